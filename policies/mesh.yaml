@@ -1,0 +1,40 @@
+# yaml-language-server: $schema=../schema/policy.json
+#
+# Start here. This folder is one policy: demarc reads every .yaml file in it, and
+# how the documents are split into files means nothing.
+#
+#   mesh.yaml          the platform zone, and settings for everyone
+#   platform.yaml      the team that runs the platform zone
+#   shop.yaml          a tenant whose mistakes are refused
+#   payments.yaml      a tenant whose omissions are filled in
+#   cert-manager.yaml  Exceptions for the HTTP-01 solver
+#   velero.yaml        an Exception for restores
+#
+# After an edit, run `demarc lint --policy policies`. `demarc explain` lists the rules.
+apiVersion: demarc.dev/v1
+kind: Mesh
+metadata:
+  name: starter
+spec:
+  # Both must agree with Istio's own settings. These are the defaults.
+  rootNamespace: istio-system
+  clusterDomain: cluster.local
+
+  # The platform zone. Only this Authority may change mesh configuration, Deployments,
+  # DaemonSets and Services here. A cluster admin may not.
+  platform:
+    authority: platform
+    namespaces: [istio-system, istio-ingress, istio-egress]
+
+  # Every Authority, highest first. Tenants rank below them all.
+  precedence: [platform]
+
+  # A tenant's Namespace must carry one of these label sets, or its pods get no proxy.
+  enrollment:
+    - {istio-injection: enabled}
+    - {istio.io/rev: "*"}
+
+  # Rules are on without being listed. List one to set a parameter, or a mode:
+  # enforce, warn, audit or off. A Tenant can override these for its own namespaces.
+  rules:
+    route/timeout: {max: 5m}
