@@ -1,0 +1,184 @@
+//! What demarc knows about Kubernetes kinds without asking a cluster.
+
+use std::fmt::{self, Display, Formatter};
+
+pub const ISTIO_NETWORKING: &str = "networking.istio.io";
+pub const ISTIO_SECURITY: &str = "security.istio.io";
+pub const GATEWAY_API: &str = "gateway.networking.k8s.io";
+pub const GATEWAY_API_EXPERIMENTAL: &str = "gateway.networking.x-k8s.io";
+
+/// A registration cannot say `*.istio.io`, so it names these.
+pub const MESH_GROUPS: [&str; 7] = [
+    ISTIO_NETWORKING,
+    ISTIO_SECURITY,
+    "extensions.istio.io",
+    "telemetry.istio.io",
+    "install.istio.io",
+    GATEWAY_API,
+    GATEWAY_API_EXPERIMENTAL,
+];
+
+/// A kind in any version.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Kind<'a> {
+    pub name: &'a str,
+    pub group: &'a str,
+}
+
+const fn kind(name: &'static str, group: &'static str) -> Kind<'static> {
+    Kind { name, group }
+}
+
+pub const VIRTUAL_SERVICE: Kind = kind("VirtualService", ISTIO_NETWORKING);
+pub const DESTINATION_RULE: Kind = kind("DestinationRule", ISTIO_NETWORKING);
+pub const SERVICE_ENTRY: Kind = kind("ServiceEntry", ISTIO_NETWORKING);
+pub const SIDECAR: Kind = kind("Sidecar", ISTIO_NETWORKING);
+pub const AUTHORIZATION_POLICY: Kind = kind("AuthorizationPolicy", ISTIO_SECURITY);
+pub const PEER_AUTHENTICATION: Kind = kind("PeerAuthentication", ISTIO_SECURITY);
+pub const REQUEST_AUTHENTICATION: Kind = kind("RequestAuthentication", ISTIO_SECURITY);
+pub const GATEWAY: Kind = kind("Gateway", GATEWAY_API);
+pub const LISTENER_SET: Kind = kind("ListenerSet", GATEWAY_API);
+pub const X_LISTENER_SET: Kind = kind("XListenerSet", GATEWAY_API_EXPERIMENTAL);
+pub const HTTP_ROUTE: Kind = kind("HTTPRoute", GATEWAY_API);
+pub const GRPC_ROUTE: Kind = kind("GRPCRoute", GATEWAY_API);
+pub const TCP_ROUTE: Kind = kind("TCPRoute", GATEWAY_API);
+pub const TLS_ROUTE: Kind = kind("TLSRoute", GATEWAY_API);
+pub const REFERENCE_GRANT: Kind = kind("ReferenceGrant", GATEWAY_API);
+pub const NAMESPACE: Kind = kind("Namespace", "");
+pub const SERVICE: Kind = kind("Service", "");
+pub const CONFIG_MAP: Kind = kind("ConfigMap", "");
+pub const POD: Kind = kind("Pod", "");
+pub const REPLICATION_CONTROLLER: Kind = kind("ReplicationController", "");
+pub const DEPLOYMENT: Kind = kind("Deployment", "apps");
+pub const STATEFUL_SET: Kind = kind("StatefulSet", "apps");
+pub const DAEMON_SET: Kind = kind("DaemonSet", "apps");
+pub const REPLICA_SET: Kind = kind("ReplicaSet", "apps");
+pub const JOB: Kind = kind("Job", "batch");
+pub const CRON_JOB: Kind = kind("CronJob", "batch");
+pub const INGRESS: Kind = kind("Ingress", "networking.k8s.io");
+
+/// The mesh kinds that any tenant may write. All others are platform-only.
+pub const TENANT_KINDS: [Kind; 9] = [
+    VIRTUAL_SERVICE,
+    DESTINATION_RULE,
+    SERVICE_ENTRY,
+    AUTHORIZATION_POLICY,
+    HTTP_ROUTE,
+    GRPC_ROUTE,
+    TCP_ROUTE,
+    TLS_ROUTE,
+    REFERENCE_GRANT,
+];
+
+/// The built-in kinds that have a `scale` subresource.
+pub const SCALABLE: [Kind; 4] = [DEPLOYMENT, STATEFUL_SET, REPLICA_SET, REPLICATION_CONTROLLER];
+
+/// A group, its namespaced kinds, and its cluster-scoped kinds.
+const KNOWN: [(&str, &str, &str); 24] = [
+    (
+        "",
+        "ConfigMap Endpoints Event LimitRange PersistentVolumeClaim Pod PodTemplate ReplicationController \
+         ResourceQuota Secret Service ServiceAccount",
+        "Namespace Node PersistentVolume",
+    ),
+    ("apps", "ControllerRevision DaemonSet Deployment ReplicaSet StatefulSet", ""),
+    ("batch", "CronJob Job", ""),
+    ("autoscaling", "HorizontalPodAutoscaler", ""),
+    ("policy", "PodDisruptionBudget", ""),
+    ("networking.k8s.io", "Ingress NetworkPolicy", "IngressClass IPAddress ServiceCIDR"),
+    ("rbac.authorization.k8s.io", "Role RoleBinding", "ClusterRole ClusterRoleBinding"),
+    ("discovery.k8s.io", "EndpointSlice", ""),
+    ("coordination.k8s.io", "Lease", ""),
+    ("events.k8s.io", "Event", ""),
+    ("storage.k8s.io", "CSIStorageCapacity", "CSIDriver CSINode StorageClass VolumeAttachment VolumeAttributesClass"),
+    ("scheduling.k8s.io", "", "PriorityClass"),
+    ("node.k8s.io", "", "RuntimeClass"),
+    ("resource.k8s.io", "ResourceClaim ResourceClaimTemplate", "DeviceClass ResourceSlice"),
+    ("certificates.k8s.io", "", "CertificateSigningRequest"),
+    ("flowcontrol.apiserver.k8s.io", "", "FlowSchema PriorityLevelConfiguration"),
+    ("apiextensions.k8s.io", "", "CustomResourceDefinition"),
+    ("apiregistration.k8s.io", "", "APIService"),
+    (
+        "admissionregistration.k8s.io",
+        "",
+        "MutatingWebhookConfiguration ValidatingWebhookConfiguration ValidatingAdmissionPolicy \
+         ValidatingAdmissionPolicyBinding",
+    ),
+    (
+        ISTIO_NETWORKING,
+        "DestinationRule EnvoyFilter Gateway ProxyConfig ServiceEntry Sidecar VirtualService WorkloadEntry \
+         WorkloadGroup",
+        "",
+    ),
+    (ISTIO_SECURITY, "AuthorizationPolicy PeerAuthentication RequestAuthentication", ""),
+    ("telemetry.istio.io", "Telemetry", ""),
+    ("extensions.istio.io", "TrafficExtension WasmPlugin", ""),
+    (
+        GATEWAY_API,
+        "BackendTLSPolicy Gateway GRPCRoute HTTPRoute ListenerSet ReferenceGrant TCPRoute TLSRoute UDPRoute",
+        "GatewayClass",
+    ),
+];
+
+/// Every kind of Kubernetes, Istio and the Gateway API that is known by name.
+pub fn known() -> impl Iterator<Item = Kind<'static>> {
+    KNOWN.iter().flat_map(|(group, namespaced, cluster)| {
+        namespaced.split_whitespace().chain(cluster.split_whitespace()).map(|name| Kind { name, group })
+    })
+}
+
+impl<'a> Kind<'a> {
+    /// Reads `Kind` or `Kind.group`.
+    pub fn parse(text: &'a str) -> Self {
+        let (name, group) = text.split_once('.').unwrap_or((text, ""));
+        Self { name, group }
+    }
+
+    pub fn of(api_version: &'a str, name: &'a str) -> Self {
+        Self { name, group: api_version.split_once('/').map_or("", |(group, _)| group) }
+    }
+
+    pub fn is_istio(self) -> bool {
+        self.group.ends_with(".istio.io")
+    }
+
+    pub fn is_mesh(self) -> bool {
+        self.is_istio() || self.group == GATEWAY_API || self.group == GATEWAY_API_EXPERIMENTAL
+    }
+
+    pub fn is_platform_only(self) -> bool {
+        self.is_mesh() && !TENANT_KINDS.contains(&self)
+    }
+
+    pub fn is_known(self) -> bool {
+        known().any(|kind| kind == self)
+    }
+
+    /// An unknown kind is taken to be namespaced, unless its name says otherwise, as `ClusterIssuer` does.
+    pub fn is_cluster_scoped(self) -> bool {
+        match KNOWN.iter().find(|(group, ..)| *group == self.group) {
+            Some((_, _, cluster)) => cluster.split_whitespace().any(|name| name == self.name),
+            None => self.name.strip_prefix("Cluster").is_some_and(|rest| !rest.is_empty()),
+        }
+    }
+
+    /// The name of the resource: right for every known kind, a guess for the others.
+    pub fn plural(self) -> String {
+        let name = self.name.to_lowercase();
+        match name.strip_suffix('y') {
+            _ if name == "endpoints" => name,
+            Some(stem) if !stem.ends_with(['a', 'e', 'i', 'o', 'u']) => format!("{stem}ies"),
+            _ if ["s", "x", "ch", "sh"].iter().any(|ending| name.ends_with(ending)) => format!("{name}es"),
+            _ => format!("{name}s"),
+        }
+    }
+}
+
+impl Display for Kind<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self.group {
+            "" => f.write_str(self.name),
+            group => write!(f, "{}.{group}", self.name),
+        }
+    }
+}

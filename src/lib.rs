@@ -1,0 +1,20 @@
+//! A Kubernetes admission webhook that decides who may change what in a shared Istio mesh.
+//!
+//! The `demarc` command is the product. [`Webhook`] answers reviews in process, for tests and benchmarks.
+
+// The webhook sits on the cluster's write path, where a panic is an outage.
+#![cfg_attr(not(test), deny(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::indexing_slicing))]
+
+mod commands;
+mod duration;
+mod engine;
+mod kinds;
+mod path;
+mod policy;
+mod server;
+mod source;
+mod text;
+mod webhook;
+
+pub use commands::run;
+pub use webhook::Webhook;

@@ -1,0 +1,133 @@
+//! The policy: read from files once, then immutable and indexed, so that a decision scans no tenants.
+
+mod advice;
+mod claim;
+mod compile;
+mod exception;
+mod format;
+mod glob;
+mod hosts;
+mod identity;
+mod load;
+mod matcher;
+pub mod pattern;
+mod schema;
+mod settings;
+mod shape;
+mod site;
+mod tenant;
+
+use std::fmt::{self, Display, Formatter};
+
+pub use advice::advice;
+pub use claim::{Claim, Effect, MESH_LABELS, PLATFORM_WORKLOADS, ZonePart};
+pub use exception::Exception;
+pub use format::{Mode, Operation};
+pub use glob::{Glob, GlobIndex};
+pub use hosts::{Host, HostOwners};
+pub use identity::{Identity, Role, Subject, Subjects, service_account};
+pub use load::{LoadError, Loaded, load};
+pub use matcher::Target;
+pub use schema::json_schema;
+pub use settings::{Parameter, ParameterType, Reach, RuleSpec, Settings};
+pub use tenant::{GatewayGrant, Tenant};
+
+use crate::source::Spot;
+use crate::text::listed;
+
+pub struct Policy {
+    pub root_namespace: String,
+    pub cluster_domain: String,
+    pub platform: TeamId,
+    pub platform_namespaces: Vec<Glob>,
+    /// Sets of labels, any of which puts a namespace in the mesh.
+    pub enrollment: Vec<Vec<(String, Glob)>>,
+    pub controllers: Subjects<Role>,
+    pub members: Subjects<TeamId>,
+    pub hosts: HostOwners,
+    pub exceptions: exception::Exceptions,
+    pub claims: claim::Claims,
+    teams: Vec<Team>,
+    namespaces: GlobIndex<TeamId>,
+    /// The Mesh's settings, in the order of the rule catalogue.
+    settings: Vec<Settings>,
+}
+
+/// An index into one policy's teams.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct TeamId(usize);
+
+/// An Authority or a Tenant.
+pub struct Team {
+    pub id: TeamId,
+    pub name: String,
+    /// Lower is higher. All tenants share the last rank.
+    pub rank: usize,
+    pub contact: Option<String>,
+    pub repository: Option<String>,
+    pub tenant: Option<Tenant>,
+    pub spot: Spot,
+}
+
+#[derive(Clone, Copy)]
+pub enum Zone<'p> {
+    Platform,
+    Tenant(&'p Team, &'p Tenant),
+    Unassigned,
+}
+
+impl Policy {
+    #[expect(clippy::indexing_slicing, reason = "only this policy makes its ids, and it has at least one team")]
+    pub fn team(&self, id: TeamId) -> &Team {
+        &self.teams[id.0]
+    }
+
+    pub fn teams(&self) -> &[Team] {
+        &self.teams
+    }
+
+    pub fn platform(&self) -> &Team {
+        self.team(self.platform)
+    }
+
+    pub fn zone(&self, namespace: &str) -> Zone<'_> {
+        match self.namespaces.first(namespace).map(|id| self.team(*id)) {
+            Some(team) => team.tenant.as_ref().map_or(Zone::Platform, |tenant| Zone::Tenant(team, tenant)),
+            None => Zone::Unassigned,
+        }
+    }
+
+    /// The `enrollment` sets that a namespace with these labels carries.
+    pub fn enrolments<'v>(
+        &self,
+        label: impl Fn(&str) -> Option<&'v str>,
+    ) -> impl Iterator<Item = &Vec<(String, Glob)>> {
+        self.enrollment
+            .iter()
+            .filter(move |set| set.iter().all(|(key, glob)| label(key).is_some_and(|v| glob.matches(v))))
+    }
+
+    pub fn describe_enrollment(&self) -> String {
+        let describe = |set: &Vec<(String, Glob)>| listed(set.iter().map(|(key, value)| format!("{key}: {value}")));
+        listed(self.enrollment.iter().map(|set| format!("`{{{}}}`", describe(set))))
+    }
+
+    /// Each rule's settings for objects in `zone`, in the order of the catalogue.
+    pub fn settings<'p>(&'p self, zone: Zone<'p>) -> &'p [Settings] {
+        match zone {
+            Zone::Tenant(_, Tenant { settings: Some(own), .. }) => own,
+            _ => &self.settings,
+        }
+    }
+}
+
+/// The team's name and how to reach it.
+impl Display for Team {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match (&self.contact, &self.repository) {
+            (Some(contact), Some(repository)) => write!(f, "{} ({contact}, {repository})", self.name),
+            (Some(one), None) | (None, Some(one)) => write!(f, "{} ({one})", self.name),
+            (None, None) => f.write_str(&self.name),
+        }
+    }
+}

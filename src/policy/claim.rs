@@ -1,0 +1,178 @@
+//! Claims: who owns which part of which objects. The platform zone is four of them.
+
+use std::collections::HashMap;
+
+use super::matcher::{ByNamespace, Matcher};
+use super::pattern::{self, Pattern, Segment};
+use super::{Glob, Mode, Policy, Target, TeamId, Zone};
+use crate::kinds::{self, Kind};
+use crate::source::Spot;
+
+/// The labels that put a namespace in the mesh, or take it out.
+pub const MESH_LABELS: [&str; 5] = [
+    "istio-injection",
+    "istio.io/rev",
+    "istio.io/dataplane-mode",
+    "istio.io/use-waypoint*",
+    "topology.istio.io/network",
+];
+
+/// Beside mesh kinds and Istio's ConfigMaps, these are the platform's in a platform namespace.
+pub const PLATFORM_WORKLOADS: [Kind; 3] = [kinds::DEPLOYMENT, kinds::DAEMON_SET, kinds::SERVICE];
+
+/// What a loop writes on the objects that it may prune.
+const TRACKING_MARKS: [&str; 6] = [
+    "kustomize.toolkit.fluxcd.io/name",
+    "kustomize.toolkit.fluxcd.io/namespace",
+    "helm.toolkit.fluxcd.io/name",
+    "helm.toolkit.fluxcd.io/namespace",
+    "argocd.argoproj.io/tracking-id",
+    "meta.helm.sh/*",
+];
+
+/// What tells a loop to skip, prune or keep an object.
+const STEERING_KEYS: [&str; 3] = ["kustomize.toolkit.fluxcd.io/*", "argocd.argoproj.io/*", "helm.sh/resource-policy"];
+
+/// What a claim says of the places that one of its patterns matches.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    Cover,
+    Except,
+    /// Covers, whatever is excepted: changing it would be a way out of the claim.
+    Pin,
+    /// Pins, on mesh kinds only.
+    PinOnMesh,
+    /// A tracking mark. It goes with the lifecycle, whoever else covers it, and is always restored.
+    Track,
+    /// Changing it amounts to deleting the object.
+    Lifecycle,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ZonePart {
+    /// Mesh kinds, workloads and Istio's configuration in a platform namespace.
+    Installation,
+    PlatformOnlyKind,
+    MeshLabels,
+    PlatformNamespace,
+}
+
+pub struct Claim {
+    pub name: String,
+    pub owner: TeamId,
+    /// `None` for a Claim document.
+    pub zone: Option<ZonePart>,
+    pub objects: Matcher,
+    pub patterns: Vec<(Effect, Pattern)>,
+    pub lifecycle: bool,
+    pub restores: bool,
+    /// `onCreate: allow`.
+    pub first_value_is_free: bool,
+    pub mode: Option<Mode>,
+    pub spot: Option<Spot>,
+}
+
+impl Claim {
+    /// Adds the patterns that follow from its selector and lifecycle.
+    pub(super) fn completed(mut self) -> Self {
+        let selected = self.objects.selector.iter().map(|requirement| pattern::label(Glob::literal(&requirement.key)));
+        self.patterns.extend(selected.map(|pattern| (Effect::Pin, pattern)));
+        self.patterns.push((Effect::PinOnMesh, pattern::label(Glob::literal("istio.io/rev"))));
+        if self.lifecycle {
+            self.patterns.extend(pattern::marks(&STEERING_KEYS).into_iter().map(|pattern| (Effect::Cover, pattern)));
+            self.patterns.extend(pattern::marks(&TRACKING_MARKS).into_iter().map(|pattern| (Effect::Track, pattern)));
+            self.patterns.push((Effect::Lifecycle, vec![Segment::name("metadata"), Segment::name("ownerReferences")]));
+        }
+        self
+    }
+
+    fn of_zone(part: ZonePart, platform: TeamId) -> Self {
+        let covers = match part {
+            ZonePart::Installation | ZonePart::PlatformOnlyKind => vec![Pattern::new()],
+            ZonePart::MeshLabels => MESH_LABELS.iter().map(|key| pattern::label(Glob::new(key))).collect(),
+            ZonePart::PlatformNamespace => Vec::new(),
+        };
+        let claim = Self {
+            name: "zone/platform".to_owned(),
+            owner: platform,
+            zone: Some(part),
+            objects: Matcher::default(),
+            patterns: covers.into_iter().map(|pattern| (Effect::Cover, pattern)).collect(),
+            lifecycle: part != ZonePart::MeshLabels,
+            restores: false,
+            first_value_is_free: false,
+            mode: None,
+            spot: None,
+        };
+        claim.completed()
+    }
+}
+
+pub struct Claims {
+    pub documents: Vec<Claim>,
+    pub zone: [Claim; 4],
+    /// By the name of a kind. Claims that name no kind are under the empty name.
+    by_kind: HashMap<String, ByNamespace>,
+}
+
+impl Claims {
+    pub(super) fn new(mut documents: Vec<Claim>, platform: TeamId) -> Self {
+        documents.sort_by(|a, b| a.name.cmp(&b.name));
+        let mut by_kind: HashMap<String, ByNamespace> = HashMap::new();
+        for (position, claim) in documents.iter().enumerate() {
+            let names = claim.objects.kinds.iter().map(|kind| Kind::parse(kind).name);
+            for name in names.chain(claim.objects.kinds.is_empty().then_some("")) {
+                by_kind.entry(name.to_owned()).or_default().insert(&claim.objects, position);
+            }
+        }
+        let parts =
+            [ZonePart::Installation, ZonePart::PlatformOnlyKind, ZonePart::MeshLabels, ZonePart::PlatformNamespace];
+        Self { documents, zone: parts.map(|part| Claim::of_zone(part, platform)), by_kind }
+    }
+
+    fn candidates(&self, kind: Kind<'_>, namespace: Option<&str>) -> impl Iterator<Item = usize> {
+        let indexes = [kind.name, ""].into_iter().filter_map(|name| self.by_kind.get(name));
+        indexes.flat_map(move |index| index.candidates(namespace))
+    }
+}
+
+impl Policy {
+    /// A quick test that is never wrongly false.
+    pub fn may_claim(&self, kind: Kind<'_>, namespace: &str) -> bool {
+        let target = Target { kind, namespace: Some(namespace).filter(|name| !name.is_empty()), name: "istio" };
+        self.zone_claims(target).next().is_some() || self.claims.candidates(kind, target.namespace).next().is_some()
+    }
+
+    /// The claims on an object, whatever its labels are.
+    pub fn claims_on(&self, target: Target<'_>) -> Vec<&Claim> {
+        let mut positions: Vec<usize> = self.claims.candidates(target.kind, target.namespace).collect();
+        positions.sort_unstable();
+        positions.dedup();
+        let documents = positions.into_iter().filter_map(|position| self.claims.documents.get(position));
+        self.zone_claims(target).chain(documents.filter(|claim| claim.objects.names(target))).collect()
+    }
+
+    fn zone_claims(&self, target: Target<'_>) -> impl Iterator<Item = &Claim> + use<'_> {
+        let Target { kind, namespace, name } = target;
+        let zone = namespace.map_or(Zone::Unassigned, |namespace| self.zone(namespace));
+        let is_istio_config = kind == kinds::CONFIG_MAP && (name == "istio" || name.starts_with("istio-"));
+        let parts: &[ZonePart] = match zone {
+            Zone::Platform if kind == kinds::NAMESPACE => &[ZonePart::MeshLabels, ZonePart::PlatformNamespace],
+            Zone::Tenant(..) if kind == kinds::NAMESPACE => &[ZonePart::MeshLabels],
+            Zone::Platform if kind.is_mesh() || PLATFORM_WORKLOADS.contains(&kind) || is_istio_config => {
+                &[ZonePart::Installation]
+            }
+            Zone::Tenant(_, tenant) if !tenant.may_write(kind) => &[ZonePart::PlatformOnlyKind],
+            Zone::Unassigned if kind.is_platform_only() => &[ZonePart::PlatformOnlyKind],
+            _ => &[],
+        };
+        self.claims.zone.iter().filter(move |claim| claim.zone.is_some_and(|part| parts.contains(&part)))
+    }
+}
+
+impl Policy {
+    /// The kind behind a `scale` subresource. A Scale names only the resource.
+    pub fn scaled_kind(&self, group: &str, resource: &str) -> Option<Kind<'_>> {
+        kinds::SCALABLE.into_iter().find(|kind| kind.group == group && kind.plural() == resource)
+    }
+}

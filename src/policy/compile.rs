@@ -1,0 +1,199 @@
+//! Checks that the documents agree with each other, and builds the policy's indexes.
+
+use std::collections::HashMap;
+
+use super::claim::Claims;
+use super::exception::Exceptions;
+use super::format::Mesh;
+use super::load::{Documents, Written};
+use super::settings::{self, Layer};
+use super::site::Site;
+use super::{Glob, GlobIndex, Host, HostOwners, Policy, Reach, Role, RuleSpec, Subject, Team, TeamId, Tenant};
+use super::{glob, identity};
+use crate::text::{quoted, suggestion};
+
+/// Resolves the names of teams.
+pub(super) struct Roster<'a> {
+    /// Authorities, then tenants: a team's position is its id.
+    names: Vec<&'a str>,
+    ids: HashMap<&'a str, TeamId>,
+    authorities: usize,
+    is_complete: bool,
+}
+
+impl<'a> Roster<'a> {
+    fn new(documents: &'a Documents<'a>, is_complete: bool) -> Self {
+        let teams = || names(&documents.authorities).chain(names(&documents.tenants));
+        require_distinct("Authority or Tenant", teams());
+        let names: Vec<&str> = teams().map(|(name, _)| name).collect();
+        let ids = names.iter().enumerate().rev().map(|(index, name)| (*name, TeamId(index))).collect();
+        Self { names, ids, authorities: documents.authorities.len(), is_complete }
+    }
+
+    pub fn team(&self, name: &str, site: &Site<'_>) -> Option<TeamId> {
+        self.find(name, site, self.names.len())
+    }
+
+    fn authority(&self, name: &str, site: &Site<'_>) -> Option<TeamId> {
+        self.find(name, site, self.authorities)
+    }
+
+    fn find(&self, name: &str, site: &Site<'_>, among: usize) -> Option<TeamId> {
+        match self.ids.get(name) {
+            Some(id) if id.0 < among => return Some(*id),
+            Some(_) => site.error(format!("{} is a Tenant, and only an Authority can stand here", quoted(name))),
+            None if self.is_complete => {
+                let hint = suggestion(name, self.names.iter().take(among).copied());
+                site.error(format!("unknown authority {}. {hint}", quoted(name)));
+            }
+            None => {}
+        }
+        None
+    }
+}
+
+/// Reports all problems at their sites. The result is sound only if there were no errors.
+pub(super) fn policy(documents: &Documents<'_>, catalogue: &[&'static RuleSpec], is_complete: bool) -> Option<Policy> {
+    let roster = Roster::new(documents, is_complete);
+    require_distinct("Exception", names(&documents.exceptions));
+    let exceptions = Exceptions::compile(&documents.exceptions, &roster, catalogue);
+
+    let mesh = documents.meshes.first();
+    for extra in documents.meshes.iter().skip(1) {
+        let first = mesh.map(|mesh| place(&mesh.name_site)).unwrap_or_default();
+        extra.name_site.error(format!("a policy has exactly one Mesh, and there is one at {first}"));
+    }
+    let mesh_layer = mesh.map(|mesh| Layer::compile(&mesh.spec.rules, &mesh.site, catalogue, Reach::Mesh));
+    let mesh_layer = mesh_layer.unwrap_or_default();
+    let mesh_settings = settings::resolve(catalogue, &[&mesh_layer]);
+    let ranks = mesh.map(|mesh| ranks(mesh, documents, &roster)).unwrap_or_default();
+
+    let (mut teams, mut members, mut zones) = (Vec::new(), Vec::new(), Vec::new());
+    let mut hosts = HostOwners::default();
+    let authorities = documents.authorities.iter().map(|written| {
+        let spec = &written.spec;
+        (&written.name, &written.site, &written.name_site, &spec.subjects, &spec.contact, &spec.repository, None)
+    });
+    let tenants = documents.tenants.iter().map(|written| {
+        let spec = &written.spec;
+        (&written.name, &written.site, &written.name_site, &spec.subjects, &spec.contact, &spec.repository, Some(spec))
+    });
+    for (name, site, name_site, subjects, contact, repository, tenant) in authorities.chain(tenants) {
+        let id = TeamId(teams.len());
+        members.extend(site.each("subjects", subjects).map(|(subject, site)| (Subject::compile(subject, &site), id)));
+        let tenant = tenant.map(|spec| {
+            zones.extend(
+                site.each("namespaces", &spec.namespaces).map(|(n, site)| (site.namespace_glob(n), (id, site))),
+            );
+            for (host, site) in site.each("hosts", &spec.hosts) {
+                let earlier = Host::parse(host).name().and_then(|name| hosts.grant(name, id));
+                if let Some(owner) = earlier.and_then(|earlier| roster.names.get(earlier.0)) {
+                    site.error(format!("{} is already granted to tenant {owner}", quoted(host)));
+                }
+            }
+            Tenant::compile(spec, site, catalogue, &mesh_layer)
+        });
+        let rank = ranks.get(&id).copied().unwrap_or(usize::MAX);
+        let (name, contact, repository) = (name.clone(), contact.clone(), repository.clone());
+        teams.push(Team { id, name, rank, contact, repository, tenant, spot: name_site.spot() });
+    }
+
+    let Written { spec: mesh, site, .. } = mesh?;
+    let root_namespace = mesh.root_namespace.clone().unwrap_or_else(|| "istio-system".to_owned());
+    let platform_site = site.key("platform");
+    let platform = roster.authority(&mesh.platform.authority, &platform_site.key("authority"));
+    let root = (&root_namespace, site.key("rootNamespace"));
+    if !Glob::new(&root_namespace).is_literal() {
+        root.1.error("the root namespace is one name, not a glob");
+    }
+    let mut platform_namespaces = Vec::new();
+    for (name, site) in platform_site.each("namespaces", &mesh.platform.namespaces).chain([root]) {
+        if !platform_namespaces.contains(&Glob::new(name)) {
+            platform_namespaces.push(site.namespace_glob(name));
+            zones.push((Glob::new(name), (platform.unwrap_or(TeamId(usize::MAX)), site)));
+        }
+    }
+    let own_controllers = site.each("controllers", &mesh.controllers);
+    let own_controllers = own_controllers.map(|(subject, site)| (Subject::compile(subject, &site), Role::Controller));
+    Some(Policy {
+        cluster_domain: cluster_domain(mesh, site),
+        controllers: identity::built_in_controllers(&root_namespace).chain(own_controllers).collect(),
+        enrollment: site.each("enrollment", &mesh.enrollment).map(|(set, site)| enrollment(set, &site)).collect(),
+        members: members.into_iter().collect(),
+        namespaces: namespaces(zones, &roster),
+        settings: mesh_settings,
+        claims: Claims::new(Vec::new(), platform?),
+        platform: platform?,
+        platform_namespaces,
+        root_namespace,
+        hosts,
+        exceptions,
+        teams,
+    })
+}
+
+fn names<'a, Spec>(documents: &'a [Written<'a, Spec>]) -> impl Iterator<Item = (&'a str, &'a Site<'a>)> {
+    documents.iter().map(|written| (written.name.as_str(), &written.name_site))
+}
+
+fn place(site: &Site<'_>) -> String {
+    let spot = site.spot();
+    format!("{}:{}", spot.file, spot.line)
+}
+
+fn require_distinct<'a>(kind: &str, names: impl Iterator<Item = (&'a str, &'a Site<'a>)>) {
+    let mut seen = HashMap::new();
+    for (name, site) in names {
+        if let Some(first) = seen.insert(name, site) {
+            site.error(format!("another {kind} is called {}, at {}", quoted(name), place(first)));
+        }
+    }
+}
+
+fn ranks(mesh: &Written<'_, Mesh>, documents: &Documents<'_>, roster: &Roster<'_>) -> HashMap<TeamId, usize> {
+    let mut ranks = HashMap::new();
+    let mut all_known = true;
+    for (rank, (name, site)) in mesh.site.each("precedence", &mesh.spec.precedence).enumerate() {
+        match roster.authority(name, &site) {
+            Some(id) if ranks.insert(id, rank).is_some() => site.error(format!("{} is listed twice", quoted(name))),
+            Some(_) => {}
+            None => all_known = false,
+        }
+    }
+    for authority in documents.authorities.iter().filter(|_| all_known) {
+        if !mesh.spec.precedence.contains(&authority.name) {
+            let message = format!("`precedence` lists every Authority, and lacks {}", quoted(&authority.name));
+            mesh.site.key("precedence").error(message);
+        }
+    }
+    ranks
+}
+
+fn cluster_domain(mesh: &Mesh, site: &Site<'_>) -> String {
+    let domain = Host::parse(mesh.cluster_domain.as_deref().unwrap_or("cluster.local"));
+    if domain.name().is_none_or(|name| name.starts_with('*')) {
+        site.key("clusterDomain").error("expected a DNS name, such as cluster.local");
+    }
+    domain.to_string()
+}
+
+fn enrollment(set: &std::collections::BTreeMap<String, String>, site: &Site<'_>) -> Vec<(String, Glob)> {
+    if set.is_empty() {
+        site.error("an empty set of labels would count every namespace as enrolled");
+    }
+    set.iter().map(|(key, value)| (key.clone(), Glob::new(value))).collect()
+}
+
+fn namespaces(zones: Vec<(Glob, (TeamId, Site<'_>))>, roster: &Roster<'_>) -> GlobIndex<TeamId> {
+    glob::overlaps(&zones, |a, b, name| {
+        let ((first, first_site), (second, site)) = if a.0 < b.0 { (a, b) } else { (b, a) };
+        if first != second && !first_site.is_replaced() {
+            let owner = roster.names.get(first.0).unwrap_or(&"another team");
+            let (name, place) = (quoted(&name), place(first_site));
+            site.error(format!("namespace {name} would be in two zones: it is also {owner}'s, at {place}"));
+        }
+    });
+    let mut index = GlobIndex::default();
+    zones.into_iter().for_each(|(glob, (team, _))| index.insert(glob, team));
+    index
+}

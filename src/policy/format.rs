@@ -1,0 +1,250 @@
+//! The policy as people write it. The JSON Schema, with these comments, is generated from here.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+
+pub const API_VERSION: &str = "demarc.dev/v1";
+
+/// Rule id or glob, then the name of a setting.
+pub type Rules = BTreeMap<String, BTreeMap<String, Value>>;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct Document<Spec> {
+    #[expect(dead_code, reason = "read before the kind is known")]
+    pub api_version: String,
+    #[expect(dead_code, reason = "read before the kind is known")]
+    pub kind: String,
+    pub metadata: Metadata,
+    pub spec: Spec,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Metadata {
+    pub name: String,
+    /// For your own tools. demarc does not read them.
+    #[serde(default, rename = "labels")]
+    _labels: BTreeMap<String, String>,
+    /// For your own tools. demarc does not read them.
+    #[serde(default, rename = "annotations")]
+    _annotations: BTreeMap<String, String>,
+}
+
+/// The mesh as a whole. A policy has exactly one.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct Mesh {
+    /// Istio's root namespace, which is always a platform namespace. Default: istio-system.
+    pub root_namespace: Option<String>,
+    /// The cluster's DNS domain. Default: cluster.local.
+    pub cluster_domain: Option<String>,
+    pub platform: Platform,
+    /// Every Authority, highest first. Tenants rank below them, level with each other.
+    pub precedence: Vec<String>,
+    /// Subjects that no rule applies to, beside Kubernetes' own controllers and istiod.
+    #[serde(default)]
+    pub controllers: Vec<Subject>,
+    /// Sets of labels, any of which puts a namespace in the mesh. Values are globs.
+    #[serde(default)]
+    pub enrollment: Vec<BTreeMap<String, String>>,
+    /// Rule id or glob, to its mode and parameters.
+    #[serde(default)]
+    pub rules: Rules,
+}
+
+/// Who runs the platform zone, and where it is.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Platform {
+    /// The name of an Authority.
+    pub authority: String,
+    /// Names or globs.
+    #[serde(default)]
+    pub namespaces: Vec<String>,
+}
+
+/// A team and its GitOps loop.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Authority {
+    /// The users, groups and service accounts that act as this team.
+    #[serde(default)]
+    pub subjects: Vec<Subject>,
+    /// Whom to ask. Denials quote it.
+    pub contact: Option<String>,
+    /// Where to send a change. Denials quote it.
+    pub repository: Option<String>,
+}
+
+/// A team that is confined to its namespaces.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Tenant {
+    /// Who acts as this tenant, beside every service account of its namespaces.
+    #[serde(default)]
+    pub subjects: Vec<Subject>,
+    /// Whom to ask. Denials quote it.
+    pub contact: Option<String>,
+    /// Where to send a change. Denials quote it.
+    pub repository: Option<String>,
+    /// Names or globs. No namespace is in two zones.
+    pub namespaces: Vec<String>,
+    /// Public names that it serves, such as shop.example.com or *.shop.example.com.
+    #[serde(default)]
+    pub hosts: Vec<String>,
+    /// Shared gateways that it may attach routes to.
+    #[serde(default)]
+    pub gateways: Vec<Gateway>,
+    /// Outside names and CIDRs that it may call. "*" is any outside name, but no IP and no cluster name.
+    #[serde(default)]
+    pub egress: Vec<String>,
+    /// Services of others that it calls, as namespace/service.
+    #[serde(default)]
+    pub dependencies: Vec<String>,
+    /// Platform-only kinds that it may write all the same, as Kind.group.
+    #[serde(default)]
+    pub kinds: Vec<String>,
+    /// Overrides of content rules, for objects in its namespaces.
+    #[serde(default)]
+    pub rules: Rules,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged, deny_unknown_fields)]
+pub enum Gateway {
+    /// namespace/name, for any of the tenant's hosts.
+    Whole(String),
+    Part {
+        /// namespace/name.
+        name: String,
+        /// Only these of the tenant's hosts.
+        hosts: Option<Vec<String>>,
+        /// TCP ports that the tenant gets whole.
+        #[serde(default)]
+        ports: Vec<u16>,
+    },
+}
+
+/// Lifts some rules for some writes.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Exception {
+    /// Rule ids or globs.
+    pub rules: Vec<String>,
+    /// For writers that act as one of these Authorities or Tenants, or are one of `subjects`.
+    pub authorities: Option<Vec<String>>,
+    /// For these writers, or those that act as one of `authorities`.
+    pub subjects: Option<Vec<Subject>>,
+    /// For these objects. The old and the new object must both match.
+    #[serde(rename = "match")]
+    pub objects: Option<Match>,
+    /// For these operations. Default: all.
+    pub operations: Option<Vec<Operation>>,
+    /// Why it exists.
+    pub reason: String,
+    /// An RFC 3339 time, or a date meaning its 00:00 UTC.
+    pub expires: Option<String>,
+}
+
+/// As in RBAC, with globs.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Subject {
+    pub kind: SubjectKind,
+    pub name: String,
+    /// For a ServiceAccount only.
+    pub namespace: Option<String>,
+    /// Accepted so that a subject can be pasted from a RoleBinding. demarc does not read it.
+    #[serde(rename = "apiGroup")]
+    _api_group: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+pub enum SubjectKind {
+    User,
+    Group,
+    ServiceAccount,
+}
+
+/// Which objects. All parts that are given must hold.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Match {
+    /// Kind for the core group, else Kind.group.
+    pub kinds: Option<Vec<String>>,
+    /// Names or globs. A Namespace counts as being in itself.
+    pub namespaces: Option<Vec<String>>,
+    /// Names or globs.
+    pub names: Option<Vec<String>>,
+    pub selector: Option<Selector>,
+}
+
+/// A Kubernetes LabelSelector.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct Selector {
+    #[serde(default)]
+    pub match_labels: BTreeMap<String, String>,
+    #[serde(default)]
+    pub match_expressions: Vec<Requirement>,
+}
+
+#[derive(Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Requirement {
+    pub key: String,
+    pub operator: Operator,
+    #[serde(default)]
+    pub values: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+pub enum Operator {
+    In,
+    NotIn,
+    Exists,
+    DoesNotExist,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum Operation {
+    Create,
+    Update,
+    Delete,
+}
+
+impl Operation {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Create => "CREATE",
+            Self::Update => "UPDATE",
+            Self::Delete => "DELETE",
+        }
+    }
+}
+
+/// enforce denies or patches; warn admits with a warning; audit admits and only records.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    Off,
+    Audit,
+    Warn,
+    Enforce,
+}
+
+impl Mode {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Off => "off",
+            Self::Audit => "audit",
+            Self::Warn => "warn",
+            Self::Enforce => "enforce",
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! From an authenticated user to the teams that it acts as.
+
+use super::format::{self, SubjectKind};
+use super::site::Site;
+use super::{Glob, GlobIndex, Policy, TeamId, Zone};
+
+const SERVICE_ACCOUNT: &str = "system:serviceaccount:";
+
+const CONTROL_PLANE_USERS: [&str; 4] =
+    ["system:apiserver", "system:kube-scheduler", "system:kube-controller-manager", "system:node:*"];
+
+/// The controller manager's accounts. They go by name because others keep accounts in kube-system too.
+const CONTROLLER_ACCOUNTS: &str = "\
+    attachdetach-controller bootstrap-signer certificate-controller clusterrole-aggregation-controller \
+    cronjob-controller daemon-set-controller deployment-controller device-taint-eviction-controller \
+    disruption-controller endpoint-controller endpointslice-controller endpointslicemirroring-controller \
+    ephemeral-volume-controller expand-controller generic-garbage-collector job-controller \
+    kube-controller-manager legacy-service-account-token-cleaner namespace-controller node-controller \
+    persistent-volume-binder pod-garbage-collector pv-protection-controller pvc-protection-controller \
+    replicaset-controller replication-controller resource-claim-controller resourcequota-controller \
+    root-ca-cert-publisher route-controller selinux-warning-controller service-account-controller \
+    service-cidrs-controller service-controller statefulset-controller token-cleaner \
+    ttl-after-finished-controller ttl-controller validatingadmissionpolicy-status-controller \
+    volumeattributesclass-protection-controller";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Role {
+    /// No rule applies.
+    Controller,
+    /// Only Claim documents apply: a tenant can aim the autoscaler.
+    Autoscaler,
+    Writer,
+}
+
+pub struct Identity {
+    pub role: Role,
+    /// Sorted, without repeats. Empty for an unknown writer.
+    pub teams: Vec<TeamId>,
+}
+
+/// A service account is a user with a reserved name.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Subject {
+    User(Glob),
+    Group(Glob),
+}
+
+impl Subject {
+    fn account(namespace: &str, name: &str) -> Self {
+        Self::User(Glob::new(&format!("{SERVICE_ACCOUNT}{namespace}:{name}")))
+    }
+
+    pub(super) fn compile(written: &format::Subject, site: &Site<'_>) -> Self {
+        let name = site.key("name").filled(&written.name);
+        match (written.kind, &written.namespace) {
+            (SubjectKind::ServiceAccount, None) => site.error("a ServiceAccount subject needs a `namespace`"),
+            (SubjectKind::User | SubjectKind::Group, Some(_)) => {
+                site.key("namespace").error("only a ServiceAccount subject has a `namespace`");
+            }
+            _ => {}
+        }
+        match written.kind {
+            SubjectKind::User => Self::User(Glob::new(name)),
+            SubjectKind::Group => Self::Group(Glob::new(name)),
+            SubjectKind::ServiceAccount => Self::account(written.namespace.as_deref().unwrap_or_default(), name),
+        }
+    }
+
+    /// Whether one writer could be both. Kubernetes' own users are only in its own groups, and the reverse.
+    pub fn may_coincide(&self, other: &Self) -> bool {
+        let is_systems = |glob: &Glob| glob.prefix().starts_with("system:");
+        let may_be = |glob: &Glob, pattern: &str| glob.overlap(&Glob::new(pattern)).is_some();
+        match (self, other) {
+            (Self::User(a), Self::User(b)) => a.overlap(b).is_some(),
+            (Self::User(user), Self::Group(group)) | (Self::Group(group), Self::User(user)) => {
+                match service_account(user.as_str()) {
+                    Some((namespace, _)) => {
+                        let groups = [
+                            "system:authenticated",
+                            "system:serviceaccounts",
+                            &format!("system:serviceaccounts:{namespace}"),
+                        ];
+                        groups.iter().any(|pattern| may_be(group, pattern))
+                    }
+                    None if is_systems(user) => {
+                        may_be(group, "system:*") && !group.prefix().starts_with("system:serviceaccounts")
+                    }
+                    None => true,
+                }
+            }
+            (Self::Group(a), Self::Group(b)) => {
+                [a, b].iter().all(|glob| may_be(glob, "system:*"))
+                    || !(is_systems(a) || is_systems(b))
+                    || [a, b].iter().any(|glob| glob.matches("system:authenticated"))
+            }
+        }
+    }
+
+    pub fn matches(&self, user: &str, groups: &[&str]) -> bool {
+        match self {
+            Self::User(glob) => glob.matches(user),
+            Self::Group(glob) => groups.iter().any(|group| glob.matches(group)),
+        }
+    }
+}
+
+/// The namespace and name in a service account's user name.
+pub fn service_account(user: &str) -> Option<(&str, &str)> {
+    user.strip_prefix(SERVICE_ACCOUNT)?.split_once(':')
+}
+
+pub struct Subjects<T> {
+    pub all: Vec<(Subject, T)>,
+    users: GlobIndex<T>,
+    groups: GlobIndex<T>,
+}
+
+impl<T: Copy> FromIterator<(Subject, T)> for Subjects<T> {
+    fn from_iter<I: IntoIterator<Item = (Subject, T)>>(subjects: I) -> Self {
+        let all: Vec<(Subject, T)> = subjects.into_iter().collect();
+        let (mut users, mut groups) = (GlobIndex::default(), GlobIndex::default());
+        for (subject, value) in &all {
+            match subject {
+                Subject::User(glob) => users.insert(glob.clone(), *value),
+                Subject::Group(glob) => groups.insert(glob.clone(), *value),
+            }
+        }
+        Self { all, users, groups }
+    }
+}
+
+impl<T: Copy> Subjects<T> {
+    fn matching(&self, user: &str, groups: &[&str]) -> impl Iterator<Item = T> {
+        self.users.matching(user).chain(groups.iter().flat_map(|group| self.groups.matching(group))).copied()
+    }
+}
+
+pub(super) fn built_in_controllers(root_namespace: &str) -> impl Iterator<Item = (Subject, Role)> {
+    let users = CONTROL_PLANE_USERS.into_iter().map(|user| Subject::User(Glob::new(user)));
+    let accounts = CONTROLLER_ACCOUNTS.split_whitespace().map(|name| Subject::account("kube-system", name));
+    let others = [Subject::Group(Glob::new("system:nodes")), Subject::account(root_namespace, "istiod*")];
+    let autoscaler = (Subject::account("kube-system", "horizontal-pod-autoscaler"), Role::Autoscaler);
+    users.chain(accounts).chain(others).map(|subject| (subject, Role::Controller)).chain([autoscaler])
+}
+
+impl Policy {
+    pub fn identify(&self, user: &str, groups: &[&str]) -> Identity {
+        let mut teams: Vec<TeamId> = self.members.matching(user, groups).collect();
+        // The strictest role wins, so that a wide glob under `controllers` does not free the autoscaler.
+        let controller = teams.is_empty().then(|| self.controllers.matching(user, groups).max()).flatten();
+        if let Some(Zone::Tenant(team, _)) = service_account(user).map(|(namespace, _)| self.zone(namespace)) {
+            teams.push(team.id);
+        }
+        teams.sort_unstable();
+        teams.dedup();
+        Identity { role: controller.unwrap_or(Role::Writer), teams }
+    }
+}

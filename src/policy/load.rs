@@ -1,0 +1,117 @@
+//! From a folder of files to typed documents, and on to a [`Policy`].
+
+use std::cell::RefCell;
+use std::path::Path;
+
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::format::{self, API_VERSION, Document};
+use super::site::{Origin, Site};
+use super::{Policy, RuleSpec, compile, schema, shape};
+use crate::source::{self, Diagnostic, Dialect, Severity, Source};
+use crate::text::{quoted, suggestion};
+
+pub struct Loaded {
+    pub policy: Policy,
+    pub warnings: Vec<Diagnostic>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum LoadError {
+    #[error("cannot read the policy: {0}")]
+    Unreadable(String),
+    /// Holds the warnings too.
+    #[error("the policy is not valid\n\n{}", .0.iter().map(|problem| problem.render(false)).collect::<Vec<_>>().join("\n\n"))]
+    Invalid(Vec<Diagnostic>),
+}
+
+/// A document whose shape is right.
+pub(super) struct Written<'a, Spec> {
+    pub name: String,
+    pub spec: Spec,
+    /// The site of `spec`.
+    pub site: Site<'a>,
+    pub name_site: Site<'a>,
+}
+
+#[derive(Default)]
+pub(super) struct Documents<'a> {
+    pub meshes: Vec<Written<'a, format::Mesh>>,
+    pub authorities: Vec<Written<'a, format::Authority>>,
+    pub tenants: Vec<Written<'a, format::Tenant>>,
+    pub exceptions: Vec<Written<'a, format::Exception>>,
+}
+
+pub fn load(folder: &Path, catalogue: &[&'static RuleSpec]) -> Result<Loaded, LoadError> {
+    let files = source::files_below(folder).map_err(|error| LoadError::Unreadable(error.to_string()))?;
+    let open = |file: &Path| Source::open(file).map_err(|e| LoadError::Unreadable(format!("{}: {e}", file.display())));
+    let files = files.iter().filter(|file| source::has_extension(file, &["yaml", "yml"]));
+    let sources: Vec<Source> = files.map(|file| open(file)).collect::<Result<_, _>>()?;
+    if sources.is_empty() {
+        return Err(LoadError::Unreadable(format!("{} holds no .yaml or .yml file", folder.display())));
+    }
+
+    let mut problems = Vec::new();
+    let mut origins = Vec::new();
+    for source in &sources {
+        match source.documents(Dialect::Policy) {
+            Ok(trees) => origins.extend(trees.into_iter().map(|tree| Origin {
+                source,
+                tree,
+                problems: RefCell::default(),
+                replaced: RefCell::default(),
+            })),
+            Err(problem) => problems.push(problem),
+        }
+    }
+    let schemas = schema::documents();
+    let mut documents = Documents::default();
+    origins.iter().for_each(|origin| documents.add(&Site { origin, path: Default::default() }, &schemas));
+
+    // The Mesh, or a name that others refer to, may be in a file that could not be parsed.
+    let all_parsed = problems.is_empty();
+    if all_parsed && documents.meshes.is_empty() {
+        problems.push(Diagnostic::error(format!("{} has no Mesh; a policy needs exactly one", folder.display()), None));
+    }
+    let policy = compile::policy(&documents, catalogue, all_parsed);
+    problems.extend(origins.iter().flat_map(|origin| origin.problems.take()));
+    problems.sort_by_cached_key(|problem| problem.spot.as_ref().map(|at| (at.file.clone(), at.line, at.column)));
+    match policy {
+        Some(policy) if problems.iter().all(|problem| problem.severity != Severity::Error) => {
+            Ok(Loaded { policy, warnings: problems })
+        }
+        _ => Err(LoadError::Invalid(problems)),
+    }
+}
+
+impl<'a> Documents<'a> {
+    fn add(&mut self, root: &Site<'a>, schemas: &[(&str, Value)]) {
+        let tree = &root.origin.tree;
+        if tree.text("apiVersion") != Some(API_VERSION) {
+            root.key("apiVersion").error(format!("every document of a policy has `apiVersion: {API_VERSION}`"));
+            root.origin.replaced.borrow_mut().push(root.path.key("apiVersion"));
+        }
+        let kind = tree.text("kind").unwrap_or_default();
+        let Some((_, schema)) = schemas.iter().find(|(name, _)| *name == kind) else {
+            let hint = suggestion(kind, schemas.iter().map(|(name, _)| *name));
+            return root.key("kind").error(format!("unknown kind of document {}. {hint}", quoted(kind)));
+        };
+        let value = shape::conform(tree, schema, root);
+        match kind {
+            "Mesh" => self.meshes.extend(typed(value, root)),
+            "Authority" => self.authorities.extend(typed(value, root)),
+            "Tenant" => self.tenants.extend(typed(value, root)),
+            _ => self.exceptions.extend(typed(value, root)),
+        }
+    }
+}
+
+fn typed<'a, Spec: DeserializeOwned>(value: Value, root: &Site<'a>) -> Option<Written<'a, Spec>> {
+    let document: Document<Spec> = serde_json::from_value(value).map_err(|error| root.error(error.to_string())).ok()?;
+    let (name, name_site) = (document.metadata.name, root.key("metadata").key("name"));
+    if name.is_empty() || name.len() > 253 || !name.chars().all(|c| c.is_ascii_alphanumeric() || "-._".contains(c)) {
+        name_site.error("a name has 1 to 253 letters, digits, `-`, `.` and `_`");
+    }
+    Some(Written { name, spec: document.spec, site: root.key("spec"), name_site })
+}

@@ -1,0 +1,97 @@
+//! Which objects a document is about.
+
+use super::Glob;
+use super::format::{self, Operator, Requirement};
+use super::site::Site;
+use crate::kinds::Kind;
+
+/// An object, by name. A Namespace is in itself, and any other cluster-scoped object is in no namespace.
+#[derive(Clone, Copy)]
+pub struct Target<'a> {
+    pub kind: Kind<'a>,
+    pub namespace: Option<&'a str>,
+    pub name: &'a str,
+}
+
+/// An empty list matches anything.
+#[derive(Clone, Default)]
+pub struct Matcher {
+    pub kinds: Vec<String>,
+    pub namespaces: Vec<Glob>,
+    pub names: Vec<Glob>,
+    pub selector: Vec<Requirement>,
+}
+
+impl Matcher {
+    pub(super) fn compile(written: &format::Match, site: &Site<'_>) -> Self {
+        let mut selector = Vec::new();
+        if let Some(written) = &written.selector {
+            selector.extend(written.match_labels.iter().map(|(key, value)| Requirement {
+                key: key.clone(),
+                operator: Operator::In,
+                values: vec![value.clone()],
+            }));
+            for (requirement, site) in site.key("selector").each("matchExpressions", &written.match_expressions) {
+                let needs_values = matches!(requirement.operator, Operator::In | Operator::NotIn);
+                if needs_values == requirement.values.is_empty() && !site.key("operator").is_replaced() {
+                    site.key("values").error("In and NotIn need `values`; Exists and DoesNotExist take none");
+                }
+                selector.push(requirement.clone());
+            }
+        }
+        let namespaces = site.narrowing("namespaces", &written.namespaces);
+        Self {
+            kinds: site.narrowing("kinds", &written.kinds).iter().map(|(kind, site)| site.kind(kind)).collect(),
+            namespaces: namespaces.iter().map(|(name, site)| site.namespace_glob(name)).collect(),
+            names: site.narrowing("names", &written.names).iter().map(|(n, site)| Glob::new(site.filled(n))).collect(),
+            selector,
+        }
+    }
+
+    /// Whether all but the selector holds.
+    pub fn names(&self, target: Target<'_>) -> bool {
+        let any = |globs: &[Glob], name: Option<&str>| {
+            globs.is_empty() || name.is_some_and(|name| globs.iter().any(|glob| glob.matches(name)))
+        };
+        (self.kinds.is_empty() || self.kinds.iter().any(|kind| Kind::parse(kind) == target.kind))
+            && any(&self.namespaces, target.namespace)
+            && any(&self.names, Some(target.name))
+    }
+
+    pub fn selects<'v>(&self, label: impl Fn(&str) -> Option<&'v str>) -> bool {
+        self.selector.iter().all(|requirement| requirement.accepts(label(&requirement.key)))
+    }
+}
+
+impl Requirement {
+    pub fn accepts(&self, value: Option<&str>) -> bool {
+        let is_listed = || value.is_some_and(|value| self.values.iter().any(|listed| listed == value));
+        match self.operator {
+            Operator::In => is_listed(),
+            Operator::NotIn => !is_listed(),
+            Operator::Exists => value.is_some(),
+            Operator::DoesNotExist => value.is_none(),
+        }
+    }
+}
+
+/// Positions in a list of documents, by the namespaces that they match.
+#[derive(Default)]
+pub(super) struct ByNamespace {
+    anywhere: Vec<usize>,
+    somewhere: super::GlobIndex<usize>,
+}
+
+impl ByNamespace {
+    pub fn insert(&mut self, matcher: &Matcher, position: usize) {
+        if matcher.namespaces.is_empty() {
+            self.anywhere.push(position);
+        }
+        matcher.namespaces.iter().for_each(|glob| self.somewhere.insert(glob.clone(), position));
+    }
+
+    /// In no order, and with a repeat where two of a document's globs match.
+    pub fn candidates(&self, namespace: Option<&str>) -> impl Iterator<Item = usize> {
+        self.anywhere.iter().chain(namespace.into_iter().flat_map(|name| self.somewhere.matching(name))).copied()
+    }
+}

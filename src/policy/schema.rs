@@ -1,0 +1,65 @@
+//! The JSON Schema of policy documents, for editors and for the loader.
+
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use serde_json::{Map, Value, json};
+
+use super::format::{API_VERSION, Authority, Document, Exception, Mesh, Mode, Tenant};
+use super::{ParameterType, Reach, RuleSpec};
+
+fn schema_of<T: JsonSchema>() -> Value {
+    let settings = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true);
+    T::json_schema(&mut settings.into_generator()).to_value()
+}
+
+/// Each kind, with the schema of its documents.
+pub(super) fn documents() -> Vec<(&'static str, Value)> {
+    vec![
+        ("Mesh", schema_of::<Document<Mesh>>()),
+        ("Authority", schema_of::<Document<Authority>>()),
+        ("Tenant", schema_of::<Document<Tenant>>()),
+        ("Exception", schema_of::<Document<Exception>>()),
+    ]
+}
+
+pub fn json_schema(catalogue: &[&RuleSpec]) -> Value {
+    let documents = documents();
+    let kinds: Vec<&str> = documents.iter().map(|(kind, _)| *kind).collect();
+    let by_kind = documents.into_iter().map(|(kind, mut schema)| {
+        if let ("Mesh" | "Tenant", Some(rules)) = (kind, schema.pointer_mut("/properties/spec/properties/rules")) {
+            let is_settable = |rule: &&&RuleSpec| rule.reach == Reach::Content || (rule.reach == Reach::Mesh && kind == "Mesh");
+            *rules = json!({
+                "description": rules.get("description"),
+                "type": "object",
+                "properties": catalogue.iter().filter(is_settable).map(|rule| (rule.id, settings(rule))).collect::<Value>(),
+                "patternProperties": {"[*?]": {"type": "object", "properties": {"mode": schema_of::<Mode>()}}},
+                "additionalProperties": false,
+            });
+        }
+        json!({"if": {"properties": {"kind": {"const": kind}}, "required": ["kind"]}, "then": schema})
+    });
+    json!({
+        "$schema": "http://json-schema.org/draft-07/schema#",
+        "title": "demarc policy",
+        "type": "object",
+        "required": ["apiVersion", "kind"],
+        "properties": {"apiVersion": {"const": API_VERSION}, "kind": {"enum": kinds}},
+        "allOf": by_kind.collect::<Value>(),
+    })
+}
+
+fn settings(rule: &RuleSpec) -> Value {
+    let texts = || json!({"type": "array", "items": {"type": "string"}});
+    let mut properties = Map::from_iter([("mode".to_owned(), schema_of::<Mode>())]);
+    for parameter in rule.parameters {
+        let schema = match parameter.of_type {
+            ParameterType::Duration => json!({"type": "string"}),
+            ParameterType::Count => json!({"type": "integer", "minimum": 0}),
+            ParameterType::Word(word) => json!({"enum": [word]}),
+            ParameterType::Globs => texts(),
+            ParameterType::ValuesByKey => json!({"type": "object", "additionalProperties": texts()}),
+        };
+        properties.insert(parameter.name.to_owned(), json!({"description": parameter.meaning, "allOf": [schema]}));
+    }
+    json!({"description": rule.summary, "type": "object", "properties": properties, "additionalProperties": false})
+}

@@ -1,0 +1,141 @@
+//! A parsed document that remembers where each value was written.
+
+use std::fmt::{self, Formatter};
+
+use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde_json::Value;
+use serde_saphyr::{Location, Spanned};
+
+use crate::path::{Path, Step};
+
+pub struct Tree {
+    pub at: Location,
+    pub shape: Shape,
+}
+
+pub enum Shape {
+    Scalar(Value),
+    List(Vec<Tree>),
+    Map(Vec<(Spanned<String>, Tree)>),
+}
+
+impl Tree {
+    pub fn entries(&self) -> &[(Spanned<String>, Self)] {
+        match &self.shape {
+            Shape::Map(entries) => entries,
+            _ => &[],
+        }
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Self> {
+        self.entries().iter().find(|(name, _)| name.value == key).map(|(_, value)| value)
+    }
+
+    pub fn text(&self, key: &str) -> Option<&str> {
+        match &self.get(key)?.shape {
+            Shape::Scalar(value) => value.as_str(),
+            _ => None,
+        }
+    }
+
+    pub fn is_null(&self) -> bool {
+        matches!(self.shape, Shape::Scalar(Value::Null))
+    }
+
+    pub fn to_json(&self) -> Value {
+        match &self.shape {
+            Shape::Scalar(value) => value.clone(),
+            Shape::List(items) => items.iter().map(Self::to_json).collect(),
+            Shape::Map(entries) => entries.iter().map(|(key, value)| (key.value.clone(), value.to_json())).collect(),
+        }
+    }
+
+    /// Where `path` is written or, if it is not, the nearest thing above it.
+    pub fn locate(&self, path: &Path) -> Location {
+        let (mut tree, mut at) = (self, self.start());
+        for step in &path.0 {
+            let child = match (step, &tree.shape) {
+                (Step::Index(index), Shape::List(items)) => items.get(*index).map(|item| (item, item.start())),
+                (Step::Key(key), Shape::Map(entries)) => {
+                    entries.iter().find(|(name, _)| name.value == *key).map(|(name, value)| (value, name.referenced))
+                }
+                _ => None,
+            };
+            let Some(child) = child else { return at };
+            (tree, at) = child;
+        }
+        if matches!(tree.shape, Shape::Scalar(_)) && !tree.is_null() { tree.at } else { at }
+    }
+
+    fn start(&self) -> Location {
+        self.entries().first().map_or(self.at, |(key, _)| key.referenced)
+    }
+
+    pub(super) fn open_lists(self, documents: &mut Vec<Self>) {
+        let is_list = self.text("kind").is_some_and(|kind| kind.ends_with("List")) && self.get("items").is_some();
+        match self.shape {
+            Shape::Scalar(Value::Null) => {}
+            Shape::List(items) => items.into_iter().for_each(|item| item.open_lists(documents)),
+            Shape::Map(entries) if is_list => {
+                let items = entries.into_iter().filter(|(key, _)| key.value == "items");
+                items.for_each(|(_, items)| items.open_lists(documents));
+            }
+            _ => documents.push(self),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Tree {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let spanned = Spanned::<Shape>::deserialize(deserializer)?;
+        Ok(Self { at: spanned.referenced, shape: spanned.value })
+    }
+}
+
+impl<'de> Deserialize<'de> for Shape {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(ShapeVisitor)
+    }
+}
+
+struct ShapeVisitor;
+
+impl<'de> Visitor<'de> for ShapeVisitor {
+    type Value = Shape;
+
+    fn expecting(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_str("a value that JSON can hold")
+    }
+
+    fn visit_unit<E>(self) -> Result<Shape, E> {
+        Ok(Shape::Scalar(Value::Null))
+    }
+
+    fn visit_bool<E>(self, value: bool) -> Result<Shape, E> {
+        Ok(Shape::Scalar(value.into()))
+    }
+
+    fn visit_i64<E>(self, value: i64) -> Result<Shape, E> {
+        Ok(Shape::Scalar(value.into()))
+    }
+
+    fn visit_u64<E>(self, value: u64) -> Result<Shape, E> {
+        Ok(Shape::Scalar(value.into()))
+    }
+
+    fn visit_f64<E>(self, value: f64) -> Result<Shape, E> {
+        Ok(Shape::Scalar(value.into()))
+    }
+
+    fn visit_str<E>(self, value: &str) -> Result<Shape, E> {
+        Ok(Shape::Scalar(value.into()))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut seq: A) -> Result<Shape, A::Error> {
+        std::iter::from_fn(|| seq.next_element().transpose()).collect::<Result<_, _>>().map(Shape::List)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Shape, A::Error> {
+        std::iter::from_fn(|| map.next_entry().transpose()).collect::<Result<_, _>>().map(Shape::Map)
+    }
+}

@@ -1,0 +1,58 @@
+//! Putting other people's text into messages.
+
+use std::borrow::Cow;
+use std::fmt::Display;
+
+/// Long enough for any DNS name.
+const LONGEST_QUOTE: usize = 253;
+const LONGEST_LIST: usize = 8;
+
+/// At most `most` characters, ending in an ellipsis where some were cut.
+pub fn clipped(text: &str, most: usize) -> Cow<'_, str> {
+    if text.chars().nth(most).is_none() {
+        return Cow::Borrowed(text);
+    }
+    Cow::Owned(text.chars().take(most.saturating_sub(1)).chain(['…']).collect())
+}
+
+/// In double quotes, escaped, and of bounded length.
+pub fn quoted(text: &str) -> String {
+    format!("{:?}", clipped(text, LONGEST_QUOTE))
+}
+
+/// With control characters escaped, so that it cannot start a line or steer a terminal.
+pub fn one_line(text: &str) -> Cow<'_, str> {
+    if !text.contains(char::is_control) {
+        return Cow::Borrowed(text);
+    }
+    let escape = |c: char| if c.is_control() { c.escape_default().to_string() } else { c.to_string() };
+    Cow::Owned(text.chars().map(escape).collect())
+}
+
+/// `a, b, c`, or `none`. A long list ends in a count.
+pub fn listed<T: Display>(items: impl IntoIterator<Item = T>) -> String {
+    let mut items = items.into_iter();
+    let shown: Vec<String> = items.by_ref().take(LONGEST_LIST).map(|item| item.to_string()).collect();
+    match (shown.join(", "), items.count()) {
+        (_, _) if shown.is_empty() => "none".to_owned(),
+        (text, 0) => text,
+        (text, more) => format!("{text} and {more} more"),
+    }
+}
+
+/// `1 problem`, `2 problems`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// A sentence that offers the valid name nearest to `typed`.
+pub fn suggestion<'a>(typed: &str, valid: impl IntoIterator<Item = &'a str>) -> String {
+    let typed = clipped(typed, 100).to_lowercase();
+    let valid: Vec<&str> = valid.into_iter().collect();
+    let likeness = |name: &str| strsim::jaro_winkler(&typed, &name.to_lowercase());
+    match valid.iter().map(|name| (likeness(name), name)).max_by(|a, b| a.0.total_cmp(&b.0)) {
+        Some((score, name)) if score > 0.8 => format!("Did you mean `{name}`?"),
+        Some((_, name)) => format!("The nearest is `{name}`; valid here: {}.", listed(&valid)),
+        None => "None is valid here.".to_owned(),
+    }
+}
