@@ -1,0 +1,141 @@
+//! Runs the rules that read an object's content.
+
+use std::collections::{HashMap, HashSet};
+
+use super::case::Case;
+use super::object::{Object, SlotId};
+use super::patch::{Edit, Patch};
+use super::rule::{AlreadyThere, Check, Outcome, Scan, Violation};
+use super::rules::request::malformed;
+use super::tenancy::Tenancy;
+use super::{Action, Finding, RULES, Request, Rule, legacy};
+use crate::kinds::Kind;
+use crate::path::Path;
+use crate::policy::{Mode, Operation, Policy, Role, Settings, Zone};
+
+/// What one rule found.
+struct Found {
+    finding: Finding,
+    default: Option<serde_json::Value>,
+    is_mistyped: bool,
+}
+
+pub fn findings(case: &Case<'_>) -> Vec<Finding> {
+    let mut findings: Vec<Finding> = Vec::new();
+    // Several rules may read one value of the wrong type. The first of the strictest reports it.
+    let mut mistyped: HashMap<Path, Action> = HashMap::new();
+    for (rule, settings) in applicable(case) {
+        for Found { finding, is_mistyped, .. } in run(case, rule, settings) {
+            if is_mistyped {
+                if mistyped.get(&finding.path).is_some_and(|reported| *reported >= finding.action) {
+                    continue;
+                }
+                mistyped.insert(finding.path.clone(), finding.action);
+            }
+            findings.push(finding);
+        }
+    }
+    findings
+}
+
+/// Whether a default could be written, as far as can be told without parsing the object.
+pub fn may_default(policy: &Policy, request: &Request<'_>) -> bool {
+    let zone = policy.zone(request.namespace);
+    let mut rules = RULES.iter().zip(policy.settings(zone));
+    request.subresource.is_empty() && rules.any(|(rule, set)| has_default(set) && reads(rule, request.kind, zone))
+}
+
+pub fn defaults(case: &Case<'_>) -> Patch {
+    let mut patch = Patch::default();
+    for (rule, settings) in applicable(case).filter(|(_, settings)| has_default(settings)) {
+        for Found { finding, default, .. } in run(case, rule, settings) {
+            if let (Action::Deny, Some(value)) = (finding.action, default) {
+                patch.edits.push((finding.path.clone(), Edit::Set(value)));
+                patch.findings.push(finding);
+            }
+        }
+    }
+    patch
+}
+
+/// The values of the new object that a default would have written.
+pub fn written_defaults(case: &Case<'_>) -> HashSet<SlotId> {
+    let rules = applicable(case).filter(|(rule, settings)| has_default(settings) && case.lifted_by(rule).is_none());
+    rules.flat_map(|(rule, settings)| scan(case, rule, settings, case.new_object()).0.defaults).collect()
+}
+
+fn has_default(settings: &Settings) -> bool {
+    settings.mode == Mode::Enforce && settings.has("default")
+}
+
+fn reads(rule: &Rule, kind: Kind<'_>, zone: Zone<'_>) -> bool {
+    let is_in_scope = match rule.check {
+        Check::Tenant(..) => matches!(zone, Zone::Tenant(..)),
+        Check::Everywhere(..) => true,
+        Check::Writer(_) | Check::Engine => false,
+    };
+    is_in_scope && if rule.spec.kinds.is_empty() { kind.is_mesh() } else { rule.spec.kinds.contains(&kind) }
+}
+
+fn applicable<'a>(case: &Case<'a>) -> impl Iterator<Item = (&'static Rule, &'a Settings)> {
+    let request = case.request;
+    let has_content =
+        request.operation != Operation::Delete && !request.is_scale() && case.identity.role == Role::Writer;
+    case.rules().filter(move |(rule, _)| has_content && reads(rule, request.kind, case.zone))
+}
+
+fn run(case: &Case<'_>, rule: &Rule, settings: &Settings) -> Vec<Found> {
+    let (Outcome { violations, .. }, mistyped) = scan(case, rule, settings, case.new_object());
+    if violations.is_empty() {
+        return Vec::new();
+    }
+    let mut already_there = vec![false; violations.len()];
+    if let (Operation::Update, Some(test)) = (case.request.operation, test_of(rule)) {
+        let before = scan(case, rule, settings, case.old_object()).0.violations;
+        already_there = legacy::already_there(case, test, &before, &violations);
+    }
+    let found = violations.into_iter().zip(already_there).map(|(violation, is_old)| {
+        let Violation { slot, path, mut message, default } = violation;
+        let is_spared = is_old && settings.mode == Mode::Enforce;
+        if is_spared {
+            message.insert_str(0, "already there, and admitted until it is edited: ");
+        }
+        let mut finding = case.finding(rule, if is_spared { Mode::Warn } else { settings.mode }, path, message);
+        let (default, remedy) = default.unzip();
+        finding.remedy = remedy;
+        Found { finding, default, is_mistyped: mistyped.contains(&slot) }
+    });
+    found.collect()
+}
+
+fn test_of(rule: &Rule) -> Option<AlreadyThere> {
+    if let Check::Tenant(_, test) | Check::Everywhere(_, test) = rule.check { Some(test) } else { None }
+}
+
+/// Also returns the values that were of the wrong type. Each is among the violations.
+fn scan(case: &Case<'_>, rule: &Rule, settings: &Settings, object: &Object<'_>) -> (Outcome, HashSet<SlotId>) {
+    let (policy, request) = (case.policy, case.request);
+    let all_settings = policy.settings(case.zone);
+    let scan =
+        Scan { policy, kind: request.kind, object: object.root(), settings, all_settings, outcome: Default::default() };
+    match (rule.check, case.zone) {
+        (Check::Tenant(check, _), Zone::Tenant(team, tenant)) => {
+            check(&scan, Tenancy { policy, team, tenant, namespace: request.namespace });
+        }
+        (Check::Everywhere(check, _), _) => check(&scan),
+        _ => {}
+    }
+    let mut outcome = scan.outcome.into_inner();
+    let mut wrong = object.take_mistyped();
+    let mut mistyped = HashSet::new();
+    if !wrong.is_empty() {
+        wrong.retain(|(slot, _)| mistyped.insert(*slot));
+        // What the rule concluded from a value that it could not read would mislead.
+        outcome.violations.retain(|violation| !mistyped.contains(&violation.slot));
+        outcome.violations.extend(wrong.into_iter().map(|(slot, wanted)| {
+            let node = object.node(slot);
+            Violation { slot, path: node.path(), message: malformed::wrong_type(node, wanted), default: None }
+        }));
+    }
+    (outcome, mistyped)
+}

@@ -1,0 +1,54 @@
+//! What the engine has to say about a write.
+
+use std::fmt::{self, Display, Formatter};
+
+use crate::path::Path;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Action {
+    Audit,
+    Warn,
+    Patch,
+    Deny,
+}
+
+impl Action {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Audit => "audit",
+            Self::Warn => "warn",
+            Self::Patch => "patch",
+            Self::Deny => "deny",
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub rule: &'static str,
+    pub action: Action,
+    /// Empty when it is about the whole object.
+    pub path: Path,
+    pub message: String,
+    /// The Exception that lifted it.
+    pub exception: Option<String>,
+    /// What to say instead of `message` once a patch has put it right. `None` if no patch can.
+    pub(super) remedy: Option<String>,
+}
+
+impl Finding {
+    pub fn new(rule: &'static str, action: Action, path: Path, message: String) -> Self {
+        Self { rule, action, path, message, exception: None, remedy: None }
+    }
+}
+
+/// `[rule/id] path: message`.
+impl Display for Finding {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        if self.path.is_empty() {
+            write!(f, "[{}] {}", self.rule, self.message)
+        } else {
+            write!(f, "[{}] {}: {}", self.rule, self.path, self.message)
+        }
+    }
+}

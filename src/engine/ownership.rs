@@ -1,0 +1,122 @@
+//! Finds the changes of a write that are someone else's to make, and how to take them back.
+
+mod coverage;
+mod diff;
+mod quantity;
+mod walk;
+
+use std::collections::HashSet;
+
+use self::coverage::{Coverage, Standing};
+pub use self::diff::pair_entries;
+use self::walk::{Conflict, Walk};
+use super::case::Case;
+use super::patch::Edit;
+use super::rules::ownership::{field, lifecycle};
+use super::rules::zone::platform;
+use super::{Action, Finding, Rule, Writer, content};
+use crate::path::Path;
+use crate::policy::{Claim, Mode, Operation, Role, ZonePart};
+
+#[derive(Default)]
+pub struct Contest {
+    /// Findings of `zone/platform`.
+    pub zone: Vec<Finding>,
+    /// Findings of the `ownership/*` rules.
+    pub claims: Vec<Finding>,
+    /// What puts right those that have a remedy.
+    pub edits: Vec<(Path, Edit)>,
+}
+
+pub fn contest(case: &Case<'_>) -> Contest {
+    let standings = standings(case);
+    let mut contest = Contest::default();
+    if standings.iter().all(|standing| standing.is_writers) {
+        return contest;
+    }
+    let operation = case.request.operation;
+    let mut report = Report { case, contest: &mut contest, whole_objects: HashSet::new() };
+    if operation != Operation::Update {
+        for standing in
+            coverage::opponents(standings.iter().filter(|it| it.claim.lifecycle).map(|it| (it, false)), true)
+        {
+            report.add(Conflict { standing, path: Path::default(), is_lifecycle: true, is_restored: false, verb: "" });
+        }
+    }
+    let is_refused = report.contest.claims.iter().any(|finding| finding.action == Action::Deny);
+    if operation == Operation::Delete || is_refused {
+        return contest;
+    }
+    let (old, new) = (case.old_object().root(), case.new_object().root());
+    if let Some(change) = diff::objects(case.request.kind, old, new) {
+        let is_create = operation == Operation::Create;
+        let mut walk = Walk::new(content::written_defaults(case), is_create);
+        walk.visit(&change, &Coverage::of(&standings, case.request.kind, is_create));
+        walk.conflicts.into_iter().for_each(|conflict| report.add(conflict));
+        contest.edits = walk.edits;
+    }
+    contest
+}
+
+/// The claims that apply, in the order in which they take precedence.
+fn standings<'a>(case: &Case<'a>) -> Vec<Standing<'a>> {
+    let request = case.request;
+    // Evicting a pod or asking for a token creates nothing that a claim is about.
+    if request.operation == Operation::Create && !request.subresource.is_empty() {
+        return Vec::new();
+    }
+    let applies = |claim: &&Claim| {
+        let objects = &claim.objects;
+        let is_selected = || !request.is_scale() && case.versions().any(|one| objects.selects(|key| one.label(key)));
+        (claim.zone.is_some() || matches!(request.writer, Writer::User { .. }))
+            && (objects.selector.is_empty() || is_selected())
+    };
+    let claims = case.policy.claims_on(case.target());
+    if claims.is_empty() {
+        return Vec::new();
+    }
+    let terms = |rule: &Rule| (case.mode(rule), case.lifted_by(rule).is_some());
+    let [zone, field, lifecycle] = [&platform::RULE, &field::RULE, &lifecycle::RULE].map(terms);
+    let standing = |claim: &'a Claim| {
+        let (field, lifecycle) = if claim.zone.is_some() { (zone, zone) } else { (field, lifecycle) };
+        Standing {
+            claim,
+            rank: case.policy.team(claim.owner).rank,
+            field_mode: claim.mode.unwrap_or(field.0),
+            lifecycle_mode: claim.mode.unwrap_or(lifecycle.0),
+            is_lifted: field.1,
+            is_writers: case.identity.teams.contains(&claim.owner)
+                || (claim.zone.is_some() && case.identity.role == Role::Autoscaler)
+                || (claim.zone == Some(ZonePart::MeshLabels) && platform::is_enrolment(case)),
+        }
+    };
+    let mut standings: Vec<Standing> = claims.into_iter().filter(applies).map(standing).collect();
+    standings.sort_by_key(Standing::precedence);
+    standings
+}
+
+/// Turns conflicts into findings.
+struct Report<'r, 'a> {
+    case: &'r Case<'a>,
+    contest: &'r mut Contest,
+    /// Parts of the platform zone that are already reported. One finding says all about a whole object.
+    whole_objects: HashSet<ZonePart>,
+}
+
+impl Report<'_, '_> {
+    fn add(&mut self, conflict: Conflict<'_>) {
+        let (case, claim) = (self.case, conflict.standing.claim);
+        let mode: Mode = conflict.standing.mode(conflict.is_lifecycle);
+        let (rule, message) = match claim.zone {
+            Some(part) if part != ZonePart::MeshLabels && !conflict.is_restored && !self.whole_objects.insert(part) => {
+                return;
+            }
+            Some(part) => (&platform::RULE, platform::message(case, part)),
+            None if conflict.is_lifecycle => (&lifecycle::RULE, lifecycle::message(case, claim)),
+            None => (&field::RULE, field::message(case, claim, conflict.verb)),
+        };
+        let mut finding = case.finding(rule, mode, conflict.path, message);
+        finding.remedy = conflict.is_restored.then(|| field::remedy(case, claim, conflict.verb));
+        if claim.zone.is_some() { &mut self.contest.zone } else { &mut self.contest.claims }.push(finding);
+    }
+}

@@ -1,0 +1,180 @@
+//! Which claims cover a place, and which of them owns it.
+
+use std::cmp::Reverse;
+
+use super::diff::Change;
+use crate::engine::object::Node;
+use crate::kinds::Kind;
+use crate::policy::pattern::Segment;
+use crate::policy::{Claim, Effect, Mode, TeamId};
+
+/// A claim, as it stands towards one request.
+pub struct Standing<'a> {
+    pub claim: &'a Claim,
+    pub rank: usize,
+    pub field_mode: Mode,
+    pub lifecycle_mode: Mode,
+    /// An Exception lifts its findings on fields.
+    pub is_lifted: bool,
+    /// It is nothing against this writer.
+    pub is_writers: bool,
+}
+
+impl Standing<'_> {
+    pub fn mode(&self, of_lifecycle: bool) -> Mode {
+        if of_lifecycle { self.lifecycle_mode } else { self.field_mode }
+    }
+
+    /// By rank, and among one owner's claims the strictest first.
+    pub fn precedence(&self) -> (usize, TeamId, bool, Reverse<Mode>, bool) {
+        (self.rank, self.claim.owner, self.claim.zone.is_none(), Reverse(self.field_mode), self.claim.restores)
+    }
+}
+
+/// Of the claims on one thing, in order of precedence and each with whether it is waived, those to report.
+///
+/// The highest decides. One that is only being tried out is reported too, but leaves the next in force:
+/// otherwise trying out a claim would open what it covers to everyone.
+pub fn opponents<'a>(
+    claims: impl Iterator<Item = (&'a Standing<'a>, bool)>,
+    of_lifecycle: bool,
+) -> Vec<&'a Standing<'a>> {
+    let mut opponents: Vec<&Standing> = Vec::new();
+    let mut deciding_rank = None;
+    for (standing, is_waived) in claims.filter(|(standing, _)| standing.mode(of_lifecycle) != Mode::Off) {
+        if deciding_rank.is_some_and(|rank| standing.rank > rank) {
+            break;
+        }
+        let is_against = !standing.is_writers && !is_waived;
+        if !is_against || standing.mode(of_lifecycle) == Mode::Enforce {
+            deciding_rank = Some(standing.rank);
+        }
+        let voice = |standing: &Standing<'_>| (standing.claim.owner, standing.claim.zone.is_some());
+        match opponents.last_mut().filter(|last| voice(last) == voice(standing)) {
+            _ if !is_against => {}
+            Some(last) if standing.mode(of_lifecycle) > last.mode(of_lifecycle) => *last = standing,
+            Some(_) => {}
+            None => opponents.push(standing),
+        }
+    }
+    opponents
+}
+
+/// A set of the two objects: a filter can match in one and not the other.
+type Sides = u8;
+const OLD: Sides = 1;
+const NEW: Sides = 2;
+
+fn sides(change: &Change<'_>, test: impl Fn(Node<'_>) -> bool) -> Sides {
+    (if test(change.old) { OLD } else { 0 }) | (if test(change.new) { NEW } else { 0 })
+}
+
+/// One pattern of one claim, matched so far.
+#[derive(Clone, Copy)]
+struct Cursor<'a> {
+    standing: &'a Standing<'a>,
+    effect: Effect,
+    /// Empty once it has matched; it then covers all below.
+    rest: &'a [Segment],
+    sides: Sides,
+    /// `onCreate: allow` lets anyone give, or take away, this value along with what holds it.
+    is_waived: bool,
+}
+
+/// The patterns that have matched a place, or may still match below it, in order of precedence.
+pub struct Coverage<'a>(Vec<Cursor<'a>>);
+
+impl<'a> Coverage<'a> {
+    pub fn of(standings: &'a [Standing<'a>], kind: Kind<'_>, is_create: bool) -> Self {
+        let cursors = standings.iter().flat_map(|standing| {
+            let patterns = standing
+                .claim
+                .patterns
+                .iter()
+                .filter(move |(effect, _)| *effect != Effect::PinOnMesh || kind.is_mesh());
+            let is_waived = is_create && standing.claim.first_value_is_free;
+            patterns.map(move |(effect, rest)| Cursor { standing, effect: *effect, rest, sides: OLD | NEW, is_waived })
+        });
+        Self(cursors.collect())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn step(&self, child: &Change<'_>) -> Self {
+        let (present, key) = (sides(child, |node| node.exists()), child.named().key());
+        let mut cursors = Vec::new();
+        for cursor in &self.0 {
+            let Some((segment, rest)) = cursor.rest.split_first() else {
+                cursors.push(*cursor);
+                continue;
+            };
+            let matched = match segment {
+                Segment::Key(glob) if !child.is_entry && glob.matches(key) => present,
+                Segment::Key(_) => 0,
+                Segment::Any => present,
+                Segment::Where(..) => sides(child, |node| passes(segment, node)),
+            };
+            if matched & cursor.sides == 0 {
+                continue;
+            }
+            // To a filter, an entry that starts or stops matching is added or removed.
+            let is_entry = child.is_entry || matches!(segment, Segment::Where(..));
+            let comes_or_goes = is_entry && (matched == NEW || (matched == OLD && !rest.is_empty()));
+            let is_waived = cursor.is_waived || (comes_or_goes && cursor.standing.claim.first_value_is_free);
+            let next = Cursor { rest, sides: matched & cursor.sides, is_waived, ..*cursor };
+            cursors.push(next);
+            if let Segment::Where(filter_key, _) = segment
+                && cursor.effect == Effect::Cover
+                && matched != present
+                && holds(if matched == OLD { child.old } else { child.new }, rest)
+            {
+                cursors.push(Cursor { rest: std::slice::from_ref(filter_key), sides: OLD | NEW, ..next });
+            }
+        }
+        Self(cursors)
+    }
+
+    pub fn has(&self, effect: Effect) -> bool {
+        self.0.iter().any(|cursor| cursor.effect == effect && cursor.rest.is_empty() && is_on(cursor))
+    }
+
+    /// The claims that cover this very place, each with whether it is waived.
+    pub fn covering(&self, change: &Change<'_>) -> impl Iterator<Item = (&'a Standing<'a>, bool)> {
+        let present = sides(change, |node| node.exists());
+        let special = [Effect::Lifecycle, Effect::Track].into_iter().find(|effect| self.has(*effect));
+        self.0.chunk_by(|a, b| std::ptr::eq(a.standing, b.standing)).filter_map(move |cursors| {
+            let matched = || cursors.iter().filter(|cursor| cursor.rest.is_empty());
+            let excepted = matched().filter(|it| it.effect == Effect::Except).fold(0, |all, it| all | it.sides);
+            let covers = |cursor: &&Cursor<'_>| match cursor.effect {
+                effect if special.is_some() => special == Some(effect),
+                Effect::Cover => cursor.sides & present & !excepted != 0,
+                Effect::Pin | Effect::PinOnMesh => true,
+                Effect::Except | Effect::Track | Effect::Lifecycle => false,
+            };
+            let strictest = matched().filter(covers).min_by_key(|cursor| cursor.is_waived)?;
+            Some((strictest.standing, strictest.is_waived && special.is_none()))
+        })
+    }
+}
+
+fn is_on(cursor: &Cursor<'_>) -> bool {
+    cursor.standing.mode(cursor.effect == Effect::Lifecycle) != Mode::Off
+}
+
+fn passes(segment: &Segment, node: Node<'_>) -> bool {
+    match segment {
+        Segment::Key(glob) => !node.is_list_entry() && glob.matches(node.key()),
+        Segment::Any => true,
+        Segment::Where(key, value) => {
+            node.is_map() && node.children().any(|child| key.accepts_key(child.key()) && child.to_json() == *value)
+        }
+    }
+}
+
+/// Whether the pattern selects anything below `node`.
+fn holds(node: Node<'_>, pattern: &[Segment]) -> bool {
+    let Some((segment, rest)) = pattern.split_first() else { return true };
+    node.children().any(|child| passes(segment, child) && holds(child, rest))
+}

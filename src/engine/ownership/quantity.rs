@@ -1,0 +1,48 @@
+//! Kubernetes quantities, compared exactly. A float would take 8Ei and 8Ei less one byte for equal.
+
+/// The value in billionths, the finest that Kubernetes keeps. `None` if it is no quantity, or is finer or vast.
+pub fn nanos(text: &str) -> Option<i128> {
+    let (number, suffix) = text.split_at(text.find(|c: char| c.is_ascii_alphabetic()).unwrap_or(text.len()));
+    let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
+    let digits: i128 = format!("{whole}{fraction}").parse().ok()?;
+    let position = |names: &[&str]| names.iter().position(|name| *name == suffix).map(|position| position as i32);
+    let (twos, tens) = match (
+        position(&["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"]),
+        position(&["n", "u", "m", "", "k", "M", "G", "T", "P", "E"]),
+    ) {
+        (Some(step), _) => (10 * step, 0),
+        (_, Some(step)) => (0, 3 * step - 9),
+        _ => (0, i32::from(suffix.strip_prefix(['e', 'E'])?.parse::<i8>().ok()?)),
+    };
+    let scaled = digits.checked_mul(1 << twos)?;
+    let exponent = tens + 9 - i32::try_from(fraction.len()).ok()?;
+    let power = 10_i128.checked_pow(exponent.unsigned_abs())?;
+    if exponent >= 0 { scaled.checked_mul(power) } else { (scaled % power == 0).then(|| scaled / power) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::nanos;
+
+    #[test]
+    fn spellings_of_one_value_are_equal() {
+        for (a, b) in
+            [("1Gi", "1073741824"), ("1000m", "1"), ("0.5", "500m"), ("1e3", "1k"), ("1.5Ki", "1536"), ("1E", "1e18")]
+        {
+            assert!(nanos(a).is_some() && nanos(a) == nanos(b), "{a} {b}");
+        }
+    }
+
+    #[test]
+    fn near_values_differ() {
+        assert_ne!(nanos("8Ei"), nanos("9223372036854775807"));
+        assert_ne!(nanos("1G"), nanos("1Gi"));
+    }
+
+    #[test]
+    fn other_text_is_no_quantity() {
+        for text in ["", "Gi", "1GB", "1.2.3", "1e", "1e999", "one"] {
+            assert_eq!(nanos(text), None, "{text}");
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! Makes demarc's changes to an object.
+
+use jiff::Timestamp;
+use serde_json::{Map, Value};
+
+use super::case::{Case, Objects};
+use super::{Action, Finding, Mended, Request, content, ownership, zones};
+use crate::path::{Path, Step};
+use crate::policy::{Operation, Policy, Role};
+
+#[derive(Default)]
+pub struct Patch {
+    /// To be made in order.
+    pub edits: Vec<(Path, Edit)>,
+    /// What the edits put right.
+    pub findings: Vec<Finding>,
+}
+
+pub enum Edit {
+    /// Makes the maps above it where they are missing.
+    Set(Value),
+    Remove,
+    /// Replaces a list with these entries.
+    Rebuild(Vec<Entry>),
+}
+
+pub enum Entry {
+    /// The list's own entry at this position.
+    Kept(usize),
+    Restored(Value),
+}
+
+pub fn mend(policy: &Policy, request: &Request<'_>, now: Timestamp) -> Option<Mended> {
+    let may_restore = request.operation == Operation::Update && policy.may_claim(request.kind, request.namespace);
+    let may_default = request.operation != Operation::Delete && content::may_default(policy, request);
+    let identity =
+        (may_restore || may_default).then(|| request.identity(policy)).filter(|it| it.role != Role::Controller)?;
+    let plan = |mended: &Option<Mended>, step: fn(&Case<'_>) -> Patch| {
+        let json = mended.as_ref().map(|mended| mended.after.to_string());
+        let request = Request { new: json.as_deref().or(request.new), ..*request };
+        let objects = Objects::new(policy, &request);
+        let patch = step(&Case::new(policy, &request, &identity, &objects, now).ok()?);
+        objects.verify().ok().filter(|()| !patch.edits.is_empty()).map(|()| patch)
+    };
+
+    // Defaults come first, so that a missing value which one writes anyway is no conflict.
+    let mut mended = None;
+    if let Some(patch) = may_default.then(|| plan(&mended, content::defaults)).flatten() {
+        mended = Some(apply(mended, request, patch)?);
+    }
+    if let Some(patch) = may_restore.then(|| plan(&mended, restorations)).flatten() {
+        mended = Some(apply(mended, request, patch)?);
+        // Restoring an absence can leave a gap for a default.
+        if let Some(patch) = may_default.then(|| plan(&mended, content::defaults)).flatten() {
+            mended = Some(apply(mended, request, patch)?);
+        }
+        // Entries that are paired by position can shift as they are put back. Then there is no sure repair.
+        if plan(&mended, restorations).is_some() {
+            return None;
+        }
+    }
+    mended.filter(|mended| mended.before != mended.after)
+}
+
+fn restorations(case: &Case<'_>) -> Patch {
+    let contest = ownership::contest(case);
+    let (zone, is_refused) = zones(case, contest.zone);
+    if is_refused {
+        return Patch::default();
+    }
+    let is_restored = |finding: &Finding| finding.action == Action::Deny && finding.remedy.is_some();
+    Patch { edits: contest.edits, findings: zone.into_iter().chain(contest.claims).filter(is_restored).collect() }
+}
+
+fn apply(mended: Option<Mended>, request: &Request<'_>, patch: Patch) -> Option<Mended> {
+    let mut mended = mended.or_else(|| {
+        let before: Value = serde_json::from_str(request.new?).ok()?;
+        Some(Mended { after: before.clone(), before, findings: Vec::new() })
+    })?;
+    for (path, edit) in patch.edits {
+        make(&mut mended.after, &path, edit)?;
+    }
+    mended.findings.extend(patch.findings.into_iter().map(|finding| Finding {
+        action: Action::Patch,
+        message: finding.remedy.unwrap_or(finding.message),
+        remedy: None,
+        ..finding
+    }));
+    Some(mended)
+}
+
+fn make(object: &mut Value, path: &Path, edit: Edit) -> Option<()> {
+    let (last, above) = path.0.split_last()?;
+    let parent = above.iter().try_fold(object, descend)?;
+    match (edit, last) {
+        (Edit::Remove, Step::Key(key)) => drop(parent.as_object_mut()?.remove(key)),
+        (Edit::Remove, Step::Index(_)) => return None,
+        (Edit::Set(value), _) => *descend(parent, last)? = value,
+        (Edit::Rebuild(entries), _) => {
+            let list = descend(parent, last)?;
+            let entries = entries.into_iter().map(|entry| match entry {
+                Entry::Kept(index) => list.get_mut(index).map(Value::take),
+                Entry::Restored(value) => Some(value),
+            });
+            *list = entries.collect::<Option<_>>()?;
+        }
+    }
+    Some(())
+}
+
+fn descend<'v>(value: &'v mut Value, step: &Step) -> Option<&'v mut Value> {
+    match step {
+        Step::Index(index) => value.get_mut(*index),
+        Step::Key(key) => {
+            if value.is_null() {
+                *value = Value::Object(Map::new());
+            }
+            Some(value.as_object_mut()?.entry(key).or_insert(Value::Null))
+        }
+    }
+}

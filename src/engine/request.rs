@@ -1,0 +1,64 @@
+//! A write, as the engine is asked about it.
+
+use crate::kinds::{self, Kind};
+use crate::policy::{Identity, Operation, Policy, Role, Zone};
+
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    pub writer: Writer<'a>,
+    pub operation: Operation,
+    /// For the `scale` subresource, the kind that is scaled.
+    pub kind: Kind<'a>,
+    pub subresource: &'a str,
+    /// Empty for a cluster-scoped object. A Namespace is in itself.
+    pub namespace: &'a str,
+    /// Empty where the API server has not said: the object's own name is used.
+    pub name: &'a str,
+    /// As JSON text, of which only what the rules read is parsed.
+    pub new: Option<&'a str>,
+    pub old: Option<&'a str>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Writer<'a> {
+    User {
+        name: &'a str,
+        groups: &'a [&'a str],
+    },
+    /// Whoever owns the object's namespace, for checks that name no writer. Claim documents do not apply.
+    Owner,
+}
+
+impl<'a> Request<'a> {
+    pub fn identity(&self, policy: &Policy) -> Identity {
+        if let Writer::User { name, groups } = self.writer {
+            return policy.identify(name, groups);
+        }
+        let teams = match policy.zone(self.namespace) {
+            Zone::Tenant(team, _) => vec![team.id],
+            Zone::Unassigned if !self.namespace.is_empty() => Vec::new(),
+            _ => vec![policy.platform],
+        };
+        Identity { role: Role::Writer, teams }
+    }
+
+    pub fn user(&self) -> (&'a str, &'a [&'a str]) {
+        match self.writer {
+            Writer::User { name, groups } => (name, groups),
+            Writer::Owner => ("", &[]),
+        }
+    }
+
+    pub fn is_scale(&self) -> bool {
+        self.subresource == "scale"
+    }
+
+    /// `Kind namespace/name`, as messages name the object.
+    pub fn describe(&self, name: &str) -> String {
+        if self.namespace.is_empty() || self.kind == kinds::NAMESPACE {
+            format!("{} {name}", self.kind.name)
+        } else {
+            format!("{} {}/{name}", self.kind.name, self.namespace)
+        }
+    }
+}

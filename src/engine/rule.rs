@@ -1,0 +1,100 @@
+//! What a rule is made of, and what it is given to look at.
+
+use std::cell::RefCell;
+
+use serde_json::Value;
+
+use super::case::Case;
+use super::object::{Node, SlotId};
+use super::tenancy::{Tenancy, Wanted, Written};
+use crate::kinds::Kind;
+use crate::path::Path;
+use crate::policy::{Policy, RuleSpec, Settings};
+
+pub struct Rule {
+    pub spec: RuleSpec,
+    /// Markdown, for `demarc explain` and the manual.
+    pub explanation: &'static str,
+    pub(super) check: Check,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Check {
+    /// Judges the writer, and returns why it is refused.
+    Writer(fn(&Case<'_>) -> Option<String>),
+    /// Reads objects of the rule's kinds, or of all mesh kinds if it names none, in tenant namespaces.
+    Tenant(fn(&Scan<'_>, Tenancy<'_>), AlreadyThere),
+    /// Reads objects of the rule's kinds in every namespace.
+    Everywhere(fn(&Scan<'_>), AlreadyThere),
+    /// Reported by the engine itself.
+    Engine,
+}
+
+/// When a violation that the old object had too counts as older than this write, and so only warns.
+#[derive(Clone, Copy)]
+pub(super) enum AlreadyThere {
+    /// Its route is unchanged but for weights. Outside a route, `spec` is.
+    Route,
+    /// The same, and the offending value is unchanged too.
+    RouteAndValue,
+    /// The same key has the same value, on the same container.
+    Key,
+    /// `spec` and these labels and annotations are unchanged.
+    Spec(&'static [&'static str]),
+    /// The labels of the Mesh's `enrollment` are unchanged.
+    Enrollment,
+}
+
+pub(super) struct Violation {
+    pub slot: SlotId,
+    pub path: Path,
+    pub message: String,
+    /// The value to write at `path`, and what to say about it.
+    pub default: Option<(Value, String)>,
+}
+
+#[derive(Default)]
+pub(super) struct Outcome {
+    pub violations: Vec<Violation>,
+    /// Values that the rule's default would have written, had they been absent.
+    pub defaults: Vec<SlotId>,
+}
+
+/// One content rule's view of one object.
+pub(super) struct Scan<'a> {
+    pub policy: &'a Policy,
+    pub kind: Kind<'a>,
+    pub object: Node<'a>,
+    pub settings: &'a Settings,
+    pub all_settings: &'a [Settings],
+    pub outcome: RefCell<Outcome>,
+}
+
+impl<'a> Scan<'a> {
+    pub fn spec(&self) -> Node<'a> {
+        self.object.get("spec")
+    }
+
+    pub fn settings_of(&self, rule: &Rule) -> &'a Settings {
+        self.all_settings.iter().find(|settings| settings.rule.id == rule.spec.id).unwrap_or(self.settings)
+    }
+
+    pub fn report(&self, at: Node<'_>, message: impl Into<String>) {
+        self.report_with_default(at, message.into(), None);
+    }
+
+    pub fn report_with_default(&self, at: Node<'_>, message: String, default: Option<(Value, String)>) {
+        self.outcome.borrow_mut().violations.push(Violation { slot: at.id(), path: at.path(), message, default });
+    }
+
+    /// Reports a host that is of none of the `wanted` classes.
+    pub fn require(&self, tenancy: Tenancy<'_>, at: Node<'_>, host: Option<Written<'_>>, wanted: Wanted) {
+        if let Some(host) = host.filter(|host| !tenancy.admits(host, wanted)) {
+            self.report(at, tenancy.explain(&host, wanted));
+        }
+    }
+
+    pub fn saw_default(&self, at: Node<'_>) {
+        self.outcome.borrow_mut().defaults.push(at.id());
+    }
+}

@@ -1,0 +1,98 @@
+//! The registry. To add a rule, write its file and name it here.
+//!
+//! A rule added after a release defaults to `warn`, so that an upgrade refuses nothing new.
+
+use super::Rule;
+
+/// In the order in which findings are reported.
+pub static RULES: &[&Rule] = &[
+    &zone::platform::RULE,
+    &zone::unassigned::RULE,
+    &zone::tenant::RULE,
+    &zone::unknown_writer::RULE,
+    &ownership::lifecycle::RULE,
+    &ownership::field::RULE,
+    &isolation::host::RULE,
+    &isolation::export::RULE,
+    &isolation::gateway::RULE,
+    &isolation::destination::RULE,
+    &isolation::service::RULE,
+    &isolation::internal::RULE,
+    &baseline::mtls::RULE,
+    &baseline::egress::RULE,
+    &baseline::authz_scope::RULE,
+    &baseline::authz_source::RULE,
+    &baseline::enrollment::RULE,
+    &baseline::injection::RULE,
+    &baseline::capture::RULE,
+    &baseline::proxy::RULE,
+    &route::timeout::RULE,
+    &route::grpc::RULE,
+    &route::weight::RULE,
+    &route::retries::RULE,
+    &route::subsets::RULE,
+    &request::malformed::RULE,
+];
+
+pub(super) mod zone {
+    pub mod platform;
+    pub mod tenant;
+    pub mod unassigned;
+    pub mod unknown_writer;
+}
+
+pub(super) mod ownership {
+    pub mod field;
+    pub mod lifecycle;
+}
+
+mod isolation {
+    pub mod destination;
+    pub mod export;
+    pub mod gateway;
+    pub mod host;
+    pub mod internal;
+    pub mod service;
+}
+
+mod baseline {
+    pub mod authz_scope;
+    pub mod authz_source;
+    pub mod capture;
+    pub mod egress;
+    pub mod enrollment;
+    pub mod injection;
+    pub mod mtls;
+    pub mod proxy;
+}
+
+mod route {
+    pub mod grpc;
+    pub mod retries;
+    pub mod subsets;
+    pub mod timeout;
+    pub mod weight;
+}
+
+pub(super) mod request {
+    pub mod malformed;
+}
+
+/// Views of the kinds that several rules read.
+mod read {
+    pub mod destination_rule;
+    pub mod gateway_api;
+    pub mod pod;
+    pub mod virtual_service;
+}
+
+/// What nearly every rule's file needs.
+mod prelude {
+    pub(super) use crate::engine::case::Case;
+    pub(super) use crate::engine::object::Node;
+    pub(super) use crate::engine::rule::{AlreadyThere, Check, Rule, Scan};
+    pub(super) use crate::engine::tenancy::{Tenancy, Wanted, Written};
+    pub(super) use crate::kinds::*;
+    pub(super) use crate::policy::{Mode, Parameter, ParameterType, Reach, RuleSpec, Zone};
+    pub(super) use crate::text::{listed, quoted};
+}

@@ -1,0 +1,114 @@
+use crate::engine::rules::prelude::*;
+
+pub static RULE: Rule = Rule {
+    spec: RuleSpec {
+        id: "baseline/egress",
+        summary: "A tenant opens only the egress that it is granted.",
+        mode: Mode::Enforce,
+        reach: Reach::Content,
+        kinds: &[SERVICE_ENTRY, SIDECAR, REQUEST_AUTHENTICATION],
+        parameters: &[],
+    },
+    explanation: r#"
+The mesh lets out only what is in its registry (`REGISTRY_ONLY`). These objects add to that, or go round it.
+
+| Kind | Requires |
+|---|---|
+| ServiceEntry | Each host that is not a cluster name, each of `addresses`, and each endpoint address is within `egress`. A `unix://` endpoint never is. |
+| Sidecar | No `ALLOW_ANY`, `egressProxy` or `ingress`. |
+| RequestAuthentication | The host of `jwksUri` is an own full name, or within `egress`: istiod itself fetches it. |
+
+Resolution `NONE`, which is the default, and `DYNAMIC_DNS` let a client pick the IP. They need `addresses`, or a
+`workloadSelector`, or else only wildcard hosts on ports that name a host (HTTP, HTTP2, GRPC, HTTPS, TLS).
+
+```yaml
+hosts: [api.partner.example]
+exportTo: ["."]
+resolution: DNS
+ports: [{number: 443, name: tls, protocol: TLS}]
+```
+"#,
+    check: Check::Tenant(check, AlreadyThere::Spec(&[])),
+};
+
+const PROTOCOLS_WITH_A_HOST: [&str; 5] = ["HTTP", "HTTP2", "GRPC", "HTTPS", "TLS"];
+
+fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
+    match scan.kind {
+        SERVICE_ENTRY => check_service_entry(scan, tenancy),
+        SIDECAR => check_sidecar(scan),
+        _ => check_key_sets(scan, tenancy),
+    }
+}
+
+fn check_service_entry(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
+    let spec = scan.spec();
+    for node in spec.each("hosts") {
+        scan.require(tenancy, node, Written::full(node).filter(|host| !tenancy.is_cluster_name(host)), Wanted::EGRESS);
+    }
+    for node in spec.each("addresses").chain(spec.each("endpoints").map(|endpoint| endpoint.get("address"))) {
+        scan.require(tenancy, node, Written::full(node), Wanted::EGRESS);
+    }
+    let resolution = spec.get("resolution");
+    if matches!(resolution.text(), Some("STATIC" | "DNS" | "DNS_ROUND_ROBIN")) {
+        return;
+    }
+    let names_a_host = |port: Node<'_>| {
+        port.get("protocol")
+            .text()
+            .is_some_and(|text| PROTOCOLS_WITH_A_HOST.iter().any(|it| it.eq_ignore_ascii_case(text)))
+    };
+    let is_wildcard = |host: Node<'_>| host.text().is_none_or(|text| text.starts_with('*'));
+    let is_bounded = spec.get("addresses").has_items()
+        || spec.get("workloadSelector").is_map()
+        || (spec.each("hosts").all(is_wildcard) && spec.each("ports").all(names_a_host));
+    if !is_bounded {
+        let mode = resolution.text().map_or("no resolution means NONE, which".to_owned(), quoted);
+        scan.report(resolution, format!(
+            "{mode} lets a client reach any IP on these ports. Write `resolution: DNS`, or give `addresses`. A wildcard host needs ports of protocol {}.",
+            listed(PROTOCOLS_WITH_A_HOST)
+        ));
+    }
+}
+
+fn check_sidecar(scan: &Scan<'_>) {
+    let outbound = scan.spec().get("outboundTrafficPolicy");
+    let (mode, proxy, ingress) = (outbound.get("mode"), outbound.get("egressProxy"), scan.spec().get("ingress"));
+    if let Some(text) = mode.text().filter(|text| *text != "REGISTRY_ONLY") {
+        scan.report(
+            mode,
+            format!(
+                "{} opens all egress. Write `mode: REGISTRY_ONLY`, and a ServiceEntry for each host.",
+                quoted(text)
+            ),
+        );
+    }
+    if proxy.exists() {
+        scan.report(
+            proxy,
+            "this sends unknown traffic on to a proxy. Remove it, and write a ServiceEntry for each host.",
+        );
+    }
+    if ingress.has_items() {
+        scan.report(
+            ingress,
+            "these listeners replace the mesh's own, and can take traffic without mutual TLS. Remove them.",
+        );
+    }
+}
+
+fn check_key_sets(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
+    for node in scan.spec().each("jwtRules").flat_map(|rule| [rule.get("jwksUri"), rule.get("jwks_uri")]) {
+        let Some(text) = node.text().filter(|text| !text.is_empty()) else { continue };
+        let uri = text.parse::<http::Uri>().ok().filter(|uri| uri.scheme().is_some());
+        match uri.as_ref().and_then(http::Uri::host) {
+            Some(host) => scan.require(
+                tenancy,
+                node,
+                Some(Written::literal(host.trim_matches(['[', ']']))),
+                Wanted::OWN_OR_EGRESS,
+            ),
+            None => scan.report(node, format!("{} is not a URL. Write https://host/path.", quoted(text))),
+        }
+    }
+}

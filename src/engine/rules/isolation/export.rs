@@ -1,0 +1,96 @@
+use serde_json::json;
+
+use crate::engine::rules::prelude::*;
+use crate::engine::rules::read::{destination_rule, virtual_service};
+
+pub static RULE: Rule = Rule {
+    spec: RuleSpec {
+        id: "isolation/export",
+        summary: "What a tenant configures for its own callers stays in its namespace.",
+        mode: Mode::Enforce,
+        reach: Reach::Content,
+        kinds: &[VIRTUAL_SERVICE, DESTINATION_RULE, SERVICE_ENTRY],
+        parameters: &[Parameter {
+            name: "default",
+            of_type: ParameterType::Word("private"),
+            default: None,
+            meaning: "With `private`, a missing exportTo is patched in where one is needed. A written one is never changed.",
+        }],
+    },
+    explanation: r#"
+Without `exportTo`, an object applies to every namespace. These must be private:
+
+| Kind | When |
+|---|---|
+| VirtualService | It names no gateway but `mesh`, and has an outbound host or destination. Or it has `destinationSubnets`. |
+| DestinationRule | Its host is outbound. Or it sets `credentialName`, a certificate or key file, `tunnel` or `proxyProtocol`, which resolve inside every caller's proxy. |
+| ServiceEntry | Always, or it opens that egress for the whole mesh. |
+
+An object is private when `exportTo` is non-empty and holds only `.`, its own namespace or `~`, or when it is a
+DestinationRule with a `workloadSelector`. Do not make everything private: a private VirtualService never reaches a
+shared gateway.
+
+```yaml
+exportTo: ["."]
+```
+"#,
+    check: Check::Tenant(check, AlreadyThere::Spec(&[])),
+};
+
+const RESOLVED_BY_CALLERS: [&str; 5] = ["credentialName", "clientCertificate", "privateKey", "caCertificates", "caCrl"];
+
+fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
+    let spec = scan.spec();
+    let Some(cause) = cause(scan, tenancy) else { return };
+    if scan.kind == DESTINATION_RULE && spec.get("workloadSelector").is_map() {
+        return;
+    }
+    let export = spec.get("exportTo");
+    let is_here = |entry: Node<'_>| entry.text().is_some_and(|name| [".", "~", tenancy.namespace].contains(&name));
+    let has_default = scan.settings.has("default");
+    if export.has_items() && export.items().all(is_here) {
+        if has_default && export.to_json() == json!(["."]) {
+            scan.saw_default(export);
+        }
+        return;
+    }
+    let because = if cause.is_list_entry() || cause.key() == "host" {
+        format!("it configures calls to {}", quoted(cause.peek_text().unwrap_or_default()))
+    } else if scan.kind == SERVICE_ENTRY {
+        "it opens egress".to_owned()
+    } else {
+        format!("it sets {}", cause.path())
+    };
+    let message =
+        format!("this {} applies beyond your namespace, and {because}. Write `exportTo: [\".\"]`.", scan.kind.name);
+    let default =
+        (has_default && !export.exists()).then(|| (json!(["."]), format!("set to [\".\"], since {because}.")));
+    scan.report_with_default(export, message, default);
+}
+
+/// The value for which the object must be private.
+fn cause<'a>(scan: &Scan<'a>, tenancy: Tenancy<'_>) -> Option<Node<'a>> {
+    let spec = scan.spec();
+    let is_outbound = |node: &Node<'_>| Written::short_or_full(*node).is_some_and(|host| tenancy.is_outbound(&host));
+    match scan.kind {
+        VIRTUAL_SERVICE => {
+            let matches = virtual_service::routes(spec).flat_map(|route| route.each("match"));
+            let subnets = matches.map(|one| one.get("destinationSubnets")).find(|subnets| subnets.has_items());
+            if subnets.is_some() || !virtual_service::is_local(spec) {
+                return subnets;
+            }
+            let host =
+                virtual_service::hosts(spec).find(|(_, host)| tenancy.is_outbound(host) && !tenancy.is_public(host));
+            let mut destinations = virtual_service::destinations(spec).map(|destination| destination.get("host"));
+            host.map(|(node, _)| node).or_else(|| destinations.find(is_outbound))
+        }
+        DESTINATION_RULE => {
+            let files = destination_rule::tls_blocks(spec).flat_map(|tls| RESOLVED_BY_CALLERS.map(|key| tls.get(key)));
+            let wrappers =
+                destination_rule::traffic_policies(spec).flat_map(|it| [it.get("tunnel"), it.get("proxyProtocol")]);
+            let is_set = |node: &Node<'_>| node.exists() && node.peek_text() != Some("");
+            Some(spec.get("host")).filter(is_outbound).or_else(|| files.chain(wrappers).find(is_set))
+        }
+        _ => Some(spec),
+    }
+}

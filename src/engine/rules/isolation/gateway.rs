@@ -1,0 +1,145 @@
+use crate::engine::rules::prelude::*;
+use crate::engine::rules::read::{gateway_api, virtual_service};
+use crate::policy::GatewayGrant;
+
+pub static RULE: Rule = Rule {
+    spec: RuleSpec {
+        id: "isolation/gateway",
+        summary: "A tenant attaches routes only to its own gateways and those it is granted.",
+        mode: Mode::Enforce,
+        reach: Reach::Content,
+        kinds: &[VIRTUAL_SERVICE, HTTP_ROUTE, GRPC_ROUTE, TCP_ROUTE, TLS_ROUTE],
+        parameters: &[],
+    },
+    explanation: r#"
+Each gateway of a VirtualService, and each Gateway or ListenerSet parent of a route, is in the object's namespace or
+in the Tenant's `gateways`. No parent is of an unknown kind.
+
+- Where a grant lists `hosts`, the object's public hosts are within them.
+- A TCP route has no host to tell it from a neighbour's, so it takes a whole port. It must name one that is granted
+  on each gateway outside its namespace.
+- A grant with `ports` and no `hosts` admits only TCP routes.
+
+In a VirtualService, `name` and `./name` mean its own namespace, and `gw.ns[.anything]` means `ns/gw`.
+
+```yaml
+gateways: [mesh, istio-ingress/public]
+```
+"#,
+    check: Check::Tenant(check, AlreadyThere::Spec(&[])),
+};
+
+fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
+    if scan.kind == VIRTUAL_SERVICE { check_virtual_service(scan, tenancy) } else { check_route(scan, tenancy) }
+}
+
+fn check_virtual_service(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
+    let spec = scan.spec();
+    let mut grants: Vec<&GatewayGrant> = Vec::new();
+    for node in virtual_service::gateways(spec) {
+        let Some((namespace, name)) = node.text().map(|text| resolve(text, tenancy.namespace)) else { continue };
+        let Some(grant) = granted(scan, tenancy, node, namespace, name) else { continue };
+        if grants.iter().any(|seen| std::ptr::eq(*seen, grant)) {
+            continue;
+        }
+        grants.push(grant);
+        if spec.get("http").has_items() || spec.get("tls").has_items() || !grant.hosts.is_empty() {
+            check_hosts(scan, tenancy, node, grant, virtual_service::hosts(spec).map(|(_, host)| host));
+        }
+    }
+    for (route, grant) in spec.each("tcp").flat_map(|route| grants.iter().map(move |grant| (route, grant))) {
+        if !route.get("match").has_items() {
+            check_port(scan, tenancy, route.get("match"), None, grant);
+        }
+        route.each("match").for_each(|one| check_port(scan, tenancy, one.get("port"), one.get("port").number(), grant));
+    }
+}
+
+/// As Istio reads a gateway's name. `mesh` comes out as a gateway of the object's own namespace.
+fn resolve<'a>(text: &'a str, here: &'a str) -> (&'a str, &'a str) {
+    match (text.split_once('/'), text.split_once('.')) {
+        (Some((".", name)), _) => (here, name),
+        (Some(pair), _) => pair,
+        (None, Some((name, rest))) => (rest.split('.').next().unwrap_or(rest), name),
+        (None, None) => (here, text),
+    }
+}
+
+fn check_route(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
+    let spec = scan.spec();
+    if spec.get("useDefaultGateways").text().is_some_and(|scope| scope != "None") {
+        scan.report(spec.get("useDefaultGateways"), "default gateways may be anyone's. Name yours under `parentRefs`.");
+    }
+    let mut checked: Vec<&GatewayGrant> = Vec::new();
+    for parent in gateway_api::parents(spec, tenancy.namespace).filter(|parent| !parent.is_service_or_entry()) {
+        if !parent.is_gateway() {
+            let known = "a Gateway, a ListenerSet, a Service with `group: \"\"`, or a ServiceEntry with `group: networking.istio.io`";
+            scan.report(
+                parent.node,
+                format!("{} is an unknown kind of parent. Use {known}.", quoted(&parent.kind.to_string())),
+            );
+        } else if let Some(grant) = granted(scan, tenancy, parent.node, parent.namespace, parent.name) {
+            if scan.kind == TCP_ROUTE {
+                check_port(scan, tenancy, parent.node.get("port"), parent.node.get("port").number(), grant);
+            } else if !checked.iter().any(|seen| std::ptr::eq(*seen, grant)) {
+                checked.push(grant);
+                check_hosts(scan, tenancy, parent.node, grant, spec.each("hostnames").filter_map(Written::full));
+            }
+        }
+    }
+}
+
+/// The grant for a gateway outside the object's namespace. Reports one that has none.
+fn granted<'a>(
+    scan: &Scan<'_>,
+    tenancy: Tenancy<'a>,
+    at: Node<'_>,
+    namespace: &str,
+    name: &str,
+) -> Option<&'a GatewayGrant> {
+    if namespace == tenancy.namespace {
+        return None;
+    }
+    let grant = tenancy.tenant.gateway(namespace, name);
+    if grant.is_none() {
+        let (gateway, own, platform) =
+            (quoted(&format!("{namespace}/{name}")), listed(&tenancy.tenant.gateways), tenancy.platform());
+        scan.report(at, format!("gateway {gateway} is not among yours ({own}). Use one of those, or ask {platform} to add it to your `gateways`."));
+    }
+    grant
+}
+
+fn check_hosts<'a>(
+    scan: &Scan<'_>,
+    tenancy: Tenancy<'_>,
+    at: Node<'_>,
+    grant: &GatewayGrant,
+    hosts: impl Iterator<Item = Written<'a>>,
+) {
+    let platform = tenancy.platform();
+    if grant.hosts.is_empty() {
+        let ports = listed(&grant.ports);
+        return scan.report(at, format!("gateway {grant} is yours only for TCP routes, on port {ports}. Use another, or ask {platform} for hosts on it."));
+    }
+    for host in
+        hosts.filter(|host| !grant.hosts.iter().any(|granted| granted.covers(&host.host)) && tenancy.is_public(host))
+    {
+        let (own, host) = (listed(&grant.hosts), quoted(host.text));
+        scan.report(at, format!("gateway {grant} is yours only for {own}, not for {host}. Use another, or ask {platform} to grant that host on it."));
+    }
+}
+
+fn check_port(scan: &Scan<'_>, tenancy: Tenancy<'_>, at: Node<'_>, port: Option<f64>, grant: &GatewayGrant) {
+    if !grant.ports.iter().any(|granted| Some(f64::from(*granted)) == port) {
+        let taken = port.map_or("a TCP route with no port takes every port".to_owned(), |port| {
+            format!("this takes the whole of port {port}")
+        });
+        let (own, platform) = (listed(&grant.ports), tenancy.platform());
+        scan.report(
+            at,
+            format!(
+                "{taken} on gateway {grant}. Name a `port` that is yours there ({own}), or ask {platform} for one."
+            ),
+        );
+    }
+}

@@ -1,0 +1,138 @@
+use crate::engine::rules::prelude::*;
+use crate::engine::rules::read::gateway_api::Reference;
+use crate::engine::rules::read::{gateway_api, virtual_service};
+
+pub static RULE: Rule = Rule {
+    spec: RuleSpec {
+        id: "isolation/host",
+        summary: "A tenant configures only hosts that are its own.",
+        mode: Mode::Enforce,
+        reach: Reach::Content,
+        kinds: &[
+            VIRTUAL_SERVICE,
+            DESTINATION_RULE,
+            SERVICE_ENTRY,
+            HTTP_ROUTE,
+            GRPC_ROUTE,
+            TCP_ROUTE,
+            TLS_ROUTE,
+            INGRESS,
+        ],
+        parameters: &[Parameter {
+            name: "ingressClasses",
+            of_type: ParameterType::Globs,
+            default: Some(r#"["istio"]"#),
+            meaning: "The Ingress classes that Istio serves.",
+        }],
+    },
+    explanation: r#"
+Istio has no ownership check of its own: a VirtualService in any namespace can take any host, and on a shared gateway
+a newcomer's `/login` beats the owner's `/`.
+
+| Kind | Requires |
+|---|---|
+| VirtualService | Each of `hosts` and `sniHosts` is own or public. It may be outbound if the object names no gateway but `mesh`. |
+| DestinationRule | `host` is own or outbound. |
+| ServiceEntry | No host is a cluster name, unless it is own. |
+| Gateway API routes | With a Gateway or ListenerSet parent, `hostnames` is non-empty and public; a TCPRoute is exempt. A Service parent is in the route's namespace, or is a dependency of an HTTPRoute or GRPCRoute. A ServiceEntry parent is in the route's namespace, on one of those two kinds. |
+| Ingress of a class in `ingressClasses` | Every rule has a public host, and there is no default backend. |
+
+```yaml
+hosts: [web, web.shop.svc.cluster.local]    # own, in namespace shop
+hosts: [web.shop]                           # refused: Istio does not expand it
+hosts: [ledger.payments.svc.cluster.local]  # refused
+```
+"#,
+    check: Check::Tenant(check, AlreadyThere::Spec(&[INGRESS_CLASS])),
+};
+
+const INGRESS_CLASS: &str = "kubernetes.io/ingress.class";
+
+fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
+    let spec = scan.spec();
+    match scan.kind {
+        VIRTUAL_SERVICE => {
+            let wanted = Wanted::OWN_OR_PUBLIC.or_outbound_if(virtual_service::is_local(spec));
+            virtual_service::hosts(spec).for_each(|(node, host)| scan.require(tenancy, node, Some(host), wanted));
+        }
+        DESTINATION_RULE => {
+            let host = spec.get("host");
+            scan.require(tenancy, host, Written::short_or_full(host), Wanted::OWN.or_outbound_if(true));
+        }
+        SERVICE_ENTRY => {
+            for node in spec.each("hosts") {
+                scan.require(
+                    tenancy,
+                    node,
+                    Written::full(node).filter(|host| tenancy.is_cluster_name(host)),
+                    Wanted::OWN,
+                );
+            }
+        }
+        INGRESS => check_ingress(scan, tenancy),
+        _ => check_route(scan, tenancy),
+    }
+}
+
+fn check_route(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
+    let (spec, here, kind) = (scan.spec(), tenancy.namespace, scan.kind.name);
+    let is_scoped = gateway_api::is_scoped_to_callers(scan.kind);
+    if scan.kind != TCP_ROUTE && gateway_api::parents(spec, here).any(|parent| parent.is_gateway()) {
+        if !spec.get("hostnames").has_items() {
+            scan.report(spec.get("hostnames"), every_host("a route with no hostnames", tenancy));
+        }
+        spec.each("hostnames").for_each(|node| scan.require(tenancy, node, Written::full(node), Wanted::PUBLIC));
+    }
+    for parent in gateway_api::parents(spec, here).filter(Reference::is_service_or_entry) {
+        let is_dependency = parent.kind == SERVICE && tenancy.tenant.depends_on(parent.namespace, parent.name);
+        let (name, owner) = (|| parent.quoted(), || tenancy.owner_of(parent.namespace));
+        let problem = match (parent.kind, parent.namespace == here) {
+            (SERVICE, true) => continue,
+            (SERVICE_ENTRY, true) | (SERVICE, false)
+                if is_scoped && (is_dependency || parent.kind == SERVICE_ENTRY) =>
+            {
+                continue;
+            }
+            (SERVICE, false) if !is_dependency => format!(
+                "{} is a service of {}. Attach only to services of namespace {here}, or ask {} to list it under your dependencies.",
+                name(),
+                owner(),
+                tenancy.platform()
+            ),
+            (SERVICE_ENTRY, false) => {
+                format!("{} is a ServiceEntry of {}. Attach to one in namespace {here}.", name(), owner())
+            }
+            _ => format!(
+                "a {kind} on {} would take everyone's calls to it. Use an HTTPRoute, or a private VirtualService.",
+                name()
+            ),
+        };
+        scan.report(parent.node, problem);
+    }
+}
+
+fn check_ingress(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
+    let spec = scan.spec();
+    let annotated = scan.object.get("metadata").get("annotations").get(INGRESS_CLASS).text();
+    let Some(class) = annotated.or_else(|| spec.get("ingressClassName").text()) else { return };
+    if !scan.settings.globs("ingressClasses").iter().any(|glob| glob.matches(class)) {
+        return;
+    }
+    if spec.get("defaultBackend").exists() {
+        scan.report(
+            spec.get("defaultBackend"),
+            "a default backend takes every host. Remove it, and write a rule for each of yours.",
+        );
+    }
+    for host in spec.each("rules").map(|rule| rule.get("host")) {
+        match Written::full(host).filter(|host| !host.text.is_empty()) {
+            None => scan.report(host, every_host("a rule with no host", tenancy)),
+            written => scan.require(tenancy, host, written, Wanted::PUBLIC),
+        }
+    }
+}
+
+fn every_host(what: &str, tenancy: Tenancy<'_>) -> String {
+    let (own, platform) = (listed(&tenancy.tenant.hosts), tenancy.platform());
+    format!("{what} takes every host on the gateway. Name your hosts ({own}), or ask {platform} to grant you one.")
+}

@@ -1,0 +1,23 @@
+use crate::engine::rules::prelude::*;
+
+pub static RULE: Rule = Rule {
+    spec: RuleSpec {
+        id: "isolation/internal",
+        summary: "No mesh object carries istiod's internal labels or annotations.",
+        mode: Mode::Enforce,
+        reach: Reach::Content,
+        kinds: &[],
+        parameters: &[],
+    },
+    explanation: r#"
+Refuses any label or annotation `internal.istio.io/*` on a mesh kind. istiod writes them on objects that it
+generates, and some switch its own validation off.
+"#,
+    check: Check::Tenant(check, AlreadyThere::Key),
+};
+
+fn check(scan: &Scan<'_>, _: Tenancy<'_>) {
+    for mark in scan.object.marks().filter(|mark| mark.key().starts_with("internal.istio.io/")) {
+        scan.report(mark, "this key is for istiod's own use, and can switch its validation off. Remove it.");
+    }
+}

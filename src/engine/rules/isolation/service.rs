@@ -1,0 +1,42 @@
+use crate::engine::rules::prelude::*;
+
+pub static RULE: Rule = Rule {
+    spec: RuleSpec {
+        id: "isolation/service",
+        summary: "A tenant's Service is no alias for another's, and takes no one's addresses.",
+        mode: Mode::Enforce,
+        reach: Reach::Content,
+        kinds: &[SERVICE],
+        parameters: &[],
+    },
+    explanation: r#"
+- `externalName` is an own full name, or within the Tenant's `egress`. An alias would defeat `isolation/destination`.
+- There are no `externalIPs`, which capture traffic to any address.
+- There is none of `networking.istio.io/gatewayPort`, `topology.istio.io/network` and
+  `traffic.istio.io/nodeSelector`, which make Istio take the Service for a gateway between networks.
+"#,
+    check: Check::Tenant(check, AlreadyThere::Spec(GATEWAY_KEYS)),
+};
+
+const GATEWAY_KEYS: &[&str] =
+    &["networking.istio.io/gatewayPort", "topology.istio.io/network", "traffic.istio.io/nodeSelector"];
+
+fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
+    let (alias, addresses) = (scan.spec().get("externalName"), scan.spec().get("externalIPs"));
+    scan.require(tenancy, alias, Written::full(alias).filter(|host| !host.text.is_empty()), Wanted::OWN_OR_EGRESS);
+    if addresses.has_items() {
+        scan.report(
+            addresses,
+            "these capture everyone's traffic to those addresses. Remove them, and publish through a gateway.",
+        );
+    }
+    for mark in scan.object.marks().filter(|mark| GATEWAY_KEYS.contains(&mark.key())) {
+        scan.report(
+            mark,
+            format!(
+                "this makes the Service a gateway between networks, which only {} runs. Remove it.",
+                tenancy.platform()
+            ),
+        );
+    }
+}

@@ -1,0 +1,38 @@
+use crate::engine::rules::prelude::*;
+use crate::policy::Claim;
+
+pub static RULE: Rule = Rule {
+    spec: RuleSpec {
+        id: "ownership/field",
+        summary: "Only its owner adds, alters or removes a claimed value.",
+        mode: Mode::Enforce,
+        reach: Reach::Mesh,
+        kinds: &[],
+        parameters: &[],
+    },
+    explanation: r#"
+Refuses a change to a claimed value by anyone but its owner: the highest authority among the claims that cover it.
+Rank only settles overlaps, so a high authority cannot write what only a lower one claims.
+
+Under `onConflict: restore` the old value, or its absence, is patched back, and the rest of the write goes through
+with a warning. Where there is nothing to restore into, as on a CREATE or in a removed list entry, it is denied.
+A DELETE is judged by `ownership/lifecycle` alone.
+
+`demarc who` says who owns a field.
+"#,
+    check: Check::Engine,
+};
+
+pub fn message(case: &Case<'_>, claim: &Claim, verb: &str) -> String {
+    let (owner, name, writer) = (case.policy.team(claim.owner), &claim.name, case.writer());
+    let advice = if verb == "add" { "Leave it out" } else { "Keep it as it is in the cluster" };
+    format!(
+        "{owner} owns this by claim {name}, so {writer} may not {verb} it. {advice}, or ask them to make the change."
+    )
+}
+
+pub fn remedy(case: &Case<'_>, claim: &Claim, verb: &str) -> String {
+    let (owner, name) = (case.policy.team(claim.owner), &claim.name);
+    let done = if verb == "add" { "taken out again" } else { "put back" };
+    format!("{done}: {owner} owns this by claim {name}. The rest of the write stands.")
+}

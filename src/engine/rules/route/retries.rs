@@ -1,0 +1,35 @@
+use crate::engine::rules::prelude::*;
+
+pub static RULE: Rule = Rule {
+    spec: RuleSpec {
+        id: "route/retries",
+        summary: "A route retries a bounded number of times.",
+        mode: Mode::Enforce,
+        reach: Reach::Content,
+        kinds: &[VIRTUAL_SERVICE, HTTP_ROUTE],
+        parameters: &[Parameter {
+            name: "max",
+            of_type: ParameterType::Count,
+            default: Some("10"),
+            meaning: "The most attempts.",
+        }],
+    },
+    explanation: r#"
+`retries.attempts` of a VirtualService, and `retry.attempts` of an HTTPRoute, is at most `max`. Retries multiply along
+a chain of calls, and hit a backend hardest when it is already failing.
+"#,
+    check: Check::Everywhere(check, AlreadyThere::Route),
+};
+
+fn check(scan: &Scan<'_>) {
+    let (routes, retries) = if scan.kind == VIRTUAL_SERVICE { ("http", "retries") } else { ("rules", "retry") };
+    let max = scan.settings.count("max");
+    for node in scan.spec().each(routes).map(|route| route.get(retries).get("attempts")) {
+        if let Some(attempts) = node.number().filter(|attempts| *attempts > f64::from(max)) {
+            scan.report(
+                node,
+                format!("{attempts} attempts would multiply the load on a failing backend. Write at most {max}."),
+            );
+        }
+    }
+}

@@ -1,0 +1,73 @@
+use crate::engine::rules::prelude::*;
+use crate::policy::{Glob, MESH_LABELS, Operation, ZonePart};
+
+pub static RULE: Rule = Rule {
+    spec: RuleSpec {
+        id: "zone/platform",
+        summary: "Only the platform authority writes the mesh's own configuration.",
+        mode: Mode::Enforce,
+        reach: Reach::Mesh,
+        kinds: &[],
+        parameters: &[],
+    },
+    explanation: r#"
+Refuses anyone but the platform authority who writes:
+
+- in a platform namespace: a mesh kind, Deployment, DaemonSet or Service, or the ConfigMap `istio` or `istio-*`;
+- anywhere: a platform-only kind, unless that namespace's Tenant lists it under `kinds`;
+- on a Namespace of either zone: the labels `istio-injection`, `istio.io/rev`, `istio.io/dataplane-mode`,
+  `istio.io/use-waypoint*` and `topology.istio.io/network`, except to create a tenant Namespace with one of the
+  Mesh's `enrollment` sets;
+- the creation or deletion of a platform Namespace.
+
+One such object can switch off mTLS, the deny-all or the egress limit for the whole mesh.
+
+Mesh kinds are all kinds of `*.istio.io` and the Gateway API. Of those, tenants write VirtualService,
+DestinationRule, ServiceEntry, AuthorizationPolicy, HTTPRoute, GRPCRoute, TCPRoute, TLSRoute and ReferenceGrant.
+Every other one, known today or not, is platform-only.
+
+The zone is a claim of the platform authority. A higher authority's claim takes over what it covers, and what no
+claim covers, such as finalizers and status, is free.
+"#,
+    check: Check::Engine,
+};
+
+pub fn message(case: &Case<'_>, part: ZonePart) -> String {
+    let (request, platform, writer) = (case.request, case.policy.platform(), case.writer());
+    let what = match part {
+        ZonePart::Installation => format!("this {} is in the platform zone", request.kind.name),
+        ZonePart::PlatformOnlyKind => format!("{} is a platform-only kind", request.kind),
+        ZonePart::MeshLabels => "this label decides how the namespace joins the mesh".to_owned(),
+        ZonePart::PlatformNamespace => "this namespace is in the platform zone".to_owned(),
+    };
+    let advice = match (part, case.zone) {
+        (ZonePart::PlatformOnlyKind, Zone::Tenant(..)) => {
+            "Ask them to make the change, or to list it under your `kinds`.".into()
+        }
+        (ZonePart::MeshLabels, Zone::Tenant(..)) if request.operation == Operation::Create => {
+            if case.policy.enrollment.is_empty() {
+                "Leave it out, and ask them to add it.".into()
+            } else {
+                format!("A new namespace takes exactly one of: {}.", case.policy.describe_enrollment())
+            }
+        }
+        (ZonePart::MeshLabels, _) => "Leave it as it is, or ask them to make the change.".into(),
+        _ => "Ask them to make the change.".to_owned(),
+    };
+    let verb = request.operation.name().to_lowercase();
+    let verb = if part == ZonePart::MeshLabels { "write" } else { &verb };
+    format!("{what}, so only {platform} may {verb} it, not {writer}. {advice}")
+}
+
+/// Whether the write creates a tenant Namespace whose mesh labels are just one `enrollment` set.
+pub fn is_enrolment(case: &Case<'_>) -> bool {
+    let namespace = case.new_object().root();
+    let is_mesh_label = |key: &str| MESH_LABELS.iter().any(|label| Glob::new(label).matches(key));
+    let is_all_there_is = |set: &Vec<(String, Glob)>| {
+        let mut labels = namespace.peek("metadata").peek("labels").children().map(Node::key);
+        labels.all(|key| !is_mesh_label(key) || set.iter().any(|(wanted, _)| wanted == key))
+    };
+    case.request.operation == Operation::Create
+        && matches!(case.zone, Zone::Tenant(..))
+        && case.policy.enrolments(|key| namespace.label(key)).any(is_all_there_is)
+}

@@ -1,0 +1,40 @@
+use crate::engine::rules::prelude::*;
+
+pub static RULE: Rule = Rule {
+    spec: RuleSpec {
+        id: "zone/tenant",
+        summary: "A tenant writes only in its own namespaces.",
+        mode: Mode::Enforce,
+        reach: Reach::Mesh,
+        kinds: &[],
+        parameters: &[],
+    },
+    explanation: r#"
+Refuses a writer that acts as at least one tenant and no Authority, and writes in a namespace of none of its tenants.
+Every service account of a tenant's namespace acts as that tenant.
+
+It holds however wide the writer's RBAC is, for the kinds that demarc is registered for.
+"#,
+    check: Check::Writer(check),
+};
+
+fn check(case: &Case<'_>) -> Option<String> {
+    let (namespace, teams) = (case.request.namespace, &case.identity.teams);
+    let tenants = || teams.iter().filter_map(|id| case.policy.team(*id).tenant.as_ref());
+    let is_home = matches!(case.zone, Zone::Tenant(team, _) if teams.contains(&team.id));
+    if namespace.is_empty() || is_home || teams.is_empty() || tenants().count() < teams.len() {
+        return None;
+    }
+    let platform = case.policy.platform();
+    let (owner, ask) = match case.zone {
+        Zone::Tenant(team, _) => (format!("tenant {team}"), "them to make the change".to_owned()),
+        Zone::Platform => (platform.to_string(), "them to make the change".to_owned()),
+        Zone::Unassigned => ("no tenant".to_owned(), format!("{platform} to add it to your `namespaces`")),
+    };
+    Some(format!(
+        "namespace {} belongs to {owner}, and {} writes only in {}. Correct the namespace, or ask {ask}.",
+        quoted(namespace),
+        case.writer(),
+        listed(tenants().flat_map(|tenant| &tenant.namespaces))
+    ))
+}

@@ -1,0 +1,31 @@
+use crate::engine::rules::prelude::*;
+
+pub static RULE: Rule = Rule {
+    spec: RuleSpec {
+        id: "zone/unknown-writer",
+        summary: "Mesh objects in a tenant namespace come from a writer that the policy knows.",
+        mode: Mode::Audit,
+        reach: Reach::Mesh,
+        kinds: &[],
+        parameters: &[],
+    },
+    explanation: r#"
+Reports a writer that matches no Authority and no Tenant, and writes a mesh kind in a tenant namespace.
+
+Shared operators such as cert-manager, Flagger and Argo Rollouts are such writers. Enforce this rule once each has
+its Exception. Content rules hold for them either way.
+"#,
+    check: Check::Writer(check),
+};
+
+fn check(case: &Case<'_>) -> Option<String> {
+    let Zone::Tenant(team, _) = case.zone else { return None };
+    (case.identity.teams.is_empty() && case.request.kind.is_mesh()).then(|| {
+        format!(
+            "{} writes in a namespace of tenant {team}. Apply it through that tenant's loop, or ask {} to add the \
+             writer to the tenant's `subjects` or to an Exception.",
+            case.writer(),
+            case.policy.platform()
+        )
+    })
+}

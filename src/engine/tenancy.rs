@@ -1,0 +1,122 @@
+//! What a host is to the tenant in whose namespace it is written.
+
+mod advice;
+
+use super::object::Node;
+use crate::policy::{Host, Policy, Team, Tenant, Zone};
+
+#[derive(Clone, Copy)]
+pub struct Tenancy<'a> {
+    pub policy: &'a Policy,
+    pub team: &'a Team,
+    pub tenant: &'a Tenant,
+    pub namespace: &'a str,
+}
+
+/// A host as an object writes it.
+pub struct Written<'a> {
+    pub text: &'a str,
+    pub host: Host<'a>,
+    /// Istio appends the object's namespace to it.
+    is_expanded: bool,
+}
+
+impl<'a> Written<'a> {
+    /// In a field where Istio expands a name with no dot.
+    pub fn short_or_full(node: Node<'a>) -> Option<Self> {
+        let written = Self::literal(node.text()?);
+        Some(Self { is_expanded: written.host.name().is_some() && !written.text.contains(['.', '*']), ..written })
+    }
+
+    pub fn full(node: Node<'a>) -> Option<Self> {
+        node.text().map(Self::literal)
+    }
+
+    pub fn literal(text: &'a str) -> Self {
+        Self { text, host: Host::parse(text), is_expanded: false }
+    }
+}
+
+impl Tenancy<'_> {
+    /// What stands before the namespace in a full service name, and that namespace.
+    fn service(self, name: &str) -> Option<(&str, &str)> {
+        name.strip_suffix(self.policy.cluster_domain.as_str())?.strip_suffix(".svc.")?.rsplit_once('.')
+    }
+
+    pub fn is_own(self, written: &Written<'_>) -> bool {
+        let service = || written.host.name().and_then(|name| self.service(name));
+        written.is_expanded || service().is_some_and(|(_, namespace)| namespace == self.namespace)
+    }
+
+    pub fn is_dependency(self, written: &Written<'_>) -> bool {
+        let service = written.host.name().and_then(|name| self.service(name));
+        service.is_some_and(|(service, namespace)| self.tenant.depends_on(namespace, service))
+    }
+
+    pub fn is_egress(self, written: &Written<'_>) -> bool {
+        self.tenant.egress.iter().any(|grant| grant.covers(&written.host)) && !self.is_cluster_name(written)
+    }
+
+    pub fn is_outbound(self, written: &Written<'_>) -> bool {
+        !self.is_own(written) && (self.is_dependency(written) || self.is_egress(written))
+    }
+
+    pub fn is_public(self, written: &Written<'_>) -> bool {
+        let (hosts, us) = (&self.policy.hosts, self.team.id);
+        let is_ours = |name: &str| hosts.owner(name) == Some(us) && hosts.reached(name, us).is_none();
+        // acme.shop ends like a namespace, but a grant of that very name says that it is public.
+        let is_meant =
+            |name: &str| name.contains('.') && !self.is_service_name(name) && self.tenant.hosts.contains(&written.host);
+        written.host.name().is_some_and(|name| is_ours(name) && (!self.is_cluster_name(written) || is_meant(name)))
+    }
+
+    /// Whether it can resolve to something inside the cluster.
+    pub fn is_cluster_name(self, written: &Written<'_>) -> bool {
+        let (Host::Name(name) | Host::Invalid(name)) = &written.host else { return false };
+        self.is_service_name(name) || !name.contains('.') || self.searched_namespace(name).is_some()
+    }
+
+    fn is_service_name(self, name: &str) -> bool {
+        ["svc", self.policy.cluster_domain.as_str(), "clusterset.local"].into_iter().any(|domain| {
+            let is_below = name.strip_suffix(domain).is_some_and(|rest| rest.ends_with('.'));
+            // Istio reads `*x` as any name that ends in x.
+            is_below || name.rsplit_once('*').is_some_and(|(_, end)| domain.ends_with(end))
+        })
+    }
+
+    /// The namespace in `name.namespace`, which DNS search paths resolve.
+    fn searched_namespace(self, name: &str) -> Option<&str> {
+        let (_, namespace) = name.split_once('.').filter(|(_, rest)| !rest.contains('.'))?;
+        (!matches!(self.policy.zone(namespace), Zone::Unassigned)).then_some(namespace)
+    }
+
+    /// Whether a host is of one of the `wanted` classes.
+    pub fn admits(self, written: &Written<'_>, wanted: Wanted) -> bool {
+        (wanted.own && self.is_own(written))
+            || (wanted.public && self.is_public(written))
+            || (wanted.dependency && self.is_dependency(written))
+            || (wanted.egress && self.is_egress(written))
+    }
+}
+
+/// The classes of host that a field may hold.
+#[derive(Clone, Copy)]
+pub struct Wanted {
+    pub own: bool,
+    pub public: bool,
+    pub dependency: bool,
+    pub egress: bool,
+}
+
+impl Wanted {
+    const NONE: Self = Self { own: false, public: false, dependency: false, egress: false };
+    pub const OWN: Self = Self { own: true, ..Self::NONE };
+    pub const PUBLIC: Self = Self { public: true, ..Self::NONE };
+    pub const EGRESS: Self = Self { egress: true, ..Self::NONE };
+    pub const OWN_OR_EGRESS: Self = Self { own: true, ..Self::EGRESS };
+    pub const OWN_OR_PUBLIC: Self = Self { own: true, ..Self::PUBLIC };
+
+    pub fn or_outbound_if(self, condition: bool) -> Self {
+        Self { dependency: self.dependency || condition, egress: self.egress || condition, ..self }
+    }
+}

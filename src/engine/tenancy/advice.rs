@@ -1,0 +1,105 @@
+//! Says why a host is not a tenant's to use, and what to write instead.
+
+use super::{Tenancy, Wanted, Written};
+use crate::policy::{Host, Team, Zone};
+use crate::text::{listed, quoted};
+
+impl<'a> Tenancy<'a> {
+    pub fn platform(self) -> &'a Team {
+        self.policy.platform()
+    }
+
+    /// `tenant payments`, or whoever else has a namespace.
+    pub fn owner_of(self, namespace: &str) -> String {
+        match self.policy.zone(namespace) {
+            Zone::Tenant(team, _) if team.id == self.team.id => format!("your other namespace {}", quoted(namespace)),
+            Zone::Tenant(team, _) => format!("tenant {team}"),
+            Zone::Platform => format!("the platform's namespace {}", quoted(namespace)),
+            Zone::Unassigned => format!("namespace {}", quoted(namespace)),
+        }
+    }
+
+    /// Why a host is not the tenant's to use, and what to do. `wanted` names the grants that would help here.
+    pub fn explain(self, written: &Written<'_>, wanted: Wanted) -> String {
+        let (shown, here, domain) = (quoted(written.text), self.namespace, &self.policy.cluster_domain);
+        let platform = self.platform();
+        let name = match &written.host {
+            Host::Name(name) => name.as_ref(),
+            Host::Addresses(_) if wanted.egress => return format!("{shown} {}", self.not_in_egress()),
+            Host::Addresses(_) => return format!("{shown} is an address. {}", self.instead(wanted)),
+            Host::Invalid(_) => {
+                let form = "it has only letters, digits, `-` and dots, and `*` stands only in a leading `*.`";
+                return format!("{shown} is not a host name: {form}. {}", self.instead(wanted));
+            }
+        };
+        let short = name.strip_suffix(".svc").and_then(|rest| rest.rsplit_once('.'));
+        let short = short.or_else(|| name.split_once('.').filter(|_| self.searched_namespace(name).is_some()));
+        let short = short.or_else(|| (name != "*" && !name.contains('.')).then_some((name, here)));
+        match self.service(name).or(short) {
+            Some((service, namespace)) => {
+                let is_usable = (wanted.own && namespace == here)
+                    || (wanted.dependency && self.tenant.depends_on(namespace, service));
+                if is_usable {
+                    format!("{shown} is not expanded here. Write the full name, {service}.{namespace}.svc.{domain}.")
+                } else if namespace == here {
+                    format!("{shown} is a name inside the cluster. {}", self.instead(wanted))
+                } else if wanted.dependency && !service.contains(['*', '.']) {
+                    format!(
+                        "{shown} is a service of {}. Use only services of namespace {here}, or ask {platform} to \
+                         list {namespace}/{service} under your dependencies.",
+                        self.owner_of(namespace)
+                    )
+                } else {
+                    format!("{shown} is a service of {}. {}", self.owner_of(namespace), self.instead(wanted))
+                }
+            }
+            None if self.is_cluster_name(written) => {
+                format!("{shown} can match services of other namespaces. {}", self.instead(wanted))
+            }
+            None if wanted.public => self.not_public(name, &shown, wanted),
+            None if wanted.egress => format!("{shown} {}", self.not_in_egress()),
+            None => format!("{shown} is outside the cluster. {}", self.instead(wanted)),
+        }
+    }
+
+    fn not_public(self, name: &str, shown: &str, wanted: Wanted) -> String {
+        let (hosts, us) = (&self.policy.hosts, self.team.id);
+        match (hosts.owner(name).filter(|owner| *owner != us), hosts.reached(name, us)) {
+            (Some(owner), _) => {
+                format!("{shown} is served by tenant {}. {}", self.policy.team(owner), self.instead(wanted))
+            }
+            (_, Some((owner, grant))) => {
+                format!(
+                    "{shown} also covers {grant} of tenant {}. List your own names one by one.",
+                    self.policy.team(*owner)
+                )
+            }
+            _ => {
+                let (own, platform) = (listed(&self.tenant.hosts), self.platform());
+                let or_egress = if wanted.egress { ", or to your `egress` if you only call it" } else { "" };
+                format!("{shown} is not among your hosts ({own}). Ask {platform} to add it to your `hosts`{or_egress}.")
+            }
+        }
+    }
+
+    fn not_in_egress(self) -> String {
+        format!(
+            "is not within your egress ({}). Ask {} to add it to your `egress`.",
+            listed(&self.tenant.egress),
+            self.platform()
+        )
+    }
+
+    fn instead(self, wanted: Wanted) -> String {
+        let choices = [
+            wanted.own.then(|| format!("a service of namespace {}", self.namespace)),
+            wanted.public.then(|| format!("one of your hosts ({})", listed(&self.tenant.hosts))),
+            (wanted.egress && !self.tenant.egress.is_empty())
+                .then(|| format!("your egress ({})", listed(&self.tenant.egress))),
+        ];
+        match choices.into_iter().flatten().collect::<Vec<_>>().join(", or ") {
+            choices if choices.is_empty() => format!("You have no egress; ask {} for it.", self.platform()),
+            choices => format!("Use {choices}."),
+        }
+    }
+}
