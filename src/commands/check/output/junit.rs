@@ -1,0 +1,41 @@
+use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
+
+use super::{Located, Verdict};
+use crate::engine::Action;
+use crate::source::Diagnostic;
+use crate::text::counted;
+
+pub fn render(verdicts: &[Verdict], errors: &[Diagnostic]) -> anyhow::Result<String> {
+    let mut suite = TestSuite::new("demarc check");
+    suite.add_test_cases(verdicts.iter().map(test_case));
+    for error in errors {
+        let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
+        status.set_message(&error.message);
+        suite.add_test_case(TestCase::new(error.spot.as_ref().map_or("input", |spot| &spot.file), status));
+    }
+    let mut report = Report::new("demarc");
+    report.add_test_suite(suite);
+    Ok(report.to_string()?)
+}
+
+fn test_case(verdict: &Verdict) -> TestCase {
+    let (denials, others): (Vec<&Located>, Vec<&Located>) =
+        verdict.findings.iter().partition(|it| it.finding.action == Action::Deny);
+    let lines = |all: &[&Located]| {
+        all.iter().map(|it| format!("{}:{}: {}\n", it.spot.file, it.spot.line, it.finding)).collect::<String>()
+    };
+    let mut status = TestCaseStatus::success();
+    if let Some(first) = denials.first() {
+        status = TestCaseStatus::non_success(NonSuccessKind::Failure);
+        status
+            .set_type(first.finding.rule)
+            .set_message(counted(denials.len(), "problem"))
+            .set_description(lines(&denials));
+    }
+    let mut case = TestCase::new(&verdict.object, status);
+    case.set_classname(&verdict.file);
+    if !others.is_empty() {
+        case.set_system_out(lines(&others));
+    }
+    case
+}

@@ -1,0 +1,133 @@
+//! The request half of an AdmissionReview. Its objects stay text until a rule reads them.
+
+use std::borrow::Cow;
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use crate::engine::{Request, Writer};
+use crate::kinds::Kind;
+use crate::policy::{Operation, Policy};
+use crate::text::{clipped, quoted};
+
+pub const API_VERSION: &str = "admission.k8s.io/v1";
+pub const KIND: &str = "AdmissionReview";
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Envelope<'a> {
+    #[serde(borrow)]
+    api_version: Cow<'a, str>,
+    #[serde(borrow)]
+    kind: Cow<'a, str>,
+    #[serde(borrow)]
+    request: Review<'a>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Review<'a> {
+    #[serde(borrow)]
+    pub uid: Cow<'a, str>,
+    #[serde(borrow)]
+    kind: GroupKind<'a>,
+    #[serde(borrow)]
+    resource: Option<Resource<'a>>,
+    #[serde(borrow)]
+    sub_resource: Option<Text<'a>>,
+    #[serde(borrow)]
+    name: Option<Text<'a>>,
+    #[serde(borrow)]
+    namespace: Option<Text<'a>>,
+    operation: Operation,
+    #[serde(borrow)]
+    user_info: UserInfo<'a>,
+    #[serde(borrow)]
+    object: Option<&'a RawValue>,
+    #[serde(borrow)]
+    old_object: Option<&'a RawValue>,
+    pub dry_run: Option<bool>,
+}
+
+/// serde borrows a `Cow` only where it is a field of its own.
+#[derive(Deserialize)]
+struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
+
+#[derive(Deserialize)]
+struct GroupKind<'a> {
+    #[serde(borrow, default)]
+    group: Cow<'a, str>,
+    #[serde(borrow)]
+    kind: Cow<'a, str>,
+}
+
+#[derive(Deserialize)]
+struct Resource<'a> {
+    #[serde(borrow, default)]
+    group: Cow<'a, str>,
+    #[serde(borrow)]
+    resource: Cow<'a, str>,
+}
+
+#[derive(Deserialize)]
+struct UserInfo<'a> {
+    #[serde(borrow, default)]
+    username: Cow<'a, str>,
+    #[serde(borrow)]
+    groups: Option<Vec<Text<'a>>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Named {
+    metadata: Option<Box<Named>>,
+    name: Option<String>,
+    generate_name: Option<String>,
+}
+
+fn text<'t>(text: &'t Option<Text<'_>>) -> &'t str {
+    text.as_ref().map_or("", |text| &text.0)
+}
+
+impl<'a> Review<'a> {
+    pub fn parse(body: &'a [u8]) -> Result<Self, String> {
+        let json = std::str::from_utf8(body).map_err(|error| error.to_string())?;
+        let envelope: Envelope =
+            serde_json::from_str(json).map_err(|error| clipped(&error.to_string(), 300).into_owned())?;
+        if envelope.api_version != API_VERSION || envelope.kind != KIND {
+            return Err(format!("it is a {} of {}", quoted(&envelope.kind), quoted(&envelope.api_version)));
+        }
+        Ok(envelope.request)
+    }
+
+    pub fn user(&self) -> &str {
+        &self.user_info.username
+    }
+
+    pub fn groups(&self) -> Vec<&str> {
+        self.user_info.groups.iter().flatten().map(|group| &*group.0).collect()
+    }
+
+    pub fn request<'r>(&'r self, policy: &'r Policy, writer: Writer<'r>) -> Request<'r> {
+        let (subresource, name) = (text(&self.sub_resource), text(&self.name));
+        let scaled = self.resource.as_ref().filter(|_| subresource == "scale");
+        let scaled = scaled.and_then(|resource| policy.scaled_kind(&resource.group, &resource.resource));
+        let kind = scaled.unwrap_or(Kind { name: &self.kind.kind, group: &self.kind.group });
+        let namespace = match text(&self.namespace) {
+            "" if kind == crate::kinds::NAMESPACE => name,
+            namespace => namespace,
+        };
+        let (new, old) = (self.object.map(RawValue::get), self.old_object.map(RawValue::get));
+        Request { writer, operation: self.operation, kind, subresource, namespace, name, new, old }
+    }
+
+    /// The review has no name for an item of a deleted collection, nor before `generateName` is applied.
+    pub fn name(&self) -> Cow<'_, str> {
+        if !text(&self.name).is_empty() {
+            return Cow::Borrowed(text(&self.name));
+        }
+        let object = self.object.or(self.old_object).and_then(|raw| serde_json::from_str::<Named>(raw.get()).ok());
+        let metadata = object.and_then(|object| object.metadata).unwrap_or_default();
+        Cow::Owned(metadata.name.or(metadata.generate_name).unwrap_or_default())
+    }
+}
