@@ -36,7 +36,6 @@ use crate::source::Spot;
 use crate::text::listed;
 
 pub struct Policy {
-    pub root_namespace: String,
     pub cluster_domain: String,
     pub platform: TeamId,
     pub platform_namespaces: Vec<Glob>,

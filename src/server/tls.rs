@@ -33,7 +33,7 @@ impl Certificate {
     }
 
     pub(super) fn acceptor(self) -> anyhow::Result<TlsAcceptor> {
-        let builder = ServerConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()));
+        let builder = ServerConfig::builder_with_provider(Arc::new(rustls::crypto::aws_lc_rs::default_provider()));
         let builder = builder.with_safe_default_protocol_versions()?.with_no_client_auth();
         let mut config =
             builder.with_single_cert(self.chain, self.key).context("the key does not fit the certificate")?;

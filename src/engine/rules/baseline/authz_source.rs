@@ -39,21 +39,28 @@ fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
             );
         }
         for entry in rule.each("from") {
-            let pins = |key: &'static str, is_pinned: fn(&str) -> bool| {
+            let list = |(key, is_pinned): (&'static str, IsPinned)| {
                 let values = entry.get("source").get(key);
-                values.has_items() && values.items().all(|value| value.text().is_some_and(is_pinned))
+                (
+                    values.has_items(),
+                    values.items().map(|value| value.text().unwrap_or_default()).find(|text| !is_pinned(text)),
+                )
             };
-            if !(pins("principals", principal_is_pinned)
-                || pins("namespaces", is_exact)
-                || pins("serviceAccounts", account_is_pinned))
-            {
+            let lists = LISTS.map(list);
+            if !lists.contains(&(true, None)) {
+                let open = lists.iter().find_map(|(_, open)| *open).map_or("this source".to_owned(), quoted);
                 scan.report(entry, format!(
-                    "this source can match callers of any namespace. Give `namespaces: [{here}]`, or `principals` that each spell a namespace out, as `cluster.local/ns/{here}/sa/*` does."
+                    "{open} is not pinned to a namespace. Give `namespaces: [{here}]`, or `principals` that each spell a namespace out, as `cluster.local/ns/{here}/sa/*` does."
                 ));
             }
         }
     }
 }
+
+type IsPinned = fn(&str) -> bool;
+
+const LISTS: [(&str, IsPinned); 3] =
+    [("principals", principal_is_pinned), ("namespaces", is_exact), ("serviceAccounts", account_is_pinned)];
 
 fn is_exact(name: &str) -> bool {
     !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-.".contains(&byte))
