@@ -1,0 +1,343 @@
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpStream;
+use std::process::Child;
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, channel};
+use std::time::Duration;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use rustls::pki_types::CertificateDer;
+use rustls::pki_types::pem::PemObject;
+use rustls::{ClientConfig, ClientConnection, RootCertStore, StreamOwned};
+use serde_json::{Value, json};
+
+use crate::{Folder, SHOP, assert_has, assert_lacks, items, self_signed};
+
+const SERVE: &str = "serve --policy policy --listen 127.0.0.1:0 --admin-listen 127.0.0.1:0";
+
+/// Only so that a broken server fails a test, and does not hang it.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+/// In every object that is sent, and never in the log.
+const CONTENT: &str = "confidential";
+
+struct Server {
+    child: Child,
+    log: Receiver<String>,
+    /// The `serving` line of the log.
+    addresses: Value,
+    /// Its `tls.crt` is what the client trusts.
+    folder: Folder,
+}
+
+impl Server {
+    fn new() -> Self {
+        Self::start(Folder::new(), "--dev-cert-out tls.crt")
+    }
+
+    fn start(folder: Folder, flags: &str) -> Self {
+        let mut child = folder.command(&format!("{SERVE} {flags}")).spawn().unwrap();
+        let (lines, (sender, log)) = (BufReader::new(child.stderr.take().unwrap()).lines(), channel());
+        std::thread::spawn(move || lines.map_while(Result::ok).try_for_each(|line| sender.send(line)));
+        let mut server = Self { child, log, addresses: Value::Null, folder };
+        while server.addresses["message"] != "serving" {
+            server.addresses = server.next_line();
+        }
+        server
+    }
+
+    fn next_line(&self) -> Value {
+        let line = self.log.recv_timeout(PATIENCE).unwrap();
+        serde_json::from_str(&line).unwrap_or_else(|_| panic!("not JSON: {line}"))
+    }
+
+    fn connect(&self, listener: &str) -> TcpStream {
+        let stream = TcpStream::connect(self.addresses[listener].as_str().unwrap()).unwrap();
+        stream.set_read_timeout(Some(PATIENCE)).unwrap();
+        stream
+    }
+
+    fn tls(&self, protocol: &str) -> StreamOwned<ClientConnection, TcpStream> {
+        let mut roots = RootCertStore::empty();
+        roots.add(CertificateDer::from_pem_file(self.folder.path("tls.crt")).unwrap()).unwrap();
+        let builder = ClientConfig::builder_with_provider(Arc::new(rustls::crypto::aws_lc_rs::default_provider()));
+        let builder = builder.with_safe_default_protocol_versions().unwrap();
+        let mut config = builder.with_root_certificates(roots).with_no_client_auth();
+        config.alpn_protocols = vec![protocol.into()];
+        let connection = ClientConnection::new(Arc::new(config), "localhost".try_into().unwrap()).unwrap();
+        StreamOwned::new(connection, self.connect("listen"))
+    }
+
+    fn get(&self, path: &str) -> (u16, String) {
+        exchange(&mut self.connect("admin"), "GET", path, b"")
+    }
+
+    fn post(&self, path: &str, body: &[u8]) -> (u16, String) {
+        exchange(&mut self.tls("http/1.1"), "POST", path, body)
+    }
+
+    /// The `response` of the answer.
+    fn ask(&self, path: &str, review: &Value) -> Value {
+        let (status, body) = self.post(path, review.to_string().as_bytes());
+        assert_eq!(status, 200, "{body}");
+        let answer: Value = serde_json::from_str(&body).unwrap();
+        assert_eq!([&answer["apiVersion"], &answer["kind"]], ["admission.k8s.io/v1", "AdmissionReview"]);
+        assert_eq!(answer["response"]["uid"], review["request"]["uid"]);
+        answer["response"].clone()
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+/// One HTTP/1.1 request, which leaves the connection open.
+fn exchange(stream: &mut (impl Read + Write), method: &str, path: &str, body: &[u8]) -> (u16, String) {
+    let head = format!("{method} {path} HTTP/1.1\r\nhost: localhost\r\ncontent-length: {}\r\n\r\n", body.len());
+    stream.write_all(&[head.as_bytes(), body].concat()).unwrap();
+    let mut reader = BufReader::new(stream);
+    let head: Vec<String> = reader.by_ref().lines().map(Result::unwrap).take_while(|line| !line.is_empty()).collect();
+    let length = head.iter().find_map(|line| line.strip_prefix("content-length: ")).unwrap();
+    let mut body = vec![0; length.parse().unwrap()];
+    reader.read_exact(&mut body).unwrap();
+    (head[0].split(' ').nth(1).unwrap().parse().unwrap(), String::from_utf8(body).unwrap())
+}
+
+/// A tenant creates a VirtualService with one route.
+fn review(namespace: &str, timeout: Value) -> Value {
+    json!({
+        "apiVersion": "admission.k8s.io/v1",
+        "kind": "AdmissionReview",
+        "request": {
+            "uid": format!("uid-{namespace}"),
+            "operation": "CREATE",
+            "userInfo": {"username": format!("system:serviceaccount:{namespace}:flux")},
+            "kind": {"group": "networking.istio.io", "version": "v1", "kind": "VirtualService"},
+            "namespace": namespace,
+            "name": "web",
+            "object": {
+                "metadata": {"name": "web", "namespace": namespace, "annotations": {"note": CONTENT}},
+                "spec": {
+                    "hosts": ["web"],
+                    "http": [{"name": CONTENT, "timeout": timeout, "route": [{"destination": {"host": "web"}}]}],
+                },
+            },
+        },
+    })
+}
+
+fn admitted() -> Value {
+    review("shop", json!("5s"))
+}
+
+fn denied() -> Value {
+    review("shop", Value::Null)
+}
+
+fn patched() -> Value {
+    let mut review = review("payments", Value::Null);
+    review["request"]["object"]["spec"]["http"][0].as_object_mut().unwrap().remove("timeout");
+    review
+}
+
+#[test]
+fn admits_over_a_development_certificate_and_keeps_its_key() {
+    let server = Server::new();
+    assert_eq!(server.ask("/validate?timeout=5s", &admitted()), json!({"uid": "uid-shop", "allowed": true}));
+    assert_lacks(&std::fs::read_to_string(server.folder.path("tls.crt")).unwrap(), "PRIVATE KEY");
+}
+
+#[test]
+fn serves_the_given_certificate() {
+    let (folder, made) = (Folder::new(), self_signed());
+    folder.write("tls.crt", made.cert.pem()).write("tls.key", made.signing_key.serialize_pem());
+    let server = Server::start(folder, "--tls-cert tls.crt --tls-key tls.key");
+    assert_eq!(server.ask("/validate", &admitted())["allowed"], true);
+}
+
+#[test]
+fn rejects_an_unusable_certificate_with_the_cause() {
+    let folder = Folder::new();
+    folder.write("tls.crt", self_signed().cert.pem()).write("other.key", self_signed().signing_key.serialize_pem());
+    for (flags, message) in [
+        ("--tls-cert tls.crt --tls-key other.key", "the key does not fit the certificate"),
+        ("--tls-cert other.key --tls-key other.key", "other.key holds no PEM certificate"),
+        ("--tls-cert tls.crt --tls-key tls.crt", "cannot read a private key from tls.crt"),
+        ("--tls-cert absent.crt --tls-key other.key", "cannot read a certificate from absent.crt"),
+        ("--tls-cert tls.crt", "--tls-key <FILE>"),
+    ] {
+        folder.run(&format!("{SERVE} {flags}")).exits(2).complains(message);
+    }
+}
+
+#[test]
+fn a_bad_policy_stops_start_up() {
+    let folder = Folder::new();
+    folder.write("policy/x.yaml", "apiVersion: demarc.dev/v1\nkind: Tennant\n");
+    folder.run(SERVE).exits(2).complains("policy/x.yaml:2:7").complains("Did you mean `Tenant`?");
+}
+
+#[test]
+fn an_address_in_use_stops_start_up() {
+    let taken = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = taken.local_addr().unwrap();
+    let run = Folder::new().run(&format!("serve --policy policy --listen {address} --admin-listen 127.0.0.1:0"));
+    run.exits(2).complains(&format!("cannot listen on {address}"));
+}
+
+#[test]
+fn only_validate_denies() {
+    let server = Server::new();
+    let response = server.ask("/validate", &denied());
+    let status = &response["status"];
+    assert_eq!(response["allowed"], false);
+    assert_eq!((&status["code"], &status["reason"]), (&json!(403), &json!("Forbidden")));
+    let [cause] = items(&status["details"]["causes"]) else { panic!("not one cause: {status}") };
+    assert_eq!([&cause["reason"], &cause["field"]], ["route/timeout", "spec.http[0].timeout"]);
+    assert_has(status["message"].as_str().unwrap(), "shop/web has 1 problem:\n[route/timeout] spec.http[0].timeout: ");
+    assert_eq!(server.ask("/mutate", &denied()), json!({"uid": "uid-shop", "allowed": true}));
+}
+
+#[test]
+fn mutate_patches_with_a_warning() {
+    let response = Server::new().ask("/mutate", &patched());
+    let patch: Value = serde_json::from_slice(&STANDARD.decode(response["patch"].as_str().unwrap()).unwrap()).unwrap();
+    assert_eq!(response["patchType"], "JSONPatch");
+    assert_eq!(patch, json!([{"op": "add", "path": "/spec/http/0/timeout", "value": "20s"}]));
+    assert_has(response["warnings"][0].as_str().unwrap(), "[route/timeout] spec.http[0].timeout: ");
+}
+
+#[test]
+fn a_body_that_is_no_review_gets_400_with_the_cause() {
+    let server = Server::new();
+    let old_version = admitted().to_string().replace("admission.k8s.io/v1", "admission.k8s.io/v1beta1");
+    let cases: [(&[u8], &str); 5] = [
+        (b"", "EOF"),
+        (b"\xff", "invalid utf-8"),
+        (b"{}", "missing field `apiVersion`"),
+        (br#"{"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview"}"#, "missing field `request`"),
+        (old_version.as_bytes(), "\"admission.k8s.io/v1beta1\""),
+    ];
+    for path in ["/validate", "/mutate"] {
+        for (body, cause) in cases {
+            let (status, text) = server.post(path, body);
+            assert_eq!(status, 400, "{text}");
+            assert_has(&text, cause);
+        }
+    }
+}
+
+#[test]
+fn a_malformed_object_is_denied_at_its_field() {
+    let response = Server::new().ask("/validate", &review("shop", json!(15)));
+    assert_eq!(response["allowed"], false);
+    assert_eq!(response["status"]["details"]["causes"][0]["field"], "spec.http[0].timeout");
+}
+
+#[test]
+fn judges_a_review_of_several_megabytes() {
+    let mut review = admitted();
+    review["request"]["object"]["metadata"]["annotations"]["note"] = "x".repeat(3 << 20).into();
+    assert_eq!(Server::new().ask("/validate", &review)["allowed"], true);
+}
+
+#[test]
+fn keeps_a_connection_alive() {
+    let server = Server::new();
+    let mut stream = server.tls("http/1.1");
+    let review = admitted().to_string();
+    let statuses =
+        [review.as_str(), "{}", &review].map(|it| exchange(&mut stream, "POST", "/validate", it.as_bytes()).0);
+    assert_eq!(statuses, [200, 400, 200]);
+}
+
+#[test]
+fn answers_over_http_2() {
+    const DATA: u8 = 0;
+    const HEADERS: u8 = 1;
+    const SETTINGS: u8 = 4;
+    const END_STREAM: u8 = 1;
+    const END_HEADERS: u8 = 4;
+    let frame = |kind: u8, flags: u8, stream: u8, payload: &[u8]| {
+        [&(payload.len() as u32).to_be_bytes()[1..], &[kind, flags, 0, 0, 0, stream], payload].concat()
+    };
+    let request = [
+        b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n".to_vec(),
+        frame(SETTINGS, 0, 0, b""),
+        // POST, https, the path and the authority, in HPACK.
+        frame(HEADERS, END_HEADERS, 1, b"\x83\x87\x04\x09/validate\x01\x09localhost"),
+        frame(DATA, END_STREAM, 1, admitted().to_string().as_bytes()),
+    ];
+    let server = Server::new();
+    let mut stream = server.tls("h2");
+    stream.write_all(&request.concat()).unwrap();
+    assert_eq!(stream.conn.alpn_protocol(), Some(&b"h2"[..]));
+    let answer: Value = loop {
+        let mut head = [0; 9];
+        stream.read_exact(&mut head).unwrap();
+        let mut payload = vec![0; u32::from_be_bytes([0, head[0], head[1], head[2]]) as usize];
+        stream.read_exact(&mut payload).unwrap();
+        if head[3] == DATA {
+            break serde_json::from_slice(&payload).unwrap();
+        }
+    };
+    assert_eq!(answer["response"], json!({"uid": "uid-shop", "allowed": true}));
+}
+
+#[test]
+fn probes_are_on_the_admin_address_and_reviews_are_not() {
+    let server = Server::new();
+    assert_eq!([server.get("/healthz").0, server.get("/readyz").0], [200, 200]);
+    assert_eq!(exchange(&mut server.connect("admin"), "POST", "/validate", b"").0, 404);
+    assert_eq!(exchange(&mut server.tls("http/1.1"), "GET", "/validate", b"").0, 405);
+}
+
+#[test]
+fn metrics_count_verdicts_and_findings() {
+    let server = Server::new();
+    for (path, review) in [("/validate", admitted()), ("/validate", denied()), ("/mutate", patched())] {
+        server.ask(path, &review);
+    }
+    server.post("/validate", b"{}");
+    let (status, metrics) = server.get("/metrics");
+    assert_eq!(status, 200);
+    for line in [
+        r#"demarc_reviews_total{webhook="validate",verdict="allowed"} 1"#,
+        r#"demarc_reviews_total{webhook="validate",verdict="denied"} 1"#,
+        r#"demarc_reviews_total{webhook="validate",verdict="unreadable"} 1"#,
+        r#"demarc_reviews_total{webhook="mutate",verdict="allowed"} 0"#,
+        r#"demarc_reviews_total{webhook="mutate",verdict="patched"} 1"#,
+        r#"demarc_review_duration_seconds_count{webhook="validate"} 2"#,
+        r#"demarc_findings_total{rule="route/timeout",action="deny",dry_run="false"} 1"#,
+    ] {
+        assert_has(&metrics, &format!("\n{line}\n"));
+    }
+}
+
+#[test]
+fn logs_one_line_for_a_denial_or_patch_with_nothing_of_the_object() {
+    let server = Server::new();
+    let mut dry_run = denied();
+    dry_run["request"]["dryRun"] = true.into();
+    for (path, review) in [("/validate", admitted()), ("/validate", dry_run), ("/mutate", patched())] {
+        server.ask(path, &review);
+    }
+    let (denial, patch) = (server.next_line(), server.next_line());
+    for (field, value) in [
+        ("message", json!("denied")),
+        ("uid", json!("uid-shop")),
+        ("operation", json!("CREATE")),
+        ("object", json!("VirtualService shop/web")),
+        ("user", json!(SHOP)),
+        ("dry_run", json!(true)),
+        ("findings", json!("deny route/timeout spec.http[0].timeout")),
+    ] {
+        assert_eq!(denial[field], value, "{denial}");
+    }
+    assert_eq!([&patch["message"], &patch["object"]], ["patched", "VirtualService payments/web"]);
+    assert_lacks(&format!("{denial}{patch}"), CONTENT);
+}
