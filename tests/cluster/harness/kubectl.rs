@@ -1,0 +1,87 @@
+//! kubectl, run as a given writer.
+
+use std::io::{Seek, Write};
+use std::path::Path;
+use std::process::Command;
+
+use serde_json::Value;
+
+use super::ROOT;
+use super::outcome::Outcome;
+
+#[derive(Clone, Copy)]
+pub enum Writer {
+    /// A member of `system:masters`.
+    Admin,
+    /// Namespace and name.
+    ServiceAccount(&'static str, &'static str),
+    /// Name and groups.
+    User(&'static str, &'static [&'static str]),
+}
+
+impl Writer {
+    fn flags(self) -> Vec<String> {
+        match self {
+            Self::Admin => Vec::new(),
+            Self::ServiceAccount(namespace, name) => {
+                vec![format!("--as=system:serviceaccount:{namespace}:{name}")]
+            }
+            Self::User(name, groups) => {
+                let groups = groups.iter().map(|group| format!("--as-group={group}"));
+                groups.chain([format!("--as={name}")]).collect()
+            }
+        }
+    }
+}
+
+/// Each `command` and `target` below is split at whitespace.
+pub struct Kubectl<'a> {
+    dir: &'a Path,
+    writer: Writer,
+}
+
+impl<'a> Kubectl<'a> {
+    pub(super) fn new(dir: &'a Path, writer: Writer) -> Self {
+        Self { dir, writer }
+    }
+
+    pub fn run(&self, command: &str) -> Outcome {
+        self.exec(command.split_whitespace(), "")
+    }
+
+    /// Runs a command that takes `-f`, such as `apply --server-side`, on an object.
+    pub fn send(&self, command: &str, object: &Value) -> Outcome {
+        let arguments = command.split_whitespace().chain(["-f", "-"]);
+        self.exec(arguments, &object.to_string())
+    }
+
+    /// Sends a JSON merge patch.
+    pub fn patch(&self, target: &str, patch: &Value) -> Outcome {
+        let patch = patch.to_string();
+        let arguments = ["patch", "--type=merge", "-p", &patch];
+        self.exec(arguments.into_iter().chain(target.split_whitespace()), "")
+    }
+
+    /// The stored object, or `null` if there is none.
+    #[track_caller]
+    pub fn get(&self, target: &str) -> Value {
+        let command = format!("get {target} --ignore-not-found --show-managed-fields -o json");
+        self.run(&command).json()
+    }
+
+    pub fn exec<'b>(&self, arguments: impl IntoIterator<Item = &'b str>, input: &str) -> Outcome {
+        let mut stdin = tempfile::tempfile().unwrap();
+        stdin.write_all(input.as_bytes()).unwrap();
+        stdin.rewind().unwrap();
+        Outcome::of(
+            Command::new("kubectl")
+                .current_dir(ROOT)
+                .env("KUBECONFIG", self.dir.join("kubeconfig"))
+                .env("KUBECACHEDIR", self.dir.join("cache"))
+                .env("KUBERC", "off")
+                .args(self.writer.flags())
+                .args(arguments)
+                .stdin(stdin),
+        )
+    }
+}

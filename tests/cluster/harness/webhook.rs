@@ -1,0 +1,93 @@
+//! The `demarc serve` of one cluster.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use serde_json::Value;
+
+use super::{Process, ROOT, eventually};
+
+/// Keeps its address and certificate over a restart, so that the registration stays valid.
+pub struct Webhook {
+    policy: String,
+    dir: PathBuf,
+    address: String,
+    process: Option<Process>,
+}
+
+impl Webhook {
+    pub(super) fn start(policy: &str, dir: &Path) -> Self {
+        let identity = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
+        fs::write(dir.join("demarc.crt"), identity.cert.pem()).unwrap();
+        fs::write(dir.join("demarc.key"), identity.signing_key.serialize_pem()).unwrap();
+        let mut webhook =
+            Self { policy: policy.to_owned(), dir: dir.to_owned(), address: "127.0.0.1:0".to_owned(), process: None };
+        webhook.up();
+        webhook
+    }
+
+    /// Starts demarc unless it is running, and waits until it listens.
+    pub fn up(&mut self) {
+        if self.process.is_some() {
+            return;
+        }
+        let log = self.dir.join("demarc.log");
+        let mut process = Process::spawn(
+            Process::command(binary())
+                .args(["serve", "--policy", &self.policy])
+                .args(["--listen", &self.address, "--admin-listen", "127.0.0.1:0"])
+                .arg("--tls-cert")
+                .arg(self.dir.join("demarc.crt"))
+                .arg("--tls-key")
+                .arg(self.dir.join("demarc.key"))
+                .stderr(fs::File::create(&log).unwrap()),
+        );
+        eventually("demarc listens", || {
+            let running = process.is_running();
+            let log = fs::read_to_string(&log).unwrap();
+            assert!(running, "demarc exited:\n{log}");
+            let Some(address) = listen_address(&log) else {
+                return false;
+            };
+            self.address = address;
+            true
+        });
+        self.process = Some(process);
+    }
+
+    /// Kills demarc if it is running, and leaves it registered.
+    pub fn down(&mut self) {
+        if let Some(process) = self.process.take() {
+            process.kill();
+        }
+    }
+
+    pub(super) fn registration(&self, arguments: &[&str]) -> String {
+        let output = Command::new(binary())
+            .current_dir(ROOT)
+            .args(["registration", "--policy", &self.policy])
+            .args(["--url", &format!("https://{}", self.address)])
+            .arg("--ca-file")
+            .arg(self.dir.join("demarc.crt"))
+            .args(arguments)
+            .output()
+            .unwrap();
+        let complaint = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.success(), "{complaint}");
+        String::from_utf8(output.stdout).unwrap()
+    }
+}
+
+fn binary() -> OsString {
+    env::var_os("DEMARC").unwrap_or(env!("CARGO_BIN_EXE_demarc").into())
+}
+
+fn listen_address(log: &str) -> Option<String> {
+    let serving = log
+        .lines()
+        .filter_map(|line| serde_json::from_str::<Value>(line).ok())
+        .find(|event| event["message"] == "serving")?;
+    serving["listen"].as_str().map(str::to_owned)
+}

@@ -1,0 +1,18 @@
+//! demarc behind a real kube-apiserver, driven with kubectl.
+//!
+//! `make test` finds or installs the control plane and runs these; `cargo test` reports them as
+//! ignored. `DEMARC_TEST_CRDS` names a folder of CRDs to use in place of `crds.yaml`, and `DEMARC`
+//! a binary to use in place of the one just built.
+
+mod harness;
+mod objects;
+mod starter;
+
+mod cert_manager;
+mod controller_manager;
+mod manifests;
+mod outage;
+mod subresources;
+mod velero;
+mod writes;
+mod zones;
