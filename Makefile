@@ -1,0 +1,35 @@
+LISTEN ?= 127.0.0.1:8443
+ADMIN_LISTEN ?= 127.0.0.1:8080
+
+.DEFAULT_GOAL := help
+.PHONY: help build run demo test lint
+
+# Set DEMARC to run a binary that you already have.
+ifndef DEMARC
+DEMARC := $(or $(CARGO_TARGET_DIR),target)/debug/demarc
+run demo: build
+endif
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-6s %s\n", $$1, $$2 }' Makefile
+
+build: ## Build a debug binary
+	cargo build --locked
+
+run: ## Serve the starter policy, with only Rust installed (set LISTEN and ADMIN_LISTEN for other ports)
+	@printf '%s\n' '' \
+	  'In another terminal, in this folder, ask about a route that has no timeout:' '' \
+	  '  curl --cacert certs/dev.crt -H Content-Type:application/json -d @manifests/examples/review.json https://$(LISTEN)/validate' '' \
+	  'Ctrl-C stops the server.' ''
+	@'$(DEMARC)' serve --policy policies --listen $(LISTEN) --admin-listen $(ADMIN_LISTEN) --dev-cert-out certs/dev.crt
+
+demo: ## Show an admitted, a refused and a patched apply on a real API server
+	@DEMARC='$(DEMARC)' scripts/demo
+
+test: ## Run every test, including those that start an API server
+	@scripts/test
+
+lint: ## Run rustfmt, clippy and shellcheck
+	cargo fmt --check
+	cargo clippy --locked --all-targets -- -D warnings
+	PATH=$$(scripts/tool-path shellcheck) && shellcheck .ci/run certs/generate scripts/*
