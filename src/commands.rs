@@ -1,10 +1,12 @@
 //! The command line.
 
 mod check;
+mod cluster;
 mod explain;
 mod lint;
 mod registration;
 mod serve;
+mod who;
 
 use std::io::{ErrorKind, Write};
 use std::path::PathBuf;
@@ -33,8 +35,10 @@ enum Command {
     Serve(serve::Args),
     /// Judge manifests as the webhook would, without a cluster
     Check(check::Args),
-    /// Report every mistake in a policy
+    /// Report every mistake in a policy, and list where its claims overlap
     Lint(lint::Args),
+    /// Say who owns an object or a field, and by which claim
+    Who(who::Args),
     /// List the rules, or explain one
     Explain(explain::Args),
     /// Print the webhook configurations for a policy
@@ -72,6 +76,7 @@ pub fn run() -> ExitCode {
         Command::Serve(args) => serve::run(args),
         Command::Check(args) => check::run(&args),
         Command::Lint(args) => lint::run(&args),
+        Command::Who(args) => who::run(&args),
         Command::Explain(args) => explain::run(&args),
         Command::Registration(args) => registration::run(&args),
         Command::Schema => print(&format!("{:#}\n", policy::json_schema(&engine::catalogue()))).map(|()| Exit::Clean),

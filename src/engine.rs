@@ -4,6 +4,7 @@ mod case;
 mod content;
 mod finding;
 mod legacy;
+mod managed_fields;
 mod object;
 mod ownership;
 mod patch;
@@ -15,10 +16,11 @@ mod tenancy;
 use std::path::Path;
 
 use jiff::Timestamp;
-use serde_json::Value;
 
 use self::case::{Case, Objects};
-pub use self::finding::{Action, Finding};
+pub use self::finding::{Action, Conflict, Finding};
+pub use self::ownership::covering;
+pub use self::patch::mend;
 pub use self::request::{Request, Writer};
 use self::rule::Check;
 pub use self::rule::Rule;
@@ -66,17 +68,4 @@ fn zones(case: &Case<'_>, platform: Vec<Finding>) -> (Vec<Finding>, bool) {
         }
     }
     (findings, true)
-}
-
-/// An object with demarc's changes made.
-pub struct Mended {
-    pub before: Value,
-    pub after: Value,
-    /// One for each change, with [`Action::Patch`].
-    pub findings: Vec<Finding>,
-}
-
-/// Writes defaults and restores claimed values. `None` if there is nothing to change; [`judge`] has the last word.
-pub fn mend(policy: &Policy, request: &Request<'_>, now: Timestamp) -> Option<Mended> {
-    patch::mend(policy, request, now)
 }

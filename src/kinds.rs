@@ -73,6 +73,12 @@ pub const TENANT_KINDS: [Kind; 9] = [
 /// The built-in kinds that have a `scale` subresource.
 pub const SCALABLE: [Kind; 4] = [DEPLOYMENT, STATEFUL_SET, REPLICA_SET, REPLICATION_CONTROLLER];
 
+const WITH_STATUS: &str = "\
+    APIService CertificateSigningRequest CronJob CustomResourceDefinition DaemonSet Deployment FlowSchema \
+    HorizontalPodAutoscaler Ingress Job Namespace PersistentVolume PersistentVolumeClaim Pod PodDisruptionBudget \
+    PriorityLevelConfiguration ReplicaSet ReplicationController ResourceClaim ResourceQuota Service ServiceCIDR \
+    StatefulSet VolumeAttachment";
+
 /// A group, its namespaced kinds, and its cluster-scoped kinds.
 const KNOWN: [(&str, &str, &str); 24] = [
     (
@@ -121,7 +127,7 @@ const KNOWN: [(&str, &str, &str); 24] = [
 ];
 
 /// Every kind of Kubernetes, Istio and the Gateway API that is known by name.
-pub fn known() -> impl Iterator<Item = Kind<'static>> {
+pub fn known<'a>() -> impl Iterator<Item = Kind<'a>> {
     KNOWN.iter().flat_map(|(group, namespaced, cluster)| {
         namespaced.split_whitespace().chain(cluster.split_whitespace()).map(|name| Kind { name, group })
     })
@@ -152,6 +158,17 @@ impl<'a> Kind<'a> {
 
     pub fn is_known(self) -> bool {
         known().any(|kind| kind == self)
+    }
+
+    /// The cluster needs these to recover, or calls no webhook for them.
+    pub fn is_never_reviewed(self) -> bool {
+        self.is_known()
+            && (matches!(self.name, "Lease" | "Event" | "Node") || self.group == "admissionregistration.k8s.io")
+    }
+
+    /// Whether it is built in and has a `status` subresource. Those let metadata through; a custom kind's does not.
+    pub fn has_status(self) -> bool {
+        self.is_known() && !self.is_mesh() && WITH_STATUS.split_whitespace().any(|name| name == self.name)
     }
 
     /// An unknown kind is taken to be namespaced, unless its name says otherwise, as `ClusterIssuer` does.

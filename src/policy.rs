@@ -8,6 +8,7 @@ mod format;
 mod glob;
 mod hosts;
 mod identity;
+pub mod json_path;
 mod load;
 mod matcher;
 pub mod pattern;
@@ -20,7 +21,7 @@ mod tenant;
 use std::fmt::{self, Display, Formatter};
 
 pub use advice::advice;
-pub use claim::{Claim, Effect, MESH_LABELS, PLATFORM_WORKLOADS, ZonePart};
+pub use claim::{Claim, Effect, MESH_LABELS, Meeting, PLATFORM_WORKLOADS, ZonePart, meetings};
 pub use exception::Exception;
 pub use format::{Mode, Operation};
 pub use glob::{Glob, GlobIndex};

@@ -2,6 +2,7 @@
 
 mod admin;
 mod connections;
+mod log;
 mod metrics;
 mod reviews;
 mod tls;
@@ -21,6 +22,7 @@ use crate::Webhook;
 struct State {
     webhook: Webhook,
     metrics: Metrics,
+    log: log::Log,
 }
 
 pub async fn serve(
@@ -35,7 +37,7 @@ pub async fn serve(
     let acceptor = certificate.acceptor()?;
     let (listener, admin_listener) = (bind(listen).await?, bind(admin).await?);
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-    let state = Arc::new(State { webhook, metrics: Metrics::new() });
+    let state = Arc::new(State { webhook, metrics: Metrics::new(), log: log::Log::new() });
     tracing::info!(listen = %listener.local_addr()?, admin = %admin_listener.local_addr()?, "serving");
     tokio::select! {
         () = connections::accept(listener, acceptor, reviews::routes(state.clone())) => {}

@@ -48,7 +48,7 @@ impl Source {
     }
 
     /// The documents in the file, without the empty ones, and with lists of documents opened up.
-    pub fn documents(&self, dialect: Dialect) -> Result<Vec<Tree>, Diagnostic> {
+    pub fn documents(&self, dialect: Dialect) -> Result<Vec<Tree>, Box<Diagnostic>> {
         let options = serde_saphyr::options! {
             strict_booleans: dialect == Dialect::Policy,
             legacy_octal_numbers: true,
@@ -64,7 +64,7 @@ impl Source {
         };
         let trees: Vec<Tree> = serde_saphyr::from_str_multiple_with_options(&self.text, options).map_err(|error| {
             let message = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
-            Diagnostic::error(format!("not valid YAML: {message}"), error.location().map(|at| self.spot(at)))
+            Box::new(Diagnostic::error(format!("not valid YAML: {message}"), error.location().map(|at| self.spot(at))))
         })?;
         let mut documents = Vec::new();
         trees.into_iter().for_each(|tree| tree.open_lists(&mut documents));

@@ -64,7 +64,10 @@ impl Webhook {
         let (findings, patch) = match phase {
             Phase::Validate => (engine::judge(policy, &request, now), None),
             Phase::Mutate => match engine::mend(policy, &request, now) {
-                Some(mended) => (mended.findings, Some(json_patch::diff(&mended.before, &mended.after))),
+                Some(mended) => {
+                    let patch = mended.patch().map_err(|error| error.to_string())?;
+                    (mended.findings, Some(patch))
+                }
                 None => (Vec::new(), None),
             },
         };

@@ -1,7 +1,7 @@
 //! `demarc check`: patch, then verdict, on each document, as the API server would ask for them.
 
 mod dropped_keys;
-mod input;
+pub(super) mod input;
 mod output;
 
 use std::collections::{HashMap, HashSet};
@@ -115,7 +115,7 @@ fn judge(policy: &Policy, writer: Writer<'_>, manifest: &Manifest, old: Option<&
     }
     let locate = |finding: Finding| Located { spot: manifest.spot(&finding.path), finding };
     Verdict {
-        object: request.describe(manifest.shown_name()),
+        object: request.target(manifest.shown_name()).to_string(),
         file: manifest.source.name.clone(),
         findings: findings.into_iter().map(locate).collect(),
     }

@@ -1,39 +1,104 @@
-//! `demarc lint`.
+//! `demarc lint`: a policy's mistakes, and the map of where its claims meet.
 
 use jiff::Timestamp;
+use serde_json::{Value, json};
 
 use super::{Exit, PolicyFolder, print, rendered};
 use crate::engine;
-use crate::policy::{self, LoadError};
-use crate::source::Severity;
-use crate::text::counted;
+use crate::policy::{self, LoadError, Loaded, Meeting, Policy};
+use crate::source::{Diagnostic, Severity};
+use crate::text::{counted, one_line};
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
     policy: PolicyFolder,
+    /// How to print the problems and the overlaps
+    #[arg(long, short, value_name = "FORMAT", default_value = "human")]
+    output: Format,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Human,
+    Json,
+}
+
+#[derive(serde::Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Overlap {
+    winner: String,
+    winning_claim: String,
+    loser: String,
+    losing_claim: String,
+    object: String,
+    path: String,
 }
 
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
-    let (problems, contents) = match engine::load_policy(&args.policy.path) {
-        Ok(mut loaded) => {
-            let policy = &loaded.policy;
-            loaded.warnings.extend(policy::advice(policy, Timestamp::now()));
-            let tenants = policy.teams().iter().filter(|team| team.tenant.is_some()).count();
-            let (teams, exceptions) =
-                (counted(policy.teams().len(), "team"), counted(policy.exceptions.all.len(), "exception"));
-            (loaded.warnings, format!(" in a policy of {teams} ({}) and {exceptions}", counted(tenants, "tenant")))
+    let (problems, overlaps, contents) = match engine::load_policy(&args.policy.path) {
+        Ok(Loaded { policy, mut warnings }) => {
+            let meetings = policy::meetings(&policy);
+            warnings.extend(policy::advice(&policy, &meetings, Timestamp::now()));
+            (warnings, meetings.iter().filter_map(|meeting| overlap(&policy, meeting)).collect(), contents(&policy))
         }
-        Err(LoadError::Invalid(problems)) => (problems, String::new()),
+        Err(LoadError::Invalid(problems)) => (problems, Vec::new(), String::new()),
         Err(error) => return Err(error.into()),
     };
     let count = |severity: Severity| problems.iter().filter(|problem| problem.severity == severity).count();
     let (errors, warnings) = (count(Severity::Error), count(Severity::Warning));
-    print(&format!(
-        "{}{} and {}{contents}.\n",
-        rendered(&problems),
-        counted(errors, "error"),
-        counted(warnings, "warning")
-    ))?;
+    print(&match args.output {
+        Format::Json => format!(
+            "{:#}\n",
+            json!({"problems": problems.iter().map(as_json).collect::<Value>(), "overlaps": overlaps})
+        ),
+        Format::Human => {
+            let (errors, warnings) = (counted(errors, "error"), counted(warnings, "warning"));
+            format!("{}{}{errors} and {warnings}{contents}.\n", rendered(&problems), boundaries(&overlaps))
+        }
+    })?;
     Ok(if errors > 0 { Exit::Refused } else { Exit::Clean })
+}
+
+fn overlap(policy: &Policy, meeting: &Meeting<'_>) -> Option<Overlap> {
+    Some(Overlap {
+        path: meeting.place.clone()?,
+        winner: policy.team(meeting.higher.owner).name.clone(),
+        winning_claim: meeting.higher.name.clone(),
+        loser: policy.team(meeting.lower.owner).name.clone(),
+        losing_claim: meeting.lower.name.clone(),
+        object: meeting.object.clone(),
+    })
+}
+
+fn boundaries(overlaps: &[Overlap]) -> String {
+    let line = |Overlap { winner, winning_claim, loser, losing_claim, object, path }: &Overlap| {
+        let verdict = if winner == loser {
+            format!("{winner} holds both {winning_claim} and {losing_claim}")
+        } else {
+            format!("{winner} ({winning_claim}) wins over {loser} ({losing_claim})")
+        };
+        format!("  {verdict}\n    for example on {}: {path}\n", one_line(object))
+    };
+    if overlaps.is_empty() {
+        String::new()
+    } else {
+        format!("Overlaps:\n{}\n", overlaps.iter().map(line).collect::<String>())
+    }
+}
+
+fn contents(policy: &Policy) -> String {
+    let tenants = counted(policy.teams().iter().filter(|team| team.tenant.is_some()).count(), "tenant");
+    let (teams, claims) = (counted(policy.teams().len(), "team"), counted(policy.claims.documents.len(), "claim"));
+    format!(" in a policy of {teams} ({tenants}), {claims} and {}", counted(policy.exceptions.all.len(), "exception"))
+}
+
+fn as_json(problem: &Diagnostic) -> Value {
+    let severity = match problem.severity {
+        Severity::Error => "error",
+        Severity::Warning => "warning",
+        Severity::Note => "note",
+    };
+    let (file, line) = problem.spot.as_ref().map(|spot| (&spot.file, spot.line)).unzip();
+    json!({"severity": severity, "message": problem.message, "file": file, "line": line})
 }

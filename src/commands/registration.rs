@@ -1,6 +1,7 @@
 //! `demarc registration`: the webhook configurations for a policy, made so that demarc cannot lock a cluster up.
 
 mod conditions;
+mod names;
 mod scope;
 
 use std::path::PathBuf;
@@ -12,7 +13,9 @@ use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 use serde_json::{Value, json};
 
+use self::names::Names;
 use self::scope::Scope;
+use super::cluster::ClusterArgs;
 use super::{Exit, PolicyFolder, note, print};
 use crate::policy::{Policy, Zone};
 use crate::webhook::Phase;
@@ -43,6 +46,8 @@ pub struct Args {
     /// How long the API server waits for an answer
     #[arg(long, value_name = "SECONDS", default_value_t = 5, value_parser = clap::value_parser!(u8).range(1..=30))]
     timeout: u8,
+    #[command(flatten, next_help_heading = "Resource names of claimed custom kinds, which are otherwise guessed")]
+    cluster: ClusterArgs,
 }
 
 fn base_url(text: &str) -> Result<String, &'static str> {
@@ -72,9 +77,13 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
             "warning: namespace {namespace} is in a zone, but only mesh kinds are judged there, so that demarc can always restart."
         ));
     }
+    let discover = async { Names::discover(&policy, args.cluster.client().await?).await };
+    let names =
+        if args.cluster.is_given() { tokio::runtime::Runtime::new()?.block_on(discover)? } else { Names::default() };
+    names.warnings(&policy, args.cluster.is_given()).iter().for_each(|warning| note(&format!("warning: {warning}")));
     let mut documents = Vec::new();
     for phase in [Phase::Mutate, Phase::Validate] {
-        documents.push(serde_saphyr::to_string(&args.configuration(&policy, phase, ca_bundle.as_deref()))?);
+        documents.push(serde_saphyr::to_string(&args.configuration(&policy, &names, phase, ca_bundle.as_deref()))?);
     }
     print(&documents.join("---\n")).map(|()| Exit::Clean)
 }
@@ -94,7 +103,7 @@ impl Args {
         ["kube-system"].into_iter().chain(self.service.iter().map(|(namespace, _)| namespace.as_str()))
     }
 
-    fn configuration(&self, policy: &Policy, phase: Phase, ca_bundle: Option<&str>) -> Value {
+    fn configuration(&self, policy: &Policy, names: &Names, phase: Phase, ca_bundle: Option<&str>) -> Value {
         let path = format!("/{}", phase.name());
         let client = match &self.service {
             Some((namespace, name)) => ("service", json!({"namespace": namespace, "name": name, "path": path})),
@@ -110,7 +119,7 @@ impl Args {
             None => vec![("", self.failure_policy.as_str(), None)],
         };
         let mut webhooks = Vec::new();
-        for Scope { name, rules, condition, is_mesh } in scope::scopes(policy, phase) {
+        for Scope { name, rules, condition, is_mesh } in scope::scopes(policy, names, phase) {
             for (suffix, failure_policy, group) in &writers {
                 let conditions = [
                     ("not-a-controller", Some(conditions::not_a_controller(policy))),

@@ -141,8 +141,7 @@ impl<'a> Case<'a> {
     }
 
     pub fn target(&self) -> Target<'_> {
-        let namespace = Some(self.request.namespace).filter(|namespace| !namespace.is_empty());
-        Target { kind: self.request.kind, namespace, name: &self.name }
+        self.request.target(&self.name)
     }
 
     /// The rules that are not off.

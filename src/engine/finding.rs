@@ -32,13 +32,30 @@ pub struct Finding {
     pub message: String,
     /// The Exception that lifted it.
     pub exception: Option<String>,
+    /// Set for a finding of a claim, the platform zone's too.
+    pub conflict: Option<Conflict>,
     /// What to say instead of `message` once a patch has put it right. `None` if no patch can.
     pub(super) remedy: Option<String>,
 }
 
+/// All three are names from the policy, so there are only so many of them.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Conflict {
+    pub claim: String,
+    pub owner: String,
+    /// The highest team that the writer acts as.
+    pub writer: String,
+}
+
+impl Display for Conflict {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "claim={} owner={} writer={}", self.claim, self.owner, self.writer)
+    }
+}
+
 impl Finding {
     pub fn new(rule: &'static str, action: Action, path: Path, message: String) -> Self {
-        Self { rule, action, path, message, exception: None, remedy: None }
+        Self { rule, action, path, message, exception: None, conflict: None, remedy: None }
     }
 }
 

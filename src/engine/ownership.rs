@@ -8,15 +8,18 @@ mod walk;
 use std::collections::HashSet;
 
 use self::coverage::{Coverage, Standing};
+use self::diff::Change;
 pub use self::diff::pair_entries;
 use self::walk::{Conflict, Walk};
 use super::case::Case;
+use super::object::{Extent, Object};
 use super::patch::Edit;
 use super::rules::ownership::{field, lifecycle};
 use super::rules::zone::platform;
 use super::{Action, Finding, Rule, Writer, content};
-use crate::path::Path;
-use crate::policy::{Claim, Mode, Operation, Role, ZonePart};
+use crate::kinds::Kind;
+use crate::path::{Path, Step};
+use crate::policy::{Claim, Mode, Operation, Policy, Role, ZonePart};
 
 #[derive(Default)]
 pub struct Contest {
@@ -95,6 +98,38 @@ fn standings<'a>(case: &Case<'a>) -> Vec<Standing<'a>> {
     standings
 }
 
+/// Those of `claims` that cover the value at `path` of an object. The first is its owner's.
+pub fn covering<'p>(
+    policy: &Policy,
+    claims: &[&'p Claim],
+    kind: Kind<'_>,
+    object: &str,
+    path: &Path,
+) -> Vec<&'p Claim> {
+    let standing = |claim: &&'p Claim| {
+        let (rank, mode) = (policy.team(claim.owner).rank, claim.mode.unwrap_or(Mode::Enforce));
+        Standing { claim, rank, field_mode: mode, lifecycle_mode: mode, is_lifted: false, is_writers: false }
+    };
+    let mut standings: Vec<Standing<'p>> =
+        claims.iter().map(standing).filter(|it| it.field_mode != Mode::Off).collect();
+    standings.sort_by_key(Standing::precedence);
+    let object = Object::parse(object, Extent::Claimable).unwrap_or_default();
+    let (mut coverage, mut place) = (Coverage::of(&standings, kind, false), Change::at(object.root()));
+    for step in &path.0 {
+        place = Change::at(match step {
+            Step::Key(key) => place.new.peek(key),
+            Step::Index(index) => place.new.children().nth(*index).unwrap_or(place.new.absent("")),
+        });
+        coverage = coverage.step(&place);
+    }
+    let covering: Vec<&Standing> = coverage.covering(&place).map(|(standing, _)| standing).collect();
+    standings
+        .iter()
+        .filter(|standing| covering.iter().any(|it| std::ptr::eq(*it, *standing)))
+        .map(|it| it.claim)
+        .collect()
+}
+
 /// Turns conflicts into findings.
 struct Report<'r, 'a> {
     case: &'r Case<'a>,
@@ -116,6 +151,12 @@ impl Report<'_, '_> {
             None => (&field::RULE, field::message(case, claim, conflict.verb)),
         };
         let mut finding = case.finding(rule, mode, conflict.path, message);
+        let writer = case.identity.teams.iter().map(|id| case.policy.team(*id)).min_by_key(|team| team.rank);
+        finding.conflict = Some(super::Conflict {
+            claim: claim.name.clone(),
+            owner: case.policy.team(claim.owner).name.clone(),
+            writer: writer.map_or("(unknown)", |team| &team.name).to_owned(),
+        });
         finding.remedy = conflict.is_restored.then(|| field::remedy(case, claim, conflict.verb));
         if claim.zone.is_some() { &mut self.contest.zone } else { &mut self.contest.claims }.push(finding);
     }

@@ -4,7 +4,8 @@ use jiff::Timestamp;
 use serde_json::{Map, Value};
 
 use super::case::{Case, Objects};
-use super::{Action, Finding, Mended, Request, content, ownership, zones};
+use super::managed_fields::{self, Manager};
+use super::{Action, Finding, Request, content, ownership, zones};
 use crate::path::{Path, Step};
 use crate::policy::{Operation, Policy, Role};
 
@@ -30,6 +31,30 @@ pub enum Entry {
     Restored(Value),
 }
 
+/// An object with demarc's changes made.
+pub struct Mended {
+    pub after: Value,
+    /// One for each change, with [`Action::Patch`].
+    pub findings: Vec<Finding>,
+    before: Value,
+    managers: Option<Vec<Manager>>,
+}
+
+impl Mended {
+    /// The changes as a JSON Patch.
+    pub fn patch(&self) -> serde_json::Result<String> {
+        let mut operations: Vec<String> =
+            json_patch::diff(&self.before, &self.after).iter().map(ToString::to_string).collect();
+        if let Some(managers) = &self.managers {
+            // Written whole and not through a `Value`, which would lose the order of its keys.
+            let managers = serde_json::to_string(managers)?;
+            operations.push(format!(r#"{{"op":"add","path":"/metadata/managedFields","value":{managers}}}"#));
+        }
+        Ok(format!("[{}]", operations.join(",")))
+    }
+}
+
+/// Writes defaults and restores claimed values. `None` if there is nothing to change; [`super::judge`] has the last word.
 pub fn mend(policy: &Policy, request: &Request<'_>, now: Timestamp) -> Option<Mended> {
     let may_restore = request.operation == Operation::Update && policy.may_claim(request.kind, request.namespace);
     let may_default = request.operation != Operation::Delete && content::may_default(policy, request);
@@ -58,12 +83,20 @@ pub fn mend(policy: &Policy, request: &Request<'_>, now: Timestamp) -> Option<Me
         if plan(&mended, restorations).is_some() {
             return None;
         }
+        let (mended, old) = (mended.as_mut()?, serde_json::from_str(request.old?).ok()?);
+        mended.managers = managed_fields::repaired(&old, &mended.before, &mended.after);
     }
     mended.filter(|mended| mended.before != mended.after)
 }
 
 fn restorations(case: &Case<'_>) -> Patch {
-    let contest = ownership::contest(case);
+    let mut contest = ownership::contest(case);
+    for (_, edit) in contest.edits.iter_mut().filter(|_| case.request.is_scale()) {
+        // A Scale says zero by leaving its replicas out.
+        if matches!(edit, Edit::Set(replicas) if *replicas == 0) {
+            *edit = Edit::Remove;
+        }
+    }
     let (zone, is_refused) = zones(case, contest.zone);
     if is_refused {
         return Patch::default();
@@ -75,7 +108,7 @@ fn restorations(case: &Case<'_>) -> Patch {
 fn apply(mended: Option<Mended>, request: &Request<'_>, patch: Patch) -> Option<Mended> {
     let mut mended = mended.or_else(|| {
         let before: Value = serde_json::from_str(request.new?).ok()?;
-        Some(Mended { after: before.clone(), before, findings: Vec::new() })
+        Some(Mended { after: before.clone(), before, findings: Vec::new(), managers: None })
     })?;
     for (path, edit) in patch.edits {
         make(&mut mended.after, &path, edit)?;

@@ -1,7 +1,7 @@
 //! A write, as the engine is asked about it.
 
-use crate::kinds::{self, Kind};
-use crate::policy::{Identity, Operation, Policy, Role, Zone};
+use crate::kinds::Kind;
+use crate::policy::{Identity, Operation, Policy, Role, Target, Zone};
 
 #[derive(Clone, Copy)]
 pub struct Request<'a> {
@@ -53,12 +53,10 @@ impl<'a> Request<'a> {
         self.subresource == "scale"
     }
 
-    /// `Kind namespace/name`, as messages name the object.
-    pub fn describe(&self, name: &str) -> String {
-        if self.namespace.is_empty() || self.kind == kinds::NAMESPACE {
-            format!("{} {name}", self.kind.name)
-        } else {
-            format!("{} {}/{name}", self.kind.name, self.namespace)
-        }
+    pub fn target<'t>(&self, name: &'t str) -> Target<'t>
+    where
+        'a: 't,
+    {
+        Target { kind: self.kind, namespace: Some(self.namespace).filter(|namespace| !namespace.is_empty()), name }
     }
 }

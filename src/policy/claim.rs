@@ -1,6 +1,12 @@
 //! Claims: who owns which part of which objects. The platform zone is four of them.
 
-use std::collections::HashMap;
+mod document;
+mod overlap;
+
+use std::collections::{BTreeSet, HashMap};
+
+pub(super) use self::document::compile;
+pub use self::overlap::{Meeting, meetings};
 
 use super::matcher::{ByNamespace, Matcher};
 use super::pattern::{self, Pattern, Segment};
@@ -32,6 +38,8 @@ const TRACKING_MARKS: [&str; 6] = [
 
 /// What tells a loop to skip, prune or keep an object.
 const STEERING_KEYS: [&str; 3] = ["kustomize.toolkit.fluxcd.io/*", "argocd.argoproj.io/*", "helm.sh/resource-policy"];
+
+const WHOLE: &str = "the whole object and its lifecycle";
 
 /// What a claim says of the places that one of its patterns matches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,6 +73,8 @@ pub struct Claim {
     pub objects: Matcher,
     pub patterns: Vec<(Effect, Pattern)>,
     pub lifecycle: bool,
+    /// What it owns, as written.
+    pub summary: String,
     pub restores: bool,
     /// `onCreate: allow`.
     pub first_value_is_free: bool,
@@ -86,6 +96,22 @@ impl Claim {
         self
     }
 
+    pub fn with(&self, wanted: Effect) -> impl Iterator<Item = &Pattern> {
+        self.patterns.iter().filter(move |(effect, _)| *effect == wanted).map(|(_, pattern)| pattern)
+    }
+
+    /// What it owns of what `other` matches, if anything.
+    pub fn part_of(&self, other: &[Segment]) -> Option<Pattern> {
+        let is_excepted =
+            |own: &Pattern| self.with(Effect::Except).any(|except| pattern::contains_common(except, own, other));
+        let owned = self.with(Effect::Cover).filter(|own| !is_excepted(own)).chain(self.with(Effect::Pin));
+        owned.filter_map(|own| pattern::common(own, other)).next()
+    }
+
+    pub fn covers_replicas(&self) -> bool {
+        self.part_of(&[Segment::name("spec"), Segment::name("replicas")]).is_some()
+    }
+
     fn of_zone(part: ZonePart, platform: TeamId) -> Self {
         let covers = match part {
             ZonePart::Installation | ZonePart::PlatformOnlyKind => vec![Pattern::new()],
@@ -99,6 +125,11 @@ impl Claim {
             objects: Matcher::default(),
             patterns: covers.into_iter().map(|pattern| (Effect::Cover, pattern)).collect(),
             lifecycle: part != ZonePart::MeshLabels,
+            summary: match part {
+                ZonePart::Installation | ZonePart::PlatformOnlyKind => WHOLE.to_owned(),
+                ZonePart::MeshLabels => format!("labels {}", MESH_LABELS.join(", ")),
+                ZonePart::PlatformNamespace => "lifecycle".to_owned(),
+            },
             restores: false,
             first_value_is_free: false,
             mode: None,
@@ -111,6 +142,8 @@ impl Claim {
 pub struct Claims {
     pub documents: Vec<Claim>,
     pub zone: [Claim; 4],
+    /// Each kind that a document names.
+    pub kinds: BTreeSet<String>,
     /// By the name of a kind. Claims that name no kind are under the empty name.
     by_kind: HashMap<String, ByNamespace>,
 }
@@ -127,7 +160,8 @@ impl Claims {
         }
         let parts =
             [ZonePart::Installation, ZonePart::PlatformOnlyKind, ZonePart::MeshLabels, ZonePart::PlatformNamespace];
-        Self { documents, zone: parts.map(|part| Claim::of_zone(part, platform)), by_kind }
+        let kinds = documents.iter().flat_map(|claim| claim.objects.kinds.clone()).collect();
+        Self { kinds, documents, zone: parts.map(|part| Claim::of_zone(part, platform)), by_kind }
     }
 
     fn candidates(&self, kind: Kind<'_>, namespace: Option<&str>) -> impl Iterator<Item = usize> {
@@ -152,7 +186,28 @@ impl Policy {
         self.zone_claims(target).chain(documents.filter(|claim| claim.objects.names(target))).collect()
     }
 
-    fn zone_claims(&self, target: Target<'_>) -> impl Iterator<Item = &Claim> + use<'_> {
+    /// The kind behind a `scale` subresource. A Scale names only the resource, whose plural can be irregular.
+    pub fn scaled_kind(&self, group: &str, resource: &str) -> Option<Kind<'_>> {
+        let claimed = self.claims.kinds.iter().map(|kind| Kind::parse(kind));
+        let in_group = kinds::SCALABLE.into_iter().chain(claimed).filter(|kind| kind.group == group);
+        let shared_start = |kind: &Kind<'_>| {
+            kind.name
+                .bytes()
+                .zip(resource.bytes())
+                .take_while(|(ours, theirs)| ours.eq_ignore_ascii_case(theirs))
+                .count()
+        };
+        // As in index and indices, or redis and redis: all but the last two letters agree.
+        let is_akin = |kind: &Kind<'_>| {
+            !kind.is_known() && shared_start(kind) + 2 >= kind.name.len() && resource.len() <= kind.name.len() + 3
+        };
+        in_group
+            .clone()
+            .find(|kind| kind.plural() == resource)
+            .or_else(|| in_group.filter(is_akin).max_by_key(shared_start))
+    }
+
+    pub fn zone_claims(&self, target: Target<'_>) -> impl Iterator<Item = &Claim> + use<'_> {
         let Target { kind, namespace, name } = target;
         let zone = namespace.map_or(Zone::Unassigned, |namespace| self.zone(namespace));
         let is_istio_config = kind == kinds::CONFIG_MAP && (name == "istio" || name.starts_with("istio-"));
@@ -167,12 +222,5 @@ impl Policy {
             _ => &[],
         };
         self.claims.zone.iter().filter(move |claim| claim.zone.is_some_and(|part| parts.contains(&part)))
-    }
-}
-
-impl Policy {
-    /// The kind behind a `scale` subresource. A Scale names only the resource.
-    pub fn scaled_kind(&self, group: &str, resource: &str) -> Option<Kind<'_>> {
-        kinds::SCALABLE.into_iter().find(|kind| kind.group == group && kind.plural() == resource)
     }
 }

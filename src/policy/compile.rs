@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::claim::Claims;
+use super::claim::{self, Claims};
 use super::exception::Exceptions;
 use super::format::Mesh;
 use super::load::{Documents, Written};
@@ -98,6 +98,9 @@ pub(super) fn policy(documents: &Documents<'_>, catalogue: &[&'static RuleSpec],
         teams.push(Team { id, name, rank, contact, repository, tenant, spot: name_site.spot() });
     }
 
+    require_distinct("Claim", names(&documents.claims));
+    let claims = claim::compile(&documents.claims, &roster, &teams);
+
     let Written { spec: mesh, site, .. } = mesh?;
     let root_namespace = mesh.root_namespace.clone().unwrap_or_else(|| "istio-system".to_owned());
     let platform_site = site.key("platform");
@@ -122,7 +125,7 @@ pub(super) fn policy(documents: &Documents<'_>, catalogue: &[&'static RuleSpec],
         members: members.into_iter().collect(),
         namespaces: namespaces(zones, &roster),
         settings: mesh_settings,
-        claims: Claims::new(Vec::new(), platform?),
+        claims: Claims::new(claims, platform?),
         platform: platform?,
         platform_namespaces,
         hosts,

@@ -129,6 +129,54 @@ pub enum Gateway {
     },
 }
 
+/// Gives some objects, or a part of them, one owner.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct Claim {
+    /// The Authority or Tenant that owns it.
+    pub authority: String,
+    #[serde(rename = "match")]
+    pub objects: Match,
+    /// Globs of label keys. With none of labels, annotations, fields and lifecycle, it claims all of them.
+    pub labels: Option<Vec<String>>,
+    /// Globs of annotation keys.
+    pub annotations: Option<Vec<String>>,
+    /// JSONPath of names, `*`, and filters such as [?@.name=='web'].
+    pub fields: Option<Vec<String>>,
+    /// Creation, deletion and ownerReferences, and the marks by which a loop tracks the object.
+    pub lifecycle: Option<bool>,
+    pub except: Option<Except>,
+    /// Default: restore for a part of an object, deny for the whole.
+    pub on_conflict: Option<OnConflict>,
+    /// With allow, whoever creates the object or list entry gives the first value. Default: deny.
+    pub on_create: Option<OnCreate>,
+    /// Overrides the mode of the ownership rules, to try this claim out.
+    pub mode: Option<Mode>,
+}
+
+/// What is left out of this claim.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Except {
+    pub labels: Option<Vec<String>>,
+    pub annotations: Option<Vec<String>>,
+    pub fields: Option<Vec<String>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum OnConflict {
+    Restore,
+    Deny,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum OnCreate {
+    Deny,
+    Allow,
+}
+
 /// Lifts some rules for some writes.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

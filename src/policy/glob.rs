@@ -36,6 +36,13 @@ impl Glob {
         self.pattern.as_ref().map_or_else(|| self.text == name, |pattern| pattern.matches(name))
     }
 
+    /// Whether it matches every name that `other` does. In doubt it does not.
+    pub fn contains(&self, other: &Self) -> bool {
+        // Read as a name, the other's wildcards can be matched only by wildcards, but `?` is narrower than `*`.
+        let is_narrower = self.is_literal() || (self.text.contains('?') && other.text.contains('*'));
+        self == other || (self.matches(&other.text) && (other.is_literal() || !is_narrower))
+    }
+
     pub fn prefix(&self) -> &str {
         self.text.split(WILDCARDS).next().unwrap_or_default()
     }

@@ -40,6 +40,7 @@ pub(super) struct Documents<'a> {
     pub meshes: Vec<Written<'a, format::Mesh>>,
     pub authorities: Vec<Written<'a, format::Authority>>,
     pub tenants: Vec<Written<'a, format::Tenant>>,
+    pub claims: Vec<Written<'a, format::Claim>>,
     pub exceptions: Vec<Written<'a, format::Exception>>,
 }
 
@@ -62,7 +63,7 @@ pub fn load(folder: &Path, catalogue: &[&'static RuleSpec]) -> Result<Loaded, Lo
                 problems: RefCell::default(),
                 replaced: RefCell::default(),
             })),
-            Err(problem) => problems.push(problem),
+            Err(problem) => problems.push(*problem),
         }
     }
     let schemas = schema::documents();
@@ -102,6 +103,7 @@ impl<'a> Documents<'a> {
             "Mesh" => self.meshes.extend(typed(value, root)),
             "Authority" => self.authorities.extend(typed(value, root)),
             "Tenant" => self.tenants.extend(typed(value, root)),
+            "Claim" => self.claims.extend(typed(value, root)),
             _ => self.exceptions.extend(typed(value, root)),
         }
     }

@@ -13,6 +13,15 @@ pub struct Target<'a> {
     pub name: &'a str,
 }
 
+impl std::fmt::Display for Target<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self.namespace.filter(|_| self.kind != crate::kinds::NAMESPACE) {
+            Some(namespace) => write!(f, "{} {namespace}/{}", self.kind.name, self.name),
+            None => write!(f, "{} {}", self.kind.name, self.name),
+        }
+    }
+}
+
 /// An empty list matches anything.
 #[derive(Clone, Default)]
 pub struct Matcher {

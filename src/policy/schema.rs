@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value, json};
 
-use super::format::{API_VERSION, Authority, Document, Exception, Mesh, Mode, Tenant};
+use super::format::{API_VERSION, Authority, Claim, Document, Exception, Mesh, Mode, Tenant};
 use super::{ParameterType, Reach, RuleSpec};
 
 fn schema_of<T: JsonSchema>() -> Value {
@@ -18,6 +18,7 @@ pub(super) fn documents() -> Vec<(&'static str, Value)> {
         ("Mesh", schema_of::<Document<Mesh>>()),
         ("Authority", schema_of::<Document<Authority>>()),
         ("Tenant", schema_of::<Document<Tenant>>()),
+        ("Claim", schema_of::<Document<Claim>>()),
         ("Exception", schema_of::<Document<Exception>>()),
     ]
 }

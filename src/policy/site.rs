@@ -56,6 +56,11 @@ impl<'a> Site<'a> {
         }
     }
 
+    /// Whether the document has any so far.
+    pub fn has_errors(&self) -> bool {
+        self.origin.problems.borrow().iter().any(|problem| problem.severity == Severity::Error)
+    }
+
     pub fn is_replaced(&self) -> bool {
         self.origin.replaced.borrow().iter().any(|path| self.path.0.starts_with(&path.0))
     }

@@ -8,7 +8,7 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::Registry;
 
-use crate::engine::Action;
+use crate::engine::{Action, Conflict};
 use crate::webhook::{Phase, Record};
 
 type Labels<const N: usize> = [(&'static str, &'static str); N];
@@ -18,6 +18,7 @@ pub struct Metrics {
     mutate: PhaseMetrics,
     validate: PhaseMetrics,
     findings: Family<Labels<3>, Counter>,
+    conflicts: Family<[(&'static str, String); 5], Counter>,
 }
 
 /// Held directly, so that a review with no finding looks nothing up.
@@ -34,7 +35,7 @@ impl Metrics {
         let seconds = Family::<Labels<1>, Histogram>::new_with_constructor(|| {
             Histogram::new(exponential_buckets(0.000_025, 4.0, 9))
         });
-        let findings = Family::default();
+        let (findings, conflicts) = (Family::default(), Family::default());
         let build = Family::<Labels<1>, Gauge>::default();
         build.get_or_create(&[("version", env!("CARGO_PKG_VERSION"))]).set(1);
         let of = |phase: Phase, otherwise: &'static str| {
@@ -53,7 +54,8 @@ impl Metrics {
         registry.register("reviews", "Reviews, by webhook and verdict", reviews);
         registry.register("review_duration_seconds", "Time from a review's last byte to its answer", seconds);
         registry.register("findings", "Findings, by rule and action", findings.clone());
-        Self { registry, mutate, validate, findings }
+        registry.register("conflicts", "Writes to what another team has claimed", conflicts.clone());
+        Self { registry, mutate, validate, findings, conflicts }
     }
 
     fn of(&self, phase: Phase) -> &PhaseMetrics {
@@ -71,6 +73,16 @@ impl Metrics {
         .inc();
         let Some(record) = record else { return };
         let dry_run = if record.is_dry_run { "true" } else { "false" };
+        for (Conflict { claim, owner, writer }, action) in record.conflicts() {
+            let labels = [
+                ("claim", claim.as_str()),
+                ("owner", owner),
+                ("writer", writer),
+                ("action", action.name()),
+                ("dry_run", dry_run),
+            ];
+            self.conflicts.get_or_create(&labels.map(|(name, value)| (name, value.to_owned()))).inc();
+        }
         for finding in &record.findings {
             self.findings
                 .get_or_create(&[("rule", finding.rule), ("action", finding.action.name()), ("dry_run", dry_run)])

@@ -12,9 +12,7 @@ use http::header::CONTENT_TYPE;
 use http::{HeaderValue, StatusCode};
 
 use super::State;
-use crate::engine::Action;
-use crate::text::listed;
-use crate::webhook::{Phase, Record};
+use crate::webhook::Phase;
 
 /// JSON escapes can make a review of a valid object 25 MB.
 const LARGEST_BODY: usize = 32 << 20;
@@ -40,7 +38,7 @@ fn answer(state: &State, phase: Phase, body: &[u8]) -> Response {
     match state.webhook.answer(phase, body) {
         Ok(answer) => {
             state.metrics.answered(phase, answer.record.as_ref(), start.elapsed());
-            answer.record.inspect(log);
+            answer.record.inspect(|record| state.log.review(record));
             ([(CONTENT_TYPE, HeaderValue::from_static("application/json"))], answer.body).into_response()
         }
         Err(why) => {
@@ -48,27 +46,4 @@ fn answer(state: &State, phase: Phase, body: &[u8]) -> Response {
             (StatusCode::BAD_REQUEST, why + "\n").into_response()
         }
     }
-}
-
-/// Rules and paths only: a message can quote the object.
-fn log(record: &Record) {
-    let findings = record.findings.iter().map(|finding| {
-        let exception = finding.exception.as_ref().map(|name| format!(" lifted by {name}")).unwrap_or_default();
-        format!("{} {} {}", finding.action.name(), finding.rule, finding.path).trim_end().to_owned() + &exception
-    });
-    let verdict = match record.action() {
-        Action::Deny => "denied",
-        Action::Patch => "patched",
-        Action::Warn => "warned",
-        Action::Audit => "recorded",
-    };
-    tracing::info!(
-        uid = record.uid,
-        operation = record.operation.name(),
-        object = record.object,
-        user = record.user,
-        dry_run = record.is_dry_run,
-        findings = listed(findings),
-        "{verdict}"
-    );
 }

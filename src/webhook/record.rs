@@ -1,7 +1,9 @@
 //! What is kept of a review that had findings, for the answer, the log and the metrics. Never the object.
 
+use std::collections::BTreeMap;
+
 use super::review::Review;
-use crate::engine::{Action, Finding, Request};
+use crate::engine::{Action, Conflict, Finding, Request};
 use crate::policy::Operation;
 use crate::text::{clipped, one_line};
 
@@ -23,7 +25,7 @@ impl Record {
         let tidy = |text: &str| one_line(&clipped(text, LONGEST_NAME)).into_owned();
         Self {
             uid: tidy(&review.uid),
-            object: tidy(&request.describe(&review.name())),
+            object: tidy(&request.target(&review.name()).to_string()),
             user: tidy(review.user()),
             operation: request.operation,
             is_dry_run: review.dry_run.unwrap_or(false),
@@ -34,6 +36,18 @@ impl Record {
     /// The gravest of its findings' actions.
     pub fn action(&self) -> Action {
         self.findings.iter().map(|finding| finding.action).max().unwrap_or(Action::Audit)
+    }
+
+    /// Each conflict once, however many values it is about, with its gravest action.
+    pub fn conflicts(&self) -> BTreeMap<&Conflict, Action> {
+        let mut conflicts = BTreeMap::new();
+        for (conflict, action) in self.findings.iter().filter_map(|it| Some((it.conflict.as_ref()?, it.action))) {
+            conflicts
+                .entry(conflict)
+                .and_modify(|gravest: &mut Action| *gravest = action.max(*gravest))
+                .or_insert(action);
+        }
+        conflicts
     }
 
     pub fn with(&self, action: Action) -> impl Iterator<Item = &Finding> {

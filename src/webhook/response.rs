@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::Record;
 use super::review::{API_VERSION, KIND};
 use crate::engine::{Action, Finding};
-use crate::text::{clipped, counted, one_line};
+use crate::text::{clipped, counted, listed, one_line};
 
 /// A denial lists this many findings, and counts the rest.
 const MOST_FINDINGS: usize = 50;
@@ -43,7 +43,7 @@ pub struct Response<'a> {
 }
 
 impl<'a> Response<'a> {
-    pub fn new(uid: &'a str, record: Option<&Record>, patch: Option<json_patch::Patch>) -> Self {
+    pub fn new(uid: &'a str, record: Option<&Record>, patch: Option<String>) -> Self {
         let Some(record) = record else { return Self { uid, allowed: true, ..Self::default() } };
         let status = denial(record);
         Self {
@@ -51,7 +51,7 @@ impl<'a> Response<'a> {
             allowed: status.is_none(),
             status,
             patch_type: patch.is_some().then_some("JSONPatch"),
-            patch: patch.map(|patch| STANDARD.encode(patch.to_string())),
+            patch: patch.map(|patch| STANDARD.encode(patch)),
             warnings: warnings(record),
             audit_annotations: audit_annotations(record),
         }
@@ -116,5 +116,9 @@ fn audit_annotations(record: &Record) -> BTreeMap<&'static str, String> {
             annotations.entry("exceptions").or_default().insert(exception);
         }
     }
-    annotations.into_iter().map(|(key, values)| (key, Vec::from_iter(values).join(","))).collect()
+    let rules = annotations.into_iter().map(|(key, values)| (key, Vec::from_iter(values).join(",")));
+    // The two webhooks share a name, and the API server keeps only the first value of a key.
+    let key = if record.action() == Action::Patch { "restored" } else { "conflicts" };
+    let conflicts = record.conflicts();
+    rules.chain((!conflicts.is_empty()).then(|| (key, listed(conflicts.keys())))).collect()
 }

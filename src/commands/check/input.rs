@@ -104,7 +104,7 @@ impl Input {
         match source.documents(Dialect::Manifest) {
             Ok(trees) => trees.into_iter().for_each(|tree| self.add_document(&source, tree, default_namespace)),
             // A broken manifest must not pass for some other file.
-            Err(error) if is_named || source.text.contains("apiVersion") => self.errors.push(error),
+            Err(error) if is_named || source.text.contains("apiVersion") => self.errors.push(*error),
             Err(_) => self.skip(&source.name, "neither valid YAML nor a manifest"),
         }
     }

@@ -4,36 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use super::quantity;
 use crate::engine::object::{Content, Node};
-use crate::kinds::{self, Kind};
-
-/// Metadata that the server keeps, or that any controller must be able to change.
-const FREE_METADATA: [&str; 12] = [
-    "name",
-    "generateName",
-    "namespace",
-    "uid",
-    "selfLink",
-    "resourceVersion",
-    "generation",
-    "creationTimestamp",
-    "deletionTimestamp",
-    "deletionGracePeriodSeconds",
-    "managedFields",
-    "finalizers",
-];
-
-/// Whether no claim covers the value at these keys from the root.
-pub fn is_free(kind: Kind<'_>, keys: &[&str]) -> bool {
-    match keys {
-        ["apiVersion" | "kind" | "status", ..] => true,
-        // A Namespace's spec holds only its finalizers.
-        ["spec", ..] => kind == kinds::NAMESPACE,
-        ["metadata", "labels", key] => *key == "kubernetes.io/metadata.name",
-        ["metadata", "annotations", key] => *key == "kubectl.kubernetes.io/last-applied-configuration",
-        ["metadata", key, ..] => FREE_METADATA.contains(key),
-        _ => false,
-    }
-}
+use crate::kinds::Kind;
+use crate::policy::pattern::is_free;
 
 /// A value that differs, or that holds one. Either side may be absent.
 pub struct Change<'a> {
@@ -48,6 +20,18 @@ pub struct Change<'a> {
 }
 
 impl<'a> Change<'a> {
+    /// A value, as if it were written anew.
+    pub fn at(node: Node<'a>) -> Self {
+        Self {
+            old: node,
+            new: node,
+            is_entry: node.is_list_entry(),
+            itself: true,
+            is_partial: false,
+            children: Vec::new(),
+        }
+    }
+
     /// The side that names it: the new one, unless it was removed.
     pub fn named(&self) -> Node<'a> {
         if self.new.exists() { self.new } else { self.old }

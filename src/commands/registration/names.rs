@@ -1,0 +1,109 @@
+//! A registration names resources, and a policy names kinds. Discovery knows which is which.
+
+use std::collections::BTreeMap;
+
+use anyhow::Context;
+use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
+use kube::{Api, Client};
+
+use crate::kinds::{self, Kind};
+use crate::policy::Policy;
+
+pub struct Resource {
+    pub plural: String,
+    pub has_scale: bool,
+}
+
+/// What discovery said of the claimed kinds that demarc does not know by itself.
+#[derive(Default)]
+pub struct Names {
+    discovered: BTreeMap<String, String>,
+    scalable: Vec<String>,
+    /// Scalable kinds whose replicas are somewhere other than `.spec.replicas`.
+    odd_scales: BTreeMap<String, String>,
+}
+
+/// Mesh kinds are registered by group, whatever their names are.
+fn unknown_kinds(policy: &Policy) -> impl Iterator<Item = Kind<'_>> {
+    policy.claims.kinds.iter().map(|kind| Kind::parse(kind)).filter(|kind| !kind.is_known() && !kind.is_mesh())
+}
+
+impl Names {
+    pub async fn discover(policy: &Policy, client: Client) -> anyhow::Result<Self> {
+        let mut names = Self::default();
+        let groups = client.list_api_groups().await.context("cannot read the cluster's API groups")?.groups;
+        for kind in unknown_kinds(policy) {
+            for version in groups.iter().filter(|group| group.name == kind.group).flat_map(|group| &group.versions) {
+                let version = &version.group_version;
+                let resources = client
+                    .list_api_group_resources(version)
+                    .await
+                    .with_context(|| format!("cannot discover {version}"))?
+                    .resources;
+                let Some(found) = resources.iter().find(|it| it.kind == kind.name && !it.name.contains('/')) else {
+                    continue;
+                };
+                names.discovered.insert(kind.to_string(), found.name.clone());
+                if resources.iter().any(|it| it.name == format!("{}/scale", found.name)) {
+                    names.scalable.push(kind.to_string());
+                    names
+                        .odd_scales
+                        .extend(odd_scale(&client, &found.name, kind).await.map(|path| (kind.to_string(), path)));
+                }
+            }
+        }
+        Ok(names)
+    }
+
+    pub fn resource(&self, kind: Kind<'_>) -> Resource {
+        match self.discovered.get(&kind.to_string()) {
+            Some(plural) => Resource { plural: plural.clone(), has_scale: self.scalable.contains(&kind.to_string()) },
+            // Registering for a subresource that does not exist does no harm.
+            None => Resource {
+                plural: kind.plural(),
+                has_scale: kinds::SCALABLE.contains(&kind) || !(kind.is_known() || kind.is_mesh()),
+            },
+        }
+    }
+
+    /// What the registration may fail to guard.
+    pub fn warnings(&self, policy: &Policy, has_cluster: bool) -> Vec<String> {
+        let mut warnings = Vec::new();
+        for kind in unknown_kinds(policy) {
+            let (name, Resource { plural, has_scale }) = (kind.to_string(), self.resource(kind));
+            if !self.discovered.contains_key(&name) {
+                let cure = if has_cluster {
+                    "The cluster does not serve that kind yet."
+                } else {
+                    "Pass --cluster to look it up."
+                };
+                warnings.push(format!("guessed that the resource of {kind} is {plural}. {cure}"));
+                continue;
+            }
+            let mut claims = policy.claims.documents.iter().filter(|claim| claim.objects.kinds.contains(&name));
+            let gap = match self.odd_scales.get(&name) {
+                _ if !has_scale => continue,
+                Some(path) => format!("it writes {path}, and demarc takes it for .spec.replicas"),
+                None if policy.scaled_kind(kind.group, &plural) != Some(kind) => {
+                    "its name does not show its kind".to_owned()
+                }
+                None if claims.any(|it| it.covers_replicas() && !it.objects.selector.is_empty()) => {
+                    "a Scale has no labels for a selector".to_owned()
+                }
+                None => continue,
+            };
+            warnings.push(format!(
+                "claims on {kind} do not hold through {plural}/scale: {gap}. Keep it from others with RBAC."
+            ));
+        }
+        warnings
+    }
+}
+
+/// An aggregated API has no CRD, and not every user may read one. Then there is nothing to go by.
+async fn odd_scale(client: &Client, plural: &str, kind: Kind<'_>) -> Option<String> {
+    let definition =
+        Api::<CustomResourceDefinition>::all(client.clone()).get(&format!("{plural}.{}", kind.group)).await.ok()?;
+    let scales = definition.spec.versions.into_iter().filter_map(|version| version.subresources?.scale);
+    scales.map(|scale| scale.spec_replicas_path).find(|path| path != ".spec.replicas")
+}

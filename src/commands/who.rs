@@ -1,0 +1,192 @@
+//! `demarc who`: who owns an object or a field, by which claim, and whom that outranks.
+
+mod query;
+
+use std::path::PathBuf;
+
+use anyhow::{Context, bail};
+use serde_json::{Value, json};
+
+use self::query::Query;
+use super::check::input::Input;
+use super::{Exit, PolicyFolder, print};
+use crate::engine;
+use crate::kinds::{self, Kind};
+use crate::policy::{Claim, Policy, Target, Zone, pattern};
+use crate::source::Diagnostic;
+use crate::text::{listed, one_line, quoted, suggestion};
+
+#[derive(clap::Args)]
+#[command(
+    override_usage = "demarc who --policy DIR KIND/NAME [-n NS] [PATH]\n       demarc who --policy DIR -f FILE [PATH]"
+)]
+#[command(after_help = "Examples:
+  demarc who --policy policies Namespace/shop 'metadata.labels[pod-security.kubernetes.io/enforce]'
+  demarc who --policy policies Deployment/search -n shop \"$.spec.template.spec.containers[?@.name=='model'].resources\"
+  kubectl get resourcequota -n shop -o yaml | demarc who --policy policies -f -")]
+pub struct Args {
+    #[command(flatten)]
+    policy: PolicyFolder,
+    /// KIND/NAME, unless -f is given; then a field, as a denial writes it or as JSONPath
+    #[arg(value_name = "KIND/NAME, PATH", num_args = 0..=2, required_unless_present = "file")]
+    words: Vec<String>,
+    /// The namespace of an object that names none
+    #[arg(long, short, value_name = "NS", default_value = "default")]
+    namespace: String,
+    /// Manifests to answer for, or - for standard input. Their labels and list entries settle selectors and filters
+    #[arg(long = "filename", short = 'f', value_name = "FILE")]
+    file: Option<PathBuf>,
+}
+
+pub fn run(args: &Args) -> anyhow::Result<Exit> {
+    let policy = args.policy.load()?;
+    let query = |word: Option<&String>| word.map(|text| Query::parse(text)).transpose();
+    let answers: Vec<String> = match (&args.file, args.words.as_slice()) {
+        (Some(file), [] | [_]) => {
+            let (input, query) = (Input::read(std::slice::from_ref(file), &args.namespace), query(args.words.first())?);
+            if let Some(Diagnostic { message, spot, .. }) = input.errors.first() {
+                bail!(
+                    "{}{message}",
+                    spot.as_ref().map(|spot| format!("{}:{}: ", spot.file, spot.line)).unwrap_or_default()
+                );
+            }
+            anyhow::ensure!(!input.manifests.is_empty(), "{} holds no manifest", file.display());
+            let subjects = input
+                .manifests
+                .iter()
+                .map(|manifest| Subject::new(&policy, manifest.key(), Some(manifest.tree.to_json())));
+            subjects.map(|subject| subject.answer(query.as_ref())).collect()
+        }
+        (None, [object, ..]) => {
+            let (kind, name) = object
+                .split_once('/')
+                .filter(|(_, name)| !name.is_empty())
+                .context("expected KIND/NAME, such as Deployment/web")?;
+            let kind = resolve_kind(&policy, kind)?;
+            let namespace = match kind {
+                kinds::NAMESPACE => name,
+                _ if kind.is_cluster_scoped() => "",
+                _ => &args.namespace,
+            };
+            vec![Subject::new(&policy, (kind, namespace, name), None).answer(query(args.words.get(1))?.as_ref())]
+        }
+        _ => bail!("give KIND/NAME or -f FILE, but not both"),
+    };
+    print(&answers.join("\n")).map(|()| Exit::Clean)
+}
+
+/// Takes a kind in any case, singular or plural, and without its group where that is clear.
+fn resolve_kind<'a>(policy: &'a Policy, typed: &'a str) -> anyhow::Result<Kind<'a>> {
+    let wanted = Kind::parse(typed);
+    let mut all: Vec<Kind> = policy.claims.kinds.iter().map(|kind| Kind::parse(kind)).collect();
+    all.extend(kinds::known());
+    all.sort_unstable();
+    all.dedup();
+    let is_named =
+        |kind: &Kind<'_>| [kind.name, &kind.plural()].iter().any(|name| name.eq_ignore_ascii_case(wanted.name));
+    let named: Vec<Kind> = all
+        .iter()
+        .copied()
+        .filter(|kind| is_named(kind) && (wanted.group.is_empty() || wanted.group == kind.group))
+        .collect();
+    match (named.iter().find(|kind| kind.group == wanted.group), named.as_slice()) {
+        (Some(kind), _) | (None, [kind]) => Ok(*kind),
+        (None, []) if wanted.group.contains('.') => Ok(wanted),
+        (None, []) => bail!("unknown kind {}. {}", quoted(typed), suggestion(typed, all.iter().map(|kind| kind.name))),
+        (None, _) => bail!("{} can be any of {}", quoted(typed), listed(named)),
+    }
+}
+
+struct Subject<'a> {
+    policy: &'a Policy,
+    target: Target<'a>,
+    /// `None` where only its name is known.
+    object: Option<Value>,
+}
+
+impl<'a> Subject<'a> {
+    fn new(policy: &'a Policy, (kind, namespace, name): (Kind<'a>, &'a str, &'a str), object: Option<Value>) -> Self {
+        Self { policy, target: Target { kind, namespace: Some(namespace).filter(|it| !it.is_empty()), name }, object }
+    }
+
+    /// The claims that apply, highest first. Without the object, those with a selector may or may not.
+    fn claims(&self) -> Vec<&'a Claim> {
+        let mut claims = self.policy.claims_on(self.target);
+        if let Some(object) = &self.object {
+            claims.retain(|claim| claim.objects.selects(|key| object.pointer("/metadata/labels")?.get(key)?.as_str()));
+        }
+        claims.sort_by_key(|claim| (self.policy.team(claim.owner).rank, claim.restores));
+        claims
+    }
+
+    fn is_certain(&self, claim: &Claim) -> bool {
+        self.object.is_some() || claim.objects.selector.is_empty()
+    }
+
+    fn answer(&self, query: Option<&Query>) -> String {
+        let mut lines =
+            vec![format!("{} {}", self.target, query.map_or("", |query| &query.text)).trim_end().to_owned()];
+        lines.extend(query.map_or_else(|| self.whole(), |query| self.field(query)));
+        lines.iter().map(|line| format!("{}\n", one_line(line))).collect()
+    }
+
+    fn whole(&self) -> Vec<String> {
+        let claims = self.claims();
+        let lifecycle: Vec<&Claim> =
+            claims.iter().copied().filter(|claim| claim.lifecycle && self.is_certain(claim)).collect();
+        let mut lines = self.ranking("lifecycle", &lifecycle);
+        lines.extend((!claims.is_empty()).then(|| "  claims, highest first:".to_owned()));
+        lines.extend(claims.iter().map(|claim| format!("    {}: {}", self.describe(claim), claim.summary)));
+        lines
+    }
+
+    fn field(&self, query: &Query) -> Vec<String> {
+        if pattern::is_free(self.target.kind, &pattern::leading_names(&query.pattern)) {
+            return vec!["  owner: nobody. No claim covers status, finalizers or what the server keeps.".to_owned()];
+        }
+        let claims = self.claims();
+        let certain: Vec<&Claim> = claims.iter().copied().filter(|claim| self.is_certain(claim)).collect();
+        let (object, path) = query.place_in(self.object.clone().unwrap_or(json!({})));
+        let owners = engine::covering(self.policy, &certain, self.target.kind, &object.to_string(), &path);
+        let mut lines = self.ranking("owner", &owners);
+        for claim in claims.iter().filter(|claim| !owners.iter().any(|owner| std::ptr::eq(*owner, **claim))) {
+            let Some(part) = claim.part_of(&query.pattern) else { continue };
+            // With the object at hand, the engine has already answered for this very place.
+            if self.object.is_none() || part.len() > query.pattern.len() {
+                lines.push(format!("  also: {}: {}", self.describe(claim), pattern::describe(&part)));
+            }
+        }
+        lines
+    }
+
+    fn ranking(&self, what: &str, claims: &[&Claim]) -> Vec<String> {
+        let Some((first, rest)) = claims.split_first() else {
+            let free = match self.target.namespace.map(|namespace| self.policy.zone(namespace)) {
+                Some(Zone::Tenant(team, _)) => format!("It is in the zone of tenant {team}."),
+                _ => "It is left to RBAC.".to_owned(),
+            };
+            return vec![format!("  {what}: unclaimed. {free}")];
+        };
+        let other = |claim: &&Claim| {
+            let relation = if claim.owner == first.owner { "also as" } else { "outranks" };
+            format!("    {relation} {}", self.describe(claim))
+        };
+        let owner = format!("  {what}: {}, by claim {}", self.policy.team(first.owner), self.terms(first));
+        [owner].into_iter().chain(rest.iter().map(other)).collect()
+    }
+
+    fn describe(&self, claim: &Claim) -> String {
+        format!("{}, by claim {}", self.policy.team(claim.owner).name, self.terms(claim))
+    }
+
+    fn terms(&self, claim: &Claim) -> String {
+        let keys = || listed(claim.objects.selector.iter().map(|requirement| &requirement.key));
+        let terms = [
+            Some(if claim.restores { "restores" } else { "denies" }.to_owned()),
+            claim.first_value_is_free.then(|| "onCreate: allow".to_owned()),
+            claim.mode.map(|mode| format!("mode: {}", mode.name())),
+            (!self.is_certain(claim)).then(|| format!("only if its selector on {} matches; -f tells", keys())),
+        ];
+        format!("{} ({})", claim.name, listed(terms.into_iter().flatten()))
+    }
+}

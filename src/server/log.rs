@@ -1,0 +1,85 @@
+//! One log line for each review that had findings. It holds rules and paths only: a message can quote the object.
+
+use std::hash::{BuildHasher, RandomState};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Instant;
+
+use crate::engine::Action;
+use crate::text::listed;
+use crate::webhook::Record;
+
+/// A loop that loses a conflict comes back with the same write at every interval, for as long as its Git says so.
+const QUIET_SECONDS: u64 = 300;
+const SLOTS: usize = 4096;
+
+pub struct Log {
+    started: Instant,
+    hasher: RandomState,
+    /// For recent conflicts, half of a hash and the second in which it was logged. A collision only logs one early.
+    recent: Vec<AtomicU64>,
+}
+
+impl Log {
+    pub fn new() -> Self {
+        Self {
+            started: Instant::now(),
+            hasher: RandomState::new(),
+            recent: (0..SLOTS).map(|_| AtomicU64::new(0)).collect(),
+        }
+    }
+
+    pub fn review(&self, record: &Record) {
+        let findings = listed(record.findings.iter().map(|finding| {
+            let exception = finding.exception.as_ref().map(|name| format!(" lifted by {name}")).unwrap_or_default();
+            format!("{} {} {}", finding.action.name(), finding.rule, finding.path).trim_end().to_owned() + &exception
+        }));
+        // A use of an Exception is always on record.
+        let is_only_conflict =
+            record.findings.iter().all(|it| it.rule.starts_with("ownership/") && it.exception.is_none());
+        let key = (&record.object, &record.user, record.is_dry_run, &findings);
+        if is_only_conflict && !self.is_due(self.hasher.hash_one(key), self.started.elapsed().as_secs()) {
+            return;
+        }
+        let verdict = match record.action() {
+            Action::Deny => "denied",
+            Action::Patch => "patched",
+            Action::Warn => "warned",
+            Action::Audit => "recorded",
+        };
+        let conflicts = record.conflicts();
+        tracing::info!(
+            uid = record.uid,
+            operation = record.operation.name(),
+            object = record.object,
+            user = record.user,
+            dry_run = record.is_dry_run,
+            findings,
+            conflicts = (!conflicts.is_empty()).then(|| listed(conflicts.keys())),
+            "{verdict}"
+        );
+    }
+
+    fn is_due(&self, hash: u64, second: u64) -> bool {
+        const LOW: u64 = u32::MAX as u64;
+        let Some(slot) = self.recent.get(hash as usize % SLOTS) else { return true };
+        let last = slot.load(Ordering::Relaxed);
+        let is_due = last & !LOW != hash & !LOW || second >= (last & LOW) + QUIET_SECONDS;
+        if is_due {
+            slot.store(hash & !LOW | second & LOW, Ordering::Relaxed);
+        }
+        is_due
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_conflict_is_logged_again_only_after_the_quiet_time() {
+        let (log, one, other) = (Log::new(), 7 << 32, 9 << 32 | 1);
+        let due =
+            [(one, 10), (one, 11), (other, 11), (one, 309), (one, 310)].map(|(hash, second)| log.is_due(hash, second));
+        assert_eq!(due, [true, false, true, false, true]);
+    }
+}
