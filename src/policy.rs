@@ -97,6 +97,15 @@ impl Policy {
         }
     }
 
+    /// Whether a name ends like a Service's, or is a wildcard that could match one.
+    pub fn is_service_name(&self, name: &str) -> bool {
+        ["svc", self.cluster_domain.as_str(), "clusterset.local"].into_iter().any(|domain| {
+            let is_below = name.strip_suffix(domain).is_some_and(|rest| rest.ends_with('.'));
+            // Istio reads `*x` as any name that ends in x.
+            is_below || name.rsplit_once('*').is_some_and(|(_, end)| domain.ends_with(end))
+        })
+    }
+
     /// The `enrollment` sets that a namespace with these labels carries.
     pub fn enrolments<'v>(
         &self,

@@ -63,7 +63,10 @@ impl Source {
             },
         };
         let trees: Vec<Tree> = serde_saphyr::from_str_multiple_with_options(&self.text, options).map_err(|error| {
-            let message = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
+            let mut message = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
+            if message.contains("<document start>") {
+                message += ". Put `---` between documents, or several JSON objects in one array, as `jq -s` does.";
+            }
             Box::new(Diagnostic::error(format!("not valid YAML: {message}"), error.location().map(|at| self.spot(at))))
         })?;
         let mut documents = Vec::new();
@@ -73,13 +76,19 @@ impl Source {
 }
 
 /// Every file below `root` in name order, through symlinks, and without names that start with a dot.
-pub fn files_below(root: &Path) -> Result<Vec<PathBuf>, walkdir::Error> {
+/// What cannot be entered or followed comes with the reason.
+pub fn files_below(root: &Path) -> impl Iterator<Item = Result<PathBuf, (PathBuf, String)>> {
     let is_hidden = |name: &OsStr| name.as_encoded_bytes().starts_with(b".");
+    let failure = |error: walkdir::Error| {
+        let why = error.io_error().map_or_else(|| error.to_string(), ToString::to_string);
+        (error.path().unwrap_or(root).to_owned(), why)
+    };
     let walk = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();
-    walk.filter_entry(|entry| entry.depth() == 0 || !is_hidden(entry.file_name()))
+    walk.filter_entry(move |entry| entry.depth() == 0 || !is_hidden(entry.file_name()))
         .filter(|entry| !entry.as_ref().is_ok_and(|entry| entry.file_type().is_dir()))
-        .map(|entry| entry.map(walkdir::DirEntry::into_path))
-        .collect()
+        .map(move |entry| entry.map(walkdir::DirEntry::into_path).map_err(failure))
+        // A broken link fails before its name is looked at, and editors leave hidden ones behind.
+        .filter(move |file| !matches!(file, Err((path, _)) if path != root && path.file_name().is_some_and(is_hidden)))
 }
 
 pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {

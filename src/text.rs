@@ -49,7 +49,14 @@ pub fn counted(count: usize, noun: &str) -> String {
 pub fn suggestion<'a>(typed: &str, valid: impl IntoIterator<Item = &'a str>) -> String {
     let typed = clipped(typed, 100).to_lowercase();
     let valid: Vec<&str> = valid.into_iter().collect();
-    let likeness = |name: &str| strsim::jaro_winkler(&typed, &name.to_lowercase());
+    let likeness = |name: &str| {
+        let name = name.to_lowercase();
+        // A rule is often called by the second half of its id.
+        [name.as_str(), name.rsplit('/').next().unwrap_or_default()]
+            .map(|name| strsim::jaro_winkler(&typed, name))
+            .into_iter()
+            .fold(0.0, f64::max)
+    };
     match valid.iter().map(|name| (likeness(name), name)).max_by(|a, b| a.0.total_cmp(&b.0)) {
         Some((score, name)) if score > 0.8 => format!("Did you mean `{name}`?"),
         Some((_, name)) => format!("The nearest is `{name}`; valid here: {}.", listed(&valid)),

@@ -1,6 +1,6 @@
 //! `demarc check`: patch, then verdict, on each document, as the API server would ask for them.
 
-mod dropped_keys;
+pub(super) mod dropped_keys;
 pub(super) mod input;
 mod output;
 

@@ -1,5 +1,6 @@
 //! `demarc explain`. The manual's page of rules is its output.
 
+use super::check::dropped_keys;
 use super::{Exit, print};
 use crate::engine::{RULES, Rule};
 use crate::policy::{Glob, Reach};
@@ -30,6 +31,9 @@ namespaces, and `route/*` in all.
 
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let text = match &args.rule {
+        Some(typed) if typed == dropped_keys::ID => {
+            format!("## {typed}\n\n{}\nOnly `demarc check` reports this, as a warning.\n", dropped_keys::SUMMARY)
+        }
         Some(typed) => {
             let glob = Glob::new(typed.trim_matches(['[', ']']));
             let pages: Vec<String> =

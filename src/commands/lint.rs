@@ -50,7 +50,7 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
     print(&match args.output {
         Format::Json => format!(
             "{:#}\n",
-            json!({"problems": problems.iter().map(as_json).collect::<Value>(), "overlaps": overlaps})
+            json!({"problems": problems.iter().map(Diagnostic::to_json).collect::<Value>(), "overlaps": overlaps})
         ),
         Format::Human => {
             let (errors, warnings) = (counted(errors, "error"), counted(warnings, "warning"));
@@ -91,14 +91,4 @@ fn contents(policy: &Policy) -> String {
     let tenants = counted(policy.teams().iter().filter(|team| team.tenant.is_some()).count(), "tenant");
     let (teams, claims) = (counted(policy.teams().len(), "team"), counted(policy.claims.documents.len(), "claim"));
     format!(" in a policy of {teams} ({tenants}), {claims} and {}", counted(policy.exceptions.all.len(), "exception"))
-}
-
-fn as_json(problem: &Diagnostic) -> Value {
-    let severity = match problem.severity {
-        Severity::Error => "error",
-        Severity::Warning => "warning",
-        Severity::Note => "note",
-    };
-    let (file, line) = problem.spot.as_ref().map(|spot| (&spot.file, spot.line)).unzip();
-    json!({"severity": severity, "message": problem.message, "file": file, "line": line})
 }

@@ -23,7 +23,7 @@ use crate::webhook::Phase;
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("address").required(true))]
 #[command(
-    after_help = "Example:\n  demarc registration --policy policies --service demarc/demarc --ca-file ca.crt | kubectl apply -f -"
+    after_help = "Example:\n  demarc registration --policy policies --service demarc-system/demarc --ca-file ca.crt"
 )]
 pub struct Args {
     #[command(flatten)]
@@ -41,7 +41,7 @@ pub struct Args {
     #[arg(long, value_name = "POLICY", default_value = "Fail", value_parser = ["Fail", "Ignore"])]
     failure_policy: String,
     /// People who can act while demarc is down. While it is up they are judged like anyone; may be repeated
-    #[arg(long = "bypass-group", value_name = "GROUP")]
+    #[arg(long = "bypass-group", value_name = "GROUP", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     bypass_groups: Vec<String>,
     /// How long the API server waits for an answer
     #[arg(long, value_name = "SECONDS", default_value_t = 5, value_parser = clap::value_parser!(u8).range(1..=30))]
@@ -51,12 +51,18 @@ pub struct Args {
 }
 
 fn base_url(text: &str) -> Result<String, &'static str> {
-    let is_base =
-        |uri: http::Uri| uri.scheme_str() == Some("https") && uri.query().is_none() && !text.contains(['@', '#']);
+    let is_base = |uri: http::Uri| {
+        uri.scheme_str() == Some("https")
+            && uri.host().is_some_and(|host| !host.is_empty())
+            && !text.ends_with("/validate")
+            && !text.ends_with("/mutate")
+            && uri.query().is_none()
+            && !text.contains(['@', '#'])
+    };
     text.parse()
         .is_ok_and(is_base)
         .then(|| text.trim_end_matches('/').to_owned())
-        .ok_or("expected https://HOST[:PORT], with no query")
+        .ok_or("expected https://HOST[:PORT], with no query, and without /validate or /mutate")
 }
 
 fn service(text: &str) -> Result<(String, String), &'static str> {

@@ -75,9 +75,22 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
     print(&answers.join("\n")).map(|()| Exit::Clean)
 }
 
+const SHORT_NAMES: [(&str, &str); 10] = [
+    ("ns", "Namespace"),
+    ("deploy", "Deployment"),
+    ("sts", "StatefulSet"),
+    ("ds", "DaemonSet"),
+    ("svc", "Service"),
+    ("cm", "ConfigMap"),
+    ("quota", "ResourceQuota"),
+    ("netpol", "NetworkPolicy"),
+    ("vs", "VirtualService"),
+    ("dr", "DestinationRule"),
+];
+
 /// Takes a kind in any case, singular or plural, and without its group where that is clear.
 fn resolve_kind<'a>(policy: &'a Policy, typed: &'a str) -> anyhow::Result<Kind<'a>> {
-    let wanted = Kind::parse(typed);
+    let wanted = Kind::parse(SHORT_NAMES.iter().find(|(short, _)| *short == typed).map_or(typed, |(_, long)| long));
     let mut all: Vec<Kind> = policy.claims.kinds.iter().map(|kind| Kind::parse(kind)).collect();
     all.extend(kinds::known());
     all.sort_unstable();
@@ -148,15 +161,18 @@ impl<'a> Subject<'a> {
         let certain: Vec<&Claim> = claims.iter().copied().filter(|claim| self.is_certain(claim)).collect();
         let (object, path) = query.place_in(self.object.clone().unwrap_or(json!({})));
         let owners = engine::covering(self.policy, &certain, self.target.kind, &object.to_string(), &path);
-        let mut lines = self.ranking("owner", &owners);
+        let mut others = Vec::new();
         for claim in claims.iter().filter(|claim| !owners.iter().any(|owner| std::ptr::eq(*owner, **claim))) {
             let Some(part) = claim.part_of(&query.pattern) else { continue };
             // With the object at hand, the engine has already answered for this very place.
             if self.object.is_none() || part.len() > query.pattern.len() {
-                lines.push(format!("  also: {}: {}", self.describe(claim), pattern::describe(&part)));
+                others.push(format!("  in part, or perhaps: {}: {}", self.describe(claim), pattern::describe(&part)));
             }
         }
-        lines
+        if owners.is_empty() && !others.is_empty() {
+            return [vec!["  owner: no claim is sure to cover all of it.".to_owned()], others].concat();
+        }
+        [self.ranking("owner", &owners), others].concat()
     }
 
     fn ranking(&self, what: &str, claims: &[&Claim]) -> Vec<String> {

@@ -65,29 +65,23 @@ impl Tenancy<'_> {
         let (hosts, us) = (&self.policy.hosts, self.team.id);
         let is_ours = |name: &str| hosts.owner(name) == Some(us) && hosts.reached(name, us).is_none();
         // acme.shop ends like a namespace, but a grant of that very name says that it is public.
-        let is_meant =
-            |name: &str| name.contains('.') && !self.is_service_name(name) && self.tenant.hosts.contains(&written.host);
+        let is_meant = |name: &str| {
+            name.contains('.') && !self.policy.is_service_name(name) && self.tenant.hosts.contains(&written.host)
+        };
         written.host.name().is_some_and(|name| is_ours(name) && (!self.is_cluster_name(written) || is_meant(name)))
     }
 
     /// Whether it can resolve to something inside the cluster.
     pub fn is_cluster_name(self, written: &Written<'_>) -> bool {
         let (Host::Name(name) | Host::Invalid(name)) = &written.host else { return false };
-        self.is_service_name(name) || !name.contains('.') || self.searched_namespace(name).is_some()
-    }
-
-    fn is_service_name(self, name: &str) -> bool {
-        ["svc", self.policy.cluster_domain.as_str(), "clusterset.local"].into_iter().any(|domain| {
-            let is_below = name.strip_suffix(domain).is_some_and(|rest| rest.ends_with('.'));
-            // Istio reads `*x` as any name that ends in x.
-            is_below || name.rsplit_once('*').is_some_and(|(_, end)| domain.ends_with(end))
-        })
+        self.policy.is_service_name(name) || !name.contains('.') || self.searched_namespace(name).is_some()
     }
 
     /// The namespace in `name.namespace`, which DNS search paths resolve.
     fn searched_namespace(self, name: &str) -> Option<&str> {
         let (_, namespace) = name.split_once('.').filter(|(_, rest)| !rest.contains('.'))?;
-        (!matches!(self.policy.zone(namespace), Zone::Unassigned)).then_some(namespace)
+        let is_built_in = namespace == "default" || namespace.starts_with("kube-");
+        (is_built_in || !matches!(self.policy.zone(namespace), Zone::Unassigned)).then_some(namespace)
     }
 
     /// Whether a host is of one of the `wanted` classes.

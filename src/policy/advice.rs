@@ -1,10 +1,10 @@
 //! What is valid in a policy, but probably not meant.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::{Claim, Effect, Glob, Meeting, Mode, Policy, Subject, TeamId, ZonePart, glob, service_account};
+use super::{Claim, Effect, Glob, Host, Meeting, Mode, Policy, Subject, TeamId, Zone, ZonePart, glob, service_account};
 use crate::source::{Diagnostic, Severity};
 use crate::text::quoted;
 
@@ -12,7 +12,12 @@ const SOON: SignedDuration = SignedDuration::from_hours(14 * 24);
 
 pub fn advice(policy: &Policy, meetings: &[Meeting<'_>], now: Timestamp) -> Vec<Diagnostic> {
     let claims = meetings.iter().filter_map(|meeting| shadow(policy, meeting).or_else(|| stall(policy, meeting)));
-    claims.chain(double_roles(policy)).chain(expiries(policy, now)).chain(resets(policy)).collect()
+    claims
+        .chain(double_roles(policy))
+        .chain(idle_grants(policy))
+        .chain(expiries(policy, now))
+        .chain(resets(policy))
+        .collect()
 }
 
 fn shadow(policy: &Policy, meeting: &Meeting<'_>) -> Option<Diagnostic> {
@@ -86,6 +91,40 @@ fn double_roles(policy: &Policy) -> Vec<Diagnostic> {
         }
     });
     glob::overlaps(&groups, |a, b, name| warn(*a, *b, format!("group {}", quoted(&name))));
+    warnings
+}
+
+/// Grants that give nothing, or give two tenants the same thing.
+fn idle_grants(policy: &Policy) -> Vec<Diagnostic> {
+    let (mut warnings, mut ports) = (Vec::new(), HashMap::new());
+    for (team, tenant) in policy.teams().iter().filter_map(|team| Some((team, team.tenant.as_ref()?))) {
+        let mut warn = |what: String| {
+            warnings.push(Diagnostic::new(
+                Severity::Warning,
+                format!("tenant {}: {what}", team.name),
+                Some(team.spot.clone()),
+            ));
+        };
+        let names = tenant.hosts.iter().chain(&tenant.egress).filter_map(Host::name);
+        for name in names.filter(|name| *name != "*" && policy.is_service_name(name)) {
+            warn(format!("{name} is a cluster name, which no grant covers. List a service under `dependencies`."));
+        }
+        for (namespace, service) in
+            tenant.dependencies.iter().filter(|(it, _)| matches!(policy.zone(it), Zone::Unassigned))
+        {
+            warn(format!("its dependency {namespace}/{service} is in a namespace of no zone. Is it spelt right?"));
+        }
+        for (grant, port) in tenant.gateways.iter().flat_map(|grant| grant.ports.iter().map(move |port| (grant, port)))
+        {
+            if let Some(other) =
+                ports.insert((grant.to_string(), port), &team.name).filter(|other| **other != team.name)
+            {
+                warn(format!(
+                    "port {port} of gateway {grant} is granted to {other} too, and a TCP route takes all of it"
+                ));
+            }
+        }
+    }
     warnings
 }
 

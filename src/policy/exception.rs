@@ -78,7 +78,7 @@ impl Exception {
 
 fn expiry(text: &str, site: &Site<'_>) -> Option<Timestamp> {
     let midnight = || Date::strptime("%Y-%m-%d", text).ok()?.to_zoned(TimeZone::UTC).ok().map(|time| time.timestamp());
-    let expiry = text.parse().ok().or_else(midnight);
+    let expiry = text.parse().ok().or_else(midnight).filter(|time| *time > Timestamp::UNIX_EPOCH);
     if expiry.is_none() {
         site.error(format!("{} is no date or time. Write 2030-01-31 or 2030-01-31T12:00:00Z.", quoted(text)));
     }

@@ -57,6 +57,7 @@ impl Subject {
             (SubjectKind::User | SubjectKind::Group, Some(_)) => {
                 site.key("namespace").error("only a ServiceAccount subject has a `namespace`");
             }
+            (SubjectKind::ServiceAccount, Some(namespace)) => drop(site.key("namespace").namespace_glob(namespace)),
             _ => {}
         }
         match written.kind {

@@ -45,7 +45,8 @@ pub(super) struct Documents<'a> {
 }
 
 pub fn load(folder: &Path, catalogue: &[&'static RuleSpec]) -> Result<Loaded, LoadError> {
-    let files = source::files_below(folder).map_err(|error| LoadError::Unreadable(error.to_string()))?;
+    let files: Result<Vec<_>, _> = source::files_below(folder).collect();
+    let files = files.map_err(|(path, why)| LoadError::Unreadable(format!("{}: {why}", path.display())))?;
     let open = |file: &Path| Source::open(file).map_err(|e| LoadError::Unreadable(format!("{}: {e}", file.display())));
     let files = files.iter().filter(|file| source::has_extension(file, &["yaml", "yml"]));
     let sources: Vec<Source> = files.map(|file| open(file)).collect::<Result<_, _>>()?;
@@ -68,10 +69,10 @@ pub fn load(folder: &Path, catalogue: &[&'static RuleSpec]) -> Result<Loaded, Lo
     }
     let schemas = schema::documents();
     let mut documents = Documents::default();
-    origins.iter().for_each(|origin| documents.add(&Site { origin, path: Default::default() }, &schemas));
+    let unknown = origins.iter().filter(|origin| !documents.add(&Site { origin, path: Default::default() }, &schemas));
 
-    // The Mesh, or a name that others refer to, may be in a file that could not be parsed.
-    let all_parsed = problems.is_empty();
+    // The Mesh, or a name that others refer to, may be in what could not be read.
+    let all_parsed = unknown.count() == 0 && problems.is_empty();
     if all_parsed && documents.meshes.is_empty() {
         problems.push(Diagnostic::error(format!("{} has no Mesh; a policy needs exactly one", folder.display()), None));
     }
@@ -87,17 +88,20 @@ pub fn load(folder: &Path, catalogue: &[&'static RuleSpec]) -> Result<Loaded, Lo
 }
 
 impl<'a> Documents<'a> {
-    fn add(&mut self, root: &Site<'a>, schemas: &[(&str, Value)]) {
+    /// Returns whether the document is of a known kind.
+    fn add(&mut self, root: &Site<'a>, schemas: &[(&str, Value)]) -> bool {
         let tree = &root.origin.tree;
-        if tree.text("apiVersion") != Some(API_VERSION) {
-            root.key("apiVersion").error(format!("every document of a policy has `apiVersion: {API_VERSION}`"));
-            root.origin.replaced.borrow_mut().push(root.path.key("apiVersion"));
-        }
         let kind = tree.text("kind").unwrap_or_default();
-        let Some((_, schema)) = schemas.iter().find(|(name, _)| *name == kind) else {
+        let schema = schemas.iter().find(|(name, _)| *name == kind);
+        if tree.text("apiVersion") != Some(API_VERSION) {
+            let advice = if schema.is_none() { ". Keep other files outside the policy's folder." } else { "" };
+            root.key("apiVersion").error(format!("every document of a policy has `apiVersion: {API_VERSION}`{advice}"));
+            root.origin.replaced.borrow_mut().push(root.path.key("apiVersion"));
+        } else if schema.is_none() {
             let hint = suggestion(kind, schemas.iter().map(|(name, _)| *name));
-            return root.key("kind").error(format!("unknown kind of document {}. {hint}", quoted(kind)));
-        };
+            root.key("kind").error(format!("unknown kind of document {}. {hint}", quoted(kind)));
+        }
+        let Some((_, schema)) = schema else { return false };
         let value = shape::conform(tree, schema, root);
         match kind {
             "Mesh" => self.meshes.extend(typed(value, root)),
@@ -106,6 +110,7 @@ impl<'a> Documents<'a> {
             "Claim" => self.claims.extend(typed(value, root)),
             _ => self.exceptions.extend(typed(value, root)),
         }
+        true
     }
 }
 

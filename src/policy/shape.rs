@@ -3,6 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::site::Site;
+use crate::path::Step;
 use crate::source::{Diagnostic, Shape, Tree};
 use crate::text::{quoted, suggestion};
 
@@ -11,8 +12,12 @@ pub fn conform(tree: &Tree, schema: &Value, site: &Site<'_>) -> Value {
     let choices = schema.get("anyOf").and_then(Value::as_array).map_or(std::slice::from_ref(schema), Vec::as_slice);
     let Some(schema) = choices.iter().find(|choice| fits(tree, choice)) else {
         let wanted: Vec<&str> = choices.iter().filter_map(type_of).map(describe).collect();
-        let advice =
-            if wanted == ["text"] && matches!(tree.shape, Shape::Scalar(_)) { ". Put it in quotes." } else { "" };
+        let is_rule = matches!(site.path.0.as_slice(), [_, rules, _] if *rules == Step::Key("rules".to_owned()));
+        let advice = match (&tree.shape, wanted.as_slice()) {
+            (Shape::Scalar(_), ["text"]) => ". Put it in quotes.",
+            (Shape::Scalar(_), ["a map"]) if is_rule => ", as in `{mode: warn}`",
+            _ => "",
+        };
         return replace(schema, site, format!("expected {} here{advice}", wanted.join(" or ")));
     };
     match &tree.shape {
@@ -40,6 +45,10 @@ fn conform_map(tree: &Tree, schema: &Value, site: &Site<'_>) -> Value {
                 let spot = site.origin.source.spot(key.referenced);
                 site.origin.problems.borrow_mut().push(Diagnostic::error(message, Some(spot)));
                 hints.push(hint);
+            }
+            _ if value.is_null() && key.value == "contact" && fields.is_some() => {
+                site.key("contact")
+                    .warn("`contact` is empty. A `#` starts a comment, so put a channel's name in quotes.");
             }
             _ if value.is_null() && fields.is_some() => {}
             schema => {

@@ -23,7 +23,14 @@ pub struct Spot {
 impl Source {
     pub fn spot(&self, at: Location) -> Spot {
         let text = self.text.as_str();
-        let start = text.floor_char_boundary(at.span().byte_offset().unwrap_or_default() as usize);
+        // A syntax error has only a line and a column.
+        let by_line = || {
+            let line: usize =
+                text.split_inclusive('\n').take((at.line() as usize).saturating_sub(1)).map(str::len).sum();
+            let columns = text.get(line..).unwrap_or_default().chars().take((at.column() as usize).saturating_sub(1));
+            line + columns.map(char::len_utf8).sum::<usize>()
+        };
+        let start = text.floor_char_boundary(at.span().byte_offset().map_or_else(by_line, |offset| offset as usize));
         let before = text.get(text.ceil_char_boundary(start.saturating_sub(REACH))..start).unwrap_or_default();
         let after = text.get(start..text.floor_char_boundary(start + REACH)).unwrap_or_default();
         let before = before.rsplit(['\n', '\r']).next().unwrap_or_default();
@@ -64,6 +71,16 @@ impl Diagnostic {
 
     pub fn error(message: String, spot: Option<Spot>) -> Self {
         Self::new(Severity::Error, message, spot)
+    }
+
+    pub fn to_json(&self) -> serde_json::Value {
+        let severity = match self.severity {
+            Severity::Error => "error",
+            Severity::Warning => "warning",
+            Severity::Note => "note",
+        };
+        let (file, line) = self.spot.as_ref().map(|spot| (&spot.file, spot.line)).unzip();
+        serde_json::json!({"severity": severity, "message": self.message, "file": file, "line": line})
     }
 
     /// The message with its snippet. Print a coloured one through `anstream`, which knows when to strip it.

@@ -12,6 +12,10 @@ pub const SUMMARY: &str = "An Istio field is spelt in camel case, since the API 
 /// The CRDs do have these.
 const KEPT: [&str; 2] = ["jwks_uri", "mirror_percent"];
 
+/// Fields that narrow or secure an object, so that losing one to a wrong case opens it up.
+const GUARDED: &str = "exportTo gateways hosts host selector workloadSelector matchLabels targetRef targetRefs action \
+    rules from source principals namespaces serviceAccounts timeout resolution addresses trafficPolicy tls mode match";
+
 /// Fields whose keys are the writer's own.
 const FREE_FORM: [&str; 16] = [
     "labels",
@@ -46,8 +50,11 @@ fn visit(tree: &Tree, path: &Path, findings: &mut Vec<Finding>) {
     }
     for (key, value) in tree.entries() {
         let key = key.value.as_str();
-        if key.contains('_') && !KEPT.contains(&key) {
-            let message = format!("the API server drops this key, so it has no effect. Write `{}`.", camel_case(key));
+        let miscased = GUARDED.split_whitespace().find(|field| field.eq_ignore_ascii_case(key) && *field != key);
+        if let Some(meant) =
+            miscased.map(str::to_owned).or_else(|| (key.contains('_') && !KEPT.contains(&key)).then(|| camel_case(key)))
+        {
+            let message = format!("the API server drops this key, so it has no effect. Write `{meant}`.");
             findings.push(Finding::new(ID, Action::Warn, path.key(key), message));
         } else if !FREE_FORM.contains(&key)
             || matches!(value.shape, Shape::List(_))

@@ -7,10 +7,10 @@ use std::rc::Rc;
 use crate::kinds::{self, Kind};
 use crate::path::Path;
 use crate::source::{self, Diagnostic, Dialect, Source, Spot, Tree};
-use crate::text::one_line;
+use crate::text::{one_line, quoted};
 
-/// Documents of these groups configure a tool, and are never applied.
-const NOT_APPLIED: [&str; 2] = ["kustomize.config.k8s.io", "demarc.dev"];
+/// Documents of these groups are for a tool to read, and are never applied.
+const NOT_APPLIED: [&str; 3] = ["kustomize.config.k8s.io", "demarc.dev", "admission.k8s.io"];
 
 pub struct Manifest {
     pub source: Rc<Source>,
@@ -73,15 +73,16 @@ impl Input {
     }
 
     fn add_folder(&mut self, folder: &FilePath, default_namespace: &str) {
-        match source::files_below(folder) {
-            Err(error) => self.errors.push(Diagnostic::error(error.to_string(), None)),
-            Ok(files) => {
-                for file in files {
-                    if source::has_extension(&file, &["yaml", "yml", "json"]) {
-                        self.add(&file, Source::open(&file), default_namespace, false);
-                    } else {
-                        self.skip(&file.display().to_string(), "not a .yaml, .yml or .json file");
-                    }
+        let is_candidate = |file: &FilePath| source::has_extension(file, &["yaml", "yml", "json"]);
+        for file in source::files_below(folder) {
+            match file {
+                Ok(file) if is_candidate(&file) => self.add(&file, Source::open(&file), default_namespace, false),
+                Ok(file) => self.skip(&file.display().to_string(), "not a .yaml, .yml or .json file"),
+                Err((link, why)) if link.is_symlink() && !is_candidate(&link) => {
+                    self.skip(&link.display().to_string(), &why)
+                }
+                Err((path, why)) => {
+                    self.errors.push(Diagnostic::error(format!("cannot read {}: {why}", path.display()), None))
                 }
             }
         }
@@ -102,6 +103,10 @@ impl Input {
             return self.skip(&source.name, "a Helm template; check the output of `helm template`");
         }
         match source.documents(Dialect::Manifest) {
+            // This is what a failed `kustomize build` leaves in a pipe.
+            Ok(_) if path.as_os_str() == "-" && source.text.trim().is_empty() => {
+                self.errors.push(Diagnostic::error("standard input is empty".to_owned(), None));
+            }
             Ok(trees) => trees.into_iter().for_each(|tree| self.add_document(&source, tree, default_namespace)),
             // A broken manifest must not pass for some other file.
             Err(error) if is_named || source.text.contains("apiVersion") => self.errors.push(*error),
@@ -113,15 +118,20 @@ impl Input {
         let spot = |path: &[&str]| source.spot(tree.locate(&Path::of(path)));
         let place = || format!("{}:{}", source.name, spot(&[]).line);
         let Some(kind) = kind_of(&tree) else {
-            if tree.get("metadata").is_some() && (tree.get("kind").is_some() || tree.get("apiVersion").is_some()) {
-                return self
-                    .errors
-                    .push(Diagnostic::error("a manifest needs both `apiVersion` and `kind`".into(), Some(spot(&[]))));
+            let has = |key: &str| tree.entries().iter().any(|(written, _)| written.value.eq_ignore_ascii_case(key));
+            if has("metadata") && (has("kind") || has("apiVersion")) {
+                return self.errors.push(Diagnostic::error(
+                    "a manifest needs both `apiVersion` and `kind`, spelt just so".into(),
+                    Some(spot(&[])),
+                ));
             }
             return self.skip(&place(), "not a manifest, since it has no apiVersion and kind");
         };
         if NOT_APPLIED.contains(&kind.group) {
             return self.skip(&place(), &format!("a {} is not applied to a cluster", one_line(kind.name)));
+        }
+        if let Some(message) = misspelling(kind, tree.text("apiVersion").unwrap_or_default()) {
+            return self.errors.push(Diagnostic::error(message, Some(spot(&["kind"]))));
         }
         let metadata = tree.get("metadata");
         let text = |key: &str| metadata.and_then(|metadata| metadata.text(key)).filter(|text| !text.is_empty());
@@ -140,6 +150,17 @@ impl Input {
         };
         self.manifests.push(Manifest { source: source.clone(), tree, namespace, name });
     }
+}
+
+/// No rule would read a misspelt kind, so it would pass here and fail in the cluster.
+fn misspelling(kind: Kind<'_>, api_version: &str) -> Option<String> {
+    let is_meant = |known: &Kind<'_>| {
+        known.name.eq_ignore_ascii_case(kind.name) && (kind.group.is_empty() || kind.group == known.group)
+    };
+    let meant = kinds::known().find(is_meant).filter(|_| !kind.is_known())?;
+    let version = if meant.group.is_empty() { "v1".to_owned() } else { format!("{}/<version>", meant.group) };
+    let (kind, api_version) = (quoted(kind.name), quoted(api_version));
+    Some(format!("there is no {kind} in {api_version}. Write `kind: {}` and `apiVersion: {version}`.", meant.name))
 }
 
 fn is_chart_template(file: &FilePath) -> bool {

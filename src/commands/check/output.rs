@@ -41,7 +41,7 @@ impl Format {
     pub fn render(self, verdicts: &[Verdict], errors: &[Diagnostic]) -> anyhow::Result<String> {
         Ok(match self {
             Self::Human => human::render(verdicts),
-            Self::Json => format!("{:#}\n", json(verdicts)),
+            Self::Json => format!("{:#}\n", json(verdicts, errors)),
             Self::Sarif => format!("{:#}\n", sarif::render(verdicts, errors)),
             Self::Junit => junit::render(verdicts, errors)?,
             Self::Github => github::render(verdicts, errors),
@@ -61,7 +61,7 @@ fn sentence(object: &str, finding: &Finding) -> String {
     format!("{}: {}", format!("{object} {}", finding.path).trim_end(), finding.message)
 }
 
-fn json(verdicts: &[Verdict]) -> Value {
+fn json(verdicts: &[Verdict], errors: &[Diagnostic]) -> Value {
     let findings = all(verdicts).map(|(object, finding, spot)| {
         json!({
             "rule": finding.rule,
@@ -73,5 +73,6 @@ fn json(verdicts: &[Verdict]) -> Value {
             "line": spot.line,
         })
     });
-    json!({"findings": findings.collect::<Value>()})
+    let errors = (!errors.is_empty()).then(|| ("errors", errors.iter().map(Diagnostic::to_json).collect()));
+    [("findings", findings.collect::<Value>())].into_iter().chain(errors).collect()
 }

@@ -3,7 +3,7 @@ use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use super::{Located, Verdict};
 use crate::engine::Action;
 use crate::source::Diagnostic;
-use crate::text::counted;
+use crate::text::{counted, one_line};
 
 pub fn render(verdicts: &[Verdict], errors: &[Diagnostic]) -> anyhow::Result<String> {
     let mut suite = TestSuite::new("demarc check");
@@ -32,7 +32,7 @@ fn test_case(verdict: &Verdict) -> TestCase {
             .set_message(counted(denials.len(), "problem"))
             .set_description(lines(&denials));
     }
-    let mut case = TestCase::new(&verdict.object, status);
+    let mut case = TestCase::new(one_line(&verdict.object).into_owned(), status);
     case.set_classname(&verdict.file);
     if !others.is_empty() {
         case.set_system_out(lines(&others));

@@ -76,7 +76,7 @@ fn check(scan: &Scan<'_>, _: Tenancy<'_>) {
 fn check_config(yaml: &str) -> Option<String> {
     let parse = || serde_saphyr::from_str::<Option<BTreeMap<String, IgnoredAny>>>(yaml).ok();
     let Some(config) = (yaml.len() <= LONGEST_CONFIG).then(parse).flatten() else {
-        return Some("is not a YAML map".into());
+        return Some("is not a YAML map of at most 256 KiB".into());
     };
     let others: Vec<String> = config
         .iter()

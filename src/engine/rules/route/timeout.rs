@@ -47,87 +47,89 @@ http:
     check: Check::Everywhere(check, AlreadyThere::Route),
 };
 
+/// The example in messages, where there is no default.
+const USUAL: (Duration, &str) = (Duration::from_secs(15), "15s");
+
+/// What holds for all routes of one object.
+struct Terms<'a> {
+    max: (Duration, &'a str),
+    default: Option<(Duration, &'a str)>,
+    /// The owner that generates the object.
+    controller: Option<Node<'a>>,
+    is_delegate: bool,
+}
+
 fn check(scan: &Scan<'_>) {
-    let spec = scan.spec();
-    if scan.kind == VIRTUAL_SERVICE {
-        for route in spec.each("http").filter(|route| route.get("route").has_items()) {
-            check_timeout(scan, route, route.get("timeout"));
-        }
-    } else {
-        for rule in spec.each("rules").filter(|rule| rule.get("backendRefs").has_items()) {
-            check_timeout(scan, rule, rule.get("timeouts").get("request"));
+    let (spec, is_istio) = (scan.spec(), scan.kind == VIRTUAL_SERVICE);
+    let Some(max) = scan.settings.duration("max") else { return };
+    let terms = Terms {
+        max,
+        default: scan.settings.duration("default"),
+        controller: scan.object.get("metadata").each("ownerReferences").find(|owner| owner.get("controller").is_true()),
+        is_delegate: is_istio && virtual_service::is_delegate(spec),
+    };
+    let (routes, backends) = if is_istio { ("http", "route") } else { ("rules", "backendRefs") };
+    for route in spec.each(routes).filter(|route| route.get(backends).has_items()) {
+        let timeout = if is_istio { route.get("timeout") } else { route.get("timeouts").get("request") };
+        match timeout.text() {
+            Some(text) => check_written(scan, &terms, route, timeout, text),
+            None => report_missing(scan, &terms, route, timeout),
         }
     }
 }
 
-fn check_timeout(scan: &Scan<'_>, route: Node<'_>, timeout: Node<'_>) {
-    let Some((max, max_text)) = scan.settings.duration("max") else { return };
-    let default = scan.settings.duration("default");
-    let name =
-        || route.peek("name").peek_text().map_or("this route".to_owned(), |name| format!("route {}", quoted(name)));
-    let wanted = |floor: Option<&str>| {
-        let usual = default.map_or(if max < USUAL.0 { max_text } else { USUAL.1 }, |(_, text)| text);
-        let value = floor.unwrap_or(usual);
-        let example = if scan.kind == VIRTUAL_SERVICE {
-            format!("timeout: {value}")
-        } else {
-            format!("timeouts: {{request: {value}}}")
-        };
-        format!("of at most {max_text}, such as `{example}`")
-    };
-    let Some(text) = timeout.text() else {
-        let floor = backend_request(route)
-            .filter(|(value, _)| *value > default.map_or(USUAL.0, |(value, _)| value) && *value <= max);
-        let mut message = format!("{} has no timeout. Add one {}.", name(), wanted(floor.map(|(_, text)| text)));
-        if let Some(owner) = controller(scan) {
-            let text = |key: &'static str| owner.peek(key).peek_text().unwrap_or_default();
-            message += &format!(
-                " Set it in {}, which generates this object.",
-                quoted(&format!("{} {}", text("kind"), text("name")))
-            );
-        }
-        let default = default.filter(|(value, _)| takes_default(scan, route, *value));
-        let default = default
-            .map(|(_, text)| (text.into(), format!("{} has no timeout, so it gets the default of {text}.", name())));
-        return scan.report_with_default(timeout, message, default);
-    };
+fn check_written(scan: &Scan<'_>, terms: &Terms<'_>, route: Node<'_>, timeout: Node<'_>, text: &str) {
     let problem = match duration::parse(text) {
         None => "is not a duration",
         Some(Duration::ZERO) => "switches the timeout off",
-        Some(value) if value > max => "is too long",
-        Some(value) => {
-            if default.is_some_and(|(_, default)| default == text) && takes_default(scan, route, value) {
-                scan.saw_default(timeout);
-            }
-            return;
-        }
+        Some(value) if value > terms.max.0 => "is too long",
+        Some(_) if terms.default_for(route) == Some(text) => return scan.saw_default(timeout),
+        Some(_) => return,
     };
-    let platform = scan.policy.platform();
+    let (text, name, wanted, platform) = (quoted(text), name(route), terms.wanted(scan, route), scan.policy.platform());
     scan.report(
         timeout,
-        format!(
-            "{} {problem}. Give {} one {}. For a stream, ask {platform} for an Exception.",
-            quoted(text),
-            name(),
-            wanted(None)
-        ),
+        format!("{text} {problem}. Give {name} one {wanted}. For a stream, ask {platform} for an Exception."),
     );
 }
 
-/// The example in messages, where there is no default.
-const USUAL: (Duration, &str) = (Duration::from_secs(15), "15s");
+fn report_missing(scan: &Scan<'_>, terms: &Terms<'_>, route: Node<'_>, timeout: Node<'_>) {
+    let name = name(route);
+    let mut message = format!("{name} has no timeout. Add one {}.", terms.wanted(scan, route));
+    if let Some(owner) = terms.controller {
+        let owner = ["kind", "name"].map(|key| owner.peek(key).peek_text().unwrap_or_default()).join(" ");
+        message += &format!(" Set it in {}, which generates this object.", quoted(&owner));
+    }
+    let default = terms.default_for(route);
+    let default =
+        default.map(|text| (text.into(), format!("{name} has no timeout, so it gets the default of {text}.")));
+    scan.report_with_default(timeout, message, default);
+}
 
-fn takes_default(scan: &Scan<'_>, route: Node<'_>, default: Duration) -> bool {
-    controller(scan).is_none()
-        && !(scan.kind == VIRTUAL_SERVICE && virtual_service::is_delegate(scan.spec()))
-        && backend_request(route).is_none_or(|(value, _)| value <= default)
+impl<'a> Terms<'a> {
+    fn default_for(&self, route: Node<'_>) -> Option<&'a str> {
+        let (default, text) = self.default.filter(|_| self.controller.is_none() && !self.is_delegate)?;
+        backend_request(route).is_none_or(|(floor, _)| floor <= default).then_some(text)
+    }
+
+    /// The bounds, with an example that is valid on this route.
+    fn wanted(&self, scan: &Scan<'_>, route: Node<'_>) -> String {
+        let usual = self.default.unwrap_or(USUAL);
+        let (_, value) = backend_request(route).map_or(usual, |floor| floor.max(usual)).min(self.max);
+        let example = if scan.kind == HTTP_ROUTE {
+            format!("timeouts: {{request: {value}}}")
+        } else {
+            format!("timeout: {value}")
+        };
+        format!("of at most {}, such as `{example}`", self.max.1)
+    }
+}
+
+fn name(route: Node<'_>) -> String {
+    route.peek("name").peek_text().map_or("this route".to_owned(), |name| format!("route {}", quoted(name)))
 }
 
 fn backend_request(route: Node<'_>) -> Option<(Duration, &str)> {
     let text = route.peek("timeouts").get("backendRequest").text()?;
     Some((duration::parse(text)?, text))
-}
-
-fn controller<'a>(scan: &Scan<'a>) -> Option<Node<'a>> {
-    scan.object.get("metadata").each("ownerReferences").find(|owner| owner.get("controller").is_true())
 }
