@@ -2,6 +2,7 @@
 
 mod api_server;
 mod cases;
+mod claims;
 mod hosts;
 mod patches;
 mod reviews;
