@@ -1,7 +1,7 @@
 //! The command line.
 
 mod check;
-mod cluster;
+mod doctor;
 mod explain;
 mod lint;
 mod registration;
@@ -43,6 +43,8 @@ enum Command {
     Explain(explain::Args),
     /// Print the webhook configurations for a policy
     Registration(registration::Args),
+    /// Say what is wrong with the installation in a cluster, and how to mend it
+    Doctor(doctor::Args),
     /// Print the JSON Schema of policy files, for editors
     Schema,
     /// Print shell completions
@@ -79,6 +81,7 @@ pub fn run() -> ExitCode {
         Command::Who(args) => who::run(&args),
         Command::Explain(args) => explain::run(&args),
         Command::Registration(args) => registration::run(&args),
+        Command::Doctor(args) => doctor::run(&args),
         Command::Schema => print(&format!("{:#}\n", policy::json_schema(&engine::catalogue()))).map(|()| Exit::Clean),
         Command::Completions { shell } => {
             let mut script = Vec::new();

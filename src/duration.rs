@@ -14,3 +14,7 @@ pub fn is_portable(text: &str) -> bool {
     let is_whole = |number: &&str| number.len() <= 5 && number.bytes().all(|byte| byte.is_ascii_digit());
     parse(text).is_some() && text.ends_with(['h', 'm', 's']) && numbers.len() <= 4 && numbers.iter().all(is_whole)
 }
+
+pub fn flag(text: &str) -> Result<Duration, &'static str> {
+    parse(text).filter(|_| !text.starts_with('-')).ok_or("expected a duration, such as 30s or 720h")
+}

@@ -56,6 +56,9 @@ pub const REPLICA_SET: Kind = kind("ReplicaSet", "apps");
 pub const JOB: Kind = kind("Job", "batch");
 pub const CRON_JOB: Kind = kind("CronJob", "batch");
 pub const INGRESS: Kind = kind("Ingress", "networking.k8s.io");
+pub const FLUX_KUSTOMIZATION: Kind = kind("Kustomization", "kustomize.toolkit.fluxcd.io");
+pub const FLUX_HELM_RELEASE: Kind = kind("HelmRelease", "helm.toolkit.fluxcd.io");
+pub const ARGO_APPLICATION: Kind = kind("Application", "argoproj.io");
 
 /// The mesh kinds that any tenant may write. All others are platform-only.
 pub const TENANT_KINDS: [Kind; 9] = [

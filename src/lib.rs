@@ -5,6 +5,7 @@
 // The webhook sits on the cluster's write path, where a panic is an outage.
 #![cfg_attr(not(test), deny(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::indexing_slicing))]
 
+mod cluster;
 mod commands;
 mod duration;
 mod engine;
@@ -15,6 +16,7 @@ mod server;
 mod source;
 mod text;
 mod webhook;
+mod x509;
 
 pub use commands::run;
 pub use webhook::Webhook;

@@ -26,8 +26,8 @@ pub use exception::Exception;
 pub use format::{Mode, Operation};
 pub use glob::{Glob, GlobIndex};
 pub use hosts::{Host, HostOwners};
-pub use identity::{Identity, Role, Subject, Subjects, service_account};
-pub use load::{LoadError, Loaded, load};
+pub use identity::{Identity, Role, Subject, Subjects, implied_groups, service_account};
+pub use load::{LoadError, Loaded, load, sources};
 pub use matcher::Target;
 pub use schema::json_schema;
 pub use settings::{Parameter, ParameterType, Reach, RuleSpec, Settings};
@@ -37,6 +37,8 @@ use crate::source::Spot;
 use crate::text::listed;
 
 pub struct Policy {
+    /// Of the documents, so that comments, layout and the split into files do not change it.
+    pub digest: String,
     pub cluster_domain: String,
     pub platform: TeamId,
     pub platform_namespaces: Vec<Glob>,

@@ -1,49 +1,124 @@
 //! The HTTPS server around the webhook, and the plain HTTP one for probes and metrics.
 
 mod admin;
+mod body;
 mod connections;
 mod log;
 mod metrics;
+mod own_ca;
+mod reload;
 mod reviews;
+mod self_managed;
 mod tls;
 
 use std::net::SocketAddr;
+use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use anyhow::Context;
+use arc_swap::{ArcSwap, ArcSwapOption};
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::{Semaphore, watch};
 
 use self::metrics::Metrics;
-pub use self::tls::Certificate;
+use self::reload::Watched;
+pub use self::self_managed::SelfManaged;
+pub use self::tls::{Certificate, ClientCheck};
 use crate::Webhook;
 
-/// What all requests share.
+/// How long reviews in flight get to finish. The API server has given up on them by then.
+const DRAIN_TIME: Duration = Duration::from_secs(10);
+
+pub struct Options {
+    pub policy: PathBuf,
+    pub listen: SocketAddr,
+    pub admin_listen: SocketAddr,
+    pub certificates: Certificates,
+    pub client_check: Option<ClientCheck>,
+    pub shutdown_delay: Duration,
+}
+
+pub enum Certificates {
+    Files { cert: PathBuf, key: PathBuf },
+    Fixed(Certificate),
+    SelfManaged(Box<SelfManaged>),
+}
+
+/// What all requests share. What can be replaced is built aside and swapped in, so a request never waits for it.
 struct State {
-    webhook: Webhook,
+    webhook: ArcSwap<Webhook>,
+    /// `None` until a self-managed certificate has been made.
+    tls: ArcSwapOption<rustls::ServerConfig>,
+    client_check: Option<ClientCheck>,
+    is_stopping: AtomicBool,
+    bodies: body::Budget,
+    /// Judging a large review takes several times its size, so they take turns.
+    large_reviews: Semaphore,
     metrics: Metrics,
     log: log::Log,
 }
 
-pub async fn serve(
-    webhook: Webhook,
-    certificate: Certificate,
-    listen: SocketAddr,
-    admin: SocketAddr,
-) -> anyhow::Result<()> {
+pub async fn serve(options: Options) -> anyhow::Result<()> {
+    let metrics = Metrics::new();
+    let policy = Watched::new("policy", vec![options.policy.clone()]);
+    let state = Arc::new(State {
+        webhook: ArcSwap::from_pointee(reload::policy(&options.policy, &metrics)?),
+        tls: ArcSwapOption::empty(),
+        client_check: options.client_check,
+        is_stopping: AtomicBool::new(false),
+        bodies: body::Budget::default(),
+        large_reviews: Semaphore::new(1),
+        metrics,
+        log: log::Log::new(),
+    });
+    policy.follow(&state, move |state| {
+        let webhook = reload::policy(&options.policy, &state.metrics)?;
+        state.webhook.store(Arc::new(webhook));
+        Ok(())
+    });
+    provide_certificates(&state, options.certificates)?;
+
     let bind = async |address: SocketAddr| {
         TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))
     };
-    let acceptor = certificate.acceptor()?;
-    let (listener, admin_listener) = (bind(listen).await?, bind(admin).await?);
+    let (listener, admin_listener) = (bind(options.listen).await?, bind(options.admin_listen).await?);
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-    let state = Arc::new(State { webhook, metrics: Metrics::new(), log: log::Log::new() });
     tracing::info!(listen = %listener.local_addr()?, admin = %admin_listener.local_addr()?, "serving");
-    tokio::select! {
-        () = connections::accept(listener, acceptor, reviews::routes(state.clone())) => {}
-        served = axum::serve(admin_listener, admin::routes(state)) => served?,
-        _ = terminate.recv() => {}
-        _ = interrupt.recv() => {}
+    let (drain, _) = watch::channel(());
+    let accepting =
+        tokio::spawn(connections::accept_tls(listener, reviews::routes(state.clone()), state.clone(), drain.clone()));
+    tokio::spawn(connections::accept_plain(admin_listener, admin::routes(state.clone()), state.clone()));
+
+    let delay = tokio::select! {
+        _ = terminate.recv() => options.shutdown_delay,
+        _ = interrupt.recv() => Duration::ZERO,
+    };
+    // The API server goes on calling this replica until it has seen it leave the Service's endpoints.
+    state.is_stopping.store(true, Ordering::Relaxed);
+    tracing::info!(delay = ?delay, "stopping");
+    let _ = tokio::time::timeout(delay, interrupt.recv()).await;
+    accepting.abort();
+    drain.send_replace(());
+    if tokio::time::timeout(DRAIN_TIME, drain.closed()).await.is_err() {
+        tracing::warn!(connections = drain.receiver_count(), "stopped with connections still open");
+    }
+    Ok(())
+}
+
+fn provide_certificates(state: &Arc<State>, certificates: Certificates) -> anyhow::Result<()> {
+    match certificates {
+        Certificates::Fixed(certificate) => state.present(certificate)?,
+        Certificates::SelfManaged(keeper) => drop(tokio::spawn(keeper.run(state.clone()))),
+        Certificates::Files { cert, key } => {
+            let client_ca = state.client_check.as_ref().map(|check| check.ca_file.clone());
+            let files = Watched::new("certificate", [cert.clone(), key.clone()].into_iter().chain(client_ca).collect());
+            let load = move |state: &State| state.present(Certificate::read(&cert, &key)?);
+            load(state)?;
+            files.follow(state, load);
+        }
     }
     Ok(())
 }

@@ -63,3 +63,9 @@ pub fn suggestion<'a>(typed: &str, valid: impl IntoIterator<Item = &'a str>) -> 
         None => "None is valid here.".to_owned(),
     }
 }
+
+/// `sha256:` and 64 hex digits.
+pub fn digest(text: &str) -> String {
+    let digest = aws_lc_rs::digest::digest(&aws_lc_rs::digest::SHA256, text.as_bytes());
+    digest.as_ref().iter().fold("sha256:".to_owned(), |hex, byte| format!("{hex}{byte:02x}"))
+}

@@ -14,7 +14,7 @@ use self::input::{Input, Manifest};
 use self::output::{Format, Located, Verdict};
 use super::{Exit, PolicyFolder, note, print, rendered};
 use crate::engine::{self, Action, Finding, Request, Writer};
-use crate::policy::{Operation, Policy, service_account};
+use crate::policy::{Operation, Policy, implied_groups};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -52,7 +52,8 @@ pub struct Args {
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let policy = args.policy.load()?;
     let (old, new) = (Input::read(&args.old, &args.namespace), Input::read(&args.paths, &args.namespace));
-    let groups = args.user.as_deref().map(|user| groups_of(user, &args.groups)).unwrap_or_default();
+    let groups =
+        args.user.as_deref().map(|user| [args.groups.clone(), implied_groups(user)].concat()).unwrap_or_default();
     let groups: Vec<&str> = groups.iter().map(String::as_str).collect();
     let writer = args.user.as_deref().map_or(Writer::Owner, |name| Writer::User { name, groups: &groups });
 
@@ -79,13 +80,6 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
     }
     let is_refused = verdicts.iter().flat_map(|verdict| &verdict.findings).any(|it| it.finding.action == Action::Deny);
     Ok(if is_refused { Exit::Refused } else { Exit::Clean })
-}
-
-/// With the groups that the API server would add.
-fn groups_of(user: &str, given: &[String]) -> Vec<String> {
-    let of_account = service_account(user)
-        .map(|(namespace, _)| ["system:serviceaccounts".to_owned(), format!("system:serviceaccounts:{namespace}")]);
-    given.iter().cloned().chain(of_account.into_iter().flatten()).chain(["system:authenticated".to_owned()]).collect()
 }
 
 fn judge(policy: &Policy, writer: Writer<'_>, manifest: &Manifest, old: Option<&Manifest>, is_gone: bool) -> Verdict {

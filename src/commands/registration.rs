@@ -1,8 +1,8 @@
 //! `demarc registration`: the webhook configurations for a policy, made so that demarc cannot lock a cluster up.
 
-mod conditions;
-mod names;
-mod scope;
+pub(super) mod conditions;
+pub(super) mod names;
+pub(super) mod scope;
 
 use std::path::PathBuf;
 
@@ -15,13 +15,13 @@ use serde_json::{Value, json};
 
 use self::names::Names;
 use self::scope::Scope;
-use super::cluster::ClusterArgs;
 use super::{Exit, PolicyFolder, note, print};
-use crate::policy::{Policy, Zone};
+use crate::cluster::{self, Access, MUTATING, REGISTRATION, VALIDATING};
+use crate::policy::{self, Policy, Zone};
 use crate::webhook::Phase;
 
 #[derive(clap::Args)]
-#[command(group = clap::ArgGroup::new("address").required(true))]
+#[command(group = clap::ArgGroup::new("address"))]
 #[command(
     after_help = "Example:\n  demarc registration --policy policies --service demarc-system/demarc --ca-file ca.crt"
 )]
@@ -32,7 +32,7 @@ pub struct Args {
     #[arg(long, group = "address", value_parser = base_url)]
     url: Option<String>,
     /// The Service in front of demarc, on port 443. Only mesh kinds are judged in its namespace
-    #[arg(long, group = "address", value_name = "NAMESPACE/NAME", value_parser = service)]
+    #[arg(long, group = "address", value_name = "NAMESPACE/NAME", value_parser = cluster::namespaced_name)]
     service: Option<(String, String)>,
     /// The CA that signed demarc's certificate, as PEM
     #[arg(long, value_name = "FILE")]
@@ -46,8 +46,22 @@ pub struct Args {
     /// How long the API server waits for an answer
     #[arg(long, value_name = "SECONDS", default_value_t = 5, value_parser = clap::value_parser!(u8).range(1..=30))]
     timeout: u8,
-    #[command(flatten, next_help_heading = "Resource names of claimed custom kinds, which are otherwise guessed")]
-    cluster: ClusterArgs,
+    /// What to print
+    #[arg(long, short, value_name = "FORMAT", default_value = "manifests")]
+    output: Output,
+    /// Look the resource names of claimed custom kinds up in the cluster, and do not guess them
+    #[arg(long)]
+    cluster: bool,
+    #[command(flatten)]
+    access: Access,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Output {
+    /// Both configurations. Needs --url or --service
+    Manifests,
+    /// The policy's files and the webhooks, for the chart, which adds its own address
+    HelmValues,
 }
 
 fn base_url(text: &str) -> Result<String, &'static str> {
@@ -65,14 +79,10 @@ fn base_url(text: &str) -> Result<String, &'static str> {
         .ok_or("expected https://HOST[:PORT], with no query, and without /validate or /mutate")
 }
 
-fn service(text: &str) -> Result<(String, String), &'static str> {
-    let is_name = |name: &str| !name.is_empty() && name.chars().all(|c| matches!(c, 'a'..='z' | '0'..='9' | '-'));
-    let pair = text.split_once('/').filter(|(namespace, name)| is_name(namespace) && is_name(name));
-    pair.map(|(namespace, name)| (namespace.to_owned(), name.to_owned())).ok_or("expected NAMESPACE/NAME")
-}
-
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
-    let policy = args.policy.load()?;
+    let has_address = args.url.is_some() || args.service.is_some();
+    anyhow::ensure!(has_address || args.output == Output::HelmValues, "say where demarc is, with --url or --service");
+    let (policy, has_cluster) = (args.policy.load()?, args.cluster || args.access.is_given());
     let ca_bundle = args
         .ca_file
         .as_ref()
@@ -83,15 +93,48 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
             "warning: namespace {namespace} is in a zone, but only mesh kinds are judged there, so that demarc can always restart."
         ));
     }
-    let discover = async { Names::discover(&policy, args.cluster.client().await?).await };
-    let names =
-        if args.cluster.is_given() { tokio::runtime::Runtime::new()?.block_on(discover)? } else { Names::default() };
-    names.warnings(&policy, args.cluster.is_given()).iter().for_each(|warning| note(&format!("warning: {warning}")));
-    let mut documents = Vec::new();
-    for phase in [Phase::Mutate, Phase::Validate] {
-        documents.push(serde_saphyr::to_string(&args.configuration(&policy, &names, phase, ca_bundle.as_deref()))?);
-    }
+    let discover = async { Names::discover(&policy, args.access.client().await?).await };
+    let names = if has_cluster { tokio::runtime::Runtime::new()?.block_on(discover)? } else { Names::default() };
+    names.warnings(&policy, has_cluster).iter().for_each(|warning| note(&format!("warning: {warning}")));
+    let webhooks = |phase: Phase| args.webhooks(&policy, &names, phase, ca_bundle.as_deref());
+    let documents = match args.output {
+        Output::HelmValues => {
+            let registration = json!({"mutating": webhooks(Phase::Mutate), "validating": webhooks(Phase::Validate)});
+            vec![json!({"policy": {"files": policy_files(&args.policy.path)?}, "registration": registration})]
+        }
+        Output::Manifests => {
+            Vec::from([(MUTATING, Phase::Mutate), (VALIDATING, Phase::Validate)].map(|(kind, phase)| {
+                json!({
+                    "apiVersion": "admissionregistration.k8s.io/v1",
+                    "kind": kind,
+                    "metadata": {"name": REGISTRATION, "labels": {"app.kubernetes.io/name": "demarc"}},
+                    "webhooks": webhooks(phase),
+                })
+            }))
+        }
+    };
+    let documents: Vec<String> = documents.iter().map(serde_saphyr::to_string).collect::<Result<_, _>>()?;
     print(&documents.join("---\n")).map(|()| Exit::Clean)
+}
+
+/// By names that a ConfigMap can hold, which has no folders.
+fn policy_files(folder: &std::path::Path) -> anyhow::Result<Value> {
+    let mut files = serde_json::Map::new();
+    for source in policy::sources(folder)? {
+        let path = std::path::Path::new(&source.name);
+        let below = path
+            .strip_prefix(folder)
+            .ok()
+            .filter(|below| *below != "")
+            .or(path.file_name().map(AsRef::as_ref))
+            .unwrap_or(path);
+        let mut name = below.to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric() && !"-.".contains(c), "_");
+        while files.contains_key(&name) {
+            name.insert(0, '_');
+        }
+        files.insert(name, source.text.replace("\r\n", "\n").into());
+    }
+    Ok(files.into())
 }
 
 fn ca_bundle(path: &std::path::Path) -> anyhow::Result<String> {
@@ -106,10 +149,12 @@ fn ca_bundle(path: &std::path::Path) -> anyhow::Result<String> {
 
 impl Args {
     fn spared_namespaces(&self) -> impl Iterator<Item = &str> {
-        ["kube-system"].into_iter().chain(self.service.iter().map(|(namespace, _)| namespace.as_str()))
+        ["kube-system"].into_iter().chain(
+            self.service.iter().filter(|_| self.output == Output::Manifests).map(|(namespace, _)| namespace.as_str()),
+        )
     }
 
-    fn configuration(&self, policy: &Policy, names: &Names, phase: Phase, ca_bundle: Option<&str>) -> Value {
+    fn webhooks(&self, policy: &Policy, names: &Names, phase: Phase, ca_bundle: Option<&str>) -> Value {
         let path = format!("/{}", phase.name());
         let client = match &self.service {
             Some((namespace, name)) => ("service", json!({"namespace": namespace, "name": name, "path": path})),
@@ -140,7 +185,6 @@ impl Args {
                 let fields = [
                     ("name", json!(format!("{name}{suffix}.demarc.dev"))),
                     ("admissionReviewVersions", json!(["v1"])),
-                    ("clientConfig", client.clone()),
                     ("failurePolicy", json!(failure_policy)),
                     ("sideEffects", json!("None")),
                     ("timeoutSeconds", json!(self.timeout)),
@@ -149,17 +193,13 @@ impl Args {
                     ("matchConditions", conditions.collect()),
                 ];
                 let optional = [
+                    (self.output == Output::Manifests).then(|| ("clientConfig", client.clone())),
                     (!is_mesh).then_some(("namespaceSelector", spared)),
                     (phase == Phase::Mutate).then(|| ("reinvocationPolicy", json!("IfNeeded"))),
                 ];
                 webhooks.push(fields.into_iter().chain(optional.into_iter().flatten()).collect::<Value>());
             }
         }
-        json!({
-            "apiVersion": "admissionregistration.k8s.io/v1",
-            "kind": if phase == Phase::Mutate { "MutatingWebhookConfiguration" } else { "ValidatingWebhookConfiguration" },
-            "metadata": {"name": "demarc", "labels": {"app.kubernetes.io/name": "demarc"}},
-            "webhooks": webhooks,
-        })
+        webhooks.into()
     }
 }

@@ -2,17 +2,20 @@
 
 use std::net::SocketAddr;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::Context;
 
 use super::{Exit, PolicyFolder};
-use crate::server::{self, Certificate};
-use crate::{Webhook, engine};
+use crate::cluster::{self, Access};
+use crate::duration;
+use crate::server::{self, Certificate, Certificates, ClientCheck, Options, SelfManaged};
 
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  demarc serve --policy policies --listen 0.0.0.0:8443 --tls-cert tls.crt --tls-key tls.key"
-)]
+#[command(after_help = "The policy and the certificate files are reloaded when they change.
+
+Example:
+  demarc serve --policy policies --listen 0.0.0.0:8443 --tls-cert tls.crt --tls-key tls.key")]
 pub struct Args {
     #[command(flatten)]
     policy: PolicyFolder,
@@ -22,41 +25,103 @@ pub struct Args {
     /// Where to serve GET /healthz, /readyz and /metrics, in plain HTTP
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8080")]
     admin_listen: SocketAddr,
-    /// The certificate chain, as PEM. Without it, a development certificate for localhost is made
+    /// After SIGTERM, how long to go on serving while unready
+    #[arg(long, value_name = "DURATION", default_value = "5s", value_parser = duration::flag)]
+    shutdown_delay: Duration,
+    /// The certificate chain, as PEM. Without it or --tls-secret, a development certificate for localhost is made
     #[arg(long, value_name = "FILE", requires = "tls_key")]
     tls_cert: Option<PathBuf>,
     /// The private key, as PEM
     #[arg(long, value_name = "FILE", requires = "tls_cert")]
     tls_key: Option<PathBuf>,
     /// Write the development certificate, without its key, here for clients to trust
-    #[arg(long, value_name = "FILE", conflicts_with = "tls_cert")]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["tls_cert", "tls_secret"])]
     dev_cert_out: Option<PathBuf>,
+    /// Answer only clients with a certificate from this CA
+    #[arg(long, value_name = "FILE")]
+    client_ca: Option<PathBuf>,
+    /// And only the one with this common name
+    #[arg(long, value_name = "NAME", requires = "client_ca")]
+    client_name: Option<String>,
+    #[command(flatten)]
+    access: Access,
+    #[command(flatten, next_help_heading = "Self-managed certificates")]
+    own: OwnCertificates,
+}
+
+#[derive(clap::Args)]
+struct OwnCertificates {
+    /// Keep a CA in this Secret, in the Service's namespace, and keep the registration's CA bundle current
+    #[arg(long, value_name = "NAME", requires = "service", conflicts_with = "tls_cert")]
+    tls_secret: Option<String>,
+    /// The Service in front of demarc, for which the certificate is made
+    #[arg(long, value_name = "NAMESPACE/NAME", requires = "tls_secret", value_parser = cluster::namespaced_name)]
+    service: Option<(String, String)>,
+    /// A further name or IP for the certificate; may be repeated
+    #[arg(long = "tls-name", value_name = "NAME", requires = "tls_secret")]
+    tls_names: Vec<String>,
+    /// The CA is replaced when a third of this is left
+    #[arg(long, value_name = "DURATION", default_value = "8760h", value_parser = lifetime)]
+    ca_lifetime: Duration,
+    /// The certificate is replaced when a third of this is left
+    #[arg(long, value_name = "DURATION", default_value = "720h", value_parser = lifetime)]
+    cert_lifetime: Duration,
+}
+
+/// A shorter one could run out between two looks at it.
+fn lifetime(text: &str) -> Result<Duration, &'static str> {
+    Some(duration::flag(text)?)
+        .filter(|it| (15..=3_153_600_000).contains(&it.as_secs()))
+        .ok_or("expected from 15s to 876000h")
 }
 
 pub fn run(args: Args) -> anyhow::Result<Exit> {
-    let loaded = engine::load_policy(&args.policy.path)?;
-    // A slow reader of the log must not stall a review, so lines are queued, and dropped if the queue is full.
-    let queue = tracing_appender::non_blocking::NonBlockingBuilder::default().buffered_lines_limit(8192);
-    let (writer, _flush_on_exit) = queue.finish(std::io::stderr());
-    tracing_subscriber::fmt().json().flatten_event(true).with_target(false).with_writer(writer).init();
-    for warning in &loaded.warnings {
-        let (file, line) = warning.spot.as_ref().map(|spot| (&spot.file, spot.line)).unzip();
-        tracing::warn!(file, line, problem = warning.message, "policy warning");
-    }
-    let certificate = match (&args.tls_cert, &args.tls_key) {
-        (Some(cert), Some(key)) => Certificate::read(cert, key)?,
-        _ => development_certificate(&args)?,
-    };
-    let serving = server::serve(Webhook { policy: loaded.policy }, certificate, args.listen, args.admin_listen);
-    tokio::runtime::Runtime::new()?.block_on(serving)?;
+    let _flush_on_exit = start_log();
+    tokio::runtime::Runtime::new()?.block_on(async {
+        let certificates = certificates(&args).await?;
+        let client_check = args.client_ca.map(|ca_file| ClientCheck { ca_file, common_name: args.client_name });
+        client_check.as_ref().map(ClientCheck::roots).transpose()?;
+        let Args { listen, admin_listen, shutdown_delay, .. } = args;
+        server::serve(Options {
+            policy: args.policy.path,
+            listen,
+            admin_listen,
+            certificates,
+            client_check,
+            shutdown_delay,
+        })
+        .await
+    })?;
     Ok(Exit::Clean)
 }
 
-fn development_certificate(args: &Args) -> anyhow::Result<Certificate> {
+/// A slow reader of the log must not stall a review, so lines are queued, and dropped if the queue is full.
+pub(super) fn start_log() -> tracing_appender::non_blocking::WorkerGuard {
+    let queue = tracing_appender::non_blocking::NonBlockingBuilder::default().buffered_lines_limit(8192);
+    let (writer, guard) = queue.finish(std::io::stderr());
+    tracing_subscriber::fmt().json().flatten_event(true).with_target(false).with_writer(writer).init();
+    guard
+}
+
+async fn certificates(args: &Args) -> anyhow::Result<Certificates> {
+    let own = &args.own;
+    if let (Some(cert), Some(key)) = (&args.tls_cert, &args.tls_key) {
+        return Ok(Certificates::Files { cert: cert.clone(), key: key.clone() });
+    }
+    if let (Some(secret), Some((namespace, service))) = (&own.tls_secret, &own.service) {
+        return Ok(Certificates::SelfManaged(Box::new(SelfManaged {
+            client: args.access.client().await?,
+            namespace: namespace.clone(),
+            secret: secret.clone(),
+            names: [format!("{service}.{namespace}.svc")].into_iter().chain(own.tls_names.clone()).collect(),
+            ca_lifetime: own.ca_lifetime,
+            lifetime: own.cert_lifetime,
+        })));
+    }
     let (certificate, pem) = Certificate::development()?;
     if let Some(path) = &args.dev_cert_out {
         std::fs::write(path, pem).with_context(|| format!("cannot write {}", path.display()))?;
     }
     tracing::warn!("no --tls-cert was given, so a development certificate for localhost is in use");
-    Ok(certificate)
+    Ok(Certificates::Fixed(certificate))
 }

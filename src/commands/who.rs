@@ -13,7 +13,6 @@ use super::{Exit, PolicyFolder, print};
 use crate::engine;
 use crate::kinds::{self, Kind};
 use crate::policy::{Claim, Policy, Target, Zone, pattern};
-use crate::source::Diagnostic;
 use crate::text::{listed, one_line, quoted, suggestion};
 
 #[derive(clap::Args)]
@@ -44,11 +43,8 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let answers: Vec<String> = match (&args.file, args.words.as_slice()) {
         (Some(file), [] | [_]) => {
             let (input, query) = (Input::read(std::slice::from_ref(file), &args.namespace), query(args.words.first())?);
-            if let Some(Diagnostic { message, spot, .. }) = input.errors.first() {
-                bail!(
-                    "{}{message}",
-                    spot.as_ref().map(|spot| format!("{}:{}: ", spot.file, spot.line)).unwrap_or_default()
-                );
+            if let Some(error) = input.errors.first() {
+                bail!(error.to_line());
             }
             anyhow::ensure!(!input.manifests.is_empty(), "{} holds no manifest", file.display());
             let subjects = input

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::case::Case;
 use super::object::{Object, SlotId};
 use super::patch::{Edit, Patch};
-use super::rule::{AlreadyThere, Check, Outcome, Scan, Violation};
+use super::rule::{AlreadyThere, Check, MOST_VIOLATIONS, Outcome, Scan, Violation};
 use super::rules::request::malformed;
 use super::tenancy::Tenancy;
 use super::{Action, Finding, RULES, Request, Rule, legacy};
@@ -85,9 +85,15 @@ fn applicable<'a>(case: &Case<'a>) -> impl Iterator<Item = (&'static Rule, &'a S
 }
 
 fn run(case: &Case<'_>, rule: &Rule, settings: &Settings) -> Vec<Found> {
-    let (Outcome { violations, .. }, mistyped) = scan(case, rule, settings, case.new_object());
-    if violations.is_empty() {
+    let (Outcome { violations, is_cut_short, .. }, mistyped) = scan(case, rule, settings, case.new_object());
+    if violations.is_empty() && !is_cut_short {
         return Vec::new();
+    }
+    // What was not looked at may be new, so none of it counts as already there.
+    if is_cut_short {
+        let message = format!("this object breaks the rule in more than {MOST_VIOLATIONS} places.");
+        let finding = case.finding(rule, settings.mode, Path::default(), message);
+        return vec![Found { finding, default: None, is_mistyped: false }];
     }
     let mut already_there = vec![false; violations.len()];
     if let (Operation::Update, Some(test)) = (case.request.operation, test_of(rule)) {
@@ -128,8 +134,9 @@ fn scan(case: &Case<'_>, rule: &Rule, settings: &Settings, object: &Object<'_>) 
     let mut outcome = scan.outcome.into_inner();
     let mut wrong = object.take_mistyped();
     let mut mistyped = HashSet::new();
-    if !wrong.is_empty() {
-        wrong.retain(|(slot, _)| mistyped.insert(*slot));
+    wrong.retain(|(slot, _)| mistyped.insert(*slot));
+    outcome.is_cut_short = outcome.violations.len().max(wrong.len()) > MOST_VIOLATIONS;
+    if !wrong.is_empty() && !outcome.is_cut_short {
         // What the rule concluded from a value that it could not read would mislead.
         outcome.violations.retain(|violation| !mistyped.contains(&violation.slot));
         outcome.violations.extend(wrong.into_iter().map(|(slot, wanted)| {

@@ -10,7 +10,7 @@ use std::cell::RefCell;
 
 use serde_json::{Number, Value};
 
-pub use self::parse::Extent;
+pub use self::parse::{Extent, MOST_VALUES};
 use crate::path::{Path, Step};
 
 #[derive(Default)]

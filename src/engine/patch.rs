@@ -5,6 +5,7 @@ use serde_json::{Map, Value};
 
 use super::case::{Case, Objects};
 use super::managed_fields::{self, Manager};
+use super::object::MOST_VALUES;
 use super::{Action, Finding, Request, content, ownership, zones};
 use crate::path::{Path, Step};
 use crate::policy::{Operation, Policy, Role};
@@ -83,7 +84,7 @@ pub fn mend(policy: &Policy, request: &Request<'_>, now: Timestamp) -> Option<Me
         if plan(&mended, restorations).is_some() {
             return None;
         }
-        let (mended, old) = (mended.as_mut()?, serde_json::from_str(request.old?).ok()?);
+        let (mended, old) = (mended.as_mut()?, whole(request.old?)?);
         mended.managers = managed_fields::repaired(&old, &mended.before, &mended.after);
     }
     mended.filter(|mended| mended.before != mended.after)
@@ -107,7 +108,7 @@ fn restorations(case: &Case<'_>) -> Patch {
 
 fn apply(mended: Option<Mended>, request: &Request<'_>, patch: Patch) -> Option<Mended> {
     let mut mended = mended.or_else(|| {
-        let before: Value = serde_json::from_str(request.new?).ok()?;
+        let before = whole(request.new?)?;
         Some(Mended { after: before.clone(), before, findings: Vec::new(), managers: None })
     })?;
     for (path, edit) in patch.edits {
@@ -120,6 +121,12 @@ fn apply(mended: Option<Mended>, request: &Request<'_>, patch: Patch) -> Option<
         ..finding
     }));
     Some(mended)
+}
+
+/// This reads `status` and `managedFields` too, which the limit on values has not yet seen.
+fn whole(json: &str) -> Option<Value> {
+    let most_values = json.bytes().filter(|byte| b",[{".contains(byte)).count();
+    (most_values <= MOST_VALUES).then(|| serde_json::from_str(json).ok())?
 }
 
 fn make(object: &mut Value, path: &Path, edit: Edit) -> Option<()> {

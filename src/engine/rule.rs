@@ -45,6 +45,9 @@ pub(super) enum AlreadyThere {
     Enrollment,
 }
 
+/// Bounds the memory that one rule's findings take.
+pub(super) const MOST_VIOLATIONS: usize = 5_000;
+
 pub(super) struct Violation {
     pub slot: SlotId,
     pub path: Path,
@@ -58,6 +61,8 @@ pub(super) struct Outcome {
     pub violations: Vec<Violation>,
     /// Values that the rule's default would have written, had they been absent.
     pub defaults: Vec<SlotId>,
+    /// There were more than [`MOST_VIOLATIONS`].
+    pub is_cut_short: bool,
 }
 
 /// One content rule's view of one object.
@@ -84,7 +89,10 @@ impl<'a> Scan<'a> {
     }
 
     pub fn report_with_default(&self, at: Node<'_>, message: String, default: Option<(Value, String)>) {
-        self.outcome.borrow_mut().violations.push(Violation { slot: at.id(), path: at.path(), message, default });
+        let violations = &mut self.outcome.borrow_mut().violations;
+        if violations.len() <= MOST_VIOLATIONS {
+            violations.push(Violation { slot: at.id(), path: at.path(), message, default });
+        }
     }
 
     /// Reports a host that is of none of the `wanted` classes.

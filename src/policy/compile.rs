@@ -119,6 +119,7 @@ pub(super) fn policy(documents: &Documents<'_>, catalogue: &[&'static RuleSpec],
     let own_controllers = site.each("controllers", &mesh.controllers);
     let own_controllers = own_controllers.map(|(subject, site)| (Subject::compile(subject, &site), Role::Controller));
     Some(Policy {
+        digest: String::new(),
         cluster_domain: cluster_domain(mesh, site),
         controllers: identity::built_in_controllers(&root_namespace).chain(own_controllers).collect(),
         enrollment: site.each("enrollment", &mesh.enrollment).map(|(set, site)| enrollment(set, &site)).collect(),

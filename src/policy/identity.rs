@@ -110,6 +110,13 @@ pub fn service_account(user: &str) -> Option<(&str, &str)> {
     user.strip_prefix(SERVICE_ACCOUNT)?.split_once(':')
 }
 
+/// The groups that the API server puts a user in by itself.
+pub fn implied_groups(user: &str) -> Vec<String> {
+    let of_account = service_account(user)
+        .map(|(namespace, _)| ["system:serviceaccounts".to_owned(), format!("system:serviceaccounts:{namespace}")]);
+    of_account.into_iter().flatten().chain(["system:authenticated".to_owned()]).collect()
+}
+
 pub struct Subjects<T> {
     pub all: Vec<(Subject, T)>,
     users: GlobIndex<T>,
@@ -145,6 +152,11 @@ pub(super) fn built_in_controllers(root_namespace: &str) -> impl Iterator<Item =
 }
 
 impl Policy {
+    /// For a user known only by name, as a loop's service account is.
+    pub fn teams_of(&self, user: &str) -> Vec<TeamId> {
+        self.identify(user, &implied_groups(user).iter().map(String::as_str).collect::<Vec<_>>()).teams
+    }
+
     pub fn identify(&self, user: &str, groups: &[&str]) -> Identity {
         let mut teams: Vec<TeamId> = self.members.matching(user, groups).collect();
         // The strictest role wins, so that a wide glob under `controllers` does not free the autoscaler.

@@ -10,7 +10,7 @@ use super::format::{self, API_VERSION, Document};
 use super::site::{Origin, Site};
 use super::{Policy, RuleSpec, compile, schema, shape};
 use crate::source::{self, Diagnostic, Dialect, Severity, Source};
-use crate::text::{quoted, suggestion};
+use crate::text::{digest, quoted, suggestion};
 
 pub struct Loaded {
     pub policy: Policy,
@@ -44,12 +44,16 @@ pub(super) struct Documents<'a> {
     pub exceptions: Vec<Written<'a, format::Exception>>,
 }
 
-pub fn load(folder: &Path, catalogue: &[&'static RuleSpec]) -> Result<Loaded, LoadError> {
+/// The files of a policy.
+pub fn sources(folder: &Path) -> Result<Vec<Source>, LoadError> {
     let files: Result<Vec<_>, _> = source::files_below(folder).collect();
     let files = files.map_err(|(path, why)| LoadError::Unreadable(format!("{}: {why}", path.display())))?;
     let open = |file: &Path| Source::open(file).map_err(|e| LoadError::Unreadable(format!("{}: {e}", file.display())));
-    let files = files.iter().filter(|file| source::has_extension(file, &["yaml", "yml"]));
-    let sources: Vec<Source> = files.map(|file| open(file)).collect::<Result<_, _>>()?;
+    files.iter().filter(|file| source::has_extension(file, &["yaml", "yml"])).map(|file| open(file)).collect()
+}
+
+pub fn load(folder: &Path, catalogue: &[&'static RuleSpec]) -> Result<Loaded, LoadError> {
+    let sources = sources(folder)?;
     if sources.is_empty() {
         return Err(LoadError::Unreadable(format!("{} holds no .yaml or .yml file", folder.display())));
     }
@@ -81,7 +85,9 @@ pub fn load(folder: &Path, catalogue: &[&'static RuleSpec]) -> Result<Loaded, Lo
     problems.sort_by_cached_key(|problem| problem.spot.as_ref().map(|at| (at.file.clone(), at.line, at.column)));
     match policy {
         Some(policy) if problems.iter().all(|problem| problem.severity != Severity::Error) => {
-            Ok(Loaded { policy, warnings: problems })
+            let mut documents: Vec<String> = origins.iter().map(|origin| origin.tree.to_json().to_string()).collect();
+            documents.sort_unstable();
+            Ok(Loaded { policy: Policy { digest: digest(&documents.concat()), ..policy }, warnings: problems })
         }
         _ => Err(LoadError::Invalid(problems)),
     }

@@ -1,23 +1,35 @@
 //! Probes and metrics.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use axum::routing::get;
 use axum::{Router, extract};
+use http::StatusCode;
 use http::header::CONTENT_TYPE;
 
 use super::State;
 
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
+type Shared = extract::State<Arc<State>>;
+
 pub fn routes(state: Arc<State>) -> Router {
-    let metrics = async |extract::State(state): extract::State<Arc<State>>| {
-        ([(CONTENT_TYPE, OPEN_METRICS)], state.metrics.encode())
-    };
-    // This listener opens only once the policy and the certificate are loaded.
+    let metrics = async |state: Shared| ([(CONTENT_TYPE, OPEN_METRICS)], state.metrics.encode());
     Router::new()
         .route("/healthz", get("ok\n"))
-        .route("/readyz", get("ok\n"))
+        .route("/readyz", get(readiness))
         .route("/metrics", get(metrics))
         .with_state(state)
+}
+
+/// A failed reload leaves it ready: the last good policy still answers.
+async fn readiness(state: Shared) -> (StatusCode, &'static str) {
+    if state.is_stopping.load(Ordering::Relaxed) {
+        (StatusCode::SERVICE_UNAVAILABLE, "stopping\n")
+    } else if state.tls.load().is_none() {
+        (StatusCode::SERVICE_UNAVAILABLE, "no certificate yet\n")
+    } else {
+        (StatusCode::OK, "ok\n")
+    }
 }

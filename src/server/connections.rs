@@ -1,25 +1,115 @@
-//! Accepts TLS connections, and speaks HTTP/1.1 or HTTP/2 on each.
+//! Accepts connections, speaks HTTP/1.1 or HTTP/2 on each, and closes those that hold a place without using it.
 
+use std::pin::pin;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use axum::Router;
 use axum::serve::Listener;
+use hyper::service::{Service, service_fn};
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use hyper_util::server::conn::auto::Builder;
 use hyper_util::service::TowerToHyperService;
-use tokio::net::TcpListener;
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::{Semaphore, watch};
+use tokio::time::{sleep, timeout};
 use tokio_rustls::TlsAcceptor;
 
-const HANDSHAKE_TIME: Duration = Duration::from_secs(10);
+use super::State;
+use super::metrics::Limit;
 
-pub async fn accept(mut listener: TcpListener, acceptor: TlsAcceptor, routes: Router) {
+const MOST_CONNECTIONS: usize = 1024;
+const MOST_ADMIN_CONNECTIONS: usize = 64;
+const HANDSHAKE_TIME: Duration = Duration::from_secs(5);
+const FIRST_REQUEST_TIME: Duration = Duration::from_secs(10);
+/// Above the API server's own 90 s, so that it never sends a review on a connection that is just being closed.
+const IDLE_TIME: Duration = Duration::from_secs(100);
+const LARGEST_HEADERS: usize = 64 << 10;
+
+/// A change of `drain` asks each connection to finish, and it has no receivers once all have.
+pub async fn accept_tls(listener: TcpListener, routes: Router, state: Arc<State>, drain: watch::Sender<()>) {
+    accept(listener, MOST_CONNECTIONS, &state, |stream| {
+        let (routes, state, drain) = (routes.clone(), state.clone(), drain.subscribe());
+        async move {
+            let Some(config) = state.tls.load_full() else { return };
+            let is_trusted = |connection: &rustls::ServerConnection| {
+                state.client_check.as_ref().is_none_or(|check| check.accepts(connection))
+            };
+            match timeout(HANDSHAKE_TIME, TlsAcceptor::from(config).accept(stream)).await {
+                Ok(Ok(stream)) if is_trusted(stream.get_ref().1) => converse(stream, routes, &state, drain).await,
+                Ok(_) => state.metrics.refused(Limit::Handshake),
+                Err(_) => state.metrics.refused(Limit::HandshakeTime),
+            }
+        }
+    })
+    .await;
+}
+
+pub async fn accept_plain(listener: TcpListener, routes: Router, state: Arc<State>) {
+    let (never, _) = watch::channel(());
+    accept(listener, MOST_ADMIN_CONNECTIONS, &state, |stream| {
+        let (routes, state, drain) = (routes.clone(), state.clone(), never.subscribe());
+        async move { converse(stream, routes, &state, drain).await }
+    })
+    .await;
+}
+
+async fn accept<F: Future<Output = ()> + Send + 'static>(
+    mut listener: TcpListener,
+    most: usize,
+    state: &State,
+    serve: impl Fn(TcpStream) -> F,
+) {
+    let places = Arc::new(Semaphore::new(most));
     loop {
         let (stream, _) = Listener::accept(&mut listener).await;
-        let (acceptor, service) = (acceptor.clone(), TowerToHyperService::new(routes.clone()));
+        let Ok(place) = places.clone().try_acquire_owned() else {
+            state.metrics.refused(Limit::Connections);
+            continue;
+        };
+        // This fails only on a socket that is already closed.
+        let _ = stream.set_nodelay(true);
+        let connection = serve(stream);
         tokio::spawn(async move {
-            stream.set_nodelay(true).ok()?;
-            let stream = tokio::time::timeout(HANDSHAKE_TIME, acceptor.accept(stream)).await.ok()?.ok()?;
-            Builder::new(TokioExecutor::new()).serve_connection(TokioIo::new(stream), service).await.ok()
+            connection.await;
+            drop(place);
         });
     }
+}
+
+async fn converse(
+    stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
+    routes: Router,
+    state: &State,
+    mut drain: watch::Receiver<()>,
+) {
+    // One timer a connection, and none a request.
+    let was_used = AtomicBool::new(false);
+    let routes = TowerToHyperService::new(routes);
+    let service = service_fn(|request| {
+        was_used.store(true, Ordering::Relaxed);
+        routes.call(request)
+    });
+    let unused = async {
+        sleep(FIRST_REQUEST_TIME).await;
+        if !was_used.load(Ordering::Relaxed) {
+            state.metrics.refused(Limit::ReadTime);
+        }
+        while was_used.swap(false, Ordering::Relaxed) {
+            sleep(IDLE_TIME).await;
+        }
+    };
+    let mut builder = Builder::new(TokioExecutor::new());
+    builder.http1().max_buf_size(LARGEST_HEADERS).auto_date_header(false);
+    let mut connection = pin!(builder.serve_connection(TokioIo::new(stream), service));
+    tokio::select! {
+        biased;
+        _ = connection.as_mut() => return,
+        () = unused => return,
+        _ = drain.changed() => connection.as_mut().graceful_shutdown(),
+    }
+    // A client that breaks off is no fault of the server's.
+    let _ = connection.await;
 }

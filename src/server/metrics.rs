@@ -13,7 +13,71 @@ use crate::webhook::{Phase, Record};
 
 type Labels<const N: usize> = [(&'static str, &'static str); N];
 
+/// Why a connection or a body was turned away.
+#[derive(Clone, Copy)]
+pub enum Limit {
+    BodySize,
+    Memory,
+    ReadTime,
+    Connections,
+    /// It failed, or the client's certificate was not accepted.
+    Handshake,
+    HandshakeTime,
+}
+
+impl Limit {
+    const ALL: [Self; 6] =
+        [Self::BodySize, Self::Memory, Self::ReadTime, Self::Connections, Self::Handshake, Self::HandshakeTime];
+
+    fn labels(self) -> Labels<1> {
+        let name = match self {
+            Self::BodySize => "body_size",
+            Self::Memory => "memory",
+            Self::ReadTime => "read_time",
+            Self::Connections => "connections",
+            Self::Handshake => "handshake",
+            Self::HandshakeTime => "handshake_time",
+        };
+        [("limit", name)]
+    }
+}
+
+/// The state of the server itself.
+#[derive(Default)]
+struct Health {
+    policy: Family<[(&'static str, String); 1], Gauge>,
+    reloads: Family<Labels<2>, Counter>,
+    failing: Family<Labels<1>, Gauge>,
+    certificate_expiry: Gauge,
+    refusals: Family<Labels<1>, Counter>,
+}
+
+impl Health {
+    /// Series start at zero, so that an alert on their increase sees the first.
+    fn register(registry: &mut Registry) -> Self {
+        let health = Self::default();
+        for what in ["policy", "certificate"] {
+            health.failing.get_or_create_owned(&[("what", what)]);
+            ["ok", "failed"]
+                .iter()
+                .for_each(|result| drop(health.reloads.get_or_create_owned(&[("what", what), ("result", result)])));
+        }
+        Limit::ALL.iter().for_each(|limit| drop(health.refusals.get_or_create_owned(&limit.labels())));
+        registry.register("policy_info", "The digest of the policy in force", health.policy.clone());
+        registry.register("reloads", "Reloads of the policy or certificate", health.reloads.clone());
+        registry.register("reload_failing", "1 while the last good one is kept", health.failing.clone());
+        registry.register(
+            "certificate_expiry_timestamp_seconds",
+            "When the certificate in use expires",
+            health.certificate_expiry.clone(),
+        );
+        registry.register("refusals", "Connections and bodies turned away, by limit", health.refusals.clone());
+        health
+    }
+}
+
 pub struct Metrics {
+    health: Health,
     registry: Registry,
     mutate: PhaseMetrics,
     validate: PhaseMetrics,
@@ -55,7 +119,7 @@ impl Metrics {
         registry.register("review_duration_seconds", "Time from a review's last byte to its answer", seconds);
         registry.register("findings", "Findings, by rule and action", findings.clone());
         registry.register("conflicts", "Writes to what another team has claimed", conflicts.clone());
-        Self { registry, mutate, validate, findings, conflicts }
+        Self { health: Health::register(&mut registry), registry, mutate, validate, findings, conflicts }
     }
 
     fn of(&self, phase: Phase) -> &PhaseMetrics {
@@ -92,6 +156,29 @@ impl Metrics {
 
     pub fn unreadable(&self, phase: Phase) {
         self.of(phase).unreadable.inc();
+    }
+
+    pub fn refused(&self, limit: Limit) {
+        self.health.refusals.get_or_create(&limit.labels()).inc();
+    }
+
+    pub fn set_policy(&self, digest: &str) {
+        self.health.policy.clear();
+        self.health.policy.get_or_create(&[("digest", digest.to_owned())]).set(1);
+    }
+
+    pub fn set_certificate_expiry(&self, expiry: jiff::Timestamp) {
+        self.health.certificate_expiry.set(expiry.as_second());
+    }
+
+    pub fn reloaded(&self, what: &'static str, is_ok: bool) {
+        self.health.reloads.get_or_create(&[("what", what), ("result", if is_ok { "ok" } else { "failed" })]).inc();
+        self.health.failing.get_or_create(&[("what", what)]).set(i64::from(!is_ok));
+    }
+
+    /// A self-managed certificate can be renewed while its CA cannot, so this leaves `reload_failing` as it is.
+    pub fn renewed(&self) {
+        self.health.reloads.get_or_create(&[("what", "certificate"), ("result", "ok")]).inc();
     }
 
     pub fn encode(&self) -> String {

@@ -1,13 +1,16 @@
-//! The server's certificate.
+//! The server's certificate, and the check of its clients'.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Context;
-use rustls::ServerConfig;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
-use tokio_rustls::TlsAcceptor;
+use rustls::server::WebPkiClientVerifier;
+use rustls::{RootCertStore, ServerConfig, ServerConnection};
+
+use super::State;
+use crate::x509;
 
 pub struct Certificate {
     chain: Vec<CertificateDer<'static>>,
@@ -15,11 +18,12 @@ pub struct Certificate {
 }
 
 impl Certificate {
-    pub fn read(cert: &Path, key: &Path) -> anyhow::Result<Self> {
-        let chain: Vec<CertificateDer> = CertificateDer::pem_file_iter(cert)
-            .and_then(Iterator::collect)
-            .with_context(|| format!("cannot read a certificate from {}", cert.display()))?;
-        anyhow::ensure!(!chain.is_empty(), "{} holds no PEM certificate", cert.display());
+    pub(super) fn new(certificate: &rcgen::Certificate, key: &rcgen::KeyPair) -> Self {
+        Self { chain: vec![certificate.der().clone()], key: PrivateKeyDer::Pkcs8(key.serialize_der().into()) }
+    }
+
+    pub(super) fn read(cert: &Path, key: &Path) -> anyhow::Result<Self> {
+        let chain = read_certificates(cert)?;
         let key = PrivateKeyDer::from_pem_file(key)
             .with_context(|| format!("cannot read a private key from {}", key.display()))?;
         Ok(Self { chain, key })
@@ -28,16 +32,59 @@ impl Certificate {
     /// A self-signed one for loopback, with its PEM. The key never leaves memory.
     pub fn development() -> anyhow::Result<(Self, String)> {
         let made = rcgen::generate_simple_self_signed(["localhost", "127.0.0.1", "::1"].map(String::from))?;
-        let key = PrivateKeyDer::Pkcs8(made.signing_key.serialize_der().into());
-        Ok((Self { chain: vec![made.cert.der().clone()], key }, made.cert.pem()))
+        Ok((Self::new(&made.cert, &made.signing_key), made.cert.pem()))
+    }
+}
+
+fn read_certificates(file: &Path) -> anyhow::Result<Vec<CertificateDer<'static>>> {
+    let certificates: Vec<CertificateDer> = CertificateDer::pem_file_iter(file)
+        .and_then(Iterator::collect)
+        .with_context(|| format!("cannot read a certificate from {}", file.display()))?;
+    anyhow::ensure!(!certificates.is_empty(), "{} holds no PEM certificate", file.display());
+    Ok(certificates)
+}
+
+pub struct ClientCheck {
+    pub ca_file: PathBuf,
+    /// A cluster's CA also signs every kubelet and user, so the name says which of them may call.
+    pub common_name: Option<String>,
+}
+
+impl ClientCheck {
+    pub fn roots(&self) -> anyhow::Result<RootCertStore> {
+        let mut roots = RootCertStore::empty();
+        read_certificates(&self.ca_file)?.into_iter().try_for_each(|ca| roots.add(ca))?;
+        Ok(roots)
     }
 
-    pub(super) fn acceptor(self) -> anyhow::Result<TlsAcceptor> {
-        let builder = ServerConfig::builder_with_provider(Arc::new(rustls::crypto::aws_lc_rs::default_provider()));
-        let builder = builder.with_safe_default_protocol_versions()?.with_no_client_auth();
-        let mut config =
-            builder.with_single_cert(self.chain, self.key).context("the key does not fit the certificate")?;
+    pub(super) fn accepts(&self, connection: &ServerConnection) -> bool {
+        let name = || x509::common_name(connection.peer_certificates()?.first()?);
+        self.common_name.is_none() || name() == self.common_name
+    }
+}
+
+impl State {
+    /// New connections get this certificate. Open ones carry on.
+    pub(super) fn present(&self, certificate: Certificate) -> anyhow::Result<()> {
+        let validity =
+            certificate.chain.first().and_then(|leaf| x509::validity(leaf)).context("the certificate is not X.509")?;
+        let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
+        let verifier = match &self.client_check {
+            Some(check) => {
+                WebPkiClientVerifier::builder_with_provider(Arc::new(check.roots()?), provider.clone()).build()?
+            }
+            None => WebPkiClientVerifier::no_client_auth(),
+        };
+        let builder = ServerConfig::builder_with_provider(provider)
+            .with_safe_default_protocol_versions()?
+            .with_client_cert_verifier(verifier);
+        let mut config = builder
+            .with_single_cert(certificate.chain, certificate.key)
+            .context("the key does not fit the certificate")?;
         config.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
-        Ok(TlsAcceptor::from(Arc::new(config)))
+        self.tls.store(Some(Arc::new(config)));
+        self.metrics.set_certificate_expiry(validity.until);
+        tracing::info!(expires = %validity.until, "certificate loaded");
+        Ok(())
     }
 }

@@ -73,6 +73,11 @@ impl Diagnostic {
         Self::new(Severity::Error, message, spot)
     }
 
+    /// `file:line: message`.
+    pub fn to_line(&self) -> String {
+        self.spot.as_ref().map(|spot| format!("{}:{}: ", spot.file, spot.line)).unwrap_or_default() + &self.message
+    }
+
     pub fn to_json(&self) -> serde_json::Value {
         let severity = match self.severity {
             Severity::Error => "error",

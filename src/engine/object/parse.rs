@@ -9,8 +9,8 @@ use serde_json::Number;
 
 use super::{Content, Object, Slot};
 
-/// Bounds the memory of one parsed object at 32 MB. serde_json bounds the nesting, at 128.
-const MOST_VALUES: usize = 500_000;
+/// Bounds the memory of one parsed object at 16 MB. serde_json bounds the nesting, at 128.
+pub const MOST_VALUES: usize = 250_000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Extent {

@@ -25,7 +25,15 @@ impl<'a> Tenancy<'a> {
         let platform = self.platform();
         let name = match &written.host {
             Host::Name(name) => name.as_ref(),
-            Host::Addresses(_) if wanted.egress => return format!("{shown} {}", self.not_in_egress()),
+            Host::Addresses(_) if wanted.egress => {
+                return format!("{shown} {} Only a CIDR there covers an address.", self.not_in_egress());
+            }
+            Host::Invalid(text) if text.starts_with("unix:") => {
+                return format!(
+                    "{shown} is a socket in the caller's pod, which no grant covers. {}",
+                    self.instead(wanted)
+                );
+            }
             Host::Addresses(_) => return format!("{shown} is an address. {}", self.instead(wanted)),
             Host::Invalid(_) => {
                 let form = "it has only letters, digits, `-` and dots, and `*` stands only in a leading `*.`";
@@ -40,7 +48,15 @@ impl<'a> Tenancy<'a> {
                 let is_usable = (wanted.own && namespace == here)
                     || (wanted.dependency && self.tenant.depends_on(namespace, service));
                 if is_usable {
-                    format!("{shown} is not expanded here. Write the full name, {service}.{namespace}.svc.{domain}.")
+                    let or_outside = if name.contains('.') { "" } else { " An outside name has a dot in it." };
+                    format!(
+                        "{shown} is not expanded here. Write the full name, {service}.{namespace}.svc.{domain}.{or_outside}"
+                    )
+                } else if self.tenant.depends_on(namespace, service) {
+                    format!(
+                        "{shown} is yours to call by that name, but not to alias or publish. {}",
+                        self.instead(wanted)
+                    )
                 } else if namespace == here {
                     format!("{shown} is a name inside the cluster. {}", self.instead(wanted))
                 } else if wanted.dependency && !service.contains(['*', '.']) {
@@ -55,6 +71,12 @@ impl<'a> Tenancy<'a> {
             }
             None if self.is_cluster_name(written) => {
                 format!("{shown} can match services of other namespaces. {}", self.instead(wanted))
+            }
+            None if name.contains(".svc.") => {
+                format!("{shown} is not of this cluster, whose services end in .svc.{domain}.")
+            }
+            None if !wanted.public && wanted.own && self.is_public(written) => {
+                format!("{shown} is a public name of yours. Name the Service of namespace {here} that is behind it.")
             }
             None if wanted.public => self.not_public(name, &shown, wanted),
             None if wanted.egress => format!("{shown} {}", self.not_in_egress()),
@@ -93,12 +115,13 @@ impl<'a> Tenancy<'a> {
     fn instead(self, wanted: Wanted) -> String {
         let choices = [
             wanted.own.then(|| format!("a service of namespace {}", self.namespace)),
-            wanted.public.then(|| format!("one of your hosts ({})", listed(&self.tenant.hosts))),
+            (wanted.public && !self.tenant.hosts.is_empty())
+                .then(|| format!("one of your hosts ({})", listed(&self.tenant.hosts))),
             (wanted.egress && !self.tenant.egress.is_empty())
                 .then(|| format!("your egress ({})", listed(&self.tenant.egress))),
         ];
         match choices.into_iter().flatten().collect::<Vec<_>>().join(", or ") {
-            choices if choices.is_empty() => format!("You have no egress; ask {} for it.", self.platform()),
+            choices if choices.is_empty() => format!("You are granted nothing to write here; ask {}.", self.platform()),
             choices => format!("Use {choices}."),
         }
     }

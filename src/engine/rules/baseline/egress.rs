@@ -64,10 +64,15 @@ fn check_service_entry(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
         || (spec.each("hosts").all(is_wildcard) && spec.each("ports").all(names_a_host));
     if !is_bounded {
         let mode = resolution.text().map_or("no resolution means NONE, which".to_owned(), quoted);
-        scan.report(resolution, format!(
-            "{mode} lets a client reach any IP on these ports. Write `resolution: DNS`, or give `addresses`. A wildcard host needs ports of protocol {}.",
-            listed(PROTOCOLS_WITH_A_HOST)
-        ));
+        let cure = if spec.each("hosts").all(is_wildcard) {
+            format!("Give each port a protocol that names its host ({})", listed(PROTOCOLS_WITH_A_HOST))
+        } else {
+            "Write `resolution: DNS`".to_owned()
+        };
+        scan.report(
+            resolution,
+            format!("{mode} lets a client reach any IP on these ports. {cure}, or give `addresses`."),
+        );
     }
 }
 

@@ -59,7 +59,13 @@ fn check_route(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     for target in gateway_api::targets(spec, here) {
         if target.kind.name == "Hostname" {
             let wanted = if only_entries { Wanted::OWN_OR_EGRESS } else { Wanted::OWN };
-            scan.require(tenancy, target.node, Some(Written::literal(target.name)), wanted);
+            match Written::literal(target.name) {
+                host if !only_entries && tenancy.is_egress(&host) => {
+                    let (name, cure) = (quoted(host.text), "Make your ServiceEntry for it the route's only parent.");
+                    scan.report(target.node, format!("{name} is yours to call, but not to publish. {cure}"));
+                }
+                host => scan.require(tenancy, target.node, Some(host), wanted),
+            }
         } else if target.namespace != here {
             let is_dependency = target.kind == SERVICE && tenancy.tenant.depends_on(target.namespace, target.name);
             let advice = match (is_dependency, may_reach_dependencies) {

@@ -31,6 +31,12 @@ pub fn wrong_type(node: Node<'_>, wanted: &str) -> String {
         Some(Content::Number(_) | Content::Flag(_)) if wanted == "text" => {
             format!("expected text, but found {}. Put it in quotes, with its unit if it has one.", node.to_json())
         }
+        Some(Content::Text(text)) if wanted == "a list" => {
+            format!("expected a list, but found text. Write [{}].", quoted(text))
+        }
+        Some(Content::Text(text)) if wanted != "a map" => {
+            format!("expected {wanted}, but found the text {}. Write it without quotes.", quoted(text))
+        }
         _ => format!("expected {wanted}, but found {found}."),
     }
 }

@@ -42,7 +42,7 @@ pub fn message(case: &Case<'_>, part: ZonePart) -> String {
     };
     let advice = match (part, case.zone) {
         (ZonePart::PlatformOnlyKind, Zone::Tenant(..)) => {
-            "Ask them to make the change, or to list it under your `kinds`.".into()
+            "Ask them to make the change, or to list it under this tenant's `kinds`.".into()
         }
         (ZonePart::MeshLabels, Zone::Tenant(..)) if request.operation == Operation::Create => {
             if case.policy.enrollment.is_empty() {

@@ -24,7 +24,7 @@ fn check(case: &Case<'_>) -> Option<String> {
     (is_outside && request.kind.is_mesh() && !case.is_platform()).then(|| {
         format!(
             "namespace {} belongs to no tenant. Put the object in a namespace of your own, or ask {} to add this one \
-             to your `namespaces`.",
+             to a tenant's `namespaces`.",
             quoted(request.namespace),
             case.policy.platform()
         )

@@ -1,0 +1,120 @@
+//! Lists the objects of a kind, a page at a time and as text, so that memory does not grow with the cluster.
+
+use anyhow::Context;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::APIGroup;
+use kube::Client;
+use kube::api::ListParams;
+use serde::Deserialize;
+use serde_json::Value;
+use serde_json::value::RawValue;
+use tokio::sync::OnceCell;
+
+use crate::kinds::Kind;
+
+const PAGE: u32 = 500;
+
+pub struct Reader {
+    pub client: Client,
+    groups: OnceCell<Vec<APIGroup>>,
+}
+
+/// A kind, as the cluster serves it.
+#[derive(Clone)]
+pub struct Served {
+    pub kind: String,
+    pub group: String,
+    pub api_version: String,
+    pub plural: String,
+}
+
+impl Served {
+    pub fn kind(&self) -> Kind<'_> {
+        Kind { name: &self.kind, group: &self.group }
+    }
+
+    pub fn path(&self) -> String {
+        format!("/{}/{}/{}", if self.group.is_empty() { "api" } else { "apis" }, self.api_version, self.plural)
+    }
+}
+
+#[derive(Deserialize)]
+struct Page<'a> {
+    metadata: PageMetadata,
+    #[serde(borrow)]
+    items: Option<Vec<&'a RawValue>>,
+}
+
+#[derive(Deserialize)]
+struct PageMetadata {
+    #[serde(rename = "continue")]
+    next: Option<String>,
+}
+
+impl Reader {
+    pub fn new(client: Client) -> Self {
+        Self { client, groups: OnceCell::new() }
+    }
+
+    pub async fn groups(&self) -> anyhow::Result<&[APIGroup]> {
+        let read = async || self.client.list_api_groups().await.map(|list| list.groups);
+        Ok(self.groups.get_or_try_init(read).await.context("cannot read the cluster's API groups")?)
+    }
+
+    /// Each kind of a group that can be listed, in the best version that has it.
+    pub async fn kinds_of(&self, group: &str) -> anyhow::Result<Vec<Served>> {
+        let versions = self.groups().await?.iter().filter(|it| it.name == group).flat_map(|it| &it.versions);
+        let mut served: Vec<Served> = Vec::new();
+        for api_version in
+            versions.map(|it| it.group_version.as_str()).chain(group.is_empty().then_some("v1")).collect::<Vec<_>>()
+        {
+            let resources = match group {
+                "" => self.client.list_core_api_resources(api_version).await,
+                _ => self.client.list_api_group_resources(api_version).await,
+            };
+            for resource in resources.with_context(|| format!("cannot discover {api_version}"))?.resources {
+                if resource.verbs.iter().any(|verb| verb == "list")
+                    && served.iter().all(|known| known.kind != resource.kind)
+                {
+                    served.push(Served {
+                        kind: resource.kind,
+                        group: group.to_owned(),
+                        api_version: api_version.to_owned(),
+                        plural: resource.name,
+                    });
+                }
+            }
+        }
+        Ok(served)
+    }
+
+    /// `None` if the cluster does not have the kind.
+    pub async fn find(&self, kind: Kind<'_>) -> anyhow::Result<Option<Served>> {
+        Ok(self.kinds_of(kind.group).await?.into_iter().find(|served| served.kind == kind.name))
+    }
+
+    /// Calls `each` with the JSON of every object, in all namespaces.
+    pub async fn list(&self, served: &Served, mut each: impl FnMut(&str)) -> anyhow::Result<()> {
+        let mut params = ListParams::default().limit(PAGE);
+        loop {
+            let request = kube::core::Request::new(served.path()).list(&params)?;
+            let text =
+                self.client.request_text(request).await.with_context(|| format!("cannot list {}", served.kind()))?;
+            let page: Page =
+                serde_json::from_str(&text).with_context(|| format!("cannot read the list of {}", served.kind()))?;
+            page.items.into_iter().flatten().for_each(|item| each(item.get()));
+            params.continue_token = page.metadata.next.filter(|token| !token.is_empty());
+            if params.continue_token.is_none() {
+                return Ok(());
+            }
+        }
+    }
+
+    /// For kinds of which there are few. Empty if the cluster does not have the kind.
+    pub async fn values(&self, kind: Kind<'_>) -> anyhow::Result<Vec<Value>> {
+        let mut values = Vec::new();
+        if let Some(served) = self.find(kind).await? {
+            self.list(&served, |json| values.push(serde_json::from_str(json))).await?;
+        }
+        Ok(values.into_iter().collect::<Result<_, _>>()?)
+    }
+}

@@ -1,0 +1,95 @@
+//! Notices changed files, and keeps the last good state when they are broken.
+//!
+//! It polls: the kubelet swaps a link two levels above the file, which file-system events follow badly.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::State;
+use super::metrics::Metrics;
+use crate::policy::LoadError;
+use crate::source::{self, Diagnostic, Severity};
+use crate::text::listed;
+use crate::{Webhook, engine};
+
+const INTERVAL: Duration = Duration::from_millis(250);
+
+/// Files or folders, and how they looked when they were last loaded.
+pub struct Watched {
+    what: &'static str,
+    paths: Vec<PathBuf>,
+    loaded: u64,
+}
+
+impl Watched {
+    /// Call it before the first load, so that no change can fall between the two.
+    pub fn new(what: &'static str, paths: Vec<PathBuf>) -> Self {
+        Self { what, loaded: fingerprint(&paths), paths }
+    }
+
+    pub fn follow(mut self, state: &Arc<State>, load: impl Fn(&State) -> anyhow::Result<()> + Send + 'static) {
+        let state = state.clone();
+        std::thread::spawn(move || {
+            let mut seen = self.loaded;
+            loop {
+                std::thread::sleep(INTERVAL);
+                let earlier = std::mem::replace(&mut seen, fingerprint(&self.paths));
+                // Files that are still being written are left until they have stood still.
+                if seen == self.loaded || seen != earlier {
+                    continue;
+                }
+                self.loaded = seen;
+                let outcome = load(&state);
+                state.metrics.reloaded(self.what, outcome.is_ok());
+                if let Err(error) = outcome {
+                    tracing::error!(
+                        what = self.what,
+                        error = describe(&error),
+                        "reload failed; keeping the last good one"
+                    );
+                }
+            }
+        });
+    }
+}
+
+fn fingerprint(paths: &[PathBuf]) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    for file in paths.iter().flat_map(|path| source::files_below(path)) {
+        let metadata = file.as_ref().ok().and_then(|file| file.metadata().ok());
+        (file, metadata.map(|it| (it.ino(), it.len(), it.ctime(), it.ctime_nsec()))).hash(&mut hasher);
+    }
+    hasher.finish()
+}
+
+fn describe(error: &anyhow::Error) -> String {
+    match error.downcast_ref() {
+        Some(LoadError::Invalid(problems)) => {
+            listed(problems.iter().filter(|it| it.severity == Severity::Error).map(Diagnostic::to_line))
+        }
+        _ => format!("{error:#}"),
+    }
+}
+
+/// Loads a policy that is about to be put in force.
+pub fn policy(folder: &Path, metrics: &Metrics) -> anyhow::Result<Webhook> {
+    let paths = [folder.to_owned()];
+    let loaded = loop {
+        let before = fingerprint(&paths);
+        let loaded = engine::load_policy(folder);
+        // Read across a swap, it would be half of one policy and half of another.
+        if fingerprint(&paths) == before {
+            break loaded?;
+        }
+        std::thread::sleep(INTERVAL);
+    };
+    for warning in &loaded.warnings {
+        tracing::warn!(problem = warning.to_line(), "policy warning");
+    }
+    metrics.set_policy(&loaded.policy.digest);
+    tracing::info!(digest = loaded.policy.digest, "policy loaded");
+    Ok(Webhook { policy: loaded.policy })
+}

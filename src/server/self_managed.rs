@@ -1,0 +1,169 @@
+//! Certificates with no one to look after them.
+//!
+//! The replicas share only a CA, in a Secret. The API server's check of `resourceVersion` picks which replica makes or
+//! renews it. Each then adds it to the registration's bundle, and issues itself a certificate that stays in memory.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::Context;
+use jiff::Timestamp;
+use k8s_openapi::ByteString;
+use k8s_openapi::api::core::v1::Secret;
+use kube::api::PostParams;
+use kube::{Api, Client, ResourceExt};
+use rustls::pki_types::CertificateDer;
+use serde_json::Value;
+
+use super::State;
+use super::own_ca::{self, Ca};
+use crate::cluster::{self, MUTATING, REGISTRATION, VALIDATING};
+use crate::x509::{self, Validity};
+
+/// Marks a Secret that demarc made. It writes to no other.
+const MADE_BY_DEMARC: &str = "demarc.dev/self-managed-ca";
+const INTERVAL: Duration = Duration::from_secs(2);
+/// How long every API server is given to see a new bundle.
+const SETTLING: Duration = Duration::from_secs(3);
+const PATIENCE: Duration = Duration::from_secs(20);
+
+pub struct SelfManaged {
+    pub client: Client,
+    pub namespace: String,
+    pub secret: String,
+    pub names: Vec<String>,
+    pub ca_lifetime: Duration,
+    pub lifetime: Duration,
+}
+
+#[derive(Default)]
+struct Progress {
+    /// The CA that is in every bundle, and since when.
+    published: Option<(CertificateDer<'static>, Instant)>,
+    /// The CA of the certificate in use, and that certificate's validity.
+    serving: Option<(Arc<Ca>, Validity)>,
+}
+
+impl SelfManaged {
+    pub(super) async fn run(self: Box<Self>, state: Arc<State>) {
+        let (mut progress, mut last_error) = (Progress::default(), None);
+        loop {
+            let shared = tokio::time::timeout(PATIENCE, self.share(&mut progress)).await;
+            let shared = shared.context("the API server did not answer").flatten();
+            // Without the API server, the CA in hand can still renew the certificate.
+            let renewed = self.renew(shared.as_ref().ok().cloned().flatten(), &mut progress, &state);
+            let error = shared.err().or(renewed.err()).map(|error| format!("{error:#}"));
+            if error != last_error {
+                match &error {
+                    Some(error) => tracing::error!(what = "certificate", error, "cannot keep the certificate current"),
+                    None => tracing::info!(what = "certificate", "the certificate is kept current again"),
+                }
+                state.metrics.reloaded("certificate", error.is_none());
+                last_error = error;
+            }
+            tokio::time::sleep(if progress.serving.is_some() { INTERVAL } else { INTERVAL / 4 }).await;
+        }
+    }
+
+    /// The Secret's CA, once the API servers trust it. `None` until then, and when another replica won a write.
+    async fn share(&self, progress: &mut Progress) -> anyhow::Result<Option<Arc<Ca>>> {
+        let Some(ca) = self.agree_on_ca().await? else { return Ok(None) };
+        if !self.publish(&ca).await? {
+            return Ok(None);
+        }
+        progress.published.take_if(|(published, _)| *published != ca.der);
+        let (_, since) = progress.published.get_or_insert_with(|| (ca.der.clone(), Instant::now()));
+        Ok((since.elapsed() >= SETTLING).then(|| Arc::new(ca)))
+    }
+
+    async fn agree_on_ca(&self) -> anyhow::Result<Option<Ca>> {
+        let (secrets, name) = (Api::<Secret>::namespaced(self.client.clone(), &self.namespace), &self.secret);
+        let about = || format!("Secret {}/{name}", self.namespace);
+        let existing = secrets.get_opt(name).await.with_context(|| format!("cannot read {}", about()))?;
+        if let Some(secret) = &existing {
+            anyhow::ensure!(
+                secret.labels().contains_key(MADE_BY_DEMARC),
+                "demarc did not make {}, and leaves it alone. Mount it and pass --tls-cert, or name another in --tls-secret.",
+                about()
+            );
+            let text = |key: &str| String::from_utf8(secret.data.as_ref()?.get(key)?.0.clone()).ok();
+            let ca = text("ca.crt").zip(text("ca.key")).and_then(|(certificate, key)| Ca::read(certificate, key));
+            if let Some(ca) = ca.filter(|ca| !ca.is_due(Timestamp::now())) {
+                return Ok(Some(ca));
+            }
+        }
+        let ca = Ca::make(Timestamp::now(), self.ca_lifetime)?;
+        let mut secret = existing.clone().unwrap_or_default();
+        secret.metadata.name = Some(name.clone());
+        secret.labels_mut().insert(MADE_BY_DEMARC.to_owned(), "true".to_owned());
+        let data = [("ca.crt", &ca.certificate_pem), ("ca.key", &ca.key_pem)];
+        secret.data =
+            Some(BTreeMap::from(data.map(|(key, pem)| (key.to_owned(), ByteString(pem.clone().into_bytes())))));
+        let written = match existing {
+            Some(_) => secrets.replace(name, &PostParams::default(), &secret).await,
+            None => secrets.create(&PostParams::default(), &secret).await,
+        };
+        let has_won = has_won(written).with_context(|| format!("cannot write {}", about()))?;
+        if has_won {
+            tracing::info!(secret = about(), "made a new CA");
+        }
+        Ok(has_won.then_some(ca))
+    }
+
+    /// Whether every webhook that exists now has the CA in its bundle.
+    async fn publish(&self, ca: &Ca) -> anyhow::Result<bool> {
+        let mut is_published = true;
+        for kind in [MUTATING, VALIDATING] {
+            let api = cluster::webhook_configurations(&self.client, kind);
+            let found =
+                api.get_opt(REGISTRATION).await.with_context(|| format!("cannot read {kind} {REGISTRATION}"))?;
+            let Some(mut configuration) = found else { continue };
+            let webhooks = configuration.data.get_mut("webhooks").and_then(Value::as_array_mut).into_iter().flatten();
+            let mut is_changed = false;
+            for webhook in webhooks {
+                let current = x509::ca_bundle(webhook);
+                let wanted = ca.bundle(current.clone(), Timestamp::now());
+                if let Some(config) =
+                    webhook.get_mut("clientConfig").and_then(Value::as_object_mut).filter(|_| wanted != current)
+                {
+                    config.insert("caBundle".to_owned(), x509::encode_ca_bundle(&wanted).into());
+                    is_changed = true;
+                }
+            }
+            if is_changed {
+                let params = PostParams { field_manager: Some("demarc".to_owned()), ..PostParams::default() };
+                let written = api.replace(REGISTRATION, &params, &configuration).await;
+                is_published &=
+                    has_won(written).with_context(|| format!("cannot write the CA bundle of {kind} {REGISTRATION}"))?;
+            }
+        }
+        Ok(is_published)
+    }
+
+    fn renew(&self, trusted: Option<Arc<Ca>>, progress: &mut Progress, state: &State) -> anyhow::Result<()> {
+        let now = Timestamp::now();
+        let Some(ca) = trusted.or_else(|| progress.serving.as_ref().map(|(ca, _)| ca.clone())) else { return Ok(()) };
+        if progress
+            .serving
+            .as_ref()
+            .is_some_and(|(issuer, validity)| issuer.der == ca.der && !own_ca::is_due(*validity, now))
+        {
+            return Ok(());
+        }
+        anyhow::ensure!(!ca.has_expired(now), "the CA has expired, and no new one could be published");
+        let (certificate, validity) = ca.issue(&self.names, now, self.lifetime)?;
+        state.present(certificate)?;
+        state.metrics.renewed();
+        progress.serving = Some((ca, validity));
+        Ok(())
+    }
+}
+
+/// A conflict means that another replica wrote first, which is as good.
+fn has_won<T>(written: kube::Result<T>) -> kube::Result<bool> {
+    match written {
+        Err(kube::Error::Api(status)) if status.code == 409 => Ok(false),
+        other => other.map(|_| true),
+    }
+}
