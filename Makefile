@@ -2,7 +2,7 @@ LISTEN ?= 127.0.0.1:8443
 ADMIN_LISTEN ?= 127.0.0.1:8080
 
 .DEFAULT_GOAL := help
-.PHONY: help build run demo test lint
+.PHONY: help build run demo test lint bench
 
 # Set DEMARC to run a binary that you already have.
 ifndef DEMARC
@@ -33,3 +33,8 @@ lint: ## Run rustfmt, clippy and shellcheck
 	cargo fmt --check
 	cargo clippy --locked --all-targets -- -D warnings
 	PATH=$$(scripts/tool-path shellcheck) && shellcheck .ci/run certs/generate scripts/*
+	scripts/lint-chart
+	scripts/bench lint
+
+bench: ## Measure demarc beside OPA, the engine alone, and a write through a real API server
+	@scripts/bench

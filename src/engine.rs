@@ -44,7 +44,7 @@ pub fn judge(policy: &Policy, request: &Request<'_>, now: Timestamp) -> Vec<Find
     let objects = Objects::new(policy, request);
     let findings = Case::new(policy, request, &identity, &objects, now).map(|case| decide(&case));
     // The old object is parsed only on demand, so whether it could be read is known only now.
-    objects.verify().and(findings).unwrap_or_else(|malformed| vec![malformed])
+    objects.verify().and(findings).unwrap_or_else(|malformed| vec![*malformed])
 }
 
 fn decide(case: &Case<'_>) -> Vec<Finding> {

@@ -27,7 +27,7 @@ struct Lazy<'a> {
     extent: Extent,
     as_workload: OnceCell<String>,
     parsed: OnceCell<Object<'a>>,
-    problem: RefCell<Option<Finding>>,
+    problem: RefCell<Option<Box<Finding>>>,
 }
 
 impl<'a> Objects<'a> {
@@ -51,7 +51,7 @@ impl<'a> Objects<'a> {
     }
 
     /// Fails if an object that was read turned out unreadable, or one that the operation needs is missing.
-    pub fn verify(&self) -> Result<(), Finding> {
+    pub fn verify(&self) -> Result<(), Box<Finding>> {
         let missing =
             |lazy: &Lazy<'_>| (lazy.is_needed && lazy.json.is_none()).then(|| lazy.malformed("it is missing"));
         [&self.new, &self.old]
@@ -70,7 +70,7 @@ impl<'a> Lazy<'a> {
         })
     }
 
-    fn parse(&'a self, json: &'a str) -> Result<Object<'a>, Finding> {
+    fn parse(&'a self, json: &'a str) -> Result<Object<'a>, Box<Finding>> {
         let parse =
             |json: &'a str| Object::parse(json, self.extent).map_err(|error| self.malformed(&error.to_string()));
         let object = parse(json)?;
@@ -90,7 +90,7 @@ impl<'a> Lazy<'a> {
         )
     }
 
-    fn malformed(&self, why: &str) -> Finding {
+    fn malformed(&self, why: &str) -> Box<Finding> {
         malformed::finding(Path::default(), format!("the review's `{}` cannot be read: {why}.", self.field))
     }
 }
@@ -113,7 +113,7 @@ impl<'a> Case<'a> {
         identity: &'a Identity,
         objects: &'a Objects<'a>,
         now: Timestamp,
-    ) -> Result<Self, Finding> {
+    ) -> Result<Self, Box<Finding>> {
         let subject = if request.operation == Operation::Delete { &objects.old } else { &objects.new };
         let metadata = subject.get().root().peek("metadata");
         objects.verify()?;

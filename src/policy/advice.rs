@@ -70,7 +70,7 @@ fn double_roles(policy: &Policy) -> Vec<Diagnostic> {
             warnings.push(Diagnostic::new(Severity::Warning, message, Some(second.spot.clone())));
         }
     };
-    let (mut users, mut groups): (Vec<(Glob, TeamId)>, Vec<(Glob, TeamId)>) = Default::default();
+    let (mut users, mut groups) = (Vec::new(), Vec::new());
     for (subject, team) in &policy.members.all {
         match subject {
             Subject::Group(glob) => groups.push((glob.clone(), *team)),

@@ -21,8 +21,8 @@ Any other value of the wrong type is a finding of the rule that reads it.
     check: Check::Engine,
 };
 
-pub fn finding(path: Path, message: String) -> Finding {
-    Finding::new(RULE.spec.id, Action::Deny, path, message)
+pub fn finding(path: Path, message: String) -> Box<Finding> {
+    Box::new(Finding::new(RULE.spec.id, Action::Deny, path, message))
 }
 
 pub fn wrong_type(node: Node<'_>, wanted: &str) -> String {
@@ -42,7 +42,7 @@ pub fn wrong_type(node: Node<'_>, wanted: &str) -> String {
 }
 
 /// Reads what zones, claims and exceptions go by.
-pub fn check_metadata(object: &Object<'_>) -> Result<(), Finding> {
+pub fn check_metadata(object: &Object<'_>) -> Result<(), Box<Finding>> {
     object.root().get("metadata").get("name").text();
     // The rules about Istio's own keys report those, and say more.
     for mark in object.root().marks().filter(|mark| !mark.key().contains("istio.io/")) {
@@ -52,7 +52,7 @@ pub fn check_metadata(object: &Object<'_>) -> Result<(), Finding> {
 }
 
 /// Fails if a value has been read as the wrong type.
-pub fn check_types(object: &Object<'_>) -> Result<(), Finding> {
+pub fn check_types(object: &Object<'_>) -> Result<(), Box<Finding>> {
     match object.take_mistyped().first().map(|(slot, wanted)| (object.node(*slot), wanted)) {
         Some((node, wanted)) => Err(finding(node.path(), wrong_type(node, wanted))),
         None => Ok(()),
