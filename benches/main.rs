@@ -1,1 +1,49 @@
-fn main() {}
+//! The benchmarks. `scripts/bench` runs them, and `docs/performance.md` gives their method.
+
+mod api_server;
+mod client;
+mod engine;
+mod floor;
+mod load;
+mod opa;
+mod process;
+mod report;
+mod rounds;
+mod verdict;
+mod workload;
+
+use anyhow::{Context, Result};
+
+/// The binary's allocator, so that the engine and the floor pay what `demarc serve` pays.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+type Benchmark = (&'static str, fn() -> Result<()>);
+
+const BENCHMARKS: [Benchmark; 3] = [("opa", opa::run), ("engine", engine::run), ("api-server", api_server::run)];
+
+fn main() -> Result<()> {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    if let [flag, address, cert, key] = arguments.as_slice()
+        && flag == floor::FLAG
+    {
+        return floor::serve(address, cert, key);
+    }
+    // `cargo bench` passes this, and `cargo test` does not.
+    if !arguments.iter().any(|argument| argument == "--bench") {
+        return Ok(());
+    }
+    let find = |name: &String| {
+        let found = BENCHMARKS.into_iter().find(|(known, _)| known == name);
+        found.with_context(|| format!("no benchmark is called {name}; there are opa, engine and api-server"))
+    };
+    let named = arguments.iter().filter(|argument| *argument != "--bench").map(find).collect::<Result<Vec<_>>>()?;
+    if cfg!(debug_assertions) {
+        eprintln!("This is a debug build: it tries the harness, and its figures mean nothing.");
+    }
+    for (name, run) in if named.is_empty() { BENCHMARKS.to_vec() } else { named } {
+        println!("\n## {name}\n");
+        run().with_context(|| format!("the {name} benchmark failed"))?;
+    }
+    Ok(())
+}
