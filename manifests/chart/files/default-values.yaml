@@ -1,0 +1,163 @@
+policy:
+  files:
+    mesh.yaml: |
+      # The policy of an install that was given none: every finding is recorded, and none refuses.
+      apiVersion: demarc.dev/v1
+      kind: Mesh
+      metadata:
+        name: default
+      spec:
+        platform:
+          authority: platform
+          namespaces: [istio-system]
+        precedence: [platform]
+        rules:
+          "*": {mode: audit}
+      ---
+      apiVersion: demarc.dev/v1
+      kind: Authority
+      metadata:
+        name: platform
+      spec:
+        contact: the cluster's administrators
+        subjects:
+          - {kind: Group, name: "system:masters"}
+          - {kind: Group, name: "kubeadm:cluster-admins"}
+registration:
+  mutating:
+  - admissionReviewVersions:
+    - v1
+    failurePolicy: Ignore
+    matchConditions:
+    - expression: >-
+        (!((request.userInfo.username in
+        ["system:apiserver","system:kube-scheduler","system:kube-controller-manager","system:serviceaccount:kube-system:attachdetach-controller","system:serviceaccount:kube-system:bootstrap-signer","system:serviceaccount:kube-system:certificate-controller","system:serviceaccount:kube-system:clusterrole-aggregation-controller","system:serviceaccount:kube-system:cronjob-controller","system:serviceaccount:kube-system:daemon-set-controller","system:serviceaccount:kube-system:deployment-controller","system:serviceaccount:kube-system:device-taint-eviction-controller","system:serviceaccount:kube-system:disruption-controller","system:serviceaccount:kube-system:endpoint-controller","system:serviceaccount:kube-system:endpointslice-controller","system:serviceaccount:kube-system:endpointslicemirroring-controller","system:serviceaccount:kube-system:ephemeral-volume-controller","system:serviceaccount:kube-system:expand-controller","system:serviceaccount:kube-system:generic-garbage-collector","system:serviceaccount:kube-system:job-controller","system:serviceaccount:kube-system:kube-controller-manager","system:serviceaccount:kube-system:legacy-service-account-token-cleaner","system:serviceaccount:kube-system:namespace-controller","system:serviceaccount:kube-system:node-controller","system:serviceaccount:kube-system:persistent-volume-binder","system:serviceaccount:kube-system:pod-garbage-collector","system:serviceaccount:kube-system:pv-protection-controller","system:serviceaccount:kube-system:pvc-protection-controller","system:serviceaccount:kube-system:replicaset-controller","system:serviceaccount:kube-system:replication-controller","system:serviceaccount:kube-system:resource-claim-controller","system:serviceaccount:kube-system:resourcequota-controller","system:serviceaccount:kube-system:root-ca-cert-publisher","system:serviceaccount:kube-system:route-controller","system:serviceaccount:kube-system:selinux-warning-controller","system:serviceaccount:kube-system:service-account-controller","system:serviceaccount:kube-system:service-cidrs-controller","system:serviceaccount:kube-system:service-controller","system:serviceaccount:kube-system:statefulset-controller","system:serviceaccount:kube-system:token-cleaner","system:serviceaccount:kube-system:ttl-after-finished-controller","system:serviceaccount:kube-system:ttl-controller","system:serviceaccount:kube-system:validatingadmissionpolicy-status-controller","system:serviceaccount:kube-system:volumeattributesclass-protection-controller"] || request.userInfo.username.matches("^(?s:system:node:.*|system:serviceaccount:istio-system:istiod.*)$")) || (has(request.userInfo.groups) && request.userInfo.groups.exists(g, (g in ["system:nodes"])))) || ((has(request.userInfo.groups) && request.userInfo.groups.exists(g, (g in ["system:masters"])))))
+      name: not-a-controller
+    matchPolicy: Equivalent
+    name: mesh.demarc.dev
+    reinvocationPolicy: IfNeeded
+    rules:
+    - apiGroups:
+      - networking.istio.io
+      - security.istio.io
+      - extensions.istio.io
+      - telemetry.istio.io
+      - install.istio.io
+      - gateway.networking.k8s.io
+      - gateway.networking.x-k8s.io
+      apiVersions:
+      - "*"
+      operations:
+      - CREATE
+      - UPDATE
+      resources:
+      - "*"
+    sideEffects: None
+    timeoutSeconds: 5
+  validating:
+  - admissionReviewVersions:
+    - v1
+    failurePolicy: Ignore
+    matchConditions:
+    - expression: >-
+        (!((request.userInfo.username in
+        ["system:apiserver","system:kube-scheduler","system:kube-controller-manager","system:serviceaccount:kube-system:attachdetach-controller","system:serviceaccount:kube-system:bootstrap-signer","system:serviceaccount:kube-system:certificate-controller","system:serviceaccount:kube-system:clusterrole-aggregation-controller","system:serviceaccount:kube-system:cronjob-controller","system:serviceaccount:kube-system:daemon-set-controller","system:serviceaccount:kube-system:deployment-controller","system:serviceaccount:kube-system:device-taint-eviction-controller","system:serviceaccount:kube-system:disruption-controller","system:serviceaccount:kube-system:endpoint-controller","system:serviceaccount:kube-system:endpointslice-controller","system:serviceaccount:kube-system:endpointslicemirroring-controller","system:serviceaccount:kube-system:ephemeral-volume-controller","system:serviceaccount:kube-system:expand-controller","system:serviceaccount:kube-system:generic-garbage-collector","system:serviceaccount:kube-system:job-controller","system:serviceaccount:kube-system:kube-controller-manager","system:serviceaccount:kube-system:legacy-service-account-token-cleaner","system:serviceaccount:kube-system:namespace-controller","system:serviceaccount:kube-system:node-controller","system:serviceaccount:kube-system:persistent-volume-binder","system:serviceaccount:kube-system:pod-garbage-collector","system:serviceaccount:kube-system:pv-protection-controller","system:serviceaccount:kube-system:pvc-protection-controller","system:serviceaccount:kube-system:replicaset-controller","system:serviceaccount:kube-system:replication-controller","system:serviceaccount:kube-system:resource-claim-controller","system:serviceaccount:kube-system:resourcequota-controller","system:serviceaccount:kube-system:root-ca-cert-publisher","system:serviceaccount:kube-system:route-controller","system:serviceaccount:kube-system:selinux-warning-controller","system:serviceaccount:kube-system:service-account-controller","system:serviceaccount:kube-system:service-cidrs-controller","system:serviceaccount:kube-system:service-controller","system:serviceaccount:kube-system:statefulset-controller","system:serviceaccount:kube-system:token-cleaner","system:serviceaccount:kube-system:ttl-after-finished-controller","system:serviceaccount:kube-system:ttl-controller","system:serviceaccount:kube-system:validatingadmissionpolicy-status-controller","system:serviceaccount:kube-system:volumeattributesclass-protection-controller"] || request.userInfo.username.matches("^(?s:system:node:.*|system:serviceaccount:istio-system:istiod.*)$")) || (has(request.userInfo.groups) && request.userInfo.groups.exists(g, (g in ["system:nodes"])))) || ((has(request.userInfo.groups) && request.userInfo.groups.exists(g, (g in ["system:masters"])))))
+      name: not-a-controller
+    matchPolicy: Equivalent
+    name: mesh.demarc.dev
+    rules:
+    - apiGroups:
+      - networking.istio.io
+      - security.istio.io
+      - extensions.istio.io
+      - telemetry.istio.io
+      - install.istio.io
+      - gateway.networking.k8s.io
+      - gateway.networking.x-k8s.io
+      apiVersions:
+      - "*"
+      operations:
+      - CREATE
+      - UPDATE
+      - DELETE
+      resources:
+      - "*"
+    sideEffects: None
+    timeoutSeconds: 5
+  - admissionReviewVersions:
+    - v1
+    failurePolicy: Ignore
+    matchConditions:
+    - expression: >-
+        (!((request.userInfo.username in
+        ["system:apiserver","system:kube-scheduler","system:kube-controller-manager","system:serviceaccount:kube-system:attachdetach-controller","system:serviceaccount:kube-system:bootstrap-signer","system:serviceaccount:kube-system:certificate-controller","system:serviceaccount:kube-system:clusterrole-aggregation-controller","system:serviceaccount:kube-system:cronjob-controller","system:serviceaccount:kube-system:daemon-set-controller","system:serviceaccount:kube-system:deployment-controller","system:serviceaccount:kube-system:device-taint-eviction-controller","system:serviceaccount:kube-system:disruption-controller","system:serviceaccount:kube-system:endpoint-controller","system:serviceaccount:kube-system:endpointslice-controller","system:serviceaccount:kube-system:endpointslicemirroring-controller","system:serviceaccount:kube-system:ephemeral-volume-controller","system:serviceaccount:kube-system:expand-controller","system:serviceaccount:kube-system:generic-garbage-collector","system:serviceaccount:kube-system:job-controller","system:serviceaccount:kube-system:kube-controller-manager","system:serviceaccount:kube-system:legacy-service-account-token-cleaner","system:serviceaccount:kube-system:namespace-controller","system:serviceaccount:kube-system:node-controller","system:serviceaccount:kube-system:persistent-volume-binder","system:serviceaccount:kube-system:pod-garbage-collector","system:serviceaccount:kube-system:pv-protection-controller","system:serviceaccount:kube-system:pvc-protection-controller","system:serviceaccount:kube-system:replicaset-controller","system:serviceaccount:kube-system:replication-controller","system:serviceaccount:kube-system:resource-claim-controller","system:serviceaccount:kube-system:resourcequota-controller","system:serviceaccount:kube-system:root-ca-cert-publisher","system:serviceaccount:kube-system:route-controller","system:serviceaccount:kube-system:selinux-warning-controller","system:serviceaccount:kube-system:service-account-controller","system:serviceaccount:kube-system:service-cidrs-controller","system:serviceaccount:kube-system:service-controller","system:serviceaccount:kube-system:statefulset-controller","system:serviceaccount:kube-system:token-cleaner","system:serviceaccount:kube-system:ttl-after-finished-controller","system:serviceaccount:kube-system:ttl-controller","system:serviceaccount:kube-system:validatingadmissionpolicy-status-controller","system:serviceaccount:kube-system:volumeattributesclass-protection-controller"] || request.userInfo.username.matches("^(?s:system:node:.*|system:serviceaccount:istio-system:istiod.*)$")) || (has(request.userInfo.groups) && request.userInfo.groups.exists(g, (g in ["system:nodes"])))) || ((has(request.userInfo.groups) && request.userInfo.groups.exists(g, (g in ["system:masters"])))))
+      name: not-a-controller
+    - expression: "([request.resource.group, request.resource.resource, has(request.subResource) ? request.subResource : \"\"] != [\"\",\"configmaps\",\"\"] || has(request.namespace) && (request.namespace in [\"istio-system\"]) && (!has(request.name) || (request.name in [\"istio\"] || request.name.matches(\"^(?s:istio-.*)$\")))) && ([request.resource.group, request.resource.resource, has(request.subResource) ? request.subResource : \"\"] != [\"apps\",\"daemonsets\",\"status\"] || has(request.namespace) && (request.namespace in [\"istio-system\"])) && ([request.resource.group, request.resource.resource, has(request.subResource) ? request.subResource : \"\"] != [\"apps\",\"deployments\",\"scale\"] || has(request.namespace) && (request.namespace in [\"istio-system\"])) && ([request.resource.group, request.resource.resource, has(request.subResource) ? request.subResource : \"\"] != [\"apps\",\"deployments\",\"status\"] || has(request.namespace) && (request.namespace in [\"istio-system\"]))"
+      name: guarded
+    matchPolicy: Equivalent
+    name: cluster.demarc.dev
+    namespaceSelector:
+      matchExpressions:
+      - key: kubernetes.io/metadata.name
+        operator: NotIn
+        values:
+        - kube-system
+    rules:
+    - apiGroups:
+      - ""
+      apiVersions:
+      - "*"
+      operations:
+      - CREATE
+      - UPDATE
+      - DELETE
+      resources:
+      - configmaps
+      - namespaces
+      - namespaces/finalize
+      - namespaces/status
+      - pods
+      - pods/ephemeralcontainers
+      - pods/status
+      - replicationcontrollers
+      - services
+      - services/status
+    - apiGroups:
+      - apps
+      apiVersions:
+      - "*"
+      operations:
+      - CREATE
+      - UPDATE
+      - DELETE
+      resources:
+      - daemonsets
+      - daemonsets/status
+      - deployments
+      - deployments/scale
+      - deployments/status
+      - replicasets
+      - statefulsets
+    - apiGroups:
+      - batch
+      apiVersions:
+      - "*"
+      operations:
+      - CREATE
+      - UPDATE
+      - DELETE
+      resources:
+      - cronjobs
+      - jobs
+    - apiGroups:
+      - networking.k8s.io
+      apiVersions:
+      - "*"
+      operations:
+      - CREATE
+      - UPDATE
+      - DELETE
+      resources:
+      - ingresses
+    sideEffects: None
+    timeoutSeconds: 5
