@@ -57,6 +57,13 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let groups: Vec<&str> = groups.iter().map(String::as_str).collect();
     let writer = args.user.as_deref().map_or(Writer::Owner, |name| Writer::User { name, groups: &groups });
 
+    if let Writer::User { name, groups } = writer
+        && policy.identify(name, groups).teams.is_empty()
+        && policy.teams().iter().any(|team| team.name == name)
+    {
+        note(&format!("warning: --as takes a user, and {name} is a team. Name one of its subjects."));
+    }
+
     let before: HashMap<_, &Manifest> =
         old.manifests.iter().filter(|it| !it.name.is_empty()).map(|it| (it.key(), it)).collect();
     let kept: HashSet<_> = new.manifests.iter().map(Manifest::key).collect();

@@ -9,10 +9,10 @@ use serde_json::{Value, json};
 
 use self::query::Query;
 use super::check::input::Input;
-use super::{Exit, PolicyFolder, print};
+use super::{Exit, PolicyFolder, note, print};
 use crate::engine;
 use crate::kinds::{self, Kind};
-use crate::policy::{Claim, Policy, Target, Zone, pattern};
+use crate::policy::{Claim, Mode, Policy, Target, Zone, pattern};
 use crate::text::{listed, one_line, quoted, suggestion};
 
 #[derive(clap::Args)]
@@ -100,7 +100,12 @@ fn resolve_kind<'a>(policy: &'a Policy, typed: &'a str) -> anyhow::Result<Kind<'
         .collect();
     match (named.iter().find(|kind| kind.group == wanted.group), named.as_slice()) {
         (Some(kind), _) | (None, [kind]) => Ok(*kind),
-        (None, []) if wanted.group.contains('.') => Ok(wanted),
+        (None, []) if wanted.group.contains('.') => {
+            if let Some(namesake) = all.iter().find(|kind| is_named(kind)) {
+                note(&format!("warning: nothing in the policy names {}. Did you mean `{namesake}`?", quoted(typed)));
+            }
+            Ok(wanted)
+        }
         (None, []) => bail!("unknown kind {}. {}", quoted(typed), suggestion(typed, all.iter().map(|kind| kind.name))),
         (None, _) => bail!("{} can be any of {}", quoted(typed), listed(named)),
     }
@@ -121,6 +126,7 @@ impl<'a> Subject<'a> {
     /// The claims that apply, highest first. Without the object, those with a selector may or may not.
     fn claims(&self) -> Vec<&'a Claim> {
         let mut claims = self.policy.claims_on(self.target);
+        claims.retain(|claim| claim.mode != Some(Mode::Off));
         if let Some(object) = &self.object {
             claims.retain(|claim| claim.objects.selects(|key| object.pointer("/metadata/labels")?.get(key)?.as_str()));
         }
@@ -168,7 +174,9 @@ impl<'a> Subject<'a> {
         if owners.is_empty() && !others.is_empty() {
             return [vec!["  owner: no claim is sure to cover all of it.".to_owned()], others].concat();
         }
-        [self.ranking("owner", &owners), others].concat()
+        let is_lifecycle =
+            query.text.contains("metadata.ownerReferences") && owners.iter().any(|claim| claim.lifecycle);
+        [self.ranking(if is_lifecycle { "lifecycle" } else { "owner" }, &owners), others].concat()
     }
 
     fn ranking(&self, what: &str, claims: &[&Claim]) -> Vec<String> {
@@ -179,22 +187,28 @@ impl<'a> Subject<'a> {
             };
             return vec![format!("  {what}: unclaimed. {free}")];
         };
+        let is_lifecycle = what == "lifecycle";
         let other = |claim: &&Claim| {
             let relation = if claim.owner == first.owner { "also as" } else { "outranks" };
-            format!("    {relation} {}", self.describe(claim))
+            format!(
+                "    {relation} {}, by claim {}",
+                self.policy.team(claim.owner).name,
+                self.terms(claim, is_lifecycle)
+            )
         };
-        let owner = format!("  {what}: {}, by claim {}", self.policy.team(first.owner), self.terms(first));
+        let owner =
+            format!("  {what}: {}, by claim {}", self.policy.team(first.owner), self.terms(first, is_lifecycle));
         [owner].into_iter().chain(rest.iter().map(other)).collect()
     }
 
     fn describe(&self, claim: &Claim) -> String {
-        format!("{}, by claim {}", self.policy.team(claim.owner).name, self.terms(claim))
+        format!("{}, by claim {}", self.policy.team(claim.owner).name, self.terms(claim, false))
     }
 
-    fn terms(&self, claim: &Claim) -> String {
+    fn terms(&self, claim: &Claim, is_lifecycle: bool) -> String {
         let keys = || listed(claim.objects.selector.iter().map(|requirement| &requirement.key));
         let terms = [
-            Some(if claim.restores { "restores" } else { "denies" }.to_owned()),
+            Some(if claim.restores && !is_lifecycle { "restores" } else { "denies" }.to_owned()),
             claim.first_value_is_free.then(|| "onCreate: allow".to_owned()),
             claim.mode.map(|mode| format!("mode: {}", mode.name())),
             (!self.is_certain(claim)).then(|| format!("only if its selector on {} matches; -f tells", keys())),

@@ -4,7 +4,7 @@
 //! out again. Left so, the two loops would write in turn for ever, and the owner could not remove its field.
 
 use std::cell::OnceCell;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Map, Value};
@@ -45,21 +45,19 @@ pub fn repaired(old: &Value, before: &Value, after: &Value) -> Option<Vec<Manage
             .map_or(Some(Vec::new()), |list| Vec::<Manager>::deserialize(list).ok())
     };
     let (had, has) = (managers(old)?, managers(before)?);
-    let versions =
-        Versions { old: Place::new(Some(old)), before: Place::new(Some(before)), after: Place::new(Some(after)) };
-    let dropped = had.iter().filter(|earlier| has.iter().all(|now| now.id() != earlier.id()));
+    let place = |object| Place::new(Some(object));
+    let mut versions = Versions::new(place(old), place(before), place(after));
+    let earlier: HashMap<[&str; 4], &Value> = had.iter().map(|manager| (manager.id(), &manager.fields_v1)).collect();
+    let present: HashSet<[&str; 4]> = has.iter().map(Manager::id).collect();
+    let dropped = had.iter().filter(|manager| !present.contains(&manager.id())).map(|manager| (manager, None));
     let mut managers: Vec<Manager> = Vec::new();
-    for (manager, fields) in
-        has.iter().map(|now| (now, Some(&now.fields_v1))).chain(dropped.map(|earlier| (earlier, None)))
-    {
-        let earlier = had.iter().find(|earlier| earlier.id() == manager.id());
-        if let Some(fields_v1) = merge(earlier.map(|earlier| &earlier.fields_v1), fields, &versions) {
+    for (manager, fields) in has.iter().map(|now| (now, Some(&now.fields_v1))).chain(dropped) {
+        if let Some(fields_v1) = merge(earlier.get(&manager.id()).copied(), fields, &mut versions) {
             managers.push(Manager { fields_v1, ..manager.clone() });
         }
     }
     // To be no write at all, it has to be the old list to the byte, times and order too.
-    let is_as_it_was =
-        |now: &Manager| had.iter().any(|earlier| earlier.id() == now.id() && earlier.fields_v1 == now.fields_v1);
+    let is_as_it_was = |now: &Manager| earlier.get(&now.id()) == Some(&&now.fields_v1);
     if managers.len() == had.len() && managers.iter().all(is_as_it_was) && has_same_content(old, after) {
         managers = had;
     } else {
@@ -85,12 +83,27 @@ struct Versions<'a> {
     old: Place<'a>,
     before: Place<'a>,
     after: Place<'a>,
+    is_patched: bool,
+    is_as_it_was: bool,
+    /// Kept, so that values are compared once and not once for each manager.
+    below: HashMap<String, Versions<'a>>,
+}
+
+impl<'a> Versions<'a> {
+    fn new(old: Place<'a>, before: Place<'a>, after: Place<'a>) -> Self {
+        let (is_patched, is_as_it_was) = (before.value != after.value, after.value == old.value);
+        Self { old, before, after, is_patched, is_as_it_was, below: HashMap::new() }
+    }
+
+    fn step(&mut self, key: &str) -> &mut Self {
+        let Self { old, before, after, below, .. } = self;
+        below.entry(key.to_owned()).or_insert_with(|| Self::new(old.step(key), before.step(key), after.step(key)))
+    }
 }
 
 /// One manager's set of fields below a place. `{}` and the key `.` both say that the place itself is in the set.
-fn merge(had: Option<&Value>, has: Option<&Value>, at: &Versions<'_>) -> Option<Value> {
-    let (old, before, after) = (at.old.value, at.before.value, at.after.value);
-    if before == after {
+fn merge(had: Option<&Value>, has: Option<&Value>, at: &mut Versions<'_>) -> Option<Value> {
+    if !at.is_patched {
         return has.cloned();
     }
     let below = |set: Option<&Value>| {
@@ -103,13 +116,12 @@ fn merge(had: Option<&Value>, has: Option<&Value>, at: &Versions<'_>) -> Option<
     };
     let keys: BTreeSet<String> = below(had).into_iter().chain(below(has)).collect();
     // An atomic list that holds a change of the writer's own is the writer's now.
-    let is_restored = before.is_some() != after.is_some() || (keys.is_empty() && after == old);
+    let is_restored = at.before.value.is_some() != at.after.value.is_some() || (keys.is_empty() && at.is_as_it_was);
     let is_member =
         |set: Option<&Value>| set.and_then(Value::as_object).is_some_and(|set| set.is_empty() || set.contains_key("."));
     let is_member = is_member(if is_restored { had } else { has });
     let child = |key: String| {
-        let at = Versions { old: at.old.step(&key), before: at.before.step(&key), after: at.after.step(&key) };
-        merge(had.and_then(|set| set.get(&key)), has.and_then(|set| set.get(&key)), &at).map(|set| (key, set))
+        merge(had.and_then(|set| set.get(&key)), has.and_then(|set| set.get(&key)), at.step(&key)).map(|set| (key, set))
     };
     let mut set: Map<String, Value> = keys.into_iter().filter_map(child).collect();
     if is_member && !set.is_empty() {

@@ -19,7 +19,7 @@ use super::rules::zone::platform;
 use super::{Action, Finding, Rule, Writer, content};
 use crate::kinds::Kind;
 use crate::path::{Path, Step};
-use crate::policy::{Claim, Mode, Operation, Policy, Role, ZonePart};
+use crate::policy::{Claim, Effect, Mode, Operation, Policy, Role, ZonePart};
 
 #[derive(Default)]
 pub struct Contest {
@@ -122,7 +122,8 @@ pub fn covering<'p>(
         });
         coverage = coverage.step(&place);
     }
-    let covering: Vec<&Standing> = coverage.covering(&place).map(|(standing, _)| standing).collect();
+    let as_lifecycle = coverage.mode_of(Effect::Lifecycle) == Mode::Enforce;
+    let covering: Vec<&Standing> = coverage.covering(&place, as_lifecycle).map(|(standing, _)| standing).collect();
     standings
         .iter()
         .filter(|standing| covering.iter().any(|it| std::ptr::eq(*it, *standing)))

@@ -22,8 +22,10 @@ pub fn advice(policy: &Policy, meetings: &[Meeting<'_>], now: Timestamp) -> Vec<
 
 fn shadow(policy: &Policy, meeting: &Meeting<'_>) -> Option<Diagnostic> {
     let Meeting { higher, lower, .. } = meeting;
-    let is_shadowed =
-        higher.owner != lower.owner && meeting.takes_all && meeting.matches_all && higher.mode != Some(Mode::Off);
+    let is_shadowed = higher.owner != lower.owner
+        && meeting.takes_all
+        && meeting.matches_all
+        && higher.mode.is_none_or(|mode| mode == Mode::Enforce);
     is_shadowed.then(|| {
         let (name, winner, owner) = (&lower.name, &higher.name, &policy.team(higher.owner).name);
         let message = format!("claim {name} never decides anything: {winner} of {owner} outranks it and covers all of it. Remove it, or carve it out with `except`.");

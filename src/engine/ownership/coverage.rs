@@ -122,7 +122,10 @@ impl<'a> Coverage<'a> {
             // To a filter, an entry that starts or stops matching is added or removed.
             let is_entry = child.is_entry || matches!(segment, Segment::Where(..));
             let comes_or_goes = is_entry && (matched == NEW || (matched == OLD && !rest.is_empty()));
-            let is_waived = cursor.is_waived || (comes_or_goes && cursor.standing.claim.first_value_is_free);
+            // A second entry of one name is no new entry: it overrides the first.
+            let is_twin = child.is_by_position && matches!(segment, Segment::Where(key, _) if key.accepts_key("name"));
+            let is_waived =
+                cursor.is_waived || (comes_or_goes && !is_twin && cursor.standing.claim.first_value_is_free);
             let next = Cursor { rest, sides: matched & cursor.sides, is_waived, ..*cursor };
             cursors.push(next);
             if let Segment::Where(filter_key, _) = segment
@@ -136,31 +139,42 @@ impl<'a> Coverage<'a> {
         Self(cursors)
     }
 
-    pub fn has(&self, effect: Effect) -> bool {
-        self.0.iter().any(|cursor| cursor.effect == effect && cursor.rest.is_empty() && is_on(cursor))
+    /// Whether a filter matches only one of two entries that were paired by position. They are then different
+    /// entries, and restoring one into the other would make a third that nobody wrote.
+    pub fn is_mispaired(&self, child: &Change<'_>) -> bool {
+        let differs = |segment: &Segment| passes(segment, child.old) != passes(segment, child.new);
+        let mut filters =
+            self.0.iter().filter_map(|cursor| cursor.rest.first()).filter(|it| matches!(it, Segment::Where(..)));
+        child.is_by_position && child.old.exists() && child.new.exists() && filters.any(differs)
     }
 
-    /// The claims that cover this very place, each with whether it is waived.
-    pub fn covering(&self, change: &Change<'_>) -> impl Iterator<Item = (&'a Standing<'a>, bool)> {
+    /// The strictest mode among the claims whose pattern of that effect has matched here.
+    pub fn mode_of(&self, effect: Effect) -> Mode {
+        let matched = self.0.iter().filter(|cursor| cursor.effect == effect && cursor.rest.is_empty());
+        matched.map(|cursor| cursor.standing.mode(effect == Effect::Lifecycle)).max().unwrap_or(Mode::Off)
+    }
+
+    /// The claims that cover this very place, as a field or as part of the lifecycle, each with whether it is waived.
+    pub fn covering(&self, change: &Change<'_>, as_lifecycle: bool) -> impl Iterator<Item = (&'a Standing<'a>, bool)> {
         let present = sides(change, |node| node.exists());
-        let special = [Effect::Lifecycle, Effect::Track].into_iter().find(|effect| self.has(*effect));
+        // A claim that is only being tried out takes nothing away from the others.
+        let is_tracked = self.mode_of(Effect::Track) == Mode::Enforce;
         self.0.chunk_by(|a, b| std::ptr::eq(a.standing, b.standing)).filter_map(move |cursors| {
             let matched = || cursors.iter().filter(|cursor| cursor.rest.is_empty());
             let excepted = matched().filter(|it| it.effect == Effect::Except).fold(0, |all, it| all | it.sides);
             let covers = |cursor: &&Cursor<'_>| match cursor.effect {
-                effect if special.is_some() => special == Some(effect),
-                Effect::Cover => cursor.sides & present & !excepted != 0,
-                Effect::Pin | Effect::PinOnMesh => true,
-                Effect::Except | Effect::Track | Effect::Lifecycle => false,
+                effect if as_lifecycle => effect == Effect::Lifecycle,
+                Effect::Cover => !is_tracked && cursor.sides & present & !excepted != 0,
+                Effect::Pin | Effect::PinOnMesh | Effect::Track => true,
+                Effect::Except | Effect::Lifecycle => false,
             };
-            let strictest = matched().filter(covers).min_by_key(|cursor| cursor.is_waived)?;
-            Some((strictest.standing, strictest.is_waived && special.is_none()))
+            let is_waived = |cursor: &Cursor<'_>| cursor.is_waived && cursor.effect != Effect::Track;
+            matched()
+                .filter(covers)
+                .map(|cursor| (cursor.standing, is_waived(cursor)))
+                .min_by_key(|(_, is_waived)| *is_waived)
         })
     }
-}
-
-fn is_on(cursor: &Cursor<'_>) -> bool {
-    cursor.standing.mode(cursor.effect == Effect::Lifecycle) != Mode::Off
 }
 
 fn passes(segment: &Segment, node: Node<'_>) -> bool {

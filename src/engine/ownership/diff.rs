@@ -12,9 +12,11 @@ pub struct Change<'a> {
     pub old: Node<'a>,
     pub new: Node<'a>,
     pub is_entry: bool,
+    /// An entry with no name of its own, so that its pairing may be an accident of position.
+    pub is_by_position: bool,
     /// It changed in a way that its children do not show: its value, its type, its order, or its being there.
     pub itself: bool,
-    /// It may hold values that are free, and so were not compared.
+    /// It holds values that are free, and so were not compared.
     pub is_partial: bool,
     pub children: Vec<Change<'a>>,
 }
@@ -26,6 +28,7 @@ impl<'a> Change<'a> {
             old: node,
             new: node,
             is_entry: node.is_list_entry(),
+            is_by_position: false,
             itself: true,
             is_partial: false,
             children: Vec::new(),
@@ -55,12 +58,15 @@ fn compare<'a>(
     is_entry: bool,
     keys: Option<&[&str]>,
 ) -> Option<Change<'a>> {
-    let mut change = Change { old, new, is_entry, itself: false, is_partial: keys.is_some(), children: Vec::new() };
+    let mut change =
+        Change { old, new, is_entry, is_by_position: false, itself: false, is_partial: false, children: Vec::new() };
     if old.is_map() || new.is_map() {
         for (old, new) in pair_keys(old, new) {
             let key = if new.exists() { new.key() } else { old.key() };
             let below = keys.map(|keys| [keys, &[key]].concat());
-            if !below.as_ref().is_some_and(|below| is_free(kind, below)) {
+            if below.as_ref().is_some_and(|below| is_free(kind, below)) {
+                change.is_partial = true;
+            } else {
                 let below =
                     below.filter(|keys| matches!(keys[..], ["metadata"] | ["metadata", "labels" | "annotations"]));
                 change.children.extend(compare(kind, old, new, false, below.as_deref()));
@@ -72,7 +78,11 @@ fn compare<'a>(
         let pairs = pair_entries(old, new);
         let kept = pairs.iter().filter(|(old, new)| old.exists() && new.exists());
         is_reordered = !kept.map(|(old, _)| old.index()).is_sorted();
-        change.children.extend(pairs.into_iter().filter_map(|(old, new)| compare(kind, old, new, true, None)));
+        let changes = pairs.into_iter().filter_map(|(old, new)| compare(kind, old, new, true, None));
+        let first = change.children.len();
+        change.children.extend(changes);
+        let is_by_position = change.children.len() > first && !(is_named(old) && is_named(new));
+        change.children.iter_mut().skip(first).for_each(|entry| entry.is_by_position = is_by_position);
     }
     let named = change.named();
     change.itself = match (old.content(), new.content()) {
@@ -117,17 +127,24 @@ fn pair_keys<'a>(old: Node<'a>, new: Node<'a>) -> Vec<Pair<'a>> {
 /// Pairs list entries by `name` where every entry has a distinct one, else by position.
 /// The pairs are in the new order, followed by the removed entries in the old.
 pub fn pair_entries<'a>(old: Node<'a>, new: Node<'a>) -> Vec<Pair<'a>> {
-    let entries = |list: Node<'a>| list.children().filter(move |_| list.is_list());
-    let name = |entry: Node<'a>| entry.peek("name").peek_text();
-    let is_named = |list: Node<'a>| {
-        let mut seen = HashSet::new();
-        entries(list).all(|entry| name(entry).is_some_and(|name| seen.insert(name)))
-    };
     if is_named(old) && is_named(new) {
         pair_by(old, new, entries, name)
     } else {
         pair_by(old, new, entries, Node::index)
     }
+}
+
+fn entries(list: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+    list.children().filter(move |_| list.is_list())
+}
+
+fn name(entry: Node<'_>) -> Option<&str> {
+    entry.peek("name").peek_text()
+}
+
+fn is_named(list: Node<'_>) -> bool {
+    let mut seen = HashSet::new();
+    entries(list).all(|entry| name(entry).is_some_and(|name| seen.insert(name)))
 }
 
 fn pair_by<'a, Key: Eq + std::hash::Hash, Entries: Iterator<Item = Node<'a>>>(

@@ -46,10 +46,12 @@ impl<'a> Walk<'a> {
         if !change.old.exists() && self.defaults.contains(&change.new.id()) {
             return Fate::Either;
         }
-        if coverage.has(Effect::Lifecycle) && !self.is_create {
+        // What hangs on the lifecycle is judged once, at its top.
+        let lifecycle = coverage.mode_of(Effect::Lifecycle);
+        if lifecycle != Mode::Off && !self.is_create && self.path.0.len() == 2 {
             self.contest(change, coverage, true);
         }
-        if coverage.is_empty() || coverage.has(Effect::Lifecycle) {
+        if coverage.is_empty() || lifecycle == Mode::Enforce {
             return Fate::Stays;
         }
         let (first_conflict, first_edit) = (self.conflicts.len(), self.edits.len());
@@ -59,8 +61,9 @@ impl<'a> Walk<'a> {
         let fate = fates.iter().copied().fold(own, Fate::max);
 
         let comes_or_goes = !change.old.exists() || !change.new.exists();
-        let is_indivisible = change.changes_type()
-            || (change.is_entry && comes_or_goes && (own == Fate::Undone || !change.new.exists()));
+        // Stripped of a value, a nameless entry can mean more than it did: `ingress: [{}]` lets everyone in.
+        let can_be_stripped = own != Fate::Undone && change.new.exists() && !change.is_by_position;
+        let is_indivisible = change.changes_type() || (change.is_entry && comes_or_goes && !can_be_stripped);
         if comes_or_goes || change.changes_type() {
             self.drop_repeats(first_conflict, own_conflicts);
         }
@@ -76,8 +79,7 @@ impl<'a> Walk<'a> {
             }
         } else if is_indivisible {
             // There is nothing to restore into, or restoring would undo the writer's own change too.
-            self.edits.truncate(first_edit);
-            self.conflicts.iter_mut().skip(first_conflict).for_each(|conflict| conflict.is_restored = false);
+            self.give_up(first_conflict, first_edit);
         } else if change.named().is_list() {
             self.rebuild(change, &fates, own == Fate::Undone);
         }
@@ -87,9 +89,20 @@ impl<'a> Walk<'a> {
     fn descend(&mut self, child: &Change<'_>, coverage: &Coverage<'a>) -> Fate {
         let named = child.named();
         self.path.0.push(if child.is_entry { Step::Index(named.index()) } else { Step::Key(named.key().to_owned()) });
-        let fate = self.visit(child, &coverage.step(child));
+        let (first_conflict, first_edit) = (self.conflicts.len(), self.edits.len());
+        let mut fate = self.visit(child, &coverage.step(child));
+        if coverage.is_mispaired(child) {
+            self.give_up(first_conflict, first_edit);
+            fate = Fate::Stays;
+        }
         self.path.0.pop();
         fate
+    }
+
+    /// Takes back the repairs made since then, so that their conflicts deny.
+    fn give_up(&mut self, first_conflict: usize, first_edit: usize) {
+        self.edits.truncate(first_edit);
+        self.conflicts.iter_mut().skip(first_conflict).for_each(|conflict| conflict.is_restored = false);
     }
 
     fn contest(&mut self, change: &Change<'_>, coverage: &Coverage<'a>, is_lifecycle: bool) -> Fate {
@@ -100,8 +113,8 @@ impl<'a> Walk<'a> {
             _ => "change",
         };
         let mut fate = Fate::Stays;
-        for standing in coverage::opponents(coverage.covering(change), is_lifecycle) {
-            let is_restored = (standing.claim.restores || coverage.has(Effect::Track))
+        for standing in coverage::opponents(coverage.covering(change, is_lifecycle), is_lifecycle) {
+            let is_restored = (standing.claim.restores || coverage.mode_of(Effect::Track) == Mode::Enforce)
                 && standing.field_mode == Mode::Enforce
                 && !(standing.is_lifted || self.is_create || is_lifecycle);
             if is_restored {

@@ -8,7 +8,7 @@ use crate::policy::load::Written;
 use crate::policy::matcher::Matcher;
 use crate::policy::pattern::{self, Pattern};
 use crate::policy::site::Site;
-use crate::policy::{Glob, Team, json_path};
+use crate::policy::{Glob, Mode, Team, json_path};
 
 pub(in crate::policy) fn compile(
     written: &[Written<'_, format::Claim>],
@@ -20,8 +20,11 @@ pub(in crate::policy) fn compile(
     let is_tenants = |claim: &Claim| teams.get(claim.owner.0).is_some_and(|team| team.tenant.is_some());
     // A claim with a mistake in it may cover more than was meant.
     let is_sound = |document: &Written<'_, format::Claim>| !document.site.has_errors();
-    let level: Vec<_> =
-        claims.iter().zip(documents).filter(|(claim, document)| is_tenants(claim) && is_sound(document)).collect();
+    let level: Vec<_> = claims
+        .iter()
+        .zip(documents)
+        .filter(|(claim, document)| is_tenants(claim) && claim.mode != Some(Mode::Off) && is_sound(document))
+        .collect();
     for ((a, _), (b, document)) in overlap::neighbours(&level, |(claim, _)| claim) {
         if let Some((object, place)) =
             overlap::shared_object(a, b).filter(|_| a.owner != b.owner).zip(overlap::shared_place(a, b))
@@ -108,7 +111,9 @@ fn check_reach(claim: &Claim, site: &Site<'_>) {
     let objects = &claim.objects;
     let is_scalable =
         objects.kinds.is_empty() || objects.kinds.iter().any(|kind| kinds::SCALABLE.contains(&Kind::parse(kind)));
-    if is_scalable && !objects.selector.is_empty() && claim.covers_replicas() {
+    // Whether a custom kind can be scaled is not known here, but a claim that names its replicas says so.
+    let names_replicas = claim.with(Effect::Cover).any(|path| pattern::leading_names(path) == ["spec", "replicas"]);
+    if (is_scalable || names_replicas) && !objects.selector.is_empty() && claim.covers_replicas() {
         site.key("selector").error(
             "a Scale has no labels, so `kubectl scale` would get round this selector. Match by `names`, or add \
              `except: {fields: [$.spec.replicas]}`.",

@@ -7,7 +7,7 @@ use crate::kinds::{self, Kind};
 use crate::policy::format::Requirement;
 use crate::policy::matcher::Matcher;
 use crate::policy::pattern::{self, Pattern};
-use crate::policy::{Glob, Policy, Target, glob};
+use crate::policy::{Glob, Mode, Policy, Target, glob};
 
 /// Two claims that can apply to one object.
 pub struct Meeting<'p> {
@@ -37,7 +37,8 @@ pub fn meetings(policy: &Policy) -> Vec<Meeting<'_>> {
         let (takes_all, matches_all) = (takes_all(higher, lower), matches_all(policy, higher, lower));
         Meeting { higher, lower, object, place: shared_place(higher, lower), takes_all, matches_all }
     };
-    pairs.chain(with_zone).map(meeting).collect()
+    let is_on = |claim: &Claim| claim.mode != Some(Mode::Off);
+    pairs.chain(with_zone).filter(|(a, b, _)| is_on(a) && is_on(b)).map(meeting).collect()
 }
 
 /// The pairs of claims that can be in one namespace, in order, without trying every pair.

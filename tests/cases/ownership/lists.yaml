@@ -43,8 +43,7 @@ cases:
 - name: a repeated name means pairing by position
   old: {spec: {parts: [*a]}}
   change: {spec: {parts: [{name: a, limit: 9}, *a]}}
-  patched: {spec: {parts: [*a, {name: a}]}}
-  warn: [ownership/field]
+  deny: ["ownership/field spec.parts[1].limit"]
 - name: a star covers the values of a map
   old: {spec: {pools: {east: {limit: 1}}}}
   change: {spec: {pools: {east: {limit: 2, note: x}}}}
