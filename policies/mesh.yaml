@@ -5,12 +5,16 @@
 #
 #   mesh.yaml          the platform zone, and settings for everyone
 #   platform.yaml      the team that runs the platform zone
+#   security.yaml      a team with Claims on labels and on whole objects
+#   data.yaml          a team that shares objects with two others
+#   ml.yaml            a team with Claims on single fields
 #   shop.yaml          a tenant whose mistakes are refused
 #   payments.yaml      a tenant whose omissions are filled in
 #   cert-manager.yaml  Exceptions for the HTTP-01 solver
 #   velero.yaml        an Exception for restores
 #
-# After an edit, run `demarc lint --policy policies`. `demarc explain` lists the rules.
+# After an edit, run `demarc lint --policy policies`. `demarc explain` lists the rules,
+# and `demarc who` says who owns an object or a field.
 apiVersion: demarc.dev/v1
 kind: Mesh
 metadata:
@@ -26,8 +30,9 @@ spec:
     authority: platform
     namespaces: [istio-system, istio-ingress, istio-egress]
 
-  # Every Authority, highest first. Tenants rank below them all.
-  precedence: [platform]
+  # Every Authority, highest first. Where claims overlap, the higher one owns the value.
+  # Tenants rank below them all.
+  precedence: [security, platform, data, ml]
 
   # A tenant's Namespace must carry one of these label sets, or its pods get no proxy.
   enrollment:

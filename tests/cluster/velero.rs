@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::harness::Writer;
-use crate::objects::{bare_route, merged, namespace, pod, route, sidecar};
+use crate::objects::{bare_route, merged, namespace, object, pod, route, sidecar};
 use crate::starter::{SHOP, kubectl};
 
 const VELERO: Writer = Writer::ServiceAccount("velero", "velero");
@@ -83,4 +83,13 @@ fn rejects_a_restore_that_leaves_the_mesh() {
 #[ignore = "needs a control plane: run `make test`"]
 fn rejects_a_tenant_that_imitates_a_restore() {
     kubectl(SHOP).send("create", &restored(sidecar("shop", "imitated"))).assert_denied(&[("zone/platform", "")]);
+}
+
+#[test]
+#[ignore = "needs a control plane: run `make test`"]
+fn accepts_a_claimed_object_but_not_its_deletion() {
+    let velero = kubectl(VELERO);
+    let quota = restored(object("v1", "ResourceQuota", "shop", "restored", json!({"hard": {"secrets": "100"}})));
+    velero.send("create", &quota).assert_admitted();
+    velero.send("delete", &quota).assert_denied(&[("ownership/lifecycle", "")]);
 }
