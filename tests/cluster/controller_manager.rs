@@ -2,8 +2,11 @@
 //!
 //! `scripts/test` leaves this module out, by name, where there is no kube-controller-manager.
 
+use serde_json::json;
+
+use crate::claims::{self, DATA, LIFECYCLE, ML};
 use crate::harness::{Options, eventually};
-use crate::objects::{deployment, namespace, sidecar};
+use crate::objects::{deployment, merged, namespace, sidecar};
 use crate::starter::{self, PLATFORM, SHOP};
 
 #[test]
@@ -33,4 +36,28 @@ fn accepts_the_controllers_work_while_demarc_is_down() {
     eventually("the Namespace is gone, with the platform's Sidecar in it", || {
         shop.get("namespace shop-pr-1").is_null()
     });
+}
+
+#[test]
+#[ignore = "needs a control plane: run `make test`"]
+fn a_deleted_namespace_with_claimed_objects_finishes_terminating() {
+    let cluster = claims::start(Options { controller_manager: true, ..claims::OPTIONS });
+    let shop = cluster.kubectl(SHOP);
+    let in_preview = |object| merged(object, json!({"metadata": {"namespace": "shop-pr-1"}}));
+    shop.send("create", &namespace("shop-pr-1")).assert_admitted();
+    for (owner, object) in [
+        (DATA, claims::config_map("locked-settings", "1")),
+        (ML, claims::corpus("locked-texts", json!({"replicas": 1}))),
+        (PLATFORM, deployment("shop", "locked-web")),
+    ] {
+        let object = in_preview(object);
+        cluster.kubectl(owner).send("create", &object).assert_admitted();
+        shop.send("delete", &object).assert_denied(LIFECYCLE);
+    }
+    eventually("the Deployment has a Pod", || !shop.run("get pods -n shop-pr-1 -o name").stdout.is_empty());
+
+    shop.run("delete namespace shop-pr-1 --wait=false").assert_admitted();
+    eventually("the Namespace is gone", || shop.get("namespace shop-pr-1").is_null());
+    let left = shop.run("get configmaps,corpora,deployments,pods -n shop-pr-1 -o name");
+    assert_eq!(left.assert_succeeded().stdout, "");
 }

@@ -11,9 +11,12 @@ use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
 use std::process::Stdio;
 use std::time::{Duration, Instant};
-use std::{env, thread};
+use std::{env, fs, thread};
+
+use serde_json::Value;
 
 pub use kubectl::{Kubectl, Writer};
+pub use outcome::Outcome;
 use process::Process;
 use webhook::Webhook;
 
@@ -26,6 +29,8 @@ const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 pub struct Options<'a> {
     /// The policy folder.
     pub policy: &'a str,
+    /// A file of further CRDs. With one, `demarc registration` reads the cluster's discovery.
+    pub custom_kinds: Option<&'a str>,
     /// Further arguments for `demarc registration`.
     pub registration: &'a [&'a str],
     /// Whether kube-controller-manager runs too.
@@ -53,8 +58,10 @@ impl Cluster {
             .unwrap()
             .into();
         let cluster = Self { demarc: Webhook::start(options.policy, &dir), dir, _control_plane: control_plane };
-        cluster.install_crds();
-        cluster.register(options.registration);
+        cluster.install_crds(options.custom_kinds);
+        let kubeconfig = cluster.kubeconfig_flag();
+        let discovery = options.custom_kinds.map(|_| kubeconfig.as_str());
+        cluster.register(&[options.registration, discovery.as_slice()].concat());
         cluster
     }
 
@@ -62,10 +69,21 @@ impl Cluster {
         Kubectl::new(&self.dir, writer)
     }
 
-    fn install_crds(&self) {
+    pub fn kubeconfig_flag(&self) -> String {
+        format!("--kubeconfig={}", self.dir.join("kubeconfig").display())
+    }
+
+    /// The API server's audit events so far, one for each write. It logs one only after it has answered.
+    pub fn audit_log(&self) -> Vec<Value> {
+        json_lines(&fs::read_to_string(self.dir.join("audit.log")).unwrap())
+    }
+
+    fn install_crds(&self, further: Option<&str>) {
         let admin = self.kubectl(Writer::Admin);
         let crds = env::var("DEMARC_TEST_CRDS").unwrap_or("tests/cluster/crds.yaml".into());
-        admin.exec(["create", "-f", &crds], "").assert_succeeded();
+        for path in [crds.as_str()].into_iter().chain(further) {
+            admin.exec(["create", "-f", path], "").assert_succeeded();
+        }
         let names = admin.run("get crds -o jsonpath={.items[*].metadata.name}");
         names.assert_succeeded();
         eventually("every CRD is served", || {
@@ -78,7 +96,7 @@ impl Cluster {
     fn register(&self, arguments: &[&str]) {
         let admin = self.kubectl(Writer::Admin);
         let registration = self.demarc.registration(arguments);
-        admin.exec(["apply", "-f", "-"], &registration).assert_admitted();
+        admin.exec(["apply", "-f", "-"], &registration.assert_succeeded().stdout).assert_admitted();
 
         // The API server's own metrics show the calls, whatever verdict the policy gives.
         let probe = objects::route("default", "probe");
@@ -92,6 +110,11 @@ impl Cluster {
             })
         });
     }
+}
+
+/// Leaves out a line that is still being written.
+fn json_lines(text: &str) -> Vec<Value> {
+    text.lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
 }
 
 /// Polls until `holds` does, and panics after a minute.

@@ -10,7 +10,8 @@ pub const PAYMENTS: Writer = Writer::ServiceAccount("payments", "flux");
 /// No rule applies to it, so it can plant an object that is older than the policy.
 pub const CONTROLLER: Writer = Writer::User("system:kube-controller-manager", &[]);
 
-pub const OPTIONS: Options = Options { policy: "policies", registration: &[], controller_manager: false };
+pub const OPTIONS: Options =
+    Options { policy: "policies", custom_kinds: None, registration: &[], controller_manager: false };
 
 /// A cluster with the platform's baseline and the tenants' Namespaces.
 pub fn start(options: Options) -> Cluster {

@@ -20,15 +20,16 @@ pub enum Writer {
 }
 
 impl Writer {
-    fn flags(self) -> Vec<String> {
+    /// Helm has other names than kubectl for the two flags.
+    fn flags(self, user_flag: &str, group_flag: &str) -> Vec<String> {
         match self {
             Self::Admin => Vec::new(),
             Self::ServiceAccount(namespace, name) => {
-                vec![format!("--as=system:serviceaccount:{namespace}:{name}")]
+                vec![format!("{user_flag}=system:serviceaccount:{namespace}:{name}")]
             }
             Self::User(name, groups) => {
-                let groups = groups.iter().map(|group| format!("--as-group={group}"));
-                groups.chain([format!("--as={name}")]).collect()
+                let groups = groups.iter().map(|group| format!("{group_flag}={group}"));
+                groups.chain([format!("{user_flag}={name}")]).collect()
             }
         }
     }
@@ -69,6 +70,19 @@ impl<'a> Kubectl<'a> {
         self.run(&command).json()
     }
 
+    /// Runs Helm as the same writer.
+    pub fn helm(&self, command: &str) -> Outcome {
+        Outcome::of(
+            Command::new("helm")
+                .current_dir(ROOT)
+                .env("KUBECONFIG", self.dir.join("kubeconfig"))
+                .env("KUBECACHEDIR", self.dir.join("cache"))
+                .envs(["HELM_CACHE_HOME", "HELM_CONFIG_HOME", "HELM_DATA_HOME"].map(|it| (it, self.dir.join("helm"))))
+                .args(self.writer.flags("--kube-as-user", "--kube-as-group"))
+                .args(command.split_whitespace()),
+        )
+    }
+
     pub fn exec<'b>(&self, arguments: impl IntoIterator<Item = &'b str>, input: &str) -> Outcome {
         let mut stdin = tempfile::tempfile().unwrap();
         stdin.write_all(input.as_bytes()).unwrap();
@@ -79,7 +93,7 @@ impl<'a> Kubectl<'a> {
                 .env("KUBECONFIG", self.dir.join("kubeconfig"))
                 .env("KUBECACHEDIR", self.dir.join("cache"))
                 .env("KUBERC", "off")
-                .args(self.writer.flags())
+                .args(self.writer.flags("--as", "--as-group"))
                 .args(arguments)
                 .stdin(stdin),
         )

@@ -1,4 +1,4 @@
-//! What kubectl told its user, and assertions on it.
+//! What kubectl or another program told its user, and assertions on it.
 
 use std::fmt;
 use std::process::Command;
@@ -17,12 +17,13 @@ pub struct Outcome {
 
 impl Outcome {
     pub(super) fn of(command: &mut Command) -> Self {
-        let output = command.output().expect("cannot run kubectl");
+        let program = command.get_program().display().to_string();
+        let output = command.output().unwrap_or_else(|error| panic!("cannot run {program}: {error}"));
         Self {
             stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
             stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
             succeeded: output.status.success(),
-            command: format!("{:?}", command.get_args().collect::<Vec<_>>()),
+            command: format!("{program} {:?}", command.get_args().collect::<Vec<_>>()),
         }
     }
 
@@ -84,7 +85,7 @@ impl Outcome {
 
 impl fmt::Display for Outcome {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "kubectl {}\n{}{}", self.command, self.stdout, self.stderr)
+        write!(f, "{}\n{}{}", self.command, self.stdout, self.stderr)
     }
 }
 

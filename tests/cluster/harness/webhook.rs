@@ -1,13 +1,15 @@
 //! The `demarc serve` of one cluster.
 
 use std::ffi::OsString;
+use std::io::{self, Write};
+use std::net::TcpStream;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
 use serde_json::Value;
 
-use super::{Process, ROOT, eventually};
+use super::{Outcome, Process, ROOT, eventually, json_lines};
 
 /// Keeps its address and certificate over a restart, so that the registration stays valid.
 pub struct Webhook {
@@ -48,7 +50,7 @@ impl Webhook {
             let running = process.is_running();
             let log = fs::read_to_string(&log).unwrap();
             assert!(running, "demarc exited:\n{log}");
-            let Some(address) = listen_address(&log) else {
+            let Some(address) = self.bound("listen") else {
                 return false;
             };
             self.address = address;
@@ -64,30 +66,37 @@ impl Webhook {
         }
     }
 
-    pub(super) fn registration(&self, arguments: &[&str]) -> String {
-        let output = Command::new(binary())
-            .current_dir(ROOT)
-            .args(["registration", "--policy", &self.policy])
-            .args(["--url", &format!("https://{}", self.address)])
-            .arg("--ca-file")
-            .arg(self.dir.join("demarc.crt"))
-            .args(arguments)
-            .output()
-            .unwrap();
-        let complaint = String::from_utf8_lossy(&output.stderr);
-        assert!(output.status.success(), "{complaint}");
-        String::from_utf8(output.stdout).unwrap()
+    /// Runs `demarc registration` for this server.
+    pub fn registration(&self, arguments: &[&str]) -> Outcome {
+        Outcome::of(
+            Command::new(binary())
+                .current_dir(ROOT)
+                .args(["registration", "--policy", &self.policy])
+                .args(["--url", &format!("https://{}", self.address)])
+                .arg("--ca-file")
+                .arg(self.dir.join("demarc.crt"))
+                .args(arguments),
+        )
+    }
+
+    /// What it has logged since it last started.
+    pub fn log(&self) -> Vec<Value> {
+        json_lines(&fs::read_to_string(self.dir.join("demarc.log")).unwrap())
+    }
+
+    pub fn metrics(&self) -> String {
+        let mut stream = TcpStream::connect(self.bound("admin").unwrap()).unwrap();
+        stream.write_all(b"GET /metrics HTTP/1.0\r\n\r\n").unwrap();
+        io::read_to_string(stream).unwrap()
+    }
+
+    /// The `listen` or `admin` address, once it serves.
+    fn bound(&self, which: &str) -> Option<String> {
+        let serving = self.log().into_iter().find(|event| event["message"] == "serving")?;
+        serving[which].as_str().map(str::to_owned)
     }
 }
 
 fn binary() -> OsString {
     env::var_os("DEMARC").unwrap_or(env!("CARGO_BIN_EXE_demarc").into())
-}
-
-fn listen_address(log: &str) -> Option<String> {
-    let serving = log
-        .lines()
-        .filter_map(|line| serde_json::from_str::<Value>(line).ok())
-        .find(|event| event["message"] == "serving")?;
-    serving["listen"].as_str().map(str::to_owned)
 }
