@@ -1,3 +1,5 @@
+use std::os::unix::fs::symlink;
+
 use serde_json::{Value, json};
 
 use crate::{Folder, Run, SHOP, assert_has, assert_lacks, items};
@@ -28,7 +30,7 @@ fn untimed_json() -> Value {
 }
 
 /// These fields of each finding, with spaces between them.
-fn findings(run: &Run, fields: &[&str]) -> Vec<String> {
+pub fn findings(run: &Run, fields: &[&str]) -> Vec<String> {
     let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
     let row = |finding: &Value| fields.iter().map(|field| text(&finding[field])).collect::<Vec<_>>().join(" ");
     run.json()["findings"].as_array().unwrap().iter().map(row).collect()
@@ -320,4 +322,69 @@ fn each_format_escapes_the_text_of_a_manifest_and_its_file_name() {
     assert_lacks(&run("junit").prints("&lt;/a&gt;&amp;100%").stdout, "</a>");
     run("sarif").prints("\"uri\": \"app/a%2Cb%3A%25%3Cc%20d.yaml\"");
     assert_has(&findings(&run("json"), &["file"])[0], "app/a,b:%<c d.yaml");
+}
+
+#[test]
+fn gives_the_items_of_a_typed_list_its_kind() {
+    let mut item = untimed_json();
+    item.as_object_mut().unwrap().retain(|key, _| key != "kind" && key != "apiVersion");
+    let list = json!({"apiVersion": "networking.istio.io/v1", "kind": "VirtualServiceList", "items": [item]});
+    assert_untimed_at(list.to_string(), &[1]);
+}
+
+#[test]
+fn does_not_open_an_object_whose_kind_ends_in_list() {
+    let object = json!({"apiVersion": "example.com/v1", "kind": "AllowList", "metadata": {"name": "a"}, "items": [untimed_json()]});
+    Folder::new().pipe(&format!("{CHECK} -"), object.to_string()).exits(0).prints("Checked 1 object");
+}
+
+#[test]
+fn cannot_run_on_a_misspelt_kind_api_version_or_key() {
+    let advice = "Write `kind: VirtualService` and `apiVersion: networking.istio.io/<version>`.";
+    let needs_both = "a manifest needs both `apiVersion` and `kind`, spelt just so";
+    for (manifest, words) in [
+        (timed().replace("VirtualService", "Virtualservice"), advice),
+        (timed().replace("networking.istio.io/v1", "v1"), advice),
+        (timed().replace("kind:", "Kind:"), needs_both),
+        (
+            timed().replace("apiVersion", "ApiVersion").replace("kind", "Kind").replace("metadata", "Metadata"),
+            needs_both,
+        ),
+    ] {
+        let run = Folder::new().pipe(&format!("{AS_JSON} -"), manifest).exits(2).complains(words);
+        assert_has(run.json()["errors"][0]["message"].as_str().unwrap(), words);
+    }
+}
+
+#[test]
+fn cannot_run_on_empty_standard_input() {
+    for input in ["", " \n"] {
+        Folder::new().pipe(&format!("{CHECK} -"), input).exits(2).complains("standard input is empty");
+    }
+}
+
+#[test]
+fn a_dangling_symlink_stops_it_only_if_it_is_named_like_a_manifest() {
+    let folder = Folder::new();
+    folder.write("apps/web.yaml", UNTIMED);
+    let dangle = |name: &str| symlink("absent", folder.path(name)).unwrap();
+    dangle("apps/.#web.yaml");
+    dangle("apps/result");
+    folder.run(&format!("{CHECK} apps")).exits(1).complains("skipped apps/result");
+    dangle("apps/gone.yaml");
+    folder.run(&format!("{CHECK} apps")).exits(2).complains("cannot read apps/gone.yaml").prints("route/timeout");
+}
+
+#[test]
+fn shows_the_line_of_a_yaml_syntax_error() {
+    let broken = timed().replace("hosts: [web]", "hosts: é: web");
+    let run = Folder::new().pipe(&format!("{CHECK} -"), broken).exits(2);
+    run.complains("not valid YAML").complains("<stdin>:5:").complains("5 |   hosts: é: web");
+}
+
+#[test]
+fn warns_of_a_key_that_is_dropped_for_its_case() {
+    let run = Folder::new().pipe(&format!("{AS_JSON} -"), timed() + "  exportto: [.]\n").exits(0);
+    assert_eq!(findings(&run, &["action", "path", "line"]), ["warn spec.exportto 9"]);
+    run.prints("Write `exportTo`.");
 }

@@ -40,7 +40,7 @@ fn accepts_a_valid_policy_and_the_starter() {
     Folder::new().run(LINT).exits(0).prints("0 errors and 0 warnings").prints("2 tenants");
     let starter = concat!(env!("CARGO_MANIFEST_DIR"), "/policies");
     let output = Folder::new().command("lint").env("DEMARC_POLICY", starter).output().unwrap();
-    Run::from(output).exits(0).prints("0 errors");
+    Run::from(output).exits(0).prints("0 errors and 0 warnings");
 }
 
 #[test]
@@ -238,4 +238,36 @@ fn warns_of_what_is_probably_not_meant_and_exits_0() {
     ] {
         assert_one("warning", "x.yaml", 4, &content, message);
     }
+}
+
+#[test]
+fn warns_of_grants_that_give_nothing() {
+    for (spec, message) in [
+        ("egress: [api.payments.svc.cluster.local]", "is a cluster name, which no grant covers"),
+        ("dependencies: [paymnets/api]", "paymnets/api is in a namespace of no zone"),
+    ] {
+        assert_one("warning", "x.yaml", 3, &tenant(spec), message);
+    }
+}
+
+#[test]
+fn warns_of_a_port_that_is_granted_twice() {
+    let first = tenant("gateways: [{name: istio-ingress/public, ports: [5432]}]");
+    let both = format!("{first}---\n{}", first.replace("extra", "other"));
+    assert_one("warning", "x.yaml", 8, &both, "port 5432 of gateway istio-ingress/public is granted to extra too");
+}
+
+#[test]
+fn gives_one_error_for_a_foreign_document() {
+    let kustomization = "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\nresources: [mesh.yaml]\n";
+    assert_one("error", "kustomization.yaml", 1, kustomization, "Keep other files outside the policy's folder.");
+}
+
+#[test]
+fn ignores_a_dangling_symlink_only_if_it_is_hidden() {
+    let folder = Folder::new();
+    symlink("absent", folder.path("policy/.#mesh.yaml")).unwrap();
+    folder.run(LINT).exits(0);
+    symlink("absent", folder.path("policy/gone.yaml")).unwrap();
+    folder.run(LINT).exits(2).complains("policy/gone.yaml");
 }

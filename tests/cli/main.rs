@@ -1,10 +1,12 @@
 //! The `demarc` binary, run as its users run it.
 
 mod check;
+mod claims;
 mod explain;
 mod lint;
 mod registration;
 mod serve;
+mod who;
 
 use std::fs;
 use std::io::Write;
@@ -157,7 +159,7 @@ fn self_signed() -> rcgen::CertifiedKey<rcgen::KeyPair> {
 fn help_names_each_command_and_the_exit_statuses() {
     let folder = Folder::new();
     let help = folder.run("--help").exits(0).prints("Exit status: 0");
-    for command in ["serve", "check", "lint", "explain", "registration", "schema", "completions"] {
+    for command in ["serve", "check", "lint", "who", "explain", "registration", "schema", "completions"] {
         assert_has(&help.stdout, &format!("\n  {command} "));
         folder.run(&format!("{command} --help")).exits(0).prints(&format!("Usage: demarc {command}"));
     }

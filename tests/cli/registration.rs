@@ -7,7 +7,7 @@ use crate::{Folder, assert_has, assert_lacks, items, self_signed};
 const REGISTER: &str = "registration --policy policy";
 
 /// The mutating webhooks, then the validating ones.
-fn phases(folder: &Folder, flags: &str) -> [Vec<Value>; 2] {
+pub fn phases(folder: &Folder, flags: &str) -> [Vec<Value>; 2] {
     let yaml = folder.run(&format!("{REGISTER} {flags}")).exits(0).stdout;
     let documents: Vec<Value> = yaml.split("\n---\n").map(|text| serde_saphyr::from_str(text).unwrap()).collect();
     let kinds: Vec<&Value> = documents.iter().map(|document| &document["kind"]).collect();
@@ -24,7 +24,7 @@ fn webhooks(flags: &str) -> Vec<Value> {
 }
 
 /// Each group and resource that a webhook is called for.
-fn resources(webhook: &Value) -> Vec<(&str, &str)> {
+pub fn resources(webhook: &Value) -> Vec<(&str, &str)> {
     let mut pairs = Vec::new();
     for rule in items(&webhook["rules"]) {
         for group in items(&rule["apiGroups"]) {
@@ -151,7 +151,7 @@ fn embeds_a_ca_but_never_a_key() {
 #[test]
 fn rejects_wrong_flags() {
     for (flags, message) in [
-        ("", "--url <URL>|--service <NAMESPACE/NAME>"),
+        ("", "with --url or --service"),
         ("--url https://localhost --service a/b", "cannot be used with"),
         ("--url http://localhost", "expected https://HOST[:PORT]"),
         ("--url https://localhost?a=b", "with no query"),
