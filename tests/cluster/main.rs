@@ -9,6 +9,7 @@ mod objects;
 mod starter;
 
 mod cert_manager;
+mod chart;
 mod claims;
 mod controller_manager;
 mod manifests;
