@@ -13,8 +13,8 @@ mod tls;
 
 use std::net::SocketAddr;
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use anyhow::Context;
@@ -52,9 +52,10 @@ struct State {
     webhook: ArcSwap<Webhook>,
     /// `None` until a self-managed certificate has been made.
     tls: ArcSwapOption<rustls::ServerConfig>,
+    /// What `tls` was built from, to build it again for a new client CA.
+    certificate: Mutex<Option<Certificate>>,
     client_check: Option<ClientCheck>,
     is_stopping: AtomicBool,
-    bodies: body::Budget,
     /// Judging a large review takes several times its size, so they take turns.
     large_reviews: Semaphore,
     metrics: Metrics,
@@ -62,21 +63,21 @@ struct State {
 }
 
 pub async fn serve(options: Options) -> anyhow::Result<()> {
-    let metrics = Metrics::new();
     let policy = Watched::new("policy", vec![options.policy.clone()]);
     let state = Arc::new(State {
-        webhook: ArcSwap::from_pointee(reload::policy(&options.policy, &metrics)?),
+        webhook: ArcSwap::from_pointee(reload::policy(&options.policy)?),
         tls: ArcSwapOption::empty(),
+        certificate: Mutex::new(None),
         client_check: options.client_check,
         is_stopping: AtomicBool::new(false),
-        bodies: body::Budget::default(),
         large_reviews: Semaphore::new(1),
-        metrics,
+        metrics: Metrics::new(),
         log: log::Log::new(),
     });
+    state.announce_policy();
     policy.follow(&state, move |state| {
-        let webhook = reload::policy(&options.policy, &state.metrics)?;
-        state.webhook.store(Arc::new(webhook));
+        state.webhook.store(Arc::new(reload::policy(&options.policy)?));
+        state.announce_policy();
         Ok(())
     });
     provide_certificates(&state, options.certificates)?;
@@ -101,6 +102,8 @@ pub async fn serve(options: Options) -> anyhow::Result<()> {
     tracing::info!(delay = ?delay, "stopping");
     let _ = tokio::time::timeout(delay, interrupt.recv()).await;
     accepting.abort();
+    // A connection accepted after the call to drain would never hear it.
+    let _ = accepting.await;
     drain.send_replace(());
     if tokio::time::timeout(DRAIN_TIME, drain.closed()).await.is_err() {
         tracing::warn!(connections = drain.receiver_count(), "stopped with connections still open");
@@ -109,11 +112,14 @@ pub async fn serve(options: Options) -> anyhow::Result<()> {
 }
 
 fn provide_certificates(state: &Arc<State>, certificates: Certificates) -> anyhow::Result<()> {
+    let client_ca = state.client_check.as_ref().map(|check| check.ca_file.clone());
+    if let Some(file) = client_ca.clone().filter(|_| !matches!(certificates, Certificates::Files { .. })) {
+        Watched::new("certificate", vec![file]).follow(state, State::present_again);
+    }
     match certificates {
         Certificates::Fixed(certificate) => state.present(certificate)?,
         Certificates::SelfManaged(keeper) => drop(tokio::spawn(keeper.run(state.clone()))),
         Certificates::Files { cert, key } => {
-            let client_ca = state.client_check.as_ref().map(|check| check.ca_file.clone());
             let files = Watched::new("certificate", [cert.clone(), key.clone()].into_iter().chain(client_ca).collect());
             let load = move |state: &State| state.present(Certificate::read(&cert, &key)?);
             load(state)?;

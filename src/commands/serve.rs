@@ -61,18 +61,18 @@ struct OwnCertificates {
     #[arg(long = "tls-name", value_name = "NAME", requires = "tls_secret")]
     tls_names: Vec<String>,
     /// The CA is replaced when a third of this is left
-    #[arg(long, value_name = "DURATION", default_value = "8760h", value_parser = lifetime)]
+    #[arg(long, value_name = "DURATION", default_value = "8760h", value_parser = lifetime::<60>)]
     ca_lifetime: Duration,
     /// The certificate is replaced when a third of this is left
-    #[arg(long, value_name = "DURATION", default_value = "720h", value_parser = lifetime)]
+    #[arg(long, value_name = "DURATION", default_value = "720h", value_parser = lifetime::<15>)]
     cert_lifetime: Duration,
 }
 
-/// A shorter one could run out between two looks at it.
-fn lifetime(text: &str) -> Result<Duration, &'static str> {
+/// Renewal must fit into the last third. For a CA, that includes publishing the new one.
+fn lifetime<const LEAST_SECONDS: u64>(text: &str) -> Result<Duration, String> {
     Some(duration::flag(text)?)
-        .filter(|it| (15..=3_153_600_000).contains(&it.as_secs()))
-        .ok_or("expected from 15s to 876000h")
+        .filter(|it| (LEAST_SECONDS..=3_153_600_000).contains(&it.as_secs()))
+        .ok_or_else(|| format!("expected from {LEAST_SECONDS}s to 876000h"))
 }
 
 pub fn run(args: Args) -> anyhow::Result<Exit> {

@@ -20,11 +20,13 @@ use tokio_rustls::TlsAcceptor;
 use super::State;
 use super::metrics::Limit;
 
-const MOST_CONNECTIONS: usize = 1024;
+/// Below the usual limit of 1,024 open files, so that probes and reloads still get one.
+const MOST_CONNECTIONS: usize = 900;
 const MOST_ADMIN_CONNECTIONS: usize = 64;
 const HANDSHAKE_TIME: Duration = Duration::from_secs(5);
-const FIRST_REQUEST_TIME: Duration = Duration::from_secs(10);
+const FIRST_ADMIN_REQUEST_TIME: Duration = Duration::from_secs(10);
 /// Above the API server's own 90 s, so that it never sends a review on a connection that is just being closed.
+/// That goes for a first request too: it keeps connections that it dialled and then did not need.
 const IDLE_TIME: Duration = Duration::from_secs(100);
 const LARGEST_HEADERS: usize = 64 << 10;
 
@@ -38,7 +40,9 @@ pub async fn accept_tls(listener: TcpListener, routes: Router, state: Arc<State>
                 state.client_check.as_ref().is_none_or(|check| check.accepts(connection))
             };
             match timeout(HANDSHAKE_TIME, TlsAcceptor::from(config).accept(stream)).await {
-                Ok(Ok(stream)) if is_trusted(stream.get_ref().1) => converse(stream, routes, &state, drain).await,
+                Ok(Ok(stream)) if is_trusted(stream.get_ref().1) => {
+                    converse(stream, routes, IDLE_TIME, &state, drain).await
+                }
                 Ok(_) => state.metrics.refused(Limit::Handshake),
                 Err(_) => state.metrics.refused(Limit::HandshakeTime),
             }
@@ -51,7 +55,7 @@ pub async fn accept_plain(listener: TcpListener, routes: Router, state: Arc<Stat
     let (never, _) = watch::channel(());
     accept(listener, MOST_ADMIN_CONNECTIONS, &state, |stream| {
         let (routes, state, drain) = (routes.clone(), state.clone(), never.subscribe());
-        async move { converse(stream, routes, &state, drain).await }
+        async move { converse(stream, routes, FIRST_ADMIN_REQUEST_TIME, &state, drain).await }
     })
     .await;
 }
@@ -82,6 +86,7 @@ async fn accept<F: Future<Output = ()> + Send + 'static>(
 async fn converse(
     stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
     routes: Router,
+    first_request_time: Duration,
     state: &State,
     mut drain: watch::Receiver<()>,
 ) {
@@ -93,7 +98,7 @@ async fn converse(
         routes.call(request)
     });
     let unused = async {
-        sleep(FIRST_REQUEST_TIME).await;
+        sleep(first_request_time).await;
         if !was_used.load(Ordering::Relaxed) {
             state.metrics.refused(Limit::ReadTime);
         }

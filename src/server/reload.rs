@@ -9,7 +9,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::State;
-use super::metrics::Metrics;
 use crate::policy::LoadError;
 use crate::source::{self, Diagnostic, Severity};
 use crate::text::listed;
@@ -75,7 +74,7 @@ fn describe(error: &anyhow::Error) -> String {
 }
 
 /// Loads a policy that is about to be put in force.
-pub fn policy(folder: &Path, metrics: &Metrics) -> anyhow::Result<Webhook> {
+pub fn policy(folder: &Path) -> anyhow::Result<Webhook> {
     let paths = [folder.to_owned()];
     let loaded = loop {
         let before = fingerprint(&paths);
@@ -89,7 +88,14 @@ pub fn policy(folder: &Path, metrics: &Metrics) -> anyhow::Result<Webhook> {
     for warning in &loaded.warnings {
         tracing::warn!(problem = warning.to_line(), "policy warning");
     }
-    metrics.set_policy(&loaded.policy.digest);
-    tracing::info!(digest = loaded.policy.digest, "policy loaded");
     Ok(Webhook { policy: loaded.policy })
+}
+
+impl State {
+    /// Call it after the swap, so that whoever sees a digest gets that policy's verdicts.
+    pub(super) fn announce_policy(&self) {
+        let digest = &self.webhook.load().policy.digest;
+        self.metrics.set_policy(digest);
+        tracing::info!(digest, "policy loaded");
+    }
 }

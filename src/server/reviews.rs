@@ -12,7 +12,8 @@ use axum::routing::post;
 use http::header::{CONNECTION, CONTENT_TYPE};
 use http::{HeaderValue, StatusCode, Version};
 
-use super::{State, body};
+use super::State;
+use super::body::{self, Held, Refusal};
 use crate::webhook::Phase;
 
 pub fn routes(state: Arc<State>) -> Router {
@@ -22,18 +23,10 @@ pub fn routes(state: Arc<State>) -> Router {
 
 async fn review(state: Arc<State>, phase: Phase, request: extract::Request) -> Response {
     let version = request.version();
-    let mut response = match state.bodies.read(request.into_body()).await {
-        Ok(body) if body.bytes.len() <= body::ORDINARY => answer(&state, phase, &body.bytes),
-        Ok(body) => {
-            let _turn = state.large_reviews.acquire().await;
-            tokio::task::block_in_place(|| answer(&state, phase, &body.bytes))
-        }
-        Err(refusal) => {
-            state.metrics.unreadable(phase);
-            refusal.limit.inspect(|limit| state.metrics.refused(*limit));
-            (refusal.status, refusal.why).into_response()
-        }
-    };
+    let mut response = respond(&state, phase, request.into_body()).await.unwrap_or_else(|refusal| {
+        refusal.limit.inspect(|limit| state.metrics.refused(*limit));
+        (refusal.status, refusal.why).into_response()
+    });
     // The API server then dials again, and finds a replica that is staying.
     if version == Version::HTTP_11 && state.is_stopping.load(Ordering::Relaxed) {
         response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
@@ -41,19 +34,30 @@ async fn review(state: Arc<State>, phase: Phase, request: extract::Request) -> R
     response
 }
 
-fn answer(state: &State, phase: Phase, body: &[u8]) -> Response {
+async fn respond(state: &State, phase: Phase, body: Body) -> Result<Response, Refusal> {
+    let review = body::read(body).await.inspect_err(|_| state.metrics.unreadable(phase))?;
+    if review.bytes.len() <= body::ORDINARY {
+        return answer(state, phase, review);
+    }
+    let _turn = state.large_reviews.acquire().await;
+    tokio::task::block_in_place(|| answer(state, phase, review))
+}
+
+fn answer(state: &State, phase: Phase, review: Held) -> Result<Response, Refusal> {
     let start = Instant::now();
-    match state.webhook.load().answer(phase, body) {
+    let answer = state.webhook.load().answer(phase, &review.bytes);
+    drop(review);
+    match answer {
         Ok(answer) => {
             state.metrics.answered(phase, answer.record.as_ref(), start.elapsed());
             answer.record.inspect(|record| state.log.review(record));
-            let mut response = Response::new(Body::from(answer.body));
+            let mut response = Response::new(Body::from(body::hold(answer.body)?));
             response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
-            response
+            Ok(response)
         }
         Err(why) => {
             state.metrics.unreadable(phase);
-            (StatusCode::BAD_REQUEST, why + "\n").into_response()
+            Ok((StatusCode::BAD_REQUEST, why + "\n").into_response())
         }
     }
 }

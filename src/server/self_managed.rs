@@ -26,6 +26,8 @@ const MADE_BY_DEMARC: &str = "demarc.dev/self-managed-ca";
 const INTERVAL: Duration = Duration::from_secs(2);
 /// How long every API server is given to see a new bundle.
 const SETTLING: Duration = Duration::from_secs(3);
+/// How long after that every replica is given to serve from a new CA. No old one leaves the bundle sooner.
+const SWITCHING: Duration = Duration::from_secs(10);
 const PATIENCE: Duration = Duration::from_secs(20);
 
 pub struct SelfManaged {
@@ -43,6 +45,27 @@ struct Progress {
     published: Option<(CertificateDer<'static>, Instant)>,
     /// The CA of the certificate in use, and that certificate's validity.
     serving: Option<(Arc<Ca>, Validity)>,
+}
+
+impl Progress {
+    /// A CA can be published long after it was made, so its age alone does not show that replicas have moved to it.
+    fn bundle(
+        &self,
+        ca: &Ca,
+        mut current: Vec<CertificateDer<'static>>,
+        now: Timestamp,
+    ) -> Vec<CertificateDer<'static>> {
+        if self.published.as_ref().is_some_and(|(der, since)| *der == ca.der && since.elapsed() >= SETTLING + SWITCHING)
+        {
+            return ca.bundle(current, now);
+        }
+        for needed in self.serving.iter().map(|(serving, _)| &serving.der).chain([&ca.der]) {
+            if !current.contains(needed) {
+                current.push(needed.clone());
+            }
+        }
+        current
+    }
 }
 
 impl SelfManaged {
@@ -69,7 +92,7 @@ impl SelfManaged {
     /// The Secret's CA, once the API servers trust it. `None` until then, and when another replica won a write.
     async fn share(&self, progress: &mut Progress) -> anyhow::Result<Option<Arc<Ca>>> {
         let Some(ca) = self.agree_on_ca().await? else { return Ok(None) };
-        if !self.publish(&ca).await? {
+        if !self.publish(&ca, progress).await? {
             return Ok(None);
         }
         progress.published.take_if(|(published, _)| *published != ca.der);
@@ -112,7 +135,7 @@ impl SelfManaged {
     }
 
     /// Whether every webhook that exists now has the CA in its bundle.
-    async fn publish(&self, ca: &Ca) -> anyhow::Result<bool> {
+    async fn publish(&self, ca: &Ca, progress: &Progress) -> anyhow::Result<bool> {
         let mut is_published = true;
         for kind in [MUTATING, VALIDATING] {
             let api = cluster::webhook_configurations(&self.client, kind);
@@ -123,7 +146,7 @@ impl SelfManaged {
             let mut is_changed = false;
             for webhook in webhooks {
                 let current = x509::ca_bundle(webhook);
-                let wanted = ca.bundle(current.clone(), Timestamp::now());
+                let wanted = progress.bundle(ca, current.clone(), Timestamp::now());
                 if let Some(config) =
                     webhook.get_mut("clientConfig").and_then(Value::as_object_mut).filter(|_| wanted != current)
                 {
@@ -165,5 +188,21 @@ fn has_won<T>(written: kube::Result<T>) -> kube::Result<bool> {
     match written {
         Err(kube::Error::Api(status)) if status.code == 409 => Ok(false),
         other => other.map(|_| true),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_ca_that_is_published_late_does_not_push_out_the_one_in_use() {
+        let (now, day) = (Timestamp::now(), Duration::from_secs(86_400));
+        let [old, new] = [70, 10].map(|age| Arc::new(Ca::make(now - age * day, 90 * day).unwrap()));
+        let (_, validity) = old.issue(&["a.example".into()], now, day).unwrap();
+        let progress = Progress { published: None, serving: Some((old.clone(), validity)) };
+        for current in [vec![old.der.clone()], Vec::new()] {
+            assert_eq!(progress.bundle(&new, current, now), [old.der.clone(), new.der.clone()]);
+        }
     }
 }

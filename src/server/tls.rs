@@ -1,7 +1,7 @@
 //! The server's certificate, and the check of its clients'.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError};
 
 use anyhow::Context;
 use rustls::pki_types::pem::PemObject;
@@ -66,6 +66,19 @@ impl ClientCheck {
 impl State {
     /// New connections get this certificate. Open ones carry on.
     pub(super) fn present(&self, certificate: Certificate) -> anyhow::Result<()> {
+        let mut current = self.certificate.lock().unwrap_or_else(PoisonError::into_inner);
+        self.configure_tls(&certificate)?;
+        *current = Some(certificate);
+        Ok(())
+    }
+
+    /// Takes up a changed client CA.
+    pub(super) fn present_again(&self) -> anyhow::Result<()> {
+        let current = self.certificate.lock().unwrap_or_else(PoisonError::into_inner);
+        current.as_ref().map_or(Ok(()), |certificate| self.configure_tls(certificate))
+    }
+
+    fn configure_tls(&self, certificate: &Certificate) -> anyhow::Result<()> {
         let validity =
             certificate.chain.first().and_then(|leaf| x509::validity(leaf)).context("the certificate is not X.509")?;
         let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
@@ -79,7 +92,7 @@ impl State {
             .with_safe_default_protocol_versions()?
             .with_client_cert_verifier(verifier);
         let mut config = builder
-            .with_single_cert(certificate.chain, certificate.key)
+            .with_single_cert(certificate.chain.clone(), certificate.key.clone_key())
             .context("the key does not fit the certificate")?;
         config.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
         self.tls.store(Some(Arc::new(config)));
