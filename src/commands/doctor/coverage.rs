@@ -55,6 +55,15 @@ pub fn check(policy: &Policy, names: &Names, phase: Phase, kind: &str, live: Opt
                     format!("{kind} {REGISTRATION} skips other writers, namespaces or names than this policy says");
                 report.add(Severity::Error, "registration", problem, REGENERATE);
             }
+            // Some managed clusters add such a selector themselves, so it is no error.
+            let is_by_label = |expression: &Value| text(expression, "/key") != "kubernetes.io/metadata.name";
+            if webhook.pointer("/namespaceSelector/matchLabels").is_some()
+                || items(webhook, "/namespaceSelector/matchExpressions").iter().any(is_by_label)
+            {
+                let problem =
+                    format!("{kind} {REGISTRATION} selects namespaces by label, so whoever labels one can opt it out");
+                report.add(Severity::Warning, "registration", problem, REGENERATE);
+            }
             if webhook.get("objectSelector").and_then(Value::as_object).is_some_and(|selector| !selector.is_empty()) {
                 let problem =
                     format!("{kind} {REGISTRATION} has an objectSelector, so a writer can opt out with a label");
