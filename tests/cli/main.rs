@@ -2,10 +2,14 @@
 
 mod check;
 mod claims;
+mod client_certificates;
 mod explain;
+mod limits;
 mod lint;
 mod registration;
+mod reload;
 mod serve;
+mod shutdown;
 mod who;
 
 use std::fs;

@@ -17,26 +17,26 @@ use crate::{Folder, SHOP, assert_has, assert_lacks, items, self_signed};
 const SERVE: &str = "serve --policy policy --listen 127.0.0.1:0 --admin-listen 127.0.0.1:0";
 
 /// Only so that a broken server fails a test, and does not hang it.
-const PATIENCE: Duration = Duration::from_secs(60);
+pub const PATIENCE: Duration = Duration::from_secs(60);
 
 /// In every object that is sent, and never in the log.
 const CONTENT: &str = "confidential";
 
-struct Server {
-    child: Child,
+pub(crate) struct Server {
+    pub child: Child,
     log: Receiver<String>,
     /// The `serving` line of the log.
     addresses: Value,
     /// Its `tls.crt` is what the client trusts.
-    folder: Folder,
+    pub folder: Folder,
 }
 
 impl Server {
-    fn new() -> Self {
+    pub fn new() -> Self {
         Self::start(Folder::new(), "--dev-cert-out tls.crt")
     }
 
-    fn start(folder: Folder, flags: &str) -> Self {
+    pub fn start(folder: Folder, flags: &str) -> Self {
         let mut child = folder.command(&format!("{SERVE} {flags}")).spawn().unwrap();
         let (lines, (sender, log)) = (BufReader::new(child.stderr.take().unwrap()).lines(), channel());
         std::thread::spawn(move || lines.map_while(Result::ok).try_for_each(|line| sender.send(line)));
@@ -47,18 +47,18 @@ impl Server {
         server
     }
 
-    fn next_line(&self) -> Value {
+    pub fn next_line(&self) -> Value {
         let line = self.log.recv_timeout(PATIENCE).unwrap();
         serde_json::from_str(&line).unwrap_or_else(|_| panic!("not JSON: {line}"))
     }
 
-    fn connect(&self, listener: &str) -> TcpStream {
+    pub fn connect(&self, listener: &str) -> TcpStream {
         let stream = TcpStream::connect(self.addresses[listener].as_str().unwrap()).unwrap();
         stream.set_read_timeout(Some(PATIENCE)).unwrap();
         stream
     }
 
-    fn tls(&self, protocol: &str) -> StreamOwned<ClientConnection, TcpStream> {
+    pub fn tls(&self, protocol: &str) -> StreamOwned<ClientConnection, TcpStream> {
         let mut roots = RootCertStore::empty();
         roots.add(CertificateDer::from_pem_file(self.folder.path("tls.crt")).unwrap()).unwrap();
         let builder = ClientConfig::builder_with_provider(Arc::new(rustls::crypto::aws_lc_rs::default_provider()));
@@ -69,22 +69,42 @@ impl Server {
         StreamOwned::new(connection, self.connect("listen"))
     }
 
-    fn get(&self, path: &str) -> (u16, String) {
+    pub fn get(&self, path: &str) -> (u16, String) {
         exchange(&mut self.connect("admin"), "GET", path, b"")
     }
 
-    fn post(&self, path: &str, body: &[u8]) -> (u16, String) {
+    pub fn post(&self, path: &str, body: &[u8]) -> (u16, String) {
         exchange(&mut self.tls("http/1.1"), "POST", path, body)
     }
 
     /// The `response` of the answer.
-    fn ask(&self, path: &str, review: &Value) -> Value {
+    pub fn ask(&self, path: &str, review: &Value) -> Value {
         let (status, body) = self.post(path, review.to_string().as_bytes());
         assert_eq!(status, 200, "{body}");
         let answer: Value = serde_json::from_str(&body).unwrap();
         assert_eq!([&answer["apiVersion"], &answer["kind"]], ["admission.k8s.io/v1", "AdmissionReview"]);
         assert_eq!(answer["response"]["uid"], review["request"]["uid"]);
         answer["response"].clone()
+    }
+
+    /// Passes over the log up to the next line with this message.
+    pub fn logged(&self, message: &str) -> Value {
+        std::iter::repeat_with(|| self.next_line()).find(|line| line["message"] == message).unwrap()
+    }
+
+    /// Waits until the metrics have this line.
+    #[track_caller]
+    pub fn reports(&self, line: &str) {
+        eventually(line, || self.get("/metrics").1.lines().any(|it| it == line));
+    }
+}
+
+#[track_caller]
+pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
+    let start = std::time::Instant::now();
+    while !holds() {
+        assert!(start.elapsed() < PATIENCE, "timed out waiting for: {what}");
+        std::thread::sleep(Duration::from_millis(50));
     }
 }
 
@@ -96,9 +116,14 @@ impl Drop for Server {
 }
 
 /// One HTTP/1.1 request, which leaves the connection open.
-fn exchange(stream: &mut (impl Read + Write), method: &str, path: &str, body: &[u8]) -> (u16, String) {
+pub fn exchange(stream: &mut (impl Read + Write), method: &str, path: &str, body: &[u8]) -> (u16, String) {
     let head = format!("{method} {path} HTTP/1.1\r\nhost: localhost\r\ncontent-length: {}\r\n\r\n", body.len());
     stream.write_all(&[head.as_bytes(), body].concat()).unwrap();
+    answer(stream)
+}
+
+/// The status and body of the next HTTP/1.1 response.
+pub fn answer(stream: &mut impl Read) -> (u16, String) {
     let mut reader = BufReader::new(stream);
     let head: Vec<String> = reader.by_ref().lines().map(Result::unwrap).take_while(|line| !line.is_empty()).collect();
     let length = head.iter().find_map(|line| line.strip_prefix("content-length: ")).unwrap();
@@ -108,7 +133,7 @@ fn exchange(stream: &mut (impl Read + Write), method: &str, path: &str, body: &[
 }
 
 /// A tenant creates a VirtualService with one route.
-fn review(namespace: &str, timeout: Value) -> Value {
+pub fn review(namespace: &str, timeout: Value) -> Value {
     json!({
         "apiVersion": "admission.k8s.io/v1",
         "kind": "AdmissionReview",
@@ -130,15 +155,15 @@ fn review(namespace: &str, timeout: Value) -> Value {
     })
 }
 
-fn admitted() -> Value {
+pub fn admitted() -> Value {
     review("shop", json!("5s"))
 }
 
-fn denied() -> Value {
+pub fn denied() -> Value {
     review("shop", Value::Null)
 }
 
-fn patched() -> Value {
+pub fn patched() -> Value {
     let mut review = review("payments", Value::Null);
     review["request"]["object"]["spec"]["http"][0].as_object_mut().unwrap().remove("timeout");
     review
