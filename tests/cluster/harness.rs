@@ -17,8 +17,9 @@ use serde_json::Value;
 
 pub use kubectl::{Kubectl, Writer};
 pub use outcome::Outcome;
-use process::Process;
+pub use process::Process;
 use webhook::Webhook;
+pub use webhook::binary;
 
 use crate::objects;
 
@@ -76,6 +77,11 @@ impl Cluster {
     /// The API server's audit events so far, one for each write. It logs one only after it has answered.
     pub fn audit_log(&self) -> Vec<Value> {
         json_lines(&fs::read_to_string(self.dir.join("audit.log")).unwrap())
+    }
+
+    /// The admin's.
+    pub fn kubeconfig(&self) -> PathBuf {
+        self.dir.join("kubeconfig")
     }
 
     fn install_crds(&self, further: Option<&str>) {

@@ -32,6 +32,10 @@ impl Process {
         self.0.stdout.take().expect("stdout is not piped")
     }
 
+    pub fn id(&self) -> u32 {
+        self.0.id()
+    }
+
     pub fn is_running(&mut self) -> bool {
         self.0.try_wait().unwrap().is_none()
     }

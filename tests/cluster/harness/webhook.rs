@@ -97,6 +97,6 @@ impl Webhook {
     }
 }
 
-fn binary() -> OsString {
+pub fn binary() -> OsString {
     env::var_os("DEMARC").unwrap_or(env!("CARGO_BIN_EXE_demarc").into())
 }

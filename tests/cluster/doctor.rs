@@ -1,0 +1,151 @@
+//! `demarc doctor` on a sound installation, and on each fault in turn.
+
+use std::fs;
+use std::process::Command;
+use std::time::{Duration, SystemTime};
+
+use rcgen::{CertificateParams, KeyPair};
+use serde_json::{Value, json};
+
+use crate::harness::{Cluster, Writer, binary, eventually};
+use crate::objects::object;
+use crate::rotation::{Ca, ca, register};
+use crate::starter;
+
+const DAY: Duration = Duration::from_secs(86_400);
+const VALIDATING: &str = "validatingwebhookconfiguration/demarc";
+
+/// Runs doctor until it reports exactly these `severity[code]`, since the API server sees a change a little later.
+#[track_caller]
+fn assert_finds(cluster: &Cluster, flags: &str, expected: &[&str], words: &str) {
+    let mut command = Command::new(binary());
+    command.args(["doctor", "--kubeconfig"]).arg(cluster.kubeconfig()).env("NO_COLOR", "1");
+    command.args(flags.split_whitespace()).env("DEMARC_POLICY", "policies");
+    eventually(&format!("doctor reports {expected:?}, with {words:?}"), || {
+        let output = command.output().unwrap();
+        let text = String::from_utf8(output.stdout).unwrap();
+        println!("{text}{}", String::from_utf8_lossy(&output.stderr));
+        let heads = text.lines().filter_map(|line| Some(line.split_once(": ")?.0));
+        let found: Vec<&str> =
+            heads.filter(|head| head.starts_with("error[") || head.starts_with("warning[")).collect();
+        let status = i32::from(expected.iter().any(|it| it.starts_with("error")));
+        found == expected && text.contains(words) && output.status.code() == Some(status)
+    });
+}
+
+/// A TLS Secret with a certificate that began 300 days ago.
+fn tls_secret(ca: &Ca, until: SystemTime) -> Value {
+    let mut params = CertificateParams::new(["demarc.default.svc".to_owned()]).unwrap();
+    (params.not_before, params.not_after) = ((SystemTime::now() - 300 * DAY).into(), until.into());
+    let leaf = params.signed_by(&KeyPair::generate().unwrap(), ca).unwrap();
+    let metadata = json!({"name": "demarc-tls", "namespace": "default"});
+    json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": {"tls.crt": leaf.pem()}})
+}
+
+fn kustomization_crd() -> Value {
+    let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
+    let spec = json!({
+        "group": "kustomize.toolkit.fluxcd.io",
+        "scope": "Namespaced",
+        "names": {"kind": "Kustomization", "plural": "kustomizations"},
+        "versions": [{"name": "v1", "served": true, "storage": true, "schema": schema}],
+    });
+    object(
+        "apiextensions.k8s.io/v1",
+        "CustomResourceDefinition",
+        "",
+        "kustomizations.kustomize.toolkit.fluxcd.io",
+        spec,
+    )
+}
+
+fn check_loops(cluster: &Cluster) {
+    let admin = cluster.kubectl(Writer::Admin);
+    admin.send("create", &kustomization_crd()).assert_succeeded();
+    admin.run("wait --for=condition=established crd/kustomizations.kustomize.toolkit.fluxcd.io").assert_succeeded();
+    let apply = |namespace: &str, name: &str, account: Option<&str>| {
+        let spec = json!({"serviceAccountName": account, "sourceRef": {"kind": "GitRepository", "name": name}});
+        let one = object("kustomize.toolkit.fluxcd.io/v1", "Kustomization", namespace, name, spec);
+        admin.send("apply", &one).assert_succeeded();
+    };
+    apply("shop", "web", Some("flux"));
+    apply("shop", "cart", Some("flux"));
+    apply("payments", "api", None);
+    assert_finds(cluster, "", &[], "0 errors and 0 warnings");
+    apply("shop", "cart", None);
+    assert_finds(cluster, "", &["warning[shared-account]"], "kustomize-controller's own account");
+    apply("shop", "cart", Some("flux"));
+    apply("default", "stray", Some("nobody"));
+    assert_finds(cluster, "", &["warning[unknown-account]"], "system:serviceaccount:default:nobody");
+    admin.run("delete kustomization stray -n default").assert_succeeded();
+}
+
+fn check_registration(cluster: &Cluster, restore: impl Fn(&str)) {
+    let (admin, newer) = (cluster.kubectl(Writer::Admin), tempfile::tempdir().unwrap());
+    for file in fs::read_dir("policies").unwrap().flatten() {
+        fs::copy(file.path(), newer.path().join(file.file_name())).unwrap();
+    }
+    let spec = json!({"authority": "platform", "match": {"kinds": ["LimitRange"]}, "onConflict": "deny"});
+    let claim = json!({"apiVersion": "demarc.dev/v1", "kind": "Claim", "metadata": {"name": "ranges"}, "spec": spec});
+    fs::write(newer.path().join("ranges.yaml"), claim.to_string()).unwrap();
+    let flags = format!("--policy {}", newer.path().display());
+    assert_finds(cluster, &flags, &["error[registration]"; 2], "does not cover limitranges");
+
+    for (selector, severity) in [("objectSelector", "error"), ("namespaceSelector", "warning")] {
+        let path = format!("/webhooks/0/{selector}");
+        let patch = json!([{"op": "add", "path": path, "value": {"matchLabels": {"guarded": "yes"}}}]).to_string();
+        admin.exec(["patch", VALIDATING, "--type=json", "-p", &patch], "").assert_succeeded();
+        assert_finds(cluster, "", &[&format!("{severity}[registration]")], "label");
+        restore("");
+    }
+    restore("--failure-policy Ignore");
+    assert_finds(cluster, "", &["warning[failure-policy]"; 2], "failurePolicy Ignore");
+    restore("--bypass-group on-call");
+    assert_finds(cluster, "", &[], "0 errors and 0 warnings");
+}
+
+fn check_stored_certificate(cluster: &Cluster, url: &str, served_pem: &str) {
+    let (admin, ours, now) = (cluster.kubectl(Writer::Admin), ca("ours"), SystemTime::now());
+    register(cluster, url, Some(&(ours.pem() + served_pem)));
+    let flags = "--tls-secret default/demarc-tls";
+    assert_finds(cluster, flags, &["warning[certificate]"], "cannot read Secret default/demarc-tls");
+    for (secret, expected, words) in [
+        (tls_secret(&ours, now + 65 * DAY), &[][..], "0 errors"),
+        (tls_secret(&ours, now + 5 * DAY), &["warning[expiry]"], "demarc's certificate expires at"),
+        (tls_secret(&ours, now - DAY), &["error[expiry]"], "demarc's certificate expired at"),
+        (tls_secret(&ca("theirs"), now + 65 * DAY), &["error[certificate]"], "no CA in the registration's bundle"),
+    ] {
+        admin.send("apply", &secret).assert_succeeded();
+        assert_finds(cluster, flags, expected, words);
+    }
+}
+
+#[test]
+#[ignore = "needs a control plane: run `make test`"]
+fn reports_each_fault_and_nothing_else() {
+    let mut cluster = starter::start(starter::OPTIONS);
+    let registered = cluster.kubectl(Writer::Admin).get(VALIDATING);
+    let url = registered["webhooks"][0]["clientConfig"]["url"].as_str().unwrap().trim_end_matches("/validate");
+    let url = format!("--url {url}");
+    let pem = fs::read_to_string(cluster.kubeconfig().with_file_name("demarc.crt")).unwrap();
+    assert_finds(&cluster, "", &[], "0 errors and 0 warnings");
+
+    check_loops(&cluster);
+    check_registration(&cluster, |flags| register(&cluster, &format!("{url} {flags}"), Some(&pem)));
+    check_stored_certificate(&cluster, &url, &pem);
+
+    let untrusted = ["error[certificate]", "error[reachability]"];
+    register(&cluster, &url, Some(&ca("another").pem()));
+    assert_finds(&cluster, "", &untrusted, "CA bundle does not vouch for the certificate");
+    register(&cluster, &url, None);
+    assert_finds(&cluster, "", &untrusted, "has no CA bundle");
+    register(&cluster, &url, Some(&pem));
+    cluster.demarc.down();
+    assert_finds(&cluster, "", &untrusted, "cannot reach demarc");
+
+    cluster
+        .kubectl(Writer::Admin)
+        .run(&format!("delete {VALIDATING} mutatingwebhookconfiguration/demarc"))
+        .assert_succeeded();
+    assert_finds(&cluster, "", &["error[registration]"; 2], "there is no ValidatingWebhookConfiguration demarc");
+}

@@ -1,0 +1,88 @@
+//! A tenant's writes through the API server, each of which needs an answer from both webhooks.
+
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::thread;
+use std::time::Duration;
+
+use super::{Service, http};
+use crate::harness::{Cluster, Process, eventually};
+use crate::objects::route;
+
+const WRITERS: usize = 3;
+const WRITES_EACH: usize = 5;
+
+pub struct Load<'a> {
+    service: &'a Service,
+    /// Starting kubectl for each write would leave demarc idle most of the time.
+    _proxy: Process,
+    address: String,
+    rounds: AtomicUsize,
+}
+
+impl<'a> Load<'a> {
+    pub fn new(cluster: &Cluster, service: &'a Service) -> Self {
+        let mut command = Process::command("kubectl");
+        command.args(["proxy", "--port=0", "--as=system:serviceaccount:shop:flux"]);
+        let mut proxy = Process::spawn(command.env("KUBECONFIG", cluster.kubeconfig()).stdout(Stdio::piped()));
+        let line = BufReader::new(proxy.stdout()).lines().next().unwrap().unwrap();
+        Self {
+            service,
+            _proxy: proxy,
+            address: line.rsplit(' ').next().unwrap().to_owned(),
+            rounds: AtomicUsize::new(0),
+        }
+    }
+
+    /// The status and body of a dry run that creates a route with this timeout.
+    pub fn write(&self, timeout: &str) -> (u16, String) {
+        let mut route = route("shop", "load");
+        route["spec"]["http"][0]["timeout"] = timeout.into();
+        let path = "/apis/networking.istio.io/v1/namespaces/shop/virtualservices?dryRun=All";
+        let _in_flight = self.service.keep_connections();
+        http(&self.address, "POST", path, &route.to_string()).unwrap()
+    }
+
+    /// Runs `events` while writes go on, every round on new connections, and fails if any write does.
+    pub fn during(&self, events: impl FnOnce()) {
+        struct Stop<'a>(&'a AtomicBool);
+        impl Drop for Stop<'_> {
+            fn drop(&mut self) {
+                self.0.store(true, Ordering::Relaxed);
+            }
+        }
+        let is_over = AtomicBool::new(false);
+        thread::scope(|scope| {
+            let _stop = Stop(&is_over);
+            scope.spawn(|| {
+                while !is_over.load(Ordering::Relaxed) {
+                    self.round();
+                    self.service.disconnect();
+                    self.rounds.fetch_add(1, Ordering::Relaxed);
+                }
+            });
+            self.wait_for_a_round();
+            events();
+            self.wait_for_a_round();
+        });
+        println!("{} writes", self.rounds.load(Ordering::Relaxed) * WRITERS * WRITES_EACH);
+    }
+
+    /// One that begins after this call.
+    pub fn wait_for_a_round(&self) {
+        let start = self.rounds.load(Ordering::Relaxed);
+        eventually("a round of writes succeeds", || self.rounds.load(Ordering::Relaxed) >= start + 2);
+    }
+
+    fn round(&self) {
+        let writer = || {
+            for _ in 0..WRITES_EACH {
+                thread::sleep(Duration::from_millis(30));
+                let (status, body) = self.write("5s");
+                assert_eq!(status, 201, "{body}");
+            }
+        };
+        thread::scope(|scope| (0..WRITERS).for_each(|_| drop(scope.spawn(writer))));
+    }
+}
