@@ -10,7 +10,7 @@ use kube::api::{ApiResource, DynamicObject, GroupVersionKind};
 use kube::config::{KubeConfigOptions, Kubeconfig};
 use kube::{Api, Client, Config};
 
-pub use self::reader::Reader;
+pub use self::reader::{Reader, Served};
 
 /// The name of both webhook configurations.
 pub const REGISTRATION: &str = "demarc";
@@ -57,4 +57,13 @@ pub fn namespaced_name(text: &str) -> Result<(String, String), &'static str> {
     let is_name = |name: &str| !name.is_empty() && name.chars().all(|c| matches!(c, 'a'..='z' | '0'..='9' | '-' | '.'));
     let pair = text.split_once('/').filter(|(namespace, name)| is_name(namespace) && is_name(name));
     pair.map(|(namespace, name)| (namespace.to_owned(), name.to_owned())).ok_or("expected NAMESPACE/NAME")
+}
+
+/// What failed and the innermost reason. kube's own text repeats the reason at each level, and dumps the status.
+pub fn explain(error: &anyhow::Error) -> String {
+    let reason = match error.downcast_ref() {
+        Some(kube::Error::Api(status)) => status.message.clone(),
+        _ => error.root_cause().to_string(),
+    };
+    if error.chain().len() == 1 { reason } else { format!("{error}: {reason}") }
 }

@@ -1,9 +1,14 @@
 //! The command line.
 
+mod audit;
 mod check;
+mod diff;
 mod doctor;
 mod explain;
+mod init;
 mod lint;
+mod map;
+mod output;
 mod registration;
 mod serve;
 mod who;
@@ -37,6 +42,14 @@ enum Command {
     Check(check::Args),
     /// Report every mistake in a policy, and list where its claims overlap
     Lint(lint::Args),
+    /// Judge what is already in a cluster
+    Audit(audit::Args),
+    /// Show who declares each object, and which boundaries between teams are only assumed
+    Map(map::Args),
+    /// Show what a change of policy would refuse, admit or hand to another owner
+    Diff(diff::Args),
+    /// Write a first policy, blank or drafted from a cluster
+    Init(init::Args),
     /// Say who owns an object or a field, and by which claim
     Who(who::Args),
     /// List the rules, or explain one
@@ -78,6 +91,10 @@ pub fn run() -> ExitCode {
         Command::Serve(args) => serve::run(args),
         Command::Check(args) => check::run(&args),
         Command::Lint(args) => lint::run(&args),
+        Command::Audit(args) => audit::run(&args),
+        Command::Map(args) => map::run(&args),
+        Command::Diff(args) => diff::run(&args),
+        Command::Init(args) => init::run(&args),
         Command::Who(args) => who::run(&args),
         Command::Explain(args) => explain::run(&args),
         Command::Registration(args) => registration::run(&args),
@@ -99,6 +116,10 @@ pub fn run() -> ExitCode {
         Exit::CouldNotRun
     });
     ExitCode::from(exit as u8)
+}
+
+fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
+    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(work)
 }
 
 fn rendered(diagnostics: &[Diagnostic]) -> String {

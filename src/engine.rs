@@ -2,6 +2,7 @@
 
 mod case;
 mod content;
+mod facts;
 mod finding;
 mod legacy;
 mod managed_fields;
@@ -18,14 +19,16 @@ use std::path::Path;
 use jiff::Timestamp;
 
 use self::case::{Case, Objects};
+pub use self::facts::{Contents, Facts, Workload};
 pub use self::finding::{Action, Conflict, Finding};
 pub use self::ownership::covering;
 pub use self::patch::mend;
 pub use self::request::{Request, Writer};
-use self::rule::Check;
 pub use self::rule::Rule;
+use self::rule::{Check, Seam};
 pub use self::rules::RULES;
-use crate::policy::{self, LoadError, Loaded, Policy, Role, RuleSpec};
+pub use self::rules::isolation::gateway::resolve as resolve_gateway;
+use crate::policy::{self, LoadError, Loaded, Mode, Policy, Role, RuleSpec};
 
 pub fn catalogue() -> Vec<&'static RuleSpec> {
     RULES.iter().map(|rule| &rule.spec).collect()
@@ -47,12 +50,44 @@ pub fn judge(policy: &Policy, request: &Request<'_>, now: Timestamp) -> Vec<Find
     objects.verify().and(findings).unwrap_or_else(|malformed| vec![*malformed])
 }
 
+/// Patch, then verdict, as the API server asks for them.
+pub fn admit(policy: &Policy, request: &Request<'_>, now: Timestamp) -> Vec<Finding> {
+    let (patched, mut findings) =
+        mend(policy, request, now).map(|it| (Some(it.after.to_string()), it.findings)).unwrap_or_default();
+    findings.extend(judge(policy, &Request { new: patched.as_deref().or(request.new), ..*request }, now));
+    findings
+}
+
+/// Applies the mode and the Exceptions to what a command has found out about an object. `None` if the rule is off.
+pub fn about(policy: &Policy, request: &Request<'_>, now: Timestamp, rule: &str, message: String) -> Option<Finding> {
+    let (identity, objects) = (request.identity(policy), Objects::new(policy, request));
+    let case = Case::new(policy, request, &identity, &objects, now).ok()?;
+    let (rule, settings) = case.rules().find(|(known, _)| known.spec.id == rule)?;
+    Some(case.finding(rule, settings.mode, Default::default(), message))
+}
+
+fn seams(case: &Case<'_>) -> Vec<Finding> {
+    let (request, mut findings) = (case.request, Vec::new());
+    for (rule, settings) in case.rules() {
+        if let Check::Seam(check) = rule.check
+            && rule.spec.kinds.contains(&request.kind)
+            && request.subresource.is_empty()
+        {
+            let mode = |seam: &Seam| if seam.is_advice { settings.mode.min(Mode::Warn) } else { settings.mode };
+            findings
+                .extend(check(case).into_iter().map(|seam| case.finding(rule, mode(&seam), seam.path, seam.message)));
+        }
+    }
+    findings
+}
+
 fn decide(case: &Case<'_>) -> Vec<Finding> {
     let contest = ownership::contest(case);
     let (mut findings, is_refused) = zones(case, contest.zone);
     if !is_refused {
         findings.extend(contest.claims);
         findings.extend(content::findings(case));
+        findings.extend(seams(case));
     }
     findings
 }
@@ -60,7 +95,7 @@ fn decide(case: &Case<'_>) -> Vec<Finding> {
 /// The first zone rule that denies is the whole answer.
 fn zones(case: &Case<'_>, platform: Vec<Finding>) -> (Vec<Finding>, bool) {
     let mut findings = platform;
-    let mut rules = case.rules().filter(|_| case.identity.role == Role::Writer);
+    let mut rules = case.rules().filter(|_| case.identity.role == Role::Writer && case.request.has_writer());
     while !findings.iter().any(|finding| finding.action == Action::Deny && finding.remedy.is_none()) {
         let Some((rule, settings)) = rules.next() else { return (findings, false) };
         if let Check::Writer(check) = rule.check {

@@ -47,6 +47,9 @@ pub const REFERENCE_GRANT: Kind = kind("ReferenceGrant", GATEWAY_API);
 pub const NAMESPACE: Kind = kind("Namespace", "");
 pub const SERVICE: Kind = kind("Service", "");
 pub const CONFIG_MAP: Kind = kind("ConfigMap", "");
+pub const SECRET: Kind = kind("Secret", "");
+pub const RESOURCE_QUOTA: Kind = kind("ResourceQuota", "");
+pub const LIMIT_RANGE: Kind = kind("LimitRange", "");
 pub const POD: Kind = kind("Pod", "");
 pub const REPLICATION_CONTROLLER: Kind = kind("ReplicationController", "");
 pub const DEPLOYMENT: Kind = kind("Deployment", "apps");
@@ -72,6 +75,10 @@ pub const TENANT_KINDS: [Kind; 9] = [
     TLS_ROUTE,
     REFERENCE_GRANT,
 ];
+
+/// Pods, and the kinds that hold a template for one.
+pub const WORKLOADS: &[Kind] =
+    &[DEPLOYMENT, STATEFUL_SET, DAEMON_SET, REPLICA_SET, REPLICATION_CONTROLLER, JOB, CRON_JOB, POD];
 
 /// The built-in kinds that have a `scale` subresource.
 pub const SCALABLE: [Kind; 4] = [DEPLOYMENT, STATEFUL_SET, REPLICA_SET, REPLICATION_CONTROLLER];

@@ -12,6 +12,7 @@ pub mod json_path;
 mod load;
 mod matcher;
 pub mod pattern;
+mod place;
 mod schema;
 mod settings;
 mod shape;
@@ -29,6 +30,7 @@ pub use hosts::{Host, HostOwners};
 pub use identity::{Identity, Role, Subject, Subjects, implied_groups, service_account};
 pub use load::{LoadError, Loaded, load, sources};
 pub use matcher::Target;
+pub use place::Place;
 pub use schema::json_schema;
 pub use settings::{Parameter, ParameterType, Reach, RuleSpec, Settings};
 pub use tenant::{GatewayGrant, Tenant};
@@ -39,6 +41,7 @@ use crate::text::listed;
 pub struct Policy {
     /// Of the documents, so that comments, layout and the split into files do not change it.
     pub digest: String,
+    pub root_namespace: String,
     pub cluster_domain: String,
     pub platform: TeamId,
     pub platform_namespaces: Vec<Glob>,
@@ -50,6 +53,7 @@ pub struct Policy {
     pub exceptions: exception::Exceptions,
     pub claims: claim::Claims,
     teams: Vec<Team>,
+    team_ids: std::collections::HashMap<String, TeamId>,
     namespaces: GlobIndex<TeamId>,
     /// The Mesh's settings, in the order of the rule catalogue.
     settings: Vec<Settings>,
@@ -86,6 +90,10 @@ impl Policy {
 
     pub fn teams(&self) -> &[Team] {
         &self.teams
+    }
+
+    pub fn team_named(&self, name: &str) -> Option<&Team> {
+        self.team_ids.get(name).map(|id| self.team(*id))
     }
 
     pub fn platform(&self) -> &Team {

@@ -27,7 +27,8 @@ use self::metrics::Metrics;
 use self::reload::Watched;
 pub use self::self_managed::SelfManaged;
 pub use self::tls::{Certificate, ClientCheck};
-use crate::Webhook;
+use crate::engine::Facts;
+use crate::{Webhook, estate};
 
 /// How long reviews in flight get to finish. The API server has given up on them by then.
 const DRAIN_TIME: Duration = Duration::from_secs(10);
@@ -39,6 +40,8 @@ pub struct Options {
     pub certificates: Certificates,
     pub client_check: Option<ClientCheck>,
     pub shutdown_delay: Duration,
+    /// The cluster to keep facts about.
+    pub cluster: Option<kube::Client>,
 }
 
 pub enum Certificates {
@@ -54,6 +57,8 @@ struct State {
     tls: ArcSwapOption<rustls::ServerConfig>,
     /// What `tls` was built from, to build it again for a new client CA.
     certificate: Mutex<Option<Certificate>>,
+    /// `None` without `--cluster`.
+    facts: ArcSwapOption<Facts>,
     client_check: Option<ClientCheck>,
     is_stopping: AtomicBool,
     /// Judging a large review takes several times its size, so they take turns.
@@ -68,6 +73,7 @@ pub async fn serve(options: Options) -> anyhow::Result<()> {
         webhook: ArcSwap::from_pointee(reload::policy(&options.policy)?),
         tls: ArcSwapOption::empty(),
         certificate: Mutex::new(None),
+        facts: ArcSwapOption::empty(),
         client_check: options.client_check,
         is_stopping: AtomicBool::new(false),
         large_reviews: Semaphore::new(1),
@@ -81,6 +87,14 @@ pub async fn serve(options: Options) -> anyhow::Result<()> {
         Ok(())
     });
     provide_certificates(&state, options.certificates)?;
+    if let Some(client) = options.cluster {
+        let (reader, writer) = (state.clone(), state.clone());
+        let publish = move |facts: Facts| {
+            writer.metrics.set_cache_stale(facts.stale.is_some());
+            writer.facts.store(Some(Arc::new(facts)));
+        };
+        tokio::spawn(estate::keep_facts(client, move || reader.webhook.load().policy.clone(), publish));
+    }
 
     let bind = async |address: SocketAddr| {
         TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))

@@ -5,18 +5,19 @@ mod response;
 mod review;
 
 use std::path::Path;
+use std::sync::Arc;
 
 use jiff::Timestamp;
 
 pub use self::record::Record;
 use self::response::Response;
 use self::review::Review;
-use crate::engine::{self, Writer};
+use crate::engine::{self, Facts, Request, Writer};
 use crate::policy::Policy;
 
 /// Answers AdmissionReviews under one policy, exactly as `demarc serve` does.
 pub struct Webhook {
-    pub(crate) policy: Policy,
+    pub(crate) policy: Arc<Policy>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -43,23 +44,26 @@ pub struct Answer {
 impl Webhook {
     /// Reads a policy folder. The error lists every problem in it.
     pub fn load(policy: &Path) -> Result<Self, String> {
-        engine::load_policy(policy).map(|loaded| Self { policy: loaded.policy }).map_err(|error| error.to_string())
+        engine::load_policy(policy)
+            .map(|loaded| Self { policy: Arc::new(loaded.policy) })
+            .map_err(|error| error.to_string())
     }
 
     /// The body that `POST /mutate` returns, or why `review` is no AdmissionReview.
     pub fn mutate(&self, review: &[u8]) -> Result<Vec<u8>, String> {
-        self.answer(Phase::Mutate, review).map(|answer| answer.body)
+        self.answer(Phase::Mutate, review, None).map(|answer| answer.body)
     }
 
     /// The body that `POST /validate` returns, or why `review` is no AdmissionReview.
     pub fn validate(&self, review: &[u8]) -> Result<Vec<u8>, String> {
-        self.answer(Phase::Validate, review).map(|answer| answer.body)
+        self.answer(Phase::Validate, review, None).map(|answer| answer.body)
     }
 
-    pub(crate) fn answer(&self, phase: Phase, body: &[u8]) -> Result<Answer, String> {
+    pub(crate) fn answer(&self, phase: Phase, body: &[u8], facts: Option<&Facts>) -> Result<Answer, String> {
         let review = Review::parse(body).map_err(|why| format!("not an admission.k8s.io/v1 AdmissionReview: {why}"))?;
         let groups = review.groups();
-        let request = review.request(&self.policy, Writer::User { name: review.user(), groups: &groups });
+        let request =
+            Request { facts, ..review.request(&self.policy, Writer::User { name: review.user(), groups: &groups }) };
         let (policy, now) = (&self.policy, Timestamp::now());
         let (findings, patch) = match phase {
             Phase::Validate => (engine::judge(policy, &request, now), None),

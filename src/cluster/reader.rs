@@ -48,6 +48,8 @@ struct Page<'a> {
 struct PageMetadata {
     #[serde(rename = "continue")]
     next: Option<String>,
+    #[serde(default, rename = "resourceVersion")]
+    resource_version: String,
 }
 
 impl Reader {
@@ -92,11 +94,17 @@ impl Reader {
         Ok(self.kinds_of(kind.group).await?.into_iter().find(|served| served.kind == kind.name))
     }
 
-    /// Calls `each` with the JSON of every object, in all namespaces.
-    pub async fn list(&self, served: &Served, mut each: impl FnMut(&str)) -> anyhow::Result<()> {
-        let mut params = ListParams::default().limit(PAGE);
+    /// Calls `each` with the JSON of every object, in all namespaces, and returns the version to watch from.
+    pub async fn list(
+        &self,
+        served: &Served,
+        params: ListParams,
+        only_metadata: bool,
+        mut each: impl FnMut(&str),
+    ) -> anyhow::Result<String> {
+        let (mut params, request) = (params.limit(PAGE), kube::core::Request::new(served.path()));
         loop {
-            let request = kube::core::Request::new(served.path()).list(&params)?;
+            let request = if only_metadata { request.list_metadata(&params) } else { request.list(&params) }?;
             let text =
                 self.client.request_text(request).await.with_context(|| format!("cannot list {}", served.kind()))?;
             let page: Page =
@@ -104,7 +112,7 @@ impl Reader {
             page.items.into_iter().flatten().for_each(|item| each(item.get()));
             params.continue_token = page.metadata.next.filter(|token| !token.is_empty());
             if params.continue_token.is_none() {
-                return Ok(());
+                return Ok(page.metadata.resource_version);
             }
         }
     }
@@ -113,7 +121,7 @@ impl Reader {
     pub async fn values(&self, kind: Kind<'_>) -> anyhow::Result<Vec<Value>> {
         let mut values = Vec::new();
         if let Some(served) = self.find(kind).await? {
-            self.list(&served, |json| values.push(serde_json::from_str(json))).await?;
+            self.list(&served, ListParams::default(), false, |json| values.push(serde_json::from_str(json))).await?;
         }
         Ok(values.into_iter().collect::<Result<_, _>>()?)
     }

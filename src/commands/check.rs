@@ -1,8 +1,6 @@
 //! `demarc check`: patch, then verdict, on each document, as the API server would ask for them.
 
 pub(super) mod dropped_keys;
-pub(super) mod input;
-mod output;
 
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
@@ -10,10 +8,10 @@ use std::path::PathBuf;
 use clap::ValueHint;
 use jiff::Timestamp;
 
-use self::input::{Input, Manifest};
-use self::output::{Format, Located, Verdict};
-use super::{Exit, PolicyFolder, note, print, rendered};
-use crate::engine::{self, Action, Finding, Request, Writer};
+use super::output::{self, Format, Located, Verdict};
+use super::{Exit, PolicyFolder, note, print};
+use crate::engine::{self, Finding, Request, Writer};
+use crate::manifests::{Input, Manifest};
 use crate::policy::{Operation, Policy, implied_groups};
 
 #[derive(clap::Args)]
@@ -81,12 +79,7 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
     old.skipped.iter().chain(&new.skipped).for_each(|skipped| note(&format!("skipped {skipped}")));
     let errors = [old.errors, new.errors].concat();
     print(&args.output.render(&verdicts, &errors)?)?;
-    if !errors.is_empty() {
-        note(&format!("{}error: not all of the input could be read", rendered(&errors)));
-        return Ok(Exit::CouldNotRun);
-    }
-    let is_refused = verdicts.iter().flat_map(|verdict| &verdict.findings).any(|it| it.finding.action == Action::Deny);
-    Ok(if is_refused { Exit::Refused } else { Exit::Clean })
+    Ok(output::exit(&verdicts, &errors))
 }
 
 fn judge(policy: &Policy, writer: Writer<'_>, manifest: &Manifest, old: Option<&Manifest>, is_gone: bool) -> Verdict {
@@ -106,18 +99,17 @@ fn judge(policy: &Policy, writer: Writer<'_>, manifest: &Manifest, old: Option<&
         name,
         new: new_json.as_deref(),
         old: old_json.as_deref(),
+        facts: None,
     };
-    let now = Timestamp::now();
-    let (patched, mut findings) =
-        engine::mend(policy, &request, now).map(|it| (Some(it.after.to_string()), it.findings)).unwrap_or_default();
-    findings.extend(engine::judge(policy, &Request { new: patched.as_deref().or(request.new), ..request }, now));
+    let mut findings = engine::admit(policy, &request, Timestamp::now());
     if !is_gone {
         findings.extend(dropped_keys::findings(manifest));
     }
-    let locate = |finding: Finding| Located { spot: manifest.spot(&finding.path), finding };
+    let locate = |finding: Finding| Located { spot: Some(Box::new(manifest.spot(&finding.path))), finding };
     Verdict {
-        object: request.target(manifest.shown_name()).to_string(),
-        file: manifest.source.name.clone(),
+        id: manifest.id(),
+        file: Some(manifest.source.name.clone()),
+        tenant: None,
         findings: findings.into_iter().map(locate).collect(),
     }
 }

@@ -43,6 +43,9 @@ pub struct Args {
     /// And only the one with this common name
     #[arg(long, value_name = "NAME", requires = "client_ca")]
     client_name: Option<String>,
+    /// Watch workloads and Flux inventories, so that the seam rules can name who is affected
+    #[arg(long)]
+    cluster: bool,
     #[command(flatten)]
     access: Access,
     #[command(flatten, next_help_heading = "Self-managed certificates")]
@@ -79,6 +82,7 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
     let _flush_on_exit = start_log();
     tokio::runtime::Runtime::new()?.block_on(async {
         let certificates = certificates(&args).await?;
+        let cluster = if args.cluster { Some(args.access.client().await?) } else { None };
         let client_check = args.client_ca.map(|ca_file| ClientCheck { ca_file, common_name: args.client_name });
         client_check.as_ref().map(ClientCheck::roots).transpose()?;
         let Args { listen, admin_listen, shutdown_delay, .. } = args;
@@ -88,6 +92,7 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
             admin_listen,
             certificates,
             client_check,
+            cluster,
             shutdown_delay,
         })
         .await

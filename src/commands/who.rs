@@ -1,18 +1,15 @@
 //! `demarc who`: who owns an object or a field, by which claim, and whom that outranks.
 
-mod query;
-
 use std::path::PathBuf;
 
 use anyhow::{Context, bail};
 use serde_json::{Value, json};
 
-use self::query::Query;
-use super::check::input::Input;
 use super::{Exit, PolicyFolder, note, print};
 use crate::engine;
 use crate::kinds::{self, Kind};
-use crate::policy::{Claim, Mode, Policy, Target, Zone, pattern};
+use crate::manifests::Input;
+use crate::policy::{Claim, Mode, Place, Policy, Target, Zone, pattern};
 use crate::text::{listed, one_line, quoted, suggestion};
 
 #[derive(clap::Args)]
@@ -39,7 +36,7 @@ pub struct Args {
 
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let policy = args.policy.load()?;
-    let query = |word: Option<&String>| word.map(|text| Query::parse(text)).transpose();
+    let query = |word: Option<&String>| word.map(|text| Place::parse(text).map_err(anyhow::Error::msg)).transpose();
     let answers: Vec<String> = match (&args.file, args.words.as_slice()) {
         (Some(file), [] | [_]) => {
             let (input, query) = (Input::read(std::slice::from_ref(file), &args.namespace), query(args.words.first())?);
@@ -138,9 +135,9 @@ impl<'a> Subject<'a> {
         self.object.is_some() || claim.objects.selector.is_empty()
     }
 
-    fn answer(&self, query: Option<&Query>) -> String {
+    fn answer(&self, query: Option<&Place>) -> String {
         let mut lines =
-            vec![format!("{} {}", self.target, query.map_or("", |query| &query.text)).trim_end().to_owned()];
+            vec![format!("{} {}", self.target, query.map(Place::to_string).unwrap_or_default()).trim_end().to_owned()];
         lines.extend(query.map_or_else(|| self.whole(), |query| self.field(query)));
         lines.iter().map(|line| format!("{}\n", one_line(line))).collect()
     }
@@ -155,14 +152,15 @@ impl<'a> Subject<'a> {
         lines
     }
 
-    fn field(&self, query: &Query) -> Vec<String> {
+    fn field(&self, query: &Place) -> Vec<String> {
         if pattern::is_free(self.target.kind, &pattern::leading_names(&query.pattern)) {
             return vec!["  owner: nobody. No claim covers status, finalizers or what the server keeps.".to_owned()];
         }
         let claims = self.claims();
         let certain: Vec<&Claim> = claims.iter().copied().filter(|claim| self.is_certain(claim)).collect();
-        let (object, path) = query.place_in(self.object.clone().unwrap_or(json!({})));
-        let owners = engine::covering(self.policy, &certain, self.target.kind, &object.to_string(), &path);
+        let mut object = self.object.clone().unwrap_or(json!({}));
+        let path = query.set(&mut object, None);
+        let owners = engine::covering(self.policy, &certain, self.target.kind, &object.to_string(), &[path]).concat();
         let mut others = Vec::new();
         for claim in claims.iter().filter(|claim| !owners.iter().any(|owner| std::ptr::eq(*owner, **claim))) {
             let Some(part) = claim.part_of(&query.pattern) else { continue };
@@ -175,7 +173,7 @@ impl<'a> Subject<'a> {
             return [vec!["  owner: no claim is sure to cover all of it.".to_owned()], others].concat();
         }
         let is_lifecycle =
-            query.text.contains("metadata.ownerReferences") && owners.iter().any(|claim| claim.lifecycle);
+            query.to_string().starts_with("metadata.ownerReferences") && owners.iter().any(|claim| claim.lifecycle);
         [self.ranking(if is_lifecycle { "lifecycle" } else { "owner" }, &owners), others].concat()
     }
 

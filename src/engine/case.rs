@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use super::object::{Extent, Node, Object};
 use super::rules::request::malformed;
 use super::{Action, Finding, RULES, Request, Rule, Writer};
+use crate::kinds;
 use crate::path::Path;
 use crate::policy::{Exception, Identity, Mode, Operation, Policy, Settings, Target, Zone};
 use crate::text::{listed, quoted};
@@ -32,8 +33,11 @@ struct Lazy<'a> {
 
 impl<'a> Objects<'a> {
     pub fn new(policy: &Policy, request: &Request<'a>) -> Self {
-        let extent =
-            if policy.may_claim(request.kind, request.namespace) { Extent::Claimable } else { Extent::Content };
+        let extent = match request.kind {
+            kinds::RESOURCE_QUOTA => Extent::WithStatus,
+            kind if policy.may_claim(kind, request.namespace) => Extent::Claimable,
+            _ => Extent::Content,
+        };
         let lazy = |field: &'static str, json: Option<&'a str>, unless: Operation| Lazy {
             field,
             json,
@@ -163,8 +167,8 @@ impl<'a> Case<'a> {
         match (self.request.writer, self.identity.teams.is_empty()) {
             (Writer::User { name, .. }, true) => format!("{} (of no team in the policy)", quoted(name)),
             (Writer::User { name, .. }, false) => format!("{} (of {teams})", quoted(name)),
-            (Writer::Owner, true) => "a writer of no team".to_owned(),
-            (Writer::Owner, false) => teams,
+            (_, true) => "a writer of no team".to_owned(),
+            (_, false) => teams,
         }
     }
 

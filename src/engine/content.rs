@@ -72,7 +72,7 @@ fn reads(rule: &Rule, kind: Kind<'_>, zone: Zone<'_>) -> bool {
     let is_in_scope = match rule.check {
         Check::Tenant(..) => matches!(zone, Zone::Tenant(..)),
         Check::Everywhere(..) => true,
-        Check::Writer(_) | Check::Engine => false,
+        Check::Writer(_) | Check::Seam(_) | Check::Engine => false,
     };
     is_in_scope && if rule.spec.kinds.is_empty() { kind.is_mesh() } else { rule.spec.kinds.contains(&kind) }
 }

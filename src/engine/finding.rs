@@ -54,6 +54,10 @@ impl Display for Conflict {
 }
 
 impl Finding {
+    pub fn with_action(self, action: Action) -> Self {
+        Self { action, ..self }
+    }
+
     pub fn new(rule: &'static str, action: Action, path: Path, message: String) -> Self {
         Self { rule, action, path, message, exception: None, conflict: None, remedy: None }
     }

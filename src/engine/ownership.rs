@@ -2,7 +2,6 @@
 
 mod coverage;
 mod diff;
-mod quantity;
 mod walk;
 
 use std::collections::HashSet;
@@ -65,7 +64,7 @@ pub fn contest(case: &Case<'_>) -> Contest {
 fn standings<'a>(case: &Case<'a>) -> Vec<Standing<'a>> {
     let request = case.request;
     // Evicting a pod or asking for a token creates nothing that a claim is about.
-    if request.operation == Operation::Create && !request.subresource.is_empty() {
+    if (request.operation == Operation::Create && !request.subresource.is_empty()) || !request.has_writer() {
         return Vec::new();
     }
     let applies = |claim: &&Claim| {
@@ -98,14 +97,17 @@ fn standings<'a>(case: &Case<'a>) -> Vec<Standing<'a>> {
     standings
 }
 
-/// Those of `claims` that cover the value at `path` of an object. The first is its owner's.
+/// Those of `claims` that cover the value at each of `paths` in an object. The first is its owner's.
 pub fn covering<'p>(
     policy: &Policy,
     claims: &[&'p Claim],
     kind: Kind<'_>,
     object: &str,
-    path: &Path,
-) -> Vec<&'p Claim> {
+    paths: &[Path],
+) -> Vec<Vec<&'p Claim>> {
+    if claims.is_empty() {
+        return vec![Vec::new(); paths.len()];
+    }
     let standing = |claim: &&'p Claim| {
         let (rank, mode) = (policy.team(claim.owner).rank, claim.mode.unwrap_or(Mode::Enforce));
         Standing { claim, rank, field_mode: mode, lifecycle_mode: mode, is_lifted: false, is_writers: false }
@@ -114,21 +116,24 @@ pub fn covering<'p>(
         claims.iter().map(standing).filter(|it| it.field_mode != Mode::Off).collect();
     standings.sort_by_key(Standing::precedence);
     let object = Object::parse(object, Extent::Claimable).unwrap_or_default();
-    let (mut coverage, mut place) = (Coverage::of(&standings, kind, false), Change::at(object.root()));
-    for step in &path.0 {
-        place = Change::at(match step {
-            Step::Key(key) => place.new.peek(key),
-            Step::Index(index) => place.new.children().nth(*index).unwrap_or(place.new.absent("")),
-        });
-        coverage = coverage.step(&place);
-    }
-    let as_lifecycle = coverage.mode_of(Effect::Lifecycle) == Mode::Enforce;
-    let covering: Vec<&Standing> = coverage.covering(&place, as_lifecycle).map(|(standing, _)| standing).collect();
-    standings
-        .iter()
-        .filter(|standing| covering.iter().any(|it| std::ptr::eq(*it, *standing)))
-        .map(|it| it.claim)
-        .collect()
+    let at = |path: &Path| {
+        let (mut coverage, mut place) = (Coverage::of(&standings, kind, false), Change::at(object.root()));
+        for step in &path.0 {
+            place = Change::at(match step {
+                Step::Key(key) => place.new.peek(key),
+                Step::Index(index) => place.new.children().nth(*index).unwrap_or(place.new.absent("")),
+            });
+            coverage = coverage.step(&place);
+        }
+        let as_lifecycle = coverage.mode_of(Effect::Lifecycle) == Mode::Enforce;
+        let covering: Vec<&Standing> = coverage.covering(&place, as_lifecycle).map(|(standing, _)| standing).collect();
+        standings
+            .iter()
+            .filter(|standing| covering.iter().any(|it| std::ptr::eq(*it, *standing)))
+            .map(|it| it.claim)
+            .collect()
+    };
+    paths.iter().map(at).collect()
 }
 
 /// Turns conflicts into findings.

@@ -17,6 +17,7 @@ pub struct Request<'a> {
     /// As JSON text, of which only what the rules read is parsed.
     pub new: Option<&'a str>,
     pub old: Option<&'a str>,
+    pub facts: Option<&'a super::Facts>,
 }
 
 #[derive(Clone, Copy)]
@@ -27,6 +28,8 @@ pub enum Writer<'a> {
     },
     /// Whoever owns the object's namespace, for checks that name no writer. Claim documents do not apply.
     Owner,
+    /// For an object that is already there. Only its content and its seams are judged.
+    Unrecorded,
 }
 
 impl<'a> Request<'a> {
@@ -45,8 +48,12 @@ impl<'a> Request<'a> {
     pub fn user(&self) -> (&'a str, &'a [&'a str]) {
         match self.writer {
             Writer::User { name, groups } => (name, groups),
-            Writer::Owner => ("", &[]),
+            Writer::Owner | Writer::Unrecorded => ("", &[]),
         }
+    }
+
+    pub fn has_writer(&self) -> bool {
+        !matches!(self.writer, Writer::Unrecorded)
     }
 
     pub fn is_scale(&self) -> bool {

@@ -26,7 +26,9 @@ pub(super) enum Check {
     Tenant(fn(&Scan<'_>, Tenancy<'_>), AlreadyThere),
     /// Reads objects of the rule's kinds in every namespace.
     Everywhere(fn(&Scan<'_>), AlreadyThere),
-    /// Reported by the engine itself.
+    /// Looks at what a write of the rule's kinds does to other teams.
+    Seam(fn(&Case<'_>) -> Vec<Seam>),
+    /// Reported by the engine itself, or by a command through it.
     Engine,
 }
 
@@ -43,6 +45,32 @@ pub(super) enum AlreadyThere {
     Spec(&'static [&'static str]),
     /// The labels of the Mesh's `enrollment` are unchanged.
     Enrollment,
+}
+
+pub(super) struct Seam {
+    pub path: Path,
+    pub message: String,
+    /// An estimate, which warns at most.
+    pub is_advice: bool,
+}
+
+impl Seam {
+    pub fn breach(path: Path, message: String) -> Self {
+        Self { path, message, is_advice: false }
+    }
+
+    pub fn advice(path: Path, message: String) -> Self {
+        Self { path, message, is_advice: true }
+    }
+
+    /// Says what was not checked, if the facts are stale.
+    pub fn stale(case: &Case<'_>, unchecked: &str) -> Option<Self> {
+        let why = case.request.facts?.stale.as_ref()?;
+        Some(Self::advice(
+            Path::default(),
+            format!("{unchecked} was not checked, since demarc's cache of the cluster is stale: {why}."),
+        ))
+    }
 }
 
 /// Bounds the memory that one rule's findings take.

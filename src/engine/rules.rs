@@ -31,6 +31,12 @@ pub static RULES: &[&Rule] = &[
     &route::weight::RULE,
     &route::retries::RULE,
     &route::subsets::RULE,
+    &seam::quota::RULE,
+    &seam::namespace::RULE,
+    &baseline::missing::RULE,
+    &provenance::orphan::RULE,
+    &ownership::unset::RULE,
+    &exception::unused::RULE,
     &request::malformed::RULE,
 ];
 
@@ -44,9 +50,10 @@ pub(super) mod zone {
 pub(super) mod ownership {
     pub mod field;
     pub mod lifecycle;
+    pub mod unset;
 }
 
-mod isolation {
+pub(super) mod isolation {
     pub mod destination;
     pub mod export;
     pub mod gateway;
@@ -62,6 +69,7 @@ mod baseline {
     pub mod egress;
     pub mod enrollment;
     pub mod injection;
+    pub mod missing;
     pub mod mtls;
     pub mod proxy;
 }
@@ -72,6 +80,19 @@ mod route {
     pub mod subsets;
     pub mod timeout;
     pub mod weight;
+}
+
+mod seam {
+    pub mod namespace;
+    pub mod quota;
+}
+
+mod provenance {
+    pub mod orphan;
+}
+
+mod exception {
+    pub mod unused;
 }
 
 pub(super) mod request {

@@ -100,6 +100,16 @@ impl Claim {
         self.patterns.iter().filter(move |(effect, _)| *effect == wanted).map(|(_, pattern)| pattern)
     }
 
+    /// The labels, annotations and fields that it names itself.
+    pub fn written(&self) -> impl Iterator<Item = &Pattern> {
+        let implied = if self.lifecycle { pattern::marks(&STEERING_KEYS) } else { Vec::new() };
+        self.with(Effect::Cover).filter(move |pattern| !implied.contains(pattern))
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.with(Effect::Cover).any(Vec::is_empty)
+    }
+
     /// What it owns of what `other` matches, if anything.
     pub fn part_of(&self, other: &[Segment]) -> Option<Pattern> {
         let is_excepted =

@@ -71,6 +71,14 @@ pub fn is_free(kind: Kind<'_>, keys: &[&str]) -> bool {
 }
 
 impl Segment {
+    pub(super) fn describe(&self) -> String {
+        match self {
+            Self::Key(glob) => glob.to_string(),
+            Self::Any => "*".to_owned(),
+            Self::Where(key, value) => format!("?@.{}=={value}", key.describe()),
+        }
+    }
+
     /// Something that both match.
     fn common(&self, other: &Self) -> Option<Self> {
         match (self, other) {
@@ -117,13 +125,8 @@ pub fn leading_names(pattern: &[Segment]) -> Vec<&str> {
 
 /// As Kubernetes writes paths, with `[*]` and `[?@.key==value]` where it matches many.
 pub fn describe(pattern: &[Segment]) -> String {
-    let step = |segment: &Segment| match segment {
-        Segment::Key(glob) => glob.to_string(),
-        Segment::Any => "*".to_owned(),
-        Segment::Where(key, value) => format!("?@.{}=={value}", describe(std::slice::from_ref(key))),
-    };
     if pattern.is_empty() {
         return "the whole object".to_owned();
     }
-    pattern.iter().fold(Path::default(), |path, segment| path.key(&step(segment))).to_string()
+    pattern.iter().fold(Path::default(), |path, segment| path.key(&segment.describe())).to_string()
 }

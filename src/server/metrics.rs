@@ -49,6 +49,7 @@ struct Health {
     reloads: Family<Labels<2>, Counter>,
     failing: Family<Labels<1>, Gauge>,
     certificate_expiry: Gauge,
+    cache_stale: Gauge,
     refusals: Family<Labels<1>, Counter>,
 }
 
@@ -70,6 +71,11 @@ impl Health {
             "certificate_expiry_timestamp_seconds",
             "When the certificate in use expires",
             health.certificate_expiry.clone(),
+        );
+        registry.register(
+            "cache_stale",
+            "1 while the cache of --cluster cannot be relied on",
+            health.cache_stale.clone(),
         );
         registry.register("refusals", "Connections and bodies turned away, by limit", health.refusals.clone());
         health
@@ -165,6 +171,10 @@ impl Metrics {
     pub fn set_policy(&self, digest: &str) {
         self.health.policy.clear();
         self.health.policy.get_or_create(&[("digest", digest.to_owned())]).set(1);
+    }
+
+    pub fn set_cache_stale(&self, is_stale: bool) {
+        self.health.cache_stale.set(is_stale.into());
     }
 
     pub fn set_certificate_expiry(&self, expiry: jiff::Timestamp) {

@@ -88,7 +88,7 @@ pub fn policy(folder: &Path) -> anyhow::Result<Webhook> {
     for warning in &loaded.warnings {
         tracing::warn!(problem = warning.to_line(), "policy warning");
     }
-    Ok(Webhook { policy: loaded.policy })
+    Ok(Webhook { policy: Arc::new(loaded.policy) })
 }
 
 impl State {

@@ -45,7 +45,7 @@ async fn respond(state: &State, phase: Phase, body: Body) -> Result<Response, Re
 
 fn answer(state: &State, phase: Phase, review: Held) -> Result<Response, Refusal> {
     let start = Instant::now();
-    let answer = state.webhook.load().answer(phase, &review.bytes);
+    let answer = state.webhook.load().answer(phase, &review.bytes, state.facts.load().as_deref());
     drop(review);
     match answer {
         Ok(answer) => {

@@ -118,7 +118,7 @@ impl<'a> Review<'a> {
             namespace => namespace,
         };
         let (new, old) = (self.object.map(RawValue::get), self.old_object.map(RawValue::get));
-        Request { writer, operation: self.operation, kind, subresource, namespace, name, new, old }
+        Request { writer, operation: self.operation, kind, subresource, namespace, name, new, old, facts: None }
     }
 
     /// The review has no name for an item of a deleted collection, nor before `generateName` is applied.

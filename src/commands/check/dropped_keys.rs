@@ -1,8 +1,8 @@
 //! Istio's documentation shows some fields in snake case, as `export_to`. The API server drops those, and the object
 //! then means something else. The webhook never sees them; a manifest still has them.
 
-use super::input::Manifest;
 use crate::engine::{Action, Finding};
+use crate::manifests::Manifest;
 use crate::path::Path;
 use crate::source::{Shape, Tree};
 

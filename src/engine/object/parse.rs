@@ -18,6 +18,7 @@ pub enum Extent {
     Content,
     /// All that can be claimed.
     Claimable,
+    WithStatus,
 }
 
 impl<'a> Object<'a> {
@@ -75,7 +76,7 @@ impl<'a> Seed<'_, 'a> {
             (Level::Root, Extent::Content) => key != "metadata" && key != "spec",
             (Level::Root, Extent::Claimable) => key == "status",
             (Level::Metadata, _) => key == "managedFields",
-            (Level::Deeper, _) => false,
+            (Level::Root, Extent::WithStatus) | (Level::Deeper, _) => false,
         }
     }
 

@@ -2,10 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::quantity;
 use crate::engine::object::{Content, Node};
 use crate::kinds::Kind;
 use crate::policy::pattern::is_free;
+use crate::quantity;
 
 /// A value that differs, or that holds one. Either side may be absent.
 pub struct Change<'a> {

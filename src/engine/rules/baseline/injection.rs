@@ -7,7 +7,7 @@ pub static RULE: Rule = Rule {
         summary: "A tenant's pods get a proxy.",
         mode: Mode::Enforce,
         reach: Reach::Content,
-        kinds: pod::WORKLOADS,
+        kinds: WORKLOADS,
         parameters: &[pod::ALLOW],
     },
     explanation: r#"

@@ -11,7 +11,7 @@ pub static RULE: Rule = Rule {
         summary: "A pod's proxy is the platform's, as the platform configures it.",
         mode: Mode::Enforce,
         reach: Reach::Content,
-        kinds: pod::WORKLOADS,
+        kinds: WORKLOADS,
         parameters: &[
             pod::ALLOW,
             Parameter {

@@ -56,7 +56,7 @@ fn check_virtual_service(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
 }
 
 /// As Istio reads a gateway's name. `mesh` comes out as a gateway of the object's own namespace.
-fn resolve<'a>(text: &'a str, here: &'a str) -> (&'a str, &'a str) {
+pub fn resolve<'a>(text: &'a str, here: &'a str) -> (&'a str, &'a str) {
     match (text.split_once('/'), text.split_once('.')) {
         (Some((".", name)), _) => (here, name),
         (Some(pair), _) => pair,

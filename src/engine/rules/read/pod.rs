@@ -1,9 +1,6 @@
 use crate::engine::rules::prelude::*;
 use crate::policy::Settings;
 
-pub const WORKLOADS: &[Kind] =
-    &[DEPLOYMENT, STATEFUL_SET, DAEMON_SET, REPLICA_SET, REPLICATION_CONTROLLER, JOB, CRON_JOB, POD];
-
 pub const ALLOW: Parameter = Parameter {
     name: "allow",
     of_type: ParameterType::ValuesByKey,

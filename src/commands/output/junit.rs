@@ -6,7 +6,11 @@ use crate::source::Diagnostic;
 use crate::text::{counted, one_line};
 
 pub fn render(verdicts: &[Verdict], errors: &[Diagnostic]) -> anyhow::Result<String> {
-    let mut suite = TestSuite::new("demarc check");
+    let mut suite = TestSuite::new(if verdicts.iter().any(|verdict| verdict.tenant.is_some()) {
+        "demarc audit"
+    } else {
+        "demarc check"
+    });
     suite.add_test_cases(verdicts.iter().map(test_case));
     for error in errors {
         let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
@@ -22,7 +26,9 @@ fn test_case(verdict: &Verdict) -> TestCase {
     let (denials, others): (Vec<&Located>, Vec<&Located>) =
         verdict.findings.iter().partition(|it| it.finding.action == Action::Deny);
     let lines = |all: &[&Located]| {
-        all.iter().map(|it| format!("{}:{}: {}\n", it.spot.file, it.spot.line, it.finding)).collect::<String>()
+        let place =
+            |it: &Located| it.spot.as_ref().map(|spot| format!("{}:{}: ", spot.file, spot.line)).unwrap_or_default();
+        all.iter().map(|it| format!("{}{}\n", place(it), it.finding)).collect::<String>()
     };
     let mut status = TestCaseStatus::success();
     if let Some(first) = denials.first() {
@@ -32,8 +38,8 @@ fn test_case(verdict: &Verdict) -> TestCase {
             .set_message(counted(denials.len(), "problem"))
             .set_description(lines(&denials));
     }
-    let mut case = TestCase::new(one_line(&verdict.object).into_owned(), status);
-    case.set_classname(&verdict.file);
+    let mut case = TestCase::new(one_line(&verdict.id.to_string()).into_owned(), status);
+    case.set_classname(verdict.file.as_deref().or(verdict.tenant.as_deref()).unwrap_or_default());
     if !others.is_empty() {
         case.set_system_out(lines(&others));
     }

@@ -20,6 +20,18 @@ pub fn nanos(text: &str) -> Option<i128> {
     if exponent >= 0 { scaled.checked_mul(power) } else { (scaled % power == 0).then(|| scaled / power) }
 }
 
+/// As people write an amount of that resource, rounded up.
+pub fn describe(nanos: i128, resource: &str) -> String {
+    let is_bytes = resource.ends_with("memory") || resource.ends_with("storage");
+    let (unit, size) = match () {
+        () if is_bytes && nanos % (1_000_000_000 << 30) == 0 => ("Gi", 1_000_000_000 << 30),
+        () if is_bytes => ("Mi", 1_000_000_000 << 20),
+        () if nanos % 1_000_000_000 == 0 => ("", 1_000_000_000),
+        () => ("m", 1_000_000),
+    };
+    format!("{}{unit}", nanos.unsigned_abs().div_ceil(size))
+}
+
 #[cfg(test)]
 mod tests {
     use super::nanos;

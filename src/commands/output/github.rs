@@ -3,13 +3,13 @@ use crate::engine::Action;
 use crate::source::{Diagnostic, Spot};
 
 pub fn render(verdicts: &[Verdict], errors: &[Diagnostic]) -> String {
-    let findings = all(verdicts).map(|(object, finding, spot)| {
+    let findings = all(verdicts).map(|(verdict, finding, spot)| {
         let level = match finding.action {
             Action::Deny => "error",
             Action::Warn | Action::Patch => "warning",
             Action::Audit => "notice",
         };
-        command(level, Some(spot), finding.rule, &sentence(object, finding))
+        command(level, spot, finding.rule, &sentence(verdict, finding))
     });
     findings.chain(errors.iter().map(|error| command("error", error.spot.as_ref(), "demarc", &error.message))).collect()
 }

@@ -1,0 +1,104 @@
+//! `demarc audit`: judges what is already in a cluster. It keeps findings, not objects.
+
+mod baseline;
+mod provenance;
+mod reports;
+mod unused;
+
+use clap::ValueEnum;
+use jiff::Timestamp;
+
+use self::baseline::Baseline;
+use self::unused::Usage;
+use super::output::{Format, Located, Verdict};
+use super::{Exit, PolicyFolder, note, print};
+use crate::cluster::Access;
+use crate::engine::{self, Finding, Writer};
+use crate::estate::{Id, Live, RepoArgs, Repos};
+use crate::policy::Policy;
+use crate::source::Diagnostic;
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  demarc audit --policy policies
+  demarc audit --policy policies --output openreports | kubectl apply --server-side -f -")]
+pub struct Args {
+    #[command(flatten)]
+    policy: PolicyFolder,
+    #[command(flatten)]
+    repos: RepoArgs,
+    /// How to print the findings
+    #[arg(long, short, value_name = "FORMAT", default_value = "human")]
+    output: Output,
+    #[command(flatten)]
+    access: Access,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Output {
+    /// Grouped by tenant
+    Human,
+    /// As `check` prints it, with each finding's tenant
+    Json,
+    Sarif,
+    Junit,
+    Github,
+    /// One OpenReports Report for each namespace
+    Openreports,
+}
+
+pub fn run(args: &Args) -> anyhow::Result<Exit> {
+    let policy = args.policy.load()?;
+    let repos = args.repos.read(&policy)?;
+    repos.iter().flat_map(|repos| &repos.skipped).for_each(|skipped| note(&format!("skipped {skipped}")));
+    let Audit { verdicts, errors } = super::block_on(audit(&policy, repos.as_ref(), &args.access))?;
+    print(&match args.output {
+        Output::Human => super::output::by_tenant(&verdicts),
+        Output::Json => Format::Json.render(&verdicts, &errors)?,
+        Output::Sarif => Format::Sarif.render(&verdicts, &errors)?,
+        Output::Junit => Format::Junit.render(&verdicts, &errors)?,
+        Output::Github => Format::Github.render(&verdicts, &errors)?,
+        Output::Openreports => reports::render(&policy, &verdicts, &errors)?,
+    })?;
+    Ok(super::output::exit(&verdicts, &errors))
+}
+
+pub(super) struct Audit {
+    /// By tenant, then by object.
+    pub verdicts: Vec<Verdict>,
+    pub errors: Vec<Diagnostic>,
+}
+
+pub(super) async fn audit(policy: &Policy, repos: Option<&Repos>, access: &Access) -> anyhow::Result<Audit> {
+    let mut live = Live::connect(access).await?;
+    let mut loops = live.loops().await;
+    live.add_helm_releases(&mut loops).await;
+    let (now, kinds) = (Timestamp::now(), live.kinds(&[policy], &[]).await);
+    let (mut verdicts, mut baseline, mut usage) = (Vec::new(), Baseline::default(), Usage::default());
+    let mut add = |id: &Id, findings: Vec<Finding>| {
+        let findings = findings.into_iter().map(|finding| Located { finding, spot: None }).collect();
+        verdicts.push(Verdict::in_cluster(policy, id, findings));
+    };
+    let about = |id: &Id, json: &str, (rule, message): (&str, String)| {
+        engine::about(policy, &id.creation(Writer::Unrecorded, json), now, rule, message)
+    };
+    live.each(&kinds, |found| {
+        let claims = found.id.claims(policy, &found.metadata);
+        let mut findings = engine::admit(policy, &found.id.creation(Writer::Unrecorded, found.json), now);
+        baseline.see(policy, &found);
+        usage.see(policy, &found, &claims, &findings, repos);
+        let remarks = provenance::remarks(policy, &found, &claims, &loops, repos);
+        findings.extend(remarks.into_iter().filter_map(|remark| about(&found.id, found.json, remark)));
+        add(&found.id, findings);
+    })
+    .await;
+    let missing = baseline.missing(policy, &mut live).await;
+    // What could not be listed may be what uses them.
+    let unused = usage.remarks(policy, now, live.errors.is_empty());
+    for (id, remark) in missing.into_iter().chain(unused) {
+        add(&id, about(&id, "{}", remark).into_iter().collect());
+    }
+    verdicts.sort_by(|a, b| (&a.tenant, &a.id).cmp(&(&b.tenant, &b.id)));
+    let errors = repos.into_iter().flat_map(|repos| repos.errors.clone()).chain(live.errors).collect();
+    Ok(Audit { verdicts, errors })
+}

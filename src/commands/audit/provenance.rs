@@ -1,0 +1,81 @@
+//! Where an object came from: `provenance/orphan`, and namespaces that the wrong loop made.
+
+use crate::estate::{Found, Loop, Loops, Repos};
+use crate::kinds;
+use crate::policy::{Claim, Policy};
+use crate::text::listed;
+
+pub fn remarks(
+    policy: &Policy,
+    found: &Found<'_>,
+    claims: &[&Claim],
+    loops: &Loops,
+    repos: Option<&Repos>,
+) -> Vec<(&'static str, String)> {
+    let (id, is_namespace) = (&found.id, found.id.kind() == kinds::NAMESPACE);
+    // Kubernetes makes these by itself.
+    let is_built_in = id.namespace.starts_with("kube-") || (is_namespace && id.name == "default");
+    let is_of_interest = id.kind().is_mesh() || (!is_built_in && claims.iter().any(|claim| claim.zone.is_none()));
+    let orphan =
+        (is_of_interest && found.metadata.controller().is_none()).then(|| orphan(found, loops, repos)).flatten();
+    let recreated = is_namespace.then(|| recreated(policy, found, claims, loops, repos)).flatten();
+    [("provenance/orphan", orphan), ("seam/namespace", recreated)]
+        .into_iter()
+        .filter_map(|(rule, message)| Some((rule, message?)))
+        .collect()
+}
+
+fn orphan(found: &Found<'_>, loops: &Loops, repos: Option<&Repos>) -> Option<String> {
+    const CURE: &str = "Add it to its team's repository, or delete it.";
+    let unknown = |sources: &[String]| {
+        format!("unknown: whether it is in Git cannot be told, since {} could not be read.", listed(sources))
+    };
+    if let Some(repos) = repos.filter(|repos| !repos.objects.contains_key(&found.id)) {
+        let unread = &repos.loops.unread;
+        return Some(if unread.is_empty() {
+            format!("orphaned: it is in none of the given repositories. {CURE}")
+        } else {
+            unknown(unread)
+        });
+    }
+    if loops.declaring(&found.id).next().is_some() || loops.has_release_of(&found.metadata) {
+        return None;
+    }
+    Some(match loops.labelled(&found.metadata) {
+        _ if !loops.unread.is_empty() => unknown(&loops.unread),
+        Some(Loop { label, inventory: None, .. }) => {
+            format!("unknown: its labels name {label}, which has no inventory yet.")
+        }
+        _ if repos.is_some() => {
+            "orphaned: it is in a repository, but no loop of this cluster applies it. Add it to its team's loop."
+                .to_owned()
+        }
+        _ => format!("orphaned: no Flux inventory, Argo CD application, Helm release or owner accounts for it. {CURE}"),
+    })
+}
+
+/// A loop labels what it creates. With a lifecycle claim those marks stay the creator's.
+fn recreated(
+    policy: &Policy,
+    found: &Found<'_>,
+    claims: &[&Claim],
+    loops: &Loops,
+    repos: Option<&Repos>,
+) -> Option<String> {
+    let creator = loops.labelled(&found.metadata)?;
+    let (creators_team, made_by) = (creator.team(policy), &creator.label);
+    let cure = "What others kept in it may be gone, and that loop may prune it. Have the right loop apply it again.";
+    if let Some(claim) = claims.iter().find(|claim| claim.lifecycle) {
+        let (owner, name) = (policy.team(claim.owner), &claim.name);
+        let is_anothers = creators_team.is_some_and(|team| team != claim.owner);
+        return is_anothers
+            .then(|| format!("it was recreated by {made_by}, but {owner} owns its lifecycle by claim {name}. {cure}"));
+    }
+    let declaring: Vec<&Loop> = repos.map_or(loops, |repos| &repos.loops).declaring(&found.id).collect();
+    let is_creators = |one: &&Loop| {
+        one.label == *made_by || (one.team.is_some() && (creators_team.is_none() || one.team == creators_team))
+    };
+    let names = || listed(declaring.iter().map(|one| &one.label));
+    (!declaring.is_empty() && !declaring.iter().any(is_creators))
+        .then(|| format!("it was recreated by {made_by}, but {} declares it. {cure}", names()))
+}

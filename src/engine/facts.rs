@@ -1,0 +1,33 @@
+//! What the seam rules know of the rest of the cluster. It is gathered elsewhere, ahead of any request.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+#[derive(Default)]
+pub struct Facts {
+    /// Why they cannot be relied on at present.
+    pub stale: Option<String>,
+    pub namespaces: HashMap<String, Contents>,
+}
+
+#[derive(Default)]
+pub struct Contents {
+    /// Each with the name of its team, if that is known.
+    pub workloads: Vec<(Workload, Option<String>)>,
+    /// A LimitRange may fill in what a container leaves out.
+    pub has_limit_range: bool,
+    /// Objects, by the name of a team that declares them or owns their lifecycle.
+    pub residents: BTreeMap<String, BTreeSet<String>>,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Workload {
+    /// `Kind namespace/name`.
+    pub object: String,
+    pub replicas: u32,
+    /// Whether a rollout must start a pod before it may stop one.
+    pub surges: bool,
+    /// What one pod is charged, in billionths, by the quota's name for it: `pods`, `requests.cpu`, `limits.memory`.
+    pub charges: BTreeMap<String, i128>,
+    /// What a quota would require of every container, and some container does not set.
+    pub unset: BTreeSet<String>,
+}

@@ -1,0 +1,109 @@
+use std::cmp::Reverse;
+use std::collections::HashMap;
+
+use crate::engine::rule::Seam;
+use crate::engine::rules::prelude::*;
+use crate::engine::{Contents, Workload};
+use crate::quantity;
+
+pub static RULE: Rule = Rule {
+    spec: RuleSpec {
+        id: "seam/quota",
+        summary: "A quota is not lowered below what runs.",
+        mode: Mode::Enforce,
+        reach: Reach::Mesh,
+        kinds: &[RESOURCE_QUOTA],
+        parameters: &[],
+    },
+    explanation: r#"
+Refuses an update that lowers a line of a ResourceQuota below its `status.used`. Nothing stops at once, so the damage
+shows later and to another team: the next pod that restarts cannot come back.
+
+With `serve --cluster`, and in `demarc map`, it also warns of a new or lowered line under which a Deployment or
+StatefulSet cannot run, or cannot start the extra pod of a rollout, and names the workload and its team. That goes by
+the pod templates, so it counts neither injected sidecars nor other kinds of pod, and it skips quotas with scopes.
+"#,
+    check: Check::Seam(check),
+};
+
+fn check(case: &Case<'_>) -> Vec<Seam> {
+    let (old, spec) = (case.old_object().root(), case.new_object().root().peek("spec"));
+    let by_name = |map| {
+        Node::children(map).filter_map(|line| Some((line.key(), (amount(line)?, line)))).collect::<HashMap<_, _>>()
+    };
+    let (before, used) = (by_name(old.peek("spec").peek("hard")), by_name(old.peek("status").peek("used")));
+    let is_scoped = spec.peek("scopes").children().next().is_some() || spec.peek("scopeSelector").exists();
+    let (mut seams, mut is_unchecked) = (Vec::new(), false);
+    for line in spec.peek("hard").children() {
+        let Some(hard) = amount(line).filter(|hard| before.get(line.key()).is_none_or(|(before, _)| hard < before))
+        else {
+            continue;
+        };
+        if let Some((_, used)) = used.get(line.key()).filter(|(used, _)| hard < *used) {
+            let (hard, used) = (shown(line), shown(*used));
+            let whose = if let Zone::Tenant(team, _) = case.zone {
+                format!("tenant {team}")
+            } else {
+                "the workloads' owners".to_owned()
+            };
+            let message = format!(
+                "{hard} is below the {used} in use, so a pod that restarts could not come back. Keep at least {used}, or have {whose} scale down first."
+            );
+            seams.push(Seam::breach(line.path(), message));
+        }
+        match case.request.facts.filter(|_| !is_scoped) {
+            Some(facts) if facts.stale.is_some() => is_unchecked = true,
+            Some(facts) => {
+                let strains =
+                    facts.namespaces.get(case.request.namespace).map(|contents| strains(case, contents, line, hard));
+                seams.extend(strains.into_iter().flatten().map(|message| Seam::advice(line.path(), message)));
+            }
+            None => {}
+        }
+    }
+    seams.extend(Seam::stale(case, "whether the workloads still fit").filter(|_| is_unchecked));
+    seams
+}
+
+fn shown(line: Node<'_>) -> String {
+    line.peek_text().map_or_else(|| line.to_json().to_string(), str::to_owned)
+}
+
+fn amount(line: Node<'_>) -> Option<i128> {
+    quantity::nanos(&shown(line))
+}
+
+fn strains(case: &Case<'_>, contents: &Contents, line: Node<'_>, hard: i128) -> Vec<String> {
+    let resource = match line.key() {
+        key @ ("cpu" | "memory" | "ephemeral-storage") => format!("requests.{key}"),
+        "count/pods" => "pods".to_owned(),
+        key => key.to_owned(),
+    };
+    let per_pod = |workload: &Workload| workload.charges.get(&resource).copied().unwrap_or(0);
+    let charge = |workload: &Workload| per_pod(workload).saturating_mul(workload.replicas.into());
+    let mut running: Vec<_> = contents.workloads.iter().filter(|(workload, _)| workload.replicas > 0).collect();
+    running.sort_by_key(|(workload, _)| (Reverse(charge(workload)), &workload.object));
+    let named = |test: &dyn Fn(&Workload) -> bool| {
+        let found = running.iter().filter(|(workload, _)| test(workload));
+        let name = |(workload, team): &&(Workload, Option<String>)| match team
+            .as_ref()
+            .and_then(|name| case.policy.team_named(name))
+        {
+            Some(team) => format!("{} of {team}", workload.object),
+            None => workload.object.clone(),
+        };
+        Some(found.map(name).collect::<Vec<_>>()).filter(|names| !names.is_empty()).map(listed)
+    };
+    let total = running.iter().fold(0_i128, |total, (workload, _)| total.saturating_add(charge(workload)));
+    let (limit, needed) = (shown(line), quantity::describe(total, &resource));
+    let fit = if total > hard {
+        named(&|workload| charge(workload) > 0).map(|names| format!("{limit} is less than the {needed} that the workloads here ask for, so not all of these can run: {names}."))
+    } else {
+        named(&|workload| workload.surges && total.saturating_add(per_pod(workload)) > hard).map(|names| {
+            format!("{limit} leaves no room, beside the {needed} that runs, for the extra pod of a rollout of {names}.")
+        })
+    };
+    let unset = named(&|workload| !contents.has_limit_range && workload.unset.contains(&resource))
+        .map(|names| format!("with this line a pod must set {resource} on every container, so no new pod can start for {names}. Add a LimitRange."));
+    fit.into_iter().chain(unset).collect()
+}

@@ -1,0 +1,137 @@
+//! What the loops produce together: the objects in a cluster or in several repositories, and who declares each.
+//! Everything here only reads.
+
+mod cache;
+mod facts;
+mod live;
+mod loops;
+mod repos;
+
+use std::collections::BTreeMap;
+use std::fmt::{self, Display, Formatter};
+
+use serde::Deserialize;
+
+pub use self::cache::keep_facts;
+pub use self::facts::{Summary, facts};
+pub use self::live::Live;
+pub use self::loops::{Loop, Loops};
+pub use self::repos::{RepoArgs, Repos};
+use crate::engine::{Request, Writer};
+use crate::kinds::{self, Kind};
+use crate::policy::{Claim, Mode, Operation, Policy, Target};
+
+/// An object's identity. A Namespace is in itself.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Id {
+    pub namespace: String,
+    kind: String,
+    pub name: String,
+}
+
+impl Id {
+    pub fn new(kind: Kind<'_>, namespace: &str, name: &str) -> Self {
+        let namespace = if kind == kinds::NAMESPACE { name } else { namespace };
+        Self { namespace: namespace.to_owned(), kind: kind.to_string(), name: name.to_owned() }
+    }
+
+    pub fn kind(&self) -> Kind<'_> {
+        Kind::parse(&self.kind)
+    }
+
+    pub fn target(&self) -> Target<'_> {
+        Target {
+            kind: self.kind(),
+            namespace: Some(self.namespace.as_str()).filter(|it| !it.is_empty()),
+            name: &self.name,
+        }
+    }
+
+    /// The question whether `writer` could create the object as it is.
+    pub fn creation<'a>(&'a self, writer: Writer<'a>, json: &'a str) -> Request<'a> {
+        let (kind, namespace, name) = (self.kind(), &self.namespace, &self.name);
+        Request {
+            writer,
+            operation: Operation::Create,
+            kind,
+            subresource: "",
+            namespace,
+            name,
+            new: Some(json),
+            old: None,
+            facts: None,
+        }
+    }
+
+    /// The claims in force on the object, highest first.
+    pub fn claims<'p>(&self, policy: &'p Policy, metadata: &Metadata) -> Vec<&'p Claim> {
+        let mut claims = policy.claims_on(self.target());
+        claims.retain(|claim| claim.mode != Some(Mode::Off) && claim.objects.selects(|key| metadata.label(key)));
+        claims.sort_by_key(|claim| policy.team(claim.owner).rank);
+        claims
+    }
+}
+
+impl Display for Id {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.target().fmt(f)
+    }
+}
+
+#[derive(Clone, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Metadata {
+    pub name: String,
+    pub namespace: String,
+    pub labels: BTreeMap<String, String>,
+    pub annotations: BTreeMap<String, String>,
+    owner_references: Vec<Owner>,
+}
+
+#[derive(Clone, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Owner {
+    api_version: String,
+    kind: String,
+    controller: bool,
+}
+
+impl Metadata {
+    /// Empty where it cannot be read. The engine then says why.
+    pub fn of(object_json: &str) -> Self {
+        #[derive(Deserialize)]
+        struct Object {
+            metadata: Metadata,
+        }
+        serde_json::from_str::<Object>(object_json).map(|object| object.metadata).unwrap_or_default()
+    }
+
+    pub fn label(&self, key: &str) -> Option<&str> {
+        self.labels.get(key).map(String::as_str)
+    }
+
+    pub fn controller(&self) -> Option<Kind<'_>> {
+        self.owner_references
+            .iter()
+            .find(|owner| owner.controller)
+            .map(|owner| Kind::of(&owner.api_version, &owner.kind))
+    }
+}
+
+/// An object of the cluster or of a repository.
+pub struct Found<'a> {
+    pub id: Id,
+    pub metadata: Metadata,
+    pub json: &'a str,
+}
+
+impl<'a> Found<'a> {
+    pub fn new(kind: Kind<'_>, json: &'a str) -> Self {
+        let metadata = Metadata::of(json);
+        Self { id: Id::new(kind, &metadata.namespace, &metadata.name), metadata, json }
+    }
+
+    pub fn value(&self) -> serde_json::Value {
+        self.json.parse().unwrap_or_default()
+    }
+}

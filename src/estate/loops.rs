@@ -1,0 +1,108 @@
+//! The GitOps loops, and which objects each says are its own.
+
+use std::collections::{HashMap, HashSet};
+
+use serde_json::Value;
+
+use super::{Id, Metadata};
+use crate::json::{items, text};
+use crate::kinds::{self, Kind};
+use crate::policy::{Policy, TeamId};
+
+#[derive(Clone, PartialEq)]
+pub struct Loop {
+    /// Such as `Kustomization flux-system/apps`, or a repository's path.
+    pub label: String,
+    /// The user that it writes as, where it says.
+    pub account: Option<String>,
+    /// Set for a repository, whose team is given.
+    pub team: Option<TeamId>,
+    /// `None` until it has applied something.
+    pub inventory: Option<Vec<Id>>,
+}
+
+impl Loop {
+    pub const KINDS: [Kind<'static>; 3] =
+        [kinds::FLUX_KUSTOMIZATION, kinds::FLUX_HELM_RELEASE, kinds::ARGO_APPLICATION];
+
+    pub fn read(kind: Kind<'_>, object: &Value) -> Self {
+        let namespace = text(object, "/metadata/namespace");
+        let account = Some(text(object, "/spec/serviceAccountName")).filter(|name| !name.is_empty());
+        let of_flux = |entry: &Value| {
+            let [namespace, rest] = text(entry, "/id").splitn(2, '_').collect::<Vec<_>>()[..] else { return None };
+            let [name, group, rest] = rest.rsplitn(3, '_').collect::<Vec<_>>()[..] else { return None };
+            // Flux writes the colons in the names of RBAC objects as two underscores.
+            Some(Id::new(Kind { name, group }, namespace, &rest.replace("__", ":")))
+        };
+        let of_argo = |entry: &Value| {
+            Id::new(
+                Kind { name: text(entry, "/kind"), group: text(entry, "/group") },
+                text(entry, "/namespace"),
+                text(entry, "/name"),
+            )
+        };
+        let inventory = if kind == kinds::ARGO_APPLICATION {
+            object.pointer("/status/resources").map(|list| items(list, "").iter().map(of_argo).collect())
+        } else {
+            object
+                .pointer("/status/inventory")
+                .map(|inventory| items(inventory, "/entries").iter().filter_map(of_flux).collect())
+        };
+        Self {
+            label: format!("{} {namespace}/{}", kind.name, text(object, "/metadata/name")),
+            account: account.map(|name| format!("system:serviceaccount:{namespace}:{name}")),
+            team: None,
+            inventory,
+        }
+    }
+
+    /// The highest team that it acts as.
+    pub fn team(&self, policy: &Policy) -> Option<TeamId> {
+        self.team.or_else(|| policy.teams_of(self.account.as_ref()?).into_iter().min_by_key(|id| policy.team(*id).rank))
+    }
+}
+
+#[derive(Default)]
+pub struct Loops {
+    pub all: Vec<Loop>,
+    /// Namespace and name of each Helm release.
+    pub helm_releases: HashSet<(String, String)>,
+    /// The sources that could not be read.
+    pub unread: Vec<String>,
+    by_object: HashMap<Id, Vec<usize>>,
+    by_label: HashMap<String, usize>,
+}
+
+impl Loops {
+    pub fn add(&mut self, one: Loop) {
+        for id in one.inventory.iter().flatten() {
+            let loops = self.by_object.entry(id.clone()).or_default();
+            loops.extend((loops.last() != Some(&self.all.len())).then_some(self.all.len()));
+        }
+        self.by_label.insert(one.label.clone(), self.all.len());
+        self.all.push(one);
+    }
+
+    pub fn declaring(&self, id: &Id) -> impl Iterator<Item = &Loop> + use<'_> {
+        self.by_object.get(id).into_iter().flatten().filter_map(|index| self.all.get(*index))
+    }
+
+    pub fn objects(&self) -> impl Iterator<Item = &Id> {
+        self.by_object.keys()
+    }
+
+    /// The Flux loop that an object's labels name. Anyone can write those, so it accounts for nothing.
+    pub fn labelled(&self, metadata: &Metadata) -> Option<&Loop> {
+        let named = |kind: Kind<'_>| {
+            let label = |key: &str| metadata.label(&format!("{}/{key}", kind.group));
+            self.by_label.get(&format!("{} {}/{}", kind.name, label("namespace")?, label("name")?))
+        };
+        self.all.get(*named(kinds::FLUX_KUSTOMIZATION).or_else(|| named(kinds::FLUX_HELM_RELEASE))?)
+    }
+
+    pub fn has_release_of(&self, metadata: &Metadata) -> bool {
+        let annotation = |key: &str| metadata.annotations.get(key).cloned();
+        let release = annotation("meta.helm.sh/release-namespace").zip(annotation("meta.helm.sh/release-name"));
+        release.is_some_and(|release| self.helm_releases.contains(&release))
+    }
+}
