@@ -6,16 +6,17 @@ use std::path::PathBuf;
 use clap::ValueHint;
 use jiff::Timestamp;
 
+use super::map::secrets::without_quotes;
 use super::{Exit, PolicyFolder, note, print};
 use crate::cluster::Access;
 use crate::engine::{self, Action, Finding, Writer};
 use crate::estate::{Found, Live, Metadata};
 use crate::manifests::Input;
-use crate::policy::{Claim, Place, Policy, pattern};
+use crate::policy::{Claim, Place, Policy, Zone, pattern};
 use crate::text::{counted, listed, one_line};
 
 /// A pull request's comment holds 65,536 characters.
-const SECTION_SIZE: usize = 12_000;
+const SECTION_SIZE: usize = 10_000;
 
 #[derive(clap::Args)]
 #[command(after_help = "Exit status 1 means that something would newly be refused.
@@ -68,8 +69,8 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
         }
         input.errors
     };
-    let unread = errors.iter().map(|error| format!("\n**Incomplete:** {}\n", escaped(&error.to_line())));
-    print(&(differences.markdown() + &unread.collect::<String>()))?;
+    let unread: Vec<[String; 1]> = errors.iter().map(|error| [without_quotes(error)]).collect();
+    print(&(differences.markdown() + &section("Incomplete", ["Could not be read"], &unread)))?;
     Ok(match super::output::exit(&[], &errors) {
         Exit::Clean if !differences.refused.is_empty() => Exit::Refused,
         exit => exit,
@@ -104,6 +105,14 @@ impl Differences {
             }
         }
         self.see_owners(policies, found);
+        let [was, is] = policies.map(|policy| match policy.zone(&found.id.namespace) {
+            Zone::Tenant(team, _) => team.name.as_str(),
+            Zone::Platform => &policy.platform().name,
+            Zone::Unassigned => "nobody",
+        });
+        if was != is && !found.id.namespace.is_empty() {
+            self.owners.entry(["(zone)", was, is].map(str::to_owned)).or_default().insert(found.id.to_string());
+        }
     }
 
     fn see_owners(&mut self, policies: [&Policy; 2], found: &Found<'_>) {
@@ -156,11 +165,11 @@ impl Differences {
     }
 }
 
-fn section(title: &str, head: [&str; 4], rows: &[[String; 4]]) -> String {
+fn section<const N: usize>(title: &str, head: [&str; N], rows: &[[String; N]]) -> String {
     if rows.is_empty() {
         return String::new();
     }
-    let mut text = format!("\n### {title}\n\n| {} |\n|---|---|---|---|\n", head.join(" | "));
+    let mut text = format!("\n### {title}\n\n| {} |\n{}|\n", head.join(" | "), "|---".repeat(N));
     for (shown, row) in rows.iter().enumerate() {
         if text.len() > SECTION_SIZE {
             return text + &format!("\n… and {} more.\n", rows.len() - shown);

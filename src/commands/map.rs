@@ -3,25 +3,25 @@
 mod boundary;
 mod merge;
 mod mesh;
+mod overlap;
 mod page;
+pub(super) mod secrets;
 mod suggestion;
+mod survey;
 mod table;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
-
-use jiff::Timestamp;
 use serde::Serialize;
 
 use self::boundary::{Boundary, Entry};
-use self::mesh::{Mesh, TenantView};
-use super::output::{self, Located, Row, Verdict};
+use self::mesh::{Authorization, TenantView};
+use self::overlap::Overlap;
+use self::survey::{Survey, live_quotas};
+use super::output::{self, Row};
 use super::{Exit, PolicyFolder, note, print};
 use crate::cluster::Access;
-use crate::engine::{self, Request, Writer};
-use crate::estate::{self, Found, Id, Live, Loops, RepoArgs, Repos, Summary};
-use crate::kinds;
-use crate::policy::{self, Operation, Policy};
-use crate::source::Diagnostic;
+use crate::estate::RepoArgs;
+use crate::policy::{self, Policy};
+use crate::text::one_line;
 
 #[derive(clap::Args)]
 #[command(after_help = "Without --repo it reads the cluster.
@@ -53,6 +53,7 @@ enum Output {
 }
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 struct Map<'a> {
     source: &'static str,
     /// Highest first. The tenants are last, and level.
@@ -60,9 +61,11 @@ struct Map<'a> {
     overlaps: Vec<Overlap<'a>>,
     objects: &'a [Entry],
     tenants: Vec<TenantView<'a>>,
+    /// The policies of the root namespace, which hold for every tenant.
+    mesh_authorization: &'a [Authorization],
     findings: Vec<Row<'a>>,
     /// What could not be read, and so is missing from the map.
-    errors: Vec<&'a str>,
+    errors: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -74,44 +77,22 @@ struct TeamView<'a> {
     repository: Option<&'a str>,
 }
 
-/// Where two teams meet.
-#[derive(Default, Serialize)]
-struct Overlap<'a> {
-    higher: &'a str,
-    lower: &'a str,
-    /// Objects on which a claim decides between them.
-    declared: usize,
-    /// Objects that both touch, with no claim to decide.
-    assumed: usize,
-    /// Pairs of their claims that overlap.
-    claims: usize,
-}
-
-/// All that is read for a map.
-#[derive(Default)]
-pub(super) struct Survey {
-    entries: Vec<Entry>,
-    mesh: Mesh,
-    verdicts: Vec<Verdict>,
-    errors: Vec<Diagnostic>,
-    summaries: Vec<Summary>,
-    /// Quotas and Namespaces, which are judged once everything else is known.
-    seams: Vec<(Id, String)>,
-    is_live: bool,
-}
-
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let policy = args.policy.load()?;
     let survey = match args.repos.read(&policy)? {
         None => super::block_on(Survey::of_cluster(&policy, &args.access))?,
         Some(repos) => {
             repos.skipped.iter().for_each(|skipped| note(&format!("skipped {skipped}")));
+            // This is what a failed `kustomize build` leaves, and its team would seem to meet nobody.
+            for empty in repos.loops.all.iter().filter(|one| one.inventory.as_ref().is_some_and(Vec::is_empty)) {
+                note(&format!("warning: no manifests in {}", one_line(&empty.label)));
+            }
             let has_cluster = args.cluster || args.access.is_given();
             let quotas = has_cluster.then(|| super::block_on(live_quotas(&args.access))).transpose()?;
             Survey::of_repos(&policy, repos, &quotas.unwrap_or_default())
         }
     };
-    let map = survey.map(&policy);
+    let map = Map::of(&survey, &policy);
     print(&match args.output {
         Output::Table => table::render(&map),
         Output::Json => serde_json::to_string_pretty(&map)? + "\n",
@@ -120,84 +101,8 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
     Ok(output::exit(&survey.verdicts, &survey.errors))
 }
 
-async fn live_quotas(access: &Access) -> anyhow::Result<HashMap<Id, String>> {
-    let quotas = Live::connect(access).await?.reader.values(kinds::RESOURCE_QUOTA).await?;
-    let with_id = |json: String| (Found::new(kinds::RESOURCE_QUOTA, &json).id, json);
-    Ok(quotas.iter().map(|quota| with_id(quota.to_string())).collect())
-}
-
-impl Survey {
-    pub async fn of_cluster(policy: &Policy, access: &Access) -> anyhow::Result<Self> {
-        let (mut survey, mut live) = (Self { is_live: true, ..Self::default() }, Live::connect(access).await?);
-        let (loops, kinds) = (live.loops().await, live.kinds(&[policy], &[kinds::LIMIT_RANGE]).await);
-        let mut unseen: BTreeSet<&Id> = loops.objects().filter(|id| loops.declaring(id).nth(1).is_some()).collect();
-        live.each(&kinds, |found| {
-            unseen.remove(&found.id);
-            survey.entries.extend(Entry::live(policy, &found, &loops));
-            survey.see(policy, &found);
-        })
-        .await;
-        // Two loops can share an object of a kind that demarc has no other reason to read.
-        let by_name =
-            |id: &Id| Entry::live(policy, &Found { id: id.clone(), metadata: Default::default(), json: "{}" }, &loops);
-        survey.entries.extend(unseen.into_iter().filter_map(by_name));
-        survey.errors = live.errors;
-        Ok(survey.finished(policy, &loops, &HashMap::new()))
-    }
-
-    fn of_repos(policy: &Policy, repos: Repos, live_quotas: &HashMap<Id, String>) -> Self {
-        let mut survey = Self::default();
-        for (id, declared) in &repos.objects {
-            let merged = merge::merge(policy, id, declared);
-            let json = merged.object.to_string();
-            survey.see(policy, &Found { id: id.clone(), metadata: estate::Metadata::of(&json), json: &json });
-            survey.entries.push(Entry::declared(policy, id, declared, &merged));
-        }
-        survey.errors = repos.errors;
-        survey.finished(policy, &repos.loops, live_quotas)
-    }
-
-    fn see(&mut self, policy: &Policy, found: &Found<'_>) {
-        self.mesh.see(found);
-        self.summaries.push(Summary::of(found));
-        if [kinds::RESOURCE_QUOTA, kinds::NAMESPACE].contains(&found.id.kind()) {
-            return self.seams.push((found.id.clone(), found.json.to_owned()));
-        }
-        self.record(
-            policy,
-            &found.id,
-            engine::admit(policy, &found.id.creation(Writer::Unrecorded, found.json), Timestamp::now()),
-        );
-    }
-
-    fn record(&mut self, policy: &Policy, id: &Id, findings: Vec<engine::Finding>) {
-        if !findings.is_empty() {
-            let findings = findings.into_iter().map(|finding| Located { finding, spot: None }).collect();
-            self.verdicts.push(Verdict::in_cluster(policy, id, findings));
-        }
-    }
-
-    fn finished(mut self, policy: &Policy, loops: &Loops, live_quotas: &HashMap<Id, String>) -> Self {
-        let (facts, now) = (estate::facts(policy, loops, &self.summaries), Timestamp::now());
-        for (id, json) in std::mem::take(&mut self.seams) {
-            let request = Request { facts: Some(&facts), ..id.creation(Writer::Unrecorded, &json) };
-            let old = live_quotas.get(&id).map(String::as_str);
-            let operation = if old.is_some() { Operation::Update } else { Operation::Create };
-            let mut findings = engine::admit(policy, &Request { operation, old, ..request }, now);
-            if id.kind() == kinds::NAMESPACE {
-                // Nobody is deleting it, so this is for information.
-                let deletion = Request { operation: Operation::Delete, old: request.new, new: None, ..request };
-                let recorded = |finding: engine::Finding| finding.with_action(engine::Action::Audit);
-                findings.extend(engine::judge(policy, &deletion, now).into_iter().map(recorded));
-            }
-            self.record(policy, &id, findings);
-        }
-        self.verdicts.sort_by(|a, b| (&a.tenant, &a.id).cmp(&(&b.tenant, &b.id)));
-        self.entries.sort_by(|a, b| (a.boundary, &a.id).cmp(&(b.boundary, &b.id)));
-        self
-    }
-
-    fn map<'a>(&'a self, policy: &'a Policy) -> Map<'a> {
+impl<'a> Map<'a> {
+    fn of(survey: &'a Survey, policy: &'a Policy) -> Self {
         let mut teams: Vec<_> = policy.teams().iter().collect();
         teams.sort_by_key(|team| (team.rank, &team.name));
         let view = |team: &&'a policy::Team| TeamView {
@@ -206,44 +111,26 @@ impl Survey {
             contact: team.contact.as_deref(),
             repository: team.repository.as_deref(),
         };
-        Map {
-            source: if self.is_live { "cluster" } else { "repositories" },
+        Self {
+            source: if survey.is_live { "cluster" } else { "repositories" },
             precedence: teams.iter().map(view).collect(),
-            overlaps: self.overlaps(policy),
-            objects: &self.entries,
+            overlaps: overlap::overlaps(policy, &survey.entries),
+            objects: &survey.entries,
             tenants: teams
                 .iter()
-                .filter_map(|team| Some(self.mesh.view(policy, team, team.tenant.as_ref()?)))
+                .filter_map(|team| Some(survey.mesh.view(policy, team, team.tenant.as_ref()?)))
                 .collect(),
-            findings: output::rows(&self.verdicts),
-            errors: self.errors.iter().map(|error| error.message.as_str()).collect(),
+            mesh_authorization: survey.mesh.authorization_in(&policy.root_namespace),
+            findings: output::rows(&survey.verdicts),
+            errors: survey.errors.iter().map(secrets::without_quotes).collect(),
         }
     }
 
-    fn overlaps<'a>(&self, policy: &'a Policy) -> Vec<Overlap<'a>> {
-        let mut overlaps = BTreeMap::new();
-        let mut count = |a, b, add: fn(&mut Overlap<'_>)| {
-            let mut pair = [policy.team(a), policy.team(b)].map(|team| (team.rank, team.name.as_str()));
-            pair.sort_unstable();
-            let [(_, higher), (_, lower)] = pair;
-            if a != b {
-                add(overlaps.entry(pair).or_insert(Overlap { higher, lower, ..Overlap::default() }));
-            }
-        };
-        for meeting in policy::meetings(policy).iter().filter(|meeting| meeting.place.is_some()) {
-            count(meeting.higher.owner, meeting.lower.owner, |overlap| overlap.claims += 1);
-        }
-        for entry in &self.entries {
-            for (a, b) in
-                entry.teams.iter().flat_map(|a| entry.teams.iter().filter(move |b| a < *b).map(move |b| (*a, *b)))
-            {
-                match entry.boundary {
-                    Boundary::Assumed => count(a, b, |overlap| overlap.assumed += 1),
-                    Boundary::Declared => count(a, b, |overlap| overlap.declared += 1),
-                    Boundary::None => {}
-                }
-            }
-        }
-        overlaps.into_values().collect()
+    fn with(&self, boundary: Boundary) -> impl Iterator<Item = &'a Entry> + use<'a> {
+        self.objects.iter().filter(move |entry| entry.boundary == boundary)
+    }
+
+    fn authorities(&self) -> impl Iterator<Item = &TeamView<'a>> {
+        self.precedence.iter().filter(|team| !team.is_tenant)
     }
 }

@@ -76,10 +76,16 @@ impl Place {
         let names = pattern::leading_names(&self.pattern);
         match value {
             _ if value.is_null() || pattern::is_free(kind, &names) => {}
-            Value::Object(map) if map.is_empty() && matches!(names[..], [] | ["metadata"] | ["metadata", _]) => {}
-            Value::Object(map) if !map.is_empty() => {
+            // Null is absent. A list entry with nothing else still holds its position.
+            Value::Object(map) if map.values().all(Value::is_null) => {
+                if !matches!(names[..], [] | ["metadata"] | ["metadata", _]) {
+                    leaves.push((self.clone(), json!({})));
+                }
+            }
+            Value::Object(map) => {
                 // The name of a list entry is part of its place.
-                let is_named = matches!(self.pattern.last(), Some(Segment::Where(..))) && map.len() > 1;
+                let is_named = matches!(self.pattern.last(), Some(Segment::Where(..)))
+                    && map.values().filter(|value| !value.is_null()).count() > 1;
                 for (key, value) in map.iter().filter(|(key, _)| !(is_named && *key == "name")) {
                     self.then(Segment::name(key), None).collect(kind, value, leaves);
                 }

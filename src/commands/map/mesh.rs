@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::estate::Found;
+use crate::estate::Id;
 use crate::json::{entries, items, plain, text, texts};
 use crate::kinds;
 use crate::policy::{Policy, Team, Tenant, Zone};
@@ -23,6 +23,9 @@ struct Contents {
     /// The PeerAuthentications that are for some workloads only.
     overrides: Vec<String>,
 }
+
+static NOTHING: Contents =
+    Contents { routes: Vec::new(), authorization: Vec::new(), mode: None, overrides: Vec::new() };
 
 #[derive(Serialize)]
 pub struct Route {
@@ -71,29 +74,37 @@ pub struct TenantView<'a> {
 }
 
 impl Mesh {
-    pub fn see(&mut self, found: &Found<'_>) {
-        let (contents, kind) = (self.0.entry(found.id.namespace.clone()).or_default(), found.id.kind());
-        let Some(object) = kind.is_mesh().then(|| found.value()) else { return };
-        let name = found.id.to_string();
-        match kind {
-            kinds::VIRTUAL_SERVICE => contents.routes.extend(routes(
-                &name,
-                &object,
-                ["hosts", "http", "route", "destination/host", "timeout"],
-            )),
+    pub fn see_namespace(&mut self, namespace: &str) {
+        if !namespace.is_empty() && !self.0.contains_key(namespace) {
+            self.0.insert(namespace.to_owned(), Contents::default());
+        }
+    }
+
+    pub fn authorization_in(&self, namespace: &str) -> &[Authorization] {
+        self.0.get(namespace).map_or(&[], |contents| &contents.authorization)
+    }
+
+    pub fn see(&mut self, id: &Id, object: &Value) {
+        self.see_namespace(&id.namespace);
+        let Some(contents) = self.0.get_mut(&id.namespace) else { return };
+        let name = id.to_string();
+        match id.kind() {
+            kinds::VIRTUAL_SERVICE => {
+                contents.routes.extend(routes(&name, object, ["hosts", "http", "route", "destination/host", "timeout"]))
+            }
             kinds::HTTP_ROUTE | kinds::GRPC_ROUTE => {
                 contents.routes.extend(routes(
                     &name,
-                    &object,
+                    object,
                     ["hostnames", "rules", "backendRefs", "name", "timeouts/request"],
                 ));
             }
-            kinds::AUTHORIZATION_POLICY => contents.authorization.push(authorization(name, &object)),
+            kinds::AUTHORIZATION_POLICY => contents.authorization.push(authorization(name, object)),
             kinds::PEER_AUTHENTICATION => {
-                let mode = Some(text(&object, "/spec/mtls/mode")).filter(|mode| !matches!(*mode, "" | "UNSET"));
-                let ports = entries(&object, "/spec/portLevelMtls")
+                let mode = Some(text(object, "/spec/mtls/mode")).filter(|mode| !matches!(*mode, "" | "UNSET"));
+                let ports = entries(object, "/spec/portLevelMtls")
                     .map(|(port, mtls)| format!("port {port} {}", text(mtls, "/mode")));
-                match selector(&object) {
+                match selector(object) {
                     Some(selector) => contents
                         .overrides
                         .push(format!("{selector}: {}", listed(mode.map(str::to_owned).into_iter().chain(ports)))),
@@ -109,9 +120,12 @@ impl Mesh {
             |prefix: &'a str| self.0.range(prefix.to_owned()..).take_while(move |(name, _)| name.starts_with(prefix));
         let own =
             tenant.namespaces.iter().flat_map(|glob| starting(glob.prefix()).filter(|(name, _)| glob.matches(name)));
-        let own: BTreeMap<&String, &Contents> = own.collect();
+        let mut own: BTreeMap<&str, &Contents> = own.map(|(name, contents)| (name.as_str(), contents)).collect();
+        for glob in tenant.namespaces.iter().filter(|glob| glob.is_literal()) {
+            own.entry(glob.as_str()).or_insert(&NOTHING);
+        }
         let of_mesh = self.0.get(&policy.root_namespace).and_then(|root| root.mode.as_deref());
-        let mtls = |(namespace, contents): (&&'a String, &&'a Contents)| {
+        let mtls = |(namespace, contents): (&&'a str, &&'a Contents)| {
             let inherited = of_mesh.map_or(("PERMISSIVE", "Istio's default"), |mode| (mode, "mesh"));
             let (mode, from) = contents.mode.as_deref().map_or(inherited, |mode| (mode, "namespace"));
             Mtls { namespace, mode, from, overrides: &contents.overrides }
@@ -168,19 +182,22 @@ fn selector(object: &Value) -> Option<String> {
 }
 
 fn authorization(name: String, object: &Value) -> Authorization {
+    // All conditions of one source must hold, and any one source is enough.
+    let source = |from: &Value| {
+        let conditions = entries(from, "/source").map(|(key, values)| format!("{key} {}", listed(texts(values, ""))));
+        conditions.collect::<Vec<_>>().join(" and ")
+    };
     let sources = items(object, "/spec/rules").iter().flat_map(|rule| {
-        let named = |from| {
-            ["principals", "namespaces", "serviceAccounts"]
-                .into_iter()
-                .flat_map(move |key| texts(from, &format!("/source/{key}")))
-        };
-        items(rule, "/from").iter().flat_map(named).chain(items(rule, "/from").is_empty().then_some("anyone"))
+        let from = items(rule, "/from");
+        from.iter().map(source).chain(from.is_empty().then(String::new))
     });
+    let dry_run = text(object, "/metadata/annotations/istio.io~1dry-run");
     Authorization {
         object: name,
         action: object.pointer("/spec/action").map_or("ALLOW".to_owned(), plain),
-        scope: selector(object).unwrap_or_else(|| "the whole namespace".to_owned()),
-        sources: sources.map(str::to_owned).collect(),
-        is_dry_run: text(object, "/metadata/annotations/istio.io~1dry-run") == "true",
+        scope: selector(object).unwrap_or_else(|| "every workload".to_owned()),
+        sources: sources.map(|source| if source.is_empty() { "anyone".to_owned() } else { source }).collect(),
+        // Istio reads it with Go's ParseBool.
+        is_dry_run: matches!(dry_run, "1" | "t" | "T" | "true" | "True" | "TRUE"),
     }
 }

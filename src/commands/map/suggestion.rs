@@ -10,12 +10,17 @@ use crate::policy::pattern::{self, Segment};
 use crate::policy::{Place, Policy, TeamId};
 
 /// Gives each of `places` to the team beside it. With none, the highest of `teams` gets the lifecycle.
-pub fn suggest(policy: &Policy, id: &Id, teams: &BTreeSet<TeamId>, places: Vec<(TeamId, &Place)>) -> String {
+pub fn suggest(policy: &Policy, id: &Id, teams: &BTreeSet<TeamId>, mut places: Vec<(TeamId, &Place)>) -> String {
     let mut lists: BTreeMap<TeamId, BTreeMap<&str, BTreeSet<String>>> = BTreeMap::new();
+    // A claim cannot name a position, so it takes the whole list. The highest team that has a part in it gets it.
+    places.sort_by_key(|(team, _)| (policy.team(*team).rank, *team));
+    let mut given = BTreeSet::new();
     for (team, place) in places {
-        // A claim cannot name a position, so it takes the whole list.
         let path: Vec<Segment> =
             place.pattern.iter().take_while(|segment| **segment != Segment::Any).cloned().collect();
+        if !given.insert(json_path(&path)) {
+            continue;
+        }
         let (list, item) = match pattern::leading_names(&path).as_slice() {
             ["metadata", "labels", key] => ("labels", (*key).to_owned()),
             ["metadata", "annotations", key] => ("annotations", (*key).to_owned()),
@@ -68,7 +73,9 @@ fn claim(policy: &Policy, id: &Id, team: TeamId, parts: &str) -> String {
 
 fn json_path(path: &[Segment]) -> String {
     let literal = |text: &str| {
-        format!("'{}'", json!(text).to_string().trim_matches('"').replace("\\\"", "\"").replace('\'', "\\'"))
+        let json = json!(text).to_string();
+        let inside = json.get(1..json.len() - 1).unwrap_or_default();
+        format!("'{}'", inside.replace("\\\"", "\"").replace('\'', "\\'"))
     };
     let step = |segment: &Segment| match segment {
         Segment::Key(key)

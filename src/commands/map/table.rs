@@ -5,14 +5,14 @@ use super::boundary::{Boundary, Declarer, Entry, FieldView};
 use crate::text::{counted, listed, one_line};
 
 pub fn render(map: &Map<'_>) -> String {
-    let authorities: Vec<&str> = map.precedence.iter().filter(|team| !team.is_tenant).map(|team| team.name).collect();
+    let authorities: Vec<&str> = map.authorities().map(|team| team.name).collect();
     let mut text = format!("Precedence: {} > tenants\n\n", authorities.join(" > "));
     let row = |entry: &Entry| {
         let lifecycle = entry.lifecycle.as_ref().map_or("-", |owner| &owner.team);
         [
             entry.object.clone(),
             entry.boundary.name().to_owned(),
-            listed(entry.declared_by.iter().map(declarer)),
+            listed(entry.declared_by.iter().map(Declarer::name)),
             lifecycle.to_owned(),
         ]
     };
@@ -37,23 +37,13 @@ pub fn render(map: &Map<'_>) -> String {
             one_line(row.message)
         );
     }
-    let with = |boundary: Boundary| map.objects.iter().filter(|entry| entry.boundary == boundary).count();
+    let with = |boundary: Boundary| map.with(boundary).count();
     let (objects, findings) = (counted(map.objects.len(), "object"), counted(map.findings.len(), "finding"));
     text + &format!(
         "\n{objects}: {} declared and {} assumed boundaries, {findings}.\n",
         with(Boundary::Declared),
         with(Boundary::Assumed)
     )
-}
-
-fn declarer(declarer: &Declarer) -> &str {
-    declarer.team.as_deref().unwrap_or(&declarer.through)
-}
-
-impl FieldView {
-    pub fn merged(&self) -> &str {
-        self.value.as_deref().unwrap_or(if self.owner.is_some() { "(absent)" } else { "(whichever applied last)" })
-    }
 }
 
 fn field(field: &FieldView) -> [String; 4] {

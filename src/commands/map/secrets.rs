@@ -1,0 +1,26 @@
+//! Keeps the values of Secrets out of what is published. Each value, finding and error passes through here.
+
+use serde_json::Value;
+
+use crate::estate::Id;
+use crate::json::plain;
+use crate::kinds;
+use crate::source::Diagnostic;
+use crate::text::clipped;
+
+/// Of any group, since a mistyped `apiVersion` makes the data no less secret.
+pub fn is_secret(id: &Id) -> bool {
+    id.kind().name == kinds::SECRET.name
+}
+
+/// A Secret's labels and annotations are hidden too: tools keep copies of the whole object there.
+pub fn shown(id: &Id, value: &Value) -> String {
+    if is_secret(id) { "(hidden)".to_owned() } else { clipped(&plain(value), 200).into_owned() }
+}
+
+/// The parser quotes the text that it stumbles on, and a file that cannot be parsed may be a Secret.
+pub fn without_quotes(error: &Diagnostic) -> String {
+    const UNPARSED: &str = "not valid YAML";
+    let message = if error.message.starts_with(UNPARSED) { UNPARSED } else { &error.message };
+    Diagnostic::error(message.to_owned(), error.spot.clone()).to_line()
+}

@@ -1,0 +1,114 @@
+//! One pass over a cluster or over repositories, which gathers and judges all that the map shows.
+
+use std::collections::{BTreeSet, HashMap};
+
+use jiff::Timestamp;
+
+use super::boundary::Entry;
+use super::merge;
+use super::mesh::Mesh;
+use super::secrets::is_secret;
+use crate::cluster::Access;
+use crate::commands::output::{Located, Verdict};
+use crate::engine::{self, Request, Writer};
+use crate::estate::{self, Found, Id, Live, Loops, Metadata, Repos, Summary};
+use crate::kinds;
+use crate::policy::{Operation, Policy};
+use crate::source::Diagnostic;
+
+/// All that is read for a map.
+#[derive(Default)]
+pub struct Survey {
+    pub entries: Vec<Entry>,
+    pub mesh: Mesh,
+    pub verdicts: Vec<Verdict>,
+    pub errors: Vec<Diagnostic>,
+    summaries: Vec<Summary>,
+    /// Quotas and Namespaces, which are judged once everything else is known.
+    seams: Vec<(Id, String)>,
+    pub is_live: bool,
+}
+
+pub async fn live_quotas(access: &Access) -> anyhow::Result<HashMap<Id, String>> {
+    let quotas = Live::connect(access).await?.reader.values(kinds::RESOURCE_QUOTA).await?;
+    let with_id = |json: String| (Found::new(kinds::RESOURCE_QUOTA, &json).id, json);
+    Ok(quotas.iter().map(|quota| with_id(quota.to_string())).collect())
+}
+
+impl Survey {
+    pub async fn of_cluster(policy: &Policy, access: &Access) -> anyhow::Result<Self> {
+        let (mut survey, mut live) = (Self { is_live: true, ..Self::default() }, Live::connect(access).await?);
+        let (loops, kinds) = (live.loops().await, live.kinds(&[policy], &[kinds::LIMIT_RANGE]).await);
+        let mut unseen: BTreeSet<&Id> = loops.objects().filter(|id| loops.declaring(id).nth(1).is_some()).collect();
+        live.each(&kinds, |found| {
+            unseen.remove(&found.id);
+            survey.entries.extend(Entry::live(policy, &found, &loops));
+            survey.see(policy, &found);
+        })
+        .await;
+        // Two loops can share an object of a kind that demarc has no other reason to read.
+        let by_name =
+            |id: &Id| Entry::live(policy, &Found { id: id.clone(), metadata: Default::default(), json: "{}" }, &loops);
+        survey.entries.extend(unseen.into_iter().filter_map(by_name));
+        survey.errors = live.errors;
+        Ok(survey.finished(policy, &loops, &HashMap::new()))
+    }
+
+    pub fn of_repos(policy: &Policy, repos: Repos, live_quotas: &HashMap<Id, String>) -> Self {
+        let mut survey = Self::default();
+        for (id, declared) in &repos.objects {
+            let merged = merge::merge(policy, id, declared);
+            let json = merged.object.to_string();
+            survey.see(policy, &Found { id: id.clone(), metadata: Metadata::of(&json), json: &json });
+            survey.entries.push(Entry::declared(policy, id, declared, &merged));
+        }
+        survey.errors = repos.errors;
+        survey.finished(policy, &repos.loops, live_quotas)
+    }
+
+    fn see(&mut self, policy: &Policy, found: &Found<'_>) {
+        let request = found.id.creation(Writer::Unrecorded, found.json);
+        if found.id.kind().is_mesh() {
+            // A manifest gets its defaults on the way in. What is in the cluster is as it is.
+            let mended = (!self.is_live).then(|| engine::mend(policy, &request, Timestamp::now())).flatten();
+            self.mesh.see(&found.id, &mended.map_or_else(|| found.value(), |mended| mended.after));
+        } else {
+            self.mesh.see_namespace(&found.id.namespace);
+        }
+        self.summaries.push(Summary::of(found));
+        if [kinds::RESOURCE_QUOTA, kinds::NAMESPACE].contains(&found.id.kind()) {
+            return self.seams.push((found.id.clone(), found.json.to_owned()));
+        }
+        self.record(policy, &found.id, engine::admit(policy, &request, Timestamp::now()));
+    }
+
+    fn record(&mut self, policy: &Policy, id: &Id, mut findings: Vec<engine::Finding>) {
+        if is_secret(id) {
+            findings.iter_mut().for_each(|finding| finding.message = "`demarc check` says what is wrong here.".into());
+        }
+        if !findings.is_empty() {
+            let findings = findings.into_iter().map(|finding| Located { finding, spot: None }).collect();
+            self.verdicts.push(Verdict::in_cluster(policy, id, findings));
+        }
+    }
+
+    fn finished(mut self, policy: &Policy, loops: &Loops, live_quotas: &HashMap<Id, String>) -> Self {
+        let (facts, now) = (estate::facts(policy, loops, &self.summaries), Timestamp::now());
+        for (id, json) in std::mem::take(&mut self.seams) {
+            let request = Request { facts: Some(&facts), ..id.creation(Writer::Unrecorded, &json) };
+            let old = live_quotas.get(&id).map(String::as_str);
+            let operation = if old.is_some() { Operation::Update } else { Operation::Create };
+            let mut findings = engine::admit(policy, &Request { operation, old, ..request }, now);
+            if id.kind() == kinds::NAMESPACE {
+                // Nobody is deleting it, so this is for information.
+                let deletion = Request { operation: Operation::Delete, old: request.new, new: None, ..request };
+                let recorded = |finding: engine::Finding| finding.with_action(engine::Action::Audit);
+                findings.extend(engine::judge(policy, &deletion, now).into_iter().map(recorded));
+            }
+            self.record(policy, &id, findings);
+        }
+        self.verdicts.sort_by(|a, b| (&a.tenant, &a.id).cmp(&(&b.tenant, &b.id)));
+        self.entries.sort_by(|a, b| (a.boundary, &a.id).cmp(&(b.boundary, &b.id)));
+        self
+    }
+}
