@@ -29,10 +29,11 @@ demo: ## Show an admitted, a refused and a patched apply on a real API server
 test: ## Run every test, including those that start an API server
 	@scripts/test
 
-lint: ## Run rustfmt, clippy and shellcheck
+lint: ## Run rustfmt, clippy, shellcheck and, if it is installed, node --check
 	cargo fmt --check
 	cargo clippy --locked --all-targets -- -D warnings
 	PATH=$$(scripts/tool-path shellcheck) && shellcheck .ci/run certs/generate scripts/*
+	if command -v node >/dev/null; then node --check src/commands/map/page/search.js; else echo "No node: the page's script is not checked." >&2; fi
 	scripts/lint-chart
 	scripts/bench lint
 

@@ -3,9 +3,12 @@
 mod check;
 mod claims;
 mod client_certificates;
+mod diff;
 mod explain;
 mod limits;
 mod lint;
+mod map;
+mod page;
 mod registration;
 mod reload;
 mod serve;

@@ -1,0 +1,233 @@
+//! `demarc map` on repositories.
+
+use serde_json::{Value, json};
+
+use crate::{Folder, assert_has, assert_lacks, committed, items};
+
+pub const ESTATE: &str =
+    "map --policy policy --repo platform=platform --repo security=security --repo data=data --repo shop=application";
+
+/// A copy of `examples/estate`.
+pub fn estate() -> Folder {
+    let (folder, root) = (Folder::new(), concat!(env!("CARGO_MANIFEST_DIR"), "/examples/estate"));
+    for file in walkdir::WalkDir::new(root).into_iter().map(Result::unwrap).filter(|it| it.file_type().is_file()) {
+        folder.write(file.path().strip_prefix(root).unwrap().to_str().unwrap(), std::fs::read(file.path()).unwrap());
+    }
+    folder
+}
+
+pub fn object(api_version: &str, kind: &str, name: &str, rest: &str) -> String {
+    format!("---\napiVersion: {api_version}\nkind: {kind}\nmetadata: {{name: {name}, namespace: shop}}\n{rest}\n")
+}
+
+pub fn claim(name: &str, spec: &str) -> String {
+    format!("---\napiVersion: demarc.dev/v1\nkind: Claim\nmetadata: {{name: {name}}}\nspec: {spec}\n")
+}
+
+fn namespace(labels: &str) -> String {
+    format!("apiVersion: v1\nkind: Namespace\nmetadata: {{name: shop, labels: {labels}}}\n")
+}
+
+#[track_caller]
+fn map(folder: &Folder, code: i32) -> Value {
+    folder.run(&format!("{ESTATE} --output json")).exits(code).json()
+}
+
+#[track_caller]
+fn find<'m>(list: &'m Value, key: &str, value: &str) -> &'m Value {
+    items(list).iter().find(|it| it[key] == value).unwrap_or_else(|| panic!("no {value} in {list:#}"))
+}
+
+#[track_caller]
+fn entry<'m>(map: &'m Value, object: &str) -> &'m Value {
+    find(&map["objects"], "object", object)
+}
+
+/// Pastes the suggested Claim into the policy, and returns the object's entry after that.
+#[track_caller]
+fn declare(folder: &Folder, object: &str) -> Value {
+    let before = map(folder, 0);
+    assert_eq!(entry(&before, object)["boundary"], "assumed");
+    folder.write("policy/pasted.yaml", entry(&before, object)["suggestedClaim"].as_str().unwrap());
+    let lint = folder.run("lint --policy policy").exits(0);
+    assert_lacks(&(lint.stdout + &lint.stderr), "warning:");
+    let after = entry(&map(folder, 0), object).clone();
+    assert_eq!((&after["boundary"], &after["suggestedClaim"]), (&json!("declared"), &Value::Null), "{after:#}");
+    after
+}
+
+#[test]
+fn the_example_has_a_declared_overlap_an_assumed_one_and_a_quota_seam() {
+    let map = map(&estate(), 0);
+    assert_eq!(
+        entry(&map, "Namespace shop")["fields"],
+        json!([{
+            "path": "metadata.labels[pod-security.kubernetes.io/enforce]",
+            "owner": {"team": "security", "claim": "pod-security"},
+            "value": "restricted",
+            "declared": {"security": "restricted", "shop": "baseline"},
+        }])
+    );
+    assert_eq!(
+        entry(&map, "ConfigMap shop/database")["fields"],
+        json!([{"path": "data[pool.size]", "owner": null, "value": null, "declared": {"data": "20", "shop": "50"}}])
+    );
+    assert_eq!(
+        map["overlaps"],
+        json!([
+            {"higher": "security", "lower": "shop", "declared": 1, "assumed": 0, "claims": 0},
+            {"higher": "platform", "lower": "data", "declared": 1, "assumed": 0, "claims": 0},
+            {"higher": "data", "lower": "shop", "declared": 0, "assumed": 1, "claims": 0},
+        ])
+    );
+    let seam = find(&map["findings"], "rule", "seam/quota");
+    assert_eq!((&seam["action"], &seam["path"]), (&json!("warn"), &json!("spec.hard[requests.cpu]")));
+    assert_has(seam["message"].as_str().unwrap(), "rollout of Deployment shop/web of shop");
+}
+
+#[test]
+fn the_manual_shows_what_the_example_prints() {
+    let table = estate().run(ESTATE).exits(0).stdout;
+    let start = table.find("\nConfigMap shop/database (assumed)").unwrap();
+    assert_has(&committed("docs/map.md"), &table[start..table.find("\nResourceQuota shop/compute (").unwrap()]);
+}
+
+#[test]
+fn pasting_the_suggested_claim_declares_the_boundary() {
+    let field = &declare(&estate(), "ConfigMap shop/database")["fields"][0];
+    assert_eq!((&field["owner"]["team"], &field["value"]), (&json!("data"), &json!("20")));
+}
+
+#[test]
+fn suggests_a_claim_that_holds_for_any_shape_of_overlap() {
+    for (ours, theirs) in [
+        ("spec: {a: 1}", "spec: {a: 1}"),
+        ("spec: {a: 1, b: 2}", "spec: {c: 3}"),
+        (r#"spec: {'it''s "so"': 1, 'a\b': 1, é: 1, '*': 1}"#, r#"spec: {'it''s "so"': 2, 'a\b': 2, é: 2, '*': 2}"#),
+        ("spec: {list: [{a: 1}, {a: 2}]}", "spec: {list: [{a: 3}]}"),
+        ("spec: {list: [{name: x, a: 1}, {name: z, a: 1}]}", "spec: {list: [{name: z, a: 2}]}"),
+        ("spec: {list: [1, 2]}", "spec: {list: []}"),
+    ] {
+        let folder = estate();
+        folder.write("application/widget.yaml", object("example.com/v1", "Widget", "w", ours));
+        folder.write("data/widget.yaml", object("example.com/v1", "Widget", "w", theirs));
+        declare(&folder, "Widget shop/w");
+    }
+}
+
+#[test]
+fn an_empty_map_takes_nothing_from_another_team() {
+    let folder = estate();
+    folder.write("security/stub.yaml", object("networking.istio.io/v1", "VirtualService", "web", "spec: {}"));
+    let map = map(&folder, 0);
+    assert_eq!(entry(&map, "VirtualService shop/web")["fields"], json!([]));
+    assert_eq!(items(&find(&map["tenants"], "name", "shop")["routes"]).len(), 2);
+}
+
+#[test]
+fn judges_the_list_that_its_owner_declares() {
+    let folder = estate();
+    let policy = |rules: &str| object("security.istio.io/v1", "AuthorizationPolicy", "both", &format!("spec: {rules}"));
+    let spec = "{authority: security, match: {kinds: [AuthorizationPolicy.security.istio.io]}, fields: [$.spec.rules]}";
+    let (a, b) = ("{from: [{source: {namespaces: [a]}}]}", "{from: [{source: {namespaces: [b]}}]}");
+    folder.write("policy/rules.yaml", claim("rules", spec));
+    folder.write("security/both.yaml", policy(&format!("{{rules: [{a}, {b}]}}")));
+    let theirs = format!("{{selector: {{matchLabels: {{app: web}}}}, rules: [{{to: [{{}}]}}, {b}, {a}]}}");
+    folder.write("application/both.yaml", policy(&theirs));
+    let map = map(&folder, 0);
+    let both = find(&find(&map["tenants"], "name", "shop")["authorization"], "object", "AuthorizationPolicy shop/both");
+    assert_eq!(both["sources"], json!(["namespaces a", "namespaces b"]));
+}
+
+#[test]
+fn a_tenant_may_enrol_its_own_namespace() {
+    let folder = estate();
+    folder.write("security/shop.yaml", "").write("application/namespace.yaml", namespace("{istio-injection: enabled}"));
+    let map = map(&folder, 0);
+    let entry = entry(&map, "Namespace shop");
+    assert_eq!((&entry["boundary"], &entry["fields"]), (&json!("none"), &json!([])));
+}
+
+#[test]
+fn an_enrolment_that_another_loop_would_prune_is_contested() {
+    let folder = estate();
+    folder.write("security/shop.yaml", namespace("{pod-security.kubernetes.io/enforce: restricted}"));
+    let map = map(&folder, 0);
+    let label = find(&entry(&map, "Namespace shop")["fields"], "path", "metadata.labels[istio-injection]");
+    assert_eq!((&label["owner"]["team"], &label["value"]), (&json!("platform"), &json!("enabled")));
+}
+
+#[test]
+fn any_other_mesh_label_is_the_platforms() {
+    let folder = estate();
+    folder.write("application/namespace.yaml", namespace("{istio-injection: disabled}"));
+    folder.write("security/shop.yaml", namespace("{}"));
+    let map = map(&folder, 1);
+    let label = find(&entry(&map, "Namespace shop")["fields"], "path", "metadata.labels[istio-injection]");
+    assert_eq!((&label["owner"]["team"], &label["value"]), (&json!("platform"), &Value::Null));
+    assert_eq!(find(&map["findings"], "rule", "baseline/enrollment")["action"], "deny");
+}
+
+#[test]
+fn a_pair_that_a_claim_decides_stays_declared_beside_an_assumed_one() {
+    let folder = estate();
+    folder.write("data/namespace.yaml", namespace("{tier: gold}"));
+    folder.write("application/namespace.yaml", namespace("{istio-injection: enabled, tier: silver}"));
+    let map = map(&folder, 0);
+    let assumed: Vec<_> = items(&map["overlaps"]).iter().filter(|it| it["assumed"] != 0).collect();
+    assert_eq!(assumed, [&json!({"higher": "data", "lower": "shop", "declared": 0, "assumed": 2, "claims": 0})]);
+}
+
+#[test]
+fn shows_a_tenants_part_of_the_mesh() {
+    let folder = estate();
+    let rules = "spec: {action: DENY, rules: [{from: [{source: {ipBlocks: [10.0.0.0/8], notNamespaces: [a]}}]}, {}]}";
+    folder.write("security/block.yaml", object("security.istio.io/v1", "AuthorizationPolicy", "block", rules));
+    let map = map(&folder, 0);
+    let shop = find(&map["tenants"], "name", "shop");
+    assert_eq!(shop["hosts"], json!(["shop.example.com"]));
+    assert_eq!(shop["mtls"], json!([{"namespace": "shop", "mode": "STRICT", "from": "mesh", "overrides": []}]));
+    assert_eq!(find(&map["tenants"], "name", "catalog")["mtls"][0]["mode"], "STRICT");
+    assert_eq!(find(&shop["routes"], "name", "checkout")["timeout"], "30s");
+    assert_eq!(find(&shop["routes"], "name", "pages")["timeout"], "15s");
+    assert_eq!(find(&shop["dependencies"], "service", "payments/api")["team"], "payments");
+    let policy = |name: &str| find(&shop["authorization"], "object", &format!("AuthorizationPolicy shop/{name}"));
+    assert_eq!([&policy("no-admin")["isDryRun"], &policy("web")["isDryRun"]], [true, false]);
+    assert_eq!(policy("block")["sources"], json!(["ipBlocks 10.0.0.0/8 and notNamespaces a", "anyone"]));
+    assert_eq!(map["meshAuthorization"][0]["object"], "AuthorizationPolicy istio-system/deny-all");
+}
+
+#[test]
+fn no_format_holds_a_secrets_data() {
+    let folder = estate();
+    let secret = |value: &str| {
+        let annotations =
+            json!({"kubectl.kubernetes.io/last-applied-configuration": value, "copy": value, "pin": 424_242});
+        let metadata = json!({"name": "login", "namespace": "shop", "annotations": annotations});
+        json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": {"password": value}})
+    };
+    folder.write("data/secret.json", secret("hunter2").to_string());
+    folder.write("application/secret.json", secret("hunter3").to_string());
+    folder.write("data/broken.yaml", object("v1", "Secret", "broken", "stringData: {hunter4: a, hunter4: b}"));
+    for format in ["table", "json", "html"] {
+        let run = folder.run(&format!("{ESTATE} --output {format}")).exits(2).prints("stringData.password");
+        let run = run.prints("(hidden)").prints("request/malformed");
+        assert_lacks(&run.stdout, "hunter");
+        assert_lacks(&run.stdout, "424242");
+    }
+}
+
+#[test]
+fn says_what_it_could_not_read() {
+    let folder = estate();
+    folder.write("data/broken.yaml", "apiVersion: v1\nkind: ConfigMap\nkind: Secret\n");
+    assert_eq!(map(&folder, 2)["errors"], json!(["data/broken.yaml:3: not valid YAML"]));
+    folder.run(&format!("{ESTATE} --output html")).exits(2).prints("This map is incomplete").prints("broken.yaml:3");
+    folder.run("map --policy policy --repo shpo=application").exits(2).complains("Did you mean `shop`?");
+    folder.run("map --policy policy --repo shop=nowhere").exits(2).complains("cannot read nowhere");
+    folder
+        .write("empty.yaml", "")
+        .run("map --policy policy --repo shop=empty.yaml")
+        .complains("no manifests in empty.yaml");
+    folder.run("map --policy policy --repo application").exits(2).complains("expected AUTHORITY=PATH");
+}
