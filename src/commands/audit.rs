@@ -86,19 +86,29 @@ pub(super) async fn audit(policy: &Policy, repos: Option<&Repos>, access: &Acces
         let claims = found.id.claims(policy, &found.metadata);
         let mut findings = engine::admit(policy, &found.id.creation(Writer::Unrecorded, found.json), now);
         baseline.see(policy, &found);
-        usage.see(policy, &found, &claims, &findings, repos);
         let remarks = provenance::remarks(policy, &found, &claims, &loops, repos);
         findings.extend(remarks.into_iter().filter_map(|remark| about(&found.id, found.json, remark)));
+        usage.see(policy, &found, &claims, &findings, repos);
         add(&found.id, findings);
     })
     .await;
-    let missing = baseline.missing(policy, &mut live).await;
+    for (id, remark) in baseline.missing(policy, &mut live).await {
+        let finding = about(&id, "{}", remark);
+        usage.exceptions.extend(finding.iter().filter_map(|finding| finding.exception.clone()));
+        add(&id, finding.into_iter().collect());
+    }
     // What could not be listed may be what uses them.
-    let unused = usage.remarks(policy, now, live.errors.is_empty());
-    for (id, remark) in missing.into_iter().chain(unused) {
+    for (id, remark) in usage.remarks(policy, now, live.errors.is_empty()) {
         add(&id, about(&id, "{}", remark).into_iter().collect());
     }
     verdicts.sort_by(|a, b| (&a.tenant, &a.id).cmp(&(&b.tenant, &b.id)));
+    verdicts.dedup_by(|later, first| {
+        let is_same_object = later.id == first.id;
+        if is_same_object {
+            first.findings.append(&mut later.findings);
+        }
+        is_same_object
+    });
     let errors = repos.into_iter().flat_map(|repos| repos.errors.clone()).chain(live.errors).collect();
     Ok(Audit { verdicts, errors })
 }

@@ -105,7 +105,7 @@ fn authorities(draft: &Draft) -> String {
 
 fn tenants(draft: &Draft) -> String {
     let tenant = |(namespace, tenant): (&String, &TenantDraft)| {
-        let gateways = tenant.gateways.iter().cloned().map(|name| json!(name));
+        let gateways = tenant.gateways.iter().map(|name| json!(name));
         let ports = tenant.ports.iter().map(|(name, ports)| json!({"name": name, "ports": ports}));
         let lists = [
             ("hosts", list(&tenant.hosts)),

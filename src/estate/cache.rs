@@ -27,7 +27,7 @@ const REDISCOVERY: Duration = Duration::from_secs(30);
 
 #[derive(PartialEq)]
 enum Kept {
-    Object(Summary),
+    Object(Box<Summary>),
     Loop(Loop),
 }
 
@@ -101,7 +101,7 @@ fn build(policy: &Policy, stores: &Stores) -> Facts {
     for kept in stores.values().flatten().flat_map(HashMap::values) {
         match kept {
             Kept::Loop(one) => loops.add(one.clone()),
-            Kept::Object(summary) => objects.push(summary),
+            Kept::Object(summary) => objects.push(summary.as_ref()),
         }
     }
     super::facts(policy, &loops, objects)
@@ -133,7 +133,7 @@ fn keep(kind: Kind<'_>, json: &str) -> (Id, Kept) {
     let kept = if Loop::KINDS.contains(&kind) {
         Kept::Loop(Loop::read(kind, &found.value()))
     } else {
-        Kept::Object(Summary::of(&found))
+        Kept::Object(Box::new(Summary::of(&found)))
     };
     (found.id, kept)
 }

@@ -119,13 +119,14 @@ impl Live {
     pub async fn add_helm_releases(&mut self, loops: &mut Loops) {
         let secrets =
             Served { kind: "Secret".into(), group: String::new(), api_version: "v1".into(), plural: "secrets".into() };
-        let listing =
-            self.reader.list(&secrets, ListParams::default().labels("owner=helm,status!=uninstalled"), true, |json| {
-                let metadata = super::Metadata::of(json);
-                loops
-                    .helm_releases
-                    .extend(metadata.label("name").map(|name| (metadata.namespace.clone(), name.to_owned())));
-            });
+        // A release that was uninstalled with its history kept still has its superseded revisions.
+        let current = ListParams::default().labels("owner=helm,status notin (uninstalled,superseded)");
+        let listing = self.reader.list(&secrets, current, true, |json| {
+            let metadata = super::Metadata::of(json);
+            loops
+                .helm_releases
+                .extend(metadata.label("name").map(|name| (metadata.namespace.clone(), name.to_owned())));
+        });
         if let Err(error) = listing.await {
             loops.unread.push("Helm releases".to_owned());
             self.fail("Helm releases".to_owned(), &error);

@@ -42,7 +42,14 @@ impl Loop {
             )
         };
         let inventory = if kind == kinds::ARGO_APPLICATION {
-            object.pointer("/status/resources").map(|list| items(list, "").iter().map(of_argo).collect())
+            // Argo CD also lists what has left Git and is not pruned yet.
+            let is_in_git = |entry: &&Value| entry.get("requiresPruning") != Some(&Value::Bool(true));
+            object
+                .pointer("/status/resources")
+                .map(|list| items(list, "").iter().filter(is_in_git).map(of_argo).collect())
+        } else if object.pointer("/spec/kubeConfig").is_some() {
+            // Its objects are in another cluster.
+            Some(Vec::new())
         } else {
             object
                 .pointer("/status/inventory")

@@ -1,9 +1,11 @@
 //! `baseline/missing`.
 
+use anyhow::Context;
 use k8s_openapi::api::core::v1::ConfigMap;
 use kube::Api;
 use serde_json::Value;
 
+use crate::cluster;
 use crate::estate::{Found, Id, Live};
 use crate::json::{entries, items, text};
 use crate::kinds::{self, Kind};
@@ -56,7 +58,7 @@ impl Baseline {
         let is_registry_only = match &self.sidecar_mode {
             Some(mode) => mode == "REGISTRY_ONLY",
             None => mesh_config_is_registry_only(live, root).await.unwrap_or_else(|error| {
-                live.errors.push(Diagnostic::error(format!("cannot list the ConfigMaps of {root}: {error}"), None));
+                live.errors.push(Diagnostic::error(cluster::explain(&error), None));
                 true
             }),
         };
@@ -85,8 +87,9 @@ impl Baseline {
 }
 
 /// Each revision of Istio has its own, and all must say so.
-async fn mesh_config_is_registry_only(live: &Live, root: &str) -> kube::Result<bool> {
-    let maps = Api::<ConfigMap>::namespaced(live.reader.client.clone(), root).list(&Default::default()).await?;
+async fn mesh_config_is_registry_only(live: &Live, root: &str) -> anyhow::Result<bool> {
+    let maps = Api::<ConfigMap>::namespaced(live.reader.client.clone(), root).list(&Default::default()).await;
+    let maps = maps.with_context(|| format!("cannot list the ConfigMaps of {root}"))?;
     let is_istios =
         |map: &&ConfigMap| map.metadata.name.as_ref().is_some_and(|name| name == "istio" || name.starts_with("istio-"));
     let configs: Vec<&String> =

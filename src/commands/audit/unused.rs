@@ -14,7 +14,8 @@ use crate::text::{counted, listed};
 
 #[derive(Default)]
 pub struct Usage {
-    exceptions: HashSet<String>,
+    /// The names of those that something needs.
+    pub exceptions: HashSet<String>,
     /// By claim and path: how many objects lack a value from the owner, and the first few.
     unset: BTreeMap<(String, String), (usize, Vec<String>)>,
 }
@@ -66,8 +67,7 @@ impl Usage {
             (document("Claim", &claim), ("ownership/unset", message))
         });
         let is_content = |id: &&str| RULES.iter().any(|rule| rule.spec.id == *id && rule.spec.reach == Reach::Content);
-        // A glob such as `baseline/*` also takes in rules that only the audit reports.
-        let is_about_objects = |id: &&str| is_content(id) || id.starts_with("baseline/");
+        let is_about_objects = |id: &&str| is_content(id) || matches!(*id, "baseline/missing" | "provenance/orphan");
         let unused = policy.exceptions.all.iter().filter_map(|exception| {
             let message = if exception.has_expired(now) {
                 "it has expired, and lifts nothing. Remove it."

@@ -155,6 +155,9 @@ impl Draft {
                         !is_tcp,
                         reference.get("port").and_then(Value::as_u64).filter(|_| is_tcp).into_iter().collect(),
                     );
+                    if !is_tcp && items(object, "/spec/hostnames").is_empty() {
+                        self.add_host(id, "*", Use::Serves);
+                    }
                     texts(object, "/spec/hostnames").for_each(|host| self.add_host(id, host, Use::Serves));
                 }
                 _ => {}
@@ -207,7 +210,7 @@ impl Draft {
             }
             _ if !name.contains(['.', '*']) => {}
             _ => drop(self.doubts.insert(format!(
-                "{} names {}, which no grant can cover. Have it name a host in full.",
+                "{} takes {}, which no grant can cover. Have it name a host in full.",
                 quoted(&id.to_string()),
                 quoted(written)
             ))),
@@ -221,11 +224,15 @@ impl Draft {
                 .iter()
                 .all(|it| it.is_empty())
         };
-        let has_loops = !loops.all.is_empty();
-        self.tenants.retain(|name, tenant| {
-            !(is_idle(tenant)
-                && (name == "default" || (has_loops && matches!(name.as_str(), "flux-system" | "argocd"))))
-        });
+        if self.tenants.get("default").is_some_and(is_idle) {
+            self.tenants.remove("default");
+        }
+        // As a tenant's it would make every account in it that tenant's too. It may serve a webhook receiver.
+        for name in ["flux-system", "argocd"].into_iter().filter(|_| !loops.all.is_empty()) {
+            if self.tenants.remove(name).is_some_and(|tenant| !is_idle(&tenant)) {
+                self.platform_namespaces.insert(name.to_owned());
+            }
+        }
     }
 
     fn settle_hosts(&mut self) {
