@@ -52,6 +52,14 @@ clientAuth:
   # The common name that it must have. Empty: any.
   name: ""
 
+# `serve --cluster`: the seam rules then name the workloads and teams that a write affects. It lets demarc list and
+# watch Deployments, StatefulSets, LimitRanges and Flux's Kustomizations and HelmReleases, in every namespace.
+clusterCache:
+  enabled: false
+  # It also watches each other namespaced kind whose lifecycle a Claim owns, and is stale until it may.
+  # Such as [{apiGroup: networking.k8s.io, resource: networkpolicies}].
+  claimed: []
+
 replicas: 3
 
 # How long a stopping pod keeps serving, while the API servers learn that it is going.
@@ -94,7 +102,7 @@ networkPolicy:
   metricsFrom:
     - namespaceSelector:
         matchLabels: {kubernetes.io/metadata.name: monitoring}
-  # Egress rules by which mode `self-managed` reaches the API server. The other modes get no egress at all.
+  # Egress rules by which mode `self-managed` and `clusterCache` reach the API server. Without either, there is none.
   # Add port 53 if KUBERNETES_SERVICE_HOST is a name in your cluster.
   apiServerEgress:
     - ports: [{protocol: TCP, port: 443}, {protocol: TCP, port: 6443}]

@@ -111,6 +111,18 @@ fn secret_mode_serves_the_given_certificate() {
 
 #[test]
 #[ignore = "needs helm: run `make test`"]
+fn the_cluster_cache_gets_a_way_to_the_api_server_and_only_reads() {
+    let rendered = Scratch::new().render(&["--set=tls.mode=cert-manager,clusterCache.enabled=true"]);
+    let spec = &pod(&rendered)["spec"];
+    assert!(list(&spec["containers"][0]["args"]).contains(&json!("--cluster")));
+    assert_eq!(spec["automountServiceAccountToken"], true);
+    assert!(find(&rendered, "NetworkPolicy", "demarc")["spec"]["egress"].is_array());
+    let rules = list(&find(&rendered, "ClusterRole", "demarc-cache")["rules"]);
+    assert!(rules.iter().all(|rule| rule["verbs"] == json!(["list", "watch"])));
+}
+
+#[test]
+#[ignore = "needs helm: run `make test`"]
 fn refuses_bad_values() {
     let scratch = Scratch::new();
     for (setting, complaint) in [
@@ -124,6 +136,7 @@ fn refuses_bad_values() {
         ("tls.mode=secret,tls.secret.caBundle=-----BEGIN CERTIFICATE----- PRIVATE KEY", "holds a private key"),
         ("tls.selfManaged.caLifetime=365d", "caLifetime"),
         ("clientAuth.name=kube-apiserver", "caConfigMap"),
+        ("clusterCache.claimed[0].apiGroup=apps,clusterCache.claimed[0].resource=*", "resource"),
         ("podDisruptionBudget.maxUnavailable=0", "maxUnavailable"),
         (r"policy.files.mesh\.txt=x", "mesh.txt"),
         (r"policy.files.mesh\.yaml=x", "policy and registration go together"),

@@ -120,6 +120,7 @@ registration:
       - pods/ephemeralcontainers
       - pods/status
       - replicationcontrollers
+      - resourcequotas
       - services
       - services/status
     - apiGroups:

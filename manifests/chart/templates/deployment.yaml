@@ -25,7 +25,7 @@ spec:
       {{- end }}
     spec:
       serviceAccountName: demarc
-      automountServiceAccountToken: {{ $selfManaged }}
+      automountServiceAccountToken: {{ or $selfManaged .Values.clusterCache.enabled }}
       enableServiceLinks: false
       # The delay, 10 s to drain, and 5 s to spare.
       terminationGracePeriodSeconds: {{ add .Values.shutdownDelaySeconds 15 }}
@@ -62,6 +62,9 @@ spec:
             - --listen=0.0.0.0:8443
             - --admin-listen=0.0.0.0:8080
             - --shutdown-delay={{ .Values.shutdownDelaySeconds }}s
+            {{- if .Values.clusterCache.enabled }}
+            - --cluster
+            {{- end }}
             {{- if $selfManaged }}
             - --tls-secret=demarc-tls
             - --service={{ .Release.Namespace }}/demarc

@@ -20,7 +20,7 @@ spec:
       from:
         {{- toYaml . | nindent 8 }}
     {{- end }}
-  {{- if eq $.Values.tls.mode "self-managed" }}
+  {{- if or (eq $.Values.tls.mode "self-managed") $.Values.clusterCache.enabled }}
   egress:
     {{- toYaml .apiServerEgress | nindent 4 }}
   {{- end }}

@@ -129,6 +129,7 @@ registration:
       - pods/ephemeralcontainers
       - pods/status
       - replicationcontrollers
+      - resourcequotas
       - services
       - services/status
     - apiGroups:
