@@ -320,7 +320,8 @@ fn each_format_escapes_the_text_of_a_manifest_and_its_file_name() {
     }
     run("github").prints("::error file=app/a%2Cb%3A%25<c d.yaml,line=7,").prints("&100%25");
     assert_lacks(&run("junit").prints("&lt;/a&gt;&amp;100%").stdout, "</a>");
-    run("sarif").prints("\"uri\": \"app/a%2Cb%3A%25%3Cc%20d.yaml\"");
+    let location = &run("sarif").json()["runs"][0]["results"][0]["locations"][0];
+    assert_eq!(location["physicalLocation"]["artifactLocation"]["uri"], "app/a%2Cb%3A%25%3Cc%20d.yaml");
     assert_has(&findings(&run("json"), &["file"])[0], "app/a,b:%<c d.yaml");
 }
 

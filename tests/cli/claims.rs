@@ -207,9 +207,9 @@ fn registration_covers_each_claimed_kind_and_the_subresources_that_reach_the_cla
     let quotas: &[&str] = &["resourcequotas", "resourcequotas/status"];
     let priorities: &[&str] = &["scheduling.k8s.io priorityclasses"];
     for (kind, terms, mutating, validating) in [
-        ("ResourceQuota", CPU, &quotas[..1], &quotas[..1]),
-        ("ResourceQuota", "labels: [tier]", quotas, quotas),
-        ("ResourceQuota", "labels: [tier], onConflict: deny", none, quotas),
+        ("ResourceQuota", CPU, &quotas[..1], none),
+        ("ResourceQuota", "labels: [tier]", quotas, &quotas[1..]),
+        ("ResourceQuota", "labels: [tier], onConflict: deny", none, &quotas[1..]),
         ("Namespace", "labels: [tier]", &["namespaces", "namespaces/finalize", "namespaces/status"], none),
         ("StatefulSet.apps", "fields: [$.spec.replicas], onConflict: deny", none, &["apps statefulsets/scale"]),
         ("Deployment.apps", "fields: [$.spec.replicas]", &["apps deployments", "apps deployments/scale"], none),

@@ -5,6 +5,7 @@ mod claims;
 mod client_certificates;
 mod diff;
 mod explain;
+mod init;
 mod limits;
 mod lint;
 mod map;

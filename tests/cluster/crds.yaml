@@ -1,4 +1,4 @@
-# Schemaless stand-ins for the Istio and Gateway API CRDs that the tests and the demo use.
+# Schemaless stand-ins for the Istio, Gateway API, Flux and OpenReports CRDs that the tests and the demo use.
 # To test with the real ones, set DEMARC_TEST_CRDS to a folder of them.
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -109,4 +109,33 @@ spec:
       served: true
       storage: true
       subresources: {status: {}}
+      schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: kustomizations.kustomize.toolkit.fluxcd.io
+spec:
+  group: kustomize.toolkit.fluxcd.io
+  scope: Namespaced
+  names: {kind: Kustomization, plural: kustomizations}
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      subresources: {status: {}}
+      schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: reports.openreports.io
+spec:
+  group: openreports.io
+  scope: Namespaced
+  names: {kind: Report, plural: reports}
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
       schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}

@@ -42,29 +42,11 @@ fn tls_secret(ca: &Ca, until: SystemTime) -> Value {
     json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": {"tls.crt": leaf.pem()}})
 }
 
-fn kustomization_crd() -> Value {
-    let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
-    let spec = json!({
-        "group": "kustomize.toolkit.fluxcd.io",
-        "scope": "Namespaced",
-        "names": {"kind": "Kustomization", "plural": "kustomizations"},
-        "versions": [{"name": "v1", "served": true, "storage": true, "schema": schema}],
-    });
-    object(
-        "apiextensions.k8s.io/v1",
-        "CustomResourceDefinition",
-        "",
-        "kustomizations.kustomize.toolkit.fluxcd.io",
-        spec,
-    )
-}
-
 fn check_loops(cluster: &Cluster) {
     let admin = cluster.kubectl(Writer::Admin);
-    admin.send("create", &kustomization_crd()).assert_succeeded();
-    admin.run("wait --for=condition=established crd/kustomizations.kustomize.toolkit.fluxcd.io").assert_succeeded();
     let apply = |namespace: &str, name: &str, account: Option<&str>| {
-        let spec = json!({"serviceAccountName": account, "sourceRef": {"kind": "GitRepository", "name": name}});
+        let source = json!({"kind": "GitRepository", "name": name});
+        let spec = json!({"interval": "10m", "prune": true, "serviceAccountName": account, "sourceRef": source});
         let one = object("kustomize.toolkit.fluxcd.io/v1", "Kustomization", namespace, name, spec);
         admin.send("apply", &one).assert_succeeded();
     };

@@ -8,14 +8,18 @@ mod harness;
 mod objects;
 mod starter;
 
+mod audit;
 mod cert_manager;
 mod chart;
 mod claims;
 mod controller_manager;
 mod doctor;
+mod estate;
+mod init;
 mod manifests;
 mod outage;
 mod rotation;
+mod seams;
 mod self_managed;
 mod subresources;
 mod velero;

@@ -11,17 +11,19 @@ type Finding<'a> = (&'a str, &'a str);
 pub struct Outcome {
     pub stdout: String,
     pub stderr: String,
+    code: Option<i32>,
     succeeded: bool,
     command: String,
 }
 
 impl Outcome {
-    pub(super) fn of(command: &mut Command) -> Self {
+    pub fn of(command: &mut Command) -> Self {
         let program = command.get_program().display().to_string();
         let output = command.output().unwrap_or_else(|error| panic!("cannot run {program}: {error}"));
         Self {
             stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
             stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
+            code: output.status.code(),
             succeeded: output.status.success(),
             command: format!("{program} {:?}", command.get_args().collect::<Vec<_>>()),
         }
@@ -40,6 +42,12 @@ impl Outcome {
     #[track_caller]
     pub fn assert_succeeded(&self) -> &Self {
         assert!(self.succeeded, "{self}");
+        self
+    }
+
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        assert_eq!(self.code, Some(code), "{self}");
         self
     }
 

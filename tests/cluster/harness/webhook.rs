@@ -13,6 +13,8 @@ use super::{Outcome, Process, ROOT, eventually, json_lines};
 
 /// Keeps its address and certificate over a restart, so that the registration stays valid.
 pub struct Webhook {
+    /// Further arguments for `demarc serve`, from its next start.
+    pub arguments: Vec<String>,
     policy: String,
     dir: PathBuf,
     address: String,
@@ -24,8 +26,13 @@ impl Webhook {
         let identity = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
         fs::write(dir.join("demarc.crt"), identity.cert.pem()).unwrap();
         fs::write(dir.join("demarc.key"), identity.signing_key.serialize_pem()).unwrap();
-        let mut webhook =
-            Self { policy: policy.to_owned(), dir: dir.to_owned(), address: "127.0.0.1:0".to_owned(), process: None };
+        let mut webhook = Self {
+            arguments: Vec::new(),
+            policy: policy.to_owned(),
+            dir: dir.to_owned(),
+            address: "127.0.0.1:0".to_owned(),
+            process: None,
+        };
         webhook.up();
         webhook
     }
@@ -40,6 +47,7 @@ impl Webhook {
             Process::command(binary())
                 .args(["serve", "--policy", &self.policy])
                 .args(["--listen", &self.address, "--admin-listen", "127.0.0.1:0"])
+                .args(&self.arguments)
                 .arg("--tls-cert")
                 .arg(self.dir.join("demarc.crt"))
                 .arg("--tls-key")

@@ -1,0 +1,52 @@
+//! `demarc init --cluster`.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::estate::{ESTATE, assert_has, demarc, findings, report};
+
+#[test]
+#[ignore = "needs a control plane: run `make test`"]
+fn drafts_the_grants_that_the_cluster_uses() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().display();
+    demarc(&format!("init {path} --cluster {}", ESTATE.auditor))
+        .exits(0)
+        .assert_says("shop.example.com is served from payments, shop");
+    assert_eq!(report(&demarc(&format!("lint --policy {path} -o json")).exits(0))["problems"], json!([]));
+
+    let text = ["mesh.yaml", "authorities.yaml", "tenants.yaml"]
+        .map(|name| fs::read_to_string(folder.path().join(name)).unwrap());
+    let documents: Vec<Value> = serde_saphyr::from_multiple(&text.concat()).unwrap();
+    let spec = |kind: &str, name: &str| {
+        let found = documents.iter().find(|it| it["kind"] == kind && it["metadata"]["name"] == name);
+        &found.unwrap_or_else(|| panic!("no {kind} {name} in {}", text.concat()))["spec"]
+    };
+    assert_eq!(spec("Mesh", "mesh")["precedence"], json!(["platform", "security"]));
+    assert_eq!(spec("Mesh", "mesh")["platform"]["namespaces"][0], "flux-system");
+    for (kind, name) in [("Authority", "platform"), ("Authority", "security"), ("Tenant", "shop")] {
+        let account = json!({"kind": "ServiceAccount", "namespace": "flux-system", "name": name});
+        assert_eq!(spec(kind, name)["subjects"], json!([account]));
+    }
+    let payments = spec("Tenant", "payments");
+    assert_eq!(payments["hosts"], json!(["pay.example.com"]));
+    assert_eq!(payments["gateways"], json!(["istio-system/public"]));
+    assert_eq!(payments["egress"], json!(["api.partner.example"]));
+
+    let audit = report(&demarc(&format!("audit --policy {path} -o json {}", ESTATE.auditor)).exits(0));
+    let hosts = findings(&audit, "isolation/host");
+    assert_eq!(hosts.len(), 2, "{hosts:?}");
+    hosts.iter().for_each(|(_, message)| assert_has(message, "\"shop.example.com\""));
+    assert_eq!([findings(&audit, "isolation/gateway"), findings(&audit, "baseline/egress")], [[], []]);
+}
+
+#[test]
+#[ignore = "needs a control plane: run `make test`"]
+fn writes_nothing_from_part_of_a_cluster() {
+    let folder = tempfile::tempdir().unwrap();
+    demarc(&format!("init {} --cluster {}", folder.path().display(), ESTATE.outsider))
+        .exits(2)
+        .assert_says("is forbidden");
+    assert_eq!(folder.path().read_dir().unwrap().count(), 0);
+}
