@@ -1,14 +1,12 @@
 //! The latency that admission adds to a write through a real API server.
 
-mod cluster;
-
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
-use self::cluster::Cluster;
 use crate::client::{self, Connection, PATIENCE};
+use crate::cluster::Cluster;
 use crate::process::{self, Server};
 use crate::report;
 use crate::rounds::{self, ROUNDS, median, micros, percentile};

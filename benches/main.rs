@@ -1,7 +1,9 @@
 //! The benchmarks. `scripts/bench` runs them, and `docs/performance.md` gives their method.
 
 mod api_server;
+mod audit;
 mod client;
+mod cluster;
 mod engine;
 mod floor;
 mod load;
@@ -20,7 +22,8 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 type Benchmark = (&'static str, fn() -> Result<()>);
 
-const BENCHMARKS: [Benchmark; 3] = [("opa", opa::run), ("engine", engine::run), ("api-server", api_server::run)];
+const BENCHMARKS: [Benchmark; 4] =
+    [("opa", opa::run), ("engine", engine::run), ("api-server", api_server::run), ("audit", audit::run)];
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -35,7 +38,7 @@ fn main() -> Result<()> {
     }
     let find = |name: &String| {
         let found = BENCHMARKS.into_iter().find(|(known, _)| known == name);
-        found.with_context(|| format!("no benchmark is called {name}; there are opa, engine and api-server"))
+        found.with_context(|| format!("no benchmark is called {name}; there are opa, engine, api-server and audit"))
     };
     let named = arguments.iter().filter(|argument| *argument != "--bench").map(find).collect::<Result<Vec<_>>>()?;
     if cfg!(debug_assertions) {

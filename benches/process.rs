@@ -74,24 +74,28 @@ impl Server {
 
     /// User and system time so far, of all threads.
     pub fn cpu(&self) -> Result<Duration> {
-        let stat = self.read_proc("stat")?;
+        let stat = read_proc(self.child.id(), "stat")?;
         // The second field is the command, in brackets, and can hold spaces. `utime` and `stime` are 14 and 15.
         let (_, from_third) = stat.rsplit_once(')').context("no command in stat")?;
         let ticks = from_third.split_whitespace().skip(11).take(2).map(str::parse::<u32>).sum::<Result<u32, _>>()?;
         Ok(TICK * ticks)
     }
 
-    /// The most that was ever resident.
     pub fn peak_mebibytes(&self) -> Result<f64> {
-        let status = self.read_proc("status")?;
-        let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).context("no VmHWM in status")?;
-        Ok(peak.trim_end_matches("kB").trim().parse::<f64>()? / 1024.0)
+        peak_mebibytes(self.child.id())
     }
+}
 
-    fn read_proc(&self, file: &str) -> Result<String> {
-        let path = format!("/proc/{}/{file}", self.child.id());
-        fs::read_to_string(&path).with_context(|| format!("cannot read {path}; this benchmark needs Linux"))
-    }
+/// The most that was ever resident.
+pub fn peak_mebibytes(pid: u32) -> Result<f64> {
+    let status = read_proc(pid, "status")?;
+    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).context("no VmHWM in status")?;
+    Ok(peak.trim_end_matches("kB").trim().parse::<f64>()? / 1024.0)
+}
+
+fn read_proc(pid: u32, file: &str) -> Result<String> {
+    let path = format!("/proc/{pid}/{file}");
+    fs::read_to_string(&path).with_context(|| format!("cannot read {path}; this benchmark needs Linux"))
 }
 
 impl Drop for Server {

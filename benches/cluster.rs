@@ -46,9 +46,13 @@ impl Cluster {
         process::output(self.kubectl().args(["config", "view", "--raw", &format!("--output=jsonpath={{{path}}}")]))
     }
 
-    fn kubectl(&self) -> Command {
+    pub fn kubeconfig(&self) -> PathBuf {
+        self.folder.join("kubeconfig")
+    }
+
+    pub fn kubectl(&self) -> Command {
         let mut command = Command::new("kubectl");
-        command.env("KUBECONFIG", self.folder.join("kubeconfig")).env("KUBECACHEDIR", self.folder.join("cache"));
+        command.env("KUBECONFIG", self.kubeconfig()).env("KUBECACHEDIR", self.folder.join("cache"));
         command.env("KUBERC", "off");
         command
     }
