@@ -75,8 +75,7 @@ impl<'a> Lazy<'a> {
     }
 
     fn parse(&'a self, json: &'a str) -> Result<Object<'a>, Box<Finding>> {
-        let parse =
-            |json: &'a str| Object::parse(json, self.extent).map_err(|error| self.malformed(&error.to_string()));
+        let parse = |json: &'a str| Object::parse(json, self.extent).map_err(|error| self.malformed(&error));
         let object = parse(json)?;
         if !object.root().is_map() {
             return Err(self.malformed("it is not a map"));

@@ -125,7 +125,15 @@ fn apply(mended: Option<Mended>, request: &Request<'_>, patch: Patch) -> Option<
 
 /// This reads `status` and `managedFields` too, which the limit on values has not yet seen.
 fn whole(json: &str) -> Option<Value> {
-    let most_values = json.bytes().filter(|byte| b",[{".contains(byte)).count();
+    // A map takes about three times the memory of another value.
+    let most_values: usize = json
+        .bytes()
+        .map(|byte| match byte {
+            b'{' => 3,
+            b',' | b'[' => 1,
+            _ => 0,
+        })
+        .sum();
     (most_values <= MOST_VALUES).then(|| serde_json::from_str(json).ok())?
 }
 

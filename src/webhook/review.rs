@@ -2,13 +2,14 @@
 
 use std::borrow::Cow;
 
-use serde::Deserialize;
-use serde_json::value::RawValue;
+use serde::de::{Error, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+use sonic_rs::LazyValue;
 
 use crate::engine::{Request, Writer};
 use crate::kinds::Kind;
 use crate::policy::{Operation, Policy};
-use crate::text::{clipped, quoted};
+use crate::text::{clipped, first_line, quoted};
 
 pub const API_VERSION: &str = "admission.k8s.io/v1";
 pub const KIND: &str = "AdmissionReview";
@@ -43,9 +44,9 @@ pub struct Review<'a> {
     #[serde(borrow)]
     user_info: UserInfo<'a>,
     #[serde(borrow)]
-    object: Option<&'a RawValue>,
+    object: Option<LazyValue<'a>>,
     #[serde(borrow)]
-    old_object: Option<&'a RawValue>,
+    old_object: Option<LazyValue<'a>>,
     pub dry_run: Option<bool>,
 }
 
@@ -73,8 +74,39 @@ struct Resource<'a> {
 struct UserInfo<'a> {
     #[serde(borrow, default)]
     username: Cow<'a, str>,
-    #[serde(borrow)]
-    groups: Option<Vec<Text<'a>>>,
+    #[serde(borrow, default, deserialize_with = "bounded")]
+    groups: Vec<Text<'a>>,
+}
+
+/// Unbounded, a list of empty names takes eight times its size.
+const MOST_GROUPS: usize = 10_000;
+
+fn bounded<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Text<'de>>, D::Error> {
+    struct Groups;
+
+    impl<'de> Visitor<'de> for Groups {
+        type Value = Vec<Text<'de>>;
+
+        fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            f.write_str("a list of groups")
+        }
+
+        fn visit_unit<E>(self) -> Result<Self::Value, E> {
+            Ok(Vec::new())
+        }
+
+        fn visit_seq<A: SeqAccess<'de>>(self, mut seq: A) -> Result<Self::Value, A::Error> {
+            let groups = std::iter::from_fn(|| seq.next_element().transpose()).take(MOST_GROUPS + 1);
+            let groups: Self::Value = groups.collect::<Result<_, _>>()?;
+            if groups.len() > MOST_GROUPS {
+                Err(Error::custom("the user is in more than 10,000 groups"))
+            } else {
+                Ok(groups)
+            }
+        }
+    }
+
+    deserializer.deserialize_any(Groups)
 }
 
 #[derive(Default, Deserialize)]
@@ -93,7 +125,7 @@ impl<'a> Review<'a> {
     pub fn parse(body: &'a [u8]) -> Result<Self, String> {
         let json = std::str::from_utf8(body).map_err(|error| error.to_string())?;
         let envelope: Envelope =
-            serde_json::from_str(json).map_err(|error| clipped(&error.to_string(), 300).into_owned())?;
+            sonic_rs::from_str(json).map_err(|error| clipped(&first_line(&error), 300).into_owned())?;
         if envelope.api_version != API_VERSION || envelope.kind != KIND {
             return Err(format!("it is a {} of {}", quoted(&envelope.kind), quoted(&envelope.api_version)));
         }
@@ -105,7 +137,7 @@ impl<'a> Review<'a> {
     }
 
     pub fn groups(&self) -> Vec<&str> {
-        self.user_info.groups.iter().flatten().map(|group| &*group.0).collect()
+        self.user_info.groups.iter().map(|group| &*group.0).collect()
     }
 
     pub fn request<'r>(&'r self, policy: &'r Policy, writer: Writer<'r>) -> Request<'r> {
@@ -117,7 +149,8 @@ impl<'a> Review<'a> {
             "" if kind == crate::kinds::NAMESPACE => name,
             namespace => namespace,
         };
-        let (new, old) = (self.object.map(RawValue::get), self.old_object.map(RawValue::get));
+        let (new, old) =
+            (self.object.as_ref().map(LazyValue::as_raw_str), self.old_object.as_ref().map(LazyValue::as_raw_str));
         Request { writer, operation: self.operation, kind, subresource, namespace, name, new, old, facts: None }
     }
 
@@ -126,7 +159,11 @@ impl<'a> Review<'a> {
         if !text(&self.name).is_empty() {
             return Cow::Borrowed(text(&self.name));
         }
-        let object = self.object.or(self.old_object).and_then(|raw| serde_json::from_str::<Named>(raw.get()).ok());
+        let object = self
+            .object
+            .as_ref()
+            .or(self.old_object.as_ref())
+            .and_then(|raw| serde_json::from_str::<Named>(raw.as_raw_str()).ok());
         let metadata = object.and_then(|object| object.metadata).unwrap_or_default();
         Cow::Owned(metadata.name.or(metadata.generate_name).unwrap_or_default())
     }

@@ -65,7 +65,7 @@ fn rejects_an_update_with_no_old_object() {
 #[test]
 fn rejects_an_object_past_the_limits() {
     let deep = (0..200).fold(json!(1), |inner, _| json!([inner]));
-    for (extra, says) in [(deep, "recursion limit"), (json!(vec![0; 500_001]), "limit of 500000 values")] {
+    for (extra, says) in [(deep, "recursion limit"), (json!(vec![0; 250_001]), "limit of 250000 values")] {
         let outcome = judge(&create(&object("VirtualService", json!({"hosts": ["web"], "extra": extra}))));
         assert_eq!(outcome.causes(), ["request/malformed "]);
         assert!(outcome.message().contains(says), "{}", outcome.message());

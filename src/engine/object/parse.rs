@@ -9,8 +9,10 @@ use serde_json::Number;
 
 use super::{Content, Object, Slot};
 
-/// Bounds the memory of one parsed object at 16 MB. serde_json bounds the nesting, at 128.
+/// Bounds the memory of one parsed object at 16 MB.
 pub const MOST_VALUES: usize = 250_000;
+
+const DEEPEST: u8 = 128;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Extent {
@@ -22,10 +24,11 @@ pub enum Extent {
 }
 
 impl<'a> Object<'a> {
-    pub fn parse(json: &'a str, extent: Extent) -> serde_json::Result<Self> {
+    pub fn parse(json: &'a str, extent: Extent) -> Result<Self, String> {
         let mut slots = Vec::with_capacity((json.len() / 16).min(1024));
-        let seed = Seed { slots: &mut slots, extent, level: Level::Root, key: None, index: 0, parent: 0 };
-        seed.deserialize(&mut serde_json::Deserializer::from_str(json))?;
+        let seed = Seed { slots: &mut slots, extent, level: Level::Root, depth: 0, key: None, index: 0, parent: 0 };
+        seed.deserialize(&mut sonic_rs::Deserializer::from_str(json))
+            .map_err(|error| crate::text::first_line(&error))?;
         Ok(Self { slots, mistyped: Default::default() })
     }
 }
@@ -41,6 +44,7 @@ struct Seed<'s, 'a> {
     slots: &'s mut Vec<Slot<'a>>,
     extent: Extent,
     level: Level,
+    depth: u8,
     /// `None` in a list.
     key: Option<Cow<'a, str>>,
     index: u32,
@@ -55,6 +59,9 @@ impl<'a> Seed<'_, 'a> {
         if self.slots.len() >= MOST_VALUES {
             return Err(E::custom(format_args!("it holds more than the limit of {MOST_VALUES} values")));
         }
+        if self.depth >= DEEPEST {
+            return Err(E::custom(format_args!("it is nested past the recursion limit of {DEEPEST}")));
+        }
         let id = self.slots.len() as u32;
         let key = self.key.take().unwrap_or_default();
         self.slots.push(Slot { key, index: self.index, parent: self.parent, end: id + 1, content });
@@ -68,7 +75,7 @@ impl<'a> Seed<'_, 'a> {
     fn child(&mut self, parent: u32, index: u32, key: Option<Cow<'a, str>>) -> Seed<'_, 'a> {
         let is_metadata = self.level == Level::Root && key.as_deref() == Some("metadata");
         let level = if is_metadata { Level::Metadata } else { Level::Deeper };
-        Seed { slots: self.slots, extent: self.extent, level, key, index, parent }
+        Seed { slots: self.slots, extent: self.extent, level, depth: self.depth + 1, key, index, parent }
     }
 
     fn skips(&self, key: &str) -> bool {
