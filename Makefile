@@ -23,7 +23,7 @@ run: ## Serve the starter policy, with only Rust installed (set LISTEN and ADMIN
 	  'Ctrl-C stops the server.' ''
 	@'$(DEMARC)' serve --policy policies --listen $(LISTEN) --admin-listen $(ADMIN_LISTEN) --dev-cert-out certs/dev.crt
 
-demo: ## Show an admitted, a refused and a patched apply on a real API server
+demo: ## Show two loops fighting, then an admitted, a refused and a patched apply, on a real API server
 	@DEMARC='$(DEMARC)' scripts/demo
 
 test: ## Run every test, including those that start an API server

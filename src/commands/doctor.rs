@@ -5,11 +5,11 @@ mod loops;
 mod trust;
 
 use anyhow::Context;
-use serde_json::Value;
 
 use super::registration::names::Names;
 use super::{Exit, PolicyFolder, print, rendered};
 use crate::cluster::{self, Access, MUTATING, REGISTRATION, VALIDATING};
+use crate::json::items;
 use crate::source::{Diagnostic, Severity};
 use crate::text::counted;
 use crate::webhook::Phase;
@@ -40,16 +40,8 @@ impl Report {
     }
 }
 
-fn text<'v>(value: &'v Value, pointer: &str) -> &'v str {
-    value.pointer(pointer).and_then(Value::as_str).unwrap_or_default()
-}
-
-fn items<'v>(value: &'v Value, pointer: &str) -> &'v [Value] {
-    value.pointer(pointer).and_then(Value::as_array).map_or(&[], Vec::as_slice)
-}
-
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
-    let Report(problems) = tokio::runtime::Runtime::new()?.block_on(examine(args))?;
+    let Report(problems) = super::block_on(examine(args))?;
     let count = |severity: Severity| problems.iter().filter(|problem| problem.severity == severity).count();
     let (errors, warnings) = (count(Severity::Error), count(Severity::Warning));
     let (counted_errors, warnings) = (counted(errors, "error"), counted(warnings, "warning"));

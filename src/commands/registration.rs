@@ -94,7 +94,7 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
         ));
     }
     let discover = async { Names::discover(&policy, args.access.client().await?).await };
-    let names = if has_cluster { tokio::runtime::Runtime::new()?.block_on(discover)? } else { Names::default() };
+    let names = if has_cluster { super::block_on(discover)? } else { Names::default() };
     names.warnings(&policy, has_cluster).iter().for_each(|warning| note(&format!("warning: {warning}")));
     let webhooks = |phase: Phase| args.webhooks(&policy, &names, phase, ca_bundle.as_deref());
     let documents = match args.output {

@@ -67,7 +67,7 @@ pub fn facts<'s>(policy: &Policy, loops: &Loops, objects: impl IntoIterator<Item
 }
 
 fn workload(id: &Id, object: &Value) -> Workload {
-    let replicas = object.pointer("/spec/replicas").and_then(Value::as_u64).unwrap_or(1);
+    let replicas = object.pointer("/spec/replicas").and_then(|count| plain(count).parse::<u64>().ok()).unwrap_or(1);
     let unavailable = object.pointer("/spec/strategy/rollingUpdate/maxUnavailable").map_or("25%".to_owned(), plain);
     let may_stop_one_first = match unavailable.strip_suffix('%') {
         Some(percent) => percent.parse::<u64>().is_ok_and(|percent| percent.saturating_mul(replicas) >= 100),

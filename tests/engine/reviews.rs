@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::api_server::{ESTATE, Outcome, admit, object, request, review, webhook};
+use crate::api_server::{ESTATE, Outcome, admit, object, request, response, review, webhook};
 
 fn create(object: &Value) -> Value {
     request("shop/flux", &Value::Null, object)
@@ -108,4 +108,27 @@ fn an_exception_by_name_holds_before_the_name_is_generated() {
     let outcome = admit(&webhook(&format!("{ESTATE}{exception}")), &create(&route));
     assert_eq!(outcome.stored, route);
     assert_eq!(outcome.verdict["auditAnnotations"], json!({"audit": "route/timeout", "exceptions": "streams"}));
+}
+
+#[test]
+fn nesting_in_what_is_skipped_cannot_overflow_the_stack() {
+    let deep = "[".repeat(1_000_000) + &"]".repeat(1_000_000);
+    let mut request = create(&plain());
+    request["options"] = "DEEP".into();
+    request["object"]["status"] = "DEEP".into();
+    let body = String::from_utf8(review(&request)).unwrap().replace("\"DEEP\"", &deep);
+    assert_eq!(response(webhook(ESTATE).validate(body.as_bytes()))["allowed"], true);
+}
+
+#[test]
+fn a_writer_in_too_many_groups_is_an_error() {
+    let request = request(json!({"user": "crowd", "groups": vec![""; 10_000]}), &Value::Null, &plain());
+    assert!(webhook(ESTATE).validate(&review(&request)).unwrap_err().contains("10,000 groups"));
+}
+
+#[test]
+fn a_flood_of_violations_is_one_finding_and_never_already_there() {
+    let flood = object("VirtualService", json!({"hosts": vec!["a.eshop.svc.cluster.local"; 5_001]}));
+    let outcome = judge(&request("shop/flux", &flood, &flood));
+    assert_eq!(outcome.causes(), ["isolation/host "]);
 }

@@ -2,10 +2,11 @@
 
 use serde_json::Value;
 
-use super::{Report, items, text};
+use super::Report;
 use crate::cluster::REGISTRATION;
 use crate::commands::registration::names::Names;
 use crate::commands::registration::{conditions, scope};
+use crate::json::{items, text, texts};
 use crate::policy::Policy;
 use crate::source::Severity;
 use crate::text::listed;
@@ -83,21 +84,17 @@ pub fn check(policy: &Policy, names: &Names, phase: Phase, kind: &str, live: Opt
     }
 }
 
-fn strings<'v>(rule: &'v Value, pointer: &str) -> impl Iterator<Item = &'v str> + use<'v> {
-    items(rule, pointer).iter().filter_map(Value::as_str)
-}
-
 /// Each group, resource and operation of a rule.
 fn writes(rule: &Value) -> impl Iterator<Item = [&str; 3]> {
-    let resources = strings(rule, "/apiGroups")
-        .flat_map(|group| strings(rule, "/resources").map(move |resource| (group, resource)));
+    let resources =
+        texts(rule, "/apiGroups").flat_map(|group| texts(rule, "/resources").map(move |resource| (group, resource)));
     resources
-        .flat_map(|(group, resource)| strings(rule, "/operations").map(move |operation| [group, resource, operation]))
+        .flat_map(|(group, resource)| texts(rule, "/operations").map(move |operation| [group, resource, operation]))
 }
 
 fn covers(rule: &Value, [group, resource, operation]: &[&str; 3]) -> bool {
     let has = |pointer: &str, wanted: &str| {
-        strings(rule, pointer).any(|listed| listed == wanted || (listed == "*" && !wanted.contains('/')))
+        texts(rule, pointer).any(|listed| listed == wanted || (listed == "*" && !wanted.contains('/')))
     };
     has("/apiGroups", group) && has("/resources", resource) && has("/operations", operation)
 }

@@ -6,8 +6,9 @@ use k8s_openapi::api::core::v1::ConfigMap;
 use kube::{Api, Client};
 use serde_json::Value;
 
-use super::{Report, items, text};
+use super::Report;
 use crate::cluster::Reader;
+use crate::json::{items, text};
 use crate::kinds::{ARGO_APPLICATION, FLUX_HELM_RELEASE, FLUX_KUSTOMIZATION, Kind};
 use crate::policy::{Policy, Zone, service_account};
 use crate::source::Severity;

@@ -14,7 +14,8 @@ use rustls::{ClientConfig, RootCertStore};
 use serde_json::Value;
 use tokio::net::TcpStream;
 
-use super::{Report, text};
+use super::Report;
+use crate::json::text;
 use crate::source::Severity;
 use crate::x509;
 
