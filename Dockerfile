@@ -1,13 +1,15 @@
-FROM docker.io/library/rust:1.95-bookworm AS build
+FROM rust:1.95-bookworm AS build
 WORKDIR /src
 COPY . .
 RUN --mount=type=cache,target=/usr/local/cargo/registry \
     --mount=type=cache,target=/src/target \
-    cargo build --locked --release --bin demarc && cp target/release/demarc /demarc
+    cargo build --locked --release --bin demarc && install -D target/release/demarc /image/usr/local/bin/demarc
+SHELL ["/bin/bash", "-o", "pipefail", "-c"]
+RUN ldd /image/usr/local/bin/demarc | grep -o '/[^ ]*' | xargs cp --parents --dereference --target-directory /image
 
-# The same Debian release as above, so the same C library. It has no shell and no package manager.
-FROM gcr.io/distroless/cc-debian12:nonroot
-COPY --from=build /demarc /usr/local/bin/demarc
+# The binary and the C libraries that it links, and nothing else. It trusts only the cluster's own CA.
+FROM scratch
+COPY --from=build /image /
 COPY LICENSE /usr/share/doc/demarc/LICENSE
 # By number, so that the kubelet can verify runAsNonRoot.
 USER 65532:65532

@@ -8,6 +8,9 @@ on:
 permissions:
   contents: read
 
+env:
+  REGISTRY: ${{ vars.REGISTRY }}
+
 defaults:
   run:
     shell: bash
@@ -28,7 +31,7 @@ jobs:
           grep -Fx "version = \"$version\"" Cargo.toml
           grep -Fx "version: $version" manifests/chart/Chart.yaml
           grep -Fx "appVersion: $version" manifests/chart/Chart.yaml
-          printf '%s\n' "version=$version" "image=ghcr.io/${GITHUB_REPOSITORY,,}" >>"$GITHUB_OUTPUT"
+          printf '%s\n' "version=$version" "image=${REGISTRY:?set the repository variable REGISTRY}/${GITHUB_REPOSITORY,,}" >>"$GITHUB_OUTPUT"
       - name: Install Rust
         run: |
           rustup toolchain install 1.95 --profile minimal --component clippy,rustfmt
@@ -60,7 +63,7 @@ jobs:
         env:
           GH_TOKEN: ${{ github.token }}
         run: |
-          docker login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<<"$GH_TOKEN"
+          docker login "$REGISTRY" --username "$GITHUB_ACTOR" --password-stdin <<<"$GH_TOKEN"
           docker push "$TAG"
       - name: Take the binary out of the image
         run: |
@@ -88,14 +91,14 @@ jobs:
         with: {path: dist, pattern: binary-*, merge-multiple: true}
       - name: Join the architectures under one tag
         run: |
-          docker login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<<"$GH_TOKEN"
+          docker login "$REGISTRY" --username "$GITHUB_ACTOR" --password-stdin <<<"$GH_TOKEN"
           docker buildx imagetools create --tag "$IMAGE:$VERSION" "$IMAGE:$VERSION-amd64" "$IMAGE:$VERSION-arm64"
       - name: Push the chart, with that image as its default
         run: |
           sed -i "s|^  repository: demarc$|  repository: $IMAGE|" manifests/chart/values.yaml
           grep -Fx "  repository: $IMAGE" manifests/chart/values.yaml
           helm package manifests/chart --destination dist
-          helm registry login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<<"$GH_TOKEN"
+          helm registry login "$REGISTRY" --username "$GITHUB_ACTOR" --password-stdin <<<"$GH_TOKEN"
           helm push "dist/demarc-$VERSION.tgz" "oci://$IMAGE/charts"
       - name: Make the release
         run: |
