@@ -40,11 +40,7 @@ impl Id {
     }
 
     pub fn target(&self) -> Target<'_> {
-        Target {
-            kind: self.kind(),
-            namespace: Some(self.namespace.as_str()).filter(|it| !it.is_empty()),
-            name: &self.name,
-        }
+        Target::new(self.kind(), &self.namespace, &self.name)
     }
 
     /// The question whether `writer` could create the object as it is.

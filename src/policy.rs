@@ -22,12 +22,14 @@ mod tenant;
 use std::fmt::{self, Display, Formatter};
 
 pub use advice::advice;
-pub use claim::{Claim, Effect, MESH_LABELS, Meeting, PLATFORM_WORKLOADS, ZonePart, meetings};
+pub use claim::{
+    Claim, Effect, ISTIO_CONFIG_MAPS, MESH_LABELS, Meeting, PLATFORM_WORKLOADS, ZonePart, is_istio_config_map, meetings,
+};
 pub use exception::Exception;
 pub use format::{Mode, Operation};
 pub use glob::{Glob, GlobIndex};
 pub use hosts::{Host, HostOwners};
-pub use identity::{Identity, Role, Subject, Subjects, implied_groups, service_account};
+pub use identity::{Identity, Role, Subject, Subjects, account_user, implied_groups, service_account};
 pub use load::{LoadError, Loaded, load, sources};
 pub use matcher::Target;
 pub use place::Place;

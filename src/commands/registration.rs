@@ -169,19 +169,20 @@ impl Args {
             ],
             None => vec![("", self.failure_policy.as_str(), None)],
         };
+        let spared: Vec<&str> = self.spared_namespaces().collect();
+        let spared = json!({"matchExpressions": [{"key": "kubernetes.io/metadata.name", "operator": "NotIn", "values": spared}]});
+        let not_a_controller = conditions::not_a_controller(policy);
         let mut webhooks = Vec::new();
         for Scope { name, rules, condition, is_mesh } in scope::scopes(policy, names, phase) {
             for (suffix, failure_policy, group) in &writers {
                 let conditions = [
-                    ("not-a-controller", Some(conditions::not_a_controller(policy))),
+                    ("not-a-controller", Some(not_a_controller.clone())),
                     ("guarded", condition.clone()),
                     ("bypass", group.clone()),
                 ];
                 let conditions = conditions
                     .into_iter()
                     .filter_map(|(name, expression)| Some(json!({"name": name, "expression": expression?})));
-                let spared: Vec<&str> = self.spared_namespaces().collect();
-                let spared = json!({"matchExpressions": [{"key": "kubernetes.io/metadata.name", "operator": "NotIn", "values": spared}]});
                 let fields = [
                     ("name", json!(format!("{name}{suffix}.demarc.dev"))),
                     ("admissionReviewVersions", json!(["v1"])),
@@ -194,7 +195,7 @@ impl Args {
                 ];
                 let optional = [
                     (self.output == Output::Manifests).then(|| ("clientConfig", client.clone())),
-                    (!is_mesh).then_some(("namespaceSelector", spared)),
+                    (!is_mesh).then(|| ("namespaceSelector", spared.clone())),
                     (phase == Phase::Mutate).then(|| ("reinvocationPolicy", json!("IfNeeded"))),
                 ];
                 webhooks.push(fields.into_iter().chain(optional.into_iter().flatten()).collect::<Value>());

@@ -101,7 +101,7 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
 }
 
 /// A slow reader of the log must not stall a review, so lines are queued, and dropped if the queue is full.
-pub(super) fn start_log() -> tracing_appender::non_blocking::WorkerGuard {
+fn start_log() -> tracing_appender::non_blocking::WorkerGuard {
     let queue = tracing_appender::non_blocking::NonBlockingBuilder::default().buffered_lines_limit(8192);
     let (writer, guard) = queue.finish(std::io::stderr());
     tracing_subscriber::fmt().json().flatten_event(true).with_target(false).with_writer(writer).init();

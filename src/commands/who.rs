@@ -117,7 +117,7 @@ struct Subject<'a> {
 
 impl<'a> Subject<'a> {
     fn new(policy: &'a Policy, (kind, namespace, name): (Kind<'a>, &'a str, &'a str), object: Option<Value>) -> Self {
-        Self { policy, target: Target { kind, namespace: Some(namespace).filter(|it| !it.is_empty()), name }, object }
+        Self { policy, target: Target::new(kind, namespace, name), object }
     }
 
     /// The claims that apply, highest first. Without the object, those with a selector may or may not.

@@ -64,6 +64,6 @@ impl<'a> Request<'a> {
     where
         'a: 't,
     {
-        Target { kind: self.kind, namespace: Some(self.namespace).filter(|namespace| !namespace.is_empty()), name }
+        Target::new(self.kind, self.namespace, name)
     }
 }

@@ -36,22 +36,21 @@ impl Summary {
 
 pub fn facts<'s>(policy: &Policy, loops: &Loops, objects: impl IntoIterator<Item = &'s Summary>) -> Facts {
     let mut facts = Facts::default();
-    let teams: Vec<_> = loops.all.iter().map(|one| (one, one.team(policy))).collect();
     let is_inside = |id: &&Id| !id.namespace.is_empty() && id.kind() != kinds::NAMESPACE;
     let mut add_resident = |id: &Id, team| {
         let residents = &mut facts.namespaces.entry(id.namespace.clone()).or_default().residents;
         residents.entry(policy.team(team).name.clone()).or_default().insert(format!("{} {}", id.kind().name, id.name));
     };
-    for (one, team) in teams.iter().filter_map(|(one, team)| Some((one, (*team)?))) {
+    for (one, team) in loops.all.iter().filter_map(|one| Some((one, one.team(policy)?))) {
         one.inventory.iter().flatten().filter(is_inside).for_each(|id| add_resident(id, team));
     }
-    let objects: Vec<&Summary> = objects.into_iter().filter(|summary| is_inside(&&summary.id)).collect();
     let lifecycle_owner = |it: &Summary| {
         it.id.claims(policy, &it.metadata).into_iter().find(|claim| claim.lifecycle).map(|claim| claim.owner)
     };
-    objects.iter().filter_map(|it| Some((&it.id, lifecycle_owner(it)?))).for_each(|(id, team)| add_resident(id, team));
-    for summary in objects {
-        let Summary { id, workload, .. } = summary;
+    let inside = objects.into_iter().filter(|summary| is_inside(&&summary.id));
+    let objects: Vec<_> = inside.map(|summary| (summary, lifecycle_owner(summary))).collect();
+    objects.iter().filter_map(|(it, owner)| Some((&it.id, (*owner)?))).for_each(|(id, team)| add_resident(id, team));
+    for (Summary { id, workload, .. }, owner) in objects {
         let contents = facts.namespaces.entry(id.namespace.clone()).or_default();
         contents.has_limit_range |= id.kind() == kinds::LIMIT_RANGE;
         if let Some(workload) = workload {
@@ -59,7 +58,7 @@ pub fn facts<'s>(policy: &Policy, loops: &Loops, objects: impl IntoIterator<Item
             // Where several declare it, the higher ones add their few fields to the lowest one's workload.
             let declarer =
                 || loops.declaring(id).filter_map(|one| one.team(policy)).max_by_key(|team| policy.team(*team).rank);
-            let team = lifecycle_owner(summary).or_else(declarer).or_else(tenant);
+            let team = owner.or_else(declarer).or_else(tenant);
             contents.workloads.push((workload.clone(), team.map(|team| policy.team(team).name.clone())));
         }
     }

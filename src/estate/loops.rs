@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::{Id, Metadata};
 use crate::json::{items, text};
 use crate::kinds::{self, Kind};
-use crate::policy::{Policy, TeamId};
+use crate::policy::{Policy, TeamId, account_user};
 
 #[derive(Clone, PartialEq)]
 pub struct Loop {
@@ -57,7 +57,7 @@ impl Loop {
         };
         Self {
             label: format!("{} {namespace}/{}", kind.name, text(object, "/metadata/name")),
-            account: account.map(|name| format!("system:serviceaccount:{namespace}:{name}")),
+            account: account.map(|name| account_user(namespace, name)),
             team: None,
             inventory,
         }

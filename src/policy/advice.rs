@@ -4,7 +4,10 @@ use std::collections::{HashMap, HashSet};
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::{Claim, Effect, Glob, Host, Meeting, Mode, Policy, Subject, TeamId, Zone, ZonePart, glob, service_account};
+use super::{
+    Claim, Effect, Glob, Host, Meeting, Mode, Policy, Subject, TeamId, Zone, ZonePart, account_user, glob,
+    service_account,
+};
 use crate::source::{Diagnostic, Severity};
 use crate::text::quoted;
 
@@ -81,8 +84,7 @@ fn double_roles(policy: &Policy) -> Vec<Diagnostic> {
     }
     // Every service account of a tenant's namespace acts as that tenant, and is in that namespace's group.
     for (team, tenant) in policy.teams().iter().filter_map(|team| Some((team.id, team.tenant.as_ref()?))) {
-        users
-            .extend(tenant.namespaces.iter().map(|name| (Glob::new(&format!("system:serviceaccount:{name}:*")), team)));
+        users.extend(tenant.namespaces.iter().map(|name| (Glob::new(&account_user(name.as_str(), "*")), team)));
         groups
             .extend(tenant.namespaces.iter().map(|name| (Glob::new(&format!("system:serviceaccounts:{name}")), team)));
     }

@@ -26,6 +26,13 @@ pub const MESH_LABELS: [&str; 5] = [
 /// Beside mesh kinds and Istio's ConfigMaps, these are the platform's in a platform namespace.
 pub const PLATFORM_WORKLOADS: [Kind; 3] = [kinds::DEPLOYMENT, kinds::DAEMON_SET, kinds::SERVICE];
 
+/// The names of the ConfigMaps that hold Istio's configuration, as globs.
+pub const ISTIO_CONFIG_MAPS: [&str; 2] = ["istio", "istio-*"];
+
+pub fn is_istio_config_map(name: &str) -> bool {
+    ISTIO_CONFIG_MAPS.iter().any(|glob| Glob::new(glob).matches(name))
+}
+
 /// What a loop writes on the objects that it may prune.
 const TRACKING_MARKS: [&str; 6] = [
     "kustomize.toolkit.fluxcd.io/name",
@@ -183,7 +190,7 @@ impl Claims {
 impl Policy {
     /// A quick test that is never wrongly false.
     pub fn may_claim(&self, kind: Kind<'_>, namespace: &str) -> bool {
-        let target = Target { kind, namespace: Some(namespace).filter(|name| !name.is_empty()), name: "istio" };
+        let target = Target::new(kind, namespace, "istio");
         self.zone_claims(target).next().is_some() || self.claims.candidates(kind, target.namespace).next().is_some()
     }
 
@@ -220,7 +227,7 @@ impl Policy {
     pub fn zone_claims(&self, target: Target<'_>) -> impl Iterator<Item = &Claim> + use<'_> {
         let Target { kind, namespace, name } = target;
         let zone = namespace.map_or(Zone::Unassigned, |namespace| self.zone(namespace));
-        let is_istio_config = kind == kinds::CONFIG_MAP && (name == "istio" || name.starts_with("istio-"));
+        let is_istio_config = kind == kinds::CONFIG_MAP && is_istio_config_map(name);
         let parts: &[ZonePart] = match zone {
             Zone::Platform if kind == kinds::NAMESPACE => &[ZonePart::MeshLabels, ZonePart::PlatformNamespace],
             Zone::Tenant(..) if kind == kinds::NAMESPACE => &[ZonePart::MeshLabels],

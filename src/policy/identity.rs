@@ -47,7 +47,7 @@ pub enum Subject {
 
 impl Subject {
     fn account(namespace: &str, name: &str) -> Self {
-        Self::User(Glob::new(&format!("{SERVICE_ACCOUNT}{namespace}:{name}")))
+        Self::User(Glob::new(&account_user(namespace, name)))
     }
 
     pub(super) fn compile(written: &format::Subject, site: &Site<'_>) -> Self {
@@ -75,14 +75,7 @@ impl Subject {
             (Self::User(a), Self::User(b)) => a.overlap(b).is_some(),
             (Self::User(user), Self::Group(group)) | (Self::Group(group), Self::User(user)) => {
                 match service_account(user.as_str()) {
-                    Some((namespace, _)) => {
-                        let groups = [
-                            "system:authenticated",
-                            "system:serviceaccounts",
-                            &format!("system:serviceaccounts:{namespace}"),
-                        ];
-                        groups.iter().any(|pattern| may_be(group, pattern))
-                    }
+                    Some(_) => implied_groups(user.as_str()).iter().any(|pattern| may_be(group, pattern)),
                     None if is_systems(user) => {
                         may_be(group, "system:*") && !group.prefix().starts_with("system:serviceaccounts")
                     }
@@ -103,6 +96,11 @@ impl Subject {
             Self::Group(glob) => groups.iter().any(|group| glob.matches(group)),
         }
     }
+}
+
+/// The user name of a service account.
+pub fn account_user(namespace: &str, name: &str) -> String {
+    format!("{SERVICE_ACCOUNT}{namespace}:{name}")
 }
 
 /// The namespace and name in a service account's user name.

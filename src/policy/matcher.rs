@@ -13,6 +13,13 @@ pub struct Target<'a> {
     pub name: &'a str,
 }
 
+impl<'a> Target<'a> {
+    /// An empty `namespace` is none.
+    pub fn new(kind: Kind<'a>, namespace: &'a str, name: &'a str) -> Self {
+        Self { kind, namespace: Some(namespace).filter(|namespace| !namespace.is_empty()), name }
+    }
+}
+
 impl std::fmt::Display for Target<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self.namespace.filter(|_| self.kind != crate::kinds::NAMESPACE) {

@@ -9,7 +9,7 @@ use crate::cluster;
 use crate::estate::{Found, Id, Live};
 use crate::json::{entries, items, text};
 use crate::kinds::{self, Kind};
-use crate::policy::Policy;
+use crate::policy::{Policy, is_istio_config_map};
 use crate::source::Diagnostic;
 
 #[derive(Default)]
@@ -90,8 +90,7 @@ impl Baseline {
 async fn mesh_config_is_registry_only(live: &Live, root: &str) -> anyhow::Result<bool> {
     let maps = Api::<ConfigMap>::namespaced(live.reader.client.clone(), root).list(&Default::default()).await;
     let maps = maps.with_context(|| format!("cannot list the ConfigMaps of {root}"))?;
-    let is_istios =
-        |map: &&ConfigMap| map.metadata.name.as_ref().is_some_and(|name| name == "istio" || name.starts_with("istio-"));
+    let is_istios = |map: &&ConfigMap| map.metadata.name.as_deref().is_some_and(is_istio_config_map);
     let configs: Vec<&String> =
         maps.iter().filter(is_istios).filter_map(|map| map.data.as_ref()?.get("mesh")).collect();
     let says_so = |yaml: &&String| {

@@ -10,7 +10,7 @@ use super::Report;
 use crate::cluster::Reader;
 use crate::json::{items, text};
 use crate::kinds::{ARGO_APPLICATION, FLUX_HELM_RELEASE, FLUX_KUSTOMIZATION, Kind};
-use crate::policy::{Policy, Zone, service_account};
+use crate::policy::{Policy, Zone, account_user, service_account};
 use crate::source::Severity;
 use crate::text::listed;
 
@@ -24,7 +24,7 @@ pub async fn check(client: &Client, policy: &Policy, report: &mut Report) {
             let (namespace, name) = (text(&one, "/metadata/namespace"), text(&one, "/metadata/name"));
             let account = match text(&one, "/spec/serviceAccountName") {
                 "" => format!("{controller}'s own account"),
-                account => format!("system:serviceaccount:{namespace}:{account}"),
+                account => account_user(namespace, account),
             };
             // One team's releases come from many charts, so their namespace is the better sign of whose they are.
             let source_namespace =

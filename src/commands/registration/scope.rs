@@ -9,7 +9,7 @@ use super::names::Names;
 use crate::engine::RULES;
 use crate::kinds::{self, Kind};
 use crate::policy::pattern::Segment;
-use crate::policy::{Claim, Glob, PLATFORM_WORKLOADS, Policy};
+use crate::policy::{Claim, Glob, ISTIO_CONFIG_MAPS, PLATFORM_WORKLOADS, Policy};
 use crate::webhook::Phase;
 
 /// Past this many alternatives, asking demarc is cheaper than the condition that would spare the call.
@@ -96,7 +96,7 @@ impl Resources<'_> {
         self.add(kinds::NAMESPACE, "finalize", ALWAYS);
         self.add(kinds::DEPLOYMENT, "scale", &in_zone);
         PLATFORM_WORKLOADS.into_iter().for_each(|kind| self.add(kind, "status", &in_zone));
-        self.add(kinds::CONFIG_MAP, "", &format!("{in_zone} && {}", named(&["istio", "istio-*"].map(Glob::new))));
+        self.add(kinds::CONFIG_MAP, "", &format!("{in_zone} && {}", named(&ISTIO_CONFIG_MAPS.map(Glob::new))));
     }
 
     fn add_claim(&mut self, claim: &Claim, kind: Kind<'_>) {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Claim, Effect};
+use super::{Claim, Effect, ISTIO_CONFIG_MAPS};
 use crate::kinds::{self, Kind};
 use crate::policy::format::Requirement;
 use crate::policy::matcher::Matcher;
@@ -118,8 +118,8 @@ fn zone_objects<'p>(policy: &'p Policy, claim: &Claim) -> Vec<(&'p Claim, String
         } else {
             &objects.namespaces
         });
-        let names: Vec<String> =
-            shared_names(&["*", "istio", "istio-*"].map(Glob::new), &or_any(&objects.names)).collect();
+        let telling: Vec<Glob> = ["*"].into_iter().chain(ISTIO_CONFIG_MAPS).map(Glob::new).collect();
+        let names: Vec<String> = shared_names(&telling, &or_any(&objects.names)).collect();
         for namespace in shared_names(&zones, &wanted) {
             for name in if kind == kinds::NAMESPACE { std::slice::from_ref(&namespace) } else { &names } {
                 let namespace =
