@@ -11,6 +11,7 @@ use kube::config::{KubeConfigOptions, Kubeconfig};
 use kube::{Api, Client, Config};
 
 pub use self::reader::{Reader, Served};
+use crate::text::is_name;
 
 /// The name of both webhook configurations.
 pub const REGISTRATION: &str = "demarc";
@@ -54,7 +55,6 @@ pub fn webhook_configurations(client: &Client, kind: &str) -> Api<DynamicObject>
 
 /// Reads `NAMESPACE/NAME` for a flag.
 pub fn namespaced_name(text: &str) -> Result<(String, String), &'static str> {
-    let is_name = |name: &str| !name.is_empty() && name.chars().all(|c| matches!(c, 'a'..='z' | '0'..='9' | '-' | '.'));
     let pair = text.split_once('/').filter(|(namespace, name)| is_name(namespace) && is_name(name));
     pair.map(|(namespace, name)| (namespace.to_owned(), name.to_owned())).ok_or("expected NAMESPACE/NAME")
 }

@@ -13,6 +13,7 @@ mod load;
 mod matcher;
 pub mod pattern;
 mod place;
+pub mod provenance;
 mod schema;
 mod settings;
 mod shape;
@@ -45,6 +46,8 @@ pub struct Policy {
     pub digest: String,
     pub root_namespace: String,
     pub cluster_domain: String,
+    pub trust_domain: String,
+    pub provenance: provenance::Provenance,
     pub platform: TeamId,
     pub platform_namespaces: Vec<Glob>,
     /// Sets of labels, any of which puts a namespace in the mesh.
@@ -107,6 +110,11 @@ impl Policy {
             Some(team) => team.tenant.as_ref().map_or(Zone::Platform, |tenant| Zone::Tenant(team, tenant)),
             None => Zone::Unassigned,
         }
+    }
+
+    /// The highest of these teams.
+    pub fn highest(&self, teams: &[TeamId]) -> Option<&Team> {
+        teams.iter().map(|id| self.team(*id)).min_by_key(|team| team.rank)
     }
 
     /// Whether a name ends like a Service's, or is a wildcard that could match one.

@@ -64,6 +64,12 @@ pub fn suggestion<'a>(typed: &str, valid: impl IntoIterator<Item = &'a str>) -> 
     }
 }
 
+/// Whether it is spelt like the name of a Kubernetes object, and so is safe in a URL.
+pub fn is_name(text: &str) -> bool {
+    text.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && text.chars().all(|c| matches!(c, 'a'..='z' | '0'..='9' | '-' | '.'))
+}
+
 /// `sha256:` and 64 hex digits.
 pub fn digest(text: &str) -> String {
     let digest = aws_lc_rs::digest::digest(&aws_lc_rs::digest::SHA256, text.as_bytes());

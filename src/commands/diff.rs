@@ -122,7 +122,7 @@ impl Differences {
         }
         let mut object = found.value();
         let mut places: Vec<Place> =
-            Place::leaves(found.id.kind(), &object).into_iter().map(|(place, _)| place).collect();
+            Place::leaves(new.0, found.id.kind(), &object).into_iter().map(|(place, _)| place).collect();
         // A field changes its owner even where it has no value yet.
         let named = old.1.iter().chain(&new.1).filter(|claim| claim.zone.is_none()).flat_map(|claim| claim.written());
         let plain = named.filter(|path| !path.is_empty() && pattern::leading_names(path).len() == path.len());

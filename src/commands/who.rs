@@ -153,8 +153,10 @@ impl<'a> Subject<'a> {
     }
 
     fn field(&self, query: &Place) -> Vec<String> {
-        if pattern::is_free(self.target.kind, &pattern::leading_names(&query.pattern)) {
-            return vec!["  owner: nobody. No claim covers status, finalizers or what the server keeps.".to_owned()];
+        if self.policy.is_free(self.target.kind, &pattern::leading_names(&query.pattern)) {
+            return vec![
+                "  owner: nobody. No claim covers status, finalizers or what the server or demarc keeps.".to_owned(),
+            ];
         }
         let claims = self.claims();
         let certain: Vec<&Claim> = claims.iter().copied().filter(|claim| self.is_certain(claim)).collect();

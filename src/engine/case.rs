@@ -160,6 +160,11 @@ impl<'a> Case<'a> {
         self.identity.teams.contains(&self.policy.platform)
     }
 
+    /// The highest team that the writer acts as.
+    pub fn authority(&self) -> &'a str {
+        self.policy.highest(&self.identity.teams).map_or("(unknown)", |team| &team.name)
+    }
+
     /// The writer, as messages name it.
     pub fn writer(&self) -> String {
         let teams = listed(self.identity.teams.iter().map(|id| &self.policy.team(*id).name));

@@ -50,7 +50,7 @@ pub fn contest(case: &Case<'_>) -> Contest {
         return contest;
     }
     let (old, new) = (case.old_object().root(), case.new_object().root());
-    if let Some(change) = diff::objects(case.request.kind, old, new) {
+    if let Some(change) = diff::objects(&|keys| case.policy.is_free(case.request.kind, keys), old, new) {
         let is_create = operation == Operation::Create;
         let mut walk = Walk::new(content::written_defaults(case), is_create);
         walk.visit(&change, &Coverage::of(&standings, case.request.kind, is_create));
@@ -157,11 +157,10 @@ impl Report<'_, '_> {
             None => (&field::RULE, field::message(case, claim, conflict.verb)),
         };
         let mut finding = case.finding(rule, mode, conflict.path, message);
-        let writer = case.identity.teams.iter().map(|id| case.policy.team(*id)).min_by_key(|team| team.rank);
         finding.conflict = Some(super::Conflict {
             claim: claim.name.clone(),
             owner: case.policy.team(claim.owner).name.clone(),
-            writer: writer.map_or("(unknown)", |team| &team.name).to_owned(),
+            writer: case.authority().to_owned(),
         });
         finding.remedy = conflict.is_restored.then(|| field::remedy(case, claim, conflict.verb));
         if claim.zone.is_some() { &mut self.contest.zone } else { &mut self.contest.claims }.push(finding);

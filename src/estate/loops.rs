@@ -65,7 +65,7 @@ impl Loop {
 
     /// The highest team that it acts as.
     pub fn team(&self, policy: &Policy) -> Option<TeamId> {
-        self.team.or_else(|| policy.teams_of(self.account.as_ref()?).into_iter().min_by_key(|id| policy.team(*id).rank))
+        self.team.or_else(|| Some(policy.highest(&policy.teams_of(self.account.as_ref()?))?.id))
     }
 }
 

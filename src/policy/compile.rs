@@ -6,6 +6,7 @@ use super::claim::{self, Claims};
 use super::exception::Exceptions;
 use super::format::Mesh;
 use super::load::{Documents, Written};
+use super::provenance::Provenance;
 use super::settings::{self, Layer};
 use super::site::Site;
 use super::{Glob, GlobIndex, Host, HostOwners, Policy, Reach, Role, RuleSpec, Subject, Team, TeamId, Tenant};
@@ -121,6 +122,8 @@ pub(super) fn policy(documents: &Documents<'_>, catalogue: &[&'static RuleSpec],
     Some(Policy {
         digest: String::new(),
         cluster_domain: cluster_domain(mesh, site),
+        trust_domain: trust_domain(mesh, site),
+        provenance: Provenance::compile(&mesh.provenance, &site.key("provenance")),
         controllers: identity::built_in_controllers(&root_namespace).chain(own_controllers).collect(),
         enrollment: site.each("enrollment", &mesh.enrollment).map(|(set, site)| enrollment(set, &site)).collect(),
         members: members.into_iter().collect(),
@@ -180,6 +183,14 @@ fn cluster_domain(mesh: &Mesh, site: &Site<'_>) -> String {
         site.key("clusterDomain").error("expected a DNS name, such as cluster.local");
     }
     domain.to_string()
+}
+
+fn trust_domain(mesh: &Mesh, site: &Site<'_>) -> String {
+    let domain = mesh.trust_domain.as_deref().unwrap_or("cluster.local");
+    if domain.is_empty() || !domain.chars().all(|c| c.is_ascii_alphanumeric() || "-._".contains(c)) {
+        site.key("trustDomain").error("expected a trust domain, such as cluster.local");
+    }
+    domain.to_owned()
 }
 
 fn enrollment(set: &std::collections::BTreeMap<String, String>, site: &Site<'_>) -> Vec<(String, Glob)> {

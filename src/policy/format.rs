@@ -42,6 +42,8 @@ pub struct Mesh {
     pub root_namespace: Option<String>,
     /// The cluster's DNS domain. Default: cluster.local.
     pub cluster_domain: Option<String>,
+    /// Istio's trust domain, for the SPIFFE ids that `demarc map` shows. Default: cluster.local.
+    pub trust_domain: Option<String>,
     pub platform: Platform,
     /// Every Authority, highest first. Tenants rank below them, level with each other.
     pub precedence: Vec<String>,
@@ -54,6 +56,20 @@ pub struct Mesh {
     /// Rule id or glob, to its mode and parameters.
     #[serde(default)]
     pub rules: Rules,
+    #[serde(default)]
+    pub provenance: Provenance,
+}
+
+/// Whether mesh objects say where their spec came from.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct Provenance {
+    /// Annotate each mesh object with its commit, digest and authority.
+    #[serde(default)]
+    pub stamp: bool,
+    /// The service account that applies a Kustomization with no serviceAccountName: NAMESPACE/NAME, or the NAME given
+    /// to Flux's --default-service-account. Default: flux-system/kustomize-controller.
+    pub flux_account: Option<String>,
 }
 
 /// Who runs the platform zone, and where it is.

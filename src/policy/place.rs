@@ -5,6 +5,7 @@ use std::fmt::{self, Display, Formatter};
 
 use serde_json::{Value, json};
 
+use super::Policy;
 use super::json_path;
 use super::pattern::{self, Pattern, Segment};
 use crate::kinds::Kind;
@@ -66,16 +67,16 @@ impl Place {
     }
 
     /// Every value of an object that can be claimed. A list of plain values is one value.
-    pub fn leaves(kind: Kind<'_>, object: &Value) -> Vec<(Self, Value)> {
+    pub fn leaves(policy: &Policy, kind: Kind<'_>, object: &Value) -> Vec<(Self, Value)> {
         let mut leaves = Vec::new();
-        Self::default().collect(kind, object, &mut leaves);
+        Self::default().collect(policy, kind, object, &mut leaves);
         leaves
     }
 
-    fn collect(&self, kind: Kind<'_>, value: &Value, leaves: &mut Vec<(Self, Value)>) {
+    fn collect(&self, policy: &Policy, kind: Kind<'_>, value: &Value, leaves: &mut Vec<(Self, Value)>) {
         let names = pattern::leading_names(&self.pattern);
         match value {
-            _ if value.is_null() || pattern::is_free(kind, &names) => {}
+            _ if value.is_null() || policy.is_free(kind, &names) => {}
             // Null is absent. A list entry with nothing else still holds its position.
             Value::Object(map) if map.values().all(Value::is_null) => {
                 if !matches!(names[..], [] | ["metadata"] | ["metadata", _]) {
@@ -87,7 +88,7 @@ impl Place {
                 let is_named = matches!(self.pattern.last(), Some(Segment::Where(..)))
                     && map.values().filter(|value| !value.is_null()).count() > 1;
                 for (key, value) in map.iter().filter(|(key, _)| !(is_named && *key == "name")) {
-                    self.then(Segment::name(key), None).collect(kind, value, leaves);
+                    self.then(Segment::name(key), None).collect(policy, kind, value, leaves);
                 }
             }
             Value::Array(entries) if !entries.is_empty() && entries.iter().all(Value::is_object) => {
@@ -97,7 +98,7 @@ impl Place {
                         Some(name) => self.then(Segment::Where(Box::new(Segment::name("name")), name.clone()), None),
                         None => self.then(Segment::Any, Some(index)),
                     }
-                    .collect(kind, entry, leaves);
+                    .collect(policy, kind, entry, leaves);
                 }
             }
             _ => leaves.push((self.clone(), value.clone())),

@@ -50,7 +50,7 @@ impl Field<'_> {
 }
 
 pub fn merge<'p>(policy: &'p Policy, id: &Id, declared: &[(TeamId, Manifest)]) -> Merged<'p> {
-    let (union, mut fields) = unite(id, declared);
+    let (union, mut fields) = unite(policy, id, declared);
     let json = union.to_string();
     let claims = id.claims(policy, &Metadata::of(&json));
     let paths: Vec<Path> = fields.iter().map(|field| field.path.clone()).collect();
@@ -77,13 +77,13 @@ pub fn merge<'p>(policy: &'p Policy, id: &Id, declared: &[(TeamId, Manifest)]) -
 }
 
 /// An object with every place that any team declares, and who declares what there.
-fn unite<'p>(id: &Id, declared: &[(TeamId, Manifest)]) -> (Value, Vec<Field<'p>>) {
+fn unite<'p>(policy: &Policy, id: &Id, declared: &[(TeamId, Manifest)]) -> (Value, Vec<Field<'p>>) {
     let (mut union, mut fields) = (json!({}), Vec::<Field>::new());
     let mut positions: HashMap<Path, usize> = HashMap::new();
     let is_blank = |value: &Value| value.as_object().is_some_and(Map::is_empty);
     // The lowest team's manifest is usually the whole object, so it gives the order of the lists.
     for (team, manifest) in declared.iter().rev() {
-        for (place, value) in Place::leaves(id.kind(), &manifest.tree.to_json()) {
+        for (place, value) in Place::leaves(policy, id.kind(), &manifest.tree.to_json()) {
             let path = place.set(&mut union, Some(value.clone()).filter(|value| !is_blank(value)));
             let position = *positions.entry(path.clone()).or_insert(fields.len());
             if position == fields.len() {

@@ -3,8 +3,6 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::engine::object::{Content, Node};
-use crate::kinds::Kind;
-use crate::policy::pattern::is_free;
 use crate::quantity;
 
 /// A value that differs, or that holds one. Either side may be absent.
@@ -46,13 +44,15 @@ impl<'a> Change<'a> {
     }
 }
 
-pub fn objects<'a>(kind: Kind<'_>, old: Node<'a>, new: Node<'a>) -> Option<Change<'a>> {
-    compare(kind, old, new, false, Some(&[]))
+type IsFree<'f> = &'f dyn Fn(&[&str]) -> bool;
+
+pub fn objects<'a>(is_free: IsFree<'_>, old: Node<'a>, new: Node<'a>) -> Option<Change<'a>> {
+    compare(is_free, old, new, false, Some(&[]))
 }
 
 /// `keys` leads here from the root, for as long as something free can lie below.
 fn compare<'a>(
-    kind: Kind<'_>,
+    is_free: IsFree<'_>,
     old: Node<'a>,
     new: Node<'a>,
     is_entry: bool,
@@ -64,12 +64,12 @@ fn compare<'a>(
         for (old, new) in pair_keys(old, new) {
             let key = if new.exists() { new.key() } else { old.key() };
             let below = keys.map(|keys| [keys, &[key]].concat());
-            if below.as_ref().is_some_and(|below| is_free(kind, below)) {
+            if below.as_ref().is_some_and(|below| is_free(below)) {
                 change.is_partial = true;
             } else {
                 let below =
                     below.filter(|keys| matches!(keys[..], ["metadata"] | ["metadata", "labels" | "annotations"]));
-                change.children.extend(compare(kind, old, new, false, below.as_deref()));
+                change.children.extend(compare(is_free, old, new, false, below.as_deref()));
             }
         }
     }
@@ -78,7 +78,7 @@ fn compare<'a>(
         let pairs = pair_entries(old, new);
         let kept = pairs.iter().filter(|(old, new)| old.exists() && new.exists());
         is_reordered = !kept.map(|(old, _)| old.index()).is_sorted();
-        let changes = pairs.into_iter().filter_map(|(old, new)| compare(kind, old, new, true, None));
+        let changes = pairs.into_iter().filter_map(|(old, new)| compare(is_free, old, new, true, None));
         let first = change.children.len();
         change.children.extend(changes);
         let is_by_position = change.children.len() > first && !(is_named(old) && is_named(new));

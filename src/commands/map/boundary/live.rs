@@ -41,8 +41,11 @@ impl Entry {
         }
 
         let mut entry = Self::new(policy, id, &claims, declared_by, teams.clone());
-        let leaves =
-            if claims.iter().all(|claim| claim.is_whole()) { Vec::new() } else { Place::leaves(id.kind(), &object) };
+        let leaves = if claims.iter().all(|claim| claim.is_whole()) {
+            Vec::new()
+        } else {
+            Place::leaves(policy, id.kind(), &object)
+        };
         let mut scratch = object.clone();
         let paths: Vec<_> = leaves.iter().map(|(place, _)| place.set(&mut scratch, None)).collect();
         let mut owners = BTreeSet::new();

@@ -1,0 +1,53 @@
+//! The stamps that say where a mesh object's spec came from, and whose word counts for a commit.
+
+use super::site::Site;
+use super::{Policy, format, pattern, service_account};
+use crate::kinds::Kind;
+use crate::text::is_name;
+
+pub const COMMIT: &str = "demarc.dev/commit";
+pub const DIGEST: &str = "demarc.dev/digest";
+pub const AUTHORITY: &str = "demarc.dev/authority";
+pub const STAMPS: [&str; 3] = [COMMIT, DIGEST, AUTHORITY];
+
+pub struct Provenance {
+    pub stamps: bool,
+    /// Of the account that applies a Kustomization which names none. `None` is the Kustomization's own.
+    flux_namespace: Option<String>,
+    flux_account: String,
+}
+
+impl Provenance {
+    pub(super) fn compile(written: &format::Provenance, site: &Site<'_>) -> Self {
+        let account = written.flux_account.as_deref().unwrap_or("flux-system/kustomize-controller");
+        let (namespace, name) =
+            account.split_once('/').map_or((None, account), |(namespace, name)| (Some(namespace), name));
+        if !(namespace.is_none_or(is_name) && is_name(name)) {
+            site.key("fluxAccount").error("expected a service account, as NAMESPACE/NAME or NAME");
+        }
+        Self { stamps: written.stamp, flux_namespace: namespace.map(str::to_owned), flux_account: name.to_owned() }
+    }
+
+    /// Whether `user` applies a Kustomization of `namespace` that has this `serviceAccountName`.
+    pub fn applies(&self, user: &str, namespace: &str, account: Option<&str>) -> bool {
+        let unnamed = (self.flux_namespace.as_deref().unwrap_or(namespace), self.flux_account.as_str());
+        service_account(user) == Some(account.map_or(unnamed, |name| (namespace, name)))
+    }
+
+    /// The same, whatever it names.
+    pub fn may_apply(&self, user: &str, namespace: &str) -> bool {
+        service_account(user).is_some_and(|(own, _)| own == namespace) || self.applies(user, namespace, None)
+    }
+}
+
+impl Policy {
+    pub fn stamps(&self, kind: Kind<'_>) -> bool {
+        self.provenance.stamps && kind.is_mesh()
+    }
+
+    /// Whether no claim covers the value at these keys from the root. The stamps are demarc's own.
+    pub fn is_free(&self, kind: Kind<'_>, keys: &[&str]) -> bool {
+        pattern::is_free(kind, keys)
+            || matches!(keys, ["metadata", "annotations", key] if STAMPS.contains(key) && self.stamps(kind))
+    }
+}
