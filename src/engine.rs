@@ -9,6 +9,7 @@ mod managed_fields;
 mod object;
 mod ownership;
 mod patch;
+mod provenance;
 mod request;
 mod rule;
 mod rules;
@@ -23,6 +24,7 @@ pub use self::facts::{Contents, Facts, Workload};
 pub use self::finding::{Action, Conflict, Finding};
 pub use self::ownership::covering;
 pub use self::patch::mend;
+pub use self::provenance::{Change, Kustomization, Revision, spec_digest};
 pub use self::request::{Request, Writer};
 pub use self::rule::Rule;
 use self::rule::{Check, Seam};
@@ -40,14 +42,38 @@ pub fn load_policy(folder: &Path) -> Result<Loaded, LoadError> {
 
 /// Judges a write as it stands. It is refused if any finding's action is [`Action::Deny`].
 pub fn judge(policy: &Policy, request: &Request<'_>, now: Timestamp) -> Vec<Finding> {
+    judge_then(policy, request, now, |_| None).0
+}
+
+/// The same and, if the write is admitted, what goes on record of it.
+pub fn judge_for_record(policy: &Policy, request: &Request<'_>, now: Timestamp) -> (Vec<Finding>, Option<Change>) {
+    judge_then(policy, request, now, Change::of)
+}
+
+fn judge_then(
+    policy: &Policy,
+    request: &Request<'_>,
+    now: Timestamp,
+    record: fn(&Case<'_>) -> Option<Change>,
+) -> (Vec<Finding>, Option<Change>) {
     let identity = request.identity(policy);
     if identity.role == Role::Controller {
-        return Vec::new();
+        return (Vec::new(), None);
     }
     let objects = Objects::new(policy, request);
-    let findings = Case::new(policy, request, &identity, &objects, now).map(|case| decide(&case));
-    // The old object is parsed only on demand, so whether it could be read is known only now.
-    objects.verify().and(findings).unwrap_or_else(|malformed| vec![*malformed])
+    let decided = Case::new(policy, request, &identity, &objects, now).and_then(|case| {
+        let findings = decide(&case);
+        // The old object is parsed only on demand, so whether it could be read is known only now. The record comes
+        // after this, since it must never change a verdict.
+        objects.verify()?;
+        let change = (!denies(&findings)).then(|| record(&case)).flatten();
+        Ok((findings, change))
+    });
+    decided.unwrap_or_else(|malformed| (vec![*malformed], None))
+}
+
+fn denies(findings: &[Finding]) -> bool {
+    findings.iter().any(|finding| finding.action == Action::Deny)
 }
 
 /// Patch, then verdict, as the API server asks for them.
@@ -88,6 +114,10 @@ fn decide(case: &Case<'_>) -> Vec<Finding> {
         findings.extend(contest.claims);
         findings.extend(content::findings(case));
         findings.extend(seams(case));
+    }
+    // A write that cannot be put right is not stamped either, and that is not what its writer needs to hear.
+    if !denies(&findings) {
+        findings.extend(rules::provenance::stamp::findings(case));
     }
     findings
 }

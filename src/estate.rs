@@ -17,7 +17,7 @@ pub use self::facts::{Summary, facts};
 pub use self::live::Live;
 pub use self::loops::{Loop, Loops};
 pub use self::repos::{RepoArgs, Repos};
-use crate::engine::{Request, Writer};
+use crate::engine::{Request, Revision, Writer};
 use crate::kinds::{self, Kind};
 use crate::policy::{Claim, Mode, Operation, Policy, Target};
 
@@ -56,6 +56,7 @@ impl Id {
             new: Some(json),
             old: None,
             facts: None,
+            revision: Revision::Unread,
         }
     }
 
@@ -119,12 +120,22 @@ pub struct Found<'a> {
     pub id: Id,
     pub metadata: Metadata,
     pub json: &'a str,
+    is_stored: bool,
 }
 
 impl<'a> Found<'a> {
     pub fn new(kind: Kind<'_>, json: &'a str) -> Self {
         let metadata = Metadata::of(json);
-        Self { id: Id::new(kind, &metadata.namespace, &metadata.name), metadata, json }
+        Self { id: Id::new(kind, &metadata.namespace, &metadata.name), metadata, json, is_stored: true }
+    }
+
+    pub fn declared(id: Id, json: &'a str) -> Self {
+        Self { id, metadata: Metadata::of(json), json, is_stored: false }
+    }
+
+    pub fn creation<'r>(&'r self, writer: Writer<'r>) -> Request<'r> {
+        let revision = if self.is_stored { Revision::Unread } else { Revision::ToCome };
+        Request { revision, ..self.id.creation(writer, self.json) }
     }
 
     pub fn value(&self) -> serde_json::Value {

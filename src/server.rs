@@ -3,6 +3,7 @@
 mod admin;
 mod body;
 mod connections;
+mod flux;
 mod log;
 mod metrics;
 mod own_ca;
@@ -40,7 +41,7 @@ pub struct Options {
     pub certificates: Certificates,
     pub client_check: Option<ClientCheck>,
     pub shutdown_delay: Duration,
-    /// The cluster to keep facts about.
+    /// The cluster to keep facts about, and to read revisions from.
     pub cluster: Option<kube::Client>,
 }
 
@@ -59,6 +60,7 @@ struct State {
     certificate: Mutex<Option<Certificate>>,
     /// `None` without `--cluster`.
     facts: ArcSwapOption<Facts>,
+    flux: Option<flux::Flux>,
     client_check: Option<ClientCheck>,
     is_stopping: AtomicBool,
     /// Judging a large review takes several times its size, so they take turns.
@@ -74,6 +76,7 @@ pub async fn serve(options: Options) -> anyhow::Result<()> {
         tls: ArcSwapOption::empty(),
         certificate: Mutex::new(None),
         facts: ArcSwapOption::empty(),
+        flux: options.cluster.clone().map(flux::Flux::new),
         client_check: options.client_check,
         is_stopping: AtomicBool::new(false),
         large_reviews: Semaphore::new(1),

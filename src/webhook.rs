@@ -12,7 +12,7 @@ use jiff::Timestamp;
 pub use self::record::Record;
 use self::response::Response;
 use self::review::Review;
-use crate::engine::{self, Facts, Request, Writer};
+use crate::engine::{self, Facts, Kustomization, Request, Revision, Writer};
 use crate::policy::Policy;
 
 /// Answers AdmissionReviews under one policy, exactly as `demarc serve` does.
@@ -37,8 +37,17 @@ impl Phase {
 
 pub struct Answer {
     pub body: Vec<u8>,
-    /// `None` where there was no finding.
+    /// `None` where there was no finding, and no change to record.
     pub record: Option<Record>,
+    /// The answer stands as it is, but would name a commit if it were given this revision.
+    pub question: Option<Question>,
+}
+
+/// Which revision is this Kustomization applying, if this user is its account?
+pub struct Question {
+    pub namespace: String,
+    pub name: String,
+    pub user: String,
 }
 
 impl Webhook {
@@ -51,32 +60,47 @@ impl Webhook {
 
     /// The body that `POST /mutate` returns, or why `review` is no AdmissionReview.
     pub fn mutate(&self, review: &[u8]) -> Result<Vec<u8>, String> {
-        self.answer(Phase::Mutate, review, None).map(|answer| answer.body)
+        self.answer(Phase::Mutate, review, None, None).map(|answer| answer.body)
     }
 
     /// The body that `POST /validate` returns, or why `review` is no AdmissionReview.
     pub fn validate(&self, review: &[u8]) -> Result<Vec<u8>, String> {
-        self.answer(Phase::Validate, review, None).map(|answer| answer.body)
+        self.answer(Phase::Validate, review, None, None).map(|answer| answer.body)
     }
 
-    pub(crate) fn answer(&self, phase: Phase, body: &[u8], facts: Option<&Facts>) -> Result<Answer, String> {
+    pub(crate) fn answer(
+        &self,
+        phase: Phase,
+        body: &[u8],
+        facts: Option<&Facts>,
+        revision: Option<&str>,
+    ) -> Result<Answer, String> {
         let review = Review::parse(body).map_err(|why| format!("not an admission.k8s.io/v1 AdmissionReview: {why}"))?;
-        let groups = review.groups();
-        let request =
-            Request { facts, ..review.request(&self.policy, Writer::User { name: review.user(), groups: &groups }) };
-        let (policy, now) = (&self.policy, Timestamp::now());
-        let (findings, patch) = match phase {
-            Phase::Validate => (engine::judge(policy, &request, now), None),
+        let (policy, now, groups) = (&self.policy, Timestamp::now(), review.groups());
+        let request = review.request(policy, Writer::User { name: review.user(), groups: &groups });
+        let request = Request { facts, revision: revision.map_or(Revision::Unread, Revision::Read), ..request };
+        let (mut patch, mut change, mut source) = (None, None, None);
+        let findings = match phase {
+            Phase::Validate if review.is_dry_run() => engine::judge(policy, &request, now),
+            Phase::Validate => {
+                let findings;
+                (findings, change) = engine::judge_for_record(policy, &request, now);
+                source = change.as_mut().and_then(|change| change.source.take());
+                findings
+            }
             Phase::Mutate => match engine::mend(policy, &request, now) {
                 Some(mended) => {
-                    let patch = mended.patch().map_err(|error| error.to_string())?;
-                    (mended.findings, Some(patch))
+                    patch = mended.patch().map_err(|error| error.to_string())?;
+                    source = mended.source;
+                    if patch.is_some() { mended.findings } else { Vec::new() }
                 }
-                None => (Vec::new(), None),
+                None => Vec::new(),
             },
         };
-        let record = (!findings.is_empty()).then(|| Record::new(&review, &request, findings));
+        let record = (!findings.is_empty() || change.is_some())
+            .then(|| Record::new(policy, &review, &request, findings, change));
         let body = Response::new(&review.uid, record.as_ref(), patch).encode().map_err(|error| error.to_string())?;
-        Ok(Answer { body, record })
+        let ask = |Kustomization { namespace, name }| Question { namespace, name, user: review.user().to_owned() };
+        Ok(Answer { body, record, question: source.map(ask) })
     }
 }

@@ -84,7 +84,7 @@ pub(super) async fn audit(policy: &Policy, repos: Option<&Repos>, access: &Acces
     };
     live.each(&kinds, |found| {
         let claims = found.id.claims(policy, &found.metadata);
-        let mut findings = engine::admit(policy, &found.id.creation(Writer::Unrecorded, found.json), now);
+        let mut findings = engine::admit(policy, &found.creation(Writer::Unrecorded), now);
         baseline.see(policy, &found);
         let remarks = provenance::remarks(policy, &found, &claims, &loops, repos);
         findings.extend(remarks.into_iter().filter_map(|remark| about(&found.id, found.json, remark)));

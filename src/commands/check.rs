@@ -10,7 +10,7 @@ use jiff::Timestamp;
 
 use super::output::{self, Format, Located, Verdict};
 use super::{Exit, PolicyFolder, note, print};
-use crate::engine::{self, Finding, Request, Writer};
+use crate::engine::{self, Finding, Request, Revision, Writer};
 use crate::manifests::{Input, Manifest};
 use crate::policy::{Operation, Policy, implied_groups};
 
@@ -100,6 +100,7 @@ fn judge(policy: &Policy, writer: Writer<'_>, manifest: &Manifest, old: Option<&
         new: new_json.as_deref(),
         old: old_json.as_deref(),
         facts: None,
+        revision: Revision::ToCome,
     };
     let mut findings = engine::admit(policy, &request, Timestamp::now());
     if !is_gone {

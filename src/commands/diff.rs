@@ -10,7 +10,7 @@ use super::map::secrets::without_quotes;
 use super::{Exit, PolicyFolder, note, print};
 use crate::cluster::Access;
 use crate::engine::{self, Action, Finding, Writer};
-use crate::estate::{Found, Live, Metadata};
+use crate::estate::{Found, Live};
 use crate::manifests::Input;
 use crate::policy::{Claim, Place, Policy, Zone, pattern};
 use crate::text::{counted, listed, one_line};
@@ -65,7 +65,7 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
         let input = Input::read(&args.paths, &args.namespace);
         input.skipped.iter().for_each(|skipped| note(&format!("skipped {skipped}")));
         for (manifest, json) in input.manifests.iter().map(|manifest| (manifest, manifest.json())) {
-            differences.see([&base, &policy], &Found { id: manifest.id(), metadata: Metadata::of(&json), json: &json });
+            differences.see([&base, &policy], &Found::declared(manifest.id(), &json));
         }
         input.errors
     };
@@ -79,8 +79,7 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
 
 /// The content's findings, and those of the zones if the namespace's owner wrote it. A zone's denial would hide the rest.
 fn findings(policy: &Policy, found: &Found<'_>) -> BTreeMap<(&'static str, String), Finding> {
-    let admit =
-        |writer: Writer<'static>| engine::admit(policy, &found.id.creation(writer, found.json), Timestamp::now());
+    let admit = |writer: Writer<'static>| engine::admit(policy, &found.creation(writer), Timestamp::now());
     let of_zones = admit(Writer::Owner).into_iter().filter(|finding| finding.rule.starts_with("zone/"));
     of_zones
         .chain(admit(Writer::Unrecorded))

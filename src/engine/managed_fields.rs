@@ -9,6 +9,8 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Map, Value};
 
+use super::patch::whole;
+
 /// The fields are in the order in which the API server writes them.
 #[derive(Clone, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -39,11 +41,6 @@ impl Manager {
 
 /// The `managedFields` that `after` should have, where they differ from those that the write came with.
 pub fn repaired(old: &Value, before: &Value, after: &Value) -> Option<Vec<Manager>> {
-    let managers = |object: &Value| {
-        object
-            .pointer("/metadata/managedFields")
-            .map_or(Some(Vec::new()), |list| Vec::<Manager>::deserialize(list).ok())
-    };
     let (had, has) = (managers(old)?, managers(before)?);
     let place = |object| Place::new(Some(object));
     let mut versions = Versions::new(place(old), place(before), place(after));
@@ -67,6 +64,21 @@ pub fn repaired(old: &Value, before: &Value, after: &Value) -> Option<Vec<Manage
         });
     }
     (managers != has).then_some(managers)
+}
+
+/// The fields that `manager` has declared, if this write is its apply.
+///
+/// Flux also renames kubectl's managers to its own, in a patch that declares nothing. Those are then gone.
+pub fn applied_by(manager: &str, old: &str, new: &str) -> Option<Value> {
+    let (had, has) = (managers(&whole(old)?)?, managers(&whole(new)?)?);
+    let present: HashSet<[&str; 4]> = has.iter().map(Manager::id).collect();
+    let applier =
+        has.iter().find(|it| it.manager == manager && it.operation == "Apply" && it.subresource.is_empty())?;
+    had.iter().all(|it| present.contains(&it.id())).then(|| applier.fields_v1.clone())
+}
+
+fn managers(object: &Value) -> Option<Vec<Manager>> {
+    object.pointer("/metadata/managedFields").map_or(Some(Vec::new()), |list| Vec::<Manager>::deserialize(list).ok())
 }
 
 fn has_same_content(old: &Value, new: &Value) -> bool {

@@ -60,6 +60,11 @@ pub fn contest(case: &Case<'_>) -> Contest {
     contest
 }
 
+/// Whether a Claim document is in force on the object.
+pub fn is_claimed(case: &Case<'_>) -> bool {
+    standings(case).iter().any(|it| it.claim.zone.is_none() && it.claim.mode != Some(Mode::Off))
+}
+
 /// The claims that apply, in the order in which they take precedence.
 fn standings<'a>(case: &Case<'a>) -> Vec<Standing<'a>> {
     let request = case.request;

@@ -6,7 +6,8 @@ use serde_json::{Map, Value};
 use super::case::{Case, Objects};
 use super::managed_fields::{self, Manager};
 use super::object::MOST_VALUES;
-use super::{Action, Finding, Request, content, ownership, zones};
+use super::provenance::stamps;
+use super::{Action, Finding, Kustomization, Request, content, ownership, zones};
 use crate::path::{Path, Step};
 use crate::policy::{Operation, Policy, Role};
 
@@ -16,6 +17,8 @@ pub struct Patch {
     pub edits: Vec<(Path, Edit)>,
     /// What the edits put right.
     pub findings: Vec<Finding>,
+    /// Whose revision would make a difference.
+    pub source: Option<Kustomization>,
 }
 
 pub enum Edit {
@@ -35,15 +38,20 @@ pub enum Entry {
 /// An object with demarc's changes made.
 pub struct Mended {
     pub after: Value,
-    /// One for each change, with [`Action::Patch`].
+    /// One for each change but the stamps, with [`Action::Patch`].
     pub findings: Vec<Finding>,
+    /// Whose revision would make a difference. With one, there may be no change yet.
+    pub source: Option<Kustomization>,
     before: Value,
     managers: Option<Vec<Manager>>,
 }
 
 impl Mended {
     /// The changes as a JSON Patch.
-    pub fn patch(&self) -> serde_json::Result<String> {
+    pub fn patch(&self) -> serde_json::Result<Option<String>> {
+        if self.before == self.after {
+            return Ok(None);
+        }
         let mut operations: Vec<String> =
             json_patch::diff(&self.before, &self.after).iter().map(ToString::to_string).collect();
         if let Some(managers) = &self.managers {
@@ -51,22 +59,25 @@ impl Mended {
             let managers = serde_json::to_string(managers)?;
             operations.push(format!(r#"{{"op":"add","path":"/metadata/managedFields","value":{managers}}}"#));
         }
-        Ok(format!("[{}]", operations.join(",")))
+        Ok(Some(format!("[{}]", operations.join(","))))
     }
 }
 
-/// Writes defaults and restores claimed values. `None` if there is nothing to change; [`super::judge`] has the last word.
+/// Writes defaults, restores claimed values, and stamps. `None` if there is nothing to change; [`super::judge`] has
+/// the last word.
 pub fn mend(policy: &Policy, request: &Request<'_>, now: Timestamp) -> Option<Mended> {
     let may_restore = request.operation == Operation::Update && policy.may_claim(request.kind, request.namespace);
     let may_default = request.operation != Operation::Delete && content::may_default(policy, request);
-    let identity =
-        (may_restore || may_default).then(|| request.identity(policy)).filter(|it| it.role != Role::Controller)?;
+    let may_stamp = stamps::apply_to(policy, request);
+    let identity = (may_restore || may_default || may_stamp)
+        .then(|| request.identity(policy))
+        .filter(|it| it.role != Role::Controller)?;
     let plan = |mended: &Option<Mended>, step: fn(&Case<'_>) -> Patch| {
         let json = mended.as_ref().map(|mended| mended.after.to_string());
         let request = Request { new: json.as_deref().or(request.new), ..*request };
         let objects = Objects::new(policy, &request);
         let patch = step(&Case::new(policy, &request, &identity, &objects, now).ok()?);
-        objects.verify().ok().filter(|()| !patch.edits.is_empty()).map(|()| patch)
+        objects.verify().ok().filter(|()| !patch.edits.is_empty() || patch.source.is_some()).map(|()| patch)
     };
 
     // Defaults come first, so that a missing value which one writes anyway is no conflict.
@@ -74,7 +85,9 @@ pub fn mend(policy: &Policy, request: &Request<'_>, now: Timestamp) -> Option<Me
     if let Some(patch) = may_default.then(|| plan(&mended, content::defaults)).flatten() {
         mended = Some(apply(mended, request, patch)?);
     }
-    if let Some(patch) = may_restore.then(|| plan(&mended, restorations)).flatten() {
+    let restoration = may_restore.then(|| plan(&mended, restorations)).flatten();
+    let is_restored = restoration.is_some();
+    if let Some(patch) = restoration {
         mended = Some(apply(mended, request, patch)?);
         // Restoring an absence can leave a gap for a default.
         if let Some(patch) = may_default.then(|| plan(&mended, content::defaults)).flatten() {
@@ -84,10 +97,16 @@ pub fn mend(policy: &Policy, request: &Request<'_>, now: Timestamp) -> Option<Me
         if plan(&mended, restorations).is_some() {
             return None;
         }
+    }
+    // Stamps come last, since they are of the spec that will be stored.
+    if let Some(patch) = may_stamp.then(|| plan(&mended, stamps::patch)).flatten() {
+        mended = Some(apply(mended, request, patch)?);
+    }
+    if is_restored {
         let (mended, old) = (mended.as_mut()?, whole(request.old?)?);
         mended.managers = managed_fields::repaired(&old, &mended.before, &mended.after);
     }
-    mended.filter(|mended| mended.before != mended.after)
+    mended.filter(|mended| mended.before != mended.after || mended.source.is_some())
 }
 
 fn restorations(case: &Case<'_>) -> Patch {
@@ -103,17 +122,22 @@ fn restorations(case: &Case<'_>) -> Patch {
         return Patch::default();
     }
     let is_restored = |finding: &Finding| finding.action == Action::Deny && finding.remedy.is_some();
-    Patch { edits: contest.edits, findings: zone.into_iter().chain(contest.claims).filter(is_restored).collect() }
+    Patch {
+        edits: contest.edits,
+        findings: zone.into_iter().chain(contest.claims).filter(is_restored).collect(),
+        source: None,
+    }
 }
 
 fn apply(mended: Option<Mended>, request: &Request<'_>, patch: Patch) -> Option<Mended> {
     let mut mended = mended.or_else(|| {
         let before = whole(request.new?)?;
-        Some(Mended { after: before.clone(), before, findings: Vec::new(), managers: None })
+        Some(Mended { after: before.clone(), before, findings: Vec::new(), source: None, managers: None })
     })?;
     for (path, edit) in patch.edits {
         make(&mut mended.after, &path, edit)?;
     }
+    mended.source = patch.source;
     mended.findings.extend(patch.findings.into_iter().map(|finding| Finding {
         action: Action::Patch,
         message: finding.remedy.unwrap_or(finding.message),
@@ -124,7 +148,7 @@ fn apply(mended: Option<Mended>, request: &Request<'_>, patch: Patch) -> Option<
 }
 
 /// This reads `status` and `managedFields` too, which the limit on values has not yet seen.
-fn whole(json: &str) -> Option<Value> {
+pub fn whole(json: &str) -> Option<Value> {
     // A map takes about three times the memory of another value.
     let most_values: usize = json
         .bytes()

@@ -18,6 +18,7 @@ pub struct Request<'a> {
     pub new: Option<&'a str>,
     pub old: Option<&'a str>,
     pub facts: Option<&'a super::Facts>,
+    pub revision: super::Revision<'a>,
 }
 
 #[derive(Clone, Copy)]

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 
 use serde_json::Value;
 
+use super::Request;
 use super::case::Case;
 use super::object::{Node, SlotId};
 use super::tenancy::{Tenancy, Wanted, Written};
@@ -96,6 +97,7 @@ pub(super) struct Outcome {
 /// One content rule's view of one object.
 pub(super) struct Scan<'a> {
     pub policy: &'a Policy,
+    pub request: &'a Request<'a>,
     pub kind: Kind<'a>,
     pub object: Node<'a>,
     pub settings: &'a Settings,

@@ -31,6 +31,8 @@ pub static RULES: &[&Rule] = &[
     &route::weight::RULE,
     &route::retries::RULE,
     &route::subsets::RULE,
+    &provenance::commit::RULE,
+    &provenance::stamp::RULE,
     &seam::quota::RULE,
     &seam::namespace::RULE,
     &baseline::missing::RULE,
@@ -87,8 +89,10 @@ mod seam {
     pub mod quota;
 }
 
-mod provenance {
+pub(super) mod provenance {
+    pub mod commit;
     pub mod orphan;
+    pub mod stamp;
 }
 
 mod exception {

@@ -66,6 +66,8 @@ enum Setting {
 pub struct Settings {
     pub rule: &'static RuleSpec,
     pub mode: Mode,
+    /// Whether its mode is set under its own id, and not only under a glob.
+    pub is_named: bool,
     values: Vec<(&'static str, Setting)>,
 }
 
@@ -184,7 +186,8 @@ pub(super) fn resolve(catalogue: &[&'static RuleSpec], layers: &[&Layer<'_>]) ->
             Some((parameter.name, written(parameter.name).map(|entry| entry.value.clone()).or_else(default)?))
         });
         let mode = if let Some(Entry { value: Setting::Mode(mode), .. }) = written("mode") { *mode } else { rule.mode };
-        let settings = Settings { rule, mode, values: values.collect() };
+        let is_named = layers.iter().any(|layer| layer.0.get(&(rule.id, "mode")).is_some_and(|it| it.key == rule.id));
+        let settings = Settings { rule, mode, is_named, values: values.collect() };
         let here = ["default", "max"].iter().find_map(|name| layers.first()?.0.get(&(rule.id, name)));
         if let (Some((default, text)), Some(entry)) = (settings.duration("default"), here) {
             if let Some((_, max)) = settings.duration("max").filter(|(max, _)| default > *max) {

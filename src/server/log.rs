@@ -1,4 +1,5 @@
-//! One log line for each review that had findings. It holds rules and paths only: a message can quote the object.
+//! One log line for each review that had findings, and one for each change. Neither holds the object, nor a finding's
+//! message, which can quote it.
 
 use std::hash::{BuildHasher, RandomState};
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -29,6 +30,26 @@ impl Log {
     }
 
     pub fn review(&self, record: &Record) {
+        if !record.findings.is_empty() {
+            self.findings(record);
+        }
+        if let Some(change) = &record.change {
+            tracing::info!(
+                uid = record.uid,
+                operation = record.operation.name(),
+                object = record.object,
+                actor = record.user,
+                authority = change.authority,
+                commit = change.commit,
+                digest_before = change.before,
+                digest_after = change.after,
+                policy_digest = record.policy_digest,
+                "change"
+            );
+        }
+    }
+
+    fn findings(&self, record: &Record) {
         let findings = listed(record.findings.iter().map(|finding| {
             let exception = finding.exception.as_ref().map(|name| format!(" lifted by {name}")).unwrap_or_default();
             format!("{} {} {}", finding.action.name(), finding.rule, finding.path).trim_end().to_owned() + &exception

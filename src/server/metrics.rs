@@ -51,6 +51,7 @@ struct Health {
     certificate_expiry: Gauge,
     cache_stale: Gauge,
     refusals: Family<Labels<1>, Counter>,
+    revision_reads: Family<Labels<1>, Counter>,
 }
 
 impl Health {
@@ -64,6 +65,10 @@ impl Health {
                 .for_each(|result| drop(health.reloads.get_or_create_owned(&[("what", what), ("result", result)])));
         }
         Limit::ALL.iter().for_each(|limit| drop(health.refusals.get_or_create_owned(&limit.labels())));
+        for result in ["ok", "unconfirmed", "failed"] {
+            health.revision_reads.get_or_create_owned(&[("result", result)]);
+        }
+        registry.register("revision_reads", "Reads of a Kustomization, for a commit", health.revision_reads.clone());
         registry.register("policy_info", "The digest of the policy in force", health.policy.clone());
         registry.register("reloads", "Reloads of the policy or certificate", health.reloads.clone());
         registry.register("reload_failing", "1 while the last good one is kept", health.failing.clone());
@@ -166,6 +171,10 @@ impl Metrics {
 
     pub fn refused(&self, limit: Limit) {
         self.health.refusals.get_or_create(&limit.labels()).inc();
+    }
+
+    pub fn read_revision(&self, result: &'static str) {
+        self.health.revision_reads.get_or_create(&[("result", result)]).inc();
     }
 
     pub fn set_policy(&self, digest: &str) {

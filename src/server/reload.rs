@@ -94,8 +94,11 @@ pub fn policy(folder: &Path) -> anyhow::Result<Webhook> {
 impl State {
     /// Call it after the swap, so that whoever sees a digest gets that policy's verdicts.
     pub(super) fn announce_policy(&self) {
-        let digest = &self.webhook.load().policy.digest;
-        self.metrics.set_policy(digest);
-        tracing::info!(digest, "policy loaded");
+        let policy = &self.webhook.load().policy;
+        self.metrics.set_policy(&policy.digest);
+        tracing::info!(digest = policy.digest, "policy loaded");
+        if policy.provenance.stamps && self.flux.is_none() {
+            tracing::warn!("without --cluster, what Flux applies is stamped with no commit, as a hand edit is");
+        }
     }
 }

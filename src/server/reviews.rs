@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use axum::Router;
 use axum::body::Body;
@@ -13,8 +13,9 @@ use http::header::{CONNECTION, CONTENT_TYPE};
 use http::{HeaderValue, StatusCode, Version};
 
 use super::State;
-use super::body::{self, Held, Refusal};
-use crate::webhook::Phase;
+use super::body::{self, Refusal};
+use crate::duration;
+use crate::webhook::{Answer, Phase, Webhook};
 
 pub fn routes(state: Arc<State>) -> Router {
     let route = |phase: Phase| post(move |extract::State(state), request| review(state, phase, request));
@@ -23,7 +24,7 @@ pub fn routes(state: Arc<State>) -> Router {
 
 async fn review(state: Arc<State>, phase: Phase, request: extract::Request) -> Response {
     let version = request.version();
-    let mut response = respond(&state, phase, request.into_body()).await.unwrap_or_else(|refusal| {
+    let mut response = respond(&state, phase, request).await.unwrap_or_else(|refusal| {
         refusal.limit.inspect(|limit| state.metrics.refused(*limit));
         (refusal.status, refusal.why).into_response()
     });
@@ -34,18 +35,16 @@ async fn review(state: Arc<State>, phase: Phase, request: extract::Request) -> R
     response
 }
 
-async fn respond(state: &State, phase: Phase, body: Body) -> Result<Response, Refusal> {
+async fn respond(state: &State, phase: Phase, request: extract::Request) -> Result<Response, Refusal> {
+    let (head, body) = request.into_parts();
     let review = body::read(body).await.inspect_err(|_| state.metrics.unreadable(phase))?;
-    if review.bytes.len() <= body::ORDINARY {
-        return answer(state, phase, review);
+    let (start, webhook) = (Instant::now(), state.webhook.load_full());
+    let mut answer = ask(state, &webhook, phase, &review.bytes, None).await;
+    if let Ok(Answer { question: Some(question), .. }) = &answer
+        && let Some(revision) = state.revision(question, &webhook.policy.provenance, patience(&head.uri)).await
+    {
+        answer = ask(state, &webhook, phase, &review.bytes, Some(&revision)).await;
     }
-    let _turn = state.large_reviews.acquire().await;
-    tokio::task::block_in_place(|| answer(state, phase, review))
-}
-
-fn answer(state: &State, phase: Phase, review: Held) -> Result<Response, Refusal> {
-    let start = Instant::now();
-    let answer = state.webhook.load().answer(phase, &review.bytes, state.facts.load().as_deref());
     drop(review);
     match answer {
         Ok(answer) => {
@@ -60,4 +59,24 @@ fn answer(state: &State, phase: Phase, review: Held) -> Result<Response, Refusal
             Ok((StatusCode::BAD_REQUEST, why + "\n").into_response())
         }
     }
+}
+
+async fn ask(
+    state: &State,
+    webhook: &Webhook,
+    phase: Phase,
+    review: &[u8],
+    revision: Option<&str>,
+) -> Result<Answer, String> {
+    let answer = || webhook.answer(phase, review, state.facts.load().as_deref(), revision);
+    if review.len() <= body::ORDINARY {
+        return answer();
+    }
+    let _turn = state.large_reviews.acquire().await;
+    tokio::task::block_in_place(answer)
+}
+
+/// How long the API server says that it will wait.
+fn patience(uri: &http::Uri) -> Option<Duration> {
+    duration::parse(uri.query()?.strip_prefix("timeout=")?)
 }

@@ -1,10 +1,10 @@
-//! What is kept of a review that had findings, for the answer, the log and the metrics. Never the object.
+//! What is kept of a review that had findings or made a change, for the answer, the log and the metrics. Never the object.
 
 use std::collections::BTreeMap;
 
 use super::review::Review;
-use crate::engine::{Action, Conflict, Finding, Request};
-use crate::policy::Operation;
+use crate::engine::{Action, Change, Conflict, Finding, Request};
+use crate::policy::{Operation, Policy};
 use crate::text::{clipped, one_line};
 
 /// Longer than any valid kind, namespace and name together.
@@ -18,18 +18,29 @@ pub struct Record {
     pub operation: Operation,
     pub is_dry_run: bool,
     pub findings: Vec<Finding>,
+    /// For an admitted real write of a mesh object or a claimed one.
+    pub change: Option<Change>,
+    pub policy_digest: String,
 }
 
 impl Record {
-    pub(super) fn new(review: &Review<'_>, request: &Request<'_>, findings: Vec<Finding>) -> Self {
+    pub(super) fn new(
+        policy: &Policy,
+        review: &Review<'_>,
+        request: &Request<'_>,
+        findings: Vec<Finding>,
+        change: Option<Change>,
+    ) -> Self {
         let tidy = |text: &str| one_line(&clipped(text, LONGEST_NAME)).into_owned();
         Self {
             uid: tidy(&review.uid),
             object: tidy(&request.target(&review.name()).to_string()),
             user: tidy(review.user()),
             operation: request.operation,
-            is_dry_run: review.dry_run.unwrap_or(false),
+            is_dry_run: review.is_dry_run(),
             findings,
+            change: change.map(|change| Change { commit: change.commit.as_deref().map(tidy), ..change }),
+            policy_digest: policy.digest.clone(),
         }
     }
 

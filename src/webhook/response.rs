@@ -25,7 +25,7 @@ struct Envelope<'a> {
     response: &'a Response<'a>,
 }
 
-#[derive(Default, Serialize)]
+#[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Response<'a> {
     uid: &'a str,
@@ -38,22 +38,22 @@ pub struct Response<'a> {
     patch: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     warnings: Vec<String>,
+    /// The API server writes these to its audit log, under the webhook's name.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     audit_annotations: BTreeMap<&'a str, String>,
 }
 
 impl<'a> Response<'a> {
     pub fn new(uid: &'a str, record: Option<&Record>, patch: Option<String>) -> Self {
-        let Some(record) = record else { return Self { uid, allowed: true, ..Self::default() } };
-        let status = denial(record);
+        let status = record.and_then(denial);
         Self {
             uid,
             allowed: status.is_none(),
             status,
             patch_type: patch.is_some().then_some("JSONPatch"),
             patch: patch.map(|patch| STANDARD.encode(patch)),
-            warnings: warnings(record),
-            audit_annotations: audit_annotations(record),
+            warnings: record.map(warnings).unwrap_or_default(),
+            audit_annotations: record.map(|it| of_findings(it).chain(of_change(it)).collect()).unwrap_or_default(),
         }
     }
 
@@ -63,7 +63,7 @@ impl<'a> Response<'a> {
 }
 
 fn denial(record: &Record) -> Option<Value> {
-    let total = record.with(Action::Deny).count();
+    let total = Some(record.with(Action::Deny).count()).filter(|total| *total > 0)?;
     let shown = || record.with(Action::Deny).take(MOST_FINDINGS);
     // kubectl prints the message and not the causes, so the message says everything.
     let mut lines = vec![format!("{} has {}:", record.object, counted(total, "problem"))];
@@ -72,15 +72,13 @@ fn denial(record: &Record) -> Option<Value> {
         lines.push(format!("… and {} more; `demarc check` lists them all.", total - MOST_FINDINGS));
     }
     let cause = |finding: &Finding| json!({"reason": finding.rule, "field": defused(&finding.path.to_string()), "message": defused(&finding.message)});
-    (total > 0).then(|| {
-        json!({
-            "status": "Failure",
-            "code": 403,
-            "reason": "Forbidden",
-            "message": defused(&lines.join("\n")),
-            "details": {"causes": shown().map(cause).collect::<Value>()},
-        })
-    })
+    Some(json!({
+        "status": "Failure",
+        "code": 403,
+        "reason": "Forbidden",
+        "message": defused(&lines.join("\n")),
+        "details": {"causes": shown().map(cause).collect::<Value>()},
+    }))
 }
 
 /// Flux takes "is immutable" or "immutable field" for an immutability error, and with `force` then deletes the
@@ -107,8 +105,7 @@ fn warnings(record: &Record) -> Vec<String> {
     lines
 }
 
-/// The API server writes these to its audit log, under the webhook's name.
-fn audit_annotations(record: &Record) -> BTreeMap<&'static str, String> {
+fn of_findings(record: &Record) -> impl Iterator<Item = (&'static str, String)> {
     let mut annotations: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
     for finding in &record.findings {
         annotations.entry(finding.action.name()).or_default().insert(finding.rule);
@@ -120,5 +117,19 @@ fn audit_annotations(record: &Record) -> BTreeMap<&'static str, String> {
     // The two webhooks share a name, and the API server keeps only the first value of a key.
     let key = if record.action() == Action::Patch { "restored" } else { "conflicts" };
     let conflicts = record.conflicts();
-    rules.chain((!conflicts.is_empty()).then(|| (key, listed(conflicts.keys())))).collect()
+    rules.chain((!conflicts.is_empty()).then(|| (key, listed(conflicts.keys()))))
+}
+
+fn of_change(record: &Record) -> impl Iterator<Item = (&'static str, String)> {
+    let entries = record.change.iter().flat_map(|change| {
+        [
+            ("actor", Some(&record.user)),
+            ("authority", Some(&change.authority)),
+            ("commit", change.commit.as_ref()),
+            ("digest-before", change.before.as_ref()),
+            ("digest-after", change.after.as_ref()),
+            ("policy-digest", Some(&record.policy_digest)),
+        ]
+    });
+    entries.filter_map(|(key, value)| Some((key, value?.clone())))
 }

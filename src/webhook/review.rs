@@ -6,7 +6,7 @@ use serde::de::{Error, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use sonic_rs::LazyValue;
 
-use crate::engine::{Request, Writer};
+use crate::engine::{Request, Revision, Writer};
 use crate::kinds::Kind;
 use crate::policy::{Operation, Policy};
 use crate::text::{clipped, first_line, quoted};
@@ -47,7 +47,7 @@ pub struct Review<'a> {
     object: Option<LazyValue<'a>>,
     #[serde(borrow)]
     old_object: Option<LazyValue<'a>>,
-    pub dry_run: Option<bool>,
+    dry_run: Option<bool>,
 }
 
 /// serde borrows a `Cow` only where it is a field of its own.
@@ -136,6 +136,10 @@ impl<'a> Review<'a> {
         &self.user_info.username
     }
 
+    pub fn is_dry_run(&self) -> bool {
+        self.dry_run == Some(true)
+    }
+
     pub fn groups(&self) -> Vec<&str> {
         self.user_info.groups.iter().map(|group| &*group.0).collect()
     }
@@ -151,7 +155,18 @@ impl<'a> Review<'a> {
         };
         let (new, old) =
             (self.object.as_ref().map(LazyValue::as_raw_str), self.old_object.as_ref().map(LazyValue::as_raw_str));
-        Request { writer, operation: self.operation, kind, subresource, namespace, name, new, old, facts: None }
+        Request {
+            writer,
+            operation: self.operation,
+            kind,
+            subresource,
+            namespace,
+            name,
+            new,
+            old,
+            facts: None,
+            revision: Revision::Unread,
+        }
     }
 
     /// The review has no name for an item of a deleted collection, nor before `generateName` is applied.

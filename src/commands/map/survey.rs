@@ -11,7 +11,7 @@ use super::secrets::is_secret;
 use crate::cluster::Access;
 use crate::commands::output::{Located, Verdict};
 use crate::engine::{self, Request, Writer};
-use crate::estate::{self, Found, Id, Live, Loops, Metadata, Repos, Summary};
+use crate::estate::{self, Found, Id, Live, Loops, Repos, Summary};
 use crate::kinds;
 use crate::policy::{Operation, Policy};
 use crate::source::Diagnostic;
@@ -47,8 +47,7 @@ impl Survey {
         })
         .await;
         // Two loops can share an object of a kind that demarc has no other reason to read.
-        let by_name =
-            |id: &Id| Entry::live(policy, &Found { id: id.clone(), metadata: Default::default(), json: "{}" }, &loops);
+        let by_name = |id: &Id| Entry::live(policy, &Found::declared(id.clone(), "{}"), &loops);
         survey.entries.extend(unseen.into_iter().filter_map(by_name));
         survey.errors = live.errors;
         Ok(survey.finished(policy, &loops, &HashMap::new()))
@@ -59,7 +58,7 @@ impl Survey {
         for (id, declared) in &repos.objects {
             let merged = merge::merge(policy, id, declared);
             let json = merged.object.to_string();
-            survey.see(policy, &Found { id: id.clone(), metadata: Metadata::of(&json), json: &json });
+            survey.see(policy, &Found::declared(id.clone(), &json));
             survey.entries.push(Entry::declared(policy, id, declared, &merged));
         }
         survey.errors = repos.errors;
@@ -67,7 +66,7 @@ impl Survey {
     }
 
     fn see(&mut self, policy: &Policy, found: &Found<'_>) {
-        let request = found.id.creation(Writer::Unrecorded, found.json);
+        let request = found.creation(Writer::Unrecorded);
         if found.id.kind().is_mesh() {
             // A manifest gets its defaults on the way in. What is in the cluster is as it is.
             let mended = (!self.is_live).then(|| engine::mend(policy, &request, Timestamp::now())).flatten();

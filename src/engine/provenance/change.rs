@@ -1,0 +1,49 @@
+//! What goes on record of an admitted write.
+
+use super::{Kustomization, digest};
+use crate::engine::case::Case;
+use crate::engine::object::Node;
+use crate::engine::ownership;
+use crate::kinds;
+use crate::policy::Operation;
+
+pub struct Change {
+    pub authority: String,
+    /// The commit that this write came from.
+    pub commit: Option<String>,
+    /// Of a mesh object's spec, or of all that can be claimed in any other.
+    pub before: Option<String>,
+    pub after: Option<String>,
+    pub source: Option<Kustomization>,
+}
+
+impl Change {
+    /// `None` unless the object is a mesh object or a claimed one.
+    pub(in crate::engine) fn of(case: &Case<'_>) -> Option<Self> {
+        let (policy, request) = (case.policy, case.request);
+        if !request.kind.is_mesh() && !ownership::is_claimed(case) {
+            return None;
+        }
+        let (old, new) = (case.old_object().root(), case.new_object().root());
+        let digest = |object: Node<'_>| match request.kind {
+            kind if kind.is_mesh() => digest::of_spec(object),
+            kind => digest::of_claimable(object, &|keys| policy.is_free(kind, keys)),
+        };
+        let (before, after) = (digest(old), digest(new));
+        // Operators report through these all the time.
+        if !request.subresource.is_empty() && before == after {
+            return None;
+        }
+        let subject = if request.operation == Operation::Delete { old } else { new };
+        let (commit, source) = if policy.stamps(request.kind) && after.is_some() && before != after {
+            (super::commit(new), None)
+        } else if policy.provenance.stamps && Kustomization::labels(subject) {
+            (request.revision.text(), Kustomization::of(case, subject))
+        } else {
+            (super::supplied(case), None)
+        };
+        // A reader of the log could try guesses at a weak secret against its digest.
+        let [before, after] = [before, after].map(|digest| digest.filter(|_| request.kind != kinds::SECRET));
+        Some(Self { authority: case.authority().to_owned(), commit: commit.map(str::to_owned), before, after, source })
+    }
+}

@@ -1,0 +1,106 @@
+//! Which stamps a mesh object is to have after a write.
+
+use serde_json::Value;
+
+use super::{Kustomization, annotation, digest};
+use crate::engine::case::Case;
+use crate::engine::object::Node;
+use crate::engine::patch::{Edit, Patch};
+use crate::engine::{Request, Writer, content, managed_fields};
+use crate::path::Path;
+use crate::policy::provenance::STAMPS;
+use crate::policy::{Operation, Policy, Role};
+
+/// In the order of [`STAMPS`].
+type Stamps = [Option<String>; 3];
+
+/// Flux's name in `managedFields`, for every Kustomization.
+const FLUX_MANAGER: &str = "kustomize-controller";
+
+struct Due {
+    stamps: Stamps,
+    is_new_spec: bool,
+    source: Option<Kustomization>,
+}
+
+pub fn apply_to(policy: &Policy, request: &Request<'_>) -> bool {
+    policy.stamps(request.kind)
+        && request.operation != Operation::Delete
+        && request.subresource.is_empty()
+        && matches!(request.writer, Writer::User { .. })
+}
+
+pub fn patch(case: &Case<'_>) -> Patch {
+    let Due { stamps, source, .. } = due(case, case.request.revision.text());
+    let edit =
+        |(key, due): (&str, Option<String>)| (path(key), due.map_or(Edit::Remove, |text| Edit::Set(text.into())));
+    Patch { edits: differing(case, stamps).map(edit).collect(), findings: Vec::new(), source }
+}
+
+/// The stamps that say something untrue. A missing one says nothing, unless an unchanged spec had it.
+pub fn forged(case: &Case<'_>) -> Vec<Path> {
+    if !apply_to(case.policy, case.request) || case.identity.role == Role::Controller {
+        return Vec::new();
+    }
+    let new = case.new_object().root();
+    // Flux may have moved on since `/mutate`, so what could be its revision is taken to be.
+    let Due { stamps, is_new_spec, .. } = due(case, super::commit(new));
+    if !is_new_spec && written(new) == written(case.old_object().root()) {
+        return Vec::new();
+    }
+    let is_untrue = |key: &&'static str| !is_new_spec || annotation(new, key).exists();
+    differing(case, stamps).map(|(key, _)| key).filter(is_untrue).map(path).collect()
+}
+
+fn path(key: &str) -> Path {
+    Path::of(&["metadata", "annotations", key])
+}
+
+fn written(object: Node<'_>) -> Stamps {
+    STAMPS.map(|key| annotation(object, key).peek_text().map(str::to_owned))
+}
+
+fn differing(case: &Case<'_>, due: Stamps) -> impl Iterator<Item = (&'static str, Option<String>)> {
+    let all = STAMPS.into_iter().zip(due).zip(written(case.new_object().root()));
+    all.filter(|((_, due), written)| due != written).map(|(stamp, _)| stamp)
+}
+
+fn due(case: &Case<'_>, revision: Option<&str>) -> Due {
+    let (old, new) = (case.old_object().root(), case.new_object().root());
+    let digest = digest::of_spec(new);
+    let is_new_spec = digest != digest::of_spec(old);
+    let source = Kustomization::of(case, new);
+    let revision = revision.filter(|_| source.is_some());
+    let fresh = |commit: Option<&str>| [commit.map(str::to_owned), digest.clone(), Some(case.authority().to_owned())];
+    if is_new_spec {
+        let commit = if Kustomization::labels(new) { revision } else { super::supplied(case) };
+        return Due { stamps: fresh(commit), is_new_spec, source };
+    }
+    // Git has caught up with a hand edit, or the revision could not be read last time. Left so, the object would
+    // show as edited by hand until its spec next changed.
+    let kept = written(old);
+    let [commit, stamped, _] = &kept;
+    let is_doubted = stamped.is_some() && (commit.is_none() || *stamped != digest);
+    let source = source.filter(|_| is_doubted && is_all_from_flux(case));
+    let stamps = if source.is_some() && revision.is_some() { fresh(revision) } else { kept };
+    Due { stamps, is_new_spec, source }
+}
+
+/// Whether this apply declares every field of the spec, so that none is left over from someone else.
+fn is_all_from_flux(case: &Case<'_>) -> bool {
+    let (Some(old), Some(new)) = (case.request.old, case.request.new) else { return false };
+    let Some(applied) = managed_fields::applied_by(FLUX_MANAGER, old, new) else { return false };
+    let defaults = content::written_defaults(case);
+    is_within(case.new_object().root().peek("spec"), applied.get("f:spec"), &|node| defaults.contains(&node.id()))
+}
+
+/// A list counts only where it is owned as one value.
+fn is_within(node: Node<'_>, fields: Option<&Value>, is_default: &dyn Fn(Node<'_>) -> bool) -> bool {
+    match fields.and_then(Value::as_object) {
+        None => !node.exists() || is_default(node),
+        Some(fields) if node.is_map() => {
+            node.children().all(|child| is_within(child, fields.get(&format!("f:{}", child.key())), is_default))
+        }
+        Some(fields) => fields.is_empty(),
+    }
+}

@@ -1,0 +1,46 @@
+use crate::engine::provenance::{self, Kustomization, Revision};
+use crate::engine::rules::prelude::*;
+use crate::engine::{Request, Writer};
+use crate::policy::provenance::COMMIT;
+use crate::policy::service_account;
+
+pub static RULE: Rule = Rule {
+    spec: RuleSpec {
+        id: "provenance/commit",
+        summary: "Every mesh object says which commit it came from.",
+        mode: Mode::Off,
+        reach: Reach::Content,
+        kinds: &[],
+        parameters: &[],
+    },
+    explanation: r#"
+Refuses a mesh object with no annotation `demarc.dev/commit`. With `provenance: {stamp: true}` in the Mesh, demarc
+writes it for Flux and removes it on a hand edit, so this refuses hand edits. Other pipelines supply it themselves.
+
+With stamps, `demarc check` passes a manifest that a service account could apply: Flux's commit is stamped only in the
+cluster. Without stamps, the rule is on only where its id is written out, and not by a glob such as `*`.
+"#,
+    check: Check::Everywhere(check, AlreadyThere::Spec(&[COMMIT])),
+};
+
+fn check(scan: &Scan<'_>) {
+    let stamps = scan.policy.provenance.stamps;
+    let is_excused = if stamps { may_get_one(scan.request) } else { !scan.settings.is_named };
+    if is_excused || provenance::commit(scan.object).is_some() {
+        return;
+    }
+    let platform = scan.policy.platform();
+    let message = match (stamps, Kustomization::labels(scan.object)) {
+        (true, true) => format!(
+            "this spec has no commit. Flux applies the object, so make the change in Git. If this is Flux, demarc could not confirm that the writer is the account of the Kustomization in the labels: should a retry fail too, ask {platform}."
+        ),
+        (true, false) => "this spec has no commit. Make the change in Git, and have your pipeline set this annotation to the new commit's hash; the one that the object had does not count.".to_owned(),
+        (false, _) => "this object has no commit. Have your pipeline set this annotation to the commit's hash.".to_owned(),
+    };
+    scan.report(provenance::annotation(scan.object, COMMIT), message);
+}
+
+fn may_get_one(request: &Request<'_>) -> bool {
+    let is_person = matches!(request.writer, Writer::User { name, .. } if service_account(name).is_none());
+    request.revision == Revision::ToCome && !is_person
+}
