@@ -18,6 +18,9 @@ pub const REGISTRATION: &str = "demarc";
 pub const MUTATING: &str = "MutatingWebhookConfiguration";
 pub const VALIDATING: &str = "ValidatingWebhookConfiguration";
 
+/// A field selector.
+pub const UNFINISHED_PODS: &str = "status.phase!=Succeeded,status.phase!=Failed";
+
 /// Without either flag: `$KUBECONFIG`, then `~/.kube/config`, then the cluster that demarc runs in.
 #[derive(clap::Args)]
 pub struct Access {

@@ -4,7 +4,9 @@ mod audit;
 mod check;
 mod diff;
 mod doctor;
+mod drift;
 mod explain;
+mod export;
 mod init;
 mod lint;
 mod map;
@@ -27,7 +29,7 @@ use crate::source::Diagnostic;
 #[derive(Parser)]
 #[command(name = "demarc", version, max_term_width = 110)]
 #[command(
-    after_help = "Exit status: 0 clean or warnings only, 1 denials or policy errors that lint found, 2 could not run."
+    after_help = "Exit status: 0 clean or warnings only, 1 denials, drift, or policy errors that lint found, 2 could not run."
 )]
 struct Cli {
     #[command(subcommand)]
@@ -46,6 +48,10 @@ enum Command {
     Audit(audit::Args),
     /// Show who declares each object, and which boundaries between teams are only assumed
     Map(map::Args),
+    /// Say whether Git is in effect: which objects have drifted, and which proxies have converged
+    Drift(drift::Args),
+    /// Serve the drift and the audit's counts to Prometheus, and the map to a browser
+    Export(export::Args),
     /// Show what a change of policy would refuse, admit or hand to another owner
     Diff(diff::Args),
     /// Write a first policy, blank or drafted from a cluster
@@ -93,6 +99,8 @@ pub fn run() -> ExitCode {
         Command::Lint(args) => lint::run(&args),
         Command::Audit(args) => audit::run(&args),
         Command::Map(args) => map::run(&args),
+        Command::Drift(args) => drift::run(&args),
+        Command::Export(args) => export::run(args),
         Command::Diff(args) => diff::run(&args),
         Command::Init(args) => init::run(&args),
         Command::Who(args) => who::run(&args),

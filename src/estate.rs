@@ -15,7 +15,7 @@ use serde::Deserialize;
 pub use self::cache::keep_facts;
 pub use self::facts::{Summary, facts};
 pub use self::live::Live;
-pub use self::loops::{Loop, Loops};
+pub use self::loops::{Loop, Loops, Stray};
 pub use self::repos::{RepoArgs, Repos};
 use crate::engine::{Request, Revision, Writer};
 use crate::kinds::{self, Kind};
@@ -80,6 +80,9 @@ impl Display for Id {
 pub struct Metadata {
     pub name: String,
     pub namespace: String,
+    pub uid: String,
+    pub generation: i64,
+    pub deletion_timestamp: Option<String>,
     pub labels: BTreeMap<String, String>,
     pub annotations: BTreeMap<String, String>,
     owner_references: Vec<Owner>,

@@ -10,6 +10,7 @@ mod commands;
 mod duration;
 mod engine;
 mod estate;
+mod istiod;
 mod json;
 mod kinds;
 mod manifests;

@@ -112,6 +112,15 @@ impl Policy {
         }
     }
 
+    /// The name of the team that answers for what is in a namespace, or in none.
+    pub fn zone_owner(&self, namespace: &str) -> &str {
+        match self.zone(namespace) {
+            Zone::Tenant(team, _) => &team.name,
+            Zone::Unassigned if !namespace.is_empty() => "(no zone)",
+            _ => &self.platform().name,
+        }
+    }
+
     /// The highest of these teams.
     pub fn highest(&self, teams: &[TeamId]) -> Option<&Team> {
         teams.iter().map(|id| self.team(*id)).min_by_key(|team| team.rank)

@@ -24,8 +24,12 @@ use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::{Semaphore, watch};
 
+pub use self::admin::OPEN_METRICS;
+pub use self::connections::accept_plain;
+pub use self::log::start_log;
 use self::metrics::Metrics;
 use self::reload::Watched;
+pub use self::reload::describe;
 pub use self::self_managed::SelfManaged;
 pub use self::tls::{Certificate, ClientCheck};
 use crate::engine::Facts;
@@ -108,7 +112,10 @@ pub async fn serve(options: Options) -> anyhow::Result<()> {
     let (drain, _) = watch::channel(());
     let accepting =
         tokio::spawn(connections::accept_tls(listener, reviews::routes(state.clone()), state.clone(), drain.clone()));
-    tokio::spawn(connections::accept_plain(admin_listener, admin::routes(state.clone()), state.clone()));
+    let counter = state.clone();
+    tokio::spawn(accept_plain(admin_listener, admin::routes(state.clone()), move |limit| {
+        counter.metrics.refused(limit)
+    }));
 
     let delay = tokio::select! {
         _ = terminate.recv() => options.shutdown_delay,

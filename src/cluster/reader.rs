@@ -9,6 +9,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 use tokio::sync::OnceCell;
 
+use crate::json::{items, text};
 use crate::kinds::Kind;
 
 const PAGE: u32 = 500;
@@ -28,6 +29,10 @@ pub struct Served {
 }
 
 impl Served {
+    pub fn core(kind: Kind<'_>) -> Self {
+        Self { kind: kind.name.to_owned(), group: String::new(), api_version: "v1".to_owned(), plural: kind.plural() }
+    }
+
     pub fn kind(&self) -> Kind<'_> {
         Kind { name: &self.kind, group: &self.group }
     }
@@ -115,6 +120,17 @@ impl Reader {
                 return Ok(page.metadata.resource_version);
             }
         }
+    }
+
+    /// The OpenAPI schema of a custom kind, in the version that is listed.
+    pub async fn schema(&self, served: &Served) -> anyhow::Result<Value> {
+        let name = format!("{}.{}", served.plural, served.group);
+        let crds = kube::core::Request::new("/apis/apiextensions.k8s.io/v1/customresourcedefinitions");
+        let crd = self.client.request(crds.get(&name, &Default::default())?).await;
+        let crd: Value = crd.with_context(|| format!("cannot read the CRD {name}"))?;
+        let is_listed = |version: &&Value| served.api_version == format!("{}/{}", served.group, text(version, "/name"));
+        let version = items(&crd, "/spec/versions").iter().find(is_listed);
+        Ok(version.and_then(|version| version.pointer("/schema/openAPIV3Schema")).cloned().unwrap_or_default())
     }
 
     /// For kinds of which there are few. Empty if the cluster does not have the kind.

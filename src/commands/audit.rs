@@ -51,7 +51,8 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let policy = args.policy.load()?;
     let repos = args.repos.read(&policy)?;
     repos.iter().flat_map(|repos| &repos.skipped).for_each(|skipped| note(&format!("skipped {skipped}")));
-    let Audit { verdicts, errors } = super::block_on(audit(&policy, repos.as_ref(), &args.access))?;
+    let Audit { verdicts, errors } =
+        super::block_on(async { Ok(audit(&policy, repos.as_ref(), Live::connect(&args.access).await?).await) })?;
     print(&match args.output {
         Output::Human => super::output::by_tenant(&verdicts),
         Output::Json => Format::Json.render(&verdicts, &errors)?,
@@ -69,8 +70,7 @@ pub(super) struct Audit {
     pub errors: Vec<Diagnostic>,
 }
 
-pub(super) async fn audit(policy: &Policy, repos: Option<&Repos>, access: &Access) -> anyhow::Result<Audit> {
-    let mut live = Live::connect(access).await?;
+pub(super) async fn audit(policy: &Policy, repos: Option<&Repos>, mut live: Live) -> Audit {
     let mut loops = live.loops().await;
     live.add_helm_releases(&mut loops).await;
     let (now, kinds) = (Timestamp::now(), live.kinds(&[policy], &[]).await);
@@ -110,5 +110,5 @@ pub(super) async fn audit(policy: &Policy, repos: Option<&Repos>, access: &Acces
         is_same_object
     });
     let errors = repos.into_iter().flat_map(|repos| repos.errors.clone()).chain(live.errors).collect();
-    Ok(Audit { verdicts, errors })
+    Audit { verdicts, errors }
 }

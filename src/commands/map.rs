@@ -1,7 +1,7 @@
 //! `demarc map`: what the loops produce together, and which boundaries between them are only assumed.
 
 mod boundary;
-mod merge;
+pub(super) mod merge;
 mod mesh;
 mod overlap;
 mod page;
@@ -19,8 +19,9 @@ use self::survey::{Survey, live_quotas};
 use super::output::{self, Row};
 use super::{Exit, PolicyFolder, note, print};
 use crate::cluster::Access;
-use crate::estate::RepoArgs;
+use crate::estate::{Live, RepoArgs};
 use crate::policy::{self, Policy};
+use crate::source::Diagnostic;
 use crate::text::one_line;
 
 #[derive(clap::Args)]
@@ -80,7 +81,7 @@ struct TeamView<'a> {
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let policy = args.policy.load()?;
     let survey = match args.repos.read(&policy)? {
-        None => super::block_on(Survey::of_cluster(&policy, &args.access))?,
+        None => super::block_on(async { Ok(Survey::of_cluster(&policy, Live::connect(&args.access).await?).await) })?,
         Some(repos) => {
             repos.skipped.iter().for_each(|skipped| note(&format!("skipped {skipped}")));
             // This is what a failed `kustomize build` leaves, and its team would seem to meet nobody.
@@ -99,6 +100,12 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
         Output::Html => page::render(&map),
     })?;
     Ok(output::exit(&survey.verdicts, &survey.errors))
+}
+
+/// The page, and what could not be read for it.
+pub(super) async fn page_of_cluster(policy: &Policy, live: Live) -> (String, Vec<Diagnostic>) {
+    let survey = Survey::of_cluster(policy, live).await;
+    (page::render(&Map::of(&survey, policy)), survey.errors)
 }
 
 impl<'a> Map<'a> {

@@ -4,15 +4,17 @@ mod github;
 mod human;
 mod junit;
 mod sarif;
+mod table;
 
 use serde::Serialize;
 use serde_json::Value;
 
 pub use self::human::by_tenant;
+pub use self::table::table;
 use super::{Exit, note, rendered};
 use crate::engine::{Action, Finding};
 use crate::estate::Id;
-use crate::policy::{Policy, Zone};
+use crate::policy::Policy;
 use crate::source::{Diagnostic, Spot};
 
 /// What was found in one object.
@@ -32,12 +34,7 @@ pub struct Located {
 
 impl Verdict {
     pub fn in_cluster(policy: &Policy, id: &Id, findings: Vec<Located>) -> Self {
-        let tenant = match policy.zone(&id.namespace) {
-            Zone::Tenant(team, _) => &team.name,
-            Zone::Unassigned if !id.namespace.is_empty() => "(no zone)",
-            _ => &policy.platform().name,
-        };
-        Self { id: id.clone(), file: None, tenant: Some(tenant.to_owned()), findings }
+        Self { id: id.clone(), file: None, tenant: Some(policy.zone_owner(&id.namespace).to_owned()), findings }
     }
 
     fn has(&self, action: Action) -> bool {

@@ -79,7 +79,7 @@ fn lifetime<const LEAST_SECONDS: u64>(text: &str) -> Result<Duration, String> {
 }
 
 pub fn run(args: Args) -> anyhow::Result<Exit> {
-    let _flush_on_exit = start_log();
+    let _flush_on_exit = server::start_log();
     tokio::runtime::Runtime::new()?.block_on(async {
         let certificates = certificates(&args).await?;
         let cluster = if args.cluster { Some(args.access.client().await?) } else { None };
@@ -98,14 +98,6 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
         .await
     })?;
     Ok(Exit::Clean)
-}
-
-/// A slow reader of the log must not stall a review, so lines are queued, and dropped if the queue is full.
-fn start_log() -> tracing_appender::non_blocking::WorkerGuard {
-    let queue = tracing_appender::non_blocking::NonBlockingBuilder::default().buffered_lines_limit(8192);
-    let (writer, guard) = queue.finish(std::io::stderr());
-    tracing_subscriber::fmt().json().flatten_event(true).with_target(false).with_writer(writer).init();
-    guard
 }
 
 async fn certificates(args: &Args) -> anyhow::Result<Certificates> {

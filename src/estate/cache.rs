@@ -131,7 +131,8 @@ async fn follow(client: Client, kind: String, events: mpsc::Sender<(String, Even
 fn keep(kind: Kind<'_>, json: &str) -> (Id, Kept) {
     let found = Found::new(kind, json);
     let kept = if Loop::KINDS.contains(&kind) {
-        Kept::Loop(Loop::read(kind, &found.value()))
+        // A new revision changes no fact.
+        Kept::Loop(Loop { revisions: None, ..Loop::read(kind, &found.value()) })
     } else {
         Kept::Object(Box::new(Summary::of(&found)))
     };

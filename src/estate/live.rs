@@ -19,24 +19,29 @@ pub struct Live {
     pub errors: Vec<Diagnostic>,
     /// The kinds among them.
     unlisted: BTreeSet<String>,
-}
-
-fn say(line: &str, is_passing: bool) {
-    let mut stderr = std::io::stderr();
-    // With stderr gone, there is nowhere to say so.
-    let _ = match (stderr.is_terminal(), is_passing) {
-        (true, true) => write!(stderr, "\r\x1b[K{line}"),
-        (true, false) => writeln!(stderr, "\r\x1b[K{line}"),
-        (false, true) => Ok(()),
-        (false, false) => writeln!(stderr, "{line}"),
-    };
+    /// Whether to keep its progress off stderr.
+    pub is_quiet: bool,
+    /// RBAC has no way to grant their metadata without their data.
+    pub lists_secrets: bool,
 }
 
 impl Live {
     pub async fn connect(access: &Access) -> anyhow::Result<Self> {
         let reader = Reader::new(access.client().await?);
         reader.groups().await?;
-        Ok(Self { reader, errors: Vec::new(), unlisted: BTreeSet::new() })
+        Ok(Self { reader, errors: Vec::new(), unlisted: BTreeSet::new(), is_quiet: false, lists_secrets: true })
+    }
+
+    fn say(&self, line: &str, is_passing: bool) {
+        let mut stderr = std::io::stderr();
+        // With stderr gone, there is nowhere to say so.
+        let _ = match (stderr.is_terminal(), is_passing) {
+            _ if self.is_quiet => Ok(()),
+            (true, true) => write!(stderr, "\r\x1b[K{line}"),
+            (true, false) => writeln!(stderr, "\r\x1b[K{line}"),
+            (false, true) => Ok(()),
+            (false, false) => writeln!(stderr, "{line}"),
+        };
     }
 
     pub fn could_list(&self, kind: Kind<'_>) -> bool {
@@ -53,6 +58,7 @@ impl Live {
         let claimed = policies.iter().flat_map(|policy| &policy.claims.kinds).map(|kind| Kind::parse(kind));
         let mut wanted: BTreeSet<Kind> = claimed.chain(more.iter().copied()).collect();
         wanted.extend(RULES.iter().flat_map(|rule| rule.spec.kinds));
+        wanted.retain(|kind| self.lists_secrets || *kind != kinds::SECRET);
         let all_groups = self.reader.groups().await.unwrap_or_default().iter().map(|group| group.name.clone());
         let mesh_groups = all_groups.filter(|group| Kind { name: "", group }.is_mesh());
         let groups: BTreeSet<String> = mesh_groups.chain(wanted.iter().map(|kind| kind.group.to_owned())).collect();
@@ -68,7 +74,7 @@ impl Live {
         let is_missing = |kind: &&Kind<'_>| self.could_list(**kind) && served.iter().all(|it| it.kind() != **kind);
         let missing: Vec<String> = wanted.iter().filter(is_missing).map(Kind::to_string).collect();
         if !missing.is_empty() {
-            say(&format!("note: the cluster has no CRD for {}", missing.join(", ")), false);
+            self.say(&format!("note: the cluster has no CRD for {}", missing.join(", ")), false);
         }
         served
     }
@@ -86,18 +92,24 @@ impl Live {
                     && found.metadata.controller().is_some_and(|owner| kinds::WORKLOADS.contains(&owner));
                 count += 1;
                 if count % 500 == 0 {
-                    say(&progress(count), true);
+                    self.say(&progress(count), true);
                 }
                 if !is_copy {
                     visit(found);
                 }
             });
             match listing.await {
-                Ok(_) if count > 0 => say(&progress(count), false),
+                Ok(_) if count > 0 => self.say(&progress(count), false),
                 Ok(_) => {}
                 Err(error) => self.fail(kind.to_string(), &error),
             }
         }
+    }
+
+    /// Of a custom kind, from its CRD. Null where that cannot be read.
+    pub async fn schema(&mut self, served: &Served) -> serde_json::Value {
+        let schema = self.reader.schema(served).await;
+        schema.inspect_err(|error| self.fail(format!("the CRD of {}", served.kind()), error)).unwrap_or_default()
     }
 
     pub async fn loops(&mut self) -> Loops {
@@ -111,21 +123,21 @@ impl Live {
                 }
             }
         }
-        say(&format!("loops: {}", listed(loops.all.iter().map(|one| one_line(&one.label)))), false);
+        self.say(&format!("loops: {}", listed(loops.all.iter().map(|one| one_line(&one.label)))), false);
         loops
     }
 
     /// Helm keeps each release in a Secret. Only their names and labels are fetched.
     pub async fn add_helm_releases(&mut self, loops: &mut Loops) {
-        let secrets =
-            Served { kind: "Secret".into(), group: String::new(), api_version: "v1".into(), plural: "secrets".into() };
+        if !self.lists_secrets {
+            return;
+        }
+        let (secrets, releases) = (Served::core(kinds::SECRET), loops.helm_releases.insert(Default::default()));
         // A release that was uninstalled with its history kept still has its superseded revisions.
         let current = ListParams::default().labels("owner=helm,status notin (uninstalled,superseded)");
         let listing = self.reader.list(&secrets, current, true, |json| {
             let metadata = super::Metadata::of(json);
-            loops
-                .helm_releases
-                .extend(metadata.label("name").map(|name| (metadata.namespace.clone(), name.to_owned())));
+            releases.extend(metadata.label("name").map(|name| (metadata.namespace.clone(), name.to_owned())));
         });
         if let Err(error) = listing.await {
             loops.unread.push("Helm releases".to_owned());

@@ -4,10 +4,11 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
-use super::{Id, Metadata};
-use crate::json::{items, text};
+use super::{Found, Id, Metadata};
+use crate::json::{items, text, texts};
 use crate::kinds::{self, Kind};
 use crate::policy::{Policy, TeamId, account_user};
+use crate::text::listed;
 
 #[derive(Clone, PartialEq)]
 pub struct Loop {
@@ -19,6 +20,67 @@ pub struct Loop {
     pub team: Option<TeamId>,
     /// `None` until it has applied something.
     pub inventory: Option<Vec<Id>>,
+    /// For a Kustomization of this cluster, and an Argo CD Application.
+    pub revisions: Option<Revisions>,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Revisions {
+    /// The loop's own.
+    pub namespace: String,
+    /// The same for all loops that follow one branch.
+    pub source: String,
+    pub applied: Option<String>,
+    pub attempted: Option<String>,
+}
+
+impl Revisions {
+    fn read(kind: Kind<'_>, object: &Value) -> Option<Self> {
+        let at = |pointer: &str| Some(text(object, pointer)).filter(|text| !text.is_empty()).map(str::to_owned);
+        let namespace = at("/metadata/namespace")?;
+        match kind {
+            kinds::FLUX_KUSTOMIZATION if object.pointer("/spec/kubeConfig").is_none() => {
+                let part = |key: &str| at(&format!("/spec/sourceRef/{key}"));
+                let source = [part("kind"), part("namespace").or(Some(namespace.clone())), part("name")];
+                let (applied, attempted) = (at("/status/lastAppliedRevision"), at("/status/lastAttemptedRevision"));
+                Some(Self {
+                    namespace,
+                    source: listed(source.iter().flatten()),
+                    attempted: attempted.or(applied.clone()),
+                    applied,
+                })
+            }
+            kinds::ARGO_APPLICATION => {
+                let sources = object.pointer("/spec/source").into_iter().chain(items(object, "/spec/sources"));
+                let source =
+                    sources.map(|it| format!("{} {} ", text(it, "/repoURL"), text(it, "/targetRevision"))).collect();
+                let several = Vec::from_iter(texts(object, "/status/sync/revisions")).join(",");
+                let attempted = at("/status/sync/revision").or((!several.is_empty()).then_some(several));
+                let applied = attempted.clone().filter(|_| text(object, "/status/sync/status") == "Synced");
+                Some(Self { namespace, source, applied, attempted })
+            }
+            _ => None,
+        }
+    }
+}
+
+/// An object that no loop is known to declare.
+pub enum Stray {
+    Orphan,
+    /// Why it cannot be told.
+    Unknown(String),
+}
+
+impl Stray {
+    pub fn among(loops: &Loops) -> Self {
+        match loops.unread.as_slice() {
+            [] => Self::Orphan,
+            unread => Self::Unknown(format!(
+                "whether it is in Git cannot be told, since {} could not be read",
+                listed(unread)
+            )),
+        }
+    }
 }
 
 impl Loop {
@@ -60,6 +122,7 @@ impl Loop {
             account: account.map(|name| account_user(namespace, name)),
             team: None,
             inventory,
+            revisions: Revisions::read(kind, object),
         }
     }
 
@@ -72,8 +135,8 @@ impl Loop {
 #[derive(Default)]
 pub struct Loops {
     pub all: Vec<Loop>,
-    /// Namespace and name of each Helm release.
-    pub helm_releases: HashSet<(String, String)>,
+    /// Namespace and name of each Helm release. Without them, Helm's annotations are taken at their word.
+    pub helm_releases: Option<HashSet<(String, String)>>,
     /// The sources that could not be read.
     pub unread: Vec<String>,
     by_object: HashMap<Id, Vec<usize>>,
@@ -107,9 +170,22 @@ impl Loops {
         self.all.get(*named(kinds::FLUX_KUSTOMIZATION).or_else(|| named(kinds::FLUX_HELM_RELEASE))?)
     }
 
-    pub fn has_release_of(&self, metadata: &Metadata) -> bool {
+    /// `None` if a loop or a Helm release accounts for the object.
+    pub fn stray(&self, found: &Found<'_>) -> Option<Stray> {
+        if self.declaring(&found.id).next().is_some() || self.has_release_of(&found.metadata) {
+            return None;
+        }
+        Some(match (Stray::among(self), self.labelled(&found.metadata)) {
+            (Stray::Orphan, Some(Loop { label, inventory: None, .. })) => {
+                Stray::Unknown(format!("its labels name {label}, which has no inventory yet"))
+            }
+            (stray, _) => stray,
+        })
+    }
+
+    fn has_release_of(&self, metadata: &Metadata) -> bool {
         let annotation = |key: &str| metadata.annotations.get(key).cloned();
         let release = annotation("meta.helm.sh/release-namespace").zip(annotation("meta.helm.sh/release-name"));
-        release.is_some_and(|release| self.helm_releases.contains(&release))
+        release.is_some_and(|release| self.helm_releases.as_ref().is_none_or(|all| all.contains(&release)))
     }
 }

@@ -50,6 +50,7 @@ impl RepoArgs {
                 label,
                 account: None,
                 team: Some(team),
+                revisions: None,
                 inventory: Some(input.manifests.iter().map(Manifest::id).collect()),
             });
             input

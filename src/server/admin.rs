@@ -10,7 +10,7 @@ use http::header::CONTENT_TYPE;
 
 use super::State;
 
-const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+pub const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
 type Shared = extract::State<Arc<State>>;
 

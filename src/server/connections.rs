@@ -32,30 +32,39 @@ const LARGEST_HEADERS: usize = 64 << 10;
 
 /// A change of `drain` asks each connection to finish, and it has no receivers once all have.
 pub async fn accept_tls(listener: TcpListener, routes: Router, state: Arc<State>, drain: watch::Sender<()>) {
-    accept(listener, MOST_CONNECTIONS, &state, |stream| {
-        let (routes, state, drain) = (routes.clone(), state.clone(), drain.subscribe());
-        async move {
-            let Some(config) = state.tls.load_full() else { return };
-            let is_trusted = |connection: &rustls::ServerConnection| {
-                state.client_check.as_ref().is_none_or(|check| check.accepts(connection))
-            };
-            match timeout(HANDSHAKE_TIME, TlsAcceptor::from(config).accept(stream)).await {
-                Ok(Ok(stream)) if is_trusted(stream.get_ref().1) => {
-                    converse(stream, routes, IDLE_TIME, &state, drain).await
+    accept(
+        listener,
+        MOST_CONNECTIONS,
+        |limit| state.metrics.refused(limit),
+        |stream| {
+            let (routes, state, drain) = (routes.clone(), state.clone(), drain.subscribe());
+            async move {
+                let Some(config) = state.tls.load_full() else { return };
+                let is_trusted = |connection: &rustls::ServerConnection| {
+                    state.client_check.as_ref().is_none_or(|check| check.accepts(connection))
+                };
+                match timeout(HANDSHAKE_TIME, TlsAcceptor::from(config).accept(stream)).await {
+                    Ok(Ok(stream)) if is_trusted(stream.get_ref().1) => {
+                        converse(stream, routes, IDLE_TIME, |limit| state.metrics.refused(limit), drain).await
+                    }
+                    Ok(_) => state.metrics.refused(Limit::Handshake),
+                    Err(_) => state.metrics.refused(Limit::HandshakeTime),
                 }
-                Ok(_) => state.metrics.refused(Limit::Handshake),
-                Err(_) => state.metrics.refused(Limit::HandshakeTime),
             }
-        }
-    })
+        },
+    )
     .await;
 }
 
-pub async fn accept_plain(listener: TcpListener, routes: Router, state: Arc<State>) {
+/// `refused` hears of each connection that is turned away.
+pub async fn accept_plain(
+    listener: TcpListener,
+    routes: Router,
+    refused: impl Fn(Limit) + Clone + Send + Sync + 'static,
+) {
     let (never, _) = watch::channel(());
-    accept(listener, MOST_ADMIN_CONNECTIONS, &state, |stream| {
-        let (routes, state, drain) = (routes.clone(), state.clone(), never.subscribe());
-        async move { converse(stream, routes, FIRST_ADMIN_REQUEST_TIME, &state, drain).await }
+    accept(listener, MOST_ADMIN_CONNECTIONS, &refused, |stream| {
+        converse(stream, routes.clone(), FIRST_ADMIN_REQUEST_TIME, refused.clone(), never.subscribe())
     })
     .await;
 }
@@ -63,14 +72,14 @@ pub async fn accept_plain(listener: TcpListener, routes: Router, state: Arc<Stat
 async fn accept<F: Future<Output = ()> + Send + 'static>(
     mut listener: TcpListener,
     most: usize,
-    state: &State,
+    refused: impl Fn(Limit),
     serve: impl Fn(TcpStream) -> F,
 ) {
     let places = Arc::new(Semaphore::new(most));
     loop {
         let (stream, _) = Listener::accept(&mut listener).await;
         let Ok(place) = places.clone().try_acquire_owned() else {
-            state.metrics.refused(Limit::Connections);
+            refused(Limit::Connections);
             continue;
         };
         // This fails only on a socket that is already closed.
@@ -87,7 +96,7 @@ async fn converse(
     stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
     routes: Router,
     first_request_time: Duration,
-    state: &State,
+    refused: impl Fn(Limit),
     mut drain: watch::Receiver<()>,
 ) {
     // One timer a connection, and none a request.
@@ -100,7 +109,7 @@ async fn converse(
     let unused = async {
         sleep(first_request_time).await;
         if !was_used.load(Ordering::Relaxed) {
-            state.metrics.refused(Limit::ReadTime);
+            refused(Limit::ReadTime);
         }
         while was_used.swap(false, Ordering::Relaxed) {
             sleep(IDLE_TIME).await;

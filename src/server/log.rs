@@ -13,6 +13,14 @@ use crate::webhook::Record;
 const QUIET_SECONDS: u64 = 300;
 const SLOTS: usize = 4096;
 
+/// A slow reader of the log must not stall a review, so lines are queued, and dropped if the queue is full.
+pub fn start_log() -> tracing_appender::non_blocking::WorkerGuard {
+    let queue = tracing_appender::non_blocking::NonBlockingBuilder::default().buffered_lines_limit(8192);
+    let (writer, guard) = queue.finish(std::io::stderr());
+    tracing_subscriber::fmt().json().flatten_event(true).with_target(false).with_writer(writer).init();
+    guard
+}
+
 pub struct Log {
     started: Instant,
     hasher: RandomState,

@@ -64,7 +64,8 @@ fn fingerprint(paths: &[PathBuf]) -> u64 {
     hasher.finish()
 }
 
-fn describe(error: &anyhow::Error) -> String {
+/// Why a load failed, on one line.
+pub fn describe(error: &anyhow::Error) -> String {
     match error.downcast_ref() {
         Some(LoadError::Invalid(problems)) => {
             listed(problems.iter().filter(|it| it.severity == Severity::Error).map(Diagnostic::to_line))

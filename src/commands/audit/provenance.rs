@@ -1,6 +1,6 @@
 //! Where an object came from: `provenance/orphan`, and namespaces that the wrong loop made.
 
-use crate::estate::{Found, Loop, Loops, Repos};
+use crate::estate::{Found, Loop, Loops, Repos, Stray};
 use crate::kinds;
 use crate::policy::{Claim, Policy};
 use crate::text::listed;
@@ -27,30 +27,22 @@ pub fn remarks(
 
 fn orphan(found: &Found<'_>, loops: &Loops, repos: Option<&Repos>) -> Option<String> {
     const CURE: &str = "Add it to its team's repository, or delete it.";
-    let unknown = |sources: &[String]| {
-        format!("unknown: whether it is in Git cannot be told, since {} could not be read.", listed(sources))
+    let stray = match repos.filter(|repos| !repos.objects.contains_key(&found.id)) {
+        Some(repos) => match Stray::among(&repos.loops) {
+            Stray::Orphan => return Some(format!("orphaned: it is in none of the given repositories. {CURE}")),
+            unknown => unknown,
+        },
+        None => loops.stray(found)?,
     };
-    if let Some(repos) = repos.filter(|repos| !repos.objects.contains_key(&found.id)) {
-        let unread = &repos.loops.unread;
-        return Some(if unread.is_empty() {
-            format!("orphaned: it is in none of the given repositories. {CURE}")
-        } else {
-            unknown(unread)
-        });
-    }
-    if loops.declaring(&found.id).next().is_some() || loops.has_release_of(&found.metadata) {
-        return None;
-    }
-    Some(match loops.labelled(&found.metadata) {
-        _ if !loops.unread.is_empty() => unknown(&loops.unread),
-        Some(Loop { label, inventory: None, .. }) => {
-            format!("unknown: its labels name {label}, which has no inventory yet.")
-        }
-        _ if repos.is_some() => {
+    Some(match stray {
+        Stray::Unknown(why) => format!("unknown: {why}."),
+        Stray::Orphan if repos.is_some() => {
             "orphaned: it is in a repository, but no loop of this cluster applies it. Add it to its team's loop."
                 .to_owned()
         }
-        _ => format!("orphaned: no Flux inventory, Argo CD application, Helm release or owner accounts for it. {CURE}"),
+        Stray::Orphan => {
+            format!("orphaned: no Flux inventory, Argo CD application, Helm release or owner accounts for it. {CURE}")
+        }
     })
 }
 

@@ -36,8 +36,8 @@ pub async fn live_quotas(access: &Access) -> anyhow::Result<HashMap<Id, String>>
 }
 
 impl Survey {
-    pub async fn of_cluster(policy: &Policy, access: &Access) -> anyhow::Result<Self> {
-        let (mut survey, mut live) = (Self { is_live: true, ..Self::default() }, Live::connect(access).await?);
+    pub async fn of_cluster(policy: &Policy, mut live: Live) -> Self {
+        let mut survey = Self { is_live: true, ..Self::default() };
         let (loops, kinds) = (live.loops().await, live.kinds(&[policy], &[kinds::LIMIT_RANGE]).await);
         let mut unseen: BTreeSet<&Id> = loops.objects().filter(|id| loops.declaring(id).nth(1).is_some()).collect();
         live.each(&kinds, |found| {
@@ -50,7 +50,7 @@ impl Survey {
         let by_name = |id: &Id| Entry::live(policy, &Found::declared(id.clone(), "{}"), &loops);
         survey.entries.extend(unseen.into_iter().filter_map(by_name));
         survey.errors = live.errors;
-        Ok(survey.finished(policy, &loops, &HashMap::new()))
+        survey.finished(policy, &loops, &HashMap::new())
     }
 
     pub fn of_repos(policy: &Policy, repos: Repos, live_quotas: &HashMap<Id, String>) -> Self {

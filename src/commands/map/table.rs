@@ -2,6 +2,7 @@
 
 use super::Map;
 use super::boundary::{Boundary, Declarer, Entry, FieldView};
+use crate::commands::output::table;
 use crate::text::{counted, listed, one_line};
 
 pub fn render(map: &Map<'_>) -> String {
@@ -50,19 +51,4 @@ fn field(field: &FieldView) -> [String; 4] {
     let owner = field.owner.as_ref().map_or("nobody".to_owned(), |owner| format!("{} ({})", owner.team, owner.claim));
     let declared: Vec<String> = field.declared.iter().map(|(team, value)| format!("{team}: {value}")).collect();
     [field.path.clone(), owner, field.merged().to_owned(), declared.join(", ")]
-}
-
-fn table<const N: usize>(head: [&str; N], rows: impl Iterator<Item = [String; N]>, indent: &str) -> String {
-    let rows: Vec<[String; N]> = [head.map(str::to_owned)]
-        .into_iter()
-        .chain(rows.map(|row| row.map(|cell| one_line(&cell).into_owned())))
-        .collect();
-    let widths: [usize; N] = std::array::from_fn(|column| {
-        rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max().unwrap_or(0).min(80)
-    });
-    let line = |row: &[String; N]| {
-        let cells: String = row.iter().zip(widths).map(|(cell, width)| format!("{cell:<width$}  ")).collect();
-        format!("{indent}{}\n", cells.trim_end())
-    };
-    if rows.len() > 1 { rows.iter().map(line).collect() } else { String::new() }
 }

@@ -1,0 +1,158 @@
+//! Each mesh object against its intent: the loops' inventories and its own stamps, or the repositories.
+
+use std::collections::HashSet;
+
+use super::Scope;
+use super::declared::Declared;
+use super::report::{Object, ObjectStatus, Version};
+use crate::engine;
+use crate::estate::{Found, Id, Live, Loops, Repos, Stray};
+use crate::istiod::REVISION_LABEL;
+use crate::kinds;
+use crate::policy::Policy;
+use crate::policy::provenance::{AUTHORITY, COMMIT, DIGEST};
+use crate::text::{clipped, listed};
+
+/// Anyone who may write an object may fill its annotations.
+const LONGEST_STAMP: usize = 400;
+
+type Verdict = (ObjectStatus, Option<String>);
+
+/// What an object's stamps say of its spec.
+#[derive(PartialEq)]
+enum Stamped {
+    Not,
+    /// They are of another spec.
+    Stale,
+    WithoutCommit,
+    WithCommit,
+}
+
+/// Gravest first.
+pub async fn survey(
+    policy: &Policy,
+    scope: &Scope,
+    loops: &Loops,
+    repos: Option<&Repos>,
+    live: &mut Live,
+) -> Vec<Object> {
+    let mut kinds = live.kinds(&[], &[]).await;
+    kinds.retain(|served| served.kind().is_mesh());
+    let declared = match repos {
+        Some(repos) => Some(Declared::new(policy, repos, &kinds, live).await),
+        None => None,
+    };
+    let intent = repos.map_or(loops, |repos| &repos.loops);
+    let mut objects = Vec::new();
+    live.each(&kinds, |found| {
+        if scope.has(&found.id.namespace) {
+            let (object, stamped) = stored(policy, &found, intent);
+            let (status, detail) = match &declared {
+                Some(declared) => against_repos(&found, &object, stamped, declared),
+                None => against_loops(policy, &found, &object, stamped, loops),
+            };
+            objects.push(Object { status, detail, ..object });
+        }
+    })
+    .await;
+    let present: HashSet<&Id> = objects.iter().map(|object| &object.id).collect();
+    let is_missing = |id: &&Id| {
+        id.kind().is_mesh() && scope.has(&id.namespace) && live.could_list(id.kind()) && !present.contains(id)
+    };
+    let missing: Vec<Object> = intent.objects().filter(is_missing).map(|id| absent(policy, id, intent)).collect();
+    objects.extend(missing);
+    objects.sort_by(|a, b| (a.status, &a.id).cmp(&(b.status, &b.id)));
+    objects
+}
+
+fn absent(policy: &Policy, id: &Id, intent: &Loops) -> Object {
+    let declared_by: Vec<String> = intent.declaring(id).map(|one| one.label.clone()).collect();
+    Object {
+        id: id.clone(),
+        kind: id.kind().to_string(),
+        tenant: policy.zone_owner(&id.namespace).to_owned(),
+        status: ObjectStatus::Missing,
+        detail: Some(format!("{} declares it, but the cluster does not have it", listed(&declared_by))),
+        commit: None,
+        authority: None,
+        digest: None,
+        declared_by,
+        version: None,
+    }
+}
+
+fn stored(policy: &Policy, found: &Found<'_>, intent: &Loops) -> (Object, Stamped) {
+    let (metadata, digest) = (&found.metadata, engine::spec_digest(found.json));
+    let stamp = |key: &str| {
+        let text = metadata.annotations.get(key).filter(|text| !text.trim().is_empty())?;
+        Some(clipped(text, LONGEST_STAMP).into_owned())
+    };
+    // With stamping off, nothing keeps the annotations true.
+    let stamped = match (stamp(DIGEST).filter(|_| policy.provenance.stamps), stamp(COMMIT)) {
+        (None, _) => Stamped::Not,
+        (written, _) if written != digest => Stamped::Stale,
+        (_, None) => Stamped::WithoutCommit,
+        (_, Some(_)) => Stamped::WithCommit,
+    };
+    let revision = metadata.label(REVISION_LABEL).map(str::to_owned);
+    let object = Object {
+        commit: stamp(COMMIT).filter(|_| stamped != Stamped::Stale),
+        authority: stamp(AUTHORITY).filter(|_| matches!(stamped, Stamped::WithCommit | Stamped::WithoutCommit)),
+        digest,
+        version: Some(Version { uid: metadata.uid.clone(), generation: metadata.generation, revision }),
+        ..absent(policy, &found.id, intent)
+    };
+    (object, stamped)
+}
+
+fn by_hand(object: &Object) -> String {
+    match &object.authority {
+        Some(authority) => format!("edited by hand: {authority} wrote this spec with no commit"),
+        None => "edited by hand: demarc did not see this spec written".to_owned(),
+    }
+}
+
+fn by_owner(found: &Found<'_>) -> Option<Verdict> {
+    let owner = found.metadata.controller()?;
+    Some((ObjectStatus::InSync, Some(format!("it is kept by its owner, a {}", owner.name))))
+}
+
+fn against_loops(policy: &Policy, found: &Found<'_>, object: &Object, stamped: Stamped, loops: &Loops) -> Verdict {
+    let unknown = |why: &str| (ObjectStatus::Unknown, Some(why.to_owned()));
+    match loops.stray(found) {
+        Some(_) if let Some(verdict) = by_owner(found) => return verdict,
+        Some(Stray::Unknown(why)) => return unknown(&why),
+        Some(Stray::Orphan) => {
+            return (ObjectStatus::Orphaned, Some("no loop, Helm release or owner accounts for it".to_owned()));
+        }
+        None => {}
+    }
+    let is_of_flux = object.declared_by.iter().any(|label| label.starts_with(kinds::FLUX_KUSTOMIZATION.name));
+    match stamped {
+        Stamped::Not if policy.provenance.stamps => unknown("its spec is older than stamping; --repo compares it"),
+        Stamped::Not => unknown("the Mesh has no `provenance: {stamp: true}`; --repo compares it"),
+        Stamped::WithCommit => (ObjectStatus::InSync, None),
+        Stamped::WithoutCommit if !is_of_flux && found.metadata.generation <= 1 => {
+            unknown("its pipeline supplies no commit; --repo compares it")
+        }
+        Stamped::WithoutCommit | Stamped::Stale => (ObjectStatus::Edited, Some(by_hand(object))),
+    }
+}
+
+fn against_repos(found: &Found<'_>, object: &Object, stamped: Stamped, declared: &Declared<'_>) -> Verdict {
+    if object.declared_by.is_empty() {
+        return by_owner(found).unwrap_or_else(|| match Stray::among(&declared.repos.loops) {
+            Stray::Orphan => (ObjectStatus::Orphaned, Some("it is in none of the given repositories".to_owned())),
+            Stray::Unknown(why) => (ObjectStatus::Unknown, Some(why)),
+        });
+    }
+    let Some(place) = declared.difference(found, object.digest.as_deref()) else { return (ObjectStatus::InSync, None) };
+    let difference = format!("{place} is not as in {}", listed(&object.declared_by));
+    match stamped {
+        Stamped::WithCommit => (ObjectStatus::Differs, Some(format!("{difference}, and a pipeline wrote it"))),
+        Stamped::Not => (ObjectStatus::Edited, Some(format!("edited by hand, or not yet applied: {difference}"))),
+        Stamped::WithoutCommit | Stamped::Stale => {
+            (ObjectStatus::Edited, Some(format!("{}, and {difference}", by_hand(object))))
+        }
+    }
+}

@@ -1,0 +1,51 @@
+//! A join for a terminal.
+
+use super::report::{
+    INFERENCE, LoopState, Mesh, Object, Proxy, ProxyStatus, Replica, Report, Status, namespace_of, summary,
+};
+use crate::commands::output::table;
+use crate::text::{listed, one_line};
+
+pub fn render(report: &Report) -> String {
+    let cell = |text: &Option<String>| text.clone().unwrap_or("-".to_owned());
+    let remark = |text: &Option<String>| text.clone().unwrap_or_default();
+    let of_loop = |it: &LoopState| [it.label.clone(), it.status.name().into(), cell(&it.applied), cell(&it.attempted)];
+    let of_object = |it: &Object| {
+        [it.id.to_string(), it.status.name().into(), cell(&it.commit), cell(&it.authority), remark(&it.detail)]
+    };
+    let mut parts = vec![
+        table(["LOOP", "STATUS", "APPLIED", "ATTEMPTED"], report.loops.iter().map(of_loop), ""),
+        table(["OBJECT", "STATUS", "COMMIT", "AUTHORITY", "DETAIL"], report.objects.iter().map(of_object), ""),
+    ];
+    let mut totals =
+        vec![summary("objects", report.objects.iter().map(|it| it.status)).unwrap_or("objects: none".into())];
+    if let Some(Mesh { replicas, proxies, .. }) = &report.mesh {
+        let of_replica =
+            |it: &Replica| [it.replica.clone(), it.status.name().into(), it.proxies.to_string(), remark(&it.detail)];
+        let of_proxy = |it: &Proxy| [it.proxy.clone(), it.status.name().into(), cell(&it.replica), remark(&it.detail)];
+        let (others, converged) = proxies.split_at(proxies.partition_point(|it| it.status != ProxyStatus::Converged));
+        let namespaces =
+            converged.chunk_by(|a, b| namespace_of(&a.proxy) == namespace_of(&b.proxy)).filter_map(|all| {
+                let first = all.first()?;
+                let commits = format!("{} {}", listed(first.inferred_commits.as_deref()?), remark(&first.detail));
+                Some([namespace_of(&first.proxy).to_owned(), all.len().to_string(), commits])
+            });
+        parts.extend([
+            table(["REPLICA", "STATUS", "PROXIES", "DETAIL"], replicas.iter().map(of_replica), ""),
+            table(["PROXY", "STATUS", "REPLICA", "DETAIL"], others.iter().map(of_proxy), ""),
+            table(["NAMESPACE", "CONVERGED PROXIES", "INFERRED COMMITS"], namespaces, ""),
+        ]);
+        parts.extend((!converged.is_empty()).then(|| format!("{INFERENCE}\n")));
+        totals.push(summary("proxies", proxies.iter().map(|it| it.status)).unwrap_or("proxies: none".into()));
+    }
+    let verdict = match (report.in_effect, &report.mesh) {
+        (true, Some(_)) => "In effect.".to_owned(),
+        (true, None) => "No drift in the cluster. The proxies were not asked.".to_owned(),
+        (false, _) => {
+            report.obstacles.iter().fold("Not in effect:".to_owned(), |all, it| format!("{all}\n  {}", one_line(it)))
+        }
+    };
+    parts.push(format!("{}\n{verdict}\n", totals.join("; ")));
+    parts.retain(|part| !part.is_empty());
+    parts.join("\n")
+}
