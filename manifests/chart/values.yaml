@@ -54,6 +54,7 @@ clientAuth:
 
 # `serve --cluster`: the seam rules then name the workloads and teams that a write affects. It lets demarc list and
 # watch Deployments, StatefulSets, LimitRanges and Flux's Kustomizations and HelmReleases, in every namespace.
+# It may also get a Kustomization: without this, `provenance: {stamp: true}` stamps no commit from Flux.
 clusterCache:
   enabled: false
   # It also watches each other namespaced kind whose lifecycle a Claim owns, and is stale until it may.
