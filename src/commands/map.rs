@@ -1,6 +1,7 @@
 //! `demarc map`: what the loops produce together, and which boundaries between them are only assumed.
 
 mod boundary;
+mod identity;
 pub(super) mod merge;
 mod mesh;
 mod overlap;

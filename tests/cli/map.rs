@@ -198,6 +198,50 @@ fn shows_a_tenants_part_of_the_mesh() {
 }
 
 #[test]
+fn shows_the_identity_of_each_kind_of_workload() {
+    let folder = estate();
+    let template = |pod: &str| format!("spec: {{template: {{spec: {{{pod}}}}}}}");
+    let nested = format!("spec: {{jobTemplate: {{{}}}}}", template("serviceAccountName: batch"));
+    let workloads = [
+        object("apps/v1", "StatefulSet", "db", &template("serviceAccountName: db, serviceAccount: old")),
+        object("apps/v1", "DaemonSet", "agent", &template("serviceAccountName: '', serviceAccount: old")),
+        object("apps/v1", "ReplicaSet", "copies", &template("serviceAccountName: null")),
+        object("v1", "ReplicationController", "legacy", &template("serviceAccount: old")),
+        object("batch/v1", "Job", "once", &template("serviceAccountName: batch")),
+        object("batch/v1", "CronJob", "nightly", &nested),
+        object("v1", "Pod", "shell", "spec: {serviceAccountName: db}"),
+        object("example.com/v1", "Deployment", "lookalike", &template("serviceAccountName: other")),
+    ];
+    folder.write("application/workloads.yaml", workloads.concat());
+    let map = map(&folder, 0);
+    let identity = |account: &str, workloads: [&str; 2]| {
+        let id = format!("spiffe://cluster.local/ns/shop/sa/{account}");
+        json!({"id": id, "workloads": workloads})
+    };
+    assert_eq!(
+        find(&map["tenants"], "name", "shop")["identities"],
+        json!([
+            identity("batch", ["CronJob shop/nightly", "Job shop/once"]),
+            identity("db", ["Pod shop/shell", "StatefulSet shop/db"]),
+            identity("default", ["Deployment shop/web", "ReplicaSet shop/copies"]),
+            identity("old", ["DaemonSet shop/agent", "ReplicationController shop/legacy"]),
+        ])
+    );
+    assert_eq!(find(&map["tenants"], "name", "catalog")["identities"], json!([]));
+}
+
+#[test]
+fn an_identity_has_the_trust_domain_and_not_the_dns_domain() {
+    for (setting, domain) in [("clusterDomain: dns.test", "cluster.local"), ("trustDomain: mesh.test", "mesh.test")] {
+        let folder = estate();
+        folder.write("policy/mesh.yaml", committed("examples/estate/policy/mesh.yaml") + &format!("  {setting}\n"));
+        let map = folder.run(&format!("{ESTATE} --output json")).json();
+        let identity = &find(&map["tenants"], "name", "shop")["identities"][0];
+        assert_eq!(identity["id"], format!("spiffe://{domain}/ns/shop/sa/default"));
+    }
+}
+
+#[test]
 fn no_format_holds_a_secrets_data() {
     let folder = estate();
     let secret = |value: &str| {

@@ -127,7 +127,7 @@ fn shows_the_example_in_light_and_dark() {
     assert_has(&browser.text("#boundaries summary"), "assumed ConfigMap shop/database");
     assert_has(&browser.text("#boundaries pre"), "kind: Claim\nmetadata:\n  name: \"data-configmap-shop-database\"");
     assert_has(&browser.text("#findings"), "seam/quota");
-    for part in ["shop.example.com", "30s", "STRICT", "DENY dry run"] {
+    for part in ["shop.example.com", "30s", "STRICT", "DENY dry run", "spiffe://cluster.local/ns/shop/sa/default"] {
         assert_has(&browser.text("#tenants"), part);
     }
     assert_eq!(browser.count("svg .edge"), 3);
@@ -183,6 +183,9 @@ fn markup_stays_text_and_nothing_is_requested() {
     folder.write("application/route.json", route("ours").to_string());
     folder.write("data/<img src=x>.json", route("theirs").to_string());
     folder.write("data/<img src=y>.yaml", "apiVersion: [");
+    let (metadata, spec) = (json!({"name": markup, "namespace": "shop"}), json!({"serviceAccountName": markup}));
+    let pod = json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec});
+    folder.write("application/pod.json", pod.to_string());
     let spec = json!({"namespaces": ["odd"], "contact": markup, "repository": markup});
     let tenant = json!({"apiVersion": "demarc.dev/v1", "kind": "Tenant", "metadata": {"name": "odd"}, "spec": spec});
     folder.write("policy/odd.yaml", tenant.to_string());
@@ -191,6 +194,8 @@ fn markup_stays_text_and_nothing_is_requested() {
     assert_has(&browser.text("#boundaries"), &format!("theirs{markup}"));
     assert_has(&browser.text("#findings"), &markup);
     assert_has(&browser.text("#tenants"), &markup);
+    assert_has(&browser.text("#tenants"), &format!("/ns/shop/sa/{markup}"));
+    assert_has(&browser.text("#tenants"), &format!("Pod shop/{markup}"));
     assert_has(&browser.text("#errors"), "<img src=y>");
     browser.search(&markup);
     assert_has(&browser.text("main"), &markup);

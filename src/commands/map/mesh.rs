@@ -1,10 +1,11 @@
-//! Each tenant's part of the mesh: hosts, routes, mutual TLS, authorization and dependencies.
+//! Each tenant's part of the mesh: hosts, routes, mutual TLS, authorization, identities and dependencies.
 
 use std::collections::BTreeMap;
 
 use serde::Serialize;
 use serde_json::Value;
 
+use super::identity::{Accounts, Identity};
 use crate::estate::Id;
 use crate::json::{entries, items, plain, text, texts};
 use crate::kinds;
@@ -22,10 +23,16 @@ struct Contents {
     mode: Option<String>,
     /// The PeerAuthentications that are for some workloads only.
     overrides: Vec<String>,
+    accounts: Accounts,
 }
 
-static NOTHING: Contents =
-    Contents { routes: Vec::new(), authorization: Vec::new(), mode: None, overrides: Vec::new() };
+static NOTHING: Contents = Contents {
+    routes: Vec::new(),
+    authorization: Vec::new(),
+    mode: None,
+    overrides: Vec::new(),
+    accounts: Accounts::NONE,
+};
 
 #[derive(Serialize)]
 pub struct Route {
@@ -71,6 +78,7 @@ pub struct TenantView<'a> {
     pub mtls: Vec<Mtls<'a>>,
     pub routes: Vec<&'a Route>,
     pub authorization: Vec<&'a Authorization>,
+    pub identities: Vec<Identity<'a>>,
 }
 
 impl Mesh {
@@ -111,6 +119,7 @@ impl Mesh {
                     None => contents.mode = mode.map(str::to_owned).or(contents.mode.take()),
                 }
             }
+            kind if kinds::WORKLOADS.contains(&kind) => contents.accounts.see(id, object),
             _ => {}
         }
     }
@@ -146,6 +155,7 @@ impl Mesh {
             mtls: own.iter().map(mtls).collect(),
             routes: own.values().flat_map(|contents| &contents.routes).collect(),
             authorization: own.values().flat_map(|contents| &contents.authorization).collect(),
+            identities: own.iter().flat_map(|(name, it)| it.accounts.identities(&policy.trust_domain, name)).collect(),
         }
     }
 }

@@ -71,6 +71,8 @@ impl Survey {
             // A manifest gets its defaults on the way in. What is in the cluster is as it is.
             let mended = (!self.is_live).then(|| engine::mend(policy, &request, Timestamp::now())).flatten();
             self.mesh.see(&found.id, &mended.map_or_else(|| found.value(), |mended| mended.after));
+        } else if kinds::WORKLOADS.contains(&found.id.kind()) {
+            self.mesh.see(&found.id, &found.value());
         } else {
             self.mesh.see_namespace(&found.id.namespace);
         }

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use maud::{Markup, html};
 
 use super::{MOST_OPEN, badge, lines, table};
+use crate::commands::map::identity::Identity;
 use crate::commands::map::mesh::{Authorization, Mtls, Route, TenantView};
 use crate::commands::map::{Map, TeamView};
 use crate::text::counted;
@@ -46,6 +47,7 @@ fn card(team: &TeamView<'_>, tenant: &TenantView<'_>, is_open: bool) -> Markup {
             }
             (table(&["Route", "Hosts", "Destinations", "Timeout"], tenant.routes.iter().copied().map(route), "No routes."))
             (table(&POLICY_HEAD, tenant.authorization.iter().copied().map(policy), "No authorization policies."))
+            (table(&["Identity", "Workloads"], tenant.identities.iter().map(identity), "No workloads."))
         }
     }
 }
@@ -79,6 +81,15 @@ fn policy(policy: &Authorization) -> Markup {
             td { (policy.action) @if policy.is_dry_run { " " (badge("warn", "dry run")) } }
             td { (policy.scope) }
             td { (lines(&policy.sources, "nobody")) }
+        }
+    }
+}
+
+fn identity(identity: &Identity<'_>) -> Markup {
+    html! {
+        tr {
+            td { code { (identity.id) } }
+            td { @for workload in &identity.workloads { div { (workload) } } }
         }
     }
 }
