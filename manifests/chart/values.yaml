@@ -103,10 +103,38 @@ networkPolicy:
   metricsFrom:
     - namespaceSelector:
         matchLabels: {kubernetes.io/metadata.name: monitoring}
-  # Egress rules by which mode `self-managed` and `clusterCache` reach the API server. Without either, there is none.
+  # Egress rules by which mode `self-managed`, `clusterCache` and the exporter reach the API server. Others get none.
   # Add port 53 if KUBERNETES_SERVICE_HOST is a name in your cluster.
   apiServerEgress:
     - ports: [{protocol: TCP, port: 443}, {protocol: TCP, port: 6443}]
+
+# `demarc export`: drift and the audit's counts as Prometheus series, and the map page, from a Deployment of its own.
+# It shares the webhook's image, policy, nodeSelector, tolerations and podSecurityContext, and follows `networkPolicy`,
+# `serviceMonitor`, `alerts` and `dashboard`. Whoever may read its metrics may read the map too.
+exporter:
+  enabled: false
+  # How often it looks for drift, and how often it audits. The alert on stale results follows both.
+  interval: 1m
+  auditInterval: 10m
+  # The Mesh's root namespace, which must exist. The exporter may list ConfigMaps there, for Istio's MeshConfig.
+  rootNamespace: istio-system
+  # Where istiod runs. Empty: the root namespace. istiod must accept tokens from the release's namespace:
+  # add that to its DEBUG_ENDPOINT_AUTH_ALLOWED_NAMESPACES.
+  istiodNamespace: ""
+  # Leave istiod and the proxies out. The pod then has no token for istiod, and no egress to it.
+  objectsOnly: false
+  # Check Helm's annotations on an object against its release's Secret. That takes `list`, which reveals every Secret.
+  listSecrets: false
+  # Each further kind that a Claim names, such as [{apiGroup: networking.k8s.io, resource: networkpolicies}].
+  claimed: []
+  # Such as [--only=shop-*, --debounce=30s].
+  extraArgs: []
+  resources:
+    requests: {cpu: 50m, memory: 128Mi}
+    limits: {memory: 1Gi}
+  affinity: {}
+  podLabels: {}
+  podAnnotations: {}
 
 # These two need the Prometheus Operator. `labels` are those by which your Prometheus selects them.
 serviceMonitor:

@@ -17,6 +17,32 @@ labels:
   {{- merge (include "demarc.labels" .root | fromYaml) (.labels | default dict) | toYaml | nindent 2 }}
 {{- end }}
 
+{{/* demarc must start while the mesh is broken, so its pods stay out of it, in sidecar and ambient mode. */}}
+{{- define "demarc.unmeshed" -}}
+sidecar.istio.io/inject: "false"
+istio.io/dataplane-mode: none
+{{- end }}
+
+{{- define "demarc.image" -}}
+{{- with .Values.image -}}
+image: "{{ .repository }}{{ if .digest }}@{{ .digest }}{{ else }}:{{ .tag | default $.Chart.AppVersion }}{{ end }}"
+imagePullPolicy: {{ .pullPolicy }}
+{{- end }}
+{{- end }}
+
+{{- define "demarc.hardening" -}}
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities: {drop: [ALL]}
+{{- end }}
+
+{{- define "demarc.policyVolume" -}}
+- name: policy
+  configMap:
+    name: {{ .Values.policy.existingConfigMap | default "demarc-policy" | quote }}
+{{- end }}
+
 {{/*
 `policy` and `registration`, as JSON: both the user's, or both the defaults.
 One without the other would leave part of a policy unguarded, and say nothing.

@@ -6,4 +6,8 @@ metadata:
 data:
   demarc.json: |
     {{- .Files.Get "files/dashboard.json" | trim | nindent 4 }}
+  {{- if include "demarc.exporter" . | fromJson }}
+  demarc-drift.json: |
+    {{- .Files.Get "files/exporter-dashboard.json" | trim | nindent 4 }}
+  {{- end }}
 {{- end }}

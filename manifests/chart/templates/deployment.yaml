@@ -15,8 +15,7 @@ spec:
       {{- include "demarc.selector" . | nindent 6 }}
   template:
     metadata:
-      {{- /* demarc must start while the mesh is broken, so it stays out of it, in sidecar and ambient mode. */}}
-      {{- $unmeshed := dict "sidecar.istio.io/inject" "false" "istio.io/dataplane-mode" "none" }}
+      {{- $unmeshed := include "demarc.unmeshed" . | fromYaml }}
       labels:
         {{- merge (include "demarc.labels" . | fromYaml) $unmeshed .Values.podLabels | toYaml | nindent 8 }}
       {{- with .Values.podAnnotations }}
@@ -52,10 +51,7 @@ spec:
         {{- end }}
       containers:
         - name: demarc
-          {{- with .Values.image }}
-          image: "{{ .repository }}{{ if .digest }}@{{ .digest }}{{ else }}:{{ .tag | default $.Chart.AppVersion }}{{ end }}"
-          imagePullPolicy: {{ .pullPolicy }}
-          {{- end }}
+          {{- include "demarc.image" . | nindent 10 }}
           args:
             - serve
             - --policy=/etc/demarc/policy
@@ -97,10 +93,7 @@ spec:
             failureThreshold: 6
           resources:
             {{- toYaml .Values.resources | nindent 12 }}
-          securityContext:
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities: {drop: [ALL]}
+          {{- include "demarc.hardening" . | nindent 10 }}
           terminationMessagePolicy: FallbackToLogsOnError
           {{- /* No subPath: the kubelet never updates such a mount, and demarc reloads what changes. */}}
           volumeMounts:
@@ -112,9 +105,7 @@ spec:
             - {name: client-ca, mountPath: /etc/demarc/client-ca, readOnly: true}
             {{- end }}
       volumes:
-        - name: policy
-          configMap:
-            name: {{ .Values.policy.existingConfigMap | default "demarc-policy" | quote }}
+        {{- include "demarc.policyVolume" . | nindent 8 }}
         {{- if not $selfManaged }}
         - name: tls
           secret:

@@ -1,0 +1,209 @@
+//! The chart's optional exporter.
+
+use std::collections::BTreeSet;
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use super::scratch::{CHART, ROOT, Scratch, demarc, documents, find, list, pod, read, stdout, text};
+use super::{OPTIONAL_PARTS, as_pod, cluster_without_demarc};
+use crate::estate::kubeconfig_of;
+use crate::harness::{Outcome, Writer, eventually};
+
+const NAME: &str = "demarc-exporter";
+const ENABLED: &str = "--set=exporter.enabled=true";
+
+#[test]
+#[ignore = "needs helm: run `make test`"]
+fn adds_its_own_objects_and_leaves_the_webhooks_alone() {
+    let scratch = Scratch::new();
+    let without = scratch.render(&[OPTIONAL_PARTS]);
+    assert!(!json!(without).to_string().contains("exporter"));
+    let with = scratch.render(&[OPTIONAL_PARTS, ENABLED]);
+    let changed = without.iter().filter(|object| !with.contains(object));
+    assert_eq!(Vec::from_iter(changed.map(|object| text(&object["kind"]))), ["ConfigMap", "PrometheusRule"]);
+
+    let kinds = |objects: &[Value]| {
+        let own = objects.iter().filter(|object| object["metadata"]["name"] == NAME);
+        Vec::from_iter(BTreeSet::from_iter(own.map(|object| text(&object["kind"])))).join(" ")
+    };
+    assert_eq!(
+        kinds(&with),
+        "ClusterRole ClusterRoleBinding Deployment NetworkPolicy Role RoleBinding Service ServiceAccount ServiceMonitor"
+    );
+    assert_eq!(
+        kinds(&scratch.render(&[ENABLED, "--set=networkPolicy.enabled=false"])),
+        "ClusterRole ClusterRoleBinding Deployment Role RoleBinding Service ServiceAccount"
+    );
+}
+
+#[test]
+#[ignore = "needs helm: run `make test`"]
+fn each_selector_picks_only_its_own_side() {
+    let disguise = r"--set=exporter.podLabels.app\.kubernetes\.io/name=demarc";
+    let rendered = Scratch::new().render(&[OPTIONAL_PARTS, ENABLED, disguise]);
+    for (kind, pointer, names) in [
+        ("Deployment", "/spec/selector/matchLabels", &["demarc", NAME][..]),
+        ("Service", "/spec/selector", &["demarc", NAME]),
+        ("NetworkPolicy", "/spec/podSelector/matchLabels", &["demarc", NAME]),
+        ("ServiceMonitor", "/spec/selector/matchLabels", &["demarc", NAME]),
+        ("PodDisruptionBudget", "/spec/selector/matchLabels", &["demarc"]),
+    ] {
+        for name in names {
+            let selector = find(&rendered, kind, name).pointer(pointer).unwrap().as_object().unwrap();
+            let is_selected = |side: &&str| {
+                let target = match kind {
+                    "ServiceMonitor" => find(&rendered, "Service", side),
+                    _ => &find(&rendered, "Deployment", side)["spec"]["template"],
+                };
+                selector.iter().all(|(key, value)| target["metadata"]["labels"][key] == *value)
+            };
+            assert_eq!(Vec::from_iter(["demarc", NAME].into_iter().filter(is_selected)), [*name], "{kind}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs helm: run `make test`"]
+fn is_hardened_like_the_webhook_and_reads_its_policy() {
+    let scratch = Scratch::new();
+    let values = scratch.generate("--policy policies");
+    let rendered = scratch.render(&[ENABLED, &values, "--set=policy.existingConfigMap=mine,image.tag=next"]);
+    for pointer in [
+        "/metadata/labels/sidecar.istio.io~1inject",
+        "/metadata/labels/istio.io~1dataplane-mode",
+        "/spec/securityContext",
+        "/spec/nodeSelector",
+        "/spec/volumes/0",
+        "/spec/containers/0/image",
+        "/spec/containers/0/securityContext",
+        "/spec/containers/0/volumeMounts/0",
+    ] {
+        assert_eq!(template(&rendered).pointer(pointer), Some(pod(&rendered).pointer(pointer).unwrap()), "{pointer}");
+    }
+}
+
+#[test]
+#[ignore = "needs helm: run `make test`"]
+fn only_lists_and_sees_secrets_only_if_told_to() {
+    let scratch = Scratch::new();
+    let rendered = scratch.render(&[ENABLED]);
+    let default = grants(&rendered);
+    assert!(arguments(&rendered).contains(&"--no-secrets"));
+    assert!(["/secrets", "/configmaps", "/*", "*/*"].iter().all(|grant| !default.contains(*grant)));
+
+    // The registration names every mesh group.
+    let webhooks = &find(&rendered, "ValidatingWebhookConfiguration", "demarc")["webhooks"];
+    let rules = list(webhooks).iter().flat_map(|webhook| list(&webhook["rules"]));
+    let whole = rules.filter(|rule| list(&rule["resources"]).contains(&json!("*")));
+    let mesh = whole.flat_map(|rule| list(&rule["apiGroups"])).map(|group| format!("{}/*", text(group)));
+    assert_eq!(BTreeSet::from_iter(mesh), default.iter().filter(|grant| grant.ends_with('*')).cloned().collect());
+
+    let more = "--set=exporter.listSecrets=true,exporter.claimed[0].apiGroup=a.example,exporter.claimed[0].resource=bs";
+    let rendered = scratch.render(&[ENABLED, more]);
+    assert_eq!(Vec::from_iter(grants(&rendered).difference(&default)), ["/secrets", "a.example/bs"]);
+    assert!(!arguments(&rendered).contains(&"--no-secrets"));
+}
+
+#[test]
+#[ignore = "needs helm: run `make test`"]
+fn has_a_token_for_istiod_and_a_way_there_unless_it_reads_objects_only() {
+    let scratch = Scratch::new();
+    for (setting, namespace) in [("rootNamespace=mesh", "mesh"), ("istiodNamespace=control", "control")] {
+        let rendered = scratch.render(&[ENABLED, &format!("--set=exporter.{setting}")]);
+        let spec = &template(&rendered)["spec"];
+        let token = &spec["volumes"][1]["projected"]["sources"][0]["serviceAccountToken"];
+        assert_eq!(token["audience"], "istio-ca");
+        let folder = text(&spec["containers"][0]["volumeMounts"][1]["mountPath"]);
+        assert!(arguments(&rendered).contains(&&*format!("--istiod-token-file={folder}/{}", text(&token["path"]))));
+        assert!(arguments(&rendered).contains(&&*format!("--istiod-namespace={namespace}")));
+        let egress = &find(&rendered, "NetworkPolicy", NAME)["spec"]["egress"][1];
+        assert_eq!(egress["ports"][0]["port"], 15014);
+        assert_eq!(egress["to"][0]["namespaceSelector"]["matchLabels"]["kubernetes.io/metadata.name"], namespace);
+    }
+
+    let rendered = scratch.render(&[ENABLED, "--set=exporter.objectsOnly=true,exporter.extraArgs={--only=shop-*}"]);
+    assert!(arguments(&rendered).ends_with(&["--objects-only", "--no-secrets", "--only=shop-*"]));
+    for kind in ["Deployment", "NetworkPolicy"] {
+        assert!(!find(&rendered, kind, NAME).to_string().contains("istiod"), "{kind}");
+    }
+}
+
+#[test]
+#[ignore = "needs helm: run `make test`"]
+fn the_alert_on_stale_results_follows_the_intervals() {
+    let intervals = "--set=exporter.interval=30s,exporter.auditInterval=1h30m";
+    let rendered = Scratch::new().render(&[OPTIONAL_PARTS, ENABLED, intervals]);
+    let rules = list(&find(&rendered, "PrometheusRule", "demarc")["spec"]["groups"][1]["rules"]);
+    let stale = text(&rules.iter().find(|rule| rule["alert"] == "DemarcExporterStale").unwrap()["expr"]);
+    assert!(stale.contains("\"drift\"}[10m])) > 90\n") && stale.contains("\"audit\"}[10m])) > 16200\n"), "{stale}");
+}
+
+/// `helm upgrade --reuse-values` puts the old release's values.yaml in place of the chart's.
+#[test]
+#[ignore = "needs helm: run `make test`"]
+fn needs_no_defaults_from_values_yaml() {
+    let scratch = Scratch::new();
+    let chart = scratch.path("chart");
+    stdout(Command::new("cp").current_dir(ROOT).args(["-R", CHART, &chart]));
+    let mut values = documents(&read("manifests/chart/values.yaml")).remove(0);
+    values.as_object_mut().unwrap().remove("exporter").unwrap();
+    scratch.write("chart/values.yaml", &values.to_string());
+    for settings in [&[OPTIONAL_PARTS][..], &[OPTIONAL_PARTS, ENABLED]] {
+        let reused = stdout(scratch.helm("template demarc --kube-version=1.30.0").arg(&chart).args(settings));
+        assert_eq!(documents(&reused), scratch.render(settings));
+    }
+}
+
+#[test]
+#[ignore = "needs a control plane: run `make test`"]
+fn installs_with_an_account_that_can_audit_and_map() {
+    let (scratch, cluster) = (Scratch::new(), cluster_without_demarc());
+    let admin = cluster.kubectl(Writer::Admin);
+    let values = scratch.generate("--policy policies --failure-policy Ignore");
+    let helm = |settings: &[&str]| {
+        let mut helm = scratch.helm("upgrade --install demarc");
+        stdout(helm.args([CHART, &values, ENABLED, &cluster.kubeconfig_flag()]).args(settings))
+    };
+    let account = kubeconfig_of(&cluster, "system:serviceaccount:demarc-system:demarc-exporter");
+    let may_list = |target: &str| admin.run(&format!("auth can-i list {target} {account}")).stdout == "yes\n";
+    let run = |command: &str| Outcome::of(demarc().args([command, "--policy=policies", &account]));
+
+    assert!(helm(&[]).contains("DEBUG_ENDPOINT_AUTH_ALLOWED_NAMESPACES names demarc-system"));
+    let installed = admin.get("deployments -n demarc-system");
+    let replica = as_pod(template(list(&installed["items"])));
+    admin.send("create --dry-run=server -n demarc-system", &replica).assert_succeeded();
+    eventually("the roles are in force", || may_list("pods -A") && may_list("configmaps -n istio-system"));
+    assert!(!may_list("configmaps -n shop") && !may_list("secrets -n demarc-system"));
+    // The starter policy claims NetworkPolicies.
+    run("map").exits(2).assert_says("cannot list NetworkPolicy");
+
+    let claimed = r#"--set-json=exporter.claimed=[{"apiGroup": "networking.k8s.io", "resource": "networkpolicies"}]"#;
+    assert!(helm(&[claimed, "--set=exporter.listSecrets=true"]).contains("can read every Secret"));
+    eventually("the wider role is in force", || may_list("secrets -A"));
+    for command in ["audit", "map"] {
+        run(command).assert_succeeded();
+    }
+}
+
+fn template(objects: &[Value]) -> &Value {
+    &find(objects, "Deployment", NAME)["spec"]["template"]
+}
+
+fn arguments(objects: &[Value]) -> Vec<&str> {
+    list(&template(objects)["spec"]["containers"][0]["args"]).iter().map(text).collect()
+}
+
+/// Each `GROUP/RESOURCE` of the ClusterRole. Neither role may have a verb but `list`.
+fn grants(objects: &[Value]) -> BTreeSet<String> {
+    let [everywhere, in_root] = ["ClusterRole", "Role"].map(|kind| list(&find(objects, kind, NAME)["rules"]));
+    assert!(everywhere.iter().chain(in_root).all(|rule| rule["verbs"] == json!(["list"])));
+    let mut grants = BTreeSet::new();
+    for rule in everywhere {
+        for group in list(&rule["apiGroups"]) {
+            grants
+                .extend(list(&rule["resources"]).iter().map(|resource| format!("{}/{}", text(group), text(resource))));
+        }
+    }
+    grants
+}

@@ -1,0 +1,143 @@
+//! Running Helm and the chart's pod, and reading what the chart renders.
+
+use std::path::Path;
+use std::process::{Child, Command};
+use std::{env, fs};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+use crate::harness::eventually;
+
+pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+pub const CHART: &str = "manifests/chart";
+pub const NAMESPACE: &str = "demarc-system";
+
+/// A folder for Helm's state and values files, which is also the root of the pod's file system.
+pub struct Scratch(TempDir);
+
+impl Scratch {
+    pub fn new() -> Self {
+        Self(TempDir::new().unwrap())
+    }
+
+    pub fn path(&self, name: &str) -> String {
+        format!("{}/{name}", self.0.path().display())
+    }
+
+    pub fn write(&self, name: &str, content: &str) -> String {
+        let path = self.path(name);
+        fs::create_dir_all(Path::new(&path).parent().unwrap()).unwrap();
+        fs::write(&path, content).unwrap();
+        path
+    }
+
+    /// Runs `demarc registration`, and returns the argument that gives its values to Helm.
+    pub fn generate(&self, options: &str) -> String {
+        let values = stdout(demarc().args(["registration", "--output=helm-values"]).args(options.split(' ')));
+        format!("--values={}", self.write("values.yaml", &values))
+    }
+
+    pub fn helm(&self, command: &str) -> Command {
+        let mut helm = Command::new("helm");
+        helm.current_dir(ROOT).env_clear().env("PATH", env::var_os("PATH").unwrap()).env("HOME", self.0.path());
+        helm.args(command.split(' ')).args(["--namespace", NAMESPACE]);
+        helm
+    }
+
+    pub fn render(&self, values: &[impl AsRef<str>]) -> Vec<Value> {
+        let mut helm = self.helm("template demarc --kube-version=1.30.0");
+        documents(&stdout(helm.arg(CHART).args(values.iter().map(AsRef::as_ref))))
+    }
+
+    /// Does the kubelet's part: mounts the policy, and runs the container's arguments, on loopback.
+    pub fn run_pod(&self, objects: &[Value]) -> Server {
+        let spec = &pod(objects)["spec"];
+        let container = &spec["containers"][0];
+        let policy = find(objects, "ConfigMap", text(&spec["volumes"][0]["configMap"]["name"]));
+        for (name, content) in policy["data"].as_object().unwrap() {
+            self.write(&format!("{}/{name}", text(&container["volumeMounts"][0]["mountPath"])), text(content));
+        }
+        let arguments = list(&container["args"]).iter().map(text).map(|argument| match argument.split_once('=') {
+            Some((flag, path)) if path.starts_with('/') => format!("{flag}={}", self.path(path)),
+            Some((flag, address)) if address.starts_with("0.0.0.0:") => format!("{flag}=127.0.0.1:0"),
+            _ => argument.to_owned(),
+        });
+        let log = self.path("demarc.log");
+        let mut command = demarc();
+        command.args(arguments).env_clear().env("KUBECONFIG", self.path("account.kubeconfig"));
+        let mut server = Server { process: command.stderr(fs::File::create(&log).unwrap()).spawn().unwrap(), port: 0 };
+        eventually("demarc listens", || {
+            let exit = server.process.try_wait().unwrap();
+            let log = read(&log);
+            assert!(exit.is_none(), "demarc exited:\n{log}");
+            let mut events = log.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+            let Some(serving) = events.find(|event| event["message"] == "serving") else { return false };
+            server.port = text(&serving["listen"]).rsplit_once(':').unwrap().1.parse().unwrap();
+            true
+        });
+        server
+    }
+}
+
+pub struct Server {
+    process: Child,
+    pub port: u16,
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        let _ = self.process.kill();
+        let _ = self.process.wait();
+    }
+}
+
+pub fn demarc() -> Command {
+    let mut command = Command::new(env::var_os("DEMARC").unwrap_or(env!("CARGO_BIN_EXE_demarc").into()));
+    command.current_dir(ROOT);
+    command
+}
+
+#[track_caller]
+pub fn stdout(command: &mut Command) -> String {
+    let output = command.output().unwrap_or_else(|error| panic!("cannot run {:?}: {error}", command.get_program()));
+    let (stdout, stderr) = (String::from_utf8(output.stdout).unwrap(), String::from_utf8_lossy(&output.stderr));
+    assert!(output.status.success(), "{:?}\n{stdout}{stderr}", command.get_args());
+    stdout
+}
+
+pub fn read(path: &str) -> String {
+    fs::read_to_string(Path::new(ROOT).join(path)).unwrap()
+}
+
+pub fn documents(yaml: &str) -> Vec<Value> {
+    serde_saphyr::from_multiple(yaml).unwrap()
+}
+
+#[track_caller]
+pub fn find<'a>(objects: &'a [Value], kind: &str, name: &str) -> &'a Value {
+    let found = objects.iter().find(|object| object["kind"] == kind && object["metadata"]["name"] == name);
+    found.unwrap_or_else(|| panic!("there is no {kind} {name}"))
+}
+
+pub fn pod(objects: &[Value]) -> &Value {
+    &find(objects, "Deployment", "demarc")["spec"]["template"]
+}
+
+/// One for each webhook; `null` where it has none.
+pub fn ca_bundles(objects: &[Value]) -> Vec<Value> {
+    let webhooks = objects.iter().filter_map(|object| object["webhooks"].as_array()).flatten();
+    let bundles: Vec<Value> = webhooks.map(|webhook| webhook["clientConfig"]["caBundle"].clone()).collect();
+    assert!(!bundles.is_empty(), "there is no webhook");
+    bundles
+}
+
+#[track_caller]
+pub fn text(value: &Value) -> &str {
+    value.as_str().unwrap()
+}
+
+#[track_caller]
+pub fn list(value: &Value) -> &[Value] {
+    value.as_array().unwrap()
+}
