@@ -37,5 +37,5 @@ lint: ## Run rustfmt, clippy, shellcheck and, if it is installed, node --check
 	scripts/lint-chart
 	scripts/bench lint
 
-bench: ## Measure demarc beside OPA, the engine alone, and a write and an audit on a real API server
+bench: ## Measure demarc beside OPA, the engine alone, and a write, an audit and a drift on a real API server
 	@scripts/bench

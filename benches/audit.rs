@@ -8,16 +8,16 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
-use crate::client::{self, Connection};
+use crate::client;
 use crate::cluster::Cluster;
 use crate::process;
 use crate::report::{self, Goal};
 use crate::rounds::{ROUNDS, median};
 use crate::workload::route::Write;
-use crate::workload::{self, MANAGER, TENANTS, Tenant};
+use crate::workload::{self, TENANTS, Tenant};
 
 /// How many of the tenants have a namespace in the cluster.
-const NAMESPACES: usize = 100;
+pub const NAMESPACES: usize = 100;
 
 #[derive(Clone, Copy)]
 struct Cost {
@@ -28,10 +28,7 @@ struct Cost {
 pub fn run() -> Result<()> {
     let large = std::env::var("BENCH_OBJECTS").map_or(Ok(20_000), |text| text.parse::<usize>());
     let large = large.ok().filter(|it| *it >= 10).context("BENCH_OBJECTS is not a number from 10 up")?;
-    let (small, policy, cluster) = (large / 10, workload::policy(TENANTS, &[])?, Cluster::start()?);
-    let crds = &std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cluster/crds.yaml"))?;
-    cluster.on(crds, &["create"])?;
-    cluster.on(crds, &["wait", "--for=condition=Established"])?;
+    let (small, policy, cluster) = (large / 10, workload::policy(TENANTS, &[])?, Cluster::with_crds()?);
 
     let mut audit = process::demarc();
     audit.args(["audit", "--output=json", "--policy"]).arg(policy.path()).arg("--kubeconfig").arg(cluster.kubeconfig());
@@ -62,9 +59,9 @@ pub fn run() -> Result<()> {
 }
 
 /// Adds VirtualServices. Each tenant's Kustomization then lists all of its own but the orphans.
-async fn load(cluster: &Cluster, numbers: Range<usize>) -> Result<()> {
+pub async fn load(cluster: &Cluster, numbers: Range<usize>) -> Result<()> {
     let tenants = Vec::from_iter(Tenant::rotation(TENANTS, NAMESPACES));
-    let mut admin = Admin(cluster.endpoint()?.connect().await?, format!("Bearer {}", cluster.token()?));
+    let mut admin = cluster.admin().await?;
     for (index, tenant) in tenants.iter().enumerate() {
         let namespace = tenant.namespace();
         let object = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": namespace}});
@@ -94,20 +91,6 @@ async fn load(cluster: &Cluster, numbers: Range<usize>) -> Result<()> {
 
 fn is_orphan(number: usize) -> bool {
     number.is_multiple_of(3)
-}
-
-/// A connection, and its `Authorization`.
-struct Admin(Connection, String);
-
-impl Admin {
-    async fn apply(&mut self, path: &str, object: &Value) -> Result<()> {
-        let headers = [("Authorization", self.1.as_str()), ("Content-Type", "application/apply-patch+yaml")];
-        let request =
-            client::request(&format!("PATCH {path}?fieldManager={MANAGER}"), &headers, object.to_string().as_bytes());
-        let (status, body) = self.0.send(&request).await?;
-        ensure!(status < 300, "{path} got {status} {}", String::from_utf8_lossy(body));
-        Ok(())
-    }
 }
 
 /// The first round warms up. Every run's output is checked.

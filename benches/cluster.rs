@@ -5,9 +5,11 @@ use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
+use serde_json::Value;
 
-use crate::client::Endpoint;
+use crate::client::{self, Connection, Endpoint};
 use crate::process;
+use crate::workload::MANAGER;
 
 pub struct Cluster {
     script: Child,
@@ -24,6 +26,19 @@ impl Cluster {
         ensure!(!line.is_empty(), "the control plane did not start");
         cluster.folder = line.trim_end().into();
         Ok(cluster)
+    }
+
+    /// With the tests' CRDs.
+    pub fn with_crds() -> Result<Self> {
+        let crds = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cluster/crds.yaml"))?;
+        let cluster = Self::start()?;
+        cluster.on(&crds, &["create"])?;
+        cluster.on(&crds, &["wait", "--for=condition=Established"])?;
+        Ok(cluster)
+    }
+
+    pub async fn admin(&self) -> Result<Admin> {
+        Ok(Admin(self.endpoint()?.connect().await?, format!("Bearer {}", self.token()?)))
     }
 
     pub fn endpoint(&self) -> Result<Endpoint> {
@@ -63,5 +78,27 @@ impl Drop for Cluster {
     fn drop(&mut self) {
         let _ = Command::new("sh").args(["-c", &format!("kill {}", self.script.id())]).status();
         let _ = self.script.wait();
+    }
+}
+
+/// A connection, and its `Authorization`.
+pub struct Admin(Connection, String);
+
+impl Admin {
+    pub async fn apply(&mut self, path: &str, object: &Value) -> Result<()> {
+        let (target, header) =
+            (format!("PATCH {path}?fieldManager={MANAGER}"), ("Content-Type", "application/apply-patch+yaml"));
+        self.send(&target, header, object.to_string().as_bytes()).await.map(drop)
+    }
+
+    pub async fn get(&mut self, path: &str, accept: &str) -> Result<&[u8]> {
+        self.send(&format!("GET {path}"), ("Accept", accept), &[]).await
+    }
+
+    async fn send(&mut self, target: &str, header: (&str, &str), body: &[u8]) -> Result<&[u8]> {
+        let request = client::request(target, &[("Authorization", self.1.as_str()), header], body);
+        let (status, body) = self.0.send(&request).await?;
+        ensure!(status < 300, "{target} got {status} {}", String::from_utf8_lossy(body));
+        Ok(body)
     }
 }

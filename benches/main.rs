@@ -4,8 +4,10 @@ mod api_server;
 mod audit;
 mod client;
 mod cluster;
+mod drift;
 mod engine;
 mod floor;
+mod istiod;
 mod load;
 mod opa;
 mod process;
@@ -22,8 +24,13 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 type Benchmark = (&'static str, fn() -> Result<()>);
 
-const BENCHMARKS: [Benchmark; 4] =
-    [("opa", opa::run), ("engine", engine::run), ("api-server", api_server::run), ("audit", audit::run)];
+const BENCHMARKS: [Benchmark; 5] = [
+    ("opa", opa::run),
+    ("engine", engine::run),
+    ("api-server", api_server::run),
+    ("audit", audit::run),
+    ("drift", drift::run),
+];
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -38,7 +45,9 @@ fn main() -> Result<()> {
     }
     let find = |name: &String| {
         let found = BENCHMARKS.into_iter().find(|(known, _)| known == name);
-        found.with_context(|| format!("no benchmark is called {name}; there are opa, engine, api-server and audit"))
+        found.with_context(|| {
+            format!("no benchmark is called {name}; there are opa, engine, api-server, audit and drift")
+        })
     };
     let named = arguments.iter().filter(|argument| *argument != "--bench").map(find).collect::<Result<Vec<_>>>()?;
     if cfg!(debug_assertions) {

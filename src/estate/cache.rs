@@ -28,7 +28,7 @@ const REDISCOVERY: Duration = Duration::from_secs(30);
 #[derive(PartialEq)]
 enum Kept {
     Object(Box<Summary>),
-    Loop(Loop),
+    Loop(Box<Loop>),
 }
 
 enum Event {
@@ -100,7 +100,7 @@ fn build(policy: &Policy, stores: &Stores) -> Facts {
     let (mut loops, mut objects) = (Loops::default(), Vec::new());
     for kept in stores.values().flatten().flat_map(HashMap::values) {
         match kept {
-            Kept::Loop(one) => loops.add(one.clone()),
+            Kept::Loop(one) => loops.add(Loop::clone(one)),
             Kept::Object(summary) => objects.push(summary.as_ref()),
         }
     }
@@ -132,7 +132,7 @@ fn keep(kind: Kind<'_>, json: &str) -> (Id, Kept) {
     let found = Found::new(kind, json);
     let kept = if Loop::KINDS.contains(&kind) {
         // A new revision changes no fact.
-        Kept::Loop(Loop { revisions: None, ..Loop::read(kind, &found.value()) })
+        Kept::Loop(Box::new(Loop { revisions: None, ..Loop::read(kind, &found.value()) }))
     } else {
         Kept::Object(Box::new(Summary::of(&found)))
     };

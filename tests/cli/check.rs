@@ -389,3 +389,27 @@ fn warns_of_a_key_that_is_dropped_for_its_case() {
     assert_eq!(findings(&run, &["action", "path", "line"]), ["warn spec.exportto 9"]);
     run.prints("Write `exportTo`.");
 }
+
+#[test]
+fn asks_for_a_commit_only_where_flux_would_not_stamp_one() {
+    let (folder, mesh) =
+        (Folder::new(), crate::MESH.replace("rules: {", "rules: {provenance/commit: {mode: enforce}, "));
+    folder.write(
+        "deny.yaml",
+        "{apiVersion: security.istio.io/v1, kind: AuthorizationPolicy, metadata: {name: deny, namespace: shop}}",
+    );
+    folder
+        .write("policy/mesh.yaml", &mesh)
+        .run("check --policy policy deny.yaml")
+        .exits(1)
+        .prints("[provenance/commit]");
+
+    folder.write("policy/mesh.yaml", format!("{mesh}  provenance: {{stamp: true}}\n"));
+    for command in ["check deny.yaml", &format!("check --as {SHOP} deny.yaml"), "map --repo shop=deny.yaml"] {
+        assert_lacks(&folder.run(&format!("{command} --policy policy")).exits(0).stdout, "provenance/");
+    }
+    folder
+        .run("check --policy policy --as person --as-group platform-team deny.yaml")
+        .exits(1)
+        .prints("[provenance/commit]");
+}

@@ -271,3 +271,19 @@ fn ignores_a_dangling_symlink_only_if_it_is_hidden() {
     symlink("absent", folder.path("policy/gone.yaml")).unwrap();
     folder.run(LINT).exits(2).complains("policy/gone.yaml");
 }
+
+#[test]
+fn rejects_a_flux_account_or_trust_domain_that_is_none() {
+    for (field, message) in [
+        ("provenance: {fluxAccount: 'system:serviceaccount:a:b'}", "expected a service account"),
+        ("provenance: {stamps: true}", "Did you mean `stamp`?"),
+        ("trustDomain: spiffe://example.org", "expected a trust domain"),
+    ] {
+        let folder = Folder::new();
+        folder
+            .write("policy/mesh.yaml", format!("{}  {field}\n", crate::MESH))
+            .run("lint --policy policy")
+            .exits(1)
+            .prints(message);
+    }
+}

@@ -169,10 +169,18 @@ pub fn patched() -> Value {
     review
 }
 
+#[track_caller]
+fn assert_admits(response: &Value) {
+    assert_eq!(
+        *response,
+        json!({"uid": "uid-shop", "allowed": true, "auditAnnotations": response["auditAnnotations"]})
+    );
+}
+
 #[test]
 fn admits_over_a_development_certificate_and_keeps_its_key() {
     let server = Server::new();
-    assert_eq!(server.ask("/validate?timeout=5s", &admitted()), json!({"uid": "uid-shop", "allowed": true}));
+    assert_admits(&server.ask("/validate?timeout=5s", &admitted()));
     assert_lacks(&std::fs::read_to_string(server.folder.path("tls.crt")).unwrap(), "PRIVATE KEY");
 }
 
@@ -310,7 +318,7 @@ fn answers_over_http_2() {
             break serde_json::from_slice(&payload).unwrap();
         }
     };
-    assert_eq!(answer["response"], json!({"uid": "uid-shop", "allowed": true}));
+    assert_admits(&answer["response"]);
 }
 
 #[test]
@@ -344,14 +352,15 @@ fn metrics_count_verdicts_and_findings() {
 }
 
 #[test]
-fn logs_one_line_for_a_denial_or_patch_with_nothing_of_the_object() {
+fn logs_one_line_for_a_change_denial_or_patch_with_nothing_of_the_object() {
     let server = Server::new();
     let mut dry_run = denied();
     dry_run["request"]["dryRun"] = true.into();
     for (path, review) in [("/validate", admitted()), ("/validate", dry_run), ("/mutate", patched())] {
         server.ask(path, &review);
     }
-    let (denial, patch) = (server.next_line(), server.next_line());
+    let (change, denial, patch) = (server.next_line(), server.next_line(), server.next_line());
+    assert_eq!([&change["message"], &change["actor"], &change["authority"]], ["change", SHOP, "shop"]);
     for (field, value) in [
         ("message", json!("denied")),
         ("uid", json!("uid-shop")),
@@ -364,5 +373,5 @@ fn logs_one_line_for_a_denial_or_patch_with_nothing_of_the_object() {
         assert_eq!(denial[field], value, "{denial}");
     }
     assert_eq!([&patch["message"], &patch["object"]], ["patched", "VirtualService payments/web"]);
-    assert_lacks(&format!("{denial}{patch}"), CONTENT);
+    assert_lacks(&format!("{change}{denial}{patch}"), CONTENT);
 }

@@ -109,7 +109,22 @@ spec:
       served: true
       storage: true
       subresources: {status: {}}
-      schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}
+      # One default stands for the real CRD's many.
+      schema:
+        openAPIV3Schema:
+          type: object
+          x-kubernetes-preserve-unknown-fields: true
+          properties:
+            spec:
+              type: object
+              x-kubernetes-preserve-unknown-fields: true
+              properties:
+                parentRefs:
+                  type: array
+                  items:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    properties: {group: {type: string, default: gateway.networking.k8s.io}}
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition

@@ -2,6 +2,7 @@
 //!
 //! Everything runs in the project's root folder, so relative paths start there.
 
+mod exporter;
 mod kubectl;
 mod outcome;
 mod process;
@@ -15,6 +16,7 @@ use std::{env, fs, thread};
 
 use serde_json::Value;
 
+pub use exporter::{Exporter, serve};
 pub use kubectl::{Kubectl, Writer};
 pub use outcome::Outcome;
 pub use process::Process;

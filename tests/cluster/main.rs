@@ -15,6 +15,7 @@ mod claims;
 mod controller_manager;
 mod doctor;
 mod estate;
+mod evidence;
 mod init;
 mod manifests;
 mod outage;

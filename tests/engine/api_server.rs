@@ -98,15 +98,23 @@ impl Outcome {
     }
 }
 
-/// Also asserts what holds for every write: the patch applies, comes with a warning, and is final.
-pub fn admit(webhook: &Webhook, request: &Value) -> Outcome {
-    let mutation = response(webhook.mutate(&review(request)));
-    assert_eq!(mutation["allowed"], true, "/mutate denied");
+/// The request, with the patch of `/mutate` applied to its object.
+pub fn patched(request: &Value, mutation: &Value) -> Value {
     let mut patched = request.clone();
     if let Some(patch) = mutation["patch"].as_str() {
         let patch = base64::engine::general_purpose::STANDARD.decode(patch).unwrap();
         let patch: json_patch::Patch = serde_json::from_slice(&patch).unwrap();
         json_patch::patch(&mut patched["object"], &patch).expect("the patch does not apply");
+    }
+    patched
+}
+
+/// Also asserts what holds for every write without stamps: the patch applies, comes with a warning, and is final.
+pub fn admit(webhook: &Webhook, request: &Value) -> Outcome {
+    let mutation = response(webhook.mutate(&review(request)));
+    assert_eq!(mutation["allowed"], true, "/mutate denied");
+    let mut patched = patched(request, &mutation);
+    if mutation["patch"].is_string() {
         assert!(mutation["patchType"] == "JSONPatch" && mutation["warnings"].is_array(), "{mutation}");
         assert_eq!(response(webhook.mutate(&review(&patched)))["patch"], Value::Null, "a second patch");
         assert_eq!(response(webhook.validate(&review(request)))["allowed"], false, "/validate admits it unpatched");

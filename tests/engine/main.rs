@@ -5,6 +5,7 @@ mod cases;
 mod claims;
 mod hosts;
 mod patches;
+mod provenance;
 mod reviews;
 
 use proptest::test_runner::{Config, RngSeed};

@@ -107,7 +107,8 @@ fn an_exception_by_name_holds_before_the_name_is_generated() {
     route["metadata"] = json!({"namespace": "shop", "generateName": "stream-"});
     let outcome = admit(&webhook(&format!("{ESTATE}{exception}")), &create(&route));
     assert_eq!(outcome.stored, route);
-    assert_eq!(outcome.verdict["auditAnnotations"], json!({"audit": "route/timeout", "exceptions": "streams"}));
+    let annotations = &outcome.verdict["auditAnnotations"];
+    assert_eq!([&annotations["audit"], &annotations["exceptions"]], ["route/timeout", "streams"]);
 }
 
 #[test]

@@ -1,14 +1,16 @@
 //! The chart's optional exporter.
 
 use std::collections::BTreeSet;
+use std::fs;
 use std::process::Command;
 
 use serde_json::{Value, json};
+use tempfile::TempDir;
 
 use super::scratch::{CHART, ROOT, Scratch, demarc, documents, find, list, pod, read, stdout, text};
 use super::{OPTIONAL_PARTS, as_pod, cluster_without_demarc};
 use crate::estate::kubeconfig_of;
-use crate::harness::{Outcome, Writer, eventually};
+use crate::harness::{Exporter, Outcome, Writer, eventually};
 
 const NAME: &str = "demarc-exporter";
 const ENABLED: &str = "--set=exporter.enabled=true";
@@ -157,7 +159,7 @@ fn needs_no_defaults_from_values_yaml() {
 
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
-fn installs_with_an_account_that_can_audit_and_map() {
+fn installs_with_an_account_and_arguments_that_export() {
     let (scratch, cluster) = (Scratch::new(), cluster_without_demarc());
     let admin = cluster.kubectl(Writer::Admin);
     let values = scratch.generate("--policy policies --failure-policy Ignore");
@@ -179,6 +181,20 @@ fn installs_with_an_account_that_can_audit_and_map() {
     run("map").exits(2).assert_says("cannot list NetworkPolicy");
 
     let claimed = r#"--set-json=exporter.claimed=[{"apiGroup": "networking.k8s.io", "resource": "networkpolicies"}]"#;
+    helm(&[claimed]);
+    eventually("the claimed kind is granted", || may_list("networkpolicies -A"));
+    let folder = TempDir::new().unwrap();
+    let token = folder.path().join("token");
+    fs::write(&token, "projected").unwrap();
+    let in_pod = arguments(list(&installed["items"])).join(" ");
+    let here = in_pod
+        .replace("export --policy=/etc/demarc/policy --listen=0.0.0.0:8090", "--policy=policies")
+        .replace("/var/run/secrets/istiod/token", token.to_str().unwrap());
+    let exporter = Exporter::start(folder, &format!("{here} {account}"));
+    for part in ["drift", "audit"] {
+        exporter.series_with(&format!("demarc_export_last_success_timestamp_seconds{{part=\"{part}\"}} 1"));
+    }
+
     assert!(helm(&[claimed, "--set=exporter.listSecrets=true"]).contains("can read every Secret"));
     eventually("the wider role is in force", || may_list("secrets -A"));
     for command in ["audit", "map"] {

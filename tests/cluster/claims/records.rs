@@ -30,7 +30,8 @@ fn counts_each_restored_dry_run_and_logs_it_once() {
     // The log is written in order, so a later line shows that it has caught up.
     kubectl(SHOP).send("create", &config_map("locked-later", "1")).assert_says("denied the request");
     let about = |name: &str| -> Vec<Value> {
-        demarc.log().into_iter().filter(|line| line["object"] == format!("ConfigMap shop/{name}")).collect()
+        let findings = demarc.log().into_iter().filter(|line| line["message"] != "change");
+        findings.filter(|line| line["object"] == format!("ConfigMap shop/{name}")).collect()
     };
     eventually("the log has caught up", || !about("locked-later").is_empty());
     let [line] = &about("watched-dry")[..] else { panic!("not one line: {:?}", about("watched-dry")) };

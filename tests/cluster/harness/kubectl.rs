@@ -87,15 +87,26 @@ impl<'a> Kubectl<'a> {
         let mut stdin = tempfile::tempfile().unwrap();
         stdin.write_all(input.as_bytes()).unwrap();
         stdin.rewind().unwrap();
+        Outcome::of(self.command().args(arguments).stdin(stdin))
+    }
+
+    /// Runs `kubectl edit`, with a sed script for an editor.
+    pub fn edit(&self, target: &str, script: &str) -> Outcome {
+        let editor = format!("sed -i.bak '{script}'");
         Outcome::of(
-            Command::new("kubectl")
-                .current_dir(ROOT)
-                .env("KUBECONFIG", self.dir.join("kubeconfig"))
-                .env("KUBECACHEDIR", self.dir.join("cache"))
-                .env("KUBERC", "off")
-                .args(self.writer.flags("--as", "--as-group"))
-                .args(arguments)
-                .stdin(stdin),
+            self.command()
+                .env("KUBE_EDITOR", editor)
+                .env("TMPDIR", self.dir)
+                .arg("edit")
+                .args(target.split_whitespace()),
         )
+    }
+
+    fn command(&self) -> Command {
+        let mut command = Command::new("kubectl");
+        command.current_dir(ROOT).env("KUBECONFIG", self.dir.join("kubeconfig"));
+        command.env("KUBECACHEDIR", self.dir.join("cache")).env("KUBERC", "off");
+        command.args(self.writer.flags("--as", "--as-group"));
+        command
     }
 }
