@@ -39,6 +39,10 @@ spec:
     - {istio-injection: enabled}
     - {istio.io/rev: "*"}
 
+  # With this and `serve --cluster`, each mesh object says which commit wrote it,
+  # and `demarc drift` can tell a hand edit.
+  # provenance: {stamp: true}
+
   # Rules are on without being listed. List one to set a parameter, or a mode:
   # enforce, warn, audit or off. A Tenant can override these for its own namespaces.
   rules:

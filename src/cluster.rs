@@ -1,4 +1,4 @@
-//! Reaching a cluster. Nothing on the request path does.
+//! Reaching a cluster. The engine never does.
 
 mod reader;
 

@@ -18,7 +18,7 @@ use crate::duration;
 use crate::estate::{Live, RepoArgs, Repos};
 use crate::istiod::IstiodArgs;
 use crate::policy::{Glob, Policy};
-use crate::text::one_line;
+use crate::text::{listed, one_line};
 
 const POLL: Duration = Duration::from_secs(2);
 
@@ -29,11 +29,9 @@ Exit status: 0 all is in effect, 1 it is not, 2 the cluster or a repository coul
 
 Examples:
   demarc drift --policy policies --objects-only
-  demarc drift --policy policies --istiod http://127.0.0.1:15014 --only shop --commit \"$(git rev-parse HEAD)\" --wait"
+  demarc drift --policy policies --istiod http://127.0.0.1:15014 --only shop --commit 9fceb02 --wait"
 )]
 pub struct Args {
-    #[command(flatten)]
-    sources: Sources,
     /// Also require that this commit has been applied: a hash of at least 7 characters, or Flux's whole revision
     #[arg(long, value_name = "HASH", value_parser = commit)]
     commit: Option<String>,
@@ -43,6 +41,8 @@ pub struct Args {
     /// How to print the result
     #[arg(long, short, value_name = "FORMAT", default_value = "table")]
     output: Output,
+    #[command(flatten)]
+    sources: Sources,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -158,6 +158,10 @@ impl Sources {
         };
         let errors =
             repos.into_iter().flat_map(|repos| &repos.errors).chain(&live.errors).map(without_quotes).collect();
-        Ok(Report::new(commit, loops, objects, mesh, errors))
+        // A misspelt namespace must not open a pipeline's gate.
+        let is_empty = objects.is_empty() && loops.is_empty() && mesh.as_ref().is_none_or(|it| it.proxies.is_empty());
+        let nothing =
+            (is_empty && !self.only.is_empty()).then(|| format!("there is nothing in {}", listed(&self.only)));
+        Ok(Report::new(nothing.into_iter().chain(commit).collect(), loops, objects, mesh, errors))
     }
 }

@@ -23,7 +23,7 @@ const PREFACE: &str = "\
 
 `demarc explain RULE` prints each of these. [The policy format](policy.md) says how to set a mode or a parameter, and
 defines the classes of host: own, public, outbound and cluster name. `isolation/*` and `baseline/*` apply in tenant
-namespaces, and `route/*` in all.
+namespaces, and `route/*` and `provenance/*` in all.
 
 | Rule | Default | Requires |
 |---|---|---|

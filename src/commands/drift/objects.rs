@@ -96,7 +96,7 @@ fn stored(policy: &Policy, found: &Found<'_>, intent: &Loops) -> (Object, Stampe
     };
     let revision = metadata.label(REVISION_LABEL).map(str::to_owned);
     let object = Object {
-        commit: stamp(COMMIT).filter(|_| stamped != Stamped::Stale),
+        commit: stamp(COMMIT).filter(|_| stamp(DIGEST).is_none() || stamp(DIGEST) == digest),
         authority: stamp(AUTHORITY).filter(|_| matches!(stamped, Stamped::WithCommit | Stamped::WithoutCommit)),
         digest,
         version: Some(Version { uid: metadata.uid.clone(), generation: metadata.generation, revision }),

@@ -200,15 +200,14 @@ impl Mesh {
 }
 
 impl Report {
-    /// `commit` is why the commit that was asked about is not applied.
+    /// Adds to `obstacles` those that the statuses show.
     pub fn new(
-        commit: Option<String>,
+        mut obstacles: Vec<String>,
         loops: Vec<LoopState>,
         objects: Vec<Object>,
         mesh: Option<Mesh>,
         errors: Vec<String>,
     ) -> Self {
-        let mut obstacles = Vec::from_iter(commit);
         obstacles
             .extend((!errors.is_empty()).then(|| format!("{} could not be read", counted(errors.len(), "source"))));
         obstacles.extend(summary("loops", loops.iter().map(|it| it.status).filter(|it| *it != LoopStatus::Applied)));

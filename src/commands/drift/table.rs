@@ -8,10 +8,12 @@ use crate::text::{listed, one_line};
 
 pub fn render(report: &Report) -> String {
     let cell = |text: &Option<String>| text.clone().unwrap_or("-".to_owned());
+    let commit = |revision: &Option<String>| revision.as_deref().map_or("-", shortened).to_owned();
     let remark = |text: &Option<String>| text.clone().unwrap_or_default();
-    let of_loop = |it: &LoopState| [it.label.clone(), it.status.name().into(), cell(&it.applied), cell(&it.attempted)];
+    let of_loop =
+        |it: &LoopState| [it.label.clone(), it.status.name().into(), commit(&it.applied), commit(&it.attempted)];
     let of_object = |it: &Object| {
-        [it.id.to_string(), it.status.name().into(), cell(&it.commit), cell(&it.authority), remark(&it.detail)]
+        [it.id.to_string(), it.status.name().into(), commit(&it.commit), cell(&it.authority), remark(&it.detail)]
     };
     let mut parts = vec![
         table(["LOOP", "STATUS", "APPLIED", "ATTEMPTED"], report.loops.iter().map(of_loop), ""),
@@ -27,7 +29,11 @@ pub fn render(report: &Report) -> String {
         let namespaces =
             converged.chunk_by(|a, b| namespace_of(&a.proxy) == namespace_of(&b.proxy)).filter_map(|all| {
                 let first = all.first()?;
-                let commits = format!("{} {}", listed(first.inferred_commits.as_deref()?), remark(&first.detail));
+                let commits = format!(
+                    "{} {}",
+                    listed(first.inferred_commits.as_deref()?.iter().map(|it| shortened(it))),
+                    remark(&first.detail)
+                );
                 Some([namespace_of(&first.proxy).to_owned(), all.len().to_string(), commits])
             });
         parts.extend([
@@ -48,4 +54,10 @@ pub fn render(report: &Report) -> String {
     parts.push(format!("{}\n{verdict}\n", totals.join("; ")));
     parts.retain(|part| !part.is_empty());
     parts.join("\n")
+}
+
+/// With a whole hash at its end cut to 12 digits.
+fn shortened(revision: &str) -> &str {
+    let digits = revision.bytes().rev().take_while(u8::is_ascii_hexdigit).count();
+    revision.get(..revision.len() - digits + 12).filter(|_| digits >= 40).unwrap_or(revision)
 }

@@ -77,6 +77,7 @@ fn a_commit_counts_once_every_loop_of_its_source_has_applied_it() {
     assert_eq!(obstacles("2222222", 1)[1], "loops: 1 behind");
     jobs.reconcile(SECOND, &[]);
     assert_eq!(obstacles("2222222", 0), json!([]));
+    assert_eq!(report("--objects-only --only shop-comit", 1)["obstacles"], json!(["there is nothing in shop-comit"]));
     drift("--commit 222").exits(2).assert_says("at least 7 characters");
 }
 

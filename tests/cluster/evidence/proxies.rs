@@ -81,7 +81,9 @@ fn the_proxies_of_two_replicas_converge_on_an_inferred_commit() {
     assert_eq!(found["proxies"][1]["replica"], mesh.replicas[1].address.to_string());
     assert_has(&found["inference"], "inferred");
     let table = json!(drift(&mesh.arguments()).exits(0).stdout);
-    ["INFERRED COMMITS", FIRST, "proxies: 2 converged", "In effect."].iter().for_each(|part| assert_has(&table, part));
+    ["INFERRED COMMITS", "main@sha1:1111111aaaaa\n", "proxies: 2 converged", "In effect."]
+        .iter()
+        .for_each(|part| assert_has(&table, part));
 
     let one = format!("{} {}", mesh.scope(), mesh.replicas[0].flag());
     mesh.expect(&one, &["b unknown", "a converged"], &["current"]);
