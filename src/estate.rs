@@ -19,7 +19,7 @@ pub use self::loops::{Loop, Loops, Stray};
 pub use self::repos::{RepoArgs, Repos};
 use crate::engine::{Request, Revision, Writer};
 use crate::kinds::{self, Kind};
-use crate::policy::{Claim, Mode, Operation, Policy, Target};
+use crate::policy::{Claim, Operation, Policy, Target};
 
 /// An object's identity. A Namespace is in itself.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -62,10 +62,7 @@ impl Id {
 
     /// The claims in force on the object, highest first.
     pub fn claims<'p>(&self, policy: &'p Policy, metadata: &Metadata) -> Vec<&'p Claim> {
-        let mut claims = policy.claims_on(self.target());
-        claims.retain(|claim| claim.mode != Some(Mode::Off) && claim.objects.selects(|key| metadata.label(key)));
-        claims.sort_by_key(|claim| policy.team(claim.owner).rank);
-        claims
+        policy.claims_in_force(self.target(), |claim| claim.objects.selects(|key| metadata.label(key)))
     }
 }
 

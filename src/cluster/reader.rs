@@ -26,11 +26,14 @@ pub struct Served {
     pub group: String,
     pub api_version: String,
     pub plural: String,
+    /// In any version.
+    pub has_scale: bool,
 }
 
 impl Served {
     pub fn core(kind: Kind<'_>) -> Self {
-        Self { kind: kind.name.to_owned(), group: String::new(), api_version: "v1".to_owned(), plural: kind.plural() }
+        let (kind, plural) = (kind.name.to_owned(), kind.plural());
+        Self { kind, group: String::new(), api_version: "v1".to_owned(), plural, has_scale: false }
     }
 
     pub fn kind(&self) -> Kind<'_> {
@@ -78,16 +81,18 @@ impl Reader {
                 "" => self.client.list_core_api_resources(api_version).await,
                 _ => self.client.list_api_group_resources(api_version).await,
             };
-            for resource in resources.with_context(|| format!("cannot discover {api_version}"))?.resources {
-                if resource.verbs.iter().any(|verb| verb == "list")
-                    && served.iter().all(|known| known.kind != resource.kind)
-                {
-                    served.push(Served {
-                        kind: resource.kind,
+            let resources = resources.with_context(|| format!("cannot discover {api_version}"))?.resources;
+            for resource in resources.iter().filter(|it| it.verbs.iter().any(|verb| verb == "list")) {
+                let has_scale = resources.iter().any(|it| it.name.strip_suffix("/scale") == Some(&resource.name));
+                match served.iter_mut().find(|known| known.kind == resource.kind) {
+                    Some(known) => known.has_scale |= has_scale,
+                    None => served.push(Served {
+                        kind: resource.kind.clone(),
                         group: group.to_owned(),
                         api_version: api_version.to_owned(),
-                        plural: resource.name,
-                    });
+                        plural: resource.name.clone(),
+                        has_scale,
+                    }),
                 }
             }
         }

@@ -9,7 +9,7 @@ use super::{Exit, PolicyFolder, note, print};
 use crate::engine;
 use crate::kinds::{self, Kind};
 use crate::manifests::Input;
-use crate::policy::{Claim, Mode, Place, Policy, Target, Zone, pattern};
+use crate::policy::{Claim, Place, Policy, Target, Zone, pattern};
 use crate::text::{listed, one_line, quoted, suggestion};
 
 #[derive(clap::Args)]
@@ -122,13 +122,10 @@ impl<'a> Subject<'a> {
 
     /// The claims that apply, highest first. Without the object, those with a selector may or may not.
     fn claims(&self) -> Vec<&'a Claim> {
-        let mut claims = self.policy.claims_on(self.target);
-        claims.retain(|claim| claim.mode != Some(Mode::Off));
-        if let Some(object) = &self.object {
-            claims.retain(|claim| claim.objects.selects(|key| object.pointer("/metadata/labels")?.get(key)?.as_str()));
-        }
-        claims.sort_by_key(|claim| (self.policy.team(claim.owner).rank, claim.restores));
-        claims
+        let labels = self.object.as_ref().map(|object| object.pointer("/metadata/labels"));
+        self.policy.claims_in_force(self.target, |claim| {
+            labels.is_none_or(|labels| claim.objects.selects(|key| labels?.get(key)?.as_str()))
+        })
     }
 
     fn is_certain(&self, claim: &Claim) -> bool {

@@ -203,6 +203,14 @@ impl Policy {
         self.zone_claims(target).chain(documents.filter(|claim| claim.objects.names(target))).collect()
     }
 
+    /// Those of them that are not off and whose selector holds, highest first.
+    pub fn claims_in_force(&self, target: Target<'_>, is_selected: impl Fn(&Claim) -> bool) -> Vec<&Claim> {
+        let mut claims = self.claims_on(target);
+        claims.retain(|claim| claim.mode != Some(Mode::Off) && is_selected(claim));
+        claims.sort_by_key(|claim| (self.team(claim.owner).rank, claim.restores));
+        claims
+    }
+
     /// The kind behind a `scale` subresource. A Scale names only the resource, whose plural can be irregular.
     pub fn scaled_kind(&self, group: &str, resource: &str) -> Option<Kind<'_>> {
         let claimed = self.claims.kinds.iter().map(|kind| Kind::parse(kind));

@@ -8,9 +8,10 @@ use serde_json::Value;
 
 use super::Report;
 use crate::cluster::Reader;
+use crate::estate::Loop;
 use crate::json::{items, text};
 use crate::kinds::{ARGO_APPLICATION, FLUX_HELM_RELEASE, FLUX_KUSTOMIZATION, Kind};
-use crate::policy::{Policy, Zone, account_user, service_account};
+use crate::policy::{Policy, Zone, service_account};
 use crate::source::Severity;
 use crate::text::listed;
 
@@ -21,16 +22,13 @@ pub async fn check(client: &Client, policy: &Policy, report: &mut Report) {
     let (reader, mut accounts) = (Reader::new(client.clone()), Accounts::new());
     for (kind, controller) in [(FLUX_KUSTOMIZATION, "kustomize-controller"), (FLUX_HELM_RELEASE, "helm-controller")] {
         for one in list(&reader, kind, report).await {
-            let (namespace, name) = (text(&one, "/metadata/namespace"), text(&one, "/metadata/name"));
-            let account = match text(&one, "/spec/serviceAccountName") {
-                "" => format!("{controller}'s own account"),
-                account => account_user(namespace, account),
-            };
+            let (Loop { label, account, .. }, namespace) = (Loop::read(kind, &one), text(&one, "/metadata/namespace"));
+            let account = account.unwrap_or_else(|| format!("{controller}'s own account"));
             // One team's releases come from many charts, so their namespace is the better sign of whose they are.
             let source_namespace =
                 Some(text(&one, "/spec/sourceRef/namespace")).filter(|it| !it.is_empty()).unwrap_or(namespace);
             let source = format!("{source_namespace}/{}", text(&one, "/spec/sourceRef/name"));
-            accounts.entry(account).or_default().entry(source).or_insert(format!("{} {namespace}/{name}", kind.name));
+            accounts.entry(account).or_default().entry(source).or_insert(label);
         }
     }
     for (account, loops) in &accounts {

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::Context;
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use kube::{Api, Client};
 
+use crate::cluster::{Reader, Served};
 use crate::kinds::{self, Kind};
 use crate::policy::Policy;
 
+#[derive(Clone)]
 pub struct Resource {
     pub plural: String,
     pub has_scale: bool,
@@ -17,8 +18,7 @@ pub struct Resource {
 /// What discovery said of the claimed kinds that demarc does not know by itself.
 #[derive(Default)]
 pub struct Names {
-    discovered: BTreeMap<String, String>,
-    scalable: Vec<String>,
+    discovered: BTreeMap<String, Resource>,
     /// Scalable kinds whose replicas are somewhere other than `.spec.replicas`.
     odd_scales: BTreeMap<String, String>,
 }
@@ -30,34 +30,21 @@ fn unknown_kinds(policy: &Policy) -> impl Iterator<Item = Kind<'_>> {
 
 impl Names {
     pub async fn discover(policy: &Policy, client: Client) -> anyhow::Result<Self> {
-        let mut names = Self::default();
-        let groups = client.list_api_groups().await.context("cannot read the cluster's API groups")?.groups;
+        let (mut names, reader) = (Self::default(), Reader::new(client));
+        reader.groups().await?;
         for kind in unknown_kinds(policy) {
-            for version in groups.iter().filter(|group| group.name == kind.group).flat_map(|group| &group.versions) {
-                let version = &version.group_version;
-                let resources = client
-                    .list_api_group_resources(version)
-                    .await
-                    .with_context(|| format!("cannot discover {version}"))?
-                    .resources;
-                let Some(found) = resources.iter().find(|it| it.kind == kind.name && !it.name.contains('/')) else {
-                    continue;
-                };
-                names.discovered.insert(kind.to_string(), found.name.clone());
-                if resources.iter().any(|it| it.name == format!("{}/scale", found.name)) {
-                    names.scalable.push(kind.to_string());
-                    names
-                        .odd_scales
-                        .extend(odd_scale(&client, &found.name, kind).await.map(|path| (kind.to_string(), path)));
-                }
+            let Some(Served { plural, has_scale, .. }) = reader.find(kind).await? else { continue };
+            if has_scale && let Some(path) = odd_scale(&reader.client, &plural, kind).await {
+                names.odd_scales.insert(kind.to_string(), path);
             }
+            names.discovered.insert(kind.to_string(), Resource { plural, has_scale });
         }
         Ok(names)
     }
 
     pub fn resource(&self, kind: Kind<'_>) -> Resource {
         match self.discovered.get(&kind.to_string()) {
-            Some(plural) => Resource { plural: plural.clone(), has_scale: self.scalable.contains(&kind.to_string()) },
+            Some(resource) => resource.clone(),
             // Registering for a subresource that does not exist does no harm.
             None => Resource {
                 plural: kind.plural(),
