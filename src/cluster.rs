@@ -11,7 +11,6 @@ use kube::config::{KubeConfigOptions, Kubeconfig};
 use kube::{Api, Client, Config};
 
 pub use self::reader::{Reader, Served};
-use crate::text::is_name;
 
 /// The name of both webhook configurations.
 pub const REGISTRATION: &str = "demarc";
@@ -54,12 +53,6 @@ impl Access {
 pub fn webhook_configurations(client: &Client, kind: &str) -> Api<DynamicObject> {
     let kind = GroupVersionKind::gvk("admissionregistration.k8s.io", "v1", kind);
     Api::all_with(client.clone(), &ApiResource::from_gvk(&kind))
-}
-
-/// Reads `NAMESPACE/NAME` for a flag.
-pub fn namespaced_name(text: &str) -> Result<(String, String), &'static str> {
-    let pair = text.split_once('/').filter(|(namespace, name)| is_name(namespace) && is_name(name));
-    pair.map(|(namespace, name)| (namespace.to_owned(), name.to_owned())).ok_or("expected NAMESPACE/NAME")
 }
 
 /// What failed and the innermost reason. kube's own text repeats the reason at each level, and dumps the status.

@@ -80,7 +80,7 @@ struct PolicyFolder {
 
 impl PolicyFolder {
     fn load(&self) -> Result<Policy, LoadError> {
-        engine::load_policy(&self.path).map(|loaded| loaded.policy)
+        policy::load(&self.path, &engine::catalogue()).map(|loaded| loaded.policy)
     }
 }
 
@@ -140,6 +140,10 @@ fn print(text: &str) -> anyhow::Result<()> {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
         _ => Ok(()),
     }
+}
+
+fn note_skipped<'a>(skipped: impl IntoIterator<Item = &'a String>) {
+    skipped.into_iter().for_each(|skipped| note(&format!("skipped {skipped}")));
 }
 
 /// Writes a line to stderr.

@@ -15,14 +15,12 @@ mod rule;
 mod rules;
 mod tenancy;
 
-use std::path::Path;
-
 use jiff::Timestamp;
 
 use self::case::{Case, Objects};
 pub use self::facts::{Contents, Facts, Workload};
 pub use self::finding::{Action, Conflict, Finding};
-pub use self::ownership::covering;
+pub use self::ownership::{covering, mode_of_claims};
 pub use self::patch::mend;
 pub use self::provenance::{Change, Kustomization, Revision, spec_digest};
 pub use self::request::{Request, Writer};
@@ -30,14 +28,10 @@ pub use self::rule::Rule;
 use self::rule::{Check, Seam};
 pub use self::rules::RULES;
 pub use self::rules::isolation::gateway::resolve as resolve_gateway;
-use crate::policy::{self, LoadError, Loaded, Mode, Policy, Role, RuleSpec};
+use crate::policy::{Mode, Policy, Role, RuleSpec};
 
 pub fn catalogue() -> Vec<&'static RuleSpec> {
     RULES.iter().map(|rule| &rule.spec).collect()
-}
-
-pub fn load_policy(folder: &Path) -> Result<Loaded, LoadError> {
-    policy::load(folder, &catalogue())
 }
 
 /// Judges a write as it stands. It is refused if any finding's action is [`Action::Deny`].

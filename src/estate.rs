@@ -5,12 +5,14 @@ mod cache;
 mod facts;
 mod live;
 mod loops;
+pub mod merge;
 mod repos;
+pub mod secrets;
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
 
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 
 pub use self::cache::keep_facts;
 pub use self::facts::{Summary, facts};
@@ -75,14 +77,31 @@ impl Display for Id {
 #[derive(Clone, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Metadata {
+    #[serde(deserialize_with = "or_absent")]
     pub name: String,
+    #[serde(deserialize_with = "or_absent")]
     pub namespace: String,
+    #[serde(deserialize_with = "or_absent")]
     pub uid: String,
+    #[serde(deserialize_with = "or_absent")]
     pub generation: i64,
     pub deletion_timestamp: Option<String>,
+    #[serde(deserialize_with = "marks")]
     pub labels: BTreeMap<String, String>,
+    #[serde(deserialize_with = "marks")]
     pub annotations: BTreeMap<String, String>,
+    #[serde(deserialize_with = "or_absent")]
     owner_references: Vec<Owner>,
+}
+
+/// A key with nothing after it, as rendered charts often have, is null.
+fn or_absent<'de, D: Deserializer<'de>, T: Default + Deserialize<'de>>(deserializer: D) -> Result<T, D::Error> {
+    Option::deserialize(deserializer).map(Option::unwrap_or_default)
+}
+
+fn marks<'de, D: Deserializer<'de>>(deserializer: D) -> Result<BTreeMap<String, String>, D::Error> {
+    let marks: BTreeMap<String, Option<String>> = or_absent(deserializer)?;
+    Ok(marks.into_iter().filter_map(|(key, value)| Some((key, value?))).collect())
 }
 
 #[derive(Clone, Default, PartialEq, Deserialize)]
@@ -90,6 +109,7 @@ pub struct Metadata {
 struct Owner {
     api_version: String,
     kind: String,
+    #[serde(deserialize_with = "or_absent")]
     controller: bool,
 }
 
@@ -105,6 +125,12 @@ impl Metadata {
 
     pub fn label(&self, key: &str) -> Option<&str> {
         self.labels.get(key).map(String::as_str)
+    }
+
+    /// Whether Istio only logs what this AuthorizationPolicy would do. It reads the value with Go's ParseBool.
+    pub fn is_dry_run(&self) -> bool {
+        let value = self.annotations.get("istio.io/dry-run");
+        value.is_some_and(|value| matches!(value.as_str(), "1" | "t" | "T" | "true" | "True" | "TRUE"))
     }
 
     pub fn controller(&self) -> Option<Kind<'_>> {

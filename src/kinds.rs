@@ -2,10 +2,10 @@
 
 use std::fmt::{self, Display, Formatter};
 
-pub const ISTIO_NETWORKING: &str = "networking.istio.io";
-pub const ISTIO_SECURITY: &str = "security.istio.io";
+const ISTIO_NETWORKING: &str = "networking.istio.io";
+const ISTIO_SECURITY: &str = "security.istio.io";
 pub const GATEWAY_API: &str = "gateway.networking.k8s.io";
-pub const GATEWAY_API_EXPERIMENTAL: &str = "gateway.networking.x-k8s.io";
+const GATEWAY_API_EXPERIMENTAL: &str = "gateway.networking.x-k8s.io";
 
 /// A registration cannot say `*.istio.io`, so it names these.
 pub const MESH_GROUPS: [&str; 7] = [

@@ -7,6 +7,7 @@
 
 mod cluster;
 mod commands;
+mod digest;
 mod duration;
 mod engine;
 mod estate;
@@ -14,6 +15,7 @@ mod istiod;
 mod json;
 mod kinds;
 mod manifests;
+mod names;
 mod path;
 mod policy;
 mod quantity;

@@ -8,7 +8,7 @@ mod format;
 mod glob;
 mod hosts;
 mod identity;
-pub mod json_path;
+mod json_path;
 mod load;
 mod matcher;
 pub mod pattern;

@@ -14,6 +14,8 @@ use walkdir::WalkDir;
 pub use diagnostic::{Diagnostic, Severity, Spot};
 pub use tree::{Shape, Tree};
 
+/// How the message of a syntax error starts. The rest can quote the file.
+pub const UNPARSED: &str = "not valid YAML";
 const LARGEST_FILE: u64 = 64 << 20;
 const MOST_VALUES: usize = 8_000_000;
 
@@ -67,7 +69,7 @@ impl Source {
             if message.contains("<document start>") {
                 message += ". Put `---` between documents, or several JSON objects in one array, as `jq -s` does.";
             }
-            Box::new(Diagnostic::error(format!("not valid YAML: {message}"), error.location().map(|at| self.spot(at))))
+            Box::new(Diagnostic::error(format!("{UNPARSED}: {message}"), error.location().map(|at| self.spot(at))))
         })?;
         let mut documents = Vec::new();
         trees.into_iter().for_each(|tree| tree.open_lists(&mut documents));

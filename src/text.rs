@@ -64,19 +64,6 @@ pub fn suggestion<'a>(typed: &str, valid: impl IntoIterator<Item = &'a str>) -> 
     }
 }
 
-/// Whether it is spelt like the name of a Kubernetes object, and so is safe in a URL.
-pub fn is_name(text: &str) -> bool {
-    text.starts_with(|c: char| c.is_ascii_alphanumeric())
-        && text.chars().all(|c| matches!(c, 'a'..='z' | '0'..='9' | '-' | '.'))
-}
-
-/// `sha256:` and 64 hex digits.
-pub fn digest(text: &str) -> String {
-    let digest = aws_lc_rs::digest::digest(&aws_lc_rs::digest::SHA256, text.as_bytes());
-    let nibbles = digest.as_ref().iter().flat_map(|byte| [byte >> 4, byte & 15]);
-    "sha256:".chars().chain(nibbles.filter_map(|nibble| char::from_digit(nibble.into(), 16))).collect()
-}
-
 /// A parser's error without the excerpt of the input that follows it.
 pub fn first_line(error: &impl Display) -> String {
     error.to_string().lines().next().unwrap_or_default().to_owned()

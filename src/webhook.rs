@@ -53,7 +53,7 @@ pub struct Question {
 impl Webhook {
     /// Reads a policy folder. The error lists every problem in it.
     pub fn load(policy: &Path) -> Result<Self, String> {
-        engine::load_policy(policy)
+        crate::policy::load(policy, &engine::catalogue())
             .map(|loaded| Self { policy: Arc::new(loaded.policy) })
             .map_err(|error| error.to_string())
     }

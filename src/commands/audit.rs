@@ -11,7 +11,7 @@ use jiff::Timestamp;
 use self::baseline::Baseline;
 use self::unused::Usage;
 use super::output::{Format, Located, Verdict};
-use super::{Exit, PolicyFolder, note, print};
+use super::{Exit, PolicyFolder, print};
 use crate::cluster::Access;
 use crate::engine::{self, Finding, Writer};
 use crate::estate::{Id, Live, RepoArgs, Repos};
@@ -50,7 +50,7 @@ enum Output {
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let policy = args.policy.load()?;
     let repos = args.repos.read(&policy)?;
-    repos.iter().flat_map(|repos| &repos.skipped).for_each(|skipped| note(&format!("skipped {skipped}")));
+    super::note_skipped(repos.iter().flat_map(|repos| &repos.skipped));
     let Audit { verdicts, errors } =
         super::block_on(async { Ok(audit(&policy, repos.as_ref(), Live::connect(&args.access).await?).await) })?;
     print(&match args.output {

@@ -76,7 +76,7 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let verdicts: Vec<Verdict> =
         written.chain(gone.map(|manifest| judge(&policy, writer, manifest, Some(manifest), true))).collect();
 
-    old.skipped.iter().chain(&new.skipped).for_each(|skipped| note(&format!("skipped {skipped}")));
+    super::note_skipped(old.skipped.iter().chain(&new.skipped));
     let errors = [old.errors, new.errors].concat();
     print(&args.output.render(&verdicts, &errors)?)?;
     Ok(output::exit(&verdicts, &errors))

@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use clap::ValueHint;
 use jiff::Timestamp;
 
-use super::map::secrets::without_quotes;
-use super::{Exit, PolicyFolder, note, print};
+use super::{Exit, PolicyFolder, print};
 use crate::cluster::Access;
 use crate::engine::{self, Action, Finding, Writer};
+use crate::estate::secrets::without_quotes;
 use crate::estate::{Found, Live};
 use crate::manifests::Input;
 use crate::policy::{Claim, Place, Policy, Zone, pattern};
@@ -52,7 +52,7 @@ struct Differences {
 }
 
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
-    let (base, policy) = (engine::load_policy(&args.base)?.policy, args.policy.load()?);
+    let (base, policy) = (crate::policy::load(&args.base, &engine::catalogue())?.policy, args.policy.load()?);
     let mut differences = Differences::default();
     let errors = if args.paths.is_empty() {
         super::block_on(async {
@@ -63,7 +63,7 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
         })?
     } else {
         let input = Input::read(&args.paths, &args.namespace);
-        input.skipped.iter().for_each(|skipped| note(&format!("skipped {skipped}")));
+        super::note_skipped(&input.skipped);
         for (manifest, json) in input.manifests.iter().map(|manifest| (manifest, manifest.json())) {
             differences.see([&base, &policy], &Found::declared(manifest.id(), &json));
         }

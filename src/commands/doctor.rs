@@ -21,7 +21,7 @@ pub struct Args {
     #[command(flatten)]
     access: Access,
     /// The Secret with demarc's certificate or CA. Default: <service>-tls, beside the registered Service
-    #[arg(long, value_name = "NAMESPACE/NAME", value_parser = cluster::namespaced_name)]
+    #[arg(long, value_name = "NAMESPACE/NAME", value_parser = crate::names::namespaced)]
     tls_secret: Option<(String, String)>,
 }
 

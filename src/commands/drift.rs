@@ -11,10 +11,10 @@ mod table;
 use std::time::{Duration, Instant};
 
 use self::report::{Mesh, Report};
-use super::map::secrets::without_quotes;
 use super::{Exit, PolicyFolder, note, print};
 use crate::cluster::{self, Access};
 use crate::duration;
+use crate::estate::secrets::without_quotes;
 use crate::estate::{Live, RepoArgs, Repos};
 use crate::istiod::IstiodArgs;
 use crate::policy::{Glob, Policy};
@@ -87,7 +87,7 @@ fn commit(text: &str) -> Result<String, &'static str> {
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let policy = args.sources.policy.load()?;
     let repos = args.sources.repos.read(&policy)?;
-    repos.iter().flat_map(|repos| &repos.skipped).for_each(|skipped| note(&format!("skipped {skipped}")));
+    super::note_skipped(repos.iter().flat_map(|repos| &repos.skipped));
     let is_final = repos.as_ref().is_some_and(|repos| !repos.errors.is_empty());
     let (start, mut said) = (Instant::now(), String::new());
     let report = loop {

@@ -31,13 +31,14 @@ namespaces, and `route/*` and `provenance/*` in all.
 
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let text = match &args.rule {
-        Some(typed) if typed == dropped_keys::ID => {
-            format!("## {typed}\n\n{}\nOnly `demarc check` reports this, as a warning.\n", dropped_keys::SUMMARY)
-        }
         Some(typed) => {
             let glob = Glob::new(typed.trim_matches(['[', ']']));
-            let pages: Vec<String> =
+            let mut pages: Vec<String> =
                 RULES.iter().filter(|rule| glob.matches(rule.spec.id)).map(|rule| page(rule)).collect();
+            pages.extend(glob.matches(dropped_keys::ID).then(|| {
+                let (id, summary) = (dropped_keys::ID, dropped_keys::SUMMARY);
+                format!("## {id}\n\n{summary}\nOnly `demarc check` reports this, as a warning.\n")
+            }));
             let hint = || suggestion(typed, RULES.iter().map(|rule| rule.spec.id));
             anyhow::ensure!(!pages.is_empty(), "unknown rule {}. {}", quoted(typed), hint());
             pages.join("\n")

@@ -19,8 +19,8 @@ use tokio::signal::unix::{SignalKind, signal};
 
 use self::series::{Health, Series};
 use super::drift::Sources;
-use super::map::secrets::without_quotes;
 use super::{Exit, audit, map};
+use crate::estate::secrets::without_quotes;
 use crate::policy::Policy;
 use crate::text::listed;
 use crate::{cluster, duration, server};

@@ -36,7 +36,7 @@ struct Overlap {
 }
 
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
-    let (problems, overlaps, contents) = match engine::load_policy(&args.policy.path) {
+    let (problems, overlaps, contents) = match crate::policy::load(&args.policy.path, &engine::catalogue()) {
         Ok(Loaded { policy, mut warnings }) => {
             let meetings = policy::meetings(&policy);
             warnings.extend(policy::advice(&policy, &meetings, Timestamp::now()));

@@ -2,11 +2,9 @@
 
 mod boundary;
 mod identity;
-pub(super) mod merge;
 mod mesh;
 mod overlap;
 mod page;
-pub(super) mod secrets;
 mod suggestion;
 mod survey;
 mod table;
@@ -20,7 +18,7 @@ use self::survey::{Survey, live_quotas};
 use super::output::{self, Row};
 use super::{Exit, PolicyFolder, note, print};
 use crate::cluster::Access;
-use crate::estate::{Live, RepoArgs};
+use crate::estate::{Live, RepoArgs, secrets};
 use crate::policy::{self, Policy};
 use crate::source::Diagnostic;
 use crate::text::one_line;
@@ -84,7 +82,7 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let survey = match args.repos.read(&policy)? {
         None => super::block_on(async { Ok(Survey::of_cluster(&policy, Live::connect(&args.access).await?).await) })?,
         Some(repos) => {
-            repos.skipped.iter().for_each(|skipped| note(&format!("skipped {skipped}")));
+            super::note_skipped(&repos.skipped);
             // This is what a failed `kustomize build` leaves, and its team would seem to meet nobody.
             for empty in repos.loops.all.iter().filter(|one| one.inventory.as_ref().is_some_and(Vec::is_empty)) {
                 note(&format!("warning: no manifests in {}", one_line(&empty.label)));

@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 use self::names::Names;
 use self::scope::Scope;
 use super::{Exit, PolicyFolder, note, print};
-use crate::cluster::{self, Access, MUTATING, REGISTRATION, VALIDATING};
+use crate::cluster::{Access, MUTATING, REGISTRATION, VALIDATING};
 use crate::policy::{self, Policy, Zone};
 use crate::webhook::Phase;
 
@@ -32,7 +32,7 @@ pub struct Args {
     #[arg(long, group = "address", value_parser = base_url)]
     url: Option<String>,
     /// The Service in front of demarc, on port 443. Only mesh kinds are judged in its namespace
-    #[arg(long, group = "address", value_name = "NAMESPACE/NAME", value_parser = cluster::namespaced_name)]
+    #[arg(long, group = "address", value_name = "NAMESPACE/NAME", value_parser = crate::names::namespaced)]
     service: Option<(String, String)>,
     /// The CA that signed demarc's certificate, as PEM
     #[arg(long, value_name = "FILE")]
@@ -165,7 +165,7 @@ impl Args {
         let writers = match conditions::in_any_group(&self.bypass_groups) {
             Some(bypass) => vec![
                 ("", self.failure_policy.as_str(), Some(format!("!{bypass}"))),
-                ("-bypass", "Ignore", Some(bypass)),
+                (scope::BYPASS, "Ignore", Some(bypass)),
             ],
             None => vec![("", self.failure_policy.as_str(), None)],
         };
@@ -176,15 +176,15 @@ impl Args {
         for Scope { name, rules, condition, is_mesh } in scope::scopes(policy, names, phase) {
             for (suffix, failure_policy, group) in &writers {
                 let conditions = [
-                    ("not-a-controller", Some(not_a_controller.clone())),
-                    ("guarded", condition.clone()),
+                    (conditions::NOT_A_CONTROLLER, Some(not_a_controller.clone())),
+                    (conditions::GUARDED, condition.clone()),
                     ("bypass", group.clone()),
                 ];
                 let conditions = conditions
                     .into_iter()
                     .filter_map(|(name, expression)| Some(json!({"name": name, "expression": expression?})));
                 let fields = [
-                    ("name", json!(format!("{name}{suffix}.demarc.dev"))),
+                    ("name", json!(scope::webhook_name(name, suffix))),
                     ("admissionReviewVersions", json!(["v1"])),
                     ("failurePolicy", json!(failure_policy)),
                     ("sideEffects", json!("None")),

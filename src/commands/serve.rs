@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::Context;
 
 use super::{Exit, PolicyFolder};
-use crate::cluster::{self, Access};
+use crate::cluster::Access;
 use crate::duration;
 use crate::server::{self, Certificate, Certificates, ClientCheck, Options, SelfManaged};
 
@@ -58,7 +58,7 @@ struct OwnCertificates {
     #[arg(long, value_name = "NAME", requires = "service", conflicts_with = "tls_cert")]
     tls_secret: Option<String>,
     /// The Service in front of demarc, for which the certificate is made
-    #[arg(long, value_name = "NAMESPACE/NAME", requires = "tls_secret", value_parser = cluster::namespaced_name)]
+    #[arg(long, value_name = "NAMESPACE/NAME", requires = "tls_secret", value_parser = crate::names::namespaced)]
     service: Option<(String, String)>,
     /// A further name or IP for the certificate; may be repeated
     #[arg(long = "tls-name", value_name = "NAME", requires = "tls_secret")]

@@ -9,7 +9,7 @@ use super::{Exit, PolicyFolder, note, print};
 use crate::engine;
 use crate::kinds::{self, Kind};
 use crate::manifests::Input;
-use crate::policy::{Claim, Place, Policy, Target, Zone, pattern};
+use crate::policy::{Claim, Mode, Place, Policy, Target, Zone, pattern};
 use crate::text::{listed, one_line, quoted, suggestion};
 
 #[derive(clap::Args)]
@@ -207,7 +207,11 @@ impl<'a> Subject<'a> {
         let terms = [
             Some(if claim.restores && !is_lifecycle { "restores" } else { "denies" }.to_owned()),
             claim.first_value_is_free.then(|| "onCreate: allow".to_owned()),
-            claim.mode.map(|mode| format!("mode: {}", mode.name())),
+            claim
+                .mode
+                .or(Some(engine::mode_of_claims(self.policy, claim, is_lifecycle))
+                    .filter(|mode| *mode != Mode::Enforce))
+                .map(|mode| format!("mode: {}", mode.name())),
             (!self.is_certain(claim)).then(|| format!("only if its selector on {} matches; -f tells", keys())),
         ];
         format!("{} ({})", claim.name, listed(terms.into_iter().flatten()))

@@ -18,7 +18,7 @@ use super::rules::zone::platform;
 use super::{Action, Finding, Rule, Writer, content};
 use crate::kinds::Kind;
 use crate::path::{Path, Step};
-use crate::policy::{Claim, Effect, Mode, Operation, Policy, Role, ZonePart};
+use crate::policy::{Claim, Effect, Mode, Operation, Policy, Role, Zone, ZonePart};
 
 #[derive(Default)]
 pub struct Contest {
@@ -58,6 +58,16 @@ pub fn contest(case: &Case<'_>) -> Contest {
         contest.edits = walk.edits;
     }
     contest
+}
+
+/// The Mesh's mode for claims like this one, which holds unless the claim has its own.
+pub fn mode_of_claims(policy: &Policy, claim: &Claim, is_lifecycle: bool) -> Mode {
+    let rule = match claim.zone {
+        Some(_) => &platform::RULE,
+        None if is_lifecycle => &lifecycle::RULE,
+        None => &field::RULE,
+    };
+    policy.settings(Zone::Platform).iter().find(|it| it.rule.id == rule.spec.id).map_or(rule.spec.mode, |it| it.mode)
 }
 
 /// Whether a Claim document is in force on the object.

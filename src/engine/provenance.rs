@@ -8,7 +8,7 @@ pub use self::change::Change;
 pub use self::digest::spec_digest;
 use super::case::Case;
 use super::object::Node;
-use crate::text::is_name;
+use crate::names::is_name;
 
 /// What is known of the revision that Flux is applying. Reading it is I/O, and so is the caller's part.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -1,4 +1,4 @@
-//! The registry. To add a rule, write its file and name it here.
+//! The registry. To add a rule, write its file, then declare it and list it here.
 //!
 //! A rule added after a release defaults to `warn`, so that an upgrade refuses nothing new.
 

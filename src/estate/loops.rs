@@ -14,6 +14,7 @@ use crate::text::listed;
 pub struct Loop {
     /// Such as `Kustomization flux-system/apps`, or a repository's path.
     pub label: String,
+    pub is_kustomization: bool,
     /// The user that it writes as, where it says.
     pub account: Option<String>,
     /// Set for a repository, whose team is given.
@@ -120,6 +121,7 @@ impl Loop {
         Self {
             label: format!("{} {namespace}/{}", kind.name, text(object, "/metadata/name")),
             account: account.map(|name| account_user(namespace, name)),
+            is_kustomization: kind == kinds::FLUX_KUSTOMIZATION,
             team: None,
             inventory,
             revisions: Revisions::read(kind, object),

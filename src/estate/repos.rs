@@ -48,6 +48,7 @@ impl RepoArgs {
             repos.loops.unread.extend((!input.errors.is_empty()).then(|| label.clone()));
             repos.loops.add(Loop {
                 label,
+                is_kustomization: false,
                 account: None,
                 team: Some(team),
                 revisions: None,

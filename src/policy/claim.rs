@@ -190,6 +190,7 @@ impl Claims {
 impl Policy {
     /// A quick test that is never wrongly false.
     pub fn may_claim(&self, kind: Kind<'_>, namespace: &str) -> bool {
+        // Of the zone's claims only that on Istio's ConfigMaps goes by name, and this name is one of theirs.
         let target = Target::new(kind, namespace, "istio");
         self.zone_claims(target).next().is_some() || self.claims.candidates(kind, target.namespace).next().is_some()
     }

@@ -10,7 +10,7 @@ use super::format::{self, API_VERSION, Document};
 use super::site::{Origin, Site};
 use super::{Policy, RuleSpec, compile, schema, shape};
 use crate::source::{self, Diagnostic, Dialect, Severity, Source};
-use crate::text::{digest, quoted, suggestion};
+use crate::text::{quoted, suggestion};
 
 pub struct Loaded {
     pub policy: Policy,
@@ -87,7 +87,10 @@ pub fn load(folder: &Path, catalogue: &[&'static RuleSpec]) -> Result<Loaded, Lo
         Some(policy) if problems.iter().all(|problem| problem.severity != Severity::Error) => {
             let mut documents: Vec<String> = origins.iter().map(|origin| origin.tree.to_json().to_string()).collect();
             documents.sort_unstable();
-            Ok(Loaded { policy: Policy { digest: digest(&documents.concat()), ..policy }, warnings: problems })
+            Ok(Loaded {
+                policy: Policy { digest: crate::digest::sha256(&documents.concat()), ..policy },
+                warnings: problems,
+            })
         }
         _ => Err(LoadError::Invalid(problems)),
     }

@@ -3,7 +3,7 @@
 use super::site::Site;
 use super::{Policy, format, pattern, service_account};
 use crate::kinds::Kind;
-use crate::text::is_name;
+use crate::names::is_name;
 
 pub const COMMIT: &str = "demarc.dev/commit";
 pub const DIGEST: &str = "demarc.dev/digest";

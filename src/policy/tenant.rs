@@ -90,12 +90,10 @@ fn add_grant(grants: &mut Vec<GatewayGrant>, written: &format::Gateway, own: &[H
 }
 
 fn pair(text: &str, site: &Site<'_>) -> (String, String) {
-    let is_name = |part: &str| !part.is_empty() && part.chars().all(|c| matches!(c, 'a'..='z' | '0'..='9' | '-' | '.'));
-    let (namespace, name) = text.split_once('/').unwrap_or_default();
-    if !is_name(namespace) || namespace.contains('.') || !is_name(name) {
+    crate::names::namespaced(text).unwrap_or_else(|_| {
         site.error(format!("expected namespace/name, in lower case and without globs, but found {}", quoted(text)));
-    }
-    (namespace.to_owned(), name.to_owned())
+        Default::default()
+    })
 }
 
 fn public_name(text: &str, site: &Site<'_>) -> Host<'static> {

@@ -58,7 +58,10 @@ impl Log {
     }
 
     fn findings(&self, record: &Record) {
-        let findings = listed(record.findings.iter().map(|finding| {
+        // The line is cut short, so what most needs to be on record comes first.
+        let mut findings = Vec::from_iter(&record.findings);
+        findings.sort_by_key(|finding| (finding.exception.is_none(), finding.action != Action::Deny));
+        let findings = listed(findings.iter().map(|finding| {
             let exception = finding.exception.as_ref().map(|name| format!(" lifted by {name}")).unwrap_or_default();
             format!("{} {} {}", finding.action.name(), finding.rule, finding.path).trim_end().to_owned() + &exception
         }));

@@ -79,7 +79,7 @@ pub fn policy(folder: &Path) -> anyhow::Result<Webhook> {
     let paths = [folder.to_owned()];
     let loaded = loop {
         let before = fingerprint(&paths);
-        let loaded = engine::load_policy(folder);
+        let loaded = crate::policy::load(folder, &engine::catalogue());
         // Read across a swap, it would be half of one policy and half of another.
         if fingerprint(&paths) == before {
             break loaded?;

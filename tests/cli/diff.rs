@@ -84,3 +84,25 @@ fn unreadable_input_is_never_a_clean_result() {
     assert_lacks(&run.stdout, "hunter2");
     folder.run("diff --base nowhere --policy policy application").exits(2).complains("nowhere");
 }
+
+#[test]
+fn an_empty_key_in_metadata_hides_no_label() {
+    let owned_by = |team: &str| {
+        let spec = format!(
+            "{{authority: {team}, match: {{kinds: [ConfigMap], selector: {{matchLabels: {{a: b}}}}}}, fields: [$.data.x]}}"
+        );
+        format!("{{apiVersion: demarc.dev/v1, kind: Claim, metadata: {{name: x}}, spec: {spec}}}")
+    };
+    let folder = changed("", "");
+    folder.write("base/x.yaml", owned_by("platform")).write("policy/x.yaml", owned_by("security"));
+    for empty in ["", "annotations: ", "annotations: {c: }", "ownerReferences: ", "uid: "] {
+        let manifest = format!(
+            "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: x\n  labels: {{a: b}}\n  {empty}\ndata: {{x: z}}\n"
+        );
+        folder
+            .write("x.yaml", manifest)
+            .run("diff --base base --policy policy x.yaml")
+            .exits(0)
+            .prints("2 fields with another owner");
+    }
+}

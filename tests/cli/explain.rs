@@ -39,3 +39,10 @@ fn the_committed_page_of_rules_is_current() {
     let page = Folder::new().run("explain --markdown").exits(0).stdout;
     assert!(page == committed("docs/rules.md"), "run `demarc explain --markdown > docs/rules.md`");
 }
+
+#[test]
+fn explains_the_warning_of_check_as_it_is_printed_and_by_glob() {
+    for typed in ["[check/dropped-key]", "check/*"] {
+        Folder::new().run(&format!("explain {typed}")).exits(0).prints("## check/dropped-key");
+    }
+}

@@ -275,3 +275,15 @@ fn says_what_it_could_not_read() {
         .complains("no manifests in empty.yaml");
     folder.run("map --policy policy --repo application").exits(2).complains("expected AUTHORITY=PATH");
 }
+
+#[test]
+fn lists_every_source_of_an_authorization_policy() {
+    let (folder, namespaces) = (estate(), Vec::from_iter((0..10).map(|n| format!("n{n}"))).join(", "));
+    let spec = format!("{{rules: [{{from: [{{source: {{namespaces: [{namespaces}]}}}}]}}]}}");
+    let metadata = "{name: many, namespace: shop}";
+    folder.write(
+        "many.yaml",
+        format!("{{apiVersion: security.istio.io/v1, kind: AuthorizationPolicy, metadata: {metadata}, spec: {spec}}}"),
+    );
+    folder.run("map --policy policy --repo platform=many.yaml -o json").prints(&format!("\"namespaces {namespaces}\""));
+}

@@ -375,3 +375,17 @@ fn logs_one_line_for_a_change_denial_or_patch_with_nothing_of_the_object() {
     assert_eq!([&patch["message"], &patch["object"]], ["patched", "VirtualService payments/web"]);
     assert_lacks(&format!("{change}{denial}{patch}"), CONTENT);
 }
+
+#[test]
+fn a_log_line_that_is_cut_short_keeps_the_denial() {
+    let folder = Folder::new();
+    folder.write("policy/mesh.yaml", crate::MESH.replace("rules: {", "rules: {isolation/host: {mode: warn}, "));
+    let (server, mut review) = (Server::start(folder, "--dev-cert-out tls.crt"), denied());
+    review["request"]["object"]["spec"]["hosts"] = (0..9).map(|n| format!("{n}.example.org")).collect();
+    server.ask("/validate", &review);
+    let findings = server.next_line()["findings"].take();
+    assert!(
+        findings.as_str().is_some_and(|it| it.starts_with("deny route/timeout") && it.ends_with("2 more")),
+        "{findings}"
+    );
+}

@@ -111,3 +111,13 @@ fn rejects_what_it_cannot_read_and_says_what_to_write() {
         assert_eq!(who(words).exits(2).complains(advice).stdout, "");
     }
 }
+
+#[test]
+fn says_when_the_mesh_does_not_enforce_claims() {
+    let folder = folder();
+    let mesh = std::fs::read_to_string(folder.path("policy/mesh.yaml")).unwrap();
+    folder.write("policy/mesh.yaml", mesh.replace("rules: {", "rules: {ownership/field: {mode: off}, "));
+    let who = |words: &str| folder.run(&format!("{WHO} Namespace/shop {words}")).exits(0);
+    who("metadata.labels[a]").prints("by claim labels (restores, mode: off)");
+    who("").prints("by claim labels (denies)");
+}

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use crate::harness::{Cluster, Writer, binary, eventually};
 use crate::objects::object;
 use crate::rotation::{Ca, ca, register};
-use crate::starter;
+use crate::{estate, starter};
 
 const DAY: Duration = Duration::from_secs(86_400);
 const VALIDATING: &str = "validatingwebhookconfiguration/demarc";
@@ -130,4 +130,20 @@ fn reports_each_fault_and_nothing_else() {
         .run(&format!("delete {VALIDATING} mutatingwebhookconfiguration/demarc"))
         .assert_succeeded();
     assert_finds(&cluster, "", &["error[registration]"; 2], "there is no ValidatingWebhookConfiguration demarc");
+}
+
+#[test]
+#[ignore = "needs a control plane: run `make test`"]
+fn says_that_a_reader_cannot_check_the_way_to_demarc() {
+    let cluster = estate::start();
+    for command in [
+        "clusterrole reader --verb=get,list --resource=*.*",
+        "clusterrolebinding reader --clusterrole=reader --user=reader",
+    ] {
+        cluster.kubectl(Writer::Admin).run(&format!("create {command}")).assert_succeeded();
+    }
+    let command = format!("doctor --policy {} {}", estate::POLICY, estate::kubeconfig_of(&cluster, "reader"));
+    eventually("doctor warns", || {
+        estate::demarc(&command).stdout.contains("warning[reachability]: whether the API server can call")
+    });
 }

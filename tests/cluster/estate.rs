@@ -158,7 +158,7 @@ fn plant_baselines(cluster: &Cluster) {
         })
     };
     let narrow = json!({"mtls": {"mode": "STRICT"}, "selector": {"matchLabels": {"app": "web"}}});
-    let dry_run = json!({"annotations": {"istio.io/dry-run": "true"}});
+    let dry_run = json!({"annotations": {"istio.io/dry-run": "True"}});
     plant(
         cluster,
         [

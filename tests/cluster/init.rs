@@ -4,7 +4,8 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::estate::{ESTATE, assert_has, demarc, findings, report};
+use crate::estate::{ESTATE, assert_has, demarc, findings, plant, report};
+use crate::objects::{merged, object, route};
 
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
@@ -49,4 +50,18 @@ fn writes_nothing_from_part_of_a_cluster() {
         .exits(2)
         .assert_says("is forbidden");
     assert_eq!(folder.path().read_dir().unwrap().count(), 0);
+}
+
+#[test]
+#[ignore = "needs a control plane: run `make test`"]
+fn drafts_a_mirrors_backend_and_no_gateway_that_cannot_be_granted() {
+    let (cluster, folder) = (crate::estate::start(), tempfile::tempdir().unwrap());
+    let backend = json!({"name": "shadow", "namespace": "payments", "port": 80});
+    let rule = json!({"filters": [{"type": "RequestMirror", "requestMirror": {"backendRef": backend}}]});
+    let mirror = object("gateway.networking.k8s.io/v1", "HTTPRoute", "shop", "mirror", json!({"rules": [rule]}));
+    plant(&cluster, [mirror, merged(route("shop", "dotted"), json!({"spec": {"gateways": ["a.b/c"]}}))]);
+    let path = folder.path().display();
+    demarc(&format!("init {path} --cluster {}", cluster.kubeconfig_flag())).exits(0);
+    demarc(&format!("lint --policy {path}")).exits(0);
+    assert_has(&fs::read_to_string(folder.path().join("tenants.yaml")).unwrap(), "payments/shadow");
 }

@@ -34,7 +34,7 @@ impl Baseline {
         }
         match found.id.kind() {
             kinds::PEER_AUTHENTICATION => self.is_strict |= text(&object, "/spec/mtls/mode") == "STRICT",
-            kinds::AUTHORIZATION_POLICY if text(&object, "/metadata/annotations/istio.io~1dry-run") != "true" => {
+            kinds::AUTHORIZATION_POLICY if !found.metadata.is_dry_run() => {
                 let rules = items(&object, "/spec/rules");
                 self.denies_all |= match text(&object, "/spec/action") {
                     "" | "ALLOW" => rules.is_empty(),

@@ -24,8 +24,10 @@ pub fn check(policy: &Policy, names: &Names, phase: Phase, kind: &str, live: Opt
         );
     };
     // The twins for bypass groups fail open on purpose, and see only those groups.
-    let main: Vec<&Value> =
-        live.iter().filter(|webhook| !text(webhook, "/name").ends_with("-bypass.demarc.dev")).collect();
+    let main: Vec<&Value> = live
+        .iter()
+        .filter(|webhook| !text(webhook, "/name").ends_with(&scope::webhook_name("", scope::BYPASS)))
+        .collect();
     for scope in scope::scopes(policy, names, phase) {
         let is_covered = |write: &[&str; 3]| {
             main.iter().flat_map(|webhook| items(webhook, "/rules")).any(|rule| covers(rule, write))
@@ -42,8 +44,11 @@ pub fn check(policy: &Policy, names: &Names, phase: Phase, kind: &str, live: Opt
             );
             continue;
         }
-        let wanted = [("guarded", scope.condition), ("not-a-controller", Some(conditions::not_a_controller(policy)))];
-        let name = format!("{}.demarc.dev", scope.name);
+        let wanted = [
+            (conditions::GUARDED, scope.condition),
+            (conditions::NOT_A_CONTROLLER, Some(conditions::not_a_controller(policy))),
+        ];
+        let name = scope::webhook_name(scope.name, "");
         for webhook in main.iter().filter(|webhook| text(webhook, "/name") == name) {
             let has = |name: &str| {
                 items(webhook, "/matchConditions")

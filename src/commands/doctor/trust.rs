@@ -143,16 +143,19 @@ async fn probe(client: &Client, report: &mut Report) {
     let created = Api::<Namespace>::all(client.clone())
         .create(&PostParams { dry_run: true, field_manager: None }, &namespace)
         .await;
-    if let Err(kube::Error::Api(status)) = created
-        && status.message.contains("failed calling webhook")
-        && status.message.contains("demarc.dev")
-    {
+    let Err(error) = created else { return };
+    let why = crate::cluster::explain(&error.into());
+    let is_about = |words: &str| why.contains(words) && why.contains("demarc.dev");
+    if is_about("failed calling webhook") {
         let cure = "Check that demarc's pods are ready, that its Service has endpoints, and that the NetworkPolicy lets the API server in.";
+        report.add(Severity::Error, "reachability", format!("the API server cannot call demarc: {why}"), cure);
+    } else if !is_about("denied the request") {
+        let problem = format!("whether the API server can call demarc was not checked: {why}");
         report.add(
-            Severity::Error,
+            Severity::Warning,
             "reachability",
-            format!("the API server cannot call demarc: {}", status.message),
-            cure,
+            problem,
+            "Run it as a user who may create Namespaces. It makes none.",
         );
     }
 }

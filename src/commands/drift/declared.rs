@@ -6,8 +6,8 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use crate::cluster::Served;
-use crate::commands::map::merge::merge;
 use crate::engine::{self, Writer};
+use crate::estate::merge::merge;
 use crate::estate::{Found, Live, Repos};
 use crate::json::entries;
 use crate::path::Path;

@@ -8,7 +8,6 @@ use super::report::{Object, ObjectStatus, Version};
 use crate::engine;
 use crate::estate::{Found, Id, Live, Loops, Repos, Stray};
 use crate::istiod::REVISION_LABEL;
-use crate::kinds;
 use crate::policy::Policy;
 use crate::policy::provenance::{AUTHORITY, COMMIT, DIGEST};
 use crate::text::{clipped, listed};
@@ -127,7 +126,7 @@ fn against_loops(policy: &Policy, found: &Found<'_>, object: &Object, stamped: S
         }
         None => {}
     }
-    let is_of_flux = object.declared_by.iter().any(|label| label.starts_with(kinds::FLUX_KUSTOMIZATION.name));
+    let is_of_flux = loops.declaring(&found.id).any(|one| one.is_kustomization);
     match stamped {
         Stamped::Not if policy.provenance.stamps => unknown("its spec is older than stamping; --repo compares it"),
         Stamped::Not => unknown("the Mesh has no `provenance: {stamp: true}`; --repo compares it"),

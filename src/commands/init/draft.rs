@@ -137,7 +137,12 @@ impl Draft {
     }
 
     fn see_route(&mut self, id: &Id, object: &Value) {
-        let backends = items(object, "/spec/rules").iter().flat_map(|rule| items(rule, "/backendRefs"));
+        let rules = items(object, "/spec/rules");
+        let backends = rules.iter().flat_map(|rule| items(rule, "/backendRefs"));
+        let filters = rules.iter().chain(backends.clone()).flat_map(|holder| items(holder, "/filters"));
+        let of_filters =
+            filters.flat_map(|it| ["/requestMirror/backendRef", "/externalAuth/backendRef"].map(|at| it.pointer(at)));
+        let backends = backends.chain(of_filters.flatten());
         for (reference, default) in
             items(object, "/spec/parentRefs").iter().map(|it| (it, "Gateway")).chain(backends.map(|it| (it, "Service")))
         {
@@ -170,7 +175,7 @@ impl Draft {
         if let Some(tenant) = self
             .tenants
             .get_mut(&id.namespace)
-            .filter(|_| namespace != id.namespace && crate::cluster::namespaced_name(&gateway).is_ok())
+            .filter(|_| namespace != id.namespace && crate::names::namespaced(&gateway).is_ok())
         {
             tenant.gateways.extend(has_hosts.then(|| gateway.clone()));
             if !ports.is_empty() {

@@ -6,11 +6,10 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::identity::{Accounts, Identity};
-use crate::estate::Id;
+use crate::estate::{Id, Metadata};
 use crate::json::{entries, items, plain, text, texts};
 use crate::kinds;
 use crate::policy::{Policy, Team, Tenant, Zone};
-use crate::text::listed;
 
 /// By namespace.
 #[derive(Default)]
@@ -113,9 +112,13 @@ impl Mesh {
                 let ports = entries(object, "/spec/portLevelMtls")
                     .map(|(port, mtls)| format!("port {port} {}", text(mtls, "/mode")));
                 match selector(object) {
-                    Some(selector) => contents
-                        .overrides
-                        .push(format!("{selector}: {}", listed(mode.map(str::to_owned).into_iter().chain(ports)))),
+                    Some(selector) => contents.overrides.push(format!(
+                        "{selector}: {}",
+                        Some(Vec::from_iter(mode.map(str::to_owned).into_iter().chain(ports)).join(", "))
+                            .filter(|all| !all.is_empty())
+                            .as_deref()
+                            .unwrap_or("none")
+                    )),
                     None => contents.mode = mode.map(str::to_owned).or(contents.mode.take()),
                 }
             }
@@ -188,26 +191,25 @@ fn selector(object: &Value) -> Option<String> {
     let targets = items(object, "/spec/targetRefs").iter().chain(object.pointer("/spec/targetRef"));
     let all: Vec<String> =
         labels.chain(targets.map(|it| format!("{} {}", text(it, "/kind"), text(it, "/name")))).collect();
-    (!all.is_empty()).then(|| listed(all))
+    (!all.is_empty()).then(|| all.join(", "))
 }
 
 fn authorization(name: String, object: &Value) -> Authorization {
     // All conditions of one source must hold, and any one source is enough.
     let source = |from: &Value| {
-        let conditions = entries(from, "/source").map(|(key, values)| format!("{key} {}", listed(texts(values, ""))));
+        let conditions = entries(from, "/source")
+            .map(|(key, values)| format!("{key} {}", Vec::from_iter(texts(values, "")).join(", ")));
         conditions.collect::<Vec<_>>().join(" and ")
     };
     let sources = items(object, "/spec/rules").iter().flat_map(|rule| {
         let from = items(rule, "/from");
         from.iter().map(source).chain(from.is_empty().then(String::new))
     });
-    let dry_run = text(object, "/metadata/annotations/istio.io~1dry-run");
     Authorization {
         object: name,
         action: object.pointer("/spec/action").map_or("ALLOW".to_owned(), plain),
         scope: selector(object).unwrap_or_else(|| "every workload".to_owned()),
         sources: sources.map(|source| if source.is_empty() { "anyone".to_owned() } else { source }).collect(),
-        // Istio reads it with Go's ParseBool.
-        is_dry_run: matches!(dry_run, "1" | "t" | "T" | "true" | "True" | "TRUE"),
+        is_dry_run: Metadata::of(&object.to_string()).is_dry_run(),
     }
 }

@@ -5,12 +5,12 @@ use std::collections::{BTreeSet, HashMap};
 use jiff::Timestamp;
 
 use super::boundary::Entry;
-use super::merge;
 use super::mesh::Mesh;
-use super::secrets::is_secret;
 use crate::cluster::Access;
 use crate::commands::output::{Located, Verdict};
 use crate::engine::{self, Request, Writer};
+use crate::estate::merge;
+use crate::estate::secrets::is_secret;
 use crate::estate::{self, Found, Id, Live, Loops, Repos, Summary};
 use crate::kinds;
 use crate::policy::{Operation, Policy};

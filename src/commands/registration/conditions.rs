@@ -4,6 +4,10 @@ use serde_json::json;
 
 use crate::policy::{Glob, Policy, Role, Subject};
 
+/// The names of the conditions that follow from the policy.
+pub const NOT_A_CONTROLLER: &str = "not-a-controller";
+pub const GUARDED: &str = "guarded";
+
 /// The API server evaluates the expression on every write, so it must stay small.
 const MOST_NAMED_SUBJECTS: usize = 200;
 

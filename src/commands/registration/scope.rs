@@ -15,6 +15,13 @@ use crate::webhook::Phase;
 /// Past this many alternatives, asking demarc is cheaper than the condition that would spare the call.
 const MOST_ALTERNATIVES: usize = 32;
 
+/// The suffix of a webhook's twin, which judges the bypass groups.
+pub const BYPASS: &str = "-bypass";
+
+pub fn webhook_name(scope: &str, suffix: &str) -> String {
+    format!("{scope}{suffix}.demarc.dev")
+}
+
 /// One webhook of a configuration.
 pub struct Scope {
     pub name: &'static str,

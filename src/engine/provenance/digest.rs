@@ -3,7 +3,6 @@
 use serde::{Serialize, Serializer};
 
 use crate::engine::object::{Content, Extent, Node, Object};
-use crate::text::digest;
 
 /// Of a stored object, as its stamp should have it. `None` if it cannot be read.
 pub fn spec_digest(object_json: &str) -> Option<String> {
@@ -21,7 +20,7 @@ pub fn of_claimable(object: Node<'_>, is_free: &dyn Fn(&[&str]) -> bool) -> Opti
 }
 
 fn of(value: &Canonical<'_>) -> Option<String> {
-    serde_json::to_string(value).ok().map(|json| digest(&json))
+    serde_json::to_string(value).ok().map(|json| crate::digest::sha256(&json))
 }
 
 /// The keys from the root, and which places to leave out.

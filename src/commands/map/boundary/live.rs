@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Boundary, Declarer, Entry, FieldView, owner};
-use crate::commands::map::secrets::shown;
 use crate::commands::map::suggestion::suggest;
 use crate::engine;
+use crate::estate::secrets::shown;
 use crate::estate::{Found, Loop, Loops};
 use crate::json::{items, text};
 use crate::policy::{Place, Policy, TeamId, ZonePart};

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::{Boundary, Declarer, Entry, FieldView, owner};
-use crate::commands::map::merge::{Field, Merged};
-use crate::commands::map::secrets::shown;
 use crate::commands::map::suggestion::suggest;
 use crate::estate::Id;
+use crate::estate::merge::{Field, Merged};
+use crate::estate::secrets::shown;
 use crate::manifests::Manifest;
 use crate::policy::{Policy, TeamId};
 

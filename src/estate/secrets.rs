@@ -1,11 +1,11 @@
-//! Keeps the values of Secrets out of what is published. Each value, finding and error passes through here.
+//! Keeps the values of Secrets out of what is published.
 
 use serde_json::Value;
 
-use crate::estate::Id;
+use super::Id;
 use crate::json::plain;
 use crate::kinds;
-use crate::source::Diagnostic;
+use crate::source::{Diagnostic, UNPARSED};
 use crate::text::clipped;
 
 /// Of any group, since a mistyped `apiVersion` makes the data no less secret.
@@ -20,7 +20,6 @@ pub fn shown(id: &Id, value: &Value) -> String {
 
 /// The parser quotes the text that it stumbles on, and a file that cannot be parsed may be a Secret.
 pub fn without_quotes(error: &Diagnostic) -> String {
-    const UNPARSED: &str = "not valid YAML";
     let message = if error.message.starts_with(UNPARSED) { UNPARSED } else { &error.message };
     Diagnostic::error(message.to_owned(), error.spot.clone()).to_line()
 }

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use jiff::Timestamp;
 use serde_json::{Map, Value, json};
 
+use super::{Id, Metadata};
 use crate::engine::{self, Writer};
-use crate::estate::{Id, Metadata};
 use crate::kinds;
 use crate::manifests::Manifest;
 use crate::path::{Path, Step};
