@@ -7,6 +7,7 @@ mod live;
 mod loops;
 pub mod merge;
 mod repos;
+mod revisions;
 pub mod secrets;
 
 use std::collections::BTreeMap;
@@ -162,6 +163,14 @@ impl<'a> Found<'a> {
     pub fn creation<'r>(&'r self, writer: Writer<'r>) -> Request<'r> {
         let revision = if self.is_stored { Revision::Unread } else { Revision::ToCome };
         Request { revision, ..self.id.creation(writer, self.json) }
+    }
+
+    /// What keeps the object, where that is a controller and not a person or a loop.
+    pub fn keeper(&self) -> Option<&str> {
+        // istiod makes its GatewayClasses with no owner or label.
+        let is_istiods = self.id.kind() == kinds::GATEWAY_CLASS
+            && crate::json::text(&self.value(), "/spec/controllerName").starts_with("istio.io/");
+        self.metadata.controller().map(|owner| owner.name).or(is_istiods.then_some("istiod"))
     }
 
     pub fn value(&self) -> serde_json::Value {

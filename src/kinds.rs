@@ -37,6 +37,7 @@ pub const AUTHORIZATION_POLICY: Kind = kind("AuthorizationPolicy", ISTIO_SECURIT
 pub const PEER_AUTHENTICATION: Kind = kind("PeerAuthentication", ISTIO_SECURITY);
 pub const REQUEST_AUTHENTICATION: Kind = kind("RequestAuthentication", ISTIO_SECURITY);
 pub const GATEWAY: Kind = kind("Gateway", GATEWAY_API);
+pub const GATEWAY_CLASS: Kind = kind("GatewayClass", GATEWAY_API);
 pub const LISTENER_SET: Kind = kind("ListenerSet", GATEWAY_API);
 pub const X_LISTENER_SET: Kind = kind("XListenerSet", GATEWAY_API_EXPERIMENTAL);
 pub const HTTP_ROUTE: Kind = kind("HTTPRoute", GATEWAY_API);

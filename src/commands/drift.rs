@@ -2,12 +2,14 @@
 
 mod declared;
 mod loops;
+mod managers;
 mod objects;
 mod proxies;
 mod replicas;
 pub(super) mod report;
 mod table;
 
+use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use self::report::{Mesh, Report};
@@ -35,7 +37,7 @@ pub struct Args {
     /// Also require that this commit has been applied: a hash of at least 7 characters, or Flux's whole revision
     #[arg(long, value_name = "HASH", value_parser = commit)]
     commit: Option<String>,
-    /// Join again until all is in effect, for at most this long
+    /// Look again until all is in effect, for at most this long
     #[arg(long, value_name = "DURATION", num_args = 0..=1, default_missing_value = "5m", value_parser = duration::flag)]
     wait: Option<Duration>,
     /// How to print the result
@@ -124,6 +126,14 @@ impl Scope {
     fn has(&self, namespace: &str) -> bool {
         self.0.is_empty() || self.0.iter().any(|glob| glob.matches(namespace))
     }
+
+    /// A misspelt namespace must not open a pipeline's gate. A glob may match nothing, if something else does.
+    fn unmet(&self, seen: &HashSet<&str>) -> Option<String> {
+        let is_empty = !seen.iter().any(|namespace| self.has(namespace));
+        let is_unmet = |glob: &&Glob| is_empty || (glob.is_literal() && !seen.contains(glob.as_str()));
+        let unmet: Vec<&Glob> = self.0.iter().filter(is_unmet).collect();
+        (!unmet.is_empty()).then(|| format!("there is nothing in {}", listed(unmet)))
+    }
 }
 
 impl Sources {
@@ -158,10 +168,10 @@ impl Sources {
         };
         let errors =
             repos.into_iter().flat_map(|repos| &repos.errors).chain(&live.errors).map(without_quotes).collect();
-        // A misspelt namespace must not open a pipeline's gate.
-        let is_empty = objects.is_empty() && loops.is_empty() && mesh.as_ref().is_none_or(|it| it.proxies.is_empty());
-        let nothing =
-            (is_empty && !self.only.is_empty()).then(|| format!("there is nothing in {}", listed(&self.only)));
+        let proxies = mesh.iter().flat_map(|mesh| &mesh.proxies).map(|it| report::namespace_of(&it.proxy));
+        let declared = intent.objects().chain(objects.iter().map(|it| &it.id)).map(|id| id.namespace.as_str());
+        let homes = intent.all.iter().filter_map(|one| Some(one.revisions.as_ref()?.namespace.as_str()));
+        let nothing = scope.unmet(&proxies.chain(declared).chain(homes).collect());
         Ok(Report::new(nothing.into_iter().chain(commit).collect(), loops, objects, mesh, errors))
     }
 }

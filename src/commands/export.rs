@@ -34,7 +34,7 @@ pub struct Args {
     /// Where to serve GET /metrics, /drift.json, /healthz, /readyz and the map at /, in plain HTTP
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8090")]
     listen: SocketAddr,
-    /// The pause between two joins
+    /// The pause between two looks for drift
     #[arg(long, value_name = "DURATION", default_value = "1m", value_parser = interval)]
     interval: Duration,
     /// The pause between two audits, each of which also draws the map

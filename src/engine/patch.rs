@@ -72,7 +72,7 @@ pub fn mend(policy: &Policy, request: &Request<'_>, now: Timestamp) -> Option<Me
     let identity = (may_restore || may_default || may_stamp)
         .then(|| request.identity(policy))
         .filter(|it| it.role != Role::Controller)?;
-    let plan = |mended: &Option<Mended>, step: fn(&Case<'_>) -> Patch| {
+    let plan = |mended: &Option<Mended>, step: &dyn Fn(&Case<'_>) -> Patch| {
         let json = mended.as_ref().map(|mended| mended.after.to_string());
         let request = Request { new: json.as_deref().or(request.new), ..*request };
         let objects = Objects::new(policy, &request);
@@ -82,24 +82,25 @@ pub fn mend(policy: &Policy, request: &Request<'_>, now: Timestamp) -> Option<Me
 
     // Defaults come first, so that a missing value which one writes anyway is no conflict.
     let mut mended = None;
-    if let Some(patch) = may_default.then(|| plan(&mended, content::defaults)).flatten() {
+    if let Some(patch) = may_default.then(|| plan(&mended, &content::defaults)).flatten() {
         mended = Some(apply(mended, request, patch)?);
     }
-    let restoration = may_restore.then(|| plan(&mended, restorations)).flatten();
+    let restoration = may_restore.then(|| plan(&mended, &restorations)).flatten();
     let is_restored = restoration.is_some();
     if let Some(patch) = restoration {
         mended = Some(apply(mended, request, patch)?);
         // Restoring an absence can leave a gap for a default.
-        if let Some(patch) = may_default.then(|| plan(&mended, content::defaults)).flatten() {
+        if let Some(patch) = may_default.then(|| plan(&mended, &content::defaults)).flatten() {
             mended = Some(apply(mended, request, patch)?);
         }
         // Entries that are paired by position can shift as they are put back. Then there is no sure repair.
-        if plan(&mended, restorations).is_some() {
+        if plan(&mended, &restorations).is_some() {
             return None;
         }
     }
     // Stamps come last, since they are of the spec that will be stored.
-    if let Some(patch) = may_stamp.then(|| plan(&mended, stamps::patch)).flatten() {
+    let named = (may_stamp && is_restored).then(|| plan(&None, &stamps::source)?.source).flatten();
+    if let Some(patch) = may_stamp.then(|| plan(&mended, &|case| stamps::patch(case, named.as_ref()))).flatten() {
         mended = Some(apply(mended, request, patch)?);
     }
     if is_restored {

@@ -21,6 +21,7 @@ pub enum Revision<'a> {
 }
 
 /// The Kustomization whose revision the engine would use.
+#[derive(Clone)]
 pub struct Kustomization {
     pub namespace: String,
     pub name: String,

@@ -4,8 +4,9 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
+use super::revisions::Revisions;
 use super::{Found, Id, Metadata};
-use crate::json::{items, text, texts};
+use crate::json::{items, text};
 use crate::kinds::{self, Kind};
 use crate::policy::{Policy, TeamId, account_user};
 use crate::text::listed;
@@ -15,6 +16,8 @@ pub struct Loop {
     /// Such as `Kustomization flux-system/apps`, or a repository's path.
     pub label: String,
     pub is_kustomization: bool,
+    /// An Argo CD Application whose destination does not say that it is this cluster.
+    pub may_be_elsewhere: bool,
     /// The user that it writes as, where it says.
     pub account: Option<String>,
     /// Set for a repository, whose team is given.
@@ -23,46 +26,6 @@ pub struct Loop {
     pub inventory: Option<Vec<Id>>,
     /// For a Kustomization of this cluster, and an Argo CD Application.
     pub revisions: Option<Revisions>,
-}
-
-#[derive(Clone, PartialEq)]
-pub struct Revisions {
-    /// The loop's own.
-    pub namespace: String,
-    /// The same for all loops that follow one branch.
-    pub source: String,
-    pub applied: Option<String>,
-    pub attempted: Option<String>,
-}
-
-impl Revisions {
-    fn read(kind: Kind<'_>, object: &Value) -> Option<Self> {
-        let at = |pointer: &str| Some(text(object, pointer)).filter(|text| !text.is_empty()).map(str::to_owned);
-        let namespace = at("/metadata/namespace")?;
-        match kind {
-            kinds::FLUX_KUSTOMIZATION if object.pointer("/spec/kubeConfig").is_none() => {
-                let part = |key: &str| at(&format!("/spec/sourceRef/{key}"));
-                let source = [part("kind"), part("namespace").or(Some(namespace.clone())), part("name")];
-                let (applied, attempted) = (at("/status/lastAppliedRevision"), at("/status/lastAttemptedRevision"));
-                Some(Self {
-                    namespace,
-                    source: listed(source.iter().flatten()),
-                    attempted: attempted.or(applied.clone()),
-                    applied,
-                })
-            }
-            kinds::ARGO_APPLICATION => {
-                let sources = object.pointer("/spec/source").into_iter().chain(items(object, "/spec/sources"));
-                let source =
-                    sources.map(|it| format!("{} {} ", text(it, "/repoURL"), text(it, "/targetRevision"))).collect();
-                let several = Vec::from_iter(texts(object, "/status/sync/revisions")).join(",");
-                let attempted = at("/status/sync/revision").or((!several.is_empty()).then_some(several));
-                let applied = attempted.clone().filter(|_| text(object, "/status/sync/status") == "Synced");
-                Some(Self { namespace, source, applied, attempted })
-            }
-            _ => None,
-        }
-    }
 }
 
 /// An object that no loop is known to declare.
@@ -118,13 +81,17 @@ impl Loop {
                 .pointer("/status/inventory")
                 .map(|inventory| items(inventory, "/entries").iter().filter_map(of_flux).collect())
         };
+        let may_be_elsewhere = kind == kinds::ARGO_APPLICATION
+            && !(matches!(text(object, "/spec/destination/name"), "" | "in-cluster")
+                && matches!(text(object, "/spec/destination/server"), "" | "https://kubernetes.default.svc"));
         Self {
             label: format!("{} {namespace}/{}", kind.name, text(object, "/metadata/name")),
             account: account.map(|name| account_user(namespace, name)),
             is_kustomization: kind == kinds::FLUX_KUSTOMIZATION,
+            may_be_elsewhere,
             team: None,
             inventory,
-            revisions: Revisions::read(kind, object),
+            revisions: Revisions::read(kind, object).filter(|_| !may_be_elsewhere),
         }
     }
 

@@ -49,6 +49,7 @@ impl RepoArgs {
             repos.loops.add(Loop {
                 label,
                 is_kustomization: false,
+                may_be_elsewhere: false,
                 account: None,
                 team: Some(team),
                 revisions: None,

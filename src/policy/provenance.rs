@@ -10,6 +10,9 @@ pub const DIGEST: &str = "demarc.dev/digest";
 pub const AUTHORITY: &str = "demarc.dev/authority";
 pub const STAMPS: [&str; 3] = [COMMIT, DIGEST, AUTHORITY];
 
+/// Flux's name in `managedFields`, for every Kustomization.
+pub const FLUX_MANAGER: &str = "kustomize-controller";
+
 pub struct Provenance {
     pub stamps: bool,
     /// Of the account that applies a Kustomization which names none. `None` is the Kustomization's own.

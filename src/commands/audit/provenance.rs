@@ -16,8 +16,7 @@ pub fn remarks(
     // Kubernetes makes these by itself.
     let is_built_in = id.namespace.starts_with("kube-") || (is_namespace && id.name == "default");
     let is_of_interest = id.kind().is_mesh() || (!is_built_in && claims.iter().any(|claim| claim.zone.is_none()));
-    let orphan =
-        (is_of_interest && found.metadata.controller().is_none()).then(|| orphan(found, loops, repos)).flatten();
+    let orphan = (is_of_interest && found.keeper().is_none()).then(|| orphan(found, loops, repos)).flatten();
     let recreated = is_namespace.then(|| recreated(policy, found, claims, loops, repos)).flatten();
     [("provenance/orphan", orphan), ("seam/namespace", recreated)]
         .into_iter()

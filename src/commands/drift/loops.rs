@@ -13,13 +13,15 @@ pub const SHORTEST_HASH: usize = 7;
 pub fn states(scope: &Scope, loops: &Loops) -> Vec<LoopState> {
     let state = |one: &Loop| {
         let revisions = one.revisions.as_ref()?;
-        let is_applied = revisions.applied.is_some() && revisions.applied == revisions.attempted;
+        let is_applied =
+            revisions.applied.is_some() && revisions.applied == revisions.attempted && revisions.failure.is_none();
         let namespaces = one.inventory.iter().flatten().map(|id| &id.namespace).chain([&revisions.namespace]);
         namespaces.into_iter().any(|namespace| scope.has(namespace)).then(|| LoopState {
             label: one.label.clone(),
             status: if is_applied { LoopStatus::Applied } else { LoopStatus::Behind },
             applied: revisions.applied.clone(),
             attempted: revisions.attempted.clone(),
+            detail: revisions.failure.clone(),
             source: revisions.source.clone(),
         })
     };

@@ -2,15 +2,18 @@
 
 use std::collections::HashSet;
 
+use jiff::Timestamp;
+
 use super::Scope;
 use super::declared::Declared;
+use super::managers::Managers;
 use super::report::{Object, ObjectStatus, Version};
-use crate::engine;
+use crate::engine::{self, Writer};
 use crate::estate::{Found, Id, Live, Loops, Repos, Stray};
 use crate::istiod::REVISION_LABEL;
 use crate::policy::Policy;
 use crate::policy::provenance::{AUTHORITY, COMMIT, DIGEST};
-use crate::text::{clipped, listed};
+use crate::text::{clipped, listed, quoted};
 
 /// Anyone who may write an object may fill its annotations.
 const LONGEST_STAMP: usize = 400;
@@ -47,7 +50,7 @@ pub async fn survey(
         if scope.has(&found.id.namespace) {
             let (object, stamped) = stored(policy, &found, intent);
             let (status, detail) = match &declared {
-                Some(declared) => against_repos(&found, &object, stamped, declared),
+                Some(declared) => against_repos(policy, &found, &object, stamped, declared),
                 None => against_loops(policy, &found, &object, stamped, loops),
             };
             objects.push(Object { status, detail, ..object });
@@ -56,7 +59,11 @@ pub async fn survey(
     .await;
     let present: HashSet<&Id> = objects.iter().map(|object| &object.id).collect();
     let is_missing = |id: &&Id| {
-        id.kind().is_mesh() && scope.has(&id.namespace) && live.could_list(id.kind()) && !present.contains(id)
+        id.kind().is_mesh()
+            && scope.has(&id.namespace)
+            && live.could_list(id.kind())
+            && !present.contains(id)
+            && intent.declaring(id).any(|one| !one.may_be_elsewhere)
     };
     let missing: Vec<Object> = intent.objects().filter(is_missing).map(|id| absent(policy, id, intent)).collect();
     objects.extend(missing);
@@ -112,8 +119,21 @@ fn by_hand(object: &Object) -> String {
 }
 
 fn by_owner(found: &Found<'_>) -> Option<Verdict> {
-    let owner = found.metadata.controller()?;
-    Some((ObjectStatus::InSync, Some(format!("it is kept by its owner, a {}", owner.name))))
+    Some((ObjectStatus::InSync, Some(format!("it is kept by its owner: {}", found.keeper()?))))
+}
+
+fn orphaned(policy: &Policy, found: &Found<'_>, why: &str) -> Verdict {
+    let finding = engine::about(
+        policy,
+        &found.creation(Writer::Unrecorded),
+        Timestamp::now(),
+        "provenance/orphan",
+        String::new(),
+    );
+    match finding.and_then(|finding| finding.exception) {
+        Some(name) => (ObjectStatus::Unknown, Some(format!("{why}, which Exception {name} allows"))),
+        None => (ObjectStatus::Orphaned, Some(why.to_owned())),
+    }
 }
 
 fn against_loops(policy: &Policy, found: &Found<'_>, object: &Object, stamped: Stamped, loops: &Loops) -> Verdict {
@@ -122,26 +142,43 @@ fn against_loops(policy: &Policy, found: &Found<'_>, object: &Object, stamped: S
         Some(_) if let Some(verdict) = by_owner(found) => return verdict,
         Some(Stray::Unknown(why)) => return unknown(&why),
         Some(Stray::Orphan) => {
-            return (ObjectStatus::Orphaned, Some("no loop, Helm release or owner accounts for it".to_owned()));
+            return orphaned(policy, found, "no loop, Helm release or owner accounts for it");
         }
         None => {}
     }
     let is_of_flux = loops.declaring(&found.id).any(|one| one.is_kustomization);
+    let is_only_of_flux = is_of_flux && loops.declaring(&found.id).all(|one| one.is_kustomization);
+    let managers = || Managers::of(found.json);
     match stamped {
         Stamped::Not if policy.provenance.stamps => unknown("its spec is older than stamping; --repo compares it"),
         Stamped::Not => unknown("the Mesh has no `provenance: {stamp: true}`; --repo compares it"),
-        Stamped::WithCommit => (ObjectStatus::InSync, None),
-        Stamped::WithoutCommit if !is_of_flux && found.metadata.generation <= 1 => {
+        // Flux's commit is stamped on the whole spec, even where it has left someone's field in place.
+        Stamped::WithCommit => match is_only_of_flux.then(managers).as_ref().and_then(Managers::beside_flux) {
+            Some((path, manager)) => {
+                let detail = format!("edited by hand: {path} was set with {}, and Flux leaves it", quoted(manager));
+                (ObjectStatus::Edited, Some(detail))
+            }
+            None => (ObjectStatus::InSync, None),
+        },
+        Stamped::WithoutCommit
+            if !is_of_flux && (found.metadata.generation <= 1 || managers().is_pipeline_without_commit()) =>
+        {
             unknown("its pipeline supplies no commit; --repo compares it")
         }
         Stamped::WithoutCommit | Stamped::Stale => (ObjectStatus::Edited, Some(by_hand(object))),
     }
 }
 
-fn against_repos(found: &Found<'_>, object: &Object, stamped: Stamped, declared: &Declared<'_>) -> Verdict {
+fn against_repos(
+    policy: &Policy,
+    found: &Found<'_>,
+    object: &Object,
+    stamped: Stamped,
+    declared: &Declared<'_>,
+) -> Verdict {
     if object.declared_by.is_empty() {
         return by_owner(found).unwrap_or_else(|| match Stray::among(&declared.repos.loops) {
-            Stray::Orphan => (ObjectStatus::Orphaned, Some("it is in none of the given repositories".to_owned())),
+            Stray::Orphan => orphaned(policy, found, "it is in none of the given repositories"),
             Stray::Unknown(why) => (ObjectStatus::Unknown, Some(why)),
         });
     }

@@ -125,7 +125,7 @@ impl<'a> Origins<'a> {
             let all = || namespaces.iter().filter_map(|namespace| self.commits.get(namespace)).flatten();
             let commits: BTreeSet<&String> = all().flatten().copied().collect();
             let without = all().filter(|commit| commit.is_none()).count();
-            let remark = (without > 0).then(|| format!("and {} with no commit", counted(without, "object")));
+            let remark = (without > 0).then(|| format!("({} with no commit)", counted(without, "object")));
             (commits.into_iter().cloned().collect(), remark)
         };
         self.known.entry(namespace.to_owned()).or_insert_with(work_out).clone()

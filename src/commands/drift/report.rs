@@ -58,6 +58,7 @@ pub struct LoopState {
     pub status: LoopStatus,
     pub applied: Option<String>,
     pub attempted: Option<String>,
+    pub detail: Option<String>,
     #[serde(skip)]
     pub source: String,
 }

@@ -1,22 +1,24 @@
 //! A join for a terminal.
 
 use super::report::{
-    INFERENCE, LoopState, Mesh, Object, Proxy, ProxyStatus, Replica, Report, Status, namespace_of, summary,
+    INFERENCE, LoopState, Mesh, Object, ObjectStatus, Proxy, ProxyStatus, Replica, Report, Status, namespace_of,
+    summary,
 };
 use crate::commands::output::table;
-use crate::text::{listed, one_line};
+use crate::text::{counted, listed, one_line};
 
 pub fn render(report: &Report) -> String {
     let cell = |text: &Option<String>| text.clone().unwrap_or("-".to_owned());
     let commit = |revision: &Option<String>| revision.as_deref().map_or("-", shortened).to_owned();
     let remark = |text: &Option<String>| text.clone().unwrap_or_default();
-    let of_loop =
-        |it: &LoopState| [it.label.clone(), it.status.name().into(), commit(&it.applied), commit(&it.attempted)];
+    let of_loop = |it: &LoopState| {
+        [it.label.clone(), it.status.name().into(), commit(&it.applied), commit(&it.attempted), remark(&it.detail)]
+    };
     let of_object = |it: &Object| {
         [it.id.to_string(), it.status.name().into(), commit(&it.commit), cell(&it.authority), remark(&it.detail)]
     };
     let mut parts = vec![
-        table(["LOOP", "STATUS", "APPLIED", "ATTEMPTED"], report.loops.iter().map(of_loop), ""),
+        table(["LOOP", "STATUS", "APPLIED", "ATTEMPTED", "DETAIL"], report.loops.iter().map(of_loop), ""),
         table(["OBJECT", "STATUS", "COMMIT", "AUTHORITY", "DETAIL"], report.objects.iter().map(of_object), ""),
     ];
     let mut totals =
@@ -44,9 +46,12 @@ pub fn render(report: &Report) -> String {
         parts.extend((!converged.is_empty()).then(|| format!("{INFERENCE}\n")));
         totals.push(summary("proxies", proxies.iter().map(|it| it.status)).unwrap_or("proxies: none".into()));
     }
+    let unknown = report.objects.iter().filter(|it| it.status == ObjectStatus::Unknown).count();
+    let doubt =
+        if unknown > 0 { format!(" Of {}, nothing can be told.", counted(unknown, "object")) } else { String::new() };
     let verdict = match (report.in_effect, &report.mesh) {
-        (true, Some(_)) => "In effect.".to_owned(),
-        (true, None) => "No drift in the cluster. The proxies were not asked.".to_owned(),
+        (true, Some(_)) => format!("In effect.{doubt}"),
+        (true, None) => format!("No drift was found.{doubt} The proxies were not asked."),
         (false, _) => {
             report.obstacles.iter().fold("Not in effect:".to_owned(), |all, it| format!("{all}\n  {}", one_line(it)))
         }

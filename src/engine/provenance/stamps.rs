@@ -6,21 +6,19 @@ use super::{Kustomization, annotation, digest};
 use crate::engine::case::Case;
 use crate::engine::object::Node;
 use crate::engine::patch::{Edit, Patch};
-use crate::engine::{Request, Writer, content, managed_fields};
+use crate::engine::{Request, Writer, content, managed_fields, ownership};
 use crate::path::Path;
-use crate::policy::provenance::STAMPS;
-use crate::policy::{Operation, Policy, Role};
+use crate::policy::provenance::{FLUX_MANAGER, STAMPS};
+use crate::policy::{Operation, Policy, Role, service_account};
 
 /// In the order of [`STAMPS`].
 type Stamps = [Option<String>; 3];
 
-/// Flux's name in `managedFields`, for every Kustomization.
-const FLUX_MANAGER: &str = "kustomize-controller";
-
 struct Due {
     stamps: Stamps,
     is_new_spec: bool,
-    source: Option<Kustomization>,
+    /// Whether Flux's revision makes a difference.
+    needs_revision: bool,
 }
 
 pub fn apply_to(policy: &Policy, request: &Request<'_>) -> bool {
@@ -30,8 +28,16 @@ pub fn apply_to(policy: &Policy, request: &Request<'_>) -> bool {
         && matches!(request.writer, Writer::User { .. })
 }
 
-pub fn patch(case: &Case<'_>) -> Patch {
-    let Due { stamps, source, .. } = due(case, case.request.revision.text());
+/// No edit, and only the Kustomization that the write names. Restoring can put another loop's labels back.
+pub fn source(case: &Case<'_>) -> Patch {
+    Patch { source: Kustomization::of(case, case.new_object().root()), ..Patch::default() }
+}
+
+/// `named` is the [`source`] of the write as it arrived, if it has been restored since.
+pub fn patch(case: &Case<'_>, named: Option<&Kustomization>) -> Patch {
+    let source = named.cloned().or_else(|| source(case).source);
+    let Due { stamps, needs_revision, .. } = due(case, source.is_some(), case.request.revision.text());
+    let source = source.filter(|_| needs_revision);
     let edit =
         |(key, due): (&str, Option<String>)| (path(key), due.map_or(Edit::Remove, |text| Edit::Set(text.into())));
     Patch { edits: differing(case, stamps).map(edit).collect(), findings: Vec::new(), source }
@@ -43,8 +49,11 @@ pub fn forged(case: &Case<'_>) -> Vec<Path> {
         return Vec::new();
     }
     let new = case.new_object().root();
-    // Flux may have moved on since `/mutate`, so what could be its revision is taken to be.
-    let Due { stamps, is_new_spec, .. } = due(case, super::commit(new));
+    // Flux may have moved on since `/mutate`, and on a shared object the labels may be another loop's again. So what
+    // could be its revision is taken to be.
+    let is_account = service_account(case.request.user().0).is_some();
+    let may_be_flux = Kustomization::of(case, new).is_some() || (is_account && ownership::is_claimed(case));
+    let Due { stamps, is_new_spec, .. } = due(case, may_be_flux, super::commit(new));
     if !is_new_spec && written(new) == written(case.old_object().root()) {
         return Vec::new();
     }
@@ -65,25 +74,25 @@ fn differing(case: &Case<'_>, due: Stamps) -> impl Iterator<Item = (&'static str
     all.filter(|((_, due), written)| due != written).map(|(stamp, _)| stamp)
 }
 
-fn due(case: &Case<'_>, revision: Option<&str>) -> Due {
+fn due(case: &Case<'_>, may_be_flux: bool, revision: Option<&str>) -> Due {
     let (old, new) = (case.old_object().root(), case.new_object().root());
     let digest = digest::of_spec(new);
     let is_new_spec = digest != digest::of_spec(old);
-    let source = Kustomization::of(case, new);
-    let revision = revision.filter(|_| source.is_some());
+    let revision = revision.filter(|_| may_be_flux);
     let fresh = |commit: Option<&str>| [commit.map(str::to_owned), digest.clone(), Some(case.authority().to_owned())];
     if is_new_spec {
-        let commit = if Kustomization::labels(new) { revision } else { super::supplied(case) };
-        return Due { stamps: fresh(commit), is_new_spec, source };
+        let is_of_flux = Kustomization::labels(old) || Kustomization::labels(new);
+        let commit = revision.or_else(|| super::supplied(case).filter(|_| !is_of_flux));
+        return Due { stamps: fresh(commit), is_new_spec, needs_revision: true };
     }
     // Git has caught up with a hand edit, or the revision could not be read last time. Left so, the object would
     // show as edited by hand until its spec next changed.
     let kept = written(old);
     let [commit, stamped, _] = &kept;
     let is_doubted = stamped.is_some() && (commit.is_none() || *stamped != digest);
-    let source = source.filter(|_| is_doubted && is_all_from_flux(case));
-    let stamps = if source.is_some() && revision.is_some() { fresh(revision) } else { kept };
-    Due { stamps, is_new_spec, source }
+    let needs_revision = may_be_flux && is_doubted && is_all_from_flux(case);
+    let stamps = if needs_revision && revision.is_some() { fresh(revision) } else { kept };
+    Due { stamps, is_new_spec, needs_revision }
 }
 
 /// Whether this apply declares every field of the spec, so that none is left over from someone else.

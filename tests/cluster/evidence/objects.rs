@@ -77,7 +77,11 @@ fn a_commit_counts_once_every_loop_of_its_source_has_applied_it() {
     assert_eq!(obstacles("2222222", 1)[1], "loops: 1 behind");
     jobs.reconcile(SECOND, &[]);
     assert_eq!(obstacles("2222222", 0), json!([]));
-    assert_eq!(report("--objects-only --only shop-comit", 1)["obstacles"], json!(["there is nothing in shop-comit"]));
+    assert_eq!(
+        report("--objects-only --only shop-commit --only shop-pr-* --only shop-comit", 1)["obstacles"],
+        json!(["there is nothing in shop-comit"])
+    );
+    assert_eq!(report("--objects-only --only shop-pr-*", 1)["obstacles"], json!(["there is nothing in shop-pr-*"]));
     drift("--commit 222").exits(2).assert_says("at least 7 characters");
 }
 
@@ -99,6 +103,10 @@ fn reads_argo_cd_and_helm() {
             json!({"status": status}),
         )],
     );
+
+    let far =
+        object("argoproj.io/v1alpha1", "Application", "shop-argo", "far", json!({"destination": {"name": "other"}}));
+    plant(cluster(), [merged(far, json!({"status": {"resources": [resource("far")]}}))]);
 
     let found = report("--objects-only --only shop-argo", 1);
     let expected = ["chart orphaned", "plain unknown", "web in-sync"];
@@ -140,4 +148,69 @@ fn compares_specs_with_a_repository_after_all_defaults() {
     fs::write(folder.path().join("broken.yaml"), "apiVersion: [").unwrap();
     let found = report(&format!("{arguments} --wait"), 2);
     assert!(statuses(&found["objects"], "object").contains(&route("stray unknown")), "it may be in the broken file");
+}
+
+#[test]
+#[ignore = "needs a control plane: run `make test`"]
+fn a_field_that_flux_leaves_in_place_still_shows_after_its_next_commit() {
+    let (flux, web) = (Flux::new(cluster(), "shop-leftover"), route("shop-leftover", "web"));
+    let hotfix = json!({"spec": {"exportTo": ["."]}});
+    flux.reconcile(FIRST, &[&web]);
+    plant(cluster(), [route("shop-leftover", "made")]);
+    kubectl(PERSON).patch(&format!("{} --field-manager=console", target(&web)), &hotfix).assert_admitted();
+    flux.reconcile(SECOND, &[&with_timeout(&web, "9s")]);
+    let found = report("--objects-only --only shop-leftover", 1);
+    assert_eq!(
+        found["objects"][0]["detail"],
+        r#"edited by hand: spec.exportTo was set with "console", and Flux leaves it"#
+    );
+    assert_has(&found["objects"][1]["detail"], "which Exception operator allows");
+
+    flux.reconcile(SECOND, &[&merged(with_timeout(&web, "9s"), hotfix.clone())]);
+    flux.reconcile(SECOND, &[&merged(with_timeout(&web, "8s"), hotfix)]);
+    assert_has(
+        &json!(drift("--objects-only --only shop-leftover").exits(0).stdout),
+        "Of 1 object, nothing can be told.",
+    );
+}
+
+#[test]
+#[ignore = "needs a control plane: run `make test`"]
+fn a_loop_that_fails_before_its_attempt_is_behind() {
+    let flux = Flux::new(cluster(), "shop-failing");
+    flux.reconcile(FIRST, &[]);
+    let unready = json!({"type": "Ready", "status": "False", "reason": "ArtifactFailed", "message": "path not found", "lastTransitionTime": "2026-01-01T00:00:00Z"});
+    flux.set_status(json!({"conditions": [unready]}));
+    let found = &report("--objects-only --only shop-failing", 1)["loops"][0];
+    assert_eq!([&found["status"], &found["detail"]], ["behind", "ArtifactFailed: path not found"]);
+}
+
+#[test]
+#[ignore = "needs a control plane: run `make test`"]
+fn an_upgrade_of_a_chart_that_names_no_commit_is_no_hand_edit() {
+    plant(cluster(), [namespace("shop-chart")]);
+    let release = json!({"meta.helm.sh/release-name": "web", "meta.helm.sh/release-namespace": "shop-chart"});
+    let [plain, edited, named] =
+        ["plain", "edited", "named"].map(|name| annotated(&route("shop-chart", name), release.clone()));
+    for web in [&plain, &edited, &annotated(&named, json!({"demarc.dev/commit": "aaaaaaa"}))] {
+        for timeout in ["1s", "5s"] {
+            kubectl(PERSON)
+                .send("apply --server-side --field-manager=helm", &with_timeout(web, timeout))
+                .assert_admitted();
+        }
+    }
+    kubectl(PERSON).edit(&target(&edited), "s/5s$/9s/").assert_admitted();
+    let found = report("--objects-only --only shop-chart --no-secrets", 1);
+    let expected = ["edited edited", "named edited", "plain unknown"];
+    assert_eq!(statuses(&found["objects"], "object"), expected.map(|it| format!("VirtualService shop-chart/{it}")));
+}
+
+#[test]
+#[ignore = "needs a control plane: run `make test`"]
+fn istiods_own_gateway_class_is_no_orphan() {
+    let class = |name: &str, controller: &str| json!({"apiVersion": "gateway.networking.k8s.io/v1", "kind": "GatewayClass", "metadata": {"name": name}, "spec": {"controllerName": controller}});
+    plant(cluster(), [class("istio", "istio.io/gateway-controller"), class("other", "example.com/other")]);
+    let mut found = statuses(&report("--objects-only", 1)["objects"], "object");
+    found.retain(|line| line.starts_with("GatewayClass"));
+    assert_eq!(found, ["GatewayClass other orphaned", "GatewayClass istio in-sync"]);
 }

@@ -182,6 +182,9 @@ fn the_commit_rule_refuses_hand_edits_and_spares_old_objects() {
     flux.reconcile(FIRST, &[&web]);
     let edit = json!({"spec": with_timeout(&web, "9s")["spec"]});
     kubectl(PERSON).patch(&target(&web), &edit).assert_denied(NO_COMMIT).assert_says("make the change in Git");
+    let disguised =
+        json!({"spec": edit["spec"], "metadata": {"labels": null, "annotations": {"demarc.dev/commit": "aaaaaaa"}}});
+    kubectl(PERSON).patch(&target(&web), &disguised).assert_denied(NO_COMMIT);
     kubectl(PERSON).send("create", &route("bank-strict", "new")).assert_denied(NO_COMMIT);
     kubectl(PERSON).run(&format!("label {} a=b", target(&web))).assert_admitted();
 
@@ -220,4 +223,28 @@ fn a_read_that_stalls_gives_no_commit_and_the_next_apply_does() {
     let before = reads();
     assert_eq!((flux.reconcile(SECOND, &[&web]), reads()), (0, before), "a settled object costs no read");
     assert_eq!(commit(flux), FIRST);
+}
+
+#[test]
+#[ignore = "needs a control plane: run `make test`"]
+fn on_a_shared_object_each_loop_stamps_its_own_commit() {
+    let (tenant, joint) = (Flux::new(cluster(), "bank-joint"), route("bank-joint", "joint"));
+    plant(cluster(), [namespace("flux-system")]);
+    let account = Writer::ServiceAccount("flux-system", "platform");
+    let platform =
+        Flux { namespace: "flux-system", account, ..tenant }.create(json!({"serviceAccountName": "platform"}));
+    platform.set_status(json!({"lastAttemptedRevision": SECOND}));
+    tenant.reconcile(FIRST, &[&joint]);
+    let mut part = joint.clone();
+    part["spec"] = json!({"exportTo": ["."]});
+    platform.apply(&part, "").assert_succeeded();
+    assert_stamped(&joint, SECOND, "platform");
+
+    let settled = stored(&joint);
+    assert_eq!(settled["metadata"]["labels"], tenant.labelled(&joint)["metadata"]["labels"]);
+    tenant.apply(&joint, "").assert_succeeded();
+    platform.apply(&part, "").assert_succeeded();
+    assert_eq!(stored(&joint), settled);
+    tenant.apply(&with_timeout(&joint, "9s"), "").assert_succeeded();
+    assert_stamped(&joint, FIRST, "bank");
 }

@@ -15,10 +15,11 @@ pub static RULE: Rule = Rule {
     },
     explanation: r#"
 Refuses a mesh object with no annotation `demarc.dev/commit`. With `provenance: {stamp: true}` in the Mesh, demarc
-writes it for Flux and removes it on a hand edit, so this refuses hand edits. Other pipelines supply it themselves.
+writes it for Flux and removes it on a hand edit, so this refuses hand edits of what Flux applies. Other pipelines
+supply it themselves, and so could a person.
 
-With stamps, `demarc check` passes a manifest that a service account could apply: Flux's commit is stamped only in the
-cluster. Without stamps, the rule is on only where its id is written out, and not by a glob such as `*`.
+With stamps, `demarc check` passes a manifest with no commit, since Flux's is stamped only in the cluster, unless `--as`
+names a user that is not a service account. Without stamps, the rule is on only where its id is written out, and not by a glob such as `*`.
 "#,
     check: Check::Everywhere(check, AlreadyThere::Spec(&[COMMIT])),
 };

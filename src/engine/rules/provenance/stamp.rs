@@ -14,7 +14,7 @@ pub static RULE: Rule = Rule {
     explanation: r#"
 Applies only with `provenance: {stamp: true}` in the Mesh. demarc replaces whatever a writer puts in
 `demarc.dev/digest` and `demarc.dev/authority`, and keeps all three stamps while the spec is unchanged, with no warning.
-This rule refuses a write that arrives for its verdict otherwise: demarc's mutating webhook was not called, or a later
+This rule refuses a write whose stamps are wrong when it reaches `/validate`: demarc's mutating webhook was not called, or a later
 webhook changed the spec or a stamp.
 "#,
     check: Check::Engine,

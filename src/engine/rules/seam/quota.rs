@@ -16,10 +16,10 @@ pub static RULE: Rule = Rule {
         parameters: &[],
     },
     explanation: r#"
-Refuses an update that lowers a line of a ResourceQuota below its `status.used`. Nothing stops at once, so the damage
+Refuses an update that lowers a limit of a ResourceQuota below its `status.used`. Nothing stops at once, so the damage
 shows later and to another team: the next pod that restarts cannot come back.
 
-With `serve --cluster`, and in `demarc map`, it also warns of a new or lowered line under which a Deployment or
+With `serve --cluster`, and in `demarc map`, it also warns of a new or lowered limit under which a Deployment or
 StatefulSet cannot run, or cannot start the extra pod of a rollout, and names the workload and its team. That goes by
 the pod templates, so it counts neither injected sidecars nor other kinds of pod, and it skips quotas with scopes.
 "#,

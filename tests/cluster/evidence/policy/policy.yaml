@@ -48,3 +48,28 @@ metadata: {name: settings}
 spec:
   authority: shop
   match: {kinds: [ConfigMap], namespaces: ["shop-*"], names: [settings]}
+---
+apiVersion: demarc.dev/v1
+kind: Claim
+metadata: {name: joint-route}
+spec:
+  authority: bank
+  match: {kinds: [VirtualService.networking.istio.io], namespaces: ["bank-*"], names: [joint]}
+  fields: [$.spec.hosts, $.spec.http]
+  lifecycle: true
+---
+apiVersion: demarc.dev/v1
+kind: Claim
+metadata: {name: joint-export}
+spec:
+  authority: platform
+  match: {kinds: [VirtualService.networking.istio.io], namespaces: ["bank-*"], names: [joint]}
+  fields: [$.spec.exportTo]
+---
+apiVersion: demarc.dev/v1
+kind: Exception
+metadata: {name: operator}
+spec:
+  reason: An operator makes this one, with no owner reference.
+  rules: [provenance/orphan]
+  match: {namespaces: [shop-leftover], names: [made]}
