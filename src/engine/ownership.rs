@@ -72,24 +72,27 @@ pub fn mode_of_claims(policy: &Policy, claim: &Claim, is_lifecycle: bool) -> Mod
 
 /// Whether a Claim document is in force on the object.
 pub fn is_claimed(case: &Case<'_>) -> bool {
-    standings(case).iter().any(|it| it.claim.zone.is_none() && it.claim.mode != Some(Mode::Off))
+    applicable(case).any(|claim| claim.zone.is_none() && claim.mode != Some(Mode::Off))
 }
 
-/// The claims that apply, in the order in which they take precedence.
-fn standings<'a>(case: &Case<'a>) -> Vec<Standing<'a>> {
+fn applicable<'a>(case: &Case<'a>) -> impl Iterator<Item = &'a Claim> {
     let request = case.request;
     // Evicting a pod or asking for a token creates nothing that a claim is about.
-    if (request.operation == Operation::Create && !request.subresource.is_empty()) || !request.has_writer() {
-        return Vec::new();
-    }
-    let applies = |claim: &&Claim| {
+    let is_beside =
+        (request.operation == Operation::Create && !request.subresource.is_empty()) || !request.has_writer();
+    let claims = if is_beside { Vec::new() } else { case.policy.claims_on(case.target()) };
+    claims.into_iter().filter(move |claim| {
         let objects = &claim.objects;
         let is_selected = || !request.is_scale() && case.versions().any(|one| objects.selects(|key| one.label(key)));
         (claim.zone.is_some() || matches!(request.writer, Writer::User { .. }))
             && (objects.selector.is_empty() || is_selected())
-    };
-    let claims = case.policy.claims_on(case.target());
-    if claims.is_empty() {
+    })
+}
+
+/// The claims that apply, in the order in which they take precedence.
+fn standings<'a>(case: &Case<'a>) -> Vec<Standing<'a>> {
+    let mut claims = applicable(case).peekable();
+    if claims.peek().is_none() {
         return Vec::new();
     }
     let terms = |rule: &Rule| (case.mode(rule), case.lifted_by(rule).is_some());
@@ -107,7 +110,7 @@ fn standings<'a>(case: &Case<'a>) -> Vec<Standing<'a>> {
                 || (claim.zone == Some(ZonePart::MeshLabels) && platform::is_enrolment(case)),
         }
     };
-    let mut standings: Vec<Standing> = claims.into_iter().filter(applies).map(standing).collect();
+    let mut standings: Vec<Standing> = claims.map(standing).collect();
     standings.sort_by_key(Standing::precedence);
     standings
 }

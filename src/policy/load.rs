@@ -88,7 +88,7 @@ pub fn load(folder: &Path, catalogue: &[&'static RuleSpec]) -> Result<Loaded, Lo
             let mut documents: Vec<String> = origins.iter().map(|origin| origin.tree.to_json().to_string()).collect();
             documents.sort_unstable();
             Ok(Loaded {
-                policy: Policy { digest: crate::digest::sha256(&documents.concat()), ..policy },
+                policy: Policy { digest: crate::digest::sha256(documents.concat().as_bytes()), ..policy },
                 warnings: problems,
             })
         }

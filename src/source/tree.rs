@@ -151,10 +151,17 @@ impl<'de> Visitor<'de> for ShapeVisitor {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut seq: A) -> Result<Shape, A::Error> {
-        std::iter::from_fn(|| seq.next_element().transpose()).collect::<Result<_, _>>().map(Shape::List)
+        std::iter::from_fn(|| seq.next_element().transpose()).collect::<Result<_, _>>().map(fitted).map(Shape::List)
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Shape, A::Error> {
-        std::iter::from_fn(|| map.next_entry().transpose()).collect::<Result<_, _>>().map(Shape::Map)
+        std::iter::from_fn(|| map.next_entry().transpose()).collect::<Result<_, _>>().map(fitted).map(Shape::Map)
     }
+}
+
+/// Most lists and maps have one or two large entries, in room for four. `shrink_to_fit` would leave the block as it is.
+fn fitted<T>(entries: Vec<T>) -> Vec<T> {
+    let mut fitted = Vec::with_capacity(entries.len());
+    fitted.extend(entries);
+    fitted
 }

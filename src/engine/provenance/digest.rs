@@ -1,5 +1,6 @@
 //! Digests of canonical JSON: keys in byte order, no white space, and no key whose value is null.
 
+use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
 use crate::engine::object::{Content, Extent, Node, Object};
@@ -20,7 +21,8 @@ pub fn of_claimable(object: Node<'_>, is_free: &dyn Fn(&[&str]) -> bool) -> Opti
 }
 
 fn of(value: &Canonical<'_>) -> Option<String> {
-    serde_json::to_string(value).ok().map(|json| crate::digest::sha256(&json))
+    let mut json = Vec::with_capacity(2048);
+    serde_json::to_writer(&mut json, value).ok().map(|()| crate::digest::sha256(&json))
 }
 
 /// The keys from the root, and which places to leave out.
@@ -54,7 +56,6 @@ impl Serialize for Canonical<'_> {
 
 impl<'a> Canonical<'a> {
     fn entries<S: Serializer>(&self, nodes: impl Iterator<Item = Node<'a>>, serializer: S) -> Result<S::Ok, S::Error> {
-        use serde::ser::SerializeMap;
         let mut map = serializer.serialize_map(None)?;
         for node in nodes {
             let Some((above, is_free)) = self.filter else {
