@@ -44,7 +44,7 @@ async fn compare(turn: Duration) -> Result<()> {
     ]
     .map(|(name, manifests, patches)| Admission { name, manifests, patches, rounds: Vec::new() });
 
-    let cluster = Cluster::start()?;
+    let cluster = Cluster::with_crds()?;
     let mut writer = Writer::new(&cluster).await?;
     for _ in 0..ROUNDS {
         for admission in &mut admissions {
@@ -77,13 +77,10 @@ struct Writer {
 }
 
 impl Writer {
-    /// Creates the CRD, the namespaces and the objects, so that every later write is an UPDATE.
+    /// Creates the namespaces and the objects, so that every later write is an UPDATE.
     async fn new(cluster: &Cluster) -> Result<Self> {
-        let crds = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cluster/crds.yaml"))?;
-        cluster.on(&crds, &["create"])?;
         let tenants = Vec::from_iter(Tenant::rotation(TENANTS, WRITERS));
         cluster.on(&tenants.iter().copied().map(namespace).collect::<String>(), &["create"])?;
-        cluster.on(&crds, &["wait", "--for=condition=Established"])?;
         let (connection, authorization) =
             (cluster.endpoint()?.connect().await?, format!("Bearer {}", cluster.token()?));
         let mut writer = Self { connection, authorization, tenants, written: 0 };

@@ -17,7 +17,7 @@ pub struct Cluster {
 }
 
 impl Cluster {
-    pub fn start() -> Result<Self> {
+    fn start() -> Result<Self> {
         let mut command = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/control-plane"));
         let script = command.stdin(Stdio::null()).stdout(Stdio::piped()).spawn()?;
         let mut cluster = Self { script, folder: PathBuf::new() };

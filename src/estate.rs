@@ -10,16 +10,20 @@ mod repos;
 mod revisions;
 pub mod secrets;
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
+use serde_json::Value;
 
 pub use self::cache::keep_facts;
 pub use self::facts::{Summary, facts};
 pub use self::live::Live;
 pub use self::loops::{Loop, Loops, Stray};
 pub use self::repos::{RepoArgs, Repos};
+pub use self::revisions::argo_sources;
 use crate::engine::{Request, Revision, Writer};
 use crate::kinds::{self, Kind};
 use crate::policy::{Claim, Operation, Policy, Target};
@@ -114,14 +118,19 @@ struct Owner {
     controller: bool,
 }
 
+/// As much of an object's `metadata` as `T` has. Empty where it cannot be read.
+pub fn metadata_of<T: Default + DeserializeOwned>(object_json: &str) -> T {
+    #[derive(Deserialize)]
+    struct Object<T> {
+        metadata: T,
+    }
+    serde_json::from_str::<Object<T>>(object_json).map(|object| object.metadata).unwrap_or_default()
+}
+
 impl Metadata {
     /// Empty where it cannot be read. The engine then says why.
     pub fn of(object_json: &str) -> Self {
-        #[derive(Deserialize)]
-        struct Object {
-            metadata: Metadata,
-        }
-        serde_json::from_str::<Object>(object_json).map(|object| object.metadata).unwrap_or_default()
+        metadata_of(object_json)
     }
 
     pub fn label(&self, key: &str) -> Option<&str> {
@@ -148,16 +157,23 @@ pub struct Found<'a> {
     pub metadata: Metadata,
     pub json: &'a str,
     is_stored: bool,
+    value: OnceCell<Value>,
 }
 
 impl<'a> Found<'a> {
     pub fn new(kind: Kind<'_>, json: &'a str) -> Self {
         let metadata = Metadata::of(json);
-        Self { id: Id::new(kind, &metadata.namespace, &metadata.name), metadata, json, is_stored: true }
+        Self {
+            id: Id::new(kind, &metadata.namespace, &metadata.name),
+            metadata,
+            json,
+            is_stored: true,
+            value: OnceCell::new(),
+        }
     }
 
     pub fn declared(id: Id, json: &'a str) -> Self {
-        Self { id, metadata: Metadata::of(json), json, is_stored: false }
+        Self { id, metadata: Metadata::of(json), json, is_stored: false, value: OnceCell::new() }
     }
 
     pub fn creation<'r>(&'r self, writer: Writer<'r>) -> Request<'r> {
@@ -169,11 +185,11 @@ impl<'a> Found<'a> {
     pub fn keeper(&self) -> Option<&str> {
         // istiod makes its GatewayClasses with no owner or label.
         let is_istiods = self.id.kind() == kinds::GATEWAY_CLASS
-            && crate::json::text(&self.value(), "/spec/controllerName").starts_with("istio.io/");
+            && crate::json::text(self.value(), "/spec/controllerName").starts_with("istio.io/");
         self.metadata.controller().map(|owner| owner.name).or(is_istiods.then_some("istiod"))
     }
 
-    pub fn value(&self) -> serde_json::Value {
-        self.json.parse().unwrap_or_default()
+    pub fn value(&self) -> &Value {
+        self.value.get_or_init(|| self.json.parse().unwrap_or_default())
     }
 }

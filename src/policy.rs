@@ -112,18 +112,24 @@ impl Policy {
         }
     }
 
-    /// The name of the team that answers for what is in a namespace, or in none.
-    pub fn zone_owner(&self, namespace: &str) -> &str {
+    /// The team whose zone a namespace is in.
+    pub fn zone_team(&self, namespace: &str) -> Option<&Team> {
         match self.zone(namespace) {
-            Zone::Tenant(team, _) => &team.name,
-            Zone::Unassigned if !namespace.is_empty() => "(no zone)",
-            _ => &self.platform().name,
+            Zone::Tenant(team, _) => Some(team),
+            Zone::Platform => Some(self.platform()),
+            Zone::Unassigned => None,
         }
     }
 
+    /// The name of the team that answers for what is in a namespace, or in none.
+    pub fn zone_owner(&self, namespace: &str) -> &str {
+        let team = self.zone_team(namespace).or(namespace.is_empty().then(|| self.platform()));
+        team.map_or("(no zone)", |team| &team.name)
+    }
+
     /// The highest of these teams.
-    pub fn highest(&self, teams: &[TeamId]) -> Option<&Team> {
-        teams.iter().map(|id| self.team(*id)).min_by_key(|team| team.rank)
+    pub fn highest<'t>(&self, teams: impl IntoIterator<Item = &'t TeamId>) -> Option<&Team> {
+        teams.into_iter().map(|id| self.team(*id)).min_by_key(|team| team.rank)
     }
 
     /// Whether a name ends like a Service's, or is a wildcard that could match one.

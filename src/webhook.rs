@@ -97,8 +97,8 @@ impl Webhook {
                 None => Vec::new(),
             },
         };
-        let record = (!findings.is_empty() || change.is_some())
-            .then(|| Record::new(policy, &review, &request, findings, change));
+        let record =
+            (!findings.is_empty() || change.is_some()).then(|| Record::new(&review, &request, findings, change));
         let body = Response::new(&review.uid, record.as_ref(), patch).encode().map_err(|error| error.to_string())?;
         let ask = |Kustomization { namespace, name }| Question { namespace, name, user: review.user().to_owned() };
         Ok(Answer { body, record, question: source.map(ask) })

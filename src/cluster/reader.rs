@@ -127,12 +127,16 @@ impl Reader {
         }
     }
 
-    /// The OpenAPI schema of a custom kind, in the version that is listed.
-    pub async fn schema(&self, served: &Served) -> anyhow::Result<Value> {
+    pub async fn crd(&self, served: &Served) -> anyhow::Result<Value> {
         let name = format!("{}.{}", served.plural, served.group);
         let crds = kube::core::Request::new("/apis/apiextensions.k8s.io/v1/customresourcedefinitions");
         let crd = self.client.request(crds.get(&name, &Default::default())?).await;
-        let crd: Value = crd.with_context(|| format!("cannot read the CRD {name}"))?;
+        crd.with_context(|| format!("cannot read the CRD {name}"))
+    }
+
+    /// The OpenAPI schema of a custom kind, in the version that is listed.
+    pub async fn schema(&self, served: &Served) -> anyhow::Result<Value> {
+        let crd = self.crd(served).await?;
         let is_listed = |version: &&Value| served.api_version == format!("{}/{}", served.group, text(version, "/name"));
         let version = items(&crd, "/spec/versions").iter().find(is_listed);
         Ok(version.and_then(|version| version.pointer("/schema/openAPIV3Schema")).cloned().unwrap_or_default())

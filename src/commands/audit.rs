@@ -10,7 +10,7 @@ use jiff::Timestamp;
 
 use self::baseline::Baseline;
 use self::unused::Usage;
-use super::output::{Format, Located, Verdict};
+use super::output::{Format, Verdict};
 use super::{Exit, PolicyFolder, print};
 use crate::cluster::Access;
 use crate::engine::{self, Finding, Writer};
@@ -75,10 +75,7 @@ pub(super) async fn audit(policy: &Policy, repos: Option<&Repos>, mut live: Live
     live.add_helm_releases(&mut loops).await;
     let (now, kinds) = (Timestamp::now(), live.kinds(&[policy], &[]).await);
     let (mut verdicts, mut baseline, mut usage) = (Vec::new(), Baseline::default(), Usage::default());
-    let mut add = |id: &Id, findings: Vec<Finding>| {
-        let findings = findings.into_iter().map(|finding| Located { finding, spot: None }).collect();
-        verdicts.push(Verdict::in_cluster(policy, id, findings));
-    };
+    let mut add = |id: &Id, findings: Vec<Finding>| verdicts.push(Verdict::in_cluster(policy, id, findings));
     let about = |id: &Id, json: &str, (rule, message): (&str, String)| {
         engine::about(policy, &id.creation(Writer::Unrecorded, json), now, rule, message)
     };

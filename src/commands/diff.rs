@@ -12,7 +12,7 @@ use crate::engine::{self, Action, Finding, Writer};
 use crate::estate::secrets::without_quotes;
 use crate::estate::{Found, Live};
 use crate::manifests::Input;
-use crate::policy::{Claim, Place, Policy, Zone, pattern};
+use crate::policy::{Claim, Place, Policy, pattern};
 use crate::text::{counted, listed, one_line};
 
 /// A pull request's comment holds 65,536 characters.
@@ -104,11 +104,8 @@ impl Differences {
             }
         }
         self.see_owners(policies, found);
-        let [was, is] = policies.map(|policy| match policy.zone(&found.id.namespace) {
-            Zone::Tenant(team, _) => team.name.as_str(),
-            Zone::Platform => &policy.platform().name,
-            Zone::Unassigned => "nobody",
-        });
+        let [was, is] =
+            policies.map(|policy| policy.zone_team(&found.id.namespace).map_or("nobody", |team| &team.name));
         if was != is && !found.id.namespace.is_empty() {
             self.owners.entry(["(zone)", was, is].map(str::to_owned)).or_default().insert(found.id.to_string());
         }
@@ -119,7 +116,7 @@ impl Differences {
         if old.1.is_empty() && new.1.is_empty() {
             return;
         }
-        let mut object = found.value();
+        let mut object = found.value().clone();
         let mut places: Vec<Place> =
             Place::leaves(new.0, found.id.kind(), &object).into_iter().map(|(place, _)| place).collect();
         // A field changes its owner even where it has no value yet.

@@ -33,7 +33,8 @@ pub struct Located {
 }
 
 impl Verdict {
-    pub fn in_cluster(policy: &Policy, id: &Id, findings: Vec<Located>) -> Self {
+    pub fn in_cluster(policy: &Policy, id: &Id, findings: Vec<Finding>) -> Self {
+        let findings = findings.into_iter().map(|finding| Located { finding, spot: None }).collect();
         Self { id: id.clone(), file: None, tenant: Some(policy.zone_owner(&id.namespace).to_owned()), findings }
     }
 

@@ -145,7 +145,7 @@ impl<'a> Subject<'a> {
             claims.iter().copied().filter(|claim| claim.lifecycle && self.is_certain(claim)).collect();
         let mut lines = self.ranking("lifecycle", &lifecycle);
         lines.extend((!claims.is_empty()).then(|| "  claims, highest first:".to_owned()));
-        lines.extend(claims.iter().map(|claim| format!("    {}: {}", self.describe(claim), claim.summary)));
+        lines.extend(claims.iter().map(|claim| format!("    {}: {}", self.describe(claim, false), claim.summary)));
         lines
     }
 
@@ -165,7 +165,11 @@ impl<'a> Subject<'a> {
             let Some(part) = claim.part_of(&query.pattern) else { continue };
             // With the object at hand, the engine has already answered for this very place.
             if self.object.is_none() || part.len() > query.pattern.len() {
-                others.push(format!("  in part, or perhaps: {}: {}", self.describe(claim), pattern::describe(&part)));
+                others.push(format!(
+                    "  in part, or perhaps: {}: {}",
+                    self.describe(claim, false),
+                    pattern::describe(&part)
+                ));
             }
         }
         if owners.is_empty() && !others.is_empty() {
@@ -187,19 +191,15 @@ impl<'a> Subject<'a> {
         let is_lifecycle = what == "lifecycle";
         let other = |claim: &&Claim| {
             let relation = if claim.owner == first.owner { "also as" } else { "outranks" };
-            format!(
-                "    {relation} {}, by claim {}",
-                self.policy.team(claim.owner).name,
-                self.terms(claim, is_lifecycle)
-            )
+            format!("    {relation} {}", self.describe(claim, is_lifecycle))
         };
         let owner =
             format!("  {what}: {}, by claim {}", self.policy.team(first.owner), self.terms(first, is_lifecycle));
         [owner].into_iter().chain(rest.iter().map(other)).collect()
     }
 
-    fn describe(&self, claim: &Claim) -> String {
-        format!("{}, by claim {}", self.policy.team(claim.owner).name, self.terms(claim, false))
+    fn describe(&self, claim: &Claim, is_lifecycle: bool) -> String {
+        format!("{}, by claim {}", self.policy.team(claim.owner).name, self.terms(claim, is_lifecycle))
     }
 
     fn terms(&self, claim: &Claim, is_lifecycle: bool) -> String {

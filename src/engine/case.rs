@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::object::{Extent, Node, Object};
+use super::provenance::digest;
 use super::rules::request::malformed;
 use super::{Action, Finding, RULES, Request, Rule, Writer};
 use crate::kinds;
@@ -107,6 +108,7 @@ pub struct Case<'a> {
     objects: &'a Objects<'a>,
     now: Timestamp,
     exceptions: OnceCell<Vec<&'a Exception>>,
+    spec_digests: OnceCell<[Option<String>; 2]>,
 }
 
 impl<'a> Case<'a> {
@@ -127,7 +129,17 @@ impl<'a> Case<'a> {
             (name, ..) => Cow::Borrowed(name),
         };
         let zone = policy.zone(request.namespace);
-        Ok(Self { policy, request, identity, zone, name, objects, now, exceptions: OnceCell::new() })
+        Ok(Self {
+            policy,
+            request,
+            identity,
+            zone,
+            name,
+            objects,
+            now,
+            exceptions: OnceCell::new(),
+            spec_digests: OnceCell::new(),
+        })
     }
 
     pub fn new_object(&self) -> &'a Object<'a> {
@@ -141,6 +153,11 @@ impl<'a> Case<'a> {
     /// The old and the new object, where there is one.
     pub fn versions(&self) -> impl Iterator<Item = Node<'a>> {
         [self.old_object().root(), self.new_object().root()].into_iter().filter(|object| object.exists())
+    }
+
+    /// Of the old and the new spec. The stamps and the change record both need them.
+    pub fn spec_digests(&self) -> &[Option<String>; 2] {
+        self.spec_digests.get_or_init(|| [self.old_object(), self.new_object()].map(|it| digest::of_spec(it.root())))
     }
 
     pub fn target(&self) -> Target<'_> {

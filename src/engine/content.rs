@@ -122,15 +122,7 @@ fn test_of(rule: &Rule) -> Option<AlreadyThere> {
 fn scan(case: &Case<'_>, rule: &Rule, settings: &Settings, object: &Object<'_>) -> (Outcome, HashSet<SlotId>) {
     let (policy, request) = (case.policy, case.request);
     let all_settings = policy.settings(case.zone);
-    let scan = Scan {
-        policy,
-        request,
-        kind: request.kind,
-        object: object.root(),
-        settings,
-        all_settings,
-        outcome: Default::default(),
-    };
+    let scan = Scan { policy, request, object: object.root(), settings, all_settings, outcome: Default::default() };
     match (rule.check, case.zone) {
         (Check::Tenant(check, _), Zone::Tenant(team, tenant)) => {
             check(&scan, Tenancy { policy, team, tenant, namespace: request.namespace });

@@ -60,13 +60,18 @@ pub fn contest(case: &Case<'_>) -> Contest {
     contest
 }
 
-/// The Mesh's mode for claims like this one, which holds unless the claim has its own.
-pub fn mode_of_claims(policy: &Policy, claim: &Claim, is_lifecycle: bool) -> Mode {
-    let rule = match claim.zone {
+/// The rule under which a breach of the claim is reported.
+fn rule_of(claim: &Claim, is_lifecycle: bool) -> &'static Rule {
+    match claim.zone {
         Some(_) => &platform::RULE,
         None if is_lifecycle => &lifecycle::RULE,
         None => &field::RULE,
-    };
+    }
+}
+
+/// The Mesh's mode for claims like this one, which holds unless the claim has its own.
+pub fn mode_of_claims(policy: &Policy, claim: &Claim, is_lifecycle: bool) -> Mode {
+    let rule = rule_of(claim, is_lifecycle);
     policy.settings(Zone::Platform).iter().find(|it| it.rule.id == rule.spec.id).map_or(rule.spec.mode, |it| it.mode)
 }
 
@@ -166,15 +171,15 @@ impl Report<'_, '_> {
     fn add(&mut self, conflict: Conflict<'_>) {
         let (case, claim) = (self.case, conflict.standing.claim);
         let mode: Mode = conflict.standing.mode(conflict.is_lifecycle);
-        let (rule, message) = match claim.zone {
+        let message = match claim.zone {
             Some(part) if part != ZonePart::MeshLabels && !conflict.is_restored && !self.whole_objects.insert(part) => {
                 return;
             }
-            Some(part) => (&platform::RULE, platform::message(case, part)),
-            None if conflict.is_lifecycle => (&lifecycle::RULE, lifecycle::message(case, claim)),
-            None => (&field::RULE, field::message(case, claim, conflict.verb)),
+            Some(part) => platform::message(case, part),
+            None if conflict.is_lifecycle => lifecycle::message(case, claim),
+            None => field::message(case, claim, conflict.verb),
         };
-        let mut finding = case.finding(rule, mode, conflict.path, message);
+        let mut finding = case.finding(rule_of(claim, conflict.is_lifecycle), mode, conflict.path, message);
         finding.conflict = Some(super::Conflict {
             claim: claim.name.clone(),
             owner: case.policy.team(claim.owner).name.clone(),

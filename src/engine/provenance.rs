@@ -1,7 +1,7 @@
 //! Where a write came from: the stamps on a mesh object, and the record of a change.
 
 mod change;
-mod digest;
+pub(super) mod digest;
 pub(super) mod stamps;
 
 pub use self::change::Change;

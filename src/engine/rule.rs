@@ -8,7 +8,6 @@ use super::Request;
 use super::case::Case;
 use super::object::{Node, SlotId};
 use super::tenancy::{Tenancy, Wanted, Written};
-use crate::kinds::Kind;
 use crate::path::Path;
 use crate::policy::{Policy, RuleSpec, Settings};
 
@@ -98,7 +97,6 @@ pub(super) struct Outcome {
 pub(super) struct Scan<'a> {
     pub policy: &'a Policy,
     pub request: &'a Request<'a>,
-    pub kind: Kind<'a>,
     pub object: Node<'a>,
     pub settings: &'a Settings,
     pub all_settings: &'a [Settings],

@@ -132,7 +132,7 @@ fn keep(kind: Kind<'_>, json: &str) -> (Id, Kept) {
     let found = Found::new(kind, json);
     let kept = if Loop::KINDS.contains(&kind) {
         // A new revision changes no fact.
-        Kept::Loop(Box::new(Loop { revisions: None, ..Loop::read(kind, &found.value()) }))
+        Kept::Loop(Box::new(Loop { revisions: None, ..Loop::read(kind, found.value()) }))
     } else {
         Kept::Object(Box::new(Summary::of(&found)))
     };

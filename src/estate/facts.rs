@@ -25,7 +25,7 @@ impl Summary {
     pub const WORKLOADS: [Kind<'static>; 2] = [kinds::DEPLOYMENT, kinds::STATEFUL_SET];
 
     pub fn of(found: &Found<'_>) -> Self {
-        let workload = Self::WORKLOADS.contains(&found.id.kind()).then(|| workload(&found.id, &found.value()));
+        let workload = Self::WORKLOADS.contains(&found.id.kind()).then(|| workload(&found.id, found.value()));
         Self {
             id: found.id.clone(),
             metadata: Metadata { labels: found.metadata.labels.clone(), ..Metadata::default() },

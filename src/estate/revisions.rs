@@ -40,9 +40,9 @@ impl Revisions {
                 })
             }
             kinds::ARGO_APPLICATION => {
-                let sources = object.pointer("/spec/source").into_iter().chain(items(object, "/spec/sources"));
-                let source =
-                    sources.map(|it| format!("{} {} ", text(it, "/repoURL"), text(it, "/targetRevision"))).collect();
+                let source = argo_sources(object)
+                    .map(|it| format!("{} {} ", text(it, "/repoURL"), text(it, "/targetRevision")))
+                    .collect();
                 let several = Vec::from_iter(texts(object, "/status/sync/revisions")).join(",");
                 let attempted = at("/status/sync/revision").or((!several.is_empty()).then_some(several));
                 let applied = attempted.clone().filter(|_| text(object, "/status/sync/status") == "Synced");
@@ -51,4 +51,9 @@ impl Revisions {
             _ => None,
         }
     }
+}
+
+/// An Application has one source or a list of them.
+pub fn argo_sources(application: &Value) -> impl Iterator<Item = &Value> {
+    application.pointer("/spec/source").into_iter().chain(items(application, "/spec/sources"))
 }

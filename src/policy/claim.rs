@@ -4,6 +4,7 @@ mod document;
 mod overlap;
 
 use std::collections::{BTreeSet, HashMap};
+use std::sync::LazyLock;
 
 pub(super) use self::document::compile;
 pub use self::overlap::{Meeting, meetings};
@@ -30,7 +31,8 @@ pub const PLATFORM_WORKLOADS: [Kind; 3] = [kinds::DEPLOYMENT, kinds::DAEMON_SET,
 pub const ISTIO_CONFIG_MAPS: [&str; 2] = ["istio", "istio-*"];
 
 pub fn is_istio_config_map(name: &str) -> bool {
-    ISTIO_CONFIG_MAPS.iter().any(|glob| Glob::new(glob).matches(name))
+    static GLOBS: LazyLock<[Glob; 2]> = LazyLock::new(|| ISTIO_CONFIG_MAPS.map(Glob::new));
+    GLOBS.iter().any(|glob| glob.matches(name))
 }
 
 /// What a loop writes on the objects that it may prune.

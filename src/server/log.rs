@@ -51,7 +51,7 @@ impl Log {
                 commit = change.commit,
                 digest_before = change.before,
                 digest_after = change.after,
-                policy_digest = record.policy_digest,
+                policy_digest = change.policy_digest,
                 "change"
             );
         }

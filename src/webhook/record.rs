@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::review::Review;
 use crate::engine::{Action, Change, Conflict, Finding, Request};
-use crate::policy::{Operation, Policy};
+use crate::policy::Operation;
 use crate::text::{clipped, one_line};
 
 /// Longer than any valid kind, namespace and name together.
@@ -20,12 +20,10 @@ pub struct Record {
     pub findings: Vec<Finding>,
     /// For an admitted real write of a mesh object or a claimed one.
     pub change: Option<Change>,
-    pub policy_digest: String,
 }
 
 impl Record {
     pub(super) fn new(
-        policy: &Policy,
         review: &Review<'_>,
         request: &Request<'_>,
         findings: Vec<Finding>,
@@ -40,7 +38,6 @@ impl Record {
             is_dry_run: review.is_dry_run(),
             findings,
             change: change.map(|change| Change { commit: change.commit.as_deref().map(tidy), ..change }),
-            policy_digest: policy.digest.clone(),
         }
     }
 

@@ -128,7 +128,7 @@ fn of_change(record: &Record) -> impl Iterator<Item = (&'static str, String)> {
             ("commit", change.commit.as_ref()),
             ("digest-before", change.before.as_ref()),
             ("digest-after", change.after.as_ref()),
-            ("policy-digest", Some(&record.policy_digest)),
+            ("policy-digest", Some(&change.policy_digest)),
         ]
     });
     entries.filter_map(|(key, value)| Some((key, value?.clone())))

@@ -8,8 +8,8 @@ use std::process::{Command, Output};
 
 use serde_json::{Value, json};
 
-use self::scratch::{CHART, ROOT, Scratch, ca_bundles, demarc, documents, find, list, pod, read, stdout, text};
-use crate::harness::{Cluster, Writer};
+use self::scratch::{CHART, Scratch, ca_bundles, documents, find, list, pod, stdout, text};
+use crate::harness::{Cluster, ROOT, Writer, demarc, read};
 use crate::starter;
 
 const CONFIGURATIONS: &str = "mutatingwebhookconfigurations,validatingwebhookconfigurations";

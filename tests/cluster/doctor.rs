@@ -1,13 +1,12 @@
 //! `demarc doctor` on a sound installation, and on each fault in turn.
 
 use std::fs;
-use std::process::Command;
 use std::time::{Duration, SystemTime};
 
 use rcgen::{CertificateParams, KeyPair};
 use serde_json::{Value, json};
 
-use crate::harness::{Cluster, Writer, binary, eventually};
+use crate::harness::{Cluster, Writer, demarc, eventually};
 use crate::objects::object;
 use crate::rotation::{Ca, ca, register};
 use crate::{estate, starter};
@@ -18,7 +17,7 @@ const VALIDATING: &str = "validatingwebhookconfiguration/demarc";
 /// Runs doctor until it reports exactly these `severity[code]`, since the API server sees a change a little later.
 #[track_caller]
 fn assert_finds(cluster: &Cluster, flags: &str, expected: &[&str], words: &str) {
-    let mut command = Command::new(binary());
+    let mut command = demarc();
     command.args(["doctor", "--kubeconfig"]).arg(cluster.kubeconfig()).env("NO_COLOR", "1");
     command.args(flags.split_whitespace()).env("DEMARC_POLICY", "policies");
     eventually(&format!("doctor reports {expected:?}, with {words:?}"), || {

@@ -3,13 +3,12 @@
 //! No Flux or Argo CD runs. Their objects are planted with the status that they would have written.
 
 use std::fs;
-use std::process::Command;
 use std::sync::LazyLock;
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::harness::{Cluster, Options, Outcome, Writer, binary, eventually};
+use crate::harness::{self, Cluster, Options, Outcome, Writer, eventually};
 use crate::objects::{bare_route, deployment, merged, namespace, object, route};
 use crate::starter::{self, CONTROLLER};
 
@@ -207,7 +206,7 @@ fn plant_sources(cluster: &Cluster) {
 
 /// `command` is split at whitespace.
 pub fn demarc(command: &str) -> Outcome {
-    Outcome::of(Command::new(binary()).current_dir(env!("CARGO_MANIFEST_DIR")).args(command.split_whitespace()))
+    Outcome::of(harness::demarc().args(command.split_whitespace()))
 }
 
 /// A copy of the policy with one text replaced.

@@ -14,8 +14,8 @@ use std::sync::LazyLock;
 
 use serde_json::{Value, json};
 
-use crate::harness::{Cluster, Kubectl, Options, Outcome, Writer, binary};
-use crate::objects::merged;
+use crate::estate::{self, with_metadata};
+use crate::harness::{Cluster, Kubectl, Options, Outcome, Writer, demarc};
 use crate::starter;
 
 const POLICY: &str = "tests/cluster/evidence/policy";
@@ -70,7 +70,7 @@ fn digest(object: &Value) -> Value {
 }
 
 fn annotated(object: &Value, annotations: Value) -> Value {
-    merged(object.clone(), json!({"metadata": {"annotations": annotations}}))
+    with_metadata(object.clone(), json!({"annotations": annotations}))
 }
 
 fn with_timeout(route: &Value, timeout: &str) -> Value {
@@ -81,8 +81,8 @@ fn with_timeout(route: &Value, timeout: &str) -> Value {
 
 /// `arguments` is split at whitespace.
 fn drift_command(arguments: &str) -> Command {
-    let mut command = Command::new(binary());
-    command.current_dir(env!("CARGO_MANIFEST_DIR")).args(["drift", "--policy", POLICY, &cluster().kubeconfig_flag()]);
+    let mut command = demarc();
+    command.args(["drift", "--policy", POLICY, &cluster().kubeconfig_flag()]);
     command.args(arguments.split_whitespace());
     command
 }
@@ -93,7 +93,7 @@ fn drift(arguments: &str) -> Outcome {
 
 #[track_caller]
 fn report(arguments: &str, exit: i32) -> Value {
-    serde_json::from_str(&drift(&format!("{arguments} -o json")).exits(exit).stdout).unwrap()
+    estate::report(&drift(&format!("{arguments} -o json")).exits(exit))
 }
 
 /// `name status` for each entry of a list of the report, whose name is under `key`.

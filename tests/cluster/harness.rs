@@ -8,9 +8,11 @@ mod outcome;
 mod process;
 mod webhook;
 
-use std::io::{BufRead, BufReader};
-use std::path::PathBuf;
-use std::process::Stdio;
+use std::ffi::OsString;
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::net::TcpStream;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
@@ -21,11 +23,10 @@ pub use kubectl::{Kubectl, Writer};
 pub use outcome::Outcome;
 pub use process::Process;
 use webhook::Webhook;
-pub use webhook::binary;
 
 use crate::objects;
 
-const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
 /// How a [`Cluster`] is set up.
 #[derive(Clone, Copy)]
@@ -120,8 +121,34 @@ impl Cluster {
     }
 }
 
+pub fn binary() -> OsString {
+    env::var_os("DEMARC").unwrap_or(env!("CARGO_BIN_EXE_demarc").into())
+}
+
+pub fn demarc() -> Command {
+    let mut command = Command::new(binary());
+    command.current_dir(ROOT);
+    command
+}
+
+pub fn read(path: &str) -> String {
+    fs::read_to_string(Path::new(ROOT).join(path)).unwrap()
+}
+
+/// One plain HTTP request.
+pub fn http(address: &str, method: &str, path: &str, body: &str) -> io::Result<(u16, String)> {
+    let mut stream = TcpStream::connect(address)?;
+    stream.set_read_timeout(Some(Duration::from_secs(60)))?;
+    let head = format!("{method} {path} HTTP/1.0\r\nhost: localhost\r\ncontent-type: application/json");
+    stream.write_all(format!("{head}\r\ncontent-length: {}\r\n\r\n{body}", body.len()).as_bytes())?;
+    let mut response = String::new();
+    stream.read_to_string(&mut response)?;
+    let (head, body) = response.split_once("\r\n\r\n").ok_or(io::ErrorKind::UnexpectedEof)?;
+    Ok((head[9..12].parse().unwrap(), body.to_owned()))
+}
+
 /// Leaves out a line that is still being written.
-fn json_lines(text: &str) -> Vec<Value> {
+pub fn json_lines(text: &str) -> Vec<Value> {
     text.lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
 }
 

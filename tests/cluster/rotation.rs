@@ -4,13 +4,11 @@ mod load;
 mod replica;
 mod service;
 
-use std::io::{self, Read, Write};
+use std::fs;
 use std::net::TcpStream;
 use std::os::unix::fs::symlink;
 use std::path::Path;
-use std::process::Command;
 use std::sync::Arc;
-use std::{fs, time};
 
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
 use rustls::pki_types::CertificateDer;
@@ -21,7 +19,7 @@ use tempfile::{NamedTempFile, TempDir};
 pub use self::load::Load;
 pub use self::replica::Replica;
 pub use self::service::Service;
-use crate::harness::{Cluster, Writer, binary, eventually};
+use crate::harness::{Cluster, Writer, demarc, eventually};
 use crate::starter;
 
 pub type Ca = CertifiedIssuer<'static, KeyPair>;
@@ -31,18 +29,6 @@ pub fn ca(name: &str) -> Ca {
     params.distinguished_name.push(DnType::CommonName, name);
     params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
     Ca::self_signed(params, KeyPair::generate().unwrap()).unwrap()
-}
-
-/// One plain HTTP request.
-fn http(address: &str, method: &str, path: &str, body: &str) -> io::Result<(u16, String)> {
-    let mut stream = TcpStream::connect(address)?;
-    stream.set_read_timeout(Some(time::Duration::from_secs(60)))?;
-    let head = format!("{method} {path} HTTP/1.0\r\nhost: localhost\r\ncontent-type: application/json");
-    stream.write_all(format!("{head}\r\ncontent-length: {}\r\n\r\n{body}", body.len()).as_bytes())?;
-    let mut response = String::new();
-    stream.read_to_string(&mut response)?;
-    let (head, body) = response.split_once("\r\n\r\n").ok_or(io::ErrorKind::UnexpectedEof)?;
-    Ok((head[9..12].parse().unwrap(), body.to_owned()))
 }
 
 /// The certificate that a new connection gets, if `ca_pem` vouches for it.
@@ -59,7 +45,7 @@ pub fn served(replica: &Replica, ca_pem: &str) -> Option<CertificateDer<'static>
 
 /// Replaces the registration with the starter policy's. `flags` is split at whitespace.
 pub fn register(cluster: &Cluster, flags: &str, ca_pem: Option<&str>) {
-    let (mut command, file) = (Command::new(binary()), NamedTempFile::new().unwrap());
+    let (mut command, file) = (demarc(), NamedTempFile::new().unwrap());
     command.args(["registration", "--policy", "policies"]).args(flags.split_whitespace());
     if let Some(pem) = ca_pem {
         fs::write(&file, pem).unwrap();

@@ -27,16 +27,16 @@ impl Baseline {
         }
         let object = found.value();
         let narrows = ["/spec/selector/matchLabels", "/spec/workloadSelector/labels", "/spec/targetRef"];
-        if narrows.iter().any(|pointer| entries(&object, pointer).next().is_some())
-            || !items(&object, "/spec/targetRefs").is_empty()
+        if narrows.iter().any(|pointer| entries(object, pointer).next().is_some())
+            || !items(object, "/spec/targetRefs").is_empty()
         {
             return;
         }
         match found.id.kind() {
-            kinds::PEER_AUTHENTICATION => self.is_strict |= text(&object, "/spec/mtls/mode") == "STRICT",
+            kinds::PEER_AUTHENTICATION => self.is_strict |= text(object, "/spec/mtls/mode") == "STRICT",
             kinds::AUTHORIZATION_POLICY if !found.metadata.is_dry_run() => {
-                let rules = items(&object, "/spec/rules");
-                self.denies_all |= match text(&object, "/spec/action") {
+                let rules = items(object, "/spec/rules");
+                self.denies_all |= match text(object, "/spec/action") {
                     "" | "ALLOW" => rules.is_empty(),
                     action => action == "DENY" && rules.iter().any(|rule| entries(rule, "").next().is_none()),
                 };

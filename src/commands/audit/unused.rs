@@ -46,10 +46,10 @@ impl Usage {
                     repos.objects.get(&found.id).into_iter().flatten().filter(|(team, _)| *team == claim.owner);
                 declared.map(|(_, manifest)| manifest.tree.to_json()).collect::<Vec<Value>>()
             });
-            for path in claim.written().filter(|path| !path.is_empty() && has_room_for(&object, path)) {
+            for path in claim.written().filter(|path| !path.is_empty() && has_room_for(object, path)) {
                 let is_declared =
                     declared.as_ref().is_none_or(|all| all.iter().any(|manifest| selects(manifest, path)));
-                if !(selects(&object, path) && is_declared) {
+                if !(selects(object, path) && is_declared) {
                     let (count, examples) =
                         self.unset.entry((claim.name.clone(), pattern::describe(path))).or_default();
                     *count += 1;

@@ -8,8 +8,8 @@ use serde_json::Value;
 
 use super::Report;
 use crate::cluster::Reader;
-use crate::estate::Loop;
-use crate::json::{items, text};
+use crate::estate::{Loop, argo_sources};
+use crate::json::text;
 use crate::kinds::{ARGO_APPLICATION, FLUX_HELM_RELEASE, FLUX_KUSTOMIZATION, Kind};
 use crate::policy::{Policy, Zone, service_account};
 use crate::source::Severity;
@@ -59,8 +59,7 @@ pub async fn check(client: &Client, policy: &Policy, report: &mut Report) {
 }
 
 async fn check_argo(client: &Client, applications: &[Value], report: &mut Report) {
-    let sources =
-        applications.iter().flat_map(|one| one.pointer("/spec/source").into_iter().chain(items(one, "/spec/sources")));
+    let sources = applications.iter().flat_map(argo_sources);
     let repositories: BTreeSet<&str> =
         sources.filter(|source| source.get("chart").is_none()).map(|source| text(source, "/repoURL")).collect();
     if repositories.len() < 2 {

@@ -39,7 +39,7 @@ impl<'a> Declared<'a> {
         let object = mended.map_or(object, |mended| mended.after);
         (engine::spec_digest(&object.to_string()).as_deref() != digest).then(|| {
             let (stored, spec) = (found.value(), Path::of(&["spec"]));
-            first_difference(child(&object, "spec"), child(&stored, "spec"), &spec).unwrap_or(spec)
+            first_difference(child(&object, "spec"), child(stored, "spec"), &spec).unwrap_or(spec)
         })
     }
 }

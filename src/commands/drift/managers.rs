@@ -21,15 +21,7 @@ struct Manager {
 }
 
 impl Managers {
-    pub fn of(object_json: &str) -> Self {
-        #[derive(Deserialize)]
-        struct Object {
-            metadata: Managers,
-        }
-        serde_json::from_str::<Object>(object_json).map(|object| object.metadata).unwrap_or_default()
-    }
-
-    fn of_spec(&self) -> impl Iterator<Item = (&str, &Value)> + Clone {
+    fn of_spec(&self) -> impl Iterator<Item = (&str, &Value)> {
         self.managed_fields.iter().filter_map(|it| Some((it.manager.as_str(), it.fields_v1.get("f:spec")?)))
     }
 

@@ -9,7 +9,7 @@ use super::declared::Declared;
 use super::managers::Managers;
 use super::report::{Object, ObjectStatus, Version};
 use crate::engine::{self, Writer};
-use crate::estate::{Found, Id, Live, Loops, Repos, Stray};
+use crate::estate::{Found, Id, Live, Loops, Repos, Stray, metadata_of};
 use crate::istiod::REVISION_LABEL;
 use crate::policy::Policy;
 use crate::policy::provenance::{AUTHORITY, COMMIT, DIGEST};
@@ -21,7 +21,6 @@ const LONGEST_STAMP: usize = 400;
 type Verdict = (ObjectStatus, Option<String>);
 
 /// What an object's stamps say of its spec.
-#[derive(PartialEq)]
 enum Stamped {
     Not,
     /// They are of another spec.
@@ -72,17 +71,22 @@ pub async fn survey(
 }
 
 fn absent(policy: &Policy, id: &Id, intent: &Loops) -> Object {
-    let declared_by: Vec<String> = intent.declaring(id).map(|one| one.label.clone()).collect();
+    let object = unjudged(policy, id, intent);
+    let detail = format!("{} declares it, but the cluster does not have it", listed(&object.declared_by));
+    Object { status: ObjectStatus::Missing, detail: Some(detail), ..object }
+}
+
+fn unjudged(policy: &Policy, id: &Id, intent: &Loops) -> Object {
     Object {
         id: id.clone(),
         kind: id.kind().to_string(),
         tenant: policy.zone_owner(&id.namespace).to_owned(),
-        status: ObjectStatus::Missing,
-        detail: Some(format!("{} declares it, but the cluster does not have it", listed(&declared_by))),
+        status: ObjectStatus::Unknown,
+        detail: None,
         commit: None,
         authority: None,
         digest: None,
-        declared_by,
+        declared_by: intent.declaring(id).map(|one| one.label.clone()).collect(),
         version: None,
     }
 }
@@ -93,20 +97,22 @@ fn stored(policy: &Policy, found: &Found<'_>, intent: &Loops) -> (Object, Stampe
         let text = metadata.annotations.get(key).filter(|text| !text.trim().is_empty())?;
         Some(clipped(text, LONGEST_STAMP).into_owned())
     };
-    // With stamping off, nothing keeps the annotations true.
-    let stamped = match (stamp(DIGEST).filter(|_| policy.provenance.stamps), stamp(COMMIT)) {
-        (None, _) => Stamped::Not,
-        (written, _) if written != digest => Stamped::Stale,
-        (_, None) => Stamped::WithoutCommit,
-        (_, Some(_)) => Stamped::WithCommit,
+    let (commit, written) = (stamp(COMMIT), stamp(DIGEST));
+    let is_stale = written.is_some() && written != digest;
+    let stamped = match commit {
+        // With stamping off, nothing keeps the annotations true.
+        _ if written.is_none() || !policy.provenance.stamps => Stamped::Not,
+        _ if is_stale => Stamped::Stale,
+        None => Stamped::WithoutCommit,
+        Some(_) => Stamped::WithCommit,
     };
     let revision = metadata.label(REVISION_LABEL).map(str::to_owned);
     let object = Object {
-        commit: stamp(COMMIT).filter(|_| stamp(DIGEST).is_none() || stamp(DIGEST) == digest),
+        commit: commit.filter(|_| !is_stale),
         authority: stamp(AUTHORITY).filter(|_| matches!(stamped, Stamped::WithCommit | Stamped::WithoutCommit)),
         digest,
         version: Some(Version { uid: metadata.uid.clone(), generation: metadata.generation, revision }),
-        ..absent(policy, &found.id, intent)
+        ..unjudged(policy, &found.id, intent)
     };
     (object, stamped)
 }
@@ -148,7 +154,7 @@ fn against_loops(policy: &Policy, found: &Found<'_>, object: &Object, stamped: S
     }
     let is_of_flux = loops.declaring(&found.id).any(|one| one.is_kustomization);
     let is_only_of_flux = is_of_flux && loops.declaring(&found.id).all(|one| one.is_kustomization);
-    let managers = || Managers::of(found.json);
+    let managers = || metadata_of::<Managers>(found.json);
     match stamped {
         Stamped::Not if policy.provenance.stamps => unknown("its spec is older than stamping; --repo compares it"),
         Stamped::Not => unknown("the Mesh has no `provenance: {stamp: true}`; --repo compares it"),

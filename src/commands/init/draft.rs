@@ -90,21 +90,20 @@ impl Draft {
                 self.platform_namespaces.extend([id.name.clone()])
             }
             kinds::NAMESPACE => drop(self.tenants.entry(id.name.clone()).or_default()),
-            kinds::VIRTUAL_SERVICE => self.see_virtual_service(id, &object),
-            kinds::HTTP_ROUTE | kinds::GRPC_ROUTE | kinds::TLS_ROUTE | kinds::TCP_ROUTE => self.see_route(id, &object),
-            kinds::DESTINATION_RULE => self.add_host(id, text(&object, "/spec/host"), Use::Calls),
-            kinds::SERVICE => self.add_host(id, text(&object, "/spec/externalName"), Use::Calls),
+            kinds::VIRTUAL_SERVICE => self.see_virtual_service(id, object),
+            kinds::HTTP_ROUTE | kinds::GRPC_ROUTE | kinds::TLS_ROUTE | kinds::TCP_ROUTE => self.see_route(id, object),
+            kinds::DESTINATION_RULE => self.add_host(id, text(object, "/spec/host"), Use::Calls),
+            kinds::SERVICE => self.add_host(id, text(object, "/spec/externalName"), Use::Calls),
             kinds::SERVICE_ENTRY => {
-                let endpoints = items(&object, "/spec/endpoints").iter().map(|endpoint| text(endpoint, "/address"));
-                let hosts = texts(&object, "/spec/hosts").chain(texts(&object, "/spec/addresses")).chain(endpoints);
+                let endpoints = items(object, "/spec/endpoints").iter().map(|endpoint| text(endpoint, "/address"));
+                let hosts = texts(object, "/spec/hosts").chain(texts(object, "/spec/addresses")).chain(endpoints);
                 hosts.for_each(|host| self.add_host(id, host, Use::Calls));
             }
             kinds::INGRESS => {
                 let class = object
                     .pointer("/metadata/annotations/kubernetes.io~1ingress.class")
                     .or(object.pointer("/spec/ingressClassName"));
-                let rules =
-                    items(&object, "/spec/rules").iter().filter(|_| class.is_some_and(|class| class == "istio"));
+                let rules = items(object, "/spec/rules").iter().filter(|_| class.is_some_and(|class| class == "istio"));
                 rules.for_each(|rule| self.add_host(id, text(rule, "/host"), Use::Serves));
             }
             _ => {}

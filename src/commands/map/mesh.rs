@@ -6,10 +6,10 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::identity::{Accounts, Identity};
-use crate::estate::{Id, Metadata};
+use crate::estate::Found;
 use crate::json::{entries, items, plain, text, texts};
 use crate::kinds;
-use crate::policy::{Policy, Team, Tenant, Zone};
+use crate::policy::{Policy, Team, Tenant};
 
 /// By namespace.
 #[derive(Default)]
@@ -91,7 +91,9 @@ impl Mesh {
         self.0.get(namespace).map_or(&[], |contents| &contents.authorization)
     }
 
-    pub fn see(&mut self, id: &Id, object: &Value) {
+    /// `object` is `found` with its defaults.
+    pub fn see(&mut self, found: &Found<'_>, object: &Value) {
+        let id = &found.id;
         self.see_namespace(&id.namespace);
         let Some(contents) = self.0.get_mut(&id.namespace) else { return };
         let name = id.to_string();
@@ -106,19 +108,20 @@ impl Mesh {
                     ["hostnames", "rules", "backendRefs", "name", "timeouts/request"],
                 ));
             }
-            kinds::AUTHORIZATION_POLICY => contents.authorization.push(authorization(name, object)),
+            kinds::AUTHORIZATION_POLICY => {
+                contents.authorization.push(authorization(name, object, found.metadata.is_dry_run()))
+            }
             kinds::PEER_AUTHENTICATION => {
                 let mode = Some(text(object, "/spec/mtls/mode")).filter(|mode| !matches!(*mode, "" | "UNSET"));
                 let ports = entries(object, "/spec/portLevelMtls")
                     .map(|(port, mtls)| format!("port {port} {}", text(mtls, "/mode")));
                 match selector(object) {
-                    Some(selector) => contents.overrides.push(format!(
-                        "{selector}: {}",
-                        Some(Vec::from_iter(mode.map(str::to_owned).into_iter().chain(ports)).join(", "))
-                            .filter(|all| !all.is_empty())
-                            .as_deref()
-                            .unwrap_or("none")
-                    )),
+                    Some(selector) => {
+                        let modes = Vec::from_iter(mode.map(str::to_owned).into_iter().chain(ports)).join(", ");
+                        contents
+                            .overrides
+                            .push(format!("{selector}: {}", if modes.is_empty() { "none" } else { &modes }));
+                    }
                     None => contents.mode = mode.map(str::to_owned).or(contents.mode.take()),
                 }
             }
@@ -142,13 +145,9 @@ impl Mesh {
             let (mode, from) = contents.mode.as_deref().map_or(inherited, |mode| (mode, "namespace"));
             Mtls { namespace, mode, from, overrides: &contents.overrides }
         };
-        let dependency = |(namespace, service): &(String, String)| {
-            let team = match policy.zone(namespace) {
-                Zone::Tenant(team, _) => Some(team),
-                Zone::Platform => Some(policy.platform()),
-                Zone::Unassigned => None,
-            };
-            Dependency { service: format!("{namespace}/{service}"), team: team.map(|team| team.name.as_str()) }
+        let dependency = |(namespace, service): &(String, String)| Dependency {
+            service: format!("{namespace}/{service}"),
+            team: policy.zone_team(namespace).map(|team| team.name.as_str()),
         };
         TenantView {
             name: &team.name,
@@ -194,7 +193,7 @@ fn selector(object: &Value) -> Option<String> {
     (!all.is_empty()).then(|| all.join(", "))
 }
 
-fn authorization(name: String, object: &Value) -> Authorization {
+fn authorization(name: String, object: &Value, is_dry_run: bool) -> Authorization {
     // All conditions of one source must hold, and any one source is enough.
     let source = |from: &Value| {
         let conditions = entries(from, "/source")
@@ -210,6 +209,6 @@ fn authorization(name: String, object: &Value) -> Authorization {
         action: object.pointer("/spec/action").map_or("ALLOW".to_owned(), plain),
         scope: selector(object).unwrap_or_else(|| "every workload".to_owned()),
         sources: sources.map(|source| if source.is_empty() { "anyone".to_owned() } else { source }).collect(),
-        is_dry_run: Metadata::of(&object.to_string()).is_dry_run(),
+        is_dry_run,
     }
 }

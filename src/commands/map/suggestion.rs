@@ -38,8 +38,8 @@ pub fn suggest(policy: &Policy, id: &Id, teams: &BTreeSet<TeamId>, mut places: V
     let mut claims: Vec<String> =
         lists.into_iter().map(|(team, lists)| claim(policy, id, team, &parts(lists))).collect();
     if claims.is_empty() {
-        let highest = teams.iter().copied().min_by_key(|team| policy.team(*team).rank);
-        claims.push(claim(policy, id, highest.unwrap_or(policy.platform), "  lifecycle: true\n"));
+        let highest = policy.highest(teams).map_or(policy.platform, |team| team.id);
+        claims.push(claim(policy, id, highest, "  lifecycle: true\n"));
     }
     claims.concat()
 }

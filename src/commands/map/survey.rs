@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use super::boundary::Entry;
 use super::mesh::Mesh;
 use crate::cluster::Access;
-use crate::commands::output::{Located, Verdict};
+use crate::commands::output::Verdict;
 use crate::engine::{self, Request, Writer};
 use crate::estate::merge;
 use crate::estate::secrets::is_secret;
@@ -70,9 +70,9 @@ impl Survey {
         if found.id.kind().is_mesh() {
             // A manifest gets its defaults on the way in. What is in the cluster is as it is.
             let mended = (!self.is_live).then(|| engine::mend(policy, &request, Timestamp::now())).flatten();
-            self.mesh.see(&found.id, &mended.map_or_else(|| found.value(), |mended| mended.after));
+            self.mesh.see(found, mended.as_ref().map_or_else(|| found.value(), |mended| &mended.after));
         } else if kinds::WORKLOADS.contains(&found.id.kind()) {
-            self.mesh.see(&found.id, &found.value());
+            self.mesh.see(found, found.value());
         } else {
             self.mesh.see_namespace(&found.id.namespace);
         }
@@ -88,7 +88,6 @@ impl Survey {
             findings.iter_mut().for_each(|finding| finding.message = "`demarc check` says what is wrong here.".into());
         }
         if !findings.is_empty() {
-            let findings = findings.into_iter().map(|finding| Located { finding, spot: None }).collect();
             self.verdicts.push(Verdict::in_cluster(policy, id, findings));
         }
     }

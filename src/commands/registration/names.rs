@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
-use kube::{Api, Client};
+use kube::Client;
 
 use crate::cluster::{Reader, Served};
+use crate::json::{items, text};
 use crate::kinds::{self, Kind};
 use crate::policy::Policy;
 
@@ -33,11 +33,13 @@ impl Names {
         let (mut names, reader) = (Self::default(), Reader::new(client));
         reader.groups().await?;
         for kind in unknown_kinds(policy) {
-            let Some(Served { plural, has_scale, .. }) = reader.find(kind).await? else { continue };
-            if has_scale && let Some(path) = odd_scale(&reader.client, &plural, kind).await {
+            let Some(served) = reader.find(kind).await? else { continue };
+            if served.has_scale
+                && let Some(path) = odd_scale(&reader, &served).await
+            {
                 names.odd_scales.insert(kind.to_string(), path);
             }
-            names.discovered.insert(kind.to_string(), Resource { plural, has_scale });
+            names.discovered.insert(kind.to_string(), Resource { plural: served.plural, has_scale: served.has_scale });
         }
         Ok(names)
     }
@@ -88,9 +90,9 @@ impl Names {
 }
 
 /// An aggregated API has no CRD, and not every user may read one. Then there is nothing to go by.
-async fn odd_scale(client: &Client, plural: &str, kind: Kind<'_>) -> Option<String> {
-    let definition =
-        Api::<CustomResourceDefinition>::all(client.clone()).get(&format!("{plural}.{}", kind.group)).await.ok()?;
-    let scales = definition.spec.versions.into_iter().filter_map(|version| version.subresources?.scale);
-    scales.map(|scale| scale.spec_replicas_path).find(|path| path != ".spec.replicas")
+async fn odd_scale(reader: &Reader, served: &Served) -> Option<String> {
+    let crd = reader.crd(served).await.ok()?;
+    let mut paths =
+        items(&crd, "/spec/versions").iter().map(|version| text(version, "/subresources/scale/specReplicasPath"));
+    paths.find(|path| !matches!(*path, "" | ".spec.replicas")).map(str::to_owned)
 }

@@ -2,7 +2,6 @@
 
 use super::{Kustomization, digest};
 use crate::engine::case::Case;
-use crate::engine::object::Node;
 use crate::engine::ownership;
 use crate::kinds;
 use crate::policy::Operation;
@@ -14,6 +13,7 @@ pub struct Change {
     /// Of a mesh object's spec, or of all that can be claimed in any other.
     pub before: Option<String>,
     pub after: Option<String>,
+    pub policy_digest: String,
     pub source: Option<Kustomization>,
 }
 
@@ -25,11 +25,10 @@ impl Change {
             return None;
         }
         let (old, new) = (case.old_object().root(), case.new_object().root());
-        let digest = |object: Node<'_>| match request.kind {
-            kind if kind.is_mesh() => digest::of_spec(object),
-            kind => digest::of_claimable(object, &|keys| policy.is_free(kind, keys)),
+        let [before, after] = match request.kind {
+            kind if kind.is_mesh() => case.spec_digests().clone(),
+            kind => [old, new].map(|object| digest::of_claimable(object, &|keys| policy.is_free(kind, keys))),
         };
-        let (before, after) = (digest(old), digest(new));
         // Operators report through these all the time.
         if !request.subresource.is_empty() && before == after {
             return None;
@@ -44,6 +43,13 @@ impl Change {
         };
         // A reader of the log could try guesses at a weak secret against its digest.
         let [before, after] = [before, after].map(|digest| digest.filter(|_| request.kind != kinds::SECRET));
-        Some(Self { authority: case.authority().to_owned(), commit: commit.map(str::to_owned), before, after, source })
+        Some(Self {
+            authority: case.authority().to_owned(),
+            commit: commit.map(str::to_owned),
+            before,
+            after,
+            policy_digest: policy.digest.clone(),
+            source,
+        })
     }
 }

@@ -2,14 +2,14 @@
 
 use serde_json::Value;
 
-use super::{Kustomization, annotation, digest};
+use super::{Kustomization, annotation};
 use crate::engine::case::Case;
 use crate::engine::object::Node;
 use crate::engine::patch::{Edit, Patch};
 use crate::engine::{Request, Writer, content, managed_fields, ownership};
 use crate::path::Path;
 use crate::policy::provenance::{FLUX_MANAGER, STAMPS};
-use crate::policy::{Operation, Policy, Role, service_account};
+use crate::policy::{Operation, Policy, service_account};
 
 /// In the order of [`STAMPS`].
 type Stamps = [Option<String>; 3];
@@ -45,7 +45,7 @@ pub fn patch(case: &Case<'_>, named: Option<&Kustomization>) -> Patch {
 
 /// The stamps that say something untrue. A missing one says nothing, unless an unchanged spec had it.
 pub fn forged(case: &Case<'_>) -> Vec<Path> {
-    if !apply_to(case.policy, case.request) || case.identity.role == Role::Controller {
+    if !apply_to(case.policy, case.request) {
         return Vec::new();
     }
     let new = case.new_object().root();
@@ -76,8 +76,8 @@ fn differing(case: &Case<'_>, due: Stamps) -> impl Iterator<Item = (&'static str
 
 fn due(case: &Case<'_>, may_be_flux: bool, revision: Option<&str>) -> Due {
     let (old, new) = (case.old_object().root(), case.new_object().root());
-    let digest = digest::of_spec(new);
-    let is_new_spec = digest != digest::of_spec(old);
+    let [before, digest] = case.spec_digests();
+    let is_new_spec = digest != before;
     let revision = revision.filter(|_| may_be_flux);
     let fresh = |commit: Option<&str>| [commit.map(str::to_owned), digest.clone(), Some(case.authority().to_owned())];
     if is_new_spec {
@@ -89,7 +89,7 @@ fn due(case: &Case<'_>, may_be_flux: bool, revision: Option<&str>) -> Due {
     // show as edited by hand until its spec next changed.
     let kept = written(old);
     let [commit, stamped, _] = &kept;
-    let is_doubted = stamped.is_some() && (commit.is_none() || *stamped != digest);
+    let is_doubted = stamped.is_some() && (commit.is_none() || stamped != digest);
     let needs_revision = may_be_flux && is_doubted && is_all_from_flux(case);
     let stamps = if needs_revision && revision.is_some() { fresh(revision) } else { kept };
     Due { stamps, is_new_spec, needs_revision }

@@ -7,10 +7,10 @@ use std::process::Command;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::scratch::{CHART, ROOT, Scratch, demarc, documents, find, list, pod, read, stdout, text};
+use super::scratch::{CHART, Scratch, documents, find, list, pod, stdout, text};
 use super::{OPTIONAL_PARTS, as_pod, cluster_without_demarc};
 use crate::estate::kubeconfig_of;
-use crate::harness::{Exporter, Outcome, Writer, eventually};
+use crate::harness::{Exporter, Outcome, ROOT, Writer, demarc, eventually, read};
 
 const NAME: &str = "demarc-exporter";
 const ENABLED: &str = "--set=exporter.enabled=true";

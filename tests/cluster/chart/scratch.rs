@@ -7,9 +7,8 @@ use std::{env, fs};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::harness::eventually;
+use crate::harness::{ROOT, demarc, eventually, json_lines, read};
 
-pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 pub const CHART: &str = "manifests/chart";
 pub const NAMESPACE: &str = "demarc-system";
 
@@ -71,7 +70,7 @@ impl Scratch {
             let exit = server.process.try_wait().unwrap();
             let log = read(&log);
             assert!(exit.is_none(), "demarc exited:\n{log}");
-            let mut events = log.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+            let mut events = json_lines(&log).into_iter();
             let Some(serving) = events.find(|event| event["message"] == "serving") else { return false };
             server.port = text(&serving["listen"]).rsplit_once(':').unwrap().1.parse().unwrap();
             true
@@ -92,22 +91,12 @@ impl Drop for Server {
     }
 }
 
-pub fn demarc() -> Command {
-    let mut command = Command::new(env::var_os("DEMARC").unwrap_or(env!("CARGO_BIN_EXE_demarc").into()));
-    command.current_dir(ROOT);
-    command
-}
-
 #[track_caller]
 pub fn stdout(command: &mut Command) -> String {
     let output = command.output().unwrap_or_else(|error| panic!("cannot run {:?}: {error}", command.get_program()));
     let (stdout, stderr) = (String::from_utf8(output.stdout).unwrap(), String::from_utf8_lossy(&output.stderr));
     assert!(output.status.success(), "{:?}\n{stdout}{stderr}", command.get_args());
     stdout
-}
-
-pub fn read(path: &str) -> String {
-    fs::read_to_string(Path::new(ROOT).join(path)).unwrap()
 }
 
 pub fn documents(yaml: &str) -> Vec<Value> {

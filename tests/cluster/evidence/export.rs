@@ -11,19 +11,15 @@ use super::istiod::{Istiod, proxy};
 use super::proxies::meshed_pod;
 use super::{FIRST, PERSON, POLICY, assert_has, cluster, kubectl, stored, target};
 use crate::estate::plant;
-use crate::harness::{Exporter, Outcome, Process, eventually, serve};
+use crate::harness::{Exporter, Outcome, Process, eventually, read, serve};
 use crate::objects::route;
 
 /// As the manual has it.
 const MOST_SERIES: usize = 2000;
 
-fn committed(path: &str) -> String {
-    fs::read_to_string(format!("{}/{path}", env!("CARGO_MANIFEST_DIR"))).unwrap()
-}
-
 fn export(arguments: &str) -> Exporter {
     let folder = TempDir::new().unwrap();
-    fs::write(folder.path().join("policy.yaml"), committed(&format!("{POLICY}/policy.yaml"))).unwrap();
+    fs::write(folder.path().join("policy.yaml"), read(&format!("{POLICY}/policy.yaml"))).unwrap();
     Exporter::start(folder, &format!("{} --interval=1s --debounce=0s {arguments}", cluster().kubeconfig_flag()))
 }
 
@@ -66,7 +62,7 @@ fn prometheus_answers_the_documented_queries() {
         found
     };
 
-    let manual = committed("docs/drift.md");
+    let manual = read("docs/drift.md");
     let queries: Vec<&str> =
         manual.split("```promql\n").skip(1).map(|rest| rest.split("```").next().unwrap()).collect();
     let [drifted, at_commit, rejecting] = queries[..] else { panic!("the manual has other queries: {queries:?}") };
@@ -75,7 +71,7 @@ fn prometheus_answers_the_documented_queries() {
     exporter.series_with("demarc_audit_findings");
     let (served, chart) = (
         exporter.get("/metrics").1,
-        ["alerts.yaml", "dashboard.json"].map(|it| committed(&format!("manifests/chart/files/exporter-{it}"))).concat(),
+        ["alerts.yaml", "dashboard.json"].map(|it| read(&format!("manifests/chart/files/exporter-{it}"))).concat(),
     );
     for metric in
         chart.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|word| word.starts_with("demarc_"))

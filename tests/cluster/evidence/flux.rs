@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::target;
-use crate::estate::plant;
+use crate::estate::{plant, with_metadata};
 use crate::harness::{Cluster, Outcome, Writer};
 use crate::objects::{merged, namespace, object};
 use crate::starter::CONTROLLER;
@@ -43,7 +43,7 @@ impl<'a> Flux<'a> {
 
     pub fn labelled(&self, object: &Value) -> Value {
         let labels = json!({"kustomize.toolkit.fluxcd.io/name": self.name, "kustomize.toolkit.fluxcd.io/namespace": self.namespace});
-        merged(object.clone(), json!({"metadata": {"labels": labels}}))
+        with_metadata(object.clone(), json!({"labels": labels}))
     }
 
     pub fn apply(&self, object: &Value, flags: &str) -> Outcome {

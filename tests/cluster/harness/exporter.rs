@@ -1,14 +1,12 @@
 //! A running `demarc export`.
 
 use std::fs;
-use std::io::{self, Write};
-use std::net::TcpStream;
 use std::path::Path;
 use std::process::Command;
 
 use tempfile::TempDir;
 
-use super::{Process, binary, eventually};
+use super::{Process, binary, eventually, http};
 
 pub struct Exporter {
     pub address: String,
@@ -40,10 +38,7 @@ impl Exporter {
 
     /// The status and the body.
     pub fn get(&self, path: &str) -> (u16, String) {
-        let mut stream = TcpStream::connect(&self.address).unwrap();
-        write!(stream, "GET {path} HTTP/1.0\r\n\r\n").unwrap();
-        let reply = io::read_to_string(stream).unwrap();
-        (reply[9..12].parse().unwrap(), reply.split_once("\r\n\r\n").unwrap().1.to_owned())
+        http(&self.address, "GET", path, "").unwrap()
     }
 
     /// All series, once one starts so.

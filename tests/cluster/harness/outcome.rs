@@ -12,7 +12,6 @@ pub struct Outcome {
     pub stdout: String,
     pub stderr: String,
     code: Option<i32>,
-    succeeded: bool,
     command: String,
 }
 
@@ -24,7 +23,6 @@ impl Outcome {
             stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
             stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
             code: output.status.code(),
-            succeeded: output.status.success(),
             command: format!("{program} {:?}", command.get_args().collect::<Vec<_>>()),
         }
     }
@@ -41,7 +39,7 @@ impl Outcome {
 
     #[track_caller]
     pub fn assert_succeeded(&self) -> &Self {
-        assert!(self.succeeded, "{self}");
+        assert_eq!(self.code, Some(0), "{self}");
         self
     }
 
@@ -70,7 +68,7 @@ impl Outcome {
     /// Refused by demarc, for exactly these findings.
     #[track_caller]
     pub fn assert_denied(&self, expected: &[Finding]) -> &Self {
-        assert!(!self.succeeded, "admitted: {self}");
+        assert_ne!(self.code, Some(0), "admitted: {self}");
         self.assert_says("denied the request");
         let findings = self.stderr.lines().filter_map(finding);
         assert_eq!(sorted(findings), sorted(expected.iter().copied()), "{self}");
@@ -80,7 +78,7 @@ impl Outcome {
     /// Refused by the API server, because demarc did not answer.
     #[track_caller]
     pub fn assert_failed_closed(&self) -> &Self {
-        assert!(!self.succeeded, "admitted: {self}");
+        assert_ne!(self.code, Some(0), "admitted: {self}");
         self.assert_says("failed calling webhook")
     }
 

@@ -1,15 +1,11 @@
 //! The `demarc serve` of one cluster.
 
-use std::ffi::OsString;
-use std::io::{self, Write};
-use std::net::TcpStream;
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::{env, fs};
 
 use serde_json::Value;
 
-use super::{Outcome, Process, ROOT, eventually, json_lines};
+use super::{Outcome, Process, binary, demarc, eventually, http, json_lines};
 
 /// Keeps its address and certificate over a restart, so that the registration stays valid.
 pub struct Webhook {
@@ -77,8 +73,7 @@ impl Webhook {
     /// Runs `demarc registration` for this server.
     pub fn registration(&self, arguments: &[&str]) -> Outcome {
         Outcome::of(
-            Command::new(binary())
-                .current_dir(ROOT)
+            demarc()
                 .args(["registration", "--policy", &self.policy])
                 .args(["--url", &format!("https://{}", self.address)])
                 .arg("--ca-file")
@@ -93,9 +88,7 @@ impl Webhook {
     }
 
     pub fn metrics(&self) -> String {
-        let mut stream = TcpStream::connect(self.bound("admin").unwrap()).unwrap();
-        stream.write_all(b"GET /metrics HTTP/1.0\r\n\r\n").unwrap();
-        io::read_to_string(stream).unwrap()
+        http(&self.bound("admin").unwrap(), "GET", "/metrics", "").unwrap().1
     }
 
     /// The `listen` or `admin` address, once it serves.
@@ -103,8 +96,4 @@ impl Webhook {
         let serving = self.log().into_iter().find(|event| event["message"] == "serving")?;
         serving[which].as_str().map(str::to_owned)
     }
-}
-
-pub fn binary() -> OsString {
-    env::var_os("DEMARC").unwrap_or(env!("CARGO_BIN_EXE_demarc").into())
 }

@@ -6,8 +6,8 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::thread;
 use std::time::Duration;
 
-use super::{Service, http};
-use crate::harness::{Cluster, Process, eventually};
+use super::Service;
+use crate::harness::{Cluster, Process, eventually, http};
 use crate::objects::route;
 
 const WRITERS: usize = 3;

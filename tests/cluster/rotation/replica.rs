@@ -6,8 +6,7 @@ use std::process::Command;
 use serde_json::Value;
 use tempfile::NamedTempFile;
 
-use super::http;
-use crate::harness::{Process, binary, eventually};
+use crate::harness::{Process, binary, eventually, http, json_lines};
 
 pub struct Replica {
     process: Process,
@@ -27,8 +26,7 @@ impl Replica {
     /// The lines of its log with this message, so far.
     pub fn logged(&self, message: &str) -> Vec<Value> {
         let log = fs::read_to_string(&self.log).unwrap();
-        let lines = log.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
-        lines.filter(|line| line["message"] == message).collect()
+        json_lines(&log).into_iter().filter(|line| line["message"] == message).collect()
     }
 
     /// `listener` is `listen` or `admin`.

@@ -5,7 +5,8 @@ use std::net::{Shutdown, TcpListener, TcpStream};
 use std::sync::{Arc, Mutex, RwLock, RwLockReadGuard};
 use std::thread::{self, JoinHandle};
 
-use super::{Replica, http};
+use super::Replica;
+use crate::harness::http;
 
 /// The socket to the API server, and a thread that ends when the API server has closed it.
 type Connection = (TcpStream, JoinHandle<()>);

@@ -8,6 +8,7 @@ use crate::engine;
 use crate::estate::secrets::shown;
 use crate::estate::{Found, Loop, Loops};
 use crate::json::{items, text};
+use crate::policy::provenance::FLUX_MANAGER;
 use crate::policy::{Place, Policy, TeamId, ZonePart};
 
 impl Entry {
@@ -23,12 +24,11 @@ impl Entry {
             through: one.label.clone(),
         };
         let mut declared_by: Vec<Declarer> = loops.declaring(id).map(declarer).collect();
-        let appliers = items(&object, "/metadata/managedFields")
+        let appliers = items(object, "/metadata/managedFields")
             .iter()
             .filter(|it| text(it, "/operation") == "Apply" && text(it, "/subresource").is_empty());
         let is_a_loops = |manager: &&str| {
-            !declared_by.is_empty()
-                && matches!(*manager, "kustomize-controller" | "helm-controller" | "argocd-controller")
+            !declared_by.is_empty() && matches!(*manager, FLUX_MANAGER | "helm-controller" | "argocd-controller")
         };
         let managers: BTreeSet<&str> =
             appliers.map(|it| text(it, "/manager")).filter(|manager| !is_a_loops(manager)).collect();
@@ -44,7 +44,7 @@ impl Entry {
         let leaves = if claims.iter().all(|claim| claim.is_whole()) {
             Vec::new()
         } else {
-            Place::leaves(policy, id.kind(), &object)
+            Place::leaves(policy, id.kind(), object)
         };
         let mut scratch = object.clone();
         let paths: Vec<_> = leaves.iter().map(|(place, _)| place.set(&mut scratch, None)).collect();

@@ -46,7 +46,7 @@ fn check(scan: &Scan<'_>, _: Tenancy<'_>) {
     pod::report_marks(scan, |key, value| {
         let is_refused = REFUSED.contains(&key)
             || key.strip_prefix("traffic.sidecar.istio.io/").is_some_and(|name| name != "includeOutboundPorts");
-        (is_refused && !(scan.kind == POD && is_injectors(key, value)))
+        (is_refused && !(scan.request.kind == POD && is_injectors(key, value)))
             .then(|| "lets traffic go round the proxy".into())
     });
     let template = pod::template(scan);

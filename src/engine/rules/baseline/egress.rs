@@ -34,7 +34,7 @@ ports: [{number: 443, name: tls, protocol: TLS}]
 const PROTOCOLS_WITH_A_HOST: [&str; 5] = ["HTTP", "HTTP2", "GRPC", "HTTPS", "TLS"];
 
 fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
-    match scan.kind {
+    match scan.request.kind {
         SERVICE_ENTRY => check_service_entry(scan, tenancy),
         SIDECAR => check_sidecar(scan),
         _ => check_key_sets(scan, tenancy),

@@ -24,7 +24,7 @@ A `tls` block can stand in `trafficPolicy` and its `portLevelSettings`, at the t
 
 fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     let spec = scan.spec();
-    if scan.kind == PEER_AUTHENTICATION {
+    if scan.request.kind == PEER_AUTHENTICATION {
         for node in
             [spec.get("mtls")].into_iter().chain(spec.get("portLevelMtls").entries()).map(|mtls| mtls.get("mode"))
         {

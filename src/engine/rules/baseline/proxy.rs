@@ -57,7 +57,7 @@ const LONGEST_CONFIG: usize = 256 << 10;
 fn check(scan: &Scan<'_>, _: Tenancy<'_>) {
     pod::report_marks(scan, |key, value| match key {
         "proxy.istio.io/config" => check_config(value),
-        "sidecar.istio.io/status" if scan.kind != POD => Some("is for the injector to write".into()),
+        "sidecar.istio.io/status" if scan.request.kind != POD => Some("is for the injector to write".into()),
         _ => REFUSED.contains(&key).then(|| "changes the platform's proxy".into()),
     });
     for container in pod::containers(pod::template(scan)).filter(|container| pod::has_proxy_name(*container)) {

@@ -25,7 +25,7 @@ is a ServiceEntry.
 };
 
 fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
-    if scan.kind == VIRTUAL_SERVICE { check_virtual_service(scan, tenancy) } else { check_route(scan, tenancy) }
+    if scan.request.kind == VIRTUAL_SERVICE { check_virtual_service(scan, tenancy) } else { check_route(scan, tenancy) }
 }
 
 fn check_virtual_service(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
@@ -54,7 +54,7 @@ fn check_route(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     let (spec, here) = (scan.spec(), tenancy.namespace);
     let parents = || gateway_api::parents(spec, here);
     let only_entries = parents().next().is_some() && parents().all(|parent| parent.kind == SERVICE_ENTRY);
-    let may_reach_dependencies = gateway_api::is_scoped_to_callers(scan.kind)
+    let may_reach_dependencies = gateway_api::is_scoped_to_callers(scan.request.kind)
         && !parents().any(|parent| parent.is_service_or_entry() && parent.namespace == here);
     for target in gateway_api::targets(spec, here) {
         if target.kind.name == "Hostname" {

@@ -42,7 +42,7 @@ const RESOLVED_BY_CALLERS: [&str; 5] = ["credentialName", "clientCertificate", "
 fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     let spec = scan.spec();
     let Some(cause) = cause(scan, tenancy) else { return };
-    if scan.kind == DESTINATION_RULE && spec.get("workloadSelector").is_map() {
+    if scan.request.kind == DESTINATION_RULE && spec.get("workloadSelector").is_map() {
         return;
     }
     let export = spec.get("exportTo");
@@ -56,13 +56,15 @@ fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     }
     let because = if cause.is_list_entry() || cause.key() == "host" {
         format!("it configures calls to {}", quoted(cause.peek_text().unwrap_or_default()))
-    } else if scan.kind == SERVICE_ENTRY {
+    } else if scan.request.kind == SERVICE_ENTRY {
         "it opens egress".to_owned()
     } else {
         format!("it sets {}", cause.path())
     };
-    let message =
-        format!("this {} applies beyond your namespace, and {because}. Write `exportTo: [\".\"]`.", scan.kind.name);
+    let message = format!(
+        "this {} applies beyond your namespace, and {because}. Write `exportTo: [\".\"]`.",
+        scan.request.kind.name
+    );
     let default =
         (has_default && !export.exists()).then(|| (json!(["."]), format!("set to [\".\"], since {because}.")));
     scan.report_with_default(export, message, default);
@@ -72,7 +74,7 @@ fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
 fn cause<'a>(scan: &Scan<'a>, tenancy: Tenancy<'_>) -> Option<Node<'a>> {
     let spec = scan.spec();
     let is_outbound = |node: &Node<'_>| Written::short_or_full(*node).is_some_and(|host| tenancy.is_outbound(&host));
-    match scan.kind {
+    match scan.request.kind {
         VIRTUAL_SERVICE => {
             let matches = virtual_service::routes(spec).flat_map(|route| route.each("match"));
             let subnets = matches.map(|one| one.get("destinationSubnets")).find(|subnets| subnets.has_items());

@@ -30,7 +30,7 @@ gateways: [mesh, istio-ingress/public]
 };
 
 fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
-    if scan.kind == VIRTUAL_SERVICE { check_virtual_service(scan, tenancy) } else { check_route(scan, tenancy) }
+    if scan.request.kind == VIRTUAL_SERVICE { check_virtual_service(scan, tenancy) } else { check_route(scan, tenancy) }
 }
 
 fn check_virtual_service(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
@@ -79,7 +79,7 @@ fn check_route(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
                 format!("{} is an unknown kind of parent. Use {known}.", quoted(&parent.kind.to_string())),
             );
         } else if let Some(grant) = granted(scan, tenancy, parent.node, parent.namespace, parent.name) {
-            if scan.kind == TCP_ROUTE {
+            if scan.request.kind == TCP_ROUTE {
                 check_port(scan, tenancy, parent.node.get("port"), parent.node.get("port").number(), grant);
             } else if !checked.iter().any(|seen| std::ptr::eq(*seen, grant)) {
                 checked.push(grant);

@@ -50,7 +50,7 @@ const INGRESS_CLASS: &str = "kubernetes.io/ingress.class";
 
 fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     let spec = scan.spec();
-    match scan.kind {
+    match scan.request.kind {
         VIRTUAL_SERVICE => {
             let wanted = Wanted::OWN_OR_PUBLIC.or_outbound_if(virtual_service::is_local(spec));
             virtual_service::hosts(spec).for_each(|(node, host)| scan.require(tenancy, node, Some(host), wanted));
@@ -75,9 +75,9 @@ fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
 }
 
 fn check_route(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
-    let (spec, here, kind) = (scan.spec(), tenancy.namespace, scan.kind.name);
-    let is_scoped = gateway_api::is_scoped_to_callers(scan.kind);
-    if scan.kind != TCP_ROUTE && gateway_api::parents(spec, here).any(|parent| parent.is_gateway()) {
+    let (spec, here, kind) = (scan.spec(), tenancy.namespace, scan.request.kind.name);
+    let is_scoped = gateway_api::is_scoped_to_callers(scan.request.kind);
+    if scan.request.kind != TCP_ROUTE && gateway_api::parents(spec, here).any(|parent| parent.is_gateway()) {
         if !spec.get("hostnames").has_items() {
             scan.report(spec.get("hostnames"), every_host("a route with no hostnames", tenancy));
         }

@@ -10,7 +10,7 @@ pub const ALLOW: Parameter = Parameter {
 
 /// The Pod itself, or a workload's template for one.
 pub fn template<'a>(scan: &Scan<'a>) -> Node<'a> {
-    match scan.kind {
+    match scan.request.kind {
         POD => scan.object,
         CRON_JOB => scan.spec().get("jobTemplate").get("spec").get("template"),
         _ => scan.spec().get("template"),
@@ -44,7 +44,7 @@ pub fn has_proxy_name(container: Node<'_>) -> bool {
 
 /// Whether the container stands where the injector puts its own: in a Pod, and not as an ephemeral one.
 pub fn could_be_injected(scan: &Scan<'_>, container: Node<'_>) -> bool {
-    scan.kind == POD
+    scan.request.kind == POD
         && has_proxy_name(container)
         && container.parent().is_some_and(|list| list.key() != "ephemeralContainers")
 }

@@ -22,7 +22,7 @@ a chain of calls, and hit a backend hardest when it is already failing.
 };
 
 fn check(scan: &Scan<'_>) {
-    let (routes, retries) = if scan.kind == VIRTUAL_SERVICE { ("http", "retries") } else { ("rules", "retry") };
+    let (routes, retries) = if scan.request.kind == VIRTUAL_SERVICE { ("http", "retries") } else { ("rules", "retry") };
     let max = scan.settings.count("max");
     for node in scan.spec().each(routes).map(|route| route.get(retries).get("attempts")) {
         if let Some(attempts) = node.number().filter(|attempts| *attempts > f64::from(max)) {

@@ -27,7 +27,7 @@ const ADVICE: &str = "Give each version a Service of its own, and route to that.
 
 fn check(scan: &Scan<'_>) {
     let spec = scan.spec();
-    if scan.kind == DESTINATION_RULE {
+    if scan.request.kind == DESTINATION_RULE {
         if spec.get("subsets").has_items() {
             scan.report(spec.get("subsets"), format!("subsets do not carry over to the Gateway API. {ADVICE}"));
         }

@@ -60,7 +60,7 @@ struct Terms<'a> {
 }
 
 fn check(scan: &Scan<'_>) {
-    let (spec, is_istio) = (scan.spec(), scan.kind == VIRTUAL_SERVICE);
+    let (spec, is_istio) = (scan.spec(), scan.request.kind == VIRTUAL_SERVICE);
     let Some(max) = scan.settings.duration("max") else { return };
     let terms = Terms {
         max,
@@ -116,7 +116,7 @@ impl<'a> Terms<'a> {
     fn wanted(&self, scan: &Scan<'_>, route: Node<'_>) -> String {
         let usual = self.default.unwrap_or(USUAL);
         let (_, value) = backend_request(route).map_or(usual, |floor| floor.max(usual)).min(self.max);
-        let example = if scan.kind == HTTP_ROUTE {
+        let example = if scan.request.kind == HTTP_ROUTE {
             format!("timeouts: {{request: {value}}}")
         } else {
             format!("timeout: {value}")

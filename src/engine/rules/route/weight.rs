@@ -26,7 +26,7 @@ fn check(scan: &Scan<'_>) {
     let spec = scan.spec();
     let weight = |entry: Node<'_>| within(scan, entry.get("weight"), f64::from(scan.settings.count("max")), "a weight");
     let percentage = |node: Node<'_>| within(scan, node, 100.0, "a percentage");
-    if scan.kind == VIRTUAL_SERVICE {
+    if scan.request.kind == VIRTUAL_SERVICE {
         virtual_service::routes(spec).flat_map(|route| route.each("route")).for_each(weight);
         for route in spec.each("http") {
             [route.get("mirrorPercentage").get("value"), route.get("mirrorPercent"), route.get("mirror_percent")]
