@@ -1,13 +1,13 @@
 //! `demarc diff` on files.
 
-use crate::map::{claim, estate, object};
+use crate::example::{claim, example, object};
 use crate::{Folder, assert_lacks, committed};
 
 const DIFF: &str = "diff --base base --policy policy application";
 
-/// The example estate, with its policy in `base/` and, with `from` replaced, in `policy/`.
+/// The example, with its policy in `base/` and, with `from` replaced, in `policy/`.
 fn changed(from: &str, to: &str) -> Folder {
-    let folder = estate();
+    let folder = example();
     for name in ["mesh.yaml", "teams.yaml", "claims.yaml"] {
         let text = committed(&format!("examples/estate/policy/{name}"));
         folder.write(&format!("base/{name}"), &text).write(&format!("policy/{name}"), text.replace(from, to));

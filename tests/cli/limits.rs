@@ -1,20 +1,20 @@
 //! Past each limit comes its refusal, and ordinary reviews are still answered.
 
 use std::io::{Read, Write};
-use std::net::TcpStream;
 
-use rustls::{ClientConnection, StreamOwned};
 use serde_json::{Value, json};
 
-use crate::serve::{Server, admitted, answer, eventually, exchange};
+use crate::local_server::LocalServer;
+use crate::reviews::admitted;
+use crate::support::eventually;
+use crate::support::http::{answer, exchange};
+use crate::support::tls::Stream;
 use crate::{assert_has, items};
 
 const MIB: usize = 1 << 20;
 
-type Stream = StreamOwned<ClientConnection, TcpStream>;
-
 /// A request of which only the head has been sent.
-fn begin(server: &Server, header: &str) -> Stream {
+fn begin(server: &LocalServer, header: &str) -> Stream {
     let mut stream = server.tls("http/1.1");
     write!(stream, "POST /validate HTTP/1.1\r\nhost: localhost\r\n{header}\r\n\r\n").unwrap();
     stream
@@ -28,7 +28,7 @@ fn padded(size: usize) -> Vec<u8> {
 }
 
 /// Sends what the server will take. It may refuse, and close, before the end.
-fn offer(server: &Server, header: &str, body: &[u8]) -> Stream {
+fn offer(server: &LocalServer, header: &str, body: &[u8]) -> Stream {
     let mut stream = begin(server, header);
     let _ = stream.write_all(body).and_then(|()| stream.flush());
     stream
@@ -43,12 +43,12 @@ fn refusal(mut stream: Stream) -> (u16, String) {
 }
 
 #[track_caller]
-fn assert_still_answers(server: &Server) {
+fn assert_still_answers(server: &LocalServer) {
     assert_eq!(server.ask("/validate", &admitted())["allowed"], true);
 }
 
 #[track_caller]
-fn assert_counted(server: &Server, limit: &str, count: usize) {
+fn assert_counted(server: &LocalServer, limit: &str, count: usize) {
     server.reports(&format!("demarc_refusals_total{{limit=\"{limit}\"}} {count}"));
 }
 
@@ -59,7 +59,7 @@ fn with_spec(key: &str, value: Value) -> Value {
 }
 
 #[track_caller]
-fn assert_malformed(server: &Server, review: &str, why: &str) {
+fn assert_malformed(server: &LocalServer, review: &str, why: &str) {
     let (status, text) = server.post("/validate", review.as_bytes());
     assert_eq!(status, 200, "{text}");
     for part in [r#""allowed":false"#, "[request/malformed]", why] {
@@ -70,7 +70,7 @@ fn assert_malformed(server: &Server, review: &str, why: &str) {
 
 #[test]
 fn a_body_over_32_mib_is_refused_whether_declared_or_chunked() {
-    let server = Server::new();
+    let server = LocalServer::new();
     let too_large = (413, "the review is larger than the limit of 32 MiB\n".to_owned());
     assert_eq!(server.post("/validate", &padded(32 * MIB)).0, 200);
     assert_eq!(refusal(begin(&server, &format!("content-length: {}", 32 * MIB + 1))), too_large);
@@ -82,7 +82,7 @@ fn a_body_over_32_mib_is_refused_whether_declared_or_chunked() {
 
 #[test]
 fn headers_over_64_kib_are_refused() {
-    let server = Server::new();
+    let server = LocalServer::new();
     let mut stream = server.tls("http/1.1");
     let _ = stream.write_all(format!("POST /validate HTTP/1.1\r\nx: {}", "x".repeat(128 << 10)).as_bytes());
     assert_eq!(refusal(stream).0, 431);
@@ -91,7 +91,7 @@ fn headers_over_64_kib_are_refused() {
 
 #[test]
 fn an_object_nested_too_deeply_is_denied() {
-    let server = Server::new();
+    let server = LocalServer::new();
     let nested = |depth: usize| {
         with_spec("x", json!("here")).to_string().replace("\"here\"", &("[".repeat(depth) + &"]".repeat(depth)))
     };
@@ -103,13 +103,13 @@ fn an_object_nested_too_deeply_is_denied() {
 
 #[test]
 fn an_object_with_too_many_values_is_denied() {
-    assert_malformed(&Server::new(), &with_spec("x", json!(vec![0; 250_000])).to_string(), "250000 values");
+    assert_malformed(&LocalServer::new(), &with_spec("x", json!(vec![0; 250_000])).to_string(), "250000 values");
 }
 
 #[test]
 fn a_denial_lists_50_findings_and_counts_the_rest() {
     let routes = vec![json!({"route": [{"destination": {"host": "web"}}]}); 70];
-    let status = &Server::new().ask("/validate", &with_spec("http", json!(routes)))["status"];
+    let status = &LocalServer::new().ask("/validate", &with_spec("http", json!(routes)))["status"];
     assert_eq!(items(&status["details"]["causes"]).len(), 50);
     assert_has(status["message"].as_str().unwrap(), "has 70 problems:");
     assert_has(status["message"].as_str().unwrap(), "and 20 more");
@@ -117,21 +117,21 @@ fn a_denial_lists_50_findings_and_counts_the_rest() {
 
 #[test]
 fn large_bodies_in_flight_crowd_out_only_large_ones() {
-    let (server, body) = (Server::new(), padded(31 * MIB));
+    let (server, body) = (LocalServer::new(), padded(31 * MIB));
     let length = format!("content-length: {}", body.len());
     let unfinished = [(); 3].map(|()| offer(&server, &length, &body[1..]));
     let another = || refusal(offer(&server, &format!("content-length: {}", 4 * MIB), &padded(4 * MIB)));
-    eventually("a refusal", || another() == (503, "too many large reviews are in flight; try again\n".to_owned()));
+    eventually("one is refused", || another() == (503, "too many large reviews are in flight; try again\n".to_owned()));
     assert_eq!(server.post("/validate", &padded(128 << 10)).0, 200);
     assert_still_answers(&server);
     drop(unfinished);
-    eventually("the memory to be free", || another().0 == 200);
+    eventually("the memory is free", || another().0 == 200);
 }
 
 #[test]
 fn answers_that_are_not_read_count_against_the_memory_limit() {
     // The answer repeats the uid, and is too large for the sockets' buffers.
-    let server = Server::new();
+    let server = LocalServer::new();
     let body = admitted().to_string().replace("uid-shop", &"u".repeat(25 * MIB));
     let send = || offer(&server, &format!("content-length: {}", body.len()), body.as_bytes());
     let unread = [(); 3].map(|()| {
@@ -145,12 +145,12 @@ fn answers_that_are_not_read_count_against_the_memory_limit() {
     assert_still_answers(&server);
     drop(unread);
     let large = || offer(&server, &format!("content-length: {}", 25 * MIB), &padded(25 * MIB));
-    eventually("the memory to be free", || refusal(large()).0 == 200);
+    eventually("the memory is free", || refusal(large()).0 == 200);
 }
 
 #[test]
 fn a_connection_past_the_limit_is_closed_and_open_ones_are_served() {
-    let (server, review) = (Server::new(), admitted().to_string());
+    let (server, review) = (LocalServer::new(), admitted().to_string());
     let ask = |stream: &mut Stream| assert_eq!(exchange(stream, "POST", "/validate", review.as_bytes()).0, 200);
     let mut open: Vec<Stream> = Vec::new();
     for _ in 0..900 {
@@ -159,18 +159,18 @@ fn a_connection_past_the_limit_is_closed_and_open_ones_are_served() {
         ask(&mut stream);
         open.push(stream);
     }
-    assert_eq!(server.connect("listen").read(&mut [0]).unwrap(), 0);
+    assert_eq!(server.connect().read(&mut [0]).unwrap(), 0);
     assert_counted(&server, "connections", 1);
     ask(&mut open[0]);
     assert_eq!(server.get("/readyz").0, 200);
     drop(open);
-    eventually("a free place", || server.tls("http/1.1").write_all(b"POST").is_ok());
+    eventually("a connection is accepted", || server.tls("http/1.1").write_all(b"POST").is_ok());
 }
 
 #[test]
 fn a_slow_handshake_body_or_probe_is_cut_off() {
-    let server = Server::new();
-    let silent = [server.connect("listen"), server.connect("admin")];
+    let server = LocalServer::new();
+    let silent = [server.connect(), server.connect_to_admin()];
     let mut spare = server.tls("http/1.1");
     spare.conn.complete_io(&mut spare.sock).unwrap();
     let slow = offer(&server, "content-length: 100", b"{");

@@ -2,27 +2,8 @@
 
 use serde_json::{Value, json};
 
+use crate::example::{MAP, claim, example, object};
 use crate::{Folder, assert_has, assert_lacks, committed, items};
-
-pub const ESTATE: &str =
-    "map --policy policy --repo platform=platform --repo security=security --repo data=data --repo shop=application";
-
-/// A copy of `examples/estate`.
-pub fn estate() -> Folder {
-    let (folder, root) = (Folder::new(), concat!(env!("CARGO_MANIFEST_DIR"), "/examples/estate"));
-    for file in walkdir::WalkDir::new(root).into_iter().map(Result::unwrap).filter(|it| it.file_type().is_file()) {
-        folder.write(file.path().strip_prefix(root).unwrap().to_str().unwrap(), std::fs::read(file.path()).unwrap());
-    }
-    folder
-}
-
-pub fn object(api_version: &str, kind: &str, name: &str, rest: &str) -> String {
-    format!("---\napiVersion: {api_version}\nkind: {kind}\nmetadata: {{name: {name}, namespace: shop}}\n{rest}\n")
-}
-
-pub fn claim(name: &str, spec: &str) -> String {
-    format!("---\napiVersion: demarc.dev/v1\nkind: Claim\nmetadata: {{name: {name}}}\nspec: {spec}\n")
-}
 
 fn namespace(labels: &str) -> String {
     format!("apiVersion: v1\nkind: Namespace\nmetadata: {{name: shop, labels: {labels}}}\n")
@@ -30,7 +11,7 @@ fn namespace(labels: &str) -> String {
 
 #[track_caller]
 fn map(folder: &Folder, code: i32) -> Value {
-    folder.run(&format!("{ESTATE} --output json")).exits(code).json()
+    folder.run(&format!("{MAP} --output json")).exits(code).json()
 }
 
 #[track_caller]
@@ -58,7 +39,7 @@ fn declare(folder: &Folder, object: &str) -> Value {
 
 #[test]
 fn the_example_has_a_declared_overlap_an_assumed_one_and_a_quota_seam() {
-    let map = map(&estate(), 0);
+    let map = map(&example(), 0);
     assert_eq!(
         entry(&map, "Namespace shop")["fields"],
         json!([{
@@ -87,14 +68,14 @@ fn the_example_has_a_declared_overlap_an_assumed_one_and_a_quota_seam() {
 
 #[test]
 fn the_manual_shows_what_the_example_prints() {
-    let table = estate().run(ESTATE).exits(0).stdout;
+    let table = example().run(MAP).exits(0).stdout;
     let start = table.find("\nConfigMap shop/database (assumed)").unwrap();
     assert_has(&committed("docs/map.md"), &table[start..table.find("\nResourceQuota shop/compute (").unwrap()]);
 }
 
 #[test]
 fn pasting_the_suggested_claim_declares_the_boundary() {
-    let field = &declare(&estate(), "ConfigMap shop/database")["fields"][0];
+    let field = &declare(&example(), "ConfigMap shop/database")["fields"][0];
     assert_eq!((&field["owner"]["team"], &field["value"]), (&json!("data"), &json!("20")));
 }
 
@@ -108,7 +89,7 @@ fn suggests_a_claim_that_holds_for_any_shape_of_overlap() {
         ("spec: {list: [{name: x, a: 1}, {name: z, a: 1}]}", "spec: {list: [{name: z, a: 2}]}"),
         ("spec: {list: [1, 2]}", "spec: {list: []}"),
     ] {
-        let folder = estate();
+        let folder = example();
         folder.write("application/widget.yaml", object("example.com/v1", "Widget", "w", ours));
         folder.write("data/widget.yaml", object("example.com/v1", "Widget", "w", theirs));
         declare(&folder, "Widget shop/w");
@@ -117,7 +98,7 @@ fn suggests_a_claim_that_holds_for_any_shape_of_overlap() {
 
 #[test]
 fn an_empty_map_takes_nothing_from_another_team() {
-    let folder = estate();
+    let folder = example();
     folder.write("security/stub.yaml", object("networking.istio.io/v1", "VirtualService", "web", "spec: {}"));
     let map = map(&folder, 0);
     assert_eq!(entry(&map, "VirtualService shop/web")["fields"], json!([]));
@@ -126,7 +107,7 @@ fn an_empty_map_takes_nothing_from_another_team() {
 
 #[test]
 fn judges_the_list_that_its_owner_declares() {
-    let folder = estate();
+    let folder = example();
     let policy = |rules: &str| object("security.istio.io/v1", "AuthorizationPolicy", "both", &format!("spec: {rules}"));
     let spec = "{authority: security, match: {kinds: [AuthorizationPolicy.security.istio.io]}, fields: [$.spec.rules]}";
     let (a, b) = ("{from: [{source: {namespaces: [a]}}]}", "{from: [{source: {namespaces: [b]}}]}");
@@ -141,7 +122,7 @@ fn judges_the_list_that_its_owner_declares() {
 
 #[test]
 fn a_tenant_may_enrol_its_own_namespace() {
-    let folder = estate();
+    let folder = example();
     folder.write("security/shop.yaml", "").write("application/namespace.yaml", namespace("{istio-injection: enabled}"));
     let map = map(&folder, 0);
     let entry = entry(&map, "Namespace shop");
@@ -150,7 +131,7 @@ fn a_tenant_may_enrol_its_own_namespace() {
 
 #[test]
 fn an_enrolment_that_another_loop_would_prune_is_contested() {
-    let folder = estate();
+    let folder = example();
     folder.write("security/shop.yaml", namespace("{pod-security.kubernetes.io/enforce: restricted}"));
     let map = map(&folder, 0);
     let label = find(&entry(&map, "Namespace shop")["fields"], "path", "metadata.labels[istio-injection]");
@@ -159,7 +140,7 @@ fn an_enrolment_that_another_loop_would_prune_is_contested() {
 
 #[test]
 fn any_other_mesh_label_is_the_platforms() {
-    let folder = estate();
+    let folder = example();
     folder.write("application/namespace.yaml", namespace("{istio-injection: disabled}"));
     folder.write("security/shop.yaml", namespace("{}"));
     let map = map(&folder, 1);
@@ -170,7 +151,7 @@ fn any_other_mesh_label_is_the_platforms() {
 
 #[test]
 fn a_pair_that_a_claim_decides_stays_declared_beside_an_assumed_one() {
-    let folder = estate();
+    let folder = example();
     folder.write("data/namespace.yaml", namespace("{tier: gold}"));
     folder.write("application/namespace.yaml", namespace("{istio-injection: enabled, tier: silver}"));
     let map = map(&folder, 0);
@@ -180,7 +161,7 @@ fn a_pair_that_a_claim_decides_stays_declared_beside_an_assumed_one() {
 
 #[test]
 fn shows_a_tenants_part_of_the_mesh() {
-    let folder = estate();
+    let folder = example();
     let rules = "spec: {action: DENY, rules: [{from: [{source: {ipBlocks: [10.0.0.0/8], notNamespaces: [a]}}]}, {}]}";
     folder.write("security/block.yaml", object("security.istio.io/v1", "AuthorizationPolicy", "block", rules));
     let map = map(&folder, 0);
@@ -199,7 +180,7 @@ fn shows_a_tenants_part_of_the_mesh() {
 
 #[test]
 fn shows_the_identity_of_each_kind_of_workload() {
-    let folder = estate();
+    let folder = example();
     let template = |pod: &str| format!("spec: {{template: {{spec: {{{pod}}}}}}}");
     let nested = format!("spec: {{jobTemplate: {{{}}}}}", template("serviceAccountName: batch"));
     let workloads = [
@@ -233,9 +214,9 @@ fn shows_the_identity_of_each_kind_of_workload() {
 #[test]
 fn an_identity_has_the_trust_domain_and_not_the_dns_domain() {
     for (setting, domain) in [("clusterDomain: dns.test", "cluster.local"), ("trustDomain: mesh.test", "mesh.test")] {
-        let folder = estate();
+        let folder = example();
         folder.write("policy/mesh.yaml", committed("examples/estate/policy/mesh.yaml") + &format!("  {setting}\n"));
-        let map = folder.run(&format!("{ESTATE} --output json")).json();
+        let map = folder.run(&format!("{MAP} --output json")).json();
         let identity = &find(&map["tenants"], "name", "shop")["identities"][0];
         assert_eq!(identity["id"], format!("spiffe://{domain}/ns/shop/sa/default"));
     }
@@ -243,7 +224,7 @@ fn an_identity_has_the_trust_domain_and_not_the_dns_domain() {
 
 #[test]
 fn no_format_holds_a_secrets_data() {
-    let folder = estate();
+    let folder = example();
     let secret = |value: &str| {
         let annotations =
             json!({"kubectl.kubernetes.io/last-applied-configuration": value, "copy": value, "pin": 424_242});
@@ -254,7 +235,7 @@ fn no_format_holds_a_secrets_data() {
     folder.write("application/secret.json", secret("hunter3").to_string());
     folder.write("data/broken.yaml", object("v1", "Secret", "broken", "stringData: {hunter4: a, hunter4: b}"));
     for format in ["table", "json", "html"] {
-        let run = folder.run(&format!("{ESTATE} --output {format}")).exits(2).prints("stringData.password");
+        let run = folder.run(&format!("{MAP} --output {format}")).exits(2).prints("stringData.password");
         let run = run.prints("(hidden)").prints("request/malformed");
         assert_lacks(&run.stdout, "hunter");
         assert_lacks(&run.stdout, "424242");
@@ -263,10 +244,10 @@ fn no_format_holds_a_secrets_data() {
 
 #[test]
 fn says_what_it_could_not_read() {
-    let folder = estate();
+    let folder = example();
     folder.write("data/broken.yaml", "apiVersion: v1\nkind: ConfigMap\nkind: Secret\n");
     assert_eq!(map(&folder, 2)["errors"], json!(["data/broken.yaml:3: not valid YAML"]));
-    folder.run(&format!("{ESTATE} --output html")).exits(2).prints("This map is incomplete").prints("broken.yaml:3");
+    folder.run(&format!("{MAP} --output html")).exits(2).prints("This map is incomplete").prints("broken.yaml:3");
     folder.run("map --policy policy --repo shpo=application").exits(2).complains("Did you mean `shop`?");
     folder.run("map --policy policy --repo shop=nowhere").exits(2).complains("cannot read nowhere");
     folder
@@ -278,7 +259,7 @@ fn says_what_it_could_not_read() {
 
 #[test]
 fn lists_every_source_of_an_authorization_policy() {
-    let (folder, namespaces) = (estate(), Vec::from_iter((0..10).map(|n| format!("n{n}"))).join(", "));
+    let (folder, namespaces) = (example(), Vec::from_iter((0..10).map(|n| format!("n{n}"))).join(", "));
     let spec = format!("{{rules: [{{from: [{{source: {{namespaces: [{namespaces}]}}}}]}}]}}");
     let metadata = "{name: many, namespace: shop}";
     folder.write(

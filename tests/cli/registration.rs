@@ -2,7 +2,8 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
 
-use crate::{Folder, assert_has, assert_lacks, items, self_signed};
+use crate::support::tls::self_signed;
+use crate::{Folder, assert_has, assert_lacks, items};
 
 const REGISTER: &str = "registration --policy policy";
 
@@ -137,13 +138,13 @@ fn a_bypass_group_is_judged_by_a_twin_that_fails_open() {
 
 #[test]
 fn embeds_a_ca_but_never_a_key() {
-    let (folder, made) = (Folder::new(), self_signed());
+    let (folder, made) = (Folder::new(), self_signed("localhost"));
     folder.write("ca.crt", made.cert.pem());
     for webhook in phases(&folder, "--service demarc/webhook --ca-file ca.crt").concat() {
         assert_eq!(webhook["clientConfig"]["caBundle"], STANDARD.encode(made.cert.pem()));
     }
     let with = |pem: String| folder.write("ca.crt", pem).run(&format!("{REGISTER} --service a/b --ca-file ca.crt"));
-    let both = made.cert.pem() + &made.signing_key.serialize_pem();
+    let both = made.cert.pem() + &made.key.serialize_pem();
     assert_eq!(with(both).exits(2).complains("cannot use ca.crt: it holds a private key").stdout, "");
     with("text".to_owned()).exits(2).complains("it holds no PEM certificate");
 }

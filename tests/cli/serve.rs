@@ -1,173 +1,18 @@
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::TcpStream;
-use std::process::Child;
-use std::sync::Arc;
-use std::sync::mpsc::{Receiver, channel};
-use std::time::Duration;
+//! `demarc serve`: start-up, answers, metrics and the log.
+
+use std::io::{Read, Write};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use rustls::pki_types::CertificateDer;
-use rustls::pki_types::pem::PemObject;
-use rustls::{ClientConfig, ClientConnection, RootCertStore, StreamOwned};
 use serde_json::{Value, json};
 
-use crate::{Folder, SHOP, assert_has, assert_lacks, items, self_signed};
+use crate::local_server::LocalServer;
+use crate::reviews::{CONTENT, admitted, denied, patched, review};
+use crate::support::http::exchange;
+use crate::support::tls::self_signed;
+use crate::{Folder, SHOP, assert_has, assert_lacks, items};
 
 const SERVE: &str = "serve --policy policy --listen 127.0.0.1:0 --admin-listen 127.0.0.1:0";
-
-/// Only so that a broken server fails a test, and does not hang it.
-pub const PATIENCE: Duration = Duration::from_secs(60);
-
-/// In every object that is sent, and never in the log.
-const CONTENT: &str = "confidential";
-
-pub(crate) struct Server {
-    pub child: Child,
-    log: Receiver<String>,
-    /// The `serving` line of the log.
-    addresses: Value,
-    /// Its `tls.crt` is what the client trusts.
-    pub folder: Folder,
-}
-
-impl Server {
-    pub fn new() -> Self {
-        Self::start(Folder::new(), "--dev-cert-out tls.crt")
-    }
-
-    pub fn start(folder: Folder, flags: &str) -> Self {
-        let mut child = folder.command(&format!("{SERVE} {flags}")).spawn().unwrap();
-        let (lines, (sender, log)) = (BufReader::new(child.stderr.take().unwrap()).lines(), channel());
-        std::thread::spawn(move || lines.map_while(Result::ok).try_for_each(|line| sender.send(line)));
-        let mut server = Self { child, log, addresses: Value::Null, folder };
-        while server.addresses["message"] != "serving" {
-            server.addresses = server.next_line();
-        }
-        server
-    }
-
-    pub fn next_line(&self) -> Value {
-        let line = self.log.recv_timeout(PATIENCE).unwrap();
-        serde_json::from_str(&line).unwrap_or_else(|_| panic!("not JSON: {line}"))
-    }
-
-    pub fn connect(&self, listener: &str) -> TcpStream {
-        let stream = TcpStream::connect(self.addresses[listener].as_str().unwrap()).unwrap();
-        stream.set_read_timeout(Some(PATIENCE)).unwrap();
-        stream
-    }
-
-    pub fn tls(&self, protocol: &str) -> StreamOwned<ClientConnection, TcpStream> {
-        let mut roots = RootCertStore::empty();
-        roots.add(CertificateDer::from_pem_file(self.folder.path("tls.crt")).unwrap()).unwrap();
-        let builder = ClientConfig::builder_with_provider(Arc::new(rustls::crypto::aws_lc_rs::default_provider()));
-        let builder = builder.with_safe_default_protocol_versions().unwrap();
-        let mut config = builder.with_root_certificates(roots).with_no_client_auth();
-        config.alpn_protocols = vec![protocol.into()];
-        let connection = ClientConnection::new(Arc::new(config), "localhost".try_into().unwrap()).unwrap();
-        StreamOwned::new(connection, self.connect("listen"))
-    }
-
-    pub fn get(&self, path: &str) -> (u16, String) {
-        exchange(&mut self.connect("admin"), "GET", path, b"")
-    }
-
-    pub fn post(&self, path: &str, body: &[u8]) -> (u16, String) {
-        exchange(&mut self.tls("http/1.1"), "POST", path, body)
-    }
-
-    /// The `response` of the answer.
-    pub fn ask(&self, path: &str, review: &Value) -> Value {
-        let (status, body) = self.post(path, review.to_string().as_bytes());
-        assert_eq!(status, 200, "{body}");
-        let answer: Value = serde_json::from_str(&body).unwrap();
-        assert_eq!([&answer["apiVersion"], &answer["kind"]], ["admission.k8s.io/v1", "AdmissionReview"]);
-        assert_eq!(answer["response"]["uid"], review["request"]["uid"]);
-        answer["response"].clone()
-    }
-
-    /// Passes over the log up to the next line with this message.
-    pub fn logged(&self, message: &str) -> Value {
-        std::iter::repeat_with(|| self.next_line()).find(|line| line["message"] == message).unwrap()
-    }
-
-    /// Waits until the metrics have this line.
-    #[track_caller]
-    pub fn reports(&self, line: &str) {
-        eventually(line, || self.get("/metrics").1.lines().any(|it| it == line));
-    }
-}
-
-#[track_caller]
-pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
-    let start = std::time::Instant::now();
-    while !holds() {
-        assert!(start.elapsed() < PATIENCE, "timed out waiting for: {what}");
-        std::thread::sleep(Duration::from_millis(50));
-    }
-}
-
-impl Drop for Server {
-    fn drop(&mut self) {
-        let _ = self.child.kill();
-        let _ = self.child.wait();
-    }
-}
-
-/// One HTTP/1.1 request, which leaves the connection open.
-pub fn exchange(stream: &mut (impl Read + Write), method: &str, path: &str, body: &[u8]) -> (u16, String) {
-    let head = format!("{method} {path} HTTP/1.1\r\nhost: localhost\r\ncontent-length: {}\r\n\r\n", body.len());
-    stream.write_all(&[head.as_bytes(), body].concat()).unwrap();
-    answer(stream)
-}
-
-/// The status and body of the next HTTP/1.1 response.
-pub fn answer(stream: &mut impl Read) -> (u16, String) {
-    let mut reader = BufReader::new(stream);
-    let head: Vec<String> = reader.by_ref().lines().map(Result::unwrap).take_while(|line| !line.is_empty()).collect();
-    let length = head.iter().find_map(|line| line.strip_prefix("content-length: ")).unwrap();
-    let mut body = vec![0; length.parse().unwrap()];
-    reader.read_exact(&mut body).unwrap();
-    (head[0].split(' ').nth(1).unwrap().parse().unwrap(), String::from_utf8(body).unwrap())
-}
-
-/// A tenant creates a VirtualService with one route.
-pub fn review(namespace: &str, timeout: Value) -> Value {
-    json!({
-        "apiVersion": "admission.k8s.io/v1",
-        "kind": "AdmissionReview",
-        "request": {
-            "uid": format!("uid-{namespace}"),
-            "operation": "CREATE",
-            "userInfo": {"username": format!("system:serviceaccount:{namespace}:flux")},
-            "kind": {"group": "networking.istio.io", "version": "v1", "kind": "VirtualService"},
-            "namespace": namespace,
-            "name": "web",
-            "object": {
-                "metadata": {"name": "web", "namespace": namespace, "annotations": {"note": CONTENT}},
-                "spec": {
-                    "hosts": ["web"],
-                    "http": [{"name": CONTENT, "timeout": timeout, "route": [{"destination": {"host": "web"}}]}],
-                },
-            },
-        },
-    })
-}
-
-pub fn admitted() -> Value {
-    review("shop", json!("5s"))
-}
-
-pub fn denied() -> Value {
-    review("shop", Value::Null)
-}
-
-pub fn patched() -> Value {
-    let mut review = review("payments", Value::Null);
-    review["request"]["object"]["spec"]["http"][0].as_object_mut().unwrap().remove("timeout");
-    review
-}
 
 #[track_caller]
 fn assert_admits(response: &Value) {
@@ -179,23 +24,25 @@ fn assert_admits(response: &Value) {
 
 #[test]
 fn admits_over_a_development_certificate_and_keeps_its_key() {
-    let server = Server::new();
+    let server = LocalServer::new();
     assert_admits(&server.ask("/validate?timeout=5s", &admitted()));
     assert_lacks(&std::fs::read_to_string(server.folder.path("tls.crt")).unwrap(), "PRIVATE KEY");
 }
 
 #[test]
 fn serves_the_given_certificate() {
-    let (folder, made) = (Folder::new(), self_signed());
-    folder.write("tls.crt", made.cert.pem()).write("tls.key", made.signing_key.serialize_pem());
-    let server = Server::start(folder, "--tls-cert tls.crt --tls-key tls.key");
+    let (folder, made) = (Folder::new(), self_signed("localhost"));
+    folder.write("tls.crt", made.cert.pem()).write("tls.key", made.key.serialize_pem());
+    let server = LocalServer::start(folder, "--tls-cert tls.crt --tls-key tls.key");
     assert_eq!(server.ask("/validate", &admitted())["allowed"], true);
 }
 
 #[test]
 fn rejects_an_unusable_certificate_with_the_cause() {
     let folder = Folder::new();
-    folder.write("tls.crt", self_signed().cert.pem()).write("other.key", self_signed().signing_key.serialize_pem());
+    folder
+        .write("tls.crt", self_signed("localhost").cert.pem())
+        .write("other.key", self_signed("localhost").key.serialize_pem());
     for (flags, message) in [
         ("--tls-cert tls.crt --tls-key other.key", "the key does not fit the certificate"),
         ("--tls-cert other.key --tls-key other.key", "other.key holds no PEM certificate"),
@@ -224,7 +71,7 @@ fn an_address_in_use_stops_start_up() {
 
 #[test]
 fn only_validate_denies() {
-    let server = Server::new();
+    let server = LocalServer::new();
     let response = server.ask("/validate", &denied());
     let status = &response["status"];
     assert_eq!(response["allowed"], false);
@@ -237,7 +84,7 @@ fn only_validate_denies() {
 
 #[test]
 fn mutate_patches_with_a_warning() {
-    let response = Server::new().ask("/mutate", &patched());
+    let response = LocalServer::new().ask("/mutate", &patched());
     let patch: Value = serde_json::from_slice(&STANDARD.decode(response["patch"].as_str().unwrap()).unwrap()).unwrap();
     assert_eq!(response["patchType"], "JSONPatch");
     assert_eq!(patch, json!([{"op": "add", "path": "/spec/http/0/timeout", "value": "20s"}]));
@@ -246,7 +93,7 @@ fn mutate_patches_with_a_warning() {
 
 #[test]
 fn a_body_that_is_no_review_gets_400_with_the_cause() {
-    let server = Server::new();
+    let server = LocalServer::new();
     let old_version = admitted().to_string().replace("admission.k8s.io/v1", "admission.k8s.io/v1beta1");
     let cases: [(&[u8], &str); 5] = [
         (b"", "EOF"),
@@ -266,7 +113,7 @@ fn a_body_that_is_no_review_gets_400_with_the_cause() {
 
 #[test]
 fn a_malformed_object_is_denied_at_its_field() {
-    let response = Server::new().ask("/validate", &review("shop", json!(15)));
+    let response = LocalServer::new().ask("/validate", &review("shop", json!(15)));
     assert_eq!(response["allowed"], false);
     assert_eq!(response["status"]["details"]["causes"][0]["field"], "spec.http[0].timeout");
 }
@@ -275,12 +122,12 @@ fn a_malformed_object_is_denied_at_its_field() {
 fn judges_a_review_of_several_megabytes() {
     let mut review = admitted();
     review["request"]["object"]["metadata"]["annotations"]["note"] = "x".repeat(3 << 20).into();
-    assert_eq!(Server::new().ask("/validate", &review)["allowed"], true);
+    assert_eq!(LocalServer::new().ask("/validate", &review)["allowed"], true);
 }
 
 #[test]
 fn keeps_a_connection_alive() {
-    let server = Server::new();
+    let server = LocalServer::new();
     let mut stream = server.tls("http/1.1");
     let review = admitted().to_string();
     let statuses =
@@ -305,7 +152,7 @@ fn answers_over_http_2() {
         frame(HEADERS, END_HEADERS, 1, b"\x83\x87\x04\x09/validate\x01\x09localhost"),
         frame(DATA, END_STREAM, 1, admitted().to_string().as_bytes()),
     ];
-    let server = Server::new();
+    let server = LocalServer::new();
     let mut stream = server.tls("h2");
     stream.write_all(&request.concat()).unwrap();
     assert_eq!(stream.conn.alpn_protocol(), Some(&b"h2"[..]));
@@ -323,15 +170,15 @@ fn answers_over_http_2() {
 
 #[test]
 fn probes_are_on_the_admin_address_and_reviews_are_not() {
-    let server = Server::new();
+    let server = LocalServer::new();
     assert_eq!([server.get("/healthz").0, server.get("/readyz").0], [200, 200]);
-    assert_eq!(exchange(&mut server.connect("admin"), "POST", "/validate", b"").0, 404);
+    assert_eq!(exchange(&mut server.connect_to_admin(), "POST", "/validate", b"").0, 404);
     assert_eq!(exchange(&mut server.tls("http/1.1"), "GET", "/validate", b"").0, 405);
 }
 
 #[test]
 fn metrics_count_verdicts_and_findings() {
-    let server = Server::new();
+    let server = LocalServer::new();
     for (path, review) in [("/validate", admitted()), ("/validate", denied()), ("/mutate", patched())] {
         server.ask(path, &review);
     }
@@ -353,7 +200,7 @@ fn metrics_count_verdicts_and_findings() {
 
 #[test]
 fn logs_one_line_for_a_change_denial_or_patch_with_nothing_of_the_object() {
-    let server = Server::new();
+    let server = LocalServer::new();
     let mut dry_run = denied();
     dry_run["request"]["dryRun"] = true.into();
     for (path, review) in [("/validate", admitted()), ("/validate", dry_run), ("/mutate", patched())] {
@@ -380,7 +227,7 @@ fn logs_one_line_for_a_change_denial_or_patch_with_nothing_of_the_object() {
 fn a_log_line_that_is_cut_short_keeps_the_denial() {
     let folder = Folder::new();
     folder.write("policy/mesh.yaml", crate::MESH.replace("rules: {", "rules: {isolation/host: {mode: warn}, "));
-    let (server, mut review) = (Server::start(folder, "--dev-cert-out tls.crt"), denied());
+    let (server, mut review) = (LocalServer::start(folder, "--dev-cert-out tls.crt"), denied());
     review["request"]["object"]["spec"]["hosts"] = (0..9).map(|n| format!("{n}.example.org")).collect();
     server.ask("/validate", &review);
     let findings = server.next_line()["findings"].take();

@@ -1,32 +1,21 @@
 //! On SIGTERM: go unready, keep serving, drain, exit.
 
 use std::io::{Read, Write};
-use std::process::Command;
 
-use crate::serve::{Server, admitted, answer, eventually, exchange};
+use crate::local_server::LocalServer;
+use crate::reviews::admitted;
+use crate::support::http::{answer, exchange};
 use crate::{Folder, assert_has};
 
-fn start(delay: &str) -> Server {
-    Server::start(Folder::new(), &format!("--dev-cert-out tls.crt --shutdown-delay {delay}"))
-}
-
-fn signal(server: &Server, name: &str) {
-    assert!(
-        Command::new("sh").args(["-c", &format!("kill -{name} {}", server.child.id())]).status().unwrap().success()
-    );
-}
-
-#[track_caller]
-fn assert_exits_cleanly(mut server: Server) {
-    eventually("the exit", || server.child.try_wait().unwrap().is_some());
-    assert_eq!(server.child.wait().unwrap().code(), Some(0));
+fn start(delay: &str) -> LocalServer {
+    LocalServer::start(Folder::new(), &format!("--dev-cert-out tls.crt --shutdown-delay {delay}"))
 }
 
 #[test]
 fn goes_unready_and_keeps_serving_until_the_delay_ends_or_it_is_interrupted() {
     let server = start("1h");
-    signal(&server, "TERM");
-    server.logged("stopping");
+    server.process.signal("TERM");
+    server.next_logged("stopping");
     assert_eq!(server.get("/readyz"), (503, "stopping\n".to_owned()));
     assert_eq!(server.get("/healthz").0, 200);
 
@@ -35,8 +24,8 @@ fn goes_unready_and_keeps_serving_until_the_delay_ends_or_it_is_interrupted() {
     assert_eq!(exchange(&mut stream, "POST", "/validate", admitted().to_string().as_bytes()).0, 200);
     assert_eq!(stream.read(&mut [0]).unwrap(), 0);
 
-    signal(&server, "INT");
-    assert_exits_cleanly(server);
+    server.process.signal("INT");
+    server.assert_exits_cleanly();
 }
 
 #[test]
@@ -49,11 +38,11 @@ fn answers_a_review_in_flight_and_closes_idle_connections() {
     let mut go_on = *b"HTTP/1.1 ??? Continue\r\n\r\n";
     busy.read_exact(&mut go_on).unwrap();
 
-    signal(&server, "TERM");
+    server.process.signal("TERM");
     assert_eq!(idle.read(&mut [0]).unwrap(), 0);
     busy.write_all(body.as_bytes()).unwrap();
     let (status, text) = answer(&mut busy);
     assert_eq!(status, 200);
     assert_has(&text, r#""allowed":true"#);
-    assert_exits_cleanly(server);
+    server.assert_exits_cleanly();
 }

@@ -5,19 +5,20 @@ use std::sync::LazyLock;
 
 use serde_json::{Value, json};
 
-use crate::estate::{BULK, ESTATE, POLICY, assert_has, demarc, findings, policy_with, report};
-use crate::harness::{Outcome, Writer, eventually};
+use crate::harness::{Outcome, Writer, run};
+use crate::inventory::{BULK, INVENTORY, POLICY, findings, policy_with};
 use crate::objects::{deployment, route};
+use crate::support::{assert_has, eventually};
 
-static REPORT: LazyLock<Value> = LazyLock::new(|| report(&audit("-o json").exits(1)));
+static REPORT: LazyLock<Value> = LazyLock::new(|| audit("-o json").exits(1).report());
 
 fn audit(options: &str) -> Outcome {
-    demarc(&format!("audit --policy {POLICY} {} {options}", ESTATE.auditor))
+    run(&format!("audit --policy {POLICY} {} {options}", INVENTORY.auditor))
 }
 
 fn audit_with(old: &str, new: &str) -> Value {
     let policy = policy_with(old, new);
-    report(&demarc(&format!("audit --policy {} {} -o json", policy.path().display(), ESTATE.auditor)).exits(1))
+    run(&format!("audit --policy {} {} -o json", policy.path().display(), INVENTORY.auditor)).exits(1).report()
 }
 
 fn objects<'a>(report: &'a Value, rule: &str, containing: &str) -> Vec<&'a str> {
@@ -45,7 +46,7 @@ fn prints_each_format_of_check() {
     let bare = all.iter().find(|finding| finding["object"] == "VirtualService shop/bare").unwrap();
     assert_eq!([&bare["tenant"], &bare["action"], &bare["path"]], ["shop", "deny", "spec.http[0].timeout"]);
 
-    let sarif = report(&audit("-o sarif").exits(1));
+    let sarif = audit("-o sarif").exits(1).report();
     let results = sarif["runs"][0]["results"].as_array().unwrap();
     assert_eq!(results.len(), all.len());
     assert_eq!(results[0]["locations"][0]["logicalLocations"][0]["fullyQualifiedName"], all[0]["object"]);
@@ -71,7 +72,7 @@ fn reads_every_page_once() {
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
 fn its_reports_can_be_applied_and_are_capped() {
-    let admin = ESTATE.cluster.kubectl(Writer::Admin);
+    let admin = INVENTORY.cluster.kubectl(Writer::Admin);
     admin.exec(["apply", "--validate=strict", "-f", "-"], &audit("-o openreports").exits(1).stdout).assert_admitted();
 
     let shop = admin.get("reports.openreports.io demarc -n shop");
@@ -136,7 +137,7 @@ fn with_repositories_an_object_must_be_in_one_too() {
         let found = findings(report, "provenance/orphan");
         found.iter().find(|(object, _)| object.ends_with(name)).map_or("", |(_, message)| message).to_owned()
     };
-    let whole = report(&audit(&options).exits(1));
+    let whole = audit(&options).exits(1).report();
     assert_eq!(message(&whole, "shop/flux") + &message(&whole, "shop/bare"), "");
     assert_has(&message(&whole, "shop/argo"), "orphaned: it is in none of the given repositories");
     assert_has(&message(&whole, "VirtualService shop/stray"), "no loop of this cluster applies it");
@@ -144,16 +145,16 @@ fn with_repositories_an_object_must_be_in_one_too() {
     assert_has(findings(&whole, "ownership/unset")[0].1, "on 2 objects");
 
     fs::write(repo.path().join("broken.yaml"), "apiVersion: [").unwrap();
-    assert_has(&message(&report(&audit(&options).exits(2)), "shop/argo"), "unknown: ");
+    assert_has(&message(&audit(&options).exits(2).report(), "shop/argo"), "unknown: ");
 }
 
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
 fn a_forbidden_list_is_an_error_and_proves_nothing() {
-    let outcome = demarc(&format!("audit --policy {POLICY} {} -o json", ESTATE.outsider)).exits(2);
+    let outcome = run(&format!("audit --policy {POLICY} {} -o json", INVENTORY.outsider)).exits(2);
     outcome.assert_says("cannot list PeerAuthentication.security.istio.io: ").assert_says("is forbidden");
     outcome.assert_says("cannot list the ConfigMaps of istio-system: configmaps is forbidden");
-    let report = report(&outcome);
+    let report = outcome.report();
     assert_has(&report["errors"].to_string(), "cannot list Kustomization");
     assert_eq!(objects(&report, "route/timeout", "shop/bare").len(), 1);
     assert_eq!(objects(&report, "provenance/orphan", "shop/flux").len(), 1);
@@ -198,7 +199,7 @@ fn reports_a_namespace_that_another_loop_recreated() {
 fn attempts_no_write() {
     audit("-o openreports").exits(1);
     // The log has refused writes too, and this one shows that it has caught up.
-    let cluster = &ESTATE.cluster;
+    let cluster = &INVENTORY.cluster;
     cluster.kubectl(Writer::User("auditor", &[])).run("create configmap marker -n shop").exits(1);
     let written = || {
         let log = cluster.audit_log();

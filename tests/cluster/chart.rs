@@ -9,8 +9,9 @@ use std::process::{Command, Output};
 use serde_json::{Value, json};
 
 use self::scratch::{CHART, Scratch, ca_bundles, documents, find, list, pod, stdout, text};
-use crate::harness::{Cluster, ROOT, Writer, demarc, read};
+use crate::harness::{Cluster, Writer, demarc};
 use crate::starter;
+use crate::support::{ROOT, committed, tls};
 
 const CONFIGURATIONS: &str = "mutatingwebhookconfigurations,validatingwebhookconfigurations";
 const OPTIONAL_PARTS: &str = "--set=serviceMonitor.enabled=true,alerts.enabled=true,dashboard.enabled=true";
@@ -23,7 +24,7 @@ fn generated_values_are_current() {
     ] {
         let command = format!("registration --policy {policy} --output helm-values --failure-policy Ignore");
         let current = stdout(demarc().args(command.split(' ')));
-        assert!(read(file) == current, "stale; run: cargo run -- {command} >{file}");
+        assert!(committed(file) == current, "stale; run: cargo run -- {command} >{file}");
     }
 }
 
@@ -49,7 +50,7 @@ fn registers_what_the_registration_command_prints() {
 #[ignore = "needs helm: run `make test`"]
 fn a_new_policy_changes_the_config_map_and_not_the_pods() {
     let scratch = Scratch::new();
-    let mesh = read("manifests/flux/policy/mesh.yaml") + "# {{ no template }} <é>\n\n\n";
+    let mesh = committed("manifests/flux/policy/mesh.yaml") + "# {{ no template }} <é>\n\n\n";
     scratch.write("policy/mesh.yaml", &mesh);
     let before = scratch.render(&[scratch.generate("--policy policies")]);
     let values = scratch.generate(&format!("--policy {}", scratch.path("policy")));
@@ -89,9 +90,9 @@ fn cert_manager_mode_leaves_certificates_to_cert_manager() {
 #[ignore = "needs helm: run `make test`"]
 fn secret_mode_serves_the_given_certificate() {
     let scratch = Scratch::new();
-    let identity = rcgen::generate_simple_self_signed(["demarc.demarc-system.svc".to_owned()]).unwrap();
+    let identity = tls::self_signed("demarc.demarc-system.svc");
     let ca = scratch.write("etc/demarc/tls/tls.crt", &identity.cert.pem());
-    scratch.write("etc/demarc/tls/tls.key", &identity.signing_key.serialize_pem());
+    scratch.write("etc/demarc/tls/tls.key", &identity.key.serialize_pem());
     scratch.write("etc/demarc/client-ca/ca.crt", &identity.cert.pem());
     let rendered = scratch.render(&[
         "--set=tls.mode=secret,tls.secret.name=mine,clientAuth.caConfigMap=callers,clientAuth.name=kube-apiserver",
@@ -153,7 +154,7 @@ fn refuses_bad_values() {
 #[ignore = "needs helm: run `make test`"]
 fn every_alert_links_to_a_section_of_the_runbook() {
     let rendered = Scratch::new().render(&[OPTIONAL_PARTS, "--set=alerts.runbookUrl=runbook,exporter.enabled=true"]);
-    let runbook = read("docs/runbook.md").to_lowercase();
+    let runbook = committed("docs/runbook.md").to_lowercase();
     let groups = list(&find(&rendered, "PrometheusRule", "demarc")["spec"]["groups"]);
     assert_eq!(groups.len(), 2);
     for rule in groups.iter().flat_map(|group| list(&group["rules"])) {
@@ -179,12 +180,12 @@ fn the_flux_example_hands_its_policy_to_the_chart() {
     let inline = scratch.write("inline.yaml", &release["values"].to_string());
     let rendered = scratch.render(&["-f", &generated, "-f", &inline]);
     let policy = &find(&rendered, "ConfigMap", "demarc-policy")["data"];
-    assert_eq!(policy["mesh.yaml"], read("manifests/flux/policy/mesh.yaml"));
+    assert_eq!(policy["mesh.yaml"], committed("manifests/flux/policy/mesh.yaml"));
 }
 
 /// Has the starter's namespaces and one for demarc, but no registration, and RBAC that grants only what is bound.
 fn cluster_without_demarc() -> Cluster {
-    let mut cluster = starter::start(starter::OPTIONS);
+    let mut cluster = starter::exclusive(starter::OPTIONS);
     for command in [
         &format!("delete {CONFIGURATIONS} demarc"),
         "apply -f manifests/flux/demarc/namespace.yaml",
@@ -193,7 +194,7 @@ fn cluster_without_demarc() -> Cluster {
     ] {
         cluster.kubectl(Writer::Admin).run(command).assert_succeeded();
     }
-    cluster.demarc.down();
+    cluster.demarc.kill();
     cluster
 }
 

@@ -1,4 +1,4 @@
-//! Claims, on the policy and the custom kinds in `claims/`.
+//! Claims, on the policy in `claims/` and the kinds in `custom-crds.yaml`.
 
 mod custom_kinds;
 mod fights;
@@ -23,22 +23,16 @@ const FIELD: &str = "ownership/field";
 const REPLICAS: &[(&str, &str)] = &[(FIELD, "spec.replicas")];
 pub const LIFECYCLE: &[(&str, &str)] = &[("ownership/lifecycle", "")];
 
-pub const OPTIONS: Options = Options {
-    policy: "tests/cluster/claims/policy",
-    custom_kinds: Some("tests/cluster/claims/crds.yaml"),
-    registration: &[],
-    controller_manager: false,
-};
+pub const OPTIONS: Options = Options { policy: "tests/cluster/claims/policy", discovery: true, registration: &[] };
 
-pub fn start(options: Options) -> Cluster {
-    let cluster = Cluster::start(options);
+pub fn with_shop(cluster: Cluster) -> Cluster {
     cluster.kubectl(SHOP).send("create", &namespace("shop")).assert_admitted();
     cluster
 }
 
 /// The cluster that these tests share. No controller writes to it, so only a test moves a `resourceVersion`.
 fn cluster() -> &'static Cluster {
-    static SHARED: LazyLock<Cluster> = LazyLock::new(|| start(OPTIONS));
+    static SHARED: LazyLock<Cluster> = LazyLock::new(|| with_shop(Cluster::shared(OPTIONS)));
     &SHARED
 }
 

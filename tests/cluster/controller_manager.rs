@@ -5,14 +5,16 @@
 use serde_json::json;
 
 use crate::claims::{self, DATA, LIFECYCLE, ML};
-use crate::harness::{Options, eventually};
+use crate::harness::Cluster;
 use crate::objects::{deployment, merged, namespace, sidecar};
 use crate::starter::{self, PLATFORM, SHOP};
+use crate::support::eventually;
 
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
 fn accepts_the_controllers_work_while_demarc_is_down() {
-    let mut cluster = starter::start(Options { controller_manager: true, ..starter::OPTIONS });
+    let mut cluster = starter::exclusive(starter::OPTIONS);
+    let _controllers = cluster.start_controller_manager();
     let (shop, platform) = (cluster.kubectl(SHOP), cluster.kubectl(PLATFORM));
     shop.send("create", &deployment("shop", "web")).assert_admitted();
     shop.send("create", &namespace("shop-pr-1")).assert_admitted();
@@ -26,7 +28,7 @@ fn accepts_the_controllers_work_while_demarc_is_down() {
     // The namespace controller waits some seconds before it empties a Namespace.
     shop.run("delete namespace shop-pr-1 --wait=false").assert_admitted();
 
-    cluster.demarc.down();
+    cluster.demarc.kill();
     let shop = cluster.kubectl(SHOP);
     cluster.kubectl(starter::CONTROLLER).run(&format!("delete -n shop {first}")).assert_admitted();
     eventually("the Pod is replaced", || {
@@ -41,7 +43,8 @@ fn accepts_the_controllers_work_while_demarc_is_down() {
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
 fn a_deleted_namespace_with_claimed_objects_finishes_terminating() {
-    let cluster = claims::start(Options { controller_manager: true, ..claims::OPTIONS });
+    let cluster = claims::with_shop(Cluster::exclusive(claims::OPTIONS));
+    let _controllers = cluster.start_controller_manager();
     let shop = cluster.kubectl(SHOP);
     let in_preview = |object| merged(object, json!({"metadata": {"namespace": "shop-pr-1"}}));
     shop.send("create", &namespace("shop-pr-1")).assert_admitted();

@@ -3,13 +3,13 @@
 use std::fs;
 use std::time::{Duration, SystemTime};
 
-use rcgen::{CertificateParams, KeyPair};
 use serde_json::{Value, json};
 
-use crate::harness::{Cluster, Writer, demarc, eventually};
+use crate::harness::{Cluster, Writer, demarc, run};
 use crate::objects::object;
-use crate::rotation::{Ca, ca, register};
-use crate::{estate, starter};
+use crate::support::eventually;
+use crate::support::tls::{self, Ca};
+use crate::{inventory, starter};
 
 const DAY: Duration = Duration::from_secs(86_400);
 const VALIDATING: &str = "validatingwebhookconfiguration/demarc";
@@ -34,9 +34,9 @@ fn assert_finds(cluster: &Cluster, flags: &str, expected: &[&str], words: &str) 
 
 /// A TLS Secret with a certificate that began 300 days ago.
 fn tls_secret(ca: &Ca, until: SystemTime) -> Value {
-    let mut params = CertificateParams::new(["demarc.default.svc".to_owned()]).unwrap();
+    let mut params = tls::for_host("demarc.default.svc");
     (params.not_before, params.not_after) = ((SystemTime::now() - 300 * DAY).into(), until.into());
-    let leaf = params.signed_by(&KeyPair::generate().unwrap(), ca).unwrap();
+    let leaf = ca.issue(&params).cert;
     let metadata = json!({"name": "demarc-tls", "namespace": "default"});
     json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": {"tls.crt": leaf.pem()}})
 }
@@ -86,15 +86,15 @@ fn check_registration(cluster: &Cluster, restore: impl Fn(&str)) {
 }
 
 fn check_stored_certificate(cluster: &Cluster, url: &str, served_pem: &str) {
-    let (admin, ours, now) = (cluster.kubectl(Writer::Admin), ca("ours"), SystemTime::now());
-    register(cluster, url, Some(&(ours.pem() + served_pem)));
+    let (admin, ours, now) = (cluster.kubectl(Writer::Admin), Ca::new("ours"), SystemTime::now());
+    cluster.register(url, Some(&(ours.pem() + served_pem)));
     let flags = "--tls-secret default/demarc-tls";
     assert_finds(cluster, flags, &["warning[certificate]"], "cannot read Secret default/demarc-tls");
     for (secret, expected, words) in [
         (tls_secret(&ours, now + 65 * DAY), &[][..], "0 errors"),
         (tls_secret(&ours, now + 5 * DAY), &["warning[expiry]"], "demarc's certificate expires at"),
         (tls_secret(&ours, now - DAY), &["error[expiry]"], "demarc's certificate expired at"),
-        (tls_secret(&ca("theirs"), now + 65 * DAY), &["error[certificate]"], "no CA in the registration's bundle"),
+        (tls_secret(&Ca::new("theirs"), now + 65 * DAY), &["error[certificate]"], "no CA in the registration's bundle"),
     ] {
         admin.send("apply", &secret).assert_succeeded();
         assert_finds(cluster, flags, expected, words);
@@ -104,24 +104,21 @@ fn check_stored_certificate(cluster: &Cluster, url: &str, served_pem: &str) {
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
 fn reports_each_fault_and_nothing_else() {
-    let mut cluster = starter::start(starter::OPTIONS);
-    let registered = cluster.kubectl(Writer::Admin).get(VALIDATING);
-    let url = registered["webhooks"][0]["clientConfig"]["url"].as_str().unwrap().trim_end_matches("/validate");
-    let url = format!("--url {url}");
-    let pem = fs::read_to_string(cluster.kubeconfig().with_file_name("demarc.crt")).unwrap();
+    let mut cluster = starter::exclusive(starter::OPTIONS);
+    let (url, pem) = (format!("--url {}", cluster.demarc.url()), cluster.demarc.certificate_pem.clone());
     assert_finds(&cluster, "", &[], "0 errors and 0 warnings");
 
     check_loops(&cluster);
-    check_registration(&cluster, |flags| register(&cluster, &format!("{url} {flags}"), Some(&pem)));
+    check_registration(&cluster, |flags| cluster.register(&format!("{url} {flags}"), Some(&pem)));
     check_stored_certificate(&cluster, &url, &pem);
 
     let untrusted = ["error[certificate]", "error[reachability]"];
-    register(&cluster, &url, Some(&ca("another").pem()));
+    cluster.register(&url, Some(&Ca::new("another").pem()));
     assert_finds(&cluster, "", &untrusted, "CA bundle does not vouch for the certificate");
-    register(&cluster, &url, None);
+    cluster.register(&url, None);
     assert_finds(&cluster, "", &untrusted, "has no CA bundle");
-    register(&cluster, &url, Some(&pem));
-    cluster.demarc.down();
+    cluster.register(&url, Some(&pem));
+    cluster.demarc.kill();
     assert_finds(&cluster, "", &untrusted, "cannot reach demarc");
 
     cluster
@@ -134,15 +131,15 @@ fn reports_each_fault_and_nothing_else() {
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
 fn says_that_a_reader_cannot_check_the_way_to_demarc() {
-    let cluster = estate::start();
+    let cluster = inventory::exclusive();
     for command in [
         "clusterrole reader --verb=get,list --resource=*.*",
         "clusterrolebinding reader --clusterrole=reader --user=reader",
     ] {
         cluster.kubectl(Writer::Admin).run(&format!("create {command}")).assert_succeeded();
     }
-    let command = format!("doctor --policy {} {}", estate::POLICY, estate::kubeconfig_of(&cluster, "reader"));
+    let command = format!("doctor --policy {} {}", inventory::POLICY, cluster.kubeconfig_flag_of("reader"));
     eventually("doctor warns", || {
-        estate::demarc(&command).stdout.contains("warning[reachability]: whether the API server can call")
+        run(&command).stdout.contains("warning[reachability]: whether the API server can call")
     });
 }

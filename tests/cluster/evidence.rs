@@ -14,9 +14,8 @@ use std::sync::LazyLock;
 
 use serde_json::{Value, json};
 
-use crate::estate::{self, with_metadata};
 use crate::harness::{Cluster, Kubectl, Options, Outcome, Writer, demarc};
-use crate::starter;
+use crate::objects::with_metadata;
 
 const POLICY: &str = "tests/cluster/evidence/policy";
 /// Of both tenants.
@@ -24,22 +23,14 @@ const PERSON: Writer = Writer::User("developer", &["shop-team"]);
 const FIRST: &str = "main@sha1:1111111aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa";
 const SECOND: &str = "main@sha1:2222222bbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbb";
 
-fn start() -> Cluster {
-    let custom_kinds = Some("tests/cluster/estate/crds.yaml");
-    let mut cluster = Cluster::start(Options { policy: POLICY, custom_kinds, ..starter::OPTIONS });
-    let kubeconfig = cluster.kubeconfig_flag();
-    restart(&mut cluster, kubeconfig);
-    cluster
-}
-
-fn restart(cluster: &mut Cluster, kubeconfig_flag: String) {
-    cluster.demarc.down();
-    cluster.demarc.arguments = vec!["--cluster".to_owned(), kubeconfig_flag];
-    cluster.demarc.up();
-}
+const OPTIONS: Options = Options { policy: POLICY, discovery: true, registration: &[] };
 
 fn cluster() -> &'static Cluster {
-    static SHARED: LazyLock<Cluster> = LazyLock::new(start);
+    static SHARED: LazyLock<Cluster> = LazyLock::new(|| {
+        let mut cluster = Cluster::shared(OPTIONS);
+        cluster.demarc.restart(&format!("--cluster {}", cluster.kubeconfig_flag()));
+        cluster
+    });
     &SHARED
 }
 
@@ -93,7 +84,7 @@ fn drift(arguments: &str) -> Outcome {
 
 #[track_caller]
 fn report(arguments: &str, exit: i32) -> Value {
-    estate::report(&drift(&format!("{arguments} -o json")).exits(exit))
+    drift(&format!("{arguments} -o json")).exits(exit).report()
 }
 
 /// `name status` for each entry of a list of the report, whose name is under `key`.

@@ -4,18 +4,21 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::estate::{ESTATE, assert_has, demarc, findings, plant, report};
+use crate::harness::run;
+use crate::inventory::{self, INVENTORY, findings};
 use crate::objects::{merged, object, route};
+use crate::plant::plant;
+use crate::support::assert_has;
 
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
 fn drafts_the_grants_that_the_cluster_uses() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().display();
-    demarc(&format!("init {path} --cluster {}", ESTATE.auditor))
+    run(&format!("init {path} --cluster {}", INVENTORY.auditor))
         .exits(0)
         .assert_says("shop.example.com is served from payments, shop");
-    assert_eq!(report(&demarc(&format!("lint --policy {path} -o json")).exits(0))["problems"], json!([]));
+    assert_eq!(run(&format!("lint --policy {path} -o json")).exits(0).report()["problems"], json!([]));
 
     let text = ["mesh.yaml", "authorities.yaml", "tenants.yaml"]
         .map(|name| fs::read_to_string(folder.path().join(name)).unwrap());
@@ -35,7 +38,7 @@ fn drafts_the_grants_that_the_cluster_uses() {
     assert_eq!(payments["gateways"], json!(["istio-system/public"]));
     assert_eq!(payments["egress"], json!(["api.partner.example"]));
 
-    let audit = report(&demarc(&format!("audit --policy {path} -o json {}", ESTATE.auditor)).exits(0));
+    let audit = run(&format!("audit --policy {path} -o json {}", INVENTORY.auditor)).exits(0).report();
     let hosts = findings(&audit, "isolation/host");
     assert_eq!(hosts.len(), 2, "{hosts:?}");
     hosts.iter().for_each(|(_, message)| assert_has(message, "\"shop.example.com\""));
@@ -46,7 +49,7 @@ fn drafts_the_grants_that_the_cluster_uses() {
 #[ignore = "needs a control plane: run `make test`"]
 fn writes_nothing_from_part_of_a_cluster() {
     let folder = tempfile::tempdir().unwrap();
-    demarc(&format!("init {} --cluster {}", folder.path().display(), ESTATE.outsider))
+    run(&format!("init {} --cluster {}", folder.path().display(), INVENTORY.outsider))
         .exits(2)
         .assert_says("is forbidden");
     assert_eq!(folder.path().read_dir().unwrap().count(), 0);
@@ -55,13 +58,13 @@ fn writes_nothing_from_part_of_a_cluster() {
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
 fn drafts_a_mirrors_backend_and_no_gateway_that_cannot_be_granted() {
-    let (cluster, folder) = (crate::estate::start(), tempfile::tempdir().unwrap());
+    let (cluster, folder) = (inventory::exclusive(), tempfile::tempdir().unwrap());
     let backend = json!({"name": "shadow", "namespace": "payments", "port": 80});
     let rule = json!({"filters": [{"type": "RequestMirror", "requestMirror": {"backendRef": backend}}]});
     let mirror = object("gateway.networking.k8s.io/v1", "HTTPRoute", "shop", "mirror", json!({"rules": [rule]}));
     plant(&cluster, [mirror, merged(route("shop", "dotted"), json!({"spec": {"gateways": ["a.b/c"]}}))]);
     let path = folder.path().display();
-    demarc(&format!("init {path} --cluster {}", cluster.kubeconfig_flag())).exits(0);
-    demarc(&format!("lint --policy {path}")).exits(0);
+    run(&format!("init {path} --cluster {}", cluster.kubeconfig_flag())).exits(0);
+    run(&format!("lint --policy {path}")).exits(0);
     assert_has(&fs::read_to_string(folder.path().join("tenants.yaml")).unwrap(), "payments/shadow");
 }

@@ -4,24 +4,28 @@
 //! ignored. `DEMARC_TEST_CRDS` names a folder of CRDs to use in place of `crds.yaml`, and `DEMARC`
 //! a binary to use in place of the one just built.
 
+#[path = "../support/mod.rs"]
+pub mod support;
+
 mod harness;
+mod inventory;
 mod objects;
+mod plant;
 mod starter;
 
 mod audit;
 mod cert_manager;
+mod certificates;
 mod chart;
 mod claims;
 mod controller_manager;
 mod doctor;
-mod estate;
 mod evidence;
 mod init;
 mod manifests;
+mod map;
 mod outage;
-mod rotation;
 mod seams;
-mod self_managed;
 mod subresources;
 mod velero;
 mod writes;

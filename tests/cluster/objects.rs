@@ -17,6 +17,10 @@ pub fn merged(mut object: Value, patch: Value) -> Value {
     object
 }
 
+pub fn with_metadata(object: Value, metadata: Value) -> Value {
+    merged(object, json!({"metadata": metadata}))
+}
+
 /// A VirtualService with no timeout, which breaks `route/timeout`.
 pub fn bare_route(namespace: &str, name: &str) -> Value {
     let route = json!({"name": "main", "route": [{"destination": {"host": "web"}}]});
@@ -47,6 +51,10 @@ pub fn namespace(name: &str) -> Value {
 pub fn service(namespace: &str, name: &str) -> Value {
     let spec = json!({"ports": [{"name": "http", "port": 80}]});
     object("v1", "Service", namespace, name, spec)
+}
+
+pub fn network_policy(namespace: &str, name: &str) -> Value {
+    object("networking.k8s.io/v1", "NetworkPolicy", namespace, name, json!({"podSelector": {}}))
 }
 
 pub fn pod(namespace: &str, name: &str) -> Value {

@@ -1,7 +1,5 @@
 //! What can be written while demarc is down.
 
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
-
 use serde_json::json;
 
 use crate::harness::{Cluster, Options, Writer};
@@ -11,13 +9,10 @@ use crate::starter::{self, CONTROLLER, PLATFORM, SHOP};
 const RESPONDER: Writer = Writer::User("responder", &["on-call"]);
 const NO_TIMEOUT: &[(&str, &str)] = &[("route/timeout", "spec.http[0].timeout")];
 
-/// The cluster that these tests take turns on, with demarc down.
-fn outage() -> MutexGuard<'static, Cluster> {
-    static CLUSTER: LazyLock<Mutex<Cluster>> = LazyLock::new(|| {
-        Mutex::new(starter::start(Options { registration: &["--bypass-group", "on-call"], ..starter::OPTIONS }))
-    });
-    let mut cluster = CLUSTER.lock().unwrap_or_else(PoisonError::into_inner);
-    cluster.demarc.down();
+/// A cluster with demarc down.
+fn outage() -> Cluster {
+    let mut cluster = starter::exclusive(Options { registration: &["--bypass-group", "on-call"], ..starter::OPTIONS });
+    cluster.demarc.kill();
     cluster
 }
 
@@ -29,7 +24,7 @@ fn rejects_mesh_writes_until_demarc_is_back() {
     for writer in [SHOP, PLATFORM, Writer::Admin] {
         cluster.kubectl(writer).send("create", &route).assert_failed_closed();
     }
-    cluster.demarc.up();
+    cluster.demarc.restart("");
     cluster.kubectl(SHOP).send("create", &route).assert_admitted();
 }
 
@@ -91,7 +86,7 @@ fn accepts_all_but_mesh_kinds_in_kube_system() {
 fn accepts_the_bypass_group_only_while_demarc_is_down() {
     let mut cluster = outage();
     cluster.kubectl(RESPONDER).send("create", &bare_route("shop", "during")).assert_admitted();
-    cluster.demarc.up();
+    cluster.demarc.restart("");
     cluster.kubectl(RESPONDER).send("create", &bare_route("shop", "after")).assert_denied(NO_TIMEOUT);
 }
 
@@ -99,16 +94,16 @@ fn accepts_the_bypass_group_only_while_demarc_is_down() {
 #[ignore = "needs a control plane: run `make test`"]
 fn patches_for_the_bypass_group_while_demarc_is_up() {
     let mut cluster = outage();
-    cluster.demarc.up();
+    cluster.demarc.restart("");
     cluster.kubectl(RESPONDER).send("create", &bare_route("payments", "patched")).assert_warned(NO_TIMEOUT);
 }
 
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
 fn accepts_anything_during_an_outage_with_failure_policy_ignore() {
-    let mut cluster = starter::start(Options { registration: &["--failure-policy", "Ignore"], ..starter::OPTIONS });
-    let route = bare_route("shop", "unjudged");
+    let mut cluster = starter::exclusive(Options { registration: &["--failure-policy", "Ignore"], ..starter::OPTIONS });
+    let route = bare_route("shop", "unreviewed");
     cluster.kubectl(SHOP).send("create", &route).assert_denied(NO_TIMEOUT);
-    cluster.demarc.down();
+    cluster.demarc.kill();
     cluster.kubectl(SHOP).send("create", &route).assert_admitted();
 }

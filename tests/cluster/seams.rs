@@ -1,28 +1,26 @@
 //! The seam rules, behind `serve --cluster` with the rights that the chart grants.
 
-use std::sync::LazyLock;
-
 use serde_json::{Value, json};
 
-use crate::estate::{self, POLICY, assert_has, demarc, kubeconfig_of, network_policy, plant, plant_loop};
-use crate::harness::{Cluster, Outcome, Writer, eventually};
-use crate::objects::{bare_route, deployment, merged, namespace, object, route};
+use crate::harness::{Cluster, Outcome, Writer, run};
+use crate::inventory::{self, POLICY};
+use crate::objects::{bare_route, deployment, merged, namespace, network_policy, object, route};
+use crate::plant::{plant, plant_loop};
 use crate::starter::{CONTROLLER, PLATFORM, SHOP};
+use crate::support::{assert_has, eventually};
 
 const CPU: (&str, &str) = ("seam/quota", "spec.hard[requests.cpu]");
 
-static CLUSTER: LazyLock<Cluster> = LazyLock::new(|| {
-    let cluster = start_without_rights();
+fn cluster() -> Cluster {
+    let cluster = cluster_without_rights();
     grant_rights(&cluster);
     cluster
-});
+}
 
-fn start_without_rights() -> Cluster {
-    let mut cluster = estate::start();
-    cluster.demarc.down();
-    cluster.demarc.arguments =
-        vec!["--cluster".to_owned(), kubeconfig_of(&cluster, "system:serviceaccount:default:demarc")];
-    cluster.demarc.up();
+fn cluster_without_rights() -> Cluster {
+    let mut cluster = inventory::exclusive();
+    let account = cluster.kubeconfig_flag_of("system:serviceaccount:default:demarc");
+    cluster.demarc.restart(&format!("--cluster {account}"));
     cluster
 }
 
@@ -34,7 +32,7 @@ fn grant_rights(cluster: &Cluster) {
          --set=clusterCache.claimed[0].resource=networkpolicies",
     );
     admin.exec(["create", "-f", "-"], &rbac.assert_succeeded().stdout).assert_succeeded();
-    eventually("the cache is filled", || cluster.demarc.metrics().contains("\ndemarc_cache_stale 0\n"));
+    cluster.demarc.reports("demarc_cache_stale 0");
 }
 
 fn quota(namespace: &str, cpu: &str) -> Value {
@@ -65,9 +63,10 @@ fn try_quota(cluster: &Cluster, namespace: &str, cpu: &str) -> Outcome {
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
 fn rejects_a_quota_below_what_is_in_use() {
-    plant(&CLUSTER, [namespace("shop-used")]);
-    plant_quota_in_use(&CLUSTER, "shop-used");
-    let platform = CLUSTER.kubectl(PLATFORM);
+    let cluster = cluster();
+    plant(&cluster, [namespace("shop-used")]);
+    plant_quota_in_use(&cluster, "shop-used");
+    let platform = cluster.kubectl(PLATFORM);
     let set = |cpu| platform.send("apply --server-side --force-conflicts", &quota("shop-used", cpu));
     set("1999m").assert_denied(&[CPU]).assert_says("1999m is below the 2 in use").assert_says("tenant shop (#shop)");
     assert_eq!(platform.get("quota compute -n shop-used")["spec"]["hard"]["requests.cpu"], "4");
@@ -78,8 +77,9 @@ fn rejects_a_quota_below_what_is_in_use() {
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
 fn warns_of_a_quota_under_which_a_workload_cannot_run_or_roll_out() {
-    plant(&CLUSTER, [namespace("shop-tight"), workload("shop-tight")]);
-    let try_cpu = |cpu| try_quota(&CLUSTER, "shop-tight", cpu);
+    let cluster = cluster();
+    plant(&cluster, [namespace("shop-tight"), workload("shop-tight")]);
+    let try_cpu = |cpu| try_quota(&cluster, "shop-tight", cpu);
     eventually("the cache has the workload", || try_cpu("1").stderr.contains("seam/quota"));
     try_cpu("1")
         .assert_warned(&[CPU])
@@ -88,19 +88,20 @@ fn warns_of_a_quota_under_which_a_workload_cannot_run_or_roll_out() {
     try_cpu("2500m").assert_warned(&[CPU]).assert_says("extra pod of a rollout of Deployment shop-tight/web");
     try_cpu("3").assert_admitted();
     let memory = merged(quota("shop-tight", "3"), json!({"spec": {"hard": {"limits.memory": "1Gi"}}}));
-    let outcome = CLUSTER.kubectl(PLATFORM).send("create --dry-run=server", &memory);
+    let outcome = cluster.kubectl(PLATFORM).send("create --dry-run=server", &memory);
     outcome.assert_warned(&[("seam/quota", "spec.hard[limits.memory]")]).assert_says("Add a LimitRange");
 
-    CLUSTER.kubectl(SHOP).run("delete deployment web -n shop-tight").assert_admitted();
+    cluster.kubectl(SHOP).run("delete deployment web -n shop-tight").assert_admitted();
     eventually("the cache has dropped the workload", || !try_cpu("1").stderr.contains("seam/quota"));
 }
 
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
 fn deleting_a_namespace_names_the_other_teams_in_it() {
-    plant(&CLUSTER, [namespace("shop-shared"), namespace("shop-alone"), network_policy("shop-shared", "deny")]);
-    plant_loop(&CLUSTER, "platform", &["shop-shared_compute__ResourceQuota"]);
-    let shop = CLUSTER.kubectl(SHOP);
+    let cluster = cluster();
+    plant(&cluster, [namespace("shop-shared"), namespace("shop-alone"), network_policy("shop-shared", "deny")]);
+    plant_loop(&cluster, "platform", &["shop-shared_compute__ResourceQuota"]);
+    let shop = cluster.kubectl(SHOP);
     eventually("the cache has both", || {
         shop.run("delete namespace shop-shared --dry-run=server").stderr.matches("seam/namespace").count() == 2
     });
@@ -114,18 +115,19 @@ fn deleting_a_namespace_names_the_other_teams_in_it() {
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
 fn map_shows_a_quota_seam_before_the_merge() {
-    plant(&CLUSTER, [namespace("shop-merge")]);
-    plant_quota_in_use(&CLUSTER, "shop-merge");
+    let cluster = cluster();
+    plant(&cluster, [namespace("shop-merge")]);
+    plant_quota_in_use(&cluster, "shop-merge");
     let repo = tempfile::tempdir().unwrap();
     std::fs::write(repo.path().join("quota.json"), quota("shop-merge", "1").to_string()).unwrap();
     let command = format!("map --policy {POLICY} --repo platform={} --cluster", repo.path().display());
-    assert_has(&demarc(&format!("{command} {}", CLUSTER.kubeconfig_flag())).exits(1).stdout, "1 is below the 2 in use");
+    assert_has(&run(&format!("{command} {}", cluster.kubeconfig_flag())).exits(1).stdout, "1 is below the 2 in use");
 }
 
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
 fn a_stale_cache_warns_and_changes_no_verdict() {
-    let cluster = start_without_rights();
+    let cluster = cluster_without_rights();
     plant(&cluster, [workload("shop")]);
     plant_quota_in_use(&cluster, "shop");
     let shop = cluster.kubectl(SHOP);

@@ -10,12 +10,14 @@ pub const PAYMENTS: Writer = Writer::ServiceAccount("payments", "flux");
 /// No rule applies to it, so it can plant an object that is older than the policy.
 pub const CONTROLLER: Writer = Writer::User("system:kube-controller-manager", &[]);
 
-pub const OPTIONS: Options =
-    Options { policy: "policies", custom_kinds: None, registration: &[], controller_manager: false };
+pub const OPTIONS: Options = Options { policy: "policies", discovery: false, registration: &[] };
 
-/// A cluster with the platform's baseline and the tenants' Namespaces.
-pub fn start(options: Options) -> Cluster {
-    let cluster = Cluster::start(options);
+/// A cluster for one test alone, with the platform's baseline and the tenants' Namespaces.
+pub fn exclusive(options: Options) -> Cluster {
+    with_baseline(Cluster::exclusive(options))
+}
+
+fn with_baseline(cluster: Cluster) -> Cluster {
     for (writer, path) in [
         (PLATFORM, "manifests/baseline"),
         (SHOP, "manifests/tenants/shop/00-namespace.yaml"),
@@ -29,6 +31,6 @@ pub fn start(options: Options) -> Cluster {
 
 /// kubectl on the cluster that most tests share. Each must use object names of its own.
 pub fn kubectl(writer: Writer) -> Kubectl<'static> {
-    static SHARED: LazyLock<Cluster> = LazyLock::new(|| start(OPTIONS));
+    static SHARED: LazyLock<Cluster> = LazyLock::new(|| with_baseline(Cluster::shared(OPTIONS)));
     SHARED.kubectl(writer)
 }

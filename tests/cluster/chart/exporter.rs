@@ -9,8 +9,8 @@ use tempfile::TempDir;
 
 use super::scratch::{CHART, Scratch, documents, find, list, pod, stdout, text};
 use super::{OPTIONAL_PARTS, as_pod, cluster_without_demarc};
-use crate::estate::kubeconfig_of;
-use crate::harness::{Exporter, Outcome, ROOT, Writer, demarc, eventually, read};
+use crate::harness::{Exporter, Outcome, Writer, demarc};
+use crate::support::{ROOT, committed, eventually};
 
 const NAME: &str = "demarc-exporter";
 const ENABLED: &str = "--set=exporter.enabled=true";
@@ -148,7 +148,7 @@ fn needs_no_defaults_from_values_yaml() {
     let scratch = Scratch::new();
     let chart = scratch.path("chart");
     stdout(Command::new("cp").current_dir(ROOT).args(["-R", CHART, &chart]));
-    let mut values = documents(&read("manifests/chart/values.yaml")).remove(0);
+    let mut values = documents(&committed("manifests/chart/values.yaml")).remove(0);
     values.as_object_mut().unwrap().remove("exporter").unwrap();
     scratch.write("chart/values.yaml", &values.to_string());
     for settings in [&[OPTIONAL_PARTS][..], &[OPTIONAL_PARTS, ENABLED]] {
@@ -167,7 +167,7 @@ fn installs_with_an_account_and_arguments_that_export() {
         let mut helm = scratch.helm("upgrade --install demarc");
         stdout(helm.args([CHART, &values, ENABLED, &cluster.kubeconfig_flag()]).args(settings))
     };
-    let account = kubeconfig_of(&cluster, "system:serviceaccount:demarc-system:demarc-exporter");
+    let account = cluster.kubeconfig_flag_of("system:serviceaccount:demarc-system:demarc-exporter");
     let may_list = |target: &str| admin.run(&format!("auth can-i list {target} {account}")).stdout == "yes\n";
     let run = |command: &str| Outcome::of(demarc().args([command, "--policy=policies", &account]));
 

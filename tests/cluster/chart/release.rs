@@ -6,9 +6,10 @@ use serde_json::{Value, json};
 
 use super::scratch::{CHART, NAMESPACE, Scratch, ca_bundles, list, pod, stdout, text};
 use super::{CONFIGURATIONS, OPTIONAL_PARTS, as_pod, cluster_without_demarc};
-use crate::harness::{Kubectl, Writer, eventually};
+use crate::harness::{Kubectl, Writer};
 use crate::objects::{bare_route, route};
 use crate::starter::SHOP;
+use crate::support::{Server, eventually};
 
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
@@ -39,11 +40,11 @@ fn installs_serves_upgrades_and_uninstalls() {
     eventually("demarc fills every caBundle", || bundles().iter().all(Value::is_string));
     let secret = admin.get("secret demarc-tls -n demarc-system");
     assert_eq!(Vec::from_iter(secret["data"].as_object().unwrap().keys()), ["ca.crt", "ca.key"]);
-    lead_service_to(&admin, server.port);
+    lead_service_to(&admin, &server);
     let shop = cluster.kubectl(SHOP);
-    let is_judged =
+    let is_validated =
         || shop.send("create --dry-run=server", &bare_route("shop", "bare")).stderr.contains("[route/timeout]");
-    eventually("the API server reaches demarc", is_judged);
+    eventually("the API server reaches demarc", is_validated);
     shop.send("create", &route("shop", "web")).assert_admitted();
     shop.send("create", &bare_route("shop", "bare")).assert_denied(&[("route/timeout", "spec.http[0].timeout")]);
 
@@ -63,8 +64,8 @@ fn installs_serves_upgrades_and_uninstalls() {
     assert_eq!(bundles(), before);
 
     let server = scratch.run_pod(installed);
-    lead_service_to(&admin, server.port);
-    eventually("a new replica is trusted", is_judged);
+    lead_service_to(&admin, &server);
+    eventually("a new replica is trusted", is_validated);
     drop(server);
     helm("uninstall demarc", &[]);
     assert_eq!(admin.run(&format!("get {CONFIGURATIONS} -o name")).assert_succeeded().stdout, "");
@@ -98,7 +99,8 @@ fn assert_least_privilege(admin: &Kubectl, kubeconfig: &str) {
 }
 
 /// The API server still checks the certificate against the Service's name, but takes the port from the registration.
-fn lead_service_to(admin: &Kubectl, port: u16) {
+fn lead_service_to(admin: &Kubectl, server: &Server) {
+    let port: u16 = server.listen.rsplit_once(':').unwrap().1.parse().unwrap();
     admin.run("delete service demarc -n demarc-system").assert_succeeded();
     for configuration in list(&admin.get(CONFIGURATIONS)["items"]) {
         let moved = |webhook: &Value| json!({"name": webhook["name"], "clientConfig": {"service": {"port": port}}});

@@ -1,13 +1,14 @@
 //! Running Helm and the chart's pod, and reading what the chart renders.
 
 use std::path::Path;
-use std::process::{Child, Command};
+use std::process::Command;
 use std::{env, fs};
 
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::harness::{ROOT, demarc, eventually, json_lines, read};
+use crate::harness::{LAZY_GC, demarc};
+use crate::support::{ROOT, Server};
 
 pub const CHART: &str = "manifests/chart";
 pub const NAMESPACE: &str = "demarc-system";
@@ -40,7 +41,7 @@ impl Scratch {
     pub fn helm(&self, command: &str) -> Command {
         let mut helm = Command::new("helm");
         helm.current_dir(ROOT).env_clear().env("PATH", env::var_os("PATH").unwrap()).env("HOME", self.0.path());
-        helm.args(command.split(' ')).args(["--namespace", NAMESPACE]);
+        helm.args(command.split(' ')).args(["--namespace", NAMESPACE]).envs(LAZY_GC);
         helm
     }
 
@@ -62,32 +63,9 @@ impl Scratch {
             Some((flag, address)) if address.starts_with("0.0.0.0:") => format!("{flag}=127.0.0.1:0"),
             _ => argument.to_owned(),
         });
-        let log = self.path("demarc.log");
-        let mut command = demarc();
-        command.args(arguments).env_clear().env("KUBECONFIG", self.path("account.kubeconfig"));
-        let mut server = Server { process: command.stderr(fs::File::create(&log).unwrap()).spawn().unwrap(), port: 0 };
-        eventually("demarc listens", || {
-            let exit = server.process.try_wait().unwrap();
-            let log = read(&log);
-            assert!(exit.is_none(), "demarc exited:\n{log}");
-            let mut events = json_lines(&log).into_iter();
-            let Some(serving) = events.find(|event| event["message"] == "serving") else { return false };
-            server.port = text(&serving["listen"]).rsplit_once(':').unwrap().1.parse().unwrap();
-            true
-        });
-        server
-    }
-}
-
-pub struct Server {
-    process: Child,
-    pub port: u16,
-}
-
-impl Drop for Server {
-    fn drop(&mut self) {
-        let _ = self.process.kill();
-        let _ = self.process.wait();
+        let arguments = Vec::from_iter(arguments).join(" ");
+        let mut command = Server::command(arguments.strip_prefix("serve ").expect("the pod does not serve"));
+        Server::start(command.env_clear().env("KUBECONFIG", self.path("account.kubeconfig")))
     }
 }
 

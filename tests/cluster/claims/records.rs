@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use super::{DATA, FIELD, cluster, config_map, force, kubectl, stored};
-use crate::harness::eventually;
 use crate::starter::SHOP;
+use crate::support::eventually;
 
 const LIMIT: &[(&str, &str)] = &[(FIELD, "data[limit]")];
 

@@ -10,16 +10,17 @@ use super::flux::Flux;
 use super::istiod::{Istiod, proxy};
 use super::proxies::meshed_pod;
 use super::{FIRST, PERSON, POLICY, assert_has, cluster, kubectl, stored, target};
-use crate::estate::plant;
-use crate::harness::{Exporter, Outcome, Process, eventually, read, serve};
+use crate::harness::{Exporter, Outcome};
 use crate::objects::route;
+use crate::plant::plant;
+use crate::support::{Process, committed, eventually};
 
-/// As the manual has it.
-const MOST_SERIES: usize = 2000;
+/// The limit that the manual promises.
+const MAX_SERIES: usize = 2000;
 
 fn export(arguments: &str) -> Exporter {
     let folder = TempDir::new().unwrap();
-    fs::write(folder.path().join("policy.yaml"), read(&format!("{POLICY}/policy.yaml"))).unwrap();
+    fs::write(folder.path().join("policy.yaml"), committed(&format!("{POLICY}/policy.yaml"))).unwrap();
     Exporter::start(folder, &format!("{} --interval=1s --debounce=0s {arguments}", cluster().kubeconfig_flag()))
 }
 
@@ -47,8 +48,8 @@ fn prometheus_answers_the_documented_queries() {
         .arg("--storage.tsdb.path")
         .arg(folder.join("data"));
     command.arg("--web.listen-address=127.0.0.1:0");
-    let (_prometheus, port) =
-        serve(&mut command, &folder.join("prometheus.log"), r#"msg="Listening on" address=127.0.0.1:"#);
+    let mut prometheus = Process::spawn(&mut command);
+    let port = prometheus.logged_after(r#"msg="Listening on" address=127.0.0.1:"#);
     let query = |query: &str, label: &str| {
         let mut found = Vec::new();
         eventually(&format!("{query} has a result"), || {
@@ -62,7 +63,7 @@ fn prometheus_answers_the_documented_queries() {
         found
     };
 
-    let manual = read("docs/drift.md");
+    let manual = committed("docs/drift.md");
     let queries: Vec<&str> =
         manual.split("```promql\n").skip(1).map(|rest| rest.split("```").next().unwrap()).collect();
     let [drifted, at_commit, rejecting] = queries[..] else { panic!("the manual has other queries: {queries:?}") };
@@ -71,7 +72,7 @@ fn prometheus_answers_the_documented_queries() {
     exporter.series_with("demarc_audit_findings");
     let (served, chart) = (
         exporter.get("/metrics").1,
-        ["alerts.yaml", "dashboard.json"].map(|it| read(&format!("manifests/chart/files/exporter-{it}"))).concat(),
+        ["alerts.yaml", "dashboard.json"].map(|it| committed(&format!("manifests/chart/files/exporter-{it}"))).concat(),
     );
     for metric in
         chart.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|word| word.starts_with("demarc_"))
@@ -122,7 +123,7 @@ fn the_series_are_bounded_and_one_tenant_cannot_crowd_out_another() {
     let exporter = export(&format!("--only *-many {}", istiod.flag()));
 
     let series = exporter.series_with(r#"demarc_export_omitted_series{metric="demarc_drift_proxy_info"} 9801"#);
-    assert!(series.len() <= MOST_SERIES, "{} series", series.len());
+    assert!(series.len() <= MAX_SERIES, "{} series", series.len());
     for line in [
         r#"demarc_drift_proxies{status="pending"} 10000"#,
         r#"demarc_drift_objects{status="missing"} 1001"#,

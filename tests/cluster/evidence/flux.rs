@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 
 use super::target;
-use crate::estate::{plant, with_metadata};
 use crate::harness::{Cluster, Outcome, Writer};
-use crate::objects::{merged, namespace, object};
+use crate::objects::{merged, namespace, object, with_metadata};
+use crate::plant::plant;
 use crate::starter::CONTROLLER;
 
 const APPLY: &str = "apply --server-side --force-conflicts --field-manager=kustomize-controller -o json";

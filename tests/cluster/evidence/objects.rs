@@ -10,9 +10,9 @@ use super::{
     FIRST, PERSON, SECOND, annotated, assert_has, cluster, digest, drift, kubectl, report, statuses, stored, target,
     with_timeout,
 };
-use crate::estate::plant;
 use crate::harness::Writer;
 use crate::objects::{bare_route, merged, namespace, object, route};
+use crate::plant::plant;
 use crate::starter::CONTROLLER;
 
 #[test]

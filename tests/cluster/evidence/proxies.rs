@@ -12,10 +12,10 @@ use super::istiod::{Istiod, proxy};
 use super::{
     FIRST, SECOND, assert_has, cluster, drift, drift_command, kubectl, report, statuses, stored, with_timeout,
 };
-use crate::estate::{plant, with_metadata};
-use crate::harness::eventually;
-use crate::objects::{pod, route};
+use crate::objects::{pod, route, with_metadata};
+use crate::plant::plant;
 use crate::starter::CONTROLLER;
+use crate::support::eventually;
 
 /// A route, a pod with no proxy, and the meshed pods `a` and `b`, each on a replica of its own.
 struct Mesh {

@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 
 use super::flux::Flux;
 use super::{FIRST, PERSON, SECOND, cluster, digest, kubectl, stored, target};
-use crate::harness::eventually;
 use crate::objects::{merged, route};
+use crate::support::eventually;
 
 const KEYS: [&str; 6] = ["actor", "authority", "commit", "digest-before", "digest-after", "policy-digest"];
 

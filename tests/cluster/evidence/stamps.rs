@@ -7,11 +7,11 @@ use serde_json::{Value, json};
 
 use super::flux::Flux;
 use super::{
-    FIRST, PERSON, SECOND, annotated, cluster, digest, kubectl, restart, stamps, start, stored, target, with_timeout,
+    FIRST, OPTIONS, PERSON, SECOND, annotated, cluster, digest, kubectl, stamps, stored, target, with_timeout,
 };
-use crate::estate::plant;
-use crate::harness::Writer;
+use crate::harness::{Cluster, Writer};
 use crate::objects::{bare_route, namespace, route};
+use crate::plant::plant;
 
 const NONE: Value = Value::Null;
 const NO_COMMIT: &[(&str, &str)] = &[("provenance/commit", "metadata.annotations[demarc.dev/commit]")];
@@ -196,7 +196,7 @@ fn the_commit_rule_refuses_hand_edits_and_spares_old_objects() {
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
 fn a_read_that_stalls_gives_no_commit_and_the_next_apply_does() {
-    let (mut cluster, silent) = (start(), TcpListener::bind("127.0.0.1:0").unwrap());
+    let (mut cluster, silent) = (Cluster::exclusive(OPTIONS), TcpListener::bind("127.0.0.1:0").unwrap());
     let kubeconfig = cluster.kubeconfig().with_file_name("silent.kubeconfig");
     let config = json!({
         "current-context": "silent",
@@ -204,7 +204,7 @@ fn a_read_that_stalls_gives_no_commit_and_the_next_apply_does() {
         "contexts": [{"name": "silent", "context": {"cluster": "silent"}}],
     });
     fs::write(&kubeconfig, config.to_string()).unwrap();
-    restart(&mut cluster, format!("--kubeconfig={}", kubeconfig.display()));
+    cluster.demarc.restart(&format!("--cluster --kubeconfig={}", kubeconfig.display()));
 
     let web = route("shop-stall", "web");
     let flux = Flux::new(&cluster, "shop-stall");
@@ -214,7 +214,7 @@ fn a_read_that_stalls_gives_no_commit_and_the_next_apply_does() {
     assert!(cluster.demarc.metrics().contains("demarc_revision_reads_total{result=\"failed\"} 2"));
 
     let (Flux { namespace, name, account, .. }, kubeconfig) = (flux, cluster.kubeconfig_flag());
-    restart(&mut cluster, kubeconfig);
+    cluster.demarc.restart(&format!("--cluster {kubeconfig}"));
     let flux = Flux { cluster: &cluster, namespace, name, account };
     let reads = || {
         Vec::from_iter(cluster.demarc.metrics().lines().filter(|it| it.contains("revision_reads")).map(str::to_owned))

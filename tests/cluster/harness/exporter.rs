@@ -1,12 +1,8 @@
 //! A running `demarc export`.
 
-use std::fs;
-use std::path::Path;
-use std::process::Command;
-
 use tempfile::TempDir;
 
-use super::{Process, binary, eventually, http};
+use crate::support::{Process, binary, eventually, http};
 
 pub struct Exporter {
     pub address: String,
@@ -15,30 +11,18 @@ pub struct Exporter {
     _process: Process,
 }
 
-/// Starts a server, and waits for the address that follows `mark` in its log.
-pub fn serve(command: &mut Command, log: &Path, mark: &str) -> (Process, String) {
-    let (mut process, mut address) = (Process::spawn(command.stderr(fs::File::create(log).unwrap())), None);
-    eventually("it listens", || {
-        let log = fs::read_to_string(log).unwrap();
-        assert!(process.is_running(), "it exited:\n{log}");
-        address = log.split_once(mark).and_then(|(_, rest)| Some(rest.split_once(['"', '\n'])?.0.to_owned()));
-        address.is_some()
-    });
-    (process, address.unwrap())
-}
-
 impl Exporter {
     pub fn start(folder: TempDir, arguments: &str) -> Self {
         let mut command = Process::command(binary());
         command.env("DEMARC_POLICY", folder.path().join("policy.yaml"));
         command.args(["export", "--listen=127.0.0.1:0"]).args(arguments.split_whitespace());
-        let (_process, address) = serve(&mut command, &folder.path().join("log"), r#""listen":""#);
-        Self { address, folder, _process }
+        let mut process = Process::spawn(&mut command);
+        Self { address: process.logged_after(r#""listen":""#), folder, _process: process }
     }
 
     /// The status and the body.
     pub fn get(&self, path: &str) -> (u16, String) {
-        http(&self.address, "GET", path, "").unwrap()
+        http::request(&self.address, "GET", path, "").unwrap()
     }
 
     /// All series, once one starts so.

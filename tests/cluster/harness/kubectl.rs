@@ -6,8 +6,11 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use super::ROOT;
 use super::outcome::Outcome;
+use crate::support::ROOT;
+
+/// Garbage collection is about a third of a short run of kubectl, so these put it off until a memory limit.
+pub const LAZY_GC: [(&str, &str); 2] = [("GOGC", "off"), ("GOMEMLIMIT", "512MiB")];
 
 #[derive(Clone, Copy)]
 pub enum Writer {
@@ -75,6 +78,7 @@ impl<'a> Kubectl<'a> {
         Outcome::of(
             Command::new("helm")
                 .current_dir(ROOT)
+                .envs(LAZY_GC)
                 .env("KUBECONFIG", self.dir.join("kubeconfig"))
                 .env("KUBECACHEDIR", self.dir.join("cache"))
                 .envs(["HELM_CACHE_HOME", "HELM_CONFIG_HOME", "HELM_DATA_HOME"].map(|it| (it, self.dir.join("helm"))))
@@ -105,7 +109,7 @@ impl<'a> Kubectl<'a> {
     fn command(&self) -> Command {
         let mut command = Command::new("kubectl");
         command.current_dir(ROOT).env("KUBECONFIG", self.dir.join("kubeconfig"));
-        command.env("KUBECACHEDIR", self.dir.join("cache")).env("KUBERC", "off");
+        command.env("KUBECACHEDIR", self.dir.join("cache")).env("KUBERC", "off").envs(LAZY_GC);
         command.args(self.writer.flags("--as", "--as-group"));
         command
     }

@@ -37,6 +37,12 @@ impl Outcome {
         serde_json::from_str(&self.stdout).unwrap()
     }
 
+    /// The output of `-o json`, whatever the exit status.
+    #[track_caller]
+    pub fn report(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|_| panic!("{self}"))
+    }
+
     #[track_caller]
     pub fn assert_succeeded(&self) -> &Self {
         assert_eq!(self.code, Some(0), "{self}");

@@ -5,8 +5,7 @@ use std::net::{Shutdown, TcpListener, TcpStream};
 use std::sync::{Arc, Mutex, RwLock, RwLockReadGuard};
 use std::thread::{self, JoinHandle};
 
-use super::Replica;
-use crate::harness::http;
+use crate::support::{Server, http};
 
 /// The socket to the API server, and a thread that ends when the API server has closed it.
 type Connection = (TcpStream, JoinHandle<()>);
@@ -19,17 +18,18 @@ pub struct Service {
 }
 
 impl Service {
-    pub fn start(replicas: &[Replica]) -> Self {
+    pub fn start(replicas: &[Server]) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let url = format!("https://localhost:{}", listener.local_addr().unwrap().port());
-        let mut endpoints: Vec<_> = replicas.iter().map(|it| (it.address("listen"), it.address("admin"))).collect();
+        let mut endpoints: Vec<_> = replicas.iter().map(|it| (it.listen.clone(), it.admin.clone())).collect();
         let service = Self { url, connections: Arc::default(), in_use: RwLock::default() };
         let connections = service.connections.clone();
         thread::spawn(move || {
             for client in listener.incoming().flatten() {
                 endpoints.rotate_left(1);
-                let ready =
-                    endpoints.iter().find(|(_, admin)| matches!(http(admin, "GET", "/readyz", ""), Ok((200, _))));
+                let ready = endpoints
+                    .iter()
+                    .find(|(_, admin)| matches!(http::request(admin, "GET", "/readyz", ""), Ok((200, _))));
                 let Some(server) = ready.and_then(|(listen, _)| TcpStream::connect(listen).ok()) else { continue };
                 let mut connections = connections.lock().unwrap();
                 pipe(&server, &client);

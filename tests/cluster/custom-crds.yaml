@@ -1,3 +1,5 @@
+# Kinds that every test cluster has, whichever CRDs it has for the mesh.
+#
 # A plural that cannot be guessed, a scale subresource, and each type of list.
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -48,6 +50,21 @@ spec:
   names: {kind: Pool, plural: pools}
   versions:
     - name: v1
+      served: true
+      storage: true
+      schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}
+---
+# A schemaless stand-in for Argo CD's CRD.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: applications.argoproj.io
+spec:
+  group: argoproj.io
+  scope: Namespaced
+  names: {kind: Application, plural: applications}
+  versions:
+    - name: v1alpha1
       served: true
       storage: true
       schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}

@@ -1,14 +1,13 @@
 //! A tenant's writes through the API server, each of which needs an answer from both webhooks.
 
-use std::io::{BufRead, BufReader};
-use std::process::Stdio;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::thread;
 use std::time::Duration;
 
-use super::Service;
-use crate::harness::{Cluster, Process, eventually, http};
+use super::service::Service;
+use crate::harness::Cluster;
 use crate::objects::route;
+use crate::support::{Process, eventually, http};
 
 const WRITERS: usize = 3;
 const WRITES_EACH: usize = 5;
@@ -25,8 +24,8 @@ impl<'a> Load<'a> {
     pub fn new(cluster: &Cluster, service: &'a Service) -> Self {
         let mut command = Process::command("kubectl");
         command.args(["proxy", "--port=0", "--as=system:serviceaccount:shop:flux"]);
-        let mut proxy = Process::spawn(command.env("KUBECONFIG", cluster.kubeconfig()).stdout(Stdio::piped()));
-        let line = BufReader::new(proxy.stdout()).lines().next().unwrap().unwrap();
+        let mut proxy = Process::spawn(command.env("KUBECONFIG", cluster.kubeconfig()));
+        let line = proxy.first_line();
         Self {
             service,
             _proxy: proxy,
@@ -41,7 +40,7 @@ impl<'a> Load<'a> {
         route["spec"]["http"][0]["timeout"] = timeout.into();
         let path = "/apis/networking.istio.io/v1/namespaces/shop/virtualservices?dryRun=All";
         let _in_flight = self.service.keep_connections();
-        http(&self.address, "POST", path, &route.to_string()).unwrap()
+        http::request(&self.address, "POST", path, &route.to_string()).unwrap()
     }
 
     /// Runs `events` while writes go on, every round on new connections, and fails if any write does.

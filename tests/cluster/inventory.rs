@@ -1,4 +1,4 @@
-//! A cluster that several loops have written to, for the commands that only read one; and `map` and `diff` on it.
+//! A cluster that several loops have written to, for the commands that only read one.
 //!
 //! No Flux or Argo CD runs. Their objects are planted with the status that they would have written.
 
@@ -8,18 +8,24 @@ use std::sync::LazyLock;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::harness::{self, Cluster, Options, Outcome, Writer, eventually};
-use crate::objects::{bare_route, deployment, merged, namespace, object, route};
-use crate::starter::{self, CONTROLLER};
+use crate::harness::{Cluster, Options, Writer};
+use crate::objects::{bare_route, deployment, merged, namespace, network_policy, object, route, with_metadata};
+use crate::plant::{plant, plant_loop};
+use crate::support::eventually;
 
-pub const POLICY: &str = "tests/cluster/estate/policy";
+pub const POLICY: &str = "tests/cluster/inventory/policy";
 /// More than one page of a list, and more findings than one Report holds.
 pub const BULK: usize = 520;
 
+const OPTIONS: Options = Options { policy: POLICY, discovery: true, registration: &[] };
+
+/// A cluster for one test alone, with the same policy, RBAC and teams' Namespaces as [`INVENTORY`].
+pub fn exclusive() -> Cluster {
+    with_teams(Cluster::exclusive(OPTIONS))
+}
+
 /// RBAC grants only what is bound: everything to the loops, and nothing to other users.
-pub fn start() -> Cluster {
-    let custom_kinds = Some("tests/cluster/estate/crds.yaml");
-    let cluster = Cluster::start(Options { policy: POLICY, custom_kinds, ..starter::OPTIONS });
+fn with_teams(cluster: Cluster) -> Cluster {
     for command in [
         "create clusterrolebinding loops --clusterrole=cluster-admin --user=system:kube-controller-manager \
          --group=system:serviceaccounts:flux-system --group=system:serviceaccounts:shop",
@@ -31,43 +37,7 @@ pub fn start() -> Cluster {
     cluster
 }
 
-/// Stores objects unjudged, as if they were older than the policy.
-pub fn plant(cluster: &Cluster, objects: impl IntoIterator<Item = Value>) {
-    let list = json!({"apiVersion": "v1", "kind": "List", "items": Value::from_iter(objects)});
-    cluster.kubectl(CONTROLLER).send("create --validate=false", &list).assert_succeeded();
-}
-
-/// A Kustomization in flux-system that writes as the account of the same name.
-pub fn plant_loop(cluster: &Cluster, name: &str, inventory: &[&str]) {
-    let source = json!({"kind": "GitRepository", "name": name});
-    let spec = json!({"interval": "10m", "prune": true, "sourceRef": source, "serviceAccountName": name});
-    plant(cluster, [object("kustomize.toolkit.fluxcd.io/v1", "Kustomization", "flux-system", name, spec)]);
-    let entries = Value::from_iter(inventory.iter().map(|id| json!({"id": id, "v": "v1"})));
-    let target = format!("kustomization {name} -n flux-system --subresource=status");
-    cluster
-        .kubectl(CONTROLLER)
-        .patch(&target, &json!({"status": {"inventory": {"entries": entries}}}))
-        .assert_succeeded();
-}
-
-pub fn with_metadata(object: Value, metadata: Value) -> Value {
-    merged(object, json!({"metadata": metadata}))
-}
-
-pub fn network_policy(namespace: &str, name: &str) -> Value {
-    object("networking.k8s.io/v1", "NetworkPolicy", namespace, name, json!({"podSelector": {}}))
-}
-
-/// Writes a kubeconfig that acts as `user`, and returns the flag for it.
-pub fn kubeconfig_of(cluster: &Cluster, user: &str) -> String {
-    let mut config = cluster.kubectl(Writer::Admin).run("config view --raw --flatten -o json").json();
-    config["users"][0]["user"]["as"] = json!(user);
-    let path = cluster.kubeconfig().with_file_name(format!("{}.kubeconfig", user.replace(':', "-")));
-    fs::write(&path, config.to_string()).unwrap();
-    format!("--kubeconfig={}", path.display())
-}
-
-pub struct Estate {
+pub struct Inventory {
     pub cluster: Cluster,
     /// The `--kubeconfig` of a user who may list everything, and do nothing else.
     pub auditor: String,
@@ -76,8 +46,8 @@ pub struct Estate {
 }
 
 /// Tests must leave what demarc reads in it as it is.
-pub static ESTATE: LazyLock<Estate> = LazyLock::new(|| {
-    let cluster = start();
+pub static INVENTORY: LazyLock<Inventory> = LazyLock::new(|| {
+    let cluster = with_teams(Cluster::shared(OPTIONS));
     plant_namespaces(&cluster);
     plant_routes(&cluster);
     plant_baselines(&cluster);
@@ -90,11 +60,11 @@ pub static ESTATE: LazyLock<Estate> = LazyLock::new(|| {
         let admin = cluster.kubectl(Writer::Admin);
         admin.send("create", &role).assert_succeeded();
         admin.run(&format!("create clusterrolebinding {user} --clusterrole={user} --user={user}")).assert_succeeded();
-        let question = format!("auth can-i list virtualservices --as={user}");
-        eventually("the role is in force", || admin.run(&question).stdout == "yes\n");
-        kubeconfig_of(&cluster, user)
+        let can_list = format!("auth can-i list virtualservices --as={user}");
+        eventually("the role is in force", || admin.run(&can_list).stdout == "yes\n");
+        cluster.kubeconfig_flag_of(user)
     });
-    Estate { cluster, auditor, outsider }
+    Inventory { cluster, auditor, outsider }
 });
 
 fn plant_namespaces(cluster: &Cluster) {
@@ -204,77 +174,16 @@ fn plant_sources(cluster: &Cluster) {
     );
 }
 
-/// `command` is split at whitespace.
-pub fn demarc(command: &str) -> Outcome {
-    Outcome::of(harness::demarc().args(command.split_whitespace()))
-}
-
 /// A copy of the policy with one text replaced.
 pub fn policy_with(old: &str, new: &str) -> TempDir {
-    let (text, folder) = (include_str!("estate/policy/policy.yaml"), TempDir::new().unwrap());
+    let (text, folder) = (include_str!("inventory/policy/policy.yaml"), TempDir::new().unwrap());
     assert!(text.contains(old));
     fs::write(folder.path().join("policy.yaml"), text.replace(old, new)).unwrap();
     folder
-}
-
-#[track_caller]
-pub fn report(outcome: &Outcome) -> Value {
-    serde_json::from_str(&outcome.stdout).unwrap_or_else(|_| panic!("{outcome}"))
 }
 
 /// The object and the message of each finding of a rule.
 pub fn findings<'a>(report: &'a Value, rule: &str) -> Vec<(&'a str, &'a str)> {
     let of_rule = report["findings"].as_array().unwrap().iter().filter(|finding| finding["rule"] == rule);
     of_rule.map(|finding| (finding["object"].as_str().unwrap(), finding["message"].as_str().unwrap())).collect()
-}
-
-#[track_caller]
-pub fn assert_has(text: &str, part: &str) {
-    assert!(text.contains(part), "{part:?} is not in:\n{text}");
-}
-
-#[test]
-#[ignore = "needs a control plane: run `make test`"]
-fn map_shows_which_loops_share_an_object() {
-    let map = report(&demarc(&format!("map --policy {POLICY} -o json {}", ESTATE.auditor)).exits(1));
-    let entry = |name: &str| map["objects"].as_array().unwrap().iter().find(|it| it["object"] == name).unwrap();
-    let web = entry("Deployment shop/web");
-    let teams = [&web["declaredBy"][0]["team"], &web["declaredBy"][1]["team"]];
-    assert_eq!((teams.map(Value::as_str), &web["boundary"]), ([Some("security"), Some("shop")], &json!("declared")));
-    assert_eq!([&web["fields"][0]["owner"]["team"], &web["fields"][0]["value"]], ["security", "gold"]);
-    let shared = entry("ConfigMap shop/shared");
-    assert_eq!(shared["boundary"], "assumed");
-    assert_has(shared["suggestedClaim"].as_str().unwrap(), "kind: Claim");
-    let overlap = map["overlaps"].as_array().unwrap().iter().find(|it| it["lower"] == "shop").unwrap();
-    assert_eq!(
-        [&overlap["higher"], &overlap["declared"], &overlap["assumed"]],
-        [&json!("security"), &json!(1), &json!(1)]
-    );
-    assert_eq!(map["errors"], json!([]));
-    assert_eq!(findings(&map, "route/timeout").len(), 2 * BULK + 2);
-}
-
-#[test]
-#[ignore = "needs a control plane: run `make test`"]
-fn map_and_diff_are_incomplete_where_a_list_is_forbidden() {
-    let map = report(&demarc(&format!("map --policy {POLICY} -o json {}", ESTATE.outsider)).exits(2));
-    assert_has(&map["errors"].to_string(), "cannot list Deployment.apps");
-    let diff = demarc(&format!("diff --base {POLICY} --policy {POLICY} {}", ESTATE.outsider)).exits(2);
-    assert_has(&diff.stdout, "### Incomplete");
-}
-
-#[test]
-#[ignore = "needs a control plane: run `make test`"]
-fn diff_shows_what_a_change_does_to_stored_objects() {
-    let diff = |old: &str, new: &str| {
-        let changed = policy_with(old, new);
-        demarc(&format!("diff --base {POLICY} --policy {} {}", changed.path().display(), ESTATE.auditor))
-    };
-    let moved = diff("hosts: [shop.example.com]", "hosts: []").exits(1).stdout;
-    assert_has(&moved, "1 newly refused, 0 newly admitted, 0 fields");
-    assert_has(&moved, "| `VirtualService shop/flux` | `isolation/host` | `spec.hosts[0]` |");
-    let handed =
-        diff("security\n  match: {kinds: [Deployment", "platform\n  match: {kinds: [Deployment").exits(0).stdout;
-    assert_has(&handed, "0 newly refused, 0 newly admitted, 1 field with");
-    assert_has(&handed, "| `metadata.labels[security.example.com/tier]` | `security` | `platform` |");
 }
