@@ -32,7 +32,8 @@ test: ## Run every test, including those that start an API server
 lint: ## Run rustfmt, clippy, shellcheck and, if it is installed, node --check
 	cargo fmt --check
 	cargo clippy --locked --all-targets -- -D warnings
-	PATH=$$(scripts/tool-path shellcheck) && shellcheck .ci/run certs/generate scripts/*
+	scripts/lint-fuzz
+	PATH=$$(scripts/tool-path shellcheck) && shellcheck .ci/run certs/generate fuzz/seed scripts/*
 	if command -v node >/dev/null; then node --check src/commands/map/page/search.js; else echo "No node: the page's script is not checked." >&2; fi
 	scripts/lint-chart
 	scripts/bench lint
