@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
-use crate::client::{self, Connection, PATIENCE};
+use crate::client::{self, Connection, TIMEOUT};
 use crate::cluster::Cluster;
 use crate::process::{self, Server};
 use crate::report;
@@ -95,7 +95,7 @@ impl Writer {
         let start = Instant::now();
         loop {
             match self.check(admission).await {
-                Err(_) if start.elapsed() < PATIENCE => tokio::time::sleep(Duration::from_millis(100)).await,
+                Err(_) if start.elapsed() < TIMEOUT => tokio::time::sleep(Duration::from_millis(100)).await,
                 checked => return checked,
             }
         }

@@ -15,8 +15,8 @@ use tokio::net::TcpStream;
 use tokio_rustls::TlsConnector;
 use tokio_rustls::client::TlsStream;
 
-/// How long to wait for what should take a moment.
-pub const PATIENCE: Duration = Duration::from_secs(60);
+/// The limit of every wait, so that a broken server fails the benchmark and does not hang it.
+pub const TIMEOUT: Duration = Duration::from_secs(60);
 
 /// Runs all of a benchmark's clients on this one thread.
 pub fn block_on(clients: impl Future<Output = Result<()>>) -> Result<()> {
@@ -53,7 +53,7 @@ impl Endpoint {
         let stream = TcpStream::connect(self.address).await?;
         stream.set_nodelay(true)?;
         let handshake = self.connector.connect(self.address.ip().into(), stream);
-        let stream = tokio::time::timeout(PATIENCE, handshake).await.context("no TLS handshake")??;
+        let stream = tokio::time::timeout(TIMEOUT, handshake).await.context("no TLS handshake")??;
         Ok(Connection { stream: BufReader::new(stream), line: String::new(), body: Vec::new() })
     }
 }
@@ -67,7 +67,7 @@ pub struct Connection {
 impl Connection {
     /// The status and the body of the response.
     pub async fn send(&mut self, request: &[u8]) -> Result<(u16, &[u8])> {
-        let status = tokio::time::timeout(PATIENCE, self.exchange(request)).await.context("no response")??;
+        let status = tokio::time::timeout(TIMEOUT, self.exchange(request)).await.context("no response")??;
         Ok((status, &self.body))
     }
 

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail, ensure};
 use tempfile::TempDir;
 
-use crate::client::{Endpoint, PATIENCE};
+use crate::client::{Endpoint, TIMEOUT};
 
 /// `USER_HZ`, the unit of `/proc/PID/stat`.
 const TICK: Duration = Duration::from_millis(10);
@@ -64,7 +64,7 @@ impl Server {
         let mut server = Self { child, listen, endpoint, _folder: folder };
         let start = Instant::now();
         while let Err(error) = server.endpoint.connect().await {
-            if server.child.try_wait()?.is_some() || start.elapsed() > PATIENCE {
+            if server.child.try_wait()?.is_some() || start.elapsed() > TIMEOUT {
                 bail!("{command:?} does not serve: {error}\n{}", fs::read_to_string(log)?);
             }
             tokio::time::sleep(Duration::from_millis(50)).await;

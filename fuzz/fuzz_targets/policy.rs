@@ -1,4 +1,4 @@
-//! Any bytes as the one file of a policy: it is refused with a reason, or loads and can judge a review.
+//! Any bytes as the one file of a policy: it is refused with a reason, or loads and can answer a review.
 
 #![no_main]
 

@@ -34,7 +34,7 @@ tests:
     promql_expr_test:
       - {expr: 'count_over_time(ALERTS{alertstate="firing"}[60m])', eval_time: 60m, exp_samples: []}
 
-  - name: an edit outlasts a change of pod, and a loop mends another in time
+  - name: an edit outlasts a change of pod, and a loop reverts another in time
     interval: 1m
     input_series:
       - series: 'demarc_drift_object_info{job="demarc-exporter", namespace="demarc-system", pod="a", tenant="shop", object="VirtualService shop/web", status="edited", authority="shop"}'

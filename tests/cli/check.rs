@@ -7,7 +7,7 @@ use crate::{Folder, Run, SHOP, assert_has, assert_lacks, items};
 const CHECK: &str = "check --policy policy";
 const AS_JSON: &str = "check --policy policy --output json";
 
-/// Its route, on line 7, has no timeout.
+/// A manifest whose route, on line 7, has no timeout.
 const UNTIMED: &str = "\
 apiVersion: networking.istio.io/v1
 kind: VirtualService
@@ -18,7 +18,7 @@ spec:
   - route: [{destination: {host: web}}]
 ";
 
-/// Only the platform may write it.
+/// A manifest that only the platform may write.
 const MESH_CONFIG: &str = "{apiVersion: v1, kind: ConfigMap, metadata: {name: istio, namespace: istio-system}}\n";
 
 fn timed() -> String {
@@ -120,7 +120,7 @@ fn a_folder_is_read_in_name_order_and_says_what_it_skipped() {
 }
 
 #[test]
-fn a_broken_manifest_exits_2_and_the_others_are_still_judged() {
+fn a_broken_manifest_exits_2_and_the_others_are_still_checked() {
     let folder = Folder::new();
     folder.write("app/a.yaml", "apiVersion: v1\nkind: Pod\nkind: Service\n").write("app/b.yaml", UNTIMED);
     let run = folder.run(&format!("{AS_JSON} app")).exits(2).complains("not valid YAML").complains("app/a.yaml:3:1");
@@ -164,12 +164,12 @@ fn the_namespace_flag_applies_only_where_an_object_names_none() {
 fn the_writer_is_the_owner_of_the_namespace_unless_one_is_given() {
     let folder = Folder::new();
     folder.write("mesh.yaml", MESH_CONFIG).write("web.yaml", timed());
-    let judge = |rest: &str, code| findings(&folder.run(&format!("{AS_JSON} {rest}")).exits(code), &["action", "rule"]);
-    assert_eq!(judge("mesh.yaml", 0), [""; 0]);
-    assert_eq!(judge(&format!("--as {SHOP} mesh.yaml"), 1), ["deny zone/platform"]);
-    assert_eq!(judge("--as operator --as-group platform-team mesh.yaml", 0), [""; 0]);
-    assert_eq!(judge("--as system:serviceaccount:payments:flux web.yaml", 1), ["deny zone/tenant"]);
-    assert_eq!(judge("--as operator web.yaml", 0), ["audit zone/unknown-writer"]);
+    let check = |rest: &str, code| findings(&folder.run(&format!("{AS_JSON} {rest}")).exits(code), &["action", "rule"]);
+    assert_eq!(check("mesh.yaml", 0), [""; 0]);
+    assert_eq!(check(&format!("--as {SHOP} mesh.yaml"), 1), ["deny zone/platform"]);
+    assert_eq!(check("--as operator --as-group platform-team mesh.yaml", 0), [""; 0]);
+    assert_eq!(check("--as system:serviceaccount:payments:flux web.yaml", 1), ["deny zone/tenant"]);
+    assert_eq!(check("--as operator web.yaml", 0), ["audit zone/unknown-writer"]);
     folder.run(&format!("{CHECK} --as-group platform-team web.yaml")).exits(2).complains("--as <USER>");
 }
 

@@ -1,4 +1,4 @@
-//! Past each limit comes its refusal, and ordinary reviews are still answered.
+//! The server refuses a request that exceeds a limit, and still answers ordinary reviews.
 
 use std::io::{Read, Write};
 

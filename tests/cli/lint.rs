@@ -4,7 +4,7 @@ use crate::{Folder, MESH, Run, TEAMS, assert_has, assert_lacks};
 
 const LINT: &str = "lint --policy policy";
 
-/// Its `spec` is on line 4.
+/// Tests name lines of this document, so its `spec` must stay on line 4.
 fn document(kind: &str, spec: &str) -> String {
     format!("apiVersion: demarc.dev/v1\nkind: {kind}\nmetadata: {{name: extra}}\nspec: {{{spec}}}\n")
 }

@@ -106,7 +106,7 @@ fn an_empty_map_takes_nothing_from_another_team() {
 }
 
 #[test]
-fn judges_the_list_that_its_owner_declares() {
+fn checks_the_list_that_its_owner_declares() {
     let folder = example();
     let policy = |rules: &str| object("security.istio.io/v1", "AuthorizationPolicy", "both", &format!("spec: {rules}"));
     let spec = "{authority: security, match: {kinds: [AuthorizationPolicy.security.istio.io]}, fields: [$.spec.rules]}";

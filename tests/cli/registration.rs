@@ -80,7 +80,7 @@ fn is_never_for_leases_events_or_nodes() {
 }
 
 #[test]
-fn only_mesh_kinds_are_judged_in_kube_system_and_its_own_namespace() {
+fn only_mesh_kinds_are_reviewed_in_kube_system_and_its_own_namespace() {
     let spared = json!({"key": "kubernetes.io/metadata.name", "operator": "NotIn", "values": ["kube-system", "guard"]});
     for webhook in webhooks("--service guard/webhook") {
         let is_for_mesh = resources(&webhook).iter().all(|(group, _)| is_mesh(group));
@@ -123,7 +123,7 @@ fn takes_a_failure_policy_and_a_timeout() {
 }
 
 #[test]
-fn a_bypass_group_is_judged_by_a_twin_that_fails_open() {
+fn a_bypass_group_is_reviewed_by_a_twin_that_fails_open() {
     let all = webhooks("--service demarc/webhook --bypass-group on-call");
     let (open, closed): (Vec<&Value>, Vec<&Value>) = all.iter().partition(|it| it["failurePolicy"] == "Ignore");
     assert_eq!(open.len(), closed.len());

@@ -119,7 +119,7 @@ fn a_malformed_object_is_denied_at_its_field() {
 }
 
 #[test]
-fn judges_a_review_of_several_megabytes() {
+fn admits_a_review_of_several_megabytes() {
     let mut review = admitted();
     review["request"]["object"]["metadata"]["annotations"]["note"] = "x".repeat(3 << 20).into();
     assert_eq!(LocalServer::new().ask("/validate", &review)["allowed"], true);

@@ -198,7 +198,7 @@ fn reports_a_namespace_that_another_loop_recreated() {
 #[ignore = "needs a control plane: run `make test`"]
 fn attempts_no_write() {
     audit("-o openreports").exits(1);
-    // The log has refused writes too, and this one shows that it has caught up.
+    // The log records refused writes too, so this marker shows when it has caught up.
     let cluster = &INVENTORY.cluster;
     cluster.kubectl(Writer::User("auditor", &[])).run("create configmap marker -n shop").exits(1);
     let written = || {

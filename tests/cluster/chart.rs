@@ -1,19 +1,20 @@
 //! The Helm chart, and the Flux example that installs it.
 
+mod cluster;
 mod exporter;
 mod release;
+mod rendered;
 mod scratch;
 
 use std::process::{Command, Output};
 
 use serde_json::{Value, json};
 
-use self::scratch::{CHART, Scratch, ca_bundles, documents, find, list, pod, stdout, text};
-use crate::harness::{Cluster, Writer, demarc};
-use crate::starter;
+use self::rendered::{ca_bundles, documents, find, list, pod, text};
+use self::scratch::{CHART, Scratch, stdout};
+use crate::harness::demarc;
 use crate::support::{ROOT, committed, tls};
 
-const CONFIGURATIONS: &str = "mutatingwebhookconfigurations,validatingwebhookconfigurations";
 const OPTIONAL_PARTS: &str = "--set=serviceMonitor.enabled=true,alerts.enabled=true,dashboard.enabled=true";
 
 #[test]
@@ -181,27 +182,6 @@ fn the_flux_example_hands_its_policy_to_the_chart() {
     let rendered = scratch.render(&["-f", &generated, "-f", &inline]);
     let policy = &find(&rendered, "ConfigMap", "demarc-policy")["data"];
     assert_eq!(policy["mesh.yaml"], committed("manifests/flux/policy/mesh.yaml"));
-}
-
-/// Has the starter's namespaces and one for demarc, but no registration, and RBAC that grants only what is bound.
-fn cluster_without_demarc() -> Cluster {
-    let mut cluster = starter::exclusive(starter::OPTIONS);
-    for command in [
-        &format!("delete {CONFIGURATIONS} demarc"),
-        "apply -f manifests/flux/demarc/namespace.yaml",
-        "delete clusterrolebinding everyone",
-        "create rolebinding flux -n shop --clusterrole=cluster-admin --serviceaccount=shop:flux",
-    ] {
-        cluster.kubectl(Writer::Admin).run(command).assert_succeeded();
-    }
-    cluster.demarc.kill();
-    cluster
-}
-
-/// What Pod Security would be asked about.
-fn as_pod(template: &Value) -> Value {
-    let metadata = json!({"name": "restricted", "labels": template["metadata"]["labels"]});
-    json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": template["spec"]})
 }
 
 fn assert_has_no_cluster_access(rendered: &[Value]) {

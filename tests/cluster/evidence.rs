@@ -18,7 +18,7 @@ use crate::harness::{Cluster, Kubectl, Options, Outcome, Writer, demarc};
 use crate::objects::with_metadata;
 
 const POLICY: &str = "tests/cluster/evidence/policy";
-/// Of both tenants.
+/// A person who belongs to both tenants.
 const PERSON: Writer = Writer::User("developer", &["shop-team"]);
 const FIRST: &str = "main@sha1:1111111aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa";
 const SECOND: &str = "main@sha1:2222222bbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbb";

@@ -41,11 +41,11 @@ pub struct Inventory {
     pub cluster: Cluster,
     /// The `--kubeconfig` of a user who may list everything, and do nothing else.
     pub auditor: String,
-    /// That of one who may list only Istio's networking kinds.
+    /// The `--kubeconfig` of a user who may list only Istio's networking kinds.
     pub outsider: String,
 }
 
-/// Tests must leave what demarc reads in it as it is.
+/// Tests share this cluster, so none may change what demarc reads in it.
 pub static INVENTORY: LazyLock<Inventory> = LazyLock::new(|| {
     let cluster = with_teams(Cluster::shared(OPTIONS));
     plant_namespaces(&cluster);
@@ -113,7 +113,7 @@ fn plant_routes(cluster: &Cluster) {
     plant(cluster, (0..BULK).map(bulk));
 }
 
-/// Each is the root namespace of one variant of the policy.
+/// Plants a baseline in several namespaces, each of which is the root namespace of one variant of the policy.
 fn plant_baselines(cluster: &Cluster) {
     let security = |kind, namespace, spec| object("security.istio.io/v1", kind, namespace, "default", spec);
     let sidecar = |namespace, mode: &str| {

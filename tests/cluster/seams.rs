@@ -46,7 +46,7 @@ fn workload(namespace: &str) -> Value {
     web
 }
 
-/// Does the quota controller's part too.
+/// Also writes the quota's status, since no quota controller runs.
 fn plant_quota_in_use(cluster: &Cluster, namespace: &str) {
     plant(cluster, [quota(namespace, "4")]);
     let status = json!({"status": {"hard": {"requests.cpu": "4"}, "used": {"requests.cpu": "2"}}});

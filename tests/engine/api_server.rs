@@ -11,7 +11,7 @@ pub fn webhook(policy: &str) -> Webhook {
 }
 
 /// Two tenants. `shop` has wide grants and both defaults.
-pub const ESTATE: &str = r#"
+pub const POLICY: &str = r#"
 - {apiVersion: demarc.dev/v1, kind: Mesh, metadata: {name: m}, spec: {platform: {authority: platform}, precedence: [platform]}}
 - {apiVersion: demarc.dev/v1, kind: Authority, metadata: {name: platform}, spec: {}}
 - apiVersion: demarc.dev/v1

@@ -1,4 +1,4 @@
-//! Runs every estate under `tests/cases`, whose README gives the format.
+//! Runs every folder under `tests/cases`, whose README gives the format.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -17,11 +17,11 @@ fn entries(folder: &Path) -> Vec<PathBuf> {
 #[test]
 fn every_case_gets_its_verdict() {
     let (mut failures, mut total) = (Vec::new(), 0);
-    for estate in
+    for folder in
         entries(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases")).iter().filter(|path| path.is_dir())
     {
-        let webhook = Webhook::load(&estate.join("policy")).unwrap_or_else(|error| panic!("{error}"));
-        for file in entries(estate).iter().filter(|path| path.is_file()) {
+        let webhook = Webhook::load(&folder.join("policy")).unwrap_or_else(|error| panic!("{error}"));
+        for file in entries(folder).iter().filter(|path| path.is_file()) {
             let content: Value = serde_saphyr::from_str(&std::fs::read_to_string(file).unwrap()).unwrap();
             for case in content["cases"].as_array().unwrap() {
                 let mut filled = content["defaults"].as_object().unwrap().clone();

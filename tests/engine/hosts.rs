@@ -7,9 +7,9 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use serde_json::{Value, json};
 
-use crate::api_server::{ESTATE, admit, object, request, webhook};
+use crate::api_server::{POLICY, admit, object, request, webhook};
 
-static WEBHOOK: LazyLock<Webhook> = LazyLock::new(|| webhook(ESTATE));
+static WEBHOOK: LazyLock<Webhook> = LazyLock::new(|| webhook(POLICY));
 
 /// The name, or a wildcard that Istio matches it with, in any case and perhaps with a trailing dot.
 fn spelling(names: &'static [&'static str]) -> impl Strategy<Value = String> {

@@ -9,9 +9,9 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use serde_json::{Value, json};
 
-use crate::api_server::{ESTATE, admit, object, request, webhook};
+use crate::api_server::{POLICY, admit, object, request, webhook};
 
-static WEBHOOK: LazyLock<Webhook> = LazyLock::new(|| webhook(ESTATE));
+static WEBHOOK: LazyLock<Webhook> = LazyLock::new(|| webhook(POLICY));
 
 /// A map in which each field is left out, null, or one of its choices.
 fn fields(choices: Value) -> impl Strategy<Value = Value> {

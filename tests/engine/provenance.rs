@@ -12,7 +12,7 @@ const KEYS: [&str; 3] = ["demarc.dev/commit", "demarc.dev/digest", "demarc.dev/a
 const NONE: &Value = &Value::Null;
 
 /// `mesh` is further fields of the Mesh.
-fn estate(mesh: &str) -> Webhook {
+fn webhook_with(mesh: &str) -> Webhook {
     webhook(&format!(
         "
 - {{apiVersion: demarc.dev/v1, kind: Mesh, metadata: {{name: m}}, spec: {{platform: {{authority: platform}}, precedence: [platform], {mesh}}}}}
@@ -60,14 +60,14 @@ fn the_digest_is_that_of_the_sorted_compact_spec() {
         r#"{"a":[1,null,0.5],"b":{"c":"é<\n"}}"#,
         r#"{ "b": {"d": null, "c": "\u00e9\u003c\n"}, "a": [1.0, null, 5e-1] }"#,
     ] {
-        let verdict = response(estate("").validate(body.replace(r#""SPEC""#, spec).as_bytes()));
+        let verdict = response(webhook_with("").validate(body.replace(r#""SPEC""#, spec).as_bytes()));
         assert_eq!(verdict["auditAnnotations"]["digest-after"], DIGEST);
     }
 }
 
 #[test]
 fn rejects_an_untrue_stamp_that_mutate_did_not_see() {
-    let webhook = estate(STAMP);
+    let webhook = webhook_with(STAMP);
     let old = write(&webhook, "shop/flux", NONE, &route("1s", json!({KEYS[0]: "aaaaaaa"}))).stored;
     let all = KEYS.map(|key| format!("provenance/stamp metadata.annotations[{key}]"));
     let forged = json!({KEYS[1]: "sha256:0", KEYS[2]: "platform"});
@@ -81,17 +81,17 @@ fn rejects_an_untrue_stamp_that_mutate_did_not_see() {
 #[test]
 fn without_stamps_the_annotations_are_ordinary_ones() {
     let mut marked = route("1s", json!({KEYS[1]: "mine"}));
-    assert_eq!(write(&estate(""), "shop/flux", NONE, &marked).stored, marked);
+    assert_eq!(write(&webhook_with(""), "shop/flux", NONE, &marked).stored, marked);
     marked["metadata"]["name"] = "marked".into();
-    let causes = write(&estate(""), "shop/flux", NONE, &marked).causes();
+    let causes = write(&webhook_with(""), "shop/flux", NONE, &marked).causes();
     assert_eq!(causes, ["ownership/field metadata.annotations[demarc.dev/digest]"]);
-    assert!(write(&estate(STAMP), "shop/flux", NONE, &marked).is_allowed());
+    assert!(write(&webhook_with(STAMP), "shop/flux", NONE, &marked).is_allowed());
 }
 
 #[test]
 fn a_glob_turns_the_commit_rule_on_only_with_stamps() {
     let refuses = |mesh: &str, commit: &str| {
-        let causes = write(&estate(mesh), "shop/flux", NONE, &route("1s", json!({KEYS[0]: commit}))).causes();
+        let causes = write(&webhook_with(mesh), "shop/flux", NONE, &route("1s", json!({KEYS[0]: commit}))).causes();
         causes == ["provenance/commit metadata.annotations[demarc.dev/commit]"]
     };
     let [glob, id] = ["'*'", "provenance/commit"].map(|key| format!("rules: {{{key}: {{mode: enforce}}}}"));
@@ -102,7 +102,7 @@ fn a_glob_turns_the_commit_rule_on_only_with_stamps() {
 
 #[test]
 fn records_mesh_and_claimed_objects_and_no_digest_of_a_secret() {
-    let webhook = estate("");
+    let webhook = webhook_with("");
     let keys = |request: Value| {
         let verdict = response(webhook.validate(&review(&request)));
         assert_eq!(verdict["allowed"], true);
@@ -133,7 +133,7 @@ fn what_nobody_can_claim_is_not_in_a_digest() {
     let is_changed = |change: Value| {
         let mut new = old.clone();
         json_patch::merge(&mut new, &change);
-        let record = &validate(&estate(""), &old, &new).verdict["auditAnnotations"];
+        let record = &validate(&webhook_with(""), &old, &new).verdict["auditAnnotations"];
         record["digest-before"] != record["digest-after"]
     };
     assert!(!is_changed(json!({"metadata": {"resourceVersion": "2", "finalizers": ["a"]}, "status": {"a": 1}})));
@@ -151,7 +151,7 @@ proptest! {
             1..8,
         ),
     ) {
-        let (webhook, mut stored) = (estate(STAMP), Value::Null);
+        let (webhook, mut stored) = (webhook_with(STAMP), Value::Null);
         for (writer, timeout, brought) in writes {
             let before = stamps(&stored);
             let values = brought.iter().zip(&before).map(|(choice, stored)| match *choice {

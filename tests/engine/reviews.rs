@@ -2,14 +2,14 @@
 
 use serde_json::{Value, json};
 
-use crate::api_server::{ESTATE, Outcome, admit, object, request, response, review, webhook};
+use crate::api_server::{Outcome, POLICY, admit, object, request, response, review, webhook};
 
 fn create(object: &Value) -> Value {
     request("shop/flux", &Value::Null, object)
 }
 
-fn judge(request: &Value) -> Outcome {
-    admit(&webhook(ESTATE), request)
+fn outcome_of(request: &Value) -> Outcome {
+    admit(&webhook(POLICY), request)
 }
 
 fn plain() -> Value {
@@ -18,7 +18,7 @@ fn plain() -> Value {
 
 #[test]
 fn a_body_that_is_no_review_is_an_error() {
-    let webhook = webhook(ESTATE);
+    let webhook = webhook(POLICY);
     let without = |key: &str| {
         let mut request = create(&plain());
         request.as_object_mut().unwrap().remove(key);
@@ -49,7 +49,7 @@ fn rejects_a_malformed_object_and_names_the_field() {
     ] {
         let mut request = create(&plain());
         request["object"] = object;
-        let outcome = judge(&request);
+        let outcome = outcome_of(&request);
         assert_eq!(outcome.causes(), [cause]);
         assert!(outcome.message().contains(says), "{}", outcome.message());
     }
@@ -59,14 +59,14 @@ fn rejects_a_malformed_object_and_names_the_field() {
 fn rejects_an_update_with_no_old_object() {
     let mut request = create(&plain());
     request["operation"] = "UPDATE".into();
-    assert!(judge(&request).message().contains("`oldObject`"));
+    assert!(outcome_of(&request).message().contains("`oldObject`"));
 }
 
 #[test]
 fn rejects_an_object_past_the_limits() {
     let deep = (0..200).fold(json!(1), |inner, _| json!([inner]));
     for (extra, says) in [(deep, "recursion limit"), (json!(vec![0; 250_001]), "limit of 250000 values")] {
-        let outcome = judge(&create(&object("VirtualService", json!({"hosts": ["web"], "extra": extra}))));
+        let outcome = outcome_of(&create(&object("VirtualService", json!({"hosts": ["web"], "extra": extra}))));
         assert_eq!(outcome.causes(), ["request/malformed "]);
         assert!(outcome.message().contains(says), "{}", outcome.message());
     }
@@ -74,7 +74,7 @@ fn rejects_an_object_past_the_limits() {
 
 #[test]
 fn a_denial_never_reads_as_an_immutability_error() {
-    let outcome = judge(&create(&object("VirtualService", json!({"hosts": ["field is immutable field"]}))));
+    let outcome = outcome_of(&create(&object("VirtualService", json!({"hosts": ["field is immutable field"]}))));
     assert_eq!(outcome.verdict["status"]["code"], 403);
     assert!(!outcome.verdict.to_string().contains("immutable"), "{}", outcome.verdict);
 }
@@ -82,7 +82,8 @@ fn a_denial_never_reads_as_an_immutability_error() {
 #[test]
 fn a_writers_text_cannot_start_a_line() {
     let routes = json!([{"name": "a\n[route/forged]\tb", "route": [{"destination": {"host": "web"}}]}]);
-    let outcome = judge(&create(&object("VirtualService", json!({"hosts": ["x\n[route/forged]"], "http": routes}))));
+    let outcome =
+        outcome_of(&create(&object("VirtualService", json!({"hosts": ["x\n[route/forged]"], "http": routes}))));
     assert_eq!(outcome.message().lines().count(), 2);
     assert!(matches!(outcome.warnings()[..], [warning] if !warning.contains(['\n', '\t'])));
 }
@@ -90,7 +91,7 @@ fn a_writers_text_cannot_start_a_line() {
 #[test]
 fn many_findings_are_counted_and_not_all_listed() {
     let routes = vec![json!({"route": [{"destination": {"host": "a.eshop.svc.cluster.local"}}]}); 300];
-    let outcome = judge(&create(&object("VirtualService", json!({"hosts": ["web"], "http": routes}))));
+    let outcome = outcome_of(&create(&object("VirtualService", json!({"hosts": ["web"], "http": routes}))));
     assert!(outcome.message().starts_with("VirtualService shop/web has 300 problems:"));
     assert!(outcome.message().contains("and 250 more"));
     assert_eq!(outcome.causes().len(), 50);
@@ -105,7 +106,7 @@ fn an_exception_by_name_holds_before_the_name_is_generated() {
     let mut route =
         object("VirtualService", json!({"hosts": ["web"], "http": [{"route": [{"destination": {"host": "web"}}]}]}));
     route["metadata"] = json!({"namespace": "shop", "generateName": "stream-"});
-    let outcome = admit(&webhook(&format!("{ESTATE}{exception}")), &create(&route));
+    let outcome = admit(&webhook(&format!("{POLICY}{exception}")), &create(&route));
     assert_eq!(outcome.stored, route);
     let annotations = &outcome.verdict["auditAnnotations"];
     assert_eq!([&annotations["audit"], &annotations["exceptions"]], ["route/timeout", "streams"]);
@@ -118,18 +119,18 @@ fn nesting_in_what_is_skipped_cannot_overflow_the_stack() {
     request["options"] = "DEEP".into();
     request["object"]["status"] = "DEEP".into();
     let body = String::from_utf8(review(&request)).unwrap().replace("\"DEEP\"", &deep);
-    assert_eq!(response(webhook(ESTATE).validate(body.as_bytes()))["allowed"], true);
+    assert_eq!(response(webhook(POLICY).validate(body.as_bytes()))["allowed"], true);
 }
 
 #[test]
 fn a_writer_in_too_many_groups_is_an_error() {
     let request = request(json!({"user": "crowd", "groups": vec![""; 10_000]}), &Value::Null, &plain());
-    assert!(webhook(ESTATE).validate(&review(&request)).unwrap_err().contains("10,000 groups"));
+    assert!(webhook(POLICY).validate(&review(&request)).unwrap_err().contains("10,000 groups"));
 }
 
 #[test]
 fn a_flood_of_violations_is_one_finding_and_never_already_there() {
     let flood = object("VirtualService", json!({"hosts": vec!["a.eshop.svc.cluster.local"; 5_001]}));
-    let outcome = judge(&request("shop/flux", &flood, &flood));
+    let outcome = outcome_of(&request("shop/flux", &flood, &flood));
     assert_eq!(outcome.causes(), ["isolation/host "]);
 }

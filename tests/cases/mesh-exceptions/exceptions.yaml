@@ -91,7 +91,7 @@ cases:
   in: edge
   spec: *plain
   deny: [zone/tenant]
-- name: content is judged after a lifted zone
+- name: content is validated after a lifted zone
   as: flux-system/security
   in: edge
   spec: *bare

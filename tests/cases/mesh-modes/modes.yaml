@@ -80,7 +80,7 @@ cases:
   in: scratch
   spec: *plain
   deny: [zone/tenant]
-- name: content is judged after a zone that warns
+- name: content is validated after a zone that warns
   as: {user: admin}
   in: edge
   spec: *retried

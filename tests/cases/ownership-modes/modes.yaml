@@ -48,7 +48,7 @@ cases:
   old: *old
   delete: true
   warn: [ownership/lifecycle]
-- name: a creation that only warns is judged by its fields
+- name: a creation that only warns is validated by its fields
   named: inherits
   spec: {size: 1}
   deny: [ownership/field spec.size]

@@ -79,7 +79,7 @@ cases:
   deny: [ownership/field spec.size]
 - name: a creation without the claimed value
   spec: {colour: red}
-- name: a deletion is not judged by field claims
+- name: a deletion is not validated by field claims
   old: *sized
   delete: true
 - name: a cluster admin owns nothing

@@ -32,18 +32,18 @@ cases:
   change: {spec: {size: 2}}
   deny: [ownership/field spec.size]
 - name: it can restore instead, around what it excepts
-  named: mended
+  named: restored
   old: *old
   change: {spec: {size: 2, note: x}}
   patched: *old
   warn: [ownership/field]
 - name: a deletion is denied even so
-  named: mended
+  named: restored
   old: *old
   delete: true
   deny: [ownership/lifecycle]
 - name: and so is a new owner reference
-  named: mended
+  named: restored
   old: *old
   change: &owned {metadata: {ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: parent, uid: abc}]}}
   deny: [ownership/lifecycle metadata.ownerReferences]
@@ -89,7 +89,7 @@ cases:
   as: {user: restorer}
   named: kept
   spec: {size: 1}
-- name: its fields are then judged
+- name: its fields are then validated
   as: {user: restorer}
   spec: {size: 1}
   deny: [ownership/field spec.size]

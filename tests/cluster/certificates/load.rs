@@ -68,7 +68,7 @@ impl<'a> Load<'a> {
         println!("{} writes", self.rounds.load(Ordering::Relaxed) * WRITERS * WRITES_EACH);
     }
 
-    /// One that begins after this call.
+    /// Waits for two rounds to end, since the one under way began before this call.
     pub fn wait_for_a_round(&self) {
         let start = self.rounds.load(Ordering::Relaxed);
         eventually("a round of writes succeeds", || self.rounds.load(Ordering::Relaxed) >= start + 2);

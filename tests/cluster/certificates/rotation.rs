@@ -89,7 +89,7 @@ fn no_write_fails_over_reloads_rotations_and_a_termination() {
     assert_eq!(replicas[0].logged("stopping").len(), 1);
     assert_eq!(replicas[0].logged("stopped with connections still open").len(), 0);
 
-    // The writes above would have noticed a certificate that was not trusted.
+    // This shows that the writes above would have failed on a certificate that was not trusted.
     trust(&old_ca.pem());
     eventually("the old CA is of no use", || load.write("5s").1.contains("unknown authority"));
 }

@@ -14,7 +14,7 @@ use crate::support::{Server, eventually};
 const SECRET: &str = "secret demarc-tls -n default";
 const FAILING: &str = r#"demarc_reload_failing{what="certificate"}"#;
 
-/// With a registration that has no CA bundle, as the chart's has none.
+/// A cluster whose registration has no CA bundle, like the chart's.
 fn cluster() -> Cluster {
     let mut cluster = starter::exclusive(starter::OPTIONS);
     cluster.demarc.kill();

@@ -11,7 +11,7 @@ use crate::support::{Server, http};
 type Connection = (TcpStream, JoinHandle<()>);
 
 pub struct Service {
-    /// By name and not by IP, so that the API server speaks HTTP/1.1, as it does to a real one.
+    /// It has a host name and not an IP address, so that the API server speaks HTTP/1.1, as it does to a real one.
     pub url: String,
     connections: Arc<Mutex<Vec<Connection>>>,
     in_use: RwLock<()>,
@@ -40,7 +40,7 @@ impl Service {
         service
     }
 
-    /// Holds [`Self::disconnect`] off, which would fail a review in flight.
+    /// Delays [`Self::disconnect`], since that would fail a review in flight.
     pub fn keep_connections(&self) -> RwLockReadGuard<'_, ()> {
         self.in_use.read().unwrap()
     }

@@ -7,8 +7,10 @@ use std::process::Command;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::scratch::{CHART, Scratch, documents, find, list, pod, stdout, text};
-use super::{OPTIONAL_PARTS, as_pod, cluster_without_demarc};
+use super::OPTIONAL_PARTS;
+use super::cluster::{as_pod, cluster_without_demarc};
+use super::rendered::{documents, find, list, pod, text};
+use super::scratch::{CHART, Scratch, stdout};
 use crate::harness::{Exporter, Outcome, Writer, demarc};
 use crate::support::{ROOT, committed, eventually};
 

@@ -4,8 +4,10 @@
 
 use serde_json::{Value, json};
 
-use super::scratch::{CHART, NAMESPACE, Scratch, ca_bundles, list, pod, stdout, text};
-use super::{CONFIGURATIONS, OPTIONAL_PARTS, as_pod, cluster_without_demarc};
+use super::OPTIONAL_PARTS;
+use super::cluster::{CONFIGURATIONS, as_pod, cluster_without_demarc};
+use super::rendered::{ca_bundles, list, pod, text};
+use super::scratch::{CHART, NAMESPACE, Scratch, stdout};
 use crate::harness::{Kubectl, Writer};
 use crate::objects::{bare_route, route};
 use crate::starter::SHOP;

@@ -102,7 +102,7 @@ fn an_update_is_pending_until_it_is_acknowledged_and_rejected_with_envoys_error(
 
     let error = "Error adding/updating listener(s) 0.0.0.0_80: duplicate\n\u{1b}[2Jfilter chain";
     mesh.replicas[0].connect(&[mesh.proxy("a", json!({"sent": "new", "lastError": error}))]);
-    // A proxy that is on two replicas has the graver status.
+    // A proxy that is on two replicas has the worse of its two statuses.
     mesh.replicas[1].connect(&[mesh.proxy("a", json!({})), mesh.proxy("b", json!({}))]);
     let found = mesh.expect(&mesh.arguments(), &["a rejected", "b converged"], CURRENT);
     assert_eq!(found["proxies"][0]["detail"], format!("Listener: {error}"));
@@ -139,7 +139,7 @@ fn a_replica_that_is_down_hung_or_garbled_leaves_its_proxies_unknown() {
         let found = mesh.expect(arguments, &["b unknown", "a converged"], &["current", "unreachable"]);
         assert_has(&found["replicas"][1]["detail"], detail);
     };
-    // The socket stays this test's own, and nothing listens on it.
+    // A socket that is bound but not listening refuses connections, and no other test can take its port.
     let closed = tokio::net::TcpSocket::new_v4().unwrap();
     closed.bind("127.0.0.1:0".parse().unwrap()).unwrap();
     let down = format!("--istiod=http://{}", closed.local_addr().unwrap());
@@ -148,7 +148,7 @@ fn a_replica_that_is_down_hung_or_garbled_leaves_its_proxies_unknown() {
 
     mesh.replicas[1].state().syncz = "<html>".to_owned();
     expect(&mesh.arguments(), "/debug/syncz: this is not istiod's reply");
-    // istiod answers so until it has a store.
+    // istiod sends an empty reply until it has a store.
     mesh.replicas[1].state().configz = String::new();
     expect(&mesh.arguments(), "/debug/configz: this is not istiod's reply");
     mesh.replicas[1].state().is_hung = true;

@@ -26,7 +26,7 @@ pub const PLACES: [&str; 14] = [
     "items.q.y",
 ];
 
-/// Places that no generated object fills, but that claims can still meet on. `items` is the list's order.
+/// Places that no generated object fills, but that claims can still overlap on. `items` is the list's order.
 const OTHER_PLACES: [&str; 12] = [
     "items",
     "other",
@@ -42,7 +42,7 @@ const OTHER_PLACES: [&str; 12] = [
     "items.x.x",
 ];
 
-/// A key of the Claim, its value, and the places that it covers. One that ends in `…` is a start.
+/// A key of the Claim, its value, and the places that it covers. One that ends in `…` is a prefix.
 pub type Pattern = (&'static str, &'static str, &'static [&'static str]);
 
 pub const PATTERNS: [Pattern; 13] = [

@@ -7,10 +7,10 @@ spec:
 ---
 apiVersion: demarc.dev/v1
 kind: Claim
-metadata: {name: whole-mended}
+metadata: {name: whole-restored}
 spec:
   authority: data
-  match: {kinds: [Widget.example.com], names: [mended]}
+  match: {kinds: [Widget.example.com], names: [restored]}
   onConflict: restore
   except: {fields: [$.spec.note]}
 ---

@@ -1,6 +1,6 @@
 apiVersion: demarc.dev/v1
 kind: Mesh
-metadata: {name: estate}
+metadata: {name: test}
 spec:
   rootNamespace: istio-system
   platform: {authority: platform, namespaces: ["istio-*"]}

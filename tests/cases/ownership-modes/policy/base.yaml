@@ -1,6 +1,6 @@
 apiVersion: demarc.dev/v1
 kind: Mesh
-metadata: {name: estate}
+metadata: {name: test}
 spec:
   platform: {authority: platform, namespaces: [edge]}
   precedence: [security, platform, data]
