@@ -37,7 +37,7 @@ fn rejects_an_unknown_rule_with_the_nearest() {
 #[test]
 fn the_committed_page_of_rules_is_current() {
     let page = Folder::new().run("explain --markdown").exits(0).stdout;
-    assert!(page == committed("docs/rules.md"), "run `demarc explain --markdown > docs/rules.md`");
+    assert!(page == committed("docs/reference/rules.md"), "run `scripts/reference`");
 }
 
 #[test]

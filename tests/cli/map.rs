@@ -70,7 +70,10 @@ fn the_example_has_a_declared_overlap_an_assumed_one_and_a_quota_seam() {
 fn the_manual_shows_what_the_example_prints() {
     let table = example().run(MAP).exits(0).stdout;
     let start = table.find("\nConfigMap shop/database (assumed)").unwrap();
-    assert_has(&committed("docs/map.md"), &table[start..table.find("\nResourceQuota shop/compute (").unwrap()]);
+    assert_has(
+        &committed("docs/reference/map.md"),
+        &table[start..table.find("\nResourceQuota shop/compute (").unwrap()],
+    );
 }
 
 #[test]

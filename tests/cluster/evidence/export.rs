@@ -63,7 +63,7 @@ fn prometheus_answers_the_documented_queries() {
         found
     };
 
-    let manual = committed("docs/drift.md");
+    let manual = committed("docs/how-to/monitor-drift.md");
     let queries: Vec<&str> =
         manual.split("```promql\n").skip(1).map(|rest| rest.split("```").next().unwrap()).collect();
     let [drifted, at_commit, rejecting] = queries[..] else { panic!("the manual has other queries: {queries:?}") };
