@@ -17,6 +17,7 @@ mod help;
 mod init;
 mod limits;
 mod lint;
+mod manual;
 mod map;
 mod page;
 mod registration;
