@@ -1,6 +1,8 @@
 //! Reaching a cluster. The engine never does.
 
+pub mod istiod;
 mod reader;
+pub mod x509;
 
 use std::path::PathBuf;
 use std::time::Duration;

@@ -5,25 +5,20 @@
 // The webhook sits on the cluster's write path, where a panic is an outage.
 #![cfg_attr(not(test), deny(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::indexing_slicing))]
 
+mod admission;
+mod cli;
 mod cluster;
-mod commands;
 mod digest;
-mod duration;
 mod engine;
-mod estate;
-mod istiod;
+mod glob;
+mod inventory;
 mod json;
-mod kinds;
-mod manifests;
-mod names;
-mod path;
+mod k8s;
+mod mesh;
 mod policy;
-mod quantity;
 mod server;
 mod source;
 mod text;
-mod webhook;
-mod x509;
 
-pub use commands::run;
-pub use webhook::Webhook;
+pub use admission::Webhook;
+pub use cli::run;

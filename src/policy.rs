@@ -4,42 +4,39 @@ mod advice;
 mod claim;
 mod compile;
 mod exception;
+mod field;
 mod format;
-mod glob;
 mod hosts;
 mod identity;
-mod json_path;
 mod load;
 mod matcher;
-pub mod pattern;
 mod place;
 pub mod provenance;
 mod schema;
 mod settings;
 mod shape;
-mod site;
 mod tenant;
 
 use std::fmt::{self, Display, Formatter};
 
+use self::hosts::HostOwners;
+use crate::glob::{Glob, GlobIndex};
+use crate::source::Location;
+use crate::text::listed;
 pub use advice::advice;
 pub use claim::{
-    Claim, Effect, ISTIO_CONFIG_MAPS, MESH_LABELS, Meeting, PLATFORM_WORKLOADS, ZonePart, is_istio_config_map, meetings,
+    Claim, ClaimOverlap, Effect, ISTIO_CONFIG_MAPS, MESH_LABELS, PLATFORM_WORKLOADS, ZonePart, claim_overlaps,
+    is_istio_config_map,
 };
 pub use exception::Exception;
 pub use format::{Mode, Operation};
-pub use glob::{Glob, GlobIndex};
-pub use hosts::{Host, HostOwners};
 pub use identity::{Identity, Role, Subject, Subjects, account_user, implied_groups, service_account};
 pub use load::{LoadError, Loaded, load, sources};
-pub use matcher::Target;
+pub use matcher::ObjectRef;
 pub use place::Place;
 pub use schema::json_schema;
 pub use settings::{Parameter, ParameterType, Reach, RuleSpec, Settings};
 pub use tenant::{GatewayGrant, Tenant};
-
-use crate::source::Spot;
-use crate::text::listed;
 
 pub struct Policy {
     /// Of the documents, so that comments, layout and the split into files do not change it.
@@ -77,7 +74,7 @@ pub struct Team {
     pub contact: Option<String>,
     pub repository: Option<String>,
     pub tenant: Option<Tenant>,
-    pub spot: Spot,
+    pub location: Location,
 }
 
 #[derive(Clone, Copy)]
@@ -142,7 +139,7 @@ impl Policy {
     }
 
     /// The `enrollment` sets that a namespace with these labels carries.
-    pub fn enrolments<'v>(
+    pub fn enrollments<'v>(
         &self,
         label: impl Fn(&str) -> Option<&'v str>,
     ) -> impl Iterator<Item = &Vec<(String, Glob)>> {

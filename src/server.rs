@@ -32,8 +32,9 @@ use self::reload::Watched;
 pub use self::reload::describe;
 pub use self::self_managed::SelfManaged;
 pub use self::tls::{Certificate, ClientCheck};
+use crate::admission::Webhook;
 use crate::engine::Facts;
-use crate::{Webhook, estate};
+use crate::inventory;
 
 /// How long reviews in flight get to finish. The API server has given up on them by then.
 const DRAIN_TIME: Duration = Duration::from_secs(10);
@@ -100,7 +101,7 @@ pub async fn serve(options: Options) -> anyhow::Result<()> {
             writer.metrics.set_cache_stale(facts.stale.is_some());
             writer.facts.store(Some(Arc::new(facts)));
         };
-        tokio::spawn(estate::keep_facts(client, move || reader.webhook.load().policy.clone(), publish));
+        tokio::spawn(inventory::keep_facts(client, move || reader.webhook.load().policy.clone(), publish));
     }
 
     let bind = async |address: SocketAddr| {
@@ -142,7 +143,7 @@ fn provide_certificates(state: &Arc<State>, certificates: Certificates) -> anyho
     }
     match certificates {
         Certificates::Fixed(certificate) => state.present(certificate)?,
-        Certificates::SelfManaged(keeper) => drop(tokio::spawn(keeper.run(state.clone()))),
+        Certificates::SelfManaged(controller) => drop(tokio::spawn(controller.run(state.clone()))),
         Certificates::Files { cert, key } => {
             let files = Watched::new("certificate", [cert.clone(), key.clone()].into_iter().chain(client_ca).collect());
             let load = move |state: &State| state.present(Certificate::read(&cert, &key)?);

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::fmt::Display;
 
 /// Long enough for any DNS name.
-const LONGEST_QUOTE: usize = 253;
-const LONGEST_LIST: usize = 8;
+const MAX_QUOTE_LENGTH: usize = 253;
+const MAX_LISTED: usize = 8;
 
 /// At most `most` characters, ending in an ellipsis where some were cut.
 pub fn clipped(text: &str, most: usize) -> Cow<'_, str> {
@@ -17,7 +17,7 @@ pub fn clipped(text: &str, most: usize) -> Cow<'_, str> {
 
 /// In double quotes, escaped, and of bounded length.
 pub fn quoted(text: &str) -> String {
-    format!("{:?}", clipped(text, LONGEST_QUOTE))
+    format!("{:?}", clipped(text, MAX_QUOTE_LENGTH))
 }
 
 /// With control characters escaped, so that it cannot start a line or steer a terminal.
@@ -32,7 +32,7 @@ pub fn one_line(text: &str) -> Cow<'_, str> {
 /// `a, b, c`, or `none`. A long list ends in a count.
 pub fn listed<T: Display>(items: impl IntoIterator<Item = T>) -> String {
     let mut items = items.into_iter();
-    let shown: Vec<String> = items.by_ref().take(LONGEST_LIST).map(|item| item.to_string()).collect();
+    let shown: Vec<String> = items.by_ref().take(MAX_LISTED).map(|item| item.to_string()).collect();
     match (shown.join(", "), items.count()) {
         (_, _) if shown.is_empty() => "none".to_owned(),
         (text, 0) => text,

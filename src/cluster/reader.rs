@@ -10,7 +10,7 @@ use serde_json::value::RawValue;
 use tokio::sync::OnceCell;
 
 use crate::json::{items, text};
-use crate::kinds::Kind;
+use crate::k8s::Kind;
 
 const PAGE: u32 = 500;
 

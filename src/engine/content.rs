@@ -2,30 +2,32 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::case::Case;
-use super::object::{Object, SlotId};
-use super::patch::{Edit, Patch};
-use super::rule::{AlreadyThere, Check, MOST_VIOLATIONS, Outcome, Scan, Violation};
+use super::finding::{Action, Finding};
+use super::mutate::Patch;
+use super::preexisting;
+use super::request::Request;
+use super::review::Review;
+use super::rule::{AlreadyThere, Check, MAX_VIOLATIONS, Outcome, Rule, Scan, Violation};
+use super::rules::RULES;
 use super::rules::request::malformed;
 use super::tenancy::Tenancy;
-use super::{Action, Finding, RULES, Request, Rule, legacy};
-use crate::kinds::Kind;
-use crate::path::Path;
+use crate::k8s::patch::Edit;
+use crate::k8s::{Kind, Object, Path, SlotId};
 use crate::policy::{Mode, Operation, Policy, Role, Settings, Zone};
 
 /// What one rule found.
-struct Found {
+struct RuleFinding {
     finding: Finding,
     default: Option<serde_json::Value>,
     is_mistyped: bool,
 }
 
-pub fn findings(case: &Case<'_>) -> Vec<Finding> {
+pub fn findings(review: &Review<'_>) -> Vec<Finding> {
     let mut findings: Vec<Finding> = Vec::new();
     // Several rules may read one value of the wrong type. The first of the strictest reports it.
     let mut mistyped: HashMap<Path, Action> = HashMap::new();
-    for (rule, settings) in applicable(case) {
-        for Found { finding, is_mistyped, .. } in run(case, rule, settings) {
+    for (rule, settings) in applicable(review) {
+        for RuleFinding { finding, is_mistyped, .. } in run(review, rule, settings) {
             if is_mistyped {
                 if mistyped.get(&finding.path).is_some_and(|reported| *reported >= finding.action) {
                     continue;
@@ -45,10 +47,10 @@ pub fn may_default(policy: &Policy, request: &Request<'_>) -> bool {
     request.subresource.is_empty() && rules.any(|(rule, set)| has_default(set) && reads(rule, request.kind, zone))
 }
 
-pub fn defaults(case: &Case<'_>) -> Patch {
+pub fn defaults(review: &Review<'_>) -> Patch {
     let mut patch = Patch::default();
-    for (rule, settings) in applicable(case).filter(|(_, settings)| has_default(settings)) {
-        for Found { finding, default, .. } in run(case, rule, settings) {
+    for (rule, settings) in applicable(review).filter(|(_, settings)| has_default(settings)) {
+        for RuleFinding { finding, default, .. } in run(review, rule, settings) {
             if let (Action::Deny, Some(value)) = (finding.action, default) {
                 patch.edits.push((finding.path.clone(), Edit::Set(value)));
                 patch.findings.push(finding);
@@ -59,9 +61,9 @@ pub fn defaults(case: &Case<'_>) -> Patch {
 }
 
 /// The values of the new object that a default would have written.
-pub fn written_defaults(case: &Case<'_>) -> HashSet<SlotId> {
-    let rules = applicable(case).filter(|(rule, settings)| has_default(settings) && case.lifted_by(rule).is_none());
-    rules.flat_map(|(rule, settings)| scan(case, rule, settings, case.new_object()).0.defaults).collect()
+pub fn written_defaults(review: &Review<'_>) -> HashSet<SlotId> {
+    let rules = applicable(review).filter(|(rule, settings)| has_default(settings) && review.lifted_by(rule).is_none());
+    rules.flat_map(|(rule, settings)| scan(review, rule, settings, review.new_object()).0.defaults).collect()
 }
 
 fn has_default(settings: &Settings) -> bool {
@@ -77,28 +79,28 @@ fn reads(rule: &Rule, kind: Kind<'_>, zone: Zone<'_>) -> bool {
     is_in_scope && if rule.spec.kinds.is_empty() { kind.is_mesh() } else { rule.spec.kinds.contains(&kind) }
 }
 
-fn applicable<'a>(case: &Case<'a>) -> impl Iterator<Item = (&'static Rule, &'a Settings)> {
-    let request = case.request;
+fn applicable<'a>(review: &Review<'a>) -> impl Iterator<Item = (&'static Rule, &'a Settings)> {
+    let request = review.request;
     let has_content =
-        request.operation != Operation::Delete && !request.is_scale() && case.identity.role == Role::Writer;
-    case.rules().filter(move |(rule, _)| has_content && reads(rule, request.kind, case.zone))
+        request.operation != Operation::Delete && !request.is_scale() && review.identity.role == Role::Writer;
+    review.rules().filter(move |(rule, _)| has_content && reads(rule, request.kind, review.zone))
 }
 
-fn run(case: &Case<'_>, rule: &Rule, settings: &Settings) -> Vec<Found> {
-    let (Outcome { violations, is_cut_short, .. }, mistyped) = scan(case, rule, settings, case.new_object());
+fn run(review: &Review<'_>, rule: &Rule, settings: &Settings) -> Vec<RuleFinding> {
+    let (Outcome { violations, is_cut_short, .. }, mistyped) = scan(review, rule, settings, review.new_object());
     if violations.is_empty() && !is_cut_short {
         return Vec::new();
     }
     // What was not looked at may be new, so none of it counts as already there.
     if is_cut_short {
-        let message = format!("this object breaks the rule in more than {MOST_VIOLATIONS} places.");
-        let finding = case.finding(rule, settings.mode, Path::default(), message);
-        return vec![Found { finding, default: None, is_mistyped: false }];
+        let message = format!("this object breaks the rule in more than {MAX_VIOLATIONS} places.");
+        let finding = review.finding(rule, settings.mode, Path::default(), message);
+        return vec![RuleFinding { finding, default: None, is_mistyped: false }];
     }
     let mut already_there = vec![false; violations.len()];
-    if let (Operation::Update, Some(test)) = (case.request.operation, test_of(rule)) {
-        let before = scan(case, rule, settings, case.old_object()).0.violations;
-        already_there = legacy::already_there(case, test, &before, &violations);
+    if let (Operation::Update, Some(test)) = (review.request.operation, test_of(rule)) {
+        let before = scan(review, rule, settings, review.old_object()).0.violations;
+        already_there = preexisting::already_there(review, test, &before, &violations);
     }
     let found = violations.into_iter().zip(already_there).map(|(violation, is_old)| {
         let Violation { slot, path, mut message, default } = violation;
@@ -106,10 +108,10 @@ fn run(case: &Case<'_>, rule: &Rule, settings: &Settings) -> Vec<Found> {
         if is_spared {
             message.insert_str(0, "already there, and admitted until it is edited: ");
         }
-        let mut finding = case.finding(rule, if is_spared { Mode::Warn } else { settings.mode }, path, message);
+        let mut finding = review.finding(rule, if is_spared { Mode::Warn } else { settings.mode }, path, message);
         let (default, remedy) = default.unzip();
         finding.remedy = remedy;
-        Found { finding, default, is_mistyped: mistyped.contains(&slot) }
+        RuleFinding { finding, default, is_mistyped: mistyped.contains(&slot) }
     });
     found.collect()
 }
@@ -119,11 +121,11 @@ fn test_of(rule: &Rule) -> Option<AlreadyThere> {
 }
 
 /// Also returns the values that were of the wrong type. Each is among the violations.
-fn scan(case: &Case<'_>, rule: &Rule, settings: &Settings, object: &Object<'_>) -> (Outcome, HashSet<SlotId>) {
-    let (policy, request) = (case.policy, case.request);
-    let all_settings = policy.settings(case.zone);
+fn scan(review: &Review<'_>, rule: &Rule, settings: &Settings, object: &Object<'_>) -> (Outcome, HashSet<SlotId>) {
+    let (policy, request) = (review.policy, review.request);
+    let all_settings = policy.settings(review.zone);
     let scan = Scan { policy, request, object: object.root(), settings, all_settings, outcome: Default::default() };
-    match (rule.check, case.zone) {
+    match (rule.check, review.zone) {
         (Check::Tenant(check, _), Zone::Tenant(team, tenant)) => {
             check(&scan, Tenancy { policy, team, tenant, namespace: request.namespace });
         }
@@ -134,7 +136,7 @@ fn scan(case: &Case<'_>, rule: &Rule, settings: &Settings, object: &Object<'_>) 
     let mut wrong = object.take_mistyped();
     let mut mistyped = HashSet::new();
     wrong.retain(|(slot, _)| mistyped.insert(*slot));
-    outcome.is_cut_short = outcome.violations.len().max(wrong.len()) > MOST_VIOLATIONS;
+    outcome.is_cut_short = outcome.violations.len().max(wrong.len()) > MAX_VIOLATIONS;
     if !wrong.is_empty() && !outcome.is_cut_short {
         // What the rule concluded from a value that it could not read would mislead.
         outcome.violations.retain(|violation| !mistyped.contains(&violation.slot));

@@ -1,14 +1,12 @@
 //! Where a write came from: the stamps on a mesh object, and the record of a change.
 
 mod change;
-pub(super) mod digest;
 pub(super) mod stamps;
 
-pub use self::change::Change;
-pub use self::digest::spec_digest;
-use super::case::Case;
-use super::object::Node;
-use crate::names::is_name;
+pub use self::change::ChangeRecord;
+use super::review::Review;
+use crate::k8s::Node;
+use crate::k8s::names::is_name;
 
 /// What is known of the revision that Flux is applying. Reading it is I/O, and so is the caller's part.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -36,9 +34,9 @@ impl Kustomization {
     }
 
     /// The one that the labels name, if the writer could be its account.
-    fn of(case: &Case<'_>, object: Node<'_>) -> Option<Self> {
+    fn of(review: &Review<'_>, object: Node<'_>) -> Option<Self> {
         let (namespace, name) = (object.label(Self::NAMESPACE)?, object.label(Self::NAME)?);
-        (is_name(namespace) && is_name(name) && case.policy.provenance.may_apply(case.request.user().0, namespace))
+        (is_name(namespace) && is_name(name) && review.policy.provenance.may_apply(review.request.user().0, namespace))
             .then(|| Self { namespace: namespace.to_owned(), name: name.to_owned() })
     }
 }
@@ -58,6 +56,6 @@ pub(super) fn commit(object: Node<'_>) -> Option<&str> {
 }
 
 /// The commit that a pipeline has put on the object with this write.
-fn supplied<'a>(case: &Case<'a>) -> Option<&'a str> {
-    commit(case.new_object().root()).filter(|new| Some(*new) != commit(case.old_object().root()))
+fn supplied<'a>(review: &Review<'a>) -> Option<&'a str> {
+    commit(review.new_object().root()).filter(|new| Some(*new) != commit(review.old_object().root()))
 }

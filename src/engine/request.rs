@@ -1,7 +1,7 @@
 //! A write, as the engine is asked about it.
 
-use crate::kinds::Kind;
-use crate::policy::{Identity, Operation, Policy, Role, Target, Zone};
+use crate::k8s::Kind;
+use crate::policy::{Identity, ObjectRef, Operation, Policy, Role, Zone};
 
 #[derive(Clone, Copy)]
 pub struct Request<'a> {
@@ -61,10 +61,10 @@ impl<'a> Request<'a> {
         self.subresource == "scale"
     }
 
-    pub fn target<'t>(&self, name: &'t str) -> Target<'t>
+    pub fn target<'t>(&self, name: &'t str) -> ObjectRef<'t>
     where
         'a: 't,
     {
-        Target::new(self.kind, self.namespace, name)
+        ObjectRef::new(self.kind, self.namespace, name)
     }
 }

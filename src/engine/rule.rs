@@ -4,11 +4,11 @@ use std::cell::RefCell;
 
 use serde_json::Value;
 
-use super::Request;
-use super::case::Case;
-use super::object::{Node, SlotId};
-use super::tenancy::{Tenancy, Wanted, Written};
-use crate::path::Path;
+use super::request::Request;
+use super::review::Review;
+use super::tenancy::{Tenancy, Wanted};
+use crate::k8s::{Node, Path, SlotId};
+use crate::mesh::{WrittenHost, pod};
 use crate::policy::{Policy, RuleSpec, Settings};
 
 pub struct Rule {
@@ -21,13 +21,13 @@ pub struct Rule {
 #[derive(Clone, Copy)]
 pub(super) enum Check {
     /// Judges the writer, and returns why it is refused.
-    Writer(fn(&Case<'_>) -> Option<String>),
+    Writer(fn(&Review<'_>) -> Option<String>),
     /// Reads objects of the rule's kinds, or of all mesh kinds if it names none, in tenant namespaces.
     Tenant(fn(&Scan<'_>, Tenancy<'_>), AlreadyThere),
     /// Reads objects of the rule's kinds in every namespace.
     Everywhere(fn(&Scan<'_>), AlreadyThere),
     /// Looks at what a write of the rule's kinds does to other teams.
-    Seam(fn(&Case<'_>) -> Vec<Seam>),
+    Seam(fn(&Review<'_>) -> Vec<Seam>),
     /// Reported by the engine itself, or by a command through it.
     Engine,
 }
@@ -64,8 +64,8 @@ impl Seam {
     }
 
     /// Says what was not checked, if the facts are stale.
-    pub fn stale(case: &Case<'_>, unchecked: &str) -> Option<Self> {
-        let why = case.request.facts?.stale.as_ref()?;
+    pub fn stale(review: &Review<'_>, unchecked: &str) -> Option<Self> {
+        let why = review.request.facts?.stale.as_ref()?;
         Some(Self::advice(
             Path::default(),
             format!("{unchecked} was not checked, since demarc's cache of the cluster is stale: {why}."),
@@ -74,7 +74,7 @@ impl Seam {
 }
 
 /// Bounds the memory that one rule's findings take.
-pub(super) const MOST_VIOLATIONS: usize = 5_000;
+pub(super) const MAX_VIOLATIONS: usize = 5_000;
 
 pub(super) struct Violation {
     pub slot: SlotId,
@@ -89,7 +89,7 @@ pub(super) struct Outcome {
     pub violations: Vec<Violation>,
     /// Values that the rule's default would have written, had they been absent.
     pub defaults: Vec<SlotId>,
-    /// There were more than [`MOST_VIOLATIONS`].
+    /// There were more than [`MAX_VIOLATIONS`].
     pub is_cut_short: bool,
 }
 
@@ -108,6 +108,10 @@ impl<'a> Scan<'a> {
         self.object.get("spec")
     }
 
+    pub fn pod_template(&self) -> Node<'a> {
+        pod::template(self.request.kind, self.object)
+    }
+
     pub fn settings_of(&self, rule: &Rule) -> &'a Settings {
         self.all_settings.iter().find(|settings| settings.rule.id == rule.spec.id).unwrap_or(self.settings)
     }
@@ -118,13 +122,13 @@ impl<'a> Scan<'a> {
 
     pub fn report_with_default(&self, at: Node<'_>, message: String, default: Option<(Value, String)>) {
         let violations = &mut self.outcome.borrow_mut().violations;
-        if violations.len() <= MOST_VIOLATIONS {
+        if violations.len() <= MAX_VIOLATIONS {
             violations.push(Violation { slot: at.id(), path: at.path(), message, default });
         }
     }
 
     /// Reports a host that is of none of the `wanted` classes.
-    pub fn require(&self, tenancy: Tenancy<'_>, at: Node<'_>, host: Option<Written<'_>>, wanted: Wanted) {
+    pub fn require(&self, tenancy: Tenancy<'_>, at: Node<'_>, host: Option<WrittenHost<'_>>, wanted: Wanted) {
         if let Some(host) = host.filter(|host| !tenancy.admits(host, wanted)) {
             self.report(at, tenancy.explain(&host, wanted));
         }

@@ -2,7 +2,7 @@
 //!
 //! A rule added after a release defaults to `warn`, so that an upgrade refuses nothing new.
 
-use super::Rule;
+use super::rule::Rule;
 
 /// In the order in which findings are reported.
 pub static RULES: &[&Rule] = &[
@@ -73,6 +73,7 @@ mod baseline {
     pub mod injection;
     pub mod missing;
     pub mod mtls;
+    mod pod_settings;
     pub mod proxy;
 }
 
@@ -103,21 +104,14 @@ pub(super) mod request {
     pub mod malformed;
 }
 
-/// Views of the kinds that several rules read.
-mod read {
-    pub mod destination_rule;
-    pub mod gateway_api;
-    pub mod pod;
-    pub mod virtual_service;
-}
-
 /// What nearly every rule's file needs.
 mod prelude {
-    pub(super) use crate::engine::case::Case;
-    pub(super) use crate::engine::object::Node;
+    pub(super) use crate::engine::review::Review;
     pub(super) use crate::engine::rule::{AlreadyThere, Check, Rule, Scan};
-    pub(super) use crate::engine::tenancy::{Tenancy, Wanted, Written};
-    pub(super) use crate::kinds::*;
+    pub(super) use crate::engine::tenancy::{Tenancy, Wanted};
+    pub(super) use crate::k8s::Node;
+    pub(super) use crate::k8s::kinds::*;
+    pub(super) use crate::mesh::WrittenHost;
     pub(super) use crate::policy::{Mode, Parameter, ParameterType, Reach, RuleSpec, Zone};
     pub(super) use crate::text::{listed, quoted};
 }

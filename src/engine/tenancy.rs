@@ -2,8 +2,8 @@
 
 mod advice;
 
-use super::object::Node;
-use crate::policy::{Host, Policy, Team, Tenant, Zone};
+use crate::mesh::{Host, WrittenHost};
+use crate::policy::{Policy, Team, Tenant, Zone};
 
 #[derive(Clone, Copy)]
 pub struct Tenancy<'a> {
@@ -13,55 +13,31 @@ pub struct Tenancy<'a> {
     pub namespace: &'a str,
 }
 
-/// A host as an object writes it.
-pub struct Written<'a> {
-    pub text: &'a str,
-    pub host: Host<'a>,
-    /// Istio appends the object's namespace to it.
-    is_expanded: bool,
-}
-
-impl<'a> Written<'a> {
-    /// In a field where Istio expands a name with no dot.
-    pub fn short_or_full(node: Node<'a>) -> Option<Self> {
-        let written = Self::literal(node.text()?);
-        Some(Self { is_expanded: written.host.name().is_some() && !written.text.contains(['.', '*']), ..written })
-    }
-
-    pub fn full(node: Node<'a>) -> Option<Self> {
-        node.text().map(Self::literal)
-    }
-
-    pub fn literal(text: &'a str) -> Self {
-        Self { text, host: Host::parse(text), is_expanded: false }
-    }
-}
-
 impl Tenancy<'_> {
     /// What stands before the namespace in a full service name, and that namespace.
     fn service(self, name: &str) -> Option<(&str, &str)> {
         name.strip_suffix(self.policy.cluster_domain.as_str())?.strip_suffix(".svc.")?.rsplit_once('.')
     }
 
-    pub fn is_own(self, written: &Written<'_>) -> bool {
+    pub fn is_own(self, written: &WrittenHost<'_>) -> bool {
         let service = || written.host.name().and_then(|name| self.service(name));
         written.is_expanded || service().is_some_and(|(_, namespace)| namespace == self.namespace)
     }
 
-    pub fn is_dependency(self, written: &Written<'_>) -> bool {
+    pub fn is_dependency(self, written: &WrittenHost<'_>) -> bool {
         let service = written.host.name().and_then(|name| self.service(name));
         service.is_some_and(|(service, namespace)| self.tenant.depends_on(namespace, service))
     }
 
-    pub fn is_egress(self, written: &Written<'_>) -> bool {
+    pub fn is_egress(self, written: &WrittenHost<'_>) -> bool {
         self.tenant.egress.iter().any(|grant| grant.covers(&written.host)) && !self.is_cluster_name(written)
     }
 
-    pub fn is_outbound(self, written: &Written<'_>) -> bool {
+    pub fn is_outbound(self, written: &WrittenHost<'_>) -> bool {
         !self.is_own(written) && (self.is_dependency(written) || self.is_egress(written))
     }
 
-    pub fn is_public(self, written: &Written<'_>) -> bool {
+    pub fn is_public(self, written: &WrittenHost<'_>) -> bool {
         let (hosts, us) = (&self.policy.hosts, self.team.id);
         let is_ours = |name: &str| hosts.owner(name) == Some(us) && hosts.reached(name, us).is_none();
         // acme.shop ends like a namespace, but a grant of that very name says that it is public.
@@ -72,7 +48,7 @@ impl Tenancy<'_> {
     }
 
     /// Whether it can resolve to something inside the cluster.
-    pub fn is_cluster_name(self, written: &Written<'_>) -> bool {
+    pub fn is_cluster_name(self, written: &WrittenHost<'_>) -> bool {
         let (Host::Name(name) | Host::Invalid(name)) = &written.host else { return false };
         self.policy.is_service_name(name) || !name.contains('.') || self.searched_namespace(name).is_some()
     }
@@ -85,7 +61,7 @@ impl Tenancy<'_> {
     }
 
     /// Whether a host is of one of the `wanted` classes.
-    pub fn admits(self, written: &Written<'_>, wanted: Wanted) -> bool {
+    pub fn admits(self, written: &WrittenHost<'_>, wanted: Wanted) -> bool {
         (wanted.own && self.is_own(written))
             || (wanted.public && self.is_public(written))
             || (wanted.dependency && self.is_dependency(written))

@@ -4,17 +4,19 @@ use std::collections::{HashMap, HashSet};
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::{
-    Claim, Effect, Glob, Host, Meeting, Mode, Policy, Subject, TeamId, Zone, ZonePart, account_user, glob,
-    service_account,
-};
+use super::claim::{Claim, ClaimOverlap, Effect, ZonePart};
+use super::format::Mode;
+use super::identity::{Subject, account_user, service_account};
+use super::{Policy, TeamId, Zone};
+use crate::glob::{self, Glob};
+use crate::mesh::Host;
 use crate::source::{Diagnostic, Severity};
 use crate::text::quoted;
 
 const SOON: SignedDuration = SignedDuration::from_hours(14 * 24);
 
-pub fn advice(policy: &Policy, meetings: &[Meeting<'_>], now: Timestamp) -> Vec<Diagnostic> {
-    let claims = meetings.iter().filter_map(|meeting| shadow(policy, meeting).or_else(|| stall(policy, meeting)));
+pub fn advice(policy: &Policy, claim_overlaps: &[ClaimOverlap<'_>], now: Timestamp) -> Vec<Diagnostic> {
+    let claims = claim_overlaps.iter().filter_map(|pair| shadow(policy, pair).or_else(|| stall(policy, pair)));
     claims
         .chain(double_roles(policy))
         .chain(idle_grants(policy))
@@ -23,29 +25,29 @@ pub fn advice(policy: &Policy, meetings: &[Meeting<'_>], now: Timestamp) -> Vec<
         .collect()
 }
 
-fn shadow(policy: &Policy, meeting: &Meeting<'_>) -> Option<Diagnostic> {
-    let Meeting { higher, lower, .. } = meeting;
+fn shadow(policy: &Policy, pair: &ClaimOverlap<'_>) -> Option<Diagnostic> {
+    let ClaimOverlap { higher, lower, .. } = pair;
     let is_shadowed = higher.owner != lower.owner
-        && meeting.takes_all
-        && meeting.matches_all
+        && pair.takes_all
+        && pair.matches_all
         && higher.mode.is_none_or(|mode| mode == Mode::Enforce);
     is_shadowed.then(|| {
         let (name, winner, owner) = (&lower.name, &higher.name, &policy.team(higher.owner).name);
         let message = format!("claim {name} never decides anything: {winner} of {owner} outranks it and covers all of it. Remove it, or carve it out with `except`.");
-        Diagnostic::new(Severity::Warning, message, lower.spot.clone())
+        Diagnostic::new(Severity::Warning, message, lower.location.clone())
     })
 }
 
 /// Flux loops share one field manager, so each apply prunes what the other declared. A denial of that stops the batch.
-fn stall(policy: &Policy, meeting: &Meeting<'_>) -> Option<Diagnostic> {
-    let Meeting { higher, lower, object, .. } = meeting;
+fn stall(policy: &Policy, pair: &ClaimOverlap<'_>) -> Option<Diagnostic> {
+    let ClaimOverlap { higher, lower, object, .. } = pair;
     let denies = |claim: &Claim| {
         !claim.restores
             && claim.mode.is_none_or(|mode| mode == Mode::Enforce)
             && claim.zone != Some(ZonePart::PlatformNamespace)
     };
     let (strict, other) = [(higher, lower), (lower, higher)].into_iter().find(|(claim, _)| denies(claim))?;
-    if higher.owner == lower.owner || meeting.takes_all {
+    if higher.owner == lower.owner || pair.takes_all {
         return None;
     }
     let (owner, guest) = (&policy.team(strict.owner).name, &policy.team(other.owner).name);
@@ -60,7 +62,11 @@ fn stall(policy: &Policy, meeting: &Meeting<'_>) -> Option<Diagnostic> {
     } else {
         "Use `onConflict: restore`.".to_owned()
     };
-    Some(Diagnostic::new(severity, format!("{cause} {cure}"), strict.spot.clone().or_else(|| other.spot.clone())))
+    Some(Diagnostic::new(
+        severity,
+        format!("{cause} {cure}"),
+        strict.location.clone().or_else(|| other.location.clone()),
+    ))
 }
 
 fn double_roles(policy: &Policy) -> Vec<Diagnostic> {
@@ -72,7 +78,7 @@ fn double_roles(policy: &Policy) -> Vec<Diagnostic> {
                 "{who} acts as both {first} and {}, so demarc cannot hold it to either one's boundary",
                 second.name
             );
-            warnings.push(Diagnostic::new(Severity::Warning, message, Some(second.spot.clone())));
+            warnings.push(Diagnostic::new(Severity::Warning, message, Some(second.location.clone())));
         }
     };
     let (mut users, mut groups) = (Vec::new(), Vec::new());
@@ -106,7 +112,7 @@ fn idle_grants(policy: &Policy) -> Vec<Diagnostic> {
             warnings.push(Diagnostic::new(
                 Severity::Warning,
                 format!("tenant {}: {what}", team.name),
-                Some(team.spot.clone()),
+                Some(team.location.clone()),
             ));
         };
         let names = tenant.hosts.iter().chain(&tenant.egress).filter_map(Host::name);
@@ -142,13 +148,14 @@ fn expiries(policy: &Policy, now: Timestamp) -> impl Iterator<Item = Diagnostic>
         } else {
             return None;
         };
-        Some(Diagnostic::new(Severity::Warning, message, Some(exception.spot.clone())))
+        Some(Diagnostic::new(Severity::Warning, message, Some(exception.location.clone())))
     })
 }
 
 fn resets(policy: &Policy) -> impl Iterator<Item = Diagnostic> {
     policy.claims.documents.iter().filter(|claim| claim.first_value_is_free).filter_map(|claim| {
-        let is_in_list = claim.with(Effect::Cover).any(|path| super::pattern::leading_names(path).len() < path.len());
+        let is_in_list =
+            claim.with(Effect::Cover).any(|path| crate::k8s::pattern::leading_names(path).len() < path.len());
         let ways = match (is_in_list, claim.lifecycle) {
             (true, true) => "renaming a list entry",
             (true, false) => "renaming a list entry, or recreating the object,",
@@ -156,6 +163,6 @@ fn resets(policy: &Policy) -> impl Iterator<Item = Diagnostic> {
             (false, true) => return None,
         };
         let message = format!("claim {} has `onCreate: allow`, so {ways} resets its value", claim.name);
-        Some(Diagnostic::new(Severity::Note, message, claim.spot.clone()))
+        Some(Diagnostic::new(Severity::Note, message, claim.location.clone()))
     })
 }

@@ -7,13 +7,14 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::LazyLock;
 
 pub(super) use self::document::compile;
-pub use self::overlap::{Meeting, meetings};
-
-use super::matcher::{ByNamespace, Matcher};
-use super::pattern::{self, Pattern, Segment};
-use super::{Glob, Mode, Policy, Target, TeamId, Zone};
-use crate::kinds::{self, Kind};
-use crate::source::Spot;
+pub use self::overlap::{ClaimOverlap, claim_overlaps};
+use super::format::Mode;
+use super::matcher::{ByNamespace, Matcher, ObjectRef};
+use super::{Policy, TeamId, Zone};
+use crate::glob::Glob;
+use crate::k8s::pattern::{self, Pattern, Segment};
+use crate::k8s::{Kind, kinds};
+use crate::source::Location;
 
 /// The labels that put a namespace in the mesh, or take it out.
 pub const MESH_LABELS: [&str; 5] = [
@@ -88,7 +89,7 @@ pub struct Claim {
     /// `onCreate: allow`.
     pub first_value_is_free: bool,
     pub mode: Option<Mode>,
-    pub spot: Option<Spot>,
+    pub location: Option<Location>,
 }
 
 impl Claim {
@@ -152,7 +153,7 @@ impl Claim {
             restores: false,
             first_value_is_free: false,
             mode: None,
-            spot: None,
+            location: None,
         };
         claim.completed()
     }
@@ -193,12 +194,12 @@ impl Policy {
     /// A quick test that is never wrongly false.
     pub fn may_claim(&self, kind: Kind<'_>, namespace: &str) -> bool {
         // Of the zone's claims only that on Istio's ConfigMaps goes by name, and this name is one of theirs.
-        let target = Target::new(kind, namespace, "istio");
+        let target = ObjectRef::new(kind, namespace, "istio");
         self.zone_claims(target).next().is_some() || self.claims.candidates(kind, target.namespace).next().is_some()
     }
 
     /// The claims on an object, whatever its labels are.
-    pub fn claims_on(&self, target: Target<'_>) -> Vec<&Claim> {
+    pub fn claims_on(&self, target: ObjectRef<'_>) -> Vec<&Claim> {
         let mut positions: Vec<usize> = self.claims.candidates(target.kind, target.namespace).collect();
         positions.sort_unstable();
         positions.dedup();
@@ -207,7 +208,7 @@ impl Policy {
     }
 
     /// Those of them that are not off and whose selector holds, highest first.
-    pub fn claims_in_force(&self, target: Target<'_>, is_selected: impl Fn(&Claim) -> bool) -> Vec<&Claim> {
+    pub fn claims_in_force(&self, target: ObjectRef<'_>, is_selected: impl Fn(&Claim) -> bool) -> Vec<&Claim> {
         let mut claims = self.claims_on(target);
         claims.retain(|claim| claim.mode != Some(Mode::Off) && is_selected(claim));
         claims.sort_by_key(|claim| (self.team(claim.owner).rank, claim.restores));
@@ -235,8 +236,8 @@ impl Policy {
             .or_else(|| in_group.filter(is_akin).max_by_key(shared_start))
     }
 
-    pub fn zone_claims(&self, target: Target<'_>) -> impl Iterator<Item = &Claim> + use<'_> {
-        let Target { kind, namespace, name } = target;
+    pub fn zone_claims(&self, target: ObjectRef<'_>) -> impl Iterator<Item = &Claim> + use<'_> {
+        let ObjectRef { kind, namespace, name } = target;
         let zone = namespace.map_or(Zone::Unassigned, |namespace| self.zone(namespace));
         let is_istio_config = kind == kinds::CONFIG_MAP && is_istio_config_map(name);
         let parts: &[ZonePart] = match zone {

@@ -4,13 +4,17 @@ use std::collections::HashMap;
 
 use super::claim::{self, Claims};
 use super::exception::Exceptions;
+use super::field::Field;
 use super::format::Mesh;
-use super::load::{Documents, Written};
+use super::hosts::HostOwners;
+use super::identity::{self, Role, Subject};
+use super::load::{Documents, Parsed};
 use super::provenance::Provenance;
-use super::settings::{self, Layer};
-use super::site::Site;
-use super::{Glob, GlobIndex, Host, HostOwners, Policy, Reach, Role, RuleSpec, Subject, Team, TeamId, Tenant};
-use super::{glob, identity};
+use super::settings::{self, Layer, Reach, RuleSpec};
+use super::tenant::Tenant;
+use super::{Policy, Team, TeamId};
+use crate::glob::{self, Glob, GlobIndex};
+use crate::mesh::Host;
 use crate::text::{quoted, suggestion};
 
 /// Resolves the names of teams.
@@ -31,21 +35,21 @@ impl<'a> Roster<'a> {
         Self { names, ids, authorities: documents.authorities.len(), is_complete }
     }
 
-    pub fn team(&self, name: &str, site: &Site<'_>) -> Option<TeamId> {
-        self.find(name, site, self.names.len())
+    pub fn team(&self, name: &str, at: &Field<'_>) -> Option<TeamId> {
+        self.find(name, at, self.names.len())
     }
 
-    fn authority(&self, name: &str, site: &Site<'_>) -> Option<TeamId> {
-        self.find(name, site, self.authorities)
+    fn authority(&self, name: &str, at: &Field<'_>) -> Option<TeamId> {
+        self.find(name, at, self.authorities)
     }
 
-    fn find(&self, name: &str, site: &Site<'_>, among: usize) -> Option<TeamId> {
+    fn find(&self, name: &str, at: &Field<'_>, among: usize) -> Option<TeamId> {
         match self.ids.get(name) {
             Some(id) if id.0 < among => return Some(*id),
-            Some(_) => site.error(format!("{} is a Tenant, and only an Authority can stand here", quoted(name))),
+            Some(_) => at.error(format!("{} is a Tenant, and only an Authority can stand here", quoted(name))),
             None if self.is_complete => {
                 let hint = suggestion(name, self.names.iter().take(among).copied());
-                site.error(format!("unknown authority {}. {hint}", quoted(name)));
+                at.error(format!("unknown authority {}. {hint}", quoted(name)));
             }
             None => {}
         }
@@ -61,10 +65,10 @@ pub(super) fn policy(documents: &Documents<'_>, catalogue: &[&'static RuleSpec],
 
     let mesh = documents.meshes.first();
     for extra in documents.meshes.iter().skip(1) {
-        let first = mesh.map(|mesh| place(&mesh.name_site)).unwrap_or_default();
-        extra.name_site.error(format!("a policy has exactly one Mesh, and there is one at {first}"));
+        let first = mesh.map(|mesh| place(&mesh.name_at)).unwrap_or_default();
+        extra.name_at.error(format!("a policy has exactly one Mesh, and there is one at {first}"));
     }
-    let mesh_layer = mesh.map(|mesh| Layer::compile(&mesh.spec.rules, &mesh.site, catalogue, Reach::Mesh));
+    let mesh_layer = mesh.map(|mesh| Layer::compile(&mesh.spec.rules, &mesh.at, catalogue, Reach::Mesh));
     let mesh_layer = mesh_layer.unwrap_or_default();
     let mesh_settings = settings::resolve(catalogue, &[&mesh_layer]);
     let ranks = mesh.map(|mesh| ranks(mesh, documents, &roster)).unwrap_or_default();
@@ -73,59 +77,57 @@ pub(super) fn policy(documents: &Documents<'_>, catalogue: &[&'static RuleSpec],
     let mut hosts = HostOwners::default();
     let authorities = documents.authorities.iter().map(|written| {
         let spec = &written.spec;
-        (&written.name, &written.site, &written.name_site, &spec.subjects, &spec.contact, &spec.repository, None)
+        (&written.name, &written.at, &written.name_at, &spec.subjects, &spec.contact, &spec.repository, None)
     });
     let tenants = documents.tenants.iter().map(|written| {
         let spec = &written.spec;
-        (&written.name, &written.site, &written.name_site, &spec.subjects, &spec.contact, &spec.repository, Some(spec))
+        (&written.name, &written.at, &written.name_at, &spec.subjects, &spec.contact, &spec.repository, Some(spec))
     });
-    for (name, site, name_site, subjects, contact, repository, tenant) in authorities.chain(tenants) {
+    for (name, at, name_at, subjects, contact, repository, tenant) in authorities.chain(tenants) {
         let id = TeamId(teams.len());
-        members.extend(site.each("subjects", subjects).map(|(subject, site)| (Subject::compile(subject, &site), id)));
+        members.extend(at.each("subjects", subjects).map(|(subject, at)| (Subject::compile(subject, &at), id)));
         let tenant = tenant.map(|spec| {
-            zones.extend(
-                site.each("namespaces", &spec.namespaces).map(|(n, site)| (site.namespace_glob(n), (id, site))),
-            );
-            for (host, site) in site.each("hosts", &spec.hosts) {
+            zones.extend(at.each("namespaces", &spec.namespaces).map(|(n, at)| (at.namespace_glob(n), (id, at))));
+            for (host, at) in at.each("hosts", &spec.hosts) {
                 let earlier = Host::parse(host).name().and_then(|name| hosts.grant(name, id));
                 if let Some(owner) = earlier.and_then(|earlier| roster.names.get(earlier.0)) {
-                    site.error(format!("{} is already granted to tenant {owner}", quoted(host)));
+                    at.error(format!("{} is already granted to tenant {owner}", quoted(host)));
                 }
             }
-            Tenant::compile(spec, site, catalogue, &mesh_layer)
+            Tenant::compile(spec, at, catalogue, &mesh_layer)
         });
         let rank = ranks.get(&id).copied().unwrap_or(usize::MAX);
         let (name, contact, repository) = (name.clone(), contact.clone(), repository.clone());
-        teams.push(Team { id, name, rank, contact, repository, tenant, spot: name_site.spot() });
+        teams.push(Team { id, name, rank, contact, repository, tenant, location: name_at.location() });
     }
 
     require_distinct("Claim", names(&documents.claims));
     let claims = claim::compile(&documents.claims, &roster, &teams);
 
-    let Written { spec: mesh, site, .. } = mesh?;
+    let Parsed { spec: mesh, at, .. } = mesh?;
     let root_namespace = mesh.root_namespace.clone().unwrap_or_else(|| "istio-system".to_owned());
-    let platform_site = site.key("platform");
-    let platform = roster.authority(&mesh.platform.authority, &platform_site.key("authority"));
-    let root = (&root_namespace, site.key("rootNamespace"));
+    let platform_at = at.key("platform");
+    let platform = roster.authority(&mesh.platform.authority, &platform_at.key("authority"));
+    let root = (&root_namespace, at.key("rootNamespace"));
     if !Glob::new(&root_namespace).is_literal() {
         root.1.error("the root namespace is one name, not a glob");
     }
     let mut platform_namespaces = Vec::new();
-    for (name, site) in platform_site.each("namespaces", &mesh.platform.namespaces).chain([root]) {
+    for (name, at) in platform_at.each("namespaces", &mesh.platform.namespaces).chain([root]) {
         if !platform_namespaces.contains(&Glob::new(name)) {
-            platform_namespaces.push(site.namespace_glob(name));
-            zones.push((Glob::new(name), (platform.unwrap_or(TeamId(usize::MAX)), site)));
+            platform_namespaces.push(at.namespace_glob(name));
+            zones.push((Glob::new(name), (platform.unwrap_or(TeamId(usize::MAX)), at)));
         }
     }
-    let own_controllers = site.each("controllers", &mesh.controllers);
-    let own_controllers = own_controllers.map(|(subject, site)| (Subject::compile(subject, &site), Role::Controller));
+    let own_controllers = at.each("controllers", &mesh.controllers);
+    let own_controllers = own_controllers.map(|(subject, at)| (Subject::compile(subject, &at), Role::Controller));
     Some(Policy {
         digest: String::new(),
-        cluster_domain: cluster_domain(mesh, site),
-        trust_domain: trust_domain(mesh, site),
-        provenance: Provenance::compile(&mesh.provenance, &site.key("provenance")),
+        cluster_domain: cluster_domain(mesh, at),
+        trust_domain: trust_domain(mesh, at),
+        provenance: Provenance::compile(&mesh.provenance, &at.key("provenance")),
         controllers: identity::built_in_controllers(&root_namespace).chain(own_controllers).collect(),
-        enrollment: site.each("enrollment", &mesh.enrollment).map(|(set, site)| enrollment(set, &site)).collect(),
+        enrollment: at.each("enrollment", &mesh.enrollment).map(|(set, at)| enrollment(set, &at)).collect(),
         members: members.into_iter().collect(),
         namespaces: namespaces(zones, &roster),
         settings: mesh_settings,
@@ -140,30 +142,30 @@ pub(super) fn policy(documents: &Documents<'_>, catalogue: &[&'static RuleSpec],
     })
 }
 
-fn names<'a, Spec>(documents: &'a [Written<'a, Spec>]) -> impl Iterator<Item = (&'a str, &'a Site<'a>)> {
-    documents.iter().map(|written| (written.name.as_str(), &written.name_site))
+fn names<'a, Spec>(documents: &'a [Parsed<'a, Spec>]) -> impl Iterator<Item = (&'a str, &'a Field<'a>)> {
+    documents.iter().map(|written| (written.name.as_str(), &written.name_at))
 }
 
-fn place(site: &Site<'_>) -> String {
-    let spot = site.spot();
-    format!("{}:{}", spot.file, spot.line)
+fn place(at: &Field<'_>) -> String {
+    let location = at.location();
+    format!("{}:{}", location.file, location.line)
 }
 
-fn require_distinct<'a>(kind: &str, names: impl Iterator<Item = (&'a str, &'a Site<'a>)>) {
+fn require_distinct<'a>(kind: &str, names: impl Iterator<Item = (&'a str, &'a Field<'a>)>) {
     let mut seen = HashMap::new();
-    for (name, site) in names {
-        if let Some(first) = seen.insert(name, site) {
-            site.error(format!("another {kind} is called {}, at {}", quoted(name), place(first)));
+    for (name, at) in names {
+        if let Some(first) = seen.insert(name, at) {
+            at.error(format!("another {kind} is called {}, at {}", quoted(name), place(first)));
         }
     }
 }
 
-fn ranks(mesh: &Written<'_, Mesh>, documents: &Documents<'_>, roster: &Roster<'_>) -> HashMap<TeamId, usize> {
+fn ranks(mesh: &Parsed<'_, Mesh>, documents: &Documents<'_>, roster: &Roster<'_>) -> HashMap<TeamId, usize> {
     let mut ranks = HashMap::new();
     let mut all_known = true;
-    for (rank, (name, site)) in mesh.site.each("precedence", &mesh.spec.precedence).enumerate() {
-        match roster.authority(name, &site) {
-            Some(id) if ranks.insert(id, rank).is_some() => site.error(format!("{} is listed twice", quoted(name))),
+    for (rank, (name, at)) in mesh.at.each("precedence", &mesh.spec.precedence).enumerate() {
+        match roster.authority(name, &at) {
+            Some(id) if ranks.insert(id, rank).is_some() => at.error(format!("{} is listed twice", quoted(name))),
             Some(_) => {}
             None => all_known = false,
         }
@@ -171,42 +173,42 @@ fn ranks(mesh: &Written<'_, Mesh>, documents: &Documents<'_>, roster: &Roster<'_
     for authority in documents.authorities.iter().filter(|_| all_known) {
         if !mesh.spec.precedence.contains(&authority.name) {
             let message = format!("`precedence` lists every Authority, and lacks {}", quoted(&authority.name));
-            mesh.site.key("precedence").error(message);
+            mesh.at.key("precedence").error(message);
         }
     }
     ranks
 }
 
-fn cluster_domain(mesh: &Mesh, site: &Site<'_>) -> String {
+fn cluster_domain(mesh: &Mesh, at: &Field<'_>) -> String {
     let domain = Host::parse(mesh.cluster_domain.as_deref().unwrap_or("cluster.local"));
     if domain.name().is_none_or(|name| name.starts_with('*')) {
-        site.key("clusterDomain").error("expected a DNS name, such as cluster.local");
+        at.key("clusterDomain").error("expected a DNS name, such as cluster.local");
     }
     domain.to_string()
 }
 
-fn trust_domain(mesh: &Mesh, site: &Site<'_>) -> String {
+fn trust_domain(mesh: &Mesh, at: &Field<'_>) -> String {
     let domain = mesh.trust_domain.as_deref().unwrap_or("cluster.local");
     if domain.is_empty() || !domain.chars().all(|c| c.is_ascii_alphanumeric() || "-._".contains(c)) {
-        site.key("trustDomain").error("expected a trust domain, such as cluster.local");
+        at.key("trustDomain").error("expected a trust domain, such as cluster.local");
     }
     domain.to_owned()
 }
 
-fn enrollment(set: &std::collections::BTreeMap<String, String>, site: &Site<'_>) -> Vec<(String, Glob)> {
+fn enrollment(set: &std::collections::BTreeMap<String, String>, at: &Field<'_>) -> Vec<(String, Glob)> {
     if set.is_empty() {
-        site.error("an empty set of labels would count every namespace as enrolled");
+        at.error("an empty set of labels would count every namespace as enrolled");
     }
     set.iter().map(|(key, value)| (key.clone(), Glob::new(value))).collect()
 }
 
-fn namespaces(zones: Vec<(Glob, (TeamId, Site<'_>))>, roster: &Roster<'_>) -> GlobIndex<TeamId> {
+fn namespaces(zones: Vec<(Glob, (TeamId, Field<'_>))>, roster: &Roster<'_>) -> GlobIndex<TeamId> {
     glob::overlaps(&zones, |a, b, name| {
-        let ((first, first_site), (second, site)) = if a.0 < b.0 { (a, b) } else { (b, a) };
-        if first != second && !first_site.is_replaced() {
+        let ((first, first_at), (second, at)) = if a.0 < b.0 { (a, b) } else { (b, a) };
+        if first != second && !first_at.is_replaced() {
             let owner = roster.names.get(first.0).unwrap_or(&"another team");
-            let (name, place) = (quoted(&name), place(first_site));
-            site.error(format!("namespace {name} would be in two zones: it is also {owner}'s, at {place}"));
+            let (name, place) = (quoted(&name), place(first_at));
+            at.error(format!("namespace {name} would be in two zones: it is also {owner}'s, at {place}"));
         }
     });
     let mut index = GlobIndex::default();

@@ -4,12 +4,15 @@ use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 
+use super::TeamId;
 use super::compile::Roster;
-use super::load::Written;
+use super::field::Field;
+use super::format::{self, Operation};
+use super::identity::Subject;
+use super::load::Parsed;
 use super::matcher::{ByNamespace, Matcher};
-use super::site::Site;
-use super::{Operation, Reach, RuleSpec, Subject, TeamId, format, settings};
-use crate::source::Spot;
+use super::settings::{self, Reach, RuleSpec};
+use crate::source::Location;
 use crate::text::quoted;
 
 pub struct Exception {
@@ -17,47 +20,43 @@ pub struct Exception {
     pub rules: Vec<&'static str>,
     pub objects: Matcher,
     pub expires: Option<Timestamp>,
-    pub spot: Spot,
+    pub location: Location,
     teams: Vec<TeamId>,
     subjects: Vec<Subject>,
     operations: Vec<Operation>,
 }
 
 impl Exception {
-    fn compile(written: &Written<'_, format::Exception>, roster: &Roster<'_>, catalogue: &[&'static RuleSpec]) -> Self {
-        let Written { spec, site, .. } = written;
-        site.key("reason").filled(&spec.reason);
+    fn compile(written: &Parsed<'_, format::Exception>, roster: &Roster<'_>, catalogue: &[&'static RuleSpec]) -> Self {
+        let Parsed { spec, at, .. } = written;
+        at.key("reason").filled(&spec.reason);
         if spec.rules.is_empty() {
-            site.key("rules").error("`rules` is empty, so this lifts nothing");
+            at.key("rules").error("`rules` is empty, so this lifts nothing");
         }
         let has_namespaces = spec.objects.as_ref().is_some_and(|objects| objects.namespaces.is_some());
         if spec.authorities.is_none() && spec.subjects.is_none() && !has_namespaces {
-            site.error(
+            at.error(
                 "any writer can choose a name or label, so an Exception needs `authorities`, `subjects` or \
                  `match.namespaces`",
             );
         }
-        let rules = site.each("rules", &spec.rules);
-        let rules = rules.flat_map(|(key, site)| settings::matching_rules(key, catalogue, Reach::Mesh, &site));
+        let rules = at.each("rules", &spec.rules);
+        let rules = rules.flat_map(|(key, at)| settings::matching_rules(key, catalogue, Reach::Mesh, &at));
         let (teams, subjects) =
-            (site.narrowing("authorities", &spec.authorities), site.narrowing("subjects", &spec.subjects));
+            (at.narrowing("authorities", &spec.authorities), at.narrowing("subjects", &spec.subjects));
         Self {
             name: written.name.clone(),
             rules: rules.map(|rule| rule.id).collect(),
             objects: spec
                 .objects
                 .as_ref()
-                .map(|objects| Matcher::compile(objects, &site.key("match")))
+                .map(|objects| Matcher::compile(objects, &at.key("match")))
                 .unwrap_or_default(),
-            expires: spec.expires.as_ref().and_then(|text| expiry(text, &site.key("expires"))),
-            spot: site.key("expires").spot(),
-            teams: teams.iter().filter_map(|(name, site)| roster.team(name, site)).collect(),
-            subjects: subjects.iter().map(|(subject, site)| Subject::compile(subject, site)).collect(),
-            operations: site
-                .narrowing("operations", &spec.operations)
-                .iter()
-                .map(|(operation, _)| **operation)
-                .collect(),
+            expires: spec.expires.as_ref().and_then(|text| expiry(text, &at.key("expires"))),
+            location: at.key("expires").location(),
+            teams: teams.iter().filter_map(|(name, at)| roster.team(name, at)).collect(),
+            subjects: subjects.iter().map(|(subject, at)| Subject::compile(subject, at)).collect(),
+            operations: at.narrowing("operations", &spec.operations).iter().map(|(operation, _)| **operation).collect(),
         }
     }
 
@@ -76,11 +75,11 @@ impl Exception {
     }
 }
 
-fn expiry(text: &str, site: &Site<'_>) -> Option<Timestamp> {
+fn expiry(text: &str, at: &Field<'_>) -> Option<Timestamp> {
     let midnight = || Date::strptime("%Y-%m-%d", text).ok()?.to_zoned(TimeZone::UTC).ok().map(|time| time.timestamp());
     let expiry = text.parse().ok().or_else(midnight).filter(|time| *time > Timestamp::UNIX_EPOCH);
     if expiry.is_none() {
-        site.error(format!("{} is no date or time. Write 2030-01-31 or 2030-01-31T12:00:00Z.", quoted(text)));
+        at.error(format!("{} is no date or time. Write 2030-01-31 or 2030-01-31T12:00:00Z.", quoted(text)));
     }
     expiry
 }
@@ -92,7 +91,7 @@ pub struct Exceptions {
 
 impl Exceptions {
     pub(super) fn compile(
-        written: &[Written<'_, format::Exception>],
+        written: &[Parsed<'_, format::Exception>],
         roster: &Roster<'_>,
         catalogue: &[&'static RuleSpec],
     ) -> Self {

@@ -1,8 +1,9 @@
 //! From an authenticated user to the teams that it acts as.
 
+use super::field::Field;
 use super::format::{self, SubjectKind};
-use super::site::Site;
-use super::{Glob, GlobIndex, Policy, TeamId, Zone};
+use super::{Policy, TeamId, Zone};
+use crate::glob::{Glob, GlobIndex};
 
 const SERVICE_ACCOUNT: &str = "system:serviceaccount:";
 
@@ -50,14 +51,14 @@ impl Subject {
         Self::User(Glob::new(&account_user(namespace, name)))
     }
 
-    pub(super) fn compile(written: &format::Subject, site: &Site<'_>) -> Self {
-        let name = site.key("name").filled(&written.name);
+    pub(super) fn compile(written: &format::Subject, at: &Field<'_>) -> Self {
+        let name = at.key("name").filled(&written.name);
         match (written.kind, &written.namespace) {
-            (SubjectKind::ServiceAccount, None) => site.error("a ServiceAccount subject needs a `namespace`"),
+            (SubjectKind::ServiceAccount, None) => at.error("a ServiceAccount subject needs a `namespace`"),
             (SubjectKind::User | SubjectKind::Group, Some(_)) => {
-                site.key("namespace").error("only a ServiceAccount subject has a `namespace`");
+                at.key("namespace").error("only a ServiceAccount subject has a `namespace`");
             }
-            (SubjectKind::ServiceAccount, Some(namespace)) => drop(site.key("namespace").namespace_glob(namespace)),
+            (SubjectKind::ServiceAccount, Some(namespace)) => drop(at.key("namespace").namespace_glob(namespace)),
             _ => {}
         }
         match written.kind {

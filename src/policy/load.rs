@@ -6,9 +6,10 @@ use std::path::Path;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::field::{Field, Origin};
 use super::format::{self, API_VERSION, Document};
-use super::site::{Origin, Site};
-use super::{Policy, RuleSpec, compile, schema, shape};
+use super::settings::RuleSpec;
+use super::{Policy, compile, schema, shape};
 use crate::source::{self, Diagnostic, Dialect, Severity, Source};
 use crate::text::{quoted, suggestion};
 
@@ -27,21 +28,21 @@ pub enum LoadError {
 }
 
 /// A document whose shape is right.
-pub(super) struct Written<'a, Spec> {
+pub(super) struct Parsed<'a, Spec> {
     pub name: String,
     pub spec: Spec,
     /// The site of `spec`.
-    pub site: Site<'a>,
-    pub name_site: Site<'a>,
+    pub at: Field<'a>,
+    pub name_at: Field<'a>,
 }
 
 #[derive(Default)]
 pub(super) struct Documents<'a> {
-    pub meshes: Vec<Written<'a, format::Mesh>>,
-    pub authorities: Vec<Written<'a, format::Authority>>,
-    pub tenants: Vec<Written<'a, format::Tenant>>,
-    pub claims: Vec<Written<'a, format::Claim>>,
-    pub exceptions: Vec<Written<'a, format::Exception>>,
+    pub meshes: Vec<Parsed<'a, format::Mesh>>,
+    pub authorities: Vec<Parsed<'a, format::Authority>>,
+    pub tenants: Vec<Parsed<'a, format::Tenant>>,
+    pub claims: Vec<Parsed<'a, format::Claim>>,
+    pub exceptions: Vec<Parsed<'a, format::Exception>>,
 }
 
 /// The files of a policy.
@@ -73,7 +74,7 @@ pub fn load(folder: &Path, catalogue: &[&'static RuleSpec]) -> Result<Loaded, Lo
     }
     let schemas = schema::documents();
     let mut documents = Documents::default();
-    let unknown = origins.iter().filter(|origin| !documents.add(&Site { origin, path: Default::default() }, &schemas));
+    let unknown = origins.iter().filter(|origin| !documents.add(&Field { origin, path: Default::default() }, &schemas));
 
     // The Mesh, or a name that others refer to, may be in what could not be read.
     let all_parsed = unknown.count() == 0 && problems.is_empty();
@@ -82,7 +83,7 @@ pub fn load(folder: &Path, catalogue: &[&'static RuleSpec]) -> Result<Loaded, Lo
     }
     let policy = compile::policy(&documents, catalogue, all_parsed);
     problems.extend(origins.iter().flat_map(|origin| origin.problems.take()));
-    problems.sort_by_cached_key(|problem| problem.spot.as_ref().map(|at| (at.file.clone(), at.line, at.column)));
+    problems.sort_by_cached_key(|problem| problem.location.as_ref().map(|at| (at.file.clone(), at.line, at.column)));
     match policy {
         Some(policy) if problems.iter().all(|problem| problem.severity != Severity::Error) => {
             let mut documents: Vec<String> = origins.iter().map(|origin| origin.tree.to_json().to_string()).collect();
@@ -98,7 +99,7 @@ pub fn load(folder: &Path, catalogue: &[&'static RuleSpec]) -> Result<Loaded, Lo
 
 impl<'a> Documents<'a> {
     /// Returns whether the document is of a known kind.
-    fn add(&mut self, root: &Site<'a>, schemas: &[(&str, Value)]) -> bool {
+    fn add(&mut self, root: &Field<'a>, schemas: &[(&str, Value)]) -> bool {
         let tree = &root.origin.tree;
         let kind = tree.text("kind").unwrap_or_default();
         let schema = schemas.iter().find(|(name, _)| *name == kind);
@@ -123,11 +124,11 @@ impl<'a> Documents<'a> {
     }
 }
 
-fn typed<'a, Spec: DeserializeOwned>(value: Value, root: &Site<'a>) -> Option<Written<'a, Spec>> {
+fn typed<'a, Spec: DeserializeOwned>(value: Value, root: &Field<'a>) -> Option<Parsed<'a, Spec>> {
     let document: Document<Spec> = serde_json::from_value(value).map_err(|error| root.error(error.to_string())).ok()?;
-    let (name, name_site) = (document.metadata.name, root.key("metadata").key("name"));
+    let (name, name_at) = (document.metadata.name, root.key("metadata").key("name"));
     if name.is_empty() || name.len() > 253 || !name.chars().all(|c| c.is_ascii_alphanumeric() || "-._".contains(c)) {
-        name_site.error("a name has 1 to 253 letters, digits, `-`, `.` and `_`");
+        name_at.error("a name has 1 to 253 letters, digits, `-`, `.` and `_`");
     }
-    Some(Written { name, spec: document.spec, site: root.key("spec"), name_site })
+    Some(Parsed { name, spec: document.spec, at: root.key("spec"), name_at })
 }

@@ -1,28 +1,28 @@
 //! Which objects a document is about.
 
-use super::Glob;
+use super::field::Field;
 use super::format::{self, Operator, Requirement};
-use super::site::Site;
-use crate::kinds::Kind;
+use crate::glob::Glob;
+use crate::k8s::Kind;
 
 /// An object, by name. A Namespace is in itself, and any other cluster-scoped object is in no namespace.
 #[derive(Clone, Copy)]
-pub struct Target<'a> {
+pub struct ObjectRef<'a> {
     pub kind: Kind<'a>,
     pub namespace: Option<&'a str>,
     pub name: &'a str,
 }
 
-impl<'a> Target<'a> {
+impl<'a> ObjectRef<'a> {
     /// An empty `namespace` is none.
     pub fn new(kind: Kind<'a>, namespace: &'a str, name: &'a str) -> Self {
         Self { kind, namespace: Some(namespace).filter(|namespace| !namespace.is_empty()), name }
     }
 }
 
-impl std::fmt::Display for Target<'_> {
+impl std::fmt::Display for ObjectRef<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self.namespace.filter(|_| self.kind != crate::kinds::NAMESPACE) {
+        match self.namespace.filter(|_| self.kind != crate::k8s::kinds::NAMESPACE) {
             Some(namespace) => write!(f, "{} {namespace}/{}", self.kind.name, self.name),
             None => write!(f, "{} {}", self.kind.name, self.name),
         }
@@ -39,7 +39,7 @@ pub struct Matcher {
 }
 
 impl Matcher {
-    pub(super) fn compile(written: &format::Match, site: &Site<'_>) -> Self {
+    pub(super) fn compile(written: &format::Match, at: &Field<'_>) -> Self {
         let mut selector = Vec::new();
         if let Some(written) = &written.selector {
             selector.extend(written.match_labels.iter().map(|(key, value)| Requirement {
@@ -47,25 +47,25 @@ impl Matcher {
                 operator: Operator::In,
                 values: vec![value.clone()],
             }));
-            for (requirement, site) in site.key("selector").each("matchExpressions", &written.match_expressions) {
+            for (requirement, at) in at.key("selector").each("matchExpressions", &written.match_expressions) {
                 let needs_values = matches!(requirement.operator, Operator::In | Operator::NotIn);
-                if needs_values == requirement.values.is_empty() && !site.key("operator").is_replaced() {
-                    site.key("values").error("In and NotIn need `values`; Exists and DoesNotExist take none");
+                if needs_values == requirement.values.is_empty() && !at.key("operator").is_replaced() {
+                    at.key("values").error("In and NotIn need `values`; Exists and DoesNotExist take none");
                 }
                 selector.push(requirement.clone());
             }
         }
-        let namespaces = site.narrowing("namespaces", &written.namespaces);
+        let namespaces = at.narrowing("namespaces", &written.namespaces);
         Self {
-            kinds: site.narrowing("kinds", &written.kinds).iter().map(|(kind, site)| site.kind(kind)).collect(),
-            namespaces: namespaces.iter().map(|(name, site)| site.namespace_glob(name)).collect(),
-            names: site.narrowing("names", &written.names).iter().map(|(n, site)| Glob::new(site.filled(n))).collect(),
+            kinds: at.narrowing("kinds", &written.kinds).iter().map(|(kind, at)| at.kind(kind)).collect(),
+            namespaces: namespaces.iter().map(|(name, at)| at.namespace_glob(name)).collect(),
+            names: at.narrowing("names", &written.names).iter().map(|(n, at)| Glob::new(at.filled(n))).collect(),
             selector,
         }
     }
 
     /// Whether all but the selector holds.
-    pub fn names(&self, target: Target<'_>) -> bool {
+    pub fn names(&self, target: ObjectRef<'_>) -> bool {
         let any = |globs: &[Glob], name: Option<&str>| {
             globs.is_empty() || name.is_some_and(|name| globs.iter().any(|glob| glob.matches(name)))
         };

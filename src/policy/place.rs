@@ -6,10 +6,8 @@ use std::fmt::{self, Display, Formatter};
 use serde_json::{Value, json};
 
 use super::Policy;
-use super::json_path;
-use super::pattern::{self, Pattern, Segment};
-use crate::kinds::Kind;
-use crate::path::{Path, Step};
+use crate::k8s::pattern::{self, Pattern, Segment};
+use crate::k8s::{Kind, Path, Step, json_path};
 use crate::text::quoted;
 
 #[derive(Clone, Default)]

@@ -1,9 +1,10 @@
 //! The stamps that say where a mesh object's spec came from, and whose word counts for a commit.
 
-use super::site::Site;
-use super::{Policy, format, pattern, service_account};
-use crate::kinds::Kind;
-use crate::names::is_name;
+use super::field::Field;
+use super::identity::service_account;
+use super::{Policy, format};
+use crate::k8s::names::is_name;
+use crate::k8s::{Kind, pattern};
 
 pub const COMMIT: &str = "demarc.dev/commit";
 pub const DIGEST: &str = "demarc.dev/digest";
@@ -21,12 +22,12 @@ pub struct Provenance {
 }
 
 impl Provenance {
-    pub(super) fn compile(written: &format::Provenance, site: &Site<'_>) -> Self {
+    pub(super) fn compile(written: &format::Provenance, at: &Field<'_>) -> Self {
         let account = written.flux_account.as_deref().unwrap_or("flux-system/kustomize-controller");
         let (namespace, name) =
             account.split_once('/').map_or((None, account), |(namespace, name)| (Some(namespace), name));
         if !(namespace.is_none_or(is_name) && is_name(name)) {
-            site.key("fluxAccount").error("expected a service account, as NAMESPACE/NAME or NAME");
+            at.key("fluxAccount").error("expected a service account, as NAMESPACE/NAME or NAME");
         }
         Self { stamps: written.stamp, flux_namespace: namespace.map(str::to_owned), flux_account: name.to_owned() }
     }

@@ -6,11 +6,10 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::format::Rules;
-use super::site::Site;
-use super::{Glob, Mode};
-use crate::duration;
-use crate::kinds::Kind;
+use super::field::Field;
+use super::format::{Mode, Rules};
+use crate::glob::Glob;
+use crate::k8s::{Kind, duration};
 use crate::text::{quoted, suggestion};
 
 /// What the policy needs to know of a rule.
@@ -105,25 +104,25 @@ pub(super) struct Layer<'a>(BTreeMap<(&'static str, &'static str), Entry<'a>>);
 struct Entry<'a> {
     key: String,
     value: Setting,
-    site: Site<'a>,
+    at: Field<'a>,
 }
 
 impl<'a> Layer<'a> {
-    pub fn compile(written: &Rules, spec: &Site<'a>, catalogue: &[&'static RuleSpec], reach: Reach) -> Self {
+    pub fn compile(written: &Rules, spec: &Field<'a>, catalogue: &[&'static RuleSpec], reach: Reach) -> Self {
         let mut layer = Self::default();
         let mut keys: Vec<_> = written.iter().collect();
         keys.sort_by_key(|(key, _)| std::cmp::Reverse(key.len()));
         for (key, settings) in keys {
-            let site = spec.key("rules").key(key);
-            let rules = matching_rules(key, catalogue, reach, &site);
+            let at = spec.key("rules").key(key);
+            let rules = matching_rules(key, catalogue, reach, &at);
             for (name, value) in settings.iter().filter(|(_, value)| !value.is_null() && !rules.is_empty()) {
-                layer.set(key, &rules, name, value, &site.key(name));
+                layer.set(key, &rules, name, value, &at.key(name));
             }
         }
         layer
     }
 
-    fn set(&mut self, key: &str, rules: &[&'static RuleSpec], name: &str, value: &Value, site: &Site<'a>) {
+    fn set(&mut self, key: &str, rules: &[&'static RuleSpec], name: &str, value: &Value, at: &Field<'a>) {
         let mut is_taken = false;
         for rule in rules {
             let (name, value) = match rule.parameters.iter().find(|parameter| parameter.name == name) {
@@ -134,18 +133,18 @@ impl<'a> Layer<'a> {
             is_taken = true;
             let value = match value {
                 Ok(value) => value,
-                Err(message) => return site.error(format!("{} `{name}`: {message}", rule.id)),
+                Err(message) => return at.error(format!("{} `{name}`: {message}", rule.id)),
             };
-            let entry = Entry { key: key.to_owned(), value: value.clone(), site: site.clone() };
+            let entry = Entry { key: key.to_owned(), value: value.clone(), at: at.clone() };
             let winner = self.0.entry((rule.id, name)).or_insert(entry);
             if winner.key.len() == key.len() && winner.value != value {
                 let (id, other) = (rule.id, quoted(&winner.key));
-                return site.error(format!("{other} is as long a key, and gives {id} another `{name}`"));
+                return at.error(format!("{other} is as long a key, and gives {id} another `{name}`"));
             }
         }
         if !is_taken {
             let names = rules.iter().flat_map(|rule| rule.parameters).map(|parameter| parameter.name).chain(["mode"]);
-            site.error(format!("{key} has no setting {}. {}", quoted(name), suggestion(name, names)));
+            at.error(format!("{key} has no setting {}. {}", quoted(name), suggestion(name, names)));
         }
     }
 }
@@ -155,18 +154,18 @@ pub(super) fn matching_rules(
     key: &str,
     catalogue: &[&'static RuleSpec],
     reach: Reach,
-    site: &Site<'_>,
+    at: &Field<'_>,
 ) -> Vec<&'static RuleSpec> {
     let glob = Glob::new(key);
     let named = || catalogue.iter().copied().filter(|rule| glob.matches(rule.id));
     let rules: Vec<&RuleSpec> = named().filter(|rule| rule.reach <= reach).collect();
     match named().next().filter(|_| rules.is_empty()).map(|rule| rule.reach) {
-        Some(Reach::Fixed) => site.error(format!("{key} is always enforced")),
+        Some(Reach::Fixed) => at.error(format!("{key} is always enforced")),
         Some(_) => {
-            site.error(format!("a Tenant overrides only content rules. Set {key} in the Mesh, or write an Exception."))
+            at.error(format!("a Tenant overrides only content rules. Set {key} in the Mesh, or write an Exception."))
         }
         None if rules.is_empty() => {
-            site.error(format!(
+            at.error(format!(
                 "unknown rule {}. {}",
                 quoted(key),
                 suggestion(key, catalogue.iter().map(|rule| rule.id))
@@ -191,9 +190,9 @@ pub(super) fn resolve(catalogue: &[&'static RuleSpec], layers: &[&Layer<'_>]) ->
         let here = ["default", "max"].iter().find_map(|name| layers.first()?.0.get(&(rule.id, name)));
         if let (Some((default, text)), Some(entry)) = (settings.duration("default"), here) {
             if let Some((_, max)) = settings.duration("max").filter(|(max, _)| default > *max) {
-                entry.site.error(format!("{}: the default of {text} is above the max of {max}", rule.id));
+                entry.at.error(format!("{}: the default of {text} is above the max of {max}", rule.id));
             } else if !duration::is_portable(text) {
-                entry.site.error(format!("the Gateway API refuses {text}. Use whole h, m, s and ms, as in 1s500ms."));
+                entry.at.error(format!("the Gateway API refuses {text}. Use whole h, m, s and ms, as in 1s500ms."));
             }
         }
         settings

@@ -2,38 +2,38 @@
 
 use serde_json::{Map, Value};
 
-use super::site::Site;
-use crate::path::Step;
+use super::field::Field;
+use crate::k8s::Step;
 use crate::source::{Diagnostic, Shape, Tree};
 use crate::text::{quoted, suggestion};
 
 /// The document as JSON that fits `schema`. Whatever does not fit is reported, and left out or given a stand-in.
-pub fn conform(tree: &Tree, schema: &Value, site: &Site<'_>) -> Value {
+pub fn conform(tree: &Tree, schema: &Value, at: &Field<'_>) -> Value {
     let choices = schema.get("anyOf").and_then(Value::as_array).map_or(std::slice::from_ref(schema), Vec::as_slice);
     let Some(schema) = choices.iter().find(|choice| fits(tree, choice)) else {
         let wanted: Vec<&str> = choices.iter().filter_map(type_of).map(describe).collect();
-        let is_rule = matches!(site.path.0.as_slice(), [_, rules, _] if *rules == Step::Key("rules".to_owned()));
+        let is_rule = matches!(at.path.0.as_slice(), [_, rules, _] if *rules == Step::Key("rules".to_owned()));
         let advice = match (&tree.shape, wanted.as_slice()) {
             (Shape::Scalar(_), ["text"]) => ". Put it in quotes.",
             (Shape::Scalar(_), ["a map"]) if is_rule => ", as in `{mode: warn}`",
             _ => "",
         };
-        return replace(schema, site, format!("expected {} here{advice}", wanted.join(" or ")));
+        return replace(schema, at, format!("expected {} here{advice}", wanted.join(" or ")));
     };
     match &tree.shape {
-        Shape::Map(_) => conform_map(tree, schema, site),
+        Shape::Map(_) => conform_map(tree, schema, at),
         Shape::List(items) => {
             let schema = schema.get("items").unwrap_or(&Value::Null);
-            items.iter().enumerate().map(|(index, item)| conform(item, schema, &site.index(index))).collect()
+            items.iter().enumerate().map(|(index, item)| conform(item, schema, &at.index(index))).collect()
         }
         Shape::Scalar(value) => match complaint(value, schema) {
-            Some(message) => replace(schema, site, message),
+            Some(message) => replace(schema, at, message),
             None => value.clone(),
         },
     }
 }
 
-fn conform_map(tree: &Tree, schema: &Value, site: &Site<'_>) -> Value {
+fn conform_map(tree: &Tree, schema: &Value, at: &Field<'_>) -> Value {
     let fields = schema.get("properties").and_then(Value::as_object);
     let mut map = Map::new();
     let mut hints = Vec::new();
@@ -42,17 +42,17 @@ fn conform_map(tree: &Tree, schema: &Value, site: &Site<'_>) -> Value {
             Some(Value::Bool(false)) => {
                 let hint = suggestion(&key.value, fields.into_iter().flat_map(Map::keys).map(String::as_str));
                 let message = format!("unknown field {}. {hint}", quoted(&key.value));
-                let spot = site.origin.source.spot(key.referenced);
-                site.origin.problems.borrow_mut().push(Diagnostic::error(message, Some(spot)));
+                let location = at.origin.source.location(key.referenced);
+                at.origin.problems.borrow_mut().push(Diagnostic::error(message, Some(location)));
                 hints.push(hint);
             }
             _ if value.is_null() && key.value == "contact" && fields.is_some() => {
-                site.key("contact")
+                at.key("contact")
                     .warn("`contact` is empty. A `#` starts a comment, so put a channel's name in quotes.");
             }
             _ if value.is_null() && fields.is_some() => {}
             schema => {
-                map.insert(key.value.clone(), conform(value, schema.unwrap_or(&Value::Null), &site.key(&key.value)));
+                map.insert(key.value.clone(), conform(value, schema.unwrap_or(&Value::Null), &at.key(&key.value)));
             }
         }
     }
@@ -60,9 +60,9 @@ fn conform_map(tree: &Tree, schema: &Value, site: &Site<'_>) -> Value {
         if !map.contains_key(name) {
             // A misspelt field is one mistake, and it is already reported.
             if !hints.contains(&format!("Did you mean `{name}`?")) {
-                site.error(format!("the field `{name}` is missing"));
+                at.error(format!("the field `{name}` is missing"));
             }
-            site.origin.replaced.borrow_mut().push(site.path.key(name));
+            at.origin.replaced.borrow_mut().push(at.path.key(name));
             map.insert(name.to_owned(), stand_in(schema));
         }
     }
@@ -83,9 +83,9 @@ fn complaint(value: &Value, schema: &Value) -> Option<String> {
     (number < least || number > most).then(|| format!("expected a number from {least} to {most} here"))
 }
 
-fn replace(schema: &Value, site: &Site<'_>, message: String) -> Value {
-    site.error(message);
-    site.origin.replaced.borrow_mut().push(site.path.clone());
+fn replace(schema: &Value, at: &Field<'_>, message: String) -> Value {
+    at.error(message);
+    at.origin.replaced.borrow_mut().push(at.path.clone());
     stand_in(schema)
 }
 

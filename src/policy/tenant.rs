@@ -1,9 +1,11 @@
 //! What a tenant is granted.
 
-use super::settings::{self, Layer};
-use super::site::Site;
-use super::{Glob, Host, Reach, RuleSpec, Settings, format};
-use crate::kinds::Kind;
+use super::field::Field;
+use super::format;
+use super::settings::{self, Layer, Reach, RuleSpec, Settings};
+use crate::glob::Glob;
+use crate::k8s::Kind;
+use crate::mesh::Host;
 use crate::text::quoted;
 
 pub struct Tenant {
@@ -30,19 +32,19 @@ pub struct GatewayGrant {
 impl Tenant {
     pub(super) fn compile(
         spec: &format::Tenant,
-        site: &Site<'_>,
+        at: &Field<'_>,
         catalogue: &[&'static RuleSpec],
         mesh: &Layer<'_>,
     ) -> Self {
-        let layer = Layer::compile(&spec.rules, site, catalogue, Reach::Content);
-        let hosts: Vec<Host> = site.each("hosts", &spec.hosts).map(|(host, site)| public_name(host, &site)).collect();
+        let layer = Layer::compile(&spec.rules, at, catalogue, Reach::Content);
+        let hosts: Vec<Host> = at.each("hosts", &spec.hosts).map(|(host, at)| public_name(host, &at)).collect();
         let mut gateways = Vec::new();
-        site.each("gateways", &spec.gateways).for_each(|(grant, site)| add_grant(&mut gateways, grant, &hosts, &site));
+        at.each("gateways", &spec.gateways).for_each(|(grant, at)| add_grant(&mut gateways, grant, &hosts, &at));
         Self {
             namespaces: spec.namespaces.iter().map(|name| Glob::new(name)).collect(),
-            egress: site.each("egress", &spec.egress).map(|(host, site)| egress(host, &site)).collect(),
-            dependencies: site.each("dependencies", &spec.dependencies).map(|(name, site)| pair(name, &site)).collect(),
-            kinds: site.each("kinds", &spec.kinds).map(|(kind, site)| granted_kind(kind, catalogue, &site)).collect(),
+            egress: at.each("egress", &spec.egress).map(|(host, at)| egress(host, &at)).collect(),
+            dependencies: at.each("dependencies", &spec.dependencies).map(|(name, at)| pair(name, &at)).collect(),
+            kinds: at.each("kinds", &spec.kinds).map(|(kind, at)| granted_kind(kind, catalogue, &at)).collect(),
             settings: (!spec.rules.is_empty()).then(|| settings::resolve(catalogue, &[&layer, mesh])),
             hosts,
             gateways,
@@ -62,22 +64,22 @@ impl Tenant {
     }
 }
 
-fn add_grant(grants: &mut Vec<GatewayGrant>, written: &format::Gateway, own: &[Host<'_>], site: &Site<'_>) {
+fn add_grant(grants: &mut Vec<GatewayGrant>, written: &format::Gateway, own: &[Host<'_>], at: &Field<'_>) {
     let any_host = || vec![Host::parse("*")];
     let ((namespace, name), hosts, ports) = match written {
-        format::Gateway::Whole(name) => (pair(name, site), any_host(), &[][..]),
+        format::Gateway::Whole(name) => (pair(name, at), any_host(), &[][..]),
         format::Gateway::Part { name, hosts: None, ports } if ports.is_empty() => {
-            (pair(name, &site.key("name")), any_host(), &[][..])
+            (pair(name, &at.key("name")), any_host(), &[][..])
         }
         format::Gateway::Part { name, hosts, ports } => {
-            let hosts = site.narrowing("hosts", hosts).into_iter().map(|(host, site)| {
-                let host = public_name(host, &site);
+            let hosts = at.narrowing("hosts", hosts).into_iter().map(|(host, at)| {
+                let host = public_name(host, &at);
                 if host.name().is_some() && !own.iter().any(|own| own.covers(&host) || host.covers(own)) {
-                    site.warn(format!("{host} is not among the tenant's `hosts`, so this grants nothing"));
+                    at.warn(format!("{host} is not among the tenant's `hosts`, so this grants nothing"));
                 }
                 host
             });
-            (pair(name, &site.key("name")), hosts.collect(), ports.as_slice())
+            (pair(name, &at.key("name")), hosts.collect(), ports.as_slice())
         }
     };
     match grants.iter_mut().find(|grant| grant.namespace == namespace && grant.name == name) {
@@ -89,38 +91,38 @@ fn add_grant(grants: &mut Vec<GatewayGrant>, written: &format::Gateway, own: &[H
     }
 }
 
-fn pair(text: &str, site: &Site<'_>) -> (String, String) {
-    crate::names::namespaced(text).unwrap_or_else(|_| {
-        site.error(format!("expected namespace/name, in lower case and without globs, but found {}", quoted(text)));
+fn pair(text: &str, at: &Field<'_>) -> (String, String) {
+    crate::k8s::names::namespaced(text).unwrap_or_else(|_| {
+        at.error(format!("expected namespace/name, in lower case and without globs, but found {}", quoted(text)));
         Default::default()
     })
 }
 
-fn public_name(text: &str, site: &Site<'_>) -> Host<'static> {
+fn public_name(text: &str, at: &Field<'_>) -> Host<'static> {
     let host = Host::parse(text).into_owned();
     if host.name().is_none() {
-        site.error(format!("{} is no host name. Write a.example or *.a.example.", quoted(text)));
+        at.error(format!("{} is no host name. Write a.example or *.a.example.", quoted(text)));
     }
     host
 }
 
-fn egress(text: &str, site: &Site<'_>) -> Host<'static> {
+fn egress(text: &str, at: &Field<'_>) -> Host<'static> {
     let host = Host::parse(text).into_owned();
     if matches!(host, Host::Invalid(_)) {
         let forms = "a.example, *.a.example, 192.0.2.0/24 or \"*\", with no scheme or port";
-        site.error(format!("{} is no host name or CIDR. Write {forms}.", quoted(text)));
+        at.error(format!("{} is no host name or CIDR. Write {forms}.", quoted(text)));
     }
     host
 }
 
-fn granted_kind(text: &str, catalogue: &[&RuleSpec], site: &Site<'_>) -> String {
+fn granted_kind(text: &str, catalogue: &[&RuleSpec], at: &Field<'_>) -> String {
     let kind = Kind::parse(text);
     if kind.is_platform_only() && !catalogue.iter().any(|rule| rule.kinds.contains(&kind)) {
-        site.warn(format!("no content rule reads {kind}, so this tenant can write anything into one"));
+        at.warn(format!("no content rule reads {kind}, so this tenant can write anything into one"));
     } else if kind.is_known() && !kind.is_platform_only() {
-        site.warn(format!("{kind} is not platform-only, so it needs no grant"));
+        at.warn(format!("{kind} is not platform-only, so it needs no grant"));
     }
-    site.kind(text)
+    at.kind(text)
 }
 
 impl std::fmt::Display for GatewayGrant {

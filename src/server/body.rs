@@ -10,14 +10,14 @@ use http_body_util::BodyExt;
 use super::metrics::Limit;
 
 /// JSON escapes can make a review of a valid object 25 MB.
-const LARGEST: usize = 32 << 20;
+const MAX_BODY_BYTES: usize = 32 << 20;
 /// No webhook's timeout in a registration of demarc's defaults is longer.
 const READ_TIME: Duration = Duration::from_secs(10);
 /// Bodies up to this size are ordinary: they are judged at once, and larger ones cannot take all the memory from them.
 pub const ORDINARY: usize = 128 << 10;
 const SMALL_ANSWER: usize = 1 << 10;
-const MOST_HELD: usize = 128 << 20;
-const MOST_HELD_FOR_LARGE: usize = 96 << 20;
+const MAX_HELD_BYTES: usize = 128 << 20;
+const MAX_HELD_BYTES_FOR_LARGE: usize = 96 << 20;
 
 pub struct Refusal {
     pub status: StatusCode,
@@ -68,7 +68,7 @@ impl AsRef<[u8]> for Held {
 
 impl Held {
     fn grow_to(&mut self, size: usize, expected: usize) -> Result<(), Refusal> {
-        let most = if size.max(expected) > ORDINARY { MOST_HELD_FOR_LARGE } else { MOST_HELD };
+        let most = if size.max(expected) > ORDINARY { MAX_HELD_BYTES_FOR_LARGE } else { MAX_HELD_BYTES };
         let more = size - self.share;
         let take = |held: usize| Some(held + more).filter(|held| *held <= most);
         HELD.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take).map_err(|_| TOO_MANY)?;
@@ -93,7 +93,7 @@ pub async fn read(body: Body) -> Result<Held, Refusal> {
 
 async fn collect(mut body: Body) -> Result<Held, Refusal> {
     let declared = body.size_hint().exact().map(|length| usize::try_from(length).unwrap_or(usize::MAX));
-    if declared.is_some_and(|length| length > LARGEST) {
+    if declared.is_some_and(|length| length > MAX_BODY_BYTES) {
         return Err(TOO_LARGE);
     }
     let mut held = Held::default();
@@ -106,12 +106,12 @@ async fn collect(mut body: Body) -> Result<Held, Refusal> {
             return Ok(held);
         }
         let length = buffer.len() + chunk.len();
-        if length > LARGEST {
+        if length > MAX_BODY_BYTES {
             return Err(TOO_LARGE);
         }
         // The share follows what has arrived, so merely announcing a large body holds nothing.
         if length > held.share {
-            held.grow_to((2 * length).min(declared.unwrap_or(LARGEST)).max(length), declared.unwrap_or(0))?;
+            held.grow_to((2 * length).min(declared.unwrap_or(MAX_BODY_BYTES)).max(length), declared.unwrap_or(0))?;
             buffer.reserve_exact(held.share - buffer.len());
         }
         buffer.extend_from_slice(&chunk);

@@ -21,20 +21,20 @@ use super::State;
 use super::metrics::Limit;
 
 /// Below the usual limit of 1,024 open files, so that probes and reloads still get one.
-const MOST_CONNECTIONS: usize = 900;
-const MOST_ADMIN_CONNECTIONS: usize = 64;
+const MAX_CONNECTIONS: usize = 900;
+const MAX_ADMIN_CONNECTIONS: usize = 64;
 const HANDSHAKE_TIME: Duration = Duration::from_secs(5);
 const FIRST_ADMIN_REQUEST_TIME: Duration = Duration::from_secs(10);
 /// Above the API server's own 90 s, so that it never sends a review on a connection that is just being closed.
 /// That goes for a first request too: it keeps connections that it dialled and then did not need.
 const IDLE_TIME: Duration = Duration::from_secs(100);
-const LARGEST_HEADERS: usize = 64 << 10;
+const MAX_HEADER_BYTES: usize = 64 << 10;
 
 /// A change of `drain` asks each connection to finish, and it has no receivers once all have.
 pub async fn accept_tls(listener: TcpListener, routes: Router, state: Arc<State>, drain: watch::Sender<()>) {
     accept(
         listener,
-        MOST_CONNECTIONS,
+        MAX_CONNECTIONS,
         |limit| state.metrics.refused(limit),
         |stream| {
             let (routes, state, drain) = (routes.clone(), state.clone(), drain.subscribe());
@@ -63,7 +63,7 @@ pub async fn accept_plain(
     refused: impl Fn(Limit) + Clone + Send + Sync + 'static,
 ) {
     let (never, _) = watch::channel(());
-    accept(listener, MOST_ADMIN_CONNECTIONS, &refused, |stream| {
+    accept(listener, MAX_ADMIN_CONNECTIONS, &refused, |stream| {
         converse(stream, routes.clone(), FIRST_ADMIN_REQUEST_TIME, refused.clone(), never.subscribe())
     })
     .await;
@@ -116,7 +116,7 @@ async fn converse(
         }
     };
     let mut builder = Builder::new(TokioExecutor::new());
-    builder.http1().max_buf_size(LARGEST_HEADERS).auto_date_header(false);
+    builder.http1().max_buf_size(MAX_HEADER_BYTES).auto_date_header(false);
     let mut connection = pin!(builder.serve_connection(TokioIo::new(stream), service));
     tokio::select! {
         biased;

@@ -5,9 +5,9 @@ use std::hash::{BuildHasher, RandomState};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
 
+use crate::admission::Record;
 use crate::engine::Action;
 use crate::text::listed;
-use crate::webhook::Record;
 
 /// A loop that loses a conflict comes back with the same write at every interval, for as long as its Git says so.
 const QUIET_SECONDS: u64 = 300;

@@ -8,8 +8,8 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::Registry;
 
+use crate::admission::{Phase, Record};
 use crate::engine::{Action, Conflict};
-use crate::webhook::{Phase, Record};
 
 type Labels<const N: usize> = [(&'static str, &'static str); N];
 

@@ -9,12 +9,12 @@ use rcgen::{
 };
 use rustls::pki_types::CertificateDer;
 
-use super::Certificate;
-use crate::x509::{self, Validity};
+use super::tls::Certificate;
+use crate::cluster::x509::{self, Validity};
 
 /// Certificates start this long ago, for clocks that run behind.
 const BACKDATING: SignedDuration = SignedDuration::from_mins(5);
-const LONGEST_OVERLAP: SignedDuration = SignedDuration::from_hours(1);
+const MAX_OVERLAP: SignedDuration = SignedDuration::from_hours(1);
 
 pub struct Ca {
     pub certificate_pem: String,
@@ -95,7 +95,7 @@ impl Ca {
     /// A newer one always stays: this replica may be the one that is behind.
     pub fn bundle(&self, mut current: Vec<CertificateDer<'static>>, now: Timestamp) -> Vec<CertificateDer<'static>> {
         let age = now.duration_since(self.validity.from) - BACKDATING;
-        let is_overlapping = age < LONGEST_OVERLAP.min(lifetime(self.validity) / 4);
+        let is_overlapping = age < MAX_OVERLAP.min(lifetime(self.validity) / 4);
         let is_kept = |other: Validity| other.until > now && (is_overlapping || other.from >= self.validity.from);
         current.retain(|other| *other == self.der || x509::validity(other).is_some_and(is_kept));
         if !current.contains(&self.der) {

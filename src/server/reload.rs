@@ -9,10 +9,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::State;
+use crate::admission::Webhook;
+use crate::engine;
 use crate::policy::LoadError;
 use crate::source::{self, Diagnostic, Severity};
 use crate::text::listed;
-use crate::{Webhook, engine};
 
 const INTERVAL: Duration = Duration::from_millis(250);
 

@@ -14,8 +14,8 @@ use http::{HeaderValue, StatusCode, Version};
 
 use super::State;
 use super::body::{self, Refusal};
-use crate::duration;
-use crate::webhook::{Answer, Phase, Webhook};
+use crate::admission::{Answer, Phase, Webhook};
+use crate::k8s::duration;
 
 pub fn routes(state: Arc<State>) -> Router {
     let route = |phase: Phase| post(move |extract::State(state), request| review(state, phase, request));
@@ -40,8 +40,9 @@ async fn respond(state: &State, phase: Phase, request: extract::Request) -> Resu
     let review = body::read(body).await.inspect_err(|_| state.metrics.unreadable(phase))?;
     let (start, webhook) = (Instant::now(), state.webhook.load_full());
     let mut answer = ask(state, &webhook, phase, &review.bytes, None).await;
-    if let Ok(Answer { question: Some(question), .. }) = &answer
-        && let Some(revision) = state.revision(question, &webhook.policy.provenance, patience(&head.uri)).await
+    if let Ok(Answer { revision_query: Some(revision_query), .. }) = &answer
+        && let Some(revision) =
+            state.revision(revision_query, &webhook.policy.provenance, review_timeout(&head.uri)).await
     {
         answer = ask(state, &webhook, phase, &review.bytes, Some(&revision)).await;
     }
@@ -77,6 +78,6 @@ async fn ask(
 }
 
 /// How long the API server says that it will wait.
-fn patience(uri: &http::Uri) -> Option<Duration> {
+fn review_timeout(uri: &http::Uri) -> Option<Duration> {
     duration::parse(uri.query()?.strip_prefix("timeout=")?)
 }

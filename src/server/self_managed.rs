@@ -18,8 +18,8 @@ use serde_json::Value;
 
 use super::State;
 use super::own_ca::{self, Ca};
+use crate::cluster::x509::{self, Validity};
 use crate::cluster::{self, MUTATING, REGISTRATION, VALIDATING};
-use crate::x509::{self, Validity};
 
 /// Marks a Secret that demarc made. It writes to no other.
 const MADE_BY_DEMARC: &str = "demarc.dev/self-managed-ca";
@@ -28,7 +28,7 @@ const INTERVAL: Duration = Duration::from_secs(2);
 const SETTLING: Duration = Duration::from_secs(3);
 /// How long after that every replica is given to serve from a new CA. No old one leaves the bundle sooner.
 const SWITCHING: Duration = Duration::from_secs(10);
-const PATIENCE: Duration = Duration::from_secs(20);
+const API_TIMEOUT: Duration = Duration::from_secs(20);
 
 pub struct SelfManaged {
     pub client: Client,
@@ -72,7 +72,7 @@ impl SelfManaged {
     pub(super) async fn run(self: Box<Self>, state: Arc<State>) {
         let (mut progress, mut last_error) = (Progress::default(), None);
         loop {
-            let shared = tokio::time::timeout(PATIENCE, self.share(&mut progress)).await;
+            let shared = tokio::time::timeout(API_TIMEOUT, self.share(&mut progress)).await;
             let shared = shared.context("the API server did not answer").flatten();
             // Without the API server, the CA in hand can still renew the certificate.
             let renewed = self.renew(shared.as_ref().ok().cloned().flatten(), &mut progress, &state);

@@ -10,7 +10,7 @@ use rustls::server::WebPkiClientVerifier;
 use rustls::{RootCertStore, ServerConfig, ServerConnection};
 
 use super::State;
-use crate::x509;
+use crate::cluster::x509;
 
 pub struct Certificate {
     chain: Vec<CertificateDer<'static>>,

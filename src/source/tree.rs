@@ -4,12 +4,12 @@ use std::fmt::{self, Formatter};
 
 use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
-use serde_saphyr::{Location, Spanned};
+use serde_saphyr::{Location as YamlLocation, Spanned};
 
-use crate::path::{Path, Step};
+use crate::k8s::{Path, Step};
 
 pub struct Tree {
-    pub at: Location,
+    pub at: YamlLocation,
     pub shape: Shape,
 }
 
@@ -51,7 +51,7 @@ impl Tree {
     }
 
     /// Where `path` is written or, if it is not, the nearest thing above it.
-    pub fn locate(&self, path: &Path) -> Location {
+    pub fn locate(&self, path: &Path) -> YamlLocation {
         let (mut tree, mut at) = (self, self.start());
         for step in &path.0 {
             let child = match (step, &tree.shape) {
@@ -67,7 +67,7 @@ impl Tree {
         if matches!(tree.shape, Shape::Scalar(_)) && !tree.is_null() { tree.at } else { at }
     }
 
-    fn start(&self) -> Location {
+    fn start(&self) -> YamlLocation {
         self.entries().first().map_or(self.at, |(key, _)| key.referenced)
     }
 

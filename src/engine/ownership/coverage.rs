@@ -2,14 +2,13 @@
 
 use std::cmp::Reverse;
 
-use super::diff::Change;
-use crate::engine::object::Node;
-use crate::kinds::Kind;
-use crate::policy::pattern::Segment;
+use crate::k8s::diff::Change;
+use crate::k8s::pattern::Segment;
+use crate::k8s::{Kind, Node};
 use crate::policy::{Claim, Effect, Mode, TeamId};
 
 /// A claim, as it stands towards one request.
-pub struct Standing<'a> {
+pub struct ActiveClaim<'a> {
     pub claim: &'a Claim,
     pub rank: usize,
     pub field_mode: Mode,
@@ -20,7 +19,7 @@ pub struct Standing<'a> {
     pub is_writers: bool,
 }
 
-impl Standing<'_> {
+impl ActiveClaim<'_> {
     pub fn mode(&self, of_lifecycle: bool) -> Mode {
         if of_lifecycle { self.lifecycle_mode } else { self.field_mode }
     }
@@ -36,25 +35,25 @@ impl Standing<'_> {
 /// The highest decides. One that is only being tried out is reported too, but leaves the next in force:
 /// otherwise trying out a claim would open what it covers to everyone.
 pub fn opponents<'a>(
-    claims: impl Iterator<Item = (&'a Standing<'a>, bool)>,
+    claims: impl Iterator<Item = (&'a ActiveClaim<'a>, bool)>,
     of_lifecycle: bool,
-) -> Vec<&'a Standing<'a>> {
-    let mut opponents: Vec<&Standing> = Vec::new();
+) -> Vec<&'a ActiveClaim<'a>> {
+    let mut opponents: Vec<&ActiveClaim> = Vec::new();
     let mut deciding_rank = None;
-    for (standing, is_waived) in claims.filter(|(standing, _)| standing.mode(of_lifecycle) != Mode::Off) {
-        if deciding_rank.is_some_and(|rank| standing.rank > rank) {
+    for (active, is_waived) in claims.filter(|(active, _)| active.mode(of_lifecycle) != Mode::Off) {
+        if deciding_rank.is_some_and(|rank| active.rank > rank) {
             break;
         }
-        let is_against = !standing.is_writers && !is_waived;
-        if !is_against || standing.mode(of_lifecycle) == Mode::Enforce {
-            deciding_rank = Some(standing.rank);
+        let is_against = !active.is_writers && !is_waived;
+        if !is_against || active.mode(of_lifecycle) == Mode::Enforce {
+            deciding_rank = Some(active.rank);
         }
-        let voice = |standing: &Standing<'_>| (standing.claim.owner, standing.claim.zone.is_some());
-        match opponents.last_mut().filter(|last| voice(last) == voice(standing)) {
+        let voice = |active: &ActiveClaim<'_>| (active.claim.owner, active.claim.zone.is_some());
+        match opponents.last_mut().filter(|last| voice(last) == voice(active)) {
             _ if !is_against => {}
-            Some(last) if standing.mode(of_lifecycle) > last.mode(of_lifecycle) => *last = standing,
+            Some(last) if active.mode(of_lifecycle) > last.mode(of_lifecycle) => *last = active,
             Some(_) => {}
-            None => opponents.push(standing),
+            None => opponents.push(active),
         }
     }
     opponents
@@ -72,7 +71,7 @@ fn sides(change: &Change<'_>, test: impl Fn(Node<'_>) -> bool) -> Sides {
 /// One pattern of one claim, matched so far.
 #[derive(Clone, Copy)]
 struct Cursor<'a> {
-    standing: &'a Standing<'a>,
+    active: &'a ActiveClaim<'a>,
     effect: Effect,
     /// Empty once it has matched; it then covers all below.
     rest: &'a [Segment],
@@ -85,15 +84,12 @@ struct Cursor<'a> {
 pub struct Coverage<'a>(Vec<Cursor<'a>>);
 
 impl<'a> Coverage<'a> {
-    pub fn of(standings: &'a [Standing<'a>], kind: Kind<'_>, is_create: bool) -> Self {
-        let cursors = standings.iter().flat_map(|standing| {
-            let patterns = standing
-                .claim
-                .patterns
-                .iter()
-                .filter(move |(effect, _)| *effect != Effect::PinOnMesh || kind.is_mesh());
-            let is_waived = is_create && standing.claim.first_value_is_free;
-            patterns.map(move |(effect, rest)| Cursor { standing, effect: *effect, rest, sides: OLD | NEW, is_waived })
+    pub fn of(active_claims: &'a [ActiveClaim<'a>], kind: Kind<'_>, is_create: bool) -> Self {
+        let cursors = active_claims.iter().flat_map(|active| {
+            let patterns =
+                active.claim.patterns.iter().filter(move |(effect, _)| *effect != Effect::PinOnMesh || kind.is_mesh());
+            let is_waived = is_create && active.claim.first_value_is_free;
+            patterns.map(move |(effect, rest)| Cursor { active, effect: *effect, rest, sides: OLD | NEW, is_waived })
         });
         Self(cursors.collect())
     }
@@ -124,8 +120,7 @@ impl<'a> Coverage<'a> {
             let comes_or_goes = is_entry && (matched == NEW || (matched == OLD && !rest.is_empty()));
             // A second entry of one name is no new entry: it overrides the first.
             let is_twin = child.is_by_position && matches!(segment, Segment::Where(key, _) if key.accepts_key("name"));
-            let is_waived =
-                cursor.is_waived || (comes_or_goes && !is_twin && cursor.standing.claim.first_value_is_free);
+            let is_waived = cursor.is_waived || (comes_or_goes && !is_twin && cursor.active.claim.first_value_is_free);
             let next = Cursor { rest, sides: matched & cursor.sides, is_waived, ..*cursor };
             cursors.push(next);
             if let Segment::Where(filter_key, _) = segment
@@ -151,15 +146,19 @@ impl<'a> Coverage<'a> {
     /// The strictest mode among the claims whose pattern of that effect has matched here.
     pub fn mode_of(&self, effect: Effect) -> Mode {
         let matched = self.0.iter().filter(|cursor| cursor.effect == effect && cursor.rest.is_empty());
-        matched.map(|cursor| cursor.standing.mode(effect == Effect::Lifecycle)).max().unwrap_or(Mode::Off)
+        matched.map(|cursor| cursor.active.mode(effect == Effect::Lifecycle)).max().unwrap_or(Mode::Off)
     }
 
     /// The claims that cover this very place, as a field or as part of the lifecycle, each with whether it is waived.
-    pub fn covering(&self, change: &Change<'_>, as_lifecycle: bool) -> impl Iterator<Item = (&'a Standing<'a>, bool)> {
+    pub fn covering(
+        &self,
+        change: &Change<'_>,
+        as_lifecycle: bool,
+    ) -> impl Iterator<Item = (&'a ActiveClaim<'a>, bool)> {
         let present = sides(change, |node| node.exists());
         // A claim that is only being tried out takes nothing away from the others.
         let is_tracked = self.mode_of(Effect::Track) == Mode::Enforce;
-        self.0.chunk_by(|a, b| std::ptr::eq(a.standing, b.standing)).filter_map(move |cursors| {
+        self.0.chunk_by(|a, b| std::ptr::eq(a.active, b.active)).filter_map(move |cursors| {
             let matched = || cursors.iter().filter(|cursor| cursor.rest.is_empty());
             let excepted = matched().filter(|it| it.effect == Effect::Except).fold(0, |all, it| all | it.sides);
             let covers = |cursor: &&Cursor<'_>| match cursor.effect {
@@ -171,7 +170,7 @@ impl<'a> Coverage<'a> {
             let is_waived = |cursor: &Cursor<'_>| cursor.is_waived && cursor.effect != Effect::Track;
             matched()
                 .filter(covers)
-                .map(|cursor| (cursor.standing, is_waived(cursor)))
+                .map(|cursor| (cursor.active, is_waived(cursor)))
                 .min_by_key(|(_, is_waived)| *is_waived)
         })
     }

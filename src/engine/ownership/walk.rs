@@ -2,15 +2,15 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::coverage::{self, Coverage, Standing};
-use super::diff::{Change, pair_entries};
-use crate::engine::object::SlotId;
-use crate::engine::patch::{Edit, Entry};
-use crate::path::{Path, Step};
+use super::coverage::{self, ActiveClaim, Coverage};
+use crate::k8s::diff::{Change, pair_entries};
+use crate::k8s::patch::Edit;
+use crate::k8s::patch::Entry;
+use crate::k8s::{Path, SlotId, Step};
 use crate::policy::{Effect, Mode};
 
 pub struct Conflict<'a> {
-    pub standing: &'a Standing<'a>,
+    pub active: &'a ActiveClaim<'a>,
     pub path: Path,
     pub is_lifecycle: bool,
     pub is_restored: bool,
@@ -113,14 +113,14 @@ impl<'a> Walk<'a> {
             _ => "change",
         };
         let mut fate = Fate::Stays;
-        for standing in coverage::opponents(coverage.covering(change, is_lifecycle), is_lifecycle) {
-            let is_restored = (standing.claim.restores || coverage.mode_of(Effect::Track) == Mode::Enforce)
-                && standing.field_mode == Mode::Enforce
-                && !(standing.is_lifted || self.is_create || is_lifecycle);
+        for active in coverage::opponents(coverage.covering(change, is_lifecycle), is_lifecycle) {
+            let is_restored = (active.claim.restores || coverage.mode_of(Effect::Track) == Mode::Enforce)
+                && active.field_mode == Mode::Enforce
+                && !(active.is_lifted || self.is_create || is_lifecycle);
             if is_restored {
                 fate = Fate::Undone;
             }
-            self.conflicts.push(Conflict { standing, path: self.path.clone(), is_lifecycle, is_restored, verb });
+            self.conflicts.push(Conflict { active, path: self.path.clone(), is_lifecycle, is_restored, verb });
         }
         fate
     }
@@ -130,7 +130,7 @@ impl<'a> Walk<'a> {
         if first < first_below {
             let mut below = self.conflicts.split_off(first_below);
             let is_said = |conflict: &Conflict<'_>| {
-                self.conflicts.iter().skip(first).any(|own| std::ptr::eq(own.standing, conflict.standing))
+                self.conflicts.iter().skip(first).any(|own| std::ptr::eq(own.active, conflict.active))
             };
             below.retain(|conflict| !is_said(conflict));
             self.conflicts.append(&mut below);

@@ -1,12 +1,12 @@
 //! What goes on record of an admitted write.
 
-use super::{Kustomization, digest};
-use crate::engine::case::Case;
+use super::Kustomization;
 use crate::engine::ownership;
-use crate::kinds;
+use crate::engine::review::Review;
+use crate::k8s::kinds;
 use crate::policy::Operation;
 
-pub struct Change {
+pub struct ChangeRecord {
     pub authority: String,
     /// The commit that this write came from.
     pub commit: Option<String>,
@@ -17,17 +17,19 @@ pub struct Change {
     pub source: Option<Kustomization>,
 }
 
-impl Change {
+impl ChangeRecord {
     /// `None` unless the object is a mesh object or a claimed one.
-    pub(in crate::engine) fn of(case: &Case<'_>) -> Option<Self> {
-        let (policy, request) = (case.policy, case.request);
-        if !request.kind.is_mesh() && !ownership::is_claimed(case) {
+    pub(in crate::engine) fn of(review: &Review<'_>) -> Option<Self> {
+        let (policy, request) = (review.policy, review.request);
+        if !request.kind.is_mesh() && !ownership::is_claimed(review) {
             return None;
         }
-        let (old, new) = (case.old_object().root(), case.new_object().root());
+        let (old, new) = (review.old_object().root(), review.new_object().root());
         let [before, after] = match request.kind {
-            kind if kind.is_mesh() => case.spec_digests().clone(),
-            kind => [old, new].map(|object| digest::of_claimable(object, &|keys| policy.is_free(kind, keys))),
+            kind if kind.is_mesh() => review.spec_digests().clone(),
+            kind => {
+                [old, new].map(|object| crate::k8s::canonical::of_claimable(object, &|keys| policy.is_free(kind, keys)))
+            }
         };
         // Operators report through these all the time.
         if !request.subresource.is_empty() && before == after {
@@ -37,14 +39,14 @@ impl Change {
         let (commit, source) = if policy.stamps(request.kind) && after.is_some() && before != after {
             (super::commit(new), None)
         } else if policy.provenance.stamps && Kustomization::labels(subject) {
-            (request.revision.text(), Kustomization::of(case, subject))
+            (request.revision.text(), Kustomization::of(review, subject))
         } else {
-            (super::supplied(case), None)
+            (super::supplied(review), None)
         };
         // A reader of the log could try guesses at a weak secret against its digest.
         let [before, after] = [before, after].map(|digest| digest.filter(|_| request.kind != kinds::SECRET));
         Some(Self {
-            authority: case.authority().to_owned(),
+            authority: review.authority().to_owned(),
             commit: commit.map(str::to_owned),
             before,
             after,

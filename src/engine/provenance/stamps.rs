@@ -3,11 +3,12 @@
 use serde_json::Value;
 
 use super::{Kustomization, annotation};
-use crate::engine::case::Case;
-use crate::engine::object::Node;
-use crate::engine::patch::{Edit, Patch};
-use crate::engine::{Request, Writer, content, managed_fields, ownership};
-use crate::path::Path;
+use crate::engine::mutate::Patch;
+use crate::engine::request::{Request, Writer};
+use crate::engine::review::Review;
+use crate::engine::{content, ownership};
+use crate::k8s::patch::Edit;
+use crate::k8s::{Node, Path, managed_fields};
 use crate::policy::provenance::{FLUX_MANAGER, STAMPS};
 use crate::policy::{Operation, Policy, service_account};
 
@@ -29,36 +30,36 @@ pub fn apply_to(policy: &Policy, request: &Request<'_>) -> bool {
 }
 
 /// No edit, and only the Kustomization that the write names. Restoring can put another loop's labels back.
-pub fn source(case: &Case<'_>) -> Patch {
-    Patch { source: Kustomization::of(case, case.new_object().root()), ..Patch::default() }
+pub fn source(review: &Review<'_>) -> Patch {
+    Patch { source: Kustomization::of(review, review.new_object().root()), ..Patch::default() }
 }
 
 /// `named` is the [`source`] of the write as it arrived, if it has been restored since.
-pub fn patch(case: &Case<'_>, named: Option<&Kustomization>) -> Patch {
-    let source = named.cloned().or_else(|| source(case).source);
-    let Due { stamps, needs_revision, .. } = due(case, source.is_some(), case.request.revision.text());
+pub fn patch(review: &Review<'_>, named: Option<&Kustomization>) -> Patch {
+    let source = named.cloned().or_else(|| source(review).source);
+    let Due { stamps, needs_revision, .. } = due(review, source.is_some(), review.request.revision.text());
     let source = source.filter(|_| needs_revision);
     let edit =
         |(key, due): (&str, Option<String>)| (path(key), due.map_or(Edit::Remove, |text| Edit::Set(text.into())));
-    Patch { edits: differing(case, stamps).map(edit).collect(), findings: Vec::new(), source }
+    Patch { edits: differing(review, stamps).map(edit).collect(), findings: Vec::new(), source }
 }
 
 /// The stamps that say something untrue. A missing one says nothing, unless an unchanged spec had it.
-pub fn forged(case: &Case<'_>) -> Vec<Path> {
-    if !apply_to(case.policy, case.request) {
+pub fn forged(review: &Review<'_>) -> Vec<Path> {
+    if !apply_to(review.policy, review.request) {
         return Vec::new();
     }
-    let new = case.new_object().root();
+    let new = review.new_object().root();
     // Flux may have moved on since `/mutate`, and on a shared object the labels may be another loop's again. So what
     // could be its revision is taken to be.
-    let is_account = service_account(case.request.user().0).is_some();
-    let may_be_flux = Kustomization::of(case, new).is_some() || (is_account && ownership::is_claimed(case));
-    let Due { stamps, is_new_spec, .. } = due(case, may_be_flux, super::commit(new));
-    if !is_new_spec && written(new) == written(case.old_object().root()) {
+    let is_account = service_account(review.request.user().0).is_some();
+    let may_be_flux = Kustomization::of(review, new).is_some() || (is_account && ownership::is_claimed(review));
+    let Due { stamps, is_new_spec, .. } = due(review, may_be_flux, super::commit(new));
+    if !is_new_spec && written(new) == written(review.old_object().root()) {
         return Vec::new();
     }
     let is_untrue = |key: &&'static str| !is_new_spec || annotation(new, key).exists();
-    differing(case, stamps).map(|(key, _)| key).filter(is_untrue).map(path).collect()
+    differing(review, stamps).map(|(key, _)| key).filter(is_untrue).map(path).collect()
 }
 
 fn path(key: &str) -> Path {
@@ -69,20 +70,20 @@ fn written(object: Node<'_>) -> Stamps {
     STAMPS.map(|key| annotation(object, key).peek_text().map(str::to_owned))
 }
 
-fn differing(case: &Case<'_>, due: Stamps) -> impl Iterator<Item = (&'static str, Option<String>)> {
-    let all = STAMPS.into_iter().zip(due).zip(written(case.new_object().root()));
+fn differing(review: &Review<'_>, due: Stamps) -> impl Iterator<Item = (&'static str, Option<String>)> {
+    let all = STAMPS.into_iter().zip(due).zip(written(review.new_object().root()));
     all.filter(|((_, due), written)| due != written).map(|(stamp, _)| stamp)
 }
 
-fn due(case: &Case<'_>, may_be_flux: bool, revision: Option<&str>) -> Due {
-    let (old, new) = (case.old_object().root(), case.new_object().root());
-    let [before, digest] = case.spec_digests();
+fn due(review: &Review<'_>, may_be_flux: bool, revision: Option<&str>) -> Due {
+    let (old, new) = (review.old_object().root(), review.new_object().root());
+    let [before, digest] = review.spec_digests();
     let is_new_spec = digest != before;
     let revision = revision.filter(|_| may_be_flux);
-    let fresh = |commit: Option<&str>| [commit.map(str::to_owned), digest.clone(), Some(case.authority().to_owned())];
+    let fresh = |commit: Option<&str>| [commit.map(str::to_owned), digest.clone(), Some(review.authority().to_owned())];
     if is_new_spec {
         let is_of_flux = Kustomization::labels(old) || Kustomization::labels(new);
-        let commit = revision.or_else(|| super::supplied(case).filter(|_| !is_of_flux));
+        let commit = revision.or_else(|| super::supplied(review).filter(|_| !is_of_flux));
         return Due { stamps: fresh(commit), is_new_spec, needs_revision: true };
     }
     // Git has caught up with a hand edit, or the revision could not be read last time. Left so, the object would
@@ -90,17 +91,17 @@ fn due(case: &Case<'_>, may_be_flux: bool, revision: Option<&str>) -> Due {
     let kept = written(old);
     let [commit, stamped, _] = &kept;
     let is_doubted = stamped.is_some() && (commit.is_none() || stamped != digest);
-    let needs_revision = may_be_flux && is_doubted && is_all_from_flux(case);
+    let needs_revision = may_be_flux && is_doubted && is_all_from_flux(review);
     let stamps = if needs_revision && revision.is_some() { fresh(revision) } else { kept };
     Due { stamps, is_new_spec, needs_revision }
 }
 
 /// Whether this apply declares every field of the spec, so that none is left over from someone else.
-fn is_all_from_flux(case: &Case<'_>) -> bool {
-    let (Some(old), Some(new)) = (case.request.old, case.request.new) else { return false };
+fn is_all_from_flux(review: &Review<'_>) -> bool {
+    let (Some(old), Some(new)) = (review.request.old, review.request.new) else { return false };
     let Some(applied) = managed_fields::applied_by(FLUX_MANAGER, old, new) else { return false };
-    let defaults = content::written_defaults(case);
-    is_within(case.new_object().root().peek("spec"), applied.get("f:spec"), &|node| defaults.contains(&node.id()))
+    let defaults = content::written_defaults(review);
+    is_within(review.new_object().root().peek("spec"), applied.get("f:spec"), &|node| defaults.contains(&node.id()))
 }
 
 /// A list counts only where it is owned as one value.

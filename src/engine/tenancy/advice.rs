@@ -1,7 +1,8 @@
 //! Says why a host is not a tenant's to use, and what to write instead.
 
-use super::{Tenancy, Wanted, Written};
-use crate::policy::{Host, Team, Zone};
+use super::{Tenancy, Wanted};
+use crate::mesh::{Host, WrittenHost};
+use crate::policy::{Team, Zone};
 use crate::text::{listed, quoted};
 
 impl<'a> Tenancy<'a> {
@@ -20,7 +21,7 @@ impl<'a> Tenancy<'a> {
     }
 
     /// Why a host is not the tenant's to use, and what to do. `wanted` names the grants that would help here.
-    pub fn explain(self, written: &Written<'_>, wanted: Wanted) -> String {
+    pub fn explain(self, written: &WrittenHost<'_>, wanted: Wanted) -> String {
         let (shown, here, domain) = (quoted(written.text), self.namespace, &self.policy.cluster_domain);
         let platform = self.platform();
         let name = match &written.host {

@@ -1,17 +1,18 @@
 //! From Claim documents to claims.
 
 use super::{Claim, Effect, WHOLE, overlap};
-use crate::kinds::{self, Kind};
+use crate::glob::Glob;
+use crate::k8s::pattern::{self, Pattern};
+use crate::k8s::{Kind, json_path, kinds};
+use crate::policy::Team;
 use crate::policy::compile::Roster;
-use crate::policy::format::{self, OnConflict, OnCreate};
-use crate::policy::load::Written;
+use crate::policy::field::Field;
+use crate::policy::format::{self, Mode, OnConflict, OnCreate};
+use crate::policy::load::Parsed;
 use crate::policy::matcher::Matcher;
-use crate::policy::pattern::{self, Pattern};
-use crate::policy::site::Site;
-use crate::policy::{Glob, Mode, Team, json_path};
 
 pub(in crate::policy) fn compile(
-    written: &[Written<'_, format::Claim>],
+    written: &[Parsed<'_, format::Claim>],
     roster: &Roster<'_>,
     teams: &[Team],
 ) -> Vec<Claim> {
@@ -19,7 +20,7 @@ pub(in crate::policy) fn compile(
         written.iter().filter_map(|one| Some((claim(one, roster)?, one))).unzip();
     let is_tenants = |claim: &Claim| teams.get(claim.owner.0).is_some_and(|team| team.tenant.is_some());
     // A claim with a mistake in it may cover more than was meant.
-    let is_sound = |document: &Written<'_, format::Claim>| !document.site.has_errors();
+    let is_sound = |document: &Parsed<'_, format::Claim>| !document.at.has_errors();
     let level: Vec<_> = claims
         .iter()
         .zip(documents)
@@ -29,7 +30,7 @@ pub(in crate::policy) fn compile(
         if let Some((object, place)) =
             overlap::shared_object(a, b).filter(|_| a.owner != b.owner).zip(overlap::shared_place(a, b))
         {
-            document.name_site.error(format!(
+            document.name_at.error(format!(
                 "claims {} and {} are both a tenant's, so neither outranks the other, and both can cover {place} of \
                  {object}. Narrow a `match`, or add an `except`.",
                 a.name, b.name
@@ -39,22 +40,22 @@ pub(in crate::policy) fn compile(
     claims
 }
 
-fn claim(written: &Written<'_, format::Claim>, roster: &Roster<'_>) -> Option<Claim> {
-    let Written { spec, site, .. } = written;
-    let objects = Matcher::compile(&spec.objects, &site.key("match"));
+fn claim(written: &Parsed<'_, format::Claim>, roster: &Roster<'_>) -> Option<Claim> {
+    let Parsed { spec, at, .. } = written;
+    let objects = Matcher::compile(&spec.objects, &at.key("match"));
     let names_no_part = [&spec.labels, &spec.annotations, &spec.fields].iter().all(|part| part.is_none());
     if names_no_part && spec.lifecycle == Some(false) {
-        site.key("lifecycle").error("this claims nothing. For all of an object but its lifecycle, add `fields: [$]`.");
+        at.key("lifecycle").error("this claims nothing. For all of an object but its lifecycle, add `fields: [$]`.");
     }
     let is_everything = names_no_part && spec.lifecycle.is_none();
-    let (mut covers, mut summary) = parts([&spec.labels, &spec.annotations, &spec.fields], site);
+    let (mut covers, mut summary) = parts([&spec.labels, &spec.annotations, &spec.fields], at);
     covers.extend(is_everything.then(Pattern::new));
     summary.extend(is_everything.then(|| WHOLE.to_owned()));
     summary.extend((spec.lifecycle == Some(true)).then(|| "lifecycle".to_owned()));
     let except = spec
         .except
         .as_ref()
-        .map(|except| parts([&except.labels, &except.annotations, &except.fields], &site.key("except")));
+        .map(|except| parts([&except.labels, &except.annotations, &except.fields], &at.key("except")));
     let (excepts, excepted) = except.unwrap_or_default();
     summary.extend(excepted.iter().map(|part| format!("except {part}")));
 
@@ -63,7 +64,7 @@ fn claim(written: &Written<'_, format::Claim>, roster: &Roster<'_>) -> Option<Cl
         (covers.into_iter().map(|it| (Effect::Cover, it)), excepts.into_iter().map(|it| (Effect::Except, it)));
     let claim = Claim {
         name: written.name.clone(),
-        owner: roster.team(&spec.authority, &site.key("authority"))?,
+        owner: roster.team(&spec.authority, &at.key("authority"))?,
         zone: None,
         objects,
         patterns: covers.chain(excepts).collect(),
@@ -72,34 +73,34 @@ fn claim(written: &Written<'_, format::Claim>, roster: &Roster<'_>) -> Option<Cl
         restores: spec.on_conflict.map_or(!is_whole, |on_conflict| on_conflict == OnConflict::Restore),
         first_value_is_free: spec.on_create == Some(OnCreate::Allow),
         mode: spec.mode,
-        spot: Some(written.name_site.spot()),
+        location: Some(written.name_at.location()),
     };
-    check_reach(&claim, &site.key("match"));
+    check_reach(&claim, &at.key("match"));
     Some(claim.completed())
 }
 
 /// The patterns of `labels`, `annotations` and `fields`, and a phrase for each list.
-fn parts(lists: [&Option<Vec<String>>; 3], site: &Site<'_>) -> (Vec<Pattern>, Vec<String>) {
+fn parts(lists: [&Option<Vec<String>>; 3], at: &Field<'_>) -> (Vec<Pattern>, Vec<String>) {
     let (mut patterns, mut phrases) = (Vec::new(), Vec::new());
     for (key, list) in ["labels", "annotations", "fields"].into_iter().zip(lists) {
         phrases.extend(list.as_ref().map(|list| format!("{key} {}", list.join(", "))));
-        patterns.extend(site.narrowing(key, list).into_iter().filter_map(|(text, site)| match key {
-            "labels" => Some(pattern::label(Glob::new(site.filled(text)))),
-            "annotations" => Some(pattern::annotation(Glob::new(site.filled(text)))),
-            _ => field(text, &site),
+        patterns.extend(at.narrowing(key, list).into_iter().filter_map(|(text, at)| match key {
+            "labels" => Some(pattern::label(Glob::new(at.filled(text)))),
+            "annotations" => Some(pattern::annotation(Glob::new(at.filled(text)))),
+            _ => field(text, &at),
         }));
     }
     (patterns, phrases)
 }
 
-fn field(text: &str, site: &Site<'_>) -> Option<Pattern> {
-    let pattern = json_path::parse(text).map_err(|message| site.error(message)).ok()?;
+fn field(text: &str, at: &Field<'_>) -> Option<Pattern> {
+    let pattern = json_path::parse(text).map_err(|message| at.error(message)).ok()?;
     match pattern::leading_names(&pattern).as_slice() {
         ["metadata", map @ ("labels" | "annotations"), key, below @ ..] if key.contains('*') || !below.is_empty() => {
-            site.error(format!("this matches no key. List the key, or a glob of keys, under `{map}`."));
+            at.error(format!("this matches no key. List the key, or a glob of keys, under `{map}`."));
         }
         names if pattern::is_free(Kind::parse(""), names) => {
-            site.warn("no claim covers status, finalizers or what the server keeps, so this path has no effect");
+            at.warn("no claim covers status, finalizers or what the server keeps, so this path has no effect");
         }
         _ => {}
     }
@@ -107,33 +108,33 @@ fn field(text: &str, site: &Site<'_>) -> Option<Pattern> {
 }
 
 /// Reports what a claim seems to guard, and cannot.
-fn check_reach(claim: &Claim, site: &Site<'_>) {
+fn check_reach(claim: &Claim, at: &Field<'_>) {
     let objects = &claim.objects;
     let is_scalable =
         objects.kinds.is_empty() || objects.kinds.iter().any(|kind| kinds::SCALABLE.contains(&Kind::parse(kind)));
     // Whether a custom kind can be scaled is not known here, but a claim that names its replicas says so.
     let names_replicas = claim.with(Effect::Cover).any(|path| pattern::leading_names(path) == ["spec", "replicas"]);
     if (is_scalable || names_replicas) && !objects.selector.is_empty() && claim.covers_replicas() {
-        site.key("selector").error(
+        at.key("selector").error(
             "a Scale has no labels, so `kubectl scale` would get round this selector. Match by `names`, or add \
              `except: {fields: [$.spec.replicas]}`.",
         );
     }
     if objects.kinds.is_empty() {
-        site.warn("without `kinds`, this holds only for the kinds that demarc is registered for anyway");
+        at.warn("without `kinds`, this holds only for the kinds that demarc is registered for anyway");
     }
-    for (kind, site) in site.each("kinds", &objects.kinds) {
+    for (kind, at) in at.each("kinds", &objects.kinds) {
         let kind = Kind::parse(kind);
         if kind.is_never_reviewed() {
-            site.warn(format!("demarc is never asked about {kind}, so this has no effect. Use RBAC."));
+            at.warn(format!("demarc is never asked about {kind}, so this has no effect. Use RBAC."));
         } else if kind.is_known()
             && kind.is_cluster_scoped()
             && kind != kinds::NAMESPACE
             && !objects.namespaces.is_empty()
         {
-            site.warn(format!("a {kind} is in no namespace, so with `namespaces` this matches none"));
+            at.warn(format!("a {kind} is in no namespace, so with `namespaces` this matches none"));
         } else if !kind.is_mesh() && objects.namespaces.contains(&Glob::new("kube-system")) {
-            site.warn(format!("in kube-system demarc is asked only about mesh kinds, and not about {kind}"));
+            at.warn(format!("in kube-system demarc is asked only about mesh kinds, and not about {kind}"));
         }
     }
 }

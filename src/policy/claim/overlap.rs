@@ -3,14 +3,15 @@
 use std::collections::BTreeSet;
 
 use super::{Claim, Effect, ISTIO_CONFIG_MAPS};
-use crate::kinds::{self, Kind};
-use crate::policy::format::Requirement;
-use crate::policy::matcher::Matcher;
-use crate::policy::pattern::{self, Pattern};
-use crate::policy::{Glob, Mode, Policy, Target, glob};
+use crate::glob::{self, Glob};
+use crate::k8s::pattern::{self, Pattern};
+use crate::k8s::{Kind, kinds};
+use crate::policy::Policy;
+use crate::policy::format::{Mode, Requirement};
+use crate::policy::matcher::{Matcher, ObjectRef};
 
 /// Two claims that can apply to one object.
-pub struct Meeting<'p> {
+pub struct ClaimOverlap<'p> {
     /// It outranks `lower`, unless both have one owner.
     pub higher: &'p Claim,
     pub lower: &'p Claim,
@@ -24,21 +25,21 @@ pub struct Meeting<'p> {
     pub matches_all: bool,
 }
 
-pub fn meetings(policy: &Policy) -> Vec<Meeting<'_>> {
+pub fn claim_overlaps(policy: &Policy) -> Vec<ClaimOverlap<'_>> {
     let documents = &policy.claims.documents;
     let pairs =
         neighbours(documents, |claim| claim).into_iter().filter_map(|(a, b)| Some((a, b, shared_object(a, b)?)));
     let with_zone = documents
         .iter()
         .flat_map(|claim| zone_objects(policy, claim).into_iter().map(move |(zone, object)| (zone, claim, object)));
-    let meeting = |(a, b, object)| {
+    let pair = |(a, b, object)| {
         let rank = |claim: &Claim| policy.team(claim.owner).rank;
         let (higher, lower) = if rank(a) <= rank(b) { (a, b) } else { (b, a) };
         let (takes_all, matches_all) = (takes_all(higher, lower), matches_all(policy, higher, lower));
-        Meeting { higher, lower, object, place: shared_place(higher, lower), takes_all, matches_all }
+        ClaimOverlap { higher, lower, object, place: shared_place(higher, lower), takes_all, matches_all }
     };
     let is_on = |claim: &Claim| claim.mode != Some(Mode::Off);
-    pairs.chain(with_zone).filter(|(a, b, _)| is_on(a) && is_on(b)).map(meeting).collect()
+    pairs.chain(with_zone).filter(|(a, b, _)| is_on(a) && is_on(b)).map(pair).collect()
 }
 
 /// The pairs of claims that can be in one namespace, in order, without trying every pair.
@@ -76,7 +77,7 @@ pub(super) fn shared_object(a: &Claim, b: &Claim) -> Option<String> {
     kinds.into_iter().map(Kind::parse).find_map(|kind| {
         if kind != kinds::NAMESPACE {
             return Some(
-                Target { kind, namespace: Some(namespace.as_str()).filter(|_| !kind.is_cluster_scoped()), name }
+                ObjectRef { kind, namespace: Some(namespace.as_str()).filter(|_| !kind.is_cluster_scoped()), name }
                     .to_string(),
             );
         }
@@ -86,7 +87,7 @@ pub(super) fn shared_object(a: &Claim, b: &Claim) -> Option<String> {
             |name: &&String| lists.iter().all(|list| list.is_empty() || list.iter().any(|glob| glob.matches(name)));
         let can_meet = !shared(&a.namespaces, &b.names).is_empty() && !shared(&a.names, &b.namespaces).is_empty();
         let name = namespaces.iter().chain(&names).find(fits).or(can_meet.then_some(name))?;
-        Some(Target { kind, namespace: None, name }.to_string())
+        Some(ObjectRef { kind, namespace: None, name }.to_string())
     })
 }
 
@@ -124,7 +125,7 @@ fn zone_objects<'p>(policy: &'p Policy, claim: &Claim) -> Vec<(&'p Claim, String
             for name in if kind == kinds::NAMESPACE { std::slice::from_ref(&namespace) } else { &names } {
                 let namespace =
                     Some(namespace.as_str()).filter(|_| kind == kinds::NAMESPACE || !kind.is_cluster_scoped());
-                let target = Target { kind, namespace, name };
+                let target = ObjectRef { kind, namespace, name };
                 for zone in policy.zone_claims(target).filter(|_| objects.names(target)) {
                     if found.iter().all(|(known, _)| known.zone != zone.zone) {
                         found.push((zone, target.to_string()));
@@ -182,7 +183,7 @@ fn matches_all(policy: &Policy, higher: &Claim, lower: &Claim) -> bool {
             let targets = namespaces
                 .iter()
                 .flat_map(|namespace| names.iter().map(move |name| (namespace.as_str(), name.as_str())));
-            let mut targets = targets.map(|(namespace, name)| Target { kind, namespace: Some(namespace), name });
+            let mut targets = targets.map(|(namespace, name)| ObjectRef { kind, namespace: Some(namespace), name });
             targets.all(|target| policy.zone_claims(target).any(|zone| zone.zone == higher.zone))
         });
     }

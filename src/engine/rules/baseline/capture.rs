@@ -1,5 +1,6 @@
+use crate::engine::rules::baseline::pod_settings;
 use crate::engine::rules::prelude::*;
-use crate::engine::rules::read::pod;
+use crate::mesh::pod;
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
@@ -8,7 +9,7 @@ pub static RULE: Rule = Rule {
         mode: Mode::Enforce,
         reach: Reach::Content,
         kinds: WORKLOADS,
-        parameters: &[pod::ALLOW],
+        parameters: &[pod_settings::ALLOW],
     },
     explanation: r#"
 Refuses, on a Pod or pod template:
@@ -43,15 +44,16 @@ const REFUSED: [&str; 4] = [
 ];
 
 fn check(scan: &Scan<'_>, _: Tenancy<'_>) {
-    pod::report_marks(scan, |key, value| {
+    pod_settings::report_marks(scan, |key, value| {
         let is_refused = REFUSED.contains(&key)
             || key.strip_prefix("traffic.sidecar.istio.io/").is_some_and(|name| name != "includeOutboundPorts");
         (is_refused && !(scan.request.kind == POD && is_injectors(key, value)))
             .then(|| "lets traffic go round the proxy".into())
     });
-    let template = pod::template(scan);
+    let template = scan.pod_template();
     let is_proxy = |holder: Node<'_>| {
-        pod::could_be_injected(scan, holder) && pod::has_proxy_image(holder, scan.settings_of(&super::proxy::RULE))
+        pod_settings::could_be_injected(scan, holder)
+            && pod_settings::has_proxy_image(holder, scan.settings_of(&super::proxy::RULE))
     };
     for holder in [template.get("spec")].into_iter().chain(pod::containers(template)) {
         for id in ["runAsUser", "runAsGroup"].map(|key| holder.get("securityContext").get(key)) {

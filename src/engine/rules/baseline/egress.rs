@@ -44,10 +44,15 @@ fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
 fn check_service_entry(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     let spec = scan.spec();
     for node in spec.each("hosts") {
-        scan.require(tenancy, node, Written::full(node).filter(|host| !tenancy.is_cluster_name(host)), Wanted::EGRESS);
+        scan.require(
+            tenancy,
+            node,
+            WrittenHost::full(node).filter(|host| !tenancy.is_cluster_name(host)),
+            Wanted::EGRESS,
+        );
     }
     for node in spec.each("addresses").chain(spec.each("endpoints").map(|endpoint| endpoint.get("address"))) {
-        scan.require(tenancy, node, Written::full(node), Wanted::EGRESS);
+        scan.require(tenancy, node, WrittenHost::full(node), Wanted::EGRESS);
     }
     let resolution = spec.get("resolution");
     if matches!(resolution.text(), Some("STATIC" | "DNS" | "DNS_ROUND_ROBIN")) {
@@ -110,7 +115,7 @@ fn check_key_sets(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
             Some(host) => scan.require(
                 tenancy,
                 node,
-                Some(Written::literal(host.trim_matches(['[', ']']))),
+                Some(WrittenHost::literal(host.trim_matches(['[', ']']))),
                 Wanted::OWN_OR_EGRESS,
             ),
             None => scan.report(node, format!("{} is not a URL. Write https://host/path.", quoted(text))),

@@ -18,7 +18,7 @@ proxy, and none of the baseline would hold for them.
 
 fn check(scan: &Scan<'_>, _: Tenancy<'_>) {
     let policy = scan.policy;
-    if !policy.enrollment.is_empty() && policy.enrolments(|key| scan.object.label(key)).next().is_none() {
+    if !policy.enrollment.is_empty() && policy.enrollments(|key| scan.object.label(key)).next().is_none() {
         let sets = policy.describe_enrollment();
         scan.report(
             scan.object.get("metadata").get("labels"),

@@ -1,5 +1,5 @@
+use crate::engine::rules::baseline::pod_settings;
 use crate::engine::rules::prelude::*;
-use crate::engine::rules::read::pod;
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
@@ -8,7 +8,7 @@ pub static RULE: Rule = Rule {
         mode: Mode::Enforce,
         reach: Reach::Content,
         kinds: WORKLOADS,
-        parameters: &[pod::ALLOW],
+        parameters: &[pod_settings::ALLOW],
     },
     explanation: r#"
 Refuses, on a Pod or pod template:
@@ -23,7 +23,7 @@ A pod with no proxy is outside mutual TLS, authorization and the egress limit.
 };
 
 fn check(scan: &Scan<'_>, _: Tenancy<'_>) {
-    pod::report_marks(scan, |key, value| match (key, value) {
+    pod_settings::report_marks(scan, |key, value| match (key, value) {
         ("sidecar.istio.io/inject", "true") => None,
         ("sidecar.istio.io/inject", _) | ("istio.io/dataplane-mode", "none") => {
             Some("leaves the pod without a proxy".into())
@@ -31,7 +31,7 @@ fn check(scan: &Scan<'_>, _: Tenancy<'_>) {
         ("istio.io/use-waypoint", "none") => Some("takes the pod from behind its waypoint".into()),
         _ => None,
     });
-    let host_network = pod::template(scan).get("spec").get("hostNetwork");
+    let host_network = scan.pod_template().get("spec").get("hostNetwork");
     if host_network.is_true() {
         scan.report(host_network, "a pod on the host's network gets no proxy. Remove it.");
     }

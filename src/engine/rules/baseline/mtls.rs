@@ -1,5 +1,5 @@
 use crate::engine::rules::prelude::*;
-use crate::engine::rules::read::destination_rule;
+use crate::mesh::destination_rule;
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
@@ -37,7 +37,7 @@ fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
         }
         return;
     }
-    let is_in_mesh = Written::short_or_full(spec.get("host"))
+    let is_in_mesh = WrittenHost::short_or_full(spec.get("host"))
         .is_some_and(|host| tenancy.is_own(&host) || tenancy.is_dependency(&host));
     for tls in destination_rule::tls_blocks(spec) {
         let (mode, names, skip) = (tls.get("mode"), tls.get("subjectAltNames"), tls.get("insecureSkipVerify"));

@@ -2,8 +2,9 @@ use std::collections::BTreeMap;
 
 use serde::de::IgnoredAny;
 
+use crate::engine::rules::baseline::pod_settings;
 use crate::engine::rules::prelude::*;
-use crate::engine::rules::read::pod;
+use crate::mesh::pod;
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
@@ -13,7 +14,7 @@ pub static RULE: Rule = Rule {
         reach: Reach::Content,
         kinds: WORKLOADS,
         parameters: &[
-            pod::ALLOW,
+            pod_settings::ALLOW,
             Parameter {
                 name: "images",
                 of_type: ParameterType::Globs,
@@ -52,21 +53,21 @@ const TUNABLE: [&str; 4] =
     ["holdApplicationUntilProxyStarts", "terminationDrainDuration", "concurrency", "proxyStatsMatcher"];
 
 /// All of an object's annotations together may be this long.
-const LONGEST_CONFIG: usize = 256 << 10;
+const MAX_CONFIG_LENGTH: usize = 256 << 10;
 
 fn check(scan: &Scan<'_>, _: Tenancy<'_>) {
-    pod::report_marks(scan, |key, value| match key {
+    pod_settings::report_marks(scan, |key, value| match key {
         "proxy.istio.io/config" => check_config(value),
         "sidecar.istio.io/status" if scan.request.kind != POD => Some("is for the injector to write".into()),
         _ => REFUSED.contains(&key).then(|| "changes the platform's proxy".into()),
     });
-    for container in pod::containers(pod::template(scan)).filter(|container| pod::has_proxy_name(*container)) {
+    for container in pod::containers(scan.pod_template()).filter(|container| pod::has_proxy_name(*container)) {
         let name = quoted(container.get("name").text().unwrap_or_default());
-        if !pod::could_be_injected(scan, container) {
+        if !pod_settings::could_be_injected(scan, container) {
             scan.report(container.get("name"), format!(
                 "a container called {name} replaces the injector's own. Rename or remove it; annotations such as sidecar.istio.io/proxyCPU size the proxy."
             ));
-        } else if !pod::has_proxy_image(container, scan.settings) {
+        } else if !pod_settings::has_proxy_image(container, scan.settings) {
             let images = listed(scan.settings.globs("images"));
             scan.report(container.get("image"), format!("container {name} does not run the mesh's proxy image ({images}). Remove it, and let the injector add it."));
         }
@@ -75,7 +76,7 @@ fn check(scan: &Scan<'_>, _: Tenancy<'_>) {
 
 fn check_config(yaml: &str) -> Option<String> {
     let parse = || serde_saphyr::from_str::<Option<BTreeMap<String, IgnoredAny>>>(yaml).ok();
-    let Some(config) = (yaml.len() <= LONGEST_CONFIG).then(parse).flatten() else {
+    let Some(config) = (yaml.len() <= MAX_CONFIG_LENGTH).then(parse).flatten() else {
         return Some("is not a YAML map of at most 256 KiB".into());
     };
     let others: Vec<String> = config

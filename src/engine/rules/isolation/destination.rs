@@ -1,5 +1,5 @@
 use crate::engine::rules::prelude::*;
-use crate::engine::rules::read::{gateway_api, virtual_service};
+use crate::mesh::{gateway_api, virtual_service};
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
@@ -32,7 +32,7 @@ fn check_virtual_service(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     let (spec, here) = (scan.spec(), tenancy.namespace);
     let is_local = virtual_service::is_local(spec);
     for node in virtual_service::destinations(spec).map(|destination| destination.get("host")) {
-        match Written::short_or_full(node) {
+        match WrittenHost::short_or_full(node) {
             Some(host) if !is_local && tenancy.is_outbound(&host) => scan.report(node, format!(
                 "{} is yours to call, but not to route to from a gateway or a delegate. Route to a service of namespace {here} that calls it.",
                 quoted(host.text)
@@ -59,7 +59,7 @@ fn check_route(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     for target in gateway_api::targets(spec, here) {
         if target.kind.name == "Hostname" {
             let wanted = if only_entries { Wanted::OWN_OR_EGRESS } else { Wanted::OWN };
-            match Written::literal(target.name) {
+            match WrittenHost::literal(target.name) {
                 host if !only_entries && tenancy.is_egress(&host) => {
                     let (name, cure) = (quoted(host.text), "Make your ServiceEntry for it the route's only parent.");
                     scan.report(target.node, format!("{name} is yours to call, but not to publish. {cure}"));

@@ -1,7 +1,7 @@
 use serde_json::json;
 
 use crate::engine::rules::prelude::*;
-use crate::engine::rules::read::{destination_rule, virtual_service};
+use crate::mesh::{destination_rule, virtual_service};
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
@@ -73,7 +73,8 @@ fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
 /// The value for which the object must be private.
 fn cause<'a>(scan: &Scan<'a>, tenancy: Tenancy<'_>) -> Option<Node<'a>> {
     let spec = scan.spec();
-    let is_outbound = |node: &Node<'_>| Written::short_or_full(*node).is_some_and(|host| tenancy.is_outbound(&host));
+    let is_outbound =
+        |node: &Node<'_>| WrittenHost::short_or_full(*node).is_some_and(|host| tenancy.is_outbound(&host));
     match scan.request.kind {
         VIRTUAL_SERVICE => {
             let matches = virtual_service::routes(spec).flat_map(|route| route.each("match"));

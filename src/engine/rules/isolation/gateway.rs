@@ -1,5 +1,5 @@
 use crate::engine::rules::prelude::*;
-use crate::engine::rules::read::{gateway_api, virtual_service};
+use crate::mesh::{gateway_api, virtual_service};
 use crate::policy::GatewayGrant;
 
 pub static RULE: Rule = Rule {
@@ -83,7 +83,7 @@ fn check_route(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
                 check_port(scan, tenancy, parent.node.get("port"), parent.node.get("port").number(), grant);
             } else if !checked.iter().any(|seen| std::ptr::eq(*seen, grant)) {
                 checked.push(grant);
-                check_hosts(scan, tenancy, parent.node, grant, spec.each("hostnames").filter_map(Written::full));
+                check_hosts(scan, tenancy, parent.node, grant, spec.each("hostnames").filter_map(WrittenHost::full));
             }
         }
     }
@@ -114,7 +114,7 @@ fn check_hosts<'a>(
     tenancy: Tenancy<'_>,
     at: Node<'_>,
     grant: &GatewayGrant,
-    hosts: impl Iterator<Item = Written<'a>>,
+    hosts: impl Iterator<Item = WrittenHost<'a>>,
 ) {
     let platform = tenancy.platform();
     if grant.hosts.is_empty() {

@@ -1,6 +1,6 @@
 use crate::engine::rules::prelude::*;
-use crate::engine::rules::read::gateway_api::Reference;
-use crate::engine::rules::read::{gateway_api, virtual_service};
+use crate::mesh::gateway_api::Reference;
+use crate::mesh::{gateway_api, virtual_service};
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
@@ -57,14 +57,14 @@ fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
         }
         DESTINATION_RULE => {
             let host = spec.get("host");
-            scan.require(tenancy, host, Written::short_or_full(host), Wanted::OWN.or_outbound_if(true));
+            scan.require(tenancy, host, WrittenHost::short_or_full(host), Wanted::OWN.or_outbound_if(true));
         }
         SERVICE_ENTRY => {
             for node in spec.each("hosts") {
                 scan.require(
                     tenancy,
                     node,
-                    Written::full(node).filter(|host| tenancy.is_cluster_name(host)),
+                    WrittenHost::full(node).filter(|host| tenancy.is_cluster_name(host)),
                     Wanted::OWN,
                 );
             }
@@ -81,7 +81,7 @@ fn check_route(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
         if !spec.get("hostnames").has_items() {
             scan.report(spec.get("hostnames"), every_host("a route with no hostnames", tenancy));
         }
-        spec.each("hostnames").for_each(|node| scan.require(tenancy, node, Written::full(node), Wanted::PUBLIC));
+        spec.each("hostnames").for_each(|node| scan.require(tenancy, node, WrittenHost::full(node), Wanted::PUBLIC));
     }
     for parent in gateway_api::parents(spec, here).filter(Reference::is_service_or_entry) {
         let is_dependency = parent.kind == SERVICE && tenancy.tenant.depends_on(parent.namespace, parent.name);
@@ -125,7 +125,7 @@ fn check_ingress(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
         );
     }
     for host in spec.each("rules").map(|rule| rule.get("host")) {
-        match Written::full(host).filter(|host| !host.text.is_empty()) {
+        match WrittenHost::full(host).filter(|host| !host.text.is_empty()) {
             None => scan.report(host, every_host("a rule with no host", tenancy)),
             written => scan.require(tenancy, host, written, Wanted::PUBLIC),
         }

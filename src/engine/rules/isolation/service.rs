@@ -23,7 +23,7 @@ const GATEWAY_KEYS: &[&str] =
 
 fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     let (alias, addresses) = (scan.spec().get("externalName"), scan.spec().get("externalIPs"));
-    scan.require(tenancy, alias, Written::full(alias).filter(|host| !host.text.is_empty()), Wanted::OWN_OR_EGRESS);
+    scan.require(tenancy, alias, WrittenHost::full(alias).filter(|host| !host.text.is_empty()), Wanted::OWN_OR_EGRESS);
     if addresses.has_items() {
         scan.report(
             addresses,

@@ -23,16 +23,16 @@ A DELETE is judged by `ownership/lifecycle` alone.
     check: Check::Engine,
 };
 
-pub fn message(case: &Case<'_>, claim: &Claim, verb: &str) -> String {
-    let (owner, name, writer) = (case.policy.team(claim.owner), &claim.name, case.writer());
+pub fn message(review: &Review<'_>, claim: &Claim, verb: &str) -> String {
+    let (owner, name, writer) = (review.policy.team(claim.owner), &claim.name, review.writer());
     let advice = if verb == "add" { "Leave it out" } else { "Keep it as it is in the cluster" };
     format!(
         "{owner} owns this by claim {name}, so {writer} may not {verb} it. {advice}, or ask them to make the change."
     )
 }
 
-pub fn remedy(case: &Case<'_>, claim: &Claim, verb: &str) -> String {
-    let (owner, name) = (case.policy.team(claim.owner), &claim.name);
+pub fn remedy(review: &Review<'_>, claim: &Claim, verb: &str) -> String {
+    let (owner, name) = (review.policy.team(claim.owner), &claim.name);
     let done = if verb == "add" { "taken out again" } else { "put back" };
     format!("{done}: {owner} owns this by claim {name}. The rest of the write stands.")
 }

@@ -19,12 +19,12 @@ It always denies, whatever `onConflict` says.
     check: Check::Engine,
 };
 
-pub fn message(case: &Case<'_>, claim: &Claim) -> String {
-    let deed = match case.request.operation {
+pub fn message(review: &Review<'_>, claim: &Claim) -> String {
+    let deed = match review.request.operation {
         Operation::Create => "create it",
         Operation::Update => "change what it is garbage-collected with",
         Operation::Delete => "delete it",
     };
-    let (owner, name, writer) = (case.policy.team(claim.owner), &claim.name, case.writer());
+    let (owner, name, writer) = (review.policy.team(claim.owner), &claim.name, review.writer());
     format!("{owner} owns this object's lifecycle by claim {name}, so {writer} may not {deed}. Ask them to.")
 }

@@ -1,6 +1,6 @@
 use crate::engine::provenance::{self, Kustomization, Revision};
+use crate::engine::request::{Request, Writer};
 use crate::engine::rules::prelude::*;
-use crate::engine::{Request, Writer};
 use crate::policy::provenance::COMMIT;
 use crate::policy::service_account;
 

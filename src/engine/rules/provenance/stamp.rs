@@ -1,4 +1,4 @@
-use crate::engine::Finding;
+use crate::engine::finding::Finding;
 use crate::engine::provenance::stamps;
 use crate::engine::rules::prelude::*;
 
@@ -20,14 +20,14 @@ webhook changed the spec or a stamp.
     check: Check::Engine,
 };
 
-pub(in crate::engine) fn findings(case: &Case<'_>) -> Vec<Finding> {
-    let mode = case.mode(&RULE);
-    let forged = if mode == Mode::Off { Vec::new() } else { stamps::forged(case) };
+pub(in crate::engine) fn findings(review: &Review<'_>) -> Vec<Finding> {
+    let mode = review.mode(&RULE);
+    let forged = if mode == Mode::Off { Vec::new() } else { stamps::forged(review) };
     let message = || {
         format!(
             "this stamp is demarc's to write, and does not fit this write. Leave it out of the manifest and try again. If that fails too, ask {} whether another webhook changes the object.",
-            case.policy.platform()
+            review.policy.platform()
         )
     };
-    forged.into_iter().map(|path| case.finding(&RULE, mode, path, message())).collect()
+    forged.into_iter().map(|path| review.finding(&RULE, mode, path, message())).collect()
 }

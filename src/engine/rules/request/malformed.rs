@@ -1,7 +1,6 @@
-use crate::engine::object::{Content, Object};
+use crate::engine::finding::{Action, Finding};
 use crate::engine::rules::prelude::*;
-use crate::engine::{Action, Finding};
-use crate::path::Path;
+use crate::k8s::{Content, Object, Path};
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {

@@ -1,5 +1,5 @@
 use crate::engine::rules::prelude::*;
-use crate::engine::rules::read::virtual_service;
+use crate::mesh::virtual_service;
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {

@@ -1,8 +1,8 @@
 use std::time::Duration;
 
-use crate::duration;
 use crate::engine::rules::prelude::*;
-use crate::engine::rules::read::virtual_service;
+use crate::k8s::duration;
+use crate::mesh::virtual_service;
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {

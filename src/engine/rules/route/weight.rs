@@ -1,5 +1,5 @@
 use crate::engine::rules::prelude::*;
-use crate::engine::rules::read::{gateway_api, virtual_service};
+use crate::mesh::{gateway_api, virtual_service};
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {

@@ -22,20 +22,20 @@ object is a team's if that team's Flux loop lists it in its inventory, or if the
     check: Check::Seam(check),
 };
 
-fn check(case: &Case<'_>) -> Vec<Seam> {
-    let Some(facts) = case.request.facts.filter(|_| case.request.operation == Operation::Delete) else {
+fn check(review: &Review<'_>) -> Vec<Seam> {
+    let Some(facts) = review.request.facts.filter(|_| review.request.operation == Operation::Delete) else {
         return Vec::new();
     };
-    if let Some(stale) = Seam::stale(case, "whose objects go with it") {
+    if let Some(stale) = Seam::stale(review, "whose objects go with it") {
         return vec![stale];
     }
-    let residents = facts.namespaces.get(case.request.namespace).into_iter().flat_map(|contents| &contents.residents);
-    let others = residents.filter_map(|(name, objects)| Some((case.policy.team_named(name)?, objects)));
+    let residents = facts.namespaces.get(review.request.namespace).into_iter().flat_map(|contents| &contents.residents);
+    let others = residents.filter_map(|(name, objects)| Some((review.policy.team_named(name)?, objects)));
     let seam = |(team, objects): (&Team, _)| {
         Seam::breach(
             Default::default(),
             format!("deleting this namespace deletes objects of {team}: {}. Ask them first.", listed(objects)),
         )
     };
-    others.filter(|(team, _)| !case.identity.teams.contains(&team.id)).map(seam).collect()
+    others.filter(|(team, _)| !review.identity.teams.contains(&team.id)).map(seam).collect()
 }

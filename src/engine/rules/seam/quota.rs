@@ -1,10 +1,10 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
+use crate::engine::facts::{Contents, Workload};
 use crate::engine::rule::Seam;
 use crate::engine::rules::prelude::*;
-use crate::engine::{Contents, Workload};
-use crate::quantity;
+use crate::k8s::quantity;
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
@@ -26,8 +26,8 @@ the pod templates, so it counts neither injected sidecars nor other kinds of pod
     check: Check::Seam(check),
 };
 
-fn check(case: &Case<'_>) -> Vec<Seam> {
-    let (old, spec) = (case.old_object().root(), case.new_object().root().peek("spec"));
+fn check(review: &Review<'_>) -> Vec<Seam> {
+    let (old, spec) = (review.old_object().root(), review.new_object().root().peek("spec"));
     let by_name = |map| {
         Node::children(map).filter_map(|line| Some((line.key(), (amount(line)?, line)))).collect::<HashMap<_, _>>()
     };
@@ -41,7 +41,7 @@ fn check(case: &Case<'_>) -> Vec<Seam> {
         };
         if let Some((_, used)) = used.get(line.key()).filter(|(used, _)| hard < *used) {
             let (hard, used) = (shown(line), shown(*used));
-            let whose = if let Zone::Tenant(team, _) = case.zone {
+            let whose = if let Zone::Tenant(team, _) = review.zone {
                 format!("tenant {team}")
             } else {
                 "the workloads' owners".to_owned()
@@ -51,17 +51,19 @@ fn check(case: &Case<'_>) -> Vec<Seam> {
             );
             seams.push(Seam::breach(line.path(), message));
         }
-        match case.request.facts.filter(|_| !is_scoped) {
+        match review.request.facts.filter(|_| !is_scoped) {
             Some(facts) if facts.stale.is_some() => is_unchecked = true,
             Some(facts) => {
-                let strains =
-                    facts.namespaces.get(case.request.namespace).map(|contents| strains(case, contents, line, hard));
+                let strains = facts
+                    .namespaces
+                    .get(review.request.namespace)
+                    .map(|contents| strains(review, contents, line, hard));
                 seams.extend(strains.into_iter().flatten().map(|message| Seam::advice(line.path(), message)));
             }
             None => {}
         }
     }
-    seams.extend(Seam::stale(case, "whether the workloads still fit").filter(|_| is_unchecked));
+    seams.extend(Seam::stale(review, "whether the workloads still fit").filter(|_| is_unchecked));
     seams
 }
 
@@ -73,7 +75,7 @@ fn amount(line: Node<'_>) -> Option<i128> {
     quantity::nanos(&shown(line))
 }
 
-fn strains(case: &Case<'_>, contents: &Contents, line: Node<'_>, hard: i128) -> Vec<String> {
+fn strains(review: &Review<'_>, contents: &Contents, line: Node<'_>, hard: i128) -> Vec<String> {
     let resource = match line.key() {
         key @ ("cpu" | "memory" | "ephemeral-storage") => format!("requests.{key}"),
         "count/pods" => "pods".to_owned(),
@@ -87,7 +89,7 @@ fn strains(case: &Case<'_>, contents: &Contents, line: Node<'_>, hard: i128) -> 
         let found = running.iter().filter(|(workload, _)| test(workload));
         let name = |(workload, team): &&(Workload, Option<String>)| match team
             .as_ref()
-            .and_then(|name| case.policy.team_named(name))
+            .and_then(|name| review.policy.team_named(name))
         {
             Some(team) => format!("{} of {team}", workload.object),
             None => workload.object.clone(),

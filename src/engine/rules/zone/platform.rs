@@ -1,5 +1,6 @@
 use crate::engine::rules::prelude::*;
-use crate::policy::{Glob, MESH_LABELS, Operation, ZonePart};
+use crate::glob::Glob;
+use crate::policy::{MESH_LABELS, Operation, ZonePart};
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
@@ -32,23 +33,23 @@ claim covers, such as finalizers and status, is free.
     check: Check::Engine,
 };
 
-pub fn message(case: &Case<'_>, part: ZonePart) -> String {
-    let (request, platform, writer) = (case.request, case.policy.platform(), case.writer());
+pub fn message(review: &Review<'_>, part: ZonePart) -> String {
+    let (request, platform, writer) = (review.request, review.policy.platform(), review.writer());
     let what = match part {
         ZonePart::Installation => format!("this {} is in the platform zone", request.kind.name),
         ZonePart::PlatformOnlyKind => format!("{} is a platform-only kind", request.kind),
         ZonePart::MeshLabels => "this label decides how the namespace joins the mesh".to_owned(),
         ZonePart::PlatformNamespace => "this namespace is in the platform zone".to_owned(),
     };
-    let advice = match (part, case.zone) {
+    let advice = match (part, review.zone) {
         (ZonePart::PlatformOnlyKind, Zone::Tenant(..)) => {
             "Ask them to make the change, or to list it under this tenant's `kinds`.".into()
         }
         (ZonePart::MeshLabels, Zone::Tenant(..)) if request.operation == Operation::Create => {
-            if case.policy.enrollment.is_empty() {
+            if review.policy.enrollment.is_empty() {
                 "Leave it out, and ask them to add it.".into()
             } else {
-                format!("A new namespace takes exactly one of: {}.", case.policy.describe_enrollment())
+                format!("A new namespace takes exactly one of: {}.", review.policy.describe_enrollment())
             }
         }
         (ZonePart::MeshLabels, _) => "Leave it as it is, or ask them to make the change.".into(),
@@ -60,14 +61,14 @@ pub fn message(case: &Case<'_>, part: ZonePart) -> String {
 }
 
 /// Whether the write creates a tenant Namespace whose mesh labels are just one `enrollment` set.
-pub fn is_enrolment(case: &Case<'_>) -> bool {
-    let namespace = case.new_object().root();
+pub fn is_enrollment(review: &Review<'_>) -> bool {
+    let namespace = review.new_object().root();
     let is_mesh_label = |key: &str| MESH_LABELS.iter().any(|label| Glob::new(label).matches(key));
     let is_all_there_is = |set: &Vec<(String, Glob)>| {
         let mut labels = namespace.peek("metadata").peek("labels").children().map(Node::key);
         labels.all(|key| !is_mesh_label(key) || set.iter().any(|(wanted, _)| wanted == key))
     };
-    case.request.operation == Operation::Create
-        && matches!(case.zone, Zone::Tenant(..))
-        && case.policy.enrolments(|key| namespace.label(key)).any(is_all_there_is)
+    review.request.operation == Operation::Create
+        && matches!(review.zone, Zone::Tenant(..))
+        && review.policy.enrollments(|key| namespace.label(key)).any(is_all_there_is)
 }

@@ -18,15 +18,15 @@ the namespace to a Tenant's `namespaces` first.
     check: Check::Writer(check),
 };
 
-fn check(case: &Case<'_>) -> Option<String> {
-    let request = case.request;
-    let is_outside = matches!(case.zone, Zone::Unassigned) && !request.namespace.is_empty();
-    (is_outside && request.kind.is_mesh() && !case.is_platform()).then(|| {
+fn check(review: &Review<'_>) -> Option<String> {
+    let request = review.request;
+    let is_outside = matches!(review.zone, Zone::Unassigned) && !request.namespace.is_empty();
+    (is_outside && request.kind.is_mesh() && !review.is_platform()).then(|| {
         format!(
             "namespace {} belongs to no tenant. Put the object in a namespace of your own, or ask {} to add this one \
              to a tenant's `namespaces`.",
             quoted(request.namespace),
-            case.policy.platform()
+            review.policy.platform()
         )
     })
 }

@@ -18,14 +18,14 @@ its Exception. Content rules hold for them either way.
     check: Check::Writer(check),
 };
 
-fn check(case: &Case<'_>) -> Option<String> {
-    let Zone::Tenant(team, _) = case.zone else { return None };
-    (case.identity.teams.is_empty() && case.request.kind.is_mesh()).then(|| {
+fn check(review: &Review<'_>) -> Option<String> {
+    let Zone::Tenant(team, _) = review.zone else { return None };
+    (review.identity.teams.is_empty() && review.request.kind.is_mesh()).then(|| {
         format!(
             "{} writes in a namespace of tenant {team}. Apply it through that tenant's loop, or ask {} to add the \
              writer to the tenant's `subjects` or to an Exception.",
-            case.writer(),
-            case.policy.platform()
+            review.writer(),
+            review.policy.platform()
         )
     })
 }

@@ -1,0 +1,64 @@
+//! What is kept of a review that had findings or made a change, for the answer, the log and the metrics. Never the object.
+
+use std::collections::BTreeMap;
+
+use super::request::AdmissionRequest;
+use crate::engine::{Action, ChangeRecord, Conflict, Finding, Request};
+use crate::policy::Operation;
+use crate::text::{clipped, one_line};
+
+/// Longer than any valid kind, namespace and name together.
+const MAX_NAME_LENGTH: usize = 400;
+
+pub struct Record {
+    pub uid: String,
+    /// `Kind namespace/name`.
+    pub object: String,
+    pub user: String,
+    pub operation: Operation,
+    pub is_dry_run: bool,
+    pub findings: Vec<Finding>,
+    /// For an admitted real write of a mesh object or a claimed one.
+    pub change: Option<ChangeRecord>,
+}
+
+impl Record {
+    pub(super) fn new(
+        review: &AdmissionRequest<'_>,
+        request: &Request<'_>,
+        findings: Vec<Finding>,
+        change: Option<ChangeRecord>,
+    ) -> Self {
+        let tidy = |text: &str| one_line(&clipped(text, MAX_NAME_LENGTH)).into_owned();
+        Self {
+            uid: tidy(&review.uid),
+            object: tidy(&request.target(&review.name()).to_string()),
+            user: tidy(review.user()),
+            operation: request.operation,
+            is_dry_run: review.is_dry_run(),
+            findings,
+            change: change.map(|change| ChangeRecord { commit: change.commit.as_deref().map(tidy), ..change }),
+        }
+    }
+
+    /// The gravest of its findings' actions.
+    pub fn action(&self) -> Action {
+        self.findings.iter().map(|finding| finding.action).max().unwrap_or(Action::Audit)
+    }
+
+    /// Each conflict once, however many values it is about, with its gravest action.
+    pub fn conflicts(&self) -> BTreeMap<&Conflict, Action> {
+        let mut conflicts = BTreeMap::new();
+        for (conflict, action) in self.findings.iter().filter_map(|it| Some((it.conflict.as_ref()?, it.action))) {
+            conflicts
+                .entry(conflict)
+                .and_modify(|gravest: &mut Action| *gravest = action.max(*gravest))
+                .or_insert(action);
+        }
+        conflicts
+    }
+
+    pub fn with(&self, action: Action) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(move |finding| finding.action == action)
+    }
+}

@@ -1,0 +1,185 @@
+//! The request half of an AdmissionReview. Its objects stay text until a rule reads them.
+
+use std::borrow::Cow;
+
+use serde::de::{Error, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+use sonic_rs::LazyValue;
+
+use crate::engine::{Request, Revision, Writer};
+use crate::k8s::Kind;
+use crate::policy::{Operation, Policy};
+use crate::text::{clipped, first_line, quoted};
+
+pub const API_VERSION: &str = "admission.k8s.io/v1";
+pub const KIND: &str = "AdmissionReview";
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Envelope<'a> {
+    #[serde(borrow)]
+    api_version: Cow<'a, str>,
+    #[serde(borrow)]
+    kind: Cow<'a, str>,
+    #[serde(borrow)]
+    request: AdmissionRequest<'a>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct AdmissionRequest<'a> {
+    #[serde(borrow)]
+    pub uid: Cow<'a, str>,
+    #[serde(borrow)]
+    kind: GroupKind<'a>,
+    #[serde(borrow)]
+    resource: Option<Resource<'a>>,
+    #[serde(borrow)]
+    sub_resource: Option<Text<'a>>,
+    #[serde(borrow)]
+    name: Option<Text<'a>>,
+    #[serde(borrow)]
+    namespace: Option<Text<'a>>,
+    operation: Operation,
+    #[serde(borrow)]
+    user_info: UserInfo<'a>,
+    #[serde(borrow)]
+    object: Option<LazyValue<'a>>,
+    #[serde(borrow)]
+    old_object: Option<LazyValue<'a>>,
+    dry_run: Option<bool>,
+}
+
+/// serde borrows a `Cow` only where it is a field of its own.
+#[derive(Deserialize)]
+struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
+
+#[derive(Deserialize)]
+struct GroupKind<'a> {
+    #[serde(borrow, default)]
+    group: Cow<'a, str>,
+    #[serde(borrow)]
+    kind: Cow<'a, str>,
+}
+
+#[derive(Deserialize)]
+struct Resource<'a> {
+    #[serde(borrow, default)]
+    group: Cow<'a, str>,
+    #[serde(borrow)]
+    resource: Cow<'a, str>,
+}
+
+#[derive(Deserialize)]
+struct UserInfo<'a> {
+    #[serde(borrow, default)]
+    username: Cow<'a, str>,
+    #[serde(borrow, default, deserialize_with = "bounded")]
+    groups: Vec<Text<'a>>,
+}
+
+/// Unbounded, a list of empty names takes eight times its size.
+const MAX_GROUPS: usize = 10_000;
+
+fn bounded<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Text<'de>>, D::Error> {
+    struct Groups;
+
+    impl<'de> Visitor<'de> for Groups {
+        type Value = Vec<Text<'de>>;
+
+        fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            f.write_str("a list of groups")
+        }
+
+        fn visit_unit<E>(self) -> Result<Self::Value, E> {
+            Ok(Vec::new())
+        }
+
+        fn visit_seq<A: SeqAccess<'de>>(self, mut seq: A) -> Result<Self::Value, A::Error> {
+            let groups = std::iter::from_fn(|| seq.next_element().transpose()).take(MAX_GROUPS + 1);
+            let groups: Self::Value = groups.collect::<Result<_, _>>()?;
+            if groups.len() > MAX_GROUPS {
+                Err(Error::custom("the user is in more than 10,000 groups"))
+            } else {
+                Ok(groups)
+            }
+        }
+    }
+
+    deserializer.deserialize_any(Groups)
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Named {
+    metadata: Option<Box<Named>>,
+    name: Option<String>,
+    generate_name: Option<String>,
+}
+
+fn text<'t>(text: &'t Option<Text<'_>>) -> &'t str {
+    text.as_ref().map_or("", |text| &text.0)
+}
+
+impl<'a> AdmissionRequest<'a> {
+    pub fn parse(body: &'a [u8]) -> Result<Self, String> {
+        let json = std::str::from_utf8(body).map_err(|error| error.to_string())?;
+        let envelope: Envelope =
+            sonic_rs::from_str(json).map_err(|error| clipped(&first_line(&error), 300).into_owned())?;
+        if envelope.api_version != API_VERSION || envelope.kind != KIND {
+            return Err(format!("it is a {} of {}", quoted(&envelope.kind), quoted(&envelope.api_version)));
+        }
+        Ok(envelope.request)
+    }
+
+    pub fn user(&self) -> &str {
+        &self.user_info.username
+    }
+
+    pub fn is_dry_run(&self) -> bool {
+        self.dry_run == Some(true)
+    }
+
+    pub fn groups(&self) -> Vec<&str> {
+        self.user_info.groups.iter().map(|group| &*group.0).collect()
+    }
+
+    pub fn request<'r>(&'r self, policy: &'r Policy, writer: Writer<'r>) -> Request<'r> {
+        let (subresource, name) = (text(&self.sub_resource), text(&self.name));
+        let scaled = self.resource.as_ref().filter(|_| subresource == "scale");
+        let scaled = scaled.and_then(|resource| policy.scaled_kind(&resource.group, &resource.resource));
+        let kind = scaled.unwrap_or(Kind { name: &self.kind.kind, group: &self.kind.group });
+        let namespace = match text(&self.namespace) {
+            "" if kind == crate::k8s::kinds::NAMESPACE => name,
+            namespace => namespace,
+        };
+        let (new, old) =
+            (self.object.as_ref().map(LazyValue::as_raw_str), self.old_object.as_ref().map(LazyValue::as_raw_str));
+        Request {
+            writer,
+            operation: self.operation,
+            kind,
+            subresource,
+            namespace,
+            name,
+            new,
+            old,
+            facts: None,
+            revision: Revision::Unread,
+        }
+    }
+
+    /// The review has no name for an item of a deleted collection, nor before `generateName` is applied.
+    pub fn name(&self) -> Cow<'_, str> {
+        if !text(&self.name).is_empty() {
+            return Cow::Borrowed(text(&self.name));
+        }
+        let object = self
+            .object
+            .as_ref()
+            .or(self.old_object.as_ref())
+            .and_then(|raw| serde_json::from_str::<Named>(raw.as_raw_str()).ok());
+        let metadata = object.and_then(|object| object.metadata).unwrap_or_default();
+        Cow::Owned(metadata.name.or(metadata.generate_name).unwrap_or_default())
+    }
+}

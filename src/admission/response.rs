@@ -1,0 +1,135 @@
+//! The response half of an AdmissionReview, within what the API server, kubectl and Flux do with it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::record::Record;
+use super::request::{API_VERSION, KIND};
+use crate::engine::{Action, Finding};
+use crate::text::{clipped, counted, listed, one_line};
+
+/// A denial lists this many findings, and counts the rest.
+const MAX_FINDINGS: usize = 50;
+/// Past 4,096 characters of warnings the API server cuts each one short. The two webhooks share them.
+const WARNING_BUDGET: usize = 1900;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Envelope<'a> {
+    api_version: &'a str,
+    kind: &'a str,
+    response: &'a Response<'a>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Response<'a> {
+    uid: &'a str,
+    allowed: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    status: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    patch_type: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    patch: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    warnings: Vec<String>,
+    /// The API server writes these to its audit log, under the webhook's name.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    audit_annotations: BTreeMap<&'a str, String>,
+}
+
+impl<'a> Response<'a> {
+    pub fn new(uid: &'a str, record: Option<&Record>, patch: Option<String>) -> Self {
+        let status = record.and_then(denial);
+        Self {
+            uid,
+            allowed: status.is_none(),
+            status,
+            patch_type: patch.is_some().then_some("JSONPatch"),
+            patch: patch.map(|patch| STANDARD.encode(patch)),
+            warnings: record.map(warnings).unwrap_or_default(),
+            audit_annotations: record.map(|it| of_findings(it).chain(of_change(it)).collect()).unwrap_or_default(),
+        }
+    }
+
+    pub fn encode(&self) -> serde_json::Result<Vec<u8>> {
+        serde_json::to_vec(&Envelope { api_version: API_VERSION, kind: KIND, response: self })
+    }
+}
+
+fn denial(record: &Record) -> Option<Value> {
+    let total = Some(record.with(Action::Deny).count()).filter(|total| *total > 0)?;
+    let shown = || record.with(Action::Deny).take(MAX_FINDINGS);
+    // kubectl prints the message and not the causes, so the message says everything.
+    let mut lines = vec![format!("{} has {}:", record.object, counted(total, "problem"))];
+    lines.extend(shown().map(|finding| one_line(&finding.to_string()).into_owned()));
+    if total > MAX_FINDINGS {
+        lines.push(format!("… and {} more; `demarc check` lists them all.", total - MAX_FINDINGS));
+    }
+    let cause = |finding: &Finding| json!({"reason": finding.rule, "field": defused(&finding.path.to_string()), "message": defused(&finding.message)});
+    Some(json!({
+        "status": "Failure",
+        "code": 403,
+        "reason": "Forbidden",
+        "message": defused(&lines.join("\n")),
+        "details": {"causes": shown().map(cause).collect::<Value>()},
+    }))
+}
+
+/// Flux takes "is immutable" or "immutable field" for an immutability error, and with `force` then deletes the
+/// object. Those words can come in with anyone's text.
+fn defused(text: &str) -> String {
+    text.replace("immutable", "im-mutable")
+}
+
+fn warnings(record: &Record) -> Vec<String> {
+    let findings = || record.findings.iter().filter(|finding| matches!(finding.action, Action::Warn | Action::Patch));
+    let mut budget = WARNING_BUDGET;
+    let mut lines = Vec::new();
+    let mut left_out: BTreeMap<&str, usize> = BTreeMap::new();
+    for finding in findings() {
+        let line = (budget > 0).then(|| clipped(&one_line(&finding.to_string()), WARNING_BUDGET / 2).into_owned());
+        budget = budget.saturating_sub(line.as_ref().map_or(0, String::len));
+        match line.filter(|_| budget > 0) {
+            Some(line) => lines.push(line),
+            None => *left_out.entry(finding.rule).or_default() += 1,
+        }
+    }
+    let summary = |(rule, count): (&str, usize)| format!("[{rule}] {} not shown.", counted(count, "more warning"));
+    lines.extend(left_out.into_iter().map(summary));
+    lines
+}
+
+fn of_findings(record: &Record) -> impl Iterator<Item = (&'static str, String)> {
+    let mut annotations: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
+    for finding in &record.findings {
+        annotations.entry(finding.action.name()).or_default().insert(finding.rule);
+        if let Some(exception) = &finding.exception {
+            annotations.entry("exceptions").or_default().insert(exception);
+        }
+    }
+    let rules = annotations.into_iter().map(|(key, values)| (key, Vec::from_iter(values).join(",")));
+    // The two webhooks share a name, and the API server keeps only the first value of a key.
+    let key = if record.action() == Action::Patch { "restored" } else { "conflicts" };
+    let conflicts = record.conflicts();
+    rules.chain((!conflicts.is_empty()).then(|| (key, listed(conflicts.keys()))))
+}
+
+fn of_change(record: &Record) -> impl Iterator<Item = (&'static str, String)> {
+    let entries = record.change.iter().flat_map(|change| {
+        [
+            ("actor", Some(&record.user)),
+            ("authority", Some(&change.authority)),
+            ("commit", change.commit.as_ref()),
+            ("digest-before", change.before.as_ref()),
+            ("digest-after", change.after.as_ref()),
+            ("policy-digest", Some(&change.policy_digest)),
+        ]
+    });
+    entries.filter_map(|(key, value)| Some((key, value?.clone())))
+}

@@ -1,0 +1,96 @@
+//! What istiod's debug endpoints say, as `pilot/pkg/xds/debug.go` writes it.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use crate::inventory::{Metadata, ObjectId};
+use crate::k8s::Kind;
+use crate::text::clipped;
+
+/// Envoy's errors can quote a whole listener.
+const MAX_ERROR_LENGTH: usize = 2000;
+
+pub struct Stored {
+    pub id: ObjectId,
+    pub metadata: Metadata,
+}
+
+pub struct Connection {
+    /// `pod.namespace`.
+    pub proxy: String,
+    pub delivery: Delivery,
+}
+
+pub enum Delivery {
+    Acknowledged,
+    /// These types of configuration are on their way.
+    Awaited(Vec<String>),
+    /// The type, and Envoy's error.
+    Rejected(String, String),
+}
+
+pub fn store(reply: &[u8]) -> serde_json::Result<Vec<Stored>> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Config {
+        api_version: String,
+        kind: String,
+        metadata: Metadata,
+    }
+    let stored = |Config { api_version, kind, metadata }: Config| Stored {
+        id: ObjectId::new(Kind::of(&api_version, &kind), &metadata.namespace, &metadata.name),
+        metadata,
+    };
+    // What istiod derives from an HTTPRoute, an Ingress or a WasmPlugin has no uid.
+    let configs = serde_json::from_slice::<Vec<Config>>(reply)?.into_iter();
+    Ok(configs.filter(|config| !config.metadata.uid.is_empty()).map(stored).collect())
+}
+
+#[derive(Deserialize)]
+struct Status<'a> {
+    proxy: String,
+    #[serde(borrow, default)]
+    resources: BTreeMap<TypeUrl<'a>, Resource<'a>>,
+}
+
+#[derive(Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+struct TypeUrl<'a>(#[serde(borrow)] Cow<'a, str>);
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Resource<'a> {
+    #[serde(borrow)]
+    sent: Cow<'a, str>,
+    #[serde(borrow)]
+    acked: Cow<'a, str>,
+    /// Stays until the next acknowledgement.
+    #[serde(borrow)]
+    last_error: Cow<'a, str>,
+}
+
+pub fn connections(reply: &[u8]) -> serde_json::Result<Vec<Connection>> {
+    let connection = |status: Status<'_>| Connection { delivery: status.delivery(), proxy: status.proxy };
+    Ok(serde_json::from_slice::<Vec<Status>>(reply)?.into_iter().map(connection).collect())
+}
+
+impl Status<'_> {
+    fn delivery(&self) -> Delivery {
+        let resources = || self.resources.iter().map(|(url, it)| (url.0.rsplit('.').next().unwrap_or_default(), it));
+        if let Some((name, resource)) = resources().find(|(_, resource)| !resource.last_error.is_empty()) {
+            return Delivery::Rejected(name.to_owned(), clipped(&resource.last_error, MAX_ERROR_LENGTH).into_owned());
+        }
+        // Every proxy is sent clusters and listeners. Of the other types, there may be nothing to send.
+        let is_awaited = |(name, resource): &(&str, &Resource<'_>)| match resource.sent.as_ref() {
+            "" => matches!(*name, "Cluster" | "Listener"),
+            sent => sent != resource.acked,
+        };
+        let awaited: Vec<String> = resources().filter(is_awaited).map(|(name, _)| name.to_owned()).collect();
+        if awaited.is_empty() && resources().any(|(_, resource)| !resource.sent.is_empty()) {
+            Delivery::Acknowledged
+        } else {
+            Delivery::Awaited(awaited)
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! Tells a violation that an object already had from one that this write brings.
+//!
+//! An object older than the policy must still be re-applied, scaled, restarted and finalised.
+
+use std::collections::{HashMap, HashSet};
+
+use serde_json::Value;
+
+use super::review::Review;
+use super::rule::{AlreadyThere, Violation};
+use crate::k8s::diff::pair_entries;
+use crate::k8s::{Node, Object, Path, Step, kinds};
+
+/// For each of `after`, whether it was already there.
+pub fn already_there(review: &Review<'_>, test: AlreadyThere, before: &[Violation], after: &[Violation]) -> Vec<bool> {
+    let (old, new) = (review.old_object(), review.new_object());
+    let had: HashMap<&Path, &Violation> = before.iter().map(|violation| (&violation.path, violation)).collect();
+    let all_if =
+        |unchanged: bool| after.iter().map(|violation| unchanged && had.contains_key(&violation.path)).collect();
+    let same_spec = || same(old.root().peek("spec"), new.root().peek("spec"));
+    match test {
+        AlreadyThere::Spec(keys) => all_if(same_spec() && keys.iter().all(|key| same_mark(old, new, key))),
+        AlreadyThere::Enrollment => all_if(
+            review.policy.enrollment.iter().flatten().all(|(key, _)| old.root().label(key) == new.root().label(key)),
+        ),
+        AlreadyThere::Key => {
+            let had: HashSet<_> = before.iter().map(|violation| setting(old, violation)).collect();
+            after.iter().map(|violation| had.contains(&setting(new, violation))).collect()
+        }
+        AlreadyThere::Route | AlreadyThere::RouteAndValue => {
+            let routes = unchanged_routes(old, new);
+            let (old_spec, new_spec) = (old.root().peek("spec"), new.root().peek("spec"));
+            // A GRPCRoute is at fault as a whole, and a canary must still be able to shift its weights.
+            let is_grpc = review.request.kind == kinds::GRPC_ROUTE;
+            let same_whole = if is_grpc { unweighted(old_spec) == unweighted(new_spec) } else { same_spec() };
+            let earlier = |violation: &Violation| match violation.path.0.as_slice() {
+                [spec, Step::Key(list), Step::Index(index), rest @ ..] if ROUTE_LISTS.contains(&list.as_str()) => {
+                    let route =
+                        [spec.clone(), Step::Key(list.clone()), Step::Index(*routes.get(&(list.as_str(), *index))?)];
+                    had.get(&Path([&route, rest].concat())).copied()
+                }
+                _ => had.get(&violation.path).copied().filter(|_| same_whole),
+            };
+            let same_value = |earlier: &Violation, violation: &Violation| {
+                matches!(test, AlreadyThere::Route) || same(old.node(earlier.slot), new.node(violation.slot))
+            };
+            after.iter().map(|violation| earlier(violation).is_some_and(|old| same_value(old, violation))).collect()
+        }
+    }
+}
+
+const ROUTE_LISTS: [&str; 4] = ["http", "tcp", "tls", "rules"];
+
+/// From the list and position of each new route to its position before, if only its weights changed.
+fn unchanged_routes(old: &Object<'_>, new: &Object<'_>) -> HashMap<(&'static str, usize), usize> {
+    let pairs = ROUTE_LISTS.into_iter().flat_map(|list| {
+        let pairs = pair_entries(old.root().peek("spec").peek(list), new.root().peek("spec").peek(list));
+        let unchanged = pairs.into_iter().filter(|(old, new)| old.exists() && unweighted(*old) == unweighted(*new));
+        unchanged.map(move |(old, new)| ((list, new.index()), old.index()))
+    });
+    pairs.collect()
+}
+
+fn unweighted(node: Node<'_>) -> Value {
+    let is_destination =
+        node.parent().is_some_and(|list| list.is_list() && matches!(list.key(), "route" | "backendRefs"));
+    if node.is_map() {
+        let kept = node.children().filter(|child| !(is_destination && child.key() == "weight"));
+        kept.map(|child| (child.key(), unweighted(child))).collect()
+    } else if node.is_list() {
+        node.children().map(unweighted).collect()
+    } else {
+        node.to_json()
+    }
+}
+
+fn same(old: Node<'_>, new: Node<'_>) -> bool {
+    old.to_json() == new.to_json()
+}
+
+fn same_mark(old: &Object<'_>, new: &Object<'_>, key: &str) -> bool {
+    let (old, new) = (old.root().peek("metadata"), new.root().peek("metadata"));
+    ["labels", "annotations"].into_iter().all(|map| same(old.peek(map).peek(key), new.peek(map).peek(key)))
+}
+
+/// The offending key, with containers by name and not by position, and its value.
+fn setting<'a>(object: &'a Object<'a>, violation: &Violation) -> (Vec<&'a str>, Value) {
+    let node = object.node(violation.slot);
+    let step =
+        |node: Node<'a>| if node.is_list_entry() { node.peek("name").peek_text().unwrap_or("") } else { node.key() };
+    (node.lineage().map(step).collect(), node.to_json())
+}

@@ -1,0 +1,25 @@
+//! Keeps the values of Secrets out of what is published.
+
+use serde_json::Value;
+
+use super::ObjectId;
+use crate::json::plain;
+use crate::k8s::kinds;
+use crate::source::{Diagnostic, UNPARSED};
+use crate::text::clipped;
+
+/// Of any group, since a mistyped `apiVersion` makes the data no less secret.
+pub fn is_secret(id: &ObjectId) -> bool {
+    id.kind().name == kinds::SECRET.name
+}
+
+/// A Secret's labels and annotations are hidden too: tools keep copies of the whole object there.
+pub fn shown(id: &ObjectId, value: &Value) -> String {
+    if is_secret(id) { "(hidden)".to_owned() } else { clipped(&plain(value), 200).into_owned() }
+}
+
+/// The parser quotes the text that it stumbles on, and a file that cannot be parsed may be a Secret.
+pub fn without_quotes(error: &Diagnostic) -> String {
+    let message = if error.message.starts_with(UNPARSED) { UNPARSED } else { &error.message };
+    Diagnostic::error(message.to_owned(), error.location.clone()).to_line()
+}

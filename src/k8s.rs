@@ -1,0 +1,20 @@
+//! Kubernetes objects and the ways to point into them, with no cluster and no policy.
+
+pub mod canonical;
+pub mod diff;
+pub mod duration;
+pub mod json_path;
+pub mod kinds;
+pub mod managed_fields;
+pub mod names;
+mod object;
+mod parse;
+pub mod patch;
+mod path;
+pub mod pattern;
+pub mod quantity;
+
+pub use self::kinds::Kind;
+pub use self::object::{Content, Node, Object, SlotId};
+pub use self::parse::Extent;
+pub use self::path::{Path, Step};

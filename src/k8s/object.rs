@@ -1,0 +1,227 @@
+//! A parsed object: one flat list of values that borrows its text from the review.
+//!
+//! A rule reads it through [`Node`]. Asking for the wrong type yields nothing and is remembered, and the engine
+//! reports it as a finding of that rule. So no rule can admit a value by failing to read it.
+
+use std::borrow::Cow;
+use std::cell::RefCell;
+
+use serde_json::{Number, Value};
+
+use super::path::{Path, Step};
+
+#[derive(Default)]
+pub struct Object<'a> {
+    /// In document order, so that a value's descendants directly follow it.
+    pub(super) slots: Vec<Slot<'a>>,
+    pub(super) mistyped: RefCell<Vec<(SlotId, &'static str)>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct SlotId(u32);
+
+pub(super) struct Slot<'a> {
+    /// Empty in a list.
+    pub key: Cow<'a, str>,
+    /// The position among its siblings.
+    pub index: u32,
+    pub parent: u32,
+    /// The first slot after its descendants.
+    pub end: u32,
+    pub content: Content<'a>,
+}
+
+#[derive(PartialEq)]
+pub enum Content<'a> {
+    /// Only in a list. In a map, null is absent.
+    Null,
+    Flag(bool),
+    Number(Number),
+    Text(Cow<'a, str>),
+    List,
+    Map,
+}
+
+impl Content<'_> {
+    pub fn describe(&self) -> &'static str {
+        match self {
+            Self::Null => "null",
+            Self::Flag(_) => "true or false",
+            Self::Number(_) => "a number",
+            Self::Text(_) => "text",
+            Self::List => "a list",
+            Self::Map => "a map",
+        }
+    }
+}
+
+impl Object<'_> {
+    /// Absent in an empty object.
+    pub fn root(&self) -> Node<'_> {
+        self.node(SlotId(0))
+    }
+
+    pub fn node(&self, slot: SlotId) -> Node<'_> {
+        Node { object: self, slot: slot.0, missing: [None; 2] }
+    }
+
+    /// The values that were read as another type since the last call, and the type that was wanted.
+    pub fn take_mistyped(&self) -> Vec<(SlotId, &'static str)> {
+        self.mistyped.take()
+    }
+}
+
+/// A value, or the place where one would be.
+#[derive(Clone, Copy)]
+pub struct Node<'a> {
+    object: &'a Object<'a>,
+    /// The value itself or, if it is absent, its nearest ancestor.
+    slot: u32,
+    /// The first keys from there to an absent value. No rule reports deeper than two.
+    missing: [Option<&'a str>; 2],
+}
+
+impl<'a> Node<'a> {
+    fn slot(self) -> Option<&'a Slot<'a>> {
+        self.object.slots.get(self.slot as usize).filter(|_| matches!(self.missing, [None, _]))
+    }
+
+    /// The value's own slot or, if it is absent, its nearest ancestor's.
+    pub fn id(self) -> SlotId {
+        SlotId(self.slot)
+    }
+
+    pub fn content(self) -> Option<&'a Content<'a>> {
+        self.slot().map(|slot| &slot.content)
+    }
+
+    pub fn exists(self) -> bool {
+        self.slot().is_some()
+    }
+
+    pub fn is_map(self) -> bool {
+        matches!(self.content(), Some(Content::Map))
+    }
+
+    pub fn is_list(self) -> bool {
+        matches!(self.content(), Some(Content::List))
+    }
+
+    pub fn key(self) -> &'a str {
+        self.slot().map_or("", |slot| &slot.key)
+    }
+
+    pub fn index(self) -> usize {
+        self.slot().map_or(0, |slot| slot.index as usize)
+    }
+
+    pub fn parent(self) -> Option<Self> {
+        self.slot().filter(|_| self.slot > 0).map(|slot| self.object.node(SlotId(slot.parent)))
+    }
+
+    /// An absent value below this one.
+    pub fn absent(self, key: &'a str) -> Self {
+        let [first, second] = self.missing;
+        Self { missing: if first.is_none() { [Some(key), None] } else { [first, second.or(Some(key))] }, ..self }
+    }
+
+    /// The entries of a list or map, without regard to type.
+    pub fn children(self) -> impl Iterator<Item = Self> + Clone + use<'a> {
+        let (object, end) = (self.object, self.slot().map_or(0, |slot| slot.end));
+        let next = move |slot: &u32| object.slots.get(*slot as usize).map(|slot| slot.end).filter(|next| *next < end);
+        std::iter::successors(Some(self.slot + 1).filter(|first| *first < end), next).map(|id| object.node(SlotId(id)))
+    }
+
+    /// Like [`Self::get`], but without regard to type.
+    pub fn peek(self, key: &'a str) -> Self {
+        self.children().find(|child| child.key() == key).unwrap_or_else(|| self.absent(key))
+    }
+
+    pub fn peek_text(self) -> Option<&'a str> {
+        if let Content::Text(text) = self.content()? { Some(text) } else { None }
+    }
+
+    fn expect(self, wanted: &Content<'_>) -> bool {
+        let Some(content) = self.content() else { return false };
+        let fits = std::mem::discriminant(content) == std::mem::discriminant(wanted);
+        if !fits {
+            self.object.mistyped.borrow_mut().push((self.id(), wanted.describe()));
+        }
+        fits
+    }
+
+    pub fn get(self, key: &'a str) -> Self {
+        if self.expect(&Content::Map) { self.peek(key) } else { self.absent(key) }
+    }
+
+    pub fn items(self) -> impl Iterator<Item = Self> + Clone + use<'a> {
+        if self.expect(&Content::List) { self } else { self.absent("") }.children()
+    }
+
+    pub fn entries(self) -> impl Iterator<Item = Self> + Clone + use<'a> {
+        if self.expect(&Content::Map) { self } else { self.absent("") }.children()
+    }
+
+    /// The items of the list under `key`.
+    pub fn each(self, key: &'a str) -> impl Iterator<Item = Self> + Clone + use<'a> {
+        self.get(key).items()
+    }
+
+    pub fn has_items(self) -> bool {
+        self.items().next().is_some()
+    }
+
+    pub fn text(self) -> Option<&'a str> {
+        self.expect(&Content::Text(Cow::Borrowed(""))).then(|| self.peek_text())?
+    }
+
+    pub fn number(self) -> Option<f64> {
+        self.expect(&Content::Number(0.into()));
+        if let Content::Number(number) = self.content()? { number.as_f64() } else { None }
+    }
+
+    pub fn is_true(self) -> bool {
+        self.expect(&Content::Flag(true)) && self.content() == Some(&Content::Flag(true))
+    }
+
+    /// This value and its ancestors, up to but without the root.
+    pub fn lineage(self) -> impl Iterator<Item = Self> + use<'a> {
+        let nearest = self.object.node(self.id());
+        std::iter::successors(Some(nearest), |node| node.parent()).filter(|node| node.slot > 0)
+    }
+
+    pub fn is_list_entry(self) -> bool {
+        self.parent().is_some_and(Self::is_list)
+    }
+
+    pub fn path(self) -> Path {
+        let step =
+            |node: Self| if node.is_list_entry() { Step::Index(node.index()) } else { Step::Key(node.key().into()) };
+        let mut steps: Vec<Step> = self.lineage().map(step).collect();
+        steps.reverse();
+        steps.extend(self.missing.into_iter().flatten().map(|key| Step::Key(key.to_owned())));
+        Path(steps)
+    }
+
+    pub fn to_json(self) -> Value {
+        match self.content() {
+            None | Some(Content::Null) => Value::Null,
+            Some(Content::Flag(flag)) => (*flag).into(),
+            Some(Content::Number(number)) => number.clone().into(),
+            Some(Content::Text(text)) => text.as_ref().into(),
+            Some(Content::List) => self.children().map(Self::to_json).collect(),
+            Some(Content::Map) => self.children().map(|child| (child.key(), child.to_json())).collect(),
+        }
+    }
+
+    /// The label of an object or pod template, without regard to type.
+    pub fn label(self, key: &str) -> Option<&'a str> {
+        self.peek("metadata").peek("labels").children().find(|label| label.key() == key)?.peek_text()
+    }
+
+    /// The labels, then the annotations, of an object or pod template.
+    pub fn marks(self) -> impl Iterator<Item = Self> + use<'a> {
+        let metadata = self.get("metadata");
+        metadata.get("labels").entries().chain(metadata.get("annotations").entries())
+    }
+}

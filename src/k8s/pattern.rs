@@ -1,0 +1,132 @@
+//! The places in an object that a claim names. A pattern covers everything below the places that it matches.
+
+use serde_json::Value;
+
+use super::kinds::{self, Kind};
+use super::path::Path;
+use crate::glob::Glob;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Segment {
+    /// The values of a map under matching keys.
+    Key(Glob),
+    /// Every value of a map, and every entry of a list.
+    Any,
+    /// Those of them in which a key has a value. The key is held as the pattern that names it.
+    Where(Box<Segment>, Value),
+}
+
+pub type Pattern = Vec<Segment>;
+
+impl Segment {
+    pub fn name(name: &str) -> Self {
+        Self::Key(Glob::literal(name))
+    }
+
+    pub fn accepts_key(&self, key: &str) -> bool {
+        matches!(self, Self::Key(glob) if glob.matches(key))
+    }
+}
+
+pub fn label(key: Glob) -> Pattern {
+    vec![Segment::name("metadata"), Segment::name("labels"), Segment::Key(key)]
+}
+
+pub fn annotation(key: Glob) -> Pattern {
+    vec![Segment::name("metadata"), Segment::name("annotations"), Segment::Key(key)]
+}
+
+/// Each of these globs, as a label and as an annotation.
+pub fn marks(keys: &[&str]) -> Vec<Pattern> {
+    keys.iter().flat_map(|key| [label(Glob::new(key)), annotation(Glob::new(key))]).collect()
+}
+
+/// Metadata that the server keeps, or that any controller must be able to change.
+const FREE_METADATA: [&str; 12] = [
+    "name",
+    "generateName",
+    "namespace",
+    "uid",
+    "selfLink",
+    "resourceVersion",
+    "generation",
+    "creationTimestamp",
+    "deletionTimestamp",
+    "deletionGracePeriodSeconds",
+    "managedFields",
+    "finalizers",
+];
+
+/// Whether no claim covers the value at these keys from the root.
+pub fn is_free(kind: Kind<'_>, keys: &[&str]) -> bool {
+    match keys {
+        ["apiVersion" | "kind" | "status", ..] => true,
+        // A Namespace's spec holds only its finalizers.
+        ["spec", ..] => kind == kinds::NAMESPACE,
+        ["metadata", "labels", key] => *key == "kubernetes.io/metadata.name",
+        ["metadata", "annotations", key] => *key == "kubectl.kubernetes.io/last-applied-configuration",
+        ["metadata", key, ..] => FREE_METADATA.contains(key),
+        _ => false,
+    }
+}
+
+impl Segment {
+    pub fn describe(&self) -> String {
+        match self {
+            Self::Key(glob) => glob.to_string(),
+            Self::Any => "*".to_owned(),
+            Self::Where(key, value) => format!("?@.{}=={value}", key.describe()),
+        }
+    }
+
+    /// Something that both match.
+    fn common(&self, other: &Self) -> Option<Self> {
+        match (self, other) {
+            (Self::Key(a), Self::Key(b)) => a.overlap(b).map(|name| Self::name(&name)),
+            (Self::Where(a, x), Self::Where(b, y)) if a == b && x != y => None,
+            (Self::Any | Self::Where(..), Self::Key(_)) | (Self::Any, _) => Some(other.clone()),
+            _ => Some(self.clone()),
+        }
+    }
+
+    fn contains(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Key(a), Self::Key(b)) => a.contains(b),
+            _ => self == other || *self == Self::Any,
+        }
+    }
+}
+
+/// A place that both patterns cover.
+pub fn common(a: &[Segment], b: &[Segment]) -> Option<Pattern> {
+    let (short, long) = if a.len() <= b.len() { (a, b) } else { (b, a) };
+    long.iter().enumerate().map(|(depth, segment)| segment.common(short.get(depth).unwrap_or(segment))).collect()
+}
+
+pub fn contains(outer: &[Segment], inner: &[Segment]) -> bool {
+    contains_common(outer, inner, &[])
+}
+
+/// Whether `outer` covers every place that both `a` and `b` cover. In doubt it does not.
+pub fn contains_common(outer: &[Segment], a: &[Segment], b: &[Segment]) -> bool {
+    outer
+        .iter()
+        .enumerate()
+        .all(|(depth, segment)| [a, b].iter().filter_map(|it| it.get(depth)).any(|it| segment.contains(it)))
+}
+
+/// The names with which a pattern starts.
+pub fn leading_names(pattern: &[Segment]) -> Vec<&str> {
+    pattern
+        .iter()
+        .map_while(|segment| if let Segment::Key(glob) = segment { Some(glob.as_str()) } else { None })
+        .collect()
+}
+
+/// As Kubernetes writes paths, with `[*]` and `[?@.key==value]` where it matches many.
+pub fn describe(pattern: &[Segment]) -> String {
+    if pattern.is_empty() {
+        return "the whole object".to_owned();
+    }
+    pattern.iter().fold(Path::default(), |path, segment| path.key(&segment.describe())).to_string()
+}

@@ -1,0 +1,37 @@
+use super::host::WrittenHost;
+use crate::k8s::Node;
+
+/// The `http`, `tcp` and `tls` routes.
+pub fn routes(spec: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+    ["http", "tcp", "tls"].into_iter().flat_map(move |list| spec.each(list))
+}
+
+/// Each entry of `gateways`, and of any `match[].gateways`.
+pub fn gateways(spec: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+    spec.each("gateways").chain(routes(spec).flat_map(|route| route.each("match")).flat_map(|one| one.each("gateways")))
+}
+
+/// Each entry of `hosts`, and of `tls[].match[].sniHosts`, which Istio does not expand.
+pub fn hosts(spec: Node<'_>) -> impl Iterator<Item = (Node<'_>, WrittenHost<'_>)> {
+    let sni = spec.each("tls").flat_map(|route| route.each("match")).flat_map(|one| one.each("sniHosts"));
+    let hosts = spec.each("hosts").filter_map(|node| Some((node, WrittenHost::short_or_full(node)?)));
+    hosts.chain(sni.filter_map(|node| Some((node, WrittenHost::full(node)?))))
+}
+
+/// Everywhere that traffic is sent or mirrored to.
+pub fn destinations(spec: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+    routes(spec).flat_map(|route| {
+        let weighted = route.each("route").chain(route.each("mirrors")).map(|entry| entry.get("destination"));
+        weighted.chain([route.get("mirror")]).filter(|destination| destination.exists())
+    })
+}
+
+/// It has no hosts, and takes its gateways from whichever root points to it.
+pub fn is_delegate(spec: Node<'_>) -> bool {
+    !spec.get("hosts").has_items()
+}
+
+/// It configures sidecars only, and no gateway.
+pub fn is_local(spec: Node<'_>) -> bool {
+    !is_delegate(spec) && gateways(spec).all(|gateway| gateway.text() == Some("mesh"))
+}
