@@ -34,7 +34,7 @@ lint: ## Run rustfmt, clippy, shellcheck and, if it is installed, node --check
 	cargo clippy --locked --all-targets -- -D warnings
 	scripts/lint-fuzz
 	PATH=$$(scripts/tool-path shellcheck) && shellcheck .ci/run certs/generate fuzz/seed scripts/*
-	if command -v node >/dev/null; then node --check src/cli/map/page/search.js; else echo "No node: the page's script is not checked." >&2; fi
+	if command -v node >/dev/null; then node --check src/output/map_page/search.js; else echo "No node: the page's script is not checked." >&2; fi
 	scripts/lint-chart
 	scripts/bench lint
 

@@ -1,4 +1,4 @@
-//! The command line.
+//! The command line: flags, and nothing else. clap appears only here.
 
 mod audit;
 mod check;
@@ -7,23 +7,25 @@ mod doctor;
 mod drift;
 mod explain;
 mod export;
+mod findings;
+mod flags;
 mod init;
 mod lint;
 mod map;
-mod output;
 mod registration;
 mod serve;
+mod terminal;
 mod who;
 
-use std::io::{ErrorKind, Write};
-use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand, ValueHint};
+use self::terminal::print;
+use clap::{CommandFactory, Parser, Subcommand};
 
+use self::terminal::{Exit, note};
 use crate::engine;
-use crate::policy::{self, LoadError, Policy};
-use crate::source::Diagnostic;
+use crate::output::human::rendered;
+use crate::policy::{self, LoadError};
 
 /// Decides at apply time who may change what in a shared Kubernetes cluster and Istio mesh.
 #[derive(Parser)]
@@ -71,26 +73,6 @@ enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
-#[derive(clap::Args)]
-struct PolicyFolder {
-    /// The folder of policy files
-    #[arg(long = "policy", env = "DEMARC_POLICY", value_name = "DIR", value_hint = ValueHint::DirPath)]
-    path: PathBuf,
-}
-
-impl PolicyFolder {
-    fn load(&self) -> Result<Policy, LoadError> {
-        policy::load(&self.path, &engine::catalogue()).map(|loaded| loaded.policy)
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Exit {
-    Clean = 0,
-    Refused = 1,
-    CouldNotRun = 2,
-}
-
 /// Runs the `demarc` command with the process's arguments.
 pub fn run() -> ExitCode {
     let outcome = match Cli::parse().command {
@@ -115,7 +97,7 @@ pub fn run() -> ExitCode {
         }
     };
     let exit = outcome.unwrap_or_else(|error| {
-        match error.downcast_ref() {
+        match error.downcast_ref::<LoadError>() {
             Some(LoadError::Invalid(problems)) => {
                 note(&format!("{}error: the policy is not valid", rendered(problems)))
             }
@@ -124,30 +106,4 @@ pub fn run() -> ExitCode {
         Exit::CouldNotRun
     });
     ExitCode::from(exit as u8)
-}
-
-fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
-    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(work)
-}
-
-fn rendered(diagnostics: &[Diagnostic]) -> String {
-    diagnostics.iter().map(|diagnostic| diagnostic.render(true) + "\n\n").collect()
-}
-
-/// Writes to stdout, with colour only on a terminal. A reader that stops early, as `head` does, is no error.
-fn print(text: &str) -> anyhow::Result<()> {
-    match anstream::stdout().lock().write_all(text.as_bytes()) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(()),
-    }
-}
-
-fn note_skipped<'a>(skipped: impl IntoIterator<Item = &'a String>) {
-    skipped.into_iter().for_each(|skipped| note(&format!("skipped {skipped}")));
-}
-
-/// Writes a line to stderr.
-fn note(text: &str) {
-    // With stderr gone, there is nowhere to say so.
-    let _ = writeln!(anstream::stderr(), "{text}");
 }

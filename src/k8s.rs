@@ -3,6 +3,7 @@
 pub mod canonical;
 pub mod diff;
 pub mod duration;
+pub mod fields;
 pub mod json_path;
 pub mod kinds;
 pub mod managed_fields;
@@ -13,8 +14,13 @@ pub mod patch;
 mod path;
 pub mod pattern;
 pub mod quantity;
+mod reference;
+mod resource;
 
 pub use self::kinds::Kind;
 pub use self::object::{Content, Node, Object, SlotId};
 pub use self::parse::Extent;
 pub use self::path::{Path, Step};
+
+pub use self::reference::{ObjectId, ObjectRef};
+pub use self::resource::Resource;

@@ -6,15 +6,17 @@
 #![cfg_attr(not(test), deny(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::indexing_slicing))]
 
 mod admission;
+mod analysis;
 mod cli;
 mod cluster;
 mod digest;
 mod engine;
+mod gitops;
 mod glob;
 mod inventory;
-mod json;
 mod k8s;
 mod mesh;
+mod output;
 mod policy;
 mod server;
 mod source;

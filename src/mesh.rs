@@ -1,9 +1,12 @@
 //! The one view each of hosts, routes, traffic policies and pod settings, for Istio's API and the Gateway API alike.
 
+pub mod authorization;
 pub mod destination_rule;
 pub mod gateway_api;
 mod host;
+pub mod ingress;
 pub mod pod;
+pub mod route;
 pub mod virtual_service;
 
 pub use self::host::{Host, WrittenHost};

@@ -1,8 +1,9 @@
-//! The HTTPS server around the webhook, and the plain HTTP one for probes and metrics.
+//! The listeners of `demarc serve` and `demarc export`.
 
 mod admin;
 mod body;
 mod connections;
+mod exporter;
 mod flux;
 mod log;
 mod metrics;
@@ -10,146 +11,12 @@ mod own_ca;
 mod reload;
 mod reviews;
 mod self_managed;
+mod state;
 mod tls;
+mod webhook;
 
-use std::net::SocketAddr;
-use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
-use std::time::Duration;
-
-use anyhow::Context;
-use arc_swap::{ArcSwap, ArcSwapOption};
-use tokio::net::TcpListener;
-use tokio::signal::unix::{SignalKind, signal};
-use tokio::sync::{Semaphore, watch};
-
-pub use self::admin::OPEN_METRICS;
-pub use self::connections::accept_plain;
+pub use self::exporter::{ExporterOptions, export};
 pub use self::log::start_log;
-use self::metrics::Metrics;
-use self::reload::Watched;
-pub use self::reload::describe;
 pub use self::self_managed::SelfManaged;
 pub use self::tls::{Certificate, ClientCheck};
-use crate::admission::Webhook;
-use crate::engine::Facts;
-use crate::inventory;
-
-/// How long reviews in flight get to finish. The API server has given up on them by then.
-const DRAIN_TIME: Duration = Duration::from_secs(10);
-
-pub struct Options {
-    pub policy: PathBuf,
-    pub listen: SocketAddr,
-    pub admin_listen: SocketAddr,
-    pub certificates: Certificates,
-    pub client_check: Option<ClientCheck>,
-    pub shutdown_delay: Duration,
-    /// The cluster to keep facts about, and to read revisions from.
-    pub cluster: Option<kube::Client>,
-}
-
-pub enum Certificates {
-    Files { cert: PathBuf, key: PathBuf },
-    Fixed(Certificate),
-    SelfManaged(Box<SelfManaged>),
-}
-
-/// What all requests share. What can be replaced is built aside and swapped in, so a request never waits for it.
-struct State {
-    webhook: ArcSwap<Webhook>,
-    /// `None` until a self-managed certificate has been made.
-    tls: ArcSwapOption<rustls::ServerConfig>,
-    /// What `tls` was built from, to build it again for a new client CA.
-    certificate: Mutex<Option<Certificate>>,
-    /// `None` without `--cluster`.
-    facts: ArcSwapOption<Facts>,
-    flux: Option<flux::Flux>,
-    client_check: Option<ClientCheck>,
-    is_stopping: AtomicBool,
-    /// Judging a large review takes several times its size, so they take turns.
-    large_reviews: Semaphore,
-    metrics: Metrics,
-    log: log::Log,
-}
-
-pub async fn serve(options: Options) -> anyhow::Result<()> {
-    let policy = Watched::new("policy", vec![options.policy.clone()]);
-    let state = Arc::new(State {
-        webhook: ArcSwap::from_pointee(reload::policy(&options.policy)?),
-        tls: ArcSwapOption::empty(),
-        certificate: Mutex::new(None),
-        facts: ArcSwapOption::empty(),
-        flux: options.cluster.clone().map(flux::Flux::new),
-        client_check: options.client_check,
-        is_stopping: AtomicBool::new(false),
-        large_reviews: Semaphore::new(1),
-        metrics: Metrics::new(),
-        log: log::Log::new(),
-    });
-    state.announce_policy();
-    policy.follow(&state, move |state| {
-        state.webhook.store(Arc::new(reload::policy(&options.policy)?));
-        state.announce_policy();
-        Ok(())
-    });
-    provide_certificates(&state, options.certificates)?;
-    if let Some(client) = options.cluster {
-        let (reader, writer) = (state.clone(), state.clone());
-        let publish = move |facts: Facts| {
-            writer.metrics.set_cache_stale(facts.stale.is_some());
-            writer.facts.store(Some(Arc::new(facts)));
-        };
-        tokio::spawn(inventory::keep_facts(client, move || reader.webhook.load().policy.clone(), publish));
-    }
-
-    let bind = async |address: SocketAddr| {
-        TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))
-    };
-    let (listener, admin_listener) = (bind(options.listen).await?, bind(options.admin_listen).await?);
-    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-    tracing::info!(listen = %listener.local_addr()?, admin = %admin_listener.local_addr()?, "serving");
-    let (drain, _) = watch::channel(());
-    let accepting =
-        tokio::spawn(connections::accept_tls(listener, reviews::routes(state.clone()), state.clone(), drain.clone()));
-    let counter = state.clone();
-    tokio::spawn(accept_plain(admin_listener, admin::routes(state.clone()), move |limit| {
-        counter.metrics.refused(limit)
-    }));
-
-    let delay = tokio::select! {
-        _ = terminate.recv() => options.shutdown_delay,
-        _ = interrupt.recv() => Duration::ZERO,
-    };
-    // The API server goes on calling this replica until it has seen it leave the Service's endpoints.
-    state.is_stopping.store(true, Ordering::Relaxed);
-    tracing::info!(delay = ?delay, "stopping");
-    let _ = tokio::time::timeout(delay, interrupt.recv()).await;
-    accepting.abort();
-    // A connection accepted after the call to drain would never hear it.
-    let _ = accepting.await;
-    drain.send_replace(());
-    if tokio::time::timeout(DRAIN_TIME, drain.closed()).await.is_err() {
-        tracing::warn!(connections = drain.receiver_count(), "stopped with connections still open");
-    }
-    Ok(())
-}
-
-fn provide_certificates(state: &Arc<State>, certificates: Certificates) -> anyhow::Result<()> {
-    let client_ca = state.client_check.as_ref().map(|check| check.ca_file.clone());
-    if let Some(file) = client_ca.clone().filter(|_| !matches!(certificates, Certificates::Files { .. })) {
-        Watched::new("certificate", vec![file]).follow(state, State::present_again);
-    }
-    match certificates {
-        Certificates::Fixed(certificate) => state.present(certificate)?,
-        Certificates::SelfManaged(controller) => drop(tokio::spawn(controller.run(state.clone()))),
-        Certificates::Files { cert, key } => {
-            let files = Watched::new("certificate", [cert.clone(), key.clone()].into_iter().chain(client_ca).collect());
-            let load = move |state: &State| state.present(Certificate::read(&cert, &key)?);
-            load(state)?;
-            files.follow(state, load);
-        }
-    }
-    Ok(())
-}
+pub use self::webhook::{Certificates, Options, serve};

@@ -7,12 +7,12 @@ use std::fmt::Display;
 const MAX_QUOTE_LENGTH: usize = 253;
 const MAX_LISTED: usize = 8;
 
-/// At most `most` characters, ending in an ellipsis where some were cut.
-pub fn clipped(text: &str, most: usize) -> Cow<'_, str> {
-    if text.chars().nth(most).is_none() {
+/// At most `limit` characters, ending in an ellipsis where some were cut.
+pub fn clipped(text: &str, limit: usize) -> Cow<'_, str> {
+    if text.chars().nth(limit).is_none() {
         return Cow::Borrowed(text);
     }
-    Cow::Owned(text.chars().take(most.saturating_sub(1)).chain(['…']).collect())
+    Cow::Owned(text.chars().take(limit.saturating_sub(1)).chain(['…']).collect())
 }
 
 /// In double quotes, escaped, and of bounded length.
@@ -67,4 +67,8 @@ pub fn suggestion<'a>(typed: &str, valid: impl IntoIterator<Item = &'a str>) -> 
 /// A parser's error without the excerpt of the input that follows it.
 pub fn first_line(error: &impl Display) -> String {
     error.to_string().lines().next().unwrap_or_default().to_owned()
+}
+
+pub fn non_empty(text: &str) -> Option<&str> {
+    if text.is_empty() { None } else { Some(text) }
 }

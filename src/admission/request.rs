@@ -1,4 +1,4 @@
-//! The request half of an AdmissionReview. Its objects stay text until a rule reads them.
+//! The request half of an AdmissionReview. kube's type would parse both objects; here they stay text until read.
 
 use std::borrow::Cow;
 
@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer};
 use sonic_rs::LazyValue;
 
 use crate::engine::{Request, Revision, Writer};
-use crate::k8s::Kind;
+use crate::k8s::{Extent, Kind, Object};
 use crate::policy::{Operation, Policy};
 use crate::text::{clipped, first_line, quoted};
 
@@ -109,14 +109,6 @@ fn bounded<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Text<'de>>,
     deserializer.deserialize_any(Groups)
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Named {
-    metadata: Option<Box<Named>>,
-    name: Option<String>,
-    generate_name: Option<String>,
-}
-
 fn text<'t>(text: &'t Option<Text<'_>>) -> &'t str {
     text.as_ref().map_or("", |text| &text.0)
 }
@@ -146,8 +138,10 @@ impl<'a> AdmissionRequest<'a> {
 
     pub fn request<'r>(&'r self, policy: &'r Policy, writer: Writer<'r>) -> Request<'r> {
         let (subresource, name) = (text(&self.sub_resource), text(&self.name));
-        let scaled = self.resource.as_ref().filter(|_| subresource == "scale");
-        let scaled = scaled.and_then(|resource| policy.scaled_kind(&resource.group, &resource.resource));
+        let scaled = match &self.resource {
+            Some(resource) if subresource == "scale" => policy.scaled_kind(&resource.group, &resource.resource),
+            _ => None,
+        };
         let kind = scaled.unwrap_or(Kind { name: &self.kind.kind, group: &self.kind.group });
         let namespace = match text(&self.namespace) {
             "" if kind == crate::k8s::kinds::NAMESPACE => name,
@@ -174,12 +168,9 @@ impl<'a> AdmissionRequest<'a> {
         if !text(&self.name).is_empty() {
             return Cow::Borrowed(text(&self.name));
         }
-        let object = self
-            .object
-            .as_ref()
-            .or(self.old_object.as_ref())
-            .and_then(|raw| serde_json::from_str::<Named>(raw.as_raw_str()).ok());
-        let metadata = object.and_then(|object| object.metadata).unwrap_or_default();
-        Cow::Owned(metadata.name.or(metadata.generate_name).unwrap_or_default())
+        let json = self.object.as_ref().or(self.old_object.as_ref()).map_or("", LazyValue::as_raw_str);
+        let object = Object::parse(json, Extent::Metadata).unwrap_or_default();
+        let [name, prefix] = ["metadata.name", "metadata.generateName"].map(|keys| object.root().at(keys).peek_text());
+        Cow::Owned(name.or(prefix).unwrap_or_default().to_owned())
     }
 }

@@ -1,4 +1,5 @@
 //! The response half of an AdmissionReview, within what the API server, kubectl and Flux do with it.
+//! kube's type sends the patch as an array of numbers and sets no code, so it is not used.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -63,7 +64,10 @@ impl<'a> Response<'a> {
 }
 
 fn denial(record: &Record) -> Option<Value> {
-    let total = Some(record.with(Action::Deny).count()).filter(|total| *total > 0)?;
+    let total = record.with(Action::Deny).count();
+    if total == 0 {
+        return None;
+    }
     let shown = || record.with(Action::Deny).take(MAX_FINDINGS);
     // kubectl prints the message and not the causes, so the message says everything.
     let mut lines = vec![format!("{} has {}:", record.object, counted(total, "problem"))];
@@ -95,9 +99,9 @@ fn warnings(record: &Record) -> Vec<String> {
     for finding in findings() {
         let line = (budget > 0).then(|| clipped(&one_line(&finding.to_string()), WARNING_BUDGET / 2).into_owned());
         budget = budget.saturating_sub(line.as_ref().map_or(0, String::len));
-        match line.filter(|_| budget > 0) {
-            Some(line) => lines.push(line),
-            None => *left_out.entry(finding.rule).or_default() += 1,
+        match line {
+            Some(line) if budget > 0 => lines.push(line),
+            _ => *left_out.entry(finding.rule).or_default() += 1,
         }
     }
     let summary = |(rule, count): (&str, usize)| format!("[{rule}] {} not shown.", counted(count, "more warning"));

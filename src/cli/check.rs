@@ -1,18 +1,15 @@
-//! `demarc check`: patch, then verdict, on each document, as the API server would ask for them.
+//! `demarc check`.
 
-pub(super) mod dropped_keys;
-
-use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use clap::ValueHint;
-use jiff::Timestamp;
 
-use super::output::{self, Format, Located, Verdict};
-use super::{Exit, PolicyFolder, note, print};
-use crate::engine::{self, Finding, Request, Revision, Writer};
-use crate::policy::{Operation, Policy, implied_groups};
-use crate::source::{Input, Manifest};
+use super::findings::{self, Format};
+use super::flags::PolicyFolder;
+use super::terminal::{Exit, note, note_skipped, print};
+use crate::engine::Writer;
+use crate::k8s::names::implied_groups;
+use crate::source::Input;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -62,61 +59,9 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
         note(&format!("warning: --as takes a user, and {name} is a team. Name one of its subjects."));
     }
 
-    let before: HashMap<_, &Manifest> =
-        old.manifests.iter().filter(|it| !it.name.is_empty()).map(|it| (it.key(), it)).collect();
-    let kept: HashSet<_> = new.manifests.iter().map(Manifest::key).collect();
-    let written = new
-        .manifests
-        .iter()
-        .map(|manifest| check_manifest(&policy, writer, manifest, before.get(&manifest.key()).copied(), false));
-    // An object in a file that could not be read is not gone.
-    let prunes = !args.no_prune && new.errors.is_empty();
-    let gone =
-        old.manifests.iter().filter(|manifest| prunes && !manifest.name.is_empty() && !kept.contains(&manifest.key()));
-    let verdicts: Vec<Verdict> =
-        written.chain(gone.map(|manifest| check_manifest(&policy, writer, manifest, Some(manifest), true))).collect();
-
-    super::note_skipped(old.skipped.iter().chain(&new.skipped));
+    let verdicts = crate::analysis::check::check(&policy, writer, &old, &new, !args.no_prune);
+    note_skipped(old.skipped.iter().chain(&new.skipped));
     let errors = [old.errors, new.errors].concat();
     print(&args.output.render(&verdicts, &errors)?)?;
-    Ok(output::exit(&verdicts, &errors))
-}
-
-fn check_manifest(
-    policy: &Policy,
-    writer: Writer<'_>,
-    manifest: &Manifest,
-    old: Option<&Manifest>,
-    is_gone: bool,
-) -> Verdict {
-    let (kind, namespace, name) = manifest.key();
-    let (new_json, old_json) = ((!is_gone).then(|| manifest.json()), old.map(Manifest::json));
-    let operation = match old {
-        _ if is_gone => Operation::Delete,
-        Some(_) => Operation::Update,
-        None => Operation::Create,
-    };
-    let request = Request {
-        writer,
-        operation,
-        kind,
-        subresource: "",
-        namespace,
-        name,
-        new: new_json.as_deref(),
-        old: old_json.as_deref(),
-        facts: None,
-        revision: Revision::ToCome,
-    };
-    let mut findings = engine::admit(policy, &request, Timestamp::now());
-    if !is_gone {
-        findings.extend(dropped_keys::findings(manifest));
-    }
-    let locate = |finding: Finding| Located { location: Some(Box::new(manifest.location(&finding.path))), finding };
-    Verdict {
-        id: manifest.id(),
-        file: Some(manifest.source.name.clone()),
-        tenant: None,
-        findings: findings.into_iter().map(locate).collect(),
-    }
+    Ok(findings::exit(&verdicts, &errors))
 }

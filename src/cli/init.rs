@@ -1,17 +1,14 @@
-//! `demarc init`: a first policy, in which every rule only records.
+//! `demarc init`.
 
-mod draft;
-
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::Context;
-use serde_json::json;
 
-use self::draft::{Draft, TenantDraft};
-use super::{Exit, note, print};
-use crate::cluster::Access;
-use crate::source;
+use super::flags::ClusterFlags;
+use super::terminal::{Exit, note, print};
+use crate::analysis::draft::Draft;
+use crate::cluster::block_on;
+use crate::{output, source};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  demarc init policies\n  demarc init policies --cluster")]
@@ -29,7 +26,7 @@ pub struct Args {
     #[arg(long, value_name = "DOMAIN", default_value = "cluster.local")]
     cluster_domain: String,
     #[command(flatten)]
-    access: Access,
+    access: ClusterFlags,
 }
 
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
@@ -44,12 +41,10 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
     }
     let mut draft = Draft::new(&args.root_namespace, &args.cluster_domain);
     if args.cluster || args.access.is_given() {
-        super::block_on(draft.fill(&args.access))?;
+        block_on(async { draft.fill(args.access.inventory().await?).await })?;
     }
     std::fs::create_dir_all(&args.folder).with_context(|| format!("cannot make {folder}"))?;
-    for (name, text) in
-        [("mesh.yaml", mesh(&draft)), ("authorities.yaml", authorities(&draft)), ("tenants.yaml", tenants(&draft))]
-    {
+    for (name, text) in output::draft::files(&draft) {
         std::fs::write(args.folder.join(name), text).with_context(|| format!("cannot write {name} in {folder}"))?;
     }
     draft.doubts.iter().for_each(|doubt| note(&format!("note: {doubt}")));
@@ -57,75 +52,4 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
         "Wrote a policy in audit mode to {folder}. Read it, then:\n  demarc lint --policy {folder}\n  demarc audit --policy {folder}\n"
     ))?;
     Ok(Exit::Clean)
-}
-
-/// Strings are written as JSON, which is YAML too, so that nothing from the cluster is read as syntax.
-fn list<T: serde::Serialize>(items: impl IntoIterator<Item = T>) -> String {
-    format!("[{}]", items.into_iter().map(|item| json!(item).to_string()).collect::<Vec<_>>().join(", "))
-}
-
-fn document(kind: &str, name: &str, spec: &str) -> String {
-    format!("---\napiVersion: demarc.dev/v1\nkind: {kind}\nmetadata:\n  name: {}\nspec:\n{spec}", json!(name))
-}
-
-fn subjects(accounts: &BTreeSet<(String, String)>) -> String {
-    let subject = |(namespace, name): &(String, String)| {
-        format!("    - {{kind: ServiceAccount, namespace: {}, name: {}}}\n", json!(namespace), json!(name))
-    };
-    let contact = "  # contact: \"#team-channel\"  # Denials quote it.\n";
-    if accounts.is_empty() {
-        format!("{contact}  subjects: []\n")
-    } else {
-        format!("{contact}  subjects:\n{}", accounts.iter().map(subject).collect::<String>())
-    }
-}
-
-fn mesh(draft: &Draft) -> String {
-    let others = draft.authorities.keys().filter(|name| *name != draft::PLATFORM).map(String::as_str);
-    let spec = format!(
-        "  rootNamespace: {}\n  clusterDomain: {}\n  platform:\n    authority: {}\n    namespaces: {}\n  \
-         # Highest first. It settles only claims that overlap.\n  precedence: {}\n  rules:\n    \
-         # Nothing is refused yet. Move to warn, then remove this line, as `demarc audit` comes clean.\n    \"*\": {{mode: audit}}\n",
-        json!(draft.root),
-        json!(draft.domain),
-        draft::PLATFORM,
-        list(&draft.platform_namespaces),
-        list([draft::PLATFORM].into_iter().chain(others)),
-    );
-    document("Mesh", "mesh", &spec)
-}
-
-fn authorities(draft: &Draft) -> String {
-    let documents = draft.authorities.iter().map(|(name, accounts)| document("Authority", name, &subjects(accounts)));
-    format!(
-        "# A team and the account that its loop writes as. Give each loop its own.\n{}",
-        documents.collect::<String>()
-    )
-}
-
-fn tenants(draft: &Draft) -> String {
-    let tenant = |(namespace, tenant): (&String, &TenantDraft)| {
-        let gateways = tenant.gateways.iter().map(|name| json!(name));
-        let ports = tenant.ports.iter().map(|(name, ports)| json!({"name": name, "ports": ports}));
-        let lists = [
-            ("hosts", list(&tenant.hosts)),
-            ("gateways", list(gateways.chain(ports))),
-            ("egress", list(&tenant.egress)),
-            ("dependencies", list(&tenant.dependencies)),
-        ];
-        let lists: String = lists.iter().map(|(key, list)| format!("  {key}: {list}\n")).collect();
-        document(
-            "Tenant",
-            &draft.tenant_name(namespace),
-            &format!("  namespaces: {}\n{}{lists}", list([namespace]), subjects(&tenant.accounts)),
-        )
-    };
-    let example = || {
-        let blank = TenantDraft::default();
-        tenant((&"shop".to_owned(), &blank)).lines().map(|line| format!("# {line}\n")).collect()
-    };
-    let documents: String =
-        if draft.tenants.is_empty() { example() } else { draft.tenants.iter().map(tenant).collect() };
-    let doubts: String = draft.doubts.iter().map(|doubt| format!("# To decide: {doubt}\n")).collect();
-    format!("# One Tenant for each team, with its namespaces and what it may serve and call.\n{doubts}{documents}")
 }

@@ -1,24 +1,19 @@
-//! `demarc registration`: the webhook configurations for a policy, made so that demarc cannot lock a cluster up.
-
-pub(super) mod conditions;
-pub(super) mod names;
-pub(super) mod scope;
+//! `demarc registration`.
 
 use std::path::PathBuf;
 
 use anyhow::Context;
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
-use serde_json::{Value, json};
 
-use self::names::Names;
-use self::scope::Scope;
-use super::{Exit, PolicyFolder, note, print};
+use super::flags::{ClusterFlags, PolicyFolder};
+use super::terminal::{Exit, note, print};
 use crate::admission::Phase;
-use crate::cluster::{Access, MUTATING, REGISTRATION, VALIDATING};
-use crate::policy::{self, Policy, Zone};
+use crate::cluster::block_on;
+use crate::cluster::registration::Registration;
+use crate::cluster::registration::names::Names;
+use crate::output;
+use crate::policy::Zone;
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("address"))]
@@ -53,7 +48,7 @@ pub struct Args {
     #[arg(long)]
     cluster: bool,
     #[command(flatten)]
-    access: Access,
+    access: ClusterFlags,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -88,119 +83,41 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
         .as_ref()
         .map(|path| ca_bundle(path).with_context(|| format!("cannot use {}", path.display())))
         .transpose()?;
-    for namespace in args.spared_namespaces().filter(|namespace| !matches!(policy.zone(namespace), Zone::Unassigned)) {
+    let mut spared_namespaces = vec!["kube-system".to_owned()];
+    if let (Some((namespace, _)), Output::Manifests) = (&args.service, args.output) {
+        spared_namespaces.push(namespace.clone());
+    }
+    for namespace in spared_namespaces.iter().filter(|namespace| !matches!(policy.zone(namespace), Zone::Unassigned)) {
         note(&format!(
             "warning: namespace {namespace} is in a zone, but only mesh kinds are judged there, so that demarc can always restart."
         ));
     }
-    let discover = async { Names::discover(&policy, args.access.client().await?).await };
-    let names = if has_cluster { super::block_on(discover)? } else { Names::default() };
+    let discover = async { Names::discover(&policy, args.access.access().client().await?).await };
+    let names = if has_cluster { block_on(discover)? } else { Names::default() };
     names.warnings(&policy, has_cluster).iter().for_each(|warning| note(&format!("warning: {warning}")));
-    let webhooks = |phase: Phase| args.webhooks(&policy, &names, phase, ca_bundle.as_deref());
-    let documents = match args.output {
-        Output::HelmValues => {
-            let registration = json!({"mutating": webhooks(Phase::Mutate), "validating": webhooks(Phase::Validate)});
-            vec![json!({"policy": {"files": policy_files(&args.policy.path)?}, "registration": registration})]
-        }
-        Output::Manifests => {
-            Vec::from([(MUTATING, Phase::Mutate), (VALIDATING, Phase::Validate)].map(|(kind, phase)| {
-                json!({
-                    "apiVersion": "admissionregistration.k8s.io/v1",
-                    "kind": kind,
-                    "metadata": {"name": REGISTRATION, "labels": {"app.kubernetes.io/name": "demarc"}},
-                    "webhooks": webhooks(phase),
-                })
-            }))
-        }
+    let registration = Registration {
+        url: args.url.as_deref(),
+        service: args.service.as_ref(),
+        ca_bundle,
+        failure_policy: &args.failure_policy,
+        bypass_groups: &args.bypass_groups,
+        timeout_seconds: args.timeout,
+        spared_namespaces,
     };
-    let documents: Vec<String> = documents.iter().map(serde_saphyr::to_string).collect::<Result<_, _>>()?;
-    print(&documents.join("---\n")).map(|()| Exit::Clean)
+    let webhooks = |phase: Phase| registration.webhooks(&policy, &names, phase);
+    print(&match args.output {
+        Output::Manifests => output::registration::manifests(webhooks)?,
+        Output::HelmValues => output::registration::helm_values(&args.policy.path, webhooks)?,
+    })?;
+    Ok(Exit::Clean)
 }
 
-/// By names that a ConfigMap can hold, which has no folders.
-fn policy_files(folder: &std::path::Path) -> anyhow::Result<Value> {
-    let mut files = serde_json::Map::new();
-    for source in policy::sources(folder)? {
-        let path = std::path::Path::new(&source.name);
-        let below = path
-            .strip_prefix(folder)
-            .ok()
-            .filter(|below| *below != "")
-            .or(path.file_name().map(AsRef::as_ref))
-            .unwrap_or(path);
-        let mut name = below.to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric() && !"-.".contains(c), "_");
-        while files.contains_key(&name) {
-            name.insert(0, '_');
-        }
-        files.insert(name, source.text.replace("\r\n", "\n").into());
-    }
-    Ok(files.into())
-}
-
-fn ca_bundle(path: &std::path::Path) -> anyhow::Result<String> {
+fn ca_bundle(path: &std::path::Path) -> anyhow::Result<Vec<u8>> {
     let pem = std::fs::read(path)?;
     anyhow::ensure!(matches!(CertificateDer::pem_slice_iter(&pem).next(), Some(Ok(_))), "it holds no PEM certificate");
     anyhow::ensure!(
         !String::from_utf8_lossy(&pem).contains("PRIVATE KEY"),
         "it holds a private key, which the registration would publish"
     );
-    Ok(STANDARD.encode(pem))
-}
-
-impl Args {
-    fn spared_namespaces(&self) -> impl Iterator<Item = &str> {
-        ["kube-system"].into_iter().chain(
-            self.service.iter().filter(|_| self.output == Output::Manifests).map(|(namespace, _)| namespace.as_str()),
-        )
-    }
-
-    fn webhooks(&self, policy: &Policy, names: &Names, phase: Phase, ca_bundle: Option<&str>) -> Value {
-        let path = format!("/{}", phase.name());
-        let client = match &self.service {
-            Some((namespace, name)) => ("service", json!({"namespace": namespace, "name": name, "path": path})),
-            None => ("url", json!(format!("{}{path}", self.url.as_deref().unwrap_or_default()))),
-        };
-        let client: Value = [client].into_iter().chain(ca_bundle.map(|bundle| ("caBundle", json!(bundle)))).collect();
-        // A twin that fails open judges the bypass groups, so they get past demarc only while it is down.
-        let writers = match conditions::in_any_group(&self.bypass_groups) {
-            Some(bypass) => vec![
-                ("", self.failure_policy.as_str(), Some(format!("!{bypass}"))),
-                (scope::BYPASS, "Ignore", Some(bypass)),
-            ],
-            None => vec![("", self.failure_policy.as_str(), None)],
-        };
-        let spared: Vec<&str> = self.spared_namespaces().collect();
-        let spared = json!({"matchExpressions": [{"key": "kubernetes.io/metadata.name", "operator": "NotIn", "values": spared}]});
-        let not_a_controller = conditions::not_a_controller(policy);
-        let mut webhooks = Vec::new();
-        for Scope { name, rules, condition, is_mesh } in scope::scopes(policy, names, phase) {
-            for (suffix, failure_policy, group) in &writers {
-                let conditions = [
-                    (conditions::NOT_A_CONTROLLER, Some(not_a_controller.clone())),
-                    (conditions::GUARDED, condition.clone()),
-                    ("bypass", group.clone()),
-                ];
-                let conditions = conditions
-                    .into_iter()
-                    .filter_map(|(name, expression)| Some(json!({"name": name, "expression": expression?})));
-                let fields = [
-                    ("name", json!(scope::webhook_name(name, suffix))),
-                    ("admissionReviewVersions", json!(["v1"])),
-                    ("failurePolicy", json!(failure_policy)),
-                    ("sideEffects", json!("None")),
-                    ("timeoutSeconds", json!(self.timeout)),
-                    ("matchPolicy", json!("Equivalent")),
-                    ("rules", json!(rules)),
-                    ("matchConditions", conditions.collect()),
-                ];
-                let optional = [
-                    (self.output == Output::Manifests).then(|| ("clientConfig", client.clone())),
-                    (!is_mesh).then(|| ("namespaceSelector", spared.clone())),
-                    (phase == Phase::Mutate).then(|| ("reinvocationPolicy", json!("IfNeeded"))),
-                ];
-                webhooks.push(fields.into_iter().chain(optional.into_iter().flatten()).collect::<Value>());
-            }
-        }
-        webhooks.into()
-    }
+    Ok(pem)
 }

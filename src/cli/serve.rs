@@ -6,9 +6,8 @@ use std::time::Duration;
 
 use anyhow::Context;
 
-use super::{Exit, PolicyFolder};
-use crate::cluster::Access;
-use crate::k8s::duration;
+use super::flags::{self, ClusterFlags, PolicyFolder};
+use super::terminal::Exit;
 use crate::server::{self, Certificate, Certificates, ClientCheck, Options, SelfManaged};
 
 #[derive(clap::Args)]
@@ -26,7 +25,7 @@ pub struct Args {
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8080")]
     admin_listen: SocketAddr,
     /// After SIGTERM, how long to go on serving while unready
-    #[arg(long, value_name = "DURATION", default_value = "5s", value_parser = duration::flag)]
+    #[arg(long, value_name = "DURATION", default_value = "5s", value_parser = flags::duration)]
     shutdown_delay: Duration,
     /// The certificate chain, as PEM. Without it or --tls-secret, a development certificate for localhost is made
     #[arg(long, value_name = "FILE", requires = "tls_key")]
@@ -47,7 +46,7 @@ pub struct Args {
     #[arg(long)]
     cluster: bool,
     #[command(flatten)]
-    access: Access,
+    access: ClusterFlags,
     #[command(flatten, next_help_heading = "Self-managed certificates")]
     own: OwnCertificates,
 }
@@ -73,7 +72,7 @@ struct OwnCertificates {
 
 /// Renewal must fit into the last third. For a CA, that includes publishing the new one.
 fn lifetime<const MIN_SECONDS: u64>(text: &str) -> Result<Duration, String> {
-    Some(duration::flag(text)?)
+    Some(flags::duration(text)?)
         .filter(|it| (MIN_SECONDS..=3_153_600_000).contains(&it.as_secs()))
         .ok_or_else(|| format!("expected from {MIN_SECONDS}s to 876000h"))
 }
@@ -82,7 +81,7 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
     let _flush_on_exit = server::start_log();
     tokio::runtime::Runtime::new()?.block_on(async {
         let certificates = certificates(&args).await?;
-        let cluster = if args.cluster { Some(args.access.client().await?) } else { None };
+        let cluster = if args.cluster { Some(args.access.access().client().await?) } else { None };
         let client_check = args.client_ca.map(|ca_file| ClientCheck { ca_file, common_name: args.client_name });
         client_check.as_ref().map(ClientCheck::roots).transpose()?;
         let Args { listen, admin_listen, shutdown_delay, .. } = args;
@@ -107,7 +106,7 @@ async fn certificates(args: &Args) -> anyhow::Result<Certificates> {
     }
     if let (Some(secret), Some((namespace, service))) = (&own.tls_secret, &own.service) {
         return Ok(Certificates::SelfManaged(Box::new(SelfManaged {
-            client: args.access.client().await?,
+            client: args.access.access().client().await?,
             namespace: namespace.clone(),
             secret: secret.clone(),
             names: [format!("{service}.{namespace}.svc")].into_iter().chain(own.tls_names.clone()).collect(),

@@ -8,45 +8,29 @@ use std::time::Duration;
 use anyhow::Context;
 use axum::body::Bytes;
 use http::header::AUTHORIZATION;
-use http::{HeaderValue, StatusCode, Uri};
+use http::{HeaderValue, StatusCode};
 use http_body_util::{BodyExt, Empty, Limited};
 use hyper_util::client::legacy::Client;
 use hyper_util::rt::TokioExecutor;
 use kube::api::ListParams;
-use serde_json::Value;
 
-pub use self::replies::{Connection, Delivery, Stored};
-use super::reader::{Reader, Served};
-use crate::json::{items, text};
-use crate::k8s::{duration, kinds};
+use self::replies::REVISION_LABEL;
+pub use self::replies::{Connection, Delivery, Version};
+use super::reader::{Reader, Served, UNFINISHED_PODS};
+use crate::k8s::{Node, ObjectId, kinds};
 use crate::source::Source;
+use crate::text::non_empty;
 
-/// The label by which an object, or a replica, belongs to one revision of the control plane.
-pub const REVISION_LABEL: &str = "istio.io/rev";
-const DEBUG_PORT: u64 = 15014;
+const DEBUG_PORT: u16 = 15014;
 const MAX_REPLY_BYTES: usize = 256 << 20;
 
-#[derive(clap::Args)]
-pub struct IstiodArgs {
-    /// A replica's debug address, such as http://127.0.0.1:15014; give each. Without it, istiod's pods are called at
-    /// their IPs
-    #[arg(long = "istiod", value_name = "URL", value_parser = address)]
-    addresses: Vec<String>,
-    /// Where istiod's pods are, if not in the Mesh's root namespace
-    #[arg(long, value_name = "NS", conflicts_with = "addresses")]
-    istiod_namespace: Option<String>,
-    /// A service account token with audience istio-ca. A forwarded port needs none
-    #[arg(long, value_name = "FILE")]
-    istiod_token_file: Option<PathBuf>,
-    /// How long a replica has for one reply
-    #[arg(long, value_name = "DURATION", default_value = "10s", value_parser = duration::flag)]
-    istiod_timeout: Duration,
-}
-
-fn address(text: &str) -> Result<String, &'static str> {
-    let is_plain = |uri: &Uri| uri.scheme_str() == Some("http") && uri.path_and_query().is_none_or(|rest| rest == "/");
-    let authority = text.parse().ok().filter(is_plain).and_then(|uri| Some(uri.authority()?.to_string()));
-    authority.filter(|it| !it.contains('@')).ok_or("expected http://HOST:PORT")
+/// How to reach istiod.
+pub struct IstiodAccess {
+    /// `host:port` of each replica. With none, istiod's pods are called at their IPs.
+    pub addresses: Vec<String>,
+    pub namespace: Option<String>,
+    pub token_file: Option<PathBuf>,
+    pub timeout: Duration,
 }
 
 pub struct Replica {
@@ -64,25 +48,24 @@ pub struct Istiod {
     timeout: Duration,
 }
 
-impl IstiodArgs {
+impl IstiodAccess {
     pub async fn find(&self, reader: &Reader, root_namespace: &str) -> anyhow::Result<Istiod> {
         let given =
             |address: &String| Replica { name: address.clone(), revision: None, address: Some(address.clone()) };
         let mut replicas: Vec<Replica> = self.addresses.iter().map(given).collect();
         if replicas.is_empty() {
-            let namespace = self.istiod_namespace.as_deref().unwrap_or(root_namespace);
-            let fields = format!("metadata.namespace={namespace},{}", crate::cluster::UNFINISHED_PODS);
+            let namespace = self.namespace.as_deref().unwrap_or(root_namespace);
+            let fields = format!("metadata.namespace={namespace},{UNFINISHED_PODS}");
             let (pods, params) = (Served::core(kinds::POD), ListParams::default().labels("app=istiod").fields(&fields));
-            let add = |json: &str| replicas.push(Replica::of_pod(&json.parse().unwrap_or_default()));
-            reader.list(&pods, params, false, add).await?;
+            reader.list(&pods, params, false, |pod| replicas.push(Replica::of_pod(pod.root()))).await?;
         }
-        Ok(Istiod { replicas, token: self.token()?, timeout: self.istiod_timeout })
+        Ok(Istiod { replicas, token: self.token()?, timeout: self.timeout })
     }
 
     fn token(&self) -> anyhow::Result<Option<HeaderValue>> {
-        let Some(file) = &self.istiod_token_file else { return Ok(None) };
+        let Some(file) = &self.token_file else { return Ok(None) };
         let source = Source::open(file).with_context(|| format!("cannot read {}", file.display()))?;
-        let token = Some(source.text.trim()).filter(|token| !token.is_empty());
+        let token = non_empty(source.text.trim());
         let header = token.and_then(|token| HeaderValue::try_from(format!("Bearer {token}")).ok());
         let mut header = header.with_context(|| format!("{} does not hold one token", file.display()))?;
         header.set_sensitive(true);
@@ -91,22 +74,23 @@ impl IstiodArgs {
 }
 
 impl Replica {
-    fn of_pod(pod: &Value) -> Self {
-        let ports = items(pod, "/spec/containers").iter().flat_map(|container| items(container, "/ports"));
-        let port = ports.filter(|port| text(port, "/name") == "http-monitoring").find_map(|it| it.get("containerPort"));
-        let port = u16::try_from(port.and_then(Value::as_u64).unwrap_or(DEBUG_PORT)).unwrap_or_default();
-        let revision = pod.pointer("/metadata/labels").and_then(|labels| labels.get(REVISION_LABEL)?.as_str());
+    fn of_pod(pod: Node<'_>) -> Self {
+        let mut ports = pod.at("spec.containers").children().flat_map(|container| container.each("ports"));
+        let port = ports
+            .find(|port| port.text_at("name") == "http-monitoring")
+            .and_then(|it| it.peek("containerPort").number());
+        let port = port.map_or(DEBUG_PORT, |port| port as u16);
         Self {
-            name: text(pod, "/metadata/name").to_owned(),
-            revision: revision.map(str::to_owned),
-            address: text(pod, "/status/podIP").parse().ok().map(|ip| std::net::SocketAddr::new(ip, port).to_string()),
+            name: pod.text_at("metadata.name").to_owned(),
+            revision: pod.label(REVISION_LABEL).map(str::to_owned),
+            address: pod.text_at("status.podIP").parse().ok().map(|ip| std::net::SocketAddr::new(ip, port).to_string()),
         }
     }
 }
 
 impl Istiod {
     /// The replica's store, without the objects that it generates.
-    pub async fn store(&self, replica: &Replica) -> Result<Vec<Stored>, String> {
+    pub async fn store(&self, replica: &Replica) -> Result<Vec<(ObjectId, Version)>, String> {
         self.ask(replica, "/debug/configz", replies::store).await
     }
 

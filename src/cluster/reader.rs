@@ -1,4 +1,4 @@
-//! Lists the objects of a kind, a page at a time and as text, so that memory does not grow with the cluster.
+//! Lists the objects of a kind a page at a time. kube's `Api` would build a tree of every page, so they stay text.
 
 use anyhow::Context;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::APIGroup;
@@ -9,10 +9,12 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 use tokio::sync::OnceCell;
 
-use crate::json::{items, text};
-use crate::k8s::Kind;
+use crate::k8s::{Kind, Resource};
 
 const PAGE: u32 = 500;
+
+/// A field selector.
+pub const UNFINISHED_PODS: &str = "status.phase!=Succeeded,status.phase!=Failed";
 
 pub struct Reader {
     pub client: Client,
@@ -40,7 +42,11 @@ impl Served {
         Kind { name: &self.kind, group: &self.group }
     }
 
-    pub fn path(&self) -> String {
+    pub fn version(&self) -> &str {
+        self.api_version.rsplit('/').next().unwrap_or_default()
+    }
+
+    fn path(&self) -> String {
         format!("/{}/{}/{}", if self.group.is_empty() { "api" } else { "apis" }, self.api_version, self.plural)
     }
 }
@@ -56,8 +62,6 @@ struct Page<'a> {
 struct PageMetadata {
     #[serde(rename = "continue")]
     next: Option<String>,
-    #[serde(default, rename = "resourceVersion")]
-    resource_version: String,
 }
 
 impl Reader {
@@ -104,14 +108,14 @@ impl Reader {
         Ok(self.kinds_of(kind.group).await?.into_iter().find(|served| served.kind == kind.name))
     }
 
-    /// Calls `each` with the JSON of every object, in all namespaces, and returns the version to watch from.
+    /// Calls `each` with every object, in all namespaces.
     pub async fn list(
         &self,
         served: &Served,
         params: ListParams,
         only_metadata: bool,
-        mut each: impl FnMut(&str),
-    ) -> anyhow::Result<String> {
+        mut each: impl FnMut(Resource<'_>),
+    ) -> anyhow::Result<()> {
         let (mut params, request) = (params.limit(PAGE), kube::core::Request::new(served.path()));
         loop {
             let request = if only_metadata { request.list_metadata(&params) } else { request.list(&params) }?;
@@ -119,35 +123,35 @@ impl Reader {
                 self.client.request_text(request).await.with_context(|| format!("cannot list {}", served.kind()))?;
             let page: Page =
                 serde_json::from_str(&text).with_context(|| format!("cannot read the list of {}", served.kind()))?;
-            page.items.into_iter().flatten().for_each(|item| each(item.get()));
+            page.items.into_iter().flatten().for_each(|item| each(Resource::stored(served.kind(), item.get())));
             params.continue_token = page.metadata.next.filter(|token| !token.is_empty());
             if params.continue_token.is_none() {
-                return Ok(page.metadata.resource_version);
+                return Ok(());
             }
         }
     }
 
-    pub async fn crd(&self, served: &Served) -> anyhow::Result<Value> {
+    /// Each version in the CRD of a custom kind.
+    pub async fn crd_versions(&self, served: &Served) -> anyhow::Result<Vec<Value>> {
         let name = format!("{}.{}", served.plural, served.group);
         let crds = kube::core::Request::new("/apis/apiextensions.k8s.io/v1/customresourcedefinitions");
-        let crd = self.client.request(crds.get(&name, &Default::default())?).await;
-        crd.with_context(|| format!("cannot read the CRD {name}"))
+        let crd = self.client.request::<Value>(crds.get(&name, &Default::default())?).await;
+        let crd = crd.with_context(|| format!("cannot read the CRD {name}"))?;
+        Ok(crd.pointer("/spec/versions").and_then(Value::as_array).cloned().unwrap_or_default())
     }
 
     /// The OpenAPI schema of a custom kind, in the version that is listed.
     pub async fn schema(&self, served: &Served) -> anyhow::Result<Value> {
-        let crd = self.crd(served).await?;
-        let is_listed = |version: &&Value| served.api_version == format!("{}/{}", served.group, text(version, "/name"));
-        let version = items(&crd, "/spec/versions").iter().find(is_listed);
+        let versions = self.crd_versions(served).await?;
+        let version = versions.iter().find(|it| it.get("name").is_some_and(|name| name == served.version()));
         Ok(version.and_then(|version| version.pointer("/schema/openAPIV3Schema")).cloned().unwrap_or_default())
     }
 
-    /// For kinds of which there are few. Empty if the cluster does not have the kind.
-    pub async fn values(&self, kind: Kind<'_>) -> anyhow::Result<Vec<Value>> {
-        let mut values = Vec::new();
-        if let Some(served) = self.find(kind).await? {
-            self.list(&served, ListParams::default(), false, |json| values.push(serde_json::from_str(json))).await?;
+    /// Lists every object of a kind, if the cluster has that kind.
+    pub async fn each(&self, kind: Kind<'_>, each: impl FnMut(Resource<'_>)) -> anyhow::Result<()> {
+        match self.find(kind).await? {
+            Some(served) => self.list(&served, ListParams::default(), false, each).await,
+            None => Ok(()),
         }
-        Ok(values.into_iter().collect::<Result<_, _>>()?)
     }
 }

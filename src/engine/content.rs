@@ -3,13 +3,12 @@
 use std::collections::{HashMap, HashSet};
 
 use super::finding::{Action, Finding};
-use super::mutate::Patch;
 use super::preexisting;
 use super::request::Request;
 use super::review::Review;
 use super::rule::{AlreadyThere, Check, MAX_VIOLATIONS, Outcome, Rule, Scan, Violation};
-use super::rules::RULES;
 use super::rules::request::malformed;
+use super::rules::{self, RULES};
 use super::tenancy::Tenancy;
 use crate::k8s::patch::Edit;
 use crate::k8s::{Kind, Object, Path, SlotId};
@@ -47,22 +46,24 @@ pub fn may_default(policy: &Policy, request: &Request<'_>) -> bool {
     request.subresource.is_empty() && rules.any(|(rule, set)| has_default(set) && reads(rule, request.kind, zone))
 }
 
-pub fn defaults(review: &Review<'_>) -> Patch {
-    let mut patch = Patch::default();
+/// The edits that write missing defaults, and the findings that they put right.
+pub fn defaults(review: &Review<'_>) -> (Vec<(Path, Edit)>, Vec<Finding>) {
+    let (mut edits, mut findings) = (Vec::new(), Vec::new());
     for (rule, settings) in applicable(review).filter(|(_, settings)| has_default(settings)) {
         for RuleFinding { finding, default, .. } in run(review, rule, settings) {
             if let (Action::Deny, Some(value)) = (finding.action, default) {
-                patch.edits.push((finding.path.clone(), Edit::Set(value)));
-                patch.findings.push(finding);
+                edits.push((finding.path.clone(), Edit::Set(value)));
+                findings.push(finding);
             }
         }
     }
-    patch
+    (edits, findings)
 }
 
 /// The values of the new object that a default would have written.
 pub fn written_defaults(review: &Review<'_>) -> HashSet<SlotId> {
-    let rules = applicable(review).filter(|(rule, settings)| has_default(settings) && review.lifted_by(rule).is_none());
+    let rules =
+        applicable(review).filter(|(rule, settings)| has_default(settings) && review.lifted_by(&rule.spec).is_none());
     rules.flat_map(|(rule, settings)| scan(review, rule, settings, review.new_object()).0.defaults).collect()
 }
 
@@ -74,7 +75,7 @@ fn reads(rule: &Rule, kind: Kind<'_>, zone: Zone<'_>) -> bool {
     let is_in_scope = match rule.check {
         Check::Tenant(..) => matches!(zone, Zone::Tenant(..)),
         Check::Everywhere(..) => true,
-        Check::Writer(_) | Check::Seam(_) | Check::Engine => false,
+        _ => false,
     };
     is_in_scope && if rule.spec.kinds.is_empty() { kind.is_mesh() } else { rule.spec.kinds.contains(&kind) }
 }
@@ -83,7 +84,7 @@ fn applicable<'a>(review: &Review<'a>) -> impl Iterator<Item = (&'static Rule, &
     let request = review.request;
     let has_content =
         request.operation != Operation::Delete && !request.is_scale() && review.identity.role == Role::Writer;
-    review.rules().filter(move |(rule, _)| has_content && reads(rule, request.kind, review.zone))
+    rules::enabled(review).filter(move |(rule, _)| has_content && reads(rule, request.kind, review.zone))
 }
 
 fn run(review: &Review<'_>, rule: &Rule, settings: &Settings) -> Vec<RuleFinding> {
@@ -94,11 +95,11 @@ fn run(review: &Review<'_>, rule: &Rule, settings: &Settings) -> Vec<RuleFinding
     // What was not looked at may be new, so none of it counts as already there.
     if is_cut_short {
         let message = format!("this object breaks the rule in more than {MAX_VIOLATIONS} places.");
-        let finding = review.finding(rule, settings.mode, Path::default(), message);
+        let finding = review.finding(&rule.spec, settings.mode, Path::default(), message);
         return vec![RuleFinding { finding, default: None, is_mistyped: false }];
     }
     let mut already_there = vec![false; violations.len()];
-    if let (Operation::Update, Some(test)) = (review.request.operation, test_of(rule)) {
+    if let (Operation::Update, Some(test)) = (review.request.operation, preexisting_test(rule)) {
         let before = scan(review, rule, settings, review.old_object()).0.violations;
         already_there = preexisting::already_there(review, test, &before, &violations);
     }
@@ -108,7 +109,7 @@ fn run(review: &Review<'_>, rule: &Rule, settings: &Settings) -> Vec<RuleFinding
         if is_spared {
             message.insert_str(0, "already there, and admitted until it is edited: ");
         }
-        let mut finding = review.finding(rule, if is_spared { Mode::Warn } else { settings.mode }, path, message);
+        let mut finding = review.finding(&rule.spec, if is_spared { Mode::Warn } else { settings.mode }, path, message);
         let (default, remedy) = default.unzip();
         finding.remedy = remedy;
         RuleFinding { finding, default, is_mistyped: mistyped.contains(&slot) }
@@ -116,7 +117,7 @@ fn run(review: &Review<'_>, rule: &Rule, settings: &Settings) -> Vec<RuleFinding
     found.collect()
 }
 
-fn test_of(rule: &Rule) -> Option<AlreadyThere> {
+fn preexisting_test(rule: &Rule) -> Option<AlreadyThere> {
     if let Check::Tenant(_, test) | Check::Everywhere(_, test) = rule.check { Some(test) } else { None }
 }
 

@@ -16,7 +16,7 @@ pub struct Contents {
     /// A LimitRange may fill in what a container leaves out.
     pub has_limit_range: bool,
     /// Objects, by the name of a team that declares them or owns their lifecycle.
-    pub residents: BTreeMap<String, BTreeSet<String>>,
+    pub objects_by_team: BTreeMap<String, BTreeSet<String>>,
 }
 
 #[derive(Clone, PartialEq)]

@@ -38,7 +38,7 @@ pub struct Finding {
     pub(super) remedy: Option<String>,
 }
 
-/// All three are names from the policy, so there are only so many of them.
+/// All three are names from the policy, so they are safe as a metric's labels.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Conflict {
     pub claim: String,
@@ -54,6 +54,11 @@ impl Display for Conflict {
 }
 
 impl Finding {
+    /// As it is reported once a patch has put it right.
+    pub(super) fn patched(self) -> Self {
+        Self { action: Action::Patch, message: self.remedy.unwrap_or(self.message), remedy: None, ..self }
+    }
+
     pub fn with_action(self, action: Action) -> Self {
         Self { action, ..self }
     }

@@ -1,29 +1,22 @@
-//! Makes demarc's changes to an object.
+//! Makes demarc's changes to an object. It never refuses.
 
 use jiff::Timestamp;
 use serde_json::Value;
 
 use super::finding::{Action, Finding};
-use super::provenance::{Kustomization, stamps};
+use super::objects::Objects;
+use super::provenance::Kustomization;
 use super::request::Request;
-use super::review::{Objects, Review};
-use super::{content, ownership, zones};
+use super::review::Review;
+use super::rules::request::malformed;
+use super::{content, ownership, stamps, zones};
 use crate::k8s::Path;
-use crate::k8s::managed_fields::{self, Manager};
-use crate::k8s::patch::{Edit, editable};
-use crate::policy::{Operation, Policy, Role};
-
-#[derive(Default)]
-pub struct Patch {
-    /// To be made in order.
-    pub edits: Vec<(Path, Edit)>,
-    /// What the edits put right.
-    pub findings: Vec<Finding>,
-    /// Whose revision would make a difference.
-    pub source: Option<Kustomization>,
-}
+use crate::k8s::managed_fields::{Manager, repair};
+use crate::k8s::patch::{self, Edit, editable};
+use crate::policy::{Identity, Operation, Policy, Role};
 
 /// An object with demarc's changes made.
+#[derive(Default)]
 pub struct Mutation {
     pub after: Value,
     /// One for each change but the stamps, with [`Action::Patch`].
@@ -51,87 +44,116 @@ impl Mutation {
     }
 }
 
-/// Writes defaults, restores claimed values, and stamps. `None` if there is nothing to change; [`super::validate`] has
-/// the last word.
+/// Writes defaults, restores claimed values, and stamps. `None` if there is nothing to change, or no sure way to
+/// change it: `validate` has the last word.
 pub fn mutate(policy: &Policy, request: &Request<'_>, now: Timestamp) -> Option<Mutation> {
     let may_restore = request.operation == Operation::Update && policy.may_claim(request.kind, request.namespace);
     let may_default = request.operation != Operation::Delete && content::may_default(policy, request);
     let may_stamp = stamps::apply_to(policy, request);
-    let identity = (may_restore || may_default || may_stamp)
-        .then(|| request.identity(policy))
-        .filter(|it| it.role != Role::Controller)?;
-    let plan = |mutation: &Option<Mutation>, step: &dyn Fn(&Review<'_>) -> Patch| {
-        let json = mutation.as_ref().map(|mutation| mutation.after.to_string());
-        let request = Request { new: json.as_deref().or(request.new), ..*request };
-        let objects = Objects::new(policy, &request);
-        let patch = step(&Review::new(policy, &request, &identity, &objects, now).ok()?);
-        objects.verify().ok().filter(|()| !patch.edits.is_empty() || patch.source.is_some()).map(|()| patch)
-    };
+    if !(may_restore || may_default || may_stamp) {
+        return None;
+    }
+    let identity = request.identity(policy);
+    if identity.role == Role::Controller {
+        return None;
+    }
+    let mut draft = Draft { policy, request, identity, now, mutation: None };
 
     // Defaults come first, so that a missing value which one writes anyway is no conflict.
-    let mut mutation = None;
-    if let Some(patch) = may_default.then(|| plan(&mutation, &content::defaults)).flatten() {
-        mutation = Some(apply(mutation, request, patch)?);
+    if may_default {
+        draft.apply(content::defaults)?;
     }
-    let restoration = may_restore.then(|| plan(&mutation, &restorations)).flatten();
-    let is_restored = restoration.is_some();
-    if let Some(patch) = restoration {
-        mutation = Some(apply(mutation, request, patch)?);
+    let is_restored = may_restore && draft.apply(restorations)?;
+    if is_restored {
         // Restoring an absence can leave a gap for a default.
-        if let Some(patch) = may_default.then(|| plan(&mutation, &content::defaults)).flatten() {
-            mutation = Some(apply(mutation, request, patch)?);
+        if may_default {
+            draft.apply(content::defaults)?;
         }
         // Entries that are paired by position can shift as they are put back. Then there is no sure repair.
-        if plan(&mutation, &restorations).is_some() {
+        if draft.apply(restorations)? {
             return None;
         }
     }
     // Stamps come last, since they are of the spec that will be stored.
-    let named = (may_stamp && is_restored).then(|| plan(&None, &stamps::source)?.source).flatten();
-    if let Some(patch) = may_stamp.then(|| plan(&mutation, &|review| stamps::patch(review, named.as_ref()))).flatten() {
-        mutation = Some(apply(mutation, request, patch)?);
+    if may_stamp {
+        draft.stamp(is_restored)?;
     }
+    let mut mutation = draft.mutation?;
     if is_restored {
-        let (mutation, old) = (mutation.as_mut()?, editable(request.old?)?);
-        mutation.managers = managed_fields::repaired(&old, &mutation.before, &mutation.after);
+        mutation.managers = repair::repaired(&editable(request.old?)?, &mutation.before, &mutation.after);
     }
-    mutation.filter(|mutation| mutation.before != mutation.after || mutation.source.is_some())
+    (mutation.before != mutation.after || mutation.source.is_some()).then_some(mutation)
 }
 
-fn restorations(review: &Review<'_>) -> Patch {
+/// Edits, and the findings that they put right.
+type Step = (Vec<(Path, Edit)>, Vec<Finding>);
+
+/// The mutation so far.
+struct Draft<'a> {
+    policy: &'a Policy,
+    request: &'a Request<'a>,
+    identity: Identity,
+    now: Timestamp,
+    mutation: Option<Mutation>,
+}
+
+impl Draft<'_> {
+    /// Reviews the object with the edits of `mutation` made. `None` if it is malformed.
+    fn review<T>(&self, mutation: Option<&Mutation>, look: impl Fn(&Review<'_>) -> T) -> Option<T> {
+        let json = mutation.map(|mutation| mutation.after.to_string());
+        let request = Request { new: json.as_deref().or(self.request.new), ..*self.request };
+        let objects = Objects::new(self.policy, &request, malformed::read);
+        let result = look(&Review::new(self.policy, &request, &self.identity, &objects, self.now).ok()?);
+        objects.verify().ok()?;
+        Some(result)
+    }
+
+    /// Returns whether the step had anything to edit, and `None` if its edits cannot be made.
+    fn apply(&mut self, plan: fn(&Review<'_>) -> Step) -> Option<bool> {
+        let (edits, findings) = self.review(self.mutation.as_ref(), plan).unwrap_or_default();
+        if edits.is_empty() {
+            return Some(false);
+        }
+        self.edit(edits)?.findings.extend(findings.into_iter().map(Finding::patched));
+        Some(true)
+    }
+
+    fn stamp(&mut self, is_restored: bool) -> Option<()> {
+        let named = |review: &Review<'_>| Kustomization::of(review, review.new_object().root());
+        let named = if is_restored { self.review(None, named).flatten() } else { None };
+        let plan = |review: &Review<'_>| stamps::edits(review, named.as_ref(), &|| content::written_defaults(review));
+        let (edits, source) = self.review(self.mutation.as_ref(), plan).unwrap_or_default();
+        if !edits.is_empty() || source.is_some() {
+            self.edit(edits)?.source = source;
+        }
+        Some(())
+    }
+
+    fn edit(&mut self, edits: Vec<(Path, Edit)>) -> Option<&mut Mutation> {
+        if self.mutation.is_none() {
+            let before = editable(self.request.new?)?;
+            self.mutation = Some(Mutation { after: before.clone(), before, ..Mutation::default() });
+        }
+        let mutation = self.mutation.as_mut()?;
+        for (path, edit) in edits {
+            patch::apply(&mut mutation.after, &path, edit)?;
+        }
+        Some(mutation)
+    }
+}
+
+fn restorations(review: &Review<'_>) -> Step {
     let mut contest = ownership::contest(review);
-    for (_, edit) in contest.edits.iter_mut().filter(|_| review.request.is_scale()) {
+    for (_, edit) in &mut contest.edits {
         // A Scale says zero by leaving its replicas out.
-        if matches!(edit, Edit::Set(replicas) if *replicas == 0) {
+        if review.request.is_scale() && matches!(edit, Edit::Set(replicas) if *replicas == 0) {
             *edit = Edit::Remove;
         }
     }
-    let (zone, is_refused) = zones(review, contest.zone);
+    let (zone, is_refused) = zones::findings(review, contest.zone);
     if is_refused {
-        return Patch::default();
+        return Step::default();
     }
     let is_restored = |finding: &Finding| finding.action == Action::Deny && finding.remedy.is_some();
-    Patch {
-        edits: contest.edits,
-        findings: zone.into_iter().chain(contest.claims).filter(is_restored).collect(),
-        source: None,
-    }
-}
-
-fn apply(mutation: Option<Mutation>, request: &Request<'_>, patch: Patch) -> Option<Mutation> {
-    let mut mutation = mutation.or_else(|| {
-        let before = editable(request.new?)?;
-        Some(Mutation { after: before.clone(), before, findings: Vec::new(), source: None, managers: None })
-    })?;
-    for (path, edit) in patch.edits {
-        crate::k8s::patch::apply(&mut mutation.after, &path, edit)?;
-    }
-    mutation.source = patch.source;
-    mutation.findings.extend(patch.findings.into_iter().map(|finding| Finding {
-        action: Action::Patch,
-        message: finding.remedy.unwrap_or(finding.message),
-        remedy: None,
-        ..finding
-    }));
-    Some(mutation)
+    (contest.edits, zone.into_iter().chain(contest.claims).filter(is_restored).collect())
 }

@@ -1,4 +1,4 @@
-//! Tells a violation that an object already had from one that this write brings.
+//! Tells a violation that an object already had from one that this write adds.
 //!
 //! An object older than the policy must still be re-applied, scaled, restarted and finalised.
 
@@ -39,7 +39,13 @@ pub fn already_there(review: &Review<'_>, test: AlreadyThere, before: &[Violatio
                         [spec.clone(), Step::Key(list.clone()), Step::Index(*routes.get(&(list.as_str(), *index))?)];
                     had.get(&Path([&route, rest].concat())).copied()
                 }
-                _ => had.get(&violation.path).copied().filter(|_| same_whole),
+                _ => {
+                    if same_whole {
+                        had.get(&violation.path).copied()
+                    } else {
+                        None
+                    }
+                }
             };
             let same_value = |earlier: &Violation, violation: &Violation| {
                 matches!(test, AlreadyThere::Route) || same(old.node(earlier.slot), new.node(violation.slot))

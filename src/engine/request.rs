@@ -1,7 +1,8 @@
 //! A write, as the engine is asked about it.
 
-use crate::k8s::Kind;
-use crate::policy::{Identity, ObjectRef, Operation, Policy, Role, Zone};
+use super::facts::Facts;
+use crate::k8s::{Kind, ObjectId, ObjectRef, Resource};
+use crate::policy::{Identity, Operation, Policy, Role, Zone};
 
 #[derive(Clone, Copy)]
 pub struct Request<'a> {
@@ -17,8 +18,8 @@ pub struct Request<'a> {
     /// As JSON text, of which only what the rules read is parsed.
     pub new: Option<&'a str>,
     pub old: Option<&'a str>,
-    pub facts: Option<&'a super::Facts>,
-    pub revision: super::Revision<'a>,
+    pub facts: Option<&'a Facts>,
+    pub revision: Revision<'a>,
 }
 
 #[derive(Clone, Copy)]
@@ -29,11 +30,32 @@ pub enum Writer<'a> {
     },
     /// Whoever owns the object's namespace, for checks that name no writer. Claim documents do not apply.
     Owner,
-    /// For an object that is already there. Only its content and its seams are judged.
+    /// For an object that is already there. Only its content and its seams are checked.
     Unrecorded,
 }
 
 impl<'a> Request<'a> {
+    /// Asks whether `writer` could create the object as it is.
+    pub fn create(writer: Writer<'a>, id: &'a ObjectId, json: &'a str) -> Self {
+        Self {
+            writer,
+            operation: Operation::Create,
+            kind: id.kind(),
+            subresource: "",
+            namespace: &id.namespace,
+            name: &id.name,
+            new: Some(json),
+            old: None,
+            facts: None,
+            revision: Revision::Unread,
+        }
+    }
+
+    pub fn recreate(writer: Writer<'a>, resource: &'a Resource<'_>) -> Self {
+        let revision = if resource.is_stored { Revision::Unread } else { Revision::ToCome };
+        Self { revision, ..Self::create(writer, &resource.id, resource.json) }
+    }
+
     pub fn identity(&self, policy: &Policy) -> Identity {
         if let Writer::User { name, groups } = self.writer {
             return policy.identify(name, groups);
@@ -66,5 +88,21 @@ impl<'a> Request<'a> {
         'a: 't,
     {
         ObjectRef::new(self.kind, self.namespace, name)
+    }
+}
+
+/// What is known of the revision that Flux is applying. Reading it is I/O, and so is the caller's part.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Revision<'a> {
+    Unread,
+    /// Of the Kustomization that the engine asked for, whose own account the writer is.
+    Read(&'a str),
+    /// The object is a manifest, which Flux may yet apply.
+    ToCome,
+}
+
+impl<'a> Revision<'a> {
+    pub(super) fn text(self) -> Option<&'a str> {
+        if let Self::Read(revision) = self { Some(revision) } else { None }
     }
 }

@@ -1,103 +1,16 @@
 //! One request under one policy: its objects, its writer, and the modes and exceptions that apply to it.
 
 use std::borrow::Cow;
-use std::cell::{OnceCell, RefCell};
+use std::cell::OnceCell;
 
 use jiff::Timestamp;
-use serde_json::{Value, json};
 
 use super::finding::{Action, Finding};
+use super::objects::Objects;
 use super::request::{Request, Writer};
-use super::rule::Rule;
-use super::rules::RULES;
-use super::rules::request::malformed;
-use crate::k8s::{Extent, Node, Object, Path, kinds};
-use crate::policy::{Exception, Identity, Mode, ObjectRef, Operation, Policy, Settings, Zone};
+use crate::k8s::{Node, Object, ObjectRef, Path, canonical};
+use crate::policy::{Claim, Exception, Identity, Mode, Operation, Policy, RuleSpec, Settings, Zone};
 use crate::text::{listed, quoted};
-
-/// The new and the old object, each parsed when it is first read.
-pub struct Objects<'a> {
-    new: Lazy<'a>,
-    old: Lazy<'a>,
-}
-
-struct Lazy<'a> {
-    field: &'static str,
-    json: Option<&'a str>,
-    is_needed: bool,
-    is_scale: bool,
-    extent: Extent,
-    as_workload: OnceCell<String>,
-    parsed: OnceCell<Object<'a>>,
-    problem: RefCell<Option<Box<Finding>>>,
-}
-
-impl<'a> Objects<'a> {
-    pub fn new(policy: &Policy, request: &Request<'a>) -> Self {
-        let extent = match request.kind {
-            kinds::RESOURCE_QUOTA => Extent::WithStatus,
-            kind if policy.may_claim(kind, request.namespace) => Extent::Claimable,
-            _ => Extent::Content,
-        };
-        let lazy = |field: &'static str, json: Option<&'a str>, unless: Operation| Lazy {
-            field,
-            json,
-            is_needed: request.operation != unless,
-            is_scale: request.is_scale(),
-            extent,
-            as_workload: OnceCell::new(),
-            parsed: OnceCell::new(),
-            problem: RefCell::new(None),
-        };
-        Self {
-            new: lazy("object", request.new, Operation::Delete),
-            old: lazy("oldObject", request.old, Operation::Create),
-        }
-    }
-
-    /// Fails if an object that was read turned out unreadable, or one that the operation needs is missing.
-    pub fn verify(&self) -> Result<(), Box<Finding>> {
-        let missing =
-            |lazy: &Lazy<'_>| (lazy.is_needed && lazy.json.is_none()).then(|| lazy.malformed("it is missing"));
-        [&self.new, &self.old]
-            .into_iter()
-            .find_map(|lazy| lazy.problem.take().or_else(|| missing(lazy)))
-            .map_or(Ok(()), Err)
-    }
-}
-
-impl<'a> Lazy<'a> {
-    /// An object that is not there, or cannot be read, is empty.
-    fn get(&'a self) -> &'a Object<'a> {
-        self.parsed.get_or_init(|| {
-            let parsed = self.json.filter(|_| self.is_needed).map(|json| self.parse(json)).transpose();
-            parsed.map_err(|problem| self.problem.replace(Some(problem))).ok().flatten().unwrap_or_default()
-        })
-    }
-
-    fn parse(&'a self, json: &'a str) -> Result<Object<'a>, Box<Finding>> {
-        let parse = |json: &'a str| Object::parse(json, self.extent).map_err(|error| self.malformed(&error));
-        let object = parse(json)?;
-        if !object.root().is_map() {
-            return Err(self.malformed("it is not a map"));
-        }
-        malformed::check_metadata(&object)?;
-        if !self.is_scale {
-            return Ok(object);
-        }
-        // A Scale leaves zero replicas out, and only its replicas reach the workload.
-        let replicas = Some(object.root().get("spec").get("replicas").to_json()).filter(|replicas| !replicas.is_null());
-        malformed::check_types(&object)?;
-        parse(
-            self.as_workload
-                .get_or_init(|| json!({"spec": {"replicas": replicas.unwrap_or(Value::from(0))}}).to_string()),
-        )
-    }
-
-    fn malformed(&self, why: &str) -> Box<Finding> {
-        malformed::finding(Path::default(), format!("the review's `{}` cannot be read: {why}.", self.field))
-    }
-}
 
 pub struct Review<'a> {
     pub policy: &'a Policy,
@@ -157,21 +70,38 @@ impl<'a> Review<'a> {
 
     /// Of the old and the new spec. The stamps and the change record both need them.
     pub fn spec_digests(&self) -> &[Option<String>; 2] {
-        self.spec_digests
-            .get_or_init(|| [self.old_object(), self.new_object()].map(|it| crate::k8s::canonical::of_spec(it.root())))
+        self.spec_digests.get_or_init(|| [self.old_object(), self.new_object()].map(|it| canonical::of_spec(it.root())))
     }
 
     pub fn target(&self) -> ObjectRef<'_> {
         self.request.target(&self.name)
     }
 
-    /// The rules that are not off.
-    pub fn rules(&self) -> impl Iterator<Item = (&'static Rule, &'a Settings)> + use<'a> {
-        RULES.iter().copied().zip(self.policy.settings(self.zone)).filter(|(_, settings)| settings.mode != Mode::Off)
+    pub fn settings(&self, rule: &RuleSpec) -> Option<&'a Settings> {
+        self.policy.settings(self.zone).iter().find(|settings| std::ptr::eq(settings.rule, rule))
     }
 
-    pub fn mode(&self, rule: &Rule) -> Mode {
-        self.rules().find(|(other, _)| std::ptr::eq(*other, rule)).map_or(Mode::Off, |(_, settings)| settings.mode)
+    pub fn mode(&self, rule: &RuleSpec) -> Mode {
+        self.settings(rule).map_or(Mode::Off, |settings| settings.mode)
+    }
+
+    /// The claims that bind this write, highest first.
+    pub fn claims(&self) -> Vec<&'a Claim> {
+        let request = self.request;
+        // Evicting a pod or asking for a token creates nothing that a claim is about.
+        if !request.has_writer() || (request.operation == Operation::Create && !request.subresource.is_empty()) {
+            return Vec::new();
+        }
+        let mut claims = self.policy.claims_in_force(self.target(), |objects| {
+            !request.is_scale() && self.versions().any(|one| objects.selects(|key| one.label(key)))
+        });
+        claims.retain(|claim| claim.zone.is_some() || matches!(request.writer, Writer::User { .. }));
+        claims
+    }
+
+    /// Whether a Claim document binds this write.
+    pub fn is_claimed(&self) -> bool {
+        self.claims().iter().any(|claim| claim.zone.is_none())
     }
 
     pub fn is_platform(&self) -> bool {
@@ -195,7 +125,7 @@ impl<'a> Review<'a> {
     }
 
     /// The Exceptions that are for this write, expired or not, by name.
-    fn exceptions(&self, rule: &Rule) -> impl Iterator<Item = &'a Exception> {
+    fn exceptions(&self, rule: &RuleSpec) -> impl Iterator<Item = &'a Exception> {
         let all = self.exceptions.get_or_init(|| {
             let ((user, groups), target) = (self.request.user(), self.target());
             let is_for_this = |exception: &&Exception| {
@@ -210,15 +140,15 @@ impl<'a> Review<'a> {
             all.sort_by_key(|exception| &exception.name);
             all
         });
-        all.iter().copied().filter(|exception| exception.rules.contains(&rule.spec.id))
+        all.iter().copied().filter(|exception| exception.rules.contains(&rule.id))
     }
 
-    pub fn lifted_by(&self, rule: &Rule) -> Option<&'a Exception> {
+    pub fn lifted_by(&self, rule: &RuleSpec) -> Option<&'a Exception> {
         self.exceptions(rule).find(|exception| !exception.has_expired(self.now))
     }
 
     /// Applies the mode and the Exceptions to a breach of `rule`.
-    pub fn finding(&self, rule: &Rule, mode: Mode, path: Path, mut message: String) -> Finding {
+    pub fn finding(&self, rule: &RuleSpec, mode: Mode, path: Path, mut message: String) -> Finding {
         let exception = self.lifted_by(rule).map(|exception| exception.name.clone());
         let action = match mode {
             _ if exception.is_some() => Action::Audit,
@@ -231,6 +161,6 @@ impl<'a> Review<'a> {
         } else if let Some(Exception { name, expires: Some(time), .. }) = self.exceptions(rule).next() {
             message.push_str(&format!(" Exception {name} allowed this until {time}."));
         }
-        Finding { exception, ..Finding::new(rule.spec.id, action, path, message) }
+        Finding { exception, ..Finding::new(rule.id, action, path, message) }
     }
 }

@@ -1,15 +1,22 @@
 //! What a rule is made of, and what it is given to look at.
 
 use std::cell::RefCell;
+use std::collections::HashSet;
 
 use serde_json::Value;
 
+use super::auditor::{Auditor, Cluster, Stored};
 use super::request::Request;
 use super::review::Review;
 use super::tenancy::{Tenancy, Wanted};
 use crate::k8s::{Node, Path, SlotId};
 use crate::mesh::{WrittenHost, pod};
-use crate::policy::{Policy, RuleSpec, Settings};
+use crate::policy::{Claim, Policy, RuleSpec, Settings};
+
+/// Finds the values of the new object that demarc's own defaults would have written.
+pub(super) type Defaults<'a> = &'a dyn Fn() -> HashSet<SlotId>;
+
+type Trace = fn(&Cluster<'_>, &Stored<'_>) -> Option<String>;
 
 pub struct Rule {
     pub spec: RuleSpec,
@@ -20,16 +27,23 @@ pub struct Rule {
 
 #[derive(Clone, Copy)]
 pub(super) enum Check {
-    /// Judges the writer, and returns why it is refused.
+    /// Reads the review's objects, before any other rule.
+    Parse,
+    /// Checks the writer, and returns why it is refused.
     Writer(fn(&Review<'_>) -> Option<String>),
     /// Reads objects of the rule's kinds, or of all mesh kinds if it names none, in tenant namespaces.
     Tenant(fn(&Scan<'_>, Tenancy<'_>), AlreadyThere),
     /// Reads objects of the rule's kinds in every namespace.
     Everywhere(fn(&Scan<'_>), AlreadyThere),
     /// Looks at what a write of the rule's kinds does to other teams.
-    Seam(fn(&Review<'_>) -> Vec<Seam>),
-    /// Reported by the engine itself, or by a command through it.
-    Engine,
+    /// The second function, if there is one, looks for the traces of such a write in an audit.
+    Seam(fn(&Review<'_>) -> Vec<Seam>, Option<Trace>),
+    /// Words a write against a claim. `ownership` finds those for all claims in one comparison.
+    Claim(fn(&Review<'_>, &Claim, &str) -> String),
+    /// Checks the stamps of a write that nothing else denies.
+    Stamps(fn(&Review<'_>, Defaults<'_>) -> Vec<(Path, String)>),
+    /// Is shown every stored object by `demarc audit`, and takes no part in admission.
+    Audit(fn() -> Box<dyn Auditor>),
 }
 
 /// When a violation that the old object had too counts as older than this write, and so only warns.
@@ -93,7 +107,7 @@ pub(super) struct Outcome {
     pub is_cut_short: bool,
 }
 
-/// One content rule's view of one object.
+/// One content rule's view of one object, and where it reports.
 pub(super) struct Scan<'a> {
     pub policy: &'a Policy,
     pub request: &'a Request<'a>,

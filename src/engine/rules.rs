@@ -2,7 +2,9 @@
 //!
 //! A rule added after a release defaults to `warn`, so that an upgrade refuses nothing new.
 
+use super::review::Review;
 use super::rule::Rule;
+use crate::policy::{Mode, RuleSpec, Settings};
 
 /// In the order in which findings are reported.
 pub static RULES: &[&Rule] = &[
@@ -42,6 +44,15 @@ pub static RULES: &[&Rule] = &[
     &request::malformed::RULE,
 ];
 
+pub fn catalogue() -> Vec<&'static RuleSpec> {
+    RULES.iter().map(|rule| &rule.spec).collect()
+}
+
+/// The rules that are not off for this review.
+pub(super) fn enabled<'a>(review: &Review<'a>) -> impl Iterator<Item = (&'static Rule, &'a Settings)> + use<'a> {
+    RULES.iter().copied().zip(review.policy.settings(review.zone)).filter(|(_, settings)| settings.mode != Mode::Off)
+}
+
 pub(super) mod zone {
     pub mod platform;
     pub mod tenant;
@@ -55,7 +66,7 @@ pub(super) mod ownership {
     pub mod unset;
 }
 
-pub(super) mod isolation {
+mod isolation {
     pub mod destination;
     pub mod export;
     pub mod gateway;
@@ -64,7 +75,7 @@ pub(super) mod isolation {
     pub mod service;
 }
 
-mod baseline {
+pub(super) mod baseline {
     pub mod authz_scope;
     pub mod authz_source;
     pub mod capture;
@@ -104,14 +115,4 @@ pub(super) mod request {
     pub mod malformed;
 }
 
-/// What nearly every rule's file needs.
-mod prelude {
-    pub(super) use crate::engine::review::Review;
-    pub(super) use crate::engine::rule::{AlreadyThere, Check, Rule, Scan};
-    pub(super) use crate::engine::tenancy::{Tenancy, Wanted};
-    pub(super) use crate::k8s::Node;
-    pub(super) use crate::k8s::kinds::*;
-    pub(super) use crate::mesh::WrittenHost;
-    pub(super) use crate::policy::{Mode, Parameter, ParameterType, Reach, RuleSpec, Zone};
-    pub(super) use crate::text::{listed, quoted};
-}
+mod prelude;

@@ -14,7 +14,7 @@ pub struct Tenancy<'a> {
 }
 
 impl Tenancy<'_> {
-    /// What stands before the namespace in a full service name, and that namespace.
+    /// The service and the namespace in a full service name.
     fn service(self, name: &str) -> Option<(&str, &str)> {
         name.strip_suffix(self.policy.cluster_domain.as_str())?.strip_suffix(".svc.")?.rsplit_once('.')
     }

@@ -1,24 +1,26 @@
 //! Keeps the facts current for `serve --cluster`: one list and watch for each kind, of which it keeps a summary.
 
 use std::collections::{BTreeSet, HashMap};
+use std::fmt::Debug;
 use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::TryStreamExt;
-use kube::Client;
-use kube::api::{ListParams, WatchEvent, WatchParams};
-use serde_json::Value;
+use anyhow::Context;
+use futures_util::StreamExt;
+use kube::api::{ApiResource, DynamicObject, GroupVersionKind, PartialObjectMeta};
+use kube::runtime::watcher;
+use kube::{Api, Client};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 
 use super::facts::Summary;
-use super::loops::{Loop, Loops};
-use super::{ObjectId, Resource};
 use crate::cluster::{self, Reader, Served};
 use crate::engine::Facts;
-use crate::json::text;
-use crate::k8s::{Kind, kinds};
+use crate::gitops::{self, Loop, Loops};
+use crate::k8s::{Kind, ObjectId, Resource, kinds};
 use crate::policy::Policy;
 
 /// Changes are gathered this long before the facts are built again.
@@ -38,6 +40,8 @@ enum Event {
     Changed(ObjectId, Option<Kept>),
     Failed(String),
 }
+
+type Events = mpsc::Sender<(String, Event)>;
 
 /// Each kind's objects, or why there are none to trust.
 type Stores = HashMap<String, Result<HashMap<ObjectId, Kept>, String>>;
@@ -106,16 +110,19 @@ fn build(policy: &Policy, stores: &Stores) -> Facts {
             Kept::Object(summary) => objects.push(summary.as_ref()),
         }
     }
-    super::facts(policy, &loops, objects)
+    super::facts::facts(policy, &loops, objects)
 }
 
-async fn follow(client: Client, kind: String, events: mpsc::Sender<(String, Event)>) {
+async fn follow(client: Client, kind: String, events: Events) {
     // The receiver goes only together with this task.
     let send = async |event: Event| drop(events.send((kind.clone(), event)).await);
     loop {
         let reader = Reader::new(client.clone());
         let outcome = match reader.find(Kind::parse(&kind)).await {
-            Ok(Some(served)) => watch(&reader, &served, &kind, &events).await,
+            Ok(Some(served)) if gitops::loop_kinds().chain(Summary::WORKLOADS).any(|kind| kind == served.kind()) => {
+                watch::<DynamicObject>(&client, &served, &events).await
+            }
+            Ok(Some(served)) => watch::<PartialObjectMeta<DynamicObject>>(&client, &served, &events).await,
             Ok(None) => {
                 send(Event::Listed(HashMap::new())).await;
                 tokio::time::sleep(REDISCOVERY).await;
@@ -130,55 +137,40 @@ async fn follow(client: Client, kind: String, events: mpsc::Sender<(String, Even
     }
 }
 
-fn keep(kind: Kind<'_>, json: &str) -> (ObjectId, Kept) {
-    let resource = Resource::new(kind, json);
-    let kept = if Loop::KINDS.contains(&kind) {
-        // A new revision changes no fact.
-        Kept::Loop(Box::new(Loop { revisions: None, ..Loop::read(kind, resource.value()) }))
-    } else {
-        Kept::Object(Box::new(Summary::of(&resource)))
-    };
-    (resource.id, kept)
+/// Returns at the first error, since the watcher does not say when it has recovered from one.
+async fn watch<K>(client: &Client, served: &Served, events: &Events) -> anyhow::Result<()>
+where
+    K: kube::Resource<DynamicType = ApiResource> + Clone + Debug + Serialize + DeserializeOwned + Send + 'static,
+{
+    let kind = served.kind();
+    let gvk = GroupVersionKind::gvk(kind.group, served.version(), kind.name);
+    let api = Api::<K>::all_with(client.clone(), &ApiResource::from_gvk_with_plural(&gvk, &served.plural));
+    let keep = |object: K| serde_json::to_string(&object).map(|json| keep(Resource::stored(kind, &json)));
+    let (mut stream, mut listed) = (pin!(watcher(api, watcher::Config::default().timeout(60))), HashMap::new());
+    while let Some(event) = stream.next().await {
+        let event = match event {
+            Ok(watcher::Event::Init) => continue,
+            Ok(watcher::Event::InitApply(object)) => {
+                listed.extend([keep(object)?]);
+                continue;
+            }
+            Ok(watcher::Event::InitDone) => Event::Listed(std::mem::take(&mut listed)),
+            Ok(watcher::Event::Apply(object)) => keep(object).map(|(id, kept)| Event::Changed(id, Some(kept)))?,
+            Ok(watcher::Event::Delete(object)) => Event::Changed(keep(object)?.0, None),
+            Err(watcher::Error::WatchError(status)) if status.code == 410 => break,
+            Err(watcher::Error::InitialListFailed(error)) => return Err(error).context(format!("cannot list {kind}")),
+            Err(error) => return Err(error).context(format!("cannot watch {kind}")),
+        };
+        events.send((kind.to_string(), event)).await.ok();
+    }
+    Ok(())
 }
 
-/// Returns when the kind has to be listed anew.
-async fn watch(
-    reader: &Reader,
-    served: &Served,
-    name: &str,
-    events: &mpsc::Sender<(String, Event)>,
-) -> anyhow::Result<()> {
-    let (kind, mut objects) = (served.kind(), HashMap::new());
-    let is_metadata_enough = !Loop::KINDS.contains(&kind) && !Summary::WORKLOADS.contains(&kind);
-    let mut version = reader
-        .list(served, ListParams::default(), is_metadata_enough, |json| objects.extend([keep(kind, json)]))
-        .await?;
-    let mut listed = Some(objects);
-    loop {
-        let (request, params) = (kube::core::Request::new(served.path()), WatchParams::default().timeout(60));
-        let request = if is_metadata_enough {
-            request.watch_metadata(&params, &version)
-        } else {
-            request.watch(&params, &version)
-        }?;
-        let mut stream = pin!(reader.client.request_events::<Value>(request).await?);
-        if let Some(objects) = listed.take() {
-            events.send((name.to_owned(), Event::Listed(objects))).await.ok();
-        }
-        while let Some(event) = stream.try_next().await? {
-            let (object, exists) = match event {
-                WatchEvent::Added(object) | WatchEvent::Modified(object) => (object, true),
-                WatchEvent::Deleted(object) => (object, false),
-                WatchEvent::Bookmark(bookmark) => {
-                    version = bookmark.metadata.resource_version;
-                    continue;
-                }
-                WatchEvent::Error(status) if status.code == 410 => return Ok(()),
-                WatchEvent::Error(status) => anyhow::bail!("cannot watch {kind}: {}", status.message),
-            };
-            text(&object, "/metadata/resourceVersion").clone_into(&mut version);
-            let (id, kept) = keep(kind, &object.to_string());
-            events.send((name.to_owned(), Event::Changed(id, exists.then_some(kept)))).await.ok();
-        }
-    }
+fn keep(resource: Resource<'_>) -> (ObjectId, Kept) {
+    let kept = match gitops::read_loop(&resource) {
+        // A new revision changes no fact.
+        Some(one) => Kept::Loop(Box::new(Loop { revisions: None, ..one })),
+        None => Kept::Object(Box::new(Summary::of(&resource))),
+    };
+    (resource.id, kept)
 }

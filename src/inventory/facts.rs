@@ -2,21 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde_json::Value;
-
-use super::loops::Loops;
-use super::{Metadata, ObjectId, Resource};
 use crate::engine::{Facts, Workload};
-use crate::json::{entries, items, plain, text};
-use crate::k8s::{Kind, kinds, quantity};
+use crate::gitops::Loops;
+use crate::k8s::{Kind, Node, ObjectId, Resource, kinds, quantity};
 use crate::policy::{Policy, Zone};
 
-/// The little that is kept of an object.
+/// What the facts need of an object.
 #[derive(Clone, PartialEq)]
 pub struct Summary {
     pub id: ObjectId,
-    /// Labels only.
-    metadata: Metadata,
+    labels: BTreeMap<String, String>,
     workload: Option<Workload>,
 }
 
@@ -25,39 +20,47 @@ impl Summary {
     pub const WORKLOADS: [Kind<'static>; 2] = [kinds::DEPLOYMENT, kinds::STATEFUL_SET];
 
     pub fn of(resource: &Resource<'_>) -> Self {
-        let workload = Self::WORKLOADS.contains(&resource.id.kind()).then(|| workload(&resource.id, resource.value()));
-        Self {
-            id: resource.id.clone(),
-            metadata: Metadata { labels: resource.metadata.labels.clone(), ..Metadata::default() },
-            workload,
-        }
+        let workload =
+            Self::WORKLOADS.contains(&resource.id.kind()).then(|| workload(&resource.id, resource.root().peek("spec")));
+        let labels = resource.root().at("metadata.labels").children();
+        let labels = labels.filter_map(|label| Some((label.key().to_owned(), label.plain()?))).collect();
+        Self { id: resource.id.clone(), labels, workload }
     }
 }
 
 pub fn facts<'s>(policy: &Policy, loops: &Loops, objects: impl IntoIterator<Item = &'s Summary>) -> Facts {
     let mut facts = Facts::default();
     let is_inside = |id: &&ObjectId| !id.namespace.is_empty() && id.kind() != kinds::NAMESPACE;
-    let mut add_resident = |id: &ObjectId, team| {
-        let residents = &mut facts.namespaces.entry(id.namespace.clone()).or_default().residents;
-        residents.entry(policy.team(team).name.clone()).or_default().insert(format!("{} {}", id.kind().name, id.name));
+    let mut add_object = |id: &ObjectId, team| {
+        let objects_by_team = &mut facts.namespaces.entry(id.namespace.clone()).or_default().objects_by_team;
+        objects_by_team.entry(policy.team(team).name.clone()).or_default().insert(format!(
+            "{} {}",
+            id.kind().name,
+            id.name
+        ));
     };
-    for (one, team) in loops.all.iter().filter_map(|one| Some((one, one.team(policy)?))) {
-        one.inventory.iter().flatten().filter(is_inside).for_each(|id| add_resident(id, team));
+    for (one, team) in loops.all.iter().filter_map(|one| Some((one, policy.team_of_loop(one)?))) {
+        one.inventory.iter().flatten().filter(is_inside).for_each(|id| add_object(id, team));
     }
     let lifecycle_owner = |it: &Summary| {
-        it.id.claims(policy, &it.metadata).into_iter().find(|claim| claim.lifecycle).map(|claim| claim.owner)
+        let claims = policy.claims_in_force(it.id.target(), |objects| objects.selects(|key| Some(it.labels.get(key)?)));
+        claims.into_iter().find(|claim| claim.lifecycle).map(|claim| claim.owner)
     };
     let inside = objects.into_iter().filter(|summary| is_inside(&&summary.id));
     let objects: Vec<_> = inside.map(|summary| (summary, lifecycle_owner(summary))).collect();
-    objects.iter().filter_map(|(it, owner)| Some((&it.id, (*owner)?))).for_each(|(id, team)| add_resident(id, team));
+    objects.iter().filter_map(|(it, owner)| Some((&it.id, (*owner)?))).for_each(|(id, team)| add_object(id, team));
     for (Summary { id, workload, .. }, owner) in objects {
         let contents = facts.namespaces.entry(id.namespace.clone()).or_default();
         contents.has_limit_range |= id.kind() == kinds::LIMIT_RANGE;
         if let Some(workload) = workload {
             let tenant = || if let Zone::Tenant(team, _) = policy.zone(&id.namespace) { Some(team.id) } else { None };
             // Where several declare it, the higher ones add their few fields to the lowest one's workload.
-            let declarer =
-                || loops.declaring(id).filter_map(|one| one.team(policy)).max_by_key(|team| policy.team(*team).rank);
+            let declarer = || {
+                loops
+                    .declaring(id)
+                    .filter_map(|one| policy.team_of_loop(one))
+                    .max_by_key(|team| policy.team(*team).rank)
+            };
             let team = owner.or_else(declarer).or_else(tenant);
             contents.workloads.push((workload.clone(), team.map(|team| policy.team(team).name.clone())));
         }
@@ -65,18 +68,16 @@ pub fn facts<'s>(policy: &Policy, loops: &Loops, objects: impl IntoIterator<Item
     facts
 }
 
-fn workload(id: &ObjectId, object: &Value) -> Workload {
-    let replicas = object.pointer("/spec/replicas").and_then(|count| plain(count).parse::<u64>().ok()).unwrap_or(1);
-    let unavailable = object.pointer("/spec/strategy/rollingUpdate/maxUnavailable").map_or("25%".to_owned(), plain);
+fn workload(id: &ObjectId, spec: Node<'_>) -> Workload {
+    let replicas = spec.peek("replicas").plain().and_then(|count| count.parse::<u64>().ok()).unwrap_or(1);
+    let unavailable = spec.at("strategy.rollingUpdate.maxUnavailable").plain().unwrap_or("25%".to_owned());
     let may_stop_one_first = match unavailable.strip_suffix('%') {
         Some(percent) => percent.parse::<u64>().is_ok_and(|percent| percent.saturating_mul(replicas) >= 100),
         None => unavailable != "0",
     };
-    let has_no_surge = object
-        .pointer("/spec/strategy/rollingUpdate/maxSurge")
-        .is_some_and(|it| matches!(plain(it).as_str(), "0" | "0%"));
+    let has_no_surge = matches!(spec.at("strategy.rollingUpdate.maxSurge").plain().as_deref(), Some("0" | "0%"));
     let surges = id.kind() == kinds::DEPLOYMENT
-        && text(object, "/spec/strategy/type") != "Recreate"
+        && spec.text_at("strategy.type") != "Recreate"
         && !may_stop_one_first
         && !has_no_surge;
 
@@ -84,16 +85,14 @@ fn workload(id: &ObjectId, object: &Value) -> Workload {
     let (mut charges, mut at_start, mut unset) =
         (BTreeMap::from([("pods".to_owned(), 1_000_000_000)]), BTreeMap::new(), BTreeSet::new());
     for list in ["containers", "initContainers"] {
-        for container in items(object, &format!("/spec/template/spec/{list}")) {
+        for container in spec.at("template.spec").each(list) {
             let own = container_charges(container);
             let required = ["requests.cpu", "requests.memory", "limits.cpu", "limits.memory"];
             unset.extend(required.into_iter().filter(|name| !own.contains_key(*name)).map(str::to_owned));
             for (name, amount) in own {
-                if list == "containers" || text(container, "/restartPolicy") == "Always" {
-                    charges
-                        .entry(name)
-                        .and_modify(|sum: &mut i128| *sum = sum.saturating_add(amount))
-                        .or_insert(amount);
+                if list == "containers" || container.text_at("restartPolicy") == "Always" {
+                    let sum: &mut i128 = charges.entry(name).or_default();
+                    *sum = sum.saturating_add(amount);
                 } else {
                     at_start.entry(name).and_modify(|most: &mut i128| *most = amount.max(*most)).or_insert(amount);
                 }
@@ -107,11 +106,11 @@ fn workload(id: &ObjectId, object: &Value) -> Workload {
 }
 
 /// A limit with no request is the request too.
-fn container_charges(container: &Value) -> BTreeMap<String, i128> {
+fn container_charges(container: Node<'_>) -> BTreeMap<String, i128> {
     let lists = [("limits", "limits"), ("limits", "requests"), ("requests", "requests")];
-    let of_list = |(list, charged): (&str, &'static str)| {
-        entries(container, &format!("/resources/{list}"))
-            .filter_map(move |(name, value)| Some((format!("{charged}.{name}"), quantity::nanos(&plain(value))?)))
+    let of_list = |(list, charged): (&'static str, &'static str)| {
+        let amounts = container.peek("resources").peek(list).children();
+        amounts.filter_map(move |it| Some((format!("{charged}.{}", it.key()), quantity::nanos(&it.plain()?)?)))
     };
     lists.into_iter().flat_map(of_list).collect()
 }

@@ -1,48 +1,42 @@
-//! One pass over what a policy is about in a cluster.
+//! One pass over the objects of a cluster that a policy is about.
 
 use std::collections::BTreeSet;
-use std::io::{IsTerminal, Write};
 
+use anyhow::Context;
+use k8s_openapi::api::core::v1::ConfigMap;
+use kube::Api;
 use kube::api::ListParams;
 
-use super::Resource;
-use super::loops::{Loop, Loops};
 use crate::cluster::{Access, Reader, Served};
 use crate::engine::RULES;
-use crate::k8s::{Kind, kinds};
-use crate::policy::Policy;
+use crate::gitops::{self, Loops, helm};
+use crate::k8s::{Kind, Node, Resource, kinds};
+use crate::policy::{Policy, is_istio_config_map};
 use crate::source::Diagnostic;
 use crate::text::{counted, listed, one_line};
 
-pub struct Live {
+pub enum Progress {
+    /// A count that the next line replaces.
+    Counting(String),
+    Done(String),
+}
+
+pub struct ClusterInventory {
     pub reader: Reader,
     /// What could not be listed. A result with any is not a clean one.
     pub errors: Vec<Diagnostic>,
     /// The kinds among them.
     unlisted: BTreeSet<String>,
-    /// Whether to keep its progress off stderr.
-    pub is_quiet: bool,
-    /// RBAC has no way to grant their metadata without their data.
+    progress: fn(Progress),
+    /// Optional, since RBAC has no way to grant their metadata without their data.
     pub lists_secrets: bool,
 }
 
-impl Live {
-    pub async fn connect(access: &Access) -> anyhow::Result<Self> {
+impl ClusterInventory {
+    pub async fn connect(access: &Access, progress: fn(Progress)) -> anyhow::Result<Self> {
         let reader = Reader::new(access.client().await?);
         reader.groups().await?;
-        Ok(Self { reader, errors: Vec::new(), unlisted: BTreeSet::new(), is_quiet: false, lists_secrets: true })
-    }
-
-    fn say(&self, line: &str, is_passing: bool) {
-        let mut stderr = std::io::stderr();
-        // With stderr gone, there is nowhere to say so.
-        let _ = match (stderr.is_terminal(), is_passing) {
-            _ if self.is_quiet => Ok(()),
-            (true, true) => write!(stderr, "\r\x1b[K{line}"),
-            (true, false) => writeln!(stderr, "\r\x1b[K{line}"),
-            (false, true) => Ok(()),
-            (false, false) => writeln!(stderr, "{line}"),
-        };
+        Ok(Self { reader, errors: Vec::new(), unlisted: BTreeSet::new(), progress, lists_secrets: true })
     }
 
     pub fn could_list(&self, kind: Kind<'_>) -> bool {
@@ -75,7 +69,7 @@ impl Live {
         let is_missing = |kind: &&Kind<'_>| self.could_list(**kind) && served.iter().all(|it| it.kind() != **kind);
         let missing: Vec<String> = wanted.iter().filter(is_missing).map(Kind::to_string).collect();
         if !missing.is_empty() {
-            self.say(&format!("note: the cluster has no CRD for {}", missing.join(", ")), false);
+            (self.progress)(Progress::Done(format!("note: the cluster has no CRD for {}", missing.join(", "))));
         }
         served
     }
@@ -87,21 +81,22 @@ impl Live {
             let (kind, mut count) = (served.kind(), 0);
             let progress =
                 |count: usize| format!("[{}/{}] {kind}: {}", position + 1, kinds.len(), counted(count, "object"));
-            let listing = self.reader.list(served, ListParams::default(), false, |json| {
-                let resource = Resource::new(kind, json);
-                let is_copy = TEMPLATED.contains(&kind)
-                    && resource.metadata.controller().is_some_and(|owner| kinds::WORKLOADS.contains(&owner));
+            let listing = self.reader.list(served, ListParams::default(), false, |resource| {
+                let is_workload = |owner: Node<'_>| {
+                    kinds::WORKLOADS.contains(&Kind::of(owner.text_at("apiVersion"), owner.text_at("kind")))
+                };
+                let is_copy = TEMPLATED.contains(&kind) && resource.root().controlling_owner().is_some_and(is_workload);
                 count += 1;
                 if count % 500 == 0 {
-                    self.say(&progress(count), true);
+                    (self.progress)(Progress::Counting(progress(count)));
                 }
                 if !is_copy {
                     visit(resource);
                 }
             });
             match listing.await {
-                Ok(_) if count > 0 => self.say(&progress(count), false),
-                Ok(_) => {}
+                Ok(()) if count > 0 => (self.progress)(Progress::Done(progress(count))),
+                Ok(()) => {}
                 Err(error) => self.fail(kind.to_string(), &error),
             }
         }
@@ -113,18 +108,28 @@ impl Live {
         schema.inspect_err(|error| self.fail(format!("the CRD of {}", served.kind()), error)).unwrap_or_default()
     }
 
+    /// The MeshConfig of each revision of Istio, as YAML. `None` where they cannot be read.
+    pub async fn mesh_configs(&mut self, root: &str) -> Option<Vec<String>> {
+        let maps = Api::<ConfigMap>::namespaced(self.reader.client.clone(), root).list(&Default::default()).await;
+        let maps = maps.with_context(|| format!("cannot list the ConfigMaps of {root}"));
+        let maps = maps.inspect_err(|error| self.fail("the MeshConfig".to_owned(), error)).ok()?;
+        let of_istio = maps.into_iter().filter(|map| map.metadata.name.as_deref().is_some_and(is_istio_config_map));
+        Some(of_istio.filter_map(|map| map.data?.remove("mesh")).collect())
+    }
+
     pub async fn loops(&mut self) -> Loops {
         let mut loops = Loops::default();
-        for kind in Loop::KINDS {
-            match self.reader.values(kind).await {
-                Ok(objects) => objects.iter().for_each(|object| loops.add(Loop::read(kind, object))),
+        for kind in gitops::loop_kinds() {
+            let mut read = Vec::new();
+            match self.reader.each(kind, |resource| read.extend(gitops::read_loop(&resource))).await {
+                Ok(()) => read.into_iter().for_each(|one| loops.add(one)),
                 Err(error) => {
                     loops.unread.push(format!("{}s", kind.name));
                     self.fail(kind.to_string(), &error);
                 }
             }
         }
-        self.say(&format!("loops: {}", listed(loops.all.iter().map(|one| one_line(&one.label)))), false);
+        (self.progress)(Progress::Done(format!("loops: {}", listed(loops.all.iter().map(|one| one_line(&one.label))))));
         loops
     }
 
@@ -134,11 +139,9 @@ impl Live {
             return;
         }
         let (secrets, releases) = (Served::core(kinds::SECRET), loops.helm_releases.insert(Default::default()));
-        // A release that was uninstalled with its history kept still has its superseded revisions.
-        let current = ListParams::default().labels("owner=helm,status notin (uninstalled,superseded)");
-        let listing = self.reader.list(&secrets, current, true, |json| {
-            let metadata = super::Metadata::of(json);
-            releases.extend(metadata.label("name").map(|name| (metadata.namespace.clone(), name.to_owned())));
+        let current = ListParams::default().labels(helm::RELEASE_SELECTOR);
+        let listing = self.reader.list(&secrets, current, true, |secret| {
+            releases.extend(secret.root().label("name").map(|name| (secret.id.namespace.clone(), name.to_owned())));
         });
         if let Err(error) = listing.await {
             loops.unread.push("Helm releases".to_owned());

@@ -5,12 +5,11 @@ use std::collections::HashMap;
 use jiff::Timestamp;
 use serde_json::{Map, Value, json};
 
-use super::{Metadata, ObjectId};
-use crate::engine::{self, Writer};
-use crate::k8s::kinds;
-use crate::k8s::pattern::Segment;
-use crate::k8s::{Path, Step};
-use crate::policy::{Claim, Place, Policy, TeamId, Zone, ZonePart};
+use crate::engine::{self, Request, Writer};
+use crate::k8s::fields::{leaves, set};
+use crate::k8s::pattern::{Pattern, Segment};
+use crate::k8s::{ObjectId, Path, Resource, Step, kinds};
+use crate::policy::{Claim, Policy, TeamId, Zone, ZonePart};
 use crate::source::Manifest;
 
 pub struct Merged<'p> {
@@ -21,7 +20,7 @@ pub struct Merged<'p> {
 }
 
 pub struct MergedField<'p> {
-    pub place: Place,
+    pub pattern: Pattern,
     /// Highest team first.
     pub declared: Vec<(TeamId, Value)>,
     pub owner: Option<&'p Claim>,
@@ -36,12 +35,13 @@ impl MergedField<'_> {
         values.next().is_some_and(|first| values.any(|value| value != first))
     }
 
-    /// The value that holds. Where nobody owns it and teams differ, it is the highest's half of the time.
+    /// The value that ends up stored. Where nobody owns it and teams differ, the loops take turns; this is the highest's.
     pub fn value(&self) -> Option<&Value> {
         let of_owner = |claim: &Claim| self.declared.iter().find(|(team, _)| *team == claim.owner);
         let declared = match self.owner {
             Some(claim) => {
-                of_owner(claim).or(self.declared.last().filter(|_| claim.first_value_is_free || self.is_enrollment))
+                let is_open = claim.first_value_is_free || self.is_enrollment;
+                if is_open { of_owner(claim).or(self.declared.last()) } else { of_owner(claim) }
             }
             None => self.declared.first(),
         };
@@ -52,42 +52,47 @@ impl MergedField<'_> {
 pub fn merge<'p>(policy: &'p Policy, id: &ObjectId, declared: &[(TeamId, Manifest)]) -> Merged<'p> {
     let (union, mut fields) = unite(policy, id, declared);
     let json = union.to_string();
-    let claims = id.claims(policy, &Metadata::of(&json));
+    let resource = Resource::declared(id.clone(), &json);
+    let claims = policy.claims_on(&resource);
     let paths: Vec<Path> = fields.iter().map(|field| field.path.clone()).collect();
     // Where the platform declares the Namespace too, its applies decide which mesh labels stay.
     let may_enrol = declared.iter().all(|(team, _)| *team != policy.platform) && is_enrollment(policy, id, &json);
-    for (field, covering) in fields.iter_mut().zip(engine::covering(policy, &claims, id.kind(), &json, &paths)) {
+    for (field, covering) in
+        fields.iter_mut().zip(engine::covering(policy, &claims, id.kind(), resource.root(), &paths))
+    {
         field.owner = covering.first().copied();
         field.is_enrollment = may_enrol
             && !field.is_disputed()
             && field.owner.is_some_and(|claim| claim.zone == Some(ZonePart::MeshLabels));
     }
     let object = match declared {
-        // What one team alone declares is judged as written, even if it will be refused.
+        // What one team alone declares is checked as written, even if it will be refused.
         [(_, manifest)] => manifest.tree.to_json(),
         _ => {
             let values = fields.iter().map(|field| (&field.path, field.value())).collect();
             let mut object = settled(&union, &Path::default(), &values).unwrap_or(json!({}));
-            let name = ["metadata", "name"].map(Segment::name);
-            Place::of(name.into()).set(&mut object, Some(json!(id.name)));
+            set(&mut object, &["metadata", "name"].map(Segment::name), Some(json!(id.name)));
             object
         }
     };
     Merged { object, fields, claims }
 }
 
-/// An object with every place that any team declares, and who declares what there.
+/// An object with every field that any team declares, and who declares what there.
 fn unite<'p>(policy: &Policy, id: &ObjectId, declared: &[(TeamId, Manifest)]) -> (Value, Vec<MergedField<'p>>) {
     let (mut union, mut fields) = (json!({}), Vec::<MergedField>::new());
     let mut positions: HashMap<Path, usize> = HashMap::new();
     let is_blank = |value: &Value| value.as_object().is_some_and(Map::is_empty);
     // The lowest team's manifest is usually the whole object, so it gives the order of the lists.
     for (team, manifest) in declared.iter().rev() {
-        for (place, value) in Place::leaves(policy, id.kind(), &manifest.tree.to_json()) {
-            let path = place.set(&mut union, Some(value.clone()).filter(|value| !is_blank(value)));
+        let json = manifest.json();
+        for (pattern, value) in
+            leaves(Resource::declared(id.clone(), &json).root(), &|keys| policy.is_free(id.kind(), keys))
+        {
+            let path = set(&mut union, &pattern, Some(value.clone()).filter(|value| !is_blank(value)));
             let position = *positions.entry(path.clone()).or_insert(fields.len());
             if position == fields.len() {
-                fields.push(MergedField { place, declared: Vec::new(), owner: None, is_enrollment: false, path });
+                fields.push(MergedField { pattern, declared: Vec::new(), owner: None, is_enrollment: false, path });
             }
             fields.get_mut(position).into_iter().for_each(|field| field.declared.insert(0, (*team, value.clone())));
         }
@@ -99,10 +104,10 @@ fn unite<'p>(policy: &Policy, id: &ObjectId, declared: &[(TeamId, Manifest)]) ->
 }
 
 fn is_enrollment(policy: &Policy, id: &ObjectId, json: &str) -> bool {
-    let findings = || engine::validate(policy, &id.creation(Writer::Owner, json), Timestamp::now());
+    let findings = || engine::validate(policy, &Request::create(Writer::Owner, id, json), Timestamp::now());
     id.kind() == kinds::NAMESPACE
         && matches!(policy.zone(&id.namespace), Zone::Tenant(..))
-        && findings().iter().all(|finding| finding.rule != "zone/platform")
+        && findings().iter().all(|finding| finding.conflict.is_none())
 }
 
 /// `union` with the values that hold, and without the maps and list entries in which none does.
@@ -119,7 +124,7 @@ fn settled(union: &Value, path: &Path, values: &HashMap<&Path, Option<&Value>>) 
             if kept.is_empty() {
                 return None;
             }
-            // The name of a list entry is part of its place, and no field.
+            // The name of a list entry is part of its pattern, and no field.
             if matches!(path.0.last(), Some(Step::Index(_))) && !values.contains_key(&path.key("name")) {
                 kept.extend(map.get("name").map(|name| ("name".to_owned(), name.clone())));
             }

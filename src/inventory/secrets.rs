@@ -2,9 +2,7 @@
 
 use serde_json::Value;
 
-use super::ObjectId;
-use crate::json::plain;
-use crate::k8s::kinds;
+use crate::k8s::{ObjectId, kinds};
 use crate::source::{Diagnostic, UNPARSED};
 use crate::text::clipped;
 
@@ -15,7 +13,11 @@ pub fn is_secret(id: &ObjectId) -> bool {
 
 /// A Secret's labels and annotations are hidden too: tools keep copies of the whole object there.
 pub fn shown(id: &ObjectId, value: &Value) -> String {
-    if is_secret(id) { "(hidden)".to_owned() } else { clipped(&plain(value), 200).into_owned() }
+    if is_secret(id) {
+        "(hidden)".to_owned()
+    } else {
+        clipped(&value.as_str().map_or_else(|| value.to_string(), str::to_owned), 200).into_owned()
+    }
 }
 
 /// The parser quotes the text that it stumbles on, and a file that cannot be parsed may be a Secret.

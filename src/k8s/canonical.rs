@@ -3,13 +3,7 @@
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
-use super::object::{Content, Node, Object};
-use super::parse::Extent;
-
-/// Of a stored object, as its stamp should have it. `None` if it cannot be read.
-pub fn spec_digest(object_json: &str) -> Option<String> {
-    of_spec(Object::parse(object_json, Extent::Content).ok()?.root())
-}
+use super::object::{Content, Node};
 
 /// `None` where there is no object.
 pub fn of_spec(object: Node<'_>) -> Option<String> {

@@ -2,9 +2,11 @@
 
 use std::time::Duration;
 
+use crate::text::non_empty;
+
 /// `None` for text that is no duration. A negative one reads as zero: both mean that there is no timeout.
 pub fn parse(text: &str) -> Option<Duration> {
-    let parsed: kube::core::Duration = text.parse().ok().filter(|_| !text.is_empty())?;
+    let parsed: kube::core::Duration = non_empty(text)?.parse().ok()?;
     Some(if parsed.is_negative() { Duration::ZERO } else { parsed.into() })
 }
 
@@ -13,8 +15,4 @@ pub fn is_portable(text: &str) -> bool {
     let numbers: Vec<&str> = text.split(['h', 'm', 's']).filter(|number| !number.is_empty()).collect();
     let is_whole = |number: &&str| number.len() <= 5 && number.bytes().all(|byte| byte.is_ascii_digit());
     parse(text).is_some() && text.ends_with(['h', 'm', 's']) && numbers.len() <= 4 && numbers.iter().all(is_whole)
-}
-
-pub fn flag(text: &str) -> Result<Duration, &'static str> {
-    parse(text).filter(|_| !text.starts_with('-')).ok_or("expected a duration, such as 30s or 720h")
 }

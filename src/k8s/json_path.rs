@@ -6,7 +6,7 @@ use jsonpath_rust::parser::model::{
 use jsonpath_rust::parser::parse_json_path;
 use serde_json::Value;
 
-use super::pattern::{Pattern, Segment};
+use super::pattern::{self, Pattern, Segment};
 use crate::text::quoted;
 
 /// The parser recurses on nesting.
@@ -61,4 +61,34 @@ fn filter(written: &Filter) -> Option<Segment> {
         Literal::Null => return None,
     };
     Some(Segment::Where(Box::new(Segment::name(key)), value))
+}
+
+/// Reads one field as a denial writes it, such as `spec.http[0].timeout`. What stands in quotes or is a filter goes to
+/// [`parse`], so JSONPath is accepted too.
+pub fn parse_field(text: &str) -> Result<Pattern, String> {
+    let malformed = || {
+        let examples = "spec.http[0].timeout or metadata.labels[a.example/b]";
+        format!("cannot read the path {}. Write it as in {examples}.", quoted(text))
+    };
+    let mut field = Pattern::new();
+    let mut rest = text.strip_prefix('$').unwrap_or(text);
+    while !rest.is_empty() {
+        let name = rest.strip_prefix('.').unwrap_or(rest);
+        let token = match rest.strip_prefix('[') {
+            Some(inside) => inside.split_once(']'),
+            None => Some(name.split_at(name.find(['.', '[']).unwrap_or(name.len()))),
+        };
+        let (token, after) = token.filter(|(token, _)| !token.is_empty()).ok_or_else(malformed)?;
+        field.push(match token.parse() {
+            Ok(index) if rest.starts_with('[') => Segment::Index(index),
+            _ if token == "*" => Segment::Any,
+            _ if token.starts_with(['?', '\'', '"']) => parse(&format!("$[{token}]"))?.pop().ok_or_else(malformed)?,
+            _ => Segment::name(token),
+        });
+        rest = after;
+    }
+    if let ["metadata", map @ ("labels" | "annotations"), _, _, ..] = pattern::leading_names(&field).as_slice() {
+        return Err(format!("a key with dots goes in brackets, as in metadata.{map}[a.example/b]"));
+    }
+    Ok(field)
 }

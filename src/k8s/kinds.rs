@@ -62,6 +62,8 @@ pub const CRON_JOB: Kind = kind("CronJob", "batch");
 pub const INGRESS: Kind = kind("Ingress", "networking.k8s.io");
 pub const FLUX_KUSTOMIZATION: Kind = kind("Kustomization", "kustomize.toolkit.fluxcd.io");
 pub const FLUX_HELM_RELEASE: Kind = kind("HelmRelease", "helm.toolkit.fluxcd.io");
+pub const POLICY_CLAIM: Kind = kind("Claim", "demarc.dev");
+pub const POLICY_EXCEPTION: Kind = kind("Exception", "demarc.dev");
 pub const ARGO_APPLICATION: Kind = kind("Application", "argoproj.io");
 
 /// The mesh kinds that any tenant may write. All others are platform-only.

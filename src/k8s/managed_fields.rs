@@ -1,13 +1,11 @@
-//! Gives the fields that were restored back to the managers that had them.
-//!
-//! The webhook runs after the merge, when `managedFields` already credits the loser, and the server does not work it
-//! out again. Left so, the two loops would write in turn for ever, and the owner could not remove its field.
+//! Reads `managedFields`, the record of which manager has set which field.
 
-use std::cell::OnceCell;
-use std::collections::{BTreeSet, HashMap, HashSet};
+pub mod repair;
+
+use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize, Serializer};
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::patch::editable;
 
@@ -15,19 +13,23 @@ use super::patch::editable;
 #[derive(Clone, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Manager {
-    manager: String,
+    pub manager: String,
     operation: String,
     api_version: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     time: Option<String>,
     fields_type: String,
     #[serde(serialize_with = "in_server_order")]
-    fields_v1: Value,
+    pub fields_v1: Value,
     #[serde(skip_serializing_if = "String::is_empty")]
     subresource: String,
 }
 
 impl Manager {
+    pub fn is_applier(&self) -> bool {
+        self.operation == "Apply" && self.subresource.is_empty()
+    }
+
     /// An applier keeps its one entry across API versions.
     fn id(&self) -> [&str; 4] {
         [
@@ -39,139 +41,23 @@ impl Manager {
     }
 }
 
-/// The `managedFields` that `after` should have, where they differ from those that the write came with.
-pub fn repaired(old: &Value, before: &Value, after: &Value) -> Option<Vec<Manager>> {
-    let (had, has) = (managers(old)?, managers(before)?);
-    let place = |object| Place::new(Some(object));
-    let mut versions = Versions::new(place(old), place(before), place(after));
-    let earlier: HashMap<[&str; 4], &Value> = had.iter().map(|manager| (manager.id(), &manager.fields_v1)).collect();
-    let present: HashSet<[&str; 4]> = has.iter().map(Manager::id).collect();
-    let dropped = had.iter().filter(|manager| !present.contains(&manager.id())).map(|manager| (manager, None));
-    let mut managers: Vec<Manager> = Vec::new();
-    for (manager, fields) in has.iter().map(|now| (now, Some(&now.fields_v1))).chain(dropped) {
-        if let Some(fields_v1) = merge(earlier.get(&manager.id()).copied(), fields, &mut versions) {
-            managers.push(Manager { fields_v1, ..manager.clone() });
-        }
-    }
-    // To be no write at all, it has to be the old list to the byte, times and order too.
-    let is_as_it_was = |now: &Manager| earlier.get(&now.id()) == Some(&&now.fields_v1);
-    if managers.len() == had.len() && managers.iter().all(is_as_it_was) && has_same_content(old, after) {
-        managers = had;
-    } else {
-        // The server sorts on each write, so any other order would cost one more.
-        managers.sort_by_cached_key(|it| {
-            (it.operation.clone(), it.time.clone(), it.manager.clone(), it.api_version.clone(), it.subresource.clone())
-        });
-    }
-    (managers != has).then_some(managers)
-}
-
 /// The fields that `manager` has declared, if this write is its apply.
 ///
 /// Flux also renames kubectl's managers to its own, in a patch that declares nothing. Those are then gone.
 pub fn applied_by(manager: &str, old: &str, new: &str) -> Option<Value> {
-    let (had, has) = (managers(&editable(old)?)?, managers(&editable(new)?)?);
+    let (had, has) = (read(old)?, read(new)?);
     let present: HashSet<[&str; 4]> = has.iter().map(Manager::id).collect();
-    let applier =
-        has.iter().find(|it| it.manager == manager && it.operation == "Apply" && it.subresource.is_empty())?;
+    let applier = has.iter().find(|it| it.manager == manager && it.is_applier())?;
     had.iter().all(|it| present.contains(&it.id())).then(|| applier.fields_v1.clone())
+}
+
+/// The managers of an object. `None` if they cannot be read.
+pub fn read(object: &str) -> Option<Vec<Manager>> {
+    managers(&editable(object)?)
 }
 
 fn managers(object: &Value) -> Option<Vec<Manager>> {
     object.pointer("/metadata/managedFields").map_or(Some(Vec::new()), |list| Vec::<Manager>::deserialize(list).ok())
-}
-
-fn has_same_content(old: &Value, new: &Value) -> bool {
-    let content = |object: &Value| {
-        let mut object = object.clone();
-        object.get_mut("metadata").and_then(Value::as_object_mut).map(|metadata| metadata.remove("managedFields"));
-        object
-    };
-    content(old) == content(new)
-}
-
-/// One place in the old object, in the new one as it came, and in the new one as it was patched.
-struct Versions<'a> {
-    old: Place<'a>,
-    before: Place<'a>,
-    after: Place<'a>,
-    is_patched: bool,
-    is_as_it_was: bool,
-    /// Kept, so that values are compared once and not once for each manager.
-    below: HashMap<String, Versions<'a>>,
-}
-
-impl<'a> Versions<'a> {
-    fn new(old: Place<'a>, before: Place<'a>, after: Place<'a>) -> Self {
-        let (is_patched, is_as_it_was) = (before.value != after.value, after.value == old.value);
-        Self { old, before, after, is_patched, is_as_it_was, below: HashMap::new() }
-    }
-
-    fn step(&mut self, key: &str) -> &mut Self {
-        let Self { old, before, after, below, .. } = self;
-        below.entry(key.to_owned()).or_insert_with(|| Self::new(old.step(key), before.step(key), after.step(key)))
-    }
-}
-
-/// One manager's set of fields below a place. `{}` and the key `.` both say that the place itself is in the set.
-fn merge(had: Option<&Value>, has: Option<&Value>, at: &mut Versions<'_>) -> Option<Value> {
-    if !at.is_patched {
-        return has.cloned();
-    }
-    let below = |set: Option<&Value>| {
-        set.and_then(Value::as_object)
-            .into_iter()
-            .flat_map(Map::keys)
-            .filter(|key| *key != ".")
-            .cloned()
-            .collect::<Vec<_>>()
-    };
-    let keys: BTreeSet<String> = below(had).into_iter().chain(below(has)).collect();
-    // An atomic list that holds a change of the writer's own is the writer's now.
-    let is_restored = at.before.value.is_some() != at.after.value.is_some() || (keys.is_empty() && at.is_as_it_was);
-    let is_member =
-        |set: Option<&Value>| set.and_then(Value::as_object).is_some_and(|set| set.is_empty() || set.contains_key("."));
-    let is_member = is_member(if is_restored { had } else { has });
-    let child = |key: String| {
-        merge(had.and_then(|set| set.get(&key)), has.and_then(|set| set.get(&key)), at.step(&key)).map(|set| (key, set))
-    };
-    let mut set: Map<String, Value> = keys.into_iter().filter_map(child).collect();
-    if is_member && !set.is_empty() {
-        set.insert(".".to_owned(), Map::new().into());
-    }
-    (is_member || !set.is_empty()).then(|| set.into())
-}
-
-struct Place<'a> {
-    value: Option<&'a Value>,
-    /// A list's entries by their keys, so that finding each does not scan the list.
-    entries: OnceCell<HashMap<Value, &'a Value>>,
-}
-
-impl<'a> Place<'a> {
-    fn new(value: Option<&'a Value>) -> Self {
-        Self { value: value.filter(|value| !value.is_null()), entries: OnceCell::new() }
-    }
-
-    /// Follows `f:field`, `k:{"key":value}`, `v:value` or `i:position`.
-    fn step(&self, key: &str) -> Self {
-        let follow = |value: &'a Value| match key.split_once(':')? {
-            ("f", field) => value.get(field),
-            ("i", position) => value.get(position.parse::<usize>().ok()?),
-            (prefix, json) => {
-                let (wanted, list): (Value, _) = (json.parse().ok()?, value.as_array()?);
-                let key_of = |entry: &Value| match wanted.as_object().filter(|_| prefix == "k") {
-                    Some(fields) => fields.keys().map(|field| (field, entry.get(field).cloned())).collect(),
-                    None => entry.clone(),
-                };
-                self.entries
-                    .get_or_init(|| list.iter().map(|entry| (key_of(entry), entry)).collect())
-                    .get(&wanted)
-                    .copied()
-            }
-        };
-        Self::new(self.value.and_then(follow))
-    }
 }
 
 /// The server compares `fieldsV1` as bytes, and orders keys by value: port 80 comes before port 443.
@@ -182,10 +68,12 @@ fn in_server_order<S: Serializer>(set: &Value, serializer: S) -> Result<S::Ok, S
     let position = |key: &str| {
         let (prefix, rest) = key.split_once(':').unwrap_or_default();
         let by_value = |name: &str, value: &Value| (name.to_owned(), value.as_i64(), value.as_str().map(str::to_owned));
-        let parts: Vec<_> = match rest.parse::<Value>().ok().filter(|_| prefix != "f") {
-            Some(Value::Object(fields)) => fields.iter().map(|(name, value)| by_value(name, value)).collect(),
-            Some(value) => vec![by_value("", &value)],
-            None => vec![by_value(rest, &Value::Null)],
+        let parts: Vec<_> = match rest.parse::<Value>() {
+            Ok(Value::Object(fields)) if prefix != "f" => {
+                fields.iter().map(|(name, value)| by_value(name, value)).collect()
+            }
+            Ok(value) if prefix != "f" => vec![by_value("", &value)],
+            _ => vec![by_value(rest, &Value::Null)],
         };
         (["", "f", "k", "v", "i"].iter().position(|known| *known == prefix), parts)
     };

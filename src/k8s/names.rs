@@ -1,10 +1,10 @@
-//! How the names of Kubernetes objects are spelt.
+//! How the names of Kubernetes objects and service accounts are spelt.
 
 fn is_of_name_characters(text: &str) -> bool {
     !text.is_empty() && text.chars().all(|c| matches!(c, 'a'..='z' | '0'..='9' | '-' | '.'))
 }
 
-/// One that passes is safe as a segment of a URL.
+/// A name that passes is safe as a segment of a URL.
 pub fn is_name(text: &str) -> bool {
     is_of_name_characters(text) && !text.starts_with('.')
 }
@@ -14,4 +14,23 @@ pub fn namespaced(text: &str) -> Result<(String, String), &'static str> {
     let (namespace, name) = text.split_once('/').unwrap_or_default();
     let is_sound = is_of_name_characters(namespace) && !namespace.contains('.') && is_of_name_characters(name);
     is_sound.then(|| (namespace.to_owned(), name.to_owned())).ok_or("expected NAMESPACE/NAME")
+}
+
+const SERVICE_ACCOUNT: &str = "system:serviceaccount:";
+
+/// The user name of a service account.
+pub fn account_user(namespace: &str, name: &str) -> String {
+    format!("{SERVICE_ACCOUNT}{namespace}:{name}")
+}
+
+/// The namespace and name in a service account's user name.
+pub fn service_account(user: &str) -> Option<(&str, &str)> {
+    user.strip_prefix(SERVICE_ACCOUNT)?.split_once(':')
+}
+
+/// The groups that the API server puts a user in by itself.
+pub fn implied_groups(user: &str) -> Vec<String> {
+    let of_account = service_account(user)
+        .map(|(namespace, _)| ["system:serviceaccounts".to_owned(), format!("system:serviceaccounts:{namespace}")]);
+    of_account.into_iter().flatten().chain(["system:authenticated".to_owned()]).collect()
 }

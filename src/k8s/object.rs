@@ -71,7 +71,7 @@ impl Object<'_> {
     }
 }
 
-/// A value, or the place where one would be.
+/// A value, or the position where one would be.
 #[derive(Clone, Copy)]
 pub struct Node<'a> {
     object: &'a Object<'a>,
@@ -83,7 +83,7 @@ pub struct Node<'a> {
 
 impl<'a> Node<'a> {
     fn slot(self) -> Option<&'a Slot<'a>> {
-        self.object.slots.get(self.slot as usize).filter(|_| matches!(self.missing, [None, _]))
+        if let [None, _] = self.missing { self.object.slots.get(self.slot as usize) } else { None }
     }
 
     /// The value's own slot or, if it is absent, its nearest ancestor's.
@@ -116,7 +116,7 @@ impl<'a> Node<'a> {
     }
 
     pub fn parent(self) -> Option<Self> {
-        self.slot().filter(|_| self.slot > 0).map(|slot| self.object.node(SlotId(slot.parent)))
+        if self.slot == 0 { None } else { Some(self.object.node(SlotId(self.slot()?.parent))) }
     }
 
     /// An absent value below this one.
@@ -139,6 +139,21 @@ impl<'a> Node<'a> {
 
     pub fn peek_text(self) -> Option<&'a str> {
         if let Content::Text(text) = self.content()? { Some(text) } else { None }
+    }
+
+    /// The value at dotted keys, such as `spec.sourceRef.name`, without regard to type.
+    pub fn at(self, keys: &'a str) -> Self {
+        keys.split('.').fold(self, Self::peek)
+    }
+
+    /// Empty where there is no text.
+    pub fn text_at(self, keys: &'a str) -> &'a str {
+        self.at(keys).peek_text().unwrap_or_default()
+    }
+
+    /// Text as it is, and anything else as JSON.
+    pub fn plain(self) -> Option<String> {
+        self.exists().then(|| self.peek_text().map_or_else(|| self.to_json().to_string(), str::to_owned))
     }
 
     fn expect(self, wanted: &Content<'_>) -> bool {
@@ -203,17 +218,6 @@ impl<'a> Node<'a> {
         Path(steps)
     }
 
-    pub fn to_json(self) -> Value {
-        match self.content() {
-            None | Some(Content::Null) => Value::Null,
-            Some(Content::Flag(flag)) => (*flag).into(),
-            Some(Content::Number(number)) => number.clone().into(),
-            Some(Content::Text(text)) => text.as_ref().into(),
-            Some(Content::List) => self.children().map(Self::to_json).collect(),
-            Some(Content::Map) => self.children().map(|child| (child.key(), child.to_json())).collect(),
-        }
-    }
-
     /// The label of an object or pod template, without regard to type.
     pub fn label(self, key: &str) -> Option<&'a str> {
         self.peek("metadata").peek("labels").children().find(|label| label.key() == key)?.peek_text()
@@ -223,5 +227,25 @@ impl<'a> Node<'a> {
     pub fn marks(self) -> impl Iterator<Item = Self> + use<'a> {
         let metadata = self.get("metadata");
         metadata.get("labels").entries().chain(metadata.get("annotations").entries())
+    }
+
+    pub fn annotation(self, key: &'a str) -> Node<'a> {
+        self.at("metadata.annotations").peek(key)
+    }
+
+    /// The entry of `ownerReferences` that controls the object.
+    pub fn controlling_owner(self) -> Option<Self> {
+        self.get("metadata").each("ownerReferences").find(|owner| owner.get("controller").is_true())
+    }
+
+    pub fn to_json(self) -> Value {
+        match self.content() {
+            None | Some(Content::Null) => Value::Null,
+            Some(Content::Flag(flag)) => (*flag).into(),
+            Some(Content::Number(number)) => number.clone().into(),
+            Some(Content::Text(text)) => text.as_ref().into(),
+            Some(Content::List) => self.children().map(Self::to_json).collect(),
+            Some(Content::Map) => self.children().map(|child| (child.key(), child.to_json())).collect(),
+        }
     }
 }

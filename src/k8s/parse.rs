@@ -16,6 +16,7 @@ const MAX_DEPTH: u8 = 128;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Extent {
+    Metadata,
     /// `metadata` and `spec`, which is all that content rules read.
     Content,
     /// All that can be claimed.
@@ -80,6 +81,7 @@ impl<'a> Seed<'_, 'a> {
 
     fn skips(&self, key: &str) -> bool {
         match (self.level, self.extent) {
+            (Level::Root, Extent::Metadata) => key != "metadata",
             (Level::Root, Extent::Content) => key != "metadata" && key != "spec",
             (Level::Root, Extent::Claimable) => key == "status",
             (Level::Metadata, _) => key == "managedFields",

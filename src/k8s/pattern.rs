@@ -1,9 +1,10 @@
-//! The places in an object that a claim names. A pattern covers everything below the places that it matches.
+//! Paths with wildcards and filters. A pattern covers everything below the values that it matches.
 
 use serde_json::Value;
 
 use super::kinds::{self, Kind};
-use super::path::Path;
+use super::object::Node;
+use super::path::{Path, Step};
 use crate::glob::Glob;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -14,6 +15,8 @@ pub enum Segment {
     Any,
     /// Those of them in which a key has a value. The key is held as the pattern that names it.
     Where(Box<Segment>, Value),
+    /// One entry of a list. A claim cannot name a position, but a question about a field can.
+    Index(usize),
 }
 
 pub type Pattern = Vec<Segment>;
@@ -26,6 +29,43 @@ impl Segment {
     pub fn accepts_key(&self, key: &str) -> bool {
         matches!(self, Self::Key(glob) if glob.matches(key))
     }
+
+    pub fn matches(&self, node: Node<'_>) -> bool {
+        match self {
+            Self::Key(glob) => !node.is_list_entry() && glob.matches(node.key()),
+            Self::Any => true,
+            Self::Where(key, value) => {
+                node.is_map() && node.children().any(|child| key.accepts_key(child.key()) && child.to_json() == *value)
+            }
+            Self::Index(index) => node.is_list_entry() && node.index() == *index,
+        }
+    }
+
+    fn describe(&self) -> String {
+        match self {
+            Self::Index(index) => index.to_string(),
+            Self::Key(glob) => glob.to_string(),
+            Self::Any => "*".to_owned(),
+            Self::Where(key, value) => format!("?@.{}=={value}", key.describe()),
+        }
+    }
+
+    /// Something that both match.
+    fn common(&self, other: &Self) -> Option<Self> {
+        match (self, other) {
+            (Self::Key(a), Self::Key(b)) => a.overlap(b).map(|name| Self::name(&name)),
+            (Self::Where(a, x), Self::Where(b, y)) if a == b && x != y => None,
+            (Self::Any | Self::Where(..), Self::Key(_)) | (Self::Any, _) => Some(other.clone()),
+            _ => Some(self.clone()),
+        }
+    }
+
+    fn contains(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Key(a), Self::Key(b)) => a.contains(b),
+            _ => self == other || *self == Self::Any,
+        }
+    }
 }
 
 pub fn label(key: Glob) -> Pattern {
@@ -34,11 +74,6 @@ pub fn label(key: Glob) -> Pattern {
 
 pub fn annotation(key: Glob) -> Pattern {
     vec![Segment::name("metadata"), Segment::name("annotations"), Segment::Key(key)]
-}
-
-/// Each of these globs, as a label and as an annotation.
-pub fn marks(keys: &[&str]) -> Vec<Pattern> {
-    keys.iter().flat_map(|key| [label(Glob::new(key)), annotation(Glob::new(key))]).collect()
 }
 
 /// Metadata that the server keeps, or that any controller must be able to change.
@@ -70,34 +105,7 @@ pub fn is_free(kind: Kind<'_>, keys: &[&str]) -> bool {
     }
 }
 
-impl Segment {
-    pub fn describe(&self) -> String {
-        match self {
-            Self::Key(glob) => glob.to_string(),
-            Self::Any => "*".to_owned(),
-            Self::Where(key, value) => format!("?@.{}=={value}", key.describe()),
-        }
-    }
-
-    /// Something that both match.
-    fn common(&self, other: &Self) -> Option<Self> {
-        match (self, other) {
-            (Self::Key(a), Self::Key(b)) => a.overlap(b).map(|name| Self::name(&name)),
-            (Self::Where(a, x), Self::Where(b, y)) if a == b && x != y => None,
-            (Self::Any | Self::Where(..), Self::Key(_)) | (Self::Any, _) => Some(other.clone()),
-            _ => Some(self.clone()),
-        }
-    }
-
-    fn contains(&self, other: &Self) -> bool {
-        match (self, other) {
-            (Self::Key(a), Self::Key(b)) => a.contains(b),
-            _ => self == other || *self == Self::Any,
-        }
-    }
-}
-
-/// A place that both patterns cover.
+/// A value that both patterns cover, as a pattern.
 pub fn common(a: &[Segment], b: &[Segment]) -> Option<Pattern> {
     let (short, long) = if a.len() <= b.len() { (a, b) } else { (b, a) };
     long.iter().enumerate().map(|(depth, segment)| segment.common(short.get(depth).unwrap_or(segment))).collect()
@@ -107,7 +115,7 @@ pub fn contains(outer: &[Segment], inner: &[Segment]) -> bool {
     contains_common(outer, inner, &[])
 }
 
-/// Whether `outer` covers every place that both `a` and `b` cover. In doubt it does not.
+/// Whether `outer` covers every value that both `a` and `b` cover. In doubt it does not.
 pub fn contains_common(outer: &[Segment], a: &[Segment], b: &[Segment]) -> bool {
     outer
         .iter()
@@ -128,5 +136,19 @@ pub fn describe(pattern: &[Segment]) -> String {
     if pattern.is_empty() {
         return "the whole object".to_owned();
     }
-    pattern.iter().fold(Path::default(), |path, segment| path.key(&segment.describe())).to_string()
+    to_path(pattern).to_string()
+}
+
+pub fn to_path(pattern: &[Segment]) -> Path {
+    let step = |segment: &Segment| match segment {
+        Segment::Index(index) => Step::Index(*index),
+        _ => Step::Key(segment.describe()),
+    };
+    Path(pattern.iter().map(step).collect())
+}
+
+/// Whether the pattern matches a value below `node` that passes `test`.
+pub fn finds(node: Node<'_>, pattern: &[Segment], test: fn(Node<'_>) -> bool) -> bool {
+    let Some((segment, rest)) = pattern.split_first() else { return test(node) };
+    node.children().any(|child| segment.matches(child) && finds(child, rest, test))
 }

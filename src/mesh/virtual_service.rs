@@ -35,3 +35,13 @@ pub fn is_delegate(spec: Node<'_>) -> bool {
 pub fn is_local(spec: Node<'_>) -> bool {
     !is_delegate(spec) && gateways(spec).all(|gateway| gateway.text() == Some("mesh"))
 }
+
+/// As Istio reads a gateway's name. `mesh` comes out as a gateway of the object's own namespace.
+pub fn resolve_gateway<'a>(text: &'a str, here: &'a str) -> (&'a str, &'a str) {
+    match (text.split_once('/'), text.split_once('.')) {
+        (Some((".", name)), _) => (here, name),
+        (Some(pair), _) => pair,
+        (None, Some((name, rest))) => (rest.split('.').next().unwrap_or(rest), name),
+        (None, None) => (here, text),
+    }
+}

@@ -1,16 +1,12 @@
 //! Claims: who owns which part of which objects. The platform zone is four of them.
 
-mod document;
-mod overlap;
-
 use std::collections::{BTreeSet, HashMap};
 use std::sync::LazyLock;
 
-pub(super) use self::document::compile;
-pub use self::overlap::{ClaimOverlap, claim_overlaps};
 use super::format::Mode;
-use super::matcher::{ByNamespace, Matcher, ObjectRef};
-use super::{Policy, TeamId, Zone};
+use super::matcher::{ByNamespace, Matcher};
+use super::team::TeamId;
+use crate::gitops::{self, Tool};
 use crate::glob::Glob;
 use crate::k8s::pattern::{self, Pattern, Segment};
 use crate::k8s::{Kind, kinds};
@@ -36,22 +32,9 @@ pub fn is_istio_config_map(name: &str) -> bool {
     GLOBS.iter().any(|glob| glob.matches(name))
 }
 
-/// What a loop writes on the objects that it may prune.
-const TRACKING_MARKS: [&str; 6] = [
-    "kustomize.toolkit.fluxcd.io/name",
-    "kustomize.toolkit.fluxcd.io/namespace",
-    "helm.toolkit.fluxcd.io/name",
-    "helm.toolkit.fluxcd.io/namespace",
-    "argocd.argoproj.io/tracking-id",
-    "meta.helm.sh/*",
-];
+pub(super) const WHOLE: &str = "the whole object and its lifecycle";
 
-/// What tells a loop to skip, prune or keep an object.
-const STEERING_KEYS: [&str; 3] = ["kustomize.toolkit.fluxcd.io/*", "argocd.argoproj.io/*", "helm.sh/resource-policy"];
-
-const WHOLE: &str = "the whole object and its lifecycle";
-
-/// What a claim says of the places that one of its patterns matches.
+/// What a claim says of the values that one of its patterns matches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Effect {
     Cover,
@@ -99,8 +82,8 @@ impl Claim {
         self.patterns.extend(selected.map(|pattern| (Effect::Pin, pattern)));
         self.patterns.push((Effect::PinOnMesh, pattern::label(Glob::literal("istio.io/rev"))));
         if self.lifecycle {
-            self.patterns.extend(pattern::marks(&STEERING_KEYS).into_iter().map(|pattern| (Effect::Cover, pattern)));
-            self.patterns.extend(pattern::marks(&TRACKING_MARKS).into_iter().map(|pattern| (Effect::Track, pattern)));
+            self.patterns.extend(marks(|tool| tool.steering_keys).map(|pattern| (Effect::Cover, pattern)));
+            self.patterns.extend(marks(|tool| tool.tracking_marks).map(|pattern| (Effect::Track, pattern)));
             self.patterns.push((Effect::Lifecycle, vec![Segment::name("metadata"), Segment::name("ownerReferences")]));
         }
         self
@@ -112,7 +95,7 @@ impl Claim {
 
     /// The labels, annotations and fields that it names itself.
     pub fn written(&self) -> impl Iterator<Item = &Pattern> {
-        let implied = if self.lifecycle { pattern::marks(&STEERING_KEYS) } else { Vec::new() };
+        let implied = if self.lifecycle { marks(|tool| tool.steering_keys).collect() } else { Vec::new() };
         self.with(Effect::Cover).filter(move |pattern| !implied.contains(pattern))
     }
 
@@ -184,72 +167,14 @@ impl Claims {
         Self { kinds, documents, zone: parts.map(|part| Claim::of_zone(part, platform)), by_kind }
     }
 
-    fn candidates(&self, kind: Kind<'_>, namespace: Option<&str>) -> impl Iterator<Item = usize> {
+    pub(super) fn candidates(&self, kind: Kind<'_>, namespace: Option<&str>) -> impl Iterator<Item = usize> {
         let indexes = [kind.name, ""].into_iter().filter_map(|name| self.by_kind.get(name));
         indexes.flat_map(move |index| index.candidates(namespace))
     }
 }
 
-impl Policy {
-    /// A quick test that is never wrongly false.
-    pub fn may_claim(&self, kind: Kind<'_>, namespace: &str) -> bool {
-        // Of the zone's claims only that on Istio's ConfigMaps goes by name, and this name is one of theirs.
-        let target = ObjectRef::new(kind, namespace, "istio");
-        self.zone_claims(target).next().is_some() || self.claims.candidates(kind, target.namespace).next().is_some()
-    }
-
-    /// The claims on an object, whatever its labels are.
-    pub fn claims_on(&self, target: ObjectRef<'_>) -> Vec<&Claim> {
-        let mut positions: Vec<usize> = self.claims.candidates(target.kind, target.namespace).collect();
-        positions.sort_unstable();
-        positions.dedup();
-        let documents = positions.into_iter().filter_map(|position| self.claims.documents.get(position));
-        self.zone_claims(target).chain(documents.filter(|claim| claim.objects.names(target))).collect()
-    }
-
-    /// Those of them that are not off and whose selector holds, highest first.
-    pub fn claims_in_force(&self, target: ObjectRef<'_>, is_selected: impl Fn(&Claim) -> bool) -> Vec<&Claim> {
-        let mut claims = self.claims_on(target);
-        claims.retain(|claim| claim.mode != Some(Mode::Off) && is_selected(claim));
-        claims.sort_by_key(|claim| (self.team(claim.owner).rank, claim.restores));
-        claims
-    }
-
-    /// The kind behind a `scale` subresource. A Scale names only the resource, whose plural can be irregular.
-    pub fn scaled_kind(&self, group: &str, resource: &str) -> Option<Kind<'_>> {
-        let claimed = self.claims.kinds.iter().map(|kind| Kind::parse(kind));
-        let in_group = kinds::SCALABLE.into_iter().chain(claimed).filter(|kind| kind.group == group);
-        let shared_start = |kind: &Kind<'_>| {
-            kind.name
-                .bytes()
-                .zip(resource.bytes())
-                .take_while(|(ours, theirs)| ours.eq_ignore_ascii_case(theirs))
-                .count()
-        };
-        // As in index and indices, or redis and redis: all but the last two letters agree.
-        let is_akin = |kind: &Kind<'_>| {
-            !kind.is_known() && shared_start(kind) + 2 >= kind.name.len() && resource.len() <= kind.name.len() + 3
-        };
-        in_group
-            .clone()
-            .find(|kind| kind.plural() == resource)
-            .or_else(|| in_group.filter(is_akin).max_by_key(shared_start))
-    }
-
-    pub fn zone_claims(&self, target: ObjectRef<'_>) -> impl Iterator<Item = &Claim> + use<'_> {
-        let ObjectRef { kind, namespace, name } = target;
-        let zone = namespace.map_or(Zone::Unassigned, |namespace| self.zone(namespace));
-        let is_istio_config = kind == kinds::CONFIG_MAP && is_istio_config_map(name);
-        let parts: &[ZonePart] = match zone {
-            Zone::Platform if kind == kinds::NAMESPACE => &[ZonePart::MeshLabels, ZonePart::PlatformNamespace],
-            Zone::Tenant(..) if kind == kinds::NAMESPACE => &[ZonePart::MeshLabels],
-            Zone::Platform if kind.is_mesh() || PLATFORM_WORKLOADS.contains(&kind) || is_istio_config => {
-                &[ZonePart::Installation]
-            }
-            Zone::Tenant(_, tenant) if !tenant.may_write(kind) => &[ZonePart::PlatformOnlyKind],
-            Zone::Unassigned if kind.is_platform_only() => &[ZonePart::PlatformOnlyKind],
-            _ => &[],
-        };
-        self.claims.zone.iter().filter(move |claim| claim.zone.is_some_and(|part| parts.contains(&part)))
-    }
+/// The keys that `of` picks from each GitOps tool, as labels and as annotations.
+fn marks(of: fn(&Tool) -> &'static [&'static str]) -> impl Iterator<Item = Pattern> {
+    let keys = gitops::TOOLS.iter().flat_map(move |tool| of(tool));
+    keys.flat_map(|key| [pattern::label(Glob::new(key)), pattern::annotation(Glob::new(key))])
 }

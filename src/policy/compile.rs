@@ -2,70 +2,33 @@
 
 use std::collections::HashMap;
 
-use super::claim::{self, Claims};
+use super::claim::Claims;
+use super::claim_document;
+use super::compiled::Policy;
+use super::documents::{Documents, Parsed};
 use super::exception::Exceptions;
 use super::field::Field;
 use super::format::Mesh;
 use super::hosts::HostOwners;
 use super::identity::{self, Role, Subject};
-use super::load::{Documents, Parsed};
 use super::provenance::Provenance;
+use super::roster::{Roster, document_names, file_and_line, require_distinct};
 use super::settings::{self, Layer, Reach, RuleSpec};
+use super::team::{Team, TeamId};
 use super::tenant::Tenant;
-use super::{Policy, Team, TeamId};
 use crate::glob::{self, Glob, GlobIndex};
 use crate::mesh::Host;
-use crate::text::{quoted, suggestion};
+use crate::text::quoted;
 
-/// Resolves the names of teams.
-pub(super) struct Roster<'a> {
-    /// Authorities, then tenants: a team's position is its id.
-    names: Vec<&'a str>,
-    ids: HashMap<&'a str, TeamId>,
-    authorities: usize,
-    is_complete: bool,
-}
-
-impl<'a> Roster<'a> {
-    fn new(documents: &'a Documents<'a>, is_complete: bool) -> Self {
-        let teams = || names(&documents.authorities).chain(names(&documents.tenants));
-        require_distinct("Authority or Tenant", teams());
-        let names: Vec<&str> = teams().map(|(name, _)| name).collect();
-        let ids = names.iter().enumerate().rev().map(|(index, name)| (*name, TeamId(index))).collect();
-        Self { names, ids, authorities: documents.authorities.len(), is_complete }
-    }
-
-    pub fn team(&self, name: &str, at: &Field<'_>) -> Option<TeamId> {
-        self.find(name, at, self.names.len())
-    }
-
-    fn authority(&self, name: &str, at: &Field<'_>) -> Option<TeamId> {
-        self.find(name, at, self.authorities)
-    }
-
-    fn find(&self, name: &str, at: &Field<'_>, among: usize) -> Option<TeamId> {
-        match self.ids.get(name) {
-            Some(id) if id.0 < among => return Some(*id),
-            Some(_) => at.error(format!("{} is a Tenant, and only an Authority can stand here", quoted(name))),
-            None if self.is_complete => {
-                let hint = suggestion(name, self.names.iter().take(among).copied());
-                at.error(format!("unknown authority {}. {hint}", quoted(name)));
-            }
-            None => {}
-        }
-        None
-    }
-}
-
-/// Reports all problems at their sites. The result is sound only if there were no errors.
+/// Reports all problems at their fields. The result is sound only if there were no errors.
 pub(super) fn policy(documents: &Documents<'_>, catalogue: &[&'static RuleSpec], is_complete: bool) -> Option<Policy> {
     let roster = Roster::new(documents, is_complete);
-    require_distinct("Exception", names(&documents.exceptions));
+    require_distinct("Exception", document_names(&documents.exceptions));
     let exceptions = Exceptions::compile(&documents.exceptions, &roster, catalogue);
 
     let mesh = documents.meshes.first();
     for extra in documents.meshes.iter().skip(1) {
-        let first = mesh.map(|mesh| place(&mesh.name_at)).unwrap_or_default();
+        let first = mesh.map(|mesh| file_and_line(&mesh.name_at)).unwrap_or_default();
         extra.name_at.error(format!("a policy has exactly one Mesh, and there is one at {first}"));
     }
     let mesh_layer = mesh.map(|mesh| Layer::compile(&mesh.spec.rules, &mesh.at, catalogue, Reach::Mesh));
@@ -101,8 +64,8 @@ pub(super) fn policy(documents: &Documents<'_>, catalogue: &[&'static RuleSpec],
         teams.push(Team { id, name, rank, contact, repository, tenant, location: name_at.location() });
     }
 
-    require_distinct("Claim", names(&documents.claims));
-    let claims = claim::compile(&documents.claims, &roster, &teams);
+    require_distinct("Claim", document_names(&documents.claims));
+    let claims = claim_document::compile(&documents.claims, &roster, &teams);
 
     let Parsed { spec: mesh, at, .. } = mesh?;
     let root_namespace = mesh.root_namespace.clone().unwrap_or_else(|| "istio-system".to_owned());
@@ -140,24 +103,6 @@ pub(super) fn policy(documents: &Documents<'_>, catalogue: &[&'static RuleSpec],
         exceptions,
         teams,
     })
-}
-
-fn names<'a, Spec>(documents: &'a [Parsed<'a, Spec>]) -> impl Iterator<Item = (&'a str, &'a Field<'a>)> {
-    documents.iter().map(|written| (written.name.as_str(), &written.name_at))
-}
-
-fn place(at: &Field<'_>) -> String {
-    let location = at.location();
-    format!("{}:{}", location.file, location.line)
-}
-
-fn require_distinct<'a>(kind: &str, names: impl Iterator<Item = (&'a str, &'a Field<'a>)>) {
-    let mut seen = HashMap::new();
-    for (name, at) in names {
-        if let Some(first) = seen.insert(name, at) {
-            at.error(format!("another {kind} is called {}, at {}", quoted(name), place(first)));
-        }
-    }
 }
 
 fn ranks(mesh: &Parsed<'_, Mesh>, documents: &Documents<'_>, roster: &Roster<'_>) -> HashMap<TeamId, usize> {
@@ -207,8 +152,8 @@ fn namespaces(zones: Vec<(Glob, (TeamId, Field<'_>))>, roster: &Roster<'_>) -> G
         let ((first, first_at), (second, at)) = if a.0 < b.0 { (a, b) } else { (b, a) };
         if first != second && !first_at.is_replaced() {
             let owner = roster.names.get(first.0).unwrap_or(&"another team");
-            let (name, place) = (quoted(&name), place(first_at));
-            at.error(format!("namespace {name} would be in two zones: it is also {owner}'s, at {place}"));
+            let (name, file_and_line) = (quoted(&name), file_and_line(first_at));
+            at.error(format!("namespace {name} would be in two zones: it is also {owner}'s, at {file_and_line}"));
         }
     });
     let mut index = GlobIndex::default();

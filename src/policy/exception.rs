@@ -4,14 +4,14 @@ use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 
-use super::TeamId;
-use super::compile::Roster;
+use super::documents::Parsed;
 use super::field::Field;
 use super::format::{self, Operation};
 use super::identity::Subject;
-use super::load::Parsed;
 use super::matcher::{ByNamespace, Matcher};
+use super::roster::Roster;
 use super::settings::{self, Reach, RuleSpec};
+use super::team::TeamId;
 use crate::source::Location;
 use crate::text::quoted;
 

@@ -1,4 +1,4 @@
-//! A place in a policy document, at which a problem can be reported.
+//! A field of a policy document, at which a problem can be reported.
 
 use std::cell::RefCell;
 
@@ -31,7 +31,7 @@ impl<'a> Field<'a> {
         Self { origin: self.origin, path: self.path.index(index) }
     }
 
-    /// Each item of the list under `key`, with its own site.
+    /// Each item of the list under `key`, with its own field.
     pub fn each<'v, T>(&self, key: &str, items: &'v [T]) -> impl Iterator<Item = (&'v T, Self)> + use<'a, 'v, T> {
         let list = self.key(key);
         items.iter().enumerate().map(move |(index, item)| (item, list.index(index)))

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::TeamId;
+use super::team::TeamId;
 
 /// `b.c` and `c` for `a.b.c`, then the empty suffix.
 fn suffixes(name: &str) -> impl Iterator<Item = &str> {

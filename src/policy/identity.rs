@@ -1,11 +1,10 @@
-//! From an authenticated user to the teams that it acts as.
+//! Subjects, and the controllers that are built in.
 
 use super::field::Field;
 use super::format::{self, SubjectKind};
-use super::{Policy, TeamId, Zone};
+use super::team::TeamId;
 use crate::glob::{Glob, GlobIndex};
-
-const SERVICE_ACCOUNT: &str = "system:serviceaccount:";
+use crate::k8s::names::{account_user, implied_groups, service_account};
 
 const CONTROL_PLANE_USERS: [&str; 4] =
     ["system:apiserver", "system:kube-scheduler", "system:kube-controller-manager", "system:node:*"];
@@ -99,23 +98,6 @@ impl Subject {
     }
 }
 
-/// The user name of a service account.
-pub fn account_user(namespace: &str, name: &str) -> String {
-    format!("{SERVICE_ACCOUNT}{namespace}:{name}")
-}
-
-/// The namespace and name in a service account's user name.
-pub fn service_account(user: &str) -> Option<(&str, &str)> {
-    user.strip_prefix(SERVICE_ACCOUNT)?.split_once(':')
-}
-
-/// The groups that the API server puts a user in by itself.
-pub fn implied_groups(user: &str) -> Vec<String> {
-    let of_account = service_account(user)
-        .map(|(namespace, _)| ["system:serviceaccounts".to_owned(), format!("system:serviceaccounts:{namespace}")]);
-    of_account.into_iter().flatten().chain(["system:authenticated".to_owned()]).collect()
-}
-
 pub struct Subjects<T> {
     pub all: Vec<(Subject, T)>,
     users: GlobIndex<T>,
@@ -137,7 +119,7 @@ impl<T: Copy> FromIterator<(Subject, T)> for Subjects<T> {
 }
 
 impl<T: Copy> Subjects<T> {
-    fn matching(&self, user: &str, groups: &[&str]) -> impl Iterator<Item = T> {
+    pub(super) fn matching(&self, user: &str, groups: &[&str]) -> impl Iterator<Item = T> {
         self.users.matching(user).chain(groups.iter().flat_map(|group| self.groups.matching(group))).copied()
     }
 }
@@ -148,23 +130,4 @@ pub(super) fn built_in_controllers(root_namespace: &str) -> impl Iterator<Item =
     let others = [Subject::Group(Glob::new("system:nodes")), Subject::account(root_namespace, "istiod*")];
     let autoscaler = (Subject::account("kube-system", "horizontal-pod-autoscaler"), Role::Autoscaler);
     users.chain(accounts).chain(others).map(|subject| (subject, Role::Controller)).chain([autoscaler])
-}
-
-impl Policy {
-    /// For a user known only by name, as a loop's service account is.
-    pub fn teams_of(&self, user: &str) -> Vec<TeamId> {
-        self.identify(user, &implied_groups(user).iter().map(String::as_str).collect::<Vec<_>>()).teams
-    }
-
-    pub fn identify(&self, user: &str, groups: &[&str]) -> Identity {
-        let mut teams: Vec<TeamId> = self.members.matching(user, groups).collect();
-        // The strictest role wins, so that a wide glob under `controllers` does not free the autoscaler.
-        let controller = teams.is_empty().then(|| self.controllers.matching(user, groups).max()).flatten();
-        if let Some(Zone::Tenant(team, _)) = service_account(user).map(|(namespace, _)| self.zone(namespace)) {
-            teams.push(team.id);
-        }
-        teams.sort_unstable();
-        teams.dedup();
-        Identity { role: controller.unwrap_or(Role::Writer), teams }
-    }
 }

@@ -2,32 +2,8 @@
 
 use super::field::Field;
 use super::format::{self, Operator, Requirement};
-use crate::glob::Glob;
-use crate::k8s::Kind;
-
-/// An object, by name. A Namespace is in itself, and any other cluster-scoped object is in no namespace.
-#[derive(Clone, Copy)]
-pub struct ObjectRef<'a> {
-    pub kind: Kind<'a>,
-    pub namespace: Option<&'a str>,
-    pub name: &'a str,
-}
-
-impl<'a> ObjectRef<'a> {
-    /// An empty `namespace` is none.
-    pub fn new(kind: Kind<'a>, namespace: &'a str, name: &'a str) -> Self {
-        Self { kind, namespace: Some(namespace).filter(|namespace| !namespace.is_empty()), name }
-    }
-}
-
-impl std::fmt::Display for ObjectRef<'_> {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self.namespace.filter(|_| self.kind != crate::k8s::kinds::NAMESPACE) {
-            Some(namespace) => write!(f, "{} {namespace}/{}", self.kind.name, self.name),
-            None => write!(f, "{} {}", self.kind.name, self.name),
-        }
-    }
-}
+use crate::glob::{Glob, GlobIndex};
+use crate::k8s::{Kind, ObjectRef};
 
 /// An empty list matches anything.
 #[derive(Clone, Default)]
@@ -95,7 +71,7 @@ impl Requirement {
 #[derive(Default)]
 pub(super) struct ByNamespace {
     anywhere: Vec<usize>,
-    somewhere: super::GlobIndex<usize>,
+    somewhere: GlobIndex<usize>,
 }
 
 impl ByNamespace {

@@ -1,18 +1,13 @@
 //! The stamps that say where a mesh object's spec came from, and whose word counts for a commit.
 
 use super::field::Field;
-use super::identity::service_account;
-use super::{Policy, format};
-use crate::k8s::names::is_name;
-use crate::k8s::{Kind, pattern};
+use super::format;
+use crate::k8s::names::{is_name, service_account};
 
 pub const COMMIT: &str = "demarc.dev/commit";
 pub const DIGEST: &str = "demarc.dev/digest";
 pub const AUTHORITY: &str = "demarc.dev/authority";
 pub const STAMPS: [&str; 3] = [COMMIT, DIGEST, AUTHORITY];
-
-/// Flux's name in `managedFields`, for every Kustomization.
-pub const FLUX_MANAGER: &str = "kustomize-controller";
 
 pub struct Provenance {
     pub stamps: bool,
@@ -41,17 +36,5 @@ impl Provenance {
     /// The same, whatever it names.
     pub fn may_apply(&self, user: &str, namespace: &str) -> bool {
         service_account(user).is_some_and(|(own, _)| own == namespace) || self.applies(user, namespace, None)
-    }
-}
-
-impl Policy {
-    pub fn stamps(&self, kind: Kind<'_>) -> bool {
-        self.provenance.stamps && kind.is_mesh()
-    }
-
-    /// Whether no claim covers the value at these keys from the root. The stamps are demarc's own.
-    pub fn is_free(&self, kind: Kind<'_>, keys: &[&str]) -> bool {
-        pattern::is_free(kind, keys)
-            || matches!(keys, ["metadata", "annotations", key] if STAMPS.contains(key) && self.stamps(kind))
     }
 }

@@ -8,7 +8,7 @@ use axum::{Router, extract};
 use http::StatusCode;
 use http::header::CONTENT_TYPE;
 
-use super::State;
+use super::state::State;
 
 pub const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 

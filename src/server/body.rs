@@ -68,9 +68,9 @@ impl AsRef<[u8]> for Held {
 
 impl Held {
     fn grow_to(&mut self, size: usize, expected: usize) -> Result<(), Refusal> {
-        let most = if size.max(expected) > ORDINARY { MAX_HELD_BYTES_FOR_LARGE } else { MAX_HELD_BYTES };
+        let limit = if size.max(expected) > ORDINARY { MAX_HELD_BYTES_FOR_LARGE } else { MAX_HELD_BYTES };
         let more = size - self.share;
-        let take = |held: usize| Some(held + more).filter(|held| *held <= most);
+        let take = |held: usize| Some(held + more).filter(|held| *held <= limit);
         HELD.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take).map_err(|_| TOO_MANY)?;
         self.share = size;
         Ok(())

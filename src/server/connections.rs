@@ -1,10 +1,12 @@
-//! Accepts connections, speaks HTTP/1.1 or HTTP/2 on each, and closes those that hold a place without using it.
+//! Accepts connections, speaks HTTP/1.1 or HTTP/2 on each, and closes those that stay idle.
 
+use std::net::SocketAddr;
 use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use anyhow::Context;
 use axum::Router;
 use axum::serve::Listener;
 use hyper::service::{Service, service_fn};
@@ -17,8 +19,8 @@ use tokio::sync::{Semaphore, watch};
 use tokio::time::{sleep, timeout};
 use tokio_rustls::TlsAcceptor;
 
-use super::State;
 use super::metrics::Limit;
+use super::state::State;
 
 /// Below the usual limit of 1,024 open files, so that probes and reloads still get one.
 const MAX_CONNECTIONS: usize = 900;
@@ -29,6 +31,10 @@ const FIRST_ADMIN_REQUEST_TIME: Duration = Duration::from_secs(10);
 /// That goes for a first request too: it keeps connections that it dialled and then did not need.
 const IDLE_TIME: Duration = Duration::from_secs(100);
 const MAX_HEADER_BYTES: usize = 64 << 10;
+
+pub async fn bind(address: SocketAddr) -> anyhow::Result<TcpListener> {
+    TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))
+}
 
 /// A change of `drain` asks each connection to finish, and it has no receivers once all have.
 pub async fn accept_tls(listener: TcpListener, routes: Router, state: Arc<State>, drain: watch::Sender<()>) {
@@ -45,7 +51,7 @@ pub async fn accept_tls(listener: TcpListener, routes: Router, state: Arc<State>
                 };
                 match timeout(HANDSHAKE_TIME, TlsAcceptor::from(config).accept(stream)).await {
                     Ok(Ok(stream)) if is_trusted(stream.get_ref().1) => {
-                        converse(stream, routes, IDLE_TIME, |limit| state.metrics.refused(limit), drain).await
+                        serve_connection(stream, routes, IDLE_TIME, |limit| state.metrics.refused(limit), drain).await
                     }
                     Ok(_) => state.metrics.refused(Limit::Handshake),
                     Err(_) => state.metrics.refused(Limit::HandshakeTime),
@@ -64,21 +70,21 @@ pub async fn accept_plain(
 ) {
     let (never, _) = watch::channel(());
     accept(listener, MAX_ADMIN_CONNECTIONS, &refused, |stream| {
-        converse(stream, routes.clone(), FIRST_ADMIN_REQUEST_TIME, refused.clone(), never.subscribe())
+        serve_connection(stream, routes.clone(), FIRST_ADMIN_REQUEST_TIME, refused.clone(), never.subscribe())
     })
     .await;
 }
 
 async fn accept<F: Future<Output = ()> + Send + 'static>(
     mut listener: TcpListener,
-    most: usize,
+    limit: usize,
     refused: impl Fn(Limit),
     serve: impl Fn(TcpStream) -> F,
 ) {
-    let places = Arc::new(Semaphore::new(most));
+    let permits = Arc::new(Semaphore::new(limit));
     loop {
         let (stream, _) = Listener::accept(&mut listener).await;
-        let Ok(place) = places.clone().try_acquire_owned() else {
+        let Ok(permit) = permits.clone().try_acquire_owned() else {
             refused(Limit::Connections);
             continue;
         };
@@ -87,12 +93,12 @@ async fn accept<F: Future<Output = ()> + Send + 'static>(
         let connection = serve(stream);
         tokio::spawn(async move {
             connection.await;
-            drop(place);
+            drop(permit);
         });
     }
 }
 
-async fn converse(
+async fn serve_connection(
     stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
     routes: Router,
     first_request_time: Duration,

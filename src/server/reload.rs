@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::State;
+use super::state::State;
 use crate::admission::Webhook;
 use crate::engine;
 use crate::policy::LoadError;
@@ -91,16 +91,4 @@ pub fn policy(folder: &Path) -> anyhow::Result<Webhook> {
         tracing::warn!(problem = warning.to_line(), "policy warning");
     }
     Ok(Webhook { policy: Arc::new(loaded.policy) })
-}
-
-impl State {
-    /// Call it after the swap, so that whoever sees a digest gets that policy's verdicts.
-    pub(super) fn announce_policy(&self) {
-        let policy = &self.webhook.load().policy;
-        self.metrics.set_policy(&policy.digest);
-        tracing::info!(digest = policy.digest, "policy loaded");
-        if policy.provenance.stamps && self.flux.is_none() {
-            tracing::warn!("without --cluster, what Flux applies is stamped with no commit, as a hand edit is");
-        }
-    }
 }

@@ -4,16 +4,15 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use axum::Router;
 use axum::body::Body;
-use axum::extract;
 use axum::response::{IntoResponse, Response};
 use axum::routing::post;
+use axum::{Router, extract};
 use http::header::{CONNECTION, CONTENT_TYPE};
 use http::{HeaderValue, StatusCode, Version};
 
-use super::State;
 use super::body::{self, Refusal};
+use super::state::State;
 use crate::admission::{Answer, Phase, Webhook};
 use crate::k8s::duration;
 
@@ -40,9 +39,10 @@ async fn respond(state: &State, phase: Phase, request: extract::Request) -> Resu
     let review = body::read(body).await.inspect_err(|_| state.metrics.unreadable(phase))?;
     let (start, webhook) = (Instant::now(), state.webhook.load_full());
     let mut answer = ask(state, &webhook, phase, &review.bytes, None).await;
-    if let Ok(Answer { revision_query: Some(revision_query), .. }) = &answer
+    if let Ok(Answer { revision_query: Some(query), .. }) = &answer
+        && let Some(flux) = &state.flux
         && let Some(revision) =
-            state.revision(revision_query, &webhook.policy.provenance, review_timeout(&head.uri)).await
+            flux.revision(query, &webhook.policy.provenance, review_timeout(&head.uri), &state.metrics).await
     {
         answer = ask(state, &webhook, phase, &review.bytes, Some(&revision)).await;
     }

@@ -1,4 +1,4 @@
-//! Certificates with no one to look after them.
+//! Certificates that demarc issues and renews by itself.
 //!
 //! The replicas share only a CA, in a Secret. The API server's check of `resourceVersion` picks which replica makes or
 //! renews it. Each then adds it to the registration's bundle, and issues itself a certificate that stays in memory.
@@ -16,10 +16,10 @@ use kube::{Api, Client, ResourceExt};
 use rustls::pki_types::CertificateDer;
 use serde_json::Value;
 
-use super::State;
 use super::own_ca::{self, Ca};
+use super::state::State;
+use crate::cluster::registration::{self, CONFIGURATIONS, REGISTRATION};
 use crate::cluster::x509::{self, Validity};
-use crate::cluster::{self, MUTATING, REGISTRATION, VALIDATING};
 
 /// Marks a Secret that demarc made. It writes to no other.
 const MADE_BY_DEMARC: &str = "demarc.dev/self-managed-ca";
@@ -137,8 +137,8 @@ impl SelfManaged {
     /// Whether every webhook that exists now has the CA in its bundle.
     async fn publish(&self, ca: &Ca, progress: &Progress) -> anyhow::Result<bool> {
         let mut is_published = true;
-        for kind in [MUTATING, VALIDATING] {
-            let api = cluster::webhook_configurations(&self.client, kind);
+        for (_, kind) in CONFIGURATIONS {
+            let api = registration::configurations(&self.client, kind);
             let found =
                 api.get_opt(REGISTRATION).await.with_context(|| format!("cannot read {kind} {REGISTRATION}"))?;
             let Some(mut configuration) = found else { continue };
@@ -147,8 +147,8 @@ impl SelfManaged {
             for webhook in webhooks {
                 let current = x509::ca_bundle(webhook);
                 let wanted = progress.bundle(ca, current.clone(), Timestamp::now());
-                if let Some(config) =
-                    webhook.get_mut("clientConfig").and_then(Value::as_object_mut).filter(|_| wanted != current)
+                if wanted != current
+                    && let Some(config) = webhook.get_mut("clientConfig").and_then(Value::as_object_mut)
                 {
                     config.insert("caBundle".to_owned(), x509::encode_ca_bundle(&wanted).into());
                     is_changed = true;

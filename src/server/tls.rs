@@ -1,7 +1,7 @@
 //! The server's certificate, and the check of its clients'.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, PoisonError};
+use std::sync::Arc;
 
 use anyhow::Context;
 use rustls::pki_types::pem::PemObject;
@@ -9,7 +9,6 @@ use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::server::WebPkiClientVerifier;
 use rustls::{RootCertStore, ServerConfig, ServerConnection};
 
-use super::State;
 use crate::cluster::x509;
 
 pub struct Certificate {
@@ -33,6 +32,30 @@ impl Certificate {
     pub fn development() -> anyhow::Result<(Self, String)> {
         let made = rcgen::generate_simple_self_signed(["localhost", "127.0.0.1", "::1"].map(String::from))?;
         Ok((Self::new(&made.cert, &made.signing_key), made.cert.pem()))
+    }
+
+    /// Also returns when the certificate expires.
+    pub(super) fn server_config(
+        &self,
+        client_check: Option<&ClientCheck>,
+    ) -> anyhow::Result<(ServerConfig, jiff::Timestamp)> {
+        let validity =
+            self.chain.first().and_then(|leaf| x509::validity(leaf)).context("the certificate is not X.509")?;
+        let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
+        let verifier = match client_check {
+            Some(check) => {
+                WebPkiClientVerifier::builder_with_provider(Arc::new(check.roots()?), provider.clone()).build()?
+            }
+            None => WebPkiClientVerifier::no_client_auth(),
+        };
+        let builder = ServerConfig::builder_with_provider(provider)
+            .with_safe_default_protocol_versions()?
+            .with_client_cert_verifier(verifier);
+        let mut config = builder
+            .with_single_cert(self.chain.clone(), self.key.clone_key())
+            .context("the key does not fit the certificate")?;
+        config.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
+        Ok((config, validity.until))
     }
 }
 
@@ -60,44 +83,5 @@ impl ClientCheck {
     pub(super) fn accepts(&self, connection: &ServerConnection) -> bool {
         let name = || x509::common_name(connection.peer_certificates()?.first()?);
         self.common_name.is_none() || name() == self.common_name
-    }
-}
-
-impl State {
-    /// New connections get this certificate. Open ones carry on.
-    pub(super) fn present(&self, certificate: Certificate) -> anyhow::Result<()> {
-        let mut current = self.certificate.lock().unwrap_or_else(PoisonError::into_inner);
-        self.configure_tls(&certificate)?;
-        *current = Some(certificate);
-        Ok(())
-    }
-
-    /// Takes up a changed client CA.
-    pub(super) fn present_again(&self) -> anyhow::Result<()> {
-        let current = self.certificate.lock().unwrap_or_else(PoisonError::into_inner);
-        current.as_ref().map_or(Ok(()), |certificate| self.configure_tls(certificate))
-    }
-
-    fn configure_tls(&self, certificate: &Certificate) -> anyhow::Result<()> {
-        let validity =
-            certificate.chain.first().and_then(|leaf| x509::validity(leaf)).context("the certificate is not X.509")?;
-        let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
-        let verifier = match &self.client_check {
-            Some(check) => {
-                WebPkiClientVerifier::builder_with_provider(Arc::new(check.roots()?), provider.clone()).build()?
-            }
-            None => WebPkiClientVerifier::no_client_auth(),
-        };
-        let builder = ServerConfig::builder_with_provider(provider)
-            .with_safe_default_protocol_versions()?
-            .with_client_cert_verifier(verifier);
-        let mut config = builder
-            .with_single_cert(certificate.chain.clone(), certificate.key.clone_key())
-            .context("the key does not fit the certificate")?;
-        config.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
-        self.tls.store(Some(Arc::new(config)));
-        self.metrics.set_certificate_expiry(validity.until);
-        tracing::info!(expires = %validity.until, "certificate loaded");
-        Ok(())
     }
 }

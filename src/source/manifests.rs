@@ -8,8 +8,8 @@ use super::diagnostic::{Diagnostic, Location};
 use super::file::{Dialect, Source};
 use super::folder::{files_below, has_extension};
 use super::tree::Tree;
-use crate::k8s::{Kind, Path, kinds};
-use crate::text::{one_line, quoted};
+use crate::k8s::{Kind, ObjectId, ObjectRef, Path, kinds};
+use crate::text::{non_empty, one_line, quoted};
 
 /// Documents of these groups are for a tool to read, and are never applied.
 const NOT_APPLIED: [&str; 3] = ["kustomize.config.k8s.io", "demarc.dev", "admission.k8s.io"];
@@ -18,7 +18,7 @@ pub struct Manifest {
     pub source: Rc<Source>,
     pub tree: Tree,
     /// Empty for a cluster-scoped object.
-    namespace: String,
+    pub namespace: String,
     /// Empty with `generateName`.
     pub name: String,
 }
@@ -28,13 +28,14 @@ impl Manifest {
         kind_of(&self.tree).unwrap_or(Kind::parse(""))
     }
 
-    pub fn key(&self) -> (Kind<'_>, &str, &str) {
-        (self.kind(), &self.namespace, &self.name)
+    pub fn target(&self) -> ObjectRef<'_> {
+        ObjectRef::new(self.kind(), &self.namespace, &self.name)
     }
 
-    pub fn shown_name(&self) -> &str {
+    /// One with no name goes by its `generateName`.
+    pub fn id(&self) -> ObjectId {
         let prefix = || self.tree.get("metadata")?.text("generateName");
-        if self.name.is_empty() { prefix().unwrap_or("(unnamed)") } else { &self.name }
+        ObjectId::new(self.kind(), &self.namespace, non_empty(&self.name).or_else(prefix).unwrap_or("(unnamed)"))
     }
 
     pub fn json(&self) -> String {
@@ -163,7 +164,10 @@ fn misspelling(kind: Kind<'_>, api_version: &str) -> Option<String> {
     let is_meant = |known: &Kind<'_>| {
         known.name.eq_ignore_ascii_case(kind.name) && (kind.group.is_empty() || kind.group == known.group)
     };
-    let meant = kinds::known().find(is_meant).filter(|_| !kind.is_known())?;
+    if kind.is_known() {
+        return None;
+    }
+    let meant = kinds::known().find(is_meant)?;
     let version = if meant.group.is_empty() { "v1".to_owned() } else { format!("{}/<version>", meant.group) };
     let (kind, api_version) = (quoted(kind.name), quoted(api_version));
     Some(format!("there is no {kind} in {api_version}. Write `kind: {}` and `apiVersion: {version}`.", meant.name))

@@ -4,17 +4,32 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
+use serde_json::value::RawValue;
 
-use crate::inventory::{Metadata, ObjectId};
-use crate::k8s::Kind;
+use crate::k8s::{Kind, Node, ObjectId, Resource};
 use crate::text::clipped;
 
 /// Envoy's errors can quote a whole listener.
 const MAX_ERROR_LENGTH: usize = 2000;
 
-pub struct Stored {
-    pub id: ObjectId,
-    pub metadata: Metadata,
+/// The label by which an object, or a replica, belongs to one revision of the control plane.
+pub(super) const REVISION_LABEL: &str = "istio.io/rev";
+
+/// What istiod's copy of an object is compared by.
+pub struct Version {
+    pub uid: String,
+    pub generation: i64,
+    pub revision: Option<String>,
+}
+
+impl Version {
+    pub fn of(object: Node<'_>) -> Self {
+        Self {
+            uid: object.text_at("metadata.uid").to_owned(),
+            generation: object.at("metadata.generation").number().unwrap_or_default() as i64,
+            revision: object.label(REVISION_LABEL).map(str::to_owned),
+        }
+    }
 }
 
 pub struct Connection {
@@ -31,28 +46,30 @@ pub enum Delivery {
     Rejected(String, String),
 }
 
-pub fn store(reply: &[u8]) -> serde_json::Result<Vec<Stored>> {
+pub fn store(reply: &[u8]) -> serde_json::Result<Vec<(ObjectId, Version)>> {
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase")]
-    struct Config {
+    struct Config<'a> {
         api_version: String,
         kind: String,
-        metadata: Metadata,
+        #[serde(borrow)]
+        metadata: &'a RawValue,
     }
-    let stored = |Config { api_version, kind, metadata }: Config| Stored {
-        id: ObjectId::new(Kind::of(&api_version, &kind), &metadata.namespace, &metadata.name),
-        metadata,
+    let read = |Config { api_version, kind, metadata }: Config<'_>| {
+        let json = format!(r#"{{"metadata":{metadata}}}"#);
+        let resource = Resource::stored(Kind::of(&api_version, &kind), &json);
+        (resource.id.clone(), Version::of(resource.root()))
     };
     // What istiod derives from an HTTPRoute, an Ingress or a WasmPlugin has no uid.
     let configs = serde_json::from_slice::<Vec<Config>>(reply)?.into_iter();
-    Ok(configs.filter(|config| !config.metadata.uid.is_empty()).map(stored).collect())
+    Ok(configs.map(read).filter(|(_, version)| !version.uid.is_empty()).collect())
 }
 
 #[derive(Deserialize)]
 struct Status<'a> {
     proxy: String,
     #[serde(borrow, default)]
-    resources: BTreeMap<TypeUrl<'a>, Resource<'a>>,
+    resources: BTreeMap<TypeUrl<'a>, SyncState<'a>>,
 }
 
 #[derive(Deserialize, PartialEq, Eq, PartialOrd, Ord)]
@@ -60,7 +77,7 @@ struct TypeUrl<'a>(#[serde(borrow)] Cow<'a, str>);
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Resource<'a> {
+struct SyncState<'a> {
     #[serde(borrow)]
     sent: Cow<'a, str>,
     #[serde(borrow)]
@@ -82,7 +99,7 @@ impl Status<'_> {
             return Delivery::Rejected(name.to_owned(), clipped(&resource.last_error, MAX_ERROR_LENGTH).into_owned());
         }
         // Every proxy is sent clusters and listeners. Of the other types, there may be nothing to send.
-        let is_awaited = |(name, resource): &(&str, &Resource<'_>)| match resource.sent.as_ref() {
+        let is_awaited = |(name, resource): &(&str, &SyncState<'_>)| match resource.sent.as_ref() {
             "" => matches!(*name, "Cluster" | "Listener"),
             sent => sent != resource.acked,
         };

@@ -1,4 +1,5 @@
 use crate::engine::rules::prelude::*;
+use crate::mesh::authorization;
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
@@ -31,7 +32,7 @@ fn check(scan: &Scan<'_>, _: Tenancy<'_>) {
     if !can_grant {
         return;
     }
-    let targets = || spec.each("targetRefs").chain([spec.get("targetRef")]).filter(|target| target.exists());
+    let targets = || authorization::targets(spec);
     for target in targets().filter(|target| !matches!(target.get("kind").text(), Some("Service" | "ServiceEntry"))) {
         let kind = quoted(target.get("kind").text().unwrap_or_default());
         scan.report(

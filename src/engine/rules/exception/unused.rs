@@ -1,4 +1,9 @@
+use std::collections::HashSet;
+
+use crate::engine::finding::Finding;
+use crate::engine::rules::baseline::missing;
 use crate::engine::rules::prelude::*;
+use crate::engine::rules::provenance::orphan;
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
@@ -15,5 +20,47 @@ Only `demarc audit` reports this: an Exception that has expired, or that lifts o
 seam rule is about writes, which leave no trace in the objects; the `exceptions` audit annotation shows whether it is
 used.
 "#,
-    check: Check::Engine,
+    check: Check::Audit(|| Box::new(Used::default())),
 };
+
+/// The names of the Exceptions that some object needs.
+#[derive(Default)]
+struct Used(HashSet<String>);
+
+impl Auditor for Used {
+    /// Who wrote the object is not on record, so an Exception for any writer counts as used.
+    fn visit(&mut self, cluster: &Cluster<'_>, stored: &Stored<'_>, findings: &[Finding]) -> Option<String> {
+        let (target, object) = (stored.resource.id.target(), stored.resource.root());
+        for exception in cluster.policy.exceptions.candidates(target.namespace) {
+            if findings.iter().any(|finding| exception.rules.contains(&finding.rule))
+                && exception.objects.names(target)
+                && exception.objects.selects(|key| object.label(key))
+            {
+                self.0.insert(exception.name.clone());
+            }
+        }
+        None
+    }
+
+    fn finish(&self, cluster: &Cluster<'_>, coverage: &Coverage<'_>, findings: &[Finding]) -> Vec<(ObjectId, String)> {
+        let rules = cluster.policy.settings(Zone::Platform).iter().map(|settings| settings.rule);
+        let content = rules.filter(|rule| rule.reach == Reach::Content).map(|rule| rule.id);
+        let about_objects: Vec<&str> = content.chain([missing::RULE.spec.id, orphan::RULE.spec.id]).collect();
+        let is_used =
+            |name: &String| self.0.contains(name) || findings.iter().any(|it| it.exception.as_ref() == Some(name));
+        let mut unused = Vec::new();
+        for exception in &cluster.policy.exceptions.all {
+            // What could not be listed may be what uses it.
+            let would_show = coverage.is_complete && exception.rules.iter().all(|id| about_objects.contains(id));
+            let message = if exception.has_expired(cluster.now) {
+                "it has expired, and lifts nothing. Remove it."
+            } else if would_show && !is_used(&exception.name) {
+                "no object in the cluster needs it now. Remove it, unless it is for objects that come and go."
+            } else {
+                continue;
+            };
+            unused.push((ObjectId::new(POLICY_EXCEPTION, "", &exception.name), message.to_owned()));
+        }
+        unused
+    }
+}

@@ -37,7 +37,10 @@ fn check_virtual_service(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     let spec = scan.spec();
     let mut grants: Vec<&GatewayGrant> = Vec::new();
     for node in virtual_service::gateways(spec) {
-        let Some((namespace, name)) = node.text().map(|text| resolve(text, tenancy.namespace)) else { continue };
+        let Some((namespace, name)) = node.text().map(|text| virtual_service::resolve_gateway(text, tenancy.namespace))
+        else {
+            continue;
+        };
         let Some(grant) = granted(scan, tenancy, node, namespace, name) else { continue };
         if grants.iter().any(|seen| std::ptr::eq(*seen, grant)) {
             continue;
@@ -52,16 +55,6 @@ fn check_virtual_service(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
             check_port(scan, tenancy, route.get("match"), None, grant);
         }
         route.each("match").for_each(|one| check_port(scan, tenancy, one.get("port"), one.get("port").number(), grant));
-    }
-}
-
-/// As Istio reads a gateway's name. `mesh` comes out as a gateway of the object's own namespace.
-pub fn resolve<'a>(text: &'a str, here: &'a str) -> (&'a str, &'a str) {
-    match (text.split_once('/'), text.split_once('.')) {
-        (Some((".", name)), _) => (here, name),
-        (Some(pair), _) => pair,
-        (None, Some((name, rest))) => (rest.split('.').next().unwrap_or(rest), name),
-        (None, None) => (here, text),
     }
 }
 

@@ -1,6 +1,6 @@
 use crate::engine::rules::prelude::*;
-use crate::mesh::gateway_api::Reference;
-use crate::mesh::{gateway_api, virtual_service};
+use crate::mesh::gateway_api::{self, Reference};
+use crate::mesh::{ingress, virtual_service};
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
@@ -43,10 +43,8 @@ hosts: [web.shop]                           # refused: Istio does not expand it
 hosts: [ledger.payments.svc.cluster.local]  # refused
 ```
 "#,
-    check: Check::Tenant(check, AlreadyThere::Spec(&[INGRESS_CLASS])),
+    check: Check::Tenant(check, AlreadyThere::Spec(&[ingress::CLASS_ANNOTATION])),
 };
-
-const INGRESS_CLASS: &str = "kubernetes.io/ingress.class";
 
 fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     let spec = scan.spec();
@@ -113,8 +111,7 @@ fn check_route(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
 
 fn check_ingress(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     let spec = scan.spec();
-    let annotated = scan.object.get("metadata").get("annotations").get(INGRESS_CLASS).text();
-    let Some(class) = annotated.or_else(|| spec.get("ingressClassName").text()) else { return };
+    let Some(class) = ingress::class(scan.object) else { return };
     if !scan.settings.globs("ingressClasses").iter().any(|glob| glob.matches(class)) {
         return;
     }
@@ -124,7 +121,7 @@ fn check_ingress(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
             "a default backend takes every host. Remove it, and write a rule for each of yours.",
         );
     }
-    for host in spec.each("rules").map(|rule| rule.get("host")) {
+    for host in ingress::rule_hosts(spec) {
         match WrittenHost::full(host).filter(|host| !host.text.is_empty()) {
             None => scan.report(host, every_host("a rule with no host", tenancy)),
             written => scan.require(tenancy, host, written, Wanted::PUBLIC),

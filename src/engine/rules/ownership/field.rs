@@ -1,5 +1,11 @@
+use crate::engine::claims::coverage::{ActiveClaim, Cursors};
+use crate::engine::claims::walk::{Breach, Walk};
+use crate::engine::request::Request;
+use crate::engine::rule::Defaults;
 use crate::engine::rules::prelude::*;
-use crate::policy::Claim;
+use crate::k8s::diff;
+use crate::k8s::patch::Edit;
+use crate::policy::{Claim, Operation};
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
@@ -20,10 +26,30 @@ A DELETE is judged by `ownership/lifecycle` alone.
 
 `demarc who` says who owns a field.
 "#,
-    check: Check::Engine,
+    check: Check::Claim(message),
 };
 
-pub fn message(review: &Review<'_>, claim: &Claim, verb: &str) -> String {
+/// The changes that are someone else's to make, and the edits that take back those that can be restored.
+pub fn breaches<'a>(
+    review: &Review<'_>,
+    claims: &'a [ActiveClaim<'a>],
+    defaults: Defaults<'_>,
+) -> (Vec<Breach<'a>>, Vec<(Path, Edit)>) {
+    let Request { kind, operation, .. } = *review.request;
+    if operation == Operation::Delete {
+        return Default::default();
+    }
+    let (old, new) = (review.old_object().root(), review.new_object().root());
+    let Some(change) = diff::objects(&|keys| review.policy.is_free(kind, keys), old, new) else {
+        return Default::default();
+    };
+    let is_create = operation == Operation::Create;
+    let mut walk = Walk::new(defaults(), is_create);
+    walk.visit(&change, &Cursors::of(claims, kind, is_create));
+    (walk.conflicts, walk.edits)
+}
+
+fn message(review: &Review<'_>, claim: &Claim, verb: &str) -> String {
     let (owner, name, writer) = (review.policy.team(claim.owner), &claim.name, review.writer());
     let advice = if verb == "add" { "Leave it out" } else { "Keep it as it is in the cluster" };
     format!(

@@ -1,3 +1,5 @@
+use crate::engine::claims::coverage::{self, ActiveClaim};
+use crate::engine::claims::walk::Breach;
 use crate::engine::rules::prelude::*;
 use crate::policy::{Claim, Operation};
 
@@ -16,10 +18,20 @@ Refuses the creation or deletion of an object by anyone but the owner of its lif
 
 It always denies, whatever `onConflict` says.
 "#,
-    check: Check::Engine,
+    check: Check::Claim(message),
 };
 
-pub fn message(review: &Review<'_>, claim: &Claim) -> String {
+/// The claims against a creation or deletion. A change to `ownerReferences` is found along with the other fields.
+pub fn breaches<'a>(review: &Review<'_>, claims: &'a [ActiveClaim<'a>]) -> Vec<Breach<'a>> {
+    if review.request.operation == Operation::Update {
+        return Vec::new();
+    }
+    let on_lifecycle = claims.iter().filter(|active| active.claim.lifecycle).map(|active| (active, false));
+    let breach = |active| Breach { active, path: Path::default(), is_lifecycle: true, is_restored: false, verb: "" };
+    coverage::opponents(on_lifecycle, true).into_iter().map(breach).collect()
+}
+
+fn message(review: &Review<'_>, claim: &Claim, _: &str) -> String {
     let deed = match review.request.operation {
         Operation::Create => "create it",
         Operation::Update => "change what it is garbage-collected with",

@@ -1,8 +1,8 @@
-use crate::engine::provenance::{self, Kustomization, Revision};
-use crate::engine::request::{Request, Writer};
+use crate::engine::provenance::{self, Kustomization};
+use crate::engine::request::{Request, Revision, Writer};
 use crate::engine::rules::prelude::*;
+use crate::k8s::names::service_account;
 use crate::policy::provenance::COMMIT;
-use crate::policy::service_account;
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
@@ -31,14 +31,14 @@ fn check(scan: &Scan<'_>) {
         return;
     }
     let platform = scan.policy.platform();
-    let message = match (stamps, Kustomization::labels(scan.object)) {
+    let message = match (stamps, Kustomization::is_in_labels(scan.object)) {
         (true, true) => format!(
             "this spec has no commit. Flux applies the object, so make the change in Git. If this is Flux, demarc could not confirm that the writer is the account of the Kustomization in the labels: should a retry fail too, ask {platform}."
         ),
         (true, false) => "this spec has no commit. Make the change in Git, and have your pipeline set this annotation to the new commit's hash; the one that the object had does not count.".to_owned(),
         (false, _) => "this object has no commit. Have your pipeline set this annotation to the commit's hash.".to_owned(),
     };
-    scan.report(provenance::annotation(scan.object, COMMIT), message);
+    scan.report(scan.object.annotation(COMMIT), message);
 }
 
 fn may_get_one(request: &Request<'_>) -> bool {

@@ -1,6 +1,8 @@
-use crate::engine::finding::Finding;
-use crate::engine::provenance::stamps;
+use crate::engine::provenance::{self, Kustomization};
+use crate::engine::rule::Defaults;
 use crate::engine::rules::prelude::*;
+use crate::engine::stamps;
+use crate::k8s::names::service_account;
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
@@ -17,17 +19,30 @@ Applies only with `provenance: {stamp: true}` in the Mesh. demarc replaces whate
 This rule refuses a write whose stamps are wrong when it reaches `/validate`: demarc's mutating webhook was not called, or a later
 webhook changed the spec or a stamp.
 "#,
-    check: Check::Engine,
+    check: Check::Stamps(check),
 };
 
-pub(in crate::engine) fn findings(review: &Review<'_>) -> Vec<Finding> {
-    let mode = review.mode(&RULE);
-    let forged = if mode == Mode::Off { Vec::new() } else { stamps::forged(review) };
+fn check(review: &Review<'_>, defaults: Defaults<'_>) -> Vec<(Path, String)> {
+    if !stamps::apply_to(review.policy, review.request) {
+        return Vec::new();
+    }
+    let new = review.new_object().root();
+    // Flux may have moved on since `/mutate`, and on a shared object the labels may be another loop's again. So a
+    // commit that could be Flux's revision is accepted as that.
+    let is_account = service_account(review.request.user().0).is_some();
+    let may_be_flux = Kustomization::of(review, new).is_some() || (is_account && review.is_claimed());
+    let due = stamps::due(review, may_be_flux, provenance::commit(new), defaults);
+    if !due.is_new_spec && stamps::written(new) == stamps::written(review.old_object().root()) {
+        return Vec::new();
+    }
     let message = || {
         format!(
             "this stamp is demarc's to write, and does not fit this write. Leave it out of the manifest and try again. If that fails too, ask {} whether another webhook changes the object.",
             review.policy.platform()
         )
     };
-    forged.into_iter().map(|path| review.finding(&RULE, mode, path, message())).collect()
+    // A missing stamp says nothing untrue, unless an unchanged spec had it.
+    let untrue =
+        stamps::differing(review, due.stamps).filter(|(key, _)| !due.is_new_spec || new.annotation(key).exists());
+    untrue.map(|(key, _)| (stamps::path(key), message())).collect()
 }

@@ -1,6 +1,7 @@
 use crate::engine::finding::{Action, Finding};
+use crate::engine::request::Request;
 use crate::engine::rules::prelude::*;
-use crate::k8s::{Content, Object, Path};
+use crate::k8s::{Content, Extent, Object, Path};
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
@@ -17,11 +18,35 @@ Refuses an object that cannot be judged: it is missing, is not a map, is past a 
 
 Any other value of the wrong type is a finding of the rule that reads it.
 "#,
-    check: Check::Engine,
+    check: Check::Parse,
 };
 
-pub fn finding(path: Path, message: String) -> Box<Finding> {
-    Box::new(Finding::new(RULE.spec.id, Action::Deny, path, message))
+/// Parses the review's `field`, and checks the types of what zones, claims and Exceptions go by.
+pub fn read<'a>(
+    field: &str,
+    json: Option<&'a str>,
+    request: &Request<'_>,
+    extent: Extent,
+) -> Result<Object<'a>, Box<Finding>> {
+    let finding = |path: Path, message: String| Box::new(Finding::new(RULE.spec.id, Action::Deny, path, message));
+    let unreadable = |why: &str| finding(Path::default(), format!("the review's `{field}` cannot be read: {why}."));
+    let object =
+        Object::parse(json.ok_or_else(|| unreadable("it is missing"))?, extent).map_err(|why| unreadable(&why))?;
+    if !object.root().is_map() {
+        return Err(unreadable("it is not a map"));
+    }
+    object.root().get("metadata").get("name").text();
+    // The rules about Istio's own keys report those, and say more.
+    for mark in object.root().marks().filter(|mark| !mark.key().contains("istio.io/")) {
+        mark.text();
+    }
+    if request.is_scale() {
+        object.root().get("spec").get("replicas");
+    }
+    match object.take_mistyped().first() {
+        Some((slot, wanted)) => Err(finding(object.node(*slot).path(), wrong_type(object.node(*slot), wanted))),
+        None => Ok(object),
+    }
 }
 
 pub fn wrong_type(node: Node<'_>, wanted: &str) -> String {
@@ -37,23 +62,5 @@ pub fn wrong_type(node: Node<'_>, wanted: &str) -> String {
             format!("expected {wanted}, but found the text {}. Write it without quotes.", quoted(text))
         }
         _ => format!("expected {wanted}, but found {found}."),
-    }
-}
-
-/// Reads what zones, claims and exceptions go by.
-pub fn check_metadata(object: &Object<'_>) -> Result<(), Box<Finding>> {
-    object.root().get("metadata").get("name").text();
-    // The rules about Istio's own keys report those, and say more.
-    for mark in object.root().marks().filter(|mark| !mark.key().contains("istio.io/")) {
-        mark.text();
-    }
-    check_types(object)
-}
-
-/// Fails if a value has been read as the wrong type.
-pub fn check_types(object: &Object<'_>) -> Result<(), Box<Finding>> {
-    match object.take_mistyped().first().map(|(slot, wanted)| (object.node(*slot), wanted)) {
-        Some((node, wanted)) => Err(finding(node.path(), wrong_type(node, wanted))),
-        None => Ok(()),
     }
 }

@@ -1,4 +1,5 @@
 use crate::engine::rules::prelude::*;
+use crate::mesh::route::{self, Route};
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
@@ -22,9 +23,8 @@ a chain of calls, and hit a backend hardest when it is already failing.
 };
 
 fn check(scan: &Scan<'_>) {
-    let (routes, retries) = if scan.request.kind == VIRTUAL_SERVICE { ("http", "retries") } else { ("rules", "retry") };
     let max = scan.settings.count("max");
-    for node in scan.spec().each(routes).map(|route| route.get(retries).get("attempts")) {
+    for node in route::routes(scan.request.kind, scan.spec()).map(Route::retry_attempts) {
         if let Some(attempts) = node.number().filter(|attempts| *attempts > f64::from(max)) {
             scan.report(
                 node,

@@ -2,6 +2,7 @@ use std::time::Duration;
 
 use crate::engine::rules::prelude::*;
 use crate::k8s::duration;
+use crate::mesh::route::{self, Route};
 use crate::mesh::virtual_service;
 
 pub static RULE: Rule = Rule {
@@ -65,12 +66,11 @@ fn check(scan: &Scan<'_>) {
     let terms = Terms {
         max,
         default: scan.settings.duration("default"),
-        controller: scan.object.get("metadata").each("ownerReferences").find(|owner| owner.get("controller").is_true()),
+        controller: scan.object.controlling_owner(),
         is_delegate: is_istio && virtual_service::is_delegate(spec),
     };
-    let (routes, backends) = if is_istio { ("http", "route") } else { ("rules", "backendRefs") };
-    for route in spec.each(routes).filter(|route| route.get(backends).has_items()) {
-        let timeout = if is_istio { route.get("timeout") } else { route.get("timeouts").get("request") };
+    for route in route::routes(scan.request.kind, spec).filter(|route| route.backends().next().is_some()) {
+        let timeout = route.timeout();
         match timeout.text() {
             Some(text) => check_written(scan, &terms, route, timeout, text),
             None => report_missing(scan, &terms, route, timeout),
@@ -78,7 +78,7 @@ fn check(scan: &Scan<'_>) {
     }
 }
 
-fn check_written(scan: &Scan<'_>, terms: &Terms<'_>, route: Node<'_>, timeout: Node<'_>, text: &str) {
+fn check_written(scan: &Scan<'_>, terms: &Terms<'_>, route: Route<'_>, timeout: Node<'_>, text: &str) {
     let problem = match duration::parse(text) {
         None => "is not a duration",
         Some(Duration::ZERO) => "switches the timeout off",
@@ -93,11 +93,11 @@ fn check_written(scan: &Scan<'_>, terms: &Terms<'_>, route: Node<'_>, timeout: N
     );
 }
 
-fn report_missing(scan: &Scan<'_>, terms: &Terms<'_>, route: Node<'_>, timeout: Node<'_>) {
+fn report_missing(scan: &Scan<'_>, terms: &Terms<'_>, route: Route<'_>, timeout: Node<'_>) {
     let name = name(route);
     let mut message = format!("{name} has no timeout. Add one {}.", terms.wanted(scan, route));
     if let Some(owner) = terms.controller {
-        let owner = ["kind", "name"].map(|key| owner.peek(key).peek_text().unwrap_or_default()).join(" ");
+        let owner = ["kind", "name"].map(|key| owner.text_at(key)).join(" ");
         message += &format!(" Set it in {}, which generates this object.", quoted(&owner));
     }
     let default = terms.default_for(route);
@@ -107,13 +107,16 @@ fn report_missing(scan: &Scan<'_>, terms: &Terms<'_>, route: Node<'_>, timeout: 
 }
 
 impl<'a> Terms<'a> {
-    fn default_for(&self, route: Node<'_>) -> Option<&'a str> {
-        let (default, text) = self.default.filter(|_| self.controller.is_none() && !self.is_delegate)?;
+    fn default_for(&self, route: Route<'_>) -> Option<&'a str> {
+        if self.controller.is_some() || self.is_delegate {
+            return None;
+        }
+        let (default, text) = self.default?;
         backend_request(route).is_none_or(|(floor, _)| floor <= default).then_some(text)
     }
 
     /// The bounds, with an example that is valid on this route.
-    fn wanted(&self, scan: &Scan<'_>, route: Node<'_>) -> String {
+    fn wanted(&self, scan: &Scan<'_>, route: Route<'_>) -> String {
         let usual = self.default.unwrap_or(USUAL);
         let (_, value) = backend_request(route).map_or(usual, |floor| floor.max(usual)).min(self.max);
         let example = if scan.request.kind == HTTP_ROUTE {
@@ -125,11 +128,11 @@ impl<'a> Terms<'a> {
     }
 }
 
-fn name(route: Node<'_>) -> String {
-    route.peek("name").peek_text().map_or("this route".to_owned(), |name| format!("route {}", quoted(name)))
+fn name(route: Route<'_>) -> String {
+    route.name().map_or("this route".to_owned(), |name| format!("route {}", quoted(name)))
 }
 
-fn backend_request(route: Node<'_>) -> Option<(Duration, &str)> {
-    let text = route.peek("timeouts").get("backendRequest").text()?;
+fn backend_request(route: Route<'_>) -> Option<(Duration, &str)> {
+    let text = route.backend_timeout().text()?;
     Some((duration::parse(text)?, text))
 }

@@ -1,5 +1,6 @@
 use crate::engine::rule::Seam;
 use crate::engine::rules::prelude::*;
+use crate::gitops::Loop;
 use crate::policy::{Operation, Team};
 
 pub static RULE: Rule = Rule {
@@ -19,18 +20,19 @@ object is a team's if that team's Flux loop lists it in its inventory, or if the
 `demarc audit` reports a namespace that was recreated by another loop than the one that declares it, and
 `demarc map` shows what a deletion would take with it.
 "#,
-    check: Check::Seam(check),
+    check: Check::Seam(check, Some(recreated)),
 };
 
 fn check(review: &Review<'_>) -> Vec<Seam> {
-    let Some(facts) = review.request.facts.filter(|_| review.request.operation == Operation::Delete) else {
+    let (Some(facts), Operation::Delete) = (review.request.facts, review.request.operation) else {
         return Vec::new();
     };
     if let Some(stale) = Seam::stale(review, "whose objects go with it") {
         return vec![stale];
     }
-    let residents = facts.namespaces.get(review.request.namespace).into_iter().flat_map(|contents| &contents.residents);
-    let others = residents.filter_map(|(name, objects)| Some((review.policy.team_named(name)?, objects)));
+    let objects_by_team =
+        facts.namespaces.get(review.request.namespace).into_iter().flat_map(|contents| &contents.objects_by_team);
+    let others = objects_by_team.filter_map(|(name, objects)| Some((review.policy.team_named(name)?, objects)));
     let seam = |(team, objects): (&Team, _)| {
         Seam::breach(
             Default::default(),
@@ -38,4 +40,27 @@ fn check(review: &Review<'_>) -> Vec<Seam> {
         )
     };
     others.filter(|(team, _)| !review.identity.teams.contains(&team.id)).map(seam).collect()
+}
+
+/// A loop labels what it creates, and under a lifecycle claim those labels stay the creator's.
+fn recreated(cluster: &Cluster<'_>, stored: &Stored<'_>) -> Option<String> {
+    let (policy, creator) = (cluster.policy, cluster.loops.labelled(stored.resource.root())?);
+    let (creators_team, made_by) = (policy.team_of_loop(creator), &creator.label);
+    let cure = "What others kept in it may be gone, and that loop may prune it. Have the right loop apply it again.";
+    if let Some(claim) = stored.claims.iter().find(|claim| claim.lifecycle) {
+        let (owner, name) = (policy.team(claim.owner), &claim.name);
+        let is_anothers = creators_team.is_some_and(|team| team != claim.owner);
+        return is_anothers
+            .then(|| format!("it was recreated by {made_by}, but {owner} owns its lifecycle by claim {name}. {cure}"));
+    }
+    let declaring: Vec<&Loop> = cluster.repos.unwrap_or(cluster.loops).declaring(&stored.resource.id).collect();
+    let is_creators = |one: &&Loop| {
+        one.label == *made_by
+            || (one.team.is_some() && creators_team.is_none_or(|team| policy.team_of_loop(one) == Some(team)))
+    };
+    if declaring.is_empty() || declaring.iter().any(is_creators) {
+        return None;
+    }
+    let names = listed(declaring.iter().map(|one| &one.label));
+    Some(format!("it was recreated by {made_by}, but {names} declares it. {cure}"))
 }

@@ -23,7 +23,7 @@ With `serve --cluster`, and in `demarc map`, it also warns of a new or lowered l
 StatefulSet cannot run, or cannot start the extra pod of a rollout, and names the workload and its team. That goes by
 the pod templates, so it counts neither injected sidecars nor other kinds of pod, and it skips quotas with scopes.
 "#,
-    check: Check::Seam(check),
+    check: Check::Seam(check, None),
 };
 
 fn check(review: &Review<'_>) -> Vec<Seam> {
@@ -51,31 +51,34 @@ fn check(review: &Review<'_>) -> Vec<Seam> {
             );
             seams.push(Seam::breach(line.path(), message));
         }
-        match review.request.facts.filter(|_| !is_scoped) {
+        match review.request.facts {
+            _ if is_scoped => {}
             Some(facts) if facts.stale.is_some() => is_unchecked = true,
             Some(facts) => {
-                let strains = facts
+                let shortfalls = facts
                     .namespaces
                     .get(review.request.namespace)
-                    .map(|contents| strains(review, contents, line, hard));
-                seams.extend(strains.into_iter().flatten().map(|message| Seam::advice(line.path(), message)));
+                    .map(|contents| shortfalls(review, contents, line, hard));
+                seams.extend(shortfalls.into_iter().flatten().map(|message| Seam::advice(line.path(), message)));
             }
             None => {}
         }
     }
-    seams.extend(Seam::stale(review, "whether the workloads still fit").filter(|_| is_unchecked));
+    if is_unchecked {
+        seams.extend(Seam::stale(review, "whether the workloads still fit"));
+    }
     seams
 }
 
 fn shown(line: Node<'_>) -> String {
-    line.peek_text().map_or_else(|| line.to_json().to_string(), str::to_owned)
+    line.plain().unwrap_or_default()
 }
 
 fn amount(line: Node<'_>) -> Option<i128> {
     quantity::nanos(&shown(line))
 }
 
-fn strains(review: &Review<'_>, contents: &Contents, line: Node<'_>, hard: i128) -> Vec<String> {
+fn shortfalls(review: &Review<'_>, contents: &Contents, line: Node<'_>, hard: i128) -> Vec<String> {
     let resource = match line.key() {
         key @ ("cpu" | "memory" | "ephemeral-storage") => format!("requests.{key}"),
         "count/pods" => "pods".to_owned(),

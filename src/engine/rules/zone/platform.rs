@@ -1,6 +1,9 @@
+use std::collections::HashSet;
+
+use crate::engine::claims::walk::Breach;
 use crate::engine::rules::prelude::*;
 use crate::glob::Glob;
-use crate::policy::{MESH_LABELS, Operation, ZonePart};
+use crate::policy::{Claim, MESH_LABELS, Operation, Role, ZonePart};
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
@@ -30,10 +33,29 @@ Every other one, known today or not, is platform-only.
 The zone is a claim of the platform authority. A higher authority's claim takes over what it covers, and what no
 claim covers, such as finalizers and status, is free.
 "#,
-    check: Check::Engine,
+    check: Check::Claim(message),
 };
 
-pub fn message(review: &Review<'_>, part: ZonePart) -> String {
+/// Whether the claim is the zone's, and lets this writer through although it is not the platform.
+pub fn exempts(review: &Review<'_>, claim: &Claim) -> bool {
+    match claim.zone {
+        Some(_) if review.identity.role == Role::Autoscaler => true,
+        Some(ZonePart::MeshLabels) => is_enrollment(review),
+        _ => false,
+    }
+}
+
+/// One finding says all about an object that is wholly the platform's, so further breaches of that part are left out.
+pub fn is_repeat(breach: &Breach<'_>, reported: &mut HashSet<ZonePart>) -> bool {
+    breach
+        .active
+        .claim
+        .zone
+        .is_some_and(|part| part != ZonePart::MeshLabels && !breach.is_restored && !reported.insert(part))
+}
+
+fn message(review: &Review<'_>, claim: &Claim, _: &str) -> String {
+    let part = claim.zone.unwrap_or(ZonePart::Installation);
     let (request, platform, writer) = (review.request, review.policy.platform(), review.writer());
     let what = match part {
         ZonePart::Installation => format!("this {} is in the platform zone", request.kind.name),
@@ -61,7 +83,7 @@ pub fn message(review: &Review<'_>, part: ZonePart) -> String {
 }
 
 /// Whether the write creates a tenant Namespace whose mesh labels are just one `enrollment` set.
-pub fn is_enrollment(review: &Review<'_>) -> bool {
+fn is_enrollment(review: &Review<'_>) -> bool {
     let namespace = review.new_object().root();
     let is_mesh_label = |key: &str| MESH_LABELS.iter().any(|label| Glob::new(label).matches(key));
     let is_all_there_is = |set: &Vec<(String, Glob)>| {

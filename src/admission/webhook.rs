@@ -1,0 +1,104 @@
+//! Calls the engine for one review.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use super::record::Record;
+use super::request::AdmissionRequest;
+use super::response::Response;
+use crate::engine::{self, Facts, Kustomization, Request, Revision, Writer};
+use crate::policy::Policy;
+
+/// Answers AdmissionReviews under one policy, exactly as `demarc serve` does.
+pub struct Webhook {
+    pub(crate) policy: Arc<Policy>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Phase {
+    Mutate,
+    Validate,
+}
+
+impl Phase {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Mutate => "mutate",
+            Self::Validate => "validate",
+        }
+    }
+}
+
+pub struct Answer {
+    pub body: Vec<u8>,
+    /// `None` where there was no finding, and no change to record.
+    pub record: Option<Record>,
+    /// The answer stands as it is, but would name a commit if it were given this revision.
+    pub revision_query: Option<RevisionQuery>,
+}
+
+/// Asks for the revision that a Kustomization is applying, provided that this user is its account.
+pub struct RevisionQuery {
+    pub namespace: String,
+    pub name: String,
+    pub user: String,
+}
+
+impl Webhook {
+    /// Reads a policy folder. The error lists every problem in it.
+    pub fn load(policy: &Path) -> Result<Self, String> {
+        crate::policy::load(policy, &engine::catalogue())
+            .map(|loaded| Self { policy: Arc::new(loaded.policy) })
+            .map_err(|error| error.to_string())
+    }
+
+    /// The body that `POST /mutate` returns, or why `review` is no AdmissionReview.
+    pub fn mutate(&self, review: &[u8]) -> Result<Vec<u8>, String> {
+        self.answer(Phase::Mutate, review, None, None).map(|answer| answer.body)
+    }
+
+    /// The body that `POST /validate` returns, or why `review` is no AdmissionReview.
+    pub fn validate(&self, review: &[u8]) -> Result<Vec<u8>, String> {
+        self.answer(Phase::Validate, review, None, None).map(|answer| answer.body)
+    }
+
+    pub(crate) fn answer(
+        &self,
+        phase: Phase,
+        body: &[u8],
+        facts: Option<&Facts>,
+        revision: Option<&str>,
+    ) -> Result<Answer, String> {
+        let review = AdmissionRequest::parse(body)
+            .map_err(|why| format!("not an admission.k8s.io/v1 AdmissionReview: {why}"))?;
+        let (policy, now, groups) = (&self.policy, Timestamp::now(), review.groups());
+        let request = review.request(policy, Writer::User { name: review.user(), groups: &groups });
+        let request = Request { facts, revision: revision.map_or(Revision::Unread, Revision::Read), ..request };
+        let (mut patch, mut change, mut source) = (None, None, None);
+        let findings = match phase {
+            Phase::Validate if review.is_dry_run() => engine::validate(policy, &request, now),
+            Phase::Validate => {
+                let findings;
+                (findings, change) = engine::validate_and_record(policy, &request, now);
+                source = change.as_mut().and_then(|change| change.source.take());
+                findings
+            }
+            Phase::Mutate => match engine::mutate(policy, &request, now) {
+                Some(mutation) => {
+                    patch = mutation.patch().map_err(|error| error.to_string())?;
+                    source = mutation.source;
+                    if patch.is_some() { mutation.findings } else { Vec::new() }
+                }
+                None => Vec::new(),
+            },
+        };
+        let record =
+            (!findings.is_empty() || change.is_some()).then(|| Record::new(&review, &request, findings, change));
+        let body = Response::new(&review.uid, record.as_ref(), patch).encode().map_err(|error| error.to_string())?;
+        let query =
+            |Kustomization { namespace, name }| RevisionQuery { namespace, name, user: review.user().to_owned() };
+        Ok(Answer { body, record, revision_query: source.map(query) })
+    }
+}

@@ -1,0 +1,14 @@
+//! What the commands work out. Each takes a policy and an inventory, and returns values for `output` to render.
+
+pub mod advice;
+pub mod audit;
+pub mod check;
+pub mod diff;
+pub mod doctor;
+pub mod draft;
+pub mod drift;
+pub mod dropped_keys;
+pub mod lint;
+pub mod map;
+pub mod verdict;
+pub mod who;

@@ -1,0 +1,39 @@
+//! What is wrong with an installation, and how to put it right. It changes nothing.
+
+mod coverage;
+mod loops;
+mod report;
+mod trust;
+
+use anyhow::Context;
+use kube::api::DynamicObject;
+use serde::Deserialize;
+
+use self::report::Report;
+use crate::cluster::Access;
+use crate::cluster::registration::names::Names;
+use crate::cluster::registration::{self, CONFIGURATIONS, REGISTRATION, WebhookEntry};
+use crate::policy::Policy;
+use crate::source::Diagnostic;
+
+pub async fn examine(
+    policy: &Policy,
+    access: &Access,
+    tls_secret: Option<&(String, String)>,
+) -> anyhow::Result<Vec<Diagnostic>> {
+    let client = access.client().await?;
+    let names = Names::discover(policy, client.clone()).await?;
+    let (mut report, mut webhooks) = (Report::default(), Vec::new());
+    for (phase, kind) in CONFIGURATIONS {
+        let found = registration::configurations(&client, kind).get_opt(REGISTRATION).await;
+        let found = found.with_context(|| format!("cannot read {kind} {REGISTRATION}"))?;
+        let entries =
+            |found: DynamicObject| found.data.get("webhooks").map_or(Ok(Vec::new()), Vec::<WebhookEntry>::deserialize);
+        let live = found.map(entries).transpose()?;
+        coverage::check(policy, &names, phase, kind, live.as_deref(), &mut report);
+        webhooks.extend(live.into_iter().flatten());
+    }
+    trust::check(&client, &webhooks, tls_secret, &mut report).await;
+    loops::check(&client, policy, &mut report).await;
+    Ok(report.0)
+}

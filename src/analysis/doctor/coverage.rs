@@ -1,0 +1,107 @@
+//! Whether the registration in the cluster is the one that the policy needs.
+
+use k8s_openapi::api::admissionregistration::v1::RuleWithOperations;
+
+use super::report::Report;
+use crate::admission::Phase;
+use crate::cluster::registration::names::Names;
+use crate::cluster::registration::{REGISTRATION, WebhookEntry, conditions, scope};
+use crate::policy::Policy;
+use crate::text::listed;
+
+const REGENERATE: &str = "Generate it again with `demarc registration --cluster`, or with `--output helm-values` for the chart, and apply that.";
+
+pub fn check(
+    policy: &Policy,
+    names: &Names,
+    phase: Phase,
+    kind: &str,
+    live: Option<&[WebhookEntry]>,
+    report: &mut Report,
+) {
+    let Some(live) = live else {
+        return report.error(
+            "registration",
+            format!("there is no {kind} {REGISTRATION}, so demarc is not asked"),
+            REGENERATE,
+        );
+    };
+    // The twins for bypass groups fail open on purpose, and see only those groups.
+    let main: Vec<&WebhookEntry> =
+        live.iter().filter(|webhook| !webhook.name.ends_with(&scope::webhook_name("", scope::BYPASS))).collect();
+    for scope in scope::scopes(policy, names, phase) {
+        let is_covered = |write: &[&str; 3]| {
+            main.iter().flat_map(|webhook| webhook.rules.iter().flatten()).any(|rule| covers(rule, write))
+        };
+        let mut missing: Vec<String> =
+            scope.rules.iter().flat_map(writes).filter(|write| !is_covered(write)).map(describe).collect();
+        missing.dedup();
+        if !missing.is_empty() {
+            report.error(
+                "registration",
+                format!("{kind} {REGISTRATION} does not cover {}", listed(missing)),
+                REGENERATE,
+            );
+            continue;
+        }
+        let wanted = [
+            (conditions::GUARDED, scope.condition),
+            (conditions::NOT_A_CONTROLLER, Some(conditions::not_a_controller(policy))),
+        ];
+        let name = scope::webhook_name(scope.name, "");
+        for webhook in main.iter().filter(|webhook| webhook.name == name) {
+            let has = |name: &str| {
+                webhook.match_conditions.iter().flatten().find(|it| it.name == name).map(|it| it.expression.as_str())
+            };
+            if wanted.iter().any(|(name, expression)| has(name) != expression.as_deref()) {
+                let problem =
+                    format!("{kind} {REGISTRATION} skips other writers, namespaces or names than this policy says");
+                report.error("registration", problem, REGENERATE);
+            }
+            // Some managed clusters add such a selector themselves, so it is no error.
+            let selector = webhook.namespace_selector.clone().unwrap_or_default();
+            let mut keys = selector.match_expressions.iter().flatten().map(|expression| &expression.key);
+            if selector.match_labels.is_some() || keys.any(|key| key != "kubernetes.io/metadata.name") {
+                let problem =
+                    format!("{kind} {REGISTRATION} selects namespaces by label, so whoever labels one can opt it out");
+                report.warn("registration", problem, REGENERATE);
+            }
+            if webhook.object_selector.as_ref().is_some_and(|selector| *selector != Default::default()) {
+                let problem =
+                    format!("{kind} {REGISTRATION} has an objectSelector, so a writer can opt out with a label");
+                report.error("registration", problem, REGENERATE);
+            }
+        }
+    }
+    if main.iter().any(|webhook| webhook.failure_policy.as_deref() == Some("Ignore")) {
+        let problem =
+            format!("{kind} {REGISTRATION} has failurePolicy Ignore, so every write is admitted while demarc is down");
+        report.warn(
+            "failure-policy",
+            problem,
+            "Once the rollout is over, generate it again without `--failure-policy Ignore`.",
+        );
+    }
+}
+
+/// Each group, resource and operation of a rule.
+fn writes(rule: &RuleWithOperations) -> impl Iterator<Item = [&str; 3]> {
+    let resources =
+        texts(&rule.api_groups).flat_map(|group| texts(&rule.resources).map(move |resource| (group, resource)));
+    resources.flat_map(|(group, resource)| texts(&rule.operations).map(move |operation| [group, resource, operation]))
+}
+
+fn covers(rule: &RuleWithOperations, [group, resource, operation]: &[&str; 3]) -> bool {
+    let has = |list: &Option<Vec<String>>, wanted: &str| {
+        texts(list).any(|listed| listed == wanted || (listed == "*" && !wanted.contains('/')))
+    };
+    has(&rule.api_groups, group) && has(&rule.resources, resource) && has(&rule.operations, operation)
+}
+
+fn texts(list: &Option<Vec<String>>) -> impl Iterator<Item = &str> {
+    list.iter().flatten().map(String::as_str)
+}
+
+fn describe([group, resource, _]: [&str; 3]) -> String {
+    if group.is_empty() { resource.to_owned() } else { format!("{resource} of {group}") }
+}

@@ -1,0 +1,26 @@
+//! The problems that `doctor` has found, each once and with its cure.
+
+use crate::source::{Diagnostic, Severity};
+
+#[derive(Default)]
+pub struct Report(pub Vec<Diagnostic>);
+
+impl Report {
+    pub fn error(&mut self, code: &'static str, problem: String, cure: &str) {
+        self.add(Severity::Error, code, problem, cure);
+    }
+
+    pub fn warn(&mut self, code: &'static str, problem: String, cure: &str) {
+        self.add(Severity::Warning, code, problem, cure);
+    }
+
+    fn add(&mut self, severity: Severity, code: &'static str, problem: String, cure: &str) {
+        if self.0.iter().all(|known| known.message != problem) {
+            self.0.push(Diagnostic {
+                code: Some(code),
+                help: Some(cure.to_owned()),
+                ..Diagnostic::new(severity, problem, None)
+            });
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! How far each loop has got with what is in Git.
+
+use std::collections::HashSet;
+
+use super::report::{LoopState, LoopStatus, ObjectState};
+use super::scope::Scope;
+use crate::gitops::{Loop, Loops};
+use crate::text::listed;
+
+pub const MIN_HASH_LENGTH: usize = 7;
+
+/// The loops that follow a revision, and live in the scope or declare something there.
+pub fn states(scope: &Scope, loops: &Loops) -> Vec<LoopState> {
+    let state = |one: &Loop| {
+        let revisions = one.revisions.as_ref()?;
+        let is_applied =
+            revisions.applied.is_some() && revisions.applied == revisions.attempted && revisions.failure.is_none();
+        let namespaces = one.inventory.iter().flatten().map(|id| &id.namespace).chain([&revisions.namespace]);
+        namespaces.into_iter().any(|namespace| scope.has(namespace)).then(|| LoopState {
+            label: one.label.clone(),
+            status: if is_applied { LoopStatus::Applied } else { LoopStatus::Behind },
+            applied: revisions.applied.clone(),
+            attempted: revisions.attempted.clone(),
+            detail: revisions.failure.clone(),
+            source: revisions.source.clone(),
+        })
+    };
+    let mut states: Vec<LoopState> = loops.all.iter().filter_map(state).collect();
+    states.sort_by(|a, b| (a.status, &a.label).cmp(&(b.status, &b.label)));
+    states
+}
+
+/// Why `commit` does not count as applied. Once one loop has seen it, every loop of the same source must apply it.
+pub fn awaited(commit: &str, loops: &[LoopState], objects: &[ObjectState]) -> Option<String> {
+    let is_it = |revision: &Option<String>| revision.as_deref().is_some_and(|revision| names(revision, commit));
+    let sources: HashSet<&str> = loops
+        .iter()
+        .filter(|one| is_it(&one.attempted) || is_it(&one.applied))
+        .map(|one| one.source.as_str())
+        .collect();
+    if sources.is_empty() {
+        let is_stamped = objects.iter().any(|object| is_it(&object.commit));
+        return (!is_stamped).then(|| format!("no loop is at commit {commit}, and no object carries it"));
+    }
+    let late: Vec<&String> = loops
+        .iter()
+        .filter(|one| sources.contains(one.source.as_str()) && !is_it(&one.applied))
+        .map(|it| &it.label)
+        .collect();
+    (!late.is_empty()).then(|| format!("commit {commit} is yet to be applied by {}", listed(late)))
+}
+
+/// Flux writes `main@sha1:HASH`, and Argo CD one hash for each source. Either side may be a short hash.
+fn names(revisions: &str, commit: &str) -> bool {
+    let hash = |revision: &str| revision.rsplit(':').next().unwrap_or_default().to_ascii_lowercase();
+    let wanted = hash(commit);
+    let is_same = |hash: String| {
+        hash.len().min(wanted.len()) >= MIN_HASH_LENGTH && (hash.starts_with(&wanted) || wanted.starts_with(&hash))
+    };
+    revisions == commit || revisions.split(',').map(hash).any(is_same)
+}

@@ -1,0 +1,204 @@
+//! Each mesh object against its intent: the loops' inventories and its own stamps, or the repositories.
+
+use std::collections::HashSet;
+
+use jiff::Timestamp;
+
+use super::declared::Declared;
+use super::managers;
+use super::report::{ObjectState, ObjectStatus};
+use super::scope::Scope;
+use crate::cluster::istiod::Version;
+use crate::engine;
+use crate::gitops::{Loops, Unmanaged};
+use crate::inventory::{ClusterInventory, Repos};
+use crate::k8s::{ObjectId, Resource, canonical, managed_fields};
+use crate::policy::Policy;
+use crate::policy::provenance::{AUTHORITY, COMMIT, DIGEST};
+use crate::text::{clipped, listed, quoted};
+
+/// Anyone who may write an object may fill its annotations.
+const MAX_STAMP_LENGTH: usize = 400;
+
+type Outcome = (ObjectStatus, Option<String>);
+
+/// What an object's stamps say of its spec.
+enum Stamped {
+    Not,
+    /// They are of another spec.
+    Stale,
+    WithoutCommit,
+    WithCommit,
+}
+
+/// Gravest first.
+pub async fn survey(
+    policy: &Policy,
+    scope: &Scope,
+    loops: &Loops,
+    repos: Option<&Repos>,
+    live: &mut ClusterInventory,
+) -> Vec<ObjectState> {
+    let mut kinds = live.kinds(&[], &[]).await;
+    kinds.retain(|served| served.kind().is_mesh());
+    let declared = match repos {
+        Some(repos) => Some(Declared::new(policy, repos, &kinds, live).await),
+        None => None,
+    };
+    let intent = repos.map_or(loops, |repos| &repos.loops);
+    let mut objects = Vec::new();
+    live.each(&kinds, |resource| {
+        if scope.has(&resource.id.namespace) {
+            let (object, stamped) = stored(policy, &resource, intent);
+            let (status, detail) = match &declared {
+                Some(declared) => against_repos(policy, &resource, &object, stamped, declared),
+                None => against_loops(policy, &resource, &object, stamped, loops),
+            };
+            objects.push(ObjectState { status, detail, ..object });
+        }
+    })
+    .await;
+    let present: HashSet<&ObjectId> = objects.iter().map(|object| &object.id).collect();
+    let is_missing = |id: &&ObjectId| {
+        id.kind().is_mesh()
+            && scope.has(&id.namespace)
+            && live.could_list(id.kind())
+            && !present.contains(id)
+            && intent.declaring(id).any(|one| !one.may_be_elsewhere)
+    };
+    let missing: Vec<ObjectState> = intent.objects().filter(is_missing).map(|id| absent(policy, id, intent)).collect();
+    objects.extend(missing);
+    objects.sort_by(|a, b| (a.status, &a.id).cmp(&(b.status, &b.id)));
+    objects
+}
+
+fn absent(policy: &Policy, id: &ObjectId, intent: &Loops) -> ObjectState {
+    let object = blank(policy, id, intent);
+    let detail = format!("{} declares it, but the cluster does not have it", listed(&object.declared_by));
+    ObjectState { status: ObjectStatus::Missing, detail: Some(detail), ..object }
+}
+
+fn blank(policy: &Policy, id: &ObjectId, intent: &Loops) -> ObjectState {
+    ObjectState {
+        id: id.clone(),
+        kind: id.kind().to_string(),
+        tenant: policy.zone_owner(&id.namespace).to_owned(),
+        status: ObjectStatus::Unknown,
+        detail: None,
+        commit: None,
+        authority: None,
+        digest: None,
+        declared_by: intent.declaring(id).map(|one| one.label.clone()).collect(),
+        version: None,
+    }
+}
+
+fn stored(policy: &Policy, resource: &Resource<'_>, intent: &Loops) -> (ObjectState, Stamped) {
+    let digest = canonical::of_spec(resource.root());
+    let stamp = |key: &'static str| {
+        let text = resource.root().annotation(key).peek_text().filter(|text| !text.trim().is_empty())?;
+        Some(clipped(text, MAX_STAMP_LENGTH).into_owned())
+    };
+    let (commit, written) = (stamp(COMMIT), stamp(DIGEST));
+    let is_stale = written.is_some() && written != digest;
+    let stamped = match commit {
+        // With stamping off, nothing keeps the annotations true.
+        _ if written.is_none() || !policy.provenance.stamps => Stamped::Not,
+        _ if is_stale => Stamped::Stale,
+        None => Stamped::WithoutCommit,
+        Some(_) => Stamped::WithCommit,
+    };
+    let object = ObjectState {
+        commit: if is_stale { None } else { commit },
+        authority: if matches!(stamped, Stamped::Not | Stamped::Stale) { None } else { stamp(AUTHORITY) },
+        digest,
+        version: Some(Version::of(resource.root())),
+        ..blank(policy, &resource.id, intent)
+    };
+    (object, stamped)
+}
+
+fn by_hand(object: &ObjectState) -> String {
+    match &object.authority {
+        Some(authority) => format!("edited by hand: {authority} wrote this spec with no commit"),
+        None => "edited by hand: demarc did not see this spec written".to_owned(),
+    }
+}
+
+fn by_owner(resource: &Resource<'_>) -> Option<Outcome> {
+    Some((ObjectStatus::InSync, Some(format!("it is kept by its owner: {}", resource.controller()?))))
+}
+
+fn orphaned(policy: &Policy, resource: &Resource<'_>, why: &str) -> Outcome {
+    match engine::orphan_exception(policy, resource, Timestamp::now()) {
+        Some(name) => (ObjectStatus::Unknown, Some(format!("{why}, which Exception {name} allows"))),
+        None => (ObjectStatus::Orphaned, Some(why.to_owned())),
+    }
+}
+
+fn against_loops(
+    policy: &Policy,
+    resource: &Resource<'_>,
+    object: &ObjectState,
+    stamped: Stamped,
+    loops: &Loops,
+) -> Outcome {
+    let unknown = |why: &str| (ObjectStatus::Unknown, Some(why.to_owned()));
+    match loops.unmanaged(resource) {
+        Some(_) if let Some(verdict) = by_owner(resource) => return verdict,
+        Some(Unmanaged::Unknown(why)) => return unknown(&why),
+        Some(Unmanaged::Orphan) => {
+            return orphaned(policy, resource, "no loop, Helm release or owner accounts for it");
+        }
+        None => {}
+    }
+    let is_of_flux = loops.declaring(&resource.id).any(|one| one.is_kustomization);
+    let is_only_of_flux = is_of_flux && loops.declaring(&resource.id).all(|one| one.is_kustomization);
+    let managers = || managed_fields::read(resource.json).unwrap_or_default();
+    match stamped {
+        Stamped::Not if policy.provenance.stamps => unknown("its spec is older than stamping; --repo compares it"),
+        Stamped::Not => unknown("the Mesh has no `provenance: {stamp: true}`; --repo compares it"),
+        // Flux's commit is stamped on the whole spec, even where it has left someone's field in place.
+        Stamped::WithCommit => match is_only_of_flux.then(managers).as_deref().and_then(managers::beside_flux) {
+            Some((path, manager)) => {
+                let detail = format!("edited by hand: {path} was set with {}, and Flux leaves it", quoted(manager));
+                (ObjectStatus::Edited, Some(detail))
+            }
+            None => (ObjectStatus::InSync, None),
+        },
+        Stamped::WithoutCommit
+            if !is_of_flux
+                && (Version::of(resource.root()).generation <= 1
+                    || managers::is_pipeline_without_commit(&managers())) =>
+        {
+            unknown("its pipeline supplies no commit; --repo compares it")
+        }
+        Stamped::WithoutCommit | Stamped::Stale => (ObjectStatus::Edited, Some(by_hand(object))),
+    }
+}
+
+fn against_repos(
+    policy: &Policy,
+    resource: &Resource<'_>,
+    object: &ObjectState,
+    stamped: Stamped,
+    declared: &Declared<'_>,
+) -> Outcome {
+    if object.declared_by.is_empty() {
+        return by_owner(resource).unwrap_or_else(|| match declared.repos.loops.undeclared() {
+            Unmanaged::Orphan => orphaned(policy, resource, "it is in none of the given repositories"),
+            Unmanaged::Unknown(why) => (ObjectStatus::Unknown, Some(why)),
+        });
+    }
+    let Some(path) = declared.difference(resource, object.digest.as_deref()) else {
+        return (ObjectStatus::InSync, None);
+    };
+    let difference = format!("{path} is not as in {}", listed(&object.declared_by));
+    match stamped {
+        Stamped::WithCommit => (ObjectStatus::Differs, Some(format!("{difference}, and a pipeline wrote it"))),
+        Stamped::Not => (ObjectStatus::Edited, Some(format!("edited by hand, or not yet applied: {difference}"))),
+        Stamped::WithoutCommit | Stamped::Stale => {
+            (ObjectStatus::Edited, Some(format!("{}, and {difference}", by_hand(object))))
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! Each proxy's status, from what the replicas report and which pods should have one.
+
+use std::collections::{BTreeSet, HashMap};
+use std::rc::Rc;
+
+use kube::api::ListParams;
+
+use super::replicas::ReplicaReply;
+use super::report::{ObjectState, Proxy, ProxyStatus, Replica, ReplicaStatus, namespace_of};
+use super::scope::Scope;
+use crate::cluster::istiod::Delivery;
+use crate::cluster::{self, Reader, Served};
+use crate::k8s::{Node, Resource, kinds};
+use crate::policy::Policy;
+use crate::text::{counted, listed};
+
+/// By `pod.namespace`, whether it should be connected to a replica.
+pub type Pods = HashMap<String, bool>;
+
+pub async fn pods(reader: &Reader, scope: &Scope) -> anyhow::Result<Pods> {
+    let (mut pods, params) = (Pods::new(), ListParams::default().fields(cluster::UNFINISHED_PODS));
+    let add = |pod: Resource<'_>| {
+        if scope.has(&pod.id.namespace) {
+            let is_leaving = pod.root().at("metadata.deletionTimestamp").exists();
+            pods.insert(format!("{}.{}", pod.id.name, pod.id.namespace), has_proxy(pod.root()) && !is_leaving);
+        }
+    };
+    reader.list(&Served::core(kinds::POD), params, true, add).await?;
+    Ok(pods)
+}
+
+/// By the marks of the injector, of the gateways and waypoints that istiod deploys, and of Istio's charts.
+fn has_proxy(pod: Node<'_>) -> bool {
+    pod.annotation("sidecar.istio.io/status").exists()
+        || pod.label("gateway.istio.io/managed").is_some()
+        || pod.label("app") == Some("ztunnel")
+        || matches!(pod.label("operator.istio.io/component"), Some("IngressGateways" | "EgressGateways"))
+}
+
+/// Gravest first.
+pub fn join(
+    policy: &Policy,
+    scope: &Scope,
+    objects: &[ObjectState],
+    replies: &[ReplicaReply],
+    pods: Pods,
+    has_outsiders: bool,
+) -> Vec<Proxy> {
+    let mut states: HashMap<&str, (ProxyStatus, Option<String>, Option<&Replica>)> = HashMap::with_capacity(pods.len());
+    for ReplicaReply { replica, connections } in replies {
+        for connection in connections.iter().filter(|it| scope.has(namespace_of(&it.proxy))) {
+            let (status, detail) =
+                state(&connection.delivery, replica, has_outsiders || pods.contains_key(&connection.proxy));
+            // A proxy that has just moved is on two replicas for a while.
+            if states.get(connection.proxy.as_str()).is_none_or(|(other, ..)| status < *other) {
+                states.insert(&connection.proxy, (status, detail, Some(replica)));
+            }
+        }
+    }
+    let is_any_unheard = replies.iter().any(|it| it.replica.status == ReplicaStatus::Unreachable);
+    let absence =
+        if is_any_unheard { "no replica that answered reports this pod" } else { "no replica reports this pod" };
+    for (pod, _) in pods.iter().filter(|(_, has_proxy)| **has_proxy) {
+        states.entry(pod).or_insert_with(|| (ProxyStatus::Unknown, Some(absence.to_owned()), None));
+    }
+    let mut origins = Origins::new(objects, &policy.root_namespace);
+    let proxy = |(proxy, (status, detail, replica)): (&str, (ProxyStatus, Option<String>, Option<&Replica>))| {
+        let namespace = namespace_of(proxy);
+        let (commits, remark) = (status == ProxyStatus::Converged).then(|| origins.of(namespace)).unzip();
+        Proxy {
+            proxy: proxy.to_owned(),
+            tenant: policy.zone_owner(namespace).to_owned(),
+            status,
+            detail: detail.or(remark.flatten()),
+            replica: replica.map(|replica| replica.replica.clone()),
+            inferred_commits: commits,
+        }
+    };
+    let mut proxies: Vec<Proxy> = states.into_iter().map(proxy).collect();
+    proxies.sort_unstable_by(|a, b| {
+        (a.status, namespace_of(&a.proxy), &a.proxy).cmp(&(b.status, namespace_of(&b.proxy), &b.proxy))
+    });
+    proxies
+}
+
+fn state(delivery: &Delivery, replica: &Replica, has_pod: bool) -> (ProxyStatus, Option<String>) {
+    let (status, detail) = match delivery {
+        Delivery::Rejected(kind, error) => (ProxyStatus::Rejected, format!("{kind}: {error}")),
+        _ if replica.status != ReplicaStatus::Current => {
+            (ProxyStatus::Pending, "its replica lags the cluster".to_owned())
+        }
+        Delivery::Awaited(kinds) if kinds.is_empty() => (ProxyStatus::Pending, "it has been sent nothing".to_owned()),
+        Delivery::Awaited(kinds) => (ProxyStatus::Pending, format!("it has not acknowledged {}", listed(kinds))),
+        Delivery::Acknowledged if has_pod => return (ProxyStatus::Converged, None),
+        Delivery::Acknowledged => (
+            ProxyStatus::Unknown,
+            "this cluster has no such pod; for VMs and other clusters, give --outside-proxies".to_owned(),
+        ),
+    };
+    (status, Some(detail))
+}
+
+/// The commits behind the objects of a namespace and of the root namespace, and a remark on those that have none.
+type Origin = (Rc<[String]>, Option<String>);
+
+struct Origins<'a> {
+    commits: HashMap<&'a str, Vec<Option<&'a String>>>,
+    root_namespace: &'a str,
+    known: HashMap<String, Origin>,
+}
+
+impl<'a> Origins<'a> {
+    fn new(objects: &'a [ObjectState], root_namespace: &'a str) -> Self {
+        let mut commits: HashMap<&str, Vec<_>> = HashMap::new();
+        for object in objects.iter().filter(|object| object.version.is_some()) {
+            commits.entry(&object.id.namespace).or_default().push(object.commit.as_ref());
+        }
+        Self { commits, root_namespace, known: HashMap::new() }
+    }
+
+    fn of(&mut self, namespace: &str) -> Origin {
+        let work_out = || {
+            let namespaces = BTreeSet::from([namespace, self.root_namespace]);
+            let all = || namespaces.iter().filter_map(|namespace| self.commits.get(namespace)).flatten();
+            let commits: BTreeSet<&String> = all().flatten().copied().collect();
+            let without = all().filter(|commit| commit.is_none()).count();
+            let remark = (without > 0).then(|| format!("({} with no commit)", counted(without, "object")));
+            (commits.into_iter().cloned().collect(), remark)
+        };
+        self.known.entry(namespace.to_owned()).or_insert_with(work_out).clone()
+    }
+}

@@ -1,0 +1,228 @@
+//! The result of a join, as the table, the JSON and the exporter's series all show it.
+
+use std::rc::Rc;
+
+use serde::{Serialize, Serializer};
+
+use crate::cluster::istiod::Version;
+use crate::k8s::ObjectId;
+use crate::text::counted;
+
+pub const INFERENCE: &str = "A proxy's commits are inferred: its replica held those objects, the debounce has passed, and \
+                             it has acknowledged all that it was sent.";
+
+/// A state, by the name that users and queries know it by.
+pub trait Status: Copy + PartialEq + 'static {
+    /// Gravest first.
+    const ALL: &[(Self, &str)];
+
+    fn name(self) -> &'static str {
+        Self::ALL.iter().find(|(status, _)| *status == self).map_or("", |(_, name)| name)
+    }
+
+    /// Each status, with how many have it.
+    fn tally(all: impl Iterator<Item = Self> + Clone) -> impl Iterator<Item = (Self, usize)> {
+        Self::ALL.iter().map(move |(status, _)| (*status, all.clone().filter(|it| it == status).count()))
+    }
+}
+
+fn by_name<S: Serializer>(status: &impl Status, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(status.name())
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Report {
+    pub in_effect: bool,
+    /// Why not.
+    pub obstacles: Vec<String>,
+    pub loops: Vec<LoopState>,
+    pub objects: Vec<ObjectState>,
+    #[serde(flatten)]
+    pub mesh: Option<Mesh>,
+    /// What could not be read, and so is missing here.
+    pub errors: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct Mesh {
+    pub replicas: Vec<Replica>,
+    pub proxies: Vec<Proxy>,
+    inference: &'static str,
+}
+
+#[derive(Serialize)]
+pub struct LoopState {
+    #[serde(rename = "loop")]
+    pub label: String,
+    #[serde(serialize_with = "by_name")]
+    pub status: LoopStatus,
+    pub applied: Option<String>,
+    pub attempted: Option<String>,
+    pub detail: Option<String>,
+    #[serde(skip)]
+    pub source: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum LoopStatus {
+    Behind,
+    Applied,
+}
+
+impl Status for LoopStatus {
+    const ALL: &[(Self, &str)] = &[(Self::Behind, "behind"), (Self::Applied, "applied")];
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ObjectState {
+    #[serde(rename = "object", serialize_with = "as_text")]
+    pub id: ObjectId,
+    pub kind: String,
+    pub tenant: String,
+    #[serde(serialize_with = "by_name")]
+    pub status: ObjectStatus,
+    pub detail: Option<String>,
+    /// `None` also where the stamps do not fit the spec.
+    pub commit: Option<String>,
+    pub authority: Option<String>,
+    /// Of the spec as it is stored.
+    pub digest: Option<String>,
+    pub declared_by: Vec<String>,
+    /// `None` if it is missing.
+    #[serde(skip)]
+    pub version: Option<Version>,
+}
+
+fn as_text<S: Serializer>(id: &ObjectId, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(id)
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum ObjectStatus {
+    Edited,
+    Differs,
+    Missing,
+    Orphaned,
+    Unknown,
+    InSync,
+}
+
+impl Status for ObjectStatus {
+    const ALL: &[(Self, &str)] = &[
+        (Self::Edited, "edited"),
+        (Self::Differs, "differs"),
+        (Self::Missing, "missing"),
+        (Self::Orphaned, "orphaned"),
+        (Self::Unknown, "unknown"),
+        (Self::InSync, "in-sync"),
+    ];
+}
+
+impl ObjectStatus {
+    /// No evidence either way is not drift. Otherwise one object older than the stamps would hold up every pipeline.
+    pub fn is_drift(self) -> bool {
+        self < Self::Unknown
+    }
+}
+
+#[derive(Serialize)]
+pub struct Replica {
+    pub replica: String,
+    #[serde(serialize_with = "by_name")]
+    pub status: ReplicaStatus,
+    pub detail: Option<String>,
+    pub proxies: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum ReplicaStatus {
+    Unreachable,
+    Lagging,
+    Current,
+}
+
+impl Status for ReplicaStatus {
+    const ALL: &[(Self, &str)] =
+        &[(Self::Unreachable, "unreachable"), (Self::Lagging, "lagging"), (Self::Current, "current")];
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Proxy {
+    pub proxy: String,
+    pub tenant: String,
+    #[serde(serialize_with = "by_name")]
+    pub status: ProxyStatus,
+    pub detail: Option<String>,
+    pub replica: Option<String>,
+    /// Shared by the converged proxies of a namespace.
+    #[serde(serialize_with = "as_list")]
+    pub inferred_commits: Option<Rc<[String]>>,
+}
+
+fn as_list<S: Serializer>(commits: &Option<Rc<[String]>>, serializer: S) -> Result<S::Ok, S::Error> {
+    commits.as_deref().unwrap_or_default().serialize(serializer)
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum ProxyStatus {
+    Rejected,
+    Pending,
+    Unknown,
+    Converged,
+}
+
+impl Status for ProxyStatus {
+    const ALL: &[(Self, &str)] = &[
+        (Self::Rejected, "rejected"),
+        (Self::Pending, "pending"),
+        (Self::Unknown, "unknown"),
+        (Self::Converged, "converged"),
+    ];
+}
+
+/// A pod's name may have dots, and a namespace's may not.
+pub fn namespace_of(proxy: &str) -> &str {
+    proxy.rsplit_once('.').map_or("", |(_, namespace)| namespace)
+}
+
+impl Mesh {
+    pub fn new(replicas: Vec<Replica>, proxies: Vec<Proxy>) -> Self {
+        Self { replicas, proxies, inference: INFERENCE }
+    }
+}
+
+impl Report {
+    /// Adds to `obstacles` those that the statuses show.
+    pub fn new(
+        mut obstacles: Vec<String>,
+        loops: Vec<LoopState>,
+        objects: Vec<ObjectState>,
+        mesh: Option<Mesh>,
+        errors: Vec<String>,
+    ) -> Self {
+        obstacles
+            .extend((!errors.is_empty()).then(|| format!("{} could not be read", counted(errors.len(), "source"))));
+        obstacles.extend(summary("loops", loops.iter().map(|it| it.status).filter(|it| *it != LoopStatus::Applied)));
+        obstacles.extend(summary("objects", objects.iter().map(|it| it.status).filter(|it| it.is_drift())));
+        if let Some(Mesh { replicas, proxies, .. }) = &mesh {
+            obstacles.extend(replicas.is_empty().then(|| {
+                "no pod has the label app=istiod: give --istiod, --istiod-namespace or --objects-only".to_owned()
+            }));
+            let replicas = replicas.iter().map(|it| it.status).filter(|it| *it != ReplicaStatus::Current);
+            obstacles.extend(summary("replicas", replicas));
+            let proxies = proxies.iter().map(|it| it.status).filter(|it| *it != ProxyStatus::Converged);
+            obstacles.extend(summary("proxies", proxies));
+        }
+        Self { in_effect: obstacles.is_empty(), obstacles, loops, objects, mesh, errors }
+    }
+}
+
+/// Such as `proxies: 1 rejected, 2 pending`. `None` if there are none.
+pub fn summary<S: Status>(what: &str, all: impl Iterator<Item = S> + Clone) -> Option<String> {
+    let present = S::tally(all).filter(|(_, count)| *count > 0);
+    let counts: Vec<String> = present.map(|(status, count)| format!("{count} {}", status.name())).collect();
+    (!counts.is_empty()).then(|| format!("{what}: {}", counts.join(", ")))
+}

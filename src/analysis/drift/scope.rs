@@ -1,0 +1,23 @@
+//! The namespaces that a drift report is about.
+
+use std::collections::HashSet;
+
+use crate::glob::Glob;
+use crate::text::listed;
+
+/// With no glob, all of them.
+pub struct Scope(pub Vec<Glob>);
+
+impl Scope {
+    pub fn has(&self, namespace: &str) -> bool {
+        self.0.is_empty() || self.0.iter().any(|glob| glob.matches(namespace))
+    }
+
+    /// A misspelt namespace must not open a pipeline's gate. A glob may match nothing, if something else does.
+    pub fn unmet(&self, seen: &HashSet<&str>) -> Option<String> {
+        let is_empty = !seen.iter().any(|namespace| self.has(namespace));
+        let is_unmet = |glob: &&Glob| is_empty || (glob.is_literal() && !seen.contains(glob.as_str()));
+        let unmet: Vec<&Glob> = self.0.iter().filter(is_unmet).collect();
+        (!unmet.is_empty()).then(|| format!("there is nothing in {}", listed(unmet)))
+    }
+}

@@ -1,0 +1,115 @@
+//! One object of the map: who declares it, and whether a claim decides between them.
+
+mod live;
+mod repos;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+
+use crate::k8s::ObjectId;
+use crate::policy::{Claim, Policy, TeamId};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Boundary {
+    /// Two loops touch the object, and no claim decides.
+    Assumed,
+    /// A claim decides.
+    Declared,
+    /// Only one team has to do with it.
+    None,
+}
+
+impl Boundary {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Assumed => "assumed",
+            Self::Declared => "declared",
+            Self::None => "none",
+        }
+    }
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Entry {
+    #[serde(skip)]
+    pub id: ObjectId,
+    /// Those that declare it, or own a contested part of it.
+    #[serde(skip)]
+    pub teams: BTreeSet<TeamId>,
+    /// Those of them between whom no claim decides.
+    #[serde(skip)]
+    pub undecided: BTreeSet<TeamId>,
+    pub object: String,
+    pub boundary: Boundary,
+    pub declared_by: Vec<Declarer>,
+    pub lifecycle: Option<Owner>,
+    pub fields: Vec<FieldView>,
+    /// Claims that would make an assumed boundary a declared one, as YAML.
+    pub suggested_claim: Option<String>,
+}
+
+#[derive(Serialize)]
+pub struct Declarer {
+    pub team: Option<String>,
+    /// A file, a loop, or a field manager.
+    pub through: String,
+}
+
+#[derive(Serialize)]
+pub struct Owner {
+    pub team: String,
+    pub claim: String,
+}
+
+#[derive(Serialize)]
+pub struct FieldView {
+    pub path: String,
+    pub owner: Option<Owner>,
+    /// `None` where it ends up absent, or where nobody owns it and the loops take turns.
+    pub value: Option<String>,
+    /// By team. A cluster does not say.
+    pub declared: BTreeMap<String, String>,
+}
+
+fn owner(policy: &Policy, claim: &Claim) -> Owner {
+    Owner { team: policy.team(claim.owner).name.clone(), claim: claim.name.clone() }
+}
+
+impl Declarer {
+    pub fn name(&self) -> &str {
+        self.team.as_deref().unwrap_or(&self.through)
+    }
+}
+
+impl FieldView {
+    pub fn merged(&self) -> &str {
+        self.value.as_deref().unwrap_or(if self.owner.is_some() { "(absent)" } else { "(whichever applied last)" })
+    }
+}
+
+impl Entry {
+    fn new(
+        policy: &Policy,
+        id: &ObjectId,
+        claims: &[&Claim],
+        declared_by: Vec<Declarer>,
+        teams: BTreeSet<TeamId>,
+    ) -> Self {
+        let lifecycle = claims.iter().find(|claim| claim.lifecycle).map(|claim| owner(policy, claim));
+        let (id, object, boundary) = (id.clone(), id.to_string(), Boundary::None);
+        Self {
+            id,
+            teams,
+            undecided: BTreeSet::new(),
+            object,
+            boundary,
+            declared_by,
+            lifecycle,
+            fields: Vec::new(),
+            suggested_claim: None,
+        }
+    }
+}

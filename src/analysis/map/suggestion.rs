@@ -1,0 +1,95 @@
+//! Claims to paste into the policy, for a boundary that is only assumed.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::{Value, json};
+
+use crate::k8s::pattern::{self, Pattern, Segment};
+use crate::k8s::{ObjectId, kinds};
+use crate::policy::{Policy, TeamId};
+
+/// Gives each of `fields` to the team beside it. With none, the highest of `teams` gets the lifecycle.
+pub fn suggest(
+    policy: &Policy,
+    id: &ObjectId,
+    teams: &BTreeSet<TeamId>,
+    mut fields: Vec<(TeamId, &Pattern)>,
+) -> String {
+    let mut lists: BTreeMap<TeamId, BTreeMap<&str, BTreeSet<String>>> = BTreeMap::new();
+    // A claim cannot name a position, so it takes the whole list. The highest team that has a part in it gets it.
+    fields.sort_by_key(|(team, _)| (policy.team(*team).rank, *team));
+    let mut given = BTreeSet::new();
+    for (team, field) in fields {
+        let path: Vec<Segment> =
+            field.iter().take_while(|segment| !matches!(segment, Segment::Index(_))).cloned().collect();
+        if !given.insert(json_path(&path)) {
+            continue;
+        }
+        let (list, item) = match pattern::leading_names(&path).as_slice() {
+            ["metadata", "labels", key] => ("labels", (*key).to_owned()),
+            ["metadata", "annotations", key] => ("annotations", (*key).to_owned()),
+            _ => ("fields", json_path(&path)),
+        };
+        lists.entry(team).or_default().entry(list).or_default().insert(item);
+    }
+    let parts = |lists: BTreeMap<&str, BTreeSet<String>>| {
+        let lines = lists.into_iter().map(|(key, items)| {
+            format!("  {key}:\n{}", items.iter().map(|it| format!("    - {}\n", json!(it))).collect::<String>())
+        });
+        // Whoever creates the object could not, if it had to leave these out.
+        lines.collect::<String>() + "  onCreate: allow\n"
+    };
+    let mut claims: Vec<String> =
+        lists.into_iter().map(|(team, lists)| claim(policy, id, team, &parts(lists))).collect();
+    if claims.is_empty() {
+        let highest = policy.highest(teams).map_or(policy.platform, |team| team.id);
+        claims.push(claim(policy, id, highest, "  lifecycle: true\n"));
+    }
+    claims.concat()
+}
+
+/// Every string is written as JSON, which is YAML too, so a name can be nothing but a name.
+fn claim(policy: &Policy, id: &ObjectId, team: TeamId, parts: &str) -> String {
+    let (team, kind) = (&policy.team(team).name, id.kind());
+    let namespace = Some(id.namespace.as_str()).filter(|it| !it.is_empty() && kind != kinds::NAMESPACE);
+    let words = [Some(team.as_str()), Some(kind.name), namespace, Some(&id.name)];
+    let base = words
+        .into_iter()
+        .flatten()
+        .collect::<Vec<_>>()
+        .join("-")
+        .to_lowercase()
+        .replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+    let base: String = base.chars().take(240).collect();
+    let is_free = |name: &String| policy.claims.documents.iter().all(|claim| claim.name != *name);
+    let name = [base.clone()]
+        .into_iter()
+        .chain((2..).map(|number: u32| format!("{base}-{number}")))
+        .find(is_free)
+        .unwrap_or(base.clone());
+    let namespaces = namespace.map(|namespace| format!("    namespaces: [{}]\n", json!(namespace))).unwrap_or_default();
+    let (name, team, kind, object) = (json!(name), json!(team), json!(kind.to_string()), json!(id.name));
+    format!(
+        "---\napiVersion: demarc.dev/v1\nkind: Claim\nmetadata:\n  name: {name}\nspec:\n  authority: {team}\n  match:\n    \
+         kinds: [{kind}]\n{namespaces}    names: [{object}]\n{parts}"
+    )
+}
+
+fn json_path(path: &[Segment]) -> String {
+    let literal = |text: &str| {
+        let json = json!(text).to_string();
+        let inside = json.get(1..json.len() - 1).unwrap_or_default();
+        format!("'{}'", inside.replace("\\\"", "\"").replace('\'', "\\'"))
+    };
+    let step = |segment: &Segment| match segment {
+        Segment::Key(key)
+            if key.as_str().starts_with(char::is_alphabetic) && key.as_str().chars().all(char::is_alphanumeric) =>
+        {
+            format!(".{key}")
+        }
+        Segment::Key(key) => format!("[{}]", literal(key.as_str())),
+        Segment::Where(_, Value::String(name)) => format!("[?@.name=={}]", literal(name)),
+        _ => "[*]".to_owned(),
+    };
+    format!("${}", path.iter().map(step).collect::<String>())
+}

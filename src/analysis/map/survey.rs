@@ -1,0 +1,111 @@
+//! One pass over a cluster or over repositories, which gathers and checks all that the map shows.
+
+use std::collections::{BTreeSet, HashMap};
+
+use jiff::Timestamp;
+
+use super::boundary::Entry;
+use super::mesh::Mesh;
+use crate::analysis::verdict::Verdict;
+use crate::engine::{self, Request, Writer};
+use crate::gitops::Loops;
+use crate::inventory::secrets::is_secret;
+use crate::inventory::{ClusterInventory, Repos, Summary, merge};
+use crate::k8s::{ObjectId, Resource, kinds};
+use crate::policy::{Operation, Policy};
+use crate::source::Diagnostic;
+
+/// All that is read for a map.
+#[derive(Default)]
+pub struct Survey {
+    pub entries: Vec<Entry>,
+    pub mesh: Mesh,
+    pub verdicts: Vec<Verdict>,
+    pub errors: Vec<Diagnostic>,
+    summaries: Vec<Summary>,
+    /// Quotas and Namespaces, which are checked once everything else is known.
+    seams: Vec<(ObjectId, String)>,
+    pub is_live: bool,
+}
+
+pub async fn live_quotas(live: ClusterInventory) -> anyhow::Result<HashMap<ObjectId, String>> {
+    let mut quotas = HashMap::new();
+    live.reader.each(kinds::RESOURCE_QUOTA, |quota| drop(quotas.insert(quota.id, quota.json.to_owned()))).await?;
+    Ok(quotas)
+}
+
+impl Survey {
+    pub async fn of_cluster(policy: &Policy, mut live: ClusterInventory) -> Self {
+        let mut survey = Self { is_live: true, ..Self::default() };
+        let (loops, kinds) = (live.loops().await, live.kinds(&[policy], &[kinds::LIMIT_RANGE]).await);
+        let mut unseen: BTreeSet<&ObjectId> =
+            loops.objects().filter(|id| loops.declaring(id).nth(1).is_some()).collect();
+        live.each(&kinds, |resource| {
+            unseen.remove(&resource.id);
+            survey.entries.extend(Entry::live(policy, &resource, &loops));
+            survey.see(policy, &resource);
+        })
+        .await;
+        // Two loops can share an object of a kind that demarc has no other reason to read.
+        let by_name = |id: &ObjectId| Entry::live(policy, &Resource::declared(id.clone(), "{}"), &loops);
+        survey.entries.extend(unseen.into_iter().filter_map(by_name));
+        survey.errors = live.errors;
+        survey.finished(policy, &loops, &HashMap::new())
+    }
+
+    pub fn of_repos(policy: &Policy, repos: Repos, live_quotas: &HashMap<ObjectId, String>) -> Self {
+        let mut survey = Self::default();
+        for (id, declared) in &repos.objects {
+            let merged = merge::merge(policy, id, declared);
+            let json = merged.object.to_string();
+            survey.see(policy, &Resource::declared(id.clone(), &json));
+            survey.entries.push(Entry::declared(policy, id, declared, &merged));
+        }
+        survey.errors = repos.errors;
+        survey.finished(policy, &repos.loops, live_quotas)
+    }
+
+    fn see(&mut self, policy: &Policy, resource: &Resource<'_>) {
+        let request = Request::recreate(Writer::Unrecorded, resource);
+        // A manifest gets its defaults on the way in, and a stored object already has them.
+        let gets_defaults = !self.is_live && resource.id.kind().is_mesh();
+        match gets_defaults.then(|| engine::mutate(policy, &request, Timestamp::now())).flatten() {
+            Some(mutation) => self.mesh.see(&Resource::declared(resource.id.clone(), &mutation.after.to_string())),
+            None => self.mesh.see(resource),
+        }
+        self.summaries.push(Summary::of(resource));
+        if [kinds::RESOURCE_QUOTA, kinds::NAMESPACE].contains(&resource.id.kind()) {
+            return self.seams.push((resource.id.clone(), resource.json.to_owned()));
+        }
+        self.record(policy, &resource.id, engine::admit(policy, &request, Timestamp::now()));
+    }
+
+    fn record(&mut self, policy: &Policy, id: &ObjectId, mut findings: Vec<engine::Finding>) {
+        if is_secret(id) {
+            findings.iter_mut().for_each(|finding| finding.message = "`demarc check` says what is wrong here.".into());
+        }
+        if !findings.is_empty() {
+            self.verdicts.push(Verdict::in_cluster(policy, id, findings));
+        }
+    }
+
+    fn finished(mut self, policy: &Policy, loops: &Loops, live_quotas: &HashMap<ObjectId, String>) -> Self {
+        let (facts, now) = (crate::inventory::facts(policy, loops, &self.summaries), Timestamp::now());
+        for (id, json) in std::mem::take(&mut self.seams) {
+            let request = Request { facts: Some(&facts), ..Request::create(Writer::Unrecorded, &id, &json) };
+            let old = live_quotas.get(&id).map(String::as_str);
+            let operation = if old.is_some() { Operation::Update } else { Operation::Create };
+            let mut findings = engine::admit(policy, &Request { operation, old, ..request }, now);
+            if id.kind() == kinds::NAMESPACE {
+                // Nobody is deleting it, so this is for information.
+                let deletion = Request { operation: Operation::Delete, old: request.new, new: None, ..request };
+                let recorded = |finding: engine::Finding| finding.with_action(engine::Action::Audit);
+                findings.extend(engine::validate(policy, &deletion, now).into_iter().map(recorded));
+            }
+            self.record(policy, &id, findings);
+        }
+        self.verdicts.sort_by(|a, b| (&a.tenant, &a.id).cmp(&(&b.tenant, &b.id)));
+        self.entries.sort_by(|a, b| (a.boundary, &a.id).cmp(&(b.boundary, &b.id)));
+        self
+    }
+}

@@ -1,0 +1,165 @@
+//! Who owns an object or a field, by which claim, and whom that outranks.
+
+use anyhow::bail;
+use serde_json::{Value, json};
+
+use crate::engine;
+use crate::k8s::pattern::{self, Pattern, Segment};
+use crate::k8s::{Extent, Kind, Object, ObjectRef, fields, kinds};
+use crate::policy::{Claim, Mode, Policy, Zone};
+use crate::text::{listed, one_line, quoted, suggestion};
+
+const SHORT_NAMES: [(&str, &str); 10] = [
+    ("ns", "Namespace"),
+    ("deploy", "Deployment"),
+    ("sts", "StatefulSet"),
+    ("ds", "DaemonSet"),
+    ("svc", "Service"),
+    ("cm", "ConfigMap"),
+    ("quota", "ResourceQuota"),
+    ("netpol", "NetworkPolicy"),
+    ("vs", "VirtualService"),
+    ("dr", "DestinationRule"),
+];
+
+/// Takes a kind in any case, singular or plural, and without its group where that is clear.
+pub fn resolve_kind<'a>(policy: &'a Policy, typed: &'a str, warn: fn(&str)) -> anyhow::Result<Kind<'a>> {
+    let wanted = Kind::parse(SHORT_NAMES.iter().find(|(short, _)| *short == typed).map_or(typed, |(_, long)| long));
+    let mut all: Vec<Kind> = policy.claims.kinds.iter().map(|kind| Kind::parse(kind)).collect();
+    all.extend(kinds::known());
+    all.sort_unstable();
+    all.dedup();
+    let is_named =
+        |kind: &Kind<'_>| [kind.name, &kind.plural()].iter().any(|name| name.eq_ignore_ascii_case(wanted.name));
+    let named: Vec<Kind> = all
+        .iter()
+        .copied()
+        .filter(|kind| is_named(kind) && (wanted.group.is_empty() || wanted.group == kind.group))
+        .collect();
+    match (named.iter().find(|kind| kind.group == wanted.group), named.as_slice()) {
+        (Some(kind), _) | (None, [kind]) => Ok(*kind),
+        (None, []) if wanted.group.contains('.') => {
+            if let Some(namesake) = all.iter().find(|kind| is_named(kind)) {
+                warn(&format!("warning: nothing in the policy names {}. Did you mean `{namesake}`?", quoted(typed)));
+            }
+            Ok(wanted)
+        }
+        (None, []) => bail!("unknown kind {}. {}", quoted(typed), suggestion(typed, all.iter().map(|kind| kind.name))),
+        (None, _) => bail!("{} can be any of {}", quoted(typed), listed(named)),
+    }
+}
+
+pub struct Owners<'a> {
+    pub policy: &'a Policy,
+    pub target: ObjectRef<'a>,
+    /// `None` where only its name is known.
+    pub object: Option<Value>,
+}
+
+impl<'a> Owners<'a> {
+    /// The claims that apply, highest first. Without the object, those with a selector may or may not.
+    fn claims(&self) -> Vec<&'a Claim> {
+        let labels = self.object.as_ref().map(|object| object.pointer("/metadata/labels"));
+        self.policy.claims_in_force(self.target, |objects| {
+            labels.is_none_or(|labels| objects.selects(|key| labels?.get(key)?.as_str()))
+        })
+    }
+
+    fn is_certain(&self, claim: &Claim) -> bool {
+        self.object.is_some() || claim.objects.selector.is_empty()
+    }
+
+    pub fn answer(&self, query: Option<&Pattern>) -> String {
+        let mut lines = vec![
+            format!("{} {}", self.target, query.map(|field| pattern::to_path(field)).unwrap_or_default())
+                .trim_end()
+                .to_owned(),
+        ];
+        lines.extend(query.map_or_else(|| self.whole(), |query| self.field(query)));
+        lines.iter().map(|line| format!("{}\n", one_line(line))).collect()
+    }
+
+    fn whole(&self) -> Vec<String> {
+        let claims = self.claims();
+        let lifecycle: Vec<&Claim> =
+            claims.iter().copied().filter(|claim| claim.lifecycle && self.is_certain(claim)).collect();
+        let mut lines = self.ranking("lifecycle", &lifecycle);
+        lines.extend((!claims.is_empty()).then(|| "  claims, highest first:".to_owned()));
+        lines.extend(claims.iter().map(|claim| format!("    {}: {}", self.describe(claim, false), claim.summary)));
+        lines
+    }
+
+    fn field(&self, query: &[Segment]) -> Vec<String> {
+        if self.policy.is_free(self.target.kind, &pattern::leading_names(query)) {
+            return vec![
+                "  owner: nobody. No claim covers status, finalizers or what the server or demarc keeps.".to_owned(),
+            ];
+        }
+        let claims = self.claims();
+        let certain: Vec<&Claim> = claims.iter().copied().filter(|claim| self.is_certain(claim)).collect();
+        let mut object = self.object.clone().unwrap_or(json!({}));
+        let path = fields::set(&mut object, query, None);
+        let json = object.to_string();
+        let object = Object::parse(&json, Extent::Claimable).unwrap_or_default();
+        let owners = engine::covering(self.policy, &certain, self.target.kind, object.root(), &[path]).concat();
+        // A claim cannot name a position, so any entry stands for it.
+        let any_entry =
+            |segment: &Segment| if let Segment::Index(_) = segment { Segment::Any } else { segment.clone() };
+        let general: Pattern = query.iter().map(any_entry).collect();
+        let mut others = Vec::new();
+        for claim in claims.iter().filter(|claim| !owners.iter().any(|owner| std::ptr::eq(*owner, **claim))) {
+            let Some(part) = claim.part_of(&general) else { continue };
+            // With the object at hand, the engine has already answered for this very field.
+            if self.object.is_none() || part.len() > query.len() {
+                others.push(format!(
+                    "  in part, or perhaps: {}: {}",
+                    self.describe(claim, false),
+                    pattern::describe(&part)
+                ));
+            }
+        }
+        if owners.is_empty() && !others.is_empty() {
+            return [vec!["  owner: no claim is sure to cover all of it.".to_owned()], others].concat();
+        }
+        let is_lifecycle = pattern::to_path(query).to_string().starts_with("metadata.ownerReferences")
+            && owners.iter().any(|claim| claim.lifecycle);
+        [self.ranking(if is_lifecycle { "lifecycle" } else { "owner" }, &owners), others].concat()
+    }
+
+    fn ranking(&self, what: &str, claims: &[&Claim]) -> Vec<String> {
+        let Some((first, rest)) = claims.split_first() else {
+            let free = match self.target.namespace.map(|namespace| self.policy.zone(namespace)) {
+                Some(Zone::Tenant(team, _)) => format!("It is in the zone of tenant {team}."),
+                _ => "It is left to RBAC.".to_owned(),
+            };
+            return vec![format!("  {what}: unclaimed. {free}")];
+        };
+        let is_lifecycle = what == "lifecycle";
+        let other = |claim: &&Claim| {
+            let relation = if claim.owner == first.owner { "also as" } else { "outranks" };
+            format!("    {relation} {}", self.describe(claim, is_lifecycle))
+        };
+        let owner =
+            format!("  {what}: {}, by claim {}", self.policy.team(first.owner), self.terms(first, is_lifecycle));
+        [owner].into_iter().chain(rest.iter().map(other)).collect()
+    }
+
+    fn describe(&self, claim: &Claim, is_lifecycle: bool) -> String {
+        format!("{}, by claim {}", self.policy.team(claim.owner).name, self.terms(claim, is_lifecycle))
+    }
+
+    fn terms(&self, claim: &Claim, is_lifecycle: bool) -> String {
+        let keys = || listed(claim.objects.selector.iter().map(|requirement| &requirement.key));
+        let terms = [
+            Some(if claim.restores && !is_lifecycle { "restores" } else { "denies" }.to_owned()),
+            claim.first_value_is_free.then(|| "onCreate: allow".to_owned()),
+            claim
+                .mode
+                .or(Some(engine::mode_of_claims(self.policy, claim, is_lifecycle))
+                    .filter(|mode| *mode != Mode::Enforce))
+                .map(|mode| format!("mode: {}", mode.name())),
+            (!self.is_certain(claim)).then(|| format!("only if its selector on {} matches; -f tells", keys())),
+        ];
+        format!("{} ({})", claim.name, listed(terms.into_iter().flatten()))
+    }
+}

@@ -1,0 +1,44 @@
+//! The formats of findings, and the exit status that they give.
+
+use super::terminal::{Exit, note};
+use crate::analysis::verdict::Verdict;
+use crate::engine::Action;
+use crate::output;
+use crate::output::human::rendered;
+use crate::source::Diagnostic;
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Format {
+    /// With source snippets, and colour on a terminal
+    Human,
+    /// {"findings": [{"rule", "action", "object", "path", "message", "file", "line"}]}
+    Json,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+    /// JUnit XML, with a test case for each object
+    Junit,
+    /// Workflow commands, which annotate a pull request
+    Github,
+}
+
+impl Format {
+    /// `errors` is what could not be read. A report that would otherwise look clean shows it.
+    pub fn render(self, verdicts: &[Verdict], errors: &[Diagnostic]) -> anyhow::Result<String> {
+        Ok(match self {
+            Self::Human => output::human::render(verdicts),
+            Self::Json => output::json::render(verdicts, errors)?,
+            Self::Sarif => output::sarif::render(verdicts, errors)?,
+            Self::Junit => output::junit::render(verdicts, errors)?,
+            Self::Github => output::github::render(verdicts, errors),
+        })
+    }
+}
+
+/// Says on stderr what could not be read.
+pub fn exit(verdicts: &[Verdict], errors: &[Diagnostic]) -> Exit {
+    if !errors.is_empty() {
+        note(&format!("{}error: not all of the input could be read", rendered(errors)));
+        return Exit::CouldNotRun;
+    }
+    if verdicts.iter().any(|verdict| verdict.has(Action::Deny)) { Exit::Refused } else { Exit::Clean }
+}

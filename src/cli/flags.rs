@@ -1,0 +1,77 @@
+//! Flags that several commands take.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::ValueHint;
+
+use super::terminal::show_progress;
+use crate::cluster::Access;
+use crate::engine;
+use crate::inventory::{ClusterInventory, RepoPaths};
+use crate::policy::{self, LoadError, Policy};
+
+#[derive(clap::Args)]
+pub struct PolicyFolder {
+    /// The folder of policy files
+    #[arg(long = "policy", env = "DEMARC_POLICY", value_name = "DIR", value_hint = ValueHint::DirPath)]
+    pub path: PathBuf,
+}
+
+impl PolicyFolder {
+    pub fn load(&self) -> Result<Policy, LoadError> {
+        policy::load(&self.path, &engine::catalogue()).map(|loaded| loaded.policy)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct ClusterFlags {
+    /// The kubeconfig to use
+    #[arg(long, value_name = "FILE")]
+    kubeconfig: Option<PathBuf>,
+    /// The context of the kubeconfig to use
+    #[arg(long, value_name = "NAME")]
+    context: Option<String>,
+}
+
+impl ClusterFlags {
+    pub fn is_given(&self) -> bool {
+        self.kubeconfig.is_some() || self.context.is_some()
+    }
+
+    pub fn access(&self) -> Access {
+        Access { kubeconfig: self.kubeconfig.clone(), context: self.context.clone() }
+    }
+
+    pub async fn inventory(&self) -> anyhow::Result<ClusterInventory> {
+        ClusterInventory::connect(&self.access(), show_progress).await
+    }
+}
+
+#[derive(clap::Args)]
+pub struct RepoFlags {
+    /// A team's rendered manifests, as a file or folder; may be repeated
+    #[arg(long = "repo", value_name = "AUTHORITY=PATH", value_parser = team_and_path)]
+    repos: Vec<(String, PathBuf)>,
+    /// The namespace of objects in them that name none
+    #[arg(long, short, value_name = "NS", default_value = "default", requires = "repos")]
+    namespace: String,
+}
+
+fn team_and_path(text: &str) -> Result<(String, PathBuf), &'static str> {
+    let pair = text.split_once('=').filter(|(team, path)| !team.is_empty() && !path.is_empty());
+    pair.map(|(team, path)| (team.to_owned(), path.into())).ok_or("expected AUTHORITY=PATH")
+}
+
+impl RepoFlags {
+    pub fn paths(&self) -> RepoPaths {
+        RepoPaths { paths: self.repos.clone(), namespace: self.namespace.clone() }
+    }
+}
+
+pub fn duration(text: &str) -> Result<Duration, &'static str> {
+    match crate::k8s::duration::parse(text) {
+        Some(duration) if !text.starts_with('-') => Ok(duration),
+        _ => Err("expected a duration, such as 30s or 720h"),
+    }
+}

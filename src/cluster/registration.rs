@@ -1,0 +1,105 @@
+//! The webhook configurations for a policy, made so that demarc cannot lock a cluster up.
+
+pub mod conditions;
+pub mod names;
+pub mod scope;
+
+use k8s_openapi::ByteString;
+use k8s_openapi::api::admissionregistration::v1::{
+    MatchCondition, MutatingWebhook, ServiceReference, WebhookClientConfig,
+};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{LabelSelector, LabelSelectorRequirement};
+use kube::api::{ApiResource, DynamicObject, GroupVersionKind};
+use kube::{Api, Client};
+
+use self::names::Names;
+use self::scope::Scope;
+use crate::admission::Phase;
+use crate::policy::Policy;
+
+/// The name of both webhook configurations.
+pub const REGISTRATION: &str = "demarc";
+pub const CONFIGURATIONS: [(Phase, &str); 2] =
+    [(Phase::Mutate, "MutatingWebhookConfiguration"), (Phase::Validate, "ValidatingWebhookConfiguration")];
+
+/// A validating webhook has the same fields, but for `reinvocationPolicy`.
+pub type WebhookEntry = MutatingWebhook;
+
+/// Untyped, so that an update loses no field that a newer server has.
+pub fn configurations(client: &Client, kind: &str) -> Api<DynamicObject> {
+    let kind = GroupVersionKind::gvk("admissionregistration.k8s.io", "v1", kind);
+    Api::all_with(client.clone(), &ApiResource::from_gvk(&kind))
+}
+
+pub struct Registration<'a> {
+    pub url: Option<&'a str>,
+    pub service: Option<&'a (String, String)>,
+    pub ca_bundle: Option<Vec<u8>>,
+    pub failure_policy: &'a str,
+    pub bypass_groups: &'a [String],
+    pub timeout_seconds: u8,
+    /// Only mesh kinds are reviewed in these, so that demarc can always restart.
+    pub spared_namespaces: Vec<String>,
+}
+
+impl Registration<'_> {
+    pub fn webhooks(&self, policy: &Policy, names: &Names, phase: Phase) -> Vec<WebhookEntry> {
+        // A twin that fails open reviews the bypass groups, so they get past demarc only while it is down.
+        let writers = match conditions::in_any_group(self.bypass_groups) {
+            Some(bypass) => {
+                vec![("", self.failure_policy, Some(format!("!{bypass}"))), (scope::BYPASS, "Ignore", Some(bypass))]
+            }
+            None => vec![("", self.failure_policy, None)],
+        };
+        let not_a_controller = conditions::not_a_controller(policy);
+        let mut webhooks = Vec::new();
+        for Scope { name, rules, condition, is_mesh } in scope::scopes(policy, names, phase) {
+            for (suffix, failure_policy, group) in &writers {
+                let conditions = [
+                    (conditions::NOT_A_CONTROLLER, Some(not_a_controller.clone())),
+                    (conditions::GUARDED, condition.clone()),
+                    ("bypass", group.clone()),
+                ];
+                let condition = |(name, expression): (&str, Option<String>)| {
+                    Some(MatchCondition { name: name.into(), expression: expression? })
+                };
+                webhooks.push(WebhookEntry {
+                    name: scope::webhook_name(name, suffix),
+                    admission_review_versions: vec!["v1".into()],
+                    client_config: self.client_config(phase),
+                    failure_policy: Some((*failure_policy).into()),
+                    side_effects: "None".into(),
+                    timeout_seconds: Some(self.timeout_seconds.into()),
+                    match_policy: Some("Equivalent".into()),
+                    rules: Some(rules.clone()),
+                    match_conditions: Some(conditions.into_iter().filter_map(condition).collect()),
+                    namespace_selector: (!is_mesh).then(|| self.namespace_selector()),
+                    object_selector: None,
+                    reinvocation_policy: (phase == Phase::Mutate).then(|| "IfNeeded".into()),
+                });
+            }
+        }
+        webhooks
+    }
+
+    fn client_config(&self, phase: Phase) -> WebhookClientConfig {
+        let path = format!("/{}", phase.name());
+        WebhookClientConfig {
+            ca_bundle: self.ca_bundle.clone().map(ByteString),
+            url: self.url.map(|url| format!("{url}{path}")),
+            service: self.service.cloned().map(|(namespace, name)| ServiceReference {
+                namespace,
+                name,
+                path: Some(path),
+                port: None,
+            }),
+        }
+    }
+
+    fn namespace_selector(&self) -> LabelSelector {
+        let values = Some(self.spared_namespaces.clone());
+        let spared =
+            LabelSelectorRequirement { key: "kubernetes.io/metadata.name".into(), operator: "NotIn".into(), values };
+        LabelSelector { match_expressions: Some(vec![spared]), match_labels: None }
+    }
+}

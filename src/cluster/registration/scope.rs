@@ -1,0 +1,167 @@
+//! Which writes demarc is called for: those that a rule or claim reads, and subresources only where one is guarded.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use k8s_openapi::api::admissionregistration::v1::RuleWithOperations;
+use serde_json::json;
+
+use super::conditions::{any, matches_any};
+use super::names::Names;
+use crate::admission::Phase;
+use crate::engine::RULES;
+use crate::glob::Glob;
+use crate::k8s::pattern::Segment;
+use crate::k8s::{Kind, kinds};
+use crate::policy::{Claim, ISTIO_CONFIG_MAPS, PLATFORM_WORKLOADS, Policy};
+
+/// Past this many alternatives, asking demarc is cheaper than the condition that would spare the call.
+const MAX_ALTERNATIVES: usize = 32;
+
+/// The suffix of a webhook's twin, which judges the bypass groups.
+pub const BYPASS: &str = "-bypass";
+
+pub fn webhook_name(scope: &str, suffix: &str) -> String {
+    format!("{scope}{suffix}.demarc.dev")
+}
+
+/// One webhook of a configuration.
+pub struct Scope {
+    pub name: &'static str,
+    pub rules: Vec<RuleWithOperations>,
+    /// CEL that narrows the rules.
+    pub condition: Option<String>,
+    /// Mesh kinds are judged even in kube-system and in demarc's own namespace.
+    pub is_mesh: bool,
+}
+
+pub fn scopes(policy: &Policy, names: &Names, phase: Phase) -> Vec<Scope> {
+    let mut others = Resources { names, wanted: BTreeMap::new() };
+    if phase == Phase::Validate {
+        others.add_content_rules();
+        others.add_platform_zone(policy);
+    }
+    // A claim that denies may still restore its tracking marks.
+    let is_needed = |claim: &&Claim| phase == Phase::Validate || claim.restores || claim.lifecycle;
+    let (anywhere, by_kind): (Vec<&Claim>, Vec<&Claim>) =
+        policy.claims.documents.iter().partition(|claim| claim.objects.kinds.is_empty());
+    for claim in by_kind.iter().copied().filter(is_needed) {
+        claim.objects.kinds.iter().for_each(|kind| others.add_claim(claim, Kind::parse(kind)));
+    }
+    for claim in anywhere.into_iter().filter(is_needed) {
+        let claimed = policy.claims.kinds.iter().map(|kind| Kind::parse(kind));
+        read_kinds().chain(claimed).for_each(|kind| others.add_claim(claim, kind));
+    }
+    let operations =
+        |on_mutate: &'static [&str]| if phase == Phase::Mutate { on_mutate } else { &["CREATE", "UPDATE", "DELETE"] };
+    let mesh = rule(&kinds::MESH_GROUPS, &["*"], operations(&["CREATE", "UPDATE"]));
+    let scopes = [
+        Scope { name: "mesh", rules: vec![mesh], condition: None, is_mesh: true },
+        Scope {
+            name: "cluster",
+            rules: others.rules(operations(&["UPDATE"])),
+            condition: others.condition(),
+            is_mesh: false,
+        },
+    ];
+    scopes.into_iter().filter(|scope| !scope.rules.is_empty()).collect()
+}
+
+fn rule(groups: &[&str], resources: &[&str], operations: &[&str]) -> RuleWithOperations {
+    let list = |texts: &[&str]| Some(texts.iter().map(ToString::to_string).collect());
+    RuleWithOperations {
+        api_groups: list(groups),
+        api_versions: list(&["*"]),
+        operations: list(operations),
+        resources: list(resources),
+        scope: None,
+    }
+}
+
+fn read_kinds<'a>() -> impl Iterator<Item = Kind<'a>> {
+    RULES.iter().flat_map(|rule| rule.spec.kinds).copied()
+}
+
+struct Resources<'a> {
+    names: &'a Names,
+    /// By group and `resource[/subresource]`, CEL of which any must hold. [`ALWAYS`] is one.
+    wanted: BTreeMap<(String, String), BTreeSet<String>>,
+}
+
+const ALWAYS: &str = "true";
+
+impl Resources<'_> {
+    fn add(&mut self, kind: Kind<'_>, subresource: &str, condition: &str) {
+        if !kind.is_mesh() && !kind.is_never_reviewed() {
+            let name = format!("{}/{subresource}", self.names.resource(kind).plural).trim_end_matches('/').to_owned();
+            self.wanted.entry((kind.group.to_owned(), name)).or_default().insert(condition.to_owned());
+        }
+    }
+
+    fn add_content_rules(&mut self) {
+        read_kinds().for_each(|kind| self.add(kind, "", ALWAYS));
+        // Labels and annotations can be changed through these too.
+        self.add(kinds::SERVICE, "status", ALWAYS);
+        self.add(kinds::POD, "status", ALWAYS);
+        self.add(kinds::POD, "ephemeralcontainers", ALWAYS);
+    }
+
+    fn add_platform_zone(&mut self, policy: &Policy) {
+        let in_zone = in_namespaces(&policy.platform_namespaces);
+        self.add(kinds::NAMESPACE, "status", ALWAYS);
+        self.add(kinds::NAMESPACE, "finalize", ALWAYS);
+        self.add(kinds::DEPLOYMENT, "scale", &in_zone);
+        PLATFORM_WORKLOADS.into_iter().for_each(|kind| self.add(kind, "status", &in_zone));
+        self.add(kinds::CONFIG_MAP, "", &format!("{in_zone} && {}", named(&ISTIO_CONFIG_MAPS.map(Glob::new))));
+    }
+
+    fn add_claim(&mut self, claim: &Claim, kind: Kind<'_>) {
+        let objects = &claim.objects;
+        let in_namespace =
+            (!objects.namespaces.is_empty() && kind != kinds::NAMESPACE).then(|| in_namespaces(&objects.namespaces));
+        let tests: Vec<String> =
+            in_namespace.into_iter().chain((!objects.names.is_empty()).then(|| named(&objects.names))).collect();
+        let condition = if tests.is_empty() { ALWAYS.to_owned() } else { tests.join(" && ") };
+        let covers = |field: &str| claim.part_of(&[Segment::name(field)]).is_some();
+        let subresources = [
+            ("", true),
+            ("status", kind.has_status() && covers("metadata")),
+            ("finalize", kind == kinds::NAMESPACE && covers("metadata")),
+            ("scale", self.names.resource(kind).has_scale && claim.covers_replicas() && objects.selector.is_empty()),
+            ("ephemeralcontainers", kind == kinds::POD && covers("spec")),
+            ("resize", kind == kinds::POD && covers("spec")),
+        ];
+        for (subresource, _) in subresources.into_iter().filter(|(_, is_guarded)| *is_guarded) {
+            self.add(kind, subresource, &condition);
+        }
+    }
+
+    fn rules(&self, operations: &[&str]) -> Vec<RuleWithOperations> {
+        let names: Vec<&(String, String)> = self.wanted.keys().collect();
+        let of_group = |names: &[&(String, String)]| {
+            let resources: Vec<&str> = names.iter().map(|(_, resource)| resource.as_str()).collect();
+            names.first().map(|(group, _)| rule(&[group], &resources, operations))
+        };
+        names.chunk_by(|a, b| a.0 == b.0).filter_map(of_group).collect()
+    }
+
+    /// False for a write to a resource that is guarded only in some namespaces or under some names, and is outside them.
+    fn condition(&self) -> Option<String> {
+        let narrowed =
+            self.wanted.iter().filter(|(_, tests)| !tests.contains(ALWAYS) && tests.len() <= MAX_ALTERNATIVES);
+        let clauses = narrowed.map(|((group, name), tests)| {
+            let (resource, subresource) = name.split_once('/').unwrap_or((name, ""));
+            let written = r#"[request.resource.group, request.resource.resource, has(request.subResource) ? request.subResource : ""]"#;
+            any([format!("{written} != {}", json!([group, resource, subresource]))].into_iter().chain(tests.iter().cloned()))
+        });
+        Some(clauses.collect::<Vec<_>>().join(" && ")).filter(|condition| !condition.is_empty())
+    }
+}
+
+fn in_namespaces(globs: &[Glob]) -> String {
+    format!("has(request.namespace) && {}", matches_any("request.namespace", globs))
+}
+
+/// The request has no name for an item of a deleted collection, nor for an object with `generateName`.
+fn named(globs: &[Glob]) -> String {
+    format!("(!has(request.name) || {})", matches_any("request.name", globs))
+}

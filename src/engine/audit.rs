@@ -1,0 +1,89 @@
+//! Runs the rules over stored objects. It keeps each rule's state, and no object.
+
+use jiff::Timestamp;
+
+use super::auditor::{Auditor, Cluster, Coverage, Stored};
+use super::finding::Finding;
+use super::objects::Objects;
+use super::request::{Request, Writer};
+use super::review::Review;
+use super::rule::{Check, Rule};
+use super::rules::RULES;
+use super::rules::provenance::orphan;
+use super::rules::request::malformed;
+use super::validate::admit;
+use crate::k8s::{ObjectId, Path, Resource};
+use crate::policy::{Mode, Policy, RuleSpec, TeamId};
+use crate::source::Manifest;
+
+pub struct Audit<'a> {
+    cluster: Cluster<'a>,
+    auditors: Vec<(&'static RuleSpec, Box<dyn Auditor>)>,
+}
+
+impl<'a> Audit<'a> {
+    pub fn new(cluster: Cluster<'a>) -> Self {
+        let start = |rule: &&'static Rule| {
+            if let Check::Audit(start) = rule.check { Some((&rule.spec, start())) } else { None }
+        };
+        Self { cluster, auditors: RULES.iter().filter_map(start).collect() }
+    }
+
+    pub fn visit(&mut self, resource: &Resource<'_>, manifests: &[(TeamId, Manifest)]) -> Vec<Finding> {
+        let Cluster { policy, now, .. } = self.cluster;
+        let request = Request::recreate(Writer::Unrecorded, resource);
+        let stored = Stored { resource, claims: &policy.claims_on(resource), manifests };
+        let mut findings = admit(policy, &request, now);
+        for (rule, auditor) in &mut self.auditors {
+            if let Some(message) = auditor.visit(&self.cluster, &stored, &findings) {
+                findings.extend(finding(policy, &request, now, rule, message));
+            }
+        }
+        for rule in RULES {
+            if let Check::Seam(_, Some(trace)) = rule.check
+                && rule.spec.kinds.contains(&request.kind)
+                && let Some(message) = trace(&self.cluster, &stored)
+            {
+                findings.extend(finding(policy, &request, now, &rule.spec, message));
+            }
+        }
+        findings
+    }
+
+    pub fn needs_mesh_configs(&self) -> bool {
+        self.auditors.iter().any(|(_, auditor)| auditor.needs_mesh_configs())
+    }
+
+    /// The findings about what the cluster lacks, and about the policy's own documents. A rule that is off has none.
+    pub fn finish(self, coverage: &Coverage<'_>) -> Vec<(ObjectId, Option<Finding>)> {
+        let (mut all, mut findings) = (Vec::new(), Vec::new());
+        for (rule, auditor) in &self.auditors {
+            for (id, message) in auditor.finish(&self.cluster, coverage, &findings) {
+                let request = Request::create(Writer::Unrecorded, &id, "{}");
+                let found = finding(self.cluster.policy, &request, self.cluster.now, rule, message);
+                findings.extend(found.clone());
+                all.push((id, found));
+            }
+        }
+        all
+    }
+}
+
+/// The Exception under which this object may be an orphan.
+pub fn orphan_exception(policy: &Policy, resource: &Resource<'_>, now: Timestamp) -> Option<String> {
+    finding(policy, &Request::recreate(Writer::Unrecorded, resource), now, &orphan::RULE.spec, String::new())?.exception
+}
+
+/// Applies the mode and the Exceptions. `None` if the rule is off.
+fn finding(
+    policy: &Policy,
+    request: &Request<'_>,
+    now: Timestamp,
+    rule: &RuleSpec,
+    message: String,
+) -> Option<Finding> {
+    let (identity, objects) = (request.identity(policy), Objects::new(policy, request, malformed::read));
+    let review = Review::new(policy, request, &identity, &objects, now).ok()?;
+    let mode = review.mode(rule);
+    (mode != Mode::Off).then(|| review.finding(rule, mode, Path::default(), message))
+}

@@ -1,0 +1,48 @@
+//! What a rule is shown during an audit.
+
+use jiff::Timestamp;
+
+use super::finding::Finding;
+use crate::gitops::Loops;
+use crate::k8s::{Kind, ObjectId, Resource};
+use crate::policy::{Claim, Policy, TeamId};
+use crate::source::Manifest;
+
+/// What holds for a whole audit.
+pub struct Cluster<'a> {
+    pub policy: &'a Policy,
+    pub now: Timestamp,
+    pub loops: &'a Loops,
+    /// Each repository that was given, as a loop.
+    pub repos: Option<&'a Loops>,
+}
+
+pub struct Stored<'a> {
+    pub resource: &'a Resource<'a>,
+    pub claims: &'a [&'a Claim],
+    /// The manifests that declare it in the repositories, each with its team.
+    pub manifests: &'a [(TeamId, Manifest)],
+}
+
+/// How much of the cluster could be read.
+pub struct Coverage<'a> {
+    pub is_complete: bool,
+    pub could_list: &'a dyn Fn(Kind<'_>) -> bool,
+    /// The MeshConfig of each revision of Istio, as YAML. `None` if they were not read.
+    pub mesh_configs: Option<Vec<String>>,
+}
+
+/// One rule's state during one audit. `findings` are those of the rules before it.
+pub trait Auditor {
+    /// Returns what is wrong with this object.
+    fn visit(&mut self, cluster: &Cluster<'_>, stored: &Stored<'_>, findings: &[Finding]) -> Option<String>;
+
+    fn needs_mesh_configs(&self) -> bool {
+        false
+    }
+
+    /// Returns what shows only once all objects have been seen.
+    fn finish(&self, _: &Cluster<'_>, _: &Coverage<'_>, _findings: &[Finding]) -> Vec<(ObjectId, String)> {
+        Vec::new()
+    }
+}

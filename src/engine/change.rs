@@ -1,0 +1,54 @@
+//! The change record of an admitted write.
+
+use super::provenance::{self, Kustomization};
+use super::review::Review;
+use crate::k8s::{canonical, kinds};
+use crate::policy::Operation;
+
+pub struct ChangeRecord {
+    pub authority: String,
+    /// The commit that this write came from.
+    pub commit: Option<String>,
+    /// Of a mesh object's spec, or of all that can be claimed in any other.
+    pub before: Option<String>,
+    pub after: Option<String>,
+    pub policy_digest: String,
+    pub source: Option<Kustomization>,
+}
+
+impl ChangeRecord {
+    /// `None` unless the object is a mesh object or a claimed one.
+    pub(super) fn of(review: &Review<'_>) -> Option<Self> {
+        let (policy, request) = (review.policy, review.request);
+        if !request.kind.is_mesh() && !review.is_claimed() {
+            return None;
+        }
+        let (old, new) = (review.old_object().root(), review.new_object().root());
+        let [before, after] = match request.kind {
+            kind if kind.is_mesh() => review.spec_digests().clone(),
+            kind => [old, new].map(|object| canonical::of_claimable(object, &|keys| policy.is_free(kind, keys))),
+        };
+        // Operators report through these all the time.
+        if !request.subresource.is_empty() && before == after {
+            return None;
+        }
+        let subject = if request.operation == Operation::Delete { old } else { new };
+        let (commit, source) = if policy.stamps(request.kind) && after.is_some() && before != after {
+            (provenance::commit(new), None)
+        } else if policy.provenance.stamps && Kustomization::is_in_labels(subject) {
+            (request.revision.text(), Kustomization::of(review, subject))
+        } else {
+            (provenance::supplied(review), None)
+        };
+        // A reader of the log could try guesses at a weak secret against its digest.
+        let [before, after] = if request.kind == kinds::SECRET { [None, None] } else { [before, after] };
+        Some(Self {
+            authority: review.authority().to_owned(),
+            commit: commit.map(str::to_owned),
+            before,
+            after,
+            policy_digest: policy.digest.clone(),
+            source,
+        })
+    }
+}

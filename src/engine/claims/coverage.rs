@@ -1,0 +1,177 @@
+//! Which claims cover a value, and which of them owns it.
+
+use std::cmp::Reverse;
+
+use crate::k8s::diff::Change;
+use crate::k8s::pattern::{self, Segment};
+use crate::k8s::{Kind, Node};
+use crate::policy::{Claim, Effect, Mode, TeamId};
+
+/// A claim, with the modes and Exceptions that apply to it in one request.
+pub struct ActiveClaim<'a> {
+    pub claim: &'a Claim,
+    pub rank: usize,
+    pub field_mode: Mode,
+    pub lifecycle_mode: Mode,
+    /// An Exception lifts its findings on fields.
+    pub is_lifted: bool,
+    /// The writer is its owner, or is exempt from it.
+    pub permits_writer: bool,
+}
+
+impl ActiveClaim<'_> {
+    pub fn mode(&self, of_lifecycle: bool) -> Mode {
+        if of_lifecycle { self.lifecycle_mode } else { self.field_mode }
+    }
+
+    /// By rank, and among one owner's claims the strictest first.
+    pub fn precedence(&self) -> (usize, TeamId, bool, Reverse<Mode>, bool) {
+        (self.rank, self.claim.owner, self.claim.zone.is_none(), Reverse(self.field_mode), self.claim.restores)
+    }
+}
+
+/// Of the claims on one thing, in order of precedence and each with whether it is waived, those to report.
+///
+/// The highest decides. One that is only being tried out is reported too, but leaves the next in force:
+/// otherwise trying out a claim would open what it covers to everyone.
+pub fn opponents<'a>(
+    claims: impl Iterator<Item = (&'a ActiveClaim<'a>, bool)>,
+    of_lifecycle: bool,
+) -> Vec<&'a ActiveClaim<'a>> {
+    let mut opponents: Vec<&ActiveClaim> = Vec::new();
+    let mut deciding_rank = None;
+    for (active, is_waived) in claims.filter(|(active, _)| active.mode(of_lifecycle) != Mode::Off) {
+        if deciding_rank.is_some_and(|rank| active.rank > rank) {
+            break;
+        }
+        let is_against = !active.permits_writer && !is_waived;
+        if !is_against || active.mode(of_lifecycle) == Mode::Enforce {
+            deciding_rank = Some(active.rank);
+        }
+        let side = |active: &ActiveClaim<'_>| (active.claim.owner, active.claim.zone.is_some());
+        match opponents.last_mut().filter(|last| side(last) == side(active)) {
+            _ if !is_against => {}
+            Some(last) if active.mode(of_lifecycle) > last.mode(of_lifecycle) => *last = active,
+            Some(_) => {}
+            None => opponents.push(active),
+        }
+    }
+    opponents
+}
+
+/// A set of the two objects: a filter can match in one and not the other.
+type Sides = u8;
+const OLD: Sides = 1;
+const NEW: Sides = 2;
+
+fn sides(change: &Change<'_>, test: impl Fn(Node<'_>) -> bool) -> Sides {
+    (if test(change.old) { OLD } else { 0 }) | (if test(change.new) { NEW } else { 0 })
+}
+
+/// One pattern of one claim, matched so far.
+#[derive(Clone, Copy)]
+struct Cursor<'a> {
+    active: &'a ActiveClaim<'a>,
+    effect: Effect,
+    /// Empty once it has matched; it then covers all below.
+    rest: &'a [Segment],
+    sides: Sides,
+    /// `onCreate: allow` lets anyone give, or take away, this value along with what holds it.
+    is_waived: bool,
+}
+
+/// The patterns that have matched a value, or may still match below it, in order of precedence.
+pub struct Cursors<'a>(Vec<Cursor<'a>>);
+
+impl<'a> Cursors<'a> {
+    pub fn of(active_claims: &'a [ActiveClaim<'a>], kind: Kind<'_>, is_create: bool) -> Self {
+        let cursors = active_claims.iter().flat_map(|active| {
+            let patterns =
+                active.claim.patterns.iter().filter(move |(effect, _)| *effect != Effect::PinOnMesh || kind.is_mesh());
+            let is_waived = is_create && active.claim.first_value_is_free;
+            patterns.map(move |(effect, rest)| Cursor { active, effect: *effect, rest, sides: OLD | NEW, is_waived })
+        });
+        Self(cursors.collect())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn step(&self, child: &Change<'_>) -> Self {
+        let (present, key) = (sides(child, |node| node.exists()), child.named().key());
+        let mut cursors = Vec::new();
+        for cursor in &self.0 {
+            let Some((segment, rest)) = cursor.rest.split_first() else {
+                cursors.push(*cursor);
+                continue;
+            };
+            let matched = match segment {
+                Segment::Key(glob) if !child.is_entry && glob.matches(key) => present,
+                Segment::Key(_) => 0,
+                Segment::Any => present,
+                Segment::Where(..) | Segment::Index(_) => sides(child, |node| segment.matches(node)),
+            };
+            if matched & cursor.sides == 0 {
+                continue;
+            }
+            // To a filter, an entry that starts or stops matching is added or removed.
+            let is_entry = child.is_entry || matches!(segment, Segment::Where(..));
+            let comes_or_goes = is_entry && (matched == NEW || (matched == OLD && !rest.is_empty()));
+            // A second entry of one name is no new entry: it overrides the first.
+            let is_twin = child.is_by_position && matches!(segment, Segment::Where(key, _) if key.accepts_key("name"));
+            let is_waived = cursor.is_waived || (comes_or_goes && !is_twin && cursor.active.claim.first_value_is_free);
+            let next = Cursor { rest, sides: matched & cursor.sides, is_waived, ..*cursor };
+            cursors.push(next);
+            if let Segment::Where(filter_key, _) = segment
+                && cursor.effect == Effect::Cover
+                && matched != present
+                && pattern::finds(if matched == OLD { child.old } else { child.new }, rest, |_| true)
+            {
+                cursors.push(Cursor { rest: std::slice::from_ref(filter_key), sides: OLD | NEW, ..next });
+            }
+        }
+        Self(cursors)
+    }
+
+    /// Whether a filter matches only one of two entries that were paired by position. They are then different
+    /// entries, and restoring one into the other would make a third that nobody wrote.
+    pub fn is_mispaired(&self, child: &Change<'_>) -> bool {
+        let differs = |segment: &Segment| segment.matches(child.old) != segment.matches(child.new);
+        let mut filters =
+            self.0.iter().filter_map(|cursor| cursor.rest.first()).filter(|it| matches!(it, Segment::Where(..)));
+        child.is_by_position && child.old.exists() && child.new.exists() && filters.any(differs)
+    }
+
+    /// The strictest mode among the claims whose pattern of that effect has matched here.
+    pub fn mode_of(&self, effect: Effect) -> Mode {
+        let matched = self.0.iter().filter(|cursor| cursor.effect == effect && cursor.rest.is_empty());
+        matched.map(|cursor| cursor.active.mode(effect == Effect::Lifecycle)).max().unwrap_or(Mode::Off)
+    }
+
+    /// The claims that cover this very value, as a field or as part of the lifecycle, each with whether it is waived.
+    pub fn covering(
+        &self,
+        change: &Change<'_>,
+        as_lifecycle: bool,
+    ) -> impl Iterator<Item = (&'a ActiveClaim<'a>, bool)> {
+        let present = sides(change, |node| node.exists());
+        // A claim that is only being tried out takes nothing away from the others.
+        let is_tracked = self.mode_of(Effect::Track) == Mode::Enforce;
+        self.0.chunk_by(|a, b| std::ptr::eq(a.active, b.active)).filter_map(move |cursors| {
+            let matched = || cursors.iter().filter(|cursor| cursor.rest.is_empty());
+            let excepted = matched().filter(|it| it.effect == Effect::Except).fold(0, |all, it| all | it.sides);
+            let covers = |cursor: &&Cursor<'_>| match cursor.effect {
+                effect if as_lifecycle => effect == Effect::Lifecycle,
+                Effect::Cover => !is_tracked && cursor.sides & present & !excepted != 0,
+                Effect::Pin | Effect::PinOnMesh | Effect::Track => true,
+                Effect::Except | Effect::Lifecycle => false,
+            };
+            let is_waived = |cursor: &Cursor<'_>| cursor.is_waived && cursor.effect != Effect::Track;
+            matched()
+                .filter(covers)
+                .map(|cursor| (cursor.active, is_waived(cursor)))
+                .min_by_key(|(_, is_waived)| *is_waived)
+        })
+    }
+}

@@ -1,0 +1,176 @@
+//! Walks the diff with the claims, collecting conflicts and the edits that take them back.
+
+use std::collections::{HashMap, HashSet};
+
+use super::coverage::{self, ActiveClaim, Cursors};
+use crate::k8s::diff::{Change, pair_entries};
+use crate::k8s::patch::{Edit, Entry};
+use crate::k8s::{Path, SlotId, Step};
+use crate::policy::{Effect, Mode};
+
+pub struct Breach<'a> {
+    pub active: &'a ActiveClaim<'a>,
+    pub path: Path,
+    pub is_lifecycle: bool,
+    pub is_restored: bool,
+    /// What the write does to the value.
+    pub verb: &'static str,
+}
+
+/// What becomes of a change. That of a map or list is the greatest of its children's.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fate {
+    /// demarc's own default, which goes along with its surroundings.
+    Either,
+    Undone,
+    /// The change stays, at least in part.
+    Stays,
+}
+
+pub struct Walk<'a> {
+    pub conflicts: Vec<Breach<'a>>,
+    /// Those below a list come before the list's own, so positions are always the new object's.
+    pub edits: Vec<(Path, Edit)>,
+    defaults: HashSet<SlotId>,
+    is_create: bool,
+    path: Path,
+}
+
+impl<'a> Walk<'a> {
+    pub fn new(defaults: HashSet<SlotId>, is_create: bool) -> Self {
+        Self { conflicts: Vec::new(), edits: Vec::new(), defaults, is_create, path: Path::default() }
+    }
+
+    pub fn visit(&mut self, change: &Change<'_>, coverage: &Cursors<'a>) -> Fate {
+        if !change.old.exists() && self.defaults.contains(&change.new.id()) {
+            return Fate::Either;
+        }
+        // `metadata.ownerReferences` belongs to the lifecycle, and is reported once and not for each value in it.
+        let lifecycle = coverage.mode_of(Effect::Lifecycle);
+        if lifecycle != Mode::Off && !self.is_create && self.path.0.len() == 2 {
+            self.contest(change, coverage, true);
+        }
+        if coverage.is_empty() || lifecycle == Mode::Enforce {
+            return Fate::Stays;
+        }
+        let (first_conflict, first_edit) = (self.conflicts.len(), self.edits.len());
+        let own = if change.itself { self.contest(change, coverage, false) } else { Fate::Either };
+        let own_conflicts = self.conflicts.len();
+        let fates: Vec<Fate> = change.children.iter().map(|child| self.descend(child, coverage)).collect();
+        let fate = fates.iter().copied().fold(own, Fate::max);
+
+        let comes_or_goes = !change.old.exists() || !change.new.exists();
+        // Stripped of a value, a nameless entry can mean more than it did: `ingress: [{}]` lets everyone in.
+        let can_be_stripped = own != Fate::Undone && change.new.exists() && !change.is_by_position;
+        let is_indivisible = change.changes_type() || (change.is_entry && comes_or_goes && !can_be_stripped);
+        if comes_or_goes || change.changes_type() {
+            self.drop_repeats(first_conflict, own_conflicts);
+        }
+        if fate == Fate::Undone
+            && !change.is_partial
+            && (comes_or_goes || is_indivisible || change.children.is_empty() && !change.new.is_list())
+        {
+            self.edits.truncate(first_edit);
+            // An entry is put back, or taken out, by its list.
+            if !(change.is_entry && comes_or_goes) {
+                let edit = if change.old.exists() { Edit::Set(change.old.to_json()) } else { Edit::Remove };
+                self.edits.push((self.path.clone(), edit));
+            }
+        } else if is_indivisible {
+            // There is nothing to restore into, or restoring would undo the writer's own change too.
+            self.give_up(first_conflict, first_edit);
+        } else if change.named().is_list() {
+            self.rebuild(change, &fates, own == Fate::Undone);
+        }
+        fate
+    }
+
+    fn descend(&mut self, child: &Change<'_>, coverage: &Cursors<'a>) -> Fate {
+        let named = child.named();
+        self.path.0.push(if child.is_entry { Step::Index(named.index()) } else { Step::Key(named.key().to_owned()) });
+        let (first_conflict, first_edit) = (self.conflicts.len(), self.edits.len());
+        let mut fate = self.visit(child, &coverage.step(child));
+        if coverage.is_mispaired(child) {
+            self.give_up(first_conflict, first_edit);
+            fate = Fate::Stays;
+        }
+        self.path.0.pop();
+        fate
+    }
+
+    /// Takes back the repairs made since then, so that their conflicts deny.
+    fn give_up(&mut self, first_conflict: usize, first_edit: usize) {
+        self.edits.truncate(first_edit);
+        self.conflicts.iter_mut().skip(first_conflict).for_each(|conflict| conflict.is_restored = false);
+    }
+
+    fn contest(&mut self, change: &Change<'_>, coverage: &Cursors<'a>, is_lifecycle: bool) -> Fate {
+        let verb = match (change.old.exists(), change.new.exists()) {
+            (false, _) => "add",
+            (_, false) => "remove",
+            _ if change.old.is_list() && change.new.is_list() => "reorder",
+            _ => "change",
+        };
+        let mut fate = Fate::Stays;
+        for active in coverage::opponents(coverage.covering(change, is_lifecycle), is_lifecycle) {
+            let is_restored = (active.claim.restores || coverage.mode_of(Effect::Track) == Mode::Enforce)
+                && active.field_mode == Mode::Enforce
+                && !(active.is_lifted || self.is_create || is_lifecycle);
+            if is_restored {
+                fate = Fate::Undone;
+            }
+            self.conflicts.push(Breach { active, path: self.path.clone(), is_lifecycle, is_restored, verb });
+        }
+        fate
+    }
+
+    /// A claim that is reported for a whole entry need not be reported for each value in it.
+    fn drop_repeats(&mut self, first: usize, first_below: usize) {
+        if first < first_below {
+            let mut below = self.conflicts.split_off(first_below);
+            let is_said = |conflict: &Breach<'_>| {
+                self.conflicts.iter().skip(first).any(|own| std::ptr::eq(own.active, conflict.active))
+            };
+            below.retain(|conflict| !is_said(conflict));
+            self.conflicts.append(&mut below);
+        }
+    }
+
+    /// Takes the undone additions out of a list, and puts its undone removals, and perhaps its order, back.
+    fn rebuild(&mut self, list: &Change<'_>, fates: &[Fate], restores_order: bool) {
+        let undone =
+            || list.children.iter().zip(fates).filter(|(_, fate)| **fate == Fate::Undone).map(|(entry, _)| entry);
+        let unadded: HashSet<usize> = undone().filter(|it| !it.old.exists()).map(|it| it.new.index()).collect();
+        let unremoved: HashSet<usize> = undone().filter(|it| !it.new.exists()).map(|it| it.old.index()).collect();
+        if unadded.is_empty() && unremoved.is_empty() && !restores_order {
+            return;
+        }
+        // Positions in the old and the new list, in the new order.
+        let pairs = pair_entries(list.old, list.new);
+        let present = pairs.iter().filter(|(_, new)| new.exists() && !unadded.contains(&new.index()));
+        let mut kept: Vec<(Option<usize>, usize)> =
+            present.map(|(old, new)| (old.exists().then(|| old.index()), new.index())).collect();
+        if restores_order {
+            let mut paired: Vec<_> = kept.iter().copied().filter(|(old, _)| old.is_some()).collect();
+            paired.sort_unstable();
+            kept.iter_mut().filter(|(old, _)| old.is_some()).zip(paired).for_each(|(place, entry)| *place = entry);
+        }
+        // A removed entry goes back behind the last one before it that is still there.
+        let survivors: HashSet<usize> = kept.iter().filter_map(|(old, _)| *old).collect();
+        let mut behind: HashMap<Option<usize>, Vec<Entry>> = HashMap::new();
+        let mut anchor = None;
+        for old in list.old.children() {
+            if survivors.contains(&old.index()) {
+                anchor = Some(old.index());
+            } else if unremoved.contains(&old.index()) {
+                behind.entry(anchor).or_default().push(Entry::Restored(old.to_json()));
+            }
+        }
+        let mut entries = behind.remove(&None).unwrap_or_default();
+        for (old, new) in kept {
+            entries.push(Entry::Kept(new));
+            entries.extend(old.and_then(|old| behind.remove(&Some(old))).unwrap_or_default());
+        }
+        self.edits.push((self.path.clone(), Edit::Rebuild(entries)));
+    }
+}

@@ -1,0 +1,98 @@
+//! Which stamps a mesh object is to have after a write.
+
+use serde_json::Value;
+
+use super::provenance::{self, Kustomization};
+use super::request::{Request, Writer};
+use super::review::Review;
+use super::rule::Defaults;
+use crate::gitops::flux;
+use crate::k8s::patch::Edit;
+use crate::k8s::{Node, Path, managed_fields};
+use crate::policy::provenance::STAMPS;
+use crate::policy::{Operation, Policy};
+
+/// In the order of [`STAMPS`].
+type Stamps = [Option<String>; 3];
+
+pub struct Due {
+    pub stamps: Stamps,
+    pub is_new_spec: bool,
+    /// Whether Flux's revision makes a difference.
+    needs_revision: bool,
+}
+
+pub fn apply_to(policy: &Policy, request: &Request<'_>) -> bool {
+    policy.stamps(request.kind)
+        && request.operation != Operation::Delete
+        && request.subresource.is_empty()
+        && matches!(request.writer, Writer::User { .. })
+}
+
+/// The edits that write the stamps, and the Kustomization whose revision would make a difference to them.
+///
+/// Restoring can put another loop's labels back, so `named` is the Kustomization that the write named as it arrived.
+pub fn edits(
+    review: &Review<'_>,
+    named: Option<&Kustomization>,
+    defaults: Defaults<'_>,
+) -> (Vec<(Path, Edit)>, Option<Kustomization>) {
+    let source = named.cloned().or_else(|| Kustomization::of(review, review.new_object().root()));
+    let Due { stamps, needs_revision, .. } = due(review, source.is_some(), review.request.revision.text(), defaults);
+    let edit =
+        |(key, due): (&str, Option<String>)| (path(key), due.map_or(Edit::Remove, |text| Edit::Set(text.into())));
+    (differing(review, stamps).map(edit).collect(), if needs_revision { source } else { None })
+}
+
+pub fn path(key: &str) -> Path {
+    Path::of(&["metadata", "annotations", key])
+}
+
+pub fn written(object: Node<'_>) -> Stamps {
+    STAMPS.map(|key| object.annotation(key).peek_text().map(str::to_owned))
+}
+
+pub fn differing(review: &Review<'_>, due: Stamps) -> impl Iterator<Item = (&'static str, Option<String>)> {
+    let all = STAMPS.into_iter().zip(due).zip(written(review.new_object().root()));
+    all.filter(|((_, due), written)| due != written).map(|(stamp, _)| stamp)
+}
+
+pub fn due(review: &Review<'_>, may_be_flux: bool, revision: Option<&str>, defaults: Defaults<'_>) -> Due {
+    let (old, new) = (review.old_object().root(), review.new_object().root());
+    let [before, digest] = review.spec_digests();
+    let is_new_spec = digest != before;
+    let revision = if may_be_flux { revision } else { None };
+    let fresh = |commit: Option<&str>| [commit.map(str::to_owned), digest.clone(), Some(review.authority().to_owned())];
+    if is_new_spec {
+        let is_of_flux = Kustomization::is_in_labels(old) || Kustomization::is_in_labels(new);
+        let commit = if is_of_flux { revision } else { revision.or_else(|| provenance::supplied(review)) };
+        return Due { stamps: fresh(commit), is_new_spec, needs_revision: true };
+    }
+    // Git has caught up with a hand edit, or the revision could not be read last time. Left so, the object would
+    // show as edited by hand until its spec next changed.
+    let kept = written(old);
+    let [commit, stamped, _] = &kept;
+    let is_suspect = stamped.is_some() && (commit.is_none() || stamped != digest);
+    let needs_revision = may_be_flux && is_suspect && is_all_from_flux(review, defaults);
+    let stamps = if needs_revision && revision.is_some() { fresh(revision) } else { kept };
+    Due { stamps, is_new_spec, needs_revision }
+}
+
+/// Whether this apply declares every field of the spec, so that none is left over from someone else.
+fn is_all_from_flux(review: &Review<'_>, defaults: Defaults<'_>) -> bool {
+    let (Some(old), Some(new)) = (review.request.old, review.request.new) else { return false };
+    let Some(applied) = managed_fields::applied_by(flux::MANAGER, old, new) else { return false };
+    let defaults = defaults();
+    is_within(review.new_object().root().peek("spec"), applied.get("f:spec"), &|node| defaults.contains(&node.id()))
+}
+
+/// A list counts only where it is owned as one value.
+fn is_within(node: Node<'_>, fields: Option<&Value>, is_default: &dyn Fn(Node<'_>) -> bool) -> bool {
+    match fields.and_then(Value::as_object) {
+        None => !node.exists() || is_default(node),
+        Some(fields) if node.is_map() => {
+            node.children().all(|child| is_within(child, fields.get(&format!("f:{}", child.key())), is_default))
+        }
+        Some(fields) => fields.is_empty(),
+    }
+}

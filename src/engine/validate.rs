@@ -1,0 +1,99 @@
+//! The verdict on a write. It trusts nothing about `mutate`, since another webhook can change the object in between.
+
+use jiff::Timestamp;
+
+use super::change::ChangeRecord;
+use super::finding::{Action, Finding};
+use super::objects::Objects;
+use super::request::Request;
+use super::review::Review;
+use super::rule::Check;
+use super::rules::request::malformed;
+use super::{content, ownership, rules, zones};
+use crate::policy::{Mode, Policy, Role};
+
+/// The write is refused if any finding's action is [`Action::Deny`].
+pub fn validate(policy: &Policy, request: &Request<'_>, now: Timestamp) -> Vec<Finding> {
+    validate_then(policy, request, now, |_| None).0
+}
+
+/// The same and, if the write is admitted, its change record.
+pub fn validate_and_record(
+    policy: &Policy,
+    request: &Request<'_>,
+    now: Timestamp,
+) -> (Vec<Finding>, Option<ChangeRecord>) {
+    validate_then(policy, request, now, ChangeRecord::of)
+}
+
+/// Mutates and then validates, as the API server does.
+pub fn admit(policy: &Policy, request: &Request<'_>, now: Timestamp) -> Vec<Finding> {
+    let (patched, mut findings) = super::mutate::mutate(policy, request, now)
+        .map(|it| (Some(it.after.to_string()), it.findings))
+        .unwrap_or_default();
+    findings.extend(validate(policy, &Request { new: patched.as_deref().or(request.new), ..*request }, now));
+    findings
+}
+
+fn validate_then(
+    policy: &Policy,
+    request: &Request<'_>,
+    now: Timestamp,
+    record: fn(&Review<'_>) -> Option<ChangeRecord>,
+) -> (Vec<Finding>, Option<ChangeRecord>) {
+    let identity = request.identity(policy);
+    if identity.role == Role::Controller {
+        return (Vec::new(), None);
+    }
+    let objects = Objects::new(policy, request, malformed::read);
+    let decided = Review::new(policy, request, &identity, &objects, now).and_then(|review| {
+        let findings = decide(&review);
+        // The old object is parsed only on demand, so whether it could be read is known only now. The record comes
+        // after this, since it must never change a verdict.
+        objects.verify()?;
+        let change = if denies(&findings) { None } else { record(&review) };
+        Ok((findings, change))
+    });
+    decided.unwrap_or_else(|malformed| (vec![*malformed], None))
+}
+
+fn decide(review: &Review<'_>) -> Vec<Finding> {
+    let contest = ownership::contest(review);
+    let (mut findings, is_refused) = zones::findings(review, contest.zone);
+    if !is_refused {
+        findings.extend(contest.claims);
+        findings.extend(content::findings(review));
+        findings.extend(seams(review));
+    }
+    // A write that is denied was not stamped either, which is not what its writer needs to hear.
+    if !denies(&findings) {
+        for (rule, settings) in rules::enabled(review) {
+            if let Check::Stamps(check) = rule.check {
+                let breaches = check(review, &|| content::written_defaults(review)).into_iter();
+                findings
+                    .extend(breaches.map(|(path, message)| review.finding(&rule.spec, settings.mode, path, message)));
+            }
+        }
+    }
+    findings
+}
+
+fn seams(review: &Review<'_>) -> Vec<Finding> {
+    let (request, mut findings) = (review.request, Vec::new());
+    for (rule, settings) in rules::enabled(review) {
+        if let Check::Seam(check, _) = rule.check
+            && rule.spec.kinds.contains(&request.kind)
+            && request.subresource.is_empty()
+        {
+            for seam in check(review) {
+                let mode = if seam.is_advice { settings.mode.min(Mode::Warn) } else { settings.mode };
+                findings.push(review.finding(&rule.spec, mode, seam.path, seam.message));
+            }
+        }
+    }
+    findings
+}
+
+fn denies(findings: &[Finding]) -> bool {
+    findings.iter().any(|finding| finding.action == Action::Deny)
+}

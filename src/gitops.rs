@@ -1,0 +1,24 @@
+//! What demarc knows of each GitOps tool. To add a tool, write its file and list it in [`TOOLS`].
+
+pub mod argocd;
+pub mod flux;
+pub mod helm;
+mod loops;
+mod tool;
+
+pub use self::loops::{Loops, Unmanaged};
+pub use self::tool::{Loop, Tool};
+use crate::k8s::{Kind, Resource};
+
+pub static TOOLS: [&Tool; 3] = [&flux::TOOL, &argocd::TOOL, &helm::TOOL];
+
+/// The kinds whose objects are loops.
+pub fn loop_kinds() -> impl Iterator<Item = Kind<'static>> {
+    TOOLS.iter().flat_map(|tool| tool.loops).map(|(kind, _)| *kind)
+}
+
+/// `None` if the resource is not a loop.
+pub fn read_loop(resource: &Resource<'_>) -> Option<Loop> {
+    let (_, read) = TOOLS.iter().flat_map(|tool| tool.loops).find(|(kind, _)| *kind == resource.id.kind())?;
+    Some(Loop { label: resource.id.to_string(), ..read(resource.root()) })
+}

@@ -1,0 +1,23 @@
+//! Helm, which has no loop of its own.
+
+use super::tool::Tool;
+use crate::k8s::Node;
+
+pub static TOOL: Tool = Tool {
+    loops: &[],
+    tracking_marks: &["meta.helm.sh/*"],
+    steering_keys: &["helm.sh/resource-policy"],
+    field_managers: &[],
+    pipeline_manager: Some("helm"),
+};
+
+/// Selects the Secrets that hold releases. One that was uninstalled with its history kept has only superseded ones.
+pub const RELEASE_SELECTOR: &str = "owner=helm,status notin (uninstalled,superseded)";
+
+/// The namespace and name of the release that an object's annotations name.
+pub fn release(object: Node<'_>) -> Option<(String, String)> {
+    object
+        .annotation("meta.helm.sh/release-namespace")
+        .plain()
+        .zip(object.annotation("meta.helm.sh/release-name").plain())
+}

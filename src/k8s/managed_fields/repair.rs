@@ -1,0 +1,133 @@
+//! Gives the fields that were restored back to the managers that had them.
+//!
+//! The webhook runs after the merge, when `managedFields` already credits the loser, and the server does not work it
+//! out again. Left so, the two loops would write in turn for ever, and the owner could not remove its field.
+
+use std::cell::OnceCell;
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use serde_json::{Map, Value};
+
+use super::{Manager, managers};
+
+/// The `managedFields` that `after` should have, where they differ from those that the write came with.
+pub fn repaired(old: &Value, before: &Value, after: &Value) -> Option<Vec<Manager>> {
+    let (had, has) = (managers(old)?, managers(before)?);
+    let side = |object| Side::new(Some(object));
+    let mut versions = Versions::new(side(old), side(before), side(after));
+    let earlier: HashMap<[&str; 4], &Value> = had.iter().map(|manager| (manager.id(), &manager.fields_v1)).collect();
+    let present: HashSet<[&str; 4]> = has.iter().map(Manager::id).collect();
+    let dropped = had.iter().filter(|manager| !present.contains(&manager.id())).map(|manager| (manager, None));
+    let mut managers: Vec<Manager> = Vec::new();
+    for (manager, fields) in has.iter().map(|now| (now, Some(&now.fields_v1))).chain(dropped) {
+        if let Some(fields_v1) = merge(earlier.get(&manager.id()).copied(), fields, &mut versions) {
+            managers.push(Manager { fields_v1, ..manager.clone() });
+        }
+    }
+    // To be no write at all, it has to be the old list to the byte, times and order too.
+    let is_as_it_was = |now: &Manager| earlier.get(&now.id()) == Some(&&now.fields_v1);
+    if managers.len() == had.len() && managers.iter().all(is_as_it_was) && has_same_content(old, after) {
+        managers = had;
+    } else {
+        // The server sorts on each write, so any other order would cost one more.
+        managers.sort_by_cached_key(|it| {
+            (it.operation.clone(), it.time.clone(), it.manager.clone(), it.api_version.clone(), it.subresource.clone())
+        });
+    }
+    (managers != has).then_some(managers)
+}
+
+fn has_same_content(old: &Value, new: &Value) -> bool {
+    let content = |object: &Value| {
+        let mut object = object.clone();
+        object.get_mut("metadata").and_then(Value::as_object_mut).map(|metadata| metadata.remove("managedFields"));
+        object
+    };
+    content(old) == content(new)
+}
+
+/// One field in the old object, in the new one as it came, and in the new one as it was patched.
+struct Versions<'a> {
+    old: Side<'a>,
+    before: Side<'a>,
+    after: Side<'a>,
+    is_patched: bool,
+    is_as_it_was: bool,
+    /// Kept, so that values are compared once and not once for each manager.
+    below: HashMap<String, Versions<'a>>,
+}
+
+impl<'a> Versions<'a> {
+    fn new(old: Side<'a>, before: Side<'a>, after: Side<'a>) -> Self {
+        let (is_patched, is_as_it_was) = (before.value != after.value, after.value == old.value);
+        Self { old, before, after, is_patched, is_as_it_was, below: HashMap::new() }
+    }
+
+    fn step(&mut self, key: &str) -> &mut Self {
+        let Self { old, before, after, below, .. } = self;
+        below.entry(key.to_owned()).or_insert_with(|| Self::new(old.step(key), before.step(key), after.step(key)))
+    }
+}
+
+/// One manager's set of fields below a field. `{}` and the key `.` both say that the field itself is in the set.
+fn merge(had: Option<&Value>, has: Option<&Value>, at: &mut Versions<'_>) -> Option<Value> {
+    if !at.is_patched {
+        return has.cloned();
+    }
+    let below = |set: Option<&Value>| {
+        set.and_then(Value::as_object)
+            .into_iter()
+            .flat_map(Map::keys)
+            .filter(|key| *key != ".")
+            .cloned()
+            .collect::<Vec<_>>()
+    };
+    let keys: BTreeSet<String> = below(had).into_iter().chain(below(has)).collect();
+    // An atomic list that holds a change of the writer's own is the writer's now.
+    let is_restored = at.before.value.is_some() != at.after.value.is_some() || (keys.is_empty() && at.is_as_it_was);
+    let is_member =
+        |set: Option<&Value>| set.and_then(Value::as_object).is_some_and(|set| set.is_empty() || set.contains_key("."));
+    let is_member = is_member(if is_restored { had } else { has });
+    let child = |key: String| {
+        merge(had.and_then(|set| set.get(&key)), has.and_then(|set| set.get(&key)), at.step(&key)).map(|set| (key, set))
+    };
+    let mut set: Map<String, Value> = keys.into_iter().filter_map(child).collect();
+    if is_member && !set.is_empty() {
+        set.insert(".".to_owned(), Map::new().into());
+    }
+    (is_member || !set.is_empty()).then(|| set.into())
+}
+
+struct Side<'a> {
+    value: Option<&'a Value>,
+    /// A list's entries by their keys, so that finding each does not scan the list.
+    entries: OnceCell<HashMap<Value, &'a Value>>,
+}
+
+impl<'a> Side<'a> {
+    fn new(value: Option<&'a Value>) -> Self {
+        Self { value: value.filter(|value| !value.is_null()), entries: OnceCell::new() }
+    }
+
+    /// Follows `f:field`, `k:{"key":value}`, `v:value` or `i:position`.
+    fn step(&self, key: &str) -> Self {
+        let follow = |value: &'a Value| match key.split_once(':')? {
+            ("f", field) => value.get(field),
+            ("i", position) => value.get(position.parse::<usize>().ok()?),
+            (prefix, json) => {
+                let (wanted, list): (Value, _) = (json.parse().ok()?, value.as_array()?);
+                let key_of = |entry: &Value| match wanted.as_object() {
+                    Some(fields) if prefix == "k" => {
+                        fields.keys().map(|field| (field, entry.get(field).cloned())).collect()
+                    }
+                    _ => entry.clone(),
+                };
+                self.entries
+                    .get_or_init(|| list.iter().map(|entry| (key_of(entry), entry)).collect())
+                    .get(&wanted)
+                    .copied()
+            }
+        };
+        Self::new(self.value.and_then(follow))
+    }
+}

@@ -1,0 +1,46 @@
+//! An object of a cluster or of a repository, with its name.
+
+use super::kinds::{self, Kind};
+use super::object::{Node, Object};
+use super::parse::Extent;
+use super::reference::ObjectId;
+
+pub struct Resource<'a> {
+    pub id: ObjectId,
+    pub json: &'a str,
+    /// False for a manifest.
+    pub is_stored: bool,
+    object: Object<'a>,
+}
+
+impl<'a> Resource<'a> {
+    pub fn stored(kind: Kind<'_>, json: &'a str) -> Self {
+        let object = Self::parse(json);
+        let id =
+            ObjectId::new(kind, object.root().text_at("metadata.namespace"), object.root().text_at("metadata.name"));
+        Self { id, json, is_stored: true, object }
+    }
+
+    pub fn declared(id: ObjectId, json: &'a str) -> Self {
+        Self { id, json, is_stored: false, object: Self::parse(json) }
+    }
+
+    /// An object that is past a limit still needs its name, for the finding that says so.
+    fn parse(json: &'a str) -> Object<'a> {
+        Object::parse(json, Extent::WithStatus).or_else(|_| Object::parse(json, Extent::Metadata)).unwrap_or_default()
+    }
+
+    pub fn root(&self) -> Node<'_> {
+        self.object.root()
+    }
+
+    /// The controller that keeps the object, if it is not kept by a person or a loop.
+    pub fn controller(&self) -> Option<&str> {
+        if let Some(owner) = self.root().controlling_owner() {
+            return Some(owner.text_at("kind"));
+        }
+        // istiod makes its GatewayClasses with no owner or label.
+        let controller = self.root().text_at("spec.controllerName");
+        (self.id.kind() == kinds::GATEWAY_CLASS && controller.starts_with("istio.io/")).then_some("istiod")
+    }
+}

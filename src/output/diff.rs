@@ -1,0 +1,51 @@
+//! A change of policy, as Markdown for its pull request.
+
+use crate::analysis::diff::Differences;
+use crate::inventory::secrets::without_quotes;
+use crate::source::Diagnostic;
+use crate::text::{counted, listed, one_line};
+
+/// A pull request's comment holds 65,536 characters.
+const SECTION_SIZE: usize = 10_000;
+
+pub fn render(differences: &Differences, errors: &[Diagnostic]) -> String {
+    let with_objects =
+        |([field, was, is], objects): (&[String; 3], _)| [field.clone(), was.clone(), is.clone(), listed(objects)];
+    let owners: Vec<[String; 4]> = differences.owners.iter().map(with_objects).collect();
+    let (refused, admitted, objects) =
+        (differences.refused.len(), differences.admitted.len(), counted(differences.objects, "object"));
+    let owned = counted(owners.len(), "field");
+    let unread: Vec<[String; 1]> = errors.iter().map(|error| [without_quotes(error)]).collect();
+    [
+            format!("## Policy change\n\nOn {objects}: {refused} newly refused, {admitted} newly admitted, {owned} with another owner.\n"),
+            section("Newly refused", ["Object", "Rule", "Path", "Why"], &differences.refused),
+            section("Newly admitted", ["Object", "Rule", "Path", "Change"], &differences.admitted),
+            section("Fields that change owner", ["Field", "From", "To", "On"], &owners),
+            section("Warnings, records and patches", ["Object", "Rule", "Path", "Change"], &differences.otherwise),
+section("Incomplete", ["Could not be read"], &unread),
+        ]
+        .concat()
+}
+
+fn section<const N: usize>(title: &str, head: [&str; N], rows: &[[String; N]]) -> String {
+    if rows.is_empty() {
+        return String::new();
+    }
+    let mut text = format!("\n### {title}\n\n| {} |\n{}|\n", head.join(" | "), "|---".repeat(N));
+    for (shown, row) in rows.iter().enumerate() {
+        if text.len() > SECTION_SIZE {
+            return text + &format!("\n… and {} more.\n", rows.len() - shown);
+        }
+        text += &format!("| {} |\n", row.each_ref().map(|cell| escaped(cell)).join(" | "));
+    }
+    text
+}
+
+/// As a code span, in which nothing is markup, a link or a mention.
+fn escaped(text: &str) -> String {
+    if text.is_empty() {
+        String::new()
+    } else {
+        format!("`{}`", one_line(text).replace('`', "'").replace('\\', "∖").replace('|', "\\|"))
+    }
+}

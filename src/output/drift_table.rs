@@ -1,0 +1,71 @@
+//! The drift report for a terminal.
+
+use super::table::table;
+use crate::analysis::drift::report::{
+    INFERENCE, LoopState, Mesh, ObjectState, ObjectStatus, Proxy, ProxyStatus, Replica, Report, Status, namespace_of,
+    summary,
+};
+use crate::text::{counted, listed, one_line};
+
+pub fn render(report: &Report) -> String {
+    let cell = |text: &Option<String>| text.clone().unwrap_or("-".to_owned());
+    let commit = |revision: &Option<String>| revision.as_deref().map_or("-", shortened).to_owned();
+    let remark = |text: &Option<String>| text.clone().unwrap_or_default();
+    let of_loop = |it: &LoopState| {
+        [it.label.clone(), it.status.name().into(), commit(&it.applied), commit(&it.attempted), remark(&it.detail)]
+    };
+    let of_object = |it: &ObjectState| {
+        [it.id.to_string(), it.status.name().into(), commit(&it.commit), cell(&it.authority), remark(&it.detail)]
+    };
+    let mut parts = vec![
+        table(["LOOP", "STATUS", "APPLIED", "ATTEMPTED", "DETAIL"], report.loops.iter().map(of_loop), ""),
+        table(["OBJECT", "STATUS", "COMMIT", "AUTHORITY", "DETAIL"], report.objects.iter().map(of_object), ""),
+    ];
+    let mut totals =
+        vec![summary("objects", report.objects.iter().map(|it| it.status)).unwrap_or("objects: none".into())];
+    if let Some(Mesh { replicas, proxies, .. }) = &report.mesh {
+        let of_replica =
+            |it: &Replica| [it.replica.clone(), it.status.name().into(), it.proxies.to_string(), remark(&it.detail)];
+        let of_proxy = |it: &Proxy| [it.proxy.clone(), it.status.name().into(), cell(&it.replica), remark(&it.detail)];
+        let (others, converged) = proxies.split_at(proxies.partition_point(|it| it.status != ProxyStatus::Converged));
+        let namespaces =
+            converged.chunk_by(|a, b| namespace_of(&a.proxy) == namespace_of(&b.proxy)).filter_map(|all| {
+                let first = all.first()?;
+                let commits = format!(
+                    "{} {}",
+                    listed(first.inferred_commits.as_deref()?.iter().map(|it| shortened(it))),
+                    remark(&first.detail)
+                );
+                Some([namespace_of(&first.proxy).to_owned(), all.len().to_string(), commits])
+            });
+        parts.extend([
+            table(["REPLICA", "STATUS", "PROXIES", "DETAIL"], replicas.iter().map(of_replica), ""),
+            table(["PROXY", "STATUS", "REPLICA", "DETAIL"], others.iter().map(of_proxy), ""),
+            table(["NAMESPACE", "CONVERGED PROXIES", "INFERRED COMMITS"], namespaces, ""),
+        ]);
+        parts.extend((!converged.is_empty()).then(|| format!("{INFERENCE}\n")));
+        totals.push(summary("proxies", proxies.iter().map(|it| it.status)).unwrap_or("proxies: none".into()));
+    }
+    let unknown = report.objects.iter().filter(|it| it.status == ObjectStatus::Unknown).count();
+    let doubt =
+        if unknown > 0 { format!(" Of {}, nothing can be told.", counted(unknown, "object")) } else { String::new() };
+    let verdict = match (report.in_effect, &report.mesh) {
+        (true, Some(_)) => format!("In effect.{doubt}"),
+        (true, None) => format!("No drift was found.{doubt} The proxies were not asked."),
+        (false, _) => {
+            report.obstacles.iter().fold("Not in effect:".to_owned(), |all, it| format!("{all}\n  {}", one_line(it)))
+        }
+    };
+    parts.push(format!("{}\n{verdict}\n", totals.join("; ")));
+    parts.retain(|part| !part.is_empty());
+    parts.join("\n")
+}
+
+/// With a whole hash at its end cut to 12 digits.
+fn shortened(revision: &str) -> &str {
+    let digits = revision.bytes().rev().take_while(u8::is_ascii_hexdigit).count();
+    if digits < 40 {
+        return revision;
+    }
+    revision.get(..revision.len() - digits + 12).unwrap_or(revision)
+}

@@ -1,0 +1,34 @@
+//! Findings as GitHub workflow commands.
+
+use crate::analysis::verdict::{Verdict, all_findings, sentence};
+use crate::engine::Action;
+use crate::source::{Diagnostic, Location};
+
+pub fn render(verdicts: &[Verdict], errors: &[Diagnostic]) -> String {
+    let findings = all_findings(verdicts).map(|(verdict, finding, location)| {
+        let level = match finding.action {
+            Action::Deny => "error",
+            Action::Warn | Action::Patch => "warning",
+            Action::Audit => "notice",
+        };
+        command(level, location, finding.rule, &sentence(verdict, finding))
+    });
+    findings
+        .chain(errors.iter().map(|error| command("error", error.location.as_ref(), "demarc", &error.message)))
+        .collect()
+}
+
+fn command(level: &str, location: Option<&Location>, title: &str, message: &str) -> String {
+    let place = location
+        .map(|location| format!("file={},line={},col={},", property(&location.file), location.line, location.column));
+    format!("::{level} {}title={}::{}\n", place.unwrap_or_default(), property(title), data(message))
+}
+
+/// Unescaped, a manifest could end this command and start one of its own.
+fn data(text: &str) -> String {
+    text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")
+}
+
+fn property(text: &str) -> String {
+    data(text).replace(':', "%3A").replace(',', "%2C")
+}

@@ -1,0 +1,72 @@
+//! Findings and diagnostics for a terminal.
+
+use crate::analysis::verdict::{Verdict, all_findings, subject};
+use crate::engine::Action;
+use crate::source::{Diagnostic, Severity};
+use crate::text::{counted, one_line};
+
+pub fn render(verdicts: &[Verdict]) -> String {
+    let mut text = String::new();
+    for (verdict, finding, location) in all_findings(verdicts) {
+        let (severity, suffix) = match finding.action {
+            Action::Deny => (Severity::Error, ""),
+            Action::Warn => (Severity::Warning, ""),
+            Action::Patch => (Severity::Warning, " (patched)"),
+            Action::Audit => (Severity::Note, " (recorded only)"),
+        };
+        let diagnostic = Diagnostic::new(severity, subject(verdict, finding) + suffix, location.cloned());
+        text +=
+            &Diagnostic { code: Some(finding.rule), help: Some(finding.message.clone()), ..diagnostic }.render(true);
+        text += "\n\n";
+    }
+    let [refused, patched, warned] = tally(verdicts);
+    text + &format!(
+        "Checked {}: {refused} refused, {patched} patched, {warned} with warnings.\n",
+        counted(verdicts.len(), "object")
+    )
+}
+
+fn tally(verdicts: &[Verdict]) -> [usize; 3] {
+    [Action::Deny, Action::Patch, Action::Warn]
+        .map(|action| verdicts.iter().filter(|verdict| verdict.has(action)).count())
+}
+
+/// For verdicts that are sorted by tenant.
+pub fn by_tenant(verdicts: &[Verdict]) -> String {
+    let summary = |verdicts: &[Verdict]| {
+        let ([refused, patched, warned], objects) = (tally(verdicts), counted(verdicts.len(), "object"));
+        format!("{objects}: {refused} would be refused, {patched} would be patched, {warned} with warnings")
+    };
+    let mut text = String::new();
+    for group in verdicts.chunk_by(|a, b| a.tenant == b.tenant) {
+        let tenant = group.first().and_then(|verdict| verdict.tenant.as_deref()).unwrap_or_default();
+        text += &format!("\x1b[1m{tenant}\x1b[0m, {}\n", summary(group));
+        for verdict in group.iter().filter(|verdict| !verdict.findings.is_empty()) {
+            text += &format!("  {}\n", one_line(&verdict.id.to_string()));
+            for finding in verdict.findings.iter().map(|it| &it.finding) {
+                let colour = if finding.action == Action::Deny { 31 } else { 33 };
+                text += &format!(
+                    "    \x1b[{colour}m{:<5}\x1b[0m {}\n",
+                    finding.action.name(),
+                    one_line(&finding.to_string())
+                );
+            }
+        }
+        text += "\n";
+    }
+    text + &format!("Audited {}.\n", summary(verdicts))
+}
+
+pub fn rendered(diagnostics: &[Diagnostic]) -> String {
+    diagnostics.iter().map(|diagnostic| diagnostic.render(true) + "\n\n").collect()
+}
+
+/// Such as `1 error and 2 warnings`.
+pub fn count_problems(problems: &[Diagnostic]) -> String {
+    let count = |severity: Severity| problems.iter().filter(|problem| problem.severity == severity).count();
+    format!("{} and {}", counted(count(Severity::Error), "error"), counted(count(Severity::Warning), "warning"))
+}
+
+pub fn doctor(problems: &[Diagnostic]) -> String {
+    format!("{}Checked the registration, certificates and loops: {}.\n", rendered(problems), count_problems(problems))
+}

@@ -1,0 +1,50 @@
+//! Findings as JUnit XML.
+
+use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
+
+use crate::analysis::verdict::{Located, Verdict};
+use crate::engine::Action;
+use crate::source::Diagnostic;
+use crate::text::{counted, one_line};
+
+pub fn render(verdicts: &[Verdict], errors: &[Diagnostic]) -> anyhow::Result<String> {
+    let mut suite = TestSuite::new(if verdicts.iter().any(|verdict| verdict.tenant.is_some()) {
+        "demarc audit"
+    } else {
+        "demarc check"
+    });
+    suite.add_test_cases(verdicts.iter().map(test_case));
+    for error in errors {
+        let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
+        status.set_message(&error.message);
+        suite.add_test_case(TestCase::new(error.location.as_ref().map_or("input", |location| &location.file), status));
+    }
+    let mut report = Report::new("demarc");
+    report.add_test_suite(suite);
+    Ok(report.to_string()?)
+}
+
+fn test_case(verdict: &Verdict) -> TestCase {
+    let (denials, others): (Vec<&Located>, Vec<&Located>) =
+        verdict.findings.iter().partition(|it| it.finding.action == Action::Deny);
+    let lines = |all: &[&Located]| {
+        let place = |it: &Located| {
+            it.location.as_ref().map(|location| format!("{}:{}: ", location.file, location.line)).unwrap_or_default()
+        };
+        all.iter().map(|it| format!("{}{}\n", place(it), it.finding)).collect::<String>()
+    };
+    let mut status = TestCaseStatus::success();
+    if let Some(first) = denials.first() {
+        status = TestCaseStatus::non_success(NonSuccessKind::Failure);
+        status
+            .set_type(first.finding.rule)
+            .set_message(counted(denials.len(), "problem"))
+            .set_description(lines(&denials));
+    }
+    let mut case = TestCase::new(one_line(&verdict.id.to_string()).into_owned(), status);
+    case.set_classname(verdict.file.as_deref().or(verdict.tenant.as_deref()).unwrap_or_default());
+    if !others.is_empty() {
+        case.set_system_out(lines(&others));
+    }
+    case
+}

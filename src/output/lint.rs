@@ -1,0 +1,43 @@
+//! What `lint` has found.
+
+use serde_json::{Value, json};
+
+use super::human::{count_problems, rendered};
+use crate::analysis::lint::{Lint, OverlapRow};
+use crate::policy::Policy;
+use crate::source::Diagnostic;
+use crate::text::{counted, one_line};
+
+pub fn json(Lint { problems, overlaps, .. }: &Lint) -> String {
+    format!(
+        "{:#}\n",
+        json!({"problems": problems.iter().map(Diagnostic::to_json).collect::<Value>(), "overlaps": overlaps})
+    )
+}
+
+pub fn human(Lint { problems, overlaps, policy }: &Lint) -> String {
+    let contents = policy.as_ref().map(contents).unwrap_or_default();
+    format!("{}{}{}{contents}.\n", rendered(problems), boundaries(overlaps), count_problems(problems))
+}
+
+fn boundaries(overlaps: &[OverlapRow]) -> String {
+    let line = |OverlapRow { winner, winning_claim, loser, losing_claim, object, path }: &OverlapRow| {
+        let verdict = if winner == loser {
+            format!("{winner} holds both {winning_claim} and {losing_claim}")
+        } else {
+            format!("{winner} ({winning_claim}) wins over {loser} ({losing_claim})")
+        };
+        format!("  {verdict}\n    for example on {}: {path}\n", one_line(object))
+    };
+    if overlaps.is_empty() {
+        String::new()
+    } else {
+        format!("Overlaps:\n{}\n", overlaps.iter().map(line).collect::<String>())
+    }
+}
+
+fn contents(policy: &Policy) -> String {
+    let tenants = counted(policy.teams().iter().filter(|team| team.tenant.is_some()).count(), "tenant");
+    let (teams, claims) = (counted(policy.teams().len(), "team"), counted(policy.claims.documents.len(), "claim"));
+    format!(" in a policy of {teams} ({tenants}), {claims} and {}", counted(policy.exceptions.all.len(), "exception"))
+}

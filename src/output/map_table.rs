@@ -1,0 +1,54 @@
+//! The map for a terminal.
+
+use super::table::table;
+use crate::analysis::map::Map;
+use crate::analysis::map::boundary::{Boundary, Declarer, Entry, FieldView};
+use crate::text::{counted, listed, one_line};
+
+pub fn render(map: &Map<'_>) -> String {
+    let authorities: Vec<&str> = map.authorities().map(|team| team.name).collect();
+    let mut text = format!("Precedence: {} > tenants\n\n", authorities.join(" > "));
+    let row = |entry: &Entry| {
+        let lifecycle = entry.lifecycle.as_ref().map_or("-", |owner| &owner.team);
+        [
+            entry.object.clone(),
+            entry.boundary.name().to_owned(),
+            listed(entry.declared_by.iter().map(Declarer::name)),
+            lifecycle.to_owned(),
+        ]
+    };
+    text += &table(["OBJECT", "BOUNDARY", "DECLARED BY", "LIFECYCLE"], map.objects.iter().map(row), "");
+    for entry in map.objects.iter().filter(|entry| entry.boundary != Boundary::None) {
+        text += &format!("\n{} ({})\n", one_line(&entry.object), entry.boundary.name());
+        text += &table(["FIELD", "OWNER", "MERGED VALUE", "DECLARED"], entry.fields.iter().map(field), "  ");
+        if let Some(claim) = &entry.suggested_claim {
+            text += &format!("  No claim decides. To declare this boundary, add to the policy:\n{claim}");
+        }
+    }
+    if !map.findings.is_empty() {
+        text += "\nFindings\n";
+    }
+    for row in &map.findings {
+        let subject = format!("{} {}", row.object, row.path);
+        text += &format!(
+            "  {:<5} [{}] {}: {}\n",
+            row.action,
+            row.rule,
+            one_line(subject.trim_end()),
+            one_line(row.message)
+        );
+    }
+    let with = |boundary: Boundary| map.with(boundary).count();
+    let (objects, findings) = (counted(map.objects.len(), "object"), counted(map.findings.len(), "finding"));
+    text + &format!(
+        "\n{objects}: {} declared and {} assumed boundaries, {findings}.\n",
+        with(Boundary::Declared),
+        with(Boundary::Assumed)
+    )
+}
+
+fn field(field: &FieldView) -> [String; 4] {
+    let owner = field.owner.as_ref().map_or("nobody".to_owned(), |owner| format!("{} ({})", owner.team, owner.claim));
+    let declared: Vec<String> = field.declared.iter().map(|(team, value)| format!("{team}: {value}")).collect();
+    [field.path.clone(), owner, field.merged().to_owned(), declared.join(", ")]
+}

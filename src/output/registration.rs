@@ -1,0 +1,54 @@
+//! The registration, as manifests or as the chart's values.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use crate::admission::Phase;
+use crate::cluster::registration::{CONFIGURATIONS, REGISTRATION, WebhookEntry};
+use crate::policy;
+
+pub fn manifests(webhooks: impl Fn(Phase) -> Vec<WebhookEntry>) -> anyhow::Result<String> {
+    let configuration = |(phase, kind): (Phase, &str)| {
+        serde_saphyr::to_string(&json!({
+            "apiVersion": "admissionregistration.k8s.io/v1",
+            "kind": kind,
+            "metadata": {"name": REGISTRATION, "labels": {"app.kubernetes.io/name": "demarc"}},
+            "webhooks": webhooks(phase),
+        }))
+    };
+    Ok(CONFIGURATIONS.into_iter().map(configuration).collect::<Result<Vec<_>, _>>()?.join("---\n"))
+}
+
+pub fn helm_values(folder: &Path, webhooks: impl Fn(Phase) -> Vec<WebhookEntry>) -> anyhow::Result<String> {
+    let [mutating, validating] = [Phase::Mutate, Phase::Validate].map(|phase| {
+        let mut webhooks: Vec<Value> = webhooks(phase).iter().map(|webhook| json!(webhook)).collect();
+        // The chart adds its own address.
+        for webhook in webhooks.iter_mut().filter_map(Value::as_object_mut) {
+            webhook.remove("clientConfig");
+        }
+        webhooks
+    });
+    let registration = json!({"mutating": mutating, "validating": validating});
+    Ok(serde_saphyr::to_string(&json!({"policy": {"files": policy_files(folder)?}, "registration": registration}))?)
+}
+
+/// The policy's files under flat names, since a ConfigMap has no folders.
+fn policy_files(folder: &Path) -> anyhow::Result<Value> {
+    let mut files = serde_json::Map::new();
+    for source in policy::sources(folder)? {
+        let path = Path::new(&source.name);
+        let below = path
+            .strip_prefix(folder)
+            .ok()
+            .filter(|below| *below != "")
+            .or(path.file_name().map(AsRef::as_ref))
+            .unwrap_or(path);
+        let mut name = below.to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric() && !"-.".contains(c), "_");
+        while files.contains_key(&name) {
+            name.insert(0, '_');
+        }
+        files.insert(name, source.text.replace("\r\n", "\n").into());
+    }
+    Ok(files.into())
+}

@@ -1,0 +1,62 @@
+//! Findings as SARIF 2.1.0.
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::Serialize;
+use serde_json::value::{RawValue, to_raw_value};
+use serde_json::{Value, json};
+
+use crate::analysis::dropped_keys;
+use crate::analysis::verdict::{Verdict, all_findings, sentence};
+use crate::engine::{Action, RULES};
+use crate::source::{Diagnostic, Location};
+
+const ESCAPED_IN_URI: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+
+pub fn render(verdicts: &[Verdict], errors: &[Diagnostic]) -> serde_json::Result<String> {
+    let rule = |id: &str, summary: &str, help: &str| json!({"id": id, "shortDescription": {"text": summary}, "help": {"text": help, "markdown": help}});
+    let rules = RULES.iter().map(|it| rule(it.spec.id, it.spec.summary, it.explanation.trim()));
+    let rules: Value = rules.chain([rule(dropped_keys::ID, dropped_keys::SUMMARY, dropped_keys::SUMMARY)]).collect();
+    let results = all_findings(verdicts).map(|(verdict, finding, location)| {
+        let level = match finding.action {
+            Action::Deny => "error",
+            Action::Warn | Action::Patch => "warning",
+            Action::Audit => "note",
+        };
+        let location = location.map_or_else(|| json!({"logicalLocations": [{"fullyQualifiedName": verdict.id.to_string()}]}), physical_location);
+        // Kept as text: a tree of maps for each of many findings would take ten times the memory.
+        to_raw_value(&json!({"ruleId": finding.rule, "level": level, "message": {"text": sentence(verdict, finding)}, "locations": [location]}))
+    });
+    let notifications = errors.iter().map(|error| {
+        json!({"level": "error", "message": {"text": error.message}, "locations": error.location.iter().map(physical_location).collect::<Value>()})
+    });
+    let run = Run {
+        tool: json!({"driver": {"name": "demarc", "version": env!("CARGO_PKG_VERSION"), "rules": rules}}),
+        invocations: json!([{"executionSuccessful": errors.is_empty(), "toolExecutionNotifications": notifications.collect::<Value>()}]),
+        column_kind: "unicodeCodePoints",
+        results: results.collect::<Result<_, _>>()?,
+    };
+    let log = Log { schema: "https://json.schemastore.org/sarif-2.1.0.json", version: "2.1.0", runs: [run] };
+    Ok(serde_json::to_string_pretty(&log)? + "\n")
+}
+
+#[derive(Serialize)]
+struct Log {
+    #[serde(rename = "$schema")]
+    schema: &'static str,
+    version: &'static str,
+    runs: [Run; 1],
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Run {
+    tool: Value,
+    invocations: Value,
+    column_kind: &'static str,
+    results: Vec<Box<RawValue>>,
+}
+
+fn physical_location(location: &Location) -> Value {
+    let uri = utf8_percent_encode(location.file.trim_start_matches("./"), ESCAPED_IN_URI).to_string();
+    json!({"physicalLocation": {"artifactLocation": {"uri": uri}, "region": {"startLine": location.line, "startColumn": location.column}}})
+}

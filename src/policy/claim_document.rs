@@ -1,0 +1,137 @@
+//! From Claim documents to claims.
+
+use super::claim::{Claim, Effect, WHOLE};
+use super::documents::Parsed;
+use super::field::Field;
+use super::format::{self, Mode, OnConflict, OnCreate};
+use super::matcher::Matcher;
+use super::overlap;
+use super::roster::Roster;
+use super::team::Team;
+use crate::glob::Glob;
+use crate::k8s::pattern::{self, Pattern};
+use crate::k8s::{Kind, json_path, kinds};
+
+pub(super) fn compile(written: &[Parsed<'_, format::Claim>], roster: &Roster<'_>, teams: &[Team]) -> Vec<Claim> {
+    let (claims, documents): (Vec<Claim>, Vec<_>) =
+        written.iter().filter_map(|one| Some((claim(one, roster)?, one))).unzip();
+    let is_tenants = |claim: &Claim| teams.get(claim.owner.0).is_some_and(|team| team.tenant.is_some());
+    // A claim with a mistake in it may cover more than was meant.
+    let is_sound = |document: &Parsed<'_, format::Claim>| !document.at.has_errors();
+    let level: Vec<_> = claims
+        .iter()
+        .zip(documents)
+        .filter(|(claim, document)| is_tenants(claim) && claim.mode != Some(Mode::Off) && is_sound(document))
+        .collect();
+    for ((a, _), (b, document)) in overlap::neighbours(&level, |(claim, _)| claim) {
+        if let Some((object, path)) =
+            overlap::shared_object(a, b).filter(|_| a.owner != b.owner).zip(overlap::shared_path(a, b))
+        {
+            document.name_at.error(format!(
+                "claims {} and {} are both a tenant's, so neither outranks the other, and both can cover {path} of \
+                 {object}. Narrow a `match`, or add an `except`.",
+                a.name, b.name
+            ));
+        }
+    }
+    claims
+}
+
+fn claim(written: &Parsed<'_, format::Claim>, roster: &Roster<'_>) -> Option<Claim> {
+    let Parsed { spec, at, .. } = written;
+    let objects = Matcher::compile(&spec.objects, &at.key("match"));
+    let names_no_part = [&spec.labels, &spec.annotations, &spec.fields].iter().all(|part| part.is_none());
+    if names_no_part && spec.lifecycle == Some(false) {
+        at.key("lifecycle").error("this claims nothing. For all of an object but its lifecycle, add `fields: [$]`.");
+    }
+    let is_everything = names_no_part && spec.lifecycle.is_none();
+    let (mut covers, mut summary) = parts([&spec.labels, &spec.annotations, &spec.fields], at);
+    covers.extend(is_everything.then(Pattern::new));
+    summary.extend(is_everything.then(|| WHOLE.to_owned()));
+    summary.extend((spec.lifecycle == Some(true)).then(|| "lifecycle".to_owned()));
+    let except = spec
+        .except
+        .as_ref()
+        .map(|except| parts([&except.labels, &except.annotations, &except.fields], &at.key("except")));
+    let (excepts, excepted) = except.unwrap_or_default();
+    summary.extend(excepted.iter().map(|part| format!("except {part}")));
+
+    let is_whole = covers.iter().any(Vec::is_empty);
+    let (covers, excepts) =
+        (covers.into_iter().map(|it| (Effect::Cover, it)), excepts.into_iter().map(|it| (Effect::Except, it)));
+    let claim = Claim {
+        name: written.name.clone(),
+        owner: roster.team(&spec.authority, &at.key("authority"))?,
+        zone: None,
+        objects,
+        patterns: covers.chain(excepts).collect(),
+        lifecycle: spec.lifecycle.unwrap_or(is_everything),
+        summary: summary.join("; "),
+        restores: spec.on_conflict.map_or(!is_whole, |on_conflict| on_conflict == OnConflict::Restore),
+        first_value_is_free: spec.on_create == Some(OnCreate::Allow),
+        mode: spec.mode,
+        location: Some(written.name_at.location()),
+    };
+    check_reach(&claim, &at.key("match"));
+    Some(claim.completed())
+}
+
+/// The patterns of `labels`, `annotations` and `fields`, and a phrase for each list.
+fn parts(lists: [&Option<Vec<String>>; 3], at: &Field<'_>) -> (Vec<Pattern>, Vec<String>) {
+    let (mut patterns, mut phrases) = (Vec::new(), Vec::new());
+    for (key, list) in ["labels", "annotations", "fields"].into_iter().zip(lists) {
+        phrases.extend(list.as_ref().map(|list| format!("{key} {}", list.join(", "))));
+        patterns.extend(at.narrowing(key, list).into_iter().filter_map(|(text, at)| match key {
+            "labels" => Some(pattern::label(Glob::new(at.filled(text)))),
+            "annotations" => Some(pattern::annotation(Glob::new(at.filled(text)))),
+            _ => field(text, &at),
+        }));
+    }
+    (patterns, phrases)
+}
+
+fn field(text: &str, at: &Field<'_>) -> Option<Pattern> {
+    let pattern = json_path::parse(text).map_err(|message| at.error(message)).ok()?;
+    match pattern::leading_names(&pattern).as_slice() {
+        ["metadata", map @ ("labels" | "annotations"), key, below @ ..] if key.contains('*') || !below.is_empty() => {
+            at.error(format!("this matches no key. List the key, or a glob of keys, under `{map}`."));
+        }
+        names if pattern::is_free(Kind::parse(""), names) => {
+            at.warn("no claim covers status, finalizers or what the server keeps, so this path has no effect");
+        }
+        _ => {}
+    }
+    Some(pattern)
+}
+
+/// Reports what a claim seems to guard, and cannot.
+fn check_reach(claim: &Claim, at: &Field<'_>) {
+    let objects = &claim.objects;
+    let is_scalable =
+        objects.kinds.is_empty() || objects.kinds.iter().any(|kind| kinds::SCALABLE.contains(&Kind::parse(kind)));
+    // Whether a custom kind can be scaled is not known here, but a claim that names its replicas says so.
+    let names_replicas = claim.with(Effect::Cover).any(|path| pattern::leading_names(path) == ["spec", "replicas"]);
+    if (is_scalable || names_replicas) && !objects.selector.is_empty() && claim.covers_replicas() {
+        at.key("selector").error(
+            "a Scale has no labels, so `kubectl scale` would get round this selector. Match by `names`, or add \
+             `except: {fields: [$.spec.replicas]}`.",
+        );
+    }
+    if objects.kinds.is_empty() {
+        at.warn("without `kinds`, this holds only for the kinds that demarc is registered for anyway");
+    }
+    for (kind, at) in at.each("kinds", &objects.kinds) {
+        let kind = Kind::parse(kind);
+        if kind.is_never_reviewed() {
+            at.warn(format!("demarc is never asked about {kind}, so this has no effect. Use RBAC."));
+        } else if kind.is_known()
+            && kind.is_cluster_scoped()
+            && kind != kinds::NAMESPACE
+            && !objects.namespaces.is_empty()
+        {
+            at.warn(format!("a {kind} is in no namespace, so with `namespaces` this matches none"));
+        } else if !kind.is_mesh() && objects.namespaces.contains(&Glob::new("kube-system")) {
+            at.warn(format!("in kube-system demarc is asked only about mesh kinds, and not about {kind}"));
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! The compiled policy: immutable and indexed, so that a decision scans no tenants.
+
+use std::collections::HashMap;
+
+use super::claim::Claims;
+use super::exception::Exceptions;
+use super::hosts::HostOwners;
+use super::identity::{Identity, Role, Subjects};
+use super::provenance::{Provenance, STAMPS};
+use super::settings::Settings;
+use super::team::{Team, TeamId, Zone};
+use super::tenant::Tenant;
+use crate::gitops::Loop;
+use crate::glob::{Glob, GlobIndex};
+use crate::k8s::names::{implied_groups, service_account};
+use crate::k8s::{Kind, pattern};
+use crate::text::listed;
+
+pub struct Policy {
+    /// Of the documents, so that comments, layout and the split into files do not change it.
+    pub digest: String,
+    pub root_namespace: String,
+    pub cluster_domain: String,
+    pub trust_domain: String,
+    pub provenance: Provenance,
+    pub platform: TeamId,
+    pub platform_namespaces: Vec<Glob>,
+    /// Sets of labels, any of which puts a namespace in the mesh.
+    pub enrollment: Vec<Vec<(String, Glob)>>,
+    pub controllers: Subjects<Role>,
+    pub members: Subjects<TeamId>,
+    pub hosts: HostOwners,
+    pub exceptions: Exceptions,
+    pub claims: Claims,
+    pub(super) teams: Vec<Team>,
+    pub(super) team_ids: HashMap<String, TeamId>,
+    pub(super) namespaces: GlobIndex<TeamId>,
+    /// The Mesh's settings, in the order of the rule catalogue.
+    pub(super) settings: Vec<Settings>,
+}
+
+impl Policy {
+    #[expect(clippy::indexing_slicing, reason = "only this policy makes its ids, and it has at least one team")]
+    pub fn team(&self, id: TeamId) -> &Team {
+        &self.teams[id.0]
+    }
+
+    pub fn teams(&self) -> &[Team] {
+        &self.teams
+    }
+
+    pub fn team_named(&self, name: &str) -> Option<&Team> {
+        self.team_ids.get(name).map(|id| self.team(*id))
+    }
+
+    pub fn platform(&self) -> &Team {
+        self.team(self.platform)
+    }
+
+    pub fn zone(&self, namespace: &str) -> Zone<'_> {
+        match self.namespaces.first(namespace).map(|id| self.team(*id)) {
+            Some(team) => team.tenant.as_ref().map_or(Zone::Platform, |tenant| Zone::Tenant(team, tenant)),
+            None => Zone::Unassigned,
+        }
+    }
+
+    /// The team whose zone a namespace is in.
+    pub fn zone_team(&self, namespace: &str) -> Option<&Team> {
+        match self.zone(namespace) {
+            Zone::Tenant(team, _) => Some(team),
+            Zone::Platform => Some(self.platform()),
+            Zone::Unassigned => None,
+        }
+    }
+
+    /// The name of the team that answers for what is in a namespace, or in none.
+    pub fn zone_owner(&self, namespace: &str) -> &str {
+        let team = self.zone_team(namespace).or(namespace.is_empty().then(|| self.platform()));
+        team.map_or("(no zone)", |team| &team.name)
+    }
+
+    /// The highest of these teams.
+    pub fn highest<'t>(&self, teams: impl IntoIterator<Item = &'t TeamId>) -> Option<&Team> {
+        teams.into_iter().map(|id| self.team(*id)).min_by_key(|team| team.rank)
+    }
+
+    /// Whether a name ends like a Service's, or is a wildcard that could match one.
+    pub fn is_service_name(&self, name: &str) -> bool {
+        ["svc", self.cluster_domain.as_str(), "clusterset.local"].into_iter().any(|domain| {
+            let is_below = name.strip_suffix(domain).is_some_and(|rest| rest.ends_with('.'));
+            // Istio reads `*x` as any name that ends in x.
+            is_below || name.rsplit_once('*').is_some_and(|(_, end)| domain.ends_with(end))
+        })
+    }
+
+    /// The `enrollment` sets that a namespace with these labels carries.
+    pub fn enrollments<'v>(
+        &self,
+        label: impl Fn(&str) -> Option<&'v str>,
+    ) -> impl Iterator<Item = &Vec<(String, Glob)>> {
+        self.enrollment
+            .iter()
+            .filter(move |set| set.iter().all(|(key, glob)| label(key).is_some_and(|v| glob.matches(v))))
+    }
+
+    pub fn describe_enrollment(&self) -> String {
+        let describe = |set: &Vec<(String, Glob)>| listed(set.iter().map(|(key, value)| format!("{key}: {value}")));
+        listed(self.enrollment.iter().map(|set| format!("`{{{}}}`", describe(set))))
+    }
+
+    /// Each rule's settings for objects in `zone`, in the order of the catalogue.
+    pub fn settings<'p>(&'p self, zone: Zone<'p>) -> &'p [Settings] {
+        match zone {
+            Zone::Tenant(_, Tenant { settings: Some(own), .. }) => own,
+            _ => &self.settings,
+        }
+    }
+
+    /// For a user known only by name, as a loop's service account is.
+    pub fn teams_of(&self, user: &str) -> Vec<TeamId> {
+        self.identify(user, &implied_groups(user).iter().map(String::as_str).collect::<Vec<_>>()).teams
+    }
+
+    pub fn identify(&self, user: &str, groups: &[&str]) -> Identity {
+        let mut teams: Vec<TeamId> = self.members.matching(user, groups).collect();
+        // The strictest role wins, so that a wide glob under `controllers` does not free the autoscaler.
+        let controller = teams.is_empty().then(|| self.controllers.matching(user, groups).max()).flatten();
+        if let Some(Zone::Tenant(team, _)) = service_account(user).map(|(namespace, _)| self.zone(namespace)) {
+            teams.push(team.id);
+        }
+        teams.sort_unstable();
+        teams.dedup();
+        Identity { role: controller.unwrap_or(Role::Writer), teams }
+    }
+
+    /// The highest team that a loop acts as.
+    pub fn team_of_loop(&self, one: &Loop) -> Option<TeamId> {
+        let team = match &one.team {
+            Some(name) => self.team_named(name),
+            None => self.highest(&self.teams_of(one.account.as_ref()?)),
+        };
+        Some(team?.id)
+    }
+
+    pub fn stamps(&self, kind: Kind<'_>) -> bool {
+        self.provenance.stamps && kind.is_mesh()
+    }
+
+    /// Whether no claim covers the value at these keys from the root. The stamps are demarc's own.
+    pub fn is_free(&self, kind: Kind<'_>, keys: &[&str]) -> bool {
+        pattern::is_free(kind, keys)
+            || matches!(keys, ["metadata", "annotations", key] if STAMPS.contains(key) && self.stamps(kind))
+    }
+}

@@ -1,0 +1,200 @@
+//! Where two claims meet, decided from the policy alone. In doubt they overlap, and neither shadows the other.
+
+use std::collections::BTreeSet;
+
+use super::claim::{Claim, Effect, ISTIO_CONFIG_MAPS};
+use super::compiled::Policy;
+use super::format::{Mode, Requirement};
+use super::matcher::Matcher;
+use crate::glob::{self, Glob};
+use crate::k8s::pattern::{self, Pattern};
+use crate::k8s::{Kind, ObjectRef, kinds};
+
+/// Two claims that can apply to one object.
+pub struct ClaimOverlap<'p> {
+    /// It outranks `lower`, unless both have one owner.
+    pub higher: &'p Claim,
+    pub lower: &'p Claim,
+    /// An example.
+    pub object: String,
+    /// An example of what both cover. `None` where they divide the object between them.
+    pub path: Option<String>,
+    /// On the objects that both match, `higher` covers all that `lower` does.
+    pub takes_all: bool,
+    /// `higher` matches every object that `lower` does.
+    pub matches_all: bool,
+}
+
+pub fn claim_overlaps(policy: &Policy) -> Vec<ClaimOverlap<'_>> {
+    let documents = &policy.claims.documents;
+    let pairs =
+        neighbours(documents, |claim| claim).into_iter().filter_map(|(a, b)| Some((a, b, shared_object(a, b)?)));
+    let with_zone = documents
+        .iter()
+        .flat_map(|claim| zone_objects(policy, claim).into_iter().map(move |(zone, object)| (zone, claim, object)));
+    let pair = |(a, b, object)| {
+        let rank = |claim: &Claim| policy.team(claim.owner).rank;
+        let (higher, lower) = if rank(a) <= rank(b) { (a, b) } else { (b, a) };
+        let (takes_all, matches_all) = (takes_all(higher, lower), matches_all(policy, higher, lower));
+        ClaimOverlap { higher, lower, object, path: shared_path(higher, lower), takes_all, matches_all }
+    };
+    let is_on = |claim: &Claim| claim.mode != Some(Mode::Off);
+    pairs.chain(with_zone).filter(|(a, b, _)| is_on(a) && is_on(b)).map(pair).collect()
+}
+
+/// The pairs of claims that can be in one namespace, in order, without trying every pair.
+pub(super) fn neighbours<T>(items: &[T], claim: impl Fn(&T) -> &Claim) -> Vec<(&T, &T)> {
+    let globs = items
+        .iter()
+        .enumerate()
+        .flat_map(|(index, item)| or_any(&claim(item).objects.namespaces).into_iter().map(move |glob| (glob, index)));
+    let mut pairs = BTreeSet::new();
+    glob::overlaps(&globs.collect::<Vec<_>>(), |a, b, _| pairs.extend((a != b).then_some((*a.min(b), *a.max(b)))));
+    pairs.into_iter().filter_map(|(a, b)| items.get(a).zip(items.get(b))).collect()
+}
+
+fn or_any(globs: &[Glob]) -> Vec<Glob> {
+    if globs.is_empty() { vec![Glob::new("*")] } else { globs.to_vec() }
+}
+
+fn shared_names<'a>(ours: &'a [Glob], theirs: &'a [Glob]) -> impl Iterator<Item = String> + 'a {
+    ours.iter().flat_map(move |a| theirs.iter().filter_map(move |b| a.overlap(b)))
+}
+
+pub(super) fn shared_object(a: &Claim, b: &Claim) -> Option<String> {
+    let (a, b) = (&a.objects, &b.objects);
+    let selector = [a.selector.as_slice(), &b.selector].concat();
+    if !selector.iter().all(|requirement| accepted(&selector, &selector, &requirement.key).next().is_some()) {
+        return None;
+    }
+    let is_in = |matcher: &Matcher, kind: &String| matcher.kinds.is_empty() || matcher.kinds.contains(kind);
+    let mut kinds: Vec<&str> =
+        a.kinds.iter().chain(&b.kinds).filter(|kind| is_in(a, kind) && is_in(b, kind)).map(String::as_str).collect();
+    kinds.extend((a.kinds.is_empty() && b.kinds.is_empty()).then_some("ConfigMap"));
+    let shared = |ours: &[Glob], theirs: &[Glob]| shared_names(&or_any(ours), &or_any(theirs)).collect::<Vec<String>>();
+    let (namespaces, names) = (shared(&a.namespaces, &b.namespaces), shared(&a.names, &b.names));
+    let (namespace, name) = (namespaces.first()?, names.first()?);
+    kinds.into_iter().map(Kind::parse).find_map(|kind| {
+        if kind != kinds::NAMESPACE {
+            return Some(
+                ObjectRef { kind, namespace: Some(namespace.as_str()).filter(|_| !kind.is_cluster_scoped()), name }
+                    .to_string(),
+            );
+        }
+        // A Namespace is in itself, so one name has to fit both lists of both claims.
+        let lists = [&a.namespaces, &b.namespaces, &a.names, &b.names];
+        let fits =
+            |name: &&String| lists.iter().all(|list| list.is_empty() || list.iter().any(|glob| glob.matches(name)));
+        let can_meet = !shared(&a.namespaces, &b.names).is_empty() && !shared(&a.names, &b.namespaces).is_empty();
+        let name = namespaces.iter().chain(&names).find(fits).or(can_meet.then_some(name))?;
+        Some(ObjectRef { kind, namespace: None, name }.to_string())
+    })
+}
+
+/// The values of a label that `selector` accepts, among absence, one unlisted value, and all that `listed` lists.
+fn accepted<'a>(
+    selector: &'a [Requirement],
+    listed: &'a [Requirement],
+    key: &'a str,
+) -> impl Iterator<Item = Option<&'a str>> {
+    let values = listed.iter().flat_map(|requirement| &requirement.values).map(|value| Some(value.as_str()));
+    let on_key = move || selector.iter().filter(move |requirement| requirement.key == key);
+    values
+        .chain([None, Some("(any other)")])
+        .filter(move |value| on_key().all(|requirement| requirement.accepts(*value)))
+}
+
+/// The parts of the platform zone that a claim reaches into, each with an example.
+fn zone_objects<'p>(policy: &'p Policy, claim: &Claim) -> Vec<(&'p Claim, String)> {
+    let objects = &claim.objects;
+    let tenants = policy.teams().iter().filter_map(|team| team.tenant.as_ref()).flat_map(|tenant| &tenant.namespaces);
+    let mut found: Vec<(&Claim, String)> = Vec::new();
+    let any_kind = [kinds::NAMESPACE, kinds::SIDECAR].into_iter().filter(|_| objects.kinds.is_empty());
+    for kind in objects.kinds.iter().map(|kind| Kind::parse(kind)).chain(any_kind) {
+        let reaches_tenants = kind == kinds::NAMESPACE || kind.is_platform_only();
+        let zones = policy.platform_namespaces.iter().chain(tenants.clone().filter(|_| reaches_tenants));
+        let zones: Vec<Glob> = zones.cloned().chain([Glob::new("*")]).collect();
+        let wanted = or_any(if kind == kinds::NAMESPACE && !objects.names.is_empty() {
+            &objects.names
+        } else {
+            &objects.namespaces
+        });
+        let telling: Vec<Glob> = ["*"].into_iter().chain(ISTIO_CONFIG_MAPS).map(Glob::new).collect();
+        let names: Vec<String> = shared_names(&telling, &or_any(&objects.names)).collect();
+        for namespace in shared_names(&zones, &wanted) {
+            for name in if kind == kinds::NAMESPACE { std::slice::from_ref(&namespace) } else { &names } {
+                let namespace =
+                    Some(namespace.as_str()).filter(|_| kind == kinds::NAMESPACE || !kind.is_cluster_scoped());
+                let target = ObjectRef { kind, namespace, name };
+                for zone in policy.zone_claims(target).filter(|_| objects.names(target)) {
+                    if found.iter().all(|(known, _)| known.zone != zone.zone) {
+                        found.push((zone, target.to_string()));
+                    }
+                }
+            }
+        }
+    }
+    found
+}
+
+/// Each pattern by which a claim owns something, with whether its `except` can take from it.
+fn owned(claim: &Claim) -> impl Iterator<Item = (&Pattern, bool)> {
+    claim
+        .with(Effect::Cover)
+        .map(|pattern| (pattern, true))
+        .chain(claim.with(Effect::Pin).map(|pattern| (pattern, false)))
+}
+
+pub(super) fn shared_path(a: &Claim, b: &Claim) -> Option<String> {
+    if a.lifecycle && b.lifecycle {
+        return Some("the lifecycle".to_owned());
+    }
+    let pairs = owned(a).flat_map(|ours| owned(b).map(move |theirs| (ours, theirs)));
+    let mut shared = pairs.filter_map(|((ours, we_except), (theirs, they_except))| {
+        let excepts =
+            a.with(Effect::Except).filter(|_| we_except).chain(b.with(Effect::Except).filter(|_| they_except));
+        let is_excepted = excepts.into_iter().any(|except| pattern::contains_common(except, ours, theirs));
+        pattern::common(ours, theirs).filter(|_| !is_excepted)
+    });
+    shared.next().map(|path| pattern::describe(&path))
+}
+
+fn takes_all(higher: &Claim, lower: &Claim) -> bool {
+    let is_taken = |own: &Pattern| {
+        let is_left_to_it = |except: &Pattern| {
+            pattern::common(except, own).is_some()
+                && !lower.with(Effect::Except).any(|too| pattern::contains_common(too, except, own))
+        };
+        higher.with(Effect::Cover).any(|cover| pattern::contains(cover, own))
+            && !higher.with(Effect::Except).any(is_left_to_it)
+    };
+    (higher.lifecycle || !lower.lifecycle) && lower.with(Effect::Cover).all(is_taken)
+}
+
+fn matches_all(policy: &Policy, higher: &Claim, lower: &Claim) -> bool {
+    let (outer, inner) = (&higher.objects, &lower.objects);
+    let (namespaces, names) = (or_any(&inner.namespaces), or_any(&inner.names));
+    if lower.zone.is_some() || (inner.kinds.is_empty() && (higher.zone.is_some() || !outer.kinds.is_empty())) {
+        return false;
+    }
+    if higher.zone.is_some() {
+        // Read as a name, a glob is in a zone only if all that it matches is.
+        return inner.kinds.iter().map(|kind| Kind::parse(kind)).all(|kind| {
+            let targets = namespaces
+                .iter()
+                .flat_map(|namespace| names.iter().map(move |name| (namespace.as_str(), name.as_str())));
+            let mut targets = targets.map(|(namespace, name)| ObjectRef { kind, namespace: Some(namespace), name });
+            targets.all(|target| policy.zone_claims(target).any(|zone| zone.zone == higher.zone))
+        });
+    }
+    let within =
+        |inner: &[Glob], outer: &[Glob]| inner.iter().all(|glob| or_any(outer).iter().any(|wide| wide.contains(glob)));
+    let listed = [outer.selector.as_slice(), &inner.selector].concat();
+    (outer.kinds.is_empty() || inner.kinds.iter().all(|kind| outer.kinds.contains(kind)))
+        && within(&namespaces, &outer.namespaces)
+        && within(&names, &outer.names)
+        && outer
+            .selector
+            .iter()
+            .all(|wide| accepted(&inner.selector, &listed, &wide.key).all(|value| wide.accepts(value)))
+}

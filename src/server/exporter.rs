@@ -1,0 +1,168 @@
+//! Serves the latest drift, the audit's counts and the map. A request never reads the cluster.
+
+mod series;
+
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use arc_swap::{ArcSwap, ArcSwapOption};
+use axum::body::Bytes;
+use axum::response::{IntoResponse, Response};
+use axum::routing::get;
+use axum::{Router, extract};
+use http::StatusCode;
+use http::header::CONTENT_TYPE;
+use tokio::signal::unix::{SignalKind, signal};
+
+use self::series::{Health, Series};
+use super::admin::OPEN_METRICS;
+use super::connections::{accept_plain, bind};
+use super::log::start_log;
+use super::reload::describe;
+use crate::analysis::drift::Sources;
+use crate::analysis::map::Map;
+use crate::analysis::map::survey::Survey;
+use crate::cluster::{self, block_on};
+use crate::inventory::RepoPaths;
+use crate::inventory::secrets::without_quotes;
+use crate::policy::{self, Policy};
+use crate::text::listed;
+use crate::{engine, output};
+
+pub struct ExporterOptions {
+    pub listen: SocketAddr,
+    pub interval: Duration,
+    pub audit_interval: Duration,
+    pub policy: PathBuf,
+    pub repos: RepoPaths,
+    pub sources: Sources,
+}
+
+struct State {
+    options: ExporterOptions,
+    /// The last good one.
+    policy: ArcSwap<Policy>,
+    drift: ArcSwapOption<Published>,
+    audit: ArcSwapOption<Published>,
+    health: Health,
+}
+
+/// What a round leaves to be served. One that failed leaves it empty, so that nothing old passes for current.
+#[derive(Default)]
+struct Published {
+    series: Series,
+    /// The drift as JSON, or the map.
+    document: Option<Bytes>,
+    errors: Vec<String>,
+}
+
+pub fn export(options: ExporterOptions) -> anyhow::Result<()> {
+    let policy = ArcSwap::from_pointee(policy::load(&options.policy, &engine::catalogue())?.policy);
+    options.repos.read(&policy.load())?;
+    let _flush_on_exit = start_log();
+    let ExporterOptions { listen, interval, audit_interval, .. } = options;
+    let (drift, audit) = (ArcSwapOption::empty(), ArcSwapOption::empty());
+    let state = Arc::new(State { options, policy, drift, audit, health: Health::new() });
+    block_on(async {
+        let listener = bind(listen).await?;
+        let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+        tracing::info!(listen = %listener.local_addr()?, "serving");
+        let (joiner, auditor) = (state.clone(), state.clone());
+        std::thread::spawn(move || joiner.repeat("drift", &joiner.drift, interval, State::join));
+        std::thread::spawn(move || auditor.repeat("audit", &auditor.audit, audit_interval, State::audit));
+        tokio::select! {
+            () = accept_plain(listener, routes(state), |_| ()) => {}
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+        Ok(())
+    })
+}
+
+impl State {
+    fn repeat(
+        &self,
+        part: &'static str,
+        slot: &ArcSwapOption<Published>,
+        pause: Duration,
+        round: impl AsyncFn(&Self, &Policy) -> anyhow::Result<Published>,
+    ) {
+        loop {
+            let (start, policy) = (Instant::now(), self.policy());
+            let published = block_on(round(self, &policy))
+                .unwrap_or_else(|error| Published { errors: vec![cluster::explain(&error)], ..Published::default() });
+            match published.errors.as_slice() {
+                [] => tracing::info!(part, seconds = start.elapsed().as_secs_f64(), "round done"),
+                errors => tracing::error!(part, errors = listed(errors), "round incomplete"),
+            }
+            let published = Arc::new(published);
+            slot.store(Some(published.clone()));
+            self.health.ended(part, published.errors.len(), &published.series);
+            std::thread::sleep(pause);
+        }
+    }
+
+    fn policy(&self) -> Arc<Policy> {
+        let loaded = policy::load(&self.options.policy, &engine::catalogue());
+        self.health.set_errors("policy", loaded.is_err().into());
+        match loaded {
+            Ok(loaded) => self.policy.store(Arc::new(loaded.policy)),
+            Err(error) => {
+                tracing::error!(error = describe(&error.into()), "reload failed; keeping the last good one")
+            }
+        }
+        self.policy.load_full()
+    }
+
+    async fn join(&self, policy: &Policy) -> anyhow::Result<Published> {
+        let report = self.options.sources.join(policy, self.options.repos.read(policy)?.as_ref(), None).await?;
+        let document = Some(serde_json::to_vec(&report)?.into());
+        Ok(Published { series: Series::of_drift(&report), document, errors: report.errors })
+    }
+
+    async fn audit(&self, policy: &Policy) -> anyhow::Result<Published> {
+        let repos = self.options.repos.read(policy)?;
+        let audit = crate::analysis::audit::audit(policy, repos.as_ref(), self.options.sources.connect().await?).await;
+        let (series, mut errors) = (Series::of_audit(&audit.verdicts), audit.errors);
+        drop(audit.verdicts);
+        let survey = Survey::of_cluster(policy, self.options.sources.connect().await?).await;
+        let page = output::map_page::render(&Map::of(&survey, policy));
+        errors.extend(survey.errors);
+        let errors = std::collections::BTreeSet::from_iter(errors.iter().map(without_quotes)).into_iter().collect();
+        Ok(Published { series, document: Some(page.into()), errors })
+    }
+}
+
+type Shared = extract::State<Arc<State>>;
+
+fn routes(state: Arc<State>) -> Router {
+    let metrics = async |state: Shared| {
+        let parts = [state.drift.load_full(), state.audit.load_full()];
+        ([(CONTENT_TYPE, OPEN_METRICS)], state.health.encode(parts.iter().flatten().map(|it| &it.series)))
+    };
+    let readiness = async |state: Shared| match *state.drift.load() {
+        Some(_) => (StatusCode::OK, "ok\n"),
+        None => (StatusCode::SERVICE_UNAVAILABLE, "the first join has not ended\n"),
+    };
+    Router::new()
+        .route("/", get(async |state: Shared| document(&state.audit, "text/html; charset=utf-8")))
+        .route("/drift.json", get(async |state: Shared| document(&state.drift, "application/json")))
+        .route("/metrics", get(metrics))
+        .route("/healthz", get("ok\n"))
+        .route("/readyz", get(readiness))
+        .with_state(state)
+}
+
+fn document(slot: &ArcSwapOption<Published>, content_type: &'static str) -> Response {
+    match slot.load().as_deref() {
+        Some(Published { document: Some(document), .. }) => {
+            ([(CONTENT_TYPE, content_type)], document.clone()).into_response()
+        }
+        Some(Published { errors, .. }) => {
+            (StatusCode::SERVICE_UNAVAILABLE, format!("{}\n", listed(errors))).into_response()
+        }
+        None => (StatusCode::SERVICE_UNAVAILABLE, "the first round has not ended\n").into_response(),
+    }
+}

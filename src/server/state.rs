@@ -1,0 +1,65 @@
+//! What all requests share. What can be replaced is built aside and swapped in, so a request never waits for it.
+
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use arc_swap::{ArcSwap, ArcSwapOption};
+use tokio::sync::Semaphore;
+
+use super::flux::Flux;
+use super::log::Log;
+use super::metrics::Metrics;
+use super::tls::{Certificate, ClientCheck};
+use crate::admission::Webhook;
+use crate::engine::Facts;
+
+pub struct State {
+    pub webhook: ArcSwap<Webhook>,
+    /// `None` until a self-managed certificate has been made.
+    pub tls: ArcSwapOption<rustls::ServerConfig>,
+    /// What `tls` was built from, to build it again for a new client CA.
+    pub certificate: Mutex<Option<Certificate>>,
+    /// `None` without `--cluster`.
+    pub facts: ArcSwapOption<Facts>,
+    pub flux: Option<Flux>,
+    pub client_check: Option<ClientCheck>,
+    pub is_stopping: AtomicBool,
+    /// Answering a large review takes several times its size, so they take turns.
+    pub large_reviews: Semaphore,
+    pub metrics: Metrics,
+    pub log: Log,
+}
+
+impl State {
+    /// Call it after the swap, so that whoever sees a digest gets that policy's verdicts.
+    pub(super) fn announce_policy(&self) {
+        let policy = &self.webhook.load().policy;
+        self.metrics.set_policy(&policy.digest);
+        tracing::info!(digest = policy.digest, "policy loaded");
+        if policy.provenance.stamps && self.flux.is_none() {
+            tracing::warn!("without --cluster, what Flux applies is stamped with no commit, as a hand edit is");
+        }
+    }
+
+    /// New connections get this certificate. Open ones carry on.
+    pub(super) fn present(&self, certificate: Certificate) -> anyhow::Result<()> {
+        let mut current = self.certificate.lock().unwrap_or_else(PoisonError::into_inner);
+        self.configure_tls(&certificate)?;
+        *current = Some(certificate);
+        Ok(())
+    }
+
+    /// Takes up a changed client CA.
+    pub(super) fn present_again(&self) -> anyhow::Result<()> {
+        let current = self.certificate.lock().unwrap_or_else(PoisonError::into_inner);
+        current.as_ref().map_or(Ok(()), |certificate| self.configure_tls(certificate))
+    }
+
+    fn configure_tls(&self, certificate: &Certificate) -> anyhow::Result<()> {
+        let (config, expires) = certificate.server_config(self.client_check.as_ref())?;
+        self.tls.store(Some(Arc::new(config)));
+        self.metrics.set_certificate_expiry(expires);
+        tracing::info!(%expires, "certificate loaded");
+        Ok(())
+    }
+}
