@@ -18,6 +18,7 @@ pub struct Load<'a> {
     _proxy: Process,
     address: String,
     rounds: AtomicUsize,
+    is_over: AtomicBool,
 }
 
 impl<'a> Load<'a> {
@@ -31,6 +32,7 @@ impl<'a> Load<'a> {
             _proxy: proxy,
             address: line.rsplit(' ').next().unwrap().to_owned(),
             rounds: AtomicUsize::new(0),
+            is_over: AtomicBool::new(false),
         }
     }
 
@@ -51,11 +53,11 @@ impl<'a> Load<'a> {
                 self.0.store(true, Ordering::Relaxed);
             }
         }
-        let is_over = AtomicBool::new(false);
         thread::scope(|scope| {
-            let _stop = Stop(&is_over);
+            let _stop = Stop(&self.is_over);
             scope.spawn(|| {
-                while !is_over.load(Ordering::Relaxed) {
+                let _stop = Stop(&self.is_over);
+                while !self.is_over.load(Ordering::Relaxed) {
                     self.round();
                     self.service.disconnect();
                     self.rounds.fetch_add(1, Ordering::Relaxed);
@@ -65,21 +67,30 @@ impl<'a> Load<'a> {
             events();
             self.wait_for_a_round();
         });
-        println!("{} writes", self.rounds.load(Ordering::Relaxed) * WRITERS * WRITES_EACH);
+        println!("{} writes", self.rounds.load(Ordering::Relaxed) * (1 + WRITERS * WRITES_EACH));
     }
 
     /// Waits for two rounds to end, since the one under way began before this call.
     pub fn wait_for_a_round(&self) {
         let start = self.rounds.load(Ordering::Relaxed);
-        eventually("a round of writes succeeds", || self.rounds.load(Ordering::Relaxed) >= start + 2);
+        eventually("a round of writes succeeds", || {
+            assert!(!self.is_over.load(Ordering::Relaxed), "a write failed");
+            self.rounds.load(Ordering::Relaxed) >= start + 2
+        });
     }
 
     fn round(&self) {
+        let write = || {
+            let (status, body) = self.write("5s");
+            assert_eq!(status, 201, "{body}");
+        };
+        // One write dials first. Several at once would each dial, and if `disconnect` closes a spare
+        // HTTP/2 connection that was never used, the API server's client fails the next call with it.
+        write();
         let writer = || {
             for _ in 0..WRITES_EACH {
                 thread::sleep(Duration::from_millis(30));
-                let (status, body) = self.write("5s");
-                assert_eq!(status, 201, "{body}");
+                write();
             }
         };
         thread::scope(|scope| (0..WRITERS).for_each(|_| drop(scope.spawn(writer))));

@@ -11,7 +11,7 @@ use crate::support::{Server, http};
 type Connection = (TcpStream, JoinHandle<()>);
 
 pub struct Service {
-    /// It has a host name and not an IP address, so that the API server speaks HTTP/1.1, as it does to a real one.
+    /// Its host is `localhost`, the name in the replicas' certificates.
     pub url: String,
     connections: Arc<Mutex<Vec<Connection>>>,
     in_use: RwLock<()>,
@@ -48,8 +48,11 @@ impl Service {
     /// Makes the API server dial again, and so check a certificate again.
     pub fn disconnect(&self) {
         let _unused = self.in_use.write().unwrap();
-        for (client, until_closed) in std::mem::take(&mut *self.connections.lock().unwrap()) {
+        let connections = std::mem::take(&mut *self.connections.lock().unwrap());
+        for (client, _) in &connections {
             let _ = client.shutdown(Shutdown::Write);
+        }
+        for (_, until_closed) in connections {
             until_closed.join().unwrap();
         }
     }

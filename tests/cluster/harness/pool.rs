@@ -5,8 +5,8 @@ use std::sync::{Condvar, Mutex};
 
 use super::control_plane::ControlPlane;
 
-/// With two, a test that waits for a certificate's renewal does not hold up all the others.
-const MAX_BORROWED: usize = 2;
+/// The certificates' three tests mostly wait, so they should not also wait for each other.
+const MAX_BORROWED: usize = 3;
 
 struct Pool {
     idle: Vec<ControlPlane>,
