@@ -112,7 +112,7 @@ fn warnings(record: &Record) -> Vec<String> {
 fn of_findings(record: &Record) -> impl Iterator<Item = (&'static str, String)> {
     let mut annotations: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
     for finding in &record.findings {
-        annotations.entry(finding.action.name()).or_default().insert(finding.rule);
+        annotations.entry(finding.action.into_str()).or_default().insert(finding.rule);
         if let Some(exception) = &finding.exception {
             annotations.entry("exceptions").or_default().insert(exception);
         }

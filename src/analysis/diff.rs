@@ -38,7 +38,7 @@ impl Differences {
             let (was, is) = (before.get(key), after.get(key));
             let row = |last: String| [resource.id.to_string(), (*rule).to_owned(), path.clone(), last];
             let [from, to] = [was, is].map(|finding| finding.map(|finding| finding.action));
-            let change = || [from, to].map(|action| action.map_or("nothing", Action::name)).join(" → ");
+            let change = || [from, to].map(|action| action.map_or("nothing", |action| action.into_str())).join(" → ");
             match (from, to) {
                 _ if from == to => {}
                 (_, Some(Action::Deny)) => self.refused.extend(is.map(|finding| row(finding.message.clone()))),

@@ -55,7 +55,7 @@ pub struct Row<'a> {
 pub fn rows(verdicts: &[Verdict]) -> Vec<Row<'_>> {
     let rows = all_findings(verdicts).map(|(verdict, finding, location)| Row {
         rule: finding.rule,
-        action: finding.action.name(),
+        action: finding.action.into_str(),
         object: verdict.id.to_string(),
         path: finding.path.to_string(),
         message: &finding.message,

@@ -157,7 +157,7 @@ impl<'a> Owners<'a> {
                 .mode
                 .or(Some(engine::mode_of_claims(self.policy, claim, is_lifecycle))
                     .filter(|mode| *mode != Mode::Enforce))
-                .map(|mode| format!("mode: {}", mode.name())),
+                .map(|mode| format!("mode: {}", mode.into_str())),
             (!self.is_certain(claim)).then(|| format!("only if its selector on {} matches; -f tells", keys())),
         ];
         format!("{} ({})", claim.name, listed(terms.into_iter().flatten()))

@@ -4,23 +4,13 @@ use std::fmt::{self, Display, Formatter};
 
 use crate::k8s::Path;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase", const_into_str)]
 pub enum Action {
     Audit,
     Warn,
     Patch,
     Deny,
-}
-
-impl Action {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Audit => "audit",
-            Self::Warn => "warn",
-            Self::Patch => "patch",
-            Self::Deny => "deny",
-        }
-    }
 }
 
 #[derive(Clone, Debug)]

@@ -47,7 +47,7 @@ pub fn by_tenant(verdicts: &[Verdict]) -> String {
                 let colour = if finding.action == Action::Deny { 31 } else { 33 };
                 text += &format!(
                     "    \x1b[{colour}m{:<5}\x1b[0m {}\n",
-                    finding.action.name(),
+                    finding.action.into_str(),
                     one_line(&finding.to_string())
                 );
             }

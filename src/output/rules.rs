@@ -22,14 +22,14 @@ namespaces, and `route/*` and `provenance/*` in all.
 pub fn list() -> String {
     RULES
         .iter()
-        .map(|Rule { spec, .. }| format!("{:<22} {:<8} {}\n", spec.id, spec.mode.name(), spec.summary))
+        .map(|Rule { spec, .. }| format!("{:<22} {:<8} {}\n", spec.id, spec.mode.into_str(), spec.summary))
         .collect()
 }
 
 pub fn manual() -> String {
     let mut text = PREFACE.to_owned();
     for Rule { spec: RuleSpec { id, mode, summary, .. }, .. } in RULES {
-        text += &format!("| [`{id}`](#{}) | {} | {summary} |\n", id.replace('/', ""), mode.name());
+        text += &format!("| [`{id}`](#{}) | {} | {summary} |\n", id.replace('/', ""), mode.into_str());
     }
     text + &RULES.iter().map(|rule| format!("\n{}", page(rule))).collect::<String>()
 }
@@ -51,8 +51,8 @@ pub fn pages(typed: &str) -> anyhow::Result<String> {
 fn page(Rule { spec, explanation, .. }: &Rule) -> String {
     let mut page = format!("## {}\n\n{}\n{explanation}\n", spec.id, spec.summary);
     page += &match spec.reach {
-        Reach::Content => format!("Default mode: `{}`. The Mesh or a Tenant can set another.\n", spec.mode.name()),
-        Reach::Mesh => format!("Default mode: `{}`. The Mesh can set another.\n", spec.mode.name()),
+        Reach::Content => format!("Default mode: `{}`. The Mesh or a Tenant can set another.\n", spec.mode.into_str()),
+        Reach::Mesh => format!("Default mode: `{}`. The Mesh can set another.\n", spec.mode.into_str()),
         Reach::Fixed => "Always enforced.\n".to_owned(),
     };
     if !spec.kinds.is_empty() {

@@ -44,7 +44,7 @@ impl Log {
         if let Some(change) = &record.change {
             tracing::info!(
                 uid = record.uid,
-                operation = record.operation.name(),
+                operation = record.operation.into_str(),
                 object = record.object,
                 actor = record.user,
                 authority = change.authority,
@@ -63,7 +63,8 @@ impl Log {
         findings.sort_by_key(|finding| (finding.exception.is_none(), finding.action != Action::Deny));
         let findings = listed(findings.iter().map(|finding| {
             let exception = finding.exception.as_ref().map(|name| format!(" lifted by {name}")).unwrap_or_default();
-            format!("{} {} {}", finding.action.name(), finding.rule, finding.path).trim_end().to_owned() + &exception
+            format!("{} {} {}", finding.action.into_str(), finding.rule, finding.path).trim_end().to_owned()
+                + &exception
         }));
         // A use of an Exception is always on record.
         let is_only_conflict =
@@ -81,7 +82,7 @@ impl Log {
         let conflicts = record.conflicts();
         tracing::info!(
             uid = record.uid,
-            operation = record.operation.name(),
+            operation = record.operation.into_str(),
             object = record.object,
             user = record.user,
             dry_run = record.is_dry_run,

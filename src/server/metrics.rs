@@ -153,14 +153,14 @@ impl Metrics {
                 ("claim", claim.as_str()),
                 ("owner", owner),
                 ("writer", writer),
-                ("action", action.name()),
+                ("action", action.into_str()),
                 ("dry_run", dry_run),
             ];
             self.conflicts.get_or_create(&labels.map(|(name, value)| (name, value.to_owned()))).inc();
         }
         for finding in &record.findings {
             self.findings
-                .get_or_create(&[("rule", finding.rule), ("action", finding.action.name()), ("dry_run", dry_run)])
+                .get_or_create(&[("rule", finding.rule), ("action", finding.action.into_str()), ("dry_run", dry_run)])
                 .inc();
         }
     }

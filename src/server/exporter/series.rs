@@ -78,7 +78,10 @@ impl Series {
         }
         // The gravest action comes first.
         let [by_rule, by_tenant] = [by_rule, by_tenant].map(|counts| {
-            counts.into_iter().rev().map(|((action, name), count)| ([name.to_owned(), action.name().to_owned()], count))
+            counts
+                .into_iter()
+                .rev()
+                .map(|((action, name), count)| ([name.to_owned(), action.into_str().to_owned()], count))
         });
         series.add("audit_findings", "The audit's findings, by rule", ["rule", "action"], by_rule);
         let labels = ["tenant", "action"];

@@ -77,7 +77,7 @@ fn message(review: &Review<'_>, claim: &Claim, _: &str) -> String {
         (ZonePart::MeshLabels, _) => "Leave it as it is, or ask them to make the change.".into(),
         _ => "Ask them to make the change.".to_owned(),
     };
-    let verb = request.operation.name().to_lowercase();
+    let verb = request.operation.into_str().to_lowercase();
     let verb = if part == ZonePart::MeshLabels { "write" } else { &verb };
     format!("{what}, so only {platform} may {verb} it, not {writer}. {advice}")
 }
