@@ -14,6 +14,7 @@ mod mutate;
 mod objects;
 mod ownership;
 mod preexisting;
+mod prelude;
 mod provenance;
 mod request;
 mod review;

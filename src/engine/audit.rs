@@ -2,18 +2,13 @@
 
 use jiff::Timestamp;
 
-use super::auditor::{Auditor, Cluster, Coverage, Stored};
-use super::finding::Finding;
 use super::objects::Objects;
-use super::request::{Request, Writer};
-use super::review::Review;
-use super::rule::{Check, Rule};
+use super::prelude::*;
 use super::rules::RULES;
 use super::rules::provenance::orphan;
 use super::rules::request::malformed;
 use super::validate::admit;
-use crate::k8s::{ObjectId, Path, Resource};
-use crate::policy::{Mode, Policy, RuleSpec, TeamId};
+use crate::policy::TeamId;
 use crate::source::Manifest;
 
 pub struct Audit<'a> {

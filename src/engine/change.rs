@@ -1,9 +1,8 @@
 //! The change record of an admitted write.
 
+use super::prelude::*;
 use super::provenance::{self, Kustomization};
-use super::review::Review;
-use crate::k8s::{canonical, kinds};
-use crate::policy::Operation;
+use crate::k8s::canonical;
 
 pub struct ChangeRecord {
     pub authority: String,
@@ -41,7 +40,7 @@ impl ChangeRecord {
             (provenance::supplied(review), None)
         };
         // A reader of the log could try guesses at a weak secret against its digest.
-        let [before, after] = if request.kind == kinds::SECRET { [None, None] } else { [before, after] };
+        let [before, after] = if request.kind == SECRET { [None, None] } else { [before, after] };
         Some(Self {
             authority: review.authority().to_owned(),
             commit: commit.map(str::to_owned),

@@ -4,9 +4,10 @@ pub mod coverage;
 pub mod walk;
 
 use self::coverage::{ActiveClaim, Cursors};
+use super::prelude::*;
+use crate::k8s::Step;
 use crate::k8s::diff::Change;
-use crate::k8s::{Kind, Node, Path, Step};
-use crate::policy::{Claim, Effect, Mode, Policy};
+use crate::policy::Effect;
 
 /// Those of `claims` that cover the value at each of `paths` in an object. The first is its owner's.
 pub fn covering<'p>(
@@ -36,12 +37,10 @@ pub fn covering<'p>(
             coverage = coverage.step(&change);
         }
         let as_lifecycle = coverage.mode_of(Effect::Lifecycle) == Mode::Enforce;
-        let covering: Vec<&ActiveClaim> = coverage.covering(&change, as_lifecycle).map(|(active, _)| active).collect();
-        active_claims
-            .iter()
-            .filter(|active| covering.iter().any(|it| std::ptr::eq(*it, *active)))
-            .map(|it| it.claim)
-            .collect()
+        let covers = |active: &&ActiveClaim<'_>| {
+            coverage.covering(&change, as_lifecycle).any(|(it, _)| std::ptr::eq(it, *active))
+        };
+        active_claims.iter().filter(covers).map(|active| active.claim).collect()
     };
     paths.iter().map(at).collect()
 }

@@ -2,17 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::finding::{Action, Finding};
 use super::preexisting;
-use super::request::Request;
-use super::review::Review;
-use super::rule::{AlreadyThere, Check, MAX_VIOLATIONS, Outcome, Rule, Scan, Violation};
+use super::prelude::*;
+use super::rule::{MAX_VIOLATIONS, Outcome, Violation};
 use super::rules::request::malformed;
 use super::rules::{self, RULES};
-use super::tenancy::Tenancy;
-use crate::k8s::patch::Edit;
-use crate::k8s::{Kind, Object, Path, SlotId};
-use crate::policy::{Mode, Operation, Policy, Role, Settings, Zone};
+use crate::k8s::SlotId;
 
 /// What one rule found.
 struct RuleFinding {

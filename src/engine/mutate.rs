@@ -3,17 +3,14 @@
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::finding::{Action, Finding};
 use super::objects::Objects;
+use super::prelude::*;
 use super::provenance::Kustomization;
-use super::request::Request;
-use super::review::Review;
 use super::rules::request::malformed;
 use super::{content, ownership, stamps, zones};
-use crate::k8s::Path;
 use crate::k8s::managed_fields::{Manager, repair};
-use crate::k8s::patch::{self, Edit, editable};
-use crate::policy::{Identity, Operation, Policy, Role};
+use crate::k8s::patch::{self, editable};
+use crate::policy::Identity;
 
 /// An object with demarc's changes made.
 #[derive(Default)]

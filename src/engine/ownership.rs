@@ -5,14 +5,11 @@ use std::collections::HashSet;
 use super::claims::coverage::ActiveClaim;
 use super::claims::walk::Breach;
 use super::content;
-use super::finding::{Action, Conflict, Finding};
-use super::review::Review;
-use super::rule::{Check, Rule};
+use super::finding::Conflict;
+use super::prelude::*;
 use super::rules::ownership::{field, lifecycle};
 use super::rules::zone::platform;
-use crate::k8s::Path;
-use crate::k8s::patch::Edit;
-use crate::policy::{Claim, Mode, Policy, Zone, ZonePart};
+use crate::policy::ZonePart;
 
 #[derive(Default)]
 pub struct Contest {

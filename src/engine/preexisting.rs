@@ -6,10 +6,10 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
-use super::review::Review;
-use super::rule::{AlreadyThere, Violation};
+use super::prelude::*;
+use super::rule::Violation;
+use crate::k8s::Step;
 use crate::k8s::diff::pair_entries;
-use crate::k8s::{Node, Object, Path, Step, kinds};
 
 /// For each of `after`, whether it was already there.
 pub fn already_there(review: &Review<'_>, test: AlreadyThere, before: &[Violation], after: &[Violation]) -> Vec<bool> {
@@ -31,7 +31,7 @@ pub fn already_there(review: &Review<'_>, test: AlreadyThere, before: &[Violatio
             let routes = unchanged_routes(old, new);
             let (old_spec, new_spec) = (old.root().peek("spec"), new.root().peek("spec"));
             // A GRPCRoute is at fault as a whole, and a canary must still be able to shift its weights.
-            let is_grpc = review.request.kind == kinds::GRPC_ROUTE;
+            let is_grpc = review.request.kind == GRPC_ROUTE;
             let same_whole = if is_grpc { unweighted(old_spec) == unweighted(new_spec) } else { same_spec() };
             let earlier = |violation: &Violation| match violation.path.0.as_slice() {
                 [spec, Step::Key(list), Step::Index(index), rest @ ..] if ROUTE_LISTS.contains(&list.as_str()) => {

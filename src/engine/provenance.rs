@@ -1,8 +1,7 @@
 //! Which commit a write came from, for the stamps and the change record.
 
-use super::review::Review;
+use super::prelude::*;
 use crate::gitops::flux;
-use crate::k8s::Node;
 use crate::k8s::names::is_name;
 use crate::policy::provenance::COMMIT;
 

@@ -80,10 +80,8 @@ impl Seam {
     /// Says what was not checked, if the facts are stale.
     pub fn stale(review: &Review<'_>, unchecked: &str) -> Option<Self> {
         let why = review.request.facts?.stale.as_ref()?;
-        Some(Self::advice(
-            Path::default(),
-            format!("{unchecked} was not checked, since demarc's cache of the cluster is stale: {why}."),
-        ))
+        let message = format!("{unchecked} was not checked, since demarc's cache of the cluster is stale: {why}.");
+        Some(Self::advice(Path::default(), message))
     }
 }
 

@@ -114,5 +114,3 @@ mod exception {
 pub(super) mod request {
     pub mod malformed;
 }
-
-mod prelude;

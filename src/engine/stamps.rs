@@ -2,15 +2,11 @@
 
 use serde_json::Value;
 
+use super::prelude::*;
 use super::provenance::{self, Kustomization};
-use super::request::{Request, Writer};
-use super::review::Review;
-use super::rule::Defaults;
 use crate::gitops::flux;
-use crate::k8s::patch::Edit;
-use crate::k8s::{Node, Path, managed_fields};
+use crate::k8s::managed_fields;
 use crate::policy::provenance::STAMPS;
-use crate::policy::{Operation, Policy};
 
 /// In the order of [`STAMPS`].
 type Stamps = [Option<String>; 3];

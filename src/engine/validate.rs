@@ -3,14 +3,10 @@
 use jiff::Timestamp;
 
 use super::change::ChangeRecord;
-use super::finding::{Action, Finding};
 use super::objects::Objects;
-use super::request::Request;
-use super::review::Review;
-use super::rule::Check;
+use super::prelude::*;
 use super::rules::request::malformed;
 use super::{content, ownership, rules, zones};
-use crate::policy::{Mode, Policy, Role};
 
 /// The write is refused if any finding's action is [`Action::Deny`].
 pub fn validate(policy: &Policy, request: &Request<'_>, now: Timestamp) -> Vec<Finding> {

@@ -1,11 +1,7 @@
 //! Runs the rules about the writer. The first that denies is the whole answer.
 
-use super::finding::{Action, Finding};
-use super::review::Review;
-use super::rule::Check;
+use super::prelude::*;
 use super::rules;
-use crate::k8s::Path;
-use crate::policy::Role;
 
 /// Starts from the findings of `zone/platform`. Also returns whether the write is refused.
 pub fn findings(review: &Review<'_>, mut findings: Vec<Finding>) -> (Vec<Finding>, bool) {

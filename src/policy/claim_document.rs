@@ -17,15 +17,15 @@ pub(super) fn compile(written: &[Parsed<'_, format::Claim>], roster: &Roster<'_>
         written.iter().filter_map(|one| Some((claim(one, roster)?, one))).unzip();
     let is_tenants = |claim: &Claim| teams.get(claim.owner.0).is_some_and(|team| team.tenant.is_some());
     // A claim with a mistake in it may cover more than was meant.
-    let is_sound = |document: &Parsed<'_, format::Claim>| !document.at.has_errors();
+    let is_valid = |document: &Parsed<'_, format::Claim>| !document.at.has_errors();
     let level: Vec<_> = claims
         .iter()
         .zip(documents)
-        .filter(|(claim, document)| is_tenants(claim) && claim.mode != Some(Mode::Off) && is_sound(document))
+        .filter(|(claim, document)| is_tenants(claim) && claim.mode != Some(Mode::Off) && is_valid(document))
         .collect();
-    for ((a, _), (b, document)) in overlap::neighbours(&level, |(claim, _)| claim) {
-        if let Some((object, path)) =
-            overlap::shared_object(a, b).filter(|_| a.owner != b.owner).zip(overlap::shared_path(a, b))
+    for ((a, _), (b, document)) in overlap::candidate_pairs(&level, |(claim, _)| claim) {
+        if a.owner != b.owner
+            && let Some((object, path)) = overlap::shared_object(a, b).zip(overlap::shared_path(a, b))
         {
             document.name_at.error(format!(
                 "claims {} and {} are both a tenant's, so neither outranks the other, and both can cover {path} of \
@@ -46,14 +46,14 @@ fn claim(written: &Parsed<'_, format::Claim>, roster: &Roster<'_>) -> Option<Cla
     }
     let is_everything = names_no_part && spec.lifecycle.is_none();
     let (mut covers, mut summary) = parts([&spec.labels, &spec.annotations, &spec.fields], at);
-    covers.extend(is_everything.then(Pattern::new));
-    summary.extend(is_everything.then(|| WHOLE.to_owned()));
-    summary.extend((spec.lifecycle == Some(true)).then(|| "lifecycle".to_owned()));
-    let except = spec
-        .except
-        .as_ref()
-        .map(|except| parts([&except.labels, &except.annotations, &except.fields], &at.key("except")));
-    let (excepts, excepted) = except.unwrap_or_default();
+    if is_everything {
+        covers.push(Pattern::new());
+        summary.push(WHOLE.to_owned());
+    } else if spec.lifecycle == Some(true) {
+        summary.push("lifecycle".to_owned());
+    }
+    let except = |it: &format::Except| parts([&it.labels, &it.annotations, &it.fields], &at.key("except"));
+    let (excepts, excepted) = spec.except.as_ref().map(except).unwrap_or_default();
     summary.extend(excepted.iter().map(|part| format!("except {part}")));
 
     let is_whole = covers.iter().any(Vec::is_empty);
@@ -82,8 +82,8 @@ fn parts(lists: [&Option<Vec<String>>; 3], at: &Field<'_>) -> (Vec<Pattern>, Vec
     for (key, list) in ["labels", "annotations", "fields"].into_iter().zip(lists) {
         phrases.extend(list.as_ref().map(|list| format!("{key} {}", list.join(", "))));
         patterns.extend(at.narrowing(key, list).into_iter().filter_map(|(text, at)| match key {
-            "labels" => Some(pattern::label(Glob::new(at.filled(text)))),
-            "annotations" => Some(pattern::annotation(Glob::new(at.filled(text)))),
+            "labels" => Some(pattern::label(Glob::new(at.non_blank(text)))),
+            "annotations" => Some(pattern::annotation(Glob::new(at.non_blank(text)))),
             _ => field(text, &at),
         }));
     }

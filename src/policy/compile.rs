@@ -1,6 +1,6 @@
 //! Checks that the documents agree with each other, and builds the policy's indexes.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use super::claim::Claims;
 use super::claim_document;
@@ -115,8 +115,8 @@ fn ranks(mesh: &Parsed<'_, Mesh>, documents: &Documents<'_>, roster: &Roster<'_>
             None => all_known = false,
         }
     }
-    for authority in documents.authorities.iter().filter(|_| all_known) {
-        if !mesh.spec.precedence.contains(&authority.name) {
+    for authority in &documents.authorities {
+        if all_known && !mesh.spec.precedence.contains(&authority.name) {
             let message = format!("`precedence` lists every Authority, and lacks {}", quoted(&authority.name));
             mesh.at.key("precedence").error(message);
         }
@@ -140,7 +140,7 @@ fn trust_domain(mesh: &Mesh, at: &Field<'_>) -> String {
     domain.to_owned()
 }
 
-fn enrollment(set: &std::collections::BTreeMap<String, String>, at: &Field<'_>) -> Vec<(String, Glob)> {
+fn enrollment(set: &BTreeMap<String, String>, at: &Field<'_>) -> Vec<(String, Glob)> {
     if set.is_empty() {
         at.error("an empty set of labels would count every namespace as enrolled");
     }

@@ -29,7 +29,7 @@ pub struct Exception {
 impl Exception {
     fn compile(written: &Parsed<'_, format::Exception>, roster: &Roster<'_>, catalogue: &[&'static RuleSpec]) -> Self {
         let Parsed { spec, at, .. } = written;
-        at.key("reason").filled(&spec.reason);
+        at.key("reason").non_blank(&spec.reason);
         if spec.rules.is_empty() {
             at.key("rules").error("`rules` is empty, so this lifts nothing");
         }
@@ -47,16 +47,12 @@ impl Exception {
         Self {
             name: written.name.clone(),
             rules: rules.map(|rule| rule.id).collect(),
-            objects: spec
-                .objects
-                .as_ref()
-                .map(|objects| Matcher::compile(objects, &at.key("match")))
-                .unwrap_or_default(),
+            objects: spec.objects.as_ref().map(|it| Matcher::compile(it, &at.key("match"))).unwrap_or_default(),
             expires: spec.expires.as_ref().and_then(|text| expiry(text, &at.key("expires"))),
             location: at.key("expires").location(),
             teams: teams.iter().filter_map(|(name, at)| roster.team(name, at)).collect(),
             subjects: subjects.iter().map(|(subject, at)| Subject::compile(subject, at)).collect(),
-            operations: at.narrowing("operations", &spec.operations).iter().map(|(operation, _)| **operation).collect(),
+            operations: at.narrowing("operations", &spec.operations).iter().map(|(it, _)| **it).collect(),
         }
     }
 

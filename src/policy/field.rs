@@ -16,6 +16,12 @@ pub struct Origin<'a> {
     pub replaced: RefCell<Vec<Path>>,
 }
 
+impl<'a> Origin<'a> {
+    pub fn new(source: &'a Source, tree: Tree) -> Self {
+        Self { source, tree, problems: RefCell::default(), replaced: RefCell::default() }
+    }
+}
+
 #[derive(Clone)]
 pub struct Field<'a> {
     pub origin: &'a Origin<'a>,
@@ -55,7 +61,7 @@ impl<'a> Field<'a> {
         }
     }
 
-    /// Whether the document has any so far.
+    /// Whether the document has had an error so far.
     pub fn has_errors(&self) -> bool {
         self.origin.problems.borrow().iter().any(|problem| problem.severity == Severity::Error)
     }
@@ -64,14 +70,14 @@ impl<'a> Field<'a> {
         self.origin.replaced.borrow().iter().any(|path| self.path.0.starts_with(&path.0))
     }
 
-    pub fn filled<'t>(&self, text: &'t str) -> &'t str {
+    pub fn non_blank<'t>(&self, text: &'t str) -> &'t str {
         if text.trim().is_empty() {
             self.error("this may not be empty");
         }
         text
     }
 
-    /// An optional list that narrows something. Empty, it could mean all or nothing.
+    /// An optional list that narrows something. An empty one is an error, since it could mean all or nothing.
     pub fn narrowing<'v, T>(&self, key: &str, list: &'v Option<Vec<T>>) -> Vec<(&'v T, Self)> {
         if list.as_ref().is_some_and(Vec::is_empty) {
             self.key(key).error(format!("`{key}` is empty. List at least one, or leave `{key}` out."));

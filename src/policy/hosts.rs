@@ -19,7 +19,7 @@ fn wildcard_suffix(name: &str) -> Option<&str> {
 pub struct HostOwners {
     names: HashMap<String, TeamId>,
     wildcards: HashMap<String, TeamId>,
-    /// For a suffix, grants that end in it. Those of two tenants are enough to show that one is another's.
+    /// For a suffix, grants that end in it. Two of different tenants are kept, so one is always someone else's.
     below: HashMap<String, Vec<(TeamId, String)>>,
 }
 

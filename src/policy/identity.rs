@@ -51,7 +51,7 @@ impl Subject {
     }
 
     pub(super) fn compile(written: &format::Subject, at: &Field<'_>) -> Self {
-        let name = at.key("name").filled(&written.name);
+        let name = at.key("name").non_blank(&written.name);
         match (written.kind, &written.namespace) {
             (SubjectKind::ServiceAccount, None) => at.error("a ServiceAccount subject needs a `namespace`"),
             (SubjectKind::User | SubjectKind::Group, Some(_)) => {

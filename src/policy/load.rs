@@ -1,6 +1,5 @@
 //! From a folder of files to a [`Policy`].
 
-use std::cell::RefCell;
 use std::path::Path;
 
 use super::compiled::Policy;
@@ -42,12 +41,7 @@ pub fn load(folder: &Path, catalogue: &[&'static RuleSpec]) -> Result<Loaded, Lo
     let mut origins = Vec::new();
     for source in &sources {
         match source.documents(Dialect::Policy) {
-            Ok(trees) => origins.extend(trees.into_iter().map(|tree| Origin {
-                source,
-                tree,
-                problems: RefCell::default(),
-                replaced: RefCell::default(),
-            })),
+            Ok(trees) => origins.extend(trees.into_iter().map(|tree| Origin::new(source, tree))),
             Err(problem) => problems.push(*problem),
         }
     }

@@ -35,7 +35,7 @@ impl Matcher {
         Self {
             kinds: at.narrowing("kinds", &written.kinds).iter().map(|(kind, at)| at.kind(kind)).collect(),
             namespaces: namespaces.iter().map(|(name, at)| at.namespace_glob(name)).collect(),
-            names: at.narrowing("names", &written.names).iter().map(|(n, at)| Glob::new(at.filled(n))).collect(),
+            names: at.narrowing("names", &written.names).iter().map(|(n, at)| Glob::new(at.non_blank(n))).collect(),
             selector,
         }
     }

@@ -1,4 +1,4 @@
-//! Where two claims meet, decided from the policy alone. In doubt they overlap, and neither shadows the other.
+//! Where two claims overlap, decided from the policy alone. In doubt they overlap, and neither shadows the other.
 
 use std::collections::BTreeSet;
 
@@ -15,7 +15,7 @@ pub struct ClaimOverlap<'p> {
     /// It outranks `lower`, unless both have one owner.
     pub higher: &'p Claim,
     pub lower: &'p Claim,
-    /// An example.
+    /// An example of an object that both match.
     pub object: String,
     /// An example of what both cover. `None` where they divide the object between them.
     pub path: Option<String>,
@@ -28,7 +28,7 @@ pub struct ClaimOverlap<'p> {
 pub fn claim_overlaps(policy: &Policy) -> Vec<ClaimOverlap<'_>> {
     let documents = &policy.claims.documents;
     let pairs =
-        neighbours(documents, |claim| claim).into_iter().filter_map(|(a, b)| Some((a, b, shared_object(a, b)?)));
+        candidate_pairs(documents, |claim| claim).into_iter().filter_map(|(a, b)| Some((a, b, shared_object(a, b)?)));
     let with_zone = documents
         .iter()
         .flat_map(|claim| zone_objects(policy, claim).into_iter().map(move |(zone, object)| (zone, claim, object)));
@@ -43,7 +43,7 @@ pub fn claim_overlaps(policy: &Policy) -> Vec<ClaimOverlap<'_>> {
 }
 
 /// The pairs of claims that can be in one namespace, in order, without trying every pair.
-pub(super) fn neighbours<T>(items: &[T], claim: impl Fn(&T) -> &Claim) -> Vec<(&T, &T)> {
+pub(super) fn candidate_pairs<T>(items: &[T], claim: impl Fn(&T) -> &Claim) -> Vec<(&T, &T)> {
     let globs = items
         .iter()
         .enumerate()
@@ -51,6 +51,10 @@ pub(super) fn neighbours<T>(items: &[T], claim: impl Fn(&T) -> &Claim) -> Vec<(&
     let mut pairs = BTreeSet::new();
     glob::overlaps(&globs.collect::<Vec<_>>(), |a, b, _| pairs.extend((a != b).then_some((*a.min(b), *a.max(b)))));
     pairs.into_iter().filter_map(|(a, b)| items.get(a).zip(items.get(b))).collect()
+}
+
+fn in_namespace<'a>(kind: Kind<'a>, namespace: &'a str, name: &'a str) -> ObjectRef<'a> {
+    ObjectRef::new(kind, if kind.is_cluster_scoped() && kind != kinds::NAMESPACE { "" } else { namespace }, name)
 }
 
 fn or_any(globs: &[Glob]) -> Vec<Glob> {
@@ -76,10 +80,7 @@ pub(super) fn shared_object(a: &Claim, b: &Claim) -> Option<String> {
     let (namespace, name) = (namespaces.first()?, names.first()?);
     kinds.into_iter().map(Kind::parse).find_map(|kind| {
         if kind != kinds::NAMESPACE {
-            return Some(
-                ObjectRef { kind, namespace: Some(namespace.as_str()).filter(|_| !kind.is_cluster_scoped()), name }
-                    .to_string(),
-            );
+            return Some(in_namespace(kind, namespace, name).to_string());
         }
         // A Namespace is in itself, so one name has to fit both lists of both claims.
         let lists = [&a.namespaces, &b.namespaces, &a.names, &b.names];
@@ -109,25 +110,22 @@ fn zone_objects<'p>(policy: &'p Policy, claim: &Claim) -> Vec<(&'p Claim, String
     let objects = &claim.objects;
     let tenants = policy.teams().iter().filter_map(|team| team.tenant.as_ref()).flat_map(|tenant| &tenant.namespaces);
     let mut found: Vec<(&Claim, String)> = Vec::new();
-    let any_kind = [kinds::NAMESPACE, kinds::SIDECAR].into_iter().filter(|_| objects.kinds.is_empty());
-    for kind in objects.kinds.iter().map(|kind| Kind::parse(kind)).chain(any_kind) {
-        let reaches_tenants = kind == kinds::NAMESPACE || kind.is_platform_only();
-        let zones = policy.platform_namespaces.iter().chain(tenants.clone().filter(|_| reaches_tenants));
-        let zones: Vec<Glob> = zones.cloned().chain([Glob::new("*")]).collect();
-        let wanted = or_any(if kind == kinds::NAMESPACE && !objects.names.is_empty() {
-            &objects.names
-        } else {
-            &objects.namespaces
-        });
-        let telling: Vec<Glob> = ["*"].into_iter().chain(ISTIO_CONFIG_MAPS).map(Glob::new).collect();
-        let names: Vec<String> = shared_names(&telling, &or_any(&objects.names)).collect();
+    let named: Vec<Kind> = objects.kinds.iter().map(|kind| Kind::parse(kind)).collect();
+    for kind in if named.is_empty() { vec![kinds::NAMESPACE, kinds::SIDECAR] } else { named } {
+        let mut zones = policy.platform_namespaces.clone();
+        if kind == kinds::NAMESPACE || kind.is_platform_only() {
+            zones.extend(tenants.clone().cloned());
+        }
+        zones.push(Glob::new("*"));
+        let is_by_name = kind == kinds::NAMESPACE && !objects.names.is_empty();
+        let wanted = or_any(if is_by_name { &objects.names } else { &objects.namespaces });
+        let examples: Vec<Glob> = ["*"].into_iter().chain(ISTIO_CONFIG_MAPS).map(Glob::new).collect();
+        let names: Vec<String> = shared_names(&examples, &or_any(&objects.names)).collect();
         for namespace in shared_names(&zones, &wanted) {
             for name in if kind == kinds::NAMESPACE { std::slice::from_ref(&namespace) } else { &names } {
-                let namespace =
-                    Some(namespace.as_str()).filter(|_| kind == kinds::NAMESPACE || !kind.is_cluster_scoped());
-                let target = ObjectRef { kind, namespace, name };
-                for zone in policy.zone_claims(target).filter(|_| objects.names(target)) {
-                    if found.iter().all(|(known, _)| known.zone != zone.zone) {
+                let target = in_namespace(kind, &namespace, name);
+                for zone in policy.zone_claims(target) {
+                    if objects.names(target) && found.iter().all(|(known, _)| known.zone != zone.zone) {
                         found.push((zone, target.to_string()));
                     }
                 }
@@ -151,10 +149,8 @@ pub(super) fn shared_path(a: &Claim, b: &Claim) -> Option<String> {
     }
     let pairs = owned(a).flat_map(|ours| owned(b).map(move |theirs| (ours, theirs)));
     let mut shared = pairs.filter_map(|((ours, we_except), (theirs, they_except))| {
-        let excepts =
-            a.with(Effect::Except).filter(|_| we_except).chain(b.with(Effect::Except).filter(|_| they_except));
-        let is_excepted = excepts.into_iter().any(|except| pattern::contains_common(except, ours, theirs));
-        pattern::common(ours, theirs).filter(|_| !is_excepted)
+        let excepts = |claim: &Claim| claim.with(Effect::Except).any(|it| pattern::contains_common(it, ours, theirs));
+        if (we_except && excepts(a)) || (they_except && excepts(b)) { None } else { pattern::common(ours, theirs) }
     });
     shared.next().map(|path| pattern::describe(&path))
 }

@@ -1,4 +1,4 @@
-//! The stamps that say where a mesh object's spec came from, and whose word counts for a commit.
+//! The stamps that say where a mesh object's spec came from, and which account may supply a commit.
 
 use super::field::Field;
 use super::format;
@@ -33,7 +33,7 @@ impl Provenance {
         service_account(user) == Some(account.map_or(unnamed, |name| (namespace, name)))
     }
 
-    /// The same, whatever it names.
+    /// Whether `user` could apply some Kustomization of `namespace`.
     pub fn may_apply(&self, user: &str, namespace: &str) -> bool {
         service_account(user).is_some_and(|(own, _)| own == namespace) || self.applies(user, namespace, None)
     }

@@ -23,6 +23,14 @@ pub struct RuleSpec {
     pub parameters: &'static [Parameter],
 }
 
+impl RuleSpec {
+    /// A rule that a Tenant may set, and that has no parameters.
+    pub const CONTENT: Self =
+        Self { id: "", summary: "", mode: Mode::Warn, reach: Reach::Content, kinds: &[], parameters: &[] };
+    /// The same for a rule that only the Mesh may set.
+    pub const MESH: Self = Self { reach: Reach::Mesh, ..Self::CONTENT };
+}
+
 /// Who may set a rule.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Reach {
@@ -159,19 +167,15 @@ pub(super) fn matching_rules(
     let glob = Glob::new(key);
     let named = || catalogue.iter().copied().filter(|rule| glob.matches(rule.id));
     let rules: Vec<&RuleSpec> = named().filter(|rule| rule.reach <= reach).collect();
-    match named().next().filter(|_| rules.is_empty()).map(|rule| rule.reach) {
+    match named().next().map(|rule| rule.reach) {
+        _ if !rules.is_empty() => {}
         Some(Reach::Fixed) => at.error(format!("{key} is always enforced")),
         Some(_) => {
             at.error(format!("a Tenant overrides only content rules. Set {key} in the Mesh, or write an Exception."))
         }
-        None if rules.is_empty() => {
-            at.error(format!(
-                "unknown rule {}. {}",
-                quoted(key),
-                suggestion(key, catalogue.iter().map(|rule| rule.id))
-            ));
+        None => {
+            at.error(format!("unknown rule {}. {}", quoted(key), suggestion(key, catalogue.iter().map(|it| it.id))))
         }
-        None => {}
     }
     rules
 }

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use crate::k8s::diff::Change;
-use crate::k8s::pattern::{self, Segment};
+use crate::k8s::pattern::{self, Pattern, Segment};
 use crate::k8s::{Kind, Node};
 use crate::policy::{Claim, Effect, Mode, TeamId};
 
@@ -30,7 +30,7 @@ impl ActiveClaim<'_> {
     }
 }
 
-/// Of the claims on one thing, in order of precedence and each with whether it is waived, those to report.
+/// Picks the claims to report from those on one value. They come in order of precedence, each with whether it is waived.
 ///
 /// The highest decides. One that is only being tried out is reported too, but leaves the next in force:
 /// otherwise trying out a claim would open what it covers to everyone.
@@ -59,7 +59,7 @@ pub fn opponents<'a>(
     opponents
 }
 
-/// A set of the two objects: a filter can match in one and not the other.
+/// Which of the old and the new object something holds in, since a filter can match in one and not the other.
 type Sides = u8;
 const OLD: Sides = 1;
 const NEW: Sides = 2;
@@ -68,7 +68,7 @@ fn sides(change: &Change<'_>, test: impl Fn(Node<'_>) -> bool) -> Sides {
     (if test(change.old) { OLD } else { 0 }) | (if test(change.new) { NEW } else { 0 })
 }
 
-/// One pattern of one claim, matched so far.
+/// How far one pattern of one claim has matched.
 #[derive(Clone, Copy)]
 struct Cursor<'a> {
     active: &'a ActiveClaim<'a>,
@@ -86,8 +86,8 @@ pub struct Cursors<'a>(Vec<Cursor<'a>>);
 impl<'a> Cursors<'a> {
     pub fn of(active_claims: &'a [ActiveClaim<'a>], kind: Kind<'_>, is_create: bool) -> Self {
         let cursors = active_claims.iter().flat_map(|active| {
-            let patterns =
-                active.claim.patterns.iter().filter(move |(effect, _)| *effect != Effect::PinOnMesh || kind.is_mesh());
+            let applies = move |(effect, _): &&(Effect, Pattern)| *effect != Effect::PinOnMesh || kind.is_mesh();
+            let patterns = active.claim.patterns.iter().filter(applies);
             let is_waived = is_create && active.claim.first_value_is_free;
             patterns.map(move |(effect, rest)| Cursor { active, effect: *effect, rest, sides: OLD | NEW, is_waived })
         });

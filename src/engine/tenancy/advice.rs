@@ -42,7 +42,7 @@ impl<'a> Tenancy<'a> {
             }
         };
         let short = name.strip_suffix(".svc").and_then(|rest| rest.rsplit_once('.'));
-        let short = short.or_else(|| name.split_once('.').filter(|_| self.searched_namespace(name).is_some()));
+        let short = short.or_else(|| self.searched_namespace(name).and(name.split_once('.')));
         let short = short.or_else(|| (name != "*" && !name.contains('.')).then_some((name, here)));
         match self.service(name).or(short) {
             Some((service, namespace)) => {

@@ -1,14 +1,12 @@
-use crate::engine::rules::prelude::*;
-use crate::mesh::authorization;
+use crate::engine::prelude::*;
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
         id: "baseline/authz-scope",
         summary: "A policy that grants access names the workloads that it is for.",
         mode: Mode::Enforce,
-        reach: Reach::Content,
         kinds: &[AUTHORIZATION_POLICY],
-        parameters: &[],
+        ..RuleSpec::CONTENT
     },
     explanation: r#"
 An AuthorizationPolicy with action `ALLOW` and rules, or with action `CUSTOM`, has a non-empty
@@ -35,15 +33,13 @@ fn check(scan: &Scan<'_>, _: Tenancy<'_>) {
     let targets = || authorization::targets(spec);
     for target in targets().filter(|target| !matches!(target.get("kind").text(), Some("Service" | "ServiceEntry"))) {
         let kind = quoted(target.get("kind").text().unwrap_or_default());
-        scan.report(
-            target,
-            format!("a target of kind {kind} opens everything behind it. Target a Service or a ServiceEntry."),
-        );
+        let message =
+            format!("a target of kind {kind} opens everything behind it. Target a Service or a ServiceEntry.");
+        scan.report(target, message);
     }
     if targets().next().is_none() && spec.get("selector").get("matchLabels").entries().next().is_none() {
-        scan.report(
-            spec.get("selector"),
-            "this policy opens every workload of the namespace. Name one, as in `selector: {matchLabels: {app: web}}`.",
-        );
+        let message =
+            "this policy opens every workload of the namespace. Name one, as in `selector: {matchLabels: {app: web}}`.";
+        scan.report(spec.get("selector"), message);
     }
 }

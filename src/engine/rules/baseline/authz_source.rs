@@ -1,13 +1,12 @@
-use crate::engine::rules::prelude::*;
+use crate::engine::prelude::*;
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
         id: "baseline/authz-source",
         summary: "A policy that grants access names the namespaces that it lets in.",
         mode: Mode::Enforce,
-        reach: Reach::Content,
         kinds: &[AUTHORIZATION_POLICY],
-        parameters: &[],
+        ..RuleSpec::CONTENT
     },
     explanation: r#"
 Any tenant `ALLOW` overrides the mesh-wide deny-all. So every `ALLOW` rule has `from`, and every `from` entry has
@@ -31,20 +30,16 @@ fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     }
     for rule in spec.each("rules") {
         if !rule.get("from").has_items() {
-            scan.report(
-                rule.get("from"),
-                format!(
-                    "this rule lets anyone in. Name the callers, as in `from: [{{source: {{namespaces: [{here}]}}}}]`."
-                ),
+            let message = format!(
+                "this rule lets anyone in. Name the callers, as in `from: [{{source: {{namespaces: [{here}]}}}}]`."
             );
+            scan.report(rule.get("from"), message);
         }
         for entry in rule.each("from") {
             let list = |(key, is_pinned): (&'static str, IsPinned)| {
                 let values = entry.get("source").get(key);
-                (
-                    values.has_items(),
-                    values.items().map(|value| value.text().unwrap_or_default()).find(|text| !is_pinned(text)),
-                )
+                let open = values.items().map(|value| value.text().unwrap_or_default()).find(|text| !is_pinned(text));
+                (values.has_items(), open)
             };
             let lists = LISTS.map(list);
             if !lists.contains(&(true, None)) {

@@ -1,6 +1,5 @@
+use crate::engine::prelude::*;
 use crate::engine::rules::baseline::pod_settings;
-use crate::engine::rules::prelude::*;
-use crate::mesh::pod;
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {

@@ -1,13 +1,12 @@
-use crate::engine::rules::prelude::*;
+use crate::engine::prelude::*;
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
         id: "baseline/egress",
         summary: "A tenant opens only the egress that it is granted.",
         mode: Mode::Enforce,
-        reach: Reach::Content,
         kinds: &[SERVICE_ENTRY, SIDECAR, REQUEST_AUTHENTICATION],
-        parameters: &[],
+        ..RuleSpec::CONTENT
     },
     explanation: r#"
 The mesh lets out only what is in its registry (`REGISTRY_ONLY`). These objects add to that, or go round it.
@@ -59,9 +58,8 @@ fn check_service_entry(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
         return;
     }
     let names_a_host = |port: Node<'_>| {
-        port.get("protocol")
-            .text()
-            .is_some_and(|text| PROTOCOLS_WITH_A_HOST.iter().any(|it| it.eq_ignore_ascii_case(text)))
+        let protocol = port.get("protocol").text().unwrap_or_default();
+        PROTOCOLS_WITH_A_HOST.iter().any(|it| it.eq_ignore_ascii_case(protocol))
     };
     let is_wildcard = |host: Node<'_>| host.text().is_none_or(|text| text.starts_with('*'));
     let is_bounded = spec.get("addresses").has_items()
@@ -74,10 +72,8 @@ fn check_service_entry(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
         } else {
             "Write `resolution: DNS`".to_owned()
         };
-        scan.report(
-            resolution,
-            format!("{mode} lets a client reach any IP on these ports. {cure}, or give `addresses`."),
-        );
+        let message = format!("{mode} lets a client reach any IP on these ports. {cure}, or give `addresses`.");
+        scan.report(resolution, message);
     }
 }
 
@@ -85,25 +81,19 @@ fn check_sidecar(scan: &Scan<'_>) {
     let outbound = scan.spec().get("outboundTrafficPolicy");
     let (mode, proxy, ingress) = (outbound.get("mode"), outbound.get("egressProxy"), scan.spec().get("ingress"));
     if let Some(text) = mode.text().filter(|text| *text != "REGISTRY_ONLY") {
-        scan.report(
-            mode,
-            format!(
-                "{} opens all egress. Write `mode: REGISTRY_ONLY`, and a ServiceEntry for each host.",
-                quoted(text)
-            ),
+        let message = format!(
+            "{} opens all egress. Write `mode: REGISTRY_ONLY`, and a ServiceEntry for each host.",
+            quoted(text)
         );
+        scan.report(mode, message);
     }
     if proxy.exists() {
-        scan.report(
-            proxy,
-            "this sends unknown traffic on to a proxy. Remove it, and write a ServiceEntry for each host.",
-        );
+        let message = "this sends unknown traffic on to a proxy. Remove it, and write a ServiceEntry for each host.";
+        scan.report(proxy, message);
     }
     if ingress.has_items() {
-        scan.report(
-            ingress,
-            "these listeners replace the mesh's own, and can take traffic without mutual TLS. Remove them.",
-        );
+        let message = "these listeners replace the mesh's own, and can take traffic without mutual TLS. Remove them.";
+        scan.report(ingress, message);
     }
 }
 
@@ -111,13 +101,8 @@ fn check_key_sets(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     for node in scan.spec().each("jwtRules").flat_map(|rule| [rule.get("jwksUri"), rule.get("jwks_uri")]) {
         let Some(text) = node.text().filter(|text| !text.is_empty()) else { continue };
         let uri = text.parse::<http::Uri>().ok().filter(|uri| uri.scheme().is_some());
-        match uri.as_ref().and_then(http::Uri::host) {
-            Some(host) => scan.require(
-                tenancy,
-                node,
-                Some(WrittenHost::literal(host.trim_matches(['[', ']']))),
-                Wanted::OWN_OR_EGRESS,
-            ),
+        match uri.as_ref().and_then(http::Uri::host).map(|host| WrittenHost::literal(host.trim_matches(['[', ']']))) {
+            Some(host) => scan.require(tenancy, node, Some(host), Wanted::OWN_OR_EGRESS),
             None => scan.report(node, format!("{} is not a URL. Write https://host/path.", quoted(text))),
         }
     }

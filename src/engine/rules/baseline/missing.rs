@@ -1,15 +1,11 @@
-use crate::engine::finding::Finding;
-use crate::engine::rules::prelude::*;
-use crate::mesh::authorization;
+use crate::engine::prelude::*;
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
         id: "baseline/missing",
         summary: "The platform's baseline is in the cluster.",
         mode: Mode::Enforce,
-        reach: Reach::Mesh,
-        kinds: &[],
-        parameters: &[],
+        ..RuleSpec::MESH
     },
     explanation: r#"
 Only `demarc audit` reports this, once for each part that is missing from the root namespace:

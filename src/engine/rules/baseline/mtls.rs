@@ -1,14 +1,12 @@
-use crate::engine::rules::prelude::*;
-use crate::mesh::destination_rule;
+use crate::engine::prelude::*;
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
         id: "baseline/mtls",
         summary: "A tenant does not weaken mutual TLS.",
         mode: Mode::Enforce,
-        reach: Reach::Content,
         kinds: &[DESTINATION_RULE, PEER_AUTHENTICATION],
-        parameters: &[],
+        ..RuleSpec::CONTENT
     },
     explanation: r#"
 | Kind | Requires |
@@ -29,10 +27,9 @@ fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
             [spec.get("mtls")].into_iter().chain(spec.get("portLevelMtls").entries()).map(|mtls| mtls.get("mode"))
         {
             if let Some(mode) = node.text().filter(|mode| !matches!(*mode, "UNSET" | "STRICT")) {
-                scan.report(
-                    node,
-                    format!("{} lets callers in without mutual TLS. Write `mode: STRICT`, or remove it.", quoted(mode)),
-                );
+                let message =
+                    format!("{} lets callers in without mutual TLS. Write `mode: STRICT`, or remove it.", quoted(mode));
+                scan.report(node, message);
             }
         }
         return;
@@ -49,10 +46,8 @@ fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
             scan.report(names, "this replaces the identity that callers expect of the service. Remove it.");
         }
         if skip.is_true() {
-            scan.report(
-                skip,
-                "this accepts any server's certificate. Remove it; for a private CA, give `credentialName`.",
-            );
+            let message = "this accepts any server's certificate. Remove it; for a private CA, give `credentialName`.";
+            scan.report(skip, message);
         }
     }
 }

@@ -1,8 +1,6 @@
 //! What the rules about pods share.
 
-use crate::engine::rules::prelude::*;
-use crate::mesh::pod;
-use crate::policy::Settings;
+use crate::engine::prelude::*;
 
 pub const ALLOW: Parameter = Parameter {
     name: "allow",

@@ -2,9 +2,8 @@ use std::collections::BTreeMap;
 
 use serde::de::IgnoredAny;
 
+use crate::engine::prelude::*;
 use crate::engine::rules::baseline::pod_settings;
-use crate::engine::rules::prelude::*;
-use crate::mesh::pod;
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
@@ -79,12 +78,7 @@ fn check_config(yaml: &str) -> Option<String> {
     let Some(config) = (yaml.len() <= MAX_CONFIG_LENGTH).then(parse).flatten() else {
         return Some("is not a YAML map of at most 256 KiB".into());
     };
-    let others: Vec<String> = config
-        .iter()
-        .flatten()
-        .map(|(key, _)| key)
-        .filter(|key| !TUNABLE.contains(&key.as_str()))
-        .map(|key| quoted(key))
-        .collect();
+    let keys = config.unwrap_or_default().into_keys();
+    let others: Vec<String> = keys.filter(|key| !TUNABLE.contains(&key.as_str())).map(|key| quoted(&key)).collect();
     (!others.is_empty()).then(|| format!("sets {}, and a tenant sets only {}", listed(others), listed(TUNABLE)))
 }

@@ -1,8 +1,7 @@
 use std::collections::HashSet;
 
-use crate::engine::finding::Finding;
+use crate::engine::prelude::*;
 use crate::engine::rules::baseline::missing;
-use crate::engine::rules::prelude::*;
 use crate::engine::rules::provenance::orphan;
 
 pub static RULE: Rule = Rule {
@@ -10,9 +9,7 @@ pub static RULE: Rule = Rule {
         id: "exception/unused",
         summary: "An Exception that nothing needs is removed.",
         mode: Mode::Warn,
-        reach: Reach::Mesh,
-        kinds: &[],
-        parameters: &[],
+        ..RuleSpec::MESH
     },
     explanation: r#"
 Only `demarc audit` reports this: an Exception that has expired, or that lifts only content rules,

@@ -1,14 +1,12 @@
-use crate::engine::rules::prelude::*;
-use crate::mesh::{gateway_api, virtual_service};
+use crate::engine::prelude::*;
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
         id: "isolation/destination",
         summary: "A tenant sends traffic only to its own services, or to what it may call.",
         mode: Mode::Enforce,
-        reach: Reach::Content,
         kinds: &[VIRTUAL_SERVICE, HTTP_ROUTE, GRPC_ROUTE, TCP_ROUTE, TLS_ROUTE],
-        parameters: &[],
+        ..RuleSpec::CONTENT
     },
     explanation: r#"
 Otherwise a tenant could publish a neighbour's service under the gateway's identity, or mirror traffic into it.
@@ -42,10 +40,9 @@ fn check_virtual_service(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     }
     for node in spec.each("http").map(|route| route.get("delegate").get("namespace")) {
         if let Some(namespace) = node.text().filter(|namespace| !namespace.is_empty() && *namespace != here) {
-            scan.report(
-                node,
-                format!("this delegates to {}. Delegate only within namespace {here}.", tenancy.owner_of(namespace)),
-            );
+            let message =
+                format!("this delegates to {}. Delegate only within namespace {here}.", tenancy.owner_of(namespace));
+            scan.report(node, message);
         }
     }
 }

@@ -1,7 +1,6 @@
 use serde_json::json;
 
-use crate::engine::rules::prelude::*;
-use crate::mesh::{destination_rule, virtual_service};
+use crate::engine::prelude::*;
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {

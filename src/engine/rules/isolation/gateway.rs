@@ -1,5 +1,4 @@
-use crate::engine::rules::prelude::*;
-use crate::mesh::{gateway_api, virtual_service};
+use crate::engine::prelude::*;
 use crate::policy::GatewayGrant;
 
 pub static RULE: Rule = Rule {
@@ -7,9 +6,8 @@ pub static RULE: Rule = Rule {
         id: "isolation/gateway",
         summary: "A tenant attaches routes only to its own gateways and those it is granted.",
         mode: Mode::Enforce,
-        reach: Reach::Content,
         kinds: &[VIRTUAL_SERVICE, HTTP_ROUTE, GRPC_ROUTE, TCP_ROUTE, TLS_ROUTE],
-        parameters: &[],
+        ..RuleSpec::CONTENT
     },
     explanation: r#"
 Each gateway of a VirtualService, and each Gateway or ListenerSet parent of a route, is in the object's namespace or
@@ -67,10 +65,8 @@ fn check_route(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     for parent in gateway_api::parents(spec, tenancy.namespace).filter(|parent| !parent.is_service_or_entry()) {
         if !parent.is_gateway() {
             let known = "a Gateway, a ListenerSet, a Service with `group: \"\"`, or a ServiceEntry with `group: networking.istio.io`";
-            scan.report(
-                parent.node,
-                format!("{} is an unknown kind of parent. Use {known}.", quoted(&parent.kind.to_string())),
-            );
+            let message = format!("{} is an unknown kind of parent. Use {known}.", quoted(&parent.kind.to_string()));
+            scan.report(parent.node, message);
         } else if let Some(grant) = granted(scan, tenancy, parent.node, parent.namespace, parent.name) {
             if scan.request.kind == TCP_ROUTE {
                 check_port(scan, tenancy, parent.node.get("port"), parent.node.get("port").number(), grant);
@@ -128,11 +124,9 @@ fn check_port(scan: &Scan<'_>, tenancy: Tenancy<'_>, at: Node<'_>, port: Option<
             format!("this takes the whole of port {port}")
         });
         let (own, platform) = (listed(&grant.ports), tenancy.platform());
-        scan.report(
-            at,
-            format!(
-                "{taken} on gateway {grant}. Name a `port` that is yours there ({own}), or ask {platform} for one."
-            ),
+        let message = format!(
+            "{taken} on gateway {grant}. Name a `port` that is yours there ({own}), or ask {platform} for one."
         );
+        scan.report(at, message);
     }
 }

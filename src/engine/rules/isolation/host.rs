@@ -1,6 +1,6 @@
-use crate::engine::rules::prelude::*;
-use crate::mesh::gateway_api::{self, Reference};
-use crate::mesh::{ingress, virtual_service};
+use crate::engine::prelude::*;
+use crate::mesh::gateway_api::Reference;
+use crate::mesh::ingress;
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
@@ -59,12 +59,8 @@ fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
         }
         SERVICE_ENTRY => {
             for node in spec.each("hosts") {
-                scan.require(
-                    tenancy,
-                    node,
-                    WrittenHost::full(node).filter(|host| tenancy.is_cluster_name(host)),
-                    Wanted::OWN,
-                );
+                let cluster_name = WrittenHost::full(node).filter(|host| tenancy.is_cluster_name(host));
+                scan.require(tenancy, node, cluster_name, Wanted::OWN);
             }
         }
         INGRESS => check_ingress(scan, tenancy),
@@ -86,11 +82,8 @@ fn check_route(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
         let (name, owner) = (|| parent.quoted(), || tenancy.owner_of(parent.namespace));
         let problem = match (parent.kind, parent.namespace == here) {
             (SERVICE, true) => continue,
-            (SERVICE_ENTRY, true) | (SERVICE, false)
-                if is_scoped && (is_dependency || parent.kind == SERVICE_ENTRY) =>
-            {
-                continue;
-            }
+            (SERVICE_ENTRY, true) if is_scoped => continue,
+            (SERVICE, false) if is_scoped && is_dependency => continue,
             (SERVICE, false) if !is_dependency => format!(
                 "{} is a service of {}. Attach only to services of namespace {here}, or ask {} to list it under your dependencies.",
                 name(),
@@ -116,10 +109,8 @@ fn check_ingress(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
         return;
     }
     if spec.get("defaultBackend").exists() {
-        scan.report(
-            spec.get("defaultBackend"),
-            "a default backend takes every host. Remove it, and write a rule for each of yours.",
-        );
+        let message = "a default backend takes every host. Remove it, and write a rule for each of yours.";
+        scan.report(spec.get("defaultBackend"), message);
     }
     for host in ingress::rule_hosts(spec) {
         match WrittenHost::full(host).filter(|host| !host.text.is_empty()) {

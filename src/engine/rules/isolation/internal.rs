@@ -1,13 +1,11 @@
-use crate::engine::rules::prelude::*;
+use crate::engine::prelude::*;
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
         id: "isolation/internal",
         summary: "No mesh object carries istiod's internal labels or annotations.",
         mode: Mode::Enforce,
-        reach: Reach::Content,
-        kinds: &[],
-        parameters: &[],
+        ..RuleSpec::CONTENT
     },
     explanation: r#"
 Refuses any label or annotation `internal.istio.io/*` on a mesh kind. istiod writes them on objects that it

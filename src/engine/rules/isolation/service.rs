@@ -1,13 +1,12 @@
-use crate::engine::rules::prelude::*;
+use crate::engine::prelude::*;
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
         id: "isolation/service",
         summary: "A tenant's Service is no alias for another's, and takes no one's addresses.",
         mode: Mode::Enforce,
-        reach: Reach::Content,
         kinds: &[SERVICE],
-        parameters: &[],
+        ..RuleSpec::CONTENT
     },
     explanation: r#"
 - `externalName` is an own full name, or within the Tenant's `egress`. An alias would defeat `isolation/destination`.
@@ -25,18 +24,15 @@ fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     let (alias, addresses) = (scan.spec().get("externalName"), scan.spec().get("externalIPs"));
     scan.require(tenancy, alias, WrittenHost::full(alias).filter(|host| !host.text.is_empty()), Wanted::OWN_OR_EGRESS);
     if addresses.has_items() {
-        scan.report(
-            addresses,
-            "these capture everyone's traffic to those addresses. Remove them, and publish through a gateway.",
-        );
+        let message =
+            "these capture everyone's traffic to those addresses. Remove them, and publish through a gateway.";
+        scan.report(addresses, message);
     }
     for mark in scan.object.marks().filter(|mark| GATEWAY_KEYS.contains(&mark.key())) {
-        scan.report(
-            mark,
-            format!(
-                "this makes the Service a gateway between networks, which only {} runs. Remove it.",
-                tenancy.platform()
-            ),
+        let message = format!(
+            "this makes the Service a gateway between networks, which only {} runs. Remove it.",
+            tenancy.platform()
         );
+        scan.report(mark, message);
     }
 }

@@ -1,20 +1,14 @@
 use crate::engine::claims::coverage::{ActiveClaim, Cursors};
 use crate::engine::claims::walk::{Breach, Walk};
-use crate::engine::request::Request;
-use crate::engine::rule::Defaults;
-use crate::engine::rules::prelude::*;
+use crate::engine::prelude::*;
 use crate::k8s::diff;
-use crate::k8s::patch::Edit;
-use crate::policy::{Claim, Operation};
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
         id: "ownership/field",
         summary: "Only its owner adds, alters or removes a claimed value.",
         mode: Mode::Enforce,
-        reach: Reach::Mesh,
-        kinds: &[],
-        parameters: &[],
+        ..RuleSpec::MESH
     },
     explanation: r#"
 Refuses a change to a claimed value by anyone but its owner: the highest authority among the claims that cover it.

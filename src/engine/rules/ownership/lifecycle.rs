@@ -1,16 +1,13 @@
 use crate::engine::claims::coverage::{self, ActiveClaim};
 use crate::engine::claims::walk::Breach;
-use crate::engine::rules::prelude::*;
-use crate::policy::{Claim, Operation};
+use crate::engine::prelude::*;
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
         id: "ownership/lifecycle",
         summary: "Only its owner creates or deletes a claimed object.",
         mode: Mode::Enforce,
-        reach: Reach::Mesh,
-        kinds: &[],
-        parameters: &[],
+        ..RuleSpec::MESH
     },
     explanation: r#"
 Refuses the creation or deletion of an object by anyone but the owner of its lifecycle. A change to

@@ -1,9 +1,7 @@
 use std::collections::BTreeMap;
 
-use crate::engine::finding::Finding;
-use crate::engine::rules::prelude::*;
+use crate::engine::prelude::*;
 use crate::gitops::Loop;
-use crate::k8s::Resource;
 use crate::k8s::pattern::{self, Segment};
 use crate::text::counted;
 
@@ -12,9 +10,7 @@ pub static RULE: Rule = Rule {
         id: "ownership/unset",
         summary: "An owner sets what it claims.",
         mode: Mode::Warn,
-        reach: Reach::Mesh,
-        kinds: &[],
-        parameters: &[],
+        ..RuleSpec::MESH
     },
     explanation: r#"
 Only `demarc audit` reports this: a label, annotation or field that a claim names, and that has no value on objects

@@ -1,6 +1,6 @@
+use crate::engine::prelude::*;
 use crate::engine::provenance::{self, Kustomization};
-use crate::engine::request::{Request, Revision, Writer};
-use crate::engine::rules::prelude::*;
+use crate::engine::request::Revision;
 use crate::k8s::names::service_account;
 use crate::policy::provenance::COMMIT;
 
@@ -9,9 +9,7 @@ pub static RULE: Rule = Rule {
         id: "provenance/commit",
         summary: "Every mesh object says which commit it came from.",
         mode: Mode::Off,
-        reach: Reach::Content,
-        kinds: &[],
-        parameters: &[],
+        ..RuleSpec::CONTENT
     },
     explanation: r#"
 Refuses a mesh object with no annotation `demarc.dev/commit`. With `provenance: {stamp: true}` in the Mesh, demarc

@@ -1,5 +1,4 @@
-use crate::engine::finding::Finding;
-use crate::engine::rules::prelude::*;
+use crate::engine::prelude::*;
 use crate::gitops::Unmanaged;
 
 pub static RULE: Rule = Rule {
@@ -7,9 +6,7 @@ pub static RULE: Rule = Rule {
         id: "provenance/orphan",
         summary: "Every mesh or claimed object comes from Git.",
         mode: Mode::Warn,
-        reach: Reach::Mesh,
-        kinds: &[],
-        parameters: &[],
+        ..RuleSpec::MESH
     },
     explanation: r#"
 Only `demarc audit` reports this: a mesh or claimed object that no Flux inventory, Argo CD application, Helm release

@@ -1,6 +1,5 @@
+use crate::engine::prelude::*;
 use crate::engine::provenance::{self, Kustomization};
-use crate::engine::rule::Defaults;
-use crate::engine::rules::prelude::*;
 use crate::engine::stamps;
 use crate::k8s::names::service_account;
 
@@ -9,9 +8,7 @@ pub static RULE: Rule = Rule {
         id: "provenance/stamp",
         summary: "No write stores a stamp that is untrue.",
         mode: Mode::Enforce,
-        reach: Reach::Mesh,
-        kinds: &[],
-        parameters: &[],
+        ..RuleSpec::MESH
     },
     explanation: r#"
 Applies only with `provenance: {stamp: true}` in the Mesh. demarc replaces whatever a writer puts in

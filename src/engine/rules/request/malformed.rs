@@ -1,7 +1,5 @@
-use crate::engine::finding::{Action, Finding};
-use crate::engine::request::Request;
-use crate::engine::rules::prelude::*;
-use crate::k8s::{Content, Extent, Object, Path};
+use crate::engine::prelude::*;
+use crate::k8s::{Content, Extent};
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {

@@ -1,13 +1,12 @@
-use crate::engine::rules::prelude::*;
+use crate::engine::prelude::*;
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
         id: "route/grpc",
         summary: "No GRPCRoute, since it cannot carry a timeout.",
         mode: Mode::Enforce,
-        reach: Reach::Content,
         kinds: &[GRPC_ROUTE],
-        parameters: &[],
+        ..RuleSpec::CONTENT
     },
     explanation: r#"
 A GRPCRoute has no timeout field. An HTTPRoute routes gRPC too: match the path `/package.Service/Method`, and set

@@ -1,14 +1,12 @@
-use crate::engine::rules::prelude::*;
-use crate::mesh::virtual_service;
+use crate::engine::prelude::*;
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
         id: "route/subsets",
         summary: "Versions are Services, not subsets.",
         mode: Mode::Warn,
-        reach: Reach::Content,
         kinds: &[VIRTUAL_SERVICE, DESTINATION_RULE],
-        parameters: &[],
+        ..RuleSpec::CONTENT
     },
     explanation: r#"
 Reports `subsets` in a DestinationRule, and `subset` in a VirtualService's destination. The Gateway API has no

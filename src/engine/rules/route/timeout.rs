@@ -1,9 +1,8 @@
 use std::time::Duration;
 
-use crate::engine::rules::prelude::*;
+use crate::engine::prelude::*;
 use crate::k8s::duration;
 use crate::mesh::route::{self, Route};
-use crate::mesh::virtual_service;
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
@@ -87,10 +86,8 @@ fn check_written(scan: &Scan<'_>, terms: &Terms<'_>, route: Route<'_>, timeout: 
         Some(_) => return,
     };
     let (text, name, wanted, platform) = (quoted(text), name(route), terms.wanted(scan, route), scan.policy.platform());
-    scan.report(
-        timeout,
-        format!("{text} {problem}. Give {name} one {wanted}. For a stream, ask {platform} for an Exception."),
-    );
+    let message = format!("{text} {problem}. Give {name} one {wanted}. For a stream, ask {platform} for an Exception.");
+    scan.report(timeout, message);
 }
 
 fn report_missing(scan: &Scan<'_>, terms: &Terms<'_>, route: Route<'_>, timeout: Node<'_>) {

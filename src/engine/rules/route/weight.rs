@@ -1,5 +1,4 @@
-use crate::engine::rules::prelude::*;
-use crate::mesh::{gateway_api, virtual_service};
+use crate::engine::prelude::*;
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
@@ -29,9 +28,9 @@ fn check(scan: &Scan<'_>) {
     if scan.request.kind == VIRTUAL_SERVICE {
         virtual_service::routes(spec).flat_map(|route| route.each("route")).for_each(weight);
         for route in spec.each("http") {
-            [route.get("mirrorPercentage").get("value"), route.get("mirrorPercent"), route.get("mirror_percent")]
-                .into_iter()
-                .for_each(percentage);
+            percentage(route.get("mirrorPercentage").get("value"));
+            percentage(route.get("mirrorPercent"));
+            percentage(route.get("mirror_percent"));
             route.each("mirrors").for_each(|mirror| percentage(mirror.get("percentage").get("value")));
         }
         return;
@@ -41,12 +40,8 @@ fn check(scan: &Scan<'_>) {
         for mirror in gateway_api::filters(rule).map(|filter| filter.get("requestMirror")) {
             percentage(mirror.get("percent"));
             let fraction = mirror.get("fraction");
-            within(
-                scan,
-                fraction.get("numerator"),
-                fraction.get("denominator").number().unwrap_or(100.0),
-                "a numerator",
-            );
+            let (numerator, denominator) = (fraction.get("numerator"), fraction.get("denominator").number());
+            within(scan, numerator, denominator.unwrap_or(100.0), "a numerator");
         }
     }
 }

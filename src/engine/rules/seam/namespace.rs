@@ -1,16 +1,14 @@
-use crate::engine::rule::Seam;
-use crate::engine::rules::prelude::*;
+use crate::engine::prelude::*;
 use crate::gitops::Loop;
-use crate::policy::{Operation, Team};
+use crate::policy::Team;
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
         id: "seam/namespace",
         summary: "Deleting a namespace names the other teams whose objects go with it.",
         mode: Mode::Warn,
-        reach: Reach::Mesh,
         kinds: &[NAMESPACE],
-        parameters: &[],
+        ..RuleSpec::MESH
     },
     explanation: r#"
 Reports the deletion of a namespace that holds objects of other teams than the writer's, with their contacts. An
@@ -34,10 +32,9 @@ fn check(review: &Review<'_>) -> Vec<Seam> {
         facts.namespaces.get(review.request.namespace).into_iter().flat_map(|contents| &contents.objects_by_team);
     let others = objects_by_team.filter_map(|(name, objects)| Some((review.policy.team_named(name)?, objects)));
     let seam = |(team, objects): (&Team, _)| {
-        Seam::breach(
-            Default::default(),
-            format!("deleting this namespace deletes objects of {team}: {}. Ask them first.", listed(objects)),
-        )
+        let message =
+            format!("deleting this namespace deletes objects of {team}: {}. Ask them first.", listed(objects));
+        Seam::breach(Path::default(), message)
     };
     others.filter(|(team, _)| !review.identity.teams.contains(&team.id)).map(seam).collect()
 }

@@ -2,8 +2,7 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use crate::engine::facts::{Contents, Workload};
-use crate::engine::rule::Seam;
-use crate::engine::rules::prelude::*;
+use crate::engine::prelude::*;
 use crate::k8s::quantity;
 
 pub static RULE: Rule = Rule {
@@ -11,9 +10,8 @@ pub static RULE: Rule = Rule {
         id: "seam/quota",
         summary: "A quota is not lowered below what runs.",
         mode: Mode::Enforce,
-        reach: Reach::Mesh,
         kinds: &[RESOURCE_QUOTA],
-        parameters: &[],
+        ..RuleSpec::MESH
     },
     explanation: r#"
 Refuses an update that lowers a limit of a ResourceQuota below its `status.used`. Nothing stops at once, so the damage
@@ -90,10 +88,8 @@ fn shortfalls(review: &Review<'_>, contents: &Contents, line: Node<'_>, hard: i1
     running.sort_by_key(|(workload, _)| (Reverse(charge(workload)), &workload.object));
     let named = |test: &dyn Fn(&Workload) -> bool| {
         let found = running.iter().filter(|(workload, _)| test(workload));
-        let name = |(workload, team): &&(Workload, Option<String>)| match team
-            .as_ref()
-            .and_then(|name| review.policy.team_named(name))
-        {
+        let team_named = |name: &Option<String>| review.policy.team_named(name.as_ref()?);
+        let name = |(workload, team): &&(Workload, Option<String>)| match team_named(team) {
             Some(team) => format!("{} of {team}", workload.object),
             None => workload.object.clone(),
         };

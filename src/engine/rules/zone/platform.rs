@@ -1,18 +1,16 @@
 use std::collections::HashSet;
 
 use crate::engine::claims::walk::Breach;
-use crate::engine::rules::prelude::*;
+use crate::engine::prelude::*;
 use crate::glob::Glob;
-use crate::policy::{Claim, MESH_LABELS, Operation, Role, ZonePart};
+use crate::policy::{MESH_LABELS, ZonePart};
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
         id: "zone/platform",
         summary: "Only the platform authority writes the mesh's own configuration.",
         mode: Mode::Enforce,
-        reach: Reach::Mesh,
-        kinds: &[],
-        parameters: &[],
+        ..RuleSpec::MESH
     },
     explanation: r#"
 Refuses anyone but the platform authority who writes:

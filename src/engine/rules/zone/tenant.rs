@@ -1,13 +1,11 @@
-use crate::engine::rules::prelude::*;
+use crate::engine::prelude::*;
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
         id: "zone/tenant",
         summary: "A tenant writes only in its own namespaces.",
         mode: Mode::Enforce,
-        reach: Reach::Mesh,
-        kinds: &[],
-        parameters: &[],
+        ..RuleSpec::MESH
     },
     explanation: r#"
 Refuses a writer that acts as at least one tenant and no Authority, and writes in a namespace of none of its tenants.

@@ -1,13 +1,11 @@
-use crate::engine::rules::prelude::*;
+use crate::engine::prelude::*;
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
         id: "zone/unassigned",
         summary: "Mesh objects live only in a platform or tenant namespace.",
         mode: Mode::Enforce,
-        reach: Reach::Mesh,
-        kinds: &[],
-        parameters: &[],
+        ..RuleSpec::MESH
     },
     explanation: r#"
 Refuses anyone but the platform authority who writes a mesh kind in a namespace of no zone.

@@ -1,13 +1,11 @@
-use crate::engine::rules::prelude::*;
+use crate::engine::prelude::*;
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
         id: "zone/unknown-writer",
         summary: "Mesh objects in a tenant namespace come from a writer that the policy knows.",
         mode: Mode::Audit,
-        reach: Reach::Mesh,
-        kinds: &[],
-        parameters: &[],
+        ..RuleSpec::MESH
     },
     explanation: r#"
 Reports a writer that matches no Authority and no Tenant, and writes a mesh kind in a tenant namespace.
