@@ -55,8 +55,7 @@ fn the_reference_names_every_field_of_a_policy() {
 #[test]
 fn relative_links_and_anchors_resolve() {
     let mut broken = Vec::new();
-    // The architecture page still links to the manual's former paths.
-    for page in pages().into_iter().filter(|page| !page.ends_with("docs/architecture.md")) {
+    for page in pages() {
         for link in relative_links(&read(&page)) {
             let (path, anchor) = link.split_once('#').unwrap_or((link, ""));
             let target = if path.is_empty() { page.clone() } else { page.with_file_name(path) };
