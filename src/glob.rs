@@ -79,8 +79,12 @@ impl Glob {
                 }
                 _ => {}
             }
-            queue.extend((a == Some('*')).then(|| (i + 1, j, name.clone())));
-            queue.extend((b == Some('*')).then_some((i, j + 1, name)));
+            if a == Some('*') {
+                queue.push_back((i + 1, j, name.clone()));
+            }
+            if b == Some('*') {
+                queue.push_back((i, j + 1, name));
+            }
         }
         None
     }

@@ -19,8 +19,7 @@ mod resource;
 
 pub use self::kinds::Kind;
 pub use self::object::{Content, Node, Object, SlotId};
-pub use self::parse::Extent;
+pub use self::parse::{Extent, Text};
 pub use self::path::{Path, Step};
-
 pub use self::reference::{ObjectId, ObjectRef};
 pub use self::resource::Resource;

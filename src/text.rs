@@ -52,10 +52,8 @@ pub fn suggestion<'a>(typed: &str, valid: impl IntoIterator<Item = &'a str>) -> 
     let likeness = |name: &str| {
         let name = name.to_lowercase();
         // A rule is often called by the second half of its id.
-        [name.as_str(), name.rsplit('/').next().unwrap_or_default()]
-            .map(|name| strsim::jaro_winkler(&typed, name))
-            .into_iter()
-            .fold(0.0, f64::max)
+        let last: &str = name.rsplit('/').next().unwrap_or_default();
+        strsim::jaro_winkler(&typed, &name).max(strsim::jaro_winkler(&typed, last))
     };
     match valid.iter().map(|name| (likeness(name), name)).max_by(|a, b| a.0.total_cmp(&b.0)) {
         Some((score, name)) if score > 0.8 => format!("Did you mean `{name}`?"),

@@ -49,11 +49,10 @@ impl Record {
     /// Each conflict once, however many values it is about, with its gravest action.
     pub fn conflicts(&self) -> BTreeMap<&Conflict, Action> {
         let mut conflicts = BTreeMap::new();
-        for (conflict, action) in self.findings.iter().filter_map(|it| Some((it.conflict.as_ref()?, it.action))) {
-            conflicts
-                .entry(conflict)
-                .and_modify(|gravest: &mut Action| *gravest = action.max(*gravest))
-                .or_insert(action);
+        for finding in &self.findings {
+            let Some(conflict) = &finding.conflict else { continue };
+            let gravest: &mut Action = conflicts.entry(conflict).or_insert(finding.action);
+            *gravest = finding.action.max(*gravest);
         }
         conflicts
     }

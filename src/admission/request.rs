@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer};
 use sonic_rs::LazyValue;
 
 use crate::engine::{Request, Revision, Writer};
-use crate::k8s::{Extent, Kind, Object};
+use crate::k8s::{Extent, Kind, Object, Text, kinds};
 use crate::policy::{Operation, Policy};
 use crate::text::{clipped, first_line, quoted};
 
@@ -21,7 +21,6 @@ struct Envelope<'a> {
     api_version: Cow<'a, str>,
     #[serde(borrow)]
     kind: Cow<'a, str>,
-    #[serde(borrow)]
     request: AdmissionRequest<'a>,
 }
 
@@ -30,29 +29,17 @@ struct Envelope<'a> {
 pub struct AdmissionRequest<'a> {
     #[serde(borrow)]
     pub uid: Cow<'a, str>,
-    #[serde(borrow)]
     kind: GroupKind<'a>,
-    #[serde(borrow)]
     resource: Option<Resource<'a>>,
-    #[serde(borrow)]
     sub_resource: Option<Text<'a>>,
-    #[serde(borrow)]
     name: Option<Text<'a>>,
-    #[serde(borrow)]
     namespace: Option<Text<'a>>,
     operation: Operation,
-    #[serde(borrow)]
     user_info: UserInfo<'a>,
-    #[serde(borrow)]
     object: Option<LazyValue<'a>>,
-    #[serde(borrow)]
     old_object: Option<LazyValue<'a>>,
     dry_run: Option<bool>,
 }
-
-/// serde borrows a `Cow` only where it is a field of its own.
-#[derive(Deserialize)]
-struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
 
 #[derive(Deserialize)]
 struct GroupKind<'a> {
@@ -74,7 +61,7 @@ struct Resource<'a> {
 struct UserInfo<'a> {
     #[serde(borrow, default)]
     username: Cow<'a, str>,
-    #[serde(borrow, default, deserialize_with = "bounded")]
+    #[serde(default, deserialize_with = "bounded")]
     groups: Vec<Text<'a>>,
 }
 
@@ -96,13 +83,14 @@ fn bounded<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Text<'de>>,
         }
 
         fn visit_seq<A: SeqAccess<'de>>(self, mut seq: A) -> Result<Self::Value, A::Error> {
-            let groups = std::iter::from_fn(|| seq.next_element().transpose()).take(MAX_GROUPS + 1);
-            let groups: Self::Value = groups.collect::<Result<_, _>>()?;
-            if groups.len() > MAX_GROUPS {
-                Err(Error::custom("the user is in more than 10,000 groups"))
-            } else {
-                Ok(groups)
+            let mut groups: Self::Value = Vec::new();
+            while let Some(group) = seq.next_element()? {
+                if groups.len() == MAX_GROUPS {
+                    return Err(Error::custom("the user is in more than 10,000 groups"));
+                }
+                groups.push(group);
             }
+            Ok(groups)
         }
     }
 
@@ -144,11 +132,9 @@ impl<'a> AdmissionRequest<'a> {
         };
         let kind = scaled.unwrap_or(Kind { name: &self.kind.kind, group: &self.kind.group });
         let namespace = match text(&self.namespace) {
-            "" if kind == crate::k8s::kinds::NAMESPACE => name,
+            "" if kind == kinds::NAMESPACE => name,
             namespace => namespace,
         };
-        let (new, old) =
-            (self.object.as_ref().map(LazyValue::as_raw_str), self.old_object.as_ref().map(LazyValue::as_raw_str));
         Request {
             writer,
             operation: self.operation,
@@ -156,8 +142,8 @@ impl<'a> AdmissionRequest<'a> {
             subresource,
             namespace,
             name,
-            new,
-            old,
+            new: self.object.as_ref().map(LazyValue::as_raw_str),
+            old: self.old_object.as_ref().map(LazyValue::as_raw_str),
             facts: None,
             revision: Revision::Unread,
         }

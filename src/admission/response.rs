@@ -23,12 +23,12 @@ const WARNING_BUDGET: usize = 1900;
 struct Envelope<'a> {
     api_version: &'a str,
     kind: &'a str,
-    response: &'a Response<'a>,
+    response: Response<'a>,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Response<'a> {
+struct Response<'a> {
     uid: &'a str,
     allowed: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -44,23 +44,18 @@ pub struct Response<'a> {
     audit_annotations: BTreeMap<&'a str, String>,
 }
 
-impl<'a> Response<'a> {
-    pub fn new(uid: &'a str, record: Option<&Record>, patch: Option<String>) -> Self {
-        let status = record.and_then(denial);
-        Self {
-            uid,
-            allowed: status.is_none(),
-            status,
-            patch_type: patch.is_some().then_some("JSONPatch"),
-            patch: patch.map(|patch| STANDARD.encode(patch)),
-            warnings: record.map(warnings).unwrap_or_default(),
-            audit_annotations: record.map(|it| of_findings(it).chain(of_change(it)).collect()).unwrap_or_default(),
-        }
-    }
-
-    pub fn encode(&self) -> serde_json::Result<Vec<u8>> {
-        serde_json::to_vec(&Envelope { api_version: API_VERSION, kind: KIND, response: self })
-    }
+pub fn encode(uid: &str, record: Option<&Record>, patch: Option<String>) -> serde_json::Result<Vec<u8>> {
+    let status: Option<Value> = record.and_then(denial);
+    let response: Response = Response {
+        uid,
+        allowed: status.is_none(),
+        status,
+        patch_type: patch.is_some().then_some("JSONPatch"),
+        patch: patch.map(|patch| STANDARD.encode(patch)),
+        warnings: record.map(warnings).unwrap_or_default(),
+        audit_annotations: record.map(audit_annotations).unwrap_or_default(),
+    };
+    serde_json::to_vec(&Envelope { api_version: API_VERSION, kind: KIND, response })
 }
 
 fn denial(record: &Record) -> Option<Value> {
@@ -92,11 +87,10 @@ fn defused(text: &str) -> String {
 }
 
 fn warnings(record: &Record) -> Vec<String> {
-    let findings = || record.findings.iter().filter(|finding| matches!(finding.action, Action::Warn | Action::Patch));
     let mut budget = WARNING_BUDGET;
     let mut lines = Vec::new();
     let mut left_out: BTreeMap<&str, usize> = BTreeMap::new();
-    for finding in findings() {
+    for finding in record.findings.iter().filter(|it| matches!(it.action, Action::Warn | Action::Patch)) {
         let line = (budget > 0).then(|| clipped(&one_line(&finding.to_string()), WARNING_BUDGET / 2).into_owned());
         budget = budget.saturating_sub(line.as_ref().map_or(0, String::len));
         match line {
@@ -109,31 +103,32 @@ fn warnings(record: &Record) -> Vec<String> {
     lines
 }
 
-fn of_findings(record: &Record) -> impl Iterator<Item = (&'static str, String)> {
-    let mut annotations: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
+fn audit_annotations(record: &Record) -> BTreeMap<&'static str, String> {
+    let mut lists: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
     for finding in &record.findings {
-        annotations.entry(finding.action.into_str()).or_default().insert(finding.rule);
+        lists.entry(finding.action.into_str()).or_default().insert(finding.rule);
         if let Some(exception) = &finding.exception {
-            annotations.entry("exceptions").or_default().insert(exception);
+            lists.entry("exceptions").or_default().insert(exception);
         }
     }
-    let rules = annotations.into_iter().map(|(key, values)| (key, Vec::from_iter(values).join(",")));
-    // The two webhooks share a name, and the API server keeps only the first value of a key.
-    let key = if record.action() == Action::Patch { "restored" } else { "conflicts" };
+    let mut annotations: BTreeMap<&str, String> =
+        lists.into_iter().map(|(key, values)| (key, Vec::from_iter(values).join(","))).collect();
     let conflicts = record.conflicts();
-    rules.chain((!conflicts.is_empty()).then(|| (key, listed(conflicts.keys()))))
-}
-
-fn of_change(record: &Record) -> impl Iterator<Item = (&'static str, String)> {
-    let entries = record.change.iter().flat_map(|change| {
-        [
+    if !conflicts.is_empty() {
+        // The two webhooks share a name, and the API server keeps only the first value of a key.
+        let key = if record.action() == Action::Patch { "restored" } else { "conflicts" };
+        annotations.insert(key, listed(conflicts.keys()));
+    }
+    if let Some(change) = &record.change {
+        let entries = [
             ("actor", Some(&record.user)),
             ("authority", Some(&change.authority)),
             ("commit", change.commit.as_ref()),
             ("digest-before", change.before.as_ref()),
             ("digest-after", change.after.as_ref()),
             ("policy-digest", Some(&change.policy_digest)),
-        ]
-    });
-    entries.filter_map(|(key, value)| Some((key, value?.clone())))
+        ];
+        annotations.extend(entries.into_iter().filter_map(|(key, value)| Some((key, value?.clone()))));
+    }
+    annotations
 }

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::record::Record;
 use super::request::AdmissionRequest;
-use super::response::Response;
+use super::response;
 use crate::engine::{self, Facts, Kustomization, Request, Revision, Writer};
 use crate::policy::Policy;
 
@@ -16,26 +16,18 @@ pub struct Webhook {
     pub(crate) policy: Arc<Policy>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase", const_into_str)]
 pub enum Phase {
     Mutate,
     Validate,
-}
-
-impl Phase {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Mutate => "mutate",
-            Self::Validate => "validate",
-        }
-    }
 }
 
 pub struct Answer {
     pub body: Vec<u8>,
     /// `None` where there was no finding, and no change to record.
     pub record: Option<Record>,
-    /// The answer stands as it is, but would name a commit if it were given this revision.
+    /// Set where the answer could also name a commit, once this revision has been read.
     pub revision_query: Option<RevisionQuery>,
 }
 
@@ -49,9 +41,8 @@ pub struct RevisionQuery {
 impl Webhook {
     /// Reads a policy folder. The error lists every problem in it.
     pub fn load(policy: &Path) -> Result<Self, String> {
-        crate::policy::load(policy, &engine::catalogue())
-            .map(|loaded| Self { policy: Arc::new(loaded.policy) })
-            .map_err(|error| error.to_string())
+        let loaded = crate::policy::load(policy, &engine::catalogue()).map_err(|error| error.to_string())?;
+        Ok(Self { policy: Arc::new(loaded.policy) })
     }
 
     /// The body that `POST /mutate` returns, or why `review` is no AdmissionReview.
@@ -76,27 +67,22 @@ impl Webhook {
         let (policy, now, groups) = (&self.policy, Timestamp::now(), review.groups());
         let request = review.request(policy, Writer::User { name: review.user(), groups: &groups });
         let request = Request { facts, revision: revision.map_or(Revision::Unread, Revision::Read), ..request };
-        let (mut patch, mut change, mut source) = (None, None, None);
-        let findings = match phase {
-            Phase::Validate if review.is_dry_run() => engine::validate(policy, &request, now),
-            Phase::Validate => {
-                let findings;
-                (findings, change) = engine::validate_and_record(policy, &request, now);
-                source = change.as_mut().and_then(|change| change.source.take());
-                findings
+        let (mut findings, mut patch, mut change, mut source) = (Vec::new(), None, None, None);
+        if phase == Phase::Validate && review.is_dry_run() {
+            findings = engine::validate(policy, &request, now);
+        } else if phase == Phase::Validate {
+            (findings, change) = engine::validate_and_record(policy, &request, now);
+            source = change.as_mut().and_then(|change| change.source.take());
+        } else if let Some(mutation) = engine::mutate(policy, &request, now) {
+            patch = mutation.patch().map_err(|error| error.to_string())?;
+            source = mutation.source;
+            if patch.is_some() {
+                findings = mutation.findings;
             }
-            Phase::Mutate => match engine::mutate(policy, &request, now) {
-                Some(mutation) => {
-                    patch = mutation.patch().map_err(|error| error.to_string())?;
-                    source = mutation.source;
-                    if patch.is_some() { mutation.findings } else { Vec::new() }
-                }
-                None => Vec::new(),
-            },
-        };
+        }
         let record =
             (!findings.is_empty() || change.is_some()).then(|| Record::new(&review, &request, findings, change));
-        let body = Response::new(&review.uid, record.as_ref(), patch).encode().map_err(|error| error.to_string())?;
+        let body = response::encode(&review.uid, record.as_ref(), patch).map_err(|error| error.to_string())?;
         let query =
             |Kustomization { namespace, name }| RevisionQuery { namespace, name, user: review.user().to_owned() };
         Ok(Answer { body, record, revision_query: source.map(query) })

@@ -2,10 +2,11 @@
 
 mod replies;
 
+use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::Context;
+use anyhow::{Context, Result, anyhow};
 use axum::body::Bytes;
 use http::header::AUTHORIZATION;
 use http::{HeaderValue, StatusCode};
@@ -13,16 +14,19 @@ use http_body_util::{BodyExt, Empty, Limited};
 use hyper_util::client::legacy::Client;
 use hyper_util::rt::TokioExecutor;
 use kube::api::ListParams;
+use tokio::time::timeout;
 
 use self::replies::REVISION_LABEL;
 pub use self::replies::{Connection, Delivery, Version};
 use super::reader::{Reader, Served, UNFINISHED_PODS};
 use crate::k8s::{Node, ObjectId, kinds};
 use crate::source::Source;
-use crate::text::non_empty;
+use crate::text::{clipped, non_empty};
 
 const DEBUG_PORT: u16 = 15014;
 const MAX_REPLY_BYTES: usize = 256 << 20;
+
+type Parser<T> = fn(&[u8]) -> serde_json::Result<T>;
 
 /// How to reach istiod.
 pub struct IstiodAccess {
@@ -34,7 +38,7 @@ pub struct IstiodAccess {
 }
 
 pub struct Replica {
-    /// Its pod's, or its address.
+    /// The name of its pod, or its address.
     pub name: String,
     /// Known only from a pod.
     pub revision: Option<String>,
@@ -49,7 +53,7 @@ pub struct Istiod {
 }
 
 impl IstiodAccess {
-    pub async fn find(&self, reader: &Reader, root_namespace: &str) -> anyhow::Result<Istiod> {
+    pub async fn find(&self, reader: &Reader, root_namespace: &str) -> Result<Istiod> {
         let given =
             |address: &String| Replica { name: address.clone(), revision: None, address: Some(address.clone()) };
         let mut replicas: Vec<Replica> = self.addresses.iter().map(given).collect();
@@ -62,7 +66,7 @@ impl IstiodAccess {
         Ok(Istiod { replicas, token: self.token()?, timeout: self.timeout })
     }
 
-    fn token(&self) -> anyhow::Result<Option<HeaderValue>> {
+    fn token(&self) -> Result<Option<HeaderValue>> {
         let Some(file) = &self.token_file else { return Ok(None) };
         let source = Source::open(file).with_context(|| format!("cannot read {}", file.display()))?;
         let token = non_empty(source.text.trim());
@@ -76,14 +80,12 @@ impl IstiodAccess {
 impl Replica {
     fn of_pod(pod: Node<'_>) -> Self {
         let mut ports = pod.at("spec.containers").children().flat_map(|container| container.each("ports"));
-        let port = ports
-            .find(|port| port.text_at("name") == "http-monitoring")
-            .and_then(|it| it.peek("containerPort").number());
-        let port = port.map_or(DEBUG_PORT, |port| port as u16);
+        let monitoring: Option<Node> = ports.find(|port| port.text_at("name") == "http-monitoring");
+        let port: u16 = monitoring.and_then(|it| it.peek("containerPort").number()).map_or(DEBUG_PORT, |it| it as u16);
         Self {
             name: pod.text_at("metadata.name").to_owned(),
             revision: pod.label(REVISION_LABEL).map(str::to_owned),
-            address: pod.text_at("status.podIP").parse().ok().map(|ip| std::net::SocketAddr::new(ip, port).to_string()),
+            address: pod.text_at("status.podIP").parse().ok().map(|ip| SocketAddr::new(ip, port).to_string()),
         }
     }
 }
@@ -99,31 +101,23 @@ impl Istiod {
         self.ask(replica, "/debug/syncz", replies::connections).await
     }
 
-    async fn ask<T>(
-        &self,
-        replica: &Replica,
-        path: &str,
-        read: fn(&[u8]) -> serde_json::Result<T>,
-    ) -> Result<T, String> {
-        let reply = tokio::time::timeout(self.timeout, self.fetch(replica, path)).await;
-        let reply = reply.unwrap_or_else(|_| Err(anyhow::anyhow!("no answer within {:?}", self.timeout)));
+    async fn ask<T>(&self, replica: &Replica, path: &str, parse: Parser<T>) -> Result<T, String> {
+        let reply = timeout(self.timeout, self.fetch(replica, path)).await;
+        let reply = reply.map_err(|_| format!("{path}: no answer within {:?}", self.timeout))?;
         let reply = reply.map_err(|error| format!("{path}: {}", error.root_cause()))?;
-        read(&reply).map_err(|error| {
-            format!("{path}: this is not istiod's reply: {}", crate::text::clipped(&error.to_string(), 200))
-        })
+        parse(&reply).map_err(|why| format!("{path}: this is not istiod's reply: {}", clipped(&why.to_string(), 200)))
     }
 
-    async fn fetch(&self, replica: &Replica, path: &str) -> anyhow::Result<Bytes> {
+    async fn fetch(&self, replica: &Replica, path: &str) -> Result<Bytes> {
         let address = replica.address.as_ref().context("its pod has no IP yet")?;
         let mut request = http::Request::get(format!("http://{address}{path}")).body(Empty::<Bytes>::new())?;
         request.headers_mut().extend(self.token.clone().map(|token| (AUTHORIZATION, token)));
         let response = Client::builder(TokioExecutor::new()).build_http().request(request).await?;
-        let cure = match response.status() {
+        let hint = match response.status() {
             StatusCode::OK => {
                 let body = Limited::new(response.into_body(), MAX_REPLY_BYTES).collect().await;
-                return Ok(body
-                    .map_err(|error| anyhow::anyhow!("cannot read a reply of at most 256 MiB: {error}"))?
-                    .to_bytes());
+                let body = body.map_err(|error| anyhow!("cannot read a reply of at most 256 MiB: {error}"))?;
+                return Ok(body.to_bytes());
             }
             StatusCode::UNAUTHORIZED => {
                 " Give --istiod-token-file a current token with audience istio-ca, or forward the port."
@@ -132,6 +126,6 @@ impl Istiod {
             StatusCode::NOT_FOUND => " Is this istiod's port 15014, with ENABLE_DEBUG_ON_HTTP on?",
             _ => "",
         };
-        anyhow::bail!("{}.{cure}", response.status())
+        anyhow::bail!("{}.{hint}", response.status())
     }
 }

@@ -1,9 +1,9 @@
 //! Lists the objects of a kind a page at a time. kube's `Api` would build a tree of every page, so they stay text.
 
-use anyhow::Context;
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::APIGroup;
+use anyhow::{Context, Result};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{APIGroup, ListMeta};
 use kube::Client;
-use kube::api::ListParams;
+use kube::api::{ListParams, Request};
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -53,15 +53,9 @@ impl Served {
 
 #[derive(Deserialize)]
 struct Page<'a> {
-    metadata: PageMetadata,
+    metadata: ListMeta,
     #[serde(borrow)]
     items: Option<Vec<&'a RawValue>>,
-}
-
-#[derive(Deserialize)]
-struct PageMetadata {
-    #[serde(rename = "continue")]
-    next: Option<String>,
 }
 
 impl Reader {
@@ -69,18 +63,18 @@ impl Reader {
         Self { client, groups: OnceCell::new() }
     }
 
-    pub async fn groups(&self) -> anyhow::Result<&[APIGroup]> {
+    pub async fn groups(&self) -> Result<&[APIGroup]> {
         let read = async || self.client.list_api_groups().await.map(|list| list.groups);
         Ok(self.groups.get_or_try_init(read).await.context("cannot read the cluster's API groups")?)
     }
 
     /// Each kind of a group that can be listed, in the best version that has it.
-    pub async fn kinds_of(&self, group: &str) -> anyhow::Result<Vec<Served>> {
-        let versions = self.groups().await?.iter().filter(|it| it.name == group).flat_map(|it| &it.versions);
+    pub async fn kinds_of(&self, group: &str) -> Result<Vec<Served>> {
+        let known = self.groups().await?.iter().filter(|it| it.name == group).flat_map(|it| &it.versions);
+        let versions: Vec<&str> =
+            if group.is_empty() { vec!["v1"] } else { known.map(|it| it.group_version.as_str()).collect() };
         let mut served: Vec<Served> = Vec::new();
-        for api_version in
-            versions.map(|it| it.group_version.as_str()).chain(group.is_empty().then_some("v1")).collect::<Vec<_>>()
-        {
+        for api_version in versions {
             let resources = match group {
                 "" => self.client.list_core_api_resources(api_version).await,
                 _ => self.client.list_api_group_resources(api_version).await,
@@ -104,7 +98,7 @@ impl Reader {
     }
 
     /// `None` if the cluster does not have the kind.
-    pub async fn find(&self, kind: Kind<'_>) -> anyhow::Result<Option<Served>> {
+    pub async fn find(&self, kind: Kind<'_>) -> Result<Option<Served>> {
         Ok(self.kinds_of(kind.group).await?.into_iter().find(|served| served.kind == kind.name))
     }
 
@@ -115,8 +109,8 @@ impl Reader {
         params: ListParams,
         only_metadata: bool,
         mut each: impl FnMut(Resource<'_>),
-    ) -> anyhow::Result<()> {
-        let (mut params, request) = (params.limit(PAGE), kube::core::Request::new(served.path()));
+    ) -> Result<()> {
+        let (mut params, request) = (params.limit(PAGE), Request::new(served.path()));
         loop {
             let request = if only_metadata { request.list_metadata(&params) } else { request.list(&params) }?;
             let text =
@@ -124,7 +118,7 @@ impl Reader {
             let page: Page =
                 serde_json::from_str(&text).with_context(|| format!("cannot read the list of {}", served.kind()))?;
             page.items.into_iter().flatten().for_each(|item| each(Resource::stored(served.kind(), item.get())));
-            params.continue_token = page.metadata.next.filter(|token| !token.is_empty());
+            params.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
             if params.continue_token.is_none() {
                 return Ok(());
             }
@@ -132,23 +126,23 @@ impl Reader {
     }
 
     /// Each version in the CRD of a custom kind.
-    pub async fn crd_versions(&self, served: &Served) -> anyhow::Result<Vec<Value>> {
+    pub async fn crd_versions(&self, served: &Served) -> Result<Vec<Value>> {
         let name = format!("{}.{}", served.plural, served.group);
-        let crds = kube::core::Request::new("/apis/apiextensions.k8s.io/v1/customresourcedefinitions");
+        let crds = Request::new("/apis/apiextensions.k8s.io/v1/customresourcedefinitions");
         let crd = self.client.request::<Value>(crds.get(&name, &Default::default())?).await;
         let crd = crd.with_context(|| format!("cannot read the CRD {name}"))?;
         Ok(crd.pointer("/spec/versions").and_then(Value::as_array).cloned().unwrap_or_default())
     }
 
     /// The OpenAPI schema of a custom kind, in the version that is listed.
-    pub async fn schema(&self, served: &Served) -> anyhow::Result<Value> {
+    pub async fn schema(&self, served: &Served) -> Result<Value> {
         let versions = self.crd_versions(served).await?;
         let version = versions.iter().find(|it| it.get("name").is_some_and(|name| name == served.version()));
         Ok(version.and_then(|version| version.pointer("/schema/openAPIV3Schema")).cloned().unwrap_or_default())
     }
 
     /// Lists every object of a kind, if the cluster has that kind.
-    pub async fn each(&self, kind: Kind<'_>, each: impl FnMut(Resource<'_>)) -> anyhow::Result<()> {
+    pub async fn each(&self, kind: Kind<'_>, each: impl FnMut(Resource<'_>)) -> Result<()> {
         match self.find(kind).await? {
             Some(served) => self.list(&served, ListParams::default(), false, each).await,
             None => Ok(()),

@@ -83,16 +83,12 @@ impl Registration<'_> {
     }
 
     fn client_config(&self, phase: Phase) -> WebhookClientConfig {
-        let path = format!("/{}", phase.name());
+        let path = format!("/{}", phase.into_str());
+        let service = |(namespace, name)| ServiceReference { namespace, name, path: Some(path.clone()), port: None };
         WebhookClientConfig {
             ca_bundle: self.ca_bundle.clone().map(ByteString),
             url: self.url.map(|url| format!("{url}{path}")),
-            service: self.service.cloned().map(|(namespace, name)| ServiceReference {
-                namespace,
-                name,
-                path: Some(path),
-                port: None,
-            }),
+            service: self.service.cloned().map(service),
         }
     }
 

@@ -8,6 +8,8 @@ use rustls::pki_types::pem::PemObject;
 use serde_json::Value;
 use x509_parser::parse_x509_certificate;
 
+pub type Der = CertificateDer<'static>;
+
 #[derive(Clone, Copy)]
 pub struct Validity {
     pub from: Timestamp,
@@ -32,17 +34,17 @@ pub fn is_vouched_for(certificate: &[u8], issuer: &[u8]) -> bool {
 }
 
 /// The certificates in PEM text, passing over whatever else it holds.
-pub fn certificates(pem: &[u8]) -> Vec<CertificateDer<'static>> {
+pub fn certificates(pem: &[u8]) -> Vec<Der> {
     CertificateDer::pem_slice_iter(pem).flatten().collect()
 }
 
 /// The `caBundle` of one webhook of a configuration.
-pub fn ca_bundle(webhook: &Value) -> Vec<CertificateDer<'static>> {
+pub fn ca_bundle(webhook: &Value) -> Vec<Der> {
     let encoded = webhook.pointer("/clientConfig/caBundle").and_then(Value::as_str).unwrap_or_default();
     certificates(&STANDARD.decode(encoded).unwrap_or_default())
 }
 
-pub fn encode_ca_bundle(certificates: &[CertificateDer<'_>]) -> String {
+pub fn encode_ca_bundle(certificates: &[Der]) -> String {
     let blocks: Vec<pem::Pem> = certificates.iter().map(|der| pem::Pem::new("CERTIFICATE", der.as_ref())).collect();
     STANDARD.encode(pem::encode_many_config(&blocks, pem::EncodeConfig::new().set_line_ending(pem::LineEnding::LF)))
 }

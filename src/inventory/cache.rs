@@ -15,8 +15,9 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
+use tokio::time::{Instant, sleep, timeout_at};
 
-use super::facts::Summary;
+use super::facts::{Summary, facts};
 use crate::cluster::{self, Reader, Served};
 use crate::engine::Facts;
 use crate::gitops::{self, Loop, Loops};
@@ -63,8 +64,8 @@ pub async fn keep_facts(client: Client, policy: impl Fn() -> Arc<Policy>, publis
                 publish(build(&policy, &stores));
                 built_for = Some(policy.digest.clone());
             }
-            let deadline = tokio::time::Instant::now() + BATCH;
-            while let Ok(Some((kind, event))) = tokio::time::timeout_at(deadline, events.recv()).await {
+            let deadline = Instant::now() + BATCH;
+            while let Ok(Some((kind, event))) = timeout_at(deadline, events.recv()).await {
                 if apply(&mut stores, kind, event) {
                     built_for = None;
                 }
@@ -74,12 +75,11 @@ pub async fn keep_facts(client: Client, policy: impl Fn() -> Arc<Policy>, publis
 }
 
 fn kinds_to_watch(policy: &Policy) -> BTreeSet<String> {
-    let with_lifecycle =
-        policy.claims.documents.iter().filter(|claim| claim.lifecycle).flat_map(|claim| &claim.objects.kinds);
-    let claimed = with_lifecycle.map(|kind| Kind::parse(kind)).filter(|kind| !kind.is_cluster_scoped());
-    let always =
-        [kinds::LIMIT_RANGE, kinds::FLUX_KUSTOMIZATION, kinds::FLUX_HELM_RELEASE].into_iter().chain(Summary::WORKLOADS);
-    claimed.map(|kind| kind.to_string()).chain(always.map(|kind| kind.to_string())).collect()
+    let claims = policy.claims.documents.iter().filter(|claim| claim.lifecycle);
+    let claimed = claims.flat_map(|claim| &claim.objects.kinds).map(|kind| Kind::parse(kind));
+    let always = [kinds::LIMIT_RANGE, kinds::FLUX_KUSTOMIZATION, kinds::FLUX_HELM_RELEASE];
+    let kinds = claimed.filter(|kind| !kind.is_cluster_scoped()).chain(always).chain(Summary::WORKLOADS);
+    kinds.map(|kind| kind.to_string()).collect()
 }
 
 /// Returns whether anything that is kept has changed. Most events are about a status, and change nothing.
@@ -90,9 +90,7 @@ fn apply(stores: &mut Stores, kind: String, event: Event) -> bool {
             tracing::warn!(kind, error = why, "the cluster cache is stale");
             *store = Err(why);
         }
-        (Event::Changed(id, Some(kept)), Some(Ok(store))) if store.get(&id) != Some(&kept) => {
-            drop(store.insert(id, kept))
-        }
+        (Event::Changed(id, Some(new)), Some(Ok(store))) if store.get(&id) != Some(&new) => drop(store.insert(id, new)),
         (Event::Changed(id, None), Some(Ok(store))) => drop(store.remove(&id)),
         _ => return false,
     }
@@ -110,11 +108,11 @@ fn build(policy: &Policy, stores: &Stores) -> Facts {
             Kept::Object(summary) => objects.push(summary.as_ref()),
         }
     }
-    super::facts::facts(policy, &loops, objects)
+    facts(policy, &loops, objects)
 }
 
 async fn follow(client: Client, kind: String, events: Events) {
-    // The receiver goes only together with this task.
+    // A send cannot fail, since this task is dropped with the receiver.
     let send = async |event: Event| drop(events.send((kind.clone(), event)).await);
     loop {
         let reader = Reader::new(client.clone());
@@ -125,14 +123,14 @@ async fn follow(client: Client, kind: String, events: Events) {
             Ok(Some(served)) => watch::<PartialObjectMeta<DynamicObject>>(&client, &served, &events).await,
             Ok(None) => {
                 send(Event::Listed(HashMap::new())).await;
-                tokio::time::sleep(REDISCOVERY).await;
+                sleep(REDISCOVERY).await;
                 Ok(())
             }
             Err(error) => Err(error),
         };
         if let Err(error) = outcome {
             send(Event::Failed(cluster::explain(&error))).await;
-            tokio::time::sleep(RETRY).await;
+            sleep(RETRY).await;
         }
     }
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::engine::{Facts, Workload};
 use crate::gitops::Loops;
 use crate::k8s::{Kind, Node, ObjectId, Resource, kinds, quantity};
-use crate::policy::{Policy, Zone};
+use crate::policy::{Policy, TeamId, Zone};
 
 /// What the facts need of an object.
 #[derive(Clone, PartialEq)]
@@ -30,42 +30,34 @@ impl Summary {
 
 pub fn facts<'s>(policy: &Policy, loops: &Loops, objects: impl IntoIterator<Item = &'s Summary>) -> Facts {
     let mut facts = Facts::default();
-    let is_inside = |id: &&ObjectId| !id.namespace.is_empty() && id.kind() != kinds::NAMESPACE;
-    let mut add_object = |id: &ObjectId, team| {
-        let objects_by_team = &mut facts.namespaces.entry(id.namespace.clone()).or_default().objects_by_team;
-        objects_by_team.entry(policy.team(team).name.clone()).or_default().insert(format!(
-            "{} {}",
-            id.kind().name,
-            id.name
-        ));
-    };
-    for (one, team) in loops.all.iter().filter_map(|one| Some((one, policy.team_of_loop(one)?))) {
-        one.inventory.iter().flatten().filter(is_inside).for_each(|id| add_object(id, team));
-    }
-    let lifecycle_owner = |it: &Summary| {
-        let claims = policy.claims_in_force(it.id.target(), |objects| objects.selects(|key| Some(it.labels.get(key)?)));
-        claims.into_iter().find(|claim| claim.lifecycle).map(|claim| claim.owner)
-    };
-    let inside = objects.into_iter().filter(|summary| is_inside(&&summary.id));
-    let objects: Vec<_> = inside.map(|summary| (summary, lifecycle_owner(summary))).collect();
-    objects.iter().filter_map(|(it, owner)| Some((&it.id, (*owner)?))).for_each(|(id, team)| add_object(id, team));
-    for (Summary { id, workload, .. }, owner) in objects {
-        let contents = facts.namespaces.entry(id.namespace.clone()).or_default();
-        contents.has_limit_range |= id.kind() == kinds::LIMIT_RANGE;
-        if let Some(workload) = workload {
-            let tenant = || if let Zone::Tenant(team, _) = policy.zone(&id.namespace) { Some(team.id) } else { None };
-            // Where several declare it, the higher ones add their few fields to the lowest one's workload.
-            let declarer = || {
-                loops
-                    .declaring(id)
-                    .filter_map(|one| policy.team_of_loop(one))
-                    .max_by_key(|team| policy.team(*team).rank)
-            };
-            let team = owner.or_else(declarer).or_else(tenant);
-            contents.workloads.push((workload.clone(), team.map(|team| policy.team(team).name.clone())));
+    let is_namespaced = |id: &ObjectId| !id.namespace.is_empty() && id.kind() != kinds::NAMESPACE;
+    for one in &loops.all {
+        let Some(team) = policy.team_of_loop(one) else { continue };
+        for id in one.inventory.iter().flatten().filter(|id| is_namespaced(id)) {
+            add_object(&mut facts, id, &policy.team(team).name);
         }
     }
+    for Summary { id, labels, workload } in objects.into_iter().filter(|summary| is_namespaced(&summary.id)) {
+        let claims = policy.claims_in_force(id.target(), |objects| objects.selects(|key| Some(labels.get(key)?)));
+        let owner: Option<TeamId> = claims.into_iter().find(|claim| claim.lifecycle).map(|claim| claim.owner);
+        if let Some(team) = owner {
+            add_object(&mut facts, id, &policy.team(team).name);
+        }
+        let contents = facts.namespaces.entry(id.namespace.clone()).or_default();
+        contents.has_limit_range |= id.kind() == kinds::LIMIT_RANGE;
+        let Some(workload) = workload else { continue };
+        let tenant = || if let Zone::Tenant(team, _) = policy.zone(&id.namespace) { Some(team.id) } else { None };
+        // Where several declare it, the higher ones add their few fields to the lowest one's workload.
+        let declarers = loops.declaring(id).filter_map(|one| policy.team_of_loop(one));
+        let team = owner.or_else(|| declarers.max_by_key(|team| policy.team(*team).rank)).or_else(tenant);
+        contents.workloads.push((workload.clone(), team.map(|team| policy.team(team).name.clone())));
+    }
     facts
+}
+
+fn add_object(facts: &mut Facts, id: &ObjectId, team: &str) {
+    let objects_by_team = &mut facts.namespaces.entry(id.namespace.clone()).or_default().objects_by_team;
+    objects_by_team.entry(team.to_owned()).or_default().insert(format!("{} {}", id.kind().name, id.name));
 }
 
 fn workload(id: &ObjectId, spec: Node<'_>) -> Workload {
@@ -76,14 +68,12 @@ fn workload(id: &ObjectId, spec: Node<'_>) -> Workload {
         None => unavailable != "0",
     };
     let has_no_surge = matches!(spec.at("strategy.rollingUpdate.maxSurge").plain().as_deref(), Some("0" | "0%"));
-    let surges = id.kind() == kinds::DEPLOYMENT
-        && spec.text_at("strategy.type") != "Recreate"
-        && !may_stop_one_first
-        && !has_no_surge;
+    let is_rolling: bool = id.kind() == kinds::DEPLOYMENT && spec.text_at("strategy.type") != "Recreate";
+    let surges = is_rolling && !may_stop_one_first && !has_no_surge;
 
     // A pod is charged for what runs together, or for its largest init container if that is more.
-    let (mut charges, mut at_start, mut unset) =
-        (BTreeMap::from([("pods".to_owned(), 1_000_000_000)]), BTreeMap::new(), BTreeSet::new());
+    let mut charges: BTreeMap<String, i128> = BTreeMap::from([("pods".to_owned(), 1_000_000_000)]);
+    let (mut at_start, mut unset) = (Vec::new(), BTreeSet::new());
     for list in ["containers", "initContainers"] {
         for container in spec.at("template.spec").each(list) {
             let own = container_charges(container);
@@ -94,7 +84,7 @@ fn workload(id: &ObjectId, spec: Node<'_>) -> Workload {
                     let sum: &mut i128 = charges.entry(name).or_default();
                     *sum = sum.saturating_add(amount);
                 } else {
-                    at_start.entry(name).and_modify(|most: &mut i128| *most = amount.max(*most)).or_insert(amount);
+                    at_start.push((name, amount));
                 }
             }
         }

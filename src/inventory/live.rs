@@ -7,7 +7,7 @@ use k8s_openapi::api::core::v1::ConfigMap;
 use kube::Api;
 use kube::api::ListParams;
 
-use crate::cluster::{Access, Reader, Served};
+use crate::cluster::{Access, Reader, Served, explain};
 use crate::engine::RULES;
 use crate::gitops::{self, Loops, helm};
 use crate::k8s::{Kind, Node, Resource, kinds};
@@ -25,7 +25,7 @@ pub struct ClusterInventory {
     pub reader: Reader,
     /// What could not be listed. A result with any is not a clean one.
     pub errors: Vec<Diagnostic>,
-    /// The kinds among them.
+    /// The kinds and groups that could not be listed.
     unlisted: BTreeSet<String>,
     progress: fn(Progress),
     /// Optional, since RBAC has no way to grant their metadata without their data.
@@ -43,9 +43,13 @@ impl ClusterInventory {
         !self.unlisted.contains(&kind.to_string()) && !self.unlisted.contains(kind.group)
     }
 
-    fn fail(&mut self, what: String, error: &anyhow::Error) {
-        self.errors.push(Diagnostic::error(one_line(&crate::cluster::explain(error)).into_owned(), None));
-        self.unlisted.insert(what);
+    /// Records a failure to list `what`.
+    fn checked<T>(&mut self, what: impl ToString, result: anyhow::Result<T>) -> Option<T> {
+        if let Err(error) = &result {
+            self.errors.push(Diagnostic::error(one_line(&explain(error)).into_owned(), None));
+            self.unlisted.insert(what.to_string());
+        }
+        result.ok()
     }
 
     /// Every mesh kind, those that the policies' rules and claims read, and `more`. Missing ones are noted.
@@ -59,12 +63,8 @@ impl ClusterInventory {
         let groups: BTreeSet<String> = mesh_groups.chain(wanted.iter().map(|kind| kind.group.to_owned())).collect();
         let mut served = Vec::new();
         for group in groups {
-            match self.reader.kinds_of(&group).await {
-                Ok(kinds) => {
-                    served.extend(kinds.into_iter().filter(|it| it.kind().is_mesh() || wanted.contains(&it.kind())))
-                }
-                Err(error) => self.fail(group, &error),
-            }
+            let kinds = self.checked(&group, self.reader.kinds_of(&group).await).unwrap_or_default();
+            served.extend(kinds.into_iter().filter(|it| it.kind().is_mesh() || wanted.contains(&it.kind())));
         }
         let is_missing = |kind: &&Kind<'_>| self.could_list(**kind) && served.iter().all(|it| it.kind() != **kind);
         let missing: Vec<String> = wanted.iter().filter(is_missing).map(Kind::to_string).collect();
@@ -94,25 +94,23 @@ impl ClusterInventory {
                     visit(resource);
                 }
             });
-            match listing.await {
-                Ok(()) if count > 0 => (self.progress)(Progress::Done(progress(count))),
-                Ok(()) => {}
-                Err(error) => self.fail(kind.to_string(), &error),
+            let listing = listing.await;
+            if self.checked(kind, listing).is_some() && count > 0 {
+                (self.progress)(Progress::Done(progress(count)));
             }
         }
     }
 
-    /// Of a custom kind, from its CRD. Null where that cannot be read.
+    /// The schema in the CRD of a custom kind. Null where that cannot be read.
     pub async fn schema(&mut self, served: &Served) -> serde_json::Value {
-        let schema = self.reader.schema(served).await;
-        schema.inspect_err(|error| self.fail(format!("the CRD of {}", served.kind()), error)).unwrap_or_default()
+        self.checked(format!("the CRD of {}", served.kind()), self.reader.schema(served).await).unwrap_or_default()
     }
 
     /// The MeshConfig of each revision of Istio, as YAML. `None` where they cannot be read.
     pub async fn mesh_configs(&mut self, root: &str) -> Option<Vec<String>> {
         let maps = Api::<ConfigMap>::namespaced(self.reader.client.clone(), root).list(&Default::default()).await;
-        let maps = maps.with_context(|| format!("cannot list the ConfigMaps of {root}"));
-        let maps = maps.inspect_err(|error| self.fail("the MeshConfig".to_owned(), error)).ok()?;
+        let maps =
+            self.checked("the MeshConfig", maps.with_context(|| format!("cannot list the ConfigMaps of {root}")))?;
         let of_istio = maps.into_iter().filter(|map| map.metadata.name.as_deref().is_some_and(is_istio_config_map));
         Some(of_istio.filter_map(|map| map.data?.remove("mesh")).collect())
     }
@@ -121,12 +119,10 @@ impl ClusterInventory {
         let mut loops = Loops::default();
         for kind in gitops::loop_kinds() {
             let mut read = Vec::new();
-            match self.reader.each(kind, |resource| read.extend(gitops::read_loop(&resource))).await {
-                Ok(()) => read.into_iter().for_each(|one| loops.add(one)),
-                Err(error) => {
-                    loops.unread.push(format!("{}s", kind.name));
-                    self.fail(kind.to_string(), &error);
-                }
+            let listing = self.reader.each(kind, |resource| read.extend(gitops::read_loop(&resource))).await;
+            match self.checked(kind, listing) {
+                Some(()) => read.into_iter().for_each(|one| loops.add(one)),
+                None => loops.unread.push(format!("{}s", kind.name)),
             }
         }
         (self.progress)(Progress::Done(format!("loops: {}", listed(loops.all.iter().map(|one| one_line(&one.label))))));
@@ -143,9 +139,8 @@ impl ClusterInventory {
         let listing = self.reader.list(&secrets, current, true, |secret| {
             releases.extend(secret.root().label("name").map(|name| (secret.id.namespace.clone(), name.to_owned())));
         });
-        if let Err(error) = listing.await {
+        if self.checked("Helm releases", listing.await).is_none() {
             loops.unread.push("Helm releases".to_owned());
-            self.fail("Helm releases".to_owned(), &error);
         }
     }
 }

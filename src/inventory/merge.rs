@@ -39,10 +39,8 @@ impl MergedField<'_> {
     pub fn value(&self) -> Option<&Value> {
         let of_owner = |claim: &Claim| self.declared.iter().find(|(team, _)| *team == claim.owner);
         let declared = match self.owner {
-            Some(claim) => {
-                let is_open = claim.first_value_is_free || self.is_enrollment;
-                if is_open { of_owner(claim).or(self.declared.last()) } else { of_owner(claim) }
-            }
+            Some(claim) if claim.first_value_is_free || self.is_enrollment => of_owner(claim).or(self.declared.last()),
+            Some(claim) => of_owner(claim),
             None => self.declared.first(),
         };
         declared.map(|(_, value)| value)
@@ -57,9 +55,8 @@ pub fn merge<'p>(policy: &'p Policy, id: &ObjectId, declared: &[(TeamId, Manifes
     let paths: Vec<Path> = fields.iter().map(|field| field.path.clone()).collect();
     // Where the platform declares the Namespace too, its applies decide which mesh labels stay.
     let may_enrol = declared.iter().all(|(team, _)| *team != policy.platform) && is_enrollment(policy, id, &json);
-    for (field, covering) in
-        fields.iter_mut().zip(engine::covering(policy, &claims, id.kind(), resource.root(), &paths))
-    {
+    let covering = engine::covering(policy, &claims, id.kind(), resource.root(), &paths);
+    for (field, covering) in fields.iter_mut().zip(covering) {
         field.owner = covering.first().copied();
         field.is_enrollment = may_enrol
             && !field.is_disputed()
@@ -86,10 +83,9 @@ fn unite<'p>(policy: &Policy, id: &ObjectId, declared: &[(TeamId, Manifest)]) ->
     // The lowest team's manifest is usually the whole object, so it gives the order of the lists.
     for (team, manifest) in declared.iter().rev() {
         let json = manifest.json();
-        for (pattern, value) in
-            leaves(Resource::declared(id.clone(), &json).root(), &|keys| policy.is_free(id.kind(), keys))
-        {
-            let path = set(&mut union, &pattern, Some(value.clone()).filter(|value| !is_blank(value)));
+        let resource: Resource = Resource::declared(id.clone(), &json);
+        for (pattern, value) in leaves(resource.root(), &|keys| policy.is_free(id.kind(), keys)) {
+            let path = set(&mut union, &pattern, (!is_blank(&value)).then(|| value.clone()));
             let position = *positions.entry(path.clone()).or_insert(fields.len());
             if position == fields.len() {
                 fields.push(MergedField { pattern, declared: Vec::new(), owner: None, is_enrollment: false, path });
@@ -117,10 +113,8 @@ fn settled(union: &Value, path: &Path, values: &HashMap<&Path, Option<&Value>>) 
     }
     match union {
         Value::Object(map) => {
-            let mut kept: Map<_, _> = map
-                .iter()
-                .filter_map(|(key, value)| Some((key.clone(), settled(value, &path.key(key), values)?)))
-                .collect();
+            let kept = map.iter().filter_map(|(key, it)| Some((key.clone(), settled(it, &path.key(key), values)?)));
+            let mut kept: Map<String, Value> = kept.collect();
             if kept.is_empty() {
                 return None;
             }
@@ -132,7 +126,8 @@ fn settled(union: &Value, path: &Path, values: &HashMap<&Path, Option<&Value>>) 
         }
         Value::Array(entries) => {
             let kept = entries.iter().enumerate().filter_map(|(index, it)| settled(it, &path.index(index), values));
-            Some(kept.collect::<Vec<_>>()).filter(|kept| !kept.is_empty()).map(Value::from)
+            let kept: Vec<Value> = kept.collect();
+            (!kept.is_empty()).then(|| kept.into())
         }
         _ => None,
     }

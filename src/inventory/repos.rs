@@ -25,7 +25,7 @@ pub struct Repos {
 pub struct RepoPaths {
     /// Each with the name of its team.
     pub paths: Vec<(String, PathBuf)>,
-    /// Of the objects that name none.
+    /// The namespace of objects that name none.
     pub namespace: String,
 }
 

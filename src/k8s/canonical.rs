@@ -1,17 +1,18 @@
 //! Digests of canonical JSON: keys in byte order, no white space, and no key whose value is null.
 
+use super::pattern::IsFree;
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
 use super::object::{Content, Node};
 
-/// `None` where there is no object.
+/// The digest of the spec. `None` where there is no object.
 pub fn of_spec(object: Node<'_>) -> Option<String> {
     object.exists().then(|| of(&Canonical { node: object.peek("spec"), filter: None }))?
 }
 
-/// Of all that a claim can cover.
-pub fn of_claimable(object: Node<'_>, is_free: &dyn Fn(&[&str]) -> bool) -> Option<String> {
+/// The digest of all that a claim can cover.
+pub fn of_claimable(object: Node<'_>, is_free: IsFree<'_>) -> Option<String> {
     object.exists().then(|| of(&Canonical { node: object, filter: Some((&[], is_free)) }))?
 }
 
@@ -20,8 +21,8 @@ fn of(value: &Canonical<'_>) -> Option<String> {
     serde_json::to_writer(&mut json, value).ok().map(|()| crate::digest::sha256(&json))
 }
 
-/// The keys from the root, and which places to leave out.
-type Filter<'a> = (&'a [&'a str], &'a dyn Fn(&[&str]) -> bool);
+/// The keys from the root, and which values to leave out.
+type Filter<'a> = (&'a [&'a str], IsFree<'a>);
 
 struct Canonical<'a> {
     node: Node<'a>,

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::object::{Content, Node};
+use super::pattern::IsFree;
 use super::quantity;
 
 /// A value that differs, or that holds one. Either side may be absent.
@@ -20,17 +21,13 @@ pub struct Change<'a> {
 }
 
 impl<'a> Change<'a> {
+    fn new(old: Node<'a>, new: Node<'a>, is_entry: bool) -> Self {
+        Self { old, new, is_entry, is_by_position: false, itself: false, is_partial: false, children: Vec::new() }
+    }
+
     /// A value, as if it were written anew.
     pub fn at(node: Node<'a>) -> Self {
-        Self {
-            old: node,
-            new: node,
-            is_entry: node.is_list_entry(),
-            is_by_position: false,
-            itself: true,
-            is_partial: false,
-            children: Vec::new(),
-        }
+        Self { itself: true, ..Self::new(node, node, node.is_list_entry()) }
     }
 
     /// The side that names it: the new one, unless it was removed.
@@ -44,8 +41,6 @@ impl<'a> Change<'a> {
     }
 }
 
-type IsFree<'f> = &'f dyn Fn(&[&str]) -> bool;
-
 pub fn objects<'a>(is_free: IsFree<'_>, old: Node<'a>, new: Node<'a>) -> Option<Change<'a>> {
     compare(is_free, old, new, false, Some(&[]))
 }
@@ -58,8 +53,7 @@ fn compare<'a>(
     is_entry: bool,
     keys: Option<&[&str]>,
 ) -> Option<Change<'a>> {
-    let mut change =
-        Change { old, new, is_entry, is_by_position: false, itself: false, is_partial: false, children: Vec::new() };
+    let mut change = Change::new(old, new, is_entry);
     if old.is_map() || new.is_map() {
         for (old, new) in pair_keys(old, new) {
             let key = if new.exists() { new.key() } else { old.key() };
@@ -85,16 +79,13 @@ fn compare<'a>(
         change.children.iter_mut().skip(first).for_each(|entry| entry.is_by_position = is_by_position);
     }
     let named = change.named();
+    let is_plain_map = || matches!(named.key(), "labels" | "annotations" | "resources");
     change.itself = match (old.content(), new.content()) {
         (Some(before), Some(after)) => is_reordered || (before != after && !is_same_quantity(old, new)),
         _ if is_entry => true,
         _ if named.is_list() => false,
         // An empty map can mean much, as `namespaceSelector: {}` does.
-        _ if named.is_map() => {
-            change.children.is_empty()
-                && keys.is_none()
-                && !matches!(named.key(), "labels" | "annotations" | "resources")
-        }
+        _ if named.is_map() => change.children.is_empty() && keys.is_none() && !is_plain_map(),
         _ => true,
     };
     (change.itself || !change.children.is_empty()).then_some(change)

@@ -6,16 +6,16 @@ use serde_json::{Value, json};
 
 use super::object::Node;
 use super::path::{Path, Step};
-use super::pattern::{self, Pattern, Segment};
+use super::pattern::{self, IsFree, Pattern, Segment};
 
 /// Every value of an object that can be claimed. A list of plain values is one value.
-pub fn leaves(object: Node<'_>, is_free: &dyn Fn(&[&str]) -> bool) -> Vec<(Pattern, Value)> {
+pub fn leaves(object: Node<'_>, is_free: IsFree<'_>) -> Vec<(Pattern, Value)> {
     let mut leaves = Vec::new();
     collect(object, &[], is_free, &mut leaves);
     leaves
 }
 
-fn collect(node: Node<'_>, field: &[Segment], is_free: &dyn Fn(&[&str]) -> bool, leaves: &mut Vec<(Pattern, Value)>) {
+fn collect(node: Node<'_>, field: &[Segment], is_free: IsFree<'_>, leaves: &mut Vec<(Pattern, Value)>) {
     let (names, count) = (pattern::leading_names(field), node.children().count());
     if !node.exists() || is_free(&names) {
         return;

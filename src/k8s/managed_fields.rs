@@ -32,12 +32,8 @@ impl Manager {
 
     /// An applier keeps its one entry across API versions.
     fn id(&self) -> [&str; 4] {
-        [
-            &self.manager,
-            &self.operation,
-            &self.subresource,
-            if self.operation == "Apply" { "" } else { &self.api_version },
-        ]
+        let version: &str = if self.operation == "Apply" { "" } else { &self.api_version };
+        [&self.manager, &self.operation, &self.subresource, version]
     }
 }
 

@@ -1,5 +1,6 @@
 //! From JSON text to an [`Object`], skipping what no rule reads.
 
+use crate::text::first_line;
 use std::borrow::Cow;
 use std::fmt::{self, Formatter};
 
@@ -28,8 +29,7 @@ impl<'a> Object<'a> {
     pub fn parse(json: &'a str, extent: Extent) -> Result<Self, String> {
         let mut slots = Vec::with_capacity((json.len() / 16).min(1024));
         let seed = Seed { slots: &mut slots, extent, level: Level::Root, depth: 0, key: None, index: 0, parent: 0 };
-        seed.deserialize(&mut sonic_rs::Deserializer::from_str(json))
-            .map_err(|error| crate::text::first_line(&error))?;
+        seed.deserialize(&mut sonic_rs::Deserializer::from_str(json)).map_err(|error| first_line(&error))?;
         Ok(Self { slots, mistyped: Default::default() })
     }
 }
@@ -52,8 +52,9 @@ struct Seed<'s, 'a> {
     parent: u32,
 }
 
-#[derive(Deserialize)]
-struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
+/// Borrows from the input where it can. serde does that for a `Cow` only where it is a field of its own.
+#[derive(Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Text<'a>(#[serde(borrow)] pub Cow<'a, str>);
 
 impl<'a> Seed<'_, 'a> {
     fn push<E: Error>(&mut self, content: Content<'a>) -> Result<u32, E> {
@@ -130,8 +131,9 @@ impl<'a> Visitor<'a> for Seed<'_, 'a> {
 
     fn visit_f64<E: Error>(self, value: f64) -> Result<(), E> {
         // The API server writes 1.0 as 1.
-        let whole = Some(value as i64).filter(|whole| *whole as f64 == value).map(Number::from);
-        self.scalar(whole.or_else(|| Number::from_f64(value)).map_or(Content::Null, Content::Number))
+        let whole: i64 = value as i64;
+        let number: Option<Number> = if whole as f64 == value { Some(whole.into()) } else { Number::from_f64(value) };
+        self.scalar(number.map_or(Content::Null, Content::Number))
     }
 
     fn visit_borrowed_str<E: Error>(self, value: &'a str) -> Result<(), E> {
@@ -154,7 +156,7 @@ impl<'a> Visitor<'a> for Seed<'_, 'a> {
 
     fn visit_map<A: MapAccess<'a>>(mut self, mut map: A) -> Result<(), A::Error> {
         let id = self.push(Content::Map)?;
-        while let Some(Key(key)) = map.next_key()? {
+        while let Some(Text(key)) = map.next_key()? {
             if self.skips(&key) {
                 map.next_value::<IgnoredAny>()?;
             } else {

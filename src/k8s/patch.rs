@@ -23,14 +23,12 @@ pub enum Entry {
 /// applied again.
 pub fn editable(json: &str) -> Option<Value> {
     // A map takes about three times the memory of another value.
-    let weight: usize = json
-        .bytes()
-        .map(|byte| match byte {
-            b'{' => 3,
-            b',' | b'[' => 1,
-            _ => 0,
-        })
-        .sum();
+    let weigh = |byte: u8| match byte {
+        b'{' => 3,
+        b',' | b'[' => 1,
+        _ => 0,
+    };
+    let weight: usize = json.bytes().map(weigh).sum();
     (weight <= MAX_VALUES).then(|| serde_json::from_str(json).ok())?
 }
 

@@ -1,4 +1,4 @@
-//! The place of a value in an object.
+//! The path to a value in an object.
 
 use std::fmt::{self, Display, Formatter};
 

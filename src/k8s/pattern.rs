@@ -15,7 +15,7 @@ pub enum Segment {
     Any,
     /// Those of them in which a key has a value. The key is held as the pattern that names it.
     Where(Box<Segment>, Value),
-    /// One entry of a list. A claim cannot name a position, but a question about a field can.
+    /// One entry of a list. A claim cannot name a position, but `demarc who` can.
     Index(usize),
 }
 
@@ -92,6 +92,9 @@ const FREE_METADATA: [&str; 12] = [
     "finalizers",
 ];
 
+/// Says whether no claim can cover the value at these keys from the root.
+pub type IsFree<'f> = &'f dyn Fn(&[&str]) -> bool;
+
 /// Whether no claim covers the value at these keys from the root.
 pub fn is_free(kind: Kind<'_>, keys: &[&str]) -> bool {
     match keys {
@@ -117,18 +120,14 @@ pub fn contains(outer: &[Segment], inner: &[Segment]) -> bool {
 
 /// Whether `outer` covers every value that both `a` and `b` cover. In doubt it does not.
 pub fn contains_common(outer: &[Segment], a: &[Segment], b: &[Segment]) -> bool {
-    outer
-        .iter()
-        .enumerate()
-        .all(|(depth, segment)| [a, b].iter().filter_map(|it| it.get(depth)).any(|it| segment.contains(it)))
+    let at = |depth: usize| a.get(depth).into_iter().chain(b.get(depth));
+    outer.iter().enumerate().all(|(depth, segment)| at(depth).any(|inner| segment.contains(inner)))
 }
 
 /// The names with which a pattern starts.
 pub fn leading_names(pattern: &[Segment]) -> Vec<&str> {
-    pattern
-        .iter()
-        .map_while(|segment| if let Segment::Key(glob) = segment { Some(glob.as_str()) } else { None })
-        .collect()
+    let globs = pattern.iter().map_while(|segment| if let Segment::Key(glob) = segment { Some(glob) } else { None });
+    globs.map(Glob::as_str).collect()
 }
 
 /// As Kubernetes writes paths, with `[*]` and `[?@.key==value]` where it matches many.

@@ -1,15 +1,14 @@
 //! Kubernetes quantities, compared exactly. A float would take 8Ei and 8Ei less one byte for equal.
 
-/// The value in billionths, the finest that Kubernetes keeps. `None` if it is no quantity, or is finer or vast.
+/// The value in billionths, the finest that Kubernetes keeps. `None` if it is no quantity, or is too fine or too large.
 pub fn nanos(text: &str) -> Option<i128> {
     let (number, suffix) = text.split_at(text.find(|c: char| c.is_ascii_alphabetic()).unwrap_or(text.len()));
     let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
     let digits: i128 = format!("{whole}{fraction}").parse().ok()?;
     let position = |names: &[&str]| names.iter().position(|name| *name == suffix).map(|position| position as i32);
-    let (twos, tens) = match (
-        position(&["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"]),
-        position(&["n", "u", "m", "", "k", "M", "G", "T", "P", "E"]),
-    ) {
+    let binary: Option<i32> = position(&["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"]);
+    let decimal: Option<i32> = position(&["n", "u", "m", "", "k", "M", "G", "T", "P", "E"]);
+    let (twos, tens) = match (binary, decimal) {
         (Some(step), _) => (10 * step, 0),
         (_, Some(step)) => (0, 3 * step - 9),
         _ => (0, i32::from(suffix.strip_prefix(['e', 'E'])?.parse::<i8>().ok()?)),

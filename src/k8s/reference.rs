@@ -21,11 +21,10 @@ impl<'a> ObjectRef<'a> {
 
 impl Display for ObjectRef<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        match self.namespace {
-            Some(namespace) if self.kind != kinds::NAMESPACE => {
-                write!(f, "{} {namespace}/{}", self.kind.name, self.name)
-            }
-            _ => write!(f, "{} {}", self.kind.name, self.name),
+        let Self { kind, namespace, name } = self;
+        match namespace {
+            Some(namespace) if *kind != kinds::NAMESPACE => write!(f, "{} {namespace}/{name}", kind.name),
+            _ => write!(f, "{} {name}", kind.name),
         }
     }
 }

@@ -16,8 +16,8 @@ pub struct Resource<'a> {
 impl<'a> Resource<'a> {
     pub fn stored(kind: Kind<'_>, json: &'a str) -> Self {
         let object = Self::parse(json);
-        let id =
-            ObjectId::new(kind, object.root().text_at("metadata.namespace"), object.root().text_at("metadata.name"));
+        let metadata: Node = object.root().peek("metadata");
+        let id = ObjectId::new(kind, metadata.text_at("namespace"), metadata.text_at("name"));
         Self { id, json, is_stored: true, object }
     }
 

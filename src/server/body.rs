@@ -11,9 +11,9 @@ use super::metrics::Limit;
 
 /// JSON escapes can make a review of a valid object 25 MB.
 const MAX_BODY_BYTES: usize = 32 << 20;
-/// No webhook's timeout in a registration of demarc's defaults is longer.
+/// By default, the API server waits no longer than this for any of demarc's webhooks.
 const READ_TIME: Duration = Duration::from_secs(10);
-/// Bodies up to this size are ordinary: they are judged at once, and larger ones cannot take all the memory from them.
+/// Bodies up to this size are ordinary: they are reviewed at once, and larger ones cannot take all the memory from them.
 pub const ORDINARY: usize = 128 << 10;
 const SMALL_ANSWER: usize = 1 << 10;
 const MAX_HELD_BYTES: usize = 128 << 20;
@@ -70,7 +70,7 @@ impl Held {
     fn grow_to(&mut self, size: usize, expected: usize) -> Result<(), Refusal> {
         let limit = if size.max(expected) > ORDINARY { MAX_HELD_BYTES_FOR_LARGE } else { MAX_HELD_BYTES };
         let more = size - self.share;
-        let take = |held: usize| Some(held + more).filter(|held| *held <= limit);
+        let take = |held: usize| (held + more <= limit).then_some(held + more);
         HELD.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take).map_err(|_| TOO_MANY)?;
         self.share = size;
         Ok(())

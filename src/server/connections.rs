@@ -36,43 +36,33 @@ pub async fn bind(address: SocketAddr) -> anyhow::Result<TcpListener> {
     TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))
 }
 
-/// A change of `drain` asks each connection to finish, and it has no receivers once all have.
+/// Sending on `drain` asks each connection to finish. It has no receivers once all have.
 pub async fn accept_tls(listener: TcpListener, routes: Router, state: Arc<State>, drain: watch::Sender<()>) {
-    accept(
-        listener,
-        MAX_CONNECTIONS,
-        |limit| state.metrics.refused(limit),
-        |stream| {
-            let (routes, state, drain) = (routes.clone(), state.clone(), drain.subscribe());
-            async move {
-                let Some(config) = state.tls.load_full() else { return };
-                let is_trusted = |connection: &rustls::ServerConnection| {
-                    state.client_check.as_ref().is_none_or(|check| check.accepts(connection))
-                };
-                match timeout(HANDSHAKE_TIME, TlsAcceptor::from(config).accept(stream)).await {
-                    Ok(Ok(stream)) if is_trusted(stream.get_ref().1) => {
-                        serve_connection(stream, routes, IDLE_TIME, |limit| state.metrics.refused(limit), drain).await
-                    }
-                    Ok(_) => state.metrics.refused(Limit::Handshake),
-                    Err(_) => state.metrics.refused(Limit::HandshakeTime),
-                }
-            }
-        },
-    )
-    .await;
+    let serve = |stream: TcpStream| serve_tls(stream, routes.clone(), state.clone(), drain.subscribe());
+    accept(listener, MAX_CONNECTIONS, |limit| state.metrics.refused(limit), serve).await;
 }
 
-/// `refused` hears of each connection that is turned away.
+async fn serve_tls(stream: TcpStream, routes: Router, state: Arc<State>, drain: watch::Receiver<()>) {
+    let Some(config) = state.tls.load_full() else { return };
+    let refused = |limit: Limit| state.metrics.refused(limit);
+    match timeout(HANDSHAKE_TIME, TlsAcceptor::from(config).accept(stream)).await {
+        Ok(Ok(stream)) if state.client_check.as_ref().is_none_or(|check| check.accepts(stream.get_ref().1)) => {
+            serve_http(stream, routes, IDLE_TIME, refused, drain).await
+        }
+        Ok(_) => refused(Limit::Handshake),
+        Err(_) => refused(Limit::HandshakeTime),
+    }
+}
+
+/// `refused` is called for each connection that is turned away.
 pub async fn accept_plain(
     listener: TcpListener,
     routes: Router,
     refused: impl Fn(Limit) + Clone + Send + Sync + 'static,
 ) {
     let (never, _) = watch::channel(());
-    accept(listener, MAX_ADMIN_CONNECTIONS, &refused, |stream| {
-        serve_connection(stream, routes.clone(), FIRST_ADMIN_REQUEST_TIME, refused.clone(), never.subscribe())
-    })
-    .await;
+    let serve = |tcp| serve_http(tcp, routes.clone(), FIRST_ADMIN_REQUEST_TIME, refused.clone(), never.subscribe());
+    accept(listener, MAX_ADMIN_CONNECTIONS, &refused, serve).await;
 }
 
 async fn accept<F: Future<Output = ()> + Send + 'static>(
@@ -98,14 +88,14 @@ async fn accept<F: Future<Output = ()> + Send + 'static>(
     }
 }
 
-async fn serve_connection(
+async fn serve_http(
     stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
     routes: Router,
     first_request_time: Duration,
     refused: impl Fn(Limit),
     mut drain: watch::Receiver<()>,
 ) {
-    // One timer a connection, and none a request.
+    // A request only sets this flag, so that it needs no timer of its own.
     let was_used = AtomicBool::new(false);
     let routes = TowerToHyperService::new(routes);
     let service = service_fn(|request| {

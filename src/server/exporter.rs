@@ -2,6 +2,8 @@
 
 mod series;
 
+use crate::analysis::audit::audit;
+use std::collections::BTreeSet;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -20,7 +22,7 @@ use self::series::{Health, Series};
 use super::admin::OPEN_METRICS;
 use super::connections::{accept_plain, bind};
 use super::log::start_log;
-use super::reload::describe;
+use super::reload::{RELOAD_FAILED, describe};
 use crate::analysis::drift::Sources;
 use crate::analysis::map::Map;
 use crate::analysis::map::survey::Survey;
@@ -109,9 +111,7 @@ impl State {
         self.health.set_errors("policy", loaded.is_err().into());
         match loaded {
             Ok(loaded) => self.policy.store(Arc::new(loaded.policy)),
-            Err(error) => {
-                tracing::error!(error = describe(&error.into()), "reload failed; keeping the last good one")
-            }
+            Err(error) => tracing::error!(error = describe(&error.into()), "{RELOAD_FAILED}"),
         }
         self.policy.load_full()
     }
@@ -124,13 +124,13 @@ impl State {
 
     async fn audit(&self, policy: &Policy) -> anyhow::Result<Published> {
         let repos = self.options.repos.read(policy)?;
-        let audit = crate::analysis::audit::audit(policy, repos.as_ref(), self.options.sources.connect().await?).await;
+        let audit = audit(policy, repos.as_ref(), self.options.sources.connect().await?).await;
         let (series, mut errors) = (Series::of_audit(&audit.verdicts), audit.errors);
         drop(audit.verdicts);
         let survey = Survey::of_cluster(policy, self.options.sources.connect().await?).await;
         let page = output::map_page::render(&Map::of(&survey, policy));
         errors.extend(survey.errors);
-        let errors = std::collections::BTreeSet::from_iter(errors.iter().map(without_quotes)).into_iter().collect();
+        let errors = BTreeSet::from_iter(errors.iter().map(without_quotes)).into_iter().collect();
         Ok(Published { series, document: Some(page.into()), errors })
     }
 }
@@ -156,13 +156,12 @@ fn routes(state: Arc<State>) -> Router {
 }
 
 fn document(slot: &ArcSwapOption<Published>, content_type: &'static str) -> Response {
-    match slot.load().as_deref() {
-        Some(Published { document: Some(document), .. }) => {
-            ([(CONTENT_TYPE, content_type)], document.clone()).into_response()
+    let why: String = match slot.load().as_deref() {
+        Some(Published { document: Some(body), .. }) => {
+            return ([(CONTENT_TYPE, content_type)], body.clone()).into_response();
         }
-        Some(Published { errors, .. }) => {
-            (StatusCode::SERVICE_UNAVAILABLE, format!("{}\n", listed(errors))).into_response()
-        }
-        None => (StatusCode::SERVICE_UNAVAILABLE, "the first round has not ended\n").into_response(),
-    }
+        Some(Published { errors, .. }) => listed(errors),
+        None => "the first round has not ended".to_owned(),
+    };
+    (StatusCode::SERVICE_UNAVAILABLE, why + "\n").into_response()
 }

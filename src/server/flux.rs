@@ -41,18 +41,17 @@ impl Flux {
     ) -> Option<String> {
         let deadline = review_timeout.map_or(DEADLINE, |timeout| DEADLINE.min(timeout / 2));
         let read = tokio::time::timeout(deadline, self.read(query, provenance)).await;
-        match read.unwrap_or_else(|_| Err(anyhow::anyhow!("no answer within {deadline:?}"))) {
-            Ok(revision) => {
-                metrics.read_revision(if revision.is_some() { "ok" } else { "unconfirmed" });
-                revision
-            }
+        let read = read.unwrap_or_else(|_| Err(anyhow::anyhow!("no answer within {deadline:?}")));
+        match &read {
+            Ok(Some(_)) => metrics.read_revision("ok"),
+            Ok(None) => metrics.read_revision("unconfirmed"),
             Err(error) => {
                 metrics.read_revision("failed");
                 let kustomization = format!("{}/{}", query.namespace, query.name);
-                tracing::warn!(kustomization, error = cluster::explain(&error), "no commit for this write");
-                None
+                tracing::warn!(kustomization, error = cluster::explain(error), "no commit for this write");
             }
         }
+        read.ok()?
     }
 
     async fn read(&self, query: &RevisionQuery, provenance: &Provenance) -> anyhow::Result<Option<String>> {

@@ -4,18 +4,19 @@
 use std::hash::{BuildHasher, RandomState};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
+use tracing_appender::non_blocking::{NonBlockingBuilder, WorkerGuard};
 
 use crate::admission::Record;
 use crate::engine::Action;
 use crate::text::listed;
 
-/// A loop that loses a conflict comes back with the same write at every interval, for as long as its Git says so.
+/// A loop that loses a conflict retries the same write at every interval, so each is logged only this often.
 const QUIET_SECONDS: u64 = 300;
 const SLOTS: usize = 4096;
 
 /// A slow reader of the log must not stall a review, so lines are queued, and dropped if the queue is full.
-pub fn start_log() -> tracing_appender::non_blocking::WorkerGuard {
-    let queue = tracing_appender::non_blocking::NonBlockingBuilder::default().buffered_lines_limit(8192);
+pub fn start_log() -> WorkerGuard {
+    let queue = NonBlockingBuilder::default().buffered_lines_limit(8192);
     let (writer, guard) = queue.finish(std::io::stderr());
     tracing_subscriber::fmt().json().flatten_event(true).with_target(false).with_writer(writer).init();
     guard
@@ -30,11 +31,8 @@ pub struct Log {
 
 impl Log {
     pub fn new() -> Self {
-        Self {
-            started: Instant::now(),
-            hasher: RandomState::new(),
-            recent: (0..SLOTS).map(|_| AtomicU64::new(0)).collect(),
-        }
+        let recent: Vec<AtomicU64> = (0..SLOTS).map(|_| AtomicU64::new(0)).collect();
+        Self { started: Instant::now(), hasher: RandomState::new(), recent }
     }
 
     pub fn review(&self, record: &Record) {
@@ -63,8 +61,8 @@ impl Log {
         findings.sort_by_key(|finding| (finding.exception.is_none(), finding.action != Action::Deny));
         let findings = listed(findings.iter().map(|finding| {
             let exception = finding.exception.as_ref().map(|name| format!(" lifted by {name}")).unwrap_or_default();
-            format!("{} {} {}", finding.action.into_str(), finding.rule, finding.path).trim_end().to_owned()
-                + &exception
+            let line: String = format!("{} {} {}", finding.action.into_str(), finding.rule, finding.path);
+            line.trim_end().to_owned() + &exception
         }));
         // A use of an Exception is always on record.
         let is_only_conflict =

@@ -2,15 +2,14 @@
 
 use std::time::{Duration, SystemTime};
 
-use anyhow::Context;
+use anyhow::{Context, Result};
 use jiff::{SignedDuration, Timestamp};
 use rcgen::{
     BasicConstraints, CertificateParams, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer, KeyPair, KeyUsagePurpose,
 };
-use rustls::pki_types::CertificateDer;
 
 use super::tls::Certificate;
-use crate::cluster::x509::{self, Validity};
+use crate::cluster::x509::{self, Der, Validity};
 
 /// Certificates start this long ago, for clocks that run behind.
 const BACKDATING: SignedDuration = SignedDuration::from_mins(5);
@@ -19,16 +18,11 @@ const MAX_OVERLAP: SignedDuration = SignedDuration::from_hours(1);
 pub struct Ca {
     pub certificate_pem: String,
     pub key_pem: String,
-    pub der: CertificateDer<'static>,
-    validity: Validity,
+    pub der: Der,
+    pub validity: Validity,
 }
 
-fn params(
-    names: Vec<String>,
-    common_name: &str,
-    now: Timestamp,
-    until: Timestamp,
-) -> anyhow::Result<CertificateParams> {
+fn params(names: Vec<String>, common_name: &str, now: Timestamp, until: Timestamp) -> Result<CertificateParams> {
     let mut params = CertificateParams::new(names)?;
     params.distinguished_name.push(DnType::CommonName, common_name);
     params.not_before = SystemTime::from(now.checked_sub(BACKDATING)?).into();
@@ -40,13 +34,13 @@ fn lifetime(validity: Validity) -> SignedDuration {
     validity.until.duration_since(validity.from) - BACKDATING
 }
 
-/// A certificate is renewed with a third of its life to go, which leaves time to mend whatever prevents it.
+/// A certificate is renewed with a third of its life to go, which leaves time to fix whatever prevents it.
 pub fn is_due(validity: Validity, now: Timestamp) -> bool {
     validity.until.duration_since(now) <= lifetime(validity) / 3
 }
 
 impl Ca {
-    pub fn make(now: Timestamp, lifetime: Duration) -> anyhow::Result<Self> {
+    pub fn make(now: Timestamp, lifetime: Duration) -> Result<Self> {
         let mut params = params(Vec::new(), &format!("demarc CA {now:.3}"), now, now.checked_add(lifetime)?)?;
         params.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
         params.key_usages = vec![KeyUsagePurpose::KeyCertSign];
@@ -70,30 +64,19 @@ impl Ca {
         is_due(self.validity, now)
     }
 
-    pub fn has_expired(&self, now: Timestamp) -> bool {
-        self.validity.until <= now
-    }
-
-    pub fn issue(
-        &self,
-        names: &[String],
-        now: Timestamp,
-        lifetime: Duration,
-    ) -> anyhow::Result<(Certificate, Validity)> {
+    pub fn issue(&self, names: &[String], now: Timestamp, lifetime: Duration) -> Result<(Certificate, Validity)> {
         let mut params = params(names.to_vec(), "demarc", now, now.checked_add(lifetime)?.min(self.validity.until))?;
         params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
         params.use_authority_key_identifier_extension = true;
         let key = KeyPair::generate()?;
         let leaf = params.signed_by(&key, &self.issuer()?)?;
-        Ok((
-            Certificate::new(&leaf, &key),
-            x509::validity(leaf.der()).context("the new certificate cannot be read back")?,
-        ))
+        let validity: Validity = x509::validity(leaf.der()).context("the new certificate cannot be read back")?;
+        Ok((Certificate::new(&leaf, &key), validity))
     }
 
     /// `current` with this CA added. Older ones stay for a while, since other replicas still serve from them.
     /// A newer one always stays: this replica may be the one that is behind.
-    pub fn bundle(&self, mut current: Vec<CertificateDer<'static>>, now: Timestamp) -> Vec<CertificateDer<'static>> {
+    pub fn bundle(&self, mut current: Vec<Der>, now: Timestamp) -> Vec<Der> {
         let age = now.duration_since(self.validity.from) - BACKDATING;
         let is_overlapping = age < MAX_OVERLAP.min(lifetime(self.validity) / 4);
         let is_kept = |other: Validity| other.until > now && (is_overlapping || other.from >= self.validity.from);

@@ -15,6 +15,7 @@ use crate::policy::LoadError;
 use crate::source::{self, Diagnostic, Severity};
 use crate::text::listed;
 
+pub const RELOAD_FAILED: &str = "reload failed; keeping the last good one";
 const INTERVAL: Duration = Duration::from_millis(250);
 
 /// Files or folders, and how they looked when they were last loaded.
@@ -45,11 +46,7 @@ impl Watched {
                 let outcome = load(&state);
                 state.metrics.reloaded(self.what, outcome.is_ok());
                 if let Err(error) = outcome {
-                    tracing::error!(
-                        what = self.what,
-                        error = describe(&error),
-                        "reload failed; keeping the last good one"
-                    );
+                    tracing::error!(what = self.what, error = describe(&error), "{RELOAD_FAILED}");
                 }
             }
         });
@@ -81,7 +78,7 @@ pub fn policy(folder: &Path) -> anyhow::Result<Webhook> {
     let loaded = loop {
         let before = fingerprint(&paths);
         let loaded = crate::policy::load(folder, &engine::catalogue());
-        // Read across a swap, it would be half of one policy and half of another.
+        // If the files changed during the read, it may have mixed two policies.
         if fingerprint(&paths) == before {
             break loaded?;
         }

@@ -13,7 +13,7 @@ use http::{HeaderValue, StatusCode, Version};
 
 use super::body::{self, Refusal};
 use super::state::State;
-use crate::admission::{Answer, Phase, Webhook};
+use crate::admission::{Answer, Phase};
 use crate::k8s::duration;
 
 pub fn routes(state: Arc<State>) -> Router {
@@ -24,7 +24,9 @@ pub fn routes(state: Arc<State>) -> Router {
 async fn review(state: Arc<State>, phase: Phase, request: extract::Request) -> Response {
     let version = request.version();
     let mut response = respond(&state, phase, request).await.unwrap_or_else(|refusal| {
-        refusal.limit.inspect(|limit| state.metrics.refused(*limit));
+        if let Some(limit) = refusal.limit {
+            state.metrics.refused(limit);
+        }
         (refusal.status, refusal.why).into_response()
     });
     // The API server then dials again, and finds a replica that is staying.
@@ -38,39 +40,35 @@ async fn respond(state: &State, phase: Phase, request: extract::Request) -> Resu
     let (head, body) = request.into_parts();
     let review = body::read(body).await.inspect_err(|_| state.metrics.unreadable(phase))?;
     let (start, webhook) = (Instant::now(), state.webhook.load_full());
-    let mut answer = ask(state, &webhook, phase, &review.bytes, None).await;
+    let ask = |revision: Option<&str>| webhook.answer(phase, &review.bytes, state.facts.load().as_deref(), revision);
+    let mut answer = in_turn(state, review.bytes.len(), || ask(None)).await;
     if let Ok(Answer { revision_query: Some(query), .. }) = &answer
         && let Some(flux) = &state.flux
         && let Some(revision) =
             flux.revision(query, &webhook.policy.provenance, review_timeout(&head.uri), &state.metrics).await
     {
-        answer = ask(state, &webhook, phase, &review.bytes, Some(&revision)).await;
+        answer = in_turn(state, review.bytes.len(), || ask(Some(&revision))).await;
     }
     drop(review);
-    match answer {
-        Ok(answer) => {
-            state.metrics.answered(phase, answer.record.as_ref(), start.elapsed());
-            answer.record.inspect(|record| state.log.review(record));
-            let mut response = Response::new(Body::from(body::hold(answer.body)?));
-            response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
-            Ok(response)
-        }
+    let answer: Answer = match answer {
+        Ok(answer) => answer,
         Err(why) => {
             state.metrics.unreadable(phase);
-            Ok((StatusCode::BAD_REQUEST, why + "\n").into_response())
+            return Ok((StatusCode::BAD_REQUEST, why + "\n").into_response());
         }
+    };
+    state.metrics.answered(phase, answer.record.as_ref(), start.elapsed());
+    if let Some(record) = &answer.record {
+        state.log.review(record);
     }
+    let mut response = Response::new(Body::from(body::hold(answer.body)?));
+    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+    Ok(response)
 }
 
-async fn ask(
-    state: &State,
-    webhook: &Webhook,
-    phase: Phase,
-    review: &[u8],
-    revision: Option<&str>,
-) -> Result<Answer, String> {
-    let answer = || webhook.answer(phase, review, state.facts.load().as_deref(), revision);
-    if review.len() <= body::ORDINARY {
+/// Answers an ordinary review at once, and large ones one at a time.
+async fn in_turn<T>(state: &State, size: usize, answer: impl FnOnce() -> T) -> T {
+    if size <= body::ORDINARY {
         return answer();
     }
     let _turn = state.large_reviews.acquire().await;

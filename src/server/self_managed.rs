@@ -3,23 +3,21 @@
 //! The replicas share only a CA, in a Secret. The API server's check of `resourceVersion` picks which replica makes or
 //! renews it. Each then adds it to the registration's bundle, and issues itself a certificate that stays in memory.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use anyhow::Context;
+use anyhow::{Context, Result};
 use jiff::Timestamp;
 use k8s_openapi::ByteString;
 use k8s_openapi::api::core::v1::Secret;
 use kube::api::PostParams;
 use kube::{Api, Client, ResourceExt};
-use rustls::pki_types::CertificateDer;
 use serde_json::Value;
 
 use super::own_ca::{self, Ca};
 use super::state::State;
 use crate::cluster::registration::{self, CONFIGURATIONS, REGISTRATION};
-use crate::cluster::x509::{self, Validity};
+use crate::cluster::x509::{self, Der, Validity};
 
 /// Marks a Secret that demarc made. It writes to no other.
 const MADE_BY_DEMARC: &str = "demarc.dev/self-managed-ca";
@@ -42,21 +40,16 @@ pub struct SelfManaged {
 #[derive(Default)]
 struct Progress {
     /// The CA that is in every bundle, and since when.
-    published: Option<(CertificateDer<'static>, Instant)>,
+    published: Option<(Der, Instant)>,
     /// The CA of the certificate in use, and that certificate's validity.
     serving: Option<(Arc<Ca>, Validity)>,
 }
 
 impl Progress {
     /// A CA can be published long after it was made, so its age alone does not show that replicas have moved to it.
-    fn bundle(
-        &self,
-        ca: &Ca,
-        mut current: Vec<CertificateDer<'static>>,
-        now: Timestamp,
-    ) -> Vec<CertificateDer<'static>> {
-        if self.published.as_ref().is_some_and(|(der, since)| *der == ca.der && since.elapsed() >= SETTLING + SWITCHING)
-        {
+    fn bundle(&self, ca: &Ca, mut current: Vec<Der>, now: Timestamp) -> Vec<Der> {
+        let is_settled = |since: &Instant| since.elapsed() >= SETTLING + SWITCHING;
+        if self.published.as_ref().is_some_and(|(der, since)| *der == ca.der && is_settled(since)) {
             return ca.bundle(current, now);
         }
         for needed in self.serving.iter().map(|(serving, _)| &serving.der).chain([&ca.der]) {
@@ -90,7 +83,7 @@ impl SelfManaged {
     }
 
     /// The Secret's CA, once the API servers trust it. `None` until then, and when another replica won a write.
-    async fn share(&self, progress: &mut Progress) -> anyhow::Result<Option<Arc<Ca>>> {
+    async fn share(&self, progress: &mut Progress) -> Result<Option<Arc<Ca>>> {
         let Some(ca) = self.agree_on_ca().await? else { return Ok(None) };
         if !self.publish(&ca, progress).await? {
             return Ok(None);
@@ -100,7 +93,7 @@ impl SelfManaged {
         Ok((since.elapsed() >= SETTLING).then(|| Arc::new(ca)))
     }
 
-    async fn agree_on_ca(&self) -> anyhow::Result<Option<Ca>> {
+    async fn agree_on_ca(&self) -> Result<Option<Ca>> {
         let (secrets, name) = (Api::<Secret>::namespaced(self.client.clone(), &self.namespace), &self.secret);
         let about = || format!("Secret {}/{name}", self.namespace);
         let existing = secrets.get_opt(name).await.with_context(|| format!("cannot read {}", about()))?;
@@ -121,8 +114,7 @@ impl SelfManaged {
         secret.metadata.name = Some(name.clone());
         secret.labels_mut().insert(MADE_BY_DEMARC.to_owned(), "true".to_owned());
         let data = [("ca.crt", &ca.certificate_pem), ("ca.key", &ca.key_pem)];
-        secret.data =
-            Some(BTreeMap::from(data.map(|(key, pem)| (key.to_owned(), ByteString(pem.clone().into_bytes())))));
+        secret.data = Some(data.map(|(key, pem)| (key.to_owned(), ByteString(pem.clone().into()))).into());
         let written = match existing {
             Some(_) => secrets.replace(name, &PostParams::default(), &secret).await,
             None => secrets.create(&PostParams::default(), &secret).await,
@@ -135,7 +127,7 @@ impl SelfManaged {
     }
 
     /// Whether every webhook that exists now has the CA in its bundle.
-    async fn publish(&self, ca: &Ca, progress: &Progress) -> anyhow::Result<bool> {
+    async fn publish(&self, ca: &Ca, progress: &Progress) -> Result<bool> {
         let mut is_published = true;
         for (_, kind) in CONFIGURATIONS {
             let api = registration::configurations(&self.client, kind);
@@ -164,17 +156,16 @@ impl SelfManaged {
         Ok(is_published)
     }
 
-    fn renew(&self, trusted: Option<Arc<Ca>>, progress: &mut Progress, state: &State) -> anyhow::Result<()> {
+    fn renew(&self, trusted: Option<Arc<Ca>>, progress: &mut Progress, state: &State) -> Result<()> {
         let now = Timestamp::now();
         let Some(ca) = trusted.or_else(|| progress.serving.as_ref().map(|(ca, _)| ca.clone())) else { return Ok(()) };
-        if progress
-            .serving
-            .as_ref()
-            .is_some_and(|(issuer, validity)| issuer.der == ca.der && !own_ca::is_due(*validity, now))
+        if let Some((issuer, validity)) = &progress.serving
+            && issuer.der == ca.der
+            && !own_ca::is_due(*validity, now)
         {
             return Ok(());
         }
-        anyhow::ensure!(!ca.has_expired(now), "the CA has expired, and no new one could be published");
+        anyhow::ensure!(now < ca.validity.until, "the CA has expired, and no new one could be published");
         let (certificate, validity) = ca.issue(&self.names, now, self.lifetime)?;
         state.present(certificate)?;
         state.metrics.renewed();

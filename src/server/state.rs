@@ -32,7 +32,7 @@ pub struct State {
 
 impl State {
     /// Call it after the swap, so that whoever sees a digest gets that policy's verdicts.
-    pub(super) fn announce_policy(&self) {
+    pub fn announce_policy(&self) {
         let policy = &self.webhook.load().policy;
         self.metrics.set_policy(&policy.digest);
         tracing::info!(digest = policy.digest, "policy loaded");
@@ -42,7 +42,7 @@ impl State {
     }
 
     /// New connections get this certificate. Open ones carry on.
-    pub(super) fn present(&self, certificate: Certificate) -> anyhow::Result<()> {
+    pub fn present(&self, certificate: Certificate) -> anyhow::Result<()> {
         let mut current = self.certificate.lock().unwrap_or_else(PoisonError::into_inner);
         self.configure_tls(&certificate)?;
         *current = Some(certificate);
@@ -50,7 +50,7 @@ impl State {
     }
 
     /// Takes up a changed client CA.
-    pub(super) fn present_again(&self) -> anyhow::Result<()> {
+    pub fn present_again(&self) -> anyhow::Result<()> {
         let current = self.certificate.lock().unwrap_or_else(PoisonError::into_inner);
         current.as_ref().map_or(Ok(()), |certificate| self.configure_tls(certificate))
     }
@@ -58,7 +58,7 @@ impl State {
     fn configure_tls(&self, certificate: &Certificate) -> anyhow::Result<()> {
         let (config, expires) = certificate.server_config(self.client_check.as_ref())?;
         self.tls.store(Some(Arc::new(config)));
-        self.metrics.set_certificate_expiry(expires);
+        self.metrics.expiry.set(expires.as_second());
         tracing::info!(%expires, "certificate loaded");
         Ok(())
     }

@@ -1,27 +1,28 @@
 //! The server's certificate, and the check of its clients'.
 
+use jiff::Timestamp;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::Context;
+use anyhow::{Context, Result};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::server::WebPkiClientVerifier;
 use rustls::{RootCertStore, ServerConfig, ServerConnection};
 
-use crate::cluster::x509;
+use crate::cluster::x509::{self, Der};
 
 pub struct Certificate {
-    chain: Vec<CertificateDer<'static>>,
+    chain: Vec<Der>,
     key: PrivateKeyDer<'static>,
 }
 
 impl Certificate {
-    pub(super) fn new(certificate: &rcgen::Certificate, key: &rcgen::KeyPair) -> Self {
+    pub fn new(certificate: &rcgen::Certificate, key: &rcgen::KeyPair) -> Self {
         Self { chain: vec![certificate.der().clone()], key: PrivateKeyDer::Pkcs8(key.serialize_der().into()) }
     }
 
-    pub(super) fn read(cert: &Path, key: &Path) -> anyhow::Result<Self> {
+    pub fn read(cert: &Path, key: &Path) -> Result<Self> {
         let chain = read_certificates(cert)?;
         let key = PrivateKeyDer::from_pem_file(key)
             .with_context(|| format!("cannot read a private key from {}", key.display()))?;
@@ -29,37 +30,30 @@ impl Certificate {
     }
 
     /// A self-signed one for loopback, with its PEM. The key never leaves memory.
-    pub fn development() -> anyhow::Result<(Self, String)> {
+    pub fn development() -> Result<(Self, String)> {
         let made = rcgen::generate_simple_self_signed(["localhost", "127.0.0.1", "::1"].map(String::from))?;
         Ok((Self::new(&made.cert, &made.signing_key), made.cert.pem()))
     }
 
     /// Also returns when the certificate expires.
-    pub(super) fn server_config(
-        &self,
-        client_check: Option<&ClientCheck>,
-    ) -> anyhow::Result<(ServerConfig, jiff::Timestamp)> {
-        let validity =
-            self.chain.first().and_then(|leaf| x509::validity(leaf)).context("the certificate is not X.509")?;
+    pub fn server_config(&self, client_check: Option<&ClientCheck>) -> Result<(ServerConfig, Timestamp)> {
+        let leaf: Option<&Der> = self.chain.first();
+        let validity = leaf.and_then(|leaf| x509::validity(leaf)).context("the certificate is not X.509")?;
         let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
-        let verifier = match client_check {
-            Some(check) => {
-                WebPkiClientVerifier::builder_with_provider(Arc::new(check.roots()?), provider.clone()).build()?
-            }
+        let verifier = match client_check.map(ClientCheck::roots).transpose()? {
+            Some(roots) => WebPkiClientVerifier::builder_with_provider(roots.into(), provider.clone()).build()?,
             None => WebPkiClientVerifier::no_client_auth(),
         };
-        let builder = ServerConfig::builder_with_provider(provider)
-            .with_safe_default_protocol_versions()?
-            .with_client_cert_verifier(verifier);
-        let mut config = builder
-            .with_single_cert(self.chain.clone(), self.key.clone_key())
-            .context("the key does not fit the certificate")?;
+        let builder = ServerConfig::builder_with_provider(provider).with_safe_default_protocol_versions()?;
+        let config =
+            builder.with_client_cert_verifier(verifier).with_single_cert(self.chain.clone(), self.key.clone_key());
+        let mut config: ServerConfig = config.context("the key does not fit the certificate")?;
         config.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
         Ok((config, validity.until))
     }
 }
 
-fn read_certificates(file: &Path) -> anyhow::Result<Vec<CertificateDer<'static>>> {
+fn read_certificates(file: &Path) -> Result<Vec<Der>> {
     let certificates: Vec<CertificateDer> = CertificateDer::pem_file_iter(file)
         .and_then(Iterator::collect)
         .with_context(|| format!("cannot read a certificate from {}", file.display()))?;
@@ -74,13 +68,13 @@ pub struct ClientCheck {
 }
 
 impl ClientCheck {
-    pub fn roots(&self) -> anyhow::Result<RootCertStore> {
+    pub fn roots(&self) -> Result<RootCertStore> {
         let mut roots = RootCertStore::empty();
         read_certificates(&self.ca_file)?.into_iter().try_for_each(|ca| roots.add(ca))?;
         Ok(roots)
     }
 
-    pub(super) fn accepts(&self, connection: &ServerConnection) -> bool {
+    pub fn accepts(&self, connection: &ServerConnection) -> bool {
         let name = || x509::common_name(connection.peer_certificates()?.first()?);
         self.common_name.is_none() || name() == self.common_name
     }

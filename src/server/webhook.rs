@@ -10,8 +10,8 @@ use arc_swap::{ArcSwap, ArcSwapOption};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::{Semaphore, watch};
 
-use super::connections::{self, accept_plain, bind};
-use super::metrics::Metrics;
+use super::connections::{accept_plain, accept_tls, bind};
+use super::metrics::{Limit, Metrics};
 use super::reload::{self, Watched};
 use super::self_managed::SelfManaged;
 use super::state::State;
@@ -64,7 +64,7 @@ pub async fn serve(options: Options) -> anyhow::Result<()> {
     if let Some(client) = options.cluster {
         let (reader, writer) = (state.clone(), state.clone());
         let publish = move |facts: Facts| {
-            writer.metrics.set_cache_stale(facts.stale.is_some());
+            writer.metrics.cache_stale.set(facts.stale.is_some().into());
             writer.facts.store(Some(Arc::new(facts)));
         };
         tokio::spawn(inventory::keep_facts(client, move || reader.webhook.load().policy.clone(), publish));
@@ -74,12 +74,10 @@ pub async fn serve(options: Options) -> anyhow::Result<()> {
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     tracing::info!(listen = %listener.local_addr()?, admin = %admin_listener.local_addr()?, "serving");
     let (drain, _) = watch::channel(());
-    let accepting =
-        tokio::spawn(connections::accept_tls(listener, reviews::routes(state.clone()), state.clone(), drain.clone()));
+    let accepting = tokio::spawn(accept_tls(listener, reviews::routes(state.clone()), state.clone(), drain.clone()));
     let counter = state.clone();
-    tokio::spawn(accept_plain(admin_listener, admin::routes(state.clone()), move |limit| {
-        counter.metrics.refused(limit)
-    }));
+    let refused = move |limit: Limit| counter.metrics.refused(limit);
+    tokio::spawn(accept_plain(admin_listener, admin::routes(state.clone()), refused));
 
     let delay = tokio::select! {
         _ = terminate.recv() => options.shutdown_delay,

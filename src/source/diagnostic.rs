@@ -15,7 +15,8 @@ pub struct Location {
     pub(super) marked: Range<usize>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Severity {
     Error,
     Warning,
@@ -49,13 +50,8 @@ impl Diagnostic {
     }
 
     pub fn to_json(&self) -> serde_json::Value {
-        let severity = match self.severity {
-            Severity::Error => "error",
-            Severity::Warning => "warning",
-            Severity::Note => "note",
-        };
         let (file, line) = self.location.as_ref().map(|location| (&location.file, location.line)).unzip();
-        serde_json::json!({"severity": severity, "message": self.message, "file": file, "line": line})
+        serde_json::json!({"severity": self.severity, "message": self.message, "file": file, "line": line})
     }
 
     /// The message with its snippet. Print a coloured one through `anstream`, which knows when to strip it.

@@ -13,6 +13,8 @@ use super::tree::Tree;
 pub const UNPARSED: &str = "not valid YAML";
 const MAX_FILE_BYTES: u64 = 64 << 20;
 const MAX_VALUES: usize = 8_000_000;
+/// How much of a line is kept on each side of a location. A JSON file can be one line.
+const EXCERPT_MARGIN: usize = 160;
 
 /// How to read `yes`, `no`, `on` and `off`.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -70,12 +72,7 @@ impl Source {
         trees.into_iter().for_each(|tree| tree.open_lists(&mut documents));
         Ok(documents)
     }
-}
 
-/// How much of a line is kept on each side of a location. A JSON file can be one line.
-const EXCERPT_MARGIN: usize = 160;
-
-impl Source {
     pub fn location(&self, at: YamlLocation) -> Location {
         let text = self.text.as_str();
         // A syntax error has only a line and a column.

@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 /// Every file below `root` in name order, through symlinks, and without names that start with a dot.
 /// What cannot be entered or followed comes with the reason.
@@ -16,7 +16,7 @@ pub fn files_below(root: &Path) -> impl Iterator<Item = Result<PathBuf, (PathBuf
     let walk = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();
     walk.filter_entry(move |entry| entry.depth() == 0 || !is_hidden(entry.file_name()))
         .filter(|entry| !entry.as_ref().is_ok_and(|entry| entry.file_type().is_dir()))
-        .map(move |entry| entry.map(walkdir::DirEntry::into_path).map_err(failure))
+        .map(move |entry| entry.map(DirEntry::into_path).map_err(failure))
         // A broken link fails before its name is looked at, and editors leave hidden ones behind.
         .filter(move |file| !matches!(file, Err((path, _)) if path != root && path.file_name().is_some_and(is_hidden)))
 }

@@ -43,11 +43,8 @@ impl Manifest {
     }
 
     pub fn location(&self, path: &Path) -> Location {
-        self.source.location(if path.is_empty() {
-            self.tree.locate(&Path::of(&["kind"]))
-        } else {
-            self.tree.locate(path)
-        })
+        let at = if path.is_empty() { self.tree.locate(&Path::of(&["kind"])) } else { self.tree.locate(path) };
+        self.source.location(at)
     }
 }
 
@@ -88,11 +85,13 @@ impl Input {
                 Err((link, why)) if link.is_symlink() && !is_candidate(&link) => {
                     self.skip(&link.display().to_string(), &why)
                 }
-                Err((path, why)) => {
-                    self.errors.push(Diagnostic::error(format!("cannot read {}: {why}", path.display()), None))
-                }
+                Err((path, why)) => self.fail(format!("cannot read {}: {why}", path.display()), None),
             }
         }
+    }
+
+    fn fail(&mut self, message: impl Into<String>, location: Option<Location>) {
+        self.errors.push(Diagnostic::error(message.into(), location));
     }
 
     fn skip(&mut self, what: &str, why: &str) {
@@ -102,9 +101,7 @@ impl Input {
     fn add(&mut self, path: &FilePath, source: io::Result<Source>, default_namespace: &str, is_named: bool) {
         let source = match source {
             Ok(source) => Rc::new(source),
-            Err(error) => {
-                return self.errors.push(Diagnostic::error(format!("cannot read {}: {error}", path.display()), None));
-            }
+            Err(error) => return self.fail(format!("cannot read {}: {error}", path.display()), None),
         };
         if !is_named && is_chart_template(path) {
             return self.skip(&source.name, "a Helm template; check the output of `helm template`");
@@ -112,7 +109,7 @@ impl Input {
         match source.documents(Dialect::Manifest) {
             // This is what a failed `kustomize build` leaves in a pipe.
             Ok(_) if path.as_os_str() == "-" && source.text.trim().is_empty() => {
-                self.errors.push(Diagnostic::error("standard input is empty".to_owned(), None));
+                self.fail("standard input is empty", None)
             }
             Ok(trees) => trees.into_iter().for_each(|tree| self.add_document(&source, tree, default_namespace)),
             // A broken manifest must not pass for some other file.
@@ -123,31 +120,25 @@ impl Input {
 
     fn add_document(&mut self, source: &Rc<Source>, tree: Tree, default_namespace: &str) {
         let location = |path: &[&str]| source.location(tree.locate(&Path::of(path)));
-        let place = || format!("{}:{}", source.name, location(&[]).line);
+        let position = || format!("{}:{}", source.name, location(&[]).line);
         let Some(kind) = kind_of(&tree) else {
             let has = |key: &str| tree.entries().iter().any(|(written, _)| written.value.eq_ignore_ascii_case(key));
             if has("metadata") && (has("kind") || has("apiVersion")) {
-                return self.errors.push(Diagnostic::error(
-                    "a manifest needs both `apiVersion` and `kind`, spelt just so".into(),
-                    Some(location(&[])),
-                ));
+                return self.fail("a manifest needs both `apiVersion` and `kind`, spelt just so", Some(location(&[])));
             }
-            return self.skip(&place(), "not a manifest, since it has no apiVersion and kind");
+            return self.skip(&position(), "not a manifest, since it has no apiVersion and kind");
         };
         if NOT_APPLIED.contains(&kind.group) {
-            return self.skip(&place(), &format!("a {} is not applied to a cluster", one_line(kind.name)));
+            return self.skip(&position(), &format!("a {} is not applied to a cluster", one_line(kind.name)));
         }
         if let Some(message) = misspelling(kind, tree.text("apiVersion").unwrap_or_default()) {
-            return self.errors.push(Diagnostic::error(message, Some(location(&["kind"]))));
+            return self.fail(message, Some(location(&["kind"])));
         }
         let metadata = tree.get("metadata");
-        let text = |key: &str| metadata.and_then(|metadata| metadata.text(key)).filter(|text| !text.is_empty());
+        let text = |key: &str| metadata.and_then(|metadata| non_empty(metadata.text(key)?));
         let namespace = metadata.and_then(|metadata| metadata.get("namespace"));
         if namespace.is_some_and(|namespace| !namespace.is_null() && !namespace.to_json().is_string()) {
-            return self.errors.push(Diagnostic::error(
-                "a namespace is text; put it in quotes".into(),
-                Some(location(&["metadata", "namespace"])),
-            ));
+            return self.fail("a namespace is text; put it in quotes", Some(location(&["metadata", "namespace"])));
         }
         let name = text("name").unwrap_or_default().to_owned();
         let namespace = match kind {

@@ -73,7 +73,7 @@ impl Tree {
 
     fn set_if_absent(&mut self, key: &str, text: &str) {
         let (at, is_absent) = (self.start(), self.get(key).is_none());
-        if let (true, Shape::Map(entries)) = (is_absent, &mut self.shape) {
+        if is_absent && let Shape::Map(entries) = &mut self.shape {
             entries.push((Spanned::new(key.to_owned(), at, at), Self { at, shape: Shape::Scalar(text.into()) }));
         }
     }
@@ -117,6 +117,7 @@ impl<'de> Deserialize<'de> for Shape {
     }
 }
 
+/// Written by hand, since an untagged enum would buffer the values and lose their locations.
 struct ShapeVisitor;
 
 impl<'de> Visitor<'de> for ShapeVisitor {
@@ -159,7 +160,7 @@ impl<'de> Visitor<'de> for ShapeVisitor {
     }
 }
 
-/// Most lists and maps have one or two large entries, in room for four. `shrink_to_fit` would leave the block as it is.
+/// Saves memory: most vectors here hold one or two large entries but have room for four, which `shrink_to_fit` keeps.
 fn fitted<T>(entries: Vec<T>) -> Vec<T> {
     let mut fitted = Vec::with_capacity(entries.len());
     fitted.extend(entries);

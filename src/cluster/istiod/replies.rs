@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use crate::k8s::{Kind, Node, ObjectId, Resource};
+use crate::k8s::{Kind, Node, ObjectId, Resource, Text};
 use crate::text::clipped;
 
 /// Envoy's errors can quote a whole listener.
@@ -69,11 +69,8 @@ pub fn store(reply: &[u8]) -> serde_json::Result<Vec<(ObjectId, Version)>> {
 struct Status<'a> {
     proxy: String,
     #[serde(borrow, default)]
-    resources: BTreeMap<TypeUrl<'a>, SyncState<'a>>,
+    resources: BTreeMap<Text<'a>, SyncState<'a>>,
 }
-
-#[derive(Deserialize, PartialEq, Eq, PartialOrd, Ord)]
-struct TypeUrl<'a>(#[serde(borrow)] Cow<'a, str>);
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]

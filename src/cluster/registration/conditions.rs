@@ -40,13 +40,19 @@ pub fn any(tests: impl IntoIterator<Item = String>) -> String {
 }
 
 fn is_any_of(subjects: &[&Subject]) -> String {
-    let users = subjects.iter().filter_map(|subject| if let Subject::User(glob) = subject { Some(glob) } else { None });
-    let groups =
-        subjects.iter().filter_map(|subject| if let Subject::Group(glob) = subject { Some(glob) } else { None });
-    let groups = Some(matches_any("g", groups)).filter(|test| test != "false");
-    let groups =
-        groups.map(|test| format!("(has(request.userInfo.groups) && request.userInfo.groups.exists(g, {test}))"));
-    any([matches_any("request.userInfo.username", users)].into_iter().chain(groups))
+    let (mut users, mut groups): (Vec<&Glob>, Vec<&Glob>) = (Vec::new(), Vec::new());
+    for subject in subjects {
+        match subject {
+            Subject::User(glob) => users.push(glob),
+            Subject::Group(glob) => groups.push(glob),
+        }
+    }
+    let mut tests: Vec<String> = vec![matches_any("request.userInfo.username", users)];
+    if !groups.is_empty() {
+        let test: String = matches_any("g", groups);
+        tests.push(format!("(has(request.userInfo.groups) && request.userInfo.groups.exists(g, {test}))"));
+    }
+    any(tests)
 }
 
 pub fn in_any_group(groups: &[String]) -> Option<String> {
@@ -59,18 +65,18 @@ pub fn in_any_group(groups: &[String]) -> Option<String> {
 /// A subject that a team names is never a controller, so those that could be one are taken out again. A controller
 /// that would take too many of them with it is left for the webhook to recognise.
 pub fn not_a_controller(policy: &Policy) -> String {
-    let (mut skipped, mut judged) = (Vec::new(), Vec::new());
+    let (mut skipped, mut reviewed) = (Vec::new(), Vec::new());
     let with_role = |wanted: Role| {
         policy.controllers.all.iter().filter(move |(_, role)| *role == wanted).map(|(subject, _)| subject)
     };
     for controller in with_role(Role::Controller) {
         let named = policy.members.all.iter().map(|(subject, _)| subject).chain(with_role(Role::Autoscaler));
         let more: Vec<&Subject> =
-            named.filter(|subject| subject.may_coincide(controller) && !judged.contains(subject)).collect();
-        if judged.len() + more.len() <= MAX_NAMED_SUBJECTS {
+            named.filter(|subject| subject.may_coincide(controller) && !reviewed.contains(subject)).collect();
+        if reviewed.len() + more.len() <= MAX_NAMED_SUBJECTS {
             skipped.push(controller);
-            judged.extend(more);
+            reviewed.extend(more);
         }
     }
-    any([format!("!{}", is_any_of(&skipped)), is_any_of(&judged)])
+    any([format!("!{}", is_any_of(&skipped)), is_any_of(&reviewed)])
 }

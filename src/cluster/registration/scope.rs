@@ -17,7 +17,7 @@ use crate::policy::{Claim, ISTIO_CONFIG_MAPS, PLATFORM_WORKLOADS, Policy};
 /// Past this many alternatives, asking demarc is cheaper than the condition that would spare the call.
 const MAX_ALTERNATIVES: usize = 32;
 
-/// The suffix of a webhook's twin, which judges the bypass groups.
+/// The suffix of a webhook's twin, which reviews the bypass groups.
 pub const BYPASS: &str = "-bypass";
 
 pub fn webhook_name(scope: &str, suffix: &str) -> String {
@@ -30,7 +30,7 @@ pub struct Scope {
     pub rules: Vec<RuleWithOperations>,
     /// CEL that narrows the rules.
     pub condition: Option<String>,
-    /// Mesh kinds are judged even in kube-system and in demarc's own namespace.
+    /// Mesh kinds are reviewed even in kube-system and in demarc's own namespace.
     pub is_mesh: bool,
 }
 
@@ -42,26 +42,20 @@ pub fn scopes(policy: &Policy, names: &Names, phase: Phase) -> Vec<Scope> {
     }
     // A claim that denies may still restore its tracking marks.
     let is_needed = |claim: &&Claim| phase == Phase::Validate || claim.restores || claim.lifecycle;
-    let (anywhere, by_kind): (Vec<&Claim>, Vec<&Claim>) =
-        policy.claims.documents.iter().partition(|claim| claim.objects.kinds.is_empty());
-    for claim in by_kind.iter().copied().filter(is_needed) {
+    for claim in policy.claims.documents.iter().filter(is_needed) {
         claim.objects.kinds.iter().for_each(|kind| others.add_claim(claim, Kind::parse(kind)));
-    }
-    for claim in anywhere.into_iter().filter(is_needed) {
-        let claimed = policy.claims.kinds.iter().map(|kind| Kind::parse(kind));
-        read_kinds().chain(claimed).for_each(|kind| others.add_claim(claim, kind));
+        if claim.objects.kinds.is_empty() {
+            let claimed = policy.claims.kinds.iter().map(|kind| Kind::parse(kind));
+            read_kinds().chain(claimed).for_each(|kind| others.add_claim(claim, kind));
+        }
     }
     let operations =
         |on_mutate: &'static [&str]| if phase == Phase::Mutate { on_mutate } else { &["CREATE", "UPDATE", "DELETE"] };
     let mesh = rule(&kinds::MESH_GROUPS, &["*"], operations(&["CREATE", "UPDATE"]));
+    let rules: Vec<RuleWithOperations> = others.rules(operations(&["UPDATE"]));
     let scopes = [
         Scope { name: "mesh", rules: vec![mesh], condition: None, is_mesh: true },
-        Scope {
-            name: "cluster",
-            rules: others.rules(operations(&["UPDATE"])),
-            condition: others.condition(),
-            is_mesh: false,
-        },
+        Scope { name: "cluster", rules, condition: others.condition(), is_mesh: false },
     ];
     scopes.into_iter().filter(|scope| !scope.rules.is_empty()).collect()
 }
@@ -116,10 +110,13 @@ impl Resources<'_> {
 
     fn add_claim(&mut self, claim: &Claim, kind: Kind<'_>) {
         let objects = &claim.objects;
-        let in_namespace =
-            (!objects.namespaces.is_empty() && kind != kinds::NAMESPACE).then(|| in_namespaces(&objects.namespaces));
-        let tests: Vec<String> =
-            in_namespace.into_iter().chain((!objects.names.is_empty()).then(|| named(&objects.names))).collect();
+        let mut tests: Vec<String> = Vec::new();
+        if !objects.namespaces.is_empty() && kind != kinds::NAMESPACE {
+            tests.push(in_namespaces(&objects.namespaces));
+        }
+        if !objects.names.is_empty() {
+            tests.push(named(&objects.names));
+        }
         let condition = if tests.is_empty() { ALWAYS.to_owned() } else { tests.join(" && ") };
         let covers = |field: &str| claim.part_of(&[Segment::name(field)]).is_some();
         let subresources = [
@@ -136,12 +133,11 @@ impl Resources<'_> {
     }
 
     fn rules(&self, operations: &[&str]) -> Vec<RuleWithOperations> {
-        let names: Vec<&(String, String)> = self.wanted.keys().collect();
-        let of_group = |names: &[&(String, String)]| {
-            let resources: Vec<&str> = names.iter().map(|(_, resource)| resource.as_str()).collect();
-            names.first().map(|(group, _)| rule(&[group], &resources, operations))
-        };
-        names.chunk_by(|a, b| a.0 == b.0).filter_map(of_group).collect()
+        let mut by_group: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+        for (group, resource) in self.wanted.keys() {
+            by_group.entry(group).or_default().push(resource);
+        }
+        by_group.iter().map(|(group, resources)| rule(&[group], resources, operations)).collect()
     }
 
     /// False for a write to a resource that is guarded only in some namespaces or under some names, and is outside them.

@@ -24,7 +24,7 @@ pub fn repaired(old: &Value, before: &Value, after: &Value) -> Option<Vec<Manage
             managers.push(Manager { fields_v1, ..manager.clone() });
         }
     }
-    // To be no write at all, it has to be the old list to the byte, times and order too.
+    // The server skips the write only if the list is the old one exactly, with its times and order.
     let is_as_it_was = |now: &Manager| earlier.get(&now.id()) == Some(&&now.fields_v1);
     if managers.len() == had.len() && managers.iter().all(is_as_it_was) && has_same_content(old, after) {
         managers = had;
@@ -74,15 +74,8 @@ fn merge(had: Option<&Value>, has: Option<&Value>, at: &mut Versions<'_>) -> Opt
     if !at.is_patched {
         return has.cloned();
     }
-    let below = |set: Option<&Value>| {
-        set.and_then(Value::as_object)
-            .into_iter()
-            .flat_map(Map::keys)
-            .filter(|key| *key != ".")
-            .cloned()
-            .collect::<Vec<_>>()
-    };
-    let keys: BTreeSet<String> = below(had).into_iter().chain(below(has)).collect();
+    let sets = [had, has].into_iter().flatten().filter_map(Value::as_object);
+    let keys: BTreeSet<String> = sets.flat_map(Map::keys).filter(|key| *key != ".").cloned().collect();
     // An atomic list that holds a change of the writer's own is the writer's now.
     let is_restored = at.before.value.is_some() != at.after.value.is_some() || (keys.is_empty() && at.is_as_it_was);
     let is_member =
@@ -122,10 +115,8 @@ impl<'a> Side<'a> {
                     }
                     _ => entry.clone(),
                 };
-                self.entries
-                    .get_or_init(|| list.iter().map(|entry| (key_of(entry), entry)).collect())
-                    .get(&wanted)
-                    .copied()
+                let entries = self.entries.get_or_init(|| list.iter().map(|entry| (key_of(entry), entry)).collect());
+                entries.get(&wanted).copied()
             }
         };
         Self::new(self.value.and_then(follow))

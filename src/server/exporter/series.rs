@@ -10,6 +10,8 @@ use prometheus_client::registry::Registry;
 
 use crate::analysis::drift::report::{Mesh, ProxyStatus, Report, Status};
 use crate::analysis::verdict::Verdict;
+use crate::engine::Action;
+use crate::server::metrics;
 use crate::text::{clipped, one_line};
 
 const MAX_OBJECTS: usize = 500;
@@ -20,8 +22,11 @@ const MAX_TENANT_FINDINGS: usize = 500;
 const MAX_VALUE_LENGTH: usize = 400;
 
 type Gauges = Family<Vec<(&'static str, String)>, Gauge>;
+type Names<const N: usize> = [&'static str; N];
+/// The values of a series' labels, and its number.
+type Row<const N: usize> = ([String; N], usize);
 
-/// One round's, ready to be served.
+/// The series of one round, ready to be served.
 #[derive(Default)]
 pub struct Series {
     text: String,
@@ -29,14 +34,9 @@ pub struct Series {
     omitted: Vec<(String, usize)>,
 }
 
-struct Builder {
-    registry: Registry,
-    omitted: Vec<(String, usize)>,
-}
-
 impl Series {
     pub fn of_drift(report: &Report) -> Self {
-        let mut series = Builder::new();
+        let mut series = Self::default();
         series.totals("drift_objects", "Mesh objects, by status", report.objects.iter().map(|it| it.status));
         let drifted = in_turn(report.objects.iter().filter(|it| it.status.is_drift()), |it| ((), &it.tenant));
         let drifted = drifted.into_iter().map(|it| {
@@ -65,11 +65,11 @@ impl Series {
             let labels = ["tenant", "proxy", "status"];
             series.capped("drift_proxy_info", "A proxy that has not converged", labels, MAX_PROXIES, late);
         }
-        series.finish()
+        series
     }
 
     pub fn of_audit(verdicts: &[Verdict]) -> Self {
-        let (mut series, mut by_rule, mut by_tenant) = (Builder::new(), BTreeMap::new(), BTreeMap::new());
+        let (mut series, mut by_rule, mut by_tenant) = (Self::default(), BTreeMap::new(), BTreeMap::new());
         for verdict in verdicts {
             for finding in verdict.findings.iter().map(|it| &it.finding) {
                 *by_rule.entry((finding.action, finding.rule)).or_default() += 1;
@@ -77,60 +77,21 @@ impl Series {
             }
         }
         // The gravest action comes first.
-        let [by_rule, by_tenant] = [by_rule, by_tenant].map(|counts| {
-            counts
-                .into_iter()
-                .rev()
-                .map(|((action, name), count)| ([name.to_owned(), action.into_str().to_owned()], count))
-        });
+        let row =
+            |((action, name), count): ((Action, &str), usize)| ([name, action.into_str()].map(String::from), count);
+        let [by_rule, by_tenant] = [by_rule, by_tenant].map(|counts| counts.into_iter().rev().map(row));
         series.add("audit_findings", "The audit's findings, by rule", ["rule", "action"], by_rule);
-        let labels = ["tenant", "action"];
-        series.capped(
-            "audit_tenant_findings",
-            "The audit's findings, by tenant",
-            labels,
-            MAX_TENANT_FINDINGS,
-            by_tenant,
-        );
-        series.finish()
-    }
-}
-
-/// By rank, and within one with the tenants taking turns, so that one tenant cannot crowd the others out at a cap.
-fn in_turn<'a, T, Rank: Copy + Ord>(
-    all: impl Iterator<Item = &'a T>,
-    key: impl Fn(&'a T) -> (Rank, &'a String),
-) -> Vec<&'a T> {
-    let mut turns: HashMap<&String, usize> = HashMap::new();
-    let numbered = |item: &'a T| {
-        let (rank, tenant) = key(item);
-        ((rank, *turns.entry(tenant).and_modify(|turn| *turn += 1).or_default()), item)
-    };
-    let mut all: Vec<_> = all.map(numbered).collect();
-    all.sort_by_key(|(place, _)| *place);
-    all.into_iter().map(|(_, item)| item).collect()
-}
-
-fn set<const N: usize>(gauges: &Gauges, names: [&'static str; N], values: [&str; N], number: usize) {
-    let values = values.map(|value| clipped(&one_line(value), MAX_VALUE_LENGTH).into_owned());
-    gauges.get_or_create(&names.into_iter().zip(values).collect()).set(number.try_into().unwrap_or(i64::MAX));
-}
-
-impl Builder {
-    fn new() -> Self {
-        Self { registry: Registry::with_prefix("demarc"), omitted: Vec::new() }
+        let help: &str = "The audit's findings, by tenant";
+        series.capped("audit_tenant_findings", help, ["tenant", "action"], MAX_TENANT_FINDINGS, by_tenant);
+        series
     }
 
-    fn add<const N: usize>(
-        &mut self,
-        name: &str,
-        help: &str,
-        labels: [&'static str; N],
-        rows: impl Iterator<Item = ([String; N], usize)>,
-    ) {
-        let gauges = Gauges::default();
+    fn add<const N: usize>(&mut self, name: &str, help: &str, labels: Names<N>, rows: impl Iterator<Item = Row<N>>) {
+        let mut registry: Registry = Registry::with_prefix("demarc");
+        let gauges: Gauges = metrics::add(&mut registry, name, help);
         rows.for_each(|(values, number)| set(&gauges, labels, values.each_ref().map(String::as_str), number));
-        self.registry.register(name, help, gauges);
+        // Writing to a String cannot fail.
+        let _ = encode_registry(&mut self.text, &registry);
     }
 
     fn totals<S: Status>(&mut self, name: &str, help: &str, all: impl Iterator<Item = S> + Clone) {
@@ -141,19 +102,33 @@ impl Builder {
         &mut self,
         name: &str,
         help: &str,
-        labels: [&'static str; N],
+        labels: Names<N>,
         limit: usize,
-        rows: impl ExactSizeIterator<Item = ([String; N], usize)>,
+        rows: impl ExactSizeIterator<Item = Row<N>>,
     ) {
         self.omitted.push((format!("demarc_{name}"), rows.len().saturating_sub(limit)));
         self.add(name, help, labels, rows.take(limit));
     }
+}
 
-    fn finish(self) -> Series {
-        let mut text = String::new();
-        let text = encode_registry(&mut text, &self.registry).map(|()| text).unwrap_or_default();
-        Series { text, omitted: self.omitted }
-    }
+/// Sorts by rank, with tenants taking turns within a rank, so that none can crowd the others out at a cap.
+fn in_turn<'a, T, Rank: Copy + Ord>(
+    all: impl Iterator<Item = &'a T>,
+    key: impl Fn(&'a T) -> (Rank, &'a String),
+) -> Vec<&'a T> {
+    let mut turns: HashMap<&String, usize> = HashMap::new();
+    let numbered = |item: &'a T| {
+        let (rank, tenant) = key(item);
+        ((rank, *turns.entry(tenant).and_modify(|turn| *turn += 1).or_default()), item)
+    };
+    let mut all: Vec<_> = all.map(numbered).collect();
+    all.sort_by_key(|(order, _)| *order);
+    all.into_iter().map(|(_, item)| item).collect()
+}
+
+fn set<const N: usize>(gauges: &Gauges, names: Names<N>, values: [&str; N], number: usize) {
+    let values = values.map(|value| clipped(&one_line(value), MAX_VALUE_LENGTH).into_owned());
+    gauges.get_or_create(&names.into_iter().zip(values).collect()).set(number.try_into().unwrap_or(i64::MAX));
 }
 
 /// The series about the exporter itself, which outlast a round.
@@ -166,19 +141,15 @@ pub struct Health {
 
 impl Health {
     pub fn new() -> Self {
-        let (mut registry, [errors, last_success, omitted]) =
-            (Registry::with_prefix("demarc_export"), <[Gauges; 3]>::default());
+        let mut registry: Registry = Registry::with_prefix("demarc_export");
+        let mut add = |name: &str, help: &str| -> Gauges { metrics::add(&mut registry, name, help) };
+        let errors: Gauges = add("errors", "What could not be read in the last round");
+        let last_success: Gauges = add("last_success_timestamp_seconds", "When a round last ended with no error");
+        let omitted: Gauges = add("omitted_series", "Series left out at a metric's cap");
         for part in ["drift", "audit"] {
             set(&errors, ["part"], [part], 0);
             set(&last_success, ["part"], [part], 0);
         }
-        registry.register("errors", "What could not be read in the last round", errors.clone());
-        registry.register(
-            "last_success_timestamp_seconds",
-            "When a round last ended with no error",
-            last_success.clone(),
-        );
-        registry.register("omitted_series", "Series left out at a metric's cap", omitted.clone());
         Self { registry, errors, last_success, omitted }
     }
 
