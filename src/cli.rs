@@ -12,14 +12,15 @@ mod flags;
 mod init;
 mod lint;
 mod map;
+mod prelude;
 mod registration;
 mod serve;
 mod terminal;
 mod who;
 
+use self::terminal::print;
 use std::process::ExitCode;
 
-use self::terminal::print;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use self::terminal::{Exit, note};

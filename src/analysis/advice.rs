@@ -1,5 +1,8 @@
 //! What is valid in a policy, but probably not meant.
 
+use crate::k8s::pattern;
+use crate::policy::Team;
+use crate::source::Location;
 use std::collections::{HashMap, HashSet};
 
 use jiff::{SignedDuration, Timestamp};
@@ -14,21 +17,25 @@ use crate::text::quoted;
 const SOON: SignedDuration = SignedDuration::from_hours(14 * 24);
 
 pub fn advice(policy: &Policy, claim_overlaps: &[ClaimOverlap<'_>], now: Timestamp) -> Vec<Diagnostic> {
-    let claims = claim_overlaps.iter().filter_map(|pair| shadow(policy, pair).or_else(|| stall(policy, pair)));
-    claims
-        .chain(double_roles(policy))
-        .chain(idle_grants(policy))
-        .chain(expiries(policy, now))
-        .chain(resets(policy))
-        .collect()
+    let mut advice: Vec<Diagnostic> =
+        claim_overlaps.iter().filter_map(|pair| shadow(policy, pair).or_else(|| stall(policy, pair))).collect();
+    advice.extend(double_roles(policy));
+    advice.extend(idle_grants(policy));
+    advice.extend(expiries(policy, now).chain(resets(policy)));
+    advice
+}
+
+fn warning(message: String, location: &Location) -> Diagnostic {
+    Diagnostic::new(Severity::Warning, message, Some(location.clone()))
+}
+
+fn is_enforced(claim: &Claim) -> bool {
+    claim.mode.is_none_or(|mode| mode == Mode::Enforce)
 }
 
 fn shadow(policy: &Policy, pair: &ClaimOverlap<'_>) -> Option<Diagnostic> {
     let ClaimOverlap { higher, lower, .. } = pair;
-    let is_shadowed = higher.owner != lower.owner
-        && pair.takes_all
-        && pair.matches_all
-        && higher.mode.is_none_or(|mode| mode == Mode::Enforce);
+    let is_shadowed = higher.owner != lower.owner && pair.takes_all && pair.matches_all && is_enforced(higher);
     is_shadowed.then(|| {
         let (name, winner, owner) = (&lower.name, &higher.name, &policy.team(higher.owner).name);
         let message = format!("claim {name} never decides anything: {winner} of {owner} outranks it and covers all of it. Remove it, or carve it out with `except`.");
@@ -39,11 +46,8 @@ fn shadow(policy: &Policy, pair: &ClaimOverlap<'_>) -> Option<Diagnostic> {
 /// Flux loops share one field manager, so each apply prunes what the other declared. A denial of that stops the batch.
 fn stall(policy: &Policy, pair: &ClaimOverlap<'_>) -> Option<Diagnostic> {
     let ClaimOverlap { higher, lower, object, .. } = pair;
-    let denies = |claim: &Claim| {
-        !claim.restores
-            && claim.mode.is_none_or(|mode| mode == Mode::Enforce)
-            && claim.zone != Some(ZonePart::PlatformNamespace)
-    };
+    let denies =
+        |claim: &Claim| !claim.restores && is_enforced(claim) && claim.zone != Some(ZonePart::PlatformNamespace);
     let (strict, other) = [(higher, lower), (lower, higher)].into_iter().find(|(claim, _)| denies(claim))?;
     if higher.owner == lower.owner || pair.takes_all {
         return None;
@@ -53,30 +57,25 @@ fn stall(policy: &Policy, pair: &ClaimOverlap<'_>) -> Option<Diagnostic> {
         "{owner} and {guest} can share {object}, where {} denies. An apply by {guest} that prunes what {owner} declared is refused, and stalls that Flux loop.",
         strict.name
     );
-    // The mesh's labels meet every claim on Namespaces, and the policy cannot change that.
+    // The mesh's labels overlap every claim on Namespaces, and the policy cannot change that.
     let severity = if strict.zone == Some(ZonePart::MeshLabels) { Severity::Note } else { Severity::Warning };
     let cure = if strict.zone.is_some() {
         format!("Have {guest} declare the same values.")
     } else {
         "Use `onConflict: restore`.".to_owned()
     };
-    Some(Diagnostic::new(
-        severity,
-        format!("{cause} {cure}"),
-        strict.location.clone().or_else(|| other.location.clone()),
-    ))
+    let location = strict.location.clone().or_else(|| other.location.clone());
+    Some(Diagnostic::new(severity, format!("{cause} {cure}"), location))
 }
 
 fn double_roles(policy: &Policy) -> Vec<Diagnostic> {
     let (mut warnings, mut seen) = (Vec::new(), HashSet::new());
     let mut warn = |a: TeamId, b: TeamId, who: String| {
         if a != b && seen.insert((a.min(b), a.max(b))) {
-            let (first, second) = (&policy.team(a).name, policy.team(b));
-            let message = format!(
-                "{who} acts as both {first} and {}, so demarc cannot hold it to either one's boundary",
-                second.name
-            );
-            warnings.push(Diagnostic::new(Severity::Warning, message, Some(second.location.clone())));
+            let (first, Team { name: second, location, .. }) = (&policy.team(a).name, policy.team(b));
+            let message =
+                format!("{who} acts as both {first} and {second}, so demarc cannot hold it to either one's boundary");
+            warnings.push(warning(message, location));
         }
     };
     let (mut users, mut groups) = (Vec::new(), Vec::new());
@@ -88,9 +87,10 @@ fn double_roles(policy: &Policy) -> Vec<Diagnostic> {
     }
     // Every service account of a tenant's namespace acts as that tenant, and is in that namespace's group.
     for (team, tenant) in policy.teams().iter().filter_map(|team| Some((team.id, team.tenant.as_ref()?))) {
-        users.extend(tenant.namespaces.iter().map(|name| (Glob::new(&account_user(name.as_str(), "*")), team)));
-        groups
-            .extend(tenant.namespaces.iter().map(|name| (Glob::new(&format!("system:serviceaccounts:{name}")), team)));
+        for name in &tenant.namespaces {
+            users.push((Glob::new(&account_user(name.as_str(), "*")), team));
+            groups.push((Glob::new(&format!("system:serviceaccounts:{name}")), team));
+        }
     }
     glob::overlaps(&users, |a, b, name| {
         // A glob's `*` can span the colon between namespace and name, as no real account does.
@@ -106,30 +106,25 @@ fn double_roles(policy: &Policy) -> Vec<Diagnostic> {
 fn idle_grants(policy: &Policy) -> Vec<Diagnostic> {
     let (mut warnings, mut ports) = (Vec::new(), HashMap::new());
     for (team, tenant) in policy.teams().iter().filter_map(|team| Some((team, team.tenant.as_ref()?))) {
-        let mut warn = |what: String| {
-            warnings.push(Diagnostic::new(
-                Severity::Warning,
-                format!("tenant {}: {what}", team.name),
-                Some(team.location.clone()),
-            ));
-        };
+        let mut warn = |what: String| warnings.push(warning(format!("tenant {}: {what}", team.name), &team.location));
         let names = tenant.hosts.iter().chain(&tenant.egress).filter_map(Host::name);
         for name in names.filter(|name| *name != "*" && policy.is_service_name(name)) {
             warn(format!("{name} is a cluster name, which no grant covers. List a service under `dependencies`."));
         }
-        for (namespace, service) in
-            tenant.dependencies.iter().filter(|(it, _)| matches!(policy.zone(it), Zone::Unassigned))
-        {
-            warn(format!("its dependency {namespace}/{service} is in a namespace of no zone. Is it spelt right?"));
+        for (namespace, service) in &tenant.dependencies {
+            if matches!(policy.zone(namespace), Zone::Unassigned) {
+                warn(format!("its dependency {namespace}/{service} is in a namespace of no zone. Is it spelt right?"));
+            }
         }
-        for (grant, port) in tenant.gateways.iter().flat_map(|grant| grant.ports.iter().map(move |port| (grant, port)))
-        {
-            if let Some(other) =
-                ports.insert((grant.to_string(), port), &team.name).filter(|other| **other != team.name)
-            {
-                warn(format!(
-                    "port {port} of gateway {grant} is granted to {other} too, and a TCP route takes all of it"
-                ));
+        for gateway in &tenant.gateways {
+            for port in &gateway.ports {
+                if let Some(other) = ports.insert((gateway.to_string(), port), &team.name)
+                    && *other != team.name
+                {
+                    warn(format!(
+                        "port {port} of gateway {gateway} is granted to {other} too, and a TCP route takes all of it"
+                    ));
+                }
             }
         }
     }
@@ -146,14 +141,13 @@ fn expiries(policy: &Policy, now: Timestamp) -> impl Iterator<Item = Diagnostic>
         } else {
             return None;
         };
-        Some(Diagnostic::new(Severity::Warning, message, Some(exception.location.clone())))
+        Some(warning(message, &exception.location))
     })
 }
 
 fn resets(policy: &Policy) -> impl Iterator<Item = Diagnostic> {
     policy.claims.documents.iter().filter(|claim| claim.first_value_is_free).filter_map(|claim| {
-        let is_in_list =
-            claim.with(Effect::Cover).any(|path| crate::k8s::pattern::leading_names(path).len() < path.len());
+        let is_in_list = claim.with(Effect::Cover).any(|path| pattern::leading_names(path).len() < path.len());
         let ways = match (is_in_list, claim.lifecycle) {
             (true, true) => "renaming a list entry",
             (true, false) => "renaming a list entry, or recreating the object,",

@@ -1,5 +1,6 @@
 //! Checks what is already in a cluster. It keeps findings, not objects.
 
+use crate::k8s::Resource;
 use jiff::Timestamp;
 
 use super::verdict::Verdict;
@@ -14,21 +15,22 @@ pub struct AuditReport {
     pub errors: Vec<Diagnostic>,
 }
 
-pub async fn audit(policy: &Policy, repos: Option<&Repos>, mut live: ClusterInventory) -> AuditReport {
-    let mut loops = live.loops().await;
-    live.add_helm_releases(&mut loops).await;
-    let kinds = live.kinds(&[policy], &[]).await;
+pub async fn audit(policy: &Policy, repos: Option<&Repos>, mut cluster: ClusterInventory) -> AuditReport {
+    let mut loops = cluster.loops().await;
+    cluster.add_helm_releases(&mut loops).await;
+    let kinds = cluster.kinds(&[policy], &[]).await;
     let mut audit =
         Audit::new(Cluster { policy, now: Timestamp::now(), loops: &loops, repos: repos.map(|it| &it.loops) });
     let mut verdicts = Vec::new();
-    live.each(&kinds, |resource| {
+    let visit = |resource: Resource<'_>| {
         let manifests = repos.and_then(|repos| repos.objects.get(&resource.id)).map(Vec::as_slice).unwrap_or_default();
         verdicts.push(Verdict::in_cluster(policy, &resource.id, audit.visit(&resource, manifests)));
-    })
-    .await;
-    let mesh_configs = if audit.needs_mesh_configs() { live.mesh_configs(&policy.root_namespace).await } else { None };
+    };
+    cluster.each(&kinds, visit).await;
+    let mesh_configs =
+        if audit.needs_mesh_configs() { cluster.mesh_configs(&policy.root_namespace).await } else { None };
     let coverage =
-        Coverage { is_complete: live.errors.is_empty(), could_list: &|kind| live.could_list(kind), mesh_configs };
+        Coverage { is_complete: cluster.errors.is_empty(), could_list: &|kind| cluster.could_list(kind), mesh_configs };
     for (id, finding) in audit.finish(&coverage) {
         verdicts.push(Verdict::in_cluster(policy, &id, Vec::from_iter(finding)));
     }
@@ -40,6 +42,6 @@ pub async fn audit(policy: &Policy, repos: Option<&Repos>, mut live: ClusterInve
         }
         is_same_object
     });
-    let errors = repos.into_iter().flat_map(|repos| repos.errors.clone()).chain(live.errors).collect();
+    let errors = repos.into_iter().flat_map(|repos| repos.errors.clone()).chain(cluster.errors).collect();
     AuditReport { verdicts, errors }
 }

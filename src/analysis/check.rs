@@ -15,22 +15,22 @@ use crate::source::{Input, Manifest};
 pub fn check(policy: &Policy, writer: Writer<'_>, old: &Input, new: &Input, prunes: bool) -> Vec<Verdict> {
     let named = || old.manifests.iter().filter(|manifest| !manifest.name.is_empty());
     let before: HashMap<ObjectRef, &Manifest> = named().map(|manifest| (manifest.target(), manifest)).collect();
-    let mut verdicts = Vec::new();
+    let mut verdicts: Vec<Verdict> = Vec::new();
     for manifest in &new.manifests {
         let old = before.get(&manifest.target()).copied();
         let operation = if old.is_some() { Operation::Update } else { Operation::Create };
-        verdicts.push(verdict(policy, writer, operation, manifest, old));
+        verdicts.push(review(policy, writer, operation, manifest, old));
     }
     // An object in a file that could not be read is not gone.
     if prunes && new.errors.is_empty() {
         let kept: HashSet<ObjectRef> = new.manifests.iter().map(Manifest::target).collect();
         let gone = named().filter(|manifest| !kept.contains(&manifest.target()));
-        verdicts.extend(gone.map(|manifest| verdict(policy, writer, Operation::Delete, manifest, Some(manifest))));
+        verdicts.extend(gone.map(|manifest| review(policy, writer, Operation::Delete, manifest, Some(manifest))));
     }
     verdicts
 }
 
-fn verdict(
+fn review(
     policy: &Policy,
     writer: Writer<'_>,
     operation: Operation,
@@ -52,10 +52,6 @@ fn verdict(
         findings.extend(dropped_keys::findings(manifest));
     }
     let locate = |finding: Finding| Located { location: Some(Box::new(manifest.location(&finding.path))), finding };
-    Verdict {
-        id,
-        file: Some(manifest.source.name.clone()),
-        tenant: None,
-        findings: findings.into_iter().map(locate).collect(),
-    }
+    let findings: Vec<Located> = findings.into_iter().map(locate).collect();
+    Verdict { id, file: Some(manifest.source.name.clone()), tenant: None, findings }
 }

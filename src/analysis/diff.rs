@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use crate::engine::{self, Action, Finding, Request, Writer};
 use crate::k8s::pattern::{self, Pattern};
 use crate::k8s::{Path, Resource, fields};
-use crate::policy::{Claim, Policy};
+use crate::policy::Policy;
 
 #[derive(Default)]
 pub struct Differences {
@@ -20,18 +20,16 @@ pub struct Differences {
     pub owners: BTreeMap<[String; 3], BTreeSet<String>>,
 }
 
-/// The content's findings, and those of the zones if the namespace's owner wrote it. A zone's denial would hide the rest.
+/// Reviews as the namespace's owner for the zone rules, then with no writer, since a zone's denial hides the rest.
 fn findings(policy: &Policy, resource: &Resource<'_>) -> BTreeMap<(&'static str, String), Finding> {
     let admit = |writer: Writer<'static>| engine::admit(policy, &Request::recreate(writer, resource), Timestamp::now());
     let of_zones = admit(Writer::Owner).into_iter().filter(|finding| finding.rule.starts_with("zone/"));
-    of_zones
-        .chain(admit(Writer::Unrecorded))
-        .map(|finding| ((finding.rule, finding.path.to_string()), finding))
-        .collect()
+    let all = of_zones.chain(admit(Writer::Unrecorded));
+    all.map(|finding| ((finding.rule, finding.path.to_string()), finding)).collect()
 }
 
 impl Differences {
-    pub fn see(&mut self, policies: [&Policy; 2], resource: &Resource<'_>) {
+    pub fn compare(&mut self, policies: [&Policy; 2], resource: &Resource<'_>) {
         self.objects += 1;
         let [before, after] = policies.map(|policy| findings(policy, resource));
         for key @ (rule, path) in before.keys().chain(after.keys()).collect::<BTreeSet<_>>() {
@@ -46,7 +44,7 @@ impl Differences {
                 _ => self.otherwise.push(row(change())),
             }
         }
-        self.see_owners(policies, resource);
+        self.compare_owners(policies, resource);
         let [was, is] =
             policies.map(|policy| policy.zone_team(&resource.id.namespace).map_or("nobody", |team| &team.name));
         if was != is && !resource.id.namespace.is_empty() {
@@ -54,7 +52,7 @@ impl Differences {
         }
     }
 
-    fn see_owners(&mut self, policies: [&Policy; 2], resource: &Resource<'_>) {
+    fn compare_owners(&mut self, policies: [&Policy; 2], resource: &Resource<'_>) {
         let [old, new] = policies.map(|policy| (policy, policy.claims_on(resource)));
         if old.1.is_empty() && new.1.is_empty() {
             return;
@@ -71,19 +69,14 @@ impl Differences {
         let json = object.to_string();
         let filled = Resource::declared(resource.id.clone(), &json);
         let [before, after] = [old, new].map(|(policy, claims)| {
-            let name = |claim: Option<&&Claim>| {
-                claim.map_or("nobody".to_owned(), |claim| policy.team(claim.owner).name.clone())
-            };
             let fields = engine::covering(policy, &claims, resource.id.kind(), filled.root(), &paths);
-            fields
-                .iter()
-                .map(|covering| name(covering.first()))
-                .chain([name(claims.iter().find(|claim| claim.lifecycle))])
-                .collect::<Vec<_>>()
+            let lifecycle = claims.iter().find(|claim| claim.lifecycle);
+            let winners = fields.iter().map(|covering| covering.first()).chain([lifecycle]);
+            Vec::from_iter(winners.map(|claim| claim.map_or("nobody", |claim| &policy.team(claim.owner).name)))
         });
         let fields = patterns.iter().map(|field| pattern::describe(field)).chain(["(lifecycle)".to_owned()]);
         for (field, (was, is)) in fields.zip(before.into_iter().zip(after)).filter(|(_, (was, is))| was != is) {
-            self.owners.entry([field, was, is]).or_default().insert(resource.id.to_string());
+            self.owners.entry([field, was.to_owned(), is.to_owned()]).or_default().insert(resource.id.to_string());
         }
     }
 }

@@ -5,6 +5,7 @@ mod loops;
 mod report;
 mod trust;
 
+use crate::cluster::registration::scope;
 use anyhow::Context;
 use kube::api::DynamicObject;
 use serde::Deserialize;
@@ -29,9 +30,9 @@ pub async fn examine(
         let found = found.with_context(|| format!("cannot read {kind} {REGISTRATION}"))?;
         let entries =
             |found: DynamicObject| found.data.get("webhooks").map_or(Ok(Vec::new()), Vec::<WebhookEntry>::deserialize);
-        let live = found.map(entries).transpose()?;
-        coverage::check(policy, &names, phase, kind, live.as_deref(), &mut report);
-        webhooks.extend(live.into_iter().flatten());
+        let registered = found.map(entries).transpose()?;
+        coverage::check(policy, scope::scopes(policy, &names, phase), kind, registered.as_deref(), &mut report);
+        webhooks.extend(registered.into_iter().flatten());
     }
     trust::check(&client, &webhooks, tls_secret, &mut report).await;
     loops::check(&client, policy, &mut report).await;

@@ -1,5 +1,7 @@
 //! Grants that match what a cluster does today. They describe it, whether or not it is sound.
 
+use crate::k8s::names::namespaced;
+use serde_json::json;
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::gitops::Loops;
@@ -34,7 +36,7 @@ pub struct TenantDraft {
     pub ports: BTreeMap<String, BTreeSet<u64>>,
     pub egress: BTreeSet<String>,
     pub dependencies: BTreeSet<String>,
-    /// Outside names that it routes for sidecars only: its own if a gateway has them too, else ones that it calls.
+    /// External hosts that it routes for sidecars only. Those that it does not also serve at a gateway become egress.
     routed: BTreeSet<String>,
 }
 
@@ -48,30 +50,28 @@ enum Use {
 
 impl Draft {
     pub fn new(root: &str, domain: &str) -> Self {
-        let (platform_namespaces, authorities) =
-            ([root.to_owned()].into(), [(PLATFORM.to_owned(), Accounts::new())].into());
         Self {
             root: root.to_owned(),
             domain: domain.to_lowercase(),
-            platform_namespaces,
-            authorities,
+            platform_namespaces: [root.to_owned()].into(),
+            authorities: [(PLATFORM.to_owned(), Accounts::new())].into(),
             ..Self::default()
         }
     }
 
-    /// Teams share one set of names.
+    /// A Tenant cannot have the name of an Authority.
     pub fn tenant_name(&self, namespace: &str) -> String {
         if self.authorities.contains_key(namespace) { format!("{namespace}.tenant") } else { namespace.to_owned() }
     }
 
-    pub async fn fill(&mut self, mut live: ClusterInventory) -> anyhow::Result<()> {
-        let loops = live.loops().await;
-        let mut kinds = live.kinds(&[], &[]).await;
+    pub async fn fill(&mut self, mut cluster: ClusterInventory) -> anyhow::Result<()> {
+        let loops = cluster.loops().await;
+        let mut kinds = cluster.kinds(&[], &[]).await;
         kinds.retain(|served| !kinds::WORKLOADS.contains(&served.kind()));
         // The namespaces must be known before a host can be told from `name.namespace`.
         kinds.sort_by_key(|served| served.kind() != kinds::NAMESPACE);
-        live.each(&kinds, |resource| self.see(&resource)).await;
-        if let Some(error) = live.errors.first() {
+        cluster.each(&kinds, |resource| self.visit(&resource)).await;
+        if let Some(error) = cluster.errors.first() {
             anyhow::bail!("a draft from part of the cluster would leave grants out: {}", error.message);
         }
         self.settle_zones(&loops);
@@ -80,16 +80,18 @@ impl Draft {
         Ok(())
     }
 
-    fn see(&mut self, resource: &Resource<'_>) {
+    fn visit(&mut self, resource: &Resource<'_>) {
         let (id, spec) = (&resource.id, resource.root().peek("spec"));
         match id.kind() {
             kinds::NAMESPACE if id.name.starts_with("kube-") => {}
             kinds::NAMESPACE if id.name.starts_with("istio-") || id.name == self.root => {
-                self.platform_namespaces.extend([id.name.clone()])
+                self.platform_namespaces.insert(id.name.clone());
             }
-            kinds::NAMESPACE => drop(self.tenants.entry(id.name.clone()).or_default()),
-            kinds::VIRTUAL_SERVICE => self.see_virtual_service(id, spec),
-            kinds::HTTP_ROUTE | kinds::GRPC_ROUTE | kinds::TLS_ROUTE | kinds::TCP_ROUTE => self.see_route(id, spec),
+            kinds::NAMESPACE => {
+                self.tenants.entry(id.name.clone()).or_default();
+            }
+            kinds::VIRTUAL_SERVICE => self.visit_virtual_service(id, spec),
+            kinds::HTTP_ROUTE | kinds::GRPC_ROUTE | kinds::TLS_ROUTE | kinds::TCP_ROUTE => self.visit_route(id, spec),
             kinds::DESTINATION_RULE => self.add_host(id, spec.text_at("host"), Use::Calls),
             kinds::SERVICE => self.add_host(id, spec.text_at("externalName"), Use::Calls),
             kinds::SERVICE_ENTRY => {
@@ -103,7 +105,7 @@ impl Draft {
         }
     }
 
-    fn see_virtual_service(&mut self, id: &ObjectId, spec: Node<'_>) {
+    fn visit_virtual_service(&mut self, id: &ObjectId, spec: Node<'_>) {
         let gateways = virtual_service::gateways(spec).filter_map(Node::peek_text);
         let gateways: Vec<&str> = gateways.filter(|gateway| *gateway != "mesh").collect();
         let ports = spec.each("tcp").flat_map(|route| route.each("match")).filter_map(port);
@@ -117,7 +119,7 @@ impl Draft {
         self.add_hosts(id, virtual_service::destinations(spec).map(|it| it.peek("host")), Use::Calls);
     }
 
-    fn see_route(&mut self, id: &ObjectId, spec: Node<'_>) {
+    fn visit_route(&mut self, id: &ObjectId, spec: Node<'_>) {
         for reference in gateway_api::parents(spec, &id.namespace).chain(gateway_api::targets(spec, &id.namespace)) {
             let Reference { node, kind, namespace, name } = reference;
             match kind.name {
@@ -145,7 +147,7 @@ impl Draft {
     fn add_gateway(&mut self, id: &ObjectId, namespace: &str, name: &str, has_hosts: bool, ports: BTreeSet<u64>) {
         let gateway = format!("{namespace}/{name}");
         let Some(tenant) = self.tenants.get_mut(&id.namespace) else { return };
-        if namespace == id.namespace || crate::k8s::names::namespaced(&gateway).is_err() {
+        if namespace == id.namespace || namespaced(&gateway).is_err() {
             return;
         }
         if has_hosts {
@@ -163,40 +165,34 @@ impl Draft {
         let service = name.strip_suffix(&format!(".svc.{}", self.domain)).and_then(|rest| rest.rsplit_once('.'));
         let is_short =
             name.split_once('.').is_some_and(|(_, rest)| self.tenants.contains_key(rest)) || name.ends_with(".svc");
+        let is_external = name.contains('.') && !is_short && !name.ends_with(&self.domain) && name != "*.local";
+        let is_plain = |service: &str, namespace: &str| !service.contains(['*', '.', '_']) && !namespace.contains('_');
         let Some(tenant) = self.tenants.get_mut(&id.namespace) else { return };
         match (service, &host) {
-            (Some((_, namespace)), _) if namespace == id.namespace => {}
-            (Some((service, namespace)), Host::Name(_))
-                if !service.contains(['*', '.', '_']) && !namespace.contains('_') =>
-            {
-                tenant.dependencies.insert(format!("{namespace}/{service}"));
+            (Some((_, namespace)), _) if namespace == id.namespace => return,
+            (Some((service, namespace)), Host::Name(_)) if is_plain(service, namespace) => {
+                tenant.dependencies.insert(format!("{namespace}/{service}"))
             }
-            (None, Host::Addresses(_)) if usage != Use::Serves => drop(tenant.egress.insert(name)),
-            (None, Host::Name(_))
-                if name.contains('.') && !is_short && !name.ends_with(&self.domain) && name != "*.local" =>
-            {
-                match usage {
-                    Use::Serves => &mut tenant.hosts,
-                    Use::Routes => &mut tenant.routed,
-                    Use::Calls => &mut tenant.egress,
-                }
-                .insert(name);
+            (None, Host::Addresses(_)) if usage != Use::Serves => tenant.egress.insert(name),
+            (None, Host::Name(_)) if is_external => match usage {
+                Use::Serves => tenant.hosts.insert(name),
+                Use::Routes => tenant.routed.insert(name),
+                Use::Calls => tenant.egress.insert(name),
+            },
+            _ if !name.contains(['.', '*']) => return,
+            _ => {
+                let (object, host) = (quoted(&id.to_string()), quoted(written));
+                let doubt = format!("{object} takes {host}, which no grant can cover. Have it name a host in full.");
+                self.doubts.insert(doubt)
             }
-            _ if !name.contains(['.', '*']) => {}
-            _ => drop(self.doubts.insert(format!(
-                "{} takes {}, which no grant can cover. Have it name a host in full.",
-                quoted(&id.to_string()),
-                quoted(written)
-            ))),
-        }
+        };
     }
 
-    /// A namespace in which loops live, or that Kubernetes made and nobody routes in, is no team's.
+    /// Drafts no Tenant for the loops' own namespaces, nor for an unused `default`.
     fn settle_zones(&mut self, loops: &Loops) {
         let is_idle = |tenant: &TenantDraft| {
-            [&tenant.hosts, &tenant.gateways, &tenant.egress, &tenant.routed, &tenant.dependencies]
-                .iter()
-                .all(|it| it.is_empty())
+            let grants = [&tenant.hosts, &tenant.gateways, &tenant.egress, &tenant.routed, &tenant.dependencies];
+            grants.iter().all(|grant| grant.is_empty())
         };
         if self.tenants.get("default").is_some_and(is_idle) {
             self.tenants.remove("default");
@@ -220,10 +216,8 @@ impl Draft {
             for namespace in &namespaces {
                 self.tenants.entry(namespace.clone()).or_default().hosts.remove(&host);
             }
-            self.doubts.insert(format!(
-                "{host} is served from {}. Grant it to one, or make them one Tenant.",
-                listed(namespaces)
-            ));
+            let names = listed(namespaces);
+            self.doubts.insert(format!("{host} is served from {names}. Grant it to one, or make them one Tenant."));
         }
     }
 
@@ -231,37 +225,34 @@ impl Draft {
     fn add_accounts(&mut self, loops: &Loops) {
         let mut reach: BTreeMap<(String, String), BTreeSet<&str>> = BTreeMap::new();
         for one in &loops.all {
-            match one.account.as_deref().and_then(service_account) {
-                Some((namespace, name)) => reach
-                    .entry((namespace.to_owned(), name.to_owned()))
-                    .or_default()
-                    .extend(one.inventory.iter().flatten().map(|id| id.namespace.as_str())),
-                None => drop(self.doubts.insert(format!(
-                    "{} has no service account of its own, so its writes cannot be told from other loops'.",
-                    quoted(&one.label)
-                ))),
+            if let Some((namespace, name)) = one.account.as_deref().and_then(service_account) {
+                let namespaces = one.inventory.iter().flatten().map(|id| id.namespace.as_str());
+                reach.entry((namespace.to_owned(), name.to_owned())).or_default().extend(namespaces);
+            } else {
+                let doubt = "has no service account of its own, so its writes cannot be told from other loops'.";
+                self.doubts.insert(format!("{} {doubt}", quoted(&one.label)));
             }
         }
         for (account, namespaces) in reach {
             let only = if namespaces.len() == 1 { namespaces.first().copied() } else { None };
-            let home = [Some(account.0.as_str()), only]
-                .into_iter()
-                .flatten()
-                .find(|namespace| self.tenants.contains_key(*namespace));
+            let home = if self.tenants.contains_key(&account.0) { Some(account.0.as_str()) } else { only };
+            if let Some(tenant) = home.and_then(|namespace| self.tenants.get_mut(namespace)) {
+                tenant.accounts.insert(account);
+                continue;
+            }
             let is_platforms = namespaces.contains(self.root.as_str())
                 && self.authorities.get(PLATFORM).is_some_and(Accounts::is_empty);
-            match home.and_then(|namespace| self.tenants.get_mut(namespace)) {
-                Some(tenant) => tenant.accounts.insert(account),
-                None => self
-                    .authorities
-                    .entry(if is_platforms { PLATFORM.to_owned() } else { account.1.clone() })
-                    .or_default()
-                    .insert(account),
-            };
+            let authority = if is_platforms { PLATFORM } else { &account.1 };
+            self.authorities.entry(authority.to_owned()).or_default().insert(account);
         }
     }
 }
 
 fn port(holder: Node<'_>) -> Option<u64> {
     Some(holder.peek("port").number()? as u64)
+}
+
+/// A policy document as YAML. `spec` is already indented.
+pub fn document(kind: &str, name: &str, spec: &str) -> String {
+    format!("---\napiVersion: demarc.dev/v1\nkind: {kind}\nmetadata:\n  name: {}\nspec:\n{spec}", json!(name))
 }

@@ -34,40 +34,41 @@ pub struct Sources {
 
 impl Sources {
     pub async fn connect(&self) -> anyhow::Result<ClusterInventory> {
-        let mut live = ClusterInventory::connect(&self.access, drop).await?;
-        live.lists_secrets = self.lists_secrets;
-        Ok(live)
+        let mut cluster = ClusterInventory::connect(&self.access, drop).await?;
+        cluster.lists_secrets = self.lists_secrets;
+        Ok(cluster)
     }
 
     /// Reads in the order in which a change travels, so that each stage is at least as new as the one before.
     pub async fn join(&self, policy: &Policy, repos: Option<&Repos>, commit: Option<&str>) -> anyhow::Result<Report> {
-        let (mut live, scope) = (self.connect().await?, Scope(self.only.clone()));
-        let mut intent = live.loops().await;
+        let (mut cluster, scope) = (self.connect().await?, Scope(self.only.clone()));
+        let mut intent = cluster.loops().await;
         if repos.is_none() {
-            live.add_helm_releases(&mut intent).await;
+            cluster.add_helm_releases(&mut intent).await;
         }
-        let objects = objects::survey(policy, &scope, &intent, repos, &mut live).await;
+        let objects = objects::survey(policy, &scope, &intent, repos, &mut cluster).await;
         let loops = loops::states(&scope, &intent);
         let commit = commit.and_then(|commit| loops::awaited(commit, &loops, &objects));
         let mesh = if let Some(access) = &self.istiod {
-            let istiod = access.find(&live.reader, &policy.root_namespace).await?;
-            let lags = replicas::lags(&istiod, &objects, &scope, &live).await;
+            let istiod = access.find(&cluster.reader, &policy.root_namespace).await?;
+            let lags = replicas::lags(&istiod, &objects, &scope, &cluster).await;
             // istiod does not say since when it has held an object, so the whole debounce has to pass from now.
             if lags.iter().any(|lag| matches!(lag, Ok(None))) {
                 tokio::time::sleep(self.debounce).await;
             }
-            let (replies, pods) = tokio::join!(replicas::ask(&istiod, lags), proxies::pods(&live.reader, &scope));
+            let (replies, pods) = tokio::join!(replicas::ask(&istiod, lags), proxies::pods(&cluster.reader, &scope));
             let proxies = proxies::join(policy, &scope, &objects, &replies, pods?, self.outside_proxies);
-            Some(Mesh::new(replies.into_iter().map(|replies| replies.replica).collect(), proxies))
+            let replicas = replies.into_iter().map(|reply| reply.replica).collect();
+            Some(Mesh { replicas, proxies, inference: report::INFERENCE })
         } else {
             None
         };
         let errors =
-            repos.into_iter().flat_map(|repos| &repos.errors).chain(&live.errors).map(without_quotes).collect();
+            repos.into_iter().flat_map(|repos| &repos.errors).chain(&cluster.errors).map(without_quotes).collect();
         let proxies = mesh.iter().flat_map(|mesh| &mesh.proxies).map(|it| report::namespace_of(&it.proxy));
         let declared = intent.objects().chain(objects.iter().map(|it| &it.id)).map(|id| id.namespace.as_str());
         let homes = intent.all.iter().filter_map(|one| Some(one.revisions.as_ref()?.namespace.as_str()));
-        let nothing = scope.unmet(&proxies.chain(declared).chain(homes).collect());
-        Ok(Report::new(nothing.into_iter().chain(commit).collect(), loops, objects, mesh, errors))
+        let unmet = scope.unmet(&proxies.chain(declared).chain(homes).collect());
+        Ok(Report::new(unmet.into_iter().chain(commit).collect(), loops, objects, mesh, errors))
     }
 }

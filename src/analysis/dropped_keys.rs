@@ -17,24 +17,8 @@ const GUARDED: &str = "exportTo gateways hosts host selector workloadSelector ma
     rules from source principals namespaces serviceAccounts timeout resolution addresses trafficPolicy tls mode match";
 
 /// Fields whose keys are the writer's own.
-const FREE_FORM: [&str; 16] = [
-    "labels",
-    "annotations",
-    "matchLabels",
-    "sourceLabels",
-    "selector",
-    "headers",
-    "withoutHeaders",
-    "queryParams",
-    "portLevelMtls",
-    "ports",
-    "metadata",
-    "value",
-    "pluginConfig",
-    "environmentVariables",
-    "customTags",
-    "tagOverrides",
-];
+const FREE_FORM: &str = "labels annotations matchLabels sourceLabels selector headers withoutHeaders queryParams \
+    portLevelMtls ports metadata value pluginConfig environmentVariables customTags tagOverrides";
 
 pub fn findings(manifest: &Manifest) -> Vec<Finding> {
     let mut findings = Vec::new();
@@ -52,13 +36,10 @@ fn visit(tree: &Tree, path: &Path, findings: &mut Vec<Finding>) {
     }
     for (key, value) in tree.entries() {
         let key = key.value.as_str();
-        let miscased = GUARDED.split_whitespace().find(|field| field.eq_ignore_ascii_case(key) && *field != key);
-        if let Some(meant) =
-            miscased.map(str::to_owned).or_else(|| (key.contains('_') && !KEPT.contains(&key)).then(|| camel_case(key)))
-        {
+        if let Some(meant) = correct_spelling(key) {
             let message = format!("the API server drops this key, so it has no effect. Write `{meant}`.");
             findings.push(Finding::new(ID, Action::Warn, path.key(key), message));
-        } else if !FREE_FORM.contains(&key)
+        } else if !FREE_FORM.split_whitespace().any(|field| field == key)
             || matches!(value.shape, Shape::List(_))
             || (key == "selector" && value.get("match_labels").is_some())
         {
@@ -67,11 +48,12 @@ fn visit(tree: &Tree, path: &Path, findings: &mut Vec<Finding>) {
     }
 }
 
-fn camel_case(key: &str) -> String {
-    let starts_word = [false].into_iter().chain(key.chars().map(|c| c == '_'));
-    key.chars()
-        .zip(starts_word)
-        .filter(|(c, _)| *c != '_')
-        .map(|(c, upper)| if upper { c.to_ascii_uppercase() } else { c })
-        .collect()
+/// `None` if the API server keeps the key as it is written.
+fn correct_spelling(key: &str) -> Option<String> {
+    if key.contains('_') && !KEPT.contains(&key) {
+        let starts_word = [false].into_iter().chain(key.chars().map(|c| c == '_'));
+        let letters = key.chars().zip(starts_word).filter(|(c, _)| *c != '_');
+        return Some(letters.map(|(c, upper)| if upper { c.to_ascii_uppercase() } else { c }).collect());
+    }
+    GUARDED.split_whitespace().find(|field| field.eq_ignore_ascii_case(key) && *field != key).map(str::to_owned)
 }

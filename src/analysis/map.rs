@@ -1,17 +1,16 @@
 //! What the loops produce together, and which boundaries between them are only assumed.
 
-pub mod boundary;
-pub mod identity;
-pub mod mesh;
-pub mod overlap;
+mod boundary;
+mod mesh;
+mod overlap;
 mod suggestion;
 pub mod survey;
 
 use serde::Serialize;
 
-use self::boundary::{Boundary, Entry};
-use self::mesh::{Authorization, TenantView};
-use self::overlap::Overlap;
+pub use self::boundary::{Boundary, Declarer, Entry, FieldView, Owner};
+pub use self::mesh::{Authorization, Identity, Mtls, RouteView, TenantView};
+pub use self::overlap::Overlap;
 use self::survey::Survey;
 use super::verdict::{Row, rows};
 use crate::inventory::secrets;
@@ -21,7 +20,7 @@ use crate::policy::{Policy, Team};
 #[serde(rename_all = "camelCase")]
 pub struct Map<'a> {
     pub source: &'static str,
-    /// Highest first. The tenants are last, and level.
+    /// Highest first. The tenants come last, and have equal rank.
     pub precedence: Vec<TeamView<'a>>,
     pub overlaps: Vec<Overlap<'a>>,
     pub objects: &'a [Entry],
@@ -52,15 +51,13 @@ impl<'a> Map<'a> {
             contact: team.contact.as_deref(),
             repository: team.repository.as_deref(),
         };
+        let tenant = |team: &&'a Team| Some(survey.mesh.view(policy, team, team.tenant.as_ref()?));
         Self {
-            source: if survey.is_live { "cluster" } else { "repositories" },
+            source: if survey.is_of_cluster { "cluster" } else { "repositories" },
             precedence: teams.iter().map(view).collect(),
             overlaps: overlap::overlaps(policy, &survey.entries),
             objects: &survey.entries,
-            tenants: teams
-                .iter()
-                .filter_map(|team| Some(survey.mesh.view(policy, team, team.tenant.as_ref()?)))
-                .collect(),
+            tenants: teams.iter().filter_map(tenant).collect(),
             mesh_authorization: survey.mesh.authorization_in(&policy.root_namespace),
             findings: rows(&survey.verdicts),
             errors: survey.errors.iter().map(secrets::without_quotes).collect(),

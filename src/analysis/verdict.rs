@@ -12,7 +12,7 @@ pub struct Verdict {
     pub id: ObjectId,
     /// For a manifest.
     pub file: Option<String>,
-    /// For an stored object: the team whose zone it is in.
+    /// For a stored object: the team whose zone it is in.
     pub tenant: Option<String>,
     pub findings: Vec<Located>,
 }
@@ -28,8 +28,12 @@ impl Verdict {
         Self { id: id.clone(), file: None, tenant: Some(policy.zone_owner(&id.namespace).to_owned()), findings }
     }
 
+    pub fn findings(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().map(|located| &located.finding)
+    }
+
     pub fn has(&self, action: Action) -> bool {
-        self.findings.iter().any(|it| it.finding.action == action)
+        self.findings().any(|finding| finding.action == action)
     }
 }
 

@@ -31,11 +31,8 @@ pub fn resolve_kind<'a>(policy: &'a Policy, typed: &'a str, warn: fn(&str)) -> a
     all.dedup();
     let is_named =
         |kind: &Kind<'_>| [kind.name, &kind.plural()].iter().any(|name| name.eq_ignore_ascii_case(wanted.name));
-    let named: Vec<Kind> = all
-        .iter()
-        .copied()
-        .filter(|kind| is_named(kind) && (wanted.group.is_empty() || wanted.group == kind.group))
-        .collect();
+    let is_in_group = |kind: &Kind<'_>| wanted.group.is_empty() || wanted.group == kind.group;
+    let named: Vec<Kind> = all.iter().copied().filter(is_named).filter(is_in_group).collect();
     match (named.iter().find(|kind| kind.group == wanted.group), named.as_slice()) {
         (Some(kind), _) | (None, [kind]) => Ok(*kind),
         (None, []) if wanted.group.contains('.') => {
@@ -70,11 +67,8 @@ impl<'a> Owners<'a> {
     }
 
     pub fn answer(&self, query: Option<&Pattern>) -> String {
-        let mut lines = vec![
-            format!("{} {}", self.target, query.map(|field| pattern::to_path(field)).unwrap_or_default())
-                .trim_end()
-                .to_owned(),
-        ];
+        let path = query.map(|field| pattern::to_path(field)).unwrap_or_default();
+        let mut lines: Vec<String> = vec![format!("{} {path}", self.target).trim_end().to_owned()];
         lines.extend(query.map_or_else(|| self.whole(), |query| self.field(query)));
         lines.iter().map(|line| format!("{}\n", one_line(line))).collect()
     }
@@ -84,7 +78,9 @@ impl<'a> Owners<'a> {
         let lifecycle: Vec<&Claim> =
             claims.iter().copied().filter(|claim| claim.lifecycle && self.is_certain(claim)).collect();
         let mut lines = self.ranking("lifecycle", &lifecycle);
-        lines.extend((!claims.is_empty()).then(|| "  claims, highest first:".to_owned()));
+        if !claims.is_empty() {
+            lines.push("  claims, highest first:".to_owned());
+        }
         lines.extend(claims.iter().map(|claim| format!("    {}: {}", self.describe(claim, false), claim.summary)));
         lines
     }
@@ -111,11 +107,8 @@ impl<'a> Owners<'a> {
             let Some(part) = claim.part_of(&general) else { continue };
             // With the object at hand, the engine has already answered for this very field.
             if self.object.is_none() || part.len() > query.len() {
-                others.push(format!(
-                    "  in part, or perhaps: {}: {}",
-                    self.describe(claim, false),
-                    pattern::describe(&part)
-                ));
+                let (claim, part) = (self.describe(claim, false), pattern::describe(&part));
+                others.push(format!("  in part, or perhaps: {claim}: {part}"));
             }
         }
         if owners.is_empty() && !others.is_empty() {
@@ -149,17 +142,18 @@ impl<'a> Owners<'a> {
     }
 
     fn terms(&self, claim: &Claim, is_lifecycle: bool) -> String {
-        let keys = || listed(claim.objects.selector.iter().map(|requirement| &requirement.key));
-        let terms = [
-            Some(if claim.restores && !is_lifecycle { "restores" } else { "denies" }.to_owned()),
-            claim.first_value_is_free.then(|| "onCreate: allow".to_owned()),
-            claim
-                .mode
-                .or(Some(engine::mode_of_claims(self.policy, claim, is_lifecycle))
-                    .filter(|mode| *mode != Mode::Enforce))
-                .map(|mode| format!("mode: {}", mode.into_str())),
-            (!self.is_certain(claim)).then(|| format!("only if its selector on {} matches; -f tells", keys())),
-        ];
-        format!("{} ({})", claim.name, listed(terms.into_iter().flatten()))
+        let mut terms: Vec<String> = vec![if claim.restores && !is_lifecycle { "restores" } else { "denies" }.into()];
+        if claim.first_value_is_free {
+            terms.push("onCreate: allow".to_owned());
+        }
+        let mode = claim.mode.unwrap_or_else(|| engine::mode_of_claims(self.policy, claim, is_lifecycle));
+        if claim.mode.is_some() || mode != Mode::Enforce {
+            terms.push(format!("mode: {}", mode.into_str()));
+        }
+        if !self.is_certain(claim) {
+            let keys = listed(claim.objects.selector.iter().map(|requirement| &requirement.key));
+            terms.push(format!("only if its selector on {keys} matches; -f tells"));
+        }
+        format!("{} ({})", claim.name, listed(terms))
     }
 }

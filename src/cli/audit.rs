@@ -3,11 +3,8 @@
 use clap::ValueEnum;
 
 use super::findings::{self, Format};
-use super::flags::{ClusterFlags, PolicyFolder, RepoFlags};
-use super::terminal::{Exit, note_skipped, print};
-use crate::analysis::audit::AuditReport;
-use crate::cluster::block_on;
-use crate::output;
+use super::prelude::*;
+use crate::analysis::audit::audit;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -40,11 +37,9 @@ enum Output {
 
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let policy = args.policy.load()?;
-    let repos = args.repos.paths().read(&policy)?;
-    note_skipped(repos.iter().flat_map(|repos| &repos.skipped));
-    let AuditReport { verdicts, errors } = block_on(async {
-        Ok(crate::analysis::audit::audit(&policy, repos.as_ref(), args.access.inventory().await?).await)
-    })?;
+    let repos = args.repos.read(&policy)?;
+    let report = block_on(async { Ok(audit(&policy, repos.as_ref(), args.access.inventory().await?).await) })?;
+    let (verdicts, errors) = (report.verdicts, report.errors);
     print(&match args.output {
         Output::Human => output::human::by_tenant(&verdicts),
         Output::Json => Format::Json.render(&verdicts, &errors)?,

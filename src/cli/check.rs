@@ -1,12 +1,9 @@
 //! `demarc check`.
 
-use std::path::PathBuf;
-
-use clap::ValueHint;
+use super::prelude::*;
+use crate::analysis::check::check;
 
 use super::findings::{self, Format};
-use super::flags::PolicyFolder;
-use super::terminal::{Exit, note, note_skipped, print};
 use crate::engine::Writer;
 use crate::k8s::names::implied_groups;
 use crate::source::Input;
@@ -59,7 +56,7 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
         note(&format!("warning: --as takes a user, and {name} is a team. Name one of its subjects."));
     }
 
-    let verdicts = crate::analysis::check::check(&policy, writer, &old, &new, !args.no_prune);
+    let verdicts = check(&policy, writer, &old, &new, !args.no_prune);
     note_skipped(old.skipped.iter().chain(&new.skipped));
     let errors = [old.errors, new.errors].concat();
     print(&args.output.render(&verdicts, &errors)?)?;

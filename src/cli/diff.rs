@@ -1,17 +1,11 @@
 //! `demarc diff`.
 
-use std::path::PathBuf;
-
-use clap::ValueHint;
-
 use super::findings;
-use super::flags::{ClusterFlags, PolicyFolder};
-use super::terminal::{Exit, note_skipped, print};
+use super::prelude::*;
 use crate::analysis::diff::Differences;
-use crate::cluster::block_on;
+use crate::engine;
 use crate::k8s::Resource;
 use crate::source::Input;
-use crate::{engine, output};
 
 #[derive(clap::Args)]
 #[command(after_help = "Exit status 1 means that something would newly be refused.
@@ -40,16 +34,16 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let mut differences = Differences::default();
     let errors = if args.paths.is_empty() {
         block_on(async {
-            let mut live = args.access.inventory().await?;
-            let kinds = live.kinds(&[&base, &policy], &[]).await;
-            live.each(&kinds, |resource| differences.see([&base, &policy], &resource)).await;
-            Ok(live.errors)
+            let mut cluster = args.access.inventory().await?;
+            let kinds = cluster.kinds(&[&base, &policy], &[]).await;
+            cluster.each(&kinds, |resource| differences.compare([&base, &policy], &resource)).await;
+            Ok(cluster.errors)
         })?
     } else {
         let input = Input::read(&args.paths, &args.namespace);
         note_skipped(&input.skipped);
-        for (manifest, json) in input.manifests.iter().map(|manifest| (manifest, manifest.json())) {
-            differences.see([&base, &policy], &Resource::declared(manifest.id(), &json));
+        for manifest in &input.manifests {
+            differences.compare([&base, &policy], &Resource::declared(manifest.id(), &manifest.json()));
         }
         input.errors
     };

@@ -1,10 +1,7 @@
 //! `demarc doctor`.
 
-use super::flags::{ClusterFlags, PolicyFolder};
-use super::terminal::{Exit, print};
+use super::prelude::*;
 use crate::analysis::doctor::examine;
-use crate::cluster::block_on;
-use crate::output;
 
 #[derive(clap::Args)]
 pub struct Args {

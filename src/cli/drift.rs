@@ -1,17 +1,14 @@
 //! `demarc drift`.
 
-use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use http::Uri;
 
-use super::flags::{self, ClusterFlags, PolicyFolder, RepoFlags};
-use super::terminal::{Exit, note, note_skipped, print};
+use super::prelude::*;
 use crate::analysis::drift::{MIN_HASH_LENGTH, Sources};
 use crate::cluster::istiod::IstiodAccess;
-use crate::cluster::{self, block_on};
+use crate::cluster::{self};
 use crate::glob::Glob;
-use crate::output;
 use crate::text::one_line;
 
 const POLL: Duration = Duration::from_secs(2);
@@ -116,13 +113,12 @@ impl SourceFlags {
 }
 
 fn commit(text: &str) -> Result<String, &'static str> {
-    (text.len() >= MIN_HASH_LENGTH).then(|| text.to_owned()).ok_or("expected at least 7 characters")
+    if text.len() >= MIN_HASH_LENGTH { Ok(text.to_owned()) } else { Err("expected at least 7 characters") }
 }
 
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let policy = args.sources.policy.load()?;
-    let repos = args.sources.repos.paths().read(&policy)?;
-    note_skipped(repos.iter().flat_map(|repos| &repos.skipped));
+    let repos = args.sources.repos.read(&policy)?;
     let is_final = repos.as_ref().is_some_and(|repos| !repos.errors.is_empty());
     let (start, mut said) = (Instant::now(), String::new());
     let report = loop {
@@ -142,7 +138,7 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
     };
     print(&match args.output {
         Output::Table => output::drift_table::render(&report),
-        Output::Json => serde_json::to_string_pretty(&report)? + "\n",
+        Output::Json => output::json::pretty(&report)?,
     })?;
     report.errors.iter().for_each(|error| note(&format!("error: {error}")));
     Ok(match (report.errors.is_empty(), report.in_effect) {

@@ -1,7 +1,6 @@
 //! `demarc explain`.
 
-use super::terminal::{Exit, print};
-use crate::output;
+use super::prelude::*;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  demarc explain route/timeout\n  demarc explain 'isolation/*'")]

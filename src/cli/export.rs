@@ -4,8 +4,7 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use super::drift::SourceFlags;
-use super::flags;
-use super::terminal::Exit;
+use super::prelude::*;
 use crate::server::{self, ExporterOptions};
 
 #[derive(clap::Args)]
@@ -28,7 +27,8 @@ pub struct Args {
 }
 
 fn interval(text: &str) -> Result<Duration, &'static str> {
-    Some(flags::duration(text)?).filter(|it| it.as_secs() >= 1).ok_or("expected at least 1s")
+    let interval = flags::duration(text)?;
+    if interval.as_secs() >= 1 { Ok(interval) } else { Err("expected at least 1s") }
 }
 
 pub fn run(args: Args) -> anyhow::Result<Exit> {

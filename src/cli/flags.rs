@@ -1,5 +1,7 @@
 //! Flags that several commands take.
 
+use super::terminal::note_skipped;
+use crate::inventory::Repos;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -64,6 +66,13 @@ fn team_and_path(text: &str) -> Result<(String, PathBuf), &'static str> {
 }
 
 impl RepoFlags {
+    /// `None` without `--repo`. Says on stderr which files were skipped.
+    pub fn read(&self, policy: &Policy) -> anyhow::Result<Option<Repos>> {
+        let repos = self.paths().read(policy)?;
+        note_skipped(repos.iter().flat_map(|repos| &repos.skipped));
+        Ok(repos)
+    }
+
     pub fn paths(&self) -> RepoPaths {
         RepoPaths { paths: self.repos.clone(), namespace: self.namespace.clone() }
     }

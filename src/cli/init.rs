@@ -1,20 +1,18 @@
 //! `demarc init`.
 
-use std::path::PathBuf;
+use anyhow::bail;
 
 use anyhow::Context;
 
-use super::flags::ClusterFlags;
-use super::terminal::{Exit, note, print};
+use super::prelude::*;
 use crate::analysis::draft::Draft;
-use crate::cluster::block_on;
-use crate::{output, source};
+use crate::source;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  demarc init policies\n  demarc init policies --cluster")]
 pub struct Args {
     /// Where to write the policy. It must hold no YAML file yet
-    #[arg(value_name = "DIR", default_value = "policies", value_hint = clap::ValueHint::DirPath)]
+    #[arg(value_name = "DIR", default_value = "policies", value_hint = ValueHint::DirPath)]
     folder: PathBuf,
     /// Draft it from the cluster's namespaces, Flux accounts, hosts, gateways and egress
     #[arg(long)]
@@ -31,13 +29,9 @@ pub struct Args {
 
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let folder = args.folder.display();
-    if let Some(file) =
-        source::files_below(&args.folder).flatten().find(|file| source::has_extension(file, &["yaml", "yml"]))
-    {
-        anyhow::bail!(
-            "{} is already there, and would become part of the policy. Name an empty folder.",
-            file.display()
-        );
+    let is_yaml = |file: &PathBuf| source::has_extension(file, &["yaml", "yml"]);
+    if let Some(file) = source::files_below(&args.folder).flatten().find(is_yaml) {
+        bail!("{} is already there, and would become part of the policy. Name an empty folder.", file.display());
     }
     let mut draft = Draft::new(&args.root_namespace, &args.cluster_domain);
     if args.cluster || args.access.is_given() {

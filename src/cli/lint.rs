@@ -2,9 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::flags::PolicyFolder;
-use super::terminal::{Exit, print};
-use crate::output;
+use super::prelude::*;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -1,12 +1,11 @@
 //! `demarc map`.
 
+use std::collections::HashMap;
+
 use super::findings;
-use super::flags::{ClusterFlags, PolicyFolder, RepoFlags};
-use super::terminal::{Exit, note, note_skipped, print};
+use super::prelude::*;
 use crate::analysis::map::Map;
-use crate::analysis::map::survey::{Survey, live_quotas};
-use crate::cluster::block_on;
-use crate::output;
+use crate::analysis::map::survey::{Survey, stored_quotas};
 use crate::text::one_line;
 
 #[derive(clap::Args)]
@@ -40,25 +39,25 @@ enum Output {
 
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let policy = args.policy.load()?;
-    let survey = match args.repos.paths().read(&policy)? {
+    let survey = match args.repos.read(&policy)? {
         None => block_on(async { Ok(Survey::of_cluster(&policy, args.access.inventory().await?).await) })?,
         Some(repos) => {
-            note_skipped(&repos.skipped);
-            // This is what a failed `kustomize build` leaves, and its team would seem to meet nobody.
+            // This is what a failed `kustomize build` leaves, and its team would seem to share nothing.
             for empty in repos.loops.all.iter().filter(|one| one.inventory.as_ref().is_some_and(Vec::is_empty)) {
                 note(&format!("warning: no manifests in {}", one_line(&empty.label)));
             }
-            let has_cluster = args.cluster || args.access.is_given();
-            let quotas = has_cluster
-                .then(|| block_on(async { live_quotas(args.access.inventory().await?).await }))
-                .transpose()?;
-            Survey::of_repos(&policy, repos, &quotas.unwrap_or_default())
+            let quotas = if args.cluster || args.access.is_given() {
+                block_on(async { stored_quotas(args.access.inventory().await?).await })?
+            } else {
+                HashMap::new()
+            };
+            Survey::of_repos(&policy, repos, &quotas)
         }
     };
     let map = Map::of(&survey, &policy);
     print(&match args.output {
         Output::Table => output::map_table::render(&map),
-        Output::Json => serde_json::to_string_pretty(&map)? + "\n",
+        Output::Json => output::json::pretty(&map)?,
         Output::Html => output::map_page::render(&map),
     })?;
     Ok(findings::exit(&survey.verdicts, &survey.errors))

@@ -1,18 +1,16 @@
 //! `demarc registration`.
 
-use std::path::PathBuf;
+use anyhow::ensure;
+use std::path::Path;
 
 use anyhow::Context;
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 
-use super::flags::{ClusterFlags, PolicyFolder};
-use super::terminal::{Exit, note, print};
+use super::prelude::*;
 use crate::admission::Phase;
-use crate::cluster::block_on;
 use crate::cluster::registration::Registration;
 use crate::cluster::registration::names::Names;
-use crate::output;
 use crate::policy::Zone;
 
 #[derive(clap::Args)]
@@ -68,21 +66,18 @@ fn base_url(text: &str) -> Result<String, &'static str> {
             && uri.query().is_none()
             && !text.contains(['@', '#'])
     };
-    text.parse()
-        .is_ok_and(is_base)
-        .then(|| text.trim_end_matches('/').to_owned())
-        .ok_or("expected https://HOST[:PORT], with no query, and without /validate or /mutate")
+    if !text.parse().is_ok_and(is_base) {
+        return Err("expected https://HOST[:PORT], with no query, and without /validate or /mutate");
+    }
+    Ok(text.trim_end_matches('/').to_owned())
 }
 
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let has_address = args.url.is_some() || args.service.is_some();
-    anyhow::ensure!(has_address || args.output == Output::HelmValues, "say where demarc is, with --url or --service");
+    ensure!(has_address || args.output == Output::HelmValues, "say where demarc is, with --url or --service");
     let (policy, has_cluster) = (args.policy.load()?, args.cluster || args.access.is_given());
-    let ca_bundle = args
-        .ca_file
-        .as_ref()
-        .map(|path| ca_bundle(path).with_context(|| format!("cannot use {}", path.display())))
-        .transpose()?;
+    let read_ca = |path: &Path| ca_bundle(path).with_context(|| format!("cannot use {}", path.display()));
+    let ca_bundle = args.ca_file.as_deref().map(read_ca).transpose()?;
     let mut spared_namespaces = vec!["kube-system".to_owned()];
     if let (Some((namespace, _)), Output::Manifests) = (&args.service, args.output) {
         spared_namespaces.push(namespace.clone());
@@ -112,12 +107,10 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
     Ok(Exit::Clean)
 }
 
-fn ca_bundle(path: &std::path::Path) -> anyhow::Result<Vec<u8>> {
+fn ca_bundle(path: &Path) -> anyhow::Result<Vec<u8>> {
     let pem = std::fs::read(path)?;
-    anyhow::ensure!(matches!(CertificateDer::pem_slice_iter(&pem).next(), Some(Ok(_))), "it holds no PEM certificate");
-    anyhow::ensure!(
-        !String::from_utf8_lossy(&pem).contains("PRIVATE KEY"),
-        "it holds a private key, which the registration would publish"
-    );
+    ensure!(matches!(CertificateDer::pem_slice_iter(&pem).next(), Some(Ok(_))), "it holds no PEM certificate");
+    let has_key = String::from_utf8_lossy(&pem).contains("PRIVATE KEY");
+    ensure!(!has_key, "it holds a private key, which the registration would publish");
     Ok(pem)
 }

@@ -1,13 +1,11 @@
 //! `demarc serve`.
 
 use std::net::SocketAddr;
-use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Context;
 
-use super::flags::{self, ClusterFlags, PolicyFolder};
-use super::terminal::Exit;
+use super::prelude::*;
 use crate::server::{self, Certificate, Certificates, ClientCheck, Options, SelfManaged};
 
 #[derive(clap::Args)]
@@ -72,9 +70,9 @@ struct OwnCertificates {
 
 /// Renewal must fit into the last third. For a CA, that includes publishing the new one.
 fn lifetime<const MIN_SECONDS: u64>(text: &str) -> Result<Duration, String> {
-    Some(flags::duration(text)?)
-        .filter(|it| (MIN_SECONDS..=3_153_600_000).contains(&it.as_secs()))
-        .ok_or_else(|| format!("expected from {MIN_SECONDS}s to 876000h"))
+    let lifetime = flags::duration(text)?;
+    let is_in_range = (MIN_SECONDS..=3_153_600_000).contains(&lifetime.as_secs());
+    if is_in_range { Ok(lifetime) } else { Err(format!("expected from {MIN_SECONDS}s to 876000h")) }
 }
 
 pub fn run(args: Args) -> anyhow::Result<Exit> {
@@ -84,17 +82,9 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
         let cluster = if args.cluster { Some(args.access.access().client().await?) } else { None };
         let client_check = args.client_ca.map(|ca_file| ClientCheck { ca_file, common_name: args.client_name });
         client_check.as_ref().map(ClientCheck::roots).transpose()?;
-        let Args { listen, admin_listen, shutdown_delay, .. } = args;
-        server::serve(Options {
-            policy: args.policy.path,
-            listen,
-            admin_listen,
-            certificates,
-            client_check,
-            cluster,
-            shutdown_delay,
-        })
-        .await
+        let Args { listen, admin_listen, shutdown_delay, policy: PolicyFolder { path: policy }, .. } = args;
+        let options = Options { policy, listen, admin_listen, certificates, client_check, cluster, shutdown_delay };
+        server::serve(options).await
     })?;
     Ok(Exit::Clean)
 }

@@ -1,11 +1,8 @@
 //! `demarc who`.
 
-use std::path::PathBuf;
-
 use anyhow::{Context, bail};
 
-use super::flags::PolicyFolder;
-use super::terminal::{Exit, note, print};
+use super::prelude::*;
 use crate::analysis::who::{Owners, resolve_kind};
 use crate::k8s::{ObjectRef, json_path, kinds};
 use crate::source::Input;
@@ -51,10 +48,8 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
             subjects.map(|subject| subject.answer(query.as_ref())).collect()
         }
         (None, [object, ..]) => {
-            let (kind, name) = object
-                .split_once('/')
-                .filter(|(_, name)| !name.is_empty())
-                .context("expected KIND/NAME, such as Deployment/web")?;
+            let parts = object.split_once('/').filter(|(_, name)| !name.is_empty());
+            let (kind, name) = parts.context("expected KIND/NAME, such as Deployment/web")?;
             let kind = resolve_kind(&policy, kind, note)?;
             let namespace = match kind {
                 kinds::NAMESPACE => name,

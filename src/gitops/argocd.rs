@@ -40,11 +40,10 @@ fn revisions(object: Node<'_>) -> Revisions {
     let sync = object.at("status.sync");
     let several = Vec::from_iter(sync.peek("revisions").children().filter_map(Node::peek_text)).join(",");
     let attempted = non_empty(sync.text_at("revision")).or(non_empty(&several)).map(str::to_owned);
+    let source = |it: Node<'_>| format!("{} {} ", it.text_at("repoURL"), it.text_at("targetRevision"));
     Revisions {
         namespace: object.text_at("metadata.namespace").to_owned(),
-        source: sources(object)
-            .map(|it| format!("{} {} ", it.text_at("repoURL"), it.text_at("targetRevision")))
-            .collect(),
+        source: sources(object).map(source).collect(),
         applied: if sync.text_at("status") == "Synced" { attempted.clone() } else { None },
         attempted,
         failure: None,

@@ -45,7 +45,7 @@ impl Loops {
         self.by_object.keys()
     }
 
-    /// The Flux loop that an object's labels name. Anyone can write those, so it accounts for nothing.
+    /// The Flux loop that an object's labels name. Anyone can write those, so they are no proof.
     pub fn labelled(&self, object: Node<'_>) -> Option<&Loop> {
         let named = |kind: Kind<'_>| {
             let label = |key: &str| object.label(&format!("{}/{key}", kind.group));

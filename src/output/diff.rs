@@ -14,17 +14,14 @@ pub fn render(differences: &Differences, errors: &[Diagnostic]) -> String {
     let owners: Vec<[String; 4]> = differences.owners.iter().map(with_objects).collect();
     let (refused, admitted, objects) =
         (differences.refused.len(), differences.admitted.len(), counted(differences.objects, "object"));
-    let owned = counted(owners.len(), "field");
     let unread: Vec<[String; 1]> = errors.iter().map(|error| [without_quotes(error)]).collect();
-    [
-            format!("## Policy change\n\nOn {objects}: {refused} newly refused, {admitted} newly admitted, {owned} with another owner.\n"),
-            section("Newly refused", ["Object", "Rule", "Path", "Why"], &differences.refused),
-            section("Newly admitted", ["Object", "Rule", "Path", "Change"], &differences.admitted),
-            section("Fields that change owner", ["Field", "From", "To", "On"], &owners),
-            section("Warnings, records and patches", ["Object", "Rule", "Path", "Change"], &differences.otherwise),
-section("Incomplete", ["Could not be read"], &unread),
-        ]
-        .concat()
+    let mut text = format!("## Policy change\n\nOn {objects}: {refused} newly refused, {admitted} newly admitted, ");
+    text += &format!("{} with another owner.\n", counted(owners.len(), "field"));
+    text += &section("Newly refused", ["Object", "Rule", "Path", "Why"], &differences.refused);
+    text += &section("Newly admitted", ["Object", "Rule", "Path", "Change"], &differences.admitted);
+    text += &section("Fields that change owner", ["Field", "From", "To", "On"], &owners);
+    text += &section("Warnings, records and patches", ["Object", "Rule", "Path", "Change"], &differences.otherwise);
+    text + &section("Incomplete", ["Could not be read"], &unread)
 }
 
 fn section<const N: usize>(title: &str, head: [&str; N], rows: &[[String; N]]) -> String {

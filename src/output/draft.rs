@@ -1,5 +1,6 @@
 //! A first policy as files, in which every rule only records.
 
+use crate::analysis::draft::document;
 use std::collections::BTreeSet;
 
 use serde_json::json;
@@ -14,10 +15,6 @@ pub fn files(draft: &Draft) -> [(&'static str, String); 3] {
 /// Strings are written as JSON, which is YAML too, so that nothing from the cluster is read as syntax.
 fn list<T: serde::Serialize>(items: impl IntoIterator<Item = T>) -> String {
     format!("[{}]", items.into_iter().map(|item| json!(item).to_string()).collect::<Vec<_>>().join(", "))
-}
-
-fn document(kind: &str, name: &str, spec: &str) -> String {
-    format!("---\napiVersion: demarc.dev/v1\nkind: {kind}\nmetadata:\n  name: {}\nspec:\n{spec}", json!(name))
 }
 
 fn subjects(accounts: &BTreeSet<(String, String)>) -> String {
@@ -49,10 +46,8 @@ fn mesh(draft: &Draft) -> String {
 
 fn authorities(draft: &Draft) -> String {
     let documents = draft.authorities.iter().map(|(name, accounts)| document("Authority", name, &subjects(accounts)));
-    format!(
-        "# A team and the account that its loop writes as. Give each loop its own.\n{}",
-        documents.collect::<String>()
-    )
+    let documents: String = documents.collect();
+    format!("# A team and the account that its loop writes as. Give each loop its own.\n{documents}")
 }
 
 fn tenants(draft: &Draft) -> String {
@@ -66,11 +61,8 @@ fn tenants(draft: &Draft) -> String {
             ("dependencies", list(&tenant.dependencies)),
         ];
         let lists: String = lists.iter().map(|(key, list)| format!("  {key}: {list}\n")).collect();
-        document(
-            "Tenant",
-            &draft.tenant_name(namespace),
-            &format!("  namespaces: {}\n{}{lists}", list([namespace]), subjects(&tenant.accounts)),
-        )
+        let spec = format!("  namespaces: {}\n{}{lists}", list([namespace]), subjects(&tenant.accounts));
+        document("Tenant", &draft.tenant_name(namespace), &spec)
     };
     let example = || {
         let blank = TenantDraft::default();

@@ -2,8 +2,7 @@
 
 use super::table::table;
 use crate::analysis::drift::report::{
-    INFERENCE, LoopState, Mesh, ObjectState, ObjectStatus, Proxy, ProxyStatus, Replica, Report, Status, namespace_of,
-    summary,
+    INFERENCE, LoopState, Mesh, ObjectState, ObjectStatus, Proxy, ProxyStatus, Replica, Report, namespace_of, summary,
 };
 use crate::text::{counted, listed, one_line};
 
@@ -12,10 +11,10 @@ pub fn render(report: &Report) -> String {
     let commit = |revision: &Option<String>| revision.as_deref().map_or("-", shortened).to_owned();
     let remark = |text: &Option<String>| text.clone().unwrap_or_default();
     let of_loop = |it: &LoopState| {
-        [it.label.clone(), it.status.name().into(), commit(&it.applied), commit(&it.attempted), remark(&it.detail)]
+        [it.label.clone(), it.status.to_string(), commit(&it.applied), commit(&it.attempted), remark(&it.detail)]
     };
     let of_object = |it: &ObjectState| {
-        [it.id.to_string(), it.status.name().into(), commit(&it.commit), cell(&it.authority), remark(&it.detail)]
+        [it.id.to_string(), it.status.to_string(), commit(&it.commit), cell(&it.authority), remark(&it.detail)]
     };
     let mut parts = vec![
         table(["LOOP", "STATUS", "APPLIED", "ATTEMPTED", "DETAIL"], report.loops.iter().map(of_loop), ""),
@@ -25,25 +24,24 @@ pub fn render(report: &Report) -> String {
         vec![summary("objects", report.objects.iter().map(|it| it.status)).unwrap_or("objects: none".into())];
     if let Some(Mesh { replicas, proxies, .. }) = &report.mesh {
         let of_replica =
-            |it: &Replica| [it.replica.clone(), it.status.name().into(), it.proxies.to_string(), remark(&it.detail)];
-        let of_proxy = |it: &Proxy| [it.proxy.clone(), it.status.name().into(), cell(&it.replica), remark(&it.detail)];
+            |it: &Replica| [it.replica.clone(), it.status.to_string(), it.proxies.to_string(), remark(&it.detail)];
+        let of_proxy = |it: &Proxy| [it.proxy.clone(), it.status.to_string(), cell(&it.replica), remark(&it.detail)];
         let (others, converged) = proxies.split_at(proxies.partition_point(|it| it.status != ProxyStatus::Converged));
-        let namespaces =
-            converged.chunk_by(|a, b| namespace_of(&a.proxy) == namespace_of(&b.proxy)).filter_map(|all| {
-                let first = all.first()?;
-                let commits = format!(
-                    "{} {}",
-                    listed(first.inferred_commits.as_deref()?.iter().map(|it| shortened(it))),
-                    remark(&first.detail)
-                );
-                Some([namespace_of(&first.proxy).to_owned(), all.len().to_string(), commits])
-            });
+        let of_namespace = |all: &[Proxy]| {
+            let first = all.first()?;
+            let commits = listed(first.inferred_commits.as_deref()?.iter().map(|it| shortened(it)));
+            let commits = format!("{commits} {}", remark(&first.detail));
+            Some([namespace_of(&first.proxy).to_owned(), all.len().to_string(), commits])
+        };
+        let namespaces = converged.chunk_by(|a, b| namespace_of(&a.proxy) == namespace_of(&b.proxy));
         parts.extend([
             table(["REPLICA", "STATUS", "PROXIES", "DETAIL"], replicas.iter().map(of_replica), ""),
             table(["PROXY", "STATUS", "REPLICA", "DETAIL"], others.iter().map(of_proxy), ""),
-            table(["NAMESPACE", "CONVERGED PROXIES", "INFERRED COMMITS"], namespaces, ""),
+            table(["NAMESPACE", "CONVERGED PROXIES", "INFERRED COMMITS"], namespaces.filter_map(of_namespace), ""),
         ]);
-        parts.extend((!converged.is_empty()).then(|| format!("{INFERENCE}\n")));
+        if !converged.is_empty() {
+            parts.push(format!("{INFERENCE}\n"));
+        }
         totals.push(summary("proxies", proxies.iter().map(|it| it.status)).unwrap_or("proxies: none".into()));
     }
     let unknown = report.objects.iter().filter(|it| it.status == ObjectStatus::Unknown).count();

@@ -13,15 +13,14 @@ pub fn render(verdicts: &[Verdict], errors: &[Diagnostic]) -> String {
         };
         command(level, location, finding.rule, &sentence(verdict, finding))
     });
-    findings
-        .chain(errors.iter().map(|error| command("error", error.location.as_ref(), "demarc", &error.message)))
-        .collect()
+    let errors = errors.iter().map(|error| command("error", error.location.as_ref(), "demarc", &error.message));
+    findings.chain(errors).collect()
 }
 
 fn command(level: &str, location: Option<&Location>, title: &str, message: &str) -> String {
-    let place = location
+    let position = location
         .map(|location| format!("file={},line={},col={},", property(&location.file), location.line, location.column));
-    format!("::{level} {}title={}::{}\n", place.unwrap_or_default(), property(title), data(message))
+    format!("::{level} {}title={}::{}\n", position.unwrap_or_default(), property(title), data(message))
 }
 
 /// Unescaped, a manifest could end this command and start one of its own.

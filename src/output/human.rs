@@ -19,11 +19,8 @@ pub fn render(verdicts: &[Verdict]) -> String {
             &Diagnostic { code: Some(finding.rule), help: Some(finding.message.clone()), ..diagnostic }.render(true);
         text += "\n\n";
     }
-    let [refused, patched, warned] = tally(verdicts);
-    text + &format!(
-        "Checked {}: {refused} refused, {patched} patched, {warned} with warnings.\n",
-        counted(verdicts.len(), "object")
-    )
+    let ([refused, patched, warned], objects) = (tally(verdicts), counted(verdicts.len(), "object"));
+    text + &format!("Checked {objects}: {refused} refused, {patched} patched, {warned} with warnings.\n")
 }
 
 fn tally(verdicts: &[Verdict]) -> [usize; 3] {
@@ -43,13 +40,11 @@ pub fn by_tenant(verdicts: &[Verdict]) -> String {
         text += &format!("\x1b[1m{tenant}\x1b[0m, {}\n", summary(group));
         for verdict in group.iter().filter(|verdict| !verdict.findings.is_empty()) {
             text += &format!("  {}\n", one_line(&verdict.id.to_string()));
-            for finding in verdict.findings.iter().map(|it| &it.finding) {
+            for finding in verdict.findings() {
+                let action = finding.action.into_str();
                 let colour = if finding.action == Action::Deny { 31 } else { 33 };
-                text += &format!(
-                    "    \x1b[{colour}m{:<5}\x1b[0m {}\n",
-                    finding.action.into_str(),
-                    one_line(&finding.to_string())
-                );
+
+                text += &format!("    \x1b[{colour}m{action:<5}\x1b[0m {}\n", one_line(&finding.to_string()));
             }
         }
         text += "\n";

@@ -1,4 +1,4 @@
-//! Findings as JSON.
+//! Findings as JSON, and any value as JSON or YAML.
 
 use serde::Serialize;
 use serde_json::Value;
@@ -14,6 +14,14 @@ struct Report<'a> {
 }
 
 pub fn render(verdicts: &[Verdict], errors: &[Diagnostic]) -> serde_json::Result<String> {
-    let report = Report { findings: rows(verdicts), errors: errors.iter().map(Diagnostic::to_json).collect() };
-    Ok(serde_json::to_string_pretty(&report)? + "\n")
+    pretty(&Report { findings: rows(verdicts), errors: errors.iter().map(Diagnostic::to_json).collect() })
+}
+
+pub fn pretty(value: &impl Serialize) -> serde_json::Result<String> {
+    Ok(serde_json::to_string_pretty(value)? + "\n")
+}
+
+pub fn yaml_stream(documents: impl Iterator<Item = Value>) -> anyhow::Result<String> {
+    let texts: Result<Vec<String>, _> = documents.map(|document| serde_saphyr::to_string(&document)).collect();
+    Ok(texts?.join("---\n"))
 }

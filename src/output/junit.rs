@@ -8,11 +8,8 @@ use crate::source::Diagnostic;
 use crate::text::{counted, one_line};
 
 pub fn render(verdicts: &[Verdict], errors: &[Diagnostic]) -> anyhow::Result<String> {
-    let mut suite = TestSuite::new(if verdicts.iter().any(|verdict| verdict.tenant.is_some()) {
-        "demarc audit"
-    } else {
-        "demarc check"
-    });
+    let is_audit = verdicts.iter().any(|verdict| verdict.tenant.is_some());
+    let mut suite = TestSuite::new(if is_audit { "demarc audit" } else { "demarc check" });
     suite.add_test_cases(verdicts.iter().map(test_case));
     for error in errors {
         let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
@@ -27,24 +24,20 @@ pub fn render(verdicts: &[Verdict], errors: &[Diagnostic]) -> anyhow::Result<Str
 fn test_case(verdict: &Verdict) -> TestCase {
     let (denials, others): (Vec<&Located>, Vec<&Located>) =
         verdict.findings.iter().partition(|it| it.finding.action == Action::Deny);
-    let lines = |all: &[&Located]| {
-        let place = |it: &Located| {
-            it.location.as_ref().map(|location| format!("{}:{}: ", location.file, location.line)).unwrap_or_default()
-        };
-        all.iter().map(|it| format!("{}{}\n", place(it), it.finding)).collect::<String>()
+    let line = |it: &&Located| match &it.location {
+        Some(location) => format!("{}:{}: {}\n", location.file, location.line, it.finding),
+        None => format!("{}\n", it.finding),
     };
     let mut status = TestCaseStatus::success();
     if let Some(first) = denials.first() {
         status = TestCaseStatus::non_success(NonSuccessKind::Failure);
-        status
-            .set_type(first.finding.rule)
-            .set_message(counted(denials.len(), "problem"))
-            .set_description(lines(&denials));
+        status.set_type(first.finding.rule).set_message(counted(denials.len(), "problem"));
+        status.set_description(denials.iter().map(line).collect::<String>());
     }
     let mut case = TestCase::new(one_line(&verdict.id.to_string()).into_owned(), status);
     case.set_classname(verdict.file.as_deref().or(verdict.tenant.as_deref()).unwrap_or_default());
     if !others.is_empty() {
-        case.set_system_out(lines(&others));
+        case.set_system_out(others.iter().map(line).collect::<String>());
     }
     case
 }

@@ -9,10 +9,8 @@ use crate::source::Diagnostic;
 use crate::text::{counted, one_line};
 
 pub fn json(Lint { problems, overlaps, .. }: &Lint) -> String {
-    format!(
-        "{:#}\n",
-        json!({"problems": problems.iter().map(Diagnostic::to_json).collect::<Value>(), "overlaps": overlaps})
-    )
+    let problems: Value = problems.iter().map(Diagnostic::to_json).collect();
+    format!("{:#}\n", json!({"problems": problems, "overlaps": overlaps}))
 }
 
 pub fn human(Lint { problems, overlaps, policy }: &Lint) -> String {

@@ -11,8 +11,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use self::widgets::{badge, table};
+use crate::analysis::map::Boundary;
 use crate::analysis::map::Map;
-use crate::analysis::map::boundary::Boundary;
 
 pub fn render(map: &Map<'_>) -> String {
     // A browser drops carriage returns before it hashes, and a checkout can add them.

@@ -2,7 +2,7 @@
 
 use super::table::table;
 use crate::analysis::map::Map;
-use crate::analysis::map::boundary::{Boundary, Declarer, Entry, FieldView};
+use crate::analysis::map::{Boundary, Declarer, Entry, FieldView};
 use crate::text::{counted, listed, one_line};
 
 pub fn render(map: &Map<'_>) -> String {
@@ -10,16 +10,12 @@ pub fn render(map: &Map<'_>) -> String {
     let mut text = format!("Precedence: {} > tenants\n\n", authorities.join(" > "));
     let row = |entry: &Entry| {
         let lifecycle = entry.lifecycle.as_ref().map_or("-", |owner| &owner.team);
-        [
-            entry.object.clone(),
-            entry.boundary.name().to_owned(),
-            listed(entry.declared_by.iter().map(Declarer::name)),
-            lifecycle.to_owned(),
-        ]
+        let declarers = listed(entry.declared_by.iter().map(Declarer::name));
+        [entry.object.clone(), entry.boundary.to_string(), declarers, lifecycle.to_owned()]
     };
     text += &table(["OBJECT", "BOUNDARY", "DECLARED BY", "LIFECYCLE"], map.objects.iter().map(row), "");
     for entry in map.objects.iter().filter(|entry| entry.boundary != Boundary::None) {
-        text += &format!("\n{} ({})\n", one_line(&entry.object), entry.boundary.name());
+        text += &format!("\n{} ({})\n", one_line(&entry.object), entry.boundary);
         text += &table(["FIELD", "OWNER", "MERGED VALUE", "DECLARED"], entry.fields.iter().map(field), "  ");
         if let Some(claim) = &entry.suggested_claim {
             text += &format!("  No claim decides. To declare this boundary, add to the policy:\n{claim}");
@@ -30,21 +26,12 @@ pub fn render(map: &Map<'_>) -> String {
     }
     for row in &map.findings {
         let subject = format!("{} {}", row.object, row.path);
-        text += &format!(
-            "  {:<5} [{}] {}: {}\n",
-            row.action,
-            row.rule,
-            one_line(subject.trim_end()),
-            one_line(row.message)
-        );
+        let (subject, message) = (one_line(subject.trim_end()), one_line(row.message));
+        text += &format!("  {:<5} [{}] {subject}: {message}\n", row.action, row.rule);
     }
-    let with = |boundary: Boundary| map.with(boundary).count();
+    let (declared, assumed) = (map.with(Boundary::Declared).count(), map.with(Boundary::Assumed).count());
     let (objects, findings) = (counted(map.objects.len(), "object"), counted(map.findings.len(), "finding"));
-    text + &format!(
-        "\n{objects}: {} declared and {} assumed boundaries, {findings}.\n",
-        with(Boundary::Declared),
-        with(Boundary::Assumed)
-    )
+    text + &format!("\n{objects}: {declared} declared and {assumed} assumed boundaries, {findings}.\n")
 }
 
 fn field(field: &FieldView) -> [String; 4] {

@@ -1,5 +1,7 @@
 //! One OpenReports `Report` for each namespace. demarc prints them, and never writes one itself.
 
+use super::json::yaml_stream;
+use crate::text::non_empty;
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
@@ -23,19 +25,17 @@ fn result_of(finding: &Finding) -> &'static str {
 pub fn render(policy: &Policy, verdicts: &[Verdict], errors: &[Diagnostic]) -> anyhow::Result<String> {
     let mut by_namespace: BTreeMap<&str, Vec<&Verdict>> = BTreeMap::new();
     for verdict in verdicts {
-        // What is in no namespace is the platform's to read.
-        let namespace = Some(&verdict.id.namespace).filter(|it| !it.is_empty()).unwrap_or(&policy.root_namespace);
+        // Cluster-scoped objects are the platform's, so they are reported in the root namespace.
+        let namespace = non_empty(&verdict.id.namespace).unwrap_or(&policy.root_namespace);
         by_namespace.entry(namespace).or_default().push(verdict);
     }
-    let documents = by_namespace
-        .into_iter()
-        .map(|(namespace, verdicts)| serde_saphyr::to_string(&report(namespace, &verdicts, errors)));
-    Ok(documents.collect::<Result<Vec<_>, _>>()?.join("---\n"))
+    let documents = by_namespace.iter().map(|(namespace, verdicts)| report(namespace, verdicts, errors));
+    yaml_stream(documents)
 }
 
 fn report(namespace: &str, verdicts: &[&Verdict], errors: &[Diagnostic]) -> Value {
     let mut findings: Vec<(&Verdict, &Finding)> =
-        verdicts.iter().flat_map(|it| it.findings.iter().map(|resource| (*it, &resource.finding))).collect();
+        verdicts.iter().flat_map(|it| it.findings().map(|finding| (*it, finding))).collect();
     findings.sort_by_key(|(_, finding)| std::cmp::Reverse(finding.action));
     let failures = errors
         .iter()

@@ -1,5 +1,6 @@
 //! The registration, as manifests or as the chart's values.
 
+use super::json::yaml_stream;
 use std::path::Path;
 
 use serde_json::{Value, json};
@@ -9,15 +10,14 @@ use crate::cluster::registration::{CONFIGURATIONS, REGISTRATION, WebhookEntry};
 use crate::policy;
 
 pub fn manifests(webhooks: impl Fn(Phase) -> Vec<WebhookEntry>) -> anyhow::Result<String> {
-    let configuration = |(phase, kind): (Phase, &str)| {
-        serde_saphyr::to_string(&json!({
+    yaml_stream(CONFIGURATIONS.into_iter().map(|(phase, kind)| {
+        json!({
             "apiVersion": "admissionregistration.k8s.io/v1",
             "kind": kind,
             "metadata": {"name": REGISTRATION, "labels": {"app.kubernetes.io/name": "demarc"}},
             "webhooks": webhooks(phase),
-        }))
-    };
-    Ok(CONFIGURATIONS.into_iter().map(configuration).collect::<Result<Vec<_>, _>>()?.join("---\n"))
+        })
+    }))
 }
 
 pub fn helm_values(folder: &Path, webhooks: impl Fn(Phase) -> Vec<WebhookEntry>) -> anyhow::Result<String> {
@@ -38,12 +38,10 @@ fn policy_files(folder: &Path) -> anyhow::Result<Value> {
     let mut files = serde_json::Map::new();
     for source in policy::sources(folder)? {
         let path = Path::new(&source.name);
-        let below = path
-            .strip_prefix(folder)
-            .ok()
-            .filter(|below| *below != "")
-            .or(path.file_name().map(AsRef::as_ref))
-            .unwrap_or(path);
+        let below: &Path = match path.strip_prefix(folder) {
+            Ok(below) if below != "" => below,
+            _ => path.file_name().map_or(path, Path::new),
+        };
         let mut name = below.to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric() && !"-.".contains(c), "_");
         while files.contains_key(&name) {
             name.insert(0, '_');

@@ -20,10 +20,8 @@ namespaces, and `route/*` and `provenance/*` in all.
 ";
 
 pub fn list() -> String {
-    RULES
-        .iter()
-        .map(|Rule { spec, .. }| format!("{:<22} {:<8} {}\n", spec.id, spec.mode.into_str(), spec.summary))
-        .collect()
+    let specs = RULES.iter().map(|rule| &rule.spec);
+    specs.map(|spec| format!("{:<22} {:<8} {}\n", spec.id, spec.mode.into_str(), spec.summary)).collect()
 }
 
 pub fn manual() -> String {

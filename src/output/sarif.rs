@@ -35,8 +35,7 @@ pub fn render(verdicts: &[Verdict], errors: &[Diagnostic]) -> serde_json::Result
         column_kind: "unicodeCodePoints",
         results: results.collect::<Result<_, _>>()?,
     };
-    let log = Log { schema: "https://json.schemastore.org/sarif-2.1.0.json", version: "2.1.0", runs: [run] };
-    Ok(serde_json::to_string_pretty(&log)? + "\n")
+    super::json::pretty(&Log { schema: "https://json.schemastore.org/sarif-2.1.0.json", version: "2.1.0", runs: [run] })
 }
 
 #[derive(Serialize)]

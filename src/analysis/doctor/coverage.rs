@@ -3,85 +3,60 @@
 use k8s_openapi::api::admissionregistration::v1::RuleWithOperations;
 
 use super::report::Report;
-use crate::admission::Phase;
-use crate::cluster::registration::names::Names;
-use crate::cluster::registration::{REGISTRATION, WebhookEntry, conditions, scope};
+use crate::cluster::registration::scope::{self, Scope};
+use crate::cluster::registration::{REGISTRATION, WebhookEntry, conditions};
 use crate::policy::Policy;
 use crate::text::listed;
 
 const REGENERATE: &str = "Generate it again with `demarc registration --cluster`, or with `--output helm-values` for the chart, and apply that.";
 
-pub fn check(
-    policy: &Policy,
-    names: &Names,
-    phase: Phase,
-    kind: &str,
-    live: Option<&[WebhookEntry]>,
-    report: &mut Report,
-) {
-    let Some(live) = live else {
-        return report.error(
-            "registration",
-            format!("there is no {kind} {REGISTRATION}, so demarc is not asked"),
-            REGENERATE,
-        );
+/// `found` is `None` if the cluster has no configuration of this kind.
+pub fn check(policy: &Policy, scopes: Vec<Scope>, kind: &str, found: Option<&[WebhookEntry]>, report: &mut Report) {
+    let title = format!("{kind} {REGISTRATION}");
+    let Some(found) = found else {
+        return report.error("registration", format!("there is no {title}, so demarc is not asked"), REGENERATE);
     };
-    // The twins for bypass groups fail open on purpose, and see only those groups.
-    let main: Vec<&WebhookEntry> =
-        live.iter().filter(|webhook| !webhook.name.ends_with(&scope::webhook_name("", scope::BYPASS))).collect();
-    for scope in scope::scopes(policy, names, phase) {
-        let is_covered = |write: &[&str; 3]| {
-            main.iter().flat_map(|webhook| webhook.rules.iter().flatten()).any(|rule| covers(rule, write))
-        };
-        let mut missing: Vec<String> =
-            scope.rules.iter().flat_map(writes).filter(|write| !is_covered(write)).map(describe).collect();
+    // The webhooks for bypass groups fail open on purpose, and see only those groups.
+    let bypass = scope::webhook_name("", scope::BYPASS);
+    let main: Vec<&WebhookEntry> = found.iter().filter(|webhook| !webhook.name.ends_with(&bypass)).collect();
+    let rules: Vec<&RuleWithOperations> = main.iter().flat_map(|webhook| webhook.rules.iter().flatten()).collect();
+    for scope in scopes {
+        let is_missing = |write: &[&str; 3]| !rules.iter().any(|rule| covers(rule, write));
+        let mut missing: Vec<String> = scope.rules.iter().flat_map(writes).filter(is_missing).map(describe).collect();
         missing.dedup();
         if !missing.is_empty() {
-            report.error(
-                "registration",
-                format!("{kind} {REGISTRATION} does not cover {}", listed(missing)),
-                REGENERATE,
-            );
+            report.error("registration", format!("{title} does not cover {}", listed(missing)), REGENERATE);
             continue;
         }
-        let wanted = [
-            (conditions::GUARDED, scope.condition),
-            (conditions::NOT_A_CONTROLLER, Some(conditions::not_a_controller(policy))),
-        ];
-        let name = scope::webhook_name(scope.name, "");
-        for webhook in main.iter().filter(|webhook| webhook.name == name) {
-            let has = |name: &str| {
-                webhook.match_conditions.iter().flatten().find(|it| it.name == name).map(|it| it.expression.as_str())
-            };
-            if wanted.iter().any(|(name, expression)| has(name) != expression.as_deref()) {
-                let problem =
-                    format!("{kind} {REGISTRATION} skips other writers, namespaces or names than this policy says");
+        for webhook in main.iter().filter(|webhook| webhook.name == scope::webhook_name(scope.name, "")) {
+            if condition(webhook, conditions::GUARDED) != scope.condition.as_deref()
+                || condition(webhook, conditions::NOT_A_CONTROLLER) != Some(&conditions::not_a_controller(policy))
+            {
+                let problem = format!("{title} skips other writers, namespaces or names than this policy says");
                 report.error("registration", problem, REGENERATE);
             }
             // Some managed clusters add such a selector themselves, so it is no error.
             let selector = webhook.namespace_selector.clone().unwrap_or_default();
             let mut keys = selector.match_expressions.iter().flatten().map(|expression| &expression.key);
             if selector.match_labels.is_some() || keys.any(|key| key != "kubernetes.io/metadata.name") {
-                let problem =
-                    format!("{kind} {REGISTRATION} selects namespaces by label, so whoever labels one can opt it out");
+                let problem = format!("{title} selects namespaces by label, so whoever labels one can opt it out");
                 report.warn("registration", problem, REGENERATE);
             }
             if webhook.object_selector.as_ref().is_some_and(|selector| *selector != Default::default()) {
-                let problem =
-                    format!("{kind} {REGISTRATION} has an objectSelector, so a writer can opt out with a label");
+                let problem = format!("{title} has an objectSelector, so a writer can opt out with a label");
                 report.error("registration", problem, REGENERATE);
             }
         }
     }
     if main.iter().any(|webhook| webhook.failure_policy.as_deref() == Some("Ignore")) {
-        let problem =
-            format!("{kind} {REGISTRATION} has failurePolicy Ignore, so every write is admitted while demarc is down");
-        report.warn(
-            "failure-policy",
-            problem,
-            "Once the rollout is over, generate it again without `--failure-policy Ignore`.",
-        );
+        let problem = format!("{title} has failurePolicy Ignore, so every write is admitted while demarc is down");
+        let cure = "Once the rollout is over, generate it again without `--failure-policy Ignore`.";
+        report.warn("failure-policy", problem, cure);
     }
+}
+
+fn condition<'a>(webhook: &'a WebhookEntry, name: &str) -> Option<&'a str> {
+    Some(&webhook.match_conditions.iter().flatten().find(|condition| condition.name == name)?.expression)
 }
 
 /// Each group, resource and operation of a rule.

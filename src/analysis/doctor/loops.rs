@@ -1,4 +1,4 @@
-//! Whether each GitOps loop writes under an identity of its own. demarc can tell apart nothing else.
+//! Whether each GitOps loop writes under an identity of its own. demarc tells writers apart only by identity.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -31,18 +31,14 @@ pub async fn check(client: &Client, policy: &Policy, report: &mut Report) {
     for (account, loops) in &accounts {
         let is_one_tenants =
             service_account(account).is_some_and(|(it, _)| matches!(policy.zone(it), Zone::Tenant(..)));
+        let labels = listed(loops.values());
         if loops.len() > 1 && !is_one_tenants {
-            let problem = format!(
-                "{} apply different sources with {account}, so demarc takes them for one writer",
-                listed(loops.values())
-            );
-            report.warn(
-                "shared-account",
-                problem,
-                "Give each team's loop a `spec.serviceAccountName` of its own, and name that in its `subjects`.",
-            );
+            let problem =
+                format!("{labels} apply different sources with {account}, so demarc takes them for one writer");
+            let cure = "Give each team's loop a `spec.serviceAccountName` of its own, and name that in its `subjects`.";
+            report.warn("shared-account", problem, cure);
         } else if service_account(account).is_some() && policy.teams_of(account).is_empty() {
-            let problem = format!("{} writes as {account}, which is of no team in the policy", listed(loops.values()));
+            let problem = format!("{labels} writes as {account}, which is of no team in the policy");
             report.warn("unknown-account", problem, "Add it to the `subjects` of an Authority or Tenant.");
         }
     }
@@ -65,10 +61,9 @@ async fn check_argo(reader: &Reader, report: &mut Report) {
         let config = Api::<ConfigMap>::namespaced(reader.client.clone(), &namespace).get("argocd-cm").await;
         let data = config.ok().and_then(|map| map.data).unwrap_or_default();
         if data.get("application.sync.impersonation.enabled").is_none_or(|value| value != "true") {
-            let problem = format!(
-                "Argo CD in {namespace} shows no sign of impersonation, so it applies {} as one writer",
-                listed(&repositories)
-            );
+            let all = listed(&repositories);
+            let problem =
+                format!("Argo CD in {namespace} shows no sign of impersonation, so it applies {all} as one writer");
             let cure = "Set application.sync.impersonation.enabled in argocd-cm, and destinationServiceAccounts in each AppProject.";
             report.warn("shared-account", problem, cure);
         }
@@ -77,10 +72,7 @@ async fn check_argo(reader: &Reader, report: &mut Report) {
 
 async fn list(reader: &Reader, kind: Kind<'_>, report: &mut Report, each: impl FnMut(Resource<'_>)) {
     if let Err(error) = reader.each(kind, each).await {
-        report.warn(
-            "shared-account",
-            format!("loops were not checked: {error:#}"),
-            "Run it as a user who may list them.",
-        );
+        let problem = format!("loops were not checked: {error:#}");
+        report.warn("shared-account", problem, "Run it as a user who may list them.");
     }
 }

@@ -16,11 +16,8 @@ impl Report {
 
     fn add(&mut self, severity: Severity, code: &'static str, problem: String, cure: &str) {
         if self.0.iter().all(|known| known.message != problem) {
-            self.0.push(Diagnostic {
-                code: Some(code),
-                help: Some(cure.to_owned()),
-                ..Diagnostic::new(severity, problem, None)
-            });
+            let diagnostic = Diagnostic::new(severity, problem, None);
+            self.0.push(Diagnostic { code: Some(code), help: Some(cure.to_owned()), ..diagnostic });
         }
     }
 }

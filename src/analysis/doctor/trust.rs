@@ -1,8 +1,10 @@
 //! Whether the API server trusts demarc's certificate, and for how much longer.
 
+use crate::cluster;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
+use tokio_rustls::TlsConnector;
 
 use anyhow::Context;
 use jiff::{SignedDuration, Timestamp};
@@ -30,11 +32,8 @@ pub async fn check(client: &Client, webhooks: &[WebhookEntry], secret: Option<&(
             continue;
         }
         if bundle.is_empty() {
-            report.error(
-                "certificate",
-                "the registration has no CA bundle, so no certificate of demarc's is trusted".into(),
-                REPUBLISH,
-            );
+            let problem = "the registration has no CA bundle, so no certificate of demarc's is trusted";
+            report.error("certificate", problem.into(), REPUBLISH);
             continue;
         }
         if secret.is_none() && !url.is_empty() {
@@ -61,13 +60,10 @@ pub async fn check(client: &Client, webhooks: &[WebhookEntry], secret: Option<&(
 }
 
 fn check_chain(chain: &[CertificateDer<'_>], bundle: &[CertificateDer<'_>], report: &mut Report) {
+    let problem = "no CA in the registration's bundle signed demarc's certificate";
     match bundle.iter().find(|ca| chain.iter().any(|certificate| x509::is_vouched_for(certificate, ca))) {
         Some(ca) => check_expiry("the CA", ca, report),
-        None => report.error(
-            "certificate",
-            "no CA in the registration's bundle signed demarc's certificate".into(),
-            REPUBLISH,
-        ),
+        None => report.error("certificate", problem.into(), REPUBLISH),
     }
     if let Some(leaf) = chain.first().filter(|leaf| !bundle.contains(leaf)) {
         check_expiry("demarc's certificate", leaf, report);
@@ -77,13 +73,13 @@ fn check_chain(chain: &[CertificateDer<'_>], bundle: &[CertificateDer<'_>], repo
 /// It warns only well after the point at which demarc or cert-manager would have renewed the certificate.
 fn check_expiry(what: &str, certificate: &[u8], report: &mut Report) {
     let Some(x509::Validity { from, until }) = x509::validity(certificate) else { return };
-    let (left, cure) =
-        (until.duration_since(Timestamp::now()), "Renew it. If something should have, its log says why it did not.");
+    let left = until.duration_since(Timestamp::now());
+    let notice =
+        (until.duration_since(from) / 4).clamp(SignedDuration::from_hours(48), SignedDuration::from_hours(30 * 24));
+    let cure = "Renew it. If something should have, its log says why it did not.";
     if left.is_negative() {
         report.error("expiry", format!("{what} expired at {until}"), cure);
-    } else if left < SignedDuration::from_hours(30 * 24).min(until.duration_since(from) / 4)
-        || left < SignedDuration::from_hours(48)
-    {
+    } else if left < notice {
         report.warn("expiry", format!("{what} expires at {until}"), cure);
     }
 }
@@ -92,10 +88,8 @@ fn check_expiry(what: &str, certificate: &[u8], report: &mut Report) {
 async fn stored(client: &Client, (namespace, name): &(String, String)) -> anyhow::Result<Vec<CertificateDer<'static>>> {
     let secret = Api::<Secret>::namespaced(client.clone(), namespace).get(name).await;
     let data = secret.with_context(|| format!("cannot read Secret {namespace}/{name}"))?.data.unwrap_or_default();
-    let pem = data
-        .get("tls.crt")
-        .or(data.get("ca.crt"))
-        .with_context(|| format!("Secret {namespace}/{name} has no tls.crt"))?;
+    let pem = data.get("tls.crt").or(data.get("ca.crt"));
+    let pem = pem.with_context(|| format!("Secret {namespace}/{name} has no tls.crt"))?;
     Ok(x509::certificates(&pem.0))
 }
 
@@ -106,31 +100,25 @@ async fn handshake(url: &str, bundle: &[CertificateDer<'static>]) -> anyhow::Res
     roots.add_parsable_certificates(bundle.iter().cloned());
     let builder = ClientConfig::builder_with_provider(Arc::new(rustls::crypto::aws_lc_rs::default_provider()));
     let config = builder.with_safe_default_protocol_versions()?.with_root_certificates(roots).with_no_client_auth();
+    let (connector, address) = (TlsConnector::from(Arc::new(config)), format!("{host}:{port}"));
     let connect = async {
-        let stream =
-            TcpStream::connect((host, port)).await.with_context(|| format!("cannot reach demarc at {host}:{port}"))?;
-        let stream = tokio_rustls::TlsConnector::from(Arc::new(config))
-            .connect(ServerName::try_from(host.to_owned())?, stream)
-            .await;
-        stream.with_context(|| {
-            format!("the registration's CA bundle does not vouch for the certificate at {host}:{port}")
-        })
+        let tcp =
+            TcpStream::connect((host, port)).await.with_context(|| format!("cannot reach demarc at {address}"))?;
+        let tls = connector.connect(ServerName::try_from(host.to_owned())?, tcp).await;
+        tls.with_context(|| format!("the registration's CA bundle does not vouch for the certificate at {address}"))
     };
-    let stream = tokio::time::timeout(Duration::from_secs(5), connect)
-        .await
-        .with_context(|| format!("{host}:{port} did not answer"))??;
+    let answer = tokio::time::timeout(Duration::from_secs(5), connect).await;
+    let stream = answer.with_context(|| format!("{address} did not answer"))??;
     Ok(stream.get_ref().1.peer_certificates().unwrap_or_default().to_vec())
 }
 
-/// Has the API server call demarc, with a dry run. Any verdict shows that the way is open.
+/// Has the API server call demarc, with a dry run. Any verdict, even a denial, shows that demarc can be reached.
 async fn probe(client: &Client, report: &mut Report) {
     let mut namespace = Namespace::default();
     namespace.metadata.generate_name = Some("demarc-doctor-".to_owned());
-    let created = Api::<Namespace>::all(client.clone())
-        .create(&PostParams { dry_run: true, field_manager: None }, &namespace)
-        .await;
-    let Err(error) = created else { return };
-    let why = crate::cluster::explain(&error.into());
+    let dry_run = PostParams { dry_run: true, field_manager: None };
+    let Err(error) = Api::<Namespace>::all(client.clone()).create(&dry_run, &namespace).await else { return };
+    let why = cluster::explain(&error.into());
     let is_about = |words: &str| why.contains(words) && why.contains("demarc.dev");
     if is_about("failed calling webhook") {
         let cure = "Check that demarc's pods are ready, that its Service has endpoints, and that the NetworkPolicy lets the API server in.";

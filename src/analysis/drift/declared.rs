@@ -20,10 +20,10 @@ pub struct Declared<'a> {
 }
 
 impl<'a> Declared<'a> {
-    pub async fn new(policy: &'a Policy, repos: &'a Repos, kinds: &[Served], live: &mut ClusterInventory) -> Self {
+    pub async fn new(policy: &'a Policy, repos: &'a Repos, kinds: &[Served], cluster: &mut ClusterInventory) -> Self {
         let (wanted, mut schemas) = (BTreeSet::from_iter(repos.objects.keys().map(|id| id.kind())), HashMap::new());
         for served in kinds.iter().filter(|served| wanted.contains(&served.kind())) {
-            schemas.insert(served.kind().to_string(), live.schema(served).await);
+            schemas.insert(served.kind().to_string(), cluster.schema(served).await);
         }
         Self { policy, repos, schemas }
     }

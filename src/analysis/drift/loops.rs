@@ -32,26 +32,20 @@ pub fn states(scope: &Scope, loops: &Loops) -> Vec<LoopState> {
 
 /// Why `commit` does not count as applied. Once one loop has seen it, every loop of the same source must apply it.
 pub fn awaited(commit: &str, loops: &[LoopState], objects: &[ObjectState]) -> Option<String> {
-    let is_it = |revision: &Option<String>| revision.as_deref().is_some_and(|revision| names(revision, commit));
-    let sources: HashSet<&str> = loops
-        .iter()
-        .filter(|one| is_it(&one.attempted) || is_it(&one.applied))
-        .map(|one| one.source.as_str())
-        .collect();
+    let is_it = |revision: &Option<String>| revision.as_deref().is_some_and(|revision| names_commit(revision, commit));
+    let have_seen_it = loops.iter().filter(|one| is_it(&one.attempted) || is_it(&one.applied));
+    let sources: HashSet<&str> = have_seen_it.map(|one| one.source.as_str()).collect();
     if sources.is_empty() {
         let is_stamped = objects.iter().any(|object| is_it(&object.commit));
         return (!is_stamped).then(|| format!("no loop is at commit {commit}, and no object carries it"));
     }
-    let late: Vec<&String> = loops
-        .iter()
-        .filter(|one| sources.contains(one.source.as_str()) && !is_it(&one.applied))
-        .map(|it| &it.label)
-        .collect();
+    let following = loops.iter().filter(|one| sources.contains(one.source.as_str()));
+    let late: Vec<&String> = following.filter(|one| !is_it(&one.applied)).map(|one| &one.label).collect();
     (!late.is_empty()).then(|| format!("commit {commit} is yet to be applied by {}", listed(late)))
 }
 
 /// Flux writes `main@sha1:HASH`, and Argo CD one hash for each source. Either side may be a short hash.
-fn names(revisions: &str, commit: &str) -> bool {
+fn names_commit(revisions: &str, commit: &str) -> bool {
     let hash = |revision: &str| revision.rsplit(':').next().unwrap_or_default().to_ascii_lowercase();
     let wanted = hash(commit);
     let is_same = |hash: String| {

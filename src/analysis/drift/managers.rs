@@ -20,12 +20,12 @@ pub fn beside_flux(managers: &[Manager]) -> Option<(Path, &str)> {
 
 /// Whether only a pipeline's tool has written the spec, and without ever naming a commit.
 pub fn is_pipeline_without_commit(managers: &[Manager]) -> bool {
-    let annotations = managers.iter().filter_map(|it| it.fields_v1.pointer("/f:metadata/f:annotations"));
+    let mut annotations = managers.iter().filter_map(|it| it.fields_v1.pointer("/f:metadata/f:annotations"));
     let is_pipeline =
         |name: &str| gitops::TOOLS.iter().filter_map(|tool| tool.pipeline_manager).any(|start| name.starts_with(start));
     of_spec(managers).next().is_some()
         && of_spec(managers).all(|(name, _)| is_pipeline(name))
-        && annotations.filter_map(|keys| keys.get(format!("f:{COMMIT}"))).next().is_none()
+        && annotations.all(|keys| keys.get(format!("f:{COMMIT}")).is_none())
 }
 
 fn first_outside(fields: &Value, declared: &Value, path: &Path) -> Option<Path> {

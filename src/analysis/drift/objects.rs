@@ -17,7 +17,7 @@ use crate::policy::Policy;
 use crate::policy::provenance::{AUTHORITY, COMMIT, DIGEST};
 use crate::text::{clipped, listed, quoted};
 
-/// Anyone who may write an object may fill its annotations.
+/// Stamps are annotations, so whoever may write the object chooses their length.
 const MAX_STAMP_LENGTH: usize = 400;
 
 type Outcome = (ObjectStatus, Option<String>);
@@ -37,17 +37,17 @@ pub async fn survey(
     scope: &Scope,
     loops: &Loops,
     repos: Option<&Repos>,
-    live: &mut ClusterInventory,
+    cluster: &mut ClusterInventory,
 ) -> Vec<ObjectState> {
-    let mut kinds = live.kinds(&[], &[]).await;
+    let mut kinds = cluster.kinds(&[], &[]).await;
     kinds.retain(|served| served.kind().is_mesh());
     let declared = match repos {
-        Some(repos) => Some(Declared::new(policy, repos, &kinds, live).await),
+        Some(repos) => Some(Declared::new(policy, repos, &kinds, cluster).await),
         None => None,
     };
     let intent = repos.map_or(loops, |repos| &repos.loops);
     let mut objects = Vec::new();
-    live.each(&kinds, |resource| {
+    let visit = |resource: Resource<'_>| {
         if scope.has(&resource.id.namespace) {
             let (object, stamped) = stored(policy, &resource, intent);
             let (status, detail) = match &declared {
@@ -56,13 +56,13 @@ pub async fn survey(
             };
             objects.push(ObjectState { status, detail, ..object });
         }
-    })
-    .await;
+    };
+    cluster.each(&kinds, visit).await;
     let present: HashSet<&ObjectId> = objects.iter().map(|object| &object.id).collect();
     let is_missing = |id: &&ObjectId| {
         id.kind().is_mesh()
             && scope.has(&id.namespace)
-            && live.could_list(id.kind())
+            && cluster.could_list(id.kind())
             && !present.contains(id)
             && intent.declaring(id).any(|one| !one.may_be_elsewhere)
     };
@@ -147,29 +147,24 @@ fn against_loops(
     match loops.unmanaged(resource) {
         Some(_) if let Some(verdict) = by_owner(resource) => return verdict,
         Some(Unmanaged::Unknown(why)) => return unknown(&why),
-        Some(Unmanaged::Orphan) => {
-            return orphaned(policy, resource, "no loop, Helm release or owner accounts for it");
-        }
+        Some(Unmanaged::Orphan) => return orphaned(policy, resource, "no loop, Helm release or owner accounts for it"),
         None => {}
     }
     let is_of_flux = loops.declaring(&resource.id).any(|one| one.is_kustomization);
     let is_only_of_flux = is_of_flux && loops.declaring(&resource.id).all(|one| one.is_kustomization);
+    let is_first_spec = Version::of(resource.root()).generation <= 1;
     let managers = || managed_fields::read(resource.json).unwrap_or_default();
     match stamped {
         Stamped::Not if policy.provenance.stamps => unknown("its spec is older than stamping; --repo compares it"),
         Stamped::Not => unknown("the Mesh has no `provenance: {stamp: true}`; --repo compares it"),
         // Flux's commit is stamped on the whole spec, even where it has left someone's field in place.
-        Stamped::WithCommit => match is_only_of_flux.then(managers).as_deref().and_then(managers::beside_flux) {
-            Some((path, manager)) => {
-                let detail = format!("edited by hand: {path} was set with {}, and Flux leaves it", quoted(manager));
-                (ObjectStatus::Edited, Some(detail))
-            }
-            None => (ObjectStatus::InSync, None),
-        },
+        Stamped::WithCommit if is_only_of_flux && let Some((path, manager)) = managers::beside_flux(&managers()) => {
+            let detail = format!("edited by hand: {path} was set with {}, and Flux leaves it", quoted(manager));
+            (ObjectStatus::Edited, Some(detail))
+        }
+        Stamped::WithCommit => (ObjectStatus::InSync, None),
         Stamped::WithoutCommit
-            if !is_of_flux
-                && (Version::of(resource.root()).generation <= 1
-                    || managers::is_pipeline_without_commit(&managers())) =>
+            if !is_of_flux && (is_first_spec || managers::is_pipeline_without_commit(&managers())) =>
         {
             unknown("its pipeline supplies no commit; --repo compares it")
         }

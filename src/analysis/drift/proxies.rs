@@ -14,6 +14,8 @@ use crate::k8s::{Node, Resource, kinds};
 use crate::policy::Policy;
 use crate::text::{counted, listed};
 
+const NO_POD: &str = "this cluster has no such pod; for VMs and other clusters, give --outside-proxies";
+
 /// By `pod.namespace`, whether it should be connected to a replica.
 pub type Pods = HashMap<String, bool>;
 
@@ -63,20 +65,22 @@ pub fn join(
     for (pod, _) in pods.iter().filter(|(_, has_proxy)| **has_proxy) {
         states.entry(pod).or_insert_with(|| (ProxyStatus::Unknown, Some(absence.to_owned()), None));
     }
-    let mut origins = Origins::new(objects, &policy.root_namespace);
-    let proxy = |(proxy, (status, detail, replica)): (&str, (ProxyStatus, Option<String>, Option<&Replica>))| {
-        let namespace = namespace_of(proxy);
-        let (commits, remark) = (status == ProxyStatus::Converged).then(|| origins.of(namespace)).unzip();
-        Proxy {
-            proxy: proxy.to_owned(),
-            tenant: policy.zone_owner(namespace).to_owned(),
-            status,
-            detail: detail.or(remark.flatten()),
-            replica: replica.map(|replica| replica.replica.clone()),
-            inferred_commits: commits,
+    let mut commits: HashMap<&str, Vec<Option<&String>>> = HashMap::new();
+    for object in objects.iter().filter(|object| object.version.is_some()) {
+        commits.entry(&object.id.namespace).or_default().push(object.commit.as_ref());
+    }
+    let mut origins: HashMap<&str, Origin> = HashMap::new();
+    let mut proxies: Vec<Proxy> = Vec::with_capacity(states.len());
+    for (proxy, (status, mut detail, replica)) in states {
+        let (namespace, mut inferred_commits) = (namespace_of(proxy), None);
+        if status == ProxyStatus::Converged {
+            let origin =
+                origins.entry(namespace).or_insert_with(|| origin(&commits, [namespace, &policy.root_namespace]));
+            (inferred_commits, detail) = (Some(origin.0.clone()), origin.1.clone());
         }
-    };
-    let mut proxies: Vec<Proxy> = states.into_iter().map(proxy).collect();
+        let (tenant, replica) = (policy.zone_owner(namespace).to_owned(), replica.map(|it| it.replica.clone()));
+        proxies.push(Proxy { proxy: proxy.to_owned(), tenant, status, detail, replica, inferred_commits });
+    }
     proxies.sort_unstable_by(|a, b| {
         (a.status, namespace_of(&a.proxy), &a.proxy).cmp(&(b.status, namespace_of(&b.proxy), &b.proxy))
     });
@@ -92,10 +96,7 @@ fn state(delivery: &Delivery, replica: &Replica, has_pod: bool) -> (ProxyStatus,
         Delivery::Awaited(kinds) if kinds.is_empty() => (ProxyStatus::Pending, "it has been sent nothing".to_owned()),
         Delivery::Awaited(kinds) => (ProxyStatus::Pending, format!("it has not acknowledged {}", listed(kinds))),
         Delivery::Acknowledged if has_pod => return (ProxyStatus::Converged, None),
-        Delivery::Acknowledged => (
-            ProxyStatus::Unknown,
-            "this cluster has no such pod; for VMs and other clusters, give --outside-proxies".to_owned(),
-        ),
+        Delivery::Acknowledged => (ProxyStatus::Unknown, NO_POD.to_owned()),
     };
     (status, Some(detail))
 }
@@ -103,30 +104,11 @@ fn state(delivery: &Delivery, replica: &Replica, has_pod: bool) -> (ProxyStatus,
 /// The commits behind the objects of a namespace and of the root namespace, and a remark on those that have none.
 type Origin = (Rc<[String]>, Option<String>);
 
-struct Origins<'a> {
-    commits: HashMap<&'a str, Vec<Option<&'a String>>>,
-    root_namespace: &'a str,
-    known: HashMap<String, Origin>,
-}
-
-impl<'a> Origins<'a> {
-    fn new(objects: &'a [ObjectState], root_namespace: &'a str) -> Self {
-        let mut commits: HashMap<&str, Vec<_>> = HashMap::new();
-        for object in objects.iter().filter(|object| object.version.is_some()) {
-            commits.entry(&object.id.namespace).or_default().push(object.commit.as_ref());
-        }
-        Self { commits, root_namespace, known: HashMap::new() }
-    }
-
-    fn of(&mut self, namespace: &str) -> Origin {
-        let work_out = || {
-            let namespaces = BTreeSet::from([namespace, self.root_namespace]);
-            let all = || namespaces.iter().filter_map(|namespace| self.commits.get(namespace)).flatten();
-            let commits: BTreeSet<&String> = all().flatten().copied().collect();
-            let without = all().filter(|commit| commit.is_none()).count();
-            let remark = (without > 0).then(|| format!("({} with no commit)", counted(without, "object")));
-            (commits.into_iter().cloned().collect(), remark)
-        };
-        self.known.entry(namespace.to_owned()).or_insert_with(work_out).clone()
-    }
+fn origin(commits: &HashMap<&str, Vec<Option<&String>>>, namespaces: [&str; 2]) -> Origin {
+    let namespaces = BTreeSet::from(namespaces);
+    let all = namespaces.iter().filter_map(|namespace| commits.get(namespace)).flatten();
+    let known: BTreeSet<&String> = all.clone().flatten().copied().collect();
+    let without = all.filter(|commit| commit.is_none()).count();
+    let remark = (without > 0).then(|| format!("({} with no commit)", counted(without, "object")));
+    (known.into_iter().cloned().collect(), remark)
 }

@@ -19,7 +19,7 @@ pub struct ReplicaReply {
     pub connections: Vec<Connection>,
 }
 
-pub async fn lags(istiod: &Istiod, objects: &[ObjectState], scope: &Scope, live: &ClusterInventory) -> Vec<Lag> {
+pub async fn lags(istiod: &Istiod, objects: &[ObjectState], scope: &Scope, cluster: &ClusterInventory) -> Vec<Lag> {
     let stores = join_all(istiod.replicas.iter().map(|replica| istiod.store(replica))).await;
     let served_anywhere = revisions(stores.iter().flatten().flatten());
     let lag = |replica: &Replica, store: &[(ObjectId, Version)]| {
@@ -29,7 +29,8 @@ pub async fn lags(istiod: &Istiod, objects: &[ObjectState], scope: &Scope, live:
             Some(own) => own == revision,
             None => served.contains(revision) || !served_anywhere.contains(revision),
         };
-        let is_compared = |id: &ObjectId| id.kind().is_mesh() && scope.has(&id.namespace) && live.could_list(id.kind());
+        let is_compared =
+            |id: &ObjectId| id.kind().is_mesh() && scope.has(&id.namespace) && cluster.could_list(id.kind());
         let held = store.iter().filter(|(id, _)| is_compared(id)).map(|(id, version)| (id, version)).collect();
         differences(objects, held, serves)
     };
@@ -52,12 +53,14 @@ fn differences(
     for (id, version) in objects.iter().filter_map(|object| Some((&object.id, object.version.as_ref()?))) {
         let is_wanted =
             is_read(id.kind()) && (id.kind() == kinds::GATEWAY || version.revision.as_deref().is_none_or(&serves));
-        differences.extend(match held.remove(id) {
-            None => is_wanted.then(|| format!("lacks {id}")),
-            Some(copy) if copy.uid != version.uid => Some(format!("has an earlier {id}")),
-            Some(copy) => (copy.generation != version.generation)
-                .then(|| format!("has {id} at generation {}, not {}", copy.generation, version.generation)),
-        });
+        match held.remove(id) {
+            None if is_wanted => differences.push(format!("lacks {id}")),
+            Some(copy) if copy.uid != version.uid => differences.push(format!("has an earlier {id}")),
+            Some(copy) if copy.generation != version.generation => {
+                differences.push(format!("has {id} at generation {}, not {}", copy.generation, version.generation));
+            }
+            _ => {}
+        }
     }
     let mut deleted: Vec<&ObjectId> = held.into_keys().collect();
     deleted.sort();

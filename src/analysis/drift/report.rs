@@ -1,6 +1,8 @@
 //! The result of a join, as the table, the JSON and the exporter's series all show it.
 
+use std::fmt::Display;
 use std::rc::Rc;
+use strum::VariantArray;
 
 use serde::{Serialize, Serializer};
 
@@ -11,30 +13,21 @@ use crate::text::counted;
 pub const INFERENCE: &str = "A proxy's commits are inferred: its replica held those objects, the debounce has passed, and \
                              it has acknowledged all that it was sent.";
 
-/// A state, by the name that users and queries know it by.
-pub trait Status: Copy + PartialEq + 'static {
-    /// Gravest first.
-    const ALL: &[(Self, &str)];
-
-    fn name(self) -> &'static str {
-        Self::ALL.iter().find(|(status, _)| *status == self).map_or("", |(_, name)| name)
-    }
-
+/// An enum of states, whose variants are declared gravest first.
+pub trait Status: Copy + PartialEq + Display + VariantArray {
     /// Each status, with how many have it.
     fn tally(all: impl Iterator<Item = Self> + Clone) -> impl Iterator<Item = (Self, usize)> {
-        Self::ALL.iter().map(move |(status, _)| (*status, all.clone().filter(|it| it == status).count()))
+        Self::VARIANTS.iter().map(move |status| (*status, all.clone().filter(|it| it == status).count()))
     }
 }
 
-fn by_name<S: Serializer>(status: &impl Status, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_str(status.name())
-}
+impl<S: Copy + PartialEq + Display + VariantArray> Status for S {}
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Report {
     pub in_effect: bool,
-    /// Why not.
+    /// Why it is not in effect.
     pub obstacles: Vec<String>,
     pub loops: Vec<LoopState>,
     pub objects: Vec<ObjectState>,
@@ -48,14 +41,14 @@ pub struct Report {
 pub struct Mesh {
     pub replicas: Vec<Replica>,
     pub proxies: Vec<Proxy>,
-    inference: &'static str,
+    pub inference: &'static str,
 }
 
 #[derive(Serialize)]
 pub struct LoopState {
     #[serde(rename = "loop")]
     pub label: String,
-    #[serde(serialize_with = "by_name")]
+    #[serde(serialize_with = "as_text")]
     pub status: LoopStatus,
     pub applied: Option<String>,
     pub attempted: Option<String>,
@@ -64,14 +57,11 @@ pub struct LoopState {
     pub source: String,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
 pub enum LoopStatus {
     Behind,
     Applied,
-}
-
-impl Status for LoopStatus {
-    const ALL: &[(Self, &str)] = &[(Self::Behind, "behind"), (Self::Applied, "applied")];
 }
 
 #[derive(Serialize)]
@@ -81,7 +71,7 @@ pub struct ObjectState {
     pub id: ObjectId,
     pub kind: String,
     pub tenant: String,
-    #[serde(serialize_with = "by_name")]
+    #[serde(serialize_with = "as_text")]
     pub status: ObjectStatus,
     pub detail: Option<String>,
     /// `None` also where the stamps do not fit the spec.
@@ -95,11 +85,12 @@ pub struct ObjectState {
     pub version: Option<Version>,
 }
 
-fn as_text<S: Serializer>(id: &ObjectId, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_str(id)
+fn as_text<S: Serializer>(value: &impl Display, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(value)
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
 pub enum ObjectStatus {
     Edited,
     Differs,
@@ -109,19 +100,8 @@ pub enum ObjectStatus {
     InSync,
 }
 
-impl Status for ObjectStatus {
-    const ALL: &[(Self, &str)] = &[
-        (Self::Edited, "edited"),
-        (Self::Differs, "differs"),
-        (Self::Missing, "missing"),
-        (Self::Orphaned, "orphaned"),
-        (Self::Unknown, "unknown"),
-        (Self::InSync, "in-sync"),
-    ];
-}
-
 impl ObjectStatus {
-    /// No evidence either way is not drift. Otherwise one object older than the stamps would hold up every pipeline.
+    /// `Unknown` is not drift, or one object older than the stamps would hold up every pipeline.
     pub fn is_drift(self) -> bool {
         self < Self::Unknown
     }
@@ -130,22 +110,18 @@ impl ObjectStatus {
 #[derive(Serialize)]
 pub struct Replica {
     pub replica: String,
-    #[serde(serialize_with = "by_name")]
+    #[serde(serialize_with = "as_text")]
     pub status: ReplicaStatus,
     pub detail: Option<String>,
     pub proxies: usize,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
 pub enum ReplicaStatus {
     Unreachable,
     Lagging,
     Current,
-}
-
-impl Status for ReplicaStatus {
-    const ALL: &[(Self, &str)] =
-        &[(Self::Unreachable, "unreachable"), (Self::Lagging, "lagging"), (Self::Current, "current")];
 }
 
 #[derive(Serialize)]
@@ -153,7 +129,7 @@ impl Status for ReplicaStatus {
 pub struct Proxy {
     pub proxy: String,
     pub tenant: String,
-    #[serde(serialize_with = "by_name")]
+    #[serde(serialize_with = "as_text")]
     pub status: ProxyStatus,
     pub detail: Option<String>,
     pub replica: Option<String>,
@@ -166,7 +142,8 @@ fn as_list<S: Serializer>(commits: &Option<Rc<[String]>>, serializer: S) -> Resu
     commits.as_deref().unwrap_or_default().serialize(serializer)
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
 pub enum ProxyStatus {
     Rejected,
     Pending,
@@ -174,24 +151,9 @@ pub enum ProxyStatus {
     Converged,
 }
 
-impl Status for ProxyStatus {
-    const ALL: &[(Self, &str)] = &[
-        (Self::Rejected, "rejected"),
-        (Self::Pending, "pending"),
-        (Self::Unknown, "unknown"),
-        (Self::Converged, "converged"),
-    ];
-}
-
 /// A pod's name may have dots, and a namespace's may not.
 pub fn namespace_of(proxy: &str) -> &str {
     proxy.rsplit_once('.').map_or("", |(_, namespace)| namespace)
-}
-
-impl Mesh {
-    pub fn new(replicas: Vec<Replica>, proxies: Vec<Proxy>) -> Self {
-        Self { replicas, proxies, inference: INFERENCE }
-    }
 }
 
 impl Report {
@@ -203,14 +165,16 @@ impl Report {
         mesh: Option<Mesh>,
         errors: Vec<String>,
     ) -> Self {
-        obstacles
-            .extend((!errors.is_empty()).then(|| format!("{} could not be read", counted(errors.len(), "source"))));
+        if !errors.is_empty() {
+            obstacles.push(format!("{} could not be read", counted(errors.len(), "source")));
+        }
         obstacles.extend(summary("loops", loops.iter().map(|it| it.status).filter(|it| *it != LoopStatus::Applied)));
         obstacles.extend(summary("objects", objects.iter().map(|it| it.status).filter(|it| it.is_drift())));
         if let Some(Mesh { replicas, proxies, .. }) = &mesh {
-            obstacles.extend(replicas.is_empty().then(|| {
-                "no pod has the label app=istiod: give --istiod, --istiod-namespace or --objects-only".to_owned()
-            }));
+            if replicas.is_empty() {
+                let why = "no pod has the label app=istiod: give --istiod, --istiod-namespace or --objects-only";
+                obstacles.push(why.to_owned());
+            }
             let replicas = replicas.iter().map(|it| it.status).filter(|it| *it != ReplicaStatus::Current);
             obstacles.extend(summary("replicas", replicas));
             let proxies = proxies.iter().map(|it| it.status).filter(|it| *it != ProxyStatus::Converged);
@@ -223,6 +187,6 @@ impl Report {
 /// Such as `proxies: 1 rejected, 2 pending`. `None` if there are none.
 pub fn summary<S: Status>(what: &str, all: impl Iterator<Item = S> + Clone) -> Option<String> {
     let present = S::tally(all).filter(|(_, count)| *count > 0);
-    let counts: Vec<String> = present.map(|(status, count)| format!("{count} {}", status.name())).collect();
+    let counts: Vec<String> = present.map(|(status, count)| format!("{count} {status}")).collect();
     (!counts.is_empty()).then(|| format!("{what}: {}", counts.join(", ")))
 }

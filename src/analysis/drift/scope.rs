@@ -13,7 +13,7 @@ impl Scope {
         self.0.is_empty() || self.0.iter().any(|glob| glob.matches(namespace))
     }
 
-    /// A misspelt namespace must not open a pipeline's gate. A glob may match nothing, if something else does.
+    /// A misspelt namespace must fail a pipeline. A wildcard may match nothing, as long as another glob matches.
     pub fn unmet(&self, seen: &HashSet<&str>) -> Option<String> {
         let is_empty = !seen.iter().any(|namespace| self.has(namespace));
         let is_unmet = |glob: &&Glob| is_empty || (glob.is_literal() && !seen.contains(glob.as_str()));

@@ -1,6 +1,6 @@
 //! One object of the map: who declares it, and whether a claim decides between them.
 
-mod live;
+mod cluster;
 mod repos;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -10,7 +10,8 @@ use serde::Serialize;
 use crate::k8s::ObjectId;
 use crate::policy::{Claim, Policy, TeamId};
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 #[serde(rename_all = "lowercase")]
 pub enum Boundary {
     /// Two loops touch the object, and no claim decides.
@@ -19,16 +20,6 @@ pub enum Boundary {
     Declared,
     /// Only one team has to do with it.
     None,
-}
-
-impl Boundary {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Assumed => "assumed",
-            Self::Declared => "declared",
-            Self::None => "none",
-        }
-    }
 }
 
 #[derive(Serialize)]
@@ -91,23 +82,15 @@ impl FieldView {
 }
 
 impl Entry {
-    fn new(
-        policy: &Policy,
-        id: &ObjectId,
-        claims: &[&Claim],
-        declared_by: Vec<Declarer>,
-        teams: BTreeSet<TeamId>,
-    ) -> Self {
-        let lifecycle = claims.iter().find(|claim| claim.lifecycle).map(|claim| owner(policy, claim));
-        let (id, object, boundary) = (id.clone(), id.to_string(), Boundary::None);
+    fn new(policy: &Policy, id: &ObjectId, claims: &[&Claim], declared_by: Vec<Declarer>) -> Self {
         Self {
-            id,
-            teams,
+            id: id.clone(),
+            teams: BTreeSet::new(),
             undecided: BTreeSet::new(),
-            object,
-            boundary,
+            object: id.to_string(),
+            boundary: Boundary::None,
             declared_by,
-            lifecycle,
+            lifecycle: claims.iter().find(|claim| claim.lifecycle).map(|claim| owner(policy, claim)),
             fields: Vec::new(),
             suggested_claim: None,
         }

@@ -1,10 +1,11 @@
 //! Each tenant's part of the mesh: hosts, routes, mutual TLS, authorization, identities and dependencies.
 
+use crate::mesh::pod;
 use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::identity::{Accounts, Identity};
 use crate::k8s::{Node, ObjectId, Resource, kinds};
 use crate::mesh::route::{self, Route};
 use crate::mesh::{authorization, gateway_api};
@@ -22,7 +23,8 @@ struct Contents {
     mode: Option<String>,
     /// The PeerAuthentications that are for some workloads only.
     overrides: Vec<String>,
-    accounts: Accounts,
+    /// By service account.
+    workloads: BTreeMap<String, BTreeSet<String>>,
 }
 
 static NOTHING: Contents = Contents {
@@ -30,7 +32,7 @@ static NOTHING: Contents = Contents {
     authorization: Vec::new(),
     mode: None,
     overrides: Vec::new(),
-    accounts: Accounts::NONE,
+    workloads: BTreeMap::new(),
 };
 
 #[derive(Serialize)]
@@ -68,6 +70,13 @@ pub struct Dependency<'a> {
     pub team: Option<&'a str>,
 }
 
+/// A SPIFFE id, with the workloads to which Istio gives it.
+#[derive(Serialize)]
+pub struct Identity<'a> {
+    pub id: String,
+    pub workloads: &'a BTreeSet<String>,
+}
+
 #[derive(Serialize)]
 pub struct TenantView<'a> {
     pub name: &'a str,
@@ -85,7 +94,7 @@ impl Mesh {
         self.0.get(namespace).map_or(&[], |contents| &contents.authorization)
     }
 
-    pub fn see(&mut self, resource: &Resource<'_>) {
+    pub fn add(&mut self, resource: &Resource<'_>) {
         let (id, spec) = (&resource.id, resource.root().peek("spec"));
         if id.namespace.is_empty() {
             return;
@@ -94,8 +103,8 @@ impl Mesh {
         match id.kind() {
             kinds::VIRTUAL_SERVICE | kinds::HTTP_ROUTE | kinds::GRPC_ROUTE => contents.routes.extend(routes(id, spec)),
             kinds::AUTHORIZATION_POLICY => contents.authorization.push(authorization(id, resource.root())),
-            kinds::PEER_AUTHENTICATION => contents.see_peer_authentication(spec),
-            kind if kinds::WORKLOADS.contains(&kind) => contents.accounts.see(id, resource.root()),
+            kinds::PEER_AUTHENTICATION => contents.add_peer_authentication(spec),
+            kind if kinds::WORKLOADS.contains(&kind) => contents.add_workload(id, resource.root()),
             _ => {}
         }
     }
@@ -127,13 +136,25 @@ impl Mesh {
             mtls: own.iter().map(mtls).collect(),
             routes: own.values().flat_map(|contents| &contents.routes).collect(),
             authorization: own.values().flat_map(|contents| &contents.authorization).collect(),
-            identities: own.iter().flat_map(|(name, it)| it.accounts.identities(&policy.trust_domain, name)).collect(),
+            identities: own.iter().flat_map(|(name, it)| it.identities(&policy.trust_domain, name)).collect(),
         }
     }
 }
 
 impl Contents {
-    fn see_peer_authentication(&mut self, spec: Node<'_>) {
+    fn add_workload(&mut self, id: &ObjectId, workload: Node<'_>) {
+        let name = |keys: &'static str| non_empty(pod::template(id.kind(), workload).text_at(keys));
+        // The second is deprecated, but the API server still falls back on it.
+        let account = name("spec.serviceAccountName").or(name("spec.serviceAccount")).unwrap_or("default");
+        self.workloads.entry(account.to_owned()).or_default().insert(id.to_string());
+    }
+
+    fn identities<'a>(&'a self, trust_domain: &'a str, namespace: &'a str) -> impl Iterator<Item = Identity<'a>> {
+        let id = move |account: &str| format!("spiffe://{trust_domain}/ns/{namespace}/sa/{account}");
+        self.workloads.iter().map(move |(account, workloads)| Identity { id: id(account), workloads })
+    }
+
+    fn add_peer_authentication(&mut self, spec: Node<'_>) {
         let mode = non_empty(spec.text_at("mtls.mode")).filter(|mode| *mode != "UNSET").map(str::to_owned);
         let Some(selector) = selector(spec) else {
             self.mode = mode.or(self.mode.take());

@@ -1,4 +1,4 @@
-//! How often each pair of teams meets.
+//! How many objects and claims each pair of teams shares.
 
 use std::collections::BTreeMap;
 
@@ -7,7 +7,6 @@ use serde::Serialize;
 use super::boundary::{Boundary, Entry};
 use crate::policy::{self, Policy};
 
-/// Where two teams meet.
 #[derive(Default, Serialize)]
 pub struct Overlap<'a> {
     pub higher: &'a str,

@@ -1,5 +1,6 @@
 //! Claims to paste into the policy, for a boundary that is only assumed.
 
+use crate::analysis::draft::document;
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
@@ -48,31 +49,24 @@ pub fn suggest(
     claims.concat()
 }
 
-/// Every string is written as JSON, which is YAML too, so a name can be nothing but a name.
+/// Every string is written as JSON, which is YAML too, so that no name is read as syntax.
 fn claim(policy: &Policy, id: &ObjectId, team: TeamId, parts: &str) -> String {
     let (team, kind) = (&policy.team(team).name, id.kind());
     let namespace = Some(id.namespace.as_str()).filter(|it| !it.is_empty() && kind != kinds::NAMESPACE);
-    let words = [Some(team.as_str()), Some(kind.name), namespace, Some(&id.name)];
-    let base = words
-        .into_iter()
-        .flatten()
-        .collect::<Vec<_>>()
-        .join("-")
-        .to_lowercase()
-        .replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+    let words: Vec<&str> =
+        [Some(team.as_str()), Some(kind.name), namespace, Some(&id.name)].into_iter().flatten().collect();
+    let base = words.join("-").to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
     let base: String = base.chars().take(240).collect();
-    let is_free = |name: &String| policy.claims.documents.iter().all(|claim| claim.name != *name);
-    let name = [base.clone()]
-        .into_iter()
-        .chain((2..).map(|number: u32| format!("{base}-{number}")))
-        .find(is_free)
-        .unwrap_or(base.clone());
+    let (mut name, mut number) = (base.clone(), 1_u32);
+    while policy.claims.documents.iter().any(|claim| claim.name == name) {
+        number += 1;
+        name = format!("{base}-{number}");
+    }
     let namespaces = namespace.map(|namespace| format!("    namespaces: [{}]\n", json!(namespace))).unwrap_or_default();
-    let (name, team, kind, object) = (json!(name), json!(team), json!(kind.to_string()), json!(id.name));
-    format!(
-        "---\napiVersion: demarc.dev/v1\nkind: Claim\nmetadata:\n  name: {name}\nspec:\n  authority: {team}\n  match:\n    \
-         kinds: [{kind}]\n{namespaces}    names: [{object}]\n{parts}"
-    )
+    let (team, kind, object) = (json!(team), json!(kind.to_string()), json!(id.name));
+    let spec =
+        format!("  authority: {team}\n  match:\n    kinds: [{kind}]\n{namespaces}    names: [{object}]\n{parts}");
+    document("Claim", &name, &spec)
 }
 
 fn json_path(path: &[Segment]) -> String {

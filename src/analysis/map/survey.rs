@@ -1,5 +1,6 @@
 //! One pass over a cluster or over repositories, which gathers and checks all that the map shows.
 
+use crate::inventory;
 use std::collections::{BTreeSet, HashMap};
 
 use jiff::Timestamp;
@@ -15,7 +16,6 @@ use crate::k8s::{ObjectId, Resource, kinds};
 use crate::policy::{Operation, Policy};
 use crate::source::Diagnostic;
 
-/// All that is read for a map.
 #[derive(Default)]
 pub struct Survey {
     pub entries: Vec<Entry>,
@@ -25,53 +25,54 @@ pub struct Survey {
     summaries: Vec<Summary>,
     /// Quotas and Namespaces, which are checked once everything else is known.
     seams: Vec<(ObjectId, String)>,
-    pub is_live: bool,
+    pub is_of_cluster: bool,
 }
 
-pub async fn live_quotas(live: ClusterInventory) -> anyhow::Result<HashMap<ObjectId, String>> {
+pub async fn stored_quotas(cluster: ClusterInventory) -> anyhow::Result<HashMap<ObjectId, String>> {
     let mut quotas = HashMap::new();
-    live.reader.each(kinds::RESOURCE_QUOTA, |quota| drop(quotas.insert(quota.id, quota.json.to_owned()))).await?;
+    cluster.reader.each(kinds::RESOURCE_QUOTA, |quota| drop(quotas.insert(quota.id, quota.json.to_owned()))).await?;
     Ok(quotas)
 }
 
 impl Survey {
-    pub async fn of_cluster(policy: &Policy, mut live: ClusterInventory) -> Self {
-        let mut survey = Self { is_live: true, ..Self::default() };
-        let (loops, kinds) = (live.loops().await, live.kinds(&[policy], &[kinds::LIMIT_RANGE]).await);
+    pub async fn of_cluster(policy: &Policy, mut cluster: ClusterInventory) -> Self {
+        let mut survey = Self { is_of_cluster: true, ..Self::default() };
+        let (loops, kinds) = (cluster.loops().await, cluster.kinds(&[policy], &[kinds::LIMIT_RANGE]).await);
         let mut unseen: BTreeSet<&ObjectId> =
             loops.objects().filter(|id| loops.declaring(id).nth(1).is_some()).collect();
-        live.each(&kinds, |resource| {
+        let visit = |resource: Resource<'_>| {
             unseen.remove(&resource.id);
-            survey.entries.extend(Entry::live(policy, &resource, &loops));
-            survey.see(policy, &resource);
-        })
-        .await;
+            survey.entries.extend(Entry::of_cluster(policy, &resource, &loops));
+            survey.visit(policy, &resource);
+        };
+        cluster.each(&kinds, visit).await;
         // Two loops can share an object of a kind that demarc has no other reason to read.
-        let by_name = |id: &ObjectId| Entry::live(policy, &Resource::declared(id.clone(), "{}"), &loops);
+        let by_name = |id: &ObjectId| Entry::of_cluster(policy, &Resource::declared(id.clone(), "{}"), &loops);
         survey.entries.extend(unseen.into_iter().filter_map(by_name));
-        survey.errors = live.errors;
+        survey.errors = cluster.errors;
         survey.finished(policy, &loops, &HashMap::new())
     }
 
-    pub fn of_repos(policy: &Policy, repos: Repos, live_quotas: &HashMap<ObjectId, String>) -> Self {
+    pub fn of_repos(policy: &Policy, repos: Repos, stored_quotas: &HashMap<ObjectId, String>) -> Self {
         let mut survey = Self::default();
         for (id, declared) in &repos.objects {
             let merged = merge::merge(policy, id, declared);
             let json = merged.object.to_string();
-            survey.see(policy, &Resource::declared(id.clone(), &json));
-            survey.entries.push(Entry::declared(policy, id, declared, &merged));
+            survey.visit(policy, &Resource::declared(id.clone(), &json));
+            survey.entries.push(Entry::of_repos(policy, id, declared, &merged));
         }
         survey.errors = repos.errors;
-        survey.finished(policy, &repos.loops, live_quotas)
+        survey.finished(policy, &repos.loops, stored_quotas)
     }
 
-    fn see(&mut self, policy: &Policy, resource: &Resource<'_>) {
+    fn visit(&mut self, policy: &Policy, resource: &Resource<'_>) {
         let request = Request::recreate(Writer::Unrecorded, resource);
         // A manifest gets its defaults on the way in, and a stored object already has them.
-        let gets_defaults = !self.is_live && resource.id.kind().is_mesh();
-        match gets_defaults.then(|| engine::mutate(policy, &request, Timestamp::now())).flatten() {
-            Some(mutation) => self.mesh.see(&Resource::declared(resource.id.clone(), &mutation.after.to_string())),
-            None => self.mesh.see(resource),
+        let gets_defaults = !self.is_of_cluster && resource.id.kind().is_mesh();
+        if gets_defaults && let Some(mutation) = engine::mutate(policy, &request, Timestamp::now()) {
+            self.mesh.add(&Resource::declared(resource.id.clone(), &mutation.after.to_string()));
+        } else {
+            self.mesh.add(resource);
         }
         self.summaries.push(Summary::of(resource));
         if [kinds::RESOURCE_QUOTA, kinds::NAMESPACE].contains(&resource.id.kind()) {
@@ -89,11 +90,11 @@ impl Survey {
         }
     }
 
-    fn finished(mut self, policy: &Policy, loops: &Loops, live_quotas: &HashMap<ObjectId, String>) -> Self {
-        let (facts, now) = (crate::inventory::facts(policy, loops, &self.summaries), Timestamp::now());
+    fn finished(mut self, policy: &Policy, loops: &Loops, stored_quotas: &HashMap<ObjectId, String>) -> Self {
+        let (facts, now) = (inventory::facts(policy, loops, &self.summaries), Timestamp::now());
         for (id, json) in std::mem::take(&mut self.seams) {
             let request = Request { facts: Some(&facts), ..Request::create(Writer::Unrecorded, &id, &json) };
-            let old = live_quotas.get(&id).map(String::as_str);
+            let old = stored_quotas.get(&id).map(String::as_str);
             let operation = if old.is_some() { Operation::Update } else { Operation::Create };
             let mut findings = engine::admit(policy, &Request { operation, old, ..request }, now);
             if id.kind() == kinds::NAMESPACE {

@@ -4,7 +4,7 @@ use maud::{Markup, html};
 
 use super::widgets::{MAX_OPEN_CARDS, badge, table};
 use crate::analysis::map::Map;
-use crate::analysis::map::boundary::{Boundary, Declarer, Entry, FieldView, Owner};
+use crate::analysis::map::{Boundary, Declarer, Entry, FieldView, Owner};
 use crate::text::{counted, listed};
 
 pub fn shared(map: &Map<'_>) -> Markup {
@@ -20,7 +20,7 @@ pub fn shared(map: &Map<'_>) -> Markup {
 }
 
 fn card(entry: &Entry, is_open: bool) -> Markup {
-    let boundary = entry.boundary.name();
+    let boundary = &entry.boundary.to_string();
     html! {
         details.card.item open[is_open] {
             summary {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use maud::{Markup, html};
 
-use crate::analysis::map::mesh::TenantView;
+use crate::analysis::map::TenantView;
 use crate::text::clipped;
 
 const WIDTH: usize = 900;

@@ -6,7 +6,7 @@ use maud::{Markup, html};
 
 use super::widgets::badge;
 use crate::analysis::map::Map;
-use crate::analysis::map::overlap::Overlap;
+use crate::analysis::map::Overlap;
 use crate::text::counted;
 
 pub fn precedence(map: &Map<'_>) -> Markup {

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use maud::{Markup, html};
 
 use super::widgets::{MAX_OPEN_CARDS, badge, lines, table};
-use crate::analysis::map::identity::Identity;
-use crate::analysis::map::mesh::{Authorization, Mtls, RouteView, TenantView};
+use crate::analysis::map::Identity;
+use crate::analysis::map::{Authorization, Mtls, RouteView, TenantView};
 use crate::analysis::map::{Map, TeamView};
 use crate::text::counted;
 
@@ -89,7 +89,7 @@ fn identity(identity: &Identity<'_>) -> Markup {
     html! {
         tr {
             td { code { (identity.id) } }
-            td { @for workload in &identity.workloads { div { (workload) } } }
+            td { @for workload in identity.workloads { div { (workload) } } }
         }
     }
 }

@@ -41,7 +41,7 @@ impl Series {
         let drifted = in_turn(report.objects.iter().filter(|it| it.status.is_drift()), |it| ((), &it.tenant));
         let drifted = drifted.into_iter().map(|it| {
             let authority = it.authority.clone().unwrap_or_default();
-            ([it.tenant.clone(), it.id.to_string(), it.status.name().into(), authority], 1)
+            ([it.tenant.clone(), it.id.to_string(), it.status.to_string(), authority], 1)
         });
         let labels = ["tenant", "object", "status", "authority"];
         series.capped("drift_object_info", "An object that has drifted", labels, MAX_OBJECTS, drifted);
@@ -49,19 +49,19 @@ impl Series {
         series.totals("drift_loops", "Loops, by status", report.loops.iter().map(|it| it.status));
         let loops = report.loops.iter();
         let loops =
-            loops.map(|it| ([it.label.clone(), it.applied.clone().unwrap_or_default(), it.status.name().into()], 1));
+            loops.map(|it| ([it.label.clone(), it.applied.clone().unwrap_or_default(), it.status.to_string()], 1));
         let labels = ["loop", "revision", "status"];
         series.capped("drift_loop_info", "The revision that a loop has applied", labels, MAX_LOOPS, loops);
 
         if let Some(Mesh { replicas, proxies, .. }) = &report.mesh {
             series.totals("drift_replicas", "Replicas of istiod, by status", replicas.iter().map(|it| it.status));
-            let replicas = replicas.iter().map(|it| ([it.replica.clone(), it.status.name().into()], 1));
+            let replicas = replicas.iter().map(|it| ([it.replica.clone(), it.status.to_string()], 1));
             series.capped("drift_replica_info", "A replica of istiod", ["replica", "status"], MAX_REPLICAS, replicas);
 
             series.totals("drift_proxies", "Proxies, by inferred status", proxies.iter().map(|it| it.status));
             let late =
                 in_turn(proxies.iter().filter(|it| it.status != ProxyStatus::Converged), |it| (it.status, &it.tenant));
-            let late = late.into_iter().map(|it| ([it.tenant.clone(), it.proxy.clone(), it.status.name().into()], 1));
+            let late = late.into_iter().map(|it| ([it.tenant.clone(), it.proxy.clone(), it.status.to_string()], 1));
             let labels = ["tenant", "proxy", "status"];
             series.capped("drift_proxy_info", "A proxy that has not converged", labels, MAX_PROXIES, late);
         }
@@ -95,7 +95,7 @@ impl Series {
     }
 
     fn totals<S: Status>(&mut self, name: &str, help: &str, all: impl Iterator<Item = S> + Clone) {
-        self.add(name, help, ["status"], S::tally(all).map(|(status, count)| ([status.name().to_owned()], count)));
+        self.add(name, help, ["status"], S::tally(all).map(|(status, count)| ([status.to_string()], count)));
     }
 
     fn capped<const N: usize>(

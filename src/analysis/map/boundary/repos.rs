@@ -11,21 +11,21 @@ use crate::policy::{Policy, TeamId};
 use crate::source::Manifest;
 
 impl Entry {
-    pub fn declared(policy: &Policy, id: &ObjectId, declared: &[(TeamId, Manifest)], merged: &Merged<'_>) -> Self {
+    pub fn of_repos(policy: &Policy, id: &ObjectId, declared: &[(TeamId, Manifest)], merged: &Merged<'_>) -> Self {
         let name = |team: TeamId| policy.team(team).name.clone();
         let declarer = |(team, manifest): &(TeamId, Manifest)| Declarer {
             team: Some(name(*team)),
             through: manifest.source.name.clone(),
         };
         let teams: BTreeSet<TeamId> = declared.iter().map(|(team, _)| *team).collect();
-        let mut entry = Self::new(policy, id, &merged.claims, declared.iter().map(declarer).collect(), teams.clone());
+        let mut entry = Self::new(policy, id, &merged.claims, declared.iter().map(declarer).collect());
 
         // The team with the most unclaimed values is taken to be the object's main author. The others add to it.
         let unclaimed = || merged.fields.iter().filter(|field| field.owner.is_none());
         let count = |team: &TeamId| unclaimed().filter(|field| field.declared.iter().any(|(by, _)| by == team)).count();
-        let host = teams.iter().copied().max_by_key(|team| (count(team), policy.team(*team).rank));
+        let author = teams.iter().copied().max_by_key(|team| (count(team), policy.team(*team).rank));
         let is_undecided = |field: &&MergedField<'_>| {
-            field.is_disputed() || field.declared.iter().all(|(team, _)| Some(*team) != host)
+            field.is_disputed() || field.declared.iter().all(|(team, _)| Some(*team) != author)
         };
         let undecided: Vec<&MergedField> = unclaimed().filter(|field| teams.len() > 1 && is_undecided(field)).collect();
         let is_decided = |field: &&MergedField<'_>| {
@@ -38,20 +38,16 @@ impl Entry {
                 })
         };
         let decided: Vec<&MergedField> = merged.fields.iter().filter(is_decided).collect();
-        let lifecycle = merged
-            .claims
-            .iter()
-            .find(|claim| claim.lifecycle)
-            .filter(|claim| teams.iter().any(|team| *team != claim.owner));
+        let lifecycle = merged.claims.iter().copied().find(|claim| claim.lifecycle);
+        let lifecycle = lifecycle.filter(|claim| teams.iter().any(|team| *team != claim.owner));
 
-        entry
-            .teams
-            .extend(decided.iter().filter_map(|field| field.owner).chain(lifecycle.copied()).map(|claim| claim.owner));
+        let owners = decided.iter().filter_map(|field| field.owner).chain(lifecycle).map(|claim| claim.owner);
+        entry.teams = owners.chain(teams.clone()).collect();
         let is_declared = !decided.is_empty() || lifecycle.is_some();
         if !undecided.is_empty() || (teams.len() > 1 && !is_declared) {
             entry.boundary = Boundary::Assumed;
-            let guests = undecided.iter().flat_map(|field| &field.declared).map(|(team, _)| *team);
-            entry.undecided = if undecided.is_empty() { teams.clone() } else { guests.chain(host).collect() };
+            let others = undecided.iter().flat_map(|field| &field.declared).map(|(team, _)| *team);
+            entry.undecided = if undecided.is_empty() { teams.clone() } else { others.chain(author).collect() };
             let fields = undecided.iter().filter_map(|field| Some((field.declared.first()?.0, &field.pattern)));
             entry.suggested_claim = Some(suggest(policy, id, &teams, fields.collect()));
         } else if is_declared {

@@ -14,7 +14,7 @@ use crate::policy::{Policy, TeamId, ZonePart};
 impl Entry {
     /// Flux loops share one field manager, so a cluster says who declares an object but not who declares each field.
     /// `None` for an object that is neither of the mesh, nor claimed, nor shared.
-    pub fn live(policy: &Policy, resource: &Resource<'_>, loops: &Loops) -> Option<Self> {
+    pub fn of_cluster(policy: &Policy, resource: &Resource<'_>, loops: &Loops) -> Option<Self> {
         let (id, object) = (&resource.id, resource.root());
         let mut claims = policy.claims_on(resource);
         claims.retain(|claim| claim.zone != Some(ZonePart::MeshLabels));
@@ -28,15 +28,15 @@ impl Entry {
         let appliers = managed_fields::read(resource.json).unwrap_or_default().into_iter().filter(Manager::is_applier);
         let managers: BTreeSet<String> =
             appliers.map(|it| it.manager).filter(|name| declared_by.is_empty() || !is_a_loops(name)).collect();
-        declared_by.extend(
-            managers.into_iter().map(|manager| Declarer { team: None, through: format!("field manager {manager}") }),
-        );
+        for manager in managers {
+            declared_by.push(Declarer { team: None, through: format!("field manager {manager}") });
+        }
         let is_shared = teams.len() + declared_by.iter().filter(|it| it.team.is_none()).count() > 1;
         if !is_shared && claims.is_empty() && !id.kind().is_mesh() {
             return None;
         }
 
-        let mut entry = Self::new(policy, id, &claims, declared_by, teams.clone());
+        let mut entry = Self::new(policy, id, &claims, declared_by);
         let leaves = if claims.iter().all(|claim| claim.is_whole()) {
             Vec::new()
         } else {
@@ -45,23 +45,17 @@ impl Entry {
         let mut scratch = object.to_json();
         let paths: Vec<_> = leaves.iter().map(|(field, _)| fields::set(&mut scratch, field, None)).collect();
         let mut owners = BTreeSet::new();
-        for ((field, value), covering) in
-            leaves.iter().zip(engine::covering(policy, &claims, id.kind(), object, &paths))
-        {
+        let coverings = engine::covering(policy, &claims, id.kind(), object, &paths);
+        for ((field, value), covering) in leaves.iter().zip(coverings) {
             if let Some(claim) = covering.first().filter(|claim| !claim.is_whole()) {
                 let (path, value) = (pattern::describe(field), Some(shown(id, value)));
-                entry.fields.push(FieldView {
-                    path,
-                    owner: Some(owner(policy, claim)),
-                    value,
-                    declared: BTreeMap::new(),
-                });
+                let owner = Some(owner(policy, claim));
+                entry.fields.push(FieldView { path, owner, value, declared: BTreeMap::new() });
                 owners.insert(claim.owner);
             }
         }
-        owners
-            .extend(claims.iter().filter(|claim| claim.lifecycle || claim.is_whole()).take(1).map(|claim| claim.owner));
-        entry.teams.extend(&owners);
+        owners.extend(claims.iter().find(|claim| claim.lifecycle || claim.is_whole()).map(|claim| claim.owner));
+        entry.teams = teams.union(&owners).copied().collect();
         if is_shared && owners.is_empty() {
             entry.boundary = Boundary::Assumed;
             entry.suggested_claim = Some(suggest(policy, id, &teams, Vec::new()));
