@@ -94,7 +94,9 @@ fn run(review: &Review<'_>, rule: &Rule, settings: &Settings) -> Vec<RuleFinding
         return vec![RuleFinding { finding, default: None, is_mistyped: false }];
     }
     let mut already_there = vec![false; violations.len()];
-    if let (Operation::Update, Some(test)) = (review.request.operation, preexisting_test(rule)) {
+    if let (Operation::Update, Check::Tenant(_, test) | Check::Everywhere(_, test)) =
+        (review.request.operation, rule.check)
+    {
         let before = scan(review, rule, settings, review.old_object()).0.violations;
         already_there = preexisting::already_there(review, test, &before, &violations);
     }
@@ -110,10 +112,6 @@ fn run(review: &Review<'_>, rule: &Rule, settings: &Settings) -> Vec<RuleFinding
         RuleFinding { finding, default, is_mistyped: mistyped.contains(&slot) }
     });
     found.collect()
-}
-
-fn preexisting_test(rule: &Rule) -> Option<AlreadyThere> {
-    if let Check::Tenant(_, test) | Check::Everywhere(_, test) = rule.check { Some(test) } else { None }
 }
 
 /// Also returns the values that were of the wrong type. Each is among the violations.

@@ -25,7 +25,7 @@ pub struct Finding {
     /// Set for a finding of a claim, the platform zone's too.
     pub conflict: Option<Conflict>,
     /// What to say instead of `message` once a patch has put it right. `None` if no patch can.
-    pub(super) remedy: Option<String>,
+    pub remedy: Option<String>,
 }
 
 /// All three are names from the policy, so they are safe as a metric's labels.
@@ -47,10 +47,6 @@ impl Finding {
     /// As it is reported once a patch has put it right.
     pub(super) fn patched(self) -> Self {
         Self { action: Action::Patch, message: self.remedy.unwrap_or(self.message), remedy: None, ..self }
-    }
-
-    pub fn with_action(self, action: Action) -> Self {
-        Self { action, ..self }
     }
 
     pub fn new(rule: &'static str, action: Action, path: Path, message: String) -> Self {

@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 
 use super::change::ChangeRecord;
+use super::mutate::{Mutation, mutate};
 use super::objects::Objects;
 use super::prelude::*;
 use super::rules::request::malformed;
@@ -24,10 +25,10 @@ pub fn validate_and_record(
 
 /// Mutates and then validates, as the API server does.
 pub fn admit(policy: &Policy, request: &Request<'_>, now: Timestamp) -> Vec<Finding> {
-    let (patched, mut findings) = super::mutate::mutate(policy, request, now)
-        .map(|it| (Some(it.after.to_string()), it.findings))
-        .unwrap_or_default();
-    findings.extend(validate(policy, &Request { new: patched.as_deref().or(request.new), ..*request }, now));
+    let Some(Mutation { after, mut findings, .. }) = mutate(policy, request, now) else {
+        return validate(policy, request, now);
+    };
+    findings.extend(validate(policy, &Request { new: Some(&after.to_string()), ..*request }, now));
     findings
 }
 

@@ -18,11 +18,8 @@ pub(super) fn compile(written: &[Parsed<'_, format::Claim>], roster: &Roster<'_>
     let is_tenants = |claim: &Claim| teams.get(claim.owner.0).is_some_and(|team| team.tenant.is_some());
     // A claim with a mistake in it may cover more than was meant.
     let is_valid = |document: &Parsed<'_, format::Claim>| !document.at.has_errors();
-    let level: Vec<_> = claims
-        .iter()
-        .zip(documents)
-        .filter(|(claim, document)| is_tenants(claim) && claim.mode != Some(Mode::Off) && is_valid(document))
-        .collect();
+    let mut level: Vec<_> = claims.iter().zip(documents).collect();
+    level.retain(|(claim, document)| is_tenants(claim) && claim.mode != Some(Mode::Off) && is_valid(document));
     for ((a, _), (b, document)) in overlap::candidate_pairs(&level, |(claim, _)| claim) {
         if a.owner != b.owner
             && let Some((object, path)) = overlap::shared_object(a, b).zip(overlap::shared_path(a, b))

@@ -38,20 +38,15 @@ impl Policy {
         let claimed = self.claims.kinds.iter().map(|kind| Kind::parse(kind));
         let in_group = kinds::SCALABLE.into_iter().chain(claimed).filter(|kind| kind.group == group);
         let shared_start = |kind: &Kind<'_>| {
-            kind.name
-                .bytes()
-                .zip(resource.bytes())
-                .take_while(|(ours, theirs)| ours.eq_ignore_ascii_case(theirs))
-                .count()
+            let letters = kind.name.bytes().zip(resource.bytes());
+            letters.take_while(|(ours, theirs)| ours.eq_ignore_ascii_case(theirs)).count()
         };
         // As in index and indices, or redis and redis: all but the last two letters agree.
         let is_akin = |kind: &Kind<'_>| {
             !kind.is_known() && shared_start(kind) + 2 >= kind.name.len() && resource.len() <= kind.name.len() + 3
         };
-        in_group
-            .clone()
-            .find(|kind| kind.plural() == resource)
-            .or_else(|| in_group.filter(is_akin).max_by_key(shared_start))
+        let regular = in_group.clone().find(|kind| kind.plural() == resource);
+        regular.or_else(|| in_group.filter(is_akin).max_by_key(shared_start))
     }
 
     pub fn zone_claims(&self, target: ObjectRef<'_>) -> impl Iterator<Item = &Claim> + use<'_> {

@@ -98,9 +98,8 @@ impl Policy {
         &self,
         label: impl Fn(&str) -> Option<&'v str>,
     ) -> impl Iterator<Item = &Vec<(String, Glob)>> {
-        self.enrollment
-            .iter()
-            .filter(move |set| set.iter().all(|(key, glob)| label(key).is_some_and(|v| glob.matches(v))))
+        let is_carried = move |(key, glob): &(String, Glob)| label(key).is_some_and(|value| glob.matches(value));
+        self.enrollment.iter().filter(move |set| set.iter().all(&is_carried))
     }
 
     pub fn describe_enrollment(&self) -> String {

@@ -44,12 +44,12 @@ pub fn claim_overlaps(policy: &Policy) -> Vec<ClaimOverlap<'_>> {
 
 /// The pairs of claims that can be in one namespace, in order, without trying every pair.
 pub(super) fn candidate_pairs<T>(items: &[T], claim: impl Fn(&T) -> &Claim) -> Vec<(&T, &T)> {
-    let globs = items
-        .iter()
-        .enumerate()
-        .flat_map(|(index, item)| or_any(&claim(item).objects.namespaces).into_iter().map(move |glob| (glob, index)));
+    let mut globs = Vec::new();
+    for (index, item) in items.iter().enumerate() {
+        globs.extend(or_any(&claim(item).objects.namespaces).into_iter().map(|glob| (glob, index)));
+    }
     let mut pairs = BTreeSet::new();
-    glob::overlaps(&globs.collect::<Vec<_>>(), |a, b, _| pairs.extend((a != b).then_some((*a.min(b), *a.max(b)))));
+    glob::overlaps(&globs, |a, b, _| pairs.extend((a != b).then_some((*a.min(b), *a.max(b)))));
     pairs.into_iter().filter_map(|(a, b)| items.get(a).zip(items.get(b))).collect()
 }
 
@@ -100,9 +100,8 @@ fn accepted<'a>(
 ) -> impl Iterator<Item = Option<&'a str>> {
     let values = listed.iter().flat_map(|requirement| &requirement.values).map(|value| Some(value.as_str()));
     let on_key = move || selector.iter().filter(move |requirement| requirement.key == key);
-    values
-        .chain([None, Some("(any other)")])
-        .filter(move |value| on_key().all(|requirement| requirement.accepts(*value)))
+    let candidates = values.chain([None, Some("(any other)")]);
+    candidates.filter(move |value| on_key().all(|requirement| requirement.accepts(*value)))
 }
 
 /// The parts of the platform zone that a claim reaches into, each with an example.
@@ -137,10 +136,8 @@ fn zone_objects<'p>(policy: &'p Policy, claim: &Claim) -> Vec<(&'p Claim, String
 
 /// Each pattern by which a claim owns something, with whether its `except` can take from it.
 fn owned(claim: &Claim) -> impl Iterator<Item = (&Pattern, bool)> {
-    claim
-        .with(Effect::Cover)
-        .map(|pattern| (pattern, true))
-        .chain(claim.with(Effect::Pin).map(|pattern| (pattern, false)))
+    let pinned = claim.with(Effect::Pin).map(|pattern| (pattern, false));
+    claim.with(Effect::Cover).map(|pattern| (pattern, true)).chain(pinned)
 }
 
 pub(super) fn shared_path(a: &Claim, b: &Claim) -> Option<String> {
@@ -176,21 +173,18 @@ fn matches_all(policy: &Policy, higher: &Claim, lower: &Claim) -> bool {
     if higher.zone.is_some() {
         // Read as a name, a glob is in a zone only if all that it matches is.
         return inner.kinds.iter().map(|kind| Kind::parse(kind)).all(|kind| {
-            let targets = namespaces
-                .iter()
-                .flat_map(|namespace| names.iter().map(move |name| (namespace.as_str(), name.as_str())));
-            let mut targets = targets.map(|(namespace, name)| ObjectRef { kind, namespace: Some(namespace), name });
-            targets.all(|target| policy.zone_claims(target).any(|zone| zone.zone == higher.zone))
+            let is_in_zone = |target: ObjectRef<'_>| policy.zone_claims(target).any(|zone| zone.zone == higher.zone);
+            namespaces.iter().all(|namespace| {
+                names.iter().all(|name| is_in_zone(ObjectRef::new(kind, namespace.as_str(), name.as_str())))
+            })
         });
     }
     let within =
         |inner: &[Glob], outer: &[Glob]| inner.iter().all(|glob| or_any(outer).iter().any(|wide| wide.contains(glob)));
     let listed = [outer.selector.as_slice(), &inner.selector].concat();
+    let is_implied = |wide: &Requirement| accepted(&inner.selector, &listed, &wide.key).all(|it| wide.accepts(it));
     (outer.kinds.is_empty() || inner.kinds.iter().all(|kind| outer.kinds.contains(kind)))
         && within(&namespaces, &outer.namespaces)
         && within(&names, &outer.names)
-        && outer
-            .selector
-            .iter()
-            .all(|wide| accepted(&inner.selector, &listed, &wide.key).all(|value| wide.accepts(value)))
+        && outer.selector.iter().all(is_implied)
 }

@@ -1,6 +1,5 @@
 //! One pass over a cluster or over repositories, which gathers and checks all that the map shows.
 
-use crate::inventory;
 use std::collections::{BTreeSet, HashMap};
 
 use jiff::Timestamp;
@@ -8,10 +7,10 @@ use jiff::Timestamp;
 use super::boundary::Entry;
 use super::mesh::Mesh;
 use crate::analysis::verdict::Verdict;
-use crate::engine::{self, Request, Writer};
+use crate::engine::{self, Finding, Request, Writer};
 use crate::gitops::Loops;
 use crate::inventory::secrets::is_secret;
-use crate::inventory::{ClusterInventory, Repos, Summary, merge};
+use crate::inventory::{self, ClusterInventory, Repos, Summary, merge};
 use crate::k8s::{ObjectId, Resource, kinds};
 use crate::policy::{Operation, Policy};
 use crate::source::Diagnostic;
@@ -100,7 +99,7 @@ impl Survey {
             if id.kind() == kinds::NAMESPACE {
                 // Nobody is deleting it, so this is for information.
                 let deletion = Request { operation: Operation::Delete, old: request.new, new: None, ..request };
-                let recorded = |finding: engine::Finding| finding.with_action(engine::Action::Audit);
+                let recorded = |finding: engine::Finding| Finding { action: engine::Action::Audit, ..finding };
                 findings.extend(engine::validate(policy, &deletion, now).into_iter().map(recorded));
             }
             self.record(policy, &id, findings);

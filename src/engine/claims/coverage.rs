@@ -168,10 +168,8 @@ impl<'a> Cursors<'a> {
                 Effect::Except | Effect::Lifecycle => false,
             };
             let is_waived = |cursor: &Cursor<'_>| cursor.is_waived && cursor.effect != Effect::Track;
-            matched()
-                .filter(covers)
-                .map(|cursor| (cursor.active, is_waived(cursor)))
-                .min_by_key(|(_, is_waived)| *is_waived)
+            let strictest = matched().filter(covers).min_by_key(|cursor| is_waived(cursor))?;
+            Some((strictest.active, is_waived(strictest)))
         })
     }
 }

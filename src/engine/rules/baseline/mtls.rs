@@ -23,9 +23,8 @@ A `tls` block can stand in `trafficPolicy` and its `portLevelSettings`, at the t
 fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     let spec = scan.spec();
     if scan.request.kind == PEER_AUTHENTICATION {
-        for node in
-            [spec.get("mtls")].into_iter().chain(spec.get("portLevelMtls").entries()).map(|mtls| mtls.get("mode"))
-        {
+        let blocks = [spec.get("mtls")].into_iter().chain(spec.get("portLevelMtls").entries());
+        for node in blocks.map(|mtls| mtls.get("mode")) {
             if let Some(mode) = node.text().filter(|mode| !matches!(*mode, "UNSET" | "STRICT")) {
                 let message =
                     format!("{} lets callers in without mutual TLS. Write `mode: STRICT`, or remove it.", quoted(mode));

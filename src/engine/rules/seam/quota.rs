@@ -53,11 +53,10 @@ fn check(review: &Review<'_>) -> Vec<Seam> {
             _ if is_scoped => {}
             Some(facts) if facts.stale.is_some() => is_unchecked = true,
             Some(facts) => {
-                let shortfalls = facts
-                    .namespaces
-                    .get(review.request.namespace)
-                    .map(|contents| shortfalls(review, contents, line, hard));
-                seams.extend(shortfalls.into_iter().flatten().map(|message| Seam::advice(line.path(), message)));
+                let Some(contents) = facts.namespaces.get(review.request.namespace) else { continue };
+                seams.extend(
+                    shortfalls(review, contents, line, hard).into_iter().map(|it| Seam::advice(line.path(), it)),
+                );
             }
             None => {}
         }

@@ -45,11 +45,8 @@ pub fn exempts(review: &Review<'_>, claim: &Claim) -> bool {
 
 /// One finding says all about an object that is wholly the platform's, so further breaches of that part are left out.
 pub fn is_repeat(breach: &Breach<'_>, reported: &mut HashSet<ZonePart>) -> bool {
-    breach
-        .active
-        .claim
-        .zone
-        .is_some_and(|part| part != ZonePart::MeshLabels && !breach.is_restored && !reported.insert(part))
+    let Some(part) = breach.active.claim.zone else { return false };
+    part != ZonePart::MeshLabels && !breach.is_restored && !reported.insert(part)
 }
 
 fn message(review: &Review<'_>, claim: &Claim, _: &str) -> String {
