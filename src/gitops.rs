@@ -1,4 +1,4 @@
-//! What demarc knows of each GitOps tool. To add a tool, write its file and list it in [`TOOLS`].
+//! What demarc knows of each GitOps tool.
 
 pub mod argocd;
 pub mod flux;
@@ -10,7 +10,7 @@ pub use self::loops::{Loops, Unmanaged};
 pub use self::tool::{Loop, Tool};
 use crate::k8s::{Kind, Resource};
 
-pub static TOOLS: [&Tool; 3] = [&flux::TOOL, &argocd::TOOL, &helm::TOOL];
+pub static TOOLS: &[&Tool] = &[&flux::TOOL, &argocd::TOOL, &helm::TOOL];
 
 /// The kinds whose objects are loops.
 pub fn loop_kinds() -> impl Iterator<Item = Kind<'static>> {

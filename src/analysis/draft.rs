@@ -1,12 +1,12 @@
 //! Grants that match what a cluster does today. They describe it, whether or not it is sound.
 
-use crate::k8s::names::namespaced;
-use serde_json::json;
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::gitops::Loops;
+use serde_json::json;
+
+use crate::gitops::{self, Loops};
 use crate::inventory::ClusterInventory;
-use crate::k8s::names::service_account;
+use crate::k8s::names::{namespaced, service_account};
 use crate::k8s::{Node, ObjectId, Resource, kinds};
 use crate::mesh::gateway_api::{self, Reference};
 use crate::mesh::{Host, ingress, route, virtual_service};
@@ -199,7 +199,7 @@ impl Draft {
         }
         // If a Tenant had the loops' namespace, every loop would act as that tenant. It goes to the platform if it has
         // routes, as for a webhook receiver.
-        for name in ["flux-system", "argocd"] {
+        for name in gitops::TOOLS.iter().filter_map(|tool| tool.namespace) {
             if !loops.all.is_empty() && self.tenants.remove(name).is_some_and(|tenant| !is_idle(&tenant)) {
                 self.platform_namespaces.insert(name.to_owned());
             }

@@ -46,7 +46,7 @@ impl Mutation {
 pub fn mutate(policy: &Policy, request: &Request<'_>, now: Timestamp) -> Option<Mutation> {
     let may_restore = request.operation == Operation::Update && policy.may_claim(request.kind, request.namespace);
     let may_default = request.operation != Operation::Delete && content::may_default(policy, request);
-    let may_stamp = stamps::apply_to(policy, request);
+    let may_stamp = stamps::are_due(policy, request);
     if !(may_restore || may_default || may_stamp) {
         return None;
     }
@@ -140,17 +140,17 @@ impl Draft<'_> {
 }
 
 fn restorations(review: &Review<'_>) -> Step {
-    let mut contest = ownership::contest(review);
-    for (_, edit) in &mut contest.edits {
+    let mut conflicts = ownership::conflicts(review);
+    for (_, edit) in &mut conflicts.edits {
         // A Scale says zero by leaving its replicas out.
         if review.request.is_scale() && matches!(edit, Edit::Set(replicas) if *replicas == 0) {
             *edit = Edit::Remove;
         }
     }
-    let (zone, is_refused) = zones::findings(review, contest.zone);
+    let (zone, is_refused) = zones::findings(review, conflicts.zone);
     if is_refused {
         return Step::default();
     }
     let is_restored = |finding: &Finding| finding.action == Action::Deny && finding.remedy.is_some();
-    (contest.edits, zone.into_iter().chain(contest.claims).filter(is_restored).collect())
+    (conflicts.edits, zone.into_iter().chain(conflicts.claims).filter(is_restored).collect())
 }

@@ -12,7 +12,7 @@ use super::rules::zone::platform;
 use crate::policy::ZonePart;
 
 #[derive(Default)]
-pub struct Contest {
+pub struct Conflicts {
     /// Findings of `zone/platform`.
     pub zone: Vec<Finding>,
     /// Findings of the `ownership/*` rules.
@@ -21,19 +21,19 @@ pub struct Contest {
     pub edits: Vec<(Path, Edit)>,
 }
 
-pub fn contest(review: &Review<'_>) -> Contest {
-    let (claims, mut contest) = (active_claims(review), Contest::default());
+pub fn conflicts(review: &Review<'_>) -> Conflicts {
+    let (claims, mut conflicts) = (active_claims(review), Conflicts::default());
     if claims.iter().all(|active| active.permits_writer) {
-        return contest;
+        return conflicts;
     }
     let mut reported = HashSet::new();
-    contest.report(review, lifecycle::breaches(review, &claims), &mut reported);
-    if contest.claims.iter().all(|finding| finding.action != Action::Deny) {
+    conflicts.report(review, lifecycle::breaches(review, &claims), &mut reported);
+    if conflicts.claims.iter().all(|finding| finding.action != Action::Deny) {
         let (breaches, edits) = field::breaches(review, &claims, &|| content::written_defaults(review));
-        contest.report(review, breaches, &mut reported);
-        contest.edits = edits;
+        conflicts.report(review, breaches, &mut reported);
+        conflicts.edits = edits;
     }
-    contest
+    conflicts
 }
 
 /// The rule under which a breach of the claim is reported.
@@ -69,7 +69,7 @@ fn active_claims<'a>(review: &Review<'a>) -> Vec<ActiveClaim<'a>> {
     claims
 }
 
-impl Contest {
+impl Conflicts {
     fn report(&mut self, review: &Review<'_>, breaches: Vec<Breach<'_>>, reported: &mut HashSet<ZonePart>) {
         for breach in breaches.into_iter().filter(|breach| !platform::is_repeat(breach, reported)) {
             let (claim, mode) = (breach.active.claim, breach.active.mode(breach.is_lifecycle));

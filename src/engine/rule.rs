@@ -38,7 +38,8 @@ pub(super) enum Check {
     /// Looks at what a write of the rule's kinds does to other teams.
     /// The second function, if there is one, looks for the traces of such a write in an audit.
     Seam(fn(&Review<'_>) -> Vec<Seam>, Option<Trace>),
-    /// Words a write against a claim. `ownership` finds those for all claims in one comparison.
+    /// Gives the message for a write that conflicts with a claim, from the claim and what the write does to it.
+    /// `ownership` finds the conflicts of all claims in one comparison.
     Claim(fn(&Review<'_>, &Claim, &str) -> String),
     /// Checks the stamps of a write that nothing else denies.
     Stamps(fn(&Review<'_>, Defaults<'_>) -> Vec<(Path, String)>),
@@ -49,9 +50,9 @@ pub(super) enum Check {
 /// When a violation that the old object had too counts as older than this write, and so only warns.
 #[derive(Clone, Copy)]
 pub(super) enum AlreadyThere {
-    /// Its route is unchanged but for weights. Outside a route, `spec` is.
+    /// Its route is unchanged but for weights. For a violation outside any route, the whole `spec` is unchanged.
     Route,
-    /// The same, and the offending value is unchanged too.
+    /// As for `Route`, and the offending value is unchanged too.
     RouteAndValue,
     /// The same key has the same value, on the same container.
     Key,
@@ -61,6 +62,7 @@ pub(super) enum AlreadyThere {
     Enrollment,
 }
 
+/// A finding about what a write does to another team.
 pub(super) struct Seam {
     pub path: Path,
     pub message: String,

@@ -18,7 +18,7 @@ pub struct Due {
     needs_revision: bool,
 }
 
-pub fn apply_to(policy: &Policy, request: &Request<'_>) -> bool {
+pub fn are_due(policy: &Policy, request: &Request<'_>) -> bool {
     policy.stamps(request.kind)
         && request.operation != Operation::Delete
         && request.subresource.is_empty()

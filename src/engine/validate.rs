@@ -55,10 +55,10 @@ fn validate_then(
 }
 
 fn decide(review: &Review<'_>) -> Vec<Finding> {
-    let contest = ownership::contest(review);
-    let (mut findings, is_refused) = zones::findings(review, contest.zone);
+    let conflicts = ownership::conflicts(review);
+    let (mut findings, is_refused) = zones::findings(review, conflicts.zone);
     if !is_refused {
-        findings.extend(contest.claims);
+        findings.extend(conflicts.claims);
         findings.extend(content::findings(review));
         findings.extend(seams(review));
     }

@@ -6,10 +6,11 @@ use crate::text::non_empty;
 
 pub static TOOL: Tool = Tool {
     loops: &[(kinds::ARGO_APPLICATION, application)],
+    namespace: Some("argocd"),
     tracking_marks: &["argocd.argoproj.io/tracking-id"],
     steering_keys: &["argocd.argoproj.io/*"],
     field_managers: &["argocd-controller"],
-    pipeline_manager: Some("argocd"),
+    manager_prefix: Some("argocd"),
 };
 
 /// An Application has one source or a list of them.

@@ -12,10 +12,11 @@ pub const NAMESPACE_LABEL: &str = "kustomize.toolkit.fluxcd.io/namespace";
 
 pub static TOOL: Tool = Tool {
     loops: &[(kinds::FLUX_KUSTOMIZATION, kustomization), (kinds::FLUX_HELM_RELEASE, any_loop)],
+    namespace: Some("flux-system"),
     tracking_marks: &[NAME_LABEL, NAMESPACE_LABEL, "helm.toolkit.fluxcd.io/name", "helm.toolkit.fluxcd.io/namespace"],
     steering_keys: &["kustomize.toolkit.fluxcd.io/*"],
     field_managers: &[MANAGER, "helm-controller"],
-    pipeline_manager: None,
+    manager_prefix: None,
 };
 
 /// Whether the loop applies to another cluster.
@@ -69,5 +70,5 @@ fn kustomization(object: Node<'_>) -> Loop {
         attempted: attempted_revision(object).or(applied).map(str::to_owned),
         failure: failure.map(|text| clipped(&text, 400).into_owned()),
     };
-    Loop { is_kustomization: true, revisions: (!is_remote(object)).then_some(revisions), ..any_loop(object) }
+    Loop { is_stamped: true, revisions: (!is_remote(object)).then_some(revisions), ..any_loop(object) }
 }

@@ -5,10 +5,11 @@ use crate::k8s::Node;
 
 pub static TOOL: Tool = Tool {
     loops: &[],
+    namespace: None,
     tracking_marks: &["meta.helm.sh/*"],
     steering_keys: &["helm.sh/resource-policy"],
     field_managers: &[],
-    pipeline_manager: Some("helm"),
+    manager_prefix: Some("helm"),
 };
 
 /// Selects the Secrets that hold releases. One that was uninstalled with its history kept has only superseded ones.

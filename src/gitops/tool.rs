@@ -5,14 +5,16 @@ use crate::k8s::{Kind, Node, ObjectId};
 pub struct Tool {
     /// Each kind whose objects are loops, with its reader.
     pub loops: &'static [(Kind<'static>, ReadLoop)],
+    /// The namespace in which its controllers usually run.
+    pub namespace: Option<&'static str>,
     /// Globs of the labels and annotations that it writes on the objects that it may prune.
     pub tracking_marks: &'static [&'static str],
     /// Globs of those that tell it to skip, prune or keep an object.
     pub steering_keys: &'static [&'static str],
     /// The names under which its loops appear in `managedFields`.
     pub field_managers: &'static [&'static str],
-    /// How its field managers' names start, if only a pipeline can put a commit on what it writes.
-    pub pipeline_manager: Option<&'static str>,
+    /// How its field managers' names start. `None` for Flux, whose writes demarc stamps with their commit itself.
+    pub manager_prefix: Option<&'static str>,
 }
 
 type ReadLoop = fn(Node<'_>) -> Loop;
@@ -21,7 +23,8 @@ type ReadLoop = fn(Node<'_>) -> Loop;
 pub struct Loop {
     /// Such as `Kustomization flux-system/apps`, or a repository's path.
     pub label: String,
-    pub is_kustomization: bool,
+    /// Whether demarc can stamp its writes with their commit, as it can for a Flux Kustomization.
+    pub is_stamped: bool,
     /// Its destination does not say that it is this cluster.
     pub may_be_elsewhere: bool,
     /// The user that it writes as, where it says.

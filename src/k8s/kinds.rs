@@ -162,7 +162,7 @@ impl<'a> Kind<'a> {
     }
 
     pub fn is_mesh(self) -> bool {
-        self.is_istio() || self.group == GATEWAY_API || self.group == GATEWAY_API_EXPERIMENTAL
+        self.is_istio() || MESH_GROUPS.contains(&self.group)
     }
 
     pub fn is_platform_only(self) -> bool {

@@ -23,7 +23,7 @@ pub async fn check(client: &Client, policy: &Policy, report: &mut Report) {
         list(&reader, kind, report, |resource| {
             let Some(Loop { label, account, .. }) = gitops::read_loop(&resource) else { return };
             let account = account.unwrap_or_else(|| format!("{controller}'s own account"));
-            // One team's releases come from many charts, so their namespace is the better sign of whose they are.
+            // A HelmRelease has no `sourceRef`, so all the releases of one namespace count as one source.
             accounts.entry(account).or_default().entry(flux::source(resource.root()).join("/")).or_insert(label);
         })
         .await;

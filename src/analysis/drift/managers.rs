@@ -22,7 +22,7 @@ pub fn beside_flux(managers: &[Manager]) -> Option<(Path, &str)> {
 pub fn is_pipeline_without_commit(managers: &[Manager]) -> bool {
     let mut annotations = managers.iter().filter_map(|it| it.fields_v1.pointer("/f:metadata/f:annotations"));
     let is_pipeline =
-        |name: &str| gitops::TOOLS.iter().filter_map(|tool| tool.pipeline_manager).any(|start| name.starts_with(start));
+        |name: &str| gitops::TOOLS.iter().filter_map(|tool| tool.manager_prefix).any(|start| name.starts_with(start));
     of_spec(managers).next().is_some()
         && of_spec(managers).all(|(name, _)| is_pipeline(name))
         && annotations.all(|keys| keys.get(format!("f:{COMMIT}")).is_none())

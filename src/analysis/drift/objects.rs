@@ -150,8 +150,8 @@ fn against_loops(
         Some(Unmanaged::Orphan) => return orphaned(policy, resource, "no loop, Helm release or owner accounts for it"),
         None => {}
     }
-    let is_of_flux = loops.declaring(&resource.id).any(|one| one.is_kustomization);
-    let is_only_of_flux = is_of_flux && loops.declaring(&resource.id).all(|one| one.is_kustomization);
+    let is_of_flux = loops.declaring(&resource.id).any(|one| one.is_stamped);
+    let is_only_of_flux = is_of_flux && loops.declaring(&resource.id).all(|one| one.is_stamped);
     let is_first_spec = Version::of(resource.root()).generation <= 1;
     let managers = || managed_fields::read(resource.json).unwrap_or_default();
     match stamped {
