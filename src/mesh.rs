@@ -2,13 +2,13 @@
 
 pub mod authorization;
 pub mod destination_rule;
+pub mod export;
 pub mod gateway_api;
-#[allow(dead_code)]
 pub mod header_value;
+pub mod headers;
 mod host;
 pub mod ingress;
 pub mod pod;
-#[allow(dead_code)]
 pub mod re2;
 pub mod route;
 pub mod virtual_service;

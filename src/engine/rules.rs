@@ -20,6 +20,7 @@ pub static RULES: &[&Rule] = &[
     &isolation::destination::RULE,
     &isolation::service::RULE,
     &isolation::internal::RULE,
+    &isolation::cost::RULE,
     &baseline::mtls::RULE,
     &baseline::egress::RULE,
     &baseline::authz_scope::RULE,
@@ -33,6 +34,7 @@ pub static RULES: &[&Rule] = &[
     &route::weight::RULE,
     &route::retries::RULE,
     &route::subsets::RULE,
+    &route::valid::RULE,
     &provenance::commit::RULE,
     &provenance::stamp::RULE,
     &seam::quota::RULE,
@@ -67,6 +69,7 @@ pub(super) mod ownership {
 }
 
 mod isolation {
+    pub mod cost;
     pub mod destination;
     pub mod export;
     pub mod gateway;
@@ -93,6 +96,7 @@ mod route {
     pub mod retries;
     pub mod subsets;
     pub mod timeout;
+    pub mod valid;
     pub mod weight;
 }
 

@@ -34,7 +34,8 @@ fn mesh(draft: &Draft) -> String {
     let spec = format!(
         "  rootNamespace: {}\n  clusterDomain: {}\n  platform:\n    authority: {}\n    namespaces: {}\n  \
          # Highest first. It settles only claims that overlap.\n  precedence: {}\n  rules:\n    \
-         # Nothing is refused yet. Move to warn, then remove this line, as `demarc audit` comes clean.\n    \"*\": {{mode: audit}}\n",
+         # Nothing is refused yet. Move to warn as `demarc audit` comes clean, then put the last line in its place.\n    \
+         \"*\": {{mode: audit}}\n    # isolation/cost: {{mode: enforce}}\n",
         json!(draft.root),
         json!(draft.domain),
         draft::PLATFORM,

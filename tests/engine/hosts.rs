@@ -51,11 +51,12 @@ fn on_gateway(host: &str) -> [Value; 4] {
 fn in_mesh(host: &str) -> [Value; 9] {
     let entry = |host: &str, endpoint: &str| json!({"hosts": [host], "resolution": "DNS", "endpoints": [{"address": endpoint}]});
     let backend = json!({"group": "networking.istio.io", "kind": "Hostname", "name": host});
+    let mirrored = json!({"route": [{"destination": {"host": "web"}}], "mirrors": [{"destination": {"host": host}}]});
     let parent = json!({"group": "networking.istio.io", "kind": "ServiceEntry", "name": "outside"});
     [
         object("VirtualService", json!({"hosts": [host], "http": route_to("web")})),
         object("VirtualService", json!({"hosts": ["web"], "http": route_to(host)})),
-        object("VirtualService", json!({"hosts": ["web"], "http": [{"mirrors": [{"destination": {"host": host}}]}]})),
+        object("VirtualService", json!({"hosts": ["web"], "http": [mirrored]})),
         object("DestinationRule", json!({"host": host})),
         object("ServiceEntry", entry(host, "outside.example.org")),
         object("ServiceEntry", entry("outside.example.org", host)),

@@ -84,3 +84,9 @@ cases:
 - name: an empty list of subsets does not
   kind: DestinationRule
   spec: {host: web, subsets: []}
+
+# isolation/cost
+- name: the limits on cost only warn until a policy enforces them
+  kind: DestinationRule
+  spec: {host: web, trafficPolicy: {loadBalancer: {consistentHash: {useSourceIp: true, minimumRingSize: 8000000}}}}
+  warn: [isolation/cost]

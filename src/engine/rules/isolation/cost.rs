@@ -1,0 +1,194 @@
+use crate::engine::prelude::*;
+use crate::mesh::{export, header_value, headers, route};
+
+pub static RULE: Rule = Rule {
+    spec: RuleSpec {
+        id: "isolation/cost",
+        summary: "What a tenant's object makes other teams' proxies hold or disclose is bounded.",
+        mode: Mode::Warn,
+        reach: Reach::Content,
+        kinds: &[VIRTUAL_SERVICE, DESTINATION_RULE, HTTP_ROUTE, GRPC_ROUTE, TCP_ROUTE, TLS_ROUTE],
+        parameters: &[
+            Parameter {
+                name: "maxHashSize",
+                of_type: ParameterType::Count,
+                default: Some("100000"),
+                meaning: "The most entries of one hash ring or Maglev table.",
+            },
+            Parameter {
+                name: "maxHashTotal",
+                of_type: ParameterType::Count,
+                default: Some("500000"),
+                meaning: "The most entries of all of a DestinationRule's rings and tables. Each subset has its own.",
+            },
+            Parameter {
+                name: "maxSubsets",
+                of_type: ParameterType::Count,
+                default: Some("50"),
+                meaning: "The most subsets of a DestinationRule.",
+            },
+            Parameter {
+                name: "maxHosts",
+                of_type: ParameterType::Count,
+                default: Some("100"),
+                meaning: "The most hosts of a route.",
+            },
+            Parameter {
+                name: "maxRoutes",
+                of_type: ParameterType::Count,
+                default: Some("2000"),
+                meaning: "The most routes of an object, counting each once for every match and every host.",
+            },
+            Parameter {
+                name: "maxKiB",
+                of_type: ParameterType::Count,
+                default: Some("2048"),
+                meaning: "The most KiB that those routes hold together.",
+            },
+        ],
+    },
+    explanation: r#"
+```yaml
+host: web
+trafficPolicy:
+  loadBalancer:
+    consistentHash: {httpHeaderName: x-user, ringHash: {minimumRingSize: 8000000}}  # 183 MiB in every proxy
+```
+
+Every proxy in the mesh gets a tenant's routes and DestinationRules, and builds their tables whether or not it ever
+calls that tenant. The parameters bound the hash rings and tables, subsets, hosts and routes of one object.
+
+A header's value may not hold a command that reads the proxy's environment, files or secrets, such as
+`%ENVIRONMENT(POD_NAME)%`. It would be expanded in the shared gateway or in a caller's sidecar.
+
+An object that only the tenant's own proxies get is exempt: one that is private, or whose gateways are all in its own
+namespace. A delegate is never exempt, since it goes wherever its root does. The limits hold for each object, so bound
+the number of objects with a ResourceQuota.
+"#,
+    check: Check::Tenant(check, AlreadyThere::Spec(&[])),
+};
+
+/// The sizes that Envoy uses where none is written.
+const DEFAULT_RING_SIZE: f64 = 1024.0;
+const DEFAULT_TABLE_SIZE: f64 = 65_537.0;
+
+fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
+    if !reaches_others(scan, tenancy.namespace) {
+        return;
+    }
+    if scan.request.kind == DESTINATION_RULE {
+        check_clusters(scan);
+    } else {
+        check_routes(scan);
+        check_commands(scan);
+    }
+}
+
+fn reaches_others(scan: &Scan<'_>, here: &str) -> bool {
+    let (kind, spec) = (scan.request.kind, scan.spec());
+    match kind {
+        DESTINATION_RULE => !export::is_private(kind, spec, here),
+        VIRTUAL_SERVICE if virtual_service::is_delegate(spec) => true,
+        VIRTUAL_SERVICE => {
+            let is_own = |name: &str| name != "mesh" && virtual_service::resolve_gateway(name, here).0 == here;
+            let has_only_own_gateways = spec.get("gateways").has_items()
+                && virtual_service::gateways(spec).all(|it| it.text().is_some_and(is_own));
+            !has_only_own_gateways && !export::is_private(kind, spec, here)
+        }
+        // A route on one's own Service is for all its callers, and one on another's only for one's own calls.
+        _ => gateway_api::parents(spec, here).any(|parent| match parent.kind {
+            SERVICE => parent.namespace == here,
+            SERVICE_ENTRY => false,
+            _ => parent.namespace != here,
+        }),
+    }
+}
+
+/// Reports a count that is above the limit in `parameter`, and returns whether it was.
+fn limit(scan: &Scan<'_>, at: Node<'_>, count: f64, parameter: &str, what: &str, cure: &str) -> bool {
+    let (max, platform) = (scan.settings.count(parameter), scan.policy.platform());
+    let is_above = count > f64::from(max);
+    if is_above {
+        let ask = format!("or ask {platform} to raise `{parameter}`");
+        scan.report(
+            at,
+            format!("other teams' proxies would hold {count} {what}, and the limit is {max}. {cure}, {ask}."),
+        );
+    }
+    is_above
+}
+
+fn check_clusters(scan: &Scan<'_>) {
+    let spec = scan.spec();
+    let subsets = spec.get("subsets");
+    limit(scan, subsets, subsets.items().count() as f64, "maxSubsets", "subsets", "Remove those that are not in use");
+
+    let mut is_reported = false;
+    for (node, size) in destination_rule::settings(spec).filter_map(hash_size) {
+        is_reported |=
+            limit(scan, node, size, "maxHashSize", "hash entries", "Write a smaller size, or `exportTo: [\".\"]`");
+    }
+    // A subset inherits the load balancer of the rule, and builds a ring of its own from it.
+    let entries = |policy: Node<'_>| {
+        let all = [policy].into_iter().chain(policy.each("portLevelSettings"));
+        all.filter_map(hash_size).map(|(_, size)| size).sum::<f64>()
+    };
+    let inherited = entries(spec.get("trafficPolicy"));
+    let total: f64 = destination_rule::traffic_policies(spec).map(|policy| entries(policy).max(inherited)).sum();
+    if !is_reported {
+        limit(
+            scan,
+            spec,
+            total,
+            "maxHashTotal",
+            "hash entries for its subsets and ports",
+            "Write smaller sizes or fewer subsets",
+        );
+    }
+}
+
+/// The size of the ring or table that these settings ask for, and where it is written.
+fn hash_size(settings: Node<'_>) -> Option<(Node<'_>, f64)> {
+    let hash = settings.get("loadBalancer").get("consistentHash");
+    let sizes = [hash.get("maglev").get("tableSize")].into_iter().chain(destination_rule::ring_sizes(hash));
+    let written = sizes.filter_map(|node| Some((node, node.number()?))).find(|(_, size)| *size > 0.0);
+    let default = if hash.get("maglev").exists() { DEFAULT_TABLE_SIZE } else { DEFAULT_RING_SIZE };
+    hash.exists().then(|| written.unwrap_or((hash, default)))
+}
+
+/// istiod makes one route of each match, and gives each host its own copy of them all.
+fn check_routes(scan: &Scan<'_>) {
+    let (kind, spec) = (scan.request.kind, scan.spec());
+    let (routes, matches): (Vec<Node>, _) = match kind {
+        VIRTUAL_SERVICE => (virtual_service::routes(spec).collect(), "match"),
+        _ => (spec.each("rules").collect(), "matches"),
+    };
+    let (mut count, mut bytes) = (0, 0);
+    for route in routes {
+        let (copies, of_matches) = (route.each(matches).count().max(1), route.get(matches).size());
+        count += copies;
+        bytes += of_matches + copies * (route.size() - of_matches);
+    }
+    let hosts = route::hosts(kind, spec).count().max(1);
+    let list = route::hosts(kind, spec).next().and_then(Node::parent).unwrap_or(spec);
+    if limit(scan, list, hosts as f64, "maxHosts", "hosts", "Use a wildcard") {
+        return;
+    }
+    if limit(scan, spec, (hosts * count) as f64, "maxRoutes", "routes, one for each host and match", "Merge some") {
+        return;
+    }
+    let what = "KiB of routes, copied for each host and match";
+    limit(scan, spec, (hosts * bytes / 1024) as f64, "maxKiB", what, "Serve large bodies from a backend");
+}
+
+fn check_commands(scan: &Scan<'_>) {
+    let kind = scan.request.kind;
+    let changes = route::routes(kind, scan.spec()).flat_map(|route| headers::changes(kind, route.node));
+    for header in changes.flat_map(|changes| changes.written()) {
+        let commands = header.value.text().and_then(|text| header_value::commands(text).ok()).unwrap_or_default();
+        if let Some(command) = commands.into_iter().find(|command| header_value::reads_proxy_state(command)) {
+            let cure = "Write the value itself, or have your service set the header.";
+            scan.report(header.value, format!("%{command}% would disclose what another team's proxy holds. {cure}"));
+        }
+    }
+}

@@ -1,0 +1,53 @@
+mod gateway_route;
+mod headers;
+mod istio_route;
+mod traffic_policy;
+mod values;
+
+use crate::engine::prelude::*;
+use crate::mesh::route;
+
+pub static RULE: Rule = Rule {
+    spec: RuleSpec {
+        id: "route/valid",
+        summary: "Envoy accepts what istiod makes of a route or a DestinationRule.",
+        mode: Mode::Enforce,
+        kinds: &[VIRTUAL_SERVICE, DESTINATION_RULE, HTTP_ROUTE, GRPC_ROUTE],
+        ..RuleSpec::CONTENT
+    },
+    explanation: r#"
+```yaml
+content-disposition: "attachment; filename*=UTF-8''a%20b%20c.pdf"    # refused: Envoy reads %20b% as a command
+content-disposition: "attachment; filename*=UTF-8''a%%20b%%20c.pdf"  # sends a%20b%20c.pdf
+```
+
+A proxy takes a route table or a set of clusters whole or not at all. One value that istiod lets through and Envoy
+rejects therefore stops every team's updates, and a proxy that starts then has no routes. This rule refuses such values:
+
+| Value | Must be |
+|---|---|
+| A regex | Valid for RE2, which has no look-ahead and no back-references, and within Istio's limit on the size of its program. |
+| A header's value | At most 16,384 bytes. `%` starts one of Envoy's commands, such as `%REQ(x-id)%`, and `%%` is a percent sign. |
+| A header's name, a rewrite or a redirect | Free of line breaks and NUL. A name is not empty. |
+| A VirtualService's `http` route | One with `route`, `redirect`, `directResponse` or `delegate`. |
+| A status, duration, hash table or SNI name | Within the range that Envoy takes. The message gives it. |
+
+Hosts, `sniHosts`, timeouts, weights and mirror percentages are left to their own rules.
+"#,
+    check: Check::Everywhere(check, AlreadyThere::Route),
+};
+
+fn check(scan: &Scan<'_>) {
+    let (kind, spec) = (scan.request.kind, scan.spec());
+    if kind == DESTINATION_RULE {
+        return destination_rule::settings(spec).for_each(|settings| traffic_policy::check(scan, settings));
+    }
+    for route in route::routes(kind, spec) {
+        if kind == VIRTUAL_SERVICE {
+            istio_route::check(scan, route.node);
+        } else {
+            gateway_route::check(scan, route.node);
+        }
+        headers::check(scan, route.node);
+    }
+}

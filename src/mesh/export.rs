@@ -1,0 +1,12 @@
+//! Which namespaces an object of Istio's applies to.
+
+use crate::k8s::{Kind, Node, kinds};
+
+/// Whether only the proxies of its own namespace get the object. Without `exportTo`, all do.
+pub fn is_private(kind: Kind<'_>, spec: Node<'_>, namespace: &str) -> bool {
+    if kind == kinds::DESTINATION_RULE && spec.get("workloadSelector").is_map() {
+        return true;
+    }
+    let is_here = |entry: Node<'_>| entry.text().is_some_and(|name| [".", "~", namespace].contains(&name));
+    spec.get("exportTo").has_items() && spec.each("exportTo").all(is_here)
+}

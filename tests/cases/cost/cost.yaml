@@ -1,0 +1,87 @@
+defaults: {as: books/ci, in: books, kind: VirtualService}
+cases:
+# Hash rings and subsets
+- name: a ring at the limit is admitted
+  kind: DestinationRule
+  spec: {host: web, trafficPolicy: &ring {loadBalancer: {consistentHash: {useSourceIp: true, ringHash: {minimumRingSize: 100000}}}}}
+- name: a larger ring is refused
+  kind: DestinationRule
+  spec: &large {host: web, trafficPolicy: {loadBalancer: {consistentHash: {useSourceIp: true, ringHash: {minimumRingSize: 100001}}}}}
+  deny: [isolation/cost spec.trafficPolicy.loadBalancer.consistentHash.ringHash.minimumRingSize]
+  says: [maxHashSize, exportTo]
+- name: so is a large table on one port of a subset
+  kind: DestinationRule
+  spec:
+    host: web
+    subsets:
+    - name: a
+      trafficPolicy: {portLevelSettings: [{port: {number: 80}, loadBalancer: {consistentHash: {maglev: {tableSize: 1000003}}}}]}
+  deny: ["isolation/cost spec.subsets[0].trafficPolicy.portLevelSettings[0]"]
+- name: each subset inherits the ring
+  kind: DestinationRule
+  spec: {host: web, trafficPolicy: *ring, subsets: [{name: a}, {name: b}, {name: c}, {name: d}, {name: e}]}
+  deny: [isolation/cost spec]
+  says: ["600000", maxHashTotal]
+- name: the subsets are counted
+  kind: DestinationRule
+  spec: {host: web, subsets: [{name: a}, {name: b}, {name: c}, {name: d}, {name: e}, {name: f}]}
+  deny: [isolation/cost spec.subsets]
+- name: a private rule is exempt
+  kind: DestinationRule
+  spec: {<<: *large, exportTo: ["."]}
+- name: a stored rule only warns
+  kind: DestinationRule
+  old: {spec: *large}
+  change: {metadata: {labels: {a: b}}}
+  warn: [isolation/cost]
+
+# Hosts and routes
+- name: the hosts are counted
+  spec: {hosts: [a, b, c, d], http: [&route {timeout: 3s, route: [{destination: {host: web}}]}]}
+  deny: [isolation/cost spec.hosts]
+- name: six routes are admitted
+  spec: {hosts: [a, b, c], http: [*route, *route]}
+- name: a route counts once for each host and match
+  spec: {hosts: [a, b, c], http: [*route, {<<: *route, match: [{uri: {prefix: /a}}, {uri: {prefix: /b}}]}]}
+  deny: [isolation/cost spec]
+  says: [9 routes]
+- name: a body is copied for each host and match
+  spec:
+    hosts: [a, b, c]
+    http:
+    - match: [{uri: {prefix: /a}}, {uri: {prefix: /b}}]
+      directResponse:
+        status: 503
+        body:
+          string: >-
+            This service is closed for maintenance. It will be back within the hour, and no order that was placed before
+            it closed has been lost. Orders that are placed while it is closed are not taken, and have to be placed again
+            once it is back. The status page says how far the work has come, and when the service is expected to return.
+  deny: [isolation/cost spec]
+  says: [maxKiB]
+
+# Commands
+- name: the gateway's environment is not disclosed
+  spec:
+    hosts: [a.books.example.com]
+    gateways: [edge/web]
+    http: &discloses [{<<: *route, headers: {response: {set: {x-pod: "pod %ENVIRONMENT(POD_NAME)%"}}}}]
+  deny: ["isolation/cost spec.http[0].headers.response.set"]
+- name: nor through a private delegate, which goes where its root does
+  spec: {exportTo: ["."], http: *discloses}
+  deny: ["isolation/cost spec.http[0].headers"]
+- name: a tenant may read its own proxies' environment
+  spec: {hosts: [web], exportTo: ["."], http: *discloses}
+- name: also on a gateway of its own
+  spec: {hosts: [a.books.example.com], gateways: [mine], http: *discloses}
+- name: a caller's environment is not sent to the tenant's backend
+  kind: HTTPRoute
+  spec:
+    parentRefs: [{group: "", kind: Service, name: web}]
+    rules: &sends
+    - timeouts: {request: 3s}
+      filters: [{type: RequestHeaderModifier, requestHeaderModifier: {set: [{name: x-pod, value: "%ENVIRONMENT(POD_NAME)%"}]}}]
+  deny: ["isolation/cost spec.rules[0].filters[0]"]
+- name: a route on a dependency is only for the tenant's own calls
+  kind: HTTPRoute
+  spec: {parentRefs: [{group: "", kind: Service, namespace: billing, name: invoices}], rules: *sends}
