@@ -114,3 +114,83 @@ fn translate_request_state(value: &str) -> Cow<'_, str> {
     }
     Cow::Owned(translated + rest)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn accepts_what_envoy_accepts_and_names_the_commands() {
+        for (value, names) in [
+            ("", ""),
+            ("100%% of a%%20b", ""),
+            ("%%%PROTOCOL()%%%", "PROTOCOL"),
+            ("%DOWNSTREAM_REMOTE_ADDRESS%/%REQ(x-id?:path):8%", "DOWNSTREAM_REMOTE_ADDRESS REQ"),
+            ("%START_TIME(%s.%3f)% %START_TIME((%H):%M)%", "START_TIME START_TIME"),
+            ("%PATH(NQ:ORIG):9% %GRPC_STATUS(NUMBER)% %XFCC_VALUE(URI)%", "PATH GRPC_STATUS XFCC_VALUE"),
+            ("%FILTER_STATE(key:FIELD:name)% %PER_REQUEST_STATE(key)%", "FILTER_STATE FILTER_STATE"),
+            ("%METADATA(ROUTE:a:b)% %COMMON_DURATION(DS_RX_BEG:DS_RX_END:us)%", "METADATA COMMON_DURATION"),
+            (r#"%UPSTREAM_METADATA( ["a", "b"] )%"#, "UPSTREAM_METADATA"),
+            ("%CEL(request.headers['x-id'].startsWith('a') ? size(request.path) : 0)%", "CEL"),
+            (
+                r#"%COALESCE({"operators": ["PROTOCOL", {"command": "ENVIRONMENT", "param": "A", "max_length": 8}]})%"#,
+                "COALESCE PROTOCOL ENVIRONMENT",
+            ),
+        ] {
+            assert_eq!(commands(value).map(|names| names.join(" ")), Ok(names.to_owned()), "{value}");
+        }
+        assert_eq!(commands(&"a".repeat(MAX_LENGTH)), Ok(vec![]));
+    }
+
+    #[test]
+    fn rejects_what_envoy_rejects_and_says_why() {
+        for (values, advice) in [
+            ("100% %%% a%20b%20c a%20%20b %USER% %req(a)% %REQ(a) %REQ(a):% %SECRET(a)%", "write `%%`"),
+            ("%PER_REQUEST_STATE% %PER_REQUEST_STATE(a):3%", "no command"),
+            ("%PROTOCOL(a)%", "no argument"),
+            ("%PROTOCOL:3% %START_TIME(%s):3% %UPSTREAM_METADATA(a):3%", "no length"),
+            ("%REQ(a):99999999999999999999%", "too large"),
+            (r#"%ENVIRONMENT% %ENVIRONMENT()% %UPSTREAM_METADATA([""])%"#, "an argument"),
+            ("%REQ% %REQ(a?b?c)% %REQ(a:b)% %REQ(:)% %RESP(é)%", "header's name"),
+            ("%START_TIME(%n)% %EMIT_TIME(%-3En)%", "line break"),
+            (
+                "%FILTER_STATE(:PLAIN)% %FILTER_STATE(a:b)% %FILTER_STATE(a:FIELD)% %PER_REQUEST_STATE(a:b)%",
+                "key:PLAIN",
+            ),
+            ("%METADATA(a:b)%", "DYNAMIC or"),
+            ("%COMMON_DURATION(a)% %COMMON_DURATION(a:b:s)%", "START:END"),
+            ("%PATH(a)% %PATH(WQ:a)%", "WQ or NQ"),
+            ("%XFCC_VALUE(a)%", "by or hash"),
+            ("%CEL% %CEL(a?b)% %CEL(f(a))% %CEL(string(1))% %CEL(if)%", "an expression"),
+            (r#"%COALESCE(8)% %COALESCE({"operators":[]})%"#, "JSON"),
+            (r#"%COALESCE({"operators":["REQ"]})%"#, "header's name"),
+            ("a\nb a\rb a\0b", "one line"),
+            (&"é".repeat(MAX_LENGTH / 2 + 1), "16384"),
+        ] {
+            for value in values.split(' ') {
+                assert!(commands(value).is_err_and(|error| error.contains(advice)), "{value}: {:?}", commands(value));
+            }
+        }
+    }
+
+    /// Envoy decodes the JSON first, and then finds `ENVIRONMENT`.
+    #[test]
+    fn no_escape_hides_a_command() {
+        let in_keys = r#"%DYNAMIC_METADATA(["a)\u0025 \u0025ENVIRONMENT(A"])%"#;
+        assert!(commands(in_keys).unwrap_err().contains("plain keys"));
+        let in_operators = r#"%COALESCE({"operators": [{"command": "\u0045NVIRONMENT", "param": "A"}]})%"#;
+        assert!(commands(in_operators).unwrap_err().contains("without escapes"));
+    }
+
+    #[test]
+    fn bounds_the_depth_of_an_expression() {
+        let nested = format!("%CEL({}a{})%", "(".repeat(8000), ")".repeat(8000));
+        assert!(commands(&nested).unwrap_err().contains("a short one"));
+    }
+
+    #[test]
+    fn tells_the_proxys_state_from_the_requests() {
+        let names = commands("%ENVIRONMENT(POD_NAME)% %REQ(x-id)% %CEL(xds.node)% %START_TIME%").unwrap();
+        assert_eq!(names.into_iter().map(reads_proxy_state).collect::<Vec<_>>(), [true, false, true, false]);
+    }
+}

@@ -1,17 +1,18 @@
 //! Whether Envoy takes a regular expression: RE2's syntax, and Istio's limit on the size of the compiled program.
 //!
-//! Nothing is compiled. One pass adds up an estimate of the size that is never too low.
+//! Envoy reads a pattern as Latin-1, so each byte is a character. Nothing is compiled here: one pass adds up an
+//! estimate of the size, which errs on the high side.
 
 mod class;
+mod part;
 mod unicode;
 
 use self::class::Class;
+use self::part::{Part, Repeat};
 use crate::text::{clipped, quoted};
 
 /// `re2.max_program_size.error_level` in Istio's bootstrap. RE2's own memory limit is twenty times as far off.
 const MAX_PROGRAM_SIZE: u64 = 32_768;
-/// The instructions around every pattern.
-const EMPTY_PROGRAM_SIZE: u64 = 5;
 /// RE2 also gives up on a syntax tree of a million nodes, however small its program.
 const MAX_LENGTH: usize = 250_000;
 /// For one count, and for the product of nested counts.
@@ -28,16 +29,17 @@ pub fn check(pattern: &str) -> Result<(), String> {
     let size = program_size(pattern)?;
     if size > MAX_PROGRAM_SIZE {
         return Err(format!(
-            "it compiles to about {size} instructions, and Istio's proxies take {MAX_PROGRAM_SIZE}; write `+` or `*` \
-             in place of a large count, or `[a-zA-Z]` in place of a Unicode class such as `\\pL`"
+            "it may compile to {size} instructions, and Istio's proxies take {MAX_PROGRAM_SIZE}; write `+` or `*` \
+             in place of a large count, and avoid a repeat inside a repeat"
         ));
     }
     Ok(())
 }
 
 fn program_size(pattern: &str) -> Result<u64, String> {
+    let pattern: String = pattern.bytes().map(char::from).collect();
     let mut parser = Parser {
-        rest: pattern,
+        rest: &pattern,
         after_posix_classes: pattern.rfind(":]").map_or(usize::MAX, |at| pattern.len() - at),
         group: Group::default(),
         outer: Vec::new(),
@@ -55,58 +57,7 @@ fn program_size(pattern: &str) -> Result<u64, String> {
     if !parser.outer.is_empty() {
         return Err("a `(` is never closed; add the `)`, or write `\\(` for the character itself".to_owned());
     }
-    Ok(parser.group.finish().size.saturating_add(EMPTY_PROGRAM_SIZE))
-}
-
-/// What is known of a part of the pattern.
-#[derive(Clone, Copy, Default)]
-struct Part {
-    size: u64,
-    /// The largest product of nested counts in it, or 0 if it has none.
-    copies: u64,
-    /// Whether it cannot match the empty text. RE2 needs more instructions to loop over a part that can.
-    consumes: bool,
-}
-
-impl Part {
-    const EMPTY: Self = Self { size: 1, copies: 0, consumes: false };
-
-    fn character(size: u64) -> Self {
-        Self { size, copies: 0, consumes: true }
-    }
-
-    fn then(self, next: Self) -> Self {
-        Self {
-            size: self.size.saturating_add(next.size),
-            copies: self.copies.max(next.copies),
-            consumes: self.consumes || next.consumes,
-        }
-    }
-
-    fn or(self, other: Self) -> Self {
-        Self { consumes: self.consumes && other.consumes, ..self.then(other) }
-    }
-
-    fn repeated(self, Repeat { min, max }: Repeat) -> Self {
-        let count = max.unwrap_or(min).max(1);
-        let jumps = match max {
-            Some(0) => return Self { copies: self.copies, ..Self::EMPTY },
-            Some(max) => max - min,
-            None if self.consumes => 2 + min.min(1),
-            None => 5,
-        };
-        Self {
-            size: self.size.saturating_mul(count).saturating_add(jumps),
-            copies: self.copies.max(1) * count,
-            consumes: self.consumes && min > 0,
-        }
-    }
-}
-
-#[derive(Clone, Copy)]
-struct Repeat {
-    min: u64,
-    max: Option<u64>,
+    Ok(parser.group.finish().program_size())
 }
 
 /// A group that is still open, or the whole pattern.
@@ -171,7 +122,8 @@ impl<'a> Parser<'a> {
 
     /// What has been read since `start`, for a message.
     fn since(&self, start: &str) -> String {
-        quoted(&clipped(start.strip_suffix(self.rest).unwrap_or(start), 30))
+        let bytes: Vec<u8> = start.strip_suffix(self.rest).unwrap_or(start).chars().flat_map(u8::try_from).collect();
+        quoted(&clipped(&String::from_utf8_lossy(&bytes), 30))
     }
 
     fn repeat(&mut self) -> Option<Repeat> {
@@ -219,8 +171,7 @@ impl<'a> Parser<'a> {
     /// Reads anything but a repeat.
     fn item(&mut self) -> Result<(), String> {
         let start = self.rest;
-        let mut class = Class::new(self.group.ignores_case);
-        if self.named_class(&mut class)? {
+        if let Some(class) = self.named_class()? {
             self.group.push(Part::character(class.size()));
             return Ok(());
         }
@@ -233,28 +184,32 @@ impl<'a> Parser<'a> {
             }
             Some('|') => drop(self.group.end_alternative()),
             Some('^' | '$') => self.group.push(Part::EMPTY),
-            Some('.') => self.group.push(Part::character(class::DOT_SIZE)),
+            Some('.') => self.group.push(Part::character(2)),
             Some('[') => {
-                let class = self.bracketed(class)?;
+                let class = self.bracketed()?;
                 self.group.push(Part::character(class.size()));
             }
             Some('\\') if ["A", "z", "b", "B"].iter().any(|anchor| self.eat(anchor)) => self.group.push(Part::EMPTY),
             Some('\\') if self.eat("C") => self.group.push(Part::character(1)),
             Some('\\') if self.eat("Q") => {
                 let text = self.until("\\E").unwrap_or_else(|| std::mem::take(&mut self.rest));
-                text.chars().for_each(|c| self.literal(c.into()));
+                text.chars().flat_map(u8::try_from).for_each(|byte| self.literal(byte));
             }
             _ => {
                 self.rest = start;
-                let code = self.character()?;
-                self.literal(code);
+                let byte = self.character()?;
+                self.literal(byte);
             }
         }
         Ok(())
     }
 
-    fn literal(&mut self, code: u32) {
-        self.group.push(Part::character(class::literal_size(code, self.group.ignores_case)));
+    fn literal(&mut self, byte: u8) {
+        self.group.push(Part::character(self.class(&[byte, byte]).size()));
+    }
+
+    fn class(&self, ranges: &[u8]) -> Class {
+        Class::new(ranges, self.group.ignores_case)
     }
 
     /// Reads what follows a `(`.
@@ -269,7 +224,7 @@ impl<'a> Parser<'a> {
         if self.eat("?P<") || self.eat("?<") {
             if !self.until(">").is_some_and(is_group_name) {
                 return Err(format!(
-                    "{} does not name a group; write `(?P<name>...)`, with letters, digits and `_` in the name",
+                    "{} does not name a group; write `(?P<name>...)`, with ASCII letters, digits and `_` in the name",
                     self.since(start)
                 ));
             }
@@ -308,77 +263,69 @@ impl<'a> Parser<'a> {
     }
 
     /// Reads what follows a `[`.
-    fn bracketed(&mut self, mut class: Class) -> Result<Class, String> {
+    fn bracketed(&mut self) -> Result<Class, String> {
         let negated = self.eat("^");
-        loop {
-            if !self.posix_class(&mut class)? && !self.named_class(&mut class)? {
-                let start = self.rest;
-                let low = self.character()?;
-                let high = if !self.rest.starts_with("-]") && self.eat("-") { self.character()? } else { low };
-                if high < low {
-                    return Err(format!(
-                        "the range {} runs backwards; swap its ends, or write `\\-` for a hyphen",
-                        self.since(start)
-                    ));
-                }
-                class.add(low, high);
-            }
-            // Only now, because a `]` that comes first is a member.
-            if self.eat("]") {
-                return Ok(if negated { class.negated() } else { class });
-            }
+        // A `]` that comes first is a member.
+        let mut class = self.member()?;
+        while !self.eat("]") {
+            class = class.union(self.member()?);
         }
+        Ok(class.negated_if(negated))
     }
 
-    /// Reads a class such as `[:alpha:]`, if one is next.
-    fn posix_class(&mut self, class: &mut Class) -> Result<bool, String> {
+    fn member(&mut self) -> Result<Class, String> {
         let start = self.rest;
-        if start.len().saturating_sub(2) < self.after_posix_classes || !self.eat("[:") {
-            return Ok(false);
+        if start.len().saturating_sub(2) >= self.after_posix_classes && self.eat("[:") {
+            let negated = self.eat("^");
+            let ranges = self.until(":]").and_then(class::posix).ok_or_else(|| {
+                format!("RE2 has no class {}; write one such as `[:alpha:]`, or `\\[` for a bracket", self.since(start))
+            })?;
+            return Ok(self.class(ranges).negated_if(negated));
         }
-        let negated = self.eat("^");
-        let ranges = self.until(":]").and_then(class::posix).ok_or_else(|| {
-            format!("RE2 has no class {}; write one such as `[:alpha:]`, or `\\[` for a bracket", self.since(start))
-        })?;
-        class.add_ascii(ranges, negated);
-        Ok(true)
+        if let Some(class) = self.named_class()? {
+            return Ok(class);
+        }
+        let first = self.character()?;
+        let last = if !self.rest.starts_with("-]") && self.eat("-") { self.character()? } else { first };
+        if last < first {
+            let range = self.since(start);
+            return Err(format!("the range {range} runs backwards; swap its ends, or write `\\-` for a hyphen"));
+        }
+        Ok(self.class(&[first, last]))
     }
 
     /// Reads a class such as `\d` or `\p{Greek}`, if one is next.
-    fn named_class(&mut self, class: &mut Class) -> Result<bool, String> {
+    fn named_class(&mut self) -> Result<Option<Class>, String> {
         let start = self.rest;
-        if self.eat("\\p") || self.eat("\\P") {
-            let name = if self.eat("{") { self.until("}") } else { self.next().and(start.get(2..3)) };
-            let name = name.unwrap_or_default();
-            let sizes = unicode::sizes(name.strip_prefix('^').unwrap_or(name)).ok_or_else(|| {
-                format!(
-                    "RE2 has no Unicode class {}; write a category such as `\\p{{Lu}}` or a script such as \
-                     `\\p{{Greek}}`",
-                    self.since(start)
-                )
-            })?;
-            class.add_unicode(sizes, start.starts_with("\\P") != name.starts_with('^'));
-            return Ok(true);
-        }
         let letter = start.strip_prefix('\\').and_then(|rest| rest.chars().next()).unwrap_or_default();
-        let Some(ranges) = class::perl(letter.to_ascii_lowercase()) else { return Ok(false) };
-        self.rest = start.get(2..).unwrap_or_default();
-        class.add_ascii(ranges, letter.is_ascii_uppercase());
-        Ok(true)
+        let negated = letter.is_ascii_uppercase();
+        if let Some(ranges) = class::perl(letter.to_ascii_lowercase()) {
+            self.rest = start.get(2..).unwrap_or_default();
+            return Ok(Some(self.class(ranges).negated_if(negated)));
+        }
+        if !self.eat("\\p") && !self.eat("\\P") {
+            return Ok(None);
+        }
+        let name = if self.eat("{") { self.until("}") } else { self.next().and(start.get(2..3)) }.unwrap_or_default();
+        let ranges = unicode::ranges(name.strip_prefix('^').unwrap_or(name)).ok_or_else(|| {
+            format!("RE2 has no Unicode class {}; write one such as `\\p{{Lu}}` or `\\p{{Latin}}`", self.since(start))
+        })?;
+        Ok(Some(self.class(ranges).negated_if(negated != name.starts_with('^'))))
     }
 
-    /// Reads one character, plain or escaped. It may be a surrogate, so it is no `char`.
-    fn character(&mut self) -> Result<u32, String> {
+    /// Reads one character, plain or escaped.
+    fn character(&mut self) -> Result<u8, String> {
         let start = self.rest;
         let first = self.next().ok_or("a `[` is never closed; add the `]`, or write `\\[` for the character itself")?;
         if first != '\\' {
-            return Ok(first.into());
+            return Ok(first as u8);
         }
         let escaped = self.next().ok_or("it ends in a lone `\\`; write `\\\\` for a backslash")?;
-        self.escape(escaped).ok_or_else(|| {
+        self.escape(escaped).and_then(|code| code.try_into().ok()).ok_or_else(|| {
             let advice = match escaped {
+                '4'..='7' if start.len() - self.rest.len() > 2 => "Envoy matches bytes, and the last is `\\377`",
                 '1'..='9' | 'g' | 'k' => "it has no back-references, so write the group's pattern again",
-                'x' | 'u' | 'U' => "write a character's code as `\\x2F` or `\\x{20AC}`",
+                'x' | 'u' | 'U' => "Envoy matches bytes, so write one as `\\x2F`, or write the character itself",
                 'Z' => "write `$` for the end of the text",
                 'A' | 'z' | 'b' | 'B' | 'C' | 'Q' | 'd' | 'D' | 's' | 'S' | 'w' | 'W' | 'p' | 'P' => {
                     "it cannot stand at this place in `[...]`, so move it, and write `\\-` for a hyphen"
@@ -404,7 +351,7 @@ impl<'a> Parser<'a> {
             }
             'x' if self.eat("{") => {
                 let (code, digits) = self.digits(0, 16, usize::MAX);
-                (digits > 0 && self.eat("}") && code <= char::MAX.into()).then_some(code)
+                (digits > 0 && self.eat("}")).then_some(code)
             }
             'x' => {
                 let (code, digits) = self.digits(0, 16, 2);
@@ -445,8 +392,80 @@ fn count(text: &str) -> Option<(u64, &str)> {
     Some((digits.parse().ok()?, rest))
 }
 
-/// RE2 takes the letters of every script. These are the blocks in which its tables and Rust's agree.
 fn is_group_name(name: &str) -> bool {
-    let is_letter = |c: char| c.is_alphabetic() && matches!(c, 'A'..='\u{86F}' | '\u{3040}'..='\u{9FFF}');
-    !name.is_empty() && name.chars().all(|c| c == '_' || c.is_ascii_digit() || is_letter(c))
+    !name.is_empty() && name.chars().all(|c| c == '_' || c.is_ascii_digit() || c.is_alphabetic())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn accepts_what_envoy_accepts() {
+        let patterns = r"
+            .*\.shop\.example\.com ^/api/v[0-9]+/(users|orders)/?$ \Qa(b\E+ \Q[ a\Q\E* \C \pN \p{Greek} \P{^Lu}
+            \pL{1000} (?P<n>a)(?<n>b) (?i)a(?-i:b) (?sU-m)a (?) a(?i)* a*(?i)* a*? a{2}? ^* (|a) () { a{ a{,3} a{01}
+            a{1000000000} a{1000} (a{10}){100} ((a{1000}){0})* \0 \12 \377 \x41 \x{0FF} \_ \- []a] [^]a] [a-]
+            [a-b-c] [\d-z] [[:^word:]] [[:a] [[:] [:x:] [а-я] é+";
+        for pattern in patterns.split_whitespace() {
+            assert_eq!(check(pattern), Ok(()), "{pattern}");
+        }
+    }
+
+    #[test]
+    fn rejects_what_envoy_rejects_and_says_why() {
+        for (patterns, advice) in [
+            (r"*.shop.example.com a|+ (?i)* (*) {2}", "write `.*`"),
+            (r"/(?!admin).* (?=a) (?<=a) (?<!a)", "no look-ahead"),
+            (r"a** a++ a*?? a{2}{3} a+{2}", "follows another repeat"),
+            (r"a{1001} a{1,1001} a{1001,}", "beyond 1000"),
+            (r"(a{10}){101} ((a{2,}){0}b){501}", "multiply"),
+            (r"a{3,2} [z-a] [é-z]", "backwards"),
+            (r"(a (?:a [a [] [^] [a-", "never closed"),
+            (r"a)", "closes nothing"),
+            (r"(?x)a (?#a) (?>a) (?P=n) (?-) (?i-:a) (?--i) (?i", "its flags are"),
+            (r"(?P<>a) (?<a-b>a) (?P<a (?P<é>a)", "does not name a group"),
+            (r"\p{greek} \p{Letter} \p{Garay} \p{L \pX \p \pé", "no Unicode class"),
+            (r"[[:letter:]] [[:a]b:]", "no class"),
+            (r"(a)\1 \8 \k<n>", "no back-references"),
+            (r"\x{100} \400 \x4 \x{} \u0041", "matches bytes"),
+            (r"a\Z", "write `$`"),
+            (r"[\b] [a-\d] [\Qa\E]", "cannot stand"),
+            (r"\e \E \é \h", "remove the backslash"),
+            (r"a\", "lone"),
+        ] {
+            for pattern in patterns.split(' ') {
+                assert!(check(pattern).is_err_and(|error| error.contains(advice)), "{pattern}: {:?}", check(pattern));
+            }
+        }
+        assert!(check("").unwrap_err().contains("empty"));
+    }
+
+    #[test]
+    fn estimates_no_less_than_the_size_that_re2_reports() {
+        for (pattern, reported) in [
+            (r".{1000}", 2004),
+            (r"[^/]{0,100}", 304),
+            (r"\pL{100}", 704),
+            (r"(?i)[\w-]{1,63}", 318),
+            (r"(é|\d+){50}", 404),
+            (r"/v[0-9]+/(users|orders)/.*", 25),
+        ] {
+            let estimate = program_size(pattern).unwrap();
+            assert!((reported..=reported * 3 / 2).contains(&estimate), "{pattern}: {estimate}");
+        }
+        // RE2 copies instructions for loops inside loops.
+        assert!(program_size(r"(?:(?:(?:^|\pP)*?){2,}){100}").unwrap() >= 5503);
+    }
+
+    #[test]
+    fn rejects_a_program_over_the_limit() {
+        assert_eq!(check(&".{1000}".repeat(16)), Ok(()));
+        assert!(check(&".{1000}".repeat(17)).unwrap_err().contains("32768"));
+    }
+
+    #[test]
+    fn takes_any_depth_without_recursion() {
+        assert_eq!(check(&format!("{}a{}", "(?:".repeat(50_000), ")".repeat(50_000))), Ok(()));
+    }
 }

@@ -1,0 +1,69 @@
+//! What a part of a pattern adds to the size of RE2's program.
+
+/// The instructions around every pattern.
+const EMPTY_PROGRAM_SIZE: u64 = 5;
+
+#[derive(Clone, Copy)]
+pub struct Repeat {
+    pub min: u64,
+    pub max: Option<u64>,
+}
+
+/// The default is a sequence of no parts.
+#[derive(Clone, Copy, Default)]
+pub struct Part {
+    size: u64,
+    /// The largest product of nested counts in it, or 0 if it has none.
+    pub copies: u64,
+    /// Whether it cannot match the empty text.
+    consumes: bool,
+    loops: bool,
+    /// The loops over a part that loops too, or that can match the empty text. RE2 may copy instructions for each.
+    tangles: u64,
+}
+
+impl Part {
+    /// An anchor, one end of a capture, or an empty alternative.
+    pub const EMPTY: Self = Self { size: 1, copies: 0, consumes: false, loops: false, tangles: 0 };
+
+    pub fn character(size: u64) -> Self {
+        Self { size, consumes: true, ..Self::EMPTY }
+    }
+
+    pub fn then(self, next: Self) -> Self {
+        Self {
+            size: self.size.saturating_add(next.size),
+            copies: self.copies.max(next.copies),
+            consumes: self.consumes || next.consumes,
+            loops: self.loops || next.loops,
+            tangles: self.tangles.saturating_add(next.tangles),
+        }
+    }
+
+    pub fn or(self, other: Self) -> Self {
+        Self { consumes: self.consumes && other.consumes, ..self.then(other) }
+    }
+
+    pub fn repeated(self, Repeat { min, max }: Repeat) -> Self {
+        let count = max.unwrap_or(min).max(1);
+        let jumps = match max {
+            Some(0) => return Self { copies: self.copies, ..Self::EMPTY },
+            Some(max) => max - min,
+            None if self.consumes => 3,
+            None => 5,
+        };
+        let is_tangle = max.is_none() && (self.loops || !self.consumes);
+        Self {
+            size: self.size.saturating_mul(count).saturating_add(jumps),
+            copies: self.copies.max(1) * count,
+            consumes: self.consumes && min > 0,
+            loops: self.loops || max.is_none(),
+            tangles: self.tangles.saturating_mul(count).saturating_add(is_tangle.into()),
+        }
+    }
+
+    /// Of a program that is this part alone.
+    pub fn program_size(self) -> u64 {
+        self.size.saturating_mul(self.tangles.saturating_add(1)).saturating_add(EMPTY_PROGRAM_SIZE)
+    }
+}
