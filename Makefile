@@ -2,7 +2,7 @@ LISTEN ?= 127.0.0.1:8443
 ADMIN_LISTEN ?= 127.0.0.1:8080
 
 .DEFAULT_GOAL := help
-.PHONY: help build run demo test lint bench
+.PHONY: help build run demo test lint bench sweep
 
 # Set DEMARC to run a binary that you already have.
 ifndef DEMARC
@@ -29,14 +29,18 @@ demo: ## Show two loops fighting, then an admitted, a refused and a patched appl
 test: ## Run every test, including those that start an API server
 	@scripts/test
 
-lint: ## Run rustfmt, clippy, shellcheck and, if it is installed, node --check
+lint: ## Run rustfmt, clippy, shellcheck, ruff and, if it is installed, node --check
 	cargo fmt --check
 	cargo clippy --locked --all-targets -- -D warnings
 	scripts/lint-fuzz
 	PATH=$$(scripts/tool-path shellcheck) && shellcheck .ci/run certs/generate fuzz/seed scripts/*
+	PATH=$$(scripts/tool-path ruff) && ruff check sweep && ruff format --check sweep
 	if command -v node >/dev/null; then node --check src/output/map_page/search.js; else echo "No node: the page's script is not checked." >&2; fi
 	scripts/lint-chart
 	scripts/bench lint
 
 bench: ## Measure demarc beside OPA, the engine alone, and a write, an audit and a drift on a real API server
 	@scripts/bench
+
+sweep: ## Try awkward values in every field, on the throwaway mesh that the kubeconfig names (set FLAGS for options)
+	@python3 -m sweep $(FLAGS)

@@ -1,0 +1,60 @@
+"""A probe, and what became of it."""
+
+import json
+import re
+from dataclasses import dataclass, field
+
+from .api import Json
+
+# Each probe of a batch has a number, which replaces the N in these names, so that no two share a host.
+NAME = "probe-N"
+SERVICE = "slot-N"
+LABEL = "demarc-sweep"
+# No traffic flows, so kube-proxy is spared the sweep's many Services.
+UNPROXIED = {"service.kubernetes.io/service-proxy-name": "none"}
+
+VERSIONS = {
+    "VirtualService": "networking.istio.io/v1",
+    "DestinationRule": "networking.istio.io/v1",
+    "ServiceEntry": "networking.istio.io/v1",
+    "AuthorizationPolicy": "security.istio.io/v1",
+    "HTTPRoute": "gateway.networking.k8s.io/v1",
+    "GRPCRoute": "gateway.networking.k8s.io/v1",
+    "TCPRoute": "gateway.networking.k8s.io/v1",
+    "TLSRoute": "gateway.networking.k8s.io/v1",
+    "ReferenceGrant": "gateway.networking.k8s.io/v1",
+    "Ingress": "networking.k8s.io/v1",
+    "Service": "v1",
+}
+
+
+def manifest(kind: str, spec: Json, name: str = NAME, **metadata: Json) -> Json:
+    return {"apiVersion": VERSIONS[kind], "kind": kind, "metadata": {"name": name, **metadata}, "spec": spec}
+
+
+@dataclass
+class Probe:
+    field_name: str
+    value_name: str
+    objects: list[Json]
+    # It takes something of which there is only one, such as a port, so another probe could mask it.
+    alone: bool = False
+
+    refused_by: str | None = None
+    message: str = ""
+    # The rules that only warned.
+    warned: list[str] = field(default_factory=list)
+    reached: bool = False
+    harms: list[str] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return f"{self.field_name}: {self.value_name}"
+
+    def manifests(self, namespace: str, slot: int) -> list[Json]:
+        text = re.sub(r"(?i)(probe|slot)-N", rf"\g<1>-{slot}", json.dumps(self.objects))
+        manifests = json.loads(text)
+        for each in manifests:
+            each["metadata"]["namespace"] = namespace
+            each["metadata"].setdefault("labels", {}).update({LABEL: "probe", **UNPROXIED})
+        return manifests
