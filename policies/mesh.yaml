@@ -35,9 +35,10 @@ spec:
   precedence: [security, platform, data, ml]
 
   # A tenant's Namespace must carry one of these label sets, or its pods get no proxy.
+  # Name each installed revision or tag: a glob would also admit one that does not exist.
   enrollment:
     - {istio-injection: enabled}
-    - {istio.io/rev: "*"}
+    - {istio.io/rev: default}
 
   # With this and `serve --cluster`, each mesh object says which commit wrote it,
   # and `demarc drift` can tell a hand edit.
@@ -47,3 +48,9 @@ spec:
   # enforce, warn, audit or off. A Tenant can override these for its own namespaces.
   rules:
     route/timeout: {max: 5m}
+    # What demarc cannot see of your installation. Until you set these, what depends on them only warns.
+    # isolation/host: {ingressControllerMode: STRICT}
+    # baseline/egress: {meshConfigMode: REGISTRY_ONLY}
+    # baseline/capture: {cni: absent, platform: other}
+    # In ambient mode, a waypoint that does not exist means none. This is the name that istioctl gives one.
+    baseline/injection: {waypointNames: [waypoint]}

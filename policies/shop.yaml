@@ -24,4 +24,7 @@ spec:
   egress: [api.partner.example]
   dependencies: [payments/api]
 
+  # In ambient mode, the waypoints outside its namespaces that it may use.
+  # waypoints: [istio-egress/waypoint]
+
   # It overrides no rule, so a route without a timeout is refused. Compare payments.yaml.

@@ -9,6 +9,7 @@ pub mod headers;
 mod host;
 pub mod ingress;
 pub mod pod;
+pub mod pod_keys;
 pub mod re2;
 pub mod route;
 pub mod virtual_service;

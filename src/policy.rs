@@ -25,7 +25,8 @@ mod team;
 mod tenant;
 
 pub use self::claim::{
-    Claim, Effect, ISTIO_CONFIG_MAPS, MESH_LABELS, PLATFORM_WORKLOADS, ZonePart, is_istio_config_map,
+    Claim, Effect, GATEWAY_DEFAULTS_LABEL, ISTIO_CONFIG_MAPS, MESH_LABELS, PLATFORM_WORKLOADS, ZonePart,
+    is_istio_config_map,
 };
 pub use self::compiled::Policy;
 pub use self::exception::Exception;

@@ -116,6 +116,11 @@ fn idle_grants(policy: &Policy) -> Vec<Diagnostic> {
                 warn(format!("its dependency {namespace}/{service} is in a namespace of no zone. Is it spelt right?"));
             }
         }
+        for (namespace, name) in &tenant.waypoints {
+            if matches!(policy.zone(namespace), Zone::Unassigned) {
+                warn(format!("its waypoint {namespace}/{name} is in a namespace of no zone. Is it spelt right?"));
+            }
+        }
         for gateway in &tenant.gateways {
             for port in &gateway.ports {
                 if let Some(other) = ports.insert((gateway.to_string(), port), &team.name)

@@ -83,9 +83,14 @@ fn applicable<'a>(review: &Review<'a>) -> impl Iterator<Item = (&'static Rule, &
 }
 
 fn run(review: &Review<'_>, rule: &Rule, settings: &Settings) -> Vec<RuleFinding> {
-    let (Outcome { violations, is_cut_short, .. }, mistyped) = scan(review, rule, settings, review.new_object());
+    let (Outcome { violations, doubts, is_cut_short, .. }, mistyped) =
+        scan(review, rule, settings, review.new_object());
+    let doubts = doubts.into_iter().map(|(path, message)| {
+        let finding = review.finding(&rule.spec, settings.mode.min(Mode::Warn), path, message);
+        RuleFinding { finding, default: None, is_mistyped: false }
+    });
     if violations.is_empty() && !is_cut_short {
-        return Vec::new();
+        return doubts.collect();
     }
     // What was not looked at may be new, so none of it counts as already there.
     if is_cut_short {
@@ -111,7 +116,7 @@ fn run(review: &Review<'_>, rule: &Rule, settings: &Settings) -> Vec<RuleFinding
         finding.remedy = remedy;
         RuleFinding { finding, default, is_mistyped: mistyped.contains(&slot) }
     });
-    found.collect()
+    found.chain(doubts).collect()
 }
 
 /// Also returns the values that were of the wrong type. Each is among the violations.

@@ -27,6 +27,11 @@ pub fn already_there(review: &Review<'_>, test: AlreadyThere, before: &[Violatio
             let had: HashSet<_> = before.iter().map(|violation| setting(old, violation)).collect();
             after.iter().map(|violation| had.contains(&setting(new, violation))).collect()
         }
+        AlreadyThere::KeyOrSpec => {
+            let is_mark = |violation: &Violation| new.node(violation.slot).lineage().any(|it| it.key() == "metadata");
+            let test = if after.iter().all(is_mark) { AlreadyThere::Key } else { AlreadyThere::Spec(&[]) };
+            already_there(review, test, before, after)
+        }
         AlreadyThere::Route | AlreadyThere::RouteAndValue => {
             let routes = unchanged_routes(old, new);
             let (old_spec, new_spec) = (old.root().peek("spec"), new.root().peek("spec"));
@@ -89,10 +94,11 @@ fn same_mark(old: &Object<'_>, new: &Object<'_>, key: &str) -> bool {
     ["labels", "annotations"].into_iter().all(|map| same(old.peek(map).peek(key), new.peek(map).peek(key)))
 }
 
-/// The offending key, with containers by name and not by position, and its value.
-fn setting<'a>(object: &'a Object<'a>, violation: &Violation) -> (Vec<&'a str>, Value) {
+/// The offending key, with containers by name and not by position, its value, and what was said of it.
+fn setting<'a>(object: &'a Object<'a>, violation: &'a Violation) -> (Vec<&'a str>, Value, &'a str) {
     let node = object.node(violation.slot);
     let step =
         |node: Node<'a>| if node.is_list_entry() { node.peek("name").peek_text().unwrap_or("") } else { node.key() };
-    (node.lineage().map(step).collect(), node.to_json())
+    let named = node.parent().filter(|entry| node.key() == "name" && entry.is_list_entry());
+    (node.lineage().map(step).collect(), named.unwrap_or(node).to_json(), &violation.message)
 }

@@ -54,10 +54,12 @@ pub(super) enum AlreadyThere {
     Route,
     /// As for `Route`, and the offending value is unchanged too.
     RouteAndValue,
-    /// The same key has the same value, on the same container.
+    /// The same key has the same value, on the same container. For a name, so has all that it names.
     Key,
     /// `spec` and these labels and annotations are unchanged.
     Spec(&'static [&'static str]),
+    /// `Key` for a label or annotation. For anything else, `spec` is unchanged.
+    KeyOrSpec,
     /// The labels of the Mesh's `enrollment` are unchanged.
     Enrollment,
 }
@@ -101,6 +103,8 @@ pub(super) struct Violation {
 #[derive(Default)]
 pub(super) struct Outcome {
     pub violations: Vec<Violation>,
+    /// What warns at most, since it may do no harm.
+    pub doubts: Vec<(Path, String)>,
     /// Values that the rule's default would have written, had they been absent.
     pub defaults: Vec<SlotId>,
     /// There were more than [`MAX_VIOLATIONS`].
@@ -138,6 +142,14 @@ impl<'a> Scan<'a> {
         let violations = &mut self.outcome.borrow_mut().violations;
         if violations.len() <= MAX_VIOLATIONS {
             violations.push(Violation { slot: at.id(), path: at.path(), message, default });
+        }
+    }
+
+    /// Reports what does harm only in some installations, or none but to mislead. It never refuses.
+    pub fn warn(&self, at: Node<'_>, message: impl Into<String>) {
+        let doubts = &mut self.outcome.borrow_mut().doubts;
+        if doubts.len() < MAX_VIOLATIONS {
+            doubts.push((at.path(), message.into()));
         }
     }
 

@@ -1,9 +1,9 @@
-//! Claims: who owns which part of which objects. The platform zone is four of them.
+//! Claims: who owns which part of which objects. The platform zone is compiled into some.
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::LazyLock;
 
-use super::format::Mode;
+use super::format::{Mode, Operator, Requirement};
 use super::matcher::{ByNamespace, Matcher};
 use super::team::TeamId;
 use crate::gitops::{self, Tool};
@@ -13,11 +13,12 @@ use crate::k8s::{Kind, kinds};
 use crate::source::Location;
 
 /// The labels that put a namespace in the mesh, or take it out.
-pub const MESH_LABELS: [&str; 5] = [
+pub const MESH_LABELS: [&str; 6] = [
     "istio-injection",
     "istio.io/rev",
     "istio.io/dataplane-mode",
     "istio.io/use-waypoint*",
+    "istio.io/ingress-use-waypoint",
     "topology.istio.io/network",
 ];
 
@@ -26,6 +27,9 @@ pub const PLATFORM_WORKLOADS: [Kind; 3] = [kinds::DEPLOYMENT, kinds::DAEMON_SET,
 
 /// The names of the ConfigMaps that hold Istio's configuration, as globs.
 pub const ISTIO_CONFIG_MAPS: [&str; 2] = ["istio", "istio-*"];
+
+/// A ConfigMap of any name with this label, in the root namespace, patches every gateway of a class.
+pub const GATEWAY_DEFAULTS_LABEL: &str = "gateway.istio.io/defaults-for-class";
 
 pub fn is_istio_config_map(name: &str) -> bool {
     static GLOBS: LazyLock<[Glob; 2]> = LazyLock::new(|| ISTIO_CONFIG_MAPS.map(Glob::new));
@@ -115,7 +119,7 @@ impl Claim {
         self.part_of(&[Segment::name("spec"), Segment::name("replicas")]).is_some()
     }
 
-    fn of_zone(part: ZonePart, platform: TeamId) -> Self {
+    fn of_zone(part: ZonePart, platform: TeamId, objects: Matcher) -> Self {
         let covers = match part {
             ZonePart::Installation | ZonePart::PlatformOnlyKind => vec![Pattern::new()],
             ZonePart::MeshLabels => MESH_LABELS.iter().map(|key| pattern::label(Glob::new(key))).collect(),
@@ -125,7 +129,7 @@ impl Claim {
             name: "zone/platform".to_owned(),
             owner: platform,
             zone: Some(part),
-            objects: Matcher::default(),
+            objects,
             patterns: covers.into_iter().map(|pattern| (Effect::Cover, pattern)).collect(),
             lifecycle: part != ZonePart::MeshLabels,
             summary: match part {
@@ -145,6 +149,8 @@ impl Claim {
 pub struct Claims {
     pub documents: Vec<Claim>,
     pub zone: [Claim; 4],
+    /// The one part of the installation that goes by a label.
+    pub(super) gateway_defaults: Claim,
     /// Each kind that a document names.
     pub kinds: BTreeSet<String>,
     /// By the name of a kind. Claims that name no kind are under the empty name.
@@ -164,7 +170,12 @@ impl Claims {
         let parts =
             [ZonePart::Installation, ZonePart::PlatformOnlyKind, ZonePart::MeshLabels, ZonePart::PlatformNamespace];
         let kinds = documents.iter().flat_map(|claim| claim.objects.kinds.clone()).collect();
-        Self { kinds, documents, zone: parts.map(|part| Claim::of_zone(part, platform)), by_kind }
+        let zone = parts.map(|part| Claim::of_zone(part, platform, Matcher::default()));
+        let label =
+            Requirement { key: GATEWAY_DEFAULTS_LABEL.to_owned(), operator: Operator::Exists, values: Vec::new() };
+        let labelled = Matcher { selector: vec![label], ..Matcher::default() };
+        let gateway_defaults = Claim::of_zone(ZonePart::Installation, platform, labelled);
+        Self { kinds, documents, zone, gateway_defaults, by_kind }
     }
 
     pub(super) fn candidates(&self, kind: Kind<'_>, namespace: Option<&str>) -> impl Iterator<Item = usize> {

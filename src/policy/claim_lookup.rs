@@ -24,7 +24,9 @@ impl Policy {
         let documents = documents.filter(|Claim { mode, objects, .. }| {
             *mode != Some(Mode::Off) && objects.names(target) && (objects.selector.is_empty() || is_selected(objects))
         });
-        let mut claims: Vec<&Claim> = self.zone_claims(target).chain(documents).collect();
+        let is_beside_istiod = target.kind == kinds::CONFIG_MAP && target.namespace == Some(&self.root_namespace);
+        let defaults = Some(&self.claims.gateway_defaults).filter(|it| is_beside_istiod && is_selected(&it.objects));
+        let mut claims: Vec<&Claim> = self.zone_claims(target).chain(defaults).chain(documents).collect();
         claims.sort_by_key(|claim| (self.team(claim.owner).rank, claim.restores));
         claims
     }

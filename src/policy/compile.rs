@@ -144,6 +144,14 @@ fn enrollment(set: &BTreeMap<String, String>, at: &Field<'_>) -> Vec<(String, Gl
     if set.is_empty() {
         at.error("an empty set of labels would count every namespace as enrolled");
     }
+    for (key, what) in [("istio.io/rev", "revision"), ("istio.io/use-waypoint", "waypoint")] {
+        if let Some(value) = set.get(key).filter(|value| !Glob::new(value).is_literal()) {
+            at.key(key).warn(format!(
+                "{} also matches a {what} that does not exist, and a namespace with that one gets no proxy from it. Write one set for each {what}.",
+                quoted(value)
+            ));
+        }
+    }
     set.iter().map(|(key, value)| (key.clone(), Glob::new(value))).collect()
 }
 

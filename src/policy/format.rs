@@ -122,6 +122,9 @@ pub struct Tenant {
     /// Services of others that it calls, as namespace/service.
     #[serde(default)]
     pub dependencies: Vec<String>,
+    /// Waypoints outside its namespaces that it may use, as namespace/name.
+    #[serde(default)]
+    pub waypoints: Vec<String>,
     /// Platform-only kinds that it may write all the same, as Kind.group.
     #[serde(default)]
     pub kinds: Vec<String>,

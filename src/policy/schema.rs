@@ -56,7 +56,7 @@ fn settings(rule: &RuleSpec) -> Value {
         let schema = match parameter.of_type {
             ParameterType::Duration => json!({"type": "string"}),
             ParameterType::Count => json!({"type": "integer", "minimum": 0}),
-            ParameterType::Word(word) => json!({"enum": [word]}),
+            ParameterType::OneOf(words) => json!({"enum": words}),
             ParameterType::Globs => texts(),
             ParameterType::ValuesByKey => json!({"type": "object", "additionalProperties": texts()}),
         };

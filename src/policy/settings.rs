@@ -54,7 +54,7 @@ pub struct Parameter {
 pub enum ParameterType {
     Duration,
     Count,
-    Word(&'static str),
+    OneOf(&'static [&'static str]),
     Globs,
     ValuesByKey,
 }
@@ -64,7 +64,7 @@ enum Setting {
     Mode(Mode),
     Duration(Duration, String),
     Count(u32),
-    Word,
+    Word(&'static str),
     Globs(Vec<Glob>),
     ValuesByKey(BTreeMap<String, Vec<String>>),
 }
@@ -94,6 +94,10 @@ impl Settings {
 
     pub fn count(&self, name: &str) -> u32 {
         if let Some(Setting::Count(count)) = self.get(name) { *count } else { 0 }
+    }
+
+    pub fn word(&self, name: &str) -> Option<&'static str> {
+        if let Setting::Word(word) = self.get(name)? { Some(word) } else { None }
     }
 
     pub fn globs(&self, name: &str) -> &[Glob] {
@@ -217,7 +221,10 @@ fn parse(of_type: ParameterType, value: &Value) -> Result<Setting, String> {
             (value.as_str().and_then(parse), "a duration above zero, such as 15s or 5m")
         }
         ParameterType::Count => (u32::deserialize(value).ok().map(Setting::Count), "a whole number, 0 or more"),
-        ParameterType::Word(word) => ((value == word).then_some(Setting::Word), word),
+        ParameterType::OneOf(words) => {
+            let word = words.iter().find(|word| value == *word).map(|word| Setting::Word(word));
+            return word.ok_or_else(|| format!("expected {}, but found {value}", words.join(" or ")));
+        }
         ParameterType::Globs => {
             let globs = |texts: Vec<&str>| Setting::Globs(texts.into_iter().map(Glob::new).collect());
             (Vec::deserialize(value).ok().map(globs), "a list of text")

@@ -15,6 +15,8 @@ pub struct Tenant {
     pub egress: Vec<Host<'static>>,
     /// Namespace and service.
     pub dependencies: Vec<(String, String)>,
+    /// Namespace and name.
+    pub waypoints: Vec<(String, String)>,
     pub kinds: Vec<String>,
     /// `None` where the Mesh's settings hold.
     pub(super) settings: Option<Vec<Settings>>,
@@ -44,6 +46,7 @@ impl Tenant {
             namespaces: spec.namespaces.iter().map(|name| Glob::new(name)).collect(),
             egress: at.each("egress", &spec.egress).map(|(host, at)| egress(host, &at)).collect(),
             dependencies: at.each("dependencies", &spec.dependencies).map(|(name, at)| pair(name, &at)).collect(),
+            waypoints: at.each("waypoints", &spec.waypoints).map(|(name, at)| pair(name, &at)).collect(),
             kinds: at.each("kinds", &spec.kinds).map(|(kind, at)| granted_kind(kind, catalogue, &at)).collect(),
             settings: (!spec.rules.is_empty()).then(|| settings::resolve(catalogue, &[&layer, mesh])),
             hosts,

@@ -245,9 +245,23 @@ fn warns_of_grants_that_give_nothing() {
     for (spec, message) in [
         ("egress: [api.payments.svc.cluster.local]", "is a cluster name, which no grant covers"),
         ("dependencies: [paymnets/api]", "paymnets/api is in a namespace of no zone"),
+        ("waypoints: [egres/waypoint]", "egres/waypoint is in a namespace of no zone"),
     ] {
         assert_one("warning", "x.yaml", 3, &tenant(spec), message);
     }
+}
+
+#[test]
+fn warns_of_an_enrollment_that_admits_a_missing_revision() {
+    let mesh = |revision: &str| format!("{MESH}  enrollment: [{{istio.io/rev: \"{revision}\"}}]\n");
+    assert_one("warning", "mesh.yaml", 8, &mesh("prod-*"), "also matches a revision that does not exist");
+    Folder::new().write("policy/mesh.yaml", mesh("prod-1")).run(LINT).exits(0).prints("0 errors and 0 warnings");
+}
+
+#[test]
+fn rejects_a_waypoint_with_no_namespace_and_a_word_that_a_parameter_lacks() {
+    assert_error(&tenant("waypoints: [waypoint]"), "expected namespace/name");
+    assert_error(&tenant("rules: {baseline/capture: {cni: maybe}}"), "expected absent or installed");
 }
 
 #[test]

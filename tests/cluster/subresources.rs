@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::harness::Writer;
-use crate::objects::{deployment, merged, pod, service};
+use crate::objects::{deployment, merged, object, pod, service};
 use crate::starter::{PLATFORM, SHOP, kubectl};
 
 const INJECTION_LABEL: &[(&str, &str)] = &[("zone/platform", "metadata.labels[istio-injection]")];
@@ -46,6 +46,18 @@ fn rejects_a_network_label_through_service_status() {
     let network = label("topology.istio.io/network", "other");
     shop.patch("service relabelled -n shop --subresource=status", &network)
         .assert_denied(&[("isolation/service", "metadata.labels[topology.istio.io/network]")]);
+}
+
+#[test]
+#[ignore = "needs a control plane: run `make test`"]
+fn rejects_handing_an_ingress_to_istio_through_its_status() {
+    let shop = kubectl(SHOP);
+    let spec = json!({"ingressClassName": "other", "rules": [{"host": "pay.example.com"}]});
+    shop.send("create", &object("networking.k8s.io/v1", "Ingress", "shop", "reclassed", spec)).assert_admitted();
+    let target = "ingress reclassed -n shop --subresource=status";
+    shop.patch(target, &json!({"status": {"loadBalancer": {"ingress": [{"ip": "192.0.2.1"}]}}})).assert_admitted();
+    shop.patch(target, &json!({"metadata": {"annotations": {"kubernetes.io/ingress.class": "istio"}}}))
+        .assert_denied(&[("isolation/host", "spec.rules[0].host")]);
 }
 
 #[test]

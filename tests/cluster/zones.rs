@@ -77,3 +77,16 @@ fn rejects_istios_config_maps_and_no_others() {
     }
     admin.run("create configmap dashboards -n istio-system").assert_admitted();
 }
+
+#[test]
+#[ignore = "needs a control plane: run `make test`"]
+fn rejects_a_config_map_of_any_name_that_patches_gateways() {
+    let (admin, target) = (kubectl(Writer::Admin), "configmap gateway-defaults -n istio-system");
+    let labelled = json!({"metadata": {"labels": {"gateway.istio.io/defaults-for-class": "istio"}}});
+    let at_label = [("zone/platform", "metadata.labels[gateway.istio.io/defaults-for-class]")];
+    admin.run(&format!("create {target}")).assert_admitted();
+    admin.patch(target, &labelled).assert_denied(&at_label);
+    kubectl(PLATFORM).patch(target, &labelled).assert_admitted();
+    admin.patch(target, &json!({"metadata": {"labels": null}})).assert_denied(&at_label);
+    admin.run(&format!("delete {target}")).assert_denied(&[("zone/platform", "")]);
+}

@@ -12,7 +12,7 @@ use crate::engine::RULES;
 use crate::glob::Glob;
 use crate::k8s::pattern::Segment;
 use crate::k8s::{Kind, kinds};
-use crate::policy::{Claim, ISTIO_CONFIG_MAPS, PLATFORM_WORKLOADS, Policy};
+use crate::policy::{Claim, GATEWAY_DEFAULTS_LABEL, ISTIO_CONFIG_MAPS, PLATFORM_WORKLOADS, Policy};
 
 /// Past this many alternatives, asking demarc is cheaper than the condition that would spare the call.
 const MAX_ALTERNATIVES: usize = 32;
@@ -83,6 +83,10 @@ struct Resources<'a> {
 
 const ALWAYS: &str = "true";
 
+/// Spares an ingress controller's own updates, so that they go on while demarc is down.
+const CHANGES_ANNOTATIONS: &str = "(has(object.metadata.annotations) ? object.metadata.annotations : {}) != \
+    (has(oldObject.metadata.annotations) ? oldObject.metadata.annotations : {})";
+
 impl Resources<'_> {
     fn add(&mut self, kind: Kind<'_>, subresource: &str, condition: &str) {
         if !kind.is_mesh() && !kind.is_never_reviewed() {
@@ -95,6 +99,7 @@ impl Resources<'_> {
         read_kinds().for_each(|kind| self.add(kind, "", ALWAYS));
         // Labels and annotations can be changed through these too.
         self.add(kinds::SERVICE, "status", ALWAYS);
+        self.add(kinds::INGRESS, "status", CHANGES_ANNOTATIONS);
         self.add(kinds::POD, "status", ALWAYS);
         self.add(kinds::POD, "ephemeralcontainers", ALWAYS);
     }
@@ -106,6 +111,8 @@ impl Resources<'_> {
         self.add(kinds::DEPLOYMENT, "scale", &in_zone);
         PLATFORM_WORKLOADS.into_iter().for_each(|kind| self.add(kind, "status", &in_zone));
         self.add(kinds::CONFIG_MAP, "", &format!("{in_zone} && {}", named(&ISTIO_CONFIG_MAPS.map(Glob::new))));
+        let in_root = in_namespaces(&[Glob::literal(&policy.root_namespace)]);
+        self.add(kinds::CONFIG_MAP, "", &format!("{in_root} && {}", labelled(GATEWAY_DEFAULTS_LABEL)));
     }
 
     fn add_claim(&mut self, claim: &Claim, kind: Kind<'_>) {
@@ -160,4 +167,11 @@ fn in_namespaces(globs: &[Glob]) -> String {
 /// The request has no name for an item of a deleted collection, nor for an object with `generateName`.
 fn named(globs: &[Glob]) -> String {
     format!("(!has(request.name) || {})", matches_any("request.name", globs))
+}
+
+fn labelled(key: &str) -> String {
+    let has_label = |side: &str| {
+        format!("{side} != null && has({side}.metadata.labels) && {} in {side}.metadata.labels", json!(key))
+    };
+    any(["object", "oldObject"].map(has_label))
 }

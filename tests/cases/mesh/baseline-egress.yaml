@@ -43,6 +43,16 @@ cases:
   spec: {hosts: *isbn, exportTo: *here, resolution: NONE, addresses: [203.0.113.0/25], ports: &tcp [{number: 9000, name: a, protocol: TCP}]}
 - name: resolution NONE is bounded by a workloadSelector
   spec: {hosts: *isbn, exportTo: *here, resolution: NONE, workloadSelector: {labels: {app: vm}}, ports: *tcp}
+- name: a workloadSelector with no labels bounds nothing
+  spec: &unpinned {hosts: *isbn, exportTo: *here, resolution: NONE, workloadSelector: {}, ports: *tcp}
+  deny: [baseline/egress spec.resolution]
+- name: nor does one whose labels are empty
+  spec: {hosts: *isbn, exportTo: *here, workloadSelector: {labels: {}}, ports: *tcp}
+  deny: [baseline/egress spec.resolution]
+- name: an empty selector that was already there only warns
+  old: {spec: *unpinned}
+  change: &relabel {metadata: {labels: {team: web}}}
+  warn: [baseline/egress]
 - name: wildcard hosts are fine on ports that name a host
   spec:
     hosts: &covers ["*.covers.example"]
@@ -69,6 +79,44 @@ cases:
   spec: {hosts: *covers, exportTo: *here, resolution: DYNAMIC_DNS, ports: *tcp}
   deny: [baseline/egress spec.resolution]
 
+- name: PASSTHROUGH is refused wherever a load balancer stands
+  kind: DestinationRule
+  spec:
+    host: api.isbn.example
+    exportTo: *here
+    trafficPolicy: &everywhere
+      loadBalancer: &passthrough {simple: PASSTHROUGH}
+      portLevelSettings: [{port: {number: 80}, loadBalancer: *passthrough}]
+    subsets: [{name: v1, trafficPolicy: *everywhere}]
+  deny:
+  - baseline/egress spec.trafficPolicy.loadBalancer.simple
+  - baseline/egress spec.trafficPolicy.portLevelSettings[0].loadBalancer.simple
+  - baseline/egress spec.subsets[0].trafficPolicy.loadBalancer.simple
+  - baseline/egress spec.subsets[0].trafficPolicy.portLevelSettings[0].loadBalancer.simple
+- name: PASSTHROUGH is refused for an own host too
+  kind: DestinationRule
+  spec: &anyAddress {host: web, trafficPolicy: {loadBalancer: *passthrough}}
+  deny: [baseline/egress spec.trafficPolicy.loadBalancer.simple]
+- name: another load balancer is fine
+  kind: DestinationRule
+  spec: {host: api.isbn.example, exportTo: *here, trafficPolicy: {loadBalancer: {simple: RANDOM}}}
+- name: PASSTHROUGH that was already there only warns
+  kind: DestinationRule
+  old: {spec: *anyAddress}
+  change: *relabel
+  warn: [baseline/egress]
+
+- name: a Sidecar with no outbound policy warns
+  as: research/ci
+  in: research
+  kind: Sidecar
+  spec: {egress: [{hosts: ["./*"]}]}
+  warn: [baseline/egress]
+- name: an empty outbound policy means REGISTRY_ONLY
+  as: research/ci
+  in: research
+  kind: Sidecar
+  spec: {outboundTrafficPolicy: {}}
 - name: a Sidecar may keep REGISTRY_ONLY
   as: research/ci
   in: research

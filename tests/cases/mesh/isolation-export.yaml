@@ -113,3 +113,40 @@ cases:
   spec: {hosts: [example.org], http: [{route: &outside [{destination: {host: example.org}}]}]}
   patched: {spec: {exportTo: ["."], http: [{timeout: 20s, route: *outside}]}}
   warn: [isolation/export, route/timeout]
+
+# Istio applies a tcp or tls route to anyone's ServiceEntry for a wildcard above its host.
+- name: a TCP route for a public host is not for every sidecar
+  kind: VirtualService
+  spec: &publicStream {hosts: &public [books.example.com], tcp: &stream [{route: *web}]}
+  deny: [isolation/export spec.exportTo]
+  says: ['Write `exportTo: ["."]`']
+- name: nor is a TLS route
+  kind: VirtualService
+  spec: {hosts: *public, gateways: [mesh], tls: &sni [{match: [{port: 443, sniHosts: *public}], route: *web}]}
+  deny: [isolation/export spec.exportTo]
+- name: one that a shared gateway needs too must be split
+  kind: VirtualService
+  spec: {hosts: *public, gateways: [mesh, edge/web], tls: *sni}
+  deny: [isolation/export spec.exportTo]
+  says: [a second VirtualService]
+- name: it may be private
+  kind: VirtualService
+  spec: {hosts: *public, exportTo: ["."], tcp: *stream, tls: *sni}
+- name: it may be for the gateway alone
+  kind: VirtualService
+  spec: {hosts: *public, gateways: [edge/web], tls: *sni}
+- name: its match may keep it off the mesh
+  kind: VirtualService
+  spec:
+    hosts: *public
+    gateways: [mesh, edge/web]
+    http: [{timeout: 3s, route: *web}]
+    tls: [{match: [{gateways: [edge/web], sniHosts: *public}], route: *web}]
+- name: a TCP route for an own host may be exported
+  kind: VirtualService
+  spec: {hosts: [web], tcp: *stream}
+- name: an exported one that was already there only warns
+  kind: VirtualService
+  old: {spec: *publicStream}
+  change: {metadata: {labels: {team: web}}}
+  warn: [isolation/export]

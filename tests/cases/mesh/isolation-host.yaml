@@ -72,6 +72,31 @@ cases:
   object:
     metadata: {annotations: {kubernetes.io/ingress.class: nginx}}
     spec: {ingressClassName: istio, rules: *taken}
-- name: an Ingress with no class is not read
+- name: an Ingress with no class warns, since Istio may serve it
   kind: Ingress
   spec: {rules: *taken}
+  warn: [isolation/host]
+- name: an Ingress with no class is fine for a public host
+  kind: Ingress
+  spec: {rules: &own [{host: books.example.com}]}
+- name: an Ingress holds a certificate for a public host
+  kind: Ingress
+  spec: {ingressClassName: istio, rules: *own, tls: [{hosts: [books.example.com], secretName: web}]}
+- name: it holds none for a neighbour's host, nor for every host
+  kind: Ingress
+  spec: &certificates
+    ingressClassName: istio
+    rules: *own
+    tls: [{hosts: [books.example.com, billing.example.com], secretName: web}, {secretName: any}]
+  deny: ["isolation/host spec.tls[0].hosts[1]", "isolation/host spec.tls[1].hosts"]
+- name: such certificates that were already there only warn
+  kind: Ingress
+  old: {spec: *certificates}
+  change: {metadata: {labels: {team: web}}}
+  warn: [isolation/host]
+- name: an Ingress is not handed to Istio through its status
+  kind: Ingress
+  subResource: status
+  old: {spec: {rules: *taken}}
+  change: {metadata: {annotations: {kubernetes.io/ingress.class: istio}}}
+  deny: ["isolation/host spec.rules[0].host"]

@@ -56,6 +56,37 @@ cases:
   kind: ConfigMap
   named: istiolike
   object: *data
+- name: a ConfigMap of any name that patches gateways is guarded
+  in: istio-system
+  kind: ConfigMap
+  object: &classDefaults {metadata: {labels: {gateway.istio.io/defaults-for-class: istio}}, data: {a: b}}
+  deny: [zone/platform]
+- {name: nor does one get that label later, in: istio-system, kind: ConfigMap, old: *data, change: *classDefaults, deny: [zone/platform]}
+- {name: nor lose it, in: istio-system, kind: ConfigMap, old: *classDefaults, change: {metadata: {labels: null}}, deny: [zone/platform]}
+- {name: nor is it deleted, in: istio-system, kind: ConfigMap, old: *classDefaults, delete: true, deny: [zone/platform]}
+- {name: the platform writes it, as: flux-system/platform, in: istio-system, kind: ConfigMap, object: *classDefaults}
+- {name: outside the root namespace the label means nothing, in: edge, kind: ConfigMap, object: *classDefaults}
+- name: a remote istiod hands out the root certificate
+  as: &reader istio-system/istio-reader-service-account
+  in: edge
+  kind: ConfigMap
+  named: istio-ca-root-cert
+  object: *data
+- {name: but not the MeshConfig, as: *reader, in: istio-system, kind: ConfigMap, named: istio, object: *data, deny: [zone/platform]}
+- name: nor gateway defaults under the certificate's name
+  as: *reader
+  in: istio-system
+  kind: ConfigMap
+  named: istio-ca-root-cert
+  object: *classDefaults
+  deny: [zone/platform]
+- name: an account of that name elsewhere is no istiod
+  as: scratch/istio-reader-service-account
+  in: edge
+  kind: ConfigMap
+  named: istio-ca-root-cert
+  object: *data
+  deny: [zone/platform]
 - name: a Secret in the platform zone is left to RBAC
   kind: Secret
   object: {data: {a: Yg==}}

@@ -1,5 +1,6 @@
 use crate::engine::prelude::*;
-use crate::engine::rules::baseline::pod_settings;
+use crate::engine::rules::baseline::pod_settings::{self, Objection};
+use crate::mesh::pod_keys;
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
@@ -8,15 +9,34 @@ pub static RULE: Rule = Rule {
         mode: Mode::Enforce,
         reach: Reach::Content,
         kinds: WORKLOADS,
-        parameters: &[pod_settings::ALLOW],
+        parameters: &[
+            pod_settings::ALLOW,
+            Parameter {
+                name: "cni",
+                of_type: ParameterType::OneOf(&["absent", "installed"]),
+                default: None,
+                meaning: "Whether Istio's CNI sets capture up. `nativeSidecar: \"false\"` is refused if it is `absent`, and fine if it is `installed`. Unset, it warns.",
+            },
+            Parameter {
+                name: "platform",
+                of_type: ParameterType::OneOf(&["openshift", "other"]),
+                default: None,
+                meaning: "The last id of an OpenShift range is refused on `openshift`, and fine on any `other`. Unset, it warns.",
+            },
+        ],
     },
     explanation: r#"
 Refuses, on a Pod or pod template:
 
 - user or group 1337, the proxy's own, whose traffic is not captured;
-- `traffic.sidecar.istio.io/*`, except `includeOutboundPorts`;
+- `traffic.sidecar.istio.io/*`, except `includeOutboundPorts` with a list of ports;
 - `sidecar.istio.io/interceptionMode` and `status.sidecar.istio.io/port`;
 - `istio.io/reroute-virtual-interfaces` and `ambient.istio.io/bypass-inbound-capture`.
+
+Two settings do harm only in some installations, and warn until a parameter says which this is:
+
+- `sidecar.istio.io/nativeSidecar: "false"`. Without the CNI, it runs the pod's init containers before capture starts.
+- A user or group above 1000000000 that ends in 9999. On OpenShift, the proxy has the last id of the namespace's range.
 
 A Pod arrives after injection, so on a Pod it accepts what the injector writes: user 1337 in the containers that
 `baseline/proxy` accepts, `interceptionMode: REDIRECT`, `includeInboundPorts` and `includeOutboundIPRanges` of `*`, and
@@ -43,11 +63,23 @@ const REFUSED: [&str; 4] = [
 ];
 
 fn check(scan: &Scan<'_>, _: Tenancy<'_>) {
-    pod_settings::report_marks(scan, |key, value| {
-        let is_refused = REFUSED.contains(&key)
-            || key.strip_prefix("traffic.sidecar.istio.io/").is_some_and(|name| name != "includeOutboundPorts");
-        (is_refused && !(scan.request.kind == POD && is_injectors(key, value)))
-            .then(|| "lets traffic go round the proxy".into())
+    pod_settings::report_marks(scan, |key, value| match key {
+        "traffic.sidecar.istio.io/includeOutboundPorts" => {
+            (!pod_keys::is_port_list(value)).then_some(Objection::Malformed("ports on one line, such as \"80,443\""))
+        }
+        "sidecar.istio.io/nativeSidecar" if value == "false" => match scan.settings.word("cni") {
+            Some("absent") => Objection::refused("runs init containers before their traffic is captured"),
+            Some(_) => None,
+            None => Some(Objection::Doubtful(
+                "runs init containers before their traffic is captured, unless Istio's CNI is installed. Remove it."
+                    .to_owned(),
+            )),
+        },
+        _ if scan.request.kind == POD && is_injectors(key, value) => None,
+        _ if REFUSED.contains(&key) || key.starts_with("traffic.sidecar.istio.io/") => {
+            Objection::refused("lets traffic go round the proxy")
+        }
+        _ => None,
     });
     let template = scan.pod_template();
     let is_proxy = |holder: Node<'_>| {
@@ -56,10 +88,22 @@ fn check(scan: &Scan<'_>, _: Tenancy<'_>) {
     };
     for holder in [template.get("spec")].into_iter().chain(pod::containers(template)) {
         for id in ["runAsUser", "runAsGroup"].map(|key| holder.get("securityContext").get(key)) {
-            if id.number() == Some(PROXY_ID) && !is_proxy(holder) {
-                scan.report(id, "1337 is the proxy's own id, whose traffic is not captured. Use any other.");
+            if let Some(number) = id.number().filter(|_| !is_proxy(holder)) {
+                check_id(scan, id, number);
             }
         }
+    }
+}
+
+fn check_id(scan: &Scan<'_>, at: Node<'_>, id: f64) {
+    let message = || format!("{id} is the proxy's own id, whose traffic is not captured. Use any other.");
+    // OpenShift gives each namespace 10,000 ids, from 1,000,000,000 up.
+    let ends_a_range = id > 1e9 && id % 1e4 == 9999.0;
+    match scan.settings.word("platform") {
+        _ if id == PROXY_ID => scan.report(at, message()),
+        Some("openshift") if ends_a_range => scan.report(at, message()),
+        None if ends_a_range => scan.warn(at, format!("on OpenShift, {}", message())),
+        _ => {}
     }
 }
 

@@ -5,8 +5,14 @@ pub static RULE: Rule = Rule {
         id: "baseline/egress",
         summary: "A tenant opens only the egress that it is granted.",
         mode: Mode::Enforce,
-        kinds: &[SERVICE_ENTRY, SIDECAR, REQUEST_AUTHENTICATION],
-        ..RuleSpec::CONTENT
+        reach: Reach::Content,
+        kinds: &[SERVICE_ENTRY, DESTINATION_RULE, SIDECAR, REQUEST_AUTHENTICATION],
+        parameters: &[Parameter {
+            name: "meshConfigMode",
+            of_type: ParameterType::OneOf(&["ALLOW_ANY", "REGISTRY_ONLY"]),
+            default: None,
+            meaning: "The `outboundTrafficPolicy.mode` of Istio's MeshConfig. A Sidecar with no outbound policy is refused under `ALLOW_ANY`, and fine under `REGISTRY_ONLY`. Unset, it warns.",
+        }],
     },
     explanation: r#"
 The mesh lets out only what is in its registry (`REGISTRY_ONLY`). These objects add to that, or go round it.
@@ -14,11 +20,12 @@ The mesh lets out only what is in its registry (`REGISTRY_ONLY`). These objects 
 | Kind | Requires |
 |---|---|
 | ServiceEntry | Each host that is not a cluster name, each of `addresses`, and each endpoint address is within `egress`. A `unix://` endpoint never is. |
-| Sidecar | No `ALLOW_ANY`, `egressProxy` or `ingress`. |
+| DestinationRule | No load balancer is `PASSTHROUGH`, which sends a call to whichever IP the client picked. |
+| Sidecar | No `ALLOW_ANY`, `egressProxy` or `ingress`. It has an `outboundTrafficPolicy`: without one it takes the MeshConfig's, not that of the mesh-wide Sidecar. |
 | RequestAuthentication | The host of `jwksUri` is an own full name, or within `egress`: istiod itself fetches it. |
 
 Resolution `NONE`, which is the default, and `DYNAMIC_DNS` let a client pick the IP. They need `addresses`, or a
-`workloadSelector`, or else only wildcard hosts on ports that name a host (HTTP, HTTP2, GRPC, HTTPS, TLS).
+`workloadSelector` with labels, or else only wildcard hosts on ports that name a host (HTTP, HTTP2, GRPC, HTTPS, TLS).
 
 ```yaml
 hosts: [api.partner.example]
@@ -35,6 +42,7 @@ const PROTOCOLS_WITH_A_HOST: [&str; 5] = ["HTTP", "HTTP2", "GRPC", "HTTPS", "TLS
 fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     match scan.request.kind {
         SERVICE_ENTRY => check_service_entry(scan, tenancy),
+        DESTINATION_RULE => check_load_balancers(scan),
         SIDECAR => check_sidecar(scan),
         _ => check_key_sets(scan, tenancy),
     }
@@ -63,7 +71,7 @@ fn check_service_entry(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     };
     let is_wildcard = |host: Node<'_>| host.text().is_none_or(|text| text.starts_with('*'));
     let is_bounded = spec.get("addresses").has_items()
-        || spec.get("workloadSelector").is_map()
+        || spec.get("workloadSelector").get("labels").entries().next().is_some()
         || (spec.each("hosts").all(is_wildcard) && spec.each("ports").all(names_a_host));
     if !is_bounded {
         let mode = resolution.text().map_or("no resolution means NONE, which".to_owned(), quoted);
@@ -77,6 +85,16 @@ fn check_service_entry(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     }
 }
 
+fn check_load_balancers(scan: &Scan<'_>) {
+    for simple in destination_rule::settings(scan.spec()).map(|it| it.get("loadBalancer").get("simple")) {
+        if simple.text() == Some("PASSTHROUGH") {
+            let message =
+                "PASSTHROUGH lets a client reach any IP on this host's ports. Remove it, or write LEAST_REQUEST.";
+            scan.report(simple, message);
+        }
+    }
+}
+
 fn check_sidecar(scan: &Scan<'_>) {
     let outbound = scan.spec().get("outboundTrafficPolicy");
     let (mode, proxy, ingress) = (outbound.get("mode"), outbound.get("egressProxy"), scan.spec().get("ingress"));
@@ -86,6 +104,14 @@ fn check_sidecar(scan: &Scan<'_>) {
             quoted(text)
         );
         scan.report(mode, message);
+    }
+    if !outbound.exists() {
+        let message = "a Sidecar with no outbound policy takes the MeshConfig's, which by default opens all egress. Write `outboundTrafficPolicy: {mode: REGISTRY_ONLY}`.";
+        match scan.settings.word("meshConfigMode") {
+            Some("ALLOW_ANY") => scan.report(outbound, message),
+            Some(_) => {}
+            None => scan.warn(outbound, message),
+        }
     }
     if proxy.exists() {
         let message = "this sends unknown traffic on to a proxy. Remove it, and write a ServiceEntry for each host.";

@@ -1,38 +1,140 @@
 use crate::engine::prelude::*;
-use crate::engine::rules::baseline::pod_settings;
+use crate::engine::rules::baseline::pod_settings::{self, Objection};
+use crate::glob::Glob;
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
         id: "baseline/injection",
-        summary: "A tenant's pods get a proxy.",
+        summary: "A tenant's pods get a proxy, and stay behind their waypoint.",
         mode: Mode::Enforce,
         reach: Reach::Content,
-        kinds: WORKLOADS,
-        parameters: &[pod_settings::ALLOW],
+        kinds: &[
+            DEPLOYMENT,
+            STATEFUL_SET,
+            DAEMON_SET,
+            REPLICA_SET,
+            REPLICATION_CONTROLLER,
+            JOB,
+            CRON_JOB,
+            POD,
+            SERVICE,
+            SERVICE_ENTRY,
+        ],
+        parameters: &[
+            pod_settings::ALLOW,
+            Parameter {
+                name: "waypointNames",
+                of_type: ParameterType::Globs,
+                default: Some(r#"["*"]"#),
+                meaning: "The names of the waypoints that exist in a tenant's own namespaces.",
+            },
+        ],
     },
     explanation: r#"
-Refuses, on a Pod or pod template:
+A pod with no proxy is outside mutual TLS, authorization and the egress limit. Refuses, on a Pod or pod template:
 
-- `sidecar.istio.io/inject` other than `"true"`;
-- `istio.io/dataplane-mode: none` and `istio.io/use-waypoint: none`;
+- `sidecar.istio.io/inject` other than `"true"`, unless the pod is in ambient mode;
+- `istio.io/dataplane-mode: none`;
 - `hostNetwork: true`, which the injector skips.
 
-A pod with no proxy is outside mutual TLS, authorization and the egress limit.
+A pod is in ambient mode if every set of the Mesh's `enrollment` has `istio.io/dataplane-mode: ambient`, or if one set
+has it and so does the pod. Where the Mesh has no `enrollment`, a pod with that label and no sidecar gets a warning.
+
+Refuses, on those and on a Service or ServiceEntry:
+
+- `istio.io/use-waypoint: none`;
+- `gateway.istio.io/managed` with a waypoint's or an east-west gateway's value, which Istio puts behind no waypoint;
+- `istio.io/ingress-use-waypoint` other than `"true"`, except on a pod, where it has no effect;
+- a waypoint or canary waypoint outside the tenant's namespaces, unless the Tenant lists it under `waypoints`;
+- one inside them whose name is not within `waypointNames`.
+
+Istio takes a waypoint that does not exist for none, and demarc cannot see which exist, so name them:
+
+```yaml
+rules:
+  baseline/injection: {waypointNames: [waypoint]}
+```
 "#,
     check: Check::Tenant(check, AlreadyThere::Key),
 };
 
-fn check(scan: &Scan<'_>, _: Tenancy<'_>) {
+const DATAPLANE_MODE: &str = "istio.io/dataplane-mode";
+
+/// The label with a waypoint's name, and the one with its namespace.
+const WAYPOINT_LABELS: [(&str, &str); 2] = [
+    ("istio.io/use-waypoint", "istio.io/use-waypoint-namespace"),
+    ("istio.io/use-waypoint-canary", "istio.io/use-waypoint-canary-namespace"),
+];
+
+fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
+    let is_pod = WORKLOADS.contains(&scan.request.kind);
     pod_settings::report_marks(scan, |key, value| match (key, value) {
-        ("sidecar.istio.io/inject", "true") => None,
-        ("sidecar.istio.io/inject", _) | ("istio.io/dataplane-mode", "none") => {
-            Some("leaves the pod without a proxy".into())
+        ("sidecar.istio.io/inject", _) if is_pod && value != "true" => without_sidecar(scan),
+        (DATAPLANE_MODE, "none") if is_pod => Objection::refused("leaves the pod without a proxy"),
+        ("istio.io/use-waypoint", "none" | "") => Objection::refused("takes this from behind its waypoint"),
+        ("gateway.istio.io/managed", "istio.io-mesh-controller" | "istio.io-eastwest-controller")
+            if !is_stored_gateway(scan) =>
+        {
+            Objection::refused("marks this as one of Istio's own gateways, which are behind no waypoint")
         }
-        ("istio.io/use-waypoint", "none") => Some("takes the pod from behind its waypoint".into()),
+        ("istio.io/ingress-use-waypoint", _) if !is_pod && !value.eq_ignore_ascii_case("true") => {
+            Objection::refused("lets traffic from gateways go round the waypoint")
+        }
         _ => None,
     });
-    let host_network = scan.pod_template().get("spec").get("hostNetwork");
-    if host_network.is_true() {
-        scan.report(host_network, "a pod on the host's network gets no proxy. Remove it.");
+    let labels = pod_settings::marked(scan).get("metadata").get("labels");
+    for (name, namespace) in WAYPOINT_LABELS {
+        check_waypoint(scan, tenancy, labels.get(name), labels.get(namespace));
+    }
+    if is_pod {
+        let host_network = scan.pod_template().get("spec").get("hostNetwork");
+        if host_network.is_true() {
+            scan.report(host_network, "a pod on the host's network gets no proxy. Remove it.");
+        }
+    }
+}
+
+/// The label alone proves nothing: where ambient mode is not installed, nothing reads it.
+fn without_sidecar(scan: &Scan<'_>) -> Option<Objection> {
+    let sets = &scan.policy.enrollment;
+    let is_ambient =
+        |set: &Vec<(String, Glob)>| set.iter().any(|(key, value)| key == DATAPLANE_MODE && value.matches("ambient"));
+    if !sets.is_empty() && sets.iter().all(is_ambient) {
+        None
+    } else if scan.pod_template().label(DATAPLANE_MODE) != Some("ambient") {
+        Objection::refused("leaves the pod without a proxy")
+    } else if sets.is_empty() {
+        Some(Objection::Doubtful("leaves the pod without a proxy, unless ambient mode is installed.".to_owned()))
+    } else if sets.iter().any(is_ambient) {
+        None
+    } else {
+        Objection::refused("leaves the pod without a proxy, since the Mesh's `enrollment` has no ambient mode")
+    }
+}
+
+/// What istiod made for a Gateway, as an audit meets it. A writer could name any owner.
+fn is_stored_gateway(scan: &Scan<'_>) -> bool {
+    let mut owners = scan.object.at("metadata.ownerReferences").children();
+    !scan.request.has_writer() && owners.any(|owner| owner.text_at("kind") == GATEWAY.name)
+}
+
+fn check_waypoint(scan: &Scan<'_>, tenancy: Tenancy<'_>, name_label: Node<'_>, namespace_label: Node<'_>) {
+    let Some(name) = name_label.text().filter(|name| !matches!(*name, "none" | "")) else { return };
+    let namespace = namespace_label.text().unwrap_or(tenancy.namespace);
+    let (granted, platform) = (&tenancy.tenant.waypoints, tenancy.platform());
+    if granted.iter().any(|(in_namespace, called)| in_namespace == namespace && called == name) {
+        return;
+    }
+    let (waypoint, names) = (quoted(&format!("{namespace}/{name}")), scan.settings.globs("waypointNames"));
+    if scan.policy.zone_team(namespace).is_none_or(|team| team.id != tenancy.team.id) {
+        let granted = listed(granted.iter().map(|(namespace, name)| format!("{namespace}/{name}")));
+        scan.report(namespace_label, format!(
+            "waypoint {waypoint} is neither in your namespaces nor granted to you ({granted}). Use one that is, or ask {platform} to add it to your `waypoints`."
+        ));
+    } else if !names.iter().any(|glob| glob.matches(name)) {
+        scan.report(name_label, format!(
+            "{waypoint} is no known waypoint, and Istio takes a missing one for none. Use one of {}, or ask {platform} to add it to `waypointNames`.",
+            listed(names)
+        ));
     }
 }

@@ -9,19 +9,49 @@ pub const ALLOW: Parameter = Parameter {
     meaning: "Labels and annotations that are fine all the same, each with its exact values.",
 };
 
-/// Reports each label and annotation that is `refused` and not allowed. Only those of Istio are offered.
-pub fn report_marks(scan: &Scan<'_>, refused: impl Fn(&str, &str) -> Option<String>) {
-    for mark in scan.pod_template().marks().filter(|mark| mark.key().contains("istio.io/")) {
-        let (key, text) = (mark.key(), mark.peek_text());
-        let is_allowed = |text: &str| scan.settings.values(ALLOW.name, key).iter().any(|allowed| allowed == text);
+/// What a rule has against a label or annotation. The text follows the quoted value.
+pub enum Objection {
+    /// What it does.
+    Refused(String),
+    /// What to write instead.
+    Malformed(&'static str),
+    /// Whole sentences, which only warn.
+    Doubtful(String),
+}
+
+impl Objection {
+    pub fn refused(why: &str) -> Option<Self> {
+        Some(Self::Refused(why.to_owned()))
+    }
+}
+
+/// What carries the labels and annotations that Istio reads: a workload's pod template, or else the object.
+pub fn marked<'a>(scan: &Scan<'a>) -> Node<'a> {
+    if WORKLOADS.contains(&scan.request.kind) { scan.pod_template() } else { scan.object }
+}
+
+/// Reports each label and annotation that `judge` objects to, and that is not allowed.
+pub fn report_marks(scan: &Scan<'_>, mut judge: impl FnMut(&str, &str) -> Option<Objection>) {
+    for mark in marked(scan).marks() {
         // A value that is not text is judged as an empty one, and reading it reports its type instead.
-        if let Some(why) = refused(key, text.unwrap_or_default())
-            && mark.text().is_some_and(|text| !is_allowed(text))
-        {
-            let (value, platform) = (quoted(text.unwrap_or_default()), scan.policy.platform());
-            scan.report(mark, format!("{value} {why}. Remove it, or ask {platform} to allow this value."));
+        let Some(objection) = judge(mark.key(), mark.peek_text().unwrap_or_default()) else { continue };
+        let Some(text) = mark.text() else { continue };
+        if scan.settings.values(ALLOW.name, mark.key()).iter().any(|allowed| allowed == text) {
+            continue;
+        }
+        let (value, platform) = (quoted(text), scan.policy.platform());
+        match objection {
+            Objection::Refused(why) => {
+                scan.report(mark, format!("{value} {why}. Remove it, or ask {platform} to allow this value."));
+            }
+            Objection::Malformed(wanted) => scan.report(mark, malformed(text, wanted)),
+            Objection::Doubtful(why) => scan.warn(mark, format!("{value} {why}")),
         }
     }
+}
+
+pub fn malformed(text: &str, wanted: &str) -> String {
+    format!("Istio sets the proxy up from this value, and {} would alter or break it. Write {wanted}.", quoted(text))
 }
 
 /// Whether the container stands where the injector puts its own: in a Pod, and not as an ephemeral one.

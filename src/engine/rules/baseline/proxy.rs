@@ -1,9 +1,11 @@
 use std::collections::BTreeMap;
 
-use serde::de::IgnoredAny;
+use serde_json::Value;
 
 use crate::engine::prelude::*;
-use crate::engine::rules::baseline::pod_settings;
+use crate::engine::rules::baseline::pod_settings::{self, Objection};
+use crate::mesh::pod_keys::{self, Form};
+use crate::text::suggestion;
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
@@ -20,6 +22,12 @@ pub static RULE: Rule = Rule {
                 default: Some(r#"["*/proxyv2:*", "*/proxyv2@*"]"#),
                 meaning: "The images of the containers that the injector adds.",
             },
+            Parameter {
+                name: "volumes",
+                of_type: ParameterType::Globs,
+                default: None,
+                meaning: "The proxy's volumes that a pod may supply itself, such as `workload-socket` for SPIRE.",
+            },
         ],
     },
     explanation: r#"
@@ -27,12 +35,31 @@ Refuses, on a Pod or pod template:
 
 - a container called `istio-proxy`, `istio-init` or `istio-validation`, which the injector merges over its own;
 - `sidecar.istio.io/` `proxyImage`, `bootstrapOverride`, `userVolume`, `userVolumeMount`, `discoveryAddress` and `status`;
+- `sidecar.istio.io/capNetBindService: "true"`, which runs the proxy as root;
+- a volume with the name of one of the proxy's, such as `workload-certs`, which is then mounted into it;
 - `inject.istio.io/templates` and `proxy.istio.io/overrides`;
 - `proxy.istio.io/config` with any key but `holdApplicationUntilProxyStarts`, `terminationDrainDuration`,
-  `concurrency` and `proxyStatsMatcher`.
+  `concurrency` and `proxyStatsMatcher`, in either of Istio's spellings.
 
-A Pod arrives after injection, so on a Pod it accepts `sidecar.istio.io/status`, and those three containers if their
-image is within `images`. A tenant who may create bare Pods can imitate that. The default matches any registry: set
+Istio pastes other values into the proxy's containers and bootstrap unescaped, where a quote or a line break adds
+arguments and fields. Each must have its form:
+
+| Value | Form |
+|---|---|
+| `sidecar.istio.io/` `logLevel`, `componentLogLevel`, `agentLogLevel` | Levels, such as `debug` or `http:debug,rbac:info` |
+| `sidecar.istio.io/` `proxyCPU`, `proxyMemory` and their limits | A quantity |
+| `sidecar.istio.io/proxyImageType` | Letters, digits, `-`, `_` and `.` |
+| The three numbers of `readiness.status.sidecar.istio.io/` | A whole number |
+| `prometheus.istio.io/merge-metrics` | `"true"` or `"false"` |
+| `prometheus.io/port`, `prometheus.io/path`, `prometheus.istio.io/scrape-targets` | One line that names no other host |
+| `k8s.v1.cni.cncf.io/networks` | No single quote |
+| `apm.datadoghq.com/env` | A JSON map of `DD_*` variables to plain values |
+| Stat prefixes, suffixes and tags, `service.istio.io/*`, `resource.opentelemetry.io/service.*`, a container's `image` and `hostIP`, and a Pod's owner | Plain: one line, with no double quote or backslash |
+
+A key under `istio.io` that Istio neither reads nor writes on a pod warns, and so does a switch that is neither true nor false.
+
+A Pod arrives after injection, so on a Pod it accepts `sidecar.istio.io/status`, the injector's volumes, and those three
+containers if their image is within `images`. A tenant who may create bare Pods can imitate that. The default matches any registry: set
 `images` to your own.
 "#,
     check: Check::Tenant(check, AlreadyThere::Key),
@@ -51,15 +78,60 @@ const REFUSED: [&str; 7] = [
 const TUNABLE: [&str; 4] =
     ["holdApplicationUntilProxyStarts", "terminationDrainDuration", "concurrency", "proxyStatsMatcher"];
 
+const TUNABLE_IN_SNAKE_CASE: [&str; 3] =
+    ["hold_application_until_proxy_starts", "termination_drain_duration", "proxy_stats_matcher"];
+
+/// The proxy takes its identity from these, and the injector keeps the source that a pod gives them.
+const OPEN_VOLUMES: [&str; 3] = ["workload-certs", "workload-socket", "credential-socket"];
+
+/// The injector merges its own over these.
+const MERGED_VOLUMES: [&str; 7] = [
+    "gke-workload-certificate",
+    "istio-ca-crl",
+    "istio-data",
+    "istio-envoy",
+    "istio-podinfo",
+    "istio-token",
+    "istiod-ca-cert",
+];
+
+/// Finding the nearest known key takes time.
+const MAX_UNKNOWN_KEYS: usize = 32;
+
 /// All of an object's annotations together may be this long.
 const MAX_CONFIG_LENGTH: usize = 256 << 10;
 
 fn check(scan: &Scan<'_>, _: Tenancy<'_>) {
-    pod_settings::report_marks(scan, |key, value| match key {
-        "proxy.istio.io/config" => check_config(value),
-        "sidecar.istio.io/status" if scan.request.kind != POD => Some("is for the injector to write".into()),
-        _ => REFUSED.contains(&key).then(|| "changes the platform's proxy".into()),
+    check_marks(scan);
+    check_containers(scan);
+    check_volumes(scan);
+    check_pasted_fields(scan);
+}
+
+fn check_marks(scan: &Scan<'_>) {
+    let mut unknown_keys = 0;
+    pod_settings::report_marks(scan, |key, value| match (key, pod_keys::form(key)) {
+        ("proxy.istio.io/config", _) => check_config(value),
+        ("sidecar.istio.io/status", _) if scan.request.kind != POD => {
+            Objection::refused("is for the injector to write")
+        }
+        ("sidecar.istio.io/capNetBindService", _) if value == "true" => Objection::refused("runs the proxy as root"),
+        _ if REFUSED.contains(&key) => Objection::refused("changes the platform's proxy"),
+        (_, Some(form)) if form.accepts(value) => None,
+        (_, Some(form @ Form::LenientFlag)) if pod_keys::is_plain(value) => {
+            Some(Objection::Doubtful(format!("is no value of this switch. Write {}.", form.describe())))
+        }
+        (_, Some(form)) => Some(Objection::Malformed(form.describe())),
+        (_, None) if pod_keys::is_under_istio(key) && unknown_keys < MAX_UNKNOWN_KEYS => {
+            unknown_keys += 1;
+            let nearest = suggestion(key, pod_keys::KEYS.iter().map(|(known, _)| *known));
+            Some(Objection::Doubtful(format!("is under a key that Istio is not known to read on a pod. {nearest}")))
+        }
+        (_, None) => None,
     });
+}
+
+fn check_containers(scan: &Scan<'_>) {
     for container in pod::containers(scan.pod_template()).filter(|container| pod::has_proxy_name(*container)) {
         let name = quoted(container.get("name").text().unwrap_or_default());
         if !pod_settings::could_be_injected(scan, container) {
@@ -73,12 +145,52 @@ fn check(scan: &Scan<'_>, _: Tenancy<'_>) {
     }
 }
 
-fn check_config(yaml: &str) -> Option<String> {
-    let parse = || serde_saphyr::from_str::<Option<BTreeMap<String, IgnoredAny>>>(yaml).ok();
-    let Some(config) = (yaml.len() <= MAX_CONFIG_LENGTH).then(parse).flatten() else {
-        return Some("is not a YAML map of at most 256 KiB".into());
+fn check_volumes(scan: &Scan<'_>) {
+    for volume in scan.pod_template().get("spec").each("volumes") {
+        let name = volume.get("name").text().unwrap_or_default();
+        let is_the_pods_own = if scan.request.kind == POD {
+            // An installation with SPIRE injects a CSI volume.
+            OPEN_VOLUMES.contains(&name) && volume.entries().any(|it| !matches!(it.key(), "name" | "emptyDir" | "csi"))
+        } else {
+            OPEN_VOLUMES.contains(&name) || MERGED_VOLUMES.contains(&name)
+        };
+        if is_the_pods_own && !scan.settings.globs("volumes").iter().any(|glob| glob.matches(name)) {
+            let message = format!("a volume called {} is mounted into the proxy. Rename it.", quoted(name));
+            scan.report(volume.get("name"), message);
+        }
+    }
+}
+
+/// The fields that the injector pastes, and that the API server does not check as it does names and labels.
+fn check_pasted_fields(scan: &Scan<'_>) {
+    let template = scan.pod_template();
+    let containers = template.get("spec").each("containers");
+    let addresses = containers.clone().flat_map(|it| it.each("ports")).map(|port| port.get("hostIP"));
+    let owners = template.get("metadata").each("ownerReferences");
+    let owners = owners.flat_map(|owner| ["apiVersion", "kind", "name"].map(|key| owner.get(key)));
+    for node in containers.map(|container| container.get("image")).chain(addresses).chain(owners) {
+        if let Some(text) = node.peek_text().filter(|text| !Form::Plain.accepts(text)) {
+            scan.report(node, pod_settings::malformed(text, Form::Plain.describe()));
+        }
+    }
+}
+
+fn check_config(yaml: &str) -> Option<Objection> {
+    let parse = || serde_saphyr::from_str::<Option<BTreeMap<String, Value>>>(yaml).ok();
+    let Some(config) = (yaml.len() <= MAX_CONFIG_LENGTH).then(parse).flatten().map(Option::unwrap_or_default) else {
+        return Objection::refused("is not a YAML map of at most 256 KiB");
     };
-    let keys = config.unwrap_or_default().into_keys();
-    let others: Vec<String> = keys.filter(|key| !TUNABLE.contains(&key.as_str())).map(|key| quoted(&key)).collect();
-    (!others.is_empty()).then(|| format!("sets {}, and a tenant sets only {}", listed(others), listed(TUNABLE)))
+    let is_tunable = |key: &str| TUNABLE.contains(&key) || TUNABLE_IN_SNAKE_CASE.contains(&key);
+    let others: Vec<String> = config.keys().filter(|key| !is_tunable(key)).map(|key| quoted(key)).collect();
+    if !others.is_empty() {
+        return Objection::refused(&format!("sets {}, and a tenant sets only {}", listed(others), listed(TUNABLE)));
+    }
+    // Only the stats matcher is a map. The agent escapes its regexes, and pastes its other lists.
+    let is_safe = |(list, entries): (&String, &Value)| {
+        let is_regex = matches!(list.as_str(), "inclusionRegexps" | "inclusion_regexps");
+        let is_safe = if is_regex { pod_keys::is_one_line } else { pod_keys::is_plain };
+        entries.as_array().into_iter().flatten().filter_map(Value::as_str).all(is_safe)
+    };
+    let wanted = "each stats matcher on one line, and no double quote or backslash in a prefix or suffix";
+    (!config.values().filter_map(Value::as_object).flatten().all(is_safe)).then_some(Objection::Malformed(wanted))
 }

@@ -11,7 +11,7 @@ pub static RULE: Rule = Rule {
         kinds: &[VIRTUAL_SERVICE, DESTINATION_RULE, SERVICE_ENTRY],
         parameters: &[Parameter {
             name: "default",
-            of_type: ParameterType::Word("private"),
+            of_type: ParameterType::OneOf(&["private"]),
             default: None,
             meaning: "With `private`, a missing exportTo is patched in where one is needed. A written one is never changed.",
         }],
@@ -21,13 +21,13 @@ Without `exportTo`, an object applies to every namespace. These must be private:
 
 | Kind | When |
 |---|---|
-| VirtualService | It names no gateway but `mesh`, and has an outbound host or destination. Or it has `destinationSubnets`. |
+| VirtualService | It names no gateway but `mesh`, and has an outbound host or destination. Or it has `destinationSubnets`. Or it has a public host, and a `tcp` or `tls` route that holds on `mesh`: Istio applies that route to anyone's ServiceEntry for a wildcard above the host. |
 | DestinationRule | Its host is outbound. Or it sets `credentialName`, a certificate or key file, `tunnel` or `proxyProtocol`, which resolve inside every caller's proxy. |
 | ServiceEntry | Always, or it opens that egress for the whole mesh. |
 
 An object is private when `exportTo` is non-empty and holds only `.`, its own namespace or `~`, or when it is a
 DestinationRule with a `workloadSelector`. Do not make everything private: a private VirtualService never reaches a
-shared gateway.
+shared gateway. So one that has such a route and names a shared gateway is not patched: split it in two.
 
 ```yaml
 exportTo: ["."]
@@ -40,7 +40,7 @@ const RESOLVED_BY_CALLERS: [&str; 5] = ["credentialName", "clientCertificate", "
 
 fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     let spec = scan.spec();
-    let Some(cause) = cause(scan, tenancy) else { return };
+    let Some(cause) = cause(scan, tenancy).or_else(|| public_stream(scan, tenancy)) else { return };
     if scan.request.kind == DESTINATION_RULE && spec.get("workloadSelector").is_map() {
         return;
     }
@@ -53,17 +53,23 @@ fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
         }
         return;
     }
-    let because = if cause.is_list_entry() || cause.key() == "host" {
+    let is_stream = cause.is_list() && matches!(cause.key(), "tcp" | "tls");
+    let because = if is_stream {
+        format!("its `{}` route for a public host would take over others' egress to wildcards above it", cause.key())
+    } else if cause.is_list_entry() || cause.key() == "host" {
         format!("it configures calls to {}", quoted(cause.peek_text().unwrap_or_default()))
     } else if scan.request.kind == SERVICE_ENTRY {
         "it opens egress".to_owned()
     } else {
         format!("it sets {}", cause.path())
     };
-    let message = format!(
-        "this {} applies beyond your namespace, and {because}. Write `exportTo: [\".\"]`.",
-        scan.request.kind.name
-    );
+    let problem = format!("this {} applies beyond your namespace, and {because}.", scan.request.kind.name);
+    let is_shared = |name: &str| virtual_service::resolve_gateway(name, tenancy.namespace).0 != tenancy.namespace;
+    if is_stream && virtual_service::gateways(spec).filter_map(Node::text).any(is_shared) {
+        let cure = "Keep that route off `mesh` here, and give your own callers a second VirtualService with `exportTo: [\".\"]`.";
+        return scan.report(export, format!("{problem} {cure}"));
+    }
+    let message = format!("{problem} Write `exportTo: [\".\"]`.");
     let default =
         (has_default && !export.exists()).then(|| (json!(["."]), format!("set to [\".\"], since {because}.")));
     scan.report_with_default(export, message, default);
@@ -95,4 +101,15 @@ fn cause<'a>(scan: &Scan<'a>, tenancy: Tenancy<'_>) -> Option<Node<'a>> {
         }
         _ => Some(spec),
     }
+}
+
+/// The list of `tcp` or `tls` routes, if sidecars get one of them for a public host.
+fn public_stream<'a>(scan: &Scan<'a>, tenancy: Tenancy<'_>) -> Option<Node<'a>> {
+    let spec = scan.spec();
+    if scan.request.kind != VIRTUAL_SERVICE {
+        return None;
+    }
+    let is_on_mesh = |list: &&str| !virtual_service::matches_on(spec, list, |name| name == "mesh").is_empty();
+    let list = ["tcp", "tls"].into_iter().find(is_on_mesh)?;
+    virtual_service::hosts(spec).any(|(_, host)| tenancy.is_public(&host)).then(|| spec.get(list))
 }

@@ -17,6 +17,7 @@ in the Tenant's `gateways`. No parent is of an unknown kind.
 - A TCP route has no host to tell it from a neighbour's, so it takes a whole port. It must name one that is granted
   on each gateway outside its namespace.
 - A grant with `ports` and no `hosts` admits only TCP routes.
+- A match with `gateways` of its own counts only on those.
 
 In a VirtualService, `name` and `./name` mean its own namespace, and `gw.ns[.anything]` means `ns/gw`.
 
@@ -44,15 +45,15 @@ fn check_virtual_service(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
             continue;
         }
         grants.push(grant);
-        if spec.get("http").has_items() || spec.get("tls").has_items() || !grant.hosts.is_empty() {
+        let is_this = |text: &str| virtual_service::resolve_gateway(text, tenancy.namespace) == (namespace, name);
+        let matches = |list| virtual_service::matches_on(spec, list, is_this);
+        if !grant.hosts.is_empty() || !matches("http").is_empty() || !matches("tls").is_empty() {
             check_hosts(scan, tenancy, node, grant, virtual_service::hosts(spec).map(|(_, host)| host));
         }
-    }
-    for (route, grant) in spec.each("tcp").flat_map(|route| grants.iter().map(move |grant| (route, grant))) {
-        if !route.get("match").has_items() {
-            check_port(scan, tenancy, route.get("match"), None, grant);
+        for one in matches("tcp") {
+            let port = if one.is_list_entry() { one.get("port") } else { one };
+            check_port(scan, tenancy, port, one.peek("port").number(), grant);
         }
-        route.each("match").for_each(|one| check_port(scan, tenancy, one.get("port"), one.get("port").number(), grant));
     }
 }
 

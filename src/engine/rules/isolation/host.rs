@@ -18,12 +18,20 @@ pub static RULE: Rule = Rule {
             TLS_ROUTE,
             INGRESS,
         ],
-        parameters: &[Parameter {
-            name: "ingressClasses",
-            of_type: ParameterType::Globs,
-            default: Some(r#"["istio"]"#),
-            meaning: "The Ingress classes that Istio serves.",
-        }],
+        parameters: &[
+            Parameter {
+                name: "ingressClasses",
+                of_type: ParameterType::Globs,
+                default: Some(r#"["istio"]"#),
+                meaning: "The Ingress classes that Istio serves.",
+            },
+            Parameter {
+                name: "ingressControllerMode",
+                of_type: ParameterType::OneOf(&["DEFAULT", "STRICT"]),
+                default: None,
+                meaning: "As in Istio's MeshConfig. An Ingress with no class is held to the rule under `DEFAULT`, and is not read under `STRICT`. Unset, its findings warn.",
+            },
+        ],
     },
     explanation: r#"
 Istio has no ownership check of its own: a VirtualService in any namespace can take any host, and on a shared gateway
@@ -35,7 +43,7 @@ a newcomer's `/login` beats the owner's `/`.
 | DestinationRule | `host` is own or outbound. |
 | ServiceEntry | No host is a cluster name, unless it is own. |
 | Gateway API routes | With a Gateway or ListenerSet parent, `hostnames` is non-empty and public; a TCPRoute is exempt. A Service parent is in the route's namespace, or is a dependency of an HTTPRoute or GRPCRoute. A ServiceEntry parent is in the route's namespace, on one of those two kinds. |
-| Ingress of a class in `ingressClasses` | Every rule has a public host, and there is no default backend. |
+| Ingress of a class in `ingressClasses` | Every rule has a public host, every certificate under `tls` is for public hosts, and there is no default backend. |
 
 ```yaml
 hosts: [web, web.shop.svc.cluster.local]    # own, in namespace shop
@@ -104,19 +112,35 @@ fn check_route(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
 
 fn check_ingress(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     let spec = scan.spec();
-    let Some(class) = ingress::class(scan.object) else { return };
-    if !scan.settings.globs("ingressClasses").iter().any(|glob| glob.matches(class)) {
-        return;
-    }
+    let is_certain = match (ingress::class(scan.object), scan.settings.word("ingressControllerMode")) {
+        (Some(class), _) if scan.settings.globs("ingressClasses").iter().any(|glob| glob.matches(class)) => true,
+        (None, Some("DEFAULT")) => true,
+        (None, None) => false,
+        _ => return,
+    };
+    let report = |at: Node<'_>, message: String| {
+        if is_certain {
+            scan.report(at, message);
+        } else {
+            scan.warn(at, format!("Istio may serve an Ingress with no class, so name one. If it does, {message}"));
+        }
+    };
+    let require_public = |at: Node<'_>, holder: &str| match WrittenHost::full(at).filter(|host| !host.text.is_empty()) {
+        None => report(at, every_host(&format!("{holder} with no host"), tenancy)),
+        Some(host) if !tenancy.is_public(&host) => report(at, tenancy.explain(&host, Wanted::PUBLIC)),
+        Some(_) => {}
+    };
     if spec.get("defaultBackend").exists() {
         let message = "a default backend takes every host. Remove it, and write a rule for each of yours.";
-        scan.report(spec.get("defaultBackend"), message);
+        report(spec.get("defaultBackend"), message.to_owned());
     }
-    for host in ingress::rule_hosts(spec) {
-        match WrittenHost::full(host).filter(|host| !host.text.is_empty()) {
-            None => scan.report(host, every_host("a rule with no host", tenancy)),
-            written => scan.require(tenancy, host, written, Wanted::PUBLIC),
+    ingress::rule_hosts(spec).for_each(|host| require_public(host, "a rule"));
+    for tls in spec.each("tls") {
+        let hosts = tls.get("hosts");
+        if !hosts.has_items() && tls.get("secretName").text().is_some_and(|name| !name.is_empty()) {
+            report(hosts, every_host("a certificate with no hosts", tenancy));
         }
+        hosts.items().for_each(|host| require_public(host, "a certificate"));
     }
 }
 

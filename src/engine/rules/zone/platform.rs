@@ -3,6 +3,7 @@ use std::collections::HashSet;
 use crate::engine::claims::walk::Breach;
 use crate::engine::prelude::*;
 use crate::glob::Glob;
+use crate::k8s::names::service_account;
 use crate::policy::{MESH_LABELS, ZonePart};
 
 pub static RULE: Rule = Rule {
@@ -16,10 +17,12 @@ pub static RULE: Rule = Rule {
 Refuses anyone but the platform authority who writes:
 
 - in a platform namespace: a mesh kind, Deployment, DaemonSet or Service, or the ConfigMap `istio` or `istio-*`;
+- in the root namespace: a ConfigMap with the label `gateway.istio.io/defaults-for-class`, which patches every gateway
+  of that class;
 - anywhere: a platform-only kind, unless that namespace's Tenant lists it under `kinds`;
 - on a Namespace of either zone: the labels `istio-injection`, `istio.io/rev`, `istio.io/dataplane-mode`,
-  `istio.io/use-waypoint*` and `topology.istio.io/network`, except to create a tenant Namespace with one of the
-  Mesh's `enrollment` sets;
+  `istio.io/use-waypoint*`, `istio.io/ingress-use-waypoint` and `topology.istio.io/network`, except to create a tenant
+  Namespace with one of the Mesh's `enrollment` sets, to which it may add `istio.io/ingress-use-waypoint: "true"`;
 - the creation or deletion of a platform Namespace.
 
 One such object can switch off mTLS, the deny-all or the egress limit for the whole mesh.
@@ -27,6 +30,9 @@ One such object can switch off mTLS, the deny-all or the egress limit for the wh
 Mesh kinds are all kinds of `*.istio.io` and the Gateway API. Of those, tenants write VirtualService,
 DestinationRule, ServiceEntry, AuthorizationPolicy, HTTPRoute, GRPCRoute, TCPRoute, TLSRoute and ReferenceGrant.
 Every other one, known today or not, is platform-only.
+
+In a remote cluster, istiod writes as the root namespace's `istio-reader-service-account`. That account may create and
+update the ConfigMaps `istio-ca-root-cert`, `istio-ca-crl` and `istio-namespace-controller-election`.
 
 The zone is a claim of the platform authority. A higher authority's claim takes over what it covers, and what no
 claim covers, such as finalizers and status, is free.
@@ -39,8 +45,18 @@ pub fn exempts(review: &Review<'_>, claim: &Claim) -> bool {
     match claim.zone {
         Some(_) if review.identity.role == Role::Autoscaler => true,
         Some(ZonePart::MeshLabels) => is_enrollment(review),
+        Some(ZonePart::Installation) => claim.objects.selector.is_empty() && is_remote_istiod(review),
         _ => false,
     }
+}
+
+/// The account is no controller, since its token is kept in another cluster.
+fn is_remote_istiod(review: &Review<'_>) -> bool {
+    let request = review.request;
+    request.kind == CONFIG_MAP
+        && request.operation != Operation::Delete
+        && ["istio-ca-root-cert", "istio-ca-crl", "istio-namespace-controller-election"].contains(&review.target().name)
+        && service_account(request.user().0) == Some((&review.policy.root_namespace, "istio-reader-service-account"))
 }
 
 /// One finding says all about an object that is wholly the platform's, so further breaches of that part are left out.
@@ -81,9 +97,14 @@ fn message(review: &Review<'_>, claim: &Claim, _: &str) -> String {
 fn is_enrollment(review: &Review<'_>) -> bool {
     let namespace = review.new_object().root();
     let is_mesh_label = |key: &str| MESH_LABELS.iter().any(|label| Glob::new(label).matches(key));
+    let only_tightens =
+        |label: Node<'_>| label.key() == "istio.io/ingress-use-waypoint" && label.peek_text() == Some("true");
     let is_all_there_is = |set: &Vec<(String, Glob)>| {
-        let mut labels = namespace.peek("metadata").peek("labels").children().map(Node::key);
-        labels.all(|key| !is_mesh_label(key) || set.iter().any(|(wanted, _)| wanted == key))
+        let labels = namespace.peek("metadata").peek("labels").children();
+        labels
+            .filter(|label| !only_tightens(*label))
+            .map(Node::key)
+            .all(|key| !is_mesh_label(key) || set.iter().any(|(wanted, _)| wanted == key))
     };
     review.request.operation == Operation::Create
         && matches!(review.zone, Zone::Tenant(..))
