@@ -2,16 +2,16 @@ LISTEN ?= 127.0.0.1:8443
 ADMIN_LISTEN ?= 127.0.0.1:8080
 
 .DEFAULT_GOAL := help
-.PHONY: help build run demo test lint bench sweep
+.PHONY: help build run demo test e2e lint bench sweep
 
 # Set DEMARC to run a binary that you already have.
 ifndef DEMARC
 DEMARC := $(or $(CARGO_TARGET_DIR),target)/debug/demarc
-run demo: build
+run demo e2e: build
 endif
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-6s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "make %-6s %s\n", $$1, $$2 }' Makefile
 
 build: ## Build a debug binary
 	cargo build --locked
@@ -29,12 +29,16 @@ demo: ## Show two loops fighting, then an admitted, a refused and a patched appl
 test: ## Run every test, including those that start an API server
 	@scripts/test
 
+e2e: ## Test with real commits and requests on the kubeconfig's cluster, which must run Istio and Flux
+	@DEMARC='$(DEMARC)' tests/e2e/run $(SCENARIOS)
+
 lint: ## Run rustfmt, clippy, shellcheck, ruff and, if it is installed, node --check
 	cargo fmt --check
 	cargo clippy --locked --all-targets -- -D warnings
 	scripts/lint-fuzz
 	PATH=$$(scripts/tool-path shellcheck) && shellcheck .ci/run certs/generate fuzz/seed scripts/*
 	PATH=$$(scripts/tool-path ruff) && ruff check sweep && ruff format --check sweep
+	PATH=$$(scripts/tool-path shellcheck) && shellcheck tests/e2e/run tests/e2e/restart tests/e2e/*/*.sh tests/e2e/pod/*
 	if command -v node >/dev/null; then node --check src/output/map_page/search.js; else echo "No node: the page's script is not checked." >&2; fi
 	scripts/lint-chart
 	scripts/bench lint
