@@ -1,6 +1,7 @@
 use serde_json::json;
 
 use crate::engine::prelude::*;
+use crate::mesh::export::is_private;
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
@@ -41,14 +42,11 @@ const RESOLVED_BY_CALLERS: [&str; 5] = ["credentialName", "clientCertificate", "
 fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     let spec = scan.spec();
     let Some(cause) = cause(scan, tenancy).or_else(|| public_stream(scan, tenancy)) else { return };
-    if scan.request.kind == DESTINATION_RULE && spec.get("workloadSelector").is_map() {
-        return;
-    }
     let export = spec.get("exportTo");
-    let is_here = |entry: Node<'_>| entry.text().is_some_and(|name| [".", "~", tenancy.namespace].contains(&name));
     let has_default = scan.settings.has("default");
-    if export.has_items() && export.items().all(is_here) {
-        if has_default && export.to_json() == json!(["."]) {
+    if is_private(scan.request.kind, spec, tenancy.namespace) {
+        let is_selective = scan.request.kind == DESTINATION_RULE && spec.get("workloadSelector").exists();
+        if has_default && !is_selective && export.to_json() == json!(["."]) {
             scan.saw_default(export);
         }
         return;
