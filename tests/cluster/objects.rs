@@ -36,7 +36,7 @@ pub fn route(namespace: &str, name: &str) -> Value {
 
 /// A platform-only kind.
 pub fn sidecar(namespace: &str, name: &str) -> Value {
-    let spec = json!({"egress": [{"hosts": ["./*"]}]});
+    let spec = json!({"egress": [{"hosts": ["./*"]}], "outboundTrafficPolicy": {"mode": "REGISTRY_ONLY"}});
     object("networking.istio.io/v1", "Sidecar", namespace, name, spec)
 }
 
