@@ -48,6 +48,7 @@ spec:
   # enforce, warn, audit or off. A Tenant can override these for its own namespaces.
   rules:
     route/timeout: {max: 5m}
+    isolation/cost: {mode: enforce}
     # What demarc cannot see of your installation. Until you set these, what depends on them only warns.
     # isolation/host: {ingressControllerMode: STRICT}
     # baseline/egress: {meshConfigMode: REGISTRY_ONLY}
