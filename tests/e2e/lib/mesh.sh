@@ -33,7 +33,6 @@ start_platform() {
     kubectl create configmap scripts --namespace "$namespace" --from-file "$here/pod" >/dev/null
   done
   create_from manifests/platform.yaml
-  [[ -n $mesh_deny_all ]] || create_from manifests/deny-all.yaml
   check "the gateway and the Git server start" are_available "$platform"
 }
 

@@ -11,7 +11,10 @@ in_repository() {
 start_repository() {
   mkdir "$repository"
   in_repository init --quiet
-  render manifests/workloads.yaml | commit workloads.yaml
+  {
+    render manifests/workloads.yaml
+    [[ -n $mesh_deny_all ]] || render manifests/deny-all.yaml
+  } | commit workloads.yaml
 }
 
 # Takes away what the last scenario committed.
