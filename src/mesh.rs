@@ -13,5 +13,6 @@ pub mod pod_keys;
 pub mod re2;
 pub mod route;
 pub mod virtual_service;
+pub mod waypoint;
 
 pub use self::host::{Host, WrittenHost};

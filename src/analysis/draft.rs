@@ -9,7 +9,7 @@ use crate::inventory::ClusterInventory;
 use crate::k8s::names::{namespaced, service_account};
 use crate::k8s::{Node, ObjectId, Resource, kinds};
 use crate::mesh::gateway_api::{self, Reference};
-use crate::mesh::{Host, ingress, route, virtual_service};
+use crate::mesh::{Host, ingress, route, virtual_service, waypoint};
 use crate::text::{listed, quoted};
 
 pub const PLATFORM: &str = "platform";
@@ -36,6 +36,7 @@ pub struct TenantDraft {
     pub ports: BTreeMap<String, BTreeSet<u64>>,
     pub egress: BTreeSet<String>,
     pub dependencies: BTreeSet<String>,
+    pub waypoints: BTreeSet<String>,
     /// External hosts that it routes for sidecars only. Those that it does not also serve at a gateway become egress.
     routed: BTreeSet<String>,
 }
@@ -99,9 +100,13 @@ impl Draft {
                 self.add_hosts(id, spec.each("hosts").chain(spec.each("addresses")).chain(endpoints), Use::Calls);
             }
             kinds::INGRESS if ingress::class(resource.root()) == Some("istio") => {
-                self.add_hosts(id, ingress::rule_hosts(spec), Use::Serves);
+                let certified = spec.each("tls").flat_map(|tls| tls.each("hosts"));
+                self.add_hosts(id, ingress::rule_hosts(spec).chain(certified), Use::Serves);
             }
             _ => {}
+        }
+        if matches!(id.kind(), kinds::NAMESPACE | kinds::SERVICE | kinds::SERVICE_ENTRY) {
+            self.add_waypoints(resource);
         }
     }
 
@@ -138,6 +143,14 @@ impl Draft {
                 }
             }
         }
+    }
+
+    fn add_waypoints(&mut self, resource: &Resource<'_>) {
+        let own = &resource.id.namespace;
+        let Some(tenant) = self.tenants.get_mut(own) else { return };
+        let outside = waypoint::named(resource.root(), own).filter(|waypoint| waypoint.namespace != own);
+        let grants = outside.map(|waypoint| format!("{}/{}", waypoint.namespace, waypoint.name));
+        tenant.waypoints.extend(grants.filter(|grant| namespaced(grant).is_ok()));
     }
 
     fn add_hosts<'a>(&mut self, id: &ObjectId, hosts: impl Iterator<Item = Node<'a>>, usage: Use) {
@@ -192,7 +205,7 @@ impl Draft {
     fn settle_zones(&mut self, loops: &Loops) {
         let is_idle = |tenant: &TenantDraft| {
             let grants = [&tenant.hosts, &tenant.gateways, &tenant.egress, &tenant.routed, &tenant.dependencies];
-            grants.iter().all(|grant| grant.is_empty())
+            grants.iter().all(|grant| grant.is_empty()) && tenant.ports.is_empty() && tenant.waypoints.is_empty()
         };
         if self.tenants.get("default").is_some_and(is_idle) {
             self.tenants.remove("default");

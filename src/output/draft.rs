@@ -1,11 +1,10 @@
 //! A first policy as files, in which every rule only records.
 
-use crate::analysis::draft::document;
 use std::collections::BTreeSet;
 
 use serde_json::json;
 
-use crate::analysis::draft::{self, Draft, TenantDraft};
+use crate::analysis::draft::{self, Draft, TenantDraft, document};
 
 /// Each file's name and text.
 pub fn files(draft: &Draft) -> [(&'static str, String); 3] {
@@ -61,7 +60,10 @@ fn tenants(draft: &Draft) -> String {
             ("egress", list(&tenant.egress)),
             ("dependencies", list(&tenant.dependencies)),
         ];
-        let lists: String = lists.iter().map(|(key, list)| format!("  {key}: {list}\n")).collect();
+        let mut lists: String = lists.iter().map(|(key, list)| format!("  {key}: {list}\n")).collect();
+        if !tenant.waypoints.is_empty() {
+            lists += &format!("  waypoints: {}\n", list(&tenant.waypoints));
+        }
         let spec = format!("  namespaces: {}\n{}{lists}", list([namespace]), subjects(&tenant.accounts));
         document("Tenant", &draft.tenant_name(namespace), &spec)
     };

@@ -68,3 +68,21 @@ fn drafts_a_mirrors_backend_and_no_gateway_that_cannot_be_granted() {
     run(&format!("lint --policy {path}")).exits(0);
     assert_has(&fs::read_to_string(folder.path().join("tenants.yaml")).unwrap(), "payments/shadow");
 }
+
+#[test]
+#[ignore = "needs a control plane: run `make test`"]
+fn drafts_a_shared_waypoint_and_the_hosts_of_a_certificate() {
+    let (cluster, folder) = (inventory::exclusive(), tempfile::tempdir().unwrap());
+    let labels = json!({"istio.io/use-waypoint": "shared", "istio.io/use-waypoint-namespace": "istio-system"});
+    let service = object("v1", "Service", "shop", "behind", json!({"ports": [{"port": 80}]}));
+    let tls = json!([{"hosts": ["www.shop.example"], "secretName": "tls"}]);
+    let spec = json!({"ingressClassName": "istio", "rules": [{"host": "shop.example"}], "tls": tls});
+    let ingress = object("networking.k8s.io/v1", "Ingress", "shop", "site", spec);
+    plant(&cluster, [merged(service, json!({"metadata": {"labels": labels}})), ingress]);
+    let path = folder.path().display();
+    run(&format!("init {path} --cluster {}", cluster.kubeconfig_flag())).exits(0);
+    run(&format!("lint --policy {path}")).exits(0);
+    let tenants = fs::read_to_string(folder.path().join("tenants.yaml")).unwrap();
+    assert_has(&tenants, r#"waypoints: ["istio-system/shared"]"#);
+    assert_has(&tenants, "www.shop.example");
+}

@@ -1,6 +1,7 @@
 use crate::engine::prelude::*;
 use crate::engine::rules::baseline::pod_settings::{self, Objection};
 use crate::glob::Glob;
+use crate::mesh::waypoint::{self, Waypoint};
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
@@ -60,12 +61,6 @@ rules:
 
 const DATAPLANE_MODE: &str = "istio.io/dataplane-mode";
 
-/// The label with a waypoint's name, and the one with its namespace.
-const WAYPOINT_LABELS: [(&str, &str); 2] = [
-    ("istio.io/use-waypoint", "istio.io/use-waypoint-namespace"),
-    ("istio.io/use-waypoint-canary", "istio.io/use-waypoint-canary-namespace"),
-];
-
 fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     let is_pod = WORKLOADS.contains(&scan.request.kind);
     pod_settings::report_marks(scan, |key, value| match (key, value) {
@@ -82,9 +77,8 @@ fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
         }
         _ => None,
     });
-    let labels = pod_settings::marked(scan).get("metadata").get("labels");
-    for (name, namespace) in WAYPOINT_LABELS {
-        check_waypoint(scan, tenancy, labels.get(name), labels.get(namespace));
+    for waypoint in waypoint::named(pod_settings::marked(scan), tenancy.namespace) {
+        check_waypoint(scan, tenancy, waypoint);
     }
     if is_pod {
         let host_network = scan.pod_template().get("spec").get("hostNetwork");
@@ -118,9 +112,8 @@ fn is_stored_gateway(scan: &Scan<'_>) -> bool {
     !scan.request.has_writer() && owners.any(|owner| owner.text_at("kind") == GATEWAY.name)
 }
 
-fn check_waypoint(scan: &Scan<'_>, tenancy: Tenancy<'_>, name_label: Node<'_>, namespace_label: Node<'_>) {
-    let Some(name) = name_label.text().filter(|name| !matches!(*name, "none" | "")) else { return };
-    let namespace = namespace_label.text().unwrap_or(tenancy.namespace);
+fn check_waypoint(scan: &Scan<'_>, tenancy: Tenancy<'_>, waypoint: Waypoint<'_>) {
+    let Waypoint { name, namespace, name_label, namespace_label } = waypoint;
     let (granted, platform) = (&tenancy.tenant.waypoints, tenancy.platform());
     if granted.iter().any(|(in_namespace, called)| in_namespace == namespace && called == name) {
         return;
