@@ -20,6 +20,7 @@ pub fn already_there(review: &Review<'_>, test: AlreadyThere, before: &[Violatio
     let same_spec = || same(old.root().peek("spec"), new.root().peek("spec"));
     match test {
         AlreadyThere::Spec(keys) => all_if(same_spec() && keys.iter().all(|key| same_mark(old, new, key))),
+        AlreadyThere::Rollout => all_if(unweighted(old.root().peek("spec")) == unweighted(new.root().peek("spec"))),
         AlreadyThere::Enrollment => all_if(
             review.policy.enrollment.iter().flatten().all(|(key, _)| old.root().label(key) == new.root().label(key)),
         ),
@@ -72,11 +73,12 @@ fn unchanged_routes(old: &Object<'_>, new: &Object<'_>) -> HashMap<(&'static str
     pairs.collect()
 }
 
+/// Without what a rollout changes.
 fn unweighted(node: Node<'_>) -> Value {
-    let is_destination =
-        node.parent().is_some_and(|list| list.is_list() && matches!(list.key(), "route" | "backendRefs"));
+    let list = node.parent().filter(|list| list.is_list()).map_or("", Node::key);
+    let is_shifted = |key: &str| matches!((list, key), ("route" | "backendRefs", "weight") | ("subsets", "labels"));
     if node.is_map() {
-        let kept = node.children().filter(|child| !(is_destination && child.key() == "weight"));
+        let kept = node.children().filter(|child| !is_shifted(child.key()));
         kept.map(|child| (child.key(), unweighted(child))).collect()
     } else if node.is_list() {
         node.children().map(unweighted).collect()

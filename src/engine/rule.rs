@@ -60,6 +60,8 @@ pub(super) enum AlreadyThere {
     Spec(&'static [&'static str]),
     /// `Key` for a label or annotation. For anything else, `spec` is unchanged.
     KeyOrSpec,
+    /// `spec` is unchanged but for what a rollout changes: weights, and the labels of subsets.
+    Rollout,
     /// The labels of the Mesh's `enrollment` are unchanged.
     Enrollment,
 }

@@ -238,11 +238,6 @@ impl<'a> Node<'a> {
         self.get("metadata").each("ownerReferences").find(|owner| owner.get("controller").is_true())
     }
 
-    /// The bytes of the keys and texts at and below this value.
-    pub fn size(self) -> usize {
-        self.key().len() + self.peek_text().map_or(0, str::len) + self.children().map(Self::size).sum::<usize>()
-    }
-
     pub fn to_json(self) -> Value {
         match self.content() {
             None | Some(Content::Null) => Value::Null,

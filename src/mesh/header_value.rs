@@ -38,12 +38,19 @@ pub fn commands(value: &str) -> Result<Vec<&str>, String> {
     Ok(names)
 }
 
-/// Whether the command can read the proxy's environment, files or secrets.
+/// A command in the value that can read the proxy's environment, files or secrets.
 ///
 /// An expression can read `xds.node`, where Istio puts the proxy's configuration and some of its environment. The
 /// commands for files and secrets are extensions that a route cannot turn on, so `commands` refuses them.
-pub fn reads_proxy_state(command: &str) -> bool {
-    matches!(command, "ENVIRONMENT" | "CEL" | "TYPED_CEL" | "FILE_CONTENT" | "SECRET")
+pub fn disclosing_command(value: &str) -> Option<&'static str> {
+    let mut disclosing = ["ENVIRONMENT", "TYPED_CEL", "CEL", "FILE_CONTENT", "SECRET"].into_iter();
+    match commands(value) {
+        Ok(names) => disclosing.find(|name| names.contains(name)),
+        // An Exception can admit a value that demarc cannot read.
+        Err(_) => {
+            disclosing.find(|name| value.contains(&format!("%{name}(")) || value.contains(&format!("\"{name}\"")))
+        }
+    }
 }
 
 /// Reads what follows the opening `%`.
@@ -190,7 +197,8 @@ mod tests {
 
     #[test]
     fn tells_the_proxys_state_from_the_requests() {
-        let names = commands("%ENVIRONMENT(POD_NAME)% %REQ(x-id)% %CEL(xds.node)% %START_TIME%").unwrap();
-        assert_eq!(names.into_iter().map(reads_proxy_state).collect::<Vec<_>>(), [true, false, true, false]);
+        let values =
+            ["%ENVIRONMENT(POD_NAME)%", "%REQ(x-id)% %START_TIME%", "%CEL(xds.node)%", "%NEW% %ENVIRONMENT(A)%"];
+        assert_eq!(values.map(disclosing_command), [Some("ENVIRONMENT"), None, Some("CEL"), Some("ENVIRONMENT")]);
     }
 }

@@ -136,7 +136,8 @@ pub fn is_plain(text: &str) -> bool {
 }
 
 pub fn is_port_list(text: &str) -> bool {
-    matches!(text, "" | "*") || text.split(',').all(|port| port.trim_matches(' ').parse::<u16>().is_ok())
+    let mut ports = text.split(',').filter(|port| !port.is_empty());
+    text == "*" || ports.all(|port| port.trim_matches(' ').parse::<u16>().is_ok())
 }
 
 impl Form {
@@ -150,7 +151,7 @@ impl Form {
             }
             Self::Count => value.parse::<u32>().is_ok(),
             Self::Quantity => quantity::nanos(value).is_some(),
-            Self::LogLevels => value.split(',').all(|entry| {
+            Self::LogLevels => value.trim_end_matches('\n').split(',').all(|entry| {
                 let (scope, level) = entry.split_once(':').unwrap_or(("", entry));
                 is_word(scope.trim_matches(' ')) && LOG_LEVELS.contains(&level.trim_matches(' '))
             }),

@@ -18,8 +18,8 @@ const MAX_LENGTH: usize = 250_000;
 /// For one count, and for the product of nested counts.
 const MAX_REPEAT: u64 = 1000;
 
-/// The error says what is wrong and what to write.
-pub fn check(pattern: &str) -> Result<(), String> {
+/// The estimated size of the pattern's program. The error says what is wrong and what to write.
+pub fn check(pattern: &str) -> Result<u64, String> {
     if pattern.is_empty() {
         return Err("it is empty; write `.*` to match anything".to_owned());
     }
@@ -33,7 +33,7 @@ pub fn check(pattern: &str) -> Result<(), String> {
              in place of a large count, and avoid a repeat inside a repeat"
         ));
     }
-    Ok(())
+    Ok(size)
 }
 
 fn program_size(pattern: &str) -> Result<u64, String> {
@@ -408,7 +408,7 @@ mod tests {
             a{1000000000} a{1000} (a{10}){100} ((a{1000}){0})* \0 \12 \377 \x41 \x{0FF} \_ \- []a] [^]a] [a-]
             [a-b-c] [\d-z] [[:^word:]] [[:a] [[:] [:x:] [а-я] é+";
         for pattern in patterns.split_whitespace() {
-            assert_eq!(check(pattern), Ok(()), "{pattern}");
+            assert_eq!(check(pattern).err(), None, "{pattern}");
         }
     }
 
@@ -460,12 +460,18 @@ mod tests {
 
     #[test]
     fn rejects_a_program_over_the_limit() {
-        assert_eq!(check(&".{1000}".repeat(16)), Ok(()));
+        assert_eq!(check(&".{1000}".repeat(16)).err(), None);
         assert!(check(&".{1000}".repeat(17)).unwrap_err().contains("32768"));
     }
 
     #[test]
+    fn accepts_many_alternatives_that_each_have_a_nested_loop() {
+        let origins = Vec::from_iter((0..100).map(|n| format!(r"https://([a-z0-9-]+\.)*customer{n}\.example\.com")));
+        assert_eq!(check(&format!("^({})$", origins.join("|"))).err(), None);
+    }
+
+    #[test]
     fn takes_any_depth_without_recursion() {
-        assert_eq!(check(&format!("{}a{}", "(?:".repeat(50_000), ")".repeat(50_000))), Ok(()));
+        assert_eq!(check(&format!("{}a{}", "(?:".repeat(50_000), ")".repeat(50_000))).err(), None);
     }
 }

@@ -46,3 +46,14 @@ impl<'a> Route<'a> {
         self.node.get(if self.is_istio { "retries" } else { "retry" }).get("attempts")
     }
 }
+
+/// Whether a value in a route of either API is a regex.
+pub fn is_regex(value: Node<'_>) -> bool {
+    let Some(holder) = value.parent().filter(|_| value.peek_text().is_some()) else { return false };
+    match value.key() {
+        "regex" => true,
+        "match" => holder.key() == "uriRegexRewrite",
+        "value" | "service" | "method" => holder.text_at("type") == "RegularExpression",
+        _ => false,
+    }
+}

@@ -20,28 +20,33 @@ pub struct Part {
     loops: bool,
     /// The loops over a part that loops too, or that can match the empty text. RE2 may copy instructions for each.
     tangles: u64,
+    /// The instructions that may be copied: for each tangle, all but those of other alternatives.
+    copied: u64,
 }
 
 impl Part {
     /// An anchor, one end of a capture, or an empty alternative.
-    pub const EMPTY: Self = Self { size: 1, copies: 0, consumes: false, loops: false, tangles: 0 };
+    pub const EMPTY: Self = Self { size: 1, copies: 0, consumes: false, loops: false, tangles: 0, copied: 0 };
 
     pub fn character(size: u64) -> Self {
         Self { size, consumes: true, ..Self::EMPTY }
     }
 
     pub fn then(self, next: Self) -> Self {
-        Self {
-            size: self.size.saturating_add(next.size),
-            copies: self.copies.max(next.copies),
-            consumes: self.consumes || next.consumes,
-            loops: self.loops || next.loops,
-            tangles: self.tangles.saturating_add(next.tangles),
-        }
+        let both = self.or(next);
+        let across = self.tangles.saturating_mul(next.size).saturating_add(next.tangles.saturating_mul(self.size));
+        Self { consumes: self.consumes || next.consumes, copied: both.copied.saturating_add(across), ..both }
     }
 
     pub fn or(self, other: Self) -> Self {
-        Self { consumes: self.consumes && other.consumes, ..self.then(other) }
+        Self {
+            size: self.size.saturating_add(other.size),
+            copies: self.copies.max(other.copies),
+            consumes: self.consumes && other.consumes,
+            loops: self.loops || other.loops,
+            tangles: self.tangles.saturating_add(other.tangles),
+            copied: self.copied.saturating_add(other.copied),
+        }
     }
 
     pub fn repeated(self, Repeat { min, max }: Repeat) -> Self {
@@ -53,17 +58,20 @@ impl Part {
             None => 5,
         };
         let is_tangle = max.is_none() && (self.loops || !self.consumes);
+        let size = self.size.saturating_mul(count).saturating_add(jumps);
+        let tangles = self.tangles.saturating_mul(count).saturating_add(is_tangle.into());
         Self {
-            size: self.size.saturating_mul(count).saturating_add(jumps),
+            size,
             copies: self.copies.max(1) * count,
             consumes: self.consumes && min > 0,
             loops: self.loops || max.is_none(),
-            tangles: self.tangles.saturating_mul(count).saturating_add(is_tangle.into()),
+            tangles,
+            copied: tangles.saturating_mul(size),
         }
     }
 
     /// Of a program that is this part alone.
     pub fn program_size(self) -> u64 {
-        self.size.saturating_mul(self.tangles.saturating_add(1)).saturating_add(EMPTY_PROGRAM_SIZE)
+        self.size.saturating_add(self.copied).saturating_add(EMPTY_PROGRAM_SIZE)
     }
 }

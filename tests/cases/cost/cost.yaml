@@ -85,3 +85,38 @@ cases:
 - name: a route on a dependency is only for the tenant's own calls
   kind: HTTPRoute
   spec: {parentRefs: [{group: "", kind: Service, namespace: billing, name: invoices}], rules: *sends}
+
+# Regexes
+- name: a short regex with a large program is refused
+  spec: {hosts: [web], http: [{timeout: 3s, match: [{uri: {regex: "/.{100}"}}], route: [{destination: {host: web}}]}]}
+  deny: [isolation/cost spec]
+  says: [maxKiB, regexes]
+- name: so it is in an HTTPRoute
+  kind: HTTPRoute
+  spec: {parentRefs: [{group: "", kind: Service, name: web}], rules: [{timeouts: {request: 3s}, matches: [{path: {type: RegularExpression, value: "/.{100}"}}]}]}
+  deny: [isolation/cost spec]
+- name: one with a small program is admitted
+  spec: {hosts: [web], http: [{timeout: 3s, match: [{uri: {regex: "/.{1,}"}}], route: [{destination: {host: web}}]}]}
+
+# Rollouts of what is already stored
+- name: weights still shift beside a stored disclosure
+  old: {spec: {hosts: [web], http: [{timeout: 3s, headers: &pod {response: {set: {x-pod: "%ENVIRONMENT(POD_NAME)%"}}}, route: [{destination: {host: a}, weight: 100}, {destination: {host: b}}]}]}}
+  change: {spec: {http: [{timeout: 3s, headers: *pod, route: [{destination: {host: a}, weight: 80}, {destination: {host: b}, weight: 20}]}]}}
+  warn: [isolation/cost]
+- name: a subset's labels still change beside a stored PASSTHROUGH
+  kind: DestinationRule
+  old: &passthrough {spec: {host: web, trafficPolicy: {loadBalancer: {simple: PASSTHROUGH}}, subsets: [{name: canary, labels: {hash: a}}]}}
+  change: {spec: {subsets: [{name: canary, labels: {hash: b}}]}}
+  warn: [baseline/egress]
+- name: a new subset is more than a rollout
+  kind: DestinationRule
+  old: *passthrough
+  change: {spec: {subsets: [{name: canary, labels: {hash: a}}, {name: next}]}}
+  deny: [baseline/egress]
+
+# A TLS route for a public host
+- name: it may be exported to its gateway's namespace
+  spec: {hosts: [a.books.example.com], gateways: [edge/web, mesh], exportTo: [".", edge], tls: &tls [{match: [{sniHosts: [a.books.example.com]}], route: [{destination: {host: web}}]}]}
+- name: it may not be exported to a namespace of no gateway
+  spec: {hosts: [a.books.example.com], gateways: [edge/web, mesh], exportTo: [".", edge, istio-system], tls: *tls}
+  deny: [isolation/export]

@@ -7,9 +7,9 @@ cases:
       metadata:
         labels: {istio.io/rev: prod-1, service.istio.io/canonical-name: web, service.istio.io/workload-name: web}
         annotations:
-          traffic.sidecar.istio.io/includeOutboundPorts: 80, 443
+          traffic.sidecar.istio.io/includeOutboundPorts: 80, 443,
           sidecar.istio.io/logLevel: debug
-          sidecar.istio.io/componentLogLevel: ext_authz:trace,misc:error
+          sidecar.istio.io/componentLogLevel: "ext_authz:trace,misc:error\n"
           sidecar.istio.io/agentLogLevel: default:info
           sidecar.istio.io/proxyImageType: distroless
           sidecar.istio.io/proxyCPU: "0.5"

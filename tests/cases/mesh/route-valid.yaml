@@ -162,3 +162,16 @@ cases:
   deny:
   - route/valid spec.trafficPolicy.loadBalancer.consistentHash.minimumRingSize
   - route/valid spec.trafficPolicy.portLevelSettings[0].loadBalancer.consistentHash.maglev.tableSize
+
+# Ingresses
+- name: plain prefixes, wildcards and any exact path are Ingress paths
+  kind: Ingress
+  spec: {ingressClassName: istio, rules: [{host: books.example.com, http: {paths: [{path: /, pathType: Prefix}, {path: /a/, pathType: Prefix}, {path: "/a?b", pathType: Exact}, {path: /*}, {path: /.*}, {path: /api/.*}, {path: "/a(/|$)(.*)"}]}}]}
+- name: a prefix with a query or a fragment is refused
+  kind: Ingress
+  spec: {ingressClassName: istio, rules: &odd [{host: books.example.com, http: {paths: [{path: "/api/?.*", pathType: ImplementationSpecific}, {path: "/#/app", pathType: Prefix}, {path: /a///*}]}}]}
+  deny: ["route/valid spec.rules[0].http.paths[0].path", "route/valid spec.rules[0].http.paths[1].path", "route/valid spec.rules[0].http.paths[2].path"]
+  says: ["pathType: Prefix"]
+- name: another controller's Ingress may have them
+  kind: Ingress
+  spec: {ingressClassName: nginx, rules: *odd}

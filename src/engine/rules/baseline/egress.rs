@@ -34,7 +34,7 @@ resolution: DNS
 ports: [{number: 443, name: tls, protocol: TLS}]
 ```
 "#,
-    check: Check::Tenant(check, AlreadyThere::Spec(&[])),
+    check: Check::Tenant(check, AlreadyThere::Rollout),
 };
 
 const PROTOCOLS_WITH_A_HOST: [&str; 5] = ["HTTP", "HTTP2", "GRPC", "HTTPS", "TLS"];

@@ -1,5 +1,5 @@
 use crate::engine::prelude::*;
-use crate::mesh::{export, header_value, headers, route};
+use crate::mesh::{export, header_value, headers, re2, route};
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
@@ -43,7 +43,7 @@ pub static RULE: Rule = Rule {
                 name: "maxKiB",
                 of_type: ParameterType::Count,
                 default: Some("2048"),
-                meaning: "The most KiB that those routes hold together.",
+                meaning: "The most KiB that those routes hold together, with their compiled regexes.",
             },
         ],
     },
@@ -65,12 +65,14 @@ An object that only the tenant's own proxies get is exempt: one that is private,
 namespace. A delegate is never exempt, since it goes wherever its root does. The limits hold for each object, so bound
 the number of objects with a ResourceQuota.
 "#,
-    check: Check::Tenant(check, AlreadyThere::Spec(&[])),
+    check: Check::Tenant(check, AlreadyThere::Rollout),
 };
 
 /// The sizes that Envoy uses where none is written.
 const DEFAULT_RING_SIZE: f64 = 1024.0;
 const DEFAULT_TABLE_SIZE: f64 = 65_537.0;
+/// What one instruction of a regex's program adds to Envoy's memory, as measured.
+const INSTRUCTION_BYTES: usize = 22;
 
 fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     if !reaches_others(scan, tenancy.namespace) {
@@ -165,9 +167,9 @@ fn check_routes(scan: &Scan<'_>) {
     };
     let (mut count, mut bytes) = (0, 0);
     for route in routes {
-        let (copies, of_matches) = (route.each(matches).count().max(1), route.get(matches).size());
+        let (copies, of_matches) = (route.each(matches).count().max(1), held_bytes(route.get(matches)));
         count += copies;
-        bytes += of_matches + copies * (route.size() - of_matches);
+        bytes += of_matches + copies * (held_bytes(route) - of_matches);
     }
     let hosts = route::hosts(kind, spec).count().max(1);
     let list = route::hosts(kind, spec).next().and_then(Node::parent).unwrap_or(spec);
@@ -177,16 +179,29 @@ fn check_routes(scan: &Scan<'_>) {
     if limit(scan, spec, (hosts * count) as f64, "maxRoutes", "routes, one for each host and match", "Merge some") {
         return;
     }
-    let what = "KiB of routes, copied for each host and match";
-    limit(scan, spec, (hosts * bytes / 1024) as f64, "maxKiB", what, "Serve large bodies from a backend");
+    let what = "KiB of routes and compiled regexes, copied for each host and match";
+    limit(
+        scan,
+        spec,
+        (hosts * bytes / 1024) as f64,
+        "maxKiB",
+        what,
+        "Serve large bodies from a backend, and write small counts in regexes",
+    );
+}
+
+/// The keys and texts at and below a value, and the programs of the regexes among them.
+fn held_bytes(node: Node<'_>) -> usize {
+    let text = node.peek_text().unwrap_or_default();
+    let program = if route::is_regex(node) { re2::check(text).unwrap_or(0) as usize * INSTRUCTION_BYTES } else { 0 };
+    node.key().len() + text.len() + program + node.children().map(held_bytes).sum::<usize>()
 }
 
 fn check_commands(scan: &Scan<'_>) {
     let kind = scan.request.kind;
     let changes = route::routes(kind, scan.spec()).flat_map(|route| headers::changes(kind, route.node));
     for header in changes.flat_map(|changes| changes.written()) {
-        let commands = header.value.text().and_then(|text| header_value::commands(text).ok()).unwrap_or_default();
-        if let Some(command) = commands.into_iter().find(|command| header_value::reads_proxy_state(command)) {
+        if let Some(command) = header.value.text().and_then(header_value::disclosing_command) {
             let cure = "Write the value itself, or have your service set the header.";
             scan.report(header.value, format!("%{command}% would disclose what another team's proxy holds. {cure}"));
         }

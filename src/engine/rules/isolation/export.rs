@@ -1,3 +1,5 @@
+use std::collections::HashSet;
+
 use serde_json::json;
 
 use crate::engine::prelude::*;
@@ -22,7 +24,7 @@ Without `exportTo`, an object applies to every namespace. These must be private:
 
 | Kind | When |
 |---|---|
-| VirtualService | It names no gateway but `mesh`, and has an outbound host or destination. Or it has `destinationSubnets`. Or it has a public host, and a `tcp` or `tls` route that holds on `mesh`: Istio applies that route to anyone's ServiceEntry for a wildcard above the host. |
+| VirtualService | It names no gateway but `mesh`, and has an outbound host or destination. Or it has `destinationSubnets`. Or it has a public host, and a `tcp` or `tls` route that holds on `mesh`: Istio applies that route to anyone's ServiceEntry for a wildcard above the host. That one may also be exported to the tenant's other namespaces, and to its gateways'. |
 | DestinationRule | Its host is outbound. Or it sets `credentialName`, a certificate or key file, `tunnel` or `proxyProtocol`, which resolve inside every caller's proxy. |
 | ServiceEntry | Always, or it opens that egress for the whole mesh. |
 
@@ -34,7 +36,7 @@ shared gateway. So one that has such a route and names a shared gateway is not p
 exportTo: ["."]
 ```
 "#,
-    check: Check::Tenant(check, AlreadyThere::Spec(&[])),
+    check: Check::Tenant(check, AlreadyThere::Rollout),
 };
 
 const RESOLVED_BY_CALLERS: [&str; 5] = ["credentialName", "clientCertificate", "privateKey", "caCertificates", "caCrl"];
@@ -105,6 +107,19 @@ fn cause<'a>(scan: &Scan<'a>, tenancy: Tenancy<'_>) -> Option<Node<'a>> {
 fn public_stream<'a>(scan: &Scan<'a>, tenancy: Tenancy<'_>) -> Option<Node<'a>> {
     let spec = scan.spec();
     if scan.request.kind != VIRTUAL_SERVICE {
+        return None;
+    }
+    // Only other tenants' sidecars would be harmed, and a shared gateway must get the object.
+    let gateways = virtual_service::gateways(spec).filter_map(Node::text);
+    let of_gateways: HashSet<&str> =
+        gateways.map(|it| virtual_service::resolve_gateway(it, tenancy.namespace).0).collect();
+    let is_harmless = |namespace: &str| match scan.policy.zone(namespace) {
+        _ if matches!(namespace, "." | "~" | "*") => namespace != "*",
+        Zone::Tenant(team, _) => team.id == tenancy.team.id,
+        Zone::Platform => of_gateways.contains(namespace),
+        Zone::Unassigned => false,
+    };
+    if spec.get("exportTo").has_items() && spec.each("exportTo").all(|it| it.text().is_some_and(is_harmless)) {
         return None;
     }
     let is_on_mesh = |list: &&str| !virtual_service::matches_on(spec, list, |name| name == "mesh").is_empty();

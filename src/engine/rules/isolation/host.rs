@@ -110,16 +110,22 @@ fn check_route(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     }
 }
 
+/// Whether Istio serves the Ingress. `None` where that depends on a setting that the policy does not give.
+pub(in crate::engine::rules) fn is_served(scan: &Scan<'_>) -> Option<bool> {
+    let settings = scan.settings_of(&RULE);
+    match ingress::class(scan.object) {
+        Some(class) => Some(settings.globs("ingressClasses").iter().any(|glob| glob.matches(class))),
+        None => settings.word("ingressControllerMode").map(|mode| mode == "DEFAULT"),
+    }
+}
+
 fn check_ingress(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
-    let spec = scan.spec();
-    let is_certain = match (ingress::class(scan.object), scan.settings.word("ingressControllerMode")) {
-        (Some(class), _) if scan.settings.globs("ingressClasses").iter().any(|glob| glob.matches(class)) => true,
-        (None, Some("DEFAULT")) => true,
-        (None, None) => false,
-        _ => return,
-    };
+    let (spec, is_served) = (scan.spec(), is_served(scan));
+    if is_served == Some(false) {
+        return;
+    }
     let report = |at: Node<'_>, message: String| {
-        if is_certain {
+        if is_served.is_some() {
             scan.report(at, message);
         } else {
             scan.warn(at, format!("Istio may serve an Ingress with no class, so name one. If it does, {message}"));

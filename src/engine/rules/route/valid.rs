@@ -1,10 +1,12 @@
 mod gateway_route;
 mod headers;
+mod ingress_path;
 mod istio_route;
 mod traffic_policy;
 mod values;
 
 use crate::engine::prelude::*;
+use crate::engine::rules::isolation::host;
 use crate::mesh::route;
 
 pub static RULE: Rule = Rule {
@@ -12,7 +14,7 @@ pub static RULE: Rule = Rule {
         id: "route/valid",
         summary: "Envoy accepts what istiod makes of a route or a DestinationRule.",
         mode: Mode::Enforce,
-        kinds: &[VIRTUAL_SERVICE, DESTINATION_RULE, HTTP_ROUTE, GRPC_ROUTE],
+        kinds: &[VIRTUAL_SERVICE, DESTINATION_RULE, HTTP_ROUTE, GRPC_ROUTE, INGRESS],
         ..RuleSpec::CONTENT
     },
     explanation: r#"
@@ -30,6 +32,7 @@ rejects therefore stops every team's updates, and a proxy that starts then has n
 | A header's value | At most 16,384 bytes. `%` starts one of Envoy's commands, such as `%REQ(x-id)%`, and `%%` is a percent sign. |
 | A header's name, a rewrite or a redirect | Free of line breaks and NUL. A name is not empty. |
 | A VirtualService's `http` route | One with `route`, `redirect`, `directResponse` or `delegate`. |
+| A prefix path of an Ingress that Istio serves | Free of `?` and `#`. Istio takes a path that ends in `.*` for a prefix, and never for a regex. |
 | A status, duration, hash table or SNI name | Within the range that Envoy takes. The message gives it. |
 
 Hosts, `sniHosts`, timeouts, weights and mirror percentages are left to their own rules.
@@ -41,6 +44,9 @@ fn check(scan: &Scan<'_>) {
     let (kind, spec) = (scan.request.kind, scan.spec());
     if kind == DESTINATION_RULE {
         return destination_rule::settings(spec).for_each(|settings| traffic_policy::check(scan, settings));
+    }
+    if kind == INGRESS && host::is_served(scan) == Some(true) {
+        return ingress_path::check(scan);
     }
     for route in route::routes(kind, spec) {
         if kind == VIRTUAL_SERVICE {

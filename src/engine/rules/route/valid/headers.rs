@@ -41,6 +41,6 @@ fn check_header(scan: &Scan<'_>, Header { name, name_node, value }: &Header<'_>)
     if let Some(text) = text
         && let Err(why) = header_value::commands(text)
     {
-        values::report(scan, *value, &format!("{} is not a valid header value: {why}", quoted(text)));
+        values::report(scan, *value, &format!("{} is not a valid header value: {why}.", quoted(text)));
     }
 }

@@ -10,7 +10,7 @@ use crate::mesh::re2;
 pub const MAX_HEADER_BYTES: usize = 16_384;
 
 pub fn report(scan: &Scan<'_>, at: Node<'_>, problem: &str) {
-    scan.report(at, format!("{problem} Envoy would reject this, and with it other teams' updates."));
+    scan.report(at, format!("{problem} A value that Envoy rejects stops other teams' updates too."));
 }
 
 pub fn regex(scan: &Scan<'_>, at: Node<'_>, pattern: Option<&str>) {
@@ -18,7 +18,7 @@ pub fn regex(scan: &Scan<'_>, at: Node<'_>, pattern: Option<&str>) {
     if pattern.is_empty() {
         report(scan, at, "this regex is empty. Write `.*` to match anything.");
     } else if let Err(why) = re2::check(pattern) {
-        report(scan, at, &format!("{} is not a valid regex: {why}", quoted(pattern)));
+        report(scan, at, &format!("{} is not a valid regex: {why}.", quoted(pattern)));
     }
 }
 
