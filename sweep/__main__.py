@@ -10,7 +10,7 @@ from contextlib import ExitStack, closing
 from . import admission, combinations, fields, report, search, stage
 from .api import Api, SweepError, location
 from .options import Options, parse
-from .probe import Probe
+from .probe import Probe, distinct
 from .proxy import Proxy
 from .trial import Mesh
 
@@ -23,8 +23,8 @@ def set_up(api: Api, options: Options) -> None:
     for manifest in [*stage.namespaces(options), stage.ingress_class()]:
         if not api.send("GET", location(manifest)).ok:
             api.apply(manifest, options.platform_user).json()
-    for gateway in stage.gateways(options):
-        api.apply(gateway, options.platform_user).json()
+    for manifest in [*stage.gateways(options), stage.quiet_sidecar(options)]:
+        api.apply(manifest, options.platform_user).json()
     for manifest in [*stage.tenant(options), *stage.neighbour(options), *stage.markers(options, "start")]:
         api.apply(manifest, None).json()
 
@@ -65,7 +65,7 @@ def main() -> int:
         api = stack.enter_context(closing(Api()))
         set_up(api, options)
         probes = [*fields.probes(api, options), *combinations.probes(options)]
-        probes = [probe for probe in probes if re.search(options.only, probe.name)]
+        probes = distinct([probe for probe in probes if re.search(options.only, probe.name)])
         if options.report:
             stack.callback(report.write, options.report, probes)
         sweep(api, options, probes, stack)

@@ -23,7 +23,7 @@ class Base:
     variant: str = ""
     # The paths that are tried on it.
     fields: str = ""
-    alone: bool = False
+    exclusive: bool = False
 
     @property
     def name(self) -> str:

@@ -68,7 +68,7 @@ def istio_routes(options: Options) -> Iterator[Case]:
         "many matches": {**ROUTE, "match": [{"uri": {"regex": f"/{i}/.*"}} for i in range(pick(options, 3000, 2000))]},
         "many large regexes": {
             **ROUTE,
-            "match": [{"uri": {"regex": f"/{i}\\pL{{20}}"}} for i in range(pick(options, 90, 70))],
+            "match": [{"uri": {"regex": f"/{i}" + "a{1000}" * 30}} for i in range(pick(options, 300, 200))],
         },
     }
     for size in pick(options, [4097, 1000000], [4096, 900000]):

@@ -26,6 +26,8 @@ TEXT_VALUES = [
 DURATION = r"(?i)(timeout|interval|duration|\.ttl|backoff|timeouts\.\w+)$"
 # These decide which host or port an object takes.
 SHARED = r"^\.(hosts?|hostnames|tls\[\]\.(hosts|secretName))\b|sniHosts|^\.rules\[\]\.host$|^\.ports\[\]\.port$"
+# These configure only the tenant's own proxies, so their fields share out the values too.
+PRIVATE_KINDS = ("AuthorizationPolicy", "ServiceEntry", "ReferenceGrant")
 
 
 def by_suffix(table: dict[str, Json], path: Path) -> Json:
@@ -124,8 +126,8 @@ def probe(options: Options, base: Base, root: Json, path: Path, value_name: str,
     text = json.dumps(spec)
     for flag in ("domain", "tenant", "egress_host"):
         text = text.replace(f"{{{flag}}}", getattr(options, flag))
-    alone = base.alone or (base.kind != "ServiceEntry" and bool(re.search(SHARED, dotted(path))))
-    return Probe(base.name + dotted(path), value_name, [manifest(base.kind, json.loads(text))], alone)
+    exclusive = base.exclusive or (base.kind != "ServiceEntry" and bool(re.search(SHARED, dotted(path))))
+    return Probe(base.name + dotted(path), value_name, [manifest(base.kind, json.loads(text))], exclusive)
 
 
 def probes(api: Api, options: Options) -> Iterator[Probe]:
@@ -133,7 +135,7 @@ def probes(api: Api, options: Options) -> Iterator[Probe]:
     seen: Counter[str] = Counter()
     for base in bases(options):
         root = roots[base.kind]
-        yield Probe(base.name, "as it is", [manifest(base.kind, base.spec)], base.alone)
+        yield Probe(base.name, "as it is", [manifest(base.kind, base.spec)], base.exclusive)
         for path, node in sorted(
             schema.walk(root), key=lambda field: "subsets" in field[0] or "backendRefs" in field[0]
         ):
@@ -150,6 +152,8 @@ def probes(api: Api, options: Options) -> Iterator[Probe]:
 
             # A schema that recurs, such as a traffic policy's, gets every value once and a third of them elsewhere.
             ending = base.kind + base.variant + dotted(path[-2:])
+            if base.kind in PRIVATE_KINDS:
+                ending = base.kind + str(node.get("type"))
             if seen[ending] and not options.every_value and len(awkward) > 3:
                 awkward = awkward[seen[ending] % 3 :: 3]
             seen[ending] += 1

@@ -37,7 +37,9 @@ class Probe:
     field_name: str
     value_name: str
     objects: list[Json]
-    # It takes something of which there is only one, such as a port, so another probe could mask it.
+    # It takes something of which there is only one, such as a gateway's port, so a batch holds one such probe.
+    exclusive: bool = False
+    # It is large, or likely to do harm, so it gets a push of its own.
     alone: bool = False
 
     refused_by: str | None = None
@@ -51,10 +53,22 @@ class Probe:
     def name(self) -> str:
         return f"{self.field_name}: {self.value_name}"
 
+    @property
+    def content(self) -> str:
+        return json.dumps(self.objects, sort_keys=True)
+
     def manifests(self, namespace: str, slot: int) -> list[Json]:
-        text = re.sub(r"(?i)(probe|slot)-N", rf"\g<1>-{slot}", json.dumps(self.objects))
+        text = re.sub(r"(?i)(probe|slot)-N", rf"\g<1>-{slot}", self.content)
         manifests = json.loads(text)
         for each in manifests:
             each["metadata"]["namespace"] = namespace
             each["metadata"].setdefault("labels", {}).update({LABEL: "probe", **UNPROXIED})
         return manifests
+
+
+def distinct(probes: list[Probe]) -> list[Probe]:
+    """Taking a field away, or giving it its plain value, often makes an object that is tried already."""
+    first: dict[str, Probe] = {}
+    for probe in probes:
+        first.setdefault(probe.content, probe)
+    return list(first.values())

@@ -79,9 +79,9 @@ class Proxy:
         return "cluster" in self.admin("/config_dump?resource=dynamic_warming_clusters&mask=cluster.name")
 
     def configuration(self) -> list[str]:
-        """Its listeners, its route tables, and the name and origin of each cluster."""
+        """Its listeners but for the two virtual ones, its route tables, and the name and origin of each cluster."""
         resources = [
-            "dynamic_listeners&mask=active_state",
+            "dynamic_listeners&mask=active_state&name_regex=[^v].*",
             "dynamic_route_configs",
             "dynamic_active_clusters&mask=cluster.name,cluster.metadata",
         ]

@@ -13,9 +13,12 @@ Attempt = Callable[[list[Probe]], Outcome]
 def batches(probes: list[Probe]) -> Iterator[list[Probe]]:
     """Envoy reports only the first fault of a table, so a probe that demarc expects to do harm goes alone."""
     together = [probe for probe in probes if not probe.alone and not probe.warned]
-    for start in range(0, len(together), SLOTS):
-        yield together[start : start + SLOTS]
+    exclusive = [probe for probe in together if probe.exclusive]
+    others = [probe for probe in together if not probe.exclusive]
     yield from ([probe] for probe in probes if probe.alone and not probe.warned)
+    while exclusive or others:
+        yield others[: SLOTS - 1] + exclusive[:1]
+        del others[: SLOTS - 1], exclusive[:1]
     yield from ([probe] for probe in probes if probe.warned)
 
 

@@ -73,6 +73,20 @@ def ingress_class() -> Json:
     }
 
 
+def quiet_sidecar(options: Options) -> Json:
+    """The tenant's pod only gives its Services an endpoint, so its proxy is spared the pushes."""
+    return {
+        "apiVersion": "networking.istio.io/v1",
+        "kind": "Sidecar",
+        "metadata": {"name": "sweep", "namespace": options.tenant},
+        "spec": {
+            "workloadSelector": {"labels": POD_LABELS},
+            "egress": [{"hosts": ["~/*"]}],
+            "outboundTrafficPolicy": {"mode": "REGISTRY_ONLY"},
+        },
+    }
+
+
 def gateway_name(options: Options) -> str:
     return f"{options.gateway_namespace}/{options.gateway}"
 

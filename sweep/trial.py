@@ -41,7 +41,7 @@ class Mesh:
                 waiting.pop(0)
             return not waiting or (stop_at_complaint and self.has_complaints())
 
-        return wait_until(arrived, self.options.patience * (1 if stop_at_complaint else 5))
+        return wait_until(arrived, self.options.patience * (1 if stop_at_complaint else 2))
 
     def has_complaints(self) -> bool:
         return any(proxy.complaints for proxy in self.proxies)
