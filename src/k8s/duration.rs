@@ -10,6 +10,11 @@ pub fn parse(text: &str) -> Option<Duration> {
     Some(if parsed.is_negative() { Duration::ZERO } else { parsed.into() })
 }
 
+/// Whether it is below zero, which `-0s` is not.
+pub fn is_negative(text: &str) -> bool {
+    text.starts_with('-') && text.contains(|digit| matches!(digit, '1'..='9'))
+}
+
 /// Whether the Gateway API accepts this spelling. Istio accepts each of these too.
 pub fn is_portable(text: &str) -> bool {
     let numbers: Vec<&str> = text.split(['h', 'm', 's']).filter(|number| !number.is_empty()).collect();

@@ -13,3 +13,7 @@ pub fn class(ingress: Node<'_>) -> Option<&str> {
 pub fn rule_hosts(spec: Node<'_>) -> impl Iterator<Item = Node<'_>> {
     spec.each("rules").map(|rule| rule.get("host"))
 }
+
+pub fn paths(spec: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+    spec.each("rules").flat_map(|rule| rule.get("http").each("paths"))
+}

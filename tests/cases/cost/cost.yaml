@@ -22,6 +22,14 @@ cases:
   spec: {host: web, trafficPolicy: *ring, subsets: [{name: a}, {name: b}, {name: c}, {name: d}, {name: e}]}
   deny: [isolation/cost spec]
   says: ["600000", maxHashTotal]
+- name: a wildcard builds the ring for many services
+  kind: DestinationRule
+  spec: {host: "*.books.svc.cluster.local", trafficPolicy: *ring}
+  deny: [isolation/cost spec]
+  says: [maxHashTotal, wildcard]
+- name: a wildcard may have a ring of the default size
+  kind: DestinationRule
+  spec: {host: "*.books.svc.cluster.local", trafficPolicy: {loadBalancer: {consistentHash: {useSourceIp: true}}}}
 - name: the subsets are counted
   kind: DestinationRule
   spec: {host: web, subsets: [{name: a}, {name: b}, {name: c}, {name: d}, {name: e}, {name: f}]}
@@ -59,6 +67,68 @@ cases:
             once it is back. The status page says how far the work has come, and when the service is expected to return.
   deny: [isolation/cost spec]
   says: [maxKiB]
+- name: a short regex with a large program is counted by its program
+  spec: {hosts: [a], http: [{<<: *route, match: [{headers: {x: {regex: "a{1000}"}}}]}]}
+  deny: [isolation/cost spec]
+  says: [maxKiB, regexes]
+- name: so is one of an HTTPRoute
+  kind: HTTPRoute
+  spec:
+    parentRefs: [{group: "", kind: Service, name: web}]
+    rules: [{matches: [{path: {type: RegularExpression, value: "/a{1000}"}}]}]
+  deny: [isolation/cost spec]
+- name: an ordinary regex is admitted
+  spec: {hosts: [a], http: [{<<: *route, match: [{headers: {x: {regex: "a{10}"}}}]}]}
+- name: a wildcard over the namespace's services counts as many hosts
+  spec: {hosts: ["*.books.svc.cluster.local"], http: [*route]}
+  deny: [isolation/cost spec]
+  says: [50 routes]
+- name: a public wildcard counts as one
+  spec: {hosts: ["*.books.example.com"], gateways: [edge/web], http: [*route]}
+- name: the paths of an Ingress are routes
+  kind: Ingress
+  spec:
+    ingressClassName: istio
+    rules: &paths [{host: a.books.example.com, http: {paths: [&path {path: /a, pathType: Exact}, *path, *path, *path, *path, *path, *path]}}]
+  deny: [isolation/cost spec]
+- name: but not those of another controller's
+  kind: Ingress
+  spec: {ingressClassName: nginx, rules: *paths}
+
+# Ports
+- name: a Service may have two ports
+  kind: Service
+  spec: {ports: [{port: 1}, {port: 2}]}
+- name: each further port is a cluster and a listener in every sidecar
+  kind: Service
+  spec: &ports {ports: [{port: 1}, {port: 2}, {port: 3}]}
+  deny: [isolation/cost spec.ports]
+- name: a private Service is exempt
+  kind: Service
+  object: {metadata: {annotations: {networking.istio.io/exportTo: "."}}, spec: *ports}
+
+# SNI names
+- name: a gateway's match may have several names
+  spec:
+    hosts: ["*.books.example.com"]
+    gateways: [edge/web]
+    tls: [{match: [{sniHosts: [a.books.example.com, b.books.example.com]}], route: &web [{destination: {host: web}}]}]
+- name: a name in capitals could repeat that of another object unseen
+  spec:
+    hosts: [A.books.example.com]
+    gateways: [edge/web]
+    tls: [{match: [{sniHosts: [A.books.example.com]}], route: *web}]
+  deny: ["isolation/cost spec.tls[0].match[0].sniHosts[0]"]
+  says: [lower case]
+- name: so could one of several names in a match for sidecars
+  spec:
+    hosts: &names [a.books.svc.cluster.local, b.books.svc.cluster.local]
+    tls: [{match: [{sniHosts: *names}], route: *web}]
+  deny: ["isolation/cost spec.tls[0].match[0].sniHosts"]
+- name: one match for each name is admitted
+  spec:
+    hosts: *names
+    tls: [{match: [{sniHosts: [a.books.svc.cluster.local]}, {sniHosts: [b.books.svc.cluster.local]}], route: *web}]
 
 # Commands
 - name: the gateway's environment is not disclosed

@@ -162,6 +162,56 @@ cases:
   deny:
   - route/valid spec.trafficPolicy.loadBalancer.consistentHash.minimumRingSize
   - route/valid spec.trafficPolicy.portLevelSettings[0].loadBalancer.consistentHash.maglev.tableSize
+- name: a duration that may be zero may not be negative
+  kind: DestinationRule
+  spec:
+    host: web
+    trafficPolicy:
+      retryBudget: {budgetInterval: -1s}
+      connectionPool: {tcp: {idleTimeout: -0.000001s}}
+      loadBalancer: {consistentHash: {httpCookie: {name: user, ttl: -1ms}}}
+  deny:
+  - route/valid spec.trafficPolicy.retryBudget.budgetInterval
+  - route/valid spec.trafficPolicy.connectionPool.tcp.idleTimeout
+  - route/valid spec.trafficPolicy.loadBalancer.consistentHash.httpCookie.ttl
+- name: a budget's interval may be zero, and an SNI name may be odd
+  kind: DestinationRule
+  spec: {host: web, trafficPolicy: {retryBudget: {budgetInterval: 0s}, tls: {mode: ISTIO_MUTUAL, sni: "a b\n"}}}
+- name: an SNI name holds no NUL
+  kind: DestinationRule
+  spec: {host: web, trafficPolicy: {tls: {mode: ISTIO_MUTUAL, sni: "a\0b"}}}
+  deny: [route/valid spec.trafficPolicy.tls.sni]
+
+# Filter chains
+- name: a match lists an SNI name once
+  spec:
+    hosts: [books.example.com]
+    gateways: [edge/web]
+    tls: [{match: [{sniHosts: [books.example.com, books.example.com]}], route: *web}]
+  deny: ["route/valid spec.tls[0].match[0].sniHosts[1]"]
+- name: so does a TLSRoute
+  kind: TLSRoute
+  spec: {parentRefs: &gateway [{name: web, namespace: edge}], hostnames: [books.example.com, books.example.com]}
+  deny: ["route/valid spec.hostnames[1]"]
+- name: a TLSRoute may have several names
+  kind: TLSRoute
+  spec: {parentRefs: *gateway, hostnames: [books.example.com, a.books.example.com]}
+- name: on a gateway, two matches may share a name
+  spec:
+    hosts: [a.books.example.com, b.books.example.com]
+    gateways: [edge/web]
+    tls: [{match: [{sniHosts: [a.books.example.com, b.books.example.com]}, {sniHosts: [a.books.example.com]}], route: *web}]
+- name: for sidecars, two matches share no name
+  spec:
+    hosts: &covers ["*.covers.example"]
+    exportTo: ["."]
+    tls: [{match: [{sniHosts: &both [a.covers.example, b.covers.example]}, {sniHosts: [a.covers.example]}], route: *web}]
+  deny: ["route/valid spec.tls[0].match[1].sniHosts[0]"]
+- name: unless they have the same names, or are for different ports
+  spec:
+    hosts: *covers
+    exportTo: ["."]
+    tls: [{match: [{port: 443, sniHosts: *both}, {port: 443, sniHosts: *both}, {port: 8443, sniHosts: [a.covers.example]}], route: *web}]
 
 # Ingresses
 - name: plain prefixes, wildcards and any exact path are Ingress paths

@@ -1,5 +1,7 @@
+mod server_names;
+
 use crate::engine::prelude::*;
-use crate::mesh::{export, header_value, headers, re2, route};
+use crate::mesh::{export, header_value, headers, ingress, re2, route};
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
@@ -7,7 +9,7 @@ pub static RULE: Rule = Rule {
         summary: "What a tenant's object makes other teams' proxies hold or disclose is bounded.",
         mode: Mode::Warn,
         reach: Reach::Content,
-        kinds: &[VIRTUAL_SERVICE, DESTINATION_RULE, HTTP_ROUTE, GRPC_ROUTE, TCP_ROUTE, TLS_ROUTE],
+        kinds: &[VIRTUAL_SERVICE, DESTINATION_RULE, HTTP_ROUTE, GRPC_ROUTE, TCP_ROUTE, TLS_ROUTE, INGRESS, SERVICE],
         parameters: &[
             Parameter {
                 name: "maxHashSize",
@@ -18,7 +20,7 @@ pub static RULE: Rule = Rule {
             Parameter {
                 name: "maxHashTotal",
                 of_type: ParameterType::Count,
-                default: Some("500000"),
+                default: Some("300000"),
                 meaning: "The most entries of all of a DestinationRule's rings and tables. Each subset has its own.",
             },
             Parameter {
@@ -26,6 +28,12 @@ pub static RULE: Rule = Rule {
                 of_type: ParameterType::Count,
                 default: Some("50"),
                 meaning: "The most subsets of a DestinationRule.",
+            },
+            Parameter {
+                name: "maxPorts",
+                of_type: ParameterType::Count,
+                default: Some("100"),
+                meaning: "The most ports of a Service.",
             },
             Parameter {
                 name: "maxHosts",
@@ -56,7 +64,11 @@ trafficPolicy:
 ```
 
 Every proxy in the mesh gets a tenant's routes and DestinationRules, and builds their tables whether or not it ever
-calls that tenant. The parameters bound the hash rings and tables, subsets, hosts and routes of one object.
+calls that tenant. The parameters bound the hash rings and tables, subsets, ports, hosts and routes of one object.
+A wildcard over a namespace's services, such as `*.shop.svc.cluster.local`, counts as 50 of them.
+
+A proxy rejects a listener that has one SNI name twice, and istiod does not notice every repeat between two
+VirtualServices. So `sniHosts` are in lower case, and a match that sidecars get has only one.
 
 A header's value may not hold a command that reads the proxy's environment, files or secrets, such as
 `%ENVIRONMENT(POD_NAME)%`. It would be expanded in the shared gateway or in a caller's sidecar.
@@ -74,15 +86,30 @@ const DEFAULT_TABLE_SIZE: f64 = 65_537.0;
 /// What one instruction of a regex's program adds to Envoy's memory, as measured.
 const INSTRUCTION_BYTES: usize = 22;
 
+/// A review does not show how many services a namespace has.
+const SERVICES_OF_A_WILDCARD: usize = 50;
+
 fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     if !reaches_others(scan, tenancy.namespace) {
         return;
     }
-    if scan.request.kind == DESTINATION_RULE {
-        check_clusters(scan);
-    } else {
-        check_routes(scan);
-        check_commands(scan);
+    let spec = scan.spec();
+    match scan.request.kind {
+        DESTINATION_RULE => check_clusters(scan),
+        SERVICE => {
+            let ports = spec.get("ports");
+            limit(scan, ports, ports.items().count() as f64, "maxPorts", "ports", "Remove those that are not in use");
+        }
+        INGRESS => {
+            limit(scan, spec, ingress::paths(spec).count() as f64, "maxRoutes", "routes", "Merge some");
+        }
+        kind => {
+            check_routes(scan);
+            check_commands(scan);
+            if kind == VIRTUAL_SERVICE {
+                server_names::check(scan);
+            }
+        }
     }
 }
 
@@ -90,6 +117,11 @@ fn reaches_others(scan: &Scan<'_>, here: &str) -> bool {
     let (kind, spec) = (scan.request.kind, scan.spec());
     match kind {
         DESTINATION_RULE => !export::is_private(kind, spec, here),
+        SERVICE => {
+            let names = scan.object.annotation("networking.istio.io/exportTo").text().unwrap_or("*");
+            !names.split(',').all(|name| [".", "~", here].contains(&name.trim()))
+        }
+        INGRESS => super::host::is_served(scan) == Some(true),
         VIRTUAL_SERVICE if virtual_service::is_delegate(spec) => true,
         VIRTUAL_SERVICE => {
             let is_own = |name: &str| name != "mesh" && virtual_service::resolve_gateway(name, here).0 == here;
@@ -138,15 +170,16 @@ fn check_clusters(scan: &Scan<'_>) {
     let inherited = entries(spec.get("trafficPolicy"));
     let total: f64 = destination_rule::traffic_policies(spec).map(|policy| entries(policy).max(inherited)).sum();
     if !is_reported {
-        limit(
-            scan,
-            spec,
-            total,
-            "maxHashTotal",
-            "hash entries for its subsets and ports",
-            "Write smaller sizes or fewer subsets",
-        );
+        let total = total * copies(spec.get("host")) as f64;
+        let what = "hash entries for its services, subsets and ports";
+        limit(scan, spec, total, "maxHashTotal", what, "Write smaller sizes, fewer subsets or no wildcard");
     }
+}
+
+/// A proxy holds a copy for each service that a host stands for.
+fn copies(host: Node<'_>) -> usize {
+    let is_many = host.text().is_some_and(|text| text.starts_with('*') && text.to_ascii_lowercase().contains(".svc."));
+    if is_many { SERVICES_OF_A_WILDCARD } else { 1 }
 }
 
 /// The size of the ring or table that these settings ask for, and where it is written.
@@ -171,9 +204,9 @@ fn check_routes(scan: &Scan<'_>) {
         count += copies;
         bytes += of_matches + copies * (held_bytes(route) - of_matches);
     }
-    let hosts = route::hosts(kind, spec).count().max(1);
+    let hosts = route::hosts(kind, spec).map(copies).sum::<usize>().max(1);
     let list = route::hosts(kind, spec).next().and_then(Node::parent).unwrap_or(spec);
-    if limit(scan, list, hosts as f64, "maxHosts", "hosts", "Use a wildcard") {
+    if limit(scan, list, route::hosts(kind, spec).count() as f64, "maxHosts", "hosts", "Use a wildcard") {
         return;
     }
     if limit(scan, spec, (hosts * count) as f64, "maxRoutes", "routes, one for each host and match", "Merge some") {

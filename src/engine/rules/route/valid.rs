@@ -2,6 +2,7 @@ mod gateway_route;
 mod headers;
 mod ingress_path;
 mod istio_route;
+mod server_names;
 mod traffic_policy;
 mod values;
 
@@ -14,7 +15,7 @@ pub static RULE: Rule = Rule {
         id: "route/valid",
         summary: "Envoy accepts what istiod makes of a route or a DestinationRule.",
         mode: Mode::Enforce,
-        kinds: &[VIRTUAL_SERVICE, DESTINATION_RULE, HTTP_ROUTE, GRPC_ROUTE, INGRESS],
+        kinds: &[VIRTUAL_SERVICE, DESTINATION_RULE, HTTP_ROUTE, GRPC_ROUTE, TLS_ROUTE, INGRESS],
         ..RuleSpec::CONTENT
     },
     explanation: r#"
@@ -34,8 +35,9 @@ rejects therefore stops every team's updates, and a proxy that starts then has n
 | A VirtualService's `http` route | One with `route`, `redirect`, `directResponse` or `delegate`. |
 | A prefix path of an Ingress that Istio serves | Free of `?` and `#`. Istio takes a path that ends in `.*` for a prefix, and never for a regex. |
 | A status, duration, hash table or SNI name | Within the range that Envoy takes. The message gives it. |
+| `sniHosts`, and a TLSRoute's `hostnames` | Free of repeats. For sidecars, two matches on one port list the same names or share none. |
 
-Hosts, `sniHosts`, timeouts, weights and mirror percentages are left to their own rules.
+The spelling of hosts and `sniHosts`, timeouts, weights and mirror percentages are left to their own rules.
 "#,
     check: Check::Everywhere(check, AlreadyThere::Route),
 };
@@ -47,6 +49,12 @@ fn check(scan: &Scan<'_>) {
     }
     if kind == INGRESS && host::is_served(scan) == Some(true) {
         return ingress_path::check(scan);
+    }
+    if kind == TLS_ROUTE {
+        return server_names::check_repeats(scan, spec.get("hostnames"));
+    }
+    if kind == VIRTUAL_SERVICE {
+        server_names::check(scan, spec);
     }
     for route in route::routes(kind, spec) {
         if kind == VIRTUAL_SERVICE {

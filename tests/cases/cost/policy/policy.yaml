@@ -6,7 +6,7 @@ spec:
   precedence: [platform]
   rules:
     "isolation/*": {mode: enforce}
-    isolation/cost: {maxSubsets: 5, maxHosts: 3, maxRoutes: 6, maxKiB: 1}
+    isolation/cost: {maxSubsets: 5, maxPorts: 2, maxHosts: 3, maxRoutes: 6, maxKiB: 1}
     route/subsets: {mode: "off"}
 ---
 apiVersion: demarc.dev/v1

@@ -2,9 +2,10 @@
 
 use super::values;
 use crate::engine::prelude::*;
+use crate::mesh::ingress;
 
 pub fn check(scan: &Scan<'_>) {
-    for path in scan.spec().each("rules").flat_map(|rule| rule.get("http").each("paths")) {
+    for path in ingress::paths(scan.spec()) {
         let Some(text) = path.get("path").text() else { continue };
         if prefix(path.get("pathType").text(), text).is_some_and(|prefix| !is_whole_segments(prefix)) {
             let cure = "Write a plain path with `pathType: Prefix`, such as /api, with no `?`, `#` or `//`.";

@@ -12,7 +12,13 @@ pub fn check(scan: &Scan<'_>, settings: Node<'_>) {
     check_hash(scan, balancer.get("consistentHash"));
     let sni = settings.get("tls").get("sni");
     values::max_bytes(scan, sni, sni.text(), MAX_SNI_BYTES);
-    values::positive_duration(scan, settings.get("connectionPool").get("tcp").get("connectTimeout"));
+    if let Some(text) = sni.text().filter(|text| text.contains('\0')) {
+        values::report(scan, sni, &format!("{} holds a NUL. Remove it.", quoted(text)));
+    }
+    let tcp = settings.get("connectionPool").get("tcp");
+    values::positive_duration(scan, tcp.get("connectTimeout"));
+    values::non_negative_duration(scan, tcp.get("idleTimeout"));
+    values::non_negative_duration(scan, settings.get("retryBudget").get("budgetInterval"));
     values::positive_duration(scan, outliers.get("interval"));
     values::positive_duration(scan, outliers.get("baseEjectionTime"));
     for percentage in [balancer.get("warmup").get("minimumPercent"), settings.get("retryBudget").get("percent")] {
@@ -28,6 +34,7 @@ fn check_hash(scan: &Scan<'_>, hash: Node<'_>) {
     if cookie.exists() {
         values::name(scan, cookie.get("name"), cookie.get("name").text().or(Some("")), "cookie");
     }
+    values::non_negative_duration(scan, cookie.get("ttl"));
     for attribute in cookie.each("attributes") {
         values::name(scan, attribute.get("name"), attribute.get("name").text().or(Some("")), "attribute");
         for node in [attribute.get("name"), attribute.get("value")] {

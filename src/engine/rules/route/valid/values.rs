@@ -67,3 +67,9 @@ pub fn positive_duration(scan: &Scan<'_>, at: Node<'_>) {
         report(scan, at, &format!("{} is not above zero. Write at least 1ms, or remove it.", quoted(text)));
     }
 }
+
+pub fn non_negative_duration(scan: &Scan<'_>, at: Node<'_>) {
+    if let Some(text) = at.text().filter(|text| duration::is_negative(text)) {
+        report(scan, at, &format!("{} is negative. Write 0s or more, or remove it.", quoted(text)));
+    }
+}
