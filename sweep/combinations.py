@@ -87,7 +87,7 @@ def istio_routes(options: Options) -> Iterator[Case]:
     for name, route in routes.items():
         yield name, [manifest("VirtualService", virtual_service(options, route))]
 
-    keys = values.choose(values.HEADER_NAMES, options.values)[-2:]
+    keys = [f"@request.auth.claims{path}" for path in pick(options, [".a", ".", ".a..b"], ["[a][b]", "[]", "[a][]"])]
     for place, key, match in product(
         ["headers", "withoutHeaders"], keys, [{}, {"exact": ""}, {"regex": "*"}, {"prefix": "a"}]
     ):

@@ -55,7 +55,8 @@ class Proxy:
 
     def complaint(self) -> str:
         """The first one that gives a reason."""
-        return next((each for each in self.complaints if "debugonly" not in each), self.complaints[0])
+        reasoned = (each for each in self.complaints if not re.fullmatch(r"rejects a \w+: goo\.gle/\w+", each))
+        return next(reasoned, self.complaints[0])
 
     def admin(self, path: str) -> str:
         try:

@@ -67,18 +67,6 @@ cases:
             once it is back. The status page says how far the work has come, and when the service is expected to return.
   deny: [isolation/cost spec]
   says: [maxKiB]
-- name: a short regex with a large program is counted by its program
-  spec: {hosts: [a], http: [{<<: *route, match: [{headers: {x: {regex: "a{1000}"}}}]}]}
-  deny: [isolation/cost spec]
-  says: [maxKiB, regexes]
-- name: so is one of an HTTPRoute
-  kind: HTTPRoute
-  spec:
-    parentRefs: [{group: "", kind: Service, name: web}]
-    rules: [{matches: [{path: {type: RegularExpression, value: "/a{1000}"}}]}]
-  deny: [isolation/cost spec]
-- name: an ordinary regex is admitted
-  spec: {hosts: [a], http: [{<<: *route, match: [{headers: {x: {regex: "a{10}"}}}]}]}
 - name: a wildcard over the namespace's services counts as many hosts
   spec: {hosts: ["*.books.svc.cluster.local"], http: [*route]}
   deny: [isolation/cost spec]

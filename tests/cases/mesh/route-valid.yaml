@@ -74,6 +74,31 @@ cases:
 - name: a query parameter needs a name, and a header's prefix a value
   spec: {hosts: [web], http: [{timeout: 3s, route: *web, match: [{queryParams: {"": {exact: a}}, headers: {a: {prefix: ""}}}]}]}
   deny: ["route/valid spec.http[0].match[0].queryParams", "route/valid spec.http[0].match[0].headers.a.prefix"]
+- name: a JWT claim is matched by value, and by a path of names
+  spec:
+    hosts: [books.example.com]
+    gateways: [edge/web]
+    http:
+    - timeout: 3s
+      route: *web
+      match: [{headers: {"@request.auth.claims.a.b": {exact: ""}}, withoutHeaders: {"@request.auth.claims[a.][b]": {regex: ".*"}}}]
+- name: not for presence, nor through an empty name
+  spec:
+    hosts: [books.example.com]
+    gateways: [edge/web]
+    http:
+    - timeout: 3s
+      route: *web
+      match:
+      - headers: {"@request.auth.claims.a": {}}
+      - withoutHeaders: {"@Request.auth.claims[a]": {regex: "*"}}
+      - headers: {"@request.auth.claims.a..b": {exact: a}}
+      - headers: {"@request.auth.claims[a][]": {exact: a}}
+  deny:
+  - route/valid spec.http[0].match[0].headers
+  - route/valid spec.http[0].match[1].withoutHeaders
+  - route/valid spec.http[0].match[2].headers
+  - route/valid spec.http[0].match[3].headers
 
 # Actions
 - name: a redirect, a direct response and a delegate are actions

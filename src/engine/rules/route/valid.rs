@@ -34,6 +34,7 @@ rejects therefore stops every team's updates, and a proxy that starts then has n
 | A header's name, a rewrite or a redirect | Free of line breaks and NUL. A name is not empty. |
 | A VirtualService's `http` route | One with `route`, `redirect`, `directResponse` or `delegate`. |
 | A prefix path of an Ingress that Istio serves | Free of `?` and `#`. Istio takes a path that ends in `.*` for a prefix, and never for a regex. |
+| A match on a JWT claim | One with `exact`, `prefix` or `regex`, and with no empty step in its name. |
 | A status, duration, hash table or SNI name | Within the range that Envoy takes. The message gives it. |
 | `sniHosts`, and a TLSRoute's `hostnames` | Free of repeats. For sidecars, two matches on one port list the same names or share none. |
 

@@ -9,6 +9,8 @@ const REDIRECT_CODES: [f64; 6] = [0.0, 301.0, 302.0, 303.0, 307.0, 308.0];
 /// The limit that istiod sets in every route table.
 const MAX_BODY_BYTES: usize = 1 << 20;
 
+const CLAIM_PREFIX: &str = "@request.auth.claims";
+
 pub fn check(scan: &Scan<'_>, route: Node<'_>) {
     route.each("match").for_each(|one| check_match(scan, one));
     check_action(scan, route);
@@ -55,6 +57,7 @@ fn check_match(scan: &Scan<'_>, one: Node<'_>) {
     let headers = one.get("headers").entries().chain(one.get("withoutHeaders").entries());
     for header in headers.clone() {
         values::header_name(scan, header, Some(header.key()));
+        check_claim(scan, header);
     }
     for parameter in one.get("queryParams").entries() {
         values::query_name(scan, parameter, Some(parameter.key()));
@@ -62,9 +65,29 @@ fn check_match(scan: &Scan<'_>, one: Node<'_>) {
     let of_request = ["method", "scheme", "authority"].map(|key| one.get(key));
     for matcher in headers.chain(one.get("queryParams").entries()).chain(of_request) {
         // istiod turns the regex `*` into a test for presence, except on a JWT claim.
-        if matcher.get("regex").text() != Some("*") || matcher.key().starts_with("@request.auth.claims") {
+        if matcher.get("regex").text() != Some("*") || claim_path(matcher.key()).is_some() {
             check_string_match(scan, matcher);
         }
+    }
+}
+
+/// The steps into a JWT, if the header's name is `@request.auth.claims.a.b` or `@request.auth.claims[a][b]`.
+fn claim_path(name: &str) -> Option<std::str::Split<'_, &'static str>> {
+    let (prefix, rest) = name.split_at_checked(CLAIM_PREFIX.len())?;
+    let (steps, separator) = match rest.strip_prefix('.') {
+        Some(steps) => (steps, "."),
+        None => (rest.strip_prefix('[')?.strip_suffix(']')?, "]["),
+    };
+    (prefix.eq_ignore_ascii_case(CLAIM_PREFIX) && !steps.is_empty()).then(|| steps.split(separator))
+}
+
+fn check_claim(scan: &Scan<'_>, header: Node<'_>) {
+    let Some(mut steps) = claim_path(header.key()) else { return };
+    if steps.any(str::is_empty) {
+        values::report(scan, header, &format!("{} has an empty step. Name each claim.", quoted(header.key())));
+    }
+    if header.entries().next().is_none() {
+        values::report(scan, header, "a claim cannot be tested for presence. Write `regex: .*` to match any value.");
     }
 }
 
