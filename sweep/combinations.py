@@ -269,6 +269,13 @@ def traffic_policies(options: Options) -> Iterator[Case]:
     for name, spec in specs.items():
         yield name, [manifest("DestinationRule", {"host": SERVICE, **spec})]
 
+    # A subset's hash key reaches a proxy only through a route to the subset.
+    to_subset = virtual_service(options, {**ROUTE, "route": [{"destination": {**DESTINATION, "subset": "s0"}}]})
+    for header in ["a", pick(options, "a\n", "")]:
+        policy = {"loadBalancer": {"consistentHash": {"httpHeaderName": header}}}
+        rule = manifest("DestinationRule", {"host": SERVICE, "subsets": subsets(1, trafficPolicy=policy)})
+        yield f"a route to a subset that hashes on {header!r}", [rule, manifest("VirtualService", to_subset)]
+
     same = {"host": SERVICE, "subsets": subsets(1)}
     yield "one subset in two objects", twice("DestinationRule", same, same)
     kinds = {"headless": {"clusterIP": "None"}, "without endpoints": {"selector": {"a": "b"}}, "with a gRPC port": {}}
