@@ -40,7 +40,8 @@ def sweep(api: Api, options: Options, probes: list[Probe], stack: ExitStack) -> 
         ),
     ]
     proxies = [stack.enter_context(closing(Proxy(api, *each))) for each in watched]
-    pool = stack.enter_context(ThreadPoolExecutor(6))
+    pool = ThreadPoolExecutor(6)
+    stack.callback(pool.shutdown, cancel_futures=True)
     mesh = Mesh(api, options, proxies, pool)
 
     progress(f"Asking who refuses {len(probes)} probes.")

@@ -28,7 +28,7 @@ class Proxy:
         self.tunnel: Tunnel | None = None
         # Istio's proxies keep no count of rejected route tables, so the log is the only witness.
         self.complaints: list[str] = []
-        self.rejected, self.resource = "", ""
+        self.rejected, self.resource, self.last_line = "", "", 0.0
         threading.Thread(target=self.follow_log, daemon=True).start()
 
     def follow_log(self) -> None:
@@ -43,6 +43,7 @@ class Proxy:
 
     def read(self, line: str) -> None:
         """Where a constraint fails, Envoy logs the whole resource between the rejection and its reason."""
+        self.last_line = time.monotonic()
         if found := re.search(r"config for \S+\.(\w+) rejected: (.*)", line):
             self.rejected, self.resource = found[1], ""
             self.complaints.append(f"rejects a {self.rejected}: {found[2]}")
@@ -52,6 +53,9 @@ class Proxy:
             self.complaints.append(f"rejects the {self.rejected} {self.resource}: {line.rpartition('caused by ')[2]}")
         elif "Envoy exited" in line or "Caught " in line:
             self.complaints.append(f"crashes: {line}")
+
+    def is_quiet(self) -> bool:
+        return time.monotonic() - self.last_line > 0.3
 
     def complaint(self) -> str:
         """The first one that gives a reason."""

@@ -2,7 +2,7 @@
 
 import re
 import uuid
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 
 from . import admission, stage
@@ -58,8 +58,9 @@ class Mesh:
         for proxy in self.proxies:
             proxy.complaints.clear()
         outcome = Outcome()
+        writes = [self.pool.submit(admission.create, self.api, self.options, each) for each in manifests]
         try:
-            for answer in list(self.pool.map(lambda each: admission.create(self.api, self.options, each), manifests)):
+            for answer in (write.result() for write in writes):
                 if not answer.ok:
                     outcome.harms.append(f"not applied: {answer.text[:300]}")
             if not self.push(stop_at_complaint=True):
@@ -67,8 +68,12 @@ class Mesh:
             elif not self.has_complaints():
                 list(self.pool.map(lambda proxy: self.inspect(proxy, heaps[proxy], outcome), self.proxies))
         finally:
+            # After an interrupt, a write that is under way would outlive the removal.
+            wait(writes)
             self.remove({collection(each) for each in manifests})
         # The log comes by another way than the marker, and has had a whole push to catch up.
+        # Rejections are long, though, and the rest of one must not be blamed on the next batch.
+        wait_until(lambda: all(proxy.is_quiet() for proxy in self.proxies if proxy.complaints), self.options.patience)
         outcome.harms += [f"{proxy.name} {proxy.complaint()}" for proxy in self.proxies if proxy.complaints]
         before, self.restarts = self.restarts, self.istiod_restarts()
         if self.restarts > before:
