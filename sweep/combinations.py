@@ -306,6 +306,8 @@ def service_ports(options: Options) -> Iterator[Case]:
         yield f"{kind}, {protocol} on {port}", [manifest("Service", {"selector": POD_LABELS, "ports": ports, **spec})]
     ports = [{"name": "http", "port": 81}, {"name": "b", "port": 81, "protocol": pick(options, "UDP", "SCTP")}]
     yield "one number for two protocols", [manifest("Service", {"selector": POD_LABELS, "ports": ports})]
+    ports = [{"name": "http", "port": 81}, {"name": "udp-b", "port": 81, "protocol": "SCTP"}]
+    yield "one number for TCP and for SCTP named udp", [manifest("Service", {"selector": POD_LABELS, "ports": ports})]
     ports = [{"name": f"http-{i}", "port": 20000 + i} for i in range(pick(options, 300, 250))]
     yield "many ports", [manifest("Service", {"selector": POD_LABELS, "ports": ports})]
     for name in [options.neighbour, "sweep"]:

@@ -34,3 +34,11 @@ cases:
   as: flux-system/platform
   in: edge
   object: {metadata: {labels: {topology.istio.io/network: west}}, spec: {externalIPs: [203.0.113.9]}}
+- name: TCP and SCTP may not share a port number
+  spec: {ports: [{name: tcp, port: 3868}, {name: sctp, port: 3868, protocol: SCTP}]}
+  deny: ["isolation/service spec.ports[1]"]
+  says: [another number]
+- name: TCP and UDP may, and SCTP may have its own
+  spec: {ports: [{name: tcp, port: 53}, {name: dns, port: 53, protocol: UDP}, {name: sctp, port: 3868, protocol: SCTP}]}
+- name: a port that Istio takes for UDP makes no cluster
+  spec: {ports: [{name: tcp, port: 3868}, {name: sctp, appProtocol: udp, port: 3868, protocol: SCTP}]}

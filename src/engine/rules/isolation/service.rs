@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use crate::engine::prelude::*;
 
 pub static RULE: Rule = Rule {
@@ -13,6 +15,8 @@ pub static RULE: Rule = Rule {
 - There are no `externalIPs`, which capture traffic to any address.
 - There is none of `networking.istio.io/gatewayPort`, `topology.istio.io/network` and
   `traffic.istio.io/nodeSelector`, which make Istio take the Service for a gateway between networks.
+- No port number is both TCP and SCTP. Istio would send every proxy two clusters of one name, and the proxy would
+  reject the update. TCP and UDP may share a number.
 "#,
     check: Check::Tenant(check, AlreadyThere::Spec(GATEWAY_KEYS)),
 };
@@ -35,4 +39,25 @@ fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
         );
         scan.report(mark, message);
     }
+    if scan.spec().get("type").text() != Some("ExternalName") {
+        check_ports(scan);
+    }
+}
+
+fn check_ports(scan: &Scan<'_>) {
+    let mut seen = BTreeSet::new();
+    for port in scan.spec().each("ports").filter(|port| !is_udp(*port)) {
+        let Some(number) = port.get("port").number() else { continue };
+        if !seen.insert(number as u32) {
+            let problem = format!("Istio makes two clusters of one name for port {number}, which every proxy rejects.");
+            scan.report(port, format!("{problem} Give this port another number, or a Service of its own."));
+        }
+    }
+}
+
+/// As Istio reads a port's protocol. It makes no cluster for UDP.
+fn is_udp(port: Node<'_>) -> bool {
+    let name = port.get("appProtocol").text().or_else(|| port.get("name").text()).unwrap_or_default();
+    let prefix = name.split_once('-').map_or(name, |(prefix, _)| prefix);
+    port.get("protocol").text() == Some("UDP") || prefix.eq_ignore_ascii_case("udp")
 }
