@@ -6,6 +6,7 @@ pub mod duration;
 pub mod fields;
 pub mod json_path;
 pub mod kinds;
+pub mod list;
 pub mod managed_fields;
 pub mod names;
 mod object;

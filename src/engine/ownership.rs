@@ -74,7 +74,8 @@ impl Conflicts {
         for breach in breaches.into_iter().filter(|breach| !platform::is_repeat(breach, reported)) {
             let (claim, mode) = (breach.active.claim, breach.active.mode(breach.is_lifecycle));
             let Rule { spec, check: Check::Claim(message), .. } = rule_of(claim, breach.is_lifecycle) else { continue };
-            let mut finding = review.finding(spec, mode, breach.path, message(review, claim, breach.verb));
+            let message = message(review, claim, breach.verb) + if breach.is_ambiguous { field::AMBIGUOUS } else { "" };
+            let mut finding = review.finding(spec, mode, breach.path, message);
             finding.conflict = Some(Conflict {
                 claim: claim.name.clone(),
                 owner: review.policy.team(claim.owner).name.clone(),

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::prelude::*;
 use super::rule::Violation;
 use crate::k8s::Step;
-use crate::k8s::diff::pair_entries;
+use crate::k8s::list::{self, Pair};
 
 /// For each of `after`, whether it was already there.
 pub fn already_there(review: &Review<'_>, test: AlreadyThere, before: &[Violation], after: &[Violation]) -> Vec<bool> {
@@ -66,9 +66,15 @@ const ROUTE_LISTS: [&str; 4] = ["http", "tcp", "tls", "rules"];
 /// From the list and position of each new route to its position before, if only its weights changed.
 fn unchanged_routes(old: &Object<'_>, new: &Object<'_>) -> HashMap<(&'static str, usize), usize> {
     let pairs = ROUTE_LISTS.into_iter().flat_map(|list| {
-        let pairs = pair_entries(old.root().peek("spec").peek(list), new.root().peek("spec").peek(list));
-        let unchanged = pairs.into_iter().filter(|(old, new)| old.exists() && unweighted(*old) == unweighted(*new));
-        unchanged.map(move |(old, new)| ((list, new.index()), old.index()))
+        let (old, new) = (old.root().peek("spec").peek(list), new.root().peek("spec").peek(list));
+        let mut pairs = list::pair(old, new);
+        // The first route that matches wins, so one that has moved is the same only if its name says so.
+        if !(list::is_named(old) && list::is_named(new)) {
+            pairs.retain(|pair| pair.old.index() == pair.new.index());
+        }
+        let unchanged =
+            pairs.into_iter().filter(|Pair { old, new, .. }| old.exists() && unweighted(*old) == unweighted(*new));
+        unchanged.map(move |Pair { old, new, .. }| ((list, new.index()), old.index()))
     });
     pairs.collect()
 }

@@ -1,7 +1,8 @@
 //! One comparison of the old object with the new, for all claims, in time linear in the objects.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
+use super::list::{self, Pair};
 use super::object::{Content, Node};
 use super::pattern::IsFree;
 use super::quantity;
@@ -11,18 +12,32 @@ pub struct Change<'a> {
     pub old: Node<'a>,
     pub new: Node<'a>,
     pub is_entry: bool,
-    /// An entry with no name of its own, so that its pairing may be an accident of position.
-    pub is_by_position: bool,
+    /// An entry of a list in which some have no name, or share one.
+    pub is_nameless: bool,
+    /// An entry that may not be the old one at all.
+    pub is_ambiguous: bool,
     /// It changed in a way that its children do not show: its value, its type, its order, or its being there.
     pub itself: bool,
     /// It holds values that are free, and so were not compared.
     pub is_partial: bool,
     pub children: Vec<Change<'a>>,
+    /// Of a list: all its entries, changed or not.
+    pub pairs: Vec<Pair<'a>>,
 }
 
 impl<'a> Change<'a> {
     fn new(old: Node<'a>, new: Node<'a>, is_entry: bool) -> Self {
-        Self { old, new, is_entry, is_by_position: false, itself: false, is_partial: false, children: Vec::new() }
+        Self {
+            old,
+            new,
+            is_entry,
+            is_nameless: false,
+            is_ambiguous: false,
+            itself: false,
+            is_partial: false,
+            children: Vec::new(),
+            pairs: Vec::new(),
+        }
     }
 
     /// A value, as if it were written anew.
@@ -33,6 +48,11 @@ impl<'a> Change<'a> {
     /// The side that names it: the new one, unless it was removed.
     pub fn named(&self) -> Node<'a> {
         if self.new.exists() { self.new } else { self.old }
+    }
+
+    pub fn reorders_nameless(&self) -> bool {
+        let is_reordered = self.itself && self.old.is_list() && self.new.is_list();
+        is_reordered && !self.pairs.is_empty() && !(list::is_named(self.old) && list::is_named(self.new))
     }
 
     pub fn changes_type(&self) -> bool {
@@ -69,14 +89,17 @@ fn compare<'a>(
     }
     let mut is_reordered = false;
     if old.is_list() || new.is_list() {
-        let pairs = pair_entries(old, new);
-        let kept = pairs.iter().filter(|(old, new)| old.exists() && new.exists());
-        is_reordered = !kept.map(|(old, _)| old.index()).is_sorted();
-        let changes = pairs.into_iter().filter_map(|(old, new)| compare(is_free, old, new, true, None));
-        let first = change.children.len();
-        change.children.extend(changes);
-        let is_by_position = change.children.len() > first && !(is_named(old) && is_named(new));
-        change.children.iter_mut().skip(first).for_each(|entry| entry.is_by_position = is_by_position);
+        change.pairs = list::pair(old, new);
+        let kept = change.pairs.iter().filter(|pair| pair.old.exists() && pair.new.exists());
+        is_reordered = !kept.map(|pair| pair.old.index()).is_sorted();
+        let mut is_named = None;
+        for &Pair { old, new, is_ambiguous } in &change.pairs {
+            if let Some(entry) = compare(is_free, old, new, true, None) {
+                let is_named =
+                    *is_named.get_or_insert_with(|| list::is_named(change.old) && list::is_named(change.new));
+                change.children.push(Change { is_nameless: !is_named, is_ambiguous, ..entry });
+            }
+        }
     }
     let named = change.named();
     let is_plain_map = || matches!(named.key(), "labels" | "annotations" | "resources");
@@ -108,49 +131,16 @@ fn is_same_quantity(old: Node<'_>, new: Node<'_>) -> bool {
     is_resource_list && value(old).is_some() && value(old) == value(new)
 }
 
-type Pair<'a> = (Node<'a>, Node<'a>);
-
-fn pair_keys<'a>(old: Node<'a>, new: Node<'a>) -> Vec<Pair<'a>> {
-    let entries = |map: Node<'a>| map.children().filter(move |_| map.is_map());
-    pair_by(old, new, entries, Node::key)
-}
-
-/// Pairs list entries by `name` where every entry has a distinct one, else by position.
-/// The pairs are in the new order, followed by the removed entries in the old.
-pub fn pair_entries<'a>(old: Node<'a>, new: Node<'a>) -> Vec<Pair<'a>> {
-    if is_named(old) && is_named(new) {
-        pair_by(old, new, entries, name)
-    } else {
-        pair_by(old, new, entries, Node::index)
-    }
-}
-
-fn entries(list: Node<'_>) -> impl Iterator<Item = Node<'_>> {
-    list.children().filter(move |_| list.is_list())
-}
-
-fn name(entry: Node<'_>) -> Option<&str> {
-    entry.peek("name").peek_text()
-}
-
-fn is_named(list: Node<'_>) -> bool {
-    let mut seen = HashSet::new();
-    entries(list).all(|entry| name(entry).is_some_and(|name| seen.insert(name)))
-}
-
-fn pair_by<'a, Key: Eq + std::hash::Hash, Entries: Iterator<Item = Node<'a>>>(
-    old: Node<'a>,
-    new: Node<'a>,
-    entries: impl Fn(Node<'a>) -> Entries,
-    key: impl Fn(Node<'a>) -> Key,
-) -> Vec<Pair<'a>> {
+/// The values of the same key, in the new order, followed by the removed ones.
+fn pair_keys<'a>(old: Node<'a>, new: Node<'a>) -> Vec<(Node<'a>, Node<'a>)> {
+    let values = |map: Node<'a>| map.children().filter(move |_| map.is_map());
     // Mostly both sides have the same keys in the same order, and need no table.
-    if entries(old).map(&key).eq(entries(new).map(&key)) {
-        return entries(old).zip(entries(new)).collect();
+    if values(old).map(Node::key).eq(values(new).map(Node::key)) {
+        return values(old).zip(values(new)).collect();
     }
-    let mut unpaired: HashMap<Key, Node<'a>> = entries(old).map(|entry| (key(entry), entry)).collect();
-    let partner = |entry: Node<'a>| (unpaired.remove(&key(entry)).unwrap_or(old.absent("")), entry);
-    let mut pairs: Vec<Pair<'a>> = entries(new).map(partner).collect();
-    pairs.extend(entries(old).filter(|entry| unpaired.contains_key(&key(*entry))).map(|entry| (entry, new.absent(""))));
+    let mut unpaired: HashMap<&str, Node<'a>> = values(old).map(|value| (value.key(), value)).collect();
+    let partner = |value: Node<'a>| (unpaired.remove(value.key()).unwrap_or(old.absent("")), value);
+    let mut pairs = Vec::from_iter(values(new).map(partner));
+    pairs.extend(values(old).filter(|value| unpaired.contains_key(value.key())).map(|value| (value, new.absent(""))));
     pairs
 }

@@ -123,7 +123,9 @@ impl Policy {
     pub fn identify(&self, user: &str, groups: &[&str]) -> Identity {
         let mut teams: Vec<TeamId> = self.members.matching(user, groups).collect();
         // The strictest role wins, so that a wide glob under `controllers` does not free the autoscaler.
-        let controller = teams.is_empty().then(|| self.controllers.matching(user, groups).max()).flatten();
+        let controller = self.controllers.matching(user, groups).max();
+        // A controller that a team names is an ordinary writer. The autoscaler is named only to give it a Claim.
+        let controller = controller.filter(|role| teams.is_empty() || *role == Role::Autoscaler);
         if let Some(Zone::Tenant(team, _)) = service_account(user).map(|(namespace, _)| self.zone(namespace)) {
             teams.push(team.id);
         }

@@ -1,5 +1,6 @@
 //! Random claims, objects and writers, against a model that knows an object only as a flat set of values.
 
+mod entries;
 mod model;
 
 use std::collections::BTreeSet;

@@ -119,8 +119,10 @@ impl<'a> Cursors<'a> {
             let is_entry = child.is_entry || matches!(segment, Segment::Where(..));
             let comes_or_goes = is_entry && (matched == NEW || (matched == OLD && !rest.is_empty()));
             // A second entry of one name is no new entry: it overrides the first.
-            let is_twin = child.is_by_position && matches!(segment, Segment::Where(key, _) if key.accepts_key("name"));
+            let is_twin = child.is_nameless && matches!(segment, Segment::Where(key, _) if key.accepts_key("name"));
             let is_waived = cursor.is_waived || (comes_or_goes && !is_twin && cursor.active.claim.first_value_is_free);
+            // To claim every entry of a nameless list is to claim their order.
+            let rest = if rest == [Segment::Any] && child.reorders_nameless() { &[] } else { rest };
             let next = Cursor { rest, sides: matched & cursor.sides, is_waived, ..*cursor };
             cursors.push(next);
             if let Segment::Where(filter_key, _) = segment
@@ -134,13 +136,13 @@ impl<'a> Cursors<'a> {
         Self(cursors)
     }
 
-    /// Whether a filter matches only one of two entries that were paired by position. They are then different
+    /// Whether a filter matches only one of two nameless entries that were paired. They are then different
     /// entries, and restoring one into the other would make a third that nobody wrote.
     pub fn is_mispaired(&self, child: &Change<'_>) -> bool {
         let differs = |segment: &Segment| segment.matches(child.old) != segment.matches(child.new);
         let mut filters =
             self.0.iter().filter_map(|cursor| cursor.rest.first()).filter(|it| matches!(it, Segment::Where(..)));
-        child.is_by_position && child.old.exists() && child.new.exists() && filters.any(differs)
+        child.is_nameless && child.old.exists() && child.new.exists() && filters.any(differs)
     }
 
     /// The strictest mode among the claims whose pattern of that effect has matched here.

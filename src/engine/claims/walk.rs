@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::coverage::{self, ActiveClaim, Cursors};
-use crate::k8s::diff::{Change, pair_entries};
+use crate::k8s::diff::Change;
 use crate::k8s::patch::{Edit, Entry};
 use crate::k8s::{Path, SlotId, Step};
 use crate::policy::{Effect, Mode};
@@ -13,6 +13,8 @@ pub struct Breach<'a> {
     pub path: Path,
     pub is_lifecycle: bool,
     pub is_restored: bool,
+    /// It would have been restored, had it been clear which entry the value belongs to.
+    pub is_ambiguous: bool,
     /// What the write does to the value.
     pub verb: &'static str,
 }
@@ -61,7 +63,7 @@ impl<'a> Walk<'a> {
 
         let comes_or_goes = !change.old.exists() || !change.new.exists();
         // Stripped of a value, a nameless entry can mean more than it did: `ingress: [{}]` lets everyone in.
-        let can_be_stripped = own != Fate::Undone && change.new.exists() && !change.is_by_position;
+        let can_be_stripped = own != Fate::Undone && change.new.exists() && !change.is_nameless;
         let is_indivisible = change.changes_type() || (change.is_entry && comes_or_goes && !can_be_stripped);
         if comes_or_goes || change.changes_type() {
             self.drop_repeats(first_conflict, own_conflicts);
@@ -89,8 +91,16 @@ impl<'a> Walk<'a> {
         let named = child.named();
         self.path.0.push(if child.is_entry { Step::Index(named.index()) } else { Step::Key(named.key().to_owned()) });
         let (first_conflict, first_edit) = (self.conflicts.len(), self.edits.len());
-        let mut fate = self.visit(child, &coverage.step(child));
-        if coverage.is_mispaired(child) {
+        let (is_mispaired, coverage) = (coverage.is_mispaired(child), coverage.step(child));
+        let mut fate = self.visit(child, &coverage);
+        // An entry that is claimed whole, and put back whole, is right whichever one it was.
+        let is_put_back_whole = fate == Fate::Undone && coverage.mode_of(Effect::Cover) == Mode::Enforce;
+        let is_ambiguous = child.is_ambiguous && !is_put_back_whole;
+        if is_mispaired || is_ambiguous {
+            self.conflicts
+                .iter_mut()
+                .skip(first_conflict)
+                .for_each(|it| it.is_ambiguous |= is_ambiguous && it.is_restored);
             self.give_up(first_conflict, first_edit);
             fate = Fate::Stays;
         }
@@ -119,7 +129,14 @@ impl<'a> Walk<'a> {
             if is_restored {
                 fate = Fate::Undone;
             }
-            self.conflicts.push(Breach { active, path: self.path.clone(), is_lifecycle, is_restored, verb });
+            self.conflicts.push(Breach {
+                active,
+                path: self.path.clone(),
+                is_lifecycle,
+                is_restored,
+                is_ambiguous: false,
+                verb,
+            });
         }
         fate
     }
@@ -146,10 +163,9 @@ impl<'a> Walk<'a> {
             return;
         }
         // Positions in the old and the new list, in the new order.
-        let pairs = pair_entries(list.old, list.new);
-        let present = pairs.iter().filter(|(_, new)| new.exists() && !unadded.contains(&new.index()));
+        let present = list.pairs.iter().filter(|pair| pair.new.exists() && !unadded.contains(&pair.new.index()));
         let mut kept: Vec<(Option<usize>, usize)> =
-            present.map(|(old, new)| (old.exists().then(|| old.index()), new.index())).collect();
+            present.map(|pair| (pair.old.exists().then(|| pair.old.index()), pair.new.index())).collect();
         if restores_order {
             let mut paired: Vec<_> = kept.iter().copied().filter(|(old, _)| old.is_some()).collect();
             paired.sort_unstable();

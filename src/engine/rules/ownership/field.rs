@@ -16,12 +16,16 @@ Rank only settles overlaps, so a high authority cannot write what only a lower o
 
 Under `onConflict: restore` the old value, or its absence, is patched back, and the rest of the write goes through
 with a warning. Where there is nothing to restore into, as on a CREATE or in a removed list entry, it is denied.
+So it is where routes or destinations have changed, and it is not clear which is which.
 A DELETE is judged by `ownership/lifecycle` alone.
 
 `demarc who` says who owns a field.
 "#,
     check: Check::Claim(message),
 };
+
+pub const AMBIGUOUS: &str = " It cannot be put back, because it is not clear which stored entry of the list this one is. \
+    Change one entry at a time, and leave it in its place.";
 
 /// The changes that are someone else's to make, and the edits that take back those that can be restored.
 pub fn breaches<'a>(

@@ -24,7 +24,14 @@ pub fn breaches<'a>(review: &Review<'_>, claims: &'a [ActiveClaim<'a>]) -> Vec<B
         return Vec::new();
     }
     let on_lifecycle = claims.iter().filter(|active| active.claim.lifecycle).map(|active| (active, false));
-    let breach = |active| Breach { active, path: Path::default(), is_lifecycle: true, is_restored: false, verb: "" };
+    let breach = |active| Breach {
+        active,
+        path: Path::default(),
+        is_lifecycle: true,
+        is_restored: false,
+        is_ambiguous: false,
+        verb: "",
+    };
     coverage::opponents(on_lifecycle, true).into_iter().map(breach).collect()
 }
 

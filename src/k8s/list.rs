@@ -1,0 +1,101 @@
+//! Pairs the entries of an old and a new list by what they are, so that a value stays with its entry.
+
+use std::collections::{HashMap, HashSet};
+use std::hash::Hash;
+
+use serde_json::{Value, json};
+
+use super::object::Node;
+
+/// One entry before and after. A side is absent where the entry was added or removed.
+#[derive(Clone, Copy)]
+pub struct Pair<'a> {
+    pub old: Node<'a>,
+    pub new: Node<'a>,
+    /// They are routes or destinations that differ, and it is not clear that one is the other, edited.
+    pub is_ambiguous: bool,
+}
+
+/// The pairs in the new order, followed by the removed entries in the old.
+pub fn pair<'a>(old: Node<'a>, new: Node<'a>) -> Vec<Pair<'a>> {
+    if is_named(old) && is_named(new) {
+        return pair_by(old, new, name);
+    }
+    let Some((before, after)) = identities(old).zip(identities(new)) else { return pair_by(old, new, Node::index) };
+    let is_distinct = |all: &[Value]| HashSet::<&Value>::from_iter(all).len() == all.len();
+    if !(is_distinct(&before) && is_distinct(&after)) {
+        // The first of two with one identity overrides the second, so here position is part of what an entry is.
+        let mut pairs = pair_by(old, new, Node::index);
+        for (pair, (before, after)) in pairs.iter_mut().zip(before.iter().zip(&after)) {
+            pair.is_ambiguous = before != after;
+        }
+        return pairs;
+    }
+    pair_edited(pair_by(old, new, identity))
+}
+
+/// Whether every entry has a name, and no two the same.
+pub fn is_named(list: Node<'_>) -> bool {
+    let mut seen = HashSet::new();
+    entries(list).all(|entry| name(entry).is_some_and(|name| seen.insert(name)))
+}
+
+fn entries(list: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+    list.children().filter(move |_| list.is_list())
+}
+
+fn name(entry: Node<'_>) -> Option<&str> {
+    entry.peek("name").peek_text()
+}
+
+fn identities(list: Node<'_>) -> Option<Vec<Value>> {
+    entries(list).map(identity).collect()
+}
+
+/// What a route, destination or backend of either API is known by. Other kinds use the same keys for other things.
+fn identity(entry: Node<'_>) -> Option<Value> {
+    let values = |keys: &[&'static str]| Value::from_iter(keys.iter().map(|key| entry.at(key).to_json()));
+    let has_any = |keys: &[&'static str]| keys.iter().any(|key| entry.peek(key).exists());
+    let matches = |key: &'static str| json!(Vec::from_iter(entry.peek(key).children().map(Node::to_json)));
+    let above = Vec::from_iter(entry.lineage().skip(1).take(5).map(Node::key));
+    match above[..] {
+        ["http" | "tcp" | "tls", "spec"] if has_any(&["match", "route", "redirect", "directResponse", "delegate"]) => {
+            Some(matches("match"))
+        }
+        ["rules", "spec"] if has_any(&["matches", "backendRefs", "filters"]) => Some(matches("matches")),
+        ["route" | "mirrors", "", "http" | "tcp" | "tls", "spec"] => {
+            Some(values(&["destination.host", "destination.subset", "destination.port.number"]))
+        }
+        ["backendRefs", "", "rules", "spec"] => Some(values(&["group", "kind", "namespace", "name", "port"])),
+        _ => None,
+    }
+}
+
+fn pair_by<'a, Key: Eq + Hash>(old: Node<'a>, new: Node<'a>, key: impl Fn(Node<'a>) -> Key) -> Vec<Pair<'a>> {
+    let pair = |(old, new)| Pair { old, new, is_ambiguous: false };
+    // Mostly both sides have the same keys in the same order, and need no table.
+    if entries(old).map(&key).eq(entries(new).map(&key)) {
+        return entries(old).zip(entries(new)).map(pair).collect();
+    }
+    let mut unpaired: HashMap<Key, Node<'a>> = entries(old).map(|entry| (key(entry), entry)).collect();
+    let partner = |entry: Node<'a>| (unpaired.remove(&key(entry)).unwrap_or(old.absent("")), entry);
+    let mut pairs = Vec::from_iter(entries(new).map(partner).map(pair));
+    let removed = entries(old).filter(|entry| unpaired.contains_key(&key(*entry)));
+    pairs.extend(removed.map(|entry| pair((entry, new.absent("")))));
+    pairs
+}
+
+/// Takes the removed entries, in their order, for the added ones before an edit.
+///
+/// That is sure only of a lone entry that keeps its place: `[v1, v2]` can become `[v2, v3]` with no `v1` renamed.
+fn pair_edited(pairs: Vec<Pair<'_>>) -> Vec<Pair<'_>> {
+    let (mut present, removed): (Vec<Pair>, Vec<Pair>) = pairs.into_iter().partition(|pair| pair.new.exists());
+    let is_lone = removed.len() == 1 && present.iter().filter(|pair| !pair.old.exists()).count() == 1;
+    let mut removed = removed.into_iter();
+    for (added, gone) in present.iter_mut().filter(|pair| !pair.old.exists()).zip(&mut removed) {
+        added.old = gone.old;
+        added.is_ambiguous = !(is_lone && gone.old.index() == added.new.index());
+    }
+    present.extend(removed);
+    present
+}
