@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::LazyLock;
 
-use super::format::{Mode, Operator, Requirement};
+use super::format::{Mode, OnConflict, Operator, Requirement};
 use super::matcher::{ByNamespace, Matcher};
 use super::team::TeamId;
 use crate::gitops::{self, Tool};
@@ -158,7 +158,7 @@ pub struct Claims {
 }
 
 impl Claims {
-    pub(super) fn new(mut documents: Vec<Claim>, platform: TeamId) -> Self {
+    pub(super) fn new(mut documents: Vec<Claim>, platform: TeamId, on_conflict: Option<OnConflict>) -> Self {
         documents.sort_by(|a, b| a.name.cmp(&b.name));
         let mut by_kind: HashMap<String, ByNamespace> = HashMap::new();
         for (position, claim) in documents.iter().enumerate() {
@@ -170,7 +170,10 @@ impl Claims {
         let parts =
             [ZonePart::Installation, ZonePart::PlatformOnlyKind, ZonePart::MeshLabels, ZonePart::PlatformNamespace];
         let kinds = documents.iter().flat_map(|claim| claim.objects.kinds.clone()).collect();
-        let zone = parts.map(|part| Claim::of_zone(part, platform, Matcher::default()));
+        let zone = parts.map(|part| Claim {
+            restores: part == ZonePart::MeshLabels && on_conflict == Some(OnConflict::Restore),
+            ..Claim::of_zone(part, platform, Matcher::default())
+        });
         let label =
             Requirement { key: GATEWAY_DEFAULTS_LABEL.to_owned(), operator: Operator::Exists, values: Vec::new() };
         let labelled = Matcher { selector: vec![label], ..Matcher::default() };

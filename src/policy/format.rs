@@ -75,13 +75,15 @@ pub struct Provenance {
 
 /// Who runs the platform zone, and where it is.
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Platform {
     /// The name of an Authority.
     pub authority: String,
     /// Names or globs.
     #[serde(default)]
     pub namespaces: Vec<String>,
+    /// With restore, another team's change to a Namespace's mesh labels is patched back. Default: deny.
+    pub on_conflict: Option<OnConflict>,
 }
 
 /// A team and its GitOps loop.

@@ -4,6 +4,7 @@ mod custom_kinds;
 mod fights;
 mod helm;
 mod lifecycle;
+mod mesh_labels;
 mod records;
 mod verbs;
 

@@ -39,6 +39,8 @@ pub fn scopes(policy: &Policy, names: &Names, phase: Phase) -> Vec<Scope> {
     if phase == Phase::Validate {
         others.add_content_rules();
         others.add_platform_zone(policy);
+    } else if policy.claims.zone.iter().any(|claim| claim.restores) {
+        others.add(kinds::NAMESPACE, "", ALWAYS);
     }
     // A claim that denies may still restore its tracking marks.
     let is_needed = |claim: &&Claim| phase == Phase::Validate || claim.restores || claim.lifecycle;

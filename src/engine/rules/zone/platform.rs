@@ -25,6 +25,9 @@ Refuses anyone but the platform authority who writes:
   Namespace with one of the Mesh's `enrollment` sets, to which it may add `istio.io/ingress-use-waypoint: "true"`;
 - the creation or deletion of a platform Namespace.
 
+With `platform.onConflict: restore`, a change to those labels is patched back instead, so that a second loop on a
+Namespace need not repeat them.
+
 One such object can switch off mTLS, the deny-all or the egress limit for the whole mesh.
 
 Mesh kinds are all kinds of `*.istio.io` and the Gateway API. Of those, tenants write VirtualService,

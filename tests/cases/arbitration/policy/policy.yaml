@@ -2,7 +2,8 @@ apiVersion: demarc.dev/v1
 kind: Mesh
 metadata: {name: test}
 spec:
-  platform: {authority: platform}
+  platform: {authority: platform, onConflict: restore}
+  enrollment: [{istio-injection: enabled}]
   precedence: [platform, security, autoscaler, rollouts]
   rules: {route/subsets: {mode: "off"}}
 ---
