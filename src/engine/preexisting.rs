@@ -69,7 +69,7 @@ fn unchanged_routes(old: &Object<'_>, new: &Object<'_>) -> HashMap<(&'static str
         let (old, new) = (old.root().peek("spec").peek(list), new.root().peek("spec").peek(list));
         let mut pairs = list::pair(old, new);
         // The first route that matches wins, so one that has moved is the same only if its name says so.
-        if !(list::is_named(old) && list::is_named(new)) {
+        if !list::are_named(old, new) {
             pairs.retain(|pair| pair.old.index() == pair.new.index());
         }
         let unchanged =

@@ -1,7 +1,5 @@
 //! One comparison of the old object with the new, for all claims, in time linear in the objects.
 
-use std::collections::HashMap;
-
 use super::list::{self, Pair};
 use super::object::{Content, Node};
 use super::pattern::IsFree;
@@ -52,7 +50,7 @@ impl<'a> Change<'a> {
 
     pub fn reorders_nameless(&self) -> bool {
         let is_reordered = self.itself && self.old.is_list() && self.new.is_list();
-        is_reordered && !self.pairs.is_empty() && !(list::is_named(self.old) && list::is_named(self.new))
+        is_reordered && !self.pairs.is_empty() && !list::are_named(self.old, self.new)
     }
 
     pub fn changes_type(&self) -> bool {
@@ -75,7 +73,7 @@ fn compare<'a>(
 ) -> Option<Change<'a>> {
     let mut change = Change::new(old, new, is_entry);
     if old.is_map() || new.is_map() {
-        for (old, new) in pair_keys(old, new) {
+        for Pair { old, new, .. } in list::pair_keys(old, new) {
             let key = if new.exists() { new.key() } else { old.key() };
             let below = keys.map(|keys| [keys, &[key]].concat());
             if below.as_ref().is_some_and(|below| is_free(below)) {
@@ -95,8 +93,7 @@ fn compare<'a>(
         let mut is_named = None;
         for &Pair { old, new, is_ambiguous } in &change.pairs {
             if let Some(entry) = compare(is_free, old, new, true, None) {
-                let is_named =
-                    *is_named.get_or_insert_with(|| list::is_named(change.old) && list::is_named(change.new));
+                let is_named = *is_named.get_or_insert_with(|| list::are_named(change.old, change.new));
                 change.children.push(Change { is_nameless: !is_named, is_ambiguous, ..entry });
             }
         }
@@ -129,18 +126,4 @@ fn is_same_quantity(old: Node<'_>, new: Node<'_>) -> bool {
         _ => None,
     };
     is_resource_list && value(old).is_some() && value(old) == value(new)
-}
-
-/// The values of the same key, in the new order, followed by the removed ones.
-fn pair_keys<'a>(old: Node<'a>, new: Node<'a>) -> Vec<(Node<'a>, Node<'a>)> {
-    let values = |map: Node<'a>| map.children().filter(move |_| map.is_map());
-    // Mostly both sides have the same keys in the same order, and need no table.
-    if values(old).map(Node::key).eq(values(new).map(Node::key)) {
-        return values(old).zip(values(new)).collect();
-    }
-    let mut unpaired: HashMap<&str, Node<'a>> = values(old).map(|value| (value.key(), value)).collect();
-    let partner = |value: Node<'a>| (unpaired.remove(value.key()).unwrap_or(old.absent("")), value);
-    let mut pairs = Vec::from_iter(values(new).map(partner));
-    pairs.extend(values(old).filter(|value| unpaired.contains_key(value.key())).map(|value| (value, new.absent(""))));
-    pairs
 }

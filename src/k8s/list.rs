@@ -18,24 +18,35 @@ pub struct Pair<'a> {
 
 /// The pairs in the new order, followed by the removed entries in the old.
 pub fn pair<'a>(old: Node<'a>, new: Node<'a>) -> Vec<Pair<'a>> {
-    if is_named(old) && is_named(new) {
-        return pair_by(old, new, name);
+    if are_named(old, new) {
+        return pair_by(old, new, entries, name);
     }
-    let Some((before, after)) = identities(old).zip(identities(new)) else { return pair_by(old, new, Node::index) };
+    let Some((before, after)) = identities(old).zip(identities(new)) else {
+        return pair_by(old, new, entries, Node::index);
+    };
     let is_distinct = |all: &[Value]| HashSet::<&Value>::from_iter(all).len() == all.len();
     if !(is_distinct(&before) && is_distinct(&after)) {
         // The first of two with one identity overrides the second, so here position is part of what an entry is.
-        let mut pairs = pair_by(old, new, Node::index);
+        let mut pairs = pair_by(old, new, entries, Node::index);
         for (pair, (before, after)) in pairs.iter_mut().zip(before.iter().zip(&after)) {
             pair.is_ambiguous = before != after;
         }
         return pairs;
     }
-    pair_edited(pair_by(old, new, identity))
+    pair_edited(pair_by(old, new, entries, identity))
 }
 
-/// Whether every entry has a name, and no two the same.
-pub fn is_named(list: Node<'_>) -> bool {
+/// The same for the values of two maps, by their keys.
+pub fn pair_keys<'a>(old: Node<'a>, new: Node<'a>) -> Vec<Pair<'a>> {
+    pair_by(old, new, |map| map.children().filter(move |_| map.is_map()), Node::key)
+}
+
+/// Whether every entry of both lists has a name, and no two of one list the same.
+pub fn are_named(old: Node<'_>, new: Node<'_>) -> bool {
+    is_named(old) && is_named(new)
+}
+
+fn is_named(list: Node<'_>) -> bool {
     let mut seen = HashSet::new();
     entries(list).all(|entry| name(entry).is_some_and(|name| seen.insert(name)))
 }
@@ -71,7 +82,12 @@ fn identity(entry: Node<'_>) -> Option<Value> {
     }
 }
 
-fn pair_by<'a, Key: Eq + Hash>(old: Node<'a>, new: Node<'a>, key: impl Fn(Node<'a>) -> Key) -> Vec<Pair<'a>> {
+fn pair_by<'a, Key: Eq + Hash, Entries: Iterator<Item = Node<'a>>>(
+    old: Node<'a>,
+    new: Node<'a>,
+    entries: impl Fn(Node<'a>) -> Entries,
+    key: impl Fn(Node<'a>) -> Key,
+) -> Vec<Pair<'a>> {
     let pair = |(old, new)| Pair { old, new, is_ambiguous: false };
     // Mostly both sides have the same keys in the same order, and need no table.
     if entries(old).map(&key).eq(entries(new).map(&key)) {

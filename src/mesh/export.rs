@@ -7,6 +7,11 @@ pub fn is_private(kind: Kind<'_>, spec: Node<'_>, namespace: &str) -> bool {
     if kind == kinds::DESTINATION_RULE && spec.get("workloadSelector").is_map() {
         return true;
     }
-    let is_here = |entry: Node<'_>| entry.text().is_some_and(|name| [".", "~", namespace].contains(&name));
+    let is_here = |entry: Node<'_>| entry.text().is_some_and(|name| stays_in(name, namespace));
     spec.get("exportTo").has_items() && spec.each("exportTo").all(is_here)
+}
+
+/// Whether one entry of `exportTo` reaches no namespace but this one.
+pub fn stays_in(entry: &str, namespace: &str) -> bool {
+    [".", "~", namespace].contains(&entry)
 }

@@ -100,6 +100,7 @@ impl<'a> Cursors<'a> {
 
     pub fn step(&self, child: &Change<'_>) -> Self {
         let (present, key) = (sides(child, |node| node.exists()), child.named().key());
+        let reorders_nameless = child.reorders_nameless();
         let mut cursors = Vec::new();
         for cursor in &self.0 {
             let Some((segment, rest)) = cursor.rest.split_first() else {
@@ -122,7 +123,7 @@ impl<'a> Cursors<'a> {
             let is_twin = child.is_nameless && matches!(segment, Segment::Where(key, _) if key.accepts_key("name"));
             let is_waived = cursor.is_waived || (comes_or_goes && !is_twin && cursor.active.claim.first_value_is_free);
             // To claim every entry of a nameless list is to claim their order.
-            let rest = if rest == [Segment::Any] && child.reorders_nameless() { &[] } else { rest };
+            let rest = if reorders_nameless && rest == [Segment::Any] { &[] } else { rest };
             let next = Cursor { rest, sides: matched & cursor.sides, is_waived, ..*cursor };
             cursors.push(next);
             if let Segment::Where(filter_key, _) = segment

@@ -119,7 +119,7 @@ fn reaches_others(scan: &Scan<'_>, here: &str) -> bool {
         DESTINATION_RULE => !export::is_private(kind, spec, here),
         SERVICE => {
             let names = scan.object.annotation("networking.istio.io/exportTo").text().unwrap_or("*");
-            !names.split(',').all(|name| [".", "~", here].contains(&name.trim()))
+            !names.split(',').all(|name| export::stays_in(name.trim(), here))
         }
         INGRESS => super::host::is_served(scan) == Some(true),
         VIRTUAL_SERVICE if virtual_service::is_delegate(spec) => true,
@@ -201,8 +201,9 @@ fn check_routes(scan: &Scan<'_>) {
     let (mut count, mut bytes) = (0, 0);
     for route in routes {
         let (copies, of_matches) = (route.each(matches).count().max(1), held_bytes(route.get(matches)));
+        let of_rest: usize = route.children().filter(|part| part.key() != matches).map(held_bytes).sum();
         count += copies;
-        bytes += of_matches + copies * (held_bytes(route) - of_matches);
+        bytes += of_matches + copies * of_rest;
     }
     let hosts = route::hosts(kind, spec).map(copies).sum::<usize>().max(1);
     let list = route::hosts(kind, spec).next().and_then(Node::parent).unwrap_or(spec);

@@ -3,7 +3,7 @@ use std::collections::HashSet;
 use serde_json::json;
 
 use crate::engine::prelude::*;
-use crate::mesh::export::is_private;
+use crate::mesh::export::{is_private, stays_in};
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
@@ -114,7 +114,8 @@ fn public_stream<'a>(scan: &Scan<'a>, tenancy: Tenancy<'_>) -> Option<Node<'a>> 
     let of_gateways: HashSet<&str> =
         gateways.map(|it| virtual_service::resolve_gateway(it, tenancy.namespace).0).collect();
     let is_harmless = |namespace: &str| match scan.policy.zone(namespace) {
-        _ if matches!(namespace, "." | "~" | "*") => namespace != "*",
+        _ if stays_in(namespace, tenancy.namespace) => true,
+        _ if namespace == "*" => false,
         Zone::Tenant(team, _) => team.id == tenancy.team.id,
         Zone::Platform => of_gateways.contains(namespace),
         Zone::Unassigned => false,

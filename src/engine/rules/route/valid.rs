@@ -44,25 +44,23 @@ The spelling of hosts and `sniHosts`, timeouts, weights and mirror percentages a
 };
 
 fn check(scan: &Scan<'_>) {
-    let (kind, spec) = (scan.request.kind, scan.spec());
-    if kind == DESTINATION_RULE {
-        return destination_rule::settings(spec).for_each(|settings| traffic_policy::check(scan, settings));
-    }
-    if kind == INGRESS && host::is_served(scan) == Some(true) {
-        return ingress_path::check(scan);
-    }
-    if kind == TLS_ROUTE {
-        return server_names::check_repeats(scan, spec.get("hostnames"));
-    }
-    if kind == VIRTUAL_SERVICE {
-        server_names::check(scan, spec);
-    }
-    for route in route::routes(kind, spec) {
-        if kind == VIRTUAL_SERVICE {
-            istio_route::check(scan, route.node);
-        } else {
-            gateway_route::check(scan, route.node);
+    let spec = scan.spec();
+    match scan.request.kind {
+        DESTINATION_RULE => destination_rule::settings(spec).for_each(|settings| traffic_policy::check(scan, settings)),
+        INGRESS if host::is_served(scan) == Some(true) => ingress_path::check(scan),
+        TLS_ROUTE => server_names::check_repeats(scan, spec.get("hostnames")),
+        VIRTUAL_SERVICE => {
+            server_names::check(scan, spec);
+            check_routes(scan, istio_route::check);
         }
+        HTTP_ROUTE | GRPC_ROUTE => check_routes(scan, gateway_route::check),
+        _ => {}
+    }
+}
+
+fn check_routes(scan: &Scan<'_>, check_route: fn(&Scan<'_>, Node<'_>)) {
+    for route in route::routes(scan.request.kind, scan.spec()) {
+        check_route(scan, route.node);
         headers::check(scan, route.node);
     }
 }
