@@ -12,7 +12,7 @@ use super::object::Node;
 pub struct Pair<'a> {
     pub old: Node<'a>,
     pub new: Node<'a>,
-    /// They are routes or destinations that differ, and it is not clear that one is the other, edited.
+    /// They are known by different things, and it is not clear that one is the other, edited.
     pub is_ambiguous: bool,
 }
 
@@ -63,11 +63,15 @@ fn identities(list: Node<'_>) -> Option<Vec<Value>> {
     entries(list).map(identity).collect()
 }
 
-/// What a route, destination or backend of either API is known by. Other kinds use the same keys for other things.
+/// What an entry is known by: its merge key, or what stands for one in a route, destination or backend of either API.
+/// Other kinds use the same keys for other things.
 fn identity(entry: Node<'_>) -> Option<Value> {
     let values = |keys: &[&'static str]| Value::from_iter(keys.iter().map(|key| entry.at(key).to_json()));
     let has_any = |keys: &[&'static str]| keys.iter().any(|key| entry.peek(key).exists());
     let matches = |key: &'static str| json!(Vec::from_iter(entry.peek(key).children().map(Node::to_json)));
+    // A manifest may leave out the protocol, which the API server then fills in.
+    let port =
+        |key: &'static str| json!([entry.peek(key).to_json(), entry.peek("protocol").peek_text().unwrap_or("TCP")]);
     let above = Vec::from_iter(entry.lineage().skip(1).take(5).map(Node::key));
     match above[..] {
         ["http" | "tcp" | "tls", "spec"] if has_any(&["match", "route", "redirect", "directResponse", "delegate"]) => {
@@ -78,6 +82,14 @@ fn identity(entry: Node<'_>) -> Option<Value> {
             Some(values(&["destination.host", "destination.subset", "destination.port.number"]))
         }
         ["backendRefs", "", "rules", "spec"] => Some(values(&["group", "kind", "namespace", "name", "port"])),
+        ["ports", ..] if has_any(&["containerPort"]) => Some(port("containerPort")),
+        ["ports", "spec"] if has_any(&["port"]) => Some(port("port")),
+        ["volumeMounts", ..] if has_any(&["mountPath"]) => Some(values(&["mountPath"])),
+        ["volumeDevices", ..] if has_any(&["devicePath"]) => Some(values(&["devicePath"])),
+        ["hostAliases", ..] if has_any(&["ip"]) => Some(values(&["ip"])),
+        ["topologySpreadConstraints", ..] if has_any(&["topologyKey"]) => {
+            Some(values(&["topologyKey", "whenUnsatisfiable"]))
+        }
         _ => None,
     }
 }

@@ -57,3 +57,24 @@ spec:
   authority: security
   match: {kinds: [VirtualService.networking.istio.io], names: [guarded]}
   fields: ["$.spec.http[*]"]
+---
+apiVersion: demarc.dev/v1
+kind: Claim
+metadata: {name: mounts-and-ports}
+spec:
+  authority: security
+  match: {kinds: [Deployment.apps, Service], names: [keyed]}
+  fields:
+    - $.spec.template.spec.containers[*].volumeMounts[*].readOnly
+    - $.spec.template.spec.containers[*].ports[*].hostIP
+    - $.spec.template.spec.hostAliases[*].hostnames
+    - $.spec.template.spec.topologySpreadConstraints[*].maxSkew
+    - $.spec.ports[*].targetPort
+---
+apiVersion: demarc.dev/v1
+kind: Tenant
+metadata: {name: music}
+spec:
+  namespaces: [music]
+  egress: [api.example.com]
+  rules: {route/timeout: {default: 15s}, isolation/export: {default: private}}
