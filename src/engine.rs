@@ -10,6 +10,7 @@ mod claims;
 mod content;
 mod facts;
 mod finding;
+mod generated;
 mod mutate;
 mod objects;
 mod ownership;

@@ -4,9 +4,11 @@ pub mod argocd;
 pub mod flux;
 pub mod helm;
 mod loops;
+mod marks;
 mod tool;
 
 pub use self::loops::{Loops, Unmanaged};
+pub use self::marks::{generator, is_generated, named_loop};
 pub use self::tool::{Loop, Tool};
 use crate::k8s::{Kind, Resource};
 
@@ -21,4 +23,8 @@ pub fn loop_kinds() -> impl Iterator<Item = Kind<'static>> {
 pub fn read_loop(resource: &Resource<'_>) -> Option<Loop> {
     let (_, read) = TOOLS.iter().flat_map(|tool| tool.loops).find(|(kind, _)| *kind == resource.id.kind())?;
     Some(Loop { label: resource.id.to_string(), ..read(resource.root()) })
+}
+
+pub fn is_loops_manager(manager: &str) -> bool {
+    TOOLS.iter().any(|tool| tool.field_managers.contains(&manager))
 }

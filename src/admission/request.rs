@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde::de::{Error, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
-use sonic_rs::LazyValue;
+use sonic_rs::{JsonValueTrait, LazyValue};
 
 use crate::engine::{Request, Revision, Writer};
 use crate::k8s::{Extent, Kind, Object, Text, kinds};
@@ -39,6 +39,8 @@ pub struct AdmissionRequest<'a> {
     object: Option<LazyValue<'a>>,
     old_object: Option<LazyValue<'a>>,
     dry_run: Option<bool>,
+    #[serde(default, rename = "options", deserialize_with = "field_manager")]
+    field_manager: String,
 }
 
 #[derive(Deserialize)]
@@ -97,6 +99,12 @@ fn bounded<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Text<'de>>,
     deserializer.deserialize_any(Groups)
 }
 
+/// The options differ with the operation, and nothing else in them is read.
+fn field_manager<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    let options = LazyValue::deserialize(deserializer)?;
+    Ok(options.get("fieldManager").as_str().unwrap_or_default().to_owned())
+}
+
 fn text<'t>(text: &'t Option<Text<'_>>) -> &'t str {
     text.as_ref().map_or("", |text| &text.0)
 }
@@ -144,6 +152,7 @@ impl<'a> AdmissionRequest<'a> {
             name,
             new: self.object.as_ref().map(LazyValue::as_raw_str),
             old: self.old_object.as_ref().map(LazyValue::as_raw_str),
+            field_manager: &self.field_manager,
             facts: None,
             revision: Revision::Unread,
         }

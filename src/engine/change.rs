@@ -2,6 +2,7 @@
 
 use super::prelude::*;
 use super::provenance::{self, Kustomization};
+use super::stamps;
 use crate::k8s::canonical;
 
 pub struct ChangeRecord {
@@ -33,7 +34,7 @@ impl ChangeRecord {
         }
         let subject = if request.operation == Operation::Delete { old } else { new };
         let (commit, source) = if policy.stamps(request.kind) && after.is_some() && before != after {
-            (provenance::commit(new), None)
+            (provenance::commit(new).filter(|_| !stamps::are_left_alone(review)), None)
         } else if policy.provenance.stamps && Kustomization::is_in_labels(subject) {
             (request.revision.text(), Kustomization::of(review, subject))
         } else {

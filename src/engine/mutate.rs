@@ -7,7 +7,7 @@ use super::objects::Objects;
 use super::prelude::*;
 use super::provenance::Kustomization;
 use super::rules::request::malformed;
-use super::{content, ownership, stamps, zones};
+use super::{content, generated, ownership, stamps, zones};
 use crate::k8s::managed_fields::{Manager, repair};
 use crate::k8s::patch::{self, editable};
 use crate::policy::Identity;
@@ -140,6 +140,9 @@ impl Draft<'_> {
 }
 
 fn restorations(review: &Review<'_>) -> Step {
+    if generated::is_by_generator(review) {
+        return Step::default();
+    }
     let mut conflicts = ownership::conflicts(review);
     for (_, edit) in &mut conflicts.edits {
         // A Scale says zero by leaving its replicas out.

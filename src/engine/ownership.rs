@@ -4,11 +4,11 @@ use std::collections::HashSet;
 
 use super::claims::coverage::ActiveClaim;
 use super::claims::walk::Breach;
-use super::content;
 use super::finding::Conflict;
 use super::prelude::*;
 use super::rules::ownership::{field, lifecycle};
 use super::rules::zone::platform;
+use super::{content, generated};
 use crate::policy::ZonePart;
 
 #[derive(Default)]
@@ -74,7 +74,12 @@ impl Conflicts {
         for breach in breaches.into_iter().filter(|breach| !platform::is_repeat(breach, reported)) {
             let (claim, mode) = (breach.active.claim, breach.active.mode(breach.is_lifecycle));
             let Rule { spec, check: Check::Claim(message), .. } = rule_of(claim, breach.is_lifecycle) else { continue };
-            let message = message(review, claim, breach.verb) + if breach.is_ambiguous { field::AMBIGUOUS } else { "" };
+            let mut message = message(review, claim, breach.verb);
+            if breach.is_ambiguous {
+                message += field::AMBIGUOUS;
+            } else if breach.is_restored && generated::is_by_generator(review) {
+                message += &generated::advice(review.new_object().root());
+            }
             let mut finding = review.finding(spec, mode, breach.path, message);
             finding.conflict = Some(Conflict {
                 claim: claim.name.clone(),

@@ -18,6 +18,8 @@ pub struct Request<'a> {
     /// As JSON text, of which only what the rules read is parsed.
     pub new: Option<&'a str>,
     pub old: Option<&'a str>,
+    /// Empty unless the client has named one, as every server-side apply does.
+    pub field_manager: &'a str,
     pub facts: Option<&'a Facts>,
     pub revision: Revision<'a>,
 }
@@ -46,6 +48,7 @@ impl<'a> Request<'a> {
             name: &id.name,
             new: Some(json),
             old: None,
+            field_manager: "",
             facts: None,
             revision: Revision::Unread,
         }

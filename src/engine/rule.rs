@@ -6,6 +6,7 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::auditor::{Auditor, Cluster, Stored};
+use super::generated;
 use super::request::Request;
 use super::review::Review;
 use super::tenancy::{Tenancy, Wanted};
@@ -137,10 +138,22 @@ impl<'a> Scan<'a> {
     }
 
     pub fn report(&self, at: Node<'_>, message: impl Into<String>) {
-        self.report_with_default(at, message.into(), None);
+        self.add(at, message.into(), None);
     }
 
-    pub fn report_with_default(&self, at: Node<'_>, message: String, default: Option<(Value, String)>) {
+    /// Reports a missing value. A generated object gets no default, and its writer is told where to set one.
+    pub fn report_missing(&self, at: Node<'_>, message: String, default: Option<(Value, String)>) {
+        if self.is_generated() {
+            return self.report(at, message + &generated::advice(self.object));
+        }
+        self.add(at, message, default);
+    }
+
+    fn is_generated(&self) -> bool {
+        generated::is_generated(self.request, self.object)
+    }
+
+    fn add(&self, at: Node<'_>, message: String, default: Option<(Value, String)>) {
         let violations = &mut self.outcome.borrow_mut().violations;
         if violations.len() <= MAX_VIOLATIONS {
             violations.push(Violation { slot: at.id(), path: at.path(), message, default });
@@ -163,6 +176,8 @@ impl<'a> Scan<'a> {
     }
 
     pub fn saw_default(&self, at: Node<'_>) {
-        self.outcome.borrow_mut().defaults.push(at.id());
+        if !self.is_generated() {
+            self.outcome.borrow_mut().defaults.push(at.id());
+        }
     }
 }

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::generated;
 use super::prelude::*;
 use super::provenance::{self, Kustomization};
 use crate::gitops::flux;
@@ -25,6 +26,12 @@ pub fn are_due(policy: &Policy, request: &Request<'_>) -> bool {
         && matches!(request.writer, Writer::User { .. })
 }
 
+/// A generated object is left as it is written, unless its digest would vouch for its spec. Anyone can make up an owner.
+pub fn are_left_alone(review: &Review<'_>) -> bool {
+    let [_, digest, _] = written(review.new_object().root());
+    generated::stays_generated(review) && (digest.is_none() || digest != review.spec_digests()[1])
+}
+
 /// The edits that write the stamps, and the Kustomization whose revision would make a difference to them.
 ///
 /// Restoring can put another loop's labels back, so `named` is the Kustomization that the write named as it arrived.
@@ -33,6 +40,9 @@ pub fn edits(
     named: Option<&Kustomization>,
     defaults: Defaults<'_>,
 ) -> (Vec<(Path, Edit)>, Option<Kustomization>) {
+    if are_left_alone(review) {
+        return Default::default();
+    }
     let source = named.cloned().or_else(|| Kustomization::of(review, review.new_object().root()));
     let Due { stamps, needs_revision, .. } = due(review, source.is_some(), review.request.revision.text(), defaults);
     let edit =

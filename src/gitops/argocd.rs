@@ -4,14 +4,24 @@ use super::tool::{Loop, Revisions, Tool};
 use crate::k8s::{Kind, Node, ObjectId, kinds};
 use crate::text::non_empty;
 
+pub const MANAGER: &str = "argocd-controller";
+pub const NAMESPACE: &str = "argocd";
+const TRACKING_ID: &str = "argocd.argoproj.io/tracking-id";
+
 pub static TOOL: Tool = Tool {
     loops: &[(kinds::ARGO_APPLICATION, application)],
-    namespace: Some("argocd"),
-    tracking_marks: &["argocd.argoproj.io/tracking-id"],
+    namespace: Some(NAMESPACE),
+    tracking_marks: &[TRACKING_ID],
     steering_keys: &["argocd.argoproj.io/*"],
-    field_managers: &["argocd-controller"],
+    field_managers: &[MANAGER],
     manager_prefix: Some("argocd"),
 };
+
+/// Reads `[NAMESPACE_]APPLICATION:…`. An Application in `home`, where Argo CD runs, is written without its namespace.
+pub(super) fn tracked_by<'a>(object: Node<'a>, home: &'a str) -> Option<(&'a str, &'a str)> {
+    let (application, _) = object.annotation(TRACKING_ID).peek_text()?.split_once(':')?;
+    Some(application.split_once('_').unwrap_or((home, application)))
+}
 
 /// An Application has one source or a list of them.
 pub fn sources(application: Node<'_>) -> impl Iterator<Item = Node<'_>> {

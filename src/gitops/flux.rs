@@ -7,6 +7,8 @@ use crate::text::{clipped, non_empty};
 
 /// The field manager of every Kustomization.
 pub const MANAGER: &str = "kustomize-controller";
+pub const HELM_MANAGER: &str = "helm-controller";
+pub const RECONCILE: &str = "kustomize.toolkit.fluxcd.io/reconcile";
 pub const NAME_LABEL: &str = "kustomize.toolkit.fluxcd.io/name";
 pub const NAMESPACE_LABEL: &str = "kustomize.toolkit.fluxcd.io/namespace";
 
@@ -15,7 +17,7 @@ pub static TOOL: Tool = Tool {
     namespace: Some("flux-system"),
     tracking_marks: &[NAME_LABEL, NAMESPACE_LABEL, "helm.toolkit.fluxcd.io/name", "helm.toolkit.fluxcd.io/namespace"],
     steering_keys: &["kustomize.toolkit.fluxcd.io/*"],
-    field_managers: &[MANAGER, "helm-controller"],
+    field_managers: &[MANAGER, HELM_MANAGER],
     manager_prefix: None,
 };
 

@@ -10,7 +10,7 @@ use super::report::{ObjectState, ObjectStatus};
 use super::scope::Scope;
 use crate::cluster::istiod::Version;
 use crate::engine;
-use crate::gitops::{Loops, Unmanaged};
+use crate::gitops::{self, Loops, Unmanaged};
 use crate::inventory::{ClusterInventory, Repos};
 use crate::k8s::{ObjectId, Resource, canonical, managed_fields};
 use crate::policy::Policy;
@@ -100,11 +100,14 @@ fn stored(policy: &Policy, resource: &Resource<'_>, intent: &Loops) -> (ObjectSt
         Some(clipped(text, MAX_STAMP_LENGTH).into_owned())
     };
     let (commit, written) = (stamp(COMMIT), stamp(DIGEST));
-    let is_stale = written.is_some() && written != digest;
+    // A generated object is not stamped, so a commit with no digest is only its writer's word.
+    let is_unchecked = policy.provenance.stamps && gitops::is_generated(resource.root());
+    let is_stale = (written.is_some() || is_unchecked) && written != digest;
     let stamped = match commit {
         // With stamping off, nothing keeps the annotations true.
-        _ if written.is_none() || !policy.provenance.stamps => Stamped::Not,
+        _ if !policy.provenance.stamps => Stamped::Not,
         _ if is_stale => Stamped::Stale,
+        _ if written.is_none() => Stamped::Not,
         None => Stamped::WithoutCommit,
         Some(_) => Stamped::WithCommit,
     };

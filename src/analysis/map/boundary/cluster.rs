@@ -24,10 +24,11 @@ impl Entry {
             through: one.label.clone(),
         };
         let mut declared_by: Vec<Declarer> = loops.declaring(id).map(declarer).collect();
-        let is_a_loops = |manager: &str| gitops::TOOLS.iter().any(|tool| tool.field_managers.contains(&manager));
         let appliers = managed_fields::read(resource.json).unwrap_or_default().into_iter().filter(Manager::is_applier);
-        let managers: BTreeSet<String> =
-            appliers.map(|it| it.manager).filter(|name| declared_by.is_empty() || !is_a_loops(name)).collect();
+        let managers: BTreeSet<String> = appliers
+            .map(|it| it.manager)
+            .filter(|name| declared_by.is_empty() || !gitops::is_loops_manager(name))
+            .collect();
         for manager in managers {
             declared_by.push(Declarer { team: None, through: format!("field manager {manager}") });
         }

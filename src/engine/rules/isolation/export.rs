@@ -16,7 +16,7 @@ pub static RULE: Rule = Rule {
             name: "default",
             of_type: ParameterType::OneOf(&["private"]),
             default: None,
-            meaning: "With `private`, a missing exportTo is patched in where one is needed. A written one is never changed.",
+            meaning: "With `private`, a missing exportTo is patched in where one is needed. A written one is never changed, nor is a generated object.",
         }],
     },
     explanation: r#"
@@ -72,7 +72,7 @@ fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     let message = format!("{problem} Write `exportTo: [\".\"]`.");
     let default =
         (has_default && !export.exists()).then(|| (json!(["."]), format!("set to [\".\"], since {because}.")));
-    scan.report_with_default(export, message, default);
+    scan.report_missing(export, message, default);
 }
 
 /// The value for which the object must be private.

@@ -16,7 +16,8 @@ Rank only settles overlaps, so a high authority cannot write what only a lower o
 
 Under `onConflict: restore` the old value, or its absence, is patched back, and the rest of the write goes through
 with a warning. Where there is nothing to restore into, as on a CREATE or in a removed list entry, it is denied.
-So it is where routes or destinations have changed, and it is not clear which is which.
+So it is where several entries of a list have changed and it is not clear which is which, and where a controller
+writes an object that it generates, since it would undo the patch.
 A DELETE is judged by `ownership/lifecycle` alone.
 
 `demarc who` says who owns a field.

@@ -20,7 +20,7 @@ webhook changed the spec or a stamp.
 };
 
 fn check(review: &Review<'_>, defaults: Defaults<'_>) -> Vec<(Path, String)> {
-    if !stamps::are_due(review.policy, review.request) {
+    if !stamps::are_due(review.policy, review.request) || stamps::are_left_alone(review) {
         return Vec::new();
     }
     let new = review.new_object().root();

@@ -36,7 +36,7 @@ Every VirtualService `http` route with destinations has `timeout`, and every HTT
 - For long-lived streams, ask for an Exception.
 
 With `default`, a missing timeout is patched in. It is not patched into a delegate, where it would be below
-`backendRequest`, or into an object with a controller `ownerReference`, whose controller would see drift.
+`backendRequest`, or into an object that a controller generates, which would undo the patch.
 
 ```yaml
 http:
@@ -54,8 +54,6 @@ const USUAL: (Duration, &str) = (Duration::from_secs(15), "15s");
 struct Terms<'a> {
     max: (Duration, &'a str),
     default: Option<(Duration, &'a str)>,
-    /// The owner that generates the object.
-    controller: Option<Node<'a>>,
     is_delegate: bool,
 }
 
@@ -65,7 +63,6 @@ fn check(scan: &Scan<'_>) {
     let terms = Terms {
         max,
         default: scan.settings.duration("default"),
-        controller: scan.object.controlling_owner(),
         is_delegate: is_istio && virtual_service::is_delegate(spec),
     };
     for route in route::routes(scan.request.kind, spec).filter(|route| route.backends().next().is_some()) {
@@ -92,20 +89,16 @@ fn check_written(scan: &Scan<'_>, terms: &Terms<'_>, route: Route<'_>, timeout: 
 
 fn report_missing(scan: &Scan<'_>, terms: &Terms<'_>, route: Route<'_>, timeout: Node<'_>) {
     let name = name(route);
-    let mut message = format!("{name} has no timeout. Add one {}.", terms.wanted(scan, route));
-    if let Some(owner) = terms.controller {
-        let owner = ["kind", "name"].map(|key| owner.text_at(key)).join(" ");
-        message += &format!(" Set it in {}, which generates this object.", quoted(&owner));
-    }
+    let message = format!("{name} has no timeout. Add one {}.", terms.wanted(scan, route));
     let default = terms.default_for(route);
     let default =
         default.map(|text| (text.into(), format!("{name} has no timeout, so it gets the default of {text}.")));
-    scan.report_with_default(timeout, message, default);
+    scan.report_missing(timeout, message, default);
 }
 
 impl<'a> Terms<'a> {
     fn default_for(&self, route: Route<'_>) -> Option<&'a str> {
-        if self.controller.is_some() || self.is_delegate {
+        if self.is_delegate {
             return None;
         }
         let (default, text) = self.default?;
