@@ -7,10 +7,13 @@ mod loops;
 mod marks;
 mod tool;
 
+use std::sync::LazyLock;
+
 pub use self::loops::{Loops, Unmanaged};
 pub use self::marks::{generator, is_generated, named_loop};
 pub use self::tool::{Loop, Tool};
-use crate::k8s::{Kind, Resource};
+use crate::glob::Glob;
+use crate::k8s::{FieldSet, Kind, Resource};
 
 pub static TOOLS: &[&Tool] = &[&flux::TOOL, &argocd::TOOL, &helm::TOOL];
 
@@ -27,4 +30,18 @@ pub fn read_loop(resource: &Resource<'_>) -> Option<Loop> {
 
 pub fn is_loops_manager(manager: &str) -> bool {
     TOOLS.iter().any(|tool| tool.field_managers.contains(&manager))
+}
+
+/// Whether these keys from the root lead to a label or annotation by which a loop knows what it may prune.
+pub fn is_tracking_mark(keys: &[&str]) -> bool {
+    static MARKS: LazyLock<Vec<Glob>> =
+        LazyLock::new(|| TOOLS.iter().flat_map(|tool| tool.tracking_marks).map(|key| Glob::new(key)).collect());
+    matches!(keys, ["metadata", "labels" | "annotations", key] if MARKS.iter().any(|mark| mark.matches(key)))
+}
+
+pub fn has_tracking_mark(fields: &FieldSet) -> bool {
+    ["labels", "annotations"].into_iter().any(|map| {
+        let mut keys = fields.at(&["metadata", map]).into_iter().flat_map(FieldSet::names);
+        keys.any(|key| is_tracking_mark(&["metadata", map, key]))
+    })
 }

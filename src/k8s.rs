@@ -3,6 +3,7 @@
 pub mod canonical;
 pub mod diff;
 pub mod duration;
+mod field_set;
 pub mod fields;
 pub mod json_path;
 pub mod kinds;
@@ -18,6 +19,7 @@ pub mod quantity;
 mod reference;
 mod resource;
 
+pub use self::field_set::FieldSet;
 pub use self::kinds::Kind;
 pub use self::object::{Content, Node, Object, SlotId};
 pub use self::parse::{Extent, Text};

@@ -25,13 +25,13 @@ mod team;
 mod tenant;
 
 pub use self::claim::{
-    Claim, Effect, GATEWAY_DEFAULTS_LABEL, ISTIO_CONFIG_MAPS, MESH_LABELS, PLATFORM_WORKLOADS, ZonePart,
-    is_istio_config_map,
+    Claim, ClaimDefault, Effect, GATEWAY_DEFAULTS_LABEL, ISTIO_CONFIG_MAPS, PLATFORM_WORKLOADS, ZonePart,
+    is_istio_config_map, is_mesh_label,
 };
-pub use self::compiled::Policy;
+pub use self::compiled::{DECLARED, Policy, RELEASE};
 pub use self::exception::Exception;
 pub use self::format::{Mode, Operation};
-pub use self::identity::{Identity, Role, Subject};
+pub use self::identity::{AUTOSCALER, Identity, Role, Subject};
 pub use self::load::{LoadError, Loaded, load, sources};
 pub use self::overlap::{ClaimOverlap, claim_overlaps};
 pub use self::schema::json_schema;

@@ -153,6 +153,7 @@ impl<'a> AdmissionRequest<'a> {
             new: self.object.as_ref().map(LazyValue::as_raw_str),
             old: self.old_object.as_ref().map(LazyValue::as_raw_str),
             field_manager: &self.field_manager,
+            is_dry_run: self.is_dry_run(),
             facts: None,
             revision: Revision::Unread,
         }

@@ -146,6 +146,9 @@ impl<'a> Owners<'a> {
         if claim.first_value_is_free {
             terms.push("onCreate: allow".to_owned());
         }
+        if claim.binds_where_held {
+            terms.push("only where its owner has set the value".to_owned());
+        }
         let mode = claim.mode.unwrap_or_else(|| engine::mode_of_claims(self.policy, claim, is_lifecycle));
         if claim.mode.is_some() || mode != Mode::Enforce {
             terms.push(format!("mode: {}", mode.into_str()));

@@ -1,6 +1,7 @@
 //! Which claims cover which values of an object, and which changes to them can be taken back.
 
 pub mod coverage;
+pub mod defaults;
 pub mod walk;
 
 use self::coverage::{ActiveClaim, Cursors};
@@ -20,10 +21,7 @@ pub fn covering<'p>(
     if claims.is_empty() {
         return vec![Vec::new(); paths.len()];
     }
-    let active = |claim: &&'p Claim| {
-        let (rank, mode) = (policy.team(claim.owner).rank, claim.mode.unwrap_or(Mode::Enforce));
-        ActiveClaim { claim, rank, field_mode: mode, lifecycle_mode: mode, is_lifted: false, permits_writer: false }
-    };
+    let active = |claim: &&'p Claim| ActiveClaim::new(policy, claim, [claim.mode.unwrap_or(Mode::Enforce); 2]);
     let mut active_claims: Vec<ActiveClaim<'p>> =
         claims.iter().map(active).filter(|it| it.field_mode != Mode::Off).collect();
     active_claims.sort_by_key(ActiveClaim::precedence);

@@ -24,13 +24,18 @@ pub struct Finding {
     pub exception: Option<String>,
     /// Set for a finding of a claim, the platform zone's too.
     pub conflict: Option<Conflict>,
+    /// The writer declares this value, and another's stays. To leave a value out is not to lose it.
+    pub is_overruled: bool,
     /// What to say instead of `message` once a patch has put it right. `None` if no patch can.
     pub remedy: Option<String>,
 }
 
+pub const UNCLAIMED: &str = "(unclaimed)";
+
 /// All three are names from the policy, so they are safe as a metric's labels.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Conflict {
+    /// [`UNCLAIMED`] where precedence alone decides.
     pub claim: String,
     pub owner: String,
     /// The highest team that the writer acts as.
@@ -50,7 +55,7 @@ impl Finding {
     }
 
     pub fn new(rule: &'static str, action: Action, path: Path, message: String) -> Self {
-        Self { rule, action, path, message, exception: None, conflict: None, remedy: None }
+        Self { rule, action, path, message, exception: None, conflict: None, is_overruled: false, remedy: None }
     }
 }
 

@@ -7,7 +7,7 @@ use super::objects::Objects;
 use super::prelude::*;
 use super::provenance::Kustomization;
 use super::rules::request::malformed;
-use super::{content, generated, ownership, stamps, zones};
+use super::{content, generated, ownership, recording, stamps, zones};
 use crate::k8s::managed_fields::{Manager, repair};
 use crate::k8s::patch::{self, editable};
 use crate::policy::Identity;
@@ -22,6 +22,8 @@ pub struct Mutation {
     pub source: Option<Kustomization>,
     before: Value,
     managers: Option<Vec<Manager>>,
+    /// See [`recording::SETTLED`].
+    is_settled: bool,
 }
 
 impl Mutation {
@@ -37,49 +39,60 @@ impl Mutation {
             let managers = serde_json::to_string(managers)?;
             operations.push(format!(r#"{{"op":"add","path":"/metadata/managedFields","value":{managers}}}"#));
         }
+        if self.is_settled {
+            operations.push(format!(r#"{{"op":"add","path":"/metadata/generation","value":{}}}"#, recording::SETTLED));
+        }
         Ok(Some(format!("[{}]", operations.join(","))))
     }
 }
 
-/// Writes defaults, restores claimed values, and stamps. `None` if there is nothing to change, or no sure way to
-/// change it: `validate` has the last word.
+/// Writes defaults, settles and restores contested values, and stamps. `None` if there is nothing to change, or no sure
+/// way to change it: `validate` has the last word.
 pub fn mutate(policy: &Policy, request: &Request<'_>, now: Timestamp) -> Option<Mutation> {
-    let may_restore = request.operation == Operation::Update && policy.may_claim(request.kind, request.namespace);
-    let may_default = request.operation != Operation::Delete && content::may_default(policy, request);
-    let may_stamp = stamps::are_due(policy, request);
-    if !(may_restore || may_default || may_stamp) {
-        return None;
-    }
+    let steps = Steps::of(policy, request)?;
     let identity = request.identity(policy);
     if identity.role == Role::Controller {
         return None;
     }
-    let mut draft = Draft { policy, request, identity, now, mutation: None };
+    let draft = |identity: Identity| Draft { policy, request, identity, now, mutation: None };
+    if !request.is_diff(policy) {
+        return draft(identity).finish(steps);
+    }
+    // A diff shows what the loop's own apply would do. If the loop would lose a value, it shows the loop's manifest
+    // instead, or the loser would seem to be in sync.
+    let unknown = draft(identity);
+    let team = unknown.review(None, |review| recording::team_of_diff(review).map(|team| team.id)).flatten();
+    let as_team = team.map(|team| draft(Identity { role: Role::Writer, teams: vec![team] }).finish(steps));
+    let is_loser = |mutation: &Mutation| mutation.findings.iter().any(|finding| finding.is_overruled);
+    let mutation = match as_team {
+        Some(mutation) if !mutation.as_ref().is_some_and(is_loser) => mutation,
+        _ => unknown.finish(Steps { records: false, restores: false, ..steps }),
+    };
+    mutation.map(|mutation| Mutation { findings: Vec::new(), source: None, ..mutation })
+}
 
-    // Defaults come first, so that a missing value which one writes anyway is no conflict.
-    if may_default {
-        draft.apply(content::defaults)?;
+/// What there may be to do, as far as can be told without parsing the object.
+#[derive(Clone, Copy)]
+struct Steps {
+    gives_defaults: bool,
+    defaults: bool,
+    records: bool,
+    restores: bool,
+    stamps: bool,
+}
+
+impl Steps {
+    fn of(policy: &Policy, request: &Request<'_>) -> Option<Self> {
+        let Request { operation, kind, namespace, .. } = *request;
+        let steps = Self {
+            gives_defaults: operation == Operation::Create && policy.may_give_defaults(kind, namespace),
+            defaults: operation != Operation::Delete && content::may_default(policy, request),
+            records: operation != Operation::Delete && policy.may_record(kind, namespace),
+            restores: operation == Operation::Update && policy.may_claim(kind, namespace),
+            stamps: stamps::are_due(policy, request),
+        };
+        (steps.gives_defaults || steps.defaults || steps.records || steps.restores || steps.stamps).then_some(steps)
     }
-    let is_restored = may_restore && draft.apply(restorations)?;
-    if is_restored {
-        // Restoring an absence can leave a gap for a default.
-        if may_default {
-            draft.apply(content::defaults)?;
-        }
-        // Entries that are paired by position can shift as they are put back. Then there is no sure repair.
-        if draft.apply(restorations)? {
-            return None;
-        }
-    }
-    // Stamps come last, since they are of the spec that will be stored.
-    if may_stamp {
-        draft.stamp(is_restored)?;
-    }
-    let mut mutation = draft.mutation?;
-    if is_restored {
-        mutation.managers = repair::repaired(&editable(request.old?)?, &mutation.before, &mutation.after);
-    }
-    (mutation.before != mutation.after || mutation.source.is_some()).then_some(mutation)
 }
 
 /// Edits, and the findings that they put right.
@@ -95,6 +108,39 @@ struct Draft<'a> {
 }
 
 impl Draft<'_> {
+    fn finish(mut self, steps: Steps) -> Option<Mutation> {
+        // Defaults come first, so that a missing value which one writes anyway is no conflict.
+        if steps.gives_defaults {
+            self.apply(ownership::defaults)?;
+        }
+        if steps.defaults {
+            self.apply(content::defaults)?;
+        }
+        let is_recorded = steps.records && self.apply(recording::edits)?;
+        let is_restored = steps.restores && self.apply(restorations)?;
+        if is_recorded || is_restored {
+            // Restoring an absence can leave a gap for a default.
+            if steps.defaults {
+                self.apply(content::defaults)?;
+            }
+            // Entries that are paired by position can shift as they are put back. Then there is no sure repair.
+            if is_restored && self.apply(restorations)? {
+                return None;
+            }
+        }
+        // Stamps come last, since they are of the spec that will be stored.
+        if steps.stamps {
+            self.stamp(is_recorded || is_restored)?;
+        }
+        let mut mutation = self.mutation?;
+        if self.request.operation == Operation::Update && (is_recorded || is_restored) {
+            mutation.managers = repair::repaired(&editable(self.request.old?)?, &mutation.before, &mutation.after);
+            let may_be_recorded = steps.records && !self.request.field_manager.is_empty() && !self.request.is_scale();
+            mutation.is_settled = may_be_recorded && (is_recorded || mutation.managers.is_some());
+        }
+        (mutation.before != mutation.after || mutation.source.is_some()).then_some(mutation)
+    }
+
     /// Reviews the object with the edits of `mutation` made. `None` if it is malformed.
     fn review<T>(&self, mutation: Option<&Mutation>, look: impl Fn(&Review<'_>) -> T) -> Option<T> {
         let json = mutation.map(|mutation| mutation.after.to_string());
@@ -155,5 +201,5 @@ fn restorations(review: &Review<'_>) -> Step {
         return Step::default();
     }
     let is_restored = |finding: &Finding| finding.action == Action::Deny && finding.remedy.is_some();
-    (conflicts.edits, zone.into_iter().chain(conflicts.claims).filter(is_restored).collect())
+    (conflicts.edits, zone.into_iter().chain(conflicts.claims).chain(conflicts.held).filter(is_restored).collect())
 }

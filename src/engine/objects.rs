@@ -33,7 +33,7 @@ impl<'a> Objects<'a> {
     pub fn new(policy: &Policy, request: &Request<'a>, read: Reader) -> Self {
         let extent = match request.kind {
             kinds::RESOURCE_QUOTA => Extent::WithStatus,
-            kind if policy.may_claim(kind, request.namespace) => Extent::Claimable,
+            kind if policy.may_claim(kind, request.namespace) || policy.settles(kind) => Extent::Claimable,
             _ => Extent::Content,
         };
         let lazy = |field: &'static str, json: Option<&'a str>, unless: Operation| Lazy {

@@ -1,14 +1,16 @@
 //! Runs the three rules that guard claims. The platform zone is compiled into claims, so all three are one mechanism.
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
 
 use super::claims::coverage::ActiveClaim;
+use super::claims::defaults::Due;
 use super::claims::walk::Breach;
 use super::finding::Conflict;
 use super::prelude::*;
 use super::rules::ownership::{field, lifecycle};
 use super::rules::zone::platform;
-use super::{content, generated};
+use super::{claims, content, generated, held};
 use crate::policy::ZonePart;
 
 #[derive(Default)]
@@ -17,6 +19,8 @@ pub struct Conflicts {
     pub zone: Vec<Finding>,
     /// Findings of the `ownership/*` rules.
     pub claims: Vec<Finding>,
+    /// Those of held claims, which restore but never deny.
+    pub held: Vec<Finding>,
     /// What puts right those that have a remedy.
     pub edits: Vec<(Path, Edit)>,
 }
@@ -29,11 +33,42 @@ pub fn conflicts(review: &Review<'_>) -> Conflicts {
     let mut reported = HashSet::new();
     conflicts.report(review, lifecycle::breaches(review, &claims), &mut reported);
     if conflicts.claims.iter().all(|finding| finding.action != Action::Deny) {
-        let (breaches, edits) = field::breaches(review, &claims, &|| content::written_defaults(review));
+        let defaults = || {
+            let mut defaults = content::written_defaults(review);
+            defaults.extend(claims::defaults::written(review, &claims));
+            defaults
+        };
+        let (breaches, edits) = field::breaches(review, &claims, &defaults);
         conflicts.report(review, breaches, &mut reported);
         conflicts.edits = edits;
     }
     conflicts
+}
+
+/// The edits that write the claims' missing defaults, and the findings that they put right.
+pub fn defaults(review: &Review<'_>) -> (Vec<(Path, Edit)>, Vec<Finding>) {
+    let Request { operation, kind, namespace, .. } = *review.request;
+    let (mut edits, mut findings) = (Vec::new(), Vec::new());
+    if operation != Operation::Create || !review.policy.may_give_defaults(kind, namespace) {
+        return (edits, findings);
+    }
+    let object = review.new_object().root();
+    for Due { claim, default, node } in claims::defaults::due(review, &active_claims(review)) {
+        if node.exists() {
+            continue;
+        }
+        let path = Path::of(&["metadata", default.map, &default.key]);
+        let (message, remedy) = field::missing_default(review, claim, &default.value);
+        let mut finding = review.finding(&field::RULE.spec, Mode::Enforce, path.clone(), message);
+        if generated::is_generated(review.request, object) {
+            finding.message += &generated::advice(object);
+        } else {
+            finding.remedy = Some(remedy);
+            edits.push((path, Edit::Set(default.value.clone().into())));
+        }
+        findings.push(finding);
+    }
+    (edits, findings)
 }
 
 /// The rule under which a breach of the claim is reported.
@@ -52,16 +87,16 @@ pub fn mode_of_claims(policy: &Policy, claim: &Claim, is_lifecycle: bool) -> Mod
 }
 
 /// The claims that apply, in the order in which they take precedence.
-fn active_claims<'a>(review: &Review<'a>) -> Vec<ActiveClaim<'a>> {
+pub fn active_claims<'a>(review: &Review<'a>) -> Vec<ActiveClaim<'a>> {
     let activate = |claim: &'a Claim| {
-        let [field, lifecycle] = [false, true].map(|is_lifecycle| &rule_of(claim, is_lifecycle).spec);
+        let rules = [false, true].map(|is_lifecycle| &rule_of(claim, is_lifecycle).spec);
+        let modes = rules.map(|rule| claim.mode.unwrap_or_else(|| review.mode(rule)));
+        let permits_writer = review.identity.teams.contains(&claim.owner) || platform::exempts(review, claim);
         ActiveClaim {
-            claim,
-            rank: review.policy.team(claim.owner).rank,
-            field_mode: claim.mode.unwrap_or_else(|| review.mode(field)),
-            lifecycle_mode: claim.mode.unwrap_or_else(|| review.mode(lifecycle)),
-            is_lifted: review.lifted_by(field).is_some(),
-            permits_writer: review.identity.teams.contains(&claim.owner) || platform::exempts(review, claim),
+            is_lifted: review.lifted_by(rules[0]).is_some(),
+            permits_writer,
+            held: (claim.binds_where_held && !permits_writer).then(|| held::values(review, claim.owner)),
+            ..ActiveClaim::new(review.policy, claim, modes)
         }
     };
     let mut claims: Vec<ActiveClaim> = review.claims().into_iter().map(activate).collect();
@@ -71,6 +106,10 @@ fn active_claims<'a>(review: &Review<'a>) -> Vec<ActiveClaim<'a>> {
 
 impl Conflicts {
     fn report(&mut self, review: &Review<'_>, breaches: Vec<Breach<'_>>, reported: &mut HashSet<ZonePart>) {
+        // The API server fills in what an apply leaves out, such as one replica.
+        let declared = LazyCell::new(|| {
+            review.managers().applied(review.request.field_manager).map(|it| it.slots(review.new_object().root()))
+        });
         for breach in breaches.into_iter().filter(|breach| !platform::is_repeat(breach, reported)) {
             let (claim, mode) = (breach.active.claim, breach.active.mode(breach.is_lifecycle));
             let Rule { spec, check: Check::Claim(message), .. } = rule_of(claim, breach.is_lifecycle) else { continue };
@@ -87,8 +126,12 @@ impl Conflicts {
                 writer: review.authority().to_owned(),
             });
             finding.remedy = breach.is_restored.then(|| field::remedy(review, claim, breach.verb));
+            finding.is_overruled = breach.is_restored
+                && breach.written.is_some_and(|slot| declared.as_ref().is_none_or(|all| all.contains(&slot)));
             if claim.zone.is_some() {
                 self.zone.push(finding);
+            } else if claim.binds_where_held {
+                self.held.push(finding);
             } else {
                 self.claims.push(finding);
             }

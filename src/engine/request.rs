@@ -2,7 +2,7 @@
 
 use super::facts::Facts;
 use crate::k8s::{Kind, ObjectId, ObjectRef, Resource};
-use crate::policy::{Identity, Operation, Policy, Role, Zone};
+use crate::policy::{Identity, Operation, Policy, Role, TeamId, Zone};
 
 #[derive(Clone, Copy)]
 pub struct Request<'a> {
@@ -20,6 +20,7 @@ pub struct Request<'a> {
     pub old: Option<&'a str>,
     /// Empty unless the client has named one, as every server-side apply does.
     pub field_manager: &'a str,
+    pub is_dry_run: bool,
     pub facts: Option<&'a Facts>,
     pub revision: Revision<'a>,
 }
@@ -32,6 +33,8 @@ pub enum Writer<'a> {
     },
     /// Whoever owns the object's namespace, for checks that name no writer. Claim documents do not apply.
     Owner,
+    /// A team's loop that declares every field of the new object, for asking what would become of its manifest.
+    Team(TeamId),
     /// For an object that is already there. Only its content and its seams are checked.
     Unrecorded,
 }
@@ -49,6 +52,7 @@ impl<'a> Request<'a> {
             new: Some(json),
             old: None,
             field_manager: "",
+            is_dry_run: false,
             facts: None,
             revision: Revision::Unread,
         }
@@ -64,6 +68,7 @@ impl<'a> Request<'a> {
             return policy.identify(name, groups);
         }
         let teams = match policy.zone(self.namespace) {
+            _ if let Writer::Team(team) = self.writer => vec![team],
             Zone::Tenant(team, _) => vec![team.id],
             Zone::Unassigned if !self.namespace.is_empty() => Vec::new(),
             _ => vec![policy.platform],
@@ -74,12 +79,17 @@ impl<'a> Request<'a> {
     pub fn user(&self) -> (&'a str, &'a [&'a str]) {
         match self.writer {
             Writer::User { name, groups } => (name, groups),
-            Writer::Owner | Writer::Unrecorded => ("", &[]),
+            _ => ("", &[]),
         }
     }
 
     pub fn has_writer(&self) -> bool {
         !matches!(self.writer, Writer::Unrecorded)
+    }
+
+    /// Whether it only works out a diff for some other writer.
+    pub fn is_diff(&self, policy: &Policy) -> bool {
+        matches!(self.writer, Writer::User { name, groups } if self.is_dry_run && policy.is_diff_account(name, groups))
     }
 
     pub fn is_scale(&self) -> bool {

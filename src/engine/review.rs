@@ -8,7 +8,9 @@ use jiff::Timestamp;
 use super::finding::{Action, Finding};
 use super::objects::Objects;
 use super::request::{Request, Writer};
-use crate::k8s::{Node, Object, ObjectRef, Path, canonical};
+use crate::gitops;
+use crate::k8s::managed_fields::Managers;
+use crate::k8s::{Node, Object, ObjectId, ObjectRef, Path, canonical};
 use crate::policy::{Claim, Exception, Identity, Mode, Operation, Policy, RuleSpec, Settings, Zone};
 use crate::text::{listed, quoted};
 
@@ -22,6 +24,7 @@ pub struct Review<'a> {
     now: Timestamp,
     exceptions: OnceCell<Vec<&'a Exception>>,
     spec_digests: OnceCell<[Option<String>; 2]>,
+    managers: OnceCell<Managers>,
 }
 
 impl<'a> Review<'a> {
@@ -52,6 +55,7 @@ impl<'a> Review<'a> {
             now,
             exceptions: OnceCell::new(),
             spec_digests: OnceCell::new(),
+            managers: OnceCell::new(),
         })
     }
 
@@ -71,6 +75,15 @@ impl<'a> Review<'a> {
     /// Of the old and the new spec. The stamps and the change record both need them.
     pub fn spec_digests(&self) -> &[Option<String>; 2] {
         self.spec_digests.get_or_init(|| [self.old_object(), self.new_object()].map(|it| canonical::of_spec(it.root())))
+    }
+
+    pub fn managers(&self) -> &Managers {
+        self.managers.get_or_init(|| Managers::of(self.request.old, self.request.new))
+    }
+
+    /// The loop that the new object's marks name.
+    pub fn named_loop(&self) -> Option<ObjectId> {
+        gitops::named_loop(self.new_object().root(), self.request.field_manager, &self.policy.provenance.argo_namespace)
     }
 
     pub fn target(&self) -> ObjectRef<'_> {
@@ -95,7 +108,7 @@ impl<'a> Review<'a> {
         let mut claims = self.policy.claims_in_force(self.target(), |objects| {
             !request.is_scale() && self.versions().any(|one| objects.selects(|key| one.label(key)))
         });
-        claims.retain(|claim| claim.zone.is_some() || matches!(request.writer, Writer::User { .. }));
+        claims.retain(|claim| claim.zone.is_some() || !matches!(request.writer, Writer::Owner));
         claims
     }
 

@@ -42,7 +42,7 @@ pub(super) enum Check {
     /// Gives the message for a write that conflicts with a claim, from the claim and what the write does to it.
     /// `ownership` finds the conflicts of all claims in one comparison.
     Claim(fn(&Review<'_>, &Claim, &str) -> String),
-    /// Checks the stamps of a write that nothing else denies.
+    /// Checks demarc's own annotations in a write that nothing else denies.
     Stamps(fn(&Review<'_>, Defaults<'_>) -> Vec<(Path, String)>),
     /// Is shown every stored object by `demarc audit`, and takes no part in admission.
     Audit(fn() -> Box<dyn Auditor>),

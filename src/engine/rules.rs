@@ -14,6 +14,7 @@ pub static RULES: &[&Rule] = &[
     &zone::unknown_writer::RULE,
     &ownership::lifecycle::RULE,
     &ownership::field::RULE,
+    &ownership::unclaimed::RULE,
     &isolation::host::RULE,
     &isolation::export::RULE,
     &isolation::gateway::RULE,
@@ -65,6 +66,7 @@ pub(super) mod zone {
 pub(super) mod ownership {
     pub mod field;
     pub mod lifecycle;
+    pub mod unclaimed;
     pub mod unset;
 }
 

@@ -39,7 +39,7 @@ fn validate_then(
     record: fn(&Review<'_>) -> Option<ChangeRecord>,
 ) -> (Vec<Finding>, Option<ChangeRecord>) {
     let identity = request.identity(policy);
-    if identity.role == Role::Controller {
+    if identity.role == Role::Controller || request.is_diff(policy) {
         return (Vec::new(), None);
     }
     let objects = Objects::new(policy, request, malformed::read);
@@ -59,6 +59,8 @@ fn decide(review: &Review<'_>) -> Vec<Finding> {
     let (mut findings, is_refused) = zones::findings(review, conflicts.zone);
     if !is_refused {
         findings.extend(conflicts.claims);
+        findings.extend(conflicts.held.into_iter().filter(|finding| finding.action != Action::Deny));
+        findings.extend(ownership::defaults(review).1);
         findings.extend(content::findings(review));
         findings.extend(seams(review));
     }

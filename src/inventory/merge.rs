@@ -39,7 +39,9 @@ impl MergedField<'_> {
     pub fn value(&self) -> Option<&Value> {
         let of_owner = |claim: &Claim| self.declared.iter().find(|(team, _)| *team == claim.owner);
         let declared = match self.owner {
-            Some(claim) if claim.first_value_is_free || self.is_enrollment => of_owner(claim).or(self.declared.last()),
+            Some(claim) if claim.first_value_is_free || claim.binds_where_held || self.is_enrollment => {
+                of_owner(claim).or(self.declared.last())
+            }
             Some(claim) => of_owner(claim),
             None => self.declared.first(),
         };

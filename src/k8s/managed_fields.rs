@@ -2,11 +2,12 @@
 
 pub mod repair;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
 
+use super::field_set::FieldSet;
 use super::patch::editable;
 
 /// The fields are in the order in which the API server writes them.
@@ -30,10 +31,52 @@ impl Manager {
         self.operation == "Apply" && self.subresource.is_empty()
     }
 
+    /// Whether it has set the replicas through the `scale` subresource.
+    pub fn is_scaler(&self) -> bool {
+        self.subresource == "scale"
+    }
+
+    pub fn fields(&self) -> FieldSet {
+        FieldSet::of(&self.fields_v1)
+    }
+
     /// An applier keeps its one entry across API versions.
     fn id(&self) -> [&str; 4] {
         let version: &str = if self.operation == "Apply" { "" } else { &self.api_version };
         [&self.manager, &self.operation, &self.subresource, version]
+    }
+}
+
+/// The managers before and after one write.
+#[derive(Default)]
+pub struct Managers {
+    pub old: Vec<Manager>,
+    pub new: Vec<Manager>,
+}
+
+impl Managers {
+    pub fn of(old: Option<&str>, new: Option<&str>) -> Self {
+        let [old, new] = [old, new].map(|object| object.and_then(read).unwrap_or_default());
+        Self { old, new }
+    }
+
+    /// The position of the write's own entry. A review does not say whether it is of an apply, but only an update can
+    /// give a field to an entry that is not an applier's.
+    pub fn writer(&self, manager: &str) -> Option<(usize, &Manager)> {
+        let earlier: HashMap<[&str; 4], &Manager> = self.old.iter().map(|it| (it.id(), it)).collect();
+        let has_gained = |now: &Manager| {
+            earlier
+                .get(&now.id())
+                .is_none_or(|had| had.fields_v1 != now.fields_v1 && !had.fields().contains(&now.fields()))
+        };
+        let all = || self.new.iter().enumerate();
+        let updater = all().find(|(_, it)| it.operation != "Apply" && has_gained(it));
+        updater.or_else(|| all().find(|(_, it)| it.operation == "Apply" && it.manager == manager))
+    }
+
+    /// All that the write declares, if it is a server-side apply.
+    pub fn applied(&self, manager: &str) -> Option<FieldSet> {
+        self.writer(manager).filter(|(_, it)| it.is_applier()).map(|(_, it)| it.fields())
     }
 }
 

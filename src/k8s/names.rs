@@ -9,6 +9,24 @@ pub fn is_name(text: &str) -> bool {
     is_of_name_characters(text) && !text.starts_with('.')
 }
 
+pub fn is_label_value(text: &str) -> bool {
+    let is_inner = |c: char| "-_.".contains(c);
+    text.len() <= 63
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || is_inner(c))
+        && text.trim_matches(is_inner) == text
+}
+
+/// Also of an annotation.
+pub fn is_label_key(text: &str) -> bool {
+    let is_prefix = |prefix: &str| {
+        prefix.len() <= 253
+            && is_name(prefix)
+            && prefix.split('.').all(|it| !it.is_empty() && it.trim_matches('-') == it)
+    };
+    let (is_prefix, name) = text.split_once('/').map_or((true, text), |(prefix, name)| (is_prefix(prefix), name));
+    is_prefix && !name.is_empty() && is_label_value(name)
+}
+
 /// Reads `NAMESPACE/NAME`.
 pub fn namespaced(text: &str) -> Result<(String, String), &'static str> {
     let (namespace, name) = text.split_once('/').unwrap_or_default();

@@ -2,9 +2,11 @@
 
 use serde_json::{Map, Value};
 
+use super::object::Node;
 use super::parse::MAX_VALUES;
 use super::path::{Path, Step};
 
+#[derive(Clone)]
 pub enum Edit {
     /// Makes the maps above it where they are missing.
     Set(Value),
@@ -13,6 +15,14 @@ pub enum Edit {
     Rebuild(Vec<Entry>),
 }
 
+impl Edit {
+    /// Writes this value, or its absence.
+    pub fn to(value: Node<'_>) -> Self {
+        if value.exists() { Self::Set(value.to_json()) } else { Self::Remove }
+    }
+}
+
+#[derive(Clone)]
 pub enum Entry {
     /// The list's own entry at this position.
     Kept(usize),

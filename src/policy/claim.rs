@@ -31,6 +31,11 @@ pub const ISTIO_CONFIG_MAPS: [&str; 2] = ["istio", "istio-*"];
 /// A ConfigMap of any name with this label, in the root namespace, patches every gateway of a class.
 pub const GATEWAY_DEFAULTS_LABEL: &str = "gateway.istio.io/defaults-for-class";
 
+pub fn is_mesh_label(key: &str) -> bool {
+    static GLOBS: LazyLock<[Glob; 6]> = LazyLock::new(|| MESH_LABELS.map(Glob::new));
+    GLOBS.iter().any(|glob| glob.matches(key))
+}
+
 pub fn is_istio_config_map(name: &str) -> bool {
     static GLOBS: LazyLock<[Glob; 2]> = LazyLock::new(|| ISTIO_CONFIG_MAPS.map(Glob::new));
     GLOBS.iter().any(|glob| glob.matches(name))
@@ -75,8 +80,19 @@ pub struct Claim {
     pub restores: bool,
     /// `onCreate: allow`.
     pub first_value_is_free: bool,
+    /// `when: held`.
+    pub binds_where_held: bool,
+    pub defaults: Vec<ClaimDefault>,
     pub mode: Option<Mode>,
     pub location: Option<Location>,
+}
+
+/// A label or annotation that is written when another team creates the object.
+pub struct ClaimDefault {
+    /// `labels` or `annotations`.
+    pub map: &'static str,
+    pub key: String,
+    pub value: String,
 }
 
 impl Claim {
@@ -139,6 +155,8 @@ impl Claim {
             },
             restores: false,
             first_value_is_free: false,
+            binds_where_held: false,
+            defaults: Vec::new(),
             mode: None,
             location: None,
         };
@@ -153,6 +171,8 @@ pub struct Claims {
     pub(super) gateway_defaults: Claim,
     /// Each kind that a document names.
     pub kinds: BTreeSet<String>,
+    pub(super) has_held: bool,
+    pub(super) has_defaults: bool,
     /// By the name of a kind. Claims that name no kind are under the empty name.
     by_kind: HashMap<String, ByNamespace>,
 }
@@ -178,7 +198,9 @@ impl Claims {
             Requirement { key: GATEWAY_DEFAULTS_LABEL.to_owned(), operator: Operator::Exists, values: Vec::new() };
         let labelled = Matcher { selector: vec![label], ..Matcher::default() };
         let gateway_defaults = Claim::of_zone(ZonePart::Installation, platform, labelled);
-        Self { kinds, documents, zone, gateway_defaults, by_kind }
+        let has_held = documents.iter().any(|claim| claim.binds_where_held);
+        let has_defaults = documents.iter().any(|claim| !claim.defaults.is_empty());
+        Self { kinds, documents, zone, gateway_defaults, has_held, has_defaults, by_kind }
     }
 
     pub(super) fn candidates(&self, kind: Kind<'_>, namespace: Option<&str>) -> impl Iterator<Item = usize> {

@@ -1,16 +1,16 @@
 //! From Claim documents to claims.
 
-use super::claim::{Claim, Effect, WHOLE};
+use super::claim::{Claim, ClaimDefault, Effect, WHOLE};
 use super::documents::Parsed;
 use super::field::Field;
-use super::format::{self, Mode, OnConflict, OnCreate};
+use super::format::{self, Mode, OnConflict, OnCreate, When};
 use super::matcher::Matcher;
 use super::overlap;
 use super::roster::Roster;
 use super::team::Team;
 use crate::glob::Glob;
 use crate::k8s::pattern::{self, Pattern};
-use crate::k8s::{Kind, json_path, kinds};
+use crate::k8s::{Kind, json_path, kinds, names};
 
 pub(super) fn compile(written: &[Parsed<'_, format::Claim>], roster: &Roster<'_>, teams: &[Team]) -> Vec<Claim> {
     let (claims, documents): (Vec<Claim>, Vec<_>) =
@@ -66,11 +66,35 @@ fn claim(written: &Parsed<'_, format::Claim>, roster: &Roster<'_>) -> Option<Cla
         summary: summary.join("; "),
         restores: spec.on_conflict.map_or(!is_whole, |on_conflict| on_conflict == OnConflict::Restore),
         first_value_is_free: spec.on_create == Some(OnCreate::Allow),
+        binds_where_held: spec.when == Some(When::Held),
+        defaults: spec.default.as_ref().map(|written| defaults(written, &at.key("default"))).unwrap_or_default(),
         mode: spec.mode,
         location: Some(written.name_at.location()),
     };
     check_reach(&claim, &at.key("match"));
+    if claim.binds_where_held && (claim.lifecycle || !claim.restores) {
+        at.key("when").error(
+            "a held claim only restores, so it cannot have a lifecycle or deny. Name its `labels`, `annotations` or \
+             `fields`, with `onConflict: restore`.",
+        );
+    }
     Some(claim.completed())
+}
+
+fn defaults(written: &format::Defaults, at: &Field<'_>) -> Vec<ClaimDefault> {
+    let mut defaults = Vec::new();
+    for (map, entries) in [("labels", &written.labels), ("annotations", &written.annotations)] {
+        for (key, value) in entries {
+            // The API server would refuse every object that got it.
+            if !names::is_label_key(key) {
+                at.key(map).key(key).error("expected one key, such as example.com/tier, and no glob");
+            } else if map == "labels" && !names::is_label_value(value) {
+                at.key(map).key(key).error("a label's value has at most 63 letters, digits, `-`, `_` and `.`, and a letter or digit at each end");
+            }
+            defaults.push(ClaimDefault { map, key: key.clone(), value: value.clone() });
+        }
+    }
+    defaults
 }
 
 /// The patterns of `labels`, `annotations` and `fields`, and a phrase for each list.
@@ -108,7 +132,8 @@ fn check_reach(claim: &Claim, at: &Field<'_>) {
         objects.kinds.is_empty() || objects.kinds.iter().any(|kind| kinds::SCALABLE.contains(&Kind::parse(kind)));
     // Whether a custom kind can be scaled is not known here, but a claim that names its replicas says so.
     let names_replicas = claim.with(Effect::Cover).any(|path| pattern::leading_names(path) == ["spec", "replicas"]);
-    if (is_scalable || names_replicas) && !objects.selector.is_empty() && claim.covers_replicas() {
+    let guards_scale = claim.covers_replicas() && !claim.binds_where_held;
+    if (is_scalable || names_replicas) && !objects.selector.is_empty() && guards_scale {
         at.key("selector").error(
             "a Scale has no labels, so `kubectl scale` would get round this selector. Match by `names`, or add \
              `except: {fields: [$.spec.replicas]}`.",

@@ -15,6 +15,21 @@ impl Policy {
         self.zone_claims(target).next().is_some() || self.claims.candidates(kind, target.namespace).next().is_some()
     }
 
+    /// Whether `unclaimed: precedence` holds for this kind.
+    pub fn settles(&self, kind: Kind<'_>) -> bool {
+        self.settles_unclaimed && (kind == kinds::NAMESPACE || self.claims.kinds.contains(&kind.to_string()))
+    }
+
+    /// Whether demarc could keep a record of who declares what on such an object. It may say yes where it does not.
+    pub fn may_record(&self, kind: Kind<'_>, namespace: &str) -> bool {
+        self.settles(kind) || (self.claims.has_held && self.may_claim(kind, namespace))
+    }
+
+    /// Whether a claim could have a default for such an object. It may say yes where none has.
+    pub fn may_give_defaults(&self, kind: Kind<'_>, namespace: &str) -> bool {
+        self.claims.has_defaults && self.may_claim(kind, namespace)
+    }
+
     /// The claims in force on an object, highest first. `is_selected` says whether a selector holds for it.
     pub fn claims_in_force(&self, target: ObjectRef<'_>, is_selected: impl Fn(&Matcher) -> bool) -> Vec<&Claim> {
         let mut positions: Vec<usize> = self.claims.candidates(target.kind, target.namespace).collect();

@@ -8,7 +8,7 @@ use super::compiled::Policy;
 use super::documents::{Documents, Parsed};
 use super::exception::Exceptions;
 use super::field::Field;
-use super::format::Mesh;
+use super::format::{Mesh, Unclaimed};
 use super::hosts::HostOwners;
 use super::identity::{self, Role, Subject};
 use super::provenance::Provenance;
@@ -90,6 +90,8 @@ pub(super) fn policy(documents: &Documents<'_>, catalogue: &[&'static RuleSpec],
         trust_domain: trust_domain(mesh, at),
         provenance: Provenance::compile(&mesh.provenance, &at.key("provenance")),
         controllers: identity::built_in_controllers(&root_namespace).chain(own_controllers).collect(),
+        settles_unclaimed: mesh.unclaimed == Some(Unclaimed::Precedence),
+        diff_accounts: at.each("diffAccounts", &mesh.diff_accounts).map(|(it, at)| Subject::compile(it, &at)).collect(),
         enrollment: at.each("enrollment", &mesh.enrollment).map(|(set, at)| enrollment(set, &at)).collect(),
         members: members.into_iter().collect(),
         namespaces: namespaces(zones, &roster),

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::claim::Claims;
 use super::exception::Exceptions;
 use super::hosts::HostOwners;
-use super::identity::{Identity, Role, Subjects};
+use super::identity::{Identity, Role, Subject, Subjects};
 use super::provenance::{Provenance, STAMPS};
 use super::settings::Settings;
 use super::team::{Team, TeamId, Zone};
@@ -15,6 +15,11 @@ use crate::glob::{Glob, GlobIndex};
 use crate::k8s::names::{implied_groups, service_account};
 use crate::k8s::{Kind, pattern};
 use crate::text::listed;
+
+/// The annotation that says which team declares which fields of an object.
+pub const DECLARED: &str = "demarc.dev/declared";
+/// An annotation that asks demarc to forget what the named team has declared or holds. It is never stored.
+pub const RELEASE: &str = "demarc.dev/release";
 
 pub struct Policy {
     /// Of the documents, so that comments, layout and the split into files do not change it.
@@ -27,6 +32,9 @@ pub struct Policy {
     pub platform_namespaces: Vec<Glob>,
     /// Sets of labels, any of which puts a namespace in the mesh.
     pub enrollment: Vec<Vec<(String, Glob)>>,
+    /// `unclaimed: precedence`.
+    pub settles_unclaimed: bool,
+    pub diff_accounts: Vec<Subject>,
     pub controllers: Subjects<Role>,
     pub members: Subjects<TeamId>,
     pub hosts: HostOwners,
@@ -147,9 +155,16 @@ impl Policy {
         self.provenance.stamps && kind.is_mesh()
     }
 
-    /// Whether no claim covers the value at these keys from the root. The stamps are demarc's own.
+    pub fn is_diff_account(&self, user: &str, groups: &[&str]) -> bool {
+        self.diff_accounts.iter().any(|subject| subject.matches(user, groups))
+    }
+
+    /// Whether no claim covers the value at these keys from the root. Some annotations are demarc's own.
     pub fn is_free(&self, kind: Kind<'_>, keys: &[&str]) -> bool {
-        pattern::is_free(kind, keys)
-            || matches!(keys, ["metadata", "annotations", key] if STAMPS.contains(key) && self.stamps(kind))
+        match keys {
+            ["metadata", "annotations", DECLARED] => self.settles_unclaimed || self.claims.has_held,
+            ["metadata", "annotations", key] if STAMPS.contains(key) => self.stamps(kind),
+            _ => pattern::is_free(kind, keys),
+        }
     }
 }

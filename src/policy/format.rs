@@ -48,6 +48,11 @@ pub struct Mesh {
     pub platform: Platform,
     /// Every Authority, highest first. Tenants rank below them, level with each other.
     pub precedence: Vec<String>,
+    /// With precedence, loops that share an object each keep their unclaimed fields. Default: last-write.
+    pub unclaimed: Option<Unclaimed>,
+    /// Accounts whose dry runs are only a diff for some other writer, as those of Argo CD's controller are.
+    #[serde(default)]
+    pub diff_accounts: Vec<Subject>,
     /// Subjects that no rule applies to, beside Kubernetes' own controllers and istiod.
     #[serde(default)]
     pub controllers: Vec<Subject>,
@@ -61,6 +66,13 @@ pub struct Mesh {
     pub provenance: Provenance,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Unclaimed {
+    LastWrite,
+    Precedence,
+}
+
 /// Whether mesh objects say where their spec came from.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
@@ -71,6 +83,8 @@ pub struct Provenance {
     /// The service account that applies a Kustomization with no serviceAccountName: NAMESPACE/NAME, or the NAME given
     /// to Flux's --default-service-account. Default: flux-system/kustomize-controller.
     pub flux_account: Option<String>,
+    /// Where Argo CD runs. Default: argocd.
+    pub argo_namespace: Option<String>,
 }
 
 /// Who runs the platform zone, and where it is.
@@ -172,8 +186,28 @@ pub struct Claim {
     pub on_conflict: Option<OnConflict>,
     /// With allow, whoever creates the object or list entry gives the first value. Default: deny.
     pub on_create: Option<OnCreate>,
+    /// With held, it binds only where its owner has set the value, and never denies. Default: always.
+    pub when: Option<When>,
+    pub default: Option<Defaults>,
     /// Overrides the mode of the ownership rules, to try this claim out.
     pub mode: Option<Mode>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum When {
+    Always,
+    Held,
+}
+
+/// What is written for the owner when someone else creates the object.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Defaults {
+    #[serde(default)]
+    pub labels: BTreeMap<String, String>,
+    #[serde(default)]
+    pub annotations: BTreeMap<String, String>,
 }
 
 /// What is left out of this claim.

@@ -9,6 +9,8 @@ use crate::k8s::names::{account_user, implied_groups, service_account};
 const CONTROL_PLANE_USERS: [&str; 4] =
     ["system:apiserver", "system:kube-scheduler", "system:kube-controller-manager", "system:node:*"];
 
+pub const AUTOSCALER: &str = "system:serviceaccount:kube-system:horizontal-pod-autoscaler";
+
 /// The controller manager's accounts. They go by name because others keep accounts in kube-system too.
 const CONTROLLER_ACCOUNTS: &str = "\
     attachdetach-controller bootstrap-signer certificate-controller clusterrole-aggregation-controller \
@@ -128,6 +130,6 @@ pub(super) fn built_in_controllers(root_namespace: &str) -> impl Iterator<Item =
     let users = CONTROL_PLANE_USERS.into_iter().map(|user| Subject::User(Glob::new(user)));
     let accounts = CONTROLLER_ACCOUNTS.split_whitespace().map(|name| Subject::account("kube-system", name));
     let others = [Subject::Group(Glob::new("system:nodes")), Subject::account(root_namespace, "istiod*")];
-    let autoscaler = (Subject::account("kube-system", "horizontal-pod-autoscaler"), Role::Autoscaler);
+    let autoscaler = (Subject::User(Glob::new(AUTOSCALER)), Role::Autoscaler);
     users.chain(accounts).chain(others).map(|subject| (subject, Role::Controller)).chain([autoscaler])
 }

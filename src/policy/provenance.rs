@@ -2,6 +2,7 @@
 
 use super::field::Field;
 use super::format;
+use crate::gitops::argocd;
 use crate::k8s::names::{is_name, service_account};
 
 pub const COMMIT: &str = "demarc.dev/commit";
@@ -14,6 +15,7 @@ pub struct Provenance {
     /// Of the account that applies a Kustomization which names none. `None` is the Kustomization's own.
     flux_namespace: Option<String>,
     flux_account: String,
+    pub argo_namespace: String,
 }
 
 impl Provenance {
@@ -24,7 +26,12 @@ impl Provenance {
         if !(namespace.is_none_or(is_name) && is_name(name)) {
             at.key("fluxAccount").error("expected a service account, as NAMESPACE/NAME or NAME");
         }
-        Self { stamps: written.stamp, flux_namespace: namespace.map(str::to_owned), flux_account: name.to_owned() }
+        let argo_namespace = written.argo_namespace.as_deref().unwrap_or(argocd::NAMESPACE).to_owned();
+        if !is_name(&argo_namespace) {
+            at.key("argoNamespace").error("expected the name of a namespace");
+        }
+        let (flux_namespace, flux_account) = (namespace.map(str::to_owned), name.to_owned());
+        Self { stamps: written.stamp, flux_namespace, flux_account, argo_namespace }
     }
 
     /// Whether `user` applies a Kustomization of `namespace` that has this `serviceAccountName`.

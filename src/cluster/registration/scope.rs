@@ -8,7 +8,7 @@ use serde_json::json;
 use super::conditions::{any, matches_any};
 use super::names::Names;
 use crate::admission::Phase;
-use crate::engine::RULES;
+use crate::engine::{AUTOSCALERS_MANAGER, RULES};
 use crate::glob::Glob;
 use crate::k8s::pattern::Segment;
 use crate::k8s::{Kind, kinds};
@@ -35,26 +35,18 @@ pub struct Scope {
 }
 
 pub fn scopes(policy: &Policy, names: &Names, phase: Phase) -> Vec<Scope> {
-    let mut others = Resources { names, wanted: BTreeMap::new() };
-    if phase == Phase::Validate {
-        others.add_content_rules();
-        others.add_platform_zone(policy);
-    } else if policy.claims.zone.iter().any(|claim| claim.restores) {
-        others.add(kinds::NAMESPACE, "", ALWAYS);
-    }
-    // A claim that denies may still restore its tracking marks.
-    let is_needed = |claim: &&Claim| phase == Phase::Validate || claim.restores || claim.lifecycle;
-    for claim in policy.claims.documents.iter().filter(is_needed) {
-        claim.objects.kinds.iter().for_each(|kind| others.add_claim(claim, Kind::parse(kind)));
-        if claim.objects.kinds.is_empty() {
-            let claimed = policy.claims.kinds.iter().map(|kind| Kind::parse(kind));
-            read_kinds().chain(claimed).for_each(|kind| others.add_claim(claim, kind));
+    let (operations, others): (&[&str], _) = match phase {
+        Phase::Mutate => (&["CREATE", "UPDATE"], Resources::mutated(policy, names)),
+        Phase::Validate => (&["CREATE", "UPDATE", "DELETE"], Resources::validated(policy, names)),
+    };
+    let mesh = rule(&kinds::MESH_GROUPS, &["*"], operations);
+    let rules = match phase {
+        Phase::Mutate => {
+            let is_created = |resource: &ResourceKey| others.created.contains(resource);
+            [others.rules(&["UPDATE"], |it| !is_created(it)), others.rules(operations, is_created)].concat()
         }
-    }
-    let operations =
-        |on_mutate: &'static [&str]| if phase == Phase::Mutate { on_mutate } else { &["CREATE", "UPDATE", "DELETE"] };
-    let mesh = rule(&kinds::MESH_GROUPS, &["*"], operations(&["CREATE", "UPDATE"]));
-    let rules: Vec<RuleWithOperations> = others.rules(operations(&["UPDATE"]));
+        Phase::Validate => others.rules(operations, |_| true),
+    };
     let scopes = [
         Scope { name: "mesh", rules: vec![mesh], condition: None, is_mesh: true },
         Scope { name: "cluster", rules, condition: others.condition(), is_mesh: false },
@@ -77,10 +69,23 @@ fn read_kinds<'a>() -> impl Iterator<Item = Kind<'a>> {
     RULES.iter().flat_map(|rule| rule.spec.kinds).copied()
 }
 
+/// The kinds for which a claim is registered. One that names none holds for those that are reviewed anyway.
+fn kinds_of<'a>(policy: &'a Policy, claim: &'a Claim) -> Vec<Kind<'a>> {
+    if claim.objects.kinds.is_empty() {
+        return read_kinds().chain(policy.claims.kinds.iter().map(|kind| Kind::parse(kind))).collect();
+    }
+    claim.objects.kinds.iter().map(|kind| Kind::parse(kind)).collect()
+}
+
+/// A group, and `resource[/subresource]`.
+type ResourceKey = (String, String);
+
 struct Resources<'a> {
     names: &'a Names,
-    /// By group and `resource[/subresource]`, CEL of which any must hold. [`ALWAYS`] is one.
-    wanted: BTreeMap<(String, String), BTreeSet<String>>,
+    /// CEL of which any must hold. [`ALWAYS`] is one.
+    wanted: BTreeMap<ResourceKey, BTreeSet<String>>,
+    /// Those that `/mutate` may also patch when they are created.
+    created: BTreeSet<ResourceKey>,
 }
 
 const ALWAYS: &str = "true";
@@ -89,11 +94,56 @@ const ALWAYS: &str = "true";
 const CHANGES_ANNOTATIONS: &str = "(has(object.metadata.annotations) ? object.metadata.annotations : {}) != \
     (has(oldObject.metadata.annotations) ? oldObject.metadata.annotations : {})";
 
-impl Resources<'_> {
+impl<'a> Resources<'a> {
+    fn new(names: &'a Names) -> Self {
+        Self { names, wanted: BTreeMap::new(), created: BTreeSet::new() }
+    }
+
+    fn validated(policy: &Policy, names: &'a Names) -> Self {
+        let mut resources = Self::new(names);
+        resources.add_content_rules();
+        resources.add_platform_zone(policy);
+        for claim in &policy.claims.documents {
+            kinds_of(policy, claim).into_iter().for_each(|kind| resources.add_claim(claim, kind, Phase::Validate));
+        }
+        resources
+    }
+
+    fn mutated(policy: &Policy, names: &'a Names) -> Self {
+        let mut resources = Self::new(names);
+        if policy.claims.zone.iter().any(|claim| claim.restores) {
+            resources.add(kinds::NAMESPACE, "", ALWAYS);
+        }
+        for claim in &policy.claims.documents {
+            let patches_new_objects = claim.binds_where_held || !claim.defaults.is_empty();
+            // A claim that denies may still restore its tracking marks.
+            if claim.restores || claim.lifecycle || patches_new_objects {
+                for kind in kinds_of(policy, claim) {
+                    resources.add_claim(claim, kind, Phase::Mutate);
+                    resources.created.extend(patches_new_objects.then(|| resources.key(kind, "")));
+                }
+            }
+        }
+        // Precedence takes the writes that are validated anyway, and no others.
+        if policy.settles_unclaimed {
+            let mut validated = Self::validated(policy, names);
+            for kind in policy.claims.kinds.iter().map(|kind| Kind::parse(kind)).chain([kinds::NAMESPACE]) {
+                let key = resources.key(kind, "");
+                validated.wanted.remove(&key).iter().flatten().for_each(|test| resources.add(kind, "", test));
+                resources.created.insert(key);
+            }
+        }
+        resources
+    }
+
+    fn key(&self, kind: Kind<'_>, subresource: &str) -> ResourceKey {
+        let name = format!("{}/{subresource}", self.names.resource(kind).plural);
+        (kind.group.to_owned(), name.trim_end_matches('/').to_owned())
+    }
+
     fn add(&mut self, kind: Kind<'_>, subresource: &str, condition: &str) {
         if !kind.is_mesh() && !kind.is_never_reviewed() {
-            let name = format!("{}/{subresource}", self.names.resource(kind).plural).trim_end_matches('/').to_owned();
-            self.wanted.entry((kind.group.to_owned(), name)).or_default().insert(condition.to_owned());
+            self.wanted.entry(self.key(kind, subresource)).or_default().insert(condition.to_owned());
         }
     }
 
@@ -117,7 +167,7 @@ impl Resources<'_> {
         self.add(kinds::CONFIG_MAP, "", &format!("{in_root} && {}", labelled(GATEWAY_DEFAULTS_LABEL)));
     }
 
-    fn add_claim(&mut self, claim: &Claim, kind: Kind<'_>) {
+    fn add_claim(&mut self, claim: &Claim, kind: Kind<'_>, phase: Phase) {
         let objects = &claim.objects;
         let mut tests: Vec<String> = Vec::new();
         if !objects.namespaces.is_empty() && kind != kinds::NAMESPACE {
@@ -128,11 +178,20 @@ impl Resources<'_> {
         }
         let condition = if tests.is_empty() { ALWAYS.to_owned() } else { tests.join(" && ") };
         let covers = |field: &str| claim.part_of(&[Segment::name(field)]).is_some();
+        let covers_scale =
+            self.names.resource(kind).has_scale && claim.covers_replicas() && objects.selector.is_empty();
+        // A held claim only notes who scales. The autoscaler is known without that, and so works while demarc is down.
+        if covers_scale && claim.binds_where_held && phase == Phase::Mutate {
+            let managers = "object.metadata.managedFields";
+            let is_autoscaler =
+                format!("has({managers}) && {managers}.exists(m, m.manager == {})", json!(AUTOSCALERS_MANAGER));
+            self.add(kind, "scale", &format!("{condition} && !({is_autoscaler})"));
+        }
         let subresources = [
             ("", true),
             ("status", kind.has_status() && covers("metadata")),
             ("finalize", kind == kinds::NAMESPACE && covers("metadata")),
-            ("scale", self.names.resource(kind).has_scale && claim.covers_replicas() && objects.selector.is_empty()),
+            ("scale", covers_scale && !claim.binds_where_held),
             ("ephemeralcontainers", kind == kinds::POD && covers("spec")),
             ("resize", kind == kinds::POD && covers("spec")),
         ];
@@ -141,9 +200,9 @@ impl Resources<'_> {
         }
     }
 
-    fn rules(&self, operations: &[&str]) -> Vec<RuleWithOperations> {
+    fn rules(&self, operations: &[&str], is_wanted: impl Fn(&ResourceKey) -> bool) -> Vec<RuleWithOperations> {
         let mut by_group: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
-        for (group, resource) in self.wanted.keys() {
+        for (group, resource) in self.wanted.keys().filter(|key| is_wanted(key)) {
             by_group.entry(group).or_default().push(resource);
         }
         by_group.iter().map(|(group, resources)| rule(&[group], resources, operations)).collect()

@@ -1,11 +1,12 @@
 //! Which claims cover a value, and which of them owns it.
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 
 use crate::k8s::diff::Change;
 use crate::k8s::pattern::{self, Pattern, Segment};
-use crate::k8s::{Kind, Node};
-use crate::policy::{Claim, Effect, Mode, TeamId};
+use crate::k8s::{Kind, Node, SlotId};
+use crate::policy::{Claim, Effect, Mode, Policy};
 
 /// A claim, with the modes and Exceptions that apply to it in one request.
 pub struct ActiveClaim<'a> {
@@ -17,23 +18,37 @@ pub struct ActiveClaim<'a> {
     pub is_lifted: bool,
     /// The writer is its owner, or is exempt from it.
     pub permits_writer: bool,
+    pub restores: bool,
+    /// Of another team's held claim: the values of the old object that it binds.
+    pub held: Option<HashSet<SlotId>>,
 }
 
-impl ActiveClaim<'_> {
+impl<'a> ActiveClaim<'a> {
+    /// As it holds against any other team.
+    pub fn new(policy: &Policy, claim: &'a Claim, [field_mode, lifecycle_mode]: [Mode; 2]) -> Self {
+        let (rank, restores) = (policy.team(claim.owner).rank, claim.restores);
+        Self { claim, rank, field_mode, lifecycle_mode, is_lifted: false, permits_writer: false, restores, held: None }
+    }
+
+    fn binds(&self, old: Node<'_>) -> bool {
+        self.held.as_ref().is_none_or(|held| old.exists() && held.contains(&old.id()))
+    }
+
     pub fn mode(&self, of_lifecycle: bool) -> Mode {
         if of_lifecycle { self.lifecycle_mode } else { self.field_mode }
     }
 
     /// By rank, and among one owner's claims the strictest first.
-    pub fn precedence(&self) -> (usize, TeamId, bool, Reverse<Mode>, bool) {
-        (self.rank, self.claim.owner, self.claim.zone.is_none(), Reverse(self.field_mode), self.claim.restores)
+    pub fn precedence(&self) -> impl Ord + use<> {
+        let Claim { owner, zone, binds_where_held, restores, .. } = self.claim;
+        (self.rank, *owner, zone.is_none(), Reverse(self.field_mode), *restores, *binds_where_held)
     }
 }
 
 /// Picks the claims to report from those on one value. They come in order of precedence, each with whether it is waived.
 ///
 /// The highest decides. One that is only being tried out is reported too, but leaves the next in force:
-/// otherwise trying out a claim would open what it covers to everyone.
+/// otherwise trying out a claim would open what it covers to everyone. So does a held one, which never denies.
 pub fn opponents<'a>(
     claims: impl Iterator<Item = (&'a ActiveClaim<'a>, bool)>,
     of_lifecycle: bool,
@@ -45,7 +60,7 @@ pub fn opponents<'a>(
             break;
         }
         let is_against = !active.permits_writer && !is_waived;
-        if !is_against || active.mode(of_lifecycle) == Mode::Enforce {
+        if !is_against || (active.mode(of_lifecycle) == Mode::Enforce && active.held.is_none()) {
             deciding_rank = Some(active.rank);
         }
         let side = |active: &ActiveClaim<'_>| (active.claim.owner, active.claim.zone.is_some());
@@ -161,7 +176,8 @@ impl<'a> Cursors<'a> {
         let present = sides(change, |node| node.exists());
         // A claim that is only being tried out takes nothing away from the others.
         let is_tracked = self.mode_of(Effect::Track) == Mode::Enforce;
-        self.0.chunk_by(|a, b| std::ptr::eq(a.active, b.active)).filter_map(move |cursors| {
+        let binds = |cursors: &&[Cursor<'a>]| cursors.first().is_some_and(|cursor| cursor.active.binds(change.old));
+        self.0.chunk_by(|a, b| std::ptr::eq(a.active, b.active)).filter(binds).filter_map(move |cursors| {
             let matched = || cursors.iter().filter(|cursor| cursor.rest.is_empty());
             let excepted = matched().filter(|it| it.effect == Effect::Except).fold(0, |all, it| all | it.sides);
             let covers = |cursor: &&Cursor<'_>| match cursor.effect {

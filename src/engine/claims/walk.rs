@@ -15,6 +15,8 @@ pub struct Breach<'a> {
     pub is_restored: bool,
     /// It would have been restored, had it been clear which entry the value belongs to.
     pub is_ambiguous: bool,
+    /// The value in the new object, unless it is absent, a default of demarc's or a tracking mark.
+    pub written: Option<SlotId>,
     /// What the write does to the value.
     pub verb: &'static str,
 }
@@ -75,8 +77,7 @@ impl<'a> Walk<'a> {
             self.edits.truncate(first_edit);
             // An entry is put back, or taken out, by its list.
             if !(change.is_entry && comes_or_goes) {
-                let edit = if change.old.exists() { Edit::Set(change.old.to_json()) } else { Edit::Remove };
-                self.edits.push((self.path.clone(), edit));
+                self.edits.push((self.path.clone(), Edit::to(change.old)));
             }
         } else if is_indivisible {
             // There is nothing to restore into, or restoring would undo the writer's own change too.
@@ -121,9 +122,10 @@ impl<'a> Walk<'a> {
             _ if change.old.is_list() && change.new.is_list() => "reorder",
             _ => "change",
         };
-        let mut fate = Fate::Stays;
+        let (mut fate, is_mark) = (Fate::Stays, coverage.mode_of(Effect::Track) == Mode::Enforce);
+        let is_written = change.new.exists() && !is_mark && !self.defaults.contains(&change.new.id());
         for active in coverage::opponents(coverage.covering(change, is_lifecycle), is_lifecycle) {
-            let is_restored = (active.claim.restores || coverage.mode_of(Effect::Track) == Mode::Enforce)
+            let is_restored = (active.restores || is_mark)
                 && active.field_mode == Mode::Enforce
                 && !(active.is_lifted || self.is_create || is_lifecycle);
             if is_restored {
@@ -135,6 +137,7 @@ impl<'a> Walk<'a> {
                 is_lifecycle,
                 is_restored,
                 is_ambiguous: false,
+                written: is_written.then(|| change.new.id()),
                 verb,
             });
         }

@@ -12,7 +12,7 @@ use super::{Manager, managers};
 
 /// The `managedFields` that `after` should have, where they differ from those that the write came with.
 pub fn repaired(old: &Value, before: &Value, after: &Value) -> Option<Vec<Manager>> {
-    let (had, has) = (managers(old)?, managers(before)?);
+    let (had, has) = (managers(old)?, managers(after)?);
     let side = |object| Side::new(Some(object));
     let mut versions = Versions::new(side(old), side(before), side(after));
     let earlier: HashMap<[&str; 4], &Value> = had.iter().map(|manager| (manager.id(), &manager.fields_v1)).collect();

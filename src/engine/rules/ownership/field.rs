@@ -20,6 +20,9 @@ So it is where several entries of a list have changed and it is not clear which 
 writes an object that it generates, since it would undo the patch.
 A DELETE is judged by `ownership/lifecycle` alone.
 
+A claim with `when: held` binds only where its owner has set the value, and never denies. A claim's `default` labels
+and annotations are patched into an object that another team creates.
+
 `demarc who` says who owns a field.
 "#,
     check: Check::Claim(message),
@@ -60,4 +63,11 @@ pub fn remedy(review: &Review<'_>, claim: &Claim, verb: &str) -> String {
     let (owner, name) = (review.policy.team(claim.owner), &claim.name);
     let done = if verb == "add" { "taken out again" } else { "put back" };
     format!("{done}: {owner} owns this by claim {name}. The rest of the write stands.")
+}
+
+/// What to say where it is missing, and what once it has been written.
+pub fn missing_default(review: &Review<'_>, claim: &Claim, value: &str) -> (String, String) {
+    let (owner, name, value) = (review.policy.team(claim.owner), &claim.name, quoted(value));
+    let message = format!("{owner} has a new object start with {value} here, by claim {name}. Add it.");
+    (message, format!("set to {value} for {owner}, by claim {name}."))
 }

@@ -30,6 +30,7 @@ pub fn breaches<'a>(review: &Review<'_>, claims: &'a [ActiveClaim<'a>]) -> Vec<B
         is_lifecycle: true,
         is_restored: false,
         is_ambiguous: false,
+        written: None,
         verb: "",
     };
     coverage::opponents(on_lifecycle, true).into_iter().map(breach).collect()

@@ -31,7 +31,7 @@ impl Auditor for Unset {
         if id.namespace.starts_with("kube-") {
             return None;
         }
-        for claim in stored.claims.iter().filter(|claim| claim.zone.is_none()) {
+        for claim in stored.claims.iter().filter(|claim| claim.zone.is_none() && !claim.binds_where_held) {
             let is_owners = |one: &Loop| cluster.policy.team_of_loop(one) == Some(claim.owner);
             let has_repo = cluster.repos.is_some_and(|repos| repos.all.iter().any(is_owners));
             let of_owner = stored.manifests.iter().filter(|(team, _)| *team == claim.owner);

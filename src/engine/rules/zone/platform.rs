@@ -4,7 +4,7 @@ use crate::engine::claims::walk::Breach;
 use crate::engine::prelude::*;
 use crate::glob::Glob;
 use crate::k8s::names::service_account;
-use crate::policy::{MESH_LABELS, ZonePart};
+use crate::policy::{ZonePart, is_mesh_label};
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
@@ -99,7 +99,6 @@ fn message(review: &Review<'_>, claim: &Claim, _: &str) -> String {
 /// Whether the write creates a tenant Namespace whose mesh labels are just one `enrollment` set.
 fn is_enrollment(review: &Review<'_>) -> bool {
     let namespace = review.new_object().root();
-    let is_mesh_label = |key: &str| MESH_LABELS.iter().any(|label| Glob::new(label).matches(key));
     let only_tightens =
         |label: Node<'_>| label.key() == "istio.io/ingress-use-waypoint" && label.peek_text() == Some("true");
     let is_all_there_is = |set: &Vec<(String, Glob)>| {

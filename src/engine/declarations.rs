@@ -1,0 +1,108 @@
+//! The record, kept on an object, of which team declares which of its fields.
+//!
+//! `managedFields` cannot tell, since all loops of one tool share a manager. Nor could demarc keep the record there:
+//! Flux skips an apply that changes nothing else.
+
+use serde::{Deserialize, Serialize};
+
+use super::prelude::*;
+use crate::gitops;
+use crate::k8s::FieldSet;
+use crate::k8s::managed_fields::Manager;
+use crate::policy::{DECLARED, RELEASE, Team};
+
+/// An object's annotations may take 256 KiB in all.
+const MAX_LENGTH: usize = 64 << 10;
+
+/// One entry as it is written.
+#[derive(Serialize, Deserialize)]
+struct Written {
+    team: String,
+    #[serde(rename = "loop", default, skip_serializing_if = "Option::is_none")]
+    through: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    fields: Option<FieldSet>,
+}
+
+pub struct Declaration<'p> {
+    pub team: &'p Team,
+    /// The loop that last applied for the team. `None` for what the owner of a held claim has set in some other way.
+    pub through: Option<String>,
+    pub fields: FieldSet,
+}
+
+/// In the order in which the teams came.
+#[derive(Default)]
+pub struct Declarations<'p>(pub Vec<Declaration<'p>>);
+
+impl<'p> Declarations<'p> {
+    /// Teams that have left the policy are forgotten, and so is a record that cannot be read.
+    pub fn read(policy: &'p Policy, kind: Kind<'_>, object: Node<'_>, managers: &[Manager]) -> Self {
+        let text = object.annotation(DECLARED).peek_text().filter(|text| text.len() <= MAX_LENGTH);
+        let mut written: Vec<Written> = text.and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default();
+        if let [Written { fields: fields @ None, .. }] = written.as_mut_slice() {
+            let applied = Vec::from_iter(managers.iter().filter(|it| it.is_applier()).map(Manager::fields));
+            *fields = Some(recorded(
+                policy,
+                kind,
+                FieldSet::union(applied.iter().filter(|it| gitops::has_tracking_mark(it))),
+            ));
+        }
+        let known = |Written { team, through, fields }: Written| {
+            Some(Declaration { team: policy.team_named(&team)?, through, fields: fields? })
+        };
+        Self(written.into_iter().filter_map(known).collect())
+    }
+
+    pub(super) fn stored(review: &Review<'p>) -> Self {
+        Self::read(review.policy, review.request.kind, review.old_object().root(), &review.managers().old)
+    }
+
+    pub fn of_loops(&self) -> impl Iterator<Item = &Declaration<'p>> {
+        self.0.iter().filter(|it| it.through.is_some())
+    }
+
+    /// All that the team has declared or set.
+    pub fn of_team(&self, team: &Team) -> FieldSet {
+        FieldSet::union(self.0.iter().filter(|it| it.team.id == team.id).map(|it| &it.fields))
+    }
+
+    /// A team has one entry for all its loops, and one for its other writers.
+    pub(super) fn entry(&mut self, team: &'p Team, through: Option<String>) -> Option<&mut FieldSet> {
+        let is_it = |it: &Declaration<'_>| it.team.id == team.id && it.through.is_some() == through.is_some();
+        let position = self.0.iter().position(is_it).unwrap_or(self.0.len());
+        if position == self.0.len() {
+            self.0.push(Declaration { team, through: None, fields: FieldSet::default() });
+        }
+        let entry = self.0.get_mut(position)?;
+        entry.through = through;
+        Some(&mut entry.fields)
+    }
+
+    /// The annotation's value. `None` if there is nothing to record, and an error if there is too much.
+    ///
+    /// Where every loop is recorded, a lone one's fields are left out: `managedFields` has them.
+    pub(super) fn text(&self, has_every_loop: bool) -> Result<Option<String>, usize> {
+        let is_lone = has_every_loop && matches!(self.0[..], [Declaration { through: Some(_), .. }]);
+        let written = self.0.iter().filter(|it| it.through.is_some() || !it.fields.is_empty()).map(|it| Written {
+            team: it.team.name.clone(),
+            through: it.through.clone(),
+            fields: (!is_lone).then(|| it.fields.clone()),
+        });
+        let written: Vec<Written> = written.collect();
+        match serde_json::to_string(&written) {
+            Ok(text) if text.len() > MAX_LENGTH => Err(MAX_LENGTH),
+            _ if written.is_empty() => Ok(None),
+            text => Ok(text.ok()),
+        }
+    }
+}
+
+/// Without what no team can keep for itself.
+pub fn recorded(policy: &Policy, kind: Kind<'_>, fields: FieldSet) -> FieldSet {
+    fields.without(&|keys| {
+        policy.is_free(kind, keys)
+            || gitops::is_tracking_mark(keys)
+            || matches!(keys, ["metadata", "ownerReferences"] | ["metadata", "annotations", RELEASE])
+    })
+}

@@ -1,0 +1,67 @@
+//! Which values the owner of a claim with `when: held` has set.
+//!
+//! A write to `scale` cannot change annotations, so there the evidence is the name of its field manager.
+
+use std::collections::HashSet;
+
+use super::declarations::Declarations;
+use super::generated;
+use super::prelude::*;
+use crate::k8s::SlotId;
+use crate::k8s::managed_fields::Manager;
+use crate::k8s::patch::Entry;
+use crate::policy::{AUTOSCALER, Team, TeamId};
+
+/// The name under which Kubernetes' own autoscaler writes. It needs no other, so demarc is not called for its writes.
+pub const AUTOSCALERS_MANAGER: &str = "kube-controller-manager";
+
+/// The values of the old object that the team holds against this write.
+pub fn values(review: &Review<'_>, owner: TeamId) -> HashSet<SlotId> {
+    if review.request.is_scale() || review.request.operation != Operation::Update || generated::is_by_generator(review)
+    {
+        return HashSet::new();
+    }
+    let owner = review.policy.team(owner);
+    let mut fields = Declarations::stored(review).of_team(owner);
+    for scaler in review.managers().old.iter().filter(|it| is_scaler_of(review.policy, owner, it)) {
+        fields.add(&scaler.fields());
+    }
+    fields.slots(review.old_object().root())
+}
+
+/// The claims on the object that bind where they are held.
+pub fn claims<'a>(review: &Review<'a>) -> impl Iterator<Item = &'a Claim> {
+    review.claims().into_iter().filter(|claim| claim.binds_where_held)
+}
+
+/// The highest of the writer's teams that has such a claim on the object.
+pub fn owner<'a>(review: &Review<'a>) -> Option<&'a Team> {
+    claims(review)
+        .find(|claim| review.identity.teams.contains(&claim.owner))
+        .map(|claim| review.policy.team(claim.owner))
+}
+
+fn manager_of(team: &Team) -> String {
+    format!("demarc.dev/{}", team.name)
+}
+
+fn is_scaler_of(policy: &Policy, team: &Team, it: &Manager) -> bool {
+    let is_autoscaler = || it.manager == AUTOSCALERS_MANAGER && policy.teams_of(AUTOSCALER).contains(&team.id);
+    it.is_scaler() && (it.manager == manager_of(team) || is_autoscaler())
+}
+
+/// The edit that credits an owner's write of a Scale to its team.
+pub fn credit_scale(review: &Review<'_>) -> Option<(Path, Edit)> {
+    let team = owner(review)?;
+    let (position, writer) = review.managers().writer(review.request.field_manager)?;
+    let path = Path::of(&["metadata", "managedFields"]).index(position).key("manager");
+    (!is_scaler_of(review.policy, team, writer)).then(|| (path, Edit::Set(manager_of(team).into())))
+}
+
+/// The edit that forgets that the team has scaled the object.
+pub fn release_scale(review: &Review<'_>, team: &Team) -> Option<(Path, Edit)> {
+    let managers = &review.managers().new;
+    let kept = managers.iter().enumerate().filter(|(_, it)| !is_scaler_of(review.policy, team, it));
+    let kept: Vec<Entry> = kept.map(|(position, _)| Entry::Kept(position)).collect();
+    (kept.len() < managers.len()).then(|| (Path::of(&["metadata", "managedFields"]), Edit::Rebuild(kept)))
+}

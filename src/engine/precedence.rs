@@ -1,0 +1,108 @@
+//! `unclaimed: precedence`: takes back what one team's apply does to the unclaimed fields of the others.
+
+mod merge;
+mod order;
+
+use std::collections::HashSet;
+
+use self::merge::{Merge, Rival};
+use super::claims::coverage::{ActiveClaim, Cursors};
+use super::claims::walk::Walk;
+use super::declarations::Declarations;
+use super::ownership;
+use super::prelude::*;
+use super::rules::ownership::unclaimed;
+use crate::gitops;
+use crate::k8s::diff::{self, Change};
+use crate::k8s::managed_fields::Manager;
+use crate::k8s::patch::{self, editable};
+use crate::k8s::{Extent, FieldSet, SlotId, list};
+use crate::policy::Team;
+
+/// The edits for an apply by `team` that declares `own`, and a finding for each value of its own that gives way.
+pub fn settle(
+    review: &Review<'_>,
+    team: &Team,
+    own: &FieldSet,
+    stored: &Declarations<'_>,
+) -> Option<(Vec<(Path, Edit)>, Vec<Finding>)> {
+    let arrival = stored.of_loops().position(|it| it.team.id == team.id).unwrap_or(usize::MAX);
+    let others = stored.of_loops().enumerate().filter(|(_, it)| it.team.id != team.id);
+    let mut rivals: Vec<Rival> = others
+        .map(|(came, it)| Rival {
+            team: it.team,
+            fields: &it.fields,
+            wins: (it.team.rank, came) < (team.rank, arrival),
+        })
+        .collect();
+    if rivals.is_empty() {
+        return None;
+    }
+    rivals.sort_by_key(|rival| rival.team.rank);
+    let (old, new, managers) = (review.old_object().root(), review.new_object().root(), review.managers());
+    let of_managers = Vec::from_iter(managers.old.iter().chain(&managers.new).map(Manager::fields));
+    let shape = FieldSet::union(of_managers.iter().chain(stored.0.iter().map(|it| &it.fields)));
+    let is_writers = |it: &&Manager| it.is_applier() && it.manager == review.request.field_manager;
+    let prunable = managers.old.iter().find(is_writers).map(Manager::fields);
+    let mut merge = Merge::of(old, new, &shape, own, prunable.as_ref(), rivals);
+    if arrival > 0 {
+        merge.edits.extend(marks(old, new));
+    }
+    if merge.edits.is_empty() {
+        return None;
+    }
+    let undone = leave_claimed(review, &mut merge.edits)?;
+    let lost = merge.disputes.iter().filter(|it| undone.contains(&it.node.id()));
+    let findings = lost.map(|it| unclaimed::dispute(review, it.path.clone(), it.winner, it.node)).collect();
+    Some((merge.edits, findings))
+}
+
+/// Puts the tracking marks back as they were, or a second loop would adopt the object and could prune it.
+fn marks(old: Node<'_>, new: Node<'_>) -> Vec<(Path, Edit)> {
+    let mut edits = Vec::new();
+    for map in ["labels", "annotations"] {
+        for pair in list::pair_keys(old.peek("metadata").peek(map), new.peek("metadata").peek(map)) {
+            let keys = ["metadata", map, if pair.old.exists() { pair.old.key() } else { pair.new.key() }];
+            if gitops::is_tracking_mark(&keys) && pair.old.content() != pair.new.content() {
+                edits.push((Path::of(&keys), Edit::to(pair.old)));
+            }
+        }
+    }
+    edits
+}
+
+/// Adds the edits that leave each claimed value as the writer has it, for its claim to decide. To find them, the edits
+/// so far are taken for a write that no claim permits. Returns the values of the new object that still change.
+fn leave_claimed(review: &Review<'_>, edits: &mut Vec<(Path, Edit)>) -> Option<HashSet<SlotId>> {
+    let (kind, written) = (review.request.kind, review.new_object().root());
+    let is_free = |keys: &[&str]| review.policy.is_free(kind, keys);
+    let mut claims = ownership::active_claims(review);
+    claims.retain(|it| it.field_mode == Mode::Enforce && it.held.is_none() && (it.permits_writer || !it.is_lifted));
+    let claims: Vec<ActiveClaim> = claims
+        .into_iter()
+        .map(|it| ActiveClaim { permits_writer: false, is_lifted: false, restores: true, ..it })
+        .collect();
+
+    let mut settled = editable(review.request.new?)?;
+    let mut edit = |edits: &[(Path, Edit)]| {
+        edits.iter().try_for_each(|(path, edit)| patch::apply(&mut settled, path, edit.clone()))?;
+        Some(settled.to_string())
+    };
+    let mut walk = Walk::new(HashSet::new(), false);
+    if let Some(change) = diff::objects(&is_free, written, Object::parse(&edit(edits)?, Extent::Claimable).ok()?.root())
+    {
+        walk.visit(&change, &Cursors::of(&claims, kind, false));
+    }
+    let mut changed = HashSet::new();
+    let json = edit(&walk.edits)?;
+    if let Some(change) = diff::objects(&is_free, written, Object::parse(&json, Extent::Claimable).ok()?.root()) {
+        collect_changed(&change, &mut changed);
+    }
+    edits.extend(walk.edits);
+    Some(changed)
+}
+
+fn collect_changed(change: &Change<'_>, slots: &mut HashSet<SlotId>) {
+    slots.insert(change.old.id());
+    change.children.iter().for_each(|child| collect_changed(child, slots));
+}

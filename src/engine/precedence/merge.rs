@@ -1,0 +1,164 @@
+//! Merges an apply into what the other teams declare, field by field as server-side apply knows them.
+
+use std::collections::HashMap;
+
+use serde_json::Value;
+
+use super::order;
+use crate::k8s::patch::{Edit, Entry};
+use crate::k8s::{FieldSet, Node, Path, Step, list};
+use crate::policy::Team;
+
+/// Another team, and what it declares below some value.
+#[derive(Clone, Copy)]
+pub struct Rival<'a> {
+    pub team: &'a Team,
+    pub fields: &'a FieldSet,
+    /// Its values stay, and not the writer's.
+    pub wins: bool,
+}
+
+pub struct Dispute<'a> {
+    pub path: Path,
+    /// The writer's value, or its list.
+    pub node: Node<'a>,
+    pub winner: &'a Team,
+}
+
+#[derive(Default)]
+pub struct Merge<'a> {
+    /// Those below a list come before the list's own, so positions are always the new object's.
+    pub edits: Vec<(Path, Edit)>,
+    pub disputes: Vec<Dispute<'a>>,
+    path: Path,
+}
+
+/// The sets of fields below one value.
+struct Sets<'a> {
+    /// All that anyone has ever been credited with, which shows what is merged by key and what is one value.
+    shape: &'a FieldSet,
+    own: Option<&'a FieldSet>,
+    /// What the API server takes out where the apply leaves it out.
+    prunable: Option<&'a FieldSet>,
+    /// Highest first.
+    rivals: Vec<Rival<'a>>,
+}
+
+impl<'a> Sets<'a> {
+    /// `None` where no rival declares anything.
+    fn below(&self, key: &str) -> Option<Self> {
+        let step = |rival: &Rival<'a>| Some(Rival { fields: rival.fields.get(key)?, ..*rival });
+        let rivals: Vec<Rival> = self.rivals.iter().filter_map(step).collect();
+        let [own, prunable] = [self.own, self.prunable].map(|set| set?.get(key));
+        Some(Self { shape: self.shape.get(key)?, own, prunable, rivals }).filter(|sets| !sets.rivals.is_empty())
+    }
+
+    /// A variable has either a value or a source, and a volume one source, so two teams' could not be merged.
+    fn is_one_value(&self, node: Node<'_>) -> bool {
+        self.shape.is_empty() || node.parent().is_some_and(|it| it.is_list() && matches!(it.key(), "env" | "volumes"))
+    }
+
+    /// A stored value without what only the writer had declared in it. `None` if nothing of a rival's is in it.
+    fn remainder(&self, old: Node<'_>) -> Option<Value> {
+        if self.is_one_value(old) {
+            return Some(old.to_json());
+        }
+        let mut is_wanted = self.rivals.iter().any(|rival| rival.fields.is_empty());
+        let mut kept = Vec::new();
+        for (key, child) in self.shape.keyed(old) {
+            if let Some(value) = self.below(&key).and_then(|below| below.remainder(child)) {
+                is_wanted = true;
+                kept.push((child.key(), value));
+            } else if self.prunable.and_then(|set| set.get(&key)).is_none() {
+                kept.push((child.key(), child.to_json()));
+            }
+        }
+        let kept = kept.into_iter();
+        is_wanted.then(|| if old.is_list() { kept.map(|(_, value)| value).collect() } else { kept.collect() })
+    }
+}
+
+impl<'a> Merge<'a> {
+    pub fn of(
+        old: Node<'a>,
+        new: Node<'a>,
+        shape: &'a FieldSet,
+        own: &'a FieldSet,
+        prunable: Option<&'a FieldSet>,
+        rivals: Vec<Rival<'a>>,
+    ) -> Self {
+        let mut merge = Self::default();
+        merge.maps(old, new, &Sets { shape, own: Some(own), prunable, rivals });
+        merge
+    }
+
+    fn descend(&mut self, step: Step, old: Node<'a>, new: Node<'a>, sets: &Sets<'a>) {
+        self.path.0.push(step);
+        if sets.is_one_value(if old.exists() { old } else { new }) {
+            self.values(old, new, sets);
+        } else if !new.exists() {
+            self.edits.extend(sets.remainder(old).map(|value| (self.path.clone(), Edit::Set(value))));
+        } else if old.is_map() && new.is_map() {
+            self.maps(old, new, sets);
+        } else if old.is_list() && new.is_list() {
+            self.lists(old, new, sets);
+        }
+        self.path.0.pop();
+    }
+
+    /// An absent value can be a declared one: the API server leaves out most that are false, zero or empty.
+    fn values(&mut self, old: Node<'a>, new: Node<'a>, sets: &Sets<'a>) {
+        if old.to_json() == new.to_json() {
+            return;
+        }
+        if sets.own.is_some() {
+            let Some(rival) = sets.rivals.iter().find(|rival| rival.wins) else { return };
+            self.disputes.push(Dispute { path: self.path.clone(), node: new, winner: rival.team });
+        } else if !old.exists() {
+            return;
+        }
+        self.edits.push((self.path.clone(), Edit::to(old)));
+    }
+
+    fn maps(&mut self, old: Node<'a>, new: Node<'a>, sets: &Sets<'a>) {
+        for list::Pair { old, new, .. } in list::pair_keys(old, new) {
+            let key = if old.exists() { old.key() } else { new.key() };
+            if let Some(below) = sets.below(&format!("f:{key}")) {
+                self.descend(Step::Key(key.to_owned()), old, new, &below);
+            }
+        }
+    }
+
+    fn lists(&mut self, old: Node<'a>, new: Node<'a>, sets: &Sets<'a>) {
+        let (stored, written) = (sets.shape.keyed(old), sets.shape.keyed(new));
+        let by_key = |all: &[(String, Node<'a>)]| HashMap::<String, Node<'a>>::from_iter(all.iter().cloned());
+        let present = by_key(&written);
+        // With two entries of one key, it is not clear which of them a team declares.
+        if present.len() < written.len() || by_key(&stored).len() < stored.len() {
+            return;
+        }
+        let mut restored: HashMap<&str, Value> = HashMap::new();
+        for (key, entry) in &stored {
+            let Some(below) = sets.below(key) else { continue };
+            match present.get(key) {
+                Some(now) => self.descend(Step::Index(now.index()), *entry, *now, &below),
+                None => restored.extend(below.remainder(*entry).map(|value| (key.as_str(), value))),
+            }
+        }
+        let stays = |key: &&str| present.contains_key(*key) || restored.contains_key(key);
+        let stored: Vec<&str> = stored.iter().map(|(key, _)| key.as_str()).filter(stays).collect();
+        let written: Vec<&str> = written.iter().map(|(key, _)| key.as_str()).collect();
+        let winners: Vec<&Rival> = sets.rivals.iter().filter(|rival| rival.wins).collect();
+        let (order, loses_to) = order::settled(&stored, &written, sets.own, winners.iter().map(|it| it.fields));
+        if let Some(rival) = loses_to.and_then(|position| winners.get(position)) {
+            self.disputes.push(Dispute { path: self.path.clone(), node: new, winner: rival.team });
+        }
+        if order != written {
+            let entry = |key: &str| match present.get(key) {
+                Some(entry) => Some(Entry::Kept(entry.index())),
+                None => restored.remove(key).map(Entry::Restored),
+            };
+            self.edits.push((self.path.clone(), Edit::Rebuild(order.into_iter().filter_map(entry).collect())));
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! Keeps the record of who declares what up to date with a write, and settles the write against it.
+
+use super::declarations::{Declarations, recorded};
+use super::prelude::*;
+use super::rules::ownership::unclaimed;
+use super::{held, precedence, stamps};
+use crate::gitops;
+use crate::k8s::FieldSet;
+use crate::policy::{DECLARED, RELEASE, Team};
+
+/// The `metadata.generation` of an object that `/mutate` has settled. The API server calls it again if a later webhook
+/// changes the object, and `managedFields` then no longer shows what the apply declared. The server resets the
+/// generation before it validates or stores the object.
+pub const SETTLED: i64 = -1;
+
+/// A write that a loop applies for a team.
+struct Apply<'a> {
+    team: &'a Team,
+    through: String,
+    fields: FieldSet,
+}
+
+pub fn edits(review: &Review<'_>) -> (Vec<(Path, Edit)>, Vec<Finding>) {
+    let (mut edits, mut findings) = (Vec::new(), Vec::new());
+    let (request, old, new) = (review.request, review.old_object().root(), review.new_object().root());
+    let is_settled = request.operation == Operation::Update && new.at("metadata.generation").to_json() == SETTLED;
+    if is_settled || !unclaimed::is_recorded(review) {
+        return (edits, findings);
+    }
+    if request.is_scale() {
+        return (Vec::from_iter(held::credit_scale(review)), findings);
+    }
+    let (is_in_force, holder) = (unclaimed::is_in_force(review), held::owner(review));
+    if let Writer::Team(team) = request.writer {
+        let stored = Declarations::stored(review);
+        let own = FieldSet::union(stored.0.iter().map(|it| &it.fields));
+        let settled = is_in_force.then(|| precedence::settle(review, review.policy.team(team), &own, &stored));
+        return settled.flatten().unwrap_or_default();
+    }
+    let apply = loops_apply(review, if is_in_force { review.policy.highest(&review.identity.teams) } else { holder });
+    let release = new.annotation(RELEASE);
+    if apply.is_none() && holder.is_none() && !release.exists() {
+        return (Vec::from_iter(kept(review)), findings);
+    }
+
+    let mut record = Declarations::stored(review);
+    if release.exists() {
+        edits.push((stamps::path(RELEASE), Edit::Remove));
+    }
+    // In a manifest it would release the fields at every interval, and so keep the fight going.
+    let released = release.peek_text().and_then(|name| review.policy.team_named(name));
+    if let (Some(team), None) = (released, &apply) {
+        record.0.retain(|it| it.team.id != team.id);
+        edits.extend(held::release_scale(review, team));
+    } else if let Some(Apply { team, through, fields }) = apply {
+        if is_in_force && old.exists() && review.lifted_by(&unclaimed::RULE.spec).is_none() {
+            let (settling, disputes) = precedence::settle(review, team, &fields, &record).unwrap_or_default();
+            edits.splice(0..0, settling);
+            findings = disputes;
+        }
+        record.entry(team, Some(through)).into_iter().for_each(|entry| entry.clone_from(&fields));
+    } else if let Some(entry) = holder.and_then(|team| record.entry(team, None)) {
+        if let Some((_, writer)) = review.managers().writer(request.field_manager) {
+            entry.add(&recorded(review.policy, request.kind, writer.fields()));
+        }
+        *entry = entry.within(new);
+    }
+    match record.text(is_in_force) {
+        Ok(text) => edits.extend(write(new, text)),
+        Err(limit) => return (Vec::from_iter(write(new, None)), vec![unclaimed::too_large(limit)]),
+    }
+    (edits, findings)
+}
+
+/// Only an apply that brings a loop's marks takes part, so that a hand edit pins nothing.
+fn loops_apply<'a>(review: &Review<'_>, team: Option<&'a Team>) -> Option<Apply<'a>> {
+    let (request, team) = (review.request, team?);
+    if request.field_manager.is_empty() || !request.subresource.is_empty() {
+        return None;
+    }
+    let fields = review.managers().applied(request.field_manager).filter(gitops::has_tracking_mark)?;
+    let through = review.named_loop().map_or("Helm".to_owned(), |id| id.to_string());
+    Some(Apply { team, through, fields: recorded(review.policy, request.kind, fields) })
+}
+
+/// Puts the stored record back. helm-controller finds drift with a dry run and then patches in what that showed, so a
+/// loop's own patch may bring its team's entry.
+fn kept(review: &Review<'_>) -> Option<(Path, Edit)> {
+    let (old, new) = (review.old_object().root(), review.new_object().root());
+    let is_relayed = gitops::is_loops_manager(review.request.field_manager) && new.annotation(DECLARED).exists();
+    if is_relayed && old.exists() && !unclaimed::credits_others(review) {
+        return None;
+    }
+    write(new, old.annotation(DECLARED).plain())
+}
+
+fn write(new: Node<'_>, text: Option<String>) -> Option<(Path, Edit)> {
+    (new.annotation(DECLARED).plain() != text)
+        .then(|| (stamps::path(DECLARED), text.map_or(Edit::Remove, |text| Edit::Set(text.into()))))
+}
+
+/// The team for which a diff is made: the one that the stored object credits with the diff's loop.
+pub fn team_of_diff<'a>(review: &Review<'a>) -> Option<&'a Team> {
+    let through = review.named_loop()?.to_string();
+    Declarations::stored(review).0.iter().find(|it| it.through.as_ref() == Some(&through)).map(|it| it.team)
+}

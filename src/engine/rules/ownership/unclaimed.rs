@@ -1,0 +1,83 @@
+use crate::engine::declarations::Declarations;
+use crate::engine::finding::{Conflict, UNCLAIMED};
+use crate::engine::prelude::*;
+use crate::engine::{generated, held, stamps};
+use crate::policy::{DECLARED, Team};
+
+pub static RULE: Rule = Rule {
+    spec: RuleSpec {
+        id: "ownership/unclaimed",
+        summary: "Loops that share an object do not undo each other's unclaimed fields.",
+        mode: Mode::Enforce,
+        ..RuleSpec::MESH
+    },
+    explanation: r#"
+Applies only with `unclaimed: precedence` in the Mesh, and only in mode `enforce`. Where several teams' loops apply a
+Namespace, or an object of a kind that a Claim names, each keeps the fields that it alone declares. Where two declare
+different values or orders, the higher team's is patched back, with a warning; among equals, that of the first to come.
+
+demarc records who declares what in the annotation `demarc.dev/declared`, and replaces whatever a writer puts there.
+The only write that this rule refuses is one that reaches `/validate` with a record that credits another team with more.
+"#,
+    check: Check::Stamps(check),
+};
+
+/// Whether precedence settles this write's unclaimed fields.
+pub fn is_in_force(review: &Review<'_>) -> bool {
+    review.policy.settles(review.request.kind) && review.mode(&RULE.spec) == Mode::Enforce
+}
+
+/// Whether the object has a record of who declares what, or is to get one.
+pub fn is_recorded(review: &Review<'_>) -> bool {
+    let request = review.request;
+    request.operation != Operation::Delete
+        && review.policy.may_record(request.kind, request.namespace)
+        && matches!(request.writer, Writer::User { .. } | Writer::Team(_))
+        && (is_in_force(review) || held::claims(review).next().is_some())
+        && !generated::stays_generated(review)
+}
+
+/// Whether the new object's record credits a team that is not the writer's with anything new.
+pub fn credits_others(review: &Review<'_>) -> bool {
+    let (old, new) = (review.old_object().root(), review.new_object().root());
+    if old.annotation(DECLARED).content() == new.annotation(DECLARED).content() {
+        return false;
+    }
+    let stored = Declarations::stored(review);
+    let written = Declarations::read(review.policy, review.request.kind, new, &review.managers().old);
+    written.0.iter().filter(|now| !review.identity.teams.contains(&now.team.id)).any(|now| {
+        !stored
+            .0
+            .iter()
+            .any(|it| it.team.id == now.team.id && it.through == now.through && it.fields.contains(&now.fields))
+    })
+}
+
+fn check(review: &Review<'_>, _: Defaults<'_>) -> Vec<(Path, String)> {
+    if !is_recorded(review) || !credits_others(review) {
+        return Vec::new();
+    }
+    vec![(
+        stamps::path(DECLARED),
+        "this record is demarc's to write. Leave it as it is, or out of the manifest.".to_owned(),
+    )]
+}
+
+/// The finding for a value or order of the writer's that has given way.
+pub fn dispute(review: &Review<'_>, path: Path, winner: &Team, written: Node<'_>) -> Finding {
+    let what = if written.is_list() { "another list" } else { "another value" };
+    let remedy = format!(
+        "put back: {winner} declares {what} here, no claim covers it, and they come first. Agree on it with them, or \
+         leave it out. The rest of the write stands."
+    );
+    let conflict = Conflict { claim: UNCLAIMED.into(), owner: winner.name.clone(), writer: review.authority().into() };
+    Finding { conflict: Some(conflict), is_overruled: true, ..Finding::new(RULE.spec.id, Action::Patch, path, remedy) }
+}
+
+pub fn too_large(limit: usize) -> Finding {
+    let message = format!(
+        "the record of who declares what would pass its limit of {} KiB, so on this object the last write wins.",
+        limit >> 10
+    );
+    Finding::new(RULE.spec.id, Action::Patch, stamps::path(DECLARED), message)
+}

@@ -1,0 +1,131 @@
+//! A set of fields, in the form that `managedFields` has: `f:name` for a map's value, `k:{…}` for a list's entry by its
+//! merge keys, and `v:…` for a member of a set. A value with nothing below it in the set is owned whole.
+
+use std::collections::{BTreeMap, HashSet};
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::object::{Node, SlotId};
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(from = "Value")]
+pub struct FieldSet(BTreeMap<String, FieldSet>);
+
+impl From<Value> for FieldSet {
+    fn from(fields: Value) -> Self {
+        Self::of(&fields)
+    }
+}
+
+impl FieldSet {
+    pub fn of(fields: &Value) -> Self {
+        // JSON has several spellings for one key.
+        let respelt = |key: &String| match key.split_once(':') {
+            Some((prefix @ ("k" | "v"), json)) => format!("{prefix}:{}", json.parse::<Value>().unwrap_or_default()),
+            _ => key.clone(),
+        };
+        let below = fields.as_object().into_iter().flatten().filter(|(key, _)| *key != ".");
+        Self(below.map(|(key, below)| (respelt(key), Self::of(below))).collect())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Self> {
+        self.0.get(key)
+    }
+
+    /// The set below these keys of maps.
+    pub fn at(&self, keys: &[&str]) -> Option<&Self> {
+        keys.iter().try_fold(self, |set, key| set.get(&format!("f:{key}")))
+    }
+
+    /// The keys of a map that are in the set.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().filter_map(|key| key.strip_prefix("f:"))
+    }
+
+    pub fn add(&mut self, other: &Self) {
+        for (key, below) in &other.0 {
+            self.0.entry(key.clone()).or_default().add(below);
+        }
+    }
+
+    pub fn union<'s>(sets: impl IntoIterator<Item = &'s Self>) -> Self {
+        let mut union = Self::default();
+        sets.into_iter().for_each(|set| union.add(set));
+        union
+    }
+
+    pub fn contains(&self, other: &Self) -> bool {
+        other.0.iter().all(|(key, below)| self.get(key).is_some_and(|own| own.contains(below)))
+    }
+
+    /// Without the fields that `is_left_out` picks by their keys from the root. It is asked down to a label's depth.
+    pub fn without(mut self, is_left_out: &dyn Fn(&[&str]) -> bool) -> Self {
+        self.remove(&[], is_left_out);
+        self
+    }
+
+    fn remove(&mut self, above: &[&str], is_left_out: &dyn Fn(&[&str]) -> bool) {
+        self.0.retain(|key, below| {
+            let keys = [above, &[key.trim_start_matches("f:")]].concat();
+            if matches!(keys[..], ["metadata"] | ["metadata", "labels" | "annotations"]) {
+                below.remove(&keys, is_left_out);
+                return !below.is_empty();
+            }
+            !is_left_out(&keys)
+        });
+    }
+
+    /// Each child of a map or list, with the key that it would have in this set.
+    pub fn keyed<'a>(&self, node: Node<'a>) -> Vec<(String, Node<'a>)> {
+        let example = self.0.keys().find_map(|key| key.strip_prefix("k:")?.parse::<Map<String, Value>>().ok());
+        let key = |child: Node<'a>| match &example {
+            _ if node.is_map() => format!("f:{}", child.key()),
+            Some(example) => {
+                let keys = child.children().filter(|field| example.contains_key(field.key()));
+                format!("k:{}", Value::from_iter(keys.map(|field| (field.key(), field.to_json()))))
+            }
+            None => format!("v:{}", child.to_json()),
+        };
+        node.children().map(|child| (key(child), child)).collect()
+    }
+
+    /// Without the fields that the object lacks.
+    pub fn within(&self, node: Node<'_>) -> Self {
+        let present = self.keyed(node).into_iter().filter_map(|(key, child)| {
+            let below = self.get(&key)?;
+            let rest = if below.is_empty() { Self::default() } else { below.within(child) };
+            (below.is_empty() || !rest.is_empty()).then_some((key, rest))
+        });
+        Self(present.collect())
+    }
+
+    /// The values of an object that are in the set, with the maps and lists that hold them.
+    pub fn slots(&self, object: Node<'_>) -> HashSet<SlotId> {
+        let mut slots = HashSet::new();
+        self.collect(object, &mut slots);
+        slots
+    }
+
+    fn collect(&self, node: Node<'_>, slots: &mut HashSet<SlotId>) {
+        for (key, child) in self.keyed(node) {
+            match self.get(&key) {
+                Some(below) if below.is_empty() => collect_all(child, slots),
+                Some(below) => {
+                    slots.insert(child.id());
+                    below.collect(child, slots);
+                }
+                None => {}
+            }
+        }
+    }
+}
+
+fn collect_all(node: Node<'_>, slots: &mut HashSet<SlotId>) {
+    slots.insert(node.id());
+    node.children().for_each(|child| collect_all(child, slots));
+}
