@@ -1,6 +1,7 @@
 //! Everything that talks to the API server or to istiod. The engine never does.
 
 mod access;
+pub mod applying;
 pub mod istiod;
 mod reader;
 pub mod registration;

@@ -11,7 +11,7 @@ use std::sync::LazyLock;
 
 pub use self::loops::{Loops, Unmanaged};
 pub use self::marks::{generator, is_generated, named_loop};
-pub use self::tool::{Loop, Tool};
+pub use self::tool::{Loop, Running, Tool};
 use crate::glob::Glob;
 use crate::k8s::{FieldSet, Kind, Resource};
 

@@ -5,11 +5,14 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
+use super::loss::{Loss, Outcome};
 use super::record::Record;
 use super::request::AdmissionRequest;
 use super::response;
-use crate::engine::{self, Facts, Kustomization, Request, Revision, Writer};
-use crate::policy::Policy;
+use crate::engine::{self, Facts, Finding, Request, Revision, Writer};
+use crate::gitops;
+use crate::k8s::ObjectId;
+use crate::policy::{Operation, Policy};
 
 /// Answers AdmissionReviews under one policy, exactly as `demarc serve` does.
 pub struct Webhook {
@@ -29,12 +32,13 @@ pub struct Answer {
     pub record: Option<Record>,
     /// Set where the answer could also name a commit, once this revision has been read.
     pub revision_query: Option<RevisionQuery>,
+    /// Set for a loop's update.
+    pub outcome: Option<Outcome>,
 }
 
-/// Asks for the revision that a Kustomization is applying, provided that this user is its account.
+/// Asks for the revision that a loop is applying, provided that this user is its account.
 pub struct RevisionQuery {
-    pub namespace: String,
-    pub name: String,
+    pub source: ObjectId,
     pub user: String,
 }
 
@@ -67,7 +71,7 @@ impl Webhook {
         let (policy, now, groups) = (&self.policy, Timestamp::now(), review.groups());
         let request = review.request(policy, Writer::User { name: review.user(), groups: &groups });
         let request = Request { facts, revision: revision.map_or(Revision::Unread, Revision::Read), ..request };
-        let (mut findings, mut patch, mut change, mut source) = (Vec::new(), None, None, None);
+        let (mut findings, mut patch, mut change, mut source, mut loser) = (Vec::new(), None, None, None, None);
         if phase == Phase::Validate && review.is_dry_run() {
             findings = engine::validate(policy, &request, now);
         } else if phase == Phase::Validate {
@@ -75,16 +79,28 @@ impl Webhook {
             source = change.as_mut().and_then(|change| change.source.take());
         } else if let Some(mutation) = engine::mutate(policy, &request, now) {
             patch = mutation.patch().map_err(|error| error.to_string())?;
-            source = mutation.source;
+            (source, loser) = (mutation.source, mutation.loser);
             if patch.is_some() {
                 findings = mutation.findings;
             }
         }
+        let outcome = outcome(policy, &request, loser, &findings);
         let record =
             (!findings.is_empty() || change.is_some()).then(|| Record::new(&review, &request, findings, change));
         let body = response::encode(&review.uid, record.as_ref(), patch).map_err(|error| error.to_string())?;
-        let query =
-            |Kustomization { namespace, name }| RevisionQuery { namespace, name, user: review.user().to_owned() };
-        Ok(Answer { body, record, revision_query: source.map(query) })
+        let query = |source: ObjectId| RevisionQuery { source, user: review.user().to_owned() };
+        Ok(Answer { body, record, revision_query: source.map(query), outcome })
+    }
+}
+
+fn outcome(policy: &Policy, request: &Request<'_>, loser: Option<ObjectId>, findings: &[Finding]) -> Option<Outcome> {
+    let is_of_loop = request.operation == Operation::Update && gitops::is_loops_manager(request.field_manager);
+    if !is_of_loop || request.is_diff(policy) {
+        return None;
+    }
+    let (user, object) = (request.user().0.to_owned(), ObjectId::new(request.kind, request.namespace, request.name));
+    match loser {
+        Some(loser) => Loss::new(object, loser, user, findings).map(|loss| Outcome::Lost(Box::new(loss))),
+        None => Some(Outcome::Unopposed { user, object }),
     }
 }

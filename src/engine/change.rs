@@ -1,9 +1,9 @@
 //! The change record of an admitted write.
 
 use super::prelude::*;
-use super::provenance::{self, Kustomization};
+use super::provenance;
 use super::stamps;
-use crate::k8s::canonical;
+use crate::k8s::{ObjectId, canonical};
 
 pub struct ChangeRecord {
     pub authority: String,
@@ -13,7 +13,8 @@ pub struct ChangeRecord {
     pub before: Option<String>,
     pub after: Option<String>,
     pub policy_digest: String,
-    pub source: Option<Kustomization>,
+    /// The loop whose revision would be the commit.
+    pub source: Option<ObjectId>,
 }
 
 impl ChangeRecord {
@@ -33,12 +34,13 @@ impl ChangeRecord {
             return None;
         }
         let subject = if request.operation == Operation::Delete { old } else { new };
+        let supplied = provenance::supplied(review);
         let (commit, source) = if policy.stamps(request.kind) && after.is_some() && before != after {
             (provenance::commit(new).filter(|_| !stamps::are_left_alone(review)), None)
-        } else if policy.provenance.stamps && Kustomization::is_in_labels(subject) {
-            (request.revision.text(), Kustomization::of(review, subject))
+        } else if policy.provenance.stamps && (supplied.is_none() || provenance::names_kustomization(subject)) {
+            (request.revision.text(), provenance::source(review, subject))
         } else {
-            (provenance::supplied(review), None)
+            (supplied, None)
         };
         // A reader of the log could try guesses at a weak secret against its digest.
         let [before, after] = if request.kind == SECRET { [None, None] } else { [before, after] };

@@ -3,6 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use crate::k8s::Path;
+use crate::k8s::patch::Edit;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase", const_into_str)]
@@ -29,6 +30,9 @@ pub struct Finding {
     /// What to say instead of `message` once a patch has put it right. `None` if no patch can.
     pub remedy: Option<String>,
 }
+
+/// Edits, and the findings that they put right.
+pub type Step = (Vec<(Path, Edit)>, Vec<Finding>);
 
 pub const UNCLAIMED: &str = "(unclaimed)";
 

@@ -5,9 +5,10 @@ use serde_json::Value;
 
 use super::objects::Objects;
 use super::prelude::*;
-use super::provenance::Kustomization;
 use super::rules::request::malformed;
-use super::{content, generated, ownership, recording, stamps, zones};
+use super::{content, generated, ownership, provenance, recording, stamps, zones};
+use crate::gitops;
+use crate::k8s::ObjectId;
 use crate::k8s::managed_fields::{Manager, repair};
 use crate::k8s::patch::{self, editable};
 use crate::policy::Identity;
@@ -19,7 +20,9 @@ pub struct Mutation {
     /// One for each change but the stamps, with [`Action::Patch`].
     pub findings: Vec<Finding>,
     /// Whose revision would make a difference. With one, there may be no change yet.
-    pub source: Option<Kustomization>,
+    pub source: Option<ObjectId>,
+    /// The loop that declares a value which is overruled here.
+    pub loser: Option<ObjectId>,
     before: Value,
     managers: Option<Vec<Manager>>,
     /// See [`recording::SETTLED`].
@@ -27,6 +30,10 @@ pub struct Mutation {
 }
 
 impl Mutation {
+    fn overrules(&self) -> bool {
+        self.findings.iter().any(|finding| finding.is_overruled)
+    }
+
     /// The changes as a JSON Patch.
     pub fn patch(&self) -> serde_json::Result<Option<String>> {
         if self.before == self.after {
@@ -63,9 +70,8 @@ pub fn mutate(policy: &Policy, request: &Request<'_>, now: Timestamp) -> Option<
     let unknown = draft(identity);
     let team = unknown.review(None, |review| recording::team_of_diff(review).map(|team| team.id)).flatten();
     let as_team = team.map(|team| draft(Identity { role: Role::Writer, teams: vec![team] }).finish(steps));
-    let is_loser = |mutation: &Mutation| mutation.findings.iter().any(|finding| finding.is_overruled);
     let mutation = match as_team {
-        Some(mutation) if !mutation.as_ref().is_some_and(is_loser) => mutation,
+        Some(mutation) if !mutation.as_ref().is_some_and(Mutation::overrules) => mutation,
         _ => unknown.finish(Steps { records: false, restores: false, ..steps }),
     };
     mutation.map(|mutation| Mutation { findings: Vec::new(), source: None, ..mutation })
@@ -94,9 +100,6 @@ impl Steps {
         (steps.gives_defaults || steps.defaults || steps.records || steps.restores || steps.stamps).then_some(steps)
     }
 }
-
-/// Edits, and the findings that they put right.
-type Step = (Vec<(Path, Edit)>, Vec<Finding>);
 
 /// The mutation so far.
 struct Draft<'a> {
@@ -132,7 +135,10 @@ impl Draft<'_> {
         if steps.stamps {
             self.stamp(is_recorded || is_restored)?;
         }
-        let mut mutation = self.mutation?;
+        let mut mutation = self.mutation.take()?;
+        if mutation.overrules() && gitops::is_loops_manager(self.request.field_manager) {
+            mutation.loser = self.review(None, |review| review.named_loop()).flatten();
+        }
         if self.request.operation == Operation::Update && (is_recorded || is_restored) {
             mutation.managers = repair::repaired(&editable(self.request.old?)?, &mutation.before, &mutation.after);
             let may_be_recorded = steps.records && !self.request.field_manager.is_empty() && !self.request.is_scale();
@@ -162,7 +168,7 @@ impl Draft<'_> {
     }
 
     fn stamp(&mut self, is_restored: bool) -> Option<()> {
-        let named = |review: &Review<'_>| Kustomization::of(review, review.new_object().root());
+        let named = |review: &Review<'_>| provenance::source(review, review.new_object().root());
         let named = if is_restored { self.review(None, named).flatten() } else { None };
         let plan = |review: &Review<'_>| stamps::edits(review, named.as_ref(), &|| content::written_defaults(review));
         let (edits, source) = self.review(self.mutation.as_ref(), plan).unwrap_or_default();

@@ -46,7 +46,7 @@ pub fn conflicts(review: &Review<'_>) -> Conflicts {
 }
 
 /// The edits that write the claims' missing defaults, and the findings that they put right.
-pub fn defaults(review: &Review<'_>) -> (Vec<(Path, Edit)>, Vec<Finding>) {
+pub fn defaults(review: &Review<'_>) -> Step {
     let Request { operation, kind, namespace, .. } = *review.request;
     let (mut edits, mut findings) = (Vec::new(), Vec::new());
     if operation != Operation::Create || !review.policy.may_give_defaults(kind, namespace) {

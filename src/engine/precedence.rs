@@ -20,12 +20,7 @@ use crate::k8s::{Extent, FieldSet, SlotId, list};
 use crate::policy::Team;
 
 /// The edits for an apply by `team` that declares `own`, and a finding for each value of its own that gives way.
-pub fn settle(
-    review: &Review<'_>,
-    team: &Team,
-    own: &FieldSet,
-    stored: &Declarations<'_>,
-) -> Option<(Vec<(Path, Edit)>, Vec<Finding>)> {
+pub fn settle(review: &Review<'_>, team: &Team, own: &FieldSet, stored: &Declarations<'_>) -> Option<Step> {
     let arrival = stored.of_loops().position(|it| it.team.id == team.id).unwrap_or(usize::MAX);
     let others = stored.of_loops().enumerate().filter(|(_, it)| it.team.id != team.id);
     let mut rivals: Vec<Rival> = others

@@ -1,28 +1,19 @@
 //! Which commit a write came from, for the stamps and the change record.
 
 use super::prelude::*;
-use crate::gitops::flux;
-use crate::k8s::names::is_name;
+use crate::gitops::{self, flux};
+use crate::k8s::ObjectId;
 use crate::policy::provenance::COMMIT;
 
-/// The Kustomization whose revision the engine would use.
-#[derive(Clone)]
-pub struct Kustomization {
-    pub namespace: String,
-    pub name: String,
+pub(super) fn names_kustomization(object: Node<'_>) -> bool {
+    object.label(flux::NAME_LABEL).is_some()
 }
 
-impl Kustomization {
-    pub(super) fn is_in_labels(object: Node<'_>) -> bool {
-        object.label(flux::NAME_LABEL).is_some()
-    }
-
-    /// The one that the labels name, if the writer could be its account.
-    pub(super) fn of(review: &Review<'_>, object: Node<'_>) -> Option<Self> {
-        let (namespace, name) = (object.label(flux::NAMESPACE_LABEL)?, object.label(flux::NAME_LABEL)?);
-        (is_name(namespace) && is_name(name) && review.policy.provenance.may_apply(review.request.user().0, namespace))
-            .then(|| Self { namespace: namespace.to_owned(), name: name.to_owned() })
-    }
+/// The loop that the object's marks name, if the writer could be its account.
+pub(super) fn source(review: &Review<'_>, object: Node<'_>) -> Option<ObjectId> {
+    let (request, provenance) = (review.request, &review.policy.provenance);
+    let named = gitops::named_loop(object, request.field_manager, &provenance.argo_namespace);
+    named.filter(|id| provenance.may_apply(request.user().0, id))
 }
 
 pub(super) fn commit(object: Node<'_>) -> Option<&str> {

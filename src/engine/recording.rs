@@ -20,7 +20,7 @@ struct Apply<'a> {
     fields: FieldSet,
 }
 
-pub fn edits(review: &Review<'_>) -> (Vec<(Path, Edit)>, Vec<Finding>) {
+pub fn edits(review: &Review<'_>) -> Step {
     let (mut edits, mut findings) = (Vec::new(), Vec::new());
     let (request, old, new) = (review.request, review.old_object().root(), review.new_object().root());
     let is_settled = request.operation == Operation::Update && new.at("metadata.generation").to_json() == SETTLED;

@@ -104,13 +104,13 @@ impl<'a> Request<'a> {
     }
 }
 
-/// What is known of the revision that Flux is applying. Reading it is I/O, and so is the caller's part.
+/// What is known of the revision that a loop is applying. Reading it is I/O, and so is the caller's part.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Revision<'a> {
     Unread,
-    /// Of the Kustomization that the engine asked for, whose own account the writer is.
+    /// Of the loop that the engine asked for, whose own account the writer is.
     Read(&'a str),
-    /// The object is a manifest, which Flux may yet apply.
+    /// The object is a manifest, which a loop may yet apply.
     ToCome,
 }
 

@@ -4,9 +4,9 @@ use serde_json::Value;
 
 use super::generated;
 use super::prelude::*;
-use super::provenance::{self, Kustomization};
+use super::provenance;
 use crate::gitops::flux;
-use crate::k8s::managed_fields;
+use crate::k8s::{ObjectId, managed_fields};
 use crate::policy::provenance::STAMPS;
 
 /// In the order of [`STAMPS`].
@@ -15,7 +15,7 @@ type Stamps = [Option<String>; 3];
 pub struct Due {
     pub stamps: Stamps,
     pub is_new_spec: bool,
-    /// Whether Flux's revision makes a difference.
+    /// Whether the loop's revision makes a difference.
     needs_revision: bool,
 }
 
@@ -32,18 +32,18 @@ pub fn are_left_alone(review: &Review<'_>) -> bool {
     generated::stays_generated(review) && (digest.is_none() || digest != review.spec_digests()[1])
 }
 
-/// The edits that write the stamps, and the Kustomization whose revision would make a difference to them.
+/// The edits that write the stamps, and the loop whose revision would make a difference to them.
 ///
-/// Restoring can put another loop's labels back, so `named` is the Kustomization that the write named as it arrived.
+/// Restoring can put another loop's labels back, so `named` is the loop that the write named as it arrived.
 pub fn edits(
     review: &Review<'_>,
-    named: Option<&Kustomization>,
+    named: Option<&ObjectId>,
     defaults: Defaults<'_>,
-) -> (Vec<(Path, Edit)>, Option<Kustomization>) {
+) -> (Vec<(Path, Edit)>, Option<ObjectId>) {
     if are_left_alone(review) {
         return Default::default();
     }
-    let source = named.cloned().or_else(|| Kustomization::of(review, review.new_object().root()));
+    let source = named.cloned().or_else(|| provenance::source(review, review.new_object().root()));
     let Due { stamps, needs_revision, .. } = due(review, source.is_some(), review.request.revision.text(), defaults);
     let edit =
         |(key, due): (&str, Option<String>)| (path(key), due.map_or(Edit::Remove, |text| Edit::Set(text.into())));
@@ -63,23 +63,24 @@ pub fn differing(review: &Review<'_>, due: Stamps) -> impl Iterator<Item = (&'st
     all.filter(|((_, due), written)| due != written).map(|(stamp, _)| stamp)
 }
 
-pub fn due(review: &Review<'_>, may_be_flux: bool, revision: Option<&str>, defaults: Defaults<'_>) -> Due {
+pub fn due(review: &Review<'_>, may_be_loop: bool, revision: Option<&str>, defaults: Defaults<'_>) -> Due {
     let (old, new) = (review.old_object().root(), review.new_object().root());
     let [before, digest] = review.spec_digests();
     let is_new_spec = digest != before;
-    let revision = if may_be_flux { revision } else { None };
+    let revision = if may_be_loop { revision } else { None };
     let fresh = |commit: Option<&str>| [commit.map(str::to_owned), digest.clone(), Some(review.authority().to_owned())];
     if is_new_spec {
-        let is_of_flux = Kustomization::is_in_labels(old) || Kustomization::is_in_labels(new);
-        let commit = if is_of_flux { revision } else { revision.or_else(|| provenance::supplied(review)) };
-        return Due { stamps: fresh(commit), is_new_spec, needs_revision: true };
+        // A chart or an Application may bring a commit of its own, which it knows better than its loop does.
+        let is_of_kustomization = [old, new].into_iter().any(provenance::names_kustomization);
+        let supplied = provenance::supplied(review).filter(|_| !is_of_kustomization);
+        return Due { stamps: fresh(supplied.or(revision)), is_new_spec, needs_revision: supplied.is_none() };
     }
     // Git has caught up with a hand edit, or the revision could not be read last time. Left so, the object would
     // show as edited by hand until its spec next changed.
     let kept = written(old);
     let [commit, stamped, _] = &kept;
     let is_suspect = stamped.is_some() && (commit.is_none() || stamped != digest);
-    let needs_revision = may_be_flux && is_suspect && is_all_from_flux(review, defaults);
+    let needs_revision = may_be_loop && is_suspect && is_all_from_flux(review, defaults);
     let stamps = if needs_revision && revision.is_some() { fresh(revision) } else { kept };
     Due { stamps, is_new_spec, needs_revision }
 }

@@ -1,11 +1,16 @@
 //! Argo CD: Applications.
 
-use super::tool::{Loop, Revisions, Tool};
+use super::tool::{Loop, Revisions, Running, Tool};
+use crate::glob::Glob;
+use crate::k8s::names::account_user;
 use crate::k8s::{Kind, Node, ObjectId, kinds};
 use crate::text::non_empty;
 
 pub const MANAGER: &str = "argocd-controller";
 pub const NAMESPACE: &str = "argocd";
+/// The account that applies where Argo CD impersonates nobody, and that makes every diff.
+pub const ACCOUNT: &str = "argocd-application-controller";
+const THIS_CLUSTER: &str = "https://kubernetes.default.svc";
 const TRACKING_ID: &str = "argocd.argoproj.io/tracking-id";
 
 pub static TOOL: Tool = Tool {
@@ -29,6 +34,43 @@ pub fn sources(application: Node<'_>) -> impl Iterator<Item = Node<'_>> {
     all.filter(|source| source.exists())
 }
 
+pub fn is_here(application: Node<'_>) -> bool {
+    matches!(application.text_at("spec.destination.name"), "" | "in-cluster")
+        && matches!(application.text_at("spec.destination.server"), "" | THIS_CLUSTER)
+}
+
+/// The user that Argo CD impersonates for an Application: its AppProject's first entry for the destination.
+pub fn impersonated(application: Node<'_>, project: Node<'_>) -> Option<String> {
+    let destination = application.text_at("spec.destination.namespace");
+    let is_for_it = |entry: &Node<'_>| {
+        Glob::new(entry.text_at("server")).matches(THIS_CLUSTER)
+            && Glob::new(entry.text_at("namespace")).matches(destination)
+    };
+    let account =
+        project.at("spec.destinationServiceAccounts").children().find(is_for_it)?.text_at("defaultServiceAccount");
+    let namespace = non_empty(destination).unwrap_or(application.text_at("metadata.namespace"));
+    let (namespace, name) = account.split_once(':').unwrap_or((namespace, account));
+    Some(account_user(namespace, name))
+}
+
+/// The `revision` of a sync, or the `revisions` of one with several sources.
+fn revision_of(sync: Node<'_>) -> Option<String> {
+    let several = Vec::from_iter(sync.peek("revisions").children().filter_map(Node::peek_text)).join(",");
+    non_empty(sync.text_at("revision")).or(non_empty(&several)).map(str::to_owned)
+}
+
+/// The commit or chart version of the sync that is running. One that was asked for by a branch's name has none at first.
+pub fn syncing_revision(application: Node<'_>) -> Option<String> {
+    let state = application.at("status.operationState");
+    let revision = revision_of(state.peek("syncResult")).or_else(|| revision_of(state.at("operation.sync")))?;
+    let is_hash = |text: &str| {
+        text.len() >= 40 && text.rsplit(':').next().is_some_and(|it| it.bytes().all(|c| c.is_ascii_hexdigit()))
+    };
+    let is_exact =
+        revision.split(',').zip(sources(application)).all(|(it, source)| is_hash(it) || source.peek("chart").exists());
+    (is_exact && state.text_at("phase") == "Running").then_some(revision)
+}
+
 fn application(object: Node<'_>) -> Loop {
     let id = |entry: Node<'_>| {
         let kind = Kind { name: entry.text_at("kind"), group: entry.text_at("group") };
@@ -37,20 +79,21 @@ fn application(object: Node<'_>) -> Loop {
     // Argo CD also lists what has left Git and is not pruned yet.
     let resources = object.at("status.resources");
     let in_git = resources.children().filter(|entry| !entry.peek("requiresPruning").is_true());
-    let is_here = matches!(object.text_at("spec.destination.name"), "" | "in-cluster")
-        && matches!(object.text_at("spec.destination.server"), "" | "https://kubernetes.default.svc");
+    let is_here = is_here(object);
+    // Its generation moves with its status, so that says nothing about its manifests.
+    let attempt = revision_of(object.at("status.sync")).unwrap_or_default();
     Loop {
         may_be_elsewhere: !is_here,
         inventory: resources.exists().then(|| in_git.map(id).collect()),
         revisions: is_here.then(|| revisions(object)),
+        running: Some(Running::new(kinds::ARGO_APPLICATION, object, attempt, None)),
         ..Loop::default()
     }
 }
 
 fn revisions(object: Node<'_>) -> Revisions {
     let sync = object.at("status.sync");
-    let several = Vec::from_iter(sync.peek("revisions").children().filter_map(Node::peek_text)).join(",");
-    let attempted = non_empty(sync.text_at("revision")).or(non_empty(&several)).map(str::to_owned);
+    let attempted = revision_of(sync);
     let source = |it: Node<'_>| format!("{} {} ", it.text_at("repoURL"), it.text_at("targetRevision"));
     Revisions {
         namespace: object.text_at("metadata.namespace").to_owned(),

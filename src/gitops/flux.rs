@@ -1,8 +1,8 @@
 //! Flux: Kustomizations and HelmReleases.
 
-use super::tool::{Loop, Revisions, Tool};
-use crate::k8s::names::account_user;
-use crate::k8s::{Kind, Node, ObjectId, kinds};
+use super::tool::{Loop, Revisions, Running, Tool};
+use crate::k8s::names::{account_user, namespaced};
+use crate::k8s::{Kind, Node, ObjectId, duration, kinds};
 use crate::text::{clipped, non_empty};
 
 /// The field manager of every Kustomization.
@@ -13,7 +13,7 @@ pub const NAME_LABEL: &str = "kustomize.toolkit.fluxcd.io/name";
 pub const NAMESPACE_LABEL: &str = "kustomize.toolkit.fluxcd.io/namespace";
 
 pub static TOOL: Tool = Tool {
-    loops: &[(kinds::FLUX_KUSTOMIZATION, kustomization), (kinds::FLUX_HELM_RELEASE, any_loop)],
+    loops: &[(kinds::FLUX_KUSTOMIZATION, kustomization), (kinds::FLUX_HELM_RELEASE, helm_release)],
     namespace: Some("flux-system"),
     tracking_marks: &[NAME_LABEL, NAMESPACE_LABEL, "helm.toolkit.fluxcd.io/name", "helm.toolkit.fluxcd.io/namespace"],
     steering_keys: &["kustomize.toolkit.fluxcd.io/*"],
@@ -41,6 +41,42 @@ pub fn source(object: Node<'_>) -> [&str; 2] {
     [namespace.unwrap_or(object.text_at("metadata.namespace")), object.text_at("spec.sourceRef.name")]
 }
 
+fn condition<'a>(object: Node<'a>, name: &str, status: &str) -> Option<Node<'a>> {
+    object.at("status.conditions").children().find(|it| it.text_at("type") == name && it.text_at("status") == status)
+}
+
+/// Whether a HelmRelease is writing an earlier release than the one that it attempted.
+pub fn is_rolled_back(release: Node<'_>) -> bool {
+    let doing = condition(release, "Reconciling", "True").map_or("", |it| it.text_at("message"));
+    let is_releasing = doing.contains("'install'") || doing.contains("'upgrade'");
+    doing.contains("'rollback'") || (condition(release, "Remediated", "True").is_some() && !is_releasing)
+}
+
+/// The namespace and name of a HelmRelease's HelmChart.
+pub fn helm_chart(release: Node<'_>) -> Option<(String, String)> {
+    let reference = release.at("spec.chartRef");
+    if reference.text_at("kind") != "HelmChart" {
+        return namespaced(release.text_at("status.helmChart")).ok();
+    }
+    let namespace = non_empty(reference.text_at("namespace")).unwrap_or(release.text_at("metadata.namespace"));
+    namespaced(&format!("{namespace}/{}", reference.text_at("name"))).ok()
+}
+
+/// The commit of a HelmChart that comes from Git, unless the chart has moved on from `version`.
+pub fn commit_of_chart<'a>(chart: Node<'a>, version: &str) -> Option<&'a str> {
+    let is_it =
+        chart.text_at("spec.sourceRef.kind") == "GitRepository" && chart.text_at("status.artifact.revision") == version;
+    non_empty(chart.text_at("status.observedSourceArtifactRevision")).filter(|_| is_it)
+}
+
+fn helm_release(object: Node<'_>) -> Loop {
+    let attempt = ["status.lastAttemptedRevision", "status.lastAttemptedConfigDigest"].map(|it| object.text_at(it));
+    let detects_drift = matches!(object.text_at("spec.driftDetection.mode"), "enabled" | "warn");
+    let interval = duration::parse(object.text_at("spec.interval")).filter(|_| detects_drift);
+    let running = Running::new(kinds::FLUX_HELM_RELEASE, object, attempt.join(" "), interval);
+    Loop { running: Some(running), ..any_loop(object) }
+}
+
 fn any_loop(object: Node<'_>) -> Loop {
     let inventory = if is_remote(object) {
         Some(Vec::new())
@@ -61,8 +97,7 @@ fn inventory_entry(entry: Node<'_>) -> Option<ObjectId> {
 }
 
 fn kustomization(object: Node<'_>) -> Loop {
-    let is_unready = |it: &Node<'_>| it.text_at("type") == "Ready" && it.text_at("status") == "False";
-    let failure = object.at("status.conditions").children().find(is_unready);
+    let failure = condition(object, "Ready", "False");
     let failure = failure.map(|it| format!("{}: {}", it.text_at("reason"), it.text_at("message")));
     let applied = non_empty(object.text_at("status.lastAppliedRevision"));
     let revisions = Revisions {
@@ -72,5 +107,9 @@ fn kustomization(object: Node<'_>) -> Loop {
         attempted: attempted_revision(object).or(applied).map(str::to_owned),
         failure: failure.map(|text| clipped(&text, 400).into_owned()),
     };
-    Loop { is_stamped: true, revisions: (!is_remote(object)).then_some(revisions), ..any_loop(object) }
+    let attempt =
+        format!("{} {}", object.text_at("status.lastAttemptedRevision"), object.at("metadata.generation").to_json());
+    let interval = duration::parse(object.text_at("spec.interval")).filter(|_| !object.at("spec.suspend").is_true());
+    let running = Some(Running::new(kinds::FLUX_KUSTOMIZATION, object, attempt, interval));
+    Loop { is_stamped: true, revisions: (!is_remote(object)).then_some(revisions), running, ..any_loop(object) }
 }

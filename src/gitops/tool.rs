@@ -1,5 +1,7 @@
 //! What a GitOps tool is made of, and what is read of each of its loops.
 
+use std::time::Duration;
+
 use crate::k8s::{Kind, Node, ObjectId};
 
 pub struct Tool {
@@ -23,7 +25,7 @@ type ReadLoop = fn(Node<'_>) -> Loop;
 pub struct Loop {
     /// Such as `Kustomization flux-system/apps`, or a repository's path.
     pub label: String,
-    /// Whether demarc can stamp its writes with their commit, as it can for a Flux Kustomization.
+    /// Whether demarc stamps a commit at every apply that declares the whole spec, as it does for a Kustomization.
     pub is_stamped: bool,
     /// Its destination does not say that it is this cluster.
     pub may_be_elsewhere: bool,
@@ -34,6 +36,28 @@ pub struct Loop {
     /// `None` until it has applied something.
     pub inventory: Option<Vec<ObjectId>>,
     pub revisions: Option<Revisions>,
+    /// `None` for a repository.
+    pub running: Option<Running>,
+}
+
+/// A loop as an object of the cluster.
+#[derive(Clone, PartialEq)]
+pub struct Running {
+    pub id: ObjectId,
+    pub api_version: String,
+    pub uid: String,
+    /// Changes whenever its manifests may have.
+    pub attempt: String,
+    /// How often it writes every object again, if only as a dry run. `None` where it does not.
+    pub interval: Option<Duration>,
+}
+
+impl Running {
+    pub(super) fn new(kind: Kind<'_>, object: Node<'_>, attempt: String, interval: Option<Duration>) -> Self {
+        let id = ObjectId::new(kind, object.text_at("metadata.namespace"), object.text_at("metadata.name"));
+        let [api_version, uid] = ["apiVersion", "metadata.uid"].map(|path| object.text_at(path).to_owned());
+        Self { id, api_version, uid, attempt, interval }
+    }
 }
 
 /// Which commit a loop of this cluster has applied.

@@ -167,7 +167,7 @@ where
 fn keep(resource: Resource<'_>) -> (ObjectId, Kept) {
     let kept = match gitops::read_loop(&resource) {
         // A new revision changes no fact.
-        Some(one) => Kept::Loop(Box::new(Loop { revisions: None, ..one })),
+        Some(one) => Kept::Loop(Box::new(Loop { revisions: None, running: None, ..one })),
         None => Kept::Object(Box::new(Summary::of(&resource))),
     };
     (resource.id, kept)

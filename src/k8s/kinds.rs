@@ -64,6 +64,8 @@ pub const FLUX_KUSTOMIZATION: Kind = kind("Kustomization", "kustomize.toolkit.fl
 pub const FLUX_HELM_RELEASE: Kind = kind("HelmRelease", "helm.toolkit.fluxcd.io");
 pub const POLICY_CLAIM: Kind = kind("Claim", "demarc.dev");
 pub const POLICY_EXCEPTION: Kind = kind("Exception", "demarc.dev");
+pub const FLUX_HELM_CHART: Kind = kind("HelmChart", "source.toolkit.fluxcd.io");
+pub const ARGO_PROJECT: Kind = kind("AppProject", "argoproj.io");
 pub const ARGO_APPLICATION: Kind = kind("Application", "argoproj.io");
 
 /// The mesh kinds that any tenant may write. All others are platform-only.

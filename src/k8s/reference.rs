@@ -30,7 +30,7 @@ impl Display for ObjectRef<'_> {
 }
 
 /// The owned form of an [`ObjectRef`].
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 pub struct ObjectId {
     pub namespace: String,
     kind: String,

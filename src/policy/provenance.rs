@@ -2,8 +2,9 @@
 
 use super::field::Field;
 use super::format;
-use crate::gitops::argocd;
+use crate::gitops::{argocd, flux};
 use crate::k8s::names::{is_name, service_account};
+use crate::k8s::{ObjectId, kinds};
 
 pub const COMMIT: &str = "demarc.dev/commit";
 pub const DIGEST: &str = "demarc.dev/digest";
@@ -12,7 +13,7 @@ pub const STAMPS: [&str; 3] = [COMMIT, DIGEST, AUTHORITY];
 
 pub struct Provenance {
     pub stamps: bool,
-    /// Of the account that applies a Kustomization which names none. `None` is the Kustomization's own.
+    /// Of the account that applies a loop of Flux which names none. `None` is the loop's own.
     flux_namespace: Option<String>,
     flux_account: String,
     pub argo_namespace: String,
@@ -34,14 +35,18 @@ impl Provenance {
         Self { stamps: written.stamp, flux_namespace, flux_account, argo_namespace }
     }
 
-    /// Whether `user` applies a Kustomization of `namespace` that has this `serviceAccountName`.
-    pub fn applies(&self, user: &str, namespace: &str, account: Option<&str>) -> bool {
-        let unnamed = (self.flux_namespace.as_deref().unwrap_or(namespace), self.flux_account.as_str());
-        service_account(user) == Some(account.map_or(unnamed, |name| (namespace, name)))
+    /// Whether `user` applies this loop of Flux, which has this `serviceAccountName`.
+    pub fn applies(&self, user: &str, id: &ObjectId, account: Option<&str>) -> bool {
+        let is_other_controller = id.kind() == kinds::FLUX_HELM_RELEASE && self.flux_account == flux::MANAGER;
+        let default = if is_other_controller { flux::HELM_MANAGER } else { self.flux_account.as_str() };
+        let unnamed = (self.flux_namespace.as_deref().unwrap_or(&id.namespace), default);
+        service_account(user) == Some(account.map_or(unnamed, |name| (&id.namespace, name)))
     }
 
-    /// Whether `user` could apply some Kustomization of `namespace`.
-    pub fn may_apply(&self, user: &str, namespace: &str) -> bool {
-        service_account(user).is_some_and(|(own, _)| own == namespace) || self.applies(user, namespace, None)
+    /// Whether `user` could be the loop's account, as far as can be told without reading the loop.
+    pub fn may_apply(&self, user: &str, id: &ObjectId) -> bool {
+        let Some((namespace, _)) = service_account(user) else { return false };
+        // An AppProject can name an account of any namespace.
+        id.kind() == kinds::ARGO_APPLICATION || namespace == id.namespace || self.applies(user, id, None)
     }
 }

@@ -1,4 +1,4 @@
-//! Probes and metrics.
+//! Probes, metrics and recent conflicts.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -16,10 +16,12 @@ type Shared = extract::State<Arc<State>>;
 
 pub fn routes(state: Arc<State>) -> Router {
     let metrics = async |state: Shared| ([(CONTENT_TYPE, OPEN_METRICS)], state.metrics.encode());
+    let conflicts = async |state: Shared| ([(CONTENT_TYPE, "application/json")], state.losses.to_json());
     Router::new()
         .route("/healthz", get("ok\n"))
         .route("/readyz", get(readiness))
         .route("/metrics", get(metrics))
+        .route("/conflicts", get(conflicts))
         .with_state(state)
 }
 

@@ -12,8 +12,9 @@ use http::header::{CONNECTION, CONTENT_TYPE};
 use http::{HeaderValue, StatusCode, Version};
 
 use super::body::{self, Refusal};
+use super::revisions;
 use super::state::State;
-use crate::admission::{Answer, Phase};
+use crate::admission::{Answer, Outcome, Phase};
 use crate::k8s::duration;
 
 pub fn routes(state: Arc<State>) -> Router {
@@ -42,10 +43,10 @@ async fn respond(state: &State, phase: Phase, request: extract::Request) -> Resu
     let (start, webhook) = (Instant::now(), state.webhook.load_full());
     let ask = |revision: Option<&str>| webhook.answer(phase, &review.bytes, state.facts.load().as_deref(), revision);
     let mut answer = in_turn(state, review.bytes.len(), || ask(None)).await;
+    let deadline = revisions::deadline(review_timeout(&head.uri));
     if let Ok(Answer { revision_query: Some(query), .. }) = &answer
-        && let Some(flux) = &state.flux
-        && let Some(revision) =
-            flux.revision(query, &webhook.policy.provenance, review_timeout(&head.uri), &state.metrics).await
+        && let Some(revisions) = &state.revisions
+        && let Some(revision) = revisions.revision(query, &webhook.policy.provenance, deadline, &state.metrics).await
     {
         answer = in_turn(state, review.bytes.len(), || ask(Some(&revision))).await;
     }
@@ -57,6 +58,16 @@ async fn respond(state: &State, phase: Phase, request: extract::Request) -> Resu
             return Ok((StatusCode::BAD_REQUEST, why + "\n").into_response());
         }
     };
+    match answer.outcome {
+        Some(Outcome::Lost(mut loss)) => {
+            if let Some(revisions) = &state.revisions {
+                loss.attempt = revisions.attempt(&loss.loser, deadline).await;
+            }
+            state.losses.add(*loss);
+        }
+        Some(Outcome::Unopposed { user, object }) => state.losses.end(&user, &object),
+        None => {}
+    }
     state.metrics.answered(phase, answer.record.as_ref(), start.elapsed());
     if let Some(record) = &answer.record {
         state.log.review(record);

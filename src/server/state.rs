@@ -6,9 +6,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 use arc_swap::{ArcSwap, ArcSwapOption};
 use tokio::sync::Semaphore;
 
-use super::flux::Flux;
 use super::log::Log;
+use super::losses::Losses;
 use super::metrics::Metrics;
+use super::revisions::Revisions;
 use super::tls::{Certificate, ClientCheck};
 use crate::admission::Webhook;
 use crate::engine::Facts;
@@ -21,7 +22,8 @@ pub struct State {
     pub certificate: Mutex<Option<Certificate>>,
     /// `None` without `--cluster`.
     pub facts: ArcSwapOption<Facts>,
-    pub flux: Option<Flux>,
+    pub revisions: Option<Revisions>,
+    pub losses: Losses,
     pub client_check: Option<ClientCheck>,
     pub is_stopping: AtomicBool,
     /// Answering a large review takes several times its size, so they take turns.
@@ -36,8 +38,8 @@ impl State {
         let policy = &self.webhook.load().policy;
         self.metrics.set_policy(&policy.digest);
         tracing::info!(digest = policy.digest, "policy loaded");
-        if policy.provenance.stamps && self.flux.is_none() {
-            tracing::warn!("without --cluster, what Flux applies is stamped with no commit, as a hand edit is");
+        if policy.provenance.stamps && self.revisions.is_none() {
+            tracing::warn!("without --cluster, what a loop applies is stamped with no commit, as a hand edit is");
         }
     }
 

@@ -11,12 +11,14 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::{Semaphore, watch};
 
 use super::connections::{accept_plain, accept_tls, bind};
+use super::losses::Losses;
 use super::metrics::{Limit, Metrics};
 use super::reload::{self, Watched};
+use super::revisions::Revisions;
 use super::self_managed::SelfManaged;
 use super::state::State;
 use super::tls::{Certificate, ClientCheck};
-use super::{admin, flux, log, reviews};
+use super::{admin, log, reviews};
 use crate::engine::Facts;
 use crate::inventory;
 
@@ -47,7 +49,8 @@ pub async fn serve(options: Options) -> anyhow::Result<()> {
         tls: ArcSwapOption::empty(),
         certificate: Mutex::new(None),
         facts: ArcSwapOption::empty(),
-        flux: options.cluster.clone().map(flux::Flux::new),
+        revisions: options.cluster.clone().map(Revisions::new),
+        losses: Losses::default(),
         client_check: options.client_check,
         is_stopping: AtomicBool::new(false),
         large_reviews: Semaphore::new(1),

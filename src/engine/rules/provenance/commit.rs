@@ -1,5 +1,5 @@
 use crate::engine::prelude::*;
-use crate::engine::provenance::{self, Kustomization};
+use crate::engine::provenance;
 use crate::engine::request::Revision;
 use crate::k8s::names::service_account;
 use crate::policy::provenance::COMMIT;
@@ -13,10 +13,10 @@ pub static RULE: Rule = Rule {
     },
     explanation: r#"
 Refuses a mesh object with no annotation `demarc.dev/commit`. With `provenance: {stamp: true}` in the Mesh, demarc
-writes it for Flux and removes it on a hand edit, so this refuses hand edits of what Flux applies. Other pipelines
-supply it themselves, and so could a person.
+writes it for Flux and Argo CD and removes it on a hand edit, so this refuses hand edits of what they apply. Other
+pipelines supply it themselves, and so could a person.
 
-With stamps, `demarc check` passes a manifest with no commit, since Flux's is stamped only in the cluster, unless `--as`
+With stamps, `demarc check` passes a manifest with no commit, since a loop's is stamped only in the cluster, unless `--as`
 names a user that is not a service account. Without stamps, the rule is on only where its id is written out, and not by a glob such as `*`.
 "#,
     check: Check::Everywhere(check, AlreadyThere::Spec(&[COMMIT])),
@@ -29,7 +29,7 @@ fn check(scan: &Scan<'_>) {
         return;
     }
     let platform = scan.policy.platform();
-    let message = match (stamps, Kustomization::is_in_labels(scan.object)) {
+    let message = match (stamps, provenance::names_kustomization(scan.object)) {
         (true, true) => format!(
             "this spec has no commit. Flux applies the object, so make the change in Git. If this is Flux, demarc could not confirm that the writer is the account of the Kustomization in the labels: should a retry fail too, ask {platform}."
         ),

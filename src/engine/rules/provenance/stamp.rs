@@ -1,5 +1,5 @@
 use crate::engine::prelude::*;
-use crate::engine::provenance::{self, Kustomization};
+use crate::engine::provenance;
 use crate::engine::stamps;
 use crate::k8s::names::service_account;
 
@@ -24,11 +24,11 @@ fn check(review: &Review<'_>, defaults: Defaults<'_>) -> Vec<(Path, String)> {
         return Vec::new();
     }
     let new = review.new_object().root();
-    // Flux may have moved on since `/mutate`, and on a shared object the labels may be another loop's again. So a
-    // commit that could be Flux's revision is accepted as that.
+    // The loop may have moved on since `/mutate`, and on a shared object the labels may be another loop's again. So a
+    // commit that could be its revision is accepted as that.
     let is_account = service_account(review.request.user().0).is_some();
-    let may_be_flux = Kustomization::of(review, new).is_some() || (is_account && review.is_claimed());
-    let due = stamps::due(review, may_be_flux, provenance::commit(new), defaults);
+    let may_be_loop = provenance::source(review, new).is_some() || (is_account && review.is_claimed());
+    let due = stamps::due(review, may_be_loop, provenance::commit(new), defaults);
     if !due.is_new_spec && stamps::written(new) == stamps::written(review.old_object().root()) {
         return Vec::new();
     }

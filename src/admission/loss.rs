@@ -1,0 +1,84 @@
+//! A write by which a loop lost a value to another team. It holds paths and names, and never a value.
+
+use std::fmt::{self, Display, Formatter};
+
+use serde::{Deserialize, Serialize};
+
+use crate::engine::{Conflict, Finding, UNCLAIMED};
+use crate::k8s::ObjectId;
+use crate::text::{clipped, one_line};
+
+const MAX_FIELDS: usize = 8;
+const MAX_PATH_LENGTH: usize = 200;
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Loss {
+    pub object: ObjectId,
+    /// As the write's marks name it. Its reader checks that against the loop.
+    #[serde(rename = "loop")]
+    pub loser: ObjectId,
+    pub user: String,
+    pub team: String,
+    /// What the loop was attempting, where that could be read.
+    pub attempt: Option<String>,
+    pub age_seconds: u64,
+    #[serde(flatten)]
+    pub lost: LostFields,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct LostFields {
+    pub fields: Vec<LostField>,
+    /// How many more there were.
+    pub omitted: usize,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct LostField {
+    pub path: String,
+    pub owner: String,
+    pub claim: String,
+}
+
+/// What became of a loop's write.
+pub enum Outcome {
+    Lost(Box<Loss>),
+    Unopposed { user: String, object: ObjectId },
+}
+
+fn overruled(findings: &[Finding]) -> impl Iterator<Item = (&Finding, &Conflict)> {
+    findings.iter().filter(|it| it.is_overruled).filter_map(|it| Some((it, it.conflict.as_ref()?)))
+}
+
+impl LostFields {
+    /// `None` if no finding overrules a value.
+    pub fn of(findings: &[Finding]) -> Option<Self> {
+        let field = |(finding, conflict): (&Finding, &Conflict)| LostField {
+            path: one_line(&clipped(&finding.path.to_string(), MAX_PATH_LENGTH)).into_owned(),
+            owner: conflict.owner.clone(),
+            claim: conflict.claim.clone(),
+        };
+        let fields: Vec<LostField> = overruled(findings).take(MAX_FIELDS).map(field).collect();
+        let omitted = overruled(findings).count() - fields.len();
+        (!fields.is_empty()).then_some(Self { fields, omitted })
+    }
+}
+
+impl Display for LostFields {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let each = self.fields.iter().map(|LostField { path, owner, claim }| match claim.as_str() {
+            UNCLAIMED => format!("{path} stays as {owner} declares it, by precedence"),
+            _ => format!("{path} belongs to {owner}, by claim {claim}"),
+        });
+        let more = (self.omitted > 0).then(|| format!("and {} more", self.omitted));
+        f.write_str(&Vec::from_iter(each.chain(more)).join("; "))
+    }
+}
+
+impl Loss {
+    pub(super) fn new(object: ObjectId, loser: ObjectId, user: String, findings: &[Finding]) -> Option<Self> {
+        let team = overruled(findings).next()?.1.writer.clone();
+        Some(Self { object, loser, user, team, attempt: None, age_seconds: 0, lost: LostFields::of(findings)? })
+    }
+}

@@ -1,0 +1,73 @@
+//! The writes that loops have lately lost at this replica. A review must have no side effect, so they wait to be read.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use arc_swap::ArcSwap;
+
+use crate::admission::Loss;
+use crate::k8s::ObjectId;
+
+const MAX_LOSSES: usize = 1000;
+
+/// A write that has lost comes again within this time, in order by then: to `/validate`, and perhaps to `/mutate`.
+const SAME_WRITE: Duration = Duration::from_secs(10);
+
+struct Entry {
+    loss: Loss,
+    time: Instant,
+}
+
+impl Entry {
+    fn is_of(&self, user: &str, object: &ObjectId) -> bool {
+        self.loss.object == *object && self.loss.user == user
+    }
+}
+
+/// One entry for each writer and object, oldest first.
+#[derive(Default)]
+pub struct Losses(ArcSwap<Vec<Arc<Entry>>>);
+
+impl Losses {
+    pub fn add(&self, loss: Loss) {
+        let entry = Arc::new(Entry { loss, time: Instant::now() });
+        self.0.rcu(|all| {
+            let mut all = without(all, &entry.loss.user, &entry.loss.object);
+            if all.len() >= MAX_LOSSES
+                && let Some(index) = oldest_of_heaviest(&all)
+            {
+                all.remove(index);
+            }
+            all.push(entry.clone());
+            all
+        });
+    }
+
+    /// The loop has written the object and lost nothing.
+    pub fn end(&self, user: &str, object: &ObjectId) {
+        let is_over = |it: &Arc<Entry>| it.is_of(user, object) && it.time.elapsed() > SAME_WRITE;
+        if self.0.load().iter().any(is_over) {
+            self.0.rcu(|all| without(all, user, object));
+        }
+    }
+
+    pub fn to_json(&self) -> String {
+        let aged = |it: &Arc<Entry>| Loss { age_seconds: it.time.elapsed().as_secs(), ..it.loss.clone() };
+        serde_json::json!({"conflicts": Vec::from_iter(self.0.load().iter().map(aged))}).to_string()
+    }
+}
+
+fn without(all: &[Arc<Entry>], user: &str, object: &ObjectId) -> Vec<Arc<Entry>> {
+    all.iter().filter(|it| !it.is_of(user, object)).cloned().collect()
+}
+
+/// So that one team's flood does not push out what another has to hear.
+fn oldest_of_heaviest(all: &[Arc<Entry>]) -> Option<usize> {
+    let mut counts: HashMap<&str, usize> = HashMap::new();
+    for entry in all {
+        *counts.entry(&entry.loss.team).or_default() += 1;
+    }
+    let most = counts.values().max();
+    all.iter().position(|entry| counts.get(entry.loss.team.as_str()) == most)
+}

@@ -1,0 +1,71 @@
+//! Bounds the reads of what a loop is applying: the only I/O that a review can wait for.
+
+use std::time::Duration;
+
+use anyhow::{Result, anyhow};
+use tokio::sync::Semaphore;
+use tokio::time::{Instant, timeout_at};
+
+use super::metrics::Metrics;
+use crate::admission::RevisionQuery;
+use crate::cluster::{self, applying};
+use crate::k8s::{ObjectId, kinds};
+use crate::policy::provenance::Provenance;
+
+const MAX_WAIT: Duration = Duration::from_secs(1);
+
+/// A burst of writes must not become a burst of reads that slows the API server further.
+const MAX_CONCURRENT_READS: usize = 32;
+
+/// When all the reads of a review that starts now must have ended.
+pub fn deadline(review_timeout: Option<Duration>) -> Instant {
+    Instant::now() + review_timeout.map_or(MAX_WAIT, |timeout| MAX_WAIT.min(timeout / 2))
+}
+
+pub struct Revisions {
+    client: kube::Client,
+    reads: Semaphore,
+}
+
+impl Revisions {
+    pub fn new(client: kube::Client) -> Self {
+        Self { client, reads: Semaphore::new(MAX_CONCURRENT_READS) }
+    }
+
+    /// `None` unless the writer is the loop's own account.
+    pub async fn revision(
+        &self,
+        query: &RevisionQuery,
+        provenance: &Provenance,
+        deadline: Instant,
+        metrics: &Metrics,
+    ) -> Option<String> {
+        let read =
+            self.in_turn(deadline, applying::revision(&self.client, &query.source, &query.user, provenance)).await;
+        match &read {
+            Ok(Some(_)) => metrics.read_revision("ok"),
+            Ok(None) => metrics.read_revision("unconfirmed"),
+            Err(error) => {
+                metrics.read_revision("failed");
+                let RevisionQuery { source, .. } = query;
+                let kustomization = (source.kind() == kinds::FLUX_KUSTOMIZATION)
+                    .then(|| format!("{}/{}", source.namespace, source.name));
+                tracing::warn!("loop" = %source, kustomization, error = cluster::explain(error), "no commit for this write");
+            }
+        }
+        read.ok()?
+    }
+
+    pub async fn attempt(&self, id: &ObjectId, deadline: Instant) -> Option<String> {
+        self.in_turn(deadline, applying::attempt(&self.client, id)).await.ok()?
+    }
+
+    async fn in_turn<T>(&self, deadline: Instant, read: impl Future<Output = Result<T>>) -> Result<T> {
+        let wait = deadline.saturating_duration_since(Instant::now());
+        let in_turn = async {
+            let _turn = self.reads.acquire().await?;
+            read.await
+        };
+        timeout_at(deadline, in_turn).await.unwrap_or_else(|_| Err(anyhow!("no answer within {wait:.0?}")))
+    }
+}
