@@ -29,10 +29,16 @@ spec:
   platform:
     authority: platform
     namespaces: [istio-system, istio-ingress, istio-egress]
+    # A loop that leaves out a Namespace's mesh labels has them put back, instead of being refused.
+    onConflict: restore
 
   # Every Authority, highest first. Where claims overlap, the higher one owns the value.
   # Tenants rank below them all.
   precedence: [security, platform, data, ml]
+
+  # Where loops share an object, each keeps the unclaimed fields that it alone declares, and the
+  # higher team's value stays where they differ. Without this, they undo each other for ever.
+  unclaimed: precedence
 
   # A tenant's Namespace must carry one of these label sets, or its pods get no proxy.
   # Name each installed revision or tag: a glob would also admit one that does not exist.

@@ -2,7 +2,10 @@
 
 mod access;
 pub mod applying;
+pub mod events;
 pub mod istiod;
+pub mod losses;
+mod plain;
 mod reader;
 pub mod registration;
 pub mod x509;

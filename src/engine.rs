@@ -34,6 +34,7 @@ pub use self::audit::{Audit, orphan_exception};
 pub use self::auditor::{Cluster, Coverage};
 pub use self::change::ChangeRecord;
 pub use self::claims::covering;
+pub use self::declarations::Declarations;
 pub use self::facts::{Facts, Workload};
 pub use self::finding::{Action, Conflict, Finding, UNCLAIMED};
 pub use self::held::AUTOSCALERS_MANAGER;

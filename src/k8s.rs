@@ -11,6 +11,7 @@ pub mod list;
 pub mod managed_fields;
 pub mod names;
 mod object;
+pub mod overlay;
 mod parse;
 pub mod patch;
 mod path;

@@ -123,6 +123,8 @@ exporter:
   istiodNamespace: ""
   # Leave istiod and the proxies out. The pod then has no token for istiod, and no egress to it.
   objectsOnly: false
+  # Write a Warning Event on each loop that has a value overruled. That takes `create` and `patch` on Events.
+  events: true
   # Check Helm's annotations on an object against its release's Secret. That takes `list`, which reveals every Secret.
   listSecrets: false
   # Each further kind that a Claim names, such as [{apiGroup: networking.k8s.io, resource: networkpolicies}].

@@ -1,5 +1,6 @@
 //! What is wrong with an installation, and how to put it right. It changes nothing.
 
+mod argo;
 mod coverage;
 mod loops;
 mod report;
@@ -36,5 +37,6 @@ pub async fn examine(
     }
     trust::check(&client, &webhooks, tls_secret, &mut report).await;
     loops::check(&client, policy, &mut report).await;
+    argo::check(&client, policy, &mut report).await;
     Ok(report.0)
 }

@@ -4,6 +4,7 @@ mod declared;
 mod loops;
 mod managers;
 mod objects;
+mod overruled;
 mod proxies;
 mod replicas;
 pub mod report;
@@ -12,10 +13,12 @@ mod scope;
 use std::time::Duration;
 
 pub use self::loops::MIN_HASH_LENGTH;
+use self::overruled::Overruled;
 use self::report::{Mesh, Report};
 use self::scope::Scope;
 use crate::cluster::Access;
 use crate::cluster::istiod::IstiodAccess;
+use crate::cluster::losses::WebhookAccess;
 use crate::glob::Glob;
 use crate::inventory::secrets::without_quotes;
 use crate::inventory::{ClusterInventory, Repos};
@@ -30,6 +33,7 @@ pub struct Sources {
     pub istiod: Option<IstiodAccess>,
     pub debounce: Duration,
     pub outside_proxies: bool,
+    pub webhook: WebhookAccess,
 }
 
 impl Sources {
@@ -46,7 +50,8 @@ impl Sources {
         if repos.is_none() {
             cluster.add_helm_releases(&mut intent).await;
         }
-        let objects = objects::survey(policy, &scope, &intent, repos, &mut cluster).await;
+        let overruled = Overruled::find(policy, &scope, &intent, repos, &self.webhook, &mut cluster).await;
+        let mut objects = objects::survey(policy, &scope, &intent, repos, &mut cluster).await;
         let loops = loops::states(&scope, &intent);
         let commit = commit.and_then(|commit| loops::awaited(commit, &loops, &objects));
         let mesh = if let Some(access) = &self.istiod {
@@ -63,12 +68,14 @@ impl Sources {
         } else {
             None
         };
+        overruled.mark(policy, repos.map_or(&intent, |repos| &repos.loops), &mut objects);
         let errors =
             repos.into_iter().flat_map(|repos| &repos.errors).chain(&cluster.errors).map(without_quotes).collect();
         let proxies = mesh.iter().flat_map(|mesh| &mesh.proxies).map(|it| report::namespace_of(&it.proxy));
         let declared = intent.objects().chain(objects.iter().map(|it| &it.id)).map(|id| id.namespace.as_str());
         let homes = intent.all.iter().filter_map(|one| Some(one.revisions.as_ref()?.namespace.as_str()));
         let unmet = scope.unmet(&proxies.chain(declared).chain(homes).collect());
-        Ok(Report::new(unmet.into_iter().chain(commit).collect(), loops, objects, mesh, errors))
+        let report = Report::new(unmet.into_iter().chain(commit).collect(), loops, objects, mesh, errors);
+        Ok(Report { notes: overruled.notes, overrulings: overruled.of_loops, ..report })
     }
 }

@@ -6,8 +6,9 @@ use http::Uri;
 
 use super::prelude::*;
 use crate::analysis::drift::{MIN_HASH_LENGTH, Sources};
+use crate::cluster;
 use crate::cluster::istiod::IstiodAccess;
-use crate::cluster::{self};
+use crate::cluster::losses::WebhookAccess;
 use crate::glob::Glob;
 use crate::text::one_line;
 
@@ -68,6 +69,19 @@ pub struct SourceFlags {
     /// Let a proxy with no pod in this cluster converge, as on a VM or in another cluster
     #[arg(long)]
     outside_proxies: bool,
+    #[command(flatten, next_help_heading = "The webhook, which lists the values that it has overruled")]
+    webhook: WebhookFlags,
+}
+
+#[derive(clap::Args)]
+struct WebhookFlags {
+    /// A replica's admin address, such as http://127.0.0.1:8080; give each. Without it, the registered pods are called
+    /// through the API server
+    #[arg(long = "webhook", value_name = "URL", value_parser = address)]
+    webhook_addresses: Vec<String>,
+    /// Call its pods in this namespace at their IPs
+    #[arg(long, value_name = "NS", conflicts_with = "webhook_addresses")]
+    webhook_namespace: Option<String>,
 }
 
 #[derive(clap::Args)]
@@ -108,6 +122,10 @@ impl SourceFlags {
             istiod: (!self.objects_only).then_some(istiod),
             debounce: self.debounce,
             outside_proxies: self.outside_proxies,
+            webhook: WebhookAccess {
+                addresses: self.webhook.webhook_addresses.clone(),
+                namespace: self.webhook.webhook_namespace.clone(),
+            },
         }
     }
 }
@@ -140,6 +158,7 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
         Output::Table => output::drift_table::render(&report),
         Output::Json => output::json::pretty(&report)?,
     })?;
+    report.notes.iter().for_each(|it| note(&format!("note: {}", one_line(it))));
     report.errors.iter().for_each(|error| note(&format!("error: {error}")));
     Ok(match (report.errors.is_empty(), report.in_effect) {
         (false, _) => Exit::CouldNotRun,

@@ -8,10 +8,12 @@ use super::prelude::*;
 use crate::server::{self, ExporterOptions};
 
 #[derive(clap::Args)]
-#[command(after_help = "It only reads, and takes the policy, the repositories and the token afresh for each round.
+#[command(
+    after_help = "Without --events it only reads. It takes the policy, the repositories and the token afresh for each round.
 
 Example:
-  demarc export --policy policies --istiod http://127.0.0.1:15014")]
+  demarc export --policy policies --istiod http://127.0.0.1:15014"
+)]
 pub struct Args {
     /// Where to serve GET /metrics, /drift.json, /healthz, /readyz and the map at /, in plain HTTP
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8090")]
@@ -22,6 +24,9 @@ pub struct Args {
     /// The pause between two audits, each of which also draws the map
     #[arg(long, value_name = "DURATION", default_value = "10m", value_parser = interval)]
     audit_interval: Duration,
+    /// Write a Warning Event on each Kustomization, HelmRelease or Application that has a value overruled
+    #[arg(long)]
+    events: bool,
     #[command(flatten)]
     sources: SourceFlags,
 }
@@ -32,8 +37,16 @@ fn interval(text: &str) -> Result<Duration, &'static str> {
 }
 
 pub fn run(args: Args) -> anyhow::Result<Exit> {
-    let Args { listen, interval, audit_interval, sources: flags } = args;
+    let Args { listen, interval, audit_interval, events: writes_events, sources: flags } = args;
     let (sources, repos) = (flags.sources(), flags.repos.paths());
-    server::export(ExporterOptions { listen, interval, audit_interval, sources, repos, policy: flags.policy.path })?;
+    server::export(ExporterOptions {
+        listen,
+        interval,
+        audit_interval,
+        sources,
+        repos,
+        writes_events,
+        policy: flags.policy.path,
+    })?;
     Ok(Exit::Clean)
 }

@@ -2,29 +2,24 @@
 
 mod replies;
 
-use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use axum::body::Bytes;
-use http::header::AUTHORIZATION;
 use http::{HeaderValue, StatusCode};
-use http_body_util::{BodyExt, Empty, Limited};
-use hyper_util::client::legacy::Client;
-use hyper_util::rt::TokioExecutor;
 use kube::api::ListParams;
 use tokio::time::timeout;
 
 use self::replies::REVISION_LABEL;
 pub use self::replies::{Connection, Delivery, Version};
+use super::plain;
 use super::reader::{Reader, Served, UNFINISHED_PODS};
 use crate::k8s::{Node, ObjectId, kinds};
 use crate::source::Source;
 use crate::text::{clipped, non_empty};
 
 const DEBUG_PORT: u16 = 15014;
-const MAX_REPLY_BYTES: usize = 256 << 20;
 
 type Parser<T> = fn(&[u8]) -> serde_json::Result<T>;
 
@@ -79,13 +74,10 @@ impl IstiodAccess {
 
 impl Replica {
     fn of_pod(pod: Node<'_>) -> Self {
-        let mut ports = pod.at("spec.containers").children().flat_map(|container| container.each("ports"));
-        let monitoring: Option<Node> = ports.find(|port| port.text_at("name") == "http-monitoring");
-        let port: u16 = monitoring.and_then(|it| it.peek("containerPort").number()).map_or(DEBUG_PORT, |it| it as u16);
         Self {
             name: pod.text_at("metadata.name").to_owned(),
             revision: pod.label(REVISION_LABEL).map(str::to_owned),
-            address: pod.text_at("status.podIP").parse().ok().map(|ip| SocketAddr::new(ip, port).to_string()),
+            address: plain::address(pod, plain::port(pod, "http-monitoring").unwrap_or(DEBUG_PORT)),
         }
     }
 }
@@ -110,15 +102,11 @@ impl Istiod {
 
     async fn fetch(&self, replica: &Replica, path: &str) -> Result<Bytes> {
         let address = replica.address.as_ref().context("its pod has no IP yet")?;
-        let mut request = http::Request::get(format!("http://{address}{path}")).body(Empty::<Bytes>::new())?;
-        request.headers_mut().extend(self.token.clone().map(|token| (AUTHORIZATION, token)));
-        let response = Client::builder(TokioExecutor::new()).build_http().request(request).await?;
-        let hint = match response.status() {
-            StatusCode::OK => {
-                let body = Limited::new(response.into_body(), MAX_REPLY_BYTES).collect().await;
-                let body = body.map_err(|error| anyhow!("cannot read a reply of at most 256 MiB: {error}"))?;
-                return Ok(body.to_bytes());
-            }
+        let status = match plain::get(address, path, self.token.as_ref()).await? {
+            Ok(body) => return Ok(body),
+            Err(status) => status,
+        };
+        let hint = match status {
             StatusCode::UNAUTHORIZED => {
                 " Give --istiod-token-file a current token with audience istio-ca, or forward the port."
             }
@@ -126,6 +114,6 @@ impl Istiod {
             StatusCode::NOT_FOUND => " Is this istiod's port 15014, with ENABLE_DEBUG_ON_HTTP on?",
             _ => "",
         };
-        anyhow::bail!("{}.{hint}", response.status())
+        anyhow::bail!("{status}.{hint}")
     }
 }

@@ -6,13 +6,16 @@
 use serde::{Deserialize, Serialize};
 
 use super::prelude::*;
-use crate::gitops;
+use crate::gitops::{self, Loop};
 use crate::k8s::FieldSet;
 use crate::k8s::managed_fields::Manager;
-use crate::policy::{DECLARED, RELEASE, Team};
+use crate::policy::{DECLARED, RELEASE, Team, TeamId};
 
 /// An object's annotations may take 256 KiB in all.
 const MAX_LENGTH: usize = 64 << 10;
+
+/// What the record names in place of a loop where Helm was run by hand or by a pipeline.
+pub const HELM: &str = "Helm";
 
 /// One entry as it is written.
 #[derive(Serialize, Deserialize)]
@@ -60,6 +63,12 @@ impl<'p> Declarations<'p> {
 
     pub fn of_loops(&self) -> impl Iterator<Item = &Declaration<'p>> {
         self.0.iter().filter(|it| it.through.is_some())
+    }
+
+    /// An Application does not name its account, so only the record knows its team.
+    pub fn team_of(&self, policy: &Policy, one: &Loop) -> Option<TeamId> {
+        let recorded = || self.0.iter().find(|it| it.through.as_ref() == Some(&one.label));
+        policy.team_of_loop(one).or_else(|| Some(recorded()?.team.id))
     }
 
     /// All that the team has declared or set.

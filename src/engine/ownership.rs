@@ -126,7 +126,7 @@ impl Conflicts {
                 writer: review.authority().to_owned(),
             });
             finding.remedy = breach.is_restored.then(|| field::remedy(review, claim, breach.verb));
-            finding.is_overruled = breach.is_restored
+            finding.is_overruled = (breach.is_restored || (finding.action == Action::Deny && !breach.is_lifecycle))
                 && breach.written.is_some_and(|slot| declared.as_ref().is_none_or(|all| all.contains(&slot)));
             if claim.zone.is_some() {
                 self.zone.push(finding);

@@ -1,6 +1,6 @@
 //! Keeps the record of who declares what up to date with a write, and settles the write against it.
 
-use super::declarations::{Declarations, recorded};
+use super::declarations::{Declarations, HELM, recorded};
 use super::prelude::*;
 use super::rules::ownership::unclaimed;
 use super::{held, precedence, stamps};
@@ -79,7 +79,7 @@ fn loops_apply<'a>(review: &Review<'_>, team: Option<&'a Team>) -> Option<Apply<
         return None;
     }
     let fields = review.managers().applied(request.field_manager).filter(gitops::has_tracking_mark)?;
-    let through = review.named_loop().map_or("Helm".to_owned(), |id| id.to_string());
+    let through = review.named_loop().map_or(HELM.to_owned(), |id| id.to_string());
     Some(Apply { team, through, fields: recorded(review.policy, request.kind, fields) })
 }
 

@@ -43,6 +43,7 @@ pub static RULES: &[&Rule] = &[
     &baseline::missing::RULE,
     &provenance::orphan::RULE,
     &ownership::unset::RULE,
+    &ownership::abandoned::RULE,
     &exception::unused::RULE,
     &request::malformed::RULE,
 ];
@@ -64,6 +65,7 @@ pub(super) mod zone {
 }
 
 pub(super) mod ownership {
+    pub mod abandoned;
     pub mod field;
     pub mod lifecycle;
     pub mod unclaimed;

@@ -151,3 +151,9 @@ pub fn finds(node: Node<'_>, pattern: &[Segment], test: fn(Node<'_>) -> bool) ->
     let Some((segment, rest)) = pattern.split_first() else { return test(node) };
     node.children().any(|child| segment.matches(child) && finds(child, rest, test))
 }
+
+/// The values below `node` that the pattern matches.
+pub fn select<'a>(node: Node<'a>, pattern: &[Segment]) -> Vec<Node<'a>> {
+    let Some((segment, rest)) = pattern.split_first() else { return vec![node] };
+    node.children().filter(|child| segment.matches(*child)).flat_map(|child| select(child, rest)).collect()
+}

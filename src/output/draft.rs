@@ -31,8 +31,9 @@ fn subjects(accounts: &BTreeSet<(String, String)>) -> String {
 fn mesh(draft: &Draft) -> String {
     let others = draft.authorities.keys().filter(|name| *name != draft::PLATFORM).map(String::as_str);
     let spec = format!(
-        "  rootNamespace: {}\n  clusterDomain: {}\n  platform:\n    authority: {}\n    namespaces: {}\n  \
-         # Highest first. It settles only claims that overlap.\n  precedence: {}\n  rules:\n    \
+        "  rootNamespace: {}\n  clusterDomain: {}\n  platform:\n    authority: {}\n    namespaces: {}\n    \
+         onConflict: restore\n  # Highest first. It settles claims that overlap, and fields that no claim covers.\n  \
+         precedence: {}\n  unclaimed: precedence\n  rules:\n    \
          # Nothing is refused yet. Move to warn as `demarc audit` comes clean, then put the last line in its place.\n    \
          \"*\": {{mode: audit}}\n    # isolation/cost: {{mode: enforce}}\n",
         json!(draft.root),

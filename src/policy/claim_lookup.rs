@@ -20,6 +20,12 @@ impl Policy {
         self.settles_unclaimed && (kind == kinds::NAMESPACE || self.claims.kinds.contains(&kind.to_string()))
     }
 
+    /// Whether a write can be admitted without a value that it declares.
+    pub fn may_overrule(&self) -> bool {
+        let mut claims = self.claims.documents.iter().chain(&self.claims.zone);
+        self.settles_unclaimed || claims.any(|claim| claim.restores || claim.binds_where_held)
+    }
+
     /// Whether demarc could keep a record of who declares what on such an object. It may say yes where it does not.
     pub fn may_record(&self, kind: Kind<'_>, namespace: &str) -> bool {
         self.settles(kind) || (self.claims.has_held && self.may_claim(kind, namespace))

@@ -1,8 +1,8 @@
 //! Serves the latest drift, the audit's counts and the map. A request never reads the cluster.
 
+mod events;
 mod series;
 
-use crate::analysis::audit::audit;
 use std::collections::BTreeSet;
 use std::net::SocketAddr;
 use std::path::PathBuf;
@@ -17,12 +17,15 @@ use axum::{Router, extract};
 use http::StatusCode;
 use http::header::CONTENT_TYPE;
 use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::Mutex;
 
+use self::events::Events;
 use self::series::{Health, Series};
 use super::admin::OPEN_METRICS;
 use super::connections::{accept_plain, bind};
 use super::log::start_log;
 use super::reload::{RELOAD_FAILED, describe};
+use crate::analysis::audit::audit;
 use crate::analysis::drift::Sources;
 use crate::analysis::map::Map;
 use crate::analysis::map::survey::Survey;
@@ -40,6 +43,7 @@ pub struct ExporterOptions {
     pub policy: PathBuf,
     pub repos: RepoPaths,
     pub sources: Sources,
+    pub writes_events: bool,
 }
 
 struct State {
@@ -49,6 +53,7 @@ struct State {
     drift: ArcSwapOption<Published>,
     audit: ArcSwapOption<Published>,
     health: Health,
+    events: Mutex<Events>,
 }
 
 /// What a round leaves to be served. One that failed leaves it empty, so that nothing old passes for current.
@@ -66,7 +71,7 @@ pub fn export(options: ExporterOptions) -> anyhow::Result<()> {
     let _flush_on_exit = start_log();
     let ExporterOptions { listen, interval, audit_interval, .. } = options;
     let (drift, audit) = (ArcSwapOption::empty(), ArcSwapOption::empty());
-    let state = Arc::new(State { options, policy, drift, audit, health: Health::new() });
+    let state = Arc::new(State { options, policy, drift, audit, health: Health::new(), events: Mutex::default() });
     block_on(async {
         let listener = bind(listen).await?;
         let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
@@ -118,6 +123,12 @@ impl State {
 
     async fn join(&self, policy: &Policy) -> anyhow::Result<Published> {
         let report = self.options.sources.join(policy, self.options.repos.read(policy)?.as_ref(), None).await?;
+        if self.options.writes_events {
+            let client = self.options.sources.access.client().await?;
+            let errors = self.events.lock().await.write(&client, &report.overrulings).await;
+            errors.iter().for_each(|error| tracing::error!(error, "a loop was not told what it lost"));
+            self.health.set_errors("events", errors.len());
+        }
         let document = Some(serde_json::to_vec(&report)?.into());
         Ok(Published { series: Series::of_drift(&report), document, errors: report.errors })
     }

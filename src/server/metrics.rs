@@ -82,7 +82,7 @@ impl Metrics {
             validate: of(Phase::Validate, "denied"),
             findings: add(&mut registry, "findings", "Findings, by rule and action"),
             conflicts: add(&mut registry, "conflicts", "Writes to what another team has claimed"),
-            revision_reads: add(&mut registry, "revision_reads", "Reads of a Kustomization, for a commit"),
+            revision_reads: add(&mut registry, "revision_reads", "Reads of a loop, for a commit"),
             policy: add(&mut registry, "policy_info", "The digest of the policy in force"),
             reloads: add(&mut registry, "reloads", "Reloads of the policy or certificate"),
             failing: add(&mut registry, "reload_failing", "1 while the last good one is kept"),

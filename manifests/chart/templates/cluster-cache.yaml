@@ -10,7 +10,9 @@ rules:
   - {apiGroups: [apps], resources: [deployments, statefulsets], verbs: [list, watch]}
   # A stamp takes its commit from a fresh read, since the cache may be a revision behind.
   - {apiGroups: [kustomize.toolkit.fluxcd.io], resources: [kustomizations], verbs: [get, list, watch]}
-  - {apiGroups: [helm.toolkit.fluxcd.io], resources: [helmreleases], verbs: [list, watch]}
+  - {apiGroups: [helm.toolkit.fluxcd.io], resources: [helmreleases], verbs: [get, list, watch]}
+  - {apiGroups: [source.toolkit.fluxcd.io], resources: [helmcharts], verbs: [get]}
+  - {apiGroups: [argoproj.io], resources: [applications, appprojects], verbs: [get]}
   {{- range .Values.clusterCache.claimed }}
   - {apiGroups: [{{ quote .apiGroup }}], resources: [{{ quote .resource }}], verbs: [list, watch]}
   {{- end }}

@@ -20,6 +20,13 @@ spec:
       from:
         {{- toYaml . | nindent 8 }}
     {{- end }}
+    {{- if ($.Values.exporter).enabled }}
+    - ports: [{protocol: TCP, port: 8080}]
+      from:
+        - podSelector:
+            matchLabels:
+              {{- include "demarc.exporter.selector" $ | nindent 14 }}
+    {{- end }}
   {{- if or (eq $.Values.tls.mode "self-managed") $.Values.clusterCache.enabled }}
   egress:
     {{- toYaml .apiServerEgress | nindent 4 }}

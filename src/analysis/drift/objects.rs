@@ -78,7 +78,7 @@ fn absent(policy: &Policy, id: &ObjectId, intent: &Loops) -> ObjectState {
     ObjectState { status: ObjectStatus::Missing, detail: Some(detail), ..object }
 }
 
-fn blank(policy: &Policy, id: &ObjectId, intent: &Loops) -> ObjectState {
+pub fn blank(policy: &Policy, id: &ObjectId, intent: &Loops) -> ObjectState {
     ObjectState {
         id: id.clone(),
         kind: id.kind().to_string(),

@@ -6,7 +6,9 @@ use strum::VariantArray;
 
 use serde::{Serialize, Serializer};
 
+use crate::admission::LostFields;
 use crate::cluster::istiod::Version;
+use crate::gitops::Running;
 use crate::k8s::ObjectId;
 use crate::text::counted;
 
@@ -35,6 +37,18 @@ pub struct Report {
     pub mesh: Option<Mesh>,
     /// What could not be read, and so is missing here.
     pub errors: Vec<String>,
+    /// What was not looked at, and need not be for a verdict.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
+    #[serde(skip)]
+    pub overrulings: Vec<Overruling>,
+}
+
+/// The values that a loop declares for an object, and does not get.
+pub struct Overruling {
+    pub loser: Running,
+    pub object: ObjectId,
+    pub lost: LostFields,
 }
 
 #[derive(Serialize)]
@@ -80,7 +94,7 @@ pub struct ObjectState {
     /// Of the spec as it is stored.
     pub digest: Option<String>,
     pub declared_by: Vec<String>,
-    /// `None` if it is missing.
+    /// `None` if it is missing, or is no mesh object.
     #[serde(skip)]
     pub version: Option<Version>,
 }
@@ -94,6 +108,7 @@ fn as_text<S: Serializer>(value: &impl Display, serializer: S) -> Result<S::Ok, 
 pub enum ObjectStatus {
     Edited,
     Differs,
+    Overruled,
     Missing,
     Orphaned,
     Unknown,
@@ -180,7 +195,16 @@ impl Report {
             let proxies = proxies.iter().map(|it| it.status).filter(|it| *it != ProxyStatus::Converged);
             obstacles.extend(summary("proxies", proxies));
         }
-        Self { in_effect: obstacles.is_empty(), obstacles, loops, objects, mesh, errors }
+        Self {
+            in_effect: obstacles.is_empty(),
+            obstacles,
+            loops,
+            objects,
+            mesh,
+            errors,
+            notes: Vec::new(),
+            overrulings: Vec::new(),
+        }
     }
 }
 

@@ -61,7 +61,7 @@ pub struct FieldView {
     pub owner: Option<Owner>,
     /// `None` where it ends up absent, or where nobody owns it and the loops take turns.
     pub value: Option<String>,
-    /// By team. A cluster does not say.
+    /// By team. A cluster says only whose an unclaimed value is, and only under `unclaimed: precedence`.
     pub declared: BTreeMap<String, String>,
 }
 

@@ -5,7 +5,7 @@ The exporter's settings as JSON, which is empty unless it is enabled.
 {{- define "demarc.exporter" -}}
 {{- $settings := dict }}
 {{- if (.Values.exporter).enabled }}
-  {{- $settings = dict "interval" "1m" "auditInterval" "10m" "rootNamespace" "istio-system" }}
+  {{- $settings = dict "interval" "1m" "auditInterval" "10m" "rootNamespace" "istio-system" "events" true }}
   {{- $requests := dict "cpu" "50m" "memory" "128Mi" }}
   {{- $_ := set $settings "resources" (dict "requests" $requests "limits" (dict "memory" "1Gi")) }}
   {{- range $key, $value := .Values.exporter }}

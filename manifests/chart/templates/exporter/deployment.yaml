@@ -41,6 +41,10 @@ spec:
             - --listen=0.0.0.0:8090
             - --interval={{ .interval }}
             - --audit-interval={{ .auditInterval }}
+            - --webhook-namespace={{ $.Release.Namespace }}
+            {{- if .events }}
+            - --events
+            {{- end }}
             {{- if .objectsOnly }}
             - --objects-only
             {{- else }}

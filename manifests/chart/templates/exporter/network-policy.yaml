@@ -17,6 +17,11 @@ spec:
   {{- end }}
   egress:
     {{- toYaml .Values.networkPolicy.apiServerEgress | nindent 4 }}
+    - ports: [{protocol: TCP, port: 8080}]
+      to:
+        - podSelector:
+            matchLabels:
+              {{- include "demarc.selector" . | nindent 14 }}
     {{- if not $exporter.objectsOnly }}
     - ports: [{protocol: TCP, port: 15014}]
       to:

@@ -31,6 +31,9 @@ rules:
   - {apiGroups: [kustomize.toolkit.fluxcd.io], resources: [kustomizations], verbs: [list]}
   - {apiGroups: [helm.toolkit.fluxcd.io], resources: [helmreleases], verbs: [list]}
   - {apiGroups: [argoproj.io], resources: [applications], verbs: [list]}
+  {{- if .events }}
+  - {apiGroups: [""], resources: [events], verbs: [create, patch]}
+  {{- end }}
   {{- if .listSecrets }}
   - {apiGroups: [""], resources: [secrets], verbs: [list]}
   {{- end }}

@@ -2,29 +2,34 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use serde_json::Value;
+
 use super::{Boundary, Declarer, Entry, FieldView, owner};
 use crate::analysis::map::suggestion::suggest;
-use crate::engine;
+use crate::engine::{self, Declarations};
 use crate::gitops::{self, Loop, Loops};
 use crate::inventory::secrets::shown;
 use crate::k8s::managed_fields::{self, Manager};
-use crate::k8s::{Resource, fields, pattern};
+use crate::k8s::pattern::{self, Pattern};
+use crate::k8s::{Resource, fields};
 use crate::policy::{Policy, TeamId, ZonePart};
 
 impl Entry {
-    /// Flux loops share one field manager, so a cluster says who declares an object but not who declares each field.
+    /// Flux loops share one field manager, so only demarc's own record says who declares each field.
     /// `None` for an object that is neither of the mesh, nor claimed, nor shared.
     pub fn of_cluster(policy: &Policy, resource: &Resource<'_>, loops: &Loops) -> Option<Self> {
         let (id, object) = (&resource.id, resource.root());
         let mut claims = policy.claims_on(resource);
         claims.retain(|claim| claim.zone != Some(ZonePart::MeshLabels));
-        let teams: BTreeSet<TeamId> = loops.declaring(id).filter_map(|one| policy.team_of_loop(one)).collect();
+        let managers = managed_fields::read(resource.json).unwrap_or_default();
+        let record = Declarations::read(policy, id.kind(), object, &managers);
+        let teams: BTreeSet<TeamId> = loops.declaring(id).filter_map(|one| record.team_of(policy, one)).collect();
         let declarer = |one: &Loop| Declarer {
-            team: policy.team_of_loop(one).map(|team| policy.team(team).name.clone()),
+            team: record.team_of(policy, one).map(|team| policy.team(team).name.clone()),
             through: one.label.clone(),
         };
         let mut declared_by: Vec<Declarer> = loops.declaring(id).map(declarer).collect();
-        let appliers = managed_fields::read(resource.json).unwrap_or_default().into_iter().filter(Manager::is_applier);
+        let appliers = managers.into_iter().filter(Manager::is_applier);
         let managers: BTreeSet<String> = appliers
             .map(|it| it.manager)
             .filter(|name| declared_by.is_empty() || !gitops::is_loops_manager(name))
@@ -57,7 +62,18 @@ impl Entry {
         }
         owners.extend(claims.iter().find(|claim| claim.lifecycle || claim.is_whole()).map(|claim| claim.owner));
         entry.teams = teams.union(&owners).copied().collect();
-        if is_shared && owners.is_empty() {
+        let added = if teams.len() > 1 { additions(policy, resource, &record) } else { Vec::new() };
+        if !added.is_empty() {
+            entry.boundary = Boundary::Assumed;
+            entry.suggested_claim =
+                Some(suggest(policy, id, &teams, added.iter().map(|(team, field, _)| (*team, field)).collect()));
+            let view = |(team, field, value): &Addition| {
+                let declared = BTreeMap::from([(policy.team(*team).name.clone(), shown(id, value))]);
+                FieldView { path: pattern::describe(field), owner: None, value: Some(shown(id, value)), declared }
+            };
+            entry.fields.splice(0..0, added.iter().map(view));
+            entry.undecided = teams;
+        } else if is_shared && owners.is_empty() {
             entry.boundary = Boundary::Assumed;
             entry.suggested_claim = Some(suggest(policy, id, &teams, Vec::new()));
             entry.undecided = teams;
@@ -66,4 +82,26 @@ impl Entry {
         }
         Some(entry)
     }
+}
+
+/// An unclaimed value, with the team whose value it is.
+type Addition = (TeamId, Pattern, Value);
+
+/// The unclaimed values that precedence gives to a team other than the main author, who declares the most.
+fn additions(policy: &Policy, resource: &Resource<'_>, record: &Declarations<'_>) -> Vec<Addition> {
+    let (kind, object) = (resource.id.kind(), resource.root());
+    let mut declared = Vec::from_iter(record.of_loops().map(|it| (it.team, it.fields.slots(object))));
+    declared.sort_by_key(|(team, _)| team.rank);
+    let author = declared.iter().max_by_key(|(_, slots)| slots.len()).map(|(team, _)| team.id);
+    let (mut added, mut paths) = (Vec::new(), Vec::new());
+    for (field, value) in fields::leaves(object, &|keys| policy.is_free(kind, keys)) {
+        let Some(node) = pattern::select(object, &field).pop() else { continue };
+        let winner = declared.iter().find(|(_, slots)| slots.contains(&node.id())).map(|(team, _)| team.id);
+        if let Some(team) = winner.filter(|_| winner != author) {
+            added.push((team, field, value));
+            paths.push(node.path());
+        }
+    }
+    let coverings = engine::covering(policy, &policy.claims_on(resource), kind, object, &paths);
+    added.into_iter().zip(coverings).filter(|(_, covering)| covering.is_empty()).map(|(it, _)| it).collect()
 }

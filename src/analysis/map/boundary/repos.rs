@@ -56,7 +56,7 @@ impl Entry {
         let view = |field: &&MergedField<'_>| FieldView {
             path: pattern::describe(&field.pattern),
             owner: field.owner.map(|claim| owner(policy, claim)),
-            value: if field.owner.is_none() && field.is_disputed() {
+            value: if field.owner.is_none() && field.is_disputed() && !policy.settles(id.kind()) {
                 None
             } else {
                 field.value().map(|value| shown(id, value))

@@ -1,0 +1,152 @@
+//! The values that a team declares and does not get. The cluster shows no trace of them, so they come from the
+//! webhook's lists or from the repositories.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::fmt::Display;
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use super::objects::blank;
+use super::report::{ObjectState, ObjectStatus, Overruling};
+use super::scope::Scope;
+use crate::admission::{Loss, LostFields};
+use crate::cluster::explain;
+use crate::cluster::losses::WebhookAccess;
+use crate::engine::{self, Request, Writer};
+use crate::gitops::{Loop, Loops, Running};
+use crate::inventory::secrets::is_secret;
+use crate::inventory::{ClusterInventory, Repos};
+use crate::k8s::overlay::overlaid;
+use crate::k8s::{ObjectId, Resource};
+use crate::policy::{Operation, Policy, TeamId};
+use crate::source::{Diagnostic, Manifest};
+
+/// How long a loss counts where its loop would not repeat the write, or its attempt could not be read.
+const LONGEST: Duration = Duration::from_secs(3600);
+const GRACE: Duration = Duration::from_secs(60);
+
+#[derive(Default)]
+pub struct Overruled {
+    pub of_loops: Vec<Overruling>,
+    pub notes: Vec<String>,
+    /// A sentence for each loser.
+    details: BTreeMap<ObjectId, Vec<String>>,
+}
+
+impl Overruled {
+    pub async fn find(
+        policy: &Policy,
+        scope: &Scope,
+        loops: &Loops,
+        repos: Option<&Repos>,
+        webhook: &WebhookAccess,
+        cluster: &mut ClusterInventory,
+    ) -> Self {
+        let mut found = Self::default();
+        if webhook.is_given() || (repos.is_none() && policy.may_overrule()) {
+            let (losses, failures) = webhook.losses(&cluster.reader).await;
+            found.of_loops = current(losses, scope, loops);
+            for why in failures {
+                if webhook.is_given() {
+                    cluster.errors.push(Diagnostic::error(why, None));
+                } else {
+                    found.notes.push(format!("overruled values may be missing: {why}. Give --webhook or --repo."));
+                }
+            }
+        }
+        if let Some(repos) = repos {
+            found.compare(policy, scope, repos, cluster).await;
+        } else {
+            for Overruling { loser, object, lost } in &found.of_loops {
+                found.details.entry(object.clone()).or_default().push(detail(&loser.id, lost));
+            }
+        }
+        found
+    }
+
+    async fn compare(&mut self, policy: &Policy, scope: &Scope, repos: &Repos, cluster: &ClusterInventory) {
+        let is_contested = |id: &&ObjectId| {
+            let is_claimable = policy.may_claim(id.kind(), &id.namespace) || policy.settles(id.kind());
+            is_claimable && scope.has(&id.namespace) && !is_secret(id)
+        };
+        for kind in BTreeSet::from_iter(repos.objects.keys().filter(is_contested).map(ObjectId::kind)) {
+            let visit = |stored: Resource<'_>| {
+                for (team, manifest) in
+                    repos.objects.get(&stored.id).filter(|_| scope.has(&stored.id.namespace)).into_iter().flatten()
+                {
+                    if let Some(lost) = lost_by(policy, *team, manifest, &stored) {
+                        self.details.entry(stored.id.clone()).or_default().push(detail(&manifest.source.name, &lost));
+                    }
+                }
+            };
+            if let Err(error) = cluster.reader.each(kind, visit).await {
+                self.notes.push(format!("overruled values may be missing: {}", explain(&error)));
+            }
+        }
+    }
+
+    /// Keeps `objects` gravest first.
+    pub fn mark(&self, policy: &Policy, intent: &Loops, objects: &mut Vec<ObjectState>) {
+        let mut details: HashMap<&ObjectId, String> =
+            self.details.iter().map(|(id, all)| (id, all.join(". "))).collect();
+        for object in objects.iter_mut() {
+            if let Some(detail) = details.remove(&object.id).filter(|_| object.status > ObjectStatus::Differs) {
+                (object.status, object.detail) = (ObjectStatus::Overruled, Some(detail));
+            }
+        }
+        for (id, detail) in details {
+            objects.push(ObjectState {
+                status: ObjectStatus::Overruled,
+                detail: Some(detail),
+                ..blank(policy, id, intent)
+            });
+        }
+        objects.sort_by(|a, b| (a.status, &a.id).cmp(&(b.status, &b.id)));
+    }
+}
+
+fn detail(loser: &impl Display, lost: &LostFields) -> String {
+    format!("{loser} is overruled: {lost}")
+}
+
+/// The newest loss of each loop and object, if it still holds.
+fn current(mut losses: Vec<Loss>, scope: &Scope, loops: &Loops) -> Vec<Overruling> {
+    let running = loops.all.iter().filter_map(|one| Some((one, one.running.as_ref()?)));
+    let by_id: HashMap<&ObjectId, (&Loop, &Running)> = running.map(|it| (&it.1.id, it)).collect();
+    losses.sort_by(|a, b| (&a.loser, &a.object, a.age_seconds).cmp(&(&b.loser, &b.object, b.age_seconds)));
+    let confirmed = |loss: Loss| {
+        let (one, running) = *by_id.get(&loss.loser)?;
+        // Anyone can put a loop's marks on a write.
+        let is_its_write = one.account.as_ref().is_none_or(|account| *account == loss.user)
+            && (one.inventory.is_none() || loops.declaring(&loss.object).any(|it| it.label == one.label));
+        let is_in_scope = scope.has(&loss.object.namespace) || scope.has(&loss.loser.namespace);
+        (is_its_write && is_in_scope && is_fresh(&loss, running)).then(|| Overruling {
+            loser: running.clone(),
+            object: loss.object,
+            lost: loss.lost,
+        })
+    };
+    let mut all: Vec<Overruling> = losses.into_iter().filter_map(confirmed).collect();
+    all.dedup_by(|a, b| (&a.loser.id, &a.object) == (&b.loser.id, &b.object));
+    all
+}
+
+/// The write that puts a loss right may go to another replica, so a loss lapses unless the loop repeats it.
+fn is_fresh(loss: &Loss, running: &Running) -> bool {
+    let lifetime = running.interval.map_or(LONGEST, |interval| interval.saturating_mul(2).saturating_add(GRACE));
+    let age = Duration::from_secs(loss.age_seconds);
+    match &loss.attempt {
+        Some(attempt) => *attempt == running.attempt && age < lifetime,
+        None => age < lifetime.min(LONGEST),
+    }
+}
+
+/// What the team would lose if its loop applied the manifest now.
+fn lost_by(policy: &Policy, team: TeamId, manifest: &Manifest, stored: &Resource<'_>) -> Option<LostFields> {
+    let declared = manifest.json();
+    let json = overlaid(stored, Resource::declared(stored.id.clone(), &declared).root())?.to_string();
+    let request = Request::create(Writer::Team(team), &stored.id, &json);
+    let request = Request { operation: Operation::Update, old: Some(stored.json), ..request };
+    LostFields::of(&engine::admit(policy, &request, Timestamp::now()))
+}

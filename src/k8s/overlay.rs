@@ -1,0 +1,46 @@
+//! A stored object with a manifest's values laid over it, as near to an apply as can be had without its schema.
+
+use serde_json::Value;
+
+use super::object::Node;
+use super::patch::editable;
+use super::resource::Resource;
+use super::{list, quantity};
+
+pub fn overlaid(stored: &Resource<'_>, manifest: Node<'_>) -> Option<Value> {
+    let mut object = editable(stored.json)?;
+    lay(&mut object, stored.root(), manifest);
+    Some(object)
+}
+
+/// `value` starts as the stored one. A list gets the manifest's entries, each with what the server added to it.
+fn lay(value: &mut Value, stored: Node<'_>, manifest: Node<'_>) {
+    if let Some(map) = value.as_object_mut().filter(|_| manifest.is_map()) {
+        for pair in list::pair_keys(stored, manifest) {
+            // The server drops most zero values, so their absence is no difference.
+            if pair.new.exists() && (pair.old.exists() || !is_zero(&pair.new.to_json())) {
+                lay(map.entry(pair.new.key()).or_insert(Value::Null), pair.old, pair.new);
+            }
+        }
+    } else if stored.is_list() && manifest.is_list() {
+        let entry = |pair: list::Pair<'_>| {
+            let mut entry = pair.old.to_json();
+            lay(&mut entry, pair.old, pair.new);
+            entry
+        };
+        *value = list::pair(stored, manifest).into_iter().filter(|pair| pair.new.exists()).map(entry).collect();
+    } else if !is_same_quantity(stored, manifest) {
+        *value = manifest.to_json();
+    }
+}
+
+fn is_zero(value: &Value) -> bool {
+    matches!(value.to_string().as_str(), "false" | "0" | "\"\"" | "[]" | "{}")
+}
+
+/// The server writes `0.5` as `500m`, and `2` as `"2"`.
+fn is_same_quantity(stored: Node<'_>, manifest: Node<'_>) -> bool {
+    let amount = |node: Node<'_>| quantity::nanos(&node.plain()?);
+    let is_amount = stored.lineage().any(|it| matches!(it.key(), "resources" | "hard" | "limits" | "sizeLimit"));
+    is_amount && amount(stored).is_some() && amount(stored) == amount(manifest)
+}

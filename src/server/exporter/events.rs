@@ -1,0 +1,76 @@
+//! Tells each loop what it has lost, with few enough Events that they cannot burden the cluster.
+
+use std::collections::HashMap;
+use std::time::{Duration, Instant};
+
+use jiff::Timestamp;
+
+use crate::analysis::drift::report::Overruling;
+use crate::cluster;
+use crate::cluster::events::{self, Warning};
+use crate::digest::sha256;
+use crate::text::clipped;
+
+/// The API server keeps an Event for an hour.
+const RENEWAL: Duration = Duration::from_secs(30 * 60);
+const MAX_IN_A_ROUND: usize = 20;
+const MAX_FOR_A_LOOP: usize = 5;
+const MAX_MESSAGE_LENGTH: usize = 1000;
+
+struct Written {
+    message: String,
+    since: Timestamp,
+    count: u32,
+    time: Instant,
+}
+
+/// What has been written, by the Event's name.
+#[derive(Default)]
+pub struct Events(HashMap<String, Written>);
+
+impl Events {
+    /// What a round has no room for comes in the next. Returns why any could not be written.
+    pub async fn write(&mut self, client: &kube::Client, all: &[Overruling]) -> Vec<String> {
+        self.0.retain(|_, written| written.time.elapsed() < 2 * RENEWAL);
+        let mut errors = Vec::new();
+        for (name, overruling, message) in self.due(all) {
+            let (since, count) = self.0.get(&name).map_or((Timestamp::now(), 1), |it| (it.since, it.count + 1));
+            let warning =
+                Warning { name: &name, on: &overruling.loser, reason: "Overruled", message: &message, since, count };
+            match events::write(client, &warning).await {
+                Ok(()) => drop(self.0.insert(name, Written { message, since, count, time: Instant::now() })),
+                Err(error) => errors.push(cluster::explain(&error)),
+            }
+        }
+        errors
+    }
+
+    /// Every loop gets its first Event before any gets its second.
+    fn due<'a>(&self, all: &'a [Overruling]) -> Vec<(String, &'a Overruling, String)> {
+        let (mut turns, mut due) = (HashMap::<&str, usize>::new(), Vec::new());
+        for overruling in all {
+            let (name, message) = (name(overruling), message(overruling));
+            if self.0.get(&name).is_none_or(|it| it.message != message || it.time.elapsed() >= RENEWAL) {
+                let turn = turns.entry(&overruling.loser.uid).or_default();
+                *turn += 1;
+                due.push((*turn, (name, overruling, message)));
+            }
+        }
+        due.retain(|(turn, _)| *turn <= MAX_FOR_A_LOOP);
+        due.sort_by_key(|(turn, _)| *turn);
+        due.into_iter().take(MAX_IN_A_ROUND).map(|(_, event)| event).collect()
+    }
+}
+
+/// One for each loop and object, also after a restart.
+fn name(Overruling { loser, object, .. }: &Overruling) -> String {
+    let digest = sha256(format!("{} {} {object}", loser.uid, object.kind()).as_bytes());
+    format!("demarc-overruled-{}", digest.get(7..27).unwrap_or_default())
+}
+
+fn message(Overruling { object, lost, .. }: &Overruling) -> String {
+    let message = format!(
+        "{object} is not as this loop declares it: {lost}. Leave that out of the manifest, or agree on it with its owner."
+    );
+    clipped(&message, MAX_MESSAGE_LENGTH).into_owned()
+}
