@@ -26,6 +26,7 @@ mod manifests;
 mod map;
 mod outage;
 mod seams;
+mod settling;
 mod subresources;
 mod velero;
 mod writes;
