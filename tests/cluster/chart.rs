@@ -116,9 +116,14 @@ fn the_cluster_cache_gets_a_way_to_the_api_server_and_only_reads() {
     assert_eq!(spec["automountServiceAccountToken"], true);
     assert!(find(&rendered, "NetworkPolicy", "demarc")["spec"]["egress"].is_array());
     let rules = list(&find(&rendered, "ClusterRole", "demarc-cache")["rules"]);
-    let (fresh, cached): (Vec<_>, Vec<_>) = rules.iter().partition(|rule| rule["resources"][0] == "kustomizations");
-    assert_eq!(fresh[0]["verbs"], json!(["get", "list", "watch"]));
-    assert!(cached.iter().all(|rule| rule["verbs"] == json!(["list", "watch"])));
+    for rule in rules {
+        let verbs = match text(&rule["resources"][0]) {
+            "kustomizations" | "helmreleases" => json!(["get", "list", "watch"]),
+            "helmcharts" | "applications" => json!(["get"]),
+            _ => json!(["list", "watch"]),
+        };
+        assert_eq!(rule["verbs"], verbs, "{rule}");
+    }
 }
 
 #[test]

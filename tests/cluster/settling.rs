@@ -45,7 +45,8 @@ fn kubectl(writer: Writer) -> Kubectl<'static> {
 /// What the cluster holds under this object's kind and name.
 #[track_caller]
 fn stored_in(cluster: &Cluster, object: &Value) -> Value {
-    let mut list = cluster.kubectl(Writer::Admin).send("get --ignore-not-found --show-managed-fields -o json", object).json();
+    let mut list =
+        cluster.kubectl(Writer::Admin).send("get --ignore-not-found --show-managed-fields -o json", object).json();
     list["items"].get_mut(0).map(Value::take).unwrap_or_default()
 }
 

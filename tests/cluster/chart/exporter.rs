@@ -11,8 +11,9 @@ use super::OPTIONAL_PARTS;
 use super::cluster::{as_pod, cluster_without_demarc};
 use super::rendered::{documents, find, list, pod, text};
 use super::scratch::{CHART, Scratch, stdout};
-use crate::harness::{Exporter, Outcome, Writer, demarc};
-use crate::support::{ROOT, committed, eventually};
+use crate::harness::{Cluster, Exporter, Outcome, Writer, demarc};
+use crate::objects::{self, with_metadata};
+use crate::support::{ROOT, Server, committed, eventually};
 
 const NAME: &str = "demarc-exporter";
 const ENABLED: &str = "--set=exporter.enabled=true";
@@ -25,7 +26,13 @@ fn adds_its_own_objects_and_leaves_the_webhooks_alone() {
     assert!(!json!(without).to_string().contains("exporter"));
     let with = scratch.render(&[OPTIONAL_PARTS, ENABLED]);
     let changed = without.iter().filter(|object| !with.contains(object));
-    assert_eq!(Vec::from_iter(changed.map(|object| text(&object["kind"]))), ["ConfigMap", "PrometheusRule"]);
+    assert_eq!(
+        Vec::from_iter(changed.map(|object| text(&object["kind"]))),
+        ["NetworkPolicy", "ConfigMap", "PrometheusRule"]
+    );
+    let own_pods = &find(&with, "NetworkPolicy", NAME)["spec"]["podSelector"];
+    let admitted = list(&find(&with, "NetworkPolicy", "demarc")["spec"]["ingress"]).last().unwrap();
+    assert_eq!(*admitted, json!({"ports": [{"protocol": "TCP", "port": 8080}], "from": [{"podSelector": own_pods}]}));
 
     let kinds = |objects: &[Value]| {
         let own = objects.iter().filter(|object| object["metadata"]["name"] == NAME);
@@ -89,10 +96,13 @@ fn is_hardened_like_the_webhook_and_reads_its_policy() {
 
 #[test]
 #[ignore = "needs helm: run `make test`"]
-fn only_lists_and_sees_secrets_only_if_told_to() {
+fn writes_only_events_and_sees_secrets_only_if_told_to() {
     let scratch = Scratch::new();
+    let silent = scratch.render(&[ENABLED, "--set=exporter.events=false"]);
+    assert!(!grants(&silent).contains("/events") && !arguments(&silent).contains(&"--events"));
     let rendered = scratch.render(&[ENABLED]);
     let default = grants(&rendered);
+    assert!(default.contains("/events") && arguments(&rendered).contains(&"--events"));
     assert!(arguments(&rendered).contains(&"--no-secrets"));
     assert!(["/secrets", "/configmaps", "/*", "*/*"].iter().all(|grant| !default.contains(*grant)));
 
@@ -121,7 +131,7 @@ fn has_a_token_for_istiod_and_a_way_there_unless_it_reads_objects_only() {
         let folder = text(&spec["containers"][0]["volumeMounts"][1]["mountPath"]);
         assert!(arguments(&rendered).contains(&&*format!("--istiod-token-file={folder}/{}", text(&token["path"]))));
         assert!(arguments(&rendered).contains(&&*format!("--istiod-namespace={namespace}")));
-        let egress = &find(&rendered, "NetworkPolicy", NAME)["spec"]["egress"][1];
+        let egress = &find(&rendered, "NetworkPolicy", NAME)["spec"]["egress"][2];
         assert_eq!(egress["ports"][0]["port"], 15014);
         assert_eq!(egress["to"][0]["namespaceSelector"]["matchLabels"]["kubernetes.io/metadata.name"], namespace);
     }
@@ -192,6 +202,9 @@ fn installs_with_an_account_and_arguments_that_export() {
     let here = in_pod
         .replace("export --policy=/etc/demarc/policy --listen=0.0.0.0:8090", "--policy=policies")
         .replace("/var/run/secrets/istiod/token", token.to_str().unwrap());
+    let webhook =
+        Server::start(&mut Server::command(&format!("--policy policies --dev-cert-out {}", scratch.path("dev.crt"))));
+    plant_replica(&cluster, &webhook.admin);
     let exporter = Exporter::start(folder, &format!("{here} {account}"));
     for part in ["drift", "audit"] {
         exporter.series_with(&format!("demarc_export_last_success_timestamp_seconds{{part=\"{part}\"}} 1"));
@@ -204,6 +217,21 @@ fn installs_with_an_account_and_arguments_that_export() {
     }
 }
 
+/// A ready pod of the webhook's, whose admin port is this loopback address.
+fn plant_replica(cluster: &Cluster, address: &str) {
+    let port: u16 = address.strip_prefix("127.0.0.1:").unwrap().parse().unwrap();
+    let mut replica = with_metadata(
+        objects::pod("demarc-system", "replica"),
+        json!({"labels": {"app.kubernetes.io/name": "demarc"}}),
+    );
+    replica["spec"]["serviceAccountName"] = json!("demarc");
+    replica["spec"]["containers"][0]["ports"] = json!([{"name": "admin", "containerPort": port}]);
+    let admin = cluster.kubectl(Writer::Admin);
+    admin.send("create", &replica).assert_succeeded();
+    let status = json!({"phase": "Running", "podIP": "127.0.0.1", "conditions": [{"type": "Ready", "status": "True"}]});
+    admin.patch("pod replica -n demarc-system --subresource=status", &json!({"status": status})).assert_succeeded();
+}
+
 fn template(objects: &[Value]) -> &Value {
     &find(objects, "Deployment", NAME)["spec"]["template"]
 }
@@ -212,10 +240,15 @@ fn arguments(objects: &[Value]) -> Vec<&str> {
     list(&template(objects)["spec"]["containers"][0]["args"]).iter().map(text).collect()
 }
 
-/// Each `GROUP/RESOURCE` of the ClusterRole. Neither role may have a verb but `list`.
+/// Each `GROUP/RESOURCE` of the ClusterRole. Neither role may have a verb but `list`, except on Events.
 fn grants(objects: &[Value]) -> BTreeSet<String> {
     let [everywhere, in_root] = ["ClusterRole", "Role"].map(|kind| list(&find(objects, kind, NAME)["rules"]));
-    assert!(everywhere.iter().chain(in_root).all(|rule| rule["verbs"] == json!(["list"])));
+    for rule in everywhere.iter().chain(in_root) {
+        assert_eq!(
+            rule["verbs"],
+            if rule["resources"] == json!(["events"]) { json!(["create", "patch"]) } else { json!(["list"]) }
+        );
+    }
     let mut grants = BTreeSet::new();
     for rule in everywhere {
         for group in list(&rule["apiGroups"]) {

@@ -19,9 +19,16 @@ fn commit_of(one: Loop, name: &str) -> Value {
 fn helm_release(name: &'static str, source_kind: &str) -> Loop<'static> {
     let source = json!({"kind": source_kind, "name": "charts"});
     let spec = json!({"interval": "1m", "serviceAccountName": "flux", "chart": {"spec": {"chart": "web", "sourceRef": source}}});
-    let status = json!({"artifact": {"revision": "1.2.0"}, "observedSourceArtifactRevision": format!("main@sha1:{HASH}")});
+    let status =
+        json!({"artifact": {"revision": "1.2.0"}, "observedSourceArtifactRevision": format!("main@sha1:{HASH}")});
     let chart = object("source.toolkit.fluxcd.io/v1", "HelmChart", "shop", name, json!({"sourceRef": source}));
-    plant(cluster(), [object("helm.toolkit.fluxcd.io/v2", "HelmRelease", "shop", name, spec), merged(chart, json!({"status": status}))]);
+    plant(
+        cluster(),
+        [
+            object("helm.toolkit.fluxcd.io/v2", "HelmRelease", "shop", name, spec),
+            merged(chart, json!({"status": status})),
+        ],
+    );
     set_status(name, json!({"lastAttemptedRevision": "1.2.0", "helmChart": format!("shop/{name}")}));
     Loop { tool: Tool::HelmRelease, name, ..flux("shop") }
 }
@@ -49,12 +56,16 @@ fn a_helm_release_gives_its_commit_or_else_its_charts_version() {
 #[ignore = "needs a control plane: run `make test`"]
 fn an_application_gives_the_commit_that_it_is_syncing() {
     let accounts = json!([{"server": "*", "namespace": "sh*", "defaultServiceAccount": "flux"}]);
-    let project = object("argoproj.io/v1alpha1", "AppProject", "argocd", "shop", json!({"destinationServiceAccounts": accounts}));
-    let spec = json!({"project": "shop", "source": {"path": "."}, "destination": {"name": "in-cluster", "namespace": "shop"}});
+    let project =
+        object("argoproj.io/v1alpha1", "AppProject", "argocd", "shop", json!({"destinationServiceAccounts": accounts}));
+    let spec =
+        json!({"project": "shop", "source": {"path": "."}, "destination": {"name": "in-cluster", "namespace": "shop"}});
     plant(cluster(), [project, object("argoproj.io/v1alpha1", "Application", "argocd", "syncing", spec)]);
     let operate = |phase: &str, revision: &str| {
         let state = json!({"phase": phase, "operation": {"sync": {"revision": revision}}});
-        kubectl(CONTROLLER).patch("application syncing -n argocd", &json!({"status": {"operationState": state}})).assert_succeeded();
+        kubectl(CONTROLLER)
+            .patch("application syncing -n argocd", &json!({"status": {"operationState": state}}))
+            .assert_succeeded();
     };
     let application = Loop { tool: Tool::Application, name: "syncing", ..flux("shop") };
     operate("Running", HASH);
@@ -79,9 +90,14 @@ fn an_object_that_the_first_release_stamped_is_in_sync() {
         "demarc.dev/digest": "sha256:5e5c63e3f02eee604087d9b89a4522ae703e07643cf0a2dbc50a8a55527b492c",
     });
     let (declared, id) = (route("shop-released", "web"), "shop-released_web_networking.istio.io_VirtualService");
-    plant(cluster(), [namespace("shop-released"), merged(declared.clone(), json!({"metadata": {"annotations": stamps}}))]);
+    plant(
+        cluster(),
+        [namespace("shop-released"), merged(declared.clone(), json!({"metadata": {"annotations": stamps}}))],
+    );
     let one = flux("shop").named("released").created(&[id]);
-    let status = || command("drift --objects-only --only shop-released -o json").exits(0).report()["objects"][0]["status"].take();
+    let status = || {
+        command("drift --objects-only --only shop-released -o json").exits(0).report()["objects"][0]["status"].take()
+    };
     assert_eq!(status(), "in-sync");
     one.apply(&declared).assert_admitted();
     assert_eq!(stored(&declared)["metadata"]["annotations"]["demarc.dev/digest"], stamps["demarc.dev/digest"]);

@@ -26,9 +26,10 @@ mod helm {
     use super::{PERSON, assert_has_defaults, kubectl};
 
     #[test]
-#[ignore = "needs a control plane: run `make test`"]
-fn creates_an_enrolled_namespace_with_securitys_labels() {
-        let install = "install web tests/cluster/claims/chart -n shop-new-helm --create-namespace --set replicas=1,tag=1";
+    #[ignore = "needs a control plane: run `make test`"]
+    fn creates_an_enrolled_namespace_with_securitys_labels() {
+        let install =
+            "install web tests/cluster/claims/chart -n shop-new-helm --create-namespace --set replicas=1,tag=1";
         kubectl(PERSON).helm(install).assert_succeeded();
         assert_has_defaults("shop-new-helm");
         kubectl(PERSON).helm(&install.replace("web", "api")).assert_succeeded();

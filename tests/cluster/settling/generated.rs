@@ -9,7 +9,8 @@ use crate::objects::{bare_route, namespace, route, with_metadata};
 const FLAGGER: Writer = Writer::ServiceAccount("shop", "flagger");
 
 fn of_canary(route: Value, weight: u32) -> Value {
-    let owner = json!({"apiVersion": "flagger.app/v1beta1", "kind": "Canary", "name": "web", "uid": "1", "controller": true});
+    let owner =
+        json!({"apiVersion": "flagger.app/v1beta1", "kind": "Canary", "name": "web", "uid": "1", "controller": true});
     let mut route = with_metadata(route, json!({"ownerReferences": [owner]}));
     route["spec"]["http"][0]["route"] = json!([
         {"destination": {"host": "web-primary"}, "weight": 100 - weight},

@@ -23,7 +23,9 @@ fn scale(writer: Writer, manager: &str, name: &str, replicas: u32) {
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
 fn replicas_are_the_autoscalers_only_where_it_has_scaled() {
-    for (name, scaler, manager, replicas) in [("by-hpa", AUTOSCALER, "kube-controller-manager", 5), ("by-keda", KEDA, "keda", 0)] {
+    for (name, scaler, manager, replicas) in
+        [("by-hpa", AUTOSCALER, "kube-controller-manager", 5), ("by-keda", KEDA, "keda", 0)]
+    {
         settle(&[(flux("shop"), &replicated(name, 1))]);
         assert_eq!(settle(&[(flux("shop"), &replicated(name, 2))])["spec"]["replicas"], 2);
 
@@ -31,7 +33,9 @@ fn replicas_are_the_autoscalers_only_where_it_has_scaled() {
         flux("shop").apply(&replicated(name, 2)).assert_warned(&[(FIELD, "spec.replicas")]);
         assert_eq!(settle(&[(flux("shop"), &replicated(name, 2))])["spec"]["replicas"], replicas, "{name}");
 
-        kubectl(PERSON).run(&format!("annotate deployment {name} -n shop demarc.dev/release=autoscaler")).assert_admitted();
+        kubectl(PERSON)
+            .run(&format!("annotate deployment {name} -n shop demarc.dev/release=autoscaler"))
+            .assert_admitted();
         assert_eq!(settle(&[(flux("shop"), &replicated(name, 2))])["spec"]["replicas"], 2, "{name}");
     }
 }
@@ -50,6 +54,8 @@ fn a_person_may_scale_what_an_autoscaler_holds() {
 fn a_value_that_its_owner_patched_in_is_held() {
     let shops = config_map("shop", "shared-tuned", json!({"tuned": "1"}));
     settle(&[(flux("shop"), &shops)]);
-    kubectl(flux("data").writer()).patch("configmap shared-tuned -n shop", &json!({"data": {"tuned": "7"}})).assert_admitted();
+    kubectl(flux("data").writer())
+        .patch("configmap shared-tuned -n shop", &json!({"data": {"tuned": "7"}}))
+        .assert_admitted();
     assert_eq!(settle(&[(flux("shop"), &shops)])["data"]["tuned"], "7");
 }

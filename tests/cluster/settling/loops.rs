@@ -63,7 +63,12 @@ impl<'a> Loop<'a> {
             Tool::Kustomization => ("kustomize-controller", labels("kustomize.toolkit.fluxcd.io")),
             Tool::HelmRelease => ("helm-controller", labels("helm.toolkit.fluxcd.io")),
             Tool::Application => {
-                let id = format!("{}:/{}:{}", self.name, object["kind"].as_str().unwrap(), object["metadata"]["name"].as_str().unwrap());
+                let id = format!(
+                    "{}:/{}:{}",
+                    self.name,
+                    object["kind"].as_str().unwrap(),
+                    object["metadata"]["name"].as_str().unwrap()
+                );
                 ("argocd-controller", json!({"annotations": {"argocd.argoproj.io/tracking-id": id}}))
             }
         };
@@ -95,7 +100,10 @@ impl<'a> Loop<'a> {
     pub fn created(self, inventory: &[&str]) -> Self {
         let source = json!({"kind": "GitRepository", "name": self.name});
         let spec = json!({"interval": "10m", "prune": true, "sourceRef": source, "serviceAccountName": self.account.1});
-        plant(self.cluster, [object("kustomize.toolkit.fluxcd.io/v1", "Kustomization", self.account.0, self.name, spec)]);
+        plant(
+            self.cluster,
+            [object("kustomize.toolkit.fluxcd.io/v1", "Kustomization", self.account.0, self.name, spec)],
+        );
         self.has_applied("main@sha1:1111111", inventory);
         self
     }

@@ -40,7 +40,10 @@ fn drift_reports_an_overruled_quota_until_the_next_commit() {
     let report = drift("shop-loser", &format!("{} --commit 1111111", webhook()), 1);
     assert_eq!(report["obstacles"], json!(["objects: 1 overruled"]));
     assert_eq!(report["objects"][0]["object"], "ResourceQuota shop-loser/budget");
-    assert_eq!(report["objects"][0]["detail"], "Kustomization shop/shop-loser is overruled: spec.hard.pods belongs to data, by claim quotas");
+    assert_eq!(
+        report["objects"][0]["detail"],
+        "Kustomization shop/shop-loser is overruled: spec.hard.pods belongs to data, by claim quotas"
+    );
     assert_lacks(&cluster().demarc.get("/conflicts").1, "\"99\"");
 
     // The mended manifest may go to another replica, and this one never hear of it.
@@ -59,7 +62,9 @@ fn a_loop_that_only_omits_a_field_is_no_loser() {
 #[ignore = "needs a control plane: run `make test`"]
 fn nobody_else_can_make_a_loop_look_like_a_loser() {
     let shop = contested("shop-framed", json!({"secrets": "5"}));
-    Loop { account: ("shop", "other"), ..shop }.dry_run(&quota("shop-framed", json!({"pods": "99"}))).assert_says("put back");
+    Loop { account: ("shop", "other"), ..shop }
+        .dry_run(&quota("shop-framed", json!({"pods": "99"})))
+        .assert_says("put back");
     assert_eq!(drift("shop-framed", &webhook(), 0)["objects"], json!([]));
 }
 
@@ -69,7 +74,10 @@ fn drift_says_when_it_could_not_ask() {
     plant(cluster(), [namespace("shop-unasked")]);
     flux("shop").named("unasked").created(&["shop-unasked_budget__ResourceQuota"]);
     assert_has(&drift("shop-unasked", "", 0)["notes"].to_string(), "overruled values may be missing");
-    assert_has(&drift("shop-unasked", "--webhook-namespace shop", 2)["errors"].to_string(), "no pod of demarc is ready");
+    assert_has(
+        &drift("shop-unasked", "--webhook-namespace shop", 2)["errors"].to_string(),
+        "no pod of demarc is ready",
+    );
 }
 
 #[test]
@@ -77,7 +85,10 @@ fn drift_says_when_it_could_not_ask() {
 fn the_repositories_show_the_same_without_the_webhook() {
     contested("shop-repos", json!({"requests.cpu": "0.5"}));
     let shared = |data: Value| config_map("shop-repos", "shared-settings", data);
-    settle(&[(flux("shop"), &shared(json!({"mode": "shop"}))), (flux("data"), &shared(json!({"mode": "data", "fixed": "1"})))]);
+    settle(&[
+        (flux("shop"), &shared(json!({"mode": "shop"}))),
+        (flux("data"), &shared(json!({"mode": "data", "fixed": "1"}))),
+    ]);
     let details = |manifest: Value, exit: i32| {
         let folder = tempfile::tempdir().unwrap();
         fs::write(folder.path().join("all.json"), manifest.to_string()).unwrap();
@@ -85,7 +96,10 @@ fn the_repositories_show_the_same_without_the_webhook() {
     };
     let modest = quota("shop-repos", json!({"requests.cpu": "0.5", "pods": 40}));
     assert_eq!(details(modest.clone(), 0), "[]");
-    assert_has(&details(merged(modest, json!({"spec": {"hard": {"pods": "99"}}})), 1), "spec.hard.pods belongs to data");
+    assert_has(
+        &details(merged(modest, json!({"spec": {"hard": {"pods": "99"}}})), 1),
+        "spec.hard.pods belongs to data",
+    );
     assert_has(&details(shared(json!({"mode": "shop"})), 1), "data.mode stays as data declares it");
     assert_has(&details(shared(json!({"fixed": "2"})), 1), "data.fixed belongs to data, by claim fixed");
 }
@@ -94,18 +108,38 @@ fn the_repositories_show_the_same_without_the_webhook() {
 #[ignore = "needs a control plane: run `make test`"]
 fn the_exporter_writes_one_event_on_the_losing_loop() {
     let shop = contested("shop-told", json!({"pods": "99"}));
-    let flags = format!("--policy {POLICY} {} {} --events --objects-only --only shop-told --interval 1s", cluster().kubeconfig_flag(), webhook());
+    let flags = format!(
+        "--policy {POLICY} {} {} --events --objects-only --only shop-told --interval 1s",
+        cluster().kubeconfig_flag(),
+        webhook()
+    );
     let exporter = Exporter::start(tempfile::tempdir().unwrap(), &flags);
-    let events = || kubectl(Writer::Admin).run("get events -A --field-selector involvedObject.name=shop-told -o json").json()["items"].take();
+    let events = || {
+        kubectl(Writer::Admin).run("get events -A --field-selector involvedObject.name=shop-told -o json").json()["items"].take()
+    };
     eventually("there is an Event", || events() != json!([]));
     let first = events();
     let [event] = first.as_array().unwrap().as_slice() else { panic!("{first}") };
-    assert_eq!([&event["type"], &event["reason"], &event["involvedObject"]["namespace"]], ["Warning", "Overruled", "shop"]);
-    assert_eq!(event["involvedObject"]["uid"], kubectl(Writer::Admin).get("kustomization shop-told -n shop")["metadata"]["uid"]);
-    assert_has(event["message"].as_str().unwrap(), "ResourceQuota shop-told/budget is not as this loop declares it: spec.hard.pods belongs to data, by claim quotas");
+    assert_eq!(
+        [&event["type"], &event["reason"], &event["involvedObject"]["namespace"]],
+        ["Warning", "Overruled", "shop"]
+    );
+    assert_eq!(
+        event["involvedObject"]["uid"],
+        kubectl(Writer::Admin).get("kustomization shop-told -n shop")["metadata"]["uid"]
+    );
+    assert_has(
+        event["message"].as_str().unwrap(),
+        "ResourceQuota shop-told/budget is not as this loop declares it: spec.hard.pods belongs to data, by claim quotas",
+    );
 
     shop.dry_run(&quota("shop-told", json!({"pods": "99"}))).assert_says("put back");
-    let last_round = || exporter.series_with("demarc_drift_objects{status=\"overruled\"} 1").into_iter().find(|it| it.contains("last_success") && it.contains("\"drift\""));
+    let last_round = || {
+        exporter
+            .series_with("demarc_drift_objects{status=\"overruled\"} 1")
+            .into_iter()
+            .find(|it| it.contains("last_success") && it.contains("\"drift\""))
+    };
     for _ in 0..2 {
         let before = last_round();
         eventually("another round ends", || last_round() != before);

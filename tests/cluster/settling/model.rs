@@ -21,23 +21,29 @@ fn shuffled(all: &[&'static str], least: usize) -> impl Strategy<Value = Vec<&'s
 fn container() -> impl Strategy<Value = Value> {
     let env = (shuffled(&["A", "B", "C", "D"], 0), vec(select(vec!["1", "2"]), 4));
     let ports = subsequence(vec![80, 81, 82], 0..=3).prop_shuffle();
-    (env, ports, shuffled(&["-x", "-y"], 0), select(vec!["app:1", "app:2"])).prop_map(|((names, values), ports, args, image)| {
-        let env = names.iter().zip(values).map(|(name, value)| json!({"name": name, "value": value}));
-        let ports = ports.iter().map(|port| json!({"containerPort": port}));
-        let mut container = json!({"image": image, "env": Value::from_iter(env), "ports": Value::from_iter(ports), "args": args});
-        container.as_object_mut().unwrap().retain(|_, value| *value != json!([]));
-        container
-    })
+    (env, ports, shuffled(&["-x", "-y"], 0), select(vec!["app:1", "app:2"])).prop_map(
+        |((names, values), ports, args, image)| {
+            let env = names.iter().zip(values).map(|(name, value)| json!({"name": name, "value": value}));
+            let ports = ports.iter().map(|port| json!({"containerPort": port}));
+            let mut container =
+                json!({"image": image, "env": Value::from_iter(env), "ports": Value::from_iter(ports), "args": args});
+            container.as_object_mut().unwrap().retain(|_, value| *value != json!([]));
+            container
+        },
+    )
 }
 
 fn manifest() -> impl Strategy<Value = Value> {
     let labels = btree_map(select(vec!["a", "b", "c"]), select(vec!["1", "2"]), 0..3);
     let history = select(vec![None, Some(3), Some(5)]);
-    (labels, history, shuffled(&["app", "helper"], 1), vec(container(), 2)).prop_map(|(labels, history, names, containers)| {
-        let containers = names.iter().zip(containers).map(|(name, container)| merged(container, json!({"name": name})));
-        let template = json!({"spec": {"containers": Value::from_iter(containers)}});
-        json!({"metadata": {"labels": labels}, "spec": {"revisionHistoryLimit": history, "template": template}})
-    })
+    (labels, history, shuffled(&["app", "helper"], 1), vec(container(), 2)).prop_map(
+        |(labels, history, names, containers)| {
+            let containers =
+                names.iter().zip(containers).map(|(name, container)| merged(container, json!({"name": name})));
+            let template = json!({"spec": {"containers": Value::from_iter(containers)}});
+            json!({"metadata": {"labels": labels}, "spec": {"revisionHistoryLimit": history, "template": template}})
+        },
+    )
 }
 
 proptest! {

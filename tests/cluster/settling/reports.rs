@@ -43,9 +43,13 @@ fn audit_reports_what_a_loop_has_left_behind() {
 #[ignore = "needs a control plane: run `make test`"]
 fn the_map_offers_a_claim_for_what_precedence_decides() {
     plant(cluster(), [namespace("shop-offer")]);
-    let [shop, data] = ["shop", "data"].map(|team| flux(team).named("offer").created(&["shop-offer_shared-offer__ConfigMap"]));
+    let [shop, data] =
+        ["shop", "data"].map(|team| flux(team).named("offer").created(&["shop-offer_shared-offer__ConfigMap"]));
     let declared = |data: Value| config_map("shop-offer", "shared-offer", data);
-    settle(&[(shop, &declared(json!({"mode": "shop", "a": "1", "b": "1"}))), (data, &declared(json!({"mode": "data", "limit": "5"})))]);
+    settle(&[
+        (shop, &declared(json!({"mode": "shop", "a": "1", "b": "1"}))),
+        (data, &declared(json!({"mode": "data", "limit": "5"}))),
+    ]);
     let map = command("map --cluster -o json").report();
     let entries = find(&map, &|it| it["object"] == "ConfigMap shop-offer/shared-offer" && it["boundary"] == "assumed");
     let claim = entries[0]["suggestedClaim"].as_str().unwrap();

@@ -5,7 +5,10 @@ use std::fs;
 use serde_json::{Value, json};
 
 use super::loops::{self, Loop, Tool, flux, settle};
-use super::{DECLARED, OPTIONS, PERSON, POLICY, UNCLAIMED, config_map, kubectl, labelled_namespace, prepared, stored, stored_in, with_env};
+use super::{
+    DECLARED, OPTIONS, PERSON, POLICY, UNCLAIMED, config_map, kubectl, labelled_namespace, prepared, stored, stored_in,
+    with_env,
+};
 use crate::harness::Cluster;
 use crate::objects::{merged, with_metadata};
 use crate::support::committed;
@@ -18,7 +21,10 @@ fn a_label_that_one_loop_declares_stays_until_that_loop_drops_it() {
     let platforms = labelled_namespace("shop-scan", json!({ENROLLED: "enabled"}));
     let securitys = labelled_namespace("shop-scan", json!({"scan": "weekly"}));
     let labels = &settle(&[(flux("platform"), &platforms), (flux("security"), &securitys)])["metadata"]["labels"];
-    assert_eq!([&labels["scan"], &labels[ENROLLED], &labels["kustomize.toolkit.fluxcd.io/name"]], ["weekly", "enabled", "platform"]);
+    assert_eq!(
+        [&labels["scan"], &labels[ENROLLED], &labels["kustomize.toolkit.fluxcd.io/name"]],
+        ["weekly", "enabled", "platform"]
+    );
 
     let without = labelled_namespace("shop-scan", json!({}));
     let labels = &settle(&[(flux("security"), &without), (flux("platform"), &platforms)])["metadata"]["labels"];
@@ -65,7 +71,8 @@ fn loops_of_different_tools_settle_too() {
 #[ignore = "needs a control plane: run `make test`"]
 fn a_hand_edit_pins_nothing_and_cannot_change_the_record() {
     let shops = config_map("shop", "shared-edited", json!({"mode": "shop"}));
-    let settled = settle(&[(flux("shop"), &shops), (flux("data"), &config_map("shop", "shared-edited", json!({"other": "1"})))]);
+    let settled =
+        settle(&[(flux("shop"), &shops), (flux("data"), &config_map("shop", "shared-edited", json!({"other": "1"})))]);
     let forged = json!([{"team": "security", "loop": "Kustomization a/b", "fields": {"f:data": {"f:mode": {}}}}]);
     let edit = json!({"data": {"mode": "by hand"}, "metadata": {"annotations": {DECLARED: forged.to_string()}}});
     kubectl(flux("security").writer()).patch("configmap shared-edited -n shop", &edit).assert_admitted();
@@ -86,7 +93,10 @@ fn the_fields_of_a_loop_that_has_gone_can_be_released() {
 
     kubectl(PERSON).run("annotate configmap shared-gone -n shop demarc.dev/release=data").assert_admitted();
     let settled = settle(&[(flux("shop"), &declared("shop"))]);
-    assert_eq!([&settled["data"]["mode"], &settled["metadata"]["annotations"]["demarc.dev/release"]], [&json!("shop"), &Value::Null]);
+    assert_eq!(
+        [&settled["data"]["mode"], &settled["metadata"]["annotations"]["demarc.dev/release"]],
+        [&json!("shop"), &Value::Null]
+    );
 }
 
 #[test]

@@ -30,6 +30,12 @@ check() {
   fi
 }
 
+# skip WHY: ends a scenario that this cluster cannot run.
+skip() {
+  record skip "$1"
+  exit 0
+}
+
 # eventually COMMAND...: tries until it succeeds, and shows only the last try's output.
 eventually() {
   local output deadline=$((SECONDS + patience))
@@ -69,7 +75,7 @@ finish() {
     ((status == 0 || $(count FAILED) > 0)) || record FAILED "the run stopped early, with status $status"
     heading "Clean up"
     for step in "${undo_steps[@]}"; do "$step" || record FAILED "$step"; done
-    printf '\n%d passed, %d failed\n' "$(count ok)" "$(count FAILED)"
+    printf '\n%d passed, %d failed, %d skipped\n' "$(count ok)" "$(count FAILED)" "$(count skip)"
     status=$(($(count FAILED) > 0))
   fi
   rm -rf "$work"

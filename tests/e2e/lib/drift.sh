@@ -17,10 +17,10 @@ forward_istiod() {
 
 stop_forwarding() { kill "${forwarders[@]}" 2>/dev/null || true; }
 
-# drift FLAG...: the report, with the exit status as `exit`.
+# drift FLAG...: the report on $scope, by default the tenant's own namespace, with the exit status as `exit`.
 drift() {
   local report status=0
-  report=$("$demarc" drift --policy "$work/policy" --only "$tenant" --output json "$@") || status=$?
+  report=$("$demarc" drift --policy "$work/policy" --only "${scope:-$tenant}" --output json "$@") || status=$?
   jq -e ".exit = $status" <<<"$report"
 }
 

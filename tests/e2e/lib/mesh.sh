@@ -10,7 +10,7 @@ plan_mesh() {
     [[ -n $(kubectl get crd "$crd" --ignore-not-found) ]] || refuse "the cluster has no $crd. Install Istio and Flux first."
   done
   [[ -n $(istiod_pods) ]] || refuse "no istiod runs in $E2E_ISTIO_NAMESPACE. Set E2E_ISTIO_NAMESPACE."
-  require_no_namespaces "$tenant" "$platform"
+  require_no_namespaces "$tenant" "$platform" "$shared"
   mesh_deny_all=$(kubectl get authorizationpolicies.security.istio.io --namespace "$E2E_ISTIO_NAMESPACE" --output json |
     jq -r 'first(.items[] | select(.spec // {} | del(.action | select(. == "ALLOW")) == {})) | .metadata.name')
 }

@@ -8,11 +8,14 @@ tenant='demarc-e2e'
 demarc=${DEMARC:?set it to the demarc binary}
 chart=$here/../../manifests/chart
 export E2E_ISTIO_NAMESPACE=${E2E_ISTIO_NAMESPACE:-istio-system} E2E_ENROLLMENT=${E2E_ENROLLMENT:-istio-injection=enabled}
+export E2E_ARGO_NAMESPACE=${E2E_ARGO_NAMESPACE:-argocd}
+has_own_policy=false
 release_namespace=demarc-system release=demarc old_revision='' made_release_namespace=false
 
 helm_release() { helm "$1" "$release" "${@:2}" --namespace "$release_namespace"; }
 
-# Writes the policy to $work/policy and the chart's values to $work/values. It only reads the cluster.
+# plan_release [VALUES]: writes the policy to $work/policy and the chart's values to $work/values. VALUES count only
+# with the test's own policy. It only reads the cluster.
 plan_release() {
   local user
   user=$(kubectl auth whoami --output 'jsonpath={.status.userInfo.username}') || refuse "cannot reach the cluster."
@@ -25,8 +28,11 @@ plan_release() {
   else
     render policy/mesh.yaml >"$work/policy/mesh.yaml"
     "$demarc" registration --policy "$work/policy" --output helm-values >"$work/values/2-policy.yaml"
-    policy_plan="Its policy judges the tenant $tenant and only audits everyone else. It stamps every mesh object that changes,
-  and fails closed."
+    echo "${1:-}" >"$work/values/2-given.yaml"
+    # shellcheck disable=SC2034
+    has_own_policy=true
+    policy_plan="Its policy judges the tenant $tenant, guards the platform zone, and only audits everyone else. It stamps
+  every mesh object that changes, settles the objects that loops share, and fails closed."
   fi
   "$demarc" lint --policy "$work/policy" >"$work/lint" 2>&1 || refuse "the test's tenant does not fit the policy: $(<"$work/lint")"
 

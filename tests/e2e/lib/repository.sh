@@ -9,7 +9,7 @@ in_repository() {
 }
 
 start_repository() {
-  mkdir "$repository"
+  mkdir -p "$repository/apps"
   in_repository init --quiet
   {
     render manifests/workloads.yaml
@@ -19,15 +19,21 @@ start_repository() {
 
 # Takes away what the last scenario committed.
 reset_repository() {
-  [[ $(in_repository ls-files) != workloads.yaml ]] || return 0
-  find "$repository" -maxdepth 1 -name '*.yaml' ! -name workloads.yaml -delete
+  [[ $(in_repository ls-files) != apps/workloads.yaml ]] || return 0
+  in_repository rm --quiet -r -- . ':!apps/workloads.yaml'
   push
   eventually is_applied
 }
 
-# commit FILE: commits standard input as that file, and pushes.
+# save FOLDER FILE: makes standard input that file, for the next push. Each loop has a folder.
+save() {
+  mkdir -p "$repository/$1"
+  cat >"$repository/$1/$2"
+}
+
+# commit FILE: commits standard input as that file of the tenant's own loop, and pushes.
 commit() {
-  cat >"$repository/$1"
+  save apps "$1"
   push
 }
 

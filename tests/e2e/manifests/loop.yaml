@@ -23,6 +23,7 @@ metadata: {name: apps, namespace: demarc-e2e}
 spec:
   serviceAccountName: flux
   sourceRef: {kind: GitRepository, name: apps}
+  path: apps
   # A commit is applied at once, and a hand edit lasts until the next one.
   interval: 1h
   retryInterval: 10s

@@ -3,7 +3,7 @@ apiVersion: demarc.dev/v1
 kind: Tenant
 metadata: {name: demarc-e2e}
 spec:
-  namespaces: [demarc-e2e]
+  namespaces: [demarc-e2e, demarc-e2e-shared]
   hosts: [demarc-e2e.test]
   gateways: [demarc-e2e-platform/public]
   rules:
@@ -20,7 +20,7 @@ spec:
   reason: Whoever runs the end-to-end test acts as the platform team in its namespaces.
   rules: ["zone/*", "ownership/*", provenance/commit]
   subjects: [{kind: User, name: "${USER_NAME}"}]
-  match: {namespaces: [demarc-e2e, demarc-e2e-platform]}
+  match: {namespaces: [demarc-e2e, demarc-e2e-platform, demarc-e2e-shared]}
 ---
 apiVersion: demarc.dev/v1
 kind: Exception
