@@ -53,6 +53,12 @@ fn is_scaler_of(policy: &Policy, team: &Team, it: &Manager) -> bool {
 /// The edit that credits an owner's write of a Scale to its team.
 pub fn credit_scale(review: &Review<'_>) -> Option<(Path, Edit)> {
     let team = owner(review)?;
+    let is_zero = |object: &Object<'_>| object.root().at("spec.replicas").to_json() == 0;
+    // A Scale says zero by leaving its replicas out, and then the API server credits nobody with them.
+    if is_zero(review.new_object()) && !is_zero(review.old_object()) {
+        let managers = serde_json::to_value([Manager::of_scale(manager_of(team))]).ok()?;
+        return Some((Path::of(&["metadata", "managedFields"]), Edit::Set(managers)));
+    }
     let (position, writer) = review.managers().writer(review.request.field_manager)?;
     let path = Path::of(&["metadata", "managedFields"]).index(position).key("manager");
     (!is_scaler_of(review.policy, team, writer)).then(|| (path, Edit::Set(manager_of(team).into())))

@@ -139,7 +139,7 @@ impl Draft<'_> {
         if mutation.overrules() && gitops::is_loops_manager(self.request.field_manager) {
             mutation.loser = self.review(None, |review| review.named_loop()).flatten();
         }
-        if self.request.operation == Operation::Update && (is_recorded || is_restored) {
+        if self.request.operation == Operation::Update && (is_restored || (is_recorded && !self.request.is_scale())) {
             mutation.managers = repair::repaired(&editable(self.request.old?)?, &mutation.before, &mutation.after);
             let may_be_recorded = steps.records && !self.request.field_manager.is_empty() && !self.request.is_scale();
             mutation.is_settled = may_be_recorded && (is_recorded || mutation.managers.is_some());

@@ -27,6 +27,19 @@ pub struct Manager {
 }
 
 impl Manager {
+    /// The entry of a Scale whose replicas this manager has set.
+    pub fn of_scale(manager: String) -> Self {
+        Self {
+            manager,
+            operation: "Update".into(),
+            api_version: "autoscaling/v1".into(),
+            time: None,
+            fields_type: "FieldsV1".into(),
+            fields_v1: serde_json::json!({"f:spec": {"f:replicas": {}}}),
+            subresource: "scale".into(),
+        }
+    }
+
     pub fn is_applier(&self) -> bool {
         self.operation == "Apply" && self.subresource.is_empty()
     }

@@ -14,20 +14,22 @@ fn label(key: &str, value: &str) -> Value {
 
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
-fn rejects_switching_injection_off_through_namespace_status() {
+fn undoes_switching_injection_off_through_namespace_status() {
     kubectl(SHOP)
         .patch("namespace shop --subresource=status", &label("istio-injection", "disabled"))
-        .assert_denied(INJECTION_LABEL);
+        .assert_warned(INJECTION_LABEL);
+    assert_eq!(kubectl(SHOP).get("namespace shop")["metadata"]["labels"]["istio-injection"], "enabled");
 }
 
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
-fn rejects_switching_injection_off_through_namespace_finalize() {
+fn undoes_switching_injection_off_through_namespace_finalize() {
     let shop = kubectl(SHOP);
     let mut namespace = merged(shop.get("namespace shop"), label("istio-injection", "disabled"));
     // Another test's write in between must not turn this into a conflict.
     namespace["metadata"]["resourceVersion"].take();
-    shop.send("replace --raw /api/v1/namespaces/shop/finalize", &namespace).assert_denied(INJECTION_LABEL);
+    shop.send("replace --raw /api/v1/namespaces/shop/finalize", &namespace).assert_warned(INJECTION_LABEL);
+    assert_eq!(kubectl(SHOP).get("namespace shop")["metadata"]["labels"]["istio-injection"], "enabled");
 }
 
 #[test]

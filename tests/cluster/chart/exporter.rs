@@ -12,7 +12,6 @@ use super::cluster::{as_pod, cluster_without_demarc};
 use super::rendered::{documents, find, list, pod, text};
 use super::scratch::{CHART, Scratch, stdout};
 use crate::harness::{Cluster, Exporter, Outcome, Writer, demarc};
-use crate::objects::{self, with_metadata};
 use crate::support::{ROOT, Server, committed, eventually};
 
 const NAME: &str = "demarc-exporter";
@@ -204,7 +203,7 @@ fn installs_with_an_account_and_arguments_that_export() {
         .replace("/var/run/secrets/istiod/token", token.to_str().unwrap());
     let webhook =
         Server::start(&mut Server::command(&format!("--policy policies --dev-cert-out {}", scratch.path("dev.crt"))));
-    plant_replica(&cluster, &webhook.admin);
+    plant_replica(&cluster, as_pod(pod(list(&installed["items"]))), &webhook.admin);
     let exporter = Exporter::start(folder, &format!("{here} {account}"));
     for part in ["drift", "audit"] {
         exporter.series_with(&format!("demarc_export_last_success_timestamp_seconds{{part=\"{part}\"}} 1"));
@@ -218,16 +217,12 @@ fn installs_with_an_account_and_arguments_that_export() {
 }
 
 /// A ready pod of the webhook's, whose admin port is this loopback address.
-fn plant_replica(cluster: &Cluster, address: &str) {
+fn plant_replica(cluster: &Cluster, mut replica: Value, address: &str) {
     let port: u16 = address.strip_prefix("127.0.0.1:").unwrap().parse().unwrap();
-    let mut replica = with_metadata(
-        objects::pod("demarc-system", "replica"),
-        json!({"labels": {"app.kubernetes.io/name": "demarc"}}),
-    );
-    replica["spec"]["serviceAccountName"] = json!("demarc");
+    replica["metadata"]["name"] = json!("replica");
     replica["spec"]["containers"][0]["ports"] = json!([{"name": "admin", "containerPort": port}]);
     let admin = cluster.kubectl(Writer::Admin);
-    admin.send("create", &replica).assert_succeeded();
+    admin.send("create -n demarc-system", &replica).assert_succeeded();
     let status = json!({"phase": "Running", "podIP": "127.0.0.1", "conditions": [{"type": "Ready", "status": "True"}]});
     admin.patch("pod replica -n demarc-system --subresource=status", &json!({"status": status})).assert_succeeded();
 }

@@ -41,7 +41,7 @@ fn a_loser_is_out_of_sync_and_one_that_only_omits_is_not() {
     settle(&[(application("data"), &datas), (application("shop"), &shops)]);
 
     let greedy = merged(shops, json!({"spec": {"hard": {"pods": "99"}}}));
-    application("shop").apply(&greedy).assert_warned(&[(FIELD, "spec.hard.pods")]);
+    application("shop").apply(&greedy).assert_warned(&[(FIELD, "spec.hard[pods]")]);
     assert_eq!(stored(&greedy)["spec"]["hard"]["pods"], "40");
     assert!(application("shop").sees_drift(&greedy));
     assert!(!application("data").sees_drift(&datas));
@@ -54,7 +54,7 @@ fn the_diff_account_gains_nothing_on_a_real_write() {
     application("data").apply(&fixed).assert_admitted();
     let (target, change) = ("configmap shared-real -n shop", json!({"data": {"fixed": "2"}}));
     kubectl(ARGO).patch(&format!("{target} --dry-run=server"), &change).assert_admitted();
-    kubectl(ARGO).patch(target, &change).assert_denied(&[(FIELD, "data.fixed")]);
+    kubectl(ARGO).patch(target, &change).assert_denied(&[(FIELD, "data[fixed]")]);
 }
 
 #[test]

@@ -42,7 +42,7 @@ fn drift_reports_an_overruled_quota_until_the_next_commit() {
     assert_eq!(report["objects"][0]["object"], "ResourceQuota shop-loser/budget");
     assert_eq!(
         report["objects"][0]["detail"],
-        "Kustomization shop/shop-loser is overruled: spec.hard.pods belongs to data, by claim quotas"
+        "Kustomization shop/shop-loser is overruled: spec.hard[pods] belongs to data, by claim quotas"
     );
     assert_lacks(&cluster().demarc.get("/conflicts").1, "\"99\"");
 
@@ -85,10 +85,10 @@ fn drift_says_when_it_could_not_ask() {
 fn the_repositories_show_the_same_without_the_webhook() {
     contested("shop-repos", json!({"requests.cpu": "0.5"}));
     let shared = |data: Value| config_map("shop-repos", "shared-settings", data);
-    settle(&[
-        (flux("shop"), &shared(json!({"mode": "shop"}))),
-        (flux("data"), &shared(json!({"mode": "data", "fixed": "1"}))),
-    ]);
+    settle(&[(flux("shop"), &shared(json!({"mode": "shop"}))), (flux("data"), &shared(json!({"mode": "data"})))]);
+    kubectl(flux("data").writer())
+        .patch("configmap shared-settings -n shop-repos", &json!({"data": {"fixed": "1"}}))
+        .assert_admitted();
     let details = |manifest: Value, exit: i32| {
         let folder = tempfile::tempdir().unwrap();
         fs::write(folder.path().join("all.json"), manifest.to_string()).unwrap();
@@ -98,10 +98,10 @@ fn the_repositories_show_the_same_without_the_webhook() {
     assert_eq!(details(modest.clone(), 0), "[]");
     assert_has(
         &details(merged(modest, json!({"spec": {"hard": {"pods": "99"}}})), 1),
-        "spec.hard.pods belongs to data",
+        "spec.hard[pods] belongs to data",
     );
-    assert_has(&details(shared(json!({"mode": "shop"})), 1), "data.mode stays as data declares it");
-    assert_has(&details(shared(json!({"fixed": "2"})), 1), "data.fixed belongs to data, by claim fixed");
+    assert_has(&details(shared(json!({"mode": "shop"})), 1), "data[mode] stays as data declares it");
+    assert_has(&details(shared(json!({"fixed": "2"})), 1), "data[fixed] belongs to data, by claim fixed");
 }
 
 #[test]
@@ -130,7 +130,7 @@ fn the_exporter_writes_one_event_on_the_losing_loop() {
     );
     assert_has(
         event["message"].as_str().unwrap(),
-        "ResourceQuota shop-told/budget is not as this loop declares it: spec.hard.pods belongs to data, by claim quotas",
+        "ResourceQuota shop-told/budget is not as this loop declares it: spec.hard[pods] belongs to data, by claim quotas",
     );
 
     shop.dry_run(&quota("shop-told", json!({"pods": "99"}))).assert_says("put back");

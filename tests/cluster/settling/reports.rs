@@ -35,7 +35,7 @@ fn audit_reports_what_a_loop_has_left_behind() {
 
     data.has_applied("main@sha1:2222222", &[]);
     let message = abandoned();
-    assert_has(&message, "owns data.limit by claim limits, but no loop of theirs declares that any more");
+    assert_has(&message, "owns data[limit] by claim limits, but no loop of theirs declares that any more");
     assert_has(&message, "demarc.dev/release=data");
 }
 

@@ -38,7 +38,7 @@ fn of_three_loops_the_highest_has_its_value_and_the_others_are_warned() {
     let [shops, datas, securitys] = ["shop", "data", "security"].map(declared);
     let settled = settle(&[(flux("shop"), &shops), (flux("security"), &securitys), (flux("data"), &datas)]);
     assert_eq!(settled["data"], json!({"mode": "security", "shop": "own", "data": "own", "security": "own"}));
-    flux("shop").dry_run(&shops).assert_warned(&[(UNCLAIMED, "data.mode")]).assert_says("security");
+    flux("shop").dry_run(&shops).assert_warned(&[(UNCLAIMED, "data[mode]")]).assert_says("security");
     flux("security").dry_run(&securitys).assert_admitted();
 
     // The next team gets the value once the highest has let go of it.

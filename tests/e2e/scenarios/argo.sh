@@ -33,6 +33,6 @@ check "drift calls that commit in effect" holds '.exit == 0 and all(.objects[]; 
 quota 'pods: "99", secrets: "9"' | save tenant quota.yaml
 publish
 check "a loser is OutOfSync" eventually shows tenant OutOfSync
-check "its Application has an Event" eventually was_told application "$tenant-tenant" "$E2E_ARGO_NAMESPACE" "spec.hard.pods belongs to security"
+check "its Application has an Event" eventually was_told application "$tenant-tenant" "$E2E_ARGO_NAMESPACE" "spec.hard[pods] belongs to security"
 check "nothing writes the quota in three intervals" is_left_alone resourcequota/budget argo/security argo/tenant
 check "the owner is still Synced" shows security Synced

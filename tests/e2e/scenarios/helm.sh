@@ -35,5 +35,5 @@ check "security's loop adds to the release's quota" start_loop security
 quota 'pods: "99", secrets: "8"' | save from-git/templates quota.yaml
 push
 check "an upgrade lands, but for security's value" eventually holds '.spec.hard == {pods: "40", secrets: "8"}' stored resourcequota/budget
-check "the HelmRelease has an Event" eventually was_told helmrelease from-git "$tenant" "spec.hard.pods belongs to security"
+check "the HelmRelease has an Event" eventually was_told helmrelease from-git "$tenant" "spec.hard[pods] belongs to security"
 check "nothing writes the quota in three intervals" is_left_alone resourcequota/budget helm/from-git security
