@@ -24,6 +24,6 @@ pub use self::field_set::FieldSet;
 pub use self::kinds::Kind;
 pub use self::object::{Content, Node, Object, SlotId};
 pub use self::parse::{Extent, Text};
-pub use self::path::{Path, Step};
+pub use self::path::{Path, Step, Trail};
 pub use self::reference::{ObjectId, ObjectRef};
 pub use self::resource::Resource;

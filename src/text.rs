@@ -9,7 +9,7 @@ const MAX_LISTED: usize = 8;
 
 /// At most `limit` characters, ending in an ellipsis where some were cut.
 pub fn clipped(text: &str, limit: usize) -> Cow<'_, str> {
-    if text.chars().nth(limit).is_none() {
+    if text.len() <= limit || text.chars().nth(limit).is_none() {
         return Cow::Borrowed(text);
     }
     Cow::Owned(text.chars().take(limit.saturating_sub(1)).chain(['…']).collect())

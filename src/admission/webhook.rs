@@ -78,7 +78,7 @@ impl Webhook {
             (findings, change) = engine::validate_and_record(policy, &request, now);
             source = change.as_mut().and_then(|change| change.source.take());
         } else if let Some(mutation) = engine::mutate(policy, &request, now) {
-            patch = mutation.patch().map_err(|error| error.to_string())?;
+            patch = mutation.patch(&request).map_err(|error| error.to_string())?;
             (source, loser) = (mutation.source, mutation.loser);
             if patch.is_some() {
                 findings = mutation.findings;

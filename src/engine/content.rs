@@ -42,12 +42,12 @@ pub fn may_default(policy: &Policy, request: &Request<'_>) -> bool {
 }
 
 /// The edits that write missing defaults, and the findings that they put right.
-pub fn defaults(review: &Review<'_>) -> (Vec<(Path, Edit)>, Vec<Finding>) {
+pub fn defaults(review: &Review<'_>) -> Step {
     let (mut edits, mut findings) = (Vec::new(), Vec::new());
     for (rule, settings) in applicable(review).filter(|(_, settings)| has_default(settings)) {
         for RuleFinding { finding, default, .. } in run(review, rule, settings) {
             if let (Action::Deny, Some(value)) = (finding.action, default) {
-                edits.push((finding.path.clone(), Edit::Set(value)));
+                edits.push((finding.path.clone(), Edit::set(value)));
                 findings.push(finding);
             }
         }

@@ -73,3 +73,8 @@ impl Display for Finding {
         }
     }
 }
+
+/// The path of a finding, and how its message starts. One with no path stands for all that were too many to list.
+pub(super) fn placed(path: Option<Path>) -> (Path, &'static str) {
+    path.map_or((Path::default(), "in more places than can be listed: "), |path| (path, ""))
+}

@@ -7,9 +7,9 @@ use std::collections::HashSet;
 use super::declarations::Declarations;
 use super::generated;
 use super::prelude::*;
-use crate::k8s::SlotId;
 use crate::k8s::managed_fields::Manager;
 use crate::k8s::patch::Entry;
+use crate::k8s::{FieldSet, SlotId};
 use crate::policy::{AUTOSCALER, Team, TeamId};
 
 /// The name under which Kubernetes' own autoscaler writes. It needs no other, so demarc is not called for its writes.
@@ -23,9 +23,8 @@ pub fn values(review: &Review<'_>, owner: TeamId) -> HashSet<SlotId> {
     }
     let owner = review.policy.team(owner);
     let mut fields = Declarations::stored(review).of_team(owner);
-    for scaler in review.managers().old.iter().filter(|it| is_scaler_of(review.policy, owner, it)) {
-        fields.add(&scaler.fields());
-    }
+    let scalers = review.managers().old.iter().filter(|it| is_scaler_of(review.policy, owner, it));
+    fields.add(&FieldSet::union(&Vec::from_iter(scalers.map(Manager::fields))));
     fields.slots(review.old_object().root())
 }
 
@@ -56,12 +55,12 @@ pub fn credit_scale(review: &Review<'_>) -> Option<(Path, Edit)> {
     let is_zero = |object: &Object<'_>| object.root().at("spec.replicas").to_json() == 0;
     // A Scale says zero by leaving its replicas out, and then the API server credits nobody with them.
     if is_zero(review.new_object()) && !is_zero(review.old_object()) {
-        let managers = serde_json::to_value([Manager::of_scale(manager_of(team))]).ok()?;
+        let managers = serde_json::to_string(&[Manager::of_scale(manager_of(team))]).ok()?;
         return Some((Path::of(&["metadata", "managedFields"]), Edit::Set(managers)));
     }
     let (position, writer) = review.managers().writer(review.request.field_manager)?;
     let path = Path::of(&["metadata", "managedFields"]).index(position).key("manager");
-    (!is_scaler_of(review.policy, team, writer)).then(|| (path, Edit::Set(manager_of(team).into())))
+    (!is_scaler_of(review.policy, team, writer)).then(|| (path, Edit::set(manager_of(team))))
 }
 
 /// The edit that forgets that the team has scaled the object.

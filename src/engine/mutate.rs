@@ -1,7 +1,6 @@
 //! Makes demarc's changes to an object. It never refuses.
 
 use jiff::Timestamp;
-use serde_json::Value;
 
 use super::objects::Objects;
 use super::prelude::*;
@@ -10,20 +9,20 @@ use super::{content, generated, ownership, provenance, recording, stamps, zones}
 use crate::gitops;
 use crate::k8s::ObjectId;
 use crate::k8s::managed_fields::{Manager, repair};
-use crate::k8s::patch::{self, editable};
+use crate::k8s::patch;
 use crate::policy::Identity;
 
 /// An object with demarc's changes made.
 #[derive(Default)]
 pub struct Mutation {
-    pub after: Value,
+    /// As JSON.
+    pub after: String,
     /// One for each change but the stamps, with [`Action::Patch`].
     pub findings: Vec<Finding>,
     /// Whose revision would make a difference. With one, there may be no change yet.
     pub source: Option<ObjectId>,
     /// The loop that declares a value which is overruled here.
     pub loser: Option<ObjectId>,
-    before: Value,
     managers: Option<Vec<Manager>>,
     /// See [`recording::SETTLED`].
     is_settled: bool,
@@ -34,15 +33,14 @@ impl Mutation {
         self.findings.iter().any(|finding| finding.is_overruled)
     }
 
-    /// The changes as a JSON Patch.
-    pub fn patch(&self) -> serde_json::Result<Option<String>> {
-        if self.before == self.after {
+    /// The changes from the request's object, as a JSON Patch.
+    pub fn patch(&self, request: &Request<'_>) -> serde_json::Result<Option<String>> {
+        let mut operations = patch::operations(request.new.unwrap_or_default(), &self.after);
+        if operations.is_empty() {
             return Ok(None);
         }
-        let mut operations: Vec<String> =
-            json_patch::diff(&self.before, &self.after).iter().map(ToString::to_string).collect();
         if let Some(managers) = &self.managers {
-            // Written whole and not through a `Value`, which would lose the order of its keys.
+            // Written whole, since the API server compares them as bytes.
             let managers = serde_json::to_string(managers)?;
             operations.push(format!(r#"{{"op":"add","path":"/metadata/managedFields","value":{managers}}}"#));
         }
@@ -140,17 +138,17 @@ impl Draft<'_> {
             mutation.loser = self.review(None, |review| review.named_loop()).flatten();
         }
         if self.request.operation == Operation::Update && (is_restored || (is_recorded && !self.request.is_scale())) {
-            mutation.managers = repair::repaired(&editable(self.request.old?)?, &mutation.before, &mutation.after);
+            mutation.managers = repair::repaired(self.request.old?, self.request.new?, &mutation.after);
             let may_be_recorded = steps.records && !self.request.field_manager.is_empty() && !self.request.is_scale();
             mutation.is_settled = may_be_recorded && (is_recorded || mutation.managers.is_some());
         }
-        (mutation.before != mutation.after || mutation.source.is_some()).then_some(mutation)
+        Some(mutation)
     }
 
     /// Reviews the object with the edits of `mutation` made. `None` if it is malformed.
     fn review<T>(&self, mutation: Option<&Mutation>, look: impl Fn(&Review<'_>) -> T) -> Option<T> {
-        let json = mutation.map(|mutation| mutation.after.to_string());
-        let request = Request { new: json.as_deref().or(self.request.new), ..*self.request };
+        let request =
+            Request { new: mutation.map(|mutation| mutation.after.as_str()).or(self.request.new), ..*self.request };
         let objects = Objects::new(self.policy, &request, malformed::read);
         let result = look(&Review::new(self.policy, &request, &self.identity, &objects, self.now).ok()?);
         objects.verify().ok()?;
@@ -160,11 +158,10 @@ impl Draft<'_> {
     /// Returns whether the step had anything to edit, and `None` if its edits cannot be made.
     fn apply(&mut self, plan: fn(&Review<'_>) -> Step) -> Option<bool> {
         let (edits, findings) = self.review(self.mutation.as_ref(), plan).unwrap_or_default();
-        if edits.is_empty() {
-            return Some(false);
+        if !edits.is_empty() {
+            self.edit(&edits)?.findings.extend(findings.into_iter().map(Finding::patched));
         }
-        self.edit(edits)?.findings.extend(findings.into_iter().map(Finding::patched));
-        Some(true)
+        Some(!edits.is_empty())
     }
 
     fn stamp(&mut self, is_restored: bool) -> Option<()> {
@@ -173,20 +170,15 @@ impl Draft<'_> {
         let plan = |review: &Review<'_>| stamps::edits(review, named.as_ref(), &|| content::written_defaults(review));
         let (edits, source) = self.review(self.mutation.as_ref(), plan).unwrap_or_default();
         if !edits.is_empty() || source.is_some() {
-            self.edit(edits)?.source = source;
+            self.edit(&edits)?.source = source;
         }
         Some(())
     }
 
-    fn edit(&mut self, edits: Vec<(Path, Edit)>) -> Option<&mut Mutation> {
-        if self.mutation.is_none() {
-            let before = editable(self.request.new?)?;
-            self.mutation = Some(Mutation { after: before.clone(), before, ..Mutation::default() });
-        }
-        let mutation = self.mutation.as_mut()?;
-        for (path, edit) in edits {
-            patch::apply(&mut mutation.after, &path, edit)?;
-        }
+    fn edit(&mut self, edits: &[(Path, Edit)]) -> Option<&mut Mutation> {
+        let after = patch::edited(self.mutation.as_ref().map(|it| it.after.as_str()).or(self.request.new)?, edits)?;
+        let mutation = self.mutation.get_or_insert_default();
+        mutation.after = after;
         Some(mutation)
     }
 }
@@ -196,11 +188,12 @@ fn restorations(review: &Review<'_>) -> Step {
         return Step::default();
     }
     let mut conflicts = ownership::conflicts(review);
-    for (_, edit) in &mut conflicts.edits {
-        // A Scale says zero by leaving its replicas out.
-        if review.request.is_scale() && matches!(edit, Edit::Set(replicas) if *replicas == 0) {
-            *edit = Edit::Remove;
-        }
+    // A Scale says zero by leaving its replicas out.
+    if review.request.is_scale()
+        && !conflicts.edits.is_empty()
+        && review.old_object().root().at("spec.replicas").to_json() == 0
+    {
+        conflicts.edits = vec![(Path::of(&["spec", "replicas"]), Edit::Remove)];
     }
     let (zone, is_refused) = zones::findings(review, conflicts.zone);
     if is_refused {

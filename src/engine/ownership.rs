@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use super::claims::coverage::ActiveClaim;
 use super::claims::defaults::Due;
 use super::claims::walk::Breach;
-use super::finding::Conflict;
+use super::finding::{Conflict, placed};
 use super::prelude::*;
 use super::rules::ownership::{field, lifecycle};
 use super::rules::zone::platform;
@@ -64,7 +64,7 @@ pub fn defaults(review: &Review<'_>) -> Step {
             finding.message += &generated::advice(object);
         } else {
             finding.remedy = Some(remedy);
-            edits.push((path, Edit::Set(default.value.clone().into())));
+            edits.push((path, Edit::set(default.value.clone())));
         }
         findings.push(finding);
     }
@@ -110,7 +110,14 @@ impl Conflicts {
         let declared = LazyCell::new(|| {
             review.managers().applied(review.request.field_manager).map(|it| it.slots(review.new_object().root()))
         });
+        let mut summed_up = HashSet::new();
         for breach in breaches.into_iter().filter(|breach| !platform::is_repeat(breach, reported)) {
+            let is_declared =
+                || breach.written.is_some_and(|slot| declared.as_ref().is_none_or(|all| all.contains(&slot)));
+            let class = || (&breach.active.claim.name, breach.is_lifecycle, breach.is_restored, is_declared());
+            if breach.path.is_none() && !summed_up.insert(class()) {
+                continue;
+            }
             let (claim, mode) = (breach.active.claim, breach.active.mode(breach.is_lifecycle));
             let Rule { spec, check: Check::Claim(message), .. } = rule_of(claim, breach.is_lifecycle) else { continue };
             let mut message = message(review, claim, breach.verb);
@@ -119,15 +126,17 @@ impl Conflicts {
             } else if breach.is_restored && generated::is_by_generator(review) {
                 message += &generated::advice(review.new_object().root());
             }
-            let mut finding = review.finding(spec, mode, breach.path, message);
+            let (path, further) = placed(breach.path.clone());
+            let mut finding = review.finding(spec, mode, path, format!("{further}{message}"));
             finding.conflict = Some(Conflict {
                 claim: claim.name.clone(),
                 owner: review.policy.team(claim.owner).name.clone(),
                 writer: review.authority().to_owned(),
             });
-            finding.remedy = breach.is_restored.then(|| field::remedy(review, claim, breach.verb));
-            finding.is_overruled = (breach.is_restored || (finding.action == Action::Deny && !breach.is_lifecycle))
-                && breach.written.is_some_and(|slot| declared.as_ref().is_none_or(|all| all.contains(&slot)));
+            finding.remedy =
+                breach.is_restored.then(|| further.to_owned() + &field::remedy(review, claim, breach.verb));
+            finding.is_overruled =
+                (breach.is_restored || (finding.action == Action::Deny && !breach.is_lifecycle)) && is_declared();
             if claim.zone.is_some() {
                 self.zone.push(finding);
             } else if claim.binds_where_held {

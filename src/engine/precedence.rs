@@ -15,7 +15,7 @@ use super::rules::ownership::unclaimed;
 use crate::gitops;
 use crate::k8s::diff::{self, Change};
 use crate::k8s::managed_fields::Manager;
-use crate::k8s::patch::{self, editable};
+use crate::k8s::patch;
 use crate::k8s::{Extent, FieldSet, SlotId, list};
 use crate::policy::Team;
 
@@ -47,7 +47,9 @@ pub fn settle(review: &Review<'_>, team: &Team, own: &FieldSet, stored: &Declara
         return None;
     }
     let undone = leave_claimed(review, &mut merge.edits)?;
+    let mut summed_up = HashSet::new();
     let lost = merge.disputes.iter().filter(|it| undone.contains(&it.node.id()));
+    let lost = lost.filter(|it| it.path.is_some() || summed_up.insert(it.winner.id));
     let findings = lost.map(|it| unclaimed::dispute(review, it.path.clone(), it.winner, it.node)).collect();
     Some((merge.edits, findings))
 }
@@ -78,18 +80,13 @@ fn leave_claimed(review: &Review<'_>, edits: &mut Vec<(Path, Edit)>) -> Option<H
         .map(|it| ActiveClaim { permits_writer: false, is_lifted: false, restores: true, ..it })
         .collect();
 
-    let mut settled = editable(review.request.new?)?;
-    let mut edit = |edits: &[(Path, Edit)]| {
-        edits.iter().try_for_each(|(path, edit)| patch::apply(&mut settled, path, edit.clone()))?;
-        Some(settled.to_string())
-    };
+    let settled = patch::edited(review.request.new?, edits)?;
     let mut walk = Walk::new(HashSet::new(), false);
-    if let Some(change) = diff::objects(&is_free, written, Object::parse(&edit(edits)?, Extent::Claimable).ok()?.root())
-    {
+    if let Some(change) = diff::objects(&is_free, written, Object::parse(&settled, Extent::Claimable).ok()?.root()) {
         walk.visit(&change, &Cursors::of(&claims, kind, false));
     }
     let mut changed = HashSet::new();
-    let json = edit(&walk.edits)?;
+    let json = patch::edited(&settled, &walk.edits)?;
     if let Some(change) = diff::objects(&is_free, written, Object::parse(&json, Extent::Claimable).ok()?.root()) {
         collect_changed(&change, &mut changed);
     }

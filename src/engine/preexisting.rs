@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::prelude::*;
 use super::rule::Violation;
 use crate::k8s::Step;
-use crate::k8s::list::{self, Pair};
+use crate::k8s::list::{self, Pair, are_equal};
 
 /// For each of `after`, whether it was already there.
 pub fn already_there(review: &Review<'_>, test: AlreadyThere, before: &[Violation], after: &[Violation]) -> Vec<bool> {
@@ -17,7 +17,7 @@ pub fn already_there(review: &Review<'_>, test: AlreadyThere, before: &[Violatio
     let had: HashMap<&Path, &Violation> = before.iter().map(|violation| (&violation.path, violation)).collect();
     let all_if =
         |unchanged: bool| after.iter().map(|violation| unchanged && had.contains_key(&violation.path)).collect();
-    let same_spec = || same(old.root().peek("spec"), new.root().peek("spec"));
+    let same_spec = || are_equal(old.root().peek("spec"), new.root().peek("spec"));
     match test {
         AlreadyThere::Spec(keys) => all_if(same_spec() && keys.iter().all(|key| same_mark(old, new, key))),
         AlreadyThere::Rollout => all_if(unweighted(old.root().peek("spec")) == unweighted(new.root().peek("spec"))),
@@ -54,7 +54,7 @@ pub fn already_there(review: &Review<'_>, test: AlreadyThere, before: &[Violatio
                 }
             };
             let same_value = |earlier: &Violation, violation: &Violation| {
-                matches!(test, AlreadyThere::Route) || same(old.node(earlier.slot), new.node(violation.slot))
+                matches!(test, AlreadyThere::Route) || are_equal(old.node(earlier.slot), new.node(violation.slot))
             };
             after.iter().map(|violation| earlier(violation).is_some_and(|old| same_value(old, violation))).collect()
         }
@@ -93,13 +93,9 @@ fn unweighted(node: Node<'_>) -> Value {
     }
 }
 
-fn same(old: Node<'_>, new: Node<'_>) -> bool {
-    old.to_json() == new.to_json()
-}
-
 fn same_mark(old: &Object<'_>, new: &Object<'_>, key: &str) -> bool {
     let (old, new) = (old.root().peek("metadata"), new.root().peek("metadata"));
-    ["labels", "annotations"].into_iter().all(|map| same(old.peek(map).peek(key), new.peek(map).peek(key)))
+    ["labels", "annotations"].into_iter().all(|map| are_equal(old.peek(map).peek(key), new.peek(map).peek(key)))
 }
 
 /// The offending key, with containers by name and not by position, its value, and what was said of it.

@@ -27,6 +27,9 @@ pub fn edits(review: &Review<'_>) -> Step {
     if is_settled || !unclaimed::is_recorded(review) {
         return (edits, findings);
     }
+    if review.managers().is_unread {
+        return (Vec::from_iter(kept(review)), findings);
+    }
     if request.is_scale() {
         return (Vec::from_iter(held::credit_scale(review)), findings);
     }
@@ -95,8 +98,7 @@ fn kept(review: &Review<'_>) -> Option<(Path, Edit)> {
 }
 
 fn write(new: Node<'_>, text: Option<String>) -> Option<(Path, Edit)> {
-    (new.annotation(DECLARED).plain() != text)
-        .then(|| (stamps::path(DECLARED), text.map_or(Edit::Remove, |text| Edit::Set(text.into()))))
+    (new.annotation(DECLARED).plain() != text).then(|| (stamps::path(DECLARED), text.map_or(Edit::Remove, Edit::set)))
 }
 
 /// The team for which a diff is made: the one that the stored object credits with the diff's loop.

@@ -45,8 +45,7 @@ pub fn edits(
     }
     let source = named.cloned().or_else(|| provenance::source(review, review.new_object().root()));
     let Due { stamps, needs_revision, .. } = due(review, source.is_some(), review.request.revision.text(), defaults);
-    let edit =
-        |(key, due): (&str, Option<String>)| (path(key), due.map_or(Edit::Remove, |text| Edit::Set(text.into())));
+    let edit = |(key, due): (&str, Option<String>)| (path(key), due.map_or(Edit::Remove, Edit::set));
     (differing(review, stamps).map(edit).collect(), if needs_revision { source } else { None })
 }
 

@@ -6,6 +6,7 @@ use super::change::ChangeRecord;
 use super::mutate::{Mutation, mutate};
 use super::objects::Objects;
 use super::prelude::*;
+use super::rules::ownership::unclaimed;
 use super::rules::request::malformed;
 use super::{content, ownership, rules, zones};
 
@@ -28,7 +29,7 @@ pub fn admit(policy: &Policy, request: &Request<'_>, now: Timestamp) -> Vec<Find
     let Some(Mutation { after, mut findings, .. }) = mutate(policy, request, now) else {
         return validate(policy, request, now);
     };
-    findings.extend(validate(policy, &Request { new: Some(&after.to_string()), ..*request }, now));
+    findings.extend(validate(policy, &Request { new: Some(&after), ..*request }, now));
     findings
 }
 
@@ -61,6 +62,7 @@ fn decide(review: &Review<'_>) -> Vec<Finding> {
         findings.extend(conflicts.claims);
         findings.extend(conflicts.held.into_iter().filter(|finding| finding.action != Action::Deny));
         findings.extend(ownership::defaults(review).1);
+        findings.extend(unclaimed::unread_managers(review));
         findings.extend(content::findings(review));
         findings.extend(seams(review));
     }

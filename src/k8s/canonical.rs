@@ -1,10 +1,15 @@
-//! Digests of canonical JSON: keys in byte order, no white space, and no key whose value is null.
+//! Canonical JSON and its digests: keys in byte order, no white space, and no key whose value is null.
 
 use super::pattern::IsFree;
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
 use super::object::{Content, Node};
+
+/// The same for two values only if they are equal. It takes a fraction of a `Value`'s memory.
+pub fn text(node: Node<'_>) -> String {
+    serde_json::to_string(&Canonical { node, filter: None }).unwrap_or_default()
+}
 
 /// The digest of the spec. `None` where there is no object.
 pub fn of_spec(object: Node<'_>) -> Option<String> {

@@ -1,16 +1,24 @@
 //! A set of fields, in the form that `managedFields` has: `f:name` for a map's value, `k:{…}` for a list's entry by its
 //! merge keys, and `v:…` for a member of a set. A value with nothing below it in the set is owned whole.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Map, Value};
 
+use super::canonical;
 use super::object::{Node, SlotId};
 
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+/// Sorted by key. Most hold one or two, for which a tree would take ten times the memory.
+#[derive(Clone, Default, PartialEq, Deserialize)]
 #[serde(from = "Value")]
-pub struct FieldSet(BTreeMap<String, FieldSet>);
+pub struct FieldSet(Vec<(String, FieldSet)>);
+
+impl Serialize for FieldSet {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().map(|(key, below)| (key, below)))
+    }
+}
 
 impl From<Value> for FieldSet {
     fn from(fields: Value) -> Self {
@@ -26,7 +34,14 @@ impl FieldSet {
             _ => key.clone(),
         };
         let below = fields.as_object().into_iter().flatten().filter(|(key, _)| *key != ".");
-        Self(below.map(|(key, below)| (respelt(key), Self::of(below))).collect())
+        Self::sorted(below.map(|(key, below)| (respelt(key), Self::of(below))).collect())
+    }
+
+    fn sorted(mut entries: Vec<(String, Self)>) -> Self {
+        entries.sort_by(|a, b| a.0.cmp(&b.0));
+        entries.dedup_by(|a, b| a.0 == b.0);
+        entries.shrink_to_fit();
+        Self(entries)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -34,7 +49,8 @@ impl FieldSet {
     }
 
     pub fn get(&self, key: &str) -> Option<&Self> {
-        self.0.get(key)
+        let position = self.0.binary_search_by(|(own, _)| own.as_str().cmp(key)).ok()?;
+        self.0.get(position).map(|(_, below)| below)
     }
 
     /// The set below these keys of maps.
@@ -44,19 +60,23 @@ impl FieldSet {
 
     /// The keys of a map that are in the set.
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.0.keys().filter_map(|key| key.strip_prefix("f:"))
+        self.0.iter().filter_map(|(key, _)| key.strip_prefix("f:"))
     }
 
     pub fn add(&mut self, other: &Self) {
-        for (key, below) in &other.0 {
-            self.0.entry(key.clone()).or_default().add(below);
-        }
+        *self = Self::union([self, other]);
     }
 
     pub fn union<'s>(sets: impl IntoIterator<Item = &'s Self>) -> Self {
-        let mut union = Self::default();
-        sets.into_iter().for_each(|set| union.add(set));
-        union
+        Self::united(sets.into_iter().flat_map(|set| &set.0).collect())
+    }
+
+    fn united(mut all: Vec<&(String, Self)>) -> Self {
+        all.sort_by_key(|(key, _)| key);
+        let unite = |same: &[&(String, Self)]| {
+            Some((same.first()?.0.clone(), Self::united(same.iter().flat_map(|(_, below)| &below.0).collect())))
+        };
+        Self::sorted(all.chunk_by(|a, b| a.0 == b.0).filter_map(unite).collect())
     }
 
     pub fn contains(&self, other: &Self) -> bool {
@@ -70,7 +90,7 @@ impl FieldSet {
     }
 
     fn remove(&mut self, above: &[&str], is_left_out: &dyn Fn(&[&str]) -> bool) {
-        self.0.retain(|key, below| {
+        self.0.retain_mut(|(key, below)| {
             let keys = [above, &[key.trim_start_matches("f:")]].concat();
             if matches!(keys[..], ["metadata"] | ["metadata", "labels" | "annotations"]) {
                 below.remove(&keys, is_left_out);
@@ -82,14 +102,14 @@ impl FieldSet {
 
     /// Each child of a map or list, with the key that it would have in this set.
     pub fn keyed<'a>(&self, node: Node<'a>) -> Vec<(String, Node<'a>)> {
-        let example = self.0.keys().find_map(|key| key.strip_prefix("k:")?.parse::<Map<String, Value>>().ok());
+        let example = self.0.iter().find_map(|(key, _)| key.strip_prefix("k:")?.parse::<Map<String, Value>>().ok());
         let key = |child: Node<'a>| match &example {
             _ if node.is_map() => format!("f:{}", child.key()),
             Some(example) => {
                 let keys = child.children().filter(|field| example.contains_key(field.key()));
                 format!("k:{}", Value::from_iter(keys.map(|field| (field.key(), field.to_json()))))
             }
-            None => format!("v:{}", child.to_json()),
+            None => format!("v:{}", canonical::text(child)),
         };
         node.children().map(|child| (key(child), child)).collect()
     }
@@ -101,7 +121,7 @@ impl FieldSet {
             let rest = if below.is_empty() { Self::default() } else { below.within(child) };
             (below.is_empty() || !rest.is_empty()).then_some((key, rest))
         });
-        Self(present.collect())
+        Self::sorted(present.collect())
     }
 
     /// The values of an object that are in the set, with the maps and lists that hold them.

@@ -3,8 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 
-use serde_json::{Value, json};
-
+use super::canonical::text;
 use super::object::Node;
 
 /// One entry before and after. A side is absent where the entry was added or removed.
@@ -24,7 +23,7 @@ pub fn pair<'a>(old: Node<'a>, new: Node<'a>) -> Vec<Pair<'a>> {
     let Some((before, after)) = identities(old).zip(identities(new)) else {
         return pair_by(old, new, entries, Node::index);
     };
-    let is_distinct = |all: &[Value]| HashSet::<&Value>::from_iter(all).len() == all.len();
+    let is_distinct = |all: &[String]| HashSet::<&String>::from_iter(all).len() == all.len();
     if !(is_distinct(&before) && is_distinct(&after)) {
         // The first of two with one identity overrides the second, so here position is part of what an entry is.
         let mut pairs = pair_by(old, new, entries, Node::index);
@@ -39,6 +38,17 @@ pub fn pair<'a>(old: Node<'a>, new: Node<'a>) -> Vec<Pair<'a>> {
 /// The same for the values of two maps, by their keys.
 pub fn pair_keys<'a>(old: Node<'a>, new: Node<'a>) -> Vec<Pair<'a>> {
     pair_by(old, new, |map| map.children().filter(move |_| map.is_map()), Node::key)
+}
+
+/// Whether two values are equal, in whatever order their keys are.
+pub fn are_equal(a: Node<'_>, b: Node<'_>) -> bool {
+    if a.content() != b.content() || a.children().count() != b.children().count() {
+        return false;
+    }
+    if a.children().map(Node::key).eq(b.children().map(Node::key)) {
+        return a.children().zip(b.children()).all(|(a, b)| are_equal(a, b));
+    }
+    pair_keys(a, b).into_iter().all(|pair| are_equal(pair.old, pair.new))
 }
 
 /// Whether every entry of both lists has a name, and no two of one list the same.
@@ -59,19 +69,20 @@ fn name(entry: Node<'_>) -> Option<&str> {
     entry.peek("name").peek_text()
 }
 
-fn identities(list: Node<'_>) -> Option<Vec<Value>> {
+fn identities(list: Node<'_>) -> Option<Vec<String>> {
     entries(list).map(identity).collect()
 }
 
 /// What an entry is known by: its merge key, or what stands for one in a route, destination or backend of either API.
 /// Other kinds use the same keys for other things.
-fn identity(entry: Node<'_>) -> Option<Value> {
-    let values = |keys: &[&'static str]| Value::from_iter(keys.iter().map(|key| entry.at(key).to_json()));
+fn identity(entry: Node<'_>) -> Option<String> {
+    let values = |keys: &[&'static str]| keys.iter().map(|key| text(entry.at(key)) + ",").collect();
     let has_any = |keys: &[&'static str]| keys.iter().any(|key| entry.peek(key).exists());
-    let matches = |key: &'static str| json!(Vec::from_iter(entry.peek(key).children().map(Node::to_json)));
+    let matches = |key: &'static str| entry.peek(key).children().map(|it| text(it) + ",").collect();
     // A manifest may leave out the protocol, which the API server then fills in.
-    let port =
-        |key: &'static str| json!([entry.peek(key).to_json(), entry.peek("protocol").peek_text().unwrap_or("TCP")]);
+    let port = |key: &'static str| {
+        format!("{},{}", text(entry.peek(key)), entry.peek("protocol").peek_text().unwrap_or("TCP"))
+    };
     let above = Vec::from_iter(entry.lineage().skip(1).take(5).map(Node::key));
     match above[..] {
         ["http" | "tcp" | "tls", "spec"] if has_any(&["match", "route", "redirect", "directResponse", "delegate"]) => {

@@ -6,9 +6,12 @@ use std::collections::{HashMap, HashSet};
 
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::field_set::FieldSet;
-use super::patch::editable;
+
+/// A map with something in it takes some 600 bytes. An object would need to be of about 1 MB to have this many.
+pub const MAX_MAPS: usize = 40_000;
 
 /// The fields are in the order in which the API server writes them.
 #[derive(Clone, Default, PartialEq, Deserialize, Serialize)]
@@ -40,6 +43,13 @@ impl Manager {
         }
     }
 
+    fn with(&self, fields_v1: Value) -> Self {
+        let Self { manager, operation, api_version, time, fields_type, subresource, .. } = self;
+        let [manager, operation, api_version, fields_type, subresource] =
+            [manager, operation, api_version, fields_type, subresource].map(String::clone);
+        Self { manager, operation, api_version, time: time.clone(), fields_type, fields_v1, subresource }
+    }
+
     pub fn is_applier(&self) -> bool {
         self.operation == "Apply" && self.subresource.is_empty()
     }
@@ -65,12 +75,15 @@ impl Manager {
 pub struct Managers {
     pub old: Vec<Manager>,
     pub new: Vec<Manager>,
+    /// Those of one side are missing here, since they are malformed or past [`MAX_MAPS`].
+    pub is_unread: bool,
 }
 
 impl Managers {
     pub fn of(old: Option<&str>, new: Option<&str>) -> Self {
-        let [old, new] = [old, new].map(|object| object.and_then(read).unwrap_or_default());
-        Self { old, new }
+        let [old, new] = [old, new].map(|object| object.map_or(Some(Vec::new()), read));
+        let is_unread = old.is_none() || new.is_none();
+        Self { old: old.unwrap_or_default(), new: new.unwrap_or_default(), is_unread }
     }
 
     /// The position of the write's own entry. A review does not say whether it is of an apply, but only an update can
@@ -105,11 +118,20 @@ pub fn applied_by(manager: &str, old: &str, new: &str) -> Option<Value> {
 
 /// The managers of an object. `None` if they cannot be read.
 pub fn read(object: &str) -> Option<Vec<Manager>> {
-    managers(&editable(object)?)
-}
+    #[derive(Deserialize)]
+    struct Stored<'a> {
+        #[serde(borrow)]
+        metadata: Option<Metadata<'a>>,
+    }
+    #[derive(Deserialize)]
+    struct Metadata<'a> {
+        #[serde(borrow, rename = "managedFields")]
+        managers: Option<&'a RawValue>,
+    }
 
-fn managers(object: &Value) -> Option<Vec<Manager>> {
-    object.pointer("/metadata/managedFields").map_or(Some(Vec::new()), |list| Vec::<Manager>::deserialize(list).ok())
+    let stored: Stored = serde_json::from_str(object).ok()?;
+    let Some(list) = stored.metadata.and_then(|it| it.managers).map(RawValue::get) else { return Some(Vec::new()) };
+    (list.matches("{\"").count() <= MAX_MAPS).then(|| serde_json::from_str(list).ok())?
 }
 
 /// The server compares `fieldsV1` as bytes, and orders keys by value: port 80 comes before port 443.

@@ -209,9 +209,10 @@ impl<'a> Node<'a> {
         self.parent().is_some_and(Self::is_list)
     }
 
+    /// For a report: a key that is longer than any of Kubernetes' own is cut.
     pub fn path(self) -> Path {
         let step =
-            |node: Self| if node.is_list_entry() { Step::Index(node.index()) } else { Step::Key(node.key().into()) };
+            |node: Self| if node.is_list_entry() { Step::Index(node.index()) } else { Step::reported(node.key()) };
         let mut steps: Vec<Step> = self.lineage().map(step).collect();
         steps.reverse();
         steps.extend(self.missing.into_iter().flatten().map(|key| Step::Key(key.to_owned())));

@@ -3,12 +3,11 @@
 use serde_json::Value;
 
 use super::object::Node;
-use super::patch::editable;
 use super::resource::Resource;
 use super::{list, quantity};
 
 pub fn overlaid(stored: &Resource<'_>, manifest: Node<'_>) -> Option<Value> {
-    let mut object = editable(stored.json)?;
+    let mut object = serde_json::from_str(stored.json).ok()?;
     lay(&mut object, stored.root(), manifest);
     Some(object)
 }

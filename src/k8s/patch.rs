@@ -1,74 +1,151 @@
-//! Edits to an object, which become a JSON Patch.
+//! Edits an object as JSON text. Only the maps and lists on the way to an edit are opened, so the rest costs nothing.
 
-use serde_json::{Map, Value};
+mod operations;
 
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+pub use self::operations::operations;
+use super::canonical;
 use super::object::Node;
-use super::parse::MAX_VALUES;
+use super::parse::Text;
 use super::path::{Path, Step};
 
-#[derive(Clone)]
 pub enum Edit {
-    /// Makes the maps above it where they are missing.
-    Set(Value),
+    /// Writes this JSON, and makes the maps above it where they are missing.
+    Set(String),
     Remove,
     /// Replaces a list with these entries.
     Rebuild(Vec<Entry>),
+    /// Edits with paths from here, so that a long path is not repeated for each.
+    Below(Vec<(Path, Edit)>),
 }
 
 impl Edit {
+    pub fn set(value: impl Into<Value>) -> Self {
+        Self::Set(value.into().to_string())
+    }
+
     /// Writes this value, or its absence.
     pub fn to(value: Node<'_>) -> Self {
-        if value.exists() { Self::Set(value.to_json()) } else { Self::Remove }
+        if value.exists() { Self::Set(canonical::text(value)) } else { Self::Remove }
     }
 }
 
-#[derive(Clone)]
 pub enum Entry {
     /// The list's own entry at this position.
     Kept(usize),
-    Restored(Value),
+    /// As JSON.
+    Restored(String),
 }
 
-/// The object as a tree that can be edited. It includes `status` and `managedFields`, so the limit on values is
-/// applied again.
-pub fn editable(json: &str) -> Option<Value> {
-    // A map takes about three times the memory of another value.
-    let weigh = |byte: u8| match byte {
-        b'{' => 3,
-        b',' | b'[' => 1,
-        _ => 0,
+/// Makes one edit at `step` of those from `first` on, whose paths start there.
+pub fn nest(edits: &mut Vec<(Path, Edit)>, first: usize, step: Step) {
+    if edits.len() <= first {
+        return;
+    }
+    let edit = match edits.pop_if(|(path, _)| path.is_empty()) {
+        Some((_, own)) if edits.len() == first => own,
+        own => Edit::Below(edits.drain(first..).chain(own).collect()),
     };
-    let weight: usize = json.bytes().map(weigh).sum();
-    (weight <= MAX_VALUES).then(|| serde_json::from_str(json).ok())?
+    edits.push((Path(vec![step]), edit));
 }
 
-pub fn apply(object: &mut Value, path: &Path, edit: Edit) -> Option<()> {
-    let (last, above) = path.0.split_last()?;
-    let parent = above.iter().try_fold(object, descend)?;
-    match (edit, last) {
-        (Edit::Remove, Step::Key(key)) => drop(parent.as_object_mut()?.remove(key)),
-        (Edit::Remove, Step::Index(_)) => return None,
-        (Edit::Set(value), _) => *descend(parent, last)? = value,
-        (Edit::Rebuild(entries), _) => {
-            let list = descend(parent, last)?;
-            let entries = entries.into_iter().map(|entry| match entry {
-                Entry::Kept(index) => list.get_mut(index).map(Value::take),
-                Entry::Restored(value) => Some(value),
-            });
-            *list = entries.collect::<Option<_>>()?;
-        }
+/// `None` if an edit does not fit the object.
+pub fn edited(json: &str, edits: &[(Path, Edit)]) -> Option<String> {
+    let (mut object, mut text) = (Draft::Closed(json), String::with_capacity(json.len() + 256));
+    object.apply_all(edits)?;
+    object.write(&mut text);
+    Some(text)
+}
+
+enum Draft<'a> {
+    /// JSON text.
+    Closed(&'a str),
+    Map(BTreeMap<Cow<'a, str>, Draft<'a>>),
+    List(Vec<Draft<'a>>),
+}
+
+const NULL: Draft = Draft::Closed("null");
+
+fn entries(map: &str) -> Option<impl Iterator<Item = (Cow<'_, str>, &str)>> {
+    let entries: BTreeMap<Text, &RawValue> = serde_json::from_str(map).ok()?;
+    Some(entries.into_iter().map(|(key, value)| (key.0, value.get())))
+}
+
+fn items(list: &str) -> Option<impl ExactSizeIterator<Item = &str>> {
+    Some(serde_json::from_str::<Vec<&RawValue>>(list).ok()?.into_iter().map(RawValue::get))
+}
+
+impl<'a> Draft<'a> {
+    fn apply_all(&mut self, edits: &'a [(Path, Edit)]) -> Option<()> {
+        edits.iter().try_for_each(|(path, edit)| self.apply(&path.0, edit))
     }
-    Some(())
-}
 
-fn descend<'v>(value: &'v mut Value, step: &Step) -> Option<&'v mut Value> {
-    match step {
-        Step::Index(index) => value.get_mut(*index),
-        Step::Key(key) => {
-            if value.is_null() {
-                *value = Value::Object(Map::new());
+    fn apply(&mut self, path: &'a [Step], edit: &'a Edit) -> Option<()> {
+        match (path, edit) {
+            ([Step::Key(key)], Edit::Remove) => drop(self.map()?.remove(key.as_str())),
+            ([Step::Key(key), rest @ ..], _) => self.map()?.entry(key.into()).or_insert(NULL).apply(rest, edit)?,
+            ([Step::Index(index), rest @ ..], _) => self.list()?.get_mut(*index)?.apply(rest, edit)?,
+            ([], Edit::Remove) => return None,
+            ([], Edit::Set(json)) => *self = Self::Closed(json),
+            ([], Edit::Below(edits)) => self.apply_all(edits)?,
+            ([], Edit::Rebuild(entries)) => {
+                let list = self.list()?;
+                let entries = entries.iter().map(|entry| match entry {
+                    Entry::Kept(index) => Some(std::mem::replace(list.get_mut(*index)?, NULL)),
+                    Entry::Restored(json) => Some(Self::Closed(json)),
+                });
+                *list = entries.collect::<Option<_>>()?;
             }
-            Some(value.as_object_mut()?.entry(key).or_insert(Value::Null))
+        }
+        Some(())
+    }
+
+    fn map(&mut self) -> Option<&mut BTreeMap<Cow<'a, str>, Self>> {
+        match *self {
+            Self::Closed("null") => *self = Self::Map(BTreeMap::new()),
+            Self::Closed(json) => *self = Self::Map(entries(json)?.map(|(key, it)| (key, Self::Closed(it))).collect()),
+            _ => {}
+        }
+        if let Self::Map(map) = self { Some(map) } else { None }
+    }
+
+    fn list(&mut self) -> Option<&mut Vec<Self>> {
+        match *self {
+            Self::Closed("null") => *self = Self::List(Vec::new()),
+            Self::Closed(json) => *self = Self::List(items(json)?.map(Self::Closed).collect()),
+            _ => {}
+        }
+        if let Self::List(list) = self { Some(list) } else { None }
+    }
+
+    fn write(&self, text: &mut String) {
+        match self {
+            Self::Closed(json) => text.push_str(json),
+            Self::Map(map) => {
+                text.push('{');
+                for (position, (key, value)) in map.iter().enumerate() {
+                    text.extend([if position > 0 { "," } else { "" }, &as_json(key), ":"]);
+                    value.write(text);
+                }
+                text.push('}');
+            }
+            Self::List(list) => {
+                text.push('[');
+                for (position, value) in list.iter().enumerate() {
+                    text.push_str(if position > 0 { "," } else { "" });
+                    value.write(text);
+                }
+                text.push(']');
+            }
         }
     }
+}
+
+fn as_json(text: &str) -> String {
+    serde_json::to_string(text).unwrap_or_default()
 }

@@ -8,6 +8,9 @@ use crate::text::{clipped, one_line};
 const MAPS: [&str; 9] =
     ["labels", "annotations", "matchLabels", "nodeSelector", "data", "binaryData", "hard", "limits", "requests"];
 
+/// That of a label's key.
+const MAX_KEY_LENGTH: usize = 317;
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Step {
     Key(String),
@@ -39,14 +42,56 @@ impl Path {
     }
 }
 
+impl Step {
+    /// For a report. No key of Kubernetes' own is cut, and a long one is not copied whole for each value below it.
+    pub fn reported(key: &str) -> Self {
+        Self::Key(clipped(key, MAX_KEY_LENGTH).into_owned())
+    }
+}
+
+/// Where a walk through an object is. It hands out only so many paths, since an object can have one for every two bytes.
+#[derive(Default)]
+pub struct Trail {
+    path: Path,
+    spent: usize,
+}
+
+impl Trail {
+    /// About 5,000 ordinary findings.
+    const BUDGET: usize = 4 << 20;
+
+    pub fn enter(&mut self, step: &Step) {
+        self.path.0.push(if let Step::Key(key) = step { Step::reported(key) } else { step.clone() });
+    }
+
+    pub fn leave(&mut self) {
+        self.path.0.pop();
+    }
+
+    pub fn depth(&self) -> usize {
+        self.path.0.len()
+    }
+
+    /// `None` once the budget is spent.
+    pub fn path(&mut self) -> Option<Path> {
+        if self.spent > Self::BUDGET {
+            return None;
+        }
+        let weight = |step: &Step| if let Step::Key(key) = step { 48 + key.len() } else { 24 };
+        self.spent += 600 + self.path.0.iter().map(weight).sum::<usize>();
+        Some(self.path.clone())
+    }
+}
+
 impl Display for Path {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let mut in_map = false;
         for (position, step) in self.0.iter().enumerate() {
             match step {
                 Step::Index(index) => write!(f, "[{index}]")?,
-                // A label's key has up to 317 characters.
-                Step::Key(key) if in_map || !is_identifier(key) => write!(f, "[{}]", one_line(&clipped(key, 317)))?,
+                Step::Key(key) if in_map || !is_identifier(key) => {
+                    write!(f, "[{}]", one_line(&clipped(key, MAX_KEY_LENGTH)))?
+                }
                 Step::Key(key) if position == 0 => f.write_str(key)?,
                 Step::Key(key) => write!(f, ".{key}")?,
             }

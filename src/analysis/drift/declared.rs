@@ -35,7 +35,7 @@ impl<'a> Declared<'a> {
         fill(&mut object, self.schemas.get(&id.kind().to_string()).unwrap_or(&Value::Null));
         let json = object.to_string();
         let mutation = engine::mutate(self.policy, &Request::create(Writer::Unrecorded, id, &json), Timestamp::now());
-        let object = mutation.map_or(object, |mutation| mutation.after);
+        let object = mutation.and_then(|mutation| mutation.after.parse().ok()).unwrap_or(object);
         let expected = canonical::of_spec(Resource::declared(id.clone(), &object.to_string()).root());
         (expected.as_deref() != digest).then(|| {
             let (stored, spec) = (resource.root().peek("spec").to_json(), Path::of(&["spec"]));

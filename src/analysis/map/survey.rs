@@ -69,7 +69,7 @@ impl Survey {
         // A manifest gets its defaults on the way in, and a stored object already has them.
         let gets_defaults = !self.is_of_cluster && resource.id.kind().is_mesh();
         if gets_defaults && let Some(mutation) = engine::mutate(policy, &request, Timestamp::now()) {
-            self.mesh.add(&Resource::declared(resource.id.clone(), &mutation.after.to_string()));
+            self.mesh.add(&Resource::declared(resource.id.clone(), &mutation.after));
         } else {
             self.mesh.add(resource);
         }

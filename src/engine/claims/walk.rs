@@ -4,13 +4,14 @@ use std::collections::{HashMap, HashSet};
 
 use super::coverage::{self, ActiveClaim, Cursors};
 use crate::k8s::diff::Change;
-use crate::k8s::patch::{Edit, Entry};
-use crate::k8s::{Path, SlotId, Step};
+use crate::k8s::patch::{self, Edit, Entry};
+use crate::k8s::{Path, SlotId, Step, Trail, canonical};
 use crate::policy::{Effect, Mode};
 
 pub struct Breach<'a> {
     pub active: &'a ActiveClaim<'a>,
-    pub path: Path,
+    /// `None` once there have been too many.
+    pub path: Option<Path>,
     pub is_lifecycle: bool,
     pub is_restored: bool,
     /// It would have been restored, had it been clear which entry the value belongs to.
@@ -37,12 +38,12 @@ pub struct Walk<'a> {
     pub edits: Vec<(Path, Edit)>,
     defaults: HashSet<SlotId>,
     is_create: bool,
-    path: Path,
+    trail: Trail,
 }
 
 impl<'a> Walk<'a> {
     pub fn new(defaults: HashSet<SlotId>, is_create: bool) -> Self {
-        Self { conflicts: Vec::new(), edits: Vec::new(), defaults, is_create, path: Path::default() }
+        Self { conflicts: Vec::new(), edits: Vec::new(), defaults, is_create, trail: Trail::default() }
     }
 
     pub fn visit(&mut self, change: &Change<'_>, coverage: &Cursors<'a>) -> Fate {
@@ -51,7 +52,7 @@ impl<'a> Walk<'a> {
         }
         // `metadata.ownerReferences` belongs to the lifecycle, and is reported once and not for each value in it.
         let lifecycle = coverage.mode_of(Effect::Lifecycle);
-        if lifecycle != Mode::Off && !self.is_create && self.path.0.len() == 2 {
+        if lifecycle != Mode::Off && !self.is_create && self.trail.depth() == 2 {
             self.contest(change, coverage, true);
         }
         if coverage.is_empty() || lifecycle == Mode::Enforce {
@@ -77,7 +78,7 @@ impl<'a> Walk<'a> {
             self.edits.truncate(first_edit);
             // An entry is put back, or taken out, by its list.
             if !(change.is_entry && comes_or_goes) {
-                self.edits.push((self.path.clone(), Edit::to(change.old)));
+                self.edits.push((Path::default(), Edit::to(change.old)));
             }
         } else if is_indivisible {
             // There is nothing to restore into, or restoring would undo the writer's own change too.
@@ -90,7 +91,8 @@ impl<'a> Walk<'a> {
 
     fn descend(&mut self, child: &Change<'_>, coverage: &Cursors<'a>) -> Fate {
         let named = child.named();
-        self.path.0.push(if child.is_entry { Step::Index(named.index()) } else { Step::Key(named.key().to_owned()) });
+        let step = if child.is_entry { Step::Index(named.index()) } else { Step::Key(named.key().to_owned()) };
+        self.trail.enter(&step);
         let (first_conflict, first_edit) = (self.conflicts.len(), self.edits.len());
         let (is_mispaired, coverage) = (coverage.is_mispaired(child), coverage.step(child));
         let mut fate = self.visit(child, &coverage);
@@ -105,7 +107,8 @@ impl<'a> Walk<'a> {
             self.give_up(first_conflict, first_edit);
             fate = Fate::Stays;
         }
-        self.path.0.pop();
+        patch::nest(&mut self.edits, first_edit, step);
+        self.trail.leave();
         fate
     }
 
@@ -133,7 +136,7 @@ impl<'a> Walk<'a> {
             }
             self.conflicts.push(Breach {
                 active,
-                path: self.path.clone(),
+                path: self.trail.path(),
                 is_lifecycle,
                 is_restored,
                 is_ambiguous: false,
@@ -182,7 +185,7 @@ impl<'a> Walk<'a> {
             if survivors.contains(&old.index()) {
                 anchor = Some(old.index());
             } else if unremoved.contains(&old.index()) {
-                behind.entry(anchor).or_default().push(Entry::Restored(old.to_json()));
+                behind.entry(anchor).or_default().push(Entry::Restored(canonical::text(old)));
             }
         }
         let mut entries = behind.remove(&None).unwrap_or_default();
@@ -190,6 +193,6 @@ impl<'a> Walk<'a> {
             entries.push(Entry::Kept(new));
             entries.extend(old.and_then(|old| behind.remove(&Some(old))).unwrap_or_default());
         }
-        self.edits.push((self.path.clone(), Edit::Rebuild(entries)));
+        self.edits.push((Path::default(), Edit::Rebuild(entries)));
     }
 }

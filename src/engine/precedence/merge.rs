@@ -2,11 +2,9 @@
 
 use std::collections::HashMap;
 
-use serde_json::Value;
-
 use super::order;
-use crate::k8s::patch::{Edit, Entry};
-use crate::k8s::{FieldSet, Node, Path, Step, list};
+use crate::k8s::patch::{self, Edit, Entry};
+use crate::k8s::{FieldSet, Node, Path, Step, Trail, canonical, list};
 use crate::policy::Team;
 
 /// Another team, and what it declares below some value.
@@ -19,7 +17,8 @@ pub struct Rival<'a> {
 }
 
 pub struct Dispute<'a> {
-    pub path: Path,
+    /// `None` once there have been too many.
+    pub path: Option<Path>,
     /// The writer's value, or its list.
     pub node: Node<'a>,
     pub winner: &'a Team,
@@ -30,7 +29,7 @@ pub struct Merge<'a> {
     /// Those below a list come before the list's own, so positions are always the new object's.
     pub edits: Vec<(Path, Edit)>,
     pub disputes: Vec<Dispute<'a>>,
-    path: Path,
+    trail: Trail,
 }
 
 /// The sets of fields below one value.
@@ -58,10 +57,10 @@ impl<'a> Sets<'a> {
         self.shape.is_empty() || node.parent().is_some_and(|it| it.is_list() && matches!(it.key(), "env" | "volumes"))
     }
 
-    /// A stored value without what only the writer had declared in it. `None` if nothing of a rival's is in it.
-    fn remainder(&self, old: Node<'_>) -> Option<Value> {
+    /// As JSON, a stored value without what only the writer had declared in it. `None` if nothing of a rival's is in it.
+    fn remainder(&self, old: Node<'_>) -> Option<String> {
         if self.is_one_value(old) {
-            return Some(old.to_json());
+            return Some(canonical::text(old));
         }
         let mut is_wanted = self.rivals.iter().any(|rival| rival.fields.is_empty());
         let mut kept = Vec::new();
@@ -70,11 +69,14 @@ impl<'a> Sets<'a> {
                 is_wanted = true;
                 kept.push((child.key(), value));
             } else if self.prunable.and_then(|set| set.get(&key)).is_none() {
-                kept.push((child.key(), child.to_json()));
+                kept.push((child.key(), canonical::text(child)));
             }
         }
-        let kept = kept.into_iter();
-        is_wanted.then(|| if old.is_list() { kept.map(|(_, value)| value).collect() } else { kept.collect() })
+        let entry = |(key, json): (&str, String)| {
+            if old.is_list() { json } else { format!("{}:{json}", serde_json::json!(key)) }
+        };
+        let kept = Vec::from_iter(kept.into_iter().map(entry)).join(",");
+        is_wanted.then(|| if old.is_list() { format!("[{kept}]") } else { format!("{{{kept}}}") })
     }
 }
 
@@ -93,31 +95,33 @@ impl<'a> Merge<'a> {
     }
 
     fn descend(&mut self, step: Step, old: Node<'a>, new: Node<'a>, sets: &Sets<'a>) {
-        self.path.0.push(step);
+        let first_edit = self.edits.len();
+        self.trail.enter(&step);
         if sets.is_one_value(if old.exists() { old } else { new }) {
             self.values(old, new, sets);
         } else if !new.exists() {
-            self.edits.extend(sets.remainder(old).map(|value| (self.path.clone(), Edit::Set(value))));
+            self.edits.extend(sets.remainder(old).map(|value| (Path::default(), Edit::Set(value))));
         } else if old.is_map() && new.is_map() {
             self.maps(old, new, sets);
         } else if old.is_list() && new.is_list() {
             self.lists(old, new, sets);
         }
-        self.path.0.pop();
+        patch::nest(&mut self.edits, first_edit, step);
+        self.trail.leave();
     }
 
     /// An absent value can be a declared one: the API server leaves out most that are false, zero or empty.
     fn values(&mut self, old: Node<'a>, new: Node<'a>, sets: &Sets<'a>) {
-        if old.to_json() == new.to_json() {
+        if list::are_equal(old, new) {
             return;
         }
         if sets.own.is_some() {
             let Some(rival) = sets.rivals.iter().find(|rival| rival.wins) else { return };
-            self.disputes.push(Dispute { path: self.path.clone(), node: new, winner: rival.team });
+            self.disputes.push(Dispute { path: self.trail.path(), node: new, winner: rival.team });
         } else if !old.exists() {
             return;
         }
-        self.edits.push((self.path.clone(), Edit::to(old)));
+        self.edits.push((Path::default(), Edit::to(old)));
     }
 
     fn maps(&mut self, old: Node<'a>, new: Node<'a>, sets: &Sets<'a>) {
@@ -137,7 +141,7 @@ impl<'a> Merge<'a> {
         if present.len() < written.len() || by_key(&stored).len() < stored.len() {
             return;
         }
-        let mut restored: HashMap<&str, Value> = HashMap::new();
+        let mut restored: HashMap<&str, String> = HashMap::new();
         for (key, entry) in &stored {
             let Some(below) = sets.below(key) else { continue };
             match present.get(key) {
@@ -151,14 +155,14 @@ impl<'a> Merge<'a> {
         let winners: Vec<&Rival> = sets.rivals.iter().filter(|rival| rival.wins).collect();
         let (order, loses_to) = order::settled(&stored, &written, sets.own, winners.iter().map(|it| it.fields));
         if let Some(rival) = loses_to.and_then(|position| winners.get(position)) {
-            self.disputes.push(Dispute { path: self.path.clone(), node: new, winner: rival.team });
+            self.disputes.push(Dispute { path: self.trail.path(), node: new, winner: rival.team });
         }
         if order != written {
             let entry = |key: &str| match present.get(key) {
                 Some(entry) => Some(Entry::Kept(entry.index())),
                 None => restored.remove(key).map(Entry::Restored),
             };
-            self.edits.push((self.path.clone(), Edit::Rebuild(order.into_iter().filter_map(entry).collect())));
+            self.edits.push((Path::default(), Edit::Rebuild(order.into_iter().filter_map(entry).collect())));
         }
     }
 }

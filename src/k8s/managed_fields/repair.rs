@@ -8,25 +8,28 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use serde_json::{Map, Value};
 
-use super::{Manager, managers};
+use super::{Manager, read};
+use crate::k8s::list::are_equal;
+use crate::k8s::{Extent, Node, Object, canonical};
 
 /// The `managedFields` that `after` should have, where they differ from those that the write came with.
-pub fn repaired(old: &Value, before: &Value, after: &Value) -> Option<Vec<Manager>> {
-    let (had, has) = (managers(old)?, managers(after)?);
-    let side = |object| Side::new(Some(object));
-    let mut versions = Versions::new(side(old), side(before), side(after));
+pub fn repaired(old: &str, before: &str, after: &str) -> Option<Vec<Manager>> {
+    let (had, has) = (read(old)?, read(after)?);
+    let parse = |json| Object::parse(json, Extent::WithStatus).ok();
+    let (old, before, after) = (parse(old)?, parse(before)?, parse(after)?);
+    let mut versions = Versions::new(Side::new(old.root()), Side::new(before.root()), Side::new(after.root()));
     let earlier: HashMap<[&str; 4], &Value> = had.iter().map(|manager| (manager.id(), &manager.fields_v1)).collect();
     let present: HashSet<[&str; 4]> = has.iter().map(Manager::id).collect();
     let dropped = had.iter().filter(|manager| !present.contains(&manager.id())).map(|manager| (manager, None));
     let mut managers: Vec<Manager> = Vec::new();
     for (manager, fields) in has.iter().map(|now| (now, Some(&now.fields_v1))).chain(dropped) {
         if let Some(fields_v1) = merge(earlier.get(&manager.id()).copied(), fields, &mut versions) {
-            managers.push(Manager { fields_v1, ..manager.clone() });
+            managers.push(manager.with(fields_v1));
         }
     }
     // The server skips the write only if the list is the old one exactly, with its times and order.
     let is_as_it_was = |now: &Manager| earlier.get(&now.id()) == Some(&&now.fields_v1);
-    if managers.len() == had.len() && managers.iter().all(is_as_it_was) && has_same_content(old, after) {
+    if managers.len() == had.len() && managers.iter().all(is_as_it_was) && versions.is_as_it_was {
         managers = had;
     } else {
         // The server sorts on each write, so any other order would cost one more.
@@ -35,15 +38,6 @@ pub fn repaired(old: &Value, before: &Value, after: &Value) -> Option<Vec<Manage
         });
     }
     (managers != has).then_some(managers)
-}
-
-fn has_same_content(old: &Value, new: &Value) -> bool {
-    let content = |object: &Value| {
-        let mut object = object.clone();
-        object.get_mut("metadata").and_then(Value::as_object_mut).map(|metadata| metadata.remove("managedFields"));
-        object
-    };
-    content(old) == content(new)
 }
 
 /// One field in the old object, in the new one as it came, and in the new one as it was patched.
@@ -59,7 +53,7 @@ struct Versions<'a> {
 
 impl<'a> Versions<'a> {
     fn new(old: Side<'a>, before: Side<'a>, after: Side<'a>) -> Self {
-        let (is_patched, is_as_it_was) = (before.value != after.value, after.value == old.value);
+        let (is_patched, is_as_it_was) = (!are_equal(before.value, after.value), are_equal(after.value, old.value));
         Self { old, before, after, is_patched, is_as_it_was, below: HashMap::new() }
     }
 
@@ -77,7 +71,7 @@ fn merge(had: Option<&Value>, has: Option<&Value>, at: &mut Versions<'_>) -> Opt
     let sets = [had, has].into_iter().flatten().filter_map(Value::as_object);
     let keys: BTreeSet<String> = sets.flat_map(Map::keys).filter(|key| *key != ".").cloned().collect();
     // An atomic list that holds a change of the writer's own is the writer's now.
-    let is_restored = at.before.value.is_some() != at.after.value.is_some() || (keys.is_empty() && at.is_as_it_was);
+    let is_restored = at.before.value.exists() != at.after.value.exists() || (keys.is_empty() && at.is_as_it_was);
     let is_member =
         |set: Option<&Value>| set.and_then(Value::as_object).is_some_and(|set| set.is_empty() || set.contains_key("."));
     let is_member = is_member(if is_restored { had } else { has });
@@ -92,33 +86,31 @@ fn merge(had: Option<&Value>, has: Option<&Value>, at: &mut Versions<'_>) -> Opt
 }
 
 struct Side<'a> {
-    value: Option<&'a Value>,
-    /// A list's entries by their keys, so that finding each does not scan the list.
-    entries: OnceCell<HashMap<Value, &'a Value>>,
+    value: Node<'a>,
+    /// Its children by what names them after the prefix, so that finding each takes no scan.
+    children: OnceCell<HashMap<String, Node<'a>>>,
 }
 
 impl<'a> Side<'a> {
-    fn new(value: Option<&'a Value>) -> Self {
-        Self { value: value.filter(|value| !value.is_null()), entries: OnceCell::new() }
+    fn new(value: Node<'a>) -> Self {
+        Self { value, children: OnceCell::new() }
     }
 
     /// Follows `f:field`, `k:{"key":value}`, `v:value` or `i:position`.
     fn step(&self, key: &str) -> Self {
-        let follow = |value: &'a Value| match key.split_once(':')? {
-            ("f", field) => value.get(field),
-            ("i", position) => value.get(position.parse::<usize>().ok()?),
-            (prefix, json) => {
-                let (wanted, list): (Value, _) = (json.parse().ok()?, value.as_array()?);
-                let key_of = |entry: &Value| match wanted.as_object() {
-                    Some(fields) if prefix == "k" => {
-                        fields.keys().map(|field| (field, entry.get(field).cloned())).collect()
-                    }
-                    _ => entry.clone(),
-                };
-                let entries = self.entries.get_or_init(|| list.iter().map(|entry| (key_of(entry), entry)).collect());
-                entries.get(&wanted).copied()
+        let (prefix, rest) = key.split_once(':').unwrap_or_default();
+        let wanted: Option<Value> = matches!(prefix, "k" | "v").then(|| rest.parse().ok()).flatten();
+        let name_of = |child: Node<'a>| match (prefix, &wanted) {
+            ("f", _) => child.key().to_owned(),
+            ("i", _) => child.index().to_string(),
+            ("k", Some(Value::Object(fields))) => {
+                let keys = child.children().filter(|field| fields.contains_key(field.key()));
+                Value::from_iter(keys.map(|field| (field.key(), field.to_json()))).to_string()
             }
+            _ => canonical::text(child),
         };
-        Self::new(self.value.and_then(follow))
+        let children = self.children.get_or_init(|| self.value.children().map(|it| (name_of(it), it)).collect());
+        let found = children.get(&wanted.as_ref().map_or(rest.to_owned(), Value::to_string));
+        Self::new(found.copied().unwrap_or(self.value.absent("")))
     }
 }

@@ -176,11 +176,14 @@ fn check_pasted_fields(scan: &Scan<'_>) {
 }
 
 fn check_config(yaml: &str) -> Option<Objection> {
-    // Each alias can multiply the memory that the text takes.
-    let options = serde_saphyr::options! { budget: serde_saphyr::budget! { max_aliases: 6 } };
+    // Each alias can multiply the text, and each anchor copies what it holds.
+    let options = serde_saphyr::options! {
+        with_snippet: false,
+        budget: serde_saphyr::budget! { max_aliases: 6, max_nodes: yaml.len().min(10_000) + 16, max_anchors: 16, max_depth: 16 },
+    };
     let parse = || serde_saphyr::from_str_with_options::<Option<BTreeMap<String, Value>>>(yaml, options).ok();
     let Some(config) = (yaml.len() <= MAX_CONFIG_LENGTH).then(parse).flatten().map(Option::unwrap_or_default) else {
-        return Objection::refused("is not a YAML map of at most 256 KiB and six aliases");
+        return Objection::refused("is not a YAML map of at most 256 KiB, 10,000 values and six aliases");
     };
     let is_tunable = |key: &str| TUNABLE.contains(&key) || TUNABLE_IN_SNAKE_CASE.contains(&key);
     let others: Vec<String> = config.keys().filter(|key| !is_tunable(key)).map(|key| quoted(key)).collect();

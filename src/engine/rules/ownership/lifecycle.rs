@@ -26,7 +26,7 @@ pub fn breaches<'a>(review: &Review<'_>, claims: &'a [ActiveClaim<'a>]) -> Vec<B
     let on_lifecycle = claims.iter().filter(|active| active.claim.lifecycle).map(|active| (active, false));
     let breach = |active| Breach {
         active,
-        path: Path::default(),
+        path: Some(Path::default()),
         is_lifecycle: true,
         is_restored: false,
         is_ambiguous: false,

@@ -1,7 +1,8 @@
 use crate::engine::declarations::Declarations;
-use crate::engine::finding::{Conflict, UNCLAIMED};
+use crate::engine::finding::{Conflict, UNCLAIMED, placed};
 use crate::engine::prelude::*;
 use crate::engine::{generated, held, stamps};
+use crate::k8s::managed_fields::MAX_MAPS;
 use crate::policy::{DECLARED, Team};
 
 pub static RULE: Rule = Rule {
@@ -64,10 +65,11 @@ fn check(review: &Review<'_>, _: Defaults<'_>) -> Vec<(Path, String)> {
 }
 
 /// The finding for a value or order of the writer's that has given way.
-pub fn dispute(review: &Review<'_>, path: Path, winner: &Team, written: Node<'_>) -> Finding {
+pub fn dispute(review: &Review<'_>, path: Option<Path>, winner: &Team, written: Node<'_>) -> Finding {
     let what = if written.is_list() { "another list" } else { "another value" };
+    let (path, further) = placed(path);
     let remedy = format!(
-        "put back: {winner} declares {what} here, no claim covers it, and they come first. Agree on it with them, or \
+        "{further}put back: {winner} declares {what} here, no claim covers it, and they come first. Agree on it with them, or \
          leave it out. The rest of the write stands."
     );
     let conflict = Conflict { claim: UNCLAIMED.into(), owner: winner.name.clone(), writer: review.authority().into() };
@@ -80,4 +82,13 @@ pub fn too_large(limit: usize) -> Finding {
         limit >> 10
     );
     Finding::new(RULE.spec.id, Action::Patch, stamps::path(DECLARED), message)
+}
+
+pub fn unread_managers(review: &Review<'_>) -> Option<Finding> {
+    let is_large = [review.request.old, review.request.new].into_iter().flatten().any(|json| json.len() > MAX_MAPS);
+    if !(is_large && is_recorded(review) && review.managers().is_unread) {
+        return None;
+    }
+    let message = format!("these hold more than {MAX_MAPS} maps, so on this object the last write wins.");
+    Some(Finding::new(RULE.spec.id, Action::Warn, Path::of(&["metadata", "managedFields"]), message))
 }

@@ -1,0 +1,106 @@
+//! The JSON Patch from one text to another. Whatever is spelt the same in both is not looked into.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use super::{as_json, entries, items};
+
+/// About what an operation takes beside its path and its value.
+const OVERHEAD: usize = 40;
+
+/// A value is written whole once the operations inside it would be this much longer, so no patch outgrows its object.
+const SLACK: usize = 4096;
+
+enum Difference<'a> {
+    Add(&'a str),
+    Replace(&'a str),
+    Remove,
+    /// Each with its key or position, escaped for a JSON Pointer.
+    Within(Vec<(String, Difference<'a>)>),
+}
+
+/// Each operation, as JSON.
+pub fn operations(before: &str, after: &str) -> Vec<String> {
+    let mut operations = Vec::new();
+    if let Some((difference, _)) = compare(before, after, 0) {
+        difference.write(&mut String::new(), &mut operations);
+    }
+    operations
+}
+
+/// Also returns the length of its operations, where the path to here has the length `above`.
+fn compare<'a>(before: &'a str, after: &'a str, above: usize) -> Option<(Difference<'a>, usize)> {
+    if before == after {
+        return None;
+    }
+    let whole = OVERHEAD + above + after.len();
+    let Some(pairs) = pairs(before, after) else {
+        // An escape can be spelt in several ways.
+        let is_same_text =
+            before.starts_with('"') && after.starts_with('"') && before.parse::<Value>().ok() == after.parse().ok();
+        return (!is_same_text).then_some((Difference::Replace(after), whole));
+    };
+    let (mut within, mut length) = (Vec::new(), 0);
+    for (key, before, after) in pairs {
+        let above = above + 1 + key.len();
+        let found = match (before, after) {
+            (Some(before), Some(after)) => compare(before, after, above),
+            (None, Some(after)) => Some((Difference::Add(after), OVERHEAD + above + after.len())),
+            (_, None) => Some((Difference::Remove, OVERHEAD + above)),
+        };
+        if let Some((difference, own)) = found {
+            within.push((key.replace('~', "~0").replace('/', "~1"), difference));
+            length += own;
+        }
+    }
+    if above > 0 && length > whole + SLACK {
+        return Some((Difference::Replace(after), whole));
+    }
+    (!within.is_empty()).then_some((Difference::Within(within), length))
+}
+
+type Pair<'a> = (Cow<'a, str>, Option<&'a str>, Option<&'a str>);
+
+/// The children that are spelt differently, of two maps or of two lists of one length.
+fn pairs<'a>(before: &'a str, after: &'a str) -> Option<Vec<Pair<'a>>> {
+    if before.starts_with('[') {
+        let (before, after) = items(before).zip(items(after)).filter(|(a, b)| a.len() == b.len())?;
+        let differing = before.zip(after).enumerate().filter(|(_, (a, b))| a != b);
+        return Some(differing.map(|(index, (a, b))| (index.to_string().into(), Some(a), Some(b))).collect());
+    }
+    if !before.starts_with('{') {
+        return None;
+    }
+    let mut unpaired: BTreeMap<Cow<str>, &str> = entries(before)?.collect();
+    let mut pairs = Vec::new();
+    for (key, value) in entries(after)? {
+        let earlier = unpaired.remove(&key);
+        if earlier != Some(value) {
+            pairs.push((key, earlier, Some(value)));
+        }
+    }
+    pairs.extend(unpaired.into_iter().map(|(key, value)| (key, Some(value), None)));
+    Some(pairs)
+}
+
+impl Difference<'_> {
+    fn write(&self, path: &mut String, operations: &mut Vec<String>) {
+        match self {
+            Self::Add(json) => operations.push(format!(r#"{{"op":"add","path":{},"value":{json}}}"#, as_json(path))),
+            Self::Replace(json) => {
+                operations.push(format!(r#"{{"op":"replace","path":{},"value":{json}}}"#, as_json(path)))
+            }
+            Self::Remove => operations.push(format!(r#"{{"op":"remove","path":{}}}"#, as_json(path))),
+            Self::Within(all) => {
+                for (key, difference) in all {
+                    let length = path.len();
+                    path.extend(["/", key]);
+                    difference.write(path, operations);
+                    path.truncate(length);
+                }
+            }
+        }
+    }
+}
