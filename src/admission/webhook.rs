@@ -84,7 +84,7 @@ impl Webhook {
                 findings = mutation.findings;
             }
         }
-        let outcome = outcome(policy, &request, loser, &findings);
+        let outcome = outcome(policy, &request, loser);
         let record =
             (!findings.is_empty() || change.is_some()).then(|| Record::new(&review, &request, findings, change));
         let body = response::encode(&review.uid, record.as_ref(), patch).map_err(|error| error.to_string())?;
@@ -93,14 +93,16 @@ impl Webhook {
     }
 }
 
-fn outcome(policy: &Policy, request: &Request<'_>, loser: Option<ObjectId>, findings: &[Finding]) -> Option<Outcome> {
+fn outcome(policy: &Policy, request: &Request<'_>, loser: Option<(ObjectId, Vec<Finding>)>) -> Option<Outcome> {
     let is_of_loop = request.operation == Operation::Update && gitops::is_loops_manager(request.field_manager);
-    if !is_of_loop || request.is_diff(policy) {
+    if !is_of_loop {
         return None;
     }
     let (user, object) = (request.user().0.to_owned(), ObjectId::new(request.kind, request.namespace, request.name));
     match loser {
-        Some(loser) => Loss::new(object, loser, user, findings).map(|loss| Outcome::Lost(Box::new(loss))),
+        Some((loser, findings)) => Loss::new(object, loser, user, &findings).map(|loss| Outcome::Lost(Box::new(loss))),
+        // One account makes the diffs of all Applications.
+        None if request.is_diff(policy) => None,
         None => Some(Outcome::Unopposed { user, object }),
     }
 }

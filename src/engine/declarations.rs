@@ -6,7 +6,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::prelude::*;
-use crate::gitops::{self, Loop};
+use crate::gitops::{self, Loop, argocd, flux};
 use crate::k8s::FieldSet;
 use crate::k8s::managed_fields::Manager;
 use crate::policy::{DECLARED, RELEASE, Team, TeamId};
@@ -39,17 +39,17 @@ pub struct Declaration<'p> {
 pub struct Declarations<'p>(pub Vec<Declaration<'p>>);
 
 impl<'p> Declarations<'p> {
-    /// Teams that have left the policy are forgotten, and so is a record that cannot be read.
+    /// Teams that have left the policy are forgotten, and so is a record that cannot be read or was never checked.
     pub fn read(policy: &'p Policy, kind: Kind<'_>, object: Node<'_>, managers: &[Manager]) -> Self {
+        if is_checked(object, managers) { Self::as_written(policy, kind, object, managers) } else { Self::default() }
+    }
+
+    fn as_written(policy: &'p Policy, kind: Kind<'_>, object: Node<'_>, managers: &[Manager]) -> Self {
         let text = object.annotation(DECLARED).peek_text().filter(|text| text.len() <= MAX_LENGTH);
         let mut written: Vec<Written> = text.and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default();
-        if let [Written { fields: fields @ None, .. }] = written.as_mut_slice() {
-            let applied = Vec::from_iter(managers.iter().filter(|it| it.is_applier()).map(Manager::fields));
-            *fields = Some(recorded(
-                policy,
-                kind,
-                FieldSet::union(applied.iter().filter(|it| gitops::has_tracking_mark(it))),
-            ));
+        if let [Written { fields: fields @ None, through: Some(through), .. }] = written.as_mut_slice() {
+            let applier = managers.iter().find(|it| it.is_applier() && it.manager == manager_of(through));
+            *fields = Some(recorded(policy, kind, applier.map(Manager::fields).unwrap_or_default()));
         }
         let known = |Written { team, through, fields }: Written| {
             Some(Declaration { team: policy.team_named(&team)?, through, fields: fields? })
@@ -59,6 +59,16 @@ impl<'p> Declarations<'p> {
 
     pub(super) fn stored(review: &Review<'p>) -> Self {
         Self::read(review.policy, review.request.kind, review.old_object().root(), &review.managers().old)
+    }
+
+    /// The record that a write brings, against the managers that the stored object has.
+    pub(super) fn written(review: &Review<'p>) -> Self {
+        Self::as_written(review.policy, review.request.kind, review.new_object().root(), &review.managers().old)
+    }
+
+    /// Those that say something.
+    fn entries(&self) -> impl Iterator<Item = &Declaration<'p>> {
+        self.0.iter().filter(|it| it.through.is_some() || !it.fields.is_empty())
     }
 
     pub fn of_loops(&self) -> impl Iterator<Item = &Declaration<'p>> {
@@ -76,9 +86,17 @@ impl<'p> Declarations<'p> {
         FieldSet::union(self.0.iter().filter(|it| it.team.id == team.id).map(|it| &it.fields))
     }
 
-    /// A team has one entry for all its loops, and one for its other writers.
+    /// The entries of the teams that are not among these.
+    pub(super) fn of_others(&self, teams: &[TeamId]) -> Vec<(TeamId, Option<&str>, &FieldSet)> {
+        let others = self.entries().filter(|it| !teams.contains(&it.team.id));
+        others.map(|it| (it.team.id, it.through.as_deref(), &it.fields)).collect()
+    }
+
+    /// A team has one entry for all its loops of one kind, and one for its other writers.
     pub(super) fn entry(&mut self, team: &'p Team, through: Option<String>) -> Option<&mut FieldSet> {
-        let is_it = |it: &Declaration<'_>| it.team.id == team.id && it.through.is_some() == through.is_some();
+        let is_it = |it: &Declaration<'_>| {
+            it.team.id == team.id && it.through.as_deref().map(manager_of) == through.as_deref().map(manager_of)
+        };
         let position = self.0.iter().position(is_it).unwrap_or(self.0.len());
         if position == self.0.len() {
             self.0.push(Declaration { team, through: None, fields: FieldSet::default() });
@@ -90,10 +108,12 @@ impl<'p> Declarations<'p> {
 
     /// The annotation's value. `None` if there is nothing to record, and an error if there is too much.
     ///
-    /// Where every loop is recorded, a lone one's fields are left out: `managedFields` has them.
-    pub(super) fn text(&self, has_every_loop: bool) -> Result<Option<String>, usize> {
-        let is_lone = has_every_loop && matches!(self.0[..], [Declaration { through: Some(_), .. }]);
-        let written = self.0.iter().filter(|it| it.through.is_some() || !it.fields.is_empty()).map(|it| Written {
+    /// A lone loop's fields are left out if `applier` is its tool's field manager: `managedFields` has them.
+    pub(super) fn text(&self, applier: Option<&str>) -> Result<Option<String>, usize> {
+        let all = Vec::from_iter(self.entries());
+        let is_lone =
+            matches!(all[..], [Declaration { through: Some(through), .. }] if Some(manager_of(through)) == applier);
+        let written = all.iter().map(|it| Written {
             team: it.team.name.clone(),
             through: it.through.clone(),
             fields: (!is_lone).then(|| it.fields.clone()),
@@ -114,4 +134,19 @@ pub fn recorded(policy: &Policy, kind: Kind<'_>, fields: FieldSet) -> FieldSet {
             || gitops::is_tracking_mark(keys)
             || matches!(keys, ["metadata", "ownerReferences"] | ["metadata", "annotations", RELEASE])
     })
+}
+
+/// A controller may copy annotations into what it generates, so a record there counts only once a loop applies it.
+pub fn is_checked(object: Node<'_>, managers: &[Manager]) -> bool {
+    !gitops::is_generated(object) || managers.iter().any(|it| gitops::is_loops_manager(&it.manager))
+}
+
+/// The field manager of a loop as the record names it.
+fn manager_of(through: &str) -> &'static str {
+    match through.split(' ').next() {
+        Some("Kustomization") => flux::MANAGER,
+        Some("HelmRelease") => flux::HELM_MANAGER,
+        Some("Application") => argocd::MANAGER,
+        _ => "helm",
+    }
 }

@@ -21,11 +21,11 @@ pub struct Mutation {
     pub findings: Vec<Finding>,
     /// Whose revision would make a difference. With one, there may be no change yet.
     pub source: Option<ObjectId>,
-    /// The loop that declares a value which is overruled here.
-    pub loser: Option<ObjectId>,
+    /// A loop, and the findings about those of its values that are overruled.
+    pub loser: Option<(ObjectId, Vec<Finding>)>,
     managers: Option<Vec<Manager>>,
-    /// See [`recording::SETTLED`].
-    is_settled: bool,
+    /// See [`recording::settled_generation`].
+    generation: Option<i64>,
 }
 
 impl Mutation {
@@ -44,8 +44,8 @@ impl Mutation {
             let managers = serde_json::to_string(managers)?;
             operations.push(format!(r#"{{"op":"add","path":"/metadata/managedFields","value":{managers}}}"#));
         }
-        if self.is_settled {
-            operations.push(format!(r#"{{"op":"add","path":"/metadata/generation","value":{}}}"#, recording::SETTLED));
+        if let Some(generation) = self.generation {
+            operations.push(format!(r#"{{"op":"add","path":"/metadata/generation","value":{generation}}}"#));
         }
         Ok(Some(format!("[{}]", operations.join(","))))
     }
@@ -70,7 +70,14 @@ pub fn mutate(policy: &Policy, request: &Request<'_>, now: Timestamp) -> Option<
     let as_team = team.map(|team| draft(Identity { role: Role::Writer, teams: vec![team] }).finish(steps));
     let mutation = match as_team {
         Some(mutation) if !mutation.as_ref().is_some_and(Mutation::overrules) => mutation,
-        _ => unknown.finish(Steps { records: false, restores: false, ..steps }),
+        lost => {
+            let shown = unknown.finish(Steps { records: false, restores: false, ..steps });
+            let unchanged = || Mutation { after: request.new.unwrap_or_default().to_owned(), ..Mutation::default() };
+            match lost.flatten().and_then(|lost| lost.loser) {
+                Some(loser) => Some(Mutation { loser: Some(loser), ..shown.unwrap_or_else(unchanged) }),
+                None => shown,
+            }
+        }
     };
     mutation.map(|mutation| Mutation { findings: Vec::new(), source: None, ..mutation })
 }
@@ -135,12 +142,16 @@ impl Draft<'_> {
         }
         let mut mutation = self.mutation.take()?;
         if mutation.overrules() && gitops::is_loops_manager(self.request.field_manager) {
-            mutation.loser = self.review(None, |review| review.named_loop()).flatten();
+            let overruled = mutation.findings.iter().filter(|finding| finding.is_overruled).cloned();
+            mutation.loser =
+                self.review(None, |review| review.named_loop()).flatten().map(|id| (id, overruled.collect()));
         }
         if self.request.operation == Operation::Update && (is_restored || (is_recorded && !self.request.is_scale())) {
             mutation.managers = repair::repaired(self.request.old?, self.request.new?, &mutation.after);
             let may_be_recorded = steps.records && !self.request.field_manager.is_empty() && !self.request.is_scale();
-            mutation.is_settled = may_be_recorded && (is_recorded || mutation.managers.is_some());
+            if may_be_recorded && (is_recorded || mutation.managers.is_some()) {
+                mutation.generation = self.review(None, recording::settled_generation);
+            }
         }
         Some(mutation)
     }

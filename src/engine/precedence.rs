@@ -30,7 +30,14 @@ pub fn settle(review: &Review<'_>, team: &Team, own: &FieldSet, stored: &Declara
             wins: (it.team.rank, came) < (team.rank, arrival),
         })
         .collect();
-    if rivals.is_empty() {
+    let keeps_marks = match marked_loop(review) {
+        Some(marked) => {
+            let is_teams = stored.of_loops().any(|it| it.team.id == team.id && it.through.as_ref() == Some(&marked));
+            !is_teams && review.named_loop().is_none_or(|own| own.to_string() != marked)
+        }
+        None => arrival > 0 && !rivals.is_empty(),
+    };
+    if rivals.is_empty() && !keeps_marks {
         return None;
     }
     rivals.sort_by_key(|rival| rival.team.rank);
@@ -40,7 +47,7 @@ pub fn settle(review: &Review<'_>, team: &Team, own: &FieldSet, stored: &Declara
     let is_writers = |it: &&Manager| it.is_applier() && it.manager == review.request.field_manager;
     let prunable = managers.old.iter().find(is_writers).map(Manager::fields);
     let mut merge = Merge::of(old, new, &shape, own, prunable.as_ref(), rivals);
-    if arrival > 0 {
+    if keeps_marks {
         merge.edits.extend(marks(old, new));
     }
     if merge.edits.is_empty() {
@@ -52,6 +59,12 @@ pub fn settle(review: &Review<'_>, team: &Team, own: &FieldSet, stored: &Declara
     let lost = lost.filter(|it| it.path.is_some() || summed_up.insert(it.winner.id));
     let findings = lost.map(|it| unclaimed::dispute(review, it.path.clone(), it.winner, it.node)).collect();
     Some((merge.edits, findings))
+}
+
+/// The loop that the stored object's marks name. It may be older than the record.
+pub fn marked_loop(review: &Review<'_>) -> Option<String> {
+    let (old, home) = (review.old_object().root(), &review.policy.provenance.argo_namespace);
+    gitops::named_loop(old, review.request.field_manager, home).map(|id| id.to_string())
 }
 
 /// Puts the tracking marks back as they were, or a second loop would adopt the object and could prune it.
@@ -82,6 +95,7 @@ fn leave_claimed(review: &Review<'_>, edits: &mut Vec<(Path, Edit)>) -> Option<H
 
     let settled = patch::edited(review.request.new?, edits)?;
     let mut walk = Walk::new(HashSet::new(), false);
+    walk.is_across_authors = true;
     if let Some(change) = diff::objects(&is_free, written, Object::parse(&settled, Extent::Claimable).ok()?.root()) {
         walk.visit(&change, &Cursors::of(&claims, kind, false));
     }

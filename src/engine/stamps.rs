@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::generated;
 use super::prelude::*;
 use super::provenance;
-use crate::gitops::flux;
+use crate::gitops::{self, flux};
 use crate::k8s::{ObjectId, managed_fields};
 use crate::policy::provenance::STAMPS;
 
@@ -76,7 +76,11 @@ pub fn due(review: &Review<'_>, may_be_loop: bool, revision: Option<&str>, defau
     }
     // Git has caught up with a hand edit, or the revision could not be read last time. Left so, the object would
     // show as edited by hand until its spec next changed.
-    let kept = written(old);
+    let kept = match written(old) {
+        // Whoever wrote a generated object chose these.
+        [_, None, _] if gitops::is_generated(old) => Stamps::default(),
+        kept => kept,
+    };
     let [commit, stamped, _] = &kept;
     let is_suspect = stamped.is_some() && (commit.is_none() || stamped != digest);
     let needs_revision = may_be_loop && is_suspect && is_all_from_flux(review, defaults);

@@ -51,6 +51,11 @@ pub fn are_equal(a: Node<'_>, b: Node<'_>) -> bool {
     pair_keys(a, b).into_iter().all(|pair| are_equal(pair.old, pair.new))
 }
 
+/// Whether two paired entries are known by different things, so that one was only taken for the other, edited.
+pub fn is_edited(old: Node<'_>, new: Node<'_>) -> bool {
+    old.exists() && new.exists() && identity(old) != identity(new)
+}
+
 /// Whether every entry of both lists has a name, and no two of one list the same.
 pub fn are_named(old: Node<'_>, new: Node<'_>) -> bool {
     is_named(old) && is_named(new)

@@ -25,7 +25,7 @@ impl Entry {
     }
 }
 
-/// One entry for each writer and object, oldest first.
+/// One entry for each writer, loop and object, oldest first.
 #[derive(Default)]
 pub struct Losses(ArcSwap<Vec<Arc<Entry>>>);
 
@@ -33,7 +33,8 @@ impl Losses {
     pub fn add(&self, loss: Loss) {
         let entry = Arc::new(Entry { loss, time: Instant::now() });
         self.0.rcu(|all| {
-            let mut all = without(all, &entry.loss.user, &entry.loss.object);
+            let Loss { user, object, loser, .. } = &entry.loss;
+            let mut all = without(all, |it| it.is_of(user, object) && it.loss.loser == *loser);
             if all.len() >= MAX_LOSSES
                 && let Some(index) = oldest_of_heaviest(&all)
             {
@@ -46,9 +47,9 @@ impl Losses {
 
     /// The loop has written the object and lost nothing.
     pub fn end(&self, user: &str, object: &ObjectId) {
-        let is_over = |it: &Arc<Entry>| it.is_of(user, object) && it.time.elapsed() > SAME_WRITE;
-        if self.0.load().iter().any(is_over) {
-            self.0.rcu(|all| without(all, user, object));
+        let is_over = |it: &Entry| it.is_of(user, object) && it.time.elapsed() > SAME_WRITE;
+        if self.0.load().iter().any(|it| is_over(it)) {
+            self.0.rcu(|all| without(all, is_over));
         }
     }
 
@@ -58,8 +59,8 @@ impl Losses {
     }
 }
 
-fn without(all: &[Arc<Entry>], user: &str, object: &ObjectId) -> Vec<Arc<Entry>> {
-    all.iter().filter(|it| !it.is_of(user, object)).cloned().collect()
+fn without(all: &[Arc<Entry>], is_gone: impl Fn(&Entry) -> bool) -> Vec<Arc<Entry>> {
+    all.iter().filter(|it| !is_gone(it)).cloned().collect()
 }
 
 /// So that one team's flood does not push out what another has to hear.

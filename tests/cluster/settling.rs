@@ -1,6 +1,7 @@
 //! Loops that share objects, under `unclaimed: precedence`, held claims and defaults.
 
 mod argo;
+mod choices;
 mod commits;
 mod defaults;
 mod generated;
@@ -8,6 +9,7 @@ mod held;
 mod loops;
 mod losers;
 mod model;
+mod record;
 mod reports;
 mod unclaimed;
 

@@ -18,7 +18,7 @@ use crate::gitops::{Loop, Loops, Running};
 use crate::inventory::secrets::is_secret;
 use crate::inventory::{ClusterInventory, Repos};
 use crate::k8s::overlay::overlaid;
-use crate::k8s::{ObjectId, Resource};
+use crate::k8s::{ObjectId, Resource, kinds};
 use crate::policy::{Operation, Policy, TeamId};
 use crate::source::{Diagnostic, Manifest};
 
@@ -46,7 +46,7 @@ impl Overruled {
         let mut found = Self::default();
         if webhook.is_given() || (repos.is_none() && policy.may_overrule()) {
             let (losses, failures) = webhook.losses(&cluster.reader).await;
-            found.of_loops = current(losses, scope, loops);
+            found.of_loops = current(policy, losses, scope, loops);
             for why in failures {
                 if webhook.is_given() {
                     cluster.errors.push(Diagnostic::error(why, None));
@@ -111,7 +111,7 @@ fn detail(loser: &impl Display, lost: &LostFields) -> String {
 }
 
 /// The newest loss of each loop and object, if it still holds.
-fn current(mut losses: Vec<Loss>, scope: &Scope, loops: &Loops) -> Vec<Overruling> {
+fn current(policy: &Policy, mut losses: Vec<Loss>, scope: &Scope, loops: &Loops) -> Vec<Overruling> {
     let running = loops.all.iter().filter_map(|one| Some((one, one.running.as_ref()?)));
     let by_id: HashMap<&ObjectId, (&Loop, &Running)> = running.map(|it| (&it.1.id, it)).collect();
     losses.sort_by(|a, b| (&a.loser, &a.object, a.age_seconds).cmp(&(&b.loser, &b.object, b.age_seconds)));
@@ -121,7 +121,11 @@ fn current(mut losses: Vec<Loss>, scope: &Scope, loops: &Loops) -> Vec<Overrulin
         let is_its_write = one.account.as_ref().is_none_or(|account| *account == loss.user)
             && (one.inventory.is_none() || loops.declaring(&loss.object).any(|it| it.label == one.label));
         let is_in_scope = scope.has(&loss.object.namespace) || scope.has(&loss.loser.namespace);
-        (is_its_write && is_in_scope && is_fresh(&loss, running)).then(|| Overruling {
+        // Its own diff says that it no longer loses.
+        let is_synced = loss.loser.kind() == kinds::ARGO_APPLICATION
+            && !policy.diff_accounts.is_empty()
+            && one.revisions.as_ref().is_some_and(|it| it.applied.is_some());
+        (is_its_write && !is_synced && is_in_scope && is_fresh(&loss, running)).then(|| Overruling {
             loser: running.clone(),
             object: loss.object,
             lost: loss.lost,

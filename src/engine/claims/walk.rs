@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::coverage::{self, ActiveClaim, Cursors};
 use crate::k8s::diff::Change;
 use crate::k8s::patch::{self, Edit, Entry};
-use crate::k8s::{Path, SlotId, Step, Trail, canonical};
+use crate::k8s::{Path, SlotId, Step, Trail, canonical, list};
 use crate::policy::{Effect, Mode};
 
 pub struct Breach<'a> {
@@ -36,6 +36,8 @@ pub struct Walk<'a> {
     pub conflicts: Vec<Breach<'a>>,
     /// Those below a list come before the list's own, so positions are always the new object's.
     pub edits: Vec<(Path, Edit)>,
+    /// The two objects are by different authors, so no entry of one is an edit of an entry of the other.
+    pub is_across_authors: bool,
     defaults: HashSet<SlotId>,
     is_create: bool,
     trail: Trail,
@@ -43,7 +45,14 @@ pub struct Walk<'a> {
 
 impl<'a> Walk<'a> {
     pub fn new(defaults: HashSet<SlotId>, is_create: bool) -> Self {
-        Self { conflicts: Vec::new(), edits: Vec::new(), defaults, is_create, trail: Trail::default() }
+        Self {
+            conflicts: Vec::new(),
+            edits: Vec::new(),
+            is_across_authors: false,
+            defaults,
+            is_create,
+            trail: Trail::default(),
+        }
     }
 
     pub fn visit(&mut self, change: &Change<'_>, coverage: &Cursors<'a>) -> Fate {
@@ -98,7 +107,8 @@ impl<'a> Walk<'a> {
         let mut fate = self.visit(child, &coverage);
         // An entry that is claimed whole, and put back whole, is right whichever one it was.
         let is_put_back_whole = fate == Fate::Undone && coverage.mode_of(Effect::Cover) == Mode::Enforce;
-        let is_ambiguous = child.is_ambiguous && !is_put_back_whole;
+        let is_another = self.is_across_authors && child.is_nameless && list::is_edited(child.old, child.new);
+        let is_ambiguous = (child.is_ambiguous || is_another) && !is_put_back_whole;
         if is_mispaired || is_ambiguous {
             self.conflicts
                 .iter_mut()

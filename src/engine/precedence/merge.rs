@@ -52,9 +52,21 @@ impl<'a> Sets<'a> {
         Some(Self { shape: self.shape.get(key)?, own, prunable, rivals }).filter(|sets| !sets.rivals.is_empty())
     }
 
-    /// A variable has either a value or a source, and a volume one source, so two teams' could not be merged.
+    /// Some values hold a choice, such as a volume's source or a probe's handler, so two teams' could not be merged.
     fn is_one_value(&self, node: Node<'_>) -> bool {
-        self.shape.is_empty() || node.parent().is_some_and(|it| it.is_list() && matches!(it.key(), "env" | "volumes"))
+        let is_choice = matches!(
+            node.key(),
+            "livenessProbe"
+                | "readinessProbe"
+                | "startupProbe"
+                | "postStart"
+                | "preStop"
+                | "strategy"
+                | "updateStrategy"
+        );
+        self.shape.is_empty()
+            || is_choice
+            || node.parent().is_some_and(|it| it.is_list() && matches!(it.key(), "env" | "volumes"))
     }
 
     /// As JSON, a stored value without what only the writer had declared in it. `None` if nothing of a rival's is in it.
@@ -136,28 +148,38 @@ impl<'a> Merge<'a> {
     fn lists(&mut self, old: Node<'a>, new: Node<'a>, sets: &Sets<'a>) {
         let (stored, written) = (sets.shape.keyed(old), sets.shape.keyed(new));
         let by_key = |all: &[(String, Node<'a>)]| HashMap::<String, Node<'a>>::from_iter(all.iter().cloned());
-        let present = by_key(&written);
+        let mut present = by_key(&written);
         // With two entries of one key, it is not clear which of them a team declares.
         if present.len() < written.len() || by_key(&stored).len() < stored.len() {
             return;
         }
+        // Ports are merged by number, but no two may have one name.
+        let name = |port: Node<'a>| port.peek("name").peek_text().filter(|_| new.key() == "ports");
+        let by_name: HashMap<&str, &str> =
+            written.iter().filter_map(|(key, it)| Some((name(*it)?, key.as_str()))).collect();
         let mut restored: HashMap<&str, String> = HashMap::new();
         for (key, entry) in &stored {
             let Some(below) = sets.below(key) else { continue };
-            match present.get(key) {
-                Some(now) => self.descend(Step::Index(now.index()), *entry, *now, &below),
-                None => restored.extend(below.remainder(*entry).map(|value| (key.as_str(), value))),
+            if let Some(now) = present.get(key) {
+                self.descend(Step::Index(now.index()), *entry, *now, &below);
+                continue;
             }
+            if let Some(namesake) = name(*entry).and_then(|name| by_name.get(name)) {
+                let Some(rival) = below.rivals.iter().find(|rival| rival.wins) else { continue };
+                present.remove(*namesake);
+                self.disputes.push(Dispute { path: self.trail.path(), node: new, winner: rival.team });
+            }
+            restored.extend(below.remainder(*entry).map(|value| (key.as_str(), value)));
         }
         let stays = |key: &&str| present.contains_key(*key) || restored.contains_key(key);
         let stored: Vec<&str> = stored.iter().map(|(key, _)| key.as_str()).filter(stays).collect();
-        let written: Vec<&str> = written.iter().map(|(key, _)| key.as_str()).collect();
+        let written: Vec<&str> = written.iter().map(|(key, _)| key.as_str()).filter(stays).collect();
         let winners: Vec<&Rival> = sets.rivals.iter().filter(|rival| rival.wins).collect();
         let (order, loses_to) = order::settled(&stored, &written, sets.own, winners.iter().map(|it| it.fields));
         if let Some(rival) = loses_to.and_then(|position| winners.get(position)) {
             self.disputes.push(Dispute { path: self.trail.path(), node: new, winner: rival.team });
         }
-        if order != written {
+        if order != written || present.len() < new.children().count() {
             let entry = |key: &str| match present.get(key) {
                 Some(entry) => Some(Entry::Kept(entry.index())),
                 None => restored.remove(key).map(Entry::Restored),

@@ -81,3 +81,16 @@ fn doctor_names_each_other_setup() {
         assert!(found.contains(words) && found.lines().count() == 1, "{found}");
     }
 }
+
+#[test]
+#[ignore = "needs a control plane: run `make test`"]
+fn an_application_that_loses_later_is_listed_from_its_diff() {
+    let declared = |team: &str| config_map("shop", "shared-displaced", json!({"a": team}));
+    settle(&[(application("shop"), &declared("shop"))]);
+    flux("security").apply(&declared("security")).assert_admitted();
+    assert!(application("shop").sees_drift(&declared("shop")));
+    let listed: Value = super::cluster().demarc.get("/conflicts").1.parse().unwrap();
+    let loss =
+        listed["conflicts"].as_array().unwrap().iter().find(|it| it["object"]["name"] == "shared-displaced").unwrap();
+    assert_eq!([&loss["loop"]["name"], &loss["fields"][0]["owner"]], ["shop", "security"]);
+}

@@ -78,7 +78,7 @@ fn claimed(appliers: &Appliers<'_>, stored: &Stored<'_>, managers: &[Manager]) -
     let applied = FieldSet::union(&Vec::from_iter(of_loops)).slots(object);
     let mut sentences = Vec::new();
     for claim in stored.claims.iter().filter(|claim| claim.zone.is_none() && !claim.binds_where_held) {
-        let declared = appliers.entry(claim.owner).map(|it| it.fields.slots(object));
+        let declared = appliers.entry(claim.owner).map(|it| appliers.record.of_team(it.team).slots(object));
         let has_a_loop = || appliers.cluster.loops.all.iter().any(|one| policy.team_of_loop(one) == Some(claim.owner));
         let (is_applying, is_expected) = (appliers.has(claim.owner), declared.is_some() || has_a_loop());
         let is_abandoned = |value: &Node<'_>| match &declared {

@@ -1,9 +1,11 @@
-use crate::engine::declarations::Declarations;
+use crate::engine::declarations::{Declarations, is_checked};
 use crate::engine::finding::{Conflict, UNCLAIMED, placed};
 use crate::engine::prelude::*;
 use crate::engine::{generated, held, stamps};
+use crate::gitops;
 use crate::k8s::managed_fields::MAX_MAPS;
-use crate::policy::{DECLARED, Team};
+use crate::policy::{DECLARED, RELEASE, Team};
+use crate::text::suggestion;
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
@@ -30,32 +32,37 @@ pub fn is_in_force(review: &Review<'_>) -> bool {
 
 /// Whether the object has a record of who declares what, or is to get one.
 pub fn is_recorded(review: &Review<'_>) -> bool {
+    may_have_record(review) && !generated::stays_generated(review)
+}
+
+fn may_have_record(review: &Review<'_>) -> bool {
     let request = review.request;
     request.operation != Operation::Delete
         && review.policy.may_record(request.kind, request.namespace)
         && matches!(request.writer, Writer::User { .. } | Writer::Team(_))
         && (is_in_force(review) || held::claims(review).next().is_some())
-        && !generated::stays_generated(review)
 }
 
 /// Whether the new object's record credits a team that is not the writer's with anything new.
-pub fn credits_others(review: &Review<'_>) -> bool {
+fn credits_others(review: &Review<'_>) -> bool {
     let (old, new) = (review.old_object().root(), review.new_object().root());
-    if old.annotation(DECLARED).content() == new.annotation(DECLARED).content() {
+    let is_same = old.annotation(DECLARED).content() == new.annotation(DECLARED).content();
+    if !new.annotation(DECLARED).exists()
+        || (is_same && !gitops::is_generated(old))
+        || !is_checked(new, &review.managers().new)
+    {
         return false;
     }
-    let stored = Declarations::stored(review);
-    let written = Declarations::read(review.policy, review.request.kind, new, &review.managers().old);
-    written.0.iter().filter(|now| !review.identity.teams.contains(&now.team.id)).any(|now| {
-        !stored
-            .0
-            .iter()
-            .any(|it| it.team.id == now.team.id && it.through == now.through && it.fields.contains(&now.fields))
-    })
+    let (stored, written) = (Declarations::stored(review), Declarations::written(review));
+    let had = stored.of_others(&review.identity.teams);
+    written
+        .of_others(&review.identity.teams)
+        .into_iter()
+        .any(|(team, through, fields)| !had.iter().any(|it| (it.0, it.1) == (team, through) && it.2.contains(fields)))
 }
 
 fn check(review: &Review<'_>, _: Defaults<'_>) -> Vec<(Path, String)> {
-    if !is_recorded(review) || !credits_others(review) {
+    if !may_have_record(review) || !credits_others(review) {
         return Vec::new();
     }
     vec![(
@@ -91,4 +98,10 @@ pub fn unread_managers(review: &Review<'_>) -> Option<Finding> {
     }
     let message = format!("these hold more than {MAX_MAPS} maps, so on this object the last write wins.");
     Some(Finding::new(RULE.spec.id, Action::Warn, Path::of(&["metadata", "managedFields"]), message))
+}
+
+pub fn unknown_team(review: &Review<'_>, name: &str) -> Finding {
+    let hint = suggestion(name, review.policy.teams().iter().map(|team| team.name.as_str()));
+    let message = format!("nothing was released, since no team is called {}. {hint}", quoted(name));
+    Finding::new(RULE.spec.id, Action::Patch, stamps::path(RELEASE), message)
 }
