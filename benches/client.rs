@@ -113,3 +113,14 @@ impl Connection {
         Ok(self.line.trim_end())
     }
 }
+
+/// The request in which the API server sends a review.
+pub fn review(path: &str, body: &[u8]) -> Vec<u8> {
+    let headers = [
+        ("User-Agent", "kube-apiserver-admission"),
+        ("Accept", "application/json, */*"),
+        ("Content-Type", "application/json"),
+        ("Accept-Encoding", "gzip"),
+    ];
+    request(&format!("POST {path}?timeout=5s"), &headers, body)
+}

@@ -14,17 +14,21 @@ use crate::workload::MANAGER;
 pub struct Cluster {
     script: Child,
     folder: PathBuf,
+    server: String,
+    token: String,
 }
 
 impl Cluster {
     fn start() -> Result<Self> {
         let mut command = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/control-plane"));
         let script = command.stdin(Stdio::null()).stdout(Stdio::piped()).spawn()?;
-        let mut cluster = Self { script, folder: PathBuf::new() };
+        let mut cluster = Self { script, folder: PathBuf::new(), server: String::new(), token: String::new() };
         let mut line = String::new();
         BufReader::new(cluster.script.stdout.take().context("no pipe")?).read_line(&mut line)?;
         ensure!(!line.is_empty(), "the control plane did not start");
         cluster.folder = line.trim_end().into();
+        cluster.server = cluster.setting(".clusters[0].cluster.server")?;
+        cluster.token = cluster.setting(".users[0].user.token")?;
         Ok(cluster)
     }
 
@@ -38,16 +42,15 @@ impl Cluster {
     }
 
     pub async fn admin(&self) -> Result<Admin> {
-        Ok(Admin(self.endpoint()?.connect().await?, format!("Bearer {}", self.token()?)))
+        Ok(Admin(self.endpoint()?.connect().await?, self.authorization()))
     }
 
     pub fn endpoint(&self) -> Result<Endpoint> {
-        let server = self.setting(".clusters[0].cluster.server")?;
-        Endpoint::new(server.trim_start_matches("https://").parse()?, &self.folder.join("pki/apiserver.crt"))
+        Endpoint::new(self.server.trim_start_matches("https://").parse()?, &self.folder.join("pki/apiserver.crt"))
     }
 
-    pub fn token(&self) -> Result<String> {
-        self.setting(".users[0].user.token")
+    pub fn authorization(&self) -> String {
+        format!("Bearer {}", self.token)
     }
 
     /// Runs `kubectl ARGUMENTS --filename` on these manifests.
@@ -74,10 +77,8 @@ impl Cluster {
 }
 
 impl Drop for Cluster {
-    /// `Child::kill` sends SIGKILL, which would leave the script's own children running.
     fn drop(&mut self) {
-        let _ = Command::new("sh").args(["-c", &format!("kill {}", self.script.id())]).status();
-        let _ = self.script.wait();
+        process::terminate(&mut self.script);
     }
 }
 

@@ -7,14 +7,19 @@ mod cluster;
 mod drift;
 mod engine;
 mod floor;
+mod growth;
 mod istiod;
 mod load;
+mod neighbours;
 mod opa;
 mod process;
 mod report;
 mod rounds;
+#[path = "../tests/cost/shapes.rs"]
+mod shapes;
 mod verdict;
 mod workload;
+mod worst;
 
 use anyhow::{Context, Result};
 
@@ -24,10 +29,13 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 type Benchmark = (&'static str, fn() -> Result<()>);
 
-const BENCHMARKS: [Benchmark; 5] = [
+const BENCHMARKS: [Benchmark; 8] = [
     ("opa", opa::run),
     ("engine", engine::run),
     ("api-server", api_server::run),
+    ("worst", worst::run),
+    ("neighbours", neighbours::run),
+    ("growth", growth::run),
     ("audit", audit::run),
     ("drift", drift::run),
 ];
@@ -46,7 +54,7 @@ fn main() -> Result<()> {
     let find = |name: &String| {
         let found = BENCHMARKS.into_iter().find(|(known, _)| known == name);
         found.with_context(|| {
-            format!("no benchmark is called {name}; there are opa, engine, api-server, audit and drift")
+            format!("no benchmark is called {name}; there are {}", BENCHMARKS.map(|(name, _)| name).join(", "))
         })
     };
     let named = arguments.iter().filter(|argument| *argument != "--bench").map(find).collect::<Result<Vec<_>>>()?;

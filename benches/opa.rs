@@ -104,16 +104,10 @@ async fn start_opa() -> Result<Server> {
 
 /// Sends each review as the API server would, checks its verdict, and keeps the answer to compare with under load.
 async fn ask(server: &Server, path: &str, reviews: &[Vec<u8>], verdict: Option<Verdict>) -> Result<Arc<[Exchange]>> {
-    let headers = [
-        ("User-Agent", "kube-apiserver-admission"),
-        ("Accept", "application/json, */*"),
-        ("Content-Type", "application/json"),
-        ("Accept-Encoding", "gzip"),
-    ];
     let mut connection = server.endpoint.connect().await?;
     let mut exchanges = Vec::new();
     for review in reviews {
-        let request = client::request(&format!("POST {path}?timeout=5s"), &headers, review);
+        let request = client::review(path, review);
         let (status, answer) = connection.send(&request).await?;
         ensure!(status == 200, "got {status} {}", String::from_utf8_lossy(answer));
         verdict.map_or(Ok(()), |verdict| verdict.check(review, answer))?;

@@ -41,8 +41,12 @@ pub struct Server {
 
 impl Server {
     pub async fn demarc(policy: &Path) -> Result<Self> {
+        Self::demarc_with(policy, &[]).await
+    }
+
+    pub async fn demarc_with(policy: &Path, flags: &[&str]) -> Result<Self> {
         Self::start(demarc(), |command, Listen { address, cert, key }| {
-            command.args(["serve", "--listen", &address.to_string(), "--admin-listen", "127.0.0.1:0"]);
+            command.args(["serve", "--listen", &address.to_string(), "--admin-listen", "127.0.0.1:0"]).args(flags);
             command.arg("--policy").arg(policy).arg("--tls-cert").arg(cert).arg("--tls-key").arg(key);
         })
         .await
@@ -72,18 +76,32 @@ impl Server {
         Ok(server)
     }
 
-    /// User and system time so far, of all threads.
+    pub fn pid(&self) -> u32 {
+        self.child.id()
+    }
+
     pub fn cpu(&self) -> Result<Duration> {
-        let stat = read_proc(self.child.id(), "stat")?;
-        // The second field is the command, in brackets, and can hold spaces. `utime` and `stime` are 14 and 15.
-        let (_, from_third) = stat.rsplit_once(')').context("no command in stat")?;
-        let ticks = from_third.split_whitespace().skip(11).take(2).map(str::parse::<u32>).sum::<Result<u32, _>>()?;
-        Ok(TICK * ticks)
+        cpu(self.pid())
     }
 
     pub fn peak_mebibytes(&self) -> Result<f64> {
         peak_mebibytes(self.child.id())
     }
+}
+
+/// User and system time so far, of all threads.
+pub fn cpu(pid: u32) -> Result<Duration> {
+    let stat = read_proc(pid, "stat")?;
+    // The second field is the command, in brackets, and can hold spaces. `utime` and `stime` are 14 and 15.
+    let (_, from_third) = stat.rsplit_once(')').context("no command in stat")?;
+    let ticks = from_third.split_whitespace().skip(11).take(2).map(str::parse::<u32>).sum::<Result<u32, _>>()?;
+    Ok(TICK * ticks)
+}
+
+/// Ends a script. `Child::kill` sends SIGKILL, which would leave its own children running.
+pub fn terminate(script: &mut Child) {
+    let _ = Command::new("sh").args(["-c", &format!("kill {}", script.id())]).status();
+    let _ = script.wait();
 }
 
 /// The most that was ever resident.

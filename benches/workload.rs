@@ -57,16 +57,21 @@ impl Tenant {
     }
 }
 
-fn document(kind: &str, name: &str, spec: Value) -> Value {
+pub fn document(kind: &str, name: &str, spec: Value) -> Value {
     json!({"apiVersion": "demarc.dev/v1", "kind": kind, "metadata": {"name": name}, "spec": spec})
 }
 
-/// A policy folder with every rule in its default mode.
+/// A policy folder with every rule enforced, and a default timeout.
 pub fn policy(tenants: usize, claims: &[Value]) -> Result<TempDir> {
+    policy_with(json!({"max": "5m", "default": "15s"}), tenants, claims)
+}
+
+/// The same with these settings of `route/timeout`.
+pub fn policy_with(timeout: Value, tenants: usize, claims: &[Value]) -> Result<TempDir> {
     let mesh = json!({
         "platform": {"authority": "platform", "namespaces": ["istio-ingress"]},
         "precedence": ["security", "platform"],
-        "rules": {"route/timeout": {"max": "5m", "default": "15s"}},
+        "rules": {"*": {"mode": "enforce"}, "provenance/commit": {"mode": "enforce"}, "route/timeout": timeout},
     });
     let authority = |name| {
         let subject = json!({"kind": "ServiceAccount", "namespace": "flux-system", "name": name});

@@ -1,9 +1,13 @@
 //! Globs with `*` and `?`: matching, overlap, and an index that finds the matching ones without a scan.
 
+mod neighbours;
+
 use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 use std::fmt::{self, Display, Formatter};
 
 use wildmatch::WildMatch;
+
+pub use self::neighbours::{Near, Neighbours};
 
 const WILDCARDS: [char; 2] = ['*', '?'];
 
@@ -98,12 +102,11 @@ impl Display for Glob {
 
 /// Calls `found` with each two items whose globs overlap, and a name that both match.
 pub fn overlaps<'a, T>(items: &'a [(Glob, T)], mut found: impl FnMut(&'a T, &'a T, String)) {
-    let mut sorted: Vec<(&str, &Glob, &T)> = items.iter().map(|(glob, item)| (glob.prefix(), glob, item)).collect();
-    sorted.sort_by_key(|(prefix, ..)| *prefix);
-    for (position, (prefix, glob, item)) in sorted.iter().enumerate() {
-        // Globs overlap only where one's fixed start begins the other's, and sorting puts those together.
-        let may_overlap = |start: &str| if glob.is_literal() { start == *prefix } else { start.starts_with(prefix) };
-        for (_, other, other_item) in sorted.iter().skip(position + 1).take_while(|(start, ..)| may_overlap(start)) {
+    let neighbours = Neighbours::new(items.iter().map(|(glob, _)| glob).zip(0..));
+    for (position, (glob, item)) in items.iter().enumerate() {
+        let mut later = Vec::from_iter(neighbours.of(glob).positions().filter(|other| *other > position));
+        later.sort_unstable();
+        for (other, other_item) in later.into_iter().filter_map(|other| items.get(other)) {
             if let Some(name) = glob.overlap(other) {
                 found(item, other_item, name);
             }

@@ -14,6 +14,7 @@ mod revisions;
 mod self_managed;
 mod state;
 mod tls;
+mod turns;
 mod webhook;
 
 pub use self::exporter::{ExporterOptions, export};

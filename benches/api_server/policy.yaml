@@ -6,6 +6,7 @@ metadata:
 spec:
   failurePolicy: Fail
   matchConstraints:
+    namespaceSelector: {matchLabels: {contender: cel}}
     resourceRules:
       - apiGroups: [networking.istio.io]
         apiVersions: ["*"]

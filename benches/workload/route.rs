@@ -77,7 +77,7 @@ impl Write {
         Tenant(self.tenant.0 ^ 1)
     }
 
-    fn object(self, metadata: Value) -> Value {
+    fn object(self, mut metadata: Value) -> Value {
         let (tenant, neighbour) = (self.tenant, self.neighbour());
         let mut spec = json!({
             "gateways": [GATEWAY],
@@ -95,6 +95,7 @@ impl Write {
             Some(Fault::Weight) => last["route"][0]["weight"] = json!(900),
             Some(Fault::Retries) => last["retries"]["attempts"] = json!(50),
         }
+        metadata["annotations"] = json!({"demarc.dev/commit": "9fceb02"});
         json!({"apiVersion": API_VERSION, "kind": "VirtualService", "metadata": metadata, "spec": spec})
     }
 

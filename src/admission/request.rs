@@ -109,6 +109,13 @@ fn text<'t>(text: &'t Option<Text<'_>>) -> &'t str {
     text.as_ref().map_or("", |text| &text.0)
 }
 
+/// Calls `look` with a review's user and groups. The API server writes them before the objects.
+pub fn with_writer<T>(body: &[u8], look: impl FnOnce(&str, &[&str]) -> T) -> Option<T> {
+    let json = sonic_rs::get_from_slice(body, ["request", "userInfo"]).ok()?;
+    let writer: UserInfo = sonic_rs::from_str(json.as_raw_str()).ok()?;
+    Some(look(&writer.username, &Vec::from_iter(writer.groups.iter().map(|group| &*group.0))))
+}
+
 impl<'a> AdmissionRequest<'a> {
     pub fn parse(body: &'a [u8]) -> Result<Self, String> {
         let json = std::str::from_utf8(body).map_err(|error| error.to_string())?;

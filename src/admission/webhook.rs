@@ -7,12 +7,13 @@ use jiff::Timestamp;
 
 use super::loss::{Loss, Outcome};
 use super::record::Record;
-use super::request::AdmissionRequest;
+use super::request::{self, AdmissionRequest};
 use super::response;
 use crate::engine::{self, Facts, Finding, Request, Revision, Writer};
 use crate::gitops;
 use crate::k8s::ObjectId;
 use crate::policy::{Operation, Policy};
+use crate::text::clipped;
 
 /// Answers AdmissionReviews under one policy, exactly as `demarc serve` does.
 pub struct Webhook {
@@ -57,6 +58,15 @@ impl Webhook {
     /// The body that `POST /validate` returns, or why `review` is no AdmissionReview.
     pub fn validate(&self, review: &[u8]) -> Result<Vec<u8>, String> {
         self.answer(Phase::Validate, review, None, None).map(|answer| answer.body)
+    }
+
+    /// Whose capacity a review uses: its writer's highest team's, or else the user's own. It reads no further than the user.
+    pub(crate) fn team_of(&self, body: &[u8]) -> String {
+        let team = |user: &str, groups: &[&str]| match self.policy.highest(&self.policy.identify(user, groups).teams) {
+            Some(team) => team.name.clone(),
+            None => format!("user {}", clipped(user, 400)),
+        };
+        request::with_writer(body, team).unwrap_or_default()
     }
 
     pub(crate) fn answer(

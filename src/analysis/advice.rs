@@ -92,13 +92,23 @@ fn double_roles(policy: &Policy) -> Vec<Diagnostic> {
             groups.push((Glob::new(&format!("system:serviceaccounts:{name}")), team));
         }
     }
-    glob::overlaps(&users, |a, b, name| {
+    // `*@example.com` and `system:serviceaccount:shop:*` overlap only in names that no account can have.
+    let may_be_account = |glob: &Glob| glob.as_str().chars().all(|c| c.is_ascii_alphanumeric() || "-.:*?".contains(c));
+    let is_account = |glob: &Glob| service_account(glob.as_str()).is_some();
+    let accounts = Vec::from_iter(users.iter().filter(|(glob, _)| may_be_account(glob)).cloned());
+    users.retain(|(glob, _)| !is_account(glob));
+    glob::overlaps(&users, |a, b, name| warn(*a, *b, format!("user {}", quoted(&name))));
+    glob::overlaps(&accounts, |a, b, name| {
         // A glob's `*` can span the colon between namespace and name, as no real account does.
         if service_account(&name).is_none_or(|(_, account)| !account.contains(':')) {
             warn(*a, *b, format!("user {}", quoted(&name)));
         }
     });
-    glob::overlaps(&groups, |a, b, name| warn(*a, *b, format!("group {}", quoted(&name))));
+    let of_accounts = Vec::from_iter(groups.iter().filter(|(glob, _)| may_be_account(glob)).cloned());
+    groups.retain(|(glob, _)| !glob.prefix().starts_with("system:serviceaccounts:"));
+    for groups in [&groups, &of_accounts] {
+        glob::overlaps(groups, |a, b, name| warn(*a, *b, format!("group {}", quoted(&name))));
+    }
     warnings
 }
 

@@ -32,7 +32,14 @@ pub async fn examine(
         let entries =
             |found: DynamicObject| found.data.get("webhooks").map_or(Ok(Vec::new()), Vec::<WebhookEntry>::deserialize);
         let registered = found.map(entries).transpose()?;
-        coverage::check(policy, scope::scopes(policy, &names, phase), kind, registered.as_deref(), &mut report);
+        let is_minimal = registered.as_deref().is_some_and(coverage::is_minimal);
+        coverage::check(
+            policy,
+            scope::scopes(policy, &names, phase, is_minimal),
+            kind,
+            registered.as_deref(),
+            &mut report,
+        );
         webhooks.extend(registered.into_iter().flatten());
     }
     trust::check(&client, &webhooks, tls_secret, &mut report).await;

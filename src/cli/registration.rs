@@ -39,6 +39,9 @@ pub struct Args {
     /// How long the API server waits for an answer
     #[arg(long, value_name = "SECONDS", default_value_t = 5, value_parser = clap::value_parser!(u8).range(1..=30))]
     timeout: u8,
+    /// Call /mutate only where this policy can patch. Generate it again whenever the policy changes
+    #[arg(long)]
+    minimal: bool,
     /// What to print
     #[arg(long, short, value_name = "FORMAT", default_value = "manifests")]
     output: Output,
@@ -97,6 +100,7 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
         failure_policy: &args.failure_policy,
         bypass_groups: &args.bypass_groups,
         timeout_seconds: args.timeout,
+        is_minimal: args.minimal,
         spared_namespaces,
     };
     let webhooks = |phase: Phase| registration.webhooks(&policy, &names, phase);

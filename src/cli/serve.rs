@@ -76,14 +76,15 @@ fn lifetime<const MIN_SECONDS: u64>(text: &str) -> Result<Duration, String> {
 }
 
 pub fn run(args: Args) -> anyhow::Result<Exit> {
-    let _flush_on_exit = server::start_log();
+    let (log, _flush_on_exit) = server::start_log();
     tokio::runtime::Runtime::new()?.block_on(async {
         let certificates = certificates(&args).await?;
         let cluster = if args.cluster { Some(args.access.access().client().await?) } else { None };
         let client_check = args.client_ca.map(|ca_file| ClientCheck { ca_file, common_name: args.client_name });
         client_check.as_ref().map(ClientCheck::roots).transpose()?;
         let Args { listen, admin_listen, shutdown_delay, policy: PolicyFolder { path: policy }, .. } = args;
-        let options = Options { policy, listen, admin_listen, certificates, client_check, cluster, shutdown_delay };
+        let options =
+            Options { policy, listen, admin_listen, certificates, client_check, cluster, shutdown_delay, log };
         server::serve(options).await
     })?;
     Ok(Exit::Clean)

@@ -38,6 +38,7 @@ pub struct Registration<'a> {
     pub failure_policy: &'a str,
     pub bypass_groups: &'a [String],
     pub timeout_seconds: u8,
+    pub is_minimal: bool,
     /// Only mesh kinds are reviewed in these, so that demarc can always restart.
     pub spared_namespaces: Vec<String>,
 }
@@ -53,7 +54,7 @@ impl Registration<'_> {
         };
         let not_a_controller = conditions::not_a_controller(policy);
         let mut webhooks = Vec::new();
-        for Scope { name, rules, condition, is_mesh } in scope::scopes(policy, names, phase) {
+        for Scope { name, rules, condition, is_mesh } in scope::scopes(policy, names, phase, self.is_minimal) {
             for (suffix, failure_policy, group) in &writers {
                 let conditions = [
                     (conditions::NOT_A_CONTROLLER, Some(not_a_controller.clone())),

@@ -62,7 +62,7 @@ pub fn written_defaults(review: &Review<'_>) -> HashSet<SlotId> {
     rules.flat_map(|(rule, settings)| scan(review, rule, settings, review.new_object()).0.defaults).collect()
 }
 
-fn has_default(settings: &Settings) -> bool {
+pub fn has_default(settings: &Settings) -> bool {
     settings.mode == Mode::Enforce && settings.has("default")
 }
 

@@ -1,18 +1,20 @@
 //! What the seam rules know of the rest of the cluster. It is gathered elsewhere, ahead of any request.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Facts {
     /// Why they cannot be relied on at present.
     pub stale: Option<String>,
-    pub namespaces: HashMap<String, Contents>,
+    /// Shared with the facts before, where nothing in the namespace has changed.
+    pub namespaces: HashMap<String, Arc<Contents>>,
 }
 
 #[derive(Default)]
 pub struct Contents {
     /// Each with the name of its team, if that is known.
-    pub workloads: Vec<(Workload, Option<String>)>,
+    pub workloads: Vec<(Arc<Workload>, Option<String>)>,
     /// A LimitRange may fill in what a container leaves out.
     pub has_limit_range: bool,
     /// Objects, by the name of a team that declares them or owns their lifecycle.

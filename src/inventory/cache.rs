@@ -1,5 +1,7 @@
 //! Keeps the facts current for `serve --cluster`: one list and watch for each kind, of which it keeps a summary.
 
+mod stores;
+
 use std::collections::{BTreeSet, HashMap};
 use std::fmt::Debug;
 use std::pin::pin;
@@ -17,10 +19,11 @@ use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, timeout_at};
 
-use super::facts::{Summary, facts};
+use self::stores::{Event, Kept, Stores};
+use super::facts::Summary;
 use crate::cluster::{self, Reader, Served};
 use crate::engine::Facts;
-use crate::gitops::{self, Loop, Loops};
+use crate::gitops::{self, Loop};
 use crate::k8s::{Kind, ObjectId, Resource, kinds};
 use crate::policy::Policy;
 
@@ -30,22 +33,7 @@ const RETRY: Duration = Duration::from_secs(2);
 /// How often a kind with no CRD is looked for again.
 const REDISCOVERY: Duration = Duration::from_secs(30);
 
-#[derive(PartialEq)]
-enum Kept {
-    Object(Box<Summary>),
-    Loop(Box<Loop>),
-}
-
-enum Event {
-    Listed(HashMap<ObjectId, Kept>),
-    Changed(ObjectId, Option<Kept>),
-    Failed(String),
-}
-
 type Events = mpsc::Sender<(String, Event)>;
-
-/// Each kind's objects, or why there are none to trust.
-type Stores = HashMap<String, Result<HashMap<ObjectId, Kept>, String>>;
 
 /// Runs for ever. `policy` gives the one in force, and `publish` takes each new set of facts.
 pub async fn keep_facts(client: Client, policy: impl Fn() -> Arc<Policy>, publish: impl Fn(Facts)) {
@@ -55,20 +43,17 @@ pub async fn keep_facts(client: Client, policy: impl Fn() -> Arc<Policy>, publis
         // Dropping it ends the watches.
         let _tasks: JoinSet<()> =
             watched.iter().map(|kind| follow(client.clone(), kind.clone(), sender.clone())).collect();
-        let mut stores: Stores =
-            watched.iter().map(|kind| (kind.clone(), Err("it is still being filled".to_owned()))).collect();
-        let mut built_for = None;
-        while kinds_to_watch(&policy()) == watched {
-            let policy = policy();
-            if built_for.as_ref() != Some(&policy.digest) {
-                publish(build(&policy, &stores));
-                built_for = Some(policy.digest.clone());
-            }
+        let mut stores = Stores::new(&watched);
+        let mut latest = policy();
+        loop {
+            stores.changed_facts(&latest).into_iter().for_each(&publish);
             let deadline = Instant::now() + BATCH;
             while let Ok(Some((kind, event))) = timeout_at(deadline, events.recv()).await {
-                if apply(&mut stores, kind, event) {
-                    built_for = None;
-                }
+                stores.apply(&kind, event);
+            }
+            let earlier = std::mem::replace(&mut latest, policy());
+            if earlier.digest != latest.digest && kinds_to_watch(&latest) != watched {
+                break;
             }
         }
     }
@@ -80,35 +65,6 @@ fn kinds_to_watch(policy: &Policy) -> BTreeSet<String> {
     let always = [kinds::LIMIT_RANGE, kinds::FLUX_KUSTOMIZATION, kinds::FLUX_HELM_RELEASE];
     let kinds = claimed.filter(|kind| !kind.is_cluster_scoped()).chain(always).chain(Summary::WORKLOADS);
     kinds.map(|kind| kind.to_string()).collect()
-}
-
-/// Returns whether anything that is kept has changed. Most events are about a status, and change nothing.
-fn apply(stores: &mut Stores, kind: String, event: Event) -> bool {
-    match (event, stores.get_mut(&kind)) {
-        (Event::Listed(objects), Some(store)) => *store = Ok(objects),
-        (Event::Failed(why), Some(store)) if store.as_ref().err() != Some(&why) => {
-            tracing::warn!(kind, error = why, "the cluster cache is stale");
-            *store = Err(why);
-        }
-        (Event::Changed(id, Some(new)), Some(Ok(store))) if store.get(&id) != Some(&new) => drop(store.insert(id, new)),
-        (Event::Changed(id, None), Some(Ok(store))) => drop(store.remove(&id)),
-        _ => return false,
-    }
-    true
-}
-
-fn build(policy: &Policy, stores: &Stores) -> Facts {
-    if let Some(why) = stores.values().filter_map(|store| store.as_ref().err()).min() {
-        return Facts { stale: Some(why.clone()), ..Facts::default() };
-    }
-    let (mut loops, mut objects) = (Loops::default(), Vec::new());
-    for kept in stores.values().flatten().flat_map(HashMap::values) {
-        match kept {
-            Kept::Loop(one) => loops.add(Loop::clone(one)),
-            Kept::Object(summary) => objects.push(summary.as_ref()),
-        }
-    }
-    facts(policy, &loops, objects)
 }
 
 async fn follow(client: Client, kind: String, events: Events) {

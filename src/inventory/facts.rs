@@ -1,8 +1,9 @@
 //! From objects to the engine's facts.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
 
-use crate::engine::{Facts, Workload};
+use crate::engine::{Contents, Facts, Workload};
 use crate::gitops::Loops;
 use crate::k8s::{Kind, Node, ObjectId, Resource, kinds, quantity};
 use crate::policy::{Policy, TeamId, Zone};
@@ -12,7 +13,7 @@ use crate::policy::{Policy, TeamId, Zone};
 pub struct Summary {
     pub id: ObjectId,
     labels: BTreeMap<String, String>,
-    workload: Option<Workload>,
+    workload: Option<Arc<Workload>>,
 }
 
 impl Summary {
@@ -20,8 +21,9 @@ impl Summary {
     pub const WORKLOADS: [Kind<'static>; 2] = [kinds::DEPLOYMENT, kinds::STATEFUL_SET];
 
     pub fn of(resource: &Resource<'_>) -> Self {
-        let workload =
-            Self::WORKLOADS.contains(&resource.id.kind()).then(|| workload(&resource.id, resource.root().peek("spec")));
+        let workload = Self::WORKLOADS
+            .contains(&resource.id.kind())
+            .then(|| workload(&resource.id, resource.root().peek("spec")).into());
         let labels = resource.root().at("metadata.labels").children();
         let labels = labels.filter_map(|label| Some((label.key().to_owned(), label.plain()?))).collect();
         Self { id: resource.id.clone(), labels, workload }
@@ -29,8 +31,19 @@ impl Summary {
 }
 
 pub fn facts<'s>(policy: &Policy, loops: &Loops, objects: impl IntoIterator<Item = &'s Summary>) -> Facts {
-    let mut facts = Facts::default();
-    let is_namespaced = |id: &ObjectId| !id.namespace.is_empty() && id.kind() != kinds::NAMESPACE;
+    Facts { stale: None, namespaces: contents(policy, loops, objects, &|_| true).collect() }
+}
+
+/// The facts of the namespaces that are wanted, and have any.
+pub(super) fn contents<'s, I: IntoIterator<Item = &'s Summary>>(
+    policy: &Policy,
+    loops: &Loops,
+    objects: I,
+    is_wanted: &dyn Fn(&str) -> bool,
+) -> impl Iterator<Item = (String, Arc<Contents>)> + use<I> {
+    let mut facts: HashMap<String, Contents> = HashMap::new();
+    let is_namespaced =
+        |id: &ObjectId| is_wanted(&id.namespace) && !id.namespace.is_empty() && id.kind() != kinds::NAMESPACE;
     for one in &loops.all {
         let Some(team) = policy.team_of_loop(one) else { continue };
         for id in one.inventory.iter().flatten().filter(|id| is_namespaced(id)) {
@@ -43,7 +56,7 @@ pub fn facts<'s>(policy: &Policy, loops: &Loops, objects: impl IntoIterator<Item
         if let Some(team) = owner {
             add_object(&mut facts, id, &policy.team(team).name);
         }
-        let contents = facts.namespaces.entry(id.namespace.clone()).or_default();
+        let contents = facts.entry(id.namespace.clone()).or_default();
         contents.has_limit_range |= id.kind() == kinds::LIMIT_RANGE;
         let Some(workload) = workload else { continue };
         let tenant = || if let Zone::Tenant(team, _) = policy.zone(&id.namespace) { Some(team.id) } else { None };
@@ -52,11 +65,11 @@ pub fn facts<'s>(policy: &Policy, loops: &Loops, objects: impl IntoIterator<Item
         let team = owner.or_else(|| declarers.max_by_key(|team| policy.team(*team).rank)).or_else(tenant);
         contents.workloads.push((workload.clone(), team.map(|team| policy.team(team).name.clone())));
     }
-    facts
+    facts.into_iter().map(|(namespace, contents)| (namespace, Arc::new(contents)))
 }
 
-fn add_object(facts: &mut Facts, id: &ObjectId, team: &str) {
-    let objects_by_team = &mut facts.namespaces.entry(id.namespace.clone()).or_default().objects_by_team;
+fn add_object(facts: &mut HashMap<String, Contents>, id: &ObjectId, team: &str) {
+    let objects_by_team = &mut facts.entry(id.namespace.clone()).or_default().objects_by_team;
     objects_by_team.entry(team.to_owned()).or_default().insert(format!("{} {}", id.kind().name, id.name));
 }
 

@@ -119,6 +119,11 @@ impl Claim {
         self.with(Effect::Cover).filter(move |pattern| !implied.contains(pattern))
     }
 
+    /// One that denies may still restore its tracking marks.
+    pub fn may_patch(&self) -> bool {
+        self.restores || self.lifecycle || self.binds_where_held || !self.defaults.is_empty()
+    }
+
     pub fn is_whole(&self) -> bool {
         self.with(Effect::Cover).any(Vec::is_empty)
     }
@@ -182,9 +187,9 @@ impl Claims {
         documents.sort_by(|a, b| a.name.cmp(&b.name));
         let mut by_kind: HashMap<String, ByNamespace> = HashMap::new();
         for (position, claim) in documents.iter().enumerate() {
-            let names = claim.objects.kinds.iter().map(|kind| Kind::parse(kind).name);
-            for name in names.chain(claim.objects.kinds.is_empty().then_some("")) {
-                by_kind.entry(name.to_owned()).or_default().insert(&claim.objects, position);
+            let kinds = claim.objects.kinds.iter().map(String::as_str);
+            for kind in kinds.chain(claim.objects.kinds.is_empty().then_some("")).map(Kind::parse) {
+                by_kind.entry(kind.name.to_owned()).or_default().insert(claim.objects.namespaces_for(kind), position);
             }
         }
         let parts =

@@ -86,6 +86,7 @@ pub(super) fn policy(documents: &Documents<'_>, catalogue: &[&'static RuleSpec],
     let own_controllers = own_controllers.map(|(subject, at)| (Subject::compile(subject, &at), Role::Controller));
     Some(Policy {
         digest: String::new(),
+        blank_files: Vec::new(),
         cluster_domain: cluster_domain(mesh, at),
         trust_domain: trust_domain(mesh, at),
         provenance: Provenance::compile(&mesh.provenance, &at.key("provenance")),

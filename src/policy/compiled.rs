@@ -24,6 +24,8 @@ pub const RELEASE: &str = "demarc.dev/release";
 pub struct Policy {
     /// Of the documents, so that comments, layout and the split into files do not change it.
     pub digest: String,
+    /// Those of its files that hold nothing but white space.
+    pub blank_files: Vec<String>,
     pub root_namespace: String,
     pub cluster_domain: String,
     pub trust_domain: String,
@@ -55,6 +57,17 @@ impl Policy {
 
     pub fn teams(&self) -> &[Team] {
         &self.teams
+    }
+
+    /// The kind, name and file of each document but the Mesh.
+    pub fn documents(&self) -> impl Iterator<Item = (&'static str, &str, &str)> {
+        let teams = self
+            .teams()
+            .iter()
+            .map(|it| (if it.tenant.is_some() { "Tenant" } else { "Authority" }, &it.name, &it.location));
+        let claims = self.claims.documents.iter().filter_map(|it| Some(("Claim", &it.name, it.location.as_ref()?)));
+        let exceptions = self.exceptions.all.iter().map(|it| ("Exception", &it.name, &it.location));
+        teams.chain(claims).chain(exceptions).map(|(kind, name, at)| (kind, name.as_str(), at.file.as_str()))
     }
 
     pub fn team_named(&self, name: &str) -> Option<&Team> {

@@ -94,7 +94,9 @@ impl Exceptions {
         let mut all: Vec<Exception> = written.iter().map(|one| Exception::compile(one, roster, catalogue)).collect();
         all.sort_by(|a, b| a.name.cmp(&b.name));
         let mut by_namespace = ByNamespace::default();
-        all.iter().enumerate().for_each(|(position, exception)| by_namespace.insert(&exception.objects, position));
+        all.iter()
+            .enumerate()
+            .for_each(|(position, exception)| by_namespace.insert(&exception.objects.namespaces, position));
         Self { all, by_namespace }
     }
 

@@ -3,7 +3,7 @@
 use super::field::Field;
 use super::format::{self, Operator, Requirement};
 use crate::glob::{Glob, GlobIndex};
-use crate::k8s::{Kind, ObjectRef};
+use crate::k8s::{Kind, ObjectRef, kinds};
 
 /// An empty list matches anything.
 #[derive(Clone, Default)]
@@ -38,6 +38,11 @@ impl Matcher {
             names: at.narrowing("names", &written.names).iter().map(|(n, at)| Glob::new(at.non_blank(n))).collect(),
             selector,
         }
+    }
+
+    /// The globs that the namespace of such an object must match. A Namespace is in itself, so its names will do.
+    pub(super) fn namespaces_for(&self, kind: Kind<'_>) -> &[Glob] {
+        if kind == kinds::NAMESPACE && self.namespaces.is_empty() { &self.names } else { &self.namespaces }
     }
 
     /// Whether all but the selector holds.
@@ -75,11 +80,11 @@ pub(super) struct ByNamespace {
 }
 
 impl ByNamespace {
-    pub fn insert(&mut self, matcher: &Matcher, position: usize) {
-        if matcher.namespaces.is_empty() {
+    pub fn insert(&mut self, namespaces: &[Glob], position: usize) {
+        if namespaces.is_empty() {
             self.anywhere.push(position);
         }
-        matcher.namespaces.iter().for_each(|glob| self.somewhere.insert(glob.clone(), position));
+        namespaces.iter().for_each(|glob| self.somewhere.insert(glob.clone(), position));
     }
 
     /// In no order, and with a repeat where two of a document's globs match.

@@ -1,12 +1,12 @@
 //! Where two claims overlap, decided from the policy alone. In doubt they overlap, and neither shadows the other.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::claim::{Claim, Effect, ISTIO_CONFIG_MAPS};
 use super::compiled::Policy;
 use super::format::{Mode, Requirement};
 use super::matcher::Matcher;
-use crate::glob::{self, Glob};
+use crate::glob::{Glob, Near, Neighbours};
 use crate::k8s::pattern::{self, Pattern};
 use crate::k8s::{Kind, ObjectRef, kinds};
 
@@ -29,9 +29,16 @@ pub fn claim_overlaps(policy: &Policy) -> Vec<ClaimOverlap<'_>> {
     let documents = &policy.claims.documents;
     let pairs =
         candidate_pairs(documents, |claim| claim).into_iter().filter_map(|(a, b)| Some((a, b, shared_object(a, b)?)));
-    let with_zone = documents
-        .iter()
-        .flat_map(|claim| zone_objects(policy, claim).into_iter().map(move |(zone, object)| (zone, claim, object)));
+    let tenants = policy.teams().iter().filter_map(|team| team.tenant.as_ref()).flat_map(|tenant| &tenant.namespaces);
+    let tenants: Vec<&Glob> = tenants.collect();
+    let neighbours = Neighbours::new(tenants.iter().copied().zip(0..));
+    let tenants_near = |wanted: &[Glob]| {
+        let positions = BTreeSet::from_iter(neighbours.of_any(wanted).positions());
+        positions.into_iter().filter_map(|position| tenants.get(position).copied().cloned()).collect()
+    };
+    let with_zone = documents.iter().flat_map(|claim| {
+        zone_objects(policy, claim, &tenants_near).into_iter().map(move |(zone, object)| (zone, claim, object))
+    });
     let pair = |(a, b, object)| {
         let rank = |claim: &Claim| policy.team(claim.owner).rank;
         let (higher, lower) = if rank(a) <= rank(b) { (a, b) } else { (b, a) };
@@ -42,14 +49,29 @@ pub fn claim_overlaps(policy: &Policy) -> Vec<ClaimOverlap<'_>> {
     pairs.chain(with_zone).filter(|(a, b, _)| is_on(a) && is_on(b)).map(pair).collect()
 }
 
-/// The pairs of claims that can be in one namespace, in order, without trying every pair.
+/// The pairs of claims that can be on one object, in order, without trying every pair.
 pub(super) fn candidate_pairs<T>(items: &[T], claim: impl Fn(&T) -> &Claim) -> Vec<(&T, &T)> {
-    let mut globs = Vec::new();
-    for (index, item) in items.iter().enumerate() {
-        globs.extend(or_any(&claim(item).objects.namespaces).into_iter().map(|glob| (glob, index)));
+    let matchers = || items.iter().map(|item| &claim(item).objects).enumerate();
+    let of_any_kind = Vec::from_iter(matchers().filter(|(_, it)| it.kinds.is_empty()));
+    let mut by_kind: BTreeMap<&str, Vec<(usize, &Matcher)>> = BTreeMap::from([("", of_any_kind.clone())]);
+    for (position, matcher) in matchers() {
+        for kind in &matcher.kinds {
+            by_kind.entry(kind).or_insert_with(|| of_any_kind.clone()).push((position, matcher));
+        }
     }
     let mut pairs = BTreeSet::new();
-    glob::overlaps(&globs, |a, b, _| pairs.extend((a != b).then_some((*a.min(b), *a.max(b)))));
+    for (kind, matchers) in by_kind {
+        let lists = |it: &Matcher| [it.namespaces_for(Kind::parse(kind)), &it.names].map(or_any);
+        let all: Vec<(usize, [Vec<Glob>; 2])> =
+            matchers.into_iter().map(|(position, it)| (position, lists(it))).collect();
+        let by_namespace =
+            Neighbours::new(all.iter().flat_map(|(at, [globs, _])| globs.iter().map(|glob| (glob, *at))));
+        let by_name = Neighbours::new(all.iter().flat_map(|(at, [_, globs])| globs.iter().map(|glob| (glob, *at))));
+        for (position, [namespaces, names]) in &all {
+            let near = std::cmp::min_by_key(by_namespace.of_any(namespaces), by_name.of_any(names), Near::count);
+            pairs.extend(near.positions().filter(|other| other > position).map(|other| (*position, other)));
+        }
+    }
     pairs.into_iter().filter_map(|(a, b)| items.get(a).zip(items.get(b))).collect()
 }
 
@@ -105,19 +127,22 @@ fn accepted<'a>(
 }
 
 /// The parts of the platform zone that a claim reaches into, each with an example.
-fn zone_objects<'p>(policy: &'p Policy, claim: &Claim) -> Vec<(&'p Claim, String)> {
+fn zone_objects<'p>(
+    policy: &'p Policy,
+    claim: &Claim,
+    tenants_near: &dyn Fn(&[Glob]) -> Vec<Glob>,
+) -> Vec<(&'p Claim, String)> {
     let objects = &claim.objects;
-    let tenants = policy.teams().iter().filter_map(|team| team.tenant.as_ref()).flat_map(|tenant| &tenant.namespaces);
     let mut found: Vec<(&Claim, String)> = Vec::new();
     let named: Vec<Kind> = objects.kinds.iter().map(|kind| Kind::parse(kind)).collect();
     for kind in if named.is_empty() { vec![kinds::NAMESPACE, kinds::SIDECAR] } else { named } {
-        let mut zones = policy.platform_namespaces.clone();
-        if kind == kinds::NAMESPACE || kind.is_platform_only() {
-            zones.extend(tenants.clone().cloned());
-        }
-        zones.push(Glob::new("*"));
         let is_by_name = kind == kinds::NAMESPACE && !objects.names.is_empty();
         let wanted = or_any(if is_by_name { &objects.names } else { &objects.namespaces });
+        let mut zones = policy.platform_namespaces.clone();
+        if kind == kinds::NAMESPACE || kind.is_platform_only() {
+            zones.extend(tenants_near(&wanted));
+        }
+        zones.push(Glob::new("*"));
         let examples: Vec<Glob> = ["*"].into_iter().chain(ISTIO_CONFIG_MAPS).map(Glob::new).collect();
         let names: Vec<String> = shared_names(&examples, &or_any(&objects.names)).collect();
         for namespace in shared_names(&zones, &wanted) {

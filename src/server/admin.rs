@@ -15,7 +15,10 @@ pub const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; cha
 type Shared = extract::State<Arc<State>>;
 
 pub fn routes(state: Arc<State>) -> Router {
-    let metrics = async |state: Shared| ([(CONTENT_TYPE, OPEN_METRICS)], state.metrics.encode());
+    let metrics = async |state: Shared| {
+        state.metrics.dropped_lines.inner().store(state.log.dropped_lines(), Ordering::Relaxed);
+        ([(CONTENT_TYPE, OPEN_METRICS)], state.metrics.encode())
+    };
     let conflicts = async |state: Shared| ([(CONTENT_TYPE, "application/json")], state.losses.to_json());
     Router::new()
         .route("/healthz", get("ok\n"))
@@ -31,6 +34,8 @@ async fn readiness(state: Shared) -> (StatusCode, &'static str) {
         (StatusCode::SERVICE_UNAVAILABLE, "stopping\n")
     } else if state.tls.load().is_none() {
         (StatusCode::SERVICE_UNAVAILABLE, "no certificate yet\n")
+    } else if state.has_expired() {
+        (StatusCode::SERVICE_UNAVAILABLE, "the certificate has expired\n")
     } else {
         (StatusCode::OK, "ok\n")
     }

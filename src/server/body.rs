@@ -13,8 +13,8 @@ use super::metrics::Limit;
 const MAX_BODY_BYTES: usize = 32 << 20;
 /// By default, the API server waits no longer than this for any of demarc's webhooks.
 const READ_TIME: Duration = Duration::from_secs(10);
-/// Bodies up to this size are ordinary: they are reviewed at once, and larger ones cannot take all the memory from them.
-pub const ORDINARY: usize = 128 << 10;
+/// Bodies up to this size are ordinary: larger ones cannot take all the memory from them.
+const ORDINARY: usize = 128 << 10;
 const SMALL_ANSWER: usize = 1 << 10;
 const MAX_HELD_BYTES: usize = 128 << 20;
 const MAX_HELD_BYTES_FOR_LARGE: usize = 96 << 20;
@@ -39,6 +39,11 @@ const TOO_MANY: Refusal = Refusal {
     status: StatusCode::SERVICE_UNAVAILABLE,
     limit: Some(Limit::Memory),
     why: "too many large reviews are in flight; try again\n",
+};
+pub const TOO_MANY_OF_ONE: Refusal = Refusal {
+    status: StatusCode::SERVICE_UNAVAILABLE,
+    limit: Some(Limit::Team),
+    why: "this team has 32 MiB of reviews waiting; try again\n",
 };
 const BROKEN: Refusal = Refusal { status: StatusCode::BAD_REQUEST, limit: None, why: "the body broke off\n" };
 

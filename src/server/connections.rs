@@ -1,9 +1,10 @@
 //! Accepts connections, speaks HTTP/1.1 or HTTP/2 on each, and closes those that stay idle.
 
+mod open;
+
 use std::net::SocketAddr;
 use std::pin::pin;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use anyhow::Context;
@@ -15,10 +16,11 @@ use hyper_util::server::conn::auto::Builder;
 use hyper_util::service::TowerToHyperService;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
-use tokio::sync::{Semaphore, watch};
+use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
 use tokio_rustls::TlsAcceptor;
 
+use self::open::{Activity, Open};
 use super::metrics::Limit;
 use super::state::State;
 
@@ -38,30 +40,40 @@ pub async fn bind(address: SocketAddr) -> anyhow::Result<TcpListener> {
 
 /// Sending on `drain` asks each connection to finish. It has no receivers once all have.
 pub async fn accept_tls(listener: TcpListener, routes: Router, state: Arc<State>, drain: watch::Sender<()>) {
-    let serve = |stream: TcpStream| serve_tls(stream, routes.clone(), state.clone(), drain.subscribe());
+    let serve = |stream: TcpStream, activity: Activity| {
+        serve_tls(stream, activity, routes.clone(), state.clone(), drain.subscribe())
+    };
     accept(listener, MAX_CONNECTIONS, |limit| state.metrics.refused(limit), serve).await;
 }
 
-async fn serve_tls(stream: TcpStream, routes: Router, state: Arc<State>, drain: watch::Receiver<()>) {
+async fn serve_tls(
+    stream: TcpStream,
+    activity: Activity,
+    routes: Router,
+    state: Arc<State>,
+    drain: watch::Receiver<()>,
+) {
     let Some(config) = state.tls.load_full() else { return };
     let refused = |limit: Limit| state.metrics.refused(limit);
     match timeout(HANDSHAKE_TIME, TlsAcceptor::from(config).accept(stream)).await {
         Ok(Ok(stream)) if state.client_check.as_ref().is_none_or(|check| check.accepts(stream.get_ref().1)) => {
-            serve_http(stream, routes, IDLE_TIME, refused, drain).await
+            serve_http(stream, activity, routes, IDLE_TIME, refused, drain).await
         }
         Ok(_) => refused(Limit::Handshake),
         Err(_) => refused(Limit::HandshakeTime),
     }
 }
 
-/// `refused` is called for each connection that is turned away.
+/// `refused` is called for each connection that is closed at a limit.
 pub async fn accept_plain(
     listener: TcpListener,
     routes: Router,
     refused: impl Fn(Limit) + Clone + Send + Sync + 'static,
 ) {
     let (never, _) = watch::channel(());
-    let serve = |tcp| serve_http(tcp, routes.clone(), FIRST_ADMIN_REQUEST_TIME, refused.clone(), never.subscribe());
+    let serve = |tcp, activity| {
+        serve_http(tcp, activity, routes.clone(), FIRST_ADMIN_REQUEST_TIME, refused.clone(), never.subscribe())
+    };
     accept(listener, MAX_ADMIN_CONNECTIONS, &refused, serve).await;
 }
 
@@ -69,45 +81,42 @@ async fn accept<F: Future<Output = ()> + Send + 'static>(
     mut listener: TcpListener,
     limit: usize,
     refused: impl Fn(Limit),
-    serve: impl Fn(TcpStream) -> F,
+    serve: impl Fn(TcpStream, Activity) -> F,
 ) {
-    let permits = Arc::new(Semaphore::new(limit));
+    let mut open = Open::default();
     loop {
-        let (stream, _) = Listener::accept(&mut listener).await;
-        let Ok(permit) = permits.clone().try_acquire_owned() else {
+        let (stream, peer) = Listener::accept(&mut listener).await;
+        if open.make_room(limit) {
             refused(Limit::Connections);
-            continue;
-        };
+        }
         // This fails only on a socket that is already closed.
         let _ = stream.set_nodelay(true);
-        let connection = serve(stream);
-        tokio::spawn(async move {
-            connection.await;
-            drop(permit);
-        });
+        let activity = Activity::new();
+        open.add(peer.ip(), activity.clone(), tokio::spawn(serve(stream, activity)).abort_handle());
     }
 }
 
 async fn serve_http(
     stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
+    activity: Activity,
     routes: Router,
     first_request_time: Duration,
     refused: impl Fn(Limit),
     mut drain: watch::Receiver<()>,
 ) {
-    // A request only sets this flag, so that it needs no timer of its own.
-    let was_used = AtomicBool::new(false);
     let routes = TowerToHyperService::new(routes);
     let service = service_fn(|request| {
-        was_used.store(true, Ordering::Relaxed);
+        activity.note();
         routes.call(request)
     });
     let unused = async {
         sleep(first_request_time).await;
-        if !was_used.load(Ordering::Relaxed) {
+        if activity.requests() == 0 {
             refused(Limit::ReadTime);
         }
-        while was_used.swap(false, Ordering::Relaxed) {
+        // A request is only counted, so that it needs no timer of its own.
+        let mut seen = 0;
+        while std::mem::replace(&mut seen, activity.requests()) < seen {
             sleep(IDLE_TIME).await;
         }
     };

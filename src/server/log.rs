@@ -2,27 +2,68 @@
 //! message, which can quote it.
 
 use std::hash::{BuildHasher, RandomState};
+use std::io::{self, BufWriter, Stderr, Write};
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Instant;
-use tracing_appender::non_blocking::{NonBlockingBuilder, WorkerGuard};
+use std::time::{Duration, Instant};
+
+use jiff::Timestamp;
+use serde::Serialize;
+use tracing_appender::non_blocking::{NonBlocking, NonBlockingBuilder, WorkerGuard};
 
 use crate::admission::Record;
-use crate::engine::Action;
+use crate::engine::{Action, ChangeRecord};
 use crate::text::listed;
 
 /// A loop that loses a conflict retries the same write at every interval, so each is logged only this often.
 const QUIET_SECONDS: u64 = 300;
 const SLOTS: usize = 4096;
 
+/// Lines gather for this long, so that a review neither wakes the log's thread nor costs a system call.
+const BATCH: Duration = Duration::from_millis(10);
+
+struct Batched(BufWriter<Stderr>);
+
+impl Write for Batched {
+    fn write(&mut self, line: &[u8]) -> io::Result<usize> {
+        self.0.write(line)
+    }
+
+    /// The queue calls this whenever it has run empty.
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush().inspect(|()| std::thread::sleep(BATCH))
+    }
+}
+
 /// A slow reader of the log must not stall a review, so lines are queued, and dropped if the queue is full.
-pub fn start_log() -> WorkerGuard {
+pub fn start_log() -> (Log, WorkerGuard) {
     let queue = NonBlockingBuilder::default().buffered_lines_limit(8192);
-    let (writer, guard) = queue.finish(std::io::stderr());
-    tracing_subscriber::fmt().json().flatten_event(true).with_target(false).with_writer(writer).init();
-    guard
+    let (queue, guard) = queue.finish(Batched(BufWriter::with_capacity(64 << 10, io::stderr())));
+    tracing_subscriber::fmt().json().flatten_event(true).with_target(false).with_writer(queue.clone()).init();
+    (Log::new(queue), guard)
+}
+
+/// Most writes have one, so it skips `tracing`, which takes several times as long to write the same.
+#[derive(Serialize)]
+struct ChangeLine<'a> {
+    timestamp: String,
+    level: &'a str,
+    message: &'a str,
+    uid: &'a str,
+    operation: &'a str,
+    object: &'a str,
+    actor: &'a str,
+    authority: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    commit: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    digest_before: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    digest_after: Option<&'a str>,
+    policy_digest: &'a str,
 }
 
 pub struct Log {
+    queue: NonBlocking,
     started: Instant,
     hasher: RandomState,
     /// For recent conflicts, half of a hash and the second in which it was logged. A collision only logs one early.
@@ -30,9 +71,13 @@ pub struct Log {
 }
 
 impl Log {
-    pub fn new() -> Self {
+    fn new(queue: NonBlocking) -> Self {
         let recent: Vec<AtomicU64> = (0..SLOTS).map(|_| AtomicU64::new(0)).collect();
-        Self { started: Instant::now(), hasher: RandomState::new(), recent }
+        Self { queue, started: Instant::now(), hasher: RandomState::new(), recent }
+    }
+
+    pub fn dropped_lines(&self) -> u64 {
+        self.queue.error_counter().dropped_lines() as u64
     }
 
     pub fn review(&self, record: &Record) {
@@ -40,18 +85,30 @@ impl Log {
             self.findings(record);
         }
         if let Some(change) = &record.change {
-            tracing::info!(
-                uid = record.uid,
-                operation = record.operation.into_str(),
-                object = record.object,
-                actor = record.user,
-                authority = change.authority,
-                commit = change.commit,
-                digest_before = change.before,
-                digest_after = change.after,
-                policy_digest = change.policy_digest,
-                "change"
-            );
+            self.change(record, change);
+        }
+    }
+
+    fn change(&self, record: &Record, change: &ChangeRecord) {
+        let line = ChangeLine {
+            timestamp: format!("{:.6}", Timestamp::now()),
+            level: "INFO",
+            message: "change",
+            uid: &record.uid,
+            operation: record.operation.into_str(),
+            object: &record.object,
+            actor: &record.user,
+            authority: &change.authority,
+            commit: change.commit.as_deref(),
+            digest_before: change.before.as_deref(),
+            digest_after: change.after.as_deref(),
+            policy_digest: &change.policy_digest,
+        };
+        let mut text = Vec::with_capacity(1024);
+        if sonic_rs::to_writer(&mut text, &line).is_ok() {
+            text.push(b'\n');
+            // The queue counts what it drops, and never fails.
+            let _ = self.queue.clone().write(&text);
         }
     }
 
@@ -108,7 +165,7 @@ mod tests {
 
     #[test]
     fn a_conflict_is_logged_again_only_after_the_quiet_time() {
-        let (log, one, other) = (Log::new(), 7 << 32, 9 << 32 | 1);
+        let (log, one, other) = (Log::new(tracing_appender::non_blocking(io::sink()).0), 7 << 32, 9 << 32 | 1);
         let due =
             [(one, 10), (one, 11), (other, 11), (one, 309), (one, 310)].map(|(hash, second)| log.is_due(hash, second));
         assert_eq!(due, [true, false, true, false, true]);

@@ -20,6 +20,7 @@ type Labels<const N: usize> = [(&'static str, &'static str); N];
 pub enum Limit {
     BodySize,
     Memory,
+    Team,
     ReadTime,
     Connections,
     /// It failed, or the client's certificate was not accepted.
@@ -39,6 +40,8 @@ pub struct Metrics {
     failing: Family<Labels<1>, Gauge>,
     pub expiry: Gauge,
     pub cache_stale: Gauge,
+    pub dropped_lines: Counter,
+    removed: Family<Labels<1>, Counter>,
     refusals: Family<Labels<1>, Counter>,
 }
 
@@ -88,6 +91,12 @@ impl Metrics {
             failing: add(&mut registry, "reload_failing", "1 while the last good one is kept"),
             expiry: add(&mut registry, "certificate_expiry_timestamp_seconds", "When the certificate in use expires"),
             cache_stale: add(&mut registry, "cache_stale", "1 while the cache of --cluster cannot be relied on"),
+            dropped_lines: add(
+                &mut registry,
+                "log_dropped_lines",
+                "Lines and change records that the log had no room for",
+            ),
+            removed: add(&mut registry, "policy_removed_documents", "Documents that a reload took out of the policy"),
             refusals: add(&mut registry, "refusals", "Connections and bodies turned away, by limit"),
             registry,
         };
@@ -96,6 +105,9 @@ impl Metrics {
             metrics.failing.get_or_create_owned(&[("what", what)]);
             metrics.reloads.get_or_create_owned(&[("what", what), ("result", "ok")]);
             metrics.reloads.get_or_create_owned(&[("what", what), ("result", "failed")]);
+        }
+        for kind in ["Authority", "Tenant", "Claim", "Exception"] {
+            metrics.removed.get_or_create_owned(&[("kind", kind)]);
         }
         for limit in Limit::VARIANTS {
             metrics.refusals.get_or_create_owned(&[("limit", limit.into())]);
@@ -150,6 +162,10 @@ impl Metrics {
     pub fn set_policy(&self, digest: &str) {
         self.policy.clear();
         self.policy.get_or_create(&[("digest", digest.to_owned())]).set(1);
+    }
+
+    pub fn removed(&self, kind: &'static str, count: usize) {
+        self.removed.get_or_create(&[("kind", kind)]).inc_by(count as u64);
     }
 
     pub fn reloaded(&self, what: &'static str, is_ok: bool) {

@@ -2,16 +2,18 @@
 //!
 //! It polls: the kubelet swaps a link two levels above the file, which file-system events follow badly.
 
+use std::collections::{BTreeMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::metrics::Metrics;
 use super::state::State;
 use crate::admission::Webhook;
 use crate::engine;
-use crate::policy::LoadError;
+use crate::policy::{LoadError, Policy};
 use crate::source::{self, Diagnostic, Severity};
 use crate::text::listed;
 
@@ -88,4 +90,28 @@ pub fn policy(folder: &Path) -> anyhow::Result<Webhook> {
         tracing::warn!(problem = warning.to_line(), "policy warning");
     }
     Ok(Webhook { policy: Arc::new(loaded.policy) })
+}
+
+/// A file that a tool has truncated and not yet filled looks like one that was emptied on purpose.
+pub fn refuse_emptied_files(old: &Policy, new: &Policy) -> anyhow::Result<()> {
+    let emptied = Vec::from_iter(new.blank_files.iter().filter(|file| old.documents().any(|(.., at)| at == *file)));
+    anyhow::ensure!(
+        emptied.is_empty(),
+        "{} had documents, and is now empty. To drop them, delete it or leave a comment in it.",
+        listed(&emptied)
+    );
+    Ok(())
+}
+
+/// A file that was cut short at a `---` is still valid, so the loss has to be said.
+pub fn report_removals(old: &Policy, new: &Policy, metrics: &Metrics) {
+    let kept: HashSet<(&str, &str)> = new.documents().map(|(kind, name, _)| (kind, name)).collect();
+    let mut removed: BTreeMap<(&'static str, &str), Vec<&str>> = BTreeMap::new();
+    for (kind, name, file) in old.documents().filter(|(kind, name, _)| !kept.contains(&(*kind, *name))) {
+        removed.entry((kind, file)).or_default().push(name);
+    }
+    for ((kind, file), names) in removed {
+        metrics.removed(kind, names.len());
+        tracing::warn!(kind, file, names = listed(names), "documents have left the policy");
+    }
 }

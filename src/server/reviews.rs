@@ -42,13 +42,14 @@ async fn respond(state: &State, phase: Phase, request: extract::Request) -> Resu
     let review = body::read(body).await.inspect_err(|_| state.metrics.unreadable(phase))?;
     let (start, webhook) = (Instant::now(), state.webhook.load_full());
     let ask = |revision: Option<&str>| webhook.answer(phase, &review.bytes, state.facts.load().as_deref(), revision);
-    let mut answer = in_turn(state, review.bytes.len(), || ask(None)).await;
+    let (size, team) = (review.bytes.len(), || webhook.team_of(&review.bytes));
+    let mut answer = state.turns.take(size, team, || ask(None)).await?;
     let deadline = revisions::deadline(review_timeout(&head.uri));
     if let Ok(Answer { revision_query: Some(query), .. }) = &answer
         && let Some(revisions) = &state.revisions
         && let Some(revision) = revisions.revision(query, &webhook.policy.provenance, deadline, &state.metrics).await
     {
-        answer = in_turn(state, review.bytes.len(), || ask(Some(&revision))).await;
+        answer = state.turns.take(size, team, || ask(Some(&revision))).await?;
     }
     drop(review);
     let answer: Answer = match answer {
@@ -75,15 +76,6 @@ async fn respond(state: &State, phase: Phase, request: extract::Request) -> Resu
     let mut response = Response::new(Body::from(body::hold(answer.body)?));
     response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
     Ok(response)
-}
-
-/// Answers an ordinary review at once, and large ones one at a time.
-async fn in_turn<T>(state: &State, size: usize, answer: impl FnOnce() -> T) -> T {
-    if size <= body::ORDINARY {
-        return answer();
-    }
-    let _turn = state.large_reviews.acquire().await;
-    tokio::task::block_in_place(answer)
 }
 
 /// How long the API server says that it will wait.

@@ -4,13 +4,14 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use arc_swap::{ArcSwap, ArcSwapOption};
-use tokio::sync::Semaphore;
+use jiff::Timestamp;
 
 use super::log::Log;
 use super::losses::Losses;
 use super::metrics::Metrics;
 use super::revisions::Revisions;
 use super::tls::{Certificate, ClientCheck};
+use super::turns::Turns;
 use crate::admission::Webhook;
 use crate::engine::Facts;
 
@@ -26,8 +27,7 @@ pub struct State {
     pub losses: Losses,
     pub client_check: Option<ClientCheck>,
     pub is_stopping: AtomicBool,
-    /// Answering a large review takes several times its size, so they take turns.
-    pub large_reviews: Semaphore,
+    pub turns: Turns,
     pub metrics: Metrics,
     pub log: Log,
 }
@@ -46,9 +46,15 @@ impl State {
     /// New connections get this certificate. Open ones carry on.
     pub fn present(&self, certificate: Certificate) -> anyhow::Result<()> {
         let mut current = self.certificate.lock().unwrap_or_else(PoisonError::into_inner);
+        let expires = certificate.expiry()?;
+        anyhow::ensure!(current.is_none() || expires > Timestamp::now(), "the certificate expired at {expires}");
         self.configure_tls(&certificate)?;
         *current = Some(certificate);
         Ok(())
+    }
+
+    pub fn has_expired(&self) -> bool {
+        self.metrics.expiry.get() < Timestamp::now().as_second()
     }
 
     /// Takes up a changed client CA.
@@ -58,9 +64,9 @@ impl State {
     }
 
     fn configure_tls(&self, certificate: &Certificate) -> anyhow::Result<()> {
-        let (config, expires) = certificate.server_config(self.client_check.as_ref())?;
-        self.tls.store(Some(Arc::new(config)));
+        let (expires, config) = (certificate.expiry()?, certificate.server_config(self.client_check.as_ref())?);
         self.metrics.expiry.set(expires.as_second());
+        self.tls.store(Some(Arc::new(config)));
         tracing::info!(%expires, "certificate loaded");
         Ok(())
     }

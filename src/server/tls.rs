@@ -35,10 +35,12 @@ impl Certificate {
         Ok((Self::new(&made.cert, &made.signing_key), made.cert.pem()))
     }
 
-    /// Also returns when the certificate expires.
-    pub fn server_config(&self, client_check: Option<&ClientCheck>) -> Result<(ServerConfig, Timestamp)> {
+    pub fn expiry(&self) -> Result<Timestamp> {
         let leaf: Option<&Der> = self.chain.first();
-        let validity = leaf.and_then(|leaf| x509::validity(leaf)).context("the certificate is not X.509")?;
+        Ok(leaf.and_then(|leaf| x509::validity(leaf)).context("the certificate is not X.509")?.until)
+    }
+
+    pub fn server_config(&self, client_check: Option<&ClientCheck>) -> Result<ServerConfig> {
         let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
         let verifier = match client_check.map(ClientCheck::roots).transpose()? {
             Some(roots) => WebPkiClientVerifier::builder_with_provider(roots.into(), provider.clone()).build()?,
@@ -49,7 +51,7 @@ impl Certificate {
             builder.with_client_cert_verifier(verifier).with_single_cert(self.chain.clone(), self.key.clone_key());
         let mut config: ServerConfig = config.context("the key does not fit the certificate")?;
         config.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
-        Ok((config, validity.until))
+        Ok(config)
     }
 }
 

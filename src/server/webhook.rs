@@ -8,9 +8,10 @@ use std::time::Duration;
 
 use arc_swap::{ArcSwap, ArcSwapOption};
 use tokio::signal::unix::{SignalKind, signal};
-use tokio::sync::{Semaphore, watch};
+use tokio::sync::watch;
 
 use super::connections::{accept_plain, accept_tls, bind};
+use super::log::Log;
 use super::losses::Losses;
 use super::metrics::{Limit, Metrics};
 use super::reload::{self, Watched};
@@ -18,7 +19,8 @@ use super::revisions::Revisions;
 use super::self_managed::SelfManaged;
 use super::state::State;
 use super::tls::{Certificate, ClientCheck};
-use super::{admin, log, reviews};
+use super::turns::Turns;
+use super::{admin, reviews};
 use crate::engine::Facts;
 use crate::inventory;
 
@@ -32,6 +34,7 @@ pub struct Options {
     pub certificates: Certificates,
     pub client_check: Option<ClientCheck>,
     pub shutdown_delay: Duration,
+    pub log: Log,
     /// The cluster to keep facts about, and to read revisions from.
     pub cluster: Option<kube::Client>,
 }
@@ -53,13 +56,16 @@ pub async fn serve(options: Options) -> anyhow::Result<()> {
         losses: Losses::default(),
         client_check: options.client_check,
         is_stopping: AtomicBool::new(false),
-        large_reviews: Semaphore::new(1),
+        turns: Turns::new(),
         metrics: Metrics::new(),
-        log: log::Log::new(),
+        log: options.log,
     });
     state.announce_policy();
     policy.follow(&state, move |state| {
-        state.webhook.store(Arc::new(reload::policy(&options.policy)?));
+        let (old, new) = (state.webhook.load_full(), Arc::new(reload::policy(&options.policy)?));
+        reload::refuse_emptied_files(&old.policy, &new.policy)?;
+        state.webhook.store(new.clone());
+        reload::report_removals(&old.policy, &new.policy, &state.metrics);
         state.announce_policy();
         Ok(())
     });
@@ -70,7 +76,10 @@ pub async fn serve(options: Options) -> anyhow::Result<()> {
             writer.metrics.cache_stale.set(facts.stale.is_some().into());
             writer.facts.store(Some(Arc::new(facts)));
         };
-        tokio::spawn(inventory::keep_facts(client, move || reader.webhook.load().policy.clone(), publish));
+        let keep = inventory::keep_facts(client, move || reader.webhook.load().policy.clone(), publish);
+        // On a thread of its own, since a large list takes seconds to read.
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        std::thread::spawn(move || runtime.block_on(keep));
     }
 
     let (listener, admin_listener) = (bind(options.listen).await?, bind(options.admin_listen).await?);

@@ -1,5 +1,6 @@
 //! A parsed document that remembers where each value was written.
 
+use std::cell::OnceCell;
 use std::fmt::{self, Formatter};
 
 use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
@@ -11,6 +12,8 @@ use crate::k8s::{Path, Step};
 pub struct Tree {
     pub at: YamlLocation,
     pub shape: Shape,
+    /// The positions of a map's entries in the order of their keys, once one has been located.
+    sorted: OnceCell<Box<[usize]>>,
 }
 
 pub enum Shape {
@@ -56,15 +59,24 @@ impl Tree {
         for step in &path.0 {
             let child = match (step, &tree.shape) {
                 (Step::Index(index), Shape::List(items)) => items.get(*index).map(|item| (item, item.start())),
-                (Step::Key(key), Shape::Map(entries)) => {
-                    entries.iter().find(|(name, _)| name.value == *key).map(|(name, value)| (value, name.referenced))
-                }
+                (Step::Key(key), Shape::Map(_)) => tree.search(key).map(|(name, value)| (value, name.referenced)),
                 _ => None,
             };
             let Some(child) = child else { return at };
             (tree, at) = child;
         }
         if matches!(tree.shape, Shape::Scalar(_)) && !tree.is_null() { tree.at } else { at }
+    }
+
+    /// A map can have a finding for each of its entries, so a scan for each would be quadratic.
+    fn search(&self, key: &str) -> Option<&(Spanned<String>, Self)> {
+        let key_at = |position: &usize| self.entries().get(*position).map(|(name, _)| name.value.as_str());
+        let sorted = self.sorted.get_or_init(|| {
+            let mut positions: Box<[usize]> = (0..self.entries().len()).collect();
+            positions.sort_by_key(key_at);
+            positions
+        });
+        self.entries().get(*sorted.get(sorted.binary_search_by_key(&Some(key), key_at).ok()?)?)
     }
 
     fn start(&self) -> YamlLocation {
@@ -74,7 +86,11 @@ impl Tree {
     fn set_if_absent(&mut self, key: &str, text: &str) {
         let (at, is_absent) = (self.start(), self.get(key).is_none());
         if is_absent && let Shape::Map(entries) = &mut self.shape {
-            entries.push((Spanned::new(key.to_owned(), at, at), Self { at, shape: Shape::Scalar(text.into()) }));
+            entries.push((
+                Spanned::new(key.to_owned(), at, at),
+                Self { at, shape: Shape::Scalar(text.into()), sorted: OnceCell::new() },
+            ));
+            self.sorted.take();
         }
     }
 
@@ -107,7 +123,7 @@ impl Tree {
 impl<'de> Deserialize<'de> for Tree {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let spanned = Spanned::<Shape>::deserialize(deserializer)?;
-        Ok(Self { at: spanned.referenced, shape: spanned.value })
+        Ok(Self { at: spanned.referenced, shape: spanned.value, sorted: OnceCell::new() })
     }
 }
 

@@ -55,6 +55,15 @@ pub fn check(policy: &Policy, scopes: Vec<Scope>, kind: &str, found: Option<&[We
     }
 }
 
+/// Whether it names single mesh resources, or none, in place of whole groups.
+pub fn is_minimal(found: &[WebhookEntry]) -> bool {
+    !found
+        .iter()
+        .flat_map(|webhook| webhook.rules.iter().flatten())
+        .flat_map(writes)
+        .any(|[_, resource, _]| resource == "*")
+}
+
 fn condition<'a>(webhook: &'a WebhookEntry, name: &str) -> Option<&'a str> {
     Some(&webhook.match_conditions.iter().flatten().find(|condition| condition.name == name)?.expression)
 }

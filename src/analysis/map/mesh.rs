@@ -10,7 +10,7 @@ use crate::k8s::{Node, ObjectId, Resource, kinds};
 use crate::mesh::route::{self, Route};
 use crate::mesh::{authorization, gateway_api};
 use crate::policy::{Policy, Team, Tenant};
-use crate::text::non_empty;
+use crate::text::{clipped, non_empty};
 
 /// By namespace.
 #[derive(Default)]
@@ -35,10 +35,16 @@ static NOTHING: Contents = Contents {
     workloads: BTreeMap::new(),
 };
 
+/// An object's first route lists all its hosts, and the others at most this many, or the map would grow as their product.
+const MAX_REPEATED_HOSTS: usize = 20;
+
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct RouteView {
     pub object: String,
     pub hosts: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub more_hosts: Option<usize>,
     pub name: String,
     pub destinations: Vec<String>,
     pub timeout: Option<String>,
@@ -171,15 +177,24 @@ impl Contents {
 fn routes(id: &ObjectId, spec: Node<'_>) -> Vec<RouteView> {
     let services = gateway_api::parents(spec, &id.namespace).filter(|parent| parent.kind.name == "Service");
     let hosts = route::hosts(id.kind(), spec).filter_map(Node::peek_text).chain(services.map(|parent| parent.name));
-    let hosts: Vec<String> = hosts.map(str::to_owned).collect();
-    let view = |route: Route<'_>| RouteView {
+    let hosts: Vec<&str> = hosts.collect();
+    let view = |(position, route): (usize, Route<'_>)| RouteView {
         object: id.to_string(),
-        hosts: hosts.clone(),
+        hosts: hosts
+            .iter()
+            .take(if position == 0 { hosts.len() } else { MAX_REPEATED_HOSTS })
+            .map(|host| clipped(host, 255).into_owned())
+            .collect(),
+        more_hosts: (position > 0 && hosts.len() > MAX_REPEATED_HOSTS).then(|| hosts.len() - MAX_REPEATED_HOSTS),
         name: route.name().map_or_else(|| route.node.path().to_string().replacen("spec.", "", 1), str::to_owned),
         destinations: route.backend_names().map(str::to_owned).collect(),
         timeout: route.timeout().plain(),
     };
-    route::routes(id.kind(), spec).map(view).filter(|route| !route.destinations.is_empty()).collect()
+    route::routes(id.kind(), spec)
+        .filter(|route| route.backend_names().next().is_some())
+        .enumerate()
+        .map(view)
+        .collect()
 }
 
 fn selector(spec: Node<'_>) -> Option<String> {

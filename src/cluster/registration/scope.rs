@@ -1,5 +1,7 @@
 //! Which writes demarc is called for: those that a rule or claim reads, and subresources only where one is guarded.
 
+mod patchable;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use k8s_openapi::api::admissionregistration::v1::RuleWithOperations;
@@ -34,12 +36,17 @@ pub struct Scope {
     pub is_mesh: bool,
 }
 
-pub fn scopes(policy: &Policy, names: &Names, phase: Phase) -> Vec<Scope> {
+/// With `is_minimal`, `/mutate` gets only the mesh objects that this policy can patch.
+pub fn scopes(policy: &Policy, names: &Names, phase: Phase, is_minimal: bool) -> Vec<Scope> {
     let (operations, others): (&[&str], _) = match phase {
         Phase::Mutate => (&["CREATE", "UPDATE"], Resources::mutated(policy, names)),
         Phase::Validate => (&["CREATE", "UPDATE", "DELETE"], Resources::validated(policy, names)),
     };
-    let mesh = rule(&kinds::MESH_GROUPS, &["*"], operations);
+    let (mesh, condition) =
+        match (is_minimal && phase == Phase::Mutate).then(|| patchable::mesh(policy, names)).flatten() {
+            Some(resources) => (resources.rules(operations, |_| true), resources.condition()),
+            None => (vec![rule(&kinds::MESH_GROUPS, &["*"], operations)], None),
+        };
     let rules = match phase {
         Phase::Mutate => {
             let is_created = |resource: &ResourceKey| others.created.contains(resource);
@@ -48,7 +55,7 @@ pub fn scopes(policy: &Policy, names: &Names, phase: Phase) -> Vec<Scope> {
         Phase::Validate => others.rules(operations, |_| true),
     };
     let scopes = [
-        Scope { name: "mesh", rules: vec![mesh], condition: None, is_mesh: true },
+        Scope { name: "mesh", rules: mesh, condition, is_mesh: true },
         Scope { name: "cluster", rules, condition: others.condition(), is_mesh: false },
     ];
     scopes.into_iter().filter(|scope| !scope.rules.is_empty()).collect()
@@ -116,8 +123,7 @@ impl<'a> Resources<'a> {
         }
         for claim in &policy.claims.documents {
             let patches_new_objects = claim.binds_where_held || !claim.defaults.is_empty();
-            // A claim that denies may still restore its tracking marks.
-            if claim.restores || claim.lifecycle || patches_new_objects {
+            if claim.may_patch() {
                 for kind in kinds_of(policy, claim) {
                     resources.add_claim(claim, kind, Phase::Mutate);
                     resources.created.extend(patches_new_objects.then(|| resources.key(kind, "")));
@@ -169,14 +175,7 @@ impl<'a> Resources<'a> {
 
     fn add_claim(&mut self, claim: &Claim, kind: Kind<'_>, phase: Phase) {
         let objects = &claim.objects;
-        let mut tests: Vec<String> = Vec::new();
-        if !objects.namespaces.is_empty() && kind != kinds::NAMESPACE {
-            tests.push(in_namespaces(&objects.namespaces));
-        }
-        if !objects.names.is_empty() {
-            tests.push(named(&objects.names));
-        }
-        let condition = if tests.is_empty() { ALWAYS.to_owned() } else { tests.join(" && ") };
+        let condition = where_claimed(claim, kind);
         let covers = |field: &str| claim.part_of(&[Segment::name(field)]).is_some();
         let covers_scale =
             self.names.resource(kind).has_scale && claim.covers_replicas() && objects.selector.is_empty();
@@ -219,6 +218,17 @@ impl<'a> Resources<'a> {
         });
         Some(clauses.collect::<Vec<_>>().join(" && ")).filter(|condition| !condition.is_empty())
     }
+}
+
+fn where_claimed(claim: &Claim, kind: Kind<'_>) -> String {
+    let (objects, mut tests) = (&claim.objects, Vec::new());
+    if !objects.namespaces.is_empty() && kind != kinds::NAMESPACE {
+        tests.push(in_namespaces(&objects.namespaces));
+    }
+    if !objects.names.is_empty() {
+        tests.push(named(&objects.names));
+    }
+    if tests.is_empty() { ALWAYS.to_owned() } else { tests.join(" && ") }
 }
 
 fn in_namespaces(globs: &[Glob]) -> String {

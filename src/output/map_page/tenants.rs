@@ -67,7 +67,10 @@ fn route(route: &RouteView) -> Markup {
     html! {
         tr {
             td { (route.object) " " code.faint { (route.name) } }
-            td { (lines(&route.hosts, "any")) }
+            td {
+                (lines(&route.hosts, "any"))
+                @if let Some(more) = route.more_hosts { span.faint { "and " (more) " more, as above" } }
+            }
             td { (lines(&route.destinations, "none")) }
             td { (route.timeout.as_ref().map_or_else(|| badge("warn", "none"), |it| html! { code { (it) } })) }
         }

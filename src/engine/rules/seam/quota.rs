@@ -1,5 +1,6 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use crate::engine::facts::{Contents, Workload};
 use crate::engine::prelude::*;
@@ -88,7 +89,7 @@ fn shortfalls(review: &Review<'_>, contents: &Contents, line: Node<'_>, hard: i1
     let named = |test: &dyn Fn(&Workload) -> bool| {
         let found = running.iter().filter(|(workload, _)| test(workload));
         let team_named = |name: &Option<String>| review.policy.team_named(name.as_ref()?);
-        let name = |(workload, team): &&(Workload, Option<String>)| match team_named(team) {
+        let name = |(workload, team): &&(Arc<Workload>, Option<String>)| match team_named(team) {
             Some(team) => format!("{} of {team}", workload.object),
             None => workload.object.clone(),
         };

@@ -1,0 +1,126 @@
+//! What the watches have seen, and the facts that follow. Only the namespaces that changed are worked out again.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use crate::engine::Facts;
+use crate::gitops::{Loop, Loops};
+use crate::inventory::facts::{Summary, contents};
+use crate::k8s::ObjectId;
+use crate::policy::Policy;
+
+#[derive(PartialEq)]
+pub enum Kept {
+    Object(Box<Summary>),
+    Loop(Box<Loop>),
+}
+
+pub enum Event {
+    Listed(HashMap<ObjectId, Kept>),
+    Changed(ObjectId, Option<Kept>),
+    Failed(String),
+}
+
+#[derive(Default)]
+pub struct Stores {
+    /// Each kind's objects, or why there are none to trust.
+    kinds: HashMap<String, Result<HashMap<ObjectId, Kept>, String>>,
+    /// `None` once a loop has changed.
+    loops: Option<Loops>,
+    facts: Facts,
+    /// The digest of the policy under which `facts` hold. `None` if none of them does.
+    built_for: Option<String>,
+    changed: HashSet<String>,
+}
+
+impl Stores {
+    pub fn new(kinds: &BTreeSet<String>) -> Self {
+        let unfilled = |kind: &String| (kind.clone(), Err("it is still being filled".to_owned()));
+        Self { kinds: kinds.iter().map(unfilled).collect(), ..Self::default() }
+    }
+
+    /// Most events are about a status, and change nothing.
+    pub fn apply(&mut self, kind: &str, event: Event) {
+        let Some(store) = self.kinds.get_mut(kind) else { return };
+        match (event, &mut *store) {
+            (Event::Changed(id, new), Ok(objects)) if objects.get(&id) != new.as_ref() => {
+                for kept in objects.remove(&id).iter().chain(&new) {
+                    if let Kept::Loop(one) = kept {
+                        self.loops = None;
+                        self.changed.extend(one.inventory.iter().flatten().map(|id| id.namespace.clone()));
+                    }
+                }
+                self.changed.insert(id.namespace.clone());
+                objects.extend(new.map(|new| (id, new)));
+                return;
+            }
+            (Event::Listed(objects), _) => *store = Ok(objects),
+            (Event::Failed(why), store) if store.as_ref().err() != Some(&why) => {
+                tracing::warn!(kind, error = why, "the cluster cache is stale");
+                *store = Err(why);
+            }
+            _ => return,
+        }
+        (self.built_for, self.loops) = (None, None);
+    }
+
+    /// `None` if they are as at the last call.
+    pub fn changed_facts(&mut self, policy: &Policy) -> Option<Facts> {
+        let (is_all, changed) = (self.built_for.as_ref() != Some(&policy.digest), std::mem::take(&mut self.changed));
+        if !is_all && changed.is_empty() {
+            return None;
+        }
+        self.built_for = Some(policy.digest.clone());
+        self.facts.stale = self.kinds.values().filter_map(|store| store.as_ref().err()).min().cloned();
+        let is_changed = |namespace: &str| is_all || changed.contains(namespace);
+        self.facts.namespaces.retain(|namespace, _| !is_changed(namespace));
+        if self.facts.stale.is_none() {
+            let all = || self.kinds.values().flatten().flatten();
+            let loops = self.loops.get_or_insert_with(|| {
+                let mut loops = Loops::default();
+                for (_, kept) in all() {
+                    if let Kept::Loop(one) = kept {
+                        loops.add(Loop::clone(one));
+                    }
+                }
+                loops
+            });
+            let objects =
+                all().filter_map(|(_, kept)| if let Kept::Object(it) = kept { Some(it.as_ref()) } else { None });
+            self.facts.namespaces.extend(contents(policy, loops, objects, &is_changed));
+        }
+        Some(self.facts.clone())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::k8s::{Resource, kinds};
+
+    fn scaled(namespace: &str, replicas: u32) -> (ObjectId, Kept) {
+        let json =
+            serde_json::json!({"metadata": {"namespace": namespace, "name": "web"}, "spec": {"replicas": replicas}})
+                .to_string();
+        let resource = Resource::stored(kinds::DEPLOYMENT, &json);
+        (resource.id.clone(), Kept::Object(Box::new(Summary::of(&resource))))
+    }
+
+    #[test]
+    fn a_change_rebuilds_only_its_own_namespace() {
+        let policy = crate::policy::load("policies".as_ref(), &crate::engine::catalogue()).unwrap().policy;
+        let mut stores = Stores::new(&["Deployment".to_owned()].into());
+        stores.apply("Deployment", Event::Listed([scaled("shop", 1), scaled("payments", 1)].into()));
+        let before = stores.changed_facts(&policy).unwrap();
+        let mut change = |(id, kept): (ObjectId, Kept), is_there: bool| {
+            stores.apply("Deployment", Event::Changed(id, is_there.then_some(kept)));
+            stores.changed_facts(&policy)
+        };
+        assert!(change(scaled("shop", 1), true).is_none());
+        let after = change(scaled("shop", 2), true).unwrap();
+        assert_eq!(after.namespaces["shop"].workloads[0].0.replicas, 2);
+        assert!(Arc::ptr_eq(&before.namespaces["payments"], &after.namespaces["payments"]));
+        assert!(!change(scaled("shop", 2), false).unwrap().namespaces.contains_key("shop"));
+    }
+}
