@@ -159,7 +159,7 @@ impl<'a> Node<'a> {
     fn expect(self, wanted: &Content<'_>) -> bool {
         let Some(content) = self.content() else { return false };
         let fits = std::mem::discriminant(content) == std::mem::discriminant(wanted);
-        if !fits {
+        if !fits && self.object.mistyped.borrow().last().is_none_or(|(slot, _)| *slot != self.id()) {
             self.object.mistyped.borrow_mut().push((self.id(), wanted.describe()));
         }
         fits

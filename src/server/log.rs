@@ -164,6 +164,18 @@ mod tests {
     use super::*;
 
     #[test]
+    fn lines_that_a_slow_reader_leaves_no_room_for_are_counted() {
+        let (reader, writer) = io::pipe().unwrap();
+        let (queue, _guard) = NonBlockingBuilder::default().buffered_lines_limit(2).finish(writer);
+        let log = Log::new(queue);
+        for _ in 0..10 {
+            log.queue.clone().write_all(&[0; 1 << 20]).unwrap();
+        }
+        assert!((7..=8).contains(&log.dropped_lines()));
+        drop(reader);
+    }
+
+    #[test]
     fn a_conflict_is_logged_again_only_after_the_quiet_time() {
         let (log, one, other) = (Log::new(tracing_appender::non_blocking(io::sink()).0), 7 << 32, 9 << 32 | 1);
         let due =

@@ -149,7 +149,7 @@ fn answers_that_are_not_read_count_against_the_memory_limit() {
 }
 
 #[test]
-fn a_connection_past_the_limit_is_closed_and_open_ones_are_served() {
+fn past_the_limit_the_longest_unused_connection_gives_way() {
     let (server, review) = (LocalServer::new(), admitted().to_string());
     let ask = |stream: &mut Stream| assert_eq!(exchange(stream, "POST", "/validate", review.as_bytes()).0, 200);
     let mut open: Vec<Stream> = Vec::new();
@@ -159,12 +159,19 @@ fn a_connection_past_the_limit_is_closed_and_open_ones_are_served() {
         ask(&mut stream);
         open.push(stream);
     }
-    assert_eq!(server.connect().read(&mut [0]).unwrap(), 0);
+    ask(&mut open[0]);
+    assert_still_answers(&server);
     assert_counted(&server, "connections", 1);
+    assert!(!matches!(open[1].read(&mut [0]), Ok(1..)));
     ask(&mut open[0]);
     assert_eq!(server.get("/readyz").0, 200);
-    drop(open);
-    eventually("a connection is accepted", || server.tls("http/1.1").write_all(b"POST").is_ok());
+}
+
+#[test]
+fn idle_connections_do_not_starve_the_probes() {
+    let server = LocalServer::new();
+    let _idle = [(); 200].map(|()| server.connect_to_admin());
+    assert_eq!([server.get("/readyz").0, server.get("/healthz").0], [200, 200]);
 }
 
 #[test]

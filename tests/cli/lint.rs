@@ -301,3 +301,16 @@ fn rejects_a_flux_account_or_trust_domain_that_is_none() {
             .prints(message);
     }
 }
+
+#[test]
+fn users_of_different_domains_are_not_taken_for_each_other_or_for_accounts() {
+    let team = |name: &str, domain: &str| {
+        let subjects = format!("[{{kind: User, name: '*@{domain}'}}, {{kind: Group, name: '*@{domain}'}}]");
+        document("Tenant", &format!("namespaces: [{name}], subjects: {subjects}")).replace("extra", name) + "---\n"
+    };
+    let lint = |second: &str| {
+        Folder::new().write("policy/x.yaml", team("a", "a.example") + &team("b", second)).run(LINT).exits(0)
+    };
+    lint("b.example").prints("0 errors and 0 warnings");
+    lint("a.example").prints("0 errors and 1 warning").prints("acts as both");
+}

@@ -271,3 +271,19 @@ fn lists_every_source_of_an_authorization_policy() {
     );
     folder.run("map --policy policy --repo platform=many.yaml -o json").prints(&format!("\"namespaces {namespaces}\""));
 }
+
+#[test]
+fn an_objects_many_hosts_are_listed_whole_only_once() {
+    let hosts = Vec::from_iter((0..50).map(|host| format!("h{host}")));
+    let route = json!({"timeout": "5s", "route": [{"destination": {"host": "web"}}]});
+    let metadata = json!({"namespace": "shop", "name": "web"});
+    let object = json!({"apiVersion": "networking.istio.io/v1", "kind": "VirtualService", "metadata": metadata, "spec": {"hosts": hosts, "http": [route, route]}});
+    let folder = Folder::new();
+    let run = folder.write("web.json", object.to_string()).run("map --policy policy --repo shop=web.json -o json");
+    let map: serde_json::Value = run.stdout.parse().unwrap();
+    let routes = &map["tenants"].as_array().unwrap().iter().find(|it| it["name"] == "shop").unwrap()["routes"];
+    assert_eq!(
+        [&routes[0]["hosts"], &routes[1]["hosts"], &routes[1]["moreHosts"]],
+        [&json!(hosts), &json!(hosts[..20]), &json!(30)]
+    );
+}

@@ -1,13 +1,14 @@
 //! Changed files take effect, and broken ones do not.
 
 use std::fs;
+use std::time::{Duration, SystemTime};
 
 use serde_json::json;
 
 use crate::local_server::LocalServer;
 use crate::reviews::{admitted, review};
 use crate::support::http::exchange;
-use crate::support::tls::self_signed;
+use crate::support::tls::{Ca, Identity, for_host, self_signed};
 use crate::{Folder, MESH, assert_has};
 
 fn digests(server: &LocalServer) -> Vec<String> {
@@ -84,4 +85,49 @@ fn a_mismatched_key_keeps_the_last_good_certificate() {
     server.folder.write("tls.crt", new.cert.pem());
     assert_eq!(server.ask("/validate", &admitted())["allowed"], true);
     assert_eq!(exchange(&mut open, "POST", "/validate", body.as_bytes()).0, 200);
+}
+
+fn expired() -> Identity {
+    let mut params = for_host("localhost");
+    params.not_after = (SystemTime::now() - Duration::from_secs(60)).into();
+    Ca::new("old").issue(&params)
+}
+
+#[test]
+fn an_expired_certificate_never_replaces_a_good_one_and_leaves_a_new_replica_unready() {
+    let (folder, old, good) = (Folder::new(), expired(), self_signed("localhost"));
+    let pem = |it: &Identity| it.cert.pem() + &it.key.serialize_pem();
+    folder.write("tls.crt", good.cert.pem()).write("served.pem", pem(&old));
+    let server = LocalServer::start(folder, "--tls-cert served.pem --tls-key served.pem");
+    assert_eq!(server.get("/readyz"), (503, "the certificate has expired\n".to_owned()));
+    server.replace("served.pem", pem(&good));
+    server.reports(r#"demarc_reloads_total{what="certificate",result="ok"} 1"#);
+
+    server.replace("served.pem", pem(&old));
+    assert_has(server.next_logged("reload failed; keeping the last good one")["error"].as_str().unwrap(), "expired at");
+    assert_eq!(server.get("/readyz").0, 200);
+    assert_eq!(server.ask("/validate", &admitted())["allowed"], true);
+}
+
+#[test]
+fn an_emptied_file_keeps_the_last_good_policy_and_a_shortened_one_is_reported() {
+    let server = LocalServer::new();
+    let tenant = |name: &str| {
+        format!(
+            "apiVersion: demarc.dev/v1\nkind: Tenant\nmetadata: {{name: {name}}}\nspec: {{namespaces: [{name}]}}\n---\n"
+        )
+    };
+    server.replace("policy/more.yaml", tenant("one") + &tenant("two"));
+    server.reports(r#"demarc_reloads_total{what="policy",result="ok"} 1"#);
+    let whole = digests(&server);
+
+    server.replace("policy/more.yaml", "\n");
+    let error = &server.next_logged("reload failed; keeping the last good one")["error"];
+    assert_has(error.as_str().unwrap(), "more.yaml had documents, and is now empty");
+    assert_eq!(digests(&server), whole);
+
+    server.replace("policy/more.yaml", tenant("one"));
+    let line = server.next_logged("documents have left the policy");
+    assert_eq!([&line["level"], &line["kind"], &line["names"]], ["WARN", "Tenant", "two"]);
+    server.reports(r#"demarc_policy_removed_documents_total{kind="Tenant"} 1"#);
 }

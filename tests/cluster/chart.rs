@@ -194,3 +194,12 @@ fn assert_has_no_cluster_access(rendered: &[Value]) {
     assert_eq!(pod(rendered)["spec"]["automountServiceAccountToken"], false);
     assert!(find(rendered, "NetworkPolicy", "demarc")["spec"]["egress"].is_null());
 }
+
+#[test]
+#[ignore = "needs helm: run `make test`"]
+fn takes_a_minimal_registration_with_no_mutating_webhook() {
+    let scratch = Scratch::new();
+    let rendered = scratch.render(&[&scratch.generate("--policy manifests/flux/policy --minimal")]);
+    assert_eq!(find(&rendered, "MutatingWebhookConfiguration", "demarc")["webhooks"], json!([]));
+    assert_eq!(list(&find(&rendered, "ValidatingWebhookConfiguration", "demarc")["webhooks"]).len(), 2);
+}

@@ -24,6 +24,7 @@ mod evidence;
 mod init;
 mod manifests;
 mod map;
+mod minimal;
 mod outage;
 mod seams;
 mod settling;

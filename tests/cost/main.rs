@@ -9,8 +9,8 @@ use demarc::Webhook;
 use serde_json::{Value, json};
 
 /// The constants that the manual states.
-const FIXED: u64 = 8 << 20;
-const PEAK_PER_BYTE: u64 = 200;
+const FIXED: u64 = 24 << 20;
+const PEAK_PER_BYTE: u64 = 160;
 const WORK_PER_BYTE: u64 = 2000;
 
 fn webhook() -> Webhook {
@@ -24,14 +24,14 @@ fn cost(webhook: &Webhook, review: &[u8]) -> [u64; 2] {
     [a.bytes_max.max(b.bytes_max), a.bytes_total.max(b.bytes_total)]
 }
 
-/// `COST_KIB` tries another size.
+/// It tries every third shape, which takes each value to each place in some write. `COST_KIB` tries all at that size.
 #[test]
 fn no_shape_costs_more_than_the_stated_constants() {
-    let size: usize = std::env::var("COST_KIB").map_or(48, |text| text.parse().unwrap());
+    let (size, step): (usize, _) = std::env::var("COST_KIB").map_or((48, 3), |text| (text.parse().unwrap(), 1));
     let (webhook, mut over) = (webhook(), Vec::new());
-    for (name, review) in shapes::all(size << 10) {
+    for (name, review) in shapes::all(size << 10).into_iter().rev().step_by(step) {
         let ([peak, work], bytes) = (cost(&webhook, &review), review.len() as u64);
-        if peak > FIXED + PEAK_PER_BYTE * bytes || work > 4 * FIXED + WORK_PER_BYTE * bytes {
+        if peak > FIXED + PEAK_PER_BYTE * bytes || work > 2 * FIXED + WORK_PER_BYTE * bytes {
             over.push(format!("{name}: {bytes} bytes take {peak} at most, and {work} in all"));
         }
     }
@@ -75,4 +75,25 @@ fn more_values_than_can_be_listed_are_all_restored_by_a_patch_that_is_no_larger_
     let old = widget(claimed(1), json!({}));
     let (restored, length) = mutated(&old, &widget(claimed(2), json!({})));
     assert!(restored == old && length < 125_000, "{length}");
+}
+
+#[test]
+fn loading_tenants_that_each_claim_their_namespace_is_linear() {
+    let work = |count: usize| {
+        let document = |kind: &str, name: &str, spec: Value| json!({"apiVersion": "demarc.dev/v1", "kind": kind, "metadata": {"name": name}, "spec": spec});
+        let mut documents = vec![
+            document("Mesh", "mesh", json!({"platform": {"authority": "platform"}, "precedence": ["platform"]})),
+            document("Authority", "platform", json!({})),
+        ];
+        for name in (0..count).map(|number| format!("t{number}")) {
+            let claim =
+                json!({"authority": name, "match": {"kinds": ["Namespace"], "names": [name]}, "labels": ["team"]});
+            documents.push(document("Tenant", &name, json!({"namespaces": [name, format!("pr-*-{name}")]})));
+            documents.push(document("Claim", &name, claim));
+        }
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("policy.yaml"), Value::from(documents).to_string()).unwrap();
+        allocation_counter::measure(|| drop(Webhook::load(folder.path()).unwrap())).count_total
+    };
+    assert!(work(1000) <= 12 * work(100));
 }

@@ -2,7 +2,7 @@
 # Git says 99 pods, the cluster has 40, and the loop that lost hears of it.
 start_sharing
 
-audit() { "$demarc" audit --policy "$work/policy" --output json | jq '[.. | strings]'; }
+audit() { { "$demarc" audit --policy "$work/policy" --output json || (($? == 1)); } | jq '[.. | strings]'; }
 
 quota 'pods: "40"' | save security quota.yaml
 quota 'pods: "99", secrets: "9"' | save tenant quota.yaml

@@ -98,6 +98,7 @@ const MERGED_VOLUMES: [&str; 7] = [
 /// Finding the nearest known key takes time.
 const MAX_UNKNOWN_KEYS: usize = 32;
 
+const MAX_CONFIG_VALUES: usize = 10_000;
 /// All of an object's annotations together may be this long.
 const MAX_CONFIG_LENGTH: usize = 256 << 10;
 
@@ -179,10 +180,12 @@ fn check_config(yaml: &str) -> Option<Objection> {
     // Each alias can multiply the text, and each anchor copies what it holds.
     let options = serde_saphyr::options! {
         with_snippet: false,
-        budget: serde_saphyr::budget! { max_aliases: 6, max_nodes: yaml.len().min(10_000) + 16, max_anchors: 16, max_depth: 16 },
+        budget: serde_saphyr::budget! { max_aliases: 6, max_nodes: yaml.len().min(MAX_CONFIG_VALUES) + 16, max_anchors: 16, max_depth: 16 },
     };
     let parse = || serde_saphyr::from_str_with_options::<Option<BTreeMap<String, Value>>>(yaml, options).ok();
-    let Some(config) = (yaml.len() <= MAX_CONFIG_LENGTH).then(parse).flatten().map(Option::unwrap_or_default) else {
+    // The parser reads all of a list in brackets before it counts anything.
+    let is_small = yaml.len() <= MAX_CONFIG_LENGTH && yaml.matches([',', '[', '{']).count() <= MAX_CONFIG_VALUES;
+    let Some(config) = is_small.then(parse).flatten().map(Option::unwrap_or_default) else {
         return Objection::refused("is not a YAML map of at most 256 KiB, 10,000 values and six aliases");
     };
     let is_tunable = |key: &str| TUNABLE.contains(&key) || TUNABLE_IN_SNAKE_CASE.contains(&key);
