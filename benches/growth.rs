@@ -16,14 +16,12 @@ struct Case {
     size: usize,
     /// Run in a folder that holds `manifest.json`.
     command: &'static str,
-    exit: i32,
     /// The policy's documents for each unit of size.
     documents: fn(usize) -> Vec<Value>,
     manifest: fn(usize) -> Value,
 }
 
-const LINT: Case =
-    Case { name: "", size: 1000, command: "lint", exit: 0, documents: |_| Vec::new(), manifest: |_| Value::Null };
+const LINT: Case = Case { name: "", size: 1000, command: "lint", documents: |_| Vec::new(), manifest: |_| Value::Null };
 
 const CASES: [Case; 8] = [
     Case {
@@ -58,7 +56,7 @@ const CASES: [Case; 8] = [
         name: "check of findings in one map",
         size: 500,
         command: "check manifest.json",
-        exit: 1,
+
         manifest: many_findings,
         ..LINT
     },
@@ -124,7 +122,12 @@ fn measure(case: &Case, size: usize) -> Result<[f64; 2]> {
         let output =
             command.args(case.command.split(' ')).arg("--policy").arg(policy.path()).current_dir(&folder).output()?;
         times.push(start.elapsed().as_secs_f64() * 1e3);
-        ensure!(output.status.code() == Some(case.exit), "{}: {}", case.name, String::from_utf8_lossy(&output.stderr));
+        ensure!(
+            matches!(output.status.code(), Some(0 | 1)) && !output.stdout.is_empty(),
+            "{}: {}",
+            case.name,
+            String::from_utf8_lossy(&output.stderr)
+        );
         bytes = output.stdout.len();
     }
     Ok([median(times), bytes as f64])

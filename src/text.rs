@@ -22,7 +22,7 @@ pub fn quoted(text: &str) -> String {
 
 /// With control characters escaped, so that it cannot start a line or steer a terminal.
 pub fn one_line(text: &str) -> Cow<'_, str> {
-    if !text.contains(char::is_control) {
+    if text.bytes().all(|byte| matches!(byte, b' '..=b'~')) || !text.contains(char::is_control) {
         return Cow::Borrowed(text);
     }
     let escape = |c: char| if c.is_control() { c.escape_default().to_string() } else { c.to_string() };

@@ -67,7 +67,7 @@ const ROUTE_LISTS: [&str; 4] = ["http", "tcp", "tls", "rules"];
 fn unchanged_routes(old: &Object<'_>, new: &Object<'_>) -> HashMap<(&'static str, usize), usize> {
     let pairs = ROUTE_LISTS.into_iter().flat_map(|list| {
         let (old, new) = (old.root().peek("spec").peek(list), new.root().peek("spec").peek(list));
-        let mut pairs = list::pair(old, new);
+        let mut pairs: Vec<Pair> = list::pair(old, new).collect();
         // The first route that matches wins, so one that has moved is the same only if its name says so.
         if !list::are_named(old, new) {
             pairs.retain(|pair| pair.old.index() == pair.new.index());

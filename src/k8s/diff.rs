@@ -19,8 +19,6 @@ pub struct Change<'a> {
     /// It holds values that are free, and so were not compared.
     pub is_partial: bool,
     pub children: Vec<Change<'a>>,
-    /// Of a list: all its entries, changed or not.
-    pub pairs: Vec<Pair<'a>>,
 }
 
 impl<'a> Change<'a> {
@@ -34,7 +32,6 @@ impl<'a> Change<'a> {
             itself: false,
             is_partial: false,
             children: Vec::new(),
-            pairs: Vec::new(),
         }
     }
 
@@ -50,7 +47,7 @@ impl<'a> Change<'a> {
 
     pub fn reorders_nameless(&self) -> bool {
         let is_reordered = self.itself && self.old.is_list() && self.new.is_list();
-        is_reordered && !self.pairs.is_empty() && !list::are_named(self.old, self.new)
+        is_reordered && !list::are_named(self.old, self.new)
     }
 
     pub fn changes_type(&self) -> bool {
@@ -87,17 +84,21 @@ fn compare<'a>(
     }
     let mut is_reordered = false;
     if old.is_list() || new.is_list() {
-        change.pairs = list::pair(old, new);
-        let kept = change.pairs.iter().filter(|pair| pair.old.exists() && pair.new.exists());
-        is_reordered = !kept.map(|pair| pair.old.index()).is_sorted();
-        let mut is_named = None;
-        for &Pair { old, new, is_ambiguous } in &change.pairs {
+        let pairs = list::pair(old, new);
+        let (count, mut is_named, mut last_kept) = (pairs.len(), None, 0);
+        for (position, Pair { old, new, is_ambiguous }) in pairs.enumerate() {
+            if old.exists() && new.exists() {
+                is_reordered |= old.index() < std::mem::replace(&mut last_kept, old.index());
+            }
             if let Some(entry) = compare(is_free, old, new, true, None) {
                 let is_named = *is_named.get_or_insert_with(|| list::are_named(change.old, change.new));
+                // Growing step by step would leave as much again behind.
+                change.children.reserve_exact(if change.children.is_empty() { count - position } else { 0 });
                 change.children.push(Change { is_nameless: !is_named, is_ambiguous, ..entry });
             }
         }
     }
+    change.children.shrink_to_fit();
     let named = change.named();
     let is_plain_map = || matches!(named.key(), "labels" | "annotations" | "resources");
     change.itself = match (old.content(), new.content()) {

@@ -16,23 +16,27 @@ pub struct Pair<'a> {
 }
 
 /// The pairs in the new order, followed by the removed entries in the old.
-pub fn pair<'a>(old: Node<'a>, new: Node<'a>) -> Vec<Pair<'a>> {
+///
+/// Those by position are made one at a time: a list of digits would take fifty times its size in pairs.
+pub fn pair<'a>(old: Node<'a>, new: Node<'a>) -> Box<dyn ExactSizeIterator<Item = Pair<'a>> + 'a> {
+    if entries(old).next().is_none() || entries(new).next().is_none() {
+        return Box::new(pair_by_position(old, new));
+    }
     if are_named(old, new) {
-        return pair_by(old, new, entries, name);
+        return Box::new(pair_by(old, new, entries, name).into_iter());
     }
     let Some((before, after)) = identities(old).zip(identities(new)) else {
-        return pair_by(old, new, entries, Node::index);
+        return Box::new(pair_by_position(old, new));
     };
     let is_distinct = |all: &[String]| HashSet::<&String>::from_iter(all).len() == all.len();
     if !(is_distinct(&before) && is_distinct(&after)) {
         // The first of two with one identity overrides the second, so here position is part of what an entry is.
-        let mut pairs = pair_by(old, new, entries, Node::index);
-        for (pair, (before, after)) in pairs.iter_mut().zip(before.iter().zip(&after)) {
-            pair.is_ambiguous = before != after;
-        }
-        return pairs;
+        let differs = move |position: usize| before.get(position).zip(after.get(position)).is_some_and(|(a, b)| a != b);
+        return Box::new(
+            pair_by_position(old, new).enumerate().map(move |(at, pair)| Pair { is_ambiguous: differs(at), ..pair }),
+        );
     }
-    pair_edited(pair_by(old, new, entries, identity))
+    Box::new(pair_edited(pair_by(old, new, entries, identity)).into_iter())
 }
 
 /// The same for the values of two maps, by their keys.
@@ -88,6 +92,9 @@ fn identity(entry: Node<'_>) -> Option<String> {
     let port = |key: &'static str| {
         format!("{},{}", text(entry.peek(key)), entry.peek("protocol").peek_text().unwrap_or("TCP"))
     };
+    if !entry.is_map() {
+        return None;
+    }
     let above = Vec::from_iter(entry.lineage().skip(1).take(5).map(Node::key));
     match above[..] {
         ["http" | "tcp" | "tls", "spec"] if has_any(&["match", "route", "redirect", "directResponse", "delegate"]) => {
@@ -108,6 +115,16 @@ fn identity(entry: Node<'_>) -> Option<String> {
         }
         _ => None,
     }
+}
+
+fn pair_by_position<'a>(old: Node<'a>, new: Node<'a>) -> impl ExactSizeIterator<Item = Pair<'a>> {
+    let (mut before, mut after) = (entries(old), entries(new));
+    let pair = move |_| Pair {
+        old: before.next().unwrap_or(old.absent("")),
+        new: after.next().unwrap_or(new.absent("")),
+        is_ambiguous: false,
+    };
+    (0..entries(old).count().max(entries(new).count())).map(pair)
 }
 
 fn pair_by<'a, Key: Eq + Hash, Entries: Iterator<Item = Node<'a>>>(

@@ -134,7 +134,15 @@ impl<'a> Node<'a> {
 
     /// Like [`Self::get`], but without regard to type.
     pub fn peek(self, key: &'a str) -> Self {
-        self.children().find(|child| child.key() == key).unwrap_or_else(|| self.absent(key))
+        // Rules ask for many keys that are not there, so this loop is the engine's hottest.
+        let (mut id, end) = (self.slot + 1, self.slot().map_or(0, |slot| slot.end));
+        while let Some(child) = self.object.slots.get(id as usize).filter(|_| id < end) {
+            if child.key == key {
+                return self.object.node(SlotId(id));
+            }
+            id = child.end;
+        }
+        self.absent(key)
     }
 
     pub fn peek_text(self) -> Option<&'a str> {
@@ -156,15 +164,25 @@ impl<'a> Node<'a> {
         self.exists().then(|| self.peek_text().map_or_else(|| self.to_json().to_string(), str::to_owned))
     }
 
-    fn expect(self, wanted: &Content<'_>) -> bool {
+    #[inline]
+    fn expect(self, wanted: &'static Content<'static>) -> bool {
         let Some(content) = self.content() else { return false };
         let fits = std::mem::discriminant(content) == std::mem::discriminant(wanted);
-        if !fits && self.object.mistyped.borrow().last().is_none_or(|(slot, _)| *slot != self.id()) {
-            self.object.mistyped.borrow_mut().push((self.id(), wanted.describe()));
+        if !fits {
+            self.note_mistyped(wanted.describe());
         }
         fits
     }
 
+    #[cold]
+    fn note_mistyped(self, wanted: &'static str) {
+        let mut mistyped = self.object.mistyped.borrow_mut();
+        if mistyped.last().is_none_or(|(slot, _)| *slot != self.id()) {
+            mistyped.push((self.id(), wanted));
+        }
+    }
+
+    #[inline]
     pub fn get(self, key: &'a str) -> Self {
         if self.expect(&Content::Map) { self.peek(key) } else { self.absent(key) }
     }
@@ -191,8 +209,11 @@ impl<'a> Node<'a> {
     }
 
     pub fn number(self) -> Option<f64> {
-        self.expect(&Content::Number(0.into()));
-        if let Content::Number(number) = self.content()? { number.as_f64() } else { None }
+        if let Content::Number(number) = self.content()? {
+            return number.as_f64();
+        }
+        self.note_mistyped(Content::Number(0.into()).describe());
+        None
     }
 
     pub fn is_true(self) -> bool {

@@ -27,7 +27,7 @@ fn lay(value: &mut Value, stored: Node<'_>, manifest: Node<'_>) {
             lay(&mut entry, pair.old, pair.new);
             entry
         };
-        *value = list::pair(stored, manifest).into_iter().filter(|pair| pair.new.exists()).map(entry).collect();
+        *value = list::pair(stored, manifest).filter(|pair| pair.new.exists()).map(entry).collect();
     } else if !is_same_quantity(stored, manifest) {
         *value = manifest.to_json();
     }

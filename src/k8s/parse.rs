@@ -27,7 +27,9 @@ pub enum Extent {
 
 impl<'a> Object<'a> {
     pub fn parse(json: &'a str, extent: Extent) -> Result<Self, String> {
-        let mut slots = Vec::with_capacity((json.len() / 16).min(1024));
+        // A large object gets room for all that it could hold, since growing would copy, and unused room is never touched.
+        let mut slots =
+            Vec::with_capacity(if json.len() < 32 << 10 { json.len() / 16 } else { (json.len() / 2).min(MAX_VALUES) });
         let seed = Seed { slots: &mut slots, extent, level: Level::Root, depth: 0, key: None, index: 0, parent: 0 };
         seed.deserialize(&mut sonic_rs::Deserializer::from_str(json)).map_err(|error| first_line(&error))?;
         Ok(Self { slots, mistyped: Default::default() })

@@ -19,25 +19,38 @@ const QUIET_SECONDS: u64 = 300;
 const SLOTS: usize = 4096;
 
 /// Lines gather for this long, so that a review neither wakes the log's thread nor costs a system call.
-const BATCH: Duration = Duration::from_millis(10);
+const PAUSE: Duration = Duration::from_millis(200);
+/// After a batch of this many lines the pause is short, or the queue would fill.
+const MANY_LINES: usize = 16;
+const SHORT_PAUSE: Duration = Duration::from_millis(10);
 
-struct Batched(BufWriter<Stderr>);
+struct Batched {
+    stderr: BufWriter<Stderr>,
+    lines: usize,
+}
 
 impl Write for Batched {
     fn write(&mut self, line: &[u8]) -> io::Result<usize> {
-        self.0.write(line)
+        self.lines += 1;
+        self.stderr.write(line)
     }
 
     /// The queue calls this whenever it has run empty.
     fn flush(&mut self) -> io::Result<()> {
-        self.0.flush().inspect(|()| std::thread::sleep(BATCH))
+        self.stderr.flush()?;
+        match std::mem::take(&mut self.lines) {
+            0 => {}
+            1..MANY_LINES => std::thread::sleep(PAUSE),
+            _ => std::thread::sleep(SHORT_PAUSE),
+        }
+        Ok(())
     }
 }
 
 /// A slow reader of the log must not stall a review, so lines are queued, and dropped if the queue is full.
 pub fn start_log() -> (Log, WorkerGuard) {
     let queue = NonBlockingBuilder::default().buffered_lines_limit(8192);
-    let (queue, guard) = queue.finish(Batched(BufWriter::with_capacity(64 << 10, io::stderr())));
+    let (queue, guard) = queue.finish(Batched { stderr: BufWriter::with_capacity(64 << 10, io::stderr()), lines: 0 });
     tracing_subscriber::fmt().json().flatten_event(true).with_target(false).with_writer(queue.clone()).init();
     (Log::new(queue), guard)
 }

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use arc_swap::ArcSwap;
+use rustix::time::{ClockId, clock_gettime};
 use tokio::sync::Semaphore;
 
 use super::body::{Refusal, TOO_MANY_OF_ONE};
@@ -77,9 +78,9 @@ impl Turns {
     }
 
     fn timed<T>(&self, team: &impl Fn() -> String, answer: impl FnOnce() -> T) -> T {
-        let start = Instant::now();
+        let start = thread_time();
         let answer = answer();
-        let took = start.elapsed();
+        let took = thread_time().saturating_sub(start);
         if took > SLOW {
             let until = self.micros(took * PROBATION);
             self.lane(&team()).slow_until.fetch_max(until, Ordering::Relaxed);
@@ -109,6 +110,11 @@ impl Turns {
         });
         lane
     }
+}
+
+/// Not the time of day, by which any review is slow on a busy machine.
+fn thread_time() -> Duration {
+    clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default()
 }
 
 #[cfg(test)]

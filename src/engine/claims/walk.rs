@@ -144,9 +144,20 @@ impl<'a> Walk<'a> {
             if is_restored {
                 fate = Fate::Undone;
             }
+            let path = self.trail.path();
+            // Once they have no paths, one of a kind says as much as many.
+            let is_alike = |it: &Breach<'_>| {
+                it.path.is_none()
+                    && std::ptr::eq(it.active, active)
+                    && (it.is_lifecycle, it.is_restored, it.written.is_some())
+                        == (is_lifecycle, is_restored, is_written)
+            };
+            if path.is_none() && self.conflicts.iter().rev().take(8).any(is_alike) {
+                continue;
+            }
             self.conflicts.push(Breach {
                 active,
-                path: self.trail.path(),
+                path,
                 is_lifecycle,
                 is_restored,
                 is_ambiguous: false,
@@ -179,7 +190,8 @@ impl<'a> Walk<'a> {
             return;
         }
         // Positions in the old and the new list, in the new order.
-        let present = list.pairs.iter().filter(|pair| pair.new.exists() && !unadded.contains(&pair.new.index()));
+        let pairs = list::pair(list.old, list.new);
+        let present = pairs.filter(|pair| pair.new.exists() && !unadded.contains(&pair.new.index()));
         let mut kept: Vec<(Option<usize>, usize)> =
             present.map(|pair| (pair.old.exists().then(|| pair.old.index()), pair.new.index())).collect();
         if restores_order {

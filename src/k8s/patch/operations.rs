@@ -13,6 +13,9 @@ const OVERHEAD: usize = 40;
 /// A value is written whole once the operations inside it would be this much longer, so no patch outgrows its object.
 const SLACK: usize = 4096;
 
+/// Each level that is looked into is read again, so a value at this depth is written whole.
+const MAX_DEPTH: usize = 24;
+
 enum Difference<'a> {
     Add(&'a str),
     Replace(&'a str),
@@ -24,29 +27,29 @@ enum Difference<'a> {
 /// Each operation, as JSON.
 pub fn operations(before: &str, after: &str) -> Vec<String> {
     let mut operations = Vec::new();
-    if let Some((difference, _)) = compare(before, after, 0) {
+    if let Some((difference, _)) = compare(before, after, 0, 0) {
         difference.write(&mut String::new(), &mut operations);
     }
     operations
 }
 
 /// Also returns the length of its operations, where the path to here has the length `above`.
-fn compare<'a>(before: &'a str, after: &'a str, above: usize) -> Option<(Difference<'a>, usize)> {
+fn compare<'a>(before: &'a str, after: &'a str, above: usize, depth: usize) -> Option<(Difference<'a>, usize)> {
     if before == after {
         return None;
     }
     let whole = OVERHEAD + above + after.len();
-    let Some(pairs) = pairs(before, after) else {
+    let Some(pairs) = (depth < MAX_DEPTH).then(|| pairs(before, after)).flatten() else {
         // An escape can be spelt in several ways.
         let is_same_text =
             before.starts_with('"') && after.starts_with('"') && before.parse::<Value>().ok() == after.parse().ok();
         return (!is_same_text).then_some((Difference::Replace(after), whole));
     };
     let (mut within, mut length) = (Vec::new(), 0);
-    for (key, before, after) in pairs {
+    for (key, earlier, later) in pairs {
         let above = above + 1 + key.len();
-        let found = match (before, after) {
-            (Some(before), Some(after)) => compare(before, after, above),
+        let found = match (earlier, later) {
+            (Some(before), Some(after)) => compare(before, after, above, depth + 1),
             (None, Some(after)) => Some((Difference::Add(after), OVERHEAD + above + after.len())),
             (_, None) => Some((Difference::Remove, OVERHEAD + above)),
         };
@@ -54,9 +57,9 @@ fn compare<'a>(before: &'a str, after: &'a str, above: usize) -> Option<(Differe
             within.push((key.replace('~', "~0").replace('/', "~1"), difference));
             length += own;
         }
-    }
-    if above > 0 && length > whole + SLACK {
-        return Some((Difference::Replace(after), whole));
+        if depth > 0 && length > whole + SLACK {
+            return Some((Difference::Replace(after), whole));
+        }
     }
     (!within.is_empty()).then_some((Difference::Within(within), length))
 }
