@@ -101,12 +101,31 @@ impl Display for Glob {
 }
 
 /// Calls `found` with each two items whose globs overlap, and a name that both match.
-pub fn overlaps<'a, T>(items: &'a [(Glob, T)], mut found: impl FnMut(&'a T, &'a T, String)) {
-    let neighbours = Neighbours::new(items.iter().map(|(glob, _)| glob).zip(0..));
-    for (position, (glob, item)) in items.iter().enumerate() {
-        let mut later = Vec::from_iter(neighbours.of(glob).positions().filter(|other| *other > position));
-        later.sort_unstable();
-        for (other, other_item) in later.into_iter().filter_map(|other| items.get(other)) {
+pub fn overlaps<'a, T>(items: &'a [(Glob, T)], found: impl FnMut(&'a T, &'a T, String)) {
+    search(items, items, true, found);
+}
+
+/// The same for each item of one list with each of another.
+pub fn overlaps_between<'a, T>(
+    ours: &'a [(Glob, T)],
+    theirs: &'a [(Glob, T)],
+    found: impl FnMut(&'a T, &'a T, String),
+) {
+    search(ours, theirs, false, found);
+}
+
+fn search<'a, T>(
+    ours: &'a [(Glob, T)],
+    theirs: &'a [(Glob, T)],
+    is_one_list: bool,
+    mut found: impl FnMut(&'a T, &'a T, String),
+) {
+    let neighbours = Neighbours::new(theirs.iter().map(|(glob, _)| glob).zip(0..));
+    for (position, (glob, item)) in ours.iter().enumerate() {
+        let mut near =
+            Vec::from_iter(neighbours.of(glob).positions().filter(|other| !is_one_list || *other > position));
+        near.sort_unstable();
+        for (other, other_item) in near.into_iter().filter_map(|other| theirs.get(other)) {
             if let Some(name) = glob.overlap(other) {
                 found(item, other_item, name);
             }

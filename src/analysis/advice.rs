@@ -86,28 +86,30 @@ fn double_roles(policy: &Policy) -> Vec<Diagnostic> {
         }
     }
     // Every service account of a tenant's namespace acts as that tenant, and is in that namespace's group.
+    let (mut accounts, mut of_accounts) = (Vec::new(), Vec::new());
     for (team, tenant) in policy.teams().iter().filter_map(|team| Some((team.id, team.tenant.as_ref()?))) {
         for name in &tenant.namespaces {
-            users.push((Glob::new(&account_user(name.as_str(), "*")), team));
-            groups.push((Glob::new(&format!("system:serviceaccounts:{name}")), team));
+            accounts.push((Glob::new(&account_user(name.as_str(), "*")), team));
+            of_accounts.push((Glob::new(&format!("system:serviceaccounts:{name}")), team));
         }
     }
-    // `*@example.com` and `system:serviceaccount:shop:*` overlap only in names that no account can have.
-    let may_be_account = |glob: &Glob| glob.as_str().chars().all(|c| c.is_ascii_alphanumeric() || "-.:*?".contains(c));
-    let is_account = |glob: &Glob| service_account(glob.as_str()).is_some();
-    let accounts = Vec::from_iter(users.iter().filter(|(glob, _)| may_be_account(glob)).cloned());
-    users.retain(|(glob, _)| !is_account(glob));
-    glob::overlaps(&users, |a, b, name| warn(*a, *b, format!("user {}", quoted(&name))));
-    glob::overlaps(&accounts, |a, b, name| {
-        // A glob's `*` can span the colon between namespace and name, as no real account does.
-        if service_account(&name).is_none_or(|(_, account)| !account.contains(':')) {
-            warn(*a, *b, format!("user {}", quoted(&name)));
-        }
-    });
-    let of_accounts = Vec::from_iter(groups.iter().filter(|(glob, _)| may_be_account(glob)).cloned());
-    groups.retain(|(glob, _)| !glob.prefix().starts_with("system:serviceaccounts:"));
-    for groups in [&groups, &of_accounts] {
-        glob::overlaps(groups, |a, b, name| warn(*a, *b, format!("group {}", quoted(&name))));
+    for (what, named, implied) in [("user", users, accounts), ("group", groups, of_accounts)] {
+        let mut found = |a: &TeamId, b: &TeamId, name: String| {
+            // A glob's `*` can span the colon between namespace and name, as no real account does.
+            if service_account(&name).is_none_or(|(_, account)| !account.contains(':')) {
+                warn(*a, *b, format!("{what} {}", quoted(&name)));
+            }
+        };
+        // `*@example.com` overlaps `system:serviceaccount:shop:*` only in names that no account can have.
+        let may_be_account =
+            |glob: &Glob| glob.as_str().chars().all(|c| c.is_ascii_alphanumeric() || "-.:*?".contains(c));
+        let (like_accounts, people): (Vec<_>, Vec<_>) = named.into_iter().partition(|(glob, _)| may_be_account(glob));
+        let like_people = like_accounts.iter().filter(|(glob, _)| !glob.prefix().starts_with("system:serviceaccount"));
+        glob::overlaps(&like_accounts, &mut found);
+        glob::overlaps(&people, &mut found);
+        glob::overlaps_between(&Vec::from_iter(like_people.cloned()), &people, &mut found);
+        // Zones are known not to overlap each other.
+        glob::overlaps_between(&like_accounts, &implied, &mut found);
     }
     warnings
 }

@@ -7,8 +7,11 @@ use super::Glob;
 /// A fixed start, or a fixed end backwards, and the position that its glob was given with.
 type Affix = (Vec<u8>, usize);
 
-/// Each sorted.
-pub struct Neighbours {
+/// Names and globs with no fixed end, and then the others. Together, `tN-*` and `pr-*-tN` would spoil both ways.
+pub struct Neighbours([Sorted; 2]);
+
+#[derive(Default)]
+struct Sorted {
     starts: Vec<Affix>,
     ends: Vec<Affix>,
 }
@@ -34,22 +37,28 @@ fn affixes(glob: &Glob) -> [Vec<u8>; 2] {
 
 impl Neighbours {
     pub fn new<'g>(globs: impl IntoIterator<Item = (&'g Glob, usize)>) -> Self {
-        let (mut starts, mut ends) = (Vec::new(), Vec::new());
+        let (mut by_start, mut by_end) = (Sorted::default(), Sorted::default());
         for (glob, position) in globs {
             let [start, end] = affixes(glob);
-            starts.push((start, position));
-            ends.push((end, position));
+            let part = if end.is_empty() || glob.is_literal() { &mut by_start } else { &mut by_end };
+            part.starts.push((start, position));
+            part.ends.push((end, position));
         }
-        starts.sort_unstable();
-        ends.sort_unstable();
-        Self { starts, ends }
+        for part in [&mut by_start, &mut by_end] {
+            part.starts.sort_unstable();
+            part.ends.sort_unstable();
+        }
+        Self([by_start, by_end])
     }
 
     pub fn of(&self, glob: &Glob) -> Near<'_> {
-        let [start, end] = affixes(glob);
-        let [by_start, by_end] =
-            [(&self.starts, start), (&self.ends, end)].map(|(all, own)| near(all, &own, glob.is_literal()));
-        if by_start.count() <= by_end.count() { by_start } else { by_end }
+        let ([start, end], is_literal, mut runs) = (affixes(glob), glob.is_literal(), Vec::new());
+        for Sorted { starts, ends } in &self.0 {
+            runs.extend(
+                std::cmp::min_by_key(near(starts, &start, is_literal), near(ends, &end, is_literal), Near::count).0,
+            );
+        }
+        Near(runs)
     }
 
     pub fn of_any(&self, globs: &[Glob]) -> Near<'_> {

@@ -210,6 +210,8 @@ impl Claims {
 
     pub(super) fn candidates(&self, kind: Kind<'_>, namespace: Option<&str>) -> impl Iterator<Item = usize> {
         let indexes = [kind.name, ""].into_iter().filter_map(|name| self.by_kind.get(name));
+        // A Namespace is indexed by its name, which the server may have yet to generate.
+        let namespace = if kind == kinds::NAMESPACE { namespace.or(Some("")) } else { namespace };
         indexes.flat_map(move |index| index.candidates(namespace))
     }
 }

@@ -24,7 +24,7 @@ pub const RELEASE: &str = "demarc.dev/release";
 pub struct Policy {
     /// Of the documents, so that comments, layout and the split into files do not change it.
     pub digest: String,
-    /// Those of its files that hold nothing but white space.
+    /// Those of its files that hold nothing but white space and `---`.
     pub blank_files: Vec<String>,
     pub root_namespace: String,
     pub cluster_domain: String,

@@ -62,7 +62,11 @@ pub fn load(folder: &Path, catalogue: &[&'static RuleSpec]) -> Result<Loaded, Lo
             let mut documents: Vec<String> = origins.iter().map(|origin| origin.tree.to_json().to_string()).collect();
             documents.sort_unstable();
             let digest = crate::digest::sha256(documents.concat().as_bytes());
-            let blank_files = sources.iter().filter(|it| it.text.trim().is_empty()).map(|it| it.name.clone()).collect();
+            let blank_files = sources
+                .iter()
+                .filter(|it| it.text.split_whitespace().all(|word| word == "---"))
+                .map(|it| it.name.clone())
+                .collect();
             Ok(Loaded { policy: Policy { digest, blank_files, ..policy }, warnings: problems })
         }
         _ => Err(LoadError::Invalid(problems)),

@@ -88,7 +88,11 @@ fn loading_tenants_that_each_claim_their_namespace_is_linear() {
         for name in (0..count).map(|number| format!("t{number}")) {
             let claim =
                 json!({"authority": name, "match": {"kinds": ["Namespace"], "names": [name]}, "labels": ["team"]});
-            documents.push(document("Tenant", &name, json!({"namespaces": [name, format!("pr-*-{name}")]})));
+            documents.push(document(
+                "Tenant",
+                &name,
+                json!({"namespaces": [name, format!("{name}-*"), format!("pr-*-{name}")]}),
+            ));
             documents.push(document("Claim", &name, claim));
         }
         let folder = tempfile::tempdir().unwrap();

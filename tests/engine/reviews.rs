@@ -134,3 +134,12 @@ fn a_flood_of_violations_is_one_finding_and_never_already_there() {
     let outcome = outcome_of(&request("shop/flux", &flood, &flood));
     assert_eq!(outcome.causes(), ["isolation/host "]);
 }
+
+#[test]
+fn a_claim_on_all_names_holds_for_a_namespace_that_has_none_yet() {
+    let claim = "- {apiVersion: demarc.dev/v1, kind: Claim, metadata: {name: c}, spec: {authority: platform, match: {kinds: [Namespace], names: ['*']}, labels: [tier]}}";
+    let namespace = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"generateName": "x-", "labels": {"tier": "gold"}}});
+    let outcome =
+        admit(&webhook(&format!("{POLICY}{claim}")), &request(json!({"user": "nobody"}), &Value::Null, &namespace));
+    assert_eq!(outcome.causes(), ["ownership/field metadata.labels[tier]"]);
+}

@@ -8,7 +8,7 @@ use crate::cluster::registration::{REGISTRATION, WebhookEntry, conditions};
 use crate::policy::Policy;
 use crate::text::listed;
 
-const REGENERATE: &str = "Generate it again with `demarc registration --cluster`, or with `--output helm-values` for the chart, and apply that.";
+const REGENERATE: &str = "Generate it again with `demarc registration --cluster`, or with `--output helm-values` for the chart, and apply that. Keep `--minimal` if you use it.";
 
 /// `found` is `None` if the cluster has no configuration of this kind.
 pub fn check(policy: &Policy, scopes: Vec<Scope>, kind: &str, found: Option<&[WebhookEntry]>, report: &mut Report) {

@@ -186,7 +186,9 @@ fn check_config(yaml: &str) -> Option<Objection> {
     // The parser reads all of a list in brackets before it counts anything.
     let is_small = yaml.len() <= MAX_CONFIG_LENGTH && yaml.matches([',', '[', '{']).count() <= MAX_CONFIG_VALUES;
     let Some(config) = is_small.then(parse).flatten().map(Option::unwrap_or_default) else {
-        return Objection::refused("is not a YAML map of at most 256 KiB, 10,000 values and six aliases");
+        return Objection::refused(
+            "is not a YAML map of at most 256 KiB, 10,000 values or commas, 16 levels, 16 anchors and six aliases",
+        );
     };
     let is_tunable = |key: &str| TUNABLE.contains(&key) || TUNABLE_IN_SNAKE_CASE.contains(&key);
     let others: Vec<String> = config.keys().filter(|key| !is_tunable(key)).map(|key| quoted(key)).collect();
