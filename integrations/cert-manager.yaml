@@ -1,0 +1,49 @@
+# Follows cert-manager 1.21.
+#
+# For each HTTP-01 challenge it creates a Pod, a Service, and an Ingress or an HTTPRoute, in the Certificate's
+# namespace. isolation/* still holds, so a tenant answers challenges only for its own hosts, on its own gateways.
+apiVersion: demarc.dev/v1
+kind: Integration
+metadata: {name: cert-manager}
+spec:
+  summary: Lets cert-manager run its HTTP-01 solver, in a tenant's namespace or beside a shared gateway.
+  subjects:
+    - {kind: ServiceAccount, namespace: cert-manager, name: cert-manager}
+  images: ["*/cert-manager-controller:*", "*/cert-manager-controller@*"]
+  owners: [Challenge.acme.cert-manager.io]
+  fieldManagers: ["cert-manager-*"]
+---
+apiVersion: demarc.dev/v1
+kind: Exception
+metadata: {name: solver-pod}
+spec:
+  reason: cert-manager turns injection off on its solver Pod.
+  rules: [baseline/injection]
+  match:
+    kinds: [Pod]
+    names: ["cm-acme-http-solver-*"]
+    selector: {matchLabels: {acme.cert-manager.io/http01-solver: "true"}}
+  annotations: [sidecar.istio.io/inject]
+---
+apiVersion: demarc.dev/v1
+kind: Exception
+metadata: {name: solver-service}
+spec:
+  reason: A shared gateway's certificate is solved beside it, in the platform zone.
+  rules: [zone/platform]
+  match:
+    kinds: [Service]
+    names: ["cm-acme-http-solver-*"]
+    selector: {matchLabels: {acme.cert-manager.io/http01-solver: "true"}}
+  operations: [CREATE, DELETE]
+---
+apiVersion: demarc.dev/v1
+kind: Exception
+metadata: {name: solver-route}
+spec:
+  reason: The solver's HTTPRoute goes wherever the Certificate is, and no setting gives it a timeout.
+  rules: [zone/platform, zone/unknown-writer, route/timeout]
+  match:
+    kinds: [HTTPRoute.gateway.networking.k8s.io]
+    names: ["cm-acme-http-solver-*"]
+    selector: {matchLabels: {acme.cert-manager.io/http01-solver: "true"}}

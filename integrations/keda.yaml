@@ -1,0 +1,26 @@
+# Follows KEDA 2.20.
+#
+# It leaves most scaling to a HorizontalPodAutoscaler, but itself scales a workload to and from zero, up to its minimum,
+# and when paused. A ScaledObject's target is in its own namespace, so a tenant cannot aim one at a shared gateway.
+apiVersion: demarc.dev/v1
+kind: Integration
+metadata: {name: keda}
+spec:
+  summary: Lets KEDA scale a shared gateway, and holds a ScaledJob's pod template to the baseline.
+  subjects:
+    - {kind: ServiceAccount, namespace: keda, name: keda-operator}
+  images: ["*/keda:*", "*/keda@*"]
+  owners: [ScaledObject.keda.sh, ScaledJob.keda.sh]
+  fieldManagers: [keda]
+  podTemplates:
+    - {kind: ScaledJob.keda.sh, field: spec.jobTargetRef.template}
+---
+apiVersion: demarc.dev/v1
+kind: Exception
+metadata: {name: replicas}
+spec:
+  reason: KEDA sets the replicas of a ScaledObject's target through the scale subresource.
+  rules: [zone/platform]
+  match: {kinds: [Deployment.apps]}
+  operations: [UPDATE]
+  fields: ["$.spec.replicas"]

@@ -1,0 +1,29 @@
+defaults: {as: calico-system/calico-cni-plugin, in: shop, kind: Pod}
+cases:
+  - name: the plugin notes a pod's addresses
+    subResource: status
+    old: &pod
+      spec: &spec {containers: [{name: web, image: web}]}
+    change:
+      metadata: &addressed
+        annotations:
+          cni.projectcalico.org/containerID: 3f9a1c
+          cni.projectcalico.org/podIP: 10.244.1.7/32
+          cni.projectcalico.org/podIPs: 10.244.1.7/32
+  - name: installed from the manifests, it empties them when the pod ends
+    as: kube-system/calico-cni-plugin
+    subResource: status
+    old: {metadata: *addressed, spec: *spec}
+    change: {metadata: {annotations: {cni.projectcalico.org/podIP: "", cni.projectcalico.org/podIPs: ""}}}
+  - name: a label that comes with the addresses is judged
+    subResource: status
+    old: *pod
+    change:
+      metadata:
+        annotations: {cni.projectcalico.org/podIP: 10.244.1.7/32}
+        labels: {security.istio.io/tlsMode: disabled}
+    deny: [baseline/mtls metadata.labels]
+  - name: its account may not write routes
+    kind: VirtualService
+    spec: {hosts: [web], http: [{timeout: 5s, route: [{destination: {host: web}}]}]}
+    deny: [zone/unknown-writer]

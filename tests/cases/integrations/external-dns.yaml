@@ -1,0 +1,52 @@
+defaults: {as: shop/flux, in: shop, kind: Service}
+cases:
+  - name: a Service asks for its tenant's names, with a space and a trailing dot
+    object:
+      metadata: {annotations: {external-dns.alpha.kubernetes.io/hostname: "shop.example.com., www.shop.example.com"}}
+      spec: &exposed {type: LoadBalancer, selector: {app: web}, ports: [{name: http, port: 80}]}
+  - name: a neighbour's name is found later in the list
+    object:
+      metadata: {annotations: {external-dns.kubernetes.io/hostname: "shop.example.com,pay.example.com"}}
+      spec: *exposed
+    deny: [isolation/host metadata.annotations]
+    says: [payments]
+  - name: an internal name is held to the same hosts
+    object:
+      metadata: {annotations: {external-dns.alpha.kubernetes.io/internal-hostname: pay.example.com}}
+      spec: *exposed
+    deny: [isolation/host metadata.annotations]
+  - name: some paths of a shared host give no right to its record
+    object:
+      metadata: {annotations: {external-dns.kubernetes.io/hostname: api.example.com}}
+      spec: *exposed
+    deny: [isolation/host metadata.annotations]
+  - name: the annotation is read on a route too
+    kind: VirtualService
+    object:
+      metadata: {annotations: {external-dns.kubernetes.io/hostname: pay.example.com}}
+      spec:
+        hosts: [shop.example.com]
+        gateways: [istio-ingress/public]
+        http: [{timeout: 5s, route: [{destination: {host: web}}]}]
+    deny: [isolation/host metadata.annotations]
+  - name: an Ingress that Istio does not serve may name its tenant's host
+    kind: Ingress
+    spec: {ingressClassName: nginx, rules: [{host: shop.example.com}]}
+  - name: an Ingress that Istio does not serve may not name a neighbour's
+    kind: Ingress
+    spec: {ingressClassName: nginx, rules: [{host: shop.example.com}], tls: [{hosts: [pay.example.com]}]}
+    deny: ["isolation/host spec.tls[0].hosts[0]"]
+  - name: a DNSEndpoint is judged record by record
+    apiVersion: externaldns.k8s.io/v1alpha1
+    kind: DNSEndpoint
+    spec:
+      endpoints:
+        - {dnsName: cdn.shop.example.com, recordType: A, targets: [198.51.100.7]}
+        - {dnsName: pay.example.com, recordType: A, targets: [198.51.100.7]}
+    deny: ["isolation/host spec.endpoints[1].dnsName"]
+  - name: the shared gateway's Service asks for everyone's names
+    as: flux-system/platform
+    in: istio-ingress
+    object:
+      metadata: {annotations: {external-dns.kubernetes.io/hostname: "api.example.com,pay.example.com"}}
+      spec: *exposed

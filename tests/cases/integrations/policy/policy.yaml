@@ -1,0 +1,53 @@
+# Every integration is on, and every rule but provenance/* is enforced.
+apiVersion: demarc.dev/v1
+kind: Mesh
+metadata: {name: integrations}
+spec:
+  platform: {authority: platform, namespaces: [istio-ingress, knative-serving]}
+  precedence: [platform]
+  rules:
+    "*": {mode: enforce}
+    "provenance/*": {mode: "off"}
+  integrations:
+    - argo-rollouts
+    - aws-load-balancer-controller
+    - calico
+    - cert-manager
+    - external-dns
+    - flagger
+    - gke
+    - istio-cni
+    - keda
+    - knative
+    - metallb
+    - velero
+---
+apiVersion: demarc.dev/v1
+kind: Authority
+metadata: {name: platform}
+spec:
+  subjects: [{kind: ServiceAccount, namespace: flux-system, name: platform}]
+---
+apiVersion: demarc.dev/v1
+kind: Tenant
+metadata: {name: shop}
+spec:
+  namespaces: [shop]
+  hosts: [shop.example.com, "*.shop.example.com", {host: api.example.com, paths: [/shop]}]
+  gateways: [istio-ingress/public]
+---
+apiVersion: demarc.dev/v1
+kind: Tenant
+metadata: {name: payments}
+spec:
+  namespaces: [payments]
+  hosts: [pay.example.com, {host: api.example.com, paths: [/pay]}]
+  gateways: [istio-ingress/public]
+---
+apiVersion: demarc.dev/v1
+kind: Tenant
+metadata: {name: models}
+spec:
+  namespaces: [models]
+  hosts: ["*.models.example.com"]
+  gateways: [knative-serving/knative-ingress-gateway, knative-serving/knative-local-gateway]
