@@ -1,12 +1,12 @@
 # Follows Calico 3.32.
 #
 # Its CNI plugin writes each pod's addresses through pods/status, and the pod gets no network if that fails.
-# No rule refuses the write, so it needs no Exception.
+# demarc is called for that write only where a Claim names Pods.
 apiVersion: demarc.dev/v1
 kind: Integration
 metadata: {name: calico}
 spec:
-  summary: Lets Calico give pods a network while demarc is down.
+  summary: Lets Calico annotate pods with their addresses, whoever claims them.
   # The manifests install into kube-system, and the Tigera operator into calico-system. Older releases have no account
   # for the plugin, and write as calico-node.
   subjects:
@@ -16,7 +16,13 @@ spec:
     - {kind: ServiceAccount, namespace: calico-system, name: calico-node}
   # The plugin is a program on the node, and no workload runs under its account.
   groups: [crd.projectcalico.org, projectcalico.org]
-  podStatusAnnotations:
-    - cni.projectcalico.org/containerID
-    - cni.projectcalico.org/podIP
-    - cni.projectcalico.org/podIPs
+---
+apiVersion: demarc.dev/v1
+kind: Exception
+metadata: {name: pod-annotations}
+spec:
+  reason: Its CNI plugin records each pod's addresses.
+  rules: [ownership/field]
+  match: {kinds: [Pod]}
+  operations: [UPDATE]
+  annotations: [cni.projectcalico.org/containerID, cni.projectcalico.org/podIP, cni.projectcalico.org/podIPs]

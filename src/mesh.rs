@@ -8,6 +8,7 @@ pub mod header_value;
 pub mod headers;
 mod host;
 pub mod ingress;
+pub mod path_match;
 pub mod pod;
 pub mod pod_keys;
 pub mod re2;

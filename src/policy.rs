@@ -13,9 +13,11 @@ mod field;
 mod format;
 mod hosts;
 mod identity;
+mod integration;
 mod load;
 mod matcher;
 mod overlap;
+mod parts;
 pub mod provenance;
 mod roster;
 mod schema;
@@ -29,9 +31,11 @@ pub use self::claim::{
     is_istio_config_map, is_mesh_label,
 };
 pub use self::compiled::{DECLARED, Policy, RELEASE};
-pub use self::exception::Exception;
+pub use self::exception::{Exception, ValueGlob};
 pub use self::format::{Mode, Operation};
+pub use self::hosts::{HostGrant, is_within};
 pub use self::identity::{AUTOSCALER, Identity, Role, Subject};
+pub use self::integration::{INTEGRATION_FILES, Integration, Integrations};
 pub use self::load::{LoadError, Loaded, load, sources};
 pub use self::overlap::{ClaimOverlap, claim_overlaps};
 pub use self::schema::json_schema;

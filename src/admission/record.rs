@@ -3,12 +3,15 @@
 use std::collections::BTreeMap;
 
 use super::request::AdmissionRequest;
-use crate::engine::{Action, ChangeRecord, Conflict, Finding, Request};
+use crate::engine::{Action, ChangeRecord, Conflict, Finding, Offer, Request};
+use crate::k8s::ObjectId;
 use crate::policy::Operation;
 use crate::text::{clipped, one_line};
 
 /// Longer than any valid kind, namespace and name together.
 const MAX_NAME_LENGTH: usize = 400;
+/// An offer lifts no more findings than a denial lists.
+const MAX_OFFERED: usize = 50;
 
 pub struct Record {
     pub uid: String,
@@ -18,6 +21,8 @@ pub struct Record {
     pub operation: Operation,
     pub is_dry_run: bool,
     pub findings: Vec<Finding>,
+    /// The Exceptions that would admit an operator's write.
+    pub offers: Vec<Offer>,
     /// For an admitted real write of a mesh object or a claimed one.
     pub change: Option<ChangeRecord>,
 }
@@ -30,7 +35,18 @@ impl Record {
         change: Option<ChangeRecord>,
     ) -> Self {
         let tidy = |text: &str| one_line(&clipped(text, MAX_NAME_LENGTH)).into_owned();
+        let offers = findings.iter().any(|finding| finding.liftable.is_some()).then(|| {
+            // The server has yet to pick the end of a generated name.
+            let is_prefix = request.name.is_empty() && request.operation == Operation::Create;
+            let object = ObjectId::new(
+                request.kind,
+                request.namespace,
+                &(tidy(&review.name()) + if is_prefix { "*" } else { "" }),
+            );
+            Offer::all(&tidy(review.user()), &object, findings.iter().take(MAX_OFFERED))
+        });
         Self {
+            offers: offers.unwrap_or_default(),
             uid: tidy(&review.uid),
             object: tidy(&request.target(&review.name()).to_string()),
             user: tidy(review.user()),

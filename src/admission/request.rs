@@ -161,6 +161,7 @@ impl<'a> AdmissionRequest<'a> {
             old: self.old_object.as_ref().map(LazyValue::as_raw_str),
             field_manager: &self.field_manager,
             is_dry_run: self.is_dry_run(),
+            is_rehearsal: false,
             facts: None,
             revision: Revision::Unread,
         }

@@ -70,6 +70,10 @@ fn denial(record: &Record) -> Option<Value> {
     if total > MAX_FINDINGS {
         lines.push(format!("… and {} more; `demarc check` lists them all.", total - MAX_FINDINGS));
     }
+    if !record.offers.is_empty() {
+        lines.push("If this operator is meant to write this, the platform team can add to the policy:".to_owned());
+        lines.extend(record.offers.iter().map(ToString::to_string));
+    }
     let cause = |finding: &Finding| json!({"reason": finding.rule, "field": defused(&finding.path.to_string()), "message": defused(&finding.message)});
     Some(json!({
         "status": "Failure",

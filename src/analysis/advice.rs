@@ -119,7 +119,7 @@ fn idle_grants(policy: &Policy) -> Vec<Diagnostic> {
     let (mut warnings, mut ports) = (Vec::new(), HashMap::new());
     for (team, tenant) in policy.teams().iter().filter_map(|team| Some((team, team.tenant.as_ref()?))) {
         let mut warn = |what: String| warnings.push(warning(format!("tenant {}: {what}", team.name), &team.location));
-        let names = tenant.hosts.iter().chain(&tenant.egress).filter_map(Host::name);
+        let names = tenant.hosts.iter().map(|grant| &grant.host).chain(&tenant.egress).filter_map(Host::name);
         for name in names.filter(|name| *name != "*" && policy.is_service_name(name)) {
             warn(format!("{name} is a cluster name, which no grant covers. List a service under `dependencies`."));
         }

@@ -2,11 +2,12 @@
 
 pub mod coverage;
 pub mod defaults;
+pub mod next_edit;
 pub mod walk;
 
 use self::coverage::{ActiveClaim, Cursors};
+use super::ownership::mode_of_claims;
 use super::prelude::*;
-use crate::k8s::Step;
 use crate::k8s::diff::Change;
 use crate::policy::Effect;
 
@@ -21,17 +22,18 @@ pub fn covering<'p>(
     if claims.is_empty() {
         return vec![Vec::new(); paths.len()];
     }
-    let active = |claim: &&'p Claim| ActiveClaim::new(policy, claim, [claim.mode.unwrap_or(Mode::Enforce); 2]);
+    let active = |claim: &&'p Claim| {
+        let modes =
+            [false, true].map(|of_lifecycle| claim.mode.unwrap_or_else(|| mode_of_claims(policy, claim, of_lifecycle)));
+        ActiveClaim::new(policy, claim, modes)
+    };
     let mut active_claims: Vec<ActiveClaim<'p>> =
         claims.iter().map(active).filter(|it| it.field_mode != Mode::Off).collect();
     active_claims.sort_by_key(ActiveClaim::precedence);
     let at = |path: &Path| {
         let (mut coverage, mut change) = (Cursors::of(&active_claims, kind, false), Change::at(object));
         for step in &path.0 {
-            change = Change::at(match step {
-                Step::Key(key) => change.new.peek(key),
-                Step::Index(index) => change.new.children().nth(*index).unwrap_or(change.new.absent("")),
-            });
+            change = Change::at(change.new.step(step));
             coverage = coverage.step(&change);
         }
         let as_lifecycle = coverage.mode_of(Effect::Lifecycle) == Mode::Enforce;

@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::preexisting;
 use super::prelude::*;
 use super::rule::{MAX_VIOLATIONS, Outcome, Violation};
+use super::rules::isolation::host;
 use super::rules::request::malformed;
 use super::rules::{self, RULES};
 use crate::k8s::SlotId;
@@ -38,7 +39,8 @@ pub fn findings(review: &Review<'_>) -> Vec<Finding> {
 pub fn may_default(policy: &Policy, request: &Request<'_>) -> bool {
     let zone = policy.zone(request.namespace);
     let mut rules = RULES.iter().zip(policy.settings(zone));
-    request.subresource.is_empty() && rules.any(|(rule, set)| has_default(set) && reads(rule, request.kind, zone))
+    request.subresource.is_empty()
+        && rules.any(|(rule, set)| has_default(set) && reads(policy, rule, request.kind, zone))
 }
 
 /// The edits that write missing defaults, and the findings that they put right.
@@ -66,27 +68,36 @@ pub fn has_default(settings: &Settings) -> bool {
     settings.mode == Mode::Enforce && settings.has("default")
 }
 
-fn reads(rule: &Rule, kind: Kind<'_>, zone: Zone<'_>) -> bool {
+fn reads(policy: &Policy, rule: &Rule, kind: Kind<'_>, zone: Zone<'_>) -> bool {
     let is_in_scope = match rule.check {
         Check::Tenant(..) => matches!(zone, Zone::Tenant(..)),
         Check::Everywhere(..) => true,
         _ => false,
     };
-    is_in_scope && if rule.spec.kinds.is_empty() { kind.is_mesh() } else { rule.spec.kinds.contains(&kind) }
+    let (kinds, integrations) = (rule.spec.kinds, &policy.integrations);
+    let is_added = || {
+        (std::ptr::eq(rule, &host::RULE) && integrations.host_fields(kind).next().is_some())
+            || (integrations.pod_template(kind).is_some() && kinds.contains(&POD))
+    };
+    is_in_scope && if kinds.is_empty() { kind.is_mesh() } else { kinds.contains(&kind) || is_added() }
 }
 
 fn applicable<'a>(review: &Review<'a>) -> impl Iterator<Item = (&'static Rule, &'a Settings)> {
     let request = review.request;
     let has_content =
         request.operation != Operation::Delete && !request.is_scale() && review.identity.role == Role::Writer;
-    rules::enabled(review).filter(move |(rule, _)| has_content && reads(rule, request.kind, review.zone))
+    rules::enabled(review).filter(move |(rule, _)| has_content && reads(review.policy, rule, request.kind, review.zone))
 }
 
 fn run(review: &Review<'_>, rule: &Rule, settings: &Settings) -> Vec<RuleFinding> {
     let (Outcome { violations, doubts, is_cut_short, .. }, mistyped) =
         scan(review, rule, settings, review.new_object());
-    let doubts = doubts.into_iter().map(|(path, message)| {
-        let finding = review.finding(&rule.spec, settings.mode.min(Mode::Warn), path, message);
+    let finding = |violation: &Violation, mode: Mode, message: String| {
+        review.finding_at(&rule.spec, mode, violation.node(review.new_object()), violation.path.clone(), message)
+    };
+    let doubts = doubts.into_iter().map(|mut doubt| {
+        let message = std::mem::take(&mut doubt.message);
+        let finding = finding(&doubt, settings.mode.min(Mode::Warn), message);
         RuleFinding { finding, default: None, is_mistyped: false }
     });
     if violations.is_empty() && !is_cut_short {
@@ -105,16 +116,16 @@ fn run(review: &Review<'_>, rule: &Rule, settings: &Settings) -> Vec<RuleFinding
         let before = scan(review, rule, settings, review.old_object()).0.violations;
         already_there = preexisting::already_there(review, test, &before, &violations);
     }
-    let found = violations.into_iter().zip(already_there).map(|(violation, is_old)| {
-        let Violation { slot, path, mut message, default } = violation;
+    let found = violations.into_iter().zip(already_there).map(|(mut violation, is_old)| {
+        let mut message = std::mem::take(&mut violation.message);
         let is_spared = is_old && settings.mode == Mode::Enforce;
         if is_spared {
             message.insert_str(0, "already there, and admitted until it is edited: ");
         }
-        let mut finding = review.finding(&rule.spec, if is_spared { Mode::Warn } else { settings.mode }, path, message);
-        let (default, remedy) = default.unzip();
+        let mut finding = finding(&violation, if is_spared { Mode::Warn } else { settings.mode }, message);
+        let (default, remedy) = violation.default.unzip();
         finding.remedy = remedy;
-        RuleFinding { finding, default, is_mistyped: mistyped.contains(&slot) }
+        RuleFinding { finding, default, is_mistyped: mistyped.contains(&violation.slot) }
     });
     found.chain(doubts).collect()
 }

@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use super::offer::Liftable;
 use crate::k8s::Path;
 use crate::k8s::patch::Edit;
 
@@ -23,6 +24,8 @@ pub struct Finding {
     pub message: String,
     /// The Exception that lifted it.
     pub exception: Option<String>,
+    /// Set for a denial for which an Exception is offered.
+    pub liftable: Option<Liftable>,
     /// Set for a finding of a claim, the platform zone's too.
     pub conflict: Option<Conflict>,
     /// The writer declares this value, and another's stays. To leave a value out is not to lose it.
@@ -59,7 +62,17 @@ impl Finding {
     }
 
     pub fn new(rule: &'static str, action: Action, path: Path, message: String) -> Self {
-        Self { rule, action, path, message, exception: None, conflict: None, is_overruled: false, remedy: None }
+        Self {
+            rule,
+            action,
+            path,
+            message,
+            exception: None,
+            liftable: None,
+            conflict: None,
+            is_overruled: false,
+            remedy: None,
+        }
     }
 }
 

@@ -3,15 +3,16 @@
 use std::cell::LazyCell;
 use std::collections::HashSet;
 
-use super::claims::coverage::ActiveClaim;
+use super::claims::coverage::{ActiveClaim, takes_in};
 use super::claims::defaults::Due;
+use super::claims::next_edit;
 use super::claims::walk::Breach;
 use super::finding::{Conflict, placed};
 use super::prelude::*;
 use super::rules::ownership::{field, lifecycle};
 use super::rules::zone::platform;
-use super::{claims, content, generated, held};
-use crate::policy::ZonePart;
+use super::{claims, content, generated, held, offer};
+use crate::policy::{Exception, ZonePart};
 
 #[derive(Default)]
 pub struct Conflicts {
@@ -28,6 +29,15 @@ pub struct Conflicts {
 pub fn conflicts(review: &Review<'_>) -> Conflicts {
     let (claims, mut conflicts) = (active_claims(review), Conflicts::default());
     if claims.iter().all(|active| active.permits_writer) {
+        return conflicts;
+    }
+    let forewarnings = next_edit::forewarnings(review, &claims);
+    if !forewarnings.is_empty() {
+        conflicts = Conflicts::of(review, forewarnings);
+        for finding in conflicts.zone.iter_mut().chain(&mut conflicts.claims) {
+            finding.message.insert_str(0, "nothing changes now, but under `enforce` the first edit is refused: ");
+            finding.conflict = None;
+        }
         return conflicts;
     }
     let mut reported = HashSet::new();
@@ -72,7 +82,7 @@ pub fn defaults(review: &Review<'_>) -> Step {
 }
 
 /// The rule under which a breach of the claim is reported.
-fn rule_of(claim: &Claim, is_lifecycle: bool) -> &'static Rule {
+pub fn rule_of(claim: &Claim, is_lifecycle: bool) -> &'static Rule {
     match claim.zone {
         Some(_) => &platform::RULE,
         None if is_lifecycle => &lifecycle::RULE,
@@ -93,7 +103,8 @@ pub fn active_claims<'a>(review: &Review<'a>) -> Vec<ActiveClaim<'a>> {
         let modes = rules.map(|rule| claim.mode.unwrap_or_else(|| review.mode(rule)));
         let permits_writer = review.identity.teams.contains(&claim.owner) || platform::exempts(review, claim);
         ActiveClaim {
-            is_lifted: review.lifted_by(rules[0]).is_some(),
+            exceptions: review.live_exceptions(rules[0]).collect(),
+            namespace: review.request.namespace,
             permits_writer,
             held: (claim.binds_where_held && !permits_writer).then(|| held::values(review, claim.owner)),
             ..ActiveClaim::new(review.policy, claim, modes)
@@ -105,16 +116,26 @@ pub fn active_claims<'a>(review: &Review<'a>) -> Vec<ActiveClaim<'a>> {
 }
 
 impl Conflicts {
-    fn report(&mut self, review: &Review<'_>, breaches: Vec<Breach<'_>>, reported: &mut HashSet<ZonePart>) {
+    pub fn of(review: &Review<'_>, breaches: Vec<Breach<'_>>) -> Self {
+        let mut conflicts = Self::default();
+        conflicts.report(review, breaches, &mut HashSet::new());
+        conflicts
+    }
+
+    fn report(&mut self, review: &Review<'_>, breaches: Vec<Breach<'_>>, reported: &mut HashSet<(ZonePart, bool)>) {
         // The API server fills in what an apply leaves out, such as one replica.
         let declared = LazyCell::new(|| {
             review.managers().applied(review.request.field_manager).map(|it| it.slots(review.new_object().root()))
         });
         let mut summed_up = HashSet::new();
-        for breach in breaches.into_iter().filter(|breach| !platform::is_repeat(breach, reported)) {
+        // An offer names each field that the operator changes.
+        let is_itemised = || review.request.operation == Operation::Update && offer::is_due(review);
+        for breach in breaches.into_iter().filter(|breach| !platform::is_repeat(breach, reported) || is_itemised()) {
             let is_declared =
                 || breach.written.is_some_and(|slot| declared.as_ref().is_none_or(|all| all.contains(&slot)));
-            let class = || (&breach.active.claim.name, breach.is_lifecycle, breach.is_restored, is_declared());
+            let class = || {
+                (&breach.active.claim.name, breach.is_lifecycle, breach.is_restored, breach.is_lifted, is_declared())
+            };
             if breach.path.is_none() && !summed_up.insert(class()) {
                 continue;
             }
@@ -127,7 +148,14 @@ impl Conflicts {
                 message += &generated::advice(review.new_object().root());
             }
             let (path, further) = placed(breach.path.clone());
-            let mut finding = review.finding(spec, mode, path, format!("{further}{message}"));
+            let [old, new] = breach.sides;
+            let [old, new] = [(old, review.old_object()), (new, review.new_object())]
+                .map(|(slot, object)| slot.map_or(object.root().absent(""), |slot| object.node(slot)));
+            let is_about = |exception: &Exception| {
+                !exception.is_narrow()
+                    || ((old.exists() || new.exists()) && takes_in(exception, old, new, review.request.namespace))
+            };
+            let mut finding = review.finding_under(spec, mode, &is_about, path, format!("{further}{message}"));
             finding.conflict = Some(Conflict {
                 claim: claim.name.clone(),
                 owner: review.policy.team(claim.owner).name.clone(),

@@ -15,10 +15,21 @@ use crate::k8s::list::{self, Pair, are_equal};
 pub fn already_there(review: &Review<'_>, test: AlreadyThere, before: &[Violation], after: &[Violation]) -> Vec<bool> {
     let (old, new) = (review.old_object(), review.new_object());
     let had: HashMap<&Path, &Violation> = before.iter().map(|violation| (&violation.path, violation)).collect();
-    let all_if =
-        |unchanged: bool| after.iter().map(|violation| unchanged && had.contains_key(&violation.path)).collect();
+    // A label or annotation is no part of `spec`.
+    let was_there = |violation: &Violation| {
+        let is_same = |earlier: &&Violation| are_equal(earlier.node(old), violation.node(new));
+        let is_mark = matches!(violation.path.0.as_slice(), [Step::Key(first), _, _] if first == "metadata");
+        had.get(&violation.path).is_some_and(|earlier| !is_mark || is_same(earlier))
+    };
+    let all_if = |unchanged: bool| after.iter().map(|violation| unchanged && was_there(violation)).collect();
     let same_spec = || are_equal(old.root().peek("spec"), new.root().peek("spec"));
     match test {
+        // A rehearsal stands for an edit of all of `spec`, which leaves a pod's settings as they are.
+        AlreadyThere::Spec(_) | AlreadyThere::Rollout | AlreadyThere::Route | AlreadyThere::RouteAndValue
+            if review.request.is_rehearsal =>
+        {
+            all_if(false)
+        }
         AlreadyThere::Spec(keys) => all_if(same_spec() && keys.iter().all(|key| same_mark(old, new, key))),
         AlreadyThere::Rollout => all_if(unweighted(old.root().peek("spec")) == unweighted(new.root().peek("spec"))),
         AlreadyThere::Enrollment => all_if(

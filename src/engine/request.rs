@@ -21,6 +21,8 @@ pub struct Request<'a> {
     /// Empty unless the client has named one, as every server-side apply does.
     pub field_manager: &'a str,
     pub is_dry_run: bool,
+    /// It stands for a write of a stored object that has yet to come.
+    pub is_rehearsal: bool,
     pub facts: Option<&'a Facts>,
     pub revision: Revision<'a>,
 }
@@ -53,6 +55,7 @@ impl<'a> Request<'a> {
             old: None,
             field_manager: "",
             is_dry_run: false,
+            is_rehearsal: false,
             facts: None,
             revision: Revision::Unread,
         }

@@ -7,11 +7,12 @@ use jiff::Timestamp;
 
 use super::finding::{Action, Finding};
 use super::objects::Objects;
+use super::offer::Liftable;
 use super::request::{Request, Writer};
 use crate::gitops;
 use crate::k8s::managed_fields::Managers;
 use crate::k8s::{Node, Object, ObjectId, ObjectRef, Path, canonical};
-use crate::policy::{Claim, Exception, Identity, Mode, Operation, Policy, RuleSpec, Settings, Zone};
+use crate::policy::{Claim, Exception, Identity, Mode, Operation, Policy, Reach, RuleSpec, Settings, Zone};
 use crate::text::{listed, quoted};
 
 pub struct Review<'a> {
@@ -25,6 +26,7 @@ pub struct Review<'a> {
     exceptions: OnceCell<Vec<&'a Exception>>,
     spec_digests: OnceCell<[Option<String>; 2]>,
     managers: OnceCell<Managers>,
+    is_generated: OnceCell<bool>,
 }
 
 impl<'a> Review<'a> {
@@ -56,6 +58,7 @@ impl<'a> Review<'a> {
             exceptions: OnceCell::new(),
             spec_digests: OnceCell::new(),
             managers: OnceCell::new(),
+            is_generated: OnceCell::new(),
         })
     }
 
@@ -79,6 +82,11 @@ impl<'a> Review<'a> {
 
     pub fn managers(&self) -> &Managers {
         self.managers.get_or_init(|| Managers::of(self.request.old, self.request.new))
+    }
+
+    /// Whether the new object says that a controller keeps it.
+    pub fn is_generated(&self) -> bool {
+        *self.is_generated.get_or_init(|| gitops::is_generated(self.new_object().root()))
     }
 
     /// The loop that the new object's marks name.
@@ -156,13 +164,44 @@ impl<'a> Review<'a> {
         all.iter().copied().filter(|exception| exception.rules.contains(&rule.id))
     }
 
+    pub fn live_exceptions(&self, rule: &RuleSpec) -> impl Iterator<Item = &'a Exception> {
+        self.exceptions(rule).filter(|exception| !exception.has_expired(self.now))
+    }
+
+    /// The Exception that lifts all of a rule's findings.
     pub fn lifted_by(&self, rule: &RuleSpec) -> Option<&'a Exception> {
-        self.exceptions(rule).find(|exception| !exception.has_expired(self.now))
+        self.live_exceptions(rule).find(|exception| !exception.is_narrow())
     }
 
     /// Applies the mode and the Exceptions to a breach of `rule`.
-    pub fn finding(&self, rule: &RuleSpec, mode: Mode, path: Path, mut message: String) -> Finding {
-        let exception = self.lifted_by(rule).map(|exception| exception.name.clone());
+    pub fn finding(&self, rule: &RuleSpec, mode: Mode, path: Path, message: String) -> Finding {
+        let steps = path.0.clone();
+        self.finding_at(rule, mode, steps.iter().fold(self.new_object().root(), Node::step), path, message)
+    }
+
+    /// The same, with the value of the new object at `path`.
+    pub fn finding_at(&self, rule: &RuleSpec, mode: Mode, node: Node<'_>, path: Path, message: String) -> Finding {
+        let is_about = |exception: &Exception| {
+            (exception.covers(node) || (rule.reach == Reach::Content && exception.covers_mark(node)))
+                && exception.allows(node, self.request.namespace)
+        };
+        let mut finding = self.finding_under(rule, mode, &is_about, path, message);
+        if let Some(liftable) = finding.liftable.as_mut().filter(|_| rule.reach == Reach::Content) {
+            liftable.note_values(node);
+        }
+        finding
+    }
+
+    /// The same, where `is_about` says whether an Exception's fields and values take the breach in.
+    pub fn finding_under(
+        &self,
+        rule: &RuleSpec,
+        mode: Mode,
+        is_about: &dyn Fn(&Exception) -> bool,
+        path: Path,
+        mut message: String,
+    ) -> Finding {
+        let exception = self.live_exceptions(rule).find(|it| is_about(it)).map(|exception| exception.name.clone());
         let action = match mode {
             _ if exception.is_some() => Action::Audit,
             Mode::Enforce => Action::Deny,
@@ -171,9 +210,11 @@ impl<'a> Review<'a> {
         };
         if let Some(name) = &exception {
             message.push_str(&format!(" Exception {name} lifts this."));
-        } else if let Some(Exception { name, expires: Some(time), .. }) = self.exceptions(rule).next() {
+        } else if let Some(Exception { name, expires: Some(time), .. }) = self.exceptions(rule).find(|it| is_about(it))
+        {
             message.push_str(&format!(" Exception {name} allowed this until {time}."));
         }
-        Finding { exception, ..Finding::new(rule.id, action, path, message) }
+        let liftable = (action == Action::Deny).then(|| Liftable::of(self, rule)).flatten();
+        Finding { exception, liftable, ..Finding::new(rule.id, action, path, message) }
     }
 }

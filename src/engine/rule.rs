@@ -10,7 +10,8 @@ use super::generated;
 use super::request::Request;
 use super::review::Review;
 use super::tenancy::{Tenancy, Wanted};
-use crate::k8s::{Node, Path, SlotId};
+use crate::k8s::kinds::WORKLOADS;
+use crate::k8s::{Node, Object, Path, SlotId};
 use crate::mesh::{WrittenHost, pod};
 use crate::policy::{Claim, Policy, RuleSpec, Settings};
 
@@ -103,11 +104,19 @@ pub(super) struct Violation {
     pub default: Option<(Value, String)>,
 }
 
+impl Violation {
+    /// The value that it is about, which may be absent.
+    pub fn node<'a>(&'a self, object: &'a Object<'a>) -> Node<'a> {
+        let nearest = object.node(self.slot);
+        self.path.0.iter().skip(nearest.lineage().count()).fold(nearest, Node::step)
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Outcome {
     pub violations: Vec<Violation>,
     /// What warns at most, since it may do no harm.
-    pub doubts: Vec<(Path, String)>,
+    pub doubts: Vec<Violation>,
     /// Values that the rule's default would have written, had they been absent.
     pub defaults: Vec<SlotId>,
     /// There were more than [`MAX_VIOLATIONS`].
@@ -130,7 +139,15 @@ impl<'a> Scan<'a> {
     }
 
     pub fn pod_template(&self) -> Node<'a> {
-        pod::template(self.request.kind, self.object)
+        match self.policy.integrations.pod_template(self.request.kind) {
+            Some(keys) => keys.split('.').fold(self.object, Node::get),
+            None => pod::template(self.request.kind, self.object),
+        }
+    }
+
+    /// Whether the object is a Pod, or holds a template for one.
+    pub fn is_workload(&self) -> bool {
+        WORKLOADS.contains(&self.request.kind) || self.policy.integrations.pod_template(self.request.kind).is_some()
     }
 
     pub fn settings_of(&self, rule: &Rule) -> &'a Settings {
@@ -164,7 +181,7 @@ impl<'a> Scan<'a> {
     pub fn warn(&self, at: Node<'_>, message: impl Into<String>) {
         let doubts = &mut self.outcome.borrow_mut().doubts;
         if doubts.len() < MAX_VIOLATIONS {
-            doubts.push((at.path(), message.into()));
+            doubts.push(Violation { slot: at.id(), path: at.path(), message: message.into(), default: None });
         }
     }
 

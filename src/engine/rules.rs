@@ -72,7 +72,7 @@ pub(super) mod ownership {
     pub mod unset;
 }
 
-mod isolation {
+pub(super) mod isolation {
     pub mod cost;
     pub mod destination;
     pub mod export;
@@ -95,7 +95,7 @@ pub(super) mod baseline {
     pub mod proxy;
 }
 
-mod route {
+pub(super) mod route {
     pub mod grpc;
     pub mod retries;
     pub mod subsets;

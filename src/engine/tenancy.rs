@@ -3,7 +3,7 @@
 mod advice;
 
 use crate::mesh::{Host, WrittenHost};
-use crate::policy::{Policy, Team, Tenant, Zone};
+use crate::policy::{HostGrant, Policy, Team, Tenant, Zone};
 
 #[derive(Clone, Copy)]
 pub struct Tenancy<'a> {
@@ -13,7 +13,7 @@ pub struct Tenancy<'a> {
     pub namespace: &'a str,
 }
 
-impl Tenancy<'_> {
+impl<'a> Tenancy<'a> {
     /// The service and the namespace in a full service name.
     fn service(self, name: &str) -> Option<(&str, &str)> {
         name.strip_suffix(self.policy.cluster_domain.as_str())?.strip_suffix(".svc.")?.rsplit_once('.')
@@ -26,7 +26,26 @@ impl Tenancy<'_> {
 
     pub fn is_dependency(self, written: &WrittenHost<'_>) -> bool {
         let service = written.host.name().and_then(|name| self.service(name));
-        service.is_some_and(|(service, namespace)| self.tenant.depends_on(namespace, service))
+        service.is_some_and(|(service, namespace)| self.may_call(namespace, service))
+    }
+
+    /// Whether it is another namespace of this tenant, whose services this one may route to.
+    pub fn shares_with(self, namespace: &str) -> bool {
+        let is_ours = || self.policy.zone_team(namespace).is_some_and(|team| team.id == self.team.id);
+        self.tenant.shares_namespaces && namespace != self.namespace && !namespace.contains('*') && is_ours()
+    }
+
+    pub fn is_sibling(self, written: &WrittenHost<'_>) -> bool {
+        written
+            .host
+            .name()
+            .and_then(|name| self.service(name))
+            .is_some_and(|(_, namespace)| self.shares_with(namespace))
+    }
+
+    /// Whether its callers here may be routed for a service of another namespace.
+    pub fn may_call(self, namespace: &str, service: &str) -> bool {
+        self.tenant.depends_on(namespace, service) || self.shares_with(namespace)
     }
 
     pub fn is_egress(self, written: &WrittenHost<'_>) -> bool {
@@ -37,12 +56,49 @@ impl Tenancy<'_> {
         !self.is_own(written) && (self.is_dependency(written) || self.is_egress(written))
     }
 
+    /// The tenant's grants of the most specific name or wildcard that covers `name`, for any of its namespaces.
+    fn grants(self, name: &str) -> impl Iterator<Item = &'a HostGrant> + use<'a> {
+        let granted = self.policy.hosts.grantees(name).map(|grantees| grantees.name.as_str());
+        self.tenant.hosts.iter().filter(move |grant| granted.is_some() && grant.host.name() == granted)
+    }
+
+    fn grants_here(self, name: &str) -> impl Iterator<Item = &'a HostGrant> + use<'a> {
+        self.grants(name).filter(move |grant| grant.holds_in(self.namespace))
+    }
+
+    fn has_whole(self, name: &str) -> bool {
+        self.grants_here(name).any(|grant| grant.paths.is_empty())
+    }
+
+    /// The paths that it has here, if it has only some of the host.
+    pub fn paths(self, name: &str) -> Option<Vec<&'a str>> {
+        let paths = Vec::from_iter(self.grants_here(name).flat_map(|grant| &grant.paths).map(String::as_str));
+        (!paths.is_empty() && !self.has_whole(name)).then_some(paths)
+    }
+
+    /// A more specific grant of its own, below a wildcard, that gives this namespace less.
+    fn narrower_grant(self, wildcard: &Host<'_>) -> Option<&'a HostGrant> {
+        let is_narrower = |grant: &&HostGrant| {
+            grant.host != *wildcard
+                && wildcard.covers(&grant.host)
+                && !grant.host.name().is_some_and(|it| self.has_whole(it))
+        };
+        self.tenant.hosts.iter().find(is_narrower)
+    }
+
+    /// Whether this namespace may serve it, or some paths of it.
     pub fn is_public(self, written: &WrittenHost<'_>) -> bool {
-        let (hosts, us) = (&self.policy.hosts, self.team.id);
-        let is_ours = |name: &str| hosts.owner(name) == Some(us) && hosts.reached(name, us).is_none();
+        let is_ours = |name: &str| {
+            let is_clear = || {
+                self.policy.hosts.reached(name, self.team.id).is_none() && self.narrower_grant(&written.host).is_none()
+            };
+            self.grants_here(name).next().is_some() && (!name.starts_with('*') || is_clear())
+        };
         // acme.shop ends like a namespace, but a grant of that very name says that it is public.
         let is_meant = |name: &str| {
-            name.contains('.') && !self.policy.is_service_name(name) && self.tenant.hosts.contains(&written.host)
+            name.contains('.')
+                && !self.policy.is_service_name(name)
+                && self.tenant.hosts.iter().any(|grant| grant.host == written.host)
         };
         written.host.name().is_some_and(|name| is_ours(name) && (!self.is_cluster_name(written) || is_meant(name)))
     }
@@ -63,7 +119,10 @@ impl Tenancy<'_> {
     /// Whether a host is of one of the `wanted` classes.
     pub fn admits(self, written: &WrittenHost<'_>, wanted: Wanted) -> bool {
         (wanted.own && self.is_own(written))
-            || (wanted.public && self.is_public(written))
+            || (wanted.sibling && self.is_sibling(written))
+            || (wanted.public
+                && self.is_public(written)
+                && (!wanted.whole || written.host.name().is_some_and(|it| self.has_whole(it))))
             || (wanted.dependency && self.is_dependency(written))
             || (wanted.egress && self.is_egress(written))
     }
@@ -73,18 +132,27 @@ impl Tenancy<'_> {
 #[derive(Clone, Copy)]
 pub struct Wanted {
     pub own: bool,
+    pub sibling: bool,
     pub public: bool,
+    /// Some paths of a public host will not do.
+    pub whole: bool,
     pub dependency: bool,
     pub egress: bool,
 }
 
 impl Wanted {
-    const NONE: Self = Self { own: false, public: false, dependency: false, egress: false };
+    const NONE: Self =
+        Self { own: false, sibling: false, public: false, whole: false, dependency: false, egress: false };
     pub const OWN: Self = Self { own: true, ..Self::NONE };
     pub const PUBLIC: Self = Self { public: true, ..Self::NONE };
+    pub const WHOLE: Self = Self { whole: true, ..Self::PUBLIC };
     pub const EGRESS: Self = Self { egress: true, ..Self::NONE };
     pub const OWN_OR_EGRESS: Self = Self { own: true, ..Self::EGRESS };
     pub const OWN_OR_PUBLIC: Self = Self { own: true, ..Self::PUBLIC };
+
+    pub fn or_sibling(self) -> Self {
+        Self { sibling: true, ..self }
+    }
 
     pub fn or_outbound_if(self, condition: bool) -> Self {
         Self { dependency: self.dependency || condition, egress: self.egress || condition, ..self }

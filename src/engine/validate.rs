@@ -5,6 +5,7 @@ use jiff::Timestamp;
 use super::change::ChangeRecord;
 use super::mutate::{Mutation, mutate};
 use super::objects::Objects;
+use super::ownership::Conflicts;
 use super::prelude::*;
 use super::rules::ownership::unclaimed;
 use super::rules::request::malformed;
@@ -45,7 +46,7 @@ fn validate_then(
     }
     let objects = Objects::new(policy, request, malformed::read);
     let decided = Review::new(policy, request, &identity, &objects, now).and_then(|review| {
-        let findings = decide(&review);
+        let findings = decide(&review, ownership::conflicts(&review));
         // The old object is parsed only on demand, so whether it could be read is known only now. The record comes
         // after this, since it must never change a verdict.
         objects.verify()?;
@@ -55,8 +56,7 @@ fn validate_then(
     decided.unwrap_or_else(|malformed| (vec![*malformed], None))
 }
 
-fn decide(review: &Review<'_>) -> Vec<Finding> {
-    let conflicts = ownership::conflicts(review);
+pub(super) fn decide(review: &Review<'_>, conflicts: Conflicts) -> Vec<Finding> {
     let (mut findings, is_refused) = zones::findings(review, conflicts.zone);
     if !is_refused {
         findings.extend(conflicts.claims);

@@ -21,7 +21,7 @@ pub fn parse(text: &str) -> Result<Pattern, String> {
     })?;
     query.segments.iter().map(segment).collect::<Result<_, _>>().map_err(|what| {
         format!(
-            "a claim cannot use {what}, since its overlaps could not be decided. Use names, `*`, and filters of one \
+            "a policy cannot use {what}, since its overlaps could not be decided. Use names, `*`, and filters of one \
              key equal to one literal, as in [?@.name=='web']."
         )
     })

@@ -32,6 +32,7 @@ const fn kind(name: &'static str, group: &'static str) -> Kind<'static> {
 pub const VIRTUAL_SERVICE: Kind = kind("VirtualService", ISTIO_NETWORKING);
 pub const DESTINATION_RULE: Kind = kind("DestinationRule", ISTIO_NETWORKING);
 pub const SERVICE_ENTRY: Kind = kind("ServiceEntry", ISTIO_NETWORKING);
+pub const ISTIO_GATEWAY: Kind = kind("Gateway", ISTIO_NETWORKING);
 pub const SIDECAR: Kind = kind("Sidecar", ISTIO_NETWORKING);
 pub const AUTHORIZATION_POLICY: Kind = kind("AuthorizationPolicy", ISTIO_SECURITY);
 pub const PEER_AUTHENTICATION: Kind = kind("PeerAuthentication", ISTIO_SECURITY);

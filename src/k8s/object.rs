@@ -125,6 +125,19 @@ impl<'a> Node<'a> {
         Self { missing: if first.is_none() { [Some(key), None] } else { [first, second.or(Some(key))] }, ..self }
     }
 
+    /// The keys from its nearest ancestor to an absent value.
+    pub fn missing_keys(self) -> impl Iterator<Item = &'a str> {
+        self.missing.into_iter().flatten()
+    }
+
+    /// The value one step below, without regard to type.
+    pub fn step(self, step: &'a Step) -> Self {
+        match step {
+            Step::Key(key) => self.peek(key),
+            Step::Index(index) => self.children().nth(*index).unwrap_or(self.absent("")),
+        }
+    }
+
     /// The entries of a list or map, without regard to type.
     pub fn children(self) -> impl Iterator<Item = Self> + Clone + use<'a> {
         let (object, end) = (self.object, self.slot().map_or(0, |slot| slot.end));
@@ -236,7 +249,7 @@ impl<'a> Node<'a> {
             |node: Self| if node.is_list_entry() { Step::Index(node.index()) } else { Step::reported(node.key()) };
         let mut steps: Vec<Step> = self.lineage().map(step).collect();
         steps.reverse();
-        steps.extend(self.missing.into_iter().flatten().map(|key| Step::Key(key.to_owned())));
+        steps.extend(self.missing_keys().map(|key| Step::Key(key.to_owned())));
         Path(steps)
     }
 

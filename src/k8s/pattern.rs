@@ -157,3 +157,13 @@ pub fn select<'a>(node: Node<'a>, pattern: &[Segment]) -> Vec<Node<'a>> {
     let Some((segment, rest)) = pattern.split_first() else { return vec![node] };
     node.children().filter(|child| segment.matches(*child)).flat_map(|child| select(child, rest)).collect()
 }
+
+/// Whether `node` is at or below a value that the pattern matches. It may be absent.
+pub fn covers(pattern: &[Segment], node: Node<'_>) -> bool {
+    let mut lineage: Vec<Node> = node.lineage().collect();
+    let mut missing = node.missing_keys();
+    pattern.iter().all(|segment| match lineage.pop() {
+        Some(step) => segment.matches(step),
+        None => missing.next().is_some_and(|key| *segment == Segment::Any || segment.accepts_key(key)),
+    })
+}

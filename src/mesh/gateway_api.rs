@@ -55,3 +55,13 @@ pub fn targets<'a>(spec: Node<'a>, namespace: &'a str) -> impl Iterator<Item = R
         spec.each("rules").flat_map(move |rule| rule.each("backendRefs").chain(filters(rule).flat_map(of_filter)));
     nodes.filter(|node| node.exists()).map(move |node| Reference::read(node, SERVICE, namespace))
 }
+
+/// The Gateway that a ListenerSet adds to.
+pub fn parent<'a>(spec: Node<'a>, namespace: &'a str) -> Option<Reference<'a>> {
+    Some(spec.get("parentRef")).filter(|node| node.exists()).map(|node| Reference::read(node, GATEWAY, namespace))
+}
+
+/// Whether a listener's protocol has no host by which to tell it from another on its port.
+pub fn takes_its_port(listener: Node<'_>) -> bool {
+    !matches!(listener.get("protocol").text(), Some("HTTP" | "HTTPS" | "TLS"))
+}

@@ -92,8 +92,12 @@ pub struct WrittenHost<'a> {
 impl<'a> WrittenHost<'a> {
     /// In a field where Istio expands a name with no dot.
     pub fn short_or_full(node: Node<'a>) -> Option<Self> {
-        let written = Self::literal(node.text()?);
-        Some(Self { is_expanded: written.host.name().is_some() && !written.text.contains(['.', '*']), ..written })
+        Some(Self::literal(node.text()?).expanded())
+    }
+
+    /// As Istio reads it in such a field.
+    pub fn expanded(self) -> Self {
+        Self { is_expanded: self.host.name().is_some() && !self.text.contains(['.', '*']), ..self }
     }
 
     pub fn full(node: Node<'a>) -> Option<Self> {

@@ -37,5 +37,8 @@ fn boundaries(overlaps: &[OverlapRow]) -> String {
 fn contents(policy: &Policy) -> String {
     let tenants = counted(policy.teams().iter().filter(|team| team.tenant.is_some()).count(), "tenant");
     let (teams, claims) = (counted(policy.teams().len(), "team"), counted(policy.claims.documents.len(), "claim"));
-    format!(" in a policy of {teams} ({tenants}), {claims} and {}", counted(policy.exceptions.all.len(), "exception"))
+    format!(
+        " in a policy of {teams} ({tenants}), {claims} and {}",
+        counted(policy.exceptions.written().count(), "exception")
+    )
 }

@@ -6,11 +6,12 @@ use super::claim::Claims;
 use super::claim_document;
 use super::compiled::Policy;
 use super::documents::{Documents, Parsed};
-use super::exception::Exceptions;
+use super::exception::{Exception, Exceptions};
 use super::field::Field;
 use super::format::{Mesh, Unclaimed};
 use super::hosts::HostOwners;
 use super::identity::{self, Role, Subject};
+use super::integration::Integrations;
 use super::provenance::Provenance;
 use super::roster::{Roster, document_names, file_and_line, require_distinct};
 use super::settings::{self, Layer, Reach, RuleSpec};
@@ -24,9 +25,11 @@ use crate::text::quoted;
 pub(super) fn policy(documents: &Documents<'_>, catalogue: &[&'static RuleSpec], is_complete: bool) -> Option<Policy> {
     let roster = Roster::new(documents, is_complete);
     require_distinct("Exception", document_names(&documents.exceptions));
-    let exceptions = Exceptions::compile(&documents.exceptions, &roster, catalogue);
-
     let mesh = documents.meshes.first();
+    let chosen = mesh.map(|mesh| Integrations::compile(&mesh.spec.integrations, &mesh.at, catalogue));
+    let (integrations, mut exceptions) = chosen.unwrap_or_default();
+    exceptions.extend(documents.exceptions.iter().map(|one| Exception::compile(one, None, &roster, catalogue)));
+
     for extra in documents.meshes.iter().skip(1) {
         let first = mesh.map(|mesh| file_and_line(&mesh.name_at)).unwrap_or_default();
         extra.name_at.error(format!("a policy has exactly one Mesh, and there is one at {first}"));
@@ -51,13 +54,14 @@ pub(super) fn policy(documents: &Documents<'_>, catalogue: &[&'static RuleSpec],
         members.extend(at.each("subjects", subjects).map(|(subject, at)| (Subject::compile(subject, &at), id)));
         let tenant = tenant.map(|spec| {
             zones.extend(at.each("namespaces", &spec.namespaces).map(|(n, at)| (at.namespace_glob(n), (id, at))));
-            for (host, at) in at.each("hosts", &spec.hosts) {
-                let earlier = Host::parse(host).name().and_then(|name| hosts.grant(name, id));
-                if let Some(owner) = earlier.and_then(|earlier| roster.names.get(earlier.0)) {
-                    at.error(format!("{} is already granted to tenant {owner}", quoted(host)));
+            let tenant = Tenant::compile(spec, at, catalogue, &mesh_layer);
+            for (grant, at) in at.each("hosts", &tenant.hosts) {
+                if let Some((earlier, what)) = hosts.grant(grant, id) {
+                    let owner = roster.names.get(earlier.0).unwrap_or(&"another team");
+                    at.error(format!("{} is already granted to tenant {owner}", quoted(&what)));
                 }
             }
-            Tenant::compile(spec, at, catalogue, &mesh_layer)
+            tenant
         });
         let rank = ranks.get(&id).copied().unwrap_or(usize::MAX);
         let (name, contact, repository) = (name.clone(), contact.clone(), repository.clone());
@@ -103,7 +107,8 @@ pub(super) fn policy(documents: &Documents<'_>, catalogue: &[&'static RuleSpec],
         root_namespace,
         team_ids: teams.iter().map(|team| (team.name.clone(), team.id)).collect(),
         hosts,
-        exceptions,
+        exceptions: Exceptions::new(exceptions),
+        integrations,
         teams,
     })
 }

@@ -4,10 +4,12 @@ use std::collections::HashMap;
 
 use super::claim::Claims;
 use super::exception::Exceptions;
+use super::format::Mode;
 use super::hosts::HostOwners;
 use super::identity::{Identity, Role, Subject, Subjects};
+use super::integration::Integrations;
 use super::provenance::{Provenance, STAMPS};
-use super::settings::Settings;
+use super::settings::{RuleSpec, Settings};
 use super::team::{Team, TeamId, Zone};
 use super::tenant::Tenant;
 use crate::gitops::Loop;
@@ -41,6 +43,7 @@ pub struct Policy {
     pub members: Subjects<TeamId>,
     pub hosts: HostOwners,
     pub exceptions: Exceptions,
+    pub integrations: Integrations,
     pub claims: Claims,
     pub(super) teams: Vec<Team>,
     pub(super) team_ids: HashMap<String, TeamId>,
@@ -66,7 +69,7 @@ impl Policy {
             .iter()
             .map(|it| (if it.tenant.is_some() { "Tenant" } else { "Authority" }, &it.name, &it.location));
         let claims = self.claims.documents.iter().filter_map(|it| Some(("Claim", &it.name, it.location.as_ref()?)));
-        let exceptions = self.exceptions.all.iter().map(|it| ("Exception", &it.name, &it.location));
+        let exceptions = self.exceptions.written().map(|it| ("Exception", &it.name, &it.location));
         teams.chain(claims).chain(exceptions).map(|(kind, name, at)| (kind, name.as_str(), at.file.as_str()))
     }
 
@@ -133,6 +136,21 @@ impl Policy {
         match zone {
             Zone::Tenant(_, Tenant { settings: Some(own), .. }) => own,
             _ => &self.settings,
+        }
+    }
+
+    /// Puts the rules that `is_chosen` picks in `enforce` mode, unless they are off, and with `claims` every claim too.
+    pub fn enforce(&mut self, is_chosen: impl Fn(&RuleSpec) -> bool, claims: bool) {
+        let of_tenants = self.teams.iter_mut().filter_map(|team| team.tenant.as_mut()?.settings.as_mut()).flatten();
+        for settings in self.settings.iter_mut().chain(of_tenants) {
+            if settings.mode != Mode::Off && is_chosen(settings.rule) {
+                settings.mode = Mode::Enforce;
+            }
+        }
+        for mode in self.claims.documents.iter_mut().filter_map(|claim| claim.mode.as_mut()) {
+            if claims && *mode != Mode::Off {
+                *mode = Mode::Enforce;
+            }
         }
     }
 

@@ -53,7 +53,7 @@ impl<'a> Documents<'a> {
     }
 }
 
-fn typed<'a, Spec: DeserializeOwned>(value: Value, root: &Field<'a>) -> Option<Parsed<'a, Spec>> {
+pub(super) fn typed<'a, Spec: DeserializeOwned>(value: Value, root: &Field<'a>) -> Option<Parsed<'a, Spec>> {
     let document: Document<Spec> = serde_json::from_value(value).map_err(|error| root.error(error.to_string())).ok()?;
     let (name, name_at) = (document.metadata.name, root.key("metadata").key("name"));
     if name.is_empty() || name.len() > 253 || !name.chars().all(|c| c.is_ascii_alphanumeric() || "-._".contains(c)) {

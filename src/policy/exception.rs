@@ -1,17 +1,23 @@
-//! Exceptions: rules lifted for some writers, objects and operations, for some time.
+//! Exceptions: rules lifted for some writers, objects, operations and values, for some time.
+
+mod value;
 
 use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 
+pub use self::value::ValueGlob;
 use super::documents::Parsed;
 use super::field::Field;
 use super::format::{self, Operation};
 use super::identity::Subject;
 use super::matcher::{ByNamespace, Matcher};
+use super::parts::parts;
 use super::roster::Roster;
 use super::settings::{self, Reach, RuleSpec};
 use super::team::TeamId;
+use crate::k8s::Node;
+use crate::k8s::pattern::{self, Pattern};
 use crate::source::Location;
 use crate::text::quoted;
 
@@ -21,20 +27,34 @@ pub struct Exception {
     pub objects: Matcher,
     pub expires: Option<Timestamp>,
     pub location: Location,
+    /// It comes with an integration.
+    pub is_built_in: bool,
+    /// Empty for any value.
+    pub values: Vec<ValueGlob>,
+    /// Empty for anywhere in the object.
+    parts: Vec<Pattern>,
     teams: Vec<TeamId>,
     subjects: Vec<Subject>,
     operations: Vec<Operation>,
 }
 
 impl Exception {
-    fn compile(written: &Parsed<'_, format::Exception>, roster: &Roster<'_>, catalogue: &[&'static RuleSpec]) -> Self {
+    /// `operator` has the subjects of the integration that it comes with.
+    pub(super) fn compile(
+        written: &Parsed<'_, format::Exception>,
+        operator: Option<&[Subject]>,
+        roster: &Roster<'_>,
+        catalogue: &[&'static RuleSpec],
+    ) -> Self {
         let Parsed { spec, at, .. } = written;
         at.key("reason").non_blank(&spec.reason);
         if spec.rules.is_empty() {
             at.key("rules").error("`rules` is empty, so this lifts nothing");
         }
         let has_namespaces = spec.objects.as_ref().is_some_and(|objects| objects.namespaces.is_some());
-        if spec.authorities.is_none() && spec.subjects.is_none() && !has_namespaces {
+        let has_writers =
+            spec.authorities.is_some() || spec.subjects.is_some() || operator.is_some_and(|it| !it.is_empty());
+        if !has_writers && !has_namespaces {
             at.error(
                 "any writer can choose a name or label, so an Exception needs `authorities`, `subjects` or \
                  `match.namespaces`",
@@ -44,14 +64,18 @@ impl Exception {
         let rules = rules.flat_map(|(key, at)| settings::matching_rules(key, catalogue, Reach::Mesh, &at));
         let (teams, subjects) =
             (at.narrowing("authorities", &spec.authorities), at.narrowing("subjects", &spec.subjects));
+        let subjects = subjects.iter().map(|(subject, at)| Subject::compile(subject, at));
         Self {
             name: written.name.clone(),
+            is_built_in: operator.is_some(),
+            values: at.narrowing("values", &spec.values).iter().map(|(text, _)| ValueGlob::new(text)).collect(),
+            parts: parts([&spec.labels, &spec.annotations, &spec.fields], at).0,
             rules: rules.map(|rule| rule.id).collect(),
             objects: spec.objects.as_ref().map(|it| Matcher::compile(it, &at.key("match"))).unwrap_or_default(),
             expires: spec.expires.as_ref().and_then(|text| expiry(text, &at.key("expires"))),
             location: at.key("expires").location(),
             teams: teams.iter().filter_map(|(name, at)| roster.team(name, at)).collect(),
-            subjects: subjects.iter().map(|(subject, at)| Subject::compile(subject, at)).collect(),
+            subjects: subjects.chain(operator.unwrap_or_default().iter().cloned()).collect(),
             operations: at.narrowing("operations", &spec.operations).iter().map(|(it, _)| **it).collect(),
         }
     }
@@ -64,6 +88,43 @@ impl Exception {
 
     pub fn is_for_operation(&self, operation: Operation) -> bool {
         self.operations.is_empty() || self.operations.contains(&operation)
+    }
+
+    /// The teams that it is kept to. Empty if it is for other writers too.
+    pub fn only_teams(&self) -> &[TeamId] {
+        if self.subjects.is_empty() { &self.teams } else { &[] }
+    }
+
+    /// Whether it lifts only some of a rule's findings on an object.
+    pub fn is_narrow(&self) -> bool {
+        !self.parts.is_empty() || !self.values.is_empty()
+    }
+
+    /// Whether it names the place of this value, which may be absent.
+    pub fn covers(&self, node: Node<'_>) -> bool {
+        self.parts.is_empty() || self.parts.iter().any(|part| pattern::covers(part, node))
+    }
+
+    /// Whether it names this label or annotation, on whichever `metadata` that is.
+    pub fn covers_mark(&self, node: Node<'_>) -> bool {
+        let is_mark = |part: &Pattern| {
+            matches!(pattern::leading_names(part)[..], ["metadata", "labels" | "annotations", _])
+                && part.len() == 3
+                && node.lineage().take(3).zip(part.iter().rev()).filter(|(it, segment)| segment.matches(*it)).count()
+                    == 3
+        };
+        node.exists() && self.parts.iter().any(is_mark)
+    }
+
+    /// Whether it names this value or, of a list or map, each one in it.
+    pub fn allows(&self, node: Node<'_>, namespace: &str) -> bool {
+        if self.values.is_empty() {
+            true
+        } else if node.children().next().is_some() {
+            node.children().all(|child| self.allows(child, namespace))
+        } else {
+            node.plain().is_some_and(|text| self.values.iter().any(|value| value.matches(&text, namespace)))
+        }
     }
 
     pub fn has_expired(&self, now: Timestamp) -> bool {
@@ -86,18 +147,18 @@ pub struct Exceptions {
 }
 
 impl Exceptions {
-    pub(super) fn compile(
-        written: &[Parsed<'_, format::Exception>],
-        roster: &Roster<'_>,
-        catalogue: &[&'static RuleSpec],
-    ) -> Self {
-        let mut all: Vec<Exception> = written.iter().map(|one| Exception::compile(one, roster, catalogue)).collect();
+    pub(super) fn new(mut all: Vec<Exception>) -> Self {
         all.sort_by(|a, b| a.name.cmp(&b.name));
         let mut by_namespace = ByNamespace::default();
         all.iter()
             .enumerate()
             .for_each(|(position, exception)| by_namespace.insert(&exception.objects.namespaces, position));
         Self { all, by_namespace }
+    }
+
+    /// Those of the policy's own files.
+    pub fn written(&self) -> impl Iterator<Item = &Exception> {
+        self.all.iter().filter(|exception| !exception.is_built_in)
     }
 
     /// Those that can apply in a namespace.

@@ -56,6 +56,9 @@ pub struct Mesh {
     /// Subjects that no rule applies to, beside Kubernetes' own controllers and istiod.
     #[serde(default)]
     pub controllers: Vec<Subject>,
+    /// Operators whose usual writes are allowed. `demarc explain 'integration/*'` prints what each does.
+    #[serde(default)]
+    pub integrations: Vec<IntegrationChoice>,
     /// Sets of labels, any of which puts a namespace in the mesh. Values are globs.
     #[serde(default)]
     pub enrollment: Vec<BTreeMap<String, String>>,
@@ -64,6 +67,18 @@ pub struct Mesh {
     pub rules: Rules,
     #[serde(default)]
     pub provenance: Provenance,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged, deny_unknown_fields)]
+pub enum IntegrationChoice {
+    /// For an operator that runs under its usual account.
+    Name(String),
+    Installed {
+        name: String,
+        /// The operator's accounts, in place of the usual ones.
+        subjects: Option<Vec<Subject>>,
+    },
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -115,7 +130,7 @@ pub struct Authority {
 
 /// A team that is confined to its namespaces.
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Tenant {
     /// Who acts as this tenant, beside every service account of its namespaces.
     #[serde(default)]
@@ -126,9 +141,11 @@ pub struct Tenant {
     pub repository: Option<String>,
     /// Names or globs. No namespace is in two zones.
     pub namespaces: Vec<String>,
+    /// With shared, its namespaces may route to each other's services. Default: separate.
+    pub own_namespaces: Option<OwnNamespaces>,
     /// Public names that it serves, such as shop.example.com or *.shop.example.com.
     #[serde(default)]
-    pub hosts: Vec<String>,
+    pub hosts: Vec<Host>,
     /// Shared gateways that it may attach routes to.
     #[serde(default)]
     pub gateways: Vec<Gateway>,
@@ -147,6 +164,27 @@ pub struct Tenant {
     /// Overrides of content rules, for objects in its namespaces.
     #[serde(default)]
     pub rules: Rules,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum OwnNamespaces {
+    Separate,
+    Shared,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged, deny_unknown_fields)]
+pub enum Host {
+    /// All of it, from any of the tenant's namespaces.
+    Whole(String),
+    Part {
+        host: String,
+        /// Only these paths, each with what is below it by whole segments. Other tenants may have others.
+        paths: Option<Vec<String>>,
+        /// Only from these of the tenant's namespaces. Names or globs.
+        namespaces: Option<Vec<String>>,
+    },
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -248,6 +286,14 @@ pub struct Exception {
     pub objects: Option<Match>,
     /// For these operations. Default: all.
     pub operations: Option<Vec<Operation>>,
+    /// Globs of label keys. With any of labels, annotations and fields, it lifts only findings at or below them.
+    pub labels: Option<Vec<String>>,
+    /// Globs of annotation keys.
+    pub annotations: Option<Vec<String>>,
+    /// JSONPath, as in a Claim.
+    pub fields: Option<Vec<String>>,
+    /// It lifts only findings about such a value. Globs, in which $namespace is the object's. A lone * is itself.
+    pub values: Option<Vec<String>>,
     /// Why it exists.
     pub reason: String,
     /// An RFC 3339 time, or a date meaning its 00:00 UTC.

@@ -1,8 +1,93 @@
-//! The index of host grants.
+//! Grants of public hosts, and their index.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
+use std::fmt::{self, Display, Formatter};
 
+use super::field::Field;
+use super::format;
 use super::team::TeamId;
+use crate::glob::Glob;
+use crate::mesh::Host;
+use crate::text::{listed, quoted};
+
+/// The most segments in a granted path.
+const MAX_DEPTH: usize = 32;
+
+/// An entry of a Tenant's `hosts`.
+pub struct HostGrant {
+    pub host: Host<'static>,
+    /// Without a trailing slash. Empty for all of the host.
+    pub paths: Vec<String>,
+    /// Empty for all of the tenant's.
+    pub namespaces: Vec<Glob>,
+}
+
+impl HostGrant {
+    pub(super) fn compile(written: &format::Host, own: &[Glob], at: &Field<'_>) -> Self {
+        let (host, paths, namespaces) = match written {
+            format::Host::Whole(host) => (public_name(host, at), &None, &None),
+            format::Host::Part { host, paths, namespaces } => (public_name(host, &at.key("host")), paths, namespaces),
+        };
+        let namespace = |(name, at): (&String, Field<'_>)| {
+            let glob = at.namespace_glob(name);
+            if own.iter().all(|own| own.overlap(&glob).is_none()) {
+                at.error(format!("{} is not among the tenant's `namespaces`", quoted(name)));
+            }
+            glob
+        };
+        Self {
+            host,
+            paths: at.narrowing("paths", paths).iter().map(|(text, at)| path(text, at)).collect(),
+            namespaces: at.narrowing("namespaces", namespaces).into_iter().map(namespace).collect(),
+        }
+    }
+
+    pub fn holds_in(&self, namespace: &str) -> bool {
+        self.namespaces.is_empty() || self.namespaces.iter().any(|glob| glob.matches(namespace))
+    }
+}
+
+impl Display for HostGrant {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.host.fmt(f)?;
+        if !self.paths.is_empty() {
+            write!(f, " under [{}]", listed(&self.paths))?;
+        }
+        if !self.namespaces.is_empty() {
+            write!(f, " from [{}]", listed(&self.namespaces))?;
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn public_name(text: &str, at: &Field<'_>) -> Host<'static> {
+    let host = Host::parse(text).into_owned();
+    if host.name().is_none() {
+        at.error(format!("{} is no host name. Write a.example or *.a.example.", quoted(text)));
+    }
+    host
+}
+
+fn path(text: &str, at: &Field<'_>) -> String {
+    let path = text.strip_suffix('/').unwrap_or(text);
+    let is_segment = |segment: &str| {
+        !matches!(segment, "" | "." | "..")
+            && segment.chars().all(|c| c.is_ascii_alphanumeric() || "-._~:@".contains(c))
+    };
+    if text == "/" {
+        at.error("`/` is all of the host, so leave `paths` out");
+    } else if path.matches('/').count() > MAX_DEPTH {
+        at.error(format!("a path has at most {MAX_DEPTH} segments"));
+    } else if !path.strip_prefix('/').is_some_and(|rest| rest.split('/').all(is_segment)) {
+        at.error(format!("{} is no path. Write /a or /a/b, with no glob: it covers what is below it.", quoted(text)));
+    }
+    path.to_owned()
+}
+
+/// Whether `path` is `outer` or below it, by whole segments.
+pub fn is_within(path: &str, outer: &str) -> bool {
+    path.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
 
 /// `b.c` and `c` for `a.b.c`, then the empty suffix.
 fn suffixes(name: &str) -> impl Iterator<Item = &str> {
@@ -14,32 +99,60 @@ fn wildcard_suffix(name: &str) -> Option<&str> {
     name.strip_prefix('*').map(|rest| rest.trim_start_matches('.'))
 }
 
-/// Which tenant serves which public name. The most specific grant owns a name.
+/// The tenants that have one name or wildcard.
+pub struct Grantees {
+    pub name: String,
+    /// The empty path is all of the host.
+    by_path: BTreeMap<String, TeamId>,
+}
+
+impl Grantees {
+    /// A path of someone other than `tenant` that holds `path`, or that starts with `prefix`.
+    pub fn other(&self, path: &str, prefix: Option<&str>, tenant: TeamId) -> Option<(&str, TeamId)> {
+        let outer = path.match_indices('/').filter_map(|(slash, _)| path.get(..slash)).take(MAX_DEPTH).chain([path]);
+        let above = outer.filter_map(|outer| self.by_path.get_key_value(outer));
+        let starting = |prefix: &str| self.by_path.range(prefix.to_owned()..).find(|(_, owner)| **owner != tenant);
+        let below = prefix.and_then(|prefix| starting(prefix).filter(|(path, _)| path.starts_with(prefix)));
+        above.chain(below).find(|(_, owner)| **owner != tenant).map(|(path, owner)| (path.as_str(), *owner))
+    }
+}
+
+/// Which tenants serve which public name. The most specific grant owns a name.
 #[derive(Default)]
 pub struct HostOwners {
-    names: HashMap<String, TeamId>,
-    wildcards: HashMap<String, TeamId>,
-    /// For a suffix, grants that end in it. Two of different tenants are kept, so one is always someone else's.
+    names: HashMap<String, Grantees>,
+    wildcards: HashMap<String, Grantees>,
+    /// For a suffix, grants below its wildcard. Two of different tenants are kept, so one is always someone else's.
     below: HashMap<String, Vec<(TeamId, String)>>,
 }
 
 impl HostOwners {
-    /// Returns the tenant that had this same grant before.
-    pub(super) fn grant(&mut self, name: &str, tenant: TeamId) -> Option<TeamId> {
-        for suffix in suffixes(name) {
+    /// Returns a tenant that has some of it already, and what that is.
+    pub(super) fn grant(&mut self, grant: &HostGrant, tenant: TeamId) -> Option<(TeamId, String)> {
+        let name = grant.host.name()?;
+        for suffix in suffixes(wildcard_suffix(name).unwrap_or(name)).filter(|_| name != "*") {
             let grants = self.below.entry(suffix.to_owned()).or_default();
             if grants.len() < 2 && grants.iter().all(|(owner, _)| *owner != tenant) {
                 grants.push((tenant, name.to_owned()));
             }
         }
-        match wildcard_suffix(name) {
-            Some(suffix) => self.wildcards.insert(suffix.to_owned(), tenant),
-            None => self.names.insert(name.to_owned(), tenant),
+        let entry = match wildcard_suffix(name) {
+            Some(suffix) => self.wildcards.entry(suffix.to_owned()),
+            None => self.names.entry(name.to_owned()),
+        };
+        let grantees = entry.or_insert_with(|| Grantees { name: name.to_owned(), by_path: BTreeMap::new() });
+        let mut earlier = None;
+        for path in grant.paths.iter().map(String::as_str).chain(grant.paths.is_empty().then_some("")) {
+            let other = grantees.other(path, Some(&format!("{path}/")), tenant);
+            earlier = earlier.or(other.map(|(path, owner)| (owner, format!("{name}{path}"))));
+            let is_repeat = grantees.by_path.insert(path.to_owned(), tenant).is_some() && grant.namespaces.is_empty();
+            earlier = earlier.or(is_repeat.then(|| (tenant, format!("{name}{path}"))));
         }
+        earlier
     }
 
-    pub fn owner(&self, name: &str) -> Option<TeamId> {
-        self.names.get(name).or_else(|| suffixes(name).find_map(|suffix| self.wildcards.get(suffix))).copied()
+    pub fn grantees(&self, name: &str) -> Option<&Grantees> {
+        self.names.get(name).or_else(|| suffixes(name).find_map(|suffix| self.wildcards.get(suffix)))
     }
 
     /// A grant of someone other than `tenant` that the wildcard `name` reaches into.

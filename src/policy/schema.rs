@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use super::format::{API_VERSION, Authority, Claim, Document, Exception, Mesh, Mode, Tenant};
 use super::settings::{ParameterType, Reach, RuleSpec};
 
-fn schema_of<T: JsonSchema>() -> Value {
+pub(super) fn schema_of<T: JsonSchema>() -> Value {
     let settings = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true);
     T::json_schema(&mut settings.into_generator()).to_value()
 }
@@ -19,8 +19,12 @@ pub(super) fn documents() -> Vec<(&'static str, Value)> {
         ("Authority", schema_of::<Document<Authority>>()),
         ("Tenant", schema_of::<Document<Tenant>>()),
         ("Claim", schema_of::<Document<Claim>>()),
-        ("Exception", schema_of::<Document<Exception>>()),
+        of_exception(),
     ]
+}
+
+pub(super) fn of_exception() -> (&'static str, Value) {
+    ("Exception", schema_of::<Document<Exception>>())
 }
 
 pub fn json_schema(catalogue: &[&RuleSpec]) -> Value {

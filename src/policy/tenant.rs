@@ -1,7 +1,8 @@
 //! What a tenant is granted.
 
 use super::field::Field;
-use super::format;
+use super::format::{self, OwnNamespaces};
+use super::hosts::{HostGrant, public_name};
 use super::settings::{self, Layer, Reach, RuleSpec, Settings};
 use crate::glob::Glob;
 use crate::k8s::Kind;
@@ -10,7 +11,9 @@ use crate::text::quoted;
 
 pub struct Tenant {
     pub namespaces: Vec<Glob>,
-    pub hosts: Vec<Host<'static>>,
+    /// `ownNamespaces: shared`.
+    pub shares_namespaces: bool,
+    pub hosts: Vec<HostGrant>,
     pub gateways: Vec<GatewayGrant>,
     pub egress: Vec<Host<'static>>,
     /// Namespace and service.
@@ -39,11 +42,14 @@ impl Tenant {
         mesh: &Layer<'_>,
     ) -> Self {
         let layer = Layer::compile(&spec.rules, at, catalogue, Reach::Content);
-        let hosts: Vec<Host> = at.each("hosts", &spec.hosts).map(|(host, at)| public_name(host, &at)).collect();
+        let namespaces: Vec<Glob> = spec.namespaces.iter().map(|name| Glob::new(name)).collect();
+        let hosts =
+            Vec::from_iter(at.each("hosts", &spec.hosts).map(|(it, at)| HostGrant::compile(it, &namespaces, &at)));
         let mut gateways = Vec::new();
         at.each("gateways", &spec.gateways).for_each(|(grant, at)| add_grant(&mut gateways, grant, &hosts, &at));
         Self {
-            namespaces: spec.namespaces.iter().map(|name| Glob::new(name)).collect(),
+            namespaces,
+            shares_namespaces: spec.own_namespaces == Some(OwnNamespaces::Shared),
             egress: at.each("egress", &spec.egress).map(|(host, at)| egress(host, &at)).collect(),
             dependencies: at.each("dependencies", &spec.dependencies).map(|(name, at)| pair(name, &at)).collect(),
             waypoints: at.each("waypoints", &spec.waypoints).map(|(name, at)| pair(name, &at)).collect(),
@@ -67,7 +73,7 @@ impl Tenant {
     }
 }
 
-fn add_grant(grants: &mut Vec<GatewayGrant>, written: &format::Gateway, own: &[Host<'_>], at: &Field<'_>) {
+fn add_grant(grants: &mut Vec<GatewayGrant>, written: &format::Gateway, own: &[HostGrant], at: &Field<'_>) {
     let any_host = || vec![Host::parse("*")];
     let ((namespace, name), hosts, ports) = match written {
         format::Gateway::Whole(name) => (pair(name, at), any_host(), &[][..]),
@@ -77,7 +83,7 @@ fn add_grant(grants: &mut Vec<GatewayGrant>, written: &format::Gateway, own: &[H
         format::Gateway::Part { name, hosts, ports } => {
             let hosts = at.narrowing("hosts", hosts).into_iter().map(|(host, at)| {
                 let host = public_name(host, &at);
-                if host.name().is_some() && !own.iter().any(|own| own.covers(&host) || host.covers(own)) {
+                if host.name().is_some() && !own.iter().any(|own| own.host.covers(&host) || host.covers(&own.host)) {
                     at.warn(format!("{host} is not among the tenant's `hosts`, so this grants nothing"));
                 }
                 host
@@ -99,14 +105,6 @@ fn pair(text: &str, at: &Field<'_>) -> (String, String) {
         at.error(format!("expected namespace/name, in lower case and without globs, but found {}", quoted(text)));
         Default::default()
     })
-}
-
-fn public_name(text: &str, at: &Field<'_>) -> Host<'static> {
-    let host = Host::parse(text).into_owned();
-    if host.name().is_none() {
-        at.error(format!("{} is no host name. Write a.example or *.a.example.", quoted(text)));
-    }
-    host
 }
 
 fn egress(text: &str, at: &Field<'_>) -> Host<'static> {

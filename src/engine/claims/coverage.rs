@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use crate::k8s::diff::Change;
 use crate::k8s::pattern::{self, Pattern, Segment};
 use crate::k8s::{Kind, Node, SlotId};
-use crate::policy::{Claim, Effect, Mode, Policy};
+use crate::policy::{Claim, Effect, Exception, Mode, Policy};
 
 /// A claim, with the modes and Exceptions that apply to it in one request.
 pub struct ActiveClaim<'a> {
@@ -14,8 +14,10 @@ pub struct ActiveClaim<'a> {
     pub rank: usize,
     pub field_mode: Mode,
     pub lifecycle_mode: Mode,
-    /// An Exception lifts its findings on fields.
-    pub is_lifted: bool,
+    /// Those for this write that lift its findings on fields, or some of them.
+    pub exceptions: Vec<&'a Exception>,
+    /// The object's.
+    pub namespace: &'a str,
     /// The writer is its owner, or is exempt from it.
     pub permits_writer: bool,
     pub restores: bool,
@@ -27,11 +29,25 @@ impl<'a> ActiveClaim<'a> {
     /// As it holds against any other team.
     pub fn new(policy: &Policy, claim: &'a Claim, [field_mode, lifecycle_mode]: [Mode; 2]) -> Self {
         let (rank, restores) = (policy.team(claim.owner).rank, claim.restores);
-        Self { claim, rank, field_mode, lifecycle_mode, is_lifted: false, permits_writer: false, restores, held: None }
+        Self {
+            claim,
+            rank,
+            field_mode,
+            lifecycle_mode,
+            exceptions: Vec::new(),
+            namespace: "",
+            permits_writer: false,
+            restores,
+            held: None,
+        }
     }
 
     fn binds(&self, old: Node<'_>) -> bool {
         self.held.as_ref().is_none_or(|held| old.exists() && held.contains(&old.id()))
+    }
+
+    pub fn is_lifted(&self, change: &Change<'_>) -> bool {
+        self.exceptions.iter().any(|exception| takes_in(exception, change.old, change.new, self.namespace))
     }
 
     pub fn mode(&self, of_lifecycle: bool) -> Mode {
@@ -43,6 +59,12 @@ impl<'a> ActiveClaim<'a> {
         let Claim { owner, zone, binds_where_held, restores, .. } = self.claim;
         (self.rank, *owner, zone.is_none(), Reverse(self.field_mode), *restores, *binds_where_held)
     }
+}
+
+/// Whether an Exception names the place of a change on both sides, and the value that is written or removed.
+pub fn takes_in(exception: &Exception, old: Node<'_>, new: Node<'_>, namespace: &str) -> bool {
+    let named = if new.exists() { new } else { old };
+    exception.covers(named) && (!old.exists() || exception.covers(old)) && exception.allows(named, namespace)
 }
 
 /// Picks the claims to report from those on one value. They come in order of precedence, each with whether it is waived.

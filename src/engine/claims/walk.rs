@@ -14,6 +14,10 @@ pub struct Breach<'a> {
     pub path: Option<Path>,
     pub is_lifecycle: bool,
     pub is_restored: bool,
+    /// An Exception for the claim's fields takes it in.
+    pub is_lifted: bool,
+    /// The value in the old and in the new object. With neither, it is about the whole object.
+    pub sides: [Option<SlotId>; 2],
     /// It would have been restored, had it been clear which entry the value belongs to.
     pub is_ambiguous: bool,
     /// The value in the new object, unless it is absent, a default of demarc's or a tracking mark.
@@ -138,9 +142,10 @@ impl<'a> Walk<'a> {
         let (mut fate, is_mark) = (Fate::Stays, coverage.mode_of(Effect::Track) == Mode::Enforce);
         let is_written = change.new.exists() && !is_mark && !self.defaults.contains(&change.new.id());
         for active in coverage::opponents(coverage.covering(change, is_lifecycle), is_lifecycle) {
+            let is_lifted = active.is_lifted(change);
             let is_restored = (active.restores || is_mark)
                 && active.field_mode == Mode::Enforce
-                && !(active.is_lifted || self.is_create || is_lifecycle);
+                && !(is_lifted || self.is_create || is_lifecycle);
             if is_restored {
                 fate = Fate::Undone;
             }
@@ -149,8 +154,8 @@ impl<'a> Walk<'a> {
             let is_alike = |it: &Breach<'_>| {
                 it.path.is_none()
                     && std::ptr::eq(it.active, active)
-                    && (it.is_lifecycle, it.is_restored, it.written.is_some())
-                        == (is_lifecycle, is_restored, is_written)
+                    && (it.is_lifecycle, it.is_restored, it.is_lifted, it.written.is_some())
+                        == (is_lifecycle, is_restored, is_lifted, is_written)
             };
             if path.is_none() && self.conflicts.iter().rev().take(8).any(is_alike) {
                 continue;
@@ -160,6 +165,8 @@ impl<'a> Walk<'a> {
                 path,
                 is_lifecycle,
                 is_restored,
+                is_lifted,
+                sides: [change.old, change.new].map(|side| side.exists().then(|| side.id())),
                 is_ambiguous: false,
                 written: is_written.then(|| change.new.id()),
                 verb,
@@ -173,7 +180,10 @@ impl<'a> Walk<'a> {
         if first < first_below {
             let mut below = self.conflicts.split_off(first_below);
             let is_said = |conflict: &Breach<'_>| {
-                self.conflicts.iter().skip(first).any(|own| std::ptr::eq(own.active, conflict.active))
+                self.conflicts
+                    .iter()
+                    .skip(first)
+                    .any(|own| std::ptr::eq(own.active, conflict.active) && (conflict.is_lifted || !own.is_lifted))
             };
             below.retain(|conflict| !is_said(conflict));
             self.conflicts.append(&mut below);

@@ -47,19 +47,26 @@ impl<'a> Tenancy<'a> {
         match self.service(name).or(short) {
             Some((service, namespace)) => {
                 let is_usable = (wanted.own && namespace == here)
-                    || (wanted.dependency && self.tenant.depends_on(namespace, service));
+                    || (wanted.sibling && self.shares_with(namespace))
+                    || (wanted.dependency && self.may_call(namespace, service));
                 if is_usable {
                     let or_outside = if name.contains('.') { "" } else { " An outside name has a dot in it." };
                     format!(
                         "{shown} is not expanded here. Write the full name, {service}.{namespace}.svc.{domain}.{or_outside}"
                     )
-                } else if self.tenant.depends_on(namespace, service) {
+                } else if self.may_call(namespace, service) {
                     format!(
                         "{shown} is yours to call by that name, but not to alias or publish. {}",
                         self.instead(wanted)
                     )
                 } else if namespace == here {
                     format!("{shown} is a name inside the cluster. {}", self.instead(wanted))
+                } else if wanted.sibling && self.policy.zone_team(namespace).is_some_and(|it| it.id == self.team.id) {
+                    format!(
+                        "{shown} is a service of {}. Use only services of namespace {here}, or ask {platform} to \
+                         list {namespace}/{service} under your dependencies, or to set `ownNamespaces: shared`.",
+                        self.owner_of(namespace)
+                    )
                 } else if wanted.dependency && !service.contains(['*', '.']) {
                     format!(
                         "{shown} is a service of {}. Use only services of namespace {here}, or ask {platform} to \
@@ -79,15 +86,17 @@ impl<'a> Tenancy<'a> {
             None if !wanted.public && wanted.own && self.is_public(written) => {
                 format!("{shown} is a public name of yours. Name the Service of namespace {here} that is behind it.")
             }
-            None if wanted.public => self.not_public(name, &shown, wanted),
+            None if wanted.public => self.not_public(&written.host, name, &shown, wanted),
             None if wanted.egress => format!("{shown} {}", self.not_in_egress()),
             None => format!("{shown} is outside the cluster. {}", self.instead(wanted)),
         }
     }
 
-    fn not_public(self, name: &str, shown: &str, wanted: Wanted) -> String {
+    fn not_public(self, host: &Host<'_>, name: &str, shown: &str, wanted: Wanted) -> String {
         let (hosts, us) = (&self.policy.hosts, self.team.id);
-        match (hosts.owner(name).filter(|owner| *owner != us), hosts.reached(name, us)) {
+        let is_granted = self.grants(name).next().is_some();
+        let other = hosts.grantees(name).and_then(|grantees| grantees.other("", Some(""), us)).filter(|_| !is_granted);
+        match (other.map(|(_, owner)| owner), hosts.reached(name, us)) {
             (Some(owner), _) => {
                 format!("{shown} is served by tenant {}. {}", self.policy.team(owner), self.instead(wanted))
             }
@@ -97,6 +106,21 @@ impl<'a> Tenancy<'a> {
                     self.policy.team(*owner)
                 )
             }
+            _ if is_granted && self.grants_here(name).next().is_none() => {
+                let (namespaces, here) =
+                    (listed(self.grants(name).flat_map(|grant| &grant.namespaces)), self.namespace);
+                format!(
+                    "{shown} is served only from {namespaces}, and not from {here}. Use another of your hosts here."
+                )
+            }
+            _ if is_granted && let Some(grant) = self.narrower_grant(host) => {
+                format!("{shown} also covers a host that you have only as {grant}. List your names one by one.")
+            }
+            _ if let Some(paths) = self.paths(name) => format!(
+                "{shown} is yours only under {}, and this takes all of it. Leave this to {}, and write routes for your paths.",
+                listed(paths),
+                self.platform()
+            ),
             _ => {
                 let (own, platform) = (listed(&self.tenant.hosts), self.platform());
                 let or_egress = if wanted.egress { ", or to your `egress` if you only call it" } else { "" };

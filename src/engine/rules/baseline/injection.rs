@@ -62,7 +62,7 @@ rules:
 const DATAPLANE_MODE: &str = "istio.io/dataplane-mode";
 
 fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
-    let is_pod = WORKLOADS.contains(&scan.request.kind);
+    let is_pod = scan.is_workload();
     pod_settings::report_marks(scan, |key, value| match (key, value) {
         ("sidecar.istio.io/inject", _) if is_pod && value != "true" => without_sidecar(scan),
         (DATAPLANE_MODE, "none") if is_pod => Objection::refused("leaves the pod without a proxy"),

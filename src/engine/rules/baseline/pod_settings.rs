@@ -27,12 +27,15 @@ impl Objection {
 
 /// What carries the labels and annotations that Istio reads: a workload's pod template, or else the object.
 pub fn marked<'a>(scan: &Scan<'a>) -> Node<'a> {
-    if WORKLOADS.contains(&scan.request.kind) { scan.pod_template() } else { scan.object }
+    if scan.is_workload() { scan.pod_template() } else { scan.object }
 }
 
 /// Reports each label and annotation that `judge` objects to, and that is not allowed.
 pub fn report_marks(scan: &Scan<'_>, mut judge: impl FnMut(&str, &str) -> Option<Objection>) {
-    for mark in marked(scan).marks() {
+    // istiod copies these to the pods that it starts for a Gateway.
+    let of_gateway = (scan.request.kind == GATEWAY).then(|| scan.spec().get("infrastructure")).into_iter();
+    let of_gateway = of_gateway.flat_map(|it| it.get("labels").entries().chain(it.get("annotations").entries()));
+    for mark in marked(scan).marks().chain(of_gateway) {
         // A value that is not text is judged as an empty one, and reading it reports its type instead.
         let Some(objection) = judge(mark.key(), mark.peek_text().unwrap_or_default()) else { continue };
         let Some(text) = mark.text() else { continue };

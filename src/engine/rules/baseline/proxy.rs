@@ -13,7 +13,17 @@ pub static RULE: Rule = Rule {
         summary: "A pod's proxy is the platform's, as the platform configures it.",
         mode: Mode::Enforce,
         reach: Reach::Content,
-        kinds: WORKLOADS,
+        kinds: &[
+            DEPLOYMENT,
+            STATEFUL_SET,
+            DAEMON_SET,
+            REPLICA_SET,
+            REPLICATION_CONTROLLER,
+            JOB,
+            CRON_JOB,
+            POD,
+            GATEWAY,
+        ],
         parameters: &[
             pod_settings::ALLOW,
             Parameter {
@@ -61,6 +71,9 @@ A key under `istio.io` that Istio neither reads nor writes on a pod warns, and s
 A Pod arrives after injection, so on a Pod it accepts `sidecar.istio.io/status`, the injector's volumes, and those three
 containers if their image is within `images`. A tenant who may create bare Pods can imitate that. The default matches any registry: set
 `images` to your own.
+
+istiod starts the pods of a Gateway or waypoint from its labels and annotations, and those under `infrastructure`, so these
+are judged as a pod's. `infrastructure.parametersRef` is refused: it can patch those pods and their Service in any way.
 "#,
     check: Check::Tenant(check, AlreadyThere::Key),
 };
@@ -104,6 +117,15 @@ const MAX_CONFIG_LENGTH: usize = 256 << 10;
 
 fn check(scan: &Scan<'_>, _: Tenancy<'_>) {
     check_marks(scan);
+    if scan.request.kind == GATEWAY {
+        let reference = scan.spec().get("infrastructure").get("parametersRef");
+        if reference.exists() {
+            let (what, platform) =
+                ("this can change the gateway's pods and Service in any way", scan.policy.platform());
+            scan.report(reference, format!("{what}. Remove it, or ask {platform} for an Exception."));
+        }
+        return;
+    }
     check_containers(scan);
     check_volumes(scan);
     check_pasted_fields(scan);
@@ -123,7 +145,7 @@ fn check_marks(scan: &Scan<'_>) {
             Some(Objection::Doubtful(format!("is no value of this switch. Write {}.", form.describe())))
         }
         (_, Some(form)) => Some(Objection::Malformed(form.describe())),
-        (_, None) if pod_keys::is_under_istio(key) && unknown_keys < MAX_UNKNOWN_KEYS => {
+        (_, None) if pod_keys::is_under_istio(key) && scan.is_workload() && unknown_keys < MAX_UNKNOWN_KEYS => {
             unknown_keys += 1;
             let nearest = suggestion(key, pod_keys::KEYS.iter().map(|(known, _)| *known));
             Some(Objection::Doubtful(format!("is under a key that Istio is not known to read on a pod. {nearest}")))

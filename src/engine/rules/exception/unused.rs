@@ -46,7 +46,7 @@ impl Auditor for Used {
         let is_used =
             |name: &String| self.0.contains(name) || findings.iter().any(|it| it.exception.as_ref() == Some(name));
         let mut unused = Vec::new();
-        for exception in &cluster.policy.exceptions.all {
+        for exception in cluster.policy.exceptions.written() {
             // What could not be listed may be what uses it.
             let would_show = coverage.is_complete && exception.rules.iter().all(|id| about_objects.contains(id));
             let message = if exception.has_expired(cluster.now) {

@@ -18,6 +18,8 @@ Otherwise a tenant could publish a neighbour's service under the gateway's ident
 
 A backend of kind `Hostname` goes round ReferenceGrant. It is an own full name, or an egress host when every parent
 is a ServiceEntry.
+
+With `ownNamespaces: shared`, a destination or backend may also be a service of the tenant's other namespaces.
 "#,
     check: Check::Tenant(check, AlreadyThere::Spec(&[])),
 };
@@ -31,11 +33,11 @@ fn check_virtual_service(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     let is_local = virtual_service::is_local(spec);
     for node in virtual_service::destinations(spec).map(|destination| destination.get("host")) {
         match WrittenHost::short_or_full(node) {
-            Some(host) if !is_local && tenancy.is_outbound(&host) => scan.report(node, format!(
+            Some(host) if !is_local && tenancy.is_outbound(&host) && !tenancy.is_sibling(&host) => scan.report(node, format!(
                 "{} is yours to call, but not to route to from a gateway or a delegate. Route to a service of namespace {here} that calls it.",
                 quoted(host.text)
             )),
-            host => scan.require(tenancy, node, host, Wanted::OWN.or_outbound_if(is_local)),
+            host => scan.require(tenancy, node, host, Wanted::OWN.or_sibling().or_outbound_if(is_local)),
         }
     }
     for node in spec.each("http").map(|route| route.get("delegate").get("namespace")) {
@@ -55,7 +57,7 @@ fn check_route(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
         && !parents().any(|parent| parent.is_service_or_entry() && parent.namespace == here);
     for target in gateway_api::targets(spec, here) {
         if target.kind.name == "Hostname" {
-            let wanted = if only_entries { Wanted::OWN_OR_EGRESS } else { Wanted::OWN };
+            let wanted = if only_entries { Wanted::OWN_OR_EGRESS } else { Wanted::OWN }.or_sibling();
             match WrittenHost::literal(target.name) {
                 host if !only_entries && tenancy.is_egress(&host) => {
                     let (name, cure) = (quoted(host.text), "Make your ServiceEntry for it the route's only parent.");
@@ -63,7 +65,7 @@ fn check_route(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
                 }
                 host => scan.require(tenancy, target.node, Some(host), wanted),
             }
-        } else if target.namespace != here {
+        } else if target.namespace != here && !(target.kind == SERVICE && tenancy.shares_with(target.namespace)) {
             let is_dependency = target.kind == SERVICE && tenancy.tenant.depends_on(target.namespace, target.name);
             let advice = match (is_dependency, may_reach_dependencies) {
                 (true, true) => continue,

@@ -90,7 +90,8 @@ fn cause<'a>(scan: &Scan<'a>, tenancy: Tenancy<'_>) -> Option<Node<'a>> {
             let host =
                 virtual_service::hosts(spec).find(|(_, host)| tenancy.is_outbound(host) && !tenancy.is_public(host));
             let mut destinations = virtual_service::destinations(spec).map(|destination| destination.get("host"));
-            host.map(|(node, _)| node).or_else(|| destinations.find(is_outbound))
+            let is_sibling = |node: &Node<'_>| WrittenHost::full(*node).is_some_and(|host| tenancy.is_sibling(&host));
+            host.map(|(node, _)| node).or_else(|| destinations.find(|node| is_outbound(node) && !is_sibling(node)))
         }
         DESTINATION_RULE => {
             let files = destination_rule::tls_blocks(spec).flat_map(|tls| RESOLVED_BY_CALLERS.map(|key| tls.get(key)));

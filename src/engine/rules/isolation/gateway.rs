@@ -1,3 +1,5 @@
+pub(super) mod pods;
+
 use crate::engine::prelude::*;
 use crate::policy::GatewayGrant;
 
@@ -6,7 +8,18 @@ pub static RULE: Rule = Rule {
         id: "isolation/gateway",
         summary: "A tenant attaches routes only to its own gateways and those it is granted.",
         mode: Mode::Enforce,
-        kinds: &[VIRTUAL_SERVICE, HTTP_ROUTE, GRPC_ROUTE, TCP_ROUTE, TLS_ROUTE],
+        kinds: &[
+            VIRTUAL_SERVICE,
+            HTTP_ROUTE,
+            GRPC_ROUTE,
+            TCP_ROUTE,
+            TLS_ROUTE,
+            ISTIO_GATEWAY,
+            GATEWAY,
+            LISTENER_SET,
+            X_LISTENER_SET,
+        ],
+        parameters: &[pods::SELECTOR_SCOPE, pods::SHARED_LABELS],
         ..RuleSpec::CONTENT
     },
     explanation: r#"
@@ -24,12 +37,38 @@ In a VirtualService, `name` and `./name` mean its own namespace, and `gw.ns[.any
 ```yaml
 gateways: [mesh, istio-ingress/public]
 ```
+
+A tenant whose `kinds` grant it Gateways, waypoints or ListenerSets keeps those to pods of its own:
+
+| Kind | Requires |
+|---|---|
+| Istio's Gateway | Its `selector` picks pods in every namespace, so one of the values is the namespace's name, or starts with that and `-`, as in `istio: shop-gateway`. An empty selector is refused, and so is one within `sharedLabels`. Any other depends on `selectorScope`. |
+| The Gateway API's Gateway | An address of type `Hostname` is an own service. It has no label `topology.istio.io/network`, which makes it a gateway between networks. |
+| ListenerSet | Its parent is in its namespace or granted, as for a route. On a granted one, a TCP listener's port is granted too. |
 "#,
-    check: Check::Tenant(check, AlreadyThere::Spec(&[])),
+    check: Check::Tenant(check, AlreadyThere::Spec(&[pods::NETWORK_LABEL])),
 };
 
 fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
-    if scan.request.kind == VIRTUAL_SERVICE { check_virtual_service(scan, tenancy) } else { check_route(scan, tenancy) }
+    match scan.request.kind {
+        VIRTUAL_SERVICE => check_virtual_service(scan, tenancy),
+        ISTIO_GATEWAY => pods::check_selector(scan, tenancy),
+        GATEWAY => pods::check_addresses(scan, tenancy),
+        LISTENER_SET | X_LISTENER_SET => check_listener_set(scan, tenancy),
+        _ => check_route(scan, tenancy),
+    }
+}
+
+fn check_listener_set(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
+    let Some(parent) = gateway_api::parent(scan.spec(), tenancy.namespace) else { return };
+    let Some(grant) = granted(scan, tenancy, parent.node, parent.namespace, parent.name) else { return };
+    for listener in scan.spec().each("listeners") {
+        if gateway_api::takes_its_port(listener) {
+            check_port(scan, tenancy, listener.get("port"), listener.get("port").number(), grant);
+        } else {
+            check_hosts(scan, tenancy, listener, grant, WrittenHost::full(listener.get("hostname")).into_iter());
+        }
+    }
 }
 
 fn check_virtual_service(scan: &Scan<'_>, tenancy: Tenancy<'_>) {

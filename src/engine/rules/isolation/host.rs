@@ -1,3 +1,7 @@
+mod further;
+mod listeners;
+mod paths;
+
 use crate::engine::prelude::*;
 use crate::mesh::gateway_api::Reference;
 use crate::mesh::ingress;
@@ -17,6 +21,10 @@ pub static RULE: Rule = Rule {
             TCP_ROUTE,
             TLS_ROUTE,
             INGRESS,
+            ISTIO_GATEWAY,
+            GATEWAY,
+            LISTENER_SET,
+            X_LISTENER_SET,
         ],
         parameters: &[
             Parameter {
@@ -44,12 +52,28 @@ a newcomer's `/login` beats the owner's `/`.
 | ServiceEntry | No host is a cluster name, unless it is own. |
 | Gateway API routes | With a Gateway or ListenerSet parent, `hostnames` is non-empty and public; a TCPRoute is exempt. A Service parent is in the route's namespace, or is a dependency of an HTTPRoute or GRPCRoute. A ServiceEntry parent is in the route's namespace, on one of those two kinds. |
 | Ingress of a class in `ingressClasses` | Every rule has a public host, every certificate under `tls` is for public hosts, and there is no default backend. |
+| Istio's Gateway | Each server's host is public, with all of its paths. On [the tenant's own pods](#isolationgateway) it may also be own, outbound or `*`. |
+| The Gateway API's Gateway | A listener's `hostname` is public, own or outbound. |
+| ListenerSet | On a Gateway of another namespace, each listener has a `hostname` that is public, with all of its paths. |
 
 ```yaml
 hosts: [web, web.shop.svc.cluster.local]    # own, in namespace shop
 hosts: [web.shop]                           # refused: Istio does not expand it
 hosts: [ledger.payments.svc.cluster.local]  # refused
 ```
+
+Where a tenant has only some `paths` of a host, every match of every route stays inside them. With `/shop`:
+
+| Match | Verdict |
+|---|---|
+| `exact: /shop`, `prefix: /shop/`, `regex: /shop(/.*)?`, `regex: /shop/[0-9]+` | Admitted. |
+| `prefix: /shop` in a VirtualService | Refused. It is a prefix of text, which takes `/shopping` too. |
+| `PathPrefix` or `Prefix` of `/shop` in an HTTPRoute or Ingress | Admitted. These go by segments. |
+| No path, `ignoreUriCase`, a regex with `\|`, a `delegate`, a TCP or TLS route | Refused. |
+
+A VirtualService for such a host is not on `mesh` unless it is private, since a sidecar uses only one for each host.
+
+An [integration](integrations.md) can name further annotations and fields that hold hosts, such as external-dns's.
 "#,
     check: Check::Tenant(check, AlreadyThere::Spec(&[ingress::CLASS_ANNOTATION])),
 };
@@ -60,6 +84,7 @@ fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
         VIRTUAL_SERVICE => {
             let wanted = Wanted::OWN_OR_PUBLIC.or_outbound_if(virtual_service::is_local(spec));
             virtual_service::hosts(spec).for_each(|(node, host)| scan.require(tenancy, node, Some(host), wanted));
+            paths::check_virtual_service(scan, tenancy);
         }
         DESTINATION_RULE => {
             let host = spec.get("host");
@@ -72,8 +97,12 @@ fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
             }
         }
         INGRESS => check_ingress(scan, tenancy),
-        _ => check_route(scan, tenancy),
+        ISTIO_GATEWAY => listeners::check_servers(scan, tenancy),
+        GATEWAY | LISTENER_SET | X_LISTENER_SET => listeners::check_listeners(scan, tenancy),
+        HTTP_ROUTE | GRPC_ROUTE | TCP_ROUTE | TLS_ROUTE => check_route(scan, tenancy),
+        _ => {}
     }
+    further::check(scan, tenancy);
 }
 
 fn check_route(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
@@ -83,10 +112,12 @@ fn check_route(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
         if !spec.get("hostnames").has_items() {
             scan.report(spec.get("hostnames"), every_host("a route with no hostnames", tenancy));
         }
-        spec.each("hostnames").for_each(|node| scan.require(tenancy, node, WrittenHost::full(node), Wanted::PUBLIC));
+        let wanted = if scan.request.kind == TLS_ROUTE { Wanted::WHOLE } else { Wanted::PUBLIC };
+        spec.each("hostnames").for_each(|node| scan.require(tenancy, node, WrittenHost::full(node), wanted));
+        paths::check_route(scan, tenancy);
     }
     for parent in gateway_api::parents(spec, here).filter(Reference::is_service_or_entry) {
-        let is_dependency = parent.kind == SERVICE && tenancy.tenant.depends_on(parent.namespace, parent.name);
+        let is_dependency = parent.kind == SERVICE && tenancy.may_call(parent.namespace, parent.name);
         let (name, owner) = (|| parent.quoted(), || tenancy.owner_of(parent.namespace));
         let problem = match (parent.kind, parent.namespace == here) {
             (SERVICE, true) => continue,
@@ -131,22 +162,24 @@ fn check_ingress(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
             scan.warn(at, format!("Istio may serve an Ingress with no class, so name one. If it does, {message}"));
         }
     };
-    let require_public = |at: Node<'_>, holder: &str| match WrittenHost::full(at).filter(|host| !host.text.is_empty()) {
-        None => report(at, every_host(&format!("{holder} with no host"), tenancy)),
-        Some(host) if !tenancy.is_public(&host) => report(at, tenancy.explain(&host, Wanted::PUBLIC)),
-        Some(_) => {}
-    };
+    let require_public =
+        |at: Node<'_>, holder: &str, wanted: Wanted| match WrittenHost::full(at).filter(|host| !host.text.is_empty()) {
+            None => report(at, every_host(&format!("{holder} with no host"), tenancy)),
+            Some(host) if !tenancy.admits(&host, wanted) => report(at, tenancy.explain(&host, wanted)),
+            Some(_) => {}
+        };
     if spec.get("defaultBackend").exists() {
         let message = "a default backend takes every host. Remove it, and write a rule for each of yours.";
         report(spec.get("defaultBackend"), message.to_owned());
     }
-    ingress::rule_hosts(spec).for_each(|host| require_public(host, "a rule"));
+    ingress::rule_hosts(spec).for_each(|host| require_public(host, "a rule", Wanted::PUBLIC));
+    paths::check_ingress(scan, tenancy, &report);
     for tls in spec.each("tls") {
         let hosts = tls.get("hosts");
         if !hosts.has_items() && tls.get("secretName").text().is_some_and(|name| !name.is_empty()) {
             report(hosts, every_host("a certificate with no hosts", tenancy));
         }
-        hosts.items().for_each(|host| require_public(host, "a certificate"));
+        hosts.items().for_each(|host| require_public(host, "a certificate", Wanted::WHOLE));
     }
 }
 

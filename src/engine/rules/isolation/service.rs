@@ -12,6 +12,7 @@ pub static RULE: Rule = Rule {
     },
     explanation: r#"
 - `externalName` is an own full name, or within the Tenant's `egress`. An alias would defeat `isolation/destination`.
+  With `ownNamespaces: shared`, it may be a service of the tenant's other namespaces.
 - There are no `externalIPs`, which capture traffic to any address.
 - There is none of `networking.istio.io/gatewayPort`, `topology.istio.io/network` and
   `traffic.istio.io/nodeSelector`, which make Istio take the Service for a gateway between networks.
@@ -26,7 +27,12 @@ const GATEWAY_KEYS: &[&str] =
 
 fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     let (alias, addresses) = (scan.spec().get("externalName"), scan.spec().get("externalIPs"));
-    scan.require(tenancy, alias, WrittenHost::full(alias).filter(|host| !host.text.is_empty()), Wanted::OWN_OR_EGRESS);
+    scan.require(
+        tenancy,
+        alias,
+        WrittenHost::full(alias).filter(|host| !host.text.is_empty()),
+        Wanted::OWN_OR_EGRESS.or_sibling(),
+    );
     if addresses.has_items() {
         let message =
             "these capture everyone's traffic to those addresses. Remove them, and publish through a gateway.";

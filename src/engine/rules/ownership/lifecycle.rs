@@ -24,11 +24,13 @@ pub fn breaches<'a>(review: &Review<'_>, claims: &'a [ActiveClaim<'a>]) -> Vec<B
         return Vec::new();
     }
     let on_lifecycle = claims.iter().filter(|active| active.claim.lifecycle).map(|active| (active, false));
-    let breach = |active| Breach {
+    let breach = |active: &'a ActiveClaim<'a>| Breach {
         active,
         path: Some(Path::default()),
         is_lifecycle: true,
         is_restored: false,
+        is_lifted: active.exceptions.iter().any(|exception| !exception.is_narrow()),
+        sides: [None; 2],
         is_ambiguous: false,
         written: None,
         verb: "",

@@ -63,9 +63,9 @@ fn is_remote_istiod(review: &Review<'_>) -> bool {
 }
 
 /// One finding says all about an object that is wholly the platform's, so further breaches of that part are left out.
-pub fn is_repeat(breach: &Breach<'_>, reported: &mut HashSet<ZonePart>) -> bool {
+pub fn is_repeat(breach: &Breach<'_>, reported: &mut HashSet<(ZonePart, bool)>) -> bool {
     let Some(part) = breach.active.claim.zone else { return false };
-    part != ZonePart::MeshLabels && !breach.is_restored && !reported.insert(part)
+    part != ZonePart::MeshLabels && !breach.is_restored && !reported.insert((part, breach.is_lifted))
 }
 
 fn message(review: &Review<'_>, claim: &Claim, _: &str) -> String {

@@ -1,0 +1,101 @@
+//! What would become of a stored object's next write, asked before a rule is enforced.
+
+use jiff::Timestamp;
+
+use super::claims::next_edit::NextEdit;
+use super::objects::Objects;
+use super::ownership::{self, Conflicts};
+use super::prelude::*;
+use super::request::Revision;
+use super::rules::RULES;
+use super::rules::ownership::field;
+use super::rules::request::malformed;
+use super::validate::decide;
+use crate::k8s::FieldSet;
+
+/// A write that has yet to come.
+#[derive(Clone, Copy)]
+pub struct Rehearsed<'a> {
+    pub writer: Writer<'a>,
+    pub field_manager: &'a str,
+    pub act: Act,
+    /// What the writer sets. Without it, it sets everything.
+    pub fields: Option<&'a FieldSet>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Act {
+    /// It makes the object anew, as an operator does with what it generates.
+    Create,
+    /// Its manifest changes somewhere. A claimed value that the manifest only repeats need not be among that.
+    Edit,
+    /// It changes each of its fields in an object that is another writer's.
+    Touch,
+}
+
+/// Puts the rules that `is_chosen` picks by their ids in `enforce` mode, unless they are off or take no part in admission.
+pub fn enforce(policy: &mut Policy, is_chosen: impl Fn(&str) -> bool) {
+    let admits = |spec: &RuleSpec| RULES.iter().any(|it| it.spec.id == spec.id && !matches!(it.check, Check::Audit(_)));
+    policy.enforce(|spec| is_chosen(spec.id) && admits(spec), is_chosen(field::RULE.spec.id));
+}
+
+pub fn rehearse(policy: &Policy, write: Rehearsed<'_>, resource: &Resource<'_>, now: Timestamp) -> Vec<Finding> {
+    let is_create = write.act == Act::Create;
+    let request = Request {
+        operation: if is_create { Operation::Create } else { Operation::Update },
+        old: (!is_create).then_some(resource.json),
+        field_manager: write.field_manager,
+        is_rehearsal: true,
+        revision: Revision::ToCome,
+        ..Request::recreate(write.writer, resource)
+    };
+    let identity = request.identity(policy);
+    if identity.role == Role::Controller {
+        return Vec::new();
+    }
+    let objects = Objects::new(policy, &request, malformed::read);
+    let decided = Review::new(policy, &request, &identity, &objects, now).and_then(|review| {
+        let findings = decide(&review, conflicts(&review, write));
+        objects.verify()?;
+        Ok(findings)
+    });
+    let mut findings = decided.unwrap_or_else(|malformed| vec![*malformed]);
+    if write.act == Act::Touch && write.fields.is_some_and(|fields| fields.at(&["spec"]).is_none()) {
+        findings.retain(|finding| !is_about_content(finding));
+    }
+    // The stored stamps say nothing about those of the next write.
+    findings
+        .retain(|finding| !RULES.iter().any(|it| it.spec.id == finding.rule && matches!(it.check, Check::Stamps(_))));
+    let is_repaired = |finding: &Finding| finding.action == Action::Deny && finding.remedy.is_some();
+    findings.into_iter().map(|finding| if is_repaired(&finding) { finding.patched() } else { finding }).collect()
+}
+
+/// Whether it is about what an object says, and not about who writes it.
+pub fn is_about_content(finding: &Finding) -> bool {
+    RULES.iter().any(|it| it.spec.id == finding.rule && matches!(it.check, Check::Tenant(..) | Check::Everywhere(..)))
+}
+
+fn conflicts(review: &Review<'_>, write: Rehearsed<'_>) -> Conflicts {
+    if write.act == Act::Create {
+        return ownership::conflicts(review);
+    }
+    let claims = ownership::active_claims(review);
+    if claims.iter().all(|active| active.permits_writer) {
+        return Conflicts::default();
+    }
+    let managed = write.fields.map(|fields| fields.slots(review.new_object().root()));
+    let edit = NextEdit::of(review, &claims, managed.as_ref());
+    if write.act == Act::Touch {
+        return Conflicts::of(review, edit.breaches);
+    }
+    let is_barred = edit.is_barred();
+    let mut conflicts = Conflicts::of(review, edit.summary());
+    for finding in conflicts.zone.iter_mut().chain(&mut conflicts.claims) {
+        if !is_barred && finding.action == Action::Deny {
+            let outcome = if finding.remedy.take().is_some() { "put back" } else { "refused" };
+            finding.message.insert_str(0, &format!("other edits pass, but one of this would be {outcome}: "));
+            (finding.action, finding.liftable) = (Action::Warn, None);
+        }
+    }
+    conflicts
+}

@@ -1,0 +1,154 @@
+//! Integrations: built-in data on what an operator writes, and on where a tenant steers it.
+
+mod format;
+
+use self::format::HostUse;
+use super::documents::{self, Documents, Parsed};
+use super::exception::Exception;
+use super::field::{Field, Origin};
+use super::format::{Document, IntegrationChoice};
+use super::identity::Subject;
+use super::parts::parts;
+use super::roster::Roster;
+use super::settings::RuleSpec;
+use super::{schema, shape};
+use crate::glob::Glob;
+use crate::k8s::Kind;
+use crate::k8s::pattern::Pattern;
+use crate::source::{Dialect, Severity, Source};
+use crate::text::{quoted, suggestion};
+
+/// The name and text of each file in `integrations/`.
+pub static INTEGRATION_FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/integrations.rs"));
+
+pub struct Integration {
+    pub name: String,
+    pub summary: String,
+    pub subjects: Vec<Subject>,
+    pub images: Vec<Glob>,
+    pub groups: Vec<String>,
+    pub owners: Vec<String>,
+    pub field_managers: Vec<Glob>,
+    hosts: Vec<HostFields>,
+    pod_templates: Vec<format::PodTemplate>,
+}
+
+/// Further places in which a tenant names hosts.
+pub struct HostFields {
+    kinds: Vec<String>,
+    pub parts: Vec<Pattern>,
+    /// They become DNS records, which take all of a host.
+    pub are_published: bool,
+}
+
+/// Those that the Mesh lists.
+#[derive(Default)]
+pub struct Integrations(pub Vec<Integration>);
+
+impl Integrations {
+    /// Also returns their Exceptions.
+    pub(super) fn compile(
+        chosen: &[IntegrationChoice],
+        mesh: &Field<'_>,
+        catalogue: &[&'static RuleSpec],
+    ) -> (Self, Vec<Exception>) {
+        let (mut all, mut exceptions) = (Vec::<Integration>::new(), Vec::new());
+        for (choice, at) in mesh.each("integrations", chosen) {
+            let (name, subjects, name_at) = match choice {
+                IntegrationChoice::Name(name) => (name, &None, at.clone()),
+                IntegrationChoice::Installed { name, subjects } => (name, subjects, at.key("name")),
+            };
+            let subjects = at.narrowing("subjects", subjects).into_iter().map(|(it, at)| Subject::compile(it, &at));
+            match read(name, subjects.collect(), catalogue) {
+                Ok(_) if all.iter().any(|earlier| earlier.name == *name) => {
+                    name_at.error(format!("{} is listed twice. One entry can have several `subjects`.", quoted(name)));
+                }
+                Ok((integration, own)) => {
+                    all.push(integration);
+                    exceptions.extend(own);
+                }
+                Err(message) => name_at.error(message),
+            }
+        }
+        (Self(all), exceptions)
+    }
+
+    /// Every one that is built in, with its usual subjects.
+    pub fn built_in(catalogue: &[&'static RuleSpec]) -> Self {
+        Self(INTEGRATION_FILES.iter().filter_map(|(name, _)| Some(read(name, Vec::new(), catalogue).ok()?.0)).collect())
+    }
+
+    pub fn host_fields(&self, kind: Kind<'_>) -> impl Iterator<Item = &HostFields> {
+        let all = self.0.iter().flat_map(|integration| &integration.hosts);
+        all.filter(move |fields| fields.kinds.iter().any(|own| Kind::parse(own) == kind))
+    }
+
+    /// The dotted keys that lead to the pod template of a custom kind.
+    pub fn pod_template(&self, kind: Kind<'_>) -> Option<&str> {
+        let mut all = self.0.iter().flat_map(|integration| &integration.pod_templates);
+        all.find(|template| Kind::parse(&template.kind) == kind).map(|template| template.field.as_str())
+    }
+
+    /// The kinds that they have the rules read.
+    pub fn kinds(&self) -> impl Iterator<Item = Kind<'_>> {
+        let with_hosts = self.0.iter().flat_map(|it| &it.hosts).flat_map(|fields| &fields.kinds);
+        let with_pods = self.0.iter().flat_map(|it| &it.pod_templates).map(|template| &template.kind);
+        with_hosts.chain(with_pods).map(|kind| Kind::parse(kind))
+    }
+}
+
+/// With no `subjects`, it has the usual ones.
+fn read(
+    name: &str,
+    mut subjects: Vec<Subject>,
+    catalogue: &[&'static RuleSpec],
+) -> Result<(Integration, Vec<Exception>), String> {
+    let Some((_, text)) = INTEGRATION_FILES.iter().find(|(known, _)| *known == name) else {
+        let hint = suggestion(name, INTEGRATION_FILES.iter().map(|(known, _)| *known));
+        return Err(format!("unknown integration {}. {hint}", quoted(name)));
+    };
+    let source = Source { name: format!("integration/{name}"), text: (*text).to_owned() };
+    let trees = source.documents(Dialect::Policy).map_err(|problem| problem.render(false))?;
+    let origins: Vec<Origin> = trees.into_iter().map(|tree| Origin::new(&source, tree)).collect();
+    let mut roots = origins.iter().map(|origin| Field { origin, path: Default::default() });
+    let head = roots.next().and_then(|root| {
+        let value = shape::conform(&root.origin.tree, &schema::schema_of::<Document<format::Integration>>(), &root);
+        documents::typed::<format::Integration>(value, &root)
+    });
+    let Parsed { spec, at, .. } = head.ok_or_else(|| format!("{} does not start with an Integration", source.name))?;
+    if subjects.is_empty() {
+        subjects.extend(at.each("subjects", &spec.subjects).map(|(subject, at)| Subject::compile(subject, &at)));
+    }
+
+    let (mut documents, schemas) = (Documents::default(), [schema::of_exception()]);
+    roots.for_each(|root| _ = documents.add(&root, &schemas));
+    let roster = Roster::new(&documents, true);
+    let exception = |written: &Parsed<'_, super::format::Exception>| {
+        let mut exception = Exception::compile(written, Some(&subjects), &roster, catalogue);
+        exception.name = format!("{}/{}", source.name, written.name);
+        exception
+    };
+    let exceptions = documents.exceptions.iter().map(exception).collect();
+    let hosts = at.each("hosts", &spec.hosts).map(|(written, at)| HostFields {
+        kinds: at.each("kinds", &written.kinds).map(|(kind, at)| at.kind(kind)).collect(),
+        parts: parts([&None, &written.annotations, &written.fields], &at).0,
+        are_published: written.usage == HostUse::Dns,
+    });
+    let globs = |texts: &[String]| texts.iter().map(|text| Glob::new(text)).collect();
+    let integration = Integration {
+        name: name.to_owned(),
+        hosts: hosts.collect(),
+        images: globs(&spec.images),
+        field_managers: globs(&spec.field_managers),
+        summary: spec.summary,
+        groups: spec.groups,
+        owners: spec.owners,
+        pod_templates: spec.pod_templates,
+        subjects,
+    };
+    let mut problems = origins.iter().flat_map(|origin| origin.problems.take());
+    match problems.find(|problem| problem.severity == Severity::Error) {
+        Some(problem) => Err(problem.render(false)),
+        None => Ok((integration, exceptions)),
+    }
+}
