@@ -10,5 +10,7 @@ pub mod drift;
 pub mod dropped_keys;
 pub mod lint;
 pub mod map;
+pub mod rehearsal;
 pub mod verdict;
 pub mod who;
+pub mod writers;

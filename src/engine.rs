@@ -35,7 +35,7 @@ mod zones;
 pub use self::audit::{Audit, orphan_exception};
 pub use self::auditor::{Cluster, Coverage};
 pub use self::change::ChangeRecord;
-pub use self::claims::covering;
+pub use self::claims::{covering, lifecycle_claim};
 pub use self::content::has_default;
 pub use self::declarations::Declarations;
 pub use self::facts::{Contents, Facts, Workload};

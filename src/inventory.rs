@@ -2,12 +2,16 @@
 
 mod cache;
 mod facts;
+mod installed;
 mod live;
+mod loop_users;
 pub mod merge;
 mod repos;
 pub mod secrets;
 
 pub use self::cache::keep_facts;
 pub use self::facts::{Summary, facts};
+pub use self::installed::Installed;
 pub use self::live::{ClusterInventory, Progress};
+pub use self::loop_users::LoopUsers;
 pub use self::repos::{RepoPaths, Repos};

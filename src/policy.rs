@@ -33,10 +33,10 @@ pub use self::claim::{
 pub use self::compiled::{DECLARED, Policy, RELEASE};
 pub use self::exception::{Exception, ValueGlob};
 pub use self::format::{Mode, Operation};
-pub use self::hosts::{HostGrant, is_within};
+pub use self::hosts::{HostGrant, MAX_PATH_DEPTH, is_path_segment, is_within};
 pub use self::identity::{AUTOSCALER, Identity, Role, Subject};
 pub use self::integration::{INTEGRATION_FILES, Integration, Integrations};
-pub use self::load::{LoadError, Loaded, load, sources};
+pub use self::load::{LoadError, Loaded, load, load_sources, sources};
 pub use self::overlap::{ClaimOverlap, claim_overlaps};
 pub use self::schema::json_schema;
 pub use self::settings::{Parameter, ParameterType, Reach, RuleSpec, Settings};

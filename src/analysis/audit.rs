@@ -1,30 +1,84 @@
 //! Checks what is already in a cluster. It keeps findings, not objects.
 
-use crate::k8s::Resource;
 use jiff::Timestamp;
 
+use super::rehearsal;
 use super::verdict::Verdict;
-use crate::engine::{Audit, Cluster, Coverage};
+use super::writers::{NamedWriter, Writers};
+use crate::engine::{self, Action, Audit, Cluster, Coverage, Finding, Offer, Request, Writer};
+use crate::gitops::Loops;
 use crate::inventory::{ClusterInventory, Repos};
+use crate::k8s::{Kind, Resource, kinds};
 use crate::policy::Policy;
 use crate::source::Diagnostic;
 
 pub struct AuditReport {
     /// By tenant, then by object.
     pub verdicts: Vec<Verdict>,
+    /// The Exceptions that would admit what a rehearsal refuses.
+    pub offers: Vec<Offer>,
     pub errors: Vec<Diagnostic>,
 }
 
+/// Checks each object's content.
 pub async fn audit(policy: &Policy, repos: Option<&Repos>, mut cluster: ClusterInventory) -> AuditReport {
+    let loops = loops(&mut cluster).await;
+    run(policy, repos, cluster, &loops, None).await
+}
+
+/// Checks each object as though its real writers edited it.
+pub async fn rehearse(
+    policy: &Policy,
+    repos: Option<&Repos>,
+    mut cluster: ClusterInventory,
+    named: &[NamedWriter],
+) -> AuditReport {
+    let loops = loops(&mut cluster).await;
+    let writers = Writers::read(&cluster, loops, policy, named).await;
+    run(policy, repos, cluster, &writers.loops, Some(&writers)).await
+}
+
+async fn loops(cluster: &mut ClusterInventory) -> Loops {
     let mut loops = cluster.loops().await;
     cluster.add_helm_releases(&mut loops).await;
-    let kinds = cluster.kinds(&[policy], &[]).await;
-    let mut audit =
-        Audit::new(Cluster { policy, now: Timestamp::now(), loops: &loops, repos: repos.map(|it| &it.loops) });
-    let mut verdicts = Vec::new();
+    loops
+}
+
+pub(super) async fn run(
+    policy: &Policy,
+    repos: Option<&Repos>,
+    mut cluster: ClusterInventory,
+    loops: &Loops,
+    writers: Option<&Writers>,
+) -> AuditReport {
+    // Istio's ConfigMaps have no content rule, but are the platform's to write.
+    let guarded: &[Kind] = if writers.is_some() { &[kinds::CONFIG_MAP] } else { &[] };
+    let (kinds, now) = (cluster.kinds(&[policy], guarded).await, Timestamp::now());
+    let mut audit = Audit::new(Cluster { policy, now, loops, repos: repos.map(|it| &it.loops) });
+    let (mut verdicts, mut offers) = (Vec::new(), Vec::new());
+    // In a rehearsal a denial is of a write, and what only an audit finds refuses none.
+    let ceiling = if writers.is_some() { Action::Warn } else { Action::Deny };
+    let capped = |finding: Finding| Finding { action: finding.action.min(ceiling), ..finding };
     let visit = |resource: Resource<'_>| {
+        if guarded.contains(&resource.id.kind()) && policy.claims_on(&resource).is_empty() {
+            return;
+        }
+        let (mut findings, users): (Vec<Finding>, Vec<Option<String>>) = match writers {
+            Some(writers) => {
+                let outcome = rehearsal::rehearse(policy, writers, &resource, now);
+                offers.extend(outcome.offers);
+                outcome.findings.into_iter().unzip()
+            }
+            None => (engine::admit(policy, &Request::recreate(Writer::Unrecorded, &resource), now), Vec::new()),
+        };
         let manifests = repos.and_then(|repos| repos.objects.get(&resource.id)).map(Vec::as_slice).unwrap_or_default();
-        verdicts.push(Verdict::in_cluster(policy, &resource.id, audit.visit(&resource, manifests)));
+        let of_admission = findings.len();
+        audit.visit(&resource, manifests, &mut findings);
+        let of_audit = findings.split_off(of_admission);
+        findings.extend(of_audit.into_iter().map(capped));
+        let mut verdict = Verdict::in_cluster(policy, &resource.id, findings);
+        verdict.findings.iter_mut().zip(users).for_each(|(located, user)| located.writer = user);
+        verdicts.push(verdict);
     };
     cluster.each(&kinds, visit).await;
     let mesh_configs =
@@ -32,7 +86,7 @@ pub async fn audit(policy: &Policy, repos: Option<&Repos>, mut cluster: ClusterI
     let coverage =
         Coverage { is_complete: cluster.errors.is_empty(), could_list: &|kind| cluster.could_list(kind), mesh_configs };
     for (id, finding) in audit.finish(&coverage) {
-        verdicts.push(Verdict::in_cluster(policy, &id, Vec::from_iter(finding)));
+        verdicts.push(Verdict::in_cluster(policy, &id, Vec::from_iter(finding.map(capped))));
     }
     verdicts.sort_by(|a, b| (&a.tenant, &a.id).cmp(&(&b.tenant, &b.id)));
     verdicts.dedup_by(|later, first| {
@@ -43,5 +97,5 @@ pub async fn audit(policy: &Policy, repos: Option<&Repos>, mut cluster: ClusterI
         is_same_object
     });
     let errors = repos.into_iter().flat_map(|repos| repos.errors.clone()).chain(cluster.errors).collect();
-    AuditReport { verdicts, errors }
+    AuditReport { verdicts, offers: Offer::merged(offers), errors }
 }

@@ -51,7 +51,11 @@ fn review(
     if operation != Operation::Delete {
         findings.extend(dropped_keys::findings(manifest));
     }
-    let locate = |finding: Finding| Located { location: Some(Box::new(manifest.location(&finding.path))), finding };
+    let locate = |finding: Finding| Located {
+        location: Some(Box::new(manifest.location(&finding.path))),
+        finding,
+        writer: None,
+    };
     let findings: Vec<Located> = findings.into_iter().map(locate).collect();
     Verdict { id, file: Some(manifest.source.name.clone()), tenant: None, findings }
 }

@@ -4,14 +4,18 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 
+use super::rehearsal::{self, UNTOLD};
+use super::writers::Writers;
 use crate::engine::{self, Action, Finding, Request, Writer};
 use crate::k8s::pattern::{self, Pattern};
-use crate::k8s::{Path, Resource, fields};
+use crate::k8s::{Path, Resource, fields, kinds};
 use crate::policy::Policy;
 
 #[derive(Default)]
 pub struct Differences {
     pub objects: usize,
+    /// The stored objects whose author cannot be told, and is taken to be the team of their namespace.
+    pub assumed: usize,
     pub refused: Vec<[String; 4]>,
     pub admitted: Vec<[String; 4]>,
     /// Findings that come, go or change their action, with no denial on either side.
@@ -20,18 +24,36 @@ pub struct Differences {
     pub owners: BTreeMap<[String; 3], BTreeSet<String>>,
 }
 
-/// Reviews as the namespace's owner for the zone rules, then with no writer, since a zone's denial hides the rest.
-fn findings(policy: &Policy, resource: &Resource<'_>) -> BTreeMap<(&'static str, String), Finding> {
-    let admit = |writer: Writer<'static>| engine::admit(policy, &Request::recreate(writer, resource), Timestamp::now());
-    let of_zones = admit(Writer::Owner).into_iter().filter(|finding| finding.rule.starts_with("zone/"));
-    let all = of_zones.chain(admit(Writer::Unrecorded));
-    all.map(|finding| ((finding.rule, finding.path.to_string()), finding)).collect()
+/// The strictest finding of each rule at each path, and whether the object's author had to be assumed.
+fn findings(
+    policy: &Policy,
+    writers: Option<&Writers>,
+    resource: &Resource<'_>,
+) -> (BTreeMap<(&'static str, String), Finding>, bool) {
+    let (now, mut all) = (Timestamp::now(), Vec::new());
+    let admit = |writer: Writer<'static>| engine::admit(policy, &Request::recreate(writer, resource), now);
+    let rehearsed = writers.map(|writers| rehearsal::rehearse(policy, writers, resource, now));
+    let is_assumed = rehearsed.as_ref().is_none_or(|outcome| outcome.has_untold_author);
+    // A Namespace is as likely to be the platform's work as its tenant's.
+    if is_assumed && resource.id.kind() != kinds::NAMESPACE {
+        all.extend(admit(Writer::Owner).into_iter().filter(|finding| finding.rule.starts_with("zone/")));
+    }
+    let real = rehearsed.into_iter().flat_map(|outcome| outcome.findings);
+    all.extend(real.filter(|(finding, writer)| writer.is_some() && finding.rule != UNTOLD).map(|(it, _)| it));
+    // A zone's denial hides the rest.
+    if is_assumed || all.iter().any(|finding| finding.action == Action::Deny && finding.rule.starts_with("zone/")) {
+        all.extend(admit(Writer::Unrecorded));
+    }
+    all.sort_by_key(|finding| finding.action);
+    (all.into_iter().map(|finding| ((finding.rule, finding.path.to_string()), finding)).collect(), is_assumed)
 }
 
 impl Differences {
-    pub fn compare(&mut self, policies: [&Policy; 2], resource: &Resource<'_>) {
+    /// `writers` is `None` for a manifest.
+    pub fn compare(&mut self, policies: [&Policy; 2], writers: Option<&Writers>, resource: &Resource<'_>) {
         self.objects += 1;
-        let [before, after] = policies.map(|policy| findings(policy, resource));
+        let [(before, _), (after, is_assumed)] = policies.map(|policy| findings(policy, writers, resource));
+        self.assumed += usize::from(is_assumed && writers.is_some());
         for key @ (rule, path) in before.keys().chain(after.keys()).collect::<BTreeSet<_>>() {
             let (was, is) = (before.get(key), after.get(key));
             let row = |last: String| [resource.id.to_string(), (*rule).to_owned(), path.clone(), last];
@@ -70,8 +92,8 @@ impl Differences {
         let filled = Resource::declared(resource.id.clone(), &json);
         let [before, after] = [old, new].map(|(policy, claims)| {
             let fields = engine::covering(policy, &claims, resource.id.kind(), filled.root(), &paths);
-            let lifecycle = claims.iter().find(|claim| claim.lifecycle);
-            let winners = fields.iter().map(|covering| covering.first()).chain([lifecycle]);
+            let lifecycle = engine::lifecycle_claim(policy, &claims);
+            let winners = fields.iter().map(|covering| covering.first().copied()).chain([lifecycle]);
             Vec::from_iter(winners.map(|claim| claim.map_or("nobody", |claim| &policy.team(claim.owner).name)))
         });
         let fields = patterns.iter().map(|field| pattern::describe(field)).chain(["(lifecycle)".to_owned()]);

@@ -20,11 +20,13 @@ pub struct Verdict {
 pub struct Located {
     pub finding: Finding,
     pub location: Option<Box<Location>>,
+    /// In a rehearsal: whose write it is about.
+    pub writer: Option<String>,
 }
 
 impl Verdict {
     pub fn in_cluster(policy: &Policy, id: &ObjectId, findings: Vec<Finding>) -> Self {
-        let findings = findings.into_iter().map(|finding| Located { finding, location: None }).collect();
+        let findings = findings.into_iter().map(|finding| Located { finding, location: None, writer: None }).collect();
         Self { id: id.clone(), file: None, tenant: Some(policy.zone_owner(&id.namespace).to_owned()), findings }
     }
 
@@ -54,18 +56,22 @@ pub struct Row<'a> {
     pub line: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tenant: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub writer: Option<&'a str>,
 }
 
 pub fn rows(verdicts: &[Verdict]) -> Vec<Row<'_>> {
-    let rows = all_findings(verdicts).map(|(verdict, finding, location)| Row {
+    let all = verdicts.iter().flat_map(|verdict| verdict.findings.iter().map(move |located| (verdict, located)));
+    let rows = all.map(|(verdict, Located { finding, location, writer })| Row {
         rule: finding.rule,
         action: finding.action.into_str(),
         object: verdict.id.to_string(),
         path: finding.path.to_string(),
         message: &finding.message,
-        file: location.map(|location| location.file.as_str()),
-        line: location.map(|location| location.line),
+        file: location.as_ref().map(|location| location.file.as_str()),
+        line: location.as_ref().map(|location| location.line),
         tenant: verdict.tenant.as_deref(),
+        writer: writer.as_deref(),
     });
     rows.collect()
 }

@@ -4,17 +4,27 @@ use clap::ValueEnum;
 
 use super::findings::{self, Format};
 use super::prelude::*;
-use crate::analysis::audit::audit;
+use crate::analysis::audit::{audit, rehearse};
+use crate::engine::{self, RULES};
+use crate::glob::Glob;
+use crate::text::{quoted, suggestion};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   demarc audit --policy policies
+  demarc audit --policy policies --enforce --writer 'helm/shop/*=alice'
   demarc audit --policy policies --output openreports | kubectl apply --server-side -f -")]
 pub struct Args {
     #[command(flatten)]
     policy: PolicyFolder,
     #[command(flatten)]
     repos: RepoFlags,
+    /// Rehearse: as though every rule, or these, were enforced, and each object's own writers edited it
+    #[arg(long, value_name = "RULES", num_args = 0..=1, require_equals = true, default_missing_value = "*")]
+    #[arg(value_delimiter = ',', value_parser = rules, action = clap::ArgAction::Append)]
+    enforce: Vec<Glob>,
+    #[command(flatten)]
+    writers: WriterFlags,
     /// How to print the findings
     #[arg(long, short, value_name = "FORMAT", default_value = "human")]
     output: Output,
@@ -35,13 +45,31 @@ enum Output {
     Openreports,
 }
 
+fn rules(text: &str) -> Result<Glob, String> {
+    let (glob, ids) = (Glob::new(text), RULES.iter().map(|rule| rule.spec.id));
+    if !ids.clone().any(|id| glob.matches(id)) {
+        return Err(format!("unknown rule {}. {}", quoted(text), suggestion(text, ids)));
+    }
+    Ok(glob)
+}
+
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
-    let policy = args.policy.load()?;
+    let is_rehearsal = !args.enforce.is_empty();
+    anyhow::ensure!(is_rehearsal || args.writers.named.is_empty(), "--writer counts only with --enforce");
+    let mut policy = args.policy.load()?;
+    engine::enforce(&mut policy, |id| args.enforce.iter().any(|glob| glob.matches(id)));
     let repos = args.repos.read(&policy)?;
-    let report = block_on(async { Ok(audit(&policy, repos.as_ref(), args.access.inventory().await?).await) })?;
+    let report = block_on(async {
+        let cluster = args.access.inventory().await?;
+        Ok(if is_rehearsal {
+            rehearse(&policy, repos.as_ref(), cluster, &args.writers.named).await
+        } else {
+            audit(&policy, repos.as_ref(), cluster).await
+        })
+    })?;
     let (verdicts, errors) = (report.verdicts, report.errors);
     print(&match args.output {
-        Output::Human => output::human::by_tenant(&verdicts),
+        Output::Human => output::human::by_tenant(&verdicts) + &output::human::offers(&report.offers),
         Output::Json => Format::Json.render(&verdicts, &errors)?,
         Output::Sarif => Format::Sarif.render(&verdicts, &errors)?,
         Output::Junit => Format::Junit.render(&verdicts, &errors)?,

@@ -3,6 +3,7 @@
 use super::findings;
 use super::prelude::*;
 use crate::analysis::diff::Differences;
+use crate::analysis::writers::Writers;
 use crate::engine;
 use crate::k8s::Resource;
 use crate::source::Input;
@@ -23,8 +24,10 @@ pub struct Args {
     #[arg(long, short, value_name = "NS", default_value = "default")]
     namespace: String,
     /// Manifests to judge, or - for standard input. Without any, the cluster is read
-    #[arg(value_name = "PATH", value_hint = ValueHint::AnyPath, conflicts_with_all = ["kubeconfig", "context"])]
+    #[arg(value_name = "PATH", value_hint = ValueHint::AnyPath, conflicts_with_all = ["kubeconfig", "context", "named"])]
     paths: Vec<PathBuf>,
+    #[command(flatten)]
+    writers: WriterFlags,
     #[command(flatten)]
     access: ClusterFlags,
 }
@@ -36,14 +39,18 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
         block_on(async {
             let mut cluster = args.access.inventory().await?;
             let kinds = cluster.kinds(&[&base, &policy], &[]).await;
-            cluster.each(&kinds, |resource| differences.compare([&base, &policy], &resource)).await;
+            // Without the loops fewer writers can be told, which the report says.
+            let (unread, loops) = (cluster.errors.len(), cluster.loops().await);
+            cluster.errors.truncate(unread);
+            let writers = Writers::read(&cluster, loops, &policy, &args.writers.named).await;
+            cluster.each(&kinds, |resource| differences.compare([&base, &policy], Some(&writers), &resource)).await;
             Ok(cluster.errors)
         })?
     } else {
         let input = Input::read(&args.paths, &args.namespace);
         note_skipped(&input.skipped);
         for manifest in &input.manifests {
-            differences.compare([&base, &policy], &Resource::declared(manifest.id(), &manifest.json()));
+            differences.compare([&base, &policy], None, &Resource::declared(manifest.id(), &manifest.json()));
         }
         input.errors
     };

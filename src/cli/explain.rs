@@ -3,9 +3,11 @@
 use super::prelude::*;
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  demarc explain route/timeout\n  demarc explain 'isolation/*'")]
+#[command(
+    after_help = "Examples:\n  demarc explain route/timeout\n  demarc explain 'isolation/*'\n  demarc explain integration/metallb"
+)]
 pub struct Args {
-    /// A rule id, as a denial shows it in brackets, or a glob. Without it, all rules are listed
+    /// A rule id, as a denial shows it in brackets, integration/NAME, or a glob. Without it, all rules are listed
     rule: Option<String>,
     /// Print the manual's page of all rules
     #[arg(long, conflicts_with = "rule")]

@@ -8,8 +8,10 @@ use std::time::Duration;
 use clap::ValueHint;
 
 use super::terminal::show_progress;
+use crate::analysis::writers::{NamedWriter, User};
 use crate::cluster::Access;
 use crate::engine;
+use crate::glob::Glob;
 use crate::inventory::{ClusterInventory, RepoPaths};
 use crate::policy::{self, LoadError, Policy};
 
@@ -82,5 +84,22 @@ pub fn duration(text: &str) -> Result<Duration, &'static str> {
     match crate::k8s::duration::parse(text) {
         Some(duration) if !text.starts_with('-') => Ok(duration),
         _ => Err("expected a duration, such as 30s or 720h"),
+    }
+}
+
+#[derive(clap::Args)]
+pub struct WriterFlags {
+    /// Who is behind a writer that the cluster does not name, such as 'helm/shop/*=alice,shop-team'; may be repeated
+    #[arg(long = "writer", value_name = "KEY=USER[,GROUP...]", value_parser = named_writer)]
+    pub named: Vec<NamedWriter>,
+}
+
+fn named_writer(text: &str) -> Result<NamedWriter, &'static str> {
+    let (keys, names) = text.split_once('=').unwrap_or_default();
+    match names.split(',').collect::<Vec<_>>().as_slice() {
+        names @ [user, groups @ ..] if !keys.is_empty() && !names.contains(&"") => {
+            Ok(NamedWriter { keys: Glob::new(keys), user: User::new(user, groups) })
+        }
+        _ => Err("expected KEY=USER[,GROUP...], where KEY is a glob such as helm/shop/*"),
     }
 }

@@ -7,7 +7,6 @@ use super::prelude::*;
 use super::rules::RULES;
 use super::rules::provenance::orphan;
 use super::rules::request::malformed;
-use super::validate::admit;
 use crate::policy::TeamId;
 use crate::source::Manifest;
 
@@ -24,13 +23,13 @@ impl<'a> Audit<'a> {
         Self { cluster, auditors: RULES.iter().filter_map(start).collect() }
     }
 
-    pub fn visit(&mut self, resource: &Resource<'_>, manifests: &[(TeamId, Manifest)]) -> Vec<Finding> {
+    /// Adds to the findings of admission those that only an audit has.
+    pub fn visit(&mut self, resource: &Resource<'_>, manifests: &[(TeamId, Manifest)], findings: &mut Vec<Finding>) {
         let Cluster { policy, now, .. } = self.cluster;
         let request = Request::recreate(Writer::Unrecorded, resource);
         let stored = Stored { resource, claims: &policy.claims_on(resource), manifests };
-        let mut findings = admit(policy, &request, now);
         for (rule, auditor) in &mut self.auditors {
-            if let Some(message) = auditor.visit(&self.cluster, &stored, &findings) {
+            if let Some(message) = auditor.visit(&self.cluster, &stored, findings) {
                 findings.extend(finding(policy, &request, now, rule, message));
             }
         }
@@ -42,7 +41,6 @@ impl<'a> Audit<'a> {
                 findings.extend(finding(policy, &request, now, &rule.spec, message));
             }
         }
-        findings
     }
 
     pub fn needs_mesh_configs(&self) -> bool {

@@ -44,3 +44,9 @@ pub fn covering<'p>(
     };
     paths.iter().map(at).collect()
 }
+
+/// The one of `claims` that decides who creates and deletes their object.
+pub fn lifecycle_claim<'p>(policy: &Policy, claims: &[&'p Claim]) -> Option<&'p Claim> {
+    let is_on = |claim: &Claim| claim.mode.unwrap_or_else(|| mode_of_claims(policy, claim, true)) != Mode::Off;
+    claims.iter().copied().find(|claim| claim.lifecycle && is_on(claim))
+}

@@ -87,10 +87,11 @@ fn leave_claimed(review: &Review<'_>, edits: &mut Vec<(Path, Edit)>) -> Option<H
     let (kind, written) = (review.request.kind, review.new_object().root());
     let is_free = |keys: &[&str]| review.policy.is_free(kind, keys);
     let mut claims = ownership::active_claims(review);
-    claims.retain(|it| it.field_mode == Mode::Enforce && it.held.is_none() && (it.permits_writer || !it.is_lifted));
+    let is_lifted = |it: &ActiveClaim<'_>| !it.permits_writer && it.exceptions.iter().any(|it| !it.is_narrow());
+    claims.retain(|it| it.field_mode == Mode::Enforce && it.held.is_none() && !is_lifted(it));
     let claims: Vec<ActiveClaim> = claims
         .into_iter()
-        .map(|it| ActiveClaim { permits_writer: false, is_lifted: false, restores: true, ..it })
+        .map(|it| ActiveClaim { permits_writer: false, exceptions: Vec::new(), restores: true, ..it })
         .collect();
 
     let settled = patch::edited(review.request.new?, edits)?;

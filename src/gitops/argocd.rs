@@ -10,6 +10,8 @@ pub const MANAGER: &str = "argocd-controller";
 pub const NAMESPACE: &str = "argocd";
 /// The account that applies where Argo CD impersonates nobody, and that makes every diff.
 pub const ACCOUNT: &str = "argocd-application-controller";
+/// The key in `argocd-cm` that switches impersonation on.
+pub const IMPERSONATION: &str = "application.sync.impersonation.enabled";
 const THIS_CLUSTER: &str = "https://kubernetes.default.svc";
 const TRACKING_ID: &str = "argocd.argoproj.io/tracking-id";
 

@@ -39,6 +39,10 @@ impl ClusterInventory {
         Ok(Self { reader, errors: Vec::new(), unlisted: BTreeSet::new(), progress, lists_secrets: true })
     }
 
+    pub fn without_secrets(self) -> Self {
+        Self { lists_secrets: false, ..self }
+    }
+
     pub fn could_list(&self, kind: Kind<'_>) -> bool {
         !self.unlisted.contains(&kind.to_string()) && !self.unlisted.contains(kind.group)
     }
@@ -57,6 +61,8 @@ impl ClusterInventory {
         let claimed = policies.iter().flat_map(|policy| &policy.claims.kinds).map(|kind| Kind::parse(kind));
         let mut wanted: BTreeSet<Kind> = claimed.chain(more.iter().copied()).collect();
         wanted.extend(RULES.iter().flat_map(|rule| rule.spec.kinds));
+        let of_operators = BTreeSet::from_iter(policies.iter().flat_map(|policy| policy.integrations.kinds()));
+        let optional = Vec::from_iter(of_operators.into_iter().filter(|kind| wanted.insert(*kind)));
         wanted.retain(|kind| self.lists_secrets || *kind != kinds::SECRET);
         let all_groups = self.reader.groups().await.unwrap_or_default().iter().map(|group| group.name.clone());
         let mesh_groups = all_groups.filter(|group| Kind { name: "", group }.is_mesh());
@@ -67,6 +73,7 @@ impl ClusterInventory {
             served.extend(kinds.into_iter().filter(|it| it.kind().is_mesh() || wanted.contains(&it.kind())));
         }
         let is_missing = |kind: &&Kind<'_>| self.could_list(**kind) && served.iter().all(|it| it.kind() != **kind);
+        wanted.retain(|kind| !optional.contains(kind));
         let missing: Vec<String> = wanted.iter().filter(is_missing).map(Kind::to_string).collect();
         if !missing.is_empty() {
             (self.progress)(Progress::Done(format!("note: the cluster has no CRD for {}", missing.join(", "))));

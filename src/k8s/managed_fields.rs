@@ -54,6 +54,11 @@ impl Manager {
         self.operation == "Apply" && self.subresource.is_empty()
     }
 
+    /// Whether it has written the object itself, and no subresource.
+    pub fn is_of_object(&self) -> bool {
+        self.subresource.is_empty()
+    }
+
     /// Whether it has set the replicas through the `scale` subresource.
     pub fn is_scaler(&self) -> bool {
         self.subresource == "scale"

@@ -17,6 +17,11 @@ pub fn render(differences: &Differences, errors: &[Diagnostic]) -> String {
     let unread: Vec<[String; 1]> = errors.iter().map(|error| [without_quotes(error)]).collect();
     let mut text = format!("## Policy change\n\nOn {objects}: {refused} newly refused, {admitted} newly admitted, ");
     text += &format!("{} with another owner.\n", counted(owners.len(), "field"));
+    if differences.assumed > 0 {
+        let objects = counted(differences.assumed, "object");
+        text += &format!("\nThe writer of {objects} cannot be told, and is taken to be the namespace's team. ");
+        text += "`--writer` names it.\n";
+    }
     text += &section("Newly refused", ["Object", "Rule", "Path", "Why"], &differences.refused);
     text += &section("Newly admitted", ["Object", "Rule", "Path", "Change"], &differences.admitted);
     text += &section("Fields that change owner", ["Field", "From", "To", "On"], &owners);

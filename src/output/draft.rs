@@ -5,10 +5,19 @@ use std::collections::BTreeSet;
 use serde_json::json;
 
 use crate::analysis::draft::{self, Draft, TenantDraft, document};
+use crate::k8s::names::service_account;
+use crate::source::Source;
+use crate::text::{non_empty, one_line};
 
-/// Each file's name and text.
-pub fn files(draft: &Draft) -> [(&'static str, String); 3] {
-    [("mesh.yaml", mesh(draft)), ("authorities.yaml", authorities(draft)), ("tenants.yaml", tenants(draft))]
+pub fn files(draft: &Draft) -> Vec<Source> {
+    let all = [
+        ("mesh.yaml", mesh(draft)),
+        ("authorities.yaml", authorities(draft)),
+        ("tenants.yaml", tenants(draft)),
+        ("exceptions.yaml", exceptions(draft)),
+    ];
+    let written = all.into_iter().filter(|(_, text)| !text.is_empty());
+    written.map(|(name, text)| Source { name: name.to_owned(), text }).collect()
 }
 
 /// Strings are written as JSON, which is YAML too, so that nothing from the cluster is read as syntax.
@@ -16,37 +25,70 @@ fn list<T: serde::Serialize>(items: impl IntoIterator<Item = T>) -> String {
     format!("[{}]", items.into_iter().map(|item| json!(item).to_string()).collect::<Vec<_>>().join(", "))
 }
 
-fn subjects(accounts: &BTreeSet<(String, String)>) -> String {
-    let subject = |(namespace, name): &(String, String)| {
-        format!("    - {{kind: ServiceAccount, namespace: {}, name: {}}}\n", json!(namespace), json!(name))
-    };
-    let contact = "  # contact: \"#team-channel\"  # Denials quote it.\n";
-    if accounts.is_empty() {
-        format!("{contact}  subjects: []\n")
-    } else {
-        format!("{contact}  subjects:\n{}", accounts.iter().map(subject).collect::<String>())
+fn subject(user: &str) -> String {
+    match service_account(user) {
+        Some((namespace, name)) => {
+            format!("{{kind: ServiceAccount, namespace: {}, name: {}}}", json!(namespace), json!(name))
+        }
+        None => format!("{{kind: User, name: {}}}", json!(user)),
     }
+}
+
+/// A key of `spec` with an entry on each line. Nothing where there are none.
+fn block(key: &str, entries: impl Iterator<Item = String>) -> String {
+    let lines: String = entries.map(|entry| format!("    - {entry}\n")).collect();
+    if lines.is_empty() { lines } else { format!("  {key}:\n{lines}") }
+}
+
+fn subjects(users: &BTreeSet<String>) -> String {
+    let subjects = block("subjects", users.iter().map(|user| subject(user)));
+    let subjects = non_empty(&subjects).unwrap_or("  subjects: []\n");
+    format!("  # contact: \"#team-channel\"  # Denials quote it.\n{subjects}")
 }
 
 fn mesh(draft: &Draft) -> String {
     let others = draft.authorities.keys().filter(|name| *name != draft::PLATFORM).map(String::as_str);
-    let spec = format!(
+    let mut spec = format!(
         "  rootNamespace: {}\n  clusterDomain: {}\n  platform:\n    authority: {}\n    namespaces: {}\n    \
          onConflict: restore\n  # Highest first. It settles claims that overlap, and fields that no claim covers.\n  \
-         precedence: {}\n  unclaimed: precedence\n  rules:\n    \
-         # Nothing is refused yet. Move to warn as `demarc audit` comes clean, then put the last line in its place.\n    \
-         \"*\": {{mode: audit}}\n    # isolation/cost: {{mode: enforce}}\n",
+         precedence: {}\n  unclaimed: precedence\n",
         json!(draft.root),
         json!(draft.domain),
         draft::PLATFORM,
         list(&draft.platform_namespaces),
         list([draft::PLATFORM].into_iter().chain(others)),
     );
+    let integration = |(name, users): (&String, &BTreeSet<String>)| {
+        let subjects = Vec::from_iter(users.iter().map(|user| subject(user))).join(", ");
+        if users.is_empty() { name.clone() } else { format!("{{name: {name}, subjects: [{subjects}]}}") }
+    };
+    spec += &block("integrations", draft.integrations.iter().map(integration));
+    spec += &block("enrollment", draft.enrollment.iter().map(|(key, value)| format!("{{{key}: {}}}", json!(value))));
+    spec += &block("diffAccounts", draft.diff_account().iter().map(|user| subject(user)));
+    let provenance = [("fluxAccount", &draft.flux_account), ("argoNamespace", &draft.argo_namespace)];
+    let provenance =
+        provenance.iter().filter_map(|(key, value)| Some(format!("    {key}: {}\n", json!(value.as_ref()?))));
+    if let Some(lines) = non_empty(&provenance.collect::<String>()) {
+        spec += &format!("  provenance:\n{lines}");
+    }
+    spec += "  rules:\n    # Nothing is refused yet. Once `demarc audit --enforce` passes, move to warn, and then to enforce.\n    \
+             \"*\": {mode: audit}\n";
     document("Mesh", "mesh", &spec)
 }
 
+fn exceptions(draft: &Draft) -> String {
+    if draft.offers.is_empty() {
+        return String::new();
+    }
+    let documents: String = draft.offers.iter().map(|offer| format!("{offer}\n")).collect();
+    let documents: String = documents.lines().map(|line| format!("# {}\n", one_line(line))).collect();
+    format!(
+        "## The narrowest Exceptions for what `enforce` would refuse. Uncomment those that you accept.\n{documents}"
+    )
+}
+
 fn authorities(draft: &Draft) -> String {
-    let documents = draft.authorities.iter().map(|(name, accounts)| document("Authority", name, &subjects(accounts)));
+    let documents = draft.authorities.iter().map(|(name, users)| document("Authority", name, &subjects(users)));
     let documents: String = documents.collect();
     format!("# A team and the account that its loop writes as. Give each loop its own.\n{documents}")
 }
@@ -55,17 +97,22 @@ fn tenants(draft: &Draft) -> String {
     let tenant = |(namespace, tenant): (&String, &TenantDraft)| {
         let gateways = tenant.gateways.iter().map(|name| json!(name));
         let ports = tenant.ports.iter().map(|(name, ports)| json!({"name": name, "ports": ports}));
+        let host = |(host, paths): (&String, &BTreeSet<String>)| {
+            if paths.is_empty() { json!(host) } else { json!({"host": host, "paths": paths}) }
+        };
         let lists = [
-            ("hosts", list(&tenant.hosts)),
+            ("hosts", list(tenant.hosts.iter().map(host))),
             ("gateways", list(gateways.chain(ports))),
             ("egress", list(&tenant.egress)),
             ("dependencies", list(&tenant.dependencies)),
         ];
         let mut lists: String = lists.iter().map(|(key, list)| format!("  {key}: {list}\n")).collect();
-        if !tenant.waypoints.is_empty() {
-            lists += &format!("  waypoints: {}\n", list(&tenant.waypoints));
+        for (key, grants) in [("waypoints", &tenant.waypoints), ("kinds", &tenant.kinds)] {
+            if !grants.is_empty() {
+                lists += &format!("  {key}: {}\n", list(grants));
+            }
         }
-        let spec = format!("  namespaces: {}\n{}{lists}", list([namespace]), subjects(&tenant.accounts));
+        let spec = format!("  namespaces: {}\n{}{lists}", list([namespace]), subjects(&tenant.users));
         document("Tenant", &draft.tenant_name(namespace), &spec)
     };
     let example = || {

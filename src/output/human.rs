@@ -1,7 +1,8 @@
 //! Findings and diagnostics for a terminal.
 
-use crate::analysis::verdict::{Verdict, all_findings, subject};
-use crate::engine::Action;
+use crate::analysis::rehearsal::UNTOLD;
+use crate::analysis::verdict::{Located, Verdict, all_findings, subject};
+use crate::engine::{Action, Offer};
 use crate::source::{Diagnostic, Severity};
 use crate::text::{counted, one_line};
 
@@ -24,15 +25,19 @@ pub fn render(verdicts: &[Verdict]) -> String {
 }
 
 fn tally(verdicts: &[Verdict]) -> [usize; 3] {
-    [Action::Deny, Action::Patch, Action::Warn]
-        .map(|action| verdicts.iter().filter(|verdict| verdict.has(action)).count())
+    let has = |verdict: &Verdict, action: Action| verdict.findings().any(|it| it.action == action && it.rule != UNTOLD);
+    [Action::Deny, Action::Patch, Action::Warn].map(|action| verdicts.iter().filter(|it| has(it, action)).count())
 }
 
 /// For verdicts that are sorted by tenant.
 pub fn by_tenant(verdicts: &[Verdict]) -> String {
     let summary = |verdicts: &[Verdict]| {
         let ([refused, patched, warned], objects) = (tally(verdicts), counted(verdicts.len(), "object"));
-        format!("{objects}: {refused} would be refused, {patched} would be patched, {warned} with warnings")
+        let text = format!("{objects}: {refused} would be refused, {patched} would be patched, {warned} with warnings");
+        match verdicts.iter().filter(|verdict| verdict.findings().any(|finding| finding.rule == UNTOLD)).count() {
+            0 => text,
+            untold => format!("{text}, {untold} with a writer that cannot be told"),
+        }
     };
     let mut text = String::new();
     for group in verdicts.chunk_by(|a, b| a.tenant == b.tenant) {
@@ -40,16 +45,30 @@ pub fn by_tenant(verdicts: &[Verdict]) -> String {
         text += &format!("\x1b[1m{tenant}\x1b[0m, {}\n", summary(group));
         for verdict in group.iter().filter(|verdict| !verdict.findings.is_empty()) {
             text += &format!("  {}\n", one_line(&verdict.id.to_string()));
-            for finding in verdict.findings() {
+            let mut last_writer = None;
+            for Located { finding, writer, .. } in &verdict.findings {
                 let action = finding.action.into_str();
                 let colour = if finding.action == Action::Deny { 31 } else { 33 };
-
+                if let Some(writer) = writer.as_ref().filter(|_| finding.rule != UNTOLD)
+                    && last_writer.replace(writer) != Some(writer)
+                {
+                    text += &format!("    as {}\n", one_line(writer));
+                }
                 text += &format!("    \x1b[{colour}m{action:<5}\x1b[0m {}\n", one_line(&finding.to_string()));
             }
         }
         text += "\n";
     }
     text + &format!("Audited {}.\n", summary(verdicts))
+}
+
+/// For the end of a rehearsal.
+pub fn offers(offers: &[Offer]) -> String {
+    if offers.is_empty() {
+        return String::new();
+    }
+    let documents: String = offers.iter().map(|offer| format!("{offer}\n")).collect();
+    format!("\nWhere neither the manifest nor a grant can change, these are the narrowest Exceptions:\n{documents}")
 }
 
 pub fn rendered(diagnostics: &[Diagnostic]) -> String {

@@ -1,9 +1,9 @@
 //! The rules' explanations. The manual's page of rules is generated from here.
 
-use crate::analysis::dropped_keys;
+use crate::analysis::{dropped_keys, rehearsal};
 use crate::engine::{RULES, Rule};
 use crate::glob::Glob;
-use crate::policy::{Reach, RuleSpec};
+use crate::policy::{INTEGRATION_FILES, Reach, RuleSpec};
 use crate::text::{quoted, suggestion};
 
 const PREFACE: &str = "\
@@ -18,6 +18,16 @@ namespaces, and `route/*` and `provenance/*` in all.
 | Rule | Default | Requires |
 |---|---|---|
 ";
+
+/// The findings that a command reports and the webhook never does: id, summary, and who reports it.
+pub const OF_COMMANDS: [(&str, &str, &str); 2] = [
+    (dropped_keys::ID, dropped_keys::SUMMARY, "Only `demarc check` reports this, as a warning."),
+    (
+        rehearsal::UNTOLD,
+        rehearsal::UNTOLD_SUMMARY,
+        "Only `demarc audit --enforce` reports this. `--writer` answers it.",
+    ),
+];
 
 pub fn list() -> String {
     let specs = RULES.iter().map(|rule| &rule.spec);
@@ -37,13 +47,24 @@ pub fn pages(typed: &str) -> anyhow::Result<String> {
     let glob = Glob::new(typed.trim_matches(['[', ']']));
     let mut pages: Vec<String> =
         RULES.iter().filter(|rule| glob.matches(rule.spec.id)).map(|rule| page(rule)).collect();
-    if glob.matches(dropped_keys::ID) {
-        let (id, summary) = (dropped_keys::ID, dropped_keys::SUMMARY);
-        pages.push(format!("## {id}\n\n{summary}\nOnly `demarc check` reports this, as a warning.\n"));
+    for (id, summary, reporter) in OF_COMMANDS.into_iter().filter(|(id, ..)| glob.matches(id)) {
+        pages.push(format!("## {id}\n\n{summary}\n{reporter}\n"));
+    }
+    if let Some(rest) = glob.as_str().strip_prefix("integration/") {
+        return integrations(rest);
     }
     let hint = || suggestion(typed, RULES.iter().map(|rule| rule.spec.id));
     anyhow::ensure!(!pages.is_empty(), "unknown rule {}. {}", quoted(typed), hint());
     Ok(pages.join("\n"))
+}
+
+/// Their files, as they are built in. A finding names one of their Exceptions as `integration/NAME/EXCEPTION`.
+fn integrations(typed: &str) -> anyhow::Result<String> {
+    let glob = Glob::new(typed.split('/').next().unwrap_or_default());
+    let files = Vec::from_iter(INTEGRATION_FILES.iter().filter(|(name, _)| glob.matches(name)).map(|(_, text)| *text));
+    let hint = || suggestion(typed, INTEGRATION_FILES.iter().map(|(name, _)| *name));
+    anyhow::ensure!(!files.is_empty(), "unknown integration {}. {}", quoted(typed), hint());
+    Ok(files.join("---\n"))
 }
 
 fn page(Rule { spec, explanation, .. }: &Rule) -> String {

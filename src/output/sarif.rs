@@ -5,7 +5,7 @@ use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 
-use crate::analysis::dropped_keys;
+use super::rules::OF_COMMANDS;
 use crate::analysis::verdict::{Verdict, all_findings, sentence};
 use crate::engine::{Action, RULES};
 use crate::source::{Diagnostic, Location};
@@ -15,7 +15,7 @@ const ESCAPED_IN_URI: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').re
 pub fn render(verdicts: &[Verdict], errors: &[Diagnostic]) -> serde_json::Result<String> {
     let rule = |id: &str, summary: &str, help: &str| json!({"id": id, "shortDescription": {"text": summary}, "help": {"text": help, "markdown": help}});
     let rules = RULES.iter().map(|it| rule(it.spec.id, it.spec.summary, it.explanation.trim()));
-    let rules: Value = rules.chain([rule(dropped_keys::ID, dropped_keys::SUMMARY, dropped_keys::SUMMARY)]).collect();
+    let rules: Value = rules.chain(OF_COMMANDS.map(|(id, summary, _)| rule(id, summary, summary))).collect();
     let results = all_findings(verdicts).map(|(verdict, finding, location)| {
         let level = match finding.action {
             Action::Deny => "error",

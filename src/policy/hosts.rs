@@ -11,7 +11,7 @@ use crate::mesh::Host;
 use crate::text::{listed, quoted};
 
 /// The most segments in a granted path.
-const MAX_DEPTH: usize = 32;
+pub const MAX_PATH_DEPTH: usize = 32;
 
 /// An entry of a Tenant's `hosts`.
 pub struct HostGrant {
@@ -68,17 +68,17 @@ pub(super) fn public_name(text: &str, at: &Field<'_>) -> Host<'static> {
     host
 }
 
+pub fn is_path_segment(text: &str) -> bool {
+    !matches!(text, "" | "." | "..") && text.chars().all(|c| c.is_ascii_alphanumeric() || "-._~:@".contains(c))
+}
+
 fn path(text: &str, at: &Field<'_>) -> String {
     let path = text.strip_suffix('/').unwrap_or(text);
-    let is_segment = |segment: &str| {
-        !matches!(segment, "" | "." | "..")
-            && segment.chars().all(|c| c.is_ascii_alphanumeric() || "-._~:@".contains(c))
-    };
     if text == "/" {
         at.error("`/` is all of the host, so leave `paths` out");
-    } else if path.matches('/').count() > MAX_DEPTH {
-        at.error(format!("a path has at most {MAX_DEPTH} segments"));
-    } else if !path.strip_prefix('/').is_some_and(|rest| rest.split('/').all(is_segment)) {
+    } else if path.matches('/').count() > MAX_PATH_DEPTH {
+        at.error(format!("a path has at most {MAX_PATH_DEPTH} segments"));
+    } else if !path.strip_prefix('/').is_some_and(|rest| rest.split('/').all(is_path_segment)) {
         at.error(format!("{} is no path. Write /a or /a/b, with no glob: it covers what is below it.", quoted(text)));
     }
     path.to_owned()
@@ -109,7 +109,8 @@ pub struct Grantees {
 impl Grantees {
     /// A path of someone other than `tenant` that holds `path`, or that starts with `prefix`.
     pub fn other(&self, path: &str, prefix: Option<&str>, tenant: TeamId) -> Option<(&str, TeamId)> {
-        let outer = path.match_indices('/').filter_map(|(slash, _)| path.get(..slash)).take(MAX_DEPTH).chain([path]);
+        let outer =
+            path.match_indices('/').filter_map(|(slash, _)| path.get(..slash)).take(MAX_PATH_DEPTH).chain([path]);
         let above = outer.filter_map(|outer| self.by_path.get_key_value(outer));
         let starting = |prefix: &str| self.by_path.range(prefix.to_owned()..).find(|(_, owner)| **owner != tenant);
         let below = prefix.and_then(|prefix| starting(prefix).filter(|(path, _)| path.starts_with(prefix)));

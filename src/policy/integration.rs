@@ -33,6 +33,30 @@ pub struct Integration {
     pod_templates: Vec<format::PodTemplate>,
 }
 
+impl Integration {
+    pub fn host_fields(&self, kind: Kind<'_>) -> impl Iterator<Item = &HostFields> {
+        self.hosts.iter().filter(move |fields| fields.kinds.iter().any(|own| Kind::parse(own) == kind))
+    }
+
+    /// The kinds that it has the rules read.
+    pub fn kinds(&self) -> impl Iterator<Item = Kind<'_>> {
+        let with_hosts = self.hosts.iter().flat_map(|fields| &fields.kinds);
+        with_hosts.chain(self.pod_templates.iter().map(|template| &template.kind)).map(|kind| Kind::parse(kind))
+    }
+
+    pub fn is_run_by(&self, user: &str) -> bool {
+        self.subjects.iter().any(|subject| subject.matches(user, &[]))
+    }
+
+    /// Those of its subjects that are one user.
+    pub fn users(&self) -> impl Iterator<Item = &str> {
+        self.subjects.iter().filter_map(|subject| match subject {
+            Subject::User(glob) if glob.is_literal() => Some(glob.as_str()),
+            _ => None,
+        })
+    }
+}
+
 /// Further places in which a tenant names hosts.
 pub struct HostFields {
     kinds: Vec<String>,
@@ -78,9 +102,12 @@ impl Integrations {
         Self(INTEGRATION_FILES.iter().filter_map(|(name, _)| Some(read(name, Vec::new(), catalogue).ok()?.0)).collect())
     }
 
+    pub fn named(&self, name: &str) -> Option<&Integration> {
+        self.0.iter().find(|integration| integration.name == name)
+    }
+
     pub fn host_fields(&self, kind: Kind<'_>) -> impl Iterator<Item = &HostFields> {
-        let all = self.0.iter().flat_map(|integration| &integration.hosts);
-        all.filter(move |fields| fields.kinds.iter().any(|own| Kind::parse(own) == kind))
+        self.0.iter().flat_map(move |integration| integration.host_fields(kind))
     }
 
     /// The dotted keys that lead to the pod template of a custom kind.
@@ -89,11 +116,8 @@ impl Integrations {
         all.find(|template| Kind::parse(&template.kind) == kind).map(|template| template.field.as_str())
     }
 
-    /// The kinds that they have the rules read.
     pub fn kinds(&self) -> impl Iterator<Item = Kind<'_>> {
-        let with_hosts = self.0.iter().flat_map(|it| &it.hosts).flat_map(|fields| &fields.kinds);
-        let with_pods = self.0.iter().flat_map(|it| &it.pod_templates).map(|template| &template.kind);
-        with_hosts.chain(with_pods).map(|kind| Kind::parse(kind))
+        self.0.iter().flat_map(Integration::kinds)
     }
 }
 

@@ -36,10 +36,14 @@ pub fn load(folder: &Path, catalogue: &[&'static RuleSpec]) -> Result<Loaded, Lo
     if sources.is_empty() {
         return Err(LoadError::Unreadable(format!("{} holds no .yaml or .yml file", folder.display())));
     }
+    load_sources(&sources, folder, catalogue)
+}
 
+/// `folder` is only for messages.
+pub fn load_sources(sources: &[Source], folder: &Path, catalogue: &[&'static RuleSpec]) -> Result<Loaded, LoadError> {
     let mut problems = Vec::new();
     let mut origins = Vec::new();
-    for source in &sources {
+    for source in sources {
         match source.documents(Dialect::Policy) {
             Ok(trees) => origins.extend(trees.into_iter().map(|tree| Origin::new(source, tree))),
             Err(problem) => problems.push(*problem),

@@ -35,12 +35,16 @@ impl Provenance {
         Self { stamps: written.stamp, flux_namespace, flux_account, argo_namespace }
     }
 
+    /// The namespace and name of the account that applies this loop of Flux, if it has no `serviceAccountName`.
+    pub fn default_account<'a>(&'a self, id: &'a ObjectId) -> (&'a str, &'a str) {
+        let is_other_controller = id.kind() == kinds::FLUX_HELM_RELEASE && self.flux_account == flux::MANAGER;
+        let name = if is_other_controller { flux::HELM_MANAGER } else { self.flux_account.as_str() };
+        (self.flux_namespace.as_deref().unwrap_or(&id.namespace), name)
+    }
+
     /// Whether `user` applies this loop of Flux, which has this `serviceAccountName`.
     pub fn applies(&self, user: &str, id: &ObjectId, account: Option<&str>) -> bool {
-        let is_other_controller = id.kind() == kinds::FLUX_HELM_RELEASE && self.flux_account == flux::MANAGER;
-        let default = if is_other_controller { flux::HELM_MANAGER } else { self.flux_account.as_str() };
-        let unnamed = (self.flux_namespace.as_deref().unwrap_or(&id.namespace), default);
-        service_account(user) == Some(account.map_or(unnamed, |name| (&id.namespace, name)))
+        service_account(user) == Some(account.map_or(self.default_account(id), |name| (&id.namespace, name)))
     }
 
     /// Whether `user` could be the loop's account, as far as can be told without reading the loop.

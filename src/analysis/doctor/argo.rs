@@ -90,7 +90,7 @@ async fn check_impersonation(
     if installation.repositories.len() < 2 {
         return;
     }
-    match is_on(settings, "argocd-cm", "application.sync.impersonation.enabled").await {
+    match is_on(settings, "argocd-cm", argocd::IMPERSONATION).await {
         Ok(true) => {}
         Ok(false) => {
             let all = listed(&installation.repositories);

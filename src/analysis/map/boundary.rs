@@ -90,7 +90,7 @@ impl Entry {
             object: id.to_string(),
             boundary: Boundary::None,
             declared_by,
-            lifecycle: claims.iter().find(|claim| claim.lifecycle).map(|claim| owner(policy, claim)),
+            lifecycle: crate::engine::lifecycle_claim(policy, claims).map(|claim| owner(policy, claim)),
             fields: Vec::new(),
             suggested_claim: None,
         }

@@ -27,9 +27,11 @@ pub fn due<'a>(review: &Review<'a>, claims: &[ActiveClaim<'a>]) -> Vec<Due<'a>> 
             let pattern = ["metadata", default.map, &default.key].map(Segment::name);
             let outranks =
                 |other: &ActiveClaim<'_>| other.rank < active.rank && other.claim.part_of(&pattern).is_some();
-            let is_wanted = !active.permits_writer && !active.is_lifted && !enforced().any(outranks);
+            let node = metadata.peek(default.map).peek(&default.key);
+            let is_lifted = active.exceptions.iter().any(|exception| exception.covers(node));
+            let is_wanted = !active.permits_writer && !is_lifted && !enforced().any(outranks);
             if seen.insert((default.map, &default.key)) && is_wanted {
-                due.push(Due { claim: active.claim, default, node: metadata.peek(default.map).peek(&default.key) });
+                due.push(Due { claim: active.claim, default, node });
             }
         }
     }

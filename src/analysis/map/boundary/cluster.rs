@@ -12,7 +12,7 @@ use crate::inventory::secrets::shown;
 use crate::k8s::managed_fields::{self, Manager};
 use crate::k8s::pattern::{self, Pattern};
 use crate::k8s::{Resource, fields};
-use crate::policy::{Policy, TeamId, ZonePart};
+use crate::policy::{Claim, Mode, Policy, TeamId, ZonePart};
 
 impl Entry {
     /// Flux loops share one field manager, so only demarc's own record says who declares each field.
@@ -60,7 +60,10 @@ impl Entry {
                 owners.insert(claim.owner);
             }
         }
-        owners.extend(claims.iter().find(|claim| claim.lifecycle || claim.is_whole()).map(|claim| claim.owner));
+        let is_on = |claim: &Claim| claim.mode.unwrap_or(engine::mode_of_claims(policy, claim, false)) != Mode::Off;
+        let whole = claims.iter().copied().find(|claim| claim.is_whole() && is_on(claim));
+        let deciders = whole.into_iter().chain(engine::lifecycle_claim(policy, &claims));
+        owners.extend(deciders.map(|claim| claim.owner).min_by_key(|owner| policy.team(*owner).rank));
         entry.teams = teams.union(&owners).copied().collect();
         let added = if teams.len() > 1 { additions(policy, resource, &record) } else { Vec::new() };
         if !added.is_empty() {

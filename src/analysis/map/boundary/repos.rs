@@ -38,7 +38,7 @@ impl Entry {
                 })
         };
         let decided: Vec<&MergedField> = merged.fields.iter().filter(is_decided).collect();
-        let lifecycle = merged.claims.iter().copied().find(|claim| claim.lifecycle);
+        let lifecycle = crate::engine::lifecycle_claim(policy, &merged.claims);
         let lifecycle = lifecycle.filter(|claim| teams.iter().any(|team| *team != claim.owner));
 
         let owners = decided.iter().filter_map(|field| field.owner).chain(lifecycle).map(|claim| claim.owner);

@@ -1,0 +1,242 @@
+//! Who writes a stored object. Kubernetes records no user, so each is worked out from what the cluster does record.
+
+use std::collections::HashMap;
+
+use crate::engine::{self, AUTOSCALERS_MANAGER, Act};
+use crate::gitops::{self, Loop, Loops, argocd, flux, helm};
+use crate::glob::Glob;
+use crate::inventory::{ClusterInventory, Installed, LoopUsers};
+use crate::k8s::managed_fields::{self, Manager};
+use crate::k8s::names::implied_groups;
+use crate::k8s::{FieldSet, Kind, Resource, kinds, pattern};
+use crate::policy::{AUTOSCALER, Integration, Integrations, Policy};
+use crate::text::non_empty;
+
+/// The field managers of the control plane and of istiod, to which no rule applies.
+const CONTROLLERS: [&str; 7] = [
+    "kube-apiserver",
+    "kube-controller-manager",
+    "kube-scheduler",
+    "kubelet",
+    "pilot-discovery",
+    "istio.io/gateway-controller",
+    "istio.io/mesh-controller",
+];
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct User {
+    pub name: String,
+    pub groups: Vec<String>,
+}
+
+impl User {
+    pub fn new(name: &str, groups: &[&str]) -> Self {
+        let groups = groups.iter().map(ToString::to_string).chain(implied_groups(name));
+        Self { name: name.to_owned(), groups: groups.collect() }
+    }
+}
+
+/// The user behind the writers whose keys match, where the cluster does not say.
+#[derive(Clone)]
+pub struct NamedWriter {
+    pub keys: Glob,
+    pub user: User,
+}
+
+/// The trace that a writer has left.
+#[derive(Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase", const_into_str)]
+pub enum Trace {
+    Loop,
+    Owner,
+    Helm,
+    Manager,
+}
+
+pub struct RealWriter {
+    pub trace: Trace,
+    /// `TRACE/NAMESPACE/NAME`.
+    pub key: String,
+    /// `None` where it cannot be told.
+    pub user: Option<User>,
+    /// Whether it is a program whose manifests are not its user's to change.
+    pub is_operator: bool,
+    /// It passes if one of these does. The first is the likeliest.
+    pub acts: &'static [Act],
+    pub field_manager: String,
+    /// `None` for all.
+    pub fields: Option<FieldSet>,
+}
+
+impl RealWriter {
+    pub fn is_author(&self) -> bool {
+        self.acts.first() != Some(&Act::Touch)
+    }
+}
+
+pub struct Writers {
+    pub loops: Loops,
+    pub installed: Installed,
+    pub loop_users: LoopUsers,
+    /// The integrations whose operators are installed or listed in the policy, each with its users.
+    pub operators: Vec<(Integration, Vec<String>)>,
+    named: Vec<NamedWriter>,
+    /// By the kinds of owner and object, since to search the rights is slow.
+    inferred: std::cell::RefCell<HashMap<[String; 2], Option<String>>>,
+}
+
+impl Writers {
+    pub async fn read(cluster: &ClusterInventory, loops: Loops, policy: &Policy, named: &[NamedWriter]) -> Self {
+        let installed = Installed::read(cluster).await;
+        let loop_users = LoopUsers::read(&cluster.reader, &loops, &installed, &policy.provenance).await;
+        let mut operators = Vec::new();
+        for integration in Integrations::built_in(&engine::catalogue()).0 {
+            let listed = policy.integrations.named(&integration.name);
+            let mut users = Vec::from_iter(installed.users_of(&integration).into_iter().map(str::to_owned));
+            if users.is_empty() {
+                users.extend(listed.unwrap_or(&integration).users().map(str::to_owned));
+            }
+            if listed.is_some() || installed.has(&integration) {
+                operators.push((integration, users));
+            }
+        }
+        Self { loops, installed, loop_users, operators, named: named.to_vec(), inferred: Default::default() }
+    }
+
+    /// First those that declare the object, then those that only add to it. None if only controllers write it.
+    pub fn of(&self, resource: &Resource<'_>) -> Vec<RealWriter> {
+        let mut managers = managed_fields::read(resource.json).unwrap_or_default();
+        let is_unrecorded = managers.is_empty();
+        let mut writers = self.loops_of(resource, &mut managers);
+        let is_generated = writers.is_empty() && resource.controller().is_some();
+        if is_generated {
+            writers.extend(self.owner_of(resource, &mut managers));
+        } else if let (true, Some((namespace, release))) = (writers.is_empty(), helm::release(resource.root())) {
+            let fields = take(&mut managers, |it| it.manager == "helm" || gitops::has_tracking_mark(&it.fields()));
+            writers.push(RealWriter { fields, ..self.untold(Trace::Helm, &namespace, &release) });
+        }
+        managers.retain(|it| {
+            !CONTROLLERS.contains(&it.manager.as_str()) || (it.is_scaler() && it.manager == AUTOSCALERS_MANAGER)
+        });
+        // Whoever has set the most is taken for the author.
+        managers.sort_by_cached_key(|it| (it.is_scaler(), std::cmp::Reverse(it.fields_v1.to_string().len())));
+        for manager in &managers {
+            let is_author = writers.is_empty() && !is_generated && manager.is_of_object();
+            writers.extend(self.manager_of(resource, manager, is_author));
+        }
+        if is_unrecorded && writers.is_empty() && !is_generated {
+            writers.push(self.untold(Trace::Manager, &resource.id.namespace, "unrecorded"));
+        }
+        writers
+    }
+
+    /// The users of the operators whose field manager has too common a name to tell them by.
+    pub fn nameless_operators(&self) -> impl Iterator<Item = User> {
+        let nameless = self.operators.iter().filter(|(integration, _)| integration.field_managers.is_empty());
+        nameless.flat_map(|(_, users)| users).map(|user| User::new(user, &[]))
+    }
+
+    fn untold(&self, trace: Trace, namespace: &str, name: &str) -> RealWriter {
+        let key = format!("{}/{}/{name}", trace.into_str(), non_empty(namespace).unwrap_or("-"));
+        RealWriter {
+            trace,
+            user: self.named.iter().find(|named| named.keys.matches(&key)).map(|named| named.user.clone()),
+            key,
+            is_operator: false,
+            acts: &[Act::Edit],
+            field_manager: String::new(),
+            fields: None,
+        }
+    }
+
+    fn loops_of(&self, resource: &Resource<'_>, managers: &mut Vec<Manager>) -> Vec<RealWriter> {
+        let mut loops: Vec<&Loop> = self.loops.declaring(&resource.id).filter(|one| !one.may_be_elsewhere).collect();
+        if loops.is_empty() && resource.controller().is_none() {
+            loops.extend(self.loops.labelled(resource.root()).filter(|one| one.inventory.is_none()));
+        }
+        if loops.is_empty() {
+            return Vec::new();
+        }
+        let fields =
+            take(managers, |it| gitops::is_loops_manager(&it.manager) || gitops::has_tracking_mark(&it.fields()));
+        let writer = |one: &Loop| {
+            let id = &one.running.as_ref()?.id;
+            let field_manager = match id.kind() {
+                kinds::FLUX_KUSTOMIZATION => flux::MANAGER,
+                kinds::FLUX_HELM_RELEASE => flux::HELM_MANAGER,
+                _ => argocd::MANAGER,
+            };
+            let writer = self.untold(Trace::Loop, &id.namespace, &id.name);
+            let user = self.loop_users.by_loop.get(&one.label).map(|user| User::new(user, &[])).or(writer.user);
+            Some(RealWriter { user, field_manager: field_manager.to_owned(), fields: fields.clone(), ..writer })
+        };
+        loops.into_iter().filter_map(writer).collect()
+    }
+
+    /// `None` where the owner is kept by Kubernetes or istiod.
+    fn owner_of(&self, resource: &Resource<'_>, managers: &mut Vec<Manager>) -> Option<RealWriter> {
+        let is_owners = |it: &Manager| it.fields().at(&["metadata", "ownerReferences"]).is_some();
+        let is_controllers = managers.iter().any(|it| is_owners(it) && CONTROLLERS.contains(&it.manager.as_str()));
+        take(managers, is_owners);
+        let reference = resource.root().controlling_owner()?;
+        let owner = Kind::of(reference.text_at("apiVersion"), reference.text_at("kind"));
+        if is_controllers || kinds::WORKLOADS.contains(&owner) {
+            return None;
+        }
+        let writer = self.untold(Trace::Owner, &resource.id.namespace, &owner.to_string());
+        let user = self.operator_of(owner, resource.id.kind()).map(|user| User::new(&user, &[])).or(writer.user);
+        Some(RealWriter { user, is_operator: true, acts: &[Act::Create], ..writer })
+    }
+
+    fn operator_of(&self, owner: Kind<'_>, kind: Kind<'_>) -> Option<String> {
+        let infer = || {
+            let by_rights = self.installed.operators(owner, kind);
+            let known = self.operators.iter().find(|(it, _)| it.owners.iter().any(|own| Kind::parse(own) == owner));
+            if let Some((_, users)) = known {
+                return users.iter().find(|user| by_rights.contains(user.as_str())).or(users.first()).cloned();
+            }
+            by_rights.first().filter(|_| by_rights.len() == 1).map(ToString::to_string)
+        };
+        self.inferred.borrow_mut().entry([owner, kind].map(|it| it.to_string())).or_insert_with(infer).clone()
+    }
+
+    /// `None` if it has set nothing that a rule or claim could be about.
+    fn manager_of(&self, resource: &Resource<'_>, manager: &Manager, is_author: bool) -> Option<RealWriter> {
+        let (kind, all) = (resource.id.kind(), manager.fields());
+        let has_finalizer = all.at(&["metadata", "finalizers"]).is_some();
+        let is_stamp = |keys: &[&str]| matches!(keys, [_, "annotations", key] if key.starts_with("demarc.dev/"));
+        let fields = all.without(&|keys| pattern::is_free(kind, keys) || is_stamp(keys));
+        if fields.is_empty() && !has_finalizer && !is_author {
+            return None;
+        }
+        let is_its = |(integration, _): &&(Integration, Vec<String>)| {
+            integration.field_managers.iter().any(|glob| glob.matches(&manager.manager))
+        };
+        let operator = match self.operators.iter().find(is_its) {
+            Some((_, users)) => users.first().map(String::as_str),
+            None => (manager.manager == AUTOSCALERS_MANAGER).then_some(AUTOSCALER),
+        };
+        let acts: &[Act] = match (is_author, operator) {
+            (false, _) => &[Act::Touch],
+            (true, Some(_)) => &[Act::Create, Act::Touch],
+            // These are not edited, but made anew.
+            (true, None) if [kinds::POD, kinds::JOB].contains(&kind) => &[Act::Create],
+            (true, None) => &[Act::Edit],
+        };
+        let writer = self.untold(Trace::Manager, &resource.id.namespace, &manager.manager);
+        Some(RealWriter {
+            user: operator.map(|user| User::new(user, &[])).or(writer.user),
+            is_operator: operator.is_some(),
+            acts,
+            field_manager: manager.manager.clone(),
+            fields: Some(fields),
+            ..writer
+        })
+    }
+}
+
+/// Removes the managers that are picked, and returns their fields.
+fn take(managers: &mut Vec<Manager>, is_picked: impl Fn(&Manager) -> bool) -> Option<FieldSet> {
+    let picked = Vec::from_iter(managers.extract_if(.., |it| is_picked(it)).map(|it| it.fields()));
+    (!picked.is_empty()).then(|| FieldSet::union(&picked))
+}

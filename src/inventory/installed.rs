@@ -1,0 +1,153 @@
+//! What runs in a cluster, under which accounts, and what those may write everywhere.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use super::live::ClusterInventory;
+use crate::cluster::Reader;
+use crate::gitops::flux;
+use crate::k8s::names::account_user;
+use crate::k8s::{Kind, Node, Resource, kinds};
+use crate::policy::Integration;
+use crate::text::non_empty;
+
+const RBAC: &str = "rbac.authorization.k8s.io";
+const INJECTORS: Kind = Kind { name: "MutatingWebhookConfiguration", group: "admissionregistration.k8s.io" };
+
+/// One container of a workload.
+pub struct Program {
+    pub user: String,
+    image: String,
+    /// The value of Flux's `--default-service-account`.
+    pub default_account: Option<String>,
+}
+
+/// A rule of a ClusterRole.
+#[derive(Clone)]
+struct Right {
+    groups: Vec<String>,
+    resources: Vec<String>,
+    verbs: Vec<String>,
+}
+
+#[derive(Default)]
+pub struct Installed {
+    pub programs: Vec<Program>,
+    /// The revisions and tags of Istio, but for `default`.
+    pub revisions: BTreeSet<String>,
+    groups: BTreeSet<String>,
+    /// By service account: what ClusterRoleBindings give it.
+    rights: BTreeMap<String, Vec<Right>>,
+}
+
+impl Installed {
+    /// What cannot be listed is left out. Fewer writers can then be told, which the rehearsal says for each.
+    pub async fn read(cluster: &ClusterInventory) -> Self {
+        let (reader, mut installed) = (&cluster.reader, Self::default());
+        installed.groups.extend(reader.groups().await.unwrap_or_default().iter().map(|group| group.name.clone()));
+        for kind in [kinds::DEPLOYMENT, kinds::STATEFUL_SET, kinds::DAEMON_SET] {
+            _ = reader.each(kind, |workload| installed.add_workload(&workload)).await;
+        }
+        _ = reader.each(INJECTORS, |injector| installed.add_revision(injector.root())).await;
+        _ = installed.read_rights(reader).await;
+        installed
+    }
+
+    fn add_workload(&mut self, workload: &Resource<'_>) {
+        let pod = workload.root().at("spec.template.spec");
+        let account = non_empty(pod.text_at("serviceAccountName")).unwrap_or("default");
+        for container in pod.peek("containers").children() {
+            let mut arguments = container.peek("args").children().filter_map(Node::peek_text);
+            let default_account = arguments.find_map(|it| it.strip_prefix("--default-service-account="));
+            self.programs.push(Program {
+                user: account_user(&workload.id.namespace, account),
+                image: container.text_at("image").to_owned(),
+                default_account: default_account.and_then(non_empty).map(str::to_owned),
+            });
+        }
+        if workload.root().label("app") == Some("istiod") {
+            self.add_revision(workload.root());
+        }
+    }
+
+    fn add_revision(&mut self, object: Node<'_>) {
+        let names = ["istio.io/rev", "istio.io/tag"].into_iter().filter_map(|key| object.label(key));
+        self.revisions.extend(names.filter(|name| *name != "default").map(str::to_owned));
+    }
+
+    async fn read_rights(&mut self, reader: &Reader) -> anyhow::Result<()> {
+        let mut roles: HashMap<String, Vec<Right>> = HashMap::new();
+        let add_role = |role: Resource<'_>| {
+            roles.insert(role.id.name.clone(), role.root().peek("rules").children().map(Right::of).collect());
+        };
+        reader.each(Kind { name: "ClusterRole", group: RBAC }, add_role).await?;
+        let bind = |binding: Resource<'_>| {
+            let rights = roles.get(binding.root().text_at("roleRef.name")).map(Vec::as_slice).unwrap_or_default();
+            for subject in binding.root().peek("subjects").children() {
+                if subject.text_at("kind") == "ServiceAccount" {
+                    let user = account_user(subject.text_at("namespace"), subject.text_at("name"));
+                    self.rights.entry(user).or_default().extend_from_slice(rights);
+                }
+            }
+        };
+        reader.each(Kind { name: "ClusterRoleBinding", group: RBAC }, bind).await
+    }
+
+    /// The program whose image has this name, in any registry.
+    pub fn program(&self, name: &str) -> Option<&Program> {
+        self.programs.iter().find(|program| {
+            let last = program.image.rsplit('/').next().unwrap_or_default();
+            last.split([':', '@']).next() == Some(name)
+        })
+    }
+
+    /// The controller of Flux that applies loops of this kind.
+    pub fn flux(&self, kind: Kind<'_>) -> Option<&Program> {
+        self.program(if kind == kinds::FLUX_HELM_RELEASE { flux::HELM_MANAGER } else { flux::MANAGER })
+    }
+
+    /// The users under which an integration's operator runs here.
+    pub fn users_of(&self, integration: &Integration) -> BTreeSet<&str> {
+        let is_its = |program: &&Program| {
+            integration.images.iter().any(|glob| glob.matches(&program.image)) || integration.is_run_by(&program.user)
+        };
+        self.programs.iter().filter(is_its).map(|program| program.user.as_str()).collect()
+    }
+
+    pub fn has(&self, integration: &Integration) -> bool {
+        integration.groups.iter().any(|group| self.groups.contains(group)) || !self.users_of(integration).is_empty()
+    }
+
+    /// Whether the account may create this kind in every namespace.
+    pub fn may_create(&self, user: &str, kind: Kind<'_>) -> bool {
+        let has = |list: &[String], wanted: &str| list.iter().any(|it| it == wanted || it == "*");
+        let (plural, rights) = (kind.plural(), self.rights.get(user));
+        let allows =
+            |it: &Right| has(&it.verbs, "create") && has(&it.groups, kind.group) && has(&it.resources, &plural);
+        rights.into_iter().flatten().any(allows)
+    }
+
+    /// The running accounts that may create `kind`, and that may update `owner` by a right that names its group, as
+    /// its controller does. An administrator's `*` does not count.
+    pub fn operators(&self, owner: Kind<'_>, kind: Kind<'_>) -> BTreeSet<&str> {
+        let plural = owner.plural();
+        let keeps = |right: &Right| {
+            let is_own = |resource: &String| {
+                resource == "*" || resource.strip_prefix(&plural).is_some_and(|it| it.is_empty() || it.starts_with('/'))
+            };
+            right.groups.iter().any(|group| group == owner.group)
+                && right.resources.iter().any(is_own)
+                && right.verbs.iter().any(|verb| matches!(verb.as_str(), "update" | "patch" | "*"))
+        };
+        let is_operator = |(user, rights): &(&String, &Vec<Right>)| {
+            rights.iter().any(keeps) && self.may_create(user, kind) && self.programs.iter().any(|it| it.user == **user)
+        };
+        self.rights.iter().filter(is_operator).map(|(user, _)| user.as_str()).collect()
+    }
+}
+
+impl Right {
+    fn of(rule: Node<'_>) -> Self {
+        let texts = |key: &'static str| rule.peek(key).children().filter_map(Node::plain).collect();
+        Self { groups: texts("apiGroups"), resources: texts("resources"), verbs: texts("verbs") }
+    }
+}
