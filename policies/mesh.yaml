@@ -10,8 +10,6 @@
 #   ml.yaml            a team with Claims on single fields
 #   shop.yaml          a tenant whose mistakes are refused
 #   payments.yaml      a tenant whose omissions are filled in
-#   cert-manager.yaml  Exceptions for the HTTP-01 solver
-#   velero.yaml        an Exception for restores
 #
 # After an edit, run `demarc lint --policy policies`. `demarc explain` lists the rules,
 # and `demarc who` says who owns an object or a field.
@@ -39,6 +37,10 @@ spec:
   # Where loops share an object, each keeps the unclaimed fields that it alone declares, and the
   # higher team's value stays where they differ. Without this, they undo each other for ever.
   unclaimed: precedence
+
+  # Operators whose usual writes are allowed, and no others. `demarc explain integrations` lists them all.
+  # Keep only those that you run: whoever may create a Velero Restore can create any missing object.
+  integrations: [cert-manager, velero, istio-cni, calico]
 
   # A tenant's Namespace must carry one of these label sets, or its pods get no proxy.
   # Name each installed revision or tag: a glob would also admit one that does not exist.

@@ -6,6 +6,7 @@ pub mod events;
 pub mod istiod;
 pub mod losses;
 mod plain;
+pub mod pods;
 mod reader;
 pub mod registration;
 pub mod x509;

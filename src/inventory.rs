@@ -6,6 +6,7 @@ mod installed;
 mod live;
 mod loop_users;
 pub mod merge;
+mod reads;
 mod repos;
 pub mod secrets;
 
@@ -14,4 +15,5 @@ pub use self::facts::{Summary, facts};
 pub use self::installed::Installed;
 pub use self::live::{ClusterInventory, Progress};
 pub use self::loop_users::LoopUsers;
+pub use self::reads::Reads;
 pub use self::repos::{RepoPaths, Repos};

@@ -57,8 +57,8 @@ clientAuth:
 # It may also get a Kustomization: without this, `provenance: {stamp: true}` stamps no commit from Flux.
 clusterCache:
   enabled: false
-  # It also watches each other namespaced kind whose lifecycle a Claim owns, and is stale until it may.
-  # Such as [{apiGroup: networking.k8s.io, resource: networkpolicies}].
+  # It also watches each other namespaced kind whose lifecycle a Claim owns. The generated values grant those, except
+  # Secrets. Further ones go here, such as [{apiGroup: "", resource: secrets}].
   claimed: []
 
 replicas: 3

@@ -1,5 +1,7 @@
 //! What is valid in a policy, but probably not meant.
 
+mod takeovers;
+
 use crate::k8s::pattern;
 use crate::policy::Team;
 use crate::source::Location;
@@ -21,6 +23,7 @@ pub fn advice(policy: &Policy, claim_overlaps: &[ClaimOverlap<'_>], now: Timesta
         claim_overlaps.iter().filter_map(|pair| shadow(policy, pair).or_else(|| stall(policy, pair))).collect();
     advice.extend(double_roles(policy));
     advice.extend(idle_grants(policy));
+    advice.extend(takeovers::takeovers(policy));
     advice.extend(expiries(policy, now).chain(resets(policy)));
     advice
 }

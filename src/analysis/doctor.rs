@@ -4,6 +4,7 @@ mod argo;
 mod coverage;
 mod loops;
 mod report;
+mod running;
 mod trust;
 
 use crate::cluster::registration::scope;
@@ -43,6 +44,7 @@ pub async fn examine(
         webhooks.extend(registered.into_iter().flatten());
     }
     trust::check(&client, &webhooks, tls_secret, &mut report).await;
+    running::check(&client, policy, &mut report).await;
     loops::check(&client, policy, &mut report).await;
     argo::check(&client, policy, &mut report).await;
     Ok(report.0)

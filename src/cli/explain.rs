@@ -7,7 +7,7 @@ use super::prelude::*;
     after_help = "Examples:\n  demarc explain route/timeout\n  demarc explain 'isolation/*'\n  demarc explain integration/metallb"
 )]
 pub struct Args {
-    /// A rule id, as a denial shows it in brackets, integration/NAME, or a glob. Without it, all rules are listed
+    /// A rule id, as a denial shows it in brackets, a glob, integration/NAME, or `integrations` for a list of those. Without it, all rules are listed
     rule: Option<String>,
     /// Print the manual's page of all rules
     #[arg(long, conflicts_with = "rule")]

@@ -11,6 +11,7 @@ use super::prelude::*;
 use crate::admission::Phase;
 use crate::cluster::registration::Registration;
 use crate::cluster::registration::names::Names;
+use crate::inventory::Reads;
 use crate::policy::Zone;
 
 #[derive(clap::Args)]
@@ -106,7 +107,15 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let webhooks = |phase: Phase| registration.webhooks(&policy, &names, phase);
     print(&match args.output {
         Output::Manifests => output::registration::manifests(webhooks)?,
-        Output::HelmValues => output::registration::helm_values(&args.policy.path, webhooks)?,
+        Output::HelmValues => {
+            let reads = Reads::of(&policy, &names);
+            if reads.lacks_secrets {
+                note(
+                    "warning: a Claim owns the lifecycle of Secrets, and `clusterCache` is stale until you list them under its `claimed`.",
+                );
+            }
+            output::registration::helm_values(&args.policy.path, &reads, webhooks)?
+        }
     })?;
     Ok(Exit::Clean)
 }

@@ -79,6 +79,9 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
     let (log, _flush_on_exit) = server::start_log();
     tokio::runtime::Runtime::new()?.block_on(async {
         let certificates = certificates(&args).await?;
+        if args.access.is_given() && !args.cluster && args.own.tls_secret.is_none() {
+            tracing::warn!("--kubeconfig and --context have no effect without --cluster or --tls-secret");
+        }
         let cluster = if args.cluster { Some(args.access.access().client().await?) } else { None };
         let client_check = args.client_ca.map(|ca_file| ClientCheck { ca_file, common_name: args.client_name });
         client_check.as_ref().map(ClientCheck::roots).transpose()?;

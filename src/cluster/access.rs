@@ -21,10 +21,20 @@ impl Access {
             (None, Some(_)) => Config::from_kubeconfig(&options).await?,
             (None, None) => Config::infer().await?,
         };
+        // kubectl sends nothing for this machine to the environment's proxy, and kube would.
+        let from_environment = ["HTTPS_PROXY", "https_proxy"].map(|name| std::env::var(name).ok()?.parse().ok());
+        if is_loopback(&config.cluster_url) && from_environment.contains(&config.proxy_url) {
+            config.proxy_url = None;
+        }
         config.connect_timeout = Some(Duration::from_secs(10));
         config.read_timeout = Some(Duration::from_secs(90));
         Client::try_from(config).context("cannot set up a connection to the cluster")
     }
+}
+
+fn is_loopback(url: &http::Uri) -> bool {
+    let host = url.host().unwrap_or_default().trim_matches(['[', ']']);
+    host == "localhost" || host.parse::<std::net::IpAddr>().is_ok_and(|ip| ip.is_loopback())
 }
 
 /// What failed and the innermost reason. kube's own text repeats the reason at each level, and dumps the status.

@@ -19,6 +19,8 @@ use crate::policy::Policy;
 
 /// The name of both webhook configurations.
 pub const REGISTRATION: &str = "demarc";
+/// The annotation that keeps AKS from editing a registration.
+pub const AKS_OPT_OUT: &str = "admissions.enforcer/disabled";
 pub const CONFIGURATIONS: [(Phase, &str); 2] =
     [(Phase::Mutate, "MutatingWebhookConfiguration"), (Phase::Validate, "ValidatingWebhookConfiguration")];
 

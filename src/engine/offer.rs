@@ -101,11 +101,6 @@ impl Offer {
         merged.into_values().collect()
     }
 
-    /// Whether it lifts the rule for all of an object.
-    pub fn is_whole(&self) -> bool {
-        self.parts.is_empty()
-    }
-
     /// The digest keeps two that are pasted into one policy apart.
     fn name(&self, spec: &str) -> String {
         let writer = self.user.rsplit(':').next().unwrap_or_default();

@@ -59,12 +59,15 @@ pub async fn keep_facts(client: Client, policy: impl Fn() -> Arc<Policy>, publis
     }
 }
 
-fn kinds_to_watch(policy: &Policy) -> BTreeSet<String> {
+/// The namespaced kinds whose lifecycle a Claim owns.
+pub(super) fn claimed_kinds(policy: &Policy) -> impl Iterator<Item = Kind<'_>> {
     let claims = policy.claims.documents.iter().filter(|claim| claim.lifecycle);
-    let claimed = claims.flat_map(|claim| &claim.objects.kinds).map(|kind| Kind::parse(kind));
+    claims.flat_map(|claim| &claim.objects.kinds).map(|kind| Kind::parse(kind)).filter(|kind| !kind.is_cluster_scoped())
+}
+
+fn kinds_to_watch(policy: &Policy) -> BTreeSet<String> {
     let always = [kinds::LIMIT_RANGE, kinds::FLUX_KUSTOMIZATION, kinds::FLUX_HELM_RELEASE];
-    let kinds = claimed.filter(|kind| !kind.is_cluster_scoped()).chain(always).chain(Summary::WORKLOADS);
-    kinds.map(|kind| kind.to_string()).collect()
+    claimed_kinds(policy).chain(always).chain(Summary::WORKLOADS).map(|kind| kind.to_string()).collect()
 }
 
 async fn follow(client: Client, kind: String, events: Events) {

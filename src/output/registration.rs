@@ -6,7 +6,8 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use crate::admission::Phase;
-use crate::cluster::registration::{CONFIGURATIONS, REGISTRATION, WebhookEntry};
+use crate::cluster::registration::{AKS_OPT_OUT, CONFIGURATIONS, REGISTRATION, WebhookEntry};
+use crate::inventory::Reads;
 use crate::policy;
 
 pub fn manifests(webhooks: impl Fn(Phase) -> Vec<WebhookEntry>) -> anyhow::Result<String> {
@@ -14,13 +15,22 @@ pub fn manifests(webhooks: impl Fn(Phase) -> Vec<WebhookEntry>) -> anyhow::Resul
         json!({
             "apiVersion": "admissionregistration.k8s.io/v1",
             "kind": kind,
-            "metadata": {"name": REGISTRATION, "labels": {"app.kubernetes.io/name": "demarc"}},
+            "metadata": {
+                "name": REGISTRATION,
+                "labels": {"app.kubernetes.io/name": "demarc"},
+                // Without it, AKS adds selectors by which a label on a Namespace switches the webhooks off.
+                "annotations": {AKS_OPT_OUT: "true"},
+            },
             "webhooks": webhooks(phase),
         })
     }))
 }
 
-pub fn helm_values(folder: &Path, webhooks: impl Fn(Phase) -> Vec<WebhookEntry>) -> anyhow::Result<String> {
+pub fn helm_values(
+    folder: &Path,
+    reads: &Reads,
+    webhooks: impl Fn(Phase) -> Vec<WebhookEntry>,
+) -> anyhow::Result<String> {
     let [mutating, validating] = [Phase::Mutate, Phase::Validate].map(|phase| {
         let mut webhooks: Vec<Value> = webhooks(phase).iter().map(|webhook| json!(webhook)).collect();
         // The chart adds its own address.
@@ -29,7 +39,11 @@ pub fn helm_values(folder: &Path, webhooks: impl Fn(Phase) -> Vec<WebhookEntry>)
         }
         webhooks
     });
-    let registration = json!({"mutating": mutating, "validating": validating});
+    let mut registration = serde_json::Map::new();
+    registration.extend([("mutating".to_owned(), mutating.into()), ("validating".to_owned(), validating.into())]);
+    if !reads.cache.is_empty() || !reads.exporter.is_empty() {
+        registration.insert("reads".to_owned(), json!(reads));
+    }
     Ok(serde_saphyr::to_string(&json!({"policy": {"files": policy_files(folder)?}, "registration": registration}))?)
 }
 

@@ -1,9 +1,9 @@
 //! The rules' explanations. The manual's page of rules is generated from here.
 
 use crate::analysis::{dropped_keys, rehearsal};
-use crate::engine::{RULES, Rule};
+use crate::engine::{RULES, Rule, catalogue};
 use crate::glob::Glob;
-use crate::policy::{INTEGRATION_FILES, Reach, RuleSpec};
+use crate::policy::{INTEGRATION_FILES, Integrations, Reach, RuleSpec};
 use crate::text::{quoted, suggestion};
 
 const PREFACE: &str = "\
@@ -34,6 +34,11 @@ pub fn list() -> String {
     specs.map(|spec| format!("{:<22} {:<8} {}\n", spec.id, spec.mode.into_str(), spec.summary)).collect()
 }
 
+fn list_integrations() -> String {
+    let all = Integrations::built_in(&catalogue()).0;
+    all.iter().map(|integration| format!("{:<29} {}\n", integration.name, integration.summary)).collect()
+}
+
 pub fn manual() -> String {
     let mut text = PREFACE.to_owned();
     for Rule { spec: RuleSpec { id, mode, summary, .. }, .. } in RULES {
@@ -49,6 +54,9 @@ pub fn pages(typed: &str) -> anyhow::Result<String> {
         RULES.iter().filter(|rule| glob.matches(rule.spec.id)).map(|rule| page(rule)).collect();
     for (id, summary, reporter) in OF_COMMANDS.into_iter().filter(|(id, ..)| glob.matches(id)) {
         pages.push(format!("## {id}\n\n{summary}\n{reporter}\n"));
+    }
+    if glob.as_str() == "integrations" {
+        return Ok(list_integrations());
     }
     if let Some(rest) = glob.as_str().strip_prefix("integration/") {
         return integrations(rest);

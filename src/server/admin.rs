@@ -1,14 +1,16 @@
-//! Probes, metrics and recent conflicts.
+//! Probes, status, metrics and recent conflicts.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
+use axum::response::IntoResponse;
 use axum::routing::get;
 use axum::{Router, extract};
 use http::StatusCode;
 use http::header::CONTENT_TYPE;
 
 use super::state::State;
+use crate::cluster::pods::Status;
 
 pub const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
@@ -20,12 +22,21 @@ pub fn routes(state: Arc<State>) -> Router {
         ([(CONTENT_TYPE, OPEN_METRICS)], state.metrics.encode())
     };
     let conflicts = async |state: Shared| ([(CONTENT_TYPE, "application/json")], state.losses.to_json());
+    let status = async |state: Shared| {
+        let errors = state.facts.load().iter().filter_map(|facts| facts.stale.clone()).collect();
+        json(&Status { policy: state.webhook.load().policy.digest.clone(), errors })
+    };
     Router::new()
+        .route("/status", get(status))
         .route("/healthz", get("ok\n"))
         .route("/readyz", get(readiness))
         .route("/metrics", get(metrics))
         .route("/conflicts", get(conflicts))
         .with_state(state)
+}
+
+pub fn json(status: &Status) -> impl IntoResponse + use<> {
+    ([(CONTENT_TYPE, "application/json")], serde_json::json!(status).to_string())
 }
 
 /// A failed reload leaves it ready: the last good policy still answers.

@@ -21,7 +21,7 @@ use tokio::sync::Mutex;
 
 use self::events::Events;
 use self::series::{Health, Series};
-use super::admin::OPEN_METRICS;
+use super::admin::{self, OPEN_METRICS};
 use super::connections::{accept_plain, bind};
 use super::log::start_log;
 use super::reload::{RELOAD_FAILED, describe};
@@ -29,6 +29,7 @@ use crate::analysis::audit::audit;
 use crate::analysis::drift::Sources;
 use crate::analysis::map::Map;
 use crate::analysis::map::survey::Survey;
+use crate::cluster::pods::Status;
 use crate::cluster::{self, block_on};
 use crate::inventory::RepoPaths;
 use crate::inventory::secrets::without_quotes;
@@ -157,7 +158,13 @@ fn routes(state: Arc<State>) -> Router {
         Some(_) => (StatusCode::OK, "ok\n"),
         None => (StatusCode::SERVICE_UNAVAILABLE, "the first join has not ended\n"),
     };
+    let status = async |state: Shared| {
+        let parts = [state.drift.load_full(), state.audit.load_full()];
+        let errors = BTreeSet::from_iter(parts.iter().flatten().flat_map(|it| it.errors.clone())).into_iter().collect();
+        admin::json(&Status { policy: state.policy.load().digest.clone(), errors })
+    };
     Router::new()
+        .route("/status", get(status))
         .route("/", get(async |state: Shared| document(&state.audit, "text/html; charset=utf-8")))
         .route("/drift.json", get(async |state: Shared| document(&state.drift, "application/json")))
         .route("/metrics", get(metrics))

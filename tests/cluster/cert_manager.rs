@@ -1,4 +1,4 @@
-//! `policies/cert-manager.yaml`, on objects shaped like those of cert-manager's HTTP-01 solver
+//! The integration `cert-manager`, on objects shaped like those of cert-manager's HTTP-01 solver
 //! (`pkg/issuer/acme/http` in its source).
 
 use serde_json::{Value, json};

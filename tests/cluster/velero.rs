@@ -1,4 +1,4 @@
-//! `policies/velero.yaml`, on the writes of a Velero restore (`pkg/restore` in its source).
+//! The integration `velero`, on the writes of a Velero restore (`pkg/restore` in its source).
 
 use serde_json::{Value, json};
 

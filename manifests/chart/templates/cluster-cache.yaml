@@ -13,7 +13,7 @@ rules:
   - {apiGroups: [helm.toolkit.fluxcd.io], resources: [helmreleases], verbs: [get, list, watch]}
   - {apiGroups: [source.toolkit.fluxcd.io], resources: [helmcharts], verbs: [get]}
   - {apiGroups: [argoproj.io], resources: [applications, appprojects], verbs: [get]}
-  {{- range .Values.clusterCache.claimed }}
+  {{- range concat (dig "reads" "cache" list .Values.registration) .Values.clusterCache.claimed | uniq }}
   - {apiGroups: [{{ quote .apiGroup }}], resources: [{{ quote .resource }}], verbs: [list, watch]}
   {{- end }}
 ---

@@ -24,8 +24,10 @@ metadata:
   name: demarc
   labels:
     {{- include "demarc.labels" $ | nindent 4 }}
-  {{- if eq $.Values.tls.mode "cert-manager" }}
   annotations:
+    # Without it, AKS adds selectors by which a label on a Namespace switches the webhooks off.
+    admissions.enforcer/disabled: "true"
+  {{- if eq $.Values.tls.mode "cert-manager" }}
     cert-manager.io/inject-ca-from: {{ $.Release.Namespace }}/demarc
   {{- end }}
 webhooks:

@@ -4,7 +4,7 @@ use k8s_openapi::api::admissionregistration::v1::RuleWithOperations;
 
 use super::report::Report;
 use crate::cluster::registration::scope::{self, Scope};
-use crate::cluster::registration::{REGISTRATION, WebhookEntry, conditions};
+use crate::cluster::registration::{AKS_OPT_OUT, REGISTRATION, WebhookEntry, conditions};
 use crate::policy::Policy;
 use crate::text::listed;
 
@@ -40,7 +40,10 @@ pub fn check(policy: &Policy, scopes: Vec<Scope>, kind: &str, found: Option<&[We
             let mut keys = selector.match_expressions.iter().flatten().map(|expression| &expression.key);
             if selector.match_labels.is_some() || keys.any(|key| key != "kubernetes.io/metadata.name") {
                 let problem = format!("{title} selects namespaces by label, so whoever labels one can opt it out");
-                report.warn("registration", problem, REGENERATE);
+                let cure = format!(
+                    "{REGENERATE} On AKS it must keep its annotation {AKS_OPT_OUT}, or the selectors come back."
+                );
+                report.warn("registration", problem, &cure);
             }
             if webhook.object_selector.as_ref().is_some_and(|selector| *selector != Default::default()) {
                 let problem = format!("{title} has an objectSelector, so a writer can opt out with a label");

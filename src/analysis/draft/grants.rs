@@ -158,10 +158,10 @@ impl Draft {
         let is_plain = |service: &str, namespace: &str| !service.contains(['*', '.', '_']) && !namespace.contains('_');
         let Some(tenant) = self.tenants.get_mut(&id.namespace) else { return };
         match (service, &host, usage) {
-            (Some((service, namespace)), Host::Name(_), _) => {
-                if namespace != id.namespace && is_plain(service, namespace) {
-                    tenant.dependencies.insert(format!("{namespace}/{service}"));
-                }
+            (Some((service, namespace)), Host::Name(_), _)
+                if namespace != id.namespace && is_plain(service, namespace) =>
+            {
+                tenant.dependencies.insert(format!("{namespace}/{service}"));
             }
             (None, Host::Name(_), Use::Serves(paths)) if is_external || name == "*" => {
                 tenant.served.entry(name).or_default().extend(paths.iter().cloned());

@@ -39,7 +39,7 @@ pub fn any(tests: impl IntoIterator<Item = String>) -> String {
     if tests.is_empty() { "false".to_owned() } else { format!("({})", tests.join(" || ")) }
 }
 
-fn is_any_of(subjects: &[&Subject]) -> String {
+pub fn is_any_of(subjects: &[&Subject]) -> String {
     let (mut users, mut groups): (Vec<&Glob>, Vec<&Glob>) = (Vec::new(), Vec::new());
     for subject in subjects {
         match subject {

@@ -1,6 +1,7 @@
 //! Which writes demarc is called for: those that a rule or claim reads, and subresources only where one is guarded.
 
 mod patchable;
+mod pod_status;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -14,7 +15,7 @@ use crate::engine::{AUTOSCALERS_MANAGER, RULES};
 use crate::glob::Glob;
 use crate::k8s::pattern::Segment;
 use crate::k8s::{Kind, kinds};
-use crate::policy::{Claim, GATEWAY_DEFAULTS_LABEL, ISTIO_CONFIG_MAPS, PLATFORM_WORKLOADS, Policy};
+use crate::policy::{AUTOSCALER, Claim, GATEWAY_DEFAULTS_LABEL, ISTIO_CONFIG_MAPS, PLATFORM_WORKLOADS, Policy};
 
 /// Past this many alternatives, asking demarc is cheaper than the condition that would spare the call.
 const MAX_ALTERNATIVES: usize = 32;
@@ -72,14 +73,14 @@ fn rule(groups: &[&str], resources: &[&str], operations: &[&str]) -> RuleWithOpe
     }
 }
 
-fn read_kinds<'a>() -> impl Iterator<Item = Kind<'a>> {
-    RULES.iter().flat_map(|rule| rule.spec.kinds).copied()
+fn read_kinds(policy: &Policy) -> impl Iterator<Item = Kind<'_>> {
+    RULES.iter().flat_map(|rule| rule.spec.kinds).copied().chain(policy.integrations.kinds())
 }
 
 /// The kinds for which a claim is registered. One that names none holds for those that are reviewed anyway.
 fn kinds_of<'a>(policy: &'a Policy, claim: &'a Claim) -> Vec<Kind<'a>> {
     if claim.objects.kinds.is_empty() {
-        return read_kinds().chain(policy.claims.kinds.iter().map(|kind| Kind::parse(kind))).collect();
+        return read_kinds(policy).chain(policy.claims.kinds.iter().map(|kind| Kind::parse(kind))).collect();
     }
     claim.objects.kinds.iter().map(|kind| Kind::parse(kind)).collect()
 }
@@ -108,7 +109,7 @@ impl<'a> Resources<'a> {
 
     fn validated(policy: &Policy, names: &'a Names) -> Self {
         let mut resources = Self::new(names);
-        resources.add_content_rules();
+        resources.add_content_rules(policy);
         resources.add_platform_zone(policy);
         for claim in &policy.claims.documents {
             kinds_of(policy, claim).into_iter().for_each(|kind| resources.add_claim(claim, kind, Phase::Validate));
@@ -153,12 +154,12 @@ impl<'a> Resources<'a> {
         }
     }
 
-    fn add_content_rules(&mut self) {
-        read_kinds().for_each(|kind| self.add(kind, "", ALWAYS));
+    fn add_content_rules(&mut self, policy: &Policy) {
+        read_kinds(policy).for_each(|kind| self.add(kind, "", ALWAYS));
         // Labels and annotations can be changed through these too.
         self.add(kinds::SERVICE, "status", ALWAYS);
         self.add(kinds::INGRESS, "status", CHANGES_ANNOTATIONS);
-        self.add(kinds::POD, "status", ALWAYS);
+        self.add(kinds::POD, "status", &pod_status::condition(policy));
         self.add(kinds::POD, "ephemeralcontainers", ALWAYS);
     }
 
@@ -166,7 +167,9 @@ impl<'a> Resources<'a> {
         let in_zone = in_namespaces(&policy.platform_namespaces);
         self.add(kinds::NAMESPACE, "status", ALWAYS);
         self.add(kinds::NAMESPACE, "finalize", ALWAYS);
-        self.add(kinds::DEPLOYMENT, "scale", &in_zone);
+        // The zone does not bind the autoscaler, which can then scale a gateway while demarc is down.
+        let is_not_autoscaler = format!("request.userInfo.username != {}", json!(AUTOSCALER));
+        self.add(kinds::DEPLOYMENT, "scale", &format!("{in_zone} && {is_not_autoscaler}"));
         PLATFORM_WORKLOADS.into_iter().for_each(|kind| self.add(kind, "status", &in_zone));
         self.add(kinds::CONFIG_MAP, "", &format!("{in_zone} && {}", named(&ISTIO_CONFIG_MAPS.map(Glob::new))));
         let in_root = in_namespaces(&[Glob::literal(&policy.root_namespace)]);

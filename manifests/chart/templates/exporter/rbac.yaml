@@ -37,7 +37,7 @@ rules:
   {{- if .listSecrets }}
   - {apiGroups: [""], resources: [secrets], verbs: [list]}
   {{- end }}
-  {{- range .claimed }}
+  {{- range concat (dig "reads" "exporter" list $.Values.registration) (.claimed | default list) | uniq }}
   - {apiGroups: [{{ quote .apiGroup }}], resources: [{{ quote .resource }}], verbs: [list]}
   {{- end }}
 ---

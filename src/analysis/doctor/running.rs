@@ -1,0 +1,46 @@
+//! What the running pods say: which policy they have, and what they cannot read.
+
+use kube::Client;
+
+use super::report::Report;
+use crate::cluster::pods::{self, Status};
+use crate::cluster::{Reader, explain};
+use crate::policy::Policy;
+use crate::text::{listed, one_line};
+
+const CODE: &str = "pods";
+const UNASKED: &str =
+    "Run it as a user who may list those pods and get pods/proxy, from where the API server reaches them.";
+
+/// A webhook that is registered by URL has no pods to find.
+pub async fn check(client: &Client, policy: &Policy, report: &mut Report) {
+    let reader = Reader::new(client.clone());
+    let Ok(namespace) = pods::registered_namespace(&reader).await else { return };
+    for component in [pods::WEBHOOK, pods::EXPORTER] {
+        let all = match pods::ready(&reader, component, &namespace, false).await {
+            Ok(all) => all,
+            Err(error) => return report.warn(CODE, format!("the pods were not asked: {}", explain(&error)), UNASKED),
+        };
+        for (pod, reply) in all.iter().zip(pods::ask::<Status>(&reader, &all, "/status").await) {
+            match reply {
+                Ok(status) => judge(policy, &pod.name, &status, report),
+                Err(failure) => report.warn(CODE, failure, UNASKED),
+            }
+        }
+    }
+}
+
+fn judge(policy: &Policy, pod: &str, status: &Status, report: &mut Report) {
+    if status.policy != policy.digest {
+        let problem =
+            format!("pod {pod} has the policy {}, and this one is {}", one_line(&status.policy), policy.digest);
+        let cure =
+            "A change takes a minute or two to reach a pod. If it stays so, the pod's log says why it was not loaded.";
+        report.error(CODE, problem, cure);
+    }
+    if !status.errors.is_empty() {
+        let problem = format!("pod {pod} cannot read all that it needs: {}", one_line(&listed(&status.errors)));
+        let cure = "Generate the chart's values again with `demarc registration --cluster --output helm-values`. They grant what the policy needs.";
+        report.error(CODE, problem, cure);
+    }
+}
