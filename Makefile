@@ -43,7 +43,7 @@ lint: ## Run rustfmt, clippy, shellcheck, ruff and, if it is installed, node --c
 	scripts/lint-chart
 	scripts/bench lint
 
-bench: ## Measure demarc beside OPA, the engine alone, and a write, an audit and a drift on a real API server
+bench: ## Run every benchmark (docs/performance.md says what each measures)
 	@scripts/bench
 
 sweep: ## Try awkward values in every field, on the throwaway mesh that the kubeconfig names (set FLAGS for options)

@@ -114,6 +114,15 @@ spec:
 ---
 apiVersion: demarc.dev/v1
 kind: Exception
+metadata: {name: gateway-pods}
+spec:
+  reason: Its Gateways select the pods of the gateway that Knative is set to use, which no tenant chooses.
+  rules: [isolation/gateway]
+  match: {kinds: [Gateway.networking.istio.io]}
+  fields: ["$.spec.selector"]
+---
+apiVersion: demarc.dev/v1
+kind: Exception
 metadata: {name: gateway-local-names}
 spec:
   reason: With cluster-local-domain-tls, that Gateway serves the service's names in the cluster.

@@ -13,6 +13,7 @@ mod facts;
 mod finding;
 mod generated;
 mod held;
+mod liftable;
 mod mutate;
 mod objects;
 mod offer;

@@ -127,7 +127,7 @@ exporter:
   events: true
   # Check Helm's annotations on an object against its release's Secret. That takes `list`, which reveals every Secret.
   listSecrets: false
-  # Each further kind that a Claim names, such as [{apiGroup: networking.k8s.io, resource: networkpolicies}].
+  # The generated values grant each kind that the policy names. Further ones go here, as under `clusterCache`.
   claimed: []
   # Such as [--only=shop-*, --debounce=30s].
   extraArgs: []

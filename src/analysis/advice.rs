@@ -75,7 +75,7 @@ fn double_roles(policy: &Policy) -> Vec<Diagnostic> {
     let (mut warnings, mut seen) = (Vec::new(), HashSet::new());
     let mut warn = |a: TeamId, b: TeamId, who: String| {
         if a != b && seen.insert((a.min(b), a.max(b))) {
-            let (first, Team { name: second, location, .. }) = (&policy.team(a).name, policy.team(b));
+            let (first, Team { name: second, location, .. }) = (&policy.team(a.max(b)).name, policy.team(a.min(b)));
             let message =
                 format!("{who} acts as both {first} and {second}, so demarc cannot hold it to either one's boundary");
             warnings.push(warning(message, location));

@@ -9,7 +9,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::json;
 
-use self::teams::Reach;
 use super::writers::{NamedWriter, Writers};
 use crate::engine::Offer;
 use crate::gitops::{argocd, flux};
@@ -63,6 +62,14 @@ pub struct TenantDraft {
     routed: BTreeSet<String>,
     /// The platform-only kinds in it, each with its author, if that is known.
     authored: BTreeSet<(String, Option<String>)>,
+}
+
+/// Where one user writes.
+#[derive(Default)]
+struct Reach {
+    namespaces: BTreeSet<String>,
+    /// Those in which it writes what would be only the platform's, were they in its zone.
+    guarded: BTreeSet<String>,
 }
 
 impl Draft {

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::offer::Liftable;
+use super::liftable::Liftable;
 use crate::k8s::Path;
 use crate::k8s::patch::Edit;
 

@@ -7,51 +7,9 @@ use serde_json::json;
 
 use super::prelude::*;
 use super::rules::route::valid;
-use crate::gitops;
 use crate::k8s::Step;
 use crate::k8s::names::{is_label_key, service_account};
 use crate::policy::ValueGlob;
-
-const MAX_VALUES: usize = 16;
-const MAX_VALUE_LENGTH: usize = 253;
-
-/// Whether the writer is an operator, or it is a rehearsal.
-pub(super) fn is_due(review: &Review<'_>) -> bool {
-    let request = review.request;
-    let is_operator = || {
-        request.user().0.starts_with("system:")
-            && !gitops::is_loops_manager(request.field_manager)
-            && (review.identity.teams.is_empty() || review.is_generated())
-    };
-    request.is_rehearsal || is_operator()
-}
-
-/// What an offer needs to know of a denial.
-#[derive(Clone, Debug, Default)]
-pub struct Liftable {
-    /// Empty where the value is absent, is too long to list, or is not what the rule is about.
-    values: Vec<String>,
-}
-
-impl Liftable {
-    /// No Exception mends a route that proxies reject.
-    pub(super) fn of(review: &Review<'_>, rule: &RuleSpec) -> Option<Self> {
-        (rule.id != valid::RULE.spec.id && is_due(review)).then(Self::default)
-    }
-
-    pub(super) fn note_values(&mut self, node: Node<'_>) {
-        let mut nodes = vec![node];
-        while let Some(node) = nodes.pop() {
-            nodes.extend(node.children().take(MAX_VALUES + 1));
-            if node.children().next().is_none() {
-                self.values.extend(node.plain());
-            }
-            if self.values.len() > MAX_VALUES || self.values.last().is_some_and(|it| it.len() > MAX_VALUE_LENGTH) {
-                return self.values.clear();
-            }
-        }
-    }
-}
 
 /// An Exception, as a document.
 #[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -71,7 +29,11 @@ impl Offer {
     /// Those that together lift the findings. The object's name may be a glob.
     pub fn all<'f>(user: &str, object: &ObjectId, findings: impl Iterator<Item = &'f Finding>) -> Vec<Self> {
         let one = |finding: &Finding| {
-            let liftable = finding.liftable.as_ref().filter(|_| finding.action == Action::Deny)?;
+            // No Exception mends a route that proxies reject.
+            if finding.action != Action::Deny || finding.rule == valid::RULE.spec.id {
+                return None;
+            }
+            let liftable = finding.liftable.as_ref()?;
             let part = part(&finding.path);
             let values = liftable.values.iter().filter(|_| part.is_some()).map(|value| ValueGlob::only(value));
             Some(Self {

@@ -4,14 +4,14 @@ use std::cell::LazyCell;
 use std::collections::HashSet;
 
 use super::claims::coverage::{ActiveClaim, takes_in};
-use super::claims::defaults::Due;
+use super::claims::defaults::{self, Due};
 use super::claims::next_edit;
 use super::claims::walk::Breach;
 use super::finding::{Conflict, placed};
 use super::prelude::*;
 use super::rules::ownership::{field, lifecycle};
 use super::rules::zone::platform;
-use super::{claims, content, generated, held, offer};
+use super::{content, generated, held};
 use crate::policy::{Exception, ZonePart};
 
 #[derive(Default)]
@@ -45,7 +45,7 @@ pub fn conflicts(review: &Review<'_>) -> Conflicts {
     if conflicts.claims.iter().all(|finding| finding.action != Action::Deny) {
         let defaults = || {
             let mut defaults = content::written_defaults(review);
-            defaults.extend(claims::defaults::written(review, &claims));
+            defaults.extend(defaults::written(review, &claims));
             defaults
         };
         let (breaches, edits) = field::breaches(review, &claims, &defaults);
@@ -63,7 +63,7 @@ pub fn defaults(review: &Review<'_>) -> Step {
         return (edits, findings);
     }
     let object = review.new_object().root();
-    for Due { claim, default, node } in claims::defaults::due(review, &active_claims(review)) {
+    for Due { claim, default, node } in defaults::due(review, &active_claims(review)) {
         if node.exists() {
             continue;
         }
@@ -129,7 +129,7 @@ impl Conflicts {
         });
         let mut summed_up = HashSet::new();
         // An offer names each field that the operator changes.
-        let is_itemised = || review.request.operation == Operation::Update && offer::is_due(review);
+        let is_itemised = || review.request.operation == Operation::Update && review.gets_offers();
         for breach in breaches.into_iter().filter(|breach| !platform::is_repeat(breach, reported) || is_itemised()) {
             let is_declared =
                 || breach.written.is_some_and(|slot| declared.as_ref().is_none_or(|all| all.contains(&slot)));

@@ -6,8 +6,8 @@ use std::cell::OnceCell;
 use jiff::Timestamp;
 
 use super::finding::{Action, Finding};
+use super::liftable::Liftable;
 use super::objects::Objects;
-use super::offer::Liftable;
 use super::request::{Request, Writer};
 use crate::gitops;
 use crate::k8s::managed_fields::Managers;
@@ -87,6 +87,16 @@ impl<'a> Review<'a> {
     /// Whether the new object says that a controller keeps it.
     pub fn is_generated(&self) -> bool {
         *self.is_generated.get_or_init(|| gitops::is_generated(self.new_object().root()))
+    }
+
+    /// Whether a denial comes with an Exception to paste: the writer is an operator, or it is a rehearsal.
+    pub fn gets_offers(&self) -> bool {
+        let is_operator = || {
+            self.request.user().0.starts_with("system:")
+                && !gitops::is_loops_manager(self.request.field_manager)
+                && (self.identity.teams.is_empty() || self.is_generated())
+        };
+        self.request.is_rehearsal || is_operator()
     }
 
     /// The loop that the new object's marks name.
@@ -214,7 +224,7 @@ impl<'a> Review<'a> {
         {
             message.push_str(&format!(" Exception {name} allowed this until {time}."));
         }
-        let liftable = (action == Action::Deny).then(|| Liftable::of(self, rule)).flatten();
+        let liftable = (action == Action::Deny && self.gets_offers()).then(Liftable::default);
         Finding { exception, liftable, ..Finding::new(rule.id, action, path, message) }
     }
 }

@@ -46,3 +46,14 @@ fn explains_the_warning_of_check_as_it_is_printed_and_by_glob() {
         Folder::new().run(&format!("explain {typed}")).exits(0).prints("## check/dropped-key");
     }
 }
+
+#[test]
+fn prints_an_integration_as_it_is_built_in() {
+    let folder = Folder::new();
+    for typed in ["integration/metallb", "integration/metallb/pool"] {
+        assert_eq!(folder.run(&format!("explain {typed}")).exits(0).stdout, committed("integrations/metallb.yaml"));
+    }
+    folder.run("explain integration/metalb").exits(2).complains("Did you mean `metallb`?");
+    let files = std::fs::read_dir(format!("{}/integrations", crate::support::ROOT)).unwrap().count();
+    assert_eq!(folder.run("explain integrations").exits(0).stdout.lines().count(), files);
+}

@@ -314,3 +314,36 @@ fn users_of_different_domains_are_not_taken_for_each_other_or_for_accounts() {
     lint("b.example").prints("0 errors and 0 warnings");
     lint("a.example").prints("0 errors and 1 warning").prints("acts as both");
 }
+
+#[test]
+fn warns_of_an_exception_that_lets_a_tenant_take_a_neighbours_host() {
+    let lint = |spec: &str| {
+        let folder = Folder::new();
+        folder.write("policy/x.yaml", tenant("hosts: [extra.example.com]"));
+        folder.write("policy/y.yaml", document("Exception", &format!("rules: ['isolation/*'], reason: old, {spec}")));
+        folder.run(LINT).exits(0)
+    };
+    for spec in [
+        "authorities: [extra]",
+        "authorities: [extra], values: ['*']",
+        "match: {namespaces: [extra]}, values: ['*.example.com']",
+    ] {
+        lint(spec).prints("exception extra lets tenant extra take shop.example.com of tenant shop");
+    }
+    lint("authorities: [extra], values: [web.shop.svc.cluster.local]").prints("take a service of tenant shop");
+    for spec in [
+        "authorities: [extra], values: [old.example.org]",
+        "authorities: [extra], values: ['*.$namespace']",
+        "authorities: [platform]",
+    ] {
+        lint(spec).prints("0 warnings");
+    }
+}
+
+#[test]
+fn refuses_grants_that_overlap_and_paths_that_are_none() {
+    assert_error(&tenant("hosts: [{host: shop.example.com, paths: [/extra]}]"), "shop.example.com");
+    assert_error(&tenant("hosts: [{host: a.example, paths: ['/a/*']}]"), "is no path");
+    assert_error(&tenant("hosts: [{host: a.example, paths: [/]}]"), "leave `paths` out");
+    assert_error(&tenant("hosts: [{host: a.example, namespaces: [shop]}]"), "is not among the tenant's `namespaces`");
+}

@@ -97,7 +97,8 @@ fn warns_when_its_own_namespace_is_in_a_zone() {
 fn skips_controllers_but_not_the_autoscaler() {
     for webhook in webhooks("--service demarc/webhook") {
         assert_has(&conditions(&webhook), "\"system:serviceaccount:kube-system:replicaset-controller\"");
-        assert_lacks(&conditions(&webhook), "horizontal-pod-autoscaler");
+        let of_writers = conditions(&webhook).lines().next().unwrap().to_owned();
+        assert_lacks(&of_writers, "horizontal-pod-autoscaler");
     }
 }
 

@@ -30,6 +30,14 @@ fn admits_over_a_development_certificate_and_keeps_its_key() {
 }
 
 #[test]
+fn says_which_policy_it_has_and_that_a_kubeconfig_alone_does_nothing() {
+    let server = LocalServer::start(Folder::new(), "--dev-cert-out tls.crt --kubeconfig absent");
+    let status: Value = serde_json::from_str(&server.get("/status").1).unwrap();
+    assert_eq!(status, json!({"policy": server.logged("policy loaded")[0]["digest"], "errors": []}));
+    assert_has(&json!(server.log()).to_string(), "have no effect without --cluster");
+}
+
+#[test]
 fn serves_the_given_certificate() {
     let (folder, made) = (Folder::new(), self_signed("localhost"));
     folder.write("tls.crt", made.cert.pem()).write("tls.key", made.key.serialize_pem());

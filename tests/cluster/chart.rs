@@ -42,7 +42,11 @@ fn registers_what_the_registration_command_prints() {
         let printed = documents(&printed);
         assert_eq!(printed.len(), 2);
         for expected in printed {
-            assert_eq!(find(&rendered, text(&expected["kind"]), "demarc")["webhooks"], expected["webhooks"]);
+            let configuration = find(&rendered, text(&expected["kind"]), "demarc");
+            assert_eq!(configuration["webhooks"], expected["webhooks"]);
+            for one in [configuration, &expected] {
+                assert_eq!(one["metadata"]["annotations"]["admissions.enforcer/disabled"], "true");
+            }
         }
     }
 }
@@ -123,6 +127,28 @@ fn the_cluster_cache_gets_a_way_to_the_api_server_and_only_reads() {
             _ => json!(["list", "watch"]),
         };
         assert_eq!(rule["verbs"], verbs, "{rule}");
+    }
+}
+
+#[test]
+#[ignore = "needs helm: run `make test`"]
+fn the_generated_values_grant_the_kinds_that_the_policy_names_but_never_secrets() {
+    let scratch = Scratch::new();
+    let mesh = "{platform: {authority: platform}, precedence: [platform], integrations: [flagger]}";
+    let claim = "{authority: platform, lifecycle: true, match: {kinds: [Secret, NetworkPolicy.networking.k8s.io]}}";
+    for (kind, name, spec) in [("Mesh", "mesh", mesh), ("Authority", "platform", "{}"), ("Claim", "baseline", claim)] {
+        let document = format!("{{apiVersion: demarc.dev/v1, kind: {kind}, metadata: {{name: {name}}}, spec: {spec}}}");
+        scratch.write(&format!("policy/{name}.yaml"), &document);
+    }
+    let values = scratch.generate(&format!("--policy {}", scratch.path("policy")));
+    let rendered = scratch.render(&[&values, "--set=clusterCache.enabled=true,exporter.enabled=true"]);
+    let grants = |role: &str, resource: &str| {
+        list(&find(&rendered, "ClusterRole", role)["rules"]).iter().any(|rule| rule["resources"] == json!([resource]))
+    };
+    for (resource, expected) in
+        [("networkpolicies", [true, true]), ("canaries", [false, true]), ("secrets", [false; 2])]
+    {
+        assert_eq!(["demarc-cache", "demarc-exporter"].map(|role| grants(role, resource)), expected, "{resource}");
     }
 }
 

@@ -26,6 +26,8 @@ mod manifests;
 mod map;
 mod minimal;
 mod outage;
+mod proxy;
+mod rehearsal;
 mod seams;
 mod settling;
 mod subresources;

@@ -60,6 +60,37 @@ fn accepts_writes_by_nodes_and_istiod() {
 
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
+fn accepts_what_a_cni_notes_on_a_pod_and_nothing_that_a_rule_reads() {
+    let cluster = outage();
+    cluster.kubectl(CONTROLLER).send("create", &pod("shop", "starting")).assert_admitted();
+    let mark = |writer: Writer, map: &str, key: &str| {
+        cluster
+            .kubectl(writer)
+            .patch("pod starting -n shop --subresource=status", &json!({"metadata": {map: {key: "a"}}}))
+    };
+    let istio = Writer::ServiceAccount("istio-system", "istio-cni");
+    let calico = Writer::ServiceAccount("calico-system", "calico-cni-plugin");
+    mark(SHOP, "annotations", "cni.projectcalico.org/podIP").assert_failed_closed();
+    mark(calico, "annotations", "cni.projectcalico.org/podIP").assert_admitted();
+    mark(istio, "annotations", "ambient.istio.io/redirection").assert_admitted();
+    mark(istio, "labels", "app").assert_failed_closed();
+    for key in ["sidecar.istio.io/inject", "k8s.v1.cni.cncf.io/networks", "prometheus.io/port"] {
+        mark(istio, "annotations", key).assert_failed_closed();
+    }
+}
+
+#[test]
+#[ignore = "needs a control plane: run `make test`"]
+fn lets_only_the_autoscaler_scale_a_gateway() {
+    let cluster = outage();
+    cluster.kubectl(CONTROLLER).send("create", &deployment("istio-ingress", "gateway")).assert_admitted();
+    let scale = |writer: Writer| cluster.kubectl(writer).run("scale deployment/gateway -n istio-ingress --replicas=3");
+    scale(SHOP).assert_failed_closed();
+    scale(Writer::ServiceAccount("kube-system", "horizontal-pod-autoscaler")).assert_admitted();
+}
+
+#[test]
+#[ignore = "needs a control plane: run `make test`"]
 fn accepts_leases_in_every_zone() {
     let cluster = outage();
     for namespace in ["shop", "istio-system", "kube-system"] {

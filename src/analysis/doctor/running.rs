@@ -9,8 +9,7 @@ use crate::policy::Policy;
 use crate::text::{listed, one_line};
 
 const CODE: &str = "pods";
-const UNASKED: &str =
-    "Run it as a user who may list those pods and get pods/proxy, from where the API server reaches them.";
+const UNASKED: &str = "It asks through the API server. Run it as a user who may list those pods and get pods/proxy, and name the API server in the chart's `networkPolicy.metricsFrom`.";
 
 /// A webhook that is registered by URL has no pods to find.
 pub async fn check(client: &Client, policy: &Policy, report: &mut Report) {

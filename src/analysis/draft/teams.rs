@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Draft, PLATFORM};
+use super::{Draft, PLATFORM, Reach};
 use crate::analysis::writers::Writers;
 use crate::gitops;
 use crate::k8s::names::service_account;
@@ -21,14 +21,6 @@ const OPERATED: [Kind; 8] = [
     kinds::POD,
     kinds::NAMESPACE,
 ];
-
-/// Where one user writes.
-#[derive(Default)]
-pub struct Reach {
-    namespaces: BTreeSet<String>,
-    /// Those in which it writes what would be only the platform's, were they in its zone.
-    guarded: BTreeSet<String>,
-}
 
 impl Draft {
     pub(super) fn add_reach(&mut self, resource: &Resource<'_>, writers: &Writers) {

@@ -189,11 +189,7 @@ fn installs_with_an_account_and_arguments_that_export() {
     eventually("the roles are in force", || may_list("pods -A") && may_list("configmaps -n istio-system"));
     assert!(!may_list("configmaps -n shop") && !may_list("secrets -n demarc-system"));
     // The starter policy claims NetworkPolicies.
-    run("map").exits(2).assert_says("cannot list NetworkPolicy");
-
-    let claimed = r#"--set-json=exporter.claimed=[{"apiGroup": "networking.k8s.io", "resource": "networkpolicies"}]"#;
-    helm(&[claimed]);
-    eventually("the claimed kind is granted", || may_list("networkpolicies -A"));
+    assert!(may_list("networkpolicies -A"));
     let folder = TempDir::new().unwrap();
     let token = folder.path().join("token");
     fs::write(&token, "projected").unwrap();
@@ -209,7 +205,7 @@ fn installs_with_an_account_and_arguments_that_export() {
         exporter.series_with(&format!("demarc_export_last_success_timestamp_seconds{{part=\"{part}\"}} 1"));
     }
 
-    assert!(helm(&[claimed, "--set=exporter.listSecrets=true"]).contains("can read every Secret"));
+    assert!(helm(&["--set=exporter.listSecrets=true"]).contains("can read every Secret"));
     eventually("the wider role is in force", || may_list("secrets -A"));
     for command in ["audit", "map"] {
         run(command).assert_succeeded();

@@ -1,0 +1,27 @@
+//! What the offer of an Exception needs to know of a denial.
+
+use crate::k8s::Node;
+
+const MAX_VALUES: usize = 16;
+const MAX_VALUE_LENGTH: usize = 253;
+
+#[derive(Clone, Debug, Default)]
+pub struct Liftable {
+    /// Empty where the value is absent, is too long to list, or is not what the rule is about.
+    pub(super) values: Vec<String>,
+}
+
+impl Liftable {
+    pub(super) fn note_values(&mut self, node: Node<'_>) {
+        let mut nodes = vec![node];
+        while let Some(node) = nodes.pop() {
+            nodes.extend(node.children().take(MAX_VALUES + 1));
+            if node.children().next().is_none() {
+                self.values.extend(node.plain());
+            }
+            if self.values.len() > MAX_VALUES || self.values.last().is_some_and(|it| it.len() > MAX_VALUE_LENGTH) {
+                return self.values.clear();
+            }
+        }
+    }
+}
