@@ -1,13 +1,11 @@
 //! Globs with `*` and `?`: matching, overlap, and an index that finds the matching ones without a scan.
 
-mod neighbours;
+pub mod neighbours;
 
 use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 use std::fmt::{self, Display, Formatter};
 
 use wildmatch::WildMatch;
-
-pub use self::neighbours::{Near, Neighbours};
 
 const WILDCARDS: [char; 2] = ['*', '?'];
 
@@ -100,39 +98,6 @@ impl Display for Glob {
     }
 }
 
-/// Calls `found` with each two items whose globs overlap, and a name that both match.
-pub fn overlaps<'a, T>(items: &'a [(Glob, T)], found: impl FnMut(&'a T, &'a T, String)) {
-    search(items, items, true, found);
-}
-
-/// The same for each item of one list with each of another.
-pub fn overlaps_between<'a, T>(
-    ours: &'a [(Glob, T)],
-    theirs: &'a [(Glob, T)],
-    found: impl FnMut(&'a T, &'a T, String),
-) {
-    search(ours, theirs, false, found);
-}
-
-fn search<'a, T>(
-    ours: &'a [(Glob, T)],
-    theirs: &'a [(Glob, T)],
-    is_one_list: bool,
-    mut found: impl FnMut(&'a T, &'a T, String),
-) {
-    let neighbours = Neighbours::new(theirs.iter().map(|(glob, _)| glob).zip(0..));
-    for (position, (glob, item)) in ours.iter().enumerate() {
-        let mut near =
-            Vec::from_iter(neighbours.of(glob).positions().filter(|other| !is_one_list || *other > position));
-        near.sort_unstable();
-        for (other, other_item) in near.into_iter().filter_map(|other| theirs.get(other)) {
-            if let Some(name) = glob.overlap(other) {
-                found(item, other_item, name);
-            }
-        }
-    }
-}
-
 /// Values by glob. A look-up costs one probe for each distinct length of fixed start or end.
 pub struct GlobIndex<T> {
     literals: HashMap<String, Vec<T>>,
@@ -196,7 +161,7 @@ mod tests {
         let names = words("ab", 5);
         let items: Vec<(Glob, usize)> = globs.iter().cloned().zip(0..).collect();
         let mut found = BTreeSet::new();
-        overlaps(&items, |&a, &b, name| {
+        neighbours::overlaps(&items, |&a, &b, name| {
             assert!(globs[a].matches(&name) && globs[b].matches(&name), "{} {} {name}", globs[a], globs[b]);
             found.insert((a.min(b), a.max(b)));
         });

@@ -11,6 +11,7 @@ mod documents;
 mod exception;
 mod field;
 mod format;
+mod host_grant;
 mod hosts;
 mod identity;
 mod integration;
@@ -33,7 +34,7 @@ pub use self::claim::{
 pub use self::compiled::{DECLARED, Policy, RELEASE};
 pub use self::exception::{Exception, ValueGlob};
 pub use self::format::{Mode, Operation};
-pub use self::hosts::{HostGrant, MAX_PATH_DEPTH, is_path_segment, is_within};
+pub use self::host_grant::{HostGrant, MAX_PATH_DEPTH, is_path_segment, is_within};
 pub use self::identity::{AUTOSCALER, Identity, Role, Subject};
 pub use self::integration::{INTEGRATION_FILES, Integration, Integrations};
 pub use self::load::{LoadError, Loaded, load, load_sources, sources};

@@ -9,7 +9,7 @@ use std::collections::{HashMap, HashSet};
 
 use jiff::{SignedDuration, Timestamp};
 
-use crate::glob::{self, Glob};
+use crate::glob::{Glob, neighbours};
 use crate::k8s::names::{account_user, service_account};
 use crate::mesh::Host;
 use crate::policy::{Claim, ClaimOverlap, Effect, Mode, Policy, Subject, TeamId, Zone, ZonePart};
@@ -108,11 +108,11 @@ fn double_roles(policy: &Policy) -> Vec<Diagnostic> {
             |glob: &Glob| glob.as_str().chars().all(|c| c.is_ascii_alphanumeric() || "-.:*?".contains(c));
         let (like_accounts, people): (Vec<_>, Vec<_>) = named.into_iter().partition(|(glob, _)| may_be_account(glob));
         let like_people = like_accounts.iter().filter(|(glob, _)| !glob.prefix().starts_with("system:serviceaccount"));
-        glob::overlaps(&like_accounts, &mut found);
-        glob::overlaps(&people, &mut found);
-        glob::overlaps_between(&Vec::from_iter(like_people.cloned()), &people, &mut found);
+        neighbours::overlaps(&like_accounts, &mut found);
+        neighbours::overlaps(&people, &mut found);
+        neighbours::overlaps_between(&Vec::from_iter(like_people.cloned()), &people, &mut found);
         // Zones are known not to overlap each other.
-        glob::overlaps_between(&like_accounts, &implied, &mut found);
+        neighbours::overlaps_between(&like_accounts, &implied, &mut found);
     }
     warnings
 }

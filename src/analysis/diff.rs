@@ -40,8 +40,7 @@ fn findings(
     }
     let real = rehearsed.into_iter().flat_map(|outcome| outcome.findings);
     all.extend(real.filter(|(finding, writer)| writer.is_some() && finding.rule != UNTOLD).map(|(it, _)| it));
-    // A zone's denial hides the rest.
-    if is_assumed || all.iter().any(|finding| finding.action == Action::Deny && finding.rule.starts_with("zone/")) {
+    if is_assumed {
         all.extend(admit(Writer::Unrecorded));
     }
     all.sort_by_key(|finding| finding.action);

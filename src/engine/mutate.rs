@@ -35,7 +35,7 @@ impl Mutation {
 
     /// The changes from the request's object, as a JSON Patch.
     pub fn patch(&self, request: &Request<'_>) -> serde_json::Result<Option<String>> {
-        let mut operations = patch::operations(request.new.unwrap_or_default(), &self.after);
+        let mut operations = patch::operations::between(request.new.unwrap_or_default(), &self.after);
         if operations.is_empty() {
             return Ok(None);
         }

@@ -58,7 +58,8 @@ fn validate_then(
 
 pub(super) fn decide(review: &Review<'_>, conflicts: Conflicts) -> Vec<Finding> {
     let (mut findings, is_refused) = zones::findings(review, conflicts.zone);
-    if !is_refused {
+    // A rehearsal also names what would be refused next, so that one round of fixes is enough.
+    if !is_refused || review.request.is_rehearsal {
         findings.extend(conflicts.claims);
         findings.extend(conflicts.held.into_iter().filter(|finding| finding.action != Action::Deny));
         findings.extend(ownership::defaults(review).1);

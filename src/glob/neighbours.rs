@@ -79,3 +79,36 @@ fn near<'a>(mut rest: &'a [Affix], own: &[u8], is_literal: bool) -> Near<'a> {
     runs.push(if is_literal { equal } else { rest });
     Near(runs)
 }
+
+/// Calls `found` with each two items whose globs overlap, and a name that both match.
+pub fn overlaps<'a, T>(items: &'a [(Glob, T)], found: impl FnMut(&'a T, &'a T, String)) {
+    search(items, items, true, found);
+}
+
+/// The same for each item of one list with each of another.
+pub fn overlaps_between<'a, T>(
+    ours: &'a [(Glob, T)],
+    theirs: &'a [(Glob, T)],
+    found: impl FnMut(&'a T, &'a T, String),
+) {
+    search(ours, theirs, false, found);
+}
+
+fn search<'a, T>(
+    ours: &'a [(Glob, T)],
+    theirs: &'a [(Glob, T)],
+    is_one_list: bool,
+    mut found: impl FnMut(&'a T, &'a T, String),
+) {
+    let neighbours = Neighbours::new(theirs.iter().map(|(glob, _)| glob).zip(0..));
+    for (position, (glob, item)) in ours.iter().enumerate() {
+        let mut near =
+            Vec::from_iter(neighbours.of(glob).positions().filter(|other| !is_one_list || *other > position));
+        near.sort_unstable();
+        for (other, other_item) in near.into_iter().filter_map(|other| theirs.get(other)) {
+            if let Some(name) = glob.overlap(other) {
+                found(item, other_item, name);
+            }
+        }
+    }
+}

@@ -129,13 +129,15 @@ impl Installed {
     /// The running accounts that may create `kind`, and that may update `owner` by a right that names its group, as
     /// its controller does. An administrator's `*` does not count.
     pub fn operators(&self, owner: Kind<'_>, kind: Kind<'_>) -> BTreeSet<&str> {
-        let plural = owner.plural();
+        // The plural is a guess. Where no right has it, any resource of the group will do.
+        let (plural, mut rights) = (owner.plural(), self.rights.values().flatten());
+        let is_right_plural = owner.is_known() || rights.any(|right| right.resources.contains(&plural));
         let keeps = |right: &Right| {
             let is_own = |resource: &String| {
                 resource == "*" || resource.strip_prefix(&plural).is_some_and(|it| it.is_empty() || it.starts_with('/'))
             };
             right.groups.iter().any(|group| group == owner.group)
-                && right.resources.iter().any(is_own)
+                && (!is_right_plural || right.resources.iter().any(is_own))
                 && right.verbs.iter().any(|verb| matches!(verb.as_str(), "update" | "patch" | "*"))
         };
         let is_operator = |(user, rights): &(&String, &Vec<Right>)| {

@@ -1,6 +1,6 @@
 //! Edits an object as JSON text. Only the maps and lists on the way to an edit are opened, so the rest costs nothing.
 
-mod operations;
+pub mod operations;
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -8,7 +8,6 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-pub use self::operations::operations;
 use super::canonical;
 use super::object::Node;
 use super::parse::Text;

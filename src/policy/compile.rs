@@ -17,7 +17,7 @@ use super::roster::{Roster, document_names, file_and_line, require_distinct};
 use super::settings::{self, Layer, Reach, RuleSpec};
 use super::team::{Team, TeamId};
 use super::tenant::Tenant;
-use crate::glob::{self, Glob, GlobIndex};
+use crate::glob::{Glob, GlobIndex, neighbours};
 use crate::mesh::Host;
 use crate::text::quoted;
 
@@ -164,7 +164,7 @@ fn enrollment(set: &BTreeMap<String, String>, at: &Field<'_>) -> Vec<(String, Gl
 }
 
 fn namespaces(zones: Vec<(Glob, (TeamId, Field<'_>))>, roster: &Roster<'_>) -> GlobIndex<TeamId> {
-    glob::overlaps(&zones, |a, b, name| {
+    neighbours::overlaps(&zones, |a, b, name| {
         let ((first, first_at), (second, at)) = if a.0 < b.0 { (a, b) } else { (b, a) };
         if first != second && !first_at.is_replaced() {
             let owner = roster.names.get(first.0).unwrap_or(&"another team");

@@ -1,93 +1,9 @@
-//! Grants of public hosts, and their index.
+//! The index of the grants of public hosts.
 
 use std::collections::{BTreeMap, HashMap};
-use std::fmt::{self, Display, Formatter};
 
-use super::field::Field;
-use super::format;
+use super::host_grant::{HostGrant, MAX_PATH_DEPTH};
 use super::team::TeamId;
-use crate::glob::Glob;
-use crate::mesh::Host;
-use crate::text::{listed, quoted};
-
-/// The most segments in a granted path.
-pub const MAX_PATH_DEPTH: usize = 32;
-
-/// An entry of a Tenant's `hosts`.
-pub struct HostGrant {
-    pub host: Host<'static>,
-    /// Without a trailing slash. Empty for all of the host.
-    pub paths: Vec<String>,
-    /// Empty for all of the tenant's.
-    pub namespaces: Vec<Glob>,
-}
-
-impl HostGrant {
-    pub(super) fn compile(written: &format::Host, own: &[Glob], at: &Field<'_>) -> Self {
-        let (host, paths, namespaces) = match written {
-            format::Host::Whole(host) => (public_name(host, at), &None, &None),
-            format::Host::Part { host, paths, namespaces } => (public_name(host, &at.key("host")), paths, namespaces),
-        };
-        let namespace = |(name, at): (&String, Field<'_>)| {
-            let glob = at.namespace_glob(name);
-            if own.iter().all(|own| own.overlap(&glob).is_none()) {
-                at.error(format!("{} is not among the tenant's `namespaces`", quoted(name)));
-            }
-            glob
-        };
-        Self {
-            host,
-            paths: at.narrowing("paths", paths).iter().map(|(text, at)| path(text, at)).collect(),
-            namespaces: at.narrowing("namespaces", namespaces).into_iter().map(namespace).collect(),
-        }
-    }
-
-    pub fn holds_in(&self, namespace: &str) -> bool {
-        self.namespaces.is_empty() || self.namespaces.iter().any(|glob| glob.matches(namespace))
-    }
-}
-
-impl Display for HostGrant {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        self.host.fmt(f)?;
-        if !self.paths.is_empty() {
-            write!(f, " under [{}]", listed(&self.paths))?;
-        }
-        if !self.namespaces.is_empty() {
-            write!(f, " from [{}]", listed(&self.namespaces))?;
-        }
-        Ok(())
-    }
-}
-
-pub(super) fn public_name(text: &str, at: &Field<'_>) -> Host<'static> {
-    let host = Host::parse(text).into_owned();
-    if host.name().is_none() {
-        at.error(format!("{} is no host name. Write a.example or *.a.example.", quoted(text)));
-    }
-    host
-}
-
-pub fn is_path_segment(text: &str) -> bool {
-    !matches!(text, "" | "." | "..") && text.chars().all(|c| c.is_ascii_alphanumeric() || "-._~:@".contains(c))
-}
-
-fn path(text: &str, at: &Field<'_>) -> String {
-    let path = text.strip_suffix('/').unwrap_or(text);
-    if text == "/" {
-        at.error("`/` is all of the host, so leave `paths` out");
-    } else if path.matches('/').count() > MAX_PATH_DEPTH {
-        at.error(format!("a path has at most {MAX_PATH_DEPTH} segments"));
-    } else if !path.strip_prefix('/').is_some_and(|rest| rest.split('/').all(is_path_segment)) {
-        at.error(format!("{} is no path. Write /a or /a/b, with no glob: it covers what is below it.", quoted(text)));
-    }
-    path.to_owned()
-}
-
-/// Whether `path` is `outer` or below it, by whole segments.
-pub fn is_within(path: &str, outer: &str) -> bool {
-    path.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-}
 
 /// `b.c` and `c` for `a.b.c`, then the empty suffix.
 fn suffixes(name: &str) -> impl Iterator<Item = &str> {

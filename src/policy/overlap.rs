@@ -6,7 +6,8 @@ use super::claim::{Claim, Effect, ISTIO_CONFIG_MAPS};
 use super::compiled::Policy;
 use super::format::{Mode, Requirement};
 use super::matcher::Matcher;
-use crate::glob::{Glob, Near, Neighbours};
+use crate::glob::Glob;
+use crate::glob::neighbours::{Near, Neighbours};
 use crate::k8s::pattern::{self, Pattern};
 use crate::k8s::{Kind, ObjectRef, kinds};
 

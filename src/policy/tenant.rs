@@ -2,7 +2,7 @@
 
 use super::field::Field;
 use super::format::{self, OwnNamespaces};
-use super::hosts::{HostGrant, public_name};
+use super::host_grant::{HostGrant, public_name};
 use super::settings::{self, Layer, Reach, RuleSpec, Settings};
 use crate::glob::Glob;
 use crate::k8s::Kind;

@@ -45,6 +45,16 @@ fn edit_all(cluster: &Cluster, writes: &[Write]) -> Refusals {
     refusals
 }
 
+/// The same writes are refused. A zone's denial hides the other rules from a writer, and not from the rehearsal.
+#[track_caller]
+fn assert_agree(refused: &Refusals, named: &Refusals) {
+    let is_hidden = |[object, user, rule]: &&[String; 3]| {
+        let is_zones = |[a, b, rule]: &[String; 3]| (a, b) == (object, user) && rule.starts_with("zone/");
+        !rule.starts_with("zone/") && named.iter().any(is_zones)
+    };
+    assert_eq!(*refused, named.iter().filter(|it| !is_hidden(it)).cloned().collect());
+}
+
 /// Has the cluster's demarc serve the draft, with every rule in this mode.
 fn serve(cluster: &mut Cluster, draft: &Path, mode: &str) {
     for file in fs::read_dir(draft).unwrap().flatten() {
@@ -108,7 +118,7 @@ fn what_enforce_refuses_is_what_the_rehearsal_named() {
     let users = BTreeSet::from_iter(named.iter().map(|[_, user, _]| user.rsplit(':').next().unwrap()));
     assert_eq!(Vec::from_iter(users), ["bookinfo", "operator", "shop"], "{named:#?}");
     serve(&mut cluster, &draft, "enforce");
-    assert_eq!(edit_all(&cluster, &writes), named);
+    assert_agree(&edit_all(&cluster, &writes), &named);
 
     // The offered Exceptions admit all of it.
     edit_file(&draft.join("exceptions.yaml"), |text| text.replace("\n# ", "\n"));
@@ -127,7 +137,7 @@ fn what_enforce_refuses_is_what_the_rehearsal_named() {
     let objects = BTreeSet::from_iter(named.iter().map(|[object, ..]| object.as_str()));
     assert_eq!(objects.len(), 5, "{named:#?}");
     serve(&mut cluster, &draft, "enforce");
-    assert_eq!(edit_all(&cluster, &writes), named);
+    assert_agree(&edit_all(&cluster, &writes), &named);
 
     // `diff` asks as the same writers, and so has no word on a Namespace's label, which the platform wrote.
     let [sound, forgetful] = [&sound, &draft].map(|it| {

@@ -25,7 +25,7 @@ enum Difference<'a> {
 }
 
 /// Each operation, as JSON.
-pub fn operations(before: &str, after: &str) -> Vec<String> {
+pub fn between(before: &str, after: &str) -> Vec<String> {
     let mut operations = Vec::new();
     if let Some((difference, _)) = compare(before, after, 0, 0) {
         difference.write(&mut String::new(), &mut operations);
