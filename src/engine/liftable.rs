@@ -7,7 +7,7 @@ const MAX_VALUE_LENGTH: usize = 253;
 
 #[derive(Clone, Debug, Default)]
 pub struct Liftable {
-    /// Empty where the value is absent, is too long to list, or is not what the rule is about.
+    /// An absent value is the empty text. There are none where they are too long to list, or not what the rule is about.
     pub(super) values: Vec<String>,
 }
 
@@ -17,7 +17,7 @@ impl Liftable {
         while let Some(node) = nodes.pop() {
             nodes.extend(node.children().take(MAX_VALUES + 1));
             if node.children().next().is_none() {
-                self.values.extend(node.plain());
+                self.values.push(node.plain().unwrap_or_default());
             }
             if self.values.len() > MAX_VALUES || self.values.last().is_some_and(|it| it.len() > MAX_VALUE_LENGTH) {
                 return self.values.clear();

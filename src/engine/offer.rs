@@ -17,7 +17,8 @@ pub struct Offer {
     pub user: String,
     pub rule: &'static str,
     kind: String,
-    namespace: String,
+    /// Empty for a cluster-scoped object.
+    namespaces: BTreeSet<String>,
     /// Empty for any.
     pub names: BTreeSet<String>,
     /// By `labels`, `annotations` and `fields`.
@@ -40,7 +41,7 @@ impl Offer {
                 user: user.to_owned(),
                 rule: finding.rule,
                 kind: object.kind().to_string(),
-                namespace: object.namespace.clone(),
+                namespaces: object.target().namespace.map(str::to_owned).into_iter().collect(),
                 names: [object.name.clone()].into(),
                 values: values.collect(),
                 parts: part.into_iter().map(|(list, entry)| (list, [entry].into())).collect(),
@@ -49,18 +50,23 @@ impl Offer {
         Self::merged(findings.filter_map(one))
     }
 
-    /// Joins those that differ only in their names, or in their values and where those are.
+    /// Joins those that differ only in their names, values and places, and then those that differ only in their namespace.
     pub fn merged(offers: impl IntoIterator<Item = Self>) -> Vec<Self> {
         let mut merged: BTreeMap<_, Self> = BTreeMap::new();
         for offer in offers {
-            let Self { user, rule, kind, namespace, names, parts, values } = offer.clone();
-            let key = (user, rule, kind, namespace, [names.is_empty(), parts.is_empty(), values.is_empty()]);
+            let Self { user, rule, kind, namespaces, names, parts, values } = offer.clone();
+            let key = (user, rule, kind, namespaces, [names.is_empty(), parts.is_empty(), values.is_empty()]);
             let joint = merged.entry(key).or_insert(offer);
             joint.names.extend(names);
             joint.values.extend(values);
             parts.into_iter().for_each(|(list, entries)| joint.parts.entry(list).or_default().extend(entries));
         }
-        merged.into_values().collect()
+        let mut across: BTreeMap<Self, BTreeSet<String>> = BTreeMap::new();
+        for mut offer in merged.into_values() {
+            let namespaces = std::mem::take(&mut offer.namespaces);
+            across.entry(offer).or_default().extend(namespaces);
+        }
+        across.into_iter().map(|(offer, namespaces)| Self { namespaces, ..offer }).collect()
     }
 
     /// The digest keeps two that are pasted into one policy apart.
@@ -104,8 +110,8 @@ impl Display for Offer {
             None => format!("kind: User, name: {}", json!(self.user)),
         };
         let mut objects = format!("kinds: {}", json!([self.kind]));
-        if !self.namespace.is_empty() {
-            objects += &format!(", namespaces: {}", json!([self.namespace]));
+        if !self.namespaces.is_empty() {
+            objects += &format!(", namespaces: {}", json!(self.namespaces));
         }
         if !self.names.is_empty() {
             objects += &format!(", names: {}", json!(self.names));

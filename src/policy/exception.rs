@@ -116,14 +116,15 @@ impl Exception {
         node.exists() && self.parts.iter().any(is_mark)
     }
 
-    /// Whether it names this value or, of a list or map, each one in it.
+    /// Whether it names this value or, of a list or map, each one in it. An absent value is the empty text.
     pub fn allows(&self, node: Node<'_>, namespace: &str) -> bool {
         if self.values.is_empty() {
             true
         } else if node.children().next().is_some() {
             node.children().all(|child| self.allows(child, namespace))
         } else {
-            node.plain().is_some_and(|text| self.values.iter().any(|value| value.matches(&text, namespace)))
+            let text = node.plain().unwrap_or_default();
+            self.values.iter().any(|value| value.matches(&text, namespace))
         }
     }
 

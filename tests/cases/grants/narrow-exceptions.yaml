@@ -55,3 +55,16 @@ cases:
     old: {metadata: *label}
     delete: true
     deny: [zone/platform]
+  - name: the empty text lifts a missing value
+    as: shop/flux
+    in: shop
+    kind: HTTPRoute
+    named: any-host
+    spec: {parentRefs: [{name: own}]}
+  - name: and no value that is there
+    as: shop/flux
+    in: shop
+    kind: HTTPRoute
+    named: any-host
+    spec: {parentRefs: [{name: own}], hostnames: [pay.example.com]}
+    deny: [isolation/host spec.hostnames]

@@ -80,3 +80,13 @@ spec:
   rules: [zone/platform]
   subjects: [{kind: ServiceAccount, namespace: costs, name: labeller}]
   labels: ["cost.example.com/*"]
+---
+apiVersion: demarc.dev/v1
+kind: Exception
+metadata: {name: no-hostnames}
+spec:
+  reason: The route is on the tenant's own gateway.
+  rules: [isolation/host]
+  match: {namespaces: [shop], names: [any-host]}
+  fields: ["$.spec.hostnames"]
+  values: [""]
