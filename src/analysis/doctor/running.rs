@@ -37,9 +37,18 @@ fn judge(policy: &Policy, pod: &str, status: &Status, report: &mut Report) {
             "A change takes a minute or two to reach a pod. If it stays so, the pod's log says why it was not loaded.";
         report.error(CODE, problem, cure);
     }
-    if !status.errors.is_empty() {
-        let problem = format!("pod {pod} cannot read all that it needs: {}", one_line(&listed(&status.errors)));
+    let problem =
+        |errors: &[&String]| format!("pod {pod} cannot read all that it needs: {}", one_line(&listed(errors)));
+    let (forbidden, others): (Vec<_>, Vec<_>) = status.errors.iter().partition(|error| error.contains("is forbidden"));
+    if !forbidden.is_empty() {
         let cure = "Generate the chart's values again with `demarc registration --cluster --output helm-values`. They grant what the policy needs.";
-        report.error(CODE, problem, cure);
+        report.error(CODE, problem(&forbidden), cure);
+    }
+    if !others.is_empty() {
+        report.warn(
+            CODE,
+            problem(&others),
+            "Just after a start, that passes by itself. If it stays so, read the pod's log.",
+        );
     }
 }
