@@ -31,7 +31,15 @@ spec:
     - kinds: [DNSEndpoint.externaldns.k8s.io]
       fields: ["$.spec.endpoints[*].dnsName"]
       use: dns
-    # Of any class. These are `route`, so that a tenant can still serve its paths of a shared host.
+    # A route's hosts lead to its gateway, unless it names another target. That would move all of a shared host.
+    - kinds:
+        - VirtualService.networking.istio.io
+        - HTTPRoute.gateway.networking.k8s.io
+        - GRPCRoute.gateway.networking.k8s.io
+      fields: ["$.spec.hosts[*]", "$.spec.hostnames[*]"]
+      withAnnotations: [external-dns.kubernetes.io/target, external-dns.alpha.kubernetes.io/target]
+      use: dns
+    # Of any class, since the hosts lead to whichever controller serves it.
     - kinds: [Ingress.networking.k8s.io]
       fields: ["$.spec.rules[*].host", "$.spec.tls[*].hosts[*]"]
-      use: route
+      use: dns

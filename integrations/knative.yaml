@@ -11,8 +11,8 @@ kind: Integration
 metadata: {name: knative}
 spec:
   summary: >-
-    Lets Knative Serving and KServe route a tenant's services, holds DomainMappings and Istio Gateways to that tenant's
-    hosts, and holds Knative's pod templates to the baseline.
+    Lets Knative Serving and KServe route a tenant's services, holds DomainMappings to that tenant's hosts,
+    and holds Knative's pod templates to the baseline.
   subjects:
     - {kind: ServiceAccount, namespace: knative-serving, name: controller}
     - {kind: ServiceAccount, namespace: kserve, name: kserve-controller-manager}
@@ -30,8 +30,6 @@ spec:
     - InferenceService.serving.kserve.io
   hosts:
     - {kinds: [DomainMapping.serving.knative.dev], fields: ["$.metadata.name"], use: dns}
-    # A wildcard Gateway takes its hosts from a certificate, and a DomainMapping can bring any certificate.
-    - {kinds: [Gateway.networking.istio.io], fields: ["$.spec.servers[*].hosts[*]"], use: dns}
   podTemplates:
     - {kind: Service.serving.knative.dev, field: spec.template}
     - {kind: Configuration.serving.knative.dev, field: spec.template}
@@ -120,6 +118,7 @@ spec:
   rules: [isolation/gateway]
   match: {kinds: [Gateway.networking.istio.io]}
   fields: ["$.spec.selector"]
+  values: ["?*"]
 ---
 apiVersion: demarc.dev/v1
 kind: Exception

@@ -57,6 +57,8 @@ spec:
   rules:
     route/timeout: {max: 5m}
     isolation/cost: {mode: enforce}
+    # Istio's default. Write `namespace` if istiod runs with PILOT_SCOPE_GATEWAY_TO_NAMESPACE.
+    isolation/gateway: {selectorScope: mesh}
     # What demarc cannot see of your installation. Until you set these, what depends on them only warns.
     # isolation/host: {ingressControllerMode: STRICT}
     # baseline/egress: {meshConfigMode: REGISTRY_ONLY}

@@ -68,12 +68,12 @@ impl Stage<'_> {
         engine::rehearse(self.policy, write, self.resource, self.now)
     }
 
-    /// The findings of the first of the writer's acts that passes, or else of the likeliest.
+    /// The findings of the first of the writer's acts that is refused, or else of the first.
     fn write(&self, user: &User, real: &RealWriter) -> Vec<Finding> {
         let groups = Vec::from_iter(user.groups.iter().map(String::as_str));
         let writer = Writer::User { name: &user.name, groups: &groups };
         let all = real.acts.iter().map(|act| self.act(writer, real, *act));
-        all.min_by_key(|findings| denies(findings)).unwrap_or_default()
+        all.min_by_key(|findings| !denies(findings)).unwrap_or_default()
     }
 
     /// An operator that has an Exception for just what this writer has set.

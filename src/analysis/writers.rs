@@ -61,7 +61,7 @@ pub struct RealWriter {
     pub user: Option<User>,
     /// Whether it is a program whose manifests are not its user's to change.
     pub is_operator: bool,
-    /// It passes if one of these does. The first is the likeliest.
+    /// It passes if each of these does.
     pub acts: &'static [Act],
     pub field_manager: String,
     /// `None` for all.
@@ -106,7 +106,7 @@ impl Writers {
     /// First those that declare the object, then those that only add to it. None if only controllers write it.
     pub fn of(&self, resource: &Resource<'_>) -> Vec<RealWriter> {
         let mut managers = managed_fields::read(resource.json).unwrap_or_default();
-        let is_unrecorded = managers.is_empty();
+        let is_controllers = managers.iter().any(|it| it.is_of_object() && CONTROLLERS.contains(&it.manager.as_str()));
         let mut writers = self.loops_of(resource, &mut managers);
         let is_generated = writers.is_empty() && resource.controller().is_some();
         if is_generated {
@@ -120,12 +120,15 @@ impl Writers {
         });
         // Whoever has set the most is taken for the author.
         managers.sort_by_cached_key(|it| (it.is_scaler(), std::cmp::Reverse(it.fields_v1.to_string().len())));
+        // An operator that has restored or adopted an object is not its author.
+        let mut lacks_author = writers.is_empty() && !is_generated;
         for manager in &managers {
-            let is_author = writers.is_empty() && !is_generated && manager.is_of_object();
+            let is_author = lacks_author && manager.is_of_object() && self.operator_called(&manager.manager).is_none();
+            lacks_author &= !is_author;
             writers.extend(self.manager_of(resource, manager, is_author));
         }
-        if is_unrecorded && writers.is_empty() && !is_generated {
-            writers.push(self.untold(Trace::Manager, &resource.id.namespace, "unrecorded"));
+        if lacks_author && !is_controllers && !gitops::is_generated(resource.root()) {
+            writers.insert(0, self.untold(Trace::Manager, &resource.id.namespace, "unrecorded"));
         }
         writers
     }
@@ -180,24 +183,38 @@ impl Writers {
         take(managers, is_owners);
         let reference = resource.root().controlling_owner()?;
         let owner = Kind::of(reference.text_at("apiVersion"), reference.text_at("kind"));
-        if is_controllers || kinds::WORKLOADS.contains(&owner) {
+        if is_controllers {
             return None;
         }
         let writer = self.untold(Trace::Owner, &resource.id.namespace, &owner.to_string());
         let user = self.operator_of(owner, resource.id.kind()).map(|user| User::new(&user, &[])).or(writer.user);
-        Some(RealWriter { user, is_operator: true, acts: &[Act::Create], ..writer })
+        // An integration's own cases say whether its operator edits what it has made.
+        let is_integration = self.integration_of(owner).is_some();
+        let acts: &[Act] =
+            if is_integration || is_made_anew(resource) { &[Act::Create] } else { &[Act::Create, Act::Edit] };
+        Some(RealWriter { user, is_operator: true, acts, ..writer })
+    }
+
+    fn integration_of(&self, owner: Kind<'_>) -> Option<&(Integration, Vec<String>)> {
+        self.operators.iter().find(|(it, _)| it.owners.iter().any(|own| Kind::parse(own) == owner))
     }
 
     fn operator_of(&self, owner: Kind<'_>, kind: Kind<'_>) -> Option<String> {
         let infer = || {
             let by_rights = self.installed.operators(owner, kind);
-            let known = self.operators.iter().find(|(it, _)| it.owners.iter().any(|own| Kind::parse(own) == owner));
-            if let Some((_, users)) = known {
+            if let Some((_, users)) = self.integration_of(owner) {
                 return users.iter().find(|user| by_rights.contains(user.as_str())).or(users.first()).cloned();
             }
-            by_rights.first().filter(|_| by_rights.len() == 1).map(ToString::to_string)
+            by_rights.first().filter(|_| by_rights.len() == 1 && !owner.is_known()).map(ToString::to_string)
         };
         self.inferred.borrow_mut().entry([owner, kind].map(|it| it.to_string())).or_insert_with(infer).clone()
+    }
+
+    fn operator_called(&self, manager: &str) -> Option<&str> {
+        match self.operators.iter().find(|(it, _)| it.field_managers.iter().any(|glob| glob.matches(manager))) {
+            Some((_, users)) => users.first().map(String::as_str),
+            None => (manager == AUTOSCALERS_MANAGER).then_some(AUTOSCALER),
+        }
     }
 
     /// `None` if it has set nothing that a rule or claim could be about.
@@ -209,19 +226,11 @@ impl Writers {
         if fields.is_empty() && !has_finalizer && !is_author {
             return None;
         }
-        let is_its = |(integration, _): &&(Integration, Vec<String>)| {
-            integration.field_managers.iter().any(|glob| glob.matches(&manager.manager))
-        };
-        let operator = match self.operators.iter().find(is_its) {
-            Some((_, users)) => users.first().map(String::as_str),
-            None => (manager.manager == AUTOSCALERS_MANAGER).then_some(AUTOSCALER),
-        };
-        let acts: &[Act] = match (is_author, operator) {
-            (false, _) => &[Act::Touch],
-            (true, Some(_)) => &[Act::Create, Act::Touch],
-            // These are not edited, but made anew.
-            (true, None) if [kinds::POD, kinds::JOB].contains(&kind) => &[Act::Create],
-            (true, None) => &[Act::Edit],
+        let operator = self.operator_called(&manager.manager);
+        let acts: &[Act] = match is_author {
+            false => &[Act::Touch],
+            true if is_made_anew(resource) => &[Act::Create],
+            true => &[Act::Edit],
         };
         let writer = self.untold(Trace::Manager, &resource.id.namespace, &manager.manager);
         Some(RealWriter {
@@ -233,6 +242,11 @@ impl Writers {
             ..writer
         })
     }
+}
+
+/// Whether its writer replaces it, and never edits it.
+fn is_made_anew(resource: &Resource<'_>) -> bool {
+    [kinds::POD, kinds::JOB].contains(&resource.id.kind())
 }
 
 /// Removes the managers that are picked, and returns their fields.

@@ -3,7 +3,7 @@
 use crate::k8s::Node;
 
 const MAX_VALUES: usize = 16;
-const MAX_VALUE_LENGTH: usize = 253;
+const MAX_VALUE_LENGTH: usize = 1024;
 
 #[derive(Clone, Debug, Default)]
 pub struct Liftable {

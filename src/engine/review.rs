@@ -9,9 +9,11 @@ use super::finding::{Action, Finding};
 use super::liftable::Liftable;
 use super::objects::Objects;
 use super::request::{Request, Writer};
+use super::tenancy::Tenancy;
 use crate::gitops;
 use crate::k8s::managed_fields::Managers;
 use crate::k8s::{Node, Object, ObjectId, ObjectRef, Path, canonical};
+use crate::mesh::Host;
 use crate::policy::{Claim, Exception, Identity, Mode, Operation, Policy, Reach, RuleSpec, Settings, Zone};
 use crate::text::{listed, quoted};
 
@@ -194,12 +196,20 @@ impl<'a> Review<'a> {
         let is_about = |exception: &Exception| {
             (exception.covers(node) || (rule.reach == Reach::Content && exception.covers_mark(node)))
                 && exception.allows(node, self.request.namespace)
+                && !(exception.is_built_in && self.is_neighbours(node))
         };
         let mut finding = self.finding_under(rule, mode, &is_about, path, message);
         if let Some(liftable) = finding.liftable.as_mut().filter(|_| rule.reach == Reach::Content) {
             liftable.note_values(node);
         }
         finding
+    }
+
+    /// An integration's globs are written with no policy at hand, and can match another tenant's host by chance.
+    fn is_neighbours(&self, node: Node<'_>) -> bool {
+        let Zone::Tenant(team, tenant) = self.zone else { return false };
+        let tenancy = Tenancy { policy: self.policy, team, tenant, namespace: self.request.namespace };
+        node.peek_text().is_some_and(|text| tenancy.is_foreign(&Host::parse(text.rsplit('/').next().unwrap_or(text))))
     }
 
     /// The same, where `is_about` says whether an Exception's fields and values take the breach in.

@@ -138,6 +138,12 @@ impl<'a> Scan<'a> {
         self.object.get("spec")
     }
 
+    /// Whether the object is of a kind that the tenant is not granted, and is the platform's work or taken to be.
+    pub fn is_platforms_own(&self, tenancy: Tenancy<'_>) -> bool {
+        !tenancy.tenant.may_write(self.request.kind)
+            && (!self.request.has_writer() || self.request.identity(self.policy).teams.contains(&self.policy.platform))
+    }
+
     pub fn pod_template(&self) -> Node<'a> {
         match self.policy.integrations.pod_template(self.request.kind) {
             Some(keys) => keys.split('.').fold(self.object, Node::get),

@@ -48,6 +48,17 @@ impl<'a> Tenancy<'a> {
         self.tenant.depends_on(namespace, service) || self.shares_with(namespace)
     }
 
+    /// Whether it is another tenant's host or service, or only poses as the name of a service.
+    pub fn is_foreign(self, host: &Host<'_>) -> bool {
+        let Some(name) = host.name() else { return false };
+        if name.contains(".svc.") {
+            let is_others = |namespace: &str| matches!(self.policy.zone(namespace), Zone::Tenant(team, _) if team.id != self.team.id);
+            return self.service(name).is_none_or(|(_, namespace)| is_others(namespace));
+        }
+        let grantees = self.policy.hosts.grantees(name).filter(|grantees| grantees.name != "*");
+        grantees.is_some_and(|it| it.other("", Some("/"), self.team.id).is_some())
+    }
+
     pub fn is_egress(self, written: &WrittenHost<'_>) -> bool {
         self.tenant.egress.iter().any(|grant| grant.covers(&written.host)) && !self.is_cluster_name(written)
     }

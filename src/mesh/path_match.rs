@@ -86,7 +86,10 @@ impl<'a> PathMatch<'a> {
 fn literal_start(regex: &str) -> (String, &str) {
     let (mut start, mut rest) = (String::new(), regex.strip_prefix('^').unwrap_or(regex));
     // An alternative can start anywhere.
-    while !regex.contains('|') {
+    if regex.contains('|') {
+        return (start, rest);
+    }
+    loop {
         let mut chars = rest.chars();
         let literal = match chars.next() {
             Some('\\') => chars.next().filter(|c| "./-".contains(*c)),

@@ -72,7 +72,9 @@ fn mesh(draft: &Draft) -> String {
         spec += &format!("  provenance:\n{lines}");
     }
     spec += "  rules:\n    # Nothing is refused yet. Once `demarc audit --enforce` passes, move to warn, and then to enforce.\n    \
-             \"*\": {mode: audit}\n";
+             \"*\": {mode: audit}\n    \
+             # Istio's default. Write `namespace` if istiod runs with PILOT_SCOPE_GATEWAY_TO_NAMESPACE.\n    \
+             isolation/gateway: {selectorScope: mesh}\n";
     document("Mesh", "mesh", &spec)
 }
 
@@ -83,7 +85,8 @@ fn exceptions(draft: &Draft) -> String {
     let documents: String = draft.offers.iter().map(|offer| format!("{offer}\n")).collect();
     let documents: String = documents.lines().map(|line| format!("# {}\n", one_line(line))).collect();
     format!(
-        "## The narrowest Exceptions for what `enforce` would refuse. Uncomment those that you accept.\n{documents}"
+        "## The narrowest Exceptions for what `enforce` would refuse. Uncomment those that you accept.\n\
+         ## Then run `demarc lint`, which warns of one that gives a neighbour's host away.\n{documents}"
     )
 }
 

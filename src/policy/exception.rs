@@ -124,7 +124,10 @@ impl Exception {
             node.children().all(|child| self.allows(child, namespace))
         } else {
             let text = node.plain().unwrap_or_default();
-            self.values.iter().any(|value| value.matches(&text, namespace))
+            // Annotations hold lists with commas, and a `*` must not take in a further entry.
+            let is_named = |text: &str| self.values.iter().any(|value| value.matches(text, namespace));
+            let mut lists = self.values.iter().filter(|value| value.has_comma());
+            lists.any(|value| value.matches(&text, namespace)) || text.split(',').all(is_named)
         }
     }
 

@@ -13,8 +13,8 @@ use super::roster::Roster;
 use super::settings::RuleSpec;
 use super::{schema, shape};
 use crate::glob::Glob;
-use crate::k8s::Kind;
-use crate::k8s::pattern::Pattern;
+use crate::k8s::pattern::{self, Pattern};
+use crate::k8s::{Kind, Node};
 use crate::source::{Dialect, Severity, Source};
 use crate::text::{quoted, suggestion};
 
@@ -60,9 +60,28 @@ impl Integration {
 /// Further places in which a tenant names hosts.
 pub struct HostFields {
     kinds: Vec<String>,
-    pub parts: Vec<Pattern>,
+    parts: Vec<Pattern>,
+    with_annotations: Vec<String>,
     /// They become DNS records, which take all of a host.
     pub are_published: bool,
+}
+
+impl HostFields {
+    /// The values in an object. Each is a list with commas.
+    pub fn values<'a>(&'a self, object: Node<'a>) -> Vec<Node<'a>> {
+        let counts =
+            self.with_annotations.is_empty() || self.with_annotations.iter().any(|key| object.annotation(key).exists());
+        if counts { self.parts.iter().flat_map(|part| pattern::select(object, part)).collect() } else { Vec::new() }
+    }
+
+    pub fn annotations(&self) -> impl Iterator<Item = &str> {
+        self.parts.iter().filter_map(|part| pattern::leading_names(part).get(2).copied())
+    }
+
+    /// Whether they are the hosts of a route, where a name with no dot is a service.
+    pub fn are_routed(&self) -> bool {
+        !self.are_published || !self.with_annotations.is_empty()
+    }
 }
 
 /// Those that the Mesh lists.
@@ -156,6 +175,7 @@ fn read(
     let hosts = at.each("hosts", &spec.hosts).map(|(written, at)| HostFields {
         kinds: at.each("kinds", &written.kinds).map(|(kind, at)| at.kind(kind)).collect(),
         parts: parts([&None, &written.annotations, &written.fields], &at).0,
+        with_annotations: written.with_annotations.clone(),
         are_published: written.usage == HostUse::Dns,
     });
     let globs = |texts: &[String]| texts.iter().map(|text| Glob::new(text)).collect();

@@ -157,8 +157,11 @@ fn rejects_a_solver_pod_that_brings_its_own_proxy() {
 
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
-fn rejects_a_solver_in_the_root_namespace() {
-    kubectl(CERT_MANAGER).send("create", &service("istio-system")).assert_denied(&[("zone/platform", "")]);
+fn admits_only_a_solver_in_the_root_namespace() {
+    kubectl(CERT_MANAGER).send("create", &service("istio-system")).assert_admitted();
+    kubectl(CERT_MANAGER)
+        .send("create", &objects::service("istio-system", "other"))
+        .assert_denied(&[("zone/platform", "")]);
 }
 
 #[test]

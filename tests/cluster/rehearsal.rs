@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use self::scene::Write;
 use crate::harness::{Cluster, Options, Outcome, Writer, run};
-use crate::objects::route;
+use crate::objects::{route, with_metadata};
 use crate::support::{assert_has, assert_lacks, eventually};
 
 const HELM: &str = "--writer helm/*=alice";
@@ -170,4 +170,22 @@ fn an_object_made_by_hand_does_not_pass_until_its_writer_is_named() {
     assert!(of_route("--writer manager/shop/*=system:serviceaccount:shop:flux").is_empty());
     let neighbour = "system:serviceaccount:payments:flux";
     assert_eq!(of_route(&format!("--writer manager/*={neighbour}")), [[neighbour, "zone/tenant"]]);
+}
+
+#[test]
+#[ignore = "needs a control plane: run `make test`"]
+fn an_owner_or_a_restore_does_not_excuse_an_object() {
+    let cluster = crate::starter::exclusive(crate::starter::OPTIONS);
+    let owner = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": "web", "uid": "1", "controller": true});
+    let owned = with_metadata(route("shop", "owned"), json!({"ownerReferences": [owner]}));
+    for (manager, object) in [("operator", owned), ("velero-server", route("shop", "restored"))] {
+        cluster
+            .kubectl(crate::starter::SHOP)
+            .send(&format!("create --field-manager={manager}"), &object)
+            .assert_admitted();
+    }
+    let named = rehearse(&cluster, Path::new("policies"), "");
+    for (name, key) in [("owned", "owner/shop/Deployment.apps"), ("restored", "manager/shop/unrecorded")] {
+        assert!(named.contains(&[format!("VirtualService shop/{name}"), key.into(), UNTOLD.into()]), "{named:#?}");
+    }
 }

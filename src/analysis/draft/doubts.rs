@@ -25,7 +25,7 @@ impl Draft {
         if let Some(error) = report.errors.first() {
             anyhow::bail!("the draft cannot be rehearsed on part of the cluster: {}", error.message);
         }
-        // By rule and writer: the first finding, and the objects.
+        // By rule, writer and field: the first finding, and the objects.
         let mut refused: BTreeMap<_, (String, BTreeSet<String>)> = BTreeMap::new();
         let mut untold: BTreeMap<&str, usize> = BTreeMap::new();
         for verdict in &report.verdicts {
@@ -35,14 +35,15 @@ impl Draft {
                     *untold.entry(writer).or_default() += 1;
                     continue;
                 }
-                let group = refused.entry((finding.rule, writer));
+                let group =
+                    refused.entry((finding.rule, writer, finding.path.to_string().replace(char::is_numeric, "")));
                 group
                     .or_insert_with(|| (format!("In {}: {finding}", verdict.id), BTreeSet::new()))
                     .1
                     .insert(verdict.id.to_string());
             }
         }
-        for ((_, writer), (first, objects)) in refused {
+        for ((_, writer, _), (first, objects)) in refused {
             let doubt = format!("`enforce` would refuse {writer} on {}. {first}", listed(objects));
             self.doubts.insert(one_line(&doubt).into_owned());
         }

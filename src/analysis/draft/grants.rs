@@ -6,7 +6,7 @@ use super::Draft;
 use super::hosts::segments;
 use crate::analysis::writers::Writers;
 use crate::k8s::names::namespaced;
-use crate::k8s::{Node, ObjectId, Resource, kinds, pattern};
+use crate::k8s::{Node, ObjectId, Resource, kinds};
 use crate::mesh::gateway_api::{self, Reference};
 use crate::mesh::path_match::PathMatch;
 use crate::mesh::{Host, ingress, route, virtual_service, waypoint};
@@ -54,7 +54,7 @@ impl Draft {
         }
         for fields in writers.operators.iter().flat_map(|(integration, _)| integration.host_fields(id.kind())) {
             let usage = if fields.are_published { SERVES_ALL } else { Use::Serves(&[]) };
-            let lists = fields.parts.iter().flat_map(|part| pattern::select(resource.root(), part));
+            let lists = fields.values(resource.root()).into_iter();
             let names = lists.filter_map(Node::peek_text).flat_map(|list| list.split(',')).map(str::trim);
             names.filter(|name| *name != "*").for_each(|name| self.add_host(id, name, usage));
         }

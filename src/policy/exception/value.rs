@@ -17,7 +17,10 @@ impl ValueGlob {
 
     /// How to write the one that matches only `value`.
     pub fn only(value: &str) -> String {
-        if value == "*" { value.to_owned() } else { value.replace('*', r"\*").replace('?', r"\?") }
+        if value == "*" {
+            return value.to_owned();
+        }
+        value.replace('*', r"\*").replace('?', r"\?").replace("$namespace", "?namespace")
     }
 
     pub fn matches(&self, value: &str, namespace: &str) -> bool {
@@ -28,6 +31,10 @@ impl ValueGlob {
     /// The names that a host which it matches can stand for.
     pub fn as_hosts(&self, namespace: &str) -> Glob {
         Glob::new(&self.0.replace("$namespace", namespace).replace(STAR, "*").to_ascii_lowercase())
+    }
+
+    pub fn has_comma(&self) -> bool {
+        self.0.contains(',')
     }
 
     pub fn is_lone_star(&self) -> bool {

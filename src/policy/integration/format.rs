@@ -37,6 +37,9 @@ pub struct Hosts {
     pub kinds: Vec<String>,
     pub annotations: Option<Vec<String>>,
     pub fields: Option<Vec<String>>,
+    /// They count only on an object that has one of these annotations.
+    #[serde(default, rename = "withAnnotations")]
+    pub with_annotations: Vec<String>,
     #[serde(rename = "use")]
     pub usage: HostUse,
 }

@@ -30,3 +30,34 @@ cases:
     apiVersion: gateway.networking.k8s.io/v1
     spec: {gatewayClassName: istio, listeners: [{name: http, port: 80, protocol: HTTP, hostname: pay.example.com}]}
     deny: ["isolation/host spec.listeners[0].hostname"]
+  - name: a label of Istio's does not make the pods the tenant's
+    spec: {selector: {istio: ingressgateway, istio.io/rev: shop}, servers: *servers}
+    deny: [isolation/gateway spec.selector]
+  - name: nor does a value that starts with a neighbour's namespace
+    spec: {selector: {istio: shop-admin-gateway}, servers: *servers}
+    deny: [isolation/gateway spec.selector]
+  - name: a server cannot pass traffic to any service
+    spec:
+      selector: *own
+      servers: [{port: {number: 15443, name: tls, protocol: TLS}, hosts: ["*"], tls: {mode: AUTO_PASSTHROUGH}}]
+    deny: ["isolation/gateway spec.servers[0].tls.mode"]
+  - name: the label of a gateway between networks counts on its pods too
+    apiVersion: gateway.networking.k8s.io/v1
+    spec: {gatewayClassName: istio, infrastructure: {labels: {topology.istio.io/network: east}}}
+    deny: [isolation/gateway spec.infrastructure]
+  - name: a tenant cannot patch its gateway's pods
+    apiVersion: gateway.networking.k8s.io/v1
+    spec: &patched {gatewayClassName: istio, infrastructure: {parametersRef: {group: "", kind: ConfigMap, name: pods}}}
+    deny: [baseline/proxy spec.infrastructure.parametersRef]
+  - name: another controller's parameters are not Istio's
+    apiVersion: gateway.networking.k8s.io/v1
+    spec: {<<: *patched, gatewayClassName: aws-alb}
+  - name: the platform's own Gateway in a tenant's namespace may have them
+    as: flux-system/platform
+    in: payments
+    apiVersion: gateway.networking.k8s.io/v1
+    spec: *patched
+  - name: and may select the shared pods
+    as: flux-system/platform
+    in: payments
+    spec: {selector: {istio: ingressgateway}, servers: [{port: *port, hosts: [pay.example.com]}]}

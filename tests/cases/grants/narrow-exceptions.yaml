@@ -23,7 +23,7 @@ cases:
     in: payments
     kind: Deployment
     spec: {template: {metadata: {annotations: {traffic.sidecar.istio.io/excludeOutboundPorts: "5432"}}}}
-  - name: another value of it is not
+  - name: a glob takes in no further entry of its list
     as: payments/flux
     in: payments
     kind: Deployment

@@ -50,3 +50,17 @@ cases:
     object:
       metadata: {annotations: {external-dns.kubernetes.io/hostname: "api.example.com,pay.example.com"}}
       spec: *exposed
+  - name: a route for some paths of a shared host is admitted
+    kind: VirtualService
+    spec: &shared
+      hosts: [api.example.com]
+      gateways: [istio-ingress/public]
+      http: [{timeout: 5s, match: [{uri: {prefix: /shop/}}], route: [{destination: {host: web}}]}]
+  - name: but may not give that host another target
+    kind: VirtualService
+    object: {metadata: {annotations: {external-dns.alpha.kubernetes.io/target: 203.0.113.9}}, spec: *shared}
+    deny: [isolation/host spec.hosts]
+  - name: nor may an Ingress of another controller have it
+    kind: Ingress
+    spec: {ingressClassName: nginx, rules: [{host: api.example.com}]}
+    deny: [isolation/host spec.rules]

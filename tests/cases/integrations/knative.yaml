@@ -108,3 +108,26 @@ cases:
         metadata: {annotations: {sidecar.istio.io/inject: "false"}}
         spec: {containers: [{image: scorer}]}
     deny: [baseline/injection spec.template.metadata.annotations]
+  - name: a neighbour's host that ends like the namespace is no short name
+    as: knative-serving/controller
+    in: models
+    kind: VirtualService
+    spec:
+      hosts: [pay.example.models]
+      gateways: [knative-serving/knative-ingress-gateway]
+      http: [{route: [{destination: {host: scorer}}]}]
+    deny: [isolation/host spec.hosts]
+  - name: a neighbour's service is no placeholder
+    as: knative-serving/controller
+    in: models
+    kind: Service
+    object:
+      metadata: {labels: {serving.knative.dev/route: scorer}}
+      spec: {type: ExternalName, externalName: ledger.gift-models.svc.cluster.local}
+    deny: [isolation/service]
+  - name: an outside name is not the local gateway
+    as: knative-serving/controller
+    in: models
+    kind: Service
+    spec: {type: ExternalName, externalName: knative-local-gateway.istio-system.svc.example.org}
+    deny: [isolation/service]

@@ -4,8 +4,8 @@ use serde_json::json;
 
 use crate::cluster::registration::conditions::{is_any_of, matches_any};
 use crate::glob::Glob;
+use crate::k8s::kinds;
 use crate::k8s::names::account_user;
-use crate::k8s::{kinds, pattern};
 use crate::mesh::pod_keys;
 use crate::policy::{Policy, Subject};
 
@@ -29,7 +29,6 @@ pub fn condition(policy: &Policy) -> String {
 
 fn read_keys(policy: &Policy) -> Vec<Glob> {
     let of_others = pod_keys::KEYS.iter().map(|(key, _)| *key).filter(|key| !pod_keys::is_under_istio(key));
-    let with_hosts = policy.integrations.host_fields(kinds::POD).flat_map(|fields| &fields.parts);
-    let with_hosts = with_hosts.filter_map(|part| pattern::leading_names(part).get(2).copied());
+    let with_hosts = policy.integrations.host_fields(kinds::POD).flat_map(|fields| fields.annotations());
     ["*istio.io/*", "prometheus*"].into_iter().chain(of_others).chain(with_hosts).map(Glob::new).collect()
 }

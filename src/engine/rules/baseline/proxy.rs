@@ -73,7 +73,8 @@ containers if their image is within `images`. A tenant who may create bare Pods 
 `images` to your own.
 
 istiod starts the pods of a Gateway or waypoint from its labels and annotations, and those under `infrastructure`, so these
-are judged as a pod's. `infrastructure.parametersRef` is refused: it can patch those pods and their Service in any way.
+are judged as a pod's. For a class with `istio` in its name, a tenant may not set `infrastructure.parametersRef`, which
+can patch those pods and their Service in any way.
 "#,
     check: Check::Tenant(check, AlreadyThere::Key),
 };
@@ -115,11 +116,12 @@ const MAX_CONFIG_VALUES: usize = 10_000;
 /// All of an object's annotations together may be this long.
 const MAX_CONFIG_LENGTH: usize = 256 << 10;
 
-fn check(scan: &Scan<'_>, _: Tenancy<'_>) {
+fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     check_marks(scan);
     if scan.request.kind == GATEWAY {
         let reference = scan.spec().get("infrastructure").get("parametersRef");
-        if reference.exists() {
+        let is_istios = scan.spec().get("gatewayClassName").text().is_some_and(|class| class.contains("istio"));
+        if reference.exists() && is_istios && !scan.is_platforms_own(tenancy) {
             let (what, platform) =
                 ("this can change the gateway's pods and Service in any way", scan.policy.platform());
             scan.report(reference, format!("{what}. Remove it, or ask {platform} for an Exception."));

@@ -38,12 +38,13 @@ In a VirtualService, `name` and `./name` mean its own namespace, and `gw.ns[.any
 gateways: [mesh, istio-ingress/public]
 ```
 
-A tenant whose `kinds` grant it Gateways, waypoints or ListenerSets keeps those to pods of its own:
+A tenant whose `kinds` grant it Gateways, waypoints or ListenerSets keeps those to pods of its own. So does an
+operator in a tenant's namespace. The platform's own, in the namespace of a tenant with no such grant, are not read.
 
 | Kind | Requires |
 |---|---|
-| Istio's Gateway | Its `selector` picks pods in every namespace, so one of the values is the namespace's name, or starts with that and `-`, as in `istio: shop-gateway`. An empty selector is refused, and so is one within `sharedLabels`. Any other depends on `selectorScope`. |
-| The Gateway API's Gateway | An address of type `Hostname` is an own service. It has no label `topology.istio.io/network`, which makes it a gateway between networks. |
+| Istio's Gateway | Its `selector` picks pods in every namespace, so one of the values is the namespace's name, or starts with that and `-`, as in `istio: shop-gateway`. A key under `istio.io` does not count, nor a value that starts with a neighbour's namespace. Without such a value, an empty selector and one with any of `sharedLabels` are refused, and any other depends on `selectorScope`. No server has `AUTO_PASSTHROUGH`. |
+| The Gateway API's Gateway | An address of type `Hostname` is an own service. It is no gateway between networks, by its class or by the label `topology.istio.io/network`. |
 | ListenerSet | Its parent is in its namespace or granted, as for a route. On a granted one, a TCP listener's port is granted too. |
 "#,
     check: Check::Tenant(check, AlreadyThere::Spec(&[pods::NETWORK_LABEL])),
@@ -51,6 +52,7 @@ A tenant whose `kinds` grant it Gateways, waypoints or ListenerSets keeps those 
 
 fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     match scan.request.kind {
+        _ if scan.is_platforms_own(tenancy) => {}
         VIRTUAL_SERVICE => check_virtual_service(scan, tenancy),
         ISTIO_GATEWAY => pods::check_selector(scan, tenancy),
         GATEWAY => pods::check_addresses(scan, tenancy),

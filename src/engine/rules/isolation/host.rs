@@ -81,6 +81,7 @@ An [integration](integrations.md) can name further annotations and fields that h
 fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     let spec = scan.spec();
     match scan.request.kind {
+        _ if scan.is_platforms_own(tenancy) => return,
         VIRTUAL_SERVICE => {
             let wanted = Wanted::OWN_OR_PUBLIC.or_outbound_if(virtual_service::is_local(spec));
             virtual_service::hosts(spec).for_each(|(node, host)| scan.require(tenancy, node, Some(host), wanted));

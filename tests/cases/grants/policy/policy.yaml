@@ -31,7 +31,7 @@ apiVersion: demarc.dev/v1
 kind: Tenant
 metadata: {name: payments}
 spec:
-  namespaces: [payments, payments-test]
+  namespaces: [payments, payments-test, shop-admin]
   hosts: [pay.example.com, {host: api.example.com, paths: [/shopping, /pay]}]
   gateways: [istio-ingress/public]
 ---
@@ -70,7 +70,7 @@ spec:
   rules: ["baseline/*"]
   match: {namespaces: [payments]}
   annotations: [traffic.sidecar.istio.io/excludeOutboundPorts]
-  values: ["5432"]
+  values: ["54*"]
 ---
 apiVersion: demarc.dev/v1
 kind: Exception

@@ -40,8 +40,8 @@ apiVersion: demarc.dev/v1
 kind: Tenant
 metadata: {name: payments}
 spec:
-  namespaces: [payments]
-  hosts: [pay.example.com, {host: api.example.com, paths: [/pay]}]
+  namespaces: [payments, gift-models]
+  hosts: [pay.example.com, pay.example.models, {host: api.example.com, paths: [/pay]}]
   gateways: [istio-ingress/public]
 ---
 apiVersion: demarc.dev/v1

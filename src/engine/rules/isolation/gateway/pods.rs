@@ -1,6 +1,8 @@
 //! Which pods a tenant's own Gateway configures.
 
 use crate::engine::prelude::*;
+use crate::k8s::names::is_label_value;
+use crate::mesh::pod_keys::is_under_istio;
 
 pub const SELECTOR_SCOPE: Parameter = Parameter {
     name: "selectorScope",
@@ -13,21 +15,43 @@ pub const SHARED_LABELS: Parameter = Parameter {
     name: "sharedLabels",
     of_type: ParameterType::ValuesByKey,
     default: Some(
-        r#"{"istio": ["ingress", "ingressgateway", "egress", "egressgateway", "eastwestgateway"], "app": ["istio-ingress", "istio-ingressgateway", "istio-egress", "istio-egressgateway", "istio-eastwestgateway"]}"#,
+        r#"{"istio": ["ingress", "ingressgateway", "egress", "egressgateway", "eastwestgateway"], "app": ["istio-ingress", "istio-ingressgateway", "istio-egress", "istio-egressgateway", "istio-eastwestgateway"], "service.istio.io/canonical-name": ["istio-ingress", "istio-ingressgateway", "istio-egress", "istio-egressgateway", "istio-eastwestgateway"]}"#,
     ),
     meaning: "The labels of the shared gateways' pods.",
 };
 
 pub const NETWORK_LABEL: &str = "topology.istio.io/network";
 
-/// Whether the selector of an Istio Gateway can be taken to pick only pods of its namespace.
-pub fn are_own(scan: &Scan<'_>, tenancy: Tenancy<'_>) -> bool {
-    let names_namespace = |label: Node<'_>| {
-        let rest = label.text().and_then(|value| value.strip_prefix(tenancy.namespace));
-        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('-')) && !is_shared(scan, label)
-    };
-    scan.settings_of(&super::RULE).word(SELECTOR_SCOPE.name) == Some("namespace")
-        || scan.spec().get("selector").entries().any(names_namespace)
+#[derive(PartialEq)]
+pub enum Pods {
+    Own,
+    /// The policy does not say whether selectors reach into other namespaces.
+    Doubtful,
+    Others,
+}
+
+/// Whose pods the selector of an Istio Gateway picks.
+pub fn selected(scan: &Scan<'_>, tenancy: Tenancy<'_>) -> Pods {
+    let (scope, mut labels) =
+        (scan.settings_of(&super::RULE).word(SELECTOR_SCOPE.name), scan.spec().get("selector").entries());
+    if scope == Some("namespace")
+        || labels.clone().any(|label| names_namespace(label, tenancy) && !is_shared(scan, label))
+    {
+        Pods::Own
+    } else if scope.is_none() && labels.clone().next().is_some() && !labels.any(|label| is_shared(scan, label)) {
+        Pods::Doubtful
+    } else {
+        Pods::Others
+    }
+}
+
+/// Istio's own labels do not count: every pod of the revision `default` has that value.
+fn names_namespace(label: Node<'_>, tenancy: Tenancy<'_>) -> bool {
+    let Some(value) = label.text().filter(|value| is_label_value(value)) else { return false };
+    let starts = value.match_indices('-').filter_map(|(dash, _)| value.get(..dash)).chain([value]);
+    let mut from_own = starts.skip_while(|start| *start != tenancy.namespace).peekable();
+    let is_ours = |name: &str| tenancy.policy.zone_team(name).is_none_or(|team| team.id == tenancy.team.id);
+    !is_under_istio(label.key()) && from_own.peek().is_some() && from_own.all(is_ours)
 }
 
 fn is_shared(scan: &Scan<'_>, label: Node<'_>) -> bool {
@@ -36,7 +60,12 @@ fn is_shared(scan: &Scan<'_>, label: Node<'_>) -> bool {
 }
 
 pub fn check_selector(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
-    if are_own(scan, tenancy) {
+    for mode in scan.spec().each("servers").map(|server| server.get("tls").get("mode")) {
+        if mode.text() == Some("AUTO_PASSTHROUGH") {
+            scan.report(mode, between_networks(tenancy));
+        }
+    }
+    if selected(scan, tenancy) == Pods::Own {
         return;
     }
     let (selector, here) = (scan.spec().get("selector"), tenancy.namespace);
@@ -61,8 +90,14 @@ pub fn check_addresses(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     for address in scan.spec().each("addresses").filter(|it| it.get("type").text() == Some("Hostname")) {
         scan.require(tenancy, address.get("value"), WrittenHost::short_or_full(address.get("value")), Wanted::OWN);
     }
-    for mark in scan.object.marks().filter(|mark| mark.key() == NETWORK_LABEL) {
-        let platform = tenancy.platform();
-        scan.report(mark, format!("this makes it a gateway between networks, which only {platform} runs. Remove it."));
+    let marks = scan.object.marks().chain(scan.spec().get("infrastructure").get("labels").entries());
+    marks.filter(|mark| mark.key() == NETWORK_LABEL).for_each(|mark| scan.report(mark, between_networks(tenancy)));
+    let class = scan.spec().get("gatewayClassName");
+    if matches!(class.text(), Some("istio-east-west" | "istio-remote")) {
+        scan.report(class, between_networks(tenancy));
     }
+}
+
+fn between_networks(tenancy: Tenancy<'_>) -> String {
+    format!("this makes it a gateway between networks, which only {} runs. Remove it.", tenancy.platform())
 }

@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 
 use crate::engine::prelude::*;
-use crate::k8s::pattern;
 
 pub fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     let mut all = scan.policy.integrations.host_fields(scan.request.kind).peekable();
@@ -12,11 +11,11 @@ pub fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     }
     let mut reported: HashSet<_> = scan.outcome.borrow().violations.iter().map(|violation| violation.slot).collect();
     for fields in all {
-        let wanted = if fields.are_published { Wanted::WHOLE } else { Wanted::OWN_OR_PUBLIC };
-        for node in fields.parts.iter().flat_map(|part| pattern::select(scan.object, part)) {
+        let wanted = Wanted { own: fields.are_routed(), whole: fields.are_published, ..Wanted::PUBLIC };
+        for node in fields.values(scan.object) {
             let names = node.text().unwrap_or_default().split(',').map(str::trim).filter(|name| !name.is_empty());
             let mut hosts =
-                names.map(WrittenHost::literal).map(|host| if fields.are_published { host } else { host.expanded() });
+                names.map(WrittenHost::literal).map(|host| if fields.are_routed() { host.expanded() } else { host });
             if let Some(host) = hosts.find(|host| !tenancy.admits(host, wanted))
                 && reported.insert(node.id())
             {

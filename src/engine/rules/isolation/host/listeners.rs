@@ -1,10 +1,10 @@
 //! The hosts that a tenant's own Gateway or ListenerSet binds.
 
 use crate::engine::prelude::*;
-use crate::engine::rules::isolation::gateway::pods;
+use crate::engine::rules::isolation::gateway::pods::{self, Pods};
 
 pub fn check_servers(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
-    let is_on_own_pods = pods::are_own(scan, tenancy);
+    let is_on_own_pods = pods::selected(scan, tenancy) != Pods::Others;
     let wanted = if is_on_own_pods { Wanted::OWN_OR_PUBLIC.or_outbound_if(true) } else { Wanted::WHOLE };
     for node in scan.spec().each("servers").flat_map(|server| server.each("hosts")) {
         let Some(text) = node.text() else { continue };
