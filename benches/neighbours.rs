@@ -133,16 +133,18 @@ fn deployment(number: usize, replicas: u32) -> (String, Value) {
         (json!({"app": "web"}), json!({"name": "app", "image": "app", "resources": {"limits": {"cpu": "1"}}}));
     let spec = json!({"replicas": replicas, "selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": {"containers": [container]}}});
     let path = format!("/apis/apps/v1/namespaces/n{}/deployments/d{number}", number % NAMESPACES);
-    (path, json!({"apiVersion": "apps/v1", "kind": "Deployment", "spec": spec}))
+    (
+        path,
+        json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": format!("d{number}")}, "spec": spec}),
+    )
 }
 
 /// A server whose cache holds all the Deployments.
 async fn cached(cluster: &Cluster) -> Result<Server> {
     let mut admin = cluster.admin().await?;
     for number in 0..NAMESPACES {
-        admin
-            .apply(&format!("/api/v1/namespaces/n{number}"), &json!({"apiVersion": "v1", "kind": "Namespace"}))
-            .await?;
+        let namespace = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": format!("n{number}")}});
+        admin.apply(&format!("/api/v1/namespaces/n{number}"), &namespace).await?;
     }
     eprintln!("Creating {DEPLOYMENTS} Deployments");
     let mut writers = JoinSet::new();

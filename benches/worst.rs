@@ -21,15 +21,16 @@ async fn measure() -> Result<()> {
     let (shapes, mut all) = (shapes::all(256 << 10), Vec::new());
     for (name, review) in &shapes {
         ensure!(review.len() < 256 << 10, "{name} has {} bytes", review.len());
-        let server = Server::demarc(Path::new(POLICY)).await?;
-        let (mut connection, before, mut longest) =
-            (server.endpoint.connect().await?, server.peak_mebibytes()?, 0.0_f64);
+        let [mut largest, mut longest] = [0.0_f64; 2];
         for path in ["/mutate", "/validate"] {
+            let server = Server::demarc(Path::new(POLICY)).await?;
+            let (mut connection, before) = (server.endpoint.connect().await?, server.peak_mebibytes()?);
             let (request, start) = (client::review(path, review), Instant::now());
             ensure!(connection.send(&request).await?.0 == 200, "{path} did not answer {name}");
             longest = longest.max(start.elapsed().as_secs_f64() * 1e3);
+            largest = largest.max(server.peak_mebibytes()? - before);
         }
-        all.push((name, [server.peak_mebibytes()? - before, longest]));
+        all.push((name, [largest, longest]));
     }
     println!("Of {} shapes, the {SHOWN} slowest and the {SHOWN} largest.\n", all.len());
     let mut rows = Vec::new();

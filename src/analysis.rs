@@ -11,6 +11,8 @@ pub mod dropped_keys;
 pub mod lint;
 pub mod map;
 pub mod rehearsal;
+pub mod tenant;
+pub mod test;
 pub mod verdict;
 pub mod who;
 pub mod writers;

@@ -14,8 +14,11 @@ mod lint;
 mod map;
 mod prelude;
 mod registration;
+mod render;
 mod serve;
+mod tenant;
 mod terminal;
+mod test;
 mod who;
 
 use self::terminal::print;
@@ -47,6 +50,8 @@ enum Command {
     Check(check::Args),
     /// Report every mistake in a policy, and list where its claims overlap
     Lint(lint::Args),
+    /// Run cases against a policy, and say which get another verdict than they expect
+    Test(test::Args),
     /// Judge what is already in a cluster
     Audit(audit::Args),
     /// Show who declares each object, and which boundaries between teams are only assumed
@@ -55,12 +60,16 @@ enum Command {
     Drift(drift::Args),
     /// Serve the drift and the audit's counts to Prometheus, and the map to a browser
     Export(export::Args),
-    /// Show what a change of policy would refuse, admit or hand to another owner
+    /// Show what a change of policy would grant, refuse, admit or hand to another owner
     Diff(diff::Args),
     /// Write a first policy, blank or drafted from a cluster
     Init(init::Args),
     /// Say who owns an object or a field, and by which claim
     Who(who::Args),
+    /// Say what a tenant is granted, what others claim in its namespaces, and whom to ask
+    Tenant(tenant::Args),
+    /// Print a policy as one stream, with several folders merged
+    Render(render::Args),
     /// List the rules, or explain one
     Explain(explain::Args),
     /// Print the webhook configurations for a policy
@@ -68,7 +77,11 @@ enum Command {
     /// Say what is wrong with the installation in a cluster, and how to mend it
     Doctor(doctor::Args),
     /// Print the JSON Schema of policy files, for editors
-    Schema,
+    Schema {
+        /// That of files of cases instead
+        #[arg(long)]
+        cases: bool,
+    },
     /// Print shell completions
     #[command(after_help = "Example:\n  source <(demarc completions bash)")]
     Completions { shell: clap_complete::Shell },
@@ -90,7 +103,13 @@ pub fn run() -> ExitCode {
         Command::Explain(args) => explain::run(&args),
         Command::Registration(args) => registration::run(&args),
         Command::Doctor(args) => doctor::run(&args),
-        Command::Schema => print(&format!("{:#}\n", policy::json_schema(&engine::catalogue()))).map(|()| Exit::Clean),
+        Command::Test(args) => test::run(&args),
+        Command::Tenant(args) => tenant::run(&args),
+        Command::Render(args) => render::run(&args),
+        Command::Schema { cases } => {
+            let schema = if cases { policy::cases::json_schema() } else { policy::json_schema(&engine::catalogue()) };
+            print(&format!("{schema:#}\n")).map(|()| Exit::Clean)
+        }
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "demarc", &mut script);

@@ -8,6 +8,7 @@ mod auditor;
 mod change;
 mod claims;
 mod content;
+mod custom;
 mod declarations;
 mod facts;
 mod finding;

@@ -11,6 +11,7 @@ mod cli;
 mod cluster;
 mod digest;
 mod engine;
+mod expression;
 mod gitops;
 mod glob;
 mod inventory;

@@ -15,3 +15,4 @@ pub mod registration;
 pub mod rules;
 pub mod sarif;
 mod table;
+pub mod tenant;

@@ -2,11 +2,13 @@
 //!
 //! `format` is the written form, `load` and `compile` check it, and `compiled` is what the engine asks.
 
+pub mod cases;
 mod claim;
 mod claim_document;
 mod claim_lookup;
 mod compile;
 mod compiled;
+mod custom_rule;
 mod documents;
 mod exception;
 mod field;
@@ -15,6 +17,7 @@ mod host_grant;
 mod hosts;
 mod identity;
 mod integration;
+mod layers;
 mod load;
 mod matcher;
 mod overlap;
@@ -32,14 +35,17 @@ pub use self::claim::{
     is_istio_config_map, is_mesh_label,
 };
 pub use self::compiled::{DECLARED, Policy, RELEASE};
-pub use self::exception::{Exception, ValueGlob};
+pub use self::custom_rule::{CustomRule, Validation};
+pub use self::exception::{Exception, ValueGlob, parse_time};
 pub use self::format::{Mode, Operation};
 pub use self::host_grant::{HostGrant, MAX_PATH_DEPTH, is_path_segment, is_within};
 pub use self::identity::{AUTOSCALER, Identity, Role, Subject};
 pub use self::integration::{INTEGRATION_FILES, Integration, Integrations};
-pub use self::load::{LoadError, Loaded, load, load_sources, sources};
+pub use self::layers::{Layers, is_left_out};
+pub use self::load::{LoadError, Loaded, load, load_layers, read};
+pub use self::matcher::Matcher;
 pub use self::overlap::{ClaimOverlap, claim_overlaps};
 pub use self::schema::json_schema;
-pub use self::settings::{Parameter, ParameterType, Reach, RuleSpec, Settings};
+pub use self::settings::{CUSTOM, Parameter, ParameterType, Reach, RuleSpec, Settings};
 pub use self::team::{Team, TeamId, Zone};
 pub use self::tenant::{GatewayGrant, Tenant};

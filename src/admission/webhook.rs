@@ -46,7 +46,8 @@ pub struct RevisionQuery {
 impl Webhook {
     /// Reads a policy folder. The error lists every problem in it.
     pub fn load(policy: &Path) -> Result<Self, String> {
-        let loaded = crate::policy::load(policy, &engine::catalogue()).map_err(|error| error.to_string())?;
+        let loaded =
+            crate::policy::load(&[policy.to_owned()], &engine::catalogue()).map_err(|error| error.to_string())?;
         Ok(Self { policy: Arc::new(loaded.policy) })
     }
 
@@ -76,9 +77,20 @@ impl Webhook {
         facts: Option<&Facts>,
         revision: Option<&str>,
     ) -> Result<Answer, String> {
+        self.answer_at(Timestamp::now(), phase, body, facts, revision)
+    }
+
+    pub(crate) fn answer_at(
+        &self,
+        now: Timestamp,
+        phase: Phase,
+        body: &[u8],
+        facts: Option<&Facts>,
+        revision: Option<&str>,
+    ) -> Result<Answer, String> {
         let review = AdmissionRequest::parse(body)
             .map_err(|why| format!("not an admission.k8s.io/v1 AdmissionReview: {why}"))?;
-        let (policy, now, groups) = (&self.policy, Timestamp::now(), review.groups());
+        let (policy, groups) = (&self.policy, review.groups());
         let request = review.request(policy, Writer::User { name: review.user(), groups: &groups });
         let request = Request { facts, revision: revision.map_or(Revision::Unread, Revision::Read), ..request };
         let (mut findings, mut patch, mut change, mut source, mut loser) = (Vec::new(), None, None, None, None);

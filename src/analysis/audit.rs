@@ -9,7 +9,7 @@ use crate::engine::{self, Action, Audit, Cluster, Coverage, Finding, Offer, Requ
 use crate::gitops::Loops;
 use crate::inventory::{ClusterInventory, Repos};
 use crate::k8s::{Kind, Resource, kinds};
-use crate::policy::Policy;
+use crate::policy::{Policy, Team};
 use crate::source::Diagnostic;
 
 pub struct AuditReport {
@@ -18,6 +18,16 @@ pub struct AuditReport {
     /// The Exceptions that would admit what a rehearsal refuses.
     pub offers: Vec<Offer>,
     pub errors: Vec<Diagnostic>,
+}
+
+impl AuditReport {
+    pub fn keep_to(&mut self, policy: &Policy, team: &Team) {
+        self.verdicts.retain(|verdict| verdict.tenant.as_ref() == Some(&team.name));
+        self.offers.retain_mut(|offer| {
+            offer.namespaces.retain(|namespace| policy.zone_owner(namespace) == team.name);
+            !offer.namespaces.is_empty()
+        });
+    }
 }
 
 /// Checks each object's content.
@@ -60,7 +70,8 @@ pub(super) async fn run(
     let ceiling = if writers.is_some() { Action::Warn } else { Action::Deny };
     let capped = |finding: Finding| Finding { action: finding.action.min(ceiling), ..finding };
     let visit = |resource: Resource<'_>| {
-        if guarded.contains(&resource.id.kind()) && policy.claims_on(&resource).is_empty() {
+        let is_read = || policy.further_kinds().any(|kind| kind == resource.id.kind());
+        if guarded.contains(&resource.id.kind()) && policy.claims_on(&resource).is_empty() && !is_read() {
             return;
         }
         let (mut findings, users): (Vec<Finding>, Vec<Option<String>>) = match writers {

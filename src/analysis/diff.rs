@@ -1,4 +1,6 @@
-//! What a change of policy would do to the objects that exist.
+//! What a change of policy would do to the objects that exist. `grants` has what it allows.
+
+pub mod grants;
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -1,6 +1,6 @@
 //! A policy's mistakes, and where its claims overlap.
 
-use std::path::Path;
+use std::path::PathBuf;
 
 use jiff::Timestamp;
 
@@ -26,8 +26,8 @@ pub struct OverlapRow {
     pub path: String,
 }
 
-pub fn lint(folder: &Path, now: Timestamp) -> Result<Lint, LoadError> {
-    let Loaded { policy, warnings: mut problems } = match policy::load(folder, &engine::catalogue()) {
+pub fn lint(folders: &[PathBuf], now: Timestamp) -> Result<Lint, LoadError> {
+    let Loaded { policy, warnings: mut problems } = match policy::load(folders, &engine::catalogue()) {
         Err(LoadError::Invalid(problems)) => return Ok(Lint { problems, overlaps: Vec::new(), policy: None }),
         loaded => loaded?,
     };

@@ -64,6 +64,14 @@ impl<'a> Map<'a> {
         }
     }
 
+    /// Leaves the other tenants out.
+    pub fn keep_to(&mut self, team: &Team) {
+        let others =
+            Vec::from_iter(self.precedence.extract_if(.., |it| it.is_tenant && it.name != team.name).map(|it| it.name));
+        self.tenants.retain(|tenant| tenant.name == team.name);
+        self.overlaps.retain(|overlap| !others.contains(&overlap.higher) && !others.contains(&overlap.lower));
+    }
+
     pub fn with(&self, boundary: Boundary) -> impl Iterator<Item = &'a Entry> + use<'a> {
         self.objects.iter().filter(move |entry| entry.boundary == boundary)
     }

@@ -58,7 +58,7 @@ impl Stage<'_> {
     fn is_reviewed(&self) -> bool {
         let id = &self.resource.id;
         let is_read = RULES.iter().any(|rule| rule.spec.kinds.contains(&id.kind()))
-            || self.policy.integrations.kinds().any(|kind| kind == id.kind());
+            || self.policy.further_kinds().any(|kind| kind == id.kind());
         let is_spared = id.namespace == "kube-system";
         id.kind().is_mesh() || (!is_spared && (is_read || !self.policy.claims_on(self.resource).is_empty()))
     }

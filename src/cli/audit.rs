@@ -7,6 +7,7 @@ use super::prelude::*;
 use crate::analysis::audit::{audit, rehearse};
 use crate::engine::{self, RULES};
 use crate::glob::Glob;
+use crate::policy::CUSTOM;
 use crate::text::{quoted, suggestion};
 
 #[derive(clap::Args)]
@@ -25,6 +26,8 @@ pub struct Args {
     enforce: Vec<Glob>,
     #[command(flatten)]
     writers: WriterFlags,
+    #[command(flatten)]
+    only: TenantFlag,
     /// How to print the findings
     #[arg(long, short, value_name = "FORMAT", default_value = "human")]
     output: Output,
@@ -47,7 +50,7 @@ enum Output {
 
 fn rules(text: &str) -> Result<Glob, String> {
     let (glob, ids) = (Glob::new(text), RULES.iter().map(|rule| rule.spec.id));
-    if !ids.clone().any(|id| glob.matches(id)) {
+    if !text.starts_with(CUSTOM) && !ids.clone().any(|id| glob.matches(id)) {
         return Err(format!("unknown rule {}. {}", quoted(text), suggestion(text, ids)));
     }
     Ok(glob)
@@ -59,7 +62,8 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let mut policy = args.policy.load()?;
     engine::enforce(&mut policy, |id| args.enforce.iter().any(|glob| glob.matches(id)));
     let repos = args.repos.read(&policy)?;
-    let report = block_on(async {
+    let only = args.only.team(&policy)?;
+    let mut report = block_on(async {
         let cluster = args.access.inventory().await?;
         Ok(if is_rehearsal {
             rehearse(&policy, repos.as_ref(), cluster, &args.writers.named).await
@@ -67,6 +71,9 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
             audit(&policy, repos.as_ref(), cluster).await
         })
     })?;
+    if let Some(team) = only {
+        report.keep_to(&policy, team);
+    }
     let (verdicts, errors) = (report.verdicts, report.errors);
     print(&match args.output {
         Output::Human => output::human::by_tenant(&verdicts) + &output::human::offers(&report.offers),

@@ -1,25 +1,36 @@
 //! `demarc diff`.
 
+use anyhow::Context;
+
 use super::findings;
 use super::prelude::*;
 use crate::analysis::diff::Differences;
+use crate::analysis::diff::grants::{self, Width};
 use crate::analysis::writers::Writers;
-use crate::engine;
 use crate::k8s::Resource;
 use crate::source::Input;
 
 #[derive(clap::Args)]
-#[command(after_help = "Exit status 1 means that something would newly be refused.
+#[command(
+    after_help = "Exit status 1 means that something would newly be refused or, with --fail-on-widening, that a grant is wider.
 
 Examples:
   demarc diff --base main/policies --policy policies
-  demarc diff --base main/policies --policy policies rendered/")]
+  demarc diff --base main/policies --policy policies --grants-only --fail-on-widening
+  demarc diff --base main/policies --policy policies rendered/"
+)]
 pub struct Args {
-    /// The policy as it is
-    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
-    base: PathBuf,
+    /// The policy as it is; may be repeated, as --policy may
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath, required = true)]
+    base: Vec<PathBuf>,
     #[command(flatten)]
     policy: PolicyFolder,
+    /// Compare only the two policies, and read no cluster
+    #[arg(long, conflicts_with_all = ["paths", "kubeconfig", "context", "named"])]
+    grants_only: bool,
+    /// Exit with 1 if the change may allow more
+    #[arg(long)]
+    fail_on_widening: bool,
     /// The namespace of objects in the files that name none
     #[arg(long, short, value_name = "NS", default_value = "default")]
     namespace: String,
@@ -33,11 +44,16 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
-    let (base, policy) = (crate::policy::load(&args.base, &engine::catalogue())?.policy, args.policy.load()?);
+    let ((base, old), (policy, new)) =
+        (flags::load_with_files(&args.base)?, flags::load_with_files(&args.policy.paths)?);
+    let grants = grants::changes((&base, &old.documents()), (&policy, &new.documents()));
     let mut differences = Differences::default();
-    let errors = if args.paths.is_empty() {
+    let errors = if args.grants_only {
+        Vec::new()
+    } else if args.paths.is_empty() {
         block_on(async {
-            let mut cluster = args.access.inventory().await?;
+            let mut cluster =
+                args.access.inventory().await.context("cannot read a cluster; --grants-only needs none")?;
             let kinds = cluster.kinds(&[&base, &policy], &[]).await;
             // Without the loops fewer writers can be told, which the report says.
             let (unread, loops) = (cluster.errors.len(), cluster.loops().await);
@@ -54,9 +70,10 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
         }
         input.errors
     };
-    print(&output::diff::render(&differences, &errors))?;
+    print(&output::diff::render(&grants, (!args.grants_only).then_some(&differences), &errors))?;
+    let is_too_wide = args.fail_on_widening && grants.iter().any(|change| change.width != Width::Nothing);
     Ok(match findings::exit(&[], &errors) {
-        Exit::Clean if !differences.refused.is_empty() => Exit::Refused,
+        Exit::Clean if is_too_wide || !differences.refused.is_empty() => Exit::Refused,
         exit => exit,
     })
 }

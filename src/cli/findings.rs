@@ -28,7 +28,10 @@ impl Format {
             Self::Human => output::human::render(verdicts),
             Self::Json => output::json::render(verdicts, errors)?,
             Self::Sarif => output::sarif::render(verdicts, errors)?,
-            Self::Junit => output::junit::render(verdicts, errors)?,
+            Self::Junit => {
+                let is_audit = verdicts.iter().any(|verdict| verdict.tenant.is_some());
+                output::junit::render(if is_audit { "demarc audit" } else { "demarc check" }, verdicts, errors)?
+            }
             Self::Github => output::github::render(verdicts, errors),
         })
     }

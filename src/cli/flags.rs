@@ -8,24 +8,30 @@ use std::time::Duration;
 use clap::ValueHint;
 
 use super::terminal::show_progress;
+use crate::analysis::tenant;
 use crate::analysis::writers::{NamedWriter, User};
 use crate::cluster::Access;
 use crate::engine;
 use crate::glob::Glob;
 use crate::inventory::{ClusterInventory, RepoPaths};
-use crate::policy::{self, LoadError, Policy};
+use crate::policy::{self, Layers, LoadError, Policy, Team};
 
 #[derive(clap::Args)]
 pub struct PolicyFolder {
-    /// The folder of policy files
-    #[arg(long = "policy", env = "DEMARC_POLICY", value_name = "DIR", value_hint = ValueHint::DirPath)]
-    pub path: PathBuf,
+    /// The folder of policy files, or - for standard input. If repeated, each patches those before it
+    #[arg(long = "policy", env = "DEMARC_POLICY", value_name = "DIR", value_hint = ValueHint::DirPath, required = true)]
+    pub paths: Vec<PathBuf>,
 }
 
 impl PolicyFolder {
     pub fn load(&self) -> Result<Policy, LoadError> {
-        policy::load(&self.path, &engine::catalogue()).map(|loaded| loaded.policy)
+        load_with_files(&self.paths).map(|(policy, _)| policy)
     }
+}
+
+pub fn load_with_files(folders: &[PathBuf]) -> Result<(Policy, Layers), LoadError> {
+    let layers = policy::read(folders)?;
+    Ok((policy::load_layers(&layers, &engine::catalogue())?.policy, layers))
 }
 
 #[derive(clap::Args)]
@@ -101,5 +107,18 @@ fn named_writer(text: &str) -> Result<NamedWriter, &'static str> {
             Ok(NamedWriter { keys: Glob::new(keys), user: User::new(user, groups) })
         }
         _ => Err("expected KEY=USER[,GROUP...], where KEY is a glob such as helm/shop/*"),
+    }
+}
+
+#[derive(clap::Args)]
+pub struct TenantFlag {
+    /// Report only on this tenant, given by its name or by one of its namespaces
+    #[arg(long, value_name = "NAME")]
+    tenant: Option<String>,
+}
+
+impl TenantFlag {
+    pub fn team<'p>(&self, policy: &'p Policy) -> anyhow::Result<Option<&'p Team>> {
+        self.tenant.as_ref().map(|name| Ok(tenant::find(policy, name)?.0)).transpose()
     }
 }

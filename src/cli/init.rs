@@ -60,7 +60,8 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
 
 async fn fill(draft: &mut Draft, args: &Args) -> anyhow::Result<()> {
     let load = |draft: &Draft| {
-        let loaded = policy::load_sources(&output::draft::files(draft), &args.folder, &engine::catalogue());
+        let layers = policy::Layers { name: "the draft".to_owned(), folders: vec![output::draft::files(draft)] };
+        let loaded = policy::load_layers(&layers, &engine::catalogue());
         loaded.map(|loaded| loaded.policy)
     };
     let inventory = async || anyhow::Ok(args.access.inventory().await?.without_secrets());

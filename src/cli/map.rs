@@ -19,6 +19,8 @@ pub struct Args {
     policy: PolicyFolder,
     #[command(flatten)]
     repos: RepoFlags,
+    #[command(flatten)]
+    only: TenantFlag,
     /// With --repo: also judge each quota as an update of the one in the cluster, which knows what is in use
     #[arg(long)]
     cluster: bool,
@@ -39,7 +41,8 @@ enum Output {
 
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let policy = args.policy.load()?;
-    let survey = match args.repos.read(&policy)? {
+    let only = args.only.team(&policy)?;
+    let mut survey = match args.repos.read(&policy)? {
         None => block_on(async { Ok(Survey::of_cluster(&policy, args.access.inventory().await?).await) })?,
         Some(repos) => {
             // This is what a failed `kustomize build` leaves, and its team would seem to share nothing.
@@ -54,7 +57,13 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
             Survey::of_repos(&policy, repos, &quotas)
         }
     };
-    let map = Map::of(&survey, &policy);
+    if let Some(team) = only {
+        survey.keep_to(&policy, team);
+    }
+    let mut map = Map::of(&survey, &policy);
+    if let Some(team) = only {
+        map.keep_to(team);
+    }
     print(&match args.output {
         Output::Table => output::map_table::render(&map),
         Output::Json => output::json::pretty(&map)?,

@@ -10,6 +10,8 @@ use super::rules::request::malformed;
 use super::rules::{self, RULES};
 use crate::k8s::SlotId;
 
+pub const ALREADY_THERE: &str = "already there, and admitted until it is edited: ";
+
 /// What one rule found.
 struct RuleFinding {
     finding: Finding,
@@ -84,8 +86,7 @@ fn reads(policy: &Policy, rule: &Rule, kind: Kind<'_>, zone: Zone<'_>) -> bool {
 
 fn applicable<'a>(review: &Review<'a>) -> impl Iterator<Item = (&'static Rule, &'a Settings)> {
     let request = review.request;
-    let has_content =
-        request.operation != Operation::Delete && !request.is_scale() && review.identity.role == Role::Writer;
+    let has_content = review.has_content();
     rules::enabled(review).filter(move |(rule, _)| has_content && reads(review.policy, rule, request.kind, review.zone))
 }
 
@@ -120,7 +121,7 @@ fn run(review: &Review<'_>, rule: &Rule, settings: &Settings) -> Vec<RuleFinding
         let mut message = std::mem::take(&mut violation.message);
         let is_spared = is_old && settings.mode == Mode::Enforce;
         if is_spared {
-            message.insert_str(0, "already there, and admitted until it is edited: ");
+            message.insert_str(0, ALREADY_THERE);
         }
         let mut finding = finding(&violation, if is_spared { Mode::Warn } else { settings.mode }, message);
         let (default, remedy) = violation.default.unzip();

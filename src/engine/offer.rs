@@ -18,7 +18,7 @@ pub struct Offer {
     pub rule: &'static str,
     kind: String,
     /// Empty for a cluster-scoped object.
-    namespaces: BTreeSet<String>,
+    pub namespaces: BTreeSet<String>,
     /// Empty for any.
     pub names: BTreeSet<String>,
     /// By `labels`, `annotations` and `fields`.

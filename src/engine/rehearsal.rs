@@ -12,6 +12,7 @@ use super::rules::ownership::field;
 use super::rules::request::malformed;
 use super::validate::decide;
 use crate::k8s::FieldSet;
+use crate::policy::CUSTOM;
 
 /// A write that has yet to come.
 #[derive(Clone, Copy)]
@@ -35,7 +36,7 @@ pub enum Act {
 
 /// Puts the rules that `is_chosen` picks by their ids in `enforce` mode, unless they are off or take no part in admission.
 pub fn enforce(policy: &mut Policy, is_chosen: impl Fn(&str) -> bool) {
-    let admits = |spec: &RuleSpec| RULES.iter().any(|it| it.spec.id == spec.id && !matches!(it.check, Check::Audit(_)));
+    let admits = |spec: &RuleSpec| !RULES.iter().any(|it| it.spec.id == spec.id && matches!(it.check, Check::Audit(_)));
     policy.enforce(|spec| is_chosen(spec.id) && admits(spec), is_chosen(field::RULE.spec.id));
 }
 
@@ -72,7 +73,10 @@ pub fn rehearse(policy: &Policy, write: Rehearsed<'_>, resource: &Resource<'_>, 
 
 /// Whether it is about what an object says, and not about who writes it.
 pub fn is_about_content(finding: &Finding) -> bool {
-    RULES.iter().any(|it| it.spec.id == finding.rule && matches!(it.check, Check::Tenant(..) | Check::Everywhere(..)))
+    finding.rule.starts_with(CUSTOM)
+        || RULES
+            .iter()
+            .any(|it| it.spec.id == finding.rule && matches!(it.check, Check::Tenant(..) | Check::Everywhere(..)))
 }
 
 fn conflicts(review: &Review<'_>, write: Rehearsed<'_>) -> Conflicts {

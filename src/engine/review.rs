@@ -14,7 +14,7 @@ use crate::gitops;
 use crate::k8s::managed_fields::Managers;
 use crate::k8s::{Node, Object, ObjectId, ObjectRef, Path, canonical};
 use crate::mesh::Host;
-use crate::policy::{Claim, Exception, Identity, Mode, Operation, Policy, Reach, RuleSpec, Settings, Zone};
+use crate::policy::{Claim, Exception, Identity, Mode, Operation, Policy, Reach, Role, RuleSpec, Settings, Zone};
 use crate::text::{listed, quoted};
 
 pub struct Review<'a> {
@@ -84,6 +84,11 @@ impl<'a> Review<'a> {
 
     pub fn managers(&self) -> &Managers {
         self.managers.get_or_init(|| Managers::of(self.request.old, self.request.new))
+    }
+
+    /// Whether the rules about content apply.
+    pub fn has_content(&self) -> bool {
+        self.request.operation != Operation::Delete && !self.request.is_scale() && self.identity.role == Role::Writer
     }
 
     /// Whether the new object says that a controller keeps it.

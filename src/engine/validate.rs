@@ -9,7 +9,7 @@ use super::ownership::Conflicts;
 use super::prelude::*;
 use super::rules::ownership::unclaimed;
 use super::rules::request::malformed;
-use super::{content, ownership, rules, zones};
+use super::{content, custom, ownership, rules, zones};
 
 /// The write is refused if any finding's action is [`Action::Deny`].
 pub fn validate(policy: &Policy, request: &Request<'_>, now: Timestamp) -> Vec<Finding> {
@@ -65,6 +65,7 @@ pub(super) fn decide(review: &Review<'_>, conflicts: Conflicts) -> Vec<Finding> 
         findings.extend(ownership::defaults(review).1);
         findings.extend(unclaimed::unread_managers(review));
         findings.extend(content::findings(review));
+        findings.extend(custom::findings(review));
         findings.extend(seams(review));
     }
     // A write that is denied was not stamped either, which is not what its writer needs to hear.

@@ -61,7 +61,7 @@ impl ClusterInventory {
         let claimed = policies.iter().flat_map(|policy| &policy.claims.kinds).map(|kind| Kind::parse(kind));
         let mut wanted: BTreeSet<Kind> = claimed.chain(more.iter().copied()).collect();
         wanted.extend(RULES.iter().flat_map(|rule| rule.spec.kinds));
-        let of_operators = BTreeSet::from_iter(policies.iter().flat_map(|policy| policy.integrations.kinds()));
+        let of_operators = BTreeSet::from_iter(policies.iter().flat_map(|policy| policy.further_kinds()));
         let optional = Vec::from_iter(of_operators.into_iter().filter(|kind| wanted.insert(*kind)));
         wanted.retain(|kind| self.lists_secrets || *kind != kinds::SECRET);
         let all_groups = self.reader.groups().await.unwrap_or_default().iter().map(|group| group.name.clone());

@@ -1,21 +1,42 @@
 //! A change of policy, as Markdown for its pull request.
 
 use crate::analysis::diff::Differences;
+use crate::analysis::diff::grants::{GrantChange, Width};
 use crate::inventory::secrets::without_quotes;
 use crate::source::Diagnostic;
-use crate::text::{counted, listed, one_line};
+use crate::text::{clipped, counted, listed, one_line};
 
 /// A pull request's comment holds 65,536 characters.
 const SECTION_SIZE: usize = 10_000;
 
-pub fn render(differences: &Differences, errors: &[Diagnostic]) -> String {
+/// `differences` is `None` where no objects were read.
+pub fn render(grants: &[GrantChange], differences: Option<&Differences>, errors: &[Diagnostic]) -> String {
+    let mut text = "## Policy change\n\n".to_owned();
+    if !grants.is_empty() || differences.is_none() {
+        text += &of_grants(grants);
+        text += if differences.is_some() { "\n### Objects\n\n" } else { "" };
+    }
+    text + &differences.map(|differences| of_objects(differences, errors)).unwrap_or_default()
+}
+
+fn of_grants(grants: &[GrantChange]) -> String {
+    let row = |it: &GrantChange| [it.who.clone(), it.verb.to_owned(), clipped(&it.what, 1000).into_owned()];
+    let (wider, others) = grants.split_at(grants.partition_point(|change| change.width != Width::Nothing));
+    let [wider, others] = [wider, others].map(|changes| Vec::from_iter(changes.iter().map(row)));
+    let head = ["Who", "Change", "What"];
+    format!("Of {} to the grants, **{} may allow more**.\n", counted(grants.len(), "change"), wider.len())
+        + &section("May allow more, the widest first", head, &wider)
+        + &section("Allows no more", head, &others)
+}
+
+fn of_objects(differences: &Differences, errors: &[Diagnostic]) -> String {
     let with_objects =
         |([field, was, is], objects): (&[String; 3], _)| [field.clone(), was.clone(), is.clone(), listed(objects)];
     let owners: Vec<[String; 4]> = differences.owners.iter().map(with_objects).collect();
     let (refused, admitted, objects) =
         (differences.refused.len(), differences.admitted.len(), counted(differences.objects, "object"));
     let unread: Vec<[String; 1]> = errors.iter().map(|error| [without_quotes(error)]).collect();
-    let mut text = format!("## Policy change\n\nOn {objects}: {refused} newly refused, {admitted} newly admitted, ");
+    let mut text = format!("On {objects}: {refused} newly refused, {admitted} newly admitted, ");
     text += &format!("{} with another owner.\n", counted(owners.len(), "field"));
     if differences.assumed > 0 {
         let objects = counted(differences.assumed, "object");

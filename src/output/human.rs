@@ -1,12 +1,28 @@
 //! Findings and diagnostics for a terminal.
 
 use crate::analysis::rehearsal::UNTOLD;
+use crate::analysis::test::TestReport;
 use crate::analysis::verdict::{Located, Verdict, all_findings, subject};
 use crate::engine::{Action, Offer};
 use crate::source::{Diagnostic, Severity};
 use crate::text::{counted, one_line};
 
 pub fn render(verdicts: &[Verdict]) -> String {
+    let ([refused, patched, warned], objects) = (tally(verdicts), counted(verdicts.len(), "object"));
+    snippets(verdicts) + &format!("Checked {objects}: {refused} refused, {patched} patched, {warned} with warnings.\n")
+}
+
+pub fn tests(TestReport { cases, untouched, .. }: &TestReport) -> String {
+    let mut text = snippets(cases);
+    if !untouched.is_empty() {
+        text += "No case touches:\n";
+        text.extend(untouched.iter().map(|verdict| format!("  {}\n", verdict.id)));
+    }
+    let held = cases.iter().filter(|case| !case.has(Action::Deny)).count();
+    text + &format!("{held} of {} hold.\n", counted(cases.len(), "case"))
+}
+
+fn snippets(verdicts: &[Verdict]) -> String {
     let mut text = String::new();
     for (verdict, finding, location) in all_findings(verdicts) {
         let (severity, suffix) = match finding.action {
@@ -20,8 +36,7 @@ pub fn render(verdicts: &[Verdict]) -> String {
             &Diagnostic { code: Some(finding.rule), help: Some(finding.message.clone()), ..diagnostic }.render(true);
         text += "\n\n";
     }
-    let ([refused, patched, warned], objects) = (tally(verdicts), counted(verdicts.len(), "object"));
-    text + &format!("Checked {objects}: {refused} refused, {patched} patched, {warned} with warnings.\n")
+    text
 }
 
 fn tally(verdicts: &[Verdict]) -> [usize; 3] {

@@ -7,9 +7,8 @@ use crate::engine::Action;
 use crate::source::Diagnostic;
 use crate::text::{counted, one_line};
 
-pub fn render(verdicts: &[Verdict], errors: &[Diagnostic]) -> anyhow::Result<String> {
-    let is_audit = verdicts.iter().any(|verdict| verdict.tenant.is_some());
-    let mut suite = TestSuite::new(if is_audit { "demarc audit" } else { "demarc check" });
+pub fn render(name: &str, verdicts: &[Verdict], errors: &[Diagnostic]) -> anyhow::Result<String> {
+    let mut suite = TestSuite::new(name);
     suite.add_test_cases(verdicts.iter().map(test_case));
     for error in errors {
         let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);

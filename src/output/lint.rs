@@ -8,14 +8,18 @@ use crate::policy::Policy;
 use crate::source::Diagnostic;
 use crate::text::{counted, one_line};
 
-pub fn json(Lint { problems, overlaps, .. }: &Lint) -> String {
+pub fn json(Lint { problems, overlaps, policy }: &Lint) -> String {
     let problems: Value = problems.iter().map(Diagnostic::to_json).collect();
-    format!("{:#}\n", json!({"problems": problems, "overlaps": overlaps}))
+    format!(
+        "{:#}\n",
+        json!({"problems": problems, "overlaps": overlaps, "digest": policy.as_ref().map(|it| &it.digest)})
+    )
 }
 
 pub fn human(Lint { problems, overlaps, policy }: &Lint) -> String {
     let contents = policy.as_ref().map(contents).unwrap_or_default();
-    format!("{}{}{}{contents}.\n", rendered(problems), boundaries(overlaps), count_problems(problems))
+    let digest = policy.as_ref().map(|policy| format!("Digest: {}\n", policy.digest)).unwrap_or_default();
+    format!("{}{}{digest}{}{contents}.\n", rendered(problems), boundaries(overlaps), count_problems(problems))
 }
 
 fn boundaries(overlaps: &[OverlapRow]) -> String {
@@ -37,8 +41,10 @@ fn boundaries(overlaps: &[OverlapRow]) -> String {
 fn contents(policy: &Policy) -> String {
     let tenants = counted(policy.teams().iter().filter(|team| team.tenant.is_some()).count(), "tenant");
     let (teams, claims) = (counted(policy.teams().len(), "team"), counted(policy.claims.documents.len(), "claim"));
+    let rules =
+        if policy.rules.is_empty() { String::new() } else { format!(", {}", counted(policy.rules.len(), "rule")) };
     format!(
-        " in a policy of {teams} ({tenants}), {claims} and {}",
+        " in a policy of {teams} ({tenants}), {claims}{rules} and {}",
         counted(policy.exceptions.written().count(), "exception")
     )
 }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::admission::Phase;
 use crate::cluster::registration::{AKS_OPT_OUT, CONFIGURATIONS, REGISTRATION, WebhookEntry};
 use crate::inventory::Reads;
-use crate::policy;
+use crate::policy::{self, Layers};
 
 pub fn manifests(webhooks: impl Fn(Phase) -> Vec<WebhookEntry>) -> anyhow::Result<String> {
     yaml_stream(CONFIGURATIONS.into_iter().map(|(phase, kind)| {
@@ -27,7 +27,7 @@ pub fn manifests(webhooks: impl Fn(Phase) -> Vec<WebhookEntry>) -> anyhow::Resul
 }
 
 pub fn helm_values(
-    folder: &Path,
+    layers: &Layers,
     reads: &Reads,
     webhooks: impl Fn(Phase) -> Vec<WebhookEntry>,
 ) -> anyhow::Result<String> {
@@ -44,13 +44,17 @@ pub fn helm_values(
     if !reads.cache.is_empty() || !reads.exporter.is_empty() {
         registration.insert("reads".to_owned(), json!(reads));
     }
-    Ok(serde_saphyr::to_string(&json!({"policy": {"files": policy_files(folder)?}, "registration": registration}))?)
+    Ok(serde_saphyr::to_string(&json!({"policy": {"files": policy_files(layers)?}, "registration": registration}))?)
 }
 
-/// The policy's files under flat names, since a ConfigMap has no folders.
-fn policy_files(folder: &Path) -> anyhow::Result<Value> {
-    let mut files = serde_json::Map::new();
-    for source in policy::sources(folder)? {
+/// The policy's files under flat names, since a ConfigMap has no folders. Several folders are merged into one file.
+fn policy_files(layers: &Layers) -> anyhow::Result<Value> {
+    let (folder, mut files) = (Path::new(&layers.name), serde_json::Map::new());
+    let sources = match layers.folders.as_slice() {
+        [sources] if layers.name != "-" => sources,
+        _ => return Ok(json!({"policy.yaml": yaml_stream(layers.documents().into_iter())?})),
+    };
+    for source in sources.iter().filter(|source| !policy::is_left_out(source)) {
         let path = Path::new(&source.name);
         let below: &Path = match path.strip_prefix(folder) {
             Ok(below) if below != "" => below,

@@ -1,10 +1,13 @@
 //! The rules' explanations. The manual's page of rules is generated from here.
 
-use crate::analysis::{dropped_keys, rehearsal};
+use crate::analysis::{dropped_keys, rehearsal, test};
 use crate::engine::{RULES, Rule, catalogue};
 use crate::glob::Glob;
-use crate::policy::{INTEGRATION_FILES, Integrations, Reach, RuleSpec};
-use crate::text::{quoted, suggestion};
+use crate::policy::{
+    CUSTOM, CustomRule, INTEGRATION_FILES, Integrations, Mode, Policy, Reach, RuleSpec, Validation, Zone,
+};
+use crate::source::Location;
+use crate::text::{listed, one_line, quoted, suggestion};
 
 const PREFACE: &str = "\
 # Rules
@@ -20,7 +23,13 @@ namespaces, and `route/*` and `provenance/*` in all.
 ";
 
 /// The findings that a command reports and the webhook never does: id, summary, and who reports it.
-pub const OF_COMMANDS: [(&str, &str, &str); 2] = [
+pub const OF_COMMANDS: [(&str, &str, &str); 4] = [
+    (test::FAILED, "Each case gets the verdict that it expects.", "Only `demarc test` reports this."),
+    (
+        test::UNTOUCHED,
+        "Each Claim, Exception and Rule has a case.",
+        "Only `demarc test` reports this, and passes all the same.",
+    ),
     (dropped_keys::ID, dropped_keys::SUMMARY, "Only `demarc check` reports this, as a warning."),
     (
         rehearsal::UNTOLD,
@@ -29,9 +38,37 @@ pub const OF_COMMANDS: [(&str, &str, &str); 2] = [
     ),
 ];
 
-pub fn list() -> String {
-    let specs = RULES.iter().map(|rule| &rule.spec);
-    specs.map(|spec| format!("{:<22} {:<8} {}\n", spec.id, spec.mode.into_str(), spec.summary)).collect()
+const FUNCTIONS: &str = "\
+## custom
+
+A Rule document is called `custom/NAME`. With `--policy`, `demarc explain custom/NAME` prints one.
+
+Its expressions see `object`, `oldObject`, `request` and `tenant`. They have CEL's standard macros and functions,
+optional values, two-variable comprehensions, the libraries for strings, sets, IPs and CIDRs, and `quantity` and
+`isQuantity`, with `isLessThan`, `isGreaterThan` and `compareTo`.
+";
+
+/// With a policy, its Rule documents too.
+pub fn list(policy: Option<&Policy>) -> String {
+    let row = |id: &str, mode: Mode, summary: &str| format!("{id:<22} {:<8} {}\n", mode.into_str(), one_line(summary));
+    let built_in = RULES.iter().map(|rule| row(rule.spec.id, rule.spec.mode, rule.spec.summary));
+    let custom = policy.into_iter().flat_map(|policy| policy.custom_rules(Zone::Platform));
+    let custom = custom.map(|(it, set)| row(it.spec.id, set.mode, it.validations.first().map_or("", |it| &it.message)));
+    built_in.chain(custom).collect()
+}
+
+fn custom_page(rule: &CustomRule, mode: Mode) -> String {
+    let (Location { file, line, .. }, kinds) = (&rule.location, listed(&rule.objects.kinds));
+    let mut page = format!(
+        "## {}\n\nWritten at {}:{line}. Mode: `{}`.\nReads: {kinds}.\n",
+        rule.spec.id,
+        one_line(file),
+        mode.into_str()
+    );
+    for Validation { message, expression, .. } in &rule.validations {
+        page += &format!("\n{}\n    {}\n", one_line(message), expression.text().trim().replace('\n', "\n    "));
+    }
+    page
 }
 
 fn list_integrations() -> String {
@@ -48,20 +85,35 @@ pub fn manual() -> String {
 }
 
 /// The pages of the rules that match an id or glob.
-pub fn pages(typed: &str) -> anyhow::Result<String> {
+pub fn pages(typed: &str, policy: Option<&Policy>) -> anyhow::Result<String> {
     let glob = Glob::new(typed.trim_matches(['[', ']']));
     let mut pages: Vec<String> =
         RULES.iter().filter(|rule| glob.matches(rule.spec.id)).map(|rule| page(rule)).collect();
     for (id, summary, reporter) in OF_COMMANDS.into_iter().filter(|(id, ..)| glob.matches(id)) {
         pages.push(format!("## {id}\n\n{summary}\n{reporter}\n"));
     }
+    let custom = policy.into_iter().flat_map(|policy| policy.custom_rules(Zone::Platform));
+    pages.extend(custom.filter(|(rule, _)| glob.matches(rule.spec.id)).map(|(rule, set)| custom_page(rule, set.mode)));
+    if glob.as_str() == "custom" {
+        return Ok(FUNCTIONS.to_owned());
+    }
+    anyhow::ensure!(
+        policy.is_some() || !glob.as_str().starts_with(CUSTOM),
+        "{} is a policy's own. Pass --policy.",
+        quoted(typed)
+    );
     if glob.as_str() == "integrations" {
         return Ok(list_integrations());
     }
     if let Some(rest) = glob.as_str().strip_prefix("integration/") {
         return integrations(rest);
     }
-    let hint = || suggestion(typed, RULES.iter().map(|rule| rule.spec.id));
+    let hint = || {
+        suggestion(
+            typed,
+            RULES.iter().map(|it| it.spec.id).chain(policy.iter().flat_map(|it| &it.rules).map(|it| it.spec.id)),
+        )
+    };
     anyhow::ensure!(!pages.is_empty(), "unknown rule {}. {}", quoted(typed), hint());
     Ok(pages.join("\n"))
 }

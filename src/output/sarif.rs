@@ -1,5 +1,7 @@
 //! Findings as SARIF 2.1.0.
 
+use std::collections::BTreeSet;
+
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
@@ -8,6 +10,7 @@ use serde_json::{Value, json};
 use super::rules::OF_COMMANDS;
 use crate::analysis::verdict::{Verdict, all_findings, sentence};
 use crate::engine::{Action, RULES};
+use crate::policy::CUSTOM;
 use crate::source::{Diagnostic, Location};
 
 const ESCAPED_IN_URI: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
@@ -15,7 +18,11 @@ const ESCAPED_IN_URI: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').re
 pub fn render(verdicts: &[Verdict], errors: &[Diagnostic]) -> serde_json::Result<String> {
     let rule = |id: &str, summary: &str, help: &str| json!({"id": id, "shortDescription": {"text": summary}, "help": {"text": help, "markdown": help}});
     let rules = RULES.iter().map(|it| rule(it.spec.id, it.spec.summary, it.explanation.trim()));
-    let rules: Value = rules.chain(OF_COMMANDS.map(|(id, summary, _)| rule(id, summary, summary))).collect();
+    let custom =
+        BTreeSet::from_iter(all_findings(verdicts).map(|(_, it, _)| it.rule).filter(|id| id.starts_with(CUSTOM)));
+    let custom = custom.into_iter().map(|id| (id, "A Rule of this policy.", ""));
+    let others = OF_COMMANDS.into_iter().chain(custom).map(|(id, summary, _)| rule(id, summary, summary));
+    let rules: Value = rules.chain(others).collect();
     let results = all_findings(verdicts).map(|(verdict, finding, location)| {
         let level = match finding.action {
             Action::Deny => "error",

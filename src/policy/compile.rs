@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use super::claim::Claims;
 use super::claim_document;
 use super::compiled::Policy;
+use super::custom_rule::CustomRule;
 use super::documents::{Documents, Parsed};
 use super::exception::{Exception, Exceptions};
 use super::field::Field;
@@ -24,6 +25,9 @@ use crate::text::quoted;
 /// Reports all problems at their fields. The result is sound only if there were no errors.
 pub(super) fn policy(documents: &Documents<'_>, catalogue: &[&'static RuleSpec], is_complete: bool) -> Option<Policy> {
     let roster = Roster::new(documents, is_complete);
+    require_distinct("Rule", document_names(&documents.rules));
+    let rules = Vec::from_iter(documents.rules.iter().map(CustomRule::compile));
+    let catalogue = &Vec::from_iter(catalogue.iter().copied().chain(rules.iter().map(|rule| rule.spec)));
     require_distinct("Exception", document_names(&documents.exceptions));
     let mesh = documents.meshes.first();
     let chosen = mesh.map(|mesh| Integrations::compile(&mesh.spec.integrations, &mesh.at, catalogue));
@@ -109,6 +113,7 @@ pub(super) fn policy(documents: &Documents<'_>, catalogue: &[&'static RuleSpec],
         hosts,
         exceptions: Exceptions::new(exceptions),
         integrations,
+        rules,
         teams,
     })
 }

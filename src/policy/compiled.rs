@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::claim::Claims;
+use super::custom_rule::CustomRule;
 use super::exception::Exceptions;
 use super::format::Mode;
 use super::hosts::HostOwners;
@@ -45,6 +46,8 @@ pub struct Policy {
     pub exceptions: Exceptions,
     pub integrations: Integrations,
     pub claims: Claims,
+    /// Their settings come last, in this order.
+    pub rules: Vec<CustomRule>,
     pub(super) teams: Vec<Team>,
     pub(super) team_ids: HashMap<String, TeamId>,
     pub(super) namespaces: GlobIndex<TeamId>,
@@ -70,7 +73,25 @@ impl Policy {
             .map(|it| (if it.tenant.is_some() { "Tenant" } else { "Authority" }, &it.name, &it.location));
         let claims = self.claims.documents.iter().filter_map(|it| Some(("Claim", &it.name, it.location.as_ref()?)));
         let exceptions = self.exceptions.written().map(|it| ("Exception", &it.name, &it.location));
-        teams.chain(claims).chain(exceptions).map(|(kind, name, at)| (kind, name.as_str(), at.file.as_str()))
+        let rules = self.rules.iter().map(|it| ("Rule", &it.name, &it.location));
+        teams
+            .chain(claims)
+            .chain(exceptions)
+            .chain(rules)
+            .map(|(kind, name, at)| (kind, name.as_str(), at.file.as_str()))
+    }
+
+    /// The kinds that its integrations and Rule documents read.
+    pub fn further_kinds(&self) -> impl Iterator<Item = Kind<'_>> {
+        self.integrations
+            .kinds()
+            .chain(self.rules.iter().flat_map(|rule| &rule.objects.kinds).map(|it| Kind::parse(it)))
+    }
+
+    /// Each Rule document, with its settings in a zone.
+    pub fn custom_rules<'p>(&'p self, zone: Zone<'p>) -> impl Iterator<Item = (&'p CustomRule, &'p Settings)> {
+        let settings = self.settings(zone);
+        self.rules.iter().zip(settings.iter().skip(settings.len().saturating_sub(self.rules.len())))
     }
 
     pub fn team_named(&self, name: &str) -> Option<&Team> {

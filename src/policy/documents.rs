@@ -24,6 +24,7 @@ pub(super) struct Documents<'a> {
     pub tenants: Vec<Parsed<'a, format::Tenant>>,
     pub claims: Vec<Parsed<'a, format::Claim>>,
     pub exceptions: Vec<Parsed<'a, format::Exception>>,
+    pub rules: Vec<Parsed<'a, format::Rule>>,
 }
 
 impl<'a> Documents<'a> {
@@ -47,6 +48,7 @@ impl<'a> Documents<'a> {
             "Authority" => self.authorities.extend(typed(value, root)),
             "Tenant" => self.tenants.extend(typed(value, root)),
             "Claim" => self.claims.extend(typed(value, root)),
+            "Rule" => self.rules.extend(typed(value, root)),
             _ => self.exceptions.extend(typed(value, root)),
         }
         true

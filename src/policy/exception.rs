@@ -8,7 +8,6 @@ use jiff::tz::TimeZone;
 
 pub use self::value::ValueGlob;
 use super::documents::Parsed;
-use super::field::Field;
 use super::format::{self, Operation};
 use super::identity::Subject;
 use super::matcher::{ByNamespace, Matcher};
@@ -23,6 +22,7 @@ use crate::text::quoted;
 
 pub struct Exception {
     pub name: String,
+    pub reason: String,
     pub rules: Vec<&'static str>,
     pub objects: Matcher,
     pub expires: Option<Timestamp>,
@@ -67,12 +67,16 @@ impl Exception {
         let subjects = subjects.iter().map(|(subject, at)| Subject::compile(subject, at));
         Self {
             name: written.name.clone(),
+            reason: spec.reason.clone(),
             is_built_in: operator.is_some(),
             values: at.narrowing("values", &spec.values).iter().map(|(text, _)| ValueGlob::new(text)).collect(),
             parts: parts([&spec.labels, &spec.annotations, &spec.fields], at).0,
             rules: rules.map(|rule| rule.id).collect(),
             objects: spec.objects.as_ref().map(|it| Matcher::compile(it, &at.key("match"))).unwrap_or_default(),
-            expires: spec.expires.as_ref().and_then(|text| expiry(text, &at.key("expires"))),
+            expires: spec
+                .expires
+                .as_ref()
+                .and_then(|text| parse_time(text).map_err(|why| at.key("expires").error(why)).ok()),
             location: at.key("expires").location(),
             teams: teams.iter().filter_map(|(name, at)| roster.team(name, at)).collect(),
             subjects: subjects.chain(operator.unwrap_or_default().iter().cloned()).collect(),
@@ -84,6 +88,17 @@ impl Exception {
         (self.teams.is_empty() && self.subjects.is_empty())
             || self.teams.iter().any(|team| teams.contains(team))
             || self.subjects.iter().any(|subject| subject.matches(user, groups))
+    }
+
+    /// Whether it names the team, one of the team's subjects, or no writer.
+    pub fn may_be_for(&self, team: TeamId, subjects: &[Subject]) -> bool {
+        let is_same = |own: &Subject, other: &Subject| match (own, other) {
+            (Subject::User(a), Subject::User(b)) | (Subject::Group(a), Subject::Group(b)) => a.overlap(b).is_some(),
+            _ => false,
+        };
+        (self.teams.is_empty() && self.subjects.is_empty())
+            || self.teams.contains(&team)
+            || self.subjects.iter().any(|own| subjects.iter().any(|other| is_same(own, other)))
     }
 
     pub fn is_for_operation(&self, operation: Operation) -> bool {
@@ -136,13 +151,11 @@ impl Exception {
     }
 }
 
-fn expiry(text: &str, at: &Field<'_>) -> Option<Timestamp> {
+/// A date means its 00:00 UTC.
+pub fn parse_time(text: &str) -> Result<Timestamp, String> {
     let midnight = || Date::strptime("%Y-%m-%d", text).ok()?.to_zoned(TimeZone::UTC).ok().map(|time| time.timestamp());
-    let expiry = text.parse().ok().or_else(midnight).filter(|time| *time > Timestamp::UNIX_EPOCH);
-    if expiry.is_none() {
-        at.error(format!("{} is no date or time. Write 2030-01-31 or 2030-01-31T12:00:00Z.", quoted(text)));
-    }
-    expiry
+    let time = text.parse().ok().or_else(midnight).filter(|time| *time > Timestamp::UNIX_EPOCH);
+    time.ok_or_else(|| format!("{} is no date or time. Write 2030-01-31 or 2030-01-31T12:00:00Z.", quoted(text)))
 }
 
 pub struct Exceptions {

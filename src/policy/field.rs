@@ -9,7 +9,8 @@ use crate::text::{quoted, suggestion};
 
 /// One document, and what is wrong with it.
 pub struct Origin<'a> {
-    pub source: &'a Source,
+    /// The file of each layer of the tree.
+    sources: Vec<&'a Source>,
     pub tree: Tree,
     pub problems: RefCell<Vec<Diagnostic>>,
     /// Values of the wrong shape, now replaced by stand-ins about which nothing more should be said.
@@ -18,7 +19,17 @@ pub struct Origin<'a> {
 
 impl<'a> Origin<'a> {
     pub fn new(source: &'a Source, tree: Tree) -> Self {
-        Self { source, tree, problems: RefCell::default(), replaced: RefCell::default() }
+        Self { sources: vec![source], tree, problems: RefCell::default(), replaced: RefCell::default() }
+    }
+
+    pub fn patch(&mut self, source: &'a Source, tree: Tree) {
+        self.tree.merge(tree, self.sources.len());
+        self.sources.push(source);
+    }
+
+    #[expect(clippy::indexing_slicing, reason = "each layer of the tree came with its source")]
+    pub fn source(&self, layer: usize) -> &'a Source {
+        self.sources[layer]
     }
 }
 
@@ -44,7 +55,8 @@ impl<'a> Field<'a> {
     }
 
     pub fn location(&self) -> Location {
-        self.origin.source.location(self.origin.tree.locate(&self.path))
+        let (at, layer) = self.origin.tree.locate_in_layer(&self.path);
+        self.origin.source(layer).location(at)
     }
 
     pub fn error(&self, message: impl Into<String>) {

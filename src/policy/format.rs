@@ -300,6 +300,31 @@ pub struct Exception {
     pub expires: Option<String>,
 }
 
+/// A rule of your own, called custom/NAME.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Rule {
+    /// It needs `kinds`.
+    #[serde(rename = "match")]
+    pub objects: Match,
+    /// Default: enforce, unless the Mesh says otherwise.
+    pub mode: Option<Mode>,
+    pub validations: Vec<Validation>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct Validation {
+    /// CEL that must be true. It sees object, oldObject, request and tenant.
+    pub expression: String,
+    /// What to write instead.
+    pub message: Option<String>,
+    /// CEL that gives the message. Where it fails, `message` is used.
+    pub message_expression: Option<String>,
+    /// The field that a finding points at, such as spec.replicas or metadata.labels[team].
+    pub path: Option<String>,
+}
+
 /// As in RBAC, with globs.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

@@ -151,7 +151,7 @@ fn read(
         return Err(format!("unknown integration {}. {hint}", quoted(name)));
     };
     let source = Source { name: format!("integration/{name}"), text: (*text).to_owned() };
-    let trees = source.documents(Dialect::Policy).map_err(|problem| problem.render(false))?;
+    let (trees, unread) = source.documents(Dialect::Policy);
     let origins: Vec<Origin> = trees.into_iter().map(|tree| Origin::new(&source, tree)).collect();
     let mut roots = origins.iter().map(|origin| Field { origin, path: Default::default() });
     let head = roots.next().and_then(|root| {
@@ -190,7 +190,7 @@ fn read(
         pod_templates: spec.pod_templates,
         subjects,
     };
-    let mut problems = origins.iter().flat_map(|origin| origin.problems.take());
+    let mut problems = unread.into_iter().chain(origins.iter().flat_map(|origin| origin.problems.take()));
     match problems.find(|problem| problem.severity == Severity::Error) {
         Some(problem) => Err(problem.render(false)),
         None => Ok((integration, exceptions)),

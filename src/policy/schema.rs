@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value, json};
 
-use super::format::{API_VERSION, Authority, Claim, Document, Exception, Mesh, Mode, Tenant};
+use super::format::{API_VERSION, Authority, Claim, Document, Exception, Mesh, Mode, Rule, Tenant};
 use super::settings::{ParameterType, Reach, RuleSpec};
 
 pub(super) fn schema_of<T: JsonSchema>() -> Value {
@@ -20,6 +20,7 @@ pub(super) fn documents() -> Vec<(&'static str, Value)> {
         ("Tenant", schema_of::<Document<Tenant>>()),
         ("Claim", schema_of::<Document<Claim>>()),
         of_exception(),
+        ("Rule", schema_of::<Document<Rule>>()),
     ]
 }
 
@@ -37,7 +38,7 @@ pub fn json_schema(catalogue: &[&RuleSpec]) -> Value {
                 "description": rules.get("description"),
                 "type": "object",
                 "properties": catalogue.iter().filter(is_settable).map(|rule| (rule.id, settings(rule))).collect::<Value>(),
-                "patternProperties": {"[*?]": {"type": "object", "properties": {"mode": schema_of::<Mode>()}}},
+                "patternProperties": {"[*?]|^custom/": {"type": "object", "properties": {"mode": schema_of::<Mode>()}}},
                 "additionalProperties": false,
             });
         }

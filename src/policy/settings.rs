@@ -12,11 +12,16 @@ use crate::glob::Glob;
 use crate::k8s::{Kind, duration};
 use crate::text::{quoted, suggestion};
 
+/// How the id of a Rule document starts.
+pub const CUSTOM: &str = "custom/";
+
 /// What the policy needs to know of a rule.
 pub struct RuleSpec {
     pub id: &'static str,
     pub summary: &'static str,
     pub mode: Mode,
+    /// A Rule document has set the mode, and a bare `*` does not override that.
+    pub has_own_mode: bool,
     pub reach: Reach,
     /// The kinds whose content it reads. Empty for a rule that is not about particular kinds.
     pub kinds: &'static [Kind<'static>],
@@ -25,8 +30,15 @@ pub struct RuleSpec {
 
 impl RuleSpec {
     /// A rule that a Tenant may set, and that has no parameters.
-    pub const CONTENT: Self =
-        Self { id: "", summary: "", mode: Mode::Warn, reach: Reach::Content, kinds: &[], parameters: &[] };
+    pub const CONTENT: Self = Self {
+        id: "",
+        summary: "",
+        mode: Mode::Warn,
+        has_own_mode: false,
+        reach: Reach::Content,
+        kinds: &[],
+        parameters: &[],
+    };
     /// The same for a rule that only the Mesh may set.
     pub const MESH: Self = Self { reach: Reach::Mesh, ..Self::CONTENT };
 }
@@ -69,6 +81,19 @@ enum Setting {
     ValuesByKey(BTreeMap<String, Vec<String>>),
 }
 
+impl Setting {
+    fn describe(&self) -> String {
+        match self {
+            Self::Mode(mode) => mode.into_str().to_owned(),
+            Self::Duration(_, text) => text.clone(),
+            Self::Count(count) => count.to_string(),
+            Self::Word(word) => (*word).to_owned(),
+            Self::Globs(globs) => Value::from_iter(globs.iter().map(Glob::as_str)).to_string(),
+            Self::ValuesByKey(map) => serde_json::json!(map).to_string(),
+        }
+    }
+}
+
 /// One rule's settings in one zone.
 pub struct Settings {
     pub rule: &'static RuleSpec,
@@ -85,6 +110,28 @@ impl Settings {
 
     pub fn has(&self, name: &str) -> bool {
         self.get(name).is_some()
+    }
+
+    /// Each parameter that is otherwise than in `before`: its name, both values, and whether it surely admits less.
+    pub fn changes(&self, before: &Self) -> Vec<(&'static str, [String; 2], bool)> {
+        let change = |parameter: &Parameter| {
+            let values @ [old, new] = [before, self].map(|settings| settings.get(parameter.name));
+            let is_tighter = match (old, new) {
+                (Some(Setting::Duration(old, _)), Some(Setting::Duration(new, _))) => new <= old,
+                (Some(Setting::Count(old)), Some(Setting::Count(new))) => new <= old,
+                (_, None) => matches!(parameter.name, "allow" | "default"),
+                _ => false,
+            };
+            (old != new).then(|| {
+                (parameter.name, values.map(|it| it.map_or("unset".to_owned(), Setting::describe)), is_tighter)
+            })
+        };
+        self.rule.parameters.iter().filter_map(change).collect()
+    }
+
+    /// Each parameter that has a value.
+    pub fn parameters(&self) -> impl Iterator<Item = (&'static str, String)> {
+        self.values.iter().map(|(name, value)| (*name, value.describe()))
     }
 
     /// The value, and how it was written.
@@ -147,6 +194,9 @@ impl<'a> Layer<'a> {
                 Ok(value) => value,
                 Err(message) => return at.error(format!("{} `{name}`: {message}", rule.id)),
             };
+            if rule.has_own_mode && !key.starts_with(CUSTOM) {
+                continue;
+            }
             let entry = Entry { key: key.to_owned(), value: value.clone(), at: at.clone() };
             let winner = self.0.entry((rule.id, name)).or_insert(entry);
             if winner.key.len() == key.len() && winner.value != value {

@@ -42,7 +42,7 @@ fn conform_map(tree: &Tree, schema: &Value, at: &Field<'_>) -> Value {
             Some(Value::Bool(false)) => {
                 let hint = suggestion(&key.value, fields.into_iter().flat_map(Map::keys).map(String::as_str));
                 let message = format!("unknown field {}. {hint}", quoted(&key.value));
-                let location = at.origin.source.location(key.referenced);
+                let location = at.origin.source(value.layer).location(key.referenced);
                 at.origin.problems.borrow_mut().push(Diagnostic::error(message, Some(location)));
                 hints.push(hint);
             }

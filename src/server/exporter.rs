@@ -41,7 +41,7 @@ pub struct ExporterOptions {
     pub listen: SocketAddr,
     pub interval: Duration,
     pub audit_interval: Duration,
-    pub policy: PathBuf,
+    pub policy: Vec<PathBuf>,
     pub repos: RepoPaths,
     pub sources: Sources,
     pub writes_events: bool,

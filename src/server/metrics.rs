@@ -11,6 +11,7 @@ use strum::{IntoStaticStr, VariantArray};
 
 use crate::admission::{Phase, Record};
 use crate::engine::{Action, Conflict};
+use crate::policy::Policy;
 
 type Labels<const N: usize> = [(&'static str, &'static str); N];
 
@@ -36,6 +37,7 @@ pub struct Metrics {
     conflicts: Family<[(&'static str, String); 5], Counter>,
     revision_reads: Family<Labels<1>, Counter>,
     policy: Family<[(&'static str, String); 1], Gauge>,
+    exception_expiry: Family<[(&'static str, String); 1], Gauge>,
     reloads: Family<Labels<2>, Counter>,
     failing: Family<Labels<1>, Gauge>,
     pub expiry: Gauge,
@@ -87,6 +89,7 @@ impl Metrics {
             conflicts: add(&mut registry, "conflicts", "Writes to what another team has claimed"),
             revision_reads: add(&mut registry, "revision_reads", "Reads of a loop, for a commit"),
             policy: add(&mut registry, "policy_info", "The digest of the policy in force"),
+            exception_expiry: add(&mut registry, "exception_expiry_timestamp_seconds", "When an Exception expires"),
             reloads: add(&mut registry, "reloads", "Reloads of the policy or certificate"),
             failing: add(&mut registry, "reload_failing", "1 while the last good one is kept"),
             expiry: add(&mut registry, "certificate_expiry_timestamp_seconds", "When the certificate in use expires"),
@@ -106,7 +109,7 @@ impl Metrics {
             metrics.reloads.get_or_create_owned(&[("what", what), ("result", "ok")]);
             metrics.reloads.get_or_create_owned(&[("what", what), ("result", "failed")]);
         }
-        for kind in ["Authority", "Tenant", "Claim", "Exception"] {
+        for kind in ["Authority", "Tenant", "Claim", "Exception", "Rule"] {
             metrics.removed.get_or_create_owned(&[("kind", kind)]);
         }
         for limit in Limit::VARIANTS {
@@ -159,9 +162,13 @@ impl Metrics {
         self.revision_reads.get_or_create(&[("result", result)]).inc();
     }
 
-    pub fn set_policy(&self, digest: &str) {
+    pub fn set_policy(&self, policy: &Policy) {
+        self.exception_expiry.clear();
+        for (name, expires) in policy.exceptions.written().filter_map(|it| Some((&it.name, it.expires?))) {
+            self.exception_expiry.get_or_create(&[("exception", name.clone())]).set(expires.as_second());
+        }
         self.policy.clear();
-        self.policy.get_or_create(&[("digest", digest.to_owned())]).set(1);
+        self.policy.get_or_create(&[("digest", policy.digest.clone())]).set(1);
     }
 
     pub fn removed(&self, kind: &'static str, count: usize) {

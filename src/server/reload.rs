@@ -5,7 +5,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -75,13 +75,12 @@ pub fn describe(error: &anyhow::Error) -> String {
 }
 
 /// Loads a policy that is about to be put in force.
-pub fn policy(folder: &Path) -> anyhow::Result<Webhook> {
-    let paths = [folder.to_owned()];
+pub fn policy(folders: &[PathBuf]) -> anyhow::Result<Webhook> {
     let loaded = loop {
-        let before = fingerprint(&paths);
-        let loaded = crate::policy::load(folder, &engine::catalogue());
+        let before = fingerprint(folders);
+        let loaded = crate::policy::load(folders, &engine::catalogue());
         // If the files changed during the read, it may have mixed two policies.
-        if fingerprint(&paths) == before {
+        if fingerprint(folders) == before {
             break loaded?;
         }
         std::thread::sleep(INTERVAL);

@@ -36,7 +36,7 @@ impl State {
     /// Call it after the swap, so that whoever sees a digest gets that policy's verdicts.
     pub fn announce_policy(&self) {
         let policy = &self.webhook.load().policy;
-        self.metrics.set_policy(&policy.digest);
+        self.metrics.set_policy(policy);
         tracing::info!(digest = policy.digest, "policy loaded");
         if policy.provenance.stamps && self.revisions.is_none() {
             tracing::warn!("without --cluster, what a loop applies is stamped with no commit, as a hand edit is");

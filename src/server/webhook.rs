@@ -28,7 +28,7 @@ use crate::inventory;
 const DRAIN_TIME: Duration = Duration::from_secs(10);
 
 pub struct Options {
-    pub policy: PathBuf,
+    pub policy: Vec<PathBuf>,
     pub listen: SocketAddr,
     pub admin_listen: SocketAddr,
     pub certificates: Certificates,
@@ -46,7 +46,7 @@ pub enum Certificates {
 }
 
 pub async fn serve(options: Options) -> anyhow::Result<()> {
-    let policy = Watched::new("policy", vec![options.policy.clone()]);
+    let policy = Watched::new("policy", options.policy.clone());
     let state = Arc::new(State {
         webhook: ArcSwap::from_pointee(reload::policy(&options.policy)?),
         tls: ArcSwapOption::empty(),

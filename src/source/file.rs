@@ -4,10 +4,12 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use serde_saphyr::{Location as YamlLocation, NonFiniteFloatPolicy};
+use serde_json::value::RawValue;
+use serde_saphyr::{DuplicateKeyPolicy, Location as YamlLocation, NonFiniteFloatPolicy};
 
 use super::diagnostic::{Diagnostic, Location};
 use super::tree::Tree;
+use crate::text::quoted;
 
 /// How the message of a syntax error starts. The rest can quote the file.
 pub const UNPARSED: &str = "not valid YAML";
@@ -41,36 +43,37 @@ impl Source {
             return Err(io::Error::other(format!("it is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20)));
         }
         match encoding_rs::UTF_8.decode(&bytes) {
-            (text, _, false) => Ok(Self { name, text: text.into_owned() }),
+            (text, _, false) => Ok(Self { name, text: joined(&text).unwrap_or_else(|| text.into_owned()) }),
             _ => Err(io::Error::other("it is not Unicode text; save it as UTF-8")),
         }
     }
 
-    /// The documents in the file, without the empty ones, and with lists of documents opened up.
-    pub fn documents(&self, dialect: Dialect) -> Result<Vec<Tree>, Box<Diagnostic>> {
-        let options = serde_saphyr::options! {
-            strict_booleans: dialect == Dialect::Policy,
-            legacy_octal_numbers: true,
-            non_finite_float_policy: NonFiniteFloatPolicy::AsString,
-            with_snippet: false,
-            budget: serde_saphyr::budget! {
-                max_documents: MAX_VALUES,
-                max_nodes: MAX_VALUES,
-                max_events: 2 * MAX_VALUES,
-                max_depth: 100,
-                enforce_alias_anchor_ratio: false,
-            },
-        };
-        let trees: Vec<Tree> = serde_saphyr::from_str_multiple_with_options(&self.text, options).map_err(|error| {
-            let mut message = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
-            if message.contains("<document start>") {
-                message += ". Put `---` between documents, or several JSON objects in one array, as `jq -s` does.";
+    /// The documents in the file, without the empty ones, and with lists of documents opened up. Also what is wrong with
+    /// the others. A syntax error leaves none.
+    pub fn documents(&self, dialect: Dialect) -> (Vec<Tree>, Vec<Diagnostic>) {
+        let trees: Vec<Tree> = match serde_saphyr::from_str_multiple_with_options(&self.text, options(dialect)) {
+            Ok(trees) => trees,
+            Err(error) => {
+                let mut message = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
+                if message.contains("<document start>") {
+                    message += ". Put `---` between documents.";
+                }
+                let location = error.location().map(|at| self.location(at));
+                return (Vec::new(), vec![Diagnostic::error(format!("{UNPARSED}: {message}"), location)]);
             }
-            Box::new(Diagnostic::error(format!("{UNPARSED}: {message}"), error.location().map(|at| self.location(at))))
-        })?;
-        let mut documents = Vec::new();
+        };
+        let (mut documents, mut errors) = (Vec::new(), Vec::new());
         trees.into_iter().for_each(|tree| tree.open_lists(&mut documents));
-        Ok(documents)
+        documents.retain(|tree| {
+            let Some(key) = tree.repeated_key() else { return true };
+            let message = format!(
+                "the key {} is repeated. kubectl would keep the last, and Flux refuses it.",
+                quoted(&key.value)
+            );
+            errors.push(Diagnostic::error(message, Some(self.location(key.referenced))));
+            false
+        });
+        (documents, errors)
     }
 
     pub fn location(&self, at: YamlLocation) -> Location {
@@ -96,4 +99,44 @@ impl Source {
             marked: before.len()..before.len() + length,
         }
     }
+}
+
+/// The parser's own budgets are for small files. Only the size, the depth and what aliases expand to need a bound.
+fn options(dialect: Dialect) -> serde_saphyr::Options {
+    serde_saphyr::options! {
+        strict_booleans: dialect == Dialect::Policy,
+        legacy_octal_numbers: true,
+        non_finite_float_policy: NonFiniteFloatPolicy::AsString,
+        with_snippet: false,
+        emit_comments: false,
+        duplicate_keys: DuplicateKeyPolicy::PassThrough,
+        alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: MAX_VALUES / 4 },
+        budget: serde_saphyr::budget! {
+            max_documents: MAX_VALUES,
+            max_nodes: MAX_VALUES,
+            max_events: 2 * MAX_VALUES,
+            max_aliases: MAX_VALUES,
+            max_anchors: MAX_VALUES,
+            max_merge_keys: MAX_VALUES,
+            max_recorded_anchor_events: 2 * MAX_VALUES,
+            max_depth: 100,
+            enforce_alias_anchor_ratio: false,
+        },
+    }
+}
+
+/// JSON values one after another, as `jq` prints them, become one list. Each stays on its line.
+fn joined(text: &str) -> Option<String> {
+    let values = serde_json::Deserializer::from_str(text).into_iter::<&RawValue>();
+    let values: Vec<&RawValue> = values.collect::<Result<_, _>>().ok()?;
+    if values.len() < 2 || !text.trim_start().starts_with(['{', '[']) {
+        return None;
+    }
+    let (mut list, mut rest) = ("[".to_owned(), text);
+    for value in values {
+        let (piece, after) = rest.split_at_checked(rest.len() - rest.trim_start().len() + value.get().len())?;
+        list.extend([piece, ","]);
+        rest = after;
+    }
+    Some(list + "]")
 }

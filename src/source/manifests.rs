@@ -7,6 +7,7 @@ use std::rc::Rc;
 use super::diagnostic::{Diagnostic, Location};
 use super::file::{Dialect, Source};
 use super::folder::{files_below, has_extension};
+use super::render::{Plan, is_kustomization};
 use super::tree::Tree;
 use crate::k8s::{Kind, ObjectId, ObjectRef, Path, kinds};
 use crate::text::{non_empty, one_line, quoted};
@@ -69,6 +70,10 @@ impl Input {
                 input.add(path, Source::read("<stdin>".to_owned(), io::stdin()), default_namespace, true);
             } else if path.is_dir() {
                 input.add_folder(path, default_namespace);
+            } else if let Some(folder) =
+                path.parent().filter(|_| is_kustomization(path) && !Plan::of([path].into_iter()).recipes.is_empty())
+            {
+                input.add_folder(&FilePath::new(".").join(folder), default_namespace);
             } else {
                 input.add(path, Source::open(path), default_namespace, true);
             }
@@ -78,8 +83,17 @@ impl Input {
 
     fn add_folder(&mut self, folder: &FilePath, default_namespace: &str) {
         let is_candidate = |file: &FilePath| has_extension(file, &["yaml", "yml", "json"]);
-        for file in files_below(folder) {
+        let files = Vec::from_iter(files_below(folder));
+        let plan = Plan::of(files.iter().flatten());
+        for recipe in &plan.recipes {
+            match recipe.render(default_namespace) {
+                Ok(source) => self.add(&recipe.folder, Ok(source), default_namespace, true),
+                Err(why) => self.fail(why, None),
+            }
+        }
+        for file in files {
             match file {
+                Ok(file) if plan.covers(&file) => {}
                 Ok(file) if is_candidate(&file) => self.add(&file, Source::open(&file), default_namespace, false),
                 Ok(file) => self.skip(&file.display().to_string(), "not a .yaml, .yml or .json file"),
                 Err((link, why)) if link.is_symlink() && !is_candidate(&link) => {
@@ -106,15 +120,17 @@ impl Input {
         if !is_named && is_chart_template(path) {
             return self.skip(&source.name, "a Helm template; check the output of `helm template`");
         }
-        match source.documents(Dialect::Manifest) {
-            // This is what a failed `kustomize build` leaves in a pipe.
-            Ok(_) if path.as_os_str() == "-" && source.text.trim().is_empty() => {
-                self.fail("standard input is empty", None)
-            }
-            Ok(trees) => trees.into_iter().for_each(|tree| self.add_document(&source, tree, default_namespace)),
-            // A broken manifest must not pass for some other file.
-            Err(error) if is_named || source.text.contains("apiVersion") => self.errors.push(*error),
-            Err(_) => self.skip(&source.name, "neither valid YAML nor a manifest"),
+        // This is what a failed `kustomize build` leaves in a pipe.
+        if path.as_os_str() == "-" && source.text.trim().is_empty() {
+            return self.fail("standard input is empty", None);
+        }
+        let (trees, errors) = source.documents(Dialect::Manifest);
+        trees.into_iter().for_each(|tree| self.add_document(&source, tree, default_namespace));
+        // A broken manifest must not pass for some other file.
+        if is_named || source.text.contains("apiVersion") {
+            self.errors.extend(errors);
+        } else if !errors.is_empty() {
+            self.skip(&source.name, "neither valid YAML nor a manifest");
         }
     }
 

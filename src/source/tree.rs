@@ -1,6 +1,7 @@
 //! A parsed document that remembers where each value was written.
 
 use std::cell::OnceCell;
+use std::collections::HashSet;
 use std::fmt::{self, Formatter};
 
 use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
@@ -12,6 +13,8 @@ use crate::k8s::{Path, Step};
 pub struct Tree {
     pub at: YamlLocation,
     pub shape: Shape,
+    /// Which of the documents that were merged into one it comes from.
+    pub layer: usize,
     /// The positions of a map's entries in the order of their keys, once one has been located.
     sorted: OnceCell<Box<[usize]>>,
 }
@@ -55,17 +58,25 @@ impl Tree {
 
     /// Where `path` is written or, if it is not, the nearest thing above it.
     pub fn locate(&self, path: &Path) -> YamlLocation {
-        let (mut tree, mut at) = (self, self.start());
+        self.locate_in_layer(path).0
+    }
+
+    /// The same, and in which layer.
+    pub fn locate_in_layer(&self, path: &Path) -> (YamlLocation, usize) {
+        let start = |tree: &Self| (tree.start(), tree.entries().first().map_or(tree.layer, |(_, value)| value.layer));
+        let (mut tree, mut at) = (self, start(self));
         for step in &path.0 {
             let child = match (step, &tree.shape) {
-                (Step::Index(index), Shape::List(items)) => items.get(*index).map(|item| (item, item.start())),
-                (Step::Key(key), Shape::Map(_)) => tree.search(key).map(|(name, value)| (value, name.referenced)),
+                (Step::Index(index), Shape::List(items)) => items.get(*index).map(|item| (item, start(item))),
+                (Step::Key(key), Shape::Map(_)) => {
+                    tree.search(key).map(|(name, value)| (value, (name.referenced, value.layer)))
+                }
                 _ => None,
             };
             let Some(child) = child else { return at };
             (tree, at) = child;
         }
-        if matches!(tree.shape, Shape::Scalar(_)) && !tree.is_null() { tree.at } else { at }
+        if matches!(tree.shape, Shape::Scalar(_)) && !tree.is_null() { (tree.at, tree.layer) } else { at }
     }
 
     /// A map can have a finding for each of its entries, so a scan for each would be quadratic.
@@ -79,6 +90,56 @@ impl Tree {
         self.entries().get(*sorted.get(sorted.binary_search_by_key(&Some(key), key_at).ok()?)?)
     }
 
+    /// A key that one of its maps has twice, at the second place.
+    pub fn repeated_key(&self) -> Option<&Spanned<String>> {
+        let mut seen = HashSet::new();
+        match &self.shape {
+            Shape::Scalar(_) => None,
+            Shape::List(items) => items.iter().find_map(Self::repeated_key),
+            Shape::Map(entries) => entries
+                .iter()
+                .find_map(|(key, value)| if seen.insert(&key.value) { value.repeated_key() } else { Some(key) }),
+        }
+    }
+
+    /// Applies a JSON merge patch, whose values are then of this layer.
+    pub fn merge(&mut self, mut patch: Self, layer: usize) {
+        let (Shape::Map(entries), Shape::Map(changes)) = (&mut self.shape, &mut patch.shape) else {
+            patch.adopt(layer, true);
+            return *self = patch;
+        };
+        self.sorted.take();
+        for (key, mut change) in changes.drain(..) {
+            let position = entries.iter().position(|(own, _)| own.value == key.value);
+            match position.and_then(|position| entries.get_mut(position)) {
+                _ if change.is_null() => entries.retain(|(own, _)| own.value != key.value),
+                Some((own, value)) => {
+                    value.merge(change, layer);
+                    if value.layer == layer {
+                        *own = key;
+                    }
+                }
+                None => {
+                    change.adopt(layer, true);
+                    entries.push((key, change));
+                }
+            }
+        }
+    }
+
+    /// A patch's null removes, except inside a list.
+    fn adopt(&mut self, layer: usize, drops_nulls: bool) {
+        self.layer = layer;
+        match &mut self.shape {
+            Shape::Scalar(_) => {}
+            Shape::List(items) => items.iter_mut().for_each(|item| item.adopt(layer, false)),
+            Shape::Map(entries) => {
+                entries.retain(|(_, value)| !(drops_nulls && value.is_null()));
+                entries.iter_mut().for_each(|(_, value)| value.adopt(layer, drops_nulls));
+            }
+        }
+    }
+
     fn start(&self) -> YamlLocation {
         self.entries().first().map_or(self.at, |(key, _)| key.referenced)
     }
@@ -88,7 +149,7 @@ impl Tree {
         if is_absent && let Shape::Map(entries) = &mut self.shape {
             entries.push((
                 Spanned::new(key.to_owned(), at, at),
-                Self { at, shape: Shape::Scalar(text.into()), sorted: OnceCell::new() },
+                Self { at, shape: Shape::Scalar(text.into()), layer: 0, sorted: OnceCell::new() },
             ));
             self.sorted.take();
         }
@@ -123,7 +184,7 @@ impl Tree {
 impl<'de> Deserialize<'de> for Tree {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let spanned = Spanned::<Shape>::deserialize(deserializer)?;
-        Ok(Self { at: spanned.referenced, shape: spanned.value, sorted: OnceCell::new() })
+        Ok(Self { at: spanned.referenced, shape: spanned.value, layer: 0, sorted: OnceCell::new() })
     }
 }
 

@@ -200,3 +200,21 @@ tests:
     alert_rule_test:
       - {alertname: DemarcSlow, eval_time: 20m, exp_alerts: []}
       - {alertname: DemarcSlow, eval_time: 50m, exp_alerts: []}
+
+  - name: one Exception expires in a day, one in a month, and one has expired
+    interval: 1m
+    input_series:
+      - series: 'demarc_exception_expiry_timestamp_seconds{job="demarc", namespace="demarc-system", pod="a", exception="soon"}'
+        values: 86400x20
+      - series: 'demarc_exception_expiry_timestamp_seconds{job="demarc", namespace="demarc-system", pod="a", exception="later"}'
+        values: 2592000x20
+      - series: 'demarc_exception_expiry_timestamp_seconds{job="demarc", namespace="demarc-system", pod="a", exception="past"}'
+        values: 60x20
+    alert_rule_test:
+      - {alertname: DemarcExceptionExpiring, eval_time: 14m, exp_alerts: []}
+      - alertname: DemarcExceptionExpiring
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {severity: warning, exception: soon}
+            exp_annotations:
+              summary: The Exception soon expires within 14 days.

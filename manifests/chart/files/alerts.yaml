@@ -38,6 +38,12 @@
   labels: {severity: warning}
   annotations:
     summary: "{{ $labels.pod }} has no certificate that is valid for another $DAYS_LEFT days."
+- alert: DemarcExceptionExpiring
+  expr: min by (exception) (demarc_exception_expiry_timestamp_seconds{$OURS}) - time() > 0 < 14 * 86400
+  for: 15m
+  labels: {severity: warning}
+  annotations:
+    summary: The Exception {{ $labels.exception }} expires within 14 days.
 - alert: DemarcLimitReached
   expr: sum by (limit) (rate(demarc_refusals_total{$OURS}[5m])) > 0
   for: 10m

@@ -12,7 +12,7 @@ use crate::gitops::Loops;
 use crate::inventory::secrets::is_secret;
 use crate::inventory::{self, ClusterInventory, Repos, Summary, merge};
 use crate::k8s::{ObjectId, Resource, kinds};
-use crate::policy::{Operation, Policy};
+use crate::policy::{Operation, Policy, Team};
 use crate::source::Diagnostic;
 
 #[derive(Default)]
@@ -62,6 +62,13 @@ impl Survey {
         }
         survey.errors = repos.errors;
         survey.finished(policy, &repos.loops, stored_quotas)
+    }
+
+    /// Keeps what is in the tenant's namespaces, and what it has a part in elsewhere.
+    pub fn keep_to(&mut self, policy: &Policy, team: &Team) {
+        self.entries
+            .retain(|entry| entry.teams.contains(&team.id) || policy.zone_owner(&entry.id.namespace) == team.name);
+        self.verdicts.retain(|verdict| verdict.tenant.as_ref() == Some(&team.name));
     }
 
     fn visit(&mut self, policy: &Policy, resource: &Resource<'_>) {

@@ -1,6 +1,6 @@
 //! Maps the kinds that a policy names to the resources that a registration names, through discovery.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use kube::Client;
 
@@ -24,7 +24,11 @@ pub struct Names {
 
 /// Mesh kinds are registered by group, whatever their names are.
 fn unknown_kinds(policy: &Policy) -> impl Iterator<Item = Kind<'_>> {
-    policy.claims.kinds.iter().map(|kind| Kind::parse(kind)).filter(|kind| !kind.is_known() && !kind.is_mesh())
+    let named = policy.claims.kinds.iter().chain(policy.rules.iter().flat_map(|rule| &rule.objects.kinds));
+    BTreeSet::from_iter(named)
+        .into_iter()
+        .map(|kind| Kind::parse(kind))
+        .filter(|kind| !kind.is_known() && !kind.is_mesh())
 }
 
 impl Names {
@@ -64,7 +68,7 @@ impl Names {
             let has_selector = |claim: &Claim| claim.covers_replicas() && !claim.objects.selector.is_empty();
             let is_recognised: bool = policy.scaled_kind(kind.group, &plural) == Some(kind);
             let gap: &str = match replicas_path {
-                _ if !has_scale => continue,
+                _ if !has_scale || !policy.claims.kinds.contains(&name) => continue,
                 Some(path) => &format!("it writes {path}, and demarc takes it for .spec.replicas"),
                 None if !is_recognised => "its name does not show its kind",
                 None if claims.any(has_selector) => "a Scale has no labels for a selector",

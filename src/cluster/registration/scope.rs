@@ -15,7 +15,9 @@ use crate::engine::{AUTOSCALERS_MANAGER, RULES};
 use crate::glob::Glob;
 use crate::k8s::pattern::Segment;
 use crate::k8s::{Kind, kinds};
-use crate::policy::{AUTOSCALER, Claim, GATEWAY_DEFAULTS_LABEL, ISTIO_CONFIG_MAPS, PLATFORM_WORKLOADS, Policy};
+use crate::policy::{
+    AUTOSCALER, Claim, GATEWAY_DEFAULTS_LABEL, ISTIO_CONFIG_MAPS, Matcher, PLATFORM_WORKLOADS, Policy,
+};
 
 /// Past this many alternatives, asking demarc is cheaper than the condition that would spare the call.
 const MAX_ALTERNATIVES: usize = 32;
@@ -156,6 +158,13 @@ impl<'a> Resources<'a> {
 
     fn add_content_rules(&mut self, policy: &Policy) {
         read_kinds(policy).for_each(|kind| self.add(kind, "", ALWAYS));
+        for objects in policy.rules.iter().map(|rule| &rule.objects) {
+            objects
+                .kinds
+                .iter()
+                .map(|kind| Kind::parse(kind))
+                .for_each(|kind| self.add(kind, "", &where_matched(objects, kind)));
+        }
         // Labels and annotations can be changed through these too.
         self.add(kinds::SERVICE, "status", ALWAYS);
         self.add(kinds::INGRESS, "status", CHANGES_ANNOTATIONS);
@@ -178,7 +187,7 @@ impl<'a> Resources<'a> {
 
     fn add_claim(&mut self, claim: &Claim, kind: Kind<'_>, phase: Phase) {
         let objects = &claim.objects;
-        let condition = where_claimed(claim, kind);
+        let condition = where_matched(objects, kind);
         let covers = |field: &str| claim.part_of(&[Segment::name(field)]).is_some();
         let covers_scale =
             self.names.resource(kind).has_scale && claim.covers_replicas() && objects.selector.is_empty();
@@ -223,8 +232,8 @@ impl<'a> Resources<'a> {
     }
 }
 
-fn where_claimed(claim: &Claim, kind: Kind<'_>) -> String {
-    let (objects, mut tests) = (&claim.objects, Vec::new());
+fn where_matched(objects: &Matcher, kind: Kind<'_>) -> String {
+    let mut tests = Vec::new();
     if !objects.namespaces.is_empty() && kind != kinds::NAMESPACE {
         tests.push(in_namespaces(&objects.namespaces));
     }

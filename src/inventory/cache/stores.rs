@@ -109,7 +109,7 @@ mod tests {
 
     #[test]
     fn a_change_rebuilds_only_its_own_namespace() {
-        let policy = crate::policy::load("policies".as_ref(), &crate::engine::catalogue()).unwrap().policy;
+        let policy = crate::policy::load(&["policies".into()], &crate::engine::catalogue()).unwrap().policy;
         let mut stores = Stores::new(&["Deployment".to_owned()].into());
         stores.apply("Deployment", Event::Listed([scaled("shop", 1), scaled("payments", 1)].into()));
         let before = stores.changed_facts(&policy).unwrap();

@@ -1,6 +1,6 @@
 //! The writes of mesh kinds that a policy can patch.
 
-use super::{ALWAYS, MAX_ALTERNATIVES, Resources, in_namespaces, where_claimed};
+use super::{ALWAYS, MAX_ALTERNATIVES, Resources, in_namespaces, where_matched};
 use crate::cluster::registration::conditions::any;
 use crate::cluster::registration::names::Names;
 use crate::engine::{self, RULES};
@@ -27,7 +27,7 @@ pub(super) fn mesh<'a>(policy: &Policy, names: &'a Names) -> Option<Resources<'a
             } else if policy.settles(kind) {
                 add(kind, ALWAYS.to_owned());
             } else if claim.may_patch() {
-                add(kind, where_claimed(claim, kind));
+                add(kind, where_matched(&claim.objects, kind));
             }
         }
     }

@@ -42,7 +42,14 @@ fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
                 (values.has_items(), open)
             };
             let lists = LISTS.map(list);
-            if !lists.contains(&(true, None)) {
+            let has_token = entry.get("source").get("requestPrincipals").has_items();
+            if has_token && lists.iter().all(|(has_items, _)| !has_items) {
+                // Those who hold a token come through a gateway, which the tenant's own namespace would lock out.
+                let gateway = tenancy.tenant.gateways.first().map_or("GATEWAY-NAMESPACE", |grant| &grant.namespace);
+                scan.report(entry, format!(
+                    "a token says who the user is, so any workload that has one is let in. Beside `requestPrincipals`, name where the calls come from: for those through your gateway, the namespace of its pods, as in `namespaces: [{gateway}]`."
+                ));
+            } else if !lists.contains(&(true, None)) {
                 let open = lists.iter().find_map(|(_, open)| *open).map_or("this source".to_owned(), quoted);
                 scan.report(entry, format!(
                     "{open} is not pinned to a namespace. Give `namespaces: [{here}]`, or `principals` that each spell a namespace out, as `cluster.local/ns/{here}/sa/*` does."

@@ -7,7 +7,6 @@ pub static RULE: Rule = Rule {
         id: "baseline/capture",
         summary: "A pod's traffic goes through its proxy.",
         mode: Mode::Enforce,
-        reach: Reach::Content,
         kinds: WORKLOADS,
         parameters: &[
             pod_settings::ALLOW,
@@ -24,6 +23,7 @@ pub static RULE: Rule = Rule {
                 meaning: "The last id of an OpenShift range is refused on `openshift`, and fine on any `other`. Unset, it warns.",
             },
         ],
+        ..RuleSpec::CONTENT
     },
     explanation: r#"
 Refuses, on a Pod or pod template:

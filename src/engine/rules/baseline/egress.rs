@@ -5,7 +5,6 @@ pub static RULE: Rule = Rule {
         id: "baseline/egress",
         summary: "A tenant opens only the egress that it is granted.",
         mode: Mode::Enforce,
-        reach: Reach::Content,
         kinds: &[SERVICE_ENTRY, DESTINATION_RULE, SIDECAR, REQUEST_AUTHENTICATION],
         parameters: &[Parameter {
             name: "meshConfigMode",
@@ -13,6 +12,7 @@ pub static RULE: Rule = Rule {
             default: None,
             meaning: "The `outboundTrafficPolicy.mode` of Istio's MeshConfig. A Sidecar with no outbound policy is refused under `ALLOW_ANY`, and fine under `REGISTRY_ONLY`. Unset, it warns.",
         }],
+        ..RuleSpec::CONTENT
     },
     explanation: r#"
 The mesh lets out only what is in its registry (`REGISTRY_ONLY`). These objects add to that, or go round it.

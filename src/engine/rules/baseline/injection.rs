@@ -8,7 +8,6 @@ pub static RULE: Rule = Rule {
         id: "baseline/injection",
         summary: "A tenant's pods get a proxy, and stay behind their waypoint.",
         mode: Mode::Enforce,
-        reach: Reach::Content,
         kinds: &[
             DEPLOYMENT,
             STATEFUL_SET,
@@ -30,6 +29,7 @@ pub static RULE: Rule = Rule {
                 meaning: "The names of the waypoints that exist in a tenant's own namespaces.",
             },
         ],
+        ..RuleSpec::CONTENT
     },
     explanation: r#"
 A pod with no proxy is outside mutual TLS, authorization and the egress limit. Refuses, on a Pod or pod template:

@@ -6,7 +6,6 @@ pub static RULE: Rule = Rule {
         id: "baseline/mtls",
         summary: "A tenant does not weaken mutual TLS.",
         mode: Mode::Enforce,
-        reach: Reach::Content,
         kinds: &[
             DESTINATION_RULE,
             PEER_AUTHENTICATION,
@@ -22,6 +21,7 @@ pub static RULE: Rule = Rule {
             POD,
         ],
         parameters: &[pod_settings::ALLOW],
+        ..RuleSpec::CONTENT
     },
     explanation: r#"
 | Kind | Requires |

@@ -12,7 +12,6 @@ pub static RULE: Rule = Rule {
         id: "baseline/proxy",
         summary: "A pod's proxy is the platform's, as the platform configures it.",
         mode: Mode::Enforce,
-        reach: Reach::Content,
         kinds: &[
             DEPLOYMENT,
             STATEFUL_SET,
@@ -39,6 +38,7 @@ pub static RULE: Rule = Rule {
                 meaning: "The proxy's volumes that a pod may supply itself, such as `workload-socket` for SPIRE.",
             },
         ],
+        ..RuleSpec::CONTENT
     },
     explanation: r#"
 Refuses, on a Pod or pod template:

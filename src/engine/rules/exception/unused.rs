@@ -1,4 +1,4 @@
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use crate::engine::prelude::*;
 use crate::engine::rules::baseline::missing;
@@ -12,7 +12,7 @@ pub static RULE: Rule = Rule {
         ..RuleSpec::MESH
     },
     explanation: r#"
-Only `demarc audit` reports this: an Exception that has expired, or that lifts only content rules,
+Only `demarc audit` reports this: an Exception that has expired, with the objects that it has left behind, or one that lifts only content rules,
 `baseline/missing` or `provenance/orphan` and matches no finding in the cluster. One that lifts a zone, ownership or
 seam rule is about writes, which leave no trace in the objects; the `exceptions` audit annotation shows whether it is
 used.
@@ -20,9 +20,9 @@ used.
     check: Check::Audit(|| Box::new(Used::default())),
 };
 
-/// The names of the Exceptions that some object needs.
+/// By the name of an Exception: the objects that need it. Of one that has not expired, one is enough.
 #[derive(Default)]
-struct Used(HashSet<String>);
+struct Used(HashMap<String, Vec<ObjectId>>);
 
 impl Auditor for Used {
     /// Who wrote the object is not on record, so an Exception for any writer counts as used.
@@ -33,7 +33,12 @@ impl Auditor for Used {
                 && exception.objects.names(target)
                 && exception.objects.selects(|key| object.label(key))
             {
-                self.0.insert(exception.name.clone());
+                let objects = self.0.entry(exception.name.clone()).or_default();
+                if objects.is_empty()
+                    || (exception.has_expired(cluster.now) && objects.last() != Some(&stored.resource.id))
+                {
+                    objects.push(stored.resource.id.clone());
+                }
             }
         }
         None
@@ -44,13 +49,18 @@ impl Auditor for Used {
         let content = rules.filter(|rule| rule.reach == Reach::Content).map(|rule| rule.id);
         let about_objects: Vec<&str> = content.chain([missing::RULE.spec.id, orphan::RULE.spec.id]).collect();
         let is_used =
-            |name: &String| self.0.contains(name) || findings.iter().any(|it| it.exception.as_ref() == Some(name));
+            |name: &String| self.0.contains_key(name) || findings.iter().any(|it| it.exception.as_ref() == Some(name));
         let mut unused = Vec::new();
         for exception in cluster.policy.exceptions.written() {
             // What could not be listed may be what uses it.
             let would_show = coverage.is_complete && exception.rules.iter().all(|id| about_objects.contains(id));
             let message = if exception.has_expired(cluster.now) {
-                "it has expired, and lifts nothing. Remove it."
+                match self.0.get(&exception.name) {
+                    Some(objects) => {
+                        &format!("it has expired, and has left behind {}. Fix those, then remove it.", listed(objects))
+                    }
+                    None => "it has expired, and lifts nothing. Remove it.",
+                }
             } else if would_show && !is_used(&exception.name) {
                 "no object in the cluster needs it now. Remove it, unless it is for objects that come and go."
             } else {

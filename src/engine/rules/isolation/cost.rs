@@ -8,7 +8,6 @@ pub static RULE: Rule = Rule {
         id: "isolation/cost",
         summary: "What a tenant's object makes other teams' proxies hold or disclose is bounded.",
         mode: Mode::Warn,
-        reach: Reach::Content,
         kinds: &[VIRTUAL_SERVICE, DESTINATION_RULE, HTTP_ROUTE, GRPC_ROUTE, TCP_ROUTE, TLS_ROUTE, INGRESS, SERVICE],
         parameters: &[
             Parameter {
@@ -54,6 +53,7 @@ pub static RULE: Rule = Rule {
                 meaning: "The most KiB that those routes hold together, with their compiled regexes.",
             },
         ],
+        ..RuleSpec::CONTENT
     },
     explanation: r#"
 ```yaml

@@ -10,7 +10,6 @@ pub static RULE: Rule = Rule {
         id: "isolation/export",
         summary: "What a tenant configures for its own callers stays in its namespace.",
         mode: Mode::Enforce,
-        reach: Reach::Content,
         kinds: &[VIRTUAL_SERVICE, DESTINATION_RULE, SERVICE_ENTRY],
         parameters: &[Parameter {
             name: "default",
@@ -18,6 +17,7 @@ pub static RULE: Rule = Rule {
             default: None,
             meaning: "With `private`, a missing exportTo is patched in where one is needed. A written one is never changed, nor is a generated object.",
         }],
+        ..RuleSpec::CONTENT
     },
     explanation: r#"
 Without `exportTo`, an object applies to every namespace. These must be private:

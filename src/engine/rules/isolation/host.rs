@@ -11,7 +11,6 @@ pub static RULE: Rule = Rule {
         id: "isolation/host",
         summary: "A tenant configures only hosts that are its own.",
         mode: Mode::Enforce,
-        reach: Reach::Content,
         kinds: &[
             VIRTUAL_SERVICE,
             DESTINATION_RULE,
@@ -40,6 +39,7 @@ pub static RULE: Rule = Rule {
                 meaning: "As in Istio's MeshConfig. An Ingress with no class is held to the rule under `DEFAULT`, and is not read under `STRICT`. Unset, its findings warn.",
             },
         ],
+        ..RuleSpec::CONTENT
     },
     explanation: r#"
 Istio has no ownership check of its own: a VirtualService in any namespace can take any host, and on a shared gateway

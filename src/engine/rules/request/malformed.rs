@@ -7,8 +7,7 @@ pub static RULE: Rule = Rule {
         summary: "What cannot be read is not admitted.",
         mode: Mode::Enforce,
         reach: Reach::Fixed,
-        kinds: &[],
-        parameters: &[],
+        ..RuleSpec::CONTENT
     },
     explanation: r#"
 Refuses an object that cannot be judged: it is missing, is not a map, is past a limit of size or nesting, or has

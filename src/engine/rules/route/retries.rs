@@ -6,7 +6,6 @@ pub static RULE: Rule = Rule {
         id: "route/retries",
         summary: "A route retries a bounded number of times.",
         mode: Mode::Enforce,
-        reach: Reach::Content,
         kinds: &[VIRTUAL_SERVICE, HTTP_ROUTE],
         parameters: &[Parameter {
             name: "max",
@@ -14,6 +13,7 @@ pub static RULE: Rule = Rule {
             default: Some("10"),
             meaning: "The most attempts.",
         }],
+        ..RuleSpec::CONTENT
     },
     explanation: r#"
 `retries.attempts` of a VirtualService, and `retry.attempts` of an HTTPRoute, is at most `max`. Retries multiply along

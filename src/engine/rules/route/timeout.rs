@@ -9,7 +9,6 @@ pub static RULE: Rule = Rule {
         id: "route/timeout",
         summary: "Every route has a timeout.",
         mode: Mode::Enforce,
-        reach: Reach::Content,
         kinds: &[VIRTUAL_SERVICE, HTTP_ROUTE],
         parameters: &[
             Parameter {
@@ -25,6 +24,7 @@ pub static RULE: Rule = Rule {
                 meaning: "Patched into a route that has no timeout.",
             },
         ],
+        ..RuleSpec::CONTENT
     },
     explanation: r#"
 Every VirtualService `http` route with destinations has `timeout`, and every HTTPRoute rule with backends has

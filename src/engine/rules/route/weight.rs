@@ -5,7 +5,6 @@ pub static RULE: Rule = Rule {
         id: "route/weight",
         summary: "Weights and mirror percentages are in range.",
         mode: Mode::Enforce,
-        reach: Reach::Content,
         kinds: &[VIRTUAL_SERVICE, HTTP_ROUTE, GRPC_ROUTE, TCP_ROUTE, TLS_ROUTE],
         parameters: &[Parameter {
             name: "max",
@@ -13,6 +12,7 @@ pub static RULE: Rule = Rule {
             default: Some("100"),
             meaning: "The largest weight.",
         }],
+        ..RuleSpec::CONTENT
     },
     explanation: r#"
 Each weight is from 0 to `max`, and each mirror percentage from 0 to 100. Weights are relative, and need not sum to

@@ -1,0 +1,147 @@
+//! From a case to the request that the API server would send.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use crate::k8s::names::{account_user, implied_groups, namespaced};
+use crate::k8s::{Kind, ObjectId, kinds};
+use crate::policy::cases::{Case, CaseWriter, Deletion};
+use crate::source::Input;
+use crate::text::{quoted, suggestion};
+
+pub struct Write {
+    pub id: ObjectId,
+    /// `request` of an AdmissionReview.
+    pub request: Value,
+    /// The new object, or else the old one.
+    pub subject: Value,
+}
+
+pub fn merged(base: &Value, change: &Value) -> Value {
+    let mut merged = base.clone();
+    json_patch::merge(&mut merged, change);
+    merged
+}
+
+/// `folder` is where the case's file is.
+pub fn write(case: &Case, folder: &Path) -> Result<Write, String> {
+    let (mut old, mut new) = objects(case, folder)?;
+    let subject = new.clone().or(old.clone()).unwrap_or_default();
+    let text = |pointer: &str| subject.pointer(pointer).and_then(Value::as_str).unwrap_or_default();
+    let (group, version) = text("/apiVersion").rsplit_once('/').unwrap_or(("", text("/apiVersion")));
+    let kind = Kind { name: text("/kind"), group };
+    let id = ObjectId::new(kind, text("/metadata/namespace"), text("/metadata/name"));
+    let mut sent_kind = json!({"group": group, "version": version, "kind": kind.name});
+    if case.sub_resource.as_deref() == Some("scale") {
+        sent_kind = json!({"group": "autoscaling", "version": "v1", "kind": "Scale"});
+        (old, new) = (old.map(|it| scale(&id, &it)), new.map(|it| scale(&id, &it)));
+    }
+    let is_collection = matches!(case.delete, Some(Deletion::Of(_)));
+    let request = json!({
+        "uid": "case",
+        "kind": sent_kind,
+        "resource": {"group": group, "version": version, "resource": kind.plural()},
+        "subResource": case.sub_resource,
+        "name": (!is_collection).then_some(&id.name),
+        "namespace": id.namespace,
+        "operation": if old.is_none() { "CREATE" } else if new.is_none() { "DELETE" } else { "UPDATE" },
+        "userInfo": user_info(case.writer.as_ref().ok_or("a case needs its writer, as `as: NAMESPACE/ACCOUNT`")?)?,
+        "object": new,
+        "oldObject": old,
+    });
+    Ok(Write { id, request, subject })
+}
+
+fn objects(case: &Case, folder: &Path) -> Result<(Option<Value>, Option<Value>), String> {
+    let is_deletion = match &case.delete {
+        Some(Deletion::Of(word)) if word != "collection" => return Err("`delete` is `true` or `collection`".to_owned()),
+        deletion => !matches!(deletion, None | Some(Deletion::One(false))),
+    };
+    let manifest = case.file.as_ref().map(|file| manifest(case, &folder.join(file))).transpose()?;
+    let blank = manifest.as_ref().map_or_else(|| blank(case), |it| Ok(identity_of(it)))?;
+    let old = case.old.as_ref().map(|old| merged(&blank, old));
+    let written = case.object.clone().or_else(|| Some(json!({"spec": case.spec.as_ref()?})));
+    match (old.or(manifest.clone()), &case.change) {
+        (Some(old), _) if is_deletion => Ok((Some(old), None)),
+        (Some(old), Some(change)) => Ok((Some(old.clone()), Some(merged(&old, change)))),
+        (old, _) if manifest.is_some() => Ok((old.filter(|_| case.old.is_some()), manifest)),
+        (None, None) if written.is_some() && !is_deletion => Ok((None, written.map(|it| merged(&blank, &it)))),
+        _ => Err("a case needs `spec`, `object` or `file`, or else `old` with `change` or `delete`".to_owned()),
+    }
+}
+
+fn blank(case: &Case) -> Result<Value, String> {
+    let name = case.kind.as_deref().ok_or("a case needs a `kind` or a `file`")?;
+    let api_version = case.api_version.clone().map_or_else(|| usual_version(name), Ok)?;
+    let mut metadata = json!({"name": case.named.as_deref().unwrap_or("web")});
+    if !Kind::of(&api_version, name).is_cluster_scoped() {
+        let namespace = case.namespace.as_ref().ok_or("a case needs its namespace, as `in: NAMESPACE`")?;
+        metadata = merged(&metadata, &json!({"namespace": namespace}));
+    }
+    Ok(json!({"apiVersion": api_version, "kind": name, "metadata": metadata}))
+}
+
+/// `Gateway` is Istio's, which is known before the Gateway API's.
+fn usual_version(name: &str) -> Result<String, String> {
+    match kinds::known().find(|kind| kind.name == name) {
+        Some(Kind { group: "", .. }) => Ok("v1".to_owned()),
+        Some(Kind { group, name: "EnvoyFilter" }) => Ok(format!("{group}/v1alpha3")),
+        Some(Kind { group, .. }) => Ok(format!("{group}/v1")),
+        None => Err(format!(
+            "{} needs an `apiVersion`. {}",
+            quoted(name),
+            suggestion(name, kinds::known().map(|it| it.name))
+        )),
+    }
+}
+
+/// Of several objects in the file, `kind` and `named` pick one.
+fn manifest(case: &Case, file: &Path) -> Result<Value, String> {
+    let Input { mut manifests, errors, .. } =
+        Input::read(&[file.to_owned()], case.namespace.as_deref().unwrap_or("default"));
+    if let Some(error) = errors.first() {
+        return Err(error.to_line());
+    }
+    if manifests.len() > 1 {
+        manifests.retain(|it| case.kind.as_ref().is_none_or(|kind| kind == it.kind().name));
+        manifests.retain(|it| case.named.as_ref().is_none_or(|name| *name == it.name));
+    }
+    let [one] = manifests.as_slice() else {
+        return Err(format!(
+            "{} has {} such objects. Pick one with `kind` and `named`.",
+            file.display(),
+            manifests.len()
+        ));
+    };
+    let namespace = one.target().namespace.filter(|_| one.kind() != kinds::NAMESPACE);
+    Ok(merged(&one.tree.to_json(), &json!({"metadata": {"namespace": namespace}})))
+}
+
+fn identity_of(object: &Value) -> Value {
+    let metadata =
+        json!({"name": object.pointer("/metadata/name"), "namespace": object.pointer("/metadata/namespace")});
+    merged(
+        &json!({}),
+        &json!({"apiVersion": object.get("apiVersion"), "kind": object.get("kind"), "metadata": metadata}),
+    )
+}
+
+/// A Scale leaves zero replicas out.
+fn scale(id: &ObjectId, workload: &Value) -> Value {
+    let spec = json!({"replicas": workload.pointer("/spec/replicas").filter(|replicas| **replicas != 0)});
+    let metadata = json!({"name": id.name, "namespace": id.namespace});
+    json!({"apiVersion": "autoscaling/v1", "kind": "Scale", "metadata": metadata, "spec": merged(&json!({}), &spec)})
+}
+
+fn user_info(writer: &CaseWriter) -> Result<Value, String> {
+    let (user, groups) = match writer {
+        CaseWriter::User { user, groups } => (user.clone(), groups.clone()),
+        CaseWriter::Account(account) => {
+            let (namespace, name) =
+                namespaced(account).map_err(|_| "`as` is NAMESPACE/ACCOUNT, or `{user, groups}`")?;
+            (account_user(&namespace, &name), Vec::new())
+        }
+    };
+    Ok(json!({"groups": ([groups, implied_groups(&user)].concat()), "username": user}))
+}

@@ -1,0 +1,114 @@
+//! What `demarc tenant` prints.
+
+use std::fmt::Display;
+
+use jiff::Timestamp;
+
+use crate::analysis::tenant::Summary;
+use crate::policy::{Claim, CustomRule, Exception, GatewayGrant, Matcher, Mode, Settings, Subject};
+use crate::text::one_line;
+
+pub fn render(summary: &Summary<'_>, now: Timestamp) -> String {
+    let Summary { policy, team, tenant, .. } = summary;
+    let pairs = |all: &[(String, String)]| joined(all.iter().map(|(namespace, name)| format!("{namespace}/{name}")));
+    let subjects = policy.members.all.iter().filter(|(_, id)| *id == team.id).map(|(subject, _)| match subject {
+        Subject::User(glob) => glob.to_string(),
+        Subject::Group(glob) => format!("group {glob}"),
+    });
+    let sharing = if tenant.shares_namespaces { ", which may route to each other" } else { "" };
+    let grants = [
+        format!("namespaces: {}{sharing}", joined(&tenant.namespaces)),
+        format!("writers: {}", joined(["every service account there".to_owned()].into_iter().chain(subjects))),
+        format!("hosts: {}", joined(&tenant.hosts)),
+        format!("gateways: {}", joined(tenant.gateways.iter().map(gateway))),
+        format!("egress: {}", joined(&tenant.egress)),
+        format!("dependencies: {}", pairs(&tenant.dependencies)),
+        format!("waypoints: {}", pairs(&tenant.waypoints)),
+        format!("further kinds: {}", joined(&tenant.kinds)),
+    ];
+    let claim = |claim: &&Claim| {
+        let (owner, conflict) = (policy.team(claim.owner), if claim.restores { "put back" } else { "refused" });
+        format!(
+            "{}: {owner} owns {} of {}. Another's change is {conflict}.",
+            claim.name,
+            claim.summary,
+            objects(&claim.objects)
+        )
+    };
+    let exception = |it: &&Exception| {
+        let until = it
+            .expires
+            .map(|at| if it.has_expired(now) { format!(", and expired at {at}") } else { format!(", until {at}") });
+        let part = if it.is_narrow() { "some findings of " } else { "" };
+        format!(
+            "{}: lifts {part}{} on {}{}. {}",
+            it.name,
+            joined(&it.rules),
+            objects(&it.objects),
+            until.unwrap_or_default(),
+            it.reason.trim()
+        )
+    };
+    let rule = |(rule, mode): &(&CustomRule, Mode)| {
+        format!(
+            "{} ({}), on {}: {}",
+            rule.spec.id,
+            mode.into_str(),
+            objects(&rule.objects),
+            joined(rule.validations.iter().map(|it| &it.message))
+        )
+    };
+    let rules = summary.settings.iter().filter_map(|it| setting(it)).chain(summary.rules.iter().map(rule));
+    [
+        format!("Tenant {}\n", one_line(&team.to_string())),
+        section("Grants", grants.into_iter()),
+        section("Claims", summary.claims.iter().map(claim)),
+        section("Exceptions", summary.exceptions.iter().map(exception)),
+        section("Rules, where they are not built in and enforced as they come", rules),
+        format!("\nFor a grant or an Exception, ask {}.\n", one_line(&policy.platform().to_string())),
+    ]
+    .concat()
+}
+
+fn section(title: &str, lines: impl Iterator<Item = String>) -> String {
+    let lines: String = lines.map(|line| format!("  {}\n", one_line(&line))).collect();
+    format!("\n{title}\n{}", if lines.is_empty() { "  none\n" } else { &lines })
+}
+
+/// All of them, however many.
+fn joined<T: Display>(items: impl IntoIterator<Item = T>) -> String {
+    let all = Vec::from_iter(items.into_iter().map(|item| item.to_string()));
+    if all.is_empty() { "none".to_owned() } else { all.join(", ") }
+}
+
+fn gateway(grant: &GatewayGrant) -> String {
+    let hosts = grant.hosts.iter().map(ToString::to_string).filter(|host| host != "*");
+    let parts = Vec::from_iter(hosts.chain(grant.ports.iter().map(|port| format!("port {port}"))));
+    if parts.is_empty() { grant.to_string() } else { format!("{grant} ({})", joined(parts)) }
+}
+
+fn objects(objects: &Matcher) -> String {
+    let mut text = if objects.kinds.is_empty() { "any object".to_owned() } else { joined(&objects.kinds) };
+    for (word, globs) in [("named", &objects.names), ("in", &objects.namespaces)] {
+        if !globs.is_empty() {
+            text += &format!(" {word} {}", joined(globs));
+        }
+    }
+    if !objects.selector.is_empty() {
+        text += &format!(" by the label {}", joined(objects.selector.iter().map(|it| &it.key)));
+    }
+    text
+}
+
+/// `None` for an enforced rule whose parameters are the defaults.
+fn setting(settings: &Settings) -> Option<String> {
+    let is_default = |name: &str, value: &str| {
+        let default = settings.rule.parameters.iter().find(|it| it.name == name).and_then(|it| it.default);
+        let default: Option<serde_json::Value> = default.and_then(|json| json.parse().ok());
+        default.is_some_and(|default| default == value || value.parse().ok() == Some(default))
+    };
+    let own = settings.parameters().filter(|(name, value)| !is_default(name, value));
+    let own: String = own.map(|(name, value)| format!(", {name}: {value}")).collect();
+    (settings.mode != Mode::Enforce || !own.is_empty())
+        .then(|| format!("{} ({}){own}", settings.rule.id, settings.mode.into_str()))
+}
