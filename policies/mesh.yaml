@@ -10,8 +10,10 @@
 #   ml.yaml            a team with Claims on single fields
 #   shop.yaml          a tenant whose mistakes are refused
 #   payments.yaml      a tenant whose omissions are filled in
+#   cases.yaml         writes and their verdicts, for `demarc test`
 #
-# After an edit, run `demarc lint --policy policies`. `demarc explain` lists the rules,
+# After an edit, run `demarc lint --policy policies` and `demarc test --policy policies`.
+# `demarc explain` lists the rules,
 # and `demarc who` says who owns an object or a field.
 apiVersion: demarc.dev/v1
 kind: Mesh

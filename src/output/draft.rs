@@ -15,6 +15,7 @@ pub fn files(draft: &Draft) -> Vec<Source> {
         ("authorities.yaml", authorities(draft)),
         ("tenants.yaml", tenants(draft)),
         ("exceptions.yaml", exceptions(draft)),
+        ("cases.yaml", cases(draft)),
     ];
     let written = all.into_iter().filter(|(_, text)| !text.is_empty());
     written.map(|(name, text)| Source { name: name.to_owned(), text }).collect()
@@ -76,6 +77,28 @@ fn mesh(draft: &Draft) -> String {
              # Istio's default. Write `namespace` if istiod runs with PILOT_SCOPE_GATEWAY_TO_NAMESPACE.\n    \
              isolation/gateway: {selectorScope: mesh}\n";
     document("Mesh", "mesh", &spec)
+}
+
+/// They hold in `audit` mode too, but for the last, which is there to be switched on.
+fn cases(draft: &Draft) -> String {
+    let case = |name: &str, writer: &str, namespace: &str| {
+        format!("  - name: {}\n    as: {writer}\n    in: {}\n", json!(name), json!(namespace))
+    };
+    let mut text = "# `demarc test --policy DIR` runs these. They are no part of the policy.\n\
+        defaults:\n  kind: VirtualService\n  \
+        spec: {hosts: [web], http: [{timeout: 5s, route: [{destination: {host: web}}]}]}\ncases:\n"
+        .to_owned();
+    text += &case("istiod is never refused", &json!(format!("{}/istiod", draft.root)).to_string(), &draft.root);
+    for namespace in draft.tenants.keys().take(3) {
+        text += &case(
+            &format!("{namespace} routes its own services"),
+            &json!(format!("{namespace}/default")).to_string(),
+            namespace,
+        );
+    }
+    let refused = case("a stranger may not write in the platform zone", "{user: stranger}", &draft.root);
+    let refused: String = (refused + "    deny: [zone/platform]").lines().map(|line| format!("# {line}\n")).collect();
+    text + "## This one holds under `enforce`.\n" + &refused
 }
 
 fn exceptions(draft: &Draft) -> String {

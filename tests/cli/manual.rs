@@ -35,7 +35,7 @@ fn generated_files_are_current() {
     let fresh = TempDir::new().unwrap();
     let script = Path::new(ROOT).join("scripts/reference");
     assert!(Command::new(script).arg(fresh.path()).env("DEMARC", DEMARC).status().unwrap().success());
-    for file in ["docs/reference/commands.md", "docs/reference/rules.md", "schema/policy.json"] {
+    for file in ["docs/reference/commands.md", "docs/reference/rules.md", "schema/policy.json", "schema/cases.json"] {
         assert!(read(fresh.path().join(file)) == read(file), "{file} is stale: run `scripts/reference`");
     }
 }
@@ -43,7 +43,8 @@ fn generated_files_are_current() {
 #[test]
 fn the_reference_names_every_field_of_a_policy() {
     let schema: Value = serde_json::from_str(&read("schema/policy.json")).unwrap();
-    let reference = read("docs/reference/policy.md") + &read("docs/reference/claims.md");
+    let reference =
+        read("docs/reference/policy.md") + &read("docs/reference/claims.md") + &read("docs/reference/custom-rules.md");
     for kind in schema["allOf"].as_array().unwrap() {
         for field in kind["then"]["properties"]["spec"]["properties"].as_object().unwrap().keys() {
             let is_named = reference.contains(&format!("`{field}`")) || reference.contains(&format!("`{field}."));

@@ -33,8 +33,23 @@ fn admits_over_a_development_certificate_and_keeps_its_key() {
 fn says_which_policy_it_has_and_that_a_kubeconfig_alone_does_nothing() {
     let server = LocalServer::start(Folder::new(), "--dev-cert-out tls.crt --kubeconfig absent");
     let status: Value = serde_json::from_str(&server.get("/status").1).unwrap();
-    assert_eq!(status, json!({"policy": server.logged("policy loaded")[0]["digest"], "errors": []}));
+    assert_eq!(
+        status,
+        json!({"policy": server.folder.run("lint --policy policy -o json").json()["digest"], "errors": []})
+    );
     assert_has(&json!(server.log()).to_string(), "have no effect without --cluster");
+}
+
+#[test]
+fn announces_when_each_exception_expires() {
+    let (folder, spec) =
+        (Folder::new(), "{rules: [route/grpc], reason: old, authorities: [shop], expires: 2030-01-01}");
+    folder.write(
+        "policy/old.yaml",
+        format!("{{apiVersion: demarc.dev/v1, kind: Exception, metadata: {{name: old}}, spec: {spec}}}"),
+    );
+    let server = LocalServer::start(folder, "--dev-cert-out tls.crt");
+    server.reports("demarc_exception_expiry_timestamp_seconds{exception=\"old\"} 1893456000");
 }
 
 #[test]

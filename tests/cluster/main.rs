@@ -28,6 +28,7 @@ mod minimal;
 mod outage;
 mod proxy;
 mod rehearsal;
+mod rules;
 mod seams;
 mod settling;
 mod subresources;

@@ -1,7 +1,6 @@
 //! The engine, asked in process exactly as the API server would ask it.
 
 mod api_server;
-mod cases;
 mod claims;
 mod hosts;
 mod patches;

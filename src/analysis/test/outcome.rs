@@ -38,6 +38,12 @@ impl Outcome {
         if patched(&stored, &ask(Phase::Mutate, &stored)?.0).ok().as_ref() != Some(&stored) {
             return Err("a second patch changes the object again".to_owned());
         }
+        // Held claims and precedence patch what they would never refuse.
+        let only_patches = webhook.policy.claims.has_held || webhook.policy.settles_unclaimed;
+        let is_denied = |findings: Vec<Finding>| findings.iter().any(|finding| finding.action == Action::Deny);
+        if !findings.is_empty() && !only_patches && !is_denied(ask(Phase::Validate, &sent)?.1) {
+            return Err("it is patched, but would be admitted without the patch".to_owned());
+        }
         let (verdict, of_validation) = ask(Phase::Validate, &stored)?;
         findings.extend(of_validation);
         let denial = verdict.pointer("/response/status/message").and_then(Value::as_str).unwrap_or_default().to_owned();
