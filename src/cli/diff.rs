@@ -45,7 +45,7 @@ pub struct Args {
 
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let ((base, old), (policy, new)) =
-        (flags::load_with_files(&args.base)?, flags::load_with_files(&args.policy.paths)?);
+        (flags::load_with_files(&args.base)?, flags::load_with_files(&args.policy.folders)?);
     let grants = grants::changes((&base, &old.documents()), (&policy, &new.documents()));
     let mut differences = Differences::default();
     let errors = if args.grants_only {

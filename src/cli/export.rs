@@ -46,7 +46,7 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
         sources,
         repos,
         writes_events,
-        policy: flags.policy.paths,
+        policy: flags.policy.folders,
     })?;
     Ok(Exit::Clean)
 }

@@ -20,12 +20,12 @@ use crate::policy::{self, Layers, LoadError, Policy, Team};
 pub struct PolicyFolder {
     /// The folder of policy files, or - for standard input. If repeated, each patches those before it
     #[arg(long = "policy", env = "DEMARC_POLICY", value_name = "DIR", value_hint = ValueHint::DirPath, required = true)]
-    pub paths: Vec<PathBuf>,
+    pub folders: Vec<PathBuf>,
 }
 
 impl PolicyFolder {
     pub fn load(&self) -> Result<Policy, LoadError> {
-        load_with_files(&self.paths).map(|(policy, _)| policy)
+        load_with_files(&self.folders).map(|(policy, _)| policy)
     }
 }
 

@@ -20,7 +20,7 @@ enum Format {
 }
 
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
-    let lint = crate::analysis::lint::lint(&args.policy.paths, Timestamp::now())?;
+    let lint = crate::analysis::lint::lint(&args.policy.folders, Timestamp::now())?;
     print(&match args.output {
         Format::Human => output::lint::human(&lint),
         Format::Json => output::lint::json(&lint),

@@ -80,7 +80,7 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let has_address = args.url.is_some() || args.service.is_some();
     ensure!(has_address || args.output == Output::HelmValues, "say where demarc is, with --url or --service");
     let ((policy, layers), has_cluster) =
-        (flags::load_with_files(&args.policy.paths)?, args.cluster || args.access.is_given());
+        (flags::load_with_files(&args.policy.folders)?, args.cluster || args.access.is_given());
     let read_ca = |path: &Path| ca_bundle(path).with_context(|| format!("cannot use {}", path.display()));
     let ca_bundle = args.ca_file.as_deref().map(read_ca).transpose()?;
     let mut spared_namespaces = vec!["kube-system".to_owned()];

@@ -10,6 +10,6 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
-    let (_, layers) = flags::load_with_files(&args.policy.paths)?;
+    let (_, layers) = flags::load_with_files(&args.policy.folders)?;
     print(&output::json::yaml_stream(layers.documents().into_iter())?).map(|()| Exit::Clean)
 }

@@ -85,7 +85,7 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
         let cluster = if args.cluster { Some(args.access.access().client().await?) } else { None };
         let client_check = args.client_ca.map(|ca_file| ClientCheck { ca_file, common_name: args.client_name });
         client_check.as_ref().map(ClientCheck::roots).transpose()?;
-        let Args { listen, admin_listen, shutdown_delay, policy: PolicyFolder { paths: policy }, .. } = args;
+        let Args { listen, admin_listen, shutdown_delay, policy: PolicyFolder { folders: policy }, .. } = args;
         let options =
             Options { policy, listen, admin_listen, certificates, client_check, cluster, shutdown_delay, log };
         server::serve(options).await

@@ -19,7 +19,7 @@ pub fn tests(TestReport { cases, untouched, .. }: &TestReport) -> String {
         text.extend(untouched.iter().map(|verdict| format!("  {}\n", verdict.id)));
     }
     let held = cases.iter().filter(|case| !case.has(Action::Deny)).count();
-    text + &format!("{held} of {} hold.\n", counted(cases.len(), "case"))
+    text + &format!("{held} of {} {}.\n", counted(cases.len(), "case"), if cases.len() == 1 { "holds" } else { "hold" })
 }
 
 fn snippets(verdicts: &[Verdict]) -> String {

@@ -176,7 +176,7 @@ pub struct Claims {
     pub(super) gateway_defaults: Claim,
     /// Each kind that a document names.
     pub kinds: BTreeSet<String>,
-    pub(super) has_held: bool,
+    pub has_held: bool,
     pub(super) has_defaults: bool,
     /// By the name of a kind. Claims that name no kind are under the empty name.
     by_kind: HashMap<String, ByNamespace>,

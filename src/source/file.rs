@@ -67,7 +67,7 @@ impl Source {
         documents.retain(|tree| {
             let Some(key) = tree.repeated_key() else { return true };
             let message = format!(
-                "the key {} is repeated. kubectl would keep the last, and Flux refuses it.",
+                "{UNPARSED}: the key {} is repeated. kubectl would keep the last, and Flux refuses it.",
                 quoted(&key.value)
             );
             errors.push(Diagnostic::error(message, Some(self.location(key.referenced))));

@@ -117,9 +117,6 @@ impl Input {
             Ok(source) => Rc::new(source),
             Err(error) => return self.fail(format!("cannot read {}: {error}", path.display()), None),
         };
-        if !is_named && is_chart_template(path) {
-            return self.skip(&source.name, "a Helm template; check the output of `helm template`");
-        }
         // This is what a failed `kustomize build` leaves in a pipe.
         if path.as_os_str() == "-" && source.text.trim().is_empty() {
             return self.fail("standard input is empty", None);
@@ -178,8 +175,4 @@ fn misspelling(kind: Kind<'_>, api_version: &str) -> Option<String> {
     let version = if meant.group.is_empty() { "v1".to_owned() } else { format!("{}/<version>", meant.group) };
     let (kind, api_version) = (quoted(kind.name), quoted(api_version));
     Some(format!("there is no {kind} in {api_version}. Write `kind: {}` and `apiVersion: {version}`.", meant.name))
-}
-
-fn is_chart_template(file: &FilePath) -> bool {
-    file.ancestors().any(|folder| folder.ends_with("templates") && folder.with_file_name("Chart.yaml").is_file())
 }

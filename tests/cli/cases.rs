@@ -24,7 +24,7 @@ fn the_starter_and_a_draft_come_with_cases() {
     let folder = Folder::new();
     folder.run(&format!("test --policy {ROOT}/policies")).exits(0).prints("cases hold");
     folder.run("init draft").exits(0);
-    folder.run("test --policy draft").exits(0).prints("cases hold");
+    folder.run("test --policy draft").exits(0).prints("1 of 1");
 }
 
 #[test]

@@ -107,16 +107,13 @@ fn a_folder_is_read_in_name_order_and_says_what_it_skipped() {
         .write("app/logo.png", b"\x89PNG\xff")
         .write("app/values.yaml", "replicas: 2\n")
         .write("app/notes.yaml", "a: [\n")
-        .write("app/kustomization.yaml", "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\n")
-        .write("app/chart/Chart.yaml", "apiVersion: v2\nname: web\n")
-        .write("app/chart/templates/web.yaml", "apiVersion: v1\n{{- if .Values.on }}\n");
+        .write("app/kustomization.yaml", "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\n");
     let run = folder.run(&format!("{AS_JSON} app")).exits(1);
     assert_eq!(findings(&run, &["file", "line"]), ["app/a.json 1", "app/b/web.YML 7"]);
     run.complains("skipped app/logo.png: not a .yaml, .yml or .json file")
         .complains("skipped app/values.yaml:1: not a manifest")
         .complains("skipped app/notes.yaml: neither valid YAML nor a manifest")
-        .complains("skipped app/kustomization.yaml:1: a Kustomization is not applied")
-        .complains("skipped app/chart/templates/web.yaml: a Helm template");
+        .complains("skipped app/kustomization.yaml:1: a Kustomization is not applied");
 }
 
 #[test]

@@ -136,7 +136,7 @@ fn lint_lists_each_overlap_with_its_winner_and_an_example() {
         "path": "spec.hard[cpu]",
     });
     let report = with_claims(&claims).run(&format!("{LINT} -o json")).exits(0).json();
-    assert_eq!(report, json!({"problems": [], "overlaps": [overlap]}));
+    assert_eq!(report, json!({"problems": [], "overlaps": [overlap], "digest": report["digest"]}));
 }
 
 /// `cpu` is on line 6, and `pods` on line 7.

@@ -48,7 +48,7 @@ fn the_stream_the_chart_and_the_server_have_the_same_digest() {
     assert_eq!(digest(&folder, "--policy mounted"), expected);
 
     let server = LocalServer::start(folder, "--policy east --dev-cert-out tls.crt");
-    assert_eq!(server.next_logged("policy loaded")["digest"], expected);
+    assert_eq!(server.get("/status").1.parse::<Value>().unwrap()["policy"], expected);
 }
 
 #[test]

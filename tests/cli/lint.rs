@@ -274,7 +274,7 @@ fn warns_of_a_port_that_is_granted_twice() {
 #[test]
 fn gives_one_error_for_a_foreign_document() {
     let kustomization = "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\nresources: [mesh.yaml]\n";
-    assert_one("error", "kustomization.yaml", 1, kustomization, "Keep other files outside the policy's folder.");
+    assert_one("error", "other.yaml", 1, kustomization, "Keep other files outside the policy's folder.");
 }
 
 #[test]

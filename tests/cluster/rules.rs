@@ -12,7 +12,7 @@ use crate::support::eventually;
 
 const CONTAINERS: &str = "object.spec.template.spec.containers";
 
-/// `C` stands for the containers.
+/// `@C` stands for the containers.
 const SAME: [&str; 36] = [
     "object.spec.replicas <= 3",
     "object.spec.replicas * 2 % 3 == 1 || object.spec.replicas / 2 > 1",
@@ -25,21 +25,21 @@ const SAME: [&str; 36] = [
     "object.metadata.?annotations[?'example.com/limit'].optMap(it, int(it) > 3).orValue(false)",
     "object.metadata.?labels.or(optional.of({})).value().all(key, key.size() < 5)",
     "object.metadata.labels.all(key, value, key != value)",
-    "C.transformMap(i, c, c.name).size() == 2",
-    "C.all(c, c.image.startsWith('example.com/') && !c.image.endsWith(':latest'))",
-    "C.exists(c, c.image.matches('^[a-z.]+/app:[0-9]+$'))",
-    "C.exists_one(c, c.name.contains('a'))",
-    "C.filter(c, has(c.ports)).map(c, c.ports[0].containerPort) == [8080]",
-    "C.map(c, c.name).join(',') == 'app,side'",
-    "C[1].name == 'side'",
-    "C[0].image.split(':')[1].lowerAscii().replace('l', 'L').trim() == 'Latest'",
-    "C[0].image.indexOf('/') == 11 && C[0].image.substring(0, 7).upperAscii() == 'EXAMPLE'",
-    "'%s has %d'.format([object.metadata.name, size(C)]) == 'web has 2'",
-    "sets.contains(['app', 'other'], C.map(c, c.name))",
-    "sets.intersects(['side'], C.map(c, c.name))",
-    "C.all(c, quantity(c.resources.limits.memory).isLessThan(quantity('1Gi')))",
-    "quantity(C[0].resources.limits.memory).compareTo(quantity('0.5Gi')) == 0",
-    "isQuantity(C[0].image) || quantity('1500m').isGreaterThan(quantity(string(object.spec.replicas)))",
+    "@C.transformMap(i, c, c.name).size() == 2",
+    "@C.all(c, c.image.startsWith('example.com/') && !c.image.endsWith(':latest'))",
+    "@C.exists(c, c.image.matches('^[a-z.]+/app:[0-9]+$'))",
+    "@C.exists_one(c, c.name.contains('a'))",
+    "@C.filter(c, has(c.ports)).map(c, c.ports[0].containerPort) == [8080]",
+    "@C.map(c, c.name).join(',') == 'app,side'",
+    "@C[1].name == 'side'",
+    "@C[0].image.split(':')[1].lowerAscii().replace('l', 'L').trim() == 'Latest'",
+    "@C[0].image.indexOf('/') == 11 && @C[0].image.substring(0, 7).upperAscii() == 'EXAMPLE'",
+    "'%s has %d'.format([object.metadata.name, size(@C)]) == 'web has 2'",
+    "sets.contains(['app', 'other'], @C.map(c, c.name))",
+    "sets.intersects(['side'], @C.map(c, c.name))",
+    "@C.all(c, quantity(c.resources.limits.memory).isLessThan(quantity('1Gi')))",
+    "quantity(@C[0].resources.limits.memory).compareTo(quantity('0.5Gi')) == 0",
+    "isQuantity(@C[0].image) || quantity('1500m').isGreaterThan(quantity(string(object.spec.replicas)))",
     "duration(object.metadata.annotations.timeout) <= duration('1m30s')",
     "timestamp(object.metadata.annotations.until) > timestamp('2030-01-01T00:00:00Z')",
     "cidr('192.0.2.0/24').containsIP(object.metadata.annotations.address)",
@@ -55,15 +55,15 @@ const SAME: [&str; 36] = [
 /// The differences that the manual states. Each is true for the API server, and false for demarc.
 const DIFFERENT: [&str; 3] = ["has(object.metadata.managedFields)", "has(request.dryRun)", r"!'é'.matches('^\\w$')"];
 
+/// The API server passes on only so many warnings, so each expression counts for the writers of one of these.
+static BATCHES: [[&str; 2]; 5] =
+    [["0", "developers"], ["1", "developers"], ["2", "developers"], ["3", "developers"], ["4", "developers"]];
+
 fn expressions() -> Vec<String> {
-    SAME.iter()
-        .chain(&DIFFERENT)
-        .map(|it| {
-            it.replace("C.", &format!("{CONTAINERS}."))
-                .replace("C[", &format!("{CONTAINERS}["))
-                .replace("(C)", &format!("({CONTAINERS})"))
-        })
-        .collect()
+    let whole = |(text, [batch, _]): (&&str, &[&str; 2])| {
+        format!("!('{batch}' in request.userInfo.groups) || ({})", text.replace("@C", CONTAINERS))
+    };
+    SAME.iter().chain(&DIFFERENT).zip(BATCHES.iter().cycle()).map(whole).collect()
 }
 
 fn write_policy(folder: &std::path::Path) {
@@ -86,7 +86,7 @@ fn admission_policies() -> Vec<Value> {
         let binding = json!({"policyName": name, "validationActions": ["Warn"]});
         [document("ValidatingAdmissionPolicy", policy), document("ValidatingAdmissionPolicyBinding", binding)]
     };
-    expressions().iter().enumerate().flat_map(of).collect()
+    expressions().iter().chain([&"false".to_owned()]).enumerate().flat_map(of).collect()
 }
 
 /// The numbers that follow `marker` in the warnings.
@@ -128,27 +128,31 @@ fn an_expression_holds_exactly_where_it_does_for_the_api_server() {
     let cluster =
         Cluster::exclusive(Options { policy: folder.path().to_str().unwrap(), discovery: false, registration: &[] });
     plant(&cluster, [namespace("shop")].into_iter().chain(admission_policies()));
-    let (alice, different) =
-        (Writer::User("alice", &["developers"]), BTreeSet::from_iter(SAME.len()..expressions().len()));
+    let different = BTreeSet::from_iter(SAME.len()..expressions().len());
     let (mut held, mut broke) = (BTreeSet::new(), BTreeSet::new());
-    let mut compare = |writer: Writer, command: &str, object: &Value| {
-        eventually(&format!("both agree on {object}"), || {
-            let outcome = cluster.kubectl(writer).send(&format!("{command} --dry-run=server"), object);
-            let [ours, theirs] =
-                ["[custom/e", "ValidatingAdmissionPolicy 'e"].map(|it| broken(outcome.assert_succeeded(), it));
-            let apart = BTreeSet::from_iter(ours.symmetric_difference(&theirs).copied());
-            println!(
-                "{:#?}",
-                Vec::from_iter(apart.symmetric_difference(&different).map(|it| (&expressions()[*it]).clone()))
-            );
-            held.extend((0..SAME.len()).filter(|number| !ours.contains(number)));
-            broke.extend(ours);
-            apart == different
-        });
+    let ask = |user: &'static str, command: &str, object: &Value| {
+        let send = |groups: &'static [&'static str; 2]| {
+            cluster.kubectl(Writer::User(user, groups)).send(&format!("{command} --dry-run=server"), object)
+        };
+        let outcomes = Vec::from_iter(BATCHES.iter().map(send));
+        ["[custom/e", "ValidatingAdmissionPolicy 'e"]
+            .map(|marker| BTreeSet::from_iter(outcomes.iter().flat_map(|it| broken(it.assert_succeeded(), marker))))
     };
-    objects().iter().for_each(|object| compare(alice, "create", object));
+    // The policies come into force together with the last one, which is always false.
+    eventually("the policies are in force", || ask("alice", "create", &objects()[0])[1].contains(&expressions().len()));
+    let mut compare = |user: &'static str, command: &str, object: &Value| {
+        let [ours, mut theirs] = ask(user, command, object);
+        theirs.remove(&expressions().len());
+        let apart = BTreeSet::from_iter(ours.symmetric_difference(&theirs).copied());
+        let unexpected =
+            apart.symmetric_difference(&different).map(|it| (expressions()[*it].clone(), ours.contains(it)));
+        assert_eq!(Vec::from_iter(unexpected), [], "on {object}");
+        held.extend((0..SAME.len()).filter(|number| !ours.contains(number)));
+        broke.extend(ours);
+    };
+    objects().iter().for_each(|object| compare("alice", "create", object));
     plant(&cluster, [merged(deployment("shop", "web"), json!({"spec": {"replicas": 2}}))]);
-    objects().iter().for_each(|object| compare(Writer::User("bob", &[]), "replace", object));
+    objects().iter().for_each(|object| compare("bob", "replace", object));
     // Agreement would say little of an expression that always gave one answer.
     assert_eq!(Vec::from_iter((0..SAME.len()).filter(|it| !held.contains(it) || !broke.contains(it))), [33]);
     assert!(cluster.demarc.metric(r#"demarc_findings_total{rule="custom/e0",action="warn",dry_run="true"}"#) > 0);

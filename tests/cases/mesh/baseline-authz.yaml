@@ -82,10 +82,9 @@ cases:
 - name: scope and source are reported together
   spec: {rules: [{}]}
   deny: [baseline/authz-scope, "baseline/authz-source spec.rules[0]"]
-  - name: a policy for a token alone is told to name the gateway, and not its own namespace
-    kind: AuthorizationPolicy
-    spec:
-      selector: {matchLabels: {app: web}}
-      rules: [{from: [{source: {requestPrincipals: ["*"]}}]}]
-    deny: [baseline/authz-source]
-    says: ["Beside `requestPrincipals`", "namespaces: [istio-ingress]"]
+- name: a policy for a token alone is told to name the gateway, and not its own namespace
+  spec:
+    selector: {matchLabels: {app: web}}
+    rules: [{from: [{source: {requestPrincipals: ["*"]}}]}]
+  deny: [baseline/authz-source]
+  says: ["Beside `requestPrincipals`", "namespaces: [istio-ingress]"]
