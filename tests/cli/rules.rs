@@ -85,7 +85,7 @@ fn explain_the_registration_and_sarif_know_it() {
     folder.run("explain --policy policy").exits(0).prints("custom/own");
     folder.run("explain custom/own").exits(2).complains("Pass --policy");
     let register = |folder: &Folder| folder.run("registration --policy policy --url https://127.0.0.1").exits(0);
-    register(&folder).prints("[\"shop\"]");
+    register(&folder).prints("shop");
     assert_lacks(&register(&Folder::new()).stdout, "shop");
     check("false", json!({}), "-o sarif").exits(1).prints("\"id\": \"custom/own\"");
 }

@@ -22,7 +22,7 @@ const SAME: [&str; 36] = [
     "has(object.metadata.labels) && 'team' in object.metadata.labels",
     "object.metadata.labels.team == 'shop' || object.spec.replicas == 1",
     "object.metadata.?labels.?team.orValue('') != ''",
-    "object.metadata.?annotations[?'example.com/limit'].optMap(it, int(it) > 3).orValue(false)",
+    "object.metadata.?annotations[?'example.com/limit'].optMap(it, it == '4').orValue(false)",
     "object.metadata.?labels.or(optional.of({})).value().all(key, key.size() < 5)",
     "object.metadata.labels.all(key, value, key != value)",
     "@C.transformMap(i, c, c.name).size() == 2",

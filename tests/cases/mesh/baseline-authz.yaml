@@ -87,4 +87,4 @@ cases:
     selector: {matchLabels: {app: web}}
     rules: [{from: [{source: {requestPrincipals: ["*"]}}]}]
   deny: [baseline/authz-source]
-  says: ["Beside `requestPrincipals`", "namespaces: [istio-ingress]"]
+  says: ["Beside `requestPrincipals`", "namespaces: [edge]"]
