@@ -2,6 +2,7 @@
 
 mod functions;
 mod meter;
+mod pattern;
 mod prepare;
 mod values;
 
@@ -9,9 +10,9 @@ use std::sync::Arc;
 
 use cel::common::ast::IdedExpr;
 use cel::{Context, Env, Value};
-use regex::Regex;
 
 pub use self::meter::{Budget, COST_LIMIT};
+use self::pattern::Pattern;
 pub use self::values::Variables;
 use crate::text::{clipped, first_line};
 
@@ -21,12 +22,14 @@ const MAX_DEPTH: u16 = 32;
 pub struct Expression {
     tree: IdedExpr,
     text: String,
+    /// Whether it reads `request.userInfo`.
+    pub reads_writer: bool,
 }
 
 /// Compiles the expressions of one rule.
 #[derive(Default)]
 pub struct Compiler {
-    patterns: Vec<Regex>,
+    patterns: Vec<Pattern>,
 }
 
 /// Evaluates the expressions of one [`Compiler`].
@@ -38,11 +41,16 @@ impl Compiler {
             return Err(format!("an expression has at most {MAX_LENGTH} characters"));
         }
         let mut tree = functions::LIBRARY.parser().max_recursion_depth(MAX_DEPTH).parse(text).map_err(|errors| {
-            let first = errors.errors.first();
-            first.map_or_else(String::new, |it| format!("not valid CEL at {}:{}: {}", it.pos.0, it.pos.1, it.msg))
+            match errors.errors.first() {
+                Some(it) if it.msg.to_lowercase().contains("recursion") => {
+                    format!("an expression nests at most {MAX_DEPTH} deep")
+                }
+                Some(it) => format!("not valid CEL at {}:{}: {}", it.pos.0, it.pos.1, it.msg),
+                None => String::new(),
+            }
         })?;
-        prepare::prepare(&mut tree, &mut self.patterns)?;
-        Ok(Expression { tree, text: text.to_owned() })
+        let reads_writer = prepare::prepare(&mut tree, &mut self.patterns)?;
+        Ok(Expression { tree, text: text.to_owned(), reads_writer })
     }
 
     pub fn finish(self) -> Interpreter {

@@ -45,7 +45,7 @@ fn evaluate(review: &Review<'_>, rules: &[(&CustomRule, &Settings)]) -> Result<V
         let (budget, budget_for_old) = (Budget::default(), Budget::default());
         for validation in &rule.validations {
             let Validation { expression, message, message_expression, path } = validation;
-            if !matches!(request.writer, Writer::User { .. }) && expression.text().contains("userInfo") {
+            if !matches!(request.writer, Writer::User { .. }) && expression.reads_writer {
                 continue;
             }
             let mut message = match rule.interpreter.holds(expression, &variables, &budget) {
@@ -76,7 +76,8 @@ fn evaluate(review: &Review<'_>, rules: &[(&CustomRule, &Settings)]) -> Result<V
 fn is_unchanged(review: &Review<'_>, validation: &Validation, old: Node<'_>, new: Node<'_>) -> bool {
     let steps = &validation.path.0;
     let is_in_metadata = matches!(steps.first(), Some(Step::Key(key)) if key == "metadata");
-    if !old.exists() || (review.request.is_rehearsal && !is_in_metadata) {
+    // Who writes now says nothing of the stored object.
+    if !old.exists() || validation.expression.reads_writer || (review.request.is_rehearsal && !is_in_metadata) {
         return false;
     }
     if !steps.is_empty() {
@@ -84,12 +85,12 @@ fn is_unchanged(review: &Review<'_>, validation: &Validation, old: Node<'_>, new
     }
     let parts =
         old.children().chain(new.children()).map(Node::key).filter(|key| !matches!(*key, "metadata" | "status"));
-    let marks =
-        ["metadata.labels", "metadata.annotations"].into_iter().filter(|it| validation.expression.text().contains(it));
+    let marks = ["labels", "annotations", "ownerReferences", "finalizers"];
+    let mut marks = marks.into_iter().filter(|key| validation.expression.text().contains(key));
     // A lookup scans the keys, so an object with very many counts as changed.
     new.children().nth(64).is_none()
         && parts.take(130).all(|key| are_equal(old.peek(key), new.peek(key)))
-        && marks.into_iter().all(|keys| are_equal(old.at(keys), new.at(keys)))
+        && marks.all(|key| are_equal(old.peek("metadata").peek(key), new.peek("metadata").peek(key)))
 }
 
 /// The variable `request`, as JSON.

@@ -3,18 +3,20 @@
 use std::panic::AssertUnwindSafe;
 use std::sync::LazyLock;
 
-use cel::common::types::{CelBool, CelDouble, CelInt, CelString, DYN_TYPE};
+use cel::common::types::{CelBool, CelDouble, CelInt, CelMap, CelString, DYN_TYPE};
 use cel::common::value::CowVal;
 use cel::{DeclarationError, Env, ExecutionError, extensions};
-use regex::Regex;
 
 use super::meter::{self, BYTES_PER_UNIT};
+use super::pattern::Pattern;
 use crate::k8s::quantity;
 
 /// Charges for its argument, and returns it. No expression can spell these names.
 pub const WEIGH: &str = "@weigh";
 /// The same for a loop's range. It also charges its second argument for each entry.
 pub const WEIGH_RANGE: &str = "@weighRange";
+/// The same for what `in` searches. A key of a map is found at once.
+pub const WEIGH_SEARCHED: &str = "@weighSearched";
 /// Takes a text, and the position of a compiled pattern.
 pub const MATCHES: &str = "@matches";
 
@@ -68,16 +70,17 @@ fn compare_to(this: &CelDouble, other: &CelDouble) -> CelInt {
 }
 
 /// The library, with what prepared expressions call.
-pub fn metered(patterns: Vec<Regex>) -> Env {
+pub fn metered(patterns: Vec<Pattern>) -> Env {
     let mut env = library();
     _ = add_meters(&mut env, patterns);
     env
 }
 
-fn add_meters(env: &mut Env, patterns: Vec<Regex>) -> Result<(), DeclarationError> {
+fn add_meters(env: &mut Env, patterns: Vec<Pattern>) -> Result<(), DeclarationError> {
     let any = |count: usize| Vec::from_iter((0..count).map(|_| DYN_TYPE));
     env.add_overload(WEIGH, WEIGH, any(1), weigh)?;
     env.add_overload(WEIGH_RANGE, WEIGH_RANGE, any(2), weigh)?;
+    env.add_overload(WEIGH_SEARCHED, WEIGH_SEARCHED, any(1), weigh_searched)?;
     let patterns = AssertUnwindSafe(patterns);
     env.add_overload_with(MATCHES, MATCHES, any(2), move |arguments| matches(&patterns, &arguments))?;
     for (name, count) in PRODUCTS.into_iter().flat_map(|name| (1..=4).map(move |count| (name, count))) {
@@ -101,12 +104,20 @@ fn weigh<'b, 'v>(arguments: Vec<CowVal<'b, 'v>>) -> Outcome<'b, 'v> {
     Ok(value)
 }
 
-fn matches<'b, 'v>(patterns: &[Regex], arguments: &[CowVal<'b, 'v>]) -> Outcome<'b, 'v> {
+fn weigh_searched<'b, 'v>(arguments: Vec<CowVal<'b, 'v>>) -> Outcome<'b, 'v> {
+    let value = arguments.into_iter().next().ok_or(ExecutionError::MissingArgumentOrTarget)?;
+    if value.downcast_ref::<CelMap>().is_none() {
+        meter::charge_for(value.as_ref())?;
+    }
+    Ok(value)
+}
+
+fn matches<'b, 'v>(patterns: &[Pattern], arguments: &[CowVal<'b, 'v>]) -> Outcome<'b, 'v> {
     let pattern = whole_number(arguments, 1).and_then(|position| patterns.get(position));
     let text = arguments.first().and_then(|text| text.downcast_ref::<CelString>());
     let (pattern, text) = pattern.zip(text).ok_or_else(|| ExecutionError::function_error("matches", "no text"))?;
-    meter::charge((1 + text.inner().len() / BYTES_PER_UNIT) * (1 + pattern.as_str().len() / 4))?;
-    Ok(CowVal::owned(CelBool::from(pattern.is_match(text.inner()))))
+    meter::charge((1 + text.inner().len() / BYTES_PER_UNIT) * pattern.states)?;
+    Ok(CowVal::owned(CelBool::from(pattern.regex.is_match(text.inner()))))
 }
 
 fn product<'b, 'v>(name: &str, arguments: Vec<CowVal<'b, 'v>>) -> Outcome<'b, 'v> {

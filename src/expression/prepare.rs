@@ -1,9 +1,9 @@
 //! Checks a parsed expression's names, and wraps its operands in calls that meter them.
 
 use cel::common::ast::{CallExpr, ComprehensionExpr, EntryExpr, Expr, IdedExpr, LiteralValue, operators};
-use regex::{Regex, RegexBuilder};
 
-use super::functions::{LIBRARY, MATCHES, PRODUCTS, WEIGH, WEIGH_RANGE};
+use super::functions::{LIBRARY, MATCHES, PRODUCTS, WEIGH, WEIGH_RANGE, WEIGH_SEARCHED};
+use super::pattern::Pattern;
 use super::values::NAMES;
 use crate::text::{listed, quoted};
 
@@ -25,23 +25,26 @@ const CHEAP: [&str; 9] = [
 /// These copy what they return.
 const OPTIONAL_ACCESS: [&str; 2] = [operators::OPT_INDEX, operators::OPT_SELECT];
 
-/// Bounds the memory of a pattern, and the work for each byte of text.
-const MAX_PATTERN_BYTES: usize = 1 << 20;
 /// The interpreter calls itself for each level. A chain such as `a + b + c` has one for each operator.
 const MAX_DEPTH: usize = 64;
 
-pub fn prepare(tree: &mut IdedExpr, patterns: &mut Vec<Regex>) -> Result<(), String> {
-    Walk { patterns, bound: Vec::new(), accumulators: Vec::new(), steps: 0, depth: 0 }.visit(tree)
+/// Returns whether the expression reads `request.userInfo`.
+pub fn prepare(tree: &mut IdedExpr, patterns: &mut Vec<Pattern>) -> Result<bool, String> {
+    let mut walk =
+        Walk { patterns, bound: Vec::new(), accumulators: Vec::new(), steps: 0, depth: 0, reads_writer: false };
+    walk.visit(tree)?;
+    Ok(walk.reads_writer)
 }
 
 struct Walk<'a> {
-    patterns: &'a mut Vec<Regex>,
+    patterns: &'a mut Vec<Pattern>,
     /// The variables of the loops around the current node.
     bound: Vec<String>,
     accumulators: Vec<String>,
     /// The nodes so far.
     steps: usize,
     depth: usize,
+    reads_writer: bool,
 }
 
 impl Walk<'_> {
@@ -50,6 +53,7 @@ impl Walk<'_> {
         if self.depth > MAX_DEPTH {
             return Err(format!("an expression nests at most {MAX_DEPTH} deep"));
         }
+        self.reads_writer |= is_writer(&tree.expr);
         match &mut tree.expr {
             Expr::Literal(_) => {}
             Expr::Ident(name) if self.is_known(name) => {}
@@ -130,6 +134,9 @@ impl Walk<'_> {
             let is_field_name = name == operators::OPT_SELECT;
             if is_metered_elsewhere || (is_access && (position == 0 || is_field_name)) {
                 self.visit(operand)?;
+            } else if name == operators::IN && position == 1 {
+                self.visit(operand)?;
+                wrap(operand, WEIGH_SEARCHED, None);
             } else {
                 self.visit_operand(operand)?;
             }
@@ -149,13 +156,25 @@ impl Walk<'_> {
         let Expr::Literal(LiteralValue::String(text)) = pattern else {
             return Err("the pattern of `matches` must be written out, so that it is compiled at load".to_owned());
         };
-        let regex = RegexBuilder::new(text.inner()).size_limit(MAX_PATTERN_BYTES).build();
-        let why = |error: regex::Error| error.to_string().lines().last().unwrap_or_default().to_owned();
-        self.patterns.push(regex.map_err(|error| format!("{} is no pattern: {}", quoted(text.inner()), why(error)))?);
+        let compiled = Pattern::compile(text.inner());
+        self.patterns.push(compiled.map_err(|why| format!("{} is no pattern: {why}", quoted(text.inner())))?);
         *pattern = number(self.patterns.len() - 1).expr;
         call.func_name = MATCHES.to_owned();
         Ok(())
     }
+}
+
+/// `request.userInfo`, also where it is written with `.?` or in brackets.
+fn is_writer(expr: &Expr) -> bool {
+    let (operand, field): (&IdedExpr, &str) = match expr {
+        Expr::Select(select) => (&select.operand, &select.field),
+        Expr::Call(call) => match call.args.as_slice() {
+            [operand, IdedExpr { expr: Expr::Literal(LiteralValue::String(field)), .. }] => (operand, field.inner()),
+            _ => return false,
+        },
+        _ => return false,
+    };
+    field == "userInfo" && matches!(&operand.expr, Expr::Ident(name) if name == "request")
 }
 
 fn check_declared(call: &CallExpr) -> Result<(), String> {

@@ -116,8 +116,9 @@ fn suite(path: &FilePath, is_named: bool, errors: &mut Vec<Diagnostic>) -> Optio
     if is_named || source.text.contains("cases") {
         errors.extend(unread);
     }
-    // One with `defaults` and a misspelt `cases` must not pass for some other file.
-    trees.retain(|tree| is_named || is_of_cases(tree) || tree.get("defaults").is_some());
+    // One with a misspelt `cases` must not pass for some other file.
+    let is_misspelt = |tree: &Tree| ["defaults", "Cases", "case"].into_iter().any(|key| tree.get(key).is_some());
+    trees.retain(|tree| is_named || is_of_cases(tree) || is_misspelt(tree));
     let cases = Vec::from_iter(trees.into_iter().flat_map(|tree| cases(&source, tree, errors)));
     (!cases.is_empty()).then(|| Suite { path: path.to_owned(), cases })
 }

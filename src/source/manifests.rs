@@ -142,7 +142,7 @@ impl Input {
             return self.skip(&position(), "not a manifest, since it has no apiVersion and kind");
         };
         if NOT_APPLIED.contains(&kind.group) {
-            return self.skip(&position(), &format!("a {} is not applied to a cluster", one_line(kind.name)));
+            return self.skip(&position(), &format!("the kind {} is not applied to a cluster", one_line(kind.name)));
         }
         if let Some(message) = misspelling(kind, tree.text("apiVersion").unwrap_or_default()) {
             return self.fail(message, Some(location(&["kind"])));

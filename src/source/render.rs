@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use super::file::{Dialect, Source};
+use super::has_extension;
 use super::tree::{Shape, Tree};
 use crate::text::clipped;
 
@@ -13,6 +14,15 @@ pub fn is_kustomization(file: &Path) -> bool {
     file.file_name()
         .is_some_and(|name| ["kustomization.yaml", "kustomization.yml", "Kustomization"].iter().any(|it| name == *it))
 }
+
+/// The fields of a kustomization that name files or folders. A list on the way stands for its entries.
+const PATH_FIELDS: &str = "resources bases components crds configurations generators transformers validators openapi.path \
+    patchesStrategicMerge patches patches.path patchesJson6902.path replacements.path helmGlobals.chartHome \
+    helmCharts.valuesFile helmCharts.additionalValuesFiles configMapGenerator.files configMapGenerator.envs \
+    configMapGenerator.env secretGenerator.files secretGenerator.envs secretGenerator.env";
+
+/// What belongs to a chart, beside its files of values.
+const CHART_PARTS: [&str; 7] = ["Chart.yaml", "templates", "charts", "crds", "files", "ci", "tests"];
 
 pub struct Recipe {
     pub folder: PathBuf,
@@ -45,19 +55,20 @@ impl Plan {
                 charts.push(folder);
             }
         }
-        // What an overlay builds on is checked through that overlay.
-        let mut pending = Vec::from_iter(overlays.iter().filter(|it| it.needs_rendering).flat_map(|it| &it.named));
-        while let Some(path) = pending.pop() {
-            if plan.inputs.insert(path.clone()) {
-                pending.extend(overlays.iter().filter(|it| resolved(&it.folder) == *path).flat_map(|it| &it.named));
-            }
-        }
-        let roots = overlays.iter().filter(|it| it.needs_rendering && !plan.inputs.contains(&resolved(&it.folder)));
-        plan.recipes.extend(roots.map(|it| Recipe { folder: it.folder.clone(), is_chart: false }));
+        // What an overlay builds on is checked through that overlay. One that is part of a circle is rendered, and fails.
+        let mut rendered = Vec::from_iter(overlays.iter().filter(|it| it.needs_rendering));
+        let used = inputs_of(rendered.iter().copied(), &overlays);
+        let reached = inputs_of(rendered.iter().copied().filter(|it| !used.contains(&resolved(&it.folder))), &overlays);
+        rendered.retain(|it| !reached.contains(&resolved(&it.folder)));
+        plan.recipes.extend(rendered.iter().map(|it| Recipe { folder: it.folder.clone(), is_chart: false }));
+        plan.inputs = used;
         charts.sort_by_key(|folder| folder.components().count());
         for folder in charts {
             if !plan.covers(folder) {
-                plan.inputs.insert(resolved(folder));
+                let names = resolved(folder).read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name());
+                let is_part = |name: &str| CHART_PARTS.contains(&name) || name.starts_with("values");
+                let parts = names.filter(|name| name.to_str().is_some_and(is_part));
+                plan.inputs.extend(parts.map(|name| resolved(&folder.join(name))));
                 plan.recipes.push(Recipe { folder: folder.to_owned(), is_chart: true });
             }
         }
@@ -67,6 +78,17 @@ impl Plan {
     pub fn covers(&self, path: &Path) -> bool {
         !self.inputs.is_empty() && resolved(path).ancestors().any(|it| self.inputs.contains(it))
     }
+}
+
+/// All that these name, themselves or through other kustomizations.
+fn inputs_of<'k>(first: impl Iterator<Item = &'k Kustomization>, all: &'k [Kustomization]) -> BTreeSet<PathBuf> {
+    let (mut inputs, mut pending) = (BTreeSet::new(), Vec::from_iter(first.flat_map(|it| &it.named)));
+    while let Some(path) = pending.pop() {
+        if inputs.insert(path.clone()) {
+            pending.extend(all.iter().filter(|it| resolved(&it.folder) == *path).flat_map(|it| &it.named));
+        }
+    }
+    inputs
 }
 
 fn resolved(path: &Path) -> PathBuf {
@@ -80,8 +102,8 @@ impl Kustomization {
         if tree.text("apiVersion").is_some_and(|version| !version.starts_with("kustomize.config.k8s.io")) {
             return None;
         }
-        let (home, mut texts) = (resolved(folder), Vec::new());
-        collect_texts(&tree, &mut texts);
+        let home = resolved(folder);
+        let texts = Vec::from_iter(PATH_FIELDS.split_whitespace().flat_map(|field| texts_at(&tree, field)));
         // A generator names a file as KEY=PATH. Whatever is no path is no file either.
         let paths = texts.iter().filter_map(|text| home.join(text.rsplit('=').next()?).canonicalize().ok());
         let named = Vec::from_iter(paths.filter(|path| !home.starts_with(path)));
@@ -89,21 +111,25 @@ impl Kustomization {
             .entries()
             .iter()
             .all(|(key, _)| ["apiVersion", "kind", "metadata", "resources"].contains(&key.value.as_str()));
-        let mut resources = Vec::new();
-        tree.get("resources").into_iter().for_each(|list| collect_texts(list, &mut resources));
-        let is_below = |text: &&str| home.join(text).canonicalize().is_ok_and(|path| path.starts_with(&home));
+        let is_read_anyway = |text: &&str| {
+            let Ok(path) = home.join(text).canonicalize() else { return false };
+            let is_visible = |below: &Path| below.iter().all(|name| !name.as_encoded_bytes().starts_with(b"."));
+            path.strip_prefix(&home).is_ok_and(is_visible)
+                && (path.is_dir() || has_extension(&path, &["yaml", "yml", "json"]))
+        };
         // A Component is rendered only by the overlays that use it.
         let is_component = tree.text("kind") == Some("Component");
-        let needs_rendering = !(is_component || is_list && resources.iter().all(is_below));
+        let needs_rendering = !(is_component || is_list && texts_at(&tree, "resources").iter().all(is_read_anyway));
         Some(Self { folder: folder.to_owned(), named, needs_rendering })
     }
 }
 
-fn collect_texts<'t>(tree: &'t Tree, texts: &mut Vec<&'t str>) {
+fn texts_at<'t>(tree: &'t Tree, field: &str) -> Vec<&'t str> {
+    let (key, rest) = field.split_once('.').unwrap_or((field, ""));
     match &tree.shape {
-        Shape::Scalar(value) => texts.extend(value.as_str()),
-        Shape::List(items) => items.iter().for_each(|item| collect_texts(item, texts)),
-        Shape::Map(entries) => entries.iter().for_each(|(_, value)| collect_texts(value, texts)),
+        Shape::Scalar(value) => Vec::from_iter(value.as_str().filter(|_| field.is_empty())),
+        Shape::List(items) => items.iter().flat_map(|item| texts_at(item, field)).collect(),
+        Shape::Map(_) => tree.get(key).map(|value| texts_at(value, rest)).unwrap_or_default(),
     }
 }
 

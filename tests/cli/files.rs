@@ -79,6 +79,31 @@ fn renders_overlays_and_charts() {
 }
 
 #[test]
+#[ignore = "needs kubectl and helm: run `make test`"]
+fn no_manifest_is_lost_beside_an_overlay_or_a_chart() {
+    let folder = overlays();
+    folder
+        .write("named/kustomization.yaml", "{namespace: shop, resources: [../app/base]}")
+        .write("named/shop/a.yaml", ROUTE);
+    folder.write("hidden/kustomization.yaml", "resources: [.a.yaml]").write("hidden/.a.yaml", ROUTE);
+    folder.write("odd/kustomization.yaml", "resources: [a.tpl]").write("odd/a.tpl", ROUTE);
+    folder.write("chart/a.yaml", ROUTE.replace("name: web", "name: beside"));
+    for (path, file) in [
+        ("named", "named/shop/a.yaml"),
+        ("hidden", "hidden (rendered)"),
+        ("odd", "odd (rendered)"),
+        ("chart", "chart/a.yaml"),
+    ] {
+        let files = findings(&folder.run(&format!("{CHECK} {path}")).exits(1), &["file"]);
+        assert!(files.contains(&file.to_owned()), "{files:?}");
+    }
+    folder
+        .write("circle/a/kustomization.yaml", "resources: [../b]")
+        .write("circle/b/kustomization.yaml", "resources: [../a]");
+    folder.run(&format!("{CHECK} circle")).exits(2).complains("cannot render circle/a");
+}
+
+#[test]
 fn without_the_tool_it_stops_and_says_how() {
     let folder = overlays();
     let check = |path: &str| {

@@ -52,7 +52,6 @@ fn each_of_these_is_wider_one_way_and_not_the_other() {
     for (narrow, wide) in [
         (shop("egress: [a.cdn.example]"), shop("egress: ['*.cdn.example']")),
         (shop("hosts: [{host: shop.example.com, paths: [/a]}]"), String::new()),
-        (String::new(), shop("namespaces: ['shop*']")),
         (String::new(), shop("kinds: [Sidecar.networking.istio.io]")),
         (String::new(), shop("subjects: [{kind: User, name: alice}]")),
         (String::new(), shop("ownNamespaces: shared")),
@@ -60,8 +59,6 @@ fn each_of_these_is_wider_one_way_and_not_the_other() {
         (String::new(), shop("rules: {route/timeout: {max: 1h}}")),
         (String::new(), mesh("rules: {'baseline/*': {mode: audit}}")),
         (String::new(), mesh("controllers: [{kind: Group, name: admins}]")),
-        (String::new(), mesh("integrations: [velero]")),
-        (String::new(), mesh("platform: {namespaces: []}")),
         (rule, String::new()),
         (String::new(), exception(for_shop)),
         (
@@ -73,6 +70,32 @@ fn each_of_these_is_wider_one_way_and_not_the_other() {
     ] {
         diff(&narrow, &wide).exits(1).prints(WIDER);
         diff(&wide, &narrow).exits(0).prints("**0 may allow more**").prints("### Allows no more");
+    }
+}
+
+#[test]
+fn each_of_these_may_allow_more_both_ways() {
+    let mesh = |spec: &str| document("Mesh", "test", spec);
+    let neighbour = document("Tenant", "wide", "namespaces: [wide], hosts: ['*.example.com']");
+    let controllers = mesh("controllers: [{kind: Group, name: admins}]");
+    let claim = |mode: &str| {
+        document(
+            "Claim",
+            "a",
+            &format!("authority: platform, match: {{kinds: [Service]}}, labels: [a], mode: '{mode}'"),
+        )
+    };
+    for (one, other) in [
+        (String::new(), shop("namespaces: ['shop*', more]")),
+        (String::new(), mesh("integrations: [external-dns]")),
+        (String::new(), mesh("platform: {namespaces: []}")),
+        (String::new(), mesh("trustDomain: other.example")),
+        (neighbour.clone(), neighbour + &shop("hosts: []")),
+        (controllers.clone(), controllers + &shop("subjects: [{kind: User, name: bob}]")),
+        (claim("off"), claim("enforce")),
+    ] {
+        diff(&one, &other).exits(1).prints(WIDER);
+        diff(&other, &one).exits(1).prints(WIDER);
     }
 }
 

@@ -33,7 +33,7 @@ fn what_a_rule_lacks_is_an_error_at_load() {
         ("object.data.a.startsWith()", "not called in this form"),
         ("object.data.a.matches(object.data.b)", "must be written out"),
         ("object.data.a.matches('(')", "is no pattern"),
-        (&format!("{}1{}", "(".repeat(500), ")".repeat(500)), "not valid CEL"),
+        (&format!("{}1{}", "(".repeat(500), ")".repeat(500)), "nests at most"),
         (&["1"; 1000].join("+"), "nests at most"),
     ] {
         with_rule(expression).run("lint --policy policy").exits(1).prints(words).prints("policy/rule.yaml:1:");
@@ -48,6 +48,7 @@ fn no_expression_gets_past_the_cost_limit() {
         "object.data.list.all(a, object.data.list.all(b, true)) || true",
         "object.data.list.all(a, !object.data.text.contains('b'))",
         "object.data.list.all(a, !object.data.text.matches('b'))",
+        "!object.data.text.matches('a[ab]{2000}c')",
         "object.data.list.map(a, object.data.list).size() > 0",
         "object.data.list.all(a, object.?data.hasValue())",
         "object.data.list.all(a, a in object.data.list)",
@@ -67,6 +68,32 @@ fn no_expression_gets_past_the_cost_limit() {
 }
 
 #[test]
+fn a_key_is_found_in_a_map_at_no_cost_for_its_size() {
+    let data = Value::from_iter((0..10_000).map(|number| (format!("k{number}"), "a")));
+    check("object.data.all(key, key in object.data)", data, "").exits(0);
+}
+
+#[test]
+fn an_old_fault_spares_no_change_of_what_the_rule_reads() {
+    let case = json!({
+        "as": "shop/other", "kind": "ConfigMap", "in": "shop", "deny": ["custom/own"],
+        "old": {"metadata": {"labels": {"tier": "bad"}}}, "change": {"metadata": {"labels": {"tier": "worse"}}},
+    });
+    for expression in [
+        "object.metadata.?labels.?tier.orValue('') == 'ok'",
+        "object['metadata']['labels'].tier == 'ok'",
+        "request.userInfo.username == 'alice'",
+        "request.?userInfo.?username.orValue('') == 'alice'",
+    ] {
+        let folder = with_rule(expression);
+        folder
+            .write("cases.yaml", json!({"cases": [case]}).to_string())
+            .run("test --policy policy cases.yaml")
+            .exits(0);
+    }
+}
+
+#[test]
 fn a_value_that_is_no_verdict_is_a_finding() {
     check("object.data.a", json!({"a": "b"}), "").exits(1).prints("and not true or false");
 }
@@ -75,6 +102,7 @@ fn a_value_that_is_no_verdict_is_a_finding() {
 fn a_rule_about_the_writer_needs_one() {
     let expression = "request.userInfo.username == 'alice'";
     check(expression, json!({}), "").exits(0);
+    check("!has(object.data.userInfo)", json!({"userInfo": "a"}), "").exits(1);
     assert_eq!(findings(&check(expression, json!({}), "--as bob -o json").exits(1), &["rule"]), ["custom/own"]);
 }
 

@@ -13,7 +13,7 @@ use crate::support::eventually;
 const CONTAINERS: &str = "object.spec.template.spec.containers";
 
 /// `@C` stands for the containers.
-const SAME: [&str; 36] = [
+const SAME: [&str; 37] = [
     "object.spec.replicas <= 3",
     "object.spec.replicas * 2 % 3 == 1 || object.spec.replicas / 2 > 1",
     "double(object.spec.replicas) > 1.5 && object.spec.replicas < 5.5",
@@ -50,10 +50,11 @@ const SAME: [&str; 36] = [
     "request.kind.kind == 'Deployment' && request.resource.resource == 'deployments' && request.name == 'web'",
     "request.namespace == 'shop' && request.userInfo.username == 'alice' && 'developers' in request.userInfo.groups",
     "object.kind == 'Deployment' && object.spec.strategy.type == 'Recreate'",
+    r"!'é'.matches('^\\w$') && @C[0].image.matches('^[\\w./]{1,253}:\\d+$')",
 ];
 
 /// The differences that the manual states. Each is true for the API server, and false for demarc.
-const DIFFERENT: [&str; 3] = ["has(object.metadata.managedFields)", "has(request.dryRun)", r"!'é'.matches('^\\w$')"];
+const DIFFERENT: [&str; 2] = ["has(object.metadata.managedFields)", "has(request.dryRun)"];
 
 /// The API server passes on only so many warnings, so each expression counts for the writers of one of these.
 static BATCHES: [[&str; 2]; 5] =

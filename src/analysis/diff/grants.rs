@@ -37,7 +37,8 @@ const TEAM_GRANTS: [&str; 8] =
 const MESH_GRANTS: [&str; 4] = ["controllers", "diffAccounts", "integrations", "enrollment"];
 
 pub fn changes(old: Side<'_>, new: Side<'_>) -> Vec<GrantChange> {
-    let (before, after, mut changes) = (specs(old.1), specs(new.1), Changes(Vec::new()));
+    let (before, after) = (specs(old.1), specs(new.1));
+    let mut changes = Changes { all: Vec::new(), after: &after };
     for key @ (kind, name) in BTreeSet::from_iter(before.keys().chain(after.keys())) {
         let (was, is, who) = (before.get(key).copied(), after.get(key).copied(), format!("{kind} {name}"));
         match *kind {
@@ -49,12 +50,14 @@ pub fn changes(old: Side<'_>, new: Side<'_>) -> Vec<GrantChange> {
         }
     }
     changes.of_settings(old.0, new.0);
-    changes.0.sort();
-    changes.0
+    changes.all.sort();
+    changes.all
 }
 
 /// By kind and name. There is one Mesh, whatever it is called.
-fn specs(documents: &[Value]) -> BTreeMap<(&str, &str), &Value> {
+type Specs<'a> = BTreeMap<(&'a str, &'a str), &'a Value>;
+
+fn specs(documents: &[Value]) -> Specs<'_> {
     let entry = |document| {
         let text = |pointer: &str| Value::pointer(document, pointer)?.as_str();
         let name = if text("/kind")? == "Mesh" { "" } else { text("/metadata/name")? };
@@ -75,10 +78,23 @@ fn shown(value: Option<&Value>) -> String {
     value.map_or("unset".to_owned(), |value| value.as_str().map_or_else(|| value.to_string(), str::to_owned))
 }
 
+fn name_of(entry: &Value) -> Option<&str> {
+    entry.as_str().or_else(|| entry.get("host").or(entry.get("name"))?.as_str())
+}
+
+fn keys<'v>(was: Option<&'v Value>, is: Option<&'v Value>) -> BTreeSet<&'v str> {
+    [was, is]
+        .into_iter()
+        .flatten()
+        .filter_map(Value::as_object)
+        .flat_map(|spec| spec.keys())
+        .map(String::as_str)
+        .collect()
+}
+
 /// Whether one entry of a list allows all that another does.
 fn covers(list: &str, outer: &Value, inner: &Value) -> bool {
-    let inner_name = inner.as_str().or_else(|| inner.get(if list == "hosts" { "host" } else { "name" })?.as_str());
-    match (list, outer.as_str(), inner_name) {
+    match (list, outer.as_str(), name_of(inner)) {
         _ if outer == inner => true,
         // The most specific grant owns a host, so only the same one is sure to give no more.
         ("hosts", Some(outer), Some(inner)) => Host::parse(outer) == Host::parse(inner),
@@ -103,11 +119,14 @@ fn width_of(list: &str, entry: &Value) -> Width {
     }
 }
 
-struct Changes(Vec<GrantChange>);
+struct Changes<'a> {
+    all: Vec<GrantChange>,
+    after: &'a Specs<'a>,
+}
 
-impl Changes {
+impl Changes<'_> {
     fn add(&mut self, width: Width, who: &str, verb: &'static str, what: String) {
-        self.0.push(GrantChange { width, who: who.to_owned(), verb, what });
+        self.all.push(GrantChange { width, who: who.to_owned(), verb, what });
     }
 
     /// `widest` is the least that a new entry counts as.
@@ -119,7 +138,29 @@ impl Changes {
             self.add(width, who, "gains", format!("{list}: {}", shown(Some(entry))));
         }
         for entry in before.iter().filter(|entry| !after.contains(entry)) {
-            self.add(Width::Nothing, who, "loses", format!("{list}: {}", shown(Some(entry))));
+            let is_covered = after.iter().any(|new| covers(list, new, entry));
+            let what = format!("{list}: {}", shown(Some(entry)));
+            match self.risk_of_losing(who, list, entry).filter(|_| !is_covered) {
+                Some(risk) => self.add(Width::Narrow, who, "loses", format!("{what}, {risk}")),
+                None => self.add(Width::Nothing, who, "loses", what),
+            }
+        }
+    }
+
+    /// Some entries also hold someone back.
+    fn risk_of_losing(&self, who: &str, list: &str, entry: &Value) -> Option<&'static str> {
+        let falls_to_another = || {
+            let others = self.after.iter().filter(|((kind, name), _)| format!("{kind} {name}") != who);
+            let mut grants = others.flat_map(|(_, spec)| items(Some(spec), "hosts")).filter_map(name_of);
+            name_of(entry).is_some_and(|lost| grants.any(|grant| Host::parse(grant).covers(&Host::parse(lost))))
+        };
+        let has_controllers = !items(self.after.get(&("Mesh", "")).copied(), "controllers").is_empty();
+        match list {
+            "hosts" if falls_to_another() => Some("which another tenant's grant covers"),
+            "namespaces" => Some("where its rules no longer hold"),
+            "integrations" => Some("and the checks that it adds"),
+            "subjects" if has_controllers => Some("who may then count as one of the controllers"),
+            _ => None,
         }
     }
 
@@ -145,13 +186,12 @@ impl Changes {
         if items(is, "enrollment").is_empty() && !items(was, "enrollment").is_empty() {
             self.add(Width::Wide, "Mesh", "drops", "enrollment".to_owned());
         }
-        let zone = "platform.namespaces";
-        let is_kept =
-            items(was, zone).iter().all(|old| items(is, zone).iter().any(|new| covers("namespaces", new, old)));
-        self.of_value(if is_kept { Width::Nothing } else { Width::Wide }, "Mesh", zone, was, is);
+        // A namespace that leaves the zone is open to others, and one that joins it is free of the tenants' rules.
+        self.of_value(Width::Wide, "Mesh", "platform.namespaces", was, is);
         self.of_value(Width::Everything, "Mesh", "platform.authority", was, is);
-        let others = ["precedence", "rootNamespace", "clusterDomain", "unclaimed", "platform.onConflict", "provenance"];
-        others.into_iter().for_each(|key| self.of_value(Width::Narrow, "Mesh", key, was, is));
+        let others =
+            keys(was, is).into_iter().filter(|key| !MESH_GRANTS.contains(key) && !matches!(*key, "platform" | "rules"));
+        others.chain(["platform.onConflict"]).for_each(|key| self.of_value(Width::Narrow, "Mesh", key, was, is));
     }
 
     fn of_exception(&mut self, who: &str, was: Option<&Value>, is: Option<&Value>) {
@@ -184,11 +224,10 @@ impl Changes {
             (None, _) => self.add(if is_claim { Width::Narrow } else { Width::Nothing }, who, "is new", shown(is)),
             (_, None) => self.add(Width::Wide, who, "is removed", shown(was)),
             _ => {
-                let keys = [was, is].into_iter().flatten().filter_map(Value::as_object).flat_map(|spec| spec.keys());
                 // A Rule's mode is among the settings.
-                for key in BTreeSet::from_iter(keys).into_iter().filter(|key| is_claim || *key != "mode") {
-                    let is_stricter = match key.as_str() {
-                        "mode" => at(is, key).is_some_and(|mode| mode == "enforce"),
+                for key in keys(was, is).into_iter().filter(|key| is_claim || *key != "mode") {
+                    let is_stricter = match key {
+                        "mode" => at(is, key) == Some(&json!("enforce")) && at(was, key) != Some(&json!("off")),
                         "validations" => items(was, key).iter().all(|old| items(is, key).contains(old)),
                         _ => false,
                     };

@@ -58,6 +58,9 @@ fn objects(case: &Case, folder: &Path) -> Result<(Option<Value>, Option<Value>),
         Some(Deletion::Of(word)) if word != "collection" => return Err("`delete` is `true` or `collection`".to_owned()),
         deletion => !matches!(deletion, None | Some(Deletion::One(false))),
     };
+    if case.file.is_some() && (case.object.is_some() || case.spec.is_some()) {
+        return Err("a case has only one of `spec`, `object` and `file`".to_owned());
+    }
     let manifest = case.file.as_ref().map(|file| manifest(case, &folder.join(file))).transpose()?;
     let blank = manifest.as_ref().map_or_else(|| blank(case), |it| Ok(identity_of(it)))?;
     let old = case.old.as_ref().map(|old| merged(&blank, old));

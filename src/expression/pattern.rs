@@ -1,0 +1,43 @@
+//! The patterns of `matches`.
+
+use regex::{Regex, RegexBuilder};
+use regex_automata::nfa::thompson::NFA;
+
+const MAX_BYTES: usize = 1 << 20;
+
+pub struct Pattern {
+    pub regex: Regex,
+    /// A search can visit each of them for each byte of its text.
+    pub states: usize,
+}
+
+impl Pattern {
+    pub fn compile(written: &str) -> Result<Self, String> {
+        let text = with_ascii_classes(written);
+        let why = |error: regex::Error| error.to_string().lines().last().unwrap_or_default().to_owned();
+        let regex = RegexBuilder::new(&text).size_limit(MAX_BYTES).build().map_err(why)?;
+        Ok(Self { regex, states: NFA::new(&text).map_err(|error| error.to_string())?.states().len() })
+    }
+}
+
+/// CEL's patterns are RE2's, in which these classes hold only ASCII.
+fn with_ascii_classes(written: &str) -> String {
+    let (mut text, mut chars) = (String::new(), written.chars());
+    while let Some(next) = chars.next() {
+        if next != '\\' {
+            text.push(next);
+            continue;
+        }
+        match chars.next() {
+            Some('w') => text += "[[:word:]]",
+            Some('W') => text += "[[:^word:]]",
+            Some('d') => text += "[0-9]",
+            Some('D') => text += "[^0-9]",
+            Some('s') => text += r"[\t\n\f\r ]",
+            Some('S') => text += r"[^\t\n\f\r ]",
+            Some('b') => text += r"(?-u:\b)",
+            other => text.extend(['\\'].into_iter().chain(other)),
+        }
+    }
+    text
+}
