@@ -113,7 +113,7 @@ fn a_folder_is_read_in_name_order_and_says_what_it_skipped() {
     run.complains("skipped app/logo.png: not a .yaml, .yml or .json file")
         .complains("skipped app/values.yaml:1: not a manifest")
         .complains("skipped app/notes.yaml: neither valid YAML nor a manifest")
-        .complains("skipped app/kustomization.yaml:1: a Kustomization is not applied");
+        .complains("skipped app/kustomization.yaml:1: the kind Kustomization is not applied");
 }
 
 #[test]
