@@ -32,14 +32,14 @@ test: ## Run every test, including those that start an API server
 e2e: ## Test with real commits and requests on the kubeconfig's cluster, which must run Istio and Flux
 	@DEMARC='$(DEMARC)' tests/e2e/run $(SCENARIOS)
 
-lint: ## Run rustfmt, clippy, shellcheck, ruff and, if it is installed, node --check
+lint: ## Run rustfmt, clippy, shellcheck, ruff and biome
 	cargo fmt --check
 	cargo clippy --locked --all-targets -- -D warnings
 	scripts/lint-fuzz
 	PATH=$$(scripts/tool-path shellcheck) && shellcheck .ci/run certs/generate fuzz/seed benches/api_server/kyverno scripts/*
 	PATH=$$(scripts/tool-path ruff) && ruff check sweep && ruff format --check sweep
 	PATH=$$(scripts/tool-path shellcheck) && shellcheck tests/e2e/run tests/e2e/restart tests/e2e/*/*.sh tests/e2e/pod/*
-	if command -v node >/dev/null; then node --check src/output/map_page/search.js; else echo "No node: the page's script is not checked." >&2; fi
+	PATH=$$(scripts/tool-path biome) && biome ci --error-on-warnings
 	scripts/lint-chart
 	scripts/bench lint
 

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use super::rehearsal;
 use super::verdict::Verdict;
 use super::writers::{NamedWriter, Writers};
-use crate::engine::{self, Action, Audit, Cluster, Coverage, Finding, Offer, Request, Writer};
+use crate::engine::{self, Action, Audit, Cluster, Coverage, Finding, Offer};
 use crate::gitops::Loops;
 use crate::inventory::{ClusterInventory, Repos};
 use crate::k8s::{Kind, Resource, kinds};
@@ -80,7 +80,7 @@ pub(super) async fn run(
                 offers.extend(outcome.offers);
                 outcome.findings.into_iter().unzip()
             }
-            None => (engine::admit(policy, &Request::recreate(Writer::Unrecorded, &resource), now), Vec::new()),
+            None => (engine::inspect(policy, &resource, now), Vec::new()),
         };
         let manifests = repos.and_then(|repos| repos.objects.get(&resource.id)).map(Vec::as_slice).unwrap_or_default();
         let of_admission = findings.len();

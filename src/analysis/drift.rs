@@ -9,12 +9,13 @@ mod proxies;
 mod replicas;
 pub mod report;
 mod scope;
+mod suspects;
 
 use std::time::Duration;
 
 pub use self::loops::MIN_HASH_LENGTH;
 use self::overruled::Overruled;
-use self::report::{Mesh, Report};
+use self::report::{Mesh, ProxyStatus, Report};
 use self::scope::Scope;
 use crate::cluster::Access;
 use crate::cluster::istiod::IstiodAccess;
@@ -64,7 +65,9 @@ impl Sources {
             let (replies, pods) = tokio::join!(replicas::ask(&istiod, lags), proxies::pods(&cluster.reader, &scope));
             let proxies = proxies::join(policy, &scope, &objects, &replies, pods?, self.outside_proxies);
             let replicas = replies.into_iter().map(|reply| reply.replica).collect();
-            Some(Mesh { replicas, proxies, inference: report::INFERENCE })
+            let is_rejected = proxies.iter().any(|proxy| proxy.status == ProxyStatus::Rejected);
+            let suspects = if is_rejected { suspects::find(policy, &mut cluster).await } else { Vec::new() };
+            Some(Mesh { replicas, proxies, inference: report::INFERENCE, suspects })
         } else {
             None
         };

@@ -1,17 +1,25 @@
 //! What the loops produce together, and which boundaries between them are only assumed.
 
 mod boundary;
+mod matches;
 mod mesh;
 mod overlap;
+mod routes;
+mod routing;
+mod security;
 mod suggestion;
 pub mod survey;
+mod workloads;
+
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-pub use self::boundary::{Boundary, Declarer, Entry, FieldView, Owner};
-pub use self::mesh::{Authorization, Identity, Mtls, RouteView, TenantView};
+pub use self::boundary::{Boundary, Declarer, Entry, FieldView, Owner, claim_id};
+pub use self::mesh::{Contents, TenantView};
 pub use self::overlap::Overlap;
-use self::survey::Survey;
+use self::security::Authorization;
+use self::survey::{Input, Survey};
 use super::verdict::{Row, rows};
 use crate::inventory::secrets;
 use crate::policy::{Policy, Team};
@@ -20,6 +28,11 @@ use crate::policy::{Policy, Team};
 #[serde(rename_all = "camelCase")]
 pub struct Map<'a> {
     pub source: &'static str,
+    /// The Mesh's name.
+    pub mesh: &'a str,
+    pub inputs: &'a [Input],
+    /// The teams of which no manifest was given. The map says nothing of what they declare.
+    pub unread_teams: Vec<&'a str>,
     /// Highest first. The tenants come last, and have equal rank.
     pub precedence: Vec<TeamView<'a>>,
     pub overlaps: Vec<Overlap<'a>>,
@@ -30,6 +43,13 @@ pub struct Map<'a> {
     pub findings: Vec<Row<'a>>,
     /// What could not be read, and so is missing from the map.
     pub errors: Vec<String>,
+    #[serde(skip)]
+    pub namespaces: &'a BTreeMap<String, Contents>,
+    #[serde(skip)]
+    pub policy: &'a Policy,
+    /// The one tenant that it is kept to.
+    #[serde(skip)]
+    pub only: Option<&'a Team>,
 }
 
 #[derive(Serialize)]
@@ -52,7 +72,15 @@ impl<'a> Map<'a> {
             repository: team.repository.as_deref(),
         };
         let tenant = |team: &&'a Team| Some(survey.mesh.view(policy, team, team.tenant.as_ref()?));
+        let read = BTreeSet::from_iter(survey.inputs.iter().filter(|it| it.objects > 0).map(|it| it.team.as_str()));
+        let names = teams.iter().map(|team| team.name.as_str());
         Self {
+            mesh: &policy.name,
+            inputs: &survey.inputs,
+            unread_teams: names.filter(|name| !survey.is_of_cluster && !read.contains(name)).collect(),
+            namespaces: &survey.mesh.0,
+            policy,
+            only: None,
             source: if survey.is_of_cluster { "cluster" } else { "repositories" },
             precedence: teams.iter().map(view).collect(),
             overlaps: overlap::overlaps(policy, &survey.entries),
@@ -65,9 +93,12 @@ impl<'a> Map<'a> {
     }
 
     /// Leaves the other tenants out.
-    pub fn keep_to(&mut self, team: &Team) {
-        let others =
-            Vec::from_iter(self.precedence.extract_if(.., |it| it.is_tenant && it.name != team.name).map(|it| it.name));
+    pub fn keep_to(&mut self, team: &'a Team) {
+        self.only = Some(team);
+        let others = BTreeSet::from_iter(
+            self.precedence.extract_if(.., |it| it.is_tenant && it.name != team.name).map(|it| it.name),
+        );
+        self.unread_teams.retain(|name| !others.contains(name));
         self.tenants.retain(|tenant| tenant.name == team.name);
         self.overlaps.retain(|overlap| !others.contains(&overlap.higher) && !others.contains(&overlap.lower));
     }

@@ -14,12 +14,12 @@ pub struct Summary<'p> {
     pub policy: &'p Policy,
     pub team: &'p Team,
     pub tenant: &'p Tenant,
+    pub subjects: Vec<&'p Subject>,
     /// Those that it owns, and those that can apply in its namespaces.
     pub claims: Vec<&'p Claim>,
     /// Those that its own writes can use.
     pub exceptions: Vec<&'p Exception>,
     pub rules: Vec<(&'p CustomRule, Mode)>,
-    /// Of the built-in rules about content.
     pub settings: Vec<&'p Settings>,
 }
 
@@ -33,34 +33,56 @@ pub fn find<'p>(policy: &'p Policy, name: &str) -> anyhow::Result<(&'p Team, &'p
 
 impl<'p> Summary<'p> {
     pub fn of(policy: &'p Policy, team: &'p Team, tenant: &'p Tenant) -> Self {
-        let meets = |globs: &[Glob]| {
-            globs.is_empty() || globs.iter().any(|glob| tenant.namespaces.iter().any(|own| own.overlap(glob).is_some()))
-        };
-        let reaches = |objects: &Matcher| {
-            let is_here = |kind: Kind<'_>| {
-                if kind == kinds::NAMESPACE { meets(&objects.names) } else { !kind.is_cluster_scoped() }
-            };
-            meets(&objects.namespaces)
-                && (objects.kinds.is_empty() || objects.kinds.iter().any(|it| is_here(Kind::parse(it))))
-        };
-        let named = policy.members.all.iter().filter(|(_, id)| *id == team.id).map(|(subject, _)| subject.clone());
-        let accounts = tenant.namespaces.iter().map(|it| Subject::User(Glob::new(&account_user(it.as_str(), "*"))));
-        let subjects = Vec::from_iter(named.chain(accounts));
-        let is_for_it =
-            |exception: &&Exception| reaches(&exception.objects) && exception.may_be_for(team.id, &subjects);
+        let subjects = Vec::from_iter(policy.members.all.iter().filter(|(_, id)| *id == team.id).map(|(it, _)| it));
         let claims = policy.claims.documents.iter().filter(|claim| claim.mode != Some(Mode::Off));
         let zone = Zone::Tenant(team, tenant);
-        let rules = policy.custom_rules(zone).filter(|(rule, set)| set.mode != Mode::Off && reaches(&rule.objects));
-        let built_in =
-            policy.settings(zone).iter().filter(|it| it.rule.reach == Reach::Content && !it.rule.summary.is_empty());
+        let rules =
+            policy.custom_rules(zone).filter(|(rule, set)| set.mode != Mode::Off && reaches(&rule.objects, tenant));
         Self {
-            claims: claims.filter(|claim| claim.owner == team.id || reaches(&claim.objects)).collect(),
-            exceptions: policy.exceptions.written().filter(is_for_it).collect(),
+            claims: claims.filter(|claim| claim.owner == team.id || reaches(&claim.objects, tenant)).collect(),
+            exceptions: policy.exceptions.written().filter(|it| can_use(it, team, &subjects)).collect(),
             rules: rules.map(|(rule, settings)| (rule, settings.mode)).collect(),
-            settings: built_in.collect(),
+            settings: settings(policy, zone).collect(),
+            subjects,
             policy,
             team,
             tenant,
         }
     }
+}
+
+/// Of the built-in rules about content.
+pub fn settings<'p>(policy: &'p Policy, zone: Zone<'p>) -> impl Iterator<Item = &'p Settings> {
+    policy.settings(zone).iter().filter(|it| it.rule.reach == Reach::Content && !it.rule.summary.is_empty())
+}
+
+/// Whether such an object can be in one of the tenant's namespaces.
+pub fn reaches(objects: &Matcher, tenant: &Tenant) -> bool {
+    let meets = |globs: &[Glob]| {
+        globs.is_empty() || globs.iter().any(|glob| tenant.namespaces.iter().any(|own| own.overlap(glob).is_some()))
+    };
+    let is_here =
+        |kind: Kind<'_>| if kind == kinds::NAMESPACE { meets(&objects.names) } else { !kind.is_cluster_scoped() };
+    meets(&objects.namespaces) && (objects.kinds.is_empty() || objects.kinds.iter().any(|it| is_here(Kind::parse(it))))
+}
+
+/// The teams that it may reach. Names without a wildcard are looked up, so that most documents cost no scan of the tenants.
+pub fn candidates<'p>(policy: &'p Policy, objects: &Matcher) -> Vec<&'p Team> {
+    let is_of_namespaces = objects.namespaces.is_empty() && objects.kinds == [kinds::NAMESPACE.name];
+    let globs = if is_of_namespaces { &objects.names } else { &objects.namespaces };
+    if globs.is_empty() || !globs.iter().all(Glob::is_literal) {
+        return policy.teams().iter().collect();
+    }
+    let mut teams = Vec::from_iter(globs.iter().filter_map(|glob| policy.zone_team(glob.as_str())));
+    teams.sort_by_key(|team| team.id);
+    teams.dedup_by_key(|team| team.id);
+    teams
+}
+
+/// Whether the writes of a tenant with these subjects can use the Exception.
+pub fn can_use(exception: &Exception, team: &Team, subjects: &[&Subject]) -> bool {
+    team.tenant.as_ref().filter(|tenant| reaches(&exception.objects, tenant)).is_some_and(|tenant| {
+        let accounts = tenant.namespaces.iter().map(|it| Subject::User(Glob::new(&account_user(it.as_str(), "*"))));
+        exception.may_be_for(team.id, &Vec::from_iter(subjects.iter().copied().cloned().chain(accounts)))
+    })
 }

@@ -67,7 +67,7 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
     print(&match args.output {
         Output::Table => output::map_table::render(&map),
         Output::Json => output::json::pretty(&map)?,
-        Output::Html => output::map_page::render(&map),
+        Output::Html => output::map_page::render(&map, jiff::Timestamp::now())?,
     })?;
     Ok(findings::exit(&survey.verdicts, &survey.errors))
 }

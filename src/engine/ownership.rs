@@ -96,6 +96,10 @@ pub fn mode_of_claims(policy: &Policy, claim: &Claim, is_lifecycle: bool) -> Mod
     policy.settings(Zone::Platform).iter().find(|it| it.rule.id == rule.spec.id).map_or(rule.spec.mode, |it| it.mode)
 }
 
+pub fn mode_of_claim(policy: &Policy, claim: &Claim, is_lifecycle: bool) -> Mode {
+    claim.mode.unwrap_or_else(|| mode_of_claims(policy, claim, is_lifecycle))
+}
+
 /// The claims that apply, in the order in which they take precedence.
 pub fn active_claims<'a>(review: &Review<'a>) -> Vec<ActiveClaim<'a>> {
     let activate = |claim: &'a Claim| {

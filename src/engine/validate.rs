@@ -1,5 +1,7 @@
 //! The verdict on a write. It trusts nothing about `mutate`, since another webhook can change the object in between.
 
+use std::collections::HashMap;
+
 use jiff::Timestamp;
 
 use super::change::ChangeRecord;
@@ -31,6 +33,22 @@ pub fn admit(policy: &Policy, request: &Request<'_>, now: Timestamp) -> Vec<Find
         return validate(policy, request, now);
     };
     findings.extend(validate(policy, &Request { new: Some(&after), ..*request }, now));
+    findings
+}
+
+/// The findings on the content of an object as it is. One that is stored does not get the defaults that it lacks.
+pub fn inspect(policy: &Policy, resource: &Resource<'_>, now: Timestamp) -> Vec<Finding> {
+    let request = Request::recreate(Writer::Unrecorded, resource);
+    let mut findings = admit(policy, &request, now);
+    if resource.is_stored && findings.iter().any(|finding| finding.action == Action::Patch) {
+        let unpatched = validate(policy, &request, now);
+        let messages: HashMap<_, _> = unpatched.iter().map(|it| ((it.rule, &it.path), &it.message)).collect();
+        for finding in findings.iter_mut().filter(|finding| finding.action == Action::Patch) {
+            let message = messages.get(&(finding.rule, &finding.path)).map_or(&finding.message, |it| *it);
+            finding.message = format!("{message} It is older than the default, which is written only when it changes.");
+            finding.action = Action::Warn;
+        }
+    }
     findings
 }
 

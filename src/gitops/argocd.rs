@@ -102,6 +102,8 @@ fn revisions(object: Node<'_>) -> Revisions {
         source: sources(object).map(source).collect(),
         applied: if sync.text_at("status") == "Synced" { attempted.clone() } else { None },
         attempted,
+        origin: None,
+        is_suspended: false,
         failure: None,
     }
 }

@@ -99,12 +99,18 @@ fn inventory_entry(entry: Node<'_>) -> Option<ObjectId> {
 fn kustomization(object: Node<'_>) -> Loop {
     let failure = condition(object, "Ready", "False");
     let failure = failure.map(|it| format!("{}: {}", it.text_at("reason"), it.text_at("message")));
+    // It is -1 until the first reconciliation.
+    let observed = object.at("status.observedGeneration").number().filter(|number| *number >= 0.0);
+    let is_stale = observed.is_some() && observed < object.at("metadata.generation").number();
+    let failure = failure.or_else(|| is_stale.then(|| "its latest spec has not been applied".to_owned()));
     let applied = non_empty(object.text_at("status.lastAppliedRevision"));
     let revisions = Revisions {
         namespace: object.text_at("metadata.namespace").to_owned(),
         source: format!("{} {}", object.text_at("spec.sourceRef.kind"), source(object).join("/")),
         applied: applied.map(str::to_owned),
         attempted: attempted_revision(object).or(applied).map(str::to_owned),
+        origin: non_empty(object.text_at("status.lastAppliedOriginRevision")).map(str::to_owned),
+        is_suspended: object.at("spec.suspend").is_true(),
         failure: failure.map(|text| clipped(&text, 400).into_owned()),
     };
     let attempt =

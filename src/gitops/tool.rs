@@ -69,6 +69,9 @@ pub struct Revisions {
     pub source: String,
     pub applied: Option<String>,
     pub attempted: Option<String>,
+    /// The Git revision behind the applied one, where that is an OCI artifact's.
+    pub origin: Option<String>,
+    pub is_suspended: bool,
     /// A loop can fail before it records an attempt, as when its path is gone.
     pub failure: Option<String>,
 }

@@ -8,8 +8,8 @@ use serde_json::{Map, Value, json};
 use crate::engine::{self, Request, Writer};
 use crate::k8s::fields::{leaves, set};
 use crate::k8s::pattern::{Pattern, Segment};
-use crate::k8s::{ObjectId, Path, Resource, Step, kinds};
-use crate::policy::{Claim, Policy, TeamId, Zone, ZonePart};
+use crate::k8s::{ObjectId, Path, Resource, Step, kinds, quantity};
+use crate::policy::{Claim, Mode, Policy, TeamId, Zone, ZonePart};
 use crate::source::Manifest;
 
 pub struct Merged<'p> {
@@ -24,6 +24,8 @@ pub struct MergedField<'p> {
     /// Highest team first.
     pub declared: Vec<(TeamId, Value)>,
     pub owner: Option<&'p Claim>,
+    /// It has an owner whose claim is enforced.
+    pub is_kept: bool,
     /// A label of the platform's that the creator of a tenant's Namespace may set.
     pub is_enrollment: bool,
     path: Path,
@@ -32,13 +34,20 @@ pub struct MergedField<'p> {
 impl MergedField<'_> {
     pub fn is_disputed(&self) -> bool {
         let mut values = self.declared.iter().map(|(_, value)| value);
-        values.next().is_some_and(|first| values.any(|value| value != first))
+        values.next().is_some_and(|first| values.any(|value| value != first && !self.is_same_amount(first, value)))
     }
 
-    /// The value that ends up stored. Where nobody owns it and teams differ, the loops take turns; this is the highest's.
+    fn is_same_amount(&self, a: &Value, b: &Value) -> bool {
+        let keys = self.path.0.iter().rev().map(|step| if let Step::Key(key) = step { key.as_str() } else { "" });
+        let amount = |value: &Value| quantity::nanos(&value.as_str().map_or_else(|| value.to_string(), str::to_owned));
+        let is_amount = keys.clone().next() == Some("sizeLimit") || quantity::is_resource_list(keys.skip(1));
+        is_amount && amount(a).is_some() && amount(a) == amount(b)
+    }
+
+    /// The value that ends up stored. Where nothing keeps it and teams differ, the loops take turns; this is the highest's.
     pub fn value(&self) -> Option<&Value> {
         let of_owner = |claim: &Claim| self.declared.iter().find(|(team, _)| *team == claim.owner);
-        let declared = match self.owner {
+        let declared = match self.owner.filter(|_| self.is_kept) {
             Some(claim) if claim.first_value_is_free || claim.binds_where_held || self.is_enrollment => {
                 of_owner(claim).or(self.declared.last())
             }
@@ -60,6 +69,7 @@ pub fn merge<'p>(policy: &'p Policy, id: &ObjectId, declared: &[(TeamId, Manifes
     let covering = engine::covering(policy, &claims, id.kind(), resource.root(), &paths);
     for (field, covering) in fields.iter_mut().zip(covering) {
         field.owner = covering.first().copied();
+        field.is_kept = field.owner.is_some_and(|claim| engine::mode_of_claim(policy, claim, false) == Mode::Enforce);
         field.is_enrollment = may_enrol
             && !field.is_disputed()
             && field.owner.is_some_and(|claim| claim.zone == Some(ZonePart::MeshLabels));
@@ -90,7 +100,14 @@ fn unite<'p>(policy: &Policy, id: &ObjectId, declared: &[(TeamId, Manifest)]) ->
             let path = set(&mut union, &pattern, (!is_blank(&value)).then(|| value.clone()));
             let position = *positions.entry(path.clone()).or_insert(fields.len());
             if position == fields.len() {
-                fields.push(MergedField { pattern, declared: Vec::new(), owner: None, is_enrollment: false, path });
+                fields.push(MergedField {
+                    pattern,
+                    declared: Vec::new(),
+                    owner: None,
+                    is_kept: false,
+                    is_enrollment: false,
+                    path,
+                });
             }
             fields.get_mut(position).into_iter().for_each(|field| field.declared.insert(0, (*team, value.clone())));
         }

@@ -6,6 +6,8 @@ use crate::k8s::{ObjectId, kinds};
 use crate::source::{Diagnostic, UNPARSED};
 use crate::text::clipped;
 
+const MAX_SHOWN: usize = 200;
+
 /// Of any group, since a mistyped `apiVersion` makes the data no less secret.
 pub fn is_secret(id: &ObjectId) -> bool {
     id.kind().name == kinds::SECRET.name
@@ -14,10 +16,15 @@ pub fn is_secret(id: &ObjectId) -> bool {
 /// A Secret's labels and annotations are hidden too: tools keep copies of the whole object there.
 pub fn shown(id: &ObjectId, value: &Value) -> String {
     if is_secret(id) {
-        "(hidden)".to_owned()
-    } else {
-        clipped(&value.as_str().map_or_else(|| value.to_string(), str::to_owned), 200).into_owned()
+        return "(hidden)".to_owned();
     }
+    let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    let start = clipped(&text, MAX_SHOWN);
+    if start == text {
+        return text;
+    }
+    // Values that differ only further on must not look equal.
+    format!("{start} ({} bytes, {})", text.len(), clipped(&crate::digest::sha256(text.as_bytes()), 20))
 }
 
 /// The parser quotes the text that it stumbles on, and a file that cannot be parsed may be a Secret.

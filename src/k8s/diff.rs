@@ -114,13 +114,7 @@ fn compare<'a>(
 
 fn is_same_quantity(old: Node<'_>, new: Node<'_>) -> bool {
     let Some(list) = new.parent() else { return false };
-    let is_resource_list = match list.key() {
-        "limits" | "requests" | "hard" | "capacity" | "overhead" | "podFixed" | "minAllowed" | "maxAllowed" => true,
-        "default" | "defaultRequest" | "max" | "min" | "maxLimitRequestRatio" => {
-            list.lineage().any(|up| up.key() == "limits")
-        }
-        _ => false,
-    };
+    let is_resource_list = quantity::is_resource_list(list.lineage().map(Node::key));
     let value = |node: Node<'_>| match node.content()? {
         Content::Text(text) => quantity::nanos(text),
         Content::Number(number) => quantity::nanos(&number.to_string()),

@@ -43,6 +43,11 @@ impl Manager {
         }
     }
 
+    /// `None` for a write of the status.
+    pub fn changed_object_at(&self) -> Option<&str> {
+        self.time.as_deref().filter(|_| self.subresource != "status")
+    }
+
     fn with(&self, fields_v1: Value) -> Self {
         let Self { manager, operation, api_version, time, fields_type, subresource, .. } = self;
         let [manager, operation, api_version, fields_type, subresource] =

@@ -19,6 +19,17 @@ pub fn nanos(text: &str) -> Option<i128> {
     if exponent >= 0 { scaled.checked_mul(power) } else { (scaled % power == 0).then(|| scaled / power) }
 }
 
+/// Whether a map holds quantities, by its key and then those above it.
+pub fn is_resource_list<'k>(mut keys: impl Iterator<Item = &'k str>) -> bool {
+    match keys.next() {
+        Some("limits" | "requests" | "hard" | "capacity" | "overhead" | "podFixed" | "minAllowed" | "maxAllowed") => {
+            true
+        }
+        Some("default" | "defaultRequest" | "max" | "min" | "maxLimitRequestRatio") => keys.any(|key| key == "limits"),
+        _ => false,
+    }
+}
+
 /// As people write an amount of that resource, rounded up.
 pub fn describe(nanos: i128, resource: &str) -> String {
     let is_bytes = resource.ends_with("memory") || resource.ends_with("storage");

@@ -43,6 +43,10 @@ pub fn parents<'a>(spec: Node<'a>, namespace: &'a str) -> impl Iterator<Item = R
     spec.each("parentRefs").map(move |node| Reference::read(node, GATEWAY, namespace))
 }
 
+pub fn backends<'a>(rule: Node<'a>, namespace: &'a str) -> impl Iterator<Item = Reference<'a>> {
+    rule.each("backendRefs").map(move |node| Reference::read(node, SERVICE, namespace))
+}
+
 /// The filters of a rule, and those of its backends.
 pub fn filters(rule: Node<'_>) -> impl Iterator<Item = Node<'_>> {
     rule.each("filters").chain(rule.each("backendRefs").flat_map(|backend| backend.each("filters")))

@@ -29,10 +29,6 @@ impl<'a> Route<'a> {
         self.node.each(if self.is_istio { "route" } else { "backendRefs" })
     }
 
-    pub fn backend_names(self) -> impl Iterator<Item = &'a str> {
-        self.backends().map(move |backend| backend.text_at(if self.is_istio { "destination.host" } else { "name" }))
-    }
-
     pub fn timeout(self) -> Node<'a> {
         if self.is_istio { self.node.get("timeout") } else { self.node.get("timeouts").get("request") }
     }

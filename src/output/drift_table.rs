@@ -2,7 +2,8 @@
 
 use super::table::table;
 use crate::analysis::drift::report::{
-    INFERENCE, LoopState, Mesh, ObjectState, ObjectStatus, Proxy, ProxyStatus, Replica, Report, namespace_of, summary,
+    INFERENCE, LoopState, Mesh, ObjectState, ObjectStatus, Proxy, ProxyStatus, Replica, Report, Suspect, namespace_of,
+    summary,
 };
 use crate::text::{counted, listed, one_line};
 
@@ -22,10 +23,11 @@ pub fn render(report: &Report) -> String {
     ];
     let mut totals =
         vec![summary("objects", report.objects.iter().map(|it| it.status)).unwrap_or("objects: none".into())];
-    if let Some(Mesh { replicas, proxies, .. }) = &report.mesh {
+    if let Some(Mesh { replicas, proxies, suspects, .. }) = &report.mesh {
         let of_replica =
             |it: &Replica| [it.replica.clone(), it.status.to_string(), it.proxies.to_string(), remark(&it.detail)];
         let of_proxy = |it: &Proxy| [it.proxy.clone(), it.status.to_string(), cell(&it.replica), remark(&it.detail)];
+        let of_suspect = |it: &Suspect| [it.object.clone(), it.tenant.clone(), it.reason.clone()];
         let (others, converged) = proxies.split_at(proxies.partition_point(|it| it.status != ProxyStatus::Converged));
         let of_namespace = |all: &[Proxy]| {
             let first = all.first()?;
@@ -37,6 +39,7 @@ pub fn render(report: &Report) -> String {
         parts.extend([
             table(["REPLICA", "STATUS", "PROXIES", "DETAIL"], replicas.iter().map(of_replica), ""),
             table(["PROXY", "STATUS", "REPLICA", "DETAIL"], others.iter().map(of_proxy), ""),
+            table(["MAY CAUSE THE REJECTION", "TEAM", "REASON"], suspects.iter().map(of_suspect), ""),
             table(["NAMESPACE", "CONVERGED PROXIES", "INFERRED COMMITS"], namespaces.filter_map(of_namespace), ""),
         ]);
         if !converged.is_empty() {

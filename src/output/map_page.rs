@@ -1,37 +1,66 @@
-//! The map as one page that needs nothing else. maud escapes all but the page's own style and script.
+//! The map as one page that needs nothing else. It holds the map as JSON, from which its script draws one view at a time.
 
-mod boundaries;
-mod graph;
-mod teams;
-mod tenants;
-mod widgets;
+mod data;
+
+use std::sync::LazyLock;
 
 use aws_lc_rs::digest::{SHA256, digest};
 use base64::prelude::{BASE64_STANDARD, Engine};
+use jiff::Timestamp;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
+use regex::Regex;
+use serde::Serialize;
+use serde_json::json;
 
-use self::widgets::{badge, table};
-use crate::analysis::map::Boundary;
+use self::data::Data;
+use crate::analysis::drift::report::{ObjectStatus, ProxyStatus, Report};
 use crate::analysis::map::Map;
+use crate::text::listed;
 
-pub fn render(map: &Map<'_>) -> String {
-    // A browser drops carriage returns before it hashes, and a checkout can add them.
-    let [style, script] =
-        [include_str!("map_page/style.css"), include_str!("map_page/search.js")].map(|it| it.replace('\r', ""));
-    let sections = [
-        ("overlaps", "Overlaps", teams::overlaps(map)),
-        ("boundaries", "Boundaries", boundaries::shared(map)),
-        ("findings", "Findings", findings(map)),
-        ("tenants", "Tenants", tenants::render(map)),
-        ("dependencies", "Dependencies", graph::render(&map.tenants)),
-        ("objects", "Other objects", boundaries::unshared(map)),
-    ];
+/// In the order in which they import each other.
+const MODULES: [&str; 14] = [
+    include_str!("map_page/dom.js"),
+    include_str!("map_page/model.js"),
+    include_str!("map_page/widgets.js"),
+    include_str!("map_page/routing.js"),
+    include_str!("map_page/routes.js"),
+    include_str!("map_page/access.js"),
+    include_str!("map_page/callers.js"),
+    include_str!("map_page/drift.js"),
+    include_str!("map_page/attention.js"),
+    include_str!("map_page/claims.js"),
+    include_str!("map_page/objects.js"),
+    include_str!("map_page/teams.js"),
+    include_str!("map_page/search.js"),
+    include_str!("map_page/main.js"),
+];
+
+/// The modules as one. A browser drops carriage returns before it hashes, and a checkout can add them.
+static SCRIPT: LazyLock<String> = LazyLock::new(|| {
+    let all = MODULES.concat().replace('\r', "");
+    Regex::new("(?ms)^import .*?;$").map_or(all.clone(), |imports| imports.replace_all(&all, "").into_owned())
+});
+
+/// How every page ends. What [`drift`] gives may be put before it.
+pub const END: &str = "</body></html>\n";
+
+const VIEWS: [(&str, &str); 6] = [
+    ("attention", "Attention"),
+    ("tenants", "Teams"),
+    ("route", "Routes"),
+    ("services", "Services"),
+    ("claims", "Claims"),
+    ("objects", "Objects"),
+];
+
+pub fn render(map: &Map<'_>, now: Timestamp) -> serde_json::Result<String> {
+    let style = include_str!("map_page/style.css").replace('\r', "");
     let page = html! {
         (DOCTYPE)
         html lang="en" {
             head {
                 meta charset="utf-8";
-                meta http-equiv="Content-Security-Policy" content=(security_policy(&style, &script));
+                meta http-equiv="Content-Security-Policy" content=(security_policy(&style, &SCRIPT));
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 title { "demarc map" }
                 // Without one, a browser asks the server for it.
@@ -40,22 +69,48 @@ pub fn render(map: &Map<'_>) -> String {
             }
             body {
                 header {
-                    h1 { "demarc map " small { "of the " (map.source) } }
-                    nav { @for (id, title, _) in &sections { a href={ "#" (id) } { (title) } } }
-                    output #matches for="search" {}
+                    div #title {
+                        strong { (map.mesh) }
+                        span.faint { " mapped from the " (map.source) " on " (now.strftime("%Y-%m-%d at %H:%M UTC")) }
+                    }
                     input #search type="search" placeholder="Search (press /)" aria-label="Search" autocomplete="off";
+                    nav { @for (name, title) in VIEWS { a href={ "#" (name) } { (title) } } }
                 }
-                main {
-                    (errors(map))
-                    (totals(map))
-                    section #precedence { h2 { "Precedence" } (teams::precedence(map)) }
-                    @for (id, title, content) in &sections { section id=(id) { h2 { (title) } (content) } }
-                }
-                script { (PreEscaped(&script)) }
+                (gaps(map))
+                main { noscript { "This page needs JavaScript. `demarc map` also prints a table, or JSON." } }
+                (embedded("map-data", &Data::of(map, now))?)
+                script type="module" { (PreEscaped(&*SCRIPT)) }
             }
         }
     };
-    page.into_string() + "\n"
+    Ok(page.into_string() + "\n")
+}
+
+/// What the exporter adds to the page. It leaves out what is in order, but for the loops.
+pub fn drift(report: &Report, now: Timestamp) -> serde_json::Result<String> {
+    let objects = Vec::from_iter(report.objects.iter().filter(|it| it.status != ObjectStatus::InSync));
+    let proxies = report.mesh.iter().flat_map(|mesh| &mesh.proxies).filter(|it| it.status != ProxyStatus::Converged);
+    let data = json!({
+        "time": now.strftime("%Y-%m-%d at %H:%M:%S UTC").to_string(),
+        "obstacles": report.obstacles,
+        "notes": Vec::from_iter(report.errors.iter().chain(&report.notes)),
+        "loops": report.loops,
+        "objects": objects,
+        "proxies": report.mesh.is_some().then(|| Vec::from_iter(proxies)),
+        "suspects": report.mesh.as_ref().map(|mesh| &mesh.suspects),
+    });
+    Ok(embedded("drift-data", &data)?.into_string())
+}
+
+/// The same, while there is no report.
+pub fn no_drift(why: &str) -> String {
+    embedded("drift-data", &json!({"failure": why})).map(Markup::into_string).unwrap_or_default()
+}
+
+/// Only a `<` can end a script element, and JSON has that only within strings.
+fn embedded(id: &str, data: &impl Serialize) -> serde_json::Result<Markup> {
+    let json = serde_json::to_string(data)?.replace('<', "\\u003c");
+    Ok(html! { script id=(id) type="application/json" { (PreEscaped(json)) } })
 }
 
 /// Forbids every request, and every script and style but these two.
@@ -67,49 +122,21 @@ fn security_policy(style: &str, script: &str) -> String {
     )
 }
 
-fn errors(map: &Map<'_>) -> Markup {
+/// It stands above every view, since any answer may lack what was not read.
+fn gaps(map: &Map<'_>) -> Markup {
     html! {
-        @if !map.errors.is_empty() {
-            div #errors role="alert" {
-                strong { "This map is incomplete. These could not be read:" }
-                ul { @for error in &map.errors { li { (error) } } }
+        @if !map.errors.is_empty() || !map.unread_teams.is_empty() || map.only.is_some() {
+            aside #errors {
+                strong { "This map is incomplete. " }
+                @if let Some(team) = map.only { "It leaves out every tenant but " (team.name) ". " }
+                @if !map.unread_teams.is_empty() { "No manifests were given for " (listed(&map.unread_teams)) ". " }
+                @if !map.errors.is_empty() {
+                    details open[map.errors.len() <= 3] {
+                        summary { "What could not be read" }
+                        ul { @for error in &map.errors { li { (error) } } }
+                    }
+                }
             }
         }
     }
-}
-
-fn totals(map: &Map<'_>) -> Markup {
-    let findings = |action: &str| map.findings.iter().filter(|row| row.action == action).count();
-    let totals = [
-        ("Assumed boundaries", map.with(Boundary::Assumed).count(), "assumed"),
-        ("Declared boundaries", map.with(Boundary::Declared).count(), "declared"),
-        ("Denials", findings("deny"), "deny"),
-        ("Warnings", findings("warn"), "warn"),
-        ("Tenants", map.tenants.len(), ""),
-        ("Objects", map.objects.len(), ""),
-    ];
-    html! {
-        dl #totals {
-            @for (name, count, tone) in totals {
-                div.card { dt { (name) } dd class=[(count > 0).then_some(tone)] { (count) } }
-            }
-        }
-    }
-}
-
-fn findings(map: &Map<'_>) -> Markup {
-    let mut rows: Vec<_> = map.findings.iter().collect();
-    rows.sort_by_key(|row| ["deny", "warn", "patch", "audit"].iter().position(|action| *action == row.action));
-    let rows = rows.into_iter().map(|row| {
-        html! {
-            tr.item {
-                td { (badge(row.action, row.action)) }
-                td.whole { code { (row.rule) } }
-                td.whole { (row.tenant.unwrap_or_default()) }
-                td.subject { (row.object) br; code.faint { (row.path) } }
-                td { (row.message) }
-            }
-        }
-    });
-    html! { div.card { (table(&["Action", "Rule", "Zone", "Object", "Message"], rows, "No findings.")) } }
 }

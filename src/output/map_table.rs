@@ -2,16 +2,16 @@
 
 use super::table::table;
 use crate::analysis::map::Map;
-use crate::analysis::map::{Boundary, Declarer, Entry, FieldView};
+use crate::analysis::map::{Boundary, Declarer, Entry, FieldView, Owner};
 use crate::text::{counted, listed, one_line};
 
 pub fn render(map: &Map<'_>) -> String {
     let authorities: Vec<&str> = map.authorities().map(|team| team.name).collect();
     let mut text = format!("Precedence: {} > tenants\n\n", authorities.join(" > "));
     let row = |entry: &Entry| {
-        let lifecycle = entry.lifecycle.as_ref().map_or("-", |owner| &owner.team);
+        let lifecycle = entry.lifecycle.as_ref().map_or("-".to_owned(), |owner| owner.team.clone() + &caveat(owner));
         let declarers = listed(entry.declared_by.iter().map(Declarer::name));
-        [entry.object.clone(), entry.boundary.to_string(), declarers, lifecycle.to_owned()]
+        [entry.object.clone(), entry.boundary.to_string(), declarers, lifecycle]
     };
     text += &table(["OBJECT", "BOUNDARY", "DECLARED BY", "LIFECYCLE"], map.objects.iter().map(row), "");
     for entry in map.objects.iter().filter(|entry| entry.boundary != Boundary::None) {
@@ -29,13 +29,22 @@ pub fn render(map: &Map<'_>) -> String {
         let (subject, message) = (one_line(subject.trim_end()), one_line(row.message));
         text += &format!("  {:<5} [{}] {subject}: {message}\n", row.action, row.rule);
     }
+    if !map.unread_teams.is_empty() {
+        text +=
+            &format!("\nNo manifests were given for {}, so what they declare is missing.\n", listed(&map.unread_teams));
+    }
     let (declared, assumed) = (map.with(Boundary::Declared).count(), map.with(Boundary::Assumed).count());
     let (objects, findings) = (counted(map.objects.len(), "object"), counted(map.findings.len(), "finding"));
     text + &format!("\n{objects}: {declared} declared and {assumed} assumed boundaries, {findings}.\n")
 }
 
 fn field(field: &FieldView) -> [String; 4] {
-    let owner = field.owner.as_ref().map_or("nobody".to_owned(), |owner| format!("{} ({})", owner.team, owner.claim));
+    let owner =
+        field.owner.as_ref().map_or("nobody".to_owned(), |it| format!("{} ({}){}", it.team, it.claim, caveat(it)));
     let declared: Vec<String> = field.declared.iter().map(|(team, value)| format!("{team}: {value}")).collect();
     [field.path.clone(), owner, field.merged().to_owned(), declared.join(", ")]
+}
+
+fn caveat(owner: &Owner) -> String {
+    owner.mode.map(|mode| format!(", not enforced: {mode}")).unwrap_or_default()
 }

@@ -5,27 +5,12 @@ use std::fmt::Display;
 use jiff::Timestamp;
 
 use crate::analysis::tenant::Summary;
-use crate::policy::{Claim, CustomRule, Exception, GatewayGrant, Matcher, Mode, Settings, Subject};
+use crate::policy::{Claim, CustomRule, Exception, GatewayGrant, Matcher, Mode, Settings, Subject, Tenant};
 use crate::text::one_line;
 
 pub fn render(summary: &Summary<'_>, now: Timestamp) -> String {
     let Summary { policy, team, tenant, .. } = summary;
-    let pairs = |all: &[(String, String)]| joined(all.iter().map(|(namespace, name)| format!("{namespace}/{name}")));
-    let subjects = policy.members.all.iter().filter(|(_, id)| *id == team.id).map(|(subject, _)| match subject {
-        Subject::User(glob) => glob.to_string(),
-        Subject::Group(glob) => format!("group {glob}"),
-    });
-    let sharing = if tenant.shares_namespaces { ", which may route to each other" } else { "" };
-    let grants = [
-        format!("namespaces: {}{sharing}", joined(&tenant.namespaces)),
-        format!("writers: {}", joined(["every service account there".to_owned()].into_iter().chain(subjects))),
-        format!("hosts: {}", joined(&tenant.hosts)),
-        format!("gateways: {}", joined(tenant.gateways.iter().map(gateway))),
-        format!("egress: {}", joined(&tenant.egress)),
-        format!("dependencies: {}", pairs(&tenant.dependencies)),
-        format!("waypoints: {}", pairs(&tenant.waypoints)),
-        format!("further kinds: {}", joined(&tenant.kinds)),
-    ];
+    let grants = grants(tenant, &summary.subjects).map(|(name, value)| format!("{name}: {value}"));
     let claim = |claim: &&Claim| {
         let (owner, conflict) = (policy.team(claim.owner), if claim.restores { "put back" } else { "refused" });
         format!(
@@ -35,20 +20,7 @@ pub fn render(summary: &Summary<'_>, now: Timestamp) -> String {
             objects(&claim.objects)
         )
     };
-    let exception = |it: &&Exception| {
-        let until = it
-            .expires
-            .map(|at| if it.has_expired(now) { format!(", and expired at {at}") } else { format!(", until {at}") });
-        let part = if it.is_narrow() { "some findings of " } else { "" };
-        format!(
-            "{}: lifts {part}{} on {}{}. {}",
-            it.name,
-            joined(&it.rules),
-            objects(&it.objects),
-            until.unwrap_or_default(),
-            it.reason.trim()
-        )
-    };
+    let exception = |it: &&Exception| format!("{}: {}", it.name, exception(it, now));
     let rule = |(rule, mode): &(&CustomRule, Mode)| {
         format!(
             "{} ({}), on {}: {}",
@@ -76,9 +48,42 @@ fn section(title: &str, lines: impl Iterator<Item = String>) -> String {
 }
 
 /// All of them, however many.
-fn joined<T: Display>(items: impl IntoIterator<Item = T>) -> String {
+pub(super) fn joined<T: Display>(items: impl IntoIterator<Item = T>) -> String {
     let all = Vec::from_iter(items.into_iter().map(|item| item.to_string()));
     if all.is_empty() { "none".to_owned() } else { all.join(", ") }
+}
+
+pub(super) fn grants(tenant: &Tenant, subjects: &[&Subject]) -> [(&'static str, String); 8] {
+    let pairs = |all: &[(String, String)]| joined(all.iter().map(|(namespace, name)| format!("{namespace}/{name}")));
+    let subjects = subjects.iter().map(|subject| match subject {
+        Subject::User(glob) => glob.to_string(),
+        Subject::Group(glob) => format!("group {glob}"),
+    });
+    let sharing = if tenant.shares_namespaces { ", which may route to each other" } else { "" };
+    [
+        ("namespaces", joined(&tenant.namespaces) + sharing),
+        ("writers", joined(["every service account there".to_owned()].into_iter().chain(subjects))),
+        ("hosts", joined(&tenant.hosts)),
+        ("gateways", joined(tenant.gateways.iter().map(gateway))),
+        ("egress", joined(&tenant.egress)),
+        ("dependencies", pairs(&tenant.dependencies)),
+        ("waypoints", pairs(&tenant.waypoints)),
+        ("further kinds", joined(&tenant.kinds)),
+    ]
+}
+
+pub(super) fn exception(it: &Exception, now: Timestamp) -> String {
+    let until = it
+        .expires
+        .map(|at| if it.has_expired(now) { format!(", and expired at {at}") } else { format!(", until {at}") });
+    let part = if it.is_narrow() { "some findings of " } else { "" };
+    format!(
+        "lifts {part}{} on {}{}. {}",
+        joined(&it.rules),
+        objects(&it.objects),
+        until.unwrap_or_default(),
+        it.reason.trim()
+    )
 }
 
 fn gateway(grant: &GatewayGrant) -> String {
@@ -87,7 +92,7 @@ fn gateway(grant: &GatewayGrant) -> String {
     if parts.is_empty() { grant.to_string() } else { format!("{grant} ({})", joined(parts)) }
 }
 
-fn objects(objects: &Matcher) -> String {
+pub(super) fn objects(objects: &Matcher) -> String {
     let mut text = if objects.kinds.is_empty() { "any object".to_owned() } else { joined(&objects.kinds) };
     for (word, globs) in [("named", &objects.names), ("in", &objects.namespaces)] {
         if !globs.is_empty() {
@@ -101,7 +106,7 @@ fn objects(objects: &Matcher) -> String {
 }
 
 /// `None` for an enforced rule whose parameters are the defaults.
-fn setting(settings: &Settings) -> Option<String> {
+pub(super) fn setting(settings: &Settings) -> Option<String> {
     let is_default = |name: &str, value: &str| {
         let default = settings.rule.parameters.iter().find(|it| it.name == name).and_then(|it| it.default);
         let default: Option<serde_json::Value> = default.and_then(|json| json.parse().ok());

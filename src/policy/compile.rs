@@ -75,7 +75,7 @@ pub(super) fn policy(documents: &Documents<'_>, catalogue: &[&'static RuleSpec],
     require_distinct("Claim", document_names(&documents.claims));
     let claims = claim_document::compile(&documents.claims, &roster, &teams);
 
-    let Parsed { spec: mesh, at, .. } = mesh?;
+    let Parsed { spec: mesh, at, name, .. } = mesh?;
     let root_namespace = mesh.root_namespace.clone().unwrap_or_else(|| "istio-system".to_owned());
     let platform_at = at.key("platform");
     let platform = roster.authority(&mesh.platform.authority, &platform_at.key("authority"));
@@ -93,6 +93,7 @@ pub(super) fn policy(documents: &Documents<'_>, catalogue: &[&'static RuleSpec],
     let own_controllers = at.each("controllers", &mesh.controllers);
     let own_controllers = own_controllers.map(|(subject, at)| (Subject::compile(subject, &at), Role::Controller));
     Some(Policy {
+        name: name.clone(),
         digest: String::new(),
         blank_files: Vec::new(),
         cluster_domain: cluster_domain(mesh, at),

@@ -25,6 +25,8 @@ pub const DECLARED: &str = "demarc.dev/declared";
 pub const RELEASE: &str = "demarc.dev/release";
 
 pub struct Policy {
+    /// The Mesh's.
+    pub name: String,
     /// Of the documents, so that comments, layout and the split into files do not change it.
     pub digest: String,
     /// Those of its files that hold nothing but white space and `---`.

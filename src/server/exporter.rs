@@ -4,18 +4,20 @@ mod events;
 mod series;
 
 use std::collections::BTreeSet;
+use std::convert::Infallible;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use arc_swap::{ArcSwap, ArcSwapOption};
-use axum::body::Bytes;
+use axum::body::{Body, Bytes};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use axum::{Router, extract};
 use http::StatusCode;
-use http::header::CONTENT_TYPE;
+use http::header::{CONTENT_LENGTH, CONTENT_TYPE};
+use jiff::Timestamp;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::Mutex;
 
@@ -31,11 +33,12 @@ use crate::analysis::map::Map;
 use crate::analysis::map::survey::Survey;
 use crate::cluster::pods::Status;
 use crate::cluster::{self, block_on};
+use crate::engine;
 use crate::inventory::RepoPaths;
 use crate::inventory::secrets::without_quotes;
+use crate::output::map_page;
 use crate::policy::{self, Policy};
 use crate::text::listed;
-use crate::{engine, output};
 
 pub struct ExporterOptions {
     pub listen: SocketAddr,
@@ -63,6 +66,8 @@ struct Published {
     series: Series,
     /// The drift as JSON, or the map.
     document: Option<Bytes>,
+    /// The drift as a part of the map's page.
+    for_page: Option<Bytes>,
     errors: Vec<String>,
 }
 
@@ -131,7 +136,8 @@ impl State {
             self.health.set_errors("events", errors.len());
         }
         let document = Some(serde_json::to_vec(&report)?.into());
-        Ok(Published { series: Series::of_drift(&report), document, errors: report.errors })
+        let for_page = Some(map_page::drift(&report, Timestamp::now())?.into());
+        Ok(Published { series: Series::of_drift(&report), document, for_page, errors: report.errors })
     }
 
     async fn audit(&self, policy: &Policy) -> anyhow::Result<Published> {
@@ -140,10 +146,10 @@ impl State {
         let (series, mut errors) = (Series::of_audit(&audit.verdicts), audit.errors);
         drop(audit.verdicts);
         let survey = Survey::of_cluster(policy, self.options.sources.connect().await?).await;
-        let page = output::map_page::render(&Map::of(&survey, policy));
+        let page = map_page::render(&Map::of(&survey, policy), Timestamp::now())?;
         errors.extend(survey.errors);
         let errors = BTreeSet::from_iter(errors.iter().map(without_quotes)).into_iter().collect();
-        Ok(Published { series, document: Some(page.into()), errors })
+        Ok(Published { series, document: Some(page.into()), for_page: None, errors })
     }
 }
 
@@ -163,23 +169,43 @@ fn routes(state: Arc<State>) -> Router {
         let errors = BTreeSet::from_iter(parts.iter().flatten().flat_map(|it| it.errors.clone())).into_iter().collect();
         admin::json(&Status { policy: state.policy.load().digest.clone(), errors })
     };
+    let drift = async |state: Shared| match document(&state.drift) {
+        Ok(json) => ([(CONTENT_TYPE, "application/json")], json).into_response(),
+        Err(why) => unavailable(why),
+    };
     Router::new()
         .route("/status", get(status))
-        .route("/", get(async |state: Shared| document(&state.audit, "text/html; charset=utf-8")))
-        .route("/drift.json", get(async |state: Shared| document(&state.drift, "application/json")))
+        .route("/", get(async |state: Shared| page(&state)))
+        .route("/drift.json", get(drift))
         .route("/metrics", get(metrics))
         .route("/healthz", get("ok\n"))
         .route("/readyz", get(readiness))
         .with_state(state)
 }
 
-fn document(slot: &ArcSwapOption<Published>, content_type: &'static str) -> Response {
-    let why: String = match slot.load().as_deref() {
-        Some(Published { document: Some(body), .. }) => {
-            return ([(CONTENT_TYPE, content_type)], body.clone()).into_response();
-        }
-        Some(Published { errors, .. }) => listed(errors),
-        None => "the first round has not ended".to_owned(),
+/// The last audit's map with the last drift, which is renewed more often. Neither is copied.
+fn page(state: &State) -> Response {
+    let map = match document(&state.audit) {
+        Ok(map) => map,
+        Err(why) => return unavailable(why),
     };
+    let drift = state.drift.load().as_ref().and_then(|it| it.for_page.clone());
+    let drift = drift.unwrap_or_else(|| map_page::no_drift(&document(&state.drift).err().unwrap_or_default()).into());
+    let end = map.len().saturating_sub(map_page::END.len());
+    let parts = [map.slice(..end), drift, map.slice(end..)];
+    let length = parts.iter().map(Bytes::len).sum::<usize>().to_string();
+    let body = Body::from_stream(futures_util::stream::iter(parts.map(Ok::<Bytes, Infallible>)));
+    ([(CONTENT_TYPE, "text/html; charset=utf-8"), (CONTENT_LENGTH, &length)], body).into_response()
+}
+
+/// Or why there is none.
+fn document(slot: &ArcSwapOption<Published>) -> Result<Bytes, String> {
+    match slot.load().as_deref() {
+        Some(published) => published.document.clone().ok_or_else(|| listed(&published.errors)),
+        None => Err("the first round has not ended".to_owned()),
+    }
+}
+
+fn unavailable(why: String) -> Response {
     (StatusCode::SERVICE_UNAVAILABLE, why + "\n").into_response()
 }

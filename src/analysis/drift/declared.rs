@@ -10,7 +10,7 @@ use crate::engine::{self, Request, Writer};
 use crate::inventory::merge::merge;
 use crate::inventory::{ClusterInventory, Repos};
 use crate::k8s::{Path, Resource, canonical};
-use crate::policy::Policy;
+use crate::policy::{Operation, Policy};
 
 pub struct Declared<'a> {
     policy: &'a Policy,
@@ -34,7 +34,10 @@ impl<'a> Declared<'a> {
         let mut object = merge(self.policy, id, self.repos.objects.get(id)?).object;
         fill(&mut object, self.schemas.get(&id.kind().to_string()).unwrap_or(&Value::Null));
         let json = object.to_string();
-        let mutation = engine::mutate(self.policy, &Request::create(Writer::Unrecorded, id, &json), Timestamp::now());
+        // As an update, since a route that is older than a default does not get it.
+        let request = Request::create(Writer::Unrecorded, id, &json);
+        let request = Request { operation: Operation::Update, old: Some(resource.json), ..request };
+        let mutation = engine::mutate(self.policy, &request, Timestamp::now());
         let object = mutation.and_then(|mutation| mutation.after.parse().ok()).unwrap_or(object);
         let expected = canonical::of_spec(Resource::declared(id.clone(), &object.to_string()).root());
         (expected.as_deref() != digest).then(|| {

@@ -50,11 +50,15 @@ fn differences(
     serves: impl Fn(&str) -> bool,
 ) -> Option<String> {
     let mut differences = Vec::new();
+    let held_kinds: HashSet<Kind> = held.keys().copied().map(ObjectId::kind).collect();
+    let is_read = |kind: Kind<'_>| is_always_read(kind) || held_kinds.contains(&kind);
     for (id, version) in objects.iter().filter_map(|object| Some((&object.id, object.version.as_ref()?))) {
         let is_wanted =
             is_read(id.kind()) && (id.kind() == kinds::GATEWAY || version.revision.as_deref().is_none_or(&serves));
         match held.remove(id) {
             None if is_wanted => differences.push(format!("lacks {id}")),
+            Some(copy) if copy.uid.is_empty() && copy.resource_version == version.resource_version => {}
+            Some(copy) if copy.uid.is_empty() => differences.push(format!("has another version of {id}")),
             Some(copy) if copy.uid != version.uid => differences.push(format!("has an earlier {id}")),
             Some(copy) if copy.generation != version.generation => {
                 differences.push(format!("has {id} at generation {}, not {}", copy.generation, version.generation));
@@ -68,9 +72,10 @@ fn differences(
     (!differences.is_empty()).then(|| format!("it {}", listed(differences)))
 }
 
-/// Whether every istiod keeps the kind in its store. The others are compared only where it has the object.
-fn is_read(kind: Kind<'_>) -> bool {
-    kind.is_known() && (kind.is_istio() || kind.group == kinds::GATEWAY_API)
+/// Whether every istiod keeps the kind in its store. For the others, that depends on its version and on the CRD's.
+fn is_always_read(kind: Kind<'_>) -> bool {
+    let stable = [kinds::GATEWAY_CLASS, kinds::GATEWAY, kinds::HTTP_ROUTE, kinds::GRPC_ROUTE, kinds::REFERENCE_GRANT];
+    (kind.is_known() && kind.is_istio()) || stable.contains(&kind)
 }
 
 /// Asks each replica whose store could be read for its proxies.

@@ -56,6 +56,16 @@ pub struct Mesh {
     pub replicas: Vec<Replica>,
     pub proxies: Vec<Proxy>,
     pub inference: &'static str,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub suspects: Vec<Suspect>,
+}
+
+/// An object that may be why a proxy rejects its configuration.
+#[derive(Serialize)]
+pub struct Suspect {
+    pub object: String,
+    pub tenant: String,
+    pub reason: String,
 }
 
 #[derive(Serialize)]
@@ -66,6 +76,8 @@ pub struct LoopState {
     pub status: LoopStatus,
     pub applied: Option<String>,
     pub attempted: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub origin: Option<String>,
     pub detail: Option<String>,
     #[serde(skip)]
     pub source: String,
@@ -75,6 +87,7 @@ pub struct LoopState {
 #[strum(serialize_all = "kebab-case")]
 pub enum LoopStatus {
     Behind,
+    Suspended,
     Applied,
 }
 

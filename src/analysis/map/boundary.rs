@@ -7,8 +7,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
+use crate::engine;
 use crate::k8s::ObjectId;
-use crate::policy::{Claim, Policy, TeamId};
+use crate::policy::{Claim, Mode, Policy, TeamId, ZonePart};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
 #[strum(serialize_all = "lowercase")]
@@ -36,6 +37,10 @@ pub struct Entry {
     pub object: String,
     pub boundary: Boundary,
     pub declared_by: Vec<Declarer>,
+    /// The team whose namespace it is in.
+    pub zone: Option<String>,
+    /// Those that match it, highest first.
+    pub claims: Vec<String>,
     pub lifecycle: Option<Owner>,
     pub fields: Vec<FieldView>,
     /// Claims that would make an assumed boundary a declared one, as YAML.
@@ -53,6 +58,9 @@ pub struct Declarer {
 pub struct Owner {
     pub team: String,
     pub claim: String,
+    /// Set unless the claim is enforced.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mode: Option<&'static str>,
 }
 
 #[derive(Serialize)]
@@ -65,8 +73,22 @@ pub struct FieldView {
     pub declared: BTreeMap<String, String>,
 }
 
-fn owner(policy: &Policy, claim: &Claim) -> Owner {
-    Owner { team: policy.team(claim.owner).name.clone(), claim: claim.name.clone() }
+fn owner(policy: &Policy, claim: &Claim, is_lifecycle: bool) -> Owner {
+    let mode = engine::mode_of_claim(policy, claim, is_lifecycle);
+    let (team, mode) = (policy.team(claim.owner).name.clone(), (mode != Mode::Enforce).then(|| mode.into_str()));
+    Owner { team, claim: claim.name.clone(), mode }
+}
+
+/// The parts of the platform zone share one name.
+pub fn claim_id(claim: &Claim) -> String {
+    let part = match claim.zone {
+        None => return claim.name.clone(),
+        Some(ZonePart::Installation) => "installation",
+        Some(ZonePart::PlatformOnlyKind) => "kinds",
+        Some(ZonePart::MeshLabels) => "mesh-labels",
+        Some(ZonePart::PlatformNamespace) => "namespaces",
+    };
+    format!("{}/{part}", claim.name)
 }
 
 impl Declarer {
@@ -77,7 +99,8 @@ impl Declarer {
 
 impl FieldView {
     pub fn merged(&self) -> &str {
-        self.value.as_deref().unwrap_or(if self.owner.is_some() { "(absent)" } else { "(whichever applied last)" })
+        let is_kept = self.owner.as_ref().is_some_and(|owner| owner.mode.is_none());
+        self.value.as_deref().unwrap_or(if is_kept { "(absent)" } else { "(whichever applied last)" })
     }
 }
 
@@ -90,7 +113,9 @@ impl Entry {
             object: id.to_string(),
             boundary: Boundary::None,
             declared_by,
-            lifecycle: crate::engine::lifecycle_claim(policy, claims).map(|claim| owner(policy, claim)),
+            lifecycle: engine::lifecycle_claim(policy, claims).map(|claim| owner(policy, claim, true)),
+            zone: policy.zone_team(&id.namespace).map(|team| team.name.clone()),
+            claims: claims.iter().copied().map(claim_id).collect(),
             fields: Vec::new(),
             suggested_claim: None,
         }

@@ -1,64 +1,35 @@
-//! Each tenant's part of the mesh: hosts, routes, mutual TLS, authorization, identities and dependencies.
+//! The mesh by namespace, and each tenant's part of it: hosts, routes, mutual TLS, authorization, identities and dependencies.
 
-use crate::mesh::pod;
-use std::collections::BTreeMap;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::LazyLock;
 
 use serde::Serialize;
 
-use crate::k8s::{Node, ObjectId, Resource, kinds};
-use crate::mesh::route::{self, Route};
-use crate::mesh::{authorization, gateway_api};
+use super::routes::{Reader, RouteView};
+use super::routing::{Gateway, Routing};
+use super::security::{Authorization, PeerAuthentication};
+use super::workloads::{Service, Workload, proxy_of_namespace};
+use crate::k8s::{Resource, kinds};
+use crate::mesh::waypoint;
 use crate::policy::{Policy, Team, Tenant};
-use crate::text::{clipped, non_empty};
-
-/// By namespace.
-#[derive(Default)]
-pub struct Mesh(BTreeMap<String, Contents>);
 
 #[derive(Default)]
-struct Contents {
-    routes: Vec<RouteView>,
+pub struct Mesh(pub BTreeMap<String, Contents>);
+
+#[derive(Default, Serialize)]
+pub struct Contents {
+    /// `None` if the Namespace itself was not read.
+    proxy: Option<&'static str>,
+    waypoint: Option<String>,
+    routing: Vec<Routing>,
+    gateways: Vec<Gateway>,
     authorization: Vec<Authorization>,
-    mode: Option<String>,
-    /// The PeerAuthentications that are for some workloads only.
-    overrides: Vec<String>,
-    /// By service account.
-    workloads: BTreeMap<String, BTreeSet<String>>,
+    peers: Vec<PeerAuthentication>,
+    services: Vec<Service>,
+    workloads: Vec<Workload>,
 }
 
-static NOTHING: Contents = Contents {
-    routes: Vec::new(),
-    authorization: Vec::new(),
-    mode: None,
-    overrides: Vec::new(),
-    workloads: BTreeMap::new(),
-};
-
-/// An object's first route lists all its hosts, and the others at most this many, or the map would grow as their product.
-const MAX_REPEATED_HOSTS: usize = 20;
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct RouteView {
-    pub object: String,
-    pub hosts: Vec<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub more_hosts: Option<usize>,
-    pub name: String,
-    pub destinations: Vec<String>,
-    pub timeout: Option<String>,
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Authorization {
-    pub object: String,
-    pub action: String,
-    pub scope: String,
-    pub sources: Vec<String>,
-    pub is_dry_run: bool,
-}
+static NOTHING: LazyLock<Contents> = LazyLock::new(Contents::default);
 
 #[derive(Serialize)]
 pub struct Mtls<'a> {
@@ -66,7 +37,7 @@ pub struct Mtls<'a> {
     pub mode: &'a str,
     /// `namespace`, `mesh`, or `Istio's default`.
     pub from: &'static str,
-    pub overrides: &'a [String],
+    pub overrides: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -80,7 +51,7 @@ pub struct Dependency<'a> {
 #[derive(Serialize)]
 pub struct Identity<'a> {
     pub id: String,
-    pub workloads: &'a BTreeSet<String>,
+    pub workloads: BTreeSet<&'a str>,
 }
 
 #[derive(Serialize)]
@@ -100,17 +71,32 @@ impl Mesh {
         self.0.get(namespace).map_or(&[], |contents| &contents.authorization)
     }
 
-    pub fn add(&mut self, resource: &Resource<'_>) {
-        let (id, spec) = (&resource.id, resource.root().peek("spec"));
+    pub fn add(&mut self, policy: &Policy, resource: &Resource<'_>) {
+        let (id, object) = (&resource.id, resource.root());
         if id.namespace.is_empty() {
             return;
         }
         let contents = self.0.entry(id.namespace.clone()).or_default();
         match id.kind() {
-            kinds::VIRTUAL_SERVICE | kinds::HTTP_ROUTE | kinds::GRPC_ROUTE => contents.routes.extend(routes(id, spec)),
-            kinds::AUTHORIZATION_POLICY => contents.authorization.push(authorization(id, resource.root())),
-            kinds::PEER_AUTHENTICATION => contents.add_peer_authentication(spec),
-            kind if kinds::WORKLOADS.contains(&kind) => contents.add_workload(id, resource.root()),
+            kinds::VIRTUAL_SERVICE
+            | kinds::HTTP_ROUTE
+            | kinds::GRPC_ROUTE
+            | kinds::TCP_ROUTE
+            | kinds::TLS_ROUTE
+            | kinds::INGRESS => {
+                contents
+                    .routing
+                    .extend(Routing::all_of(&Reader { id, cluster_domain: &policy.cluster_domain }, object));
+            }
+            kinds::ISTIO_GATEWAY | kinds::GATEWAY => contents.gateways.push(Gateway::of(id, object.peek("spec"))),
+            kinds::AUTHORIZATION_POLICY => contents.authorization.push(Authorization::of(id, object)),
+            kinds::PEER_AUTHENTICATION => contents.peers.push(PeerAuthentication::of(id, object)),
+            kinds::SERVICE => contents.services.push(Service::of(id, object)),
+            kinds::NAMESPACE => {
+                contents.proxy = Some(proxy_of_namespace(object));
+                contents.waypoint = waypoint::named(object, &id.namespace).next().map(|it| it.name.to_owned());
+            }
+            kind if kinds::WORKLOADS.contains(&kind) => contents.workloads.push(Workload::of(id, object)),
             _ => {}
         }
     }
@@ -124,11 +110,12 @@ impl Mesh {
         for glob in tenant.namespaces.iter().filter(|glob| glob.is_literal()) {
             own.entry(glob.as_str()).or_insert(&NOTHING);
         }
-        let of_mesh = self.0.get(&policy.root_namespace).and_then(|root| root.mode.as_deref());
+        let of_mesh = self.0.get(&policy.root_namespace).and_then(Contents::mode);
         let mtls = |(namespace, contents): (&&'a str, &&'a Contents)| {
             let inherited = of_mesh.map_or(("PERMISSIVE", "Istio's default"), |mode| (mode, "mesh"));
-            let (mode, from) = contents.mode.as_deref().map_or(inherited, |mode| (mode, "namespace"));
-            Mtls { namespace, mode, from, overrides: &contents.overrides }
+            let (mode, from) = contents.mode().map_or(inherited, |mode| (mode, "namespace"));
+            let selective = contents.peers.iter().filter(|peer| !peer.selector.is_empty());
+            Mtls { namespace, mode, from, overrides: selective.map(PeerAuthentication::as_override).collect() }
         };
         let dependency = |(namespace, service): &(String, String)| Dependency {
             service: format!("{namespace}/{service}"),
@@ -140,7 +127,7 @@ impl Mesh {
             hosts: tenant.hosts.iter().map(ToString::to_string).collect(),
             dependencies: tenant.dependencies.iter().map(dependency).collect(),
             mtls: own.iter().map(mtls).collect(),
-            routes: own.values().flat_map(|contents| &contents.routes).collect(),
+            routes: own.values().flat_map(|contents| &contents.routing).flat_map(|it| &it.routes).collect(),
             authorization: own.values().flat_map(|contents| &contents.authorization).collect(),
             identities: own.iter().flat_map(|(name, it)| it.identities(&policy.trust_domain, name)).collect(),
         }
@@ -148,80 +135,16 @@ impl Mesh {
 }
 
 impl Contents {
-    fn add_workload(&mut self, id: &ObjectId, workload: Node<'_>) {
-        let name = |keys: &'static str| non_empty(pod::template(id.kind(), workload).text_at(keys));
-        // The second is deprecated, but the API server still falls back on it.
-        let account = name("spec.serviceAccountName").or(name("spec.serviceAccount")).unwrap_or("default");
-        self.workloads.entry(account.to_owned()).or_default().insert(id.to_string());
+    fn mode(&self) -> Option<&str> {
+        self.peers.iter().filter(|peer| peer.selector.is_empty()).min_by_key(|peer| &peer.created)?.mode.as_deref()
     }
 
-    fn identities<'a>(&'a self, trust_domain: &'a str, namespace: &'a str) -> impl Iterator<Item = Identity<'a>> {
-        let id = move |account: &str| format!("spiffe://{trust_domain}/ns/{namespace}/sa/{account}");
-        self.workloads.iter().map(move |(account, workloads)| Identity { id: id(account), workloads })
-    }
-
-    fn add_peer_authentication(&mut self, spec: Node<'_>) {
-        let mode = non_empty(spec.text_at("mtls.mode")).filter(|mode| *mode != "UNSET").map(str::to_owned);
-        let Some(selector) = selector(spec) else {
-            self.mode = mode.or(self.mode.take());
-            return;
-        };
-        let ports =
-            spec.peek("portLevelMtls").children().map(|port| format!("port {} {}", port.key(), port.text_at("mode")));
-        let modes = Vec::from_iter(mode.into_iter().chain(ports)).join(", ");
-        self.overrides.push(format!("{selector}: {}", non_empty(&modes).unwrap_or("none")));
-    }
-}
-
-/// The routes that send traffic on.
-fn routes(id: &ObjectId, spec: Node<'_>) -> Vec<RouteView> {
-    let services = gateway_api::parents(spec, &id.namespace).filter(|parent| parent.kind.name == "Service");
-    let hosts = route::hosts(id.kind(), spec).filter_map(Node::peek_text).chain(services.map(|parent| parent.name));
-    let hosts: Vec<&str> = hosts.collect();
-    let view = |(position, route): (usize, Route<'_>)| RouteView {
-        object: id.to_string(),
-        hosts: hosts
-            .iter()
-            .take(if position == 0 { hosts.len() } else { MAX_REPEATED_HOSTS })
-            .map(|host| clipped(host, 255).into_owned())
-            .collect(),
-        more_hosts: (position > 0 && hosts.len() > MAX_REPEATED_HOSTS).then(|| hosts.len() - MAX_REPEATED_HOSTS),
-        name: route.name().map_or_else(|| route.node.path().to_string().replacen("spec.", "", 1), str::to_owned),
-        destinations: route.backend_names().map(str::to_owned).collect(),
-        timeout: route.timeout().plain(),
-    };
-    route::routes(id.kind(), spec)
-        .filter(|route| route.backend_names().next().is_some())
-        .enumerate()
-        .map(view)
-        .collect()
-}
-
-fn selector(spec: Node<'_>) -> Option<String> {
-    let labels =
-        spec.at("selector.matchLabels").children().filter_map(|it| Some(format!("{}={}", it.key(), it.plain()?)));
-    let targets = authorization::targets(spec).map(|it| format!("{} {}", it.text_at("kind"), it.text_at("name")));
-    let all: Vec<String> = labels.chain(targets).collect();
-    (!all.is_empty()).then(|| all.join(", "))
-}
-
-fn authorization(id: &ObjectId, object: Node<'_>) -> Authorization {
-    // All conditions of one source must hold, and any one source is enough.
-    let source = |from: Node<'_>| {
-        let values = |list: Node<'_>| Vec::from_iter(list.children().filter_map(Node::peek_text)).join(", ");
-        let conditions = from.peek("source").children().map(|list| format!("{} {}", list.key(), values(list)));
-        conditions.collect::<Vec<_>>().join(" and ")
-    };
-    let spec = object.peek("spec");
-    let sources = spec.each("rules").flat_map(|rule| {
-        let from = rule.peek("from");
-        from.items().map(source).chain((!from.has_items()).then(String::new))
-    });
-    Authorization {
-        object: id.to_string(),
-        action: spec.peek("action").plain().unwrap_or_else(|| "ALLOW".to_owned()),
-        scope: selector(spec).unwrap_or_else(|| "every workload".to_owned()),
-        sources: sources.map(|source| if source.is_empty() { "anyone".to_owned() } else { source }).collect(),
-        is_dry_run: authorization::is_dry_run(object),
+    fn identities(&self, trust_domain: &str, namespace: &str) -> Vec<Identity<'_>> {
+        let mut by_account: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
+        for workload in &self.workloads {
+            by_account.entry(&workload.account).or_default().insert(&workload.object);
+        }
+        let id = |account: &str| format!("spiffe://{trust_domain}/ns/{namespace}/sa/{account}");
+        by_account.into_iter().map(|(account, workloads)| Identity { id: id(account), workloads }).collect()
     }
 }

@@ -1,10 +1,11 @@
 //! Claims to paste into the policy, for a boundary that is only assumed.
 
-use crate::analysis::draft::document;
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
+use crate::analysis::draft::document;
+use crate::digest::sha256;
 use crate::k8s::pattern::{self, Pattern, Segment};
 use crate::k8s::{ObjectId, kinds};
 use crate::policy::{Policy, TeamId};
@@ -56,7 +57,15 @@ fn claim(policy: &Policy, id: &ObjectId, team: TeamId, parts: &str) -> String {
     let words: Vec<&str> =
         [Some(team.as_str()), Some(kind.name), namespace, Some(&id.name)].into_iter().flatten().collect();
     let base = words.join("-").to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
-    let base: String = base.chars().take(240).collect();
+    let is_plain =
+        |word: &&str| *word == kind.name || word.bytes().all(|it| it.is_ascii_lowercase() || it.is_ascii_digit());
+    let is_unique = words.iter().all(is_plain) && base.len() <= 230 && kind.is_known() && kind != kinds::GATEWAY;
+    let mut base: String = base.chars().take(230).collect();
+    // `db.conf` and `db-conf` read the same by now.
+    if !is_unique {
+        let digest = sha256(format!("{team} {kind} {id}").as_bytes());
+        base = format!("{base}-{}", digest.get(digest.len() - 8..).unwrap_or_default());
+    }
     let (mut name, mut number) = (base.clone(), 1_u32);
     while policy.claims.documents.iter().any(|claim| claim.name == name) {
         number += 1;

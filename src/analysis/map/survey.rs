@@ -3,12 +3,13 @@
 use std::collections::{BTreeSet, HashMap};
 
 use jiff::Timestamp;
+use serde::Serialize;
 
 use super::boundary::Entry;
 use super::mesh::Mesh;
 use crate::analysis::verdict::Verdict;
 use crate::engine::{self, Finding, Request, Writer};
-use crate::gitops::Loops;
+use crate::gitops::{Loop, Loops};
 use crate::inventory::secrets::is_secret;
 use crate::inventory::{self, ClusterInventory, Repos, Summary, merge};
 use crate::k8s::{ObjectId, Resource, kinds};
@@ -25,6 +26,15 @@ pub struct Survey {
     /// Quotas and Namespaces, which are checked once everything else is known.
     seams: Vec<(ObjectId, String)>,
     pub is_of_cluster: bool,
+    pub inputs: Vec<Input>,
+}
+
+/// A repository that was given.
+#[derive(Serialize)]
+pub struct Input {
+    pub team: String,
+    pub path: String,
+    pub objects: usize,
 }
 
 pub async fn stored_quotas(cluster: ClusterInventory) -> anyhow::Result<HashMap<ObjectId, String>> {
@@ -53,7 +63,10 @@ impl Survey {
     }
 
     pub fn of_repos(policy: &Policy, repos: Repos, stored_quotas: &HashMap<ObjectId, String>) -> Self {
-        let mut survey = Self::default();
+        let input = |one: &Loop| {
+            Some(Input { team: one.team.clone()?, path: one.label.clone(), objects: one.inventory.as_ref()?.len() })
+        };
+        let mut survey = Self { inputs: repos.loops.all.iter().filter_map(input).collect(), ..Self::default() };
         for (id, declared) in &repos.objects {
             let merged = merge::merge(policy, id, declared);
             let json = merged.object.to_string();
@@ -68,6 +81,8 @@ impl Survey {
     pub fn keep_to(&mut self, policy: &Policy, team: &Team) {
         self.entries
             .retain(|entry| entry.teams.contains(&team.id) || policy.zone_owner(&entry.id.namespace) == team.name);
+        let is_anothers = |owner: &Team| owner.tenant.is_some() && owner.id != team.id;
+        self.mesh.0.retain(|namespace, _| !policy.zone_team(namespace).is_some_and(is_anothers));
         self.verdicts.retain(|verdict| verdict.tenant.as_ref() == Some(&team.name));
     }
 
@@ -76,15 +91,15 @@ impl Survey {
         // A manifest gets its defaults on the way in, and a stored object already has them.
         let gets_defaults = !self.is_of_cluster && resource.id.kind().is_mesh();
         if gets_defaults && let Some(mutation) = engine::mutate(policy, &request, Timestamp::now()) {
-            self.mesh.add(&Resource::declared(resource.id.clone(), &mutation.after));
+            self.mesh.add(policy, &Resource::declared(resource.id.clone(), &mutation.after));
         } else {
-            self.mesh.add(resource);
+            self.mesh.add(policy, resource);
         }
         self.summaries.push(Summary::of(resource));
         if [kinds::RESOURCE_QUOTA, kinds::NAMESPACE].contains(&resource.id.kind()) {
             return self.seams.push((resource.id.clone(), resource.json.to_owned()));
         }
-        self.record(policy, &resource.id, engine::admit(policy, &request, Timestamp::now()));
+        self.record(policy, &resource.id, engine::inspect(policy, resource, Timestamp::now()));
     }
 
     fn record(&mut self, policy: &Policy, id: &ObjectId, mut findings: Vec<engine::Finding>) {

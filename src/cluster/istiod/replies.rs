@@ -17,8 +17,10 @@ pub(super) const REVISION_LABEL: &str = "istio.io/rev";
 
 /// What istiod's copy of an object is compared by.
 pub struct Version {
+    /// Before Istio 1.26, istiod gives neither this nor the generation.
     pub uid: String,
     pub generation: i64,
+    pub resource_version: String,
     pub revision: Option<String>,
 }
 
@@ -27,6 +29,7 @@ impl Version {
         Self {
             uid: object.text_at("metadata.uid").to_owned(),
             generation: object.at("metadata.generation").number().unwrap_or_default() as i64,
+            resource_version: object.text_at("metadata.resourceVersion").to_owned(),
             revision: object.label(REVISION_LABEL).map(str::to_owned),
         }
     }
@@ -60,9 +63,11 @@ pub fn store(reply: &[u8]) -> serde_json::Result<Vec<(ObjectId, Version)>> {
         let resource = Resource::stored(Kind::of(&api_version, &kind), &json);
         (resource.id.clone(), Version::of(resource.root()))
     };
-    // What istiod derives from an HTTPRoute, an Ingress or a WasmPlugin has no uid.
-    let configs = serde_json::from_slice::<Vec<Config>>(reply)?.into_iter();
-    Ok(configs.map(read).filter(|(_, version)| !version.uid.is_empty()).collect())
+    let mut all = Vec::from_iter(serde_json::from_slice::<Vec<Config>>(reply)?.into_iter().map(read));
+    // What istiod derives from an HTTPRoute, an Ingress or a WasmPlugin has no uid, and before 1.26 no resource version.
+    let has_uids = all.iter().any(|(_, version)| !version.uid.is_empty());
+    all.retain(|(_, version)| if has_uids { !version.uid.is_empty() } else { !version.resource_version.is_empty() });
+    Ok(all)
 }
 
 #[derive(Deserialize)]

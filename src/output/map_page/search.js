@@ -1,73 +1,76 @@
-"use strict";
+// Finds teams, claims, hosts and objects, the closest names first.
 
-const search = document.getElementById("search");
-const matches = document.getElementById("matches");
-const MOST_UNFOLDED = 20;
+import { counted, element, faint, link } from "./dom.js";
+import { data, globMatches, routings, services, workloads } from "./model.js";
+import { none, table, teamWithContact } from "./widgets.js";
 
-// With spaces between the pieces, so that a word cannot match across two cells.
-function textOf(element) {
-  const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
-  const pieces = [];
-  while (walker.nextNode()) pieces.push(walker.currentNode.data);
-  return pieces.join(" ").toLowerCase();
+let searchIndex;
+
+/** In the order in which equal matches are listed. */
+function searchable() {
+  const found = new Map();
+  const add = (kind, view, name, team, words, keys = []) => {
+    const id = `${view} ${name}`;
+    if (!found.has(id))
+      found.set(id, { kind, view, name, team, keys, folded: name.toLowerCase(), text: name.toLowerCase() });
+    found.get(id).text += ` ${words.flat().join(" ").toLowerCase()}`;
+  };
+  for (const it of data.precedence) {
+    add(it.isTenant ? "Tenant" : "Authority", "team", it.name, it.name, [it.contact, it.repository]);
+  }
+  for (const it of data.grants)
+    add(
+      "Tenant",
+      "team",
+      it.tenant,
+      it.tenant,
+      it.lists.map(([, text]) => text),
+    );
+  for (const it of data.claims) add("Claim", "claim", it.id, it.owner, [it.owns, it.objects], it.keys);
+  for (const { hosts, namespace } of routings) {
+    for (const host of hosts.filter((it) => !it.includes("*"))) add("Host", "route", host, namespace.team, []);
+  }
+  for (const it of data.objects) {
+    add(
+      "Object",
+      "object",
+      it.object,
+      it.zone,
+      it.fields.map((field) => [field.path, field.value].join(" ")),
+    );
+  }
+  for (const it of [...services, ...workloads]) add("Object", "object", it.object, it.namespace.team, []);
+  for (const it of data.findings) add("Object", "object", it.object, it.tenant, [it.rule, it.path, it.message]);
+  return [...found.values()];
 }
 
-const index = (selector) => Array.from(document.querySelectorAll(selector), (element) => [element, textOf(element)]);
-const items = index(".item");
-const edges = index(".edge");
-const columns = { caller: document.querySelectorAll(".caller"), service: document.querySelectorAll(".service") };
-const graph = document.querySelector("svg");
-const rowHeight = graph && graph.viewBox.baseVal.height / Math.max(columns.caller.length, columns.service.length);
-let unfolded = [];
-
-// Closes the gaps between the nodes that are left, so that both ends of an edge are in view.
-function layOut(shown) {
-  const sides = ["caller", "service"];
-  const kept = sides.map((side) => new Set(shown.map((edge) => Number(edge.dataset[side]))));
-  const height = rowHeight * Math.max(...kept.map((rows) => rows.size));
-  const [callers, services] = sides.map((side, column) => {
-    let place = 0;
-    return Array.from(columns[side], (node, row) => {
-      if (node.toggleAttribute("hidden", !kept[column].has(row))) return null;
-      const y = (height * (place++ + 0.5)) / kept[column].size;
-      node.setAttribute("transform", `translate(0 ${y})`);
-      return y;
-    });
-  });
-  const left = columns.caller[0].querySelector("rect").width.baseVal.value;
-  const right = columns.service[0].querySelector("rect").x.baseVal.value;
-  const bend = (left + right) / 2;
-  for (const edge of shown) {
-    const [from, to] = [callers[edge.dataset.caller], services[edge.dataset.service]];
-    edge.setAttribute("d", `M${left} ${from}C${bend} ${from} ${bend} ${to} ${right} ${to}m-7 -4l7 4l-7 4`);
-  }
-  graph.viewBox.baseVal.height = height;
+/** Lower is better, and -1 is no match. */
+function rankOf(item, query, words) {
+  const { folded, text, keys } = item;
+  const parts = folded.split(/[\s/]/);
+  return [
+    folded === query,
+    keys.some((key) => key !== "*" && globMatches(key.toLowerCase(), query)),
+    parts.at(-1) === query,
+    words.every((word) => parts.includes(word)),
+    words.every((word) => parts.some((part) => part.startsWith(word))),
+    words.every((word) => folded.includes(word)),
+    words.every((word) => text.includes(word)),
+  ].indexOf(true);
 }
 
-function filter() {
-  const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
-  const isMatch = (text) => words.every((word) => text.includes(word));
-  for (const [element, text] of [...items, ...edges]) element.toggleAttribute("hidden", !isMatch(text));
-  const calls = Array.from(document.querySelectorAll(".edge:not([hidden])"));
-  if (calls.length) layOut(calls);
-
-  const found = words.length ? items.map(([element]) => element).filter((element) => !element.hidden) : [];
-  for (const details of unfolded) details.open = false;
-  unfolded = found.slice(0, MOST_UNFOLDED).flatMap((element) => element.closest("details:not([open])") ?? []);
-  for (const details of unfolded) details.open = true;
-
-  for (const section of document.querySelectorAll("section")) {
-    section.hidden = words.length > 0 && !section.querySelector(".item:not([hidden]), .edge:not([hidden])");
-  }
-  document.getElementById("totals").hidden = words.length > 0;
-  const count = found.length + calls.length;
-  matches.value = words.length ? `${count} ${count === 1 ? "match" : "matches"}` : "";
+export function searchView(typed = "") {
+  searchIndex ??= searchable();
+  const query = typed.trim().toLowerCase();
+  const words = query.split(/\s+/);
+  const ranked = searchIndex.map((item) => ({ ...item, rank: rankOf(item, query, words) }));
+  const results = ranked.filter((it) => it.rank >= 0).sort((a, b) => a.rank - b.rank);
+  const cells = (it) => [link(it.view, it.name), faint(it.kind), teamWithContact(it.team)];
+  const isAddress = /^\S+\.\S+\/\S*$/.test(query) && !results.length;
+  return [
+    `Search for ${typed.trim()}`,
+    Object.assign(element("p.lead", counted(results.length, "result")), { id: "matches", role: "status" }),
+    isAddress && element("p", link("route", typed.trim(), `See what serves ${typed.trim()}`)),
+    table(["Name", "Kind", "Whom to ask"], results, cells, none("match")),
+  ];
 }
-
-search.addEventListener("input", filter);
-document.addEventListener("keydown", (event) => {
-  if (event.key === "/" && event.target !== search) {
-    event.preventDefault();
-    search.focus();
-  }
-});

@@ -19,8 +19,8 @@ impl Entry {
     /// `None` for an object that is neither of the mesh, nor claimed, nor shared.
     pub fn of_cluster(policy: &Policy, resource: &Resource<'_>, loops: &Loops) -> Option<Self> {
         let (id, object) = (&resource.id, resource.root());
-        let mut claims = policy.claims_on(resource);
-        claims.retain(|claim| claim.zone != Some(ZonePart::MeshLabels));
+        let matching = policy.claims_on(resource);
+        let claims = Vec::from_iter(matching.iter().copied().filter(|claim| claim.zone != Some(ZonePart::MeshLabels)));
         let managers = managed_fields::read(resource.json).unwrap_or_default();
         let record = Declarations::read(policy, id.kind(), object, &managers);
         let teams: BTreeSet<TeamId> = loops.declaring(id).filter_map(|one| record.team_of(policy, one)).collect();
@@ -42,7 +42,7 @@ impl Entry {
             return None;
         }
 
-        let mut entry = Self::new(policy, id, &claims, declared_by);
+        let mut entry = Self::new(policy, id, &matching, declared_by);
         let leaves = if claims.iter().all(|claim| claim.is_whole()) {
             Vec::new()
         } else {
@@ -55,12 +55,12 @@ impl Entry {
         for ((field, value), covering) in leaves.iter().zip(coverings) {
             if let Some(claim) = covering.first().filter(|claim| !claim.is_whole()) {
                 let (path, value) = (pattern::describe(field), Some(shown(id, value)));
-                let owner = Some(owner(policy, claim));
+                let owner = Some(owner(policy, claim, false));
                 entry.fields.push(FieldView { path, owner, value, declared: BTreeMap::new() });
                 owners.insert(claim.owner);
             }
         }
-        let is_on = |claim: &Claim| claim.mode.unwrap_or(engine::mode_of_claims(policy, claim, false)) != Mode::Off;
+        let is_on = |claim: &Claim| engine::mode_of_claim(policy, claim, false) != Mode::Off;
         let whole = claims.iter().copied().find(|claim| claim.is_whole() && is_on(claim));
         let deciders = whole.into_iter().chain(engine::lifecycle_claim(policy, &claims));
         owners.extend(deciders.map(|claim| claim.owner).min_by_key(|owner| policy.team(*owner).rank));

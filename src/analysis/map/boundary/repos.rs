@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use serde_json::Value;
+
 use super::{Boundary, Declarer, Entry, FieldView, owner};
 use crate::analysis::map::suggestion::suggest;
 use crate::inventory::merge::{Merged, MergedField};
@@ -55,15 +57,26 @@ impl Entry {
         }
         let view = |field: &&MergedField<'_>| FieldView {
             path: pattern::describe(&field.pattern),
-            owner: field.owner.map(|claim| owner(policy, claim)),
-            value: if field.owner.is_none() && field.is_disputed() && !policy.settles(id.kind()) {
+            owner: field.owner.map(|claim| owner(policy, claim, false)),
+            value: if !field.is_kept && field.is_disputed() && (field.owner.is_some() || !policy.settles(id.kind())) {
                 None
             } else {
                 field.value().map(|value| shown(id, value))
             },
-            declared: field.declared.iter().map(|(team, value)| (name(*team), shown(id, value))).collect(),
+            declared: field.declared.iter().map(|(team, value)| (name(*team), told_apart(id, value, field))).collect(),
         };
         entry.fields = undecided.iter().chain(&decided).map(view).collect();
         entry
+    }
+}
+
+/// Text is quoted where another team declares the number or flag that reads the same.
+fn told_apart(id: &ObjectId, value: &Value, field: &MergedField<'_>) -> String {
+    let has_twin =
+        || field.declared.iter().any(|(_, other)| !other.is_string() && shown(id, other) == shown(id, value));
+    if value.is_string() && field.is_disputed() && has_twin() {
+        shown(id, &value.to_string().into())
+    } else {
+        shown(id, value)
     }
 }

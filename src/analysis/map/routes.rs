@@ -1,0 +1,177 @@
+//! What an object's routes do with the traffic that they take.
+
+use serde::Serialize;
+
+use super::matches::{Match, words};
+use crate::k8s::{Node, ObjectId, kinds};
+use crate::mesh::path_match::PathMatch;
+use crate::mesh::route::{self, Route};
+use crate::mesh::{WrittenHost, gateway_api};
+use crate::text::{clipped, non_empty};
+
+/// An object's first route lists all its hosts, and the others at most this many, or the map would grow as their product.
+const MAX_REPEATED_HOSTS: usize = 20;
+
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RouteView {
+    pub object: String,
+    pub hosts: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub more_hosts: Option<usize>,
+    pub name: String,
+    /// `http`, `tcp` or `tls`.
+    pub protocol: &'static str,
+    pub matches: Vec<Match>,
+    /// As they are written.
+    pub destinations: Vec<String>,
+    pub backends: Vec<Backend>,
+    /// A redirect or a direct response.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub answer: Option<String>,
+    /// The VirtualService whose routes stand in its place.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub delegate: Option<String>,
+    /// Rewrites, mirrors and faults.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub effects: Vec<String>,
+    pub timeout: Option<String>,
+}
+
+#[derive(Serialize)]
+pub struct Backend {
+    /// A full name, or the kind and name of what is no Service.
+    pub host: String,
+    pub subset: Option<String>,
+    pub port: Option<String>,
+    /// With the API's default.
+    pub weight: u64,
+}
+
+/// Reads the routes of one object.
+pub struct Reader<'a> {
+    pub id: &'a ObjectId,
+    pub cluster_domain: &'a str,
+}
+
+impl Reader<'_> {
+    pub fn service(&self, namespace: &str, name: &str) -> String {
+        format!("{name}.{namespace}.svc.{}", self.cluster_domain)
+    }
+
+    pub fn full_host(&self, text: &str) -> String {
+        let written = WrittenHost::literal(text).expanded();
+        let host = written.host.to_string();
+        if written.is_expanded { self.service(&self.id.namespace, &host) } else { host }
+    }
+
+    pub fn routes(&self, spec: Node<'_>) -> Vec<RouteView> {
+        let kind = self.id.kind();
+        let mut routes = match kind {
+            kinds::TCP_ROUTE => spec.each("rules").map(|rule| self.route("tcp", rule)).collect(),
+            kinds::TLS_ROUTE => spec.each("rules").map(|rule| self.route("tls", rule)).collect(),
+            _ => Vec::from_iter(route::routes(kind, spec).map(|route| self.http_route(route))),
+        };
+        for protocol in ["tls", "tcp"] {
+            routes.extend(spec.each(protocol).map(|route| self.route(protocol, route)));
+        }
+        let services = gateway_api::parents(spec, &self.id.namespace).filter(|parent| parent.kind.name == "Service");
+        let hosts = route::hosts(kind, spec).filter_map(Node::peek_text).chain(services.map(|parent| parent.name));
+        self.labelled(routes, &Vec::from_iter(hosts))
+    }
+
+    /// One rule of an Ingress.
+    pub fn ingress_routes(&self, rule: Node<'_>) -> Vec<RouteView> {
+        let route = |path: Node<'_>| self.ingress_route(path, path.peek("backend"), &PathMatch::of_ingress(path));
+        let routes = rule.peek("http").each("paths").map(route).collect();
+        self.labelled(routes, &Vec::from_iter(non_empty(rule.text_at("host"))))
+    }
+
+    fn ingress_route(&self, route: Node<'_>, backend: Node<'_>, path: &PathMatch<'_>) -> RouteView {
+        let name = backend.text_at("service.name");
+        let port = backend.at("service.port.number").plain().or(backend.at("service.port.name").plain());
+        RouteView {
+            name: position(route),
+            protocol: "http",
+            matches: vec![Match::of_path(path)],
+            destinations: vec![name.to_owned()],
+            backends: vec![Backend { host: self.service(&self.id.namespace, name), subset: None, port, weight: 1 }],
+            ..RouteView::default()
+        }
+    }
+
+    fn labelled(&self, mut routes: Vec<RouteView>, hosts: &[&str]) -> Vec<RouteView> {
+        for (position, route) in routes.iter_mut().enumerate() {
+            let count = if position == 0 { hosts.len() } else { hosts.len().min(MAX_REPEATED_HOSTS) };
+            route.object = self.id.to_string();
+            route.hosts = hosts.iter().take(count).map(|host| clipped(host, 255).into_owned()).collect();
+            route.more_hosts = (count < hosts.len()).then(|| hosts.len() - count);
+        }
+        routes
+    }
+
+    fn http_route(&self, route: Route<'_>) -> RouteView {
+        let mut view = RouteView { timeout: route.timeout().plain(), ..self.route("http", route.node) };
+        let filters = gateway_api::filters(route.node).flat_map(Node::children);
+        for part in route.node.children().chain(filters) {
+            let text = || format!("{} {}", part.key(), words(part));
+            match part.key() {
+                "redirect" | "directResponse" | "requestRedirect" => view.answer = Some(text()),
+                "rewrite" | "mirror" | "mirrors" | "fault" | "urlRewrite" | "requestMirror" => {
+                    view.effects.push(text())
+                }
+                "delegate" => {
+                    let namespace = non_empty(part.text_at("namespace")).unwrap_or(&self.id.namespace);
+                    view.delegate = Some(ObjectId::new(self.id.kind(), namespace, part.text_at("name")).to_string());
+                }
+                _ => {}
+            }
+        }
+        view
+    }
+
+    fn route(&self, protocol: &'static str, route: Node<'_>) -> RouteView {
+        let (destinations, mut backends): (Vec<String>, Vec<Backend>) = if self.id.kind() == kinds::VIRTUAL_SERVICE {
+            route.each("route").map(|entry| self.destination(entry)).unzip()
+        } else {
+            gateway_api::backends(route, &self.id.namespace).map(|backend| self.backend(backend)).unzip()
+        };
+        // Istio does not read the weight of a lone destination.
+        if let ([only], kinds::VIRTUAL_SERVICE) = (backends.as_mut_slice(), self.id.kind()) {
+            only.weight = 100;
+        }
+        RouteView {
+            name: route.peek("name").peek_text().map_or_else(|| position(route), str::to_owned),
+            matches: Match::all_of(self.id.kind(), route, &self.id.namespace),
+            protocol,
+            destinations,
+            backends,
+            ..RouteView::default()
+        }
+    }
+
+    fn destination(&self, entry: Node<'_>) -> (String, Backend) {
+        let host = entry.text_at("destination.host");
+        let [subset, port] = ["destination.subset", "destination.port.number"].map(|keys| entry.at(keys).plain());
+        (host.to_owned(), Backend { host: self.full_host(host), subset, port, weight: weight(entry, 0) })
+    }
+
+    fn backend(&self, backend: gateway_api::Reference<'_>) -> (String, Backend) {
+        let gateway_api::Reference { node, kind, namespace, name } = backend;
+        let host = match kind.name {
+            "Service" => self.service(namespace, name),
+            "Hostname" => name.to_owned(),
+            other => format!("{other} {namespace}/{name}"),
+        };
+        let written = if namespace == self.id.namespace { name.to_owned() } else { format!("{namespace}/{name}") };
+        (written, Backend { host, subset: None, port: node.peek("port").plain(), weight: weight(node, 1) })
+    }
+}
+
+fn weight(entry: Node<'_>, default: u64) -> u64 {
+    entry.peek("weight").number().map_or(default, |weight| weight as u64)
+}
+
+fn position(route: Node<'_>) -> String {
+    route.path().to_string().replacen("spec.", "", 1)
+}

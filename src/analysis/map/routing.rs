@@ -1,0 +1,166 @@
+//! Where an object's routes are served: for which hosts, and on which gateways.
+
+use serde::Serialize;
+
+use super::matches::gateway_name;
+use super::routes::{Reader, RouteView};
+use crate::k8s::{Node, ObjectId, kinds};
+use crate::mesh::{Host, gateway_api, ingress, route};
+use crate::text::{clipped, non_empty};
+
+/// An object with routes, or one rule of an Ingress.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Routing {
+    object: String,
+    /// `istio`, `gateway` or `ingress`.
+    api: &'static str,
+    /// Empty for a manifest.
+    created: String,
+    hosts: Vec<String>,
+    parents: Vec<Parent>,
+    export_to: Vec<String>,
+    pub routes: Vec<RouteView>,
+}
+
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Parent {
+    /// `mesh`, `NAMESPACE/NAME`, or an Ingress's class.
+    gateway: String,
+    section: Option<String>,
+    port: Option<String>,
+    /// The full name of a Service that is the parent.
+    service: Option<String>,
+    /// What the route's status says against it here.
+    problems: Vec<String>,
+    is_refused: bool,
+}
+
+impl Routing {
+    pub fn all_of(reader: &Reader<'_>, object: Node<'_>) -> Vec<Self> {
+        let (id, spec) = (reader.id, object.peek("spec"));
+        let texts = |key: &'static str| spec.each(key).filter_map(Node::peek_text);
+        let new = |api: &'static str, hosts: Vec<String>, parents: Vec<Parent>, routes: Vec<RouteView>| Self {
+            object: id.to_string(),
+            created: object.text_at("metadata.creationTimestamp").to_owned(),
+            export_to: texts("exportTo").map(str::to_owned).collect(),
+            api,
+            hosts,
+            parents,
+            routes,
+        };
+        let named = |gateway: String| Parent { gateway, ..Parent::default() };
+        match id.kind() {
+            kinds::VIRTUAL_SERVICE => {
+                let mut parents = Vec::from_iter(texts("gateways").map(|it| named(gateway_name(it, &id.namespace))));
+                if parents.is_empty() {
+                    parents.push(named("mesh".to_owned()));
+                }
+                vec![new(
+                    "istio",
+                    texts("hosts").map(|it| reader.full_host(it)).collect(),
+                    parents,
+                    reader.routes(spec),
+                )]
+            }
+            kinds::INGRESS => {
+                let class = || named(ingress::class(object).unwrap_or("default").to_owned());
+                let of_rule = |rule: Node<'_>| {
+                    new("ingress", vec![or_any(rule.text_at("host"))], vec![class()], reader.ingress_routes(rule))
+                };
+                spec.each("rules").map(of_rule).collect()
+            }
+            kind => {
+                let mut hosts = Vec::from_iter(route::hosts(kind, spec).filter_map(Node::peek_text).map(or_any));
+                if hosts.is_empty() {
+                    hosts.push(or_any(""));
+                }
+                let parents = gateway_api::parents(spec, &id.namespace).map(|it| Parent::of(reader, it, object));
+                vec![new("gateway", hosts, parents.collect(), reader.routes(spec))]
+            }
+        }
+    }
+}
+
+impl Parent {
+    fn of(reader: &Reader<'_>, parent: gateway_api::Reference<'_>, route: Node<'_>) -> Self {
+        let gateway_api::Reference { node, kind, namespace, name } = parent;
+        let is_it = |status: &Node<'_>| {
+            let written = |it: Node<'_>| ["name", "namespace", "sectionName", "port"].map(|key| it.peek(key).plain());
+            written(status.peek("parentRef")) == written(node)
+        };
+        // The API allows a route no more parents than this.
+        let statuses = route.at("status.parents").children().take(32).filter(is_it);
+        let failed =
+            Vec::from_iter(statuses.flat_map(|it| it.each("conditions")).filter(|it| it.text_at("status") == "False"));
+        let problem = |it: &Node<'_>| format!("not {}: {}", it.text_at("type"), clipped(it.text_at("message"), 300));
+        let service = (kind.name == "Service").then(|| reader.service(namespace, name));
+        Self {
+            gateway: if service.is_some() { "mesh".to_owned() } else { format!("{namespace}/{name}") },
+            section: node.peek("sectionName").plain(),
+            port: node.peek("port").plain(),
+            problems: failed.iter().map(problem).collect(),
+            is_refused: failed.iter().any(|it| it.text_at("type") == "Accepted"),
+            service,
+        }
+    }
+}
+
+/// A Gateway of either API.
+#[derive(Serialize)]
+pub struct Gateway {
+    name: String,
+    api: &'static str,
+    listeners: Vec<Listener>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Listener {
+    name: String,
+    port: Option<String>,
+    protocol: String,
+    /// Each with the namespace whose routes may have it: `*` for all, and `None` where a selector decides.
+    hosts: Vec<(Option<String>, String)>,
+    redirects_to_https: bool,
+}
+
+impl Gateway {
+    pub fn of(id: &ObjectId, spec: Node<'_>) -> Self {
+        let host = |written: &str| {
+            let (namespace, host) = written.split_once('/').unwrap_or(("*", written));
+            (Some(if namespace == "." { &id.namespace } else { namespace }.to_owned()), or_any(host))
+        };
+        let server = |server: Node<'_>| Listener {
+            name: server.text_at("name").to_owned(),
+            port: server.at("port.number").plain(),
+            protocol: server.text_at("port.protocol").to_ascii_uppercase(),
+            hosts: server.each("hosts").filter_map(Node::peek_text).map(host).collect(),
+            redirects_to_https: server.at("tls.httpsRedirect").is_true(),
+        };
+        let listener = |listener: Node<'_>| {
+            let namespace = match listener.text_at("allowedRoutes.namespaces.from") {
+                "All" => Some("*".to_owned()),
+                "Selector" => None,
+                _ => Some(id.namespace.clone()),
+            };
+            Listener {
+                name: listener.text_at("name").to_owned(),
+                port: listener.peek("port").plain(),
+                protocol: listener.text_at("protocol").to_owned(),
+                hosts: vec![(namespace, or_any(listener.text_at("hostname")))],
+                redirects_to_https: false,
+            }
+        };
+        Self {
+            name: format!("{}/{}", id.namespace, id.name),
+            api: if id.kind() == kinds::GATEWAY { "gateway" } else { "istio" },
+            listeners: spec.each("servers").map(server).chain(spec.each("listeners").map(listener)).collect(),
+        }
+    }
+}
+
+fn or_any(host: &str) -> String {
+    Host::parse(non_empty(host).unwrap_or("*")).to_string()
+}

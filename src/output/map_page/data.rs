@@ -1,0 +1,167 @@
+//! What the page's script reads: the map, the mesh by namespace, and the policy in words.
+
+use std::collections::HashMap;
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use crate::analysis::map::{Contents, Map, claim_id};
+use crate::analysis::tenant::{can_use, candidates, reaches, settings};
+use crate::engine;
+use crate::k8s::pattern::Segment;
+use crate::output::tenant as words;
+use crate::policy::{Claim, CustomRule, Exception, Matcher, Mode, Subject, Team, TeamId, Zone, ZonePart};
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Data<'a> {
+    #[serde(flatten)]
+    map: &'a Map<'a>,
+    platform: &'a str,
+    root_namespace: &'a str,
+    cluster_domain: &'a str,
+    trust_domain: &'a str,
+    only: Option<&'a str>,
+    namespaces: Vec<Namespace<'a>>,
+    grants: Vec<Grants<'a>>,
+    claims: Vec<ClaimView<'a>>,
+    exceptions: Vec<Document<'a>>,
+    rules: Vec<Document<'a>>,
+}
+
+#[derive(Serialize)]
+struct Namespace<'a> {
+    name: &'a str,
+    team: Option<&'a str>,
+    #[serde(flatten)]
+    contents: &'a Contents,
+}
+
+#[derive(Serialize)]
+struct Grants<'a> {
+    tenant: &'a str,
+    lists: [(&'static str, String); 8],
+    /// Those that are not enforced as they come.
+    settings: Vec<String>,
+}
+
+/// The tenants that a document concerns. `None` stands for all, or the page would grow as their product.
+type Tenants<'a> = Option<Vec<&'a str>>;
+
+#[derive(Serialize)]
+struct ClaimView<'a> {
+    id: String,
+    owner: &'a str,
+    mode: &'static str,
+    owns: &'a str,
+    objects: String,
+    restores: bool,
+    /// Globs of the labels and annotations that it covers.
+    keys: Vec<&'a str>,
+    tenants: Tenants<'a>,
+}
+
+#[derive(Serialize)]
+struct Document<'a> {
+    name: &'a str,
+    text: String,
+    tenants: Tenants<'a>,
+}
+
+impl<'a> Data<'a> {
+    pub fn of(map: &'a Map<'a>, now: Timestamp) -> Self {
+        let policy = map.policy;
+        let mut subjects: HashMap<TeamId, Vec<&Subject>> = HashMap::new();
+        for (subject, team) in &policy.members.all {
+            subjects.entry(*team).or_default().push(subject);
+        }
+        let subjects_of = |team: &Team| subjects.get(&team.id).map(Vec::as_slice).unwrap_or_default();
+        let grants = |team: &'a Team| {
+            let tenant = team.tenant.as_ref().filter(|_| is_shown(map, team))?;
+            let settings = settings(policy, Zone::Tenant(team, tenant)).filter_map(words::setting).collect();
+            Some(Grants { tenant: &team.name, lists: words::grants(tenant, subjects_of(team)), settings })
+        };
+        let exception = |it: &'a Exception| Document {
+            name: &it.name,
+            text: words::exception(it, now),
+            tenants: tenants(map, &it.objects, |team| can_use(it, team, subjects_of(team))),
+        };
+        let rule = |(rule, _): (&'a CustomRule, _)| Document {
+            name: rule.spec.id,
+            text: format!(
+                "on {}: {}",
+                words::objects(&rule.objects),
+                words::joined(rule.validations.iter().map(|it| &it.message))
+            ),
+            tenants: tenants(map, &rule.objects, |team| {
+                let zone = team.tenant.as_ref().map_or(Zone::Platform, |tenant| Zone::Tenant(team, tenant));
+                policy.custom_rules(zone).any(|(it, settings)| it.name == rule.name && settings.mode != Mode::Off)
+            }),
+        };
+        let namespace = |(name, contents): (&'a String, &'a Contents)| Namespace {
+            name,
+            team: policy.zone_team(name).map(|team| team.name.as_str()),
+            contents,
+        };
+        let is_kept = |tenants: &Tenants<'_>| map.only.is_none() || tenants.as_ref().is_none_or(|it| !it.is_empty());
+        let claims = policy.claims.documents.iter().chain(&policy.claims.zone).map(|claim| ClaimView::of(map, claim));
+        Self {
+            map,
+            platform: &policy.platform().name,
+            root_namespace: &policy.root_namespace,
+            cluster_domain: &policy.cluster_domain,
+            trust_domain: &policy.trust_domain,
+            only: map.only.map(|team| team.name.as_str()),
+            namespaces: map.namespaces.iter().map(namespace).collect(),
+            grants: policy.teams().iter().filter_map(grants).collect(),
+            claims: claims
+                .filter(|it| is_kept(&it.tenants) || map.only.is_some_and(|team| team.name == it.owner))
+                .collect(),
+            exceptions: policy.exceptions.written().map(exception).filter(|it| is_kept(&it.tenants)).collect(),
+            rules: policy.custom_rules(Zone::Platform).map(rule).filter(|it| is_kept(&it.tenants)).collect(),
+        }
+    }
+}
+
+impl<'a> ClaimView<'a> {
+    fn of(map: &Map<'a>, claim: &'a Claim) -> Self {
+        let key = |pattern: &'a Vec<Segment>| match pattern.as_slice() {
+            [metadata, _, Segment::Key(key)] if metadata.accepts_key("metadata") => Some(key.as_str()),
+            _ => None,
+        };
+        let objects = match claim.zone {
+            None => words::objects(&claim.objects),
+            Some(ZonePart::Installation) => {
+                "mesh objects, workloads, Services and Istio's ConfigMaps in the platform's namespaces".to_owned()
+            }
+            Some(ZonePart::PlatformOnlyKind) => {
+                "mesh objects of a kind that their tenant has not been granted".to_owned()
+            }
+            Some(ZonePart::MeshLabels) => "every Namespace".to_owned(),
+            Some(ZonePart::PlatformNamespace) => "the platform's Namespaces".to_owned(),
+        };
+        let is_for_tenants = !matches!(claim.zone, Some(ZonePart::Installation | ZonePart::PlatformNamespace));
+        Self {
+            id: claim_id(claim),
+            owner: &map.policy.team(claim.owner).name,
+            mode: engine::mode_of_claim(map.policy, claim, claim.written().next().is_none()).into_str(),
+            owns: &claim.summary,
+            restores: claim.restores,
+            keys: claim.written().filter_map(key).collect(),
+            tenants: tenants(map, &claim.objects, |_| is_for_tenants),
+            objects,
+        }
+    }
+}
+
+fn is_shown(map: &Map<'_>, team: &Team) -> bool {
+    map.only.is_none_or(|only| only.id == team.id)
+}
+
+fn tenants<'a>(map: &Map<'a>, objects: &Matcher, applies: impl Fn(&Team) -> bool) -> Tenants<'a> {
+    let mut teams = candidates(map.policy, objects);
+    teams.retain(|team| {
+        is_shown(map, team) && team.tenant.as_ref().is_some_and(|it| reaches(objects, it)) && applies(team)
+    });
+    (teams.len() < map.tenants.len()).then(|| teams.iter().map(|team| team.name.as_str()).collect())
+}

@@ -1,0 +1,44 @@
+// What the exporter's last comparison found.
+
+import { badge, code, element, lines, link } from "./dom.js";
+import { drift } from "./model.js";
+import { list, section, table, teamWithContact } from "./widgets.js";
+
+const status = (text) => badge({ applied: "declared", rejected: "deny", unknown: "audit" }[text] ?? "warn", text);
+
+export function driftedTable(isShown) {
+  const cells = (it) => [link("object", it.object), status(it.status), teamWithContact(it.tenant), it.detail];
+  return table(["Object", "Status", "Team", "Detail"], drift?.objects?.filter(isShown) ?? [], cells);
+}
+
+export const isDrifted = (it) => it.status !== "unknown";
+
+export function driftSections() {
+  if (!drift) return null;
+  if (!drift.time) return section("drift", "Drift", element("p.card.empty.deny", `Not known: ${drift.failure}`));
+  const clean = drift.proxies ? "Git is in effect." : "No drift was found. The proxies were not asked.";
+  const unknown = drift.objects.filter((it) => !isDrifted(it)).length;
+  const verdict = element(
+    "div.card.empty",
+    drift.obstacles.length ? [element("strong.warn", "Git is not in effect."), lines(drift.obstacles)] : clean,
+    unknown > 0 && element("div", `Of ${unknown} of the objects, nothing can be told.`),
+    list(drift.notes, (note) => note),
+  );
+  const loop = (it) => [it.loop, status(it.status), code(it.applied ?? "nothing"), it.detail];
+  const proxy = (it) => [it.proxy, status(it.status), teamWithContact(it.tenant), it.detail];
+  const suspect = (it) => [link("object", it.object), teamWithContact(it.tenant), it.reason];
+  const late = drift.loops.filter((it) => it.status !== "applied");
+  const isOverruled = (it) => it.status === "overruled";
+  return [
+    section("drift", "Drift", verdict, `As of ${drift.time}.`),
+    section("proxies", "Proxies", table(["Proxy", "Status", "Team", "Detail"], drift.proxies ?? [], proxy)),
+    section("suspects", "What may cause a rejection", table(["Object", "Team", "Why"], drift.suspects ?? [], suspect)),
+    section("loops", "Loops", table(["Loop", "Status", "Applied", "Detail"], late, loop)),
+    section("overruled", "Who is being overruled", driftedTable(isOverruled)),
+    section(
+      "drifted",
+      "Objects that are not as in Git",
+      driftedTable((it) => isDrifted(it) && !isOverruled(it)),
+    ),
+  ];
+}

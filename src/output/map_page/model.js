@@ -1,0 +1,57 @@
+// The page's data, and indexes of it.
+
+export const data = JSON.parse(document.getElementById("map-data").textContent);
+/** Only the exporter's page has it. */
+export const drift = JSON.parse(document.getElementById("drift-data")?.textContent ?? "null");
+
+/** Returns a function from a key to the items that have it. */
+export function indexBy(items, keysOf) {
+  const groups = new Map();
+  for (const item of items) {
+    for (const key of [keysOf(item)].flat()) {
+      if (!groups.has(key)) groups.set(key, []);
+      groups.get(key).push(item);
+    }
+  }
+  return (key) => groups.get(key) ?? [];
+}
+
+/** `*` stands for any text. */
+export function globMatches(glob, text) {
+  const [first, ...others] = glob.split("*");
+  if (!others.length) return glob === text;
+  let position = text.startsWith(first) ? first.length : -1;
+  const last = others.pop();
+  for (const part of others) {
+    const found = position < 0 ? -1 : text.indexOf(part, position);
+    position = found < 0 ? -1 : found + part.length;
+  }
+  return position >= 0 && text.slice(position).endsWith(last);
+}
+
+function ofAllNamespaces(list) {
+  return data.namespaces.flatMap((namespace) => namespace[list].map((item) => Object.assign(item, { namespace })));
+}
+
+export const routings = ofAllNamespaces("routing");
+export const gateways = ofAllNamespaces("gateways");
+export const policies = ofAllNamespaces("authorization");
+export const services = ofAllNamespaces("services");
+export const workloads = ofAllNamespaces("workloads");
+
+export const teamsNamed = indexBy(data.precedence, (team) => team.name);
+export const claimsNamed = indexBy(data.claims, (claim) => claim.id);
+export const entriesNamed = indexBy(data.objects, (entry) => entry.object);
+export const routingsNamed = indexBy(routings, (routing) => routing.object);
+export const namespacesOf = indexBy(data.namespaces, (namespace) => namespace.team);
+export const findingsOf = indexBy(data.findings, (finding) => finding.tenant);
+export const rootNamespace = data.namespaces.find((namespace) => namespace.name === data.rootNamespace);
+
+export const isComplete = !data.errors.length && !data.unreadTeams.length;
+export const concerns = (item, tenant) => item.tenants?.includes(tenant) ?? true;
+
+/** The teams that write an object or own a part of it. */
+export function teamsOf(entry) {
+  const owners = [entry.lifecycle, ...entry.fields.map((field) => field.owner)].map((owner) => owner?.team);
+  return [...new Set([entry.zone, ...entry.declaredBy.map((by) => by.team), ...owners])].filter(Boolean);
+}
