@@ -12,6 +12,7 @@ mod istiod;
 mod load;
 mod neighbours;
 mod opa;
+mod page;
 mod process;
 mod report;
 mod rounds;
@@ -29,13 +30,14 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 type Benchmark = (&'static str, fn() -> Result<()>);
 
-const BENCHMARKS: [Benchmark; 8] = [
+const BENCHMARKS: [Benchmark; 9] = [
     ("opa", opa::run),
     ("engine", engine::run),
     ("api-server", api_server::run),
     ("worst", worst::run),
     ("neighbours", neighbours::run),
     ("growth", growth::run),
+    ("page", page::run),
     ("audit", audit::run),
     ("drift", drift::run),
 ];

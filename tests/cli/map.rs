@@ -100,6 +100,63 @@ fn suggests_a_claim_that_holds_for_any_shape_of_overlap() {
 }
 
 #[test]
+fn suggested_claims_can_share_a_file_whatever_their_objects_are_called() {
+    let folder = example();
+    for (team, value) in [("data", "a"), ("application", "b")] {
+        let settings = |name: &str| object("v1", "ConfigMap", name, &format!("data: {{key: {value}}}"));
+        folder.write(&format!("{team}/more.yaml"), ["db.conf", "db-conf", "db"].map(settings).concat());
+    }
+    let before = map(&folder, 0);
+    folder.write(
+        "policy/pasted.yaml",
+        String::from_iter(items(&before["objects"]).iter().filter_map(|it| it["suggestedClaim"].as_str())),
+    );
+    assert!(items(&map(&folder, 0)["objects"]).iter().all(|it| it["boundary"] != "assumed"));
+}
+
+#[test]
+fn values_look_different_exactly_where_they_are() {
+    let (folder, long) = (example(), "x".repeat(300));
+    for (team, size, text, count) in [("data", "1Gi", "a", "1"), ("application", "1024Mi", "b", "'1'")] {
+        let spec = format!("spec: {{resources: {{limits: {{memory: {size}}}}}, text: {long}{text}, count: {count}}}");
+        folder.write(&format!("{team}/widget.yaml"), object("example.com/v1", "Widget", "w", &spec));
+    }
+    let map = map(&folder, 0);
+    let fields = items(&entry(&map, "Widget shop/w")["fields"]);
+    assert_eq!(Vec::from_iter(fields.iter().map(|it| &it["path"])), ["spec.text", "spec.count"]);
+    assert!(fields.iter().all(|it| it["declared"]["data"] != it["declared"]["shop"]), "{fields:#?}");
+}
+
+#[test]
+fn says_which_claim_is_not_enforced_and_whose_manifests_it_lacks() {
+    let folder = example();
+    let spec = "{authority: data, match: {kinds: [ConfigMap]}, fields: [$.data], mode: audit}";
+    folder.write("policy/data.yaml", claim("settings", spec));
+    let table = folder.run(MAP).exits(0).prints("data (settings), not enforced: audit");
+    table.prints("No manifests were given for catalog, payments");
+    let map = map(&folder, 0);
+    let value = |path: &str| &find(&entry(&map, "ConfigMap shop/database")["fields"], "path", path)["value"];
+    assert_eq!([value("data[name]"), value("data[pool.size]")], [&json!("orders"), &Value::Null]);
+}
+
+#[test]
+fn keeps_every_part_of_a_route() {
+    let folder = example();
+    let spec = "spec: {hosts: [db], http: [{name: moved, redirect: {uri: /b}}], \
+                tcp: [{match: [{port: 5432}], route: [{destination: {host: db, subset: v2, port: {number: 5433}}}]}]}";
+    folder.write("application/db.yaml", object("networking.istio.io/v1", "VirtualService", "db", spec));
+    let map = folder.run(&format!("{MAP} --output json")).json();
+    let routes = &find(&map["tenants"], "name", "shop")["routes"];
+    assert_eq!(find(routes, "name", "moved")["answer"], "redirect uri /b");
+    let tcp = find(routes, "protocol", "tcp");
+    assert_eq!(tcp["matches"][0]["conditions"], json!(["port 5432"]));
+    assert_eq!(
+        tcp["backends"],
+        json!([{"host": "db.shop.svc.cluster.local", "subset": "v2", "port": "5433", "weight": 100}])
+    );
+}
+
+#[test]
 fn an_empty_map_takes_nothing_from_another_team() {
     let folder = example();
     folder.write("security/stub.yaml", object("networking.istio.io/v1", "VirtualService", "web", "spec: {}"));

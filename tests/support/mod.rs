@@ -1,5 +1,6 @@
 //! What the suites that run the binary share. Each includes this as a public module, since each uses only a part.
 
+pub mod browser;
 pub mod http;
 mod process;
 mod server;

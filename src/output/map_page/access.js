@@ -102,3 +102,19 @@ export function admission(workload) {
     return verdicts.size === 1 ? [...verdicts][0] : SOMETIMES;
   };
 }
+
+/** The namespaces and service accounts that a workload's policies name. An account of `?` stands for any other. */
+export function namedIdentities(workload) {
+  const named = (policy, source) => [
+    ...listAt(source, "namespaces").map((namespace) => `${namespace}/?`),
+    ...listAt(source, "serviceAccounts").map((it) => (`${it}`.includes("/") ? it : `${policy.namespace.name}/${it}`)),
+    ...listAt(source, "principals").flatMap((it) => /\/ns\/(.+)\/sa\/(.+)$/.exec(it)?.slice(1).join("/") ?? []),
+  ];
+  const sources = (policy) =>
+    policy.rules.flatMap((rule) => listAt(rule, "from")).flatMap((it) => named(policy, it?.source));
+  const all = policiesOn(workload)
+    .filter((policy) => !policy.isDryRun)
+    .flatMap(sources);
+  const pairs = [...new Set(all.map((it) => it.replace(/\/\*$/, "/?")))].map((it) => it.split("/"));
+  return pairs.map(([namespace, account]) => ({ namespace, account }));
+}

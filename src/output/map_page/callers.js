@@ -1,6 +1,6 @@
 // The views of who may call a service, and tables of authorization policies.
 
-import { ALWAYS, admission, listAt, mtlsOf, NEVER, policiesOn, proxyOf, selects } from "./access.js";
+import { ALWAYS, admission, listAt, mtlsOf, NEVER, namedIdentities, policiesOn, proxyOf, selects } from "./access.js";
 import { badge, code, counted, element, faint, lines, link } from "./dom.js";
 import { services, workloads } from "./model.js";
 import { facts, list, none, section, table, teamWithContact } from "./widgets.js";
@@ -47,6 +47,13 @@ function callersTable(target) {
   const identity = (it) => (proxyOf(it) === "none" ? null : { namespace: it.namespace.name, account: it.account });
   const known = workloads.map((workload) => ({ workload, verdict: admits(identity(workload)) }));
   const admitted = known.filter((it) => it.verdict !== NEVER).sort((a, b) => b.verdict - a.verdict);
+  const named = namedIdentities(target).map((it) => ({
+    name:
+      it.account === "?"
+        ? `Workloads in ${it.namespace}, unless named`
+        : `Service account ${it.namespace}/${it.account}`,
+    verdict: admits(it),
+  }));
   const others = [
     // No policy can name this namespace but by a wildcard.
     { name: "Workloads that no policy names", verdict: admits({ namespace: "?", account: "?" }) },
@@ -61,8 +68,8 @@ function callersTable(target) {
   ];
   const refused = known.length - admitted.length;
   return [
-    table(["Caller", "Is", "Team"], [...others, ...admitted], cells),
-    refused > 0 && element("p.lead", `Refused: the other ${counted(refused, "workload")} of this map.`),
+    table(["Caller", "Is", "Team"], [...others, ...named, ...admitted], cells),
+    refused > 0 && element("p.lead", `Not listed, and refused: ${counted(refused, "workload")} of this map.`),
   ];
 }
 

@@ -13,6 +13,7 @@ const DEPENDENCIES = "What the policy says that each tenant calls. This is not o
 const unreadTeams = new Set(data.unreadTeams);
 const tenantsNamed = indexBy(data.tenants, (tenant) => tenant.name);
 
+const dependency = (it) => [it.team ? link("team", it.team) : "no team", " ", code(it.service)];
 const contentsOf = (team, part) => namespacesOf(team).flatMap((namespace) => namespace[part]);
 
 /** Those of its namespaces, and of single workloads and ports. */
@@ -55,11 +56,14 @@ export function teamsView() {
     authorities.map(rank),
     element("li.card", "tenants", lines([faint("level with each other")])),
   );
+  const callers = data.tenants.filter((tenant) => tenant.dependencies.length);
+  const calls = (tenant) => [link("team", tenant.name), list(tenant.dependencies, dependency)];
   const head = ["Tenant", "Hosts", "Mutual TLS", "Routes", "Denials and warnings"];
   return [
     "Teams",
     section("precedence", "Precedence", ranks),
     section("tenants", "Tenants", table(head, data.tenants, tenantCells, "The policy has no tenants.")),
+    section("dependencies", "Dependencies", table(["Tenant", "Calls"], callers, calls), DEPENDENCIES),
     section("overlaps", "Where teams meet", overlapsTable(data.overlaps)),
   ];
 }
@@ -71,7 +75,7 @@ function neighbours(name) {
     tenant.dependencies.filter((it) => it.team === name).map((it) => ({ team: tenant.name, service: it.service })),
   );
   if (!calls.length && !callers.length) return null;
-  const node = (it) => element("div.node", it.team ? link("team", it.team) : "no team", " ", code(it.service));
+  const node = (it) => element("div.node", dependency(it));
   const side = (title, items) =>
     element("div.side", faint(title), items.length ? list(items, node) : element("div.node.absent", "nobody"));
   const arrow = () => Object.assign(element("span.arrow", "→"), { ariaHidden: "true" });

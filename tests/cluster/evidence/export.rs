@@ -13,6 +13,7 @@ use super::{FIRST, PERSON, POLICY, assert_has, cluster, kubectl, stored, target}
 use crate::harness::{Exporter, Outcome};
 use crate::objects::route;
 use crate::plant::plant;
+use crate::support::browser::Browser;
 use crate::support::{Process, committed, eventually};
 
 /// The limit that the manual promises.
@@ -81,6 +82,20 @@ fn prometheus_answers_the_documented_queries() {
     }
     assert_eq!(query(rejecting, "proxy"), ["a.shop-scrape"]);
     assert_eq!(query(r#"demarc_drift_loop_info{loop=~".*odd"}"#, "revision"), [r#"a"} 1\nforged{b="\"#]);
+}
+
+#[test]
+#[ignore = "needs a control plane and chromium: run `make test`"]
+fn the_page_shows_the_latest_drift() {
+    let (flux, web) = (Flux::new(cluster(), "shop-page"), route("shop-page", "web"));
+    flux.reconcile(FIRST, &[&web]);
+    let exporter = export("--only shop-page --objects-only");
+    exporter.series_with("demarc_audit_findings");
+    kubectl(PERSON).edit(&target(&web), "s/5s$/9s/").assert_admitted();
+    exporter.series_with(r#"demarc_drift_objects{status="edited"} 1"#);
+    let mut browser = Browser::showing(&format!("http://{}/", exporter.address));
+    assert_has(&json!(browser.text("#drift")), "Git is not in effect");
+    assert_has(&json!(browser.rows("#drifted")[0]), "VirtualService shop-page/web | edited | shop");
 }
 
 #[test]

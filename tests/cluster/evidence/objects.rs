@@ -7,10 +7,10 @@ use tempfile::TempDir;
 
 use super::flux::Flux;
 use super::{
-    FIRST, PERSON, SECOND, annotated, assert_has, cluster, digest, drift, kubectl, report, statuses, stored, target,
-    with_timeout,
+    FIRST, PERSON, POLICY, SECOND, annotated, assert_has, cluster, digest, drift, kubectl, report, statuses, stored,
+    target, with_timeout,
 };
-use crate::harness::Writer;
+use crate::harness::{Writer, run};
 use crate::objects::{bare_route, merged, namespace, object, route};
 use crate::plant::plant;
 use crate::starter::CONTROLLER;
@@ -172,6 +172,38 @@ fn a_field_that_flux_leaves_in_place_still_shows_after_its_next_commit() {
         &json!(drift("--objects-only --only shop-leftover").exits(0).stdout),
         "Of 1 object, nothing can be told.",
     );
+}
+
+#[test]
+#[ignore = "needs a control plane: run `make test`"]
+fn an_artifact_has_its_commit_and_a_suspended_or_stale_loop_has_not_applied() {
+    let (flux, only) = (Flux::new(cluster(), "shop-oci"), "--objects-only --only shop-oci --commit 1111111");
+    flux.reconcile(&format!("latest@sha256:{}", "a".repeat(64)), &[]);
+    flux.set_status(json!({"lastAppliedOriginRevision": FIRST, "observedGeneration": 1}));
+    assert_eq!(report(only, 0)["loops"][0]["origin"], FIRST);
+    for (spec, status) in [(json!({"suspend": true}), "suspended"), (json!({"suspend": false}), "behind")] {
+        kubectl(CONTROLLER).patch("kustomization apps -n shop-oci", &json!({"spec": spec})).assert_succeeded();
+        assert_eq!(report(only, 1)["obstacles"], json!([format!("loops: 1 {status}")]));
+    }
+}
+
+#[test]
+#[ignore = "needs a control plane: run `make test`"]
+fn a_route_that_is_older_than_the_default_is_in_sync_and_is_never_patched() {
+    let (flux, folder, old) =
+        (Flux::new(cluster(), "shop-old"), TempDir::new().unwrap(), bare_route("shop-old", "old"));
+    Flux { account: CONTROLLER, ..flux }.apply(&old, "").assert_succeeded();
+    flux.apply(&old, "").assert_succeeded();
+    assert_eq!(stored(&old)["spec"], old["spec"]);
+    fs::write(folder.path().join("old.yaml"), old.to_string()).unwrap();
+    let found = report(&format!("--objects-only --only shop-old --repo shop={}", folder.path().display()), 0);
+    assert_eq!(found["objects"][0]["status"], "in-sync");
+
+    let audit = run(&format!("audit --policy {POLICY} {} -o json", cluster().kubeconfig_flag())).report();
+    let is_it = |it: &&Value| it["object"] == "VirtualService shop-old/old" && it["rule"] == "route/timeout";
+    let finding = audit["findings"].as_array().unwrap().iter().find(is_it).unwrap();
+    assert_eq!(finding["action"], "warn");
+    assert_has(&finding["message"], "has no timeout. Add one");
 }
 
 #[test]

@@ -111,6 +111,39 @@ fn an_update_is_pending_until_it_is_acknowledged_and_rejected_with_envoys_error(
 
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
+fn a_rejection_names_the_invalid_object_or_else_the_latest_changes() {
+    let mesh = Mesh::new("shop-suspect");
+    mesh.replicas[0].connect(&[mesh.proxy("a", json!({"sent": "new", "lastError": "Incorrect configuration"}))]);
+    let suspects = || mesh.expect(&mesh.arguments(), &["a rejected", "b converged"], CURRENT)["suspects"].clone();
+    let times =
+        Vec::from_iter(suspects().as_array().unwrap().iter().map(|it| it["reason"].as_str().unwrap().to_owned()));
+    assert!(times[0].starts_with("it changed at 20") && times.iter().rev().is_sorted(), "{times:?}");
+
+    let mut invalid = route("shop-culprit", "web");
+    invalid["spec"]["http"][0]["headers"] = json!({"response": {"set": {"x-name": "a%20b%20c"}}});
+    plant(cluster(), [crate::objects::namespace("shop-culprit"), invalid]);
+    let found = suspects();
+    assert_eq!(
+        [&found[0]["object"], &found[0]["tenant"], &found[1]],
+        [&json!("VirtualService shop-culprit/web"), &json!("shop"), &Value::Null]
+    );
+    assert_has(&json!(drift(&mesh.arguments()).exits(1).stdout), "shop  [route/valid] spec.http[0].headers");
+}
+
+#[test]
+#[ignore = "needs a control plane: run `make test`"]
+fn an_istiod_that_gives_no_uids_is_compared_by_resource_versions() {
+    let mesh = Mesh::new("shop-older");
+    let as_of_1_25 = || with_metadata(stored(&mesh.web), json!({"uid": null, "generation": null}));
+    mesh.replicas.iter().for_each(|replica| replica.hold(&[as_of_1_25()]));
+    mesh.expect(&mesh.arguments(), &["a converged", "b converged"], CURRENT);
+    mesh.flux.reconcile(SECOND, &[&with_timeout(&mesh.web, "9s")]);
+    mesh.replicas[0].hold(&[as_of_1_25()]);
+    mesh.expect(&mesh.arguments(), &["b pending", "a converged"], &["current", "lagging"]);
+}
+
+#[test]
+#[ignore = "needs a control plane: run `make test`"]
 fn a_lagging_store_leaves_its_proxies_pending() {
     let mesh = Mesh::new("shop-lag");
     let first = stored(&mesh.web);

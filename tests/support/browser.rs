@@ -1,16 +1,15 @@
-//! A browser for the tests to drive.
+//! A browser for the tests to drive. The benchmark of the page uses it too.
 
 use std::io::{BufRead, BufReader, Write};
 use std::os::unix::fs::MetadataExt;
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver};
+use std::time::Duration;
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::Folder;
-use crate::example::MAP;
-use crate::support::TIMEOUT;
+const TIMEOUT: Duration = Duration::from_secs(180);
 
 /// Headless chromium with one tab, driven through the DevTools protocol on a pipe.
 pub struct Browser {
@@ -22,8 +21,7 @@ pub struct Browser {
 }
 
 impl Browser {
-    pub fn showing_map_of(folder: &Folder) -> Self {
-        folder.write("map.html", folder.run(&format!("{MAP} --output html")).stdout);
+    pub fn showing(url: &str) -> Self {
         let mut browser = Self::start();
         let tab = browser.call("Target.createTarget", json!({"url": "about:blank"}))["targetId"].take();
         let mut attached = browser.call("Target.attachToTarget", json!({"targetId": tab, "flatten": true}));
@@ -31,9 +29,44 @@ impl Browser {
         for domain in ["Page", "Network", "Log", "Runtime"] {
             browser.call(&format!("{domain}.enable"), json!({}));
         }
-        browser.call("Page.navigate", json!({"url": format!("file://{}", folder.path("map.html").display())}));
-        browser.eval("document.readyState == 'complete' || new Promise(done => addEventListener('load', done))");
+        browser.load("Page.navigate", json!({"url": url}));
         browser
+    }
+
+    /// Makes a call that loads a page, and waits until it has.
+    pub fn load(&mut self, method: &str, params: Value) {
+        self.events.retain(|event| event["method"] != "Page.domContentEventFired");
+        self.call(method, params);
+        while self.events("Page.domContentEventFired").is_empty() {
+            self.events.push(self.messages.recv_timeout(TIMEOUT).expect("the page did not load"));
+        }
+    }
+
+    /// Runs a script that changes the address, and waits for the new view.
+    pub fn navigate(&mut self, script: &str) {
+        self.eval(&format!("new Promise(done => {{ addEventListener('hashchange', () => done()); {script} }})"));
+    }
+
+    pub fn open(&mut self, view: &str) {
+        self.navigate(&format!("location.hash = {}", json!(view)));
+    }
+
+    /// The rows of the tables within an element, each with ` | ` between its cells.
+    pub fn rows(&mut self, selector: &str) -> Vec<String> {
+        let cells = r"row => [...row.cells].map(it => it.innerText.trim().replace(/\s+/g, ' ')).join(' | ')";
+        serde_json::from_value(
+            self.eval(&format!("[...document.querySelectorAll('{selector} tbody tr')].map({cells})")),
+        )
+        .unwrap()
+    }
+
+    pub fn press(&mut self, key: &str) {
+        let (code, text) = if key == "Enter" { (13, "\r") } else { (0, key) };
+        self.call(
+            "Input.dispatchKeyEvent",
+            json!({"type": "keyDown", "key": key, "text": text, "windowsVirtualKeyCode": code}),
+        );
+        self.call("Input.dispatchKeyEvent", json!({"type": "keyUp", "key": key}));
     }
 
     fn start() -> Self {
