@@ -123,7 +123,7 @@ fn values_look_different_exactly_where_they_are() {
     }
     let map = map(&folder, 0);
     let fields = items(&entry(&map, "Widget shop/w")["fields"]);
-    assert_eq!(Vec::from_iter(fields.iter().map(|it| &it["path"])), ["spec.text", "spec.count"]);
+    assert_eq!(Vec::from_iter(fields.iter().map(|it| &it["path"])), ["spec.count", "spec.text"]);
     assert!(fields.iter().all(|it| it["declared"]["data"] != it["declared"]["shop"]), "{fields:#?}");
 }
 

@@ -1,7 +1,7 @@
 // The views of routes: what serves a host and path, and tables of routes.
 
 import { address, badge, button, code, element, faint, lines, link } from "./dom.js";
-import { data, routings, routingsNamed, services } from "./model.js";
+import { data, drift, routings, routingsNamed, services } from "./model.js";
 import { meshNames, serving } from "./routing.js";
 import { list, none, section, table, teamWithContact } from "./widgets.js";
 
@@ -111,6 +111,8 @@ function lookUp(text) {
   const istioGateways = answers.filter((it) => it.place.api === "istio" && it.place.gateway !== "mesh");
   const unserved = (it) => [link("object", it.routing.object), it.gateway, it.refusal];
   return [
+    drift?.proxies?.some((proxy) => proxy.status === "rejected") &&
+      element("p.warn", "A proxy rejects its configuration, so it may serve older routes than these."),
     new Set(istioGateways.map((it) => it.place.gateway)).size > 1 &&
       element("p.warn", "Gateways that select the same pods share their ports, and there the most specific host wins."),
     answers.map(describeAnswer),
