@@ -192,6 +192,7 @@ fn an_artifact_has_its_commit_and_a_suspended_or_stale_loop_has_not_applied() {
 fn a_route_that_is_older_than_the_default_is_in_sync_and_is_never_patched() {
     let (flux, folder, old) =
         (Flux::new(cluster(), "shop-old"), TempDir::new().unwrap(), bare_route("shop-old", "old"));
+    flux.reconcile(FIRST, &[]);
     Flux { account: CONTROLLER, ..flux }.apply(&old, "").assert_succeeded();
     flux.apply(&old, "").assert_succeeded();
     assert_eq!(stored(&old)["spec"], old["spec"]);
