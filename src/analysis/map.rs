@@ -30,7 +30,7 @@ pub struct Map<'a> {
     pub source: &'static str,
     /// The Mesh's name.
     pub mesh: &'a str,
-    pub inputs: &'a [Input],
+    pub inputs: Vec<&'a Input>,
     /// The teams of which no manifest was given. The map says nothing of what they declare.
     pub unread_teams: Vec<&'a str>,
     /// Highest first. The tenants come last, and have equal rank.
@@ -76,7 +76,7 @@ impl<'a> Map<'a> {
         let names = teams.iter().map(|team| team.name.as_str());
         Self {
             mesh: &policy.name,
-            inputs: &survey.inputs,
+            inputs: survey.inputs.iter().collect(),
             unread_teams: names.filter(|name| !survey.is_of_cluster && !read.contains(name)).collect(),
             namespaces: &survey.mesh.0,
             policy,
@@ -98,6 +98,7 @@ impl<'a> Map<'a> {
         let others = BTreeSet::from_iter(
             self.precedence.extract_if(.., |it| it.is_tenant && it.name != team.name).map(|it| it.name),
         );
+        self.inputs.retain(|input| !others.contains(input.team.as_str()));
         self.unread_teams.retain(|name| !others.contains(name));
         self.tenants.retain(|tenant| tenant.name == team.name);
         self.overlaps.retain(|overlap| !others.contains(&overlap.higher) && !others.contains(&overlap.lower));

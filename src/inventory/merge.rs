@@ -68,8 +68,12 @@ pub fn merge<'p>(policy: &'p Policy, id: &ObjectId, declared: &[(TeamId, Manifes
     let may_enrol = declared.iter().all(|(team, _)| *team != policy.platform) && is_enrollment(policy, id, &json);
     let covering = engine::covering(policy, &claims, id.kind(), resource.root(), &paths);
     for (field, covering) in fields.iter_mut().zip(covering) {
-        field.owner = covering.first().copied();
-        field.is_kept = field.owner.is_some_and(|claim| engine::mode_of_claim(policy, claim, false) == Mode::Enforce);
+        // A claim that is not enforced gives way to one below it, unless its own team declares the value too.
+        let is_enforced = |claim: &Claim| engine::mode_of_claim(policy, claim, false) == Mode::Enforce;
+        let decides =
+            |claim: &&Claim| is_enforced(claim) || field.declared.iter().any(|(team, _)| *team == claim.owner);
+        field.owner = covering.iter().copied().find(decides).or(covering.first().copied());
+        field.is_kept = field.owner.is_some_and(is_enforced);
         field.is_enrollment = may_enrol
             && !field.is_disputed()
             && field.owner.is_some_and(|claim| claim.zone == Some(ZonePart::MeshLabels));

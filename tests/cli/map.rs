@@ -140,6 +140,30 @@ fn says_which_claim_is_not_enforced_and_whose_manifests_it_lacks() {
 }
 
 #[test]
+fn a_claim_that_only_audits_hides_no_enforced_one() {
+    let folder = example();
+    folder.write(
+        "policy/trial.yaml",
+        claim("trial", "{authority: security, match: {kinds: [ResourceQuota]}, fields: [$.spec], mode: audit}"),
+    );
+    assert_eq!(
+        entry(&map(&folder, 0), "ResourceQuota shop/compute")["fields"],
+        entry(&map(&example(), 0), "ResourceQuota shop/compute")["fields"]
+    );
+}
+
+#[test]
+fn kept_to_one_tenant_it_holds_nothing_of_another() {
+    let folder = example();
+    folder
+        .write("secret-path/a.yaml", "{apiVersion: v1, kind: Service, metadata: {name: ledger, namespace: payments}}");
+    let page = folder.run(&format!("{MAP} --repo payments=secret-path --tenant shop -o html")).exits(0).stdout;
+    for part in ["secret-path", "ledger", "pay.example.com"] {
+        assert_lacks(&page, part);
+    }
+}
+
+#[test]
 fn keeps_every_part_of_a_route() {
     let folder = example();
     let spec = "spec: {hosts: [db], http: [{name: moved, redirect: {uri: /b}}], \

@@ -121,6 +121,8 @@ struct Listener {
     name: String,
     port: Option<String>,
     protocol: String,
+    /// The protocol of the routes that it uses.
+    takes: &'static str,
     /// Each with the namespace whose routes may have it: `*` for all, and `None` where a selector decides.
     hosts: Vec<(Option<String>, String)>,
     redirects_to_https: bool,
@@ -137,7 +139,9 @@ impl Gateway {
             port: server.at("port.number").plain(),
             protocol: server.text_at("port.protocol").to_ascii_uppercase(),
             hosts: server.each("hosts").filter_map(Node::peek_text).map(host).collect(),
-            redirects_to_https: server.at("tls.httpsRedirect").is_true(),
+            takes: takes(server.text_at("port.protocol"), matches!(server.text_at("tls.mode"), "" | "PASSTHROUGH")),
+            redirects_to_https: server.at("tls.httpsRedirect").is_true()
+                && !server.text_at("port.protocol").eq_ignore_ascii_case("HTTPS"),
         };
         let listener = |listener: Node<'_>| {
             let namespace = match listener.text_at("allowedRoutes.namespaces.from") {
@@ -150,6 +154,7 @@ impl Gateway {
                 port: listener.peek("port").plain(),
                 protocol: listener.text_at("protocol").to_owned(),
                 hosts: vec![(namespace, or_any(listener.text_at("hostname")))],
+                takes: takes(listener.text_at("protocol"), listener.text_at("protocol") == "TLS"),
                 redirects_to_https: false,
             }
         };
@@ -158,6 +163,14 @@ impl Gateway {
             api: if id.kind() == kinds::GATEWAY { "gateway" } else { "istio" },
             listeners: spec.each("servers").map(server).chain(spec.each("listeners").map(listener)).collect(),
         }
+    }
+}
+
+fn takes(protocol: &str, passes_tls_on: bool) -> &'static str {
+    match protocol.to_ascii_uppercase().as_str() {
+        "HTTPS" | "TLS" if passes_tls_on => "tls",
+        "HTTP" | "HTTPS" | "HTTP2" | "GRPC" | "GRPC-WEB" => "http",
+        _ => "tcp",
     }
 }
 

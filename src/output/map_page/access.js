@@ -42,16 +42,22 @@ export function policiesOn({ namespace, labels }) {
   return [...new Set([rootNamespace, namespace])].flatMap((it) => it?.authorization.filter(applies) ?? []);
 }
 
+/** Istio reads a `*` only at the start or the end, but in a namespace. */
+function edgeMatches(pattern, text) {
+  if (pattern.startsWith("*")) return text.endsWith(pattern.slice(1));
+  return pattern.endsWith("*") ? text.startsWith(pattern.slice(0, -1)) : pattern === text;
+}
+
 /** `identity` is `null` for a connection without mutual TLS. */
 function fieldHolds(field, values, identity, policy) {
   const positive = field.replace(/^not(.)/, (_, first) => first.toLowerCase());
   const tests = new Map([
     ["namespaces", (value) => globMatches(value, identity.namespace)],
-    ["trustDomains", (value) => globMatches(value, data.trustDomain)],
+    ["trustDomains", (value) => edgeMatches(value, data.trustDomain)],
     [
       "principals",
       (value) =>
-        globMatches(
+        edgeMatches(
           value.replace(/^cluster\.local\//, `${data.trustDomain}/`),
           `${data.trustDomain}/ns/${identity.namespace}/sa/${identity.account}`,
         ),
@@ -108,7 +114,9 @@ export function namedIdentities(workload) {
   const named = (policy, source) => [
     ...listAt(source, "namespaces").map((namespace) => `${namespace}/?`),
     ...listAt(source, "serviceAccounts").map((it) => (`${it}`.includes("/") ? it : `${policy.namespace.name}/${it}`)),
-    ...listAt(source, "principals").flatMap((it) => /\/ns\/(.+)\/sa\/(.+)$/.exec(it)?.slice(1).join("/") ?? []),
+    ...listAt(source, "principals").flatMap(
+      (it) => /\/ns\/([^*]+)\/sa\/([^*]+|\*)$/.exec(it)?.slice(1).join("/") ?? [],
+    ),
   ];
   const sources = (policy) =>
     policy.rules.flatMap((rule) => listAt(rule, "from")).flatMap((it) => named(policy, it?.source));

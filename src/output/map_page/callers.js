@@ -60,7 +60,9 @@ function callersTable(target) {
     { name: "Clients outside the mesh", verdict: admits(null) },
   ];
   const cells = ({ workload, name, verdict }) => [
-    workload ? link("object", workload.object) : name,
+    workload
+      ? [link("object", workload.object), proxyOf(workload) === "unknown" && faint(" if it has a sidecar")]
+      : name,
     verdict === NEVER
       ? badge("deny", "refused")
       : badge(verdict === ALWAYS ? "declared" : "warn", verdict === ALWAYS ? "allowed" : "some requests"),

@@ -38,7 +38,10 @@ export function claimView(id) {
       ["Owns", claim.owns],
       ["Of", claim.objects],
       ["Mode", modeOfClaim(claim.mode)],
-      ["Another's change", claim.mode === "enforce" ? enforced : "is admitted"],
+      [
+        "Another's change",
+        claim.mode === "enforce" ? enforced : "is admitted, unless another claim or rule refuses it",
+      ],
       ["Tenants", claim.tenants ? tenants : "all"],
     ]),
     section("objects", "Objects that it matches", entriesTable(entries, none("listed object matches it"))),

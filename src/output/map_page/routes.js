@@ -77,12 +77,24 @@ function caveats({ place, rivals }) {
   ];
 }
 
+function placeHeading({ api, gateway, listener, protocol }) {
+  const title =
+    gateway === "mesh" ? "Within the mesh" : `${api === "ingress" ? "Ingress class" : "Gateway"} ${gateway}`;
+  return element(
+    "h2",
+    title,
+    listener ? `, port ${listener.port} (${listener.protocol})` : `, for ${protocol.toUpperCase()}`,
+  );
+}
+
+function unmatched({ gateway, protocol }) {
+  if (protocol !== "http") return "None of these routes takes any other connection.";
+  if (gateway !== "mesh") return "No route of this host takes any other request, so the answer is 404.";
+  return "Any other request gets a 404, or goes straight to the host if none of its routes is for that caller and port.";
+}
+
 function describeAnswer(found) {
   const { place, steps, certain } = found;
-  const kind = place.api === "ingress" ? "Ingress class" : "Gateway";
-  const title = place.gateway === "mesh" ? "Within the mesh" : `${kind} ${place.gateway}`;
-  const heading = element("h2", title, place.port && `, port ${place.port}`);
-  if (place.redirects) return element("section", heading, element("p.card.empty", "It redirects to HTTPS."));
   const last = steps.length > 1 ? "Otherwise" : "Always";
   const cells = (step) => [
     step === certain ? element("strong", last) : ["If ", code(step.conditions.join(", and "))],
@@ -91,19 +103,18 @@ function describeAnswer(found) {
     teamWithContact(step.routing.namespace.team),
     timeout(step.route),
   ];
-  const unmatched = `${steps.length ? "Otherwise no" : "No"} route of this host takes the path, so the answer is 404.`;
   return element(
     "section",
-    heading,
+    placeHeading(place),
     caveats(found).map((text) => text && element("p.warn", text)),
     table(["When", "Goes to", "Route", "Team", "Timeout"], steps, cells),
-    !certain && element("p.card.empty", unmatched),
+    !certain && element("p.card.empty", unmatched(place)),
   );
 }
 
 function lookUp(text) {
   const [, host, path] = /^(?:[a-z]+:\/\/)?([^/:?#]*)(?::\d+)?([^?#]*)/i.exec(text.trim());
-  const { answers, refused } = serving(host.toLowerCase(), path || "/");
+  const { redirects, answers, refused } = serving(host.toLowerCase(), path || "/");
   const service = meshNames(host.toLowerCase())
     .map((name) => servicesByHost.get(name))
     .find(Boolean);
@@ -115,8 +126,11 @@ function lookUp(text) {
       element("p.warn", "A proxy rejects its configuration, so it may serve older routes than these."),
     new Set(istioGateways.map((it) => it.place.gateway)).size > 1 &&
       element("p.warn", "Gateways that select the same pods share their ports, and there the most specific host wins."),
+    redirects.map((place) =>
+      element("section", placeHeading(place), element("p.card.empty", "It redirects to HTTPS.")),
+    ),
     answers.map(describeAnswer),
-    !answers.length && element("p.card.empty", direct || none(`route serves ${host}`)),
+    !answers.length && !redirects.length && element("p.card.empty", direct || none(`route serves ${host}`)),
     section("unserved", "Routes for this host that are not served", table(["Object", "On", "Why"], refused, unserved)),
   ];
 }

@@ -13,13 +13,22 @@ function bestCover(patterns, hosts) {
   return covering.reduce((best, pattern) => Math.max(best, specificity(pattern)), 0);
 }
 
-/** Within the mesh, a Service also answers to `name.namespace`. */
+/** Within the mesh, a Service also answers to `name.namespace` and `name.namespace.svc`. */
 export function meshNames(host) {
-  return [host, `${host}.svc.${data.clusterDomain}`, `${host}.${data.clusterDomain}`];
+  const [, name, namespace] = /^([^.]+)\.([^.]+)(?:\.svc)?$/.exec(host) ?? [];
+  const isService = data.namespaces.some((it) => it.name === namespace);
+  return isService ? [host, `${name}.${namespace}.svc.${data.clusterDomain}`] : [host];
+}
+
+/** Whether the host and a listener's port satisfy a condition, or `undefined` if they do not settle it. */
+function settled(condition, { host, listener }) {
+  const [key, ...values] = condition.split(/ or | /);
+  if (key === "port" && listener) return values[0] === listener.port;
+  return key === "sniHosts" && !condition.endsWith("…") ? values.some((it) => covers(it, host)) : undefined;
 }
 
 /** The conditions under which a match takes the path, or `null` if it never does. */
-function conditionsOf(match, gateway, requested) {
+function conditionsOf(match, place, requested) {
   const fold = (text) => (match.ignoresCase && match.pathType !== "regex" ? text.toLowerCase() : text);
   const [path, own] = [fold(requested), fold(match.path)];
   const takes = {
@@ -29,23 +38,42 @@ function conditionsOf(match, gateway, requested) {
     segments: `${path}/`.startsWith(`${own.replace(/\/$/, "")}/`),
     regex: path.startsWith(match.start),
   };
-  if (!takes[match.pathType] || match.gateways?.includes(gateway) === false) return null;
-  return [...(match.pathType === "regex" ? [`path regex ${match.path}`] : []), ...(match.conditions ?? [])];
+  if (!takes[match.pathType] || match.gateways?.includes(place.gateway) === false) return null;
+  const all = [...(match.pathType === "regex" ? [`path regex ${match.path}`] : []), ...(match.conditions ?? [])];
+  return all.some((it) => settled(it, place) === false) ? null : all.filter((it) => !settled(it, place));
 }
 
 function isCatchAll(match) {
   return !match.conditions && (match.pathType === "any" || (match.pathType === "prefix" && match.path === "/"));
 }
 
+function exportedTo(routing) {
+  const targets = routing.exportTo.map((target) => (target === "." ? routing.namespace.name : target));
+  return targets.length && !targets.includes("*") ? targets : null;
+}
+
+/** Istio leaves out a delegate that is hidden from the root, and each route of it that takes paths which the root does not. */
+function delegated(root, route) {
+  const [delegate] = routingsNamed(route.delegate);
+  if (!delegate) return null;
+  const isWithin = (inner, outer) =>
+    [inner.pathType, outer.pathType].includes("any") ||
+    (outer.pathType === "prefix" && inner.pathType !== "regex" && inner.path.startsWith(outer.path)) ||
+    (outer.pathType === inner.pathType && inner.path === outer.path);
+  const fits = (it) => it.matches.every((inner) => route.matches.some((outer) => isWithin(inner, outer)));
+  const isHidden = exportedTo(delegate)?.includes(root.namespace.name) === false;
+  return { ...delegate, routes: isHidden ? [] : delegate.routes.filter(fits) };
+}
+
 /** The routes of one object that may take the path, in its order. Istio drops what follows a catch-all. */
 function steps(routing, place, path, isDelegate = false) {
   const found = [];
-  for (const route of routing.routes.filter((it) => place.protocols.includes(it.protocol))) {
+  for (const route of routing.routes.filter((it) => it.protocol === place.protocol)) {
     for (const match of route.matches) {
-      const conditions = conditionsOf(match, place.gateway, path);
+      const conditions = conditionsOf(match, place, path);
       if (!conditions) continue;
       const step = { routing, route, match, conditions, isLast: isCatchAll(match) };
-      const delegate = !isDelegate && routingsNamed(route.delegate)[0];
+      const delegate = !isDelegate && delegated(routing, route);
       const within = (inner) => ({
         ...inner,
         conditions: [...new Set([...conditions, ...inner.conditions])],
@@ -61,47 +89,52 @@ function steps(routing, place, path, isDelegate = false) {
 }
 
 function exportConditions(routing, gateway) {
-  const targets = routing.exportTo.map((target) => (target === "." ? routing.namespace.name : target));
-  if (!targets.length || targets.includes("*") || targets.includes(gateway.split("/")[0])) return [];
+  const targets = exportedTo(routing);
+  if (!targets || targets.includes(gateway.split("/")[0])) return [];
   return [`the ${gateway === "mesh" ? "caller" : "gateway's pod"} is in ${targets.join(" or ")}`];
+}
+
+const hostsOf = (pairs) => pairs.map(([, pattern]) => pattern);
+
+/** Those that cover the host. On a port with TLS, the name that the client sends picks the most specific one. */
+function listenersFor(gateway, host) {
+  const rankOf = (listener) => bestCover(hostsOf(listener.hosts), [host]);
+  const covering = gateway.listeners.filter(rankOf);
+  const isOutranked = (it) => covering.some((other) => other.port === it.port && rankOf(other) > rankOf(it));
+  return covering.filter((it) => !["HTTPS", "TLS"].includes(it.protocol) || !isOutranked(it));
 }
 
 /** Each place at which one parent lets an object serve the host. One with a `refusal` serves nothing. */
 function attachments(routing, parent, host) {
-  const { api, namespace } = routing;
-  const { gateway } = parent;
-  const hosts = gateway === "mesh" ? meshNames(host) : [host];
-  const rank = bestCover(parent.service ? [parent.service] : routing.hosts, hosts);
+  const [{ api, namespace }, { gateway }] = [routing, parent];
+  const rank = bestCover(
+    parent.service ? [parent.service] : routing.hosts,
+    gateway === "mesh" ? meshNames(host) : [host],
+  );
   if (!rank) return [];
   const conditions = exportConditions(routing, gateway);
-  const one = { routing, parent, api, gateway, rank, conditions, protocols: ["http", "tls"], port: "" };
-  if (parent.isRefused) return [{ ...one, refusal: parent.problems.join("; ") }];
+  const one = { routing, parent, api, gateway, host, rank, conditions };
+  // An object for any host is no news where it does not serve one.
+  const refused = (refusal) => (rank > specificity("*") ? [{ ...one, refusal }] : []);
+  if (parent.isRefused) return refused(parent.problems.join("; "));
   if (parent.service && !parent.service.includes(`.${namespace.name}.svc.`)) {
     conditions.push(`the caller is in ${namespace.name}`);
   }
   if (parent.service && parent.port) conditions.push(`port ${parent.port}`);
-  if (gateway === "mesh" || api === "ingress") return [one];
+  const protocols = [...new Set(routing.routes.map((route) => route.protocol))];
+  if (gateway === "mesh" || api === "ingress") return protocols.map((protocol) => ({ ...one, protocol }));
   const known = gateways.find((it) => it.name === gateway && it.api === api);
-  if (!known) return [{ ...one, isUnknown: true }];
-  const chosen = (it) => (parent.section ?? it.name) === it.name && (parent.port ?? it.port) === it.port;
-  const attached = known.listeners.filter(chosen).flatMap((listener) => {
+  if (!known) return protocols.map((protocol) => ({ ...one, protocol, isUnknown: true }));
+  const isChosen = (it) => (parent.section ?? it.name) === it.name && (parent.port ?? it.port) === it.port;
+  const listeners = listenersFor(known, host).filter((it) => isChosen(it) && protocols.includes(it.takes));
+  const attached = listeners.flatMap((listener) => {
     const open = listener.hosts.filter(([from]) => [null, "*", namespace.name].includes(from));
-    const own = bestCover(
-      open.map(([, pattern]) => pattern),
-      hosts,
-    );
+    const own = bestCover(hostsOf(open), [host]);
     const selected = open.some(([from]) => from === null) ? [`the listener selects ${namespace.name}`] : [];
-    const place = {
-      ...one,
-      rank: Math.max(rank, own),
-      conditions: [...conditions, ...selected],
-      protocols: { TLS: ["tls"], TCP: [], HTTPS: ["http", "tls"] }[listener.protocol] ?? ["http"],
-      port: `${listener.port} (${listener.protocol})`,
-      redirects: listener.redirectsToHttps,
-    };
-    return own ? [place] : [];
+    const place = { ...one, listener, protocol: listener.takes, rank: Math.max(rank, own) };
+    return own ? [{ ...place, conditions: [...conditions, ...selected] }] : [];
   });
-  return attached.length ? attached : [{ ...one, refusal: "no listener takes this host from its namespace" }];
+  return attached.length ? attached : refused("no listener takes such routes for this host from its namespace");
 }
 
 function gatewayApiOrder(a, b) {
@@ -145,16 +178,19 @@ function answer(attached, path) {
 
 /** What each gateway's port, and the sidecars, do with a request; and the objects that name the host in vain. */
 export function serving(host, path) {
-  const all = routings
-    .filter((routing) => routing.routes.some((route) => route.protocol !== "tcp"))
-    .flatMap((routing) => routing.parents.flatMap((parent) => attachments(routing, parent, host)));
+  const all = routings.flatMap((routing) => routing.parents.flatMap((parent) => attachments(routing, parent, host)));
   const places = new Map();
-  for (const one of all.filter((it) => !it.refusal && it.protocols.length)) {
-    const key = [one.api, one.gateway, one.port].join(" ");
+  for (const one of all.filter((it) => !it.refusal && !it.listener?.redirectsToHttps)) {
+    const key = [one.api, one.gateway, one.listener?.port, one.protocol].join(" ");
     if (!places.has(key)) places.set(key, []);
     places.get(key).push(one);
   }
+  const redirecting = (gateway) =>
+    listenersFor(gateway, host)
+      .filter((it) => it.redirectsToHttps)
+      .map((listener) => ({ gateway: gateway.name, listener }));
   return {
+    redirects: gateways.flatMap(redirecting),
     answers: [...places.values()].map((attached) => answer(attached, path)),
     refused: all.filter((it) => it.refusal),
   };

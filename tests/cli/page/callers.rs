@@ -1,4 +1,4 @@
-//! Who the page says may call a service. Sidecars gave these answers under the same policies.
+//! Who the page says may call a service.
 
 use super::page;
 use crate::assert_has;
@@ -31,6 +31,10 @@ fn works_out_each_caller() {
     for (objects, expected) in [
         (vec![], [no, no, no, no]),
         (vec![policy("rules: [{from: [{source: {principals: [cluster.local/ns/shop/sa/a]}}]}]")], [yes, no, no, no]),
+        (
+            vec![policy("rules: [{from: [{source: {principals: [cluster.local/ns/*/sa/a, '*/sa/b']}}]}]")],
+            [no, yes, no, no],
+        ),
         (vec![anyone], [yes, yes, yes, no]),
         (vec![policy("rules: [{to: [{operation: {paths: [/healthz]}}]}]")], [some, some, some, no]),
         (vec![shop, policy("action: DENY, rules: [{from: [{source: {notServiceAccounts: [b]}}]}]")], [no, yes, no, no]),

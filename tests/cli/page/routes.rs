@@ -1,4 +1,4 @@
-//! What the page says serves a host and path. Envoy gave these answers to the same routes.
+//! What the page says serves a host and path.
 
 use super::page;
 use crate::assert_has;
@@ -74,10 +74,6 @@ fn follows_virtual_services_as_a_gateway_does() {
         ("shop.example.com/docs/guide/a", "Always | directResponse status 202 | VirtualService shop/docs guide"),
         ("shop.example.com/docs/other", pages),
         ("other.example.com/ping", "Always | directResponse status 418 | VirtualService istio-ingress/any any"),
-        (
-            "other.test/ping",
-            "VirtualService istio-ingress/any | istio-ingress/public | no listener takes this host from its namespace",
-        ),
     ] {
         assert_eq!(answers(&mut browser, url), [expected], "{url}");
     }
@@ -90,6 +86,8 @@ fn follows_virtual_services_as_a_gateway_does() {
     );
     browser.open("route=other.example.com/");
     assert_has(&browser.text("main"), "the answer is 404");
+    browser.open("route=other.test/ping");
+    assert_has(&browser.text("main"), "No route serves other.test");
     browser.open("route=web.shop/");
     assert_has(&browser.text("main"), "goes straight to Service shop/web");
 }
@@ -120,4 +118,49 @@ fn says_when_manifests_cannot_tell_which_route_wins() {
         &browser.text("main"),
         "VirtualService shop/b, VirtualService shop/web. The oldest of them wins, and which cannot be told",
     );
+}
+
+#[test]
+#[ignore = "needs chromium: run `make test`"]
+fn knows_what_istio_leaves_out_and_what_is_not_http() {
+    let folder = example();
+    let istio =
+        |kind: &str, name: &str, spec: &str| object("networking.istio.io/v1", kind, name, &format!("spec: {{{spec}}}"));
+    let to = |host: &str| format!("route: [{{destination: {{host: {host}}}}}]");
+    let servers = "servers: [{port: {number: 80, protocol: HTTP}, hosts: ['*.test'], tls: {httpsRedirect: true}}, \
+                   {port: {number: 443, protocol: HTTPS}, hosts: ['*.test'], tls: {mode: SIMPLE, httpsRedirect: true}}, \
+                   {port: {number: 443, protocol: TLS}, hosts: [sni.test], tls: {mode: PASSTHROUGH}}]";
+    let root = format!("http: [{{match: [{{uri: {{prefix: /api}}}}], delegate: {{name: wide}}}}, {{{}}}]", to("rest"));
+    let passed = format!("tls: [{{match: [{{port: 443, sniHosts: [sni.test]}}], {}}}]", to("vault"));
+    let objects = [
+        istio("Gateway", "own", servers),
+        istio("VirtualService", "root", &format!("hosts: ['*.test'], gateways: [own], {root}")),
+        istio("VirtualService", "wide", &format!("http: [{{match: [{{uri: {{prefix: /}}}}], {}}}]", to("wide"))),
+        istio("VirtualService", "sni", &format!("hosts: [sni.test], gateways: [own], {passed}")),
+        istio("VirtualService", "db", &format!("hosts: [db], tcp: [{{{}}}]", to("other"))),
+        istio(
+            "VirtualService",
+            "all",
+            &format!("hosts: ['*.svc.cluster.local'], exportTo: [.], http: [{{{}}}]", to("any")),
+        ),
+    ];
+    let mut browser = page(folder.write("platform/more.yaml", objects.concat()));
+    assert_eq!(
+        answers(&mut browser, "a.test/api/b"),
+        ["Always | rest.shop.svc.cluster.local | VirtualService shop/root http[1]"]
+    );
+    assert_has(&browser.text("main"), "port 80 (HTTP)\n\nIt redirects to HTTPS.");
+    assert_eq!(
+        answers(&mut browser, "sni.test"),
+        ["Always | vault.shop.svc.cluster.local | VirtualService shop/sni tls[0]"]
+    );
+    assert_eq!(
+        answers(&mut browser, "db.shop"),
+        [
+            "If the caller is in shop | any.shop.svc.cluster.local | VirtualService shop/all http[0]",
+            "Always | other.shop.svc.cluster.local | VirtualService shop/db tcp[0]",
+        ]
+    );
+    assert_has(&browser.text("main"), "or goes straight to the host");
+    assert_eq!(answers(&mut browser, "www.example.net"), [""; 0]);
 }

@@ -53,7 +53,8 @@ impl Entry {
         let mut owners = BTreeSet::new();
         let coverings = engine::covering(policy, &claims, id.kind(), object, &paths);
         for ((field, value), covering) in leaves.iter().zip(coverings) {
-            if let Some(claim) = covering.first().filter(|claim| !claim.is_whole()) {
+            let enforced = covering.iter().find(|claim| engine::mode_of_claim(policy, claim, false) == Mode::Enforce);
+            if let Some(claim) = enforced.or(covering.first()).filter(|claim| !claim.is_whole()) {
                 let (path, value) = (pattern::describe(field), Some(shown(id, value)));
                 let owner = Some(owner(policy, claim, false));
                 entry.fields.push(FieldView { path, owner, value, declared: BTreeMap::new() });
