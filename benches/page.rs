@@ -50,7 +50,7 @@ pub fn run() -> Result<()> {
     let views = [
         ("Teams", "tenants".to_owned(), "team-00000"),
         ("One tenant", "team=team-00700".to_owned(), &host),
-        ("What serves a host", format!("route={host}/"), "VirtualService"),
+        ("What serves a host", format!("route={host}/api/1/"), "VirtualService"),
         ("Who may call a service", format!("object=Service {}/web", tenant.namespace()), "refused"),
         ("The first search", "search=team-007".to_owned(), "team-00700"),
     ];
