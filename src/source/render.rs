@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use super::file::{Dialect, Source};
-use super::has_extension;
+use super::folder::has_extension;
 use super::tree::{Shape, Tree};
 use crate::text::clipped;
 
