@@ -30,7 +30,10 @@ pub fn settle(review: &Review<'_>, team: &Team, own: &FieldSet, stored: &Declara
             wins: (it.team.rank, came) < (team.rank, arrival),
         })
         .collect();
+    // A newcomer takes the marks, so that the loop which the object is moving from does not prune it.
+    let is_newcomer = arrival == usize::MAX;
     let keeps_marks = match marked_loop(review) {
+        _ if is_newcomer => false,
         Some(marked) => {
             let is_teams = stored.of_loops().any(|it| it.team.id == team.id && it.through.as_ref() == Some(&marked));
             !is_teams && review.named_loop().is_none_or(|own| own.to_string() != marked)

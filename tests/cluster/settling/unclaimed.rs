@@ -23,7 +23,7 @@ fn a_label_that_one_loop_declares_stays_until_that_loop_drops_it() {
     let labels = &settle(&[(flux("platform"), &platforms), (flux("security"), &securitys)])["metadata"]["labels"];
     assert_eq!(
         [&labels["scan"], &labels[ENROLLED], &labels["kustomize.toolkit.fluxcd.io/name"]],
-        ["weekly", "enabled", "platform"]
+        ["weekly", "enabled", "security"]
     );
 
     let without = labelled_namespace("shop-scan", json!({}));
