@@ -33,7 +33,7 @@ fn warning(message: String, location: &Location) -> Diagnostic {
 }
 
 fn is_enforced(claim: &Claim) -> bool {
-    claim.mode.is_none_or(|mode| mode == Mode::Enforce)
+    claim.field_mode == Mode::Enforce
 }
 
 fn shadow(policy: &Policy, pair: &ClaimOverlap<'_>) -> Option<Diagnostic> {

@@ -92,9 +92,9 @@ impl Differences {
         let json = object.to_string();
         let filled = Resource::declared(resource.id.clone(), &json);
         let [before, after] = [old, new].map(|(policy, claims)| {
-            let fields = engine::covering(policy, &claims, resource.id.kind(), filled.root(), &paths);
-            let lifecycle = engine::lifecycle_claim(policy, &claims);
-            let winners = fields.iter().map(|covering| covering.first().copied()).chain([lifecycle]);
+            let parts = paths.iter().map(engine::Part::Value).chain([engine::Part::Lifecycle]);
+            let owners = engine::owners(policy, &claims, resource.id.kind(), filled.root(), parts);
+            let winners = owners.iter().map(engine::Ownership::owner);
             Vec::from_iter(winners.map(|claim| claim.map_or("nobody", |claim| &policy.team(claim.owner).name)))
         });
         let fields = patterns.iter().map(|field| pattern::describe(field)).chain(["(lifecycle)".to_owned()]);

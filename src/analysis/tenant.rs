@@ -34,7 +34,7 @@ pub fn find<'p>(policy: &'p Policy, name: &str) -> anyhow::Result<(&'p Team, &'p
 impl<'p> Summary<'p> {
     pub fn of(policy: &'p Policy, team: &'p Team, tenant: &'p Tenant) -> Self {
         let subjects = Vec::from_iter(policy.members.all.iter().filter(|(_, id)| *id == team.id).map(|(it, _)| it));
-        let claims = policy.claims.documents.iter().filter(|claim| claim.mode != Some(Mode::Off));
+        let claims = policy.claims.documents.iter().filter(|claim| !claim.is_off());
         let zone = Zone::Tenant(team, tenant);
         let rules =
             policy.custom_rules(zone).filter(|(rule, set)| set.mode != Mode::Off && reaches(&rule.objects, tenant));

@@ -3,10 +3,10 @@
 use anyhow::bail;
 use serde_json::{Value, json};
 
-use crate::engine;
+use crate::engine::{self, Ownership, Part};
 use crate::k8s::pattern::{self, Pattern, Segment};
 use crate::k8s::{Extent, Kind, Object, ObjectRef, fields, kinds};
-use crate::policy::{Claim, Mode, Policy, Zone};
+use crate::policy::{Aspect, Claim, Mode, Policy, Zone};
 use crate::text::{listed, one_line, quoted, suggestion};
 
 const SHORT_NAMES: [(&str, &str); 10] = [
@@ -75,13 +75,14 @@ impl<'a> Owners<'a> {
 
     fn whole(&self) -> Vec<String> {
         let claims = self.claims();
-        let lifecycle: Vec<&Claim> =
-            claims.iter().copied().filter(|claim| claim.lifecycle && self.is_certain(claim)).collect();
-        let mut lines = self.ranking("lifecycle", &lifecycle);
+        let certain: Vec<&Claim> = claims.iter().copied().filter(|claim| self.is_certain(claim)).collect();
+        let mut lines = self.ranking(&engine::lifecycle_owner(self.policy, &certain));
         if !claims.is_empty() {
             lines.push("  claims, highest first:".to_owned());
         }
-        lines.extend(claims.iter().map(|claim| format!("    {}: {}", self.describe(claim, false), claim.summary)));
+        lines.extend(
+            claims.iter().map(|claim| format!("    {}: {}", self.describe(claim, Aspect::Fields), claim.summary)),
+        );
         lines
     }
 
@@ -97,7 +98,9 @@ impl<'a> Owners<'a> {
         let path = fields::set(&mut object, query, None);
         let json = object.to_string();
         let object = Object::parse(&json, Extent::Claimable).unwrap_or_default();
-        let owners = engine::covering(self.policy, &certain, self.target.kind, object.root(), &[path]).concat();
+        let mut answers = engine::owners(self.policy, &certain, self.target.kind, object.root(), [Part::Value(&path)]);
+        let Some(ownership) = answers.pop() else { return Vec::new() };
+        let owners = &ownership.claims;
         // A claim cannot name a position, so any entry stands for it.
         let any_entry =
             |segment: &Segment| if let Segment::Index(_) = segment { Segment::Any } else { segment.clone() };
@@ -107,50 +110,61 @@ impl<'a> Owners<'a> {
             let Some(part) = claim.part_of(&general) else { continue };
             // With the object at hand, the engine has already answered for this very field.
             if self.object.is_none() || part.len() > query.len() {
-                let (claim, part) = (self.describe(claim, false), pattern::describe(&part));
+                let (claim, part) = (self.describe(claim, Aspect::Fields), pattern::describe(&part));
                 others.push(format!("  in part, or perhaps: {claim}: {part}"));
             }
         }
         if owners.is_empty() && !others.is_empty() {
             return [vec!["  owner: no claim is sure to cover all of it.".to_owned()], others].concat();
         }
-        let is_lifecycle = pattern::to_path(query).to_string().starts_with("metadata.ownerReferences")
-            && owners.iter().any(|claim| claim.lifecycle);
-        [self.ranking(if is_lifecycle { "lifecycle" } else { "owner" }, &owners), others].concat()
+        [self.ranking(&ownership), others].concat()
     }
 
-    fn ranking(&self, what: &str, claims: &[&Claim]) -> Vec<String> {
-        let Some((first, rest)) = claims.split_first() else {
+    fn ranking(&self, ownership: &Ownership<'_>) -> Vec<String> {
+        let aspect = ownership.aspect;
+        let what = if aspect == Aspect::Lifecycle { "lifecycle" } else { "owner" };
+        let Some(owner) = ownership.owner() else {
             let free = match self.target.namespace.map(|namespace| self.policy.zone(namespace)) {
                 Some(Zone::Tenant(team, _)) => format!("It is in the zone of tenant {team}."),
                 _ => "It is left to RBAC.".to_owned(),
             };
             return vec![format!("  {what}: unclaimed. {free}")];
         };
-        let is_lifecycle = what == "lifecycle";
-        let other = |claim: &&Claim| {
-            let relation = if claim.owner == first.owner { "also as" } else { "outranks" };
-            format!("    {relation} {}", self.describe(claim, is_lifecycle))
-        };
-        let owner =
-            format!("  {what}: {}, by claim {}", self.policy.team(first.owner), self.terms(first, is_lifecycle));
-        [owner].into_iter().chain(rest.iter().map(other)).collect()
+        let mut lines =
+            vec![format!("  {what}: {}, by claim {}", self.policy.team(owner.owner), self.terms(owner, aspect))];
+        let mut is_above = true;
+        for claim in &ownership.claims {
+            if std::ptr::eq(*claim, owner) {
+                is_above = false;
+                continue;
+            }
+            let relation = if claim.owner == owner.owner {
+                "also as"
+            } else if is_above {
+                "may also be written by"
+            } else {
+                "outranks"
+            };
+            lines.push(format!("    {relation} {}", self.describe(claim, aspect)));
+        }
+        lines
     }
 
-    fn describe(&self, claim: &Claim, is_lifecycle: bool) -> String {
-        format!("{}, by claim {}", self.policy.team(claim.owner).name, self.terms(claim, is_lifecycle))
+    fn describe(&self, claim: &Claim, aspect: Aspect) -> String {
+        format!("{}, by claim {}", self.policy.team(claim.owner).name, self.terms(claim, aspect))
     }
 
-    fn terms(&self, claim: &Claim, is_lifecycle: bool) -> String {
-        let mut terms: Vec<String> = vec![if claim.restores && !is_lifecycle { "restores" } else { "denies" }.into()];
+    fn terms(&self, claim: &Claim, aspect: Aspect) -> String {
+        let mut terms: Vec<String> =
+            vec![if claim.restores && aspect == Aspect::Fields { "restores" } else { "denies" }.into()];
         if claim.first_value_is_free {
             terms.push("onCreate: allow".to_owned());
         }
         if claim.binds_where_held {
             terms.push("only where its owner has set the value".to_owned());
         }
-        let mode = claim.mode.unwrap_or_else(|| engine::mode_of_claims(self.policy, claim, is_lifecycle));
-        if claim.mode.is_some() || mode != Mode::Enforce {
+        let mode = claim.mode(aspect);
+        if claim.own_mode.is_some() || mode != Mode::Enforce {
             terms.push(format!("mode: {}", mode.into_str()));
         }
         if !self.is_certain(claim) {

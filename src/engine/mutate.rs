@@ -3,9 +3,10 @@
 use jiff::Timestamp;
 
 use super::objects::Objects;
+use super::ownership::{claims, recording};
 use super::prelude::*;
 use super::rules::request::malformed;
-use super::{content, generated, ownership, provenance, recording, stamps, zones};
+use super::{content, generated, provenance, stamps, zones};
 use crate::gitops;
 use crate::k8s::ObjectId;
 use crate::k8s::managed_fields::{Manager, repair};
@@ -119,7 +120,7 @@ impl Draft<'_> {
     fn finish(mut self, steps: Steps) -> Option<Mutation> {
         // Defaults come first, so that a missing value which one writes anyway is no conflict.
         if steps.gives_defaults {
-            self.apply(ownership::defaults)?;
+            self.apply(claims::defaults)?;
         }
         if steps.defaults {
             self.apply(content::defaults)?;
@@ -198,7 +199,7 @@ fn restorations(review: &Review<'_>) -> Step {
     if generated::is_by_generator(review) {
         return Step::default();
     }
-    let mut conflicts = ownership::conflicts(review);
+    let mut conflicts = claims::conflicts(review);
     // A Scale says zero by leaving its replicas out.
     if review.request.is_scale()
         && !conflicts.edits.is_empty()

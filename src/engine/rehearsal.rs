@@ -2,9 +2,9 @@
 
 use jiff::Timestamp;
 
-use super::claims::next_edit::NextEdit;
 use super::objects::Objects;
-use super::ownership::{self, Conflicts};
+use super::ownership::claims::next_edit::NextEdit;
+use super::ownership::claims::{self, Conflicts};
 use super::prelude::*;
 use super::request::Revision;
 use super::rules::RULES;
@@ -81,9 +81,9 @@ pub fn is_about_content(finding: &Finding) -> bool {
 
 fn conflicts(review: &Review<'_>, write: Rehearsed<'_>) -> Conflicts {
     if write.act == Act::Create {
-        return ownership::conflicts(review);
+        return claims::conflicts(review);
     }
-    let claims = ownership::active_claims(review);
+    let claims = claims::active_claims(review);
     if claims.iter().all(|active| active.permits_writer) {
         return Conflicts::default();
     }

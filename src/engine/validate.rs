@@ -7,11 +7,11 @@ use jiff::Timestamp;
 use super::change::ChangeRecord;
 use super::mutate::{Mutation, mutate};
 use super::objects::Objects;
-use super::ownership::Conflicts;
+use super::ownership::claims::{self, Conflicts};
 use super::prelude::*;
 use super::rules::ownership::unclaimed;
 use super::rules::request::malformed;
-use super::{content, custom, ownership, rules, zones};
+use super::{content, custom, rules, zones};
 
 /// The write is refused if any finding's action is [`Action::Deny`].
 pub fn validate(policy: &Policy, request: &Request<'_>, now: Timestamp) -> Vec<Finding> {
@@ -64,7 +64,7 @@ fn validate_then(
     }
     let objects = Objects::new(policy, request, malformed::read);
     let decided = Review::new(policy, request, &identity, &objects, now).and_then(|review| {
-        let findings = decide(&review, ownership::conflicts(&review));
+        let findings = decide(&review, claims::conflicts(&review));
         // The old object is parsed only on demand, so whether it could be read is known only now. The record comes
         // after this, since it must never change a verdict.
         objects.verify()?;
@@ -80,7 +80,7 @@ pub(super) fn decide(review: &Review<'_>, conflicts: Conflicts) -> Vec<Finding> 
     if !is_refused || review.request.is_rehearsal {
         findings.extend(conflicts.claims);
         findings.extend(conflicts.held.into_iter().filter(|finding| finding.action != Action::Deny));
-        findings.extend(ownership::defaults(review).1);
+        findings.extend(claims::defaults(review).1);
         findings.extend(unclaimed::unread_managers(review));
         findings.extend(content::findings(review));
         findings.extend(custom::findings(review));

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
-use crate::engine::{Contents, Facts, Workload};
+use crate::engine::{Contents, Facts, Workload, lifecycle_owner};
 use crate::gitops::Loops;
 use crate::k8s::{Kind, Node, ObjectId, Resource, kinds, quantity};
 use crate::policy::{Policy, TeamId, Zone};
@@ -52,7 +52,7 @@ pub(super) fn contents<'s, I: IntoIterator<Item = &'s Summary>>(
     }
     for Summary { id, labels, workload } in objects.into_iter().filter(|summary| is_namespaced(&summary.id)) {
         let claims = policy.claims_in_force(id.target(), |objects| objects.selects(|key| Some(labels.get(key)?)));
-        let owner: Option<TeamId> = claims.into_iter().find(|claim| claim.lifecycle).map(|claim| claim.owner);
+        let owner: Option<TeamId> = lifecycle_owner(policy, &claims).owner().map(|claim| claim.owner);
         if let Some(team) = owner {
             add_object(&mut facts, id, &policy.team(team).name);
         }

@@ -9,7 +9,7 @@ use crate::engine::{self, Request, Writer};
 use crate::k8s::fields::{leaves, set};
 use crate::k8s::pattern::{Pattern, Segment};
 use crate::k8s::{ObjectId, Path, Resource, Step, kinds, quantity};
-use crate::policy::{Claim, Mode, Policy, TeamId, Zone, ZonePart};
+use crate::policy::{Claim, Policy, TeamId, Zone, ZonePart};
 use crate::source::Manifest;
 
 pub struct Merged<'p> {
@@ -66,14 +66,10 @@ pub fn merge<'p>(policy: &'p Policy, id: &ObjectId, declared: &[(TeamId, Manifes
     let paths: Vec<Path> = fields.iter().map(|field| field.path.clone()).collect();
     // Where the platform declares the Namespace too, its applies decide which mesh labels stay.
     let may_enrol = declared.iter().all(|(team, _)| *team != policy.platform) && is_enrollment(policy, id, &json);
-    let covering = engine::covering(policy, &claims, id.kind(), resource.root(), &paths);
-    for (field, covering) in fields.iter_mut().zip(covering) {
-        // A claim that is not enforced gives way to one below it, unless its own team declares the value too.
-        let is_enforced = |claim: &Claim| engine::mode_of_claim(policy, claim, false) == Mode::Enforce;
-        let decides =
-            |claim: &&Claim| is_enforced(claim) || field.declared.iter().any(|(team, _)| *team == claim.owner);
-        field.owner = covering.iter().copied().find(decides).or(covering.first().copied());
-        field.is_kept = field.owner.is_some_and(is_enforced);
+    let ownerships = engine::owners(policy, &claims, id.kind(), resource.root(), paths.iter().map(engine::Part::Value));
+    for (field, ownership) in fields.iter_mut().zip(ownerships) {
+        field.owner = ownership.owner();
+        field.is_kept = ownership.enforced().is_some();
         field.is_enrollment = may_enrol
             && !field.is_disputed()
             && field.owner.is_some_and(|claim| claim.zone == Some(ZonePart::MeshLabels));

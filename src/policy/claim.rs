@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use super::format::{Mode, OnConflict, Operator, Requirement};
 use super::matcher::{ByNamespace, Matcher};
+use super::settings::Settings;
 use super::team::TeamId;
 use crate::gitops::{self, Tool};
 use crate::glob::Glob;
@@ -41,6 +42,11 @@ pub fn is_istio_config_map(name: &str) -> bool {
     GLOBS.iter().any(|glob| glob.matches(name))
 }
 
+/// The ids of the rules that guard claims.
+pub const ZONE_RULE: &str = "zone/platform";
+pub const FIELD_RULE: &str = "ownership/field";
+pub const LIFECYCLE_RULE: &str = "ownership/lifecycle";
+
 pub(super) const WHOLE: &str = "the whole object and its lifecycle";
 
 /// What a claim says of the values that one of its patterns matches.
@@ -67,6 +73,15 @@ pub enum ZonePart {
     PlatformNamespace,
 }
 
+/// The two things that a claim can guard. Each has a rule, and so a mode, of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Aspect {
+    /// Labels, annotations and other values.
+    Fields,
+    /// Creation, deletion and `metadata.ownerReferences`.
+    Lifecycle,
+}
+
 pub struct Claim {
     pub name: String,
     pub owner: TeamId,
@@ -83,7 +98,12 @@ pub struct Claim {
     /// `when: held`.
     pub binds_where_held: bool,
     pub defaults: Vec<ClaimDefault>,
-    pub mode: Option<Mode>,
+    /// Its `mode` as written. Ask [`Claim::mode`] what holds.
+    pub own_mode: Option<Mode>,
+    /// Its own mode, or else that of the rule which guards its fields.
+    pub field_mode: Mode,
+    /// Its own mode, or else that of the rule which guards its lifecycle.
+    pub lifecycle_mode: Mode,
     pub location: Option<Location>,
 }
 
@@ -107,6 +127,23 @@ impl Claim {
             self.patterns.push((Effect::Lifecycle, vec![Segment::name("metadata"), Segment::name("ownerReferences")]));
         }
         self
+    }
+
+    pub fn mode(&self, aspect: Aspect) -> Mode {
+        match aspect {
+            Aspect::Fields => self.field_mode,
+            Aspect::Lifecycle => self.lifecycle_mode,
+        }
+    }
+
+    /// The aspect that describes the claim: its fields, unless it names none.
+    pub fn main_aspect(&self) -> Aspect {
+        if self.written().next().is_none() { Aspect::Lifecycle } else { Aspect::Fields }
+    }
+
+    /// Whether it guards nothing, because each of its aspects is off.
+    pub fn is_off(&self) -> bool {
+        self.field_mode == Mode::Off && (!self.lifecycle || self.lifecycle_mode == Mode::Off)
     }
 
     pub fn with(&self, wanted: Effect) -> impl Iterator<Item = &Pattern> {
@@ -147,7 +184,7 @@ impl Claim {
             ZonePart::PlatformNamespace => Vec::new(),
         };
         let claim = Self {
-            name: "zone/platform".to_owned(),
+            name: ZONE_RULE.to_owned(),
             owner: platform,
             zone: Some(part),
             objects,
@@ -162,7 +199,9 @@ impl Claim {
             first_value_is_free: false,
             binds_where_held: false,
             defaults: Vec::new(),
-            mode: None,
+            own_mode: None,
+            field_mode: Mode::Enforce,
+            lifecycle_mode: Mode::Enforce,
             location: None,
         };
         claim.completed()
@@ -208,12 +247,26 @@ impl Claims {
         Self { kinds, documents, zone, gateway_defaults, has_held, has_defaults, by_kind }
     }
 
+    /// Gives each claim without a mode of its own that of its rule, from the Mesh's settings.
+    pub(super) fn resolve_modes(&mut self, settings: &[Settings]) {
+        for claim in self.documents.iter_mut().chain(&mut self.zone).chain([&mut self.gateway_defaults]) {
+            let (fields, lifecycle) =
+                if claim.zone.is_some() { (ZONE_RULE, ZONE_RULE) } else { (FIELD_RULE, LIFECYCLE_RULE) };
+            claim.field_mode = claim.own_mode.unwrap_or(mode_of_rule(settings, fields));
+            claim.lifecycle_mode = claim.own_mode.unwrap_or(mode_of_rule(settings, lifecycle));
+        }
+    }
+
     pub(super) fn candidates(&self, kind: Kind<'_>, namespace: Option<&str>) -> impl Iterator<Item = usize> {
         let indexes = [kind.name, ""].into_iter().filter_map(|name| self.by_kind.get(name));
         // A Namespace is indexed by its name, which the server may have yet to generate.
         let namespace = if kind == kinds::NAMESPACE { namespace.or(Some("")) } else { namespace };
         indexes.flat_map(move |index| index.candidates(namespace))
     }
+}
+
+fn mode_of_rule(settings: &[Settings], id: &str) -> Mode {
+    settings.iter().find(|it| it.rule.id == id).map_or(Mode::Enforce, |it| it.mode)
 }
 
 /// The keys that `of` picks from each GitOps tool, as labels and as annotations.

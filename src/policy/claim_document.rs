@@ -20,7 +20,7 @@ pub(super) fn compile(written: &[Parsed<'_, format::Claim>], roster: &Roster<'_>
     // A claim with a mistake in it may cover more than was meant.
     let is_valid = |document: &Parsed<'_, format::Claim>| !document.at.has_errors();
     let mut level: Vec<_> = claims.iter().zip(documents).collect();
-    level.retain(|(claim, document)| is_tenants(claim) && claim.mode != Some(Mode::Off) && is_valid(document));
+    level.retain(|(claim, document)| is_tenants(claim) && claim.own_mode != Some(Mode::Off) && is_valid(document));
     for ((a, _), (b, document)) in overlap::candidate_pairs(&level, |(claim, _)| claim) {
         if a.owner != b.owner
             && let Some((object, path)) = overlap::shared_object(a, b).zip(overlap::shared_path(a, b))
@@ -69,7 +69,9 @@ fn claim(written: &Parsed<'_, format::Claim>, roster: &Roster<'_>) -> Option<Cla
         first_value_is_free: spec.on_create == Some(OnCreate::Allow),
         binds_where_held: spec.when == Some(When::Held),
         defaults: spec.default.as_ref().map(|written| defaults(written, &at.key("default"))).unwrap_or_default(),
-        mode: spec.mode,
+        own_mode: spec.mode,
+        field_mode: Mode::Enforce,
+        lifecycle_mode: Mode::Enforce,
         location: Some(written.name_at.location()),
     };
     check_reach(&claim, &at.key("match"));

@@ -42,8 +42,10 @@ impl Policy {
         positions.sort_unstable();
         positions.dedup();
         let documents = positions.into_iter().filter_map(|position| self.claims.documents.get(position));
-        let documents = documents.filter(|Claim { mode, objects, .. }| {
-            *mode != Some(Mode::Off) && objects.names(target) && (objects.selector.is_empty() || is_selected(objects))
+        let documents = documents.filter(|Claim { own_mode, objects, .. }| {
+            *own_mode != Some(Mode::Off)
+                && objects.names(target)
+                && (objects.selector.is_empty() || is_selected(objects))
         });
         let is_beside_istiod = target.kind == kinds::CONFIG_MAP && target.namespace == Some(&self.root_namespace);
         let defaults = Some(&self.claims.gateway_defaults).filter(|it| is_beside_istiod && is_selected(&it.objects));

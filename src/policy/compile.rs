@@ -92,6 +92,8 @@ pub(super) fn policy(documents: &Documents<'_>, catalogue: &[&'static RuleSpec],
     }
     let own_controllers = at.each("controllers", &mesh.controllers);
     let own_controllers = own_controllers.map(|(subject, at)| (Subject::compile(subject, &at), Role::Controller));
+    let mut claims = Claims::new(claims, platform?, mesh.platform.on_conflict);
+    claims.resolve_modes(&mesh_settings);
     Some(Policy {
         name: name.clone(),
         digest: String::new(),
@@ -106,7 +108,7 @@ pub(super) fn policy(documents: &Documents<'_>, catalogue: &[&'static RuleSpec],
         members: members.into_iter().collect(),
         namespaces: namespaces(zones, &roster),
         settings: mesh_settings,
-        claims: Claims::new(claims, platform?, mesh.platform.on_conflict),
+        claims,
         platform: platform?,
         platform_namespaces,
         root_namespace,

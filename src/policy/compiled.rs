@@ -170,11 +170,12 @@ impl Policy {
                 settings.mode = Mode::Enforce;
             }
         }
-        for mode in self.claims.documents.iter_mut().filter_map(|claim| claim.mode.as_mut()) {
+        for mode in self.claims.documents.iter_mut().filter_map(|claim| claim.own_mode.as_mut()) {
             if claims && *mode != Mode::Off {
                 *mode = Mode::Enforce;
             }
         }
+        self.claims.resolve_modes(&self.settings);
     }
 
     /// For a user known only by name, as a loop's service account is.

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::claim::{Claim, Effect, ISTIO_CONFIG_MAPS};
 use super::compiled::Policy;
-use super::format::{Mode, Requirement};
+use super::format::Requirement;
 use super::matcher::Matcher;
 use crate::glob::Glob;
 use crate::glob::neighbours::{Near, Neighbours};
@@ -46,8 +46,7 @@ pub fn claim_overlaps(policy: &Policy) -> Vec<ClaimOverlap<'_>> {
         let (takes_all, matches_all) = (takes_all(higher, lower), matches_all(policy, higher, lower));
         ClaimOverlap { higher, lower, object, path: shared_path(higher, lower), takes_all, matches_all }
     };
-    let is_on = |claim: &Claim| claim.mode != Some(Mode::Off);
-    pairs.chain(with_zone).filter(|(a, b, _)| is_on(a) && is_on(b)).map(pair).collect()
+    pairs.chain(with_zone).filter(|(a, b, _)| !a.is_off() && !b.is_off()).map(pair).collect()
 }
 
 /// The pairs of claims that can be on one object, in order, without trying every pair.

@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use crate::engine;
 use crate::k8s::ObjectId;
-use crate::policy::{Claim, Mode, Policy, TeamId, ZonePart};
+use crate::policy::{Aspect, Claim, Mode, Policy, TeamId, ZonePart};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
 #[strum(serialize_all = "lowercase")]
@@ -73,8 +73,8 @@ pub struct FieldView {
     pub declared: BTreeMap<String, String>,
 }
 
-fn owner(policy: &Policy, claim: &Claim, is_lifecycle: bool) -> Owner {
-    let mode = engine::mode_of_claim(policy, claim, is_lifecycle);
+fn owner(policy: &Policy, claim: &Claim, aspect: Aspect) -> Owner {
+    let mode = claim.mode(aspect);
     let (team, mode) = (policy.team(claim.owner).name.clone(), (mode != Mode::Enforce).then(|| mode.into_str()));
     Owner { team, claim: claim.name.clone(), mode }
 }
@@ -113,7 +113,9 @@ impl Entry {
             object: id.to_string(),
             boundary: Boundary::None,
             declared_by,
-            lifecycle: engine::lifecycle_claim(policy, claims).map(|claim| owner(policy, claim, true)),
+            lifecycle: engine::lifecycle_owner(policy, claims)
+                .owner()
+                .map(|claim| owner(policy, claim, Aspect::Lifecycle)),
             zone: policy.zone_team(&id.namespace).map(|team| team.name.clone()),
             claims: claims.iter().copied().map(claim_id).collect(),
             fields: Vec::new(),

@@ -7,7 +7,6 @@ use serde::Serialize;
 
 use crate::analysis::map::{Contents, Map, claim_id};
 use crate::analysis::tenant::{can_use, candidates, reaches, settings};
-use crate::engine;
 use crate::k8s::pattern::Segment;
 use crate::output::tenant as words;
 use crate::policy::{Claim, CustomRule, Exception, Matcher, Mode, Subject, Team, TeamId, Zone, ZonePart};
@@ -144,7 +143,7 @@ impl<'a> ClaimView<'a> {
         Self {
             id: claim_id(claim),
             owner: &map.policy.team(claim.owner).name,
-            mode: engine::mode_of_claim(map.policy, claim, claim.written().next().is_none()).into_str(),
+            mode: claim.mode(claim.main_aspect()).into_str(),
             owns: &claim.summary,
             restores: claim.restores,
             keys: claim.written().filter_map(key).collect(),

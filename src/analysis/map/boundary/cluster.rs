@@ -6,13 +6,13 @@ use serde_json::Value;
 
 use super::{Boundary, Declarer, Entry, FieldView, owner};
 use crate::analysis::map::suggestion::suggest;
-use crate::engine::{self, Declarations};
+use crate::engine::{self, Declarations, Part};
 use crate::gitops::{self, Loop, Loops};
 use crate::inventory::secrets::shown;
 use crate::k8s::managed_fields::{self, Manager};
 use crate::k8s::pattern::{self, Pattern};
 use crate::k8s::{Resource, fields};
-use crate::policy::{Claim, Mode, Policy, TeamId, ZonePart};
+use crate::policy::{Mode, Policy, TeamId, ZonePart};
 
 impl Entry {
     /// Flux loops share one field manager, so only demarc's own record says who declares each field.
@@ -51,19 +51,17 @@ impl Entry {
         let mut scratch = object.to_json();
         let paths: Vec<_> = leaves.iter().map(|(field, _)| fields::set(&mut scratch, field, None)).collect();
         let mut owners = BTreeSet::new();
-        let coverings = engine::covering(policy, &claims, id.kind(), object, &paths);
-        for ((field, value), covering) in leaves.iter().zip(coverings) {
-            let enforced = covering.iter().find(|claim| engine::mode_of_claim(policy, claim, false) == Mode::Enforce);
-            if let Some(claim) = enforced.or(covering.first()).filter(|claim| !claim.is_whole()) {
+        let ownerships = engine::owners(policy, &claims, id.kind(), object, paths.iter().map(Part::Value));
+        for ((field, value), ownership) in leaves.iter().zip(ownerships) {
+            if let Some(claim) = ownership.owner().filter(|claim| !claim.is_whole()) {
                 let (path, value) = (pattern::describe(field), Some(shown(id, value)));
-                let owner = Some(owner(policy, claim, false));
+                let owner = Some(owner(policy, claim, ownership.aspect));
                 entry.fields.push(FieldView { path, owner, value, declared: BTreeMap::new() });
                 owners.insert(claim.owner);
             }
         }
-        let is_on = |claim: &Claim| engine::mode_of_claim(policy, claim, false) != Mode::Off;
-        let whole = claims.iter().copied().find(|claim| claim.is_whole() && is_on(claim));
-        let deciders = whole.into_iter().chain(engine::lifecycle_claim(policy, &claims));
+        let whole = claims.iter().copied().find(|claim| claim.is_whole() && claim.field_mode != Mode::Off);
+        let deciders = whole.into_iter().chain(engine::lifecycle_owner(policy, &claims).owner());
         owners.extend(deciders.map(|claim| claim.owner).min_by_key(|owner| policy.team(*owner).rank));
         entry.teams = teams.union(&owners).copied().collect();
         let added = if teams.len() > 1 { additions(policy, resource, &record) } else { Vec::new() };
@@ -106,6 +104,6 @@ fn additions(policy: &Policy, resource: &Resource<'_>, record: &Declarations<'_>
             paths.push(node.path());
         }
     }
-    let coverings = engine::covering(policy, &policy.claims_on(resource), kind, object, &paths);
-    added.into_iter().zip(coverings).filter(|(_, covering)| covering.is_empty()).map(|(it, _)| it).collect()
+    let ownerships = engine::owners(policy, &policy.claims_on(resource), kind, object, paths.iter().map(Part::Value));
+    added.into_iter().zip(ownerships).filter(|(_, ownership)| ownership.claims.is_empty()).map(|(it, _)| it).collect()
 }

@@ -9,7 +9,7 @@ use crate::analysis::map::suggestion::suggest;
 use crate::inventory::merge::{Merged, MergedField};
 use crate::inventory::secrets::shown;
 use crate::k8s::{ObjectId, pattern};
-use crate::policy::{Policy, TeamId};
+use crate::policy::{Aspect, Policy, TeamId};
 use crate::source::Manifest;
 
 impl Entry {
@@ -40,7 +40,7 @@ impl Entry {
                 })
         };
         let decided: Vec<&MergedField> = merged.fields.iter().filter(is_decided).collect();
-        let lifecycle = crate::engine::lifecycle_claim(policy, &merged.claims);
+        let lifecycle = crate::engine::lifecycle_owner(policy, &merged.claims).owner();
         let lifecycle = lifecycle.filter(|claim| teams.iter().any(|team| *team != claim.owner));
 
         let owners = decided.iter().filter_map(|field| field.owner).chain(lifecycle).map(|claim| claim.owner);
@@ -57,7 +57,7 @@ impl Entry {
         }
         let view = |field: &&MergedField<'_>| FieldView {
             path: pattern::describe(&field.pattern),
-            owner: field.owner.map(|claim| owner(policy, claim, false)),
+            owner: field.owner.map(|claim| owner(policy, claim, Aspect::Fields)),
             value: if !field.is_kept && field.is_disputed() && (field.owner.is_some() || !policy.settles(id.kind())) {
                 None
             } else {

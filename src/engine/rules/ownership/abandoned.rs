@@ -1,5 +1,5 @@
-use crate::engine::claims::covering;
-use crate::engine::declarations::{Declaration, Declarations, HELM};
+use crate::engine::ownership::owner::{Ownership, Part, owners};
+use crate::engine::ownership::record::{Declaration, Declarations, HELM};
 use crate::engine::prelude::*;
 use crate::gitops::{self, Loop};
 use crate::k8s::managed_fields::{self, Manager};
@@ -90,8 +90,8 @@ fn claimed(appliers: &Appliers<'_>, stored: &Stored<'_>, managers: &[Manager]) -
         };
         let values = claim.written().filter(|path| !path.is_empty()).flat_map(|path| pattern::select(object, path));
         let paths: Vec<Path> = values.filter(is_abandoned).map(Node::path).collect();
-        let owners = covering(policy, stored.claims, kind, object, &paths);
-        let is_its = |all: &[&Claim]| all.first().is_some_and(|first| first.name == claim.name);
+        let owners = owners(policy, stored.claims, kind, object, paths.iter().map(Part::Value));
+        let is_its = |all: &Ownership<'_>| all.owner().is_some_and(|first| first.name == claim.name);
         let paths = Vec::from_iter(paths.iter().zip(owners).filter(|(_, all)| is_its(all)).map(|(path, _)| path));
         if !paths.is_empty() {
             let (owner, name, paths) = (policy.team(claim.owner), &claim.name, listed(paths));

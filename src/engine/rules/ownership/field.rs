@@ -1,11 +1,12 @@
-use crate::engine::claims::coverage::{ActiveClaim, Cursors};
-use crate::engine::claims::walk::{Breach, Walk};
+use crate::engine::ownership::claims::coverage::{ActiveClaim, Cursors};
+use crate::engine::ownership::claims::walk::{Breach, Walk};
 use crate::engine::prelude::*;
 use crate::k8s::diff;
+use crate::policy::FIELD_RULE;
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
-        id: "ownership/field",
+        id: FIELD_RULE,
         summary: "Only its owner adds, alters or removes a claimed value.",
         mode: Mode::Enforce,
         ..RuleSpec::MESH

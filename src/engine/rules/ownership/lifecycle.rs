@@ -1,10 +1,11 @@
-use crate::engine::claims::coverage::{self, ActiveClaim};
-use crate::engine::claims::walk::Breach;
+use crate::engine::ownership::claims::coverage::{self, ActiveClaim};
+use crate::engine::ownership::claims::walk::Breach;
 use crate::engine::prelude::*;
+use crate::policy::{Aspect, LIFECYCLE_RULE};
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
-        id: "ownership/lifecycle",
+        id: LIFECYCLE_RULE,
         summary: "Only its owner creates or deletes a claimed object.",
         mode: Mode::Enforce,
         ..RuleSpec::MESH
@@ -27,7 +28,7 @@ pub fn breaches<'a>(review: &Review<'_>, claims: &'a [ActiveClaim<'a>]) -> Vec<B
     let breach = |active: &'a ActiveClaim<'a>| Breach {
         active,
         path: Some(Path::default()),
-        is_lifecycle: true,
+        aspect: Aspect::Lifecycle,
         is_restored: false,
         is_lifted: active.exceptions.iter().any(|exception| !exception.is_narrow()),
         sides: [None; 2],
@@ -35,7 +36,7 @@ pub fn breaches<'a>(review: &Review<'_>, claims: &'a [ActiveClaim<'a>]) -> Vec<B
         written: None,
         verb: "",
     };
-    coverage::opponents(on_lifecycle, true).into_iter().map(breach).collect()
+    coverage::opponents(on_lifecycle, Aspect::Lifecycle).into_iter().map(breach).collect()
 }
 
 fn message(review: &Review<'_>, claim: &Claim, _: &str) -> String {

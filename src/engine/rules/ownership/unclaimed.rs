@@ -1,7 +1,8 @@
-use crate::engine::declarations::{Declarations, is_checked};
 use crate::engine::finding::{Conflict, UNCLAIMED, placed};
+use crate::engine::ownership::held;
+use crate::engine::ownership::record::{Declarations, is_checked};
 use crate::engine::prelude::*;
-use crate::engine::{generated, held, stamps};
+use crate::engine::{generated, stamps};
 use crate::gitops;
 use crate::k8s::managed_fields::MAX_MAPS;
 use crate::policy::{DECLARED, RELEASE, Team};

@@ -1,14 +1,14 @@
 use std::collections::HashSet;
 
-use crate::engine::claims::walk::Breach;
+use crate::engine::ownership::claims::walk::Breach;
 use crate::engine::prelude::*;
 use crate::glob::Glob;
 use crate::k8s::names::service_account;
-use crate::policy::{ZonePart, is_mesh_label};
+use crate::policy::{ZONE_RULE, ZonePart, is_mesh_label};
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
-        id: "zone/platform",
+        id: ZONE_RULE,
         summary: "Only the platform authority writes the mesh's own configuration.",
         mode: Mode::Enforce,
         ..RuleSpec::MESH

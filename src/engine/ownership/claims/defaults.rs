@@ -20,7 +20,7 @@ pub fn due<'a>(review: &Review<'a>, claims: &[ActiveClaim<'a>]) -> Vec<Due<'a>> 
     if review.request.operation != Operation::Create {
         return Vec::new();
     }
-    let enforced = || claims.iter().filter(|active| active.field_mode == Mode::Enforce);
+    let enforced = || claims.iter().filter(|active| active.claim.field_mode == Mode::Enforce);
     let (metadata, mut seen, mut due) = (review.new_object().root().peek("metadata"), HashSet::new(), Vec::new());
     for active in enforced() {
         for default in &active.claim.defaults {

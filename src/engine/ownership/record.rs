@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::prelude::*;
+use crate::engine::prelude::*;
 use crate::gitops::{self, Loop, argocd, flux};
 use crate::k8s::FieldSet;
 use crate::k8s::managed_fields::Manager;
@@ -57,12 +57,12 @@ impl<'p> Declarations<'p> {
         Self(written.into_iter().filter_map(known).collect())
     }
 
-    pub(super) fn stored(review: &Review<'p>) -> Self {
+    pub fn stored(review: &Review<'p>) -> Self {
         Self::read(review.policy, review.request.kind, review.old_object().root(), &review.managers().old)
     }
 
     /// The record that a write brings, against the managers that the stored object has.
-    pub(super) fn written(review: &Review<'p>) -> Self {
+    pub fn written(review: &Review<'p>) -> Self {
         Self::as_written(review.policy, review.request.kind, review.new_object().root(), &review.managers().old)
     }
 
@@ -87,13 +87,13 @@ impl<'p> Declarations<'p> {
     }
 
     /// The entries of the teams that are not among these.
-    pub(super) fn of_others(&self, teams: &[TeamId]) -> Vec<(TeamId, Option<&str>, &FieldSet)> {
+    pub fn of_others(&self, teams: &[TeamId]) -> Vec<(TeamId, Option<&str>, &FieldSet)> {
         let others = self.entries().filter(|it| !teams.contains(&it.team.id));
         others.map(|it| (it.team.id, it.through.as_deref(), &it.fields)).collect()
     }
 
     /// A team has one entry for all its loops of one kind, and one for its other writers.
-    pub(super) fn entry(&mut self, team: &'p Team, through: Option<String>) -> Option<&mut FieldSet> {
+    pub fn entry(&mut self, team: &'p Team, through: Option<String>) -> Option<&mut FieldSet> {
         let is_it = |it: &Declaration<'_>| {
             it.team.id == team.id && it.through.as_deref().map(manager_of) == through.as_deref().map(manager_of)
         };
@@ -109,7 +109,7 @@ impl<'p> Declarations<'p> {
     /// The annotation's value. `None` if there is nothing to record, and an error if there is too much.
     ///
     /// A lone loop's fields are left out if `applier` is its tool's field manager: `managedFields` has them.
-    pub(super) fn text(&self, applier: Option<&str>) -> Result<Option<String>, usize> {
+    pub fn text(&self, applier: Option<&str>) -> Result<Option<String>, usize> {
         let all = Vec::from_iter(self.entries());
         let is_lone =
             matches!(all[..], [Declaration { through: Some(through), .. }] if Some(manager_of(through)) == applier);

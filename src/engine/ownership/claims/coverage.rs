@@ -6,14 +6,12 @@ use std::collections::HashSet;
 use crate::k8s::diff::Change;
 use crate::k8s::pattern::{self, Pattern, Segment};
 use crate::k8s::{Kind, Node, SlotId};
-use crate::policy::{Claim, Effect, Exception, Mode, Policy};
+use crate::policy::{Aspect, Claim, Effect, Exception, Mode, Policy};
 
-/// A claim, with the modes and Exceptions that apply to it in one request.
+/// A claim, with the Exceptions that apply to it in one request.
 pub struct ActiveClaim<'a> {
     pub claim: &'a Claim,
     pub rank: usize,
-    pub field_mode: Mode,
-    pub lifecycle_mode: Mode,
     /// Those for this write that lift its findings on fields, or some of them.
     pub exceptions: Vec<&'a Exception>,
     /// The object's.
@@ -27,19 +25,9 @@ pub struct ActiveClaim<'a> {
 
 impl<'a> ActiveClaim<'a> {
     /// As it holds against any other team.
-    pub fn new(policy: &Policy, claim: &'a Claim, [field_mode, lifecycle_mode]: [Mode; 2]) -> Self {
+    pub fn new(policy: &Policy, claim: &'a Claim) -> Self {
         let (rank, restores) = (policy.team(claim.owner).rank, claim.restores);
-        Self {
-            claim,
-            rank,
-            field_mode,
-            lifecycle_mode,
-            exceptions: Vec::new(),
-            namespace: "",
-            permits_writer: false,
-            restores,
-            held: None,
-        }
+        Self { claim, rank, exceptions: Vec::new(), namespace: "", permits_writer: false, restores, held: None }
     }
 
     fn binds(&self, old: Node<'_>) -> bool {
@@ -50,14 +38,10 @@ impl<'a> ActiveClaim<'a> {
         self.exceptions.iter().any(|exception| takes_in(exception, change.old, change.new, self.namespace))
     }
 
-    pub fn mode(&self, of_lifecycle: bool) -> Mode {
-        if of_lifecycle { self.lifecycle_mode } else { self.field_mode }
-    }
-
     /// By rank, and among one owner's claims the strictest first.
     pub fn precedence(&self) -> impl Ord + use<> {
         let Claim { owner, zone, binds_where_held, restores, .. } = self.claim;
-        (self.rank, *owner, zone.is_none(), Reverse(self.field_mode), *restores, *binds_where_held)
+        (self.rank, *owner, zone.is_none(), Reverse(self.claim.field_mode), *restores, *binds_where_held)
     }
 }
 
@@ -73,22 +57,22 @@ pub fn takes_in(exception: &Exception, old: Node<'_>, new: Node<'_>, namespace: 
 /// otherwise trying out a claim would open what it covers to everyone. So does a held one, which never denies.
 pub fn opponents<'a>(
     claims: impl Iterator<Item = (&'a ActiveClaim<'a>, bool)>,
-    of_lifecycle: bool,
+    aspect: Aspect,
 ) -> Vec<&'a ActiveClaim<'a>> {
     let mut opponents: Vec<&ActiveClaim> = Vec::new();
     let mut deciding_rank = None;
-    for (active, is_waived) in claims.filter(|(active, _)| active.mode(of_lifecycle) != Mode::Off) {
+    for (active, is_waived) in claims.filter(|(active, _)| active.claim.mode(aspect) != Mode::Off) {
         if deciding_rank.is_some_and(|rank| active.rank > rank) {
             break;
         }
         let is_against = !active.permits_writer && !is_waived;
-        if !is_against || (active.mode(of_lifecycle) == Mode::Enforce && active.held.is_none()) {
+        if !is_against || (active.claim.mode(aspect) == Mode::Enforce && active.held.is_none()) {
             deciding_rank = Some(active.rank);
         }
         let side = |active: &ActiveClaim<'_>| (active.claim.owner, active.claim.zone.is_some());
         match opponents.last_mut().filter(|last| side(last) == side(active)) {
             _ if !is_against => {}
-            Some(last) if active.mode(of_lifecycle) > last.mode(of_lifecycle) => *last = active,
+            Some(last) if active.claim.mode(aspect) > last.claim.mode(aspect) => *last = active,
             Some(_) => {}
             None => opponents.push(active),
         }
@@ -186,15 +170,12 @@ impl<'a> Cursors<'a> {
     /// The strictest mode among the claims whose pattern of that effect has matched here.
     pub fn mode_of(&self, effect: Effect) -> Mode {
         let matched = self.0.iter().filter(|cursor| cursor.effect == effect && cursor.rest.is_empty());
-        matched.map(|cursor| cursor.active.mode(effect == Effect::Lifecycle)).max().unwrap_or(Mode::Off)
+        let aspect = if effect == Effect::Lifecycle { Aspect::Lifecycle } else { Aspect::Fields };
+        matched.map(|cursor| cursor.active.claim.mode(aspect)).max().unwrap_or(Mode::Off)
     }
 
     /// The claims that cover this very value, as a field or as part of the lifecycle, each with whether it is waived.
-    pub fn covering(
-        &self,
-        change: &Change<'_>,
-        as_lifecycle: bool,
-    ) -> impl Iterator<Item = (&'a ActiveClaim<'a>, bool)> {
+    pub fn covering(&self, change: &Change<'_>, aspect: Aspect) -> impl Iterator<Item = (&'a ActiveClaim<'a>, bool)> {
         let present = sides(change, |node| node.exists());
         // A claim that is only being tried out takes nothing away from the others.
         let is_tracked = self.mode_of(Effect::Track) == Mode::Enforce;
@@ -203,7 +184,7 @@ impl<'a> Cursors<'a> {
             let matched = || cursors.iter().filter(|cursor| cursor.rest.is_empty());
             let excepted = matched().filter(|it| it.effect == Effect::Except).fold(0, |all, it| all | it.sides);
             let covers = |cursor: &&Cursor<'_>| match cursor.effect {
-                effect if as_lifecycle => effect == Effect::Lifecycle,
+                effect if aspect == Aspect::Lifecycle => effect == Effect::Lifecycle,
                 Effect::Cover => !is_tracked && cursor.sides & present & !excepted != 0,
                 Effect::Pin | Effect::PinOnMesh | Effect::Track => true,
                 Effect::Except | Effect::Lifecycle => false,

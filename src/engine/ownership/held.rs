@@ -4,9 +4,9 @@
 
 use std::collections::HashSet;
 
-use super::declarations::Declarations;
-use super::generated;
-use super::prelude::*;
+use super::record::Declarations;
+use crate::engine::generated;
+use crate::engine::prelude::*;
 use crate::k8s::managed_fields::Manager;
 use crate::k8s::patch::Entry;
 use crate::k8s::{FieldSet, SlotId};

@@ -6,13 +6,13 @@ use super::coverage::{self, ActiveClaim, Cursors};
 use crate::k8s::diff::Change;
 use crate::k8s::patch::{self, Edit, Entry};
 use crate::k8s::{Path, SlotId, Step, Trail, canonical, list};
-use crate::policy::{Effect, Mode};
+use crate::policy::{Aspect, Effect, Mode};
 
 pub struct Breach<'a> {
     pub active: &'a ActiveClaim<'a>,
     /// `None` once there have been too many.
     pub path: Option<Path>,
-    pub is_lifecycle: bool,
+    pub aspect: Aspect,
     pub is_restored: bool,
     /// An Exception for the claim's fields takes it in.
     pub is_lifted: bool,
@@ -66,13 +66,13 @@ impl<'a> Walk<'a> {
         // `metadata.ownerReferences` belongs to the lifecycle, and is reported once and not for each value in it.
         let lifecycle = coverage.mode_of(Effect::Lifecycle);
         if lifecycle != Mode::Off && !self.is_create && self.trail.depth() == 2 {
-            self.contest(change, coverage, true);
+            self.contest(change, coverage, Aspect::Lifecycle);
         }
         if coverage.is_empty() || lifecycle == Mode::Enforce {
             return Fate::Stays;
         }
         let (first_conflict, first_edit) = (self.conflicts.len(), self.edits.len());
-        let own = if change.itself { self.contest(change, coverage, false) } else { Fate::Either };
+        let own = if change.itself { self.contest(change, coverage, Aspect::Fields) } else { Fate::Either };
         let own_conflicts = self.conflicts.len();
         let fates: Vec<Fate> = change.children.iter().map(|child| self.descend(child, coverage)).collect();
         let fate = fates.iter().copied().fold(own, Fate::max);
@@ -132,7 +132,7 @@ impl<'a> Walk<'a> {
         self.conflicts.iter_mut().skip(first_conflict).for_each(|conflict| conflict.is_restored = false);
     }
 
-    fn contest(&mut self, change: &Change<'_>, coverage: &Cursors<'a>, is_lifecycle: bool) -> Fate {
+    fn contest(&mut self, change: &Change<'_>, coverage: &Cursors<'a>, aspect: Aspect) -> Fate {
         let verb = match (change.old.exists(), change.new.exists()) {
             (false, _) => "add",
             (_, false) => "remove",
@@ -141,11 +141,11 @@ impl<'a> Walk<'a> {
         };
         let (mut fate, is_mark) = (Fate::Stays, coverage.mode_of(Effect::Track) == Mode::Enforce);
         let is_written = change.new.exists() && !is_mark && !self.defaults.contains(&change.new.id());
-        for active in coverage::opponents(coverage.covering(change, is_lifecycle), is_lifecycle) {
+        for active in coverage::opponents(coverage.covering(change, aspect), aspect) {
             let is_lifted = active.is_lifted(change);
             let is_restored = (active.restores || is_mark)
-                && active.field_mode == Mode::Enforce
-                && !(is_lifted || self.is_create || is_lifecycle);
+                && active.claim.field_mode == Mode::Enforce
+                && !(is_lifted || self.is_create || aspect == Aspect::Lifecycle);
             if is_restored {
                 fate = Fate::Undone;
             }
@@ -154,8 +154,8 @@ impl<'a> Walk<'a> {
             let is_alike = |it: &Breach<'_>| {
                 it.path.is_none()
                     && std::ptr::eq(it.active, active)
-                    && (it.is_lifecycle, it.is_restored, it.is_lifted, it.written.is_some())
-                        == (is_lifecycle, is_restored, is_lifted, is_written)
+                    && (it.aspect, it.is_restored, it.is_lifted, it.written.is_some())
+                        == (aspect, is_restored, is_lifted, is_written)
             };
             if path.is_none() && self.conflicts.iter().rev().take(8).any(is_alike) {
                 continue;
@@ -163,7 +163,7 @@ impl<'a> Walk<'a> {
             self.conflicts.push(Breach {
                 active,
                 path,
-                is_lifecycle,
+                aspect,
                 is_restored,
                 is_lifted,
                 sides: [change.old, change.new].map(|side| side.exists().then(|| side.id())),

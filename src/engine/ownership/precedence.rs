@@ -6,12 +6,12 @@ mod order;
 use std::collections::HashSet;
 
 use self::merge::{Merge, Rival};
+use super::claims::active_claims;
 use super::claims::coverage::{ActiveClaim, Cursors};
 use super::claims::walk::Walk;
-use super::declarations::Declarations;
-use super::ownership;
-use super::prelude::*;
-use super::rules::ownership::unclaimed;
+use super::record::Declarations;
+use crate::engine::prelude::*;
+use crate::engine::rules::ownership::unclaimed;
 use crate::gitops;
 use crate::k8s::diff::{self, Change};
 use crate::k8s::managed_fields::Manager;
@@ -89,9 +89,9 @@ fn marks(old: Node<'_>, new: Node<'_>) -> Vec<(Path, Edit)> {
 fn leave_claimed(review: &Review<'_>, edits: &mut Vec<(Path, Edit)>) -> Option<HashSet<SlotId>> {
     let (kind, written) = (review.request.kind, review.new_object().root());
     let is_free = |keys: &[&str]| review.policy.is_free(kind, keys);
-    let mut claims = ownership::active_claims(review);
+    let mut claims = active_claims(review);
     let is_lifted = |it: &ActiveClaim<'_>| !it.permits_writer && it.exceptions.iter().any(|it| !it.is_narrow());
-    claims.retain(|it| it.field_mode == Mode::Enforce && it.held.is_none() && !is_lifted(it));
+    claims.retain(|it| it.claim.field_mode == Mode::Enforce && it.held.is_none() && !is_lifted(it));
     let claims: Vec<ActiveClaim> = claims
         .into_iter()
         .map(|it| ActiveClaim { permits_writer: false, exceptions: Vec::new(), restores: true, ..it })

@@ -1,9 +1,10 @@
 //! Keeps the record of who declares what up to date with a write, and settles the write against it.
 
-use super::declarations::{Declarations, HELM, is_checked, recorded};
-use super::prelude::*;
-use super::rules::ownership::unclaimed;
-use super::{held, precedence, stamps};
+use super::record::{Declarations, HELM, is_checked, recorded};
+use super::{held, precedence};
+use crate::engine::prelude::*;
+use crate::engine::rules::ownership::unclaimed;
+use crate::engine::stamps;
 use crate::gitops;
 use crate::k8s::FieldSet;
 use crate::policy::{DECLARED, RELEASE, Team};

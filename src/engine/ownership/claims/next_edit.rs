@@ -9,6 +9,7 @@ use crate::gitops;
 use crate::k8s::diff::{self, Change};
 use crate::k8s::list::are_equal;
 use crate::k8s::{SlotId, Step, Trail};
+use crate::policy::Aspect;
 
 pub struct NextEdit<'a> {
     /// One for each value of the writer's that is another team's to change.
@@ -78,12 +79,12 @@ impl<'a> NextEdit<'a> {
     /// Returns whether a change to this value would be denied.
     fn contest(&mut self, change: &Change<'_>, cursors: &Cursors<'a>) -> bool {
         let mut is_barred = false;
-        for active in coverage::opponents(cursors.covering(change, false), false) {
+        for active in coverage::opponents(cursors.covering(change, Aspect::Fields), Aspect::Fields) {
             if active.claim.binds_where_held {
                 continue;
             }
             let is_lifted = active.is_lifted(change);
-            let is_restored = active.restores && active.field_mode == Mode::Enforce && !is_lifted;
+            let is_restored = active.restores && active.claim.field_mode == Mode::Enforce && !is_lifted;
             is_barred |= !is_lifted && !active.restores;
             let path = self.trail.path();
             let is_alike = |it: &Breach<'_>| std::ptr::eq(it.active, active) && it.is_lifted == is_lifted;
@@ -93,7 +94,7 @@ impl<'a> NextEdit<'a> {
             self.breaches.push(Breach {
                 active,
                 path,
-                is_lifecycle: false,
+                aspect: Aspect::Fields,
                 is_restored,
                 is_lifted,
                 sides: [Some(change.new.id()); 2],
@@ -118,7 +119,7 @@ fn is_upkeep(review: &Review<'_>, node: Node<'_>) -> bool {
 /// For a write that changes nothing: the claims in `warn` mode that would bar its writer's first edit.
 pub fn forewarnings<'a>(review: &Review<'_>, claims: &'a [ActiveClaim<'a>]) -> Vec<Breach<'a>> {
     let request = review.request;
-    let is_on_trial = |active: &ActiveClaim<'_>| active.field_mode == Mode::Warn && !active.permits_writer;
+    let is_on_trial = |active: &ActiveClaim<'_>| active.claim.field_mode == Mode::Warn && !active.permits_writer;
     if request.operation != Operation::Update || !request.subresource.is_empty() || !claims.iter().any(is_on_trial) {
         return Vec::new();
     }
