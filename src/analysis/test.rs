@@ -1,5 +1,6 @@
 //! Runs cases against a policy, and finds the documents that none of them touches.
 
+mod consistency;
 mod outcome;
 mod request;
 
@@ -68,6 +69,7 @@ impl TestReport {
 fn run(webhook: &Webhook, case: &Case, folder: &Path, touched: &mut Touched) -> Result<Option<String>, String> {
     let now = case.at.as_deref().map_or(Ok(Timestamp::now()), parse_time)?;
     let Write { id, request, subject } = request::write(case, folder)?;
+    consistency::check(case, &subject)?;
     let outcome = Outcome::of(webhook, &request, now)?;
 
     let (policy, json) = (&webhook.policy, subject.to_string());

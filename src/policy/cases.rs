@@ -53,10 +53,19 @@ pub struct Case {
     pub deny: Option<Vec<String>>,
     /// Words that the denial holds.
     pub says: Option<Vec<String>>,
-    /// Exactly these rules warn on an admitted write.
+    /// Exactly these rules warn. Without it, none does on an admitted write.
     pub warn: Option<Vec<String>>,
-    /// What demarc changes, as a JSON merge patch. Default: nothing.
+    /// What demarc changes in an admitted write, as a JSON merge patch. Default: nothing.
     pub patched: Option<Value>,
+    #[serde(skip)]
+    own_keys: Vec<String>,
+}
+
+impl Case {
+    /// Whether the case has this key itself, and not from `defaults`.
+    pub fn has_own(&self, key: &str) -> bool {
+        self.own_keys.iter().any(|own| own == key)
+    }
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -131,7 +140,9 @@ fn cases(source: &Source, tree: Tree, errors: &mut Vec<Diagnostic>) -> Vec<(Case
     let listed = file.get("cases").and_then(Value::as_array).filter(|_| !root.has_errors());
     let read = |(written, at): (&Value, Field<'_>)| {
         let filled = Map::from_iter(entries(file.get("defaults")).into_iter().chain(entries(Some(written))));
-        Some((serde_json::from_value(filled.into()).map_err(|error| at.error(error.to_string())).ok()?, at.location()))
+        let case: Case = serde_json::from_value(filled.into()).map_err(|error| at.error(error.to_string())).ok()?;
+        let own_keys = entries(Some(written)).keys().cloned().collect();
+        Some((Case { own_keys, ..case }, at.location()))
     };
     let cases = root.each("cases", listed.map(Vec::as_slice).unwrap_or_default()).filter_map(read).collect();
     errors.extend(origin.problems.take());

@@ -36,6 +36,7 @@ fn each_wrong_expectation_fails_at_its_line_with_what_was_got() {
         (format!("{ROUTE}, deny: [route/timeout, isolation/host]"), "expected denied by route/timeout, isolation/host"),
         (format!("{ROUTE}, deny: [route/time]"), "expected denied by route/time, got"),
         (format!("{ROUTE}, deny: [route/timeout], says: [banana]"), "expected the denial to say \"banana\""),
+        (format!("{ROUTE}, deny: [route/timeout], warn: [route/subsets]"), "expected warnings of [\"route/subsets\"]"),
         ("spec: {hosts: [web]}, deny: [route/timeout]".to_owned(), "got admitted"),
         ("spec: {hosts: [web]}, warn: [route/subsets]".to_owned(), "expected warnings of [\"route/subsets\"], got []"),
         ("spec: {hosts: [web]}, patched: {spec: {a: 1}}".to_owned(), "expected 1 to be stored at /spec/a, got nothing"),
@@ -70,6 +71,30 @@ fn a_case_that_cannot_be_read_is_an_error() {
         test(&Folder::new(), case, "").exits(2).complains(words).complains("cases.yaml:3:");
     }
     Folder::new().run("test --policy policy").exits(2).complains("there is no file with `cases`");
+}
+
+#[test]
+fn a_key_that_would_be_passed_over_is_an_error() {
+    let folder = Folder::new();
+    folder.write(
+        "web.yaml",
+        "{apiVersion: networking.istio.io/v1, kind: VirtualService, metadata: {name: web, namespace: shop}}",
+    );
+    test(&folder, "file: web.yaml, kind: VirtualService, named: web, in: shop", "").exits(0);
+    for (case, words) in [
+        ("spec: {}, deny: [route/timeout], patched: {spec: {a: 1}}", "only one of `deny` and `patched`"),
+        ("spec: {}, says: ['']", "`says` may not be empty"),
+        ("file: web.yaml, kind: DestinationRule", "has 0 such objects"),
+        ("file: web.yaml, named: api", "has 0 such objects"),
+        ("file: web.yaml, in: payments", "`in` is \"payments\", but the object has \"shop\""),
+        ("file: web.yaml, apiVersion: networking.istio.io/v1beta1", "`apiVersion` is"),
+        ("named: api, object: {metadata: {name: web}}", "`named` is \"api\", but the object has \"web\""),
+        ("spec: {}, object: {}", "`spec` has no effect beside `object`"),
+        ("old: {}, change: {}, spec: {}", "`spec` has no effect beside `change`"),
+        ("old: {}, change: {}, delete: true", "`change` has no effect beside `delete`"),
+    ] {
+        test(&folder, case, "").exits(2).complains(words).complains("cases.yaml:3:");
+    }
 }
 
 #[test]

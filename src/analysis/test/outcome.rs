@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use super::request::merged;
 use crate::admission::{Phase, Webhook};
 use crate::engine::{Action, Finding};
+use crate::policy::Policy;
 use crate::policy::cases::Case;
 use crate::text::{clipped, quoted};
 
@@ -38,11 +39,10 @@ impl Outcome {
         if patched(&stored, &ask(Phase::Mutate, &stored)?.0).ok().as_ref() != Some(&stored) {
             return Err("a second patch changes the object again".to_owned());
         }
-        // Held claims and precedence patch what they would never refuse.
-        let only_patches = webhook.policy.claims.has_held || webhook.policy.settles_unclaimed;
-        let is_denied = |findings: Vec<Finding>| findings.iter().any(|finding| finding.action == Action::Deny);
-        if !findings.is_empty() && !only_patches && !is_denied(ask(Phase::Validate, &sent)?.1) {
-            return Err("it is patched, but would be admitted without the patch".to_owned());
+        if let Some(finding) = findings.iter().find(|it| stands_for_denial(&webhook.policy, it, &findings))
+            && !denies(&ask(Phase::Validate, &sent)?.1)
+        {
+            return Err(format!("{} patches it, but would admit it without the patch", finding.rule));
         }
         let (verdict, of_validation) = ask(Phase::Validate, &stored)?;
         findings.extend(of_validation);
@@ -52,44 +52,79 @@ impl Outcome {
 
     /// How it differs from what the case expects.
     pub fn mismatch(&self, case: &Case) -> Option<String> {
-        let with = |actions: &'static [Action]| self.findings.iter().filter(|it| actions.contains(&it.action));
-        let causes =
-            Vec::from_iter(with(&[Action::Deny]).map(|it| format!("{} {}", it.rule, it.path).trim_end().to_owned()));
+        self.wrong_verdict(case)
+            .or_else(|| self.wrong_words(case))
+            .or_else(|| self.wrong_patch(case))
+            .or_else(|| self.wrong_warnings(case))
+    }
+
+    fn with(&self, actions: &'static [Action]) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| actions.contains(&finding.action))
+    }
+
+    fn wrong_verdict(&self, case: &Case) -> Option<String> {
+        let denials = self.with(&[Action::Deny]);
+        let causes = Vec::from_iter(denials.map(|it| format!("{} {}", it.rule, it.path).trim_end().to_owned()));
         let expected = case.deny.as_deref().unwrap_or_default();
-        let fits = |line: &String, cause: &String| {
-            cause.strip_prefix(line).is_some_and(|rest| rest.is_empty() || rest.starts_with([' ', '.', '[']))
-        };
-        if !expected.iter().all(|line| causes.iter().any(|cause| fits(line, cause)))
-            || !causes.iter().all(|cause| expected.iter().any(|line| fits(line, cause)))
+        if expected.iter().all(|entry| causes.iter().any(|cause| fits(entry, cause)))
+            && causes.iter().all(|cause| expected.iter().any(|entry| fits(entry, cause)))
         {
-            let verdict = |causes: &[String]| {
-                if causes.is_empty() { "admitted".to_owned() } else { format!("denied by {}", causes.join(", ")) }
-            };
-            let first = with(&[Action::Deny]).next().map(|it| format!(": {}", it.message)).unwrap_or_default();
-            return Some(format!("expected {}, got {}{first}", verdict(expected), verdict(&causes)));
+            return None;
         }
-        if let Some(words) = case.says.iter().flatten().find(|words| !self.denial.contains(*words)) {
-            return Some(format!(
-                "expected the denial to say {}, got: {}",
-                quoted(words),
-                self.denial.replace('\n', " ")
-            ));
-        }
-        if !causes.is_empty() {
+        let first = self.with(&[Action::Deny]).next().map(|it| format!(": {}", it.message)).unwrap_or_default();
+        Some(format!("expected {}, got {}{first}", describe_verdict(expected), describe_verdict(&causes)))
+    }
+
+    fn wrong_words(&self, case: &Case) -> Option<String> {
+        let words = case.says.iter().flatten().find(|words| !self.denial.contains(*words))?;
+        Some(format!("expected the denial to say {}, got: {}", quoted(words), self.denial.replace('\n', " ")))
+    }
+
+    /// A denied write stores nothing, and a case that expects a patch of one is refused before it runs.
+    fn wrong_patch(&self, case: &Case) -> Option<String> {
+        if denies(&self.findings) {
             return None;
         }
         let wanted = case.patched.as_ref().map_or(self.sent.clone(), |patch| merged(&self.sent, patch));
-        if let Some((pointer, [wanted, got])) = difference(String::new(), &wanted, &self.stored) {
-            return Some(format!(
-                "expected {} to be stored at {pointer}, got {}",
-                clipped(&wanted, 300),
-                clipped(&got, 300)
-            ));
+        let (pointer, [wanted, got]) = difference(String::new(), &wanted, &self.stored)?;
+        Some(format!("expected {} to be stored at {pointer}, got {}", clipped(&wanted, 300), clipped(&got, 300)))
+    }
+
+    fn wrong_warnings(&self, case: &Case) -> Option<String> {
+        if case.warn.is_none() && denies(&self.findings) {
+            return None;
         }
-        let warned = BTreeSet::from_iter(with(&[Action::Warn, Action::Patch]).map(|finding| finding.rule));
+        let warned = BTreeSet::from_iter(self.with(&[Action::Warn, Action::Patch]).map(|finding| finding.rule));
         let wanted = BTreeSet::from_iter(case.warn.iter().flatten().map(String::as_str));
         (warned != wanted).then(|| format!("expected warnings of {}, got {}", json!(wanted), json!(warned)))
     }
+}
+
+fn denies(findings: &[Finding]) -> bool {
+    findings.iter().any(|finding| finding.action == Action::Deny)
+}
+
+/// Whether an entry of `deny` names this rule and path, or a path above it.
+fn fits(entry: &str, cause: &str) -> bool {
+    cause.strip_prefix(entry).is_some_and(|rest| rest.is_empty() || rest.starts_with([' ', '.', '[']))
+}
+
+fn describe_verdict(causes: &[String]) -> String {
+    if causes.is_empty() { "admitted".to_owned() } else { format!("denied by {}", causes.join(", ")) }
+}
+
+/// Held claims and precedence patch what they would never refuse.
+fn only_patches(policy: &Policy, finding: &Finding) -> bool {
+    let is_held = |name: &str| policy.claims.documents.iter().any(|it| it.binds_where_held && it.name == name);
+    finding.rule == "ownership/unclaimed" || finding.conflict.as_ref().is_some_and(|it| is_held(&it.claim))
+}
+
+/// Whether `/validate` must refuse the write that lacks this patch. It need not for a default that fills in a value
+/// which a held claim or precedence has just put back.
+fn stands_for_denial(policy: &Policy, finding: &Finding, all: &[Finding]) -> bool {
+    let is_default = finding.conflict.is_none();
+    let fills_gap = all.iter().any(|other| only_patches(policy, other) && finding.path.0.starts_with(&other.path.0));
+    !(only_patches(policy, finding) || (is_default && fills_gap))
 }
 
 fn patched(object: &Value, mutation: &Value) -> anyhow::Result<Value> {
@@ -115,5 +150,33 @@ fn difference(pointer: String, a: &Value, b: &Value) -> Option<(String, [String;
             (0..a.len().max(b.len())).find_map(|at| below(at.to_string(), a.get(at), b.get(at)))
         }
         _ => Some((pointer, [a, b].map(Value::to_string))),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::engine::{self, Conflict};
+    use crate::k8s::Path;
+
+    fn patch(rule: &'static str, claim: Option<&str>, path: &[&str]) -> Finding {
+        let conflict = claim.map(|name| Conflict { claim: name.into(), owner: "a".into(), writer: "b".into() });
+        Finding { conflict, ..Finding::new(rule, Action::Patch, Path::of(path), String::new()) }
+    }
+
+    #[test]
+    fn precedence_and_held_claims_excuse_only_their_own_patches() {
+        let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cluster/settling/policy");
+        let policy = crate::policy::load(&[folder.into()], &engine::catalogue()).unwrap().policy;
+        let claim = |is_held| policy.claims.documents.iter().find(|it| it.binds_where_held == is_held).unwrap();
+        let all = [
+            patch("ownership/unclaimed", Some(engine::UNCLAIMED), &["spec", "http"]),
+            patch("ownership/field", Some(&claim(true).name), &["spec", "replicas"]),
+            patch("route/timeout", None, &["spec", "http", "timeout"]),
+            patch("ownership/field", Some(&claim(false).name), &["spec", "hosts"]),
+            patch("route/timeout", None, &["spec", "rules", "timeouts"]),
+        ];
+        assert!(policy.settles_unclaimed);
+        assert_eq!(all.each_ref().map(|it| stands_for_denial(&policy, it, &all)), [false, false, false, true, true]);
     }
 }

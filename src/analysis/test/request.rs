@@ -99,17 +99,15 @@ fn usual_version(name: &str) -> Result<String, String> {
     }
 }
 
-/// Of several objects in the file, `kind` and `named` pick one.
+/// Reads the one object of the file that fits the case's `kind` and `named`.
 fn manifest(case: &Case, file: &Path) -> Result<Value, String> {
     let Input { mut manifests, errors, .. } =
         Input::read(&[file.to_owned()], case.namespace.as_deref().unwrap_or("default"));
     if let Some(error) = errors.first() {
         return Err(error.to_line());
     }
-    if manifests.len() > 1 {
-        manifests.retain(|it| case.kind.as_ref().is_none_or(|kind| kind == it.kind().name));
-        manifests.retain(|it| case.named.as_ref().is_none_or(|name| *name == it.name));
-    }
+    manifests.retain(|it| case.kind.as_ref().is_none_or(|kind| kind == it.kind().name));
+    manifests.retain(|it| case.named.as_ref().is_none_or(|name| *name == it.name));
     let [one] = manifests.as_slice() else {
         return Err(format!(
             "{} has {} such objects. Pick one with `kind` and `named`.",
