@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 use crate::engine::{self, Request, Writer};
 use crate::k8s::fields::{leaves, set};
 use crate::k8s::pattern::{Pattern, Segment};
-use crate::k8s::{ObjectId, Path, Resource, Step, kinds, quantity};
+use crate::k8s::{Extent, Object, ObjectId, Path, Resource, Step, kinds, list};
 use crate::policy::{Claim, Policy, TeamId, Zone, ZonePart};
 use crate::source::Manifest;
 
@@ -38,10 +38,13 @@ impl MergedField<'_> {
     }
 
     fn is_same_amount(&self, a: &Value, b: &Value) -> bool {
-        let keys = self.path.0.iter().rev().map(|step| if let Step::Key(key) = step { key.as_str() } else { "" });
-        let amount = |value: &Value| quantity::nanos(&value.as_str().map_or_else(|| value.to_string(), str::to_owned));
-        let is_amount = keys.clone().next() == Some("sizeLimit") || quantity::is_resource_list(keys.skip(1));
-        is_amount && amount(a).is_some() && amount(a) == amount(b)
+        let [a, b] = [a, b].map(|value| {
+            let mut object = json!({});
+            set(&mut object, &self.pattern, Some(value.clone()));
+            object.to_string()
+        });
+        let [a, b] = [&a, &b].map(|json| Object::parse(json, Extent::Claimable).unwrap_or_default());
+        list::are_same(a.root(), b.root())
     }
 
     /// The value that ends up stored. Where nothing keeps it and teams differ, the loops take turns; this is the highest's.

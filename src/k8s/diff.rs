@@ -1,7 +1,7 @@
 //! One comparison of the old object with the new, for all claims, in time linear in the objects.
 
 use super::list::{self, Pair};
-use super::object::{Content, Node};
+use super::object::Node;
 use super::pattern::IsFree;
 use super::quantity;
 
@@ -102,7 +102,7 @@ fn compare<'a>(
     let named = change.named();
     let is_plain_map = || matches!(named.key(), "labels" | "annotations" | "resources");
     change.itself = match (old.content(), new.content()) {
-        (Some(before), Some(after)) => is_reordered || (before != after && !is_same_quantity(old, new)),
+        (Some(before), Some(after)) => is_reordered || (before != after && !quantity::is_same(old, new)),
         _ if is_entry => true,
         _ if named.is_list() => false,
         // An empty map can mean much, as `namespaceSelector: {}` does.
@@ -110,15 +110,4 @@ fn compare<'a>(
         _ => true,
     };
     (change.itself || !change.children.is_empty()).then_some(change)
-}
-
-fn is_same_quantity(old: Node<'_>, new: Node<'_>) -> bool {
-    let Some(list) = new.parent() else { return false };
-    let is_resource_list = quantity::is_resource_list(list.lineage().map(Node::key));
-    let value = |node: Node<'_>| match node.content()? {
-        Content::Text(text) => quantity::nanos(text),
-        Content::Number(number) => quantity::nanos(&number.to_string()),
-        _ => None,
-    };
-    is_resource_list && value(old).is_some() && value(old) == value(new)
 }

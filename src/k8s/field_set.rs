@@ -28,11 +28,6 @@ impl From<Value> for FieldSet {
 
 impl FieldSet {
     pub fn of(fields: &Value) -> Self {
-        // JSON has several spellings for one key.
-        let respelt = |key: &String| match key.split_once(':') {
-            Some((prefix @ ("k" | "v"), json)) => format!("{prefix}:{}", json.parse::<Value>().unwrap_or_default()),
-            _ => key.clone(),
-        };
         let below = fields.as_object().into_iter().flatten().filter(|(key, _)| *key != ".");
         Self::sorted(below.map(|(key, below)| (respelt(key), Self::of(below))).collect())
     }
@@ -142,6 +137,14 @@ impl FieldSet {
                 None => {}
             }
         }
+    }
+}
+
+/// A key as a set holds it. JSON has several spellings for one.
+pub(super) fn respelt(key: &str) -> String {
+    match key.split_once(':') {
+        Some((prefix @ ("k" | "v"), json)) => format!("{prefix}:{}", json.parse::<Value>().unwrap_or_default()),
+        _ => key.to_owned(),
     }
 }
 

@@ -5,6 +5,7 @@ use std::hash::Hash;
 
 use super::canonical::text;
 use super::object::Node;
+use super::quantity;
 
 /// One entry before and after. A side is absent where the entry was added or removed.
 #[derive(Clone, Copy)]
@@ -46,13 +47,25 @@ pub fn pair_keys<'a>(old: Node<'a>, new: Node<'a>) -> Vec<Pair<'a>> {
 
 /// Whether two values are equal, in whatever order their keys are.
 pub fn are_equal(a: Node<'_>, b: Node<'_>) -> bool {
-    if a.content() != b.content() || a.children().count() != b.children().count() {
+    are_alike(a, b, |_, _| false)
+}
+
+/// [`are_equal`], with quantities compared by value.
+pub fn are_same(a: Node<'_>, b: Node<'_>) -> bool {
+    are_alike(a, b, quantity::is_same)
+}
+
+fn are_alike(a: Node<'_>, b: Node<'_>, is_respelt: fn(Node<'_>, Node<'_>) -> bool) -> bool {
+    if a.content() != b.content() {
+        return is_respelt(a, b);
+    }
+    if a.children().count() != b.children().count() {
         return false;
     }
     if a.children().map(Node::key).eq(b.children().map(Node::key)) {
-        return a.children().zip(b.children()).all(|(a, b)| are_equal(a, b));
+        return a.children().zip(b.children()).all(|(a, b)| are_alike(a, b, is_respelt));
     }
-    pair_keys(a, b).into_iter().all(|pair| are_equal(pair.old, pair.new))
+    pair_keys(a, b).into_iter().all(|pair| are_alike(pair.old, pair.new, is_respelt))
 }
 
 /// Whether two paired entries are known by different things, so that one was only taken for the other, edited.
@@ -65,7 +78,8 @@ pub fn are_named(old: Node<'_>, new: Node<'_>) -> bool {
     is_named(old) && is_named(new)
 }
 
-fn is_named(list: Node<'_>) -> bool {
+/// Whether every entry has a name of its own.
+pub fn is_named(list: Node<'_>) -> bool {
     let mut seen = HashSet::new();
     entries(list).all(|entry| name(entry).is_some_and(|name| seen.insert(name)))
 }
@@ -88,10 +102,6 @@ fn identity(entry: Node<'_>) -> Option<String> {
     let values = |keys: &[&'static str]| keys.iter().map(|key| text(entry.at(key)) + ",").collect();
     let has_any = |keys: &[&'static str]| keys.iter().any(|key| entry.peek(key).exists());
     let matches = |key: &'static str| entry.peek(key).children().map(|it| text(it) + ",").collect();
-    // A manifest may leave out the protocol, which the API server then fills in.
-    let port = |key: &'static str| {
-        format!("{},{}", text(entry.peek(key)), entry.peek("protocol").peek_text().unwrap_or("TCP"))
-    };
     if !entry.is_map() {
         return None;
     }
@@ -105,15 +115,50 @@ fn identity(entry: Node<'_>) -> Option<String> {
             Some(values(&["destination.host", "destination.subset", "destination.port.number"]))
         }
         ["backendRefs", "", "rules", "spec"] => Some(values(&["group", "kind", "namespace", "name", "port"])),
-        ["ports", ..] if has_any(&["containerPort"]) => Some(port("containerPort")),
-        ["ports", "spec"] if has_any(&["port"]) => Some(port("port")),
-        ["volumeMounts", ..] if has_any(&["mountPath"]) => Some(values(&["mountPath"])),
-        ["volumeDevices", ..] if has_any(&["devicePath"]) => Some(values(&["devicePath"])),
-        ["hostAliases", ..] if has_any(&["ip"]) => Some(values(&["ip"])),
-        ["topologySpreadConstraints", ..] if has_any(&["topologyKey"]) => {
-            Some(values(&["topologyKey", "whenUnsatisfiable"]))
+        _ => {
+            // A list that is merged by name gets here only if its names do not tell its entries apart.
+            let keys = merge_keys(entry.parent()?).filter(|keys| !matches!(keys, ["name" | "uid"]))?;
+            has_any(keys.get(..1)?).then(|| keys.iter().map(|key| key_value(entry, key) + ",").collect())
         }
-        _ => None,
+    }
+}
+
+/// The fields by which the API server merges the entries of this list, if it is in a built-in kind.
+pub(super) fn merge_keys(list: Node<'_>) -> Option<&'static [&'static str]> {
+    let holder = list.parent()?;
+    let is_in_spec = holder.key() == "spec" && holder.parent()?.parent().is_none();
+    Some(match list.key() {
+        "ports" if is_in_spec && !list.children().next()?.peek("containerPort").exists() => &["port", "protocol"],
+        "ports" if holder.parent().is_some() => &["containerPort", "protocol"],
+        "volumeMounts" => &["mountPath"],
+        "volumeDevices" => &["devicePath"],
+        "hostAliases" => &["ip"],
+        "topologySpreadConstraints" => &["topologyKey", "whenUnsatisfiable"],
+        "ownerReferences" => &["uid"],
+        // A ServiceAccount's list of this name is replaced whole.
+        "imagePullSecrets" if holder.key() == "spec" => &["name"],
+        "containers"
+        | "initContainers"
+        | "ephemeralContainers"
+        | "env"
+        | "volumes"
+        | "claims"
+        | "resourceClaims"
+        | "schedulingGates"
+        | "secrets"
+        | "webhooks"
+        | "matchConditions"
+        | "variables" => &["name"],
+        _ => return None,
+    })
+}
+
+/// One merge key of an entry, as JSON. A manifest may leave out a port's protocol, which the API server fills in.
+pub(super) fn key_value(entry: Node<'_>, key: &str) -> String {
+    match entry.children().find(|field| field.key() == key) {
+        Some(value) => text(value),
+        None if key == "protocol" => r#""TCP""#.to_owned(),
+        None => "null".to_owned(),
     }
 }
 

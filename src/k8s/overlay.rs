@@ -28,18 +28,11 @@ fn lay(value: &mut Value, stored: Node<'_>, manifest: Node<'_>) {
             entry
         };
         *value = list::pair(stored, manifest).filter(|pair| pair.new.exists()).map(entry).collect();
-    } else if !is_same_quantity(stored, manifest) {
+    } else if !quantity::is_same(stored, manifest) {
         *value = manifest.to_json();
     }
 }
 
 fn is_zero(value: &Value) -> bool {
     matches!(value.to_string().as_str(), "false" | "0" | "\"\"" | "[]" | "{}")
-}
-
-/// The server writes `0.5` as `500m`, and `2` as `"2"`.
-fn is_same_quantity(stored: Node<'_>, manifest: Node<'_>) -> bool {
-    let amount = |node: Node<'_>| quantity::nanos(&node.plain()?);
-    let is_amount = stored.lineage().any(|it| matches!(it.key(), "resources" | "hard" | "limits" | "sizeLimit"));
-    is_amount && amount(stored).is_some() && amount(stored) == amount(manifest)
 }

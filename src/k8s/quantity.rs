@@ -1,5 +1,7 @@
 //! Kubernetes quantities, compared exactly. A float would take 8Ei and 8Ei less one byte for equal.
 
+use super::object::{Content, Node};
+
 /// The value in billionths, the finest that Kubernetes keeps. `None` if it is no quantity, or is too fine or too large.
 pub fn nanos(text: &str) -> Option<i128> {
     let (number, suffix) = text.split_at(text.find(|c: char| c.is_ascii_alphabetic()).unwrap_or(text.len()));
@@ -19,15 +21,58 @@ pub fn nanos(text: &str) -> Option<i128> {
     if exponent >= 0 { scaled.checked_mul(power) } else { (scaled % power == 0).then(|| scaled / power) }
 }
 
-/// Whether a map holds quantities, by its key and then those above it.
-pub fn is_resource_list<'k>(mut keys: impl Iterator<Item = &'k str>) -> bool {
-    match keys.next() {
-        Some("limits" | "requests" | "hard" | "capacity" | "overhead" | "podFixed" | "minAllowed" | "maxAllowed") => {
-            true
-        }
-        Some("default" | "defaultRequest" | "max" | "min" | "maxLimitRequestRatio") => keys.any(|key| key == "limits"),
+/// Whether two values of one field are the same amount, such as `1Gi` and `1024Mi`. Other text is never an amount.
+pub fn is_same(a: Node<'_>, b: Node<'_>) -> bool {
+    is_quantity(b) && amount(a).is_some() && amount(a) == amount(b)
+}
+
+fn amount(value: Node<'_>) -> Option<i128> {
+    match value.content()? {
+        Content::Text(text) => nanos(text),
+        Content::Number(number) => nanos(&number.to_string()),
+        _ => None,
+    }
+}
+
+/// Whether Kubernetes reads this field as a quantity.
+fn is_quantity(field: Node<'_>) -> bool {
+    let Some(map) = field.parent() else { return false };
+    match (map.key(), field.key()) {
+        ("limits" | "requests" | "hard" | "capacity" | "allocatable" | "overhead" | "podFixed", _) => true,
+        // A VerticalPodAutoscaler's bounds.
+        ("minAllowed" | "maxAllowed", _) => true,
+        // A LimitRange's bounds.
+        ("default" | "defaultRequest" | "max" | "min" | "maxLimitRequestRatio", _) => is_below(map, "limits"),
+        // A HorizontalPodAutoscaler's targets.
+        ("target", "value" | "averageValue") => is_below(map, "metrics"),
+        ("scaleUp" | "scaleDown", "tolerance") | ("resourceFieldRef", "divisor") => true,
+        // A CSIStorageCapacity has these at its root.
+        (_, "capacity" | "maximumVolumeSize") => map.parent().is_none(),
+        (_, "sizeLimit" | "storage") => !is_map_of_text(map),
         _ => false,
     }
+}
+
+fn is_below(node: Node<'_>, key: &str) -> bool {
+    node.lineage().any(|above| above.key() == key)
+}
+
+/// Whether the keys of this map are its writer's to choose, so that a key says nothing about its value.
+pub(super) fn is_map_of_text(map: Node<'_>) -> bool {
+    matches!(
+        map.key(),
+        "data"
+            | "stringData"
+            | "binaryData"
+            | "labels"
+            | "annotations"
+            | "matchLabels"
+            | "selector"
+            | "nodeSelector"
+            | "parameters"
+            | "options"
+            | "volumeAttributes"
+    )
 }
 
 /// As people write an amount of that resource, rounded up.
@@ -44,7 +89,42 @@ pub fn describe(nanos: i128, resource: &str) -> String {
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::nanos;
+    use crate::k8s::{Extent, Object, list};
+
+    /// Whether `1Gi` and `1024Mi` are the same at these dotted keys.
+    fn is_amount_at(keys: &str) -> bool {
+        let [a, b] = ["1Gi", "1024Mi"].map(|it| keys.rsplit('.').fold(json!(it), |below, key| json!({key: below})));
+        let [a, b] = [a.to_string(), b.to_string()];
+        let [a, b] = [&a, &b].map(|json| Object::parse(json, Extent::Claimable).unwrap());
+        assert!(!list::are_equal(a.root(), b.root()));
+        list::are_same(a.root(), b.root())
+    }
+
+    #[test]
+    fn quantity_fields_compare_by_value() {
+        for keys in [
+            "spec.resources.requests.storage",
+            "spec.capacity.storage",
+            "spec.volumes.emptyDir.sizeLimit",
+            "spec.limits.max.memory",
+            "spec.metrics.resource.target.averageValue",
+            "spec.env.valueFrom.resourceFieldRef.divisor",
+            "maximumVolumeSize",
+        ] {
+            assert!(is_amount_at(keys), "{keys}");
+        }
+    }
+
+    #[test]
+    fn other_fields_compare_as_text() {
+        for keys in ["data.sizeLimit", "metadata.labels.storage", "spec.env.value", "spec.max.memory", "spec.capacity"]
+        {
+            assert!(!is_amount_at(keys), "{keys}");
+        }
+    }
 
     #[test]
     fn spellings_of_one_value_are_equal() {

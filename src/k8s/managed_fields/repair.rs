@@ -6,11 +6,12 @@
 use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::{Manager, read};
+use crate::k8s::field_set::respelt;
 use crate::k8s::list::are_equal;
-use crate::k8s::{Extent, Node, Object, canonical};
+use crate::k8s::{Extent, FieldSet, Node, Object};
 
 /// The `managedFields` that `after` should have, where they differ from those that the write came with.
 pub fn repaired(old: &str, before: &str, after: &str) -> Option<Vec<Manager>> {
@@ -87,7 +88,7 @@ fn merge(had: Option<&Value>, has: Option<&Value>, at: &mut Versions<'_>) -> Opt
 
 struct Side<'a> {
     value: Node<'a>,
-    /// Its children by what names them after the prefix, so that finding each takes no scan.
+    /// Its children by their keys in a set, so that finding each takes no scan.
     children: OnceCell<HashMap<String, Node<'a>>>,
 }
 
@@ -96,21 +97,12 @@ impl<'a> Side<'a> {
         Self { value, children: OnceCell::new() }
     }
 
-    /// Follows `f:field`, `k:{"key":value}`, `v:value` or `i:position`.
+    /// Follows `f:field`, `k:{"key":value}` or `v:value`.
     fn step(&self, key: &str) -> Self {
-        let (prefix, rest) = key.split_once(':').unwrap_or_default();
-        let wanted: Option<Value> = matches!(prefix, "k" | "v").then(|| rest.parse().ok()).flatten();
-        let name_of = |child: Node<'a>| match (prefix, &wanted) {
-            ("f", _) => child.key().to_owned(),
-            ("i", _) => child.index().to_string(),
-            ("k", Some(Value::Object(fields))) => {
-                let keys = child.children().filter(|field| fields.contains_key(field.key()));
-                Value::from_iter(keys.map(|field| (field.key(), field.to_json()))).to_string()
-            }
-            _ => canonical::text(child),
-        };
-        let children = self.children.get_or_init(|| self.value.children().map(|it| (name_of(it), it)).collect());
-        let found = children.get(&wanted.as_ref().map_or(rest.to_owned(), Value::to_string));
-        Self::new(found.copied().unwrap_or(self.value.absent("")))
+        let children = self.children.get_or_init(|| {
+            let example = FieldSet::of(&json!({key: {}}));
+            example.keyed(self.value).into_iter().collect()
+        });
+        Self::new(children.get(&respelt(key)).copied().unwrap_or(self.value.absent("")))
     }
 }

@@ -7,6 +7,17 @@ cases:
   old: *resources
   change: {spec: {resources: {limits: {memory: 1G}}}}
   deny: ["ownership/field spec.resources.limits[memory]"]
+- name: a volume's size limit compares by value
+  old: &scratch {spec: {volumes: [{name: scratch, emptyDir: {sizeLimit: 2Gi}}]}}
+  change: {spec: {volumes: [{name: scratch, emptyDir: {sizeLimit: 2048Mi}}]}}
+- name: another size limit differs
+  old: *scratch
+  change: {spec: {volumes: [{name: scratch, emptyDir: {sizeLimit: 2G}}]}}
+  deny: ["ownership/field spec.volumes[0].emptyDir.sizeLimit"]
+- name: a setting that is named like a quantity is text
+  old: {data: {sizeLimit: 2Gi}}
+  change: {data: {sizeLimit: 2048Mi}}
+  deny: ["ownership/field data[sizeLimit]"]
 - name: other text is no quantity
   old: {spec: {version: "1.10"}}
   change: {spec: {version: "1.1"}}

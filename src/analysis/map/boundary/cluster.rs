@@ -11,7 +11,7 @@ use crate::gitops::{self, Loop, Loops};
 use crate::inventory::secrets::shown;
 use crate::k8s::managed_fields::{self, Manager};
 use crate::k8s::pattern::{self, Pattern};
-use crate::k8s::{Resource, fields};
+use crate::k8s::{Node, Resource, fields};
 use crate::policy::{Mode, Policy, TeamId, ZonePart};
 
 impl Entry {
@@ -43,18 +43,14 @@ impl Entry {
         }
 
         let mut entry = Self::new(policy, id, &matching, declared_by);
-        let leaves = if claims.iter().all(|claim| claim.is_whole()) {
-            Vec::new()
-        } else {
-            fields::leaves(object, &|keys| policy.is_free(id.kind(), keys))
-        };
-        let mut scratch = object.to_json();
-        let paths: Vec<_> = leaves.iter().map(|(field, _)| fields::set(&mut scratch, field, None)).collect();
+        let are_whole = claims.iter().all(|claim| claim.is_whole());
+        let leaves = if are_whole { Vec::new() } else { leaves(policy, resource) };
+        let paths: Vec<_> = leaves.iter().map(|(_, value)| value.path()).collect();
         let mut owners = BTreeSet::new();
         let ownerships = engine::owners(policy, &claims, id.kind(), object, paths.iter().map(Part::Value));
         for ((field, value), ownership) in leaves.iter().zip(ownerships) {
             if let Some(claim) = ownership.owner().filter(|claim| !claim.is_whole()) {
-                let (path, value) = (pattern::describe(field), Some(shown(id, value)));
+                let (path, value) = (pattern::describe(field), Some(shown(id, &value.to_json())));
                 let owner = Some(owner(policy, claim, ownership.aspect));
                 entry.fields.push(FieldView { path, owner, value, declared: BTreeMap::new() });
                 owners.insert(claim.owner);
@@ -86,6 +82,11 @@ impl Entry {
     }
 }
 
+fn leaves<'a>(policy: &Policy, resource: &'a Resource<'_>) -> Vec<(Pattern, Node<'a>)> {
+    let fields = fields::across(&[resource.root()], &|keys| policy.is_free(resource.id.kind(), keys));
+    fields.into_iter().filter_map(|field| Some((field.pattern, *field.values.first()?))).collect()
+}
+
 /// An unclaimed value, with the team whose value it is.
 type Addition = (TeamId, Pattern, Value);
 
@@ -96,11 +97,10 @@ fn additions(policy: &Policy, resource: &Resource<'_>, record: &Declarations<'_>
     declared.sort_by_key(|(team, _)| team.rank);
     let author = declared.iter().max_by_key(|(_, slots)| slots.len()).map(|(team, _)| team.id);
     let (mut added, mut paths) = (Vec::new(), Vec::new());
-    for (field, value) in fields::leaves(object, &|keys| policy.is_free(kind, keys)) {
-        let Some(node) = pattern::select(object, &field).pop() else { continue };
+    for (field, node) in leaves(policy, resource) {
         let winner = declared.iter().find(|(_, slots)| slots.contains(&node.id())).map(|(team, _)| team.id);
         if let Some(team) = winner.filter(|_| winner != author) {
-            added.push((team, field, value));
+            added.push((team, field, node.to_json()));
             paths.push(node.path());
         }
     }
