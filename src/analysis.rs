@@ -1,6 +1,7 @@
 //! What the commands work out. Each takes a policy and an inventory, and returns values for `output` to render.
 
 pub mod advice;
+pub mod audience;
 pub mod audit;
 pub mod check;
 pub mod diff;
@@ -10,9 +11,11 @@ pub mod drift;
 pub mod dropped_keys;
 pub mod lint;
 pub mod map;
+pub mod readable;
 pub mod rehearsal;
 pub mod tenant;
 pub mod test;
+pub mod trespass;
 pub mod verdict;
 pub mod who;
 pub mod writers;

@@ -2,14 +2,14 @@
 
 use jiff::Timestamp;
 
-use super::rehearsal;
+use super::audience::{ANOTHER_TENANT, Audience, Place, WITHHELD};
 use super::verdict::Verdict;
 use super::writers::{NamedWriter, Writers};
+use super::{rehearsal, trespass};
 use crate::engine::{self, Action, Audit, Cluster, Coverage, Finding, Offer};
 use crate::gitops::Loops;
 use crate::inventory::{ClusterInventory, Repos};
 use crate::k8s::{Kind, Resource, kinds};
-use crate::policy::{Policy, Team};
 use crate::source::Diagnostic;
 
 pub struct AuditReport {
@@ -20,32 +20,38 @@ pub struct AuditReport {
     pub errors: Vec<Diagnostic>,
 }
 
-impl AuditReport {
-    pub fn keep_to(&mut self, policy: &Policy, team: &Team) {
-        self.verdicts.retain(|verdict| verdict.tenant.as_ref() == Some(&team.name));
-        self.offers.retain_mut(|offer| {
-            offer.namespaces.retain(|namespace| policy.zone_owner(namespace) == team.name);
-            !offer.namespaces.is_empty()
-        });
-    }
-}
-
 /// Checks each object's content.
-pub async fn audit(policy: &Policy, repos: Option<&Repos>, mut cluster: ClusterInventory) -> AuditReport {
+pub async fn audit(audience: &Audience<'_>, repos: Option<&Repos>, mut cluster: ClusterInventory) -> AuditReport {
     let loops = loops(&mut cluster).await;
-    run(policy, repos, cluster, &loops, None).await
+    run(audience, repos, cluster, &loops, None).await
 }
 
 /// Checks each object as though its real writers edited it.
 pub async fn rehearse(
-    policy: &Policy,
+    audience: &Audience<'_>,
     repos: Option<&Repos>,
     mut cluster: ClusterInventory,
     named: &[NamedWriter],
 ) -> AuditReport {
     let loops = loops(&mut cluster).await;
-    let writers = Writers::read(&cluster, loops, policy, named).await;
-    run(policy, repos, cluster, &writers.loops, Some(&writers)).await
+    let writers = Writers::read(&cluster, loops, audience.policy, named).await;
+    run(audience, repos, cluster, &writers.loops, Some(&writers)).await
+}
+
+/// A finding of a rehearsal and its writer, who is not named if it is another tenant's.
+fn without_user(audience: &Audience<'_>, mut finding: Finding, user: Option<String>) -> (Finding, Option<String>) {
+    match user {
+        Some(user) if !audience.sees_user(&user) => {
+            // The message goes on to list the namespaces that the writer does have.
+            finding.message = if finding.rule == trespass::RULE {
+                format!("{ANOTHER_TENANT} writes this, and may not write in this namespace.")
+            } else {
+                finding.message.replace(&user, WITHHELD)
+            };
+            (finding, Some(WITHHELD.to_owned()))
+        }
+        user => (finding, user),
+    }
 }
 
 async fn loops(cluster: &mut ClusterInventory) -> Loops {
@@ -55,12 +61,13 @@ async fn loops(cluster: &mut ClusterInventory) -> Loops {
 }
 
 pub(super) async fn run(
-    policy: &Policy,
+    audience: &Audience<'_>,
     repos: Option<&Repos>,
     mut cluster: ClusterInventory,
     loops: &Loops,
     writers: Option<&Writers>,
 ) -> AuditReport {
+    let policy = audience.policy;
     // Istio's ConfigMaps have no content rule, but are the platform's to write.
     let guarded: &[Kind] = if writers.is_some() { &[kinds::CONFIG_MAP] } else { &[] };
     let (kinds, now) = (cluster.kinds(&[policy], guarded).await, Timestamp::now());
@@ -70,6 +77,9 @@ pub(super) async fn run(
     let ceiling = if writers.is_some() { Action::Warn } else { Action::Deny };
     let capped = |finding: Finding| Finding { action: finding.action.min(ceiling), ..finding };
     let visit = |resource: Resource<'_>| {
+        if audience.place(&resource.id.namespace) != Place::Own {
+            return;
+        }
         let is_read = || policy.further_kinds().any(|kind| kind == resource.id.kind());
         if guarded.contains(&resource.id.kind()) && policy.claims_on(&resource).is_empty() && !is_read() {
             return;
@@ -77,8 +87,8 @@ pub(super) async fn run(
         let (mut findings, users): (Vec<Finding>, Vec<Option<String>>) = match writers {
             Some(writers) => {
                 let outcome = rehearsal::rehearse(policy, writers, &resource, now);
-                offers.extend(outcome.offers);
-                outcome.findings.into_iter().unzip()
+                offers.extend(outcome.offers.into_iter().filter(|offer| audience.sees_user(&offer.user)));
+                outcome.findings.into_iter().map(|(finding, user)| without_user(audience, finding, user)).unzip()
             }
             None => (engine::inspect(policy, &resource, now), Vec::new()),
         };
@@ -87,17 +97,24 @@ pub(super) async fn run(
         audit.visit(&resource, manifests, &mut findings);
         let of_audit = findings.split_off(of_admission);
         findings.extend(of_audit.into_iter().map(capped));
+        audience.reword(&mut findings, resource.json, loops);
         let mut verdict = Verdict::in_cluster(policy, &resource.id, findings);
         verdict.findings.iter_mut().zip(users).for_each(|(located, user)| located.writer = user);
         verdicts.push(verdict);
     };
     cluster.each(&kinds, visit).await;
-    let mesh_configs =
-        if audit.needs_mesh_configs() { cluster.mesh_configs(&policy.root_namespace).await } else { None };
-    let coverage =
-        Coverage { is_complete: cluster.errors.is_empty(), could_list: &|kind| cluster.could_list(kind), mesh_configs };
-    for (id, finding) in audit.finish(&coverage) {
-        verdicts.push(Verdict::in_cluster(policy, &id, Vec::from_iter(finding.map(capped))));
+    // What shows only at the end is about the root namespace and the policy's documents, which are the platform's.
+    if audience.only().is_none() {
+        let mesh_configs =
+            if audit.needs_mesh_configs() { cluster.mesh_configs(&policy.root_namespace).await } else { None };
+        let coverage = Coverage {
+            is_complete: cluster.errors.is_empty(),
+            could_list: &|kind| cluster.could_list(kind),
+            mesh_configs,
+        };
+        for (id, finding) in audit.finish(&coverage) {
+            verdicts.push(Verdict::in_cluster(policy, &id, Vec::from_iter(finding.map(capped))));
+        }
     }
     verdicts.sort_by(|a, b| (&a.tenant, &a.id).cmp(&(&b.tenant, &b.id)));
     verdicts.dedup_by(|later, first| {

@@ -3,6 +3,7 @@
 mod boundary;
 mod matches;
 mod mesh;
+mod outside;
 mod overlap;
 mod routes;
 mod routing;
@@ -20,9 +21,10 @@ pub use self::mesh::{Contents, TenantView};
 pub use self::overlap::Overlap;
 use self::security::Authorization;
 use self::survey::{Input, Survey};
+use super::audience::Audience;
 use super::verdict::{Row, rows};
 use crate::inventory::secrets;
-use crate::policy::{Policy, Team};
+use crate::policy::Team;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -46,10 +48,10 @@ pub struct Map<'a> {
     #[serde(skip)]
     pub namespaces: &'a BTreeMap<String, Contents>,
     #[serde(skip)]
-    pub policy: &'a Policy,
-    /// The one tenant that it is kept to.
+    pub audience: &'a Audience<'a>,
+    /// In a tenant's map: its hosts for which routes were left out.
     #[serde(skip)]
-    pub only: Option<&'a Team>,
+    pub contested_hosts: &'a BTreeSet<String>,
 }
 
 #[derive(Serialize)]
@@ -62,8 +64,9 @@ pub struct TeamView<'a> {
 }
 
 impl<'a> Map<'a> {
-    pub fn of(survey: &'a Survey, policy: &'a Policy) -> Self {
-        let mut teams: Vec<_> = policy.teams().iter().collect();
+    pub fn of(survey: &'a Survey, audience: &'a Audience<'a>) -> Self {
+        let policy = audience.policy;
+        let mut teams: Vec<_> = policy.teams().iter().filter(|team| audience.knows(team.id)).collect();
         teams.sort_by_key(|team| (team.rank, &team.name));
         let view = |team: &&'a Team| TeamView {
             name: &team.name,
@@ -72,36 +75,23 @@ impl<'a> Map<'a> {
             repository: team.repository.as_deref(),
         };
         let tenant = |team: &&'a Team| Some(survey.mesh.view(policy, team, team.tenant.as_ref()?));
-        let read = BTreeSet::from_iter(survey.inputs.iter().filter(|it| it.objects > 0).map(|it| it.team.as_str()));
         let names = teams.iter().map(|team| team.name.as_str());
         Self {
             mesh: &policy.name,
             inputs: survey.inputs.iter().collect(),
-            unread_teams: names.filter(|name| !survey.is_of_cluster && !read.contains(name)).collect(),
+            unread_teams: names.filter(|name| !survey.is_of_cluster && !survey.read_teams.contains(*name)).collect(),
             namespaces: &survey.mesh.0,
-            policy,
-            only: None,
+            audience,
+            contested_hosts: &survey.outside.contested_hosts,
             source: if survey.is_of_cluster { "cluster" } else { "repositories" },
             precedence: teams.iter().map(view).collect(),
-            overlaps: overlap::overlaps(policy, &survey.entries),
+            overlaps: overlap::overlaps(audience, &survey.entries),
             objects: &survey.entries,
-            tenants: teams.iter().filter_map(tenant).collect(),
+            tenants: teams.iter().filter(|team| audience.includes(team.id)).filter_map(tenant).collect(),
             mesh_authorization: survey.mesh.authorization_in(&policy.root_namespace),
             findings: rows(&survey.verdicts),
             errors: survey.errors.iter().map(secrets::without_quotes).collect(),
         }
-    }
-
-    /// Leaves the other tenants out.
-    pub fn keep_to(&mut self, team: &'a Team) {
-        self.only = Some(team);
-        let others = BTreeSet::from_iter(
-            self.precedence.extract_if(.., |it| it.is_tenant && it.name != team.name).map(|it| it.name),
-        );
-        self.inputs.retain(|input| !others.contains(input.team.as_str()));
-        self.unread_teams.retain(|name| !others.contains(name));
-        self.tenants.retain(|tenant| tenant.name == team.name);
-        self.overlaps.retain(|overlap| !others.contains(&overlap.higher) && !others.contains(&overlap.lower));
     }
 
     pub fn with(&self, boundary: Boundary) -> impl Iterator<Item = &'a Entry> + use<'a> {

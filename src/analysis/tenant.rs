@@ -2,16 +2,17 @@
 
 use anyhow::Context;
 
+use super::audience::{Audience, reaches};
 use crate::glob::Glob;
+use crate::k8s::kinds;
 use crate::k8s::names::account_user;
-use crate::k8s::{Kind, kinds};
 use crate::policy::{
     Claim, CustomRule, Exception, Matcher, Mode, Policy, Reach, Settings, Subject, Team, Tenant, Zone,
 };
 use crate::text::{quoted, suggestion};
 
 pub struct Summary<'p> {
-    pub policy: &'p Policy,
+    pub audience: Audience<'p>,
     pub team: &'p Team,
     pub tenant: &'p Tenant,
     pub subjects: Vec<&'p Subject>,
@@ -35,16 +36,17 @@ impl<'p> Summary<'p> {
     pub fn of(policy: &'p Policy, team: &'p Team, tenant: &'p Tenant) -> Self {
         let subjects = Vec::from_iter(policy.members.all.iter().filter(|(_, id)| *id == team.id).map(|(it, _)| it));
         let claims = policy.claims.documents.iter().filter(|claim| !claim.is_off());
+        let audience = Audience::tenant(policy, team, tenant);
         let zone = Zone::Tenant(team, tenant);
         let rules =
             policy.custom_rules(zone).filter(|(rule, set)| set.mode != Mode::Off && reaches(&rule.objects, tenant));
         Self {
-            claims: claims.filter(|claim| claim.owner == team.id || reaches(&claim.objects, tenant)).collect(),
+            claims: claims.filter(|claim| audience.sees_claim(claim)).collect(),
             exceptions: policy.exceptions.written().filter(|it| can_use(it, team, &subjects)).collect(),
             rules: rules.map(|(rule, settings)| (rule, settings.mode)).collect(),
             settings: settings(policy, zone).collect(),
             subjects,
-            policy,
+            audience,
             team,
             tenant,
         }
@@ -54,16 +56,6 @@ impl<'p> Summary<'p> {
 /// Of the built-in rules about content.
 pub fn settings<'p>(policy: &'p Policy, zone: Zone<'p>) -> impl Iterator<Item = &'p Settings> {
     policy.settings(zone).iter().filter(|it| it.rule.reach == Reach::Content && !it.rule.summary.is_empty())
-}
-
-/// Whether such an object can be in one of the tenant's namespaces.
-pub fn reaches(objects: &Matcher, tenant: &Tenant) -> bool {
-    let meets = |globs: &[Glob]| {
-        globs.is_empty() || globs.iter().any(|glob| tenant.namespaces.iter().any(|own| own.overlap(glob).is_some()))
-    };
-    let is_here =
-        |kind: Kind<'_>| if kind == kinds::NAMESPACE { meets(&objects.names) } else { !kind.is_cluster_scoped() };
-    meets(&objects.namespaces) && (objects.kinds.is_empty() || objects.kinds.iter().any(|it| is_here(Kind::parse(it))))
 }
 
 /// The teams that it may reach. Names without a wildcard are looked up, so that most documents cost no scan of the tenants.

@@ -61,19 +61,16 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
     anyhow::ensure!(is_rehearsal || args.writers.named.is_empty(), "--writer counts only with --enforce");
     let mut policy = args.policy.load()?;
     engine::enforce(&mut policy, |id| args.enforce.iter().any(|glob| glob.matches(id)));
-    let repos = args.repos.read(&policy)?;
-    let only = args.only.team(&policy)?;
-    let mut report = block_on(async {
-        let cluster = args.access.inventory().await?;
+    let audience = args.only.audience(&policy)?;
+    let repos = args.repos.read_for(&audience)?;
+    let report = block_on(async {
+        let cluster = args.access.inventory_for(&audience).await?;
         Ok(if is_rehearsal {
-            rehearse(&policy, repos.as_ref(), cluster, &args.writers.named).await
+            rehearse(&audience, repos.as_ref(), cluster, &args.writers.named).await
         } else {
-            audit(&policy, repos.as_ref(), cluster).await
+            audit(&audience, repos.as_ref(), cluster).await
         })
     })?;
-    if let Some(team) = only {
-        report.keep_to(&policy, team);
-    }
     let (verdicts, errors) = (report.verdicts, report.errors);
     print(&match args.output {
         Output::Human => output::human::by_tenant(&verdicts) + &output::human::offers(&report.offers),

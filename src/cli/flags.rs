@@ -7,14 +7,15 @@ use std::time::Duration;
 
 use clap::ValueHint;
 
-use super::terminal::show_progress;
-use crate::analysis::tenant;
+use super::terminal::{show_notes, show_progress};
+use crate::analysis::audience::Audience;
 use crate::analysis::writers::{NamedWriter, User};
+use crate::analysis::{readable, tenant};
 use crate::cluster::Access;
 use crate::engine;
 use crate::glob::Glob;
 use crate::inventory::{ClusterInventory, RepoPaths};
-use crate::policy::{self, Layers, LoadError, Policy, Team};
+use crate::policy::{self, Layers, LoadError, Policy};
 
 #[derive(clap::Args)]
 pub struct PolicyFolder {
@@ -56,6 +57,12 @@ impl ClusterFlags {
     pub async fn inventory(&self) -> anyhow::Result<ClusterInventory> {
         ClusterInventory::connect(&self.access(), show_progress).await
     }
+
+    /// The progress names every loop and counts every team's objects, so a tenant gets only the notes.
+    pub async fn inventory_for(&self, audience: &Audience<'_>) -> anyhow::Result<ClusterInventory> {
+        let progress = if audience.only().is_some() { show_notes } else { show_progress };
+        ClusterInventory::connect(&self.access(), progress).await
+    }
 }
 
 #[derive(clap::Args)]
@@ -76,7 +83,11 @@ fn team_and_path(text: &str) -> Result<(String, PathBuf), &'static str> {
 impl RepoFlags {
     /// `None` without `--repo`. Says on stderr which files were skipped.
     pub fn read(&self, policy: &Policy) -> anyhow::Result<Option<Repos>> {
-        let repos = self.paths().read(policy)?;
+        self.read_for(&Audience::everyone(policy))
+    }
+
+    pub fn read_for(&self, audience: &Audience<'_>) -> anyhow::Result<Option<Repos>> {
+        let repos = readable::read(audience, &self.paths())?;
         note_skipped(repos.iter().flat_map(|repos| &repos.skipped));
         Ok(repos)
     }
@@ -118,7 +129,9 @@ pub struct TenantFlag {
 }
 
 impl TenantFlag {
-    pub fn team<'p>(&self, policy: &'p Policy) -> anyhow::Result<Option<&'p Team>> {
-        self.tenant.as_ref().map(|name| Ok(tenant::find(policy, name)?.0)).transpose()
+    pub fn audience<'p>(&self, policy: &'p Policy) -> anyhow::Result<Audience<'p>> {
+        let Some(name) = &self.tenant else { return Ok(Audience::everyone(policy)) };
+        let (team, tenant) = tenant::find(policy, name)?;
+        Ok(Audience::tenant(policy, team, tenant))
     }
 }

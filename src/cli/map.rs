@@ -41,29 +41,25 @@ enum Output {
 
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let policy = args.policy.load()?;
-    let only = args.only.team(&policy)?;
-    let mut survey = match args.repos.read(&policy)? {
-        None => block_on(async { Ok(Survey::of_cluster(&policy, args.access.inventory().await?).await) })?,
+    let audience = args.only.audience(&policy)?;
+    let survey = match args.repos.read_for(&audience)? {
+        None => {
+            block_on(async { Ok(Survey::of_cluster(&audience, args.access.inventory_for(&audience).await?).await) })?
+        }
         Some(repos) => {
-            // This is what a failed `kustomize build` leaves, and its team would seem to share nothing.
-            for empty in repos.loops.all.iter().filter(|one| one.inventory.as_ref().is_some_and(Vec::is_empty)) {
-                note(&format!("warning: no manifests in {}", one_line(&empty.label)));
-            }
             let quotas = if args.cluster || args.access.is_given() {
                 block_on(async { stored_quotas(args.access.inventory().await?).await })?
             } else {
                 HashMap::new()
             };
-            Survey::of_repos(&policy, repos, &quotas)
+            Survey::of_repos(&audience, repos, &quotas)
         }
     };
-    if let Some(team) = only {
-        survey.keep_to(&policy, team);
+    // This is what a failed `kustomize build` leaves, and its team would seem to share nothing.
+    for empty in survey.inputs.iter().filter(|input| input.objects == 0) {
+        note(&format!("warning: no manifests in {}", one_line(&empty.path)));
     }
-    let mut map = Map::of(&survey, &policy);
-    if let Some(team) = only {
-        map.keep_to(team);
-    }
+    let map = Map::of(&survey, &audience);
     print(&match args.output {
         Output::Table => output::map_table::render(&map),
         Output::Json => output::json::pretty(&map)?,

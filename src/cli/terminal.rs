@@ -36,6 +36,14 @@ pub fn note(text: &str) {
     let _ = writeln!(anstream::stderr(), "{text}");
 }
 
+pub fn show_notes(progress: Progress) {
+    if let Progress::Done(line) = progress
+        && line.starts_with("note: ")
+    {
+        note(&line);
+    }
+}
+
 pub fn show_progress(progress: Progress) {
     let mut stderr = std::io::stderr();
     // With stderr gone, there is nowhere to say so.

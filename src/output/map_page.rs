@@ -18,11 +18,12 @@ use crate::analysis::map::Map;
 use crate::text::listed;
 
 /// In the order in which they import each other.
-const MODULES: [&str; 14] = [
+const MODULES: [&str; 15] = [
     include_str!("map_page/dom.js"),
     include_str!("map_page/model.js"),
     include_str!("map_page/widgets.js"),
     include_str!("map_page/routing.js"),
+    include_str!("map_page/scope.js"),
     include_str!("map_page/routes.js"),
     include_str!("map_page/access.js"),
     include_str!("map_page/callers.js"),
@@ -125,10 +126,10 @@ fn security_policy(style: &str, script: &str) -> String {
 /// It stands above every view, since any answer may lack what was not read.
 fn gaps(map: &Map<'_>) -> Markup {
     html! {
-        @if !map.errors.is_empty() || !map.unread_teams.is_empty() || map.only.is_some() {
+        @if !map.errors.is_empty() || !map.unread_teams.is_empty() || map.audience.only().is_some() {
             aside #errors {
                 strong { "This map is incomplete. " }
-                @if let Some(team) = map.only { "It leaves out every tenant but " (team.name) ". " }
+                @if let Some((team, _)) = map.audience.only() { "It holds only what " (team.name) " may see. " }
                 @if !map.unread_teams.is_empty() { "No manifests were given for " (listed(&map.unread_teams)) ". " }
                 @if !map.errors.is_empty() {
                     details open[map.errors.len() <= 3] {

@@ -4,12 +4,14 @@ use std::fmt::Display;
 
 use jiff::Timestamp;
 
+use crate::analysis::audience::Audience;
 use crate::analysis::tenant::Summary;
 use crate::policy::{Claim, CustomRule, Exception, GatewayGrant, Matcher, Mode, Settings, Subject, Tenant};
 use crate::text::one_line;
 
 pub fn render(summary: &Summary<'_>, now: Timestamp) -> String {
-    let Summary { policy, team, tenant, .. } = summary;
+    let Summary { audience, team, tenant, .. } = summary;
+    let policy = audience.policy;
     let grants = grants(tenant, &summary.subjects).map(|(name, value)| format!("{name}: {value}"));
     let claim = |claim: &&Claim| {
         let (owner, conflict) = (policy.team(claim.owner), if claim.restores { "put back" } else { "refused" });
@@ -17,20 +19,14 @@ pub fn render(summary: &Summary<'_>, now: Timestamp) -> String {
             "{}: {owner} owns {} of {}. Another's change is {conflict}.",
             claim.name,
             claim.summary,
-            objects(&claim.objects)
+            objects(&audience.matcher_of_claim(claim))
         )
     };
-    let exception = |it: &&Exception| format!("{}: {}", it.name, exception(it, now));
+    let exception = |it: &&Exception| format!("{}: {}", audience.name_of_exception(it), exception(audience, it, now));
     let rule = |(rule, mode): &(&CustomRule, Mode)| {
-        format!(
-            "{} ({}), on {}: {}",
-            rule.spec.id,
-            mode.into_str(),
-            objects(&rule.objects),
-            joined(rule.validations.iter().map(|it| &it.message))
-        )
+        format!("{} ({}), {}", rule.spec.id, mode.into_str(), custom_rule(audience, rule))
     };
-    let rules = summary.settings.iter().filter_map(|it| setting(it)).chain(summary.rules.iter().map(rule));
+    let rules = summary.settings.iter().filter_map(|it| setting(audience, it)).chain(summary.rules.iter().map(rule));
     [
         format!("Tenant {}\n", one_line(&team.to_string())),
         section("Grants", grants.into_iter()),
@@ -72,7 +68,7 @@ pub(super) fn grants(tenant: &Tenant, subjects: &[&Subject]) -> [(&'static str, 
     ]
 }
 
-pub(super) fn exception(it: &Exception, now: Timestamp) -> String {
+pub(super) fn exception(audience: &Audience<'_>, it: &Exception, now: Timestamp) -> String {
     let until = it
         .expires
         .map(|at| if it.has_expired(now) { format!(", and expired at {at}") } else { format!(", until {at}") });
@@ -80,10 +76,15 @@ pub(super) fn exception(it: &Exception, now: Timestamp) -> String {
     format!(
         "lifts {part}{} on {}{}. {}",
         joined(&it.rules),
-        objects(&it.objects),
+        objects(&audience.matcher(&it.objects)),
         until.unwrap_or_default(),
-        it.reason.trim()
+        audience.reason(it).unwrap_or("It also serves others, so its reason is withheld.")
     )
+}
+
+pub(super) fn custom_rule(audience: &Audience<'_>, rule: &CustomRule) -> String {
+    let messages = rule.validations.iter().map(|it| audience.text(&it.message));
+    format!("on {}: {}", objects(&audience.matcher(&rule.objects)), joined(messages))
 }
 
 fn gateway(grant: &GatewayGrant) -> String {
@@ -106,14 +107,14 @@ pub(super) fn objects(objects: &Matcher) -> String {
 }
 
 /// `None` for an enforced rule whose parameters are the defaults.
-pub(super) fn setting(settings: &Settings) -> Option<String> {
+pub(super) fn setting(audience: &Audience<'_>, settings: &Settings) -> Option<String> {
     let is_default = |name: &str, value: &str| {
         let default = settings.rule.parameters.iter().find(|it| it.name == name).and_then(|it| it.default);
         let default: Option<serde_json::Value> = default.and_then(|json| json.parse().ok());
         default.is_some_and(|default| default == value || value.parse().ok() == Some(default))
     };
     let own = settings.parameters().filter(|(name, value)| !is_default(name, value));
-    let own: String = own.map(|(name, value)| format!(", {name}: {value}")).collect();
+    let own: String = own.map(|(name, value)| format!(", {name}: {}", audience.text(&value))).collect();
     (settings.mode != Mode::Enforce || !own.is_empty())
         .then(|| format!("{} ({}){own}", settings.rule.id, settings.mode.into_str()))
 }

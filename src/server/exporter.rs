@@ -27,6 +27,7 @@ use super::admin::{self, OPEN_METRICS};
 use super::connections::{accept_plain, bind};
 use super::log::start_log;
 use super::reload::{RELOAD_FAILED, describe};
+use crate::analysis::audience::Audience;
 use crate::analysis::audit::audit;
 use crate::analysis::drift::Sources;
 use crate::analysis::map::Map;
@@ -142,11 +143,12 @@ impl State {
 
     async fn audit(&self, policy: &Policy) -> anyhow::Result<Published> {
         let repos = self.options.repos.read(policy)?;
-        let audit = audit(policy, repos.as_ref(), self.options.sources.connect().await?).await;
+        let audience = Audience::everyone(policy);
+        let audit = audit(&audience, repos.as_ref(), self.options.sources.connect().await?).await;
         let (series, mut errors) = (Series::of_audit(&audit.verdicts), audit.errors);
         drop(audit.verdicts);
-        let survey = Survey::of_cluster(policy, self.options.sources.connect().await?).await;
-        let page = map_page::render(&Map::of(&survey, policy), Timestamp::now())?;
+        let survey = Survey::of_cluster(&audience, self.options.sources.connect().await?).await;
+        let page = map_page::render(&Map::of(&survey, &audience), Timestamp::now())?;
         errors.extend(survey.errors);
         let errors = BTreeSet::from_iter(errors.iter().map(without_quotes)).into_iter().collect();
         Ok(Published { series, document: Some(page.into()), for_page: None, errors })

@@ -31,6 +31,7 @@ mod rules;
 mod serve;
 mod shutdown;
 mod tenant;
+mod tenant_privacy;
 mod who;
 
 use serde_json::Value;

@@ -2,6 +2,7 @@
 
 mod callers;
 mod routes;
+mod tenant;
 
 use std::io::ErrorKind;
 use std::net::TcpListener;

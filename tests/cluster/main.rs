@@ -32,6 +32,7 @@ mod rules;
 mod seams;
 mod settling;
 mod subresources;
+mod tenant_privacy;
 mod velero;
 mod writes;
 mod zones;

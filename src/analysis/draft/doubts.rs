@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Draft;
+use crate::analysis::audience::Audience;
 use crate::analysis::audit;
 use crate::analysis::rehearsal::UNTOLD;
 use crate::analysis::writers::Writers;
@@ -21,7 +22,7 @@ impl Draft {
         writers: &Writers,
     ) -> anyhow::Result<()> {
         engine::enforce(&mut policy, |_| true);
-        let report = audit::run(&policy, None, cluster, &writers.loops, Some(writers)).await;
+        let report = audit::run(&Audience::everyone(&policy), None, cluster, &writers.loops, Some(writers)).await;
         if let Some(error) = report.errors.first() {
             anyhow::bail!("the draft cannot be rehearsed on part of the cluster: {}", error.message);
         }

@@ -2,6 +2,7 @@
 
 mod cluster;
 mod repos;
+mod withheld;
 
 use std::collections::{BTreeMap, BTreeSet};
 

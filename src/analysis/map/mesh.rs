@@ -19,14 +19,14 @@ pub struct Mesh(pub BTreeMap<String, Contents>);
 #[derive(Default, Serialize)]
 pub struct Contents {
     /// `None` if the Namespace itself was not read.
-    proxy: Option<&'static str>,
+    pub(super) proxy: Option<&'static str>,
     waypoint: Option<String>,
-    routing: Vec<Routing>,
-    gateways: Vec<Gateway>,
-    authorization: Vec<Authorization>,
-    peers: Vec<PeerAuthentication>,
+    pub(super) routing: Vec<Routing>,
+    pub(super) gateways: Vec<Gateway>,
+    pub(super) authorization: Vec<Authorization>,
+    pub(super) peers: Vec<PeerAuthentication>,
     services: Vec<Service>,
-    workloads: Vec<Workload>,
+    pub(super) workloads: Vec<Workload>,
 }
 
 static NOTHING: LazyLock<Contents> = LazyLock::new(Contents::default);
@@ -71,6 +71,14 @@ impl Mesh {
         self.0.get(namespace).map_or(&[], |contents| &contents.authorization)
     }
 
+    pub(super) fn routing(&self) -> impl Iterator<Item = &Routing> {
+        self.0.values().flat_map(|contents| &contents.routing)
+    }
+
+    pub(super) fn gateways(&self) -> impl Iterator<Item = &Gateway> {
+        self.0.values().flat_map(|contents| &contents.gateways)
+    }
+
     pub fn add(&mut self, policy: &Policy, resource: &Resource<'_>) {
         let (id, object) = (&resource.id, resource.root());
         if id.namespace.is_empty() {
@@ -78,12 +86,7 @@ impl Mesh {
         }
         let contents = self.0.entry(id.namespace.clone()).or_default();
         match id.kind() {
-            kinds::VIRTUAL_SERVICE
-            | kinds::HTTP_ROUTE
-            | kinds::GRPC_ROUTE
-            | kinds::TCP_ROUTE
-            | kinds::TLS_ROUTE
-            | kinds::INGRESS => {
+            kind if Routing::KINDS.contains(&kind) => {
                 contents
                     .routing
                     .extend(Routing::all_of(&Reader { id, cluster_domain: &policy.cluster_domain }, object));

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::boundary::{Boundary, Entry};
-use crate::policy::{self, Policy};
+use crate::analysis::audience::{Audience, reaches};
+use crate::policy::{self, Claim};
 
 #[derive(Default, Serialize)]
 pub struct Overlap<'a> {
@@ -19,7 +20,8 @@ pub struct Overlap<'a> {
     pub claims: usize,
 }
 
-pub fn overlaps<'a>(policy: &'a Policy, entries: &[Entry]) -> Vec<Overlap<'a>> {
+pub fn overlaps<'a>(audience: &Audience<'a>, entries: &[Entry]) -> Vec<Overlap<'a>> {
+    let policy = audience.policy;
     let mut overlaps = BTreeMap::new();
     let mut count = |a, b, add: fn(&mut Overlap<'_>)| {
         let mut pair = [policy.team(a), policy.team(b)].map(|team| (team.rank, team.name.as_str()));
@@ -30,7 +32,9 @@ pub fn overlaps<'a>(policy: &'a Policy, entries: &[Entry]) -> Vec<Overlap<'a>> {
         }
     };
     for pair in policy::claim_overlaps(policy).iter().filter(|pair| pair.path.is_some()) {
-        count(pair.higher.owner, pair.lower.owner, |overlap| overlap.claims += 1);
+        if applies(audience, pair.higher) && applies(audience, pair.lower) {
+            count(pair.higher.owner, pair.lower.owner, |overlap| overlap.claims += 1);
+        }
     }
 
     for entry in entries.iter().filter(|entry| entry.boundary != Boundary::None) {
@@ -43,4 +47,8 @@ pub fn overlaps<'a>(policy: &'a Policy, entries: &[Entry]) -> Vec<Overlap<'a>> {
         }
     }
     overlaps.into_values().collect()
+}
+
+fn applies(audience: &Audience<'_>, claim: &Claim) -> bool {
+    audience.only().is_none_or(|(_, tenant)| audience.knows(claim.owner) && reaches(&claim.objects, tenant))
 }

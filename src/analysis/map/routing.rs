@@ -4,7 +4,8 @@ use serde::Serialize;
 
 use super::matches::gateway_name;
 use super::routes::{Reader, RouteView};
-use crate::k8s::{Node, ObjectId, kinds};
+use super::security::{Labels, labels};
+use crate::k8s::{Kind, Node, ObjectId, kinds};
 use crate::mesh::{Host, gateway_api, ingress, route};
 use crate::text::{clipped, non_empty};
 
@@ -12,32 +13,41 @@ use crate::text::{clipped, non_empty};
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Routing {
-    object: String,
+    pub object: String,
     /// `istio`, `gateway` or `ingress`.
     api: &'static str,
     /// Empty for a manifest.
     created: String,
-    hosts: Vec<String>,
-    parents: Vec<Parent>,
-    export_to: Vec<String>,
+    pub hosts: Vec<String>,
+    pub parents: Vec<Parent>,
+    pub export_to: Vec<String>,
     pub routes: Vec<RouteView>,
 }
 
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Parent {
+pub struct Parent {
     /// `mesh`, `NAMESPACE/NAME`, or an Ingress's class.
-    gateway: String,
-    section: Option<String>,
-    port: Option<String>,
+    pub gateway: String,
+    pub section: Option<String>,
+    pub port: Option<String>,
     /// The full name of a Service that is the parent.
-    service: Option<String>,
+    pub service: Option<String>,
     /// What the route's status says against it here.
-    problems: Vec<String>,
+    pub problems: Vec<String>,
     is_refused: bool,
 }
 
 impl Routing {
+    pub const KINDS: [Kind<'static>; 6] = [
+        kinds::VIRTUAL_SERVICE,
+        kinds::HTTP_ROUTE,
+        kinds::GRPC_ROUTE,
+        kinds::TCP_ROUTE,
+        kinds::TLS_ROUTE,
+        kinds::INGRESS,
+    ];
+
     pub fn all_of(reader: &Reader<'_>, object: Node<'_>) -> Vec<Self> {
         let (id, spec) = (reader.id, object.peek("spec"));
         let texts = |key: &'static str| spec.each(key).filter_map(Node::peek_text);
@@ -110,21 +120,24 @@ impl Parent {
 /// A Gateway of either API.
 #[derive(Serialize)]
 pub struct Gateway {
-    name: String,
+    pub name: String,
     api: &'static str,
-    listeners: Vec<Listener>,
+    pub listeners: Vec<Listener>,
+    /// The labels of its pods. Empty in the Gateway API.
+    #[serde(skip)]
+    pub selector: Labels,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Listener {
-    name: String,
-    port: Option<String>,
+pub struct Listener {
+    pub name: String,
+    pub port: Option<String>,
     protocol: String,
     /// The protocol of the routes that it uses.
-    takes: &'static str,
+    pub takes: &'static str,
     /// Each with the namespace whose routes may have it: `*` for all, and `None` where a selector decides.
-    hosts: Vec<(Option<String>, String)>,
+    pub hosts: Vec<(Option<String>, String)>,
     redirects_to_https: bool,
 }
 
@@ -161,6 +174,7 @@ impl Gateway {
         Self {
             name: format!("{}/{}", id.namespace, id.name),
             api: if id.kind() == kinds::GATEWAY { "gateway" } else { "istio" },
+            selector: labels(spec.peek("selector")),
             listeners: spec.each("servers").map(server).chain(spec.each("listeners").map(listener)).collect(),
         }
     }

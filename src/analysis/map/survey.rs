@@ -7,14 +7,17 @@ use serde::Serialize;
 
 use super::boundary::Entry;
 use super::mesh::Mesh;
+use super::outside::Outside;
+use crate::analysis::audience::{Audience, Place};
+use crate::analysis::trespass::trespass;
 use crate::analysis::verdict::Verdict;
 use crate::engine::{self, Finding, Request, Writer};
-use crate::gitops::{Loop, Loops};
+use crate::gitops::Loops;
 use crate::inventory::secrets::is_secret;
 use crate::inventory::{self, ClusterInventory, Repos, Summary, merge};
 use crate::k8s::{ObjectId, Resource, kinds};
-use crate::policy::{Operation, Policy, Team};
-use crate::source::Diagnostic;
+use crate::policy::{Operation, TeamId};
+use crate::source::{Diagnostic, Manifest};
 
 #[derive(Default)]
 pub struct Survey {
@@ -27,6 +30,9 @@ pub struct Survey {
     seams: Vec<(ObjectId, String)>,
     pub is_of_cluster: bool,
     pub inputs: Vec<Input>,
+    /// The teams of which a manifest was given.
+    pub read_teams: BTreeSet<String>,
+    pub(super) outside: Outside,
 }
 
 /// A repository that was given.
@@ -43,75 +49,144 @@ pub async fn stored_quotas(cluster: ClusterInventory) -> anyhow::Result<HashMap<
     Ok(quotas)
 }
 
+fn stored_entry(audience: &Audience<'_>, resource: &Resource<'_>, loops: &Loops) -> Option<Entry> {
+    let entry = match audience.only() {
+        Some((tenant, _)) if audience.place(&resource.id.namespace) != Place::Own => {
+            Entry::of_own_loops(audience.policy, &resource.id, loops, tenant)
+        }
+        _ => Entry::of_cluster(audience.policy, resource, loops),
+    };
+    Some(entry?.shown_to(audience, Some(loops)))
+}
+
 impl Survey {
-    pub async fn of_cluster(policy: &Policy, mut cluster: ClusterInventory) -> Self {
+    pub async fn of_cluster(audience: &Audience<'_>, mut cluster: ClusterInventory) -> Self {
         let mut survey = Self { is_of_cluster: true, ..Self::default() };
-        let (loops, kinds) = (cluster.loops().await, cluster.kinds(&[policy], &[kinds::LIMIT_RANGE]).await);
+        let (loops, kinds) = (cluster.loops().await, cluster.kinds(&[audience.policy], &[kinds::LIMIT_RANGE]).await);
         let mut unseen: BTreeSet<&ObjectId> =
             loops.objects().filter(|id| loops.declaring(id).nth(1).is_some()).collect();
         let visit = |resource: Resource<'_>| {
             unseen.remove(&resource.id);
-            survey.entries.extend(Entry::of_cluster(policy, &resource, &loops));
-            survey.visit(policy, &resource);
+            survey.entries.extend(stored_entry(audience, &resource, &loops));
+            survey.visit(audience, &resource, &loops);
         };
         cluster.each(&kinds, visit).await;
         // Two loops can share an object of a kind that demarc has no other reason to read.
-        let by_name = |id: &ObjectId| Entry::of_cluster(policy, &Resource::declared(id.clone(), "{}"), &loops);
-        survey.entries.extend(unseen.into_iter().filter_map(by_name));
+        for id in unseen {
+            survey.entries.extend(stored_entry(audience, &Resource::declared(id.clone(), "{}"), &loops));
+        }
         survey.errors = cluster.errors;
-        survey.finished(policy, &loops, &HashMap::new())
+        survey.finished(audience, &loops, &HashMap::new())
     }
 
-    pub fn of_repos(policy: &Policy, repos: Repos, stored_quotas: &HashMap<ObjectId, String>) -> Self {
-        let input = |one: &Loop| {
-            Some(Input { team: one.team.clone()?, path: one.label.clone(), objects: one.inventory.as_ref()?.len() })
-        };
-        let mut survey = Self { inputs: repos.loops.all.iter().filter_map(input).collect(), ..Self::default() };
-        for (id, declared) in &repos.objects {
-            let merged = merge::merge(policy, id, declared);
-            let json = merged.object.to_string();
-            survey.visit(policy, &Resource::declared(id.clone(), &json));
-            survey.entries.push(Entry::of_repos(policy, id, declared, &merged));
+    pub fn of_repos(audience: &Audience<'_>, repos: Repos, stored_quotas: &HashMap<ObjectId, String>) -> Self {
+        let (policy, mut survey) = (audience.policy, Self::default());
+        for one in &repos.loops.all {
+            let Some(team) = policy.team_of_loop(one).map(|id| policy.team(id)) else { continue };
+            let objects = one.inventory.as_ref().map_or(0, Vec::len);
+            if objects > 0 {
+                survey.read_teams.insert(team.name.clone());
+            }
+            if audience.includes(team.id) {
+                survey.inputs.push(Input { team: team.name.clone(), path: one.label.clone(), objects });
+            }
+        }
+        for (id, declared) in repos.objects {
+            survey.record_trespasses(audience, &id, &declared, &repos.loops);
+            if audience.place(&id.namespace) == Place::Own {
+                let merged = merge::merge(policy, &id, &declared);
+                let json = merged.object.to_string();
+                survey.visit(audience, &Resource::declared(id.clone(), &json), &repos.loops);
+                survey.entries.push(Entry::of_repos(policy, &id, &declared, &merged).shown_to(audience, None));
+            } else {
+                survey.add_outside(audience, &id, declared, &repos.loops);
+            }
         }
         survey.errors = repos.errors;
-        survey.finished(policy, &repos.loops, stored_quotas)
+        survey.finished(audience, &repos.loops, stored_quotas)
     }
 
-    /// Keeps what is in the tenant's namespaces, and what it has a part in elsewhere.
-    pub fn keep_to(&mut self, policy: &Policy, team: &Team) {
-        self.entries
-            .retain(|entry| entry.teams.contains(&team.id) || policy.zone_owner(&entry.id.namespace) == team.name);
-        let is_anothers = |owner: &Team| owner.tenant.is_some() && owner.id != team.id;
-        self.mesh.0.retain(|namespace, _| !policy.zone_team(namespace).is_some_and(is_anothers));
-        self.verdicts.retain(|verdict| verdict.tenant.as_ref() == Some(&team.name));
+    /// Outside its namespaces, a tenant's entry is made of its own manifests alone.
+    fn add_outside(
+        &mut self,
+        audience: &Audience<'_>,
+        id: &ObjectId,
+        declared: Vec<(TeamId, Manifest)>,
+        loops: &Loops,
+    ) {
+        let policy = audience.policy;
+        let (own, mut stored): (Vec<_>, Vec<_>) = declared.into_iter().partition(|(team, _)| audience.includes(*team));
+        if !own.is_empty() {
+            let entry = Entry::of_repos(policy, id, &own, &merge::merge(policy, id, &own));
+            self.entries.push(entry.shown_to(audience, None));
+        }
+        stored.extend(own.into_iter().filter(|(team, manifest)| trespass(policy, *team, manifest).is_none()));
+        if !stored.is_empty() && (audience.place(&id.namespace) == Place::Platform || Outside::reads_foreign(id)) {
+            let json = merge::merge(policy, id, &stored).object.to_string();
+            self.visit(audience, &Resource::declared(id.clone(), &json), loops);
+        }
     }
 
-    fn visit(&mut self, policy: &Policy, resource: &Resource<'_>) {
+    /// Such a finding is for the team that wrote the manifest, and not for the owner of the namespace.
+    fn record_trespasses(
+        &mut self,
+        audience: &Audience<'_>,
+        id: &ObjectId,
+        declared: &[(TeamId, Manifest)],
+        loops: &Loops,
+    ) {
+        let policy = audience.policy;
+        for (team, manifest) in declared.iter().filter(|(team, _)| audience.includes(*team)) {
+            let Some(finding) = trespass(policy, *team, manifest) else { continue };
+            let mut findings = vec![finding];
+            audience.reword(&mut findings, &id.to_string(), loops);
+            let tenant = Some(policy.team(*team).name.clone());
+            self.verdicts.push(Verdict { tenant, ..Verdict::in_cluster(policy, id, findings) });
+        }
+    }
+
+    fn visit(&mut self, audience: &Audience<'_>, resource: &Resource<'_>, loops: &Loops) {
+        let (policy, id) = (audience.policy, &resource.id);
         let request = Request::recreate(Writer::Unrecorded, resource);
         // A manifest gets its defaults on the way in, and a stored object already has them.
-        let gets_defaults = !self.is_of_cluster && resource.id.kind().is_mesh();
+        let gets_defaults = !self.is_of_cluster && id.kind().is_mesh();
         if gets_defaults && let Some(mutation) = engine::mutate(policy, &request, Timestamp::now()) {
-            self.mesh.add(policy, &Resource::declared(resource.id.clone(), &mutation.after));
+            self.add_to_mesh(audience, &Resource::declared(id.clone(), &mutation.after));
         } else {
-            self.mesh.add(policy, resource);
+            self.add_to_mesh(audience, resource);
+        }
+        if audience.place(&id.namespace) != Place::Own {
+            return;
         }
         self.summaries.push(Summary::of(resource));
-        if [kinds::RESOURCE_QUOTA, kinds::NAMESPACE].contains(&resource.id.kind()) {
-            return self.seams.push((resource.id.clone(), resource.json.to_owned()));
+        if [kinds::RESOURCE_QUOTA, kinds::NAMESPACE].contains(&id.kind()) {
+            return self.seams.push((id.clone(), resource.json.to_owned()));
         }
-        self.record(policy, &resource.id, engine::inspect(policy, resource, Timestamp::now()));
+        let mut findings = engine::inspect(policy, resource, Timestamp::now());
+        audience.reword(&mut findings, resource.json, loops);
+        self.record(audience, id, findings);
     }
 
-    fn record(&mut self, policy: &Policy, id: &ObjectId, mut findings: Vec<engine::Finding>) {
+    fn add_to_mesh(&mut self, audience: &Audience<'_>, resource: &Resource<'_>) {
+        if audience.place(&resource.id.namespace) == Place::Own {
+            self.mesh.add(audience.policy, resource);
+        } else {
+            self.outside.add(audience, resource);
+        }
+    }
+
+    fn record(&mut self, audience: &Audience<'_>, id: &ObjectId, mut findings: Vec<engine::Finding>) {
         if is_secret(id) {
             findings.iter_mut().for_each(|finding| finding.message = "`demarc check` says what is wrong here.".into());
         }
         if !findings.is_empty() {
-            self.verdicts.push(Verdict::in_cluster(policy, id, findings));
+            self.verdicts.push(Verdict::in_cluster(audience.policy, id, findings));
         }
     }
 
-    fn finished(mut self, policy: &Policy, loops: &Loops, stored_quotas: &HashMap<ObjectId, String>) -> Self {
+    fn finished(mut self, audience: &Audience<'_>, loops: &Loops, stored_quotas: &HashMap<ObjectId, String>) -> Self {
+        let policy = audience.policy;
+        self.outside.share_with(audience, &mut self.mesh);
         let (facts, now) = (inventory::facts(policy, loops, &self.summaries), Timestamp::now());
         for (id, json) in std::mem::take(&mut self.seams) {
             let request = Request { facts: Some(&facts), ..Request::create(Writer::Unrecorded, &id, &json) };
@@ -124,7 +199,8 @@ impl Survey {
                 let recorded = |finding: engine::Finding| Finding { action: engine::Action::Audit, ..finding };
                 findings.extend(engine::validate(policy, &deletion, now).into_iter().map(recorded));
             }
-            self.record(policy, &id, findings);
+            audience.reword(&mut findings, &json, loops);
+            self.record(audience, &id, findings);
         }
         self.verdicts.sort_by(|a, b| (&a.tenant, &a.id).cmp(&(&b.tenant, &b.id)));
         self.entries.sort_by(|a, b| (a.boundary, &a.id).cmp(&(b.boundary, &b.id)));

@@ -36,7 +36,7 @@ impl Service {
 pub struct Workload {
     pub object: String,
     pub account: String,
-    labels: Labels,
+    pub labels: Labels,
     /// What its pods say: `gateway`, `sidecar`, `ambient`, `none`, `not-sidecar`, `not-ambient`, or `asks` for a sidecar.
     proxy: Option<&'static str>,
 }

@@ -1,6 +1,6 @@
 // Who may call a workload, as its sidecar decides it. What the caller's identity does not settle is `SOMETIMES`.
 
-import { data, globMatches, rootNamespace } from "./model.js";
+import { data, globMatches, rootNamespace, WITHHELD } from "./model.js";
 
 export const NEVER = 0;
 export const SOMETIMES = 0.5;
@@ -122,7 +122,8 @@ export function namedIdentities(workload) {
     policy.rules.flatMap((rule) => listAt(rule, "from")).flatMap((it) => named(policy, it?.source));
   const all = policiesOn(workload)
     .filter((policy) => !policy.isDryRun)
-    .flatMap(sources);
+    .flatMap(sources)
+    .filter((it) => !it.includes(WITHHELD));
   const pairs = [...new Set(all.map((it) => it.replace(/\/\*$/, "/?")))].map((it) => it.split("/"));
   return pairs.map(([namespace, account]) => ({ namespace, account }));
 }

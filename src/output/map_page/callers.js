@@ -2,7 +2,7 @@
 
 import { ALWAYS, admission, listAt, mtlsOf, NEVER, namedIdentities, policiesOn, proxyOf, selects } from "./access.js";
 import { badge, code, counted, element, faint, lines, link } from "./dom.js";
-import { services, workloads } from "./model.js";
+import { data, services, WITHHELD, workloads } from "./model.js";
 import { facts, list, none, section, table, teamWithContact } from "./widgets.js";
 
 const ACTIONS = ["CUSTOM", "DENY", "ALLOW", "AUDIT"];
@@ -68,10 +68,13 @@ function callersTable(target) {
       : badge(verdict === ALWAYS ? "declared" : "warn", verdict === ALWAYS ? "allowed" : "some requests"),
     workload && teamWithContact(workload.namespace.team),
   ];
+  const hasWithheld = policiesOn(target).some((policy) => JSON.stringify(policy.rules).includes(WITHHELD));
   const refused = known.length - admitted.length;
   return [
     table(["Caller", "Is", "Team"], [...others, ...named, ...admitted], cells),
     refused > 0 && element("p.lead", `Not listed, and refused: ${counted(refused, "workload")} of this map.`),
+    data.only && element("p.lead", "Other teams' workloads are not listed."),
+    hasWithheld && element("p.lead", "A policy of the platform's also names callers or hosts that are withheld."),
   ];
 }
 

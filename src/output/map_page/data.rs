@@ -1,12 +1,13 @@
 //! What the page's script reads: the map, the mesh by namespace, and the policy in words.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use jiff::Timestamp;
 use serde::Serialize;
 
+use crate::analysis::audience::reaches;
 use crate::analysis::map::{Contents, Map, claim_id};
-use crate::analysis::tenant::{can_use, candidates, reaches, settings};
+use crate::analysis::tenant::{can_use, candidates, settings};
 use crate::k8s::pattern::Segment;
 use crate::output::tenant as words;
 use crate::policy::{Claim, CustomRule, Exception, Matcher, Mode, Subject, Team, TeamId, Zone, ZonePart};
@@ -20,12 +21,31 @@ pub struct Data<'a> {
     root_namespace: &'a str,
     cluster_domain: &'a str,
     trust_domain: &'a str,
-    only: Option<&'a str>,
+    only: Option<Scope<'a>>,
     namespaces: Vec<Namespace<'a>>,
     grants: Vec<Grants<'a>>,
     claims: Vec<ClaimView<'a>>,
     exceptions: Vec<Document<'a>>,
     rules: Vec<Document<'a>>,
+}
+
+/// The one tenant that a page is for, and the requests of which it can say what serves them.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Scope<'a> {
+    tenant: &'a str,
+    hosts: Vec<OwnHost<'a>>,
+    contested_hosts: &'a BTreeSet<String>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct OwnHost<'a> {
+    host: String,
+    /// Empty for all of the host.
+    paths: &'a [String],
+    /// It is a wildcard, below which another tenant has some names.
+    has_gaps: bool,
 }
 
 #[derive(Serialize)]
@@ -69,29 +89,26 @@ struct Document<'a> {
 
 impl<'a> Data<'a> {
     pub fn of(map: &'a Map<'a>, now: Timestamp) -> Self {
-        let policy = map.policy;
+        let (audience, policy) = (map.audience, map.audience.policy);
         let mut subjects: HashMap<TeamId, Vec<&Subject>> = HashMap::new();
         for (subject, team) in &policy.members.all {
             subjects.entry(*team).or_default().push(subject);
         }
         let subjects_of = |team: &Team| subjects.get(&team.id).map(Vec::as_slice).unwrap_or_default();
         let grants = |team: &'a Team| {
-            let tenant = team.tenant.as_ref().filter(|_| is_shown(map, team))?;
-            let settings = settings(policy, Zone::Tenant(team, tenant)).filter_map(words::setting).collect();
+            let tenant = team.tenant.as_ref().filter(|_| audience.includes(team.id))?;
+            let settings =
+                settings(policy, Zone::Tenant(team, tenant)).filter_map(|it| words::setting(audience, it)).collect();
             Some(Grants { tenant: &team.name, lists: words::grants(tenant, subjects_of(team)), settings })
         };
         let exception = |it: &'a Exception| Document {
-            name: &it.name,
-            text: words::exception(it, now),
+            name: audience.name_of_exception(it),
+            text: words::exception(audience, it, now),
             tenants: tenants(map, &it.objects, |team| can_use(it, team, subjects_of(team))),
         };
         let rule = |(rule, _): (&'a CustomRule, _)| Document {
             name: rule.spec.id,
-            text: format!(
-                "on {}: {}",
-                words::objects(&rule.objects),
-                words::joined(rule.validations.iter().map(|it| &it.message))
-            ),
+            text: words::custom_rule(audience, rule),
             tenants: tenants(map, &rule.objects, |team| {
                 let zone = team.tenant.as_ref().map_or(Zone::Platform, |tenant| Zone::Tenant(team, tenant));
                 policy.custom_rules(zone).any(|(it, settings)| it.name == rule.name && settings.mode != Mode::Off)
@@ -99,26 +116,39 @@ impl<'a> Data<'a> {
         };
         let namespace = |(name, contents): (&'a String, &'a Contents)| Namespace {
             name,
-            team: policy.zone_team(name).map(|team| team.name.as_str()),
+            team: policy.zone_team(name).map(|team| audience.name(team)),
             contents,
         };
-        let is_kept = |tenants: &Tenants<'_>| map.only.is_none() || tenants.as_ref().is_none_or(|it| !it.is_empty());
-        let claims = policy.claims.documents.iter().chain(&policy.claims.zone).map(|claim| ClaimView::of(map, claim));
+        let is_kept =
+            |tenants: &Tenants<'_>| audience.only().is_none() || tenants.as_ref().is_none_or(|it| !it.is_empty());
+        let claims = policy.claims.documents.iter().filter(|claim| audience.sees_claim(claim));
+        let zone = policy.claims.zone.iter().map(|claim| ClaimView::of(map, claim)).filter(|it| is_kept(&it.tenants));
         Self {
             map,
             platform: &policy.platform().name,
             root_namespace: &policy.root_namespace,
             cluster_domain: &policy.cluster_domain,
             trust_domain: &policy.trust_domain,
-            only: map.only.map(|team| team.name.as_str()),
+            only: Scope::of(map),
             namespaces: map.namespaces.iter().map(namespace).collect(),
             grants: policy.teams().iter().filter_map(grants).collect(),
-            claims: claims
-                .filter(|it| is_kept(&it.tenants) || map.only.is_some_and(|team| team.name == it.owner))
-                .collect(),
+            claims: claims.map(|claim| ClaimView::of(map, claim)).chain(zone).collect(),
             exceptions: policy.exceptions.written().map(exception).filter(|it| is_kept(&it.tenants)).collect(),
             rules: policy.custom_rules(Zone::Platform).map(rule).filter(|it| is_kept(&it.tenants)).collect(),
         }
+    }
+}
+
+impl<'a> Scope<'a> {
+    fn of(map: &Map<'a>) -> Option<Self> {
+        let (team, tenant) = map.audience.only()?;
+        let mut hosts = Vec::new();
+        for grant in &tenant.hosts {
+            let host = grant.host.to_string();
+            let has_gaps = map.audience.policy.hosts.reached(&host, team.id).is_some();
+            hosts.push(OwnHost { host, paths: &grant.paths, has_gaps });
+        }
+        Some(Self { tenant: &team.name, hosts, contested_hosts: map.contested_hosts })
     }
 }
 
@@ -129,7 +159,7 @@ impl<'a> ClaimView<'a> {
             _ => None,
         };
         let objects = match claim.zone {
-            None => words::objects(&claim.objects),
+            None => words::objects(&map.audience.matcher_of_claim(claim)),
             Some(ZonePart::Installation) => {
                 "mesh objects, workloads, Services and Istio's ConfigMaps in the platform's namespaces".to_owned()
             }
@@ -142,7 +172,7 @@ impl<'a> ClaimView<'a> {
         let is_for_tenants = !matches!(claim.zone, Some(ZonePart::Installation | ZonePart::PlatformNamespace));
         Self {
             id: claim_id(claim),
-            owner: &map.policy.team(claim.owner).name,
+            owner: &map.audience.policy.team(claim.owner).name,
             mode: claim.mode(claim.main_aspect()).into_str(),
             owns: &claim.summary,
             restores: claim.restores,
@@ -153,14 +183,10 @@ impl<'a> ClaimView<'a> {
     }
 }
 
-fn is_shown(map: &Map<'_>, team: &Team) -> bool {
-    map.only.is_none_or(|only| only.id == team.id)
-}
-
 fn tenants<'a>(map: &Map<'a>, objects: &Matcher, applies: impl Fn(&Team) -> bool) -> Tenants<'a> {
-    let mut teams = candidates(map.policy, objects);
+    let mut teams = candidates(map.audience.policy, objects);
     teams.retain(|team| {
-        is_shown(map, team) && team.tenant.as_ref().is_some_and(|it| reaches(objects, it)) && applies(team)
+        map.audience.includes(team.id) && team.tenant.as_ref().is_some_and(|it| reaches(objects, it)) && applies(team)
     });
     (teams.len() < map.tenants.len()).then(|| teams.iter().map(|team| team.name.as_str()).collect())
 }

@@ -4,6 +4,9 @@ export const data = JSON.parse(document.getElementById("map-data").textContent);
 /** Only the exporter's page has it. */
 export const drift = JSON.parse(document.getElementById("drift-data")?.textContent ?? "null");
 
+/** On a tenant's page, this stands for a value of another team's. */
+export const WITHHELD = "(withheld)";
+
 /** Returns a function from a key to the items that have it. */
 export function indexBy(items, keysOf) {
   const groups = new Map();

@@ -1,8 +1,9 @@
 // The views of routes: what serves a host and path, and tables of routes.
 
 import { address, badge, button, code, element, faint, lines, link } from "./dom.js";
-import { data, drift, routings, routingsNamed, services } from "./model.js";
+import { data, drift, routings, routingsNamed, services, WITHHELD } from "./model.js";
 import { meshNames, serving } from "./routing.js";
+import { ownRoutesFor, scopeCaveats, scopeRefusal } from "./scope.js";
 import { list, none, section, table, teamWithContact } from "./widgets.js";
 
 const PATH_WORDS = { exact: "path is", prefix: "path starts with", segments: "path is under", regex: "path regex" };
@@ -33,6 +34,7 @@ function describeBackend(backend, route, total) {
 
 function outcome(route) {
   if (route.answer) return code(route.answer);
+  if (route.delegate === WITHHELD) return code(WITHHELD);
   if (route.delegate) {
     const isRead = routingsNamed(route.delegate).length > 0;
     return ["the routes of ", link("object", route.delegate), !isRead && ", which was not read"];
@@ -114,6 +116,11 @@ function describeAnswer(found) {
 
 function lookUp(text) {
   const [, host, path] = /^(?:[a-z]+:\/\/)?([^/:?#]*)(?::\d+)?([^?#]*)/i.exec(text.trim());
+  const refusal = scopeRefusal(host.toLowerCase(), path || "/");
+  if (refusal) {
+    const own = routesTable(ownRoutesFor(host.toLowerCase()));
+    return [element("p.card.empty", refusal), section("routes", "Your own routes for this host", own)];
+  }
   const { redirects, answers, refused } = serving(host.toLowerCase(), path || "/");
   const service = meshNames(host.toLowerCase())
     .map((name) => servicesByHost.get(name))
@@ -122,6 +129,7 @@ function lookUp(text) {
   const istioGateways = answers.filter((it) => it.place.api === "istio" && it.place.gateway !== "mesh");
   const unserved = (it) => [link("object", it.routing.object), it.gateway, it.refusal];
   return [
+    scopeCaveats(host.toLowerCase()).map((text) => element("p.warn", text)),
     drift?.proxies?.some((proxy) => proxy.status === "rejected") &&
       element("p.warn", "A proxy rejects its configuration, so it may serve older routes than these."),
     new Set(istioGateways.map((it) => it.place.gateway)).size > 1 &&

@@ -4,11 +4,11 @@ import { data, gateways, routings, routingsNamed } from "./model.js";
 
 const PATH_RANK = { exact: 3, segments: 2, regex: 1 };
 
-const covers = (pattern, host) => (pattern.startsWith("*") ? host.endsWith(pattern.slice(1)) : pattern === host);
+export const covers = (pattern, host) => (pattern.startsWith("*") ? host.endsWith(pattern.slice(1)) : pattern === host);
 const specificity = (pattern) => (pattern.startsWith("*") ? pattern.length : Number.MAX_SAFE_INTEGER);
 
 /** How specific the best pattern for one of the hosts is, or 0 if none covers any. */
-function bestCover(patterns, hosts) {
+export function bestCover(patterns, hosts) {
   const covering = patterns.filter((pattern) => hosts.some((host) => covers(pattern, host)));
   return covering.reduce((best, pattern) => Math.max(best, specificity(pattern)), 0);
 }

@@ -10,10 +10,15 @@ import { routesTable } from "./routes.js";
 import { facts, findingsTable, list, none, section, table, teamWithContact } from "./widgets.js";
 
 const DEPENDENCIES = "What the policy says that each tenant calls. This is not observed traffic.";
+const authorities = data.precedence.filter((team) => !team.isTenant);
 const unreadTeams = new Set(data.unreadTeams);
 const tenantsNamed = indexBy(data.tenants, (tenant) => tenant.name);
 
-const dependency = (it) => [it.team ? link("team", it.team) : "no team", " ", code(it.service)];
+const dependency = (it) => [
+  teamsNamed(it.team).length ? link("team", it.team) : (it.team ?? "no team"),
+  " ",
+  code(it.service),
+];
 const contentsOf = (team, part) => namespacesOf(team).flatMap((namespace) => namespace[part]);
 
 /** Those of its namespaces, and of single workloads and ports. */
@@ -50,7 +55,6 @@ function overlapsTable(overlaps) {
 export function teamsView() {
   const rank = (team) =>
     element("li.card", link("team", team.name), lines([team.contact, team.repository].map((it) => faint(it))));
-  const authorities = data.precedence.filter((team) => !team.isTenant);
   const ranks = element(
     "ol.ranks",
     authorities.map(rank),
@@ -76,16 +80,16 @@ function neighbours(name) {
   );
   if (!calls.length && !callers.length) return null;
   const node = (it) => element("div.node", dependency(it));
-  const side = (title, items) =>
-    element("div.side", faint(title), items.length ? list(items, node) : element("div.node.absent", "nobody"));
+  const side = (title, items, ifEmpty) =>
+    element("div.side", faint(title), items.length ? list(items, node) : element("div.node.absent", ifEmpty));
   const arrow = () => Object.assign(element("span.arrow", "→"), { ariaHidden: "true" });
   return element(
     "div.card.neighbours",
-    side("Called by", callers),
+    side("Called by", callers, data.only ? "not shown" : "nobody"),
     arrow(),
     element("strong.node", name),
     arrow(),
-    side("Calls", calls),
+    side("Calls", calls, "nobody"),
   );
 }
 
@@ -123,13 +127,13 @@ export function teamView(name) {
     ...((tenant && rootNamespace?.authorization) || []),
   ]);
   const identity = (it) => [code(it.id), list(it.workloads, (object) => link("object", object))];
-  const place = `${data.precedence.indexOf(team) + 1} of ${counted(data.precedence.length - data.tenants.length, "team")} above the tenants`;
+  const place = `${data.precedence.indexOf(team) + 1} of ${counted(authorities.length, "team")} above the tenants`;
   return [
-    `${tenant ? "Tenant" : "Authority"} ${name}`,
+    `${team.isTenant ? "Tenant" : "Authority"} ${name}`,
     facts([
       ["Contact", team.contact ?? faint("none given")],
       ["Repository", team.repository],
-      ["Precedence", !tenant && place],
+      ["Precedence", !team.isTenant && place],
     ]),
     grantSections(name),
     section(

@@ -67,8 +67,8 @@ export function none(what) {
 
 export function teamWithContact(name) {
   if (!name) return faint("no team");
-  const contact = teamsNamed(name)[0]?.contact;
-  return [link("team", name), contact && faint(" ", contact)];
+  const [team] = teamsNamed(name);
+  return team ? [link("team", name), team.contact && faint(" ", team.contact)] : name;
 }
 
 export function copyable(text) {

@@ -11,8 +11,8 @@ use crate::gitops::{self, Loop, Loops};
 use crate::inventory::secrets::shown;
 use crate::k8s::managed_fields::{self, Manager};
 use crate::k8s::pattern::{self, Pattern};
-use crate::k8s::{Node, Resource, fields};
-use crate::policy::{Mode, Policy, TeamId, ZonePart};
+use crate::k8s::{Node, ObjectId, Resource, fields};
+use crate::policy::{Mode, Policy, Team, TeamId, ZonePart};
 
 impl Entry {
     /// Flux loops share one field manager, so only demarc's own record says who declares each field.
@@ -79,6 +79,14 @@ impl Entry {
             entry.boundary = Boundary::Declared;
         }
         Some(entry)
+    }
+
+    /// An object outside a tenant's namespaces, of which it learns only that its own loops declare it.
+    pub fn of_own_loops(policy: &Policy, id: &ObjectId, loops: &Loops, tenant: &Team) -> Option<Self> {
+        let own = loops.declaring(id).filter(|one| policy.team_of_loop(one) == Some(tenant.id));
+        let declared_by =
+            Vec::from_iter(own.map(|one| Declarer { team: Some(tenant.name.clone()), through: one.label.clone() }));
+        (!declared_by.is_empty()).then(|| Self::new(policy, id, &[], declared_by))
     }
 }
 

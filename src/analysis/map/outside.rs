@@ -1,0 +1,158 @@
+//! What lies outside a tenant's namespaces, of which its map takes only the parts that bear on it.
+
+mod gateways;
+mod policies;
+mod routes;
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use self::policies::Callers;
+use super::mesh::Mesh;
+use super::routes::Reader;
+use super::routing::{Gateway, Routing};
+use super::security::{Authorization, Labels};
+use super::workloads::Workload;
+use crate::analysis::audience::{Audience, Place};
+use crate::k8s::{ObjectId, Resource, kinds};
+use crate::mesh::export::is_private;
+use crate::policy::Tenant;
+
+const GATEWAY_NAME: &str = "gateway.networking.k8s.io/gateway-name";
+
+/// The objects that may bear on the tenant. Which of them do can be told only once its own are known.
+#[derive(Default)]
+pub struct Outside {
+    candidates: Mesh,
+    policies: Vec<(ObjectId, Value)>,
+    /// The tenant's hosts for which a namespace that has no grant of them has routes.
+    pub contested_hosts: BTreeSet<String>,
+}
+
+impl Outside {
+    /// Whether [`Self::add`] reads an object of another tenant's, or of no zone.
+    pub fn reads_foreign(id: &ObjectId) -> bool {
+        Routing::KINDS.contains(&id.kind()) || is_gateway(id)
+    }
+
+    pub fn add(&mut self, audience: &Audience<'_>, resource: &Resource<'_>) {
+        let (id, Some((_, tenant))) = (&resource.id, audience.only()) else { return };
+        let is_platforms = audience.place(&id.namespace) == Place::Platform;
+        if is_platforms && id.kind() == kinds::AUTHORIZATION_POLICY {
+            self.policies.push((id.clone(), resource.root().to_json()));
+        } else if is_platforms || (is_gateway(id) && tenant.gateway(&id.namespace, &id.name).is_some()) {
+            self.candidates.add(audience.policy, resource);
+        } else if Routing::KINDS.contains(&id.kind()) {
+            self.note_contest(audience, resource);
+        }
+    }
+
+    fn note_contest(&mut self, audience: &Audience<'_>, resource: &Resource<'_>) {
+        let (policy, id, object) = (audience.policy, &resource.id, resource.root());
+        if id.kind() == kinds::VIRTUAL_SERVICE && is_private(id.kind(), object.peek("spec"), &id.namespace) {
+            return;
+        }
+        let owner = policy.zone_team(&id.namespace).and_then(|team| team.tenant.as_ref());
+        for routing in Routing::all_of(&Reader { id, cluster_domain: &policy.cluster_domain }, object) {
+            for host in routing.hosts.into_iter().filter(|host| audience.has_host(host)) {
+                let granted = policy.hosts.grantees(&host).map(|grantees| grantees.name.as_str());
+                if !owner.is_some_and(|owner| owner.hosts.iter().any(|grant| grant.host.name() == granted)) {
+                    self.contested_hosts.insert(host);
+                }
+            }
+        }
+    }
+
+    /// Adds the parts that bear on the tenant to `mesh`, which so far holds only its own namespaces.
+    pub fn share_with(&mut self, audience: &Audience<'_>, mesh: &mut Mesh) {
+        let Some((_, tenant)) = audience.only() else { return };
+        let callers = Callers::named_in(mesh);
+        let used = self.used_gateways(audience, tenant, mesh);
+        routes::share(audience, &used, &mut self.candidates, mesh);
+        gateways::share(audience, tenant, &used, &mut self.candidates, mesh);
+        self.share_workloads(audience, mesh);
+        self.share_policies(audience, &callers, mesh);
+        self.share_mutual_tls(audience, mesh);
+    }
+
+    /// The gateways that the tenant is granted or names, and those on which the platform serves its hosts.
+    fn used_gateways(&self, audience: &Audience<'_>, tenant: &Tenant, own: &Mesh) -> BTreeSet<String> {
+        let mut used: BTreeSet<String> = tenant.gateways.iter().map(ToString::to_string).collect();
+        used.extend(tenant.waypoints.iter().map(|(namespace, name)| format!("{namespace}/{name}")));
+        used.extend(own.routing().flat_map(|routing| &routing.parents).map(|parent| parent.gateway.clone()));
+        for routing in self.candidates.routing() {
+            if routing.hosts.iter().any(|host| audience.has_host(host)) {
+                let names = routing.parents.iter().map(|parent| &parent.gateway);
+                used.extend(names.filter(|name| audience.sees_gateway_name(name)).cloned());
+            }
+        }
+        used
+    }
+
+    /// The pods of the shared gateways call the tenant's workloads.
+    fn share_workloads(&mut self, audience: &Audience<'_>, mesh: &mut Mesh) {
+        for (namespace, contents) in &mut self.candidates.0 {
+            for workload in std::mem::take(&mut contents.workloads) {
+                let is_gateway = mesh.gateways().any(|gateway| runs(&workload, namespace, gateway));
+                if is_gateway && !audience.names_another(&workload.object) && !audience.names_another(&workload.account)
+                {
+                    let shared = mesh.0.entry(namespace.clone()).or_default();
+                    shared.proxy = contents.proxy;
+                    shared.workloads.push(workload);
+                }
+            }
+        }
+    }
+
+    fn share_policies(&mut self, audience: &Audience<'_>, callers: &Callers, mesh: &mut Mesh) {
+        for (id, object) in std::mem::take(&mut self.policies) {
+            let is_of_root = id.namespace == audience.policy.root_namespace;
+            let Some(mut policy) = policies::narrowed(audience, callers, &id, object, is_of_root) else { continue };
+            if applies(&policy, &id.namespace, is_of_root, mesh) {
+                let shared = &mut mesh.0.entry(id.namespace).or_default().authorization;
+                policy.object = audience.name_of_object(&policy.object, shared.len());
+                shared.push(policy);
+            }
+        }
+    }
+
+    /// Istio ignores a PeerAuthentication of the root namespace that has a selector.
+    fn share_mutual_tls(&mut self, audience: &Audience<'_>, mesh: &mut Mesh) {
+        let root = &audience.policy.root_namespace;
+        let peers = self.candidates.0.remove(root).unwrap_or_default().peers;
+        for (position, mut peer) in peers.into_iter().filter(|peer| peer.selector.is_empty()).enumerate() {
+            peer.object = audience.name_of_object(&peer.object, position);
+            mesh.0.entry(root.clone()).or_default().peers.push(peer);
+        }
+    }
+}
+
+fn is_gateway(id: &ObjectId) -> bool {
+    [kinds::ISTIO_GATEWAY, kinds::GATEWAY].contains(&id.kind())
+}
+
+fn selects(selector: &Labels, labels: &Labels) -> bool {
+    selector.iter().all(|(key, value)| labels.get(key) == Some(value))
+}
+
+fn runs(workload: &Workload, namespace: &str, gateway: &Gateway) -> bool {
+    let is_named = workload.labels.get(GATEWAY_NAME).is_some_and(|name| gateway.name == format!("{namespace}/{name}"));
+    is_named || (!gateway.selector.is_empty() && selects(&gateway.selector, &workload.labels))
+}
+
+/// Whether a policy of a platform namespace holds for a workload or a gateway of the map.
+fn applies(policy: &Authorization, namespace: &str, is_of_root: bool, mesh: &Mesh) -> bool {
+    let mut within = mesh.0.iter().filter(|(name, _)| is_of_root || *name == namespace).map(|(_, contents)| contents);
+    if !policy.targets.is_empty() {
+        return policy.targets.iter().any(|target| match target.split_once(' ') {
+            Some(("Gateway", name)) => mesh.gateways().any(|gateway| gateway.name == format!("{namespace}/{name}")),
+            _ => is_of_root && target.starts_with("GatewayClass "),
+        });
+    }
+    (is_of_root && policy.selector.is_empty())
+        || within.any(|contents| {
+            contents.workloads.iter().any(|workload| selects(&policy.selector, &workload.labels))
+                || contents.gateways.iter().any(|gateway| selects(&policy.selector, &gateway.selector))
+        })
+}
