@@ -10,8 +10,8 @@ mod tool;
 use std::sync::LazyLock;
 
 pub use self::loops::{Loops, Unmanaged};
-pub use self::marks::{generator, is_generated, named_loop};
-pub use self::tool::{Loop, Running, Tool};
+pub use self::marks::{declares_marks, generator, is_generated, is_mark_of, manager_of, marked_loop, named_loop};
+pub use self::tool::{Activity, Loop, Running, Tool};
 use crate::glob::Glob;
 use crate::k8s::{FieldSet, Kind, Resource};
 
@@ -25,7 +25,7 @@ pub fn loop_kinds() -> impl Iterator<Item = Kind<'static>> {
 /// `None` if the resource is not a loop.
 pub fn read_loop(resource: &Resource<'_>) -> Option<Loop> {
     let (_, read) = TOOLS.iter().flat_map(|tool| tool.loops).find(|(kind, _)| *kind == resource.id.kind())?;
-    Some(Loop { label: resource.id.to_string(), ..read(resource.root()) })
+    Some(Loop { label: resource.id.to_string(), id: Some(resource.id.clone()), ..read(resource.root()) })
 }
 
 pub fn is_loops_manager(manager: &str) -> bool {

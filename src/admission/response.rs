@@ -75,10 +75,11 @@ fn denial(record: &Record) -> Option<Value> {
         lines.extend(record.offers.iter().map(ToString::to_string));
     }
     let cause = |finding: &Finding| json!({"reason": finding.rule, "field": defused(&finding.path.to_string()), "message": defused(&finding.message)});
+    let (code, reason) = if shown().any(|it| it.is_not_found) { (404, "NotFound") } else { (403, "Forbidden") };
     Some(json!({
         "status": "Failure",
-        "code": 403,
-        "reason": "Forbidden",
+        "code": code,
+        "reason": reason,
         "message": defused(&lines.join("\n")),
         "details": {"causes": shown().map(cause).collect::<Value>()},
     }))

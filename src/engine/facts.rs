@@ -1,14 +1,23 @@
-//! What the seam rules know of the rest of the cluster. It is gathered elsewhere, ahead of any request.
+//! What the engine knows of the rest of the cluster. It is gathered elsewhere, ahead of any request.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
+use crate::gitops::Loops;
+use crate::k8s::Kind;
+
 #[derive(Clone, Default)]
 pub struct Facts {
-    /// Why they cannot be relied on at present.
+    /// Why the namespaces' facts cannot be relied on at present.
     pub stale: Option<String>,
     /// Shared with the facts before, where nothing in the namespace has changed.
     pub namespaces: HashMap<String, Arc<Contents>>,
+    /// The cluster's loops, each with the objects that it declares.
+    pub loops: Arc<Loops>,
+    /// The kinds of which `loops` has every one.
+    pub loop_kinds: Vec<Kind<'static>>,
+    /// The kinds whose watch has yet to start, or has failed. A kind in neither list is not served.
+    pub stale_loop_kinds: Vec<Kind<'static>>,
 }
 
 #[derive(Default)]

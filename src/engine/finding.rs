@@ -30,6 +30,8 @@ pub struct Finding {
     pub conflict: Option<Conflict>,
     /// The writer declares this value, and another's stays. To leave a value out is not to lose it.
     pub is_overruled: bool,
+    /// The denial is to be sent as "not found". Helm takes that for a deletion that is done, and goes on.
+    pub is_not_found: bool,
     /// What to say instead of `message` once a patch has put it right. `None` if no patch can.
     pub remedy: Option<String>,
 }
@@ -71,6 +73,7 @@ impl Finding {
             liftable: None,
             conflict: None,
             is_overruled: false,
+            is_not_found: false,
             remedy: None,
         }
     }

@@ -3,7 +3,8 @@
 use jiff::Timestamp;
 
 use super::objects::Objects;
-use super::ownership::{claims, recording};
+use super::ownership::applier::Applier;
+use super::ownership::{apply, claims, reinvocation, update};
 use super::prelude::*;
 use super::rules::request::malformed;
 use super::{content, generated, provenance, stamps, zones};
@@ -25,7 +26,7 @@ pub struct Mutation {
     /// A loop, and the findings about those of its values that are overruled.
     pub loser: Option<(ObjectId, Vec<Finding>)>,
     managers: Option<Vec<Manager>>,
-    /// See [`recording::settled_generation`].
+    /// See [`reinvocation::signal`].
     generation: Option<i64>,
 }
 
@@ -67,8 +68,8 @@ pub fn mutate(policy: &Policy, request: &Request<'_>, now: Timestamp) -> Option<
     // A diff shows what the loop's own apply would do. If the loop would lose a value, it shows the loop's manifest
     // instead, or the loser would seem to be in sync.
     let unknown = draft(identity);
-    let team = unknown.review(None, |review| recording::team_of_diff(review).map(|team| team.id)).flatten();
-    let as_team = team.map(|team| draft(Identity { role: Role::Writer, teams: vec![team] }).finish(steps));
+    let entry = unknown.review(None, |review| apply::entry_of_diff(review).map(|entry| entry.team_id())).flatten();
+    let as_team = entry.map(|team| draft(Identity { role: Role::Writer, teams: Vec::from_iter(team) }).finish(steps));
     let mutation = match as_team {
         Some(mutation) if !mutation.as_ref().is_some_and(Mutation::overrules) => mutation,
         lost => {
@@ -125,7 +126,7 @@ impl Draft<'_> {
         if steps.defaults {
             self.apply(content::defaults)?;
         }
-        let is_recorded = steps.records && self.apply(recording::edits)?;
+        let is_recorded = steps.records && self.apply(update::edits)?;
         let is_restored = steps.restores && self.apply(restorations)?;
         if is_recorded || is_restored {
             // Restoring an absence can leave a gap for a default.
@@ -144,14 +145,13 @@ impl Draft<'_> {
         let mut mutation = self.mutation.take()?;
         if mutation.overrules() && gitops::is_loops_manager(self.request.field_manager) {
             let overruled = mutation.findings.iter().filter(|finding| finding.is_overruled).cloned();
-            mutation.loser =
-                self.review(None, |review| review.named_loop()).flatten().map(|id| (id, overruled.collect()));
+            mutation.loser = self.review(None, losing_loop).flatten().map(|id| (id, overruled.collect()));
         }
         if self.request.operation == Operation::Update && (is_restored || (is_recorded && !self.request.is_scale())) {
             mutation.managers = repair::repaired(self.request.old?, self.request.new?, &mutation.after);
             let may_be_recorded = steps.records && !self.request.field_manager.is_empty() && !self.request.is_scale();
             if may_be_recorded && (is_recorded || mutation.managers.is_some()) {
-                mutation.generation = self.review(None, recording::settled_generation);
+                mutation.generation = self.review(None, reinvocation::signal);
             }
         }
         Some(mutation)
@@ -193,6 +193,11 @@ impl Draft<'_> {
         mutation.after = after;
         Some(mutation)
     }
+}
+
+/// The loop whose write this is. An apply may name it by a label, and any other write only by the usual marks.
+fn losing_loop(review: &Review<'_>) -> Option<ObjectId> {
+    Applier::of(review).and_then(|applier| applier.source.as_loop().cloned()).or_else(|| review.named_loop())
 }
 
 fn restorations(review: &Review<'_>) -> Step {

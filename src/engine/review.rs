@@ -24,7 +24,7 @@ pub struct Review<'a> {
     pub zone: Zone<'a>,
     name: Cow<'a, str>,
     objects: &'a Objects<'a>,
-    now: Timestamp,
+    pub now: Timestamp,
     exceptions: OnceCell<Vec<&'a Exception>>,
     spec_digests: OnceCell<[Option<String>; 2]>,
     managers: OnceCell<Managers>,

@@ -8,6 +8,7 @@ use super::change::ChangeRecord;
 use super::mutate::{Mutation, mutate};
 use super::objects::Objects;
 use super::ownership::claims::{self, Conflicts};
+use super::ownership::pruning;
 use super::prelude::*;
 use super::rules::ownership::unclaimed;
 use super::rules::request::malformed;
@@ -86,6 +87,9 @@ pub(super) fn decide(review: &Review<'_>, conflicts: Conflicts) -> Vec<Finding> 
         findings.extend(custom::findings(review));
         findings.extend(seams(review));
     }
+    // Another denial says enough, unless Helm would be stuck on it.
+    let is_denied = denies(&findings);
+    findings.extend(pruning::finding(review).filter(|finding| !is_denied || finding.is_not_found));
     // A write that is denied was not stamped either, which is not what its writer needs to hear.
     if !denies(&findings) {
         for (rule, settings) in rules::enabled(review) {

@@ -1,8 +1,8 @@
 //! Argo CD: Applications.
 
-use super::tool::{Loop, Revisions, Running, Tool};
+use super::tool::{Activity, Loop, Revisions, Running, Tool};
 use crate::glob::Glob;
-use crate::k8s::names::account_user;
+use crate::k8s::names::{account_user, is_name};
 use crate::k8s::{Kind, Node, ObjectId, kinds};
 use crate::text::non_empty;
 
@@ -13,7 +13,9 @@ pub const ACCOUNT: &str = "argocd-application-controller";
 /// The key in `argocd-cm` that switches impersonation on.
 pub const IMPERSONATION: &str = "application.sync.impersonation.enabled";
 const THIS_CLUSTER: &str = "https://kubernetes.default.svc";
-const TRACKING_ID: &str = "argocd.argoproj.io/tracking-id";
+pub const TRACKING_ID: &str = "argocd.argoproj.io/tracking-id";
+/// The usual keys of the label that names the Application, where Argo CD tracks by label. The last is its default.
+pub const TRACKING_LABELS: [&str; 2] = ["argocd.argoproj.io/instance", "app.kubernetes.io/instance"];
 
 pub static TOOL: Tool = Tool {
     loops: &[(kinds::ARGO_APPLICATION, application)],
@@ -24,10 +26,16 @@ pub static TOOL: Tool = Tool {
     manager_prefix: Some("argocd"),
 };
 
-/// Reads `[NAMESPACE_]APPLICATION:…`. An Application in `home`, where Argo CD runs, is written without its namespace.
-pub(super) fn tracked_by<'a>(object: Node<'a>, home: &'a str) -> Option<(&'a str, &'a str)> {
+/// The Application that an object's tracking annotation names.
+pub(super) fn tracked_by(object: Node<'_>, home: &str) -> Option<ObjectId> {
     let (application, _) = object.annotation(TRACKING_ID).peek_text()?.split_once(':')?;
-    Some(application.split_once('_').unwrap_or((home, application)))
+    application_named(application, home)
+}
+
+/// Reads `[NAMESPACE_]APPLICATION`. An Application in `home`, where Argo CD runs, is written without its namespace.
+pub fn application_named(text: &str, home: &str) -> Option<ObjectId> {
+    let (namespace, name) = text.split_once('_').unwrap_or((home, text));
+    (is_name(namespace) && is_name(name)).then(|| ObjectId::new(kinds::ARGO_APPLICATION, namespace, name))
 }
 
 /// An Application has one source or a list of them.
@@ -86,6 +94,9 @@ fn application(object: Node<'_>) -> Loop {
     let attempt = revision_of(object.at("status.sync")).unwrap_or_default();
     Loop {
         may_be_elsewhere: !is_here,
+        // Argo CD lists its resources when it compares, which is before it applies. A failed comparison lists what it can.
+        activity: Activity::of(object, object.text_at("status.sync.status") != "Unknown"),
+        corrects_drift: object.at("spec.syncPolicy.automated.selfHeal").is_true(),
         inventory: resources.exists().then(|| in_git.map(id).collect()),
         revisions: is_here.then(|| revisions(object)),
         running: Some(Running::new(kinds::ARGO_APPLICATION, object, attempt, None)),

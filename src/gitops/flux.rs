@@ -1,6 +1,8 @@
 //! Flux: Kustomizations and HelmReleases.
 
-use super::tool::{Loop, Revisions, Running, Tool};
+use std::collections::HashSet;
+
+use super::tool::{Activity, Loop, Revisions, Running, Tool};
 use crate::k8s::names::{account_user, namespaced};
 use crate::k8s::{Kind, Node, ObjectId, duration, kinds};
 use crate::text::{clipped, non_empty};
@@ -11,11 +13,13 @@ pub const HELM_MANAGER: &str = "helm-controller";
 pub const RECONCILE: &str = "kustomize.toolkit.fluxcd.io/reconcile";
 pub const NAME_LABEL: &str = "kustomize.toolkit.fluxcd.io/name";
 pub const NAMESPACE_LABEL: &str = "kustomize.toolkit.fluxcd.io/namespace";
+pub const HELM_NAME_LABEL: &str = "helm.toolkit.fluxcd.io/name";
+pub const HELM_NAMESPACE_LABEL: &str = "helm.toolkit.fluxcd.io/namespace";
 
 pub static TOOL: Tool = Tool {
     loops: &[(kinds::FLUX_KUSTOMIZATION, kustomization), (kinds::FLUX_HELM_RELEASE, helm_release)],
     namespace: Some("flux-system"),
-    tracking_marks: &[NAME_LABEL, NAMESPACE_LABEL, "helm.toolkit.fluxcd.io/name", "helm.toolkit.fluxcd.io/namespace"],
+    tracking_marks: &[NAME_LABEL, NAMESPACE_LABEL, HELM_NAME_LABEL, HELM_NAMESPACE_LABEL],
     steering_keys: &["kustomize.toolkit.fluxcd.io/*"],
     field_managers: &[MANAGER, HELM_MANAGER],
     manager_prefix: None,
@@ -74,7 +78,12 @@ fn helm_release(object: Node<'_>) -> Loop {
     let detects_drift = matches!(object.text_at("spec.driftDetection.mode"), "enabled" | "warn");
     let interval = duration::parse(object.text_at("spec.interval")).filter(|_| detects_drift);
     let running = Running::new(kinds::FLUX_HELM_RELEASE, object, attempt.join(" "), interval);
-    Loop { running: Some(running), ..any_loop(object) }
+    Loop {
+        activity: Activity::of(object, condition(object, "Ready", "Unknown").is_none()),
+        corrects_drift: object.text_at("spec.driftDetection.mode") == "enabled",
+        running: Some(running),
+        ..any_loop(object)
+    }
 }
 
 fn any_loop(object: Node<'_>) -> Loop {
@@ -117,5 +126,42 @@ fn kustomization(object: Node<'_>) -> Loop {
         format!("{} {}", object.text_at("status.lastAttemptedRevision"), object.at("metadata.generation").to_json());
     let interval = duration::parse(object.text_at("spec.interval")).filter(|_| !object.at("spec.suspend").is_true());
     let running = Some(Running::new(kinds::FLUX_KUSTOMIZATION, object, attempt, interval));
-    Loop { is_stamped: true, revisions: (!is_remote(object)).then_some(revisions), running, ..any_loop(object) }
+    let has_applied_all = revisions.failure.is_none() && revisions.attempted == revisions.applied;
+    let mut one = Loop {
+        activity: Activity::of(object, has_applied_all || is_past_applying(object)),
+        corrects_drift: true,
+        is_stamped: true,
+        revisions: (!is_remote(object)).then_some(revisions),
+        running,
+        ..any_loop(object)
+    };
+    let unpruned = unpruned(object);
+    if let Some(inventory) = one.inventory.as_mut().filter(|_| !unpruned.is_empty()) {
+        inventory.retain(|id| !unpruned.contains(subject(id).as_str()));
+    }
+    one
+}
+
+/// Whether a Kustomization has applied its manifests and listed them, and is held up only by what comes after.
+fn is_past_applying(object: Node<'_>) -> bool {
+    let reason = condition(object, "Ready", "False").map_or("", |it| it.text_at("reason"));
+    let doing = condition(object, "Reconciling", "True").map_or("", |it| it.text_at("message"));
+    matches!(reason, "PruneFailed" | "HealthCheckFailed") || doing.starts_with("Running health checks")
+}
+
+/// The objects that a Kustomization has dropped and failed to delete. It keeps them in its inventory to try again, so
+/// only its message tells them from those that it declares: `… Namespace/shop delete failed: …;ConfigMap/shop/a delete failed: …`.
+fn unpruned(object: Node<'_>) -> HashSet<&str> {
+    let failure = condition(object, "Ready", "False").filter(|it| it.text_at("reason") == "PruneFailed");
+    let parts = failure.map_or("", |it| it.text_at("message")).split(" delete failed: ");
+    parts.filter_map(|before| before.rsplit([' ', ';']).next()).filter(|word| !word.is_empty()).collect()
+}
+
+/// An object as Flux's messages name it.
+fn subject(id: &ObjectId) -> String {
+    if id.namespace.is_empty() || id.kind() == kinds::NAMESPACE {
+        format!("{}/{}", id.kind().name, id.name)
+    } else {
+        format!("{}/{}/{}", id.kind().name, id.namespace, id.name)
+    }
 }

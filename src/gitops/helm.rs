@@ -3,13 +3,16 @@
 use super::tool::Tool;
 use crate::k8s::Node;
 
+pub const MANAGER: &str = "helm";
+pub const MARK_PREFIX: &str = "meta.helm.sh/";
+
 pub static TOOL: Tool = Tool {
     loops: &[],
     namespace: None,
     tracking_marks: &["meta.helm.sh/*"],
     steering_keys: &["helm.sh/resource-policy"],
     field_managers: &[],
-    manager_prefix: Some("helm"),
+    manager_prefix: Some(MANAGER),
 };
 
 /// Selects the Secrets that hold releases. One that was uninstalled with its history kept has only superseded ones.

@@ -41,6 +41,11 @@ impl Loops {
         self.by_object.get(id).into_iter().flatten().filter_map(|index| self.all.get(*index))
     }
 
+    /// The loop with this label.
+    pub fn named(&self, label: &str) -> Option<&Loop> {
+        self.all.get(*self.by_label.get(label)?)
+    }
+
     pub fn objects(&self) -> impl Iterator<Item = &ObjectId> {
         self.by_object.keys()
     }

@@ -25,6 +25,11 @@ type ReadLoop = fn(Node<'_>) -> Loop;
 pub struct Loop {
     /// Such as `Kustomization flux-system/apps`, or a repository's path.
     pub label: String,
+    /// `None` for a repository.
+    pub id: Option<ObjectId>,
+    pub activity: Activity,
+    /// Whether it applies again when an object differs from its manifest, with no new commit.
+    pub corrects_drift: bool,
     /// Whether demarc stamps a commit at every apply that declares the whole spec, as it does for a Kustomization.
     pub is_stamped: bool,
     /// Its destination does not say that it is this cluster.
@@ -38,6 +43,30 @@ pub struct Loop {
     pub revisions: Option<Revisions>,
     /// `None` for a repository.
     pub running: Option<Running>,
+}
+
+/// How far a loop's inventory can be relied on.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Activity {
+    /// The inventory lists all that the loop declares.
+    #[default]
+    Idle,
+    /// The loop is applying new manifests, or has failed to. It may have written objects that its inventory lacks.
+    Applying,
+    /// The loop is being deleted.
+    Deleting,
+}
+
+impl Activity {
+    pub(super) fn of(object: Node<'_>, has_current_inventory: bool) -> Self {
+        if object.at("metadata.deletionTimestamp").exists() {
+            Self::Deleting
+        } else if has_current_inventory {
+            Self::Idle
+        } else {
+            Self::Applying
+        }
+    }
 }
 
 /// A loop as an object of the cluster.

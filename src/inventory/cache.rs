@@ -66,7 +66,7 @@ pub(super) fn claimed_kinds(policy: &Policy) -> impl Iterator<Item = Kind<'_>> {
 }
 
 fn kinds_to_watch(policy: &Policy) -> BTreeSet<String> {
-    let always = [kinds::LIMIT_RANGE, kinds::FLUX_KUSTOMIZATION, kinds::FLUX_HELM_RELEASE];
+    let always = gitops::loop_kinds().chain([kinds::LIMIT_RANGE]).collect::<Vec<Kind<'_>>>();
     claimed_kinds(policy).chain(always).chain(Summary::WORKLOADS).map(|kind| kind.to_string()).collect()
 }
 
@@ -81,7 +81,7 @@ async fn follow(client: Client, kind: String, events: Events) {
             }
             Ok(Some(served)) => watch::<PartialObjectMeta<DynamicObject>>(&client, &served, &events).await,
             Ok(None) => {
-                send(Event::Listed(HashMap::new())).await;
+                send(Event::Unserved).await;
                 sleep(REDISCOVERY).await;
                 Ok(())
             }

@@ -31,7 +31,7 @@ impl Summary {
 }
 
 pub fn facts<'s>(policy: &Policy, loops: &Loops, objects: impl IntoIterator<Item = &'s Summary>) -> Facts {
-    Facts { stale: None, namespaces: contents(policy, loops, objects, &|_| true).collect() }
+    Facts { namespaces: contents(policy, loops, objects, &|_| true).collect(), ..Facts::default() }
 }
 
 /// The facts of the namespaces that are wanted, and have any.

@@ -1,13 +1,13 @@
 //! A set of fields, in the form that `managedFields` has: `f:name` for a map's value, `k:{…}` for a list's entry by its
 //! merge keys, and `v:…` for a member of a set. A value with nothing below it in the set is owned whole.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Map, Value};
 
-use super::canonical;
 use super::object::{Node, SlotId};
+use super::{canonical, list};
 
 /// Sorted by key. Most hold one or two, for which a tree would take ten times the memory.
 #[derive(Clone, Default, PartialEq, Deserialize)]
@@ -76,6 +76,41 @@ impl FieldSet {
 
     pub fn contains(&self, other: &Self) -> bool {
         other.0.iter().all(|(key, below)| self.get(key).is_some_and(|own| own.contains(below)))
+    }
+
+    /// The fields of this set that are not in `other`.
+    pub fn minus(&self, other: &Self) -> Self {
+        let mut rest = Vec::new();
+        for (key, below) in &self.0 {
+            let Some(others) = other.get(key) else {
+                rest.push((key.clone(), below.clone()));
+                continue;
+            };
+            let below = below.minus(others);
+            if !below.is_empty() {
+                rest.push((key.clone(), below));
+            }
+        }
+        Self(rest)
+    }
+
+    /// This set, with the fields below one top-level key moved below another.
+    pub fn renamed(mut self, from: &str, to: &str) -> Self {
+        let from = format!("f:{from}");
+        let moved = self.0.extract_if(.., |(key, _)| *key == from).map(|(_, below)| (format!("f:{to}"), below));
+        let moved = Self(moved.collect());
+        Self::union([&self, &moved])
+    }
+
+    /// Whether a value of this set that `old` has is missing from `new`, or is another there.
+    pub fn differs(&self, old: Node<'_>, new: Node<'_>) -> bool {
+        let after: HashMap<String, Node<'_>> = self.keyed(new).into_iter().collect();
+        self.keyed(old).into_iter().any(|(key, before)| match (self.get(&key), after.get(&key)) {
+            (None, _) => false,
+            (Some(_), None) => true,
+            (Some(below), Some(after)) if below.is_empty() => !list::are_equal(before, *after),
+            (Some(below), Some(after)) => below.differs(before, *after),
+        })
     }
 
     /// Without the fields that `is_left_out` picks by their keys from the root. It is asked down to a label's depth.

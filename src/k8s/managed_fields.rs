@@ -110,6 +110,12 @@ impl Managers {
         updater.or_else(|| all().find(|(_, it)| it.operation == "Apply" && it.manager == manager))
     }
 
+    /// Whether a manager of the old object is missing from the new one.
+    pub fn has_lost_one(&self) -> bool {
+        let present: HashSet<[&str; 4]> = self.new.iter().map(Manager::id).collect();
+        self.old.iter().any(|it| !present.contains(&it.id()))
+    }
+
     /// All that the write declares, if it is a server-side apply.
     pub fn applied(&self, manager: &str) -> Option<FieldSet> {
         self.writer(manager).filter(|(_, it)| it.is_applier()).map(|(_, it)| it.fields())

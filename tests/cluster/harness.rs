@@ -2,6 +2,7 @@
 //!
 //! Everything runs in the project's root folder, so relative paths start there.
 
+mod api;
 mod cluster;
 mod control_plane;
 mod exporter;
@@ -12,6 +13,7 @@ mod registered_server;
 
 use std::process::Command;
 
+pub use api::{Api, Refusal};
 pub use cluster::{Cluster, Options};
 pub use exporter::Exporter;
 pub use kubectl::{Kubectl, LAZY_GC, Writer};

@@ -9,9 +9,12 @@ mod held;
 mod loops;
 mod losers;
 mod model;
+mod moves;
+mod pins;
 mod record;
 mod reports;
 mod unclaimed;
+mod world;
 
 use std::sync::LazyLock;
 
@@ -36,7 +39,11 @@ fn prepared(mut cluster: Cluster) -> Cluster {
 }
 
 fn cluster() -> &'static Cluster {
-    static SHARED: LazyLock<Cluster> = LazyLock::new(|| prepared(Cluster::shared(OPTIONS)));
+    static SHARED: LazyLock<Cluster> = LazyLock::new(|| {
+        let cluster = prepared(Cluster::shared(OPTIONS));
+        loops::plant_one_of_each(&cluster);
+        cluster
+    });
     &SHARED
 }
 

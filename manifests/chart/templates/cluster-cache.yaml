@@ -12,7 +12,8 @@ rules:
   - {apiGroups: [kustomize.toolkit.fluxcd.io], resources: [kustomizations], verbs: [get, list, watch]}
   - {apiGroups: [helm.toolkit.fluxcd.io], resources: [helmreleases], verbs: [get, list, watch]}
   - {apiGroups: [source.toolkit.fluxcd.io], resources: [helmcharts], verbs: [get]}
-  - {apiGroups: [argoproj.io], resources: [applications, appprojects], verbs: [get]}
+  - {apiGroups: [argoproj.io], resources: [applications], verbs: [get, list, watch]}
+  - {apiGroups: [argoproj.io], resources: [appprojects], verbs: [get]}
   {{- range concat (dig "reads" "cache" list .Values.registration) .Values.clusterCache.claimed | uniq }}
   - {apiGroups: [{{ quote .apiGroup }}], resources: [{{ quote .resource }}], verbs: [list, watch]}
   {{- end }}

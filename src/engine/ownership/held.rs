@@ -5,6 +5,7 @@
 use std::collections::HashSet;
 
 use super::record::Declarations;
+use super::standing::Standing;
 use crate::engine::generated;
 use crate::engine::prelude::*;
 use crate::k8s::managed_fields::Manager;
@@ -22,7 +23,9 @@ pub fn values(review: &Review<'_>, owner: TeamId) -> HashSet<SlotId> {
         return HashSet::new();
     }
     let owner = review.policy.team(owner);
-    let mut fields = Declarations::stored(review).of_team(owner);
+    let record = Declarations::stored(review);
+    let entries = record.0.iter().filter(|it| it.team_id() == Some(owner.id) && Standing::of(review, it).is_live());
+    let mut fields = FieldSet::union(entries.filter_map(|it| it.fields.as_ref()));
     let scalers = review.managers().old.iter().filter(|it| is_scaler_of(review.policy, owner, it));
     fields.add(&FieldSet::union(&Vec::from_iter(scalers.map(Manager::fields))));
     fields.slots(review.old_object().root())

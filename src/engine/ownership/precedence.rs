@@ -1,111 +1,145 @@
-//! `unclaimed: precedence`: takes back what one team's apply does to the unclaimed fields of the others.
+//! `unclaimed: precedence`: takes back what one loop's apply does to the fields of the others.
 
 mod merge;
 mod order;
 
+use std::cmp::Reverse;
 use std::collections::HashSet;
 
-use self::merge::{Merge, Rival};
+use self::merge::{Dispute, Merge, Rival};
+use super::applier::Applier;
 use super::claims::active_claims;
 use super::claims::coverage::{ActiveClaim, Cursors};
 use super::claims::walk::Walk;
-use super::record::Declarations;
+use super::record::{Declaration, Declarations, Source};
 use crate::engine::prelude::*;
 use crate::engine::rules::ownership::unclaimed;
-use crate::gitops;
+use crate::gitops::argocd;
 use crate::k8s::diff::{self, Change};
 use crate::k8s::managed_fields::Manager;
-use crate::k8s::patch;
-use crate::k8s::{Extent, FieldSet, SlotId, list};
+use crate::k8s::{Extent, FieldSet, SlotId, patch};
 use crate::policy::Team;
 
-/// The edits for an apply by `team` that declares `own`, and a finding for each value of its own that gives way.
-pub fn settle(review: &Review<'_>, team: &Team, own: &FieldSet, stored: &Declarations<'_>) -> Option<Step> {
-    let arrival = stored.of_loops().position(|it| it.team.id == team.id).unwrap_or(usize::MAX);
-    let others = stored.of_loops().enumerate().filter(|(_, it)| it.team.id != team.id);
-    let mut rivals: Vec<Rival> = others
-        .map(|(came, it)| Rival {
-            team: it.team,
-            fields: &it.fields,
-            wins: (it.team.rank, came) < (team.rank, arrival),
-        })
-        .collect();
-    // A newcomer takes the marks, so that the loop which the object is moving from does not prune it.
-    let is_newcomer = arrival == usize::MAX;
-    let keeps_marks = match marked_loop(review) {
-        _ if is_newcomer => false,
-        Some(marked) => {
-            let is_teams = stored.of_loops().any(|it| it.team.id == team.id && it.through.as_ref() == Some(&marked));
-            !is_teams && review.named_loop().is_none_or(|own| own.to_string() != marked)
-        }
-        None => arrival > 0 && !rivals.is_empty(),
-    };
-    if rivals.is_empty() && !keeps_marks {
-        return None;
-    }
-    rivals.sort_by_key(|rival| rival.team.rank);
-    let (old, new, managers) = (review.old_object().root(), review.new_object().root(), review.managers());
-    let of_managers = Vec::from_iter(managers.old.iter().chain(&managers.new).map(Manager::fields));
-    let shape = FieldSet::union(of_managers.iter().chain(stored.0.iter().map(|it| &it.fields)));
-    let is_writers = |it: &&Manager| it.is_applier() && it.manager == review.request.field_manager;
-    let prunable = managers.old.iter().find(is_writers).map(Manager::fields);
-    let mut merge = Merge::of(old, new, &shape, own, prunable.as_ref(), rivals);
-    if keeps_marks {
-        merge.edits.extend(marks(old, new));
-    }
-    if merge.edits.is_empty() {
-        return None;
-    }
-    let undone = leave_claimed(review, &mut merge.edits)?;
-    let mut summed_up = HashSet::new();
-    let lost = merge.disputes.iter().filter(|it| undone.contains(&it.node.id()));
-    let lost = lost.filter(|it| it.path.is_some() || summed_up.insert(it.winner.id));
-    let findings = lost.map(|it| unclaimed::dispute(review, it.path.clone(), it.winner, it.node)).collect();
-    Some((merge.edits, findings))
-}
-
-/// The loop that the stored object's marks name. It may be older than the record.
-pub fn marked_loop(review: &Review<'_>) -> Option<String> {
-    let (old, home) = (review.old_object().root(), &review.policy.provenance.argo_namespace);
-    gitops::named_loop(old, review.request.field_manager, home).map(|id| id.to_string())
-}
-
-/// Puts the tracking marks back as they were, or a second loop would adopt the object and could prune it.
-fn marks(old: Node<'_>, new: Node<'_>) -> Vec<(Path, Edit)> {
-    let mut edits = Vec::new();
-    for map in ["labels", "annotations"] {
-        for pair in list::pair_keys(old.peek("metadata").peek(map), new.peek("metadata").peek(map)) {
-            let keys = ["metadata", map, if pair.old.exists() { pair.old.key() } else { pair.new.key() }];
-            if gitops::is_tracking_mark(&keys) && pair.old.content() != pair.new.content() {
-                edits.push((Path::of(&keys), Edit::to(pair.old)));
-            }
-        }
-    }
-    edits
-}
-
-/// Adds the edits that leave each claimed value as the writer has it, for its claim to decide. To find them, the edits
-/// so far are taken for a write that no claim permits. Returns the values of the new object that still change.
-fn leave_claimed(review: &Review<'_>, edits: &mut Vec<(Path, Edit)>) -> Option<HashSet<SlotId>> {
-    let (kind, written) = (review.request.kind, review.new_object().root());
-    let is_free = |keys: &[&str]| review.policy.is_free(kind, keys);
-    let mut claims = active_claims(review);
-    let is_lifted = |it: &ActiveClaim<'_>| !it.permits_writer && it.exceptions.iter().any(|it| !it.is_narrow());
-    claims.retain(|it| it.claim.field_mode == Mode::Enforce && it.held.is_none() && !is_lifted(it));
-    let claims: Vec<ActiveClaim> = claims
+/// The edits for an apply, and a finding for each value of its own that gives way. `record` has the applier's entry.
+///
+/// It settles with other teams first, and leaves claimed values to their claims. A claim does not say which of one
+/// team's loops wins, so it then settles with those on all values.
+pub fn settle(
+    review: &Review<'_>,
+    applier: &Applier,
+    team: Option<&Team>,
+    record: &Declarations<'_>,
+    unexplained: &FieldSet,
+) -> Option<Step> {
+    let (siblings, mut strangers): (Vec<Rival>, Vec<Rival>) = rivals(applier, team, record)
         .into_iter()
-        .map(|it| ActiveClaim { permits_writer: false, exceptions: Vec::new(), restores: true, ..it })
-        .collect();
+        .partition(|rival| team.is_some() && rival.entry.and_then(Declaration::team_id) == team.map(|team| team.id));
+    if !unexplained.is_empty() {
+        strangers.push(Rival { entry: None, fields: unexplained, wins: false });
+    }
+    if siblings.is_empty() && strangers.is_empty() {
+        return None;
+    }
+    let (old, managers) = (review.old_object().root(), review.managers());
+    let of_managers = Vec::from_iter(managers.old.iter().chain(&managers.new).map(Manager::fields));
+    let recorded = record.0.iter().filter_map(|entry| entry.fields.as_ref());
+    let shape = FieldSet::union(of_managers.iter().chain(recorded).chain([unexplained]));
+    let prunable = managers.old.iter().find(|it| it.is_applier() && it.manager == review.request.field_manager);
+    let prunable = prunable.map(Manager::fields);
 
-    let settled = patch::edited(review.request.new?, edits)?;
+    let mut merge = Merge::of(old, review.new_object().root(), &shape, &applier.fields, prunable.as_ref(), strangers);
+    let mut findings = Vec::new();
+    if !merge.edits.is_empty() {
+        let changed = leave_claimed(review, active_claims(review), review.request.new?, &mut merge.edits)?;
+        merge.disputes.retain(|dispute| changed.contains(&dispute.node.id()));
+        findings = reported(review, applier, &merge.disputes);
+    }
+    let mut edits = merge.edits;
+    if !siblings.is_empty() {
+        let json = patch::edited(review.request.new?, &edits)?;
+        let settled = Object::parse(&json, Extent::Claimable).ok()?;
+        let merge = Merge::of(old, settled.root(), &shape, &applier.fields, prunable.as_ref(), siblings);
+        let known: HashSet<Path> = findings.iter().map(|finding| finding.path.clone()).collect();
+        findings.extend(reported(review, applier, &merge.disputes).into_iter().filter(|it| !known.contains(&it.path)));
+        edits.extend(merge.edits);
+    }
+    Some((edits, findings))
+}
+
+/// The other loops, highest first: by rank, then the team that came first, and within a team the newest loop.
+fn rivals<'a>(applier: &Applier, team: Option<&Team>, record: &'a Declarations<'a>) -> Vec<Rival<'a>> {
+    let order = |position: usize, team: Option<&Team>| {
+        let id = team.map(|team| team.id);
+        let arrival = record.0.iter().position(|entry| entry.team_id() == id && entry.source != Source::Hand);
+        (team.is_none(), team.map(|team| team.rank), arrival, Reverse(position))
+    };
+    let position = record.0.iter().position(|entry| entry.source == applier.source);
+    let own = order(position.unwrap_or(usize::MAX), team);
+    let mut rivals = Vec::new();
+    for (position, entry) in record.0.iter().enumerate() {
+        if let (Source::Loop(_), Some(fields)) = (&entry.source, &entry.fields)
+            && entry.source != applier.source
+        {
+            let place = order(position, entry.team);
+            // A hand edit stands until the loop applies again.
+            let wins = place < own && applier.source != Source::Hand;
+            rivals.push((place, Rival { entry: Some(entry), fields, wins }));
+        }
+    }
+    rivals.sort_by_key(|(place, _)| *place);
+    rivals.into_iter().map(|(_, rival)| rival).collect()
+}
+
+fn reported(review: &Review<'_>, applier: &Applier, disputes: &[Dispute<'_>]) -> Vec<Finding> {
+    let mut summed_up = HashSet::new();
+    let mut findings = Vec::new();
+    for dispute in disputes.iter().filter(|dispute| !is_tracking_label(review, applier, dispute.node)) {
+        if dispute.path.is_some() || summed_up.insert(dispute.winner.team_id()) {
+            findings.push(unclaimed::dispute(review, dispute.path.clone(), dispute.winner, dispute.node));
+        }
+    }
+    findings
+}
+
+/// Whether the value is a label that Argo CD has added to name the Application. To lose that is to lose nothing of Git's.
+fn is_tracking_label(review: &Review<'_>, applier: &Applier, node: Node<'_>) -> bool {
+    let is_its_key = applier.label.as_deref() == Some(node.key()) || argocd::TRACKING_LABELS.contains(&node.key());
+    let home = &review.policy.provenance.argo_namespace;
+    let named = node.peek_text().and_then(|value| argocd::application_named(value, home));
+    is_its_key && node.lineage().count() == 3 && named.is_some() && named.as_ref() == applier.source.as_loop()
+}
+
+/// Adds the edits that leave each value under these claims as `written` has it, for its claim to decide. To find them,
+/// the edits so far are taken for a write that no claim permits. Returns the values of `written` that still change.
+pub fn leave_claimed(
+    review: &Review<'_>,
+    mut claims: Vec<ActiveClaim<'_>>,
+    written: &str,
+    edits: &mut Vec<(Path, Edit)>,
+) -> Option<HashSet<SlotId>> {
+    let kind = review.request.kind;
+    let is_free = |keys: &[&str]| review.policy.is_free(kind, keys);
+    claims.retain(|active| {
+        let is_lifted = !active.permits_writer && active.exceptions.iter().any(|exception| !exception.is_narrow());
+        active.claim.field_mode == Mode::Enforce && active.held.is_none() && !is_lifted
+    });
+    for active in &mut claims {
+        active.permits_writer = false;
+        active.exceptions.clear();
+        active.restores = true;
+    }
+    let before = Object::parse(written, Extent::Claimable).ok()?;
+    let settled = patch::edited(written, edits)?;
     let mut walk = Walk::new(HashSet::new(), false);
     walk.is_across_authors = true;
-    if let Some(change) = diff::objects(&is_free, written, Object::parse(&settled, Extent::Claimable).ok()?.root()) {
+    if let Some(change) =
+        diff::objects(&is_free, before.root(), Object::parse(&settled, Extent::Claimable).ok()?.root())
+    {
         walk.visit(&change, &Cursors::of(&claims, kind, false));
     }
     let mut changed = HashSet::new();
     let json = patch::edited(&settled, &walk.edits)?;
-    if let Some(change) = diff::objects(&is_free, written, Object::parse(&json, Extent::Claimable).ok()?.root()) {
+    if let Some(change) = diff::objects(&is_free, before.root(), Object::parse(&json, Extent::Claimable).ok()?.root()) {
         collect_changed(&change, &mut changed);
     }
     edits.extend(walk.edits);

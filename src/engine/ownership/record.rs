@@ -1,152 +1,307 @@
-//! The record, kept on an object, of which team declares which of its fields.
+//! The record of which loop declares which fields of an object, kept in its annotation `demarc.dev/declared`.
 //!
 //! `managedFields` cannot tell, since all loops of one tool share a manager. Nor could demarc keep the record there:
 //! Flux skips an apply that changes nothing else.
+//!
+//! ```json
+//! [{"team": "shop", "loop": "Kustomization shop/apps", "since": "2026-01-05T09:00:00Z", "fields": {"f:data": {"f:a": {}}}}]
+//! ```
 
+use std::collections::HashMap;
+
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::engine::prelude::*;
-use crate::gitops::{self, Loop, argocd, flux};
+use crate::gitops::{self, Loop, helm};
 use crate::k8s::FieldSet;
 use crate::k8s::managed_fields::Manager;
 use crate::policy::{DECLARED, RELEASE, Team, TeamId};
 
-/// An object's annotations may take 256 KiB in all.
-const MAX_LENGTH: usize = 64 << 10;
+pub const MAX_LENGTH: usize = 64 << 10;
+/// The API server's limit on all the annotations of an object, keys included.
+const MAX_ANNOTATIONS: usize = 256 << 10;
+/// The room that is left for the stamps, which are written after the record.
+const STAMPS_LENGTH: usize = 512;
 
-/// What the record names in place of a loop where Helm was run by hand or by a pipeline.
-pub const HELM: &str = "Helm";
+/// What stands for the team of a loop whose account is of no team, or is not known.
+pub const NO_TEAM: &str = "(unknown)";
+const HELM: &str = "Helm";
+
+/// What an entry's fields have come from.
+#[derive(Clone, PartialEq)]
+pub enum Source {
+    Loop(ObjectId),
+    /// Helm, run by hand or by a pipeline. Nothing says when its release has gone, so it wins no field.
+    Helm,
+    /// Some loop of this kind, which may have set values before there was a record.
+    Unidentified(Kind<'static>),
+    /// The other writes of a team that owns a held claim.
+    Hand,
+}
+
+impl Source {
+    fn parse(text: Option<&str>) -> Self {
+        let Some(text) = text else { return Self::Hand };
+        let (kind, name) = text.split_once(' ').unwrap_or((text, ""));
+        match (gitops::loop_kinds().find(|it| it.name == kind), name.split_once('/')) {
+            (Some(kind), Some((namespace, name))) => Self::Loop(ObjectId::new(kind, namespace, name)),
+            (Some(kind), None) => Self::Unidentified(kind),
+            (None, _) => Self::Helm,
+        }
+    }
+
+    fn text(&self) -> Option<String> {
+        match self {
+            Self::Loop(id) => Some(id.to_string()),
+            Self::Helm => Some(HELM.to_owned()),
+            Self::Unidentified(kind) => Some(kind.name.to_owned()),
+            Self::Hand => None,
+        }
+    }
+
+    pub fn as_loop(&self) -> Option<&ObjectId> {
+        if let Self::Loop(id) = self { Some(id) } else { None }
+    }
+
+    /// The field manager under which it applies.
+    pub fn manager(&self) -> Option<&'static str> {
+        match self {
+            Self::Loop(id) => gitops::manager_of(id.kind()),
+            Self::Unidentified(kind) => gitops::manager_of(*kind),
+            Self::Helm => Some(helm::MANAGER),
+            Self::Hand => None,
+        }
+    }
+
+    /// Whether it deletes what has left its chart, whatever marks the object has.
+    pub fn is_helm(&self) -> bool {
+        *self == Self::Helm || self.as_loop().is_some_and(|id| id.kind() == FLUX_HELM_RELEASE)
+    }
+}
+
+/// One entry of the record.
+#[derive(Clone)]
+pub struct Declaration<'p> {
+    pub team: Option<&'p Team>,
+    pub source: Source,
+    /// When the loop first applied the object.
+    pub since: Option<Timestamp>,
+    /// The label by which an Application tracks the object, if it has no annotation for that.
+    pub label: Option<String>,
+    /// `None` where they are not known.
+    pub fields: Option<FieldSet>,
+}
+
+impl<'p> Declaration<'p> {
+    /// An entry of which nothing is known but its source.
+    pub fn presumed(source: Source) -> Self {
+        Self { team: None, source, since: None, label: None, fields: None }
+    }
+
+    /// Whether demarc has seen it write. A presumed loop is known only from its marks or its inventory.
+    pub fn has_written(&self) -> bool {
+        self.team.is_some() || self.since.is_some()
+    }
+
+    pub fn team_id(&self) -> Option<TeamId> {
+        self.team.map(|team| team.id)
+    }
+
+    /// Whether the object has the tracking marks of this entry's loop.
+    pub fn has_marks(&self, policy: &Policy, object: Node<'_>) -> bool {
+        let Some(id) = self.source.as_loop() else { return false };
+        let home = &policy.provenance.argo_namespace;
+        let named = match &self.label {
+            Some(key) => object.label(key).and_then(|value| gitops::argocd::application_named(value, home)),
+            None => gitops::marked_loop(object, id.kind(), home),
+        };
+        named.as_ref() == Some(id)
+    }
+}
 
 /// One entry as it is written.
 #[derive(Serialize, Deserialize)]
 struct Written {
     team: String,
     #[serde(rename = "loop", default, skip_serializing_if = "Option::is_none")]
-    through: Option<String>,
+    source: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    since: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    label: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     fields: Option<FieldSet>,
 }
 
-pub struct Declaration<'p> {
-    pub team: &'p Team,
-    /// The loop that last applied for the team. `None` for what the owner of a held claim has set in some other way.
-    pub through: Option<String>,
-    pub fields: FieldSet,
-}
-
-/// In the order in which the teams came.
-#[derive(Default)]
+/// The record's entries, in the order in which they came.
+#[derive(Clone, Default)]
 pub struct Declarations<'p>(pub Vec<Declaration<'p>>);
 
-impl<'p> Declarations<'p> {
-    /// Teams that have left the policy are forgotten, and so is a record that cannot be read or was never checked.
-    pub fn read(policy: &'p Policy, kind: Kind<'_>, object: Node<'_>, managers: &[Manager]) -> Self {
-        if is_checked(object, managers) { Self::as_written(policy, kind, object, managers) } else { Self::default() }
-    }
+/// The annotation's value.
+pub struct Text {
+    /// `None` if there is nothing to record, or no room for it.
+    pub value: Option<String>,
+    /// Whether something was left out for lack of room.
+    pub is_cut: bool,
+}
 
-    fn as_written(policy: &'p Policy, kind: Kind<'_>, object: Node<'_>, managers: &[Manager]) -> Self {
-        let text = object.annotation(DECLARED).peek_text().filter(|text| text.len() <= MAX_LENGTH);
-        let mut written: Vec<Written> = text.and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default();
-        if let [Written { fields: fields @ None, through: Some(through), .. }] = written.as_mut_slice() {
-            let applier = managers.iter().find(|it| it.is_applier() && it.manager == manager_of(through));
-            *fields = Some(recorded(policy, kind, applier.map(Manager::fields).unwrap_or_default()));
+impl<'p> Declarations<'p> {
+    /// The record of a stored object. It is empty if it cannot be read, or was never checked.
+    pub fn read(policy: &'p Policy, kind: Kind<'_>, object: Node<'_>, managers: &[Manager]) -> Self {
+        if !is_checked(object, managers) {
+            return Self::default();
         }
-        let known = |Written { team, through, fields }: Written| {
-            Some(Declaration { team: policy.team_named(&team)?, through, fields: fields? })
-        };
-        Self(written.into_iter().filter_map(known).collect())
+        Self::parse(policy, kind, object).completed(policy, kind, object, managers)
     }
 
     pub fn stored(review: &Review<'p>) -> Self {
         Self::read(review.policy, review.request.kind, review.old_object().root(), &review.managers().old)
     }
 
-    /// The record that a write brings, against the managers that the stored object has.
+    /// The record that a write brings, read against the stored object.
     pub fn written(review: &Review<'p>) -> Self {
-        Self::as_written(review.policy, review.request.kind, review.new_object().root(), &review.managers().old)
+        let (policy, kind) = (review.policy, review.request.kind);
+        let record = Self::parse(policy, kind, review.new_object().root());
+        record.completed(policy, kind, review.old_object().root(), &review.managers().old)
     }
 
-    /// Those that say something.
-    fn entries(&self) -> impl Iterator<Item = &Declaration<'p>> {
-        self.0.iter().filter(|it| it.through.is_some() || !it.fields.is_empty())
-    }
-
-    pub fn of_loops(&self) -> impl Iterator<Item = &Declaration<'p>> {
-        self.0.iter().filter(|it| it.through.is_some())
-    }
-
-    /// An Application does not name its account, so only the record knows its team.
-    pub fn team_of(&self, policy: &Policy, one: &Loop) -> Option<TeamId> {
-        let recorded = || self.0.iter().find(|it| it.through.as_ref() == Some(&one.label));
-        policy.team_of_loop(one).or_else(|| Some(recorded()?.team.id))
-    }
-
-    /// All that the team has declared or set.
-    pub fn of_team(&self, team: &Team) -> FieldSet {
-        FieldSet::union(self.0.iter().filter(|it| it.team.id == team.id).map(|it| &it.fields))
-    }
-
-    /// The entries of the teams that are not among these.
-    pub fn of_others(&self, teams: &[TeamId]) -> Vec<(TeamId, Option<&str>, &FieldSet)> {
-        let others = self.entries().filter(|it| !teams.contains(&it.team.id));
-        others.map(|it| (it.team.id, it.through.as_deref(), &it.fields)).collect()
-    }
-
-    /// A team has one entry for all its loops of one kind, and one for its other writers.
-    pub fn entry(&mut self, team: &'p Team, through: Option<String>) -> Option<&mut FieldSet> {
-        let is_it = |it: &Declaration<'_>| {
-            it.team.id == team.id && it.through.as_deref().map(manager_of) == through.as_deref().map(manager_of)
-        };
-        let position = self.0.iter().position(is_it).unwrap_or(self.0.len());
-        if position == self.0.len() {
-            self.0.push(Declaration { team, through: None, fields: FieldSet::default() });
+    fn parse(policy: &'p Policy, kind: Kind<'_>, object: Node<'_>) -> Self {
+        let mut entries = Vec::new();
+        for written in written_entries(object).unwrap_or_default() {
+            entries.push(Declaration {
+                team: policy.team_named(&written.team),
+                source: Source::parse(written.source.as_deref()),
+                since: written.since.and_then(|text| text.parse().ok()),
+                label: written.label,
+                fields: written.fields.map(|fields| as_stored(kind, fields)),
+            });
         }
-        let entry = self.0.get_mut(position)?;
-        entry.through = through;
-        Some(&mut entry.fields)
+        Self(entries)
     }
 
-    /// The annotation's value. `None` if there is nothing to record, and an error if there is too much.
-    ///
-    /// A lone loop's fields are left out if `applier` is its tool's field manager: `managedFields` has them.
-    pub fn text(&self, applier: Option<&str>) -> Result<Option<String>, usize> {
-        let all = Vec::from_iter(self.entries());
-        let is_lone =
-            matches!(all[..], [Declaration { through: Some(through), .. }] if Some(manager_of(through)) == applier);
-        let written = all.iter().map(|it| Written {
-            team: it.team.name.clone(),
-            through: it.through.clone(),
-            fields: (!is_lone).then(|| it.fields.clone()),
-        });
-        let written: Vec<Written> = written.collect();
-        match serde_json::to_string(&written) {
-            Ok(text) if text.len() > MAX_LENGTH => Err(MAX_LENGTH),
-            _ if written.is_empty() => Ok(None),
-            text => Ok(text.ok()),
+    /// Fills in the fields of a lone loop from `managedFields`. Those are its own only while the marks are: another
+    /// loop that applies while demarc is down replaces both.
+    fn completed(mut self, policy: &Policy, kind: Kind<'_>, object: Node<'_>, managers: &[Manager]) -> Self {
+        if let [lone] = self.0.as_mut_slice()
+            && lone.fields.is_none()
+            && lone.has_marks(policy, object)
+        {
+            let applier = managers.iter().find(|it| it.is_applier() && Some(&*it.manager) == lone.source.manager());
+            lone.fields = Some(recordable(policy, kind, applier.map(Manager::fields).unwrap_or_default()));
+        }
+        self
+    }
+
+    pub fn of_loop(&self, id: &ObjectId) -> Option<&Declaration<'p>> {
+        self.0.iter().find(|it| it.source.as_loop() == Some(id))
+    }
+
+    /// The team and the fields of each loop of which both are known.
+    pub fn by_team(&self) -> impl Iterator<Item = (&'p Team, &FieldSet)> {
+        let loops = self.0.iter().filter(|it| it.source.as_loop().is_some());
+        loops.filter_map(|it| it.team.zip(it.fields.as_ref()))
+    }
+
+    /// The team of a loop. An Application does not name its account, so only the record knows its team.
+    pub fn team_of(&self, policy: &Policy, one: &Loop) -> Option<TeamId> {
+        let entry = self.0.iter().find(|it| it.source.text().as_ref() == Some(&one.label));
+        policy.team_of_loop(one).or(entry.and_then(Declaration::team_id))
+    }
+
+    /// The annotation's value, within `room` bytes. The largest sets of fields are the first to be left out.
+    pub fn text(&self, room: usize) -> Text {
+        let mut entries: Vec<Written> = self.0.iter().map(Written::of).collect();
+        if entries.is_empty() {
+            return Text { value: None, is_cut: false };
+        }
+        let whole = json(&entries);
+        if whole.len() <= room {
+            return Text { value: Some(whole), is_cut: false };
+        }
+        let mut excess = whole.len() - room;
+        let mut by_size: Vec<(usize, &mut Written)> = Vec::new();
+        for entry in &mut entries {
+            by_size.push((entry.fields.as_ref().map_or(0, |fields| json(fields).len()), entry));
+        }
+        by_size.sort_by_key(|(size, _)| std::cmp::Reverse(*size));
+        for (size, entry) in by_size {
+            if excess > 0 {
+                entry.fields = None;
+                excess = excess.saturating_sub(size);
+            }
+        }
+        Text { value: Some(json(&entries)).filter(|text| text.len() <= room), is_cut: true }
+    }
+}
+
+impl Written {
+    fn of(entry: &Declaration<'_>) -> Self {
+        Self {
+            team: entry.team.map_or(NO_TEAM, |team| &team.name).to_owned(),
+            source: entry.source.text(),
+            since: entry.since.map(|time| format!("{time:.0}")),
+            label: entry.label.clone(),
+            fields: entry.fields.clone(),
         }
     }
 }
 
-/// Without what no team can keep for itself.
-pub fn recorded(policy: &Policy, kind: Kind<'_>, fields: FieldSet) -> FieldSet {
-    fields.without(&|keys| {
+fn json(value: &impl Serialize) -> String {
+    serde_json::to_string(value).unwrap_or_default()
+}
+
+fn written_entries(object: Node<'_>) -> Option<Vec<Written>> {
+    let text = object.annotation(DECLARED).peek_text().filter(|text| text.len() <= MAX_LENGTH)?;
+    serde_json::from_str(text).ok()
+}
+
+/// Whether the stored object has a record that counts, be it an empty one.
+pub fn exists(review: &Review<'_>) -> bool {
+    let old = review.old_object().root();
+    is_checked(old, &review.managers().old) && written_entries(old).is_some()
+}
+
+/// How many bytes the record may take. A restore can bring any stored annotation back, so those count too.
+pub fn room(review: &Review<'_>) -> usize {
+    let mut lengths: HashMap<&str, usize> = HashMap::new();
+    for annotation in review.versions().flat_map(|object| object.at("metadata.annotations").children()) {
+        let length = lengths.entry(annotation.key()).or_default();
+        *length = annotation.peek_text().map_or(0, str::len).max(*length);
+    }
+    lengths.insert(DECLARED, STAMPS_LENGTH);
+    let taken: usize = lengths.iter().map(|(key, length)| key.len() + length).sum();
+    MAX_ANNOTATIONS.saturating_sub(taken).min(MAX_LENGTH)
+}
+
+pub fn path() -> Path {
+    Path::of(&["metadata", "annotations", DECLARED])
+}
+
+/// The edit that gives the new object this record, unless it has it.
+pub fn edit(review: &Review<'_>, text: Option<String>) -> Option<(Path, Edit)> {
+    if review.new_object().root().annotation(DECLARED).plain() == text {
+        return None;
+    }
+    Some((path(), text.map_or(Edit::Remove, Edit::set)))
+}
+
+/// A manager's fields, without those that no team can keep for itself.
+pub fn recordable(policy: &Policy, kind: Kind<'_>, fields: FieldSet) -> FieldSet {
+    as_stored(kind, fields).without(&|keys| {
         policy.is_free(kind, keys)
             || gitops::is_tracking_mark(keys)
             || matches!(keys, ["metadata", "ownerReferences"] | ["metadata", "annotations", RELEASE])
     })
 }
 
-/// A controller may copy annotations into what it generates, so a record there counts only once a loop applies it.
-pub fn is_checked(object: Node<'_>, managers: &[Manager]) -> bool {
-    !gitops::is_generated(object) || managers.iter().any(|it| gitops::is_loops_manager(&it.manager))
+/// The API server credits a Secret's `stringData` to its manager under that name, and stores it under `data`.
+fn as_stored(kind: Kind<'_>, fields: FieldSet) -> FieldSet {
+    if kind == SECRET { fields.renamed("stringData", "data") } else { fields }
 }
 
-/// The field manager of a loop as the record names it.
-fn manager_of(through: &str) -> &'static str {
-    match through.split(' ').next() {
-        Some("Kustomization") => flux::MANAGER,
-        Some("HelmRelease") => flux::HELM_MANAGER,
-        Some("Application") => argocd::MANAGER,
-        _ => "helm",
-    }
+/// Whether demarc has checked the object's record. A controller may copy annotations into what it generates, so a
+/// record there counts only once a loop applies the object.
+pub fn is_checked(object: Node<'_>, managers: &[Manager]) -> bool {
+    !gitops::is_generated(object) || managers.iter().any(|it| gitops::is_loops_manager(&it.manager))
 }

@@ -1,9 +1,10 @@
 //! What the watches have seen, and the facts that follow. Only the namespaces that changed are worked out again.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
 
 use crate::engine::Facts;
-use crate::gitops::{Loop, Loops};
+use crate::gitops::{self, Loop, Loops};
 use crate::inventory::facts::{Summary, contents};
 use crate::k8s::ObjectId;
 use crate::policy::Policy;
@@ -16,6 +17,8 @@ pub enum Kept {
 
 pub enum Event {
     Listed(HashMap<ObjectId, Kept>),
+    /// The cluster has no such kind.
+    Unserved,
     Changed(ObjectId, Option<Kept>),
     Failed(String),
 }
@@ -24,8 +27,9 @@ pub enum Event {
 pub struct Stores {
     /// Each kind's objects, or why there are none to trust.
     kinds: HashMap<String, Result<HashMap<ObjectId, Kept>, String>>,
+    unserved: HashSet<String>,
     /// `None` once a loop has changed.
-    loops: Option<Loops>,
+    loops: Option<Arc<Loops>>,
     facts: Facts,
     /// The digest of the policy under which `facts` hold. `None` if none of them does.
     built_for: Option<String>,
@@ -53,7 +57,14 @@ impl Stores {
                 objects.extend(new.map(|new| (id, new)));
                 return;
             }
-            (Event::Listed(objects), _) => *store = Ok(objects),
+            (Event::Listed(objects), _) => {
+                self.unserved.remove(kind);
+                *store = Ok(objects);
+            }
+            (Event::Unserved, store) if store.is_err() || !self.unserved.contains(kind) => {
+                self.unserved.insert(kind.to_owned());
+                *store = Ok(HashMap::new());
+            }
             (Event::Failed(why), store) if store.as_ref().err() != Some(&why) => {
                 tracing::warn!(kind, error = why, "the cluster cache is stale");
                 *store = Err(why);
@@ -73,17 +84,25 @@ impl Stores {
         self.facts.stale = self.kinds.values().filter_map(|store| store.as_ref().err()).min().cloned();
         let is_changed = |namespace: &str| is_all || changed.contains(namespace);
         self.facts.namespaces.retain(|namespace, _| !is_changed(namespace));
-        if self.facts.stale.is_none() {
-            let all = || self.kinds.values().flatten().flatten();
-            let loops = self.loops.get_or_insert_with(|| {
-                let mut loops = Loops::default();
-                for (_, kept) in all() {
-                    if let Kept::Loop(one) = kept {
-                        loops.add(Loop::clone(one));
-                    }
+        let all = || self.kinds.values().flatten().flatten();
+        let loops = self.loops.get_or_insert_with(|| {
+            let mut loops = Loops::default();
+            for (_, kept) in all() {
+                if let Kept::Loop(one) = kept {
+                    loops.add(Loop::clone(one));
                 }
-                loops
-            });
+            }
+            Arc::new(loops)
+        });
+        // Loops are known kind by kind, so that a failed watch of another kind does not hide them.
+        let is_listed =
+            |kind: &String| self.kinds.get(kind).is_some_and(Result::is_ok) && !self.unserved.contains(kind);
+        self.facts.loop_kinds = gitops::loop_kinds().filter(|kind| is_listed(&kind.to_string())).collect();
+        let is_stale =
+            |kind: &String| self.kinds.get(kind).is_some_and(Result::is_err) && !self.unserved.contains(kind);
+        self.facts.stale_loop_kinds = gitops::loop_kinds().filter(|kind| is_stale(&kind.to_string())).collect();
+        self.facts.loops = loops.clone();
+        if self.facts.stale.is_none() {
             let objects =
                 all().filter_map(|(_, kept)| if let Kept::Object(it) = kept { Some(it.as_ref()) } else { None });
             self.facts.namespaces.extend(contents(policy, loops, objects, &is_changed));
@@ -94,8 +113,6 @@ impl Stores {
 
 #[cfg(test)]
 mod tests {
-    use std::sync::Arc;
-
     use super::*;
     use crate::k8s::{Resource, kinds};
 

@@ -75,7 +75,8 @@ fn merge(had: Option<&Value>, has: Option<&Value>, at: &mut Versions<'_>) -> Opt
     let is_restored = at.before.value.exists() != at.after.value.exists() || (keys.is_empty() && at.is_as_it_was);
     let is_member =
         |set: Option<&Value>| set.and_then(Value::as_object).is_some_and(|set| set.is_empty() || set.contains_key("."));
-    let is_member = is_member(if is_restored { had } else { has });
+    let is_removed = at.old.value.exists() && !at.after.value.exists();
+    let is_member = !is_removed && is_member(if is_restored { had } else { has });
     let child = |key: String| {
         merge(had.and_then(|set| set.get(&key)), has.and_then(|set| set.get(&key)), at.step(&key)).map(|set| (key, set))
     };

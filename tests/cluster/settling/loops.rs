@@ -10,11 +10,63 @@ use crate::starter::CONTROLLER;
 
 pub const ARGO: Writer = Writer::ServiceAccount("argocd", "argocd-application-controller");
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Tool {
     Kustomization,
     HelmRelease,
     Application,
+}
+
+impl Tool {
+    pub const ALL: [Self; 3] = [Self::Kustomization, Self::HelmRelease, Self::Application];
+
+    pub fn manager(self) -> &'static str {
+        match self {
+            Self::Kustomization => "kustomize-controller",
+            Self::HelmRelease => "helm-controller",
+            Self::Application => "argocd-controller",
+        }
+    }
+
+    /// The metadata that the loop of this name and namespace adds to an object.
+    pub fn marks(self, name: &str, namespace: &str, object: &Value) -> Value {
+        let labels =
+            |group: &str| json!({"labels": {format!("{group}/name"): name, format!("{group}/namespace"): namespace}});
+        let id =
+            format!("{name}:/{}:{}", object["kind"].as_str().unwrap(), object["metadata"]["name"].as_str().unwrap());
+        match self {
+            Self::Kustomization => labels("kustomize.toolkit.fluxcd.io"),
+            Self::HelmRelease => labels("helm.toolkit.fluxcd.io"),
+            Self::Application => json!({"annotations": {"argocd.argoproj.io/tracking-id": id}}),
+        }
+    }
+
+    /// A loop that writes as this service account, and corrects drift.
+    pub fn object(self, name: &str, (namespace, account): (&str, &str)) -> Value {
+        let source = json!({"kind": "GitRepository", "name": name});
+        match self {
+            Self::Kustomization => {
+                let spec =
+                    json!({"interval": "10m", "prune": true, "sourceRef": source, "serviceAccountName": account});
+                object("kustomize.toolkit.fluxcd.io/v1", "Kustomization", namespace, name, spec)
+            }
+            Self::HelmRelease => {
+                let chart = json!({"spec": {"chart": "web", "sourceRef": source}});
+                let spec = json!({"interval": "10m", "chart": chart, "serviceAccountName": account, "driftDetection": {"mode": "enabled"}});
+                object("helm.toolkit.fluxcd.io/v2", "HelmRelease", namespace, name, spec)
+            }
+            Self::Application => {
+                let spec = json!({"syncPolicy": {"automated": {"selfHeal": true}}});
+                object("argoproj.io/v1alpha1", "Application", "argocd", name, spec)
+            }
+        }
+    }
+}
+
+/// Gives each team a loop of each tool, under its own name. With no inventory, these are taken to declare all they apply.
+pub fn plant_one_of_each(cluster: &Cluster) {
+    let teams = ["security", "platform", "data", "shop"].map(|team| on(cluster, team));
+    plant(cluster, teams.iter().flat_map(|one| Tool::ALL.map(|tool| tool.object(one.name, one.account))));
 }
 
 #[derive(Clone, Copy)]
@@ -37,7 +89,7 @@ pub fn on<'a>(cluster: &'a Cluster, team: &'static str) -> Loop<'a> {
 }
 
 /// What Flux and Argo CD compare.
-fn compared(mut object: Value) -> Value {
+pub fn compared(mut object: Value) -> Value {
     if let Some(metadata) = object.get_mut("metadata").and_then(Value::as_object_mut) {
         metadata.retain(|key, _| key == "labels" || key == "annotations");
     }
@@ -58,20 +110,7 @@ impl<'a> Loop<'a> {
     }
 
     fn send(&self, writer: Writer, object: &Value, flags: &str) -> Outcome {
-        let labels = |group: &str| json!({"labels": {format!("{group}/name"): self.name, format!("{group}/namespace"): self.account.0}});
-        let (manager, marks) = match self.tool {
-            Tool::Kustomization => ("kustomize-controller", labels("kustomize.toolkit.fluxcd.io")),
-            Tool::HelmRelease => ("helm-controller", labels("helm.toolkit.fluxcd.io")),
-            Tool::Application => {
-                let id = format!(
-                    "{}:/{}:{}",
-                    self.name,
-                    object["kind"].as_str().unwrap(),
-                    object["metadata"]["name"].as_str().unwrap()
-                );
-                ("argocd-controller", json!({"annotations": {"argocd.argoproj.io/tracking-id": id}}))
-            }
-        };
+        let (manager, marks) = (self.tool.manager(), self.tool.marks(self.name, self.account.0, object));
         let command = format!("apply --server-side --force-conflicts --field-manager={manager} -o json {flags}");
         self.cluster.kubectl(writer).send(&command, &with_metadata(object.clone(), marks))
     }
@@ -98,12 +137,7 @@ impl<'a> Loop<'a> {
 
     /// Makes the Kustomization itself, at a revision, with these objects in its inventory.
     pub fn created(self, inventory: &[&str]) -> Self {
-        let source = json!({"kind": "GitRepository", "name": self.name});
-        let spec = json!({"interval": "10m", "prune": true, "sourceRef": source, "serviceAccountName": self.account.1});
-        plant(
-            self.cluster,
-            [object("kustomize.toolkit.fluxcd.io/v1", "Kustomization", self.account.0, self.name, spec)],
-        );
+        plant(self.cluster, [Tool::Kustomization.object(self.name, self.account)]);
         self.has_applied("main@sha1:1111111", inventory);
         self
     }

@@ -103,10 +103,11 @@ fn the_fields_of_a_loop_that_has_gone_can_be_released() {
 #[ignore = "needs a control plane: run `make test`"]
 fn it_needs_no_state_in_the_webhook_and_can_be_switched_off() {
     let mut cluster = prepared(Cluster::exclusive(OPTIONS));
+    loops::plant_one_of_each(&cluster);
     let declared = |team: &str| config_map("shop", "shared-off", json!({"mode": team}));
     let [shops, datas] = ["shop", "data"].map(declared);
     settle(&[(loops::on(&cluster, "shop"), &shops), (loops::on(&cluster, "data"), &datas)]);
-    cluster.demarc.restart("");
+    cluster.demarc.restart(&format!("--cluster {}", cluster.kubeconfig_flag()));
     assert!(!loops::on(&cluster, "shop").sees_drift(&shops));
 
     let folder = tempfile::tempdir().unwrap();

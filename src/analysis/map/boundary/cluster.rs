@@ -101,7 +101,7 @@ type Addition = (TeamId, Pattern, Value);
 /// The unclaimed values that precedence gives to a team other than the main author, who declares the most.
 fn additions(policy: &Policy, resource: &Resource<'_>, record: &Declarations<'_>) -> Vec<Addition> {
     let (kind, object) = (resource.id.kind(), resource.root());
-    let mut declared = Vec::from_iter(record.of_loops().map(|it| (it.team, it.fields.slots(object))));
+    let mut declared = Vec::from_iter(record.by_team().map(|(team, fields)| (team, fields.slots(object))));
     declared.sort_by_key(|(team, _)| team.rank);
     let author = declared.iter().max_by_key(|(_, slots)| slots.len()).map(|(team, _)| team.id);
     let (mut added, mut paths) = (Vec::new(), Vec::new());

@@ -1,16 +1,17 @@
-//! Merges an apply into what the other teams declare, field by field as server-side apply knows them.
+//! Merges an apply into what the other loops declare, field by field as server-side apply knows them.
 
 use std::collections::HashMap;
 
 use super::order;
+use crate::engine::ownership::record::Declaration;
 use crate::k8s::patch::{self, Edit, Entry};
 use crate::k8s::{FieldSet, Node, Path, Step, Trail, canonical, list};
-use crate::policy::Team;
 
-/// Another team, and what it declares below some value.
+/// Another loop, and what it declares below some value.
 #[derive(Clone, Copy)]
 pub struct Rival<'a> {
-    pub team: &'a Team,
+    /// `None` for a loop that the record does not describe, which never wins.
+    pub entry: Option<&'a Declaration<'a>>,
     pub fields: &'a FieldSet,
     /// Its values stay, and not the writer's.
     pub wins: bool,
@@ -21,7 +22,7 @@ pub struct Dispute<'a> {
     pub path: Option<Path>,
     /// The writer's value, or its list.
     pub node: Node<'a>,
-    pub winner: &'a Team,
+    pub winner: &'a Declaration<'a>,
 }
 
 #[derive(Default)]
@@ -50,6 +51,11 @@ impl<'a> Sets<'a> {
         let rivals: Vec<Rival> = self.rivals.iter().filter_map(step).collect();
         let [own, prunable] = [self.own, self.prunable].map(|set| set?.get(key));
         Some(Self { shape: self.shape.get(key)?, own, prunable, rivals }).filter(|sets| !sets.rivals.is_empty())
+    }
+
+    /// The highest rival here whose values stay.
+    fn winner(&self) -> Option<&'a Declaration<'a>> {
+        self.rivals.iter().find(|rival| rival.wins)?.entry
     }
 
     /// Some values hold a choice, such as a volume's source or a probe's handler, so two teams' could not be merged.
@@ -124,12 +130,12 @@ impl<'a> Merge<'a> {
 
     /// An absent value can be a declared one: the API server leaves out most that are false, zero or empty.
     fn values(&mut self, old: Node<'a>, new: Node<'a>, sets: &Sets<'a>) {
-        if list::are_equal(old, new) {
+        if list::are_same(old, new) {
             return;
         }
         if sets.own.is_some() {
-            let Some(rival) = sets.rivals.iter().find(|rival| rival.wins) else { return };
-            self.disputes.push(Dispute { path: self.trail.path(), node: new, winner: rival.team });
+            let Some(winner) = sets.winner() else { return };
+            self.disputes.push(Dispute { path: self.trail.path(), node: new, winner });
         } else if !old.exists() {
             return;
         }
@@ -165,9 +171,9 @@ impl<'a> Merge<'a> {
                 continue;
             }
             if let Some(namesake) = name(*entry).and_then(|name| by_name.get(name)) {
-                let Some(rival) = below.rivals.iter().find(|rival| rival.wins) else { continue };
+                let Some(winner) = below.winner() else { continue };
                 present.remove(*namesake);
-                self.disputes.push(Dispute { path: self.trail.path(), node: new, winner: rival.team });
+                self.disputes.push(Dispute { path: self.trail.path(), node: new, winner });
             }
             restored.extend(below.remainder(*entry).map(|value| (key.as_str(), value)));
         }
@@ -176,8 +182,8 @@ impl<'a> Merge<'a> {
         let written: Vec<&str> = written.iter().map(|(key, _)| key.as_str()).filter(stays).collect();
         let winners: Vec<&Rival> = sets.rivals.iter().filter(|rival| rival.wins).collect();
         let (order, loses_to) = order::settled(&stored, &written, sets.own, winners.iter().map(|it| it.fields));
-        if let Some(rival) = loses_to.and_then(|position| winners.get(position)) {
-            self.disputes.push(Dispute { path: self.trail.path(), node: new, winner: rival.team });
+        if let Some(winner) = loses_to.and_then(|position| winners.get(position)?.entry) {
+            self.disputes.push(Dispute { path: self.trail.path(), node: new, winner });
         }
         if order != written || present.len() < new.children().count() {
             let entry = |key: &str| match present.get(key) {

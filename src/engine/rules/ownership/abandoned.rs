@@ -1,5 +1,7 @@
+use std::collections::BTreeSet;
+
 use crate::engine::ownership::owner::{Ownership, Part, owners};
-use crate::engine::ownership::record::{Declaration, Declarations, HELM};
+use crate::engine::ownership::record::{Declarations, Source};
 use crate::engine::prelude::*;
 use crate::gitops::{self, Loop};
 use crate::k8s::managed_fields::{self, Manager};
@@ -18,7 +20,8 @@ Only `demarc audit` reports this: a claimed value that a loop applied, and that 
 Nobody else may remove it, so it would stay for ever. The owner declares it again, or removes it.
 
 With `unclaimed: precedence` it also reports a team that keeps unclaimed fields of an object which none of its loops
-applies any more. The annotation `demarc.dev/release` lets go of them.
+applies any more. With the cluster cache, the next apply of another loop ends that. Without it, the annotation
+`demarc.dev/release` does.
 "#,
     check: Check::Audit(|| Box::new(Abandoned)),
 };
@@ -47,28 +50,31 @@ impl Auditor for Abandoned {
             return None;
         }
         let mut sentences = claimed(&appliers, stored, &managers);
-        if appliers.record.of_loops().nth(1).is_some() {
-            for Declaration { team, .. } in appliers.record.of_loops().filter(|it| !appliers.has(it.team.id)) {
-                let name = &team.name;
-                sentences.push(format!("no loop of {name} applies this any more, and its fields stay. The annotation {RELEASE}={name} releases them."));
-            }
+        let teams: BTreeSet<TeamId> = appliers.record.by_team().map(|(team, _)| team.id).collect();
+        for team in teams.iter().filter(|team| teams.len() > 1 && !appliers.has(**team)) {
+            let name = &policy.team(*team).name;
+            sentences.push(format!("no loop of {name} applies this any more, and its fields stay. The annotation {RELEASE}={name} releases them."));
         }
         (!sentences.is_empty()).then(|| sentences.join(" Also, "))
     }
 }
 
 impl Appliers<'_> {
-    fn entry(&self, team: TeamId) -> Option<&Declaration<'_>> {
-        self.record.of_loops().find(|it| it.team.id == team)
+    /// What the team has declared or set. `None` if the record has no loop of theirs.
+    fn fields_of(&self, team: TeamId) -> Option<FieldSet> {
+        let entries = || self.record.0.iter().filter(|it| it.team_id() == Some(team));
+        let has_applied = entries().any(|it| it.source != Source::Hand && it.fields.is_some());
+        has_applied.then(|| FieldSet::union(entries().filter_map(|it| it.fields.as_ref())))
     }
 
     /// Whether a loop of the team applies the object, or may.
     fn has(&self, team: TeamId) -> bool {
-        let through = self.entry(team).and_then(|it| it.through.as_deref());
-        let has_no_inventory = |one: &Loop| Some(one.label.as_str()) == through && one.inventory.is_none();
+        let may_apply = |source: &Source| match source {
+            Source::Loop(id) => self.cluster.loops.named(&id.to_string()).is_some_and(|one| one.inventory.is_none()),
+            other => *other == Source::Helm,
+        };
         self.loops.iter().any(|one| self.record.team_of(self.cluster.policy, one) == Some(team))
-            || through == Some(HELM)
-            || (through.is_some() && self.cluster.loops.all.iter().any(has_no_inventory))
+            || self.record.0.iter().any(|it| it.team_id() == Some(team) && may_apply(&it.source))
     }
 }
 
@@ -78,7 +84,7 @@ fn claimed(appliers: &Appliers<'_>, stored: &Stored<'_>, managers: &[Manager]) -
     let applied = FieldSet::union(&Vec::from_iter(of_loops)).slots(object);
     let mut sentences = Vec::new();
     for claim in stored.claims.iter().filter(|claim| claim.zone.is_none() && !claim.binds_where_held) {
-        let declared = appliers.entry(claim.owner).map(|it| appliers.record.of_team(it.team).slots(object));
+        let declared = appliers.fields_of(claim.owner).map(|fields| fields.slots(object));
         let has_a_loop = || appliers.cluster.loops.all.iter().any(|one| policy.team_of_loop(one) == Some(claim.owner));
         let (is_applying, is_expected) = (appliers.has(claim.owner), declared.is_some() || has_a_loop());
         let is_abandoned = |value: &Node<'_>| match &declared {

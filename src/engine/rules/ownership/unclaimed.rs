@@ -1,17 +1,17 @@
 use crate::engine::finding::{Conflict, UNCLAIMED, placed};
 use crate::engine::ownership::held;
-use crate::engine::ownership::record::{Declarations, is_checked};
+use crate::engine::ownership::record::{self, Declaration, Declarations, NO_TEAM, is_checked};
 use crate::engine::prelude::*;
 use crate::engine::{generated, stamps};
 use crate::gitops;
 use crate::k8s::managed_fields::MAX_MAPS;
-use crate::policy::{DECLARED, RELEASE, Team};
+use crate::policy::{DECLARED, RELEASE};
 use crate::text::suggestion;
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
         id: "ownership/unclaimed",
-        summary: "Loops that share an object do not undo each other's unclaimed fields.",
+        summary: "Loops that share an object do not undo each other's unclaimed fields, or prune it.",
         mode: Mode::Enforce,
         ..RuleSpec::MESH
     },
@@ -21,7 +21,10 @@ Namespace, or an object of a kind that a Claim names, each keeps the fields that
 different values or orders, the higher team's is patched back, with a warning; among equals, that of the first to come.
 
 demarc records who declares what in the annotation `demarc.dev/declared`, and replaces whatever a writer puts there.
-The only write that this rule refuses is one that reaches `/validate` with a record that credits another team with more.
+It refuses a write that reaches `/validate` with a record that credits another team with more.
+
+It also refuses a loop's deletion of an object that another loop still declares. The other loop takes the object over at
+its next apply, and the first then leaves it be. A person can always delete the object.
 "#,
     check: Check::Stamps(check),
 };
@@ -55,41 +58,66 @@ fn credits_others(review: &Review<'_>) -> bool {
         return false;
     }
     let (stored, written) = (Declarations::stored(review), Declarations::written(review));
-    let had = stored.of_others(&review.identity.teams);
-    written
-        .of_others(&review.identity.teams)
-        .into_iter()
-        .any(|(team, through, fields)| !had.iter().any(|it| (it.0, it.1) == (team, through) && it.2.contains(fields)))
+    let is_others =
+        |entry: &&Declaration<'_>| entry.team_id().is_some_and(|team| !review.identity.teams.contains(&team));
+    written.0.iter().filter(is_others).any(|entry| !stored.0.iter().any(|had| gives_as_much(had, entry)))
+}
+
+fn gives_as_much(had: &Declaration<'_>, entry: &Declaration<'_>) -> bool {
+    let has_its_fields = match (&had.fields, &entry.fields) {
+        (_, None) => true,
+        (Some(had), Some(fields)) => had.contains(fields),
+        (None, Some(fields)) => fields.is_empty(),
+    };
+    had.team_id() == entry.team_id() && had.source == entry.source && had.since == entry.since && has_its_fields
 }
 
 fn check(review: &Review<'_>, _: Defaults<'_>) -> Vec<(Path, String)> {
     if !may_have_record(review) || !credits_others(review) {
         return Vec::new();
     }
-    vec![(
-        stamps::path(DECLARED),
-        "this record is demarc's to write. Leave it as it is, or out of the manifest.".to_owned(),
-    )]
+    vec![(record::path(), "this record is demarc's to write. Leave it as it is, or out of the manifest.".to_owned())]
 }
 
 /// The finding for a value or order of the writer's that has given way.
-pub fn dispute(review: &Review<'_>, path: Option<Path>, winner: &Team, written: Node<'_>) -> Finding {
+pub fn dispute(review: &Review<'_>, path: Option<Path>, winner: &Declaration<'_>, written: Node<'_>) -> Finding {
     let what = if written.is_list() { "another list" } else { "another value" };
     let (path, further) = placed(path);
-    let remedy = format!(
-        "{further}put back: {winner} declares {what} here, no claim covers it, and they come first. Agree on it with them, or \
-         leave it out. The rest of the write stands."
-    );
-    let conflict = Conflict { claim: UNCLAIMED.into(), owner: winner.name.clone(), writer: review.authority().into() };
-    Finding { conflict: Some(conflict), is_overruled: true, ..Finding::new(RULE.spec.id, Action::Patch, path, remedy) }
+    let team = winner.team.map_or(NO_TEAM, |team| &team.name);
+    let reason = match (winner.team, winner.source.as_loop()) {
+        (Some(team), _) if team.name != review.authority() => {
+            format!(
+                "{team} declares {what} here, no claim covers it, and they come first. Agree on it with them, or leave it out."
+            )
+        }
+        (_, name) => {
+            let name = name.map(ToString::to_string).unwrap_or_default();
+            format!("{name} declares {what} here, and is the newer of two loops of one team. Declare it in only one.")
+        }
+    };
+    let message = format!("{further}put back: {reason} The rest of the write stands.");
+    let conflict = Conflict { claim: UNCLAIMED.into(), owner: team.to_owned(), writer: review.authority().into() };
+    Finding { conflict: Some(conflict), is_overruled: true, ..Finding::new(RULE.spec.id, Action::Patch, path, message) }
 }
 
-pub fn too_large(limit: usize) -> Finding {
+/// The refusal of a loop's deletion. Helm has no way to pass over an object but to hear that it has gone.
+pub fn still_declared(review: &Review<'_>, others: &[&ObjectId], may_be_helm: bool) -> Finding {
+    let others = listed(others);
     let message = format!(
-        "the record of who declares what would pass its limit of {} KiB, so on this object the last write wins.",
-        limit >> 10
+        "this stays, because {others} still declares it. A loop that has dropped it needs no change, and goes on once the \
+         other has applied again. To delete it, remove it there too."
     );
-    Finding::new(RULE.spec.id, Action::Patch, stamps::path(DECLARED), message)
+    let finding = review.finding(&RULE.spec, Mode::Enforce, Path::default(), message);
+    Finding { is_not_found: may_be_helm, ..finding }
+}
+
+pub fn too_large(room: usize) -> Finding {
+    let message = format!(
+        "demarc's record of who declares what does not fit in the {} KiB that are left for it. Where loops declare different \
+         values on this object, the last write may win.",
+        room >> 10
+    );
+    Finding::new(RULE.spec.id, Action::Patch, record::path(), message)
 }
 
 pub fn unread_managers(review: &Review<'_>) -> Option<Finding> {

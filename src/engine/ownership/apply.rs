@@ -1,0 +1,105 @@
+//! Settles a loop's apply against the other loops, and brings the record up to date with it.
+
+use super::applier::Applier;
+use super::marks::{self, Keeper};
+use super::record::{Declaration, Declarations, Source};
+use super::standing::{self, Standing};
+use super::{doubt, held, leftovers, precedence, upkeep};
+use crate::engine::prelude::*;
+use crate::engine::rules::ownership::unclaimed;
+use crate::k8s::FieldSet;
+use crate::policy::Team;
+
+/// The edits for an apply under `unclaimed: precedence`.
+pub fn edits(review: &Review<'_>, applier: &Applier) -> Step {
+    let team = review.policy.highest(&review.identity.teams);
+    let mut record = standing::with_marked(review, Declarations::stored(review));
+    let unexplained = doubt::unexplained(review, applier, &mut record);
+    let departed = forget_departed(review, applier, &mut record);
+    let earlier = record.0.iter().find(|entry| entry.source == applier.source && entry.source.as_loop().is_some());
+    let mut dropped = earlier.and_then(|entry| Some(entry.fields.as_ref()?.minus(&applier.fields))).unwrap_or_default();
+    let is_newcomer = enter(review, applier, team, &mut record);
+    dropped.add(&leftovers::of_departed(review, &departed, &record));
+
+    let (mut edits, mut findings) = Step::default();
+    let mut has_marks = true;
+    if review.old_object().root().exists() && review.lifted_by(&unclaimed::RULE.spec).is_none() {
+        (edits, findings) = precedence::settle(review, applier, team, &record, &unexplained).unwrap_or_default();
+        edits.extend(leftovers::removals(review, &dropped, &record, &edits).unwrap_or_default());
+        let keeper = marks::keeper(review, applier, &record, is_newcomer);
+        has_marks = matches!(keeper, Keeper::Applier);
+        edits.extend(marks::edits(review, applier, &record, keeper));
+    }
+    // `managedFields` has a lone loop's fields.
+    if let [lone] = record.0.as_mut_slice()
+        && has_marks
+        && lone.source == applier.source
+    {
+        lone.fields = None;
+    }
+    let (written, warnings) = upkeep::write(review, &record);
+    edits.extend(written);
+    findings.extend(warnings);
+    (edits, findings)
+}
+
+/// The edits for an apply where only a held claim needs the record. Only its owner's loops are entered.
+pub fn for_held_claim(review: &Review<'_>, applier: &Applier) -> Step {
+    let Some(owner) = held::owner(review) else { return upkeep::edits(review) };
+    let mut record = Declarations::stored(review);
+    forget_departed(review, applier, &mut record);
+    enter(review, applier, Some(owner), &mut record);
+    upkeep::write(review, &record)
+}
+
+/// Takes the fields of the loops that no longer declare the object out of the record, and returns them.
+fn forget_departed<'p>(review: &Review<'_>, applier: &Applier, record: &mut Declarations<'p>) -> Vec<Declaration<'p>> {
+    let mut departed = Vec::new();
+    record.0.retain_mut(|entry| {
+        let standing = Standing::of(review, entry);
+        if entry.source == applier.source || standing.is_live() {
+            return true;
+        }
+        departed.push(entry.clone());
+        entry.fields = Some(FieldSet::default());
+        // Helm's deletion is known only by its entry, and may be still to come.
+        standing == Standing::Leaving && entry.source.is_helm()
+    });
+    departed
+}
+
+/// Gives the applier one entry, with what it declares now. Returns whether it is new to the object.
+fn enter<'p>(review: &Review<'_>, applier: &Applier, team: Option<&'p Team>, record: &mut Declarations<'p>) -> bool {
+    if applier.source == Source::Hand {
+        return false;
+    }
+    let team_id = team.map(|team| team.id);
+    let is_own = |entry: &Declaration<'_>| match entry.source {
+        // A team's loop takes over from that team's Helm by hand.
+        Source::Helm => entry.team_id() == team_id,
+        _ => entry.source == applier.source,
+    };
+    let earlier = record.0.iter().position(|entry| is_own(entry) && entry.source == applier.source);
+    let since = match earlier.and_then(|position| record.0.get(position)) {
+        Some(entry) if entry.has_written() => entry.since,
+        _ => Some(review.now),
+    };
+    let position = record.0.iter().take(earlier.unwrap_or(usize::MAX)).filter(|entry| !is_own(entry)).count();
+    record.0.retain(|entry| !is_own(entry));
+    let entry = Declaration {
+        team,
+        source: applier.source.clone(),
+        since,
+        label: applier.label.clone(),
+        fields: Some(applier.fields.clone()),
+    };
+    record.0.insert(position, entry);
+    earlier.is_none()
+}
+
+/// The record's entry for the Application whose diff this is. Argo CD makes every diff as its own account.
+pub fn entry_of_diff<'a>(review: &Review<'a>) -> Option<Declaration<'a>> {
+    let applier = Applier::of(review)?;
+    let record = Declarations::stored(review);
+    record.of_loop(applier.source.as_loop()?).filter(|entry| entry.has_written()).cloned()
+}

@@ -1,0 +1,32 @@
+//! The step of `/mutate` that keeps the record. It hands each kind of write to the file that deals with it.
+
+use super::applier::Applier;
+use super::record::Source;
+use super::{apply, held, reinvocation, release, upkeep};
+use crate::engine::prelude::*;
+use crate::engine::rules::ownership::unclaimed;
+use crate::policy::RELEASE;
+
+pub fn edits(review: &Review<'_>) -> Step {
+    if reinvocation::is_second_call(review) || !unclaimed::is_recorded(review) {
+        return Step::default();
+    }
+    if review.managers().is_unread {
+        return upkeep::edits(review);
+    }
+    if review.request.is_scale() {
+        return (Vec::from_iter(held::credit_scale(review)), Vec::new());
+    }
+    let asks_release = review.new_object().root().annotation(RELEASE).exists();
+    let (mut edits, findings) = match Applier::of(review) {
+        // In a manifest, the annotation would release the fields at every interval, and so keep a fight going.
+        Some(applier) if unclaimed::is_in_force(review) => apply::edits(review, &applier),
+        Some(applier) if applier.source != Source::Hand => apply::for_held_claim(review, &applier),
+        _ if asks_release => release::edits(review),
+        _ => upkeep::edits(review),
+    };
+    if asks_release {
+        edits.push((Path::of(&["metadata", "annotations", RELEASE]), Edit::Remove));
+    }
+    (edits, findings)
+}
