@@ -52,11 +52,11 @@ clientAuth:
   # The common name that it must have. Empty: any.
   name: ""
 
-# `serve --cluster`: the seam rules then name the workloads and teams that a write affects. It lets demarc list and
-# watch Deployments, StatefulSets, LimitRanges and Flux's Kustomizations and HelmReleases, in every namespace.
-# It may also get a Kustomization: without this, `provenance: {stamp: true}` stamps no commit from Flux.
+# `serve --cluster`. It tells demarc which loops still declare a shared object, which commit a loop is applying, and
+# whose workloads a write affects. It lets demarc list and watch Deployments, StatefulSets, LimitRanges, Kustomizations,
+# HelmReleases and Applications, in every namespace.
 clusterCache:
-  enabled: false
+  enabled: true
   # It also watches each other namespaced kind whose lifecycle a Claim owns. The generated values grant those, except
   # Secrets. Further ones go here, such as [{apiGroup: "", resource: secrets}].
   claimed: []

@@ -73,7 +73,7 @@ pub fn mutate(policy: &Policy, request: &Request<'_>, now: Timestamp) -> Option<
     let mutation = match as_team {
         Some(mutation) if !mutation.as_ref().is_some_and(Mutation::overrules) => mutation,
         lost => {
-            let shown = unknown.finish(Steps { records: false, restores: false, ..steps });
+            let shown = unknown.finish(Steps { shows_manifest: true, restores: false, ..steps });
             let unchanged = || Mutation { after: request.new.unwrap_or_default().to_owned(), ..Mutation::default() };
             match lost.flatten().and_then(|lost| lost.loser) {
                 Some(loser) => Some(Mutation { loser: Some(loser), ..shown.unwrap_or_else(unchanged) }),
@@ -90,6 +90,8 @@ struct Steps {
     gives_defaults: bool,
     defaults: bool,
     records: bool,
+    /// It is a diff in which the writer's own values stand.
+    shows_manifest: bool,
     restores: bool,
     stamps: bool,
 }
@@ -101,6 +103,7 @@ impl Steps {
             gives_defaults: operation == Operation::Create && policy.may_give_defaults(kind, namespace),
             defaults: operation != Operation::Delete && content::may_default(policy, request),
             records: operation != Operation::Delete && policy.may_record(kind, namespace),
+            shows_manifest: false,
             restores: operation == Operation::Update && policy.may_claim(kind, namespace),
             stamps: stamps::are_due(policy, request),
         };
@@ -126,7 +129,8 @@ impl Draft<'_> {
         if steps.defaults {
             self.apply(content::defaults)?;
         }
-        let is_recorded = steps.records && self.apply(update::edits)?;
+        let is_recorded =
+            steps.records && self.apply(if steps.shows_manifest { apply::for_diff } else { update::edits })?;
         let is_restored = steps.restores && self.apply(restorations)?;
         if is_recorded || is_restored {
             // Restoring an absence can leave a gap for a default.

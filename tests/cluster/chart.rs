@@ -73,7 +73,7 @@ fn a_new_policy_changes_the_config_map_and_not_the_pods() {
 #[ignore = "needs helm: run `make test`"]
 fn cert_manager_mode_leaves_certificates_to_cert_manager() {
     let scratch = Scratch::new();
-    let rendered = scratch.render(&["--set=tls.mode=cert-manager"]);
+    let rendered = scratch.render(&["--set=tls.mode=cert-manager,clusterCache.enabled=false"]);
     assert_has_no_cluster_access(&rendered);
     let certificate = &find(&rendered, "Certificate", "demarc")["spec"];
     assert_eq!(certificate["dnsNames"], json!(["demarc.demarc-system.svc"]));
@@ -100,6 +100,7 @@ fn secret_mode_serves_the_given_certificate() {
     scratch.write("etc/demarc/tls/tls.key", &identity.key.serialize_pem());
     scratch.write("etc/demarc/client-ca/ca.crt", &identity.cert.pem());
     let rendered = scratch.render(&[
+        "--set=clusterCache.enabled=false",
         "--set=tls.mode=secret,tls.secret.name=mine,clientAuth.caConfigMap=callers,clientAuth.name=kube-apiserver",
         &format!("--set-file=tls.secret.caBundle={ca}"),
     ]);
@@ -114,7 +115,7 @@ fn secret_mode_serves_the_given_certificate() {
 #[test]
 #[ignore = "needs helm: run `make test`"]
 fn the_cluster_cache_gets_a_way_to_the_api_server_and_only_reads() {
-    let rendered = Scratch::new().render(&["--set=tls.mode=cert-manager,clusterCache.enabled=true"]);
+    let rendered = Scratch::new().render(&["--set=tls.mode=cert-manager"]);
     let spec = &pod(&rendered)["spec"];
     assert!(list(&spec["containers"][0]["args"]).contains(&json!("--cluster")));
     assert_eq!(spec["automountServiceAccountToken"], true);
@@ -122,8 +123,8 @@ fn the_cluster_cache_gets_a_way_to_the_api_server_and_only_reads() {
     let rules = list(&find(&rendered, "ClusterRole", "demarc-cache")["rules"]);
     for rule in rules {
         let verbs = match text(&rule["resources"][0]) {
-            "kustomizations" | "helmreleases" => json!(["get", "list", "watch"]),
-            "helmcharts" | "applications" => json!(["get"]),
+            "kustomizations" | "helmreleases" | "applications" => json!(["get", "list", "watch"]),
+            "helmcharts" | "appprojects" => json!(["get"]),
             _ => json!(["list", "watch"]),
         };
         assert_eq!(rule["verbs"], verbs, "{rule}");
@@ -141,7 +142,7 @@ fn the_generated_values_grant_the_kinds_that_the_policy_names_but_never_secrets(
         scratch.write(&format!("policy/{name}.yaml"), &document);
     }
     let values = scratch.generate(&format!("--policy {}", scratch.path("policy")));
-    let rendered = scratch.render(&[&values, "--set=clusterCache.enabled=true,exporter.enabled=true"]);
+    let rendered = scratch.render(&[&values, "--set=exporter.enabled=true"]);
     let grants = |role: &str, resource: &str| {
         list(&find(&rendered, "ClusterRole", role)["rules"]).iter().any(|rule| rule["resources"] == json!([resource]))
     };

@@ -4,7 +4,7 @@ use super::applier::Applier;
 use super::marks::{self, Keeper};
 use super::record::{Declaration, Declarations, Source};
 use super::standing::{self, Standing};
-use super::{doubt, held, leftovers, precedence, upkeep};
+use super::{doubt, held, leftovers, precedence, reinvocation, upkeep};
 use crate::engine::prelude::*;
 use crate::engine::rules::ownership::unclaimed;
 use crate::k8s::FieldSet;
@@ -95,6 +95,20 @@ fn enter<'p>(review: &Review<'_>, applier: &Applier, team: Option<&'p Team>, rec
     };
     record.0.insert(position, entry);
     earlier.is_none()
+}
+
+/// The edits for a diff that is to show an Application's own values, whoever would win. What it leaves out is still
+/// kept for the other loops, since without that the object may not be valid.
+pub fn for_diff(review: &Review<'_>) -> Step {
+    let is_due =
+        unclaimed::is_recorded(review) && unclaimed::is_in_force(review) && !reinvocation::is_second_call(review);
+    let Some(applier) = Applier::of(review).filter(|_| is_due) else { return Step::default() };
+    let mut record = standing::with_marked(review, Declarations::stored(review));
+    let unexplained = doubt::unexplained(review, &applier, &mut record);
+    forget_departed(review, &applier, &mut record);
+    record.0.retain(|entry| entry.source != applier.source);
+    let unranked = Applier { source: Source::Hand, ..applier };
+    precedence::settle(review, &unranked, None, &record, &unexplained).unwrap_or_default()
 }
 
 /// The record's entry for the Application whose diff this is. Argo CD makes every diff as its own account.
