@@ -9,7 +9,7 @@ use tokio::time::{Instant, timeout_at};
 use super::metrics::Metrics;
 use crate::admission::RevisionQuery;
 use crate::cluster::{self, applying};
-use crate::k8s::{ObjectId, kinds};
+use crate::k8s::ObjectId;
 use crate::policy::provenance::Provenance;
 
 const MAX_WAIT: Duration = Duration::from_secs(1);
@@ -48,9 +48,7 @@ impl Revisions {
             Err(error) => {
                 metrics.read_revision("failed");
                 let RevisionQuery { source, .. } = query;
-                let kustomization = (source.kind() == kinds::FLUX_KUSTOMIZATION)
-                    .then(|| format!("{}/{}", source.namespace, source.name));
-                tracing::warn!("loop" = %source, kustomization, error = cluster::explain(error), "no commit for this write");
+                tracing::warn!("loop" = %source, error = cluster::explain(error), "no commit for this write");
             }
         }
         read.ok()?

@@ -96,7 +96,12 @@ fn assert_least_privilege(admin: &Kubectl, kubeconfig: &str) {
     for (namespace, expected) in [(NAMESPACE, vec![&registration, &create, &keep]), ("shop", vec![&registration])] {
         let common = rules("--as=system:serviceaccount:demarc-system:other", namespace);
         let granted = rules(&format!("--kubeconfig={kubeconfig}"), namespace);
-        assert_eq!(Vec::from_iter(granted.iter().filter(|rule| !common.contains(rule))), expected);
+        // The cache's rights have a test of their own. It only reads, and no Secret.
+        let is_caches = |rule: &Value| {
+            let only_reads = list(&rule["verbs"]).iter().all(|verb| ["get", "list", "watch"].contains(&text(verb)));
+            only_reads && !list(&rule["resources"]).iter().any(|it| it == "secrets" || it == "*")
+        };
+        assert_eq!(Vec::from_iter(granted.iter().filter(|rule| !common.contains(rule) && !is_caches(rule))), expected);
     }
 }
 
