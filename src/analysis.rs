@@ -13,6 +13,7 @@ pub mod lint;
 pub mod map;
 pub mod readable;
 pub mod rehearsal;
+mod replay;
 pub mod tenant;
 pub mod test;
 pub mod trespass;

@@ -1,5 +1,6 @@
 //! What demarc knows of each GitOps tool.
 
+mod applier;
 pub mod argocd;
 pub mod flux;
 pub mod helm;
@@ -9,6 +10,7 @@ mod tool;
 
 use std::sync::LazyLock;
 
+pub use self::applier::Applier;
 pub use self::loops::{Loops, Unmanaged};
 pub use self::marks::{declares_marks, generator, is_generated, is_mark_of, manager_of, marked_loop, named_loop};
 pub use self::tool::{Activity, Loop, Running, Tool};

@@ -1,5 +1,6 @@
 //! Kubernetes objects and the ways to point into them, with no cluster and no policy.
 
+pub mod apply;
 pub mod canonical;
 pub mod diff;
 pub mod duration;
@@ -11,7 +12,6 @@ pub mod list;
 pub mod managed_fields;
 pub mod names;
 mod object;
-pub mod overlay;
 mod parse;
 pub mod patch;
 mod path;

@@ -1,6 +1,7 @@
 //! A Kubernetes admission webhook that decides who may change what in a shared Istio mesh.
 //!
-//! The `demarc` command is the product. [`Webhook`] answers reviews in process, for tests and benchmarks.
+//! The `demarc` command is the product. [`Webhook`] answers reviews in process, for tests and benchmarks, and
+//! [`server_side_apply`] lets a test hold the offline merge against a real API server.
 
 // The webhook sits on the cluster's write path, where a panic is an outage.
 #![cfg_attr(not(test), deny(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::indexing_slicing))]
@@ -25,3 +26,4 @@ mod text;
 
 pub use admission::Webhook;
 pub use cli::run;
+pub use k8s::apply::server_side_apply;

@@ -149,6 +149,24 @@ pub fn known<'a>() -> impl Iterator<Item = Kind<'a>> {
     })
 }
 
+/// Whether the keys of the map under this key are its writer's to choose, so that a key says nothing about its value.
+pub(super) fn is_map_of_text(key: &str) -> bool {
+    matches!(
+        key,
+        "data"
+            | "stringData"
+            | "binaryData"
+            | "labels"
+            | "annotations"
+            | "matchLabels"
+            | "selector"
+            | "nodeSelector"
+            | "parameters"
+            | "options"
+            | "volumeAttributes"
+    )
+}
+
 impl<'a> Kind<'a> {
     /// Reads `Kind` or `Kind.group`.
     pub fn parse(text: &'a str) -> Self {
@@ -174,6 +192,11 @@ impl<'a> Kind<'a> {
 
     pub fn is_known(self) -> bool {
         known().any(|kind| kind == self)
+    }
+
+    /// Whether the API server has it without a CRD. This is asked of every value, so it goes by the group alone.
+    pub fn is_built_in(self) -> bool {
+        !self.is_mesh() && KNOWN.iter().any(|(group, ..)| *group == self.group)
     }
 
     /// The cluster needs these to recover, or calls no webhook for them.

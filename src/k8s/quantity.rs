@@ -1,5 +1,6 @@
 //! Kubernetes quantities, compared exactly. A float would take 8Ei and 8Ei less one byte for equal.
 
+use super::kinds;
 use super::object::{Content, Node};
 
 /// The value in billionths, the finest that Kubernetes keeps. `None` if it is no quantity, or is too fine or too large.
@@ -48,31 +49,13 @@ fn is_quantity(field: Node<'_>) -> bool {
         ("scaleUp" | "scaleDown", "tolerance") | ("resourceFieldRef", "divisor") => true,
         // A CSIStorageCapacity has these at its root.
         (_, "capacity" | "maximumVolumeSize") => map.parent().is_none(),
-        (_, "sizeLimit" | "storage") => !is_map_of_text(map),
+        (_, "sizeLimit" | "storage") => !kinds::is_map_of_text(map.key()),
         _ => false,
     }
 }
 
 fn is_below(node: Node<'_>, key: &str) -> bool {
     node.lineage().any(|above| above.key() == key)
-}
-
-/// Whether the keys of this map are its writer's to choose, so that a key says nothing about its value.
-pub(super) fn is_map_of_text(map: Node<'_>) -> bool {
-    matches!(
-        map.key(),
-        "data"
-            | "stringData"
-            | "binaryData"
-            | "labels"
-            | "annotations"
-            | "matchLabels"
-            | "selector"
-            | "nodeSelector"
-            | "parameters"
-            | "options"
-            | "volumeAttributes"
-    )
 }
 
 /// As people write an amount of that resource, rounded up.

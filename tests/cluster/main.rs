@@ -28,6 +28,7 @@ mod minimal;
 mod outage;
 mod proxy;
 mod rehearsal;
+mod replay;
 mod rules;
 mod seams;
 mod settling;

@@ -9,6 +9,7 @@ use crate::cluster::Served;
 use crate::engine::{self, Request, Writer};
 use crate::inventory::merge::merge;
 use crate::inventory::{ClusterInventory, Repos};
+use crate::k8s::apply::fill_from_schema;
 use crate::k8s::{Path, Resource, canonical};
 use crate::policy::{Operation, Policy};
 
@@ -32,7 +33,7 @@ impl<'a> Declared<'a> {
     pub fn difference(&self, resource: &Resource<'_>, digest: Option<&str>) -> Option<Path> {
         let id = &resource.id;
         let mut object = merge(self.policy, id, self.repos.objects.get(id)?).object;
-        fill(&mut object, self.schemas.get(&id.kind().to_string()).unwrap_or(&Value::Null));
+        fill_from_schema(&mut object, self.schemas.get(&id.kind().to_string()).unwrap_or(&Value::Null));
         let json = object.to_string();
         // As an update, since a route that is older than a default does not get it.
         let request = Request::create(Writer::Unrecorded, id, &json);
@@ -49,25 +50,6 @@ impl<'a> Declared<'a> {
 
 fn child<'v>(value: &'v Value, key: &str) -> &'v Value {
     value.get(key).unwrap_or(&Value::Null)
-}
-
-/// Writes a CRD's defaults as the API server does: into the maps that are there, and into those that it has just made.
-fn fill(value: &mut Value, schema: &Value) {
-    match value {
-        Value::Array(items) => items.iter_mut().for_each(|item| fill(item, child(schema, "items"))),
-        Value::Object(map) => {
-            let properties = child(schema, "properties").as_object().into_iter().flatten();
-            for (key, default) in properties.filter_map(|(key, it)| Some((key, it.get("default")?))) {
-                if map.get(key).is_none_or(Value::is_null) {
-                    map.insert(key.clone(), default.clone());
-                }
-            }
-            for (key, value) in map {
-                fill(value, child(schema, "properties").get(key).unwrap_or(child(schema, "additionalProperties")));
-            }
-        }
-        _ => {}
-    }
 }
 
 fn first_difference(a: &Value, b: &Value, path: &Path) -> Option<Path> {

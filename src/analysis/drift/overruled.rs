@@ -6,20 +6,21 @@ use std::fmt::Display;
 use std::time::Duration;
 
 use jiff::Timestamp;
+use serde_json::Value;
 
 use super::objects::blank;
 use super::report::{ObjectState, ObjectStatus, Overruling};
 use super::scope::Scope;
 use crate::admission::{Loss, LostFields};
+use crate::analysis::replay::LoopApply;
 use crate::cluster::explain;
 use crate::cluster::losses::WebhookAccess;
-use crate::engine::{self, Request, Writer};
-use crate::gitops::{Loop, Loops, Running};
+use crate::engine::{Declarations, Writer};
+use crate::gitops::{Applier, Loop, Loops, Running};
 use crate::inventory::secrets::is_secret;
 use crate::inventory::{ClusterInventory, Repos};
-use crate::k8s::overlay::overlaid;
-use crate::k8s::{ObjectId, Resource, kinds};
-use crate::policy::{Operation, Policy, TeamId};
+use crate::k8s::{Kind, ObjectId, Resource, kinds, managed_fields};
+use crate::policy::{Policy, TeamId};
 use crate::source::{Diagnostic, Manifest};
 
 /// How long a loss counts where its loop would not repeat the write, or its attempt could not be read.
@@ -56,7 +57,7 @@ impl Overruled {
             }
         }
         if let Some(repos) = repos {
-            found.compare(policy, scope, repos, cluster).await;
+            found.compare(policy, scope, loops, repos, cluster).await;
         } else {
             for Overruling { loser, object, lost } in &found.of_loops {
                 found.details.entry(object.clone()).or_default().push(detail(&loser.id, lost));
@@ -65,17 +66,25 @@ impl Overruled {
         found
     }
 
-    async fn compare(&mut self, policy: &Policy, scope: &Scope, repos: &Repos, cluster: &ClusterInventory) {
+    async fn compare(
+        &mut self,
+        policy: &Policy,
+        scope: &Scope,
+        loops: &Loops,
+        repos: &Repos,
+        cluster: &ClusterInventory,
+    ) {
         let is_contested = |id: &&ObjectId| {
             let is_claimable = policy.may_claim(id.kind(), &id.namespace) || policy.settles(id.kind());
             is_claimable && scope.has(&id.namespace) && !is_secret(id)
         };
         for kind in BTreeSet::from_iter(repos.objects.keys().filter(is_contested).map(ObjectId::kind)) {
+            let schema = schema_of(kind, cluster).await;
             let visit = |stored: Resource<'_>| {
                 for (team, manifest) in
                     repos.objects.get(&stored.id).filter(|_| scope.has(&stored.id.namespace)).into_iter().flatten()
                 {
-                    if let Some(lost) = lost_by(policy, *team, manifest, &stored) {
+                    if let Some(lost) = lost_by(policy, loops, *team, manifest, &stored, &schema) {
                         self.details.entry(stored.id.clone()).or_default().push(detail(&manifest.source.name, &lost));
                     }
                 }
@@ -146,11 +155,48 @@ fn is_fresh(loss: &Loss, running: &Running) -> bool {
     }
 }
 
+/// A custom kind's schema. It is null where the CRD cannot be read, and the kind's defaults are then not known.
+async fn schema_of(kind: Kind<'_>, cluster: &ClusterInventory) -> Value {
+    if !kind.is_built_in()
+        && let Ok(Some(served)) = cluster.reader.find(kind).await
+    {
+        return cluster.reader.schema(&served).await.unwrap_or_default();
+    }
+    Value::Null
+}
+
 /// What the team would lose if its loop applied the manifest now.
-fn lost_by(policy: &Policy, team: TeamId, manifest: &Manifest, stored: &Resource<'_>) -> Option<LostFields> {
-    let declared = manifest.json();
-    let json = overlaid(stored, Resource::declared(stored.id.clone(), &declared).root())?.to_string();
-    let request = Request::create(Writer::Team(team), &stored.id, &json);
-    let request = Request { operation: Operation::Update, old: Some(stored.json), ..request };
-    LostFields::of(&engine::admit(policy, &request, Timestamp::now()))
+fn lost_by(
+    policy: &Policy,
+    loops: &Loops,
+    team: TeamId,
+    manifest: &Manifest,
+    stored: &Resource<'_>,
+    schema: &Value,
+) -> Option<LostFields> {
+    let (writer, manifest) = (Writer::Team(team), manifest.tree.to_json());
+    let object: Value = stored.json.parse().ok()?;
+    let mut lost = None;
+    // A repository does not say which of its team's loops applies it, so a loss counts only if each would have one.
+    for applier in &loops_of(policy, loops, team, stored) {
+        let apply = LoopApply { policy, id: &stored.id, writer, applier, manifest: &manifest, schema };
+        lost = Some(LostFields::of(&apply.onto(Some(&object), Timestamp::now()).findings)?);
+    }
+    lost
+}
+
+/// The loops through which the team applies the object, as demarc's record or else the loops' inventories say.
+fn loops_of(policy: &Policy, loops: &Loops, team: TeamId, stored: &Resource<'_>) -> Vec<Applier> {
+    let managers = managed_fields::read(stored.json).unwrap_or_default();
+    let record = Declarations::read(policy, stored.id.kind(), stored.root(), &managers);
+    let recorded = record.0.iter().filter(|entry| entry.team_id() == Some(team));
+    let mut ids: Vec<&ObjectId> = recorded.filter_map(|entry| entry.source.as_loop()).collect();
+    if ids.is_empty() {
+        let listed = loops.declaring(&stored.id).filter(|one| policy.team_of_loop(one) == Some(team));
+        ids.extend(listed.filter_map(|one| one.id.as_ref()));
+    }
+    if ids.is_empty() {
+        return vec![Applier::of_repository(0)];
+    }
+    ids.into_iter().cloned().map(Applier).collect()
 }
