@@ -1,6 +1,7 @@
 //! Runs cases against a policy, and finds the documents that none of them touches.
 
 mod consistency;
+mod history;
 mod outcome;
 mod request;
 
@@ -68,7 +69,7 @@ impl TestReport {
 /// Returns how the case fails, if it does.
 fn run(webhook: &Webhook, case: &Case, folder: &Path, touched: &mut Touched) -> Result<Option<String>, String> {
     let now = case.at.as_deref().map_or(Ok(Timestamp::now()), parse_time)?;
-    let Write { id, request, subject } = request::write(case, folder)?;
+    let Write { id, request, subject } = request::write(&webhook.policy, case, folder, now)?;
     consistency::check(case, &subject)?;
     let outcome = Outcome::of(webhook, &request, now)?;
 

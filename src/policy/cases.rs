@@ -27,6 +27,11 @@ pub struct Case {
     pub name: Option<String>,
     #[serde(rename = "as")]
     pub writer: Option<CaseWriter>,
+    /// The loop that applies `spec`, `object` or `file`, such as `Kustomization shop/apps`.
+    #[serde(rename = "loop")]
+    pub through: Option<String>,
+    /// What loops applied to the object earlier, in order.
+    pub before: Option<Vec<EarlierApply>>,
     pub kind: Option<String>,
     /// The object's namespace.
     #[serde(rename = "in")]
@@ -36,9 +41,9 @@ pub struct Case {
     /// Common kinds need none.
     pub api_version: Option<String>,
     pub sub_resource: Option<String>,
-    /// The spec of an object that is created.
+    /// The spec of an object that is created, or that `loop` applies.
     pub spec: Option<Value>,
-    /// An object that is created.
+    /// An object that is created, or that `loop` applies.
     pub object: Option<Value>,
     /// A manifest, beside this file. With `change` or `delete` it is the stored object, and otherwise the new one.
     pub file: Option<String>,
@@ -62,10 +67,38 @@ pub struct Case {
 }
 
 impl Case {
+    /// The loop whose apply the write is. A loop from `defaults` takes no part in a change or a deletion.
+    pub fn applying_loop(&self) -> Option<&str> {
+        self.through.as_deref().filter(|_| self.change.is_none() && !self.is_deletion())
+    }
+
+    pub fn is_deletion(&self) -> bool {
+        !matches!(self.delete, None | Some(Deletion::One(false)))
+    }
+
+    /// Whether any loop applies the object, and so leaves its marks on it.
+    pub fn has_loops(&self) -> bool {
+        self.applying_loop().is_some() || self.before.iter().flatten().next().is_some()
+    }
+
     /// Whether the case has this key itself, and not from `defaults`.
     pub fn has_own(&self, key: &str) -> bool {
         self.own_keys.iter().any(|own| own == key)
     }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct EarlierApply {
+    #[serde(rename = "as")]
+    pub writer: CaseWriter,
+    /// Such as `Kustomization shop/apps`.
+    #[serde(rename = "loop")]
+    pub through: String,
+    pub spec: Option<Value>,
+    pub object: Option<Value>,
+    /// A manifest, beside this file.
+    pub file: Option<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -91,6 +91,15 @@ fn a_key_that_would_be_passed_over_is_an_error() {
         ("named: api, object: {metadata: {name: web}}", "`named` is \"api\", but the object has \"web\""),
         ("spec: {}, object: {}", "`spec` has no effect beside `object`"),
         ("old: {}, change: {}, spec: {}", "`spec` has no effect beside `change`"),
+        ("old: {}, change: {}, loop: HelmRelease shop/web", "`loop` has no effect beside `change`"),
+        ("spec: {}, loop: Pipeline shop/web", "`loop` is Kustomization, HelmRelease or Application"),
+        ("spec: {}, loop: HelmRelease shop/web, subResource: status", "only one of `loop` and `subResource`"),
+        ("spec: {}, before: [{as: shop/flux, loop: HelmRelease shop/web, spec: {}}]", "`before` needs `loop`"),
+        ("change: {}, before: [{as: shop/flux, loop: HelmRelease shop/web}]", "exactly one of `spec`"),
+        (
+            "change: {}, before: [{as: payments/flux, loop: HelmRelease payments/web, spec: {}}]",
+            "`before[0]` is refused: [zone/tenant]",
+        ),
         ("old: {}, change: {}, delete: true", "`change` has no effect beside `delete`"),
     ] {
         test(&folder, case, "").exits(2).complains(words).complains("cases.yaml:3:");

@@ -6,6 +6,7 @@ mod hosts;
 mod patches;
 mod provenance;
 mod reviews;
+mod seeds;
 
 use proptest::test_runner::{Config, RngSeed};
 

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::k8s::{Kind, kinds};
-use crate::policy::cases::{Case, Deletion};
+use crate::policy::cases::Case;
 use crate::text::quoted;
 
 /// `object` is the one that the case writes.
@@ -27,10 +27,10 @@ fn check_expectations(case: &Case) -> Result<(), String> {
 
 /// A key of `defaults` need not suit every case, so only the case's own keys count.
 fn check_operation(case: &Case) -> Result<(), String> {
-    let (deciding, unused): (&str, &[&str]) = if !matches!(case.delete, None | Some(Deletion::One(false))) {
-        ("delete", &["spec", "object", "change"])
+    let (deciding, unused): (&str, &[&str]) = if case.is_deletion() {
+        ("delete", &["spec", "object", "change", "loop"])
     } else if case.change.is_some() {
-        ("change", &["spec", "object"])
+        ("change", &["spec", "object", "loop"])
     } else if case.object.is_some() {
         ("object", &["spec"])
     } else {

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use super::request::merged;
 use crate::admission::{Phase, Webhook};
+use crate::analysis::replay::without_bookkeeping;
 use crate::engine::{Action, Finding};
 use crate::policy::Policy;
 use crate::policy::cases::Case;
@@ -86,7 +87,12 @@ impl Outcome {
             return None;
         }
         let wanted = case.patched.as_ref().map_or(self.sent.clone(), |patch| merged(&self.sent, patch));
-        let (pointer, [wanted, got]) = difference(String::new(), &wanted, &self.stored)?;
+        let mut compared = [wanted, self.stored.clone()];
+        if case.has_loops() {
+            compared = compared.each_ref().map(without_bookkeeping);
+        }
+        let [wanted, stored] = &compared;
+        let (pointer, [wanted, got]) = difference(String::new(), wanted, stored)?;
         Some(format!("expected {} to be stored at {pointer}, got {}", clipped(&wanted, 300), clipped(&got, 300)))
     }
 

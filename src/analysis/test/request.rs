@@ -2,11 +2,15 @@
 
 use std::path::Path;
 
+use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use crate::k8s::names::{account_user, implied_groups, namespaced};
+use super::history::{self, User};
+use crate::analysis::replay::{LoopApply, Reviewed};
+use crate::engine::Writer;
 use crate::k8s::{Kind, ObjectId, kinds};
-use crate::policy::cases::{Case, CaseWriter, Deletion};
+use crate::policy::Policy;
+use crate::policy::cases::{Case, Deletion, EarlierApply};
 use crate::source::Input;
 use crate::text::{quoted, suggestion};
 
@@ -25,13 +29,25 @@ pub fn merged(base: &Value, change: &Value) -> Value {
 }
 
 /// `folder` is where the case's file is.
-pub fn write(case: &Case, folder: &Path) -> Result<Write, String> {
-    let (mut old, mut new) = objects(case, folder)?;
+pub fn write(policy: &Policy, case: &Case, folder: &Path, now: Timestamp) -> Result<Write, String> {
+    let user = User::of(case.writer.as_ref().ok_or("a case needs its writer, as `as: NAMESPACE/ACCOUNT`")?)?;
+    let (mut old, mut new) = objects(policy, case, folder, now)?;
     let subject = new.clone().or(old.clone()).unwrap_or_default();
-    let text = |pointer: &str| subject.pointer(pointer).and_then(Value::as_str).unwrap_or_default();
-    let (group, version) = text("/apiVersion").rsplit_once('/').unwrap_or(("", text("/apiVersion")));
-    let kind = Kind { name: text("/kind"), group };
-    let id = ObjectId::new(kind, text("/metadata/namespace"), text("/metadata/name"));
+    let (id, api_version) = (id_of(&subject), text(&subject, "/apiVersion"));
+    let (group, version) = api_version.rsplit_once('/').unwrap_or(("", api_version));
+    let kind = id.kind();
+    let mut options = Value::Null;
+    if let (Some(through), Some(manifest)) = (case.applying_loop(), &new) {
+        if case.sub_resource.is_some() {
+            return Err("a loop applies the object itself, so a case has only one of `loop` and `subResource`".into());
+        }
+        let applier = history::applier(through)?;
+        // The webhook reads the writer from the review.
+        let writer = Writer::Unrecorded;
+        let apply = LoopApply { policy, id: &id, writer, applier: &applier, manifest, schema: &Value::Null };
+        let Reviewed { old: stored, new: applied } = apply.reviewed(old.as_ref());
+        (old, new, options) = (stored, Some(applied), json!({"fieldManager": applier.field_manager()}));
+    }
     let mut sent_kind = json!({"group": group, "version": version, "kind": kind.name});
     if case.sub_resource.as_deref() == Some("scale") {
         sent_kind = json!({"group": "autoscaling", "version": "v1", "kind": "Scale"});
@@ -46,32 +62,72 @@ pub fn write(case: &Case, folder: &Path) -> Result<Write, String> {
         "name": (!is_collection).then_some(&id.name),
         "namespace": id.namespace,
         "operation": if old.is_none() { "CREATE" } else if new.is_none() { "DELETE" } else { "UPDATE" },
-        "userInfo": user_info(case.writer.as_ref().ok_or("a case needs its writer, as `as: NAMESPACE/ACCOUNT`")?)?,
+        "userInfo": {"username": user.name, "groups": user.groups},
+        "options": options,
         "object": new,
         "oldObject": old,
     });
     Ok(Write { id, request, subject })
 }
 
-fn objects(case: &Case, folder: &Path) -> Result<(Option<Value>, Option<Value>), String> {
-    let is_deletion = match &case.delete {
-        Some(Deletion::Of(word)) if word != "collection" => return Err("`delete` is `true` or `collection`".to_owned()),
-        deletion => !matches!(deletion, None | Some(Deletion::One(false))),
-    };
+fn text<'v>(object: &'v Value, pointer: &str) -> &'v str {
+    object.pointer(pointer).and_then(Value::as_str).unwrap_or_default()
+}
+
+fn id_of(object: &Value) -> ObjectId {
+    let kind = Kind::of(text(object, "/apiVersion"), text(object, "/kind"));
+    ObjectId::new(kind, text(object, "/metadata/namespace"), text(object, "/metadata/name"))
+}
+
+/// The stored object and the written one. What a loop writes is its manifest, which has yet to be merged.
+fn objects(
+    policy: &Policy,
+    case: &Case,
+    folder: &Path,
+    now: Timestamp,
+) -> Result<(Option<Value>, Option<Value>), String> {
+    if matches!(&case.delete, Some(Deletion::Of(word)) if word != "collection") {
+        return Err("`delete` is `true` or `collection`".to_owned());
+    }
     if case.file.is_some() && (case.object.is_some() || case.spec.is_some()) {
         return Err("a case has only one of `spec`, `object` and `file`".to_owned());
     }
     let manifest = case.file.as_ref().map(|file| manifest(case, &folder.join(file))).transpose()?;
     let blank = manifest.as_ref().map_or_else(|| blank(case), |it| Ok(identity_of(it)))?;
-    let old = case.old.as_ref().map(|old| merged(&blank, old));
+    let mut applies = Vec::new();
+    for earlier in case.before.iter().flatten() {
+        applies.push((earlier, earlier_manifest(case, earlier, &blank, folder)?));
+    }
+    let mut old = case.old.as_ref().map(|old| merged(&blank, old));
+    let is_edit = case.is_deletion() || case.change.is_some();
+    if is_edit {
+        old = old.or(manifest.clone());
+    }
+    let old = history::replay(policy, &id_of(&blank), old, &applies, now)?;
     let written = case.object.clone().or_else(|| Some(json!({"spec": case.spec.as_ref()?})));
-    match (old.or(manifest.clone()), &case.change) {
-        (Some(old), _) if is_deletion => Ok((Some(old), None)),
+    let written = written.map(|written| merged(&blank, &written));
+    match (old, &case.change) {
+        (Some(old), _) if case.is_deletion() => Ok((Some(old), None)),
         (Some(old), Some(change)) => Ok((Some(old.clone()), Some(merged(&old, change)))),
-        (old, _) if manifest.is_some() => Ok((old.filter(|_| case.old.is_some()), manifest)),
-        (None, None) if written.is_some() && !is_deletion => Ok((None, written.map(|it| merged(&blank, &it)))),
+        (_, None) if !applies.is_empty() && case.applying_loop().is_none() => {
+            Err("a case with `before` needs `loop`, `change` or `delete`".to_owned())
+        }
+        (old, _) if manifest.is_some() => Ok((old, manifest)),
+        (old, _) if written.is_some() && case.applying_loop().is_some() => Ok((old, written)),
+        (None, None) if written.is_some() && !is_edit => Ok((None, written)),
         _ => Err("a case needs `spec`, `object` or `file`, or else `old` with `change` or `delete`".to_owned()),
     }
+}
+
+fn earlier_manifest(case: &Case, earlier: &EarlierApply, blank: &Value, folder: &Path) -> Result<Value, String> {
+    let manifest = match (&earlier.spec, &earlier.object, &earlier.file) {
+        (Some(spec), None, None) => merged(blank, &json!({"spec": spec})),
+        (None, Some(object), None) => merged(blank, object),
+        (None, None, Some(file)) => manifest(case, &folder.join(file))?,
+        _ => return Err("an entry of `before` has exactly one of `spec`, `object` and `file`".to_owned()),
+    };
+    let (id, wanted) = (id_of(&manifest), id_of(blank));
+    if id == wanted { Ok(manifest) } else { Err(format!("`before` applies {id}, but the case is about {wanted}")) }
 }
 
 fn blank(case: &Case) -> Result<Value, String> {
@@ -133,16 +189,4 @@ fn scale(id: &ObjectId, workload: &Value) -> Value {
     let spec = json!({"replicas": workload.pointer("/spec/replicas").filter(|replicas| **replicas != 0)});
     let metadata = json!({"name": id.name, "namespace": id.namespace});
     json!({"apiVersion": "autoscaling/v1", "kind": "Scale", "metadata": metadata, "spec": merged(&json!({}), &spec)})
-}
-
-fn user_info(writer: &CaseWriter) -> Result<Value, String> {
-    let (user, groups) = match writer {
-        CaseWriter::User { user, groups } => (user.clone(), groups.clone()),
-        CaseWriter::Account(account) => {
-            let (namespace, name) =
-                namespaced(account).map_err(|_| "`as` is NAMESPACE/ACCOUNT, or `{user, groups}`")?;
-            (account_user(&namespace, &name), Vec::new())
-        }
-    };
-    Ok(json!({"groups": ([groups, implied_groups(&user)].concat()), "username": user}))
 }
