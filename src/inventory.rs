@@ -5,7 +5,6 @@ mod facts;
 mod installed;
 mod live;
 mod loop_users;
-pub mod merge;
 mod reads;
 mod repos;
 pub mod secrets;

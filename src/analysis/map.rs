@@ -5,6 +5,7 @@ mod matches;
 mod mesh;
 mod outside;
 mod overlap;
+mod replayed;
 mod routes;
 mod routing;
 mod security;

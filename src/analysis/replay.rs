@@ -1,5 +1,7 @@
 //! Plays a loop's apply through the engine, as the API server would. No command merges objects in any other way.
 
+pub mod rounds;
+
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
@@ -36,6 +38,10 @@ pub struct Replayed {
 impl Replayed {
     pub fn denials(&self) -> impl Iterator<Item = &Finding> {
         self.findings.iter().filter(|finding| finding.action == Action::Deny)
+    }
+
+    pub fn is_refused(&self) -> bool {
+        self.denials().next().is_some()
     }
 }
 

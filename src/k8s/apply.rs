@@ -9,7 +9,7 @@ mod ownership;
 
 use serde_json::{Value, json};
 
-pub use self::defaults::fill_from_schema;
+pub use self::defaults::{as_sent, fill_from_schema};
 use self::merge::Owners;
 use super::kinds::Kind;
 use super::object::Object;
@@ -35,8 +35,7 @@ impl Apply<'_> {
 
     fn merged(&self, stored: Option<&Value>) -> Option<Value> {
         let stored = stored.map(|stored| with_managers(self.kind, stored)).unwrap_or(json!({}));
-        let (stored_json, manifest_json) =
-            (stored.to_string(), defaults::as_sent(self.kind, self.manifest).to_string());
+        let (stored_json, manifest_json) = (stored.to_string(), as_sent(self.kind, self.manifest).to_string());
         let old = Object::parse(&stored_json, Extent::WithStatus).ok()?;
         let manifest = Object::parse(&manifest_json, Extent::Claimable).ok()?;
 
@@ -81,7 +80,7 @@ pub fn server_side_apply(stored: Option<&Value>, manifest: &Value, manager: &str
 pub fn with_managers(kind: Kind<'_>, stored: &Value) -> Value {
     let mut stored = stored.clone();
     if managers(&stored).is_empty() {
-        let json = defaults::as_sent(kind, &stored).to_string();
+        let json = as_sent(kind, &stored).to_string();
         let object = Object::parse(&json, Extent::Claimable).unwrap_or_default();
         let fields = ownership::declared(object.root(), &Owners { kind, own: None, others: Vec::new() });
         let entry = entry(EARLIER_WRITER, "Update", &stored, fields);

@@ -136,7 +136,8 @@ fn says_which_claim_is_not_enforced_and_whose_manifests_it_lacks() {
     table.prints("No manifests were given for catalog, payments");
     let map = map(&folder, 0);
     let value = |path: &str| &find(&entry(&map, "ConfigMap shop/database")["fields"], "path", path)["value"];
-    assert_eq!([value("data[name]"), value("data[pool.size]")], [&json!("orders"), &Value::Null]);
+    // The claim keeps nothing, so shop's loop prunes the one value and overwrites the other.
+    assert_eq!([value("data[name]"), value("data[pool.size]")], [&Value::Null, &Value::Null]);
 }
 
 #[test]
@@ -195,13 +196,80 @@ fn checks_the_list_that_its_owner_declares() {
     let policy = |rules: &str| object("security.istio.io/v1", "AuthorizationPolicy", "both", &format!("spec: {rules}"));
     let spec = "{authority: security, match: {kinds: [AuthorizationPolicy.security.istio.io]}, fields: [$.spec.rules]}";
     let (a, b) = ("{from: [{source: {namespaces: [a]}}]}", "{from: [{source: {namespaces: [b]}}]}");
+    let selector = "selector: {matchLabels: {app: web}}";
     folder.write("policy/rules.yaml", claim("rules", spec));
-    folder.write("security/both.yaml", policy(&format!("{{rules: [{a}, {b}]}}")));
-    let theirs = format!("{{selector: {{matchLabels: {{app: web}}}}, rules: [{{to: [{{}}]}}, {b}, {a}]}}");
+    folder.write("security/both.yaml", policy(&format!("{{{selector}, rules: [{a}, {b}]}}")));
+    let theirs = format!("{{{selector}, rules: [{{to: [{{}}]}}, {b}, {a}]}}");
     folder.write("application/both.yaml", policy(&theirs));
     let map = map(&folder, 0);
     let both = find(&find(&map["tenants"], "name", "shop")["authorization"], "object", "AuthorizationPolicy shop/both");
     assert_eq!(both["sources"], json!(["namespaces a", "namespaces b"]));
+}
+
+fn split(backends: &[(&str, u32)]) -> String {
+    let backends = backends.iter().map(|(host, weight)| json!({"destination": {"host": host}, "weight": weight}));
+    let spec = json!({"hosts": ["api"], "http": [{"timeout": "5s", "route": Value::from_iter(backends)}]});
+    object("networking.istio.io/v1", "VirtualService", "api", &format!("spec: {spec}"))
+}
+
+#[test]
+fn a_claimed_weight_stays_with_its_destination() {
+    let folder = example();
+    let spec = "{authority: shop, match: {kinds: [VirtualService.networking.istio.io], names: [api]}, \
+                fields: ['$.spec.http[*].route[*].weight']}";
+    folder.write("policy/weights.yaml", claim("weights", spec));
+    folder.write("application/api.yaml", split(&[("blue", 80), ("green", 20)]));
+    folder.write("security/api.yaml", split(&[("green", 45), ("blue", 55)]));
+    let map = map(&folder, 0);
+    let route = find(&find(&map["tenants"], "name", "shop")["routes"], "object", "VirtualService shop/api");
+    assert_eq!(find(&route["backends"], "host", "blue.shop.svc.cluster.local")["weight"], 80);
+    let entry = entry(&map, "VirtualService shop/api");
+    assert_eq!(entry["boundary"], "declared");
+    assert_eq!(find(&entry["fields"], "value", "80")["declared"], json!({"security": "55", "shop": "80"}));
+}
+
+#[test]
+fn a_refused_manifest_has_no_part_in_the_merged_object() {
+    let folder = example();
+    let spec = "{authority: data, match: {kinds: [ConfigMap], names: [strict]}, fields: [$.data.a], onConflict: deny}";
+    folder.write("policy/strict.yaml", claim("strict", spec));
+    folder.write("data/strict.yaml", object("v1", "ConfigMap", "strict", "data: {a: x, b: x, c: x}"));
+    folder.write("application/strict.yaml", object("v1", "ConfigMap", "strict", "data: {a: z, b: z, d: z}"));
+    let map = map(&folder, 0);
+    let fields = items(&entry(&map, "ConfigMap shop/strict")["fields"]).iter();
+    assert_eq!(
+        Value::from_iter(fields.map(|it| json!([it["path"], it["value"]]))),
+        json!([["data[b]", "x"], ["data[c]", "x"], ["data[a]", "x"]])
+    );
+    let refusal = find(&map["findings"], "object", "ConfigMap shop/strict");
+    assert_eq!([&refusal["rule"], &refusal["action"]], ["ownership/field", "warn"]);
+    assert_has(refusal["message"].as_str().unwrap(), "the apply of shop is refused");
+}
+
+#[test]
+fn reports_the_content_of_a_manifest_that_is_refused() {
+    let folder = example();
+    folder.write("application/api.yaml", split(&[("blue", 100)]));
+    folder.write("security/api.yaml", split(&[("green", 100)]).replace("5s", "99h"));
+    let map = map(&folder, 1);
+    let refusal = find(&map["findings"], "object", "VirtualService shop/api");
+    assert_eq!([&refusal["rule"], &refusal["action"]], ["route/timeout", "deny"]);
+    let route = find(&find(&map["tenants"], "name", "shop")["routes"], "object", "VirtualService shop/api");
+    assert_eq!(route["timeout"], "5s");
+    let host =
+        find(&entry(&map, "VirtualService shop/api")["fields"], "path", "spec.http[0].route[0].destination.host");
+    assert_eq!(host["value"], "blue");
+}
+
+#[test]
+fn a_suggested_claim_names_a_secrets_data() {
+    let folder = example();
+    folder.write("data/login.yaml", object("v1", "Secret", "login", "stringData: {user: a, word: b}"));
+    folder.write("application/login.yaml", object("v1", "Secret", "login", "data: {user: YQ==, word: YQ==}"));
+    let suggested = entry(&map(&folder, 0), "Secret shop/login")["suggestedClaim"].to_string();
+    assert_has(&suggested, "$.data.word");
+    assert_lacks(&suggested, "user");
+    declare(&folder, "Secret shop/login");
 }
 
 #[test]
@@ -217,9 +285,20 @@ fn a_tenant_may_enrol_its_own_namespace() {
 fn an_enrolment_that_another_loop_would_prune_is_contested() {
     let folder = example();
     folder.write("security/shop.yaml", namespace("{pod-security.kubernetes.io/enforce: restricted}"));
+    folder.write("application/namespace.yaml", namespace("{istio-injection: enabled}"));
     let map = map(&folder, 0);
     let label = find(&entry(&map, "Namespace shop")["fields"], "path", "metadata.labels[istio-injection]");
     assert_eq!((&label["owner"]["team"], &label["value"]), (&json!("platform"), &json!("enabled")));
+}
+
+#[test]
+fn says_why_no_team_can_create_an_object() {
+    let folder = example();
+    folder.write("security/shop.yaml", namespace("{pod-security.kubernetes.io/enforce: restricted}"));
+    let map = map(&folder, 1);
+    assert!(items(&entry(&map, "Namespace shop")["fields"]).iter().all(|field| field["value"].is_null()));
+    assert_eq!(find(&map["findings"], "rule", "baseline/enrollment")["action"], "deny");
+    assert_has(&find(&map["findings"], "rule", "ownership/field")["message"].to_string(), "apply of shop is refused");
 }
 
 #[test]
@@ -319,7 +398,7 @@ fn no_format_holds_a_secrets_data() {
     folder.write("application/secret.json", secret("hunter3").to_string());
     folder.write("data/broken.yaml", object("v1", "Secret", "broken", "stringData: {hunter4: a, hunter4: b}"));
     for format in ["table", "json", "html"] {
-        let run = folder.run(&format!("{MAP} --output {format}")).exits(2).prints("stringData.password");
+        let run = folder.run(&format!("{MAP} --output {format}")).exits(2).prints("data[password]");
         let run = run.prints("(hidden)").prints("request/malformed");
         assert_lacks(&run.stdout, "hunter");
         assert_lacks(&run.stdout, "424242");

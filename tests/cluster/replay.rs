@@ -1,5 +1,6 @@
 //! What demarc works out offline, against what the real API server and the real webhook do.
 
+mod map;
 mod stand_in;
 
 use std::sync::LazyLock;

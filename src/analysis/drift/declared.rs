@@ -5,12 +5,12 @@ use std::collections::{BTreeSet, HashMap};
 use jiff::Timestamp;
 use serde_json::Value;
 
+use crate::analysis::replay::rounds::Rounds;
 use crate::cluster::Served;
 use crate::engine::{self, Request, Writer};
-use crate::inventory::merge::merge;
 use crate::inventory::{ClusterInventory, Repos};
 use crate::k8s::apply::fill_from_schema;
-use crate::k8s::{Path, Resource, canonical};
+use crate::k8s::{ObjectId, Path, Resource, canonical};
 use crate::policy::{Operation, Policy};
 
 pub struct Declared<'a> {
@@ -32,20 +32,35 @@ impl<'a> Declared<'a> {
     /// The first path at which the stored spec, which has this digest, is not the declared one.
     pub fn difference(&self, resource: &Resource<'_>, digest: Option<&str>) -> Option<Path> {
         let id = &resource.id;
-        let mut object = merge(self.policy, id, self.repos.objects.get(id)?).object;
+        let rounds = Rounds::play(self.policy, id, self.repos.objects.get(id)?);
+        let mut object = rounds.object(self.policy).clone();
         fill_from_schema(&mut object, self.schemas.get(&id.kind().to_string()).unwrap_or(&Value::Null));
-        let json = object.to_string();
         // As an update, since a route that is older than a default does not get it.
-        let request = Request::create(Writer::Unrecorded, id, &json);
-        let request = Request { operation: Operation::Update, old: Some(resource.json), ..request };
-        let mutation = engine::mutate(self.policy, &request, Timestamp::now());
-        let object = mutation.and_then(|mutation| mutation.after.parse().ok()).unwrap_or(object);
-        let expected = canonical::of_spec(Resource::declared(id.clone(), &object.to_string()).root());
-        (expected.as_deref() != digest).then(|| {
-            let (stored, spec) = (resource.root().peek("spec").to_json(), Path::of(&["spec"]));
-            first_difference(child(&object, "spec"), &stored, &spec).unwrap_or(spec)
-        })
+        let object = self.with_defaults(id, &object.to_string(), Some(resource.json)).unwrap_or(object);
+        let expected = spec_digest(id, &object);
+        if expected.as_deref() == digest {
+            return None;
+        }
+        // A replay starts from nothing, so what it has merged has every default.
+        if rounds.manifests.len() > 1
+            && self.with_defaults(id, resource.json, None).is_some_and(|stored| spec_digest(id, &stored) == expected)
+        {
+            return None;
+        }
+        let (stored, spec) = (resource.root().peek("spec").to_json(), Path::of(&["spec"]));
+        Some(first_difference(child(&object, "spec"), &stored, &spec).unwrap_or(spec))
     }
+
+    /// `None` if demarc would change nothing.
+    fn with_defaults(&self, id: &ObjectId, json: &str, old: Option<&str>) -> Option<Value> {
+        let operation = if old.is_some() { Operation::Update } else { Operation::Create };
+        let request = Request { operation, old, ..Request::create(Writer::Unrecorded, id, json) };
+        engine::mutate(self.policy, &request, Timestamp::now())?.after.parse().ok()
+    }
+}
+
+fn spec_digest(id: &ObjectId, object: &Value) -> Option<String> {
+    canonical::of_spec(Resource::declared(id.clone(), &object.to_string()).root())
 }
 
 fn child<'v>(value: &'v Value, key: &str) -> &'v Value {

@@ -1,6 +1,7 @@
 //! One object of the map: who declares it, and whether a claim decides between them.
 
 mod cluster;
+mod declared;
 mod repos;
 mod withheld;
 
@@ -11,6 +12,9 @@ use serde::Serialize;
 use crate::engine;
 use crate::k8s::ObjectId;
 use crate::policy::{Aspect, Claim, Mode, Policy, TeamId, ZonePart};
+
+const ABSENT: &str = "(absent)";
+const IN_TURNS: &str = "(whichever applied last)";
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
 #[strum(serialize_all = "lowercase")]
@@ -68,7 +72,7 @@ pub struct Owner {
 pub struct FieldView {
     pub path: String,
     pub owner: Option<Owner>,
-    /// `None` where it ends up absent, or where nobody owns it and the loops take turns.
+    /// `None` stands for [`ABSENT`] under an enforced claim, and for [`IN_TURNS`] otherwise.
     pub value: Option<String>,
     /// By team. A cluster says only whose an unclaimed value is, and only under `unclaimed: precedence`.
     pub declared: BTreeMap<String, String>,
@@ -100,8 +104,12 @@ impl Declarer {
 
 impl FieldView {
     pub fn merged(&self) -> &str {
+        self.value.as_deref().unwrap_or(self.meaning_of_none())
+    }
+
+    fn meaning_of_none(&self) -> &'static str {
         let is_kept = self.owner.as_ref().is_some_and(|owner| owner.mode.is_none());
-        self.value.as_deref().unwrap_or(if is_kept { "(absent)" } else { "(whichever applied last)" })
+        if is_kept { ABSENT } else { IN_TURNS }
     }
 }
 

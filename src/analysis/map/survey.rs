@@ -8,13 +8,15 @@ use serde::Serialize;
 use super::boundary::Entry;
 use super::mesh::Mesh;
 use super::outside::Outside;
+use super::replayed;
 use crate::analysis::audience::{Audience, Place};
+use crate::analysis::replay::rounds::Rounds;
 use crate::analysis::trespass::trespass;
 use crate::analysis::verdict::Verdict;
 use crate::engine::{self, Finding, Request, Writer};
 use crate::gitops::Loops;
 use crate::inventory::secrets::is_secret;
-use crate::inventory::{self, ClusterInventory, Repos, Summary, merge};
+use crate::inventory::{self, ClusterInventory, Repos, Summary};
 use crate::k8s::{ObjectId, Resource, kinds};
 use crate::policy::{Operation, TeamId};
 use crate::source::{Diagnostic, Manifest};
@@ -94,16 +96,24 @@ impl Survey {
         for (id, declared) in repos.objects {
             survey.record_trespasses(audience, &id, &declared, &repos.loops);
             if audience.place(&id.namespace) == Place::Own {
-                let merged = merge::merge(policy, &id, &declared);
-                let json = merged.object.to_string();
-                survey.visit(audience, &Resource::declared(id.clone(), &json), &repos.loops);
-                survey.entries.push(Entry::of_repos(policy, &id, &declared, &merged).shown_to(audience, None));
+                survey.add_replayed(audience, &id, &declared, &repos.loops);
             } else {
                 survey.add_outside(audience, &id, declared, &repos.loops);
             }
         }
         survey.errors = repos.errors;
         survey.finished(audience, &repos.loops, stored_quotas)
+    }
+
+    fn add_replayed(&mut self, audience: &Audience<'_>, id: &ObjectId, declared: &[(TeamId, Manifest)], loops: &Loops) {
+        let policy = audience.policy;
+        let rounds = Rounds::play(policy, id, declared);
+        let json = rounds.object(policy).to_string();
+        self.visit(audience, &Resource::declared(id.clone(), &json), loops);
+        self.entries.push(Entry::of_repos(policy, id, declared, &rounds).shown_to(audience, None));
+        let mut findings = replayed::findings(audience, &rounds);
+        audience.reword(&mut findings, &json, loops);
+        self.record(audience, id, findings);
     }
 
     /// Outside its namespaces, a tenant's entry is made of its own manifests alone.
@@ -117,12 +127,12 @@ impl Survey {
         let policy = audience.policy;
         let (own, mut stored): (Vec<_>, Vec<_>) = declared.into_iter().partition(|(team, _)| audience.includes(*team));
         if !own.is_empty() {
-            let entry = Entry::of_repos(policy, id, &own, &merge::merge(policy, id, &own));
+            let entry = Entry::of_repos(policy, id, &own, &Rounds::play(policy, id, &own));
             self.entries.push(entry.shown_to(audience, None));
         }
         stored.extend(own.into_iter().filter(|(team, manifest)| trespass(policy, *team, manifest).is_none()));
         if !stored.is_empty() && (audience.place(&id.namespace) == Place::Platform || Outside::reads_foreign(id)) {
-            let json = merge::merge(policy, id, &stored).object.to_string();
+            let json = Rounds::play(policy, id, &stored).object(policy).to_string();
             self.visit(audience, &Resource::declared(id.clone(), &json), loops);
         }
     }

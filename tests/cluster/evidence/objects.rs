@@ -199,6 +199,8 @@ fn a_route_that_is_older_than_the_default_is_in_sync_and_is_never_patched() {
     fs::write(folder.path().join("old.yaml"), old.to_string()).unwrap();
     let found = report(&format!("--objects-only --only shop-old --repo shop={}", folder.path().display()), 0);
     assert_eq!(found["objects"][0]["status"], "in-sync");
+    let shared = format!("--repo shop={0} --repo platform={0}", folder.path().display());
+    assert_eq!(report(&format!("--objects-only --only shop-old {shared}"), 0)["objects"][0]["status"], "in-sync");
 
     let audit = run(&format!("audit --policy {POLICY} {} -o json", cluster().kubeconfig_flag())).report();
     let is_it = |it: &&Value| it["object"] == "VirtualService shop-old/old" && it["rule"] == "route/timeout";

@@ -2,79 +2,103 @@
 
 use std::collections::BTreeSet;
 
+use jiff::Timestamp;
 use serde_json::Value;
 
-use super::{Boundary, Declarer, Entry, FieldView, owner};
+use super::declared::{DeclaredField, Stored, declared_fields};
+use super::{ABSENT, Boundary, Declarer, Entry, FieldView, IN_TURNS, owner};
 use crate::analysis::map::suggestion::suggest;
-use crate::inventory::merge::{Merged, MergedField};
+use crate::analysis::replay::rounds::Rounds;
+use crate::engine::{self, Request, Writer};
 use crate::inventory::secrets::shown;
-use crate::k8s::{ObjectId, pattern};
-use crate::policy::{Aspect, Policy, TeamId};
+use crate::k8s::{ObjectId, kinds, pattern};
+use crate::policy::{Aspect, Policy, TeamId, Zone, ZonePart};
 use crate::source::Manifest;
 
 impl Entry {
-    pub fn of_repos(policy: &Policy, id: &ObjectId, declared: &[(TeamId, Manifest)], merged: &Merged<'_>) -> Self {
-        let name = |team: TeamId| policy.team(team).name.clone();
-        let declarer = |(team, manifest): &(TeamId, Manifest)| Declarer {
-            team: Some(name(*team)),
+    pub fn of_repos(policy: &Policy, id: &ObjectId, declared: &[(TeamId, Manifest)], rounds: &Rounds<'_>) -> Self {
+        let declarers = declared.iter().map(|(team, manifest)| Declarer {
+            team: Some(policy.team(*team).name.clone()),
             through: manifest.source.name.clone(),
-        };
+        });
         let teams: BTreeSet<TeamId> = declared.iter().map(|(team, _)| *team).collect();
-        let mut entry = Self::new(policy, id, &merged.claims, declared.iter().map(declarer).collect());
+        let mut entry = Self::new(policy, id, &rounds.claims, declarers.collect());
 
-        // The team with the most unclaimed values is taken to be the object's main author. The others add to it.
-        let unclaimed = || merged.fields.iter().filter(|field| field.owner.is_none());
-        let count = |team: &TeamId| unclaimed().filter(|field| field.declared.iter().any(|(by, _)| by == team)).count();
-        let author = teams.iter().copied().max_by_key(|team| (count(team), policy.team(*team).rank));
-        let is_undecided = |field: &&MergedField<'_>| {
-            field.is_disputed() || field.declared.iter().all(|(team, _)| Some(*team) != author)
-        };
-        let undecided: Vec<&MergedField> = unclaimed().filter(|field| teams.len() > 1 && is_undecided(field)).collect();
-        let is_decided = |field: &&MergedField<'_>| {
-            // A loop that leaves the label out would prune it, and only the platform may.
-            let is_agreed = field.is_enrollment && field.declared.len() == declared.len();
-            !is_agreed
-                && field.owner.is_some_and(|claim| {
-                    field.declared.iter().any(|(team, _)| *team != claim.owner)
-                        || (teams.len() > 1 && !claim.is_whole())
-                })
-        };
-        let decided: Vec<&MergedField> = merged.fields.iter().filter(is_decided).collect();
-        let lifecycle = crate::engine::lifecycle_owner(policy, &merged.claims).owner();
+        let mut fields = declared_fields(policy, id, rounds);
+        // Where the platform declares the Namespace too, its applies decide which mesh labels stay.
+        if !teams.contains(&policy.platform) && is_enrollment(policy, id, rounds.object(policy)) {
+            fields.retain(|field| !is_agreed_mesh_label(field, declared.len()));
+        }
+        let is_shared = teams.len() > 1;
+        let undecided = Vec::from_iter(fields.iter().filter(|field| is_shared && is_undecided(field, rounds.author)));
+        let decided = Vec::from_iter(fields.iter().filter(|field| is_decided(field, is_shared)));
+        let lifecycle = engine::lifecycle_owner(policy, &rounds.claims).owner();
         let lifecycle = lifecycle.filter(|claim| teams.iter().any(|team| *team != claim.owner));
 
         let owners = decided.iter().filter_map(|field| field.owner).chain(lifecycle).map(|claim| claim.owner);
         entry.teams = owners.chain(teams.clone()).collect();
         let is_declared = !decided.is_empty() || lifecycle.is_some();
-        if !undecided.is_empty() || (teams.len() > 1 && !is_declared) {
+        if !undecided.is_empty() || (is_shared && !is_declared) {
             entry.boundary = Boundary::Assumed;
             let others = undecided.iter().flat_map(|field| &field.declared).map(|(team, _)| *team);
-            entry.undecided = if undecided.is_empty() { teams.clone() } else { others.chain(author).collect() };
+            entry.undecided = if undecided.is_empty() { teams.clone() } else { others.chain(rounds.author).collect() };
             let fields = undecided.iter().filter_map(|field| Some((field.declared.first()?.0, &field.pattern)));
             entry.suggested_claim = Some(suggest(policy, id, &teams, fields.collect()));
         } else if is_declared {
             entry.boundary = Boundary::Declared;
         }
-        let view = |field: &&MergedField<'_>| FieldView {
-            path: pattern::describe(&field.pattern),
-            owner: field.owner.map(|claim| owner(policy, claim, Aspect::Fields)),
-            value: if !field.is_kept && field.is_disputed() && (field.owner.is_some() || !policy.settles(id.kind())) {
-                None
-            } else {
-                field.value().map(|value| shown(id, value))
-            },
-            declared: field.declared.iter().map(|(team, value)| (name(*team), told_apart(id, value, field))).collect(),
-        };
-        entry.fields = undecided.iter().chain(&decided).map(view).collect();
+        entry.fields = undecided.iter().chain(&decided).map(|field| view(policy, id, field)).collect();
         entry
     }
 }
 
+/// Whether no claim covers the field, and a team other than the main author adds it or disputes it.
+fn is_undecided(field: &DeclaredField<'_>, author: Option<TeamId>) -> bool {
+    field.owner.is_none() && (field.is_disputed || field.declared.iter().all(|(team, _)| Some(*team) != author))
+}
+
+/// Whether a claim on the field keeps it from some team that declares the object.
+fn is_decided(field: &DeclaredField<'_>, is_shared: bool) -> bool {
+    let Some(claim) = field.owner else { return false };
+    field.declared.iter().any(|(team, _)| *team != claim.owner) || (is_shared && !claim.is_whole())
+}
+
+/// Whether this is a tenant's Namespace with only such mesh labels as its creator may set.
+fn is_enrollment(policy: &Policy, id: &ObjectId, object: &Value) -> bool {
+    if id.kind() != kinds::NAMESPACE || !matches!(policy.zone(&id.namespace), Zone::Tenant(..)) {
+        return false;
+    }
+    let json = object.to_string();
+    let findings = engine::validate(policy, &Request::create(Writer::Owner, id, &json), Timestamp::now());
+    findings.iter().all(|finding| finding.conflict.is_none())
+}
+
+/// Every loop must declare the label. One that left it out would prune it, and only the platform may.
+fn is_agreed_mesh_label(field: &DeclaredField<'_>, loops: usize) -> bool {
+    let is_mesh_label = field.owner.is_some_and(|claim| claim.zone == Some(ZonePart::MeshLabels));
+    is_mesh_label && !field.is_disputed && field.declared.len() == loops
+}
+
+fn view(policy: &Policy, id: &ObjectId, field: &DeclaredField<'_>) -> FieldView {
+    let declared = field.declared.iter();
+    let mut view = FieldView {
+        path: pattern::describe(&field.pattern),
+        owner: field.owner.map(|claim| owner(policy, claim, Aspect::Fields)),
+        value: None,
+        declared: declared.map(|(team, it)| (policy.team(*team).name.clone(), told_apart(id, it, field))).collect(),
+    };
+    view.value = match &field.stored {
+        Stored::Value(value) => Some(shown(id, value)),
+        Stored::Absent => (view.meaning_of_none() != ABSENT).then(|| ABSENT.to_owned()),
+        Stored::InTurns => (view.meaning_of_none() != IN_TURNS).then(|| IN_TURNS.to_owned()),
+    };
+    view
+}
+
 /// Text is quoted where another team declares the number or flag that reads the same.
-fn told_apart(id: &ObjectId, value: &Value, field: &MergedField<'_>) -> String {
-    let has_twin =
-        || field.declared.iter().any(|(_, other)| !other.is_string() && shown(id, other) == shown(id, value));
-    if value.is_string() && field.is_disputed() && has_twin() {
+fn told_apart(id: &ObjectId, value: &Value, field: &DeclaredField<'_>) -> String {
+    let has_twin = field.declared.iter().any(|(_, other)| !other.is_string() && shown(id, other) == shown(id, value));
+    if value.is_string() && field.is_disputed && has_twin {
         shown(id, &value.to_string().into())
     } else {
         shown(id, value)

@@ -1,6 +1,6 @@
 //! What a tenant sees of the other teams' part in one of its objects.
 
-use super::{Entry, FieldView, Owner, claim_id};
+use super::{ABSENT, Entry, FieldView, Owner, claim_id};
 use crate::analysis::audience::{ANOTHER_TENANT, Audience, Place, WITHHELD};
 use crate::gitops::Loops;
 use crate::policy::{Claim, Team};
@@ -18,7 +18,7 @@ impl Entry {
             declarer.team = declarer.team.as_deref().map(|name| shown_name(audience, name));
         }
         self.declared_by.dedup_by(|a, b| a.team == b.team && a.through == b.through);
-        self.fields.retain(|field| field.declared.contains_key(&tenant.name) || !is_absent(field));
+        self.fields.retain(|field| field.declared.contains_key(&tenant.name) || field.merged() != ABSENT);
         for field in &mut self.fields {
             withhold_declared(audience, tenant, field);
         }
@@ -56,11 +56,6 @@ fn sees_source(audience: &Audience<'_>, loops: Option<&Loops>, source: &str) -> 
 
 fn shown_name(audience: &Audience<'_>, name: &str) -> String {
     audience.policy.team_named(name).map_or(ANOTHER_TENANT, |team| audience.name(team)).to_owned()
-}
-
-/// Whether an enforced claim keeps the field out of the stored object.
-fn is_absent(field: &FieldView) -> bool {
-    field.value.is_none() && field.owner.as_ref().is_some_and(|owner| owner.mode.is_none())
 }
 
 /// Another team's value is shown only where it is the stored one.
