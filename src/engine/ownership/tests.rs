@@ -69,8 +69,10 @@ impl Scene {
     fn merged(&self, team: &str, hard: Value) -> Value {
         let labels = json!({MARK: team, "kustomize.toolkit.fluxcd.io/namespace": home(team)});
         let metadata = json!({"namespace": "shop", "name": "budget", "labels": labels});
-        let manifest = json!({"apiVersion": "v1", "kind": "ResourceQuota", "metadata": metadata, "spec": {"hard": hard}});
-        let apply = Apply { kind: RESOURCE_QUOTA, manager: "kustomize-controller", manifest: &manifest, schema: &Value::Null };
+        let manifest =
+            json!({"apiVersion": "v1", "kind": "ResourceQuota", "metadata": metadata, "spec": {"hard": hard}});
+        let apply =
+            Apply { kind: RESOURCE_QUOTA, manager: "kustomize-controller", manifest: &manifest, schema: &Value::Null };
         apply.onto(self.stored.as_ref())
     }
 
@@ -135,7 +137,8 @@ fn disputed() -> Scene {
 
 #[test]
 fn the_example_in_the_root_comment_holds_in_either_order() {
-    let (securitys, shops) = (json!({"pods": "10", "secrets": "5"}), json!({"pods": "99", "secrets": "9", "jobs": "3"}));
+    let (securitys, shops) =
+        (json!({"pods": "10", "secrets": "5"}), json!({"pods": "99", "secrets": "9", "jobs": "3"}));
     for first in [("security", &securitys), ("shop", &shops)] {
         let mut scene = Scene::new();
         scene.knows(&["data", "security", "shop"].map(|team| kustomization(team, json!({}))));
@@ -159,17 +162,38 @@ fn the_example_in_the_root_comment_holds_in_either_order() {
 fn a_loop_stops_winning_only_once_it_is_known_to_have_let_go() {
     let ready = |status: &str, reason: &str, message: &str| json!([{"type": "Ready", "status": status, "reason": reason, "message": message}]);
     let dropped = json!({"entries": []});
-    let unpruned = "delete failed, errors: ConfigMap/shop/a delete failed: no;ResourceQuota/shop/budget delete failed: no;";
+    let unpruned =
+        "delete failed, errors: ConfigMap/shop/a delete failed: no;ResourceQuota/shop/budget delete failed: no;";
     for (what, patch, wins) in [
         ("it lists the object", json!({}), true),
         ("it is suspended", json!({"spec": {"suspend": true}}), true),
         ("it has no inventory yet", json!({"status": null}), true),
         ("it has dropped the object", json!({"status": {"inventory": dropped}}), false),
-        ("it is applying a new commit", json!({"status": {"inventory": dropped, "lastAttemptedRevision": "2", "lastAppliedRevision": "1"}}), true),
-        ("its apply has failed halfway", json!({"status": {"inventory": dropped, "conditions": ready("False", "ReconciliationFailed", "")}}), true),
-        ("only its health checks fail", json!({"status": {"inventory": dropped, "conditions": ready("False", "HealthCheckFailed", "")}}), false),
-        ("it has failed to prune the object", json!({"status": {"conditions": ready("False", "PruneFailed", unpruned)}}), false),
-        ("it has failed to prune another", json!({"status": {"conditions": ready("False", "PruneFailed", "errors: ResourceQuota/shop/other delete failed: no;")}}), true),
+        (
+            "it is applying a new commit",
+            json!({"status": {"inventory": dropped, "lastAttemptedRevision": "2", "lastAppliedRevision": "1"}}),
+            true,
+        ),
+        (
+            "its apply has failed halfway",
+            json!({"status": {"inventory": dropped, "conditions": ready("False", "ReconciliationFailed", "")}}),
+            true,
+        ),
+        (
+            "only its health checks fail",
+            json!({"status": {"inventory": dropped, "conditions": ready("False", "HealthCheckFailed", "")}}),
+            false,
+        ),
+        (
+            "it has failed to prune the object",
+            json!({"status": {"conditions": ready("False", "PruneFailed", unpruned)}}),
+            false,
+        ),
+        (
+            "it has failed to prune another",
+            json!({"status": {"conditions": ready("False", "PruneFailed", "errors: ResourceQuota/shop/other delete failed: no;")}}),
+            true,
+        ),
         ("it is being deleted", json!({"metadata": {"deletionTimestamp": "2026-01-01T00:00:00Z"}}), false),
     ] {
         let mut scene = disputed();
