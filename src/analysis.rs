@@ -14,6 +14,7 @@ pub mod map;
 pub mod readable;
 pub mod rehearsal;
 mod replay;
+mod sample;
 pub mod tenant;
 pub mod test;
 pub mod trespass;

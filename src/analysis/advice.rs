@@ -1,26 +1,24 @@
 //! What is valid in a policy, but probably not meant.
 
+mod overlaps;
 mod takeovers;
 
-use crate::k8s::pattern;
-use crate::policy::Team;
-use crate::source::Location;
 use std::collections::{HashMap, HashSet};
 
 use jiff::{SignedDuration, Timestamp};
 
 use crate::glob::{Glob, neighbours};
 use crate::k8s::names::{account_user, service_account};
+use crate::k8s::pattern;
 use crate::mesh::Host;
-use crate::policy::{Claim, ClaimOverlap, Effect, Mode, Policy, Subject, TeamId, Zone, ZonePart};
-use crate::source::{Diagnostic, Severity};
+use crate::policy::{ClaimOverlap, Effect, Mode, Policy, Subject, Team, TeamId, Zone};
+use crate::source::{Diagnostic, Location, Severity};
 use crate::text::quoted;
 
 const SOON: SignedDuration = SignedDuration::from_hours(14 * 24);
 
 pub fn advice(policy: &Policy, claim_overlaps: &[ClaimOverlap<'_>], now: Timestamp) -> Vec<Diagnostic> {
-    let mut advice: Vec<Diagnostic> =
-        claim_overlaps.iter().filter_map(|pair| shadow(policy, pair).or_else(|| stall(policy, pair))).collect();
+    let mut advice: Vec<Diagnostic> = claim_overlaps.iter().filter_map(|pair| overlaps::advice(policy, pair)).collect();
     advice.extend(double_roles(policy));
     advice.extend(idle_grants(policy));
     advice.extend(takeovers::takeovers(policy));
@@ -30,45 +28,6 @@ pub fn advice(policy: &Policy, claim_overlaps: &[ClaimOverlap<'_>], now: Timesta
 
 fn warning(message: String, location: &Location) -> Diagnostic {
     Diagnostic::new(Severity::Warning, message, Some(location.clone()))
-}
-
-fn is_enforced(claim: &Claim) -> bool {
-    claim.field_mode == Mode::Enforce
-}
-
-fn shadow(policy: &Policy, pair: &ClaimOverlap<'_>) -> Option<Diagnostic> {
-    let ClaimOverlap { higher, lower, .. } = pair;
-    let is_shadowed = higher.owner != lower.owner && pair.takes_all && pair.matches_all && is_enforced(higher);
-    is_shadowed.then(|| {
-        let (name, winner, owner) = (&lower.name, &higher.name, &policy.team(higher.owner).name);
-        let message = format!("claim {name} never decides anything: {winner} of {owner} outranks it and covers all of it. Remove it, or carve it out with `except`.");
-        Diagnostic::new(Severity::Warning, message, lower.location.clone())
-    })
-}
-
-/// Flux loops share one field manager, so each apply prunes what the other declared. A denial of that stops the batch.
-fn stall(policy: &Policy, pair: &ClaimOverlap<'_>) -> Option<Diagnostic> {
-    let ClaimOverlap { higher, lower, object, .. } = pair;
-    let denies =
-        |claim: &Claim| !claim.restores && is_enforced(claim) && claim.zone != Some(ZonePart::PlatformNamespace);
-    let (strict, other) = [(higher, lower), (lower, higher)].into_iter().find(|(claim, _)| denies(claim))?;
-    if higher.owner == lower.owner || pair.takes_all {
-        return None;
-    }
-    let (owner, guest) = (&policy.team(strict.owner).name, &policy.team(other.owner).name);
-    let cause = format!(
-        "{owner} and {guest} can share {object}, where {} denies. An apply by {guest} that prunes what {owner} declared is refused, and stalls that Flux loop.",
-        strict.name
-    );
-    // The mesh's labels overlap every claim on Namespaces, and the policy cannot change that.
-    let severity = if strict.zone == Some(ZonePart::MeshLabels) { Severity::Note } else { Severity::Warning };
-    let cure = if strict.zone.is_some() {
-        format!("Have {guest} declare the same values.")
-    } else {
-        "Use `onConflict: restore`.".to_owned()
-    };
-    let location = strict.location.clone().or_else(|| other.location.clone());
-    Some(Diagnostic::new(severity, format!("{cause} {cure}"), location))
 }
 
 fn double_roles(policy: &Policy) -> Vec<Diagnostic> {
@@ -166,9 +125,9 @@ fn expiries(policy: &Policy, now: Timestamp) -> impl Iterator<Item = Diagnostic>
 }
 
 fn resets(policy: &Policy) -> impl Iterator<Item = Diagnostic> {
-    policy.claims.documents.iter().filter(|claim| claim.first_value_is_free).filter_map(|claim| {
+    policy.claims.documents.iter().filter(|claim| claim.first_value_is_free && !claim.is_off()).filter_map(|claim| {
         let is_in_list = claim.with(Effect::Cover).any(|path| pattern::leading_names(path).len() < path.len());
-        let ways = match (is_in_list, claim.lifecycle) {
+        let ways = match (is_in_list, claim.lifecycle && claim.lifecycle_mode == Mode::Enforce) {
             (true, true) => "renaming a list entry",
             (true, false) => "renaming a list entry, or recreating the object,",
             (false, false) => "recreating the object",

@@ -1,6 +1,15 @@
 //! What a change of policy would do to the objects that exist. `grants` has what it allows.
 
+pub mod change;
+mod claims;
+mod exceptions;
 pub mod grants;
+mod hosts;
+mod mesh;
+mod patches;
+mod rules;
+mod subjects;
+mod tenants;
 
 use std::collections::{BTreeMap, BTreeSet};
 

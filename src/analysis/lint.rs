@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 
+use super::sample;
 use crate::engine;
 use crate::policy::{self, ClaimOverlap, LoadError, Loaded, Policy};
 use crate::source::Diagnostic;
@@ -33,16 +34,26 @@ pub fn lint(folders: &[PathBuf], now: Timestamp) -> Result<Lint, LoadError> {
     };
     let pairs = policy::claim_overlaps(&policy);
     problems.extend(super::advice::advice(&policy, &pairs, now));
-    let row = |ClaimOverlap { higher, lower, object, path, .. }: ClaimOverlap<'_>| {
-        Some(OverlapRow {
-            winner: policy.team(higher.owner).name.clone(),
-            winning_claim: higher.name.clone(),
-            loser: policy.team(lower.owner).name.clone(),
-            losing_claim: lower.name.clone(),
-            object,
-            path: path?,
-        })
-    };
-    let overlaps = pairs.into_iter().filter_map(row).collect();
+    let overlaps = pairs.iter().flat_map(|pair| rows(&policy, pair)).collect();
     Ok(Lint { problems, overlaps, policy: Some(policy) })
+}
+
+/// One row, or two where the lifecycle and the fields have different owners.
+fn rows(policy: &Policy, pair: &ClaimOverlap<'_>) -> Vec<OverlapRow> {
+    let mut rows = Vec::new();
+    for part in pair.shared_parts() {
+        let ownership = sample::owners(policy, &[pair.higher, pair.lower], &part).filter(|it| it.claims.len() == 2);
+        let is_lowers = ownership.and_then(|it| it.owner()).is_some_and(|owner| owner.owner != pair.higher.owner);
+        let (winner, loser) = if is_lowers { (pair.lower, pair.higher) } else { (pair.higher, pair.lower) };
+        rows.push(OverlapRow {
+            winner: policy.team(winner.owner).name.clone(),
+            winning_claim: winner.name.clone(),
+            loser: policy.team(loser.owner).name.clone(),
+            losing_claim: loser.name.clone(),
+            object: pair.object.clone(),
+            path: part.to_string(),
+        });
+    }
+    rows.dedup_by(|a, b| a.winner == b.winner);
+    rows
 }

@@ -16,15 +16,37 @@ pub fn is_label_value(text: &str) -> bool {
         && text.trim_matches(is_inner) == text
 }
 
-/// Also of an annotation.
+/// The form of a namespace's name.
+pub fn is_dns_label(text: &str) -> bool {
+    text.len() <= 63 && !text.contains('.') && is_dns_subdomain(text)
+}
+
+/// The form of most objects' names.
+pub fn is_dns_subdomain(text: &str) -> bool {
+    text.len() <= 253 && is_name(text) && text.split('.').all(|it| !it.is_empty() && it.trim_matches('-') == it)
+}
+
 pub fn is_label_key(text: &str) -> bool {
-    let is_prefix = |prefix: &str| {
-        prefix.len() <= 253
-            && is_name(prefix)
-            && prefix.split('.').all(|it| !it.is_empty() && it.trim_matches('-') == it)
-    };
-    let (is_prefix, name) = text.split_once('/').map_or((true, text), |(prefix, name)| (is_prefix(prefix), name));
+    let (is_prefix, name) = text.split_once('/').map_or((true, text), |(it, name)| (is_dns_subdomain(it), name));
     is_prefix && !name.is_empty() && is_label_value(name)
+}
+
+/// Unlike a label's key, it may have capitals in its prefix.
+pub fn is_annotation_key(text: &str) -> bool {
+    is_label_key(&text.to_ascii_lowercase())
+}
+
+/// The form of a key in the `data` of a ConfigMap or Secret.
+pub fn is_data_key(text: &str) -> bool {
+    (1..=253).contains(&text.len())
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+        && text != "."
+        && !text.starts_with("..")
+}
+
+/// The least that the API server asks of any object's name.
+pub fn is_url_segment(text: &str) -> bool {
+    !matches!(text, "" | "." | "..") && !text.contains(['/', '%'])
 }
 
 /// Reads `NAMESPACE/NAME`.
@@ -34,7 +56,7 @@ pub fn namespaced(text: &str) -> Result<(String, String), &'static str> {
     is_sound.then(|| (namespace.to_owned(), name.to_owned())).ok_or("expected NAMESPACE/NAME")
 }
 
-const SERVICE_ACCOUNT: &str = "system:serviceaccount:";
+pub const SERVICE_ACCOUNT: &str = "system:serviceaccount:";
 
 /// The user name of a service account.
 pub fn account_user(namespace: &str, name: &str) -> String {

@@ -1,7 +1,7 @@
 //! A change of policy, as Markdown for its pull request.
 
 use crate::analysis::diff::Differences;
-use crate::analysis::diff::grants::{GrantChange, Width};
+use crate::analysis::diff::change::{GrantChange, Width};
 use crate::inventory::secrets::without_quotes;
 use crate::source::Diagnostic;
 use crate::text::{clipped, counted, listed, one_line};
@@ -20,13 +20,17 @@ pub fn render(grants: &[GrantChange], differences: Option<&Differences>, errors:
 }
 
 fn of_grants(grants: &[GrantChange]) -> String {
-    let row = |it: &GrantChange| [it.who.clone(), it.verb.to_owned(), clipped(&it.what, 1000).into_owned()];
     let (wider, others) = grants.split_at(grants.partition_point(|change| change.width != Width::Nothing));
     let [wider, others] = [wider, others].map(|changes| Vec::from_iter(changes.iter().map(row)));
     let head = ["Who", "Change", "What"];
     format!("Of {} to the grants, **{} may allow more**.\n", counted(grants.len(), "change"), wider.len())
         + &section("May allow more, the widest first", head, &wider)
         + &section("Allows no more", head, &others)
+}
+
+fn row(change: &GrantChange) -> [String; 3] {
+    let risk = change.risk.as_ref().map(|risk| format!(", {risk}")).unwrap_or_default();
+    [change.who.clone(), change.verb.to_owned(), format!("{}{risk}", clipped(&change.what, 1000))]
 }
 
 fn of_objects(differences: &Differences, errors: &[Diagnostic]) -> String {

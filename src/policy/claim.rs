@@ -82,6 +82,7 @@ pub enum Aspect {
     Lifecycle,
 }
 
+#[derive(Clone)]
 pub struct Claim {
     pub name: String,
     pub owner: TeamId,
@@ -105,9 +106,12 @@ pub struct Claim {
     /// Its own mode, or else that of the rule which guards its lifecycle.
     pub lifecycle_mode: Mode,
     pub location: Option<Location>,
+    /// What holds for Secrets instead, if the claim names `stringData` and matches other kinds too.
+    pub on_secrets: Option<Box<Claim>>,
 }
 
 /// A label or annotation that is written when another team creates the object.
+#[derive(Clone, PartialEq)]
 pub struct ClaimDefault {
     /// `labels` or `annotations`.
     pub map: &'static str,
@@ -127,6 +131,11 @@ impl Claim {
             self.patterns.push((Effect::Lifecycle, vec![Segment::name("metadata"), Segment::name("ownerReferences")]));
         }
         self
+    }
+
+    /// The claim as it holds for objects of this kind.
+    pub fn on(&self, kind: Kind<'_>) -> &Self {
+        self.on_secrets.as_deref().filter(|_| kind == kinds::SECRET).unwrap_or(self)
     }
 
     pub fn mode(&self, aspect: Aspect) -> Mode {
@@ -203,6 +212,7 @@ impl Claim {
             field_mode: Mode::Enforce,
             lifecycle_mode: Mode::Enforce,
             location: None,
+            on_secrets: None,
         };
         claim.completed()
     }
@@ -254,7 +264,18 @@ impl Claims {
                 if claim.zone.is_some() { (ZONE_RULE, ZONE_RULE) } else { (FIELD_RULE, LIFECYCLE_RULE) };
             claim.field_mode = claim.own_mode.unwrap_or(mode_of_rule(settings, fields));
             claim.lifecycle_mode = claim.own_mode.unwrap_or(mode_of_rule(settings, lifecycle));
+            if let Some(on_secrets) = &mut claim.on_secrets {
+                on_secrets.own_mode = claim.own_mode;
+                on_secrets.field_mode = claim.field_mode;
+                on_secrets.lifecycle_mode = claim.lifecycle_mode;
+            }
         }
+    }
+
+    /// Every claim that the engine can meet: the zone's, the documents', and their forms for Secrets.
+    pub fn all(&self) -> impl Iterator<Item = &Claim> {
+        let on_secrets = self.documents.iter().filter_map(|claim| claim.on_secrets.as_deref());
+        self.zone.iter().chain([&self.gateway_defaults]).chain(&self.documents).chain(on_secrets)
     }
 
     pub(super) fn candidates(&self, kind: Kind<'_>, namespace: Option<&str>) -> impl Iterator<Item = usize> {

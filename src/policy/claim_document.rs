@@ -5,34 +5,61 @@ use super::documents::Parsed;
 use super::field::Field;
 use super::format::{self, Mode, OnConflict, OnCreate, When};
 use super::matcher::Matcher;
-use super::overlap;
 use super::parts::parts;
 use super::roster::Roster;
 use super::team::Team;
+use super::{overlap, string_data};
 use crate::glob::Glob;
 use crate::k8s::pattern::{self, Pattern};
 use crate::k8s::{Kind, kinds, names};
 
-pub(super) fn compile(written: &[Parsed<'_, format::Claim>], roster: &Roster<'_>, teams: &[Team]) -> Vec<Claim> {
-    let (claims, documents): (Vec<Claim>, Vec<_>) =
+type Written<'a> = Parsed<'a, format::Claim>;
+
+pub(super) fn compile(written: &[Written<'_>], roster: &Roster<'_>, teams: &[Team]) -> Vec<Claim> {
+    let (mut claims, documents): (Vec<Claim>, Vec<&Written<'_>>) =
         written.iter().filter_map(|one| Some((claim(one, roster)?, one))).unzip();
-    let is_tenants = |claim: &Claim| teams.get(claim.owner.0).is_some_and(|team| team.tenant.is_some());
-    // A claim with a mistake in it may cover more than was meant.
-    let is_valid = |document: &Parsed<'_, format::Claim>| !document.at.has_errors();
-    let mut level: Vec<_> = claims.iter().zip(documents).collect();
-    level.retain(|(claim, document)| is_tenants(claim) && claim.own_mode != Some(Mode::Off) && is_valid(document));
-    for ((a, _), (b, document)) in overlap::candidate_pairs(&level, |(claim, _)| claim) {
-        if a.owner != b.owner
-            && let Some((object, path)) = overlap::shared_object(a, b).zip(overlap::shared_path(a, b))
-        {
-            document.name_at.error(format!(
-                "claims {} and {} are both a tenant's, so neither outranks the other, and both can cover {path} of \
-                 {object}. Narrow a `match`, or add an `except`.",
-                a.name, b.name
-            ));
+    for (document, message) in level_conflicts(claims.iter(), &documents, teams) {
+        document.name_at.error(message);
+    }
+    let mut is_folded = false;
+    for claim in &mut claims {
+        is_folded |= string_data::fold(claim);
+    }
+    if is_folded {
+        for (document, message) in level_conflicts(claims.iter().map(|it| it.on(kinds::SECRET)), &documents, teams) {
+            document.name_at.lint_error(message);
         }
     }
     claims
+}
+
+/// Finds the claims of two tenants that cover one value, each with the second's document.
+fn level_conflicts<'c, 'd, 'a>(
+    claims: impl Iterator<Item = &'c Claim>,
+    documents: &[&'d Written<'a>],
+    teams: &[Team],
+) -> Vec<(&'d Written<'a>, String)> {
+    let is_tenants = |claim: &Claim| teams.get(claim.owner.0).is_some_and(|team| team.tenant.is_some());
+    let mut level: Vec<(&Claim, &Written<'_>)> = claims.zip(documents.iter().copied()).collect();
+    // A claim with a mistake in it may cover more than was meant.
+    level.retain(|(claim, document)| {
+        is_tenants(claim) && claim.own_mode != Some(Mode::Off) && !document.at.has_errors()
+    });
+    let mut conflicts = Vec::new();
+    for ((a, _), (b, document)) in overlap::candidate_pairs(&level, |(claim, _)| claim) {
+        if a.owner != b.owner
+            && let Some(object) = overlap::shared_object(a, b)
+            && let Some(path) = overlap::shared_parts(a, b).first()
+        {
+            let message = format!(
+                "claims {} and {} are both a tenant's, so neither outranks the other, and both can cover {path} of \
+                 {object}. Narrow a `match`, or add an `except`.",
+                a.name, b.name
+            );
+            conflicts.push((*document, message));
+        }
+    }
+    conflicts
 }
 
 fn claim(written: &Parsed<'_, format::Claim>, roster: &Roster<'_>) -> Option<Claim> {
@@ -73,6 +100,7 @@ fn claim(written: &Parsed<'_, format::Claim>, roster: &Roster<'_>) -> Option<Cla
         field_mode: Mode::Enforce,
         lifecycle_mode: Mode::Enforce,
         location: Some(written.name_at.location()),
+        on_secrets: None,
     };
     check_reach(&claim, &at.key("match"));
     if claim.binds_where_held && (claim.lifecycle || !claim.restores) {

@@ -42,7 +42,7 @@ impl Policy {
         positions.sort_unstable();
         positions.dedup();
         let documents = positions.into_iter().filter_map(|position| self.claims.documents.get(position));
-        let documents = documents.filter(|Claim { own_mode, objects, .. }| {
+        let documents = documents.map(|claim| claim.on(target.kind)).filter(|Claim { own_mode, objects, .. }| {
             *own_mode != Some(Mode::Off)
                 && objects.names(target)
                 && (objects.selector.is_empty() || is_selected(objects))

@@ -50,11 +50,11 @@ pub struct Policy {
     pub claims: Claims,
     /// Their settings come last, in this order.
     pub rules: Vec<CustomRule>,
-    pub(super) teams: Vec<Team>,
-    pub(super) team_ids: HashMap<String, TeamId>,
-    pub(super) namespaces: GlobIndex<TeamId>,
+    pub teams: Vec<Team>,
+    pub team_ids: HashMap<String, TeamId>,
+    pub namespaces: GlobIndex<TeamId>,
     /// The Mesh's settings, in the order of the rule catalogue.
-    pub(super) settings: Vec<Settings>,
+    pub settings: Vec<Settings>,
 }
 
 impl Policy {

@@ -32,10 +32,10 @@ pub struct Exception {
     /// Empty for any value.
     pub values: Vec<ValueGlob>,
     /// Empty for anywhere in the object.
-    parts: Vec<Pattern>,
-    teams: Vec<TeamId>,
-    subjects: Vec<Subject>,
-    operations: Vec<Operation>,
+    pub parts: Vec<Pattern>,
+    pub teams: Vec<TeamId>,
+    pub subjects: Vec<Subject>,
+    pub operations: Vec<Operation>,
 }
 
 impl Exception {

@@ -13,13 +13,21 @@ pub struct Origin<'a> {
     sources: Vec<&'a Source>,
     pub tree: Tree,
     pub problems: RefCell<Vec<Diagnostic>>,
+    /// Errors for `lint` that do not keep the policy from loading.
+    pub lint_errors: RefCell<Vec<Diagnostic>>,
     /// Values of the wrong shape, now replaced by stand-ins about which nothing more should be said.
     pub replaced: RefCell<Vec<Path>>,
 }
 
 impl<'a> Origin<'a> {
     pub fn new(source: &'a Source, tree: Tree) -> Self {
-        Self { sources: vec![source], tree, problems: RefCell::default(), replaced: RefCell::default() }
+        Self {
+            sources: vec![source],
+            tree,
+            problems: RefCell::default(),
+            lint_errors: RefCell::default(),
+            replaced: RefCell::default(),
+        }
     }
 
     pub fn patch(&mut self, source: &'a Source, tree: Tree) {
@@ -65,6 +73,18 @@ impl<'a> Field<'a> {
 
     pub fn warn(&self, message: impl Into<String>) {
         self.report(Severity::Warning, message.into());
+    }
+
+    /// Reports a mistake that earlier releases accepted. A stored policy must still load, so only `lint` fails on it.
+    pub fn lint_error(&self, message: impl Into<String>) {
+        let location = self.location();
+        let is_reported = self.origin.problems.borrow().iter().any(|problem| {
+            let place = problem.location.as_ref().map(|at| (&at.file, at.line, at.column));
+            problem.severity == Severity::Error && place == Some((&location.file, location.line, location.column))
+        });
+        if !is_reported && !self.is_replaced() {
+            self.origin.lint_errors.borrow_mut().push(Diagnostic::error(message.into(), Some(location)));
+        }
     }
 
     fn report(&self, severity: Severity, message: String) {

@@ -12,6 +12,7 @@ use crate::text::{listed, quoted};
 pub const MAX_PATH_DEPTH: usize = 32;
 
 /// An entry of a Tenant's `hosts`.
+#[derive(PartialEq)]
 pub struct HostGrant {
     pub host: Host<'static>,
     /// Without a trailing slash. Empty for all of the host.

@@ -92,10 +92,27 @@ impl Subject {
         }
     }
 
+    /// Whether it matches every writer that `other` does. In doubt it does not.
+    pub fn contains(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::User(a), Self::User(b)) | (Self::Group(a), Self::Group(b)) => a.contains(b),
+            _ => false,
+        }
+    }
+
     pub fn matches(&self, user: &str, groups: &[&str]) -> bool {
         match self {
             Self::User(glob) => glob.matches(user),
             Self::Group(glob) => groups.iter().any(|group| glob.matches(group)),
+        }
+    }
+}
+
+impl std::fmt::Display for Subject {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::User(name) => write!(f, "User {name}"),
+            Self::Group(name) => write!(f, "Group {name}"),
         }
     }
 }

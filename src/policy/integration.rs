@@ -78,6 +78,11 @@ impl HostFields {
         self.parts.iter().filter_map(|part| pattern::leading_names(part).get(2).copied())
     }
 
+    /// Its annotations, and those that make its fields count.
+    pub fn read_annotations(&self) -> impl Iterator<Item = &str> {
+        self.annotations().chain(self.with_annotations.iter().map(String::as_str))
+    }
+
     /// Whether they are the hosts of a route, where a name with no dot is a service.
     pub fn are_routed(&self) -> bool {
         !self.are_published || !self.with_annotations.is_empty()

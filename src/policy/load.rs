@@ -7,11 +7,12 @@ use super::documents::Documents;
 use super::field::Field;
 use super::layers::Layers;
 use super::settings::RuleSpec;
-use super::{compile, schema};
+use super::{compile, impossible, schema};
 use crate::source::{Diagnostic, Severity};
 
 pub struct Loaded {
     pub policy: Policy,
+    /// The problems that let the policy load. Those that are errors fail `lint`.
     pub warnings: Vec<Diagnostic>,
 }
 
@@ -44,10 +45,13 @@ pub fn load_layers(layers: &Layers, catalogue: &[&'static RuleSpec]) -> Result<L
         problems.push(Diagnostic::error(format!("{} has no Mesh; a policy needs exactly one", layers.name), None));
     }
     let policy = compile::policy(&documents, catalogue, all_parsed);
+    impossible::report(&documents);
     problems.extend(origins.iter().flat_map(|origin| origin.problems.take()));
+    let is_valid = problems.iter().all(|problem| problem.severity != Severity::Error);
+    problems.extend(origins.iter().flat_map(|origin| origin.lint_errors.take()));
     problems.sort_by_cached_key(|problem| problem.location.as_ref().map(|at| (at.file.clone(), at.line, at.column)));
     match policy {
-        Some(policy) if problems.iter().all(|problem| problem.severity != Severity::Error) => {
+        Some(policy) if is_valid => {
             let mut documents: Vec<String> = origins.iter().map(|origin| origin.tree.to_json().to_string()).collect();
             documents.sort_unstable();
             let digest = crate::digest::sha256(documents.concat().as_bytes());

@@ -6,7 +6,7 @@ use crate::glob::{Glob, GlobIndex};
 use crate::k8s::{Kind, ObjectRef, kinds};
 
 /// An empty list matches anything.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Matcher {
     pub kinds: Vec<String>,
     pub namespaces: Vec<Glob>,
@@ -55,9 +55,56 @@ impl Matcher {
             && any(&self.names, Some(target.name))
     }
 
+    /// Whether it matches every object that `inner` does. In doubt it does not.
+    pub fn contains(&self, inner: &Self) -> bool {
+        let Self { kinds, namespaces, names, selector } = self;
+        let listed = [selector.as_slice(), &inner.selector].concat();
+        let is_implied = |wide: &Requirement| accepted(&inner.selector, &listed, &wide.key).all(|it| wide.accepts(it));
+        // No glob of namespaces matches an object that is in none.
+        let is_in_namespace = |kind: Kind<'_>| kind == kinds::NAMESPACE || !kind.is_cluster_scoped();
+        let has_namespace = !inner.namespaces.is_empty()
+            || (!inner.kinds.is_empty() && inner.kinds.iter().all(|kind| is_in_namespace(Kind::parse(kind))));
+        (kinds.is_empty() || (!inner.kinds.is_empty() && inner.kinds.iter().all(|kind| kinds.contains(kind))))
+            && (namespaces.is_empty() || (has_namespace && contain(namespaces, &inner.namespaces)))
+            && contain(names, &inner.names)
+            && selector.iter().all(is_implied)
+    }
+
+    /// Whether one write can match both. Selectors are no obstacle, since a write can change a label.
+    pub fn may_meet(&self, other: &Self) -> bool {
+        (self.kinds.is_empty() || other.kinds.is_empty() || self.kinds.iter().any(|kind| other.kinds.contains(kind)))
+            && overlap(&self.namespaces, &other.namespaces)
+            && overlap(&self.names, &other.names)
+    }
+
     pub fn selects<'v>(&self, label: impl Fn(&str) -> Option<&'v str>) -> bool {
         self.selector.iter().all(|requirement| requirement.accepts(label(&requirement.key)))
     }
+}
+
+pub(super) fn or_any(globs: &[Glob]) -> Vec<Glob> {
+    if globs.is_empty() { vec![Glob::new("*")] } else { globs.to_vec() }
+}
+
+fn contain(outer: &[Glob], inner: &[Glob]) -> bool {
+    outer.is_empty() || or_any(inner).iter().all(|glob| outer.iter().any(|wide| wide.contains(glob)))
+}
+
+/// Whether one name can fit both lists, of which an empty one takes any.
+pub(super) fn overlap(ours: &[Glob], theirs: &[Glob]) -> bool {
+    ours.is_empty() || theirs.is_empty() || ours.iter().any(|a| theirs.iter().any(|b| a.overlap(b).is_some()))
+}
+
+/// The values of a label that `selector` accepts, among absence, one unlisted value, and all that `listed` lists.
+pub(super) fn accepted<'a>(
+    selector: &'a [Requirement],
+    listed: &'a [Requirement],
+    key: &'a str,
+) -> impl Iterator<Item = Option<&'a str>> {
+    let values = listed.iter().flat_map(|requirement| &requirement.values).map(|value| Some(value.as_str()));
+    let on_key = move || selector.iter().filter(move |requirement| requirement.key == key);
+    let candidates = values.chain([None, Some("(any other)")]);
+    candidates.filter(move |value| on_key().all(|requirement| requirement.accepts(*value)))
 }
 
 impl Requirement {

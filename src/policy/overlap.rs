@@ -1,14 +1,15 @@
 //! Where two claims overlap, decided from the policy alone. In doubt they overlap, and neither shadows the other.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::{self, Display, Formatter};
 
-use super::claim::{Claim, Effect, ISTIO_CONFIG_MAPS};
+use super::claim::{Claim, Effect, ISTIO_CONFIG_MAPS, ZonePart};
 use super::compiled::Policy;
-use super::format::Requirement;
-use super::matcher::Matcher;
+use super::format::Mode;
+use super::matcher::{Matcher, accepted, or_any};
 use crate::glob::Glob;
 use crate::glob::neighbours::{Near, Neighbours};
-use crate::k8s::pattern::{self, Pattern};
+use crate::k8s::pattern::{self, Pattern, Segment};
 use crate::k8s::{Kind, ObjectRef, kinds};
 
 /// Two claims that can apply to one object.
@@ -19,11 +20,34 @@ pub struct ClaimOverlap<'p> {
     /// An example of an object that both match.
     pub object: String,
     /// An example of what both cover. `None` where they divide the object between them.
-    pub path: Option<String>,
+    pub path: Option<SharedPart>,
     /// On the objects that both match, `higher` covers all that `lower` does.
     pub takes_all: bool,
     /// `higher` matches every object that `lower` does.
     pub matches_all: bool,
+}
+
+/// What two claims both cover.
+#[derive(Clone)]
+pub enum SharedPart {
+    Lifecycle,
+    Value(Pattern),
+}
+
+impl Display for SharedPart {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Lifecycle => f.write_str("the lifecycle"),
+            Self::Value(pattern) => f.write_str(&pattern::describe(pattern)),
+        }
+    }
+}
+
+impl ClaimOverlap<'_> {
+    /// The lifecycle and an example of a value, as far as both claims cover them. Each can have an owner of its own.
+    pub fn shared_parts(&self) -> Vec<SharedPart> {
+        shared_parts(self.higher, self.lower)
+    }
 }
 
 pub fn claim_overlaps(policy: &Policy) -> Vec<ClaimOverlap<'_>> {
@@ -44,7 +68,14 @@ pub fn claim_overlaps(policy: &Policy) -> Vec<ClaimOverlap<'_>> {
         let rank = |claim: &Claim| policy.team(claim.owner).rank;
         let (higher, lower) = if rank(a) <= rank(b) { (a, b) } else { (b, a) };
         let (takes_all, matches_all) = (takes_all(higher, lower), matches_all(policy, higher, lower));
-        ClaimOverlap { higher, lower, object, path: shared_path(higher, lower), takes_all, matches_all }
+        ClaimOverlap {
+            higher,
+            lower,
+            object,
+            path: shared_parts(higher, lower).into_iter().next(),
+            takes_all,
+            matches_all,
+        }
     };
     pairs.chain(with_zone).filter(|(a, b, _)| !a.is_off() && !b.is_off()).map(pair).collect()
 }
@@ -79,10 +110,6 @@ fn in_namespace<'a>(kind: Kind<'a>, namespace: &'a str, name: &'a str) -> Object
     ObjectRef::new(kind, if kind.is_cluster_scoped() && kind != kinds::NAMESPACE { "" } else { namespace }, name)
 }
 
-fn or_any(globs: &[Glob]) -> Vec<Glob> {
-    if globs.is_empty() { vec![Glob::new("*")] } else { globs.to_vec() }
-}
-
 fn shared_names<'a>(ours: &'a [Glob], theirs: &'a [Glob]) -> impl Iterator<Item = String> + 'a {
     ours.iter().flat_map(move |a| theirs.iter().filter_map(move |b| a.overlap(b)))
 }
@@ -112,18 +139,6 @@ pub(super) fn shared_object(a: &Claim, b: &Claim) -> Option<String> {
         let name = namespaces.iter().chain(&names).find(fits).or(can_meet.then_some(name))?;
         Some(ObjectRef { kind, namespace: None, name }.to_string())
     })
-}
-
-/// The values of a label that `selector` accepts, among absence, one unlisted value, and all that `listed` lists.
-fn accepted<'a>(
-    selector: &'a [Requirement],
-    listed: &'a [Requirement],
-    key: &'a str,
-) -> impl Iterator<Item = Option<&'a str>> {
-    let values = listed.iter().flat_map(|requirement| &requirement.values).map(|value| Some(value.as_str()));
-    let on_key = move || selector.iter().filter(move |requirement| requirement.key == key);
-    let candidates = values.chain([None, Some("(any other)")]);
-    candidates.filter(move |value| on_key().all(|requirement| requirement.accepts(*value)))
 }
 
 /// The parts of the platform zone that a claim reaches into, each with an example.
@@ -165,51 +180,73 @@ fn owned(claim: &Claim) -> impl Iterator<Item = (&Pattern, bool)> {
     claim.with(Effect::Cover).map(|pattern| (pattern, true)).chain(pinned)
 }
 
-pub(super) fn shared_path(a: &Claim, b: &Claim) -> Option<String> {
-    if a.lifecycle && b.lifecycle {
-        return Some("the lifecycle".to_owned());
+pub(super) fn shared_parts(a: &Claim, b: &Claim) -> Vec<SharedPart> {
+    let mut parts = Vec::new();
+    if [a, b].iter().all(|claim| claim.lifecycle && claim.lifecycle_mode != Mode::Off) {
+        parts.push(SharedPart::Lifecycle);
     }
+    if a.field_mode != Mode::Off && b.field_mode != Mode::Off {
+        parts.extend(shared_value(a, b).map(SharedPart::Value));
+    }
+    parts
+}
+
+fn shared_value(a: &Claim, b: &Claim) -> Option<Pattern> {
     let pairs = owned(a).flat_map(|ours| owned(b).map(move |theirs| (ours, theirs)));
     let mut shared = pairs.filter_map(|((ours, we_except), (theirs, they_except))| {
         let excepts = |claim: &Claim| claim.with(Effect::Except).any(|it| pattern::contains_common(it, ours, theirs));
         if (we_except && excepts(a)) || (they_except && excepts(b)) { None } else { pattern::common(ours, theirs) }
     });
-    shared.next().map(|path| pattern::describe(&path))
+    shared.next()
 }
 
 fn takes_all(higher: &Claim, lower: &Claim) -> bool {
-    let is_taken = |own: &Pattern| {
-        let is_left_to_it = |except: &Pattern| {
-            pattern::common(except, own).is_some()
-                && !lower.with(Effect::Except).any(|too| pattern::contains_common(too, except, own))
-        };
-        higher.with(Effect::Cover).any(|cover| pattern::contains(cover, own))
-            && !higher.with(Effect::Except).any(is_left_to_it)
+    (higher.lifecycle || !lower.lifecycle) && lower.with(Effect::Cover).all(|own| takes(higher, lower, own))
+}
+
+fn takes(higher: &Claim, lower: &Claim, own: &Pattern) -> bool {
+    let is_left_to_it = |except: &Pattern| {
+        pattern::common(except, own).is_some()
+            && !lower.with(Effect::Except).any(|too| pattern::contains_common(too, except, own))
     };
-    (higher.lifecycle || !lower.lifecycle) && lower.with(Effect::Cover).all(is_taken)
+    higher.with(Effect::Cover).any(|cover| pattern::contains(cover, own) && keeps_filters(cover, own))
+        && !higher.with(Effect::Except).any(is_left_to_it)
+}
+
+/// A claim also covers the key that its filter tests. `outer` takes that key only if it has the same filter, or covers
+/// all of the entry.
+fn keeps_filters(outer: &[Segment], inner: &[Segment]) -> bool {
+    let above_last = outer.iter().zip(inner).take(outer.len().saturating_sub(1));
+    above_last.filter(|(_, inner)| matches!(inner, Segment::Where(..))).all(|(outer, inner)| outer == inner)
 }
 
 fn matches_all(policy: &Policy, higher: &Claim, lower: &Claim) -> bool {
-    let (outer, inner) = (&higher.objects, &lower.objects);
-    let (namespaces, names) = (or_any(&inner.namespaces), or_any(&inner.names));
-    if lower.zone.is_some() || (inner.kinds.is_empty() && (higher.zone.is_some() || !outer.kinds.is_empty())) {
-        return false;
+    let inner = &lower.objects;
+    match higher.zone {
+        _ if lower.zone.is_some() => false,
+        None => higher.objects.contains(inner),
+        Some(part) => {
+            !inner.kinds.is_empty() && inner.kinds.iter().all(|kind| is_in_zone(policy, part, Kind::parse(kind), inner))
+        }
     }
-    if higher.zone.is_some() {
-        // Read as a name, a glob is in a zone only if all that it matches is.
-        return inner.kinds.iter().map(|kind| Kind::parse(kind)).all(|kind| {
-            let is_in_zone = |target: ObjectRef<'_>| policy.zone_claims(target).any(|zone| zone.zone == higher.zone);
-            namespaces.iter().all(|namespace| {
-                names.iter().all(|name| is_in_zone(ObjectRef::new(kind, namespace.as_str(), name.as_str())))
+}
+
+/// Whether that part of the zone holds every object of this kind among `objects`.
+fn is_in_zone(policy: &Policy, part: ZonePart, kind: Kind<'_>, objects: &Matcher) -> bool {
+    let tenants = || policy.teams().iter().filter_map(|team| team.tenant.as_ref());
+    or_any(objects.namespaces_for(kind)).iter().all(|namespace| {
+        // A glob is tried below as if it were a name, which holds for all that it matches only if they are alike.
+        let is_uniform = if part == ZonePart::PlatformOnlyKind {
+            let mut granted = tenants().filter(|tenant| tenant.may_write(kind)).flat_map(|tenant| &tenant.namespaces);
+            granted.all(|glob| glob.overlap(namespace).is_none())
+        } else {
+            let mut zones = policy.platform_namespaces.iter().chain(tenants().flat_map(|tenant| &tenant.namespaces));
+            zones.any(|glob| glob.contains(namespace))
+        };
+        is_uniform
+            && or_any(&objects.names).iter().all(|name| {
+                let target = ObjectRef::new(kind, namespace.as_str(), name.as_str());
+                policy.zone_claims(target).any(|zone| zone.zone == Some(part))
             })
-        });
-    }
-    let within =
-        |inner: &[Glob], outer: &[Glob]| inner.iter().all(|glob| or_any(outer).iter().any(|wide| wide.contains(glob)));
-    let listed = [outer.selector.as_slice(), &inner.selector].concat();
-    let is_implied = |wide: &Requirement| accepted(&inner.selector, &listed, &wide.key).all(|it| wide.accepts(it));
-    (outer.kinds.is_empty() || inner.kinds.iter().all(|kind| outer.kinds.contains(kind)))
-        && within(&namespaces, &outer.namespaces)
-        && within(&names, &outer.names)
-        && outer.selector.iter().all(is_implied)
+    })
 }

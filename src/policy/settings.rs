@@ -72,7 +72,7 @@ pub enum ParameterType {
 }
 
 #[derive(Clone, PartialEq)]
-enum Setting {
+pub enum Setting {
     Mode(Mode),
     Duration(Duration, String),
     Count(u32),
@@ -82,7 +82,7 @@ enum Setting {
 }
 
 impl Setting {
-    fn describe(&self) -> String {
+    pub fn describe(&self) -> String {
         match self {
             Self::Mode(mode) => mode.into_str().to_owned(),
             Self::Duration(_, text) => text.clone(),
@@ -100,33 +100,16 @@ pub struct Settings {
     pub mode: Mode,
     /// Whether its mode is set under its own id, and not only under a glob.
     pub is_named: bool,
-    values: Vec<(&'static str, Setting)>,
+    pub values: Vec<(&'static str, Setting)>,
 }
 
 impl Settings {
-    fn get(&self, name: &str) -> Option<&Setting> {
+    pub fn get(&self, name: &str) -> Option<&Setting> {
         self.values.iter().find(|(parameter, _)| *parameter == name).map(|(_, value)| value)
     }
 
     pub fn has(&self, name: &str) -> bool {
         self.get(name).is_some()
-    }
-
-    /// Each parameter that is otherwise than in `before`: its name, both values, and whether it surely admits less.
-    pub fn changes(&self, before: &Self) -> Vec<(&'static str, [String; 2], bool)> {
-        let change = |parameter: &Parameter| {
-            let values @ [old, new] = [before, self].map(|settings| settings.get(parameter.name));
-            let is_tighter = match (old, new) {
-                (Some(Setting::Duration(old, _)), Some(Setting::Duration(new, _))) => new <= old,
-                (Some(Setting::Count(old)), Some(Setting::Count(new))) => new <= old,
-                (_, None) => matches!(parameter.name, "allow" | "default"),
-                _ => false,
-            };
-            (old != new).then(|| {
-                (parameter.name, values.map(|it| it.map_or("unset".to_owned(), Setting::describe)), is_tighter)
-            })
-        };
-        self.rule.parameters.iter().filter_map(change).collect()
     }
 
     /// Each parameter that has a value.

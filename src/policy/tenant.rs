@@ -22,10 +22,11 @@ pub struct Tenant {
     pub waypoints: Vec<(String, String)>,
     pub kinds: Vec<String>,
     /// `None` where the Mesh's settings hold.
-    pub(super) settings: Option<Vec<Settings>>,
+    pub settings: Option<Vec<Settings>>,
 }
 
 /// All that a tenant may do on one gateway.
+#[derive(PartialEq)]
 pub struct GatewayGrant {
     pub namespace: String,
     pub name: String,

@@ -87,6 +87,68 @@ fn lint_warns_of_a_shadowed_claim_until_it_is_carved_out() {
 }
 
 #[test]
+fn lint_never_advises_removing_a_claim_that_decides_something() {
+    let selected = format!("{QUOTAS}, selector: {{matchLabels: {{tier: a}}}}");
+    let (pods, roles) = ("kinds: [Pod]", "kinds: [ClusterRole.rbac.authorization.k8s.io]");
+    let (every_image, one_image) =
+        ("fields: ['$.spec.containers[*].image']", "fields: [\"$.spec.containers[?@.name=='a'].image\"]");
+    for (high, high_terms, low, low_terms) in [
+        (QUOTAS, format!("{SPEC}, mode: warn"), QUOTAS, CPU.to_owned()),
+        (QUOTAS, format!("{SPEC}, when: held"), QUOTAS, CPU.to_owned()),
+        (QUOTAS, SPEC.to_owned(), &selected, CPU.to_owned()),
+        (QUOTAS, SPEC.to_owned(), QUOTAS, format!("{CPU}, default: {{labels: {{a: b}}}}")),
+        (pods, every_image.to_owned(), pods, one_image.to_owned()),
+        (&format!("{roles}, namespaces: ['*']"), String::new(), roles, String::new()),
+        ("namespaces: ['*']", "labels: [a]".to_owned(), QUOTAS, "labels: [a]".to_owned()),
+    ] {
+        let claims = [claim("high", "security", high, &high_terms), claim("low", "data", low, &low_terms)];
+        assert_lacks(&with_claims(&claims).run(LINT).exits(0).stdout, "Remove it");
+    }
+    let granted = document("Tenant", "lab", "namespaces: [lab], kinds: [Sidecar.networking.istio.io]");
+    let sidecars = claim("low", "data", "kinds: [Sidecar.networking.istio.io]", SPEC);
+    with_claims(std::slice::from_ref(&sidecars)).run(LINT).exits(0).prints("Remove it");
+    assert_lacks(&with_claims(&[granted, sidecars]).run(LINT).exits(0).stdout, "Remove it");
+}
+
+#[test]
+fn lint_takes_the_modes_of_fields_and_of_the_lifecycle_apart() {
+    let folder = with_claims(&[claim("high", "security", QUOTAS, ""), claim("low", "data", QUOTAS, "mode: enforce")]);
+    folder.run(LINT).exits(0).prints("claim low never decides anything");
+    for (rule, part) in [("ownership/lifecycle", "the lifecycle"), ("ownership/field", "the whole object")] {
+        let rules = format!("{rule}: {{mode: warn}}");
+        let mesh = MESH.replace("[platform]", "[security, platform, data]").replace("route/timeout: {max: 5m}", &rules);
+        let run = folder.write("policy/mesh.yaml", mesh).run(LINT).exits(0);
+        let run =
+            run.prints(&format!("data (low) wins over security (high)\n    for example on ResourceQuota x/x: {part}"));
+        assert_lacks(&run.prints("security (high) wins over data (low)").stdout, "Remove it");
+    }
+}
+
+#[test]
+fn a_path_of_string_data_covers_the_same_keys_of_a_secrets_data() {
+    let terms = "fields: [$.stringData], except: {fields: [$.stringData.open]}, onConflict: deny";
+    let cases = "
+defaults: {as: shop/flux, in: shop, kind: Secret, old: {data: {key: YQ==, open: YQ==}}}
+cases:
+  - {change: {data: {key: Yg==}}, deny: [ownership/field data]}
+  - {change: {data: {open: Yg==}}}
+  - {change: {data: {key: Yg==}}, kind: ConfigMap}
+";
+    for objects in ["kinds: [Secret]", "kinds: [Secret, ConfigMap]", "namespaces: [shop]"] {
+        let folder = with_claims(&[claim("keys", "data", objects, terms)]);
+        folder.write("cases.yaml", cases).run("test cases.yaml").exits(0).prints("3 of 3 cases hold");
+    }
+}
+
+#[test]
+fn two_tenants_that_meet_through_string_data_fail_lint_and_still_load() {
+    let of = |tenant: &str, map: &str| claim(tenant, tenant, "kinds: [Secret]", &format!("fields: [$.{map}.key]"));
+    let claims = [of("payments", "data"), of("shop", "stringData")];
+    assert_one(&claims, "error", 8, "neither outranks the other");
+    with_claims(&claims).write("quota.yaml", quota(1, 1)).run("check --policy policy quota.yaml").exits(0);
+}
+
+#[test]
 fn lint_warns_where_a_denial_would_stall_a_loop() {
     let sharing = |on_conflict: &str| {
         let cpu = claim("cpu", "security", QUOTAS, &format!("{CPU}, onConflict: {on_conflict}"));

@@ -24,10 +24,24 @@ fn exception(spec: &str) -> String {
     document("Exception", "old", &format!("reason: old, {spec}"))
 }
 
+fn wildcard(more: &str) -> String {
+    format!("namespaces: [shop, 'shop-pr-*'], hosts: ['*.shop.example.com'{more}]")
+}
+
+/// Ranks security above the platform, and data below it.
+fn with_authorities(documents: &str) -> String {
+    let mesh = document("Mesh", "test", "precedence: [security, platform, data]");
+    mesh + &document("Authority", "security", "") + &document("Authority", "data", "") + documents
+}
+
+fn claim(name: &str, authority: &str, kind: &str, terms: &str) -> String {
+    document("Claim", name, &format!("authority: {authority}, match: {{kinds: [{kind}]}}, {terms}"))
+}
+
 #[test]
 fn lists_the_widest_first() {
     let after = shop("egress: [api.example, '*.cdn.example', '*', 0.0.0.0/0], hosts: []")
-        + &exception("rules: ['*'], authorities: [shop]");
+        + &exception("rules: ['*'], match: {namespaces: [payments]}");
     let report = diff("", &after).exits(1).prints("Of 6 changes to the grants, **5 may allow more**").stdout;
     let order = [
         "with no expiry",
@@ -53,7 +67,15 @@ fn each_of_these_is_wider_one_way_and_not_the_other() {
         (shop("egress: [a.cdn.example]"), shop("egress: ['*.cdn.example']")),
         (shop("hosts: [{host: shop.example.com, paths: [/a]}]"), String::new()),
         (String::new(), shop("kinds: [Sidecar.networking.istio.io]")),
-        (String::new(), shop("subjects: [{kind: User, name: alice}]")),
+        (String::new(), document("Authority", "platform", "subjects: [{kind: Group, name: 'platform-*'}]")),
+        (shop(&wildcard(", {host: www.shop.example.com, namespaces: [shop]}")), shop(&wildcard(""))),
+        (shop("gateways: [{name: a/b, hosts: [shop.example.com]}]"), shop("gateways: [a/b]")),
+        (String::new(), shop("dependencies: [payments/api]")),
+        (String::new(), shop("rules: {route/timeout: {default: 5s}}")),
+        (mesh("enrollment: [{istio.io/rev: a}]"), mesh("enrollment: [{istio.io/rev: a}, {istio.io/rev: b}]")),
+        (String::new(), mesh("platform: {onConflict: restore}")),
+        (String::new(), mesh("rules: {zone/platform: {mode: warn}, 'ownership/f*': {mode: warn}}")),
+        (mesh("rules: {provenance/commit: {mode: enforce}}"), mesh("rules: {'provenance/c*': {mode: enforce}}")),
         (String::new(), shop("ownNamespaces: shared")),
         (String::new(), shop("rules: {isolation/host: {mode: warn}}")),
         (String::new(), shop("rules: {route/timeout: {max: 1h}}")),
@@ -78,13 +100,7 @@ fn each_of_these_may_allow_more_both_ways() {
     let mesh = |spec: &str| document("Mesh", "test", spec);
     let neighbour = document("Tenant", "wide", "namespaces: [wide], hosts: ['*.example.com']");
     let controllers = mesh("controllers: [{kind: Group, name: admins}]");
-    let claim = |mode: &str| {
-        document(
-            "Claim",
-            "a",
-            &format!("authority: platform, match: {{kinds: [Service]}}, labels: [a], mode: '{mode}'"),
-        )
-    };
+    let lenient = "rules: {isolation/host: {mode: warn}}";
     for (one, other) in [
         (String::new(), shop("namespaces: ['shop*', more]")),
         (String::new(), mesh("integrations: [external-dns]")),
@@ -92,7 +108,15 @@ fn each_of_these_may_allow_more_both_ways() {
         (String::new(), mesh("trustDomain: other.example")),
         (neighbour.clone(), neighbour + &shop("hosts: []")),
         (controllers.clone(), controllers + &shop("subjects: [{kind: User, name: bob}]")),
-        (claim("off"), claim("enforce")),
+        (String::new(), shop("subjects: [{kind: User, name: alice}]")),
+        (String::new(), shop("kinds: [Gateway.networking.istio.io]")),
+        (String::new(), mesh("enrollment: [{istio-injection: enabled}]")),
+        (shop(lenient), shop(&format!("{lenient}, egress: [api.example]"))),
+        (shop("rules: {route/timeout: {default: 5s}}"), shop("rules: {route/timeout: {default: 9s}}")),
+        (
+            shop("gateways: [{name: a/b, ports: [1]}]"),
+            shop("gateways: [{name: a/b, ports: [1], hosts: [shop.example.com]}]"),
+        ),
     ] {
         diff(&one, &other).exits(1).prints(WIDER);
         diff(&other, &one).exits(1).prints(WIDER);
@@ -100,10 +124,53 @@ fn each_of_these_may_allow_more_both_ways() {
 }
 
 #[test]
-fn a_claim_that_comes_or_goes_gives_someone_more() {
-    let claim = document("Claim", "labels", "authority: platform, match: {kinds: [Service]}, labels: [a]");
-    diff("", &claim).exits(1).prints("| `Claim labels` | `is new` |");
-    diff(&claim, "").exits(1).prints("| `Claim labels` | `is removed` |");
+fn a_new_claim_that_only_restricts_is_no_widening_until_it_goes() {
+    let high = claim("high", "security", "Secret", "fields: [$.data.a], onConflict: deny");
+    for new in [
+        claim("new", "platform", "Service", "labels: [a]"),
+        claim("new", "data", "Deployment.apps", "fields: [$.spec.replicas]"),
+        claim("new", "security", "Namespace", "labels: ['pod-security.kubernetes.io/*']"),
+        claim("new", "data", "VirtualService.networking.istio.io", ""),
+        claim("new", "data", "Secret", "fields: [$.data]"),
+        claim("new", "data", "Secret", "lifecycle: true"),
+    ] {
+        let (without, with) = (with_authorities(&high), with_authorities(&(high.clone() + &new)));
+        diff(&without, &with).exits(0).prints("| `Claim new` | `is new` |");
+        diff(&with, &without).exits(1).prints("| `Claim new` | `is removed` |");
+    }
+}
+
+#[test]
+fn a_new_claim_that_lets_a_refused_write_through_says_how() {
+    let low = claim("low", "platform", "Secret", "fields: [$.data.a], annotations: ['*'], onConflict: deny");
+    let rule = document("Rule", "own", "match: {kinds: [Secret]}, validations: [{expression: 'true', message: a}]");
+    let routes = "VirtualService.networking.istio.io";
+    for (new, words) in [
+        (claim("new", "security", "Secret", "fields: [$.data], mode: warn"), "gives security data[a], in place of low"),
+        (claim("new", "security", "Service", "labels: [a]"), "in place of zone/platform"),
+        (claim("new", "data", "Secret", "lifecycle: true"), "in place of low"),
+        (claim("new", "data", routes, "fields: [$.spec.hosts]"), "a rule refuses for spec.hosts passes"),
+        (claim("new", "data", "Secret", "fields: [$.type]"), "can satisfy custom/own"),
+        (claim("new", "data", "Namespace", "labels: [a], default: {labels: {a: b}}"), "a default of claim new"),
+    ] {
+        let before = with_authorities(&(low.clone() + &rule));
+        diff(&before, &(before.clone() + &new)).exits(1).prints(words);
+    }
+}
+
+#[test]
+fn a_claim_may_grow_stricter_and_no_weaker() {
+    let low = claim("low", "data", "Secret", "fields: [$.data.a], onConflict: deny");
+    let with = |terms: &str| with_authorities(&(claim("high", "security", "Secret", terms) + &low));
+    let strict = with("fields: [$.data.a, $.data.b], onConflict: deny");
+    for weak in [
+        "fields: [$.data.a], onConflict: deny",
+        "fields: [$.data.a, $.data.b], onConflict: restore",
+        "fields: [$.data.a, $.data.b], onConflict: deny, mode: warn",
+    ] {
+        diff(&with(weak), &strict).exits(0).prints("| `Claim high` | `changes` |");
+        diff(&strict, &with(weak)).exits(1).prints(WIDER);
+    }
 }
 
 #[test]

@@ -347,3 +347,55 @@ fn refuses_grants_that_overlap_and_paths_that_are_none() {
     assert_error(&tenant("hosts: [{host: a.example, paths: [/]}]"), "leave `paths` out");
     assert_error(&tenant("hosts: [{host: a.example, namespaces: [shop]}]"), "is not among the tenant's `namespaces`");
 }
+
+fn claim(kind: &str, objects: &str, terms: &str) -> String {
+    document("Claim", &format!("authority: platform, match: {{kinds: [{kind}], {objects}}}, {terms}"))
+}
+
+#[test]
+fn rejects_a_key_or_name_that_cannot_exist_in_a_policy_that_still_loads() {
+    let long = "a".repeat(64);
+    for (content, message) in [
+        (claim("Secret", "", "labels: [“a.example/*”]"), "matches no label's key"),
+        (claim("Secret", "", "labels: ['a.example/* ']"), "matches no label's key"),
+        (claim("Secret", "", "labels: [Example.com/a]"), "matches no label's key"),
+        (claim("Secret", "", &format!("labels: ['a/{long}*']")), "matches no label's key"),
+        (claim("Secret", "", "except: {annotations: [a/b/*]}"), "matches no annotation's key"),
+        (claim("Pod", "", "fields: [\"$.spec.template.metadata.labels['a b']\"]"), "matches no label's key"),
+        (claim("Pod", "", "fields: [$.spec.template.metadata.labels.a.b]"), "goes below a value that is text"),
+        (claim("Secret", "", "fields: [\"$.data['*.pem']\"]"), "matches no key of a ConfigMap or Secret"),
+        (claim("Secret", "names: [Web]", ""), "matches no such name"),
+        (claim("Namespace", "names: [a.b]", ""), "matches no namespace"),
+        (claim("Secret", "namespaces: [shop-]", ""), "matches no namespace"),
+        (claim("Secret", "selector: {matchLabels: {a: 'b*'}}", ""), "matches no label's value"),
+        (claim("Secret", "selector: {matchExpressions: [{key: 'a*', operator: Exists}]}", ""), "no label's key"),
+        (exception("authorities: [shop], labels: [a], values: ['b c']"), "matches no label's value"),
+        (tenant("subjects: [{kind: ServiceAccount, namespace: a, name: Flux}]"), "matches no such name"),
+        (tenant("subjects: [{kind: User, name: 'system:serviceaccount:flux'}]"), "matches no service account"),
+        (tenant("gateways: [a/-b]"), "matches no such name"),
+        (tenant("rules: {baseline/capture: {allow: {'a b': [c]}}}"), "matches no annotation's key"),
+    ] {
+        assert_error(&content, message);
+        let folder = Folder::new();
+        folder.write("policy/x.yaml", content).write("a.yaml", "{apiVersion: v1, kind: Secret, metadata: {name: a}}");
+        folder.run("check --policy policy a.yaml").exits(0);
+    }
+    assert_one("error", "mesh.yaml", 8, &format!("{MESH}  enrollment: [{{a: 'b c*'}}]\n"), "matches no label's value");
+}
+
+#[test]
+fn accepts_unusual_keys_and_names_that_can_exist() {
+    let long = "a".repeat(40);
+    for content in [
+        claim(
+            "Secret",
+            "",
+            &format!("labels: ['*', '*/?', '*.io/*-*', '{long}.{long}*'], annotations: [Example.com/A]"),
+        ),
+        claim("ClusterRole.rbac.authorization.k8s.io", "names: ['system:Node*']", ""),
+        claim("Secret", "selector: {matchLabels: {a: ''}}", "fields: [\"$.data['.dockerconfigjson']\"]"),
+        tenant("subjects: [{kind: User, name: 'system:serviceaccount:extra*'}, {kind: User, name: Jo Bloggs}]"),
+    ] {
+        Folder::new().write("policy/x.yaml", content).run(LINT).exits(0).prints("0 errors");
+    }
+}

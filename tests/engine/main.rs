@@ -2,6 +2,7 @@
 
 mod api_server;
 mod claims;
+mod diff;
 mod hosts;
 mod patches;
 mod provenance;

@@ -6,6 +6,7 @@ use crate::glob::Glob;
 const STAR: &str = "\u{e000}";
 const QUESTION_MARK: &str = "\u{e001}";
 
+#[derive(PartialEq)]
 pub struct ValueGlob(String);
 
 impl ValueGlob {
