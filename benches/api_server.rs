@@ -29,33 +29,73 @@ async fn compare(turn: Duration) -> Result<()> {
     let contenders = contender::all(&cluster).await?;
     let (mut tenants, mut writers) = (Tenant::rotation(TENANTS, TENANTS), Vec::new());
     for contender in &contenders {
-        let writer = Writer::new(&cluster, contender, tenants.by_ref().take(WRITERS).collect()).await;
+        let writer = Writer::new(
+            &cluster,
+            contender,
+            tenants.by_ref().take(WRITERS).collect(),
+        )
+        .await;
         writers.push(writer.with_context(|| contender.name.clone())?);
     }
-    interleave(&mut writers, turn / 3).await.context("warming up")?;
-    let cpu = || contenders.iter().map(Contender::cpu).collect::<Result<Vec<Duration>>>();
+    interleave(&mut writers, turn / 3)
+        .await
+        .context("warming up")?;
+    let cpu = || {
+        contenders
+            .iter()
+            .map(Contender::cpu)
+            .collect::<Result<Vec<Duration>>>()
+    };
     let (before, written, mut rounds) = (cpu()?, writers[0].written, Vec::new());
     for _ in 0..ROUNDS {
         rounds.push(interleave(&mut writers, turn).await?);
     }
     let writes = writers[0].written - written;
-    let cpu =
-        Vec::from_iter(cpu()?.into_iter().zip(before).map(|(after, before)| micros(after - before) / writes as f64));
+    let cpu = Vec::from_iter(
+        cpu()?
+            .into_iter()
+            .zip(before)
+            .map(|(after, before)| micros(after - before) / writes as f64),
+    );
 
     let version = process::output(std::process::Command::new("kube-apiserver").arg("--version"))?;
-    println!("{}, {ROUNDS} rounds of {turn:?}, {writes} writes under each.\n", version.trim());
-    let added = |position: usize| median(rounds.iter().map(|round| round[position][0] - round[0][0]));
+    println!(
+        "{}, {ROUNDS} rounds of {turn:?}, {writes} writes under each.\n",
+        version.trim()
+    );
+    let added =
+        |position: usize| median(rounds.iter().map(|round| round[position][0] - round[0][0]));
     let rows = contenders.iter().enumerate().map(|(position, contender)| {
         let own = |figure: usize| median(rounds.iter().map(|round| round[position][figure]));
         let [p50, p99, added, cpu] =
             [own(0), own(1), added(position), cpu[position]].map(|it| format!("{:.2}", it / 1e3));
         [contender.name.clone(), p50, p99, added, cpu]
     });
-    report::table(["Admission", "p50 (ms)", "p99 (ms)", "Added to p50 (ms)", "Webhook's CPU (ms)"], rows);
-    if let Some(peer) = contenders.iter().position(|contender| contender.label == contender::PEER) {
+    report::table(
+        [
+            "Admission",
+            "p50 (ms)",
+            "p99 (ms)",
+            "Added to p50 (ms)",
+            "Webhook's CPU (ms)",
+        ],
+        rows,
+    );
+    if let Some(peer) = contenders
+        .iter()
+        .position(|contender| contender.label == contender::PEER)
+    {
         report::ratios(&[
-            ("Added delay, demarc with `--minimal` / the peer", added(1) / added(peer), Goal::AtMost(0.6)),
-            ("CPU, the peer / demarc with `--minimal`", cpu[peer] / cpu[1], Goal::AtLeast(5.0)),
+            (
+                "Added delay, demarc with `--minimal` / the peer",
+                added(1) / added(peer),
+                Goal::AtMost(0.6),
+            ),
+            (
+                "CPU, the peer / demarc with `--minimal`",
+                cpu[peer] / cpu[1],
+                Goal::AtLeast(5.0),
+            ),
         ]);
     }
     Ok(())
@@ -74,7 +114,10 @@ async fn interleave(writers: &mut [Writer], turn: Duration) -> Result<Vec<[f64; 
             latencies[*position].push(micros(writers[*position].write_next(200).await?));
         }
     }
-    Ok(latencies.iter_mut().map(|all| [50, 99].map(|percent| percentile(all, percent))).collect())
+    Ok(latencies
+        .iter_mut()
+        .map(|all| [50, 99].map(|percent| percentile(all, percent)))
+        .collect())
 }
 
 /// Applies VirtualServices as the tenants' Flux loops would.
@@ -88,10 +131,26 @@ struct Writer {
 impl Writer {
     /// Creates the namespaces and the objects, so that every later write is an UPDATE.
     async fn new(cluster: &Cluster, contender: &Contender, tenants: Vec<Tenant>) -> Result<Self> {
-        cluster
-            .on(&tenants.iter().map(|tenant| namespace(*tenant, contender.label)).collect::<String>(), &["create"])?;
-        let (connection, authorization) = (cluster.endpoint()?.connect().await?, cluster.authorization());
-        let (mut writer, start) = (Self { connection, authorization, tenants, written: 0 }, Instant::now());
+        cluster.on(
+            &tenants
+                .iter()
+                .map(|tenant| namespace(*tenant, contender.label))
+                .collect::<String>(),
+            &["create"],
+        )?;
+        let (connection, authorization) = (
+            cluster.endpoint()?.connect().await?,
+            cluster.authorization(),
+        );
+        let (mut writer, start) = (
+            Self {
+                connection,
+                authorization,
+                tenants,
+                written: 0,
+            },
+            Instant::now(),
+        );
         // The API server takes a moment to act on a change of admission.
         while let Err(error) = writer.check(contender).await {
             ensure!(start.elapsed() < TIMEOUT, error);
@@ -112,7 +171,9 @@ impl Writer {
             let is_patched = body.contains(r#""timeout":"15s""#);
             let is_expected = match contender.signature {
                 None => status == 201 && !is_patched,
-                Some(_) if contender.patches && fault == Fault::NoTimeout => status == 201 && is_patched,
+                Some(_) if contender.patches && fault == Fault::NoTimeout => {
+                    status == 201 && is_patched
+                }
                 Some(signature) => status >= 400 && body.contains(rule) && body.contains(signature),
             };
             ensure!(is_expected, "on the fault {fault:?}, got {status} {body}");
@@ -122,18 +183,34 @@ impl Writer {
 
     /// Each write moves the canary's weight, or the API server would store nothing.
     async fn write_next(&mut self, expected: u16) -> Result<Duration> {
-        let (tenant, canary) = (self.tenants[self.written % WRITERS], 1 + self.written / WRITERS % 50);
-        let request = self.apply(Write { canary, ..Write::by(tenant) }, "");
+        let (tenant, canary) = (
+            self.tenants[self.written % WRITERS],
+            1 + self.written / WRITERS % 50,
+        );
+        let request = self.apply(
+            Write {
+                canary,
+                ..Write::by(tenant)
+            },
+            "",
+        );
         self.written += 1;
         let sent = Instant::now();
         let (status, body) = self.connection.send(&request).await?;
         let took = sent.elapsed();
-        ensure!(status == expected, "a write got {status} {}", String::from_utf8_lossy(body));
+        ensure!(
+            status == expected,
+            "a write got {status} {}",
+            String::from_utf8_lossy(body)
+        );
         Ok(took)
     }
 
     fn apply(&self, write: Write, options: &str) -> Vec<u8> {
-        let path = format!("/apis/networking.istio.io/v1/namespaces/{}/virtualservices/web", write.tenant.namespace());
+        let path = format!(
+            "/apis/networking.istio.io/v1/namespaces/{}/virtualservices/web",
+            write.tenant.namespace()
+        );
         let headers = [
             ("Authorization", self.authorization.as_str()),
             ("Impersonate-User", &write.writer().user()),
@@ -152,6 +229,10 @@ fn namespace(tenant: Tenant, contender: &str) -> String {
         "hosts": tenant.hosts().join(","),
         "gateways": GATEWAY,
     });
-    let metadata = json!({"name": tenant.namespace(), "labels": {LABEL: contender}, "annotations": grants});
-    format!("---\n{}\n", json!({"apiVersion": "v1", "kind": "Namespace", "metadata": metadata}))
+    let metadata =
+        json!({"name": tenant.namespace(), "labels": {LABEL: contender}, "annotations": grants});
+    format!(
+        "---\n{}\n",
+        json!({"apiVersion": "v1", "kind": "Namespace", "metadata": metadata})
+    )
 }

@@ -20,13 +20,22 @@ pub const TIMEOUT: Duration = Duration::from_secs(60);
 
 /// Runs all of a benchmark's clients on this one thread.
 pub fn block_on(clients: impl Future<Output = Result<()>>) -> Result<()> {
-    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(clients)
+    tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?
+        .block_on(clients)
 }
 
 /// The bytes of a request. `target` is a method and a path.
 pub fn request(target: &str, headers: &[(&str, &str)], body: &[u8]) -> Vec<u8> {
-    let headers: String = headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
-    let head = format!("{target} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {}\r\n{headers}\r\n", body.len());
+    let headers: String = headers
+        .iter()
+        .map(|(name, value)| format!("{name}: {value}\r\n"))
+        .collect();
+    let head = format!(
+        "{target} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {}\r\n{headers}\r\n",
+        body.len()
+    );
     [head.as_bytes(), body].concat()
 }
 
@@ -42,19 +51,30 @@ impl Endpoint {
         for certificate in CertificateDer::pem_file_iter(ca_file)? {
             roots.add(certificate?)?;
         }
-        let builder = ClientConfig::builder_with_provider(Arc::new(rustls::crypto::aws_lc_rs::default_provider()));
+        let builder = ClientConfig::builder_with_provider(Arc::new(
+            rustls::crypto::aws_lc_rs::default_provider(),
+        ));
         let builder = builder.with_safe_default_protocol_versions()?;
         let mut config = builder.with_root_certificates(roots).with_no_client_auth();
         config.alpn_protocols = vec![b"http/1.1".to_vec()];
-        Ok(Self { address, connector: Arc::new(config).into() })
+        Ok(Self {
+            address,
+            connector: Arc::new(config).into(),
+        })
     }
 
     pub async fn connect(&self) -> Result<Connection> {
         let stream = TcpStream::connect(self.address).await?;
         stream.set_nodelay(true)?;
         let handshake = self.connector.connect(self.address.ip().into(), stream);
-        let stream = tokio::time::timeout(TIMEOUT, handshake).await.context("no TLS handshake")??;
-        Ok(Connection { stream: BufReader::new(stream), line: String::new(), body: Vec::new() })
+        let stream = tokio::time::timeout(TIMEOUT, handshake)
+            .await
+            .context("no TLS handshake")??;
+        Ok(Connection {
+            stream: BufReader::new(stream),
+            line: String::new(),
+            body: Vec::new(),
+        })
     }
 }
 
@@ -67,14 +87,22 @@ pub struct Connection {
 impl Connection {
     /// The status and the body of the response.
     pub async fn send(&mut self, request: &[u8]) -> Result<(u16, &[u8])> {
-        let status = tokio::time::timeout(TIMEOUT, self.exchange(request)).await.context("no response")??;
+        let status = tokio::time::timeout(TIMEOUT, self.exchange(request))
+            .await
+            .context("no response")??;
         Ok((status, &self.body))
     }
 
     async fn exchange(&mut self, request: &[u8]) -> Result<u16> {
         self.stream.write_all(request).await?;
         self.stream.flush().await?;
-        let status = self.read_line().await?.split(' ').nth(1).context("no status line")?.parse()?;
+        let status = self
+            .read_line()
+            .await?
+            .split(' ')
+            .nth(1)
+            .context("no status line")?
+            .parse()?;
         let mut length = None;
         while let Some((name, value)) = self.read_line().await?.split_once(':') {
             if name.eq_ignore_ascii_case("content-length") {
@@ -109,7 +137,10 @@ impl Connection {
 
     async fn read_line(&mut self) -> Result<&str> {
         self.line.clear();
-        ensure!(self.stream.read_line(&mut self.line).await? > 0, "the server closed the connection");
+        ensure!(
+            self.stream.read_line(&mut self.line).await? > 0,
+            "the server closed the connection"
+        );
         Ok(self.line.trim_end())
     }
 }

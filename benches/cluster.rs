@@ -20,9 +20,20 @@ pub struct Cluster {
 
 impl Cluster {
     fn start() -> Result<Self> {
-        let mut command = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/control-plane"));
-        let script = command.stdin(Stdio::null()).stdout(Stdio::piped()).spawn()?;
-        let mut cluster = Self { script, folder: PathBuf::new(), server: String::new(), token: String::new() };
+        let mut command = Command::new(concat!(
+            env!("CARGO_MANIFEST_DIR"),
+            "/scripts/control-plane"
+        ));
+        let script = command
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .spawn()?;
+        let mut cluster = Self {
+            script,
+            folder: PathBuf::new(),
+            server: String::new(),
+            token: String::new(),
+        };
         let mut line = String::new();
         BufReader::new(cluster.script.stdout.take().context("no pipe")?).read_line(&mut line)?;
         ensure!(!line.is_empty(), "the control plane did not start");
@@ -34,7 +45,10 @@ impl Cluster {
 
     /// With the tests' CRDs.
     pub fn with_crds() -> Result<Self> {
-        let crds = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cluster/crds.yaml"))?;
+        let crds = std::fs::read_to_string(concat!(
+            env!("CARGO_MANIFEST_DIR"),
+            "/tests/cluster/crds.yaml"
+        ))?;
         let cluster = Self::start()?;
         cluster.on(&crds, &["create"])?;
         cluster.on(&crds, &["wait", "--for=condition=Established"])?;
@@ -42,11 +56,17 @@ impl Cluster {
     }
 
     pub async fn admin(&self) -> Result<Admin> {
-        Ok(Admin(self.endpoint()?.connect().await?, self.authorization()))
+        Ok(Admin(
+            self.endpoint()?.connect().await?,
+            self.authorization(),
+        ))
     }
 
     pub fn endpoint(&self) -> Result<Endpoint> {
-        Endpoint::new(self.server.trim_start_matches("https://").parse()?, &self.folder.join("pki/apiserver.crt"))
+        Endpoint::new(
+            self.server.trim_start_matches("https://").parse()?,
+            &self.folder.join("pki/apiserver.crt"),
+        )
     }
 
     pub fn authorization(&self) -> String {
@@ -61,7 +81,12 @@ impl Cluster {
     }
 
     fn setting(&self, path: &str) -> Result<String> {
-        process::output(self.kubectl().args(["config", "view", "--raw", &format!("--output=jsonpath={{{path}}}")]))
+        process::output(self.kubectl().args([
+            "config",
+            "view",
+            "--raw",
+            &format!("--output=jsonpath={{{path}}}"),
+        ]))
     }
 
     pub fn kubeconfig(&self) -> PathBuf {
@@ -70,7 +95,9 @@ impl Cluster {
 
     pub fn kubectl(&self) -> Command {
         let mut command = Command::new("kubectl");
-        command.env("KUBECONFIG", self.kubeconfig()).env("KUBECACHEDIR", self.folder.join("cache"));
+        command
+            .env("KUBECONFIG", self.kubeconfig())
+            .env("KUBECACHEDIR", self.folder.join("cache"));
         command.env("KUBERC", "off");
         command
     }
@@ -87,19 +114,28 @@ pub struct Admin(Connection, String);
 
 impl Admin {
     pub async fn apply(&mut self, path: &str, object: &Value) -> Result<()> {
-        let (target, header) =
-            (format!("PATCH {path}?fieldManager={MANAGER}"), ("Content-Type", "application/apply-patch+yaml"));
-        self.send(&target, header, object.to_string().as_bytes()).await.map(drop)
+        let (target, header) = (
+            format!("PATCH {path}?fieldManager={MANAGER}"),
+            ("Content-Type", "application/apply-patch+yaml"),
+        );
+        self.send(&target, header, object.to_string().as_bytes())
+            .await
+            .map(drop)
     }
 
     pub async fn get(&mut self, path: &str, accept: &str) -> Result<&[u8]> {
-        self.send(&format!("GET {path}"), ("Accept", accept), &[]).await
+        self.send(&format!("GET {path}"), ("Accept", accept), &[])
+            .await
     }
 
     async fn send(&mut self, target: &str, header: (&str, &str), body: &[u8]) -> Result<&[u8]> {
         let request = client::request(target, &[("Authorization", self.1.as_str()), header], body);
         let (status, body) = self.0.send(&request).await?;
-        ensure!(status < 300, "{target} got {status} {}", String::from_utf8_lossy(body));
+        ensure!(
+            status < 300,
+            "{target} got {status} {}",
+            String::from_utf8_lossy(body)
+        );
         Ok(body)
     }
 }

@@ -24,30 +24,66 @@ pub fn run() -> Result<()> {
     let few = Policy::load("100 tenants", 100, &[])?;
     let usual = Policy::load("1,000 tenants", TENANTS, &[])?;
     let many = Policy::load("10,000 tenants", 10_000, &[])?;
-    let spread = Policy::load("1,000 tenants, 500 claims spread", TENANTS, &deployment::spread_claims())?;
-    let matching = Policy::load("1,000 tenants, 500 claims that all match", TENANTS, &deployment::matching_claims())?;
+    let spread = Policy::load(
+        "1,000 tenants, 500 claims spread",
+        TENANTS,
+        &deployment::spread_claims(),
+    )?;
+    let matching = Policy::load(
+        "1,000 tenants, 500 claims that all match",
+        TENANTS,
+        &deployment::matching_claims(),
+    )?;
 
     let writes = |policy: &Policy| Tenant::rotation(policy.tenants, REVIEWS).map(Write::by);
     let sound = |policy| writes(policy).map(Write::review);
     let faulty = |fault| writes(&usual).map(move |write| write.with(fault).review());
     let routes = routes_for_ten_times_the_size();
-    let large = writes(&usual).take(REVIEWS / 10).map(|write| Write { routes, ..write }.review());
+    let large = writes(&usual)
+        .take(REVIEWS / 10)
+        .map(|write| Write { routes, ..write }.review());
     let mut cases = vec![
         few.case("VirtualService", VALIDATE, Admitted, sound(&few))?,
         usual.case("VirtualService", VALIDATE, Admitted, sound(&usual))?,
         many.case("VirtualService", VALIDATE, Admitted, sound(&many))?,
-        usual.case(&format!("VirtualService of {routes} routes"), VALIDATE, Admitted, large)?,
-        usual.case("VirtualService, denied", VALIDATE, Denied("isolation/host"), faulty(Fault::Host))?,
+        usual.case(
+            &format!("VirtualService of {routes} routes"),
+            VALIDATE,
+            Admitted,
+            large,
+        )?,
+        usual.case(
+            "VirtualService, denied",
+            VALIDATE,
+            Denied("isolation/host"),
+            faulty(Fault::Host),
+        )?,
         usual.case("VirtualService", MUTATE, Admitted, sound(&usual))?,
-        usual.case("VirtualService, patched", MUTATE, Patched("/timeout"), faulty(Fault::NoTimeout))?,
+        usual.case(
+            "VirtualService, patched",
+            MUTATE,
+            Patched("/timeout"),
+            faulty(Fault::NoTimeout),
+        )?,
     ];
     for policy in [&spread, &matching] {
-        let reviews = |review: fn(Tenant) -> Vec<u8>| Tenant::rotation(CLAIMS, REVIEWS / 10).map(review);
+        let reviews =
+            |review: fn(Tenant) -> Vec<u8>| Tenant::rotation(CLAIMS, REVIEWS / 10).map(review);
         let restored = Patched("/containers/0/securityContext");
         cases.extend([
-            policy.case("Deployment", VALIDATE, Admitted, reviews(deployment::rollout))?,
+            policy.case(
+                "Deployment",
+                VALIDATE,
+                Admitted,
+                reviews(deployment::rollout),
+            )?,
             policy.case("Deployment", MUTATE, Admitted, reviews(deployment::rollout))?,
-            policy.case("Deployment, restored", MUTATE, restored, reviews(deployment::trespass))?,
+            policy.case(
+                "Deployment, restored",
+                MUTATE,
+                restored,
+                reviews(deployment::trespass),
+            )?,
         ]);
     }
 
@@ -58,7 +94,10 @@ pub fn run() -> Result<()> {
         }
     }
 
-    report::table(["Review", "Policy", "Webhook", "Bytes", "Time (µs)"], cases.iter().map(Case::row));
+    report::table(
+        ["Review", "Policy", "Webhook", "Bytes", "Time (µs)"],
+        cases.iter().map(Case::row),
+    );
     let loads = [&few, &usual, &many, &spread, &matching];
     report::table(
         ["Policy", "Load (ms)"],
@@ -66,15 +105,31 @@ pub fn run() -> Result<()> {
     );
     let [few, usual, many, large] = [0, 1, 2, 3].map(|index| cases[index].micros());
     report::ratios(&[
-        ("10,000 tenants / 100 tenants", many / few, Goal::AtMost(1.25)),
-        ("Ten times the object / the object", large / usual, Goal::AtMost(12.0)),
+        (
+            "10,000 tenants / 100 tenants",
+            many / few,
+            Goal::AtMost(1.25),
+        ),
+        (
+            "Ten times the object / the object",
+            large / usual,
+            Goal::AtMost(12.0),
+        ),
     ]);
     Ok(())
 }
 
 /// Metadata does not grow with the routes, so this is more than ten times as many.
 fn routes_for_ten_times_the_size() -> usize {
-    let size = |routes| Write { routes, ..Write::by(Tenant(0)) }.stored().to_string().len();
+    let size = |routes| {
+        Write {
+            routes,
+            ..Write::by(Tenant(0))
+        }
+        .stored()
+        .to_string()
+        .len()
+    };
     let mut routes = ROUTES;
     while size(routes) < 10 * size(ROUTES) {
         routes += 1;
@@ -88,8 +143,14 @@ struct Phase {
     answer: fn(&Webhook, &[u8]) -> Result<Vec<u8>, String>,
 }
 
-const VALIDATE: Phase = Phase { name: "validate", answer: Webhook::validate };
-const MUTATE: Phase = Phase { name: "mutate", answer: Webhook::mutate };
+const VALIDATE: Phase = Phase {
+    name: "validate",
+    answer: Webhook::validate,
+};
+const MUTATE: Phase = Phase {
+    name: "mutate",
+    answer: Webhook::mutate,
+};
 
 struct Policy {
     name: &'static str,
@@ -108,7 +169,12 @@ impl Policy {
             let webhook = Webhook::load(folder.path()).map_err(Error::msg)?;
             times.push(micros(start.elapsed()));
             if times.len() == ROUNDS || first.elapsed() > LOAD_TIME {
-                return Ok(Self { name, tenants, webhook, load_micros: median(times) });
+                return Ok(Self {
+                    name,
+                    tenants,
+                    webhook,
+                    load_micros: median(times),
+                });
             }
         }
     }
@@ -124,9 +190,17 @@ impl Policy {
         let reviews = Vec::from_iter(reviews);
         for review in &reviews {
             let answer = (phase.answer)(&self.webhook, review).map_err(Error::msg)?;
-            verdict.check(review, &answer).with_context(|| format!("{name}, {}, {}", self.name, phase.name))?;
+            verdict
+                .check(review, &answer)
+                .with_context(|| format!("{name}, {}, {}", self.name, phase.name))?;
         }
-        Ok(Case { name: name.to_owned(), policy: self, phase, reviews, rounds: Vec::new() })
+        Ok(Case {
+            name: name.to_owned(),
+            policy: self,
+            phase,
+            reviews,
+            rounds: Vec::new(),
+        })
     }
 }
 
@@ -146,7 +220,8 @@ impl Case<'_> {
         let mut reviews = self.reviews.iter().cycle();
         while count == 0 || start.elapsed() < turn {
             for review in reviews.by_ref().take(BETWEEN_CLOCK_READS) {
-                black_box((self.phase.answer)(&self.policy.webhook, black_box(review))).map_err(Error::msg)?;
+                black_box((self.phase.answer)(&self.policy.webhook, black_box(review)))
+                    .map_err(Error::msg)?;
             }
             count += BETWEEN_CLOCK_READS;
         }
@@ -161,6 +236,12 @@ impl Case<'_> {
     fn row(&self) -> [String; 5] {
         let bytes = self.reviews.iter().map(Vec::len).sum::<usize>() / self.reviews.len();
         let (policy, phase) = (self.policy.name.to_owned(), self.phase.name.to_owned());
-        [self.name.clone(), policy, phase, bytes.to_string(), format!("{:.1}", self.micros())]
+        [
+            self.name.clone(),
+            policy,
+            phase,
+            bytes.to_string(),
+            format!("{:.1}", self.micros()),
+        ]
     }
 }

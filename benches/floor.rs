@@ -20,10 +20,15 @@ pub const FLAG: &str = "--serve-floor";
 
 #[tokio::main]
 pub async fn serve(address: &str, cert: &str, key: &str) -> Result<()> {
-    let config = ServerConfig::builder_with_provider(Arc::new(rustls::crypto::aws_lc_rs::default_provider()))
-        .with_safe_default_protocol_versions()?
-        .with_no_client_auth()
-        .with_single_cert(vec![CertificateDer::from_pem_file(cert)?], PrivateKeyDer::from_pem_file(key)?)?;
+    let config = ServerConfig::builder_with_provider(Arc::new(
+        rustls::crypto::aws_lc_rs::default_provider(),
+    ))
+    .with_safe_default_protocol_versions()?
+    .with_no_client_auth()
+    .with_single_cert(
+        vec![CertificateDer::from_pem_file(cert)?],
+        PrivateKeyDer::from_pem_file(key)?,
+    )?;
     let acceptor = TlsAcceptor::from(Arc::new(config));
     let routes = Router::new().route("/validate", post(async |_: Bytes| "{}"));
     let listener = TcpListener::bind(address).await?;
@@ -33,7 +38,10 @@ pub async fn serve(address: &str, cert: &str, key: &str) -> Result<()> {
         let (acceptor, service) = (acceptor.clone(), TowerToHyperService::new(routes.clone()));
         tokio::spawn(async move {
             let stream = TokioIo::new(acceptor.accept(stream).await.ok()?);
-            Builder::new(TokioExecutor::new()).serve_connection(stream, service).await.ok()
+            Builder::new(TokioExecutor::new())
+                .serve_connection(stream, service)
+                .await
+                .ok()
         });
     }
 }

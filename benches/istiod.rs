@@ -35,7 +35,10 @@ pub struct State {
 impl Istiod {
     pub fn start(objects: &[Value], proxies: &[Value]) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let istiod = Self { address: listener.local_addr().unwrap(), state: Arc::default() };
+        let istiod = Self {
+            address: listener.local_addr().unwrap(),
+            state: Arc::default(),
+        };
         istiod.hold(objects);
         istiod.connect(proxies);
         let state = istiod.state.clone();
@@ -68,8 +71,10 @@ impl Istiod {
                 "labels",
                 "annotations",
             ];
-            let metadata: Value =
-                kept.iter().filter_map(|key| Some((*key, object["metadata"].get(key)?.clone()))).collect();
+            let metadata: Value = kept
+                .iter()
+                .filter_map(|key| Some((*key, object["metadata"].get(key)?.clone())))
+                .collect();
             json!({"kind": object["kind"], "apiVersion": object["apiVersion"], "metadata": metadata, "spec": object["spec"]})
         };
         let generated = objects.first().map(|first| {
@@ -77,7 +82,8 @@ impl Istiod {
             let metadata = json!({"name": "web~0~gateway", "namespace": first["metadata"]["namespace"], "creationTimestamp": null, "annotations": annotations});
             json!({"kind": "VirtualService", "apiVersion": "networking.istio.io/v1", "metadata": metadata, "spec": {}})
         });
-        self.state().configz = Value::from_iter(objects.iter().map(config).chain(generated)).to_string();
+        self.state().configz =
+            Value::from_iter(objects.iter().map(config).chain(generated)).to_string();
     }
 
     pub fn connect(&self, proxies: &[Value]) {
@@ -86,11 +92,15 @@ impl Istiod {
 }
 
 fn answer(mut stream: TcpStream, state: &Mutex<State>) -> std::io::Result<()> {
-    let mut lines = BufReader::new(stream.try_clone()?).lines().map_while(Result::ok);
+    let mut lines = BufReader::new(stream.try_clone()?)
+        .lines()
+        .map_while(Result::ok);
     let head: Vec<String> = lines.by_ref().take_while(|line| !line.is_empty()).collect();
     let mut state = state.lock().unwrap();
-    let has =
-        |token: &str| head.iter().any(|line| line.eq_ignore_ascii_case(&format!("authorization: Bearer {token}")));
+    let has = |token: &str| {
+        head.iter()
+            .any(|line| line.eq_ignore_ascii_case(&format!("authorization: Bearer {token}")))
+    };
     let (status, body) = match head.first().and_then(|line| line.split(' ').nth(1)) {
         _ if state.is_hung => {
             drop(state);
@@ -115,18 +125,24 @@ fn answer(mut stream: TcpStream, state: &Mutex<State>) -> std::io::Result<()> {
 
 /// A sidecar that has acknowledged all. `listener` is merged into the state of its listeners.
 pub fn proxy(id: &str, listener: Value) -> Value {
-    let mut status =
-        json!({"cluster_id": "Kubernetes", "proxy": id, "proxy_type": "sidecar", "istio_version": "1.32.0"});
+    let mut status = json!({"cluster_id": "Kubernetes", "proxy": id, "proxy_type": "sidecar", "istio_version": "1.32.0"});
     // A type that is watched, and for which nothing has had to be sent.
     status["resources"]["type.googleapis.com/envoy.config.core.v3.TypedExtensionConfig"] =
         json!({"sentTime": "0001-01-01T00:00:00Z"});
     for (number, (legacy, name)) in TYPES.into_iter().enumerate() {
-        let nonce = format!("2026-01-0{}T10:00:00Z/12c0ffee00-0000-4000-8000-00000000000{number}", number + 1);
-        let mut resource = json!({"sent": nonce, "acked": nonce, "sentTime": "2026-01-01T10:00:00.123456789Z"});
+        let nonce = format!(
+            "2026-01-0{}T10:00:00Z/12c0ffee00-0000-4000-8000-00000000000{number}",
+            number + 1
+        );
+        let mut resource =
+            json!({"sent": nonce, "acked": nonce, "sentTime": "2026-01-01T10:00:00.123456789Z"});
         if legacy == "listener" {
             json_patch::merge(&mut resource, &listener);
         }
-        for side in ["sent", "acked"].into_iter().filter(|side| resource.get(side).is_some()) {
+        for side in ["sent", "acked"]
+            .into_iter()
+            .filter(|side| resource.get(side).is_some())
+        {
             status[format!("{legacy}_{side}")] = resource[side].clone();
         }
         status["resources"][format!("type.googleapis.com/{name}")] = resource;

@@ -31,11 +31,23 @@ pub async fn round(server: &Server, exchanges: &Arc<[Exchange]>, turn: Duration)
     let (cpu_before, start) = (server.cpu()?, Instant::now());
     let mut clients = JoinSet::new();
     for (index, connection) in connections.into_iter().enumerate() {
-        clients.spawn(drive(connection, exchanges.clone(), index * exchanges.len() / CONNECTIONS, start + turn));
+        clients.spawn(drive(
+            connection,
+            exchanges.clone(),
+            index * exchanges.len() / CONNECTIONS,
+            start + turn,
+        ));
     }
-    let finished = clients.join_all().await.into_iter().collect::<Result<Vec<_>>>()?;
+    let finished = clients
+        .join_all()
+        .await
+        .into_iter()
+        .collect::<Result<Vec<_>>>()?;
     let (elapsed, cpu) = (start.elapsed(), server.cpu()? - cpu_before);
-    let mut latencies: Vec<f64> = finished.into_iter().flat_map(|(_, latencies)| latencies).collect();
+    let mut latencies: Vec<f64> = finished
+        .into_iter()
+        .flat_map(|(_, latencies)| latencies)
+        .collect();
     let count = latencies.len() as f64;
     Ok(Round {
         per_second: count / elapsed.as_secs_f64(),
@@ -68,7 +80,11 @@ async fn drive(
         let sent = Instant::now();
         let (status, body) = connection.send(&exchange.request).await?;
         let received = Instant::now();
-        ensure!(status == 200 && body == exchange.answer, "under load, got {status} {}", String::from_utf8_lossy(body));
+        ensure!(
+            status == 200 && body == exchange.answer,
+            "under load, got {status} {}",
+            String::from_utf8_lossy(body)
+        );
         latencies.push(micros(received - sent));
         if received >= end {
             break;

@@ -56,14 +56,25 @@ fn main() -> Result<()> {
     let find = |name: &String| {
         let found = BENCHMARKS.into_iter().find(|(known, _)| known == name);
         found.with_context(|| {
-            format!("no benchmark is called {name}; there are {}", BENCHMARKS.map(|(name, _)| name).join(", "))
+            format!(
+                "no benchmark is called {name}; there are {}",
+                BENCHMARKS.map(|(name, _)| name).join(", ")
+            )
         })
     };
-    let named = arguments.iter().filter(|argument| *argument != "--bench").map(find).collect::<Result<Vec<_>>>()?;
+    let named = arguments
+        .iter()
+        .filter(|argument| *argument != "--bench")
+        .map(find)
+        .collect::<Result<Vec<_>>>()?;
     if cfg!(debug_assertions) {
         eprintln!("This is a debug build: it tries the harness, and its figures mean nothing.");
     }
-    for (name, run) in if named.is_empty() { BENCHMARKS.to_vec() } else { named } {
+    for (name, run) in if named.is_empty() {
+        BENCHMARKS.to_vec()
+    } else {
+        named
+    } {
         println!("\n## {name}\n");
         run().with_context(|| format!("the {name} benchmark failed"))?;
     }

@@ -24,36 +24,78 @@ async fn compare(turn: Duration) -> Result<()> {
     let policy = workload::policy(TENANTS, &[])?;
     let demarc = Server::demarc(policy.path()).await?;
     let opa = start_opa().await?;
-    let floor = Server::start(Command::new(std::env::current_exe()?), |command, Listen { address, cert, key }| {
-        command.args([floor::FLAG, &address.to_string()]).args([cert, key]);
-    })
+    let floor = Server::start(
+        Command::new(std::env::current_exe()?),
+        |command, Listen { address, cert, key }| {
+            command
+                .args([floor::FLAG, &address.to_string()])
+                .args([cert, key]);
+        },
+    )
     .await?;
 
     // One tenant is found by its namespace's name, and the other by a glob.
     for write in [Tenant(0), Tenant(1)].map(Write::by) {
         for (fault, rule) in FAULTS {
             for (name, server, path) in [("demarc", &demarc, "/validate"), ("OPA", &opa, "/")] {
-                let checked = ask(server, path, &[write.with(fault).review()], Some(Verdict::Denied(rule))).await;
+                let checked = ask(
+                    server,
+                    path,
+                    &[write.with(fault).review()],
+                    Some(Verdict::Denied(rule)),
+                )
+                .await;
                 checked.with_context(|| format!("{name}, on the fault {fault:?}"))?;
             }
         }
-        ask(&demarc, "/mutate", &[write.with(Fault::NoTimeout).review()], Some(Verdict::Patched("/timeout"))).await?;
+        ask(
+            &demarc,
+            "/mutate",
+            &[write.with(Fault::NoTimeout).review()],
+            Some(Verdict::Patched("/timeout")),
+        )
+        .await?;
     }
 
-    let reviews: Vec<_> = Tenant::rotation(TENANTS, TENANTS).map(|tenant| Write::by(tenant).review()).collect();
+    let reviews: Vec<_> = Tenant::rotation(TENANTS, TENANTS)
+        .map(|tenant| Write::by(tenant).review())
+        .collect();
     let mut contenders = Vec::new();
     for (name, server, path, verdict) in [
-        ("demarc `/validate`", &demarc, "/validate", Some(Verdict::Admitted)),
-        ("demarc `/mutate`", &demarc, "/mutate", Some(Verdict::Admitted)),
+        (
+            "demarc `/validate`",
+            &demarc,
+            "/validate",
+            Some(Verdict::Admitted),
+        ),
+        (
+            "demarc `/mutate`",
+            &demarc,
+            "/mutate",
+            Some(Verdict::Admitted),
+        ),
         ("OPA", &opa, "/", Some(Verdict::Admitted)),
         ("Floor", &floor, "/validate", None),
     ] {
         let exchanges = ask(server, path, &reviews, verdict).await.context(name)?;
-        load::round(server, &exchanges, turn).await.with_context(|| format!("{name}, warming up"))?;
-        contenders.push(Contender { name, server, exchanges, rounds: Vec::new() });
+        load::round(server, &exchanges, turn)
+            .await
+            .with_context(|| format!("{name}, warming up"))?;
+        contenders.push(Contender {
+            name,
+            server,
+            exchanges,
+            rounds: Vec::new(),
+        });
     }
     for _ in 0..ROUNDS {
-        for Contender { name, server, exchanges, rounds } in &mut contenders {
+        for Contender {
+            name,
+            server,
+            exchanges,
+            rounds,
+        } in &mut contenders
+        {
             rounds.push(load::round(server, exchanges, turn).await.context(*name)?);
         }
     }
@@ -65,13 +107,39 @@ async fn compare(turn: Duration) -> Result<()> {
         std::thread::available_parallelism()?,
         reviews.iter().map(Vec::len).sum::<usize>() / reviews.len(),
     );
-    let header = ["Server", "CPU per review (µs)", "p50 (µs)", "p99 (µs)", "Reviews per second", "Peak memory (MiB)"];
-    report::table(header, contenders.iter().map(Contender::row).collect::<Result<Vec<_>>>()?);
-    let ratio = |figure: fn(&Round) -> f64| contenders[2].median(figure) / contenders[0].median(figure);
+    let header = [
+        "Server",
+        "CPU per review (µs)",
+        "p50 (µs)",
+        "p99 (µs)",
+        "Reviews per second",
+        "Peak memory (MiB)",
+    ];
+    report::table(
+        header,
+        contenders
+            .iter()
+            .map(Contender::row)
+            .collect::<Result<Vec<_>>>()?,
+    );
+    let ratio =
+        |figure: fn(&Round) -> f64| contenders[2].median(figure) / contenders[0].median(figure);
     report::ratios(&[
-        ("CPU per review, OPA / demarc", ratio(|round| round.cpu), Goal::AtLeast(20.0)),
-        ("p99, OPA / demarc", ratio(|round| round.p99), Goal::AtLeast(20.0)),
-        ("Peak memory, OPA / demarc", opa.peak_mebibytes()? / demarc.peak_mebibytes()?, Goal::AtLeast(2.0)),
+        (
+            "CPU per review, OPA / demarc",
+            ratio(|round| round.cpu),
+            Goal::AtLeast(20.0),
+        ),
+        (
+            "p99, OPA / demarc",
+            ratio(|round| round.p99),
+            Goal::AtLeast(20.0),
+        ),
+        (
+            "Peak memory, OPA / demarc",
+            opa.peak_mebibytes()? / demarc.peak_mebibytes()?,
+            Goal::AtLeast(2.0),
+        ),
     ]);
     Ok(())
 }
@@ -93,25 +161,54 @@ async fn start_opa() -> Result<Server> {
     // OPA reads these before it listens, and not again.
     let folder = tempfile::tempdir()?;
     std::fs::write(folder.path().join("data.json"), data.to_string())?;
-    std::fs::write(folder.path().join("admission.rego"), include_str!("opa/admission.rego"))?;
-    Server::start(Command::new("opa"), |command, Listen { address, cert, key }| {
-        command.args(["run", "--server", "--addr", &address.to_string(), "--log-level=error"]);
-        command.args(["--skip-version-check", "--optimize-store-for-read-speed"]);
-        command.arg("--tls-cert-file").arg(cert).arg("--tls-private-key-file").arg(key).arg(folder.path());
-    })
+    std::fs::write(
+        folder.path().join("admission.rego"),
+        include_str!("opa/admission.rego"),
+    )?;
+    Server::start(
+        Command::new("opa"),
+        |command, Listen { address, cert, key }| {
+            command.args([
+                "run",
+                "--server",
+                "--addr",
+                &address.to_string(),
+                "--log-level=error",
+            ]);
+            command.args(["--skip-version-check", "--optimize-store-for-read-speed"]);
+            command
+                .arg("--tls-cert-file")
+                .arg(cert)
+                .arg("--tls-private-key-file")
+                .arg(key)
+                .arg(folder.path());
+        },
+    )
     .await
 }
 
 /// Sends each review as the API server would, checks its verdict, and keeps the answer to compare with under load.
-async fn ask(server: &Server, path: &str, reviews: &[Vec<u8>], verdict: Option<Verdict>) -> Result<Arc<[Exchange]>> {
+async fn ask(
+    server: &Server,
+    path: &str,
+    reviews: &[Vec<u8>],
+    verdict: Option<Verdict>,
+) -> Result<Arc<[Exchange]>> {
     let mut connection = server.endpoint.connect().await?;
     let mut exchanges = Vec::new();
     for review in reviews {
         let request = client::review(path, review);
         let (status, answer) = connection.send(&request).await?;
-        ensure!(status == 200, "got {status} {}", String::from_utf8_lossy(answer));
+        ensure!(
+            status == 200,
+            "got {status} {}",
+            String::from_utf8_lossy(answer)
+        );
         verdict.map_or(Ok(()), |verdict| verdict.check(review, answer))?;
-        exchanges.push(Exchange { request, answer: answer.to_vec() });
+        exchanges.push(Exchange {
+            request,
+            answer: answer.to_vec(),
+        });
     }
     Ok(exchanges.into())
 }

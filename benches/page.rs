@@ -24,8 +24,16 @@ fn manifests(tenant: Tenant) -> [Value; 4] {
     let object = |version: &str, kind: &str, spec: Value| json!({"apiVersion": version, "kind": kind, "metadata": metadata, "spec": spec});
     let rules = json!([{"from": [{"source": {"namespaces": ["istio-ingress"]}}]}]);
     [
-        object("apps/v1", "Deployment", json!({"template": {"metadata": {"labels": labels}}})),
-        object("v1", "Service", json!({"selector": labels, "ports": [{"port": 80}]})),
+        object(
+            "apps/v1",
+            "Deployment",
+            json!({"template": {"metadata": {"labels": labels}}}),
+        ),
+        object(
+            "v1",
+            "Service",
+            json!({"selector": labels, "ports": [{"port": 80}]}),
+        ),
         object(
             "security.istio.io/v1",
             "AuthorizationPolicy",
@@ -40,34 +48,73 @@ pub fn run() -> Result<()> {
     let all = Value::from_iter((0..TENANTS).map(Tenant).flat_map(manifests));
     fs::write(folder.path().join("all.json"), all.to_string())?;
     let (mut command, start) = (process::demarc(), Instant::now());
-    command.args(["map", "--repo=platform=all.json", "--output=html", "--policy"]).arg(policy.path());
+    command
+        .args([
+            "map",
+            "--repo=platform=all.json",
+            "--output=html",
+            "--policy",
+        ])
+        .arg(policy.path());
     let page = command.current_dir(&folder).output()?.stdout;
-    let mut rows = vec![("`demarc map`".to_owned(), start.elapsed().as_secs_f64() * 1e3)];
+    let mut rows = vec![(
+        "`demarc map`".to_owned(),
+        start.elapsed().as_secs_f64() * 1e3,
+    )];
     fs::write(folder.path().join("map.html"), &page)?;
 
-    let (tenant, url) = (Tenant(700), format!("file://{}/map.html", folder.path().display()));
+    let (tenant, url) = (
+        Tenant(700),
+        format!("file://{}/map.html", folder.path().display()),
+    );
     let [host, _] = tenant.hosts();
     let views = [
         ("Teams", "tenants".to_owned(), "team-00000"),
         ("One tenant", "team=team-00700".to_owned(), &host),
-        ("What serves a host", format!("route={host}/api/1/"), "VirtualService"),
-        ("Who may call a service", format!("object=Service {}/web", tenant.namespace()), "refused"),
-        ("The first search", "search=team-007".to_owned(), "team-00700"),
+        (
+            "What serves a host",
+            format!("route={host}/api/1/"),
+            "VirtualService",
+        ),
+        (
+            "Who may call a service",
+            format!("object=Service {}/web", tenant.namespace()),
+            "refused",
+        ),
+        (
+            "The first search",
+            "search=team-007".to_owned(),
+            "team-00700",
+        ),
     ];
     let mut rounds = Vec::new();
     for _ in 0..ROUNDS {
         let mut browser = Browser::showing("about:blank");
-        let mut times =
-            vec![timed(&mut browser, "What needs attention", |it| it.load("Page.navigate", json!({"url": url})))?];
+        let mut times = vec![timed(&mut browser, "What needs attention", |it| {
+            it.load("Page.navigate", json!({"url": url}))
+        })?];
         for (_, view, expected) in &views {
             times.push(timed(&mut browser, expected, |it| it.open(view))?);
         }
         rounds.push(times);
     }
-    let names = ["Opening the page"].into_iter().chain(views.iter().map(|(name, ..)| *name));
-    rows.extend(names.enumerate().map(|(step, name)| (name.to_owned(), median(rounds.iter().map(|it| it[step])))));
-    println!("{TENANTS} tenants, a page of {:.1} MB.\n", page.len() as f64 / 1e6);
-    report::table(["Step", "Time (ms)"], rows.iter().map(|(name, time)| [name.clone(), format!("{time:.0}")]));
+    let names = ["Opening the page"]
+        .into_iter()
+        .chain(views.iter().map(|(name, ..)| *name));
+    rows.extend(
+        names
+            .enumerate()
+            .map(|(step, name)| (name.to_owned(), median(rounds.iter().map(|it| it[step])))),
+    );
+    println!(
+        "{TENANTS} tenants, a page of {:.1} MB.\n",
+        page.len() as f64 / 1e6
+    );
+    report::table(
+        ["Step", "Time (ms)"],
+        rows.iter()
+            .map(|(name, time)| [name.clone(), format!("{time:.0}")]),
+    );
     report::ratios(&[("Opening the page / 1 s", rows[1].1 / 1e3, Goal::AtMost(1.0))]);
     Ok(())
 }

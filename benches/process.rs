@@ -20,8 +20,14 @@ pub fn demarc() -> Command {
 
 /// Runs a command to its end, and returns what it printed.
 pub fn output(command: &mut Command) -> Result<String> {
-    let output = command.output().with_context(|| format!("cannot run {command:?}"))?;
-    ensure!(output.status.success(), "{command:?} failed: {}", String::from_utf8_lossy(&output.stderr));
+    let output = command
+        .output()
+        .with_context(|| format!("cannot run {command:?}"))?;
+    ensure!(
+        output.status.success(),
+        "{command:?} failed: {}",
+        String::from_utf8_lossy(&output.stderr)
+    );
     Ok(String::from_utf8(output.stdout)?)
 }
 
@@ -46,30 +52,65 @@ impl Server {
 
     pub async fn demarc_with(policy: &Path, flags: &[&str]) -> Result<Self> {
         Self::start(demarc(), |command, Listen { address, cert, key }| {
-            command.args(["serve", "--listen", &address.to_string(), "--admin-listen", "127.0.0.1:0"]).args(flags);
-            command.arg("--policy").arg(policy).arg("--tls-cert").arg(cert).arg("--tls-key").arg(key);
+            command
+                .args([
+                    "serve",
+                    "--listen",
+                    &address.to_string(),
+                    "--admin-listen",
+                    "127.0.0.1:0",
+                ])
+                .args(flags);
+            command
+                .arg("--policy")
+                .arg(policy)
+                .arg("--tls-cert")
+                .arg(cert)
+                .arg("--tls-key")
+                .arg(key);
         })
         .await
     }
 
     /// Returns once the server completes a TLS handshake.
-    pub async fn start(mut command: Command, add_arguments: impl FnOnce(&mut Command, &Listen)) -> Result<Self> {
+    pub async fn start(
+        mut command: Command,
+        add_arguments: impl FnOnce(&mut Command, &Listen),
+    ) -> Result<Self> {
         let folder = tempfile::tempdir()?;
         let [cert, key, log] = ["tls.crt", "tls.key", "log"].map(|name| folder.path().join(name));
-        let made = rcgen::generate_simple_self_signed(["localhost", "127.0.0.1"].map(String::from))?;
+        let made =
+            rcgen::generate_simple_self_signed(["localhost", "127.0.0.1"].map(String::from))?;
         fs::write(&cert, made.cert.pem())?;
         fs::write(&key, made.signing_key.serialize_pem())?;
-        let listen = Listen { address: TcpListener::bind("127.0.0.1:0")?.local_addr()?, cert, key };
+        let listen = Listen {
+            address: TcpListener::bind("127.0.0.1:0")?.local_addr()?,
+            cert,
+            key,
+        };
         let endpoint = Endpoint::new(listen.address, &listen.cert)?;
         add_arguments(&mut command, &listen);
         let file = File::create(&log)?;
-        command.stdin(Stdio::null()).stdout(file.try_clone()?).stderr(file);
-        let child = command.spawn().with_context(|| format!("cannot run {command:?}"))?;
-        let mut server = Self { child, listen, endpoint, _folder: folder };
+        command
+            .stdin(Stdio::null())
+            .stdout(file.try_clone()?)
+            .stderr(file);
+        let child = command
+            .spawn()
+            .with_context(|| format!("cannot run {command:?}"))?;
+        let mut server = Self {
+            child,
+            listen,
+            endpoint,
+            _folder: folder,
+        };
         let start = Instant::now();
         while let Err(error) = server.endpoint.connect().await {
             if server.child.try_wait()?.is_some() || start.elapsed() > TIMEOUT {
-                bail!("{command:?} does not serve: {error}\n{}", fs::read_to_string(log)?);
+                bail!(
+                    "{command:?} does not serve: {error}\n{}",
+                    fs::read_to_string(log)?
+                );
             }
             tokio::time::sleep(Duration::from_millis(50)).await;
         }
@@ -94,26 +135,37 @@ pub fn cpu(pid: u32) -> Result<Duration> {
     let stat = read_proc(pid, "stat")?;
     // The second field is the command, in brackets, and can hold spaces. `utime` and `stime` are 14 and 15.
     let (_, from_third) = stat.rsplit_once(')').context("no command in stat")?;
-    let ticks = from_third.split_whitespace().skip(11).take(2).map(str::parse::<u32>).sum::<Result<u32, _>>()?;
+    let ticks = from_third
+        .split_whitespace()
+        .skip(11)
+        .take(2)
+        .map(str::parse::<u32>)
+        .sum::<Result<u32, _>>()?;
     Ok(TICK * ticks)
 }
 
 /// Ends a script. `Child::kill` sends SIGKILL, which would leave its own children running.
 pub fn terminate(script: &mut Child) {
-    let _ = Command::new("sh").args(["-c", &format!("kill {}", script.id())]).status();
+    let _ = Command::new("sh")
+        .args(["-c", &format!("kill {}", script.id())])
+        .status();
     let _ = script.wait();
 }
 
 /// The most that was ever resident.
 pub fn peak_mebibytes(pid: u32) -> Result<f64> {
     let status = read_proc(pid, "status")?;
-    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).context("no VmHWM in status")?;
+    let peak = status
+        .lines()
+        .find_map(|line| line.strip_prefix("VmHWM:"))
+        .context("no VmHWM in status")?;
     Ok(peak.trim_end_matches("kB").trim().parse::<f64>()? / 1024.0)
 }
 
 fn read_proc(pid: u32, file: &str) -> Result<String> {
     let path = format!("/proc/{pid}/{file}");
-    fs::read_to_string(&path).with_context(|| format!("cannot read {path}; this benchmark needs Linux"))
+    fs::read_to_string(&path)
+        .with_context(|| format!("cannot read {path}; this benchmark needs Linux"))
 }
 
 impl Drop for Server {

@@ -21,7 +21,12 @@ pub fn ratios(ratios: &[(&str, f64, Goal)]) {
             Goal::AtLeast(bound) => (format!("at least {bound}"), ratio >= bound),
             Goal::AtMost(bound) => (format!("at most {bound}"), ratio <= bound),
         };
-        [(*name).to_owned(), format!("{ratio:.2}"), goal, if is_met { "yes" } else { "no" }.to_owned()]
+        [
+            (*name).to_owned(),
+            format!("{ratio:.2}"),
+            goal,
+            if is_met { "yes" } else { "no" }.to_owned(),
+        ]
     });
     table(["Ratio", "Measured", "Goal", "Met"], rows);
 }

@@ -17,19 +17,35 @@ pub enum Verdict {
 
 impl Verdict {
     pub fn check(self, review: &[u8], answer: &[u8]) -> Result<()> {
-        let wrong = || format!("expected {self:?}, but the answer is {}", String::from_utf8_lossy(answer));
+        let wrong = || {
+            format!(
+                "expected {self:?}, but the answer is {}",
+                String::from_utf8_lossy(answer)
+            )
+        };
         let review: Value = serde_json::from_slice(review)?;
         let envelope: Value = serde_json::from_slice(answer).with_context(wrong)?;
         let response = &envelope["response"];
-        let text = |pointer| response.pointer(pointer).and_then(Value::as_str).unwrap_or_default();
+        let text = |pointer| {
+            response
+                .pointer(pointer)
+                .and_then(Value::as_str)
+                .unwrap_or_default()
+        };
         let patch = String::from_utf8(STANDARD.decode(text("/patch"))?)?;
         let is_expected = match self {
-            Self::Admitted => response["allowed"] == true && patch.is_empty() && response["warnings"].is_null(),
-            Self::Denied(rule) => response["allowed"] == false && text("/status/message").contains(rule),
+            Self::Admitted => {
+                response["allowed"] == true && patch.is_empty() && response["warnings"].is_null()
+            }
+            Self::Denied(rule) => {
+                response["allowed"] == false && text("/status/message").contains(rule)
+            }
             Self::Patched(part) => response["allowed"] == true && patch.contains(part),
         };
         let is_its_answer = response["uid"] == review["request"]["uid"]
-            && ["apiVersion", "kind"].iter().all(|key| envelope[key] == review[key]);
+            && ["apiVersion", "kind"]
+                .iter()
+                .all(|key| envelope[key] == review[key]);
         ensure!(is_expected && is_its_answer, wrong());
         Ok(())
     }

@@ -32,7 +32,11 @@ impl Tenant {
 
     /// Every other tenant writes in a namespace that only its glob matches.
     pub fn namespace(self) -> String {
-        if self.0.is_multiple_of(2) { self.to_string() } else { format!("{self}-pr-42") }
+        if self.0.is_multiple_of(2) {
+            self.to_string()
+        } else {
+            format!("{self}-pr-42")
+        }
     }
 
     pub fn user(self) -> String {
@@ -40,7 +44,10 @@ impl Tenant {
     }
 
     pub fn hosts(self) -> [String; 2] {
-        [format!("{self}.example.com"), format!("*.{self}.example.com")]
+        [
+            format!("{self}.example.com"),
+            format!("*.{self}.example.com"),
+        ]
     }
 
     fn document(self) -> Value {
@@ -77,12 +84,19 @@ pub fn policy_with(timeout: Value, tenants: usize, claims: &[Value]) -> Result<T
         let subject = json!({"kind": "ServiceAccount", "namespace": "flux-system", "name": name});
         document("Authority", name, json!({"subjects": [subject]}))
     };
-    let mut documents = vec![document("Mesh", "bench", mesh), authority("security"), authority("platform")];
+    let mut documents = vec![
+        document("Mesh", "bench", mesh),
+        authority("security"),
+        authority("platform"),
+    ];
     documents.extend((0..tenants).map(|index| Tenant(index).document()));
     documents.extend_from_slice(claims);
     let folder = tempfile::tempdir()?;
     for (index, documents) in documents.chunks(100).enumerate() {
-        let text: String = documents.iter().map(|document| format!("---\n{document}\n")).collect();
+        let text: String = documents
+            .iter()
+            .map(|document| format!("---\n{document}\n"))
+            .collect();
         std::fs::write(folder.path().join(format!("{index}.yaml")), text)?;
     }
     Ok(folder)
@@ -109,7 +123,11 @@ fn labels(tenant: Tenant) -> Value {
 /// An entry of `managedFields` for Flux's labels and these fields of `spec`.
 fn applied_by_flux(api_version: &str, spec: Value) -> Value {
     let labels = json!({"f:kustomize.toolkit.fluxcd.io/name": {}, "f:kustomize.toolkit.fluxcd.io/namespace": {}});
-    applied(MANAGER, api_version, json!({"f:metadata": {"f:labels": labels}, "f:spec": spec}))
+    applied(
+        MANAGER,
+        api_version,
+        json!({"f:metadata": {"f:labels": labels}, "f:spec": spec}),
+    )
 }
 
 fn applied(manager: &str, api_version: &str, fields: Value) -> Value {
@@ -127,15 +145,30 @@ fn applied(manager: &str, api_version: &str, fields: Value) -> Value {
 fn update(writer: Tenant, [group, kind, resource]: [&str; 3], old: &Value, new: &Value) -> Vec<u8> {
     let kind = format!(r#"{{"group":"{group}","version":"v1","kind":"{kind}"}}"#);
     let resource = format!(r#"{{"group":"{group}","version":"v1","resource":"{resource}"}}"#);
-    let (name, namespace, user) = (&new["metadata"]["name"], &new["metadata"]["namespace"], writer.user());
-    let groups = json!(["system:serviceaccounts", "system:serviceaccounts:flux-system", "system:authenticated"]);
+    let (name, namespace, user) = (
+        &new["metadata"]["name"],
+        &new["metadata"]["namespace"],
+        writer.user(),
+    );
+    let groups = json!([
+        "system:serviceaccounts",
+        "system:serviceaccounts:flux-system",
+        "system:authenticated"
+    ]);
     let parts = [
         r#"{"kind":"AdmissionReview","apiVersion":"admission.k8s.io/v1","request":{"#.to_owned(),
-        format!(r#""uid":"b7e2f4c1-08ad-4e53-a6d9-{:012}","kind":{kind},"resource":{resource},"#, writer.0),
-        format!(r#""requestKind":{kind},"requestResource":{resource},"name":{name},"namespace":{namespace},"#),
+        format!(
+            r#""uid":"b7e2f4c1-08ad-4e53-a6d9-{:012}","kind":{kind},"resource":{resource},"#,
+            writer.0
+        ),
+        format!(
+            r#""requestKind":{kind},"requestResource":{resource},"name":{name},"namespace":{namespace},"#
+        ),
         format!(r#""operation":"UPDATE","userInfo":{{"username":"{user}","groups":{groups}}},"#),
         format!(r#""object":{new},"oldObject":{old},"dryRun":false,"#),
-        format!(r#""options":{{"kind":"UpdateOptions","apiVersion":"meta.k8s.io/v1","fieldManager":"{MANAGER}"}}}}}}"#),
+        format!(
+            r#""options":{{"kind":"UpdateOptions","apiVersion":"meta.k8s.io/v1","fieldManager":"{MANAGER}"}}}}}}"#
+        ),
     ];
     (parts.concat() + "\n").into_bytes()
 }

@@ -107,7 +107,11 @@ pub fn run() -> ExitCode {
         Command::Tenant(args) => tenant::run(&args),
         Command::Render(args) => render::run(&args),
         Command::Schema { cases } => {
-            let schema = if cases { policy::cases::json_schema() } else { policy::json_schema(&engine::catalogue()) };
+            let schema = if cases {
+                policy::cases::json_schema()
+            } else {
+                policy::json_schema(&engine::catalogue())
+            };
             print(&format!("{schema:#}\n")).map(|()| Exit::Clean)
         }
         Command::Completions { shell } => {
@@ -118,9 +122,10 @@ pub fn run() -> ExitCode {
     };
     let exit = outcome.unwrap_or_else(|error| {
         match error.downcast_ref::<LoadError>() {
-            Some(LoadError::Invalid(problems)) => {
-                note(&format!("{}error: the policy is not valid", rendered(problems)))
-            }
+            Some(LoadError::Invalid(problems)) => note(&format!(
+                "{}error: the policy is not valid",
+                rendered(problems)
+            )),
             _ => note(&format!("error: {error:#}")),
         }
         Exit::CouldNotRun

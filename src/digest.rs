@@ -6,7 +6,11 @@ pub fn sha256(bytes: &[u8]) -> String {
     let mut text = String::with_capacity(71);
     text.push_str("sha256:");
     for byte in digest.as_ref() {
-        text.extend([byte >> 4, byte & 15].into_iter().filter_map(|nibble| char::from_digit(nibble.into(), 16)));
+        text.extend(
+            [byte >> 4, byte & 15]
+                .into_iter()
+                .filter_map(|nibble| char::from_digit(nibble.into(), 16)),
+        );
     }
     text
 }

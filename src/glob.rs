@@ -18,12 +18,18 @@ pub struct Glob {
 
 impl Glob {
     pub fn new(text: &str) -> Self {
-        Self { text: text.to_owned(), pattern: text.contains(WILDCARDS).then(|| WildMatch::new(text)) }
+        Self {
+            text: text.to_owned(),
+            pattern: text.contains(WILDCARDS).then(|| WildMatch::new(text)),
+        }
     }
 
     /// Matches only this text, even if it holds a `*`.
     pub fn literal(text: &str) -> Self {
-        Self { text: text.to_owned(), pattern: None }
+        Self {
+            text: text.to_owned(),
+            pattern: None,
+        }
     }
 
     pub fn as_str(&self) -> &str {
@@ -35,13 +41,16 @@ impl Glob {
     }
 
     pub fn matches(&self, name: &str) -> bool {
-        self.pattern.as_ref().map_or_else(|| self.text == name, |pattern| pattern.matches(name))
+        self.pattern
+            .as_ref()
+            .map_or_else(|| self.text == name, |pattern| pattern.matches(name))
     }
 
     /// Whether it matches every name that `other` does. In doubt it does not.
     pub fn contains(&self, other: &Self) -> bool {
         // Read as a name, the other's wildcards can be matched only by wildcards, but `?` is narrower than `*`.
-        let is_narrower = self.is_literal() || (self.text.contains('?') && other.text.contains('*'));
+        let is_narrower =
+            self.is_literal() || (self.text.contains('?') && other.text.contains('*'));
         self == other || (self.matches(&other.text) && (other.is_literal() || !is_narrower))
     }
 
@@ -56,13 +65,18 @@ impl Glob {
     /// A name that both globs match, if there is one.
     pub fn overlap(&self, other: &Self) -> Option<String> {
         if self.is_literal() || other.is_literal() {
-            let (literal, rest) = if self.is_literal() { (self, other) } else { (other, self) };
+            let (literal, rest) = if self.is_literal() {
+                (self, other)
+            } else {
+                (other, self)
+            };
             return rest.matches(&literal.text).then(|| literal.text.clone());
         }
         if !self.suffix().ends_with(other.suffix()) && !other.suffix().ends_with(self.suffix()) {
             return None;
         }
-        let (ours, theirs): (Vec<char>, Vec<char>) = (self.text.chars().collect(), other.text.chars().collect());
+        let (ours, theirs): (Vec<char>, Vec<char>) =
+            (self.text.chars().collect(), other.text.chars().collect());
         let mut queue = VecDeque::from([(0, 0, String::new())]);
         let mut seen = HashSet::new();
         while let Some((i, j, name)) = queue.pop_front() {
@@ -70,13 +84,20 @@ impl Glob {
                 continue;
             }
             let (a, b) = (ours.get(i).copied(), theirs.get(j).copied());
-            let literal = [a, b].into_iter().flatten().find(|c| !WILDCARDS.contains(c));
+            let literal = [a, b]
+                .into_iter()
+                .flatten()
+                .find(|c| !WILDCARDS.contains(c));
             let longer = format!("{name}{}", literal.unwrap_or('x'));
             let next = |position: usize, c: char| position + usize::from(c != '*');
             match (a, b) {
                 (None, None) => return Some(name),
-                (Some('*'), Some('*')) => queue.extend([(i + 1, j, longer.clone()), (i, j + 1, longer)]),
-                (Some(a), Some(b)) if a == b || WILDCARDS.contains(&a) || WILDCARDS.contains(&b) => {
+                (Some('*'), Some('*')) => {
+                    queue.extend([(i + 1, j, longer.clone()), (i, j + 1, longer)])
+                }
+                (Some(a), Some(b))
+                    if a == b || WILDCARDS.contains(&a) || WILDCARDS.contains(&b) =>
+                {
                     queue.push_back((next(i, a), next(j, b), longer));
                 }
                 _ => {}
@@ -112,8 +133,15 @@ struct Affixes<T> {
 
 impl<T> Default for GlobIndex<T> {
     fn default() -> Self {
-        let empty = || Affixes { lengths: BTreeSet::new(), globs: HashMap::new() };
-        Self { literals: HashMap::new(), by_prefix: empty(), by_suffix: empty() }
+        let empty = || Affixes {
+            lengths: BTreeSet::new(),
+            globs: HashMap::new(),
+        };
+        Self {
+            literals: HashMap::new(),
+            by_prefix: empty(),
+            by_suffix: empty(),
+        }
     }
 }
 
@@ -128,14 +156,30 @@ impl<T> GlobIndex<T> {
             (&mut self.by_suffix, glob.suffix())
         };
         affixes.lengths.insert(affix.len());
-        affixes.globs.entry(affix.to_owned()).or_default().push((glob, value));
+        affixes
+            .globs
+            .entry(affix.to_owned())
+            .or_default()
+            .push((glob, value));
     }
 
     pub fn matching<'i>(&'i self, name: &str) -> impl Iterator<Item = &'i T> {
-        let starts = self.by_prefix.lengths.iter().filter_map(|length| self.by_prefix.globs.get(name.get(..*length)?));
+        let starts = self
+            .by_prefix
+            .lengths
+            .iter()
+            .filter_map(|length| self.by_prefix.globs.get(name.get(..*length)?));
         let ends = self.by_suffix.lengths.iter();
-        let ends = ends.filter_map(|length| self.by_suffix.globs.get(name.get(name.len().checked_sub(*length)?..)?));
-        let globs = starts.chain(ends).flatten().filter(|(glob, _)| glob.matches(name)).map(|(_, value)| value);
+        let ends = ends.filter_map(|length| {
+            self.by_suffix
+                .globs
+                .get(name.get(name.len().checked_sub(*length)?..)?)
+        });
+        let globs = starts
+            .chain(ends)
+            .flatten()
+            .filter(|(glob, _)| glob.matches(name))
+            .map(|(_, value)| value);
         self.literals.get(name).into_iter().flatten().chain(globs)
     }
 
@@ -150,28 +194,55 @@ mod tests {
 
     fn words(alphabet: &str, longest: usize) -> Vec<String> {
         let grow = |words: &Vec<String>| {
-            Some(words.iter().flat_map(|word| alphabet.chars().map(move |c| format!("{word}{c}"))).collect())
+            Some(
+                words
+                    .iter()
+                    .flat_map(|word| alphabet.chars().map(move |c| format!("{word}{c}")))
+                    .collect(),
+            )
         };
-        std::iter::successors(Some(vec![String::new()]), grow).take(longest + 1).flatten().collect()
+        std::iter::successors(Some(vec![String::new()]), grow)
+            .take(longest + 1)
+            .flatten()
+            .collect()
     }
 
     #[test]
     fn overlap_and_index_agree_with_trying_every_name() {
-        let globs: Vec<Glob> = words("ab*?", 3).iter().map(|text| Glob::new(text)).collect();
+        let globs: Vec<Glob> = words("ab*?", 3)
+            .iter()
+            .map(|text| Glob::new(text))
+            .collect();
         let names = words("ab", 5);
         let items: Vec<(Glob, usize)> = globs.iter().cloned().zip(0..).collect();
         let mut found = BTreeSet::new();
         neighbours::overlaps(&items, |&a, &b, name| {
-            assert!(globs[a].matches(&name) && globs[b].matches(&name), "{} {} {name}", globs[a], globs[b]);
+            assert!(
+                globs[a].matches(&name) && globs[b].matches(&name),
+                "{} {} {name}",
+                globs[a],
+                globs[b]
+            );
             found.insert((a.min(b), a.max(b)));
         });
         let mut index = GlobIndex::default();
-        items.iter().for_each(|(glob, id)| index.insert(glob.clone(), *id));
+        items
+            .iter()
+            .for_each(|(glob, id)| index.insert(glob.clone(), *id));
         let mut expected = BTreeSet::new();
         for name in &names {
-            let matching: BTreeSet<usize> = (0..globs.len()).filter(|&id| globs[id].matches(name)).collect();
-            assert_eq!(index.matching(name).copied().collect::<BTreeSet<_>>(), matching);
-            expected.extend(matching.iter().flat_map(|&a| matching.range(a + 1..).map(move |&b| (a, b))));
+            let matching: BTreeSet<usize> = (0..globs.len())
+                .filter(|&id| globs[id].matches(name))
+                .collect();
+            assert_eq!(
+                index.matching(name).copied().collect::<BTreeSet<_>>(),
+                matching
+            );
+            expected.extend(
+                matching
+                    .iter()
+                    .flat_map(|&a| matching.range(a + 1..).map(move |&b| (a, b))),
+            );
         }
         assert_eq!(found, expected);
     }

@@ -4,7 +4,15 @@
 //! [`server_side_apply`] lets a test hold the offline merge against a real API server.
 
 // The webhook sits on the cluster's write path, where a panic is an outage.
-#![cfg_attr(not(test), deny(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::indexing_slicing))]
+#![cfg_attr(
+    not(test),
+    deny(
+        clippy::unwrap_used,
+        clippy::expect_used,
+        clippy::panic,
+        clippy::indexing_slicing
+    )
+)]
 
 mod admission;
 mod analysis;

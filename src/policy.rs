@@ -35,8 +35,8 @@ mod team;
 mod tenant;
 
 pub use self::claim::{
-    Aspect, Claim, ClaimDefault, Effect, FIELD_RULE, GATEWAY_DEFAULTS_LABEL, ISTIO_CONFIG_MAPS, LIFECYCLE_RULE,
-    PLATFORM_WORKLOADS, ZONE_RULE, ZonePart, is_istio_config_map, is_mesh_label,
+    Aspect, Claim, ClaimDefault, Effect, FIELD_RULE, GATEWAY_DEFAULTS_LABEL, ISTIO_CONFIG_MAPS,
+    LIFECYCLE_RULE, PLATFORM_WORKLOADS, ZONE_RULE, ZonePart, is_istio_config_map, is_mesh_label,
 };
 pub use self::compiled::{DECLARED, Policy, RELEASE};
 pub use self::custom_rule::{CustomRule, Validation};

@@ -12,7 +12,12 @@ pub fn clipped(text: &str, limit: usize) -> Cow<'_, str> {
     if text.len() <= limit || text.chars().nth(limit).is_none() {
         return Cow::Borrowed(text);
     }
-    Cow::Owned(text.chars().take(limit.saturating_sub(1)).chain(['…']).collect())
+    Cow::Owned(
+        text.chars()
+            .take(limit.saturating_sub(1))
+            .chain(['…'])
+            .collect(),
+    )
 }
 
 /// In double quotes, escaped, and of bounded length.
@@ -25,14 +30,24 @@ pub fn one_line(text: &str) -> Cow<'_, str> {
     if text.bytes().all(|byte| matches!(byte, b' '..=b'~')) || !text.contains(char::is_control) {
         return Cow::Borrowed(text);
     }
-    let escape = |c: char| if c.is_control() { c.escape_default().to_string() } else { c.to_string() };
+    let escape = |c: char| {
+        if c.is_control() {
+            c.escape_default().to_string()
+        } else {
+            c.to_string()
+        }
+    };
     Cow::Owned(text.chars().map(escape).collect())
 }
 
 /// `a, b, c`, or `none`. A long list ends in a count.
 pub fn listed<T: Display>(items: impl IntoIterator<Item = T>) -> String {
     let mut items = items.into_iter();
-    let shown: Vec<String> = items.by_ref().take(MAX_LISTED).map(|item| item.to_string()).collect();
+    let shown: Vec<String> = items
+        .by_ref()
+        .take(MAX_LISTED)
+        .map(|item| item.to_string())
+        .collect();
     match (shown.join(", "), items.count()) {
         (_, _) if shown.is_empty() => "none".to_owned(),
         (text, 0) => text,
@@ -55,7 +70,11 @@ pub fn suggestion<'a>(typed: &str, valid: impl IntoIterator<Item = &'a str>) -> 
         let last: &str = name.rsplit('/').next().unwrap_or_default();
         strsim::jaro_winkler(&typed, &name).max(strsim::jaro_winkler(&typed, last))
     };
-    match valid.iter().map(|name| (likeness(name), name)).max_by(|a, b| a.0.total_cmp(&b.0)) {
+    match valid
+        .iter()
+        .map(|name| (likeness(name), name))
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+    {
         Some((score, name)) if score > 0.8 => format!("Did you mean `{name}`?"),
         Some((_, name)) => format!("The nearest is `{name}`; valid here: {}.", listed(&valid)),
         None => "None is valid here.".to_owned(),
@@ -64,7 +83,12 @@ pub fn suggestion<'a>(typed: &str, valid: impl IntoIterator<Item = &'a str>) -> 
 
 /// A parser's error without the excerpt of the input that follows it.
 pub fn first_line(error: &impl Display) -> String {
-    error.to_string().lines().next().unwrap_or_default().to_owned()
+    error
+        .to_string()
+        .lines()
+        .next()
+        .unwrap_or_default()
+        .to_owned()
 }
 
 pub fn non_empty(text: &str) -> Option<&str> {

@@ -30,19 +30,32 @@ pub struct Contender {
 impl Contender {
     /// Zero for one with no process of its own.
     pub fn cpu(&self) -> Result<Duration> {
-        let pid = self.server.as_ref().map(|(server, _)| server.pid()).or(self.peer.as_ref().map(|(_, pid)| *pid));
+        let pid = self
+            .server
+            .as_ref()
+            .map(|(server, _)| server.pid())
+            .or(self.peer.as_ref().map(|(_, pid)| *pid));
         pid.map_or(Ok(Duration::ZERO), process::cpu)
     }
 }
 
 impl Drop for Contender {
     fn drop(&mut self) {
-        self.peer.iter_mut().for_each(|(script, _)| process::terminate(script));
+        self.peer
+            .iter_mut()
+            .for_each(|(script, _)| process::terminate(script));
     }
 }
 
 fn contender(name: &str, label: &'static str, signature: Option<&'static str>) -> Contender {
-    Contender { name: name.to_owned(), label, signature, patches: false, server: None, peer: None }
+    Contender {
+        name: name.to_owned(),
+        label,
+        signature,
+        patches: false,
+        server: None,
+        peer: None,
+    }
 }
 
 /// The first has no admission, and the second is demarc at its cheapest.
@@ -51,28 +64,66 @@ pub async fn all(cluster: &Cluster) -> Result<Vec<Contender>> {
     let mut all = vec![
         contender("None", "none", None),
         demarc(cluster, "demarc with `--minimal`", "minimal", false).await?,
-        demarc(cluster, "demarc with `--minimal` and a default timeout", "minimal-default", true).await?,
+        demarc(
+            cluster,
+            "demarc with `--minimal` and a default timeout",
+            "minimal-default",
+            true,
+        )
+        .await?,
         demarc(cluster, "demarc, both webhooks", "both", true).await?,
-        contender("ValidatingAdmissionPolicy", "cel", Some("ValidatingAdmissionPolicy")),
+        contender(
+            "ValidatingAdmissionPolicy",
+            "cel",
+            Some("ValidatingAdmissionPolicy"),
+        ),
     ];
-    all.extend(std::env::var("BENCH_PEER").ok().map(|program| peer(cluster, &program)).transpose()?);
+    all.extend(
+        std::env::var("BENCH_PEER")
+            .ok()
+            .map(|program| peer(cluster, &program))
+            .transpose()?,
+    );
     Ok(all)
 }
 
-async fn demarc(cluster: &Cluster, name: &str, label: &'static str, patches: bool) -> Result<Contender> {
-    let timeout = if patches { json!({"max": "5m", "default": "15s"}) } else { json!({"max": "5m"}) };
+async fn demarc(
+    cluster: &Cluster,
+    name: &str,
+    label: &'static str,
+    patches: bool,
+) -> Result<Contender> {
+    let timeout = if patches {
+        json!({"max": "5m", "default": "15s"})
+    } else {
+        json!({"max": "5m"})
+    };
     let policy = workload::policy_with(timeout, TENANTS, &[])?;
     let (server, mut command) = (Server::demarc(policy.path()).await?, process::demarc());
-    command.args(["registration", "--url", &format!("https://localhost:{}", server.listen.address.port())]);
+    command.args([
+        "registration",
+        "--url",
+        &format!("https://localhost:{}", server.listen.address.port()),
+    ]);
     command.args(label.starts_with("minimal").then_some("--minimal"));
-    let yaml = process::output(command.arg("--policy").arg(policy.path()).arg("--ca-file").arg(&server.listen.cert))?;
+    let yaml = process::output(
+        command
+            .arg("--policy")
+            .arg(policy.path())
+            .arg("--ca-file")
+            .arg(&server.listen.cert),
+    )?;
     let configurations: Vec<Value> = serde_saphyr::from_str_multiple(&yaml)?;
     for mut configuration in configurations {
         configuration["metadata"]["name"] = json!(label);
-        let webhooks = configuration["webhooks"].as_array_mut().context("no webhooks")?;
+        let webhooks = configuration["webhooks"]
+            .as_array_mut()
+            .context("no webhooks")?;
         // Only routes are written, and the Namespaces are made by an administrator.
         webhooks.retain(|webhook| webhook["name"] == "mesh.demarc.dev");
-        webhooks.iter_mut().for_each(|it| it["namespaceSelector"] = json!({"matchLabels": {LABEL: label}}));
+        webhooks
+            .iter_mut()
+            .for_each(|it| it["namespaceSelector"] = json!({"matchLabels": {LABEL: label}}));
         cluster.on(&configuration.to_string(), &["create"])?;
     }
     let mut contender = contender(name, label, Some("demarc.dev"));
@@ -83,12 +134,23 @@ async fn demarc(cluster: &Cluster, name: &str, label: &'static str, patches: boo
 /// The program prints one line once its webhook is registered: the id of the process, and a name for it.
 fn peer(cluster: &Cluster, program: &str) -> Result<Contender> {
     let mut command = Command::new(program);
-    command.env("KUBECONFIG", cluster.kubeconfig()).stdin(Stdio::null()).stdout(Stdio::piped());
+    command
+        .env("KUBECONFIG", cluster.kubeconfig())
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped());
     let mut contender = contender("", PEER, Some("admission webhook"));
-    let (script, pid) = contender.peer.insert((command.spawn().with_context(|| format!("cannot run {program}"))?, 0));
+    let (script, pid) = contender.peer.insert((
+        command
+            .spawn()
+            .with_context(|| format!("cannot run {program}"))?,
+        0,
+    ));
     let mut line = String::new();
     BufReader::new(script.stdout.take().context("no pipe")?).read_line(&mut line)?;
-    let (id, name) = line.trim().split_once(' ').with_context(|| format!("{program} did not start its webhook"))?;
+    let (id, name) = line
+        .trim()
+        .split_once(' ')
+        .with_context(|| format!("{program} did not start its webhook"))?;
     (*pid, contender.name) = (id.parse()?, name.to_owned());
     Ok(contender)
 }

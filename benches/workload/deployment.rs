@@ -11,7 +11,12 @@ const SECURITY_CONTEXT: &str = "$.spec.template.spec.containers[*].securityConte
 pub fn spread_claims() -> Vec<Value> {
     let one = |index| {
         let tenant = Tenant(index);
-        claim(index, json!([tenant.to_string(), format!("{tenant}-pr-*")]), "fields", SECURITY_CONTEXT)
+        claim(
+            index,
+            json!([tenant.to_string(), format!("{tenant}-pr-*")]),
+            "fields",
+            SECURITY_CONTEXT,
+        )
     };
     (0..CLAIMS).map(one).collect()
 }
@@ -21,7 +26,10 @@ pub fn matching_claims() -> Vec<Value> {
     let one = |index: usize| {
         let (list, entry) = match index % 3 {
             _ if index == 0 => ("fields", SECURITY_CONTEXT.to_owned()),
-            0 => ("fields", format!("$.spec.template.spec.containers[*].env[?@.name=='SETTING_{index}']")),
+            0 => (
+                "fields",
+                format!("$.spec.template.spec.containers[*].env[?@.name=='SETTING_{index}']"),
+            ),
             1 => ("labels", format!("example.com/label-{index}")),
             _ => ("annotations", format!("control-{index}.example.com/*")),
         };
@@ -32,7 +40,8 @@ pub fn matching_claims() -> Vec<Value> {
 
 fn claim(index: usize, namespaces: Value, list: &str, entry: &str) -> Value {
     let objects = json!({"kinds": ["Deployment.apps"], "namespaces": namespaces});
-    let spec = json!({"authority": "security", "match": objects, list: [entry], "onConflict": "restore"});
+    let spec =
+        json!({"authority": "security", "match": objects, list: [entry], "onConflict": "restore"});
     super::document("Claim", &format!("claim-{index}"), spec)
 }
 
@@ -47,7 +56,12 @@ pub fn trespass(tenant: Tenant) -> Vec<u8> {
 }
 
 fn review(tenant: Tenant, new: &Value) -> Vec<u8> {
-    super::update(tenant, ["apps", "Deployment", "deployments"], &object(tenant, "1.4.2", false), new)
+    super::update(
+        tenant,
+        ["apps", "Deployment", "deployments"],
+        &object(tenant, "1.4.2", false),
+        new,
+    )
 }
 
 fn object(tenant: Tenant, version: &str, is_forced: bool) -> Value {
@@ -96,12 +110,23 @@ fn managed_fields(is_forced: bool) -> [Value; 2] {
         "f:name": {},
         "f:resources": {"f:limits": {"f:memory": {}}, "f:requests": {"f:cpu": {}, "f:memory": {}}},
     });
-    let holder = if is_forced { &mut tenant } else { &mut security };
+    let holder = if is_forced {
+        &mut tenant
+    } else {
+        &mut security
+    };
     holder["f:securityContext"] = json!({"f:runAsNonRoot": {}});
     let pod = |container| json!({"f:containers": {r#"k:{"name":"web"}"#: container}});
     let template = json!({"f:metadata": {"f:labels": {"f:app": {}}}, "f:spec": pod(tenant)});
     [
-        super::applied("security", "apps/v1", json!({"f:spec": {"f:template": {"f:spec": pod(security)}}})),
-        super::applied_by_flux("apps/v1", json!({"f:replicas": {}, "f:selector": {}, "f:template": template})),
+        super::applied(
+            "security",
+            "apps/v1",
+            json!({"f:spec": {"f:template": {"f:spec": pod(security)}}}),
+        ),
+        super::applied_by_flux(
+            "apps/v1",
+            json!({"f:replicas": {}, "f:selector": {}, "f:template": template}),
+        ),
     ]
 }

@@ -43,15 +43,27 @@ pub struct Write {
 
 impl Write {
     pub fn by(tenant: Tenant) -> Self {
-        Self { tenant, routes: ROUTES, canary: 20, fault: None }
+        Self {
+            tenant,
+            routes: ROUTES,
+            canary: 20,
+            fault: None,
+        }
     }
 
     pub fn with(self, fault: Fault) -> Self {
-        Self { fault: Some(fault), ..self }
+        Self {
+            fault: Some(fault),
+            ..self
+        }
     }
 
     pub fn writer(self) -> Tenant {
-        if self.fault == Some(Fault::Writer) { self.neighbour() } else { self.tenant }
+        if self.fault == Some(Fault::Writer) {
+            self.neighbour()
+        } else {
+            self.tenant
+        }
     }
 
     /// The object as it stands in Git.
@@ -63,12 +75,20 @@ impl Write {
     /// The object as the API server holds it.
     pub fn stored(self) -> Value {
         let fields = json!({"f:gateways": {}, "f:hosts": {}, "f:http": {}});
-        self.object(super::metadata(self.tenant, &[super::applied_by_flux(API_VERSION, fields)]))
+        self.object(super::metadata(
+            self.tenant,
+            &[super::applied_by_flux(API_VERSION, fields)],
+        ))
     }
 
     /// The old object has no fault, which would otherwise be let through as one that was already there.
     pub fn review(self) -> Vec<u8> {
-        let old = Self { canary: 10, fault: None, ..self }.stored();
+        let old = Self {
+            canary: 10,
+            fault: None,
+            ..self
+        }
+        .stored();
         let kind = ["networking.istio.io", "VirtualService", "virtualservices"];
         super::update(self.writer(), kind, &old, &self.stored())
     }
@@ -89,8 +109,12 @@ impl Write {
             None | Some(Fault::Writer) => {}
             Some(Fault::Host) => spec["hosts"][1] = json!(format!("www.{neighbour}.example.com")),
             Some(Fault::Gateway) => spec["gateways"][0] = json!("istio-ingress/internal"),
-            Some(Fault::Destination) => last["route"][0]["destination"]["host"] = json!(service("web", neighbour)),
-            Some(Fault::NoTimeout) => drop(last.as_object_mut().map(|route| route.remove("timeout"))),
+            Some(Fault::Destination) => {
+                last["route"][0]["destination"]["host"] = json!(service("web", neighbour))
+            }
+            Some(Fault::NoTimeout) => {
+                drop(last.as_object_mut().map(|route| route.remove("timeout")))
+            }
             Some(Fault::LongTimeout) => last["timeout"] = json!("10m"),
             Some(Fault::Weight) => last["route"][0]["weight"] = json!(900),
             Some(Fault::Retries) => last["retries"]["attempts"] = json!(50),
@@ -100,7 +124,8 @@ impl Write {
     }
 
     fn route(self, index: usize) -> Value {
-        let to = |host: &str, weight: usize| json!({"destination": {"host": host}, "weight": weight});
+        let to =
+            |host: &str, weight: usize| json!({"destination": {"host": host}, "weight": weight});
         let stable = service(&format!("api-{index}"), self.tenant);
         let destinations = match index {
             0 => json!([to(&stable, 100 - self.canary), to("canary", self.canary)]),

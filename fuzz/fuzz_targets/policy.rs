@@ -10,7 +10,10 @@ libfuzzer_sys::fuzz_target!(|policy: &[u8]| {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("policy.yaml"), policy).unwrap();
     match Webhook::load(folder.path()) {
-        Ok(webhook) => drop((webhook.mutate(REVIEW).unwrap(), webhook.validate(REVIEW).unwrap())),
+        Ok(webhook) => drop((
+            webhook.mutate(REVIEW).unwrap(),
+            webhook.validate(REVIEW).unwrap(),
+        )),
         Err(reason) => assert!(!reason.is_empty()),
     }
 });

@@ -48,7 +48,10 @@ pub enum Outcome {
 }
 
 fn overruled(findings: &[Finding]) -> impl Iterator<Item = (&Finding, &Conflict)> {
-    findings.iter().filter(|it| it.is_overruled).filter_map(|it| Some((it, it.conflict.as_ref()?)))
+    findings
+        .iter()
+        .filter(|it| it.is_overruled)
+        .filter_map(|it| Some((it, it.conflict.as_ref()?)))
 }
 
 impl LostFields {
@@ -67,18 +70,34 @@ impl LostFields {
 
 impl Display for LostFields {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let each = self.fields.iter().map(|LostField { path, owner, claim }| match claim.as_str() {
-            UNCLAIMED => format!("{path} stays as {owner} declares it, by precedence"),
-            _ => format!("{path} belongs to {owner}, by claim {claim}"),
-        });
+        let each =
+            self.fields
+                .iter()
+                .map(|LostField { path, owner, claim }| match claim.as_str() {
+                    UNCLAIMED => format!("{path} stays as {owner} declares it, by precedence"),
+                    _ => format!("{path} belongs to {owner}, by claim {claim}"),
+                });
         let more = (self.omitted > 0).then(|| format!("and {} more", self.omitted));
         f.write_str(&Vec::from_iter(each.chain(more)).join("; "))
     }
 }
 
 impl Loss {
-    pub(super) fn new(object: ObjectId, loser: ObjectId, user: String, findings: &[Finding]) -> Option<Self> {
+    pub(super) fn new(
+        object: ObjectId,
+        loser: ObjectId,
+        user: String,
+        findings: &[Finding],
+    ) -> Option<Self> {
         let team = overruled(findings).next()?.1.writer.clone();
-        Some(Self { object, loser, user, team, attempt: None, age_seconds: 0, lost: LostFields::of(findings)? })
+        Some(Self {
+            object,
+            loser,
+            user,
+            team,
+            attempt: None,
+            age_seconds: 0,
+            lost: LostFields::of(findings)?,
+        })
     }
 }

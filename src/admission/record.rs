@@ -35,16 +35,23 @@ impl Record {
         change: Option<ChangeRecord>,
     ) -> Self {
         let tidy = |text: &str| one_line(&clipped(text, MAX_NAME_LENGTH)).into_owned();
-        let offers = findings.iter().any(|finding| finding.liftable.is_some()).then(|| {
-            // The server has yet to pick the end of a generated name.
-            let is_prefix = request.name.is_empty() && request.operation == Operation::Create;
-            let object = ObjectId::new(
-                request.kind,
-                request.namespace,
-                &(tidy(&review.name()) + if is_prefix { "*" } else { "" }),
-            );
-            Offer::all(&tidy(review.user()), &object, findings.iter().take(MAX_OFFERED))
-        });
+        let offers = findings
+            .iter()
+            .any(|finding| finding.liftable.is_some())
+            .then(|| {
+                // The server has yet to pick the end of a generated name.
+                let is_prefix = request.name.is_empty() && request.operation == Operation::Create;
+                let object = ObjectId::new(
+                    request.kind,
+                    request.namespace,
+                    &(tidy(&review.name()) + if is_prefix { "*" } else { "" }),
+                );
+                Offer::all(
+                    &tidy(review.user()),
+                    &object,
+                    findings.iter().take(MAX_OFFERED),
+                )
+            });
         Self {
             offers: offers.unwrap_or_default(),
             uid: tidy(&review.uid),
@@ -53,20 +60,29 @@ impl Record {
             operation: request.operation,
             is_dry_run: review.is_dry_run(),
             findings,
-            change: change.map(|change| ChangeRecord { commit: change.commit.as_deref().map(tidy), ..change }),
+            change: change.map(|change| ChangeRecord {
+                commit: change.commit.as_deref().map(tidy),
+                ..change
+            }),
         }
     }
 
     /// The gravest of its findings' actions.
     pub fn action(&self) -> Action {
-        self.findings.iter().map(|finding| finding.action).max().unwrap_or(Action::Audit)
+        self.findings
+            .iter()
+            .map(|finding| finding.action)
+            .max()
+            .unwrap_or(Action::Audit)
     }
 
     /// Each conflict once, however many values it is about, with its gravest action.
     pub fn conflicts(&self) -> BTreeMap<&Conflict, Action> {
         let mut conflicts = BTreeMap::new();
         for finding in &self.findings {
-            let Some(conflict) = &finding.conflict else { continue };
+            let Some(conflict) = &finding.conflict else {
+                continue;
+            };
             let gravest: &mut Action = conflicts.entry(conflict).or_insert(finding.action);
             *gravest = finding.action.max(*gravest);
         }
@@ -74,6 +90,8 @@ impl Record {
     }
 
     pub fn with(&self, action: Action) -> impl Iterator<Item = &Finding> {
-        self.findings.iter().filter(move |finding| finding.action == action)
+        self.findings
+            .iter()
+            .filter(move |finding| finding.action == action)
     }
 }

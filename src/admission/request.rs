@@ -102,7 +102,11 @@ fn bounded<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Text<'de>>,
 /// The options differ with the operation, and nothing else in them is read.
 fn field_manager<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
     let options = LazyValue::deserialize(deserializer)?;
-    Ok(options.get("fieldManager").as_str().unwrap_or_default().to_owned())
+    Ok(options
+        .get("fieldManager")
+        .as_str()
+        .unwrap_or_default()
+        .to_owned())
 }
 
 fn text<'t>(text: &'t Option<Text<'_>>) -> &'t str {
@@ -113,16 +117,23 @@ fn text<'t>(text: &'t Option<Text<'_>>) -> &'t str {
 pub fn with_writer<T>(body: &[u8], look: impl FnOnce(&str, &[&str]) -> T) -> Option<T> {
     let json = sonic_rs::get_from_slice(body, ["request", "userInfo"]).ok()?;
     let writer: UserInfo = sonic_rs::from_str(json.as_raw_str()).ok()?;
-    Some(look(&writer.username, &Vec::from_iter(writer.groups.iter().map(|group| &*group.0))))
+    Some(look(
+        &writer.username,
+        &Vec::from_iter(writer.groups.iter().map(|group| &*group.0)),
+    ))
 }
 
 impl<'a> AdmissionRequest<'a> {
     pub fn parse(body: &'a [u8]) -> Result<Self, String> {
         let json = std::str::from_utf8(body).map_err(|error| error.to_string())?;
-        let envelope: Envelope =
-            sonic_rs::from_str(json).map_err(|error| clipped(&first_line(&error), 300).into_owned())?;
+        let envelope: Envelope = sonic_rs::from_str(json)
+            .map_err(|error| clipped(&first_line(&error), 300).into_owned())?;
         if envelope.api_version != API_VERSION || envelope.kind != KIND {
-            return Err(format!("it is a {} of {}", quoted(&envelope.kind), quoted(&envelope.api_version)));
+            return Err(format!(
+                "it is a {} of {}",
+                quoted(&envelope.kind),
+                quoted(&envelope.api_version)
+            ));
         }
         Ok(envelope.request)
     }
@@ -136,16 +147,25 @@ impl<'a> AdmissionRequest<'a> {
     }
 
     pub fn groups(&self) -> Vec<&str> {
-        self.user_info.groups.iter().map(|group| &*group.0).collect()
+        self.user_info
+            .groups
+            .iter()
+            .map(|group| &*group.0)
+            .collect()
     }
 
     pub fn request<'r>(&'r self, policy: &'r Policy, writer: Writer<'r>) -> Request<'r> {
         let (subresource, name) = (text(&self.sub_resource), text(&self.name));
         let scaled = match &self.resource {
-            Some(resource) if subresource == "scale" => policy.scaled_kind(&resource.group, &resource.resource),
+            Some(resource) if subresource == "scale" => {
+                policy.scaled_kind(&resource.group, &resource.resource)
+            }
             _ => None,
         };
-        let kind = scaled.unwrap_or(Kind { name: &self.kind.kind, group: &self.kind.group });
+        let kind = scaled.unwrap_or(Kind {
+            name: &self.kind.kind,
+            group: &self.kind.group,
+        });
         let namespace = match text(&self.namespace) {
             "" if kind == kinds::NAMESPACE => name,
             namespace => namespace,
@@ -172,9 +192,14 @@ impl<'a> AdmissionRequest<'a> {
         if !text(&self.name).is_empty() {
             return Cow::Borrowed(text(&self.name));
         }
-        let json = self.object.as_ref().or(self.old_object.as_ref()).map_or("", LazyValue::as_raw_str);
+        let json = self
+            .object
+            .as_ref()
+            .or(self.old_object.as_ref())
+            .map_or("", LazyValue::as_raw_str);
         let object = Object::parse(json, Extent::Metadata).unwrap_or_default();
-        let [name, prefix] = ["metadata.name", "metadata.generateName"].map(|keys| object.root().at(keys).peek_text());
+        let [name, prefix] = ["metadata.name", "metadata.generateName"]
+            .map(|keys| object.root().at(keys).peek_text());
         Cow::Owned(name.or(prefix).unwrap_or_default().to_owned())
     }
 }

@@ -44,7 +44,11 @@ struct Response<'a> {
     audit_annotations: BTreeMap<&'a str, String>,
 }
 
-pub fn encode(uid: &str, record: Option<&Record>, patch: Option<String>) -> serde_json::Result<Vec<u8>> {
+pub fn encode(
+    uid: &str,
+    record: Option<&Record>,
+    patch: Option<String>,
+) -> serde_json::Result<Vec<u8>> {
     let status: Option<Value> = record.and_then(denial);
     let response: Response = Response {
         uid,
@@ -55,7 +59,11 @@ pub fn encode(uid: &str, record: Option<&Record>, patch: Option<String>) -> serd
         warnings: record.map(warnings).unwrap_or_default(),
         audit_annotations: record.map(audit_annotations).unwrap_or_default(),
     };
-    serde_json::to_vec(&Envelope { api_version: API_VERSION, kind: KIND, response })
+    serde_json::to_vec(&Envelope {
+        api_version: API_VERSION,
+        kind: KIND,
+        response,
+    })
 }
 
 fn denial(record: &Record) -> Option<Value> {
@@ -65,17 +73,31 @@ fn denial(record: &Record) -> Option<Value> {
     }
     let shown = || record.with(Action::Deny).take(MAX_FINDINGS);
     // kubectl prints the message and not the causes, so the message says everything.
-    let mut lines = vec![format!("{} has {}:", record.object, counted(total, "problem"))];
+    let mut lines = vec![format!(
+        "{} has {}:",
+        record.object,
+        counted(total, "problem")
+    )];
     lines.extend(shown().map(|finding| one_line(&finding.to_string()).into_owned()));
     if total > MAX_FINDINGS {
-        lines.push(format!("… and {} more; `demarc check` lists them all.", total - MAX_FINDINGS));
+        lines.push(format!(
+            "… and {} more; `demarc check` lists them all.",
+            total - MAX_FINDINGS
+        ));
     }
     if !record.offers.is_empty() {
-        lines.push("If this operator is meant to write this, the platform team can add to the policy:".to_owned());
+        lines.push(
+            "If this operator is meant to write this, the platform team can add to the policy:"
+                .to_owned(),
+        );
         lines.extend(record.offers.iter().map(ToString::to_string));
     }
     let cause = |finding: &Finding| json!({"reason": finding.rule, "field": defused(&finding.path.to_string()), "message": defused(&finding.message)});
-    let (code, reason) = if shown().any(|it| it.is_not_found) { (404, "NotFound") } else { (403, "Forbidden") };
+    let (code, reason) = if shown().any(|it| it.is_not_found) {
+        (404, "NotFound")
+    } else {
+        (403, "Forbidden")
+    };
     Some(json!({
         "status": "Failure",
         "code": code,
@@ -95,15 +117,22 @@ fn warnings(record: &Record) -> Vec<String> {
     let mut budget = WARNING_BUDGET;
     let mut lines = Vec::new();
     let mut left_out: BTreeMap<&str, usize> = BTreeMap::new();
-    for finding in record.findings.iter().filter(|it| matches!(it.action, Action::Warn | Action::Patch)) {
-        let line = (budget > 0).then(|| clipped(&one_line(&finding.to_string()), WARNING_BUDGET / 2).into_owned());
+    for finding in record
+        .findings
+        .iter()
+        .filter(|it| matches!(it.action, Action::Warn | Action::Patch))
+    {
+        let line = (budget > 0)
+            .then(|| clipped(&one_line(&finding.to_string()), WARNING_BUDGET / 2).into_owned());
         budget = budget.saturating_sub(line.as_ref().map_or(0, String::len));
         match line {
             Some(line) if budget > 0 => lines.push(line),
             _ => *left_out.entry(finding.rule).or_default() += 1,
         }
     }
-    let summary = |(rule, count): (&str, usize)| format!("[{rule}] {} not shown.", counted(count, "more warning"));
+    let summary = |(rule, count): (&str, usize)| {
+        format!("[{rule}] {} not shown.", counted(count, "more warning"))
+    };
     lines.extend(left_out.into_iter().map(summary));
     lines
 }
@@ -111,17 +140,26 @@ fn warnings(record: &Record) -> Vec<String> {
 fn audit_annotations(record: &Record) -> BTreeMap<&'static str, String> {
     let mut lists: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
     for finding in &record.findings {
-        lists.entry(finding.action.into_str()).or_default().insert(finding.rule);
+        lists
+            .entry(finding.action.into_str())
+            .or_default()
+            .insert(finding.rule);
         if let Some(exception) = &finding.exception {
             lists.entry("exceptions").or_default().insert(exception);
         }
     }
-    let mut annotations: BTreeMap<&str, String> =
-        lists.into_iter().map(|(key, values)| (key, Vec::from_iter(values).join(","))).collect();
+    let mut annotations: BTreeMap<&str, String> = lists
+        .into_iter()
+        .map(|(key, values)| (key, Vec::from_iter(values).join(",")))
+        .collect();
     let conflicts = record.conflicts();
     if !conflicts.is_empty() {
         // The two webhooks share a name, and the API server keeps only the first value of a key.
-        let key = if record.action() == Action::Patch { "restored" } else { "conflicts" };
+        let key = if record.action() == Action::Patch {
+            "restored"
+        } else {
+            "conflicts"
+        };
         annotations.insert(key, listed(conflicts.keys()));
     }
     if let Some(change) = &record.change {
@@ -133,7 +171,11 @@ fn audit_annotations(record: &Record) -> BTreeMap<&'static str, String> {
             ("digest-after", change.after.as_ref()),
             ("policy-digest", Some(&change.policy_digest)),
         ];
-        annotations.extend(entries.into_iter().filter_map(|(key, value)| Some((key, value?.clone()))));
+        annotations.extend(
+            entries
+                .into_iter()
+                .filter_map(|(key, value)| Some((key, value?.clone()))),
+        );
     }
     annotations
 }

@@ -46,24 +46,31 @@ pub struct RevisionQuery {
 impl Webhook {
     /// Reads a policy folder. The error lists every problem in it.
     pub fn load(policy: &Path) -> Result<Self, String> {
-        let loaded =
-            crate::policy::load(&[policy.to_owned()], &engine::catalogue()).map_err(|error| error.to_string())?;
-        Ok(Self { policy: Arc::new(loaded.policy) })
+        let loaded = crate::policy::load(&[policy.to_owned()], &engine::catalogue())
+            .map_err(|error| error.to_string())?;
+        Ok(Self {
+            policy: Arc::new(loaded.policy),
+        })
     }
 
     /// The body that `POST /mutate` returns, or why `review` is no AdmissionReview.
     pub fn mutate(&self, review: &[u8]) -> Result<Vec<u8>, String> {
-        self.answer(Phase::Mutate, review, None, None).map(|answer| answer.body)
+        self.answer(Phase::Mutate, review, None, None)
+            .map(|answer| answer.body)
     }
 
     /// The body that `POST /validate` returns, or why `review` is no AdmissionReview.
     pub fn validate(&self, review: &[u8]) -> Result<Vec<u8>, String> {
-        self.answer(Phase::Validate, review, None, None).map(|answer| answer.body)
+        self.answer(Phase::Validate, review, None, None)
+            .map(|answer| answer.body)
     }
 
     /// Whose capacity a review uses: its writer's highest team's, or else the user's own. It reads no further than the user.
     pub(crate) fn team_of(&self, body: &[u8]) -> String {
-        let team = |user: &str, groups: &[&str]| match self.policy.highest(&self.policy.identify(user, groups).teams) {
+        let team = |user: &str, groups: &[&str]| match self
+            .policy
+            .highest(&self.policy.identify(user, groups).teams)
+        {
             Some(team) => team.name.clone(),
             None => format!("user {}", clipped(user, 400)),
         };
@@ -91,38 +98,70 @@ impl Webhook {
         let review = AdmissionRequest::parse(body)
             .map_err(|why| format!("not an admission.k8s.io/v1 AdmissionReview: {why}"))?;
         let (policy, groups) = (&self.policy, review.groups());
-        let request = review.request(policy, Writer::User { name: review.user(), groups: &groups });
-        let request = Request { facts, revision: revision.map_or(Revision::Unread, Revision::Read), ..request };
-        let (mut findings, mut patch, mut change, mut source, mut loser) = (Vec::new(), None, None, None, None);
+        let request = review.request(
+            policy,
+            Writer::User {
+                name: review.user(),
+                groups: &groups,
+            },
+        );
+        let request = Request {
+            facts,
+            revision: revision.map_or(Revision::Unread, Revision::Read),
+            ..request
+        };
+        let (mut findings, mut patch, mut change, mut source, mut loser) =
+            (Vec::new(), None, None, None, None);
         if phase == Phase::Validate && review.is_dry_run() {
             findings = engine::validate(policy, &request, now);
         } else if phase == Phase::Validate {
             (findings, change) = engine::validate_and_record(policy, &request, now);
             source = change.as_mut().and_then(|change| change.source.take());
         } else if let Some(mutation) = engine::mutate(policy, &request, now) {
-            patch = mutation.patch(&request).map_err(|error| error.to_string())?;
+            patch = mutation
+                .patch(&request)
+                .map_err(|error| error.to_string())?;
             (source, loser) = (mutation.source, mutation.loser);
             if patch.is_some() {
                 findings = mutation.findings;
             }
         }
         let outcome = outcome(policy, &request, loser);
-        let record =
-            (!findings.is_empty() || change.is_some()).then(|| Record::new(&review, &request, findings, change));
-        let body = response::encode(&review.uid, record.as_ref(), patch).map_err(|error| error.to_string())?;
-        let query = |source: ObjectId| RevisionQuery { source, user: review.user().to_owned() };
-        Ok(Answer { body, record, revision_query: source.map(query), outcome })
+        let record = (!findings.is_empty() || change.is_some())
+            .then(|| Record::new(&review, &request, findings, change));
+        let body = response::encode(&review.uid, record.as_ref(), patch)
+            .map_err(|error| error.to_string())?;
+        let query = |source: ObjectId| RevisionQuery {
+            source,
+            user: review.user().to_owned(),
+        };
+        Ok(Answer {
+            body,
+            record,
+            revision_query: source.map(query),
+            outcome,
+        })
     }
 }
 
-fn outcome(policy: &Policy, request: &Request<'_>, loser: Option<(ObjectId, Vec<Finding>)>) -> Option<Outcome> {
-    let is_of_loop = request.operation == Operation::Update && gitops::is_loops_manager(request.field_manager);
+fn outcome(
+    policy: &Policy,
+    request: &Request<'_>,
+    loser: Option<(ObjectId, Vec<Finding>)>,
+) -> Option<Outcome> {
+    let is_of_loop =
+        request.operation == Operation::Update && gitops::is_loops_manager(request.field_manager);
     if !is_of_loop {
         return None;
     }
-    let (user, object) = (request.user().0.to_owned(), ObjectId::new(request.kind, request.namespace, request.name));
+    let (user, object) = (
+        request.user().0.to_owned(),
+        ObjectId::new(request.kind, request.namespace, request.name),
+    );
     match loser {
-        Some((loser, findings)) => Loss::new(object, loser, user, &findings).map(|loss| Outcome::Lost(Box::new(loss))),
+        Some((loser, findings)) => {
+            Loss::new(object, loser, user, &findings).map(|loss| Outcome::Lost(Box::new(loss)))
+        }
         // One account makes the diffs of all Applications.
         None if request.is_diff(policy) => None,
         None => Some(Outcome::Unopposed { user, object }),

@@ -17,8 +17,15 @@ use crate::text::quoted;
 
 const SOON: SignedDuration = SignedDuration::from_hours(14 * 24);
 
-pub fn advice(policy: &Policy, claim_overlaps: &[ClaimOverlap<'_>], now: Timestamp) -> Vec<Diagnostic> {
-    let mut advice: Vec<Diagnostic> = claim_overlaps.iter().filter_map(|pair| overlaps::advice(policy, pair)).collect();
+pub fn advice(
+    policy: &Policy,
+    claim_overlaps: &[ClaimOverlap<'_>],
+    now: Timestamp,
+) -> Vec<Diagnostic> {
+    let mut advice: Vec<Diagnostic> = claim_overlaps
+        .iter()
+        .filter_map(|pair| overlaps::advice(policy, pair))
+        .collect();
     advice.extend(double_roles(policy));
     advice.extend(idle_grants(policy));
     advice.extend(takeovers::takeovers(policy));
@@ -34,9 +41,17 @@ fn double_roles(policy: &Policy) -> Vec<Diagnostic> {
     let (mut warnings, mut seen) = (Vec::new(), HashSet::new());
     let mut warn = |a: TeamId, b: TeamId, who: String| {
         if a != b && seen.insert((a.min(b), a.max(b))) {
-            let (first, Team { name: second, location, .. }) = (&policy.team(a.max(b)).name, policy.team(a.min(b)));
-            let message =
-                format!("{who} acts as both {first} and {second}, so demarc cannot hold it to either one's boundary");
+            let (
+                first,
+                Team {
+                    name: second,
+                    location,
+                    ..
+                },
+            ) = (&policy.team(a.max(b)).name, policy.team(a.min(b)));
+            let message = format!(
+                "{who} acts as both {first} and {second}, so demarc cannot hold it to either one's boundary"
+            );
             warnings.push(warning(message, location));
         }
     };
@@ -49,7 +64,11 @@ fn double_roles(policy: &Policy) -> Vec<Diagnostic> {
     }
     // Every service account of a tenant's namespace acts as that tenant, and is in that namespace's group.
     let (mut accounts, mut of_accounts) = (Vec::new(), Vec::new());
-    for (team, tenant) in policy.teams().iter().filter_map(|team| Some((team.id, team.tenant.as_ref()?))) {
+    for (team, tenant) in policy
+        .teams()
+        .iter()
+        .filter_map(|team| Some((team.id, team.tenant.as_ref()?)))
+    {
         for name in &tenant.namespaces {
             accounts.push((Glob::new(&account_user(name.as_str(), "*")), team));
             of_accounts.push((Glob::new(&format!("system:serviceaccounts:{name}")), team));
@@ -63,10 +82,17 @@ fn double_roles(policy: &Policy) -> Vec<Diagnostic> {
             }
         };
         // `*@example.com` overlaps `system:serviceaccount:shop:*` only in names that no account can have.
-        let may_be_account =
-            |glob: &Glob| glob.as_str().chars().all(|c| c.is_ascii_alphanumeric() || "-.:*?".contains(c));
-        let (like_accounts, people): (Vec<_>, Vec<_>) = named.into_iter().partition(|(glob, _)| may_be_account(glob));
-        let like_people = like_accounts.iter().filter(|(glob, _)| !glob.prefix().starts_with("system:serviceaccount"));
+        let may_be_account = |glob: &Glob| {
+            glob.as_str()
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || "-.:*?".contains(c))
+        };
+        let (like_accounts, people): (Vec<_>, Vec<_>) = named
+            .into_iter()
+            .partition(|(glob, _)| may_be_account(glob));
+        let like_people = like_accounts
+            .iter()
+            .filter(|(glob, _)| !glob.prefix().starts_with("system:serviceaccount"));
         neighbours::overlaps(&like_accounts, &mut found);
         neighbours::overlaps(&people, &mut found);
         neighbours::overlaps_between(&Vec::from_iter(like_people.cloned()), &people, &mut found);
@@ -79,20 +105,40 @@ fn double_roles(policy: &Policy) -> Vec<Diagnostic> {
 /// Grants that give nothing, or give two tenants the same thing.
 fn idle_grants(policy: &Policy) -> Vec<Diagnostic> {
     let (mut warnings, mut ports) = (Vec::new(), HashMap::new());
-    for (team, tenant) in policy.teams().iter().filter_map(|team| Some((team, team.tenant.as_ref()?))) {
-        let mut warn = |what: String| warnings.push(warning(format!("tenant {}: {what}", team.name), &team.location));
-        let names = tenant.hosts.iter().map(|grant| &grant.host).chain(&tenant.egress).filter_map(Host::name);
+    for (team, tenant) in policy
+        .teams()
+        .iter()
+        .filter_map(|team| Some((team, team.tenant.as_ref()?)))
+    {
+        let mut warn = |what: String| {
+            warnings.push(warning(
+                format!("tenant {}: {what}", team.name),
+                &team.location,
+            ))
+        };
+        let names = tenant
+            .hosts
+            .iter()
+            .map(|grant| &grant.host)
+            .chain(&tenant.egress)
+            .filter_map(Host::name);
         for name in names.filter(|name| *name != "*" && policy.is_service_name(name)) {
-            warn(format!("{name} is a cluster name, which no grant covers. List a service under `dependencies`."));
+            warn(format!(
+                "{name} is a cluster name, which no grant covers. List a service under `dependencies`."
+            ));
         }
         for (namespace, service) in &tenant.dependencies {
             if matches!(policy.zone(namespace), Zone::Unassigned) {
-                warn(format!("its dependency {namespace}/{service} is in a namespace of no zone. Is it spelt right?"));
+                warn(format!(
+                    "its dependency {namespace}/{service} is in a namespace of no zone. Is it spelt right?"
+                ));
             }
         }
         for (namespace, name) in &tenant.waypoints {
             if matches!(policy.zone(namespace), Zone::Unassigned) {
-                warn(format!("its waypoint {namespace}/{name} is in a namespace of no zone. Is it spelt right?"));
+                warn(format!(
+                    "its waypoint {namespace}/{name} is in a namespace of no zone. Is it spelt right?"
+                ));
             }
         }
         for gateway in &tenant.gateways {
@@ -125,15 +171,32 @@ fn expiries(policy: &Policy, now: Timestamp) -> impl Iterator<Item = Diagnostic>
 }
 
 fn resets(policy: &Policy) -> impl Iterator<Item = Diagnostic> {
-    policy.claims.documents.iter().filter(|claim| claim.first_value_is_free && !claim.is_off()).filter_map(|claim| {
-        let is_in_list = claim.with(Effect::Cover).any(|path| pattern::leading_names(path).len() < path.len());
-        let ways = match (is_in_list, claim.lifecycle && claim.lifecycle_mode == Mode::Enforce) {
-            (true, true) => "renaming a list entry",
-            (true, false) => "renaming a list entry, or recreating the object,",
-            (false, false) => "recreating the object",
-            (false, true) => return None,
-        };
-        let message = format!("claim {} has `onCreate: allow`, so {ways} resets its value", claim.name);
-        Some(Diagnostic::new(Severity::Note, message, claim.location.clone()))
-    })
+    policy
+        .claims
+        .documents
+        .iter()
+        .filter(|claim| claim.first_value_is_free && !claim.is_off())
+        .filter_map(|claim| {
+            let is_in_list = claim
+                .with(Effect::Cover)
+                .any(|path| pattern::leading_names(path).len() < path.len());
+            let ways = match (
+                is_in_list,
+                claim.lifecycle && claim.lifecycle_mode == Mode::Enforce,
+            ) {
+                (true, true) => "renaming a list entry",
+                (true, false) => "renaming a list entry, or recreating the object,",
+                (false, false) => "recreating the object",
+                (false, true) => return None,
+            };
+            let message = format!(
+                "claim {} has `onCreate: allow`, so {ways} resets its value",
+                claim.name
+            );
+            Some(Diagnostic::new(
+                Severity::Note,
+                message,
+                claim.location.clone(),
+            ))
+        })
 }

@@ -43,11 +43,19 @@ pub enum Place {
 
 impl<'p> Audience<'p> {
     pub fn everyone(policy: &'p Policy) -> Self {
-        Self { policy, only: None, strangers: BTreeSet::new(), foreign_paths: HashSet::new() }
+        Self {
+            policy,
+            only: None,
+            strangers: BTreeSet::new(),
+            foreign_paths: HashSet::new(),
+        }
     }
 
     pub fn tenant(policy: &'p Policy, team: &'p Team, tenant: &'p Tenant) -> Self {
-        let mut audience = Self { only: Some((team, tenant)), ..Self::everyone(policy) };
+        let mut audience = Self {
+            only: Some((team, tenant)),
+            ..Self::everyone(policy)
+        };
         for other in policy.teams().iter().filter(|other| other.id != team.id) {
             if let Some(grants) = &other.tenant {
                 audience.strangers.insert(other.id);
@@ -85,7 +93,11 @@ impl<'p> Audience<'p> {
     }
 
     pub fn name<'t>(&self, team: &'t Team) -> &'t str {
-        if self.knows(team.id) { &team.name } else { ANOTHER_TENANT }
+        if self.knows(team.id) {
+            &team.name
+        } else {
+            ANOTHER_TENANT
+        }
     }
 
     pub fn place(&self, namespace: &str) -> Place {
@@ -98,7 +110,9 @@ impl<'p> Audience<'p> {
     }
 
     pub fn sees_claim(&self, claim: &Claim) -> bool {
-        let Some((team, tenant)) = self.only else { return true };
+        let Some((team, tenant)) = self.only else {
+            return true;
+        };
         claim.owner == team.id || (self.knows(claim.owner) && reaches(&claim.objects, tenant))
     }
 
@@ -114,22 +128,35 @@ impl<'p> Audience<'p> {
     /// Whether a user may be named: it is of the tenant, of an Authority, or an operator that belongs to no other tenant.
     pub fn sees_user(&self, user: &str) -> bool {
         let teams = self.policy.teams_of(user);
-        if teams.is_empty() { !self.names_another(user) } else { teams.iter().any(|team| !self.is_neighbour(*team)) }
+        if teams.is_empty() {
+            !self.names_another(user)
+        } else {
+            teams.iter().any(|team| !self.is_neighbour(*team))
+        }
     }
 
     /// Whether a host is a Service of the tenant's, or a public name of which it has at least some paths.
     pub fn has_host(&self, host: &str) -> bool {
-        let Some((_, tenant)) = self.only else { return true };
+        let Some((_, tenant)) = self.only else {
+            return true;
+        };
         if let Some((_, namespace)) = self.service(host) {
             return self.place(namespace) == Place::Own;
         }
-        let Some(grantees) = self.policy.hosts.grantees(host) else { return false };
-        tenant.hosts.iter().any(|grant| grant.host.name() == Some(&grantees.name))
+        let Some(grantees) = self.policy.hosts.grantees(host) else {
+            return false;
+        };
+        tenant
+            .hosts
+            .iter()
+            .any(|grant| grant.host.name() == Some(&grantees.name))
     }
 
     /// Whether a host is the tenant's, or a wildcard that takes in one of the tenant's.
     pub fn sees_host(&self, host: &str) -> bool {
-        let Some((_, tenant)) = self.only else { return true };
+        let Some((_, tenant)) = self.only else {
+            return true;
+        };
         let written = Host::parse(host);
         let services = format!("*.svc.{}", self.policy.cluster_domain);
         self.has_host(host)
@@ -145,26 +172,46 @@ impl<'p> Audience<'p> {
 }
 
 fn granted_paths(tenant: &Tenant) -> impl Iterator<Item = &str> {
-    tenant.hosts.iter().flat_map(|grant| &grant.paths).map(String::as_str)
+    tenant
+        .hosts
+        .iter()
+        .flat_map(|grant| &grant.paths)
+        .map(String::as_str)
 }
 
 /// Whether the glob matches one of the tenant's namespaces.
 pub fn meets(glob: &Glob, tenant: &Tenant) -> bool {
-    tenant.namespaces.iter().any(|own| own.overlap(glob).is_some())
+    tenant
+        .namespaces
+        .iter()
+        .any(|own| own.overlap(glob).is_some())
 }
 
 /// Whether such an object can be in one of the tenant's namespaces.
 pub fn reaches(objects: &Matcher, tenant: &Tenant) -> bool {
-    let any_meets = |globs: &[Glob]| globs.is_empty() || globs.iter().any(|glob| meets(glob, tenant));
-    let is_here =
-        |kind: Kind<'_>| if kind == kinds::NAMESPACE { any_meets(&objects.names) } else { !kind.is_cluster_scoped() };
+    let any_meets =
+        |globs: &[Glob]| globs.is_empty() || globs.iter().any(|glob| meets(glob, tenant));
+    let is_here = |kind: Kind<'_>| {
+        if kind == kinds::NAMESPACE {
+            any_meets(&objects.names)
+        } else {
+            !kind.is_cluster_scoped()
+        }
+    };
     any_meets(&objects.namespaces)
         && (objects.kinds.is_empty() || objects.kinds.iter().any(|it| is_here(Kind::parse(it))))
 }
 
 /// A team's subjects and, for a tenant, the service accounts of its namespaces.
 pub fn writers_of(policy: &Policy, team: &Team) -> Vec<Subject> {
-    let named = policy.members.all.iter().filter(|(_, id)| *id == team.id).map(|(subject, _)| subject.clone());
+    let named = policy
+        .members
+        .all
+        .iter()
+        .filter(|(_, id)| *id == team.id)
+        .map(|(subject, _)| subject.clone());
     let namespaces = team.tenant.iter().flat_map(|tenant| &tenant.namespaces);
-    named.chain(namespaces.map(|glob| Subject::User(Glob::new(&account_user(glob.as_str(), "*"))))).collect()
+    named
+        .chain(namespaces.map(|glob| Subject::User(Glob::new(&account_user(glob.as_str(), "*")))))
+        .collect()
 }

@@ -21,7 +21,11 @@ pub struct AuditReport {
 }
 
 /// Checks each object's content.
-pub async fn audit(audience: &Audience<'_>, repos: Option<&Repos>, mut cluster: ClusterInventory) -> AuditReport {
+pub async fn audit(
+    audience: &Audience<'_>,
+    repos: Option<&Repos>,
+    mut cluster: ClusterInventory,
+) -> AuditReport {
     let loops = loops(&mut cluster).await;
     run(audience, repos, cluster, &loops, None).await
 }
@@ -39,7 +43,11 @@ pub async fn rehearse(
 }
 
 /// A finding of a rehearsal and its writer, who is not named if it is another tenant's.
-fn without_user(audience: &Audience<'_>, mut finding: Finding, user: Option<String>) -> (Finding, Option<String>) {
+fn without_user(
+    audience: &Audience<'_>,
+    mut finding: Finding,
+    user: Option<String>,
+) -> (Finding, Option<String>) {
     match user {
         Some(user) if !audience.sees_user(&user) => {
             // The message goes on to list the namespaces that the writer does have.
@@ -69,51 +77,97 @@ pub(super) async fn run(
 ) -> AuditReport {
     let policy = audience.policy;
     // Istio's ConfigMaps have no content rule, but are the platform's to write.
-    let guarded: &[Kind] = if writers.is_some() { &[kinds::CONFIG_MAP] } else { &[] };
+    let guarded: &[Kind] = if writers.is_some() {
+        &[kinds::CONFIG_MAP]
+    } else {
+        &[]
+    };
     let (kinds, now) = (cluster.kinds(&[policy], guarded).await, Timestamp::now());
-    let mut audit = Audit::new(Cluster { policy, now, loops, repos: repos.map(|it| &it.loops) });
+    let mut audit = Audit::new(Cluster {
+        policy,
+        now,
+        loops,
+        repos: repos.map(|it| &it.loops),
+    });
     let (mut verdicts, mut offers) = (Vec::new(), Vec::new());
     // In a rehearsal a denial is of a write, and what only an audit finds refuses none.
-    let ceiling = if writers.is_some() { Action::Warn } else { Action::Deny };
-    let capped = |finding: Finding| Finding { action: finding.action.min(ceiling), ..finding };
+    let ceiling = if writers.is_some() {
+        Action::Warn
+    } else {
+        Action::Deny
+    };
+    let capped = |finding: Finding| Finding {
+        action: finding.action.min(ceiling),
+        ..finding
+    };
     let visit = |resource: Resource<'_>| {
         if audience.place(&resource.id.namespace) != Place::Own {
             return;
         }
-        let is_read = || policy.further_kinds().any(|kind| kind == resource.id.kind());
-        if guarded.contains(&resource.id.kind()) && policy.claims_on(&resource).is_empty() && !is_read() {
+        let is_read = || {
+            policy
+                .further_kinds()
+                .any(|kind| kind == resource.id.kind())
+        };
+        if guarded.contains(&resource.id.kind())
+            && policy.claims_on(&resource).is_empty()
+            && !is_read()
+        {
             return;
         }
         let (mut findings, users): (Vec<Finding>, Vec<Option<String>>) = match writers {
             Some(writers) => {
                 let outcome = rehearsal::rehearse(policy, writers, &resource, now);
-                offers.extend(outcome.offers.into_iter().filter(|offer| audience.sees_user(&offer.user)));
-                outcome.findings.into_iter().map(|(finding, user)| without_user(audience, finding, user)).unzip()
+                offers.extend(
+                    outcome
+                        .offers
+                        .into_iter()
+                        .filter(|offer| audience.sees_user(&offer.user)),
+                );
+                outcome
+                    .findings
+                    .into_iter()
+                    .map(|(finding, user)| without_user(audience, finding, user))
+                    .unzip()
             }
             None => (engine::inspect(policy, &resource, now), Vec::new()),
         };
-        let manifests = repos.and_then(|repos| repos.objects.get(&resource.id)).map(Vec::as_slice).unwrap_or_default();
+        let manifests = repos
+            .and_then(|repos| repos.objects.get(&resource.id))
+            .map(Vec::as_slice)
+            .unwrap_or_default();
         let of_admission = findings.len();
         audit.visit(&resource, manifests, &mut findings);
         let of_audit = findings.split_off(of_admission);
         findings.extend(of_audit.into_iter().map(capped));
         audience.reword(&mut findings, resource.json, loops);
         let mut verdict = Verdict::in_cluster(policy, &resource.id, findings);
-        verdict.findings.iter_mut().zip(users).for_each(|(located, user)| located.writer = user);
+        verdict
+            .findings
+            .iter_mut()
+            .zip(users)
+            .for_each(|(located, user)| located.writer = user);
         verdicts.push(verdict);
     };
     cluster.each(&kinds, visit).await;
     // What shows only at the end is about the root namespace and the policy's documents, which are the platform's.
     if audience.only().is_none() {
-        let mesh_configs =
-            if audit.needs_mesh_configs() { cluster.mesh_configs(&policy.root_namespace).await } else { None };
+        let mesh_configs = if audit.needs_mesh_configs() {
+            cluster.mesh_configs(&policy.root_namespace).await
+        } else {
+            None
+        };
         let coverage = Coverage {
             is_complete: cluster.errors.is_empty(),
             could_list: &|kind| cluster.could_list(kind),
             mesh_configs,
         };
         for (id, finding) in audit.finish(&coverage) {
-            verdicts.push(Verdict::in_cluster(policy, &id, Vec::from_iter(finding.map(capped))));
+            verdicts.push(Verdict::in_cluster(
+                policy,
+                &id,
+                Vec::from_iter(finding.map(capped)),
+            ));
         }
     }
     verdicts.sort_by(|a, b| (&a.tenant, &a.id).cmp(&(&b.tenant, &b.id)));
@@ -124,6 +178,14 @@ pub(super) async fn run(
         }
         is_same_object
     });
-    let errors = repos.into_iter().flat_map(|repos| repos.errors.clone()).chain(cluster.errors).collect();
-    AuditReport { verdicts, offers: Offer::merged(offers), errors }
+    let errors = repos
+        .into_iter()
+        .flat_map(|repos| repos.errors.clone())
+        .chain(cluster.errors)
+        .collect();
+    AuditReport {
+        verdicts,
+        offers: Offer::merged(offers),
+        errors,
+    }
 }

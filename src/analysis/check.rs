@@ -12,20 +12,40 @@ use crate::policy::{Operation, Policy};
 use crate::source::{Input, Manifest};
 
 /// An object in both inputs is an update. With `prunes`, one that is only in `old` is a deletion.
-pub fn check(policy: &Policy, writer: Writer<'_>, old: &Input, new: &Input, prunes: bool) -> Vec<Verdict> {
-    let named = || old.manifests.iter().filter(|manifest| !manifest.name.is_empty());
-    let before: HashMap<ObjectRef, &Manifest> = named().map(|manifest| (manifest.target(), manifest)).collect();
+pub fn check(
+    policy: &Policy,
+    writer: Writer<'_>,
+    old: &Input,
+    new: &Input,
+    prunes: bool,
+) -> Vec<Verdict> {
+    let named = || {
+        old.manifests
+            .iter()
+            .filter(|manifest| !manifest.name.is_empty())
+    };
+    let before: HashMap<ObjectRef, &Manifest> = named()
+        .map(|manifest| (manifest.target(), manifest))
+        .collect();
     let mut verdicts: Vec<Verdict> = Vec::new();
     for manifest in &new.manifests {
         let old = before.get(&manifest.target()).copied();
-        let operation = if old.is_some() { Operation::Update } else { Operation::Create };
+        let operation = if old.is_some() {
+            Operation::Update
+        } else {
+            Operation::Create
+        };
         verdicts.push(review(policy, writer, operation, manifest, old));
     }
     // An object in a file that could not be read is not gone.
     if prunes && new.errors.is_empty() {
         let kept: HashSet<ObjectRef> = new.manifests.iter().map(Manifest::target).collect();
         let gone = named().filter(|manifest| !kept.contains(&manifest.target()));
-        verdicts.extend(gone.map(|manifest| review(policy, writer, Operation::Delete, manifest, Some(manifest))));
+        verdicts.extend(
+            gone.map(|manifest| {
+                review(policy, writer, Operation::Delete, manifest, Some(manifest))
+            }),
+        );
     }
     verdicts
 }
@@ -57,5 +77,10 @@ fn review(
         writer: None,
     };
     let findings: Vec<Located> = findings.into_iter().map(locate).collect();
-    Verdict { id, file: Some(manifest.source.name.clone()), tenant: None, findings }
+    Verdict {
+        id,
+        file: Some(manifest.source.name.clone()),
+        tenant: None,
+        findings,
+    }
 }

@@ -42,45 +42,85 @@ fn findings(
     resource: &Resource<'_>,
 ) -> (BTreeMap<(&'static str, String), Finding>, bool) {
     let (now, mut all) = (Timestamp::now(), Vec::new());
-    let admit = |writer: Writer<'static>| engine::admit(policy, &Request::recreate(writer, resource), now);
+    let admit =
+        |writer: Writer<'static>| engine::admit(policy, &Request::recreate(writer, resource), now);
     let rehearsed = writers.map(|writers| rehearsal::rehearse(policy, writers, resource, now));
-    let is_assumed = rehearsed.as_ref().is_none_or(|outcome| outcome.has_untold_author);
+    let is_assumed = rehearsed
+        .as_ref()
+        .is_none_or(|outcome| outcome.has_untold_author);
     // A Namespace is as likely to be the platform's work as its tenant's.
     if is_assumed && resource.id.kind() != kinds::NAMESPACE {
-        all.extend(admit(Writer::Owner).into_iter().filter(|finding| finding.rule.starts_with("zone/")));
+        all.extend(
+            admit(Writer::Owner)
+                .into_iter()
+                .filter(|finding| finding.rule.starts_with("zone/")),
+        );
     }
     let real = rehearsed.into_iter().flat_map(|outcome| outcome.findings);
-    all.extend(real.filter(|(finding, writer)| writer.is_some() && finding.rule != UNTOLD).map(|(it, _)| it));
+    all.extend(
+        real.filter(|(finding, writer)| writer.is_some() && finding.rule != UNTOLD)
+            .map(|(it, _)| it),
+    );
     if is_assumed {
         all.extend(admit(Writer::Unrecorded));
     }
     all.sort_by_key(|finding| finding.action);
-    (all.into_iter().map(|finding| ((finding.rule, finding.path.to_string()), finding)).collect(), is_assumed)
+    (
+        all.into_iter()
+            .map(|finding| ((finding.rule, finding.path.to_string()), finding))
+            .collect(),
+        is_assumed,
+    )
 }
 
 impl Differences {
     /// `writers` is `None` for a manifest.
-    pub fn compare(&mut self, policies: [&Policy; 2], writers: Option<&Writers>, resource: &Resource<'_>) {
+    pub fn compare(
+        &mut self,
+        policies: [&Policy; 2],
+        writers: Option<&Writers>,
+        resource: &Resource<'_>,
+    ) {
         self.objects += 1;
-        let [(before, _), (after, is_assumed)] = policies.map(|policy| findings(policy, writers, resource));
+        let [(before, _), (after, is_assumed)] =
+            policies.map(|policy| findings(policy, writers, resource));
         self.assumed += usize::from(is_assumed && writers.is_some());
         for key @ (rule, path) in before.keys().chain(after.keys()).collect::<BTreeSet<_>>() {
             let (was, is) = (before.get(key), after.get(key));
-            let row = |last: String| [resource.id.to_string(), (*rule).to_owned(), path.clone(), last];
+            let row = |last: String| {
+                [
+                    resource.id.to_string(),
+                    (*rule).to_owned(),
+                    path.clone(),
+                    last,
+                ]
+            };
             let [from, to] = [was, is].map(|finding| finding.map(|finding| finding.action));
-            let change = || [from, to].map(|action| action.map_or("nothing", |action| action.into_str())).join(" → ");
+            let change = || {
+                [from, to]
+                    .map(|action| action.map_or("nothing", |action| action.into_str()))
+                    .join(" → ")
+            };
             match (from, to) {
                 _ if from == to => {}
-                (_, Some(Action::Deny)) => self.refused.extend(is.map(|finding| row(finding.message.clone()))),
+                (_, Some(Action::Deny)) => self
+                    .refused
+                    .extend(is.map(|finding| row(finding.message.clone()))),
                 (Some(Action::Deny), _) => self.admitted.push(row(change())),
                 _ => self.otherwise.push(row(change())),
             }
         }
         self.compare_owners(policies, resource);
-        let [was, is] =
-            policies.map(|policy| policy.zone_team(&resource.id.namespace).map_or("nobody", |team| &team.name));
+        let [was, is] = policies.map(|policy| {
+            policy
+                .zone_team(&resource.id.namespace)
+                .map_or("nobody", |team| &team.name)
+        });
         if was != is && !resource.id.namespace.is_empty() {
-            self.owners.entry(["(zone)", was, is].map(str::to_owned)).or_default().insert(resource.id.to_string());
+            self.owners
+                .entry(["(zone)", was, is].map(str::to_owned))
+                .or_default()
+                .insert(resource.id.to_string());
         }
     }
 
@@ -89,26 +129,53 @@ impl Differences {
         if old.1.is_empty() && new.1.is_empty() {
             return;
         }
-        let leaves = fields::leaves(resource.root(), &|keys| new.0.is_free(resource.id.kind(), keys));
+        let leaves = fields::leaves(resource.root(), &|keys| {
+            new.0.is_free(resource.id.kind(), keys)
+        });
         let mut patterns: Vec<Pattern> = leaves.into_iter().map(|(field, _)| field).collect();
         // A field changes its owner even where it has no value yet.
-        let named = old.1.iter().chain(&new.1).filter(|claim| claim.zone.is_none()).flat_map(|claim| claim.written());
-        let plain = named.filter(|path| !path.is_empty() && pattern::leading_names(path).len() == path.len());
-        let unset: Vec<_> = plain.filter(|path| !patterns.iter().any(|field| pattern::contains(path, field))).collect();
+        let named = old
+            .1
+            .iter()
+            .chain(&new.1)
+            .filter(|claim| claim.zone.is_none())
+            .flat_map(|claim| claim.written());
+        let plain = named
+            .filter(|path| !path.is_empty() && pattern::leading_names(path).len() == path.len());
+        let unset: Vec<_> = plain
+            .filter(|path| !patterns.iter().any(|field| pattern::contains(path, field)))
+            .collect();
         patterns.extend(unset.into_iter().cloned());
         let mut object = resource.root().to_json();
-        let paths: Vec<Path> = patterns.iter().map(|field| fields::set(&mut object, field, None)).collect();
+        let paths: Vec<Path> = patterns
+            .iter()
+            .map(|field| fields::set(&mut object, field, None))
+            .collect();
         let json = object.to_string();
         let filled = Resource::declared(resource.id.clone(), &json);
         let [before, after] = [old, new].map(|(policy, claims)| {
-            let parts = paths.iter().map(engine::Part::Value).chain([engine::Part::Lifecycle]);
+            let parts = paths
+                .iter()
+                .map(engine::Part::Value)
+                .chain([engine::Part::Lifecycle]);
             let owners = engine::owners(policy, &claims, resource.id.kind(), filled.root(), parts);
             let winners = owners.iter().map(engine::Ownership::owner);
-            Vec::from_iter(winners.map(|claim| claim.map_or("nobody", |claim| &policy.team(claim.owner).name)))
+            Vec::from_iter(
+                winners.map(|claim| claim.map_or("nobody", |claim| &policy.team(claim.owner).name)),
+            )
         });
-        let fields = patterns.iter().map(|field| pattern::describe(field)).chain(["(lifecycle)".to_owned()]);
-        for (field, (was, is)) in fields.zip(before.into_iter().zip(after)).filter(|(_, (was, is))| was != is) {
-            self.owners.entry([field, was.to_owned(), is.to_owned()]).or_default().insert(resource.id.to_string());
+        let fields = patterns
+            .iter()
+            .map(|field| pattern::describe(field))
+            .chain(["(lifecycle)".to_owned()]);
+        for (field, (was, is)) in fields
+            .zip(before.into_iter().zip(after))
+            .filter(|(_, (was, is))| was != is)
+        {
+            self.owners
+                .entry([field, was.to_owned(), is.to_owned()])
+                .or_default()
+                .insert(resource.id.to_string());
         }
     }
 }

@@ -28,10 +28,16 @@ pub async fn examine(
     let names = Names::discover(policy, client.clone()).await?;
     let (mut report, mut webhooks) = (Report::default(), Vec::new());
     for (phase, kind) in CONFIGURATIONS {
-        let found = registration::configurations(&client, kind).get_opt(REGISTRATION).await;
+        let found = registration::configurations(&client, kind)
+            .get_opt(REGISTRATION)
+            .await;
         let found = found.with_context(|| format!("cannot read {kind} {REGISTRATION}"))?;
-        let entries =
-            |found: DynamicObject| found.data.get("webhooks").map_or(Ok(Vec::new()), Vec::<WebhookEntry>::deserialize);
+        let entries = |found: DynamicObject| {
+            found
+                .data
+                .get("webhooks")
+                .map_or(Ok(Vec::new()), Vec::<WebhookEntry>::deserialize)
+        };
         let registered = found.map(entries).transpose()?;
         let is_minimal = registered.as_deref().is_some_and(coverage::is_minimal);
         coverage::check(

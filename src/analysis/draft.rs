@@ -85,7 +85,11 @@ impl Draft {
 
     /// A Tenant cannot have the name of an Authority.
     pub fn tenant_name(&self, namespace: &str) -> String {
-        if self.authorities.contains_key(namespace) { format!("{namespace}.tenant") } else { namespace.to_owned() }
+        if self.authorities.contains_key(namespace) {
+            format!("{namespace}.tenant")
+        } else {
+            namespace.to_owned()
+        }
     }
 
     /// `blank` is the policy of the draft as it is before.
@@ -97,7 +101,11 @@ impl Draft {
     ) -> anyhow::Result<Writers> {
         let loops = cluster.loops().await;
         let writers = Writers::read(&cluster, loops, blank, named).await;
-        let further: Vec<Kind> = writers.operators.iter().flat_map(|(it, _)| it.kinds()).collect();
+        let further: Vec<Kind> = writers
+            .operators
+            .iter()
+            .flat_map(|(it, _)| it.kinds())
+            .collect();
         let mut kinds = cluster.kinds(&[], &further).await;
         // The namespaces must be known before a host can be told from `name.namespace`.
         kinds.sort_by_key(|served| served.kind() != kinds::NAMESPACE);
@@ -107,7 +115,10 @@ impl Draft {
         };
         cluster.each(&kinds, visit).await;
         if let Some(error) = cluster.errors.first() {
-            anyhow::bail!("a draft from part of the cluster would leave grants out: {}", error.message);
+            anyhow::bail!(
+                "a draft from part of the cluster would leave grants out: {}",
+                error.message
+            );
         }
         self.add_installation(&writers);
         self.settle_zones(&writers);
@@ -119,27 +130,54 @@ impl Draft {
     fn add_installation(&mut self, writers: &Writers) {
         let installed = &writers.installed;
         for (integration, users) in &writers.operators {
-            let is_usual = users.iter().all(|user| integration.is_run_by(user)) || integration.subjects.is_empty();
-            let users = if is_usual { Users::new() } else { users.iter().cloned().collect() };
+            let is_usual = users.iter().all(|user| integration.is_run_by(user))
+                || integration.subjects.is_empty();
+            let users = if is_usual {
+                Users::new()
+            } else {
+                users.iter().cloned().collect()
+            };
             self.integrations.insert(integration.name.clone(), users);
         }
-        self.enrollment.insert(("istio-injection", "enabled".to_owned()));
-        self.enrollment.extend(installed.revisions.iter().map(|name| ("istio.io/rev", name.clone())));
-        self.enrollment.extend(installed.program("ztunnel").map(|_| ("istio.io/dataplane-mode", "ambient".to_owned())));
+        self.enrollment
+            .insert(("istio-injection", "enabled".to_owned()));
+        self.enrollment.extend(
+            installed
+                .revisions
+                .iter()
+                .map(|name| ("istio.io/rev", name.clone())),
+        );
+        self.enrollment.extend(
+            installed
+                .program("ztunnel")
+                .map(|_| ("istio.io/dataplane-mode", "ambient".to_owned())),
+        );
         self.argo_namespace = writers.loop_users.argo_namespace.clone();
-        self.flux_account = installed.flux(kinds::FLUX_KUSTOMIZATION).and_then(|controller| {
-            let own = service_account(&controller.user).filter(|own| Some(own.0) != flux::TOOL.namespace);
-            controller.default_account.clone().or(own.map(|(namespace, name)| format!("{namespace}/{name}")))
-        });
+        self.flux_account = installed
+            .flux(kinds::FLUX_KUSTOMIZATION)
+            .and_then(|controller| {
+                let own = service_account(&controller.user)
+                    .filter(|own| Some(own.0) != flux::TOOL.namespace);
+                controller
+                    .default_account
+                    .clone()
+                    .or(own.map(|(namespace, name)| format!("{namespace}/{name}")))
+            });
     }
 
     /// The user that makes Argo CD's diffs.
     pub fn diff_account(&self) -> Option<String> {
-        Some(crate::k8s::names::account_user(self.argo_namespace.as_ref()?, argocd::ACCOUNT))
+        Some(crate::k8s::names::account_user(
+            self.argo_namespace.as_ref()?,
+            argocd::ACCOUNT,
+        ))
     }
 }
 
 /// A policy document as YAML. `spec` is already indented.
 pub fn document(kind: &str, name: &str, spec: &str) -> String {
-    format!("---\napiVersion: demarc.dev/v1\nkind: {kind}\nmetadata:\n  name: {}\nspec:\n{spec}", json!(name))
+    format!(
+        "---\napiVersion: demarc.dev/v1\nkind: {kind}\nmetadata:\n  name: {}\nspec:\n{spec}",
+        json!(name)
+    )
 }

@@ -45,13 +45,19 @@ impl Sources {
     }
 
     /// Reads in the order in which a change travels, so that each stage is at least as new as the one before.
-    pub async fn join(&self, policy: &Policy, repos: Option<&Repos>, commit: Option<&str>) -> anyhow::Result<Report> {
+    pub async fn join(
+        &self,
+        policy: &Policy,
+        repos: Option<&Repos>,
+        commit: Option<&str>,
+    ) -> anyhow::Result<Report> {
         let (mut cluster, scope) = (self.connect().await?, Scope(self.only.clone()));
         let mut intent = cluster.loops().await;
         if repos.is_none() {
             cluster.add_helm_releases(&mut intent).await;
         }
-        let overruled = Overruled::find(policy, &scope, &intent, repos, &self.webhook, &mut cluster).await;
+        let overruled =
+            Overruled::find(policy, &scope, &intent, repos, &self.webhook, &mut cluster).await;
         let mut objects = objects::survey(policy, &scope, &intent, repos, &mut cluster).await;
         let loops = loops::states(&scope, &intent);
         let commit = commit.and_then(|commit| loops::awaited(commit, &loops, &objects));
@@ -62,23 +68,71 @@ impl Sources {
             if lags.iter().any(|lag| matches!(lag, Ok(None))) {
                 tokio::time::sleep(self.debounce).await;
             }
-            let (replies, pods) = tokio::join!(replicas::ask(&istiod, lags), proxies::pods(&cluster.reader, &scope));
-            let proxies = proxies::join(policy, &scope, &objects, &replies, pods?, self.outside_proxies);
+            let (replies, pods) = tokio::join!(
+                replicas::ask(&istiod, lags),
+                proxies::pods(&cluster.reader, &scope)
+            );
+            let proxies = proxies::join(
+                policy,
+                &scope,
+                &objects,
+                &replies,
+                pods?,
+                self.outside_proxies,
+            );
             let replicas = replies.into_iter().map(|reply| reply.replica).collect();
-            let is_rejected = proxies.iter().any(|proxy| proxy.status == ProxyStatus::Rejected);
-            let suspects = if is_rejected { suspects::find(policy, &mut cluster).await } else { Vec::new() };
-            Some(Mesh { replicas, proxies, inference: report::INFERENCE, suspects })
+            let is_rejected = proxies
+                .iter()
+                .any(|proxy| proxy.status == ProxyStatus::Rejected);
+            let suspects = if is_rejected {
+                suspects::find(policy, &mut cluster).await
+            } else {
+                Vec::new()
+            };
+            Some(Mesh {
+                replicas,
+                proxies,
+                inference: report::INFERENCE,
+                suspects,
+            })
         } else {
             None
         };
-        overruled.mark(policy, repos.map_or(&intent, |repos| &repos.loops), &mut objects);
-        let errors =
-            repos.into_iter().flat_map(|repos| &repos.errors).chain(&cluster.errors).map(without_quotes).collect();
-        let proxies = mesh.iter().flat_map(|mesh| &mesh.proxies).map(|it| report::namespace_of(&it.proxy));
-        let declared = intent.objects().chain(objects.iter().map(|it| &it.id)).map(|id| id.namespace.as_str());
-        let homes = intent.all.iter().filter_map(|one| Some(one.revisions.as_ref()?.namespace.as_str()));
+        overruled.mark(
+            policy,
+            repos.map_or(&intent, |repos| &repos.loops),
+            &mut objects,
+        );
+        let errors = repos
+            .into_iter()
+            .flat_map(|repos| &repos.errors)
+            .chain(&cluster.errors)
+            .map(without_quotes)
+            .collect();
+        let proxies = mesh
+            .iter()
+            .flat_map(|mesh| &mesh.proxies)
+            .map(|it| report::namespace_of(&it.proxy));
+        let declared = intent
+            .objects()
+            .chain(objects.iter().map(|it| &it.id))
+            .map(|id| id.namespace.as_str());
+        let homes = intent
+            .all
+            .iter()
+            .filter_map(|one| Some(one.revisions.as_ref()?.namespace.as_str()));
         let unmet = scope.unmet(&proxies.chain(declared).chain(homes).collect());
-        let report = Report::new(unmet.into_iter().chain(commit).collect(), loops, objects, mesh, errors);
-        Ok(Report { notes: overruled.notes, overrulings: overruled.of_loops, ..report })
+        let report = Report::new(
+            unmet.into_iter().chain(commit).collect(),
+            loops,
+            objects,
+            mesh,
+            errors,
+        );
+        Ok(Report {
+            notes: overruled.notes,
+            overrulings: overruled.of_loops,
+            ..report
+        })
     }
 }

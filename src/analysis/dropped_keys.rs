@@ -7,7 +7,8 @@ use crate::source::Manifest;
 use crate::source::{Shape, Tree};
 
 pub const ID: &str = "check/dropped-key";
-pub const SUMMARY: &str = "An Istio field is spelt in camel case, since the API server drops any other spelling.";
+pub const SUMMARY: &str =
+    "An Istio field is spelt in camel case, since the API server drops any other spelling.";
 
 /// The CRDs do have these.
 const KEPT: [&str; 2] = ["jwks_uri", "mirror_percent"];
@@ -32,12 +33,16 @@ pub fn findings(manifest: &Manifest) -> Vec<Finding> {
 
 fn visit(tree: &Tree, path: &Path, findings: &mut Vec<Finding>) {
     if let Shape::List(items) = &tree.shape {
-        items.iter().enumerate().for_each(|(index, item)| visit(item, &path.index(index), findings));
+        items
+            .iter()
+            .enumerate()
+            .for_each(|(index, item)| visit(item, &path.index(index), findings));
     }
     for (key, value) in tree.entries() {
         let key = key.value.as_str();
         if let Some(meant) = correct_spelling(key) {
-            let message = format!("the API server drops this key, so it has no effect. Write `{meant}`.");
+            let message =
+                format!("the API server drops this key, so it has no effect. Write `{meant}`.");
             findings.push(Finding::new(ID, Action::Warn, path.key(key), message));
         } else if !FREE_FORM.split_whitespace().any(|field| field == key)
             || matches!(value.shape, Shape::List(_))
@@ -53,7 +58,14 @@ fn correct_spelling(key: &str) -> Option<String> {
     if key.contains('_') && !KEPT.contains(&key) {
         let starts_word = [false].into_iter().chain(key.chars().map(|c| c == '_'));
         let letters = key.chars().zip(starts_word).filter(|(c, _)| *c != '_');
-        return Some(letters.map(|(c, upper)| if upper { c.to_ascii_uppercase() } else { c }).collect());
+        return Some(
+            letters
+                .map(|(c, upper)| if upper { c.to_ascii_uppercase() } else { c })
+                .collect(),
+        );
     }
-    GUARDED.split_whitespace().find(|field| field.eq_ignore_ascii_case(key) && *field != key).map(str::to_owned)
+    GUARDED
+        .split_whitespace()
+        .find(|field| field.eq_ignore_ascii_case(key) && *field != key)
+        .map(str::to_owned)
 }

@@ -67,7 +67,11 @@ pub struct TeamView<'a> {
 impl<'a> Map<'a> {
     pub fn of(survey: &'a Survey, audience: &'a Audience<'a>) -> Self {
         let policy = audience.policy;
-        let mut teams: Vec<_> = policy.teams().iter().filter(|team| audience.knows(team.id)).collect();
+        let mut teams: Vec<_> = policy
+            .teams()
+            .iter()
+            .filter(|team| audience.knows(team.id))
+            .collect();
         teams.sort_by_key(|team| (team.rank, &team.name));
         let view = |team: &&'a Team| TeamView {
             name: &team.name,
@@ -80,15 +84,25 @@ impl<'a> Map<'a> {
         Self {
             mesh: &policy.name,
             inputs: survey.inputs.iter().collect(),
-            unread_teams: names.filter(|name| !survey.is_of_cluster && !survey.read_teams.contains(*name)).collect(),
+            unread_teams: names
+                .filter(|name| !survey.is_of_cluster && !survey.read_teams.contains(*name))
+                .collect(),
             namespaces: &survey.mesh.0,
             audience,
             contested_hosts: &survey.outside.contested_hosts,
-            source: if survey.is_of_cluster { "cluster" } else { "repositories" },
+            source: if survey.is_of_cluster {
+                "cluster"
+            } else {
+                "repositories"
+            },
             precedence: teams.iter().map(view).collect(),
             overlaps: overlap::overlaps(audience, &survey.entries),
             objects: &survey.entries,
-            tenants: teams.iter().filter(|team| audience.includes(team.id)).filter_map(tenant).collect(),
+            tenants: teams
+                .iter()
+                .filter(|team| audience.includes(team.id))
+                .filter_map(tenant)
+                .collect(),
             mesh_authorization: survey.mesh.authorization_in(&policy.root_namespace),
             findings: rows(&survey.verdicts),
             errors: survey.errors.iter().map(secrets::without_quotes).collect(),
@@ -96,7 +110,9 @@ impl<'a> Map<'a> {
     }
 
     pub fn with(&self, boundary: Boundary) -> impl Iterator<Item = &'a Entry> + use<'a> {
-        self.objects.iter().filter(move |entry| entry.boundary == boundary)
+        self.objects
+            .iter()
+            .filter(move |entry| entry.boundary == boundary)
     }
 
     pub fn authorities(&self) -> impl Iterator<Item = &TeamView<'a>> {

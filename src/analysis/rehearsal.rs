@@ -10,7 +10,8 @@ use crate::k8s::{FieldSet, Path, Resource};
 use crate::policy::{Policy, Zone};
 
 pub const UNTOLD: &str = "rehearsal/unknown-writer";
-pub const UNTOLD_SUMMARY: &str = "The rehearsal can tell who writes each object that a rule or claim is about.";
+pub const UNTOLD_SUMMARY: &str =
+    "The rehearsal can tell who writes each object that a rule or claim is about.";
 
 #[derive(Default)]
 pub struct Outcome {
@@ -21,29 +22,53 @@ pub struct Outcome {
     pub has_untold_author: bool,
 }
 
-pub fn rehearse(policy: &Policy, writers: &Writers, resource: &Resource<'_>, now: Timestamp) -> Outcome {
-    let (stage, mut outcome) = (Stage { policy, resource, now }, Outcome::default());
+pub fn rehearse(
+    policy: &Policy,
+    writers: &Writers,
+    resource: &Resource<'_>,
+    now: Timestamp,
+) -> Outcome {
+    let (stage, mut outcome) = (
+        Stage {
+            policy,
+            resource,
+            now,
+        },
+        Outcome::default(),
+    );
     if !stage.is_reviewed() {
         return outcome;
     }
     for writer in writers.of(resource) {
-        let Some(user) = writer.user.clone().or_else(|| stage.lifted_operator(writers, &writer)) else {
+        let Some(user) = writer
+            .user
+            .clone()
+            .or_else(|| stage.lifted_operator(writers, &writer))
+        else {
             outcome.has_untold_author |= writer.is_author();
             stage.add_untold(&writer, &mut outcome);
             continue;
         };
         let findings = stage.write(&user, &writer);
         // Where a team's own loop is refused for who it is, the cure is a subject or a grant.
-        let liftable = findings.iter().filter(|finding| writer.is_operator || engine::is_about_content(finding));
+        let liftable = findings
+            .iter()
+            .filter(|finding| writer.is_operator || engine::is_about_content(finding));
         let mut offers = Offer::all(&user.name, &resource.id, liftable);
         if writer.trace == Trace::Owner {
             offers.iter_mut().for_each(|offer| offer.names.clear());
         }
         outcome.offers.extend(offers);
-        outcome.findings.extend(findings.into_iter().map(|finding| (finding, Some(user.name.clone()))));
+        outcome.findings.extend(
+            findings
+                .into_iter()
+                .map(|finding| (finding, Some(user.name.clone()))),
+        );
     }
     let mut seen = HashSet::new();
-    outcome.findings.retain(|(it, _)| seen.insert((it.rule, it.action, it.path.clone(), it.message.clone())));
+    outcome
+        .findings
+        .retain(|(it, _)| seen.insert((it.rule, it.action, it.path.clone(), it.message.clone())));
     outcome
 }
 
@@ -57,23 +82,35 @@ impl Stage<'_> {
     /// Whether the registration sends demarc its writes.
     fn is_reviewed(&self) -> bool {
         let id = &self.resource.id;
-        let is_read = RULES.iter().any(|rule| rule.spec.kinds.contains(&id.kind()))
+        let is_read = RULES
+            .iter()
+            .any(|rule| rule.spec.kinds.contains(&id.kind()))
             || self.policy.further_kinds().any(|kind| kind == id.kind());
         let is_spared = id.namespace == "kube-system";
-        id.kind().is_mesh() || (!is_spared && (is_read || !self.policy.claims_on(self.resource).is_empty()))
+        id.kind().is_mesh()
+            || (!is_spared && (is_read || !self.policy.claims_on(self.resource).is_empty()))
     }
 
     fn act(&self, writer: Writer<'_>, real: &RealWriter, act: Act) -> Vec<Finding> {
-        let write = Rehearsed { writer, field_manager: &real.field_manager, act, fields: real.fields.as_ref() };
+        let write = Rehearsed {
+            writer,
+            field_manager: &real.field_manager,
+            act,
+            fields: real.fields.as_ref(),
+        };
         engine::rehearse(self.policy, write, self.resource, self.now)
     }
 
     /// The findings of the first of the writer's acts that is refused, or else of the first.
     fn write(&self, user: &User, real: &RealWriter) -> Vec<Finding> {
         let groups = Vec::from_iter(user.groups.iter().map(String::as_str));
-        let writer = Writer::User { name: &user.name, groups: &groups };
+        let writer = Writer::User {
+            name: &user.name,
+            groups: &groups,
+        };
         let all = real.acts.iter().map(|act| self.act(writer, real, *act));
-        all.min_by_key(|findings| !denies(findings)).unwrap_or_default()
+        all.min_by_key(|findings| !denies(findings))
+            .unwrap_or_default()
     }
 
     /// An operator that has an Exception for just what this writer has set.
@@ -83,26 +120,44 @@ impl Stage<'_> {
         }
         let has_only_finalizers = real.fields.as_ref().is_some_and(FieldSet::is_empty);
         let is_its_own = |name: &String| {
-            let exception = self.policy.exceptions.all.iter().find(|exception| exception.name == *name);
+            let exception = self
+                .policy
+                .exceptions
+                .all
+                .iter()
+                .find(|exception| exception.name == *name);
             exception.is_some_and(|it| it.is_built_in && (it.is_narrow() || has_only_finalizers))
         };
         writers.nameless_operators().find(|user| {
             let findings = self.write(user, real);
-            !denies(&findings) && findings.iter().filter_map(|finding| finding.exception.as_ref()).any(is_its_own)
+            !denies(&findings)
+                && findings
+                    .iter()
+                    .filter_map(|finding| finding.exception.as_ref())
+                    .any(is_its_own)
         })
     }
 
     /// It passes only where it does not matter who writes.
     fn add_untold(&self, real: &RealWriter, outcome: &mut Outcome) {
-        let is_tenants = matches!(self.policy.zone(&self.resource.id.namespace), Zone::Tenant(..));
+        let is_tenants = matches!(
+            self.policy.zone(&self.resource.id.namespace),
+            Zone::Tenant(..)
+        );
         let of_stranger = self.write(&User::new("(unknown)", &[]), real);
         if (is_tenants && real.is_author()) || denies(&of_stranger) {
             let finding = Finding::new(UNTOLD, Action::Deny, Path::default(), untold(real));
             outcome.findings.push((finding, Some(real.key.clone())));
         }
         if real.is_author() {
-            let content = real.acts.iter().take(1).flat_map(|act| self.act(Writer::Unrecorded, real, *act));
-            outcome.findings.extend(content.map(|finding| (finding, None)));
+            let content = real
+                .acts
+                .iter()
+                .take(1)
+                .flat_map(|act| self.act(Writer::Unrecorded, real, *act));
+            outcome
+                .findings
+                .extend(content.map(|finding| (finding, None)));
         }
     }
 }
@@ -115,9 +170,14 @@ fn untold(writer: &RealWriter) -> String {
         Trace::Manager if writer.is_author() => "no loop, owner or Helm release declares it",
         Trace::Manager => "a field manager has added to it, and such a name is no user's",
     };
-    format!("who writes this cannot be told: {why}. Say so with `--writer '{}=USER'`.", writer.key)
+    format!(
+        "who writes this cannot be told: {why}. Say so with `--writer '{}=USER'`.",
+        writer.key
+    )
 }
 
 fn denies(findings: &[Finding]) -> bool {
-    findings.iter().any(|finding| finding.action == Action::Deny)
+    findings
+        .iter()
+        .any(|finding| finding.action == Action::Deny)
 }

@@ -37,7 +37,9 @@ pub struct Replayed {
 
 impl Replayed {
     pub fn denials(&self) -> impl Iterator<Item = &Finding> {
-        self.findings.iter().filter(|finding| finding.action == Action::Deny)
+        self.findings
+            .iter()
+            .filter(|finding| finding.action == Action::Deny)
     }
 
     pub fn is_refused(&self) -> bool {
@@ -50,12 +52,32 @@ impl LoopApply<'_> {
     pub fn reviewed(&self, stored: Option<&Value>) -> Reviewed {
         let kind = self.id.kind();
         let mut manifest = self.manifest.clone();
-        let namespace = self.id.target().namespace.filter(|_| kind != kinds::NAMESPACE);
-        json_patch::merge(&mut manifest, &json!({"metadata": {"namespace": namespace}}));
-        json_patch::merge(&mut manifest, &self.applier.marks(self.id, &self.policy.provenance.argo_namespace));
+        let namespace = self
+            .id
+            .target()
+            .namespace
+            .filter(|_| kind != kinds::NAMESPACE);
+        json_patch::merge(
+            &mut manifest,
+            &json!({"metadata": {"namespace": namespace}}),
+        );
+        json_patch::merge(
+            &mut manifest,
+            &self
+                .applier
+                .marks(self.id, &self.policy.provenance.argo_namespace),
+        );
         let old = stored.map(|stored| with_managers(kind, stored));
-        let apply = Apply { kind, manager: self.applier.field_manager(), manifest: &manifest, schema: self.schema };
-        Reviewed { new: apply.onto(old.as_ref()), old }
+        let apply = Apply {
+            kind,
+            manager: self.applier.field_manager(),
+            manifest: &manifest,
+            schema: self.schema,
+        };
+        Reviewed {
+            new: apply.onto(old.as_ref()),
+            old,
+        }
     }
 
     /// Calls `mutate`, applies its patch, and calls `validate`.
@@ -63,7 +85,11 @@ impl LoopApply<'_> {
         let Reviewed { old, new } = self.reviewed(stored);
         let (old_json, new_json) = (old.as_ref().map(Value::to_string), new.to_string());
         let request = Request {
-            operation: if old.is_some() { Operation::Update } else { Operation::Create },
+            operation: if old.is_some() {
+                Operation::Update
+            } else {
+                Operation::Create
+            },
             old: old_json.as_deref(),
             field_manager: self.applier.field_manager(),
             revision: Revision::ToCome,
@@ -77,7 +103,14 @@ impl LoopApply<'_> {
             findings = mutation.findings;
         }
         let json = object.to_string();
-        findings.extend(engine::validate(self.policy, &Request { new: Some(&json), ..request }, now));
+        findings.extend(engine::validate(
+            self.policy,
+            &Request {
+                new: Some(&json),
+                ..request
+            },
+            now,
+        ));
         // The marks are this function's own, so that their being put back is no news.
         findings.retain(|finding| finding.action == Action::Deny || !is_about_mark(&finding.path));
         Replayed { object, findings }
@@ -87,13 +120,22 @@ impl LoopApply<'_> {
 /// The API server resets the generation after the last mutating webhook.
 fn patched(object: &Value, patch: &str) -> Option<Value> {
     let mut after = object.clone();
-    json_patch::patch(&mut after, &serde_json::from_str::<json_patch::Patch>(patch).ok()?).ok()?;
-    json_patch::merge(&mut after, &json!({"metadata": {"generation": object.pointer("/metadata/generation")}}));
+    json_patch::patch(
+        &mut after,
+        &serde_json::from_str::<json_patch::Patch>(patch).ok()?,
+    )
+    .ok()?;
+    json_patch::merge(
+        &mut after,
+        &json!({"metadata": {"generation": object.pointer("/metadata/generation")}}),
+    );
     Some(after)
 }
 
 fn is_about_mark(path: &Path) -> bool {
-    let [Step::Key(metadata), Step::Key(map), Step::Key(key)] = path.0.as_slice() else { return false };
+    let [Step::Key(metadata), Step::Key(map), Step::Key(key)] = path.0.as_slice() else {
+        return false;
+    };
     gitops::is_tracking_mark(&[metadata, map, key])
 }
 
@@ -103,7 +145,9 @@ pub fn without_bookkeeping(object: &Value) -> Value {
     if let Some(metadata) = object.get_mut("metadata").and_then(Value::as_object_mut) {
         metadata.retain(|key, _| key != "managedFields" && key != "generation");
         for map in ["labels", "annotations"] {
-            let Some(entries) = metadata.get_mut(map).and_then(Value::as_object_mut) else { continue };
+            let Some(entries) = metadata.get_mut(map).and_then(Value::as_object_mut) else {
+                continue;
+            };
             entries.retain(|key, _| !is_bookkeeping(&["metadata", map, key]));
             if entries.is_empty() {
                 metadata.remove(map);

@@ -38,48 +38,103 @@ type Touched = HashSet<(&'static str, String)>;
 
 impl TestReport {
     pub fn add(&mut self, policy: Policy, suites: &[Suite]) {
-        let (webhook, mut touched) = (Webhook { policy: Arc::new(policy) }, Touched::new());
+        let (webhook, mut touched) = (
+            Webhook {
+                policy: Arc::new(policy),
+            },
+            Touched::new(),
+        );
         for suite in suites {
             let folder = suite.path.parent().unwrap_or(Path::new(""));
             for (case, location) in &suite.cases {
                 match run(&webhook, case, folder, &mut touched) {
                     Ok(mismatch) => {
-                        let name = case.name.clone().unwrap_or_else(|| format!("on line {}", location.line));
-                        let failure = mismatch.map(|why| Finding::new(FAILED, Action::Deny, Default::default(), why));
+                        let name = case
+                            .name
+                            .clone()
+                            .unwrap_or_else(|| format!("on line {}", location.line));
+                        let failure = mismatch
+                            .map(|why| Finding::new(FAILED, Action::Deny, Default::default(), why));
                         self.cases.push(verdict("Case", &name, location, failure));
                     }
-                    Err(why) => self.errors.push(Diagnostic::error(why, Some(location.clone()))),
+                    Err(why) => self
+                        .errors
+                        .push(Diagnostic::error(why, Some(location.clone()))),
                 }
             }
         }
         let policy = &webhook.policy;
-        let claims = policy.claims.documents.iter().filter_map(|it| Some(("Claim", &it.name, it.location.as_ref()?)));
-        let exceptions = policy.exceptions.written().map(|it| ("Exception", &it.name, &it.location));
-        let rules = policy.rules.iter().map(|it| ("Rule", &it.name, &it.location));
+        let claims = policy
+            .claims
+            .documents
+            .iter()
+            .filter_map(|it| Some(("Claim", &it.name, it.location.as_ref()?)));
+        let exceptions = policy
+            .exceptions
+            .written()
+            .map(|it| ("Exception", &it.name, &it.location));
+        let rules = policy
+            .rules
+            .iter()
+            .map(|it| ("Rule", &it.name, &it.location));
         for (kind, name, location) in claims.chain(exceptions).chain(rules) {
             if !touched.contains(&(kind, name.clone())) {
-                let finding =
-                    Finding::new(UNTOUCHED, Action::Audit, Default::default(), "no case touches it.".to_owned());
-                self.untouched.push(verdict(kind, name, location, Some(finding)));
+                let finding = Finding::new(
+                    UNTOUCHED,
+                    Action::Audit,
+                    Default::default(),
+                    "no case touches it.".to_owned(),
+                );
+                self.untouched
+                    .push(verdict(kind, name, location, Some(finding)));
             }
         }
     }
 }
 
 /// Returns how the case fails, if it does.
-fn run(webhook: &Webhook, case: &Case, folder: &Path, touched: &mut Touched) -> Result<Option<String>, String> {
-    let now = case.at.as_deref().map_or(Ok(Timestamp::now()), parse_time)?;
-    let Write { id, request, subject } = request::write(&webhook.policy, case, folder, now)?;
+fn run(
+    webhook: &Webhook,
+    case: &Case,
+    folder: &Path,
+    touched: &mut Touched,
+) -> Result<Option<String>, String> {
+    let now = case
+        .at
+        .as_deref()
+        .map_or(Ok(Timestamp::now()), parse_time)?;
+    let Write {
+        id,
+        request,
+        subject,
+    } = request::write(&webhook.policy, case, folder, now)?;
     consistency::check(case, &subject)?;
     let outcome = Outcome::of(webhook, &request, now)?;
 
     let (policy, json) = (&webhook.policy, subject.to_string());
     let resource = Resource::declared(id, &json);
-    touched.extend(policy.claims_on(&resource).iter().map(|claim| ("Claim", claim.name.clone())));
-    touched.extend(outcome.findings.iter().filter_map(|it| Some(("Claim", it.conflict.as_ref()?.claim.clone()))));
-    touched.extend(outcome.findings.iter().filter_map(|it| Some(("Exception", it.exception.clone()?))));
+    touched.extend(
+        policy
+            .claims_on(&resource)
+            .iter()
+            .map(|claim| ("Claim", claim.name.clone())),
+    );
+    touched.extend(
+        outcome
+            .findings
+            .iter()
+            .filter_map(|it| Some(("Claim", it.conflict.as_ref()?.claim.clone()))),
+    );
+    touched.extend(
+        outcome
+            .findings
+            .iter()
+            .filter_map(|it| Some(("Exception", it.exception.clone()?))),
+    );
     for rule in &policy.rules {
-        if rule.objects.names(resource.id.target()) && rule.objects.selects(|key| resource.root().label(key)) {
+        if rule.objects.names(resource.id.target())
+            && rule.objects.selects(|key| resource.root().label(key))
+        {
             touched.insert(("Rule", rule.name.clone()));
         }
     }
@@ -87,7 +142,16 @@ fn run(webhook: &Webhook, case: &Case, folder: &Path, touched: &mut Touched) -> 
 }
 
 fn verdict(kind: &str, name: &str, location: &Location, finding: Option<Finding>) -> Verdict {
-    let located = finding.map(|finding| Located { finding, location: Some(Box::new(location.clone())), writer: None });
+    let located = finding.map(|finding| Located {
+        finding,
+        location: Some(Box::new(location.clone())),
+        writer: None,
+    });
     let id = ObjectId::new(Kind::parse(kind), "", name);
-    Verdict { id, file: Some(location.file.clone()), tenant: None, findings: Vec::from_iter(located) }
+    Verdict {
+        id,
+        file: Some(location.file.clone()),
+        tenant: None,
+        findings: Vec::from_iter(located),
+    }
 }

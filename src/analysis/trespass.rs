@@ -12,7 +12,9 @@ pub const RULE: &str = "zone/tenant";
 /// The denial that keeps a team's manifest from being stored, if the zones have one.
 pub fn trespass(policy: &Policy, team: TeamId, manifest: &Manifest) -> Option<Finding> {
     let (id, now) = (manifest.id(), Timestamp::now());
-    let is_at_home = policy.zone_team(&id.namespace).is_some_and(|owner| owner.id == team);
+    let is_at_home = policy
+        .zone_team(&id.namespace)
+        .is_some_and(|owner| owner.id == team);
     if is_at_home || policy.team(team).tenant.is_none() {
         return None;
     }
@@ -27,6 +29,12 @@ pub fn trespass(policy: &Policy, team: TeamId, manifest: &Manifest) -> Option<Fi
         return None;
     }
     let json = manifest.json();
-    let findings = engine::validate(policy, &Request::create(Writer::Team(team), &id, &json), now);
-    findings.into_iter().find(|finding| finding.rule == RULE && finding.action == Action::Deny)
+    let findings = engine::validate(
+        policy,
+        &Request::create(Writer::Team(team), &id, &json),
+        now,
+    );
+    findings
+        .into_iter()
+        .find(|finding| finding.rule == RULE && finding.action == Action::Deny)
 }

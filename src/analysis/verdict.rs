@@ -26,8 +26,20 @@ pub struct Located {
 
 impl Verdict {
     pub fn in_cluster(policy: &Policy, id: &ObjectId, findings: Vec<Finding>) -> Self {
-        let findings = findings.into_iter().map(|finding| Located { finding, location: None, writer: None }).collect();
-        Self { id: id.clone(), file: None, tenant: Some(policy.zone_owner(&id.namespace).to_owned()), findings }
+        let findings = findings
+            .into_iter()
+            .map(|finding| Located {
+                finding,
+                location: None,
+                writer: None,
+            })
+            .collect();
+        Self {
+            id: id.clone(),
+            file: None,
+            tenant: Some(policy.zone_owner(&id.namespace).to_owned()),
+            findings,
+        }
     }
 
     pub fn findings(&self) -> impl Iterator<Item = &Finding> {
@@ -39,10 +51,15 @@ impl Verdict {
     }
 }
 
-pub fn all_findings(verdicts: &[Verdict]) -> impl Iterator<Item = (&Verdict, &Finding, Option<&Location>)> + Clone {
-    verdicts
-        .iter()
-        .flat_map(|verdict| verdict.findings.iter().map(move |it| (verdict, &it.finding, it.location.as_deref())))
+pub fn all_findings(
+    verdicts: &[Verdict],
+) -> impl Iterator<Item = (&Verdict, &Finding, Option<&Location>)> + Clone {
+    verdicts.iter().flat_map(|verdict| {
+        verdict
+            .findings
+            .iter()
+            .map(move |it| (verdict, &it.finding, it.location.as_deref()))
+    })
 }
 
 #[derive(Serialize)]
@@ -61,24 +78,40 @@ pub struct Row<'a> {
 }
 
 pub fn rows(verdicts: &[Verdict]) -> Vec<Row<'_>> {
-    let all = verdicts.iter().flat_map(|verdict| verdict.findings.iter().map(move |located| (verdict, located)));
-    let rows = all.map(|(verdict, Located { finding, location, writer })| Row {
-        rule: finding.rule,
-        action: finding.action.into_str(),
-        object: verdict.id.to_string(),
-        path: finding.path.to_string(),
-        message: &finding.message,
-        file: location.as_ref().map(|location| location.file.as_str()),
-        line: location.as_ref().map(|location| location.line),
-        tenant: verdict.tenant.as_deref(),
-        writer: writer.as_deref(),
+    let all = verdicts.iter().flat_map(|verdict| {
+        verdict
+            .findings
+            .iter()
+            .map(move |located| (verdict, located))
     });
+    let rows = all.map(
+        |(
+            verdict,
+            Located {
+                finding,
+                location,
+                writer,
+            },
+        )| Row {
+            rule: finding.rule,
+            action: finding.action.into_str(),
+            object: verdict.id.to_string(),
+            path: finding.path.to_string(),
+            message: &finding.message,
+            file: location.as_ref().map(|location| location.file.as_str()),
+            line: location.as_ref().map(|location| location.line),
+            tenant: verdict.tenant.as_deref(),
+            writer: writer.as_deref(),
+        },
+    );
     rows.collect()
 }
 
 /// `Kind namespace/name path`.
 pub fn subject(verdict: &Verdict, finding: &Finding) -> String {
-    format!("{} {}", verdict.id, finding.path).trim_end().to_owned()
+    format!("{} {}", verdict.id, finding.path)
+        .trim_end()
+        .to_owned()
 }
 
 pub fn sentence(verdict: &Verdict, finding: &Finding) -> String {

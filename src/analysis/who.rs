@@ -23,25 +23,57 @@ const SHORT_NAMES: [(&str, &str); 10] = [
 ];
 
 /// Takes a kind in any case, singular or plural, and without its group where that is clear.
-pub fn resolve_kind<'a>(policy: &'a Policy, typed: &'a str, warn: fn(&str)) -> anyhow::Result<Kind<'a>> {
-    let wanted = Kind::parse(SHORT_NAMES.iter().find(|(short, _)| *short == typed).map_or(typed, |(_, long)| long));
-    let mut all: Vec<Kind> = policy.claims.kinds.iter().map(|kind| Kind::parse(kind)).collect();
+pub fn resolve_kind<'a>(
+    policy: &'a Policy,
+    typed: &'a str,
+    warn: fn(&str),
+) -> anyhow::Result<Kind<'a>> {
+    let wanted = Kind::parse(
+        SHORT_NAMES
+            .iter()
+            .find(|(short, _)| *short == typed)
+            .map_or(typed, |(_, long)| long),
+    );
+    let mut all: Vec<Kind> = policy
+        .claims
+        .kinds
+        .iter()
+        .map(|kind| Kind::parse(kind))
+        .collect();
     all.extend(kinds::known());
     all.sort_unstable();
     all.dedup();
-    let is_named =
-        |kind: &Kind<'_>| [kind.name, &kind.plural()].iter().any(|name| name.eq_ignore_ascii_case(wanted.name));
+    let is_named = |kind: &Kind<'_>| {
+        [kind.name, &kind.plural()]
+            .iter()
+            .any(|name| name.eq_ignore_ascii_case(wanted.name))
+    };
     let is_in_group = |kind: &Kind<'_>| wanted.group.is_empty() || wanted.group == kind.group;
-    let named: Vec<Kind> = all.iter().copied().filter(is_named).filter(is_in_group).collect();
-    match (named.iter().find(|kind| kind.group == wanted.group), named.as_slice()) {
+    let named: Vec<Kind> = all
+        .iter()
+        .copied()
+        .filter(is_named)
+        .filter(is_in_group)
+        .collect();
+    match (
+        named.iter().find(|kind| kind.group == wanted.group),
+        named.as_slice(),
+    ) {
         (Some(kind), _) | (None, [kind]) => Ok(*kind),
         (None, []) if wanted.group.contains('.') => {
             if let Some(namesake) = all.iter().find(|kind| is_named(kind)) {
-                warn(&format!("warning: nothing in the policy names {}. Did you mean `{namesake}`?", quoted(typed)));
+                warn(&format!(
+                    "warning: nothing in the policy names {}. Did you mean `{namesake}`?",
+                    quoted(typed)
+                ));
             }
             Ok(wanted)
         }
-        (None, []) => bail!("unknown kind {}. {}", quoted(typed), suggestion(typed, all.iter().map(|kind| kind.name))),
+        (None, []) => bail!(
+            "unknown kind {}. {}",
+            quoted(typed),
+            suggestion(typed, all.iter().map(|kind| kind.name))
+        ),
         (None, _) => bail!("{} can be any of {}", quoted(typed), listed(named)),
     }
 }
@@ -56,7 +88,10 @@ pub struct Owners<'a> {
 impl<'a> Owners<'a> {
     /// The claims that apply, highest first. Without the object, those with a selector may or may not.
     fn claims(&self) -> Vec<&'a Claim> {
-        let labels = self.object.as_ref().map(|object| object.pointer("/metadata/labels"));
+        let labels = self
+            .object
+            .as_ref()
+            .map(|object| object.pointer("/metadata/labels"));
         self.policy.claims_in_force(self.target, |objects| {
             labels.is_none_or(|labels| objects.selects(|key| labels?.get(key)?.as_str()))
         })
@@ -67,71 +102,127 @@ impl<'a> Owners<'a> {
     }
 
     pub fn answer(&self, query: Option<&Pattern>) -> String {
-        let path = query.map(|field| pattern::to_path(field)).unwrap_or_default();
+        let path = query
+            .map(|field| pattern::to_path(field))
+            .unwrap_or_default();
         let mut lines: Vec<String> = vec![format!("{} {path}", self.target).trim_end().to_owned()];
         lines.extend(query.map_or_else(|| self.whole(), |query| self.field(query)));
-        lines.iter().map(|line| format!("{}\n", one_line(line))).collect()
+        lines
+            .iter()
+            .map(|line| format!("{}\n", one_line(line)))
+            .collect()
     }
 
     fn whole(&self) -> Vec<String> {
         let claims = self.claims();
-        let certain: Vec<&Claim> = claims.iter().copied().filter(|claim| self.is_certain(claim)).collect();
+        let certain: Vec<&Claim> = claims
+            .iter()
+            .copied()
+            .filter(|claim| self.is_certain(claim))
+            .collect();
         let mut lines = self.ranking(&engine::lifecycle_owner(self.policy, &certain));
         if !claims.is_empty() {
             lines.push("  claims, highest first:".to_owned());
         }
-        lines.extend(
-            claims.iter().map(|claim| format!("    {}: {}", self.describe(claim, Aspect::Fields), claim.summary)),
-        );
+        lines.extend(claims.iter().map(|claim| {
+            format!(
+                "    {}: {}",
+                self.describe(claim, Aspect::Fields),
+                claim.summary
+            )
+        }));
         lines
     }
 
     fn field(&self, query: &[Segment]) -> Vec<String> {
-        if self.policy.is_free(self.target.kind, &pattern::leading_names(query)) {
+        if self
+            .policy
+            .is_free(self.target.kind, &pattern::leading_names(query))
+        {
             return vec![
                 "  owner: nobody. No claim covers status, finalizers or what the server or demarc keeps.".to_owned(),
             ];
         }
         let claims = self.claims();
-        let certain: Vec<&Claim> = claims.iter().copied().filter(|claim| self.is_certain(claim)).collect();
+        let certain: Vec<&Claim> = claims
+            .iter()
+            .copied()
+            .filter(|claim| self.is_certain(claim))
+            .collect();
         let mut object = self.object.clone().unwrap_or(json!({}));
         let path = fields::set(&mut object, query, None);
         let json = object.to_string();
         let object = Object::parse(&json, Extent::Claimable).unwrap_or_default();
-        let mut answers = engine::owners(self.policy, &certain, self.target.kind, object.root(), [Part::Value(&path)]);
-        let Some(ownership) = answers.pop() else { return Vec::new() };
+        let mut answers = engine::owners(
+            self.policy,
+            &certain,
+            self.target.kind,
+            object.root(),
+            [Part::Value(&path)],
+        );
+        let Some(ownership) = answers.pop() else {
+            return Vec::new();
+        };
         let owners = &ownership.claims;
         // A claim cannot name a position, so any entry stands for it.
-        let any_entry =
-            |segment: &Segment| if let Segment::Index(_) = segment { Segment::Any } else { segment.clone() };
+        let any_entry = |segment: &Segment| {
+            if let Segment::Index(_) = segment {
+                Segment::Any
+            } else {
+                segment.clone()
+            }
+        };
         let general: Pattern = query.iter().map(any_entry).collect();
         let mut others = Vec::new();
-        for claim in claims.iter().filter(|claim| !owners.iter().any(|owner| std::ptr::eq(*owner, **claim))) {
-            let Some(part) = claim.part_of(&general) else { continue };
+        for claim in claims
+            .iter()
+            .filter(|claim| !owners.iter().any(|owner| std::ptr::eq(*owner, **claim)))
+        {
+            let Some(part) = claim.part_of(&general) else {
+                continue;
+            };
             // With the object at hand, the engine has already answered for this very field.
             if self.object.is_none() || part.len() > query.len() {
-                let (claim, part) = (self.describe(claim, Aspect::Fields), pattern::describe(&part));
+                let (claim, part) = (
+                    self.describe(claim, Aspect::Fields),
+                    pattern::describe(&part),
+                );
                 others.push(format!("  in part, or perhaps: {claim}: {part}"));
             }
         }
         if owners.is_empty() && !others.is_empty() {
-            return [vec!["  owner: no claim is sure to cover all of it.".to_owned()], others].concat();
+            return [
+                vec!["  owner: no claim is sure to cover all of it.".to_owned()],
+                others,
+            ]
+            .concat();
         }
         [self.ranking(&ownership), others].concat()
     }
 
     fn ranking(&self, ownership: &Ownership<'_>) -> Vec<String> {
         let aspect = ownership.aspect;
-        let what = if aspect == Aspect::Lifecycle { "lifecycle" } else { "owner" };
+        let what = if aspect == Aspect::Lifecycle {
+            "lifecycle"
+        } else {
+            "owner"
+        };
         let Some(owner) = ownership.owner() else {
-            let free = match self.target.namespace.map(|namespace| self.policy.zone(namespace)) {
+            let free = match self
+                .target
+                .namespace
+                .map(|namespace| self.policy.zone(namespace))
+            {
                 Some(Zone::Tenant(team, _)) => format!("It is in the zone of tenant {team}."),
                 _ => "It is left to RBAC.".to_owned(),
             };
             return vec![format!("  {what}: unclaimed. {free}")];
         };
-        let mut lines =
-            vec![format!("  {what}: {}, by claim {}", self.policy.team(owner.owner), self.terms(owner, aspect))];
+        let mut lines = vec![format!(
+            "  {what}: {}, by claim {}",
+            self.policy.team(owner.owner),
+            self.terms(owner, aspect)
+        )];
         let mut is_above = true;
         for claim in &ownership.claims {
             if std::ptr::eq(*claim, owner) {
@@ -151,12 +242,22 @@ impl<'a> Owners<'a> {
     }
 
     fn describe(&self, claim: &Claim, aspect: Aspect) -> String {
-        format!("{}, by claim {}", self.policy.team(claim.owner).name, self.terms(claim, aspect))
+        format!(
+            "{}, by claim {}",
+            self.policy.team(claim.owner).name,
+            self.terms(claim, aspect)
+        )
     }
 
     fn terms(&self, claim: &Claim, aspect: Aspect) -> String {
-        let mut terms: Vec<String> =
-            vec![if claim.restores && aspect == Aspect::Fields { "restores" } else { "denies" }.into()];
+        let mut terms: Vec<String> = vec![
+            if claim.restores && aspect == Aspect::Fields {
+                "restores"
+            } else {
+                "denies"
+            }
+            .into(),
+        ];
         if claim.first_value_is_free {
             terms.push("onCreate: allow".to_owned());
         }
@@ -168,7 +269,13 @@ impl<'a> Owners<'a> {
             terms.push(format!("mode: {}", mode.into_str()));
         }
         if !self.is_certain(claim) {
-            let keys = listed(claim.objects.selector.iter().map(|requirement| &requirement.key));
+            let keys = listed(
+                claim
+                    .objects
+                    .selector
+                    .iter()
+                    .map(|requirement| &requirement.key),
+            );
             terms.push(format!("only if its selector on {keys} matches; -f tells"));
         }
         format!("{} ({})", claim.name, listed(terms))

@@ -31,8 +31,14 @@ pub struct User {
 
 impl User {
     pub fn new(name: &str, groups: &[&str]) -> Self {
-        let groups = groups.iter().map(ToString::to_string).chain(implied_groups(name));
-        Self { name: name.to_owned(), groups: groups.collect() }
+        let groups = groups
+            .iter()
+            .map(ToString::to_string)
+            .chain(implied_groups(name));
+        Self {
+            name: name.to_owned(),
+            groups: groups.collect(),
+        }
     }
 }
 
@@ -86,13 +92,24 @@ pub struct Writers {
 }
 
 impl Writers {
-    pub async fn read(cluster: &ClusterInventory, loops: Loops, policy: &Policy, named: &[NamedWriter]) -> Self {
+    pub async fn read(
+        cluster: &ClusterInventory,
+        loops: Loops,
+        policy: &Policy,
+        named: &[NamedWriter],
+    ) -> Self {
         let installed = Installed::read(cluster).await;
-        let loop_users = LoopUsers::read(&cluster.reader, &loops, &installed, &policy.provenance).await;
+        let loop_users =
+            LoopUsers::read(&cluster.reader, &loops, &installed, &policy.provenance).await;
         let mut operators = Vec::new();
         for integration in Integrations::built_in(&engine::catalogue()).0 {
             let listed = policy.integrations.named(&integration.name);
-            let mut users = Vec::from_iter(installed.users_of(&integration).into_iter().map(str::to_owned));
+            let mut users = Vec::from_iter(
+                installed
+                    .users_of(&integration)
+                    .into_iter()
+                    .map(str::to_owned),
+            );
             if users.is_empty() {
                 users.extend(listed.unwrap_or(&integration).users().map(str::to_owned));
             }
@@ -100,50 +117,90 @@ impl Writers {
                 operators.push((integration, users));
             }
         }
-        Self { loops, installed, loop_users, operators, named: named.to_vec(), inferred: Default::default() }
+        Self {
+            loops,
+            installed,
+            loop_users,
+            operators,
+            named: named.to_vec(),
+            inferred: Default::default(),
+        }
     }
 
     /// First those that declare the object, then those that only add to it. None if only controllers write it.
     pub fn of(&self, resource: &Resource<'_>) -> Vec<RealWriter> {
         let mut managers = managed_fields::read(resource.json).unwrap_or_default();
-        let is_controllers = managers.iter().any(|it| it.is_of_object() && CONTROLLERS.contains(&it.manager.as_str()));
+        let is_controllers = managers
+            .iter()
+            .any(|it| it.is_of_object() && CONTROLLERS.contains(&it.manager.as_str()));
         let mut writers = self.loops_of(resource, &mut managers);
         let is_generated = writers.is_empty() && resource.controller().is_some();
         if is_generated {
             writers.extend(self.owner_of(resource, &mut managers));
-        } else if let (true, Some((namespace, release))) = (writers.is_empty(), helm::release(resource.root())) {
-            let fields = take(&mut managers, |it| it.manager == "helm" || gitops::has_tracking_mark(&it.fields()));
-            writers.push(RealWriter { fields, ..self.untold(Trace::Helm, &namespace, &release) });
+        } else if let (true, Some((namespace, release))) =
+            (writers.is_empty(), helm::release(resource.root()))
+        {
+            let fields = take(&mut managers, |it| {
+                it.manager == "helm" || gitops::has_tracking_mark(&it.fields())
+            });
+            writers.push(RealWriter {
+                fields,
+                ..self.untold(Trace::Helm, &namespace, &release)
+            });
         }
         managers.retain(|it| {
-            !CONTROLLERS.contains(&it.manager.as_str()) || (it.is_scaler() && it.manager == AUTOSCALERS_MANAGER)
+            !CONTROLLERS.contains(&it.manager.as_str())
+                || (it.is_scaler() && it.manager == AUTOSCALERS_MANAGER)
         });
         // Whoever has set the most is taken for the author.
-        managers.sort_by_cached_key(|it| (it.is_scaler(), std::cmp::Reverse(it.fields_v1.to_string().len())));
+        managers.sort_by_cached_key(|it| {
+            (
+                it.is_scaler(),
+                std::cmp::Reverse(it.fields_v1.to_string().len()),
+            )
+        });
         // An operator that has restored or adopted an object is not its author.
         let mut lacks_author = writers.is_empty() && !is_generated;
         for manager in &managers {
-            let is_author = lacks_author && manager.is_of_object() && self.operator_called(&manager.manager).is_none();
+            let is_author = lacks_author
+                && manager.is_of_object()
+                && self.operator_called(&manager.manager).is_none();
             lacks_author &= !is_author;
             writers.extend(self.manager_of(resource, manager, is_author));
         }
         if lacks_author && !is_controllers && !gitops::is_generated(resource.root()) {
-            writers.insert(0, self.untold(Trace::Manager, &resource.id.namespace, "unrecorded"));
+            writers.insert(
+                0,
+                self.untold(Trace::Manager, &resource.id.namespace, "unrecorded"),
+            );
         }
         writers
     }
 
     /// The users of the operators whose field manager has too common a name to tell them by.
     pub fn nameless_operators(&self) -> impl Iterator<Item = User> {
-        let nameless = self.operators.iter().filter(|(integration, _)| integration.field_managers.is_empty());
-        nameless.flat_map(|(_, users)| users).map(|user| User::new(user, &[]))
+        let nameless = self
+            .operators
+            .iter()
+            .filter(|(integration, _)| integration.field_managers.is_empty());
+        nameless
+            .flat_map(|(_, users)| users)
+            .map(|user| User::new(user, &[]))
     }
 
     fn untold(&self, trace: Trace, namespace: &str, name: &str) -> RealWriter {
-        let key = format!("{}/{}/{name}", trace.into_str(), non_empty(namespace).unwrap_or("-"));
+        let key = format!(
+            "{}/{}/{name}",
+            trace.into_str(),
+            non_empty(namespace).unwrap_or("-")
+        );
         RealWriter {
             trace,
-            user: self.named.iter().find(|named| named.keys.matches(&key)).map(|named| named.user.clone()),
+            user: self
+                .named
+                .iter()
+                .find(|named| named.keys.matches(&key))
+                .map(|named| named.user.clone()),
             key,
             is_operator: false,
             acts: &[Act::Edit],
@@ -153,15 +210,24 @@ impl Writers {
     }
 
     fn loops_of(&self, resource: &Resource<'_>, managers: &mut Vec<Manager>) -> Vec<RealWriter> {
-        let mut loops: Vec<&Loop> = self.loops.declaring(&resource.id).filter(|one| !one.may_be_elsewhere).collect();
+        let mut loops: Vec<&Loop> = self
+            .loops
+            .declaring(&resource.id)
+            .filter(|one| !one.may_be_elsewhere)
+            .collect();
         if loops.is_empty() && resource.controller().is_none() {
-            loops.extend(self.loops.labelled(resource.root()).filter(|one| one.inventory.is_none()));
+            loops.extend(
+                self.loops
+                    .labelled(resource.root())
+                    .filter(|one| one.inventory.is_none()),
+            );
         }
         if loops.is_empty() {
             return Vec::new();
         }
-        let fields =
-            take(managers, |it| gitops::is_loops_manager(&it.manager) || gitops::has_tracking_mark(&it.fields()));
+        let fields = take(managers, |it| {
+            gitops::is_loops_manager(&it.manager) || gitops::has_tracking_mark(&it.fields())
+        });
         let writer = |one: &Loop| {
             let id = &one.running.as_ref()?.id;
             let field_manager = match id.kind() {
@@ -170,8 +236,18 @@ impl Writers {
                 _ => argocd::MANAGER,
             };
             let writer = self.untold(Trace::Loop, &id.namespace, &id.name);
-            let user = self.loop_users.by_loop.get(&one.label).map(|user| User::new(user, &[])).or(writer.user);
-            Some(RealWriter { user, field_manager: field_manager.to_owned(), fields: fields.clone(), ..writer })
+            let user = self
+                .loop_users
+                .by_loop
+                .get(&one.label)
+                .map(|user| User::new(user, &[]))
+                .or(writer.user);
+            Some(RealWriter {
+                user,
+                field_manager: field_manager.to_owned(),
+                fields: fields.clone(),
+                ..writer
+            })
         };
         loops.into_iter().filter_map(writer).collect()
     }
@@ -179,7 +255,9 @@ impl Writers {
     /// `None` where the owner is kept by Kubernetes or istiod.
     fn owner_of(&self, resource: &Resource<'_>, managers: &mut Vec<Manager>) -> Option<RealWriter> {
         let is_owners = |it: &Manager| it.fields().at(&["metadata", "ownerReferences"]).is_some();
-        let is_controllers = managers.iter().any(|it| is_owners(it) && CONTROLLERS.contains(&it.manager.as_str()));
+        let is_controllers = managers
+            .iter()
+            .any(|it| is_owners(it) && CONTROLLERS.contains(&it.manager.as_str()));
         take(managers, is_owners);
         let reference = resource.root().controlling_owner()?;
         let owner = Kind::of(reference.text_at("apiVersion"), reference.text_at("kind"));
@@ -187,38 +265,71 @@ impl Writers {
             return None;
         }
         let writer = self.untold(Trace::Owner, &resource.id.namespace, &owner.to_string());
-        let user = self.operator_of(owner, resource.id.kind()).map(|user| User::new(&user, &[])).or(writer.user);
+        let user = self
+            .operator_of(owner, resource.id.kind())
+            .map(|user| User::new(&user, &[]))
+            .or(writer.user);
         // An integration's own cases say whether its operator edits what it has made.
         let is_integration = self.integration_of(owner).is_some();
-        let acts: &[Act] =
-            if is_integration || is_made_anew(resource) { &[Act::Create] } else { &[Act::Create, Act::Edit] };
-        Some(RealWriter { user, is_operator: true, acts, ..writer })
+        let acts: &[Act] = if is_integration || is_made_anew(resource) {
+            &[Act::Create]
+        } else {
+            &[Act::Create, Act::Edit]
+        };
+        Some(RealWriter {
+            user,
+            is_operator: true,
+            acts,
+            ..writer
+        })
     }
 
     fn integration_of(&self, owner: Kind<'_>) -> Option<&(Integration, Vec<String>)> {
-        self.operators.iter().find(|(it, _)| it.owners.iter().any(|own| Kind::parse(own) == owner))
+        self.operators
+            .iter()
+            .find(|(it, _)| it.owners.iter().any(|own| Kind::parse(own) == owner))
     }
 
     fn operator_of(&self, owner: Kind<'_>, kind: Kind<'_>) -> Option<String> {
         let infer = || {
             let by_rights = self.installed.operators(owner, kind);
             if let Some((_, users)) = self.integration_of(owner) {
-                return users.iter().find(|user| by_rights.contains(user.as_str())).or(users.first()).cloned();
+                return users
+                    .iter()
+                    .find(|user| by_rights.contains(user.as_str()))
+                    .or(users.first())
+                    .cloned();
             }
-            by_rights.first().filter(|_| by_rights.len() == 1 && !owner.is_known()).map(ToString::to_string)
+            by_rights
+                .first()
+                .filter(|_| by_rights.len() == 1 && !owner.is_known())
+                .map(ToString::to_string)
         };
-        self.inferred.borrow_mut().entry([owner, kind].map(|it| it.to_string())).or_insert_with(infer).clone()
+        self.inferred
+            .borrow_mut()
+            .entry([owner, kind].map(|it| it.to_string()))
+            .or_insert_with(infer)
+            .clone()
     }
 
     fn operator_called(&self, manager: &str) -> Option<&str> {
-        match self.operators.iter().find(|(it, _)| it.field_managers.iter().any(|glob| glob.matches(manager))) {
+        match self
+            .operators
+            .iter()
+            .find(|(it, _)| it.field_managers.iter().any(|glob| glob.matches(manager)))
+        {
             Some((_, users)) => users.first().map(String::as_str),
             None => (manager == AUTOSCALERS_MANAGER).then_some(AUTOSCALER),
         }
     }
 
     /// `None` if it has set nothing that a rule or claim could be about.
-    fn manager_of(&self, resource: &Resource<'_>, manager: &Manager, is_author: bool) -> Option<RealWriter> {
+    fn manager_of(
+        &self,
+        resource: &Resource<'_>,
+        manager: &Manager,
+        is_author: bool,
+    ) -> Option<RealWriter> {
         let (kind, all) = (resource.id.kind(), manager.fields());
         let has_finalizer = all.at(&["metadata", "finalizers"]).is_some();
         let is_stamp = |keys: &[&str]| matches!(keys, [_, "annotations", key] if key.starts_with("demarc.dev/"));
@@ -251,6 +362,10 @@ fn is_made_anew(resource: &Resource<'_>) -> bool {
 
 /// Removes the managers that are picked, and returns their fields.
 fn take(managers: &mut Vec<Manager>, is_picked: impl Fn(&Manager) -> bool) -> Option<FieldSet> {
-    let picked = Vec::from_iter(managers.extract_if(.., |it| is_picked(it)).map(|it| it.fields()));
+    let picked = Vec::from_iter(
+        managers
+            .extract_if(.., |it| is_picked(it))
+            .map(|it| it.fields()),
+    );
     (!picked.is_empty()).then(|| FieldSet::union(&picked))
 }

@@ -51,16 +51,25 @@ enum Output {
 fn rules(text: &str) -> Result<Glob, String> {
     let (glob, ids) = (Glob::new(text), RULES.iter().map(|rule| rule.spec.id));
     if !text.starts_with(CUSTOM) && !ids.clone().any(|id| glob.matches(id)) {
-        return Err(format!("unknown rule {}. {}", quoted(text), suggestion(text, ids)));
+        return Err(format!(
+            "unknown rule {}. {}",
+            quoted(text),
+            suggestion(text, ids)
+        ));
     }
     Ok(glob)
 }
 
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let is_rehearsal = !args.enforce.is_empty();
-    anyhow::ensure!(is_rehearsal || args.writers.named.is_empty(), "--writer counts only with --enforce");
+    anyhow::ensure!(
+        is_rehearsal || args.writers.named.is_empty(),
+        "--writer counts only with --enforce"
+    );
     let mut policy = args.policy.load()?;
-    engine::enforce(&mut policy, |id| args.enforce.iter().any(|glob| glob.matches(id)));
+    engine::enforce(&mut policy, |id| {
+        args.enforce.iter().any(|glob| glob.matches(id))
+    });
     let audience = args.only.audience(&policy)?;
     let repos = args.repos.read_for(&audience)?;
     let report = block_on(async {
@@ -73,7 +82,9 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
     })?;
     let (verdicts, errors) = (report.verdicts, report.errors);
     print(&match args.output {
-        Output::Human => output::human::by_tenant(&verdicts) + &output::human::offers(&report.offers),
+        Output::Human => {
+            output::human::by_tenant(&verdicts) + &output::human::offers(&report.offers)
+        }
         Output::Json => Format::Json.render(&verdicts, &errors)?,
         Output::Sarif => Format::Sarif.render(&verdicts, &errors)?,
         Output::Junit => Format::Junit.render(&verdicts, &errors)?,

@@ -43,17 +43,31 @@ pub struct Args {
 
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let policy = args.policy.load()?;
-    let (old, new) = (Input::read(&args.old, &args.namespace), Input::read(&args.paths, &args.namespace));
-    let groups =
-        args.user.as_deref().map(|user| [args.groups.clone(), implied_groups(user)].concat()).unwrap_or_default();
+    let (old, new) = (
+        Input::read(&args.old, &args.namespace),
+        Input::read(&args.paths, &args.namespace),
+    );
+    let groups = args
+        .user
+        .as_deref()
+        .map(|user| [args.groups.clone(), implied_groups(user)].concat())
+        .unwrap_or_default();
     let groups: Vec<&str> = groups.iter().map(String::as_str).collect();
-    let writer = args.user.as_deref().map_or(Writer::Owner, |name| Writer::User { name, groups: &groups });
+    let writer = args
+        .user
+        .as_deref()
+        .map_or(Writer::Owner, |name| Writer::User {
+            name,
+            groups: &groups,
+        });
 
     if let Writer::User { name, groups } = writer
         && policy.identify(name, groups).teams.is_empty()
         && policy.teams().iter().any(|team| team.name == name)
     {
-        note(&format!("warning: --as takes a user, and {name} is a team. Name one of its subjects."));
+        note(&format!(
+            "warning: --as takes a user, and {name} is a team. Name one of its subjects."
+        ));
     }
 
     let verdicts = check(&policy, writer, &old, &new, !args.no_prune);

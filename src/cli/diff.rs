@@ -45,34 +45,52 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
-    let ((base, old), (policy, new)) =
-        (flags::load_with_files(&args.base)?, flags::load_with_files(&args.policy.folders)?);
+    let ((base, old), (policy, new)) = (
+        flags::load_with_files(&args.base)?,
+        flags::load_with_files(&args.policy.folders)?,
+    );
     let grants = grants::changes((&base, &old.documents()), (&policy, &new.documents()));
     let mut differences = Differences::default();
     let errors = if args.grants_only {
         Vec::new()
     } else if args.paths.is_empty() {
         block_on(async {
-            let mut cluster =
-                args.access.inventory().await.context("cannot read a cluster; --grants-only needs none")?;
+            let mut cluster = args
+                .access
+                .inventory()
+                .await
+                .context("cannot read a cluster; --grants-only needs none")?;
             let kinds = cluster.kinds(&[&base, &policy], &[]).await;
             // Without the loops fewer writers can be told, which the report says.
             let (unread, loops) = (cluster.errors.len(), cluster.loops().await);
             cluster.errors.truncate(unread);
             let writers = Writers::read(&cluster, loops, &policy, &args.writers.named).await;
-            cluster.each(&kinds, |resource| differences.compare([&base, &policy], Some(&writers), &resource)).await;
+            cluster
+                .each(&kinds, |resource| {
+                    differences.compare([&base, &policy], Some(&writers), &resource)
+                })
+                .await;
             Ok(cluster.errors)
         })?
     } else {
         let input = Input::read(&args.paths, &args.namespace);
         note_skipped(&input.skipped);
         for manifest in &input.manifests {
-            differences.compare([&base, &policy], None, &Resource::declared(manifest.id(), &manifest.json()));
+            differences.compare(
+                [&base, &policy],
+                None,
+                &Resource::declared(manifest.id(), &manifest.json()),
+            );
         }
         input.errors
     };
-    print(&output::diff::render(&grants, (!args.grants_only).then_some(&differences), &errors))?;
-    let is_too_wide = args.fail_on_widening && grants.iter().any(|change| change.width != Width::Nothing);
+    print(&output::diff::render(
+        &grants,
+        (!args.grants_only).then_some(&differences),
+        &errors,
+    ))?;
+    let is_too_wide =
+        args.fail_on_widening && grants.iter().any(|change| change.width != Width::Nothing);
     Ok(match findings::exit(&[], &errors) {
         Exit::Clean if is_too_wide || !differences.refused.is_empty() => Exit::Refused,
         exit => exit,

@@ -16,7 +16,11 @@ pub struct Args {
 
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let policy = args.policy.load()?;
-    let problems = block_on(examine(&policy, &args.access.access(), args.tls_secret.as_ref()))?;
+    let problems = block_on(examine(
+        &policy,
+        &args.access.access(),
+        args.tls_secret.as_ref(),
+    ))?;
     print(&output::human::doctor(&problems))?;
     Ok(Exit::of(&problems))
 }

@@ -69,7 +69,10 @@ pub struct SourceFlags {
     /// Let a proxy with no pod in this cluster converge, as on a VM or in another cluster
     #[arg(long)]
     outside_proxies: bool,
-    #[command(flatten, next_help_heading = "The webhook, which lists the values that it has overruled")]
+    #[command(
+        flatten,
+        next_help_heading = "The webhook, which lists the values that it has overruled"
+    )]
     webhook: WebhookFlags,
 }
 
@@ -102,9 +105,17 @@ struct IstiodFlags {
 }
 
 fn address(text: &str) -> Result<String, &'static str> {
-    let is_plain = |uri: &Uri| uri.scheme_str() == Some("http") && uri.path_and_query().is_none_or(|rest| rest == "/");
-    let authority = text.parse().ok().filter(is_plain).and_then(|uri| Some(uri.authority()?.to_string()));
-    authority.filter(|it| !it.contains('@')).ok_or("expected http://HOST:PORT")
+    let is_plain = |uri: &Uri| {
+        uri.scheme_str() == Some("http") && uri.path_and_query().is_none_or(|rest| rest == "/")
+    };
+    let authority = text
+        .parse()
+        .ok()
+        .filter(is_plain)
+        .and_then(|uri| Some(uri.authority()?.to_string()));
+    authority
+        .filter(|it| !it.contains('@'))
+        .ok_or("expected http://HOST:PORT")
 }
 
 impl SourceFlags {
@@ -131,7 +142,11 @@ impl SourceFlags {
 }
 
 fn commit(text: &str) -> Result<String, &'static str> {
-    if text.len() >= MIN_HASH_LENGTH { Ok(text.to_owned()) } else { Err("expected at least 7 characters") }
+    if text.len() >= MIN_HASH_LENGTH {
+        Ok(text.to_owned())
+    } else {
+        Err("expected at least 7 characters")
+    }
 }
 
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
@@ -140,7 +155,11 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let is_final = repos.as_ref().is_some_and(|repos| !repos.errors.is_empty());
     let (start, mut said) = (Instant::now(), String::new());
     let report = loop {
-        let joined = block_on(args.sources.sources().join(&policy, repos.as_ref(), args.commit.as_deref()));
+        let joined = block_on(args.sources.sources().join(
+            &policy,
+            repos.as_ref(),
+            args.commit.as_deref(),
+        ));
         let is_over = is_final || start.elapsed() >= args.wait.unwrap_or_default();
         let state = match joined {
             Ok(report) if report.in_effect || is_over => break report,
@@ -158,8 +177,14 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
         Output::Table => output::drift_table::render(&report),
         Output::Json => output::json::pretty(&report)?,
     })?;
-    report.notes.iter().for_each(|it| note(&format!("note: {}", one_line(it))));
-    report.errors.iter().for_each(|error| note(&format!("error: {error}")));
+    report
+        .notes
+        .iter()
+        .for_each(|it| note(&format!("note: {}", one_line(it))));
+    report
+        .errors
+        .iter()
+        .for_each(|error| note(&format!("error: {error}")));
     Ok(match (report.errors.is_empty(), report.in_effect) {
         (false, _) => Exit::CouldNotRun,
         (true, false) => Exit::Refused,

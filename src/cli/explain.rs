@@ -20,9 +20,15 @@ pub struct Args {
 
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
     // A built-in rule can be explained while the policy in DEMARC_POLICY is broken.
-    let is_custom = args.rule.as_ref().is_none_or(|typed| typed.contains(policy::CUSTOM));
+    let is_custom = args
+        .rule
+        .as_ref()
+        .is_none_or(|typed| typed.contains(policy::CUSTOM));
     let is_needed = is_custom && !args.markdown && !args.folders.is_empty();
-    let policy = is_needed.then(|| policy::load(&args.folders, &engine::catalogue())).transpose()?.map(|it| it.policy);
+    let policy = is_needed
+        .then(|| policy::load(&args.folders, &engine::catalogue()))
+        .transpose()?
+        .map(|it| it.policy);
     print(&match &args.rule {
         Some(typed) => output::rules::pages(typed, policy.as_ref())?,
         None if args.markdown => output::rules::manual(),

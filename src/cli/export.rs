@@ -33,11 +33,21 @@ pub struct Args {
 
 fn interval(text: &str) -> Result<Duration, &'static str> {
     let interval = flags::duration(text)?;
-    if interval.as_secs() >= 1 { Ok(interval) } else { Err("expected at least 1s") }
+    if interval.as_secs() >= 1 {
+        Ok(interval)
+    } else {
+        Err("expected at least 1s")
+    }
 }
 
 pub fn run(args: Args) -> anyhow::Result<Exit> {
-    let Args { listen, interval, audit_interval, events: writes_events, sources: flags } = args;
+    let Args {
+        listen,
+        interval,
+        audit_interval,
+        events: writes_events,
+        sources: flags,
+    } = args;
     let (sources, repos) = (flags.sources(), flags.repos.paths());
     server::export(ExporterOptions {
         listen,

@@ -30,7 +30,15 @@ impl Format {
             Self::Sarif => output::sarif::render(verdicts, errors)?,
             Self::Junit => {
                 let is_audit = verdicts.iter().any(|verdict| verdict.tenant.is_some());
-                output::junit::render(if is_audit { "demarc audit" } else { "demarc check" }, verdicts, errors)?
+                output::junit::render(
+                    if is_audit {
+                        "demarc audit"
+                    } else {
+                        "demarc check"
+                    },
+                    verdicts,
+                    errors,
+                )?
             }
             Self::Github => output::github::render(verdicts, errors),
         })
@@ -40,8 +48,15 @@ impl Format {
 /// Says on stderr what could not be read.
 pub fn exit(verdicts: &[Verdict], errors: &[Diagnostic]) -> Exit {
     if !errors.is_empty() {
-        note(&format!("{}error: not all of the input could be read", rendered(errors)));
+        note(&format!(
+            "{}error: not all of the input could be read",
+            rendered(errors)
+        ));
         return Exit::CouldNotRun;
     }
-    if verdicts.iter().any(|verdict| verdict.has(Action::Deny)) { Exit::Refused } else { Exit::Clean }
+    if verdicts.iter().any(|verdict| verdict.has(Action::Deny)) {
+        Exit::Refused
+    } else {
+        Exit::Clean
+    }
 }

@@ -32,7 +32,10 @@ impl PolicyFolder {
 
 pub fn load_with_files(folders: &[PathBuf]) -> Result<(Policy, Layers), LoadError> {
     let layers = policy::read(folders)?;
-    Ok((policy::load_layers(&layers, &engine::catalogue())?.policy, layers))
+    Ok((
+        policy::load_layers(&layers, &engine::catalogue())?.policy,
+        layers,
+    ))
 }
 
 #[derive(clap::Args)]
@@ -51,7 +54,10 @@ impl ClusterFlags {
     }
 
     pub fn access(&self) -> Access {
-        Access { kubeconfig: self.kubeconfig.clone(), context: self.context.clone() }
+        Access {
+            kubeconfig: self.kubeconfig.clone(),
+            context: self.context.clone(),
+        }
     }
 
     pub async fn inventory(&self) -> anyhow::Result<ClusterInventory> {
@@ -60,7 +66,11 @@ impl ClusterFlags {
 
     /// The progress names every loop and counts every team's objects, so a tenant gets only the notes.
     pub async fn inventory_for(&self, audience: &Audience<'_>) -> anyhow::Result<ClusterInventory> {
-        let progress = if audience.only().is_some() { show_notes } else { show_progress };
+        let progress = if audience.only().is_some() {
+            show_notes
+        } else {
+            show_progress
+        };
         ClusterInventory::connect(&self.access(), progress).await
     }
 }
@@ -71,13 +81,22 @@ pub struct RepoFlags {
     #[arg(long = "repo", value_name = "AUTHORITY=PATH", value_parser = team_and_path)]
     repos: Vec<(String, PathBuf)>,
     /// The namespace of objects in them that name none
-    #[arg(long, short, value_name = "NS", default_value = "default", requires = "repos")]
+    #[arg(
+        long,
+        short,
+        value_name = "NS",
+        default_value = "default",
+        requires = "repos"
+    )]
     namespace: String,
 }
 
 fn team_and_path(text: &str) -> Result<(String, PathBuf), &'static str> {
-    let pair = text.split_once('=').filter(|(team, path)| !team.is_empty() && !path.is_empty());
-    pair.map(|(team, path)| (team.to_owned(), path.into())).ok_or("expected AUTHORITY=PATH")
+    let pair = text
+        .split_once('=')
+        .filter(|(team, path)| !team.is_empty() && !path.is_empty());
+    pair.map(|(team, path)| (team.to_owned(), path.into()))
+        .ok_or("expected AUTHORITY=PATH")
 }
 
 impl RepoFlags {
@@ -93,7 +112,10 @@ impl RepoFlags {
     }
 
     pub fn paths(&self) -> RepoPaths {
-        RepoPaths { paths: self.repos.clone(), namespace: self.namespace.clone() }
+        RepoPaths {
+            paths: self.repos.clone(),
+            namespace: self.namespace.clone(),
+        }
     }
 }
 
@@ -115,7 +137,10 @@ fn named_writer(text: &str) -> Result<NamedWriter, &'static str> {
     let (keys, names) = text.split_once('=').unwrap_or_default();
     match names.split(',').collect::<Vec<_>>().as_slice() {
         names @ [user, groups @ ..] if !keys.is_empty() && !names.contains(&"") => {
-            Ok(NamedWriter { keys: Glob::new(keys), user: User::new(user, groups) })
+            Ok(NamedWriter {
+                keys: Glob::new(keys),
+                user: User::new(user, groups),
+            })
         }
         _ => Err("expected KEY=USER[,GROUP...], where KEY is a glob such as helm/shop/*"),
     }
@@ -130,7 +155,9 @@ pub struct TenantFlag {
 
 impl TenantFlag {
     pub fn audience<'p>(&self, policy: &'p Policy) -> anyhow::Result<Audience<'p>> {
-        let Some(name) = &self.tenant else { return Ok(Audience::everyone(policy)) };
+        let Some(name) = &self.tenant else {
+            return Ok(Audience::everyone(policy));
+        };
         let (team, tenant) = tenant::find(policy, name)?;
         Ok(Audience::tenant(policy, team, tenant))
     }

@@ -33,23 +33,36 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let folder = args.folder.display();
     let is_yaml = |file: &PathBuf| source::has_extension(file, &["yaml", "yml"]);
     if let Some(file) = source::files_below(&args.folder).flatten().find(is_yaml) {
-        bail!("{} is already there, and would become part of the policy. Name an empty folder.", file.display());
+        bail!(
+            "{} is already there, and would become part of the policy. Name an empty folder.",
+            file.display()
+        );
     }
     let mut draft = Draft::new(&args.root_namespace, &args.cluster_domain);
     let has_cluster = args.cluster || args.access.is_given();
-    ensure!(has_cluster || args.writers.named.is_empty(), "--writer counts only with --cluster");
+    ensure!(
+        has_cluster || args.writers.named.is_empty(),
+        "--writer counts only with --cluster"
+    );
     if has_cluster {
         block_on(fill(&mut draft, args))?;
     }
     std::fs::create_dir_all(&args.folder).with_context(|| format!("cannot make {folder}"))?;
     for Source { name, text } in output::draft::files(&draft) {
-        std::fs::write(args.folder.join(&name), text).with_context(|| format!("cannot write {name} in {folder}"))?;
+        std::fs::write(args.folder.join(&name), text)
+            .with_context(|| format!("cannot write {name} in {folder}"))?;
     }
-    draft.doubts.iter().for_each(|doubt| note(&format!("note: {doubt}")));
+    draft
+        .doubts
+        .iter()
+        .for_each(|doubt| note(&format!("note: {doubt}")));
     let outcome = match draft.doubts.len() {
         _ if !has_cluster => String::new(),
         0 => " It passes the rehearsal.".to_owned(),
-        count => format!(" tenants.yaml starts with {} to decide.", counted(count, "thing")),
+        count => format!(
+            " tenants.yaml starts with {} to decide.",
+            counted(count, "thing")
+        ),
     };
     print(&format!(
         "Wrote a policy in audit mode to {folder}.{outcome} Read it, then:\n  demarc lint --policy {folder}\n  \
@@ -60,15 +73,24 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
 
 async fn fill(draft: &mut Draft, args: &Args) -> anyhow::Result<()> {
     let load = |draft: &Draft| {
-        let layers = policy::Layers { name: "the draft".to_owned(), folders: vec![output::draft::files(draft)] };
+        let layers = policy::Layers {
+            name: "the draft".to_owned(),
+            folders: vec![output::draft::files(draft)],
+        };
         let loaded = policy::load_layers(&layers, &engine::catalogue());
         loaded.map(|loaded| loaded.policy)
     };
     let inventory = async || anyhow::Ok(args.access.inventory().await?.without_secrets());
-    let writers = draft.fill(inventory().await?, &load(draft)?, &args.writers.named).await?;
+    let writers = draft
+        .fill(inventory().await?, &load(draft)?, &args.writers.named)
+        .await?;
     match load(draft) {
         Ok(policy) => draft.rehearse(policy, inventory().await?, &writers).await?,
-        Err(_) => drop(draft.doubts.insert("the draft was not rehearsed, since `demarc lint` refuses it.".to_owned())),
+        Err(_) => drop(
+            draft
+                .doubts
+                .insert("the draft was not rehearsed, since `demarc lint` refuses it.".to_owned()),
+        ),
     }
     Ok(())
 }

@@ -43,9 +43,9 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let policy = args.policy.load()?;
     let audience = args.only.audience(&policy)?;
     let survey = match args.repos.read_for(&audience)? {
-        None => {
-            block_on(async { Ok(Survey::of_cluster(&audience, args.access.inventory_for(&audience).await?).await) })?
-        }
+        None => block_on(async {
+            Ok(Survey::of_cluster(&audience, args.access.inventory_for(&audience).await?).await)
+        })?,
         Some(repos) => {
             let quotas = if args.cluster || args.access.is_given() {
                 block_on(async { stored_quotas(args.access.inventory().await?).await })?
@@ -57,7 +57,10 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
     };
     // This is what a failed `kustomize build` leaves, and its team would seem to share nothing.
     for empty in survey.inputs.iter().filter(|input| input.objects == 0) {
-        note(&format!("warning: no manifests in {}", one_line(&empty.path)));
+        note(&format!(
+            "warning: no manifests in {}",
+            one_line(&empty.path)
+        ));
     }
     let map = Map::of(&survey, &audience);
     print(&match args.output {

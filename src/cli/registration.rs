@@ -71,30 +71,48 @@ fn base_url(text: &str) -> Result<String, &'static str> {
             && !text.contains(['@', '#'])
     };
     if !text.parse().is_ok_and(is_base) {
-        return Err("expected https://HOST[:PORT], with no query, and without /validate or /mutate");
+        return Err(
+            "expected https://HOST[:PORT], with no query, and without /validate or /mutate",
+        );
     }
     Ok(text.trim_end_matches('/').to_owned())
 }
 
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let has_address = args.url.is_some() || args.service.is_some();
-    ensure!(has_address || args.output == Output::HelmValues, "say where demarc is, with --url or --service");
-    let ((policy, layers), has_cluster) =
-        (flags::load_with_files(&args.policy.folders)?, args.cluster || args.access.is_given());
-    let read_ca = |path: &Path| ca_bundle(path).with_context(|| format!("cannot use {}", path.display()));
+    ensure!(
+        has_address || args.output == Output::HelmValues,
+        "say where demarc is, with --url or --service"
+    );
+    let ((policy, layers), has_cluster) = (
+        flags::load_with_files(&args.policy.folders)?,
+        args.cluster || args.access.is_given(),
+    );
+    let read_ca =
+        |path: &Path| ca_bundle(path).with_context(|| format!("cannot use {}", path.display()));
     let ca_bundle = args.ca_file.as_deref().map(read_ca).transpose()?;
     let mut spared_namespaces = vec!["kube-system".to_owned()];
     if let (Some((namespace, _)), Output::Manifests) = (&args.service, args.output) {
         spared_namespaces.push(namespace.clone());
     }
-    for namespace in spared_namespaces.iter().filter(|namespace| !matches!(policy.zone(namespace), Zone::Unassigned)) {
+    for namespace in spared_namespaces
+        .iter()
+        .filter(|namespace| !matches!(policy.zone(namespace), Zone::Unassigned))
+    {
         note(&format!(
             "warning: namespace {namespace} is in a zone, but only mesh kinds are judged there, so that demarc can always restart."
         ));
     }
     let discover = async { Names::discover(&policy, args.access.access().client().await?).await };
-    let names = if has_cluster { block_on(discover)? } else { Names::default() };
-    names.warnings(&policy, has_cluster).iter().for_each(|warning| note(&format!("warning: {warning}")));
+    let names = if has_cluster {
+        block_on(discover)?
+    } else {
+        Names::default()
+    };
+    names
+        .warnings(&policy, has_cluster)
+        .iter()
+        .for_each(|warning| note(&format!("warning: {warning}")));
     let registration = Registration {
         url: args.url.as_deref(),
         service: args.service.as_ref(),
@@ -123,8 +141,14 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
 
 fn ca_bundle(path: &Path) -> anyhow::Result<Vec<u8>> {
     let pem = std::fs::read(path)?;
-    ensure!(matches!(CertificateDer::pem_slice_iter(&pem).next(), Some(Ok(_))), "it holds no PEM certificate");
+    ensure!(
+        matches!(CertificateDer::pem_slice_iter(&pem).next(), Some(Ok(_))),
+        "it holds no PEM certificate"
+    );
     let has_key = String::from_utf8_lossy(&pem).contains("PRIVATE KEY");
-    ensure!(!has_key, "it holds a private key, which the registration would publish");
+    ensure!(
+        !has_key,
+        "it holds a private key, which the registration would publish"
+    );
     Ok(pem)
 }

@@ -9,10 +9,12 @@ use super::prelude::*;
 use crate::server::{self, Certificate, Certificates, ClientCheck, Options, SelfManaged};
 
 #[derive(clap::Args)]
-#[command(after_help = "The policy and the certificate files are reloaded when they change.
+#[command(
+    after_help = "The policy and the certificate files are reloaded when they change.
 
 Example:
-  demarc serve --policy policies --listen 0.0.0.0:8443 --tls-cert tls.crt --tls-key tls.key")]
+  demarc serve --policy policies --listen 0.0.0.0:8443 --tls-cert tls.crt --tls-key tls.key"
+)]
 pub struct Args {
     #[command(flatten)]
     policy: PolicyFolder,
@@ -52,7 +54,12 @@ pub struct Args {
 #[derive(clap::Args)]
 struct OwnCertificates {
     /// Keep a CA in this Secret, in the Service's namespace, and keep the registration's CA bundle current
-    #[arg(long, value_name = "NAME", requires = "service", conflicts_with = "tls_cert")]
+    #[arg(
+        long,
+        value_name = "NAME",
+        requires = "service",
+        conflicts_with = "tls_cert"
+    )]
     tls_secret: Option<String>,
     /// The Service in front of demarc, for which the certificate is made
     #[arg(long, value_name = "NAMESPACE/NAME", requires = "tls_secret", value_parser = crate::k8s::names::namespaced)]
@@ -72,7 +79,11 @@ struct OwnCertificates {
 fn lifetime<const MIN_SECONDS: u64>(text: &str) -> Result<Duration, String> {
     let lifetime = flags::duration(text)?;
     let is_in_range = (MIN_SECONDS..=3_153_600_000).contains(&lifetime.as_secs());
-    if is_in_range { Ok(lifetime) } else { Err(format!("expected from {MIN_SECONDS}s to 876000h")) }
+    if is_in_range {
+        Ok(lifetime)
+    } else {
+        Err(format!("expected from {MIN_SECONDS}s to 876000h"))
+    }
 }
 
 pub fn run(args: Args) -> anyhow::Result<Exit> {
@@ -80,14 +91,37 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
     tokio::runtime::Runtime::new()?.block_on(async {
         let certificates = certificates(&args).await?;
         if args.access.is_given() && !args.cluster && args.own.tls_secret.is_none() {
-            tracing::warn!("--kubeconfig and --context have no effect without --cluster or --tls-secret");
+            tracing::warn!(
+                "--kubeconfig and --context have no effect without --cluster or --tls-secret"
+            );
         }
-        let cluster = if args.cluster { Some(args.access.access().client().await?) } else { None };
-        let client_check = args.client_ca.map(|ca_file| ClientCheck { ca_file, common_name: args.client_name });
+        let cluster = if args.cluster {
+            Some(args.access.access().client().await?)
+        } else {
+            None
+        };
+        let client_check = args.client_ca.map(|ca_file| ClientCheck {
+            ca_file,
+            common_name: args.client_name,
+        });
         client_check.as_ref().map(ClientCheck::roots).transpose()?;
-        let Args { listen, admin_listen, shutdown_delay, policy: PolicyFolder { folders: policy }, .. } = args;
-        let options =
-            Options { policy, listen, admin_listen, certificates, client_check, cluster, shutdown_delay, log };
+        let Args {
+            listen,
+            admin_listen,
+            shutdown_delay,
+            policy: PolicyFolder { folders: policy },
+            ..
+        } = args;
+        let options = Options {
+            policy,
+            listen,
+            admin_listen,
+            certificates,
+            client_check,
+            cluster,
+            shutdown_delay,
+            log,
+        };
         server::serve(options).await
     })?;
     Ok(Exit::Clean)
@@ -96,14 +130,20 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
 async fn certificates(args: &Args) -> anyhow::Result<Certificates> {
     let own = &args.own;
     if let (Some(cert), Some(key)) = (&args.tls_cert, &args.tls_key) {
-        return Ok(Certificates::Files { cert: cert.clone(), key: key.clone() });
+        return Ok(Certificates::Files {
+            cert: cert.clone(),
+            key: key.clone(),
+        });
     }
     if let (Some(secret), Some((namespace, service))) = (&own.tls_secret, &own.service) {
         return Ok(Certificates::SelfManaged(Box::new(SelfManaged {
             client: args.access.access().client().await?,
             namespace: namespace.clone(),
             secret: secret.clone(),
-            names: [format!("{service}.{namespace}.svc")].into_iter().chain(own.tls_names.clone()).collect(),
+            names: [format!("{service}.{namespace}.svc")]
+                .into_iter()
+                .chain(own.tls_names.clone())
+                .collect(),
             ca_lifetime: own.ca_lifetime,
             lifetime: own.cert_lifetime,
         })));

@@ -17,5 +17,9 @@ pub struct Args {
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let policy = args.policy.load()?;
     let (team, tenant) = tenant::find(&policy, &args.name)?;
-    print(&output::tenant::render(&Summary::of(&policy, team, tenant), Timestamp::now())).map(|()| Exit::Clean)
+    print(&output::tenant::render(
+        &Summary::of(&policy, team, tenant),
+        Timestamp::now(),
+    ))
+    .map(|()| Exit::Clean)
 }

@@ -14,7 +14,14 @@ pub enum Exit {
 
 impl Exit {
     pub fn of(problems: &[Diagnostic]) -> Self {
-        if problems.iter().any(|problem| problem.severity == Severity::Error) { Self::Refused } else { Self::Clean }
+        if problems
+            .iter()
+            .any(|problem| problem.severity == Severity::Error)
+        {
+            Self::Refused
+        } else {
+            Self::Clean
+        }
     }
 }
 
@@ -27,7 +34,9 @@ pub fn print(text: &str) -> anyhow::Result<()> {
 }
 
 pub fn note_skipped<'a>(skipped: impl IntoIterator<Item = &'a String>) {
-    skipped.into_iter().for_each(|skipped| note(&format!("skipped {skipped}")));
+    skipped
+        .into_iter()
+        .for_each(|skipped| note(&format!("skipped {skipped}")));
 }
 
 /// Writes a line to stderr.

@@ -25,20 +25,38 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
-    let own = Vec::from_iter(args.folders.iter().filter(|folder| folder.as_os_str() != "-").cloned());
-    let (suites, errors) = cases::read(if args.paths.is_empty() { &own } else { &args.paths });
-    let mut report = TestReport { errors, ..TestReport::default() };
+    let own = Vec::from_iter(
+        args.folders
+            .iter()
+            .filter(|folder| folder.as_os_str() != "-")
+            .cloned(),
+    );
+    let (suites, errors) = cases::read(if args.paths.is_empty() {
+        &own
+    } else {
+        &args.paths
+    });
+    let mut report = TestReport {
+        errors,
+        ..TestReport::default()
+    };
     let mut by_policy: BTreeMap<Vec<PathBuf>, Vec<Suite>> = BTreeMap::new();
     for suite in suites {
-        let folders =
-            if args.folders.is_empty() { vec![suite.path.with_file_name("policy")] } else { args.folders.clone() };
+        let folders = if args.folders.is_empty() {
+            vec![suite.path.with_file_name("policy")]
+        } else {
+            args.folders.clone()
+        };
         by_policy.entry(folders).or_default().push(suite);
     }
     for (folders, suites) in by_policy {
         report.add(flags::load_with_files(&folders)?.0, &suites);
     }
     if report.cases.is_empty() && report.errors.is_empty() {
-        report.errors.push(Diagnostic::error("there is no file with `cases`".to_owned(), None));
+        report.errors.push(Diagnostic::error(
+            "there is no file with `cases`".to_owned(),
+            None,
+        ));
     }
     let text = match args.output {
         Format::Human => output::human::tests(&report),

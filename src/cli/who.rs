@@ -31,21 +31,32 @@ pub struct Args {
 
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let policy = args.policy.load()?;
-    let query =
-        |word: Option<&String>| word.map(|text| json_path::parse_field(text).map_err(anyhow::Error::msg)).transpose();
+    let query = |word: Option<&String>| {
+        word.map(|text| json_path::parse_field(text).map_err(anyhow::Error::msg))
+            .transpose()
+    };
     let answers: Vec<String> = match (&args.file, args.words.as_slice()) {
         (Some(file), [] | [_]) => {
-            let (input, query) = (Input::read(std::slice::from_ref(file), &args.namespace), query(args.words.first())?);
+            let (input, query) = (
+                Input::read(std::slice::from_ref(file), &args.namespace),
+                query(args.words.first())?,
+            );
             if let Some(error) = input.errors.first() {
                 bail!(error.to_line());
             }
-            anyhow::ensure!(!input.manifests.is_empty(), "{} holds no manifest", file.display());
+            anyhow::ensure!(
+                !input.manifests.is_empty(),
+                "{} holds no manifest",
+                file.display()
+            );
             let subjects = input.manifests.iter().map(|manifest| Owners {
                 policy: &policy,
                 target: manifest.target(),
                 object: Some(manifest.tree.to_json()),
             });
-            subjects.map(|subject| subject.answer(query.as_ref())).collect()
+            subjects
+                .map(|subject| subject.answer(query.as_ref()))
+                .collect()
         }
         (None, [object, ..]) => {
             let parts = object.split_once('/').filter(|(_, name)| !name.is_empty());
@@ -56,7 +67,11 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
                 _ if kind.is_cluster_scoped() => "",
                 _ => &args.namespace,
             };
-            let owners = Owners { policy: &policy, target: ObjectRef::new(kind, namespace, name), object: None };
+            let owners = Owners {
+                policy: &policy,
+                target: ObjectRef::new(kind, namespace, name),
+                object: None,
+            };
             vec![owners.answer(query(args.words.get(1))?.as_ref())]
         }
         _ => bail!("give KIND/NAME or -f FILE, but not both"),

@@ -15,14 +15,20 @@ pub struct Access {
 
 impl Access {
     pub async fn client(&self) -> anyhow::Result<Client> {
-        let options = KubeConfigOptions { context: self.context.clone(), ..Default::default() };
+        let options = KubeConfigOptions {
+            context: self.context.clone(),
+            ..Default::default()
+        };
         let mut config = match (&self.kubeconfig, &self.context) {
-            (Some(file), _) => Config::from_custom_kubeconfig(Kubeconfig::read_from(file)?, &options).await?,
+            (Some(file), _) => {
+                Config::from_custom_kubeconfig(Kubeconfig::read_from(file)?, &options).await?
+            }
             (None, Some(_)) => Config::from_kubeconfig(&options).await?,
             (None, None) => Config::infer().await?,
         };
         // kubectl sends nothing for this machine to the environment's proxy, and kube would.
-        let from_environment = ["HTTPS_PROXY", "https_proxy"].map(|name| std::env::var(name).ok()?.parse().ok());
+        let from_environment =
+            ["HTTPS_PROXY", "https_proxy"].map(|name| std::env::var(name).ok()?.parse().ok());
         if is_loopback(&config.cluster_url) && from_environment.contains(&config.proxy_url) {
             config.proxy_url = None;
         }
@@ -34,7 +40,10 @@ impl Access {
 
 fn is_loopback(url: &http::Uri) -> bool {
     let host = url.host().unwrap_or_default().trim_matches(['[', ']']);
-    host == "localhost" || host.parse::<std::net::IpAddr>().is_ok_and(|ip| ip.is_loopback())
+    host == "localhost"
+        || host
+            .parse::<std::net::IpAddr>()
+            .is_ok_and(|ip| ip.is_loopback())
 }
 
 /// What failed and the innermost reason. kube's own text repeats the reason at each level, and dumps the status.
@@ -43,9 +52,16 @@ pub fn explain(error: &anyhow::Error) -> String {
         Some(kube::Error::Api(status)) => status.message.clone(),
         _ => error.root_cause().to_string(),
     };
-    if error.chain().len() == 1 { reason } else { format!("{error}: {reason}") }
+    if error.chain().len() == 1 {
+        reason
+    } else {
+        format!("{error}: {reason}")
+    }
 }
 
 pub fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
-    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(work)
+    tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?
+        .block_on(work)
 }

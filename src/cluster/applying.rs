@@ -10,40 +10,75 @@ use crate::k8s::{Kind, Node, ObjectId, Resource, kinds};
 use crate::policy::provenance::Provenance;
 
 /// The commit, or a chart's version where its source has none. `None` unless `user` is the loop's own account.
-pub async fn revision(client: &Client, id: &ObjectId, user: &str, provenance: &Provenance) -> Result<Option<String>> {
-    let Some(json) = get(client, id.kind(), &id.namespace, &id.name).await? else { return Ok(None) };
+pub async fn revision(
+    client: &Client,
+    id: &ObjectId,
+    user: &str,
+    provenance: &Provenance,
+) -> Result<Option<String>> {
+    let Some(json) = get(client, id.kind(), &id.namespace, &id.name).await? else {
+        return Ok(None);
+    };
     if id.kind() == kinds::ARGO_APPLICATION {
         return of_application(client, &json, user, &provenance.argo_namespace).await;
     }
     let attempted = read(id.kind(), &json, |object| {
-        let is_its_write = !flux::is_remote(object) && provenance.applies(user, id, flux::service_account_name(object));
-        let revision = flux::attempted_revision(object).filter(|_| is_its_write && !flux::is_rolled_back(object))?;
+        let is_its_write = !flux::is_remote(object)
+            && provenance.applies(user, id, flux::service_account_name(object));
+        let revision = flux::attempted_revision(object)
+            .filter(|_| is_its_write && !flux::is_rolled_back(object))?;
         Some((revision.to_owned(), flux::helm_chart(object)))
     });
-    let Some((revision, chart)) = attempted else { return Ok(None) };
-    let Some((namespace, name)) = chart else { return Ok(Some(revision)) };
-    let commit = get(client, kinds::FLUX_HELM_CHART, &namespace, &name).await?.and_then(|json| {
-        read(kinds::FLUX_HELM_CHART, &json, |chart| flux::commit_of_chart(chart, &revision).map(str::to_owned))
-    });
+    let Some((revision, chart)) = attempted else {
+        return Ok(None);
+    };
+    let Some((namespace, name)) = chart else {
+        return Ok(Some(revision));
+    };
+    let commit = get(client, kinds::FLUX_HELM_CHART, &namespace, &name)
+        .await?
+        .and_then(|json| {
+            read(kinds::FLUX_HELM_CHART, &json, |chart| {
+                flux::commit_of_chart(chart, &revision).map(str::to_owned)
+            })
+        });
     Ok(commit.or(Some(revision)))
 }
 
 /// See [`gitops::Running::attempt`].
 pub async fn attempt(client: &Client, id: &ObjectId) -> Result<Option<String>> {
     let json = get(client, id.kind(), &id.namespace, &id.name).await?;
-    Ok(json.and_then(|json| Some(gitops::read_loop(&Resource::stored(id.kind(), &json))?.running?.attempt)))
+    Ok(json.and_then(|json| {
+        Some(
+            gitops::read_loop(&Resource::stored(id.kind(), &json))?
+                .running?
+                .attempt,
+        )
+    }))
 }
 
-async fn of_application(client: &Client, json: &str, user: &str, home: &str) -> Result<Option<String>> {
+async fn of_application(
+    client: &Client,
+    json: &str,
+    user: &str,
+    home: &str,
+) -> Result<Option<String>> {
     let (revision, project) = read(kinds::ARGO_APPLICATION, json, |it| {
-        (argocd::syncing_revision(it).filter(|_| argocd::is_here(it)), it.text_at("spec.project").to_owned())
+        (
+            argocd::syncing_revision(it).filter(|_| argocd::is_here(it)),
+            it.text_at("spec.project").to_owned(),
+        )
     });
     if revision.is_none() || user == account_user(home, argocd::ACCOUNT) {
         return Ok(revision);
     }
-    let Some(project) = get(client, kinds::ARGO_PROJECT, home, &project).await? else { return Ok(None) };
+    let Some(project) = get(client, kinds::ARGO_PROJECT, home, &project).await? else {
+        return Ok(None);
+    };
     let project = Resource::stored(kinds::ARGO_PROJECT, &project);
-    let account = read(kinds::ARGO_APPLICATION, json, |it| argocd::impersonated(it, project.root()));
+    let account = read(kinds::ARGO_APPLICATION, json, |it| {
+        argocd::impersonated(it, project.root())
+    });
     Ok(revision.filter(|_| account.as_deref() == Some(user)))
 }
 
@@ -53,7 +88,12 @@ fn read<T>(kind: Kind<'_>, json: &str, look: impl FnOnce(Node<'_>) -> T) -> T {
 }
 
 /// Discovery would cost a second request, so the versions are fixed.
-async fn get(client: &Client, kind: Kind<'_>, namespace: &str, name: &str) -> Result<Option<String>> {
+async fn get(
+    client: &Client,
+    kind: Kind<'_>,
+    namespace: &str,
+    name: &str,
+) -> Result<Option<String>> {
     if !is_name(namespace) || !is_name(name) {
         return Ok(None);
     }
@@ -62,9 +102,18 @@ async fn get(client: &Client, kind: Kind<'_>, namespace: &str, name: &str) -> Re
         kinds::ARGO_APPLICATION | kinds::ARGO_PROJECT => "v1alpha1",
         _ => "v1",
     };
-    let path = format!("/apis/{}/{version}/namespaces/{namespace}/{}", kind.group, kind.plural());
-    match client.request_text(Request::new(path).get(name, &GetParams::default())?).await {
+    let path = format!(
+        "/apis/{}/{version}/namespaces/{namespace}/{}",
+        kind.group,
+        kind.plural()
+    );
+    match client
+        .request_text(Request::new(path).get(name, &GetParams::default())?)
+        .await
+    {
         Err(kube::Error::Api(status)) if status.code == 404 => Ok(None),
-        read => read.map(Some).with_context(|| format!("cannot read the {}", kind.name)),
+        read => read
+            .map(Some)
+            .with_context(|| format!("cannot read the {}", kind.name)),
     }
 }

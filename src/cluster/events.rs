@@ -22,7 +22,12 @@ pub struct Warning<'a> {
 }
 
 pub async fn write(client: &Client, warning: &Warning<'_>) -> Result<()> {
-    let Running { id, api_version, uid, .. } = warning.on;
+    let Running {
+        id,
+        api_version,
+        uid,
+        ..
+    } = warning.on;
     let event = json!({
         "apiVersion": "v1",
         "kind": "Event",
@@ -39,6 +44,14 @@ pub async fn write(client: &Client, warning: &Warning<'_>) -> Result<()> {
         "count": warning.count,
     });
     let events = Api::<Event>::namespaced(client.clone(), &id.namespace);
-    let written = events.patch(warning.name, &PatchParams::apply(COMPONENT).force(), &Patch::Apply(event)).await;
-    written.map(drop).with_context(|| format!("cannot write an Event on {id}"))
+    let written = events
+        .patch(
+            warning.name,
+            &PatchParams::apply(COMPONENT).force(),
+            &Patch::Apply(event),
+        )
+        .await;
+    written
+        .map(drop)
+        .with_context(|| format!("cannot write an Event on {id}"))
 }

@@ -49,24 +49,42 @@ pub struct Istiod {
 
 impl IstiodAccess {
     pub async fn find(&self, reader: &Reader, root_namespace: &str) -> Result<Istiod> {
-        let given =
-            |address: &String| Replica { name: address.clone(), revision: None, address: Some(address.clone()) };
+        let given = |address: &String| Replica {
+            name: address.clone(),
+            revision: None,
+            address: Some(address.clone()),
+        };
         let mut replicas: Vec<Replica> = self.addresses.iter().map(given).collect();
         if replicas.is_empty() {
             let namespace = self.namespace.as_deref().unwrap_or(root_namespace);
             let fields = format!("metadata.namespace={namespace},{UNFINISHED_PODS}");
-            let (pods, params) = (Served::core(kinds::POD), ListParams::default().labels("app=istiod").fields(&fields));
-            reader.list(&pods, params, false, |pod| replicas.push(Replica::of_pod(pod.root()))).await?;
+            let (pods, params) = (
+                Served::core(kinds::POD),
+                ListParams::default().labels("app=istiod").fields(&fields),
+            );
+            reader
+                .list(&pods, params, false, |pod| {
+                    replicas.push(Replica::of_pod(pod.root()))
+                })
+                .await?;
         }
-        Ok(Istiod { replicas, token: self.token()?, timeout: self.timeout })
+        Ok(Istiod {
+            replicas,
+            token: self.token()?,
+            timeout: self.timeout,
+        })
     }
 
     fn token(&self) -> Result<Option<HeaderValue>> {
-        let Some(file) = &self.token_file else { return Ok(None) };
-        let source = Source::open(file).with_context(|| format!("cannot read {}", file.display()))?;
+        let Some(file) = &self.token_file else {
+            return Ok(None);
+        };
+        let source =
+            Source::open(file).with_context(|| format!("cannot read {}", file.display()))?;
         let token = non_empty(source.text.trim());
         let header = token.and_then(|token| HeaderValue::try_from(format!("Bearer {token}")).ok());
-        let mut header = header.with_context(|| format!("{} does not hold one token", file.display()))?;
+        let mut header =
+            header.with_context(|| format!("{} does not hold one token", file.display()))?;
         header.set_sensitive(true);
         Ok(Some(header))
     }
@@ -77,7 +95,10 @@ impl Replica {
         Self {
             name: pod.text_at("metadata.name").to_owned(),
             revision: pod.label(REVISION_LABEL).map(str::to_owned),
-            address: plain::address(pod, plain::port(pod, "http-monitoring").unwrap_or(DEBUG_PORT)),
+            address: plain::address(
+                pod,
+                plain::port(pod, "http-monitoring").unwrap_or(DEBUG_PORT),
+            ),
         }
     }
 }
@@ -90,14 +111,20 @@ impl Istiod {
 
     /// The proxies that are connected to this replica.
     pub async fn connections(&self, replica: &Replica) -> Result<Vec<Connection>, String> {
-        self.ask(replica, "/debug/syncz", replies::connections).await
+        self.ask(replica, "/debug/syncz", replies::connections)
+            .await
     }
 
     async fn ask<T>(&self, replica: &Replica, path: &str, parse: Parser<T>) -> Result<T, String> {
         let reply = timeout(self.timeout, self.fetch(replica, path)).await;
         let reply = reply.map_err(|_| format!("{path}: no answer within {:?}", self.timeout))?;
         let reply = reply.map_err(|error| format!("{path}: {}", error.root_cause()))?;
-        parse(&reply).map_err(|why| format!("{path}: this is not istiod's reply: {}", clipped(&why.to_string(), 200)))
+        parse(&reply).map_err(|why| {
+            format!(
+                "{path}: this is not istiod's reply: {}",
+                clipped(&why.to_string(), 200)
+            )
+        })
     }
 
     async fn fetch(&self, replica: &Replica, path: &str) -> Result<Bytes> {
@@ -110,7 +137,9 @@ impl Istiod {
             StatusCode::UNAUTHORIZED => {
                 " Give --istiod-token-file a current token with audience istio-ca, or forward the port."
             }
-            StatusCode::FORBIDDEN => " Add the token's namespace to istiod's DEBUG_ENDPOINT_AUTH_ALLOWED_NAMESPACES.",
+            StatusCode::FORBIDDEN => {
+                " Add the token's namespace to istiod's DEBUG_ENDPOINT_AUTH_ALLOWED_NAMESPACES."
+            }
             StatusCode::NOT_FOUND => " Is this istiod's port 15014, with ENABLE_DEBUG_ON_HTTP on?",
             _ => "",
         };

@@ -44,14 +44,22 @@ impl WebhookAccess {
 
     async fn replicas(&self, reader: &Reader) -> Result<Vec<Pod>> {
         if !self.addresses.is_empty() {
-            return Ok(self.addresses.iter().map(|address| Pod::at(address)).collect());
+            return Ok(self
+                .addresses
+                .iter()
+                .map(|address| Pod::at(address))
+                .collect());
         }
         let namespace = match &self.namespace {
             Some(namespace) => namespace.clone(),
             None => pods::registered_namespace(reader).await?,
         };
-        let replicas = pods::ready(reader, pods::WEBHOOK, &namespace, self.namespace.is_some()).await?;
-        anyhow::ensure!(!replicas.is_empty(), "no pod of demarc is ready in {namespace}");
+        let replicas =
+            pods::ready(reader, pods::WEBHOOK, &namespace, self.namespace.is_some()).await?;
+        anyhow::ensure!(
+            !replicas.is_empty(),
+            "no pod of demarc is ready in {namespace}"
+        );
         Ok(replicas)
     }
 }

@@ -24,8 +24,16 @@ pub struct Component {
     usual_port: u16,
 }
 
-pub const WEBHOOK: Component = Component { label: "demarc", port_name: "admin", usual_port: 8080 };
-pub const EXPORTER: Component = Component { label: "demarc-exporter", port_name: "http", usual_port: 8090 };
+pub const WEBHOOK: Component = Component {
+    label: "demarc",
+    port_name: "admin",
+    usual_port: 8080,
+};
+pub const EXPORTER: Component = Component {
+    label: "demarc-exporter",
+    port_name: "http",
+    usual_port: 8090,
+};
 
 pub struct Pod {
     pub name: String,
@@ -41,58 +49,93 @@ enum Route {
 impl Pod {
     /// At `host:port`.
     pub fn at(address: &str) -> Self {
-        Self { name: address.to_owned(), route: Route::Direct(address.to_owned()) }
+        Self {
+            name: address.to_owned(),
+            route: Route::Direct(address.to_owned()),
+        }
     }
 
     async fn get<T: DeserializeOwned>(&self, reader: &Reader, path: &str) -> Result<T> {
         let body: Vec<u8> = match &self.route {
-            Route::Direct(address) => plain::get(address, path, None).await?.map_err(|it| anyhow!("{it}"))?.into(),
-            Route::Proxied(base) => {
-                reader.client.request_text(http::Request::get(format!("{base}{path}")).body(Vec::new())?).await?.into()
-            }
+            Route::Direct(address) => plain::get(address, path, None)
+                .await?
+                .map_err(|it| anyhow!("{it}"))?
+                .into(),
+            Route::Proxied(base) => reader
+                .client
+                .request_text(http::Request::get(format!("{base}{path}")).body(Vec::new())?)
+                .await?
+                .into(),
         };
         serde_json::from_slice(&body).map_err(|_| anyhow!("this is not demarc's reply"))
     }
 }
 
 /// The ready ones. They are called at their IPs if `is_direct`, and otherwise through the API server.
-pub async fn ready(reader: &Reader, component: Component, namespace: &str, is_direct: bool) -> Result<Vec<Pod>> {
+pub async fn ready(
+    reader: &Reader,
+    component: Component,
+    namespace: &str,
+    is_direct: bool,
+) -> Result<Vec<Pod>> {
     let fields = format!("metadata.namespace={namespace},status.phase=Running");
-    let params = ListParams::default().labels(&format!("app.kubernetes.io/name={}", component.label)).fields(&fields);
+    let params = ListParams::default()
+        .labels(&format!("app.kubernetes.io/name={}", component.label))
+        .fields(&fields);
     let mut pods = Vec::new();
     let add = |pod: Resource<'_>| {
         let (object, name) = (pod.root(), &pod.id.name);
-        let is_ready = |it: Node<'_>| it.text_at("type") == "Ready" && it.text_at("status") == "True";
+        let is_ready =
+            |it: Node<'_>| it.text_at("type") == "Ready" && it.text_at("status") == "True";
         let port = plain::port(object, component.port_name).unwrap_or(component.usual_port);
         let route = if is_direct {
             plain::address(object, port).map(Route::Direct)
         } else {
-            Some(Route::Proxied(format!("/api/v1/namespaces/{namespace}/pods/{name}:{port}/proxy")))
+            Some(Route::Proxied(format!(
+                "/api/v1/namespaces/{namespace}/pods/{name}:{port}/proxy"
+            )))
         };
         if object.at("status.conditions").children().any(is_ready) {
-            pods.extend(route.map(|route| Pod { name: name.clone(), route }));
+            pods.extend(route.map(|route| Pod {
+                name: name.clone(),
+                route,
+            }));
         }
     };
-    reader.list(&Served::core(kinds::POD), params, false, add).await?;
+    reader
+        .list(&Served::core(kinds::POD), params, false, add)
+        .await?;
     Ok(pods)
 }
 
 /// Each pod's reply, or why it gave none.
-pub async fn ask<T: DeserializeOwned>(reader: &Reader, pods: &[Pod], path: &str) -> Vec<Result<T, String>> {
+pub async fn ask<T: DeserializeOwned>(
+    reader: &Reader,
+    pods: &[Pod],
+    path: &str,
+) -> Vec<Result<T, String>> {
     let ask = async |pod: &Pod| {
         let reply = timeout(TIMEOUT, pod.get(reader, path)).await;
         let reply = reply.unwrap_or_else(|_| Err(anyhow!("no answer within {TIMEOUT:?}")));
-        reply.map_err(|error| explain(&error.context(format!("cannot read {path} of {}", pod.name))))
+        reply
+            .map_err(|error| explain(&error.context(format!("cannot read {path} of {}", pod.name))))
     };
     join_all(pods.iter().map(ask)).await
 }
 
 pub async fn registered_namespace(reader: &Reader) -> Result<String> {
     let [_, (_, kind)] = CONFIGURATIONS;
-    let found = registration::configurations(&reader.client, kind).get(REGISTRATION).await;
+    let found = registration::configurations(&reader.client, kind)
+        .get(REGISTRATION)
+        .await;
     let found = found.with_context(|| format!("cannot read {kind} {REGISTRATION}"))?;
-    let namespace = found.data.pointer("/webhooks/0/clientConfig/service/namespace").and_then(Value::as_str);
-    namespace.map(str::to_owned).context("the webhook is not registered through a Service")
+    let namespace = found
+        .data
+        .pointer("/webhooks/0/clientConfig/service/namespace")
+        .and_then(Value::as_str);
+    namespace
+        .map(str::to_owned)
+        .context("the webhook is not registered through a Service")
 }
 
 /// What `GET /status` says, on the webhook's admin listener and on the exporter.

@@ -35,11 +35,20 @@ pub struct Served {
 impl Served {
     pub fn core(kind: Kind<'_>) -> Self {
         let (kind, plural) = (kind.name.to_owned(), kind.plural());
-        Self { kind, group: String::new(), api_version: "v1".to_owned(), plural, has_scale: false }
+        Self {
+            kind,
+            group: String::new(),
+            api_version: "v1".to_owned(),
+            plural,
+            has_scale: false,
+        }
     }
 
     pub fn kind(&self) -> Kind<'_> {
-        Kind { name: &self.kind, group: &self.group }
+        Kind {
+            name: &self.kind,
+            group: &self.group,
+        }
     }
 
     pub fn version(&self) -> &str {
@@ -47,7 +56,12 @@ impl Served {
     }
 
     fn path(&self) -> String {
-        format!("/{}/{}/{}", if self.group.is_empty() { "api" } else { "apis" }, self.api_version, self.plural)
+        format!(
+            "/{}/{}/{}",
+            if self.group.is_empty() { "api" } else { "apis" },
+            self.api_version,
+            self.plural
+        )
     }
 }
 
@@ -60,28 +74,50 @@ struct Page<'a> {
 
 impl Reader {
     pub fn new(client: Client) -> Self {
-        Self { client, groups: OnceCell::new() }
+        Self {
+            client,
+            groups: OnceCell::new(),
+        }
     }
 
     pub async fn groups(&self) -> Result<&[APIGroup]> {
         let read = async || self.client.list_api_groups().await.map(|list| list.groups);
-        Ok(self.groups.get_or_try_init(read).await.context("cannot read the cluster's API groups")?)
+        Ok(self
+            .groups
+            .get_or_try_init(read)
+            .await
+            .context("cannot read the cluster's API groups")?)
     }
 
     /// Each kind of a group that can be listed, in the best version that has it.
     pub async fn kinds_of(&self, group: &str) -> Result<Vec<Served>> {
-        let known = self.groups().await?.iter().filter(|it| it.name == group).flat_map(|it| &it.versions);
-        let versions: Vec<&str> =
-            if group.is_empty() { vec!["v1"] } else { known.map(|it| it.group_version.as_str()).collect() };
+        let known = self
+            .groups()
+            .await?
+            .iter()
+            .filter(|it| it.name == group)
+            .flat_map(|it| &it.versions);
+        let versions: Vec<&str> = if group.is_empty() {
+            vec!["v1"]
+        } else {
+            known.map(|it| it.group_version.as_str()).collect()
+        };
         let mut served: Vec<Served> = Vec::new();
         for api_version in versions {
             let resources = match group {
                 "" => self.client.list_core_api_resources(api_version).await,
                 _ => self.client.list_api_group_resources(api_version).await,
             };
-            let resources = resources.with_context(|| format!("cannot discover {api_version}"))?.resources;
-            for resource in resources.iter().filter(|it| it.verbs.iter().any(|verb| verb == "list")) {
-                let has_scale = resources.iter().any(|it| it.name.strip_suffix("/scale") == Some(&resource.name));
+            let resources = resources
+                .with_context(|| format!("cannot discover {api_version}"))?
+                .resources;
+            for resource in resources
+                .iter()
+                .filter(|it| it.verbs.iter().any(|verb| verb == "list"))
+            {
+                let has_scale = resources
+                    .iter()
+                    .any(|it| it.name.strip_suffix("/scale") == Some(&resource.name));
                 match served.iter_mut().find(|known| known.kind == resource.kind) {
                     Some(known) => known.has_scale |= has_scale,
                     None => served.push(Served {
@@ -99,7 +135,11 @@ impl Reader {
 
     /// `None` if the cluster does not have the kind.
     pub async fn find(&self, kind: Kind<'_>) -> Result<Option<Served>> {
-        Ok(self.kinds_of(kind.group).await?.into_iter().find(|served| served.kind == kind.name))
+        Ok(self
+            .kinds_of(kind.group)
+            .await?
+            .into_iter()
+            .find(|served| served.kind == kind.name))
     }
 
     /// Calls `each` with every object, in all namespaces.
@@ -112,12 +152,22 @@ impl Reader {
     ) -> Result<()> {
         let (mut params, request) = (params.limit(PAGE), Request::new(served.path()));
         loop {
-            let request = if only_metadata { request.list_metadata(&params) } else { request.list(&params) }?;
-            let text =
-                self.client.request_text(request).await.with_context(|| format!("cannot list {}", served.kind()))?;
-            let page: Page =
-                serde_json::from_str(&text).with_context(|| format!("cannot read the list of {}", served.kind()))?;
-            page.items.into_iter().flatten().for_each(|item| each(Resource::stored(served.kind(), item.get())));
+            let request = if only_metadata {
+                request.list_metadata(&params)
+            } else {
+                request.list(&params)
+            }?;
+            let text = self
+                .client
+                .request_text(request)
+                .await
+                .with_context(|| format!("cannot list {}", served.kind()))?;
+            let page: Page = serde_json::from_str(&text)
+                .with_context(|| format!("cannot read the list of {}", served.kind()))?;
+            page.items
+                .into_iter()
+                .flatten()
+                .for_each(|item| each(Resource::stored(served.kind(), item.get())));
             params.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
             if params.continue_token.is_none() {
                 return Ok(());
@@ -129,16 +179,28 @@ impl Reader {
     pub async fn crd_versions(&self, served: &Served) -> Result<Vec<Value>> {
         let name = format!("{}.{}", served.plural, served.group);
         let crds = Request::new("/apis/apiextensions.k8s.io/v1/customresourcedefinitions");
-        let crd = self.client.request::<Value>(crds.get(&name, &Default::default())?).await;
+        let crd = self
+            .client
+            .request::<Value>(crds.get(&name, &Default::default())?)
+            .await;
         let crd = crd.with_context(|| format!("cannot read the CRD {name}"))?;
-        Ok(crd.pointer("/spec/versions").and_then(Value::as_array).cloned().unwrap_or_default())
+        Ok(crd
+            .pointer("/spec/versions")
+            .and_then(Value::as_array)
+            .cloned()
+            .unwrap_or_default())
     }
 
     /// The OpenAPI schema of a custom kind, in the version that is listed.
     pub async fn schema(&self, served: &Served) -> Result<Value> {
         let versions = self.crd_versions(served).await?;
-        let version = versions.iter().find(|it| it.get("name").is_some_and(|name| name == served.version()));
-        Ok(version.and_then(|version| version.pointer("/schema/openAPIV3Schema")).cloned().unwrap_or_default())
+        let version = versions
+            .iter()
+            .find(|it| it.get("name").is_some_and(|name| name == served.version()));
+        Ok(version
+            .and_then(|version| version.pointer("/schema/openAPIV3Schema"))
+            .cloned()
+            .unwrap_or_default())
     }
 
     /// Lists every object of a kind, if the cluster has that kind.

@@ -21,8 +21,10 @@ use crate::policy::Policy;
 pub const REGISTRATION: &str = "demarc";
 /// The annotation that keeps AKS from editing a registration.
 pub const AKS_OPT_OUT: &str = "admissions.enforcer/disabled";
-pub const CONFIGURATIONS: [(Phase, &str); 2] =
-    [(Phase::Mutate, "MutatingWebhookConfiguration"), (Phase::Validate, "ValidatingWebhookConfiguration")];
+pub const CONFIGURATIONS: [(Phase, &str); 2] = [
+    (Phase::Mutate, "MutatingWebhookConfiguration"),
+    (Phase::Validate, "ValidatingWebhookConfiguration"),
+];
 
 /// A validating webhook has the same fields, but for `reinvocationPolicy`.
 pub type WebhookEntry = MutatingWebhook;
@@ -50,13 +52,22 @@ impl Registration<'_> {
         // A twin that fails open reviews the bypass groups, so they get past demarc only while it is down.
         let writers = match conditions::in_any_group(self.bypass_groups) {
             Some(bypass) => {
-                vec![("", self.failure_policy, Some(format!("!{bypass}"))), (scope::BYPASS, "Ignore", Some(bypass))]
+                vec![
+                    ("", self.failure_policy, Some(format!("!{bypass}"))),
+                    (scope::BYPASS, "Ignore", Some(bypass)),
+                ]
             }
             None => vec![("", self.failure_policy, None)],
         };
         let not_a_controller = conditions::not_a_controller(policy);
         let mut webhooks = Vec::new();
-        for Scope { name, rules, condition, is_mesh } in scope::scopes(policy, names, phase, self.is_minimal) {
+        for Scope {
+            name,
+            rules,
+            condition,
+            is_mesh,
+        } in scope::scopes(policy, names, phase, self.is_minimal)
+        {
             for (suffix, failure_policy, group) in &writers {
                 let conditions = [
                     (conditions::NOT_A_CONTROLLER, Some(not_a_controller.clone())),
@@ -64,7 +75,10 @@ impl Registration<'_> {
                     ("bypass", group.clone()),
                 ];
                 let condition = |(name, expression): (&str, Option<String>)| {
-                    Some(MatchCondition { name: name.into(), expression: expression? })
+                    Some(MatchCondition {
+                        name: name.into(),
+                        expression: expression?,
+                    })
                 };
                 webhooks.push(WebhookEntry {
                     name: scope::webhook_name(name, suffix),
@@ -87,7 +101,12 @@ impl Registration<'_> {
 
     fn client_config(&self, phase: Phase) -> WebhookClientConfig {
         let path = format!("/{}", phase.into_str());
-        let service = |(namespace, name)| ServiceReference { namespace, name, path: Some(path.clone()), port: None };
+        let service = |(namespace, name)| ServiceReference {
+            namespace,
+            name,
+            path: Some(path.clone()),
+            port: None,
+        };
         WebhookClientConfig {
             ca_bundle: self.ca_bundle.clone().map(ByteString),
             url: self.url.map(|url| format!("{url}{path}")),
@@ -97,8 +116,14 @@ impl Registration<'_> {
 
     fn namespace_selector(&self) -> LabelSelector {
         let values = Some(self.spared_namespaces.clone());
-        let spared =
-            LabelSelectorRequirement { key: "kubernetes.io/metadata.name".into(), operator: "NotIn".into(), values };
-        LabelSelector { match_expressions: Some(vec![spared]), match_labels: None }
+        let spared = LabelSelectorRequirement {
+            key: "kubernetes.io/metadata.name".into(),
+            operator: "NotIn".into(),
+            values,
+        };
+        LabelSelector {
+            match_expressions: Some(vec![spared]),
+            match_labels: None,
+        }
     }
 }

@@ -18,16 +18,32 @@ pub struct Audit<'a> {
 impl<'a> Audit<'a> {
     pub fn new(cluster: Cluster<'a>) -> Self {
         let start = |rule: &&'static Rule| {
-            if let Check::Audit(start) = rule.check { Some((&rule.spec, start())) } else { None }
+            if let Check::Audit(start) = rule.check {
+                Some((&rule.spec, start()))
+            } else {
+                None
+            }
         };
-        Self { cluster, auditors: RULES.iter().filter_map(start).collect() }
+        Self {
+            cluster,
+            auditors: RULES.iter().filter_map(start).collect(),
+        }
     }
 
     /// Adds to the findings of admission those that only an audit has.
-    pub fn visit(&mut self, resource: &Resource<'_>, manifests: &[(TeamId, Manifest)], findings: &mut Vec<Finding>) {
+    pub fn visit(
+        &mut self,
+        resource: &Resource<'_>,
+        manifests: &[(TeamId, Manifest)],
+        findings: &mut Vec<Finding>,
+    ) {
         let Cluster { policy, now, .. } = self.cluster;
         let request = Request::recreate(Writer::Unrecorded, resource);
-        let stored = Stored { resource, claims: &policy.claims_on(resource), manifests };
+        let stored = Stored {
+            resource,
+            claims: &policy.claims_on(resource),
+            manifests,
+        };
         for (rule, auditor) in &mut self.auditors {
             if let Some(message) = auditor.visit(&self.cluster, &stored, findings) {
                 findings.extend(finding(policy, &request, now, rule, message));
@@ -44,7 +60,9 @@ impl<'a> Audit<'a> {
     }
 
     pub fn needs_mesh_configs(&self) -> bool {
-        self.auditors.iter().any(|(_, auditor)| auditor.needs_mesh_configs())
+        self.auditors
+            .iter()
+            .any(|(_, auditor)| auditor.needs_mesh_configs())
     }
 
     /// The findings about what the cluster lacks, and about the policy's own documents. A rule that is off has none.
@@ -53,7 +71,13 @@ impl<'a> Audit<'a> {
         for (rule, auditor) in &self.auditors {
             for (id, message) in auditor.finish(&self.cluster, coverage, &findings) {
                 let request = Request::create(Writer::Unrecorded, &id, "{}");
-                let found = finding(self.cluster.policy, &request, self.cluster.now, rule, message);
+                let found = finding(
+                    self.cluster.policy,
+                    &request,
+                    self.cluster.now,
+                    rule,
+                    message,
+                );
                 findings.extend(found.clone());
                 all.push((id, found));
             }
@@ -63,8 +87,19 @@ impl<'a> Audit<'a> {
 }
 
 /// The Exception under which this object may be an orphan.
-pub fn orphan_exception(policy: &Policy, resource: &Resource<'_>, now: Timestamp) -> Option<String> {
-    finding(policy, &Request::recreate(Writer::Unrecorded, resource), now, &orphan::RULE.spec, String::new())?.exception
+pub fn orphan_exception(
+    policy: &Policy,
+    resource: &Resource<'_>,
+    now: Timestamp,
+) -> Option<String> {
+    finding(
+        policy,
+        &Request::recreate(Writer::Unrecorded, resource),
+        now,
+        &orphan::RULE.spec,
+        String::new(),
+    )?
+    .exception
 }
 
 /// Applies the mode and the Exceptions. `None` if the rule is off.
@@ -75,7 +110,10 @@ fn finding(
     rule: &RuleSpec,
     message: String,
 ) -> Option<Finding> {
-    let (identity, objects) = (request.identity(policy), Objects::new(policy, request, malformed::read));
+    let (identity, objects) = (
+        request.identity(policy),
+        Objects::new(policy, request, malformed::read),
+    );
     let review = Review::new(policy, request, &identity, &objects, now).ok()?;
     let mode = review.mode(rule);
     (mode != Mode::Off).then(|| review.finding(rule, mode, Path::default(), message))

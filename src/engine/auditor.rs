@@ -35,14 +35,24 @@ pub struct Coverage<'a> {
 /// One rule's state during one audit. `findings` are those of the rules before it.
 pub trait Auditor {
     /// Returns what is wrong with this object.
-    fn visit(&mut self, cluster: &Cluster<'_>, stored: &Stored<'_>, findings: &[Finding]) -> Option<String>;
+    fn visit(
+        &mut self,
+        cluster: &Cluster<'_>,
+        stored: &Stored<'_>,
+        findings: &[Finding],
+    ) -> Option<String>;
 
     fn needs_mesh_configs(&self) -> bool {
         false
     }
 
     /// Returns what shows only once all objects have been seen.
-    fn finish(&self, _: &Cluster<'_>, _: &Coverage<'_>, _findings: &[Finding]) -> Vec<(ObjectId, String)> {
+    fn finish(
+        &self,
+        _: &Cluster<'_>,
+        _: &Coverage<'_>,
+        _findings: &[Finding],
+    ) -> Vec<(ObjectId, String)> {
         Vec::new()
     }
 }

@@ -27,23 +27,38 @@ impl ChangeRecord {
         let (old, new) = (review.old_object().root(), review.new_object().root());
         let [before, after] = match request.kind {
             kind if kind.is_mesh() => review.spec_digests().clone(),
-            kind => [old, new].map(|object| canonical::of_claimable(object, &|keys| policy.is_free(kind, keys))),
+            kind => [old, new]
+                .map(|object| canonical::of_claimable(object, &|keys| policy.is_free(kind, keys))),
         };
         // Operators report through these all the time.
         if !request.subresource.is_empty() && before == after {
             return None;
         }
-        let subject = if request.operation == Operation::Delete { old } else { new };
+        let subject = if request.operation == Operation::Delete {
+            old
+        } else {
+            new
+        };
         let supplied = provenance::supplied(review);
-        let (commit, source) = if policy.stamps(request.kind) && after.is_some() && before != after {
-            (provenance::commit(new).filter(|_| !stamps::are_left_alone(review)), None)
-        } else if policy.provenance.stamps && (supplied.is_none() || provenance::names_kustomization(subject)) {
+        let (commit, source) = if policy.stamps(request.kind) && after.is_some() && before != after
+        {
+            (
+                provenance::commit(new).filter(|_| !stamps::are_left_alone(review)),
+                None,
+            )
+        } else if policy.provenance.stamps
+            && (supplied.is_none() || provenance::names_kustomization(subject))
+        {
             (request.revision.text(), provenance::source(review, subject))
         } else {
             (supplied, None)
         };
         // A reader of the log could try guesses at a weak secret against its digest.
-        let [before, after] = if request.kind == SECRET { [None, None] } else { [before, after] };
+        let [before, after] = if request.kind == SECRET {
+            [None, None]
+        } else {
+            [before, after]
+        };
         Some(Self {
             authority: review.authority().to_owned(),
             commit: commit.map(str::to_owned),

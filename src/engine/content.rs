@@ -24,9 +24,17 @@ pub fn findings(review: &Review<'_>) -> Vec<Finding> {
     // Several rules may read one value of the wrong type. The first of the strictest reports it.
     let mut mistyped: HashMap<Path, Action> = HashMap::new();
     for (rule, settings) in applicable(review) {
-        for RuleFinding { finding, is_mistyped, .. } in run(review, rule, settings) {
+        for RuleFinding {
+            finding,
+            is_mistyped,
+            ..
+        } in run(review, rule, settings)
+        {
             if is_mistyped {
-                if mistyped.get(&finding.path).is_some_and(|reported| *reported >= finding.action) {
+                if mistyped
+                    .get(&finding.path)
+                    .is_some_and(|reported| *reported >= finding.action)
+                {
                     continue;
                 }
                 mistyped.insert(finding.path.clone(), finding.action);
@@ -49,7 +57,10 @@ pub fn may_default(policy: &Policy, request: &Request<'_>) -> bool {
 pub fn defaults(review: &Review<'_>) -> Step {
     let (mut edits, mut findings) = (Vec::new(), Vec::new());
     for (rule, settings) in applicable(review).filter(|(_, settings)| has_default(settings)) {
-        for RuleFinding { finding, default, .. } in run(review, rule, settings) {
+        for RuleFinding {
+            finding, default, ..
+        } in run(review, rule, settings)
+        {
             if let (Action::Deny, Some(value)) = (finding.action, default) {
                 edits.push((finding.path.clone(), Edit::set(value)));
                 findings.push(finding);
@@ -61,9 +72,11 @@ pub fn defaults(review: &Review<'_>) -> Step {
 
 /// The values of the new object that a default would have written.
 pub fn written_defaults(review: &Review<'_>) -> HashSet<SlotId> {
-    let rules =
-        applicable(review).filter(|(rule, settings)| has_default(settings) && review.lifted_by(&rule.spec).is_none());
-    rules.flat_map(|(rule, settings)| scan(review, rule, settings, review.new_object()).0.defaults).collect()
+    let rules = applicable(review)
+        .filter(|(rule, settings)| has_default(settings) && review.lifted_by(&rule.spec).is_none());
+    rules
+        .flat_map(|(rule, settings)| scan(review, rule, settings, review.new_object()).0.defaults)
+        .collect()
 }
 
 pub fn has_default(settings: &Settings) -> bool {
@@ -81,25 +94,49 @@ fn reads(policy: &Policy, rule: &Rule, kind: Kind<'_>, zone: Zone<'_>) -> bool {
         (std::ptr::eq(rule, &host::RULE) && integrations.host_fields(kind).next().is_some())
             || (integrations.pod_template(kind).is_some() && kinds.contains(&POD))
     };
-    is_in_scope && if kinds.is_empty() { kind.is_mesh() } else { kinds.contains(&kind) || is_added() }
+    is_in_scope
+        && if kinds.is_empty() {
+            kind.is_mesh()
+        } else {
+            kinds.contains(&kind) || is_added()
+        }
 }
 
 fn applicable<'a>(review: &Review<'a>) -> impl Iterator<Item = (&'static Rule, &'a Settings)> {
     let request = review.request;
     let has_content = review.has_content();
-    rules::enabled(review).filter(move |(rule, _)| has_content && reads(review.policy, rule, request.kind, review.zone))
+    rules::enabled(review).filter(move |(rule, _)| {
+        has_content && reads(review.policy, rule, request.kind, review.zone)
+    })
 }
 
 fn run(review: &Review<'_>, rule: &Rule, settings: &Settings) -> Vec<RuleFinding> {
-    let (Outcome { violations, doubts, is_cut_short, .. }, mistyped) =
-        scan(review, rule, settings, review.new_object());
+    let (
+        Outcome {
+            violations,
+            doubts,
+            is_cut_short,
+            ..
+        },
+        mistyped,
+    ) = scan(review, rule, settings, review.new_object());
     let finding = |violation: &Violation, mode: Mode, message: String| {
-        review.finding_at(&rule.spec, mode, violation.node(review.new_object()), violation.path.clone(), message)
+        review.finding_at(
+            &rule.spec,
+            mode,
+            violation.node(review.new_object()),
+            violation.path.clone(),
+            message,
+        )
     };
     let doubts = doubts.into_iter().map(|mut doubt| {
         let message = std::mem::take(&mut doubt.message);
         let finding = finding(&doubt, settings.mode.min(Mode::Warn), message);
-        RuleFinding { finding, default: None, is_mistyped: false }
+        RuleFinding {
+            finding,
+            default: None,
+            is_mistyped: false,
+        }
     });
     if violations.is_empty() && !is_cut_short {
         return doubts.collect();
@@ -108,37 +145,74 @@ fn run(review: &Review<'_>, rule: &Rule, settings: &Settings) -> Vec<RuleFinding
     if is_cut_short {
         let message = format!("this object breaks the rule in more than {MAX_VIOLATIONS} places.");
         let finding = review.finding(&rule.spec, settings.mode, Path::default(), message);
-        return vec![RuleFinding { finding, default: None, is_mistyped: false }];
+        return vec![RuleFinding {
+            finding,
+            default: None,
+            is_mistyped: false,
+        }];
     }
     let mut already_there = vec![false; violations.len()];
     if let (Operation::Update, Check::Tenant(_, test) | Check::Everywhere(_, test)) =
         (review.request.operation, rule.check)
     {
-        let before = scan(review, rule, settings, review.old_object()).0.violations;
+        let before = scan(review, rule, settings, review.old_object())
+            .0
+            .violations;
         already_there = preexisting::already_there(review, test, &before, &violations);
     }
-    let found = violations.into_iter().zip(already_there).map(|(mut violation, is_old)| {
-        let mut message = std::mem::take(&mut violation.message);
-        let is_spared = is_old && settings.mode == Mode::Enforce;
-        if is_spared {
-            message.insert_str(0, ALREADY_THERE);
-        }
-        let mut finding = finding(&violation, if is_spared { Mode::Warn } else { settings.mode }, message);
-        let (default, remedy) = violation.default.unzip();
-        finding.remedy = remedy;
-        RuleFinding { finding, default, is_mistyped: mistyped.contains(&violation.slot) }
-    });
+    let found = violations
+        .into_iter()
+        .zip(already_there)
+        .map(|(mut violation, is_old)| {
+            let mut message = std::mem::take(&mut violation.message);
+            let is_spared = is_old && settings.mode == Mode::Enforce;
+            if is_spared {
+                message.insert_str(0, ALREADY_THERE);
+            }
+            let mut finding = finding(
+                &violation,
+                if is_spared { Mode::Warn } else { settings.mode },
+                message,
+            );
+            let (default, remedy) = violation.default.unzip();
+            finding.remedy = remedy;
+            RuleFinding {
+                finding,
+                default,
+                is_mistyped: mistyped.contains(&violation.slot),
+            }
+        });
     found.chain(doubts).collect()
 }
 
 /// Also returns the values that were of the wrong type. Each is among the violations.
-fn scan(review: &Review<'_>, rule: &Rule, settings: &Settings, object: &Object<'_>) -> (Outcome, HashSet<SlotId>) {
+fn scan(
+    review: &Review<'_>,
+    rule: &Rule,
+    settings: &Settings,
+    object: &Object<'_>,
+) -> (Outcome, HashSet<SlotId>) {
     let (policy, request) = (review.policy, review.request);
     let all_settings = policy.settings(review.zone);
-    let scan = Scan { policy, request, object: object.root(), settings, all_settings, outcome: Default::default() };
+    let scan = Scan {
+        policy,
+        request,
+        object: object.root(),
+        settings,
+        all_settings,
+        outcome: Default::default(),
+    };
     match (rule.check, review.zone) {
         (Check::Tenant(check, _), Zone::Tenant(team, tenant)) => {
-            check(&scan, Tenancy { policy, team, tenant, namespace: request.namespace });
+            check(
+                &scan,
+                Tenancy {
+                    policy,
+                    team,
+                    tenant,
+                    namespace: request.namespace,
+                },
+            );
         }
         (Check::Everywhere(check, _), _) => check(&scan),
         _ => {}
@@ -150,11 +224,20 @@ fn scan(review: &Review<'_>, rule: &Rule, settings: &Settings, object: &Object<'
     outcome.is_cut_short = outcome.violations.len().max(wrong.len()) > MAX_VIOLATIONS;
     if !wrong.is_empty() && !outcome.is_cut_short {
         // What the rule concluded from a value that it could not read would mislead.
-        outcome.violations.retain(|violation| !mistyped.contains(&violation.slot));
-        outcome.violations.extend(wrong.into_iter().map(|(slot, wanted)| {
-            let node = object.node(slot);
-            Violation { slot, path: node.path(), message: malformed::wrong_type(node, wanted), default: None }
-        }));
+        outcome
+            .violations
+            .retain(|violation| !mistyped.contains(&violation.slot));
+        outcome
+            .violations
+            .extend(wrong.into_iter().map(|(slot, wanted)| {
+                let node = object.node(slot);
+                Violation {
+                    slot,
+                    path: node.path(),
+                    message: malformed::wrong_type(node, wanted),
+                    default: None,
+                }
+            }));
     }
     (outcome, mistyped)
 }

@@ -17,7 +17,11 @@ pub fn findings(review: &Review<'_>) -> Vec<Finding> {
     }
     let applies = |(rule, settings): &(&CustomRule, &Settings)| {
         // A write cannot leave a rule by dropping a label.
-        let is_selected = || review.versions().any(|one| rule.objects.selects(|key| one.label(key)));
+        let is_selected = || {
+            review
+                .versions()
+                .any(|one| rule.objects.selects(|key| one.label(key)))
+        };
         settings.mode != Mode::Off
             && rule.objects.names(review.target())
             && (rule.objects.selector.is_empty() || is_selected())
@@ -30,29 +34,46 @@ pub fn findings(review: &Review<'_>) -> Vec<Finding> {
 }
 
 /// The review's own objects lack what no built-in rule reads, such as a ConfigMap's `data`, so these are parsed anew.
-fn evaluate(review: &Review<'_>, rules: &[(&CustomRule, &Settings)]) -> Result<Vec<Finding>, Box<Finding>> {
+fn evaluate(
+    review: &Review<'_>,
+    rules: &[(&CustomRule, &Settings)],
+) -> Result<Vec<Finding>, Box<Finding>> {
     let request = review.request;
     let read = |field: &str, json| malformed::read(field, json, request, Extent::WithStatus);
     let new = read("object", request.new)?;
-    let old = if request.operation == Operation::Update { read("oldObject", request.old)? } else { Object::default() };
+    let old = if request.operation == Operation::Update {
+        read("oldObject", request.old)?
+    } else {
+        Object::default()
+    };
     let about = describe(review, new.root());
     let about = read("request", Some(&about))?;
-    let tenant = if let Zone::Tenant(team, _) = review.zone { team.name.as_str() } else { "" };
+    let tenant = if let Zone::Tenant(team, _) = review.zone {
+        team.name.as_str()
+    } else {
+        ""
+    };
     let mut variables = Variables::new(new.root(), old.root(), about.root(), tenant);
 
     let mut findings = Vec::new();
     for (rule, settings) in rules {
         let (budget, budget_for_old) = (Budget::default(), Budget::default());
         for validation in &rule.validations {
-            let Validation { expression, message, message_expression, path } = validation;
+            let Validation {
+                expression,
+                message,
+                message_expression,
+                path,
+            } = validation;
             if !matches!(request.writer, Writer::User { .. }) && expression.reads_writer {
                 continue;
             }
             let mut message = match rule.interpreter.holds(expression, &variables, &budget) {
                 Ok(true) => continue,
                 Ok(false) => {
-                    let text =
-                        message_expression.as_ref().and_then(|it| rule.interpreter.text(it, &variables, &budget));
+                    let text = message_expression
+                        .as_ref()
+                        .and_then(|it| rule.interpreter.text(it, &variables, &budget));
                     text.unwrap_or_else(|| message.clone())
                 }
                 Err(why) => format!("{message} The rule's expression failed here: {why}."),
@@ -60,7 +81,11 @@ fn evaluate(review: &Review<'_>, rules: &[(&CustomRule, &Settings)]) -> Result<V
             let mut mode = settings.mode;
             if mode == Mode::Enforce && is_unchanged(review, validation, old.root(), new.root()) {
                 variables.are_of_old_object = true;
-                if rule.interpreter.holds(expression, &variables, &budget_for_old) != Ok(true) {
+                if rule
+                    .interpreter
+                    .holds(expression, &variables, &budget_for_old)
+                    != Ok(true)
+                {
                     (mode, message) = (Mode::Warn, format!("{ALREADY_THERE}{message}"));
                 }
                 variables.are_of_old_object = false;
@@ -73,30 +98,56 @@ fn evaluate(review: &Review<'_>, rules: &[(&CustomRule, &Settings)]) -> Result<V
 }
 
 /// Whether an update leaves alone the part that the validation is about. A rehearsal edits all but `metadata`.
-fn is_unchanged(review: &Review<'_>, validation: &Validation, old: Node<'_>, new: Node<'_>) -> bool {
+fn is_unchanged(
+    review: &Review<'_>,
+    validation: &Validation,
+    old: Node<'_>,
+    new: Node<'_>,
+) -> bool {
     let steps = &validation.path.0;
     let is_in_metadata = matches!(steps.first(), Some(Step::Key(key)) if key == "metadata");
     // Who writes now says nothing of the stored object.
-    if !old.exists() || validation.expression.reads_writer || (review.request.is_rehearsal && !is_in_metadata) {
+    if !old.exists()
+        || validation.expression.reads_writer
+        || (review.request.is_rehearsal && !is_in_metadata)
+    {
         return false;
     }
     if !steps.is_empty() {
-        return are_equal(steps.iter().fold(old, Node::step), steps.iter().fold(new, Node::step));
+        return are_equal(
+            steps.iter().fold(old, Node::step),
+            steps.iter().fold(new, Node::step),
+        );
     }
-    let parts =
-        old.children().chain(new.children()).map(Node::key).filter(|key| !matches!(*key, "metadata" | "status"));
+    let parts = old
+        .children()
+        .chain(new.children())
+        .map(Node::key)
+        .filter(|key| !matches!(*key, "metadata" | "status"));
     let marks = ["labels", "annotations", "ownerReferences", "finalizers"];
-    let mut marks = marks.into_iter().filter(|key| validation.expression.text().contains(key));
+    let mut marks = marks
+        .into_iter()
+        .filter(|key| validation.expression.text().contains(key));
     // A lookup scans the keys, so an object with very many counts as changed.
     new.children().nth(64).is_none()
-        && parts.take(130).all(|key| are_equal(old.peek(key), new.peek(key)))
-        && marks.all(|key| are_equal(old.peek("metadata").peek(key), new.peek("metadata").peek(key)))
+        && parts
+            .take(130)
+            .all(|key| are_equal(old.peek(key), new.peek(key)))
+        && marks.all(|key| {
+            are_equal(
+                old.peek("metadata").peek(key),
+                new.peek("metadata").peek(key),
+            )
+        })
 }
 
 /// The variable `request`, as JSON.
 fn describe(review: &Review<'_>, object: Node<'_>) -> String {
     let (request, (username, groups)) = (review.request, review.request.user());
-    let (group, version) = (request.kind.group, object.text_at("apiVersion").rsplit('/').next());
+    let (group, version) = (
+        request.kind.group,
+        object.text_at("apiVersion").rsplit('/').next(),
+    );
     let about = json!({
         "operation": request.operation.into_str(),
         "kind": {"group": group, "version": version, "kind": request.kind.name},

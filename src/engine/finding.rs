@@ -53,14 +53,23 @@ pub struct Conflict {
 
 impl Display for Conflict {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        write!(f, "claim={} owner={} writer={}", self.claim, self.owner, self.writer)
+        write!(
+            f,
+            "claim={} owner={} writer={}",
+            self.claim, self.owner, self.writer
+        )
     }
 }
 
 impl Finding {
     /// As it is reported once a patch has put it right.
     pub(super) fn patched(self) -> Self {
-        Self { action: Action::Patch, message: self.remedy.unwrap_or(self.message), remedy: None, ..self }
+        Self {
+            action: Action::Patch,
+            message: self.remedy.unwrap_or(self.message),
+            remedy: None,
+            ..self
+        }
     }
 
     pub fn new(rule: &'static str, action: Action, path: Path, message: String) -> Self {
@@ -92,5 +101,8 @@ impl Display for Finding {
 
 /// The path of a finding, and how its message starts. One with no path stands for all that were too many to list.
 pub(super) fn placed(path: Option<Path>) -> (Path, &'static str) {
-    path.map_or((Path::default(), "in more places than can be listed: "), |path| (path, ""))
+    path.map_or(
+        (Path::default(), "in more places than can be listed: "),
+        |path| (path, ""),
+    )
 }

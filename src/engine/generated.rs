@@ -16,7 +16,9 @@ pub fn is_generated(request: &Request<'_>, object: Node<'_>) -> bool {
 /// Before and after, so that a write cannot excuse itself by making up an owner.
 pub fn stays_generated(review: &Review<'_>) -> bool {
     is_generated(review.request, review.new_object().root())
-        && review.versions().all(|object| is_generated(review.request, object))
+        && review
+            .versions()
+            .all(|object| is_generated(review.request, object))
 }
 
 /// Whether the writer could be the controller. What a person changes can be put back, which upsets no controller.

@@ -19,7 +19,12 @@ impl Liftable {
             if node.children().next().is_none() {
                 self.values.push(node.plain().unwrap_or_default());
             }
-            if self.values.len() > MAX_VALUES || self.values.last().is_some_and(|it| it.len() > MAX_VALUE_LENGTH) {
+            if self.values.len() > MAX_VALUES
+                || self
+                    .values
+                    .last()
+                    .is_some_and(|it| it.len() > MAX_VALUE_LENGTH)
+            {
                 return self.values.clear();
             }
         }

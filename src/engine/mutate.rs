@@ -37,17 +37,22 @@ impl Mutation {
 
     /// The changes from the request's object, as a JSON Patch.
     pub fn patch(&self, request: &Request<'_>) -> serde_json::Result<Option<String>> {
-        let mut operations = patch::operations::between(request.new.unwrap_or_default(), &self.after);
+        let mut operations =
+            patch::operations::between(request.new.unwrap_or_default(), &self.after);
         if operations.is_empty() {
             return Ok(None);
         }
         if let Some(managers) = &self.managers {
             // Written whole, since the API server compares them as bytes.
             let managers = serde_json::to_string(managers)?;
-            operations.push(format!(r#"{{"op":"add","path":"/metadata/managedFields","value":{managers}}}"#));
+            operations.push(format!(
+                r#"{{"op":"add","path":"/metadata/managedFields","value":{managers}}}"#
+            ));
         }
         if let Some(generation) = self.generation {
-            operations.push(format!(r#"{{"op":"add","path":"/metadata/generation","value":{generation}}}"#));
+            operations.push(format!(
+                r#"{{"op":"add","path":"/metadata/generation","value":{generation}}}"#
+            ));
         }
         Ok(Some(format!("[{}]", operations.join(","))))
     }
@@ -61,27 +66,57 @@ pub fn mutate(policy: &Policy, request: &Request<'_>, now: Timestamp) -> Option<
     if identity.role == Role::Controller {
         return None;
     }
-    let draft = |identity: Identity| Draft { policy, request, identity, now, mutation: None };
+    let draft = |identity: Identity| Draft {
+        policy,
+        request,
+        identity,
+        now,
+        mutation: None,
+    };
     if !request.is_diff(policy) {
         return draft(identity).finish(steps);
     }
     // A diff shows what the loop's own apply would do. If the loop would lose a value, it shows the loop's manifest
     // instead, or the loser would seem to be in sync.
     let unknown = draft(identity);
-    let entry = unknown.review(None, |review| apply::entry_of_diff(review).map(|entry| entry.team_id())).flatten();
-    let as_team = entry.map(|team| draft(Identity { role: Role::Writer, teams: Vec::from_iter(team) }).finish(steps));
+    let entry = unknown
+        .review(None, |review| {
+            apply::entry_of_diff(review).map(|entry| entry.team_id())
+        })
+        .flatten();
+    let as_team = entry.map(|team| {
+        draft(Identity {
+            role: Role::Writer,
+            teams: Vec::from_iter(team),
+        })
+        .finish(steps)
+    });
     let mutation = match as_team {
         Some(mutation) if !mutation.as_ref().is_some_and(Mutation::overrules) => mutation,
         lost => {
-            let shown = unknown.finish(Steps { shows_manifest: true, restores: false, ..steps });
-            let unchanged = || Mutation { after: request.new.unwrap_or_default().to_owned(), ..Mutation::default() };
+            let shown = unknown.finish(Steps {
+                shows_manifest: true,
+                restores: false,
+                ..steps
+            });
+            let unchanged = || Mutation {
+                after: request.new.unwrap_or_default().to_owned(),
+                ..Mutation::default()
+            };
             match lost.flatten().and_then(|lost| lost.loser) {
-                Some(loser) => Some(Mutation { loser: Some(loser), ..shown.unwrap_or_else(unchanged) }),
+                Some(loser) => Some(Mutation {
+                    loser: Some(loser),
+                    ..shown.unwrap_or_else(unchanged)
+                }),
                 None => shown,
             }
         }
     };
-    mutation.map(|mutation| Mutation { findings: Vec::new(), source: None, ..mutation })
+    mutation.map(|mutation| Mutation {
+        findings: Vec::new(),
+        source: None,
+        ..mutation
+    })
 }
 
 /// What there may be to do, as far as can be told without parsing the object.
@@ -98,16 +133,23 @@ struct Steps {
 
 impl Steps {
     fn of(policy: &Policy, request: &Request<'_>) -> Option<Self> {
-        let Request { operation, kind, namespace, .. } = *request;
+        let Request {
+            operation,
+            kind,
+            namespace,
+            ..
+        } = *request;
         let steps = Self {
-            gives_defaults: operation == Operation::Create && policy.may_give_defaults(kind, namespace),
+            gives_defaults: operation == Operation::Create
+                && policy.may_give_defaults(kind, namespace),
             defaults: operation != Operation::Delete && content::may_default(policy, request),
             records: operation != Operation::Delete && policy.may_record(kind, namespace),
             shows_manifest: false,
             restores: operation == Operation::Update && policy.may_claim(kind, namespace),
             stamps: stamps::are_due(policy, request),
         };
-        (steps.gives_defaults || steps.defaults || steps.records || steps.restores || steps.stamps).then_some(steps)
+        (steps.gives_defaults || steps.defaults || steps.records || steps.restores || steps.stamps)
+            .then_some(steps)
     }
 }
 
@@ -129,8 +171,12 @@ impl Draft<'_> {
         if steps.defaults {
             self.apply(content::defaults)?;
         }
-        let is_recorded =
-            steps.records && self.apply(if steps.shows_manifest { apply::for_diff } else { update::edits })?;
+        let is_recorded = steps.records
+            && self.apply(if steps.shows_manifest {
+                apply::for_diff
+            } else {
+                update::edits
+            })?;
         let is_restored = steps.restores && self.apply(restorations)?;
         if is_recorded || is_restored {
             // Restoring an absence can leave a gap for a default.
@@ -148,12 +194,23 @@ impl Draft<'_> {
         }
         let mut mutation = self.mutation.take()?;
         if mutation.overrules() && gitops::is_loops_manager(self.request.field_manager) {
-            let overruled = mutation.findings.iter().filter(|finding| finding.is_overruled).cloned();
-            mutation.loser = self.review(None, losing_loop).flatten().map(|id| (id, overruled.collect()));
+            let overruled = mutation
+                .findings
+                .iter()
+                .filter(|finding| finding.is_overruled)
+                .cloned();
+            mutation.loser = self
+                .review(None, losing_loop)
+                .flatten()
+                .map(|id| (id, overruled.collect()));
         }
-        if self.request.operation == Operation::Update && (is_restored || (is_recorded && !self.request.is_scale())) {
-            mutation.managers = repair::repaired(self.request.old?, self.request.new?, &mutation.after);
-            let may_be_recorded = steps.records && !self.request.field_manager.is_empty() && !self.request.is_scale();
+        if self.request.operation == Operation::Update
+            && (is_restored || (is_recorded && !self.request.is_scale()))
+        {
+            mutation.managers =
+                repair::repaired(self.request.old?, self.request.new?, &mutation.after);
+            let may_be_recorded =
+                steps.records && !self.request.field_manager.is_empty() && !self.request.is_scale();
             if may_be_recorded && (is_recorded || mutation.managers.is_some()) {
                 mutation.generation = self.review(None, reinvocation::signal);
             }
@@ -163,28 +220,47 @@ impl Draft<'_> {
 
     /// Reviews the object with the edits of `mutation` made. `None` if it is malformed.
     fn review<T>(&self, mutation: Option<&Mutation>, look: impl Fn(&Review<'_>) -> T) -> Option<T> {
-        let request =
-            Request { new: mutation.map(|mutation| mutation.after.as_str()).or(self.request.new), ..*self.request };
+        let request = Request {
+            new: mutation
+                .map(|mutation| mutation.after.as_str())
+                .or(self.request.new),
+            ..*self.request
+        };
         let objects = Objects::new(self.policy, &request, malformed::read);
-        let result = look(&Review::new(self.policy, &request, &self.identity, &objects, self.now).ok()?);
+        let result =
+            look(&Review::new(self.policy, &request, &self.identity, &objects, self.now).ok()?);
         objects.verify().ok()?;
         Some(result)
     }
 
     /// Returns whether the step had anything to edit, and `None` if its edits cannot be made.
     fn apply(&mut self, plan: fn(&Review<'_>) -> Step) -> Option<bool> {
-        let (edits, findings) = self.review(self.mutation.as_ref(), plan).unwrap_or_default();
+        let (edits, findings) = self
+            .review(self.mutation.as_ref(), plan)
+            .unwrap_or_default();
         if !edits.is_empty() {
-            self.edit(&edits)?.findings.extend(findings.into_iter().map(Finding::patched));
+            self.edit(&edits)?
+                .findings
+                .extend(findings.into_iter().map(Finding::patched));
         }
         Some(!edits.is_empty())
     }
 
     fn stamp(&mut self, is_restored: bool) -> Option<()> {
         let named = |review: &Review<'_>| provenance::source(review, review.new_object().root());
-        let named = if is_restored { self.review(None, named).flatten() } else { None };
-        let plan = |review: &Review<'_>| stamps::edits(review, named.as_ref(), &|| content::written_defaults(review));
-        let (edits, source) = self.review(self.mutation.as_ref(), plan).unwrap_or_default();
+        let named = if is_restored {
+            self.review(None, named).flatten()
+        } else {
+            None
+        };
+        let plan = |review: &Review<'_>| {
+            stamps::edits(review, named.as_ref(), &|| {
+                content::written_defaults(review)
+            })
+        };
+        let (edits, source) = self
+            .review(self.mutation.as_ref(), plan)
+            .unwrap_or_default();
         if !edits.is_empty() || source.is_some() {
             self.edit(&edits)?.source = source;
         }
@@ -192,7 +268,13 @@ impl Draft<'_> {
     }
 
     fn edit(&mut self, edits: &[(Path, Edit)]) -> Option<&mut Mutation> {
-        let after = patch::edited(self.mutation.as_ref().map(|it| it.after.as_str()).or(self.request.new)?, edits)?;
+        let after = patch::edited(
+            self.mutation
+                .as_ref()
+                .map(|it| it.after.as_str())
+                .or(self.request.new)?,
+            edits,
+        )?;
         let mutation = self.mutation.get_or_insert_default();
         mutation.after = after;
         Some(mutation)
@@ -201,7 +283,9 @@ impl Draft<'_> {
 
 /// The loop whose write this is. An apply may name it by a label, and any other write only by the usual marks.
 fn losing_loop(review: &Review<'_>) -> Option<ObjectId> {
-    Applier::of(review).and_then(|applier| applier.source.as_loop().cloned()).or_else(|| review.named_loop())
+    Applier::of(review)
+        .and_then(|applier| applier.source.as_loop().cloned())
+        .or_else(|| review.named_loop())
 }
 
 fn restorations(review: &Review<'_>) -> Step {
@@ -220,6 +304,14 @@ fn restorations(review: &Review<'_>) -> Step {
     if is_refused {
         return Step::default();
     }
-    let is_restored = |finding: &Finding| finding.action == Action::Deny && finding.remedy.is_some();
-    (conflicts.edits, zone.into_iter().chain(conflicts.claims).chain(conflicts.held).filter(is_restored).collect())
+    let is_restored =
+        |finding: &Finding| finding.action == Action::Deny && finding.remedy.is_some();
+    (
+        conflicts.edits,
+        zone.into_iter()
+            .chain(conflicts.claims)
+            .chain(conflicts.held)
+            .filter(is_restored)
+            .collect(),
+    )
 }

@@ -10,7 +10,8 @@ use crate::k8s::{Extent, Object, kinds};
 use crate::policy::{Operation, Policy};
 
 /// Parses the `object` or `oldObject` of a review, or says why it is malformed.
-pub type Reader = for<'a> fn(&str, Option<&'a str>, &Request<'_>, Extent) -> Result<Object<'a>, Box<Finding>>;
+pub type Reader =
+    for<'a> fn(&str, Option<&'a str>, &Request<'_>, Extent) -> Result<Object<'a>, Box<Finding>>;
 
 pub struct Objects<'a> {
     pub new: Lazy<'a>,
@@ -33,7 +34,9 @@ impl<'a> Objects<'a> {
     pub fn new(policy: &Policy, request: &Request<'a>, read: Reader) -> Self {
         let extent = match request.kind {
             kinds::RESOURCE_QUOTA => Extent::WithStatus,
-            kind if policy.may_claim(kind, request.namespace) || policy.settles(kind) => Extent::Claimable,
+            kind if policy.may_claim(kind, request.namespace) || policy.settles(kind) => {
+                Extent::Claimable
+            }
             _ => Extent::Content,
         };
         let lazy = |field: &'static str, json: Option<&'a str>, unless: Operation| Lazy {
@@ -73,7 +76,10 @@ impl<'a> Lazy<'a> {
         if !self.is_needed {
             return &self.empty;
         }
-        self.parsed.get_or_init(|| self.parse()).as_ref().unwrap_or(&self.empty)
+        self.parsed
+            .get_or_init(|| self.parse())
+            .as_ref()
+            .unwrap_or(&self.empty)
     }
 
     fn parse(&'a self) -> Result<Object<'a>, Box<Finding>> {
@@ -83,8 +89,14 @@ impl<'a> Lazy<'a> {
         }
         // A Scale leaves zero replicas out, and only its replicas reach the workload.
         let replicas = object.root().at("spec.replicas");
-        let replicas = if replicas.exists() { replicas.to_json() } else { json!(0) };
-        let workload = self.as_workload.get_or_init(|| json!({"spec": {"replicas": replicas}}).to_string());
+        let replicas = if replicas.exists() {
+            replicas.to_json()
+        } else {
+            json!(0)
+        };
+        let workload = self
+            .as_workload
+            .get_or_init(|| json!({"spec": {"replicas": replicas}}).to_string());
         (self.read)(self.field, Some(workload), &self.request, self.extent)
     }
 }

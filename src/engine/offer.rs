@@ -28,7 +28,11 @@ pub struct Offer {
 
 impl Offer {
     /// Those that together lift the findings. The object's name may be a glob.
-    pub fn all<'f>(user: &str, object: &ObjectId, findings: impl Iterator<Item = &'f Finding>) -> Vec<Self> {
+    pub fn all<'f>(
+        user: &str,
+        object: &ObjectId,
+        findings: impl Iterator<Item = &'f Finding>,
+    ) -> Vec<Self> {
         let one = |finding: &Finding| {
             // No Exception mends a route that proxies reject.
             if finding.action != Action::Deny || finding.rule == valid::RULE.spec.id {
@@ -36,15 +40,27 @@ impl Offer {
             }
             let liftable = finding.liftable.as_ref()?;
             let part = part(&finding.path);
-            let values = liftable.values.iter().filter(|_| part.is_some()).map(|value| ValueGlob::only(value));
+            let values = liftable
+                .values
+                .iter()
+                .filter(|_| part.is_some())
+                .map(|value| ValueGlob::only(value));
             Some(Self {
                 user: user.to_owned(),
                 rule: finding.rule,
                 kind: object.kind().to_string(),
-                namespaces: object.target().namespace.map(str::to_owned).into_iter().collect(),
+                namespaces: object
+                    .target()
+                    .namespace
+                    .map(str::to_owned)
+                    .into_iter()
+                    .collect(),
                 names: [object.name.clone()].into(),
                 values: values.collect(),
-                parts: part.into_iter().map(|(list, entry)| (list, [entry].into())).collect(),
+                parts: part
+                    .into_iter()
+                    .map(|(list, entry)| (list, [entry].into()))
+                    .collect(),
             })
         };
         Self::merged(findings.filter_map(one))
@@ -54,34 +70,62 @@ impl Offer {
     pub fn merged(offers: impl IntoIterator<Item = Self>) -> Vec<Self> {
         let mut merged: BTreeMap<_, Self> = BTreeMap::new();
         for offer in offers {
-            let Self { user, rule, kind, namespaces, names, parts, values } = offer.clone();
-            let key = (user, rule, kind, namespaces, [names.is_empty(), parts.is_empty(), values.is_empty()]);
+            let Self {
+                user,
+                rule,
+                kind,
+                namespaces,
+                names,
+                parts,
+                values,
+            } = offer.clone();
+            let key = (
+                user,
+                rule,
+                kind,
+                namespaces,
+                [names.is_empty(), parts.is_empty(), values.is_empty()],
+            );
             let joint = merged.entry(key).or_insert(offer);
             joint.names.extend(names);
             joint.values.extend(values);
-            parts.into_iter().for_each(|(list, entries)| joint.parts.entry(list).or_default().extend(entries));
+            parts
+                .into_iter()
+                .for_each(|(list, entries)| joint.parts.entry(list).or_default().extend(entries));
         }
         let mut across: BTreeMap<Self, BTreeSet<String>> = BTreeMap::new();
         for mut offer in merged.into_values() {
             let namespaces = std::mem::take(&mut offer.namespaces);
             across.entry(offer).or_default().extend(namespaces);
         }
-        across.into_iter().map(|(offer, namespaces)| Self { namespaces, ..offer }).collect()
+        across
+            .into_iter()
+            .map(|(offer, namespaces)| Self {
+                namespaces,
+                ..offer
+            })
+            .collect()
     }
 
     /// The digest keeps two that are pasted into one policy apart.
     fn name(&self, spec: &str) -> String {
         let writer = self.user.rsplit(':').next().unwrap_or_default();
-        let words = format!("{writer:.60}-{}", self.rule).replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+        let words = format!("{writer:.60}-{}", self.rule)
+            .replace(|c: char| !c.is_ascii_alphanumeric(), "-");
         let digest = crate::digest::sha256(spec.as_bytes());
-        format!("{words}-{}", digest.get(digest.len() - 6..).unwrap_or_default())
+        format!(
+            "{words}-{}",
+            digest.get(digest.len() - 6..).unwrap_or_default()
+        )
     }
 }
 
 /// The list of an Exception that names this path, and the entry there. `None` for the whole object.
 fn part(path: &Path) -> Option<(&'static str, String)> {
     if let [Step::Key(metadata), Step::Key(map), Step::Key(key)] = path.0.as_slice()
-        && let Some(list) = ["labels", "annotations"].into_iter().find(|list| list == map)
+        && let Some(list) = ["labels", "annotations"]
+            .into_iter()
+            .find(|list| list == map)
         && metadata == "metadata"
         && is_label_key(key)
     {
@@ -90,7 +134,8 @@ fn part(path: &Path) -> Option<(&'static str, String)> {
     let step = |step: &Step| match step {
         Step::Index(_) => Some("[*]".to_owned()),
         Step::Key(key)
-            if key.starts_with(|c: char| c.is_ascii_alphabetic()) && key.chars().all(|c| c.is_ascii_alphanumeric()) =>
+            if key.starts_with(|c: char| c.is_ascii_alphabetic())
+                && key.chars().all(|c| c.is_ascii_alphanumeric()) =>
         {
             Some(format!(".{key}"))
         }
@@ -105,7 +150,11 @@ impl Display for Offer {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let subject = match service_account(&self.user) {
             Some((namespace, name)) => {
-                format!("kind: ServiceAccount, namespace: {}, name: {}", json!(namespace), json!(name))
+                format!(
+                    "kind: ServiceAccount, namespace: {}, name: {}",
+                    json!(namespace),
+                    json!(name)
+                )
             }
             None => format!("kind: User, name: {}", json!(self.user)),
         };
@@ -116,11 +165,22 @@ impl Display for Offer {
         if !self.names.is_empty() {
             objects += &format!(", names: {}", json!(self.names));
         }
-        let mut spec = format!("  rules: [{}]\n  subjects: [{{{subject}}}]\n  match: {{{objects}}}\n", self.rule);
-        for (list, entries) in self.parts.iter().chain([(&"values", &self.values)]).filter(|(_, it)| !it.is_empty()) {
+        let mut spec = format!(
+            "  rules: [{}]\n  subjects: [{{{subject}}}]\n  match: {{{objects}}}\n",
+            self.rule
+        );
+        for (list, entries) in self
+            .parts
+            .iter()
+            .chain([(&"values", &self.values)])
+            .filter(|(_, it)| !it.is_empty())
+        {
             spec += &format!("  {list}: {}\n", json!(entries));
         }
-        let (name, reason) = (self.name(&spec), json!(format!("{} writes this.", self.user)));
+        let (name, reason) = (
+            self.name(&spec),
+            json!(format!("{} writes this.", self.user)),
+        );
         write!(
             f,
             "---\napiVersion: demarc.dev/v1\nkind: Exception\nmetadata: {{name: {name}}}\nspec:\n{spec}  reason: {reason}"

@@ -9,7 +9,9 @@ pub(super) use super::tenancy::{Tenancy, Wanted};
 pub(super) use crate::k8s::kinds::*;
 pub(super) use crate::k8s::patch::Edit;
 pub(super) use crate::k8s::{Node, Object, ObjectId, Path, Resource};
-pub(super) use crate::mesh::{WrittenHost, authorization, destination_rule, gateway_api, pod, virtual_service};
+pub(super) use crate::mesh::{
+    WrittenHost, authorization, destination_rule, gateway_api, pod, virtual_service,
+};
 pub(super) use crate::policy::{
     Claim, Mode, Operation, Parameter, ParameterType, Policy, Reach, Role, RuleSpec, Settings, Zone,
 };

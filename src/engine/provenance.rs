@@ -17,10 +17,14 @@ pub(super) fn source(review: &Review<'_>, object: Node<'_>) -> Option<ObjectId> 
 }
 
 pub(super) fn commit(object: Node<'_>) -> Option<&str> {
-    object.annotation(COMMIT).peek_text().filter(|commit| !commit.trim().is_empty())
+    object
+        .annotation(COMMIT)
+        .peek_text()
+        .filter(|commit| !commit.trim().is_empty())
 }
 
 /// The commit that a pipeline has put on the object with this write.
 pub(super) fn supplied<'a>(review: &Review<'a>) -> Option<&'a str> {
-    commit(review.new_object().root()).filter(|new| Some(*new) != commit(review.old_object().root()))
+    commit(review.new_object().root())
+        .filter(|new| Some(*new) != commit(review.old_object().root()))
 }

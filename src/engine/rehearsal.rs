@@ -36,14 +36,30 @@ pub enum Act {
 
 /// Puts the rules that `is_chosen` picks by their ids in `enforce` mode, unless they are off or take no part in admission.
 pub fn enforce(policy: &mut Policy, is_chosen: impl Fn(&str) -> bool) {
-    let admits = |spec: &RuleSpec| !RULES.iter().any(|it| it.spec.id == spec.id && matches!(it.check, Check::Audit(_)));
-    policy.enforce(|spec| is_chosen(spec.id) && admits(spec), is_chosen(field::RULE.spec.id));
+    let admits = |spec: &RuleSpec| {
+        !RULES
+            .iter()
+            .any(|it| it.spec.id == spec.id && matches!(it.check, Check::Audit(_)))
+    };
+    policy.enforce(
+        |spec| is_chosen(spec.id) && admits(spec),
+        is_chosen(field::RULE.spec.id),
+    );
 }
 
-pub fn rehearse(policy: &Policy, write: Rehearsed<'_>, resource: &Resource<'_>, now: Timestamp) -> Vec<Finding> {
+pub fn rehearse(
+    policy: &Policy,
+    write: Rehearsed<'_>,
+    resource: &Resource<'_>,
+    now: Timestamp,
+) -> Vec<Finding> {
     let is_create = write.act == Act::Create;
     let request = Request {
-        operation: if is_create { Operation::Create } else { Operation::Update },
+        operation: if is_create {
+            Operation::Create
+        } else {
+            Operation::Update
+        },
         old: (!is_create).then_some(resource.json),
         field_manager: write.field_manager,
         is_rehearsal: true,
@@ -61,22 +77,40 @@ pub fn rehearse(policy: &Policy, write: Rehearsed<'_>, resource: &Resource<'_>, 
         Ok(findings)
     });
     let mut findings = decided.unwrap_or_else(|malformed| vec![*malformed]);
-    if write.act == Act::Touch && write.fields.is_some_and(|fields| fields.at(&["spec"]).is_none()) {
+    if write.act == Act::Touch
+        && write
+            .fields
+            .is_some_and(|fields| fields.at(&["spec"]).is_none())
+    {
         findings.retain(|finding| !is_about_content(finding));
     }
     // The stored stamps say nothing about those of the next write.
+    findings.retain(|finding| {
+        !RULES
+            .iter()
+            .any(|it| it.spec.id == finding.rule && matches!(it.check, Check::Stamps(_)))
+    });
+    let is_repaired =
+        |finding: &Finding| finding.action == Action::Deny && finding.remedy.is_some();
     findings
-        .retain(|finding| !RULES.iter().any(|it| it.spec.id == finding.rule && matches!(it.check, Check::Stamps(_))));
-    let is_repaired = |finding: &Finding| finding.action == Action::Deny && finding.remedy.is_some();
-    findings.into_iter().map(|finding| if is_repaired(&finding) { finding.patched() } else { finding }).collect()
+        .into_iter()
+        .map(|finding| {
+            if is_repaired(&finding) {
+                finding.patched()
+            } else {
+                finding
+            }
+        })
+        .collect()
 }
 
 /// Whether it is about what an object says, and not about who writes it.
 pub fn is_about_content(finding: &Finding) -> bool {
     finding.rule.starts_with(CUSTOM)
-        || RULES
-            .iter()
-            .any(|it| it.spec.id == finding.rule && matches!(it.check, Check::Tenant(..) | Check::Everywhere(..)))
+        || RULES.iter().any(|it| {
+            it.spec.id == finding.rule
+                && matches!(it.check, Check::Tenant(..) | Check::Everywhere(..))
+        })
 }
 
 fn conflicts(review: &Review<'_>, write: Rehearsed<'_>) -> Conflicts {
@@ -87,7 +121,9 @@ fn conflicts(review: &Review<'_>, write: Rehearsed<'_>) -> Conflicts {
     if claims.iter().all(|active| active.permits_writer) {
         return Conflicts::default();
     }
-    let managed = write.fields.map(|fields| fields.slots(review.new_object().root()));
+    let managed = write
+        .fields
+        .map(|fields| fields.slots(review.new_object().root()));
     let edit = NextEdit::of(review, &claims, managed.as_ref());
     if write.act == Act::Touch {
         return Conflicts::of(review, edit.breaches);
@@ -96,8 +132,15 @@ fn conflicts(review: &Review<'_>, write: Rehearsed<'_>) -> Conflicts {
     let mut conflicts = Conflicts::of(review, edit.summary());
     for finding in conflicts.zone.iter_mut().chain(&mut conflicts.claims) {
         if !is_barred && finding.action == Action::Deny {
-            let outcome = if finding.remedy.take().is_some() { "put back" } else { "refused" };
-            finding.message.insert_str(0, &format!("other edits pass, but one of this would be {outcome}: "));
+            let outcome = if finding.remedy.take().is_some() {
+                "put back"
+            } else {
+                "refused"
+            };
+            finding.message.insert_str(
+                0,
+                &format!("other edits pass, but one of this would be {outcome}: "),
+            );
             (finding.action, finding.liftable) = (Action::Warn, None);
         }
     }

@@ -62,8 +62,15 @@ impl<'a> Request<'a> {
     }
 
     pub fn recreate(writer: Writer<'a>, resource: &'a Resource<'_>) -> Self {
-        let revision = if resource.is_stored { Revision::Unread } else { Revision::ToCome };
-        Self { revision, ..Self::create(writer, &resource.id, resource.json) }
+        let revision = if resource.is_stored {
+            Revision::Unread
+        } else {
+            Revision::ToCome
+        };
+        Self {
+            revision,
+            ..Self::create(writer, &resource.id, resource.json)
+        }
     }
 
     pub fn identity(&self, policy: &Policy) -> Identity {
@@ -76,7 +83,10 @@ impl<'a> Request<'a> {
             Zone::Unassigned if !self.namespace.is_empty() => Vec::new(),
             _ => vec![policy.platform],
         };
-        Identity { role: Role::Writer, teams }
+        Identity {
+            role: Role::Writer,
+            teams,
+        }
     }
 
     pub fn user(&self) -> (&'a str, &'a [&'a str]) {
@@ -119,6 +129,10 @@ pub enum Revision<'a> {
 
 impl<'a> Revision<'a> {
     pub(super) fn text(self) -> Option<&'a str> {
-        if let Self::Read(revision) = self { Some(revision) } else { None }
+        if let Self::Read(revision) = self {
+            Some(revision)
+        } else {
+            None
+        }
     }
 }

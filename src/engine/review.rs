@@ -14,7 +14,9 @@ use crate::gitops;
 use crate::k8s::managed_fields::Managers;
 use crate::k8s::{Node, Object, ObjectId, ObjectRef, Path, canonical};
 use crate::mesh::Host;
-use crate::policy::{Claim, Exception, Identity, Mode, Operation, Policy, Reach, Role, RuleSpec, Settings, Zone};
+use crate::policy::{
+    Claim, Exception, Identity, Mode, Operation, Policy, Reach, Role, RuleSpec, Settings, Zone,
+};
 use crate::text::{listed, quoted};
 
 pub struct Review<'a> {
@@ -39,10 +41,18 @@ impl<'a> Review<'a> {
         objects: &'a Objects<'a>,
         now: Timestamp,
     ) -> Result<Self, Box<Finding>> {
-        let subject = if request.operation == Operation::Delete { &objects.old } else { &objects.new };
+        let subject = if request.operation == Operation::Delete {
+            &objects.old
+        } else {
+            &objects.new
+        };
         let metadata = subject.get().root().peek("metadata");
         objects.verify()?;
-        let name = match (request.name, metadata.peek("name").peek_text(), metadata.peek("generateName").peek_text()) {
+        let name = match (
+            request.name,
+            metadata.peek("name").peek_text(),
+            metadata.peek("generateName").peek_text(),
+        ) {
             // The server has yet to pick the last five characters.
             ("", None | Some(""), Some(prefix)) => Cow::Owned(format!("{prefix}?????")),
             ("", name, _) => Cow::Borrowed(name.unwrap_or_default()),
@@ -74,26 +84,35 @@ impl<'a> Review<'a> {
 
     /// The old and the new object, where there is one.
     pub fn versions(&self) -> impl Iterator<Item = Node<'a>> {
-        [self.old_object().root(), self.new_object().root()].into_iter().filter(|object| object.exists())
+        [self.old_object().root(), self.new_object().root()]
+            .into_iter()
+            .filter(|object| object.exists())
     }
 
     /// Of the old and the new spec. The stamps and the change record both need them.
     pub fn spec_digests(&self) -> &[Option<String>; 2] {
-        self.spec_digests.get_or_init(|| [self.old_object(), self.new_object()].map(|it| canonical::of_spec(it.root())))
+        self.spec_digests.get_or_init(|| {
+            [self.old_object(), self.new_object()].map(|it| canonical::of_spec(it.root()))
+        })
     }
 
     pub fn managers(&self) -> &Managers {
-        self.managers.get_or_init(|| Managers::of(self.request.old, self.request.new))
+        self.managers
+            .get_or_init(|| Managers::of(self.request.old, self.request.new))
     }
 
     /// Whether the rules about content apply.
     pub fn has_content(&self) -> bool {
-        self.request.operation != Operation::Delete && !self.request.is_scale() && self.identity.role == Role::Writer
+        self.request.operation != Operation::Delete
+            && !self.request.is_scale()
+            && self.identity.role == Role::Writer
     }
 
     /// Whether the new object says that a controller keeps it.
     pub fn is_generated(&self) -> bool {
-        *self.is_generated.get_or_init(|| gitops::is_generated(self.new_object().root()))
+        *self
+            .is_generated
+            .get_or_init(|| gitops::is_generated(self.new_object().root()))
     }
 
     /// Whether a denial comes with an Exception to paste: the writer is an operator, or it is a rehearsal.
@@ -108,7 +127,11 @@ impl<'a> Review<'a> {
 
     /// The loop that the new object's marks name.
     pub fn named_loop(&self) -> Option<ObjectId> {
-        gitops::named_loop(self.new_object().root(), self.request.field_manager, &self.policy.provenance.argo_namespace)
+        gitops::named_loop(
+            self.new_object().root(),
+            self.request.field_manager,
+            &self.policy.provenance.argo_namespace,
+        )
     }
 
     pub fn target(&self) -> ObjectRef<'_> {
@@ -116,22 +139,31 @@ impl<'a> Review<'a> {
     }
 
     pub fn settings(&self, rule: &RuleSpec) -> Option<&'a Settings> {
-        self.policy.settings(self.zone).iter().find(|settings| std::ptr::eq(settings.rule, rule))
+        self.policy
+            .settings(self.zone)
+            .iter()
+            .find(|settings| std::ptr::eq(settings.rule, rule))
     }
 
     pub fn mode(&self, rule: &RuleSpec) -> Mode {
-        self.settings(rule).map_or(Mode::Off, |settings| settings.mode)
+        self.settings(rule)
+            .map_or(Mode::Off, |settings| settings.mode)
     }
 
     /// The claims that bind this write, highest first.
     pub fn claims(&self) -> Vec<&'a Claim> {
         let request = self.request;
         // Evicting a pod or asking for a token creates nothing that a claim is about.
-        if !request.has_writer() || (request.operation == Operation::Create && !request.subresource.is_empty()) {
+        if !request.has_writer()
+            || (request.operation == Operation::Create && !request.subresource.is_empty())
+        {
             return Vec::new();
         }
         let mut claims = self.policy.claims_in_force(self.target(), |objects| {
-            !request.is_scale() && self.versions().any(|one| objects.selects(|key| one.label(key)))
+            !request.is_scale()
+                && self
+                    .versions()
+                    .any(|one| objects.selects(|key| one.label(key)))
         });
         claims.retain(|claim| claim.zone.is_some() || !matches!(request.writer, Writer::Owner));
         claims
@@ -148,14 +180,23 @@ impl<'a> Review<'a> {
 
     /// The highest team that the writer acts as.
     pub fn authority(&self) -> &'a str {
-        self.policy.highest(&self.identity.teams).map_or("(unknown)", |team| &team.name)
+        self.policy
+            .highest(&self.identity.teams)
+            .map_or("(unknown)", |team| &team.name)
     }
 
     /// The writer, as messages name it.
     pub fn writer(&self) -> String {
-        let teams = listed(self.identity.teams.iter().map(|id| &self.policy.team(*id).name));
+        let teams = listed(
+            self.identity
+                .teams
+                .iter()
+                .map(|id| &self.policy.team(*id).name),
+        );
         match (self.request.writer, self.identity.teams.is_empty()) {
-            (Writer::User { name, .. }, true) => format!("{} (of no team in the policy)", quoted(name)),
+            (Writer::User { name, .. }, true) => {
+                format!("{} (of no team in the policy)", quoted(name))
+            }
             (Writer::User { name, .. }, false) => format!("{} (of {teams})", quoted(name)),
             (_, true) => "a writer of no team".to_owned(),
             (_, false) => teams,
@@ -171,40 +212,69 @@ impl<'a> Review<'a> {
                 exception.is_for_operation(self.request.operation)
                     && exception.is_for_writer(user, groups, &self.identity.teams)
                     && objects.names(target)
-                    && (objects.selector.is_empty() || self.versions().all(|one| objects.selects(|key| one.label(key))))
+                    && (objects.selector.is_empty()
+                        || self
+                            .versions()
+                            .all(|one| objects.selects(|key| one.label(key))))
             };
-            let mut all: Vec<&Exception> =
-                self.policy.exceptions.candidates(target.namespace).filter(is_for_this).collect();
+            let mut all: Vec<&Exception> = self
+                .policy
+                .exceptions
+                .candidates(target.namespace)
+                .filter(is_for_this)
+                .collect();
             all.sort_by_key(|exception| &exception.name);
             all
         });
-        all.iter().copied().filter(|exception| exception.rules.contains(&rule.id))
+        all.iter()
+            .copied()
+            .filter(|exception| exception.rules.contains(&rule.id))
     }
 
     pub fn live_exceptions(&self, rule: &RuleSpec) -> impl Iterator<Item = &'a Exception> {
-        self.exceptions(rule).filter(|exception| !exception.has_expired(self.now))
+        self.exceptions(rule)
+            .filter(|exception| !exception.has_expired(self.now))
     }
 
     /// The Exception that lifts all of a rule's findings.
     pub fn lifted_by(&self, rule: &RuleSpec) -> Option<&'a Exception> {
-        self.live_exceptions(rule).find(|exception| !exception.is_narrow())
+        self.live_exceptions(rule)
+            .find(|exception| !exception.is_narrow())
     }
 
     /// Applies the mode and the Exceptions to a breach of `rule`.
     pub fn finding(&self, rule: &RuleSpec, mode: Mode, path: Path, message: String) -> Finding {
         let steps = path.0.clone();
-        self.finding_at(rule, mode, steps.iter().fold(self.new_object().root(), Node::step), path, message)
+        self.finding_at(
+            rule,
+            mode,
+            steps.iter().fold(self.new_object().root(), Node::step),
+            path,
+            message,
+        )
     }
 
     /// The same, with the value of the new object at `path`.
-    pub fn finding_at(&self, rule: &RuleSpec, mode: Mode, node: Node<'_>, path: Path, message: String) -> Finding {
+    pub fn finding_at(
+        &self,
+        rule: &RuleSpec,
+        mode: Mode,
+        node: Node<'_>,
+        path: Path,
+        message: String,
+    ) -> Finding {
         let is_about = |exception: &Exception| {
-            (exception.covers(node) || (rule.reach == Reach::Content && exception.covers_mark(node)))
+            (exception.covers(node)
+                || (rule.reach == Reach::Content && exception.covers_mark(node)))
                 && exception.allows(node, self.request.namespace)
                 && !(exception.is_built_in && self.is_neighbours(node))
         };
         let mut finding = self.finding_under(rule, mode, &is_about, path, message);
-        if let Some(liftable) = finding.liftable.as_mut().filter(|_| rule.reach == Reach::Content) {
+        if let Some(liftable) = finding
+            .liftable
+            .as_mut()
+            .filter(|_| rule.reach == Reach::Content)
+        {
             liftable.note_values(node);
         }
         finding
@@ -212,9 +282,18 @@ impl<'a> Review<'a> {
 
     /// An integration's globs are written with no policy at hand, and can match another tenant's host by chance.
     fn is_neighbours(&self, node: Node<'_>) -> bool {
-        let Zone::Tenant(team, tenant) = self.zone else { return false };
-        let tenancy = Tenancy { policy: self.policy, team, tenant, namespace: self.request.namespace };
-        node.peek_text().is_some_and(|text| tenancy.is_foreign(&Host::parse(text.rsplit('/').next().unwrap_or(text))))
+        let Zone::Tenant(team, tenant) = self.zone else {
+            return false;
+        };
+        let tenancy = Tenancy {
+            policy: self.policy,
+            team,
+            tenant,
+            namespace: self.request.namespace,
+        };
+        node.peek_text().is_some_and(|text| {
+            tenancy.is_foreign(&Host::parse(text.rsplit('/').next().unwrap_or(text)))
+        })
     }
 
     /// The same, where `is_about` says whether an Exception's fields and values take the breach in.
@@ -226,7 +305,10 @@ impl<'a> Review<'a> {
         path: Path,
         mut message: String,
     ) -> Finding {
-        let exception = self.live_exceptions(rule).find(|it| is_about(it)).map(|exception| exception.name.clone());
+        let exception = self
+            .live_exceptions(rule)
+            .find(|it| is_about(it))
+            .map(|exception| exception.name.clone());
         let action = match mode {
             _ if exception.is_some() => Action::Audit,
             Mode::Enforce => Action::Deny,
@@ -235,11 +317,19 @@ impl<'a> Review<'a> {
         };
         if let Some(name) = &exception {
             message.push_str(&format!(" Exception {name} lifts this."));
-        } else if let Some(Exception { name, expires: Some(time), .. }) = self.exceptions(rule).find(|it| is_about(it))
+        } else if let Some(Exception {
+            name,
+            expires: Some(time),
+            ..
+        }) = self.exceptions(rule).find(|it| is_about(it))
         {
             message.push_str(&format!(" Exception {name} allowed this until {time}."));
         }
         let liftable = (action == Action::Deny && self.gets_offers()).then(Liftable::default);
-        Finding { exception, liftable, ..Finding::new(rule.id, action, path, message) }
+        Finding {
+            exception,
+            liftable,
+            ..Finding::new(rule.id, action, path, message)
+        }
     }
 }

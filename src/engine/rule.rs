@@ -78,17 +78,27 @@ pub(super) struct Seam {
 
 impl Seam {
     pub fn breach(path: Path, message: String) -> Self {
-        Self { path, message, is_advice: false }
+        Self {
+            path,
+            message,
+            is_advice: false,
+        }
     }
 
     pub fn advice(path: Path, message: String) -> Self {
-        Self { path, message, is_advice: true }
+        Self {
+            path,
+            message,
+            is_advice: true,
+        }
     }
 
     /// Says what was not checked, if the facts are stale.
     pub fn stale(review: &Review<'_>, unchecked: &str) -> Option<Self> {
         let why = review.request.facts?.stale.as_ref()?;
-        let message = format!("{unchecked} was not checked, since demarc's cache of the cluster is stale: {why}.");
+        let message = format!(
+            "{unchecked} was not checked, since demarc's cache of the cluster is stale: {why}."
+        );
         Some(Self::advice(Path::default(), message))
     }
 }
@@ -108,7 +118,11 @@ impl Violation {
     /// The value that it is about, which may be absent.
     pub fn node<'a>(&'a self, object: &'a Object<'a>) -> Node<'a> {
         let nearest = object.node(self.slot);
-        self.path.0.iter().skip(nearest.lineage().count()).fold(nearest, Node::step)
+        self.path
+            .0
+            .iter()
+            .skip(nearest.lineage().count())
+            .fold(nearest, Node::step)
     }
 }
 
@@ -141,7 +155,12 @@ impl<'a> Scan<'a> {
     /// Whether the object is of a kind that the tenant is not granted, and is the platform's work or taken to be.
     pub fn is_platforms_own(&self, tenancy: Tenancy<'_>) -> bool {
         !tenancy.tenant.may_write(self.request.kind)
-            && (!self.request.has_writer() || self.request.identity(self.policy).teams.contains(&self.policy.platform))
+            && (!self.request.has_writer()
+                || self
+                    .request
+                    .identity(self.policy)
+                    .teams
+                    .contains(&self.policy.platform))
     }
 
     pub fn pod_template(&self) -> Node<'a> {
@@ -153,11 +172,19 @@ impl<'a> Scan<'a> {
 
     /// Whether the object is a Pod, or holds a template for one.
     pub fn is_workload(&self) -> bool {
-        WORKLOADS.contains(&self.request.kind) || self.policy.integrations.pod_template(self.request.kind).is_some()
+        WORKLOADS.contains(&self.request.kind)
+            || self
+                .policy
+                .integrations
+                .pod_template(self.request.kind)
+                .is_some()
     }
 
     pub fn settings_of(&self, rule: &Rule) -> &'a Settings {
-        self.all_settings.iter().find(|settings| settings.rule.id == rule.spec.id).unwrap_or(self.settings)
+        self.all_settings
+            .iter()
+            .find(|settings| settings.rule.id == rule.spec.id)
+            .unwrap_or(self.settings)
     }
 
     pub fn report(&self, at: Node<'_>, message: impl Into<String>) {
@@ -179,7 +206,12 @@ impl<'a> Scan<'a> {
     fn add(&self, at: Node<'_>, message: String, default: Option<(Value, String)>) {
         let violations = &mut self.outcome.borrow_mut().violations;
         if violations.len() <= MAX_VIOLATIONS {
-            violations.push(Violation { slot: at.id(), path: at.path(), message, default });
+            violations.push(Violation {
+                slot: at.id(),
+                path: at.path(),
+                message,
+                default,
+            });
         }
     }
 
@@ -187,12 +219,23 @@ impl<'a> Scan<'a> {
     pub fn warn(&self, at: Node<'_>, message: impl Into<String>) {
         let doubts = &mut self.outcome.borrow_mut().doubts;
         if doubts.len() < MAX_VIOLATIONS {
-            doubts.push(Violation { slot: at.id(), path: at.path(), message: message.into(), default: None });
+            doubts.push(Violation {
+                slot: at.id(),
+                path: at.path(),
+                message: message.into(),
+                default: None,
+            });
         }
     }
 
     /// Reports a host that is of none of the `wanted` classes.
-    pub fn require(&self, tenancy: Tenancy<'_>, at: Node<'_>, host: Option<WrittenHost<'_>>, wanted: Wanted) {
+    pub fn require(
+        &self,
+        tenancy: Tenancy<'_>,
+        at: Node<'_>,
+        host: Option<WrittenHost<'_>>,
+        wanted: Wanted,
+    ) {
         if let Some(host) = host.filter(|host| !tenancy.admits(host, wanted)) {
             self.report(at, tenancy.explain(&host, wanted));
         }

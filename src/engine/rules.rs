@@ -53,8 +53,14 @@ pub fn catalogue() -> Vec<&'static RuleSpec> {
 }
 
 /// The rules that are not off for this review.
-pub(super) fn enabled<'a>(review: &Review<'a>) -> impl Iterator<Item = (&'static Rule, &'a Settings)> + use<'a> {
-    RULES.iter().copied().zip(review.policy.settings(review.zone)).filter(|(_, settings)| settings.mode != Mode::Off)
+pub(super) fn enabled<'a>(
+    review: &Review<'a>,
+) -> impl Iterator<Item = (&'static Rule, &'a Settings)> + use<'a> {
+    RULES
+        .iter()
+        .copied()
+        .zip(review.policy.settings(review.zone))
+        .filter(|(_, settings)| settings.mode != Mode::Off)
 }
 
 pub(super) mod zone {

@@ -43,10 +43,25 @@ pub fn edits(
     if are_left_alone(review) {
         return Default::default();
     }
-    let source = named.cloned().or_else(|| provenance::source(review, review.new_object().root()));
-    let Due { stamps, needs_revision, .. } = due(review, source.is_some(), review.request.revision.text(), defaults);
-    let edit = |(key, due): (&str, Option<String>)| (path(key), due.map_or(Edit::Remove, Edit::set));
-    (differing(review, stamps).map(edit).collect(), if needs_revision { source } else { None })
+    let source = named
+        .cloned()
+        .or_else(|| provenance::source(review, review.new_object().root()));
+    let Due {
+        stamps,
+        needs_revision,
+        ..
+    } = due(
+        review,
+        source.is_some(),
+        review.request.revision.text(),
+        defaults,
+    );
+    let edit =
+        |(key, due): (&str, Option<String>)| (path(key), due.map_or(Edit::Remove, Edit::set));
+    (
+        differing(review, stamps).map(edit).collect(),
+        if needs_revision { source } else { None },
+    )
 }
 
 pub fn path(key: &str) -> Path {
@@ -57,22 +72,44 @@ pub fn written(object: Node<'_>) -> Stamps {
     STAMPS.map(|key| object.annotation(key).peek_text().map(str::to_owned))
 }
 
-pub fn differing(review: &Review<'_>, due: Stamps) -> impl Iterator<Item = (&'static str, Option<String>)> {
-    let all = STAMPS.into_iter().zip(due).zip(written(review.new_object().root()));
-    all.filter(|((_, due), written)| due != written).map(|(stamp, _)| stamp)
+pub fn differing(
+    review: &Review<'_>,
+    due: Stamps,
+) -> impl Iterator<Item = (&'static str, Option<String>)> {
+    let all = STAMPS
+        .into_iter()
+        .zip(due)
+        .zip(written(review.new_object().root()));
+    all.filter(|((_, due), written)| due != written)
+        .map(|(stamp, _)| stamp)
 }
 
-pub fn due(review: &Review<'_>, may_be_loop: bool, revision: Option<&str>, defaults: Defaults<'_>) -> Due {
+pub fn due(
+    review: &Review<'_>,
+    may_be_loop: bool,
+    revision: Option<&str>,
+    defaults: Defaults<'_>,
+) -> Due {
     let (old, new) = (review.old_object().root(), review.new_object().root());
     let [before, digest] = review.spec_digests();
     let is_new_spec = digest != before;
     let revision = if may_be_loop { revision } else { None };
-    let fresh = |commit: Option<&str>| [commit.map(str::to_owned), digest.clone(), Some(review.authority().to_owned())];
+    let fresh = |commit: Option<&str>| {
+        [
+            commit.map(str::to_owned),
+            digest.clone(),
+            Some(review.authority().to_owned()),
+        ]
+    };
     if is_new_spec {
         // A chart or an Application may bring a commit of its own, which it knows better than its loop does.
         let is_of_kustomization = [old, new].into_iter().any(provenance::names_kustomization);
         let supplied = provenance::supplied(review).filter(|_| !is_of_kustomization);
-        return Due { stamps: fresh(supplied.or(revision)), is_new_spec, needs_revision: supplied.is_none() };
+        return Due {
+            stamps: fresh(supplied.or(revision)),
+            is_new_spec,
+            needs_revision: supplied.is_none(),
+        };
     }
     // Git has caught up with a hand edit, or the revision could not be read last time. Left so, the object would
     // show as edited by hand until its spec next changed.
@@ -84,25 +121,45 @@ pub fn due(review: &Review<'_>, may_be_loop: bool, revision: Option<&str>, defau
     let [commit, stamped, _] = &kept;
     let is_suspect = stamped.is_some() && (commit.is_none() || stamped != digest);
     let needs_revision = may_be_loop && is_suspect && is_all_from_flux(review, defaults);
-    let stamps = if needs_revision && revision.is_some() { fresh(revision) } else { kept };
-    Due { stamps, is_new_spec, needs_revision }
+    let stamps = if needs_revision && revision.is_some() {
+        fresh(revision)
+    } else {
+        kept
+    };
+    Due {
+        stamps,
+        is_new_spec,
+        needs_revision,
+    }
 }
 
 /// Whether this apply declares every field of the spec, so that none is left over from someone else.
 fn is_all_from_flux(review: &Review<'_>, defaults: Defaults<'_>) -> bool {
-    let (Some(old), Some(new)) = (review.request.old, review.request.new) else { return false };
-    let Some(applied) = managed_fields::applied_by(flux::MANAGER, old, new) else { return false };
+    let (Some(old), Some(new)) = (review.request.old, review.request.new) else {
+        return false;
+    };
+    let Some(applied) = managed_fields::applied_by(flux::MANAGER, old, new) else {
+        return false;
+    };
     let defaults = defaults();
-    is_within(review.new_object().root().peek("spec"), applied.get("f:spec"), &|node| defaults.contains(&node.id()))
+    is_within(
+        review.new_object().root().peek("spec"),
+        applied.get("f:spec"),
+        &|node| defaults.contains(&node.id()),
+    )
 }
 
 /// A list counts only where it is owned as one value.
-fn is_within(node: Node<'_>, fields: Option<&Value>, is_default: &dyn Fn(Node<'_>) -> bool) -> bool {
+fn is_within(
+    node: Node<'_>,
+    fields: Option<&Value>,
+    is_default: &dyn Fn(Node<'_>) -> bool,
+) -> bool {
     match fields.and_then(Value::as_object) {
         None => !node.exists() || is_default(node),
-        Some(fields) if node.is_map() => {
-            node.children().all(|child| is_within(child, fields.get(&format!("f:{}", child.key())), is_default))
-        }
+        Some(fields) if node.is_map() => node
+            .children()
+            .all(|child| is_within(child, fields.get(&format!("f:{}", child.key())), is_default)),
         Some(fields) => fields.is_empty(),
     }
 }

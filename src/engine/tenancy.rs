@@ -16,7 +16,9 @@ pub struct Tenancy<'a> {
 impl<'a> Tenancy<'a> {
     /// The service and the namespace in a full service name.
     fn service(self, name: &str) -> Option<(&str, &str)> {
-        name.strip_suffix(self.policy.cluster_domain.as_str())?.strip_suffix(".svc.")?.rsplit_once('.')
+        name.strip_suffix(self.policy.cluster_domain.as_str())?
+            .strip_suffix(".svc.")?
+            .rsplit_once('.')
     }
 
     pub fn is_own(self, written: &WrittenHost<'_>) -> bool {
@@ -31,8 +33,15 @@ impl<'a> Tenancy<'a> {
 
     /// Whether it is another namespace of this tenant, whose services this one may route to.
     pub fn shares_with(self, namespace: &str) -> bool {
-        let is_ours = || self.policy.zone_team(namespace).is_some_and(|team| team.id == self.team.id);
-        self.tenant.shares_namespaces && namespace != self.namespace && !namespace.contains('*') && is_ours()
+        let is_ours = || {
+            self.policy
+                .zone_team(namespace)
+                .is_some_and(|team| team.id == self.team.id)
+        };
+        self.tenant.shares_namespaces
+            && namespace != self.namespace
+            && !namespace.contains('*')
+            && is_ours()
     }
 
     pub fn is_sibling(self, written: &WrittenHost<'_>) -> bool {
@@ -50,17 +59,29 @@ impl<'a> Tenancy<'a> {
 
     /// Whether it is another tenant's host or service, or only poses as the name of a service.
     pub fn is_foreign(self, host: &Host<'_>) -> bool {
-        let Some(name) = host.name() else { return false };
+        let Some(name) = host.name() else {
+            return false;
+        };
         if name.contains(".svc.") {
             let is_others = |namespace: &str| matches!(self.policy.zone(namespace), Zone::Tenant(team, _) if team.id != self.team.id);
-            return self.service(name).is_none_or(|(_, namespace)| is_others(namespace));
+            return self
+                .service(name)
+                .is_none_or(|(_, namespace)| is_others(namespace));
         }
-        let grantees = self.policy.hosts.grantees(name).filter(|grantees| grantees.name != "*");
+        let grantees = self
+            .policy
+            .hosts
+            .grantees(name)
+            .filter(|grantees| grantees.name != "*");
         grantees.is_some_and(|it| it.other("", Some("/"), self.team.id).is_some())
     }
 
     pub fn is_egress(self, written: &WrittenHost<'_>) -> bool {
-        self.tenant.egress.iter().any(|grant| grant.covers(&written.host)) && !self.is_cluster_name(written)
+        self.tenant
+            .egress
+            .iter()
+            .any(|grant| grant.covers(&written.host))
+            && !self.is_cluster_name(written)
     }
 
     pub fn is_outbound(self, written: &WrittenHost<'_>) -> bool {
@@ -69,12 +90,20 @@ impl<'a> Tenancy<'a> {
 
     /// The tenant's grants of the most specific name or wildcard that covers `name`, for any of its namespaces.
     fn grants(self, name: &str) -> impl Iterator<Item = &'a HostGrant> + use<'a> {
-        let granted = self.policy.hosts.grantees(name).map(|grantees| grantees.name.as_str());
-        self.tenant.hosts.iter().filter(move |grant| granted.is_some() && grant.host.name() == granted)
+        let granted = self
+            .policy
+            .hosts
+            .grantees(name)
+            .map(|grantees| grantees.name.as_str());
+        self.tenant
+            .hosts
+            .iter()
+            .filter(move |grant| granted.is_some() && grant.host.name() == granted)
     }
 
     fn grants_here(self, name: &str) -> impl Iterator<Item = &'a HostGrant> + use<'a> {
-        self.grants(name).filter(move |grant| grant.holds_in(self.namespace))
+        self.grants(name)
+            .filter(move |grant| grant.holds_in(self.namespace))
     }
 
     fn has_whole(self, name: &str) -> bool {
@@ -83,7 +112,11 @@ impl<'a> Tenancy<'a> {
 
     /// The paths that it has here, if it has only some of the host.
     pub fn paths(self, name: &str) -> Option<Vec<&'a str>> {
-        let paths = Vec::from_iter(self.grants_here(name).flat_map(|grant| &grant.paths).map(String::as_str));
+        let paths = Vec::from_iter(
+            self.grants_here(name)
+                .flat_map(|grant| &grant.paths)
+                .map(String::as_str),
+        );
         (!paths.is_empty() && !self.has_whole(name)).then_some(paths)
     }
 
@@ -101,7 +134,8 @@ impl<'a> Tenancy<'a> {
     pub fn is_public(self, written: &WrittenHost<'_>) -> bool {
         let is_ours = |name: &str| {
             let is_clear = || {
-                self.policy.hosts.reached(name, self.team.id).is_none() && self.narrower_grant(&written.host).is_none()
+                self.policy.hosts.reached(name, self.team.id).is_none()
+                    && self.narrower_grant(&written.host).is_none()
             };
             self.grants_here(name).next().is_some() && (!name.starts_with('*') || is_clear())
         };
@@ -109,22 +143,36 @@ impl<'a> Tenancy<'a> {
         let is_meant = |name: &str| {
             name.contains('.')
                 && !self.policy.is_service_name(name)
-                && self.tenant.hosts.iter().any(|grant| grant.host == written.host)
+                && self
+                    .tenant
+                    .hosts
+                    .iter()
+                    .any(|grant| grant.host == written.host)
         };
-        written.host.name().is_some_and(|name| is_ours(name) && (!self.is_cluster_name(written) || is_meant(name)))
+        written
+            .host
+            .name()
+            .is_some_and(|name| is_ours(name) && (!self.is_cluster_name(written) || is_meant(name)))
     }
 
     /// Whether it can resolve to something inside the cluster.
     pub fn is_cluster_name(self, written: &WrittenHost<'_>) -> bool {
-        let (Host::Name(name) | Host::Invalid(name)) = &written.host else { return false };
-        self.policy.is_service_name(name) || !name.contains('.') || self.searched_namespace(name).is_some()
+        let (Host::Name(name) | Host::Invalid(name)) = &written.host else {
+            return false;
+        };
+        self.policy.is_service_name(name)
+            || !name.contains('.')
+            || self.searched_namespace(name).is_some()
     }
 
     /// The namespace in `name.namespace`, which DNS search paths resolve.
     fn searched_namespace(self, name: &str) -> Option<&str> {
-        let (_, namespace) = name.split_once('.').filter(|(_, rest)| !rest.contains('.'))?;
+        let (_, namespace) = name
+            .split_once('.')
+            .filter(|(_, rest)| !rest.contains('.'))?;
         let is_built_in = namespace == "default" || namespace.starts_with("kube-");
-        (is_built_in || !matches!(self.policy.zone(namespace), Zone::Unassigned)).then_some(namespace)
+        (is_built_in || !matches!(self.policy.zone(namespace), Zone::Unassigned))
+            .then_some(namespace)
     }
 
     /// Whether a host is of one of the `wanted` classes.
@@ -152,20 +200,51 @@ pub struct Wanted {
 }
 
 impl Wanted {
-    const NONE: Self =
-        Self { own: false, sibling: false, public: false, whole: false, dependency: false, egress: false };
-    pub const OWN: Self = Self { own: true, ..Self::NONE };
-    pub const PUBLIC: Self = Self { public: true, ..Self::NONE };
-    pub const WHOLE: Self = Self { whole: true, ..Self::PUBLIC };
-    pub const EGRESS: Self = Self { egress: true, ..Self::NONE };
-    pub const OWN_OR_EGRESS: Self = Self { own: true, ..Self::EGRESS };
-    pub const OWN_OR_PUBLIC: Self = Self { own: true, ..Self::PUBLIC };
+    const NONE: Self = Self {
+        own: false,
+        sibling: false,
+        public: false,
+        whole: false,
+        dependency: false,
+        egress: false,
+    };
+    pub const OWN: Self = Self {
+        own: true,
+        ..Self::NONE
+    };
+    pub const PUBLIC: Self = Self {
+        public: true,
+        ..Self::NONE
+    };
+    pub const WHOLE: Self = Self {
+        whole: true,
+        ..Self::PUBLIC
+    };
+    pub const EGRESS: Self = Self {
+        egress: true,
+        ..Self::NONE
+    };
+    pub const OWN_OR_EGRESS: Self = Self {
+        own: true,
+        ..Self::EGRESS
+    };
+    pub const OWN_OR_PUBLIC: Self = Self {
+        own: true,
+        ..Self::PUBLIC
+    };
 
     pub fn or_sibling(self) -> Self {
-        Self { sibling: true, ..self }
+        Self {
+            sibling: true,
+            ..self
+        }
     }
 
     pub fn or_outbound_if(self, condition: bool) -> Self {
-        Self { dependency: self.dependency || condition, egress: self.egress || condition, ..self }
+        Self {
+            dependency: self.dependency || condition,
+            egress: self.egress || condition,
+            ..self
+        }
     }
 }

@@ -30,10 +30,22 @@ pub fn validate_and_record(
 
 /// Mutates and then validates, as the API server does.
 pub fn admit(policy: &Policy, request: &Request<'_>, now: Timestamp) -> Vec<Finding> {
-    let Some(Mutation { after, mut findings, .. }) = mutate(policy, request, now) else {
+    let Some(Mutation {
+        after,
+        mut findings,
+        ..
+    }) = mutate(policy, request, now)
+    else {
         return validate(policy, request, now);
     };
-    findings.extend(validate(policy, &Request { new: Some(&after), ..*request }, now));
+    findings.extend(validate(
+        policy,
+        &Request {
+            new: Some(&after),
+            ..*request
+        },
+        now,
+    ));
     findings
 }
 
@@ -41,12 +53,26 @@ pub fn admit(policy: &Policy, request: &Request<'_>, now: Timestamp) -> Vec<Find
 pub fn inspect(policy: &Policy, resource: &Resource<'_>, now: Timestamp) -> Vec<Finding> {
     let request = Request::recreate(Writer::Unrecorded, resource);
     let mut findings = admit(policy, &request, now);
-    if resource.is_stored && findings.iter().any(|finding| finding.action == Action::Patch) {
+    if resource.is_stored
+        && findings
+            .iter()
+            .any(|finding| finding.action == Action::Patch)
+    {
         let unpatched = validate(policy, &request, now);
-        let messages: HashMap<_, _> = unpatched.iter().map(|it| ((it.rule, &it.path), &it.message)).collect();
-        for finding in findings.iter_mut().filter(|finding| finding.action == Action::Patch) {
-            let message = messages.get(&(finding.rule, &finding.path)).map_or(&finding.message, |it| *it);
-            finding.message = format!("{message} It is older than the default, which is written only when it changes.");
+        let messages: HashMap<_, _> = unpatched
+            .iter()
+            .map(|it| ((it.rule, &it.path), &it.message))
+            .collect();
+        for finding in findings
+            .iter_mut()
+            .filter(|finding| finding.action == Action::Patch)
+        {
+            let message = messages
+                .get(&(finding.rule, &finding.path))
+                .map_or(&finding.message, |it| *it);
+            finding.message = format!(
+                "{message} It is older than the default, which is written only when it changes."
+            );
             finding.action = Action::Warn;
         }
     }
@@ -69,7 +95,11 @@ fn validate_then(
         // The old object is parsed only on demand, so whether it could be read is known only now. The record comes
         // after this, since it must never change a verdict.
         objects.verify()?;
-        let change = if denies(&findings) { None } else { record(&review) };
+        let change = if denies(&findings) {
+            None
+        } else {
+            record(&review)
+        };
         Ok((findings, change))
     });
     decided.unwrap_or_else(|malformed| (vec![*malformed], None))
@@ -80,7 +110,12 @@ pub(super) fn decide(review: &Review<'_>, conflicts: Conflicts) -> Vec<Finding> 
     // A rehearsal also names what would be refused next, so that one round of fixes is enough.
     if !is_refused || review.request.is_rehearsal {
         findings.extend(conflicts.claims);
-        findings.extend(conflicts.held.into_iter().filter(|finding| finding.action != Action::Deny));
+        findings.extend(
+            conflicts
+                .held
+                .into_iter()
+                .filter(|finding| finding.action != Action::Deny),
+        );
         findings.extend(claims::defaults(review).1);
         findings.extend(unclaimed::unread_managers(review));
         findings.extend(content::findings(review));
@@ -95,8 +130,9 @@ pub(super) fn decide(review: &Review<'_>, conflicts: Conflicts) -> Vec<Finding> 
         for (rule, settings) in rules::enabled(review) {
             if let Check::Stamps(check) = rule.check {
                 let breaches = check(review, &|| content::written_defaults(review)).into_iter();
-                findings
-                    .extend(breaches.map(|(path, message)| review.finding(&rule.spec, settings.mode, path, message)));
+                findings.extend(breaches.map(|(path, message)| {
+                    review.finding(&rule.spec, settings.mode, path, message)
+                }));
             }
         }
     }
@@ -111,7 +147,11 @@ fn seams(review: &Review<'_>) -> Vec<Finding> {
             && request.subresource.is_empty()
         {
             for seam in check(review) {
-                let mode = if seam.is_advice { settings.mode.min(Mode::Warn) } else { settings.mode };
+                let mode = if seam.is_advice {
+                    settings.mode.min(Mode::Warn)
+                } else {
+                    settings.mode
+                };
                 findings.push(review.finding(&rule.spec, mode, seam.path, seam.message));
             }
         }
@@ -120,5 +160,7 @@ fn seams(review: &Review<'_>) -> Vec<Finding> {
 }
 
 fn denies(findings: &[Finding]) -> bool {
-    findings.iter().any(|finding| finding.action == Action::Deny)
+    findings
+        .iter()
+        .any(|finding| finding.action == Action::Deny)
 }

@@ -21,8 +21,16 @@ pub const WEIGH_SEARCHED: &str = "@weighSearched";
 pub const MATCHES: &str = "@matches";
 
 /// Their work can be the product of their arguments' sizes. Each has a metered twin, whose name starts with `@`.
-pub const PRODUCTS: [&str; 8] =
-    ["replace", "join", "indexOf", "lastIndexOf", "format", "sets.contains", "sets.equivalent", "sets.intersects"];
+pub const PRODUCTS: [&str; 8] = [
+    "replace",
+    "join",
+    "indexOf",
+    "lastIndexOf",
+    "format",
+    "sets.contains",
+    "sets.equivalent",
+    "sets.intersects",
+];
 
 pub static LIBRARY: LazyLock<Env> = LazyLock::new(library);
 
@@ -48,8 +56,8 @@ fn add_extensions(env: &mut Env) -> Result<(), DeclarationError> {
 }
 
 fn quantity(text: &CelString<'_>) -> Result<CelDouble, ExecutionError> {
-    let nanos =
-        quantity::nanos(text.inner()).ok_or_else(|| ExecutionError::function_error("quantity", "no quantity"))?;
+    let nanos = quantity::nanos(text.inner())
+        .ok_or_else(|| ExecutionError::function_error("quantity", "no quantity"))?;
     Ok((nanos as f64 / 1e9).into())
 }
 
@@ -82,10 +90,17 @@ fn add_meters(env: &mut Env, patterns: Vec<Pattern>) -> Result<(), DeclarationEr
     env.add_overload(WEIGH_RANGE, WEIGH_RANGE, any(2), weigh)?;
     env.add_overload(WEIGH_SEARCHED, WEIGH_SEARCHED, any(1), weigh_searched)?;
     let patterns = AssertUnwindSafe(patterns);
-    env.add_overload_with(MATCHES, MATCHES, any(2), move |arguments| matches(&patterns, &arguments))?;
-    for (name, count) in PRODUCTS.into_iter().flat_map(|name| (1..=4).map(move |count| (name, count))) {
+    env.add_overload_with(MATCHES, MATCHES, any(2), move |arguments| {
+        matches(&patterns, &arguments)
+    })?;
+    for (name, count) in PRODUCTS
+        .into_iter()
+        .flat_map(|name| (1..=4).map(move |count| (name, count)))
+    {
         let (twin, id) = (format!("@{name}"), format!("@{name}{count}"));
-        env.add_overload_with(&twin, &id, any(count), move |arguments| product(name, arguments))?;
+        env.add_overload_with(&twin, &id, any(count), move |arguments| {
+            product(name, arguments)
+        })?;
     }
     Ok(())
 }
@@ -96,7 +111,10 @@ fn whole_number(arguments: &[CowVal<'_, '_>], position: usize) -> Option<usize> 
 
 fn weigh<'b, 'v>(arguments: Vec<CowVal<'b, 'v>>) -> Outcome<'b, 'v> {
     let steps = whole_number(&arguments, 1).unwrap_or_default();
-    let value = arguments.into_iter().next().ok_or(ExecutionError::MissingArgumentOrTarget)?;
+    let value = arguments
+        .into_iter()
+        .next()
+        .ok_or(ExecutionError::MissingArgumentOrTarget)?;
     meter::charge_for(value.as_ref())?;
     if let Some(sizer) = value.as_sizer().filter(|_| steps > 0) {
         meter::charge(steps.saturating_mul(*sizer.size().inner() as usize))?;
@@ -105,7 +123,10 @@ fn weigh<'b, 'v>(arguments: Vec<CowVal<'b, 'v>>) -> Outcome<'b, 'v> {
 }
 
 fn weigh_searched<'b, 'v>(arguments: Vec<CowVal<'b, 'v>>) -> Outcome<'b, 'v> {
-    let value = arguments.into_iter().next().ok_or(ExecutionError::MissingArgumentOrTarget)?;
+    let value = arguments
+        .into_iter()
+        .next()
+        .ok_or(ExecutionError::MissingArgumentOrTarget)?;
     if value.downcast_ref::<CelMap>().is_none() {
         meter::charge_for(value.as_ref())?;
     }
@@ -114,18 +135,37 @@ fn weigh_searched<'b, 'v>(arguments: Vec<CowVal<'b, 'v>>) -> Outcome<'b, 'v> {
 
 fn matches<'b, 'v>(patterns: &[Pattern], arguments: &[CowVal<'b, 'v>]) -> Outcome<'b, 'v> {
     let pattern = whole_number(arguments, 1).and_then(|position| patterns.get(position));
-    let text = arguments.first().and_then(|text| text.downcast_ref::<CelString>());
-    let (pattern, text) = pattern.zip(text).ok_or_else(|| ExecutionError::function_error("matches", "no text"))?;
+    let text = arguments
+        .first()
+        .and_then(|text| text.downcast_ref::<CelString>());
+    let (pattern, text) = pattern
+        .zip(text)
+        .ok_or_else(|| ExecutionError::function_error("matches", "no text"))?;
     meter::charge((1 + text.inner().len() / BYTES_PER_UNIT) * pattern.states)?;
-    Ok(CowVal::owned(CelBool::from(pattern.regex.is_match(text.inner()))))
+    Ok(CowVal::owned(CelBool::from(
+        pattern.regex.is_match(text.inner()),
+    )))
 }
 
 fn product<'b, 'v>(name: &str, arguments: Vec<CowVal<'b, 'v>>) -> Outcome<'b, 'v> {
-    let sizes: Vec<usize> = arguments.iter().map(|it| meter::charge_for(it.as_ref())).collect::<Result<_, _>>()?;
-    let (first, others) = sizes.split_first().ok_or(ExecutionError::MissingArgumentOrTarget)?;
+    let sizes: Vec<usize> = arguments
+        .iter()
+        .map(|it| meter::charge_for(it.as_ref()))
+        .collect::<Result<_, _>>()?;
+    let (first, others) = sizes
+        .split_first()
+        .ok_or(ExecutionError::MissingArgumentOrTarget)?;
     // Each byte of a text can be replaced.
     let scale = if name == "replace" { BYTES_PER_UNIT } else { 1 };
-    meter::charge(first.saturating_mul(others.iter().copied().max().unwrap_or(1)).saturating_mul(scale))?;
-    let function = LIBRARY.function(name).and_then(|it| it.find_overload(!name.contains('.'), &arguments));
-    function.ok_or_else(|| ExecutionError::function_error(name, "it takes no arguments of these types"))?(arguments)
+    meter::charge(
+        first
+            .saturating_mul(others.iter().copied().max().unwrap_or(1))
+            .saturating_mul(scale),
+    )?;
+    let function = LIBRARY
+        .function(name)
+        .and_then(|it| it.find_overload(!name.contains('.'), &arguments));
+    function.ok_or_else(|| {
+        ExecutionError::function_error(name, "it takes no arguments of these types")
+    })?(arguments)
 }

@@ -42,8 +42,14 @@ pub fn charge(units: usize) -> Result<(), ExecutionError> {
 
 /// Charges for a value and all that it holds, and returns that amount.
 pub fn charge_for(value: &dyn Val) -> Result<usize, ExecutionError> {
-    let text = value.downcast_ref::<CelString>().map(|text| text.inner().len());
-    let bytes = text.or_else(|| value.downcast_ref::<CelBytes>().map(|bytes| bytes.inner().len()));
+    let text = value
+        .downcast_ref::<CelString>()
+        .map(|text| text.inner().len());
+    let bytes = text.or_else(|| {
+        value
+            .downcast_ref::<CelBytes>()
+            .map(|bytes| bytes.inner().len())
+    });
     let mut units = 1 + bytes.unwrap_or_default() / BYTES_PER_UNIT;
     charge(units)?;
     if let Some(list) = value.downcast_ref::<CelList>() {
@@ -54,7 +60,10 @@ pub fn charge_for(value: &dyn Val) -> Result<usize, ExecutionError> {
         for (key, item) in map.inner() {
             units += charge_for(key.inner())? + charge_for(item.as_ref())?;
         }
-    } else if let Some(inner) = value.downcast_ref::<CelOptional>().and_then(CelOptional::inner) {
+    } else if let Some(inner) = value
+        .downcast_ref::<CelOptional>()
+        .and_then(CelOptional::inner)
+    {
         units += charge_for(inner)?;
     }
     Ok(units)

@@ -14,9 +14,25 @@ pub struct Pattern {
 impl Pattern {
     pub fn compile(written: &str) -> Result<Self, String> {
         let text = with_ascii_classes(written);
-        let why = |error: regex::Error| error.to_string().lines().last().unwrap_or_default().to_owned();
-        let regex = RegexBuilder::new(&text).size_limit(MAX_BYTES).build().map_err(why)?;
-        Ok(Self { regex, states: NFA::new(&text).map_err(|error| error.to_string())?.states().len() })
+        let why = |error: regex::Error| {
+            error
+                .to_string()
+                .lines()
+                .last()
+                .unwrap_or_default()
+                .to_owned()
+        };
+        let regex = RegexBuilder::new(&text)
+            .size_limit(MAX_BYTES)
+            .build()
+            .map_err(why)?;
+        Ok(Self {
+            regex,
+            states: NFA::new(&text)
+                .map_err(|error| error.to_string())?
+                .states()
+                .len(),
+        })
     }
 }
 

@@ -1,13 +1,26 @@
 //! Checks a parsed expression's names, and wraps its operands in calls that meter them.
 
-use cel::common::ast::{CallExpr, ComprehensionExpr, EntryExpr, Expr, IdedExpr, LiteralValue, operators};
+use cel::common::ast::{
+    CallExpr, ComprehensionExpr, EntryExpr, Expr, IdedExpr, LiteralValue, operators,
+};
 
 use super::functions::{LIBRARY, MATCHES, PRODUCTS, WEIGH, WEIGH_RANGE, WEIGH_SEARCHED};
 use super::pattern::Pattern;
 use super::values::NAMES;
 use crate::text::{listed, quoted};
 
-const TYPES: [&str; 10] = ["bool", "bytes", "double", "int", "list", "map", "null_type", "string", "type", "uint"];
+const TYPES: [&str; 10] = [
+    "bool",
+    "bytes",
+    "double",
+    "int",
+    "list",
+    "map",
+    "null_type",
+    "string",
+    "type",
+    "uint",
+];
 
 /// Their work does not depend on the size of their operands.
 const CHEAP: [&str; 9] = [
@@ -30,8 +43,14 @@ const MAX_DEPTH: usize = 64;
 
 /// Returns whether the expression reads `request.userInfo`.
 pub fn prepare(tree: &mut IdedExpr, patterns: &mut Vec<Pattern>) -> Result<bool, String> {
-    let mut walk =
-        Walk { patterns, bound: Vec::new(), accumulators: Vec::new(), steps: 0, depth: 0, reads_writer: false };
+    let mut walk = Walk {
+        patterns,
+        bound: Vec::new(),
+        accumulators: Vec::new(),
+        steps: 0,
+        depth: 0,
+        reads_writer: false,
+    };
     walk.visit(tree)?;
     Ok(walk.reads_writer)
 }
@@ -58,10 +77,17 @@ impl Walk<'_> {
             Expr::Literal(_) => {}
             Expr::Ident(name) if self.is_known(name) => {}
             Expr::Ident(name) => {
-                return Err(format!("unknown variable {}. A Rule sees {}.", quoted(name), listed(NAMES)));
+                return Err(format!(
+                    "unknown variable {}. A Rule sees {}.",
+                    quoted(name),
+                    listed(NAMES)
+                ));
             }
             Expr::Select(select) => self.visit(&mut select.operand)?,
-            Expr::List(list) => list.elements.iter_mut().try_for_each(|element| self.visit_operand(element))?,
+            Expr::List(list) => list
+                .elements
+                .iter_mut()
+                .try_for_each(|element| self.visit_operand(element))?,
             Expr::Map(map) => {
                 for entry in &mut map.entries {
                     if let EntryExpr::MapEntry(entry) = &mut entry.expr {
@@ -77,7 +103,9 @@ impl Walk<'_> {
                     wrap(tree, WEIGH, None);
                 }
             }
-            Expr::Struct(_) | Expr::Unspecified => return Err("a Rule cannot construct a message".to_owned()),
+            Expr::Struct(_) | Expr::Unspecified => {
+                return Err("a Rule cannot construct a message".to_owned());
+            }
         }
         self.depth -= 1;
         Ok(())
@@ -104,11 +132,22 @@ impl Walk<'_> {
         self.visit(&mut it.iter_range)?;
         self.visit_operand(&mut it.accu_init)?;
         let (outer, before) = (self.bound.len(), self.steps);
-        self.bound.extend([it.iter_var.clone()].into_iter().chain(it.iter_var2.clone()));
+        self.bound.extend(
+            [it.iter_var.clone()]
+                .into_iter()
+                .chain(it.iter_var2.clone()),
+        );
         // `optMap` binds its variable as an accumulator, in a loop over nothing.
         let is_grown = it.accu_var.starts_with('@') || it.accu_var.starts_with("__");
-        if is_grown { &mut self.accumulators } else { &mut self.bound }.push(it.accu_var.clone());
-        [&mut it.loop_cond, &mut it.loop_step, &mut it.result].into_iter().try_for_each(|part| self.visit(part))?;
+        if is_grown {
+            &mut self.accumulators
+        } else {
+            &mut self.bound
+        }
+        .push(it.accu_var.clone());
+        [&mut it.loop_cond, &mut it.loop_step, &mut it.result]
+            .into_iter()
+            .try_for_each(|part| self.visit(part))?;
         self.bound.truncate(outer);
         wrap(&mut it.iter_range, WEIGH_RANGE, Some(self.steps - before));
         Ok(())
@@ -118,7 +157,9 @@ impl Walk<'_> {
         // In `sets.contains(a, b)`, `sets` is part of the name.
         if let Some(Expr::Ident(prefix)) = call.target.as_ref().map(|target| &target.expr)
             && !self.is_known(prefix)
-            && LIBRARY.function(&format!("{prefix}.{}", call.func_name)).is_some()
+            && LIBRARY
+                .function(&format!("{prefix}.{}", call.func_name))
+                .is_some()
         {
             (call.func_name, call.target) = (format!("{prefix}.{}", call.func_name), None);
         }
@@ -129,8 +170,15 @@ impl Walk<'_> {
         }
         let name = call.func_name.as_str();
         let is_access = name == operators::INDEX || OPTIONAL_ACCESS.contains(&name);
-        let is_metered_elsewhere = CHEAP.contains(&name) || PRODUCTS.contains(&name) || name == MATCHES;
-        for (position, operand) in call.target.iter_mut().map(|it| &mut **it).chain(&mut call.args).enumerate() {
+        let is_metered_elsewhere =
+            CHEAP.contains(&name) || PRODUCTS.contains(&name) || name == MATCHES;
+        for (position, operand) in call
+            .target
+            .iter_mut()
+            .map(|it| &mut **it)
+            .chain(&mut call.args)
+            .enumerate()
+        {
             let is_field_name = name == operators::OPT_SELECT;
             if is_metered_elsewhere || (is_access && (position == 0 || is_field_name)) {
                 self.visit(operand)?;
@@ -142,22 +190,29 @@ impl Walk<'_> {
             }
         }
         if PRODUCTS.contains(&name) {
-            call.args.splice(0..0, call.target.take().map(|target| *target));
+            call.args
+                .splice(0..0, call.target.take().map(|target| *target));
             call.func_name.insert(0, '@');
         }
         Ok(())
     }
 
     fn compile_pattern(&mut self, call: &mut CallExpr) -> Result<(), String> {
-        call.args.splice(0..0, call.target.take().map(|target| *target));
+        call.args
+            .splice(0..0, call.target.take().map(|target| *target));
         let [_, IdedExpr { expr: pattern, .. }] = call.args.as_mut_slice() else {
             return Err("`matches` takes a text and a pattern".to_owned());
         };
         let Expr::Literal(LiteralValue::String(text)) = pattern else {
-            return Err("the pattern of `matches` must be written out, so that it is compiled at load".to_owned());
+            return Err(
+                "the pattern of `matches` must be written out, so that it is compiled at load"
+                    .to_owned(),
+            );
         };
         let compiled = Pattern::compile(text.inner());
-        self.patterns.push(compiled.map_err(|why| format!("{} is no pattern: {why}", quoted(text.inner())))?);
+        self.patterns.push(
+            compiled.map_err(|why| format!("{} is no pattern: {why}", quoted(text.inner())))?,
+        );
         *pattern = number(self.patterns.len() - 1).expr;
         call.func_name = MATCHES.to_owned();
         Ok(())
@@ -169,7 +224,13 @@ fn is_writer(expr: &Expr) -> bool {
     let (operand, field): (&IdedExpr, &str) = match expr {
         Expr::Select(select) => (&select.operand, &select.field),
         Expr::Call(call) => match call.args.as_slice() {
-            [operand, IdedExpr { expr: Expr::Literal(LiteralValue::String(field)), .. }] => (operand, field.inner()),
+            [
+                operand,
+                IdedExpr {
+                    expr: Expr::Literal(LiteralValue::String(field)),
+                    ..
+                },
+            ] => (operand, field.inner()),
             _ => return false,
         },
         _ => return false,
@@ -184,20 +245,39 @@ fn check_declared(call: &CallExpr) -> Result<(), String> {
         return Ok(());
     }
     let Some(function) = LIBRARY.function(name) else {
-        return Err(format!("unknown function {}. `demarc explain custom` lists those that a Rule has.", quoted(name)));
+        return Err(format!(
+            "unknown function {}. `demarc explain custom` lists those that a Rule has.",
+            quoted(name)
+        ));
     };
     let count = call.args.len() + usize::from(is_member);
-    if !function.overloads().any(|it| it.is_member_function() == is_member && it.arg_types().len() == count) {
-        return Err(format!("the function {} is not called in this form, or with this many arguments", quoted(name)));
+    if !function
+        .overloads()
+        .any(|it| it.is_member_function() == is_member && it.arg_types().len() == count)
+    {
+        return Err(format!(
+            "the function {} is not called in this form, or with this many arguments",
+            quoted(name)
+        ));
     }
     Ok(())
 }
 
 fn number(value: usize) -> IdedExpr {
-    IdedExpr { id: 0, expr: Expr::Literal(LiteralValue::Int((value as i64).into())) }
+    IdedExpr {
+        id: 0,
+        expr: Expr::Literal(LiteralValue::Int((value as i64).into())),
+    }
 }
 
 fn wrap(tree: &mut IdedExpr, function: &str, steps: Option<usize>) {
-    let args = [std::mem::take(tree)].into_iter().chain(steps.map(number)).collect();
-    tree.expr = Expr::Call(CallExpr { func_name: function.to_owned(), target: None, args });
+    let args = [std::mem::take(tree)]
+        .into_iter()
+        .chain(steps.map(number))
+        .collect();
+    tree.expr = Expr::Call(CallExpr {
+        func_name: function.to_owned(),
+        target: None,
+        args,
+    });
 }

@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 
-use cel::common::types::{CelBool, CelDouble, CelInt, CelList, CelMap, CelMapKey, CelNull, CelString};
+use cel::common::types::{
+    CelBool, CelDouble, CelInt, CelList, CelMap, CelMapKey, CelNull, CelString,
+};
 use cel::common::value::{CowVal, Val};
 use cel::context::VariableResolver;
 
@@ -20,15 +22,30 @@ pub struct Variables<'a> {
 impl<'a> Variables<'a> {
     /// An absent object is `null`.
     pub fn new(object: Node<'a>, old_object: Node<'a>, request: Node<'a>, tenant: &'a str) -> Self {
-        let values = [value(object), value(old_object), value(request), Box::new(CelString::from(tenant))];
-        Self { values, are_of_old_object: false }
+        let values = [
+            value(object),
+            value(old_object),
+            value(request),
+            Box::new(CelString::from(tenant)),
+        ];
+        Self {
+            values,
+            are_of_old_object: false,
+        }
     }
 }
 
 impl VariableResolver for Variables<'_> {
     fn resolve<'b>(&'b self, name: &str) -> Option<CowVal<'b, 'b>> {
-        let name = if self.are_of_old_object && name == "object" { "oldObject" } else { name };
-        let (_, value) = NAMES.iter().zip(&self.values).find(|(known, _)| **known == name)?;
+        let name = if self.are_of_old_object && name == "object" {
+            "oldObject"
+        } else {
+            name
+        };
+        let (_, value) = NAMES
+            .iter()
+            .zip(&self.values)
+            .find(|(known, _)| **known == name)?;
         Some(CowVal::Borrowed(value.as_ref()))
     }
 }
@@ -44,7 +61,9 @@ fn value<'a>(node: Node<'a>) -> Box<dyn Val + 'a> {
         },
         Some(Content::List) => Box::new(CelList::from(Vec::from_iter(node.children().map(value)))),
         Some(Content::Map) => {
-            let entries = node.children().map(|child| (CelMapKey::from(child.key()), value(child)));
+            let entries = node
+                .children()
+                .map(|child| (CelMapKey::from(child.key()), value(child)));
             Box::new(CelMap::from(entries.collect::<HashMap<_, _>>()))
         }
     }

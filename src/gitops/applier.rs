@@ -7,7 +7,11 @@ use super::{argocd, flux};
 use crate::k8s::names::namespaced;
 use crate::k8s::{Kind, ObjectId, kinds};
 
-const KINDS: [Kind; 3] = [kinds::FLUX_KUSTOMIZATION, kinds::FLUX_HELM_RELEASE, kinds::ARGO_APPLICATION];
+const KINDS: [Kind; 3] = [
+    kinds::FLUX_KUSTOMIZATION,
+    kinds::FLUX_HELM_RELEASE,
+    kinds::ARGO_APPLICATION,
+];
 
 /// A Kustomization, HelmRelease or Application.
 #[derive(Clone)]
@@ -24,7 +28,11 @@ impl Applier {
 
     /// Stands for the loop of a repository, where the real one is not known.
     pub fn of_repository(position: usize) -> Self {
-        Self(ObjectId::new(kinds::FLUX_KUSTOMIZATION, "repositories", &format!("repository-{position}")))
+        Self(ObjectId::new(
+            kinds::FLUX_KUSTOMIZATION,
+            "repositories",
+            &format!("repository-{position}"),
+        ))
     }
 
     pub fn field_manager(&self) -> &'static str {
@@ -33,15 +41,25 @@ impl Applier {
 
     /// The loop's tracking marks for an object, as a JSON merge patch. Argo CD runs in `argo_namespace`.
     pub fn marks(&self, object: &ObjectId, argo_namespace: &str) -> Value {
-        let ObjectId { namespace, name, .. } = &self.0;
+        let ObjectId {
+            namespace, name, ..
+        } = &self.0;
         if self.0.kind() != kinds::ARGO_APPLICATION {
             let group = self.0.kind().group;
-            let labels = json!({format!("{group}/name"): name, format!("{group}/namespace"): namespace});
+            let labels =
+                json!({format!("{group}/name"): name, format!("{group}/namespace"): namespace});
             return json!({"metadata": {"labels": labels}});
         }
-        let application = if namespace == argo_namespace { name.clone() } else { format!("{namespace}_{name}") };
+        let application = if namespace == argo_namespace {
+            name.clone()
+        } else {
+            format!("{namespace}_{name}")
+        };
         let kind = object.kind();
-        let id = format!("{application}:{}/{}:{}/{}", kind.group, kind.name, object.namespace, object.name);
+        let id = format!(
+            "{application}:{}/{}:{}/{}",
+            kind.group, kind.name, object.namespace, object.name
+        );
         json!({"metadata": {"annotations": {argocd::TRACKING_ID: id}}})
     }
 }

@@ -15,7 +15,8 @@ pub const IMPERSONATION: &str = "application.sync.impersonation.enabled";
 const THIS_CLUSTER: &str = "https://kubernetes.default.svc";
 pub const TRACKING_ID: &str = "argocd.argoproj.io/tracking-id";
 /// The usual keys of the label that names the Application, where Argo CD tracks by label. The last is its default.
-pub const TRACKING_LABELS: [&str; 2] = ["argocd.argoproj.io/instance", "app.kubernetes.io/instance"];
+pub const TRACKING_LABELS: [&str; 2] =
+    ["argocd.argoproj.io/instance", "app.kubernetes.io/instance"];
 
 pub static TOOL: Tool = Tool {
     loops: &[(kinds::ARGO_APPLICATION, application)],
@@ -28,25 +29,36 @@ pub static TOOL: Tool = Tool {
 
 /// The Application that an object's tracking annotation names.
 pub(super) fn tracked_by(object: Node<'_>, home: &str) -> Option<ObjectId> {
-    let (application, _) = object.annotation(TRACKING_ID).peek_text()?.split_once(':')?;
+    let (application, _) = object
+        .annotation(TRACKING_ID)
+        .peek_text()?
+        .split_once(':')?;
     application_named(application, home)
 }
 
 /// Reads `[NAMESPACE_]APPLICATION`. An Application in `home`, where Argo CD runs, is written without its namespace.
 pub fn application_named(text: &str, home: &str) -> Option<ObjectId> {
     let (namespace, name) = text.split_once('_').unwrap_or((home, text));
-    (is_name(namespace) && is_name(name)).then(|| ObjectId::new(kinds::ARGO_APPLICATION, namespace, name))
+    (is_name(namespace) && is_name(name))
+        .then(|| ObjectId::new(kinds::ARGO_APPLICATION, namespace, name))
 }
 
 /// An Application has one source or a list of them.
 pub fn sources(application: Node<'_>) -> impl Iterator<Item = Node<'_>> {
-    let all = [application.at("spec.source")].into_iter().chain(application.at("spec.sources").children());
+    let all = [application.at("spec.source")]
+        .into_iter()
+        .chain(application.at("spec.sources").children());
     all.filter(|source| source.exists())
 }
 
 pub fn is_here(application: Node<'_>) -> bool {
-    matches!(application.text_at("spec.destination.name"), "" | "in-cluster")
-        && matches!(application.text_at("spec.destination.server"), "" | THIS_CLUSTER)
+    matches!(
+        application.text_at("spec.destination.name"),
+        "" | "in-cluster"
+    ) && matches!(
+        application.text_at("spec.destination.server"),
+        "" | THIS_CLUSTER
+    )
 }
 
 /// The user that Argo CD impersonates for an Application: its AppProject's first entry for the destination.
@@ -56,8 +68,11 @@ pub fn impersonated(application: Node<'_>, project: Node<'_>) -> Option<String> 
         Glob::new(entry.text_at("server")).matches(THIS_CLUSTER)
             && Glob::new(entry.text_at("namespace")).matches(destination)
     };
-    let account =
-        project.at("spec.destinationServiceAccounts").children().find(is_for_it)?.text_at("defaultServiceAccount");
+    let account = project
+        .at("spec.destinationServiceAccounts")
+        .children()
+        .find(is_for_it)?
+        .text_at("defaultServiceAccount");
     let namespace = non_empty(destination).unwrap_or(application.text_at("metadata.namespace"));
     let (namespace, name) = account.split_once(':').unwrap_or((namespace, account));
     Some(account_user(namespace, name))
@@ -65,30 +80,49 @@ pub fn impersonated(application: Node<'_>, project: Node<'_>) -> Option<String> 
 
 /// The `revision` of a sync, or the `revisions` of one with several sources.
 fn revision_of(sync: Node<'_>) -> Option<String> {
-    let several = Vec::from_iter(sync.peek("revisions").children().filter_map(Node::peek_text)).join(",");
-    non_empty(sync.text_at("revision")).or(non_empty(&several)).map(str::to_owned)
+    let several = Vec::from_iter(
+        sync.peek("revisions")
+            .children()
+            .filter_map(Node::peek_text),
+    )
+    .join(",");
+    non_empty(sync.text_at("revision"))
+        .or(non_empty(&several))
+        .map(str::to_owned)
 }
 
 /// The commit or chart version of the sync that is running. One that was asked for by a branch's name has none at first.
 pub fn syncing_revision(application: Node<'_>) -> Option<String> {
     let state = application.at("status.operationState");
-    let revision = revision_of(state.peek("syncResult")).or_else(|| revision_of(state.at("operation.sync")))?;
+    let revision = revision_of(state.peek("syncResult"))
+        .or_else(|| revision_of(state.at("operation.sync")))?;
     let is_hash = |text: &str| {
-        text.len() >= 40 && text.rsplit(':').next().is_some_and(|it| it.bytes().all(|c| c.is_ascii_hexdigit()))
+        text.len() >= 40
+            && text
+                .rsplit(':')
+                .next()
+                .is_some_and(|it| it.bytes().all(|c| c.is_ascii_hexdigit()))
     };
-    let is_exact =
-        revision.split(',').zip(sources(application)).all(|(it, source)| is_hash(it) || source.peek("chart").exists());
+    let is_exact = revision
+        .split(',')
+        .zip(sources(application))
+        .all(|(it, source)| is_hash(it) || source.peek("chart").exists());
     (is_exact && state.text_at("phase") == "Running").then_some(revision)
 }
 
 fn application(object: Node<'_>) -> Loop {
     let id = |entry: Node<'_>| {
-        let kind = Kind { name: entry.text_at("kind"), group: entry.text_at("group") };
+        let kind = Kind {
+            name: entry.text_at("kind"),
+            group: entry.text_at("group"),
+        };
         ObjectId::new(kind, entry.text_at("namespace"), entry.text_at("name"))
     };
     // Argo CD also lists what has left Git and is not pruned yet.
     let resources = object.at("status.resources");
-    let in_git = resources.children().filter(|entry| !entry.peek("requiresPruning").is_true());
+    let in_git = resources
+        .children()
+        .filter(|entry| !entry.peek("requiresPruning").is_true());
     let is_here = is_here(object);
     // Its generation moves with its status, so that says nothing about its manifests.
     let attempt = revision_of(object.at("status.sync")).unwrap_or_default();
@@ -107,11 +141,21 @@ fn application(object: Node<'_>) -> Loop {
 fn revisions(object: Node<'_>) -> Revisions {
     let sync = object.at("status.sync");
     let attempted = revision_of(sync);
-    let source = |it: Node<'_>| format!("{} {} ", it.text_at("repoURL"), it.text_at("targetRevision"));
+    let source = |it: Node<'_>| {
+        format!(
+            "{} {} ",
+            it.text_at("repoURL"),
+            it.text_at("targetRevision")
+        )
+    };
     Revisions {
         namespace: object.text_at("metadata.namespace").to_owned(),
         source: sources(object).map(source).collect(),
-        applied: if sync.text_at("status") == "Synced" { attempted.clone() } else { None },
+        applied: if sync.text_at("status") == "Synced" {
+            attempted.clone()
+        } else {
+            None
+        },
         attempted,
         origin: None,
         is_suspended: false,

@@ -17,9 +17,17 @@ pub const HELM_NAME_LABEL: &str = "helm.toolkit.fluxcd.io/name";
 pub const HELM_NAMESPACE_LABEL: &str = "helm.toolkit.fluxcd.io/namespace";
 
 pub static TOOL: Tool = Tool {
-    loops: &[(kinds::FLUX_KUSTOMIZATION, kustomization), (kinds::FLUX_HELM_RELEASE, helm_release)],
+    loops: &[
+        (kinds::FLUX_KUSTOMIZATION, kustomization),
+        (kinds::FLUX_HELM_RELEASE, helm_release),
+    ],
     namespace: Some("flux-system"),
-    tracking_marks: &[NAME_LABEL, NAMESPACE_LABEL, HELM_NAME_LABEL, HELM_NAMESPACE_LABEL],
+    tracking_marks: &[
+        NAME_LABEL,
+        NAMESPACE_LABEL,
+        HELM_NAME_LABEL,
+        HELM_NAMESPACE_LABEL,
+    ],
     steering_keys: &["kustomize.toolkit.fluxcd.io/*"],
     field_managers: &[MANAGER, HELM_MANAGER],
     manager_prefix: None,
@@ -42,18 +50,25 @@ pub fn attempted_revision(object: Node<'_>) -> Option<&str> {
 /// The namespace and name of the loop's source.
 pub fn source(object: Node<'_>) -> [&str; 2] {
     let namespace = non_empty(object.text_at("spec.sourceRef.namespace"));
-    [namespace.unwrap_or(object.text_at("metadata.namespace")), object.text_at("spec.sourceRef.name")]
+    [
+        namespace.unwrap_or(object.text_at("metadata.namespace")),
+        object.text_at("spec.sourceRef.name"),
+    ]
 }
 
 fn condition<'a>(object: Node<'a>, name: &str, status: &str) -> Option<Node<'a>> {
-    object.at("status.conditions").children().find(|it| it.text_at("type") == name && it.text_at("status") == status)
+    object
+        .at("status.conditions")
+        .children()
+        .find(|it| it.text_at("type") == name && it.text_at("status") == status)
 }
 
 /// Whether a HelmRelease is writing an earlier release than the one that it attempted.
 pub fn is_rolled_back(release: Node<'_>) -> bool {
     let doing = condition(release, "Reconciling", "True").map_or("", |it| it.text_at("message"));
     let is_releasing = doing.contains("'install'") || doing.contains("'upgrade'");
-    doing.contains("'rollback'") || (condition(release, "Remediated", "True").is_some() && !is_releasing)
+    doing.contains("'rollback'")
+        || (condition(release, "Remediated", "True").is_some() && !is_releasing)
 }
 
 /// The namespace and name of a HelmRelease's HelmChart.
@@ -62,22 +77,35 @@ pub fn helm_chart(release: Node<'_>) -> Option<(String, String)> {
     if reference.text_at("kind") != "HelmChart" {
         return namespaced(release.text_at("status.helmChart")).ok();
     }
-    let namespace = non_empty(reference.text_at("namespace")).unwrap_or(release.text_at("metadata.namespace"));
+    let namespace =
+        non_empty(reference.text_at("namespace")).unwrap_or(release.text_at("metadata.namespace"));
     namespaced(&format!("{namespace}/{}", reference.text_at("name"))).ok()
 }
 
 /// The commit of a HelmChart that comes from Git, unless the chart has moved on from `version`.
 pub fn commit_of_chart<'a>(chart: Node<'a>, version: &str) -> Option<&'a str> {
-    let is_it =
-        chart.text_at("spec.sourceRef.kind") == "GitRepository" && chart.text_at("status.artifact.revision") == version;
+    let is_it = chart.text_at("spec.sourceRef.kind") == "GitRepository"
+        && chart.text_at("status.artifact.revision") == version;
     non_empty(chart.text_at("status.observedSourceArtifactRevision")).filter(|_| is_it)
 }
 
 fn helm_release(object: Node<'_>) -> Loop {
-    let attempt = ["status.lastAttemptedRevision", "status.lastAttemptedConfigDigest"].map(|it| object.text_at(it));
-    let detects_drift = matches!(object.text_at("spec.driftDetection.mode"), "enabled" | "warn");
+    let attempt = [
+        "status.lastAttemptedRevision",
+        "status.lastAttemptedConfigDigest",
+    ]
+    .map(|it| object.text_at(it));
+    let detects_drift = matches!(
+        object.text_at("spec.driftDetection.mode"),
+        "enabled" | "warn"
+    );
     let interval = duration::parse(object.text_at("spec.interval")).filter(|_| detects_drift);
-    let running = Running::new(kinds::FLUX_HELM_RELEASE, object, attempt.join(" "), interval);
+    let running = Running::new(
+        kinds::FLUX_HELM_RELEASE,
+        object,
+        attempt.join(" "),
+        interval,
+    );
     Loop {
         activity: Activity::of(object, condition(object, "Ready", "Unknown").is_none()),
         corrects_drift: object.text_at("spec.driftDetection.mode") == "enabled",
@@ -91,10 +119,21 @@ fn any_loop(object: Node<'_>) -> Loop {
         Some(Vec::new())
     } else {
         let inventory = object.at("status.inventory");
-        inventory.exists().then(|| inventory.peek("entries").children().filter_map(inventory_entry).collect())
+        inventory.exists().then(|| {
+            inventory
+                .peek("entries")
+                .children()
+                .filter_map(inventory_entry)
+                .collect()
+        })
     };
-    let account = service_account_name(object).map(|name| account_user(object.text_at("metadata.namespace"), name));
-    Loop { account, inventory, ..Loop::default() }
+    let account = service_account_name(object)
+        .map(|name| account_user(object.text_at("metadata.namespace"), name));
+    Loop {
+        account,
+        inventory,
+        ..Loop::default()
+    }
 }
 
 /// Reads `NAMESPACE_NAME_GROUP_KIND`. Flux writes the colons in the names of RBAC objects as two underscores.
@@ -102,30 +141,51 @@ fn inventory_entry(entry: Node<'_>) -> Option<ObjectId> {
     let (namespace, rest) = entry.text_at("id").split_once('_')?;
     let (rest, kind) = rest.rsplit_once('_')?;
     let (name, group) = rest.rsplit_once('_')?;
-    Some(ObjectId::new(Kind { name: kind, group }, namespace, &name.replace("__", ":")))
+    Some(ObjectId::new(
+        Kind { name: kind, group },
+        namespace,
+        &name.replace("__", ":"),
+    ))
 }
 
 fn kustomization(object: Node<'_>) -> Loop {
     let failure = condition(object, "Ready", "False");
     let failure = failure.map(|it| format!("{}: {}", it.text_at("reason"), it.text_at("message")));
     // It is -1 until the first reconciliation.
-    let observed = object.at("status.observedGeneration").number().filter(|number| *number >= 0.0);
+    let observed = object
+        .at("status.observedGeneration")
+        .number()
+        .filter(|number| *number >= 0.0);
     let is_stale = observed.is_some() && observed < object.at("metadata.generation").number();
-    let failure = failure.or_else(|| is_stale.then(|| "its latest spec has not been applied".to_owned()));
+    let failure =
+        failure.or_else(|| is_stale.then(|| "its latest spec has not been applied".to_owned()));
     let applied = non_empty(object.text_at("status.lastAppliedRevision"));
     let revisions = Revisions {
         namespace: object.text_at("metadata.namespace").to_owned(),
-        source: format!("{} {}", object.text_at("spec.sourceRef.kind"), source(object).join("/")),
+        source: format!(
+            "{} {}",
+            object.text_at("spec.sourceRef.kind"),
+            source(object).join("/")
+        ),
         applied: applied.map(str::to_owned),
         attempted: attempted_revision(object).or(applied).map(str::to_owned),
         origin: non_empty(object.text_at("status.lastAppliedOriginRevision")).map(str::to_owned),
         is_suspended: object.at("spec.suspend").is_true(),
         failure: failure.map(|text| clipped(&text, 400).into_owned()),
     };
-    let attempt =
-        format!("{} {}", object.text_at("status.lastAttemptedRevision"), object.at("metadata.generation").to_json());
-    let interval = duration::parse(object.text_at("spec.interval")).filter(|_| !object.at("spec.suspend").is_true());
-    let running = Some(Running::new(kinds::FLUX_KUSTOMIZATION, object, attempt, interval));
+    let attempt = format!(
+        "{} {}",
+        object.text_at("status.lastAttemptedRevision"),
+        object.at("metadata.generation").to_json()
+    );
+    let interval = duration::parse(object.text_at("spec.interval"))
+        .filter(|_| !object.at("spec.suspend").is_true());
+    let running = Some(Running::new(
+        kinds::FLUX_KUSTOMIZATION,
+        object,
+        attempt,
+        interval,
+    ));
     let has_applied_all = revisions.failure.is_none() && revisions.attempted == revisions.applied;
     let mut one = Loop {
         activity: Activity::of(object, has_applied_all || is_past_applying(object)),
@@ -146,15 +206,22 @@ fn kustomization(object: Node<'_>) -> Loop {
 fn is_past_applying(object: Node<'_>) -> bool {
     let reason = condition(object, "Ready", "False").map_or("", |it| it.text_at("reason"));
     let doing = condition(object, "Reconciling", "True").map_or("", |it| it.text_at("message"));
-    matches!(reason, "PruneFailed" | "HealthCheckFailed") || doing.starts_with("Running health checks")
+    matches!(reason, "PruneFailed" | "HealthCheckFailed")
+        || doing.starts_with("Running health checks")
 }
 
 /// The objects that a Kustomization has dropped and failed to delete. It keeps them in its inventory to try again, so
 /// only its message tells them from those that it declares: `… Namespace/shop delete failed: …;ConfigMap/shop/a delete failed: …`.
 fn unpruned(object: Node<'_>) -> HashSet<&str> {
-    let failure = condition(object, "Ready", "False").filter(|it| it.text_at("reason") == "PruneFailed");
-    let parts = failure.map_or("", |it| it.text_at("message")).split(" delete failed: ");
-    parts.filter_map(|before| before.rsplit([' ', ';']).next()).filter(|word| !word.is_empty()).collect()
+    let failure =
+        condition(object, "Ready", "False").filter(|it| it.text_at("reason") == "PruneFailed");
+    let parts = failure
+        .map_or("", |it| it.text_at("message"))
+        .split(" delete failed: ");
+    parts
+        .filter_map(|before| before.rsplit([' ', ';']).next())
+        .filter(|word| !word.is_empty())
+        .collect()
 }
 
 /// An object as Flux's messages name it.

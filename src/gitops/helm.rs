@@ -20,6 +20,11 @@ pub const RELEASE_SELECTOR: &str = "owner=helm,status notin (uninstalled,superse
 
 /// The namespace and name of the release that an object's annotations name.
 pub fn release(object: Node<'_>) -> Option<(String, String)> {
-    let namespace = object.annotation("meta.helm.sh/release-namespace").plain()?;
-    Some((namespace, object.annotation("meta.helm.sh/release-name").plain()?))
+    let namespace = object
+        .annotation("meta.helm.sh/release-namespace")
+        .plain()?;
+    Some((
+        namespace,
+        object.annotation("meta.helm.sh/release-name").plain()?,
+    ))
 }

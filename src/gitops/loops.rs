@@ -38,7 +38,11 @@ impl Loops {
     }
 
     pub fn declaring(&self, id: &ObjectId) -> impl Iterator<Item = &Loop> + use<'_> {
-        self.by_object.get(id).into_iter().flatten().filter_map(|index| self.all.get(*index))
+        self.by_object
+            .get(id)
+            .into_iter()
+            .flatten()
+            .filter_map(|index| self.all.get(*index))
     }
 
     /// The loop with this label.
@@ -54,9 +58,15 @@ impl Loops {
     pub fn labelled(&self, object: Node<'_>) -> Option<&Loop> {
         let named = |kind: Kind<'_>| {
             let label = |key: &str| object.label(&format!("{}/{key}", kind.group));
-            self.by_label.get(&format!("{} {}/{}", kind.name, label("namespace")?, label("name")?))
+            self.by_label.get(&format!(
+                "{} {}/{}",
+                kind.name,
+                label("namespace")?,
+                label("name")?
+            ))
         };
-        self.all.get(*named(kinds::FLUX_KUSTOMIZATION).or_else(|| named(kinds::FLUX_HELM_RELEASE))?)
+        self.all
+            .get(*named(kinds::FLUX_KUSTOMIZATION).or_else(|| named(kinds::FLUX_HELM_RELEASE))?)
     }
 
     /// What to make of an object that none of these loops declares.
@@ -65,19 +75,34 @@ impl Loops {
             return Unmanaged::Orphan;
         }
         let unread = listed(&self.unread);
-        Unmanaged::Unknown(format!("whether it is in Git cannot be told, since {unread} could not be read"))
+        Unmanaged::Unknown(format!(
+            "whether it is in Git cannot be told, since {unread} could not be read"
+        ))
     }
 
     /// `None` if a loop or a Helm release accounts for the object.
     pub fn unmanaged(&self, resource: &Resource<'_>) -> Option<Unmanaged> {
-        let exists = |release| self.helm_releases.as_ref().is_none_or(|all| all.contains(&release));
-        if self.declaring(&resource.id).next().is_some() || helm::release(resource.root()).is_some_and(exists) {
+        let exists = |release| {
+            self.helm_releases
+                .as_ref()
+                .is_none_or(|all| all.contains(&release))
+        };
+        if self.declaring(&resource.id).next().is_some()
+            || helm::release(resource.root()).is_some_and(exists)
+        {
             return None;
         }
         Some(match (self.undeclared(), self.labelled(resource.root())) {
-            (Unmanaged::Orphan, Some(Loop { label, inventory: None, .. })) => {
-                Unmanaged::Unknown(format!("its labels name {label}, which has no inventory yet"))
-            }
+            (
+                Unmanaged::Orphan,
+                Some(Loop {
+                    label,
+                    inventory: None,
+                    ..
+                }),
+            ) => Unmanaged::Unknown(format!(
+                "its labels name {label}, which has no inventory yet"
+            )),
             (unmanaged, _) => unmanaged,
         })
     }

@@ -13,7 +13,10 @@ const MANAGERS: [(Kind<'static>, &str); 3] = [
 
 /// The field manager of every loop of this kind.
 pub fn manager_of(kind: Kind<'_>) -> Option<&'static str> {
-    MANAGERS.iter().find(|(own, _)| *own == kind).map(|(_, manager)| *manager)
+    MANAGERS
+        .iter()
+        .find(|(own, _)| *own == kind)
+        .map(|(_, manager)| *manager)
 }
 
 /// Whether a label or annotation with this key is a tracking mark of loops of this kind.
@@ -21,7 +24,9 @@ pub fn is_mark_of(kind: Kind<'_>, key: &str) -> bool {
     match kind {
         kinds::FLUX_KUSTOMIZATION => key == flux::NAME_LABEL || key == flux::NAMESPACE_LABEL,
         kinds::FLUX_HELM_RELEASE => {
-            key == flux::HELM_NAME_LABEL || key == flux::HELM_NAMESPACE_LABEL || key.starts_with(helm::MARK_PREFIX)
+            key == flux::HELM_NAME_LABEL
+                || key == flux::HELM_NAMESPACE_LABEL
+                || key.starts_with(helm::MARK_PREFIX)
         }
         _ => kind == kinds::ARGO_APPLICATION && key == argocd::TRACKING_ID,
     }
@@ -50,14 +55,22 @@ pub fn marked_loop(object: Node<'_>, kind: Kind<'_>, argo_namespace: &str) -> Op
 
 /// The loop that the marks name. Where those of several tools are there, the one that writes as `manager` is meant.
 pub fn named_loop(object: Node<'_>, manager: &str, argo_namespace: &str) -> Option<ObjectId> {
-    let present = MANAGERS.iter().filter_map(|(kind, own)| Some((marked_loop(object, *kind, argo_namespace)?, *own)));
-    present.min_by_key(|(_, own)| *own != manager).map(|(id, _)| id)
+    let present = MANAGERS
+        .iter()
+        .filter_map(|(kind, own)| Some((marked_loop(object, *kind, argo_namespace)?, *own)));
+    present
+        .min_by_key(|(_, own)| *own != manager)
+        .map(|(id, _)| id)
 }
 
 /// The entry of `ownerReferences` that controls the object, without regard to type.
 pub fn generator(object: Node<'_>) -> Option<Node<'_>> {
-    let controls = |owner: &Node<'_>| owner.peek("controller").content() == Some(&Content::Flag(true));
-    object.at("metadata.ownerReferences").children().find(controls)
+    let controls =
+        |owner: &Node<'_>| owner.peek("controller").content() == Some(&Content::Flag(true));
+    object
+        .at("metadata.ownerReferences")
+        .children()
+        .find(controls)
 }
 
 /// Whether a controller keeps the object. One that adopts an object may set no owner, and tell Flux to keep off instead.

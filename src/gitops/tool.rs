@@ -82,10 +82,26 @@ pub struct Running {
 }
 
 impl Running {
-    pub(super) fn new(kind: Kind<'_>, object: Node<'_>, attempt: String, interval: Option<Duration>) -> Self {
-        let id = ObjectId::new(kind, object.text_at("metadata.namespace"), object.text_at("metadata.name"));
-        let [api_version, uid] = ["apiVersion", "metadata.uid"].map(|path| object.text_at(path).to_owned());
-        Self { id, api_version, uid, attempt, interval }
+    pub(super) fn new(
+        kind: Kind<'_>,
+        object: Node<'_>,
+        attempt: String,
+        interval: Option<Duration>,
+    ) -> Self {
+        let id = ObjectId::new(
+            kind,
+            object.text_at("metadata.namespace"),
+            object.text_at("metadata.name"),
+        );
+        let [api_version, uid] =
+            ["apiVersion", "metadata.uid"].map(|path| object.text_at(path).to_owned());
+        Self {
+            id,
+            api_version,
+            uid,
+            attempt,
+            interval,
+        }
     }
 }
 

@@ -26,12 +26,20 @@ impl Near<'_> {
     }
 
     pub fn positions(&self) -> impl Iterator<Item = usize> {
-        self.0.iter().copied().flatten().map(|(_, position)| *position)
+        self.0
+            .iter()
+            .copied()
+            .flatten()
+            .map(|(_, position)| *position)
     }
 }
 
 fn affixes(glob: &Glob) -> [Vec<u8>; 2] {
-    let [start, end] = if glob.is_literal() { [glob.as_str(); 2] } else { [glob.prefix(), glob.suffix()] };
+    let [start, end] = if glob.is_literal() {
+        [glob.as_str(); 2]
+    } else {
+        [glob.prefix(), glob.suffix()]
+    };
     [start.bytes().collect(), end.bytes().rev().collect()]
 }
 
@@ -40,7 +48,11 @@ impl Neighbours {
         let (mut by_start, mut by_end) = (Sorted::default(), Sorted::default());
         for (glob, position) in globs {
             let [start, end] = affixes(glob);
-            let part = if end.is_empty() || glob.is_literal() { &mut by_start } else { &mut by_end };
+            let part = if end.is_empty() || glob.is_literal() {
+                &mut by_start
+            } else {
+                &mut by_end
+            };
             part.starts.push((start, position));
             part.ends.push((end, position));
         }
@@ -55,7 +67,12 @@ impl Neighbours {
         let ([start, end], is_literal, mut runs) = (affixes(glob), glob.is_literal(), Vec::new());
         for Sorted { starts, ends } in &self.0 {
             runs.extend(
-                std::cmp::min_by_key(near(starts, &start, is_literal), near(ends, &end, is_literal), Near::count).0,
+                std::cmp::min_by_key(
+                    near(starts, &start, is_literal),
+                    near(ends, &end, is_literal),
+                    Near::count,
+                )
+                .0,
             );
         }
         Near(runs)
@@ -72,7 +89,8 @@ fn near<'a>(mut rest: &'a [Affix], own: &[u8], is_literal: bool) -> Near<'a> {
     for (depth, byte) in own.iter().enumerate() {
         let (shorter, longer) = rest.split_at(rest.partition_point(|(it, _)| it.len() == depth));
         runs.extend((!shorter.is_empty()).then_some(shorter));
-        let (_, from) = longer.split_at(longer.partition_point(|(it, _)| it.get(depth) < Some(byte)));
+        let (_, from) =
+            longer.split_at(longer.partition_point(|(it, _)| it.get(depth) < Some(byte)));
         (rest, _) = from.split_at(from.partition_point(|(it, _)| it.get(depth) == Some(byte)));
     }
     let (equal, _) = rest.split_at(rest.partition_point(|(it, _)| it.len() == own.len()));
@@ -102,8 +120,12 @@ fn search<'a, T>(
 ) {
     let neighbours = Neighbours::new(theirs.iter().map(|(glob, _)| glob).zip(0..));
     for (position, (glob, item)) in ours.iter().enumerate() {
-        let mut near =
-            Vec::from_iter(neighbours.of(glob).positions().filter(|other| !is_one_list || *other > position));
+        let mut near = Vec::from_iter(
+            neighbours
+                .of(glob)
+                .positions()
+                .filter(|other| !is_one_list || *other > position),
+        );
         near.sort_unstable();
         for (other, other_item) in near.into_iter().filter_map(|other| theirs.get(other)) {
             if let Some(name) = glob.overlap(other) {

@@ -41,8 +41,10 @@ pub async fn keep_facts(client: Client, policy: impl Fn() -> Arc<Policy>, publis
         let watched = kinds_to_watch(&policy());
         let (sender, mut events) = mpsc::channel(1024);
         // Dropping it ends the watches.
-        let _tasks: JoinSet<()> =
-            watched.iter().map(|kind| follow(client.clone(), kind.clone(), sender.clone())).collect();
+        let _tasks: JoinSet<()> = watched
+            .iter()
+            .map(|kind| follow(client.clone(), kind.clone(), sender.clone()))
+            .collect();
         let mut stores = Stores::new(&watched);
         let mut latest = policy();
         loop {
@@ -61,13 +63,26 @@ pub async fn keep_facts(client: Client, policy: impl Fn() -> Arc<Policy>, publis
 
 /// The namespaced kinds whose lifecycle a Claim owns.
 pub(super) fn claimed_kinds(policy: &Policy) -> impl Iterator<Item = Kind<'_>> {
-    let claims = policy.claims.documents.iter().filter(|claim| claim.lifecycle);
-    claims.flat_map(|claim| &claim.objects.kinds).map(|kind| Kind::parse(kind)).filter(|kind| !kind.is_cluster_scoped())
+    let claims = policy
+        .claims
+        .documents
+        .iter()
+        .filter(|claim| claim.lifecycle);
+    claims
+        .flat_map(|claim| &claim.objects.kinds)
+        .map(|kind| Kind::parse(kind))
+        .filter(|kind| !kind.is_cluster_scoped())
 }
 
 fn kinds_to_watch(policy: &Policy) -> BTreeSet<String> {
-    let always = gitops::loop_kinds().chain([kinds::LIMIT_RANGE]).collect::<Vec<Kind<'_>>>();
-    claimed_kinds(policy).chain(always).chain(Summary::WORKLOADS).map(|kind| kind.to_string()).collect()
+    let always = gitops::loop_kinds()
+        .chain([kinds::LIMIT_RANGE])
+        .collect::<Vec<Kind<'_>>>();
+    claimed_kinds(policy)
+        .chain(always)
+        .chain(Summary::WORKLOADS)
+        .map(|kind| kind.to_string())
+        .collect()
 }
 
 async fn follow(client: Client, kind: String, events: Events) {
@@ -76,10 +91,16 @@ async fn follow(client: Client, kind: String, events: Events) {
     loop {
         let reader = Reader::new(client.clone());
         let outcome = match reader.find(Kind::parse(&kind)).await {
-            Ok(Some(served)) if gitops::loop_kinds().chain(Summary::WORKLOADS).any(|kind| kind == served.kind()) => {
+            Ok(Some(served))
+                if gitops::loop_kinds()
+                    .chain(Summary::WORKLOADS)
+                    .any(|kind| kind == served.kind()) =>
+            {
                 watch::<DynamicObject>(&client, &served, &events).await
             }
-            Ok(Some(served)) => watch::<PartialObjectMeta<DynamicObject>>(&client, &served, &events).await,
+            Ok(Some(served)) => {
+                watch::<PartialObjectMeta<DynamicObject>>(&client, &served, &events).await
+            }
             Ok(None) => {
                 send(Event::Unserved).await;
                 sleep(REDISCOVERY).await;
@@ -97,13 +118,26 @@ async fn follow(client: Client, kind: String, events: Events) {
 /// Returns at the first error, since the watcher does not say when it has recovered from one.
 async fn watch<K>(client: &Client, served: &Served, events: &Events) -> anyhow::Result<()>
 where
-    K: kube::Resource<DynamicType = ApiResource> + Clone + Debug + Serialize + DeserializeOwned + Send + 'static,
+    K: kube::Resource<DynamicType = ApiResource>
+        + Clone
+        + Debug
+        + Serialize
+        + DeserializeOwned
+        + Send
+        + 'static,
 {
     let kind = served.kind();
     let gvk = GroupVersionKind::gvk(kind.group, served.version(), kind.name);
-    let api = Api::<K>::all_with(client.clone(), &ApiResource::from_gvk_with_plural(&gvk, &served.plural));
-    let keep = |object: K| serde_json::to_string(&object).map(|json| keep(Resource::stored(kind, &json)));
-    let (mut stream, mut listed) = (pin!(watcher(api, watcher::Config::default().timeout(60))), HashMap::new());
+    let api = Api::<K>::all_with(
+        client.clone(),
+        &ApiResource::from_gvk_with_plural(&gvk, &served.plural),
+    );
+    let keep =
+        |object: K| serde_json::to_string(&object).map(|json| keep(Resource::stored(kind, &json)));
+    let (mut stream, mut listed) = (
+        pin!(watcher(api, watcher::Config::default().timeout(60))),
+        HashMap::new(),
+    );
     while let Some(event) = stream.next().await {
         let event = match event {
             Ok(watcher::Event::Init) => continue,
@@ -112,10 +146,14 @@ where
                 continue;
             }
             Ok(watcher::Event::InitDone) => Event::Listed(std::mem::take(&mut listed)),
-            Ok(watcher::Event::Apply(object)) => keep(object).map(|(id, kept)| Event::Changed(id, Some(kept)))?,
+            Ok(watcher::Event::Apply(object)) => {
+                keep(object).map(|(id, kept)| Event::Changed(id, Some(kept)))?
+            }
             Ok(watcher::Event::Delete(object)) => Event::Changed(keep(object)?.0, None),
             Err(watcher::Error::WatchError(status)) if status.code == 410 => break,
-            Err(watcher::Error::InitialListFailed(error)) => return Err(error).context(format!("cannot list {kind}")),
+            Err(watcher::Error::InitialListFailed(error)) => {
+                return Err(error).context(format!("cannot list {kind}"));
+            }
             Err(error) => return Err(error).context(format!("cannot watch {kind}")),
         };
         events.send((kind.to_string(), event)).await.ok();
@@ -126,7 +164,11 @@ where
 fn keep(resource: Resource<'_>) -> (ObjectId, Kept) {
     let kept = match gitops::read_loop(&resource) {
         // A new revision changes no fact.
-        Some(one) => Kept::Loop(Box::new(Loop { revisions: None, running: None, ..one })),
+        Some(one) => Kept::Loop(Box::new(Loop {
+            revisions: None,
+            running: None,
+            ..one
+        })),
         None => Kept::Object(Box::new(Summary::of(&resource))),
     };
     (resource.id, kept)

@@ -11,7 +11,10 @@ use crate::policy::Integration;
 use crate::text::non_empty;
 
 const RBAC: &str = "rbac.authorization.k8s.io";
-const INJECTORS: Kind = Kind { name: "MutatingWebhookConfiguration", group: "admissionregistration.k8s.io" };
+const INJECTORS: Kind = Kind {
+    name: "MutatingWebhookConfiguration",
+    group: "admissionregistration.k8s.io",
+};
 
 /// One container of a workload.
 pub struct Program {
@@ -43,11 +46,24 @@ impl Installed {
     /// What cannot be listed is left out. Fewer writers can then be told, which the rehearsal says for each.
     pub async fn read(cluster: &ClusterInventory) -> Self {
         let (reader, mut installed) = (&cluster.reader, Self::default());
-        installed.groups.extend(reader.groups().await.unwrap_or_default().iter().map(|group| group.name.clone()));
+        installed.groups.extend(
+            reader
+                .groups()
+                .await
+                .unwrap_or_default()
+                .iter()
+                .map(|group| group.name.clone()),
+        );
         for kind in [kinds::DEPLOYMENT, kinds::STATEFUL_SET, kinds::DAEMON_SET] {
-            _ = reader.each(kind, |workload| installed.add_workload(&workload)).await;
+            _ = reader
+                .each(kind, |workload| installed.add_workload(&workload))
+                .await;
         }
-        _ = reader.each(INJECTORS, |injector| installed.add_revision(injector.root())).await;
+        _ = reader
+            .each(INJECTORS, |injector| {
+                installed.add_revision(injector.root())
+            })
+            .await;
         _ = installed.read_rights(reader).await;
         installed
     }
@@ -56,8 +72,12 @@ impl Installed {
         let pod = workload.root().at("spec.template.spec");
         let account = non_empty(pod.text_at("serviceAccountName")).unwrap_or("default");
         for container in pod.peek("containers").children() {
-            let mut arguments = container.peek("args").children().filter_map(Node::peek_text);
-            let default_account = arguments.find_map(|it| it.strip_prefix("--default-service-account="));
+            let mut arguments = container
+                .peek("args")
+                .children()
+                .filter_map(Node::peek_text);
+            let default_account =
+                arguments.find_map(|it| it.strip_prefix("--default-service-account="));
             self.programs.push(Program {
                 user: account_user(&workload.id.namespace, account),
                 image: container.text_at("image").to_owned(),
@@ -70,26 +90,58 @@ impl Installed {
     }
 
     fn add_revision(&mut self, object: Node<'_>) {
-        let names = ["istio.io/rev", "istio.io/tag"].into_iter().filter_map(|key| object.label(key));
-        self.revisions.extend(names.filter(|name| *name != "default").map(str::to_owned));
+        let names = ["istio.io/rev", "istio.io/tag"]
+            .into_iter()
+            .filter_map(|key| object.label(key));
+        self.revisions
+            .extend(names.filter(|name| *name != "default").map(str::to_owned));
     }
 
     async fn read_rights(&mut self, reader: &Reader) -> anyhow::Result<()> {
         let mut roles: HashMap<String, Vec<Right>> = HashMap::new();
         let add_role = |role: Resource<'_>| {
-            roles.insert(role.id.name.clone(), role.root().peek("rules").children().map(Right::of).collect());
+            roles.insert(
+                role.id.name.clone(),
+                role.root()
+                    .peek("rules")
+                    .children()
+                    .map(Right::of)
+                    .collect(),
+            );
         };
-        reader.each(Kind { name: "ClusterRole", group: RBAC }, add_role).await?;
+        reader
+            .each(
+                Kind {
+                    name: "ClusterRole",
+                    group: RBAC,
+                },
+                add_role,
+            )
+            .await?;
         let bind = |binding: Resource<'_>| {
-            let rights = roles.get(binding.root().text_at("roleRef.name")).map(Vec::as_slice).unwrap_or_default();
+            let rights = roles
+                .get(binding.root().text_at("roleRef.name"))
+                .map(Vec::as_slice)
+                .unwrap_or_default();
             for subject in binding.root().peek("subjects").children() {
                 if subject.text_at("kind") == "ServiceAccount" {
                     let user = account_user(subject.text_at("namespace"), subject.text_at("name"));
-                    self.rights.entry(user).or_default().extend_from_slice(rights);
+                    self.rights
+                        .entry(user)
+                        .or_default()
+                        .extend_from_slice(rights);
                 }
             }
         };
-        reader.each(Kind { name: "ClusterRoleBinding", group: RBAC }, bind).await
+        reader
+            .each(
+                Kind {
+                    name: "ClusterRoleBinding",
+                    group: RBAC,
+                },
+                bind,
+            )
+            .await
     }
 
     /// The program whose image has this name, in any registry.
@@ -102,27 +154,44 @@ impl Installed {
 
     /// The controller of Flux that applies loops of this kind.
     pub fn flux(&self, kind: Kind<'_>) -> Option<&Program> {
-        self.program(if kind == kinds::FLUX_HELM_RELEASE { flux::HELM_MANAGER } else { flux::MANAGER })
+        self.program(if kind == kinds::FLUX_HELM_RELEASE {
+            flux::HELM_MANAGER
+        } else {
+            flux::MANAGER
+        })
     }
 
     /// The users under which an integration's operator runs here.
     pub fn users_of(&self, integration: &Integration) -> BTreeSet<&str> {
         let is_its = |program: &&Program| {
-            integration.images.iter().any(|glob| glob.matches(&program.image)) || integration.is_run_by(&program.user)
+            integration
+                .images
+                .iter()
+                .any(|glob| glob.matches(&program.image))
+                || integration.is_run_by(&program.user)
         };
-        self.programs.iter().filter(is_its).map(|program| program.user.as_str()).collect()
+        self.programs
+            .iter()
+            .filter(is_its)
+            .map(|program| program.user.as_str())
+            .collect()
     }
 
     pub fn has(&self, integration: &Integration) -> bool {
-        integration.groups.iter().any(|group| self.groups.contains(group)) || !self.users_of(integration).is_empty()
+        integration
+            .groups
+            .iter()
+            .any(|group| self.groups.contains(group))
+            || !self.users_of(integration).is_empty()
     }
 
     /// Whether the account may create this kind in every namespace.
     pub fn may_create(&self, user: &str, kind: Kind<'_>) -> bool {
         let has = |list: &[String], wanted: &str| list.iter().any(|it| it == wanted || it == "*");
         let (plural, rights) = (kind.plural(), self.rights.get(user));
-        let allows =
-            |it: &Right| has(&it.verbs, "create") && has(&it.groups, kind.group) && has(&it.resources, &plural);
+        let allows = |it: &Right| {
+            has(&it.verbs, "create") && has(&it.groups, kind.group) && has(&it.resources, &plural)
+        };
         rights.into_iter().flatten().any(allows)
     }
 
@@ -131,25 +200,42 @@ impl Installed {
     pub fn operators(&self, owner: Kind<'_>, kind: Kind<'_>) -> BTreeSet<&str> {
         // The plural is a guess. Where no right has it, any resource of the group will do.
         let (plural, mut rights) = (owner.plural(), self.rights.values().flatten());
-        let is_right_plural = owner.is_known() || rights.any(|right| right.resources.contains(&plural));
+        let is_right_plural =
+            owner.is_known() || rights.any(|right| right.resources.contains(&plural));
         let keeps = |right: &Right| {
             let is_own = |resource: &String| {
-                resource == "*" || resource.strip_prefix(&plural).is_some_and(|it| it.is_empty() || it.starts_with('/'))
+                resource == "*"
+                    || resource
+                        .strip_prefix(&plural)
+                        .is_some_and(|it| it.is_empty() || it.starts_with('/'))
             };
             right.groups.iter().any(|group| group == owner.group)
                 && (!is_right_plural || right.resources.iter().any(is_own))
-                && right.verbs.iter().any(|verb| matches!(verb.as_str(), "update" | "patch" | "*"))
+                && right
+                    .verbs
+                    .iter()
+                    .any(|verb| matches!(verb.as_str(), "update" | "patch" | "*"))
         };
         let is_operator = |(user, rights): &(&String, &Vec<Right>)| {
-            rights.iter().any(keeps) && self.may_create(user, kind) && self.programs.iter().any(|it| it.user == **user)
+            rights.iter().any(keeps)
+                && self.may_create(user, kind)
+                && self.programs.iter().any(|it| it.user == **user)
         };
-        self.rights.iter().filter(is_operator).map(|(user, _)| user.as_str()).collect()
+        self.rights
+            .iter()
+            .filter(is_operator)
+            .map(|(user, _)| user.as_str())
+            .collect()
     }
 }
 
 impl Right {
     fn of(rule: Node<'_>) -> Self {
         let texts = |key: &'static str| rule.peek(key).children().filter_map(Node::plain).collect();
-        Self { groups: texts("apiGroups"), resources: texts("resources"), verbs: texts("verbs") }
+        Self {
+            groups: texts("apiGroups"),
+            resources: texts("resources"),
+            verbs: texts("verbs"),
+        }
     }
 }

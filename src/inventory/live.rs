@@ -36,11 +36,20 @@ impl ClusterInventory {
     pub async fn connect(access: &Access, progress: fn(Progress)) -> anyhow::Result<Self> {
         let reader = Reader::new(access.client().await?);
         reader.groups().await?;
-        Ok(Self { reader, errors: Vec::new(), unlisted: BTreeSet::new(), progress, lists_secrets: true })
+        Ok(Self {
+            reader,
+            errors: Vec::new(),
+            unlisted: BTreeSet::new(),
+            progress,
+            lists_secrets: true,
+        })
     }
 
     pub fn without_secrets(self) -> Self {
-        Self { lists_secrets: false, ..self }
+        Self {
+            lists_secrets: false,
+            ..self
+        }
     }
 
     pub fn could_list(&self, kind: Kind<'_>) -> bool {
@@ -50,7 +59,10 @@ impl ClusterInventory {
     /// Records a failure to list `what`.
     fn checked<T>(&mut self, what: impl ToString, result: anyhow::Result<T>) -> Option<T> {
         if let Err(error) = &result {
-            self.errors.push(Diagnostic::error(one_line(&explain(error)).into_owned(), None));
+            self.errors.push(Diagnostic::error(
+                one_line(&explain(error)).into_owned(),
+                None,
+            ));
             self.unlisted.insert(what.to_string());
         }
         result.ok()
@@ -58,25 +70,52 @@ impl ClusterInventory {
 
     /// Every mesh kind, those that the policies' rules and claims read, and `more`. Missing ones are noted.
     pub async fn kinds(&mut self, policies: &[&Policy], more: &[Kind<'_>]) -> Vec<Served> {
-        let claimed = policies.iter().flat_map(|policy| &policy.claims.kinds).map(|kind| Kind::parse(kind));
+        let claimed = policies
+            .iter()
+            .flat_map(|policy| &policy.claims.kinds)
+            .map(|kind| Kind::parse(kind));
         let mut wanted: BTreeSet<Kind> = claimed.chain(more.iter().copied()).collect();
         wanted.extend(RULES.iter().flat_map(|rule| rule.spec.kinds));
-        let of_operators = BTreeSet::from_iter(policies.iter().flat_map(|policy| policy.further_kinds()));
+        let of_operators =
+            BTreeSet::from_iter(policies.iter().flat_map(|policy| policy.further_kinds()));
         let optional = Vec::from_iter(of_operators.into_iter().filter(|kind| wanted.insert(*kind)));
         wanted.retain(|kind| self.lists_secrets || *kind != kinds::SECRET);
-        let all_groups = self.reader.groups().await.unwrap_or_default().iter().map(|group| group.name.clone());
+        let all_groups = self
+            .reader
+            .groups()
+            .await
+            .unwrap_or_default()
+            .iter()
+            .map(|group| group.name.clone());
         let mesh_groups = all_groups.filter(|group| Kind { name: "", group }.is_mesh());
-        let groups: BTreeSet<String> = mesh_groups.chain(wanted.iter().map(|kind| kind.group.to_owned())).collect();
+        let groups: BTreeSet<String> = mesh_groups
+            .chain(wanted.iter().map(|kind| kind.group.to_owned()))
+            .collect();
         let mut served = Vec::new();
         for group in groups {
-            let kinds = self.checked(&group, self.reader.kinds_of(&group).await).unwrap_or_default();
-            served.extend(kinds.into_iter().filter(|it| it.kind().is_mesh() || wanted.contains(&it.kind())));
+            let kinds = self
+                .checked(&group, self.reader.kinds_of(&group).await)
+                .unwrap_or_default();
+            served.extend(
+                kinds
+                    .into_iter()
+                    .filter(|it| it.kind().is_mesh() || wanted.contains(&it.kind())),
+            );
         }
-        let is_missing = |kind: &&Kind<'_>| self.could_list(**kind) && served.iter().all(|it| it.kind() != **kind);
+        let is_missing = |kind: &&Kind<'_>| {
+            self.could_list(**kind) && served.iter().all(|it| it.kind() != **kind)
+        };
         wanted.retain(|kind| !optional.contains(kind));
-        let missing: Vec<String> = wanted.iter().filter(is_missing).map(Kind::to_string).collect();
+        let missing: Vec<String> = wanted
+            .iter()
+            .filter(is_missing)
+            .map(Kind::to_string)
+            .collect();
         if !missing.is_empty() {
-            (self.progress)(Progress::Done(format!("note: the cluster has no CRD for {}", missing.join(", "))));
+            (self.progress)(Progress::Done(format!(
+                "note: the cluster has no CRD for {}",
+                missing.join(", ")
+            )));
         }
         served
     }
@@ -86,21 +125,33 @@ impl ClusterInventory {
         const TEMPLATED: [Kind; 3] = [kinds::POD, kinds::REPLICA_SET, kinds::JOB];
         for (position, served) in kinds.iter().enumerate() {
             let (kind, mut count) = (served.kind(), 0);
-            let progress =
-                |count: usize| format!("[{}/{}] {kind}: {}", position + 1, kinds.len(), counted(count, "object"));
-            let listing = self.reader.list(served, ListParams::default(), false, |resource| {
-                let is_workload = |owner: Node<'_>| {
-                    kinds::WORKLOADS.contains(&Kind::of(owner.text_at("apiVersion"), owner.text_at("kind")))
-                };
-                let is_copy = TEMPLATED.contains(&kind) && resource.root().controlling_owner().is_some_and(is_workload);
-                count += 1;
-                if count % 500 == 0 {
-                    (self.progress)(Progress::Counting(progress(count)));
-                }
-                if !is_copy {
-                    visit(resource);
-                }
-            });
+            let progress = |count: usize| {
+                format!(
+                    "[{}/{}] {kind}: {}",
+                    position + 1,
+                    kinds.len(),
+                    counted(count, "object")
+                )
+            };
+            let listing = self
+                .reader
+                .list(served, ListParams::default(), false, |resource| {
+                    let is_workload = |owner: Node<'_>| {
+                        kinds::WORKLOADS.contains(&Kind::of(
+                            owner.text_at("apiVersion"),
+                            owner.text_at("kind"),
+                        ))
+                    };
+                    let is_copy = TEMPLATED.contains(&kind)
+                        && resource.root().controlling_owner().is_some_and(is_workload);
+                    count += 1;
+                    if count % 500 == 0 {
+                        (self.progress)(Progress::Counting(progress(count)));
+                    }
+                    if !is_copy {
+                        visit(resource);
+                    }
+                });
             let listing = listing.await;
             if self.checked(kind, listing).is_some() && count > 0 {
                 (self.progress)(Progress::Done(progress(count)));
@@ -110,29 +161,52 @@ impl ClusterInventory {
 
     /// The schema in the CRD of a custom kind. Null where that cannot be read.
     pub async fn schema(&mut self, served: &Served) -> serde_json::Value {
-        self.checked(format!("the CRD of {}", served.kind()), self.reader.schema(served).await).unwrap_or_default()
+        self.checked(
+            format!("the CRD of {}", served.kind()),
+            self.reader.schema(served).await,
+        )
+        .unwrap_or_default()
     }
 
     /// The MeshConfig of each revision of Istio, as YAML. `None` where they cannot be read.
     pub async fn mesh_configs(&mut self, root: &str) -> Option<Vec<String>> {
-        let maps = Api::<ConfigMap>::namespaced(self.reader.client.clone(), root).list(&Default::default()).await;
-        let maps =
-            self.checked("the MeshConfig", maps.with_context(|| format!("cannot list the ConfigMaps of {root}")))?;
-        let of_istio = maps.into_iter().filter(|map| map.metadata.name.as_deref().is_some_and(is_istio_config_map));
-        Some(of_istio.filter_map(|map| map.data?.remove("mesh")).collect())
+        let maps = Api::<ConfigMap>::namespaced(self.reader.client.clone(), root)
+            .list(&Default::default())
+            .await;
+        let maps = self.checked(
+            "the MeshConfig",
+            maps.with_context(|| format!("cannot list the ConfigMaps of {root}")),
+        )?;
+        let of_istio = maps.into_iter().filter(|map| {
+            map.metadata
+                .name
+                .as_deref()
+                .is_some_and(is_istio_config_map)
+        });
+        Some(
+            of_istio
+                .filter_map(|map| map.data?.remove("mesh"))
+                .collect(),
+        )
     }
 
     pub async fn loops(&mut self) -> Loops {
         let mut loops = Loops::default();
         for kind in gitops::loop_kinds() {
             let mut read = Vec::new();
-            let listing = self.reader.each(kind, |resource| read.extend(gitops::read_loop(&resource))).await;
+            let listing = self
+                .reader
+                .each(kind, |resource| read.extend(gitops::read_loop(&resource)))
+                .await;
             match self.checked(kind, listing) {
                 Some(()) => read.into_iter().for_each(|one| loops.add(one)),
                 None => loops.unread.push(format!("{}s", kind.name)),
             }
         }
-        (self.progress)(Progress::Done(format!("loops: {}", listed(loops.all.iter().map(|one| one_line(&one.label))))));
+        (self.progress)(Progress::Done(format!(
+            "loops: {}",
+            listed(loops.all.iter().map(|one| one_line(&one.label)))
+        )));
         loops
     }
 
@@ -141,10 +215,18 @@ impl ClusterInventory {
         if !self.lists_secrets {
             return;
         }
-        let (secrets, releases) = (Served::core(kinds::SECRET), loops.helm_releases.insert(Default::default()));
+        let (secrets, releases) = (
+            Served::core(kinds::SECRET),
+            loops.helm_releases.insert(Default::default()),
+        );
         let current = ListParams::default().labels(helm::RELEASE_SELECTOR);
         let listing = self.reader.list(&secrets, current, true, |secret| {
-            releases.extend(secret.root().label("name").map(|name| (secret.id.namespace.clone(), name.to_owned())));
+            releases.extend(
+                secret
+                    .root()
+                    .label("name")
+                    .map(|name| (secret.id.namespace.clone(), name.to_owned())),
+            );
         });
         if self.checked("Helm releases", listing.await).is_none() {
             loops.unread.push("Helm releases".to_owned());

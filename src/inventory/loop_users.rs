@@ -23,12 +23,25 @@ pub struct LoopUsers {
 
 impl LoopUsers {
     /// What runs in the cluster counts before what the policy says of it.
-    pub async fn read(reader: &Reader, loops: &Loops, installed: &Installed, provenance: &Provenance) -> Self {
+    pub async fn read(
+        reader: &Reader,
+        loops: &Loops,
+        installed: &Installed,
+        provenance: &Provenance,
+    ) -> Self {
         let mut users = Self::default();
         for one in &loops.all {
-            let of_flux = one.running.as_ref().filter(|running| running.id.kind() != kinds::ARGO_APPLICATION);
-            let user = one.account.clone().or_else(|| Some(flux_user(&of_flux?.id, installed, provenance)));
-            users.by_loop.extend(user.map(|user| (one.label.clone(), user)));
+            let of_flux = one
+                .running
+                .as_ref()
+                .filter(|running| running.id.kind() != kinds::ARGO_APPLICATION);
+            let user = one
+                .account
+                .clone()
+                .or_else(|| Some(flux_user(&of_flux?.id, installed, provenance)));
+            users
+                .by_loop
+                .extend(user.map(|user| (one.label.clone(), user)));
         }
         _ = users.read_argo(reader, &provenance.argo_namespace).await;
         users
@@ -36,28 +49,45 @@ impl LoopUsers {
 
     async fn read_argo(&mut self, reader: &Reader, usual_home: &str) -> anyhow::Result<()> {
         let (mut applications, mut projects) = (Vec::new(), HashMap::new());
-        reader.each(kinds::ARGO_APPLICATION, |it| applications.push(it.json.to_owned())).await?;
+        reader
+            .each(kinds::ARGO_APPLICATION, |it| {
+                applications.push(it.json.to_owned())
+            })
+            .await?;
         if !applications.is_empty() {
-            reader.each(kinds::ARGO_PROJECT, |it| drop(projects.insert(it.id.clone(), it.json.to_owned()))).await?;
+            reader
+                .each(kinds::ARGO_PROJECT, |it| {
+                    drop(projects.insert(it.id.clone(), it.json.to_owned()))
+                })
+                .await?;
         }
         let mut impersonates: HashMap<String, bool> = HashMap::new();
         for json in &applications {
             let application = Resource::stored(kinds::ARGO_APPLICATION, json);
             let object = application.root();
-            let home = non_empty(object.text_at("status.controllerNamespace")).unwrap_or(usual_home);
+            let home =
+                non_empty(object.text_at("status.controllerNamespace")).unwrap_or(usual_home);
             if !impersonates.contains_key(home) {
-                let settings = Api::<ConfigMap>::namespaced(reader.client.clone(), home).get_opt("argocd-cm").await?;
+                let settings = Api::<ConfigMap>::namespaced(reader.client.clone(), home)
+                    .get_opt("argocd-cm")
+                    .await?;
                 let value = settings.and_then(|map| map.data?.remove(argocd::IMPERSONATION));
                 impersonates.insert(home.to_owned(), value.as_deref() == Some("true"));
             }
             let user = if impersonates.get(home) == Some(&true) {
-                let project = projects.get(&ObjectId::new(kinds::ARGO_PROJECT, home, object.text_at("spec.project")));
-                project
-                    .and_then(|json| argocd::impersonated(object, Resource::stored(kinds::ARGO_PROJECT, json).root()))
+                let project = projects.get(&ObjectId::new(
+                    kinds::ARGO_PROJECT,
+                    home,
+                    object.text_at("spec.project"),
+                ));
+                project.and_then(|json| {
+                    argocd::impersonated(object, Resource::stored(kinds::ARGO_PROJECT, json).root())
+                })
             } else {
                 Some(account_user(home, argocd::ACCOUNT))
             };
-            self.by_loop.extend(user.map(|user| (application.id.to_string(), user)));
+            self.by_loop
+                .extend(user.map(|user| (application.id.to_string(), user)));
             self.argo_namespace = Some(home.to_owned());
         }
         Ok(())
@@ -69,5 +99,10 @@ fn flux_user(id: &ObjectId, installed: &Installed, provenance: &Provenance) -> S
         let (namespace, name) = provenance.default_account(id);
         return account_user(namespace, name);
     };
-    controller.default_account.as_ref().map_or(controller.user.clone(), |name| account_user(&id.namespace, name))
+    controller
+        .default_account
+        .as_ref()
+        .map_or(controller.user.clone(), |name| {
+            account_user(&id.namespace, name)
+        })
 }

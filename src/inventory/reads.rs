@@ -29,14 +29,25 @@ pub struct Read {
 impl Reads {
     pub fn of(policy: &Policy, names: &Names) -> Self {
         let read = |kind: Kind<'_>| {
-            (kind != kinds::SECRET)
-                .then(|| Read { api_group: kind.group.to_owned(), resource: names.resource(kind).plural })
+            (kind != kinds::SECRET).then(|| Read {
+                api_group: kind.group.to_owned(),
+                resource: names.resource(kind).plural,
+            })
         };
-        let is_always_listed = |kind: &Kind<'_>| kind.is_mesh() || RULES.iter().any(|it| it.spec.kinds.contains(kind));
-        let listed = policy.claims.kinds.iter().map(|kind| Kind::parse(kind)).chain(policy.further_kinds());
+        let is_always_listed =
+            |kind: &Kind<'_>| kind.is_mesh() || RULES.iter().any(|it| it.spec.kinds.contains(kind));
+        let listed = policy
+            .claims
+            .kinds
+            .iter()
+            .map(|kind| Kind::parse(kind))
+            .chain(policy.further_kinds());
         Self {
             cache: cache::claimed_kinds(policy).filter_map(read).collect(),
-            exporter: listed.filter(|kind| !is_always_listed(kind)).filter_map(read).collect(),
+            exporter: listed
+                .filter(|kind| !is_always_listed(kind))
+                .filter_map(read)
+                .collect(),
             lacks_secrets: cache::claimed_kinds(policy).any(|kind| kind == kinds::SECRET),
         }
     }

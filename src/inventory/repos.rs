@@ -35,16 +35,29 @@ impl RepoPaths {
         let mut repos = Repos::default();
         for (name, path) in &self.paths {
             let hint = || suggestion(name, policy.teams().iter().map(|team| team.name.as_str()));
-            let team =
-                policy.team_named(name).with_context(|| format!("unknown authority {}. {}", quoted(name), hint()))?;
-            let (input, label) = (Input::read(std::slice::from_ref(path), &self.namespace), path.display().to_string());
+            let team = policy
+                .team_named(name)
+                .with_context(|| format!("unknown authority {}. {}", quoted(name), hint()))?;
+            let (input, label) = (
+                Input::read(std::slice::from_ref(path), &self.namespace),
+                path.display().to_string(),
+            );
             if !input.errors.is_empty() {
                 repos.loops.unread.push(label.clone());
             }
             let inventory = Some(input.manifests.iter().map(Manifest::id).collect());
-            repos.loops.add(Loop { label, team: Some(name.clone()), inventory, ..Loop::default() });
+            repos.loops.add(Loop {
+                label,
+                team: Some(name.clone()),
+                inventory,
+                ..Loop::default()
+            });
             for manifest in input.manifests {
-                repos.objects.entry(manifest.id()).or_default().push((team.id, manifest));
+                repos
+                    .objects
+                    .entry(manifest.id())
+                    .or_default()
+                    .push((team.id, manifest));
             }
             repos.skipped.extend(input.skipped);
             repos.errors.extend(input.errors);

@@ -18,17 +18,27 @@ pub fn shown(id: &ObjectId, value: &Value) -> String {
     if is_secret(id) {
         return "(hidden)".to_owned();
     }
-    let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    let text = value
+        .as_str()
+        .map_or_else(|| value.to_string(), str::to_owned);
     let start = clipped(&text, MAX_SHOWN);
     if start == text {
         return text;
     }
     // Values that differ only further on must not look equal.
-    format!("{start} ({} bytes, {})", text.len(), clipped(&crate::digest::sha256(text.as_bytes()), 20))
+    format!(
+        "{start} ({} bytes, {})",
+        text.len(),
+        clipped(&crate::digest::sha256(text.as_bytes()), 20)
+    )
 }
 
 /// The parser quotes the text that it stumbles on, and a file that cannot be parsed may be a Secret.
 pub fn without_quotes(error: &Diagnostic) -> String {
-    let message = if error.message.starts_with(UNPARSED) { UNPARSED } else { &error.message };
+    let message = if error.message.starts_with(UNPARSED) {
+        UNPARSED
+    } else {
+        &error.message
+    };
     Diagnostic::error(message.to_owned(), error.location.clone()).to_line()
 }

@@ -34,16 +34,25 @@ impl Apply<'_> {
     }
 
     fn merged(&self, stored: Option<&Value>) -> Option<Value> {
-        let stored = stored.map(|stored| with_managers(self.kind, stored)).unwrap_or(json!({}));
-        let (stored_json, manifest_json) = (stored.to_string(), as_sent(self.kind, self.manifest).to_string());
+        let stored = stored
+            .map(|stored| with_managers(self.kind, stored))
+            .unwrap_or(json!({}));
+        let (stored_json, manifest_json) = (
+            stored.to_string(),
+            as_sent(self.kind, self.manifest).to_string(),
+        );
         let old = Object::parse(&stored_json, Extent::WithStatus).ok()?;
         let manifest = Object::parse(&manifest_json, Extent::Claimable).ok()?;
 
-        let (own, others): (Vec<&Value>, Vec<&Value>) = managers(&stored).iter().partition(|it| self.is_own(it));
+        let (own, others): (Vec<&Value>, Vec<&Value>) =
+            managers(&stored).iter().partition(|it| self.is_own(it));
         let owners = Owners {
             kind: self.kind,
             own: own.first().and_then(|entry| entry.get("fieldsV1")),
-            others: others.iter().filter_map(|entry| entry.get("fieldsV1")).collect(),
+            others: others
+                .iter()
+                .filter_map(|entry| entry.get("fieldsV1"))
+                .collect(),
         };
         let mut object = merge::merged(old.root(), manifest.root(), &owners);
         defaults::fill_built_in(self.kind, &mut object);
@@ -52,14 +61,21 @@ impl Apply<'_> {
         let declared = ownership::declared(manifest.root(), &owners);
         let mut entries = vec![entry(self.manager, "Apply", self.manifest, declared)];
         for other in others {
-            if let Some(fields) = ownership::uncontested(other.get("fieldsV1")?, old.root(), manifest.root(), &owners) {
+            if let Some(fields) =
+                ownership::uncontested(other.get("fieldsV1")?, old.root(), manifest.root(), &owners)
+            {
                 let mut other = other.clone();
                 other.as_object_mut()?.insert("fieldsV1".to_owned(), fields);
                 entries.push(other);
             }
         }
-        entries.sort_by_cached_key(|it| ["operation", "time", "manager"].map(|key| text(it, key).to_owned()));
-        json_patch::merge(&mut object, &json!({"metadata": {"managedFields": entries}}));
+        entries.sort_by_cached_key(|it| {
+            ["operation", "time", "manager"].map(|key| text(it, key).to_owned())
+        });
+        json_patch::merge(
+            &mut object,
+            &json!({"metadata": {"managedFields": entries}}),
+        );
         Some(object)
     }
 
@@ -73,7 +89,13 @@ impl Apply<'_> {
 /// The object that a forced server-side apply of `manifest` by `manager` would show to a mutating webhook.
 pub fn server_side_apply(stored: Option<&Value>, manifest: &Value, manager: &str) -> Value {
     let kind = Kind::of(text(manifest, "apiVersion"), text(manifest, "kind"));
-    Apply { kind, manager, manifest, schema: &Value::Null }.onto(stored)
+    Apply {
+        kind,
+        manager,
+        manifest,
+        schema: &Value::Null,
+    }
+    .onto(stored)
 }
 
 /// A stored object with `managedFields`. If it has none, one earlier writer is credited with all of it.
@@ -82,15 +104,28 @@ pub fn with_managers(kind: Kind<'_>, stored: &Value) -> Value {
     if managers(&stored).is_empty() {
         let json = as_sent(kind, &stored).to_string();
         let object = Object::parse(&json, Extent::Claimable).unwrap_or_default();
-        let fields = ownership::declared(object.root(), &Owners { kind, own: None, others: Vec::new() });
+        let fields = ownership::declared(
+            object.root(),
+            &Owners {
+                kind,
+                own: None,
+                others: Vec::new(),
+            },
+        );
         let entry = entry(EARLIER_WRITER, "Update", &stored, fields);
-        json_patch::merge(&mut stored, &json!({"metadata": {"managedFields": [entry]}}));
+        json_patch::merge(
+            &mut stored,
+            &json!({"metadata": {"managedFields": [entry]}}),
+        );
     }
     stored
 }
 
 fn managers(object: &Value) -> &[Value] {
-    object.pointer("/metadata/managedFields").and_then(Value::as_array).map_or(&[], Vec::as_slice)
+    object
+        .pointer("/metadata/managedFields")
+        .and_then(Value::as_array)
+        .map_or(&[], Vec::as_slice)
 }
 
 fn entry(manager: &str, operation: &str, object: &Value, fields: Value) -> Value {

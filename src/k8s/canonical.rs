@@ -13,17 +13,29 @@ pub fn text(node: Node<'_>) -> String {
 
 /// The digest of the spec. `None` where there is no object.
 pub fn of_spec(object: Node<'_>) -> Option<String> {
-    object.exists().then(|| of(&Canonical { node: object.peek("spec"), filter: None }))?
+    object.exists().then(|| {
+        of(&Canonical {
+            node: object.peek("spec"),
+            filter: None,
+        })
+    })?
 }
 
 /// The digest of all that a claim can cover.
 pub fn of_claimable(object: Node<'_>, is_free: IsFree<'_>) -> Option<String> {
-    object.exists().then(|| of(&Canonical { node: object, filter: Some((&[], is_free)) }))?
+    object.exists().then(|| {
+        of(&Canonical {
+            node: object,
+            filter: Some((&[], is_free)),
+        })
+    })?
 }
 
 fn of(value: &Canonical<'_>) -> Option<String> {
     let mut json = Vec::with_capacity(2048);
-    serde_json::to_writer(&mut json, value).ok().map(|()| crate::digest::sha256(&json))
+    serde_json::to_writer(&mut json, value)
+        .ok()
+        .map(|()| crate::digest::sha256(&json))
 }
 
 /// The keys from the root, and which values to leave out.
@@ -41,7 +53,9 @@ impl Serialize for Canonical<'_> {
             Some(Content::Flag(flag)) => flag.serialize(serializer),
             Some(Content::Number(number)) => number.serialize(serializer),
             Some(Content::Text(text)) => text.serialize(serializer),
-            Some(Content::List) => serializer.collect_seq(self.node.children().map(|node| Self { node, filter: None })),
+            Some(Content::List) => {
+                serializer.collect_seq(self.node.children().map(|node| Self { node, filter: None }))
+            }
             // The API server sends a custom resource's keys in order.
             Some(Content::Map) if self.node.children().is_sorted_by_key(Node::key) => {
                 self.entries(self.node.children(), serializer)
@@ -56,7 +70,11 @@ impl Serialize for Canonical<'_> {
 }
 
 impl<'a> Canonical<'a> {
-    fn entries<S: Serializer>(&self, nodes: impl Iterator<Item = Node<'a>>, serializer: S) -> Result<S::Ok, S::Error> {
+    fn entries<S: Serializer>(
+        &self,
+        nodes: impl Iterator<Item = Node<'a>>,
+        serializer: S,
+    ) -> Result<S::Ok, S::Error> {
         let mut map = serializer.serialize_map(None)?;
         for node in nodes {
             let Some((above, is_free)) = self.filter else {
@@ -66,7 +84,8 @@ impl<'a> Canonical<'a> {
             let keys = [above, &[node.key()]].concat();
             if !is_free(&keys) {
                 // Only metadata has something free inside it.
-                let filter = (keys.first() == Some(&"metadata")).then_some((keys.as_slice(), is_free));
+                let filter =
+                    (keys.first() == Some(&"metadata")).then_some((keys.as_slice(), is_free));
                 map.serialize_entry(node.key(), &Canonical { node, filter })?;
             }
         }

@@ -37,12 +37,19 @@ impl<'a> Change<'a> {
 
     /// A value, as if it were written anew.
     pub fn at(node: Node<'a>) -> Self {
-        Self { itself: true, ..Self::new(node, node, node.is_list_entry()) }
+        Self {
+            itself: true,
+            ..Self::new(node, node, node.is_list_entry())
+        }
     }
 
     /// The side that names it: the new one, unless it was removed.
     pub fn named(&self) -> Node<'a> {
-        if self.new.exists() { self.new } else { self.old }
+        if self.new.exists() {
+            self.new
+        } else {
+            self.old
+        }
     }
 
     pub fn reorders_nameless(&self) -> bool {
@@ -76,9 +83,15 @@ fn compare<'a>(
             if below.as_ref().is_some_and(|below| is_free(below)) {
                 change.is_partial = true;
             } else {
-                let below =
-                    below.filter(|keys| matches!(keys[..], ["metadata"] | ["metadata", "labels" | "annotations"]));
-                change.children.extend(compare(is_free, old, new, false, below.as_deref()));
+                let below = below.filter(|keys| {
+                    matches!(
+                        keys[..],
+                        ["metadata"] | ["metadata", "labels" | "annotations"]
+                    )
+                });
+                change
+                    .children
+                    .extend(compare(is_free, old, new, false, below.as_deref()));
             }
         }
     }
@@ -86,15 +99,34 @@ fn compare<'a>(
     if old.is_list() || new.is_list() {
         let pairs = list::pair(old, new);
         let (count, mut is_named, mut last_kept) = (pairs.len(), None, 0);
-        for (position, Pair { old, new, is_ambiguous }) in pairs.enumerate() {
+        for (
+            position,
+            Pair {
+                old,
+                new,
+                is_ambiguous,
+            },
+        ) in pairs.enumerate()
+        {
             if old.exists() && new.exists() {
                 is_reordered |= old.index() < std::mem::replace(&mut last_kept, old.index());
             }
             if let Some(entry) = compare(is_free, old, new, true, None) {
-                let is_named = *is_named.get_or_insert_with(|| list::are_named(change.old, change.new));
+                let is_named =
+                    *is_named.get_or_insert_with(|| list::are_named(change.old, change.new));
                 // Growing step by step would leave as much again behind.
-                change.children.reserve_exact(if change.children.is_empty() { count - position } else { 0 });
-                change.children.push(Change { is_nameless: !is_named, is_ambiguous, ..entry });
+                change
+                    .children
+                    .reserve_exact(if change.children.is_empty() {
+                        count - position
+                    } else {
+                        0
+                    });
+                change.children.push(Change {
+                    is_nameless: !is_named,
+                    is_ambiguous,
+                    ..entry
+                });
             }
         }
     }
@@ -102,7 +134,9 @@ fn compare<'a>(
     let named = change.named();
     let is_plain_map = || matches!(named.key(), "labels" | "annotations" | "resources");
     change.itself = match (old.content(), new.content()) {
-        (Some(before), Some(after)) => is_reordered || (before != after && !quantity::is_same(old, new)),
+        (Some(before), Some(after)) => {
+            is_reordered || (before != after && !quantity::is_same(old, new))
+        }
         _ if is_entry => true,
         _ if named.is_list() => false,
         // An empty map can mean much, as `namespaceSelector: {}` does.

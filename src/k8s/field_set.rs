@@ -28,8 +28,16 @@ impl From<Value> for FieldSet {
 
 impl FieldSet {
     pub fn of(fields: &Value) -> Self {
-        let below = fields.as_object().into_iter().flatten().filter(|(key, _)| *key != ".");
-        Self::sorted(below.map(|(key, below)| (respelt(key), Self::of(below))).collect())
+        let below = fields
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(key, _)| *key != ".");
+        Self::sorted(
+            below
+                .map(|(key, below)| (respelt(key), Self::of(below)))
+                .collect(),
+        )
     }
 
     fn sorted(mut entries: Vec<(String, Self)>) -> Self {
@@ -44,13 +52,17 @@ impl FieldSet {
     }
 
     pub fn get(&self, key: &str) -> Option<&Self> {
-        let position = self.0.binary_search_by(|(own, _)| own.as_str().cmp(key)).ok()?;
+        let position = self
+            .0
+            .binary_search_by(|(own, _)| own.as_str().cmp(key))
+            .ok()?;
         self.0.get(position).map(|(_, below)| below)
     }
 
     /// The set below these keys of maps.
     pub fn at(&self, keys: &[&str]) -> Option<&Self> {
-        keys.iter().try_fold(self, |set, key| set.get(&format!("f:{key}")))
+        keys.iter()
+            .try_fold(self, |set, key| set.get(&format!("f:{key}")))
     }
 
     /// The keys of a map that are in the set.
@@ -69,13 +81,19 @@ impl FieldSet {
     fn united(mut all: Vec<&(String, Self)>) -> Self {
         all.sort_by_key(|(key, _)| key);
         let unite = |same: &[&(String, Self)]| {
-            Some((same.first()?.0.clone(), Self::united(same.iter().flat_map(|(_, below)| &below.0).collect())))
+            Some((
+                same.first()?.0.clone(),
+                Self::united(same.iter().flat_map(|(_, below)| &below.0).collect()),
+            ))
         };
         Self::sorted(all.chunk_by(|a, b| a.0 == b.0).filter_map(unite).collect())
     }
 
     pub fn contains(&self, other: &Self) -> bool {
-        other.0.iter().all(|(key, below)| self.get(key).is_some_and(|own| own.contains(below)))
+        other
+            .0
+            .iter()
+            .all(|(key, below)| self.get(key).is_some_and(|own| own.contains(below)))
     }
 
     /// The fields of this set that are not in `other`.
@@ -97,7 +115,10 @@ impl FieldSet {
     /// This set, with the fields below one top-level key moved below another.
     pub fn renamed(mut self, from: &str, to: &str) -> Self {
         let from = format!("f:{from}");
-        let moved = self.0.extract_if(.., |(key, _)| *key == from).map(|(_, below)| (format!("f:{to}"), below));
+        let moved = self
+            .0
+            .extract_if(.., |(key, _)| *key == from)
+            .map(|(_, below)| (format!("f:{to}"), below));
         let moved = Self(moved.collect());
         Self::union([&self, &moved])
     }
@@ -105,12 +126,14 @@ impl FieldSet {
     /// Whether a value of this set that `old` has is missing from `new`, or is another there.
     pub fn differs(&self, old: Node<'_>, new: Node<'_>) -> bool {
         let after: HashMap<String, Node<'_>> = self.keyed(new).into_iter().collect();
-        self.keyed(old).into_iter().any(|(key, before)| match (self.get(&key), after.get(&key)) {
-            (None, _) => false,
-            (Some(_), None) => true,
-            (Some(below), Some(after)) if below.is_empty() => !list::are_equal(before, *after),
-            (Some(below), Some(after)) => below.differs(before, *after),
-        })
+        self.keyed(old)
+            .into_iter()
+            .any(|(key, before)| match (self.get(&key), after.get(&key)) {
+                (None, _) => false,
+                (Some(_), None) => true,
+                (Some(below), Some(after)) if below.is_empty() => !list::are_equal(before, *after),
+                (Some(below), Some(after)) => below.differs(before, *after),
+            })
     }
 
     /// Without the fields that `is_left_out` picks by their keys from the root. It is asked down to a label's depth.
@@ -122,7 +145,10 @@ impl FieldSet {
     fn remove(&mut self, above: &[&str], is_left_out: &dyn Fn(&[&str]) -> bool) {
         self.0.retain_mut(|(key, below)| {
             let keys = [above, &[key.trim_start_matches("f:")]].concat();
-            if matches!(keys[..], ["metadata"] | ["metadata", "labels" | "annotations"]) {
+            if matches!(
+                keys[..],
+                ["metadata"] | ["metadata", "labels" | "annotations"]
+            ) {
                 below.remove(&keys, is_left_out);
                 return !below.is_empty();
             }
@@ -132,12 +158,20 @@ impl FieldSet {
 
     /// Each child of a map or list, with the key that it would have in this set.
     pub fn keyed<'a>(&self, node: Node<'a>) -> Vec<(String, Node<'a>)> {
-        let example = self.0.iter().find_map(|(key, _)| key.strip_prefix("k:")?.parse::<Map<String, Value>>().ok());
+        let example = self
+            .0
+            .iter()
+            .find_map(|(key, _)| key.strip_prefix("k:")?.parse::<Map<String, Value>>().ok());
         let key = |child: Node<'a>| match &example {
             _ if node.is_map() => format!("f:{}", child.key()),
             Some(example) => {
-                let keys = child.children().filter(|field| example.contains_key(field.key()));
-                format!("k:{}", Value::from_iter(keys.map(|field| (field.key(), field.to_json()))))
+                let keys = child
+                    .children()
+                    .filter(|field| example.contains_key(field.key()));
+                format!(
+                    "k:{}",
+                    Value::from_iter(keys.map(|field| (field.key(), field.to_json())))
+                )
             }
             None => format!("v:{}", canonical::text(child)),
         };
@@ -148,7 +182,11 @@ impl FieldSet {
     pub fn within(&self, node: Node<'_>) -> Self {
         let present = self.keyed(node).into_iter().filter_map(|(key, child)| {
             let below = self.get(&key)?;
-            let rest = if below.is_empty() { Self::default() } else { below.within(child) };
+            let rest = if below.is_empty() {
+                Self::default()
+            } else {
+                below.within(child)
+            };
             (below.is_empty() || !rest.is_empty()).then_some((key, rest))
         });
         Self::sorted(present.collect())
@@ -178,7 +216,9 @@ impl FieldSet {
 /// A key as a set holds it. JSON has several spellings for one.
 pub(super) fn respelt(key: &str) -> String {
     match key.split_once(':') {
-        Some((prefix @ ("k" | "v"), json)) => format!("{prefix}:{}", json.parse::<Value>().unwrap_or_default()),
+        Some((prefix @ ("k" | "v"), json)) => {
+            format!("{prefix}:{}", json.parse::<Value>().unwrap_or_default())
+        }
         _ => key.to_owned(),
     }
 }

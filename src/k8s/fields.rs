@@ -20,7 +20,9 @@ pub struct Field<'a> {
 /// Every value of an object that can be claimed. A list of plain values is one value.
 pub fn leaves(object: Node<'_>, is_free: IsFree<'_>) -> Vec<(Pattern, Value)> {
     let fields = across(&[object], is_free).into_iter();
-    fields.filter_map(|field| Some((field.pattern, field.values.first()?.to_json()))).collect()
+    fields
+        .filter_map(|field| Some((field.pattern, field.values.first()?.to_json())))
+        .collect()
 }
 
 /// The [`leaves`] of several versions of an object, side by side. List entries are paired as the webhook pairs them.
@@ -30,7 +32,12 @@ pub fn across<'a>(versions: &[Node<'a>], is_free: IsFree<'_>) -> Vec<Field<'a>> 
     fields
 }
 
-fn collect<'a>(values: Vec<Node<'a>>, pattern: Pattern, is_free: IsFree<'_>, fields: &mut Vec<Field<'a>>) {
+fn collect<'a>(
+    values: Vec<Node<'a>>,
+    pattern: Pattern,
+    is_free: IsFree<'_>,
+    fields: &mut Vec<Field<'a>>,
+) {
     let names = pattern::leading_names(&pattern);
     let present = values.iter().copied().filter(|value| value.exists());
     if present.clone().next().is_none() || is_free(&names) {
@@ -39,7 +46,10 @@ fn collect<'a>(values: Vec<Node<'a>>, pattern: Pattern, is_free: IsFree<'_>, fie
     let are_maps = present.clone().all(Node::is_map);
     let mut children = if are_maps {
         by_key(&values)
-    } else if present.clone().all(|value| value.is_list() && value.children().all(Node::is_map)) {
+    } else if present
+        .clone()
+        .all(|value| value.is_list() && value.children().all(Node::is_map))
+    {
         by_entry(&values)
     } else {
         Vec::new()
@@ -67,12 +77,18 @@ fn by_key<'a>(maps: &[Node<'a>]) -> Vec<(Segment, Vec<Node<'a>>)> {
     let mut rows: BTreeMap<&str, Vec<Node<'a>>> = BTreeMap::new();
     for (version, map) in maps.iter().enumerate() {
         for child in map.children() {
-            if let Some(cell) = rows.entry(child.key()).or_insert_with(|| nothing_below(maps)).get_mut(version) {
+            if let Some(cell) = rows
+                .entry(child.key())
+                .or_insert_with(|| nothing_below(maps))
+                .get_mut(version)
+            {
                 *cell = child;
             }
         }
     }
-    rows.into_iter().map(|(key, row)| (Segment::name(key), row)).collect()
+    rows.into_iter()
+        .map(|(key, row)| (Segment::name(key), row))
+        .collect()
 }
 
 fn by_entry<'a>(lists: &[Node<'a>]) -> Vec<(Segment, Vec<Node<'a>>)> {
@@ -80,7 +96,10 @@ fn by_entry<'a>(lists: &[Node<'a>]) -> Vec<(Segment, Vec<Node<'a>>)> {
     let mut named = Vec::new();
     for (position, row) in paired_entries(lists).into_iter().enumerate() {
         let segment = match row.iter().find(|entry| are_named && entry.exists()) {
-            Some(entry) => Segment::Where(Box::new(Segment::name("name")), entry.peek("name").to_json()),
+            Some(entry) => Segment::Where(
+                Box::new(Segment::name("name")),
+                entry.peek("name").to_json(),
+            ),
             None => Segment::Index(position),
         };
         named.push((segment, row));
@@ -90,20 +109,26 @@ fn by_entry<'a>(lists: &[Node<'a>]) -> Vec<(Segment, Vec<Node<'a>>)> {
 
 /// A row for each entry, which holds that entry as each list has it.
 fn paired_entries<'a>(lists: &[Node<'a>]) -> Vec<Vec<Node<'a>>> {
-    let mut unplaced: Vec<BTreeMap<usize, Node<'a>>> =
-        lists.iter().map(|list| list.children().enumerate().collect()).collect();
+    let mut unplaced: Vec<BTreeMap<usize, Node<'a>>> = lists
+        .iter()
+        .map(|list| list.children().enumerate().collect())
+        .collect();
     let mut all = Vec::new();
     for (first, reference) in lists.iter().enumerate() {
         let positions = unplaced.get(first).into_iter().flat_map(BTreeMap::keys);
-        let mut rows: BTreeMap<usize, Vec<Node<'a>>> = positions.map(|at| (*at, nothing_below(lists))).collect();
+        let mut rows: BTreeMap<usize, Vec<Node<'a>>> =
+            positions.map(|at| (*at, nothing_below(lists))).collect();
         if rows.is_empty() {
             continue;
         }
-        for (version, (other, unplaced)) in lists.iter().zip(&mut unplaced).enumerate().skip(first) {
+        for (version, (other, unplaced)) in lists.iter().zip(&mut unplaced).enumerate().skip(first)
+        {
             for pair in list::pair(*reference, *other) {
                 let is_sure = pair.old.exists() && pair.new.exists() && !pair.is_ambiguous;
                 if is_sure
-                    && let Some(cell) = rows.get_mut(&pair.old.index()).and_then(|row| row.get_mut(version))
+                    && let Some(cell) = rows
+                        .get_mut(&pair.old.index())
+                        .and_then(|row| row.get_mut(version))
                     && let Some(entry) = unplaced.remove(&pair.new.index())
                 {
                     *cell = entry;
@@ -134,7 +159,13 @@ fn descend<'v>(value: &'v mut Value, segment: &Segment) -> Option<(Step, &'v mut
         if !value.is_object() {
             *value = json!({});
         }
-        return Some((Step::Key(key.to_string()), value.as_object_mut()?.entry(key.as_str()).or_insert(json!({}))));
+        return Some((
+            Step::Key(key.to_string()),
+            value
+                .as_object_mut()?
+                .entry(key.as_str())
+                .or_insert(json!({})),
+        ));
     }
     if !value.is_array() {
         *value = json!([]);
@@ -143,7 +174,10 @@ fn descend<'v>(value: &'v mut Value, segment: &Segment) -> Option<(Step, &'v mut
     let (found, blank) = match segment {
         Segment::Where(key, wanted) => {
             let key = *pattern::leading_names(std::slice::from_ref(key)).first()?;
-            (list.iter().position(|entry| entry.get(key) == Some(wanted)), json!({key: wanted}))
+            (
+                list.iter().position(|entry| entry.get(key) == Some(wanted)),
+                json!({key: wanted}),
+            )
         }
         Segment::Index(index) if *index < list.len() => (Some(*index), json!({})),
         _ => (None, json!({})),

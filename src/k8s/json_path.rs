@@ -1,7 +1,8 @@
 //! The part of JSONPath whose overlaps can be decided: names, `*`, and a filter of one key equal to one literal.
 
 use jsonpath_rust::parser::model::{
-    self, Comparable, Comparison, Filter, FilterAtom, Literal, Selector, SingularQuery, SingularQuerySegment,
+    self, Comparable, Comparison, Filter, FilterAtom, Literal, Selector, SingularQuery,
+    SingularQuerySegment,
 };
 use jsonpath_rust::parser::parse_json_path;
 use serde_json::Value;
@@ -14,10 +15,15 @@ const MAX_LENGTH: usize = 512;
 
 pub fn parse(text: &str) -> Result<Pattern, String> {
     if text.len() > MAX_LENGTH || text.matches(['(', '?']).count() > 8 {
-        return Err(format!("a path has at most {MAX_LENGTH} characters and four filters"));
+        return Err(format!(
+            "a path has at most {MAX_LENGTH} characters and four filters"
+        ));
     }
     let query = parse_json_path(text).map_err(|_| {
-        format!("{} is not JSONPath. Write it as in $.spec.replicas or $.spec.hard['requests.cpu'].", quoted(text))
+        format!(
+            "{} is not JSONPath. Write it as in $.spec.replicas or $.spec.hard['requests.cpu'].",
+            quoted(text)
+        )
     })?;
     query.segments.iter().map(segment).collect::<Result<_, _>>().map_err(|what| {
         format!(
@@ -33,7 +39,9 @@ fn segment(segment: &model::Segment) -> Result<Segment, &'static str> {
         model::Segment::Selectors(_) => Err("several selectors in one bracket"),
         model::Segment::Selector(Selector::Name(name)) => Ok(Segment::name(name)),
         model::Segment::Selector(Selector::Wildcard) => Ok(Segment::Any),
-        model::Segment::Selector(Selector::Index(_) | Selector::Slice(..)) => Err("a position in a list"),
+        model::Segment::Selector(Selector::Index(_) | Selector::Slice(..)) => {
+            Err("a position in a list")
+        }
         model::Segment::Selector(Selector::Filter(written)) => filter(written).ok_or("this filter"),
     }
 }
@@ -44,13 +52,20 @@ fn filter(written: &Filter) -> Option<Segment> {
         Filter::Atom(FilterAtom::Comparison(comparison)) => comparison.as_ref(),
         _ => return None,
     };
-    let (Comparison::Eq(Comparable::SingularQuery(SingularQuery::Current(query)), Comparable::Literal(literal))
-    | Comparison::Eq(Comparable::Literal(literal), Comparable::SingularQuery(SingularQuery::Current(query)))) =
-        comparison
+    let (Comparison::Eq(
+        Comparable::SingularQuery(SingularQuery::Current(query)),
+        Comparable::Literal(literal),
+    )
+    | Comparison::Eq(
+        Comparable::Literal(literal),
+        Comparable::SingularQuery(SingularQuery::Current(query)),
+    )) = comparison
     else {
         return None;
     };
-    let [SingularQuerySegment::Name(key)] = query.as_slice() else { return None };
+    let [SingularQuerySegment::Name(key)] = query.as_slice() else {
+        return None;
+    };
     let value: Value = match literal {
         Literal::String(text) => text.as_str().into(),
         Literal::Int(number) => (*number).into(),
@@ -68,7 +83,10 @@ fn filter(written: &Filter) -> Option<Segment> {
 pub fn parse_field(text: &str) -> Result<Pattern, String> {
     let malformed = || {
         let examples = "spec.http[0].timeout or metadata.labels[a.example/b]";
-        format!("cannot read the path {}. Write it as in {examples}.", quoted(text))
+        format!(
+            "cannot read the path {}. Write it as in {examples}.",
+            quoted(text)
+        )
     };
     let mut field = Pattern::new();
     let mut rest = text.strip_prefix('$').unwrap_or(text);
@@ -78,17 +96,25 @@ pub fn parse_field(text: &str) -> Result<Pattern, String> {
             Some(inside) => inside.split_once(']'),
             None => Some(name.split_at(name.find(['.', '[']).unwrap_or(name.len()))),
         };
-        let (token, after) = token.filter(|(token, _)| !token.is_empty()).ok_or_else(malformed)?;
+        let (token, after) = token
+            .filter(|(token, _)| !token.is_empty())
+            .ok_or_else(malformed)?;
         field.push(match token.parse() {
             Ok(index) if rest.starts_with('[') => Segment::Index(index),
             _ if token == "*" => Segment::Any,
-            _ if token.starts_with(['?', '\'', '"']) => parse(&format!("$[{token}]"))?.pop().ok_or_else(malformed)?,
+            _ if token.starts_with(['?', '\'', '"']) => {
+                parse(&format!("$[{token}]"))?.pop().ok_or_else(malformed)?
+            }
             _ => Segment::name(token),
         });
         rest = after;
     }
-    if let ["metadata", map @ ("labels" | "annotations"), _, _, ..] = pattern::leading_names(&field).as_slice() {
-        return Err(format!("a key with dots goes in brackets, as in metadata.{map}[a.example/b]"));
+    if let ["metadata", map @ ("labels" | "annotations"), _, _, ..] =
+        pattern::leading_names(&field).as_slice()
+    {
+        return Err(format!(
+            "a key with dots goes in brackets, as in metadata.{map}[a.example/b]"
+        ));
     }
     Ok(field)
 }

@@ -83,11 +83,24 @@ pub const TENANT_KINDS: [Kind; 9] = [
 ];
 
 /// Pods, and the kinds that hold a template for one.
-pub const WORKLOADS: &[Kind] =
-    &[DEPLOYMENT, STATEFUL_SET, DAEMON_SET, REPLICA_SET, REPLICATION_CONTROLLER, JOB, CRON_JOB, POD];
+pub const WORKLOADS: &[Kind] = &[
+    DEPLOYMENT,
+    STATEFUL_SET,
+    DAEMON_SET,
+    REPLICA_SET,
+    REPLICATION_CONTROLLER,
+    JOB,
+    CRON_JOB,
+    POD,
+];
 
 /// The built-in kinds that have a `scale` subresource.
-pub const SCALABLE: [Kind; 4] = [DEPLOYMENT, STATEFUL_SET, REPLICA_SET, REPLICATION_CONTROLLER];
+pub const SCALABLE: [Kind; 4] = [
+    DEPLOYMENT,
+    STATEFUL_SET,
+    REPLICA_SET,
+    REPLICATION_CONTROLLER,
+];
 
 const WITH_STATUS: &str = "\
     APIService CertificateSigningRequest CronJob CustomResourceDefinition DaemonSet Deployment FlowSchema \
@@ -103,21 +116,45 @@ const KNOWN: [(&str, &str, &str); 24] = [
          ResourceQuota Secret Service ServiceAccount",
         "Namespace Node PersistentVolume",
     ),
-    ("apps", "ControllerRevision DaemonSet Deployment ReplicaSet StatefulSet", ""),
+    (
+        "apps",
+        "ControllerRevision DaemonSet Deployment ReplicaSet StatefulSet",
+        "",
+    ),
     ("batch", "CronJob Job", ""),
     ("autoscaling", "HorizontalPodAutoscaler", ""),
     ("policy", "PodDisruptionBudget", ""),
-    ("networking.k8s.io", "Ingress NetworkPolicy", "IngressClass IPAddress ServiceCIDR"),
-    ("rbac.authorization.k8s.io", "Role RoleBinding", "ClusterRole ClusterRoleBinding"),
+    (
+        "networking.k8s.io",
+        "Ingress NetworkPolicy",
+        "IngressClass IPAddress ServiceCIDR",
+    ),
+    (
+        "rbac.authorization.k8s.io",
+        "Role RoleBinding",
+        "ClusterRole ClusterRoleBinding",
+    ),
     ("discovery.k8s.io", "EndpointSlice", ""),
     ("coordination.k8s.io", "Lease", ""),
     ("events.k8s.io", "Event", ""),
-    ("storage.k8s.io", "CSIStorageCapacity", "CSIDriver CSINode StorageClass VolumeAttachment VolumeAttributesClass"),
+    (
+        "storage.k8s.io",
+        "CSIStorageCapacity",
+        "CSIDriver CSINode StorageClass VolumeAttachment VolumeAttributesClass",
+    ),
     ("scheduling.k8s.io", "", "PriorityClass"),
     ("node.k8s.io", "", "RuntimeClass"),
-    ("resource.k8s.io", "ResourceClaim ResourceClaimTemplate", "DeviceClass ResourceSlice"),
+    (
+        "resource.k8s.io",
+        "ResourceClaim ResourceClaimTemplate",
+        "DeviceClass ResourceSlice",
+    ),
     ("certificates.k8s.io", "", "CertificateSigningRequest"),
-    ("flowcontrol.apiserver.k8s.io", "", "FlowSchema PriorityLevelConfiguration"),
+    (
+        "flowcontrol.apiserver.k8s.io",
+        "",
+        "FlowSchema PriorityLevelConfiguration",
+    ),
     ("apiextensions.k8s.io", "", "CustomResourceDefinition"),
     ("apiregistration.k8s.io", "", "APIService"),
     (
@@ -132,7 +169,11 @@ const KNOWN: [(&str, &str, &str); 24] = [
          WorkloadGroup",
         "",
     ),
-    (ISTIO_SECURITY, "AuthorizationPolicy PeerAuthentication RequestAuthentication", ""),
+    (
+        ISTIO_SECURITY,
+        "AuthorizationPolicy PeerAuthentication RequestAuthentication",
+        "",
+    ),
     ("telemetry.istio.io", "Telemetry", ""),
     ("extensions.istio.io", "TrafficExtension WasmPlugin", ""),
     (
@@ -145,7 +186,10 @@ const KNOWN: [(&str, &str, &str); 24] = [
 /// Every kind of Kubernetes, Istio and the Gateway API that is known by name.
 pub fn known<'a>() -> impl Iterator<Item = Kind<'a>> {
     KNOWN.iter().flat_map(|(group, namespaced, cluster)| {
-        namespaced.split_whitespace().chain(cluster.split_whitespace()).map(|name| Kind { name, group })
+        namespaced
+            .split_whitespace()
+            .chain(cluster.split_whitespace())
+            .map(|name| Kind { name, group })
     })
 }
 
@@ -175,7 +219,10 @@ impl<'a> Kind<'a> {
     }
 
     pub fn of(api_version: &'a str, name: &'a str) -> Self {
-        Self { name, group: api_version.split_once('/').map_or("", |(group, _)| group) }
+        Self {
+            name,
+            group: api_version.split_once('/').map_or("", |(group, _)| group),
+        }
     }
 
     pub fn is_istio(self) -> bool {
@@ -202,19 +249,25 @@ impl<'a> Kind<'a> {
     /// The cluster needs these to recover, or calls no webhook for them.
     pub fn is_never_reviewed(self) -> bool {
         self.is_known()
-            && (matches!(self.name, "Lease" | "Event" | "Node") || self.group == "admissionregistration.k8s.io")
+            && (matches!(self.name, "Lease" | "Event" | "Node")
+                || self.group == "admissionregistration.k8s.io")
     }
 
     /// Whether it is built in and has a `status` subresource. Those let metadata through; a custom kind's does not.
     pub fn has_status(self) -> bool {
-        self.is_known() && !self.is_mesh() && WITH_STATUS.split_whitespace().any(|name| name == self.name)
+        self.is_known()
+            && !self.is_mesh()
+            && WITH_STATUS.split_whitespace().any(|name| name == self.name)
     }
 
     /// An unknown kind is taken to be namespaced, unless its name says otherwise, as `ClusterIssuer` does.
     pub fn is_cluster_scoped(self) -> bool {
         match KNOWN.iter().find(|(group, ..)| *group == self.group) {
             Some((_, _, cluster)) => cluster.split_whitespace().any(|name| name == self.name),
-            None => self.name.strip_prefix("Cluster").is_some_and(|rest| !rest.is_empty()),
+            None => self
+                .name
+                .strip_prefix("Cluster")
+                .is_some_and(|rest| !rest.is_empty()),
         }
     }
 
@@ -224,7 +277,12 @@ impl<'a> Kind<'a> {
         match name.strip_suffix('y') {
             _ if name == "endpoints" => name,
             Some(stem) if !stem.ends_with(['a', 'e', 'i', 'o', 'u']) => format!("{stem}ies"),
-            _ if ["s", "x", "ch", "sh"].iter().any(|ending| name.ends_with(ending)) => format!("{name}es"),
+            _ if ["s", "x", "ch", "sh"]
+                .iter()
+                .any(|ending| name.ends_with(ending)) =>
+            {
+                format!("{name}es")
+            }
             _ => format!("{name}s"),
         }
     }

@@ -32,9 +32,19 @@ pub fn pair<'a>(old: Node<'a>, new: Node<'a>) -> Box<dyn ExactSizeIterator<Item 
     let is_distinct = |all: &[String]| HashSet::<&String>::from_iter(all).len() == all.len();
     if !(is_distinct(&before) && is_distinct(&after)) {
         // The first of two with one identity overrides the second, so here position is part of what an entry is.
-        let differs = move |position: usize| before.get(position).zip(after.get(position)).is_some_and(|(a, b)| a != b);
+        let differs = move |position: usize| {
+            before
+                .get(position)
+                .zip(after.get(position))
+                .is_some_and(|(a, b)| a != b)
+        };
         return Box::new(
-            pair_by_position(old, new).enumerate().map(move |(at, pair)| Pair { is_ambiguous: differs(at), ..pair }),
+            pair_by_position(old, new)
+                .enumerate()
+                .map(move |(at, pair)| Pair {
+                    is_ambiguous: differs(at),
+                    ..pair
+                }),
         );
     }
     Box::new(pair_edited(pair_by(old, new, entries, identity)).into_iter())
@@ -42,7 +52,12 @@ pub fn pair<'a>(old: Node<'a>, new: Node<'a>) -> Box<dyn ExactSizeIterator<Item 
 
 /// The same for the values of two maps, by their keys.
 pub fn pair_keys<'a>(old: Node<'a>, new: Node<'a>) -> Vec<Pair<'a>> {
-    pair_by(old, new, |map| map.children().filter(move |_| map.is_map()), Node::key)
+    pair_by(
+        old,
+        new,
+        |map| map.children().filter(move |_| map.is_map()),
+        Node::key,
+    )
 }
 
 /// Whether two values are equal, in whatever order their keys are.
@@ -63,9 +78,14 @@ fn are_alike(a: Node<'_>, b: Node<'_>, is_respelt: fn(Node<'_>, Node<'_>) -> boo
         return false;
     }
     if a.children().map(Node::key).eq(b.children().map(Node::key)) {
-        return a.children().zip(b.children()).all(|(a, b)| are_alike(a, b, is_respelt));
+        return a
+            .children()
+            .zip(b.children())
+            .all(|(a, b)| are_alike(a, b, is_respelt));
     }
-    pair_keys(a, b).into_iter().all(|pair| are_alike(pair.old, pair.new, is_respelt))
+    pair_keys(a, b)
+        .into_iter()
+        .all(|pair| are_alike(pair.old, pair.new, is_respelt))
 }
 
 /// Whether two paired entries are known by different things, so that one was only taken for the other, edited.
@@ -101,24 +121,40 @@ fn identities(list: Node<'_>) -> Option<Vec<String>> {
 fn identity(entry: Node<'_>) -> Option<String> {
     let values = |keys: &[&'static str]| keys.iter().map(|key| text(entry.at(key)) + ",").collect();
     let has_any = |keys: &[&'static str]| keys.iter().any(|key| entry.peek(key).exists());
-    let matches = |key: &'static str| entry.peek(key).children().map(|it| text(it) + ",").collect();
+    let matches = |key: &'static str| {
+        entry
+            .peek(key)
+            .children()
+            .map(|it| text(it) + ",")
+            .collect()
+    };
     if !entry.is_map() {
         return None;
     }
     let above = Vec::from_iter(entry.lineage().skip(1).take(5).map(Node::key));
     match above[..] {
-        ["http" | "tcp" | "tls", "spec"] if has_any(&["match", "route", "redirect", "directResponse", "delegate"]) => {
+        ["http" | "tcp" | "tls", "spec"]
+            if has_any(&["match", "route", "redirect", "directResponse", "delegate"]) =>
+        {
             Some(matches("match"))
         }
-        ["rules", "spec"] if has_any(&["matches", "backendRefs", "filters"]) => Some(matches("matches")),
-        ["route" | "mirrors", "", "http" | "tcp" | "tls", "spec"] => {
-            Some(values(&["destination.host", "destination.subset", "destination.port.number"]))
+        ["rules", "spec"] if has_any(&["matches", "backendRefs", "filters"]) => {
+            Some(matches("matches"))
         }
-        ["backendRefs", "", "rules", "spec"] => Some(values(&["group", "kind", "namespace", "name", "port"])),
+        ["route" | "mirrors", "", "http" | "tcp" | "tls", "spec"] => Some(values(&[
+            "destination.host",
+            "destination.subset",
+            "destination.port.number",
+        ])),
+        ["backendRefs", "", "rules", "spec"] => {
+            Some(values(&["group", "kind", "namespace", "name", "port"]))
+        }
         _ => {
             // A list that is merged by name gets here only if its names do not tell its entries apart.
-            let keys = merge_keys(entry.parent()?).filter(|keys| !matches!(keys, ["name" | "uid"]))?;
-            has_any(keys.get(..1)?).then(|| keys.iter().map(|key| key_value(entry, key) + ",").collect())
+            let keys =
+                merge_keys(entry.parent()?).filter(|keys| !matches!(keys, ["name" | "uid"]))?;
+            has_any(keys.get(..1)?)
+                .then(|| keys.iter().map(|key| key_value(entry, key) + ",").collect())
         }
     }
 }
@@ -128,7 +164,9 @@ pub(super) fn merge_keys(list: Node<'_>) -> Option<&'static [&'static str]> {
     let holder = list.parent()?;
     let is_in_spec = holder.key() == "spec" && holder.parent()?.parent().is_none();
     Some(match list.key() {
-        "ports" if is_in_spec && !list.children().next()?.peek("containerPort").exists() => &["port", "protocol"],
+        "ports" if is_in_spec && !list.children().next()?.peek("containerPort").exists() => {
+            &["port", "protocol"]
+        }
         "ports" if holder.parent().is_some() => &["containerPort", "protocol"],
         "volumeMounts" => &["mountPath"],
         "volumeDevices" => &["devicePath"],
@@ -178,13 +216,23 @@ fn pair_by<'a, Key: Eq + Hash, Entries: Iterator<Item = Node<'a>>>(
     entries: impl Fn(Node<'a>) -> Entries,
     key: impl Fn(Node<'a>) -> Key,
 ) -> Vec<Pair<'a>> {
-    let pair = |(old, new)| Pair { old, new, is_ambiguous: false };
+    let pair = |(old, new)| Pair {
+        old,
+        new,
+        is_ambiguous: false,
+    };
     // Mostly both sides have the same keys in the same order, and need no table.
     if entries(old).map(&key).eq(entries(new).map(&key)) {
         return entries(old).zip(entries(new)).map(pair).collect();
     }
-    let mut unpaired: HashMap<Key, Node<'a>> = entries(old).map(|entry| (key(entry), entry)).collect();
-    let partner = |entry: Node<'a>| (unpaired.remove(&key(entry)).unwrap_or(old.absent("")), entry);
+    let mut unpaired: HashMap<Key, Node<'a>> =
+        entries(old).map(|entry| (key(entry), entry)).collect();
+    let partner = |entry: Node<'a>| {
+        (
+            unpaired.remove(&key(entry)).unwrap_or(old.absent("")),
+            entry,
+        )
+    };
     let mut pairs = Vec::from_iter(entries(new).map(partner).map(pair));
     let removed = entries(old).filter(|entry| unpaired.contains_key(&key(*entry)));
     pairs.extend(removed.map(|entry| pair((entry, new.absent("")))));
@@ -195,10 +243,16 @@ fn pair_by<'a, Key: Eq + Hash, Entries: Iterator<Item = Node<'a>>>(
 ///
 /// That is sure only of a lone entry that keeps its place: `[v1, v2]` can become `[v2, v3]` with no `v1` renamed.
 fn pair_edited(pairs: Vec<Pair<'_>>) -> Vec<Pair<'_>> {
-    let (mut present, removed): (Vec<Pair>, Vec<Pair>) = pairs.into_iter().partition(|pair| pair.new.exists());
-    let is_lone = removed.len() == 1 && present.iter().filter(|pair| !pair.old.exists()).count() == 1;
+    let (mut present, removed): (Vec<Pair>, Vec<Pair>) =
+        pairs.into_iter().partition(|pair| pair.new.exists());
+    let is_lone =
+        removed.len() == 1 && present.iter().filter(|pair| !pair.old.exists()).count() == 1;
     let mut removed = removed.into_iter();
-    for (added, gone) in present.iter_mut().filter(|pair| !pair.old.exists()).zip(&mut removed) {
+    for (added, gone) in present
+        .iter_mut()
+        .filter(|pair| !pair.old.exists())
+        .zip(&mut removed)
+    {
         added.old = gone.old;
         added.is_ambiguous = !(is_lone && gone.old.index() == added.new.index());
     }

@@ -45,14 +45,32 @@ impl Manager {
 
     /// `None` for a write of the status.
     pub fn changed_object_at(&self) -> Option<&str> {
-        self.time.as_deref().filter(|_| self.subresource != "status")
+        self.time
+            .as_deref()
+            .filter(|_| self.subresource != "status")
     }
 
     fn with(&self, fields_v1: Value) -> Self {
-        let Self { manager, operation, api_version, time, fields_type, subresource, .. } = self;
+        let Self {
+            manager,
+            operation,
+            api_version,
+            time,
+            fields_type,
+            subresource,
+            ..
+        } = self;
         let [manager, operation, api_version, fields_type, subresource] =
             [manager, operation, api_version, fields_type, subresource].map(String::clone);
-        Self { manager, operation, api_version, time: time.clone(), fields_type, fields_v1, subresource }
+        Self {
+            manager,
+            operation,
+            api_version,
+            time: time.clone(),
+            fields_type,
+            fields_v1,
+            subresource,
+        }
     }
 
     pub fn is_applier(&self) -> bool {
@@ -75,7 +93,11 @@ impl Manager {
 
     /// An applier keeps its one entry across API versions.
     fn id(&self) -> [&str; 4] {
-        let version: &str = if self.operation == "Apply" { "" } else { &self.api_version };
+        let version: &str = if self.operation == "Apply" {
+            ""
+        } else {
+            &self.api_version
+        };
         [&self.manager, &self.operation, &self.subresource, version]
     }
 }
@@ -93,17 +115,22 @@ impl Managers {
     pub fn of(old: Option<&str>, new: Option<&str>) -> Self {
         let [old, new] = [old, new].map(|object| object.map_or(Some(Vec::new()), read));
         let is_unread = old.is_none() || new.is_none();
-        Self { old: old.unwrap_or_default(), new: new.unwrap_or_default(), is_unread }
+        Self {
+            old: old.unwrap_or_default(),
+            new: new.unwrap_or_default(),
+            is_unread,
+        }
     }
 
     /// The position of the write's own entry. A review does not say whether it is of an apply, but only an update can
     /// give a field to an entry that is not an applier's.
     pub fn writer(&self, manager: &str) -> Option<(usize, &Manager)> {
-        let earlier: HashMap<[&str; 4], &Manager> = self.old.iter().map(|it| (it.id(), it)).collect();
+        let earlier: HashMap<[&str; 4], &Manager> =
+            self.old.iter().map(|it| (it.id(), it)).collect();
         let has_gained = |now: &Manager| {
-            earlier
-                .get(&now.id())
-                .is_none_or(|had| had.fields_v1 != now.fields_v1 && !had.fields().contains(&now.fields()))
+            earlier.get(&now.id()).is_none_or(|had| {
+                had.fields_v1 != now.fields_v1 && !had.fields().contains(&now.fields())
+            })
         };
         let all = || self.new.iter().enumerate();
         let updater = all().find(|(_, it)| it.operation != "Apply" && has_gained(it));
@@ -118,7 +145,9 @@ impl Managers {
 
     /// All that the write declares, if it is a server-side apply.
     pub fn applied(&self, manager: &str) -> Option<FieldSet> {
-        self.writer(manager).filter(|(_, it)| it.is_applier()).map(|(_, it)| it.fields())
+        self.writer(manager)
+            .filter(|(_, it)| it.is_applier())
+            .map(|(_, it)| it.fields())
     }
 }
 
@@ -128,8 +157,12 @@ impl Managers {
 pub fn applied_by(manager: &str, old: &str, new: &str) -> Option<Value> {
     let (had, has) = (read(old)?, read(new)?);
     let present: HashSet<[&str; 4]> = has.iter().map(Manager::id).collect();
-    let applier = has.iter().find(|it| it.manager == manager && it.is_applier())?;
-    had.iter().all(|it| present.contains(&it.id())).then(|| applier.fields_v1.clone())
+    let applier = has
+        .iter()
+        .find(|it| it.manager == manager && it.is_applier())?;
+    had.iter()
+        .all(|it| present.contains(&it.id()))
+        .then(|| applier.fields_v1.clone())
 }
 
 /// The managers of an object. `None` if they cannot be read.
@@ -146,7 +179,13 @@ pub fn read(object: &str) -> Option<Vec<Manager>> {
     }
 
     let stored: Stored = serde_json::from_str(object).ok()?;
-    let Some(list) = stored.metadata.and_then(|it| it.managers).map(RawValue::get) else { return Some(Vec::new()) };
+    let Some(list) = stored
+        .metadata
+        .and_then(|it| it.managers)
+        .map(RawValue::get)
+    else {
+        return Some(Vec::new());
+    };
     (list.matches("{\"").count() <= MAX_MAPS).then(|| serde_json::from_str(list).ok())?
 }
 
@@ -157,17 +196,33 @@ fn in_server_order<S: Serializer>(set: &Value, serializer: S) -> Result<S::Ok, S
 
     let position = |key: &str| {
         let (prefix, rest) = key.split_once(':').unwrap_or_default();
-        let by_value = |name: &str, value: &Value| (name.to_owned(), value.as_i64(), value.as_str().map(str::to_owned));
+        let by_value = |name: &str, value: &Value| {
+            (
+                name.to_owned(),
+                value.as_i64(),
+                value.as_str().map(str::to_owned),
+            )
+        };
         let parts: Vec<_> = match rest.parse::<Value>() {
-            Ok(Value::Object(fields)) if prefix != "f" => {
-                fields.iter().map(|(name, value)| by_value(name, value)).collect()
-            }
+            Ok(Value::Object(fields)) if prefix != "f" => fields
+                .iter()
+                .map(|(name, value)| by_value(name, value))
+                .collect(),
             Ok(value) if prefix != "f" => vec![by_value("", &value)],
             _ => vec![by_value(rest, &Value::Null)],
         };
-        (["", "f", "k", "v", "i"].iter().position(|known| *known == prefix), parts)
+        (
+            ["", "f", "k", "v", "i"]
+                .iter()
+                .position(|known| *known == prefix),
+            parts,
+        )
     };
     let mut entries: Vec<(&String, &Value)> = set.as_object().into_iter().flatten().collect();
     entries.sort_by_cached_key(|(key, _)| position(key));
-    serializer.collect_map(entries.into_iter().map(|(key, below)| (key, Ordered(below))))
+    serializer.collect_map(
+        entries
+            .into_iter()
+            .map(|(key, below)| (key, Ordered(below))),
+    )
 }

@@ -1,7 +1,10 @@
 //! How the names of Kubernetes objects and service accounts are spelt.
 
 fn is_of_name_characters(text: &str) -> bool {
-    !text.is_empty() && text.chars().all(|c| matches!(c, 'a'..='z' | '0'..='9' | '-' | '.'))
+    !text.is_empty()
+        && text
+            .chars()
+            .all(|c| matches!(c, 'a'..='z' | '0'..='9' | '-' | '.'))
 }
 
 /// A name that passes is safe as a segment of a URL.
@@ -12,7 +15,9 @@ pub fn is_name(text: &str) -> bool {
 pub fn is_label_value(text: &str) -> bool {
     let is_inner = |c: char| "-_.".contains(c);
     text.len() <= 63
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || is_inner(c))
+        && text
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || is_inner(c))
         && text.trim_matches(is_inner) == text
 }
 
@@ -23,11 +28,17 @@ pub fn is_dns_label(text: &str) -> bool {
 
 /// The form of most objects' names.
 pub fn is_dns_subdomain(text: &str) -> bool {
-    text.len() <= 253 && is_name(text) && text.split('.').all(|it| !it.is_empty() && it.trim_matches('-') == it)
+    text.len() <= 253
+        && is_name(text)
+        && text
+            .split('.')
+            .all(|it| !it.is_empty() && it.trim_matches('-') == it)
 }
 
 pub fn is_label_key(text: &str) -> bool {
-    let (is_prefix, name) = text.split_once('/').map_or((true, text), |(it, name)| (is_dns_subdomain(it), name));
+    let (is_prefix, name) = text
+        .split_once('/')
+        .map_or((true, text), |(it, name)| (is_dns_subdomain(it), name));
     is_prefix && !name.is_empty() && is_label_value(name)
 }
 
@@ -39,7 +50,9 @@ pub fn is_annotation_key(text: &str) -> bool {
 /// The form of a key in the `data` of a ConfigMap or Secret.
 pub fn is_data_key(text: &str) -> bool {
     (1..=253).contains(&text.len())
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+        && text
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
         && text != "."
         && !text.starts_with("..")
 }
@@ -52,8 +65,11 @@ pub fn is_url_segment(text: &str) -> bool {
 /// Reads `NAMESPACE/NAME`.
 pub fn namespaced(text: &str) -> Result<(String, String), &'static str> {
     let (namespace, name) = text.split_once('/').unwrap_or_default();
-    let is_sound = is_of_name_characters(namespace) && !namespace.contains('.') && is_of_name_characters(name);
-    is_sound.then(|| (namespace.to_owned(), name.to_owned())).ok_or("expected NAMESPACE/NAME")
+    let is_sound =
+        is_of_name_characters(namespace) && !namespace.contains('.') && is_of_name_characters(name);
+    is_sound
+        .then(|| (namespace.to_owned(), name.to_owned()))
+        .ok_or("expected NAMESPACE/NAME")
 }
 
 pub const SERVICE_ACCOUNT: &str = "system:serviceaccount:";
@@ -70,7 +86,15 @@ pub fn service_account(user: &str) -> Option<(&str, &str)> {
 
 /// The groups that the API server puts a user in by itself.
 pub fn implied_groups(user: &str) -> Vec<String> {
-    let of_account = service_account(user)
-        .map(|(namespace, _)| ["system:serviceaccounts".to_owned(), format!("system:serviceaccounts:{namespace}")]);
-    of_account.into_iter().flatten().chain(["system:authenticated".to_owned()]).collect()
+    let of_account = service_account(user).map(|(namespace, _)| {
+        [
+            "system:serviceaccounts".to_owned(),
+            format!("system:serviceaccounts:{namespace}"),
+        ]
+    });
+    of_account
+        .into_iter()
+        .flatten()
+        .chain(["system:authenticated".to_owned()])
+        .collect()
 }

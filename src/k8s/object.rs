@@ -62,7 +62,11 @@ impl Object<'_> {
     }
 
     pub fn node(&self, slot: SlotId) -> Node<'_> {
-        Node { object: self, slot: slot.0, missing: [None; 2] }
+        Node {
+            object: self,
+            slot: slot.0,
+            missing: [None; 2],
+        }
     }
 
     /// The values that were read as another type since the last call, and the type that was wanted.
@@ -83,7 +87,11 @@ pub struct Node<'a> {
 
 impl<'a> Node<'a> {
     fn slot(self) -> Option<&'a Slot<'a>> {
-        if let [None, _] = self.missing { self.object.slots.get(self.slot as usize) } else { None }
+        if let [None, _] = self.missing {
+            self.object.slots.get(self.slot as usize)
+        } else {
+            None
+        }
     }
 
     /// The value's own slot or, if it is absent, its nearest ancestor's.
@@ -116,13 +124,24 @@ impl<'a> Node<'a> {
     }
 
     pub fn parent(self) -> Option<Self> {
-        if self.slot == 0 { None } else { Some(self.object.node(SlotId(self.slot()?.parent))) }
+        if self.slot == 0 {
+            None
+        } else {
+            Some(self.object.node(SlotId(self.slot()?.parent)))
+        }
     }
 
     /// An absent value below this one.
     pub fn absent(self, key: &'a str) -> Self {
         let [first, second] = self.missing;
-        Self { missing: if first.is_none() { [Some(key), None] } else { [first, second.or(Some(key))] }, ..self }
+        Self {
+            missing: if first.is_none() {
+                [Some(key), None]
+            } else {
+                [first, second.or(Some(key))]
+            },
+            ..self
+        }
     }
 
     /// The keys from its nearest ancestor to an absent value.
@@ -141,8 +160,15 @@ impl<'a> Node<'a> {
     /// The entries of a list or map, without regard to type.
     pub fn children(self) -> impl Iterator<Item = Self> + Clone + use<'a> {
         let (object, end) = (self.object, self.slot().map_or(0, |slot| slot.end));
-        let next = move |slot: &u32| object.slots.get(*slot as usize).map(|slot| slot.end).filter(|next| *next < end);
-        std::iter::successors(Some(self.slot + 1).filter(|first| *first < end), next).map(|id| object.node(SlotId(id)))
+        let next = move |slot: &u32| {
+            object
+                .slots
+                .get(*slot as usize)
+                .map(|slot| slot.end)
+                .filter(|next| *next < end)
+        };
+        std::iter::successors(Some(self.slot + 1).filter(|first| *first < end), next)
+            .map(|id| object.node(SlotId(id)))
     }
 
     /// Like [`Self::get`], but without regard to type.
@@ -159,7 +185,11 @@ impl<'a> Node<'a> {
     }
 
     pub fn peek_text(self) -> Option<&'a str> {
-        if let Content::Text(text) = self.content()? { Some(text) } else { None }
+        if let Content::Text(text) = self.content()? {
+            Some(text)
+        } else {
+            None
+        }
     }
 
     /// The value at dotted keys, such as `spec.sourceRef.name`, without regard to type.
@@ -174,12 +204,17 @@ impl<'a> Node<'a> {
 
     /// Text as it is, and anything else as JSON.
     pub fn plain(self) -> Option<String> {
-        self.exists().then(|| self.peek_text().map_or_else(|| self.to_json().to_string(), str::to_owned))
+        self.exists().then(|| {
+            self.peek_text()
+                .map_or_else(|| self.to_json().to_string(), str::to_owned)
+        })
     }
 
     #[inline]
     fn expect(self, wanted: &'static Content<'static>) -> bool {
-        let Some(content) = self.content() else { return false };
+        let Some(content) = self.content() else {
+            return false;
+        };
         let fits = std::mem::discriminant(content) == std::mem::discriminant(wanted);
         if !fits {
             self.note_mistyped(wanted.describe());
@@ -197,15 +232,29 @@ impl<'a> Node<'a> {
 
     #[inline]
     pub fn get(self, key: &'a str) -> Self {
-        if self.expect(&Content::Map) { self.peek(key) } else { self.absent(key) }
+        if self.expect(&Content::Map) {
+            self.peek(key)
+        } else {
+            self.absent(key)
+        }
     }
 
     pub fn items(self) -> impl Iterator<Item = Self> + Clone + use<'a> {
-        if self.expect(&Content::List) { self } else { self.absent("") }.children()
+        if self.expect(&Content::List) {
+            self
+        } else {
+            self.absent("")
+        }
+        .children()
     }
 
     pub fn entries(self) -> impl Iterator<Item = Self> + Clone + use<'a> {
-        if self.expect(&Content::Map) { self } else { self.absent("") }.children()
+        if self.expect(&Content::Map) {
+            self
+        } else {
+            self.absent("")
+        }
+        .children()
     }
 
     /// The items of the list under `key`.
@@ -218,7 +267,8 @@ impl<'a> Node<'a> {
     }
 
     pub fn text(self) -> Option<&'a str> {
-        self.expect(&Content::Text(Cow::Borrowed(""))).then(|| self.peek_text())?
+        self.expect(&Content::Text(Cow::Borrowed("")))
+            .then(|| self.peek_text())?
     }
 
     pub fn number(self) -> Option<f64> {
@@ -245,8 +295,13 @@ impl<'a> Node<'a> {
 
     /// For a report: a key that is longer than any of Kubernetes' own is cut.
     pub fn path(self) -> Path {
-        let step =
-            |node: Self| if node.is_list_entry() { Step::Index(node.index()) } else { Step::reported(node.key()) };
+        let step = |node: Self| {
+            if node.is_list_entry() {
+                Step::Index(node.index())
+            } else {
+                Step::reported(node.key())
+            }
+        };
         let mut steps: Vec<Step> = self.lineage().map(step).collect();
         steps.reverse();
         steps.extend(self.missing_keys().map(|key| Step::Key(key.to_owned())));
@@ -255,13 +310,20 @@ impl<'a> Node<'a> {
 
     /// The label of an object or pod template, without regard to type.
     pub fn label(self, key: &str) -> Option<&'a str> {
-        self.peek("metadata").peek("labels").children().find(|label| label.key() == key)?.peek_text()
+        self.peek("metadata")
+            .peek("labels")
+            .children()
+            .find(|label| label.key() == key)?
+            .peek_text()
     }
 
     /// The labels, then the annotations, of an object or pod template.
     pub fn marks(self) -> impl Iterator<Item = Self> + use<'a> {
         let metadata = self.get("metadata");
-        metadata.get("labels").entries().chain(metadata.get("annotations").entries())
+        metadata
+            .get("labels")
+            .entries()
+            .chain(metadata.get("annotations").entries())
     }
 
     pub fn annotation(self, key: &'a str) -> Node<'a> {
@@ -270,7 +332,9 @@ impl<'a> Node<'a> {
 
     /// The entry of `ownerReferences` that controls the object.
     pub fn controlling_owner(self) -> Option<Self> {
-        self.get("metadata").each("ownerReferences").find(|owner| owner.get("controller").is_true())
+        self.get("metadata")
+            .each("ownerReferences")
+            .find(|owner| owner.get("controller").is_true())
     }
 
     pub fn to_json(self) -> Value {
@@ -280,7 +344,10 @@ impl<'a> Node<'a> {
             Some(Content::Number(number)) => number.clone().into(),
             Some(Content::Text(text)) => text.as_ref().into(),
             Some(Content::List) => self.children().map(Self::to_json).collect(),
-            Some(Content::Map) => self.children().map(|child| (child.key(), child.to_json())).collect(),
+            Some(Content::Map) => self
+                .children()
+                .map(|child| (child.key(), child.to_json()))
+                .collect(),
         }
     }
 }

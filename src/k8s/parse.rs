@@ -28,11 +28,26 @@ pub enum Extent {
 impl<'a> Object<'a> {
     pub fn parse(json: &'a str, extent: Extent) -> Result<Self, String> {
         // A large object gets room for all that it could hold, since growing would copy, and unused room is never touched.
-        let mut slots =
-            Vec::with_capacity(if json.len() < 32 << 10 { json.len() / 16 } else { (json.len() / 2).min(MAX_VALUES) });
-        let seed = Seed { slots: &mut slots, extent, level: Level::Root, depth: 0, key: None, index: 0, parent: 0 };
-        seed.deserialize(&mut sonic_rs::Deserializer::from_str(json)).map_err(|error| first_line(&error))?;
-        Ok(Self { slots, mistyped: Default::default() })
+        let mut slots = Vec::with_capacity(if json.len() < 32 << 10 {
+            json.len() / 16
+        } else {
+            (json.len() / 2).min(MAX_VALUES)
+        });
+        let seed = Seed {
+            slots: &mut slots,
+            extent,
+            level: Level::Root,
+            depth: 0,
+            key: None,
+            index: 0,
+            parent: 0,
+        };
+        seed.deserialize(&mut sonic_rs::Deserializer::from_str(json))
+            .map_err(|error| first_line(&error))?;
+        Ok(Self {
+            slots,
+            mistyped: Default::default(),
+        })
     }
 }
 
@@ -61,14 +76,24 @@ pub struct Text<'a>(#[serde(borrow)] pub Cow<'a, str>);
 impl<'a> Seed<'_, 'a> {
     fn push<E: Error>(&mut self, content: Content<'a>) -> Result<u32, E> {
         if self.slots.len() >= MAX_VALUES {
-            return Err(E::custom(format_args!("it holds more than the limit of {MAX_VALUES} values")));
+            return Err(E::custom(format_args!(
+                "it holds more than the limit of {MAX_VALUES} values"
+            )));
         }
         if self.depth >= MAX_DEPTH {
-            return Err(E::custom(format_args!("it is nested past the recursion limit of {MAX_DEPTH}")));
+            return Err(E::custom(format_args!(
+                "it is nested past the recursion limit of {MAX_DEPTH}"
+            )));
         }
         let id = self.slots.len() as u32;
         let key = self.key.take().unwrap_or_default();
-        self.slots.push(Slot { key, index: self.index, parent: self.parent, end: id + 1, content });
+        self.slots.push(Slot {
+            key,
+            index: self.index,
+            parent: self.parent,
+            end: id + 1,
+            content,
+        });
         Ok(id)
     }
 
@@ -78,8 +103,20 @@ impl<'a> Seed<'_, 'a> {
 
     fn child(&mut self, parent: u32, index: u32, key: Option<Cow<'a, str>>) -> Seed<'_, 'a> {
         let is_metadata = self.level == Level::Root && key.as_deref() == Some("metadata");
-        let level = if is_metadata { Level::Metadata } else { Level::Deeper };
-        Seed { slots: self.slots, extent: self.extent, level, depth: self.depth + 1, key, index, parent }
+        let level = if is_metadata {
+            Level::Metadata
+        } else {
+            Level::Deeper
+        };
+        Seed {
+            slots: self.slots,
+            extent: self.extent,
+            level,
+            depth: self.depth + 1,
+            key,
+            index,
+            parent,
+        }
     }
 
     fn skips(&self, key: &str) -> bool {
@@ -116,7 +153,11 @@ impl<'a> Visitor<'a> for Seed<'_, 'a> {
     }
 
     fn visit_unit<E: Error>(self) -> Result<(), E> {
-        if self.key.is_some() { Ok(()) } else { self.scalar(Content::Null) }
+        if self.key.is_some() {
+            Ok(())
+        } else {
+            self.scalar(Content::Null)
+        }
     }
 
     fn visit_bool<E: Error>(self, value: bool) -> Result<(), E> {
@@ -134,7 +175,11 @@ impl<'a> Visitor<'a> for Seed<'_, 'a> {
     fn visit_f64<E: Error>(self, value: f64) -> Result<(), E> {
         // The API server writes 1.0 as 1.
         let whole: i64 = value as i64;
-        let number: Option<Number> = if whole as f64 == value { Some(whole.into()) } else { Number::from_f64(value) };
+        let number: Option<Number> = if whole as f64 == value {
+            Some(whole.into())
+        } else {
+            Number::from_f64(value)
+        };
         self.scalar(number.map_or(Content::Null, Content::Number))
     }
 
@@ -149,7 +194,10 @@ impl<'a> Visitor<'a> for Seed<'_, 'a> {
     fn visit_seq<A: SeqAccess<'a>>(mut self, mut seq: A) -> Result<(), A::Error> {
         let id = self.push(Content::List)?;
         let mut index = 0;
-        while seq.next_element_seed(self.child(id, index, None))?.is_some() {
+        while seq
+            .next_element_seed(self.child(id, index, None))?
+            .is_some()
+        {
             index += 1;
         }
         self.close(id);

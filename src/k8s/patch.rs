@@ -30,7 +30,11 @@ impl Edit {
 
     /// Writes this value, or its absence.
     pub fn to(value: Node<'_>) -> Self {
-        if value.exists() { Self::Set(canonical::text(value)) } else { Self::Remove }
+        if value.exists() {
+            Self::Set(canonical::text(value))
+        } else {
+            Self::Remove
+        }
     }
 }
 
@@ -76,19 +80,32 @@ fn entries(map: &str) -> Option<impl Iterator<Item = (Cow<'_, str>, &str)>> {
 }
 
 fn items(list: &str) -> Option<impl ExactSizeIterator<Item = &str>> {
-    Some(serde_json::from_str::<Vec<&RawValue>>(list).ok()?.into_iter().map(RawValue::get))
+    Some(
+        serde_json::from_str::<Vec<&RawValue>>(list)
+            .ok()?
+            .into_iter()
+            .map(RawValue::get),
+    )
 }
 
 impl<'a> Draft<'a> {
     fn apply_all(&mut self, edits: &'a [(Path, Edit)]) -> Option<()> {
-        edits.iter().try_for_each(|(path, edit)| self.apply(&path.0, edit))
+        edits
+            .iter()
+            .try_for_each(|(path, edit)| self.apply(&path.0, edit))
     }
 
     fn apply(&mut self, path: &'a [Step], edit: &'a Edit) -> Option<()> {
         match (path, edit) {
             ([Step::Key(key)], Edit::Remove) => drop(self.map()?.remove(key.as_str())),
-            ([Step::Key(key), rest @ ..], _) => self.map()?.entry(key.into()).or_insert(NULL).apply(rest, edit)?,
-            ([Step::Index(index), rest @ ..], _) => self.list()?.get_mut(*index)?.apply(rest, edit)?,
+            ([Step::Key(key), rest @ ..], _) => self
+                .map()?
+                .entry(key.into())
+                .or_insert(NULL)
+                .apply(rest, edit)?,
+            ([Step::Index(index), rest @ ..], _) => {
+                self.list()?.get_mut(*index)?.apply(rest, edit)?
+            }
             ([], Edit::Remove) => return None,
             ([], Edit::Set(json)) => *self = Self::Closed(json),
             ([], Edit::Below(edits)) => self.apply_all(edits)?,
@@ -107,10 +124,20 @@ impl<'a> Draft<'a> {
     fn map(&mut self) -> Option<&mut BTreeMap<Cow<'a, str>, Self>> {
         match *self {
             Self::Closed("null") => *self = Self::Map(BTreeMap::new()),
-            Self::Closed(json) => *self = Self::Map(entries(json)?.map(|(key, it)| (key, Self::Closed(it))).collect()),
+            Self::Closed(json) => {
+                *self = Self::Map(
+                    entries(json)?
+                        .map(|(key, it)| (key, Self::Closed(it)))
+                        .collect(),
+                )
+            }
             _ => {}
         }
-        if let Self::Map(map) = self { Some(map) } else { None }
+        if let Self::Map(map) = self {
+            Some(map)
+        } else {
+            None
+        }
     }
 
     fn list(&mut self) -> Option<&mut Vec<Self>> {
@@ -119,7 +146,11 @@ impl<'a> Draft<'a> {
             Self::Closed(json) => *self = Self::List(items(json)?.map(Self::Closed).collect()),
             _ => {}
         }
-        if let Self::List(list) = self { Some(list) } else { None }
+        if let Self::List(list) = self {
+            Some(list)
+        } else {
+            None
+        }
     }
 
     fn write(&self, text: &mut String) {

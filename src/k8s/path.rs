@@ -5,8 +5,17 @@ use std::fmt::{self, Display, Formatter};
 use crate::text::{clipped, one_line};
 
 /// Fields that hold a map, whose keys Kubernetes writes in brackets.
-const MAPS: [&str; 9] =
-    ["labels", "annotations", "matchLabels", "nodeSelector", "data", "binaryData", "hard", "limits", "requests"];
+const MAPS: [&str; 9] = [
+    "labels",
+    "annotations",
+    "matchLabels",
+    "nodeSelector",
+    "data",
+    "binaryData",
+    "hard",
+    "limits",
+    "requests",
+];
 
 /// That of a label's key.
 const MAX_KEY_LENGTH: usize = 317;
@@ -22,7 +31,11 @@ pub struct Path(pub Vec<Step>);
 
 impl Path {
     pub fn of(keys: &[&str]) -> Self {
-        Self(keys.iter().map(|key| Step::Key((*key).to_owned())).collect())
+        Self(
+            keys.iter()
+                .map(|key| Step::Key((*key).to_owned()))
+                .collect(),
+        )
     }
 
     pub fn key(&self, key: &str) -> Self {
@@ -61,7 +74,11 @@ impl Trail {
     const BUDGET: usize = 4 << 20;
 
     pub fn enter(&mut self, step: &Step) {
-        self.path.0.push(if let Step::Key(key) = step { Step::reported(key) } else { step.clone() });
+        self.path.0.push(if let Step::Key(key) = step {
+            Step::reported(key)
+        } else {
+            step.clone()
+        });
     }
 
     pub fn leave(&mut self) {
@@ -77,7 +94,13 @@ impl Trail {
         if self.spent > Self::BUDGET {
             return None;
         }
-        let weight = |step: &Step| if let Step::Key(key) = step { 48 + key.len() } else { 24 };
+        let weight = |step: &Step| {
+            if let Step::Key(key) = step {
+                48 + key.len()
+            } else {
+                24
+            }
+        };
         self.spent += 600 + self.path.0.iter().map(weight).sum::<usize>();
         Some(self.path.clone())
     }

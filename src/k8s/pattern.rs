@@ -35,7 +35,10 @@ impl Segment {
             Self::Key(glob) => !node.is_list_entry() && glob.matches(node.key()),
             Self::Any => true,
             Self::Where(key, value) => {
-                node.is_map() && node.children().any(|child| key.accepts_key(child.key()) && child.to_json() == *value)
+                node.is_map()
+                    && node
+                        .children()
+                        .any(|child| key.accepts_key(child.key()) && child.to_json() == *value)
             }
             Self::Index(index) => node.is_list_entry() && node.index() == *index,
         }
@@ -69,11 +72,19 @@ impl Segment {
 }
 
 pub fn label(key: Glob) -> Pattern {
-    vec![Segment::name("metadata"), Segment::name("labels"), Segment::Key(key)]
+    vec![
+        Segment::name("metadata"),
+        Segment::name("labels"),
+        Segment::Key(key),
+    ]
 }
 
 pub fn annotation(key: Glob) -> Pattern {
-    vec![Segment::name("metadata"), Segment::name("annotations"), Segment::Key(key)]
+    vec![
+        Segment::name("metadata"),
+        Segment::name("annotations"),
+        Segment::Key(key),
+    ]
 }
 
 /// Metadata that the server keeps, or that any controller must be able to change.
@@ -102,7 +113,9 @@ pub fn is_free(kind: Kind<'_>, keys: &[&str]) -> bool {
         // A Namespace's spec holds only its finalizers.
         ["spec", ..] => kind == kinds::NAMESPACE,
         ["metadata", "labels", key] => *key == "kubernetes.io/metadata.name",
-        ["metadata", "annotations", key] => *key == "kubectl.kubernetes.io/last-applied-configuration",
+        ["metadata", "annotations", key] => {
+            *key == "kubectl.kubernetes.io/last-applied-configuration"
+        }
         ["metadata", key, ..] => FREE_METADATA.contains(key),
         _ => false,
     }
@@ -111,7 +124,10 @@ pub fn is_free(kind: Kind<'_>, keys: &[&str]) -> bool {
 /// A value that both patterns cover, as a pattern.
 pub fn common(a: &[Segment], b: &[Segment]) -> Option<Pattern> {
     let (short, long) = if a.len() <= b.len() { (a, b) } else { (b, a) };
-    long.iter().enumerate().map(|(depth, segment)| segment.common(short.get(depth).unwrap_or(segment))).collect()
+    long.iter()
+        .enumerate()
+        .map(|(depth, segment)| segment.common(short.get(depth).unwrap_or(segment)))
+        .collect()
 }
 
 pub fn contains(outer: &[Segment], inner: &[Segment]) -> bool {
@@ -121,12 +137,21 @@ pub fn contains(outer: &[Segment], inner: &[Segment]) -> bool {
 /// Whether `outer` covers every value that both `a` and `b` cover. In doubt it does not.
 pub fn contains_common(outer: &[Segment], a: &[Segment], b: &[Segment]) -> bool {
     let at = |depth: usize| a.get(depth).into_iter().chain(b.get(depth));
-    outer.iter().enumerate().all(|(depth, segment)| at(depth).any(|inner| segment.contains(inner)))
+    outer
+        .iter()
+        .enumerate()
+        .all(|(depth, segment)| at(depth).any(|inner| segment.contains(inner)))
 }
 
 /// The names with which a pattern starts.
 pub fn leading_names(pattern: &[Segment]) -> Vec<&str> {
-    let globs = pattern.iter().map_while(|segment| if let Segment::Key(glob) = segment { Some(glob) } else { None });
+    let globs = pattern.iter().map_while(|segment| {
+        if let Segment::Key(glob) = segment {
+            Some(glob)
+        } else {
+            None
+        }
+    });
     globs.map(Glob::as_str).collect()
 }
 
@@ -148,14 +173,22 @@ pub fn to_path(pattern: &[Segment]) -> Path {
 
 /// Whether the pattern matches a value below `node` that passes `test`.
 pub fn finds(node: Node<'_>, pattern: &[Segment], test: fn(Node<'_>) -> bool) -> bool {
-    let Some((segment, rest)) = pattern.split_first() else { return test(node) };
-    node.children().any(|child| segment.matches(child) && finds(child, rest, test))
+    let Some((segment, rest)) = pattern.split_first() else {
+        return test(node);
+    };
+    node.children()
+        .any(|child| segment.matches(child) && finds(child, rest, test))
 }
 
 /// The values below `node` that the pattern matches.
 pub fn select<'a>(node: Node<'a>, pattern: &[Segment]) -> Vec<Node<'a>> {
-    let Some((segment, rest)) = pattern.split_first() else { return vec![node] };
-    node.children().filter(|child| segment.matches(*child)).flat_map(|child| select(child, rest)).collect()
+    let Some((segment, rest)) = pattern.split_first() else {
+        return vec![node];
+    };
+    node.children()
+        .filter(|child| segment.matches(*child))
+        .flat_map(|child| select(child, rest))
+        .collect()
 }
 
 /// Whether `node` is at or below a value that the pattern matches. It may be absent.
@@ -164,6 +197,8 @@ pub fn covers(pattern: &[Segment], node: Node<'_>) -> bool {
     let mut missing = node.missing_keys();
     pattern.iter().all(|segment| match lineage.pop() {
         Some(step) => segment.matches(step),
-        None => missing.next().is_some_and(|key| *segment == Segment::Any || segment.accepts_key(key)),
+        None => missing
+            .next()
+            .is_some_and(|key| *segment == Segment::Any || segment.accepts_key(key)),
     })
 }

@@ -15,22 +15,34 @@ pub struct ObjectRef<'a> {
 impl<'a> ObjectRef<'a> {
     /// An empty `namespace` is none.
     pub fn new(kind: Kind<'a>, namespace: &'a str, name: &'a str) -> Self {
-        Self { kind, namespace: non_empty(namespace), name }
+        Self {
+            kind,
+            namespace: non_empty(namespace),
+            name,
+        }
     }
 }
 
 impl Display for ObjectRef<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Self { kind, namespace, name } = self;
+        let Self {
+            kind,
+            namespace,
+            name,
+        } = self;
         match namespace {
-            Some(namespace) if *kind != kinds::NAMESPACE => write!(f, "{} {namespace}/{name}", kind.name),
+            Some(namespace) if *kind != kinds::NAMESPACE => {
+                write!(f, "{} {namespace}/{name}", kind.name)
+            }
             _ => write!(f, "{} {name}", kind.name),
         }
     }
 }
 
 /// The owned form of an [`ObjectRef`].
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+#[derive(
+    Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+)]
 pub struct ObjectId {
     pub namespace: String,
     kind: String,
@@ -39,8 +51,16 @@ pub struct ObjectId {
 
 impl ObjectId {
     pub fn new(kind: Kind<'_>, namespace: &str, name: &str) -> Self {
-        let namespace = if kind == kinds::NAMESPACE { name } else { namespace };
-        Self { namespace: namespace.to_owned(), kind: kind.to_string(), name: name.to_owned() }
+        let namespace = if kind == kinds::NAMESPACE {
+            name
+        } else {
+            namespace
+        };
+        Self {
+            namespace: namespace.to_owned(),
+            kind: kind.to_string(),
+            name: name.to_owned(),
+        }
     }
 
     pub fn kind(&self) -> Kind<'_> {

@@ -17,17 +17,33 @@ impl<'a> Resource<'a> {
     pub fn stored(kind: Kind<'_>, json: &'a str) -> Self {
         let object = Self::parse(json);
         let metadata: Node = object.root().peek("metadata");
-        let id = ObjectId::new(kind, metadata.text_at("namespace"), metadata.text_at("name"));
-        Self { id, json, is_stored: true, object }
+        let id = ObjectId::new(
+            kind,
+            metadata.text_at("namespace"),
+            metadata.text_at("name"),
+        );
+        Self {
+            id,
+            json,
+            is_stored: true,
+            object,
+        }
     }
 
     pub fn declared(id: ObjectId, json: &'a str) -> Self {
-        Self { id, json, is_stored: false, object: Self::parse(json) }
+        Self {
+            id,
+            json,
+            is_stored: false,
+            object: Self::parse(json),
+        }
     }
 
     /// An object that is past a limit still needs its name, for the finding that says so.
     fn parse(json: &'a str) -> Object<'a> {
-        Object::parse(json, Extent::WithStatus).or_else(|_| Object::parse(json, Extent::Metadata)).unwrap_or_default()
+        Object::parse(json, Extent::WithStatus)
+            .or_else(|_| Object::parse(json, Extent::Metadata))
+            .unwrap_or_default()
     }
 
     pub fn root(&self) -> Node<'_> {
@@ -41,6 +57,7 @@ impl<'a> Resource<'a> {
         }
         // istiod makes its GatewayClasses with no owner or label.
         let controller = self.root().text_at("spec.controllerName");
-        (self.id.kind() == kinds::GATEWAY_CLASS && controller.starts_with("istio.io/")).then_some("istiod")
+        (self.id.kind() == kinds::GATEWAY_CLASS && controller.starts_with("istio.io/"))
+            .then_some("istiod")
     }
 }

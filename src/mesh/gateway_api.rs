@@ -15,8 +15,13 @@ impl<'a> Reference<'a> {
         let text = |key: &'a str| node.get(key).text();
         Self {
             node,
-            kind: Kind { name: text("kind").unwrap_or(default.name), group: text("group").unwrap_or(default.group) },
-            namespace: text("namespace").filter(|name| !name.is_empty()).unwrap_or(namespace),
+            kind: Kind {
+                name: text("kind").unwrap_or(default.name),
+                group: text("group").unwrap_or(default.group),
+            },
+            namespace: text("namespace")
+                .filter(|name| !name.is_empty())
+                .unwrap_or(namespace),
             name: text("name").unwrap_or_default(),
         }
     }
@@ -40,32 +45,48 @@ pub fn is_scoped_to_callers(kind: Kind<'_>) -> bool {
 }
 
 pub fn parents<'a>(spec: Node<'a>, namespace: &'a str) -> impl Iterator<Item = Reference<'a>> {
-    spec.each("parentRefs").map(move |node| Reference::read(node, GATEWAY, namespace))
+    spec.each("parentRefs")
+        .map(move |node| Reference::read(node, GATEWAY, namespace))
 }
 
 pub fn backends<'a>(rule: Node<'a>, namespace: &'a str) -> impl Iterator<Item = Reference<'a>> {
-    rule.each("backendRefs").map(move |node| Reference::read(node, SERVICE, namespace))
+    rule.each("backendRefs")
+        .map(move |node| Reference::read(node, SERVICE, namespace))
 }
 
 /// The filters of a rule, and those of its backends.
 pub fn filters(rule: Node<'_>) -> impl Iterator<Item = Node<'_>> {
-    rule.each("filters").chain(rule.each("backendRefs").flat_map(|backend| backend.each("filters")))
+    rule.each("filters").chain(
+        rule.each("backendRefs")
+            .flat_map(|backend| backend.each("filters")),
+    )
 }
 
 /// Each backend, mirror and external-auth target.
 pub fn targets<'a>(spec: Node<'a>, namespace: &'a str) -> impl Iterator<Item = Reference<'a>> {
-    let of_filter = |filter: Node<'a>| ["requestMirror", "externalAuth"].map(|key| filter.get(key).get("backendRef"));
-    let nodes =
-        spec.each("rules").flat_map(move |rule| rule.each("backendRefs").chain(filters(rule).flat_map(of_filter)));
-    nodes.filter(|node| node.exists()).map(move |node| Reference::read(node, SERVICE, namespace))
+    let of_filter = |filter: Node<'a>| {
+        ["requestMirror", "externalAuth"].map(|key| filter.get(key).get("backendRef"))
+    };
+    let nodes = spec.each("rules").flat_map(move |rule| {
+        rule.each("backendRefs")
+            .chain(filters(rule).flat_map(of_filter))
+    });
+    nodes
+        .filter(|node| node.exists())
+        .map(move |node| Reference::read(node, SERVICE, namespace))
 }
 
 /// The Gateway that a ListenerSet adds to.
 pub fn parent<'a>(spec: Node<'a>, namespace: &'a str) -> Option<Reference<'a>> {
-    Some(spec.get("parentRef")).filter(|node| node.exists()).map(|node| Reference::read(node, GATEWAY, namespace))
+    Some(spec.get("parentRef"))
+        .filter(|node| node.exists())
+        .map(|node| Reference::read(node, GATEWAY, namespace))
 }
 
 /// Whether a listener's protocol has no host by which to tell it from another on its port.
 pub fn takes_its_port(listener: Node<'_>) -> bool {
-    !matches!(listener.get("protocol").text(), Some("HTTP" | "HTTPS" | "TLS"))
+    !matches!(
+        listener.get("protocol").text(),
+        Some("HTTP" | "HTTPS" | "TLS")
+    )
 }

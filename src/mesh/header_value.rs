@@ -15,7 +15,10 @@ const MAX_LENGTH: usize = 16_384;
 /// The names of the commands in the value, with those inside a `COALESCE`, or why Envoy would reject it.
 pub fn commands(value: &str) -> Result<Vec<&str>, String> {
     if value.len() > MAX_LENGTH {
-        return Err(format!("it has {} bytes, and Envoy takes {MAX_LENGTH}; shorten it", value.len()));
+        return Err(format!(
+            "it has {} bytes, and Envoy takes {MAX_LENGTH}; shorten it",
+            value.len()
+        ));
     }
     if value.contains(['\0', '\r', '\n']) {
         return Err("it has a line break or a NUL; write it on one line, and in YAML write `>-` for `|` or `>`".into());
@@ -30,7 +33,10 @@ pub fn commands(value: &str) -> Result<Vec<&str>, String> {
             continue;
         }
         let (call, after) = call(after).ok_or_else(|| {
-            format!("Envoy reads {} as the start of a command; {PERCENT_ADVICE}", excerpt(&format!("%{after}")))
+            format!(
+                "Envoy reads {} as the start of a command; {PERCENT_ADVICE}",
+                excerpt(&format!("%{after}"))
+            )
         })?;
         command::check(&call, &mut names)?;
         rest = after;
@@ -47,31 +53,52 @@ pub fn disclosing_command(value: &str) -> Option<&'static str> {
     match commands(value) {
         Ok(names) => disclosing.find(|name| names.contains(name)),
         // An Exception can admit a value that demarc cannot read.
-        Err(_) => {
-            disclosing.find(|name| value.contains(&format!("%{name}(")) || value.contains(&format!("\"{name}\"")))
-        }
+        Err(_) => disclosing.find(|name| {
+            value.contains(&format!("%{name}(")) || value.contains(&format!("\"{name}\""))
+        }),
     }
 }
 
 /// Reads what follows the opening `%`.
 fn call(text: &str) -> Option<(Call<'_>, &str)> {
-    let (name, rest) = split_while(text, |c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_');
+    let (name, rest) = split_while(text, |c| {
+        c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_'
+    });
     if name.is_empty() {
         return None;
     }
     let Some(rest) = rest.strip_prefix('(') else {
-        return ending(rest).map(|(length, rest)| (Call { name, argument: "", length }, rest));
+        return ending(rest).map(|(length, rest)| {
+            (
+                Call {
+                    name,
+                    argument: "",
+                    length,
+                },
+                rest,
+            )
+        });
     };
     // The argument may hold `)` and `%`. It ends at the first `)` that can end the command.
     rest.match_indices(')').find_map(|(at, _)| {
         let (length, after) = ending(rest.get(at + 1..)?)?;
-        Some((Call { name, argument: rest.get(..at)?, length }, after))
+        Some((
+            Call {
+                name,
+                argument: rest.get(..at)?,
+                length,
+            },
+            after,
+        ))
     })
 }
 
 /// Reads `%`, or a length such as `:10%`.
 fn ending(text: &str) -> Option<(Option<&str>, &str)> {
-    match text.strip_prefix(':').map(|rest| split_while(rest, |c| c.is_ascii_digit())) {
+    match text
+        .strip_prefix(':')
+        .map(|rest| split_while(rest, |c| c.is_ascii_digit()))
+    {
         None => Some((None, text.strip_prefix('%')?)),
         Some(("", _)) => None,
         Some((length, rest)) => Some((Some(length), rest.strip_prefix('%')?)),
@@ -90,12 +117,19 @@ fn translate_metadata(value: &str) -> Result<Cow<'_, str>, String> {
     while let Some((before, after)) = rest.split_once(OPENING) {
         translated.extend([before, OPENING]);
         rest = after;
-        if (before.ends_with("%DYNAMIC") || before.ends_with("%UPSTREAM")) && after.trim_start().starts_with('[') {
+        if (before.ends_with("%DYNAMIC") || before.ends_with("%UPSTREAM"))
+            && after.trim_start().starts_with('[')
+        {
             let mut json = Reader(after);
-            let keys = json.list("[", "]", |json| json.string('"').filter(|key| !key.contains(['%', '['])));
+            let keys = json.list("[", "]", |json| {
+                json.string('"').filter(|key| !key.contains(['%', '[']))
+            });
             rest = json.rest();
             let keys = keys.filter(|_| rest.starts_with(")%")).ok_or_else(|| {
-                format!("{} is not a list of plain keys; write them as in `(namespace:key)`", excerpt(after))
+                format!(
+                    "{} is not a list of plain keys; write them as in `(namespace:key)`",
+                    excerpt(after)
+                )
             })?;
             translated.push_str(&keys.join(":"));
         }
@@ -115,7 +149,11 @@ fn translate_request_state(value: &str) -> Cow<'_, str> {
         && let Some((end, _)) = after.match_indices(")%").find(|(end, _)| *end > 0)
         && let Some((key, after)) = after.split_at_checked(end)
     {
-        translated.extend([before, "%FILTER_STATE(", &key.replace(OPENING, "%FILTER_STATE(")]);
+        translated.extend([
+            before,
+            "%FILTER_STATE(",
+            &key.replace(OPENING, "%FILTER_STATE("),
+        ]);
         translated.push_str(&":PLAIN".repeat(1 + key.matches(OPENING).count()));
         rest = after;
     }
@@ -132,19 +170,41 @@ mod tests {
             ("", ""),
             ("100%% of a%%20b", ""),
             ("%%%PROTOCOL()%%%", "PROTOCOL"),
-            ("%DOWNSTREAM_REMOTE_ADDRESS%/%REQ(x-id?:path):8%", "DOWNSTREAM_REMOTE_ADDRESS REQ"),
-            ("%START_TIME(%s.%3f)% %START_TIME((%H):%M)%", "START_TIME START_TIME"),
-            ("%PATH(NQ:ORIG):9% %GRPC_STATUS(NUMBER)% %XFCC_VALUE(URI)%", "PATH GRPC_STATUS XFCC_VALUE"),
-            ("%FILTER_STATE(key:FIELD:name)% %PER_REQUEST_STATE(key)%", "FILTER_STATE FILTER_STATE"),
-            ("%METADATA(ROUTE:a:b)% %COMMON_DURATION(DS_RX_BEG:DS_RX_END:us)%", "METADATA COMMON_DURATION"),
+            (
+                "%DOWNSTREAM_REMOTE_ADDRESS%/%REQ(x-id?:path):8%",
+                "DOWNSTREAM_REMOTE_ADDRESS REQ",
+            ),
+            (
+                "%START_TIME(%s.%3f)% %START_TIME((%H):%M)%",
+                "START_TIME START_TIME",
+            ),
+            (
+                "%PATH(NQ:ORIG):9% %GRPC_STATUS(NUMBER)% %XFCC_VALUE(URI)%",
+                "PATH GRPC_STATUS XFCC_VALUE",
+            ),
+            (
+                "%FILTER_STATE(key:FIELD:name)% %PER_REQUEST_STATE(key)%",
+                "FILTER_STATE FILTER_STATE",
+            ),
+            (
+                "%METADATA(ROUTE:a:b)% %COMMON_DURATION(DS_RX_BEG:DS_RX_END:us)%",
+                "METADATA COMMON_DURATION",
+            ),
             (r#"%UPSTREAM_METADATA( ["a", "b"] )%"#, "UPSTREAM_METADATA"),
-            ("%CEL(request.headers['x-id'].startsWith('a') ? size(request.path) : 0)%", "CEL"),
+            (
+                "%CEL(request.headers['x-id'].startsWith('a') ? size(request.path) : 0)%",
+                "CEL",
+            ),
             (
                 r#"%COALESCE({"operators": ["PROTOCOL", {"command": "ENVIRONMENT", "param": "A", "max_length": 8}]})%"#,
                 "COALESCE PROTOCOL ENVIRONMENT",
             ),
         ] {
-            assert_eq!(commands(value).map(|names| names.join(" ")), Ok(names.to_owned()), "{value}");
+            assert_eq!(
+                commands(value).map(|names| names.join(" ")),
+                Ok(names.to_owned()),
+                "{value}"
+            );
         }
         assert_eq!(commands(&"a".repeat(MAX_LENGTH)), Ok(vec![]));
     }
@@ -152,13 +212,25 @@ mod tests {
     #[test]
     fn rejects_what_envoy_rejects_and_says_why() {
         for (values, advice) in [
-            ("100% %%% a%20b%20c a%20%20b %USER% %req(a)% %REQ(a) %REQ(a):% %SECRET(a)%", "write `%%`"),
+            (
+                "100% %%% a%20b%20c a%20%20b %USER% %req(a)% %REQ(a) %REQ(a):% %SECRET(a)%",
+                "write `%%`",
+            ),
             ("%PER_REQUEST_STATE% %PER_REQUEST_STATE(a):3%", "no command"),
             ("%PROTOCOL(a)%", "no argument"),
-            ("%PROTOCOL:3% %START_TIME(%s):3% %UPSTREAM_METADATA(a):3%", "no length"),
+            (
+                "%PROTOCOL:3% %START_TIME(%s):3% %UPSTREAM_METADATA(a):3%",
+                "no length",
+            ),
             ("%REQ(a):99999999999999999999%", "too large"),
-            (r#"%ENVIRONMENT% %ENVIRONMENT()% %UPSTREAM_METADATA([""])%"#, "an argument"),
-            ("%REQ% %REQ(a?b?c)% %REQ(a:b)% %REQ(:)% %RESP(é)%", "header's name"),
+            (
+                r#"%ENVIRONMENT% %ENVIRONMENT()% %UPSTREAM_METADATA([""])%"#,
+                "an argument",
+            ),
+            (
+                "%REQ% %REQ(a?b?c)% %REQ(a:b)% %REQ(:)% %RESP(é)%",
+                "header's name",
+            ),
             ("%START_TIME(%n)% %EMIT_TIME(%-3En)%", "line break"),
             (
                 "%FILTER_STATE(:PLAIN)% %FILTER_STATE(a:b)% %FILTER_STATE(a:FIELD)% %PER_REQUEST_STATE(a:b)%",
@@ -168,14 +240,21 @@ mod tests {
             ("%COMMON_DURATION(a)% %COMMON_DURATION(a:b:s)%", "START:END"),
             ("%PATH(a)% %PATH(WQ:a)%", "WQ or NQ"),
             ("%XFCC_VALUE(a)%", "by or hash"),
-            ("%CEL% %CEL(a?b)% %CEL(f(a))% %CEL(string(1))% %CEL(if)%", "an expression"),
+            (
+                "%CEL% %CEL(a?b)% %CEL(f(a))% %CEL(string(1))% %CEL(if)%",
+                "an expression",
+            ),
             (r#"%COALESCE(8)% %COALESCE({"operators":[]})%"#, "JSON"),
             (r#"%COALESCE({"operators":["REQ"]})%"#, "header's name"),
             ("a\nb a\rb a\0b", "one line"),
             (&"é".repeat(MAX_LENGTH / 2 + 1), "16384"),
         ] {
             for value in values.split(' ') {
-                assert!(commands(value).is_err_and(|error| error.contains(advice)), "{value}: {:?}", commands(value));
+                assert!(
+                    commands(value).is_err_and(|error| error.contains(advice)),
+                    "{value}: {:?}",
+                    commands(value)
+                );
             }
         }
     }
@@ -185,8 +264,13 @@ mod tests {
     fn no_escape_hides_a_command() {
         let in_keys = r#"%DYNAMIC_METADATA(["a)\u0025 \u0025ENVIRONMENT(A"])%"#;
         assert!(commands(in_keys).unwrap_err().contains("plain keys"));
-        let in_operators = r#"%COALESCE({"operators": [{"command": "\u0045NVIRONMENT", "param": "A"}]})%"#;
-        assert!(commands(in_operators).unwrap_err().contains("without escapes"));
+        let in_operators =
+            r#"%COALESCE({"operators": [{"command": "\u0045NVIRONMENT", "param": "A"}]})%"#;
+        assert!(
+            commands(in_operators)
+                .unwrap_err()
+                .contains("without escapes")
+        );
     }
 
     #[test]
@@ -197,8 +281,15 @@ mod tests {
 
     #[test]
     fn tells_the_proxys_state_from_the_requests() {
-        let values =
-            ["%ENVIRONMENT(POD_NAME)%", "%REQ(x-id)% %START_TIME%", "%CEL(xds.node)%", "%NEW% %ENVIRONMENT(A)%"];
-        assert_eq!(values.map(disclosing_command), [Some("ENVIRONMENT"), None, Some("CEL"), Some("ENVIRONMENT")]);
+        let values = [
+            "%ENVIRONMENT(POD_NAME)%",
+            "%REQ(x-id)% %START_TIME%",
+            "%CEL(xds.node)%",
+            "%NEW% %ENVIRONMENT(A)%",
+        ];
+        assert_eq!(
+            values.map(disclosing_command),
+            [Some("ENVIRONMENT"), None, Some("CEL"), Some("ENVIRONMENT")]
+        );
     }
 }

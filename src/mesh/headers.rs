@@ -22,26 +22,46 @@ pub fn changes<'a>(kind: Kind<'_>, route: Node<'a>) -> Vec<HeaderChanges<'a>> {
     let is_istio = kind == kinds::VIRTUAL_SERVICE;
     let nodes: Vec<Node> = if is_istio {
         let holders = [route].into_iter().chain(route.each("route"));
-        holders.flat_map(|holder| ["request", "response"].map(|key| holder.get("headers").get(key))).collect()
+        holders
+            .flat_map(|holder| ["request", "response"].map(|key| holder.get("headers").get(key)))
+            .collect()
     } else {
         let keys = ["requestHeaderModifier", "responseHeaderModifier"];
-        gateway_api::filters(route).flat_map(|filter| keys.map(|key| filter.get(key))).collect()
+        gateway_api::filters(route)
+            .flat_map(|filter| keys.map(|key| filter.get(key)))
+            .collect()
     };
-    nodes.into_iter().filter(|node| node.exists()).map(|node| HeaderChanges { node, is_istio }).collect()
+    nodes
+        .into_iter()
+        .filter(|node| node.exists())
+        .map(|node| HeaderChanges { node, is_istio })
+        .collect()
 }
 
 impl<'a> HeaderChanges<'a> {
     pub fn written(self) -> impl Iterator<Item = Header<'a>> {
         let lists = ["set", "add"].map(|key| self.node.get(key));
-        let entries = lists
-            .into_iter()
-            .flat_map(move |list| if self.is_istio { list.entries().collect() } else { Vec::from_iter(list.items()) });
+        let entries = lists.into_iter().flat_map(move |list| {
+            if self.is_istio {
+                list.entries().collect()
+            } else {
+                Vec::from_iter(list.items())
+            }
+        });
         entries.map(move |entry| {
             if self.is_istio {
-                return Header { name: entry.key(), name_node: entry, value: entry };
+                return Header {
+                    name: entry.key(),
+                    name_node: entry,
+                    value: entry,
+                };
             }
             let name_node = entry.get("name");
-            Header { name: name_node.text().unwrap_or_default(), name_node, value: entry.get("value") }
+            Header {
+                name: name_node.text().unwrap_or_default(),
+                name_node,
+                value: entry.get("value"),
+            }
         })
     }
 

@@ -23,12 +23,18 @@ impl<'a> Host<'a> {
     pub fn parse(written: &'a str) -> Self {
         let trimmed = written.strip_suffix('.').unwrap_or(written);
         let has_capitals = trimmed.bytes().any(|byte| byte.is_ascii_uppercase());
-        let name = if has_capitals { Cow::Owned(trimmed.to_ascii_lowercase()) } else { Cow::Borrowed(trimmed) };
+        let name = if has_capitals {
+            Cow::Owned(trimmed.to_ascii_lowercase())
+        } else {
+            Cow::Borrowed(trimmed)
+        };
         if is_name(&name) {
             return Self::Name(name);
         }
         let address = name.parse::<IpAddr>().map(IpNet::from).ok();
-        address.or_else(|| name.parse().ok()).map_or(Self::Invalid(name), Self::Addresses)
+        address
+            .or_else(|| name.parse().ok())
+            .map_or(Self::Invalid(name), Self::Addresses)
     }
 
     pub fn name(&self) -> Option<&str> {
@@ -70,10 +76,14 @@ impl std::fmt::Display for Host<'_> {
 
 fn is_name(name: &str) -> bool {
     let is_label = |label: &str| {
-        !label.is_empty() && label.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-' || byte == b'_')
+        !label.is_empty()
+            && label
+                .bytes()
+                .all(|byte| byte.is_ascii_alphanumeric() || byte == b'-' || byte == b'_')
     };
     // Resolvers read `127.1` and `0x7f.0x1` as addresses, so a name may not end in a number.
-    let is_number = |label: &str| label.starts_with("0x") || label.bytes().all(|byte| byte.is_ascii_digit());
+    let is_number =
+        |label: &str| label.starts_with("0x") || label.bytes().all(|byte| byte.is_ascii_digit());
     let fixed = name.strip_prefix("*.").unwrap_or(name);
     name == "*"
         || (name.len() <= MAX_NAME_LENGTH
@@ -97,7 +107,10 @@ impl<'a> WrittenHost<'a> {
 
     /// As Istio reads it in such a field.
     pub fn expanded(self) -> Self {
-        Self { is_expanded: self.host.name().is_some() && !self.text.contains(['.', '*']), ..self }
+        Self {
+            is_expanded: self.host.name().is_some() && !self.text.contains(['.', '*']),
+            ..self
+        }
     }
 
     pub fn full(node: Node<'a>) -> Option<Self> {
@@ -105,6 +118,10 @@ impl<'a> WrittenHost<'a> {
     }
 
     pub fn literal(text: &'a str) -> Self {
-        Self { text, host: Host::parse(text), is_expanded: false }
+        Self {
+            text,
+            host: Host::parse(text),
+            is_expanded: false,
+        }
     }
 }

@@ -6,7 +6,11 @@ pub const CLASS_ANNOTATION: &str = "kubernetes.io/ingress.class";
 
 /// The annotation wins over the field.
 pub fn class(ingress: Node<'_>) -> Option<&str> {
-    let annotated = ingress.get("metadata").get("annotations").get(CLASS_ANNOTATION).text();
+    let annotated = ingress
+        .get("metadata")
+        .get("annotations")
+        .get(CLASS_ANNOTATION)
+        .text();
     annotated.or_else(|| ingress.get("spec").get("ingressClassName").text())
 }
 
@@ -15,5 +19,6 @@ pub fn rule_hosts(spec: Node<'_>) -> impl Iterator<Item = Node<'_>> {
 }
 
 pub fn paths(spec: Node<'_>) -> impl Iterator<Item = Node<'_>> {
-    spec.each("rules").flat_map(|rule| rule.get("http").each("paths"))
+    spec.each("rules")
+        .flat_map(|rule| rule.get("http").each("paths"))
 }

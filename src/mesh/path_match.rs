@@ -17,7 +17,10 @@ pub enum PathMatch<'a> {
 impl<'a> PathMatch<'a> {
     /// Of an entry of a VirtualService's `match`.
     pub fn of_istio(one: Node<'a>) -> Self {
-        let mut set = one.get("uri").entries().filter_map(|it| Some((it.key(), it.text()?)));
+        let mut set = one
+            .get("uri")
+            .entries()
+            .filter_map(|it| Some((it.key(), it.text()?)));
         match (set.next(), set.next()) {
             (Some(("exact", path)), None) => Self::Exact(path.into()),
             (Some(("prefix", path)), None) => Self::Prefix(path),
@@ -28,7 +31,10 @@ impl<'a> PathMatch<'a> {
 
     /// Of an entry of an HTTPRoute's `matches`.
     pub fn of_http(one: Node<'a>) -> Self {
-        match (one.get("path").get("type").text(), one.get("path").get("value").text()) {
+        match (
+            one.get("path").get("type").text(),
+            one.get("path").get("value").text(),
+        ) {
             (Some("Exact"), Some(path)) => Self::Exact(path.into()),
             (Some("PathPrefix") | None, Some(path)) => Self::Segments(path.into()),
             (Some("RegularExpression"), Some(regex)) => Self::Regex(regex),
@@ -40,15 +46,22 @@ impl<'a> PathMatch<'a> {
     pub fn of_grpc(one: Node<'a>) -> Self {
         let text = |key: &'a str| one.get("method").get(key).text();
         match (text("type"), text("service"), text("method")) {
-            (Some("Exact") | None, Some(service), Some(method)) => Self::Exact(format!("/{service}/{method}").into()),
-            (Some("Exact") | None, Some(service), None) => Self::Segments(format!("/{service}").into()),
+            (Some("Exact") | None, Some(service), Some(method)) => {
+                Self::Exact(format!("/{service}/{method}").into())
+            }
+            (Some("Exact") | None, Some(service), None) => {
+                Self::Segments(format!("/{service}").into())
+            }
             _ => Self::Any,
         }
     }
 
     /// Of an entry of an Ingress's `paths`.
     pub fn of_ingress(one: Node<'a>) -> Self {
-        match (one.get("pathType").text(), one.get("path").text().unwrap_or_default()) {
+        match (
+            one.get("pathType").text(),
+            one.get("path").text().unwrap_or_default(),
+        ) {
             (_, "") => Self::Any,
             (Some("Exact"), path) => Self::Exact(path.into()),
             (Some("Prefix"), path) => Self::Segments(path.into()),
@@ -75,10 +88,15 @@ impl<'a> PathMatch<'a> {
             Self::Any | Self::Prefix(_) => false,
             Self::Exact(_) | Self::Segments(_) => true,
             Self::Regex(regex) => {
-                matches!(literal_start(regex).1.trim_end_matches('$'), "" | "/?" | "(/.*)?" | "(?:/.*)?")
+                matches!(
+                    literal_start(regex).1.trim_end_matches('$'),
+                    "" | "/?" | "(/.*)?" | "(?:/.*)?"
+                )
             }
         };
-        self.start().strip_prefix(outer).is_some_and(|rest| rest.starts_with('/') || (rest.is_empty() && may_end_there))
+        self.start()
+            .strip_prefix(outer)
+            .is_some_and(|rest| rest.starts_with('/') || (rest.is_empty() && may_end_there))
     }
 }
 
@@ -96,9 +114,13 @@ fn literal_start(regex: &str) -> (String, &str) {
             next => next.filter(|c| c.is_ascii_alphanumeric() || "/-_~:@".contains(*c)),
         };
         // RE2 skips an empty quotation or a group of flags, and applies a quantifier after it to what stands before.
-        let may_be_left_out = ["?", "*", "{", r"\Q", r"\E", "(?"].iter().any(|it| chars.as_str().starts_with(it))
+        let may_be_left_out = ["?", "*", "{", r"\Q", r"\E", "(?"]
+            .iter()
+            .any(|it| chars.as_str().starts_with(it))
             && !chars.as_str().starts_with("(?:");
-        let Some(literal) = literal.filter(|_| !may_be_left_out) else { break };
+        let Some(literal) = literal.filter(|_| !may_be_left_out) else {
+            break;
+        };
         start.push(literal);
         rest = chars.as_str();
     }

@@ -6,7 +6,11 @@ use crate::k8s::{Kind, Node, kinds};
 pub fn template<'a>(kind: Kind<'_>, object: Node<'a>) -> Node<'a> {
     match kind {
         kinds::POD => object,
-        kinds::CRON_JOB => object.get("spec").get("jobTemplate").get("spec").get("template"),
+        kinds::CRON_JOB => object
+            .get("spec")
+            .get("jobTemplate")
+            .get("spec")
+            .get("template"),
         _ => object.get("spec").get("template"),
     }
 }
@@ -18,5 +22,8 @@ pub fn containers(template: Node<'_>) -> impl Iterator<Item = Node<'_>> {
 }
 
 pub fn has_proxy_name(container: Node<'_>) -> bool {
-    matches!(container.get("name").text(), Some("istio-proxy" | "istio-init" | "istio-validation"))
+    matches!(
+        container.get("name").text(),
+        Some("istio-proxy" | "istio-init" | "istio-validation")
+    )
 }

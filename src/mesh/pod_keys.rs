@@ -38,9 +38,18 @@ pub const KEYS: &[(&str, Form)] = &[
     ("prometheus.istio.io/merge-metrics", Form::Flag),
     ("proxy.istio.io/config", Form::Any),
     ("proxy.istio.io/overrides", Form::Any),
-    ("readiness.status.sidecar.istio.io/failureThreshold", Form::Count),
-    ("readiness.status.sidecar.istio.io/initialDelaySeconds", Form::Count),
-    ("readiness.status.sidecar.istio.io/periodSeconds", Form::Count),
+    (
+        "readiness.status.sidecar.istio.io/failureThreshold",
+        Form::Count,
+    ),
+    (
+        "readiness.status.sidecar.istio.io/initialDelaySeconds",
+        Form::Count,
+    ),
+    (
+        "readiness.status.sidecar.istio.io/periodSeconds",
+        Form::Count,
+    ),
     ("resource.opentelemetry.io/service.instance.id", Form::Plain),
     ("resource.opentelemetry.io/service.namespace", Form::Plain),
     ("resource.opentelemetry.io/service.version", Form::Plain),
@@ -69,7 +78,10 @@ pub const KEYS: &[(&str, Form)] = &[
     ("status.sidecar.istio.io/port", Form::Any),
     ("topology.istio.io/network", Form::Plain),
     // Read by the agent.
-    ("readiness.status.sidecar.istio.io/applicationPorts", Form::Plain),
+    (
+        "readiness.status.sidecar.istio.io/applicationPorts",
+        Form::Plain,
+    ),
     ("sidecar.istio.io/discoveryAddress", Form::Any),
     ("sidecar.istio.io/extraStatTags", Form::Plain),
     ("sidecar.istio.io/statsCompression", Form::Plain),
@@ -101,28 +113,42 @@ pub const KEYS: &[(&str, Form)] = &[
 ];
 
 /// Every key of these is Istio's own, or is judged as one by `baseline/capture`.
-const WHOLE_DOMAINS: [&str; 4] =
-    ["gateway.istio.io", "install.operator.istio.io", "operator.istio.io", "traffic.sidecar.istio.io"];
+const WHOLE_DOMAINS: [&str; 4] = [
+    "gateway.istio.io",
+    "install.operator.istio.io",
+    "operator.istio.io",
+    "traffic.sidecar.istio.io",
+];
 
 /// The injector compares these with `_` in place of any punctuation.
-const SCRAPE_KEYS: [&str; 3] = ["prometheus_io_path", "prometheus_io_port", "prometheus_istio_io_scrape_targets"];
+const SCRAPE_KEYS: [&str; 3] = [
+    "prometheus_io_path",
+    "prometheus_io_port",
+    "prometheus_istio_io_scrape_targets",
+];
 
-const LOG_LEVELS: [&str; 11] =
-    ["", "trace", "debug", "info", "warning", "warn", "error", "critical", "fatal", "off", "none"];
+const LOG_LEVELS: [&str; 11] = [
+    "", "trace", "debug", "info", "warning", "warn", "error", "critical", "fatal", "off", "none",
+];
 
 /// `None` for a key that Istio neither reads nor writes on a pod.
 pub fn form(key: &str) -> Option<Form> {
-    if key.starts_with("prometheus") && SCRAPE_KEYS.contains(&key.replace(['.', '/', '-'], "_").as_str()) {
+    if key.starts_with("prometheus")
+        && SCRAPE_KEYS.contains(&key.replace(['.', '/', '-'], "_").as_str())
+    {
         return Some(Form::LocalTarget);
     }
     if WHOLE_DOMAINS.contains(&key.split_once('/')?.0) {
         return Some(Form::Any);
     }
-    KEYS.iter().find(|(known, _)| *known == key).map(|(_, form)| *form)
+    KEYS.iter()
+        .find(|(known, _)| *known == key)
+        .map(|(_, form)| *form)
 }
 
 pub fn is_under_istio(key: &str) -> bool {
-    key.split_once('/').is_some_and(|(domain, _)| domain == "istio.io" || domain.ends_with(".istio.io"))
+    key.split_once('/')
+        .is_some_and(|(domain, _)| domain == "istio.io" || domain.ends_with(".istio.io"))
 }
 
 /// YAML also breaks lines at U+0085, which is a control character, and at the two Unicode separators.
@@ -146,9 +172,10 @@ impl Form {
             Self::Any => true,
             Self::Plain => is_plain(value),
             // As Go's `ParseBool` reads one.
-            Self::Flag | Self::LenientFlag => {
-                ["1", "t", "T", "true", "True", "TRUE", "0", "f", "F", "false", "False", "FALSE"].contains(&value)
-            }
+            Self::Flag | Self::LenientFlag => [
+                "1", "t", "T", "true", "True", "TRUE", "0", "f", "F", "false", "False", "FALSE",
+            ]
+            .contains(&value),
             Self::Count => value.parse::<u32>().is_ok(),
             Self::Quantity => quantity::nanos(value).is_some(),
             Self::LogLevels => value.trim_end_matches('\n').split(',').all(|entry| {
@@ -156,13 +183,21 @@ impl Form {
                 is_word(scope.trim_matches(' ')) && LOG_LEVELS.contains(&level.trim_matches(' '))
             }),
             Self::ImageVariant => is_word(value),
-            Self::LocalTarget => is_one_line(value) && (value.starts_with('/') || !value.contains('@')),
+            Self::LocalTarget => {
+                is_one_line(value) && (value.starts_with('/') || !value.contains('@'))
+            }
             Self::Networks => !value.contains('\''),
-            Self::DatadogVariables => serde_json::from_str::<BTreeMap<String, Value>>(value).is_ok_and(|variables| {
-                let is_scalar =
-                    |value: &Value| value.as_str().map_or(value.is_number() || value.is_boolean(), is_plain);
-                variables.iter().all(|(name, value)| name.starts_with("DD_") && is_word(name) && is_scalar(value))
-            }),
+            Self::DatadogVariables => serde_json::from_str::<BTreeMap<String, Value>>(value)
+                .is_ok_and(|variables| {
+                    let is_scalar = |value: &Value| {
+                        value
+                            .as_str()
+                            .map_or(value.is_number() || value.is_boolean(), is_plain)
+                    };
+                    variables.iter().all(|(name, value)| {
+                        name.starts_with("DD_") && is_word(name) && is_scalar(value)
+                    })
+                }),
         }
     }
 
@@ -177,11 +212,14 @@ impl Form {
             Self::ImageVariant => "the name of a variant, such as `distroless`",
             Self::LocalTarget => "a port or path of the pod itself, such as 9090 or /metrics",
             Self::Networks => "networks with no single quote",
-            Self::DatadogVariables => "a JSON map of DD_* variables, each one line with no double quote or backslash",
+            Self::DatadogVariables => {
+                "a JSON map of DD_* variables, each one line with no double quote or backslash"
+            }
         }
     }
 }
 
 fn is_word(text: &str) -> bool {
-    text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
+    text.bytes()
+        .all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
 }

@@ -24,7 +24,9 @@ pub fn check(pattern: &str) -> Result<u64, String> {
         return Err("it is empty; write `.*` to match anything".to_owned());
     }
     if pattern.len() > MAX_LENGTH {
-        return Err(format!("it is longer than {MAX_LENGTH} bytes; split it into several matches"));
+        return Err(format!(
+            "it is longer than {MAX_LENGTH} bytes; split it into several matches"
+        ));
     }
     let size = program_size(pattern)?;
     if size > MAX_PROGRAM_SIZE {
@@ -40,7 +42,9 @@ fn program_size(pattern: &str) -> Result<u64, String> {
     let pattern: String = pattern.bytes().map(char::from).collect();
     let mut parser = Parser {
         rest: &pattern,
-        after_posix_classes: pattern.rfind(":]").map_or(usize::MAX, |at| pattern.len() - at),
+        after_posix_classes: pattern
+            .rfind(":]")
+            .map_or(usize::MAX, |at| pattern.len() - at),
         group: Group::default(),
         outer: Vec::new(),
     };
@@ -55,7 +59,10 @@ fn program_size(pattern: &str) -> Result<u64, String> {
         after_repeat = repeat.is_some();
     }
     if !parser.outer.is_empty() {
-        return Err("a `(` is never closed; add the `)`, or write `\\(` for the character itself".to_owned());
+        return Err(
+            "a `(` is never closed; add the `)`, or write `\\(` for the character itself"
+                .to_owned(),
+        );
     }
     Ok(parser.group.finish().program_size())
 }
@@ -81,15 +88,22 @@ impl Group {
     }
 
     fn end_alternative(&mut self) -> Part {
-        let current = std::mem::take(&mut self.sequence).then(self.last.take().unwrap_or(Part::EMPTY));
-        let all = self.alternatives.map_or(current, |earlier| earlier.or(current));
+        let current =
+            std::mem::take(&mut self.sequence).then(self.last.take().unwrap_or(Part::EMPTY));
+        let all = self
+            .alternatives
+            .map_or(current, |earlier| earlier.or(current));
         self.alternatives = Some(all);
         all
     }
 
     fn finish(mut self) -> Part {
         let part = self.end_alternative();
-        if self.captures { Part::EMPTY.then(part).then(Part::EMPTY) } else { part }
+        if self.captures {
+            Part::EMPTY.then(part).then(Part::EMPTY)
+        } else {
+            part
+        }
     }
 }
 
@@ -110,7 +124,10 @@ impl<'a> Parser<'a> {
     }
 
     fn eat(&mut self, prefix: &str) -> bool {
-        self.rest.strip_prefix(prefix).map(|rest| self.rest = rest).is_some()
+        self.rest
+            .strip_prefix(prefix)
+            .map(|rest| self.rest = rest)
+            .is_some()
     }
 
     /// The text before `end`, which is read too.
@@ -122,7 +139,12 @@ impl<'a> Parser<'a> {
 
     /// What has been read since `start`, for a message.
     fn since(&self, start: &str) -> String {
-        let bytes: Vec<u8> = start.strip_suffix(self.rest).unwrap_or(start).chars().flat_map(u8::try_from).collect();
+        let bytes: Vec<u8> = start
+            .strip_suffix(self.rest)
+            .unwrap_or(start)
+            .chars()
+            .flat_map(u8::try_from)
+            .collect();
         quoted(&clipped(&String::from_utf8_lossy(&bytes), 30))
     }
 
@@ -131,7 +153,13 @@ impl<'a> Parser<'a> {
         let (repeat, rest) = match chars.next()? {
             '*' => (Repeat { min: 0, max: None }, chars.as_str()),
             '+' => (Repeat { min: 1, max: None }, chars.as_str()),
-            '?' => (Repeat { min: 0, max: Some(1) }, chars.as_str()),
+            '?' => (
+                Repeat {
+                    min: 0,
+                    max: Some(1),
+                },
+                chars.as_str(),
+            ),
             '{' => counts(chars.as_str())?,
             _ => return None,
         };
@@ -178,7 +206,10 @@ impl<'a> Parser<'a> {
         match self.next() {
             Some('(') => self.open(start)?,
             Some(')') => {
-                let outer = self.outer.pop().ok_or("a `)` closes nothing; write `\\)` for the character itself")?;
+                let outer = self
+                    .outer
+                    .pop()
+                    .ok_or("a `)` closes nothing; write `\\)` for the character itself")?;
                 let part = std::mem::replace(&mut self.group, outer).finish();
                 self.group.push(part);
             }
@@ -189,11 +220,17 @@ impl<'a> Parser<'a> {
                 let class = self.bracketed()?;
                 self.group.push(Part::character(class.size()));
             }
-            Some('\\') if ["A", "z", "b", "B"].iter().any(|anchor| self.eat(anchor)) => self.group.push(Part::EMPTY),
+            Some('\\') if ["A", "z", "b", "B"].iter().any(|anchor| self.eat(anchor)) => {
+                self.group.push(Part::EMPTY)
+            }
             Some('\\') if self.eat("C") => self.group.push(Part::character(1)),
             Some('\\') if self.eat("Q") => {
-                let text = self.until("\\E").unwrap_or_else(|| std::mem::take(&mut self.rest));
-                text.chars().flat_map(u8::try_from).for_each(|byte| self.literal(byte));
+                let text = self
+                    .until("\\E")
+                    .unwrap_or_else(|| std::mem::take(&mut self.rest));
+                text.chars()
+                    .flat_map(u8::try_from)
+                    .for_each(|byte| self.literal(byte));
             }
             _ => {
                 self.rest = start;
@@ -205,7 +242,8 @@ impl<'a> Parser<'a> {
     }
 
     fn literal(&mut self, byte: u8) {
-        self.group.push(Part::character(self.class(&[byte, byte]).size()));
+        self.group
+            .push(Part::character(self.class(&[byte, byte]).size()));
     }
 
     fn class(&self, ranges: &[u8]) -> Class {
@@ -214,7 +252,10 @@ impl<'a> Parser<'a> {
 
     /// Reads what follows a `(`.
     fn open(&mut self, start: &str) -> Result<(), String> {
-        let mut group = Group { ignores_case: self.group.ignores_case, ..Group::default() };
+        let mut group = Group {
+            ignores_case: self.group.ignores_case,
+            ..Group::default()
+        };
         if ["?=", "?!", "?<=", "?<!"].iter().any(|look| self.eat(look)) {
             return Err(format!(
                 "RE2 has no look-ahead or look-behind such as {}; to leave something out, match it in an earlier route",
@@ -278,7 +319,10 @@ impl<'a> Parser<'a> {
         if start.len().saturating_sub(2) >= self.after_posix_classes && self.eat("[:") {
             let negated = self.eat("^");
             let ranges = self.until(":]").and_then(class::posix).ok_or_else(|| {
-                format!("RE2 has no class {}; write one such as `[:alpha:]`, or `\\[` for a bracket", self.since(start))
+                format!(
+                    "RE2 has no class {}; write one such as `[:alpha:]`, or `\\[` for a bracket",
+                    self.since(start)
+                )
             })?;
             return Ok(self.class(ranges).negated_if(negated));
         }
@@ -286,10 +330,16 @@ impl<'a> Parser<'a> {
             return Ok(class);
         }
         let first = self.character()?;
-        let last = if !self.rest.starts_with("-]") && self.eat("-") { self.character()? } else { first };
+        let last = if !self.rest.starts_with("-]") && self.eat("-") {
+            self.character()?
+        } else {
+            first
+        };
         if last < first {
             let range = self.since(start);
-            return Err(format!("the range {range} runs backwards; swap its ends, or write `\\-` for a hyphen"));
+            return Err(format!(
+                "the range {range} runs backwards; swap its ends, or write `\\-` for a hyphen"
+            ));
         }
         Ok(self.class(&[first, last]))
     }
@@ -297,7 +347,10 @@ impl<'a> Parser<'a> {
     /// Reads a class such as `\d` or `\p{Greek}`, if one is next.
     fn named_class(&mut self) -> Result<Option<Class>, String> {
         let start = self.rest;
-        let letter = start.strip_prefix('\\').and_then(|rest| rest.chars().next()).unwrap_or_default();
+        let letter = start
+            .strip_prefix('\\')
+            .and_then(|rest| rest.chars().next())
+            .unwrap_or_default();
         let negated = letter.is_ascii_uppercase();
         if let Some(ranges) = class::perl(letter.to_ascii_lowercase()) {
             self.rest = start.get(2..).unwrap_or_default();
@@ -306,21 +359,36 @@ impl<'a> Parser<'a> {
         if !self.eat("\\p") && !self.eat("\\P") {
             return Ok(None);
         }
-        let name = if self.eat("{") { self.until("}") } else { self.next().and(start.get(2..3)) }.unwrap_or_default();
+        let name = if self.eat("{") {
+            self.until("}")
+        } else {
+            self.next().and(start.get(2..3))
+        }
+        .unwrap_or_default();
         let ranges = unicode::ranges(name.strip_prefix('^').unwrap_or(name)).ok_or_else(|| {
-            format!("RE2 has no Unicode class {}; write one such as `\\p{{Lu}}` or `\\p{{Latin}}`", self.since(start))
+            format!(
+                "RE2 has no Unicode class {}; write one such as `\\p{{Lu}}` or `\\p{{Latin}}`",
+                self.since(start)
+            )
         })?;
-        Ok(Some(self.class(ranges).negated_if(negated != name.starts_with('^'))))
+        Ok(Some(
+            self.class(ranges)
+                .negated_if(negated != name.starts_with('^')),
+        ))
     }
 
     /// Reads one character, plain or escaped.
     fn character(&mut self) -> Result<u8, String> {
         let start = self.rest;
-        let first = self.next().ok_or("a `[` is never closed; add the `]`, or write `\\[` for the character itself")?;
+        let first = self
+            .next()
+            .ok_or("a `[` is never closed; add the `]`, or write `\\[` for the character itself")?;
         if first != '\\' {
             return Ok(first as u8);
         }
-        let escaped = self.next().ok_or("it ends in a lone `\\`; write `\\\\` for a backslash")?;
+        let escaped = self
+            .next()
+            .ok_or("it ends in a lone `\\`; write `\\\\` for a backslash")?;
         self.escape(escaped).and_then(|code| code.try_into().ok()).ok_or_else(|| {
             let advice = match escaped {
                 '4'..='7' if start.len() - self.rest.len() > 2 => "Envoy matches bytes, and the last is `\\377`",
@@ -364,7 +432,12 @@ impl<'a> Parser<'a> {
     /// Appends up to `limit` digits to `code`, and counts them.
     fn digits(&mut self, mut code: u32, radix: u32, limit: usize) -> (u32, usize) {
         let mut count = 0;
-        for digit in self.rest.chars().map_while(|c| c.to_digit(radix)).take(limit) {
+        for digit in self
+            .rest
+            .chars()
+            .map_while(|c| c.to_digit(radix))
+            .take(limit)
+        {
             code = code.saturating_mul(radix).saturating_add(digit);
             count += 1;
             self.next();
@@ -385,7 +458,8 @@ fn counts(text: &str) -> Option<(Repeat, &str)> {
 
 /// RE2 reads nine digits at most, and no leading zero.
 fn count(text: &str) -> Option<(u64, &str)> {
-    let (digits, rest) = text.split_at_checked(text.bytes().take_while(u8::is_ascii_digit).count())?;
+    let (digits, rest) =
+        text.split_at_checked(text.bytes().take_while(u8::is_ascii_digit).count())?;
     if digits.len() > 9 || (digits.len() > 1 && digits.starts_with('0')) {
         return None;
     }
@@ -393,7 +467,10 @@ fn count(text: &str) -> Option<(u64, &str)> {
 }
 
 fn is_group_name(name: &str) -> bool {
-    !name.is_empty() && name.chars().all(|c| c == '_' || c.is_ascii_digit() || c.is_alphabetic())
+    !name.is_empty()
+        && name
+            .chars()
+            .all(|c| c == '_' || c.is_ascii_digit() || c.is_alphabetic())
 }
 
 #[cfg(test)]
@@ -423,9 +500,15 @@ mod tests {
             (r"a{3,2} [z-a] [é-z]", "backwards"),
             (r"(a (?:a [a [] [^] [a-", "never closed"),
             (r"a)", "closes nothing"),
-            (r"(?x)a (?#a) (?>a) (?P=n) (?-) (?i-:a) (?--i) (?i", "its flags are"),
+            (
+                r"(?x)a (?#a) (?>a) (?P=n) (?-) (?i-:a) (?--i) (?i",
+                "its flags are",
+            ),
             (r"(?P<>a) (?<a-b>a) (?P<a (?P<é>a)", "does not name a group"),
-            (r"\p{greek} \p{Letter} \p{Garay} \p{L \pX \p \pé", "no Unicode class"),
+            (
+                r"\p{greek} \p{Letter} \p{Garay} \p{L \pX \p \pé",
+                "no Unicode class",
+            ),
             (r"[[:letter:]] [[:a]b:]", "no class"),
             (r"(a)\1 \8 \k<n>", "no back-references"),
             (r"\x{100} \400 \x4 \x{} \u0041", "matches bytes"),
@@ -435,7 +518,11 @@ mod tests {
             (r"a\", "lone"),
         ] {
             for pattern in patterns.split(' ') {
-                assert!(check(pattern).is_err_and(|error| error.contains(advice)), "{pattern}: {:?}", check(pattern));
+                assert!(
+                    check(pattern).is_err_and(|error| error.contains(advice)),
+                    "{pattern}: {:?}",
+                    check(pattern)
+                );
             }
         }
         assert!(check("").unwrap_err().contains("empty"));
@@ -452,7 +539,10 @@ mod tests {
             (r"/v[0-9]+/(users|orders)/.*", 25),
         ] {
             let estimate = program_size(pattern).unwrap();
-            assert!((reported..=reported * 3 / 2).contains(&estimate), "{pattern}: {estimate}");
+            assert!(
+                (reported..=reported * 3 / 2).contains(&estimate),
+                "{pattern}: {estimate}"
+            );
         }
         // RE2 copies instructions for loops inside loops.
         assert!(program_size(r"(?:(?:(?:^|\pP)*?){2,}){100}").unwrap() >= 5503);
@@ -466,12 +556,17 @@ mod tests {
 
     #[test]
     fn accepts_many_alternatives_that_each_have_a_nested_loop() {
-        let origins = Vec::from_iter((0..100).map(|n| format!(r"https://([a-z0-9-]+\.)*customer{n}\.example\.com")));
+        let origins = Vec::from_iter(
+            (0..100).map(|n| format!(r"https://([a-z0-9-]+\.)*customer{n}\.example\.com")),
+        );
         assert_eq!(check(&format!("^({})$", origins.join("|"))).err(), None);
     }
 
     #[test]
     fn takes_any_depth_without_recursion() {
-        assert_eq!(check(&format!("{}a{}", "(?:".repeat(50_000), ")".repeat(50_000))).err(), None);
+        assert_eq!(
+            check(&format!("{}a{}", "(?:".repeat(50_000), ")".repeat(50_000))).err(),
+            None
+        );
     }
 }

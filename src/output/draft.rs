@@ -18,18 +18,34 @@ pub fn files(draft: &Draft) -> Vec<Source> {
         ("cases.yaml", cases(draft)),
     ];
     let written = all.into_iter().filter(|(_, text)| !text.is_empty());
-    written.map(|(name, text)| Source { name: name.to_owned(), text }).collect()
+    written
+        .map(|(name, text)| Source {
+            name: name.to_owned(),
+            text,
+        })
+        .collect()
 }
 
 /// Strings are written as JSON, which is YAML too, so that nothing from the cluster is read as syntax.
 fn list<T: serde::Serialize>(items: impl IntoIterator<Item = T>) -> String {
-    format!("[{}]", items.into_iter().map(|item| json!(item).to_string()).collect::<Vec<_>>().join(", "))
+    format!(
+        "[{}]",
+        items
+            .into_iter()
+            .map(|item| json!(item).to_string())
+            .collect::<Vec<_>>()
+            .join(", ")
+    )
 }
 
 fn subject(user: &str) -> String {
     match service_account(user) {
         Some((namespace, name)) => {
-            format!("{{kind: ServiceAccount, namespace: {}, name: {}}}", json!(namespace), json!(name))
+            format!(
+                "{{kind: ServiceAccount, namespace: {}, name: {}}}",
+                json!(namespace),
+                json!(name)
+            )
         }
         None => format!("{{kind: User, name: {}}}", json!(user)),
     }
@@ -38,7 +54,11 @@ fn subject(user: &str) -> String {
 /// A key of `spec` with an entry on each line. Nothing where there are none.
 fn block(key: &str, entries: impl Iterator<Item = String>) -> String {
     let lines: String = entries.map(|entry| format!("    - {entry}\n")).collect();
-    if lines.is_empty() { lines } else { format!("  {key}:\n{lines}") }
+    if lines.is_empty() {
+        lines
+    } else {
+        format!("  {key}:\n{lines}")
+    }
 }
 
 fn subjects(users: &BTreeSet<String>) -> String {
@@ -48,7 +68,11 @@ fn subjects(users: &BTreeSet<String>) -> String {
 }
 
 fn mesh(draft: &Draft) -> String {
-    let others = draft.authorities.keys().filter(|name| *name != draft::PLATFORM).map(String::as_str);
+    let others = draft
+        .authorities
+        .keys()
+        .filter(|name| *name != draft::PLATFORM)
+        .map(String::as_str);
     let mut spec = format!(
         "  rootNamespace: {}\n  clusterDomain: {}\n  platform:\n    authority: {}\n    namespaces: {}\n    \
          onConflict: restore\n  # Highest first. It settles claims that overlap, and fields that no claim covers.\n  \
@@ -61,14 +85,31 @@ fn mesh(draft: &Draft) -> String {
     );
     let integration = |(name, users): (&String, &BTreeSet<String>)| {
         let subjects = Vec::from_iter(users.iter().map(|user| subject(user))).join(", ");
-        if users.is_empty() { name.clone() } else { format!("{{name: {name}, subjects: [{subjects}]}}") }
+        if users.is_empty() {
+            name.clone()
+        } else {
+            format!("{{name: {name}, subjects: [{subjects}]}}")
+        }
     };
     spec += &block("integrations", draft.integrations.iter().map(integration));
-    spec += &block("enrollment", draft.enrollment.iter().map(|(key, value)| format!("{{{key}: {}}}", json!(value))));
-    spec += &block("diffAccounts", draft.diff_account().iter().map(|user| subject(user)));
-    let provenance = [("fluxAccount", &draft.flux_account), ("argoNamespace", &draft.argo_namespace)];
-    let provenance =
-        provenance.iter().filter_map(|(key, value)| Some(format!("    {key}: {}\n", json!(value.as_ref()?))));
+    spec += &block(
+        "enrollment",
+        draft
+            .enrollment
+            .iter()
+            .map(|(key, value)| format!("{{{key}: {}}}", json!(value))),
+    );
+    spec += &block(
+        "diffAccounts",
+        draft.diff_account().iter().map(|user| subject(user)),
+    );
+    let provenance = [
+        ("fluxAccount", &draft.flux_account),
+        ("argoNamespace", &draft.argo_namespace),
+    ];
+    let provenance = provenance
+        .iter()
+        .filter_map(|(key, value)| Some(format!("    {key}: {}\n", json!(value.as_ref()?))));
     if let Some(lines) = non_empty(&provenance.collect::<String>()) {
         spec += &format!("  provenance:\n{lines}");
     }
@@ -82,13 +123,21 @@ fn mesh(draft: &Draft) -> String {
 /// They hold in `audit` mode too, but for the last, which is there to be switched on.
 fn cases(draft: &Draft) -> String {
     let case = |name: &str, writer: &str, namespace: &str| {
-        format!("  - name: {}\n    as: {writer}\n    in: {}\n", json!(name), json!(namespace))
+        format!(
+            "  - name: {}\n    as: {writer}\n    in: {}\n",
+            json!(name),
+            json!(namespace)
+        )
     };
     let mut text = "# `demarc test --policy DIR` runs these. They are no part of the policy.\n\
         defaults:\n  kind: VirtualService\n  \
         spec: {hosts: [web], http: [{timeout: 5s, route: [{destination: {host: web}}]}]}\ncases:\n"
         .to_owned();
-    text += &case("istiod is never refused", &json!(format!("{}/istiod", draft.root)).to_string(), &draft.root);
+    text += &case(
+        "istiod is never refused",
+        &json!(format!("{}/istiod", draft.root)).to_string(),
+        &draft.root,
+    );
     for namespace in draft.tenants.keys().take(3) {
         text += &case(
             &format!("{namespace} routes its own services"),
@@ -96,8 +145,15 @@ fn cases(draft: &Draft) -> String {
             namespace,
         );
     }
-    let refused = case("a stranger may not write in the platform zone", "{user: stranger}", &draft.root);
-    let refused: String = (refused + "    deny: [zone/platform]").lines().map(|line| format!("# {line}\n")).collect();
+    let refused = case(
+        "a stranger may not write in the platform zone",
+        "{user: stranger}",
+        &draft.root,
+    );
+    let refused: String = (refused + "    deny: [zone/platform]")
+        .lines()
+        .map(|line| format!("# {line}\n"))
+        .collect();
     text + "## This one holds under `enforce`.\n" + &refused
 }
 
@@ -105,8 +161,15 @@ fn exceptions(draft: &Draft) -> String {
     if draft.offers.is_empty() {
         return String::new();
     }
-    let documents: String = draft.offers.iter().map(|offer| format!("{offer}\n")).collect();
-    let documents: String = documents.lines().map(|line| format!("# {}\n", one_line(line))).collect();
+    let documents: String = draft
+        .offers
+        .iter()
+        .map(|offer| format!("{offer}\n"))
+        .collect();
+    let documents: String = documents
+        .lines()
+        .map(|line| format!("# {}\n", one_line(line)))
+        .collect();
     format!(
         "## The narrowest Exceptions for what `enforce` would refuse. Uncomment those that you accept.\n\
          ## Then run `demarc lint`, which warns of one that gives a neighbour's host away.\n{documents}"
@@ -114,17 +177,29 @@ fn exceptions(draft: &Draft) -> String {
 }
 
 fn authorities(draft: &Draft) -> String {
-    let documents = draft.authorities.iter().map(|(name, users)| document("Authority", name, &subjects(users)));
+    let documents = draft
+        .authorities
+        .iter()
+        .map(|(name, users)| document("Authority", name, &subjects(users)));
     let documents: String = documents.collect();
-    format!("# A team and the account that its loop writes as. Give each loop its own.\n{documents}")
+    format!(
+        "# A team and the account that its loop writes as. Give each loop its own.\n{documents}"
+    )
 }
 
 fn tenants(draft: &Draft) -> String {
     let tenant = |(namespace, tenant): (&String, &TenantDraft)| {
         let gateways = tenant.gateways.iter().map(|name| json!(name));
-        let ports = tenant.ports.iter().map(|(name, ports)| json!({"name": name, "ports": ports}));
+        let ports = tenant
+            .ports
+            .iter()
+            .map(|(name, ports)| json!({"name": name, "ports": ports}));
         let host = |(host, paths): (&String, &BTreeSet<String>)| {
-            if paths.is_empty() { json!(host) } else { json!({"host": host, "paths": paths}) }
+            if paths.is_empty() {
+                json!(host)
+            } else {
+                json!({"host": host, "paths": paths})
+            }
         };
         let lists = [
             ("hosts", list(tenant.hosts.iter().map(host))),
@@ -132,21 +207,40 @@ fn tenants(draft: &Draft) -> String {
             ("egress", list(&tenant.egress)),
             ("dependencies", list(&tenant.dependencies)),
         ];
-        let mut lists: String = lists.iter().map(|(key, list)| format!("  {key}: {list}\n")).collect();
+        let mut lists: String = lists
+            .iter()
+            .map(|(key, list)| format!("  {key}: {list}\n"))
+            .collect();
         for (key, grants) in [("waypoints", &tenant.waypoints), ("kinds", &tenant.kinds)] {
             if !grants.is_empty() {
                 lists += &format!("  {key}: {}\n", list(grants));
             }
         }
-        let spec = format!("  namespaces: {}\n{}{lists}", list([namespace]), subjects(&tenant.users));
+        let spec = format!(
+            "  namespaces: {}\n{}{lists}",
+            list([namespace]),
+            subjects(&tenant.users)
+        );
         document("Tenant", &draft.tenant_name(namespace), &spec)
     };
     let example = || {
         let blank = TenantDraft::default();
-        tenant((&"shop".to_owned(), &blank)).lines().map(|line| format!("# {line}\n")).collect()
+        tenant((&"shop".to_owned(), &blank))
+            .lines()
+            .map(|line| format!("# {line}\n"))
+            .collect()
     };
-    let documents: String =
-        if draft.tenants.is_empty() { example() } else { draft.tenants.iter().map(tenant).collect() };
-    let doubts: String = draft.doubts.iter().map(|doubt| format!("# To decide: {doubt}\n")).collect();
-    format!("# One Tenant for each team, with its namespaces and what it may serve and call.\n{doubts}{documents}")
+    let documents: String = if draft.tenants.is_empty() {
+        example()
+    } else {
+        draft.tenants.iter().map(tenant).collect()
+    };
+    let doubts: String = draft
+        .doubts
+        .iter()
+        .map(|doubt| format!("# To decide: {doubt}\n"))
+        .collect();
+    format!(
+        "# One Tenant for each team, with its namespaces and what it may serve and call.\n{doubts}{documents}"
+    )
 }

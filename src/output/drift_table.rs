@@ -2,8 +2,8 @@
 
 use super::table::table;
 use crate::analysis::drift::report::{
-    INFERENCE, LoopState, Mesh, ObjectState, ObjectStatus, Proxy, ProxyStatus, Replica, Report, Suspect, namespace_of,
-    summary,
+    INFERENCE, LoopState, Mesh, ObjectState, ObjectStatus, Proxy, ProxyStatus, Replica, Report,
+    Suspect, namespace_of, summary,
 };
 use crate::text::{counted, listed, one_line};
 
@@ -12,50 +12,132 @@ pub fn render(report: &Report) -> String {
     let commit = |revision: &Option<String>| revision.as_deref().map_or("-", shortened).to_owned();
     let remark = |text: &Option<String>| text.clone().unwrap_or_default();
     let of_loop = |it: &LoopState| {
-        [it.label.clone(), it.status.to_string(), commit(&it.applied), commit(&it.attempted), remark(&it.detail)]
+        [
+            it.label.clone(),
+            it.status.to_string(),
+            commit(&it.applied),
+            commit(&it.attempted),
+            remark(&it.detail),
+        ]
     };
     let of_object = |it: &ObjectState| {
-        [it.id.to_string(), it.status.to_string(), commit(&it.commit), cell(&it.authority), remark(&it.detail)]
+        [
+            it.id.to_string(),
+            it.status.to_string(),
+            commit(&it.commit),
+            cell(&it.authority),
+            remark(&it.detail),
+        ]
     };
     let mut parts = vec![
-        table(["LOOP", "STATUS", "APPLIED", "ATTEMPTED", "DETAIL"], report.loops.iter().map(of_loop), ""),
-        table(["OBJECT", "STATUS", "COMMIT", "AUTHORITY", "DETAIL"], report.objects.iter().map(of_object), ""),
+        table(
+            ["LOOP", "STATUS", "APPLIED", "ATTEMPTED", "DETAIL"],
+            report.loops.iter().map(of_loop),
+            "",
+        ),
+        table(
+            ["OBJECT", "STATUS", "COMMIT", "AUTHORITY", "DETAIL"],
+            report.objects.iter().map(of_object),
+            "",
+        ),
     ];
-    let mut totals =
-        vec![summary("objects", report.objects.iter().map(|it| it.status)).unwrap_or("objects: none".into())];
-    if let Some(Mesh { replicas, proxies, suspects, .. }) = &report.mesh {
-        let of_replica =
-            |it: &Replica| [it.replica.clone(), it.status.to_string(), it.proxies.to_string(), remark(&it.detail)];
-        let of_proxy = |it: &Proxy| [it.proxy.clone(), it.status.to_string(), cell(&it.replica), remark(&it.detail)];
+    let mut totals = vec![
+        summary("objects", report.objects.iter().map(|it| it.status))
+            .unwrap_or("objects: none".into()),
+    ];
+    if let Some(Mesh {
+        replicas,
+        proxies,
+        suspects,
+        ..
+    }) = &report.mesh
+    {
+        let of_replica = |it: &Replica| {
+            [
+                it.replica.clone(),
+                it.status.to_string(),
+                it.proxies.to_string(),
+                remark(&it.detail),
+            ]
+        };
+        let of_proxy = |it: &Proxy| {
+            [
+                it.proxy.clone(),
+                it.status.to_string(),
+                cell(&it.replica),
+                remark(&it.detail),
+            ]
+        };
         let of_suspect = |it: &Suspect| [it.object.clone(), it.tenant.clone(), it.reason.clone()];
-        let (others, converged) = proxies.split_at(proxies.partition_point(|it| it.status != ProxyStatus::Converged));
+        let (others, converged) =
+            proxies.split_at(proxies.partition_point(|it| it.status != ProxyStatus::Converged));
         let of_namespace = |all: &[Proxy]| {
             let first = all.first()?;
-            let commits = listed(first.inferred_commits.as_deref()?.iter().map(|it| shortened(it)));
+            let commits = listed(
+                first
+                    .inferred_commits
+                    .as_deref()?
+                    .iter()
+                    .map(|it| shortened(it)),
+            );
             let commits = format!("{commits} {}", remark(&first.detail));
-            Some([namespace_of(&first.proxy).to_owned(), all.len().to_string(), commits])
+            Some([
+                namespace_of(&first.proxy).to_owned(),
+                all.len().to_string(),
+                commits,
+            ])
         };
-        let namespaces = converged.chunk_by(|a, b| namespace_of(&a.proxy) == namespace_of(&b.proxy));
+        let namespaces =
+            converged.chunk_by(|a, b| namespace_of(&a.proxy) == namespace_of(&b.proxy));
         parts.extend([
-            table(["REPLICA", "STATUS", "PROXIES", "DETAIL"], replicas.iter().map(of_replica), ""),
-            table(["PROXY", "STATUS", "REPLICA", "DETAIL"], others.iter().map(of_proxy), ""),
-            table(["MAY CAUSE THE REJECTION", "TEAM", "REASON"], suspects.iter().map(of_suspect), ""),
-            table(["NAMESPACE", "CONVERGED PROXIES", "INFERRED COMMITS"], namespaces.filter_map(of_namespace), ""),
+            table(
+                ["REPLICA", "STATUS", "PROXIES", "DETAIL"],
+                replicas.iter().map(of_replica),
+                "",
+            ),
+            table(
+                ["PROXY", "STATUS", "REPLICA", "DETAIL"],
+                others.iter().map(of_proxy),
+                "",
+            ),
+            table(
+                ["MAY CAUSE THE REJECTION", "TEAM", "REASON"],
+                suspects.iter().map(of_suspect),
+                "",
+            ),
+            table(
+                ["NAMESPACE", "CONVERGED PROXIES", "INFERRED COMMITS"],
+                namespaces.filter_map(of_namespace),
+                "",
+            ),
         ]);
         if !converged.is_empty() {
             parts.push(format!("{INFERENCE}\n"));
         }
-        totals.push(summary("proxies", proxies.iter().map(|it| it.status)).unwrap_or("proxies: none".into()));
+        totals.push(
+            summary("proxies", proxies.iter().map(|it| it.status))
+                .unwrap_or("proxies: none".into()),
+        );
     }
-    let unknown = report.objects.iter().filter(|it| it.status == ObjectStatus::Unknown).count();
-    let doubt =
-        if unknown > 0 { format!(" Of {}, nothing can be told.", counted(unknown, "object")) } else { String::new() };
+    let unknown = report
+        .objects
+        .iter()
+        .filter(|it| it.status == ObjectStatus::Unknown)
+        .count();
+    let doubt = if unknown > 0 {
+        format!(" Of {}, nothing can be told.", counted(unknown, "object"))
+    } else {
+        String::new()
+    };
     let verdict = match (report.in_effect, &report.mesh) {
         (true, Some(_)) => format!("In effect.{doubt}"),
         (true, None) => format!("No drift was found.{doubt} The proxies were not asked."),
-        (false, _) => {
-            report.obstacles.iter().fold("Not in effect:".to_owned(), |all, it| format!("{all}\n  {}", one_line(it)))
-        }
+        (false, _) => report
+            .obstacles
+            .iter()
+            .fold("Not in effect:".to_owned(), |all, it| {
+                format!("{all}\n  {}", one_line(it))
+            }),
     };
     parts.push(format!("{}\n{verdict}\n", totals.join("; ")));
     parts.retain(|part| !part.is_empty());
@@ -64,9 +146,15 @@ pub fn render(report: &Report) -> String {
 
 /// With a whole hash at its end cut to 12 digits.
 fn shortened(revision: &str) -> &str {
-    let digits = revision.bytes().rev().take_while(u8::is_ascii_hexdigit).count();
+    let digits = revision
+        .bytes()
+        .rev()
+        .take_while(u8::is_ascii_hexdigit)
+        .count();
     if digits < 40 {
         return revision;
     }
-    revision.get(..revision.len() - digits + 12).unwrap_or(revision)
+    revision
+        .get(..revision.len() - digits + 12)
+        .unwrap_or(revision)
 }

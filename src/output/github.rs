@@ -13,19 +13,34 @@ pub fn render(verdicts: &[Verdict], errors: &[Diagnostic]) -> String {
         };
         command(level, location, finding.rule, &sentence(verdict, finding))
     });
-    let errors = errors.iter().map(|error| command("error", error.location.as_ref(), "demarc", &error.message));
+    let errors = errors
+        .iter()
+        .map(|error| command("error", error.location.as_ref(), "demarc", &error.message));
     findings.chain(errors).collect()
 }
 
 fn command(level: &str, location: Option<&Location>, title: &str, message: &str) -> String {
-    let position = location
-        .map(|location| format!("file={},line={},col={},", property(&location.file), location.line, location.column));
-    format!("::{level} {}title={}::{}\n", position.unwrap_or_default(), property(title), data(message))
+    let position = location.map(|location| {
+        format!(
+            "file={},line={},col={},",
+            property(&location.file),
+            location.line,
+            location.column
+        )
+    });
+    format!(
+        "::{level} {}title={}::{}\n",
+        position.unwrap_or_default(),
+        property(title),
+        data(message)
+    )
 }
 
 /// Unescaped, a manifest could end this command and start one of its own.
 fn data(text: &str) -> String {
-    text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")
+    text.replace('%', "%25")
+        .replace('\r', "%0D")
+        .replace('\n', "%0A")
 }
 
 fn property(text: &str) -> String {

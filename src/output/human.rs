@@ -8,18 +8,34 @@ use crate::source::{Diagnostic, Severity};
 use crate::text::{counted, one_line};
 
 pub fn render(verdicts: &[Verdict]) -> String {
-    let ([refused, patched, warned], objects) = (tally(verdicts), counted(verdicts.len(), "object"));
-    snippets(verdicts) + &format!("Checked {objects}: {refused} refused, {patched} patched, {warned} with warnings.\n")
+    let ([refused, patched, warned], objects) =
+        (tally(verdicts), counted(verdicts.len(), "object"));
+    snippets(verdicts)
+        + &format!(
+            "Checked {objects}: {refused} refused, {patched} patched, {warned} with warnings.\n"
+        )
 }
 
-pub fn tests(TestReport { cases, untouched, .. }: &TestReport) -> String {
+pub fn tests(
+    TestReport {
+        cases, untouched, ..
+    }: &TestReport,
+) -> String {
     let mut text = snippets(cases);
     if !untouched.is_empty() {
         text += "No case touches:\n";
-        text.extend(untouched.iter().map(|verdict| format!("  {}\n", verdict.id)));
+        text.extend(
+            untouched
+                .iter()
+                .map(|verdict| format!("  {}\n", verdict.id)),
+        );
     }
     let held = cases.iter().filter(|case| !case.has(Action::Deny)).count();
-    text + &format!("{held} of {} {}.\n", counted(cases.len(), "case"), if cases.len() == 1 { "holds" } else { "hold" })
+    text + &format!(
+        "{held} of {} {}.\n",
+        counted(cases.len(), "case"),
+        if cases.len() == 1 { "holds" } else { "hold" }
+    )
 }
 
 fn snippets(verdicts: &[Verdict]) -> String {
@@ -31,45 +47,78 @@ fn snippets(verdicts: &[Verdict]) -> String {
             Action::Patch => (Severity::Warning, " (patched)"),
             Action::Audit => (Severity::Note, " (recorded only)"),
         };
-        let diagnostic = Diagnostic::new(severity, subject(verdict, finding) + suffix, location.cloned());
-        text +=
-            &Diagnostic { code: Some(finding.rule), help: Some(finding.message.clone()), ..diagnostic }.render(true);
+        let diagnostic = Diagnostic::new(
+            severity,
+            subject(verdict, finding) + suffix,
+            location.cloned(),
+        );
+        text += &Diagnostic {
+            code: Some(finding.rule),
+            help: Some(finding.message.clone()),
+            ..diagnostic
+        }
+        .render(true);
         text += "\n\n";
     }
     text
 }
 
 fn tally(verdicts: &[Verdict]) -> [usize; 3] {
-    let has = |verdict: &Verdict, action: Action| verdict.findings().any(|it| it.action == action && it.rule != UNTOLD);
-    [Action::Deny, Action::Patch, Action::Warn].map(|action| verdicts.iter().filter(|it| has(it, action)).count())
+    let has = |verdict: &Verdict, action: Action| {
+        verdict
+            .findings()
+            .any(|it| it.action == action && it.rule != UNTOLD)
+    };
+    [Action::Deny, Action::Patch, Action::Warn]
+        .map(|action| verdicts.iter().filter(|it| has(it, action)).count())
 }
 
 /// For verdicts that are sorted by tenant.
 pub fn by_tenant(verdicts: &[Verdict]) -> String {
     let summary = |verdicts: &[Verdict]| {
-        let ([refused, patched, warned], objects) = (tally(verdicts), counted(verdicts.len(), "object"));
-        let text = format!("{objects}: {refused} would be refused, {patched} would be patched, {warned} with warnings");
-        match verdicts.iter().filter(|verdict| verdict.findings().any(|finding| finding.rule == UNTOLD)).count() {
+        let ([refused, patched, warned], objects) =
+            (tally(verdicts), counted(verdicts.len(), "object"));
+        let text = format!(
+            "{objects}: {refused} would be refused, {patched} would be patched, {warned} with warnings"
+        );
+        match verdicts
+            .iter()
+            .filter(|verdict| verdict.findings().any(|finding| finding.rule == UNTOLD))
+            .count()
+        {
             0 => text,
             untold => format!("{text}, {untold} with a writer that cannot be told"),
         }
     };
     let mut text = String::new();
     for group in verdicts.chunk_by(|a, b| a.tenant == b.tenant) {
-        let tenant = group.first().and_then(|verdict| verdict.tenant.as_deref()).unwrap_or_default();
+        let tenant = group
+            .first()
+            .and_then(|verdict| verdict.tenant.as_deref())
+            .unwrap_or_default();
         text += &format!("\x1b[1m{tenant}\x1b[0m, {}\n", summary(group));
         for verdict in group.iter().filter(|verdict| !verdict.findings.is_empty()) {
             text += &format!("  {}\n", one_line(&verdict.id.to_string()));
             let mut last_writer = None;
-            for Located { finding, writer, .. } in &verdict.findings {
+            for Located {
+                finding, writer, ..
+            } in &verdict.findings
+            {
                 let action = finding.action.into_str();
-                let colour = if finding.action == Action::Deny { 31 } else { 33 };
+                let colour = if finding.action == Action::Deny {
+                    31
+                } else {
+                    33
+                };
                 if let Some(writer) = writer.as_ref().filter(|_| finding.rule != UNTOLD)
                     && last_writer.replace(writer) != Some(writer)
                 {
                     text += &format!("    as {}\n", one_line(writer));
                 }
-                text += &format!("    \x1b[{colour}m{action:<5}\x1b[0m {}\n", one_line(&finding.to_string()));
+                text += &format!(
+                    "    \x1b[{colour}m{action:<5}\x1b[0m {}\n",
+                    one_line(&finding.to_string())
+                );
             }
         }
         text += "\n";
@@ -83,19 +132,37 @@ pub fn offers(offers: &[Offer]) -> String {
         return String::new();
     }
     let documents: String = offers.iter().map(|offer| format!("{offer}\n")).collect();
-    format!("\nWhere neither the manifest nor a grant can change, these are the narrowest Exceptions:\n{documents}")
+    format!(
+        "\nWhere neither the manifest nor a grant can change, these are the narrowest Exceptions:\n{documents}"
+    )
 }
 
 pub fn rendered(diagnostics: &[Diagnostic]) -> String {
-    diagnostics.iter().map(|diagnostic| diagnostic.render(true) + "\n\n").collect()
+    diagnostics
+        .iter()
+        .map(|diagnostic| diagnostic.render(true) + "\n\n")
+        .collect()
 }
 
 /// Such as `1 error and 2 warnings`.
 pub fn count_problems(problems: &[Diagnostic]) -> String {
-    let count = |severity: Severity| problems.iter().filter(|problem| problem.severity == severity).count();
-    format!("{} and {}", counted(count(Severity::Error), "error"), counted(count(Severity::Warning), "warning"))
+    let count = |severity: Severity| {
+        problems
+            .iter()
+            .filter(|problem| problem.severity == severity)
+            .count()
+    };
+    format!(
+        "{} and {}",
+        counted(count(Severity::Error), "error"),
+        counted(count(Severity::Warning), "warning")
+    )
 }
 
 pub fn doctor(problems: &[Diagnostic]) -> String {
-    format!("{}Checked the registration, certificates and loops: {}.\n", rendered(problems), count_problems(problems))
+    format!(
+        "{}Checked the registration, certificates and loops: {}.\n",
+        rendered(problems),
+        count_problems(problems)
+    )
 }

@@ -14,7 +14,10 @@ struct Report<'a> {
 }
 
 pub fn render(verdicts: &[Verdict], errors: &[Diagnostic]) -> serde_json::Result<String> {
-    pretty(&Report { findings: rows(verdicts), errors: errors.iter().map(Diagnostic::to_json).collect() })
+    pretty(&Report {
+        findings: rows(verdicts),
+        errors: errors.iter().map(Diagnostic::to_json).collect(),
+    })
 }
 
 pub fn pretty(value: &impl Serialize) -> serde_json::Result<String> {
@@ -22,6 +25,8 @@ pub fn pretty(value: &impl Serialize) -> serde_json::Result<String> {
 }
 
 pub fn yaml_stream(documents: impl Iterator<Item = Value>) -> anyhow::Result<String> {
-    let texts: Result<Vec<String>, _> = documents.map(|document| serde_saphyr::to_string(&document)).collect();
+    let texts: Result<Vec<String>, _> = documents
+        .map(|document| serde_saphyr::to_string(&document))
+        .collect();
     Ok(texts?.join("---\n"))
 }

@@ -13,7 +13,13 @@ pub fn render(name: &str, verdicts: &[Verdict], errors: &[Diagnostic]) -> anyhow
     for error in errors {
         let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
         status.set_message(&error.message);
-        suite.add_test_case(TestCase::new(error.location.as_ref().map_or("input", |location| &location.file), status));
+        suite.add_test_case(TestCase::new(
+            error
+                .location
+                .as_ref()
+                .map_or("input", |location| &location.file),
+            status,
+        ));
     }
     let mut report = Report::new("demarc");
     report.add_test_suite(suite);
@@ -21,8 +27,10 @@ pub fn render(name: &str, verdicts: &[Verdict], errors: &[Diagnostic]) -> anyhow
 }
 
 fn test_case(verdict: &Verdict) -> TestCase {
-    let (denials, others): (Vec<&Located>, Vec<&Located>) =
-        verdict.findings.iter().partition(|it| it.finding.action == Action::Deny);
+    let (denials, others): (Vec<&Located>, Vec<&Located>) = verdict
+        .findings
+        .iter()
+        .partition(|it| it.finding.action == Action::Deny);
     let line = |it: &&Located| match &it.location {
         Some(location) => format!("{}:{}: {}\n", location.file, location.line, it.finding),
         None => format!("{}\n", it.finding),
@@ -30,11 +38,19 @@ fn test_case(verdict: &Verdict) -> TestCase {
     let mut status = TestCaseStatus::success();
     if let Some(first) = denials.first() {
         status = TestCaseStatus::non_success(NonSuccessKind::Failure);
-        status.set_type(first.finding.rule).set_message(counted(denials.len(), "problem"));
+        status
+            .set_type(first.finding.rule)
+            .set_message(counted(denials.len(), "problem"));
         status.set_description(denials.iter().map(line).collect::<String>());
     }
     let mut case = TestCase::new(one_line(&verdict.id.to_string()).into_owned(), status);
-    case.set_classname(verdict.file.as_deref().or(verdict.tenant.as_deref()).unwrap_or_default());
+    case.set_classname(
+        verdict
+            .file
+            .as_deref()
+            .or(verdict.tenant.as_deref())
+            .unwrap_or_default(),
+    );
     if !others.is_empty() {
         case.set_system_out(others.iter().map(line).collect::<String>());
     }

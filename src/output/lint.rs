@@ -8,7 +8,13 @@ use crate::policy::Policy;
 use crate::source::Diagnostic;
 use crate::text::{counted, one_line};
 
-pub fn json(Lint { problems, overlaps, policy }: &Lint) -> String {
+pub fn json(
+    Lint {
+        problems,
+        overlaps,
+        policy,
+    }: &Lint,
+) -> String {
     let problems: Value = problems.iter().map(Diagnostic::to_json).collect();
     format!(
         "{:#}\n",
@@ -16,33 +22,73 @@ pub fn json(Lint { problems, overlaps, policy }: &Lint) -> String {
     )
 }
 
-pub fn human(Lint { problems, overlaps, policy }: &Lint) -> String {
+pub fn human(
+    Lint {
+        problems,
+        overlaps,
+        policy,
+    }: &Lint,
+) -> String {
     let contents = policy.as_ref().map(contents).unwrap_or_default();
-    let digest = policy.as_ref().map(|policy| format!("Digest: {}\n", policy.digest)).unwrap_or_default();
-    format!("{}{}{digest}{}{contents}.\n", rendered(problems), boundaries(overlaps), count_problems(problems))
+    let digest = policy
+        .as_ref()
+        .map(|policy| format!("Digest: {}\n", policy.digest))
+        .unwrap_or_default();
+    format!(
+        "{}{}{digest}{}{contents}.\n",
+        rendered(problems),
+        boundaries(overlaps),
+        count_problems(problems)
+    )
 }
 
 fn boundaries(overlaps: &[OverlapRow]) -> String {
-    let line = |OverlapRow { winner, winning_claim, loser, losing_claim, object, path }: &OverlapRow| {
+    let line = |OverlapRow {
+                    winner,
+                    winning_claim,
+                    loser,
+                    losing_claim,
+                    object,
+                    path,
+                }: &OverlapRow| {
         let verdict = if winner == loser {
             format!("{winner} holds both {winning_claim} and {losing_claim}")
         } else {
             format!("{winner} ({winning_claim}) wins over {loser} ({losing_claim})")
         };
-        format!("  {verdict}\n    for example on {}: {path}\n", one_line(object))
+        format!(
+            "  {verdict}\n    for example on {}: {path}\n",
+            one_line(object)
+        )
     };
     if overlaps.is_empty() {
         String::new()
     } else {
-        format!("Overlaps:\n{}\n", overlaps.iter().map(line).collect::<String>())
+        format!(
+            "Overlaps:\n{}\n",
+            overlaps.iter().map(line).collect::<String>()
+        )
     }
 }
 
 fn contents(policy: &Policy) -> String {
-    let tenants = counted(policy.teams().iter().filter(|team| team.tenant.is_some()).count(), "tenant");
-    let (teams, claims) = (counted(policy.teams().len(), "team"), counted(policy.claims.documents.len(), "claim"));
-    let rules =
-        if policy.rules.is_empty() { String::new() } else { format!(", {}", counted(policy.rules.len(), "rule")) };
+    let tenants = counted(
+        policy
+            .teams()
+            .iter()
+            .filter(|team| team.tenant.is_some())
+            .count(),
+        "tenant",
+    );
+    let (teams, claims) = (
+        counted(policy.teams().len(), "team"),
+        counted(policy.claims.documents.len(), "claim"),
+    );
+    let rules = if policy.rules.is_empty() {
+        String::new()
+    } else {
+        format!(", {}", counted(policy.rules.len(), "rule"))
+    };
     format!(
         " in a policy of {teams} ({tenants}), {claims}{rules} and {}",
         counted(policy.exceptions.written().count(), "exception")

@@ -39,7 +39,9 @@ const MODULES: [&str; 15] = [
 /// The modules as one. A browser drops carriage returns before it hashes, and a checkout can add them.
 static SCRIPT: LazyLock<String> = LazyLock::new(|| {
     let all = MODULES.concat().replace('\r', "");
-    Regex::new("(?ms)^import .*?;$").map_or(all.clone(), |imports| imports.replace_all(&all, "").into_owned())
+    Regex::new("(?ms)^import .*?;$").map_or(all.clone(), |imports| {
+        imports.replace_all(&all, "").into_owned()
+    })
 });
 
 /// How every page ends. What [`drift`] gives may be put before it.
@@ -89,8 +91,17 @@ pub fn render(map: &Map<'_>, now: Timestamp) -> serde_json::Result<String> {
 
 /// What the exporter adds to the page. It leaves out what is in order, but for the loops.
 pub fn drift(report: &Report, now: Timestamp) -> serde_json::Result<String> {
-    let objects = Vec::from_iter(report.objects.iter().filter(|it| it.status != ObjectStatus::InSync));
-    let proxies = report.mesh.iter().flat_map(|mesh| &mesh.proxies).filter(|it| it.status != ProxyStatus::Converged);
+    let objects = Vec::from_iter(
+        report
+            .objects
+            .iter()
+            .filter(|it| it.status != ObjectStatus::InSync),
+    );
+    let proxies = report
+        .mesh
+        .iter()
+        .flat_map(|mesh| &mesh.proxies)
+        .filter(|it| it.status != ProxyStatus::Converged);
     let data = json!({
         "time": now.strftime("%Y-%m-%d at %H:%M:%S UTC").to_string(),
         "obstacles": report.obstacles,
@@ -105,7 +116,9 @@ pub fn drift(report: &Report, now: Timestamp) -> serde_json::Result<String> {
 
 /// The same, while there is no report.
 pub fn no_drift(why: &str) -> String {
-    embedded("drift-data", &json!({"failure": why})).map(Markup::into_string).unwrap_or_default()
+    embedded("drift-data", &json!({"failure": why}))
+        .map(Markup::into_string)
+        .unwrap_or_default()
 }
 
 /// Only a `<` can end a script element, and JSON has that only within strings.
@@ -116,7 +129,8 @@ fn embedded(id: &str, data: &impl Serialize) -> serde_json::Result<Markup> {
 
 /// Forbids every request, and every script and style but these two.
 fn security_policy(style: &str, script: &str) -> String {
-    let [style, script] = [style, script].map(|text| BASE64_STANDARD.encode(digest(&SHA256, text.as_bytes())));
+    let [style, script] =
+        [style, script].map(|text| BASE64_STANDARD.encode(digest(&SHA256, text.as_bytes())));
     format!(
         "default-src 'none'; style-src 'sha256-{style}'; script-src 'sha256-{script}'; img-src data:; \
          base-uri 'none'; form-action 'none'"

@@ -9,16 +9,38 @@ pub fn render(map: &Map<'_>) -> String {
     let authorities: Vec<&str> = map.authorities().map(|team| team.name).collect();
     let mut text = format!("Precedence: {} > tenants\n\n", authorities.join(" > "));
     let row = |entry: &Entry| {
-        let lifecycle = entry.lifecycle.as_ref().map_or("-".to_owned(), |owner| owner.team.clone() + &caveat(owner));
+        let lifecycle = entry
+            .lifecycle
+            .as_ref()
+            .map_or("-".to_owned(), |owner| owner.team.clone() + &caveat(owner));
         let declarers = listed(entry.declared_by.iter().map(Declarer::name));
-        [entry.object.clone(), entry.boundary.to_string(), declarers, lifecycle]
+        [
+            entry.object.clone(),
+            entry.boundary.to_string(),
+            declarers,
+            lifecycle,
+        ]
     };
-    text += &table(["OBJECT", "BOUNDARY", "DECLARED BY", "LIFECYCLE"], map.objects.iter().map(row), "");
-    for entry in map.objects.iter().filter(|entry| entry.boundary != Boundary::None) {
+    text += &table(
+        ["OBJECT", "BOUNDARY", "DECLARED BY", "LIFECYCLE"],
+        map.objects.iter().map(row),
+        "",
+    );
+    for entry in map
+        .objects
+        .iter()
+        .filter(|entry| entry.boundary != Boundary::None)
+    {
         text += &format!("\n{} ({})\n", one_line(&entry.object), entry.boundary);
-        text += &table(["FIELD", "OWNER", "MERGED VALUE", "DECLARED"], entry.fields.iter().map(field), "  ");
+        text += &table(
+            ["FIELD", "OWNER", "MERGED VALUE", "DECLARED"],
+            entry.fields.iter().map(field),
+            "  ",
+        );
         if let Some(claim) = &entry.suggested_claim {
-            text += &format!("  No claim decides. To declare this boundary, add to the policy:\n{claim}");
+            text += &format!(
+                "  No claim decides. To declare this boundary, add to the policy:\n{claim}"
+            );
         }
     }
     if !map.findings.is_empty() {
@@ -30,21 +52,44 @@ pub fn render(map: &Map<'_>) -> String {
         text += &format!("  {:<5} [{}] {subject}: {message}\n", row.action, row.rule);
     }
     if !map.unread_teams.is_empty() {
-        text +=
-            &format!("\nNo manifests were given for {}, so what they declare is missing.\n", listed(&map.unread_teams));
+        text += &format!(
+            "\nNo manifests were given for {}, so what they declare is missing.\n",
+            listed(&map.unread_teams)
+        );
     }
-    let (declared, assumed) = (map.with(Boundary::Declared).count(), map.with(Boundary::Assumed).count());
-    let (objects, findings) = (counted(map.objects.len(), "object"), counted(map.findings.len(), "finding"));
-    text + &format!("\n{objects}: {declared} declared and {assumed} assumed boundaries, {findings}.\n")
+    let (declared, assumed) = (
+        map.with(Boundary::Declared).count(),
+        map.with(Boundary::Assumed).count(),
+    );
+    let (objects, findings) = (
+        counted(map.objects.len(), "object"),
+        counted(map.findings.len(), "finding"),
+    );
+    text + &format!(
+        "\n{objects}: {declared} declared and {assumed} assumed boundaries, {findings}.\n"
+    )
 }
 
 fn field(field: &FieldView) -> [String; 4] {
-    let owner =
-        field.owner.as_ref().map_or("nobody".to_owned(), |it| format!("{} ({}){}", it.team, it.claim, caveat(it)));
-    let declared: Vec<String> = field.declared.iter().map(|(team, value)| format!("{team}: {value}")).collect();
-    [field.path.clone(), owner, field.merged().to_owned(), declared.join(", ")]
+    let owner = field.owner.as_ref().map_or("nobody".to_owned(), |it| {
+        format!("{} ({}){}", it.team, it.claim, caveat(it))
+    });
+    let declared: Vec<String> = field
+        .declared
+        .iter()
+        .map(|(team, value)| format!("{team}: {value}"))
+        .collect();
+    [
+        field.path.clone(),
+        owner,
+        field.merged().to_owned(),
+        declared.join(", "),
+    ]
 }
 
 fn caveat(owner: &Owner) -> String {
-    owner.mode.map(|mode| format!(", not enforced: {mode}")).unwrap_or_default()
+    owner
+        .mode
+        .map(|mode| format!(", not enforced: {mode}"))
+        .unwrap_or_default()
 }

@@ -22,20 +22,28 @@ fn result_of(finding: &Finding) -> &'static str {
     }
 }
 
-pub fn render(policy: &Policy, verdicts: &[Verdict], errors: &[Diagnostic]) -> anyhow::Result<String> {
+pub fn render(
+    policy: &Policy,
+    verdicts: &[Verdict],
+    errors: &[Diagnostic],
+) -> anyhow::Result<String> {
     let mut by_namespace: BTreeMap<&str, Vec<&Verdict>> = BTreeMap::new();
     for verdict in verdicts {
         // Cluster-scoped objects are the platform's, so they are reported in the root namespace.
         let namespace = non_empty(&verdict.id.namespace).unwrap_or(&policy.root_namespace);
         by_namespace.entry(namespace).or_default().push(verdict);
     }
-    let documents = by_namespace.iter().map(|(namespace, verdicts)| report(namespace, verdicts, errors));
+    let documents = by_namespace
+        .iter()
+        .map(|(namespace, verdicts)| report(namespace, verdicts, errors));
     yaml_stream(documents)
 }
 
 fn report(namespace: &str, verdicts: &[&Verdict], errors: &[Diagnostic]) -> Value {
-    let mut findings: Vec<(&Verdict, &Finding)> =
-        verdicts.iter().flat_map(|it| it.findings().map(|finding| (*it, finding))).collect();
+    let mut findings: Vec<(&Verdict, &Finding)> = verdicts
+        .iter()
+        .flat_map(|it| it.findings().map(|finding| (*it, finding)))
+        .collect();
     findings.sort_by_key(|(_, finding)| std::cmp::Reverse(finding.action));
     let failures = errors
         .iter()
@@ -57,8 +65,16 @@ fn report(namespace: &str, verdicts: &[&Verdict], errors: &[Diagnostic]) -> Valu
         size <= MAX_RESULT_BYTES
     };
     let results: Vec<Value> = failures.chain(results).take_while(fits).collect();
-    let count = |result: &str| findings.iter().filter(|(_, finding)| result_of(finding) == result).count();
-    let passed = verdicts.iter().filter(|verdict| verdict.findings.is_empty()).count();
+    let count = |result: &str| {
+        findings
+            .iter()
+            .filter(|(_, finding)| result_of(finding) == result)
+            .count()
+    };
+    let passed = verdicts
+        .iter()
+        .filter(|verdict| verdict.findings.is_empty())
+        .count();
     json!({
         "apiVersion": "openreports.io/v1alpha1",
         "kind": "Report",

@@ -32,7 +32,10 @@ pub fn helm_values(
     webhooks: impl Fn(Phase) -> Vec<WebhookEntry>,
 ) -> anyhow::Result<String> {
     let [mutating, validating] = [Phase::Mutate, Phase::Validate].map(|phase| {
-        let mut webhooks: Vec<Value> = webhooks(phase).iter().map(|webhook| json!(webhook)).collect();
+        let mut webhooks: Vec<Value> = webhooks(phase)
+            .iter()
+            .map(|webhook| json!(webhook))
+            .collect();
         // The chart adds its own address.
         for webhook in webhooks.iter_mut().filter_map(Value::as_object_mut) {
             webhook.remove("clientConfig");
@@ -40,11 +43,16 @@ pub fn helm_values(
         webhooks
     });
     let mut registration = serde_json::Map::new();
-    registration.extend([("mutating".to_owned(), mutating.into()), ("validating".to_owned(), validating.into())]);
+    registration.extend([
+        ("mutating".to_owned(), mutating.into()),
+        ("validating".to_owned(), validating.into()),
+    ]);
     if !reads.cache.is_empty() || !reads.exporter.is_empty() {
         registration.insert("reads".to_owned(), json!(reads));
     }
-    Ok(serde_saphyr::to_string(&json!({"policy": {"files": policy_files(layers)?}, "registration": registration}))?)
+    Ok(serde_saphyr::to_string(
+        &json!({"policy": {"files": policy_files(layers)?}, "registration": registration}),
+    )?)
 }
 
 /// The policy's files under flat names, since a ConfigMap has no folders. Several folders are merged into one file.
@@ -60,7 +68,10 @@ fn policy_files(layers: &Layers) -> anyhow::Result<Value> {
             Ok(below) if below != "" => below,
             _ => path.file_name().map_or(path, Path::new),
         };
-        let mut name = below.to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric() && !"-.".contains(c), "_");
+        let mut name = below.to_string_lossy().replace(
+            |c: char| !c.is_ascii_alphanumeric() && !"-.".contains(c),
+            "_",
+        );
         while files.contains_key(&name) {
             name.insert(0, '_');
         }

@@ -4,7 +4,8 @@ use crate::analysis::{dropped_keys, rehearsal, test};
 use crate::engine::{RULES, Rule, catalogue};
 use crate::glob::Glob;
 use crate::policy::{
-    CUSTOM, CustomRule, INTEGRATION_FILES, Integrations, Mode, Policy, Reach, RuleSpec, Validation, Zone,
+    CUSTOM, CustomRule, INTEGRATION_FILES, Integrations, Mode, Policy, Reach, RuleSpec, Validation,
+    Zone,
 };
 use crate::source::Location;
 use crate::text::{listed, one_line, quoted, suggestion};
@@ -24,13 +25,21 @@ namespaces, and `route/*` and `provenance/*` in all.
 
 /// The findings that a command reports and the webhook never does: id, summary, and who reports it.
 pub const OF_COMMANDS: [(&str, &str, &str); 4] = [
-    (test::FAILED, "Each case gets the verdict that it expects.", "Only `demarc test` reports this."),
+    (
+        test::FAILED,
+        "Each case gets the verdict that it expects.",
+        "Only `demarc test` reports this.",
+    ),
     (
         test::UNTOUCHED,
         "Each Claim, Exception and Rule has a case.",
         "Only `demarc test` reports this, and passes all the same.",
     ),
-    (dropped_keys::ID, dropped_keys::SUMMARY, "Only `demarc check` reports this, as a warning."),
+    (
+        dropped_keys::ID,
+        dropped_keys::SUMMARY,
+        "Only `demarc check` reports this, as a warning.",
+    ),
     (
         rehearsal::UNTOLD,
         rehearsal::UNTOLD_SUMMARY,
@@ -50,10 +59,22 @@ optional values, two-variable comprehensions, the libraries for strings, sets, I
 
 /// With a policy, its Rule documents too.
 pub fn list(policy: Option<&Policy>) -> String {
-    let row = |id: &str, mode: Mode, summary: &str| format!("{id:<22} {:<8} {}\n", mode.into_str(), one_line(summary));
-    let built_in = RULES.iter().map(|rule| row(rule.spec.id, rule.spec.mode, rule.spec.summary));
-    let custom = policy.into_iter().flat_map(|policy| policy.custom_rules(Zone::Platform));
-    let custom = custom.map(|(it, set)| row(it.spec.id, set.mode, it.validations.first().map_or("", |it| &it.message)));
+    let row = |id: &str, mode: Mode, summary: &str| {
+        format!("{id:<22} {:<8} {}\n", mode.into_str(), one_line(summary))
+    };
+    let built_in = RULES
+        .iter()
+        .map(|rule| row(rule.spec.id, rule.spec.mode, rule.spec.summary));
+    let custom = policy
+        .into_iter()
+        .flat_map(|policy| policy.custom_rules(Zone::Platform));
+    let custom = custom.map(|(it, set)| {
+        row(
+            it.spec.id,
+            set.mode,
+            it.validations.first().map_or("", |it| &it.message),
+        )
+    });
     built_in.chain(custom).collect()
 }
 
@@ -65,35 +86,68 @@ fn custom_page(rule: &CustomRule, mode: Mode) -> String {
         one_line(file),
         mode.into_str()
     );
-    for Validation { message, expression, .. } in &rule.validations {
-        page += &format!("\n{}\n    {}\n", one_line(message), expression.text().trim().replace('\n', "\n    "));
+    for Validation {
+        message,
+        expression,
+        ..
+    } in &rule.validations
+    {
+        page += &format!(
+            "\n{}\n    {}\n",
+            one_line(message),
+            expression.text().trim().replace('\n', "\n    ")
+        );
     }
     page
 }
 
 fn list_integrations() -> String {
     let all = Integrations::built_in(&catalogue()).0;
-    all.iter().map(|integration| format!("{:<29} {}\n", integration.name, integration.summary)).collect()
+    all.iter()
+        .map(|integration| format!("{:<29} {}\n", integration.name, integration.summary))
+        .collect()
 }
 
 pub fn manual() -> String {
     let mut text = PREFACE.to_owned();
-    for Rule { spec: RuleSpec { id, mode, summary, .. }, .. } in RULES {
-        text += &format!("| [`{id}`](#{}) | {} | {summary} |\n", id.replace('/', ""), mode.into_str());
+    for Rule {
+        spec: RuleSpec {
+            id, mode, summary, ..
+        },
+        ..
+    } in RULES
+    {
+        text += &format!(
+            "| [`{id}`](#{}) | {} | {summary} |\n",
+            id.replace('/', ""),
+            mode.into_str()
+        );
     }
-    text + &RULES.iter().map(|rule| format!("\n{}", page(rule))).collect::<String>()
+    text + &RULES
+        .iter()
+        .map(|rule| format!("\n{}", page(rule)))
+        .collect::<String>()
 }
 
 /// The pages of the rules that match an id or glob.
 pub fn pages(typed: &str, policy: Option<&Policy>) -> anyhow::Result<String> {
     let glob = Glob::new(typed.trim_matches(['[', ']']));
-    let mut pages: Vec<String> =
-        RULES.iter().filter(|rule| glob.matches(rule.spec.id)).map(|rule| page(rule)).collect();
+    let mut pages: Vec<String> = RULES
+        .iter()
+        .filter(|rule| glob.matches(rule.spec.id))
+        .map(|rule| page(rule))
+        .collect();
     for (id, summary, reporter) in OF_COMMANDS.into_iter().filter(|(id, ..)| glob.matches(id)) {
         pages.push(format!("## {id}\n\n{summary}\n{reporter}\n"));
     }
-    let custom = policy.into_iter().flat_map(|policy| policy.custom_rules(Zone::Platform));
-    pages.extend(custom.filter(|(rule, _)| glob.matches(rule.spec.id)).map(|(rule, set)| custom_page(rule, set.mode)));
+    let custom = policy
+        .into_iter()
+        .flat_map(|policy| policy.custom_rules(Zone::Platform));
+    pages.extend(
+        custom
+            .filter(|(rule, _)| glob.matches(rule.spec.id))
+            .map(|(rule, set)| custom_page(rule, set.mode)),
+    );
     if glob.as_str() == "custom" {
         return Ok(FUNCTIONS.to_owned());
     }
@@ -111,38 +165,78 @@ pub fn pages(typed: &str, policy: Option<&Policy>) -> anyhow::Result<String> {
     let hint = || {
         suggestion(
             typed,
-            RULES.iter().map(|it| it.spec.id).chain(policy.iter().flat_map(|it| &it.rules).map(|it| it.spec.id)),
+            RULES
+                .iter()
+                .map(|it| it.spec.id)
+                .chain(policy.iter().flat_map(|it| &it.rules).map(|it| it.spec.id)),
         )
     };
-    anyhow::ensure!(!pages.is_empty(), "unknown rule {}. {}", quoted(typed), hint());
+    anyhow::ensure!(
+        !pages.is_empty(),
+        "unknown rule {}. {}",
+        quoted(typed),
+        hint()
+    );
     Ok(pages.join("\n"))
 }
 
 /// Their files, as they are built in. A finding names one of their Exceptions as `integration/NAME/EXCEPTION`.
 fn integrations(typed: &str) -> anyhow::Result<String> {
     let glob = Glob::new(typed.split('/').next().unwrap_or_default());
-    let files = Vec::from_iter(INTEGRATION_FILES.iter().filter(|(name, _)| glob.matches(name)).map(|(_, text)| *text));
+    let files = Vec::from_iter(
+        INTEGRATION_FILES
+            .iter()
+            .filter(|(name, _)| glob.matches(name))
+            .map(|(_, text)| *text),
+    );
     let hint = || suggestion(typed, INTEGRATION_FILES.iter().map(|(name, _)| *name));
-    anyhow::ensure!(!files.is_empty(), "unknown integration {}. {}", quoted(typed), hint());
+    anyhow::ensure!(
+        !files.is_empty(),
+        "unknown integration {}. {}",
+        quoted(typed),
+        hint()
+    );
     Ok(files.join("---\n"))
 }
 
-fn page(Rule { spec, explanation, .. }: &Rule) -> String {
+fn page(
+    Rule {
+        spec, explanation, ..
+    }: &Rule,
+) -> String {
     let mut page = format!("## {}\n\n{}\n{explanation}\n", spec.id, spec.summary);
     page += &match spec.reach {
-        Reach::Content => format!("Default mode: `{}`. The Mesh or a Tenant can set another.\n", spec.mode.into_str()),
-        Reach::Mesh => format!("Default mode: `{}`. The Mesh can set another.\n", spec.mode.into_str()),
+        Reach::Content => format!(
+            "Default mode: `{}`. The Mesh or a Tenant can set another.\n",
+            spec.mode.into_str()
+        ),
+        Reach::Mesh => format!(
+            "Default mode: `{}`. The Mesh can set another.\n",
+            spec.mode.into_str()
+        ),
         Reach::Fixed => "Always enforced.\n".to_owned(),
     };
     if !spec.kinds.is_empty() {
-        page += &format!("Reads: {}.\n", spec.kinds.iter().map(|kind| kind.name).collect::<Vec<_>>().join(", "));
+        page += &format!(
+            "Reads: {}.\n",
+            spec.kinds
+                .iter()
+                .map(|kind| kind.name)
+                .collect::<Vec<_>>()
+                .join(", ")
+        );
     }
     if !spec.parameters.is_empty() {
         page += "\n| Parameter | Default | Meaning |\n|---|---|---|\n";
     }
     for parameter in spec.parameters {
-        let default = parameter.default.map_or("none".to_owned(), |json| format!("`{}`", json.trim_matches('"')));
-        page += &format!("| `{}` | {default} | {} |\n", parameter.name, parameter.meaning);
+        let default = parameter.default.map_or("none".to_owned(), |json| {
+            format!("`{}`", json.trim_matches('"'))
+        });
+        page += &format!(
+            "| `{}` | {default} | {} |\n",
+            parameter.name, parameter.meaning
+        );
     }
     page
 }

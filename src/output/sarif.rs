@@ -13,15 +13,29 @@ use crate::engine::{Action, RULES};
 use crate::policy::CUSTOM;
 use crate::source::{Diagnostic, Location};
 
-const ESCAPED_IN_URI: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+const ESCAPED_IN_URI: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'/')
+    .remove(b'.')
+    .remove(b'-')
+    .remove(b'_');
 
 pub fn render(verdicts: &[Verdict], errors: &[Diagnostic]) -> serde_json::Result<String> {
     let rule = |id: &str, summary: &str, help: &str| json!({"id": id, "shortDescription": {"text": summary}, "help": {"text": help, "markdown": help}});
-    let rules = RULES.iter().map(|it| rule(it.spec.id, it.spec.summary, it.explanation.trim()));
-    let custom =
-        BTreeSet::from_iter(all_findings(verdicts).map(|(_, it, _)| it.rule).filter(|id| id.starts_with(CUSTOM)));
-    let custom = custom.into_iter().map(|id| (id, "A Rule of this policy.", ""));
-    let others = OF_COMMANDS.into_iter().chain(custom).map(|(id, summary, _)| rule(id, summary, summary));
+    let rules = RULES
+        .iter()
+        .map(|it| rule(it.spec.id, it.spec.summary, it.explanation.trim()));
+    let custom = BTreeSet::from_iter(
+        all_findings(verdicts)
+            .map(|(_, it, _)| it.rule)
+            .filter(|id| id.starts_with(CUSTOM)),
+    );
+    let custom = custom
+        .into_iter()
+        .map(|id| (id, "A Rule of this policy.", ""));
+    let others = OF_COMMANDS
+        .into_iter()
+        .chain(custom)
+        .map(|(id, summary, _)| rule(id, summary, summary));
     let rules: Value = rules.chain(others).collect();
     let results = all_findings(verdicts).map(|(verdict, finding, location)| {
         let level = match finding.action {
@@ -42,7 +56,11 @@ pub fn render(verdicts: &[Verdict], errors: &[Diagnostic]) -> serde_json::Result
         column_kind: "unicodeCodePoints",
         results: results.collect::<Result<_, _>>()?,
     };
-    super::json::pretty(&Log { schema: "https://json.schemastore.org/sarif-2.1.0.json", version: "2.1.0", runs: [run] })
+    super::json::pretty(&Log {
+        schema: "https://json.schemastore.org/sarif-2.1.0.json",
+        version: "2.1.0",
+        runs: [run],
+    })
 }
 
 #[derive(Serialize)]
@@ -63,6 +81,7 @@ struct Run {
 }
 
 fn physical_location(location: &Location) -> Value {
-    let uri = utf8_percent_encode(location.file.trim_start_matches("./"), ESCAPED_IN_URI).to_string();
+    let uri =
+        utf8_percent_encode(location.file.trim_start_matches("./"), ESCAPED_IN_URI).to_string();
     json!({"physicalLocation": {"artifactLocation": {"uri": uri}, "region": {"startLine": location.line, "startColumn": location.column}}})
 }

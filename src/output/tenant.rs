@@ -6,15 +6,29 @@ use jiff::Timestamp;
 
 use crate::analysis::audience::Audience;
 use crate::analysis::tenant::Summary;
-use crate::policy::{Claim, CustomRule, Exception, GatewayGrant, Matcher, Mode, Settings, Subject, Tenant};
+use crate::policy::{
+    Claim, CustomRule, Exception, GatewayGrant, Matcher, Mode, Settings, Subject, Tenant,
+};
 use crate::text::one_line;
 
 pub fn render(summary: &Summary<'_>, now: Timestamp) -> String {
-    let Summary { audience, team, tenant, .. } = summary;
+    let Summary {
+        audience,
+        team,
+        tenant,
+        ..
+    } = summary;
     let policy = audience.policy;
     let grants = grants(tenant, &summary.subjects).map(|(name, value)| format!("{name}: {value}"));
     let claim = |claim: &&Claim| {
-        let (owner, conflict) = (policy.team(claim.owner), if claim.restores { "put back" } else { "refused" });
+        let (owner, conflict) = (
+            policy.team(claim.owner),
+            if claim.restores {
+                "put back"
+            } else {
+                "refused"
+            },
+        );
         format!(
             "{}: {owner} owns {} of {}. Another's change is {conflict}.",
             claim.name,
@@ -22,43 +36,89 @@ pub fn render(summary: &Summary<'_>, now: Timestamp) -> String {
             objects(&audience.matcher_of_claim(claim))
         )
     };
-    let exception = |it: &&Exception| format!("{}: {}", audience.name_of_exception(it), exception(audience, it, now));
-    let rule = |(rule, mode): &(&CustomRule, Mode)| {
-        format!("{} ({}), {}", rule.spec.id, mode.into_str(), custom_rule(audience, rule))
+    let exception = |it: &&Exception| {
+        format!(
+            "{}: {}",
+            audience.name_of_exception(it),
+            exception(audience, it, now)
+        )
     };
-    let rules = summary.settings.iter().filter_map(|it| setting(audience, it)).chain(summary.rules.iter().map(rule));
+    let rule = |(rule, mode): &(&CustomRule, Mode)| {
+        format!(
+            "{} ({}), {}",
+            rule.spec.id,
+            mode.into_str(),
+            custom_rule(audience, rule)
+        )
+    };
+    let rules = summary
+        .settings
+        .iter()
+        .filter_map(|it| setting(audience, it))
+        .chain(summary.rules.iter().map(rule));
     [
         format!("Tenant {}\n", one_line(&team.to_string())),
         section("Grants", grants.into_iter()),
         section("Claims", summary.claims.iter().map(claim)),
         section("Exceptions", summary.exceptions.iter().map(exception)),
-        section("Rules, where they are not built in and enforced as they come", rules),
-        format!("\nFor a grant or an Exception, ask {}.\n", one_line(&policy.platform().to_string())),
+        section(
+            "Rules, where they are not built in and enforced as they come",
+            rules,
+        ),
+        format!(
+            "\nFor a grant or an Exception, ask {}.\n",
+            one_line(&policy.platform().to_string())
+        ),
     ]
     .concat()
 }
 
 fn section(title: &str, lines: impl Iterator<Item = String>) -> String {
-    let lines: String = lines.map(|line| format!("  {}\n", one_line(&line))).collect();
-    format!("\n{title}\n{}", if lines.is_empty() { "  none\n" } else { &lines })
+    let lines: String = lines
+        .map(|line| format!("  {}\n", one_line(&line)))
+        .collect();
+    format!(
+        "\n{title}\n{}",
+        if lines.is_empty() { "  none\n" } else { &lines }
+    )
 }
 
 /// All of them, however many.
 pub(super) fn joined<T: Display>(items: impl IntoIterator<Item = T>) -> String {
     let all = Vec::from_iter(items.into_iter().map(|item| item.to_string()));
-    if all.is_empty() { "none".to_owned() } else { all.join(", ") }
+    if all.is_empty() {
+        "none".to_owned()
+    } else {
+        all.join(", ")
+    }
 }
 
 pub(super) fn grants(tenant: &Tenant, subjects: &[&Subject]) -> [(&'static str, String); 8] {
-    let pairs = |all: &[(String, String)]| joined(all.iter().map(|(namespace, name)| format!("{namespace}/{name}")));
+    let pairs = |all: &[(String, String)]| {
+        joined(
+            all.iter()
+                .map(|(namespace, name)| format!("{namespace}/{name}")),
+        )
+    };
     let subjects = subjects.iter().map(|subject| match subject {
         Subject::User(glob) => glob.to_string(),
         Subject::Group(glob) => format!("group {glob}"),
     });
-    let sharing = if tenant.shares_namespaces { ", which may route to each other" } else { "" };
+    let sharing = if tenant.shares_namespaces {
+        ", which may route to each other"
+    } else {
+        ""
+    };
     [
         ("namespaces", joined(&tenant.namespaces) + sharing),
-        ("writers", joined(["every service account there".to_owned()].into_iter().chain(subjects))),
+        (
+            "writers",
+            joined(
+                ["every service account there".to_owned()]
+                    .into_iter()
+                    .chain(subjects),
+            ),
+        ),
         ("hosts", joined(&tenant.hosts)),
         ("gateways", joined(tenant.gateways.iter().map(gateway))),
         ("egress", joined(&tenant.egress)),
@@ -69,39 +129,68 @@ pub(super) fn grants(tenant: &Tenant, subjects: &[&Subject]) -> [(&'static str, 
 }
 
 pub(super) fn exception(audience: &Audience<'_>, it: &Exception, now: Timestamp) -> String {
-    let until = it
-        .expires
-        .map(|at| if it.has_expired(now) { format!(", and expired at {at}") } else { format!(", until {at}") });
-    let part = if it.is_narrow() { "some findings of " } else { "" };
+    let until = it.expires.map(|at| {
+        if it.has_expired(now) {
+            format!(", and expired at {at}")
+        } else {
+            format!(", until {at}")
+        }
+    });
+    let part = if it.is_narrow() {
+        "some findings of "
+    } else {
+        ""
+    };
     format!(
         "lifts {part}{} on {}{}. {}",
         joined(&it.rules),
         objects(&audience.matcher(&it.objects)),
         until.unwrap_or_default(),
-        audience.reason(it).unwrap_or("It also serves others, so its reason is withheld.")
+        audience
+            .reason(it)
+            .unwrap_or("It also serves others, so its reason is withheld.")
     )
 }
 
 pub(super) fn custom_rule(audience: &Audience<'_>, rule: &CustomRule) -> String {
     let messages = rule.validations.iter().map(|it| audience.text(&it.message));
-    format!("on {}: {}", objects(&audience.matcher(&rule.objects)), joined(messages))
+    format!(
+        "on {}: {}",
+        objects(&audience.matcher(&rule.objects)),
+        joined(messages)
+    )
 }
 
 fn gateway(grant: &GatewayGrant) -> String {
-    let hosts = grant.hosts.iter().map(ToString::to_string).filter(|host| host != "*");
+    let hosts = grant
+        .hosts
+        .iter()
+        .map(ToString::to_string)
+        .filter(|host| host != "*");
     let parts = Vec::from_iter(hosts.chain(grant.ports.iter().map(|port| format!("port {port}"))));
-    if parts.is_empty() { grant.to_string() } else { format!("{grant} ({})", joined(parts)) }
+    if parts.is_empty() {
+        grant.to_string()
+    } else {
+        format!("{grant} ({})", joined(parts))
+    }
 }
 
 pub(super) fn objects(objects: &Matcher) -> String {
-    let mut text = if objects.kinds.is_empty() { "any object".to_owned() } else { joined(&objects.kinds) };
+    let mut text = if objects.kinds.is_empty() {
+        "any object".to_owned()
+    } else {
+        joined(&objects.kinds)
+    };
     for (word, globs) in [("named", &objects.names), ("in", &objects.namespaces)] {
         if !globs.is_empty() {
             text += &format!(" {word} {}", joined(globs));
         }
     }
     if !objects.selector.is_empty() {
-        text += &format!(" by the label {}", joined(objects.selector.iter().map(|it| &it.key)));
+        text += &format!(
+            " by the label {}",
+            joined(objects.selector.iter().map(|it| &it.key))
+        );
     }
     text
 }
@@ -109,12 +198,21 @@ pub(super) fn objects(objects: &Matcher) -> String {
 /// `None` for an enforced rule whose parameters are the defaults.
 pub(super) fn setting(audience: &Audience<'_>, settings: &Settings) -> Option<String> {
     let is_default = |name: &str, value: &str| {
-        let default = settings.rule.parameters.iter().find(|it| it.name == name).and_then(|it| it.default);
+        let default = settings
+            .rule
+            .parameters
+            .iter()
+            .find(|it| it.name == name)
+            .and_then(|it| it.default);
         let default: Option<serde_json::Value> = default.and_then(|json| json.parse().ok());
         default.is_some_and(|default| default == value || value.parse().ok() == Some(default))
     };
-    let own = settings.parameters().filter(|(name, value)| !is_default(name, value));
-    let own: String = own.map(|(name, value)| format!(", {name}: {}", audience.text(&value))).collect();
+    let own = settings
+        .parameters()
+        .filter(|(name, value)| !is_default(name, value));
+    let own: String = own
+        .map(|(name, value)| format!(", {name}: {}", audience.text(&value)))
+        .collect();
     (settings.mode != Mode::Enforce || !own.is_empty())
         .then(|| format!("{} ({}){own}", settings.rule.id, settings.mode.into_str()))
 }

@@ -13,7 +13,10 @@ use crate::source::{self, Diagnostic, Dialect, Location, Source, Tree};
 
 /// Writes, each with the verdict that it should get.
 #[derive(JsonSchema)]
-#[expect(dead_code, reason = "it gives the schema, and each case is read by itself")]
+#[expect(
+    dead_code,
+    reason = "it gives the schema, and each case is read by itself"
+)]
 struct CaseFile {
     /// Keys for each case that does not have them.
     defaults: Option<Case>,
@@ -69,7 +72,9 @@ pub struct Case {
 impl Case {
     /// The loop whose apply the write is. A loop from `defaults` takes no part in a change or a deletion.
     pub fn applying_loop(&self) -> Option<&str> {
-        self.through.as_deref().filter(|_| self.change.is_none() && !self.is_deletion())
+        self.through
+            .as_deref()
+            .filter(|_| self.change.is_none() && !self.is_deletion())
     }
 
     pub fn is_deletion(&self) -> bool {
@@ -153,31 +158,64 @@ fn unreadable(file: &FilePath, why: &dyn std::fmt::Display) -> Diagnostic {
 }
 
 fn suite(path: &FilePath, is_named: bool, errors: &mut Vec<Diagnostic>) -> Option<Suite> {
-    let source = Source::open(path).map_err(|why| errors.push(unreadable(path, &why))).ok()?;
+    let source = Source::open(path)
+        .map_err(|why| errors.push(unreadable(path, &why)))
+        .ok()?;
     let (mut trees, unread) = source.documents(Dialect::Manifest);
     if is_named || source.text.contains("cases") {
         errors.extend(unread);
     }
     // One with a misspelt `cases` must not pass for some other file.
-    let is_misspelt = |tree: &Tree| ["defaults", "Cases", "case"].into_iter().any(|key| tree.get(key).is_some());
+    let is_misspelt = |tree: &Tree| {
+        ["defaults", "Cases", "case"]
+            .into_iter()
+            .any(|key| tree.get(key).is_some())
+    };
     trees.retain(|tree| is_named || is_of_cases(tree) || is_misspelt(tree));
-    let cases = Vec::from_iter(trees.into_iter().flat_map(|tree| cases(&source, tree, errors)));
-    (!cases.is_empty()).then(|| Suite { path: path.to_owned(), cases })
+    let cases = Vec::from_iter(
+        trees
+            .into_iter()
+            .flat_map(|tree| cases(&source, tree, errors)),
+    );
+    (!cases.is_empty()).then(|| Suite {
+        path: path.to_owned(),
+        cases,
+    })
 }
 
 fn cases(source: &Source, tree: Tree, errors: &mut Vec<Diagnostic>) -> Vec<(Case, Location)> {
     let origin = Origin::new(source, tree);
-    let root = Field { origin: &origin, path: Default::default() };
+    let root = Field {
+        origin: &origin,
+        path: Default::default(),
+    };
     let file = shape::conform(&origin.tree, &json_schema(), &root);
-    let entries = |value: Option<&Value>| value.and_then(Value::as_object).cloned().unwrap_or_default();
-    let listed = file.get("cases").and_then(Value::as_array).filter(|_| !root.has_errors());
+    let entries = |value: Option<&Value>| {
+        value
+            .and_then(Value::as_object)
+            .cloned()
+            .unwrap_or_default()
+    };
+    let listed = file
+        .get("cases")
+        .and_then(Value::as_array)
+        .filter(|_| !root.has_errors());
     let read = |(written, at): (&Value, Field<'_>)| {
-        let filled = Map::from_iter(entries(file.get("defaults")).into_iter().chain(entries(Some(written))));
-        let case: Case = serde_json::from_value(filled.into()).map_err(|error| at.error(error.to_string())).ok()?;
+        let filled = Map::from_iter(
+            entries(file.get("defaults"))
+                .into_iter()
+                .chain(entries(Some(written))),
+        );
+        let case: Case = serde_json::from_value(filled.into())
+            .map_err(|error| at.error(error.to_string()))
+            .ok()?;
         let own_keys = entries(Some(written)).keys().cloned().collect();
         Some((Case { own_keys, ..case }, at.location()))
     };
-    let cases = root.each("cases", listed.map(Vec::as_slice).unwrap_or_default()).filter_map(read).collect();
+    let cases = root
+        .each("cases", listed.map(Vec::as_slice).unwrap_or_default())
+        .filter_map(read)
+        .collect();
     errors.extend(origin.problems.take());
     cases
 }

@@ -122,20 +122,36 @@ pub struct ClaimDefault {
 impl Claim {
     /// Adds the patterns that follow from its selector and lifecycle.
     pub(super) fn completed(mut self) -> Self {
-        let selected = self.objects.selector.iter().map(|requirement| pattern::label(Glob::literal(&requirement.key)));
-        self.patterns.extend(selected.map(|pattern| (Effect::Pin, pattern)));
-        self.patterns.push((Effect::PinOnMesh, pattern::label(Glob::literal("istio.io/rev"))));
+        let selected = self
+            .objects
+            .selector
+            .iter()
+            .map(|requirement| pattern::label(Glob::literal(&requirement.key)));
+        self.patterns
+            .extend(selected.map(|pattern| (Effect::Pin, pattern)));
+        self.patterns.push((
+            Effect::PinOnMesh,
+            pattern::label(Glob::literal("istio.io/rev")),
+        ));
         if self.lifecycle {
-            self.patterns.extend(marks(|tool| tool.steering_keys).map(|pattern| (Effect::Cover, pattern)));
-            self.patterns.extend(marks(|tool| tool.tracking_marks).map(|pattern| (Effect::Track, pattern)));
-            self.patterns.push((Effect::Lifecycle, vec![Segment::name("metadata"), Segment::name("ownerReferences")]));
+            self.patterns
+                .extend(marks(|tool| tool.steering_keys).map(|pattern| (Effect::Cover, pattern)));
+            self.patterns
+                .extend(marks(|tool| tool.tracking_marks).map(|pattern| (Effect::Track, pattern)));
+            self.patterns.push((
+                Effect::Lifecycle,
+                vec![Segment::name("metadata"), Segment::name("ownerReferences")],
+            ));
         }
         self
     }
 
     /// The claim as it holds for objects of this kind.
     pub fn on(&self, kind: Kind<'_>) -> &Self {
-        self.on_secrets.as_deref().filter(|_| kind == kinds::SECRET).unwrap_or(self)
+        self.on_secrets
+            .as_deref()
+            .filter(|_| kind == kinds::SECRET)
+            .unwrap_or(self)
     }
 
     pub fn mode(&self, aspect: Aspect) -> Mode {
@@ -147,7 +163,11 @@ impl Claim {
 
     /// The aspect that describes the claim: its fields, unless it names none.
     pub fn main_aspect(&self) -> Aspect {
-        if self.written().next().is_none() { Aspect::Lifecycle } else { Aspect::Fields }
+        if self.written().next().is_none() {
+            Aspect::Lifecycle
+        } else {
+            Aspect::Fields
+        }
     }
 
     /// Whether it guards nothing, because each of its aspects is off.
@@ -156,13 +176,21 @@ impl Claim {
     }
 
     pub fn with(&self, wanted: Effect) -> impl Iterator<Item = &Pattern> {
-        self.patterns.iter().filter(move |(effect, _)| *effect == wanted).map(|(_, pattern)| pattern)
+        self.patterns
+            .iter()
+            .filter(move |(effect, _)| *effect == wanted)
+            .map(|(_, pattern)| pattern)
     }
 
     /// The labels, annotations and fields that it names itself.
     pub fn written(&self) -> impl Iterator<Item = &Pattern> {
-        let implied = if self.lifecycle { marks(|tool| tool.steering_keys).collect() } else { Vec::new() };
-        self.with(Effect::Cover).filter(move |pattern| !implied.contains(pattern))
+        let implied = if self.lifecycle {
+            marks(|tool| tool.steering_keys).collect()
+        } else {
+            Vec::new()
+        };
+        self.with(Effect::Cover)
+            .filter(move |pattern| !implied.contains(pattern))
     }
 
     /// One that denies may still restore its tracking marks.
@@ -176,20 +204,29 @@ impl Claim {
 
     /// What it owns of what `other` matches, if anything.
     pub fn part_of(&self, other: &[Segment]) -> Option<Pattern> {
-        let is_excepted =
-            |own: &Pattern| self.with(Effect::Except).any(|except| pattern::contains_common(except, own, other));
-        let owned = self.with(Effect::Cover).filter(|own| !is_excepted(own)).chain(self.with(Effect::Pin));
+        let is_excepted = |own: &Pattern| {
+            self.with(Effect::Except)
+                .any(|except| pattern::contains_common(except, own, other))
+        };
+        let owned = self
+            .with(Effect::Cover)
+            .filter(|own| !is_excepted(own))
+            .chain(self.with(Effect::Pin));
         owned.filter_map(|own| pattern::common(own, other)).next()
     }
 
     pub fn covers_replicas(&self) -> bool {
-        self.part_of(&[Segment::name("spec"), Segment::name("replicas")]).is_some()
+        self.part_of(&[Segment::name("spec"), Segment::name("replicas")])
+            .is_some()
     }
 
     fn of_zone(part: ZonePart, platform: TeamId, objects: Matcher) -> Self {
         let covers = match part {
             ZonePart::Installation | ZonePart::PlatformOnlyKind => vec![Pattern::new()],
-            ZonePart::MeshLabels => MESH_LABELS.iter().map(|key| pattern::label(Glob::new(key))).collect(),
+            ZonePart::MeshLabels => MESH_LABELS
+                .iter()
+                .map(|key| pattern::label(Glob::new(key)))
+                .collect(),
             ZonePart::PlatformNamespace => Vec::new(),
         };
         let claim = Self {
@@ -197,7 +234,10 @@ impl Claim {
             owner: platform,
             zone: Some(part),
             objects,
-            patterns: covers.into_iter().map(|pattern| (Effect::Cover, pattern)).collect(),
+            patterns: covers
+                .into_iter()
+                .map(|pattern| (Effect::Cover, pattern))
+                .collect(),
             lifecycle: part != ZonePart::MeshLabels,
             summary: match part {
                 ZonePart::Installation | ZonePart::PlatformOnlyKind => WHOLE.to_owned(),
@@ -232,36 +272,75 @@ pub struct Claims {
 }
 
 impl Claims {
-    pub(super) fn new(mut documents: Vec<Claim>, platform: TeamId, on_conflict: Option<OnConflict>) -> Self {
+    pub(super) fn new(
+        mut documents: Vec<Claim>,
+        platform: TeamId,
+        on_conflict: Option<OnConflict>,
+    ) -> Self {
         documents.sort_by(|a, b| a.name.cmp(&b.name));
         let mut by_kind: HashMap<String, ByNamespace> = HashMap::new();
         for (position, claim) in documents.iter().enumerate() {
             let kinds = claim.objects.kinds.iter().map(String::as_str);
-            for kind in kinds.chain(claim.objects.kinds.is_empty().then_some("")).map(Kind::parse) {
-                by_kind.entry(kind.name.to_owned()).or_default().insert(claim.objects.namespaces_for(kind), position);
+            for kind in kinds
+                .chain(claim.objects.kinds.is_empty().then_some(""))
+                .map(Kind::parse)
+            {
+                by_kind
+                    .entry(kind.name.to_owned())
+                    .or_default()
+                    .insert(claim.objects.namespaces_for(kind), position);
             }
         }
-        let parts =
-            [ZonePart::Installation, ZonePart::PlatformOnlyKind, ZonePart::MeshLabels, ZonePart::PlatformNamespace];
-        let kinds = documents.iter().flat_map(|claim| claim.objects.kinds.clone()).collect();
+        let parts = [
+            ZonePart::Installation,
+            ZonePart::PlatformOnlyKind,
+            ZonePart::MeshLabels,
+            ZonePart::PlatformNamespace,
+        ];
+        let kinds = documents
+            .iter()
+            .flat_map(|claim| claim.objects.kinds.clone())
+            .collect();
         let zone = parts.map(|part| Claim {
             restores: part == ZonePart::MeshLabels && on_conflict == Some(OnConflict::Restore),
             ..Claim::of_zone(part, platform, Matcher::default())
         });
-        let label =
-            Requirement { key: GATEWAY_DEFAULTS_LABEL.to_owned(), operator: Operator::Exists, values: Vec::new() };
-        let labelled = Matcher { selector: vec![label], ..Matcher::default() };
+        let label = Requirement {
+            key: GATEWAY_DEFAULTS_LABEL.to_owned(),
+            operator: Operator::Exists,
+            values: Vec::new(),
+        };
+        let labelled = Matcher {
+            selector: vec![label],
+            ..Matcher::default()
+        };
         let gateway_defaults = Claim::of_zone(ZonePart::Installation, platform, labelled);
         let has_held = documents.iter().any(|claim| claim.binds_where_held);
         let has_defaults = documents.iter().any(|claim| !claim.defaults.is_empty());
-        Self { kinds, documents, zone, gateway_defaults, has_held, has_defaults, by_kind }
+        Self {
+            kinds,
+            documents,
+            zone,
+            gateway_defaults,
+            has_held,
+            has_defaults,
+            by_kind,
+        }
     }
 
     /// Gives each claim without a mode of its own that of its rule, from the Mesh's settings.
     pub(super) fn resolve_modes(&mut self, settings: &[Settings]) {
-        for claim in self.documents.iter_mut().chain(&mut self.zone).chain([&mut self.gateway_defaults]) {
-            let (fields, lifecycle) =
-                if claim.zone.is_some() { (ZONE_RULE, ZONE_RULE) } else { (FIELD_RULE, LIFECYCLE_RULE) };
+        for claim in self
+            .documents
+            .iter_mut()
+            .chain(&mut self.zone)
+            .chain([&mut self.gateway_defaults])
+        {
+            let (fields, lifecycle) = if claim.zone.is_some() {
+                (ZONE_RULE, ZONE_RULE)
+            } else {
+                (FIELD_RULE, LIFECYCLE_RULE)
+            };
             claim.field_mode = claim.own_mode.unwrap_or(mode_of_rule(settings, fields));
             claim.lifecycle_mode = claim.own_mode.unwrap_or(mode_of_rule(settings, lifecycle));
             if let Some(on_secrets) = &mut claim.on_secrets {
@@ -274,24 +353,49 @@ impl Claims {
 
     /// Every claim that the engine can meet: the zone's, the documents', and their forms for Secrets.
     pub fn all(&self) -> impl Iterator<Item = &Claim> {
-        let on_secrets = self.documents.iter().filter_map(|claim| claim.on_secrets.as_deref());
-        self.zone.iter().chain([&self.gateway_defaults]).chain(&self.documents).chain(on_secrets)
+        let on_secrets = self
+            .documents
+            .iter()
+            .filter_map(|claim| claim.on_secrets.as_deref());
+        self.zone
+            .iter()
+            .chain([&self.gateway_defaults])
+            .chain(&self.documents)
+            .chain(on_secrets)
     }
 
-    pub(super) fn candidates(&self, kind: Kind<'_>, namespace: Option<&str>) -> impl Iterator<Item = usize> {
-        let indexes = [kind.name, ""].into_iter().filter_map(|name| self.by_kind.get(name));
+    pub(super) fn candidates(
+        &self,
+        kind: Kind<'_>,
+        namespace: Option<&str>,
+    ) -> impl Iterator<Item = usize> {
+        let indexes = [kind.name, ""]
+            .into_iter()
+            .filter_map(|name| self.by_kind.get(name));
         // A Namespace is indexed by its name, which the server may have yet to generate.
-        let namespace = if kind == kinds::NAMESPACE { namespace.or(Some("")) } else { namespace };
+        let namespace = if kind == kinds::NAMESPACE {
+            namespace.or(Some(""))
+        } else {
+            namespace
+        };
         indexes.flat_map(move |index| index.candidates(namespace))
     }
 }
 
 fn mode_of_rule(settings: &[Settings], id: &str) -> Mode {
-    settings.iter().find(|it| it.rule.id == id).map_or(Mode::Enforce, |it| it.mode)
+    settings
+        .iter()
+        .find(|it| it.rule.id == id)
+        .map_or(Mode::Enforce, |it| it.mode)
 }
 
 /// The keys that `of` picks from each GitOps tool, as labels and as annotations.
 fn marks(of: fn(&Tool) -> &'static [&'static str]) -> impl Iterator<Item = Pattern> {
     let keys = gitops::TOOLS.iter().flat_map(move |tool| of(tool));
-    keys.flat_map(|key| [pattern::label(Glob::new(key)), pattern::annotation(Glob::new(key))])
+    keys.flat_map(|key| {
+        [
+            pattern::label(Glob::new(key)),
+            pattern::annotation(Glob::new(key)),
+        ]
+    })
 }

@@ -16,8 +16,10 @@ use crate::k8s::{Kind, kinds, names};
 type Written<'a> = Parsed<'a, format::Claim>;
 
 pub(super) fn compile(written: &[Written<'_>], roster: &Roster<'_>, teams: &[Team]) -> Vec<Claim> {
-    let (mut claims, documents): (Vec<Claim>, Vec<&Written<'_>>) =
-        written.iter().filter_map(|one| Some((claim(one, roster)?, one))).unzip();
+    let (mut claims, documents): (Vec<Claim>, Vec<&Written<'_>>) = written
+        .iter()
+        .filter_map(|one| Some((claim(one, roster)?, one)))
+        .unzip();
     for (document, message) in level_conflicts(claims.iter(), &documents, teams) {
         document.name_at.error(message);
     }
@@ -26,7 +28,11 @@ pub(super) fn compile(written: &[Written<'_>], roster: &Roster<'_>, teams: &[Tea
         is_folded |= string_data::fold(claim);
     }
     if is_folded {
-        for (document, message) in level_conflicts(claims.iter().map(|it| it.on(kinds::SECRET)), &documents, teams) {
+        for (document, message) in level_conflicts(
+            claims.iter().map(|it| it.on(kinds::SECRET)),
+            &documents,
+            teams,
+        ) {
             document.name_at.lint_error(message);
         }
     }
@@ -39,7 +45,11 @@ fn level_conflicts<'c, 'd, 'a>(
     documents: &[&'d Written<'a>],
     teams: &[Team],
 ) -> Vec<(&'d Written<'a>, String)> {
-    let is_tenants = |claim: &Claim| teams.get(claim.owner.0).is_some_and(|team| team.tenant.is_some());
+    let is_tenants = |claim: &Claim| {
+        teams
+            .get(claim.owner.0)
+            .is_some_and(|team| team.tenant.is_some())
+    };
     let mut level: Vec<(&Claim, &Written<'_>)> = claims.zip(documents.iter().copied()).collect();
     // A claim with a mistake in it may cover more than was meant.
     level.retain(|(claim, document)| {
@@ -65,9 +75,13 @@ fn level_conflicts<'c, 'd, 'a>(
 fn claim(written: &Parsed<'_, format::Claim>, roster: &Roster<'_>) -> Option<Claim> {
     let Parsed { spec, at, .. } = written;
     let objects = Matcher::compile(&spec.objects, &at.key("match"));
-    let names_no_part = [&spec.labels, &spec.annotations, &spec.fields].iter().all(|part| part.is_none());
+    let names_no_part = [&spec.labels, &spec.annotations, &spec.fields]
+        .iter()
+        .all(|part| part.is_none());
     if names_no_part && spec.lifecycle == Some(false) {
-        at.key("lifecycle").error("this claims nothing. For all of an object but its lifecycle, add `fields: [$]`.");
+        at.key("lifecycle").error(
+            "this claims nothing. For all of an object but its lifecycle, add `fields: [$]`.",
+        );
     }
     let is_everything = names_no_part && spec.lifecycle.is_none();
     let (mut covers, mut summary) = parts([&spec.labels, &spec.annotations, &spec.fields], at);
@@ -77,13 +91,16 @@ fn claim(written: &Parsed<'_, format::Claim>, roster: &Roster<'_>) -> Option<Cla
     } else if spec.lifecycle == Some(true) {
         summary.push("lifecycle".to_owned());
     }
-    let except = |it: &format::Except| parts([&it.labels, &it.annotations, &it.fields], &at.key("except"));
+    let except =
+        |it: &format::Except| parts([&it.labels, &it.annotations, &it.fields], &at.key("except"));
     let (excepts, excepted) = spec.except.as_ref().map(except).unwrap_or_default();
     summary.extend(excepted.iter().map(|part| format!("except {part}")));
 
     let is_whole = covers.iter().any(Vec::is_empty);
-    let (covers, excepts) =
-        (covers.into_iter().map(|it| (Effect::Cover, it)), excepts.into_iter().map(|it| (Effect::Except, it)));
+    let (covers, excepts) = (
+        covers.into_iter().map(|it| (Effect::Cover, it)),
+        excepts.into_iter().map(|it| (Effect::Except, it)),
+    );
     let claim = Claim {
         name: written.name.clone(),
         owner: roster.team(&spec.authority, &at.key("authority"))?,
@@ -92,10 +109,16 @@ fn claim(written: &Parsed<'_, format::Claim>, roster: &Roster<'_>) -> Option<Cla
         patterns: covers.chain(excepts).collect(),
         lifecycle: spec.lifecycle.unwrap_or(is_everything),
         summary: summary.join("; "),
-        restores: spec.on_conflict.map_or(!is_whole, |on_conflict| on_conflict == OnConflict::Restore),
+        restores: spec
+            .on_conflict
+            .map_or(!is_whole, |on_conflict| on_conflict == OnConflict::Restore),
         first_value_is_free: spec.on_create == Some(OnCreate::Allow),
         binds_where_held: spec.when == Some(When::Held),
-        defaults: spec.default.as_ref().map(|written| defaults(written, &at.key("default"))).unwrap_or_default(),
+        defaults: spec
+            .default
+            .as_ref()
+            .map(|written| defaults(written, &at.key("default")))
+            .unwrap_or_default(),
         own_mode: spec.mode,
         field_mode: Mode::Enforce,
         lifecycle_mode: Mode::Enforce,
@@ -114,15 +137,24 @@ fn claim(written: &Parsed<'_, format::Claim>, roster: &Roster<'_>) -> Option<Cla
 
 fn defaults(written: &format::Defaults, at: &Field<'_>) -> Vec<ClaimDefault> {
     let mut defaults = Vec::new();
-    for (map, entries) in [("labels", &written.labels), ("annotations", &written.annotations)] {
+    for (map, entries) in [
+        ("labels", &written.labels),
+        ("annotations", &written.annotations),
+    ] {
         for (key, value) in entries {
             // The API server would refuse every object that got it.
             if !names::is_label_key(key) {
-                at.key(map).key(key).error("expected one key, such as example.com/tier, and no glob");
+                at.key(map)
+                    .key(key)
+                    .error("expected one key, such as example.com/tier, and no glob");
             } else if map == "labels" && !names::is_label_value(value) {
                 at.key(map).key(key).error("a label's value has at most 63 letters, digits, `-`, `_` and `.`, and a letter or digit at each end");
             }
-            defaults.push(ClaimDefault { map, key: key.clone(), value: value.clone() });
+            defaults.push(ClaimDefault {
+                map,
+                key: key.clone(),
+                value: value.clone(),
+            });
         }
     }
     defaults
@@ -131,10 +163,15 @@ fn defaults(written: &format::Defaults, at: &Field<'_>) -> Vec<ClaimDefault> {
 /// Reports what a claim seems to guard, and cannot.
 fn check_reach(claim: &Claim, at: &Field<'_>) {
     let objects = &claim.objects;
-    let is_scalable =
-        objects.kinds.is_empty() || objects.kinds.iter().any(|kind| kinds::SCALABLE.contains(&Kind::parse(kind)));
+    let is_scalable = objects.kinds.is_empty()
+        || objects
+            .kinds
+            .iter()
+            .any(|kind| kinds::SCALABLE.contains(&Kind::parse(kind)));
     // Whether a custom kind can be scaled is not known here, but a claim that names its replicas says so.
-    let names_replicas = claim.with(Effect::Cover).any(|path| pattern::leading_names(path) == ["spec", "replicas"]);
+    let names_replicas = claim
+        .with(Effect::Cover)
+        .any(|path| pattern::leading_names(path) == ["spec", "replicas"]);
     let guards_scale = claim.covers_replicas() && !claim.binds_where_held;
     if (is_scalable || names_replicas) && !objects.selector.is_empty() && guards_scale {
         at.key("selector").error(
@@ -143,20 +180,28 @@ fn check_reach(claim: &Claim, at: &Field<'_>) {
         );
     }
     if objects.kinds.is_empty() {
-        at.warn("without `kinds`, this holds only for the kinds that demarc is registered for anyway");
+        at.warn(
+            "without `kinds`, this holds only for the kinds that demarc is registered for anyway",
+        );
     }
     for (kind, at) in at.each("kinds", &objects.kinds) {
         let kind = Kind::parse(kind);
         if kind.is_never_reviewed() {
-            at.warn(format!("demarc is never asked about {kind}, so this has no effect. Use RBAC."));
+            at.warn(format!(
+                "demarc is never asked about {kind}, so this has no effect. Use RBAC."
+            ));
         } else if kind.is_known()
             && kind.is_cluster_scoped()
             && kind != kinds::NAMESPACE
             && !objects.namespaces.is_empty()
         {
-            at.warn(format!("a {kind} is in no namespace, so with `namespaces` this matches none"));
+            at.warn(format!(
+                "a {kind} is in no namespace, so with `namespaces` this matches none"
+            ));
         } else if !kind.is_mesh() && objects.namespaces.contains(&Glob::new("kube-system")) {
-            at.warn(format!("in kube-system demarc is asked only about mesh kinds, and not about {kind}"));
+            at.warn(format!(
+                "in kube-system demarc is asked only about mesh kinds, and not about {kind}"
+            ));
         }
     }
 }

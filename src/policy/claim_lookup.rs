@@ -12,12 +12,18 @@ impl Policy {
     pub fn may_claim(&self, kind: Kind<'_>, namespace: &str) -> bool {
         // Of the zone's claims only that on Istio's ConfigMaps goes by name, and this name is one of theirs.
         let target = ObjectRef::new(kind, namespace, "istio");
-        self.zone_claims(target).next().is_some() || self.claims.candidates(kind, target.namespace).next().is_some()
+        self.zone_claims(target).next().is_some()
+            || self
+                .claims
+                .candidates(kind, target.namespace)
+                .next()
+                .is_some()
     }
 
     /// Whether `unclaimed: precedence` holds for this kind.
     pub fn settles(&self, kind: Kind<'_>) -> bool {
-        self.settles_unclaimed && (kind == kinds::NAMESPACE || self.claims.kinds.contains(&kind.to_string()))
+        self.settles_unclaimed
+            && (kind == kinds::NAMESPACE || self.claims.kinds.contains(&kind.to_string()))
     }
 
     /// Whether a write can be admitted without a value that it declares.
@@ -37,57 +43,96 @@ impl Policy {
     }
 
     /// The claims in force on an object, highest first. `is_selected` says whether a selector holds for it.
-    pub fn claims_in_force(&self, target: ObjectRef<'_>, is_selected: impl Fn(&Matcher) -> bool) -> Vec<&Claim> {
-        let mut positions: Vec<usize> = self.claims.candidates(target.kind, target.namespace).collect();
+    pub fn claims_in_force(
+        &self,
+        target: ObjectRef<'_>,
+        is_selected: impl Fn(&Matcher) -> bool,
+    ) -> Vec<&Claim> {
+        let mut positions: Vec<usize> = self
+            .claims
+            .candidates(target.kind, target.namespace)
+            .collect();
         positions.sort_unstable();
         positions.dedup();
-        let documents = positions.into_iter().filter_map(|position| self.claims.documents.get(position));
-        let documents = documents.map(|claim| claim.on(target.kind)).filter(|Claim { own_mode, objects, .. }| {
-            *own_mode != Some(Mode::Off)
-                && objects.names(target)
-                && (objects.selector.is_empty() || is_selected(objects))
-        });
-        let is_beside_istiod = target.kind == kinds::CONFIG_MAP && target.namespace == Some(&self.root_namespace);
-        let defaults = Some(&self.claims.gateway_defaults).filter(|it| is_beside_istiod && is_selected(&it.objects));
-        let mut claims: Vec<&Claim> = self.zone_claims(target).chain(defaults).chain(documents).collect();
+        let documents = positions
+            .into_iter()
+            .filter_map(|position| self.claims.documents.get(position));
+        let documents = documents.map(|claim| claim.on(target.kind)).filter(
+            |Claim {
+                 own_mode, objects, ..
+             }| {
+                *own_mode != Some(Mode::Off)
+                    && objects.names(target)
+                    && (objects.selector.is_empty() || is_selected(objects))
+            },
+        );
+        let is_beside_istiod =
+            target.kind == kinds::CONFIG_MAP && target.namespace == Some(&self.root_namespace);
+        let defaults = Some(&self.claims.gateway_defaults)
+            .filter(|it| is_beside_istiod && is_selected(&it.objects));
+        let mut claims: Vec<&Claim> = self
+            .zone_claims(target)
+            .chain(defaults)
+            .chain(documents)
+            .collect();
         claims.sort_by_key(|claim| (self.team(claim.owner).rank, claim.restores));
         claims
     }
 
     pub fn claims_on(&self, resource: &Resource<'_>) -> Vec<&Claim> {
-        self.claims_in_force(resource.id.target(), |objects| objects.selects(|key| resource.root().label(key)))
+        self.claims_in_force(resource.id.target(), |objects| {
+            objects.selects(|key| resource.root().label(key))
+        })
     }
 
     /// The kind behind a `scale` subresource. A Scale names only the resource, whose plural can be irregular.
     pub fn scaled_kind(&self, group: &str, resource: &str) -> Option<Kind<'_>> {
         let claimed = self.claims.kinds.iter().map(|kind| Kind::parse(kind));
-        let in_group = kinds::SCALABLE.into_iter().chain(claimed).filter(|kind| kind.group == group);
+        let in_group = kinds::SCALABLE
+            .into_iter()
+            .chain(claimed)
+            .filter(|kind| kind.group == group);
         let shared_start = |kind: &Kind<'_>| {
             let letters = kind.name.bytes().zip(resource.bytes());
-            letters.take_while(|(ours, theirs)| ours.eq_ignore_ascii_case(theirs)).count()
+            letters
+                .take_while(|(ours, theirs)| ours.eq_ignore_ascii_case(theirs))
+                .count()
         };
         // As in index and indices, or redis and redis: all but the last two letters agree.
         let is_akin = |kind: &Kind<'_>| {
-            !kind.is_known() && shared_start(kind) + 2 >= kind.name.len() && resource.len() <= kind.name.len() + 3
+            !kind.is_known()
+                && shared_start(kind) + 2 >= kind.name.len()
+                && resource.len() <= kind.name.len() + 3
         };
         let regular = in_group.clone().find(|kind| kind.plural() == resource);
         regular.or_else(|| in_group.filter(is_akin).max_by_key(shared_start))
     }
 
     pub fn zone_claims(&self, target: ObjectRef<'_>) -> impl Iterator<Item = &Claim> + use<'_> {
-        let ObjectRef { kind, namespace, name } = target;
+        let ObjectRef {
+            kind,
+            namespace,
+            name,
+        } = target;
         let zone = namespace.map_or(Zone::Unassigned, |namespace| self.zone(namespace));
         let is_istio_config = kind == kinds::CONFIG_MAP && is_istio_config_map(name);
         let parts: &[ZonePart] = match zone {
-            Zone::Platform if kind == kinds::NAMESPACE => &[ZonePart::MeshLabels, ZonePart::PlatformNamespace],
+            Zone::Platform if kind == kinds::NAMESPACE => {
+                &[ZonePart::MeshLabels, ZonePart::PlatformNamespace]
+            }
             Zone::Tenant(..) if kind == kinds::NAMESPACE => &[ZonePart::MeshLabels],
-            Zone::Platform if kind.is_mesh() || PLATFORM_WORKLOADS.contains(&kind) || is_istio_config => {
+            Zone::Platform
+                if kind.is_mesh() || PLATFORM_WORKLOADS.contains(&kind) || is_istio_config =>
+            {
                 &[ZonePart::Installation]
             }
             Zone::Tenant(_, tenant) if !tenant.may_write(kind) => &[ZonePart::PlatformOnlyKind],
             Zone::Unassigned if kind.is_platform_only() => &[ZonePart::PlatformOnlyKind],
             _ => &[],
         };
-        self.claims.zone.iter().filter(move |claim| claim.zone.is_some_and(|part| parts.contains(&part)))
+        self.claims
+            .zone
+            .iter()
+            .filter(move |claim| claim.zone.is_some_and(|part| parts.contains(&part)))
     }
 }

@@ -23,60 +23,123 @@ use crate::mesh::Host;
 use crate::text::quoted;
 
 /// Reports all problems at their fields. The result is sound only if there were no errors.
-pub(super) fn policy(documents: &Documents<'_>, catalogue: &[&'static RuleSpec], is_complete: bool) -> Option<Policy> {
+pub(super) fn policy(
+    documents: &Documents<'_>,
+    catalogue: &[&'static RuleSpec],
+    is_complete: bool,
+) -> Option<Policy> {
     let roster = Roster::new(documents, is_complete);
     require_distinct("Rule", document_names(&documents.rules));
     let rules = Vec::from_iter(documents.rules.iter().map(CustomRule::compile));
-    let catalogue = &Vec::from_iter(catalogue.iter().copied().chain(rules.iter().map(|rule| rule.spec)));
+    let catalogue = &Vec::from_iter(
+        catalogue
+            .iter()
+            .copied()
+            .chain(rules.iter().map(|rule| rule.spec)),
+    );
     require_distinct("Exception", document_names(&documents.exceptions));
     let mesh = documents.meshes.first();
-    let chosen = mesh.map(|mesh| Integrations::compile(&mesh.spec.integrations, &mesh.at, catalogue));
+    let chosen =
+        mesh.map(|mesh| Integrations::compile(&mesh.spec.integrations, &mesh.at, catalogue));
     let (integrations, mut exceptions) = chosen.unwrap_or_default();
-    exceptions.extend(documents.exceptions.iter().map(|one| Exception::compile(one, None, &roster, catalogue)));
+    exceptions.extend(
+        documents
+            .exceptions
+            .iter()
+            .map(|one| Exception::compile(one, None, &roster, catalogue)),
+    );
 
     for extra in documents.meshes.iter().skip(1) {
-        let first = mesh.map(|mesh| file_and_line(&mesh.name_at)).unwrap_or_default();
-        extra.name_at.error(format!("a policy has exactly one Mesh, and there is one at {first}"));
+        let first = mesh
+            .map(|mesh| file_and_line(&mesh.name_at))
+            .unwrap_or_default();
+        extra.name_at.error(format!(
+            "a policy has exactly one Mesh, and there is one at {first}"
+        ));
     }
-    let mesh_layer = mesh.map(|mesh| Layer::compile(&mesh.spec.rules, &mesh.at, catalogue, Reach::Mesh));
+    let mesh_layer =
+        mesh.map(|mesh| Layer::compile(&mesh.spec.rules, &mesh.at, catalogue, Reach::Mesh));
     let mesh_layer = mesh_layer.unwrap_or_default();
     let mesh_settings = settings::resolve(catalogue, &[&mesh_layer]);
-    let ranks = mesh.map(|mesh| ranks(mesh, documents, &roster)).unwrap_or_default();
+    let ranks = mesh
+        .map(|mesh| ranks(mesh, documents, &roster))
+        .unwrap_or_default();
 
     let (mut teams, mut members, mut zones) = (Vec::new(), Vec::new(), Vec::new());
     let mut hosts = HostOwners::default();
     let authorities = documents.authorities.iter().map(|written| {
         let spec = &written.spec;
-        (&written.name, &written.at, &written.name_at, &spec.subjects, &spec.contact, &spec.repository, None)
+        (
+            &written.name,
+            &written.at,
+            &written.name_at,
+            &spec.subjects,
+            &spec.contact,
+            &spec.repository,
+            None,
+        )
     });
     let tenants = documents.tenants.iter().map(|written| {
         let spec = &written.spec;
-        (&written.name, &written.at, &written.name_at, &spec.subjects, &spec.contact, &spec.repository, Some(spec))
+        (
+            &written.name,
+            &written.at,
+            &written.name_at,
+            &spec.subjects,
+            &spec.contact,
+            &spec.repository,
+            Some(spec),
+        )
     });
     for (name, at, name_at, subjects, contact, repository, tenant) in authorities.chain(tenants) {
         let id = TeamId(teams.len());
-        members.extend(at.each("subjects", subjects).map(|(subject, at)| (Subject::compile(subject, &at), id)));
+        members.extend(
+            at.each("subjects", subjects)
+                .map(|(subject, at)| (Subject::compile(subject, &at), id)),
+        );
         let tenant = tenant.map(|spec| {
-            zones.extend(at.each("namespaces", &spec.namespaces).map(|(n, at)| (at.namespace_glob(n), (id, at))));
+            zones.extend(
+                at.each("namespaces", &spec.namespaces)
+                    .map(|(n, at)| (at.namespace_glob(n), (id, at))),
+            );
             let tenant = Tenant::compile(spec, at, catalogue, &mesh_layer);
             for (grant, at) in at.each("hosts", &tenant.hosts) {
                 if let Some((earlier, what)) = hosts.grant(grant, id) {
                     let owner = roster.names.get(earlier.0).unwrap_or(&"another team");
-                    at.error(format!("{} is already granted to tenant {owner}", quoted(&what)));
+                    at.error(format!(
+                        "{} is already granted to tenant {owner}",
+                        quoted(&what)
+                    ));
                 }
             }
             tenant
         });
         let rank = ranks.get(&id).copied().unwrap_or(usize::MAX);
         let (name, contact, repository) = (name.clone(), contact.clone(), repository.clone());
-        teams.push(Team { id, name, rank, contact, repository, tenant, location: name_at.location() });
+        teams.push(Team {
+            id,
+            name,
+            rank,
+            contact,
+            repository,
+            tenant,
+            location: name_at.location(),
+        });
     }
 
     require_distinct("Claim", document_names(&documents.claims));
     let claims = claim_document::compile(&documents.claims, &roster, &teams);
 
-    let Parsed { spec: mesh, at, name, .. } = mesh?;
-    let root_namespace = mesh.root_namespace.clone().unwrap_or_else(|| "istio-system".to_owned());
+    let Parsed {
+        spec: mesh,
+        at,
+        name,
+        ..
+    } = mesh?;
+    let root_namespace = mesh
+        .root_namespace
+        .clone()
+        .unwrap_or_else(|| "istio-system".to_owned());
     let platform_at = at.key("platform");
     let platform = roster.authority(&mesh.platform.authority, &platform_at.key("authority"));
     let root = (&root_namespace, at.key("rootNamespace"));
@@ -84,14 +147,21 @@ pub(super) fn policy(documents: &Documents<'_>, catalogue: &[&'static RuleSpec],
         root.1.error("the root namespace is one name, not a glob");
     }
     let mut platform_namespaces = Vec::new();
-    for (name, at) in platform_at.each("namespaces", &mesh.platform.namespaces).chain([root]) {
+    for (name, at) in platform_at
+        .each("namespaces", &mesh.platform.namespaces)
+        .chain([root])
+    {
         if !platform_namespaces.contains(&Glob::new(name)) {
             platform_namespaces.push(at.namespace_glob(name));
-            zones.push((Glob::new(name), (platform.unwrap_or(TeamId(usize::MAX)), at)));
+            zones.push((
+                Glob::new(name),
+                (platform.unwrap_or(TeamId(usize::MAX)), at),
+            ));
         }
     }
     let own_controllers = at.each("controllers", &mesh.controllers);
-    let own_controllers = own_controllers.map(|(subject, at)| (Subject::compile(subject, &at), Role::Controller));
+    let own_controllers =
+        own_controllers.map(|(subject, at)| (Subject::compile(subject, &at), Role::Controller));
     let mut claims = Claims::new(claims, platform?, mesh.platform.on_conflict);
     claims.resolve_modes(&mesh_settings);
     Some(Policy {
@@ -101,10 +171,18 @@ pub(super) fn policy(documents: &Documents<'_>, catalogue: &[&'static RuleSpec],
         cluster_domain: cluster_domain(mesh, at),
         trust_domain: trust_domain(mesh, at),
         provenance: Provenance::compile(&mesh.provenance, &at.key("provenance")),
-        controllers: identity::built_in_controllers(&root_namespace).chain(own_controllers).collect(),
+        controllers: identity::built_in_controllers(&root_namespace)
+            .chain(own_controllers)
+            .collect(),
         settles_unclaimed: mesh.unclaimed == Some(Unclaimed::Precedence),
-        diff_accounts: at.each("diffAccounts", &mesh.diff_accounts).map(|(it, at)| Subject::compile(it, &at)).collect(),
-        enrollment: at.each("enrollment", &mesh.enrollment).map(|(set, at)| enrollment(set, &at)).collect(),
+        diff_accounts: at
+            .each("diffAccounts", &mesh.diff_accounts)
+            .map(|(it, at)| Subject::compile(it, &at))
+            .collect(),
+        enrollment: at
+            .each("enrollment", &mesh.enrollment)
+            .map(|(set, at)| enrollment(set, &at))
+            .collect(),
         members: members.into_iter().collect(),
         namespaces: namespaces(zones, &roster),
         settings: mesh_settings,
@@ -112,7 +190,10 @@ pub(super) fn policy(documents: &Documents<'_>, catalogue: &[&'static RuleSpec],
         platform: platform?,
         platform_namespaces,
         root_namespace,
-        team_ids: teams.iter().map(|team| (team.name.clone(), team.id)).collect(),
+        team_ids: teams
+            .iter()
+            .map(|team| (team.name.clone(), team.id))
+            .collect(),
         hosts,
         exceptions: Exceptions::new(exceptions),
         integrations,
@@ -121,19 +202,32 @@ pub(super) fn policy(documents: &Documents<'_>, catalogue: &[&'static RuleSpec],
     })
 }
 
-fn ranks(mesh: &Parsed<'_, Mesh>, documents: &Documents<'_>, roster: &Roster<'_>) -> HashMap<TeamId, usize> {
+fn ranks(
+    mesh: &Parsed<'_, Mesh>,
+    documents: &Documents<'_>,
+    roster: &Roster<'_>,
+) -> HashMap<TeamId, usize> {
     let mut ranks = HashMap::new();
     let mut all_known = true;
-    for (rank, (name, at)) in mesh.at.each("precedence", &mesh.spec.precedence).enumerate() {
+    for (rank, (name, at)) in mesh
+        .at
+        .each("precedence", &mesh.spec.precedence)
+        .enumerate()
+    {
         match roster.authority(name, &at) {
-            Some(id) if ranks.insert(id, rank).is_some() => at.error(format!("{} is listed twice", quoted(name))),
+            Some(id) if ranks.insert(id, rank).is_some() => {
+                at.error(format!("{} is listed twice", quoted(name)))
+            }
             Some(_) => {}
             None => all_known = false,
         }
     }
     for authority in &documents.authorities {
         if all_known && !mesh.spec.precedence.contains(&authority.name) {
-            let message = format!("`precedence` lists every Authority, and lacks {}", quoted(&authority.name));
+            let message = format!(
+                "`precedence` lists every Authority, and lacks {}",
+                quoted(&authority.name)
+            );
             mesh.at.key("precedence").error(message);
         }
     }
@@ -143,15 +237,21 @@ fn ranks(mesh: &Parsed<'_, Mesh>, documents: &Documents<'_>, roster: &Roster<'_>
 fn cluster_domain(mesh: &Mesh, at: &Field<'_>) -> String {
     let domain = Host::parse(mesh.cluster_domain.as_deref().unwrap_or("cluster.local"));
     if domain.name().is_none_or(|name| name.starts_with('*')) {
-        at.key("clusterDomain").error("expected a DNS name, such as cluster.local");
+        at.key("clusterDomain")
+            .error("expected a DNS name, such as cluster.local");
     }
     domain.to_string()
 }
 
 fn trust_domain(mesh: &Mesh, at: &Field<'_>) -> String {
     let domain = mesh.trust_domain.as_deref().unwrap_or("cluster.local");
-    if domain.is_empty() || !domain.chars().all(|c| c.is_ascii_alphanumeric() || "-._".contains(c)) {
-        at.key("trustDomain").error("expected a trust domain, such as cluster.local");
+    if domain.is_empty()
+        || !domain
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "-._".contains(c))
+    {
+        at.key("trustDomain")
+            .error("expected a trust domain, such as cluster.local");
     }
     domain.to_owned()
 }
@@ -160,7 +260,10 @@ fn enrollment(set: &BTreeMap<String, String>, at: &Field<'_>) -> Vec<(String, Gl
     if set.is_empty() {
         at.error("an empty set of labels would count every namespace as enrolled");
     }
-    for (key, what) in [("istio.io/rev", "revision"), ("istio.io/use-waypoint", "waypoint")] {
+    for (key, what) in [
+        ("istio.io/rev", "revision"),
+        ("istio.io/use-waypoint", "waypoint"),
+    ] {
         if let Some(value) = set.get(key).filter(|value| !Glob::new(value).is_literal()) {
             at.key(key).warn(format!(
                 "{} also matches a {what} that does not exist, and a namespace with that one gets no proxy from it. Write one set for each {what}.",
@@ -168,7 +271,9 @@ fn enrollment(set: &BTreeMap<String, String>, at: &Field<'_>) -> Vec<(String, Gl
             ));
         }
     }
-    set.iter().map(|(key, value)| (key.clone(), Glob::new(value))).collect()
+    set.iter()
+        .map(|(key, value)| (key.clone(), Glob::new(value)))
+        .collect()
 }
 
 fn namespaces(zones: Vec<(Glob, (TeamId, Field<'_>))>, roster: &Roster<'_>) -> GlobIndex<TeamId> {
@@ -177,10 +282,14 @@ fn namespaces(zones: Vec<(Glob, (TeamId, Field<'_>))>, roster: &Roster<'_>) -> G
         if first != second && !first_at.is_replaced() {
             let owner = roster.names.get(first.0).unwrap_or(&"another team");
             let (name, file_and_line) = (quoted(&name), file_and_line(first_at));
-            at.error(format!("namespace {name} would be in two zones: it is also {owner}'s, at {file_and_line}"));
+            at.error(format!(
+                "namespace {name} would be in two zones: it is also {owner}'s, at {file_and_line}"
+            ));
         }
     });
     let mut index = GlobIndex::default();
-    zones.into_iter().for_each(|(glob, (team, _))| index.insert(glob, team));
+    zones
+        .into_iter()
+        .for_each(|(glob, (team, _))| index.insert(glob, team));
     index
 }

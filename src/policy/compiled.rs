@@ -58,7 +58,10 @@ pub struct Policy {
 }
 
 impl Policy {
-    #[expect(clippy::indexing_slicing, reason = "only this policy makes its ids, and it has at least one team")]
+    #[expect(
+        clippy::indexing_slicing,
+        reason = "only this policy makes its ids, and it has at least one team"
+    )]
     pub fn team(&self, id: TeamId) -> &Team {
         &self.teams[id.0]
     }
@@ -69,12 +72,26 @@ impl Policy {
 
     /// The kind, name and file of each document but the Mesh.
     pub fn documents(&self) -> impl Iterator<Item = (&'static str, &str, &str)> {
-        let teams = self
-            .teams()
+        let teams = self.teams().iter().map(|it| {
+            (
+                if it.tenant.is_some() {
+                    "Tenant"
+                } else {
+                    "Authority"
+                },
+                &it.name,
+                &it.location,
+            )
+        });
+        let claims = self
+            .claims
+            .documents
             .iter()
-            .map(|it| (if it.tenant.is_some() { "Tenant" } else { "Authority" }, &it.name, &it.location));
-        let claims = self.claims.documents.iter().filter_map(|it| Some(("Claim", &it.name, it.location.as_ref()?)));
-        let exceptions = self.exceptions.written().map(|it| ("Exception", &it.name, &it.location));
+            .filter_map(|it| Some(("Claim", &it.name, it.location.as_ref()?)));
+        let exceptions = self
+            .exceptions
+            .written()
+            .map(|it| ("Exception", &it.name, &it.location));
         let rules = self.rules.iter().map(|it| ("Rule", &it.name, &it.location));
         teams
             .chain(claims)
@@ -85,15 +102,25 @@ impl Policy {
 
     /// The kinds that its integrations and Rule documents read.
     pub fn further_kinds(&self) -> impl Iterator<Item = Kind<'_>> {
-        self.integrations
-            .kinds()
-            .chain(self.rules.iter().flat_map(|rule| &rule.objects.kinds).map(|it| Kind::parse(it)))
+        self.integrations.kinds().chain(
+            self.rules
+                .iter()
+                .flat_map(|rule| &rule.objects.kinds)
+                .map(|it| Kind::parse(it)),
+        )
     }
 
     /// Each Rule document, with its settings in a zone.
-    pub fn custom_rules<'p>(&'p self, zone: Zone<'p>) -> impl Iterator<Item = (&'p CustomRule, &'p Settings)> {
+    pub fn custom_rules<'p>(
+        &'p self,
+        zone: Zone<'p>,
+    ) -> impl Iterator<Item = (&'p CustomRule, &'p Settings)> {
         let settings = self.settings(zone);
-        self.rules.iter().zip(settings.iter().skip(settings.len().saturating_sub(self.rules.len())))
+        self.rules.iter().zip(
+            settings
+                .iter()
+                .skip(settings.len().saturating_sub(self.rules.len())),
+        )
     }
 
     pub fn team_named(&self, name: &str) -> Option<&Team> {
@@ -106,7 +133,10 @@ impl Policy {
 
     pub fn zone(&self, namespace: &str) -> Zone<'_> {
         match self.namespaces.first(namespace).map(|id| self.team(*id)) {
-            Some(team) => team.tenant.as_ref().map_or(Zone::Platform, |tenant| Zone::Tenant(team, tenant)),
+            Some(team) => team
+                .tenant
+                .as_ref()
+                .map_or(Zone::Platform, |tenant| Zone::Tenant(team, tenant)),
             None => Zone::Unassigned,
         }
     }
@@ -122,22 +152,34 @@ impl Policy {
 
     /// The name of the team that answers for what is in a namespace, or in none.
     pub fn zone_owner(&self, namespace: &str) -> &str {
-        let team = self.zone_team(namespace).or(namespace.is_empty().then(|| self.platform()));
+        let team = self
+            .zone_team(namespace)
+            .or(namespace.is_empty().then(|| self.platform()));
         team.map_or("(no zone)", |team| &team.name)
     }
 
     /// The highest of these teams.
     pub fn highest<'t>(&self, teams: impl IntoIterator<Item = &'t TeamId>) -> Option<&Team> {
-        teams.into_iter().map(|id| self.team(*id)).min_by_key(|team| team.rank)
+        teams
+            .into_iter()
+            .map(|id| self.team(*id))
+            .min_by_key(|team| team.rank)
     }
 
     /// Whether a name ends like a Service's, or is a wildcard that could match one.
     pub fn is_service_name(&self, name: &str) -> bool {
-        ["svc", self.cluster_domain.as_str(), "clusterset.local"].into_iter().any(|domain| {
-            let is_below = name.strip_suffix(domain).is_some_and(|rest| rest.ends_with('.'));
-            // Istio reads `*x` as any name that ends in x.
-            is_below || name.rsplit_once('*').is_some_and(|(_, end)| domain.ends_with(end))
-        })
+        ["svc", self.cluster_domain.as_str(), "clusterset.local"]
+            .into_iter()
+            .any(|domain| {
+                let is_below = name
+                    .strip_suffix(domain)
+                    .is_some_and(|rest| rest.ends_with('.'));
+                // Istio reads `*x` as any name that ends in x.
+                is_below
+                    || name
+                        .rsplit_once('*')
+                        .is_some_and(|(_, end)| domain.ends_with(end))
+            })
     }
 
     /// The `enrollment` sets that a namespace with these labels carries.
@@ -145,32 +187,56 @@ impl Policy {
         &self,
         label: impl Fn(&str) -> Option<&'v str>,
     ) -> impl Iterator<Item = &Vec<(String, Glob)>> {
-        let is_carried = move |(key, glob): &(String, Glob)| label(key).is_some_and(|value| glob.matches(value));
-        self.enrollment.iter().filter(move |set| set.iter().all(&is_carried))
+        let is_carried =
+            move |(key, glob): &(String, Glob)| label(key).is_some_and(|value| glob.matches(value));
+        self.enrollment
+            .iter()
+            .filter(move |set| set.iter().all(&is_carried))
     }
 
     pub fn describe_enrollment(&self) -> String {
-        let describe = |set: &Vec<(String, Glob)>| listed(set.iter().map(|(key, value)| format!("{key}: {value}")));
-        listed(self.enrollment.iter().map(|set| format!("`{{{}}}`", describe(set))))
+        let describe = |set: &Vec<(String, Glob)>| {
+            listed(set.iter().map(|(key, value)| format!("{key}: {value}")))
+        };
+        listed(
+            self.enrollment
+                .iter()
+                .map(|set| format!("`{{{}}}`", describe(set))),
+        )
     }
 
     /// Each rule's settings for objects in `zone`, in the order of the catalogue.
     pub fn settings<'p>(&'p self, zone: Zone<'p>) -> &'p [Settings] {
         match zone {
-            Zone::Tenant(_, Tenant { settings: Some(own), .. }) => own,
+            Zone::Tenant(
+                _,
+                Tenant {
+                    settings: Some(own),
+                    ..
+                },
+            ) => own,
             _ => &self.settings,
         }
     }
 
     /// Puts the rules that `is_chosen` picks in `enforce` mode, unless they are off, and with `claims` every claim too.
     pub fn enforce(&mut self, is_chosen: impl Fn(&RuleSpec) -> bool, claims: bool) {
-        let of_tenants = self.teams.iter_mut().filter_map(|team| team.tenant.as_mut()?.settings.as_mut()).flatten();
+        let of_tenants = self
+            .teams
+            .iter_mut()
+            .filter_map(|team| team.tenant.as_mut()?.settings.as_mut())
+            .flatten();
         for settings in self.settings.iter_mut().chain(of_tenants) {
             if settings.mode != Mode::Off && is_chosen(settings.rule) {
                 settings.mode = Mode::Enforce;
             }
         }
-        for mode in self.claims.documents.iter_mut().filter_map(|claim| claim.own_mode.as_mut()) {
+        for mode in self
+            .claims
+            .documents
+            .iter_mut()
+            .filter_map(|claim| claim.own_mode.as_mut())
+        {
             if claims && *mode != Mode::Off {
                 *mode = Mode::Enforce;
             }
@@ -180,7 +246,14 @@ impl Policy {
 
     /// For a user known only by name, as a loop's service account is.
     pub fn teams_of(&self, user: &str) -> Vec<TeamId> {
-        self.identify(user, &implied_groups(user).iter().map(String::as_str).collect::<Vec<_>>()).teams
+        self.identify(
+            user,
+            &implied_groups(user)
+                .iter()
+                .map(String::as_str)
+                .collect::<Vec<_>>(),
+        )
+        .teams
     }
 
     pub fn identify(&self, user: &str, groups: &[&str]) -> Identity {
@@ -189,12 +262,17 @@ impl Policy {
         let controller = self.controllers.matching(user, groups).max();
         // A controller that a team names is an ordinary writer. The autoscaler is named only to give it a Claim.
         let controller = controller.filter(|role| teams.is_empty() || *role == Role::Autoscaler);
-        if let Some(Zone::Tenant(team, _)) = service_account(user).map(|(namespace, _)| self.zone(namespace)) {
+        if let Some(Zone::Tenant(team, _)) =
+            service_account(user).map(|(namespace, _)| self.zone(namespace))
+        {
             teams.push(team.id);
         }
         teams.sort_unstable();
         teams.dedup();
-        Identity { role: controller.unwrap_or(Role::Writer), teams }
+        Identity {
+            role: controller.unwrap_or(Role::Writer),
+            teams,
+        }
     }
 
     /// The highest team that a loop acts as.
@@ -211,7 +289,9 @@ impl Policy {
     }
 
     pub fn is_diff_account(&self, user: &str, groups: &[&str]) -> bool {
-        self.diff_accounts.iter().any(|subject| subject.matches(user, groups))
+        self.diff_accounts
+            .iter()
+            .any(|subject| subject.matches(user, groups))
     }
 
     /// Whether no claim covers the value at these keys from the root. Some annotations are demarc's own.

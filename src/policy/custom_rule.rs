@@ -32,35 +32,80 @@ pub struct Validation {
 
 impl CustomRule {
     pub(super) fn compile(written: &Parsed<'_, format::Rule>) -> Self {
-        let (Parsed { name, spec, at, name_at }, mut compiler) = (written, Compiler::default());
+        let (
+            Parsed {
+                name,
+                spec,
+                at,
+                name_at,
+            },
+            mut compiler,
+        ) = (written, Compiler::default());
         let objects = Matcher::compile(&spec.objects, &at.key("match"));
         if spec.objects.kinds.is_none() {
-            at.key("match").error("a Rule needs `match.kinds`, which say what demarc is registered for");
+            at.key("match")
+                .error("a Rule needs `match.kinds`, which say what demarc is registered for");
         }
-        for kind in objects.kinds.iter().filter(|kind| Kind::parse(kind).is_never_reviewed()) {
-            at.key("match").key("kinds").error(format!("demarc is never called for {kind}"));
+        for kind in objects
+            .kinds
+            .iter()
+            .filter(|kind| Kind::parse(kind).is_never_reviewed())
+        {
+            at.key("match")
+                .key("kinds")
+                .error(format!("demarc is never called for {kind}"));
         }
         if spec.validations.is_empty() {
-            at.key("validations").error("`validations` is empty, so this checks nothing");
+            at.key("validations")
+                .error("`validations` is empty, so this checks nothing");
         }
         let validations = at.each("validations", &spec.validations);
-        let validations = validations.filter_map(|(it, at)| validation(it, &at, &mut compiler)).collect();
+        let validations = validations
+            .filter_map(|(it, at)| validation(it, &at, &mut compiler))
+            .collect();
         let (spec, location) = (rule_spec(name, spec.mode), name_at.location());
-        Self { name: name.clone(), spec, objects, validations, interpreter: compiler.finish(), location }
+        Self {
+            name: name.clone(),
+            spec,
+            objects,
+            validations,
+            interpreter: compiler.finish(),
+            location,
+        }
     }
 }
 
-fn validation(written: &format::Validation, at: &Field<'_>, compiler: &mut Compiler) -> Option<Validation> {
-    let mut compile = |key: &str, text: &str| compiler.compile(text).map_err(|why| at.key(key).error(why)).ok();
-    let message_expression = written.message_expression.as_ref().and_then(|text| compile("messageExpression", text));
+fn validation(
+    written: &format::Validation,
+    at: &Field<'_>,
+    compiler: &mut Compiler,
+) -> Option<Validation> {
+    let mut compile = |key: &str, text: &str| {
+        compiler
+            .compile(text)
+            .map_err(|why| at.key(key).error(why))
+            .ok()
+    };
+    let message_expression = written
+        .message_expression
+        .as_ref()
+        .and_then(|text| compile("messageExpression", text));
     if written.message.is_none() && written.message_expression.is_none() {
         at.error("a validation needs a `message` or a `messageExpression`, which says what to write instead");
     }
-    let message = written.message.as_deref().map(|text| at.key("message").non_blank(text).trim().to_owned());
+    let message = written
+        .message
+        .as_deref()
+        .map(|text| at.key("message").non_blank(text).trim().to_owned());
     Some(Validation {
-        path: written.path.as_ref().and_then(|text| path(text, &at.key("path"))).unwrap_or_default(),
+        path: written
+            .path
+            .as_ref()
+            .and_then(|text| path(text, &at.key("path")))
+            .unwrap_or_default(),
         expression: compile("expression", &written.expression)?,
-        message: message.unwrap_or_else(|| format!("this does not hold: {}", written.expression.trim())),
+        message: message
+            .unwrap_or_else(|| format!("this does not hold: {}", written.expression.trim())),
         message_expression,
     })
 }
@@ -71,7 +116,9 @@ fn path(text: &str, at: &Field<'_>) -> Option<Path> {
         Segment::Index(index) => Some(Step::Index(index)),
         _ => None,
     };
-    let pattern = json_path::parse_field(text).map_err(|why| at.error(why)).ok()?;
+    let pattern = json_path::parse_field(text)
+        .map_err(|why| at.error(why))
+        .ok()?;
     let steps: Option<Vec<Step>> = pattern.into_iter().map(step).collect();
     if steps.is_none() {
         at.error("a `path` names one field, with no `*` and no filter");
@@ -84,8 +131,15 @@ fn rule_spec(name: &str, mode: Option<Mode>) -> &'static RuleSpec {
     type Specs = HashMap<(String, Option<&'static str>), &'static RuleSpec>;
     static SPECS: LazyLock<Mutex<Specs>> = LazyLock::new(Mutex::default);
     let mut specs = SPECS.lock().unwrap_or_else(PoisonError::into_inner);
-    specs.entry((name.to_owned(), mode.map(|mode| mode.into_str()))).or_insert_with(|| {
-        let (id, has_own_mode) = (format!("{CUSTOM}{name}").leak(), mode.is_some());
-        Box::leak(Box::new(RuleSpec { id, mode: mode.unwrap_or(Mode::Enforce), has_own_mode, ..RuleSpec::CONTENT }))
-    })
+    specs
+        .entry((name.to_owned(), mode.map(|mode| mode.into_str())))
+        .or_insert_with(|| {
+            let (id, has_own_mode) = (format!("{CUSTOM}{name}").leak(), mode.is_some());
+            Box::leak(Box::new(RuleSpec {
+                id,
+                mode: mode.unwrap_or(Mode::Enforce),
+                has_own_mode,
+                ..RuleSpec::CONTENT
+            }))
+        })
 }

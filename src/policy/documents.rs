@@ -34,14 +34,26 @@ impl<'a> Documents<'a> {
         let kind = tree.text("kind").unwrap_or_default();
         let schema = schemas.iter().find(|(name, _)| *name == kind);
         if tree.text("apiVersion") != Some(API_VERSION) {
-            let advice = if schema.is_none() { ". Keep other files outside the policy's folder." } else { "" };
-            root.key("apiVersion").error(format!("every document of a policy has `apiVersion: {API_VERSION}`{advice}"));
-            root.origin.replaced.borrow_mut().push(root.path.key("apiVersion"));
+            let advice = if schema.is_none() {
+                ". Keep other files outside the policy's folder."
+            } else {
+                ""
+            };
+            root.key("apiVersion").error(format!(
+                "every document of a policy has `apiVersion: {API_VERSION}`{advice}"
+            ));
+            root.origin
+                .replaced
+                .borrow_mut()
+                .push(root.path.key("apiVersion"));
         } else if schema.is_none() {
             let hint = suggestion(kind, schemas.iter().map(|(name, _)| *name));
-            root.key("kind").error(format!("unknown kind of document {}. {hint}", quoted(kind)));
+            root.key("kind")
+                .error(format!("unknown kind of document {}. {hint}", quoted(kind)));
         }
-        let Some((_, schema)) = schema else { return false };
+        let Some((_, schema)) = schema else {
+            return false;
+        };
         let value = shape::conform(tree, schema, root);
         match kind {
             "Mesh" => self.meshes.extend(typed(value, root)),
@@ -55,11 +67,26 @@ impl<'a> Documents<'a> {
     }
 }
 
-pub(super) fn typed<'a, Spec: DeserializeOwned>(value: Value, root: &Field<'a>) -> Option<Parsed<'a, Spec>> {
-    let document: Document<Spec> = serde_json::from_value(value).map_err(|error| root.error(error.to_string())).ok()?;
+pub(super) fn typed<'a, Spec: DeserializeOwned>(
+    value: Value,
+    root: &Field<'a>,
+) -> Option<Parsed<'a, Spec>> {
+    let document: Document<Spec> = serde_json::from_value(value)
+        .map_err(|error| root.error(error.to_string()))
+        .ok()?;
     let (name, name_at) = (document.metadata.name, root.key("metadata").key("name"));
-    if name.is_empty() || name.len() > 253 || !name.chars().all(|c| c.is_ascii_alphanumeric() || "-._".contains(c)) {
+    if name.is_empty()
+        || name.len() > 253
+        || !name
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "-._".contains(c))
+    {
         name_at.error("a name has 1 to 253 letters, digits, `-`, `.` and `_`");
     }
-    Some(Parsed { name, spec: document.spec, at: root.key("spec"), name_at })
+    Some(Parsed {
+        name,
+        spec: document.spec,
+        at: root.key("spec"),
+        name_at,
+    })
 }

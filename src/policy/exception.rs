@@ -49,11 +49,16 @@ impl Exception {
         let Parsed { spec, at, .. } = written;
         at.key("reason").non_blank(&spec.reason);
         if spec.rules.is_empty() {
-            at.key("rules").error("`rules` is empty, so this lifts nothing");
+            at.key("rules")
+                .error("`rules` is empty, so this lifts nothing");
         }
-        let has_namespaces = spec.objects.as_ref().is_some_and(|objects| objects.namespaces.is_some());
-        let has_writers =
-            spec.authorities.is_some() || spec.subjects.is_some() || operator.is_some_and(|it| !it.is_empty());
+        let has_namespaces = spec
+            .objects
+            .as_ref()
+            .is_some_and(|objects| objects.namespaces.is_some());
+        let has_writers = spec.authorities.is_some()
+            || spec.subjects.is_some()
+            || operator.is_some_and(|it| !it.is_empty());
         if !has_writers && !has_namespaces {
             at.error(
                 "any writer can choose a name or label, so an Exception needs `authorities`, `subjects` or \
@@ -61,44 +66,75 @@ impl Exception {
             );
         }
         let rules = at.each("rules", &spec.rules);
-        let rules = rules.flat_map(|(key, at)| settings::matching_rules(key, catalogue, Reach::Mesh, &at));
-        let (teams, subjects) =
-            (at.narrowing("authorities", &spec.authorities), at.narrowing("subjects", &spec.subjects));
-        let subjects = subjects.iter().map(|(subject, at)| Subject::compile(subject, at));
+        let rules =
+            rules.flat_map(|(key, at)| settings::matching_rules(key, catalogue, Reach::Mesh, &at));
+        let (teams, subjects) = (
+            at.narrowing("authorities", &spec.authorities),
+            at.narrowing("subjects", &spec.subjects),
+        );
+        let subjects = subjects
+            .iter()
+            .map(|(subject, at)| Subject::compile(subject, at));
         Self {
             name: written.name.clone(),
             reason: spec.reason.clone(),
             is_built_in: operator.is_some(),
-            values: at.narrowing("values", &spec.values).iter().map(|(text, _)| ValueGlob::new(text)).collect(),
+            values: at
+                .narrowing("values", &spec.values)
+                .iter()
+                .map(|(text, _)| ValueGlob::new(text))
+                .collect(),
             parts: parts([&spec.labels, &spec.annotations, &spec.fields], at).0,
             rules: rules.map(|rule| rule.id).collect(),
-            objects: spec.objects.as_ref().map(|it| Matcher::compile(it, &at.key("match"))).unwrap_or_default(),
-            expires: spec
-                .expires
+            objects: spec
+                .objects
                 .as_ref()
-                .and_then(|text| parse_time(text).map_err(|why| at.key("expires").error(why)).ok()),
+                .map(|it| Matcher::compile(it, &at.key("match")))
+                .unwrap_or_default(),
+            expires: spec.expires.as_ref().and_then(|text| {
+                parse_time(text)
+                    .map_err(|why| at.key("expires").error(why))
+                    .ok()
+            }),
             location: at.key("expires").location(),
-            teams: teams.iter().filter_map(|(name, at)| roster.team(name, at)).collect(),
-            subjects: subjects.chain(operator.unwrap_or_default().iter().cloned()).collect(),
-            operations: at.narrowing("operations", &spec.operations).iter().map(|(it, _)| **it).collect(),
+            teams: teams
+                .iter()
+                .filter_map(|(name, at)| roster.team(name, at))
+                .collect(),
+            subjects: subjects
+                .chain(operator.unwrap_or_default().iter().cloned())
+                .collect(),
+            operations: at
+                .narrowing("operations", &spec.operations)
+                .iter()
+                .map(|(it, _)| **it)
+                .collect(),
         }
     }
 
     pub fn is_for_writer(&self, user: &str, groups: &[&str], teams: &[TeamId]) -> bool {
         (self.teams.is_empty() && self.subjects.is_empty())
             || self.teams.iter().any(|team| teams.contains(team))
-            || self.subjects.iter().any(|subject| subject.matches(user, groups))
+            || self
+                .subjects
+                .iter()
+                .any(|subject| subject.matches(user, groups))
     }
 
     /// Whether it names the team, one of the team's subjects, or no writer.
     pub fn may_be_for(&self, team: TeamId, subjects: &[Subject]) -> bool {
         let is_same = |own: &Subject, other: &Subject| match (own, other) {
-            (Subject::User(a), Subject::User(b)) | (Subject::Group(a), Subject::Group(b)) => a.overlap(b).is_some(),
+            (Subject::User(a), Subject::User(b)) | (Subject::Group(a), Subject::Group(b)) => {
+                a.overlap(b).is_some()
+            }
             _ => false,
         };
         (self.teams.is_empty() && self.subjects.is_empty())
             || self.teams.contains(&team)
-            || self.subjects.iter().any(|own| subjects.iter().any(|other| is_same(own, other)))
+            || self
+                .subjects
+                .iter()
+                .any(|own| subjects.iter().any(|other| is_same(own, other)))
     }
 
     pub fn is_for_operation(&self, operation: Operation) -> bool {
@@ -107,7 +143,11 @@ impl Exception {
 
     /// The teams that it is kept to. Empty if it is for other writers too.
     pub fn only_teams(&self) -> &[TeamId] {
-        if self.subjects.is_empty() { &self.teams } else { &[] }
+        if self.subjects.is_empty() {
+            &self.teams
+        } else {
+            &[]
+        }
     }
 
     /// Whether it lifts only some of a rule's findings on an object.
@@ -123,9 +163,16 @@ impl Exception {
     /// Whether it names this label or annotation, on whichever `metadata` that is.
     pub fn covers_mark(&self, node: Node<'_>) -> bool {
         let is_mark = |part: &Pattern| {
-            matches!(pattern::leading_names(part)[..], ["metadata", "labels" | "annotations", _])
-                && part.len() == 3
-                && node.lineage().take(3).zip(part.iter().rev()).filter(|(it, segment)| segment.matches(*it)).count()
+            matches!(
+                pattern::leading_names(part)[..],
+                ["metadata", "labels" | "annotations", _]
+            ) && part.len() == 3
+                && node
+                    .lineage()
+                    .take(3)
+                    .zip(part.iter().rev())
+                    .filter(|(it, segment)| segment.matches(*it))
+                    .count()
                     == 3
         };
         node.exists() && self.parts.iter().any(is_mark)
@@ -140,7 +187,11 @@ impl Exception {
         } else {
             let text = node.plain().unwrap_or_default();
             // Annotations hold lists with commas, and a `*` must not take in a further entry.
-            let is_named = |text: &str| self.values.iter().any(|value| value.matches(text, namespace));
+            let is_named = |text: &str| {
+                self.values
+                    .iter()
+                    .any(|value| value.matches(text, namespace))
+            };
             let mut lists = self.values.iter().filter(|value| value.has_comma());
             lists.any(|value| value.matches(&text, namespace)) || text.split(',').all(is_named)
         }
@@ -153,9 +204,24 @@ impl Exception {
 
 /// A date means its 00:00 UTC.
 pub fn parse_time(text: &str) -> Result<Timestamp, String> {
-    let midnight = || Date::strptime("%Y-%m-%d", text).ok()?.to_zoned(TimeZone::UTC).ok().map(|time| time.timestamp());
-    let time = text.parse().ok().or_else(midnight).filter(|time| *time > Timestamp::UNIX_EPOCH);
-    time.ok_or_else(|| format!("{} is no date or time. Write 2030-01-31 or 2030-01-31T12:00:00Z.", quoted(text)))
+    let midnight = || {
+        Date::strptime("%Y-%m-%d", text)
+            .ok()?
+            .to_zoned(TimeZone::UTC)
+            .ok()
+            .map(|time| time.timestamp())
+    };
+    let time = text
+        .parse()
+        .ok()
+        .or_else(midnight)
+        .filter(|time| *time > Timestamp::UNIX_EPOCH);
+    time.ok_or_else(|| {
+        format!(
+            "{} is no date or time. Write 2030-01-31 or 2030-01-31T12:00:00Z.",
+            quoted(text)
+        )
+    })
 }
 
 pub struct Exceptions {
@@ -167,9 +233,9 @@ impl Exceptions {
     pub(super) fn new(mut all: Vec<Exception>) -> Self {
         all.sort_by(|a, b| a.name.cmp(&b.name));
         let mut by_namespace = ByNamespace::default();
-        all.iter()
-            .enumerate()
-            .for_each(|(position, exception)| by_namespace.insert(&exception.objects.namespaces, position));
+        all.iter().enumerate().for_each(|(position, exception)| {
+            by_namespace.insert(&exception.objects.namespaces, position)
+        });
         Self { all, by_namespace }
     }
 
@@ -180,6 +246,8 @@ impl Exceptions {
 
     /// Those that can apply in a namespace.
     pub fn candidates(&self, namespace: Option<&str>) -> impl Iterator<Item = &Exception> {
-        self.by_namespace.candidates(namespace).filter_map(|position| self.all.get(position))
+        self.by_namespace
+            .candidates(namespace)
+            .filter_map(|position| self.all.get(position))
     }
 }

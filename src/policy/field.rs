@@ -35,7 +35,10 @@ impl<'a> Origin<'a> {
         self.sources.push(source);
     }
 
-    #[expect(clippy::indexing_slicing, reason = "each layer of the tree came with its source")]
+    #[expect(
+        clippy::indexing_slicing,
+        reason = "each layer of the tree came with its source"
+    )]
     pub fn source(&self, layer: usize) -> &'a Source {
         self.sources[layer]
     }
@@ -49,17 +52,30 @@ pub struct Field<'a> {
 
 impl<'a> Field<'a> {
     pub fn key(&self, key: &str) -> Self {
-        Self { origin: self.origin, path: self.path.key(key) }
+        Self {
+            origin: self.origin,
+            path: self.path.key(key),
+        }
     }
 
     pub fn index(&self, index: usize) -> Self {
-        Self { origin: self.origin, path: self.path.index(index) }
+        Self {
+            origin: self.origin,
+            path: self.path.index(index),
+        }
     }
 
     /// Each item of the list under `key`, with its own field.
-    pub fn each<'v, T>(&self, key: &str, items: &'v [T]) -> impl Iterator<Item = (&'v T, Self)> + use<'a, 'v, T> {
+    pub fn each<'v, T>(
+        &self,
+        key: &str,
+        items: &'v [T],
+    ) -> impl Iterator<Item = (&'v T, Self)> + use<'a, 'v, T> {
         let list = self.key(key);
-        items.iter().enumerate().map(move |(index, item)| (item, list.index(index)))
+        items
+            .iter()
+            .enumerate()
+            .map(move |(index, item)| (item, list.index(index)))
     }
 
     pub fn location(&self) -> Location {
@@ -79,27 +95,46 @@ impl<'a> Field<'a> {
     pub fn lint_error(&self, message: impl Into<String>) {
         let location = self.location();
         let is_reported = self.origin.problems.borrow().iter().any(|problem| {
-            let place = problem.location.as_ref().map(|at| (&at.file, at.line, at.column));
-            problem.severity == Severity::Error && place == Some((&location.file, location.line, location.column))
+            let place = problem
+                .location
+                .as_ref()
+                .map(|at| (&at.file, at.line, at.column));
+            problem.severity == Severity::Error
+                && place == Some((&location.file, location.line, location.column))
         });
         if !is_reported && !self.is_replaced() {
-            self.origin.lint_errors.borrow_mut().push(Diagnostic::error(message.into(), Some(location)));
+            self.origin
+                .lint_errors
+                .borrow_mut()
+                .push(Diagnostic::error(message.into(), Some(location)));
         }
     }
 
     fn report(&self, severity: Severity, message: String) {
         if !self.is_replaced() {
-            self.origin.problems.borrow_mut().push(Diagnostic::new(severity, message, Some(self.location())));
+            self.origin.problems.borrow_mut().push(Diagnostic::new(
+                severity,
+                message,
+                Some(self.location()),
+            ));
         }
     }
 
     /// Whether the document has had an error so far.
     pub fn has_errors(&self) -> bool {
-        self.origin.problems.borrow().iter().any(|problem| problem.severity == Severity::Error)
+        self.origin
+            .problems
+            .borrow()
+            .iter()
+            .any(|problem| problem.severity == Severity::Error)
     }
 
     pub fn is_replaced(&self) -> bool {
-        self.origin.replaced.borrow().iter().any(|path| self.path.0.starts_with(&path.0))
+        self.origin
+            .replaced
+            .borrow()
+            .iter()
+            .any(|path| self.path.0.starts_with(&path.0))
     }
 
     pub fn non_blank<'t>(&self, text: &'t str) -> &'t str {
@@ -112,14 +147,24 @@ impl<'a> Field<'a> {
     /// An optional list that narrows something. An empty one is an error, since it could mean all or nothing.
     pub fn narrowing<'v, T>(&self, key: &str, list: &'v Option<Vec<T>>) -> Vec<(&'v T, Self)> {
         if list.as_ref().is_some_and(Vec::is_empty) {
-            self.key(key).error(format!("`{key}` is empty. List at least one, or leave `{key}` out."));
+            self.key(key).error(format!(
+                "`{key}` is empty. List at least one, or leave `{key}` out."
+            ));
         }
-        self.each(key, list.as_deref().unwrap_or_default()).collect()
+        self.each(key, list.as_deref().unwrap_or_default())
+            .collect()
     }
 
     pub fn namespace_glob(&self, text: &str) -> Glob {
-        if text.is_empty() || !text.chars().all(|c| matches!(c, 'a'..='z' | '0'..='9' | '-' | '*' | '?')) {
-            self.error(format!("{} matches no namespace: use a-z, 0-9, `-`, `*` and `?`", quoted(text)));
+        if text.is_empty()
+            || !text
+                .chars()
+                .all(|c| matches!(c, 'a'..='z' | '0'..='9' | '-' | '*' | '?'))
+        {
+            self.error(format!(
+                "{} matches no namespace: use a-z, 0-9, `-`, `*` and `?`",
+                quoted(text)
+            ));
         }
         Glob::new(text)
     }
@@ -129,7 +174,10 @@ impl<'a> Field<'a> {
         let kind = Kind::parse(text);
         let is_well_formed = kind.name.starts_with(|c: char| c.is_ascii_uppercase())
             && kind.name.chars().all(|c| c.is_ascii_alphanumeric())
-            && kind.group.chars().all(|c| matches!(c, 'a'..='z' | '0'..='9' | '-' | '.'))
+            && kind
+                .group
+                .chars()
+                .all(|c| matches!(c, 'a'..='z' | '0'..='9' | '-' | '.'))
             && !text.ends_with('.');
         if is_well_formed && kind.is_known() {
             return text.to_owned();
@@ -147,7 +195,10 @@ impl<'a> Field<'a> {
                 quoted(text)
             ));
         } else if kinds::known().any(|known| known.group == kind.group) {
-            self.warn(format!("demarc knows no kind {} in that group. {hint}", quoted(text)));
+            self.warn(format!(
+                "demarc knows no kind {} in that group. {hint}",
+                quoted(text)
+            ));
         }
         text.to_owned()
     }

@@ -25,19 +25,34 @@ impl HostGrant {
     pub(super) fn compile(written: &format::Host, own: &[Glob], at: &Field<'_>) -> Self {
         let (host, paths, namespaces) = match written {
             format::Host::Whole(host) => (public_name(host, at), &None, &None),
-            format::Host::Part { host, paths, namespaces } => (public_name(host, &at.key("host")), paths, namespaces),
+            format::Host::Part {
+                host,
+                paths,
+                namespaces,
+            } => (public_name(host, &at.key("host")), paths, namespaces),
         };
         let namespace = |(name, at): (&String, Field<'_>)| {
             let glob = at.namespace_glob(name);
             if own.iter().all(|own| own.overlap(&glob).is_none()) {
-                at.error(format!("{} is not among the tenant's `namespaces`", quoted(name)));
+                at.error(format!(
+                    "{} is not among the tenant's `namespaces`",
+                    quoted(name)
+                ));
             }
             glob
         };
         Self {
             host,
-            paths: at.narrowing("paths", paths).iter().map(|(text, at)| path(text, at)).collect(),
-            namespaces: at.narrowing("namespaces", namespaces).into_iter().map(namespace).collect(),
+            paths: at
+                .narrowing("paths", paths)
+                .iter()
+                .map(|(text, at)| path(text, at))
+                .collect(),
+            namespaces: at
+                .narrowing("namespaces", namespaces)
+                .into_iter()
+                .map(namespace)
+                .collect(),
         }
     }
 
@@ -62,13 +77,19 @@ impl Display for HostGrant {
 pub(super) fn public_name(text: &str, at: &Field<'_>) -> Host<'static> {
     let host = Host::parse(text).into_owned();
     if host.name().is_none() {
-        at.error(format!("{} is no host name. Write a.example or *.a.example.", quoted(text)));
+        at.error(format!(
+            "{} is no host name. Write a.example or *.a.example.",
+            quoted(text)
+        ));
     }
     host
 }
 
 pub fn is_path_segment(text: &str) -> bool {
-    !matches!(text, "" | "." | "..") && text.chars().all(|c| c.is_ascii_alphanumeric() || "-._~:@".contains(c))
+    !matches!(text, "" | "." | "..")
+        && text
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "-._~:@".contains(c))
 }
 
 fn path(text: &str, at: &Field<'_>) -> String {
@@ -77,13 +98,20 @@ fn path(text: &str, at: &Field<'_>) -> String {
         at.error("`/` is all of the host, so leave `paths` out");
     } else if path.matches('/').count() > MAX_PATH_DEPTH {
         at.error(format!("a path has at most {MAX_PATH_DEPTH} segments"));
-    } else if !path.strip_prefix('/').is_some_and(|rest| rest.split('/').all(is_path_segment)) {
-        at.error(format!("{} is no path. Write /a or /a/b, with no glob: it covers what is below it.", quoted(text)));
+    } else if !path
+        .strip_prefix('/')
+        .is_some_and(|rest| rest.split('/').all(is_path_segment))
+    {
+        at.error(format!(
+            "{} is no path. Write /a or /a/b, with no glob: it covers what is below it.",
+            quoted(text)
+        ));
     }
     path.to_owned()
 }
 
 /// Whether `path` is `outer` or below it, by whole segments.
 pub fn is_within(path: &str, outer: &str) -> bool {
-    path.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    path.strip_prefix(outer)
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }

@@ -6,8 +6,12 @@ use super::team::TeamId;
 use crate::glob::{Glob, GlobIndex};
 use crate::k8s::names::{account_user, implied_groups, service_account};
 
-const CONTROL_PLANE_USERS: [&str; 4] =
-    ["system:apiserver", "system:kube-scheduler", "system:kube-controller-manager", "system:node:*"];
+const CONTROL_PLANE_USERS: [&str; 4] = [
+    "system:apiserver",
+    "system:kube-scheduler",
+    "system:kube-controller-manager",
+    "system:node:*",
+];
 
 pub const AUTOSCALER: &str = "system:serviceaccount:kube-system:horizontal-pod-autoscaler";
 
@@ -55,17 +59,24 @@ impl Subject {
     pub(super) fn compile(written: &format::Subject, at: &Field<'_>) -> Self {
         let name = at.key("name").non_blank(&written.name);
         match (written.kind, &written.namespace) {
-            (SubjectKind::ServiceAccount, None) => at.error("a ServiceAccount subject needs a `namespace`"),
-            (SubjectKind::User | SubjectKind::Group, Some(_)) => {
-                at.key("namespace").error("only a ServiceAccount subject has a `namespace`");
+            (SubjectKind::ServiceAccount, None) => {
+                at.error("a ServiceAccount subject needs a `namespace`")
             }
-            (SubjectKind::ServiceAccount, Some(namespace)) => drop(at.key("namespace").namespace_glob(namespace)),
+            (SubjectKind::User | SubjectKind::Group, Some(_)) => {
+                at.key("namespace")
+                    .error("only a ServiceAccount subject has a `namespace`");
+            }
+            (SubjectKind::ServiceAccount, Some(namespace)) => {
+                drop(at.key("namespace").namespace_glob(namespace))
+            }
             _ => {}
         }
         match written.kind {
             SubjectKind::User => Self::User(Glob::new(name)),
             SubjectKind::Group => Self::Group(Glob::new(name)),
-            SubjectKind::ServiceAccount => Self::account(written.namespace.as_deref().unwrap_or_default(), name),
+            SubjectKind::ServiceAccount => {
+                Self::account(written.namespace.as_deref().unwrap_or_default(), name)
+            }
         }
     }
 
@@ -77,9 +88,12 @@ impl Subject {
             (Self::User(a), Self::User(b)) => a.overlap(b).is_some(),
             (Self::User(user), Self::Group(group)) | (Self::Group(group), Self::User(user)) => {
                 match service_account(user.as_str()) {
-                    Some(_) => implied_groups(user.as_str()).iter().any(|pattern| may_be(group, pattern)),
+                    Some(_) => implied_groups(user.as_str())
+                        .iter()
+                        .any(|pattern| may_be(group, pattern)),
                     None if is_systems(user) => {
-                        may_be(group, "system:*") && !group.prefix().starts_with("system:serviceaccounts")
+                        may_be(group, "system:*")
+                            && !group.prefix().starts_with("system:serviceaccounts")
                     }
                     None => true,
                 }
@@ -87,7 +101,9 @@ impl Subject {
             (Self::Group(a), Self::Group(b)) => {
                 [a, b].iter().all(|glob| may_be(glob, "system:*"))
                     || !(is_systems(a) || is_systems(b))
-                    || [a, b].iter().any(|glob| glob.matches("system:authenticated"))
+                    || [a, b]
+                        .iter()
+                        .any(|glob| glob.matches("system:authenticated"))
             }
         }
     }
@@ -139,14 +155,28 @@ impl<T: Copy> FromIterator<(Subject, T)> for Subjects<T> {
 
 impl<T: Copy> Subjects<T> {
     pub(super) fn matching(&self, user: &str, groups: &[&str]) -> impl Iterator<Item = T> {
-        self.users.matching(user).chain(groups.iter().flat_map(|group| self.groups.matching(group))).copied()
+        self.users
+            .matching(user)
+            .chain(groups.iter().flat_map(|group| self.groups.matching(group)))
+            .copied()
     }
 }
 
 pub(super) fn built_in_controllers(root_namespace: &str) -> impl Iterator<Item = (Subject, Role)> {
-    let users = CONTROL_PLANE_USERS.into_iter().map(|user| Subject::User(Glob::new(user)));
-    let accounts = CONTROLLER_ACCOUNTS.split_whitespace().map(|name| Subject::account("kube-system", name));
-    let others = [Subject::Group(Glob::new("system:nodes")), Subject::account(root_namespace, "istiod*")];
+    let users = CONTROL_PLANE_USERS
+        .into_iter()
+        .map(|user| Subject::User(Glob::new(user)));
+    let accounts = CONTROLLER_ACCOUNTS
+        .split_whitespace()
+        .map(|name| Subject::account("kube-system", name));
+    let others = [
+        Subject::Group(Glob::new("system:nodes")),
+        Subject::account(root_namespace, "istiod*"),
+    ];
     let autoscaler = (Subject::User(Glob::new(AUTOSCALER)), Role::Autoscaler);
-    users.chain(accounts).chain(others).map(|subject| (subject, Role::Controller)).chain([autoscaler])
+    users
+        .chain(accounts)
+        .chain(others)
+        .map(|subject| (subject, Role::Controller))
+        .chain([autoscaler])
 }

@@ -31,7 +31,10 @@ pub(super) fn report(documents: &Documents<'_>) {
 
 fn refuse(text: &str, spelling: Spelling, at: &Field<'_>) {
     let (what, rule) = spelling.describe();
-    at.lint_error(format!("{} matches no {what}, so this has no effect. {rule}", quoted(text)));
+    at.lint_error(format!(
+        "{} matches no {what}, so this has no effect. {rule}",
+        quoted(text)
+    ));
 }
 
 fn literal(text: &str, spelling: Spelling, at: &Field<'_>) {
@@ -68,7 +71,12 @@ fn mesh(spec: &format::Mesh, at: &Field<'_>) {
     if let Some(name) = &spec.root_namespace {
         literal(name, Spelling::Namespace, &at.key("rootNamespace"));
     }
-    globs(&spec.platform.namespaces, Spelling::Namespace, "namespaces", &at.key("platform"));
+    globs(
+        &spec.platform.namespaces,
+        Spelling::Namespace,
+        "namespaces",
+        &at.key("platform"),
+    );
     subjects(&spec.controllers, "controllers", at);
     subjects(&spec.diff_accounts, "diffAccounts", at);
     for (choice, at) in at.each("integrations", &spec.integrations) {
@@ -83,9 +91,16 @@ fn mesh(spec: &format::Mesh, at: &Field<'_>) {
         }
     }
     if let Some(name) = &spec.provenance.argo_namespace {
-        literal(name, Spelling::Namespace, &at.key("provenance").key("argoNamespace"));
+        literal(
+            name,
+            Spelling::Namespace,
+            &at.key("provenance").key("argoNamespace"),
+        );
     }
-    match (&spec.provenance.flux_account, at.key("provenance").key("fluxAccount")) {
+    match (
+        &spec.provenance.flux_account,
+        at.key("provenance").key("fluxAccount"),
+    ) {
         (Some(account), at) if account.contains('/') => namespaced(account, Spelling::Name, &at),
         (Some(name), at) => literal(name, Spelling::Name, &at),
         (None, _) => {}
@@ -107,7 +122,10 @@ fn tenant(spec: &format::Tenant, at: &Field<'_>) {
             Gateway::Part { name, .. } => namespaced(name, Spelling::Name, &at.key("name")),
         }
     }
-    for (text, at) in at.each("dependencies", &spec.dependencies).chain(at.each("waypoints", &spec.waypoints)) {
+    for (text, at) in at
+        .each("dependencies", &spec.dependencies)
+        .chain(at.each("waypoints", &spec.waypoints))
+    {
         namespaced(text, Spelling::Name, &at);
     }
     parameters(&spec.rules, at);
@@ -118,7 +136,11 @@ fn claim(spec: &format::Claim, at: &Field<'_>) {
     objects(&spec.objects, &at.key("match"));
     parts([&spec.labels, &spec.annotations, &spec.fields], kinds, at);
     if let Some(except) = &spec.except {
-        parts([&except.labels, &except.annotations, &except.fields], kinds, &at.key("except"));
+        parts(
+            [&except.labels, &except.annotations, &except.fields],
+            kinds,
+            &at.key("except"),
+        );
     }
 }
 
@@ -127,11 +149,16 @@ fn exception(spec: &format::Exception, at: &Field<'_>) {
     if let Some(written) = &spec.objects {
         objects(written, &at.key("match"));
     }
-    let kinds = spec.objects.as_ref().map(|it| listed(&it.kinds)).unwrap_or_default();
+    let kinds = spec
+        .objects
+        .as_ref()
+        .map(|it| listed(&it.kinds))
+        .unwrap_or_default();
     parts([&spec.labels, &spec.annotations, &spec.fields], kinds, at);
     if spec.labels.is_some() && spec.annotations.is_none() && spec.fields.is_none() {
         for (value, at) in at.each("values", listed(&spec.values)) {
-            if value == "*" || !Spelling::LabelValue.allows_glob(&value.replace("$namespace", "a")) {
+            if value == "*" || !Spelling::LabelValue.allows_glob(&value.replace("$namespace", "a"))
+            {
                 refuse(value, Spelling::LabelValue, &at);
             }
         }
@@ -148,13 +175,25 @@ fn rule(spec: &format::Rule, at: &Field<'_>) {
 }
 
 fn subjects(list: &[Subject], key: &str, at: &Field<'_>) {
-    for (Subject { kind, name, namespace, .. }, at) in at.each(key, list) {
+    for (
+        Subject {
+            kind,
+            name,
+            namespace,
+            ..
+        },
+        at,
+    ) in at.each(key, list)
+    {
         let (reserved, spelling) = match kind {
             SubjectKind::ServiceAccount => ("", Spelling::Name),
             SubjectKind::User => (names::SERVICE_ACCOUNT, Spelling::Account),
             SubjectKind::Group => ("system:serviceaccounts:", Spelling::Namespace),
         };
-        if name.strip_prefix(reserved).is_some_and(|rest| !spelling.allows_glob(rest)) {
+        if name
+            .strip_prefix(reserved)
+            .is_some_and(|rest| !spelling.allows_glob(rest))
+        {
             refuse(name, spelling, &at.key("name"));
         }
         if let Some(namespace) = namespace {
@@ -164,8 +203,17 @@ fn subjects(list: &[Subject], key: &str, at: &Field<'_>) {
 }
 
 fn objects(written: &Match, at: &Field<'_>) {
-    globs(listed(&written.namespaces), Spelling::Namespace, "namespaces", at);
-    let mut spellings = Vec::from_iter(listed(&written.kinds).iter().map(|it| Spelling::of_name(Kind::parse(it))));
+    globs(
+        listed(&written.namespaces),
+        Spelling::Namespace,
+        "namespaces",
+        at,
+    );
+    let mut spellings = Vec::from_iter(
+        listed(&written.kinds)
+            .iter()
+            .map(|it| Spelling::of_name(Kind::parse(it))),
+    );
     spellings.extend(spellings.is_empty().then_some(Spelling::LooseName));
     for (name, at) in at.each("names", listed(&written.names)) {
         if let Some(first) = spellings.first()
@@ -174,13 +222,18 @@ fn objects(written: &Match, at: &Field<'_>) {
             refuse(name, *first, &at);
         }
     }
-    let Some(selector) = &written.selector else { return };
+    let Some(selector) = &written.selector else {
+        return;
+    };
     for (key, value) in &selector.match_labels {
         let at = at.key("selector").key("matchLabels").key(key);
         literal(key, Spelling::LabelKey, &at);
         literal(value, Spelling::LabelValue, &at);
     }
-    for (requirement, at) in at.key("selector").each("matchExpressions", &selector.match_expressions) {
+    for (requirement, at) in at
+        .key("selector")
+        .each("matchExpressions", &selector.match_expressions)
+    {
         literal(&requirement.key, Spelling::LabelKey, &at.key("key"));
         for (value, at) in at.each("values", &requirement.values) {
             literal(value, Spelling::LabelValue, &at);
@@ -188,9 +241,18 @@ fn objects(written: &Match, at: &Field<'_>) {
     }
 }
 
-fn parts([labels, annotations, fields]: [&Option<Vec<String>>; 3], kinds: &[String], at: &Field<'_>) {
+fn parts(
+    [labels, annotations, fields]: [&Option<Vec<String>>; 3],
+    kinds: &[String],
+    at: &Field<'_>,
+) {
     globs(listed(labels), Spelling::LabelKey, "labels", at);
-    globs(listed(annotations), Spelling::AnnotationKey, "annotations", at);
+    globs(
+        listed(annotations),
+        Spelling::AnnotationKey,
+        "annotations",
+        at,
+    );
     for (text, at) in at.each("fields", listed(fields)) {
         if let Ok(pattern) = json_path::parse(text) {
             path(&pattern, kinds, &at);
@@ -200,7 +262,8 @@ fn parts([labels, annotations, fields]: [&Option<Vec<String>>; 3], kinds: &[Stri
 
 /// Checks the keys of the maps that Kubernetes restricts, at any depth, as in a pod template's labels.
 fn path(pattern: &[Segment], kinds: &[String], at: &Field<'_>) {
-    let holds_data = |kind: &String| [kinds::CONFIG_MAP, kinds::SECRET].contains(&Kind::parse(kind));
+    let holds_data =
+        |kind: &String| [kinds::CONFIG_MAP, kinds::SECRET].contains(&Kind::parse(kind));
     let is_of_data = !kinds.is_empty() && kinds.iter().all(holds_data);
     let mut names: Vec<&str> = Vec::new();
     for (depth, segment) in pattern.iter().enumerate() {
@@ -213,14 +276,20 @@ fn path(pattern: &[Segment], kinds: &[String], at: &Field<'_>) {
         if let Some(spelling) = spelling {
             return key_of_text(segment, depth + 1 < pattern.len(), spelling, at);
         }
-        if let ([.., "spec", "containers" | "initContainers" | "volumes"], Segment::Where(key, value)) =
-            (names.as_slice(), segment)
+        if let (
+            [.., "spec", "containers" | "initContainers" | "volumes"],
+            Segment::Where(key, value),
+        ) = (names.as_slice(), segment)
             && key.accepts_key("name")
             && let Some(name) = value.as_str()
         {
             literal(name, Spelling::ShortName, at);
         }
-        names.push(if let Segment::Key(name) = segment { name.as_str() } else { "" });
+        names.push(if let Segment::Key(name) = segment {
+            name.as_str()
+        } else {
+            ""
+        });
     }
 }
 

@@ -19,7 +19,8 @@ use crate::source::{Dialect, Severity, Source};
 use crate::text::{quoted, suggestion};
 
 /// The name and text of each file in `integrations/`.
-pub static INTEGRATION_FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/integrations.rs"));
+pub static INTEGRATION_FILES: &[(&str, &str)] =
+    include!(concat!(env!("OUT_DIR"), "/integrations.rs"));
 
 pub struct Integration {
     pub name: String,
@@ -35,17 +36,23 @@ pub struct Integration {
 
 impl Integration {
     pub fn host_fields(&self, kind: Kind<'_>) -> impl Iterator<Item = &HostFields> {
-        self.hosts.iter().filter(move |fields| fields.kinds.iter().any(|own| Kind::parse(own) == kind))
+        self.hosts
+            .iter()
+            .filter(move |fields| fields.kinds.iter().any(|own| Kind::parse(own) == kind))
     }
 
     /// The kinds that it has the rules read.
     pub fn kinds(&self) -> impl Iterator<Item = Kind<'_>> {
         let with_hosts = self.hosts.iter().flat_map(|fields| &fields.kinds);
-        with_hosts.chain(self.pod_templates.iter().map(|template| &template.kind)).map(|kind| Kind::parse(kind))
+        with_hosts
+            .chain(self.pod_templates.iter().map(|template| &template.kind))
+            .map(|kind| Kind::parse(kind))
     }
 
     pub fn is_run_by(&self, user: &str) -> bool {
-        self.subjects.iter().any(|subject| subject.matches(user, &[]))
+        self.subjects
+            .iter()
+            .any(|subject| subject.matches(user, &[]))
     }
 
     /// Those of its subjects that are one user.
@@ -69,18 +76,31 @@ pub struct HostFields {
 impl HostFields {
     /// The values in an object. Each is a list with commas.
     pub fn values<'a>(&'a self, object: Node<'a>) -> Vec<Node<'a>> {
-        let counts =
-            self.with_annotations.is_empty() || self.with_annotations.iter().any(|key| object.annotation(key).exists());
-        if counts { self.parts.iter().flat_map(|part| pattern::select(object, part)).collect() } else { Vec::new() }
+        let counts = self.with_annotations.is_empty()
+            || self
+                .with_annotations
+                .iter()
+                .any(|key| object.annotation(key).exists());
+        if counts {
+            self.parts
+                .iter()
+                .flat_map(|part| pattern::select(object, part))
+                .collect()
+        } else {
+            Vec::new()
+        }
     }
 
     pub fn annotations(&self) -> impl Iterator<Item = &str> {
-        self.parts.iter().filter_map(|part| pattern::leading_names(part).get(2).copied())
+        self.parts
+            .iter()
+            .filter_map(|part| pattern::leading_names(part).get(2).copied())
     }
 
     /// Its annotations, and those that make its fields count.
     pub fn read_annotations(&self) -> impl Iterator<Item = &str> {
-        self.annotations().chain(self.with_annotations.iter().map(String::as_str))
+        self.annotations()
+            .chain(self.with_annotations.iter().map(String::as_str))
     }
 
     /// Whether they are the hosts of a route, where a name with no dot is a service.
@@ -106,10 +126,16 @@ impl Integrations {
                 IntegrationChoice::Name(name) => (name, &None, at.clone()),
                 IntegrationChoice::Installed { name, subjects } => (name, subjects, at.key("name")),
             };
-            let subjects = at.narrowing("subjects", subjects).into_iter().map(|(it, at)| Subject::compile(it, &at));
+            let subjects = at
+                .narrowing("subjects", subjects)
+                .into_iter()
+                .map(|(it, at)| Subject::compile(it, &at));
             match read(name, subjects.collect(), catalogue) {
                 Ok(_) if all.iter().any(|earlier| earlier.name == *name) => {
-                    name_at.error(format!("{} is listed twice. One entry can have several `subjects`.", quoted(name)));
+                    name_at.error(format!(
+                        "{} is listed twice. One entry can have several `subjects`.",
+                        quoted(name)
+                    ));
                 }
                 Ok((integration, own)) => {
                     all.push(integration);
@@ -123,7 +149,12 @@ impl Integrations {
 
     /// Every one that is built in, with its usual subjects.
     pub fn built_in(catalogue: &[&'static RuleSpec]) -> Self {
-        Self(INTEGRATION_FILES.iter().filter_map(|(name, _)| Some(read(name, Vec::new(), catalogue).ok()?.0)).collect())
+        Self(
+            INTEGRATION_FILES
+                .iter()
+                .filter_map(|(name, _)| Some(read(name, Vec::new(), catalogue).ok()?.0))
+                .collect(),
+        )
     }
 
     pub fn named(&self, name: &str) -> Option<&Integration> {
@@ -131,13 +162,19 @@ impl Integrations {
     }
 
     pub fn host_fields(&self, kind: Kind<'_>) -> impl Iterator<Item = &HostFields> {
-        self.0.iter().flat_map(move |integration| integration.host_fields(kind))
+        self.0
+            .iter()
+            .flat_map(move |integration| integration.host_fields(kind))
     }
 
     /// The dotted keys that lead to the pod template of a custom kind.
     pub fn pod_template(&self, kind: Kind<'_>) -> Option<&str> {
-        let mut all = self.0.iter().flat_map(|integration| &integration.pod_templates);
-        all.find(|template| Kind::parse(&template.kind) == kind).map(|template| template.field.as_str())
+        let mut all = self
+            .0
+            .iter()
+            .flat_map(|integration| &integration.pod_templates);
+        all.find(|template| Kind::parse(&template.kind) == kind)
+            .map(|template| template.field.as_str())
     }
 
     pub fn kinds(&self) -> impl Iterator<Item = Kind<'_>> {
@@ -155,17 +192,34 @@ fn read(
         let hint = suggestion(name, INTEGRATION_FILES.iter().map(|(known, _)| *known));
         return Err(format!("unknown integration {}. {hint}", quoted(name)));
     };
-    let source = Source { name: format!("integration/{name}"), text: (*text).to_owned() };
+    let source = Source {
+        name: format!("integration/{name}"),
+        text: (*text).to_owned(),
+    };
     let (trees, unread) = source.documents(Dialect::Policy);
-    let origins: Vec<Origin> = trees.into_iter().map(|tree| Origin::new(&source, tree)).collect();
-    let mut roots = origins.iter().map(|origin| Field { origin, path: Default::default() });
+    let origins: Vec<Origin> = trees
+        .into_iter()
+        .map(|tree| Origin::new(&source, tree))
+        .collect();
+    let mut roots = origins.iter().map(|origin| Field {
+        origin,
+        path: Default::default(),
+    });
     let head = roots.next().and_then(|root| {
-        let value = shape::conform(&root.origin.tree, &schema::schema_of::<Document<format::Integration>>(), &root);
+        let value = shape::conform(
+            &root.origin.tree,
+            &schema::schema_of::<Document<format::Integration>>(),
+            &root,
+        );
         documents::typed::<format::Integration>(value, &root)
     });
-    let Parsed { spec, at, .. } = head.ok_or_else(|| format!("{} does not start with an Integration", source.name))?;
+    let Parsed { spec, at, .. } =
+        head.ok_or_else(|| format!("{} does not start with an Integration", source.name))?;
     if subjects.is_empty() {
-        subjects.extend(at.each("subjects", &spec.subjects).map(|(subject, at)| Subject::compile(subject, &at)));
+        subjects.extend(
+            at.each("subjects", &spec.subjects)
+                .map(|(subject, at)| Subject::compile(subject, &at)),
+        );
     }
 
     let (mut documents, schemas) = (Documents::default(), [schema::of_exception()]);
@@ -177,12 +231,17 @@ fn read(
         exception
     };
     let exceptions = documents.exceptions.iter().map(exception).collect();
-    let hosts = at.each("hosts", &spec.hosts).map(|(written, at)| HostFields {
-        kinds: at.each("kinds", &written.kinds).map(|(kind, at)| at.kind(kind)).collect(),
-        parts: parts([&None, &written.annotations, &written.fields], &at).0,
-        with_annotations: written.with_annotations.clone(),
-        are_published: written.usage == HostUse::Dns,
-    });
+    let hosts = at
+        .each("hosts", &spec.hosts)
+        .map(|(written, at)| HostFields {
+            kinds: at
+                .each("kinds", &written.kinds)
+                .map(|(kind, at)| at.kind(kind))
+                .collect(),
+            parts: parts([&None, &written.annotations, &written.fields], &at).0,
+            with_annotations: written.with_annotations.clone(),
+            are_published: written.usage == HostUse::Dns,
+        });
     let globs = |texts: &[String]| texts.iter().map(|text| Glob::new(text)).collect();
     let integration = Integration {
         name: name.to_owned(),
@@ -195,7 +254,9 @@ fn read(
         pod_templates: spec.pod_templates,
         subjects,
     };
-    let mut problems = unread.into_iter().chain(origins.iter().flat_map(|origin| origin.problems.take()));
+    let mut problems = unread
+        .into_iter()
+        .chain(origins.iter().flat_map(|origin| origin.problems.take()));
     match problems.find(|problem| problem.severity == Severity::Error) {
         Some(problem) => Err(problem.render(false)),
         None => Ok((integration, exceptions)),

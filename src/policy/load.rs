@@ -37,22 +37,43 @@ pub fn load_layers(layers: &Layers, catalogue: &[&'static RuleSpec]) -> Result<L
     let (origins, mut problems) = layers.origins();
     let schemas = schema::documents();
     let mut documents = Documents::default();
-    let unknown = origins.iter().filter(|origin| !documents.add(&Field { origin, path: Default::default() }, &schemas));
+    let unknown = origins.iter().filter(|origin| {
+        !documents.add(
+            &Field {
+                origin,
+                path: Default::default(),
+            },
+            &schemas,
+        )
+    });
 
     // The Mesh, or a name that others refer to, may be in what could not be read.
     let all_parsed = unknown.count() == 0 && problems.is_empty();
     if all_parsed && documents.meshes.is_empty() {
-        problems.push(Diagnostic::error(format!("{} has no Mesh; a policy needs exactly one", layers.name), None));
+        problems.push(Diagnostic::error(
+            format!("{} has no Mesh; a policy needs exactly one", layers.name),
+            None,
+        ));
     }
     let policy = compile::policy(&documents, catalogue, all_parsed);
     impossible::report(&documents);
     problems.extend(origins.iter().flat_map(|origin| origin.problems.take()));
-    let is_valid = problems.iter().all(|problem| problem.severity != Severity::Error);
+    let is_valid = problems
+        .iter()
+        .all(|problem| problem.severity != Severity::Error);
     problems.extend(origins.iter().flat_map(|origin| origin.lint_errors.take()));
-    problems.sort_by_cached_key(|problem| problem.location.as_ref().map(|at| (at.file.clone(), at.line, at.column)));
+    problems.sort_by_cached_key(|problem| {
+        problem
+            .location
+            .as_ref()
+            .map(|at| (at.file.clone(), at.line, at.column))
+    });
     match policy {
         Some(policy) if is_valid => {
-            let mut documents: Vec<String> = origins.iter().map(|origin| origin.tree.to_json().to_string()).collect();
+            let mut documents: Vec<String> = origins
+                .iter()
+                .map(|origin| origin.tree.to_json().to_string())
+                .collect();
             documents.sort_unstable();
             let digest = crate::digest::sha256(documents.concat().as_bytes());
             let blank_files = layers
@@ -62,7 +83,14 @@ pub fn load_layers(layers: &Layers, catalogue: &[&'static RuleSpec]) -> Result<L
                 .filter(|it| it.text.split_whitespace().all(|word| word == "---"))
                 .map(|it| it.name.clone())
                 .collect();
-            Ok(Loaded { policy: Policy { digest, blank_files, ..policy }, warnings: problems })
+            Ok(Loaded {
+                policy: Policy {
+                    digest,
+                    blank_files,
+                    ..policy
+                },
+                warnings: problems,
+            })
         }
         _ => Err(LoadError::Invalid(problems)),
     }

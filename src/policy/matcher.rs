@@ -23,26 +23,47 @@ impl Matcher {
                 operator: Operator::In,
                 values: vec![value.clone()],
             }));
-            for (requirement, at) in at.key("selector").each("matchExpressions", &written.match_expressions) {
+            for (requirement, at) in at
+                .key("selector")
+                .each("matchExpressions", &written.match_expressions)
+            {
                 let needs_values = matches!(requirement.operator, Operator::In | Operator::NotIn);
-                if needs_values == requirement.values.is_empty() && !at.key("operator").is_replaced() {
-                    at.key("values").error("In and NotIn need `values`; Exists and DoesNotExist take none");
+                if needs_values == requirement.values.is_empty()
+                    && !at.key("operator").is_replaced()
+                {
+                    at.key("values")
+                        .error("In and NotIn need `values`; Exists and DoesNotExist take none");
                 }
                 selector.push(requirement.clone());
             }
         }
         let namespaces = at.narrowing("namespaces", &written.namespaces);
         Self {
-            kinds: at.narrowing("kinds", &written.kinds).iter().map(|(kind, at)| at.kind(kind)).collect(),
-            namespaces: namespaces.iter().map(|(name, at)| at.namespace_glob(name)).collect(),
-            names: at.narrowing("names", &written.names).iter().map(|(n, at)| Glob::new(at.non_blank(n))).collect(),
+            kinds: at
+                .narrowing("kinds", &written.kinds)
+                .iter()
+                .map(|(kind, at)| at.kind(kind))
+                .collect(),
+            namespaces: namespaces
+                .iter()
+                .map(|(name, at)| at.namespace_glob(name))
+                .collect(),
+            names: at
+                .narrowing("names", &written.names)
+                .iter()
+                .map(|(n, at)| Glob::new(at.non_blank(n)))
+                .collect(),
             selector,
         }
     }
 
     /// The globs that the namespace of such an object must match. A Namespace is in itself, so its names will do.
     pub(super) fn namespaces_for(&self, kind: Kind<'_>) -> &[Glob] {
-        if kind == kinds::NAMESPACE && self.namespaces.is_empty() { &self.names } else { &self.namespaces }
+        if kind == kinds::NAMESPACE && self.namespaces.is_empty() {
+            &self.names
+        } else {
+            &self.namespaces
+        }
     }
 
     /// Whether all but the selector holds.
@@ -50,21 +71,38 @@ impl Matcher {
         let any = |globs: &[Glob], name: Option<&str>| {
             globs.is_empty() || name.is_some_and(|name| globs.iter().any(|glob| glob.matches(name)))
         };
-        (self.kinds.is_empty() || self.kinds.iter().any(|kind| Kind::parse(kind) == target.kind))
+        (self.kinds.is_empty()
+            || self
+                .kinds
+                .iter()
+                .any(|kind| Kind::parse(kind) == target.kind))
             && any(&self.namespaces, target.namespace)
             && any(&self.names, Some(target.name))
     }
 
     /// Whether it matches every object that `inner` does. In doubt it does not.
     pub fn contains(&self, inner: &Self) -> bool {
-        let Self { kinds, namespaces, names, selector } = self;
+        let Self {
+            kinds,
+            namespaces,
+            names,
+            selector,
+        } = self;
         let listed = [selector.as_slice(), &inner.selector].concat();
-        let is_implied = |wide: &Requirement| accepted(&inner.selector, &listed, &wide.key).all(|it| wide.accepts(it));
+        let is_implied = |wide: &Requirement| {
+            accepted(&inner.selector, &listed, &wide.key).all(|it| wide.accepts(it))
+        };
         // No glob of namespaces matches an object that is in none.
-        let is_in_namespace = |kind: Kind<'_>| kind == kinds::NAMESPACE || !kind.is_cluster_scoped();
+        let is_in_namespace =
+            |kind: Kind<'_>| kind == kinds::NAMESPACE || !kind.is_cluster_scoped();
         let has_namespace = !inner.namespaces.is_empty()
-            || (!inner.kinds.is_empty() && inner.kinds.iter().all(|kind| is_in_namespace(Kind::parse(kind))));
-        (kinds.is_empty() || (!inner.kinds.is_empty() && inner.kinds.iter().all(|kind| kinds.contains(kind))))
+            || (!inner.kinds.is_empty()
+                && inner
+                    .kinds
+                    .iter()
+                    .all(|kind| is_in_namespace(Kind::parse(kind))));
+        (kinds.is_empty()
+            || (!inner.kinds.is_empty() && inner.kinds.iter().all(|kind| kinds.contains(kind))))
             && (namespaces.is_empty() || (has_namespace && contain(namespaces, &inner.namespaces)))
             && contain(names, &inner.names)
             && selector.iter().all(is_implied)
@@ -72,27 +110,42 @@ impl Matcher {
 
     /// Whether one write can match both. Selectors are no obstacle, since a write can change a label.
     pub fn may_meet(&self, other: &Self) -> bool {
-        (self.kinds.is_empty() || other.kinds.is_empty() || self.kinds.iter().any(|kind| other.kinds.contains(kind)))
+        (self.kinds.is_empty()
+            || other.kinds.is_empty()
+            || self.kinds.iter().any(|kind| other.kinds.contains(kind)))
             && overlap(&self.namespaces, &other.namespaces)
             && overlap(&self.names, &other.names)
     }
 
     pub fn selects<'v>(&self, label: impl Fn(&str) -> Option<&'v str>) -> bool {
-        self.selector.iter().all(|requirement| requirement.accepts(label(&requirement.key)))
+        self.selector
+            .iter()
+            .all(|requirement| requirement.accepts(label(&requirement.key)))
     }
 }
 
 pub(super) fn or_any(globs: &[Glob]) -> Vec<Glob> {
-    if globs.is_empty() { vec![Glob::new("*")] } else { globs.to_vec() }
+    if globs.is_empty() {
+        vec![Glob::new("*")]
+    } else {
+        globs.to_vec()
+    }
 }
 
 fn contain(outer: &[Glob], inner: &[Glob]) -> bool {
-    outer.is_empty() || or_any(inner).iter().all(|glob| outer.iter().any(|wide| wide.contains(glob)))
+    outer.is_empty()
+        || or_any(inner)
+            .iter()
+            .all(|glob| outer.iter().any(|wide| wide.contains(glob)))
 }
 
 /// Whether one name can fit both lists, of which an empty one takes any.
 pub(super) fn overlap(ours: &[Glob], theirs: &[Glob]) -> bool {
-    ours.is_empty() || theirs.is_empty() || ours.iter().any(|a| theirs.iter().any(|b| a.overlap(b).is_some()))
+    ours.is_empty()
+        || theirs.is_empty()
+        || ours
+            .iter()
+            .any(|a| theirs.iter().any(|b| a.overlap(b).is_some()))
 }
 
 /// The values of a label that `selector` accepts, among absence, one unlisted value, and all that `listed` lists.
@@ -101,15 +154,23 @@ pub(super) fn accepted<'a>(
     listed: &'a [Requirement],
     key: &'a str,
 ) -> impl Iterator<Item = Option<&'a str>> {
-    let values = listed.iter().flat_map(|requirement| &requirement.values).map(|value| Some(value.as_str()));
-    let on_key = move || selector.iter().filter(move |requirement| requirement.key == key);
+    let values = listed
+        .iter()
+        .flat_map(|requirement| &requirement.values)
+        .map(|value| Some(value.as_str()));
+    let on_key = move || {
+        selector
+            .iter()
+            .filter(move |requirement| requirement.key == key)
+    };
     let candidates = values.chain([None, Some("(any other)")]);
     candidates.filter(move |value| on_key().all(|requirement| requirement.accepts(*value)))
 }
 
 impl Requirement {
     pub fn accepts(&self, value: Option<&str>) -> bool {
-        let is_listed = || value.is_some_and(|value| self.values.iter().any(|listed| listed == value));
+        let is_listed =
+            || value.is_some_and(|value| self.values.iter().any(|listed| listed == value));
         match self.operator {
             Operator::In => is_listed(),
             Operator::NotIn => !is_listed(),
@@ -131,11 +192,20 @@ impl ByNamespace {
         if namespaces.is_empty() {
             self.anywhere.push(position);
         }
-        namespaces.iter().for_each(|glob| self.somewhere.insert(glob.clone(), position));
+        namespaces
+            .iter()
+            .for_each(|glob| self.somewhere.insert(glob.clone(), position));
     }
 
     /// In no order, and with a repeat where two of a document's globs match.
     pub fn candidates(&self, namespace: Option<&str>) -> impl Iterator<Item = usize> {
-        self.anywhere.iter().chain(namespace.into_iter().flat_map(|name| self.somewhere.matching(name))).copied()
+        self.anywhere
+            .iter()
+            .chain(
+                namespace
+                    .into_iter()
+                    .flat_map(|name| self.somewhere.matching(name)),
+            )
+            .copied()
     }
 }

@@ -21,36 +21,64 @@ pub struct Provenance {
 
 impl Provenance {
     pub(super) fn compile(written: &format::Provenance, at: &Field<'_>) -> Self {
-        let account = written.flux_account.as_deref().unwrap_or("flux-system/kustomize-controller");
-        let (namespace, name) =
-            account.split_once('/').map_or((None, account), |(namespace, name)| (Some(namespace), name));
+        let account = written
+            .flux_account
+            .as_deref()
+            .unwrap_or("flux-system/kustomize-controller");
+        let (namespace, name) = account
+            .split_once('/')
+            .map_or((None, account), |(namespace, name)| (Some(namespace), name));
         if !(namespace.is_none_or(is_name) && is_name(name)) {
-            at.key("fluxAccount").error("expected a service account, as NAMESPACE/NAME or NAME");
+            at.key("fluxAccount")
+                .error("expected a service account, as NAMESPACE/NAME or NAME");
         }
-        let argo_namespace = written.argo_namespace.as_deref().unwrap_or(argocd::NAMESPACE).to_owned();
+        let argo_namespace = written
+            .argo_namespace
+            .as_deref()
+            .unwrap_or(argocd::NAMESPACE)
+            .to_owned();
         if !is_name(&argo_namespace) {
-            at.key("argoNamespace").error("expected the name of a namespace");
+            at.key("argoNamespace")
+                .error("expected the name of a namespace");
         }
         let (flux_namespace, flux_account) = (namespace.map(str::to_owned), name.to_owned());
-        Self { stamps: written.stamp, flux_namespace, flux_account, argo_namespace }
+        Self {
+            stamps: written.stamp,
+            flux_namespace,
+            flux_account,
+            argo_namespace,
+        }
     }
 
     /// The namespace and name of the account that applies this loop of Flux, if it has no `serviceAccountName`.
     pub fn default_account<'a>(&'a self, id: &'a ObjectId) -> (&'a str, &'a str) {
-        let is_other_controller = id.kind() == kinds::FLUX_HELM_RELEASE && self.flux_account == flux::MANAGER;
-        let name = if is_other_controller { flux::HELM_MANAGER } else { self.flux_account.as_str() };
-        (self.flux_namespace.as_deref().unwrap_or(&id.namespace), name)
+        let is_other_controller =
+            id.kind() == kinds::FLUX_HELM_RELEASE && self.flux_account == flux::MANAGER;
+        let name = if is_other_controller {
+            flux::HELM_MANAGER
+        } else {
+            self.flux_account.as_str()
+        };
+        (
+            self.flux_namespace.as_deref().unwrap_or(&id.namespace),
+            name,
+        )
     }
 
     /// Whether `user` applies this loop of Flux, which has this `serviceAccountName`.
     pub fn applies(&self, user: &str, id: &ObjectId, account: Option<&str>) -> bool {
-        service_account(user) == Some(account.map_or(self.default_account(id), |name| (&id.namespace, name)))
+        service_account(user)
+            == Some(account.map_or(self.default_account(id), |name| (&id.namespace, name)))
     }
 
     /// Whether `user` could be the loop's account, as far as can be told without reading the loop.
     pub fn may_apply(&self, user: &str, id: &ObjectId) -> bool {
-        let Some((namespace, _)) = service_account(user) else { return false };
+        let Some((namespace, _)) = service_account(user) else {
+            return false;
+        };
         // An AppProject can name an account of any namespace.
-        id.kind() == kinds::ARGO_APPLICATION || namespace == id.namespace || self.applies(user, id, None)
+        id.kind() == kinds::ARGO_APPLICATION
+            || namespace == id.namespace
+            || self.applies(user, id, None)
     }
 }

@@ -14,9 +14,14 @@ impl Policy {
         }
         if objects.kinds.is_empty() {
             let one_of_each = [kinds::NAMESPACE, kinds::CONFIG_MAP, kinds::SIDECAR];
-            return one_of_each.into_iter().any(|kind| self.zone_may_reach(claim, kind, objects));
+            return one_of_each
+                .into_iter()
+                .any(|kind| self.zone_may_reach(claim, kind, objects));
         }
-        objects.kinds.iter().any(|kind| self.zone_may_reach(claim, Kind::parse(kind), objects))
+        objects
+            .kinds
+            .iter()
+            .any(|kind| self.zone_may_reach(claim, Kind::parse(kind), objects))
     }
 
     /// Whether two claims, of which at most one is the zone's, can be in force on one write.
@@ -33,12 +38,15 @@ impl Policy {
         let is_in_platform = overlap(namespaces, &self.platform_namespaces);
         match claim.zone {
             Some(ZonePart::Installation) if !claim.objects.selector.is_empty() => {
-                kind == kinds::CONFIG_MAP && overlap(namespaces, &[Glob::literal(&self.root_namespace)])
+                kind == kinds::CONFIG_MAP
+                    && overlap(namespaces, &[Glob::literal(&self.root_namespace)])
             }
             Some(ZonePart::Installation) if kind == kinds::CONFIG_MAP => {
                 is_in_platform && overlap(&objects.names, &ISTIO_CONFIG_MAPS.map(Glob::new))
             }
-            Some(ZonePart::Installation) => is_in_platform && (kind.is_mesh() || PLATFORM_WORKLOADS.contains(&kind)),
+            Some(ZonePart::Installation) => {
+                is_in_platform && (kind.is_mesh() || PLATFORM_WORKLOADS.contains(&kind))
+            }
             Some(ZonePart::PlatformOnlyKind) => kind.is_platform_only(),
             Some(ZonePart::MeshLabels) => kind == kinds::NAMESPACE,
             Some(ZonePart::PlatformNamespace) => kind == kinds::NAMESPACE && is_in_platform,

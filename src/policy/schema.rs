@@ -63,9 +63,14 @@ fn settings(rule: &RuleSpec) -> Value {
             ParameterType::Count => json!({"type": "integer", "minimum": 0}),
             ParameterType::OneOf(words) => json!({"enum": words}),
             ParameterType::Globs => texts(),
-            ParameterType::ValuesByKey => json!({"type": "object", "additionalProperties": texts()}),
+            ParameterType::ValuesByKey => {
+                json!({"type": "object", "additionalProperties": texts()})
+            }
         };
-        properties.insert(parameter.name.to_owned(), json!({"description": parameter.meaning, "allOf": [schema]}));
+        properties.insert(
+            parameter.name.to_owned(),
+            json!({"description": parameter.meaning, "allOf": [schema]}),
+        );
     }
     json!({"description": rule.summary, "type": "object", "properties": properties, "additionalProperties": false})
 }

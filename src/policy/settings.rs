@@ -40,7 +40,10 @@ impl RuleSpec {
         parameters: &[],
     };
     /// The same for a rule that only the Mesh may set.
-    pub const MESH: Self = Self { reach: Reach::Mesh, ..Self::CONTENT };
+    pub const MESH: Self = Self {
+        reach: Reach::Mesh,
+        ..Self::CONTENT
+    };
 }
 
 /// Who may set a rule.
@@ -105,7 +108,10 @@ pub struct Settings {
 
 impl Settings {
     pub fn get(&self, name: &str) -> Option<&Setting> {
-        self.values.iter().find(|(parameter, _)| *parameter == name).map(|(_, value)| value)
+        self.values
+            .iter()
+            .find(|(parameter, _)| *parameter == name)
+            .map(|(_, value)| value)
     }
 
     pub fn has(&self, name: &str) -> bool {
@@ -114,28 +120,50 @@ impl Settings {
 
     /// Each parameter that has a value.
     pub fn parameters(&self) -> impl Iterator<Item = (&'static str, String)> {
-        self.values.iter().map(|(name, value)| (*name, value.describe()))
+        self.values
+            .iter()
+            .map(|(name, value)| (*name, value.describe()))
     }
 
     /// The value, and how it was written.
     pub fn duration(&self, name: &str) -> Option<(Duration, &str)> {
-        if let Setting::Duration(value, text) = self.get(name)? { Some((*value, text)) } else { None }
+        if let Setting::Duration(value, text) = self.get(name)? {
+            Some((*value, text))
+        } else {
+            None
+        }
     }
 
     pub fn count(&self, name: &str) -> u32 {
-        if let Some(Setting::Count(count)) = self.get(name) { *count } else { 0 }
+        if let Some(Setting::Count(count)) = self.get(name) {
+            *count
+        } else {
+            0
+        }
     }
 
     pub fn word(&self, name: &str) -> Option<&'static str> {
-        if let Setting::Word(word) = self.get(name)? { Some(word) } else { None }
+        if let Setting::Word(word) = self.get(name)? {
+            Some(word)
+        } else {
+            None
+        }
     }
 
     pub fn globs(&self, name: &str) -> &[Glob] {
-        if let Some(Setting::Globs(globs)) = self.get(name) { globs } else { &[] }
+        if let Some(Setting::Globs(globs)) = self.get(name) {
+            globs
+        } else {
+            &[]
+        }
     }
 
     pub fn values(&self, name: &str, key: &str) -> &[String] {
-        if let Some(Setting::ValuesByKey(map)) = self.get(name) { map.get(key).map_or(&[], Vec::as_slice) } else { &[] }
+        if let Some(Setting::ValuesByKey(map)) = self.get(name) {
+            map.get(key).map_or(&[], Vec::as_slice)
+        } else {
+            &[]
+        }
     }
 }
 
@@ -150,24 +178,43 @@ struct Entry<'a> {
 }
 
 impl<'a> Layer<'a> {
-    pub fn compile(written: &Rules, spec: &Field<'a>, catalogue: &[&'static RuleSpec], reach: Reach) -> Self {
+    pub fn compile(
+        written: &Rules,
+        spec: &Field<'a>,
+        catalogue: &[&'static RuleSpec],
+        reach: Reach,
+    ) -> Self {
         let mut layer = Self::default();
         let mut keys: Vec<_> = written.iter().collect();
         keys.sort_by_key(|(key, _)| std::cmp::Reverse(key.len()));
         for (key, settings) in keys {
             let at = spec.key("rules").key(key);
             let rules = matching_rules(key, catalogue, reach, &at);
-            for (name, value) in settings.iter().filter(|(_, value)| !value.is_null() && !rules.is_empty()) {
+            for (name, value) in settings
+                .iter()
+                .filter(|(_, value)| !value.is_null() && !rules.is_empty())
+            {
                 layer.set(key, &rules, name, value, &at.key(name));
             }
         }
         layer
     }
 
-    fn set(&mut self, key: &str, rules: &[&'static RuleSpec], name: &str, value: &Value, at: &Field<'a>) {
+    fn set(
+        &mut self,
+        key: &str,
+        rules: &[&'static RuleSpec],
+        name: &str,
+        value: &Value,
+        at: &Field<'a>,
+    ) {
         let mut is_taken = false;
         for rule in rules {
-            let (name, value) = match rule.parameters.iter().find(|parameter| parameter.name == name) {
+            let (name, value) = match rule
+                .parameters
+                .iter()
+                .find(|parameter| parameter.name == name)
+            {
                 Some(parameter) => (parameter.name, parse(parameter.of_type, value)),
                 None if name == "mode" => ("mode", parse_mode(value)),
                 None => continue,
@@ -180,16 +227,30 @@ impl<'a> Layer<'a> {
             if rule.has_own_mode && !key.starts_with(CUSTOM) {
                 continue;
             }
-            let entry = Entry { key: key.to_owned(), value: value.clone(), at: at.clone() };
+            let entry = Entry {
+                key: key.to_owned(),
+                value: value.clone(),
+                at: at.clone(),
+            };
             let winner = self.0.entry((rule.id, name)).or_insert(entry);
             if winner.key.len() == key.len() && winner.value != value {
                 let (id, other) = (rule.id, quoted(&winner.key));
-                return at.error(format!("{other} is as long a key, and gives {id} another `{name}`"));
+                return at.error(format!(
+                    "{other} is as long a key, and gives {id} another `{name}`"
+                ));
             }
         }
         if !is_taken {
-            let names = rules.iter().flat_map(|rule| rule.parameters).map(|parameter| parameter.name).chain(["mode"]);
-            at.error(format!("{key} has no setting {}. {}", quoted(name), suggestion(name, names)));
+            let names = rules
+                .iter()
+                .flat_map(|rule| rule.parameters)
+                .map(|parameter| parameter.name)
+                .chain(["mode"]);
+            at.error(format!(
+                "{key} has no setting {}. {}",
+                quoted(name),
+                suggestion(name, names)
+            ));
         }
     }
 }
@@ -202,17 +263,24 @@ pub(super) fn matching_rules(
     at: &Field<'_>,
 ) -> Vec<&'static RuleSpec> {
     let glob = Glob::new(key);
-    let named = || catalogue.iter().copied().filter(|rule| glob.matches(rule.id));
+    let named = || {
+        catalogue
+            .iter()
+            .copied()
+            .filter(|rule| glob.matches(rule.id))
+    };
     let rules: Vec<&RuleSpec> = named().filter(|rule| rule.reach <= reach).collect();
     match named().next().map(|rule| rule.reach) {
         _ if !rules.is_empty() => {}
         Some(Reach::Fixed) => at.error(format!("{key} is always enforced")),
-        Some(_) => {
-            at.error(format!("a Tenant overrides only content rules. Set {key} in the Mesh, or write an Exception."))
-        }
-        None => {
-            at.error(format!("unknown rule {}. {}", quoted(key), suggestion(key, catalogue.iter().map(|it| it.id))))
-        }
+        Some(_) => at.error(format!(
+            "a Tenant overrides only content rules. Set {key} in the Mesh, or write an Exception."
+        )),
+        None => at.error(format!(
+            "unknown rule {}. {}",
+            quoted(key),
+            suggestion(key, catalogue.iter().map(|it| it.id))
+        )),
     }
     rules
 }
@@ -220,20 +288,54 @@ pub(super) fn matching_rules(
 /// Settings for each rule of the catalogue. Earlier layers win.
 pub(super) fn resolve(catalogue: &[&'static RuleSpec], layers: &[&Layer<'_>]) -> Vec<Settings> {
     let resolve_rule = |rule: &'static RuleSpec| {
-        let written = |name: &'static str| layers.iter().find_map(|layer| layer.0.get(&(rule.id, name)));
+        let written = |name: &'static str| {
+            layers
+                .iter()
+                .find_map(|layer| layer.0.get(&(rule.id, name)))
+        };
         let values = rule.parameters.iter().filter_map(|parameter| {
             let default = || parse(parameter.of_type, &parameter.default?.parse().ok()?).ok();
-            Some((parameter.name, written(parameter.name).map(|entry| entry.value.clone()).or_else(default)?))
+            Some((
+                parameter.name,
+                written(parameter.name)
+                    .map(|entry| entry.value.clone())
+                    .or_else(default)?,
+            ))
         });
-        let mode = if let Some(Entry { value: Setting::Mode(mode), .. }) = written("mode") { *mode } else { rule.mode };
-        let is_named = layers.iter().any(|layer| layer.0.get(&(rule.id, "mode")).is_some_and(|it| it.key == rule.id));
-        let settings = Settings { rule, mode, is_named, values: values.collect() };
-        let here = ["default", "max"].iter().find_map(|name| layers.first()?.0.get(&(rule.id, name)));
+        let mode = if let Some(Entry {
+            value: Setting::Mode(mode),
+            ..
+        }) = written("mode")
+        {
+            *mode
+        } else {
+            rule.mode
+        };
+        let is_named = layers.iter().any(|layer| {
+            layer
+                .0
+                .get(&(rule.id, "mode"))
+                .is_some_and(|it| it.key == rule.id)
+        });
+        let settings = Settings {
+            rule,
+            mode,
+            is_named,
+            values: values.collect(),
+        };
+        let here = ["default", "max"]
+            .iter()
+            .find_map(|name| layers.first()?.0.get(&(rule.id, name)));
         if let (Some((default, text)), Some(entry)) = (settings.duration("default"), here) {
             if let Some((_, max)) = settings.duration("max").filter(|(max, _)| default > *max) {
-                entry.at.error(format!("{}: the default of {text} is above the max of {max}", rule.id));
+                entry.at.error(format!(
+                    "{}: the default of {text} is above the max of {max}",
+                    rule.id
+                ));
             } else if !duration::is_portable(text) {
-                entry.at.error(format!("the Gateway API refuses {text}. Use whole h, m, s and ms, as in 1s500ms."));
+                entry.at.error(format!(
+                    "the Gateway API refuses {text}. Use whole h, m, s and ms, as in 1s500ms."
+                ));
             }
         }
         settings
@@ -242,24 +344,46 @@ pub(super) fn resolve(catalogue: &[&'static RuleSpec], layers: &[&Layer<'_>]) ->
 }
 
 fn parse_mode(value: &Value) -> Result<Setting, String> {
-    let hint = || suggestion(value.as_str().unwrap_or_default(), ["enforce", "warn", "audit", "off"]);
-    Mode::deserialize(value).map(Setting::Mode).map_err(|_| format!("unknown mode {value}. {}", hint()))
+    let hint = || {
+        suggestion(
+            value.as_str().unwrap_or_default(),
+            ["enforce", "warn", "audit", "off"],
+        )
+    };
+    Mode::deserialize(value)
+        .map(Setting::Mode)
+        .map_err(|_| format!("unknown mode {value}. {}", hint()))
 }
 
 fn parse(of_type: ParameterType, value: &Value) -> Result<Setting, String> {
     let (setting, expected) = match of_type {
         ParameterType::Duration => {
-            let parse =
-                |text: &str| Some(Setting::Duration(duration::parse(text).filter(|d| !d.is_zero())?, text.into()));
-            (value.as_str().and_then(parse), "a duration above zero, such as 15s or 5m")
+            let parse = |text: &str| {
+                Some(Setting::Duration(
+                    duration::parse(text).filter(|d| !d.is_zero())?,
+                    text.into(),
+                ))
+            };
+            (
+                value.as_str().and_then(parse),
+                "a duration above zero, such as 15s or 5m",
+            )
         }
-        ParameterType::Count => (u32::deserialize(value).ok().map(Setting::Count), "a whole number, 0 or more"),
+        ParameterType::Count => (
+            u32::deserialize(value).ok().map(Setting::Count),
+            "a whole number, 0 or more",
+        ),
         ParameterType::OneOf(words) => {
-            let word = words.iter().find(|word| value == *word).map(|word| Setting::Word(word));
-            return word.ok_or_else(|| format!("expected {}, but found {value}", words.join(" or ")));
+            let word = words
+                .iter()
+                .find(|word| value == *word)
+                .map(|word| Setting::Word(word));
+            return word
+                .ok_or_else(|| format!("expected {}, but found {value}", words.join(" or ")));
         }
         ParameterType::Globs => {
-            let globs = |texts: Vec<&str>| Setting::Globs(texts.into_iter().map(Glob::new).collect());
+            let globs =
+                |texts: Vec<&str>| Setting::Globs(texts.into_iter().map(Glob::new).collect());
             (Vec::deserialize(value).ok().map(globs), "a list of text")
         }
         ParameterType::ValuesByKey => (

@@ -9,7 +9,10 @@ use crate::text::{quoted, suggestion};
 
 /// The document as JSON that fits `schema`. Whatever does not fit is reported, and left out or given a stand-in.
 pub fn conform(tree: &Tree, schema: &Value, at: &Field<'_>) -> Value {
-    let choices = schema.get("anyOf").and_then(Value::as_array).map_or(std::slice::from_ref(schema), Vec::as_slice);
+    let choices = schema
+        .get("anyOf")
+        .and_then(Value::as_array)
+        .map_or(std::slice::from_ref(schema), Vec::as_slice);
     let Some(schema) = choices.iter().find(|choice| fits(tree, choice)) else {
         let wanted: Vec<&str> = choices.iter().filter_map(type_of).map(describe).collect();
         let is_rule = matches!(at.path.0.as_slice(), [_, rules, _] if *rules == Step::Key("rules".to_owned()));
@@ -18,13 +21,21 @@ pub fn conform(tree: &Tree, schema: &Value, at: &Field<'_>) -> Value {
             (Shape::Scalar(_), ["a map"]) if is_rule => ", as in `{mode: warn}`",
             _ => "",
         };
-        return replace(schema, at, format!("expected {} here{advice}", wanted.join(" or ")));
+        return replace(
+            schema,
+            at,
+            format!("expected {} here{advice}", wanted.join(" or ")),
+        );
     };
     match &tree.shape {
         Shape::Map(_) => conform_map(tree, schema, at),
         Shape::List(items) => {
             let schema = schema.get("items").unwrap_or(&Value::Null);
-            items.iter().enumerate().map(|(index, item)| conform(item, schema, &at.index(index))).collect()
+            items
+                .iter()
+                .enumerate()
+                .map(|(index, item)| conform(item, schema, &at.index(index)))
+                .collect()
         }
         Shape::Scalar(value) => match complaint(value, schema) {
             Some(message) => replace(schema, at, message),
@@ -38,12 +49,21 @@ fn conform_map(tree: &Tree, schema: &Value, at: &Field<'_>) -> Value {
     let mut map = Map::new();
     let mut hints = Vec::new();
     for (key, value) in tree.entries() {
-        match fields.and_then(|fields| fields.get(&key.value)).or(schema.get("additionalProperties")) {
+        match fields
+            .and_then(|fields| fields.get(&key.value))
+            .or(schema.get("additionalProperties"))
+        {
             Some(Value::Bool(false)) => {
-                let hint = suggestion(&key.value, fields.into_iter().flat_map(Map::keys).map(String::as_str));
+                let hint = suggestion(
+                    &key.value,
+                    fields.into_iter().flat_map(Map::keys).map(String::as_str),
+                );
                 let message = format!("unknown field {}. {hint}", quoted(&key.value));
                 let location = at.origin.source(value.layer).location(key.referenced);
-                at.origin.problems.borrow_mut().push(Diagnostic::error(message, Some(location)));
+                at.origin
+                    .problems
+                    .borrow_mut()
+                    .push(Diagnostic::error(message, Some(location)));
                 hints.push(hint);
             }
             _ if value.is_null() && key.value == "contact" && fields.is_some() => {
@@ -52,7 +72,10 @@ fn conform_map(tree: &Tree, schema: &Value, at: &Field<'_>) -> Value {
             }
             _ if value.is_null() && fields.is_some() => {}
             schema => {
-                map.insert(key.value.clone(), conform(value, schema.unwrap_or(&Value::Null), &at.key(&key.value)));
+                map.insert(
+                    key.value.clone(),
+                    conform(value, schema.unwrap_or(&Value::Null), &at.key(&key.value)),
+                );
             }
         }
     }
@@ -70,17 +93,30 @@ fn conform_map(tree: &Tree, schema: &Value, at: &Field<'_>) -> Value {
 }
 
 fn required(schema: &Value) -> impl Iterator<Item = (&str, &Value)> {
-    let names = schema.get("required").and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str);
+    let names = schema
+        .get("required")
+        .and_then(Value::as_array)
+        .into_iter()
+        .flatten()
+        .filter_map(Value::as_str);
     names.filter_map(|name| Some((name, schema.get("properties")?.get(name)?)))
 }
 
 fn complaint(value: &Value, schema: &Value) -> Option<String> {
-    if let (Some(text), Some(valid)) = (value.as_str(), schema.get("enum").and_then(Value::as_array)) {
+    if let (Some(text), Some(valid)) =
+        (value.as_str(), schema.get("enum").and_then(Value::as_array))
+    {
         let hint = || suggestion(text, valid.iter().filter_map(Value::as_str));
-        return (!valid.contains(value)).then(|| format!("unknown value {}. {}", quoted(text), hint()));
+        return (!valid.contains(value))
+            .then(|| format!("unknown value {}. {}", quoted(text), hint()));
     }
-    let (number, least, most) = (value.as_f64()?, schema.get("minimum")?.as_f64()?, schema.get("maximum")?.as_f64()?);
-    (number < least || number > most).then(|| format!("expected a number from {least} to {most} here"))
+    let (number, least, most) = (
+        value.as_f64()?,
+        schema.get("minimum")?.as_f64()?,
+        schema.get("maximum")?.as_f64()?,
+    );
+    (number < least || number > most)
+        .then(|| format!("expected a number from {least} to {most} here"))
 }
 
 fn replace(schema: &Value, at: &Field<'_>, message: String) -> Value {
@@ -94,11 +130,16 @@ fn stand_in(schema: &Value) -> Value {
         return stand_in(choice);
     }
     match type_of(schema) {
-        Some("object") => required(schema).map(|(name, schema)| (name, stand_in(schema))).collect(),
+        Some("object") => required(schema)
+            .map(|(name, schema)| (name, stand_in(schema)))
+            .collect(),
         Some("array") => Value::Array(Vec::new()),
         Some("integer") => 0.into(),
         Some("boolean") => false.into(),
-        _ => schema.pointer("/enum/0").cloned().unwrap_or_else(|| "".into()),
+        _ => schema
+            .pointer("/enum/0")
+            .cloned()
+            .unwrap_or_else(|| "".into()),
     }
 }
 

@@ -22,13 +22,19 @@ pub(super) enum Spelling {
 
 impl Spelling {
     pub fn of_name(kind: Kind<'_>) -> Self {
-        let is_loose_group = ["rbac.authorization.k8s.io", "certificates.k8s.io", "apiregistration.k8s.io"]
-            .contains(&kind.group)
+        let is_loose_group = [
+            "rbac.authorization.k8s.io",
+            "certificates.k8s.io",
+            "apiregistration.k8s.io",
+        ]
+        .contains(&kind.group)
             || kind.group.ends_with(".openshift.io");
         match kind {
             kinds::NAMESPACE => Self::Namespace,
             kinds::SERVICE => Self::ShortName,
-            _ if is_loose_group || matches!(kind.name, "IPAddress" | "PodDisruptionBudget" | "Event") => {
+            _ if is_loose_group
+                || matches!(kind.name, "IPAddress" | "PodDisruptionBudget" | "Event") =>
+            {
                 Self::LooseName
             }
             _ => Self::Name,
@@ -44,9 +50,9 @@ impl Spelling {
             Self::Namespace | Self::ShortName => names::is_dns_label(text),
             Self::Name => names::is_dns_subdomain(text),
             Self::LooseName => names::is_url_segment(text),
-            Self::Account => text
-                .split_once(':')
-                .is_some_and(|(namespace, name)| names::is_dns_label(namespace) && names::is_dns_subdomain(name)),
+            Self::Account => text.split_once(':').is_some_and(|(namespace, name)| {
+                names::is_dns_label(namespace) && names::is_dns_subdomain(name)
+            }),
         }
     }
 
@@ -56,12 +62,20 @@ impl Spelling {
         let separator = if self == Self::Account { ":" } else { "/" };
         let mut candidates = vec![glob.to_owned()];
         for (position, wildcard) in glob.match_indices(['*', '?']) {
-            let filler = if wildcard == "*" { format!("*{separator}*") } else { separator.to_owned() };
+            let filler = if wildcard == "*" {
+                format!("*{separator}*")
+            } else {
+                separator.to_owned()
+            };
             let mut candidate = glob.to_owned();
             candidate.replace_range(position..=position, &filler);
             candidates.push(candidate);
         }
-        candidates.iter().any(|it| ["a", ""].iter().any(|star| self.allows(&it.replace('*', star).replace('?', "a"))))
+        candidates.iter().any(|it| {
+            ["a", ""]
+                .iter()
+                .any(|star| self.allows(&it.replace('*', star).replace('?', "a")))
+        })
     }
 
     /// What it is the form of, and the rule in words.
@@ -76,14 +90,21 @@ impl Spelling {
                 "label's value",
                 "A value has up to 63 letters, digits, `-`, `_` and `.`, with a letter or digit at each end.",
             ),
-            Self::DataKey => ("key of a ConfigMap or Secret", "A key has up to 253 letters, digits, `-`, `_` and `.`."),
+            Self::DataKey => (
+                "key of a ConfigMap or Secret",
+                "A key has up to 253 letters, digits, `-`, `_` and `.`.",
+            ),
             Self::Namespace => ("namespace", SHORT),
             Self::ShortName => ("such name", SHORT),
-            Self::Name => {
-                ("such name", "It has up to 253 of a-z, 0-9, `-` and `.`, with a letter or digit at each end.")
-            }
+            Self::Name => (
+                "such name",
+                "It has up to 253 of a-z, 0-9, `-` and `.`, with a letter or digit at each end.",
+            ),
             Self::LooseName => ("object's name", "A name has no `/` and no `%`."),
-            Self::Account => ("service account", "Write system:serviceaccount:NAMESPACE:NAME, in lower case."),
+            Self::Account => (
+                "service account",
+                "Write system:serviceaccount:NAMESPACE:NAME, in lower case.",
+            ),
         }
     }
 }

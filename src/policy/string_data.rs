@@ -9,7 +9,10 @@ use crate::k8s::{Kind, kinds};
 pub(super) fn fold(claim: &mut Claim) -> bool {
     let folded: Vec<(Effect, Pattern)> = claim.patterns.iter().filter_map(in_data).collect();
     let named = &claim.objects.kinds;
-    let secrets = named.iter().filter(|kind| Kind::parse(kind) == kinds::SECRET).count();
+    let secrets = named
+        .iter()
+        .filter(|kind| Kind::parse(kind) == kinds::SECRET)
+        .count();
     if folded.is_empty() || (secrets == 0 && !named.is_empty()) {
         return false;
     }
@@ -27,5 +30,6 @@ pub(super) fn fold(claim: &mut Claim) -> bool {
 
 fn in_data((effect, pattern): &(Effect, Pattern)) -> Option<(Effect, Pattern)> {
     let (first, rest) = pattern.split_first()?;
-    (*first == Segment::name("stringData")).then(|| (*effect, [&[Segment::name("data")], rest].concat()))
+    (*first == Segment::name("stringData"))
+        .then(|| (*effect, [&[Segment::name("data")], rest].concat()))
 }

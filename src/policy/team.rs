@@ -32,7 +32,9 @@ pub enum Zone<'p> {
 impl Display for Team {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match (&self.contact, &self.repository) {
-            (Some(contact), Some(repository)) => write!(f, "{} ({contact}, {repository})", self.name),
+            (Some(contact), Some(repository)) => {
+                write!(f, "{} ({contact}, {repository})", self.name)
+            }
             (Some(one), None) | (None, Some(one)) => write!(f, "{} ({one})", self.name),
             (None, None) => f.write_str(&self.name),
         }

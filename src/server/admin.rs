@@ -18,13 +18,26 @@ type Shared = extract::State<Arc<State>>;
 
 pub fn routes(state: Arc<State>) -> Router {
     let metrics = async |state: Shared| {
-        state.metrics.dropped_lines.inner().store(state.log.dropped_lines(), Ordering::Relaxed);
+        state
+            .metrics
+            .dropped_lines
+            .inner()
+            .store(state.log.dropped_lines(), Ordering::Relaxed);
         ([(CONTENT_TYPE, OPEN_METRICS)], state.metrics.encode())
     };
-    let conflicts = async |state: Shared| ([(CONTENT_TYPE, "application/json")], state.losses.to_json());
+    let conflicts =
+        async |state: Shared| ([(CONTENT_TYPE, "application/json")], state.losses.to_json());
     let status = async |state: Shared| {
-        let errors = state.facts.load().iter().filter_map(|facts| facts.stale.clone()).collect();
-        json(&Status { policy: state.webhook.load().policy.digest.clone(), errors })
+        let errors = state
+            .facts
+            .load()
+            .iter()
+            .filter_map(|facts| facts.stale.clone())
+            .collect();
+        json(&Status {
+            policy: state.webhook.load().policy.digest.clone(),
+            errors,
+        })
     };
     Router::new()
         .route("/status", get(status))
@@ -36,7 +49,10 @@ pub fn routes(state: Arc<State>) -> Router {
 }
 
 pub fn json(status: &Status) -> impl IntoResponse + use<> {
-    ([(CONTENT_TYPE, "application/json")], serde_json::json!(status).to_string())
+    (
+        [(CONTENT_TYPE, "application/json")],
+        serde_json::json!(status).to_string(),
+    )
 }
 
 /// A failed reload leaves it ready: the last good policy still answers.
@@ -46,7 +62,10 @@ async fn readiness(state: Shared) -> (StatusCode, &'static str) {
     } else if state.tls.load().is_none() {
         (StatusCode::SERVICE_UNAVAILABLE, "no certificate yet\n")
     } else if state.has_expired() {
-        (StatusCode::SERVICE_UNAVAILABLE, "the certificate has expired\n")
+        (
+            StatusCode::SERVICE_UNAVAILABLE,
+            "the certificate has expired\n",
+        )
     } else {
         (StatusCode::OK, "ok\n")
     }

@@ -45,7 +45,11 @@ pub const TOO_MANY_OF_ONE: Refusal = Refusal {
     limit: Some(Limit::Team),
     why: "this team has 32 MiB of reviews waiting; try again\n",
 };
-const BROKEN: Refusal = Refusal { status: StatusCode::BAD_REQUEST, limit: None, why: "the body broke off\n" };
+const BROKEN: Refusal = Refusal {
+    status: StatusCode::BAD_REQUEST,
+    limit: None,
+    why: "the body broke off\n",
+};
 
 /// The bytes that the bodies in flight hold.
 static HELD: AtomicUsize = AtomicUsize::new(0);
@@ -73,10 +77,15 @@ impl AsRef<[u8]> for Held {
 
 impl Held {
     fn grow_to(&mut self, size: usize, expected: usize) -> Result<(), Refusal> {
-        let limit = if size.max(expected) > ORDINARY { MAX_HELD_BYTES_FOR_LARGE } else { MAX_HELD_BYTES };
+        let limit = if size.max(expected) > ORDINARY {
+            MAX_HELD_BYTES_FOR_LARGE
+        } else {
+            MAX_HELD_BYTES
+        };
         let more = size - self.share;
         let take = |held: usize| (held + more <= limit).then_some(held + more);
-        HELD.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take).map_err(|_| TOO_MANY)?;
+        HELD.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take)
+            .map_err(|_| TOO_MANY)?;
         self.share = size;
         Ok(())
     }
@@ -87,17 +96,25 @@ pub fn hold(answer: Vec<u8>) -> Result<Bytes, Refusal> {
     if answer.len() <= SMALL_ANSWER {
         return Ok(answer.into());
     }
-    let mut held = Held { bytes: answer.into_boxed_slice().into(), share: 0 };
+    let mut held = Held {
+        bytes: answer.into_boxed_slice().into(),
+        share: 0,
+    };
     held.grow_to(held.bytes.len(), 0)?;
     Ok(Bytes::from_owner(held))
 }
 
 pub async fn read(body: Body) -> Result<Held, Refusal> {
-    tokio::time::timeout(READ_TIME, collect(body)).await.unwrap_or(Err(TOO_SLOW))
+    tokio::time::timeout(READ_TIME, collect(body))
+        .await
+        .unwrap_or(Err(TOO_SLOW))
 }
 
 async fn collect(mut body: Body) -> Result<Held, Refusal> {
-    let declared = body.size_hint().exact().map(|length| usize::try_from(length).unwrap_or(usize::MAX));
+    let declared = body
+        .size_hint()
+        .exact()
+        .map(|length| usize::try_from(length).unwrap_or(usize::MAX));
     if declared.is_some_and(|length| length > MAX_BODY_BYTES) {
         return Err(TOO_LARGE);
     }
@@ -116,7 +133,12 @@ async fn collect(mut body: Body) -> Result<Held, Refusal> {
         }
         // The share follows what has arrived, so merely announcing a large body holds nothing.
         if length > held.share {
-            held.grow_to((2 * length).min(declared.unwrap_or(MAX_BODY_BYTES)).max(length), declared.unwrap_or(0))?;
+            held.grow_to(
+                (2 * length)
+                    .min(declared.unwrap_or(MAX_BODY_BYTES))
+                    .max(length),
+                declared.unwrap_or(0),
+            )?;
             buffer.reserve_exact(held.share - buffer.len());
         }
         buffer.extend_from_slice(&chunk);

@@ -35,15 +35,34 @@ const IDLE_TIME: Duration = Duration::from_secs(100);
 const MAX_HEADER_BYTES: usize = 64 << 10;
 
 pub async fn bind(address: SocketAddr) -> anyhow::Result<TcpListener> {
-    TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))
+    TcpListener::bind(address)
+        .await
+        .with_context(|| format!("cannot listen on {address}"))
 }
 
 /// Sending on `drain` asks each connection to finish. It has no receivers once all have.
-pub async fn accept_tls(listener: TcpListener, routes: Router, state: Arc<State>, drain: watch::Sender<()>) {
+pub async fn accept_tls(
+    listener: TcpListener,
+    routes: Router,
+    state: Arc<State>,
+    drain: watch::Sender<()>,
+) {
     let serve = |stream: TcpStream, activity: Activity| {
-        serve_tls(stream, activity, routes.clone(), state.clone(), drain.subscribe())
+        serve_tls(
+            stream,
+            activity,
+            routes.clone(),
+            state.clone(),
+            drain.subscribe(),
+        )
     };
-    accept(listener, MAX_CONNECTIONS, |limit| state.metrics.refused(limit), serve).await;
+    accept(
+        listener,
+        MAX_CONNECTIONS,
+        |limit| state.metrics.refused(limit),
+        serve,
+    )
+    .await;
 }
 
 async fn serve_tls(
@@ -53,10 +72,17 @@ async fn serve_tls(
     state: Arc<State>,
     drain: watch::Receiver<()>,
 ) {
-    let Some(config) = state.tls.load_full() else { return };
+    let Some(config) = state.tls.load_full() else {
+        return;
+    };
     let refused = |limit: Limit| state.metrics.refused(limit);
     match timeout(HANDSHAKE_TIME, TlsAcceptor::from(config).accept(stream)).await {
-        Ok(Ok(stream)) if state.client_check.as_ref().is_none_or(|check| check.accepts(stream.get_ref().1)) => {
+        Ok(Ok(stream))
+            if state
+                .client_check
+                .as_ref()
+                .is_none_or(|check| check.accepts(stream.get_ref().1)) =>
+        {
             serve_http(stream, activity, routes, IDLE_TIME, refused, drain).await
         }
         Ok(_) => refused(Limit::Handshake),
@@ -72,7 +98,14 @@ pub async fn accept_plain(
 ) {
     let (never, _) = watch::channel(());
     let serve = |tcp, activity| {
-        serve_http(tcp, activity, routes.clone(), FIRST_ADMIN_REQUEST_TIME, refused.clone(), never.subscribe())
+        serve_http(
+            tcp,
+            activity,
+            routes.clone(),
+            FIRST_ADMIN_REQUEST_TIME,
+            refused.clone(),
+            never.subscribe(),
+        )
     };
     accept(listener, MAX_ADMIN_CONNECTIONS, &refused, serve).await;
 }
@@ -92,7 +125,11 @@ async fn accept<F: Future<Output = ()> + Send + 'static>(
         // This fails only on a socket that is already closed.
         let _ = stream.set_nodelay(true);
         let activity = Activity::new();
-        open.add(peer.ip(), activity.clone(), tokio::spawn(serve(stream, activity)).abort_handle());
+        open.add(
+            peer.ip(),
+            activity.clone(),
+            tokio::spawn(serve(stream, activity)).abort_handle(),
+        );
     }
 }
 
@@ -121,7 +158,10 @@ async fn serve_http(
         }
     };
     let mut builder = Builder::new(TokioExecutor::new());
-    builder.http1().max_buf_size(MAX_HEADER_BYTES).auto_date_header(false);
+    builder
+        .http1()
+        .max_buf_size(MAX_HEADER_BYTES)
+        .auto_date_header(false);
     let mut connection = pin!(builder.serve_connection(TokioIo::new(stream), service));
     tokio::select! {
         biased;

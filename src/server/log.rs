@@ -50,8 +50,16 @@ impl Write for Batched {
 /// A slow reader of the log must not stall a review, so lines are queued, and dropped if the queue is full.
 pub fn start_log() -> (Log, WorkerGuard) {
     let queue = NonBlockingBuilder::default().buffered_lines_limit(8192);
-    let (queue, guard) = queue.finish(Batched { stderr: BufWriter::with_capacity(64 << 10, io::stderr()), lines: 0 });
-    tracing_subscriber::fmt().json().flatten_event(true).with_target(false).with_writer(queue.clone()).init();
+    let (queue, guard) = queue.finish(Batched {
+        stderr: BufWriter::with_capacity(64 << 10, io::stderr()),
+        lines: 0,
+    });
+    tracing_subscriber::fmt()
+        .json()
+        .flatten_event(true)
+        .with_target(false)
+        .with_writer(queue.clone())
+        .init();
     (Log::new(queue), guard)
 }
 
@@ -86,7 +94,12 @@ pub struct Log {
 impl Log {
     fn new(queue: NonBlocking) -> Self {
         let recent: Vec<AtomicU64> = (0..SLOTS).map(|_| AtomicU64::new(0)).collect();
-        Self { queue, started: Instant::now(), hasher: RandomState::new(), recent }
+        Self {
+            queue,
+            started: Instant::now(),
+            hasher: RandomState::new(),
+            recent,
+        }
     }
 
     pub fn dropped_lines(&self) -> u64 {
@@ -128,17 +141,31 @@ impl Log {
     fn findings(&self, record: &Record) {
         // The line is cut short, so what most needs to be on record comes first.
         let mut findings = Vec::from_iter(&record.findings);
-        findings.sort_by_key(|finding| (finding.exception.is_none(), finding.action != Action::Deny));
+        findings
+            .sort_by_key(|finding| (finding.exception.is_none(), finding.action != Action::Deny));
         let findings = listed(findings.iter().map(|finding| {
-            let exception = finding.exception.as_ref().map(|name| format!(" lifted by {name}")).unwrap_or_default();
-            let line: String = format!("{} {} {}", finding.action.into_str(), finding.rule, finding.path);
+            let exception = finding
+                .exception
+                .as_ref()
+                .map(|name| format!(" lifted by {name}"))
+                .unwrap_or_default();
+            let line: String = format!(
+                "{} {} {}",
+                finding.action.into_str(),
+                finding.rule,
+                finding.path
+            );
             line.trim_end().to_owned() + &exception
         }));
         // A use of an Exception is always on record.
-        let is_only_conflict =
-            record.findings.iter().all(|it| it.rule.starts_with("ownership/") && it.exception.is_none());
+        let is_only_conflict = record
+            .findings
+            .iter()
+            .all(|it| it.rule.starts_with("ownership/") && it.exception.is_none());
         let key = (&record.object, &record.user, record.is_dry_run, &findings);
-        if is_only_conflict && !self.is_due(self.hasher.hash_one(key), self.started.elapsed().as_secs()) {
+        if is_only_conflict
+            && !self.is_due(self.hasher.hash_one(key), self.started.elapsed().as_secs())
+        {
             return;
         }
         let verdict = match record.action() {
@@ -162,7 +189,9 @@ impl Log {
 
     fn is_due(&self, hash: u64, second: u64) -> bool {
         const LOW: u64 = u32::MAX as u64;
-        let Some(slot) = self.recent.get(hash as usize % SLOTS) else { return true };
+        let Some(slot) = self.recent.get(hash as usize % SLOTS) else {
+            return true;
+        };
         let last = slot.load(Ordering::Relaxed);
         let is_due = last & !LOW != hash & !LOW || second >= (last & LOW) + QUIET_SECONDS;
         if is_due {
@@ -179,7 +208,9 @@ mod tests {
     #[test]
     fn lines_that_a_slow_reader_leaves_no_room_for_are_counted() {
         let (reader, writer) = io::pipe().unwrap();
-        let (queue, _guard) = NonBlockingBuilder::default().buffered_lines_limit(2).finish(writer);
+        let (queue, _guard) = NonBlockingBuilder::default()
+            .buffered_lines_limit(2)
+            .finish(writer);
         let log = Log::new(queue);
         for _ in 0..10 {
             log.queue.clone().write_all(&[0; 1 << 20]).unwrap();
@@ -190,9 +221,13 @@ mod tests {
 
     #[test]
     fn a_conflict_is_logged_again_only_after_the_quiet_time() {
-        let (log, one, other) = (Log::new(tracing_appender::non_blocking(io::sink()).0), 7 << 32, 9 << 32 | 1);
-        let due =
-            [(one, 10), (one, 11), (other, 11), (one, 309), (one, 310)].map(|(hash, second)| log.is_due(hash, second));
+        let (log, one, other) = (
+            Log::new(tracing_appender::non_blocking(io::sink()).0),
+            7 << 32,
+            9 << 32 | 1,
+        );
+        let due = [(one, 10), (one, 11), (other, 11), (one, 309), (one, 310)]
+            .map(|(hash, second)| log.is_due(hash, second));
         assert_eq!(due, [true, false, true, false, true]);
     }
 }

@@ -31,9 +31,17 @@ pub struct Losses(ArcSwap<Vec<Arc<Entry>>>);
 
 impl Losses {
     pub fn add(&self, loss: Loss) {
-        let entry = Arc::new(Entry { loss, time: Instant::now() });
+        let entry = Arc::new(Entry {
+            loss,
+            time: Instant::now(),
+        });
         self.0.rcu(|all| {
-            let Loss { user, object, loser, .. } = &entry.loss;
+            let Loss {
+                user,
+                object,
+                loser,
+                ..
+            } = &entry.loss;
             let mut all = without(all, |it| it.is_of(user, object) && it.loss.loser == *loser);
             if all.len() >= MAX_LOSSES
                 && let Some(index) = oldest_of_heaviest(&all)
@@ -54,7 +62,10 @@ impl Losses {
     }
 
     pub fn to_json(&self) -> String {
-        let aged = |it: &Arc<Entry>| Loss { age_seconds: it.time.elapsed().as_secs(), ..it.loss.clone() };
+        let aged = |it: &Arc<Entry>| Loss {
+            age_seconds: it.time.elapsed().as_secs(),
+            ..it.loss.clone()
+        };
         serde_json::json!({"conflicts": Vec::from_iter(self.0.load().iter().map(aged))}).to_string()
     }
 }
@@ -70,5 +81,6 @@ fn oldest_of_heaviest(all: &[Arc<Entry>]) -> Option<usize> {
         *counts.entry(&entry.loss.team).or_default() += 1;
     }
     let most = counts.values().max();
-    all.iter().position(|entry| counts.get(entry.loss.team.as_str()) == most)
+    all.iter()
+        .position(|entry| counts.get(entry.loss.team.as_str()) == most)
 }

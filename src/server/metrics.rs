@@ -64,13 +64,21 @@ pub fn add<M: Metric + Clone + Default>(registry: &mut Registry, name: &str, hel
 impl Metrics {
     pub fn new() -> Self {
         let mut registry: Registry = Registry::with_prefix("demarc");
-        let build: Family<Labels<1>, Gauge> = add(&mut registry, "build_info", "The running version");
-        build.get_or_create(&[("version", env!("CARGO_PKG_VERSION"))]).set(1);
-        let reviews: Family<Labels<2>, Counter> = add(&mut registry, "reviews", "Reviews, by webhook and verdict");
+        let build: Family<Labels<1>, Gauge> =
+            add(&mut registry, "build_info", "The running version");
+        build
+            .get_or_create(&[("version", env!("CARGO_PKG_VERSION"))])
+            .set(1);
+        let reviews: Family<Labels<2>, Counter> =
+            add(&mut registry, "reviews", "Reviews, by webhook and verdict");
         let seconds = Family::<Labels<1>, Histogram>::new_with_constructor(|| {
             Histogram::new(exponential_buckets(0.000_025, 4.0, 9))
         });
-        registry.register("review_duration_seconds", "Time from a review's last byte to its answer", seconds.clone());
+        registry.register(
+            "review_duration_seconds",
+            "Time from a review's last byte to its answer",
+            seconds.clone(),
+        );
         let of = |phase: Phase, otherwise: &'static str| {
             let count = |verdict: &'static str| {
                 reviews.get_or_create_owned(&[("webhook", phase.into_str()), ("verdict", verdict)])
@@ -86,54 +94,118 @@ impl Metrics {
             mutate: of(Phase::Mutate, "patched"),
             validate: of(Phase::Validate, "denied"),
             findings: add(&mut registry, "findings", "Findings, by rule and action"),
-            conflicts: add(&mut registry, "conflicts", "Writes to what another team has claimed"),
-            revision_reads: add(&mut registry, "revision_reads", "Reads of a loop, for a commit"),
-            policy: add(&mut registry, "policy_info", "The digest of the policy in force"),
-            exception_expiry: add(&mut registry, "exception_expiry_timestamp_seconds", "When an Exception expires"),
-            reloads: add(&mut registry, "reloads", "Reloads of the policy or certificate"),
-            failing: add(&mut registry, "reload_failing", "1 while the last good one is kept"),
-            expiry: add(&mut registry, "certificate_expiry_timestamp_seconds", "When the certificate in use expires"),
-            cache_stale: add(&mut registry, "cache_stale", "1 while the cache of --cluster cannot be relied on"),
+            conflicts: add(
+                &mut registry,
+                "conflicts",
+                "Writes to what another team has claimed",
+            ),
+            revision_reads: add(
+                &mut registry,
+                "revision_reads",
+                "Reads of a loop, for a commit",
+            ),
+            policy: add(
+                &mut registry,
+                "policy_info",
+                "The digest of the policy in force",
+            ),
+            exception_expiry: add(
+                &mut registry,
+                "exception_expiry_timestamp_seconds",
+                "When an Exception expires",
+            ),
+            reloads: add(
+                &mut registry,
+                "reloads",
+                "Reloads of the policy or certificate",
+            ),
+            failing: add(
+                &mut registry,
+                "reload_failing",
+                "1 while the last good one is kept",
+            ),
+            expiry: add(
+                &mut registry,
+                "certificate_expiry_timestamp_seconds",
+                "When the certificate in use expires",
+            ),
+            cache_stale: add(
+                &mut registry,
+                "cache_stale",
+                "1 while the cache of --cluster cannot be relied on",
+            ),
             dropped_lines: add(
                 &mut registry,
                 "log_dropped_lines",
                 "Lines and change records that the log had no room for",
             ),
-            removed: add(&mut registry, "policy_removed_documents", "Documents that a reload took out of the policy"),
-            refusals: add(&mut registry, "refusals", "Connections and bodies turned away, by limit"),
+            removed: add(
+                &mut registry,
+                "policy_removed_documents",
+                "Documents that a reload took out of the policy",
+            ),
+            refusals: add(
+                &mut registry,
+                "refusals",
+                "Connections and bodies turned away, by limit",
+            ),
             registry,
         };
         // Series start at zero, so that an alert on their increase sees the first.
         for what in ["policy", "certificate"] {
             metrics.failing.get_or_create_owned(&[("what", what)]);
-            metrics.reloads.get_or_create_owned(&[("what", what), ("result", "ok")]);
-            metrics.reloads.get_or_create_owned(&[("what", what), ("result", "failed")]);
+            metrics
+                .reloads
+                .get_or_create_owned(&[("what", what), ("result", "ok")]);
+            metrics
+                .reloads
+                .get_or_create_owned(&[("what", what), ("result", "failed")]);
         }
         for kind in ["Authority", "Tenant", "Claim", "Exception", "Rule"] {
             metrics.removed.get_or_create_owned(&[("kind", kind)]);
         }
         for limit in Limit::VARIANTS {
-            metrics.refusals.get_or_create_owned(&[("limit", limit.into())]);
+            metrics
+                .refusals
+                .get_or_create_owned(&[("limit", limit.into())]);
         }
         for result in ["ok", "unconfirmed", "failed"] {
-            metrics.revision_reads.get_or_create_owned(&[("result", result)]);
+            metrics
+                .revision_reads
+                .get_or_create_owned(&[("result", result)]);
         }
         metrics
     }
 
     fn of(&self, phase: Phase) -> &PhaseMetrics {
-        if phase == Phase::Mutate { &self.mutate } else { &self.validate }
+        if phase == Phase::Mutate {
+            &self.mutate
+        } else {
+            &self.validate
+        }
     }
 
     pub fn answered(&self, phase: Phase, record: Option<&Record>, took: Duration) {
         let metrics = self.of(phase);
         metrics.seconds.observe(took.as_secs_f64());
         let is_allowed: bool = record.is_none_or(|record| record.action() < Action::Patch);
-        let verdicts: &Counter = if is_allowed { &metrics.allowed } else { &metrics.denied_or_patched };
+        let verdicts: &Counter = if is_allowed {
+            &metrics.allowed
+        } else {
+            &metrics.denied_or_patched
+        };
         verdicts.inc();
         let Some(record) = record else { return };
         let dry_run = if record.is_dry_run { "true" } else { "false" };
-        for (Conflict { claim, owner, writer }, action) in record.conflicts() {
+        for (
+            Conflict {
+                claim,
+                owner,
+                writer,
+            },
+            action,
+        ) in record.conflicts()
+        {
             let labels = [
                 ("claim", claim.as_str()),
                 ("owner", owner),
@@ -141,11 +213,16 @@ impl Metrics {
                 ("action", action.into_str()),
                 ("dry_run", dry_run),
             ];
-            self.conflicts.get_or_create(&labels.map(|(name, value)| (name, value.to_owned()))).inc();
+            self.conflicts
+                .get_or_create(&labels.map(|(name, value)| (name, value.to_owned())))
+                .inc();
         }
         for finding in &record.findings {
-            let labels: Labels<3> =
-                [("rule", finding.rule), ("action", finding.action.into_str()), ("dry_run", dry_run)];
+            let labels: Labels<3> = [
+                ("rule", finding.rule),
+                ("action", finding.action.into_str()),
+                ("dry_run", dry_run),
+            ];
             self.findings.get_or_create(&labels).inc();
         }
     }
@@ -155,38 +232,63 @@ impl Metrics {
     }
 
     pub fn refused(&self, limit: Limit) {
-        self.refusals.get_or_create(&[("limit", limit.into())]).inc();
+        self.refusals
+            .get_or_create(&[("limit", limit.into())])
+            .inc();
     }
 
     pub fn read_revision(&self, result: &'static str) {
-        self.revision_reads.get_or_create(&[("result", result)]).inc();
+        self.revision_reads
+            .get_or_create(&[("result", result)])
+            .inc();
     }
 
     pub fn set_policy(&self, policy: &Policy) {
         self.exception_expiry.clear();
-        for (name, expires) in policy.exceptions.written().filter_map(|it| Some((&it.name, it.expires?))) {
-            self.exception_expiry.get_or_create(&[("exception", name.clone())]).set(expires.as_second());
+        for (name, expires) in policy
+            .exceptions
+            .written()
+            .filter_map(|it| Some((&it.name, it.expires?)))
+        {
+            self.exception_expiry
+                .get_or_create(&[("exception", name.clone())])
+                .set(expires.as_second());
         }
         self.policy.clear();
-        self.policy.get_or_create(&[("digest", policy.digest.clone())]).set(1);
+        self.policy
+            .get_or_create(&[("digest", policy.digest.clone())])
+            .set(1);
     }
 
     pub fn removed(&self, kind: &'static str, count: usize) {
-        self.removed.get_or_create(&[("kind", kind)]).inc_by(count as u64);
+        self.removed
+            .get_or_create(&[("kind", kind)])
+            .inc_by(count as u64);
     }
 
     pub fn reloaded(&self, what: &'static str, is_ok: bool) {
-        self.reloads.get_or_create(&[("what", what), ("result", if is_ok { "ok" } else { "failed" })]).inc();
-        self.failing.get_or_create(&[("what", what)]).set(i64::from(!is_ok));
+        self.reloads
+            .get_or_create(&[
+                ("what", what),
+                ("result", if is_ok { "ok" } else { "failed" }),
+            ])
+            .inc();
+        self.failing
+            .get_or_create(&[("what", what)])
+            .set(i64::from(!is_ok));
     }
 
     /// A self-managed certificate can be renewed while its CA cannot, so this leaves `reload_failing` as it is.
     pub fn renewed(&self) {
-        self.reloads.get_or_create(&[("what", "certificate"), ("result", "ok")]).inc();
+        self.reloads
+            .get_or_create(&[("what", "certificate"), ("result", "ok")])
+            .inc();
     }
 
     pub fn encode(&self) -> String {
         let mut text = String::new();
-        prometheus_client::encoding::text::encode(&mut text, &self.registry).map(|()| text).unwrap_or_default()
+        prometheus_client::encoding::text::encode(&mut text, &self.registry)
+            .map(|()| text)
+            .unwrap_or_default()
     }
 }

@@ -5,7 +5,8 @@ use std::time::{Duration, SystemTime};
 use anyhow::{Context, Result};
 use jiff::{SignedDuration, Timestamp};
 use rcgen::{
-    BasicConstraints, CertificateParams, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer, KeyPair, KeyUsagePurpose,
+    BasicConstraints, CertificateParams, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer, KeyPair,
+    KeyUsagePurpose,
 };
 
 use super::tls::Certificate;
@@ -22,9 +23,16 @@ pub struct Ca {
     pub validity: Validity,
 }
 
-fn params(names: Vec<String>, common_name: &str, now: Timestamp, until: Timestamp) -> Result<CertificateParams> {
+fn params(
+    names: Vec<String>,
+    common_name: &str,
+    now: Timestamp,
+    until: Timestamp,
+) -> Result<CertificateParams> {
     let mut params = CertificateParams::new(names)?;
-    params.distinguished_name.push(DnType::CommonName, common_name);
+    params
+        .distinguished_name
+        .push(DnType::CommonName, common_name);
     params.not_before = SystemTime::from(now.checked_sub(BACKDATING)?).into();
     params.not_after = SystemTime::from(until).into();
     Ok(params)
@@ -41,18 +49,33 @@ pub fn is_due(validity: Validity, now: Timestamp) -> bool {
 
 impl Ca {
     pub fn make(now: Timestamp, lifetime: Duration) -> Result<Self> {
-        let mut params = params(Vec::new(), &format!("demarc CA {now:.3}"), now, now.checked_add(lifetime)?)?;
+        let mut params = params(
+            Vec::new(),
+            &format!("demarc CA {now:.3}"),
+            now,
+            now.checked_add(lifetime)?,
+        )?;
         params.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
         params.key_usages = vec![KeyUsagePurpose::KeyCertSign];
         let key = KeyPair::generate()?;
-        Self::read(params.self_signed(&key)?.pem(), key.serialize_pem()).context("the new CA cannot be read back")
+        Self::read(params.self_signed(&key)?.pem(), key.serialize_pem())
+            .context("the new CA cannot be read back")
     }
 
     /// `None` unless the key is the certificate's.
     pub fn read(certificate_pem: String, key_pem: String) -> Option<Self> {
-        let der = x509::certificates(certificate_pem.as_bytes()).into_iter().next()?;
-        let ca = Self { validity: x509::validity(&der)?, certificate_pem, key_pem, der };
-        let trial = CertificateParams::default().signed_by(&KeyPair::generate().ok()?, &ca.issuer().ok()?).ok()?;
+        let der = x509::certificates(certificate_pem.as_bytes())
+            .into_iter()
+            .next()?;
+        let ca = Self {
+            validity: x509::validity(&der)?,
+            certificate_pem,
+            key_pem,
+            der,
+        };
+        let trial = CertificateParams::default()
+            .signed_by(&KeyPair::generate().ok()?, &ca.issuer().ok()?)
+            .ok()?;
         x509::is_vouched_for(trial.der(), &ca.der).then_some(ca)
     }
 
@@ -64,13 +87,24 @@ impl Ca {
         is_due(self.validity, now)
     }
 
-    pub fn issue(&self, names: &[String], now: Timestamp, lifetime: Duration) -> Result<(Certificate, Validity)> {
-        let mut params = params(names.to_vec(), "demarc", now, now.checked_add(lifetime)?.min(self.validity.until))?;
+    pub fn issue(
+        &self,
+        names: &[String],
+        now: Timestamp,
+        lifetime: Duration,
+    ) -> Result<(Certificate, Validity)> {
+        let mut params = params(
+            names.to_vec(),
+            "demarc",
+            now,
+            now.checked_add(lifetime)?.min(self.validity.until),
+        )?;
         params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
         params.use_authority_key_identifier_extension = true;
         let key = KeyPair::generate()?;
         let leaf = params.signed_by(&key, &self.issuer()?)?;
-        let validity: Validity = x509::validity(leaf.der()).context("the new certificate cannot be read back")?;
+        let validity: Validity =
+            x509::validity(leaf.der()).context("the new certificate cannot be read back")?;
         Ok((Certificate::new(&leaf, &key), validity))
     }
 
@@ -79,7 +113,9 @@ impl Ca {
     pub fn bundle(&self, mut current: Vec<Der>, now: Timestamp) -> Vec<Der> {
         let age = now.duration_since(self.validity.from) - BACKDATING;
         let is_overlapping = age < MAX_OVERLAP.min(lifetime(self.validity) / 4);
-        let is_kept = |other: Validity| other.until > now && (is_overlapping || other.from >= self.validity.from);
+        let is_kept = |other: Validity| {
+            other.until > now && (is_overlapping || other.from >= self.validity.from)
+        };
         current.retain(|other| *other == self.der || x509::validity(other).is_some_and(is_kept));
         if !current.contains(&self.der) {
             current.push(self.der.clone());
@@ -101,13 +137,18 @@ mod tests {
     #[test]
     fn a_ca_is_due_with_a_third_of_its_life_left() {
         let ca = Ca::make(day(0), 90 * DAY).unwrap();
-        assert_eq!([59, 60, 91].map(|number| ca.is_due(day(number))), [false, true, true]);
+        assert_eq!(
+            [59, 60, 91].map(|number| ca.is_due(day(number))),
+            [false, true, true]
+        );
     }
 
     #[test]
     fn a_leaf_never_outlives_its_ca() {
-        let (_, validity) =
-            Ca::make(day(0), 90 * DAY).unwrap().issue(&["a.example".into()], day(80), 30 * DAY).unwrap();
+        let (_, validity) = Ca::make(day(0), 90 * DAY)
+            .unwrap()
+            .issue(&["a.example".into()], day(80), 30 * DAY)
+            .unwrap();
         assert_eq!(validity.until, day(90));
     }
 
@@ -117,7 +158,11 @@ mod tests {
         let both = vec![old.der.clone(), new.der.clone()];
         assert_eq!(new.bundle(vec![old.der.clone()], day(60)), both);
         assert_eq!(new.bundle(both.clone(), day(61)), both[1..]);
-        assert_eq!(old.bundle(both.clone(), day(61)), both, "a replica that is behind took the new CA out");
+        assert_eq!(
+            old.bundle(both.clone(), day(61)),
+            both,
+            "a replica that is behind took the new CA out"
+        );
     }
 
     #[test]

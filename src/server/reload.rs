@@ -30,10 +30,18 @@ pub struct Watched {
 impl Watched {
     /// Call it before the first load, so that no change can fall between the two.
     pub fn new(what: &'static str, paths: Vec<PathBuf>) -> Self {
-        Self { what, loaded: fingerprint(&paths), paths }
+        Self {
+            what,
+            loaded: fingerprint(&paths),
+            paths,
+        }
     }
 
-    pub fn follow(mut self, state: &Arc<State>, load: impl Fn(&State) -> anyhow::Result<()> + Send + 'static) {
+    pub fn follow(
+        mut self,
+        state: &Arc<State>,
+        load: impl Fn(&State) -> anyhow::Result<()> + Send + 'static,
+    ) {
         let state = state.clone();
         std::thread::spawn(move || {
             let mut seen = self.loaded;
@@ -48,7 +56,11 @@ impl Watched {
                 let outcome = load(&state);
                 state.metrics.reloaded(self.what, outcome.is_ok());
                 if let Err(error) = outcome {
-                    tracing::error!(what = self.what, error = describe(&error), "{RELOAD_FAILED}");
+                    tracing::error!(
+                        what = self.what,
+                        error = describe(&error),
+                        "{RELOAD_FAILED}"
+                    );
                 }
             }
         });
@@ -59,7 +71,11 @@ fn fingerprint(paths: &[PathBuf]) -> u64 {
     let mut hasher = DefaultHasher::new();
     for file in paths.iter().flat_map(|path| source::files_below(path)) {
         let metadata = file.as_ref().ok().and_then(|file| file.metadata().ok());
-        (file, metadata.map(|it| (it.ino(), it.len(), it.ctime(), it.ctime_nsec()))).hash(&mut hasher);
+        (
+            file,
+            metadata.map(|it| (it.ino(), it.len(), it.ctime(), it.ctime_nsec())),
+        )
+            .hash(&mut hasher);
     }
     hasher.finish()
 }
@@ -67,9 +83,12 @@ fn fingerprint(paths: &[PathBuf]) -> u64 {
 /// Why a load failed, on one line.
 pub fn describe(error: &anyhow::Error) -> String {
     match error.downcast_ref() {
-        Some(LoadError::Invalid(problems)) => {
-            listed(problems.iter().filter(|it| it.severity == Severity::Error).map(Diagnostic::to_line))
-        }
+        Some(LoadError::Invalid(problems)) => listed(
+            problems
+                .iter()
+                .filter(|it| it.severity == Severity::Error)
+                .map(Diagnostic::to_line),
+        ),
         _ => format!("{error:#}"),
     }
 }
@@ -88,12 +107,18 @@ pub fn policy(folders: &[PathBuf]) -> anyhow::Result<Webhook> {
     for warning in &loaded.warnings {
         tracing::warn!(problem = warning.to_line(), "policy warning");
     }
-    Ok(Webhook { policy: Arc::new(loaded.policy) })
+    Ok(Webhook {
+        policy: Arc::new(loaded.policy),
+    })
 }
 
 /// A file that a tool has truncated and not yet filled looks like one that was emptied on purpose.
 pub fn refuse_emptied_files(old: &Policy, new: &Policy) -> anyhow::Result<()> {
-    let emptied = Vec::from_iter(new.blank_files.iter().filter(|file| old.documents().any(|(.., at)| at == *file)));
+    let emptied = Vec::from_iter(
+        new.blank_files
+            .iter()
+            .filter(|file| old.documents().any(|(.., at)| at == *file)),
+    );
     anyhow::ensure!(
         emptied.is_empty(),
         "{} had documents, and is now empty. To drop them, delete it or leave a comment in it.",
@@ -104,13 +129,24 @@ pub fn refuse_emptied_files(old: &Policy, new: &Policy) -> anyhow::Result<()> {
 
 /// A file that was cut short at a `---` is still valid, so the loss has to be said.
 pub fn report_removals(old: &Policy, new: &Policy, metrics: &Metrics) {
-    let kept: HashSet<(&str, &str)> = new.documents().map(|(kind, name, _)| (kind, name)).collect();
+    let kept: HashSet<(&str, &str)> = new
+        .documents()
+        .map(|(kind, name, _)| (kind, name))
+        .collect();
     let mut removed: BTreeMap<(&'static str, &str), Vec<&str>> = BTreeMap::new();
-    for (kind, name, file) in old.documents().filter(|(kind, name, _)| !kept.contains(&(*kind, *name))) {
+    for (kind, name, file) in old
+        .documents()
+        .filter(|(kind, name, _)| !kept.contains(&(*kind, *name)))
+    {
         removed.entry((kind, file)).or_default().push(name);
     }
     for ((kind, file), names) in removed {
         metrics.removed(kind, names.len());
-        tracing::warn!(kind, file, names = listed(names), "documents have left the policy");
+        tracing::warn!(
+            kind,
+            file,
+            names = listed(names),
+            "documents have left the policy"
+        );
     }
 }

@@ -18,38 +18,67 @@ use crate::admission::{Answer, Outcome, Phase};
 use crate::k8s::duration;
 
 pub fn routes(state: Arc<State>) -> Router {
-    let route = |phase: Phase| post(move |extract::State(state), request| review(state, phase, request));
-    Router::new().route("/validate", route(Phase::Validate)).route("/mutate", route(Phase::Mutate)).with_state(state)
+    let route =
+        |phase: Phase| post(move |extract::State(state), request| review(state, phase, request));
+    Router::new()
+        .route("/validate", route(Phase::Validate))
+        .route("/mutate", route(Phase::Mutate))
+        .with_state(state)
 }
 
 async fn review(state: Arc<State>, phase: Phase, request: extract::Request) -> Response {
     let version = request.version();
-    let mut response = respond(&state, phase, request).await.unwrap_or_else(|refusal| {
-        if let Some(limit) = refusal.limit {
-            state.metrics.refused(limit);
-        }
-        (refusal.status, refusal.why).into_response()
-    });
+    let mut response = respond(&state, phase, request)
+        .await
+        .unwrap_or_else(|refusal| {
+            if let Some(limit) = refusal.limit {
+                state.metrics.refused(limit);
+            }
+            (refusal.status, refusal.why).into_response()
+        });
     // The API server then dials again, and finds a replica that is staying.
     if version == Version::HTTP_11 && state.is_stopping.load(Ordering::Relaxed) {
-        response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+        response
+            .headers_mut()
+            .insert(CONNECTION, HeaderValue::from_static("close"));
     }
     response
 }
 
-async fn respond(state: &State, phase: Phase, request: extract::Request) -> Result<Response, Refusal> {
+async fn respond(
+    state: &State,
+    phase: Phase,
+    request: extract::Request,
+) -> Result<Response, Refusal> {
     let (head, body) = request.into_parts();
-    let review = body::read(body).await.inspect_err(|_| state.metrics.unreadable(phase))?;
+    let review = body::read(body)
+        .await
+        .inspect_err(|_| state.metrics.unreadable(phase))?;
     let (start, webhook) = (Instant::now(), state.webhook.load_full());
-    let ask = |revision: Option<&str>| webhook.answer(phase, &review.bytes, state.facts.load().as_deref(), revision);
+    let ask = |revision: Option<&str>| {
+        webhook.answer(
+            phase,
+            &review.bytes,
+            state.facts.load().as_deref(),
+            revision,
+        )
+    };
     let (size, team) = (review.bytes.len(), || webhook.team_of(&review.bytes));
     let mut answer = state.turns.take(size, team, || ask(None)).await?;
     let deadline = revisions::deadline(review_timeout(&head.uri));
-    if let Ok(Answer { revision_query: Some(query), .. }) = &answer
+    if let Ok(Answer {
+        revision_query: Some(query),
+        ..
+    }) = &answer
         && let Some(revisions) = &state.revisions
-        && let Some(revision) = revisions.revision(query, &webhook.policy.provenance, deadline, &state.metrics).await
+        && let Some(revision) = revisions
+            .revision(query, &webhook.policy.provenance, deadline, &state.metrics)
+            .await
     {
-        answer = state.turns.take(size, team, || ask(Some(&revision))).await?;
+        answer = state
+            .turns
+            .take(size, team, || ask(Some(&revision)))
+            .await?;
     }
     drop(review);
     let answer: Answer = match answer {
@@ -69,12 +98,16 @@ async fn respond(state: &State, phase: Phase, request: extract::Request) -> Resu
         Some(Outcome::Unopposed { user, object }) => state.losses.end(&user, &object),
         None => {}
     }
-    state.metrics.answered(phase, answer.record.as_ref(), start.elapsed());
+    state
+        .metrics
+        .answered(phase, answer.record.as_ref(), start.elapsed());
     if let Some(record) = &answer.record {
         state.log.review(record);
     }
     let mut response = Response::new(Body::from(body::hold(answer.body)?));
-    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+    response
+        .headers_mut()
+        .insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
     Ok(response)
 }
 

@@ -29,7 +29,10 @@ pub struct Revisions {
 
 impl Revisions {
     pub fn new(client: kube::Client) -> Self {
-        Self { client, reads: Semaphore::new(MAX_CONCURRENT_READS) }
+        Self {
+            client,
+            reads: Semaphore::new(MAX_CONCURRENT_READS),
+        }
     }
 
     /// `None` unless the writer is the loop's own account.
@@ -40,8 +43,12 @@ impl Revisions {
         deadline: Instant,
         metrics: &Metrics,
     ) -> Option<String> {
-        let read =
-            self.in_turn(deadline, applying::revision(&self.client, &query.source, &query.user, provenance)).await;
+        let read = self
+            .in_turn(
+                deadline,
+                applying::revision(&self.client, &query.source, &query.user, provenance),
+            )
+            .await;
         match &read {
             Ok(Some(_)) => metrics.read_revision("ok"),
             Ok(None) => metrics.read_revision("unconfirmed"),
@@ -55,15 +62,23 @@ impl Revisions {
     }
 
     pub async fn attempt(&self, id: &ObjectId, deadline: Instant) -> Option<String> {
-        self.in_turn(deadline, applying::attempt(&self.client, id)).await.ok()?
+        self.in_turn(deadline, applying::attempt(&self.client, id))
+            .await
+            .ok()?
     }
 
-    async fn in_turn<T>(&self, deadline: Instant, read: impl Future<Output = Result<T>>) -> Result<T> {
+    async fn in_turn<T>(
+        &self,
+        deadline: Instant,
+        read: impl Future<Output = Result<T>>,
+    ) -> Result<T> {
         let wait = deadline.saturating_duration_since(Instant::now());
         let in_turn = async {
             let _turn = self.reads.acquire().await?;
             read.await
         };
-        timeout_at(deadline, in_turn).await.unwrap_or_else(|_| Err(anyhow!("no answer within {wait:.0?}")))
+        timeout_at(deadline, in_turn)
+            .await
+            .unwrap_or_else(|_| Err(anyhow!("no answer within {wait:.0?}")))
     }
 }

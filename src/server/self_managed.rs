@@ -49,10 +49,19 @@ impl Progress {
     /// A CA can be published long after it was made, so its age alone does not show that replicas have moved to it.
     fn bundle(&self, ca: &Ca, mut current: Vec<Der>, now: Timestamp) -> Vec<Der> {
         let is_settled = |since: &Instant| since.elapsed() >= SETTLING + SWITCHING;
-        if self.published.as_ref().is_some_and(|(der, since)| *der == ca.der && is_settled(since)) {
+        if self
+            .published
+            .as_ref()
+            .is_some_and(|(der, since)| *der == ca.der && is_settled(since))
+        {
             return ca.bundle(current, now);
         }
-        for needed in self.serving.iter().map(|(serving, _)| &serving.der).chain([&ca.der]) {
+        for needed in self
+            .serving
+            .iter()
+            .map(|(serving, _)| &serving.der)
+            .chain([&ca.der])
+        {
             if !current.contains(needed) {
                 current.push(needed.clone());
             }
@@ -68,43 +77,77 @@ impl SelfManaged {
             let shared = tokio::time::timeout(API_TIMEOUT, self.share(&mut progress)).await;
             let shared = shared.context("the API server did not answer").flatten();
             // Without the API server, the CA in hand can still renew the certificate.
-            let renewed = self.renew(shared.as_ref().ok().cloned().flatten(), &mut progress, &state);
-            let error = shared.err().or(renewed.err()).map(|error| format!("{error:#}"));
+            let renewed = self.renew(
+                shared.as_ref().ok().cloned().flatten(),
+                &mut progress,
+                &state,
+            );
+            let error = shared
+                .err()
+                .or(renewed.err())
+                .map(|error| format!("{error:#}"));
             if error != last_error {
                 match &error {
-                    Some(error) => tracing::error!(what = "certificate", error, "cannot keep the certificate current"),
-                    None => tracing::info!(what = "certificate", "the certificate is kept current again"),
+                    Some(error) => tracing::error!(
+                        what = "certificate",
+                        error,
+                        "cannot keep the certificate current"
+                    ),
+                    None => tracing::info!(
+                        what = "certificate",
+                        "the certificate is kept current again"
+                    ),
                 }
                 state.metrics.reloaded("certificate", error.is_none());
                 last_error = error;
             }
-            tokio::time::sleep(if progress.serving.is_some() { INTERVAL } else { INTERVAL / 4 }).await;
+            tokio::time::sleep(if progress.serving.is_some() {
+                INTERVAL
+            } else {
+                INTERVAL / 4
+            })
+            .await;
         }
     }
 
     /// The Secret's CA, once the API servers trust it. `None` until then, and when another replica won a write.
     async fn share(&self, progress: &mut Progress) -> Result<Option<Arc<Ca>>> {
-        let Some(ca) = self.agree_on_ca().await? else { return Ok(None) };
+        let Some(ca) = self.agree_on_ca().await? else {
+            return Ok(None);
+        };
         if !self.publish(&ca, progress).await? {
             return Ok(None);
         }
-        progress.published.take_if(|(published, _)| *published != ca.der);
-        let (_, since) = progress.published.get_or_insert_with(|| (ca.der.clone(), Instant::now()));
+        progress
+            .published
+            .take_if(|(published, _)| *published != ca.der);
+        let (_, since) = progress
+            .published
+            .get_or_insert_with(|| (ca.der.clone(), Instant::now()));
         Ok((since.elapsed() >= SETTLING).then(|| Arc::new(ca)))
     }
 
     async fn agree_on_ca(&self) -> Result<Option<Ca>> {
-        let (secrets, name) = (Api::<Secret>::namespaced(self.client.clone(), &self.namespace), &self.secret);
+        let (secrets, name) = (
+            Api::<Secret>::namespaced(self.client.clone(), &self.namespace),
+            &self.secret,
+        );
         let about = || format!("Secret {}/{name}", self.namespace);
-        let existing = secrets.get_opt(name).await.with_context(|| format!("cannot read {}", about()))?;
+        let existing = secrets
+            .get_opt(name)
+            .await
+            .with_context(|| format!("cannot read {}", about()))?;
         if let Some(secret) = &existing {
             anyhow::ensure!(
                 secret.labels().contains_key(MADE_BY_DEMARC),
                 "demarc did not make {}, and leaves it alone. Mount it and pass --tls-cert, or name another in --tls-secret.",
                 about()
             );
-            let text = |key: &str| String::from_utf8(secret.data.as_ref()?.get(key)?.0.clone()).ok();
-            let ca = text("ca.crt").zip(text("ca.key")).and_then(|(certificate, key)| Ca::read(certificate, key));
+            let text =
+                |key: &str| String::from_utf8(secret.data.as_ref()?.get(key)?.0.clone()).ok();
+            let ca = text("ca.crt")
+                .zip(text("ca.key"))
+                .and_then(|(certificate, key)| Ca::read(certificate, key));
             if let Some(ca) = ca.filter(|ca| !ca.is_due(Timestamp::now())) {
                 return Ok(Some(ca));
             }
@@ -112,9 +155,14 @@ impl SelfManaged {
         let ca = Ca::make(Timestamp::now(), self.ca_lifetime)?;
         let mut secret = existing.clone().unwrap_or_default();
         secret.metadata.name = Some(name.clone());
-        secret.labels_mut().insert(MADE_BY_DEMARC.to_owned(), "true".to_owned());
+        secret
+            .labels_mut()
+            .insert(MADE_BY_DEMARC.to_owned(), "true".to_owned());
         let data = [("ca.crt", &ca.certificate_pem), ("ca.key", &ca.key_pem)];
-        secret.data = Some(data.map(|(key, pem)| (key.to_owned(), ByteString(pem.clone().into()))).into());
+        secret.data = Some(
+            data.map(|(key, pem)| (key.to_owned(), ByteString(pem.clone().into())))
+                .into(),
+        );
         let written = match existing {
             Some(_) => secrets.replace(name, &PostParams::default(), &secret).await,
             None => secrets.create(&PostParams::default(), &secret).await,
@@ -131,41 +179,70 @@ impl SelfManaged {
         let mut is_published = true;
         for (_, kind) in CONFIGURATIONS {
             let api = registration::configurations(&self.client, kind);
-            let found =
-                api.get_opt(REGISTRATION).await.with_context(|| format!("cannot read {kind} {REGISTRATION}"))?;
-            let Some(mut configuration) = found else { continue };
-            let webhooks = configuration.data.get_mut("webhooks").and_then(Value::as_array_mut).into_iter().flatten();
+            let found = api
+                .get_opt(REGISTRATION)
+                .await
+                .with_context(|| format!("cannot read {kind} {REGISTRATION}"))?;
+            let Some(mut configuration) = found else {
+                continue;
+            };
+            let webhooks = configuration
+                .data
+                .get_mut("webhooks")
+                .and_then(Value::as_array_mut)
+                .into_iter()
+                .flatten();
             let mut is_changed = false;
             for webhook in webhooks {
                 let current = x509::ca_bundle(webhook);
                 let wanted = progress.bundle(ca, current.clone(), Timestamp::now());
                 if wanted != current
-                    && let Some(config) = webhook.get_mut("clientConfig").and_then(Value::as_object_mut)
+                    && let Some(config) = webhook
+                        .get_mut("clientConfig")
+                        .and_then(Value::as_object_mut)
                 {
-                    config.insert("caBundle".to_owned(), x509::encode_ca_bundle(&wanted).into());
+                    config.insert(
+                        "caBundle".to_owned(),
+                        x509::encode_ca_bundle(&wanted).into(),
+                    );
                     is_changed = true;
                 }
             }
             if is_changed {
-                let params = PostParams { field_manager: Some("demarc".to_owned()), ..PostParams::default() };
+                let params = PostParams {
+                    field_manager: Some("demarc".to_owned()),
+                    ..PostParams::default()
+                };
                 let written = api.replace(REGISTRATION, &params, &configuration).await;
-                is_published &=
-                    has_won(written).with_context(|| format!("cannot write the CA bundle of {kind} {REGISTRATION}"))?;
+                is_published &= has_won(written).with_context(|| {
+                    format!("cannot write the CA bundle of {kind} {REGISTRATION}")
+                })?;
             }
         }
         Ok(is_published)
     }
 
-    fn renew(&self, trusted: Option<Arc<Ca>>, progress: &mut Progress, state: &State) -> Result<()> {
+    fn renew(
+        &self,
+        trusted: Option<Arc<Ca>>,
+        progress: &mut Progress,
+        state: &State,
+    ) -> Result<()> {
         let now = Timestamp::now();
-        let Some(ca) = trusted.or_else(|| progress.serving.as_ref().map(|(ca, _)| ca.clone())) else { return Ok(()) };
+        let Some(ca) = trusted.or_else(|| progress.serving.as_ref().map(|(ca, _)| ca.clone()))
+        else {
+            return Ok(());
+        };
         if let Some((issuer, validity)) = &progress.serving
             && issuer.der == ca.der
             && !own_ca::is_due(*validity, now)
         {
             return Ok(());
         }
-        anyhow::ensure!(now < ca.validity.until, "the CA has expired, and no new one could be published");
+        anyhow::ensure!(
+            now < ca.validity.until,
+            "the CA has expired, and no new one could be published"
+        );
         let (certificate, validity) = ca.issue(&self.names, now, self.lifetime)?;
         state.present(certificate)?;
         state.metrics.renewed();
@@ -191,9 +268,15 @@ mod tests {
         let (now, day) = (Timestamp::now(), Duration::from_secs(86_400));
         let [old, new] = [70, 10].map(|age| Arc::new(Ca::make(now - age * day, 90 * day).unwrap()));
         let (_, validity) = old.issue(&["a.example".into()], now, day).unwrap();
-        let progress = Progress { published: None, serving: Some((old.clone(), validity)) };
+        let progress = Progress {
+            published: None,
+            serving: Some((old.clone(), validity)),
+        };
         for current in [vec![old.der.clone()], Vec::new()] {
-            assert_eq!(progress.bundle(&new, current, now), [old.der.clone(), new.der.clone()]);
+            assert_eq!(
+                progress.bundle(&new, current, now),
+                [old.der.clone(), new.der.clone()]
+            );
         }
     }
 }

@@ -39,15 +39,23 @@ impl State {
         self.metrics.set_policy(policy);
         tracing::info!(digest = policy.digest, "policy loaded");
         if policy.provenance.stamps && self.revisions.is_none() {
-            tracing::warn!("without --cluster, what a loop applies is stamped with no commit, as a hand edit is");
+            tracing::warn!(
+                "without --cluster, what a loop applies is stamped with no commit, as a hand edit is"
+            );
         }
     }
 
     /// New connections get this certificate. Open ones carry on.
     pub fn present(&self, certificate: Certificate) -> anyhow::Result<()> {
-        let mut current = self.certificate.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut current = self
+            .certificate
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
         let expires = certificate.expiry()?;
-        anyhow::ensure!(current.is_none() || expires > Timestamp::now(), "the certificate expired at {expires}");
+        anyhow::ensure!(
+            current.is_none() || expires > Timestamp::now(),
+            "the certificate expired at {expires}"
+        );
         self.configure_tls(&certificate)?;
         *current = Some(certificate);
         Ok(())
@@ -59,12 +67,20 @@ impl State {
 
     /// Takes up a changed client CA.
     pub fn present_again(&self) -> anyhow::Result<()> {
-        let current = self.certificate.lock().unwrap_or_else(PoisonError::into_inner);
-        current.as_ref().map_or(Ok(()), |certificate| self.configure_tls(certificate))
+        let current = self
+            .certificate
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        current
+            .as_ref()
+            .map_or(Ok(()), |certificate| self.configure_tls(certificate))
     }
 
     fn configure_tls(&self, certificate: &Certificate) -> anyhow::Result<()> {
-        let (expires, config) = (certificate.expiry()?, certificate.server_config(self.client_check.as_ref())?);
+        let (expires, config) = (
+            certificate.expiry()?,
+            certificate.server_config(self.client_check.as_ref())?,
+        );
         self.metrics.expiry.set(expires.as_second());
         self.tls.store(Some(Arc::new(config)));
         tracing::info!(%expires, "certificate loaded");

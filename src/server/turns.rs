@@ -53,7 +53,13 @@ pub struct Turns {
 impl Turns {
     pub fn new() -> Self {
         let (medium, large) = (Semaphore::new(MAX_MEDIUM), Semaphore::new(MAX_LARGE));
-        Self { started: Instant::now(), lanes: ArcSwap::default(), slow_until: 0.into(), medium, large }
+        Self {
+            started: Instant::now(),
+            lanes: ArcSwap::default(),
+            slow_until: 0.into(),
+            medium,
+            large,
+        }
     }
 
     pub async fn take<T>(
@@ -62,19 +68,40 @@ impl Turns {
         team: impl Fn() -> String,
         answer: impl FnOnce() -> T,
     ) -> Result<T, Refusal> {
-        let is_later = |time: &AtomicU64| time.load(Ordering::Relaxed) > self.micros(Duration::ZERO);
-        let is_slow = || self.lanes.load().get(&team()).is_some_and(|lane| is_later(&lane.slow_until));
+        let is_later =
+            |time: &AtomicU64| time.load(Ordering::Relaxed) > self.micros(Duration::ZERO);
+        let is_slow = || {
+            self.lanes
+                .load()
+                .get(&team())
+                .is_some_and(|lane| is_later(&lane.slow_until))
+        };
         if size <= SMALL && !(is_later(&self.slow_until) && is_slow()) {
             return Ok(self.timed(&team, answer));
         }
         let lane = self.lane(&team());
-        let (ahead, _waiting) = (lane.bytes.fetch_add(size, Ordering::Relaxed), Waiting(&lane, size));
+        let (ahead, _waiting) = (
+            lane.bytes.fetch_add(size, Ordering::Relaxed),
+            Waiting(&lane, size),
+        );
         if ahead > 0 && ahead + size > MAX_WAITING_BYTES {
             return Err(TOO_MANY_OF_ONE);
         }
         let _own_turn = lane.turn.acquire().await;
-        let _room = if size <= MEDIUM { &self.medium } else { &self.large }.acquire().await;
-        Ok(tokio::task::block_in_place(|| if size <= SMALL { self.timed(&team, answer) } else { answer() }))
+        let _room = if size <= MEDIUM {
+            &self.medium
+        } else {
+            &self.large
+        }
+        .acquire()
+        .await;
+        Ok(tokio::task::block_in_place(|| {
+            if size <= SMALL {
+                self.timed(&team, answer)
+            } else {
+                answer()
+            }
+        }))
     }
 
     fn timed<T>(&self, team: &impl Fn() -> String, answer: impl FnOnce() -> T) -> T {
@@ -83,7 +110,9 @@ impl Turns {
         let took = thread_time().saturating_sub(start);
         if took > SLOW {
             let until = self.micros(took * PROBATION);
-            self.lane(&team()).slow_until.fetch_max(until, Ordering::Relaxed);
+            self.lane(&team())
+                .slow_until
+                .fetch_max(until, Ordering::Relaxed);
             self.slow_until.fetch_max(until, Ordering::Relaxed);
         }
         answer
@@ -100,11 +129,17 @@ impl Turns {
         }
         let (now, mut lane) = (
             self.micros(Duration::ZERO),
-            Arc::new(Lane { turn: Semaphore::new(1), bytes: 0.into(), slow_until: 0.into() }),
+            Arc::new(Lane {
+                turn: Semaphore::new(1),
+                bytes: 0.into(),
+                slow_until: 0.into(),
+            }),
         );
         self.lanes.rcu(|all| {
             let mut all = HashMap::clone(all);
-            all.retain(|_, it| it.bytes.load(Ordering::Relaxed) > 0 || it.slow_until.load(Ordering::Relaxed) > now);
+            all.retain(|_, it| {
+                it.bytes.load(Ordering::Relaxed) > 0 || it.slow_until.load(Ordering::Relaxed) > now
+            });
             lane = all.entry(team.to_owned()).or_insert(lane.clone()).clone();
             all
         });
@@ -114,7 +149,9 @@ impl Turns {
 
 /// Not the time of day, by which any review is slow on a busy machine.
 fn thread_time() -> Duration {
-    clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default()
+    clock_gettime(ClockId::ThreadCPUTime)
+        .try_into()
+        .unwrap_or_default()
 }
 
 #[cfg(test)]
@@ -129,12 +166,25 @@ mod tests {
         let (flooding, waiting) = (turns.clone(), turns.clone());
         let (started, has_started) = tokio::sync::oneshot::channel();
         let hold = move || started.send(()).map(|()| held.recv());
-        let first = tokio::spawn(async move { flooding.take(20 << 20, || "shop".into(), hold).await.is_ok() });
+        let first = tokio::spawn(async move {
+            flooding
+                .take(20 << 20, || "shop".into(), hold)
+                .await
+                .is_ok()
+        });
         has_started.await.unwrap();
-        let second = tokio::spawn(async move { waiting.take(1 << 20, || "shop".into(), || ()).await.is_ok() });
+        let second =
+            tokio::spawn(
+                async move { waiting.take(1 << 20, || "shop".into(), || ()).await.is_ok() },
+            );
 
         assert!(turns.take(20 << 20, || "shop".into(), || ()).await.is_err());
-        assert!(turns.take(20 << 20, || "payments".into(), || ()).await.is_ok());
+        assert!(
+            turns
+                .take(20 << 20, || "payments".into(), || ())
+                .await
+                .is_ok()
+        );
         assert!(turns.take(100, || "shop".into(), || ()).await.is_ok());
         assert!(!second.is_finished());
         release.send(()).unwrap();

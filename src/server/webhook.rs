@@ -62,7 +62,10 @@ pub async fn serve(options: Options) -> anyhow::Result<()> {
     });
     state.announce_policy();
     policy.follow(&state, move |state| {
-        let (old, new) = (state.webhook.load_full(), Arc::new(reload::policy(&options.policy)?));
+        let (old, new) = (
+            state.webhook.load_full(),
+            Arc::new(reload::policy(&options.policy)?),
+        );
         reload::refuse_emptied_files(&old.policy, &new.policy)?;
         state.webhook.store(new.clone());
         reload::report_removals(&old.policy, &new.policy, &state.metrics);
@@ -76,20 +79,41 @@ pub async fn serve(options: Options) -> anyhow::Result<()> {
             writer.metrics.cache_stale.set(facts.stale.is_some().into());
             writer.facts.store(Some(Arc::new(facts)));
         };
-        let keep = inventory::keep_facts(client, move || reader.webhook.load().policy.clone(), publish);
+        let keep = inventory::keep_facts(
+            client,
+            move || reader.webhook.load().policy.clone(),
+            publish,
+        );
         // On a thread of its own, since a large list takes seconds to read.
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()?;
         std::thread::spawn(move || runtime.block_on(keep));
     }
 
-    let (listener, admin_listener) = (bind(options.listen).await?, bind(options.admin_listen).await?);
-    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let (listener, admin_listener) = (
+        bind(options.listen).await?,
+        bind(options.admin_listen).await?,
+    );
+    let (mut terminate, mut interrupt) = (
+        signal(SignalKind::terminate())?,
+        signal(SignalKind::interrupt())?,
+    );
     tracing::info!(listen = %listener.local_addr()?, admin = %admin_listener.local_addr()?, "serving");
     let (drain, _) = watch::channel(());
-    let accepting = tokio::spawn(accept_tls(listener, reviews::routes(state.clone()), state.clone(), drain.clone()));
+    let accepting = tokio::spawn(accept_tls(
+        listener,
+        reviews::routes(state.clone()),
+        state.clone(),
+        drain.clone(),
+    ));
     let counter = state.clone();
     let refused = move |limit: Limit| counter.metrics.refused(limit);
-    tokio::spawn(accept_plain(admin_listener, admin::routes(state.clone()), refused));
+    tokio::spawn(accept_plain(
+        admin_listener,
+        admin::routes(state.clone()),
+        refused,
+    ));
 
     let delay = tokio::select! {
         _ = terminate.recv() => options.shutdown_delay,
@@ -103,14 +127,23 @@ pub async fn serve(options: Options) -> anyhow::Result<()> {
     // A connection accepted after the call to drain would never hear it.
     let _ = accepting.await;
     drain.send_replace(());
-    if tokio::time::timeout(DRAIN_TIME, drain.closed()).await.is_err() {
-        tracing::warn!(connections = drain.receiver_count(), "stopped with connections still open");
+    if tokio::time::timeout(DRAIN_TIME, drain.closed())
+        .await
+        .is_err()
+    {
+        tracing::warn!(
+            connections = drain.receiver_count(),
+            "stopped with connections still open"
+        );
     }
     Ok(())
 }
 
 fn provide_certificates(state: &Arc<State>, certificates: Certificates) -> anyhow::Result<()> {
-    let client_ca = state.client_check.as_ref().map(|check| check.ca_file.clone());
+    let client_ca = state
+        .client_check
+        .as_ref()
+        .map(|check| check.ca_file.clone());
     if let Some(file) = client_ca.clone()
         && !matches!(certificates, Certificates::Files { .. })
     {
@@ -120,7 +153,13 @@ fn provide_certificates(state: &Arc<State>, certificates: Certificates) -> anyho
         Certificates::Fixed(certificate) => state.present(certificate)?,
         Certificates::SelfManaged(controller) => drop(tokio::spawn(controller.run(state.clone()))),
         Certificates::Files { cert, key } => {
-            let files = Watched::new("certificate", [cert.clone(), key.clone()].into_iter().chain(client_ca).collect());
+            let files = Watched::new(
+                "certificate",
+                [cert.clone(), key.clone()]
+                    .into_iter()
+                    .chain(client_ca)
+                    .collect(),
+            );
             let load = move |state: &State| state.present(Certificate::read(&cert, &key)?);
             load(state)?;
             files.follow(state, load);

@@ -36,7 +36,13 @@ pub struct Diagnostic {
 
 impl Diagnostic {
     pub fn new(severity: Severity, message: String, location: Option<Location>) -> Self {
-        Self { severity, message, location, code: None, help: None }
+        Self {
+            severity,
+            message,
+            location,
+            code: None,
+            help: None,
+        }
     }
 
     pub fn error(message: String, location: Option<Location>) -> Self {
@@ -45,12 +51,19 @@ impl Diagnostic {
 
     /// `file:line: message`.
     pub fn to_line(&self) -> String {
-        self.location.as_ref().map(|location| format!("{}:{}: ", location.file, location.line)).unwrap_or_default()
+        self.location
+            .as_ref()
+            .map(|location| format!("{}:{}: ", location.file, location.line))
+            .unwrap_or_default()
             + &self.message
     }
 
     pub fn to_json(&self) -> serde_json::Value {
-        let (file, line) = self.location.as_ref().map(|location| (&location.file, location.line)).unzip();
+        let (file, line) = self
+            .location
+            .as_ref()
+            .map(|location| (&location.file, location.line))
+            .unzip();
         serde_json::json!({"severity": self.severity, "message": self.message, "file": file, "line": line})
     }
 
@@ -67,12 +80,20 @@ impl Diagnostic {
             None => title,
         });
         if let Some(location) = &self.location {
-            let snippet = Snippet::source(&location.excerpt).line_start(location.line).path(one_line(&location.file));
-            group = group.element(snippet.annotation(AnnotationKind::Primary.span(location.marked.clone())));
+            let snippet = Snippet::source(&location.excerpt)
+                .line_start(location.line)
+                .path(one_line(&location.file));
+            group = group
+                .element(snippet.annotation(AnnotationKind::Primary.span(location.marked.clone())));
         }
         if let Some(help) = &self.help {
             group = group.element(Level::HELP.no_name().message(one_line(help)));
         }
-        if coloured { Renderer::styled() } else { Renderer::plain() }.render(&[group])
+        if coloured {
+            Renderer::styled()
+        } else {
+            Renderer::plain()
+        }
+        .render(&[group])
     }
 }

@@ -40,10 +40,16 @@ impl Source {
     pub fn read(name: String, reader: impl Read) -> io::Result<Self> {
         let mut bytes = Vec::new();
         if reader.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_FILE_BYTES {
-            return Err(io::Error::other(format!("it is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20)));
+            return Err(io::Error::other(format!(
+                "it is larger than the limit of {} MiB",
+                MAX_FILE_BYTES >> 20
+            )));
         }
         match encoding_rs::UTF_8.decode(&bytes) {
-            (text, _, false) => Ok(Self { name, text: joined(&text).unwrap_or_else(|| text.into_owned()) }),
+            (text, _, false) => Ok(Self {
+                name,
+                text: joined(&text).unwrap_or_else(|| text.into_owned()),
+            }),
             _ => Err(io::Error::other("it is not Unicode text; save it as UTF-8")),
         }
     }
@@ -51,19 +57,29 @@ impl Source {
     /// The documents in the file, without the empty ones, and with lists of documents opened up. Also what is wrong with
     /// the others. A syntax error leaves none.
     pub fn documents(&self, dialect: Dialect) -> (Vec<Tree>, Vec<Diagnostic>) {
-        let trees: Vec<Tree> = match serde_saphyr::from_str_multiple_with_options(&self.text, options(dialect)) {
-            Ok(trees) => trees,
-            Err(error) => {
-                let mut message = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
-                if message.contains("<document start>") {
-                    message += ". Put `---` between documents.";
+        let trees: Vec<Tree> =
+            match serde_saphyr::from_str_multiple_with_options(&self.text, options(dialect)) {
+                Ok(trees) => trees,
+                Err(error) => {
+                    let mut message =
+                        error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
+                    if message.contains("<document start>") {
+                        message += ". Put `---` between documents.";
+                    }
+                    let location = error.location().map(|at| self.location(at));
+                    return (
+                        Vec::new(),
+                        vec![Diagnostic::error(
+                            format!("{UNPARSED}: {message}"),
+                            location,
+                        )],
+                    );
                 }
-                let location = error.location().map(|at| self.location(at));
-                return (Vec::new(), vec![Diagnostic::error(format!("{UNPARSED}: {message}"), location)]);
-            }
-        };
+            };
         let (mut documents, mut errors) = (Vec::new(), Vec::new());
-        trees.into_iter().for_each(|tree| tree.open_lists(&mut documents));
+        trees
+            .into_iter()
+            .for_each(|tree| tree.open_lists(&mut documents));
         documents.retain(|tree| {
             let Some(key) = tree.repeated_key() else { return true };
             let message = format!(
@@ -80,14 +96,29 @@ impl Source {
         let text = self.text.as_str();
         // A syntax error has only a line and a column.
         let by_line = || {
-            let line: usize =
-                text.split_inclusive('\n').take((at.line() as usize).saturating_sub(1)).map(str::len).sum();
-            let columns = text.get(line..).unwrap_or_default().chars().take((at.column() as usize).saturating_sub(1));
+            let line: usize = text
+                .split_inclusive('\n')
+                .take((at.line() as usize).saturating_sub(1))
+                .map(str::len)
+                .sum();
+            let columns = text
+                .get(line..)
+                .unwrap_or_default()
+                .chars()
+                .take((at.column() as usize).saturating_sub(1));
             line + columns.map(char::len_utf8).sum::<usize>()
         };
-        let start = text.floor_char_boundary(at.span().byte_offset().map_or_else(by_line, |offset| offset as usize));
-        let before = text.get(text.ceil_char_boundary(start.saturating_sub(EXCERPT_MARGIN))..start).unwrap_or_default();
-        let after = text.get(start..text.floor_char_boundary(start + EXCERPT_MARGIN)).unwrap_or_default();
+        let start = text.floor_char_boundary(
+            at.span()
+                .byte_offset()
+                .map_or_else(by_line, |offset| offset as usize),
+        );
+        let before = text
+            .get(text.ceil_char_boundary(start.saturating_sub(EXCERPT_MARGIN))..start)
+            .unwrap_or_default();
+        let after = text
+            .get(start..text.floor_char_boundary(start + EXCERPT_MARGIN))
+            .unwrap_or_default();
         let before = before.rsplit(['\n', '\r']).next().unwrap_or_default();
         let after = after.split(['\n', '\r']).next().unwrap_or_default();
         let length = after.floor_char_boundary(at.span().byte_len().unwrap_or_default() as usize);
@@ -134,7 +165,8 @@ fn joined(text: &str) -> Option<String> {
     }
     let (mut list, mut rest) = ("[".to_owned(), text);
     for value in values {
-        let (piece, after) = rest.split_at_checked(rest.len() - rest.trim_start().len() + value.get().len())?;
+        let (piece, after) =
+            rest.split_at_checked(rest.len() - rest.trim_start().len() + value.get().len())?;
         list.extend([piece, ","]);
         rest = after;
     }

@@ -36,7 +36,11 @@ impl Manifest {
     /// One with no name goes by its `generateName`.
     pub fn id(&self) -> ObjectId {
         let prefix = || self.tree.get("metadata")?.text("generateName");
-        ObjectId::new(self.kind(), &self.namespace, non_empty(&self.name).or_else(prefix).unwrap_or("(unnamed)"))
+        ObjectId::new(
+            self.kind(),
+            &self.namespace,
+            non_empty(&self.name).or_else(prefix).unwrap_or("(unnamed)"),
+        )
     }
 
     pub fn json(&self) -> String {
@@ -44,7 +48,11 @@ impl Manifest {
     }
 
     pub fn location(&self, path: &Path) -> Location {
-        let at = if path.is_empty() { self.tree.locate(&Path::of(&["kind"])) } else { self.tree.locate(path) };
+        let at = if path.is_empty() {
+            self.tree.locate(&Path::of(&["kind"]))
+        } else {
+            self.tree.locate(path)
+        };
         self.source.location(at)
     }
 }
@@ -67,12 +75,17 @@ impl Input {
         let mut input = Self::default();
         for path in paths {
             if path.as_os_str() == "-" {
-                input.add(path, Source::read("<stdin>".to_owned(), io::stdin()), default_namespace, true);
+                input.add(
+                    path,
+                    Source::read("<stdin>".to_owned(), io::stdin()),
+                    default_namespace,
+                    true,
+                );
             } else if path.is_dir() {
                 input.add_folder(path, default_namespace);
-            } else if let Some(folder) =
-                path.parent().filter(|_| is_kustomization(path) && !Plan::of([path].into_iter()).recipes.is_empty())
-            {
+            } else if let Some(folder) = path.parent().filter(|_| {
+                is_kustomization(path) && !Plan::of([path].into_iter()).recipes.is_empty()
+            }) {
                 input.add_folder(&FilePath::new(".").join(folder), default_namespace);
             } else {
                 input.add(path, Source::open(path), default_namespace, true);
@@ -94,35 +107,53 @@ impl Input {
         for file in files {
             match file {
                 Ok(file) if plan.covers(&file) => {}
-                Ok(file) if is_candidate(&file) => self.add(&file, Source::open(&file), default_namespace, false),
-                Ok(file) => self.skip(&file.display().to_string(), "not a .yaml, .yml or .json file"),
+                Ok(file) if is_candidate(&file) => {
+                    self.add(&file, Source::open(&file), default_namespace, false)
+                }
+                Ok(file) => self.skip(
+                    &file.display().to_string(),
+                    "not a .yaml, .yml or .json file",
+                ),
                 Err((link, why)) if link.is_symlink() && !is_candidate(&link) => {
                     self.skip(&link.display().to_string(), &why)
                 }
-                Err((path, why)) => self.fail(format!("cannot read {}: {why}", path.display()), None),
+                Err((path, why)) => {
+                    self.fail(format!("cannot read {}: {why}", path.display()), None)
+                }
             }
         }
     }
 
     fn fail(&mut self, message: impl Into<String>, location: Option<Location>) {
-        self.errors.push(Diagnostic::error(message.into(), location));
+        self.errors
+            .push(Diagnostic::error(message.into(), location));
     }
 
     fn skip(&mut self, what: &str, why: &str) {
         self.skipped.push(format!("{}: {why}", one_line(what)));
     }
 
-    fn add(&mut self, path: &FilePath, source: io::Result<Source>, default_namespace: &str, is_named: bool) {
+    fn add(
+        &mut self,
+        path: &FilePath,
+        source: io::Result<Source>,
+        default_namespace: &str,
+        is_named: bool,
+    ) {
         let source = match source {
             Ok(source) => Rc::new(source),
-            Err(error) => return self.fail(format!("cannot read {}: {error}", path.display()), None),
+            Err(error) => {
+                return self.fail(format!("cannot read {}: {error}", path.display()), None);
+            }
         };
         // This is what a failed `kustomize build` leaves in a pipe.
         if path.as_os_str() == "-" && source.text.trim().is_empty() {
             return self.fail("standard input is empty", None);
         }
         let (trees, errors) = source.documents(Dialect::Manifest);
-        trees.into_iter().for_each(|tree| self.add_document(&source, tree, default_namespace));
+        trees
+            .into_iter()
+            .for_each(|tree| self.add_document(&source, tree, default_namespace));
         // A broken manifest must not pass for some other file.
         if is_named || source.text.contains("apiVersion") {
             self.errors.extend(errors);
@@ -135,14 +166,30 @@ impl Input {
         let location = |path: &[&str]| source.location(tree.locate(&Path::of(path)));
         let position = || format!("{}:{}", source.name, location(&[]).line);
         let Some(kind) = kind_of(&tree) else {
-            let has = |key: &str| tree.entries().iter().any(|(written, _)| written.value.eq_ignore_ascii_case(key));
+            let has = |key: &str| {
+                tree.entries()
+                    .iter()
+                    .any(|(written, _)| written.value.eq_ignore_ascii_case(key))
+            };
             if has("metadata") && (has("kind") || has("apiVersion")) {
-                return self.fail("a manifest needs both `apiVersion` and `kind`, spelt just so", Some(location(&[])));
+                return self.fail(
+                    "a manifest needs both `apiVersion` and `kind`, spelt just so",
+                    Some(location(&[])),
+                );
             }
-            return self.skip(&position(), "not a manifest, since it has no apiVersion and kind");
+            return self.skip(
+                &position(),
+                "not a manifest, since it has no apiVersion and kind",
+            );
         };
         if NOT_APPLIED.contains(&kind.group) {
-            return self.skip(&position(), &format!("the kind {} is not applied to a cluster", one_line(kind.name)));
+            return self.skip(
+                &position(),
+                &format!(
+                    "the kind {} is not applied to a cluster",
+                    one_line(kind.name)
+                ),
+            );
         }
         if let Some(message) = misspelling(kind, tree.text("apiVersion").unwrap_or_default()) {
             return self.fail(message, Some(location(&["kind"])));
@@ -150,29 +197,49 @@ impl Input {
         let metadata = tree.get("metadata");
         let text = |key: &str| metadata.and_then(|metadata| non_empty(metadata.text(key)?));
         let namespace = metadata.and_then(|metadata| metadata.get("namespace"));
-        if namespace.is_some_and(|namespace| !namespace.is_null() && !namespace.to_json().is_string()) {
-            return self.fail("a namespace is text; put it in quotes", Some(location(&["metadata", "namespace"])));
+        if namespace
+            .is_some_and(|namespace| !namespace.is_null() && !namespace.to_json().is_string())
+        {
+            return self.fail(
+                "a namespace is text; put it in quotes",
+                Some(location(&["metadata", "namespace"])),
+            );
         }
         let name = text("name").unwrap_or_default().to_owned();
         let namespace = match kind {
             kinds::NAMESPACE => name.clone(),
-            _ if kind.is_cluster_scoped() && (kind.is_known() || text("namespace").is_none()) => String::new(),
+            _ if kind.is_cluster_scoped() && (kind.is_known() || text("namespace").is_none()) => {
+                String::new()
+            }
             _ => text("namespace").unwrap_or(default_namespace).to_owned(),
         };
-        self.manifests.push(Manifest { source: source.clone(), tree, namespace, name });
+        self.manifests.push(Manifest {
+            source: source.clone(),
+            tree,
+            namespace,
+            name,
+        });
     }
 }
 
 /// No rule would read a misspelt kind, so it would pass here and fail in the cluster.
 fn misspelling(kind: Kind<'_>, api_version: &str) -> Option<String> {
     let is_meant = |known: &Kind<'_>| {
-        known.name.eq_ignore_ascii_case(kind.name) && (kind.group.is_empty() || kind.group == known.group)
+        known.name.eq_ignore_ascii_case(kind.name)
+            && (kind.group.is_empty() || kind.group == known.group)
     };
     if kind.is_known() {
         return None;
     }
     let meant = kinds::known().find(is_meant)?;
-    let version = if meant.group.is_empty() { "v1".to_owned() } else { format!("{}/<version>", meant.group) };
+    let version = if meant.group.is_empty() {
+        "v1".to_owned()
+    } else {
+        format!("{}/<version>", meant.group)
+    };
     let (kind, api_version) = (quoted(kind.name), quoted(api_version));
-    Some(format!("there is no {kind} in {api_version}. Write `kind: {}` and `apiVersion: {version}`.", meant.name))
+    Some(format!(
+        "there is no {kind} in {api_version}. Write `kind: {}` and `apiVersion: {version}`.",
+        meant.name
+    ))
 }

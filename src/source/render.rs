@@ -11,8 +11,11 @@ use super::tree::{Shape, Tree};
 use crate::text::clipped;
 
 pub fn is_kustomization(file: &Path) -> bool {
-    file.file_name()
-        .is_some_and(|name| ["kustomization.yaml", "kustomization.yml", "Kustomization"].iter().any(|it| name == *it))
+    file.file_name().is_some_and(|name| {
+        ["kustomization.yaml", "kustomization.yml", "Kustomization"]
+            .iter()
+            .any(|it| name == *it)
+    })
 }
 
 /// The fields of a kustomization that name files or folders. A list on the way stands for its entries.
@@ -22,7 +25,15 @@ const PATH_FIELDS: &str = "resources bases components crds configurations genera
     configMapGenerator.env secretGenerator.files secretGenerator.envs secretGenerator.env";
 
 /// What belongs to a chart, beside its files of values.
-const CHART_PARTS: [&str; 7] = ["Chart.yaml", "templates", "charts", "crds", "files", "ci", "tests"];
+const CHART_PARTS: [&str; 7] = [
+    "Chart.yaml",
+    "templates",
+    "charts",
+    "crds",
+    "files",
+    "ci",
+    "tests",
+];
 
 pub struct Recipe {
     pub folder: PathBuf,
@@ -58,69 +69,128 @@ impl Plan {
         // What an overlay builds on is checked through that overlay. One that is part of a circle is rendered, and fails.
         let mut rendered = Vec::from_iter(overlays.iter().filter(|it| it.needs_rendering));
         let used = inputs_of(rendered.iter().copied(), &overlays);
-        let reached = inputs_of(rendered.iter().copied().filter(|it| !used.contains(&resolved(&it.folder))), &overlays);
+        let reached = inputs_of(
+            rendered
+                .iter()
+                .copied()
+                .filter(|it| !used.contains(&resolved(&it.folder))),
+            &overlays,
+        );
         rendered.retain(|it| !reached.contains(&resolved(&it.folder)));
-        plan.recipes.extend(rendered.iter().map(|it| Recipe { folder: it.folder.clone(), is_chart: false }));
+        plan.recipes.extend(rendered.iter().map(|it| Recipe {
+            folder: it.folder.clone(),
+            is_chart: false,
+        }));
         plan.inputs = used;
         charts.sort_by_key(|folder| folder.components().count());
         for folder in charts {
             if !plan.covers(folder) {
-                let names = resolved(folder).read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name());
-                let is_part = |name: &str| CHART_PARTS.contains(&name) || name.starts_with("values");
+                let names = resolved(folder)
+                    .read_dir()
+                    .into_iter()
+                    .flatten()
+                    .flatten()
+                    .map(|entry| entry.file_name());
+                let is_part =
+                    |name: &str| CHART_PARTS.contains(&name) || name.starts_with("values");
                 let parts = names.filter(|name| name.to_str().is_some_and(is_part));
-                plan.inputs.extend(parts.map(|name| resolved(&folder.join(name))));
-                plan.recipes.push(Recipe { folder: folder.to_owned(), is_chart: true });
+                plan.inputs
+                    .extend(parts.map(|name| resolved(&folder.join(name))));
+                plan.recipes.push(Recipe {
+                    folder: folder.to_owned(),
+                    is_chart: true,
+                });
             }
         }
         plan
     }
 
     pub fn covers(&self, path: &Path) -> bool {
-        !self.inputs.is_empty() && resolved(path).ancestors().any(|it| self.inputs.contains(it))
+        !self.inputs.is_empty()
+            && resolved(path)
+                .ancestors()
+                .any(|it| self.inputs.contains(it))
     }
 }
 
 /// All that these name, themselves or through other kustomizations.
-fn inputs_of<'k>(first: impl Iterator<Item = &'k Kustomization>, all: &'k [Kustomization]) -> BTreeSet<PathBuf> {
-    let (mut inputs, mut pending) = (BTreeSet::new(), Vec::from_iter(first.flat_map(|it| &it.named)));
+fn inputs_of<'k>(
+    first: impl Iterator<Item = &'k Kustomization>,
+    all: &'k [Kustomization],
+) -> BTreeSet<PathBuf> {
+    let (mut inputs, mut pending) = (
+        BTreeSet::new(),
+        Vec::from_iter(first.flat_map(|it| &it.named)),
+    );
     while let Some(path) = pending.pop() {
         if inputs.insert(path.clone()) {
-            pending.extend(all.iter().filter(|it| resolved(&it.folder) == *path).flat_map(|it| &it.named));
+            pending.extend(
+                all.iter()
+                    .filter(|it| resolved(&it.folder) == *path)
+                    .flat_map(|it| &it.named),
+            );
         }
     }
     inputs
 }
 
 fn resolved(path: &Path) -> PathBuf {
-    Path::new(".").join(path).canonicalize().unwrap_or_else(|_| path.to_owned())
+    Path::new(".")
+        .join(path)
+        .canonicalize()
+        .unwrap_or_else(|_| path.to_owned())
 }
 
 impl Kustomization {
     /// `None` if the file is one of Flux's, or cannot be read. It is then taken for a manifest.
     fn read(file: &Path, folder: &Path) -> Option<Self> {
-        let tree = Source::open(file).ok()?.documents(Dialect::Manifest).0.into_iter().next()?;
-        if tree.text("apiVersion").is_some_and(|version| !version.starts_with("kustomize.config.k8s.io")) {
+        let tree = Source::open(file)
+            .ok()?
+            .documents(Dialect::Manifest)
+            .0
+            .into_iter()
+            .next()?;
+        if tree
+            .text("apiVersion")
+            .is_some_and(|version| !version.starts_with("kustomize.config.k8s.io"))
+        {
             return None;
         }
         let home = resolved(folder);
-        let texts = Vec::from_iter(PATH_FIELDS.split_whitespace().flat_map(|field| texts_at(&tree, field)));
+        let texts = Vec::from_iter(
+            PATH_FIELDS
+                .split_whitespace()
+                .flat_map(|field| texts_at(&tree, field)),
+        );
         // A generator names a file as KEY=PATH. Whatever is no path is no file either.
-        let paths = texts.iter().filter_map(|text| home.join(text.rsplit('=').next()?).canonicalize().ok());
-        let named = Vec::from_iter(paths.filter(|path| !home.starts_with(path)));
-        let is_list = tree
-            .entries()
+        let paths = texts
             .iter()
-            .all(|(key, _)| ["apiVersion", "kind", "metadata", "resources"].contains(&key.value.as_str()));
+            .filter_map(|text| home.join(text.rsplit('=').next()?).canonicalize().ok());
+        let named = Vec::from_iter(paths.filter(|path| !home.starts_with(path)));
+        let is_list = tree.entries().iter().all(|(key, _)| {
+            ["apiVersion", "kind", "metadata", "resources"].contains(&key.value.as_str())
+        });
         let is_read_anyway = |text: &&str| {
-            let Ok(path) = home.join(text).canonicalize() else { return false };
-            let is_visible = |below: &Path| below.iter().all(|name| !name.as_encoded_bytes().starts_with(b"."));
+            let Ok(path) = home.join(text).canonicalize() else {
+                return false;
+            };
+            let is_visible = |below: &Path| {
+                below
+                    .iter()
+                    .all(|name| !name.as_encoded_bytes().starts_with(b"."))
+            };
             path.strip_prefix(&home).is_ok_and(is_visible)
                 && (path.is_dir() || has_extension(&path, &["yaml", "yml", "json"]))
         };
         // A Component is rendered only by the overlays that use it.
         let is_component = tree.text("kind") == Some("Component");
-        let needs_rendering = !(is_component || is_list && texts_at(&tree, "resources").iter().all(is_read_anyway));
-        Some(Self { folder: folder.to_owned(), named, needs_rendering })
+        let needs_rendering =
+            !(is_component || is_list && texts_at(&tree, "resources").iter().all(is_read_anyway));
+        Some(Self {
+            folder: folder.to_owned(),
+            named,
+            needs_rendering,
+        })
     }
 }
 
@@ -128,8 +198,14 @@ fn texts_at<'t>(tree: &'t Tree, field: &str) -> Vec<&'t str> {
     let (key, rest) = field.split_once('.').unwrap_or((field, ""));
     match &tree.shape {
         Shape::Scalar(value) => Vec::from_iter(value.as_str().filter(|_| field.is_empty())),
-        Shape::List(items) => items.iter().flat_map(|item| texts_at(item, field)).collect(),
-        Shape::Map(_) => tree.get(key).map(|value| texts_at(value, rest)).unwrap_or_default(),
+        Shape::List(items) => items
+            .iter()
+            .flat_map(|item| texts_at(item, field))
+            .collect(),
+        Shape::Map(_) => tree
+            .get(key)
+            .map(|value| texts_at(value, rest))
+            .unwrap_or_default(),
     }
 }
 
@@ -139,7 +215,10 @@ impl Recipe {
         let (what, tools): (_, &[(&str, &[&str])]) = if self.is_chart {
             ("a Helm chart", &[("helm", &["template", &namespace])])
         } else {
-            ("a Kustomize overlay", &[("kustomize", &["build"]), ("kubectl", &["kustomize"])])
+            (
+                "a Kustomize overlay",
+                &[("kustomize", &["build"]), ("kubectl", &["kustomize"])],
+            )
         };
         for (program, arguments) in tools {
             // An absolute path is never taken for a flag, a URL or a chart's name.
@@ -154,13 +233,20 @@ impl Recipe {
             };
             if !output.status.success() {
                 let why = String::from_utf8_lossy(&output.stderr);
-                return Err(format!("{program} cannot render {folder}: {}", clipped(why.trim(), 1000)));
+                return Err(format!(
+                    "{program} cannot render {folder}: {}",
+                    clipped(why.trim(), 1000)
+                ));
             }
             let source = Source::read(format!("{folder} (rendered)"), output.stdout.as_slice());
-            return source.map_err(|error| format!("cannot read what {program} makes of {folder}: {error}"));
+            return source
+                .map_err(|error| format!("cannot read what {program} makes of {folder}: {error}"));
         }
-        let (programs, command) =
-            if self.is_chart { ("helm", "helm template") } else { ("kustomize or kubectl", "kustomize build") };
+        let (programs, command) = if self.is_chart {
+            ("helm", "helm template")
+        } else {
+            ("kustomize or kubectl", "kustomize build")
+        };
         Err(format!(
             "{folder} is {what}, which must be rendered first. Install {programs}, or pass the output of `{command}`."
         ))

@@ -34,7 +34,10 @@ impl Tree {
     }
 
     pub fn get(&self, key: &str) -> Option<&Self> {
-        self.entries().iter().find(|(name, _)| name.value == key).map(|(_, value)| value)
+        self.entries()
+            .iter()
+            .find(|(name, _)| name.value == key)
+            .map(|(_, value)| value)
     }
 
     pub fn text(&self, key: &str) -> Option<&str> {
@@ -52,7 +55,10 @@ impl Tree {
         match &self.shape {
             Shape::Scalar(value) => value.clone(),
             Shape::List(items) => items.iter().map(Self::to_json).collect(),
-            Shape::Map(entries) => entries.iter().map(|(key, value)| (key.value.clone(), value.to_json())).collect(),
+            Shape::Map(entries) => entries
+                .iter()
+                .map(|(key, value)| (key.value.clone(), value.to_json()))
+                .collect(),
         }
     }
 
@@ -63,31 +69,49 @@ impl Tree {
 
     /// The same, and in which layer.
     pub fn locate_in_layer(&self, path: &Path) -> (YamlLocation, usize) {
-        let start = |tree: &Self| (tree.start(), tree.entries().first().map_or(tree.layer, |(_, value)| value.layer));
+        let start = |tree: &Self| {
+            (
+                tree.start(),
+                tree.entries()
+                    .first()
+                    .map_or(tree.layer, |(_, value)| value.layer),
+            )
+        };
         let (mut tree, mut at) = (self, start(self));
         for step in &path.0 {
             let child = match (step, &tree.shape) {
-                (Step::Index(index), Shape::List(items)) => items.get(*index).map(|item| (item, start(item))),
-                (Step::Key(key), Shape::Map(_)) => {
-                    tree.search(key).map(|(name, value)| (value, (name.referenced, value.layer)))
+                (Step::Index(index), Shape::List(items)) => {
+                    items.get(*index).map(|item| (item, start(item)))
                 }
+                (Step::Key(key), Shape::Map(_)) => tree
+                    .search(key)
+                    .map(|(name, value)| (value, (name.referenced, value.layer))),
                 _ => None,
             };
             let Some(child) = child else { return at };
             (tree, at) = child;
         }
-        if matches!(tree.shape, Shape::Scalar(_)) && !tree.is_null() { (tree.at, tree.layer) } else { at }
+        if matches!(tree.shape, Shape::Scalar(_)) && !tree.is_null() {
+            (tree.at, tree.layer)
+        } else {
+            at
+        }
     }
 
     /// A map can have a finding for each of its entries, so a scan for each would be quadratic.
     fn search(&self, key: &str) -> Option<&(Spanned<String>, Self)> {
-        let key_at = |position: &usize| self.entries().get(*position).map(|(name, _)| name.value.as_str());
+        let key_at = |position: &usize| {
+            self.entries()
+                .get(*position)
+                .map(|(name, _)| name.value.as_str())
+        };
         let sorted = self.sorted.get_or_init(|| {
             let mut positions: Box<[usize]> = (0..self.entries().len()).collect();
             positions.sort_by_key(key_at);
             positions
         });
-        self.entries().get(*sorted.get(sorted.binary_search_by_key(&Some(key), key_at).ok()?)?)
+        self.entries()
+            .get(*sorted.get(sorted.binary_search_by_key(&Some(key), key_at).ok()?)?)
     }
 
     /// A key that one of its maps has twice, at the second place.
@@ -96,9 +120,13 @@ impl Tree {
         match &self.shape {
             Shape::Scalar(_) => None,
             Shape::List(items) => items.iter().find_map(Self::repeated_key),
-            Shape::Map(entries) => entries
-                .iter()
-                .find_map(|(key, value)| if seen.insert(&key.value) { value.repeated_key() } else { Some(key) }),
+            Shape::Map(entries) => entries.iter().find_map(|(key, value)| {
+                if seen.insert(&key.value) {
+                    value.repeated_key()
+                } else {
+                    Some(key)
+                }
+            }),
         }
     }
 
@@ -135,13 +163,17 @@ impl Tree {
             Shape::List(items) => items.iter_mut().for_each(|item| item.adopt(layer, false)),
             Shape::Map(entries) => {
                 entries.retain(|(_, value)| !(drops_nulls && value.is_null()));
-                entries.iter_mut().for_each(|(_, value)| value.adopt(layer, drops_nulls));
+                entries
+                    .iter_mut()
+                    .for_each(|(_, value)| value.adopt(layer, drops_nulls));
             }
         }
     }
 
     fn start(&self) -> YamlLocation {
-        self.entries().first().map_or(self.at, |(key, _)| key.referenced)
+        self.entries()
+            .first()
+            .map_or(self.at, |(key, _)| key.referenced)
     }
 
     fn set_if_absent(&mut self, key: &str, text: &str) {
@@ -149,7 +181,12 @@ impl Tree {
         if is_absent && let Shape::Map(entries) = &mut self.shape {
             entries.push((
                 Spanned::new(key.to_owned(), at, at),
-                Self { at, shape: Shape::Scalar(text.into()), layer: 0, sorted: OnceCell::new() },
+                Self {
+                    at,
+                    shape: Shape::Scalar(text.into()),
+                    layer: 0,
+                    sorted: OnceCell::new(),
+                },
             ));
             self.sorted.take();
         }
@@ -157,23 +194,38 @@ impl Tree {
 
     pub(super) fn open_lists(self, documents: &mut Vec<Self>) {
         // A custom kind may be called AllowList too, but an object has a name and a list has none.
-        let is_named = self.get("metadata").is_some_and(|metadata| metadata.get("name").is_some());
-        let of_kind =
-            self.text("kind").and_then(|kind| kind.strip_suffix("List")).filter(|kind| kind.is_empty() || !is_named);
-        let inherited = of_kind.filter(|kind| !kind.is_empty()).zip(self.text("apiVersion"));
-        let inherited =
-            inherited.map(|(kind, version)| [("kind", kind.to_owned()), ("apiVersion", version.to_owned())]);
+        let is_named = self
+            .get("metadata")
+            .is_some_and(|metadata| metadata.get("name").is_some());
+        let of_kind = self
+            .text("kind")
+            .and_then(|kind| kind.strip_suffix("List"))
+            .filter(|kind| kind.is_empty() || !is_named);
+        let inherited = of_kind
+            .filter(|kind| !kind.is_empty())
+            .zip(self.text("apiVersion"));
+        let inherited = inherited.map(|(kind, version)| {
+            [
+                ("kind", kind.to_owned()),
+                ("apiVersion", version.to_owned()),
+            ]
+        });
         let is_list = of_kind.is_some() && self.get("items").is_some();
         match self.shape {
             Shape::Scalar(Value::Null) => {}
-            Shape::List(items) => items.into_iter().for_each(|item| item.open_lists(documents)),
+            Shape::List(items) => items
+                .into_iter()
+                .for_each(|item| item.open_lists(documents)),
             Shape::Map(entries) if is_list => {
                 let first = documents.len();
                 let items = entries.into_iter().filter(|(key, _)| key.value == "items");
                 items.for_each(|(_, items)| items.open_lists(documents));
                 // The API server leaves these out of the items of a typed list.
                 for item in documents.iter_mut().skip(first) {
-                    inherited.iter().flatten().for_each(|(key, value)| item.set_if_absent(key, value));
+                    inherited
+                        .iter()
+                        .flatten()
+                        .for_each(|(key, value)| item.set_if_absent(key, value));
                 }
             }
             _ => documents.push(self),
@@ -184,7 +236,12 @@ impl Tree {
 impl<'de> Deserialize<'de> for Tree {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let spanned = Spanned::<Shape>::deserialize(deserializer)?;
-        Ok(Self { at: spanned.referenced, shape: spanned.value, layer: 0, sorted: OnceCell::new() })
+        Ok(Self {
+            at: spanned.referenced,
+            shape: spanned.value,
+            layer: 0,
+            sorted: OnceCell::new(),
+        })
     }
 }
 
@@ -229,11 +286,17 @@ impl<'de> Visitor<'de> for ShapeVisitor {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut seq: A) -> Result<Shape, A::Error> {
-        std::iter::from_fn(|| seq.next_element().transpose()).collect::<Result<_, _>>().map(fitted).map(Shape::List)
+        std::iter::from_fn(|| seq.next_element().transpose())
+            .collect::<Result<_, _>>()
+            .map(fitted)
+            .map(Shape::List)
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Shape, A::Error> {
-        std::iter::from_fn(|| map.next_entry().transpose()).collect::<Result<_, _>>().map(fitted).map(Shape::Map)
+        std::iter::from_fn(|| map.next_entry().transpose())
+            .collect::<Result<_, _>>()
+            .map(fitted)
+            .map(Shape::Map)
     }
 }
 

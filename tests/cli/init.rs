@@ -5,19 +5,37 @@ use crate::{Folder, assert_has, items};
 #[test]
 fn a_blank_policy_passes_lint_and_only_records() {
     let folder = Folder::new();
-    folder.run("init").exits(0).prints("demarc lint --policy policies");
-    assert_eq!(folder.run("lint --policy policies -o json").exits(0).json()["problems"], json!([]));
+    folder
+        .run("init")
+        .exits(0)
+        .prints("demarc lint --policy policies");
+    assert_eq!(
+        folder.run("lint --policy policies -o json").exits(0).json()["problems"],
+        json!([])
+    );
 
     // The commented example is a valid Tenant.
     let tenants = std::fs::read_to_string(folder.path("policies/tenants.yaml")).unwrap();
     folder.write(
         "policies/tenants.yaml",
-        tenants.split_once('\n').unwrap().1.replace("\n# ", "\n").replace("# ---", "---"),
+        tenants
+            .split_once('\n')
+            .unwrap()
+            .1
+            .replace("\n# ", "\n")
+            .replace("# ---", "---"),
     );
     let route = crate::committed("manifests/examples/refused.yaml");
-    let report = folder.pipe("check --policy policies -o json -", route).exits(0).json();
+    let report = folder
+        .pipe("check --policy policies -o json -", route)
+        .exits(0)
+        .json();
     assert_has(&report.to_string(), "route/timeout");
-    assert!(items(&report["findings"]).iter().all(|finding| finding["action"] == "audit"));
+    assert!(
+        items(&report["findings"])
+            .iter()
+            .all(|finding| finding["action"] == "audit")
+    );
 }
 
 #[test]
@@ -25,14 +43,23 @@ fn takes_the_root_namespace() {
     let folder = Folder::new();
     folder.run("init new/policy --root-namespace mesh").exits(0);
     folder.run("lint --policy new/policy").exits(0);
-    assert_has(&std::fs::read_to_string(folder.path("new/policy/mesh.yaml")).unwrap(), "rootNamespace: \"mesh\"");
+    assert_has(
+        &std::fs::read_to_string(folder.path("new/policy/mesh.yaml")).unwrap(),
+        "rootNamespace: \"mesh\"",
+    );
 }
 
 #[test]
 fn leaves_an_existing_policy_alone() {
     let folder = Folder::new();
-    folder.run("init policy").exits(2).complains("is already there");
-    assert_eq!(std::fs::read_to_string(folder.path("policy/mesh.yaml")).unwrap(), crate::MESH);
+    folder
+        .run("init policy")
+        .exits(2)
+        .complains("is already there");
+    assert_eq!(
+        std::fs::read_to_string(folder.path("policy/mesh.yaml")).unwrap(),
+        crate::MESH
+    );
 }
 
 #[test]

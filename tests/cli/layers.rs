@@ -8,14 +8,25 @@ use crate::{Folder, assert_lacks};
 const BOTH: &str = "--policy policy --policy east";
 
 fn document(kind: &str, name: &str, spec: &str) -> String {
-    format!("---\napiVersion: demarc.dev/v1\nkind: {kind}\nmetadata: {{name: {name}}}\nspec:\n  {spec}\n")
+    format!(
+        "---\napiVersion: demarc.dev/v1\nkind: {kind}\nmetadata: {{name: {name}}}\nspec:\n  {spec}\n"
+    )
 }
 
 fn layered() -> Folder {
     let folder = Folder::new();
-    folder.write("east/shop.yaml", document("Tenant", "shop", "hosts: [east.example.com]"));
-    folder.write("east/payments.yaml", document("Tenant", "payments", "rules: {route/timeout: null}"));
-    folder.write("east/lab.yaml", document("Tenant", "lab", "namespaces: [lab]"));
+    folder.write(
+        "east/shop.yaml",
+        document("Tenant", "shop", "hosts: [east.example.com]"),
+    );
+    folder.write(
+        "east/payments.yaml",
+        document("Tenant", "payments", "rules: {route/timeout: null}"),
+    );
+    folder.write(
+        "east/lab.yaml",
+        document("Tenant", "lab", "namespaces: [lab]"),
+    );
     folder
 }
 
@@ -28,10 +39,22 @@ fn digest(folder: &Folder, flags: &str) -> Value {
 #[test]
 fn a_later_folder_patches_and_adds() {
     let documents: Vec<Value> =
-        serde_saphyr::from_multiple(&layered().run(&format!("render {BOTH}")).exits(0).stdout).unwrap();
-    let spec = |name: &str| &documents.iter().find(|it| it["metadata"]["name"] == name).unwrap()["spec"];
-    assert_eq!(*spec("shop"), json!({"namespaces": ["shop"], "hosts": ["east.example.com"]}));
-    assert_eq!(spec("payments")["rules"], json!({"isolation/export": {"default": "private"}}));
+        serde_saphyr::from_multiple(&layered().run(&format!("render {BOTH}")).exits(0).stdout)
+            .unwrap();
+    let spec = |name: &str| {
+        &documents
+            .iter()
+            .find(|it| it["metadata"]["name"] == name)
+            .unwrap()["spec"]
+    };
+    assert_eq!(
+        *spec("shop"),
+        json!({"namespaces": ["shop"], "hosts": ["east.example.com"]})
+    );
+    assert_eq!(
+        spec("payments")["rules"],
+        json!({"isolation/export": {"default": "private"}})
+    );
     assert_eq!(*spec("lab"), json!({"namespaces": ["lab"]}));
 }
 
@@ -41,47 +64,100 @@ fn the_stream_the_chart_and_the_server_have_the_same_digest() {
     let expected = digest(&folder, BOTH);
     assert_ne!(digest(&folder, "--policy policy"), expected);
     let stream = folder.run(&format!("render {BOTH}")).exits(0).stdout;
-    assert_eq!(folder.pipe("lint -o json --policy -", stream).exits(0).json()["digest"], expected);
-    let values: Value =
-        serde_saphyr::from_str(&folder.run(&format!("registration {BOTH} -o helm-values")).exits(0).stdout).unwrap();
-    folder.write("mounted/policy.yaml", values["policy"]["files"]["policy.yaml"].as_str().unwrap());
+    assert_eq!(
+        folder
+            .pipe("lint -o json --policy -", stream)
+            .exits(0)
+            .json()["digest"],
+        expected
+    );
+    let values: Value = serde_saphyr::from_str(
+        &folder
+            .run(&format!("registration {BOTH} -o helm-values"))
+            .exits(0)
+            .stdout,
+    )
+    .unwrap();
+    folder.write(
+        "mounted/policy.yaml",
+        values["policy"]["files"]["policy.yaml"].as_str().unwrap(),
+    );
     assert_eq!(digest(&folder, "--policy mounted"), expected);
 
     let server = LocalServer::start(folder, "--policy east --dev-cert-out tls.crt");
-    assert_eq!(server.get("/status").1.parse::<Value>().unwrap()["policy"], expected);
+    assert_eq!(
+        server.get("/status").1.parse::<Value>().unwrap()["policy"],
+        expected
+    );
 }
 
 #[test]
 fn an_error_points_into_the_file_that_set_the_value() {
     let folder = layered();
-    folder.write("east/shop.yaml", document("Tenant", "shop", "egress: [a.example]\n  hosts: ['a b']\n  hots: []"));
-    folder.write("east/mesh.yaml", document("Mesh", "test", "rules: {route/timeout: {default: 1h}}"));
-    folder.write("east/extra.yaml", document("Authority", "extra", "subjects: []"));
+    folder.write(
+        "east/shop.yaml",
+        document(
+            "Tenant",
+            "shop",
+            "egress: [a.example]\n  hosts: ['a b']\n  hots: []",
+        ),
+    );
+    folder.write(
+        "east/mesh.yaml",
+        document("Mesh", "test", "rules: {route/timeout: {default: 1h}}"),
+    );
+    folder.write(
+        "east/extra.yaml",
+        document("Authority", "extra", "subjects: []"),
+    );
     let problems = folder.run(&format!("lint -o json {BOTH}")).exits(1).json();
-    let places =
-        crate::items(&problems["problems"]).iter().map(|it| format!("{}:{}", it["file"].as_str().unwrap(), it["line"]));
+    let places = crate::items(&problems["problems"])
+        .iter()
+        .map(|it| format!("{}:{}", it["file"].as_str().unwrap(), it["line"]));
     let places = std::collections::BTreeSet::from_iter(places);
     assert_eq!(
         Vec::from_iter(places),
-        ["east/mesh.yaml:6", "east/shop.yaml:7", "east/shop.yaml:8", "policy/mesh.yaml:6"]
+        [
+            "east/mesh.yaml:6",
+            "east/shop.yaml:7",
+            "east/shop.yaml:8",
+            "policy/mesh.yaml:6"
+        ]
     );
 }
 
 #[test]
 fn one_folder_still_may_not_have_a_document_twice() {
     let folder = layered();
-    folder.write("east/twice.yaml", document("Tenant", "shop", "namespaces: [other]"));
-    folder.run(&format!("lint {BOTH}")).exits(1).prints("another Authority or Tenant is called \"shop\"");
+    folder.write(
+        "east/twice.yaml",
+        document("Tenant", "shop", "namespaces: [other]"),
+    );
+    folder
+        .run(&format!("lint {BOTH}"))
+        .exits(1)
+        .prints("another Authority or Tenant is called \"shop\"");
 }
 
 #[test]
 fn a_kustomization_and_cases_are_no_part_of_the_policy() {
     let folder = Folder::new();
     let before = digest(&folder, "--policy policy");
-    folder.write("policy/kustomization.yaml", "configMapGenerator: [{name: policy, files: [mesh.yaml]}]");
+    folder.write(
+        "policy/kustomization.yaml",
+        "configMapGenerator: [{name: policy, files: [mesh.yaml]}]",
+    );
     folder.write("policy/cases.yaml", "cases: []");
     assert_eq!(digest(&folder, "--policy policy"), before);
-    let values = folder.run("registration --policy policy -o helm-values").exits(0).stdout;
-    ["kustomization.yaml", "cases.yaml"].iter().for_each(|name| assert_lacks(&values, name));
-    folder.pipe("lint --policy -", "").exits(2).complains("standard input is empty");
+    let values = folder
+        .run("registration --policy policy -o helm-values")
+        .exits(0)
+        .stdout;
+    ["kustomization.yaml", "cases.yaml"]
+        .iter()
+        .for_each(|name| assert_lacks(&values, name));
+    folder
+        .pipe("lint --policy -", "")
+        .exits(2)
+        .complains("standard input is empty");
 }

@@ -16,7 +16,11 @@ const MIB: usize = 1 << 20;
 /// A request of which only the head has been sent.
 fn begin(server: &LocalServer, header: &str) -> Stream {
     let mut stream = server.tls("http/1.1");
-    write!(stream, "POST /validate HTTP/1.1\r\nhost: localhost\r\n{header}\r\n\r\n").unwrap();
+    write!(
+        stream,
+        "POST /validate HTTP/1.1\r\nhost: localhost\r\n{header}\r\n\r\n"
+    )
+    .unwrap();
     stream
 }
 
@@ -49,7 +53,9 @@ fn assert_still_answers(server: &LocalServer) {
 
 #[track_caller]
 fn assert_counted(server: &LocalServer, limit: &str, count: usize) {
-    server.reports(&format!("demarc_refusals_total{{limit=\"{limit}\"}} {count}"));
+    server.reports(&format!(
+        "demarc_refusals_total{{limit=\"{limit}\"}} {count}"
+    ));
 }
 
 fn with_spec(key: &str, value: Value) -> Value {
@@ -71,11 +77,24 @@ fn assert_malformed(server: &LocalServer, review: &str, why: &str) {
 #[test]
 fn a_body_over_32_mib_is_refused_whether_declared_or_chunked() {
     let server = LocalServer::new();
-    let too_large = (413, "the review is larger than the limit of 32 MiB\n".to_owned());
+    let too_large = (
+        413,
+        "the review is larger than the limit of 32 MiB\n".to_owned(),
+    );
     assert_eq!(server.post("/validate", &padded(32 * MIB)).0, 200);
-    assert_eq!(refusal(begin(&server, &format!("content-length: {}", 32 * MIB + 1))), too_large);
-    let chunk = [format!("{:x}\r\n", 32 * MIB + 1).into_bytes(), padded(32 * MIB + 1)].concat();
-    assert_eq!(refusal(offer(&server, "transfer-encoding: chunked", &chunk)), too_large);
+    assert_eq!(
+        refusal(begin(&server, &format!("content-length: {}", 32 * MIB + 1))),
+        too_large
+    );
+    let chunk = [
+        format!("{:x}\r\n", 32 * MIB + 1).into_bytes(),
+        padded(32 * MIB + 1),
+    ]
+    .concat();
+    assert_eq!(
+        refusal(offer(&server, "transfer-encoding: chunked", &chunk)),
+        too_large
+    );
     assert_counted(&server, "body_size", 2);
     assert_still_answers(&server);
 }
@@ -84,7 +103,8 @@ fn a_body_over_32_mib_is_refused_whether_declared_or_chunked() {
 fn headers_over_64_kib_are_refused() {
     let server = LocalServer::new();
     let mut stream = server.tls("http/1.1");
-    let _ = stream.write_all(format!("POST /validate HTTP/1.1\r\nx: {}", "x".repeat(128 << 10)).as_bytes());
+    let _ = stream
+        .write_all(format!("POST /validate HTTP/1.1\r\nx: {}", "x".repeat(128 << 10)).as_bytes());
     assert_eq!(refusal(stream).0, 431);
     assert_still_answers(&server);
 }
@@ -93,9 +113,14 @@ fn headers_over_64_kib_are_refused() {
 fn an_object_nested_too_deeply_is_denied() {
     let server = LocalServer::new();
     let nested = |depth: usize| {
-        with_spec("x", json!("here")).to_string().replace("\"here\"", &("[".repeat(depth) + &"]".repeat(depth)))
+        with_spec("x", json!("here"))
+            .to_string()
+            .replace("\"here\"", &("[".repeat(depth) + &"]".repeat(depth)))
     };
-    assert_has(&server.post("/validate", nested(120).as_bytes()).1, r#""allowed":true"#);
+    assert_has(
+        &server.post("/validate", nested(120).as_bytes()).1,
+        r#""allowed":true"#,
+    );
     for depth in [128, 1_000_000] {
         assert_malformed(&server, &nested(depth), "recursion limit");
     }
@@ -103,7 +128,11 @@ fn an_object_nested_too_deeply_is_denied() {
 
 #[test]
 fn an_object_with_too_many_values_is_denied() {
-    assert_malformed(&LocalServer::new(), &with_spec("x", json!(vec![0; 250_000])).to_string(), "250000 values");
+    assert_malformed(
+        &LocalServer::new(),
+        &with_spec("x", json!(vec![0; 250_000])).to_string(),
+        "250000 values",
+    );
 }
 
 #[test]
@@ -120,8 +149,20 @@ fn large_bodies_in_flight_crowd_out_only_large_ones() {
     let (server, body) = (LocalServer::new(), padded(31 * MIB));
     let length = format!("content-length: {}", body.len());
     let unfinished = [(); 3].map(|()| offer(&server, &length, &body[1..]));
-    let another = || refusal(offer(&server, &format!("content-length: {}", 4 * MIB), &padded(4 * MIB)));
-    eventually("one is refused", || another() == (503, "too many large reviews are in flight; try again\n".to_owned()));
+    let another = || {
+        refusal(offer(
+            &server,
+            &format!("content-length: {}", 4 * MIB),
+            &padded(4 * MIB),
+        ))
+    };
+    eventually("one is refused", || {
+        another()
+            == (
+                503,
+                "too many large reviews are in flight; try again\n".to_owned(),
+            )
+    });
     assert_eq!(server.post("/validate", &padded(128 << 10)).0, 200);
     assert_still_answers(&server);
     drop(unfinished);
@@ -132,8 +173,16 @@ fn large_bodies_in_flight_crowd_out_only_large_ones() {
 fn answers_that_are_not_read_count_against_the_memory_limit() {
     // The answer repeats the uid, and is too large for the sockets' buffers.
     let server = LocalServer::new();
-    let body = admitted().to_string().replace("uid-shop", &"u".repeat(25 * MIB));
-    let send = || offer(&server, &format!("content-length: {}", body.len()), body.as_bytes());
+    let body = admitted()
+        .to_string()
+        .replace("uid-shop", &"u".repeat(25 * MIB));
+    let send = || {
+        offer(
+            &server,
+            &format!("content-length: {}", body.len()),
+            body.as_bytes(),
+        )
+    };
     let unread = [(); 3].map(|()| {
         let (mut stream, mut status) = (send(), [0; 12]);
         stream.read_exact(&mut status).unwrap();
@@ -144,14 +193,25 @@ fn answers_that_are_not_read_count_against_the_memory_limit() {
     assert_counted(&server, "memory", 1);
     assert_still_answers(&server);
     drop(unread);
-    let large = || offer(&server, &format!("content-length: {}", 25 * MIB), &padded(25 * MIB));
+    let large = || {
+        offer(
+            &server,
+            &format!("content-length: {}", 25 * MIB),
+            &padded(25 * MIB),
+        )
+    };
     eventually("the memory is free", || refusal(large()).0 == 200);
 }
 
 #[test]
 fn past_the_limit_the_longest_unused_connection_gives_way() {
     let (server, review) = (LocalServer::new(), admitted().to_string());
-    let ask = |stream: &mut Stream| assert_eq!(exchange(stream, "POST", "/validate", review.as_bytes()).0, 200);
+    let ask = |stream: &mut Stream| {
+        assert_eq!(
+            exchange(stream, "POST", "/validate", review.as_bytes()).0,
+            200
+        )
+    };
     let mut open: Vec<Stream> = Vec::new();
     for _ in 0..900 {
         let mut stream = server.tls("http/1.1");
@@ -171,7 +231,10 @@ fn past_the_limit_the_longest_unused_connection_gives_way() {
 fn idle_connections_do_not_starve_the_probes() {
     let server = LocalServer::new();
     let _idle = [(); 200].map(|()| server.connect_to_admin());
-    assert_eq!([server.get("/readyz").0, server.get("/healthz").0], [200, 200]);
+    assert_eq!(
+        [server.get("/readyz").0, server.get("/healthz").0],
+        [200, 200]
+    );
 }
 
 #[test]
@@ -182,11 +245,26 @@ fn a_slow_handshake_body_or_probe_is_cut_off() {
     spare.conn.complete_io(&mut spare.sock).unwrap();
     let slow = offer(&server, "content-length: 100", b"{");
     assert_still_answers(&server);
-    assert_eq!(silent.map(|mut stream| stream.read(&mut [0]).unwrap()), [0, 0]);
-    assert_eq!(refusal(slow), (408, "the review did not arrive within 10 s\n".to_owned()));
+    assert_eq!(
+        silent.map(|mut stream| stream.read(&mut [0]).unwrap()),
+        [0, 0]
+    );
+    assert_eq!(
+        refusal(slow),
+        (408, "the review did not arrive within 10 s\n".to_owned())
+    );
     assert_counted(&server, "handshake_time", 1);
     assert_counted(&server, "read_time", 2);
 
     // The API server keeps connections that it dialled and then did not need, and uses them later.
-    assert_eq!(exchange(&mut spare, "POST", "/validate", admitted().to_string().as_bytes()).0, 200);
+    assert_eq!(
+        exchange(
+            &mut spare,
+            "POST",
+            "/validate",
+            admitted().to_string().as_bytes()
+        )
+        .0,
+        200
+    );
 }

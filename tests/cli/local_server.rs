@@ -23,8 +23,14 @@ impl LocalServer {
     }
 
     pub fn start(folder: Folder, flags: &str) -> Self {
-        let server = Server::start(Server::command(&format!("--policy policy {flags}")).current_dir(folder.path(".")));
-        let local = Self { server, folder, lines_read: Cell::new(0) };
+        let server = Server::start(
+            Server::command(&format!("--policy policy {flags}")).current_dir(folder.path(".")),
+        );
+        let local = Self {
+            server,
+            folder,
+            lines_read: Cell::new(0),
+        };
         local.next_logged("serving");
         local
     }
@@ -32,13 +38,17 @@ impl LocalServer {
     /// Waits for the next line of the log.
     pub fn next_line(&self) -> Value {
         let index = self.lines_read.replace(self.lines_read.get() + 1);
-        eventually("there is another line in the log", || self.log().len() > index);
+        eventually("there is another line in the log", || {
+            self.log().len() > index
+        });
         self.log().swap_remove(index)
     }
 
     /// Passes over the log up to the next line with this message.
     pub fn next_logged(&self, message: &str) -> Value {
-        std::iter::repeat_with(|| self.next_line()).find(|line| line["message"] == message).unwrap()
+        std::iter::repeat_with(|| self.next_line())
+            .find(|line| line["message"] == message)
+            .unwrap()
     }
 
     /// Replaces a file in one step, so that the server never reads half of it.
@@ -66,7 +76,10 @@ impl LocalServer {
         let (status, body) = self.post(path, review.to_string().as_bytes());
         assert_eq!(status, 200, "{body}");
         let answer: Value = serde_json::from_str(&body).unwrap();
-        assert_eq!([&answer["apiVersion"], &answer["kind"]], ["admission.k8s.io/v1", "AdmissionReview"]);
+        assert_eq!(
+            [&answer["apiVersion"], &answer["kind"]],
+            ["admission.k8s.io/v1", "AdmissionReview"]
+        );
         assert_eq!(answer["response"]["uid"], review["request"]["uid"]);
         answer["response"].clone()
     }

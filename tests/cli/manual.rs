@@ -25,7 +25,11 @@ fn console_blocks_show_what_their_commands_print() {
         let shown = console_lines(&text);
         if !shown.is_empty() {
             let printed = replay(&shown);
-            assert!(printed.lines().eq(shown), "the commands of {} now print:\n{printed}", page.display());
+            assert!(
+                printed.lines().eq(shown),
+                "the commands of {} now print:\n{printed}",
+                page.display()
+            );
         }
     }
 }
@@ -34,20 +38,41 @@ fn console_blocks_show_what_their_commands_print() {
 fn generated_files_are_current() {
     let fresh = TempDir::new().unwrap();
     let script = Path::new(ROOT).join("scripts/reference");
-    assert!(Command::new(script).arg(fresh.path()).env("DEMARC", DEMARC).status().unwrap().success());
-    for file in ["docs/reference/commands.md", "docs/reference/rules.md", "schema/policy.json", "schema/cases.json"] {
-        assert!(read(fresh.path().join(file)) == read(file), "{file} is stale: run `scripts/reference`");
+    assert!(
+        Command::new(script)
+            .arg(fresh.path())
+            .env("DEMARC", DEMARC)
+            .status()
+            .unwrap()
+            .success()
+    );
+    for file in [
+        "docs/reference/commands.md",
+        "docs/reference/rules.md",
+        "schema/policy.json",
+        "schema/cases.json",
+    ] {
+        assert!(
+            read(fresh.path().join(file)) == read(file),
+            "{file} is stale: run `scripts/reference`"
+        );
     }
 }
 
 #[test]
 fn the_reference_names_every_field_of_a_policy() {
     let schema: Value = serde_json::from_str(&read("schema/policy.json")).unwrap();
-    let reference =
-        read("docs/reference/policy.md") + &read("docs/reference/claims.md") + &read("docs/reference/custom-rules.md");
+    let reference = read("docs/reference/policy.md")
+        + &read("docs/reference/claims.md")
+        + &read("docs/reference/custom-rules.md");
     for kind in schema["allOf"].as_array().unwrap() {
-        for field in kind["then"]["properties"]["spec"]["properties"].as_object().unwrap().keys() {
-            let is_named = reference.contains(&format!("`{field}`")) || reference.contains(&format!("`{field}."));
+        for field in kind["then"]["properties"]["spec"]["properties"]
+            .as_object()
+            .unwrap()
+            .keys()
+        {
+            let is_named = reference.contains(&format!("`{field}`"))
+                || reference.contains(&format!("`{field}."));
             assert!(is_named, "the reference lacks the field {field}");
         }
     }
@@ -59,8 +84,13 @@ fn relative_links_and_anchors_resolve() {
     for page in pages() {
         for link in relative_links(&read(&page)) {
             let (path, anchor) = link.split_once('#').unwrap_or((link, ""));
-            let target = if path.is_empty() { page.clone() } else { page.with_file_name(path) };
-            if !target.exists() || !(anchor.is_empty() || anchors(&read(&target)).contains(anchor)) {
+            let target = if path.is_empty() {
+                page.clone()
+            } else {
+                page.with_file_name(path)
+            };
+            if !target.exists() || !(anchor.is_empty() || anchors(&read(&target)).contains(anchor))
+            {
                 broken.push(format!("{}: {link}", page.display()));
             }
         }
@@ -78,8 +108,13 @@ fn pages() -> Vec<PathBuf> {
         let name = entry.file_name().to_string_lossy();
         entry.depth() == 0 || !(name.starts_with('.') || name == "target")
     };
-    let paths = WalkDir::new(ROOT).into_iter().filter_entry(is_ours).map(|entry| entry.unwrap().into_path());
-    paths.filter(|path| path.extension().is_some_and(|extension| extension == "md")).collect()
+    let paths = WalkDir::new(ROOT)
+        .into_iter()
+        .filter_entry(is_ours)
+        .map(|entry| entry.unwrap().into_path());
+    paths
+        .filter(|path| path.extension().is_some_and(|extension| extension == "md"))
+        .collect()
 }
 
 /// Pairs each line with the language of the code block that holds it, if one does. Fences are left out.
@@ -96,25 +131,44 @@ fn lines_by_block(page: &str) -> Vec<(Option<&str>, &str)> {
 }
 
 fn console_lines(page: &str) -> Vec<&str> {
-    lines_by_block(page).into_iter().filter(|(block, _)| *block == Some("console")).map(|(_, line)| line).collect()
+    lines_by_block(page)
+        .into_iter()
+        .filter(|(block, _)| *block == Some("console"))
+        .map(|(_, line)| line)
+        .collect()
 }
 
 fn prose_lines(page: &str) -> impl Iterator<Item = &str> {
-    lines_by_block(page).into_iter().filter(|(block, _)| block.is_none()).map(|(_, line)| line)
+    lines_by_block(page)
+        .into_iter()
+        .filter(|(block, _)| block.is_none())
+        .map(|(_, line)| line)
 }
 
 fn relative_links(page: &str) -> impl Iterator<Item = &str> {
     let links = prose_lines(page).flat_map(|line| line.split("](").skip(1));
-    links.filter_map(|rest| rest.split(')').next()).filter(|link| !link.contains("://"))
+    links
+        .filter_map(|rest| rest.split(')').next())
+        .filter(|link| !link.contains("://"))
 }
 
 /// The anchors that GitHub gives to a page's headings.
 fn anchors(page: &str) -> BTreeSet<String> {
     let anchor = |heading: &str| {
-        let title = heading.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
-        title.chars().filter(|c| c.is_alphanumeric() || matches!(c, '-' | '_')).collect()
+        let title = heading
+            .trim_start_matches('#')
+            .trim()
+            .to_lowercase()
+            .replace(' ', "-");
+        title
+            .chars()
+            .filter(|c| c.is_alphanumeric() || matches!(c, '-' | '_'))
+            .collect()
     };
-    prose_lines(page).filter(|line| line.starts_with('#')).map(anchor).collect()
+    prose_lines(page)
+        .filter(|line| line.starts_with('#'))
+        .map(anchor)
+        .collect()
 }
 
 /// The commands of a transcript. Each starts with `$ `, and continues after a backslash.
@@ -132,9 +186,11 @@ fn commands(transcript: &[&str]) -> Vec<String> {
 /// Runs a transcript's commands in one shell, from the repository's root, and returns the transcript of that run.
 fn replay(transcript: &[&str]) -> String {
     // Both listeners are open at once, so that the two ports differ.
-    let free_addresses =
-        ADDRESSES.map(|_| TcpListener::bind("127.0.0.1:0").unwrap()).map(|it| it.local_addr().unwrap().to_string());
-    let mut script = "exec 2>&1\ntrap '{ kill -KILL $(jobs -p); wait; } 2>/dev/null' EXIT\n".to_owned();
+    let free_addresses = ADDRESSES
+        .map(|_| TcpListener::bind("127.0.0.1:0").unwrap())
+        .map(|it| it.local_addr().unwrap().to_string());
+    let mut script =
+        "exec 2>&1\ntrap '{ kill -KILL $(jobs -p); wait; } 2>/dev/null' EXIT\n".to_owned();
     for mut command in commands(transcript) {
         script += &format!("cat <<'END'\n$ {command}\nEND\n");
         for (shown, free) in iter::zip(ADDRESSES, &free_addresses) {
@@ -144,9 +200,19 @@ fn replay(transcript: &[&str]) -> String {
     }
 
     let scratch = TempDir::new().unwrap();
-    let path = format!("{}:{}", Path::new(DEMARC).parent().unwrap().display(), env::var("PATH").unwrap());
+    let path = format!(
+        "{}:{}",
+        Path::new(DEMARC).parent().unwrap().display(),
+        env::var("PATH").unwrap()
+    );
     let mut shell = Command::new("bash");
-    shell.args(["-c", &script]).current_dir(ROOT).stdin(Stdio::null());
-    shell.env_clear().env("PATH", path).env("TMPDIR", scratch.path());
+    shell
+        .args(["-c", &script])
+        .current_dir(ROOT)
+        .stdin(Stdio::null());
+    shell
+        .env_clear()
+        .env("PATH", path)
+        .env("TMPDIR", scratch.path());
     String::from_utf8(shell.output().unwrap().stdout).unwrap()
 }

@@ -14,7 +14,10 @@ use crate::support::browser::Browser;
 use crate::{Folder, assert_has, assert_lacks};
 
 fn page(folder: &Folder) -> Browser {
-    folder.write("map.html", folder.run(&format!("{MAP} --output html")).stdout);
+    folder.write(
+        "map.html",
+        folder.run(&format!("{MAP} --output html")).stdout,
+    );
     Browser::showing(&format!("file://{}", folder.path("map.html").display()))
 }
 
@@ -22,12 +25,21 @@ fn page(folder: &Folder) -> Browser {
 #[ignore = "needs chromium: run `make test`"]
 fn says_what_needs_attention_in_light_and_dark() {
     let mut browser = page(&example());
-    assert_eq!(browser.rows("#boundaries"), ["ConfigMap shop/database | assumed | shop #shop data #data-platform"]);
-    assert_has(&browser.rows("#findings")[0], "warn seam/quota | ResourceQuota shop/compute");
+    assert_eq!(
+        browser.rows("#boundaries"),
+        ["ConfigMap shop/database | assumed | shop #shop data #data-platform"]
+    );
+    assert_has(
+        &browser.rows("#findings")[0],
+        "warn seam/quota | ResourceQuota shop/compute",
+    );
     for (scheme, colour) in [("light", "rgb(245, 246, 248)"), ("dark", "rgb(17, 21, 28)")] {
         let features = json!([{"name": "prefers-color-scheme", "value": scheme}]);
         browser.call("Emulation.setEmulatedMedia", json!({"features": features}));
-        assert_eq!(browser.eval("getComputedStyle(document.body).backgroundColor"), colour);
+        assert_eq!(
+            browser.eval("getComputedStyle(document.body).backgroundColor"),
+            colour
+        );
     }
 }
 
@@ -37,14 +49,23 @@ fn what_was_not_read_is_not_all_clear() {
     let folder = example();
     folder.write("data/shop.yaml", "");
     let mut browser = page(&folder);
-    assert_has(&browser.text("header"), "estate mapped from the repositories on 20");
-    assert_has(&browser.text("#errors"), "No manifests were given for data, catalog, payments.");
+    assert_has(
+        &browser.text("header"),
+        "estate mapped from the repositories on 20",
+    );
+    assert_has(
+        &browser.text("#errors"),
+        "No manifests were given for data, catalog, payments.",
+    );
     assert_has(&browser.text("#totals"), "Open boundaries\nnone seen");
     assert_eq!(browser.rows("#inputs")[2], "data | data | no manifests");
     browser.open("team=payments");
     assert_has(&browser.text("#routes"), "Its routes are not known");
     browser.open("tenants");
-    assert_eq!(browser.rows("#tenants")[0], "catalog #catalog |  | not read | not read | not read");
+    assert_eq!(
+        browser.rows("#tenants")[0],
+        "catalog #catalog |  | not read | not read | not read"
+    );
 }
 
 #[test]
@@ -52,9 +73,18 @@ fn what_was_not_read_is_not_all_clear() {
 fn says_who_owns_a_thing_and_whom_to_ask() {
     let mut browser = page(&example());
     for (words, first) in [
-        ("istio-injection", "zone/platform/mesh-labels | Claim | platform #platform-help"),
-        ("pod-security.kubernetes.io/warn", "pod-security | Claim | security #security"),
-        ("public gateway", "Gateway istio-ingress/public | Object | platform #platform-help"),
+        (
+            "istio-injection",
+            "zone/platform/mesh-labels | Claim | platform #platform-help",
+        ),
+        (
+            "pod-security.kubernetes.io/warn",
+            "pod-security | Claim | security #security",
+        ),
+        (
+            "public gateway",
+            "Gateway istio-ingress/public | Object | platform #platform-help",
+        ),
     ] {
         browser.search(words);
         assert_eq!(browser.rows("main")[0], first);
@@ -66,7 +96,10 @@ fn says_who_owns_a_thing_and_whom_to_ask() {
     );
     browser.open("claim=quotas");
     assert_has(&browser.text("main dl"), "Owner\nplatform #platform-help");
-    assert_has(&browser.rows("#objects")[0], "ResourceQuota shop/compute | declared");
+    assert_has(
+        &browser.rows("#objects")[0],
+        "ResourceQuota shop/compute | declared",
+    );
 }
 
 #[test]
@@ -78,9 +111,15 @@ fn a_claim_that_only_audits_does_not_look_enforced() {
         claim("pool", "{authority: data, match: {kinds: [ConfigMap]}, fields: [\"$.data['pool.size']\"], mode: audit}"),
     );
     let mut browser = page(&folder);
-    assert_has(&browser.rows("#boundaries")[0], "ConfigMap shop/database | declared, not enforced");
+    assert_has(
+        &browser.rows("#boundaries")[0],
+        "ConfigMap shop/database | declared, not enforced",
+    );
     browser.open("object=ConfigMap shop/database");
-    assert_has(&browser.rows("#fields")[0], "by pool not enforced: audit | (whichever applied last)");
+    assert_has(
+        &browser.rows("#fields")[0],
+        "by pool not enforced: audit | (whichever applied last)",
+    );
 }
 
 #[test]
@@ -91,20 +130,38 @@ fn says_what_a_tenant_has_been_granted() {
                      spec: {rules: [route/timeout], match: {namespaces: [shop]}, reason: Long polls.}}";
     folder.write("policy/streams.yaml", exception);
     let plain = "spec: {selector: {matchLabels: {app: web}}, mtls: {mode: DISABLE}}";
-    folder.write("platform/plain.yaml", object("security.istio.io/v1", "PeerAuthentication", "plain", plain));
+    folder.write(
+        "platform/plain.yaml",
+        object("security.istio.io/v1", "PeerAuthentication", "plain", plain),
+    );
     let mut browser = page(&folder);
     browser.open("team=shop");
-    for part in
-        ["Hosts\nshop.example.com", "Gateways\nistio-ingress/public", "default: 15s", "ask\nplatform #platform-help"]
-    {
+    for part in [
+        "Hosts\nshop.example.com",
+        "Gateways\nistio-ingress/public",
+        "default: 15s",
+        "ask\nplatform #platform-help",
+    ] {
         assert_has(&browser.text("#grants"), part);
     }
-    assert_eq!(browser.rows("#exceptions"), ["streams | lifts route/timeout on any object in shop. Long polls."]);
-    assert_has(&browser.text("#identities"), "spiffe://cluster.local/ns/shop/sa/default");
+    assert_eq!(
+        browser.rows("#exceptions"),
+        ["streams | lifts route/timeout on any object in shop. Long polls."]
+    );
+    assert_has(
+        &browser.text("#identities"),
+        "spiffe://cluster.local/ns/shop/sa/default",
+    );
     browser.open("team=payments");
     assert_eq!(browser.count("#exceptions"), 0);
-    assert_has(&browser.text("#dependencies"), "Called by\nshop payments/api");
-    assert_has(&browser.text("#dependencies"), "Calls\ncatalog catalog/prices");
+    assert_has(
+        &browser.text("#dependencies"),
+        "Called by\nshop payments/api",
+    );
+    assert_has(
+        &browser.text("#dependencies"),
+        "Calls\ncatalog catalog/prices",
+    );
     browser.open("tenants");
     assert_has(&browser.rows("#tenants")[2], "| STRICT DISABLE |");
 }
@@ -114,25 +171,38 @@ fn says_what_a_tenant_has_been_granted() {
 fn search_finds_one_tenant_among_hundreds_by_keyboard_and_survives_back_and_reload() {
     let folder = example();
     let tenant = |n: usize| {
-        let spec =
-            format!("{{namespaces: [t{n}], hosts: [t{n}.example.org], dependencies: [t7/api], contact: team-7x}}");
-        format!("---\napiVersion: demarc.dev/v1\nkind: Tenant\nmetadata: {{name: team-{n}}}\nspec: {spec}\n")
+        let spec = format!(
+            "{{namespaces: [t{n}], hosts: [t{n}.example.org], dependencies: [t7/api], contact: team-7x}}"
+        );
+        format!(
+            "---\napiVersion: demarc.dev/v1\nkind: Tenant\nmetadata: {{name: team-{n}}}\nspec: {spec}\n"
+        )
     };
     folder.write(
         "policy/many.yaml",
-        (0..300).map(tenant).collect::<String>().replacen(", dependencies: [t7/api]", "", 8),
+        (0..300)
+            .map(tenant)
+            .collect::<String>()
+            .replacen(", dependencies: [t7/api]", "", 8),
     );
     let mut browser = page(&folder);
-    "/TEAM-7".chars().for_each(|key| browser.press(&key.to_string()));
+    "/TEAM-7"
+        .chars()
+        .for_each(|key| browser.press(&key.to_string()));
     assert_eq!(browser.text("#matches"), "300 results");
     assert_eq!(browser.rows("main").len(), 10);
     assert_eq!(browser.rows("main")[0], "team-7 | Tenant | team-7 team-7x");
 
-    browser.eval("window.moved = new Promise(done => addEventListener('hashchange', () => done())); 0");
+    browser.eval(
+        "window.moved = new Promise(done => addEventListener('hashchange', () => done())); 0",
+    );
     browser.press("Enter");
     browser.eval("moved");
     assert_eq!(
-        (browser.text("h1"), browser.eval("document.activeElement.tagName")),
+        (
+            browser.text("h1"),
+            browser.eval("document.activeElement.tagName")
+        ),
         ("Tenant team-7".into(), json!("H1"))
     );
     assert_eq!(browser.count("#dependencies .side:first-child .node"), 10);
@@ -141,7 +211,10 @@ fn search_finds_one_tenant_among_hundreds_by_keyboard_and_survives_back_and_relo
 
     browser.navigate("history.back()");
     browser.load("Page.reload", json!({}));
-    assert_eq!((browser.eval("search.value"), browser.text("#matches")), (json!("TEAM-7"), "300 results".to_owned()));
+    assert_eq!(
+        (browser.eval("search.value"), browser.text("#matches")),
+        (json!("TEAM-7"), "300 results".to_owned())
+    );
     browser.navigate("history.back()");
     assert_eq!(browser.text("h1"), "What needs attention");
     browser.search("no-such-thing");
@@ -157,7 +230,8 @@ fn every_view_fits_a_phone_a_tablet_and_a_desk() {
     let views = "findings tenants team=shop team=platform route route=shop.example.com/ services claims claim=quotas objects \
                  object=Service+shop/web object=ConfigMap+shop/database search=shop attention";
     for width in [390, 900, 1400] {
-        let metrics = json!({"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": false});
+        let metrics =
+            json!({"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": false});
         browser.call("Emulation.setDeviceMetricsOverride", metrics);
         for view in views.split(' ') {
             browser.open(view);
@@ -167,7 +241,10 @@ fn every_view_fits_a_phone_a_tablet_and_a_desk() {
             assert_lacks(&browser.text("main"), "undefined");
         }
     }
-    assert_eq!(browser.events("Runtime.exceptionThrown"), Vec::<&Value>::new());
+    assert_eq!(
+        browser.events("Runtime.exceptionThrown"),
+        Vec::<&Value>::new()
+    );
 }
 
 #[test]
@@ -175,12 +252,21 @@ fn every_view_fits_a_phone_a_tablet_and_a_desk() {
 fn copies_a_suggested_claim() {
     let mut browser = page(&example());
     browser.open("object=ConfigMap shop/database");
-    browser.call("Emulation.setFocusEmulationEnabled", json!({"enabled": true}));
-    browser.call("Browser.grantPermissions", json!({"permissions": ["clipboardReadWrite", "clipboardSanitizedWrite"]}));
+    browser.call(
+        "Emulation.setFocusEmulationEnabled",
+        json!({"enabled": true}),
+    );
+    browser.call(
+        "Browser.grantPermissions",
+        json!({"permissions": ["clipboardReadWrite", "clipboardSanitizedWrite"]}),
+    );
     browser.eval("document.querySelector('#suggestion button').onclick()");
     assert_eq!(browser.text("#suggestion button"), "Copied");
     assert_has(
-        browser.eval("navigator.clipboard.readText()").as_str().unwrap(),
+        browser
+            .eval("navigator.clipboard.readText()")
+            .as_str()
+            .unwrap(),
         "name: \"data-configmap-shop-database\"",
     );
 }
@@ -192,8 +278,7 @@ fn markup_stays_text_and_nothing_is_requested() {
     let url = format!("http://{}/", tripwire.local_addr().unwrap());
     let markup = format!("\"'></pre></title><img src={url}><script>window.ran=1</script>");
     let route = |note: &str| {
-        let metadata =
-            json!({"name": markup, "namespace": "shop", "annotations": {&markup: format!("{note}{markup}")}});
+        let metadata = json!({"name": markup, "namespace": "shop", "annotations": {&markup: format!("{note}{markup}")}});
         let http = json!([{"name": markup, "route": [{"destination": {"host": markup}}]}]);
         let spec = json!({"hosts": [markup], "http": http});
         json!({"apiVersion": "networking.istio.io/v1", "kind": "VirtualService", "metadata": metadata, "spec": spec})
@@ -201,7 +286,10 @@ fn markup_stays_text_and_nothing_is_requested() {
     folder.write("application/route.json", route("ours").to_string());
     folder.write("data/<img src=x>.json", route("theirs").to_string());
     folder.write("data/<img src=y>.yaml", "apiVersion: [");
-    let (metadata, spec) = (json!({"name": markup, "namespace": "shop"}), json!({"serviceAccountName": markup}));
+    let (metadata, spec) = (
+        json!({"name": markup, "namespace": "shop"}),
+        json!({"serviceAccountName": markup}),
+    );
     let pod = json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec});
     folder.write("application/pod.json", pod.to_string());
     let spec = json!({"namespaces": ["odd"], "contact": markup, "repository": markup});
@@ -218,20 +306,36 @@ fn markup_stays_text_and_nothing_is_requested() {
     assert_has(&browser.text("main"), &markup);
     browser.open("team=shop");
     assert_has(&browser.text("#routes"), &markup);
-    assert_has(&browser.text("#identities"), &format!("/ns/shop/sa/{markup}"));
+    assert_has(
+        &browser.text("#identities"),
+        &format!("/ns/shop/sa/{markup}"),
+    );
     assert_has(&browser.text("#identities"), &format!("Pod shop/{markup}"));
     browser.search(&markup);
     assert_has(&browser.text("main table"), &markup);
-    assert_eq!((browser.count("img, script"), browser.eval("window.ran")), (json!(2), Value::Null));
-    assert_eq!(browser.events("Network.requestWillBeSent").len(), 1, "only the page itself");
+    assert_eq!(
+        (browser.count("img, script"), browser.eval("window.ran")),
+        (json!(2), Value::Null)
+    );
+    assert_eq!(
+        browser.events("Network.requestWillBeSent").len(),
+        1,
+        "only the page itself"
+    );
     for complaint in ["Log.entryAdded", "Runtime.exceptionThrown"] {
         assert_eq!(browser.events(complaint), Vec::<&Value>::new());
     }
 
     // Had anything got past the escaping, the page's own policy would stop it.
     let violation = "new Promise(done => document.onsecuritypolicyviolation = event => done(event.effectiveDirective))";
-    assert_eq!(browser.eval(&format!("new Image().src = '{url}'; {violation}")), "img-src");
-    assert_eq!(browser.eval(&format!("fetch('{url}').catch(() => {{}}); {violation}")), "connect-src");
+    assert_eq!(
+        browser.eval(&format!("new Image().src = '{url}'; {violation}")),
+        "img-src"
+    );
+    assert_eq!(
+        browser.eval(&format!("fetch('{url}').catch(() => {{}}); {violation}")),
+        "connect-src"
+    );
     drop(browser);
     tripwire.set_nonblocking(true).unwrap();
     assert_eq!(tripwire.accept().unwrap_err().kind(), ErrorKind::WouldBlock);

@@ -10,9 +10,18 @@ const REGISTER: &str = "registration --policy policy";
 /// The mutating webhooks, then the validating ones.
 pub fn phases(folder: &Folder, flags: &str) -> [Vec<Value>; 2] {
     let yaml = folder.run(&format!("{REGISTER} {flags}")).exits(0).stdout;
-    let documents: Vec<Value> = yaml.split("\n---\n").map(|text| serde_saphyr::from_str(text).unwrap()).collect();
+    let documents: Vec<Value> = yaml
+        .split("\n---\n")
+        .map(|text| serde_saphyr::from_str(text).unwrap())
+        .collect();
     let kinds: Vec<&Value> = documents.iter().map(|document| &document["kind"]).collect();
-    assert_eq!(kinds, ["MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"]);
+    assert_eq!(
+        kinds,
+        [
+            "MutatingWebhookConfiguration",
+            "ValidatingWebhookConfiguration"
+        ]
+    );
     [0, 1].map(|index| {
         let webhooks = items(&documents[index]["webhooks"]).to_vec();
         assert!(!webhooks.is_empty());
@@ -29,7 +38,11 @@ pub fn resources(webhook: &Value) -> Vec<(&str, &str)> {
     let mut pairs = Vec::new();
     for rule in items(&webhook["rules"]) {
         for group in items(&rule["apiGroups"]) {
-            pairs.extend(items(&rule["resources"]).iter().map(|it| (group.as_str().unwrap(), it.as_str().unwrap())));
+            pairs.extend(
+                items(&rule["resources"])
+                    .iter()
+                    .map(|it| (group.as_str().unwrap(), it.as_str().unwrap())),
+            );
         }
     }
     pairs
@@ -40,15 +53,25 @@ fn is_mesh(group: &str) -> bool {
 }
 
 fn conditions(webhook: &Value) -> String {
-    items(&webhook["matchConditions"]).iter().map(|it| format!("{}\n", it["expression"].as_str().unwrap())).collect()
+    items(&webhook["matchConditions"])
+        .iter()
+        .map(|it| format!("{}\n", it["expression"].as_str().unwrap()))
+        .collect()
 }
 
 #[test]
 fn every_webhook_fails_closed_quickly_for_every_version() {
     for webhook in webhooks("--service demarc/webhook") {
-        assert_eq!([&webhook["failurePolicy"], &webhook["sideEffects"]], ["Fail", "None"]);
+        assert_eq!(
+            [&webhook["failurePolicy"], &webhook["sideEffects"]],
+            ["Fail", "None"]
+        );
         assert_eq!(webhook["timeoutSeconds"], 5);
-        assert!(items(&webhook["rules"]).iter().all(|rule| rule["apiVersions"] == json!(["*"])));
+        assert!(
+            items(&webhook["rules"])
+                .iter()
+                .all(|rule| rule["apiVersions"] == json!(["*"]))
+        );
     }
 }
 
@@ -67,15 +90,24 @@ fn covers_what_the_rules_read_and_the_subresources_that_change_it() {
         ("", "namespaces/finalize"),
         ("", "pods/ephemeralcontainers"),
     ] {
-        assert!(covered.contains(&wanted), "{wanted:?} is not in {covered:?}");
+        assert!(
+            covered.contains(&wanted),
+            "{wanted:?} is not in {covered:?}"
+        );
     }
 }
 
 #[test]
 fn is_never_for_leases_events_or_nodes() {
-    for (group, resource) in webhooks("--service demarc/webhook").iter().flat_map(resources) {
+    for (group, resource) in webhooks("--service demarc/webhook")
+        .iter()
+        .flat_map(resources)
+    {
         let name = resource.split('/').next().unwrap();
-        assert!(is_mesh(group) || !["*", "leases", "events", "nodes"].contains(&name), "{group} {resource}");
+        assert!(
+            is_mesh(group) || !["*", "leases", "events", "nodes"].contains(&name),
+            "{group} {resource}"
+        );
     }
 }
 
@@ -84,19 +116,28 @@ fn only_mesh_kinds_are_reviewed_in_kube_system_and_its_own_namespace() {
     let spared = json!({"key": "kubernetes.io/metadata.name", "operator": "NotIn", "values": ["kube-system", "guard"]});
     for webhook in webhooks("--service guard/webhook") {
         let is_for_mesh = resources(&webhook).iter().all(|(group, _)| is_mesh(group));
-        assert_eq!(items(&webhook["namespaceSelector"]["matchExpressions"]).contains(&spared), !is_for_mesh);
+        assert_eq!(
+            items(&webhook["namespaceSelector"]["matchExpressions"]).contains(&spared),
+            !is_for_mesh
+        );
     }
 }
 
 #[test]
 fn warns_when_its_own_namespace_is_in_a_zone() {
-    Folder::new().run(&format!("{REGISTER} --service shop/webhook")).exits(0).complains("namespace shop is in a zone");
+    Folder::new()
+        .run(&format!("{REGISTER} --service shop/webhook"))
+        .exits(0)
+        .complains("namespace shop is in a zone");
 }
 
 #[test]
 fn skips_controllers_but_not_the_autoscaler() {
     for webhook in webhooks("--service demarc/webhook") {
-        assert_has(&conditions(&webhook), "\"system:serviceaccount:kube-system:replicaset-controller\"");
+        assert_has(
+            &conditions(&webhook),
+            "\"system:serviceaccount:kube-system:replicaset-controller\"",
+        );
         let of_writers = conditions(&webhook).lines().next().unwrap().to_owned();
         assert_lacks(&of_writers, "horizontal-pod-autoscaler");
     }
@@ -109,9 +150,13 @@ fn each_phase_has_its_own_path() {
     let by_service = phases(&folder, "--service guard/webhook");
     for (index, path) in ["/mutate", "/validate"].into_iter().enumerate() {
         let url = json!({"url": format!("https://127.0.0.1:8443{path}")});
-        by_url[index].iter().for_each(|webhook| assert_eq!(webhook["clientConfig"], url));
+        by_url[index]
+            .iter()
+            .for_each(|webhook| assert_eq!(webhook["clientConfig"], url));
         let service = json!({"service": {"namespace": "guard", "name": "webhook", "path": path}});
-        by_service[index].iter().for_each(|webhook| assert_eq!(webhook["clientConfig"], service));
+        by_service[index]
+            .iter()
+            .for_each(|webhook| assert_eq!(webhook["clientConfig"], service));
     }
 }
 
@@ -126,13 +171,15 @@ fn takes_a_failure_policy_and_a_timeout() {
 #[test]
 fn a_bypass_group_is_reviewed_by_a_twin_that_fails_open() {
     let all = webhooks("--service demarc/webhook --bypass-group on-call");
-    let (open, closed): (Vec<&Value>, Vec<&Value>) = all.iter().partition(|it| it["failurePolicy"] == "Ignore");
+    let (open, closed): (Vec<&Value>, Vec<&Value>) =
+        all.iter().partition(|it| it["failurePolicy"] == "Ignore");
     assert_eq!(open.len(), closed.len());
     for (open, closed) in open.into_iter().zip(closed) {
         assert_eq!(open["rules"], closed["rules"]);
         let conditions = [open, closed].map(conditions);
-        let [member, other] =
-            conditions.each_ref().map(|all| all.lines().find(|it| it.contains("\"on-call\"")).unwrap());
+        let [member, other] = conditions
+            .each_ref()
+            .map(|all| all.lines().find(|it| it.contains("\"on-call\"")).unwrap());
         assert_eq!(other, format!("!{member}"));
     }
 }
@@ -142,24 +189,45 @@ fn embeds_a_ca_but_never_a_key() {
     let (folder, made) = (Folder::new(), self_signed("localhost"));
     folder.write("ca.crt", made.cert.pem());
     for webhook in phases(&folder, "--service demarc/webhook --ca-file ca.crt").concat() {
-        assert_eq!(webhook["clientConfig"]["caBundle"], STANDARD.encode(made.cert.pem()));
+        assert_eq!(
+            webhook["clientConfig"]["caBundle"],
+            STANDARD.encode(made.cert.pem())
+        );
     }
-    let with = |pem: String| folder.write("ca.crt", pem).run(&format!("{REGISTER} --service a/b --ca-file ca.crt"));
+    let with = |pem: String| {
+        folder
+            .write("ca.crt", pem)
+            .run(&format!("{REGISTER} --service a/b --ca-file ca.crt"))
+    };
     let both = made.cert.pem() + &made.key.serialize_pem();
-    assert_eq!(with(both).exits(2).complains("cannot use ca.crt: it holds a private key").stdout, "");
-    with("text".to_owned()).exits(2).complains("it holds no PEM certificate");
+    assert_eq!(
+        with(both)
+            .exits(2)
+            .complains("cannot use ca.crt: it holds a private key")
+            .stdout,
+        ""
+    );
+    with("text".to_owned())
+        .exits(2)
+        .complains("it holds no PEM certificate");
 }
 
 #[test]
 fn rejects_wrong_flags() {
     for (flags, message) in [
         ("", "with --url or --service"),
-        ("--url https://localhost --service a/b", "cannot be used with"),
+        (
+            "--url https://localhost --service a/b",
+            "cannot be used with",
+        ),
         ("--url http://localhost", "expected https://HOST[:PORT]"),
         ("--url https://localhost?a=b", "with no query"),
         ("--service webhook", "expected NAMESPACE/NAME"),
         ("--service a/b --timeout 31", "1..=30"),
     ] {
-        Folder::new().run(&format!("{REGISTER} {flags}")).exits(2).complains(message);
+        Folder::new()
+            .run(&format!("{REGISTER} {flags}"))
+            .exits(2)
+            .complains(message);
     }
 }

@@ -12,7 +12,12 @@ use crate::support::tls::{Ca, Identity, for_host, self_signed};
 use crate::{Folder, MESH, assert_has};
 
 fn digests(server: &LocalServer) -> Vec<String> {
-    server.metrics().lines().filter(|line| line.starts_with("demarc_policy_info")).map(str::to_owned).collect()
+    server
+        .metrics()
+        .lines()
+        .filter(|line| line.starts_with("demarc_policy_info"))
+        .map(str::to_owned)
+        .collect()
 }
 
 fn admits_a_minute(server: &LocalServer) -> bool {
@@ -26,7 +31,10 @@ fn the_digest_is_that_of_the_policy_in_force() {
     assert!(admits_a_minute(&server));
 
     server.replace("policy/mesh.yaml", MESH.replace("5m", "30s"));
-    let second = [format!("demarc_policy_info{{digest={}}} 1", server.next_logged("policy loaded")["digest"])];
+    let second = [format!(
+        "demarc_policy_info{{digest={}}} 1",
+        server.next_logged("policy loaded")["digest"]
+    )];
     assert_has(&second[0], "\"sha256:");
     assert_eq!(digests(&server), second);
     assert_ne!(first, second);
@@ -67,24 +75,39 @@ fn a_policy_folder_that_vanishes_keeps_the_last_good_one() {
 #[test]
 fn a_mismatched_key_keeps_the_last_good_certificate() {
     // The client trusts `tls.crt` alone, so an answer shows which certificate is served.
-    let (folder, old, new) = (Folder::new(), self_signed("localhost"), self_signed("localhost"));
+    let (folder, old, new) = (
+        Folder::new(),
+        self_signed("localhost"),
+        self_signed("localhost"),
+    );
     folder.write("tls.crt", old.cert.pem());
-    folder.write("served.crt", old.cert.pem()).write("served.key", old.key.serialize_pem());
+    folder
+        .write("served.crt", old.cert.pem())
+        .write("served.key", old.key.serialize_pem());
     let server = LocalServer::start(folder, "--tls-cert served.crt --tls-key served.key");
 
     server.replace("served.crt", new.cert.pem());
     let line = server.next_logged("reload failed; keeping the last good one");
     assert_eq!(line["what"], "certificate");
-    assert_has(line["error"].as_str().unwrap(), "the key does not fit the certificate");
+    assert_has(
+        line["error"].as_str().unwrap(),
+        "the key does not fit the certificate",
+    );
     server.reports(r#"demarc_reload_failing{what="certificate"} 1"#);
     let (mut open, body) = (server.tls("http/1.1"), admitted().to_string());
-    assert_eq!(exchange(&mut open, "POST", "/validate", body.as_bytes()).0, 200);
+    assert_eq!(
+        exchange(&mut open, "POST", "/validate", body.as_bytes()).0,
+        200
+    );
 
     server.replace("served.key", new.key.serialize_pem());
     server.reports(r#"demarc_reload_failing{what="certificate"} 0"#);
     server.folder.write("tls.crt", new.cert.pem());
     assert_eq!(server.ask("/validate", &admitted())["allowed"], true);
-    assert_eq!(exchange(&mut open, "POST", "/validate", body.as_bytes()).0, 200);
+    assert_eq!(
+        exchange(&mut open, "POST", "/validate", body.as_bytes()).0,
+        200
+    );
 }
 
 fn expired() -> Identity {
@@ -97,14 +120,24 @@ fn expired() -> Identity {
 fn an_expired_certificate_never_replaces_a_good_one_and_leaves_a_new_replica_unready() {
     let (folder, old, good) = (Folder::new(), expired(), self_signed("localhost"));
     let pem = |it: &Identity| it.cert.pem() + &it.key.serialize_pem();
-    folder.write("tls.crt", good.cert.pem()).write("served.pem", pem(&old));
+    folder
+        .write("tls.crt", good.cert.pem())
+        .write("served.pem", pem(&old));
     let server = LocalServer::start(folder, "--tls-cert served.pem --tls-key served.pem");
-    assert_eq!(server.get("/readyz"), (503, "the certificate has expired\n".to_owned()));
+    assert_eq!(
+        server.get("/readyz"),
+        (503, "the certificate has expired\n".to_owned())
+    );
     server.replace("served.pem", pem(&good));
     server.reports(r#"demarc_reloads_total{what="certificate",result="ok"} 1"#);
 
     server.replace("served.pem", pem(&old));
-    assert_has(server.next_logged("reload failed; keeping the last good one")["error"].as_str().unwrap(), "expired at");
+    assert_has(
+        server.next_logged("reload failed; keeping the last good one")["error"]
+            .as_str()
+            .unwrap(),
+        "expired at",
+    );
     assert_eq!(server.get("/readyz").0, 200);
     assert_eq!(server.ask("/validate", &admitted())["allowed"], true);
 }
@@ -123,11 +156,17 @@ fn an_emptied_file_keeps_the_last_good_policy_and_a_shortened_one_is_reported() 
 
     server.replace("policy/more.yaml", "\n");
     let error = &server.next_logged("reload failed; keeping the last good one")["error"];
-    assert_has(error.as_str().unwrap(), "more.yaml had documents, and is now empty");
+    assert_has(
+        error.as_str().unwrap(),
+        "more.yaml had documents, and is now empty",
+    );
     assert_eq!(digests(&server), whole);
 
     server.replace("policy/more.yaml", tenant("one"));
     let line = server.next_logged("documents have left the policy");
-    assert_eq!([&line["level"], &line["kind"], &line["names"]], ["WARN", "Tenant", "two"]);
+    assert_eq!(
+        [&line["level"], &line["kind"], &line["names"]],
+        ["WARN", "Tenant", "two"]
+    );
     server.reports(r#"demarc_policy_removed_documents_total{kind="Tenant"} 1"#);
 }

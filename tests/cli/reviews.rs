@@ -38,6 +38,9 @@ pub fn denied() -> Value {
 
 pub fn patched() -> Value {
     let mut review = review("payments", Value::Null);
-    review["request"]["object"]["spec"]["http"][0].as_object_mut().unwrap().remove("timeout");
+    review["request"]["object"]["spec"]["http"][0]
+        .as_object_mut()
+        .unwrap()
+        .remove("timeout");
     review
 }

@@ -16,9 +16,10 @@ fn with_rule(expression: &str) -> Folder {
 }
 
 fn check(expression: &str, data: Value, flags: &str) -> Run {
-    let object =
-        json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a", "namespace": "shop"}, "data": data});
-    with_rule(expression).write("a.json", object.to_string()).run(&format!("check --policy policy a.json {flags}"))
+    let object = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a", "namespace": "shop"}, "data": data});
+    with_rule(expression)
+        .write("a.json", object.to_string())
+        .run(&format!("check --policy policy a.json {flags}"))
 }
 
 #[test]
@@ -26,17 +27,30 @@ fn what_a_rule_lacks_is_an_error_at_load() {
     for (expression, words) in [
         ("object.data.a ==", "not valid CEL at 1:"),
         ("url(object.data.a).getHost() == 'a'", "unknown function"),
-        ("object.data.a.find('b') == 'b'", "unknown function \"find\""),
+        (
+            "object.data.a.find('b') == 'b'",
+            "unknown function \"find\"",
+        ),
         ("params.max > 1", "unknown variable \"params\""),
         ("[1].all(x, y > 0)", "unknown variable \"y\""),
         ("[1].all(x, true) && x > 0", "unknown variable \"x\""),
         ("object.data.a.startsWith()", "not called in this form"),
-        ("object.data.a.matches(object.data.b)", "must be written out"),
+        (
+            "object.data.a.matches(object.data.b)",
+            "must be written out",
+        ),
         ("object.data.a.matches('(')", "is no pattern"),
-        (&format!("{}1{}", "(".repeat(500), ")".repeat(500)), "nests at most"),
+        (
+            &format!("{}1{}", "(".repeat(500), ")".repeat(500)),
+            "nests at most",
+        ),
         (&["1"; 1000].join("+"), "nests at most"),
     ] {
-        with_rule(expression).run("lint --policy policy").exits(1).prints(words).prints("policy/rule.yaml:1:");
+        with_rule(expression)
+            .run("lint --policy policy")
+            .exits(1)
+            .prints(words)
+            .prints("policy/rule.yaml:1:");
     }
 }
 
@@ -56,7 +70,9 @@ fn no_expression_gets_past_the_cost_limit() {
         "object.data.list.map(a, '').join(object.data.text) != ''",
         "sets.contains(object.data.list, object.data.list)",
     ] {
-        check(expression, data.clone(), "").exits(1).prints("it costs more than the limit");
+        check(expression, data.clone(), "")
+            .exits(1)
+            .prints("it costs more than the limit");
     }
     for expression in [
         "object.data.list.filter(a, a % 2 == 0).map(a, a + 1).all(a, a > 0)",
@@ -95,7 +111,9 @@ fn an_old_fault_spares_no_change_of_what_the_rule_reads() {
 
 #[test]
 fn a_value_that_is_no_verdict_is_a_finding() {
-    check("object.data.a", json!({"a": "b"}), "").exits(1).prints("and not true or false");
+    check("object.data.a", json!({"a": "b"}), "")
+        .exits(1)
+        .prints("and not true or false");
 }
 
 #[test]
@@ -103,17 +121,38 @@ fn a_rule_about_the_writer_needs_one() {
     let expression = "request.userInfo.username == 'alice'";
     check(expression, json!({}), "").exits(0);
     check("!has(object.data.userInfo)", json!({"userInfo": "a"}), "").exits(1);
-    assert_eq!(findings(&check(expression, json!({}), "--as bob -o json").exits(1), &["rule"]), ["custom/own"]);
+    assert_eq!(
+        findings(
+            &check(expression, json!({}), "--as bob -o json").exits(1),
+            &["rule"]
+        ),
+        ["custom/own"]
+    );
 }
 
 #[test]
 fn explain_the_registration_and_sarif_know_it() {
     let folder = with_rule("has(object.data)");
-    folder.run("explain --policy policy custom/own").exits(0).prints("Mend it.\n    has(object.data)");
-    folder.run("explain --policy policy").exits(0).prints("custom/own");
-    folder.run("explain custom/own").exits(2).complains("Pass --policy");
-    let register = |folder: &Folder| folder.run("registration --policy policy --url https://127.0.0.1").exits(0);
+    folder
+        .run("explain --policy policy custom/own")
+        .exits(0)
+        .prints("Mend it.\n    has(object.data)");
+    folder
+        .run("explain --policy policy")
+        .exits(0)
+        .prints("custom/own");
+    folder
+        .run("explain custom/own")
+        .exits(2)
+        .complains("Pass --policy");
+    let register = |folder: &Folder| {
+        folder
+            .run("registration --policy policy --url https://127.0.0.1")
+            .exits(0)
+    };
     register(&folder).prints("shop");
     assert_lacks(&register(&Folder::new()).stdout, "shop");
-    check("false", json!({}), "-o sarif").exits(1).prints("\"id\": \"custom/own\"");
+    check("false", json!({}), "-o sarif")
+        .exits(1)
+        .prints("\"id\": \"custom/own\"");
 }

@@ -8,7 +8,10 @@ use crate::support::http::{answer, exchange};
 use crate::{Folder, assert_has};
 
 fn start(delay: &str) -> LocalServer {
-    LocalServer::start(Folder::new(), &format!("--dev-cert-out tls.crt --shutdown-delay {delay}"))
+    LocalServer::start(
+        Folder::new(),
+        &format!("--dev-cert-out tls.crt --shutdown-delay {delay}"),
+    )
 }
 
 #[test]
@@ -21,7 +24,16 @@ fn goes_unready_and_keeps_serving_until_the_delay_ends_or_it_is_interrupted() {
 
     // Each answer now ends its connection, so that the caller dials again and finds another replica.
     let mut stream = server.tls("http/1.1");
-    assert_eq!(exchange(&mut stream, "POST", "/validate", admitted().to_string().as_bytes()).0, 200);
+    assert_eq!(
+        exchange(
+            &mut stream,
+            "POST",
+            "/validate",
+            admitted().to_string().as_bytes()
+        )
+        .0,
+        200
+    );
     assert_eq!(stream.read(&mut [0]).unwrap(), 0);
 
     server.process.signal("INT");

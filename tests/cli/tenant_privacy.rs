@@ -4,8 +4,7 @@ use serde_json::{Value, json};
 
 use crate::{Folder, assert_has, assert_lacks, items};
 
-pub const MAP: &str =
-    "map --policy policy --repo platform=zzplatform --repo shop=shop --repo zzbank=zzbank --repo tracing=zztracing";
+pub const MAP: &str = "map --policy policy --repo platform=zzplatform --repo shop=shop --repo zzbank=zzbank --repo tracing=zztracing";
 
 const TEAMS: &str = "
 - {kind: Authority, metadata: {name: platform}, spec: {contact: '#platform-help', subjects: [{kind: Group, name: ops}]}}
@@ -139,9 +138,15 @@ fn documents(list: &str) -> String {
 
 pub fn estate() -> Folder {
     let folder = Folder::new();
-    folder.write("policy/teams.yaml", documents(TEAMS)).write("shop/all.yaml", documents(SHOP));
-    folder.write("zzplatform/zzfile.yaml", documents(PLATFORM)).write("zzplatform/zznotes.txt", "");
-    folder.write("zzbank/zzfile.yaml", documents(BANK)).write("zzbank/zzbroken.yaml", "apiVersion: [zzsyntax");
+    folder
+        .write("policy/teams.yaml", documents(TEAMS))
+        .write("shop/all.yaml", documents(SHOP));
+    folder
+        .write("zzplatform/zzfile.yaml", documents(PLATFORM))
+        .write("zzplatform/zznotes.txt", "");
+    folder
+        .write("zzbank/zzfile.yaml", documents(BANK))
+        .write("zzbank/zzbroken.yaml", "apiVersion: [zzsyntax");
     folder.write("zztracing/zzempty.yaml", "");
     folder
 }
@@ -156,8 +161,13 @@ fn data(output: &str) -> &str {
 fn no_format_of_the_map_has_anything_of_another_team() {
     let folder = estate();
     for format in ["table", "json", "html"] {
-        assert_has(&folder.run(&format!("{MAP} -o {format}")).stdout, "zzpassword");
-        let run = folder.run(&format!("{MAP} --tenant shop -o {format}")).exits(1);
+        assert_has(
+            &folder.run(&format!("{MAP} -o {format}")).stdout,
+            "zzpassword",
+        );
+        let run = folder
+            .run(&format!("{MAP} --tenant shop -o {format}"))
+            .exits(1);
         assert_lacks(data(&run.stdout), "zz");
         assert_eq!(run.stderr, "");
     }
@@ -168,13 +178,33 @@ fn the_map_still_has_what_the_tenant_needs() {
     let folder = estate();
     let run = folder.run(&format!("{MAP} --tenant shop -o json"));
     let map = run.json();
-    let fields = |object: &str| &items(&map["objects"]).iter().find(|it| it["object"] == object).unwrap()["fields"];
-    assert_eq!(fields("ConfigMap shop/settings")[0]["declared"], json!({"platform": "(withheld)", "shop": "fifty"}));
-    assert_eq!(fields("ConfigMap shop/settings")[1]["owner"]["team"], "tracing");
-    assert_eq!(fields("Namespace shop")[1]["declared"], json!({"platform": "gold", "shop": "silver"}));
-    assert_eq!(map["inputs"], json!([{"team": "shop", "path": "shop", "objects": 7}]));
+    let fields = |object: &str| {
+        &items(&map["objects"])
+            .iter()
+            .find(|it| it["object"] == object)
+            .unwrap()["fields"]
+    };
+    assert_eq!(
+        fields("ConfigMap shop/settings")[0]["declared"],
+        json!({"platform": "(withheld)", "shop": "fifty"})
+    );
+    assert_eq!(
+        fields("ConfigMap shop/settings")[1]["owner"]["team"],
+        "tracing"
+    );
+    assert_eq!(
+        fields("Namespace shop")[1]["declared"],
+        json!({"platform": "gold", "shop": "silver"})
+    );
+    assert_eq!(
+        map["inputs"],
+        json!([{"team": "shop", "path": "shop", "objects": 7}])
+    );
     assert_eq!(map["tenants"][0]["mtls"][0]["mode"], "STRICT");
-    assert_eq!(map["meshAuthorization"][0]["sources"][0], "namespaces istio-ingress, (withheld)");
+    assert_eq!(
+        map["meshAuthorization"][0]["sources"][0],
+        "namespaces istio-ingress, (withheld)"
+    );
     run.prints("#tracing")
         .prints("belongs to another tenant, and shop writes only in shop")
         .prints("also covers (withheld) of another tenant.")
@@ -187,7 +217,10 @@ fn an_authoritys_broken_file_is_reported_without_its_name() {
     let folder = estate();
     folder.write("zzplatform/zzbroken.yaml", "apiVersion: [zzsyntax");
     let run = folder.run(&format!("{MAP} --tenant shop -o json")).exits(2);
-    assert_eq!(run.json()["errors"], json!(["a part of the repository of platform could not be read"]));
+    assert_eq!(
+        run.json()["errors"],
+        json!(["a part of the repository of platform could not be read"])
+    );
     assert_lacks(&(run.stdout + &run.stderr), "zz");
 }
 
@@ -208,9 +241,17 @@ fn a_neighbours_manifest_counts_where_an_exception_lets_it_be_stored() {
     let spec = "{rules: [zone/tenant], authorities: [zzbank], match: {names: [zzstray]}, reason: zzreason}";
     folder.write(
         "policy/guest.yaml",
-        documents(&format!("- {{kind: Exception, metadata: {{name: guest}}, spec: {spec}}}")),
+        documents(&format!(
+            "- {{kind: Exception, metadata: {{name: guest}}, spec: {spec}}}"
+        )),
     );
     let map = folder.run(&format!("{MAP} --tenant shop -o json")).json();
-    let entry = items(&map["objects"]).iter().find(|it| it["object"] == "ConfigMap shop/zzstray").unwrap();
-    assert_eq!(entry["declaredBy"], json!([{"team": "another tenant", "through": "(withheld)"}]));
+    let entry = items(&map["objects"])
+        .iter()
+        .find(|it| it["object"] == "ConfigMap shop/zzstray")
+        .unwrap();
+    assert_eq!(
+        entry["declaredBy"],
+        json!([{"team": "another tenant", "through": "(withheld)"}])
+    );
 }

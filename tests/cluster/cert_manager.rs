@@ -12,7 +12,10 @@ const SOLVER_LABEL: &str = "acme.cert-manager.io/http01-solver";
 const SERVICE: &str = "cm-acme-http-solver-x7k2p";
 const CHALLENGE_PATH: &str = "/.well-known/acme-challenge/token";
 
-const NO_PROXY: &[(&str, &str)] = &[("baseline/injection", "metadata.annotations[sidecar.istio.io/inject]")];
+const NO_PROXY: &[(&str, &str)] = &[(
+    "baseline/injection",
+    "metadata.annotations[sidecar.istio.io/inject]",
+)];
 const NO_TIMEOUT: &[(&str, &str)] = &[("route/timeout", "spec.rules[0].timeouts.request")];
 
 fn solver(object: Value, annotations: Value) -> Value {
@@ -37,7 +40,10 @@ fn solver(object: Value, annotations: Value) -> Value {
 }
 
 fn pod(namespace: &str) -> Value {
-    solver(objects::pod(namespace, ""), json!({"sidecar.istio.io/inject": "false"}))
+    solver(
+        objects::pod(namespace, ""),
+        json!({"sidecar.istio.io/inject": "false"}),
+    )
 }
 
 fn service(namespace: &str) -> Value {
@@ -46,7 +52,10 @@ fn service(namespace: &str) -> Value {
         "selector": {SOLVER_LABEL: "true"},
         "ports": [{"name": "http", "port": 8089}],
     });
-    solver(object("v1", "Service", namespace, "", spec), json!({"auth.istio.io/8089": "NONE"}))
+    solver(
+        object("v1", "Service", namespace, "", spec),
+        json!({"auth.istio.io/8089": "NONE"}),
+    )
 }
 
 fn ingress(namespace: &str, host: &str) -> Value {
@@ -79,17 +88,37 @@ fn route(namespace: &str, host: &str) -> Value {
             "backendRefs": [backend],
         }],
     });
-    solver(object("gateway.networking.k8s.io/v1", "HTTPRoute", namespace, "", spec), Value::Null)
+    solver(
+        object(
+            "gateway.networking.k8s.io/v1",
+            "HTTPRoute",
+            namespace,
+            "",
+            spec,
+        ),
+        Value::Null,
+    )
 }
 
 fn unlabelled(object: Value) -> Value {
-    merged(object, json!({"metadata": {"labels": {SOLVER_LABEL: null}}}))
+    merged(
+        object,
+        json!({"metadata": {"labels": {SOLVER_LABEL: null}}}),
+    )
 }
 
 fn assert_solves(namespace: &str, host: &str) {
     let cert_manager = kubectl(CERT_MANAGER);
-    for object in [pod(namespace), service(namespace), ingress(namespace, host), route(namespace, host)] {
-        let stored = cert_manager.send("create -o json", &object).assert_admitted().json();
+    for object in [
+        pod(namespace),
+        service(namespace),
+        ingress(namespace, host),
+        route(namespace, host),
+    ] {
+        let stored = cert_manager
+            .send("create -o json", &object)
+            .assert_admitted()
+            .json();
         cert_manager.send("delete", &stored).assert_admitted();
     }
 }
@@ -110,8 +139,10 @@ fn accepts_a_challenge_beside_the_shared_gateway() {
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
 fn accepts_the_route_unpatched_where_there_is_a_default_timeout() {
-    let stored =
-        kubectl(CERT_MANAGER).send("create -o json", &route("payments", "pay.example.com")).assert_admitted().json();
+    let stored = kubectl(CERT_MANAGER)
+        .send("create -o json", &route("payments", "pay.example.com"))
+        .assert_admitted()
+        .json();
     assert!(stored["spec"]["rules"][0]["timeouts"].is_null());
 }
 
@@ -132,8 +163,10 @@ fn rejects_a_challenge_for_a_neighbours_host() {
 fn rejects_a_tenant_that_imitates_the_solver() {
     let shop = kubectl(SHOP);
     shop.send("create", &pod("shop")).assert_denied(NO_PROXY);
-    shop.send("create", &route("shop", "shop.example.com")).assert_denied(NO_TIMEOUT);
-    shop.send("create", &service("istio-ingress")).assert_denied(&[("zone/platform", "")]);
+    shop.send("create", &route("shop", "shop.example.com"))
+        .assert_denied(NO_TIMEOUT);
+    shop.send("create", &service("istio-ingress"))
+        .assert_denied(&[("zone/platform", "")]);
 }
 
 #[test]
@@ -149,16 +182,22 @@ fn rejects_cert_managers_other_objects() {
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
 fn rejects_a_solver_pod_that_brings_its_own_proxy() {
-    let pod = solver(pod("shop"), json!({"sidecar.istio.io/proxyImage": "example.com/proxy:1"}));
-    kubectl(CERT_MANAGER)
-        .send("create", &pod)
-        .assert_denied(&[("baseline/proxy", "metadata.annotations[sidecar.istio.io/proxyImage]")]);
+    let pod = solver(
+        pod("shop"),
+        json!({"sidecar.istio.io/proxyImage": "example.com/proxy:1"}),
+    );
+    kubectl(CERT_MANAGER).send("create", &pod).assert_denied(&[(
+        "baseline/proxy",
+        "metadata.annotations[sidecar.istio.io/proxyImage]",
+    )]);
 }
 
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
 fn admits_only_a_solver_in_the_root_namespace() {
-    kubectl(CERT_MANAGER).send("create", &service("istio-system")).assert_admitted();
+    kubectl(CERT_MANAGER)
+        .send("create", &service("istio-system"))
+        .assert_admitted();
     kubectl(CERT_MANAGER)
         .send("create", &objects::service("istio-system", "other"))
         .assert_denied(&[("zone/platform", "")]);
@@ -167,8 +206,12 @@ fn admits_only_a_solver_in_the_root_namespace() {
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
 fn rejects_labelling_a_platform_service_as_a_solver() {
-    kubectl(PLATFORM).send("create", &objects::service("istio-ingress", "gateway")).assert_admitted();
+    kubectl(PLATFORM)
+        .send("create", &objects::service("istio-ingress", "gateway"))
+        .assert_admitted();
     kubectl(CERT_MANAGER)
-        .run(&format!("label service gateway -n istio-ingress {SOLVER_LABEL}=true"))
+        .run(&format!(
+            "label service gateway -n istio-ingress {SOLVER_LABEL}=true"
+        ))
         .assert_denied(&[("zone/platform", &format!("metadata.labels[{SOLVER_LABEL}]"))]);
 }

@@ -24,10 +24,17 @@ const FIELD: &str = "ownership/field";
 const REPLICAS: &[(&str, &str)] = &[(FIELD, "spec.replicas")];
 pub const LIFECYCLE: &[(&str, &str)] = &[("ownership/lifecycle", "")];
 
-pub const OPTIONS: Options = Options { policy: "tests/cluster/claims/policy", discovery: true, registration: &[] };
+pub const OPTIONS: Options = Options {
+    policy: "tests/cluster/claims/policy",
+    discovery: true,
+    registration: &[],
+};
 
 pub fn with_shop(cluster: Cluster) -> Cluster {
-    cluster.kubectl(SHOP).send("create", &namespace("shop")).assert_admitted();
+    cluster
+        .kubectl(SHOP)
+        .send("create", &namespace("shop"))
+        .assert_admitted();
     cluster
 }
 
@@ -43,14 +50,25 @@ fn kubectl(writer: Writer) -> Kubectl<'static> {
 
 /// Applies as a GitOps loop does.
 fn force(writer: Writer, manager: &str, object: &Value) -> Outcome {
-    kubectl(writer).send(&format!("apply --server-side --force-conflicts --field-manager={manager}"), object)
+    kubectl(writer).send(
+        &format!("apply --server-side --force-conflicts --field-manager={manager}"),
+        object,
+    )
 }
 
 /// What the cluster holds under this object's kind and name.
 #[track_caller]
 fn stored(object: &Value) -> Value {
-    let mut list = kubectl(Writer::Admin).send("get --ignore-not-found --show-managed-fields -o json", object).json();
-    list["items"].get_mut(0).map(Value::take).unwrap_or_default()
+    let mut list = kubectl(Writer::Admin)
+        .send(
+            "get --ignore-not-found --show-managed-fields -o json",
+            object,
+        )
+        .json();
+    list["items"]
+        .get_mut(0)
+        .map(Value::take)
+        .unwrap_or_default()
 }
 
 fn labelled(object: Value, labels: Value) -> Value {
@@ -58,7 +76,10 @@ fn labelled(object: Value, labels: Value) -> Value {
 }
 
 fn replicated(name: &str, replicas: u32) -> Value {
-    merged(deployment("shop", name), json!({"spec": {"replicas": replicas}}))
+    merged(
+        deployment("shop", name),
+        json!({"spec": {"replicas": replicas}}),
+    )
 }
 
 pub fn config_map(name: &str, limit: &str) -> Value {

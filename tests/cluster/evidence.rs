@@ -23,12 +23,18 @@ const PERSON: Writer = Writer::User("developer", &["shop-team"]);
 const FIRST: &str = "main@sha1:1111111aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa";
 const SECOND: &str = "main@sha1:2222222bbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbb";
 
-const OPTIONS: Options = Options { policy: POLICY, discovery: true, registration: &[] };
+const OPTIONS: Options = Options {
+    policy: POLICY,
+    discovery: true,
+    registration: &[],
+};
 
 fn cluster() -> &'static Cluster {
     static SHARED: LazyLock<Cluster> = LazyLock::new(|| {
         let mut cluster = Cluster::shared(OPTIONS);
-        cluster.demarc.restart(&format!("--cluster {}", cluster.kubeconfig_flag()));
+        cluster
+            .demarc
+            .restart(&format!("--cluster {}", cluster.kubeconfig_flag()));
         cluster
     });
     &SHARED
@@ -40,8 +46,12 @@ fn kubectl(writer: Writer) -> Kubectl<'static> {
 
 /// `Kind.group/name -n namespace`.
 fn target(object: &Value) -> String {
-    let [kind, name, namespace] = [&object["kind"], &object["metadata"]["name"], &object["metadata"]["namespace"]]
-        .map(|text| text.as_str().unwrap());
+    let [kind, name, namespace] = [
+        &object["kind"],
+        &object["metadata"]["name"],
+        &object["metadata"]["namespace"],
+    ]
+    .map(|text| text.as_str().unwrap());
     format!("{kind}/{name} -n {namespace}")
 }
 
@@ -51,13 +61,22 @@ fn stored(object: &Value) -> Value {
 
 /// The commit, digest and authority; null where there is none.
 fn stamps(object: &Value) -> [Value; 3] {
-    ["commit", "digest", "authority"].map(|key| object["metadata"]["annotations"][format!("demarc.dev/{key}")].clone())
+    ["commit", "digest", "authority"]
+        .map(|key| object["metadata"]["annotations"][format!("demarc.dev/{key}")].clone())
 }
 
 /// serde_json writes keys in order and no white space, as the canonical form has it.
 fn digest(object: &Value) -> Value {
-    let digest = aws_lc_rs::digest::digest(&aws_lc_rs::digest::SHA256, object["spec"].to_string().as_bytes());
-    json!(digest.as_ref().iter().fold("sha256:".to_owned(), |hex, byte| format!("{hex}{byte:02x}")))
+    let digest = aws_lc_rs::digest::digest(
+        &aws_lc_rs::digest::SHA256,
+        object["spec"].to_string().as_bytes(),
+    );
+    json!(
+        digest
+            .as_ref()
+            .iter()
+            .fold("sha256:".to_owned(), |hex, byte| format!("{hex}{byte:02x}"))
+    )
 }
 
 fn annotated(object: &Value, annotations: Value) -> Value {
@@ -89,11 +108,20 @@ fn report(arguments: &str, exit: i32) -> Value {
 
 /// `name status` for each entry of a list of the report, whose name is under `key`.
 fn statuses(list: &Value, key: &str) -> Vec<String> {
-    let line = |entry: &Value| format!("{} {}", entry[key].as_str().unwrap(), entry["status"].as_str().unwrap());
+    let line = |entry: &Value| {
+        format!(
+            "{} {}",
+            entry[key].as_str().unwrap(),
+            entry["status"].as_str().unwrap()
+        )
+    };
     list.as_array().unwrap().iter().map(line).collect()
 }
 
 #[track_caller]
 fn assert_has(text: &Value, part: &str) {
-    assert!(text.as_str().is_some_and(|text| text.contains(part)), "{part:?} is not in {text}");
+    assert!(
+        text.as_str().is_some_and(|text| text.contains(part)),
+        "{part:?} is not in {text}"
+    );
 }

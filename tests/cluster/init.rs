@@ -18,18 +18,35 @@ fn drafts_the_grants_that_the_cluster_uses() {
     run(&format!("init {path} --cluster {}", INVENTORY.auditor))
         .exits(0)
         .assert_says("shop.example.com is served from payments, shop");
-    assert_eq!(run(&format!("lint --policy {path} -o json")).exits(0).report()["problems"], json!([]));
+    assert_eq!(
+        run(&format!("lint --policy {path} -o json"))
+            .exits(0)
+            .report()["problems"],
+        json!([])
+    );
 
     let text = ["mesh.yaml", "authorities.yaml", "tenants.yaml"]
         .map(|name| fs::read_to_string(folder.path().join(name)).unwrap());
     let documents: Vec<Value> = serde_saphyr::from_multiple(&text.concat()).unwrap();
     let spec = |kind: &str, name: &str| {
-        let found = documents.iter().find(|it| it["kind"] == kind && it["metadata"]["name"] == name);
+        let found = documents
+            .iter()
+            .find(|it| it["kind"] == kind && it["metadata"]["name"] == name);
         &found.unwrap_or_else(|| panic!("no {kind} {name} in {}", text.concat()))["spec"]
     };
-    assert_eq!(spec("Mesh", "mesh")["precedence"], json!(["platform", "security"]));
-    assert_eq!(spec("Mesh", "mesh")["platform"]["namespaces"][0], "flux-system");
-    for (kind, name) in [("Authority", "platform"), ("Authority", "security"), ("Tenant", "shop")] {
+    assert_eq!(
+        spec("Mesh", "mesh")["precedence"],
+        json!(["platform", "security"])
+    );
+    assert_eq!(
+        spec("Mesh", "mesh")["platform"]["namespaces"][0],
+        "flux-system"
+    );
+    for (kind, name) in [
+        ("Authority", "platform"),
+        ("Authority", "security"),
+        ("Tenant", "shop"),
+    ] {
         let account = json!({"kind": "ServiceAccount", "namespace": "flux-system", "name": name});
         assert_eq!(spec(kind, name)["subjects"], json!([account]));
     }
@@ -38,20 +55,37 @@ fn drafts_the_grants_that_the_cluster_uses() {
     assert_eq!(payments["gateways"], json!(["istio-system/public"]));
     assert_eq!(payments["egress"], json!(["api.partner.example"]));
 
-    let audit = run(&format!("audit --policy {path} -o json {}", INVENTORY.auditor)).exits(0).report();
+    let audit = run(&format!(
+        "audit --policy {path} -o json {}",
+        INVENTORY.auditor
+    ))
+    .exits(0)
+    .report();
     let hosts = findings(&audit, "isolation/host");
     assert_eq!(hosts.len(), 2, "{hosts:?}");
-    hosts.iter().for_each(|(_, message)| assert_has(message, "\"shop.example.com\""));
-    assert_eq!([findings(&audit, "isolation/gateway"), findings(&audit, "baseline/egress")], [[], []]);
+    hosts
+        .iter()
+        .for_each(|(_, message)| assert_has(message, "\"shop.example.com\""));
+    assert_eq!(
+        [
+            findings(&audit, "isolation/gateway"),
+            findings(&audit, "baseline/egress")
+        ],
+        [[], []]
+    );
 }
 
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
 fn writes_nothing_from_part_of_a_cluster() {
     let folder = tempfile::tempdir().unwrap();
-    run(&format!("init {} --cluster {}", folder.path().display(), INVENTORY.outsider))
-        .exits(2)
-        .assert_says("is forbidden");
+    run(&format!(
+        "init {} --cluster {}",
+        folder.path().display(),
+        INVENTORY.outsider
+    ))
+    .exits(2)
+    .assert_says("is forbidden");
     assert_eq!(folder.path().read_dir().unwrap().count(), 0);
 }
 
@@ -60,13 +94,36 @@ fn writes_nothing_from_part_of_a_cluster() {
 fn drafts_a_mirrors_backend_and_no_gateway_that_cannot_be_granted() {
     let (cluster, folder) = (inventory::exclusive(), tempfile::tempdir().unwrap());
     let backend = json!({"name": "shadow", "namespace": "payments", "port": 80});
-    let rule = json!({"filters": [{"type": "RequestMirror", "requestMirror": {"backendRef": backend}}]});
-    let mirror = object("gateway.networking.k8s.io/v1", "HTTPRoute", "shop", "mirror", json!({"rules": [rule]}));
-    plant(&cluster, [mirror, merged(route("shop", "dotted"), json!({"spec": {"gateways": ["a.b/c"]}}))]);
+    let rule =
+        json!({"filters": [{"type": "RequestMirror", "requestMirror": {"backendRef": backend}}]});
+    let mirror = object(
+        "gateway.networking.k8s.io/v1",
+        "HTTPRoute",
+        "shop",
+        "mirror",
+        json!({"rules": [rule]}),
+    );
+    plant(
+        &cluster,
+        [
+            mirror,
+            merged(
+                route("shop", "dotted"),
+                json!({"spec": {"gateways": ["a.b/c"]}}),
+            ),
+        ],
+    );
     let path = folder.path().display();
-    run(&format!("init {path} --cluster {}", cluster.kubeconfig_flag())).exits(0);
+    run(&format!(
+        "init {path} --cluster {}",
+        cluster.kubeconfig_flag()
+    ))
+    .exits(0);
     run(&format!("lint --policy {path}")).exits(0);
-    assert_has(&fs::read_to_string(folder.path().join("tenants.yaml")).unwrap(), "payments/shadow");
+    assert_has(
+        &fs::read_to_string(folder.path().join("tenants.yaml")).unwrap(),
+        "payments/shadow",
+    );
 }
 
 #[test]
@@ -74,13 +131,30 @@ fn drafts_a_mirrors_backend_and_no_gateway_that_cannot_be_granted() {
 fn drafts_a_shared_waypoint_and_the_hosts_of_a_certificate() {
     let (cluster, folder) = (inventory::exclusive(), tempfile::tempdir().unwrap());
     let labels = json!({"istio.io/use-waypoint": "shared", "istio.io/use-waypoint-namespace": "istio-system"});
-    let service = object("v1", "Service", "shop", "behind", json!({"ports": [{"port": 80}]}));
+    let service = object(
+        "v1",
+        "Service",
+        "shop",
+        "behind",
+        json!({"ports": [{"port": 80}]}),
+    );
     let tls = json!([{"hosts": ["www.shop.example"], "secretName": "tls"}]);
-    let spec = json!({"ingressClassName": "istio", "rules": [{"host": "shop.example"}], "tls": tls});
+    let spec =
+        json!({"ingressClassName": "istio", "rules": [{"host": "shop.example"}], "tls": tls});
     let ingress = object("networking.k8s.io/v1", "Ingress", "shop", "site", spec);
-    plant(&cluster, [merged(service, json!({"metadata": {"labels": labels}})), ingress]);
+    plant(
+        &cluster,
+        [
+            merged(service, json!({"metadata": {"labels": labels}})),
+            ingress,
+        ],
+    );
     let path = folder.path().display();
-    run(&format!("init {path} --cluster {}", cluster.kubeconfig_flag())).exits(0);
+    run(&format!(
+        "init {path} --cluster {}",
+        cluster.kubeconfig_flag()
+    ))
+    .exits(0);
     run(&format!("lint --policy {path}")).exits(0);
     let tenants = fs::read_to_string(folder.path().join("tenants.yaml")).unwrap();
     assert_has(&tenants, r#"waypoints: ["istio-system/shared"]"#);

@@ -9,7 +9,9 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::harness::{Cluster, Options, Writer};
-use crate::objects::{bare_route, deployment, merged, namespace, network_policy, object, route, with_metadata};
+use crate::objects::{
+    bare_route, deployment, merged, namespace, network_policy, object, route, with_metadata,
+};
 use crate::plant::{plant, plant_loop};
 use crate::support::eventually;
 
@@ -17,7 +19,11 @@ pub const POLICY: &str = "tests/cluster/inventory/policy";
 /// More than one page of a list, and more findings than one Report holds.
 pub const BULK: usize = 520;
 
-const OPTIONS: Options = Options { policy: POLICY, discovery: true, registration: &[] };
+const OPTIONS: Options = Options {
+    policy: POLICY,
+    discovery: true,
+    registration: &[],
+};
 
 /// A cluster for one test alone, with the same policy, RBAC and teams' Namespaces as [`INVENTORY`].
 pub fn exclusive() -> Cluster {
@@ -31,9 +37,15 @@ fn with_teams(cluster: Cluster) -> Cluster {
          --group=system:serviceaccounts:flux-system --group=system:serviceaccounts:shop",
         "delete clusterrolebinding everyone",
     ] {
-        cluster.kubectl(Writer::Admin).run(command).assert_succeeded();
+        cluster
+            .kubectl(Writer::Admin)
+            .run(command)
+            .assert_succeeded();
     }
-    plant(&cluster, ["istio-system", "flux-system", "shop", "payments"].map(namespace));
+    plant(
+        &cluster,
+        ["istio-system", "flux-system", "shop", "payments"].map(namespace),
+    );
     cluster
 }
 
@@ -64,7 +76,11 @@ pub static INVENTORY: LazyLock<Inventory> = LazyLock::new(|| {
         eventually("the role is in force", || admin.run(&can_list).stdout == "yes\n");
         cluster.kubeconfig_flag_of(user)
     });
-    Inventory { cluster, auditor, outsider }
+    Inventory {
+        cluster,
+        auditor,
+        outsider,
+    }
 });
 
 fn plant_namespaces(cluster: &Cluster) {
@@ -72,20 +88,32 @@ fn plant_namespaces(cluster: &Cluster) {
         let labels = json!({"kustomize.toolkit.fluxcd.io/name": creator, "kustomize.toolkit.fluxcd.io/namespace": "flux-system"});
         with_metadata(namespace(name), json!({"labels": labels}))
     };
-    plant(cluster, [made_by("shop-bulk", "platform"), made_by("shop-recreated", "security")]);
-    plant(cluster, ["istio-complete", "istio-configured", "istio-nearly"].map(namespace));
+    plant(
+        cluster,
+        [
+            made_by("shop-bulk", "platform"),
+            made_by("shop-recreated", "security"),
+        ],
+    );
+    plant(
+        cluster,
+        ["istio-complete", "istio-configured", "istio-nearly"].map(namespace),
+    );
 }
 
 fn plant_routes(cluster: &Cluster) {
     let serving = |namespace: &str, name: &str, hosts: Value| {
-        merged(route(namespace, name), json!({"spec": {"hosts": hosts, "gateways": ["istio-system/public"]}}))
+        merged(
+            route(namespace, name),
+            json!({"spec": {"hosts": hosts, "gateways": ["istio-system/public"]}}),
+        )
     };
     let of_release = |name: &str| {
-        let annotations = json!({"meta.helm.sh/release-name": name, "meta.helm.sh/release-namespace": "shop"});
+        let annotations =
+            json!({"meta.helm.sh/release-name": name, "meta.helm.sh/release-namespace": "shop"});
         with_metadata(route("shop", name), json!({"annotations": annotations}))
     };
-    let owner =
-        json!({"apiVersion": "example.com/v1", "kind": "Widget", "name": "web", "uid": "1", "controller": true});
+    let owner = json!({"apiVersion": "example.com/v1", "kind": "Widget", "name": "web", "uid": "1", "controller": true});
     let owned = |route: Value| with_metadata(route, json!({"ownerReferences": [owner]}));
     let partner = json!({"hosts": ["api.partner.example"], "exportTo": ["."], "resolution": "DNS"});
     let tier = json!({"labels": {"security.example.com/tier": "gold"}});
@@ -93,9 +121,23 @@ fn plant_routes(cluster: &Cluster) {
         cluster,
         [
             serving("shop", "flux", json!(["shop.example.com"])),
-            owned(serving("payments", "public", json!(["pay.example.com", "shop.example.com"]))),
-            owned(serving("flux-system", "receiver", json!(["hooks.example.com"]))),
-            owned(object("networking.istio.io/v1", "ServiceEntry", "payments", "partner", partner)),
+            owned(serving(
+                "payments",
+                "public",
+                json!(["pay.example.com", "shop.example.com"]),
+            )),
+            owned(serving(
+                "flux-system",
+                "receiver",
+                json!(["hooks.example.com"]),
+            )),
+            owned(object(
+                "networking.istio.io/v1",
+                "ServiceEntry",
+                "payments",
+                "partner",
+                partner,
+            )),
             owned(bare_route("shop", "bare")),
             owned(bare_route("shop", "stream")),
             route("shop", "argo"),
@@ -108,17 +150,30 @@ fn plant_routes(cluster: &Cluster) {
             network_policy("shop", "stray"),
         ],
     );
-    let routes = Value::from_iter((0..2).map(|_| json!({"route": [{"destination": {"host": "web"}}]})));
-    let bulk = |n| owned(merged(route("shop-bulk", &format!("r{n}")), json!({"spec": {"http": routes}})));
+    let routes =
+        Value::from_iter((0..2).map(|_| json!({"route": [{"destination": {"host": "web"}}]})));
+    let bulk = |n| {
+        owned(merged(
+            route("shop-bulk", &format!("r{n}")),
+            json!({"spec": {"http": routes}}),
+        ))
+    };
     plant(cluster, (0..BULK).map(bulk));
 }
 
 /// Plants a baseline in several namespaces, each of which is the root namespace of one variant of the policy.
 fn plant_baselines(cluster: &Cluster) {
-    let security = |kind, namespace, spec| object("security.istio.io/v1", kind, namespace, "default", spec);
+    let security =
+        |kind, namespace, spec| object("security.istio.io/v1", kind, namespace, "default", spec);
     let sidecar = |namespace, mode: &str| {
         let spec = json!({"outboundTrafficPolicy": {"mode": mode}});
-        object("networking.istio.io/v1", "Sidecar", namespace, "default", spec)
+        object(
+            "networking.istio.io/v1",
+            "Sidecar",
+            namespace,
+            "default",
+            spec,
+        )
     };
     let mesh_config = |namespace: &str| {
         json!({
@@ -131,12 +186,19 @@ fn plant_baselines(cluster: &Cluster) {
     plant(
         cluster,
         [
-            security("PeerAuthentication", "istio-complete", json!({"mtls": {"mode": "STRICT"}})),
+            security(
+                "PeerAuthentication",
+                "istio-complete",
+                json!({"mtls": {"mode": "STRICT"}}),
+            ),
             security("AuthorizationPolicy", "istio-complete", json!({})),
             sidecar("istio-complete", "REGISTRY_ONLY"),
             mesh_config("istio-configured"),
             security("PeerAuthentication", "istio-nearly", narrow),
-            with_metadata(security("AuthorizationPolicy", "istio-nearly", json!({})), dry_run),
+            with_metadata(
+                security("AuthorizationPolicy", "istio-nearly", json!({})),
+                dry_run,
+            ),
             sidecar("istio-nearly", "ALLOW_ANY"),
             mesh_config("istio-nearly"),
         ],
@@ -148,16 +210,26 @@ fn plant_sources(cluster: &Cluster) {
     plant_loop(
         cluster,
         "platform",
-        &["_istio-system__Namespace", "_shop-bulk__Namespace", "_shop-recreated__Namespace"],
+        &[
+            "_istio-system__Namespace",
+            "_shop-bulk__Namespace",
+            "_shop-recreated__Namespace",
+        ],
     );
     plant_loop(cluster, "security", &[web, shared, "_payments__Namespace"]);
     plant_loop(
         cluster,
         "shop",
-        &[web, shared, "shop_worker_apps_Deployment", "shop_flux_networking.istio.io_VirtualService"],
+        &[
+            web,
+            shared,
+            "shop_worker_apps_Deployment",
+            "shop_flux_networking.istio.io_VirtualService",
+        ],
     );
     let resource = |name: &str, requires_pruning: bool| json!({"group": "networking.istio.io", "kind": "VirtualService", "namespace": "shop", "name": name, "requiresPruning": requires_pruning});
-    let status = json!({"status": {"resources": [resource("argo", false), resource("unpruned", true)]}});
+    let status =
+        json!({"status": {"resources": [resource("argo", false), resource("unpruned", true)]}});
     let revision = |name: &str, number: u8, status: &str| {
         let labels = json!({"owner": "helm", "name": name, "status": status});
         let name = format!("sh.helm.release.v1.{name}.v{number}");
@@ -166,7 +238,16 @@ fn plant_sources(cluster: &Cluster) {
     plant(
         cluster,
         [
-            merged(object("argoproj.io/v1alpha1", "Application", "shop", "web", json!({})), status),
+            merged(
+                object(
+                    "argoproj.io/v1alpha1",
+                    "Application",
+                    "shop",
+                    "web",
+                    json!({}),
+                ),
+                status,
+            ),
             revision("helm", 1, "deployed"),
             revision("uninstalled", 1, "superseded"),
             revision("uninstalled", 2, "uninstalled"),
@@ -176,7 +257,10 @@ fn plant_sources(cluster: &Cluster) {
 
 /// A copy of the policy with one text replaced.
 pub fn policy_with(old: &str, new: &str) -> TempDir {
-    let (text, folder) = (include_str!("inventory/policy/policy.yaml"), TempDir::new().unwrap());
+    let (text, folder) = (
+        include_str!("inventory/policy/policy.yaml"),
+        TempDir::new().unwrap(),
+    );
     assert!(text.contains(old));
     fs::write(folder.path().join("policy.yaml"), text.replace(old, new)).unwrap();
     folder
@@ -184,6 +268,17 @@ pub fn policy_with(old: &str, new: &str) -> TempDir {
 
 /// The object and the message of each finding of a rule.
 pub fn findings<'a>(report: &'a Value, rule: &str) -> Vec<(&'a str, &'a str)> {
-    let of_rule = report["findings"].as_array().unwrap().iter().filter(|finding| finding["rule"] == rule);
-    of_rule.map(|finding| (finding["object"].as_str().unwrap(), finding["message"].as_str().unwrap())).collect()
+    let of_rule = report["findings"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|finding| finding["rule"] == rule);
+    of_rule
+        .map(|finding| {
+            (
+                finding["object"].as_str().unwrap(),
+                finding["message"].as_str().unwrap(),
+            )
+        })
+        .collect()
 }

@@ -6,7 +6,9 @@ use crate::starter::{PAYMENTS, PLATFORM, SHOP, kubectl};
 #[ignore = "needs a control plane: run `make test`"]
 fn accepts_the_baseline_from_the_platform() {
     let platform = kubectl(PLATFORM);
-    platform.run("apply --server-side -f manifests/baseline").assert_admitted();
+    platform
+        .run("apply --server-side -f manifests/baseline")
+        .assert_admitted();
     let stored = platform.get("-f manifests/baseline/strict-mtls.yaml");
     assert_eq!(stored["spec"]["mtls"]["mode"], "STRICT");
 }
@@ -14,8 +16,12 @@ fn accepts_the_baseline_from_the_platform() {
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
 fn accepts_each_tenants_objects_from_that_tenant() {
-    kubectl(SHOP).run("apply -f manifests/tenants/shop").assert_admitted();
-    kubectl(PAYMENTS).run("apply -f manifests/tenants/payments").assert_admitted();
+    kubectl(SHOP)
+        .run("apply -f manifests/tenants/shop")
+        .assert_admitted();
+    kubectl(PAYMENTS)
+        .run("apply -f manifests/tenants/payments")
+        .assert_admitted();
 }
 
 #[test]
@@ -23,7 +29,10 @@ fn accepts_each_tenants_objects_from_that_tenant() {
 fn rejects_the_refused_example() {
     let shop = kubectl(SHOP);
     shop.run("apply -f manifests/examples/refused.yaml")
-        .assert_denied(&[("isolation/host", "spec.hosts[0]"), ("route/timeout", "spec.http[0].timeout")])
+        .assert_denied(&[
+            ("isolation/host", "spec.hosts[0]"),
+            ("route/timeout", "spec.http[0].timeout"),
+        ])
         .assert_says("Error from server (Forbidden)");
     assert!(shop.get("-f manifests/examples/refused.yaml").is_null());
 }

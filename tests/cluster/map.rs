@@ -9,18 +9,48 @@ use crate::support::assert_has;
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
 fn map_shows_which_loops_share_an_object() {
-    let map = run(&format!("map --policy {POLICY} -o json {}", INVENTORY.auditor)).exits(1).report();
-    let entry = |name: &str| map["objects"].as_array().unwrap().iter().find(|it| it["object"] == name).unwrap();
+    let map = run(&format!(
+        "map --policy {POLICY} -o json {}",
+        INVENTORY.auditor
+    ))
+    .exits(1)
+    .report();
+    let entry = |name: &str| {
+        map["objects"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|it| it["object"] == name)
+            .unwrap()
+    };
     let web = entry("Deployment shop/web");
     let teams = [&web["declaredBy"][0]["team"], &web["declaredBy"][1]["team"]];
-    assert_eq!((teams.map(Value::as_str), &web["boundary"]), ([Some("security"), Some("shop")], &json!("declared")));
-    assert_eq!([&web["fields"][0]["owner"]["team"], &web["fields"][0]["value"]], ["security", "gold"]);
+    assert_eq!(
+        (teams.map(Value::as_str), &web["boundary"]),
+        ([Some("security"), Some("shop")], &json!("declared"))
+    );
+    assert_eq!(
+        [
+            &web["fields"][0]["owner"]["team"],
+            &web["fields"][0]["value"]
+        ],
+        ["security", "gold"]
+    );
     let shared = entry("ConfigMap shop/shared");
     assert_eq!(shared["boundary"], "assumed");
     assert_has(shared["suggestedClaim"].as_str().unwrap(), "kind: Claim");
-    let overlap = map["overlaps"].as_array().unwrap().iter().find(|it| it["lower"] == "shop").unwrap();
+    let overlap = map["overlaps"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|it| it["lower"] == "shop")
+        .unwrap();
     assert_eq!(
-        [&overlap["higher"], &overlap["declared"], &overlap["assumed"]],
+        [
+            &overlap["higher"],
+            &overlap["declared"],
+            &overlap["assumed"]
+        ],
         [&json!("security"), &json!(1), &json!(1)]
     );
     assert_eq!(map["errors"], json!([]));
@@ -30,9 +60,18 @@ fn map_shows_which_loops_share_an_object() {
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
 fn map_and_diff_are_incomplete_where_a_list_is_forbidden() {
-    let map = run(&format!("map --policy {POLICY} -o json {}", INVENTORY.outsider)).exits(2).report();
+    let map = run(&format!(
+        "map --policy {POLICY} -o json {}",
+        INVENTORY.outsider
+    ))
+    .exits(2)
+    .report();
     assert_has(&map["errors"].to_string(), "cannot list Deployment.apps");
-    let diff = run(&format!("diff --base {POLICY} --policy {POLICY} {}", INVENTORY.outsider)).exits(2);
+    let diff = run(&format!(
+        "diff --base {POLICY} --policy {POLICY} {}",
+        INVENTORY.outsider
+    ))
+    .exits(2);
     assert_has(&diff.stdout, "### Incomplete");
 }
 
@@ -41,13 +80,29 @@ fn map_and_diff_are_incomplete_where_a_list_is_forbidden() {
 fn diff_shows_what_a_change_does_to_stored_objects() {
     let diff = |old: &str, new: &str| {
         let changed = policy_with(old, new);
-        run(&format!("diff --base {POLICY} --policy {} {}", changed.path().display(), INVENTORY.auditor))
+        run(&format!(
+            "diff --base {POLICY} --policy {} {}",
+            changed.path().display(),
+            INVENTORY.auditor
+        ))
     };
-    let moved = diff("hosts: [shop.example.com]", "hosts: []").exits(1).stdout;
+    let moved = diff("hosts: [shop.example.com]", "hosts: []")
+        .exits(1)
+        .stdout;
     assert_has(&moved, "1 newly refused, 0 newly admitted, 0 fields");
-    assert_has(&moved, "| `VirtualService shop/flux` | `isolation/host` | `spec.hosts[0]` |");
-    let handed =
-        diff("security\n  match: {kinds: [Deployment", "platform\n  match: {kinds: [Deployment").exits(0).stdout;
+    assert_has(
+        &moved,
+        "| `VirtualService shop/flux` | `isolation/host` | `spec.hosts[0]` |",
+    );
+    let handed = diff(
+        "security\n  match: {kinds: [Deployment",
+        "platform\n  match: {kinds: [Deployment",
+    )
+    .exits(0)
+    .stdout;
     assert_has(&handed, "0 newly refused, 0 newly admitted, 1 field with");
-    assert_has(&handed, "| `metadata.labels[security.example.com/tier]` | `security` | `platform` |");
+    assert_has(
+        &handed,
+        "| `metadata.labels[security.example.com/tier]` | `security` | `platform` |",
+    );
 }

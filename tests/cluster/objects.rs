@@ -25,7 +25,13 @@ pub fn with_metadata(object: Value, metadata: Value) -> Value {
 pub fn bare_route(namespace: &str, name: &str) -> Value {
     let route = json!({"name": "main", "route": [{"destination": {"host": "web"}}]});
     let spec = json!({"hosts": ["web"], "http": [route]});
-    object("networking.istio.io/v1", "VirtualService", namespace, name, spec)
+    object(
+        "networking.istio.io/v1",
+        "VirtualService",
+        namespace,
+        name,
+        spec,
+    )
 }
 
 pub fn route(namespace: &str, name: &str) -> Value {
@@ -36,7 +42,8 @@ pub fn route(namespace: &str, name: &str) -> Value {
 
 /// A platform-only kind.
 pub fn sidecar(namespace: &str, name: &str) -> Value {
-    let spec = json!({"egress": [{"hosts": ["./*"]}], "outboundTrafficPolicy": {"mode": "REGISTRY_ONLY"}});
+    let spec =
+        json!({"egress": [{"hosts": ["./*"]}], "outboundTrafficPolicy": {"mode": "REGISTRY_ONLY"}});
     object("networking.istio.io/v1", "Sidecar", namespace, name, spec)
 }
 
@@ -54,7 +61,13 @@ pub fn service(namespace: &str, name: &str) -> Value {
 }
 
 pub fn network_policy(namespace: &str, name: &str) -> Value {
-    object("networking.k8s.io/v1", "NetworkPolicy", namespace, name, json!({"podSelector": {}}))
+    object(
+        "networking.k8s.io/v1",
+        "NetworkPolicy",
+        namespace,
+        name,
+        json!({"podSelector": {}}),
+    )
 }
 
 pub fn pod(namespace: &str, name: &str) -> Value {

@@ -11,7 +11,10 @@ const NO_TIMEOUT: &[(&str, &str)] = &[("route/timeout", "spec.http[0].timeout")]
 
 /// A cluster with demarc down.
 fn outage() -> Cluster {
-    let mut cluster = starter::exclusive(Options { registration: &["--bypass-group", "on-call"], ..starter::OPTIONS });
+    let mut cluster = starter::exclusive(Options {
+        registration: &["--bypass-group", "on-call"],
+        ..starter::OPTIONS
+    });
     cluster.demarc.kill();
     cluster
 }
@@ -22,10 +25,16 @@ fn rejects_mesh_writes_until_demarc_is_back() {
     let mut cluster = outage();
     let route = route("shop", "waiting");
     for writer in [SHOP, PLATFORM, Writer::Admin] {
-        cluster.kubectl(writer).send("create", &route).assert_failed_closed();
+        cluster
+            .kubectl(writer)
+            .send("create", &route)
+            .assert_failed_closed();
     }
     cluster.demarc.restart("");
-    cluster.kubectl(SHOP).send("create", &route).assert_admitted();
+    cluster
+        .kubectl(SHOP)
+        .send("create", &route)
+        .assert_admitted();
 }
 
 #[test]
@@ -34,11 +43,17 @@ fn accepts_pods_from_controllers_only() {
     let cluster = outage();
     let replica_sets = Writer::ServiceAccount("kube-system", "replicaset-controller");
     for (writer, name) in [(replica_sets, "replica"), (CONTROLLER, "managed")] {
-        cluster.kubectl(writer).send("create", &pod("shop", name)).assert_admitted();
+        cluster
+            .kubectl(writer)
+            .send("create", &pod("shop", name))
+            .assert_admitted();
     }
     let neighbour = Writer::ServiceAccount("kube-system", "argocd-manager");
     for writer in [SHOP, neighbour] {
-        cluster.kubectl(writer).send("create", &pod("shop", "bare")).assert_failed_closed();
+        cluster
+            .kubectl(writer)
+            .send("create", &pod("shop", "bare"))
+            .assert_failed_closed();
     }
 }
 
@@ -46,7 +61,10 @@ fn accepts_pods_from_controllers_only() {
 #[ignore = "needs a control plane: run `make test`"]
 fn accepts_writes_by_nodes_and_istiod() {
     let cluster = outage();
-    cluster.kubectl(CONTROLLER).send("create", &pod("shop", "running")).assert_admitted();
+    cluster
+        .kubectl(CONTROLLER)
+        .send("create", &pod("shop", "running"))
+        .assert_admitted();
     let running = json!({"status": {"phase": "Running"}});
     cluster
         .kubectl(Writer::User("system:node:worker", &["system:nodes"]))
@@ -62,11 +80,15 @@ fn accepts_writes_by_nodes_and_istiod() {
 #[ignore = "needs a control plane: run `make test`"]
 fn accepts_what_a_cni_notes_on_a_pod_and_nothing_that_a_rule_reads() {
     let cluster = outage();
-    cluster.kubectl(CONTROLLER).send("create", &pod("shop", "starting")).assert_admitted();
+    cluster
+        .kubectl(CONTROLLER)
+        .send("create", &pod("shop", "starting"))
+        .assert_admitted();
     let mark = |writer: Writer, map: &str, key: &str| {
-        cluster
-            .kubectl(writer)
-            .patch("pod starting -n shop --subresource=status", &json!({"metadata": {map: {key: "a"}}}))
+        cluster.kubectl(writer).patch(
+            "pod starting -n shop --subresource=status",
+            &json!({"metadata": {map: {key: "a"}}}),
+        )
     };
     let istio = Writer::ServiceAccount("istio-system", "istio-cni");
     let calico = Writer::ServiceAccount("calico-system", "calico-cni-plugin");
@@ -74,7 +96,11 @@ fn accepts_what_a_cni_notes_on_a_pod_and_nothing_that_a_rule_reads() {
     mark(calico, "annotations", "cni.projectcalico.org/podIP").assert_admitted();
     mark(istio, "annotations", "ambient.istio.io/redirection").assert_admitted();
     mark(istio, "labels", "app").assert_failed_closed();
-    for key in ["sidecar.istio.io/inject", "k8s.v1.cni.cncf.io/networks", "prometheus.io/port"] {
+    for key in [
+        "sidecar.istio.io/inject",
+        "k8s.v1.cni.cncf.io/networks",
+        "prometheus.io/port",
+    ] {
         mark(istio, "annotations", key).assert_failed_closed();
     }
 }
@@ -83,10 +109,21 @@ fn accepts_what_a_cni_notes_on_a_pod_and_nothing_that_a_rule_reads() {
 #[ignore = "needs a control plane: run `make test`"]
 fn lets_only_the_autoscaler_scale_a_gateway() {
     let cluster = outage();
-    cluster.kubectl(CONTROLLER).send("create", &deployment("istio-ingress", "gateway")).assert_admitted();
-    let scale = |writer: Writer| cluster.kubectl(writer).run("scale deployment/gateway -n istio-ingress --replicas=3");
+    cluster
+        .kubectl(CONTROLLER)
+        .send("create", &deployment("istio-ingress", "gateway"))
+        .assert_admitted();
+    let scale = |writer: Writer| {
+        cluster
+            .kubectl(writer)
+            .run("scale deployment/gateway -n istio-ingress --replicas=3")
+    };
     scale(SHOP).assert_failed_closed();
-    scale(Writer::ServiceAccount("kube-system", "horizontal-pod-autoscaler")).assert_admitted();
+    scale(Writer::ServiceAccount(
+        "kube-system",
+        "horizontal-pod-autoscaler",
+    ))
+    .assert_admitted();
 }
 
 #[test]
@@ -96,7 +133,10 @@ fn accepts_leases_in_every_zone() {
     for namespace in ["shop", "istio-system", "kube-system"] {
         let spec = json!({"holderIdentity": "replica-1"});
         let lease = object("coordination.k8s.io/v1", "Lease", namespace, "leader", spec);
-        cluster.kubectl(Writer::Admin).send("create", &lease).assert_admitted();
+        cluster
+            .kubectl(Writer::Admin)
+            .send("create", &lease)
+            .assert_admitted();
     }
 }
 
@@ -106,19 +146,31 @@ fn accepts_all_but_mesh_kinds_in_kube_system() {
     let cluster = outage();
     let admin = cluster.kubectl(Writer::Admin);
     for build in [deployment, pod, service] {
-        admin.send("create", &build("kube-system", "dns")).assert_admitted();
+        admin
+            .send("create", &build("kube-system", "dns"))
+            .assert_admitted();
     }
-    admin.run("scale deployment/dns -n kube-system --replicas=2").assert_admitted();
-    admin.send("create", &route("kube-system", "dns")).assert_failed_closed();
+    admin
+        .run("scale deployment/dns -n kube-system --replicas=2")
+        .assert_admitted();
+    admin
+        .send("create", &route("kube-system", "dns"))
+        .assert_failed_closed();
 }
 
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
 fn accepts_the_bypass_group_only_while_demarc_is_down() {
     let mut cluster = outage();
-    cluster.kubectl(RESPONDER).send("create", &bare_route("shop", "during")).assert_admitted();
+    cluster
+        .kubectl(RESPONDER)
+        .send("create", &bare_route("shop", "during"))
+        .assert_admitted();
     cluster.demarc.restart("");
-    cluster.kubectl(RESPONDER).send("create", &bare_route("shop", "after")).assert_denied(NO_TIMEOUT);
+    cluster
+        .kubectl(RESPONDER)
+        .send("create", &bare_route("shop", "after"))
+        .assert_denied(NO_TIMEOUT);
 }
 
 #[test]
@@ -126,15 +178,27 @@ fn accepts_the_bypass_group_only_while_demarc_is_down() {
 fn patches_for_the_bypass_group_while_demarc_is_up() {
     let mut cluster = outage();
     cluster.demarc.restart("");
-    cluster.kubectl(RESPONDER).send("create", &bare_route("payments", "patched")).assert_warned(NO_TIMEOUT);
+    cluster
+        .kubectl(RESPONDER)
+        .send("create", &bare_route("payments", "patched"))
+        .assert_warned(NO_TIMEOUT);
 }
 
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
 fn accepts_anything_during_an_outage_with_failure_policy_ignore() {
-    let mut cluster = starter::exclusive(Options { registration: &["--failure-policy", "Ignore"], ..starter::OPTIONS });
+    let mut cluster = starter::exclusive(Options {
+        registration: &["--failure-policy", "Ignore"],
+        ..starter::OPTIONS
+    });
     let route = bare_route("shop", "unreviewed");
-    cluster.kubectl(SHOP).send("create", &route).assert_denied(NO_TIMEOUT);
+    cluster
+        .kubectl(SHOP)
+        .send("create", &route)
+        .assert_denied(NO_TIMEOUT);
     cluster.demarc.kill();
-    cluster.kubectl(SHOP).send("create", &route).assert_admitted();
+    cluster
+        .kubectl(SHOP)
+        .send("create", &route)
+        .assert_admitted();
 }

@@ -14,7 +14,11 @@ const APPLY: &str = "apply --server-side --force-conflicts --validate=false";
 
 fn cluster() -> &'static Cluster {
     static SHARED: LazyLock<Cluster> = LazyLock::new(|| {
-        let cluster = Cluster::shared(Options { policy: POLICY, discovery: true, registration: &[] });
+        let cluster = Cluster::shared(Options {
+            policy: POLICY,
+            discovery: true,
+            registration: &[],
+        });
         plant(&cluster, [namespace("books")]);
         cluster
     });

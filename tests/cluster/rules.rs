@@ -57,14 +57,26 @@ const SAME: [&str; 37] = [
 const DIFFERENT: [&str; 2] = ["has(object.metadata.managedFields)", "has(request.dryRun)"];
 
 /// The API server passes on only so many warnings, so each expression counts for the writers of one of these.
-static BATCHES: [[&str; 2]; 5] =
-    [["0", "developers"], ["1", "developers"], ["2", "developers"], ["3", "developers"], ["4", "developers"]];
+static BATCHES: [[&str; 2]; 5] = [
+    ["0", "developers"],
+    ["1", "developers"],
+    ["2", "developers"],
+    ["3", "developers"],
+    ["4", "developers"],
+];
 
 fn expressions() -> Vec<String> {
     let whole = |(text, [batch, _]): (&&str, &[&str; 2])| {
-        format!("!('{batch}' in request.userInfo.groups) || ({})", text.replace("@C", CONTAINERS))
+        format!(
+            "!('{batch}' in request.userInfo.groups) || ({})",
+            text.replace("@C", CONTAINERS)
+        )
     };
-    SAME.iter().chain(&DIFFERENT).zip(BATCHES.iter().cycle()).map(whole).collect()
+    SAME.iter()
+        .chain(&DIFFERENT)
+        .zip(BATCHES.iter().cycle())
+        .map(whole)
+        .collect()
 }
 
 fn write_policy(folder: &std::path::Path) {
@@ -73,8 +85,11 @@ fn write_policy(folder: &std::path::Path) {
         let spec = json!({"match": {"kinds": ["Deployment.apps"]}, "mode": "warn", "validations": [{"expression": expression, "message": "no"}]});
         json!({"apiVersion": "demarc.dev/v1", "kind": "Rule", "metadata": {"name": format!("e{number}")}, "spec": spec})
     };
-    fs::write(folder.join("rules.yaml"), Value::from_iter(expressions().iter().enumerate().map(rule)).to_string())
-        .unwrap();
+    fs::write(
+        folder.join("rules.yaml"),
+        Value::from_iter(expressions().iter().enumerate().map(rule)).to_string(),
+    )
+    .unwrap();
 }
 
 /// Each only warns, also where its expression fails.
@@ -85,29 +100,53 @@ fn admission_policies() -> Vec<Value> {
         let rule = json!({"apiGroups": ["apps"], "apiVersions": ["v1"], "operations": ["CREATE", "UPDATE"], "resources": ["deployments"]});
         let policy = json!({"matchConstraints": {"resourceRules": [rule]}, "validations": [{"expression": expression, "message": "no"}]});
         let binding = json!({"policyName": name, "validationActions": ["Warn"]});
-        [document("ValidatingAdmissionPolicy", policy), document("ValidatingAdmissionPolicyBinding", binding)]
+        [
+            document("ValidatingAdmissionPolicy", policy),
+            document("ValidatingAdmissionPolicyBinding", binding),
+        ]
     };
-    expressions().iter().chain([&"false".to_owned()]).enumerate().flat_map(of).collect()
+    expressions()
+        .iter()
+        .chain([&"false".to_owned()])
+        .enumerate()
+        .flat_map(of)
+        .collect()
 }
 
 /// The numbers that follow `marker` in the warnings.
 fn broken(outcome: &Outcome, marker: &str) -> BTreeSet<usize> {
-    let number = |rest: &str| rest.split(|c: char| !c.is_ascii_digit()).next().unwrap().parse().unwrap();
-    outcome.stderr.lines().filter_map(|line| line.split_once(marker)).map(|(_, rest)| number(rest)).collect()
+    let number = |rest: &str| {
+        rest.split(|c: char| !c.is_ascii_digit())
+            .next()
+            .unwrap()
+            .parse()
+            .unwrap()
+    };
+    outcome
+        .stderr
+        .lines()
+        .filter_map(|line| line.split_once(marker))
+        .map(|(_, rest)| number(rest))
+        .collect()
 }
 
 fn objects() -> [Value; 3] {
     let with = |containers: Value, rest: Value| {
         merged(
-            merged(deployment("shop", "web"), json!({"spec": {"template": {"spec": {"containers": containers}}}})),
+            merged(
+                deployment("shop", "web"),
+                json!({"spec": {"template": {"spec": {"containers": containers}}}}),
+            ),
             rest,
         )
     };
     let container = |name: &str, image: &str, memory: &str| json!({"name": name, "image": image, "resources": {"limits": {"memory": memory}}});
-    let annotations =
-        json!({"timeout": "90s", "until": "2031-01-01T00:00:00Z", "address": "192.0.2.7", "example.com/limit": "4"});
+    let annotations = json!({"timeout": "90s", "until": "2031-01-01T00:00:00Z", "address": "192.0.2.7", "example.com/limit": "4"});
     let others = json!({"timeout": "2m", "until": "soon", "address": "2001:db8::1", "example.com/limit": "x"});
-    let side = merged(container("side", "other.example/x:1", "2Gi"), json!({"ports": [{"containerPort": 8080}]}));
+    let side = merged(
+        container("side", "other.example/x:1", "2Gi"),
+        json!({"ports": [{"containerPort": 8080}]}),
+    );
     [
         deployment("shop", "web"),
         with(
@@ -126,37 +165,71 @@ fn objects() -> [Value; 3] {
 fn an_expression_holds_exactly_where_it_does_for_the_api_server() {
     let folder = tempfile::tempdir().unwrap();
     write_policy(folder.path());
-    let cluster =
-        Cluster::exclusive(Options { policy: folder.path().to_str().unwrap(), discovery: false, registration: &[] });
-    plant(&cluster, [namespace("shop")].into_iter().chain(admission_policies()));
+    let cluster = Cluster::exclusive(Options {
+        policy: folder.path().to_str().unwrap(),
+        discovery: false,
+        registration: &[],
+    });
+    plant(
+        &cluster,
+        [namespace("shop")].into_iter().chain(admission_policies()),
+    );
     let different = BTreeSet::from_iter(SAME.len()..expressions().len());
     let (mut held, mut broke) = (BTreeSet::new(), BTreeSet::new());
     let ask = |user: &'static str, command: &str, object: &Value| {
         let send = |groups: &'static [&'static str; 2]| {
-            cluster.kubectl(Writer::User(user, groups)).send(&format!("{command} --dry-run=server"), object)
+            cluster
+                .kubectl(Writer::User(user, groups))
+                .send(&format!("{command} --dry-run=server"), object)
         };
         let outcomes = Vec::from_iter(BATCHES.iter().map(send));
-        ["[custom/e", "ValidatingAdmissionPolicy 'e"]
-            .map(|marker| BTreeSet::from_iter(outcomes.iter().flat_map(|it| broken(it.assert_succeeded(), marker))))
+        ["[custom/e", "ValidatingAdmissionPolicy 'e"].map(|marker| {
+            BTreeSet::from_iter(
+                outcomes
+                    .iter()
+                    .flat_map(|it| broken(it.assert_succeeded(), marker)),
+            )
+        })
     };
     // The policies come into force together with the last one, which is always false.
-    eventually("the policies are in force", || ask("alice", "create", &objects()[0])[1].contains(&expressions().len()));
+    eventually("the policies are in force", || {
+        ask("alice", "create", &objects()[0])[1].contains(&expressions().len())
+    });
     let mut compare = |user: &'static str, command: &str, object: &Value| {
         let [ours, mut theirs] = ask(user, command, object);
         theirs.remove(&expressions().len());
         let apart = BTreeSet::from_iter(ours.symmetric_difference(&theirs).copied());
-        let unexpected =
-            apart.symmetric_difference(&different).map(|it| (expressions()[*it].clone(), ours.contains(it)));
+        let unexpected = apart
+            .symmetric_difference(&different)
+            .map(|it| (expressions()[*it].clone(), ours.contains(it)));
         assert_eq!(Vec::from_iter(unexpected), [], "on {object}");
         held.extend((0..SAME.len()).filter(|number| !ours.contains(number)));
         broke.extend(ours);
     };
-    objects().iter().for_each(|object| compare("alice", "create", object));
-    plant(&cluster, [merged(deployment("shop", "web"), json!({"spec": {"replicas": 2}}))]);
-    objects().iter().for_each(|object| compare("bob", "replace", object));
+    objects()
+        .iter()
+        .for_each(|object| compare("alice", "create", object));
+    plant(
+        &cluster,
+        [merged(
+            deployment("shop", "web"),
+            json!({"spec": {"replicas": 2}}),
+        )],
+    );
+    objects()
+        .iter()
+        .for_each(|object| compare("bob", "replace", object));
     // Agreement would say little of an expression that always gave one answer.
-    assert_eq!(Vec::from_iter((0..SAME.len()).filter(|it| !held.contains(it) || !broke.contains(it))), [33]);
-    assert!(cluster.demarc.metric(r#"demarc_findings_total{rule="custom/e0",action="warn",dry_run="true"}"#) > 0);
+    assert_eq!(
+        Vec::from_iter((0..SAME.len()).filter(|it| !held.contains(it) || !broke.contains(it))),
+        [33]
+    );
+    assert!(
+        cluster
+            .demarc
+            .metric(r#"demarc_findings_total{rule="custom/e0",action="warn",dry_run="true"}"#)
+            > 0
+    );
 }
 
 #[test]
@@ -168,17 +241,42 @@ fn an_audit_runs_rules_keeps_to_a_tenant_and_says_what_an_expired_exception_left
     let rule = json!({"match": {"kinds": ["ConfigMap"], "names": ["settings"]}, "validations": [{"expression": "has(object.data)", "message": "Fill it."}]});
     let exception = json!({"rules": ["custom/filled"], "reason": "old", "match": {"namespaces": ["shop"]}, "expires": "2020-01-01"});
     let documents = [("Rule", rule), ("Exception", exception)].map(|(kind, spec)| json!({"apiVersion": "demarc.dev/v1", "kind": kind, "metadata": {"name": "filled"}, "spec": spec}));
-    fs::write(folder.path().join("more.yaml"), json!(documents).to_string()).unwrap();
+    fs::write(
+        folder.path().join("more.yaml"),
+        json!(documents).to_string(),
+    )
+    .unwrap();
     let audit = |flags: &str| {
-        let policy = format!("--policy {} --policy {}", crate::inventory::POLICY, folder.path().display());
-        run(&format!("audit {policy} -o json {} {flags}", cluster.kubeconfig_flag())).exits(1).report()
+        let policy = format!(
+            "--policy {} --policy {}",
+            crate::inventory::POLICY,
+            folder.path().display()
+        );
+        run(&format!(
+            "audit {policy} -o json {} {flags}",
+            cluster.kubeconfig_flag()
+        ))
+        .exits(1)
+        .report()
     };
     let objects = |report: &Value| {
-        Vec::from_iter(crate::inventory::findings(report, "custom/filled").iter().map(|(object, _)| object.to_string()))
+        Vec::from_iter(
+            crate::inventory::findings(report, "custom/filled")
+                .iter()
+                .map(|(object, _)| object.to_string()),
+        )
     };
     let whole = audit("");
-    assert_eq!(objects(&whole), ["ConfigMap payments/settings", "ConfigMap shop/settings"]);
-    assert!(whole.to_string().contains("has left behind ConfigMap shop/settings."), "{whole}");
+    assert_eq!(
+        objects(&whole),
+        ["ConfigMap payments/settings", "ConfigMap shop/settings"]
+    );
+    assert!(
+        whole
+            .to_string()
+            .contains("has left behind ConfigMap shop/settings."),
+        "{whole}"
+    );
     for flags in ["--tenant shop", "--tenant shop --enforce"] {
         assert_eq!(objects(&audit(flags)), ["ConfigMap shop/settings"]);
     }

@@ -25,16 +25,25 @@ use crate::objects::{deployment, merged, namespace};
 use crate::plant::plant;
 
 const POLICY: &str = "tests/cluster/settling/policy";
-const OPTIONS: Options = Options { policy: POLICY, discovery: true, registration: &[] };
+const OPTIONS: Options = Options {
+    policy: POLICY,
+    discovery: true,
+    registration: &[],
+};
 const FIELD: &str = "ownership/field";
 const UNCLAIMED: &str = "ownership/unclaimed";
 const DECLARED: &str = "demarc.dev/declared";
 const PERSON: Writer = Writer::ServiceAccount("shop", "developer");
 
 fn prepared(mut cluster: Cluster) -> Cluster {
-    cluster.demarc.restart(&format!("--cluster {}", cluster.kubeconfig_flag()));
+    cluster
+        .demarc
+        .restart(&format!("--cluster {}", cluster.kubeconfig_flag()));
     plant(&cluster, ["shop", "argocd"].map(namespace));
-    cluster.kubectl(Writer::Admin).send("apply", &namespace("flux-system")).assert_succeeded();
+    cluster
+        .kubectl(Writer::Admin)
+        .send("apply", &namespace("flux-system"))
+        .assert_succeeded();
     cluster
 }
 
@@ -54,9 +63,17 @@ fn kubectl(writer: Writer) -> Kubectl<'static> {
 /// What the cluster holds under this object's kind and name.
 #[track_caller]
 fn stored_in(cluster: &Cluster, object: &Value) -> Value {
-    let mut list =
-        cluster.kubectl(Writer::Admin).send("get --ignore-not-found --show-managed-fields -o json", object).json();
-    list["items"].get_mut(0).map(Value::take).unwrap_or_default()
+    let mut list = cluster
+        .kubectl(Writer::Admin)
+        .send(
+            "get --ignore-not-found --show-managed-fields -o json",
+            object,
+        )
+        .json();
+    list["items"]
+        .get_mut(0)
+        .map(Value::take)
+        .unwrap_or_default()
 }
 
 #[track_caller]
@@ -74,12 +91,22 @@ fn labelled_namespace(name: &str, labels: Value) -> Value {
 
 /// A Deployment whose container has these variables, in this order.
 fn with_env(name: &str, variables: &[&str]) -> Value {
-    let env = Value::from_iter(variables.iter().map(|name| json!({"name": name, "value": "1"})));
+    let env = Value::from_iter(
+        variables
+            .iter()
+            .map(|name| json!({"name": name, "value": "1"})),
+    );
     let container = json!({"name": "app", "image": "example.com/app:1", "env": env});
-    merged(deployment("shop", name), json!({"spec": {"template": {"spec": {"containers": [container]}}}}))
+    merged(
+        deployment("shop", name),
+        json!({"spec": {"template": {"spec": {"containers": [container]}}}}),
+    )
 }
 
 /// Runs a command of demarc's on the shared cluster.
 fn command(arguments: &str) -> Outcome {
-    run(&format!("{arguments} --policy {POLICY} {}", cluster().kubeconfig_flag()))
+    run(&format!(
+        "{arguments} --policy {POLICY} {}",
+        cluster().kubeconfig_flag()
+    ))
 }

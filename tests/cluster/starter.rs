@@ -10,7 +10,11 @@ pub const PAYMENTS: Writer = Writer::ServiceAccount("payments", "flux");
 /// No rule applies to it, so it can plant an object that is older than the policy.
 pub const CONTROLLER: Writer = Writer::User("system:kube-controller-manager", &[]);
 
-pub const OPTIONS: Options = Options { policy: "policies", discovery: false, registration: &[] };
+pub const OPTIONS: Options = Options {
+    policy: "policies",
+    discovery: false,
+    registration: &[],
+};
 
 /// A cluster for one test alone, with the platform's baseline and the tenants' Namespaces.
 pub fn exclusive(options: Options) -> Cluster {

@@ -11,8 +11,10 @@ const NO_TIMEOUT: &[(&str, &str)] = &[("route/timeout", "spec.http[0].timeout")]
 #[ignore = "needs a control plane: run `make test`"]
 fn rejects_an_update_that_drops_the_timeout() {
     let shop = kubectl(SHOP);
-    shop.send("apply", &route("shop", "dropped")).assert_admitted();
-    shop.send("apply", &bare_route("shop", "dropped")).assert_denied(NO_TIMEOUT);
+    shop.send("apply", &route("shop", "dropped"))
+        .assert_admitted();
+    shop.send("apply", &bare_route("shop", "dropped"))
+        .assert_denied(NO_TIMEOUT);
 }
 
 #[test]
@@ -20,13 +22,20 @@ fn rejects_an_update_that_drops_the_timeout() {
 fn rejects_an_older_api_version_alike() {
     let old_version = json!({"apiVersion": "networking.istio.io/v1alpha3"});
     let route = merged(bare_route("shop", "alpha"), old_version);
-    kubectl(SHOP).send("create", &route).assert_denied(NO_TIMEOUT);
+    kubectl(SHOP)
+        .send("create", &route)
+        .assert_denied(NO_TIMEOUT);
 }
 
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
 fn rejects_a_dry_run() {
-    kubectl(SHOP).send("apply --server-side --dry-run=server", &bare_route("shop", "dry")).assert_denied(NO_TIMEOUT);
+    kubectl(SHOP)
+        .send(
+            "apply --server-side --dry-run=server",
+            &bare_route("shop", "dry"),
+        )
+        .assert_denied(NO_TIMEOUT);
 }
 
 #[test]
@@ -34,7 +43,10 @@ fn rejects_a_dry_run() {
 fn patches_a_dry_run_and_stores_nothing() {
     let payments = kubectl(PAYMENTS);
     let answer = payments
-        .send("create --dry-run=server -o json", &bare_route("payments", "dry"))
+        .send(
+            "create --dry-run=server -o json",
+            &bare_route("payments", "dry"),
+        )
         .assert_warned(NO_TIMEOUT)
         .json();
     assert_eq!(answer["spec"]["http"][0]["timeout"], "15s");
@@ -45,7 +57,10 @@ fn patches_a_dry_run_and_stores_nothing() {
 #[ignore = "needs a control plane: run `make test`"]
 fn rejects_a_server_side_apply() {
     kubectl(SHOP)
-        .send("apply --server-side --force-conflicts", &bare_route("shop", "applied"))
+        .send(
+            "apply --server-side --force-conflicts",
+            &bare_route("shop", "applied"),
+        )
         .assert_denied(NO_TIMEOUT);
 }
 
@@ -54,7 +69,10 @@ fn rejects_a_server_side_apply() {
 fn patches_a_repeated_server_side_apply_to_the_same_spec() {
     let route = bare_route("payments", "applied");
     let apply = || {
-        kubectl(PAYMENTS).send("apply --server-side --force-conflicts -o json", &route).assert_warned(NO_TIMEOUT).json()
+        kubectl(PAYMENTS)
+            .send("apply --server-side --force-conflicts -o json", &route)
+            .assert_warned(NO_TIMEOUT)
+            .json()
     };
     let (first, second) = (apply(), apply());
     assert_eq!(first["spec"]["http"][0]["timeout"], "15s");
@@ -69,7 +87,13 @@ fn patches_an_http_route_with_a_generated_name() {
         "parentRefs": [{"group": "", "kind": "Service", "name": "api"}],
         "rules": [{"backendRefs": [{"name": "api", "port": 80}]}],
     });
-    let mut route = object("gateway.networking.k8s.io/v1", "HTTPRoute", "payments", "", spec);
+    let mut route = object(
+        "gateway.networking.k8s.io/v1",
+        "HTTPRoute",
+        "payments",
+        "",
+        spec,
+    );
     route["metadata"]["generateName"] = json!("generated-");
     let stored = kubectl(PAYMENTS)
         .send("create -o json", &route)
@@ -86,9 +110,17 @@ fn patches_a_service_entry_to_be_private() {
         "resolution": "DNS",
         "ports": [{"number": 443, "name": "tls", "protocol": "TLS"}],
     });
-    let entry = object("networking.istio.io/v1", "ServiceEntry", "payments", "bank", spec);
-    let stored =
-        kubectl(PAYMENTS).send("create -o json", &entry).assert_warned(&[("isolation/export", "spec.exportTo")]).json();
+    let entry = object(
+        "networking.istio.io/v1",
+        "ServiceEntry",
+        "payments",
+        "bank",
+        spec,
+    );
+    let stored = kubectl(PAYMENTS)
+        .send("create -o json", &entry)
+        .assert_warned(&[("isolation/export", "spec.exportTo")])
+        .json();
     assert_eq!(stored["spec"]["exportTo"], json!(["."]));
 }
 
@@ -97,8 +129,13 @@ fn patches_a_service_entry_to_be_private() {
 fn accepts_an_old_object_reapplied_with_a_warning_and_no_patch() {
     for (tenant, namespace) in [(SHOP, "shop"), (PAYMENTS, "payments")] {
         let old = bare_route(namespace, "old");
-        kubectl(CONTROLLER).send("apply --server-side", &old).assert_admitted();
-        let stored = kubectl(tenant).send("apply --server-side -o json", &old).assert_warned(NO_TIMEOUT).json();
+        kubectl(CONTROLLER)
+            .send("apply --server-side", &old)
+            .assert_admitted();
+        let stored = kubectl(tenant)
+            .send("apply --server-side -o json", &old)
+            .assert_warned(NO_TIMEOUT)
+            .json();
         assert_eq!(stored["spec"], old["spec"]);
     }
 }
@@ -121,5 +158,7 @@ fn accepts_restarting_an_old_workload_that_could_not_be_created_today() {
     let old = merged(deployment("shop", "old"), host_network);
     kubectl(SHOP).send("create", &old).assert_denied(&finding);
     kubectl(CONTROLLER).send("create", &old).assert_admitted();
-    kubectl(SHOP).run("rollout restart deployment/old -n shop").assert_warned(&finding);
+    kubectl(SHOP)
+        .run("rollout restart deployment/old -n shop")
+        .assert_warned(&finding);
 }

@@ -21,18 +21,24 @@ fn webhook() -> Webhook {
 fn cost(webhook: &Webhook, review: &[u8]) -> [u64; 2] {
     let [a, b] = [Webhook::mutate, Webhook::validate]
         .map(|answer| allocation_counter::measure(|| drop(answer(webhook, review).unwrap())));
-    [a.bytes_max.max(b.bytes_max), a.bytes_total.max(b.bytes_total)]
+    [
+        a.bytes_max.max(b.bytes_max),
+        a.bytes_total.max(b.bytes_total),
+    ]
 }
 
 /// It tries every third shape, which takes each value to each place in some write. `COST_KIB` tries all at that size.
 #[test]
 fn no_shape_costs_more_than_the_stated_constants() {
-    let (size, step): (usize, _) = std::env::var("COST_KIB").map_or((48, 3), |text| (text.parse().unwrap(), 1));
+    let (size, step): (usize, _) =
+        std::env::var("COST_KIB").map_or((48, 3), |text| (text.parse().unwrap(), 1));
     let (webhook, mut over) = (webhook(), Vec::new());
     for (name, review) in shapes::all(size << 10).into_iter().rev().step_by(step) {
         let ([peak, work], bytes) = (cost(&webhook, &review), review.len() as u64);
         if peak > FIXED + PEAK_PER_BYTE * bytes || work > 2 * FIXED + WORK_PER_BYTE * bytes {
-            over.push(format!("{name}: {bytes} bytes take {peak} at most, and {work} in all"));
+            over.push(format!(
+                "{name}: {bytes} bytes take {peak} at most, and {work} in all"
+            ));
         }
     }
     assert!(over.is_empty(), "{}", over.join("\n"));
@@ -41,18 +47,34 @@ fn no_shape_costs_more_than_the_stated_constants() {
 #[test]
 fn nested_aliases_are_refused_before_they_are_expanded() {
     let (webhook, review) = (webhook(), shapes::proxy_config(&shapes::nested_aliases()));
-    assert!(String::from_utf8(webhook.validate(&review).unwrap()).unwrap().contains("is not a YAML map of at most"));
+    assert!(
+        String::from_utf8(webhook.validate(&review).unwrap())
+            .unwrap()
+            .contains("is not a YAML map of at most")
+    );
     assert!(cost(&webhook, &review)[1] < 256 << 10);
 }
 
 /// The new object with the patch of `/mutate` applied, and the patch's length.
 fn mutated(old: &Value, new: &Value) -> (Value, usize) {
-    let answer = webhook().mutate(&shapes::review("shop", new, Some(&old.to_string()), &new.to_string())).unwrap();
+    let answer = webhook()
+        .mutate(&shapes::review(
+            "shop",
+            new,
+            Some(&old.to_string()),
+            &new.to_string(),
+        ))
+        .unwrap();
     let answer: Value = serde_json::from_slice(&answer).unwrap();
-    let patch =
-        base64::engine::general_purpose::STANDARD.decode(answer["response"]["patch"].as_str().unwrap()).unwrap();
+    let patch = base64::engine::general_purpose::STANDARD
+        .decode(answer["response"]["patch"].as_str().unwrap())
+        .unwrap();
     let mut object = new.clone();
-    json_patch::patch(&mut object, &serde_json::from_slice::<json_patch::Patch>(&patch).unwrap()).unwrap();
+    json_patch::patch(
+        &mut object,
+        &serde_json::from_slice::<json_patch::Patch>(&patch).unwrap(),
+    )
+    .unwrap();
     (object, patch.len())
 }
 
@@ -62,10 +84,23 @@ fn widget(claimed: Value, rest: Value) -> Value {
 
 #[test]
 fn a_large_object_is_restored_and_stamped() {
-    for rest in [json!(",{[".repeat(300_000)), json!(vec![json!({}); 100_000])] {
-        assert_eq!(mutated(&widget(json!(1), rest.clone()), &widget(json!(2), rest.clone())).0["spec"]["claimed"], 1);
+    for rest in [
+        json!(",{[".repeat(300_000)),
+        json!(vec![json!({}); 100_000]),
+    ] {
+        assert_eq!(
+            mutated(
+                &widget(json!(1), rest.clone()),
+                &widget(json!(2), rest.clone())
+            )
+            .0["spec"]["claimed"],
+            1
+        );
         let route = |host: &str| json!({"apiVersion": "networking.istio.io/v1", "kind": "VirtualService", "metadata": {}, "spec": {"hosts": [host]}, "status": rest});
-        assert_eq!(mutated(&route("a"), &route("b")).0["metadata"]["annotations"]["demarc.dev/authority"], "shop");
+        assert_eq!(
+            mutated(&route("a"), &route("b")).0["metadata"]["annotations"]["demarc.dev/authority"],
+            "shop"
+        );
     }
 }
 
@@ -82,12 +117,15 @@ fn loading_tenants_that_each_claim_their_namespace_is_linear() {
     let work = |count: usize| {
         let document = |kind: &str, name: &str, spec: Value| json!({"apiVersion": "demarc.dev/v1", "kind": kind, "metadata": {"name": name}, "spec": spec});
         let mut documents = vec![
-            document("Mesh", "mesh", json!({"platform": {"authority": "platform"}, "precedence": ["platform"]})),
+            document(
+                "Mesh",
+                "mesh",
+                json!({"platform": {"authority": "platform"}, "precedence": ["platform"]}),
+            ),
             document("Authority", "platform", json!({})),
         ];
         for name in (0..count).map(|number| format!("t{number}")) {
-            let claim =
-                json!({"authority": name, "match": {"kinds": ["Namespace"], "names": [name]}, "labels": ["team"]});
+            let claim = json!({"authority": name, "match": {"kinds": ["Namespace"], "names": [name]}, "labels": ["team"]});
             documents.push(document(
                 "Tenant",
                 &name,
@@ -96,7 +134,11 @@ fn loading_tenants_that_each_claim_their_namespace_is_linear() {
             documents.push(document("Claim", &name, claim));
         }
         let folder = tempfile::tempdir().unwrap();
-        std::fs::write(folder.path().join("policy.yaml"), Value::from(documents).to_string()).unwrap();
+        std::fs::write(
+            folder.path().join("policy.yaml"),
+            Value::from(documents).to_string(),
+        )
+        .unwrap();
         allocation_counter::measure(|| drop(Webhook::load(folder.path()).unwrap())).count_total
     };
     assert!(work(1000) <= 12 * work(100));

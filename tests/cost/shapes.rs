@@ -27,23 +27,54 @@ fn nested(depth: usize, inner: &str) -> String {
 const PAYLOADS: [(&str, Payload); 13] = [
     ("digits", |size, digit| list(size, |_| digit.to_string())),
     ("digits below a long key", |size, digit| {
-        format!(r#"{{"{}":{}}}"#, "k".repeat(size / 2), list(size / 2, |_| digit.to_string()))
+        format!(
+            r#"{{"{}":{}}}"#,
+            "k".repeat(size / 2),
+            list(size / 2, |_| digit.to_string())
+        )
     }),
-    ("digits at depth", |size, digit| nested(110, &list(size, |_| digit.to_string()))),
-    ("chains of maps", |size, digit| list(size, |_| nested(100, &digit.to_string()))),
+    ("digits at depth", |size, digit| {
+        nested(110, &list(size, |_| digit.to_string()))
+    }),
+    ("chains of maps", |size, digit| {
+        list(size, |_| nested(100, &digit.to_string()))
+    }),
     ("keys above chains", |size, _| {
-        format!("{{{}}}", repeated(size, |key| format!(r#""f:{key}":{}"#, nested(100, "{}"))))
+        format!(
+            "{{{}}}",
+            repeated(size, |key| format!(r#""f:{key}":{}"#, nested(100, "{}")))
+        )
     }),
     ("empty maps", |size, _| list(size, |_| "{}".to_owned())),
-    ("keys", |size, digit| format!("{{{}}}", repeated(size, |key| format!(r#""{key}":"{digit}""#)))),
-    ("Istio's keys", |size, digit| {
-        format!("{{{}}}", repeated(size, |key| format!(r#""sidecar.istio.io/{key}":"{digit}""#)))
+    ("keys", |size, digit| {
+        format!(
+            "{{{}}}",
+            repeated(size, |key| format!(r#""{key}":"{digit}""#))
+        )
     }),
-    ("names", |size, digit| list(size, |name| format!(r#""{name}.{digit}""#))),
-    ("named entries", |size, digit| list(size, |name| format!(r#"{{"name":"{name}","a":{digit}}}"#))),
-    ("routes", |size, digit| list(size, |_| format!(r#"{{"route":[{{"weight":{digit}}}]}}"#))),
-    ("regexes", |size, digit| list(size, |_| format!(r#"{{"uri":{{"regex":"(\\pL{{9}}){{9{digit}}}"}}}}"#))),
-    ("commas in a string", |size, digit| format!(r#""{}{digit}""#, "{,[".repeat(size / 3))),
+    ("Istio's keys", |size, digit| {
+        format!(
+            "{{{}}}",
+            repeated(size, |key| format!(r#""sidecar.istio.io/{key}":"{digit}""#))
+        )
+    }),
+    ("names", |size, digit| {
+        list(size, |name| format!(r#""{name}.{digit}""#))
+    }),
+    ("named entries", |size, digit| {
+        list(size, |name| format!(r#"{{"name":"{name}","a":{digit}}}"#))
+    }),
+    ("routes", |size, digit| {
+        list(size, |_| format!(r#"{{"route":[{{"weight":{digit}}}]}}"#))
+    }),
+    ("regexes", |size, digit| {
+        list(size, |_| {
+            format!(r#"{{"uri":{{"regex":"(\\pL{{9}}){{9{digit}}}"}}}}"#)
+        })
+    }),
+    ("commas in a string", |size, digit| {
+        format!(r#""{}{digit}""#, "{,[".repeat(size / 3))
+    }),
 ];
 
 const HERE: &str = "HERE";
@@ -64,26 +95,68 @@ fn places() -> Vec<(&'static str, Value)> {
         widget
     };
     vec![
-        ("a refused EnvoyFilter", istio("EnvoyFilter", json!({"configPatches": HERE}))),
-        ("a claimed field", shared(json!({"f:claimed": {}}), json!({"claimed": HERE}))),
-        ("a disputed field", shared(json!({"f:free": {}}), json!({"free": HERE}))),
-        ("managedFields", shared(json!({"f:free": HERE}), json!({"free": "DIGIT", "claimed": "DIGIT"}))),
-        ("routes", istio("VirtualService", json!({"hosts": ["web"], "http": HERE}))),
-        ("hosts", istio("VirtualService", json!({"hosts": HERE, "gateways": ["a/b"], "http": [{"route": [{}]}]}))),
-        ("matches", istio("VirtualService", json!({"hosts": ["web"], "http": [{"match": HERE, "route": [{}]}]}))),
+        (
+            "a refused EnvoyFilter",
+            istio("EnvoyFilter", json!({"configPatches": HERE})),
+        ),
+        (
+            "a claimed field",
+            shared(json!({"f:claimed": {}}), json!({"claimed": HERE})),
+        ),
+        (
+            "a disputed field",
+            shared(json!({"f:free": {}}), json!({"free": HERE})),
+        ),
+        (
+            "managedFields",
+            shared(
+                json!({"f:free": HERE}),
+                json!({"free": "DIGIT", "claimed": "DIGIT"}),
+            ),
+        ),
+        (
+            "routes",
+            istio("VirtualService", json!({"hosts": ["web"], "http": HERE})),
+        ),
+        (
+            "hosts",
+            istio(
+                "VirtualService",
+                json!({"hosts": HERE, "gateways": ["a/b"], "http": [{"route": [{}]}]}),
+            ),
+        ),
+        (
+            "matches",
+            istio(
+                "VirtualService",
+                json!({"hosts": ["web"], "http": [{"match": HERE, "route": [{}]}]}),
+            ),
+        ),
         (
             "headers",
-            istio("VirtualService", json!({"hosts": ["web"], "http": [{"headers": {"request": {"set": HERE}}}]})),
+            istio(
+                "VirtualService",
+                json!({"hosts": ["web"], "http": [{"headers": {"request": {"set": HERE}}}]}),
+            ),
         ),
-        ("subsets", istio("DestinationRule", json!({"host": "web", "subsets": HERE}))),
-        ("a pod's annotations", pod(json!({"metadata": {"annotations": HERE}}))),
+        (
+            "subsets",
+            istio("DestinationRule", json!({"host": "web", "subsets": HERE})),
+        ),
+        (
+            "a pod's annotations",
+            pod(json!({"metadata": {"annotations": HERE}})),
+        ),
         ("containers", pod(json!({"spec": {"containers": HERE}}))),
     ]
 }
 
 /// A review of `new`, and with `old` of an update. They are text, since some nest too deeply for a `Value`.
 pub fn review(tenant: &str, object: &Value, old: Option<&str>, new: &str) -> Vec<u8> {
-    let (group, _) = object["apiVersion"].as_str().and_then(|it| it.split_once('/')).unwrap_or_default();
+    let (group, _) = object["apiVersion"]
+        .as_str()
+        .and_then(|it| it.split_once('/'))
+        .unwrap_or_default();
     let request = json!({
         "uid": "1",
         "kind": {"group": group, "kind": object["kind"]},
@@ -94,8 +167,15 @@ pub fn review(tenant: &str, object: &Value, old: Option<&str>, new: &str) -> Vec
         "options": {"fieldManager": "kustomize-controller"},
     });
     let head = request.to_string();
-    let request = format!(r#"{},"object":{new},"oldObject":{}}}"#, &head[..head.len() - 1], old.unwrap_or("null"));
-    format!(r#"{{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","request":{request}}}"#).into_bytes()
+    let request = format!(
+        r#"{},"object":{new},"oldObject":{}}}"#,
+        &head[..head.len() - 1],
+        old.unwrap_or("null")
+    );
+    format!(
+        r#"{{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","request":{request}}}"#
+    )
+    .into_bytes()
 }
 
 /// A Deployment whose proxy has this configuration.
@@ -107,7 +187,12 @@ pub fn proxy_config(yaml: &str) -> Vec<u8> {
 
 /// Each alias stands for nine times the one before.
 pub fn nested_aliases() -> String {
-    let level = |n: usize| format!("k{n}: &a{n} [{}]\n", vec![format!("*a{}", n - 1); 9].join(","));
+    let level = |n: usize| {
+        format!(
+            "k{n}: &a{n} [{}]\n",
+            vec![format!("*a{}", n - 1); 9].join(",")
+        )
+    };
     "k0: &a0 [x,x,x,x,x,x,x,x,x]\n".to_owned() + &String::from_iter((1..8).map(level))
 }
 
@@ -117,7 +202,10 @@ pub fn all(size: usize) -> Vec<(String, Vec<u8>)> {
     for (place, object) in places() {
         for (name, payload) in PAYLOADS {
             let filled = |json: &str, digit: u8| {
-                object.to_string().replace(&format!("\"{HERE}\""), json).replace("\"DIGIT\"", &digit.to_string())
+                object
+                    .to_string()
+                    .replace(&format!("\"{HERE}\""), json)
+                    .replace("\"DIGIT\"", &digit.to_string())
             };
             let (large, small) = (filled(&payload(size, 1), 1), filled("null", 2));
             let halves = [1, 2].map(|digit| filled(&payload(size / 2, digit), digit));
@@ -138,11 +226,23 @@ pub fn all(size: usize) -> Vec<(String, Vec<u8>)> {
     for (name, yaml) in [
         ("nested aliases", nested_aliases()),
         ("a long list", format!("a: [{wide}]")),
-        ("repeated aliases", format!("a: &a [{wide}]\nb: &b [*a,*a]\nc: &c [*b,*b]\nd: [*c,*c]")),
-        ("a repeated long text", format!("a: &a {wide}\nb: &b [*a,*a]\nc: &c [*b,*b]\nd: [*c,*c]")),
-        ("nested anchors", format!("a: {}{wide}{}", "&a [".repeat(14), "]".repeat(14))),
+        (
+            "repeated aliases",
+            format!("a: &a [{wide}]\nb: &b [*a,*a]\nc: &c [*b,*b]\nd: [*c,*c]"),
+        ),
+        (
+            "a repeated long text",
+            format!("a: &a {wide}\nb: &b [*a,*a]\nc: &c [*b,*b]\nd: [*c,*c]"),
+        ),
+        (
+            "nested anchors",
+            format!("a: {}{wide}{}", "&a [".repeat(14), "]".repeat(14)),
+        ),
     ] {
-        all.push((format!("{name} in a proxy's configuration"), proxy_config(&yaml)));
+        all.push((
+            format!("{name} in a proxy's configuration"),
+            proxy_config(&yaml),
+        ));
     }
     all
 }

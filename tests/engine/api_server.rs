@@ -44,7 +44,11 @@ pub fn user_info(writer: &Value) -> Value {
 /// A null `old` makes it a CREATE, and a null `new` a DELETE.
 pub fn request(writer: impl Into<Value>, old: &Value, new: &Value) -> Value {
     let object = if new.is_null() { old } else { new };
-    let (group, version) = object["apiVersion"].as_str().unwrap().rsplit_once('/').unwrap_or(("", "v1"));
+    let (group, version) = object["apiVersion"]
+        .as_str()
+        .unwrap()
+        .rsplit_once('/')
+        .unwrap_or(("", "v1"));
     let (kind, metadata) = (object["kind"].as_str().unwrap(), &object["metadata"]);
     json!({
         "uid": "1",
@@ -60,7 +64,9 @@ pub fn request(writer: impl Into<Value>, old: &Value, new: &Value) -> Value {
 }
 
 pub fn review(request: &Value) -> Vec<u8> {
-    json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": request}).to_string().into_bytes()
+    json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": request})
+        .to_string()
+        .into_bytes()
 }
 
 pub fn response(body: Result<Vec<u8>, String>) -> Value {
@@ -80,21 +86,36 @@ impl Outcome {
     }
 
     pub fn message(&self) -> &str {
-        self.verdict["status"]["message"].as_str().unwrap_or_default()
+        self.verdict["status"]["message"]
+            .as_str()
+            .unwrap_or_default()
     }
 
     /// `rule/id path` for each denial.
     pub fn causes(&self) -> Vec<String> {
-        let causes = self.verdict["status"]["details"]["causes"].as_array().into_iter().flatten();
+        let causes = self.verdict["status"]["details"]["causes"]
+            .as_array()
+            .into_iter()
+            .flatten();
         causes
-            .map(|cause| format!("{} {}", cause["reason"].as_str().unwrap(), cause["field"].as_str().unwrap()))
+            .map(|cause| {
+                format!(
+                    "{} {}",
+                    cause["reason"].as_str().unwrap(),
+                    cause["field"].as_str().unwrap()
+                )
+            })
             .collect()
     }
 
     pub fn warnings(&self) -> Vec<&str> {
-        let warnings =
-            [&self.mutation, &self.verdict].into_iter().filter_map(|response| response["warnings"].as_array());
-        warnings.flatten().map(|warning| warning.as_str().unwrap()).collect()
+        let warnings = [&self.mutation, &self.verdict]
+            .into_iter()
+            .filter_map(|response| response["warnings"].as_array());
+        warnings
+            .flatten()
+            .map(|warning| warning.as_str().unwrap())
+            .collect()
     }
 }
 
@@ -102,7 +123,9 @@ impl Outcome {
 pub fn patched(request: &Value, mutation: &Value) -> Value {
     let mut patched = request.clone();
     if let Some(patch) = mutation["patch"].as_str() {
-        let patch = base64::engine::general_purpose::STANDARD.decode(patch).unwrap();
+        let patch = base64::engine::general_purpose::STANDARD
+            .decode(patch)
+            .unwrap();
         let patch: json_patch::Patch = serde_json::from_slice(&patch).unwrap();
         json_patch::patch(&mut patched["object"], &patch).expect("the patch does not apply");
     }
@@ -115,12 +138,27 @@ pub fn admit(webhook: &Webhook, request: &Value) -> Outcome {
     assert_eq!(mutation["allowed"], true, "/mutate denied");
     let mut patched = patched(request, &mutation);
     if mutation["patch"].is_string() {
-        assert!(mutation["patchType"] == "JSONPatch" && mutation["warnings"].is_array(), "{mutation}");
-        assert_eq!(response(webhook.mutate(&review(&patched)))["patch"], Value::Null, "a second patch");
-        assert_eq!(response(webhook.validate(&review(request)))["allowed"], false, "/validate admits it unpatched");
+        assert!(
+            mutation["patchType"] == "JSONPatch" && mutation["warnings"].is_array(),
+            "{mutation}"
+        );
+        assert_eq!(
+            response(webhook.mutate(&review(&patched)))["patch"],
+            Value::Null,
+            "a second patch"
+        );
+        assert_eq!(
+            response(webhook.validate(&review(request)))["allowed"],
+            false,
+            "/validate admits it unpatched"
+        );
     }
     let verdict = response(webhook.validate(&review(&patched)));
-    Outcome { stored: patched["object"].take(), mutation, verdict }
+    Outcome {
+        stored: patched["object"].take(),
+        mutation,
+        verdict,
+    }
 }
 
 /// An object called `web` in namespace `shop`.
@@ -130,9 +168,11 @@ pub fn object(kind: &str, spec: Value) -> Value {
 
 pub fn api_version(kind: &str) -> &'static str {
     match kind {
-        "VirtualService" | "DestinationRule" | "ServiceEntry" | "Gateway" | "Sidecar" | "WorkloadEntry"
-        | "EnvoyFilter" => "networking.istio.io/v1",
-        "AuthorizationPolicy" | "PeerAuthentication" | "RequestAuthentication" => "security.istio.io/v1",
+        "VirtualService" | "DestinationRule" | "ServiceEntry" | "Gateway" | "Sidecar"
+        | "WorkloadEntry" | "EnvoyFilter" => "networking.istio.io/v1",
+        "AuthorizationPolicy" | "PeerAuthentication" | "RequestAuthentication" => {
+            "security.istio.io/v1"
+        }
         "HTTPRoute" | "GRPCRoute" | "TCPRoute" | "TLSRoute" | "ReferenceGrant" | "GatewayClass" => {
             "gateway.networking.k8s.io/v1"
         }

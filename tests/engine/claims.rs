@@ -17,37 +17,62 @@ use crate::api_server::{admit, request};
 
 fn claim(owners: &'static [&'static str]) -> impl Strategy<Value = Claim> {
     let patterns = |sizes: std::ops::Range<usize>| subsequence(PATTERNS.to_vec(), sizes);
-    let matching = (select(vec!["*", "*", "w*", "*b", "web", "db"]), select(vec![None, None, Some("1"), Some("2")]));
-    (select(owners), matching, patterns(1..3), patterns(0..2), prop::bool::weighted(0.85)).prop_map(
-        |(owner, (names, selects), covers, excepts, restores)| Claim {
-            owner,
-            names,
-            selects,
-            covers,
-            excepts,
-            restores,
-        },
+    let matching = (
+        select(vec!["*", "*", "w*", "*b", "web", "db"]),
+        select(vec![None, None, Some("1"), Some("2")]),
+    );
+    (
+        select(owners),
+        matching,
+        patterns(1..3),
+        patterns(0..2),
+        prop::bool::weighted(0.85),
     )
+        .prop_map(
+            |(owner, (names, selects), covers, excepts, restores)| Claim {
+                owner,
+                names,
+                selects,
+                covers,
+                excepts,
+                restores,
+            },
+        )
 }
 
 /// An object, and an edit of a few of its values.
 fn write() -> impl Strategy<Value = (Flat, Flat)> {
     let value = || select(vec![None, Some("1"), Some("1"), Some("2")]);
-    (vec(value(), PLACES.len()), vec((0..PLACES.len(), value()), 1..5)).prop_map(|(old, edits)| {
-        let mut new = old.clone();
-        edits.into_iter().for_each(|(place, value)| new[place] = value);
-        (model::flat(&old), model::flat(&new))
-    })
+    (
+        vec(value(), PLACES.len()),
+        vec((0..PLACES.len(), value()), 1..5),
+    )
+        .prop_map(|(old, edits)| {
+            let mut new = old.clone();
+            edits
+                .into_iter()
+                .for_each(|(place, value)| new[place] = value);
+            (model::flat(&old), model::flat(&new))
+        })
 }
 
 fn policy(claims: &[Claim]) -> tempfile::TempDir {
     let document = |kind: &str, name: &str, spec: Value| json!({"apiVersion": "demarc.dev/v1", "kind": kind, "metadata": {"name": name}, "spec": spec});
     let team = |name: &&str| match json!([{"kind": "User", "name": name}]) {
-        subjects if AUTHORITIES.contains(name) => document("Authority", name, json!({"subjects": subjects})),
+        subjects if AUTHORITIES.contains(name) => {
+            document("Authority", name, json!({"subjects": subjects}))
+        }
         _ => document("Tenant", name, json!({"namespaces": [name]})),
     };
-    let mesh = document("Mesh", "m", json!({"platform": {"authority": AUTHORITIES[0]}, "precedence": AUTHORITIES}));
-    let claims = claims.iter().enumerate().map(|(index, claim)| document("Claim", &format!("c{index}"), claim.spec()));
+    let mesh = document(
+        "Mesh",
+        "m",
+        json!({"platform": {"authority": AUTHORITIES[0]}, "precedence": AUTHORITIES}),
+    );
+    let claims = claims
+        .iter()
+        .enumerate()
+        .map(|(index, claim)| document("Claim", &format!("c{index}"), claim.spec()));
     let folder = tempfile::tempdir().unwrap();
     let documents: Value = TEAMS.iter().map(team).chain([mesh]).chain(claims).collect();
     std::fs::write(folder.path().join("policy.yaml"), documents.to_string()).unwrap();

@@ -41,16 +41,31 @@ fn load(policy: Policy) -> Option<Loaded> {
     let folder = TempDir::new().unwrap();
     std::fs::write(folder.path().join("policy.yaml"), policy.text()).unwrap();
     let webhook = Webhook::load(folder.path()).ok()?;
-    Some(Loaded { policy, folder, webhook })
+    Some(Loaded {
+        policy,
+        folder,
+        webhook,
+    })
 }
 
 /// Whether `diff` calls the change harmless, and its report.
 fn diff(old: &Path, new: &Path) -> (bool, String) {
     let mut command = Command::new(env!("CARGO_BIN_EXE_demarc"));
-    command.args(["diff", "--grants-only", "--fail-on-widening", "--base"]).arg(old).arg("--policy").arg(new);
+    command
+        .args(["diff", "--grants-only", "--fail-on-widening", "--base"])
+        .arg(old)
+        .arg("--policy")
+        .arg(new);
     let output = command.output().unwrap();
-    assert!(matches!(output.status.code(), Some(0 | 1)), "{}", String::from_utf8_lossy(&output.stderr));
-    (output.status.success(), String::from_utf8(output.stdout).unwrap())
+    assert!(
+        matches!(output.status.code(), Some(0 | 1)),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
+    (
+        output.status.success(),
+        String::from_utf8(output.stdout).unwrap(),
+    )
 }
 
 fn verdict(webhook: &Webhook, request: &Value) -> Value {
@@ -58,11 +73,22 @@ fn verdict(webhook: &Webhook, request: &Value) -> Value {
     response(webhook.validate(&review(&patched(request, &mutation))))
 }
 
-fn try_change(old: &Loaded, new: &Loaded, topic: Topic, writes: usize, dice: &mut Dice, tally: &mut Tally) {
+fn try_change(
+    old: &Loaded,
+    new: &Loaded,
+    topic: Topic,
+    writes: usize,
+    dice: &mut Dice,
+    tally: &mut Tally,
+) {
     let (is_harmless, report) = diff(old.folder.path(), new.folder.path());
     tally.changes += 1;
     tally.harmless += usize::from(is_harmless);
-    for _ in 0..if is_harmless { writes } else { WRITES_PER_WIDENING } {
+    for _ in 0..if is_harmless {
+        writes
+    } else {
+        WRITES_PER_WIDENING
+    } {
         let request = writes::random(dice, topic);
         let denial = verdict(&old.webhook, &request);
         if denial["allowed"] == true {
@@ -70,8 +96,15 @@ fn try_change(old: &Loaded, new: &Loaded, topic: Topic, writes: usize, dice: &mu
         }
         tally.denied += usize::from(is_harmless);
         if verdict(&new.webhook, &request)["allowed"] == true {
-            let (old, new, why) = (old.policy.text(), new.policy.text(), &denial["status"]["message"]);
-            assert!(!is_harmless, "{report}\nold:\n{old}\nnew:\n{new}\nnow admitted: {request}\nwas: {why}");
+            let (old, new, why) = (
+                old.policy.text(),
+                new.policy.text(),
+                &denial["status"]["message"],
+            );
+            assert!(
+                !is_harmless,
+                "{report}\nold:\n{old}\nnew:\n{new}\nnow admitted: {request}\nwas: {why}"
+            );
             tally.confirmed += 1;
             return;
         }
@@ -87,10 +120,14 @@ fn a_change_with_no_widening_admits_no_write_that_was_denied() {
     };
     let (mut dice, mut tally) = (Dice::new(), Tally::default());
     while tally.changes < changes {
-        let Some(base) = load(Policy::random(&mut dice)) else { continue };
+        let Some(base) = load(Policy::random(&mut dice)) else {
+            continue;
+        };
         for _ in 0..CHANGES_PER_POLICY {
             let (policy, topic) = base.policy.changed(&mut dice);
-            let Some(changed) = load(policy) else { continue };
+            let Some(changed) = load(policy) else {
+                continue;
+            };
             try_change(&base, &changed, topic, writes, &mut dice, &mut tally);
             try_change(&changed, &base, topic, writes, &mut dice, &mut tally);
         }

@@ -13,13 +13,29 @@ static WEBHOOK: LazyLock<Webhook> = LazyLock::new(|| webhook(POLICY));
 
 /// The name, or a wildcard that Istio matches it with, in any case and perhaps with a trailing dot.
 fn spelling(names: &'static [&'static str]) -> impl Strategy<Value = String> {
-    (select(names), prop::option::of(0..40_usize), any::<u64>(), any::<bool>()).prop_map(
-        |(name, cut, capitals, dot)| {
-            let name = cut.map_or(name.to_owned(), |cut| format!("*{}", &name[cut.min(name.len())..]));
-            let case = |(index, c): (usize, char)| if capitals >> index & 1 == 1 { c.to_ascii_uppercase() } else { c };
-            name.chars().enumerate().map(case).chain(dot.then_some('.')).collect()
-        },
+    (
+        select(names),
+        prop::option::of(0..40_usize),
+        any::<u64>(),
+        any::<bool>(),
     )
+        .prop_map(|(name, cut, capitals, dot)| {
+            let name = cut.map_or(name.to_owned(), |cut| {
+                format!("*{}", &name[cut.min(name.len())..])
+            });
+            let case = |(index, c): (usize, char)| {
+                if capitals >> index & 1 == 1 {
+                    c.to_ascii_uppercase()
+                } else {
+                    c
+                }
+            };
+            name.chars()
+                .enumerate()
+                .map(case)
+                .chain(dot.then_some('.'))
+                .collect()
+        })
 }
 
 /// `eshop` ends like the writer's own namespace, `shop`.
@@ -36,15 +52,27 @@ fn route_to(host: &str) -> Value {
 }
 
 fn on_gateway(host: &str) -> [Value; 4] {
-    let (gateways, parents) = (["istio-system/public"], json!([{"namespace": "istio-system", "name": "public"}]));
+    let (gateways, parents) = (
+        ["istio-system/public"],
+        json!([{"namespace": "istio-system", "name": "public"}]),
+    );
     [
-        object("VirtualService", json!({"hosts": [host], "gateways": gateways, "http": route_to("web")})),
+        object(
+            "VirtualService",
+            json!({"hosts": [host], "gateways": gateways, "http": route_to("web")}),
+        ),
         object(
             "VirtualService",
             json!({"hosts": ["a.example.com"], "gateways": gateways, "tls": [{"match": [{"sniHosts": [host]}]}]}),
         ),
-        object("HTTPRoute", json!({"parentRefs": parents, "hostnames": [host]})),
-        object("Ingress", json!({"ingressClassName": "istio", "rules": [{"host": host}]})),
+        object(
+            "HTTPRoute",
+            json!({"parentRefs": parents, "hostnames": [host]}),
+        ),
+        object(
+            "Ingress",
+            json!({"ingressClassName": "istio", "rules": [{"host": host}]}),
+        ),
     ]
 }
 
@@ -54,15 +82,30 @@ fn in_mesh(host: &str) -> [Value; 9] {
     let mirrored = json!({"route": [{"destination": {"host": "web"}}], "mirrors": [{"destination": {"host": host}}]});
     let parent = json!({"group": "networking.istio.io", "kind": "ServiceEntry", "name": "outside"});
     [
-        object("VirtualService", json!({"hosts": [host], "http": route_to("web")})),
-        object("VirtualService", json!({"hosts": ["web"], "http": route_to(host)})),
-        object("VirtualService", json!({"hosts": ["web"], "http": [mirrored]})),
+        object(
+            "VirtualService",
+            json!({"hosts": [host], "http": route_to("web")}),
+        ),
+        object(
+            "VirtualService",
+            json!({"hosts": ["web"], "http": route_to(host)}),
+        ),
+        object(
+            "VirtualService",
+            json!({"hosts": ["web"], "http": [mirrored]}),
+        ),
         object("DestinationRule", json!({"host": host})),
         object("ServiceEntry", entry(host, "outside.example.org")),
         object("ServiceEntry", entry("outside.example.org", host)),
         object("Service", json!({"externalName": host})),
-        object("HTTPRoute", json!({"parentRefs": [parent], "rules": [{"backendRefs": [backend]}]})),
-        object("RequestAuthentication", json!({"jwtRules": [{"jwksUri": format!("https://user@{host}:8443/keys")}]})),
+        object(
+            "HTTPRoute",
+            json!({"parentRefs": [parent], "rules": [{"backendRefs": [backend]}]}),
+        ),
+        object(
+            "RequestAuthentication",
+            json!({"jwtRules": [{"jwksUri": format!("https://user@{host}:8443/keys")}]}),
+        ),
     ]
 }
 
@@ -71,12 +114,17 @@ fn causes(object: &Value) -> Vec<String> {
 }
 
 fn is_refused_for_its_host(object: &Value) -> bool {
-    causes(object).iter().any(|cause| cause.starts_with("isolation/") || cause.starts_with("baseline/egress"))
+    causes(object)
+        .iter()
+        .any(|cause| cause.starts_with("isolation/") || cause.starts_with("baseline/egress"))
 }
 
 #[test]
 fn the_same_objects_pass_with_the_tenants_own_hosts() {
-    for object in on_gateway("WWW.example.com.").into_iter().chain(in_mesh("api.example.org")) {
+    for object in on_gateway("WWW.example.com.")
+        .into_iter()
+        .chain(in_mesh("api.example.org"))
+    {
         assert_eq!(causes(&object), [""; 0], "{object}");
     }
 }

@@ -13,5 +13,10 @@ use proptest::test_runner::{Config, RngSeed};
 
 /// The same cases on every run.
 fn seeded(cases: u32) -> Config {
-    Config { cases, rng_seed: RngSeed::Fixed(0xde_3a_2c), failure_persistence: None, ..Config::default() }
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(0xde_3a_2c),
+        failure_persistence: None,
+        ..Config::default()
+    }
 }

@@ -16,14 +16,29 @@ static WEBHOOK: LazyLock<Webhook> = LazyLock::new(|| webhook(POLICY));
 /// A map in which each field is left out, null, or one of its choices.
 fn fields(choices: Value) -> impl Strategy<Value = Value> {
     let field = |(key, values): (&String, &Value)| {
-        let values = values.as_array().unwrap().iter().flat_map(|value| [value, value]).chain([&Value::Null]);
-        select(values.map(|value| Some((key.clone(), value.clone()))).chain([None, None]).collect::<Vec<_>>())
+        let values = values
+            .as_array()
+            .unwrap()
+            .iter()
+            .flat_map(|value| [value, value])
+            .chain([&Value::Null]);
+        select(
+            values
+                .map(|value| Some((key.clone(), value.clone())))
+                .chain([None, None])
+                .collect::<Vec<_>>(),
+        )
     };
     let fields: Vec<_> = choices.as_object().unwrap().iter().map(field).collect();
     fields.prop_map(|fields| fields.into_iter().flatten().collect())
 }
 
-fn with_routes(kind: &'static str, spec: Value, list: &'static str, route: Value) -> impl Strategy<Value = Value> {
+fn with_routes(
+    kind: &'static str,
+    spec: Value,
+    list: &'static str,
+    route: Value,
+) -> impl Strategy<Value = Value> {
     (fields(spec), vec(fields(route), 0..4)).prop_map(move |(mut spec, routes)| {
         spec[list] = routes.into();
         object(kind, spec)
@@ -33,19 +48,24 @@ fn with_routes(kind: &'static str, spec: Value, list: &'static str, route: Value
 fn virtual_service() -> impl Strategy<Value = Value> {
     let to = |host: &str| json!([{"destination": {"host": host}}]);
     let spec = json!({"hosts": [["web"], ["api.example.org"]], "exportTo": [["."], ["*"], []]});
-    let route =
-        json!({"name": ["a", "b", "c"], "timeout": ["2s", "0s", 5], "route": [to("web"), to("api.example.org"), []]});
+    let route = json!({"name": ["a", "b", "c"], "timeout": ["2s", "0s", 5], "route": [to("web"), to("api.example.org"), []]});
     with_routes("VirtualService", spec, "http", route)
 }
 
 fn http_route() -> impl Strategy<Value = Value> {
-    let timeouts =
-        json!([{}, {"request": "2s"}, {"request": null}, {"backendRequest": "2s"}, {"backendRequest": "1m"}, "soon"]);
-    with_routes("HTTPRoute", json!({}), "rules", json!({"timeouts": timeouts, "backendRefs": [[{"name": "web"}]]}))
+    let timeouts = json!([{}, {"request": "2s"}, {"request": null}, {"backendRequest": "2s"}, {"backendRequest": "1m"}, "soon"]);
+    with_routes(
+        "HTTPRoute",
+        json!({}),
+        "rules",
+        json!({"timeouts": timeouts, "backendRefs": [[{"name": "web"}]]}),
+    )
 }
 
 fn service_entry() -> impl Strategy<Value = Value> {
-    let spec = fields(json!({"hosts": [["api.example.org"]], "resolution": ["DNS"], "exportTo": [["*"], []]}));
+    let spec = fields(
+        json!({"hosts": [["api.example.org"]], "resolution": ["DNS"], "exportTo": [["*"], []]}),
+    );
     prop_oneof![spec, Just(Value::Null)].prop_map(|spec| object("ServiceEntry", spec))
 }
 

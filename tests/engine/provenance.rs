@@ -8,7 +8,11 @@ use serde_json::{Value, json};
 use crate::api_server::{Outcome, object, patched, request, response, review, webhook};
 
 const STAMP: &str = "provenance: {stamp: true}";
-const KEYS: [&str; 3] = ["demarc.dev/commit", "demarc.dev/digest", "demarc.dev/authority"];
+const KEYS: [&str; 3] = [
+    "demarc.dev/commit",
+    "demarc.dev/digest",
+    "demarc.dev/authority",
+];
 const NONE: &Value = &Value::Null;
 
 /// `mesh` is further fields of the Mesh.
@@ -36,14 +40,25 @@ fn write(webhook: &Webhook, writer: &str, old: &Value, new: &Value) -> Outcome {
     let first = request(writer, old, new);
     let mutation = response(webhook.mutate(&review(&first)));
     let mut second = patched(&first, &mutation);
-    assert_eq!(response(webhook.mutate(&review(&second)))["patch"], Value::Null);
-    Outcome { verdict: response(webhook.validate(&review(&second))), stored: second["object"].take(), mutation }
+    assert_eq!(
+        response(webhook.mutate(&review(&second)))["patch"],
+        Value::Null
+    );
+    Outcome {
+        verdict: response(webhook.validate(&review(&second))),
+        stored: second["object"].take(),
+        mutation,
+    }
 }
 
 /// As if `/mutate` had not been called.
 fn validate(webhook: &Webhook, old: &Value, new: &Value) -> Outcome {
     let verdict = response(webhook.validate(&review(&request("shop/flux", old, new))));
-    Outcome { stored: new.clone(), mutation: Value::Null, verdict }
+    Outcome {
+        stored: new.clone(),
+        mutation: Value::Null,
+        verdict,
+    }
 }
 
 fn stamps(object: &Value) -> [Value; 3] {
@@ -60,7 +75,8 @@ fn the_digest_is_that_of_the_sorted_compact_spec() {
         r#"{"a":[1,null,0.5],"b":{"c":"é<\n"}}"#,
         r#"{ "b": {"d": null, "c": "\u00e9\u003c\n"}, "a": [1.0, null, 5e-1] }"#,
     ] {
-        let verdict = response(webhook_with("").validate(body.replace(r#""SPEC""#, spec).as_bytes()));
+        let verdict =
+            response(webhook_with("").validate(body.replace(r#""SPEC""#, spec).as_bytes()));
         assert_eq!(verdict["auditAnnotations"]["digest-after"], DIGEST);
     }
 }
@@ -68,12 +84,32 @@ fn the_digest_is_that_of_the_sorted_compact_spec() {
 #[test]
 fn rejects_an_untrue_stamp_that_mutate_did_not_see() {
     let webhook = webhook_with(STAMP);
-    let old = write(&webhook, "shop/flux", NONE, &route("1s", json!({KEYS[0]: "aaaaaaa"}))).stored;
+    let old = write(
+        &webhook,
+        "shop/flux",
+        NONE,
+        &route("1s", json!({KEYS[0]: "aaaaaaa"})),
+    )
+    .stored;
     let all = KEYS.map(|key| format!("provenance/stamp metadata.annotations[{key}]"));
     let forged = json!({KEYS[1]: "sha256:0", KEYS[2]: "platform"});
-    assert_eq!(validate(&webhook, NONE, &route("1s", forged)).causes(), all[1..]);
-    assert_eq!(validate(&webhook, &old, &route("1s", Value::Null)).causes(), all);
-    assert_eq!(validate(&webhook, &old, &route("2s", old["metadata"]["annotations"].clone())).causes(), all[..2]);
+    assert_eq!(
+        validate(&webhook, NONE, &route("1s", forged)).causes(),
+        all[1..]
+    );
+    assert_eq!(
+        validate(&webhook, &old, &route("1s", Value::Null)).causes(),
+        all
+    );
+    assert_eq!(
+        validate(
+            &webhook,
+            &old,
+            &route("2s", old["metadata"]["annotations"].clone())
+        )
+        .causes(),
+        all[..2]
+    );
     // Another replica may not have loaded the policy that turns stamps on.
     assert!(validate(&webhook, NONE, &route("1s", Value::Null)).is_allowed());
 }
@@ -81,20 +117,33 @@ fn rejects_an_untrue_stamp_that_mutate_did_not_see() {
 #[test]
 fn without_stamps_the_annotations_are_ordinary_ones() {
     let mut marked = route("1s", json!({KEYS[1]: "mine"}));
-    assert_eq!(write(&webhook_with(""), "shop/flux", NONE, &marked).stored, marked);
+    assert_eq!(
+        write(&webhook_with(""), "shop/flux", NONE, &marked).stored,
+        marked
+    );
     marked["metadata"]["name"] = "marked".into();
     let causes = write(&webhook_with(""), "shop/flux", NONE, &marked).causes();
-    assert_eq!(causes, ["ownership/field metadata.annotations[demarc.dev/digest]"]);
+    assert_eq!(
+        causes,
+        ["ownership/field metadata.annotations[demarc.dev/digest]"]
+    );
     assert!(write(&webhook_with(STAMP), "shop/flux", NONE, &marked).is_allowed());
 }
 
 #[test]
 fn a_glob_turns_the_commit_rule_on_only_with_stamps() {
     let refuses = |mesh: &str, commit: &str| {
-        let causes = write(&webhook_with(mesh), "shop/flux", NONE, &route("1s", json!({KEYS[0]: commit}))).causes();
+        let causes = write(
+            &webhook_with(mesh),
+            "shop/flux",
+            NONE,
+            &route("1s", json!({KEYS[0]: commit})),
+        )
+        .causes();
         causes == ["provenance/commit metadata.annotations[demarc.dev/commit]"]
     };
-    let [glob, id] = ["'*'", "provenance/commit"].map(|key| format!("rules: {{{key}: {{mode: enforce}}}}"));
+    let [glob, id] =
+        ["'*'", "provenance/commit"].map(|key| format!("rules: {{{key}: {{mode: enforce}}}}"));
     assert!(!refuses(STAMP, "") && !refuses(&glob, ""));
     assert!(refuses(&format!("{glob}, {STAMP}"), "") && refuses(&id, " "));
     assert!(!refuses(&id, "aaaaaaa"));
@@ -115,12 +164,27 @@ fn records_mesh_and_claimed_objects_and_no_digest_of_a_secret() {
     };
     let create = |object: &Value| request("shop/flux", NONE, object);
     let web = route("1s", json!({KEYS[0]: "aaaaaaa"}));
-    assert_eq!(keys(create(&web)), "actor authority commit digest-after policy-digest");
-    assert_eq!(keys(request("shop/flux", &web, NONE)), "actor authority digest-before policy-digest");
-    assert_eq!(keys(create(&object("ConfigMap", Value::Null))), "actor authority digest-after policy-digest");
-    assert_eq!(keys(create(&object("Secret", Value::Null))), "actor authority policy-digest");
+    assert_eq!(
+        keys(create(&web)),
+        "actor authority commit digest-after policy-digest"
+    );
+    assert_eq!(
+        keys(request("shop/flux", &web, NONE)),
+        "actor authority digest-before policy-digest"
+    );
+    assert_eq!(
+        keys(create(&object("ConfigMap", Value::Null))),
+        "actor authority digest-after policy-digest"
+    );
+    assert_eq!(
+        keys(create(&object("Secret", Value::Null))),
+        "actor authority policy-digest"
+    );
     assert_eq!(keys(create(&object("Service", json!({})))), "");
-    assert_eq!(keys(request("kube-system/namespace-controller", &web, NONE)), "");
+    assert_eq!(
+        keys(request("kube-system/namespace-controller", &web, NONE)),
+        ""
+    );
     let mut dry_run = create(&web);
     dry_run["dryRun"] = true.into();
     assert_eq!(keys(dry_run), "");
@@ -136,8 +200,13 @@ fn what_nobody_can_claim_is_not_in_a_digest() {
         let record = &validate(&webhook_with(""), &old, &new).verdict["auditAnnotations"];
         record["digest-before"] != record["digest-after"]
     };
-    assert!(!is_changed(json!({"metadata": {"resourceVersion": "2", "finalizers": ["a"]}, "status": {"a": 1}})));
-    assert!(is_changed(json!({"metadata": {"labels": {"a": "c"}}})) && is_changed(json!({"data": {"a": "b"}})));
+    assert!(!is_changed(
+        json!({"metadata": {"resourceVersion": "2", "finalizers": ["a"]}, "status": {"a": 1}})
+    ));
+    assert!(
+        is_changed(json!({"metadata": {"labels": {"a": "c"}}}))
+            && is_changed(json!({"data": {"a": "b"}}))
+    );
 }
 
 proptest! {

@@ -13,11 +13,20 @@ fn a_seed_reaches_precedence() {
     let webhook = Webhook::load(&root.join("tests/cases/precedence/policy")).unwrap();
     let seed = std::fs::read(root.join("fuzz/seeds/precedence.json")).unwrap();
     let mutation = response(webhook.mutate(&seed));
-    assert!(mutation["warnings"][0].as_str().unwrap().starts_with("[ownership/unclaimed]"), "{mutation}");
+    assert!(
+        mutation["warnings"][0]
+            .as_str()
+            .unwrap()
+            .starts_with("[ownership/unclaimed]"),
+        "{mutation}"
+    );
 
     let review: Value = serde_json::from_slice(&seed).unwrap();
     let stored = &patched(&review["request"], &mutation)["object"];
     let container = &stored["spec"]["template"]["spec"]["containers"][0];
     assert_eq!(container["image"], "app:1");
-    assert_eq!(container["env"], json!([{"name": "THEME", "value": "dark"}, {"name": "POOL", "value": "20"}]));
+    assert_eq!(
+        container["env"],
+        json!([{"name": "THEME", "value": "dark"}, {"name": "POOL", "value": "20"}])
+    );
 }

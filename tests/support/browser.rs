@@ -23,8 +23,12 @@ pub struct Browser {
 impl Browser {
     pub fn showing(url: &str) -> Self {
         let mut browser = Self::start();
-        let tab = browser.call("Target.createTarget", json!({"url": "about:blank"}))["targetId"].take();
-        let mut attached = browser.call("Target.attachToTarget", json!({"targetId": tab, "flatten": true}));
+        let tab =
+            browser.call("Target.createTarget", json!({"url": "about:blank"}))["targetId"].take();
+        let mut attached = browser.call(
+            "Target.attachToTarget",
+            json!({"targetId": tab, "flatten": true}),
+        );
         browser.session = Some(attached["sessionId"].take());
         for domain in ["Page", "Network", "Log", "Runtime"] {
             browser.call(&format!("{domain}.enable"), json!({}));
@@ -35,16 +39,23 @@ impl Browser {
 
     /// Makes a call that loads a page, and waits until it has.
     pub fn load(&mut self, method: &str, params: Value) {
-        self.events.retain(|event| event["method"] != "Page.domContentEventFired");
+        self.events
+            .retain(|event| event["method"] != "Page.domContentEventFired");
         self.call(method, params);
         while self.events("Page.domContentEventFired").is_empty() {
-            self.events.push(self.messages.recv_timeout(TIMEOUT).expect("the page did not load"));
+            self.events.push(
+                self.messages
+                    .recv_timeout(TIMEOUT)
+                    .expect("the page did not load"),
+            );
         }
     }
 
     /// Runs a script that changes the address, and waits for the new view.
     pub fn navigate(&mut self, script: &str) {
-        self.eval(&format!("new Promise(done => {{ addEventListener('hashchange', () => done()); {script} }})"));
+        self.eval(&format!(
+            "new Promise(done => {{ addEventListener('hashchange', () => done()); {script} }})"
+        ));
     }
 
     pub fn open(&mut self, view: &str) {
@@ -54,9 +65,9 @@ impl Browser {
     /// The rows of the tables within an element, each with ` | ` between its cells.
     pub fn rows(&mut self, selector: &str) -> Vec<String> {
         let cells = r"row => [...row.cells].map(it => it.innerText.trim().replace(/\s+/g, ' ')).join(' | ')";
-        serde_json::from_value(
-            self.eval(&format!("[...document.querySelectorAll('{selector} tbody tr')].map({cells})")),
-        )
+        serde_json::from_value(self.eval(&format!(
+            "[...document.querySelectorAll('{selector} tbody tr')].map({cells})"
+        )))
         .unwrap()
     }
 
@@ -66,13 +77,22 @@ impl Browser {
             "Input.dispatchKeyEvent",
             json!({"type": "keyDown", "key": key, "text": text, "windowsVirtualKeyCode": code}),
         );
-        self.call("Input.dispatchKeyEvent", json!({"type": "keyUp", "key": key}));
+        self.call(
+            "Input.dispatchKeyEvent",
+            json!({"type": "keyUp", "key": key}),
+        );
     }
 
     fn start() -> Self {
         let path = std::env::var_os("PATH").unwrap();
-        let on_path = |name| std::env::split_paths(&path).map(|folder| folder.join(name)).find(|file| file.is_file());
-        let program = ["chromium", "chromium-browser", "google-chrome"].into_iter().find_map(on_path);
+        let on_path = |name| {
+            std::env::split_paths(&path)
+                .map(|folder| folder.join(name))
+                .find(|file| file.is_file())
+        };
+        let program = ["chromium", "chromium-browser", "google-chrome"]
+            .into_iter()
+            .find_map(on_path);
         let profile = TempDir::new().unwrap();
         // chromium refuses to start as root with its sandbox on.
         let is_root = profile.path().metadata().unwrap().uid() == 0;
@@ -80,20 +100,46 @@ impl Browser {
             // The protocol's pipes are descriptors 3 and 4.
             .args(["-c", r#"exec "$@" 3<&0 4>&1 </dev/null >/dev/null"#, "sh"])
             .arg(program.expect("chromium is not on PATH"))
-            .args(["--headless", "--remote-debugging-pipe", "--disable-gpu", "--disable-quic", "--no-first-run"])
-            .args(["--disable-background-networking", "--disable-component-update", "--disable-sync"])
-            .args(["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server", "--log-level=3"])
+            .args([
+                "--headless",
+                "--remote-debugging-pipe",
+                "--disable-gpu",
+                "--disable-quic",
+                "--no-first-run",
+            ])
+            .args([
+                "--disable-background-networking",
+                "--disable-component-update",
+                "--disable-sync",
+            ])
+            .args([
+                "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+                "--no-proxy-server",
+                "--log-level=3",
+            ])
             .arg(format!("--user-data-dir={}", profile.path().display()))
             .args(is_root.then_some("--no-sandbox"))
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .spawn()
             .unwrap();
-        let (output, (sender, messages)) = (BufReader::new(process.stdout.take().unwrap()), mpsc::channel());
+        let (output, (sender, messages)) = (
+            BufReader::new(process.stdout.take().unwrap()),
+            mpsc::channel(),
+        );
         std::thread::spawn(move || {
-            output.split(0).map_while(Result::ok).try_for_each(|it| sender.send(serde_json::from_slice(&it).unwrap()))
+            output
+                .split(0)
+                .map_while(Result::ok)
+                .try_for_each(|it| sender.send(serde_json::from_slice(&it).unwrap()))
         });
-        Self { process, messages, session: None, events: Vec::new(), _profile: profile }
+        Self {
+            process,
+            messages,
+            session: None,
+            events: Vec::new(),
+            _profile: profile,
+        }
     }
 
     pub fn call(&mut self, method: &str, params: Value) -> Value {
@@ -101,9 +147,17 @@ impl Browser {
         if let Some(session) = &self.session {
             request["sessionId"] = session.clone();
         }
-        self.process.stdin.as_mut().unwrap().write_all(format!("{request}\0").as_bytes()).unwrap();
+        self.process
+            .stdin
+            .as_mut()
+            .unwrap()
+            .write_all(format!("{request}\0").as_bytes())
+            .unwrap();
         loop {
-            let mut message = self.messages.recv_timeout(TIMEOUT).expect("the browser did not answer");
+            let mut message = self
+                .messages
+                .recv_timeout(TIMEOUT)
+                .expect("the browser did not answer");
             if message["id"] == 1 {
                 assert_eq!(message["error"], Value::Null, "{method}");
                 return message["result"].take();
@@ -121,7 +175,10 @@ impl Browser {
 
     /// What a reader can see of an element.
     pub fn text(&mut self, selector: &str) -> String {
-        self.eval(&format!("document.querySelector('{selector}').innerText")).as_str().unwrap().to_owned()
+        self.eval(&format!("document.querySelector('{selector}').innerText"))
+            .as_str()
+            .unwrap()
+            .to_owned()
     }
 
     pub fn count(&mut self, selector: &str) -> Value {
@@ -129,12 +186,17 @@ impl Browser {
     }
 
     pub fn search(&mut self, words: &str) {
-        self.eval("document.getElementById('search').focus(); document.getElementById('search').select()");
+        self.eval(
+            "document.getElementById('search').focus(); document.getElementById('search').select()",
+        );
         self.call("Input.insertText", json!({"text": words}));
     }
 
     pub fn events(&self, method: &str) -> Vec<&Value> {
-        self.events.iter().filter(|event| event["method"] == method).collect()
+        self.events
+            .iter()
+            .filter(|event| event["method"] == method)
+            .collect()
     }
 }
 

@@ -35,7 +35,9 @@ pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     let start = Instant::now();
     while !holds() {
         assert!(start.elapsed() < TIMEOUT, "timed out waiting until {what}");
-        thread::sleep((start.elapsed() / 10).clamp(Duration::from_millis(10), Duration::from_millis(500)));
+        thread::sleep(
+            (start.elapsed() / 10).clamp(Duration::from_millis(10), Duration::from_millis(500)),
+        );
     }
 }
 

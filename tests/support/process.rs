@@ -32,28 +32,45 @@ impl Process {
     /// The same, for a program that has to clean up after itself.
     pub fn command_ended_by(signal: &str, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new("/bin/sh");
-        command.args(["-c", TETHER, "sh", signal]).arg(program).current_dir(ROOT);
+        command
+            .args(["-c", TETHER, "sh", signal])
+            .arg(program)
+            .current_dir(ROOT);
         command
     }
 
     pub fn spawn(command: &mut Command) -> Self {
         let stderr = tempfile::tempfile().unwrap();
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(stderr.try_clone().unwrap());
-        Self { child: command.spawn().expect("cannot run sh"), stderr }
+        command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(stderr.try_clone().unwrap());
+        Self {
+            child: command.spawn().expect("cannot run sh"),
+            stderr,
+        }
     }
 
     /// Waits for the first line on stdout.
     #[track_caller]
     pub fn first_line(&mut self) -> String {
-        let line = BufReader::new(self.child.stdout.as_mut().unwrap()).lines().next();
-        line.unwrap_or_else(|| panic!("it exited:\n{}", self.stderr())).unwrap()
+        let line = BufReader::new(self.child.stdout.as_mut().unwrap())
+            .lines()
+            .next();
+        line.unwrap_or_else(|| panic!("it exited:\n{}", self.stderr()))
+            .unwrap()
     }
 
     /// The complete lines on stderr so far.
     pub fn stderr(&self) -> String {
         let mut bytes = vec![0; self.stderr.metadata().unwrap().len() as usize];
         self.stderr.read_exact_at(&mut bytes, 0).unwrap();
-        bytes.truncate(bytes.iter().rposition(|byte| *byte == b'\n').map_or(0, |end| end + 1));
+        bytes.truncate(
+            bytes
+                .iter()
+                .rposition(|byte| *byte == b'\n')
+                .map_or(0, |end| end + 1),
+        );
         String::from_utf8(bytes).unwrap()
     }
 
@@ -61,15 +78,32 @@ impl Process {
     #[track_caller]
     pub fn logged_after(&mut self, mark: &str) -> String {
         eventually(&format!("it logs {mark}"), || {
-            assert!(self.child.try_wait().unwrap().is_none(), "it exited:\n{}", self.stderr());
+            assert!(
+                self.child.try_wait().unwrap().is_none(),
+                "it exited:\n{}",
+                self.stderr()
+            );
             self.stderr().contains(mark)
         });
-        self.stderr().split_once(mark).unwrap().1.split(['"', '\n']).next().unwrap().to_owned()
+        self.stderr()
+            .split_once(mark)
+            .unwrap()
+            .1
+            .split(['"', '\n'])
+            .next()
+            .unwrap()
+            .to_owned()
     }
 
     pub fn signal(&self, name: &str) {
         let kill = format!("kill -s {name} {}", self.child.id());
-        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        assert!(
+            Command::new("sh")
+                .args(["-c", &kill])
+                .status()
+                .unwrap()
+                .success()
+        );
     }
 
     #[track_caller]

@@ -20,7 +20,10 @@ impl Server {
     /// free port on loopback.
     pub fn command(flags: &str) -> Command {
         let mut command = Process::command(binary());
-        command.arg("serve").args(flags.split_whitespace()).env_remove("DEMARC_POLICY");
+        command
+            .arg("serve")
+            .args(flags.split_whitespace())
+            .env_remove("DEMARC_POLICY");
         for listener in ["--listen", "--admin-listen"] {
             if !flags.contains(listener) {
                 command.args([listener, "127.0.0.1:0"]);
@@ -33,19 +36,28 @@ impl Server {
     #[track_caller]
     pub fn start(command: &mut Command) -> Self {
         let mut process = Process::spawn(command);
-        let [listen, admin] = ["listen", "admin"].map(|key| process.logged_after(&format!(r#""{key}":""#)));
-        Self { process, listen, admin }
+        let [listen, admin] =
+            ["listen", "admin"].map(|key| process.logged_after(&format!(r#""{key}":""#)));
+        Self {
+            process,
+            listen,
+            admin,
+        }
     }
 
     /// What it has logged so far.
     pub fn log(&self) -> Vec<Value> {
-        let parse = |line: &str| serde_json::from_str(line).unwrap_or_else(|_| panic!("not JSON: {line}"));
+        let parse =
+            |line: &str| serde_json::from_str(line).unwrap_or_else(|_| panic!("not JSON: {line}"));
         self.process.stderr().lines().map(parse).collect()
     }
 
     /// The lines with this message so far.
     pub fn logged(&self, message: &str) -> Vec<Value> {
-        self.log().into_iter().filter(|line| line["message"] == message).collect()
+        self.log()
+            .into_iter()
+            .filter(|line| line["message"] == message)
+            .collect()
     }
 
     /// A connection to the address for reviews, with no handshake yet.
@@ -69,12 +81,17 @@ impl Server {
     /// The value of one series.
     #[track_caller]
     pub fn metric(&self, series: &str) -> u64 {
-        self.metrics().lines().find_map(|line| line.strip_prefix(series)?.trim().parse().ok()).expect(series)
+        self.metrics()
+            .lines()
+            .find_map(|line| line.strip_prefix(series)?.trim().parse().ok())
+            .expect(series)
     }
 
     /// Waits until the metrics have this line.
     #[track_caller]
     pub fn reports(&self, line: &str) {
-        eventually(&format!("the metrics have {line}"), || self.metrics().lines().any(|it| it == line));
+        eventually(&format!("the metrics have {line}"), || {
+            self.metrics().lines().any(|it| it == line)
+        });
     }
 }

@@ -3,7 +3,9 @@
 use std::net::TcpStream;
 use std::sync::Arc;
 
-use rcgen::{BasicConstraints, Certificate, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
+use rcgen::{
+    BasicConstraints, Certificate, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair,
+};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::{ClientConfig, ClientConnection, RootCertStore, StreamOwned};
@@ -18,7 +20,10 @@ pub struct Identity {
 
 pub fn self_signed(host: &str) -> Identity {
     let key = KeyPair::generate().unwrap();
-    Identity { cert: for_host(host).self_signed(&key).unwrap(), key }
+    Identity {
+        cert: for_host(host).self_signed(&key).unwrap(),
+        key,
+    }
 }
 
 /// The parameters of a server's certificate.
@@ -48,7 +53,10 @@ impl Ca {
 
     pub fn issue(&self, params: &CertificateParams) -> Identity {
         let key = KeyPair::generate().unwrap();
-        Identity { cert: params.signed_by(&key, &self.0).unwrap(), key }
+        Identity {
+            cert: params.signed_by(&key, &self.0).unwrap(),
+            key,
+        }
     }
 }
 
@@ -56,19 +64,30 @@ impl Ca {
 pub fn client(roots_pem: &str, identity: Option<Identity>) -> ClientConfig {
     let mut roots = RootCertStore::empty();
     roots.add_parsable_certificates(CertificateDer::pem_slice_iter(roots_pem.as_bytes()).flatten());
-    let builder = ClientConfig::builder_with_provider(Arc::new(rustls::crypto::aws_lc_rs::default_provider()));
-    let builder = builder.with_safe_default_protocol_versions().unwrap().with_root_certificates(roots);
+    let builder = ClientConfig::builder_with_provider(Arc::new(
+        rustls::crypto::aws_lc_rs::default_provider(),
+    ));
+    let builder = builder
+        .with_safe_default_protocol_versions()
+        .unwrap()
+        .with_root_certificates(roots);
     match identity {
-        Some(Identity { cert, key }) => {
-            builder.with_client_auth_cert(vec![cert.into()], PrivateKeyDer::Pkcs8(key.serialize_der().into())).unwrap()
-        }
+        Some(Identity { cert, key }) => builder
+            .with_client_auth_cert(
+                vec![cert.into()],
+                PrivateKeyDer::Pkcs8(key.serialize_der().into()),
+            )
+            .unwrap(),
         None => builder.with_no_client_auth(),
     }
 }
 
 /// Expects a certificate for `localhost`. The handshake happens at the first read or write.
 pub fn connect(client: ClientConfig, socket: TcpStream) -> Stream {
-    StreamOwned::new(ClientConnection::new(Arc::new(client), "localhost".try_into().unwrap()).unwrap(), socket)
+    StreamOwned::new(
+        ClientConnection::new(Arc::new(client), "localhost".try_into().unwrap()).unwrap(),
+        socket,
+    )
 }
 
 /// The certificate that the server presents, if `roots_pem` vouches for it.

@@ -42,18 +42,24 @@ fn decides_all(policy: &Policy, higher: &Claim, lower: &Claim) -> bool {
         return false;
     }
     lower.field_mode == Mode::Off
-        || guarded(lower)
-            .iter()
-            .all(|pattern| sample::value_owners(policy, &claims, pattern).is_some_and(|it| is_enforced_by(&it, higher)))
+        || guarded(lower).iter().all(|pattern| {
+            sample::value_owners(policy, &claims, pattern)
+                .is_some_and(|it| is_enforced_by(&it, higher))
+        })
 }
 
 fn is_enforced_by(ownership: &Ownership<'_>, claim: &Claim) -> bool {
-    ownership.enforced().is_some_and(|enforced| std::ptr::eq(enforced, claim))
+    ownership
+        .enforced()
+        .is_some_and(|enforced| std::ptr::eq(enforced, claim))
 }
 
 /// The values that a claim covers, pins or gives a default.
 fn guarded(claim: &Claim) -> Vec<Pattern> {
-    let defaults = claim.defaults.iter().map(|it| ["metadata", it.map, &it.key].map(Segment::name).to_vec());
+    let defaults = claim
+        .defaults
+        .iter()
+        .map(|it| ["metadata", it.map, &it.key].map(Segment::name).to_vec());
     claim
         .with(Effect::Cover)
         .chain(claim.with(Effect::Pin))
@@ -66,39 +72,66 @@ fn guarded(claim: &Claim) -> Vec<Pattern> {
 /// Whether removing `lower` would change something, although `higher` owns all that it covers.
 fn has_other_effects(policy: &Policy, higher: &Claim, lower: &Claim) -> bool {
     // A claim with no kinds holds only where another has demarc registered.
-    let registers = higher.zone.is_none() && higher.objects.kinds.is_empty() && !lower.objects.kinds.is_empty();
-    let alone_settles =
-        policy.settles_unclaimed && lower.objects.kinds.iter().any(|kind| !is_settled_without(policy, kind, lower));
+    let registers =
+        higher.zone.is_none() && higher.objects.kinds.is_empty() && !lower.objects.kinds.is_empty();
+    let alone_settles = policy.settles_unclaimed
+        && lower
+            .objects
+            .kinds
+            .iter()
+            .any(|kind| !is_settled_without(policy, kind, lower));
     registers || alone_settles || higher.on_secrets.is_some() || lower.on_secrets.is_some()
 }
 
 /// Precedence settles Namespaces, and the kinds that some Claim names.
 fn is_settled_without(policy: &Policy, kind: &String, claim: &Claim) -> bool {
-    let mut others = policy.claims.documents.iter().filter(|other| other.name != claim.name);
+    let mut others = policy
+        .claims
+        .documents
+        .iter()
+        .filter(|other| other.name != claim.name);
     Kind::parse(kind) == kinds::NAMESPACE || others.any(|other| other.objects.kinds.contains(kind))
 }
 
 /// Flux loops share one field manager, so each apply prunes what the other declared. A denial of that stops the batch.
 fn stall(policy: &Policy, pair: &ClaimOverlap<'_>) -> Option<Diagnostic> {
-    let ClaimOverlap { higher, lower, ref object, .. } = *pair;
+    let ClaimOverlap {
+        higher,
+        lower,
+        ref object,
+        ..
+    } = *pair;
     if pair.takes_all {
         return None;
     }
-    let (strict, other) = [(higher, lower), (lower, higher)].into_iter().find(|(a, b)| denies(policy, a, b))?;
-    let (owner, guest) = (&policy.team(strict.owner).name, &policy.team(other.owner).name);
+    let (strict, other) = [(higher, lower), (lower, higher)]
+        .into_iter()
+        .find(|(a, b)| denies(policy, a, b))?;
+    let (owner, guest) = (
+        &policy.team(strict.owner).name,
+        &policy.team(other.owner).name,
+    );
     let cause = format!(
         "{owner} and {guest} can share {object}, where {} denies. An apply by {guest} that prunes what {owner} declared is refused, and stalls that Flux loop.",
         strict.name
     );
     // The mesh's labels overlap every claim on Namespaces, and the policy cannot change that.
-    let severity = if strict.zone == Some(ZonePart::MeshLabels) { Severity::Note } else { Severity::Warning };
+    let severity = if strict.zone == Some(ZonePart::MeshLabels) {
+        Severity::Note
+    } else {
+        Severity::Warning
+    };
     let cure = if strict.zone.is_some() {
         format!("Have {guest} declare the same values.")
     } else {
         "Use `onConflict: restore`.".to_owned()
     };
     let location = strict.location.clone().or_else(|| other.location.clone());
-    Some(Diagnostic::new(severity, format!("{cause} {cure}"), location))
+    Some(Diagnostic::new(
+        severity,
+        format!("{cause} {cure}"),
+        location,
+    ))
 }
 
 /// Whether `strict` refuses some change of a value by the team of `guest`.
@@ -109,5 +142,11 @@ fn denies(policy: &Policy, strict: &Claim, guest: &Claim) -> bool {
     guarded(strict)
         .iter()
         .filter_map(|pattern| sample::value_owners(policy, &[strict, guest], pattern))
-        .any(|it| is_enforced_by(&it, strict) && it.claims.first().is_some_and(|first| first.owner != guest.owner))
+        .any(|it| {
+            is_enforced_by(&it, strict)
+                && it
+                    .claims
+                    .first()
+                    .is_some_and(|first| first.owner != guest.owner)
+        })
 }

@@ -7,21 +7,40 @@ use crate::source::{Diagnostic, Severity};
 const RULE: &str = "isolation/host";
 
 pub fn takeovers(policy: &Policy) -> Vec<Diagnostic> {
-    let tenants = Vec::from_iter(policy.teams().iter().filter_map(|team| Some((team, team.tenant.as_ref()?))));
+    let tenants = Vec::from_iter(
+        policy
+            .teams()
+            .iter()
+            .filter_map(|team| Some((team, team.tenant.as_ref()?))),
+    );
     let warn = |exception: &Exception| {
-        let mut takers =
-            tenants.iter().filter_map(|(team, tenant)| Some((team, tenant, home(exception, team, tenant)?)));
-        let (taker, (owner, host)) =
-            takers.find_map(|(team, tenant, home)| Some((team, victim(exception, team, tenant, &home, &tenants)?)))?;
-        let cure =
-            if exception.values.is_empty() { "Name what it is for under `values`" } else { "Narrow its `values`" };
+        let mut takers = tenants
+            .iter()
+            .filter_map(|(team, tenant)| Some((team, tenant, home(exception, team, tenant)?)));
+        let (taker, (owner, host)) = takers.find_map(|(team, tenant, home)| {
+            Some((team, victim(exception, team, tenant, &home, &tenants)?))
+        })?;
+        let cure = if exception.values.is_empty() {
+            "Name what it is for under `values`"
+        } else {
+            "Narrow its `values`"
+        };
         let message = format!(
             "exception {} lets tenant {} take {host} of tenant {}. {cure}, or grant the host by `paths` instead.",
             exception.name, taker.name, owner.name
         );
-        Some(Diagnostic::new(Severity::Warning, message, Some(exception.location.clone())))
+        Some(Diagnostic::new(
+            Severity::Warning,
+            message,
+            Some(exception.location.clone()),
+        ))
     };
-    policy.exceptions.written().filter(|exception| exception.rules.contains(&RULE)).filter_map(warn).collect()
+    policy
+        .exceptions
+        .written()
+        .filter(|exception| exception.rules.contains(&RULE))
+        .filter_map(warn)
+        .collect()
 }
 
 /// A namespace of the tenant in which the Exception holds. One that is for an operator counts, since a tenant steers it.
@@ -30,8 +49,15 @@ fn home(exception: &Exception, team: &Team, tenant: &Tenant) -> Option<String> {
         return None;
     }
     let anywhere = [Glob::new("*")];
-    let named = if exception.objects.namespaces.is_empty() { &anywhere[..] } else { &exception.objects.namespaces };
-    tenant.namespaces.iter().find_map(|own| named.iter().find_map(|glob| own.overlap(glob)))
+    let named = if exception.objects.namespaces.is_empty() {
+        &anywhere[..]
+    } else {
+        &exception.objects.namespaces
+    };
+    tenant
+        .namespaces
+        .iter()
+        .find_map(|own| named.iter().find_map(|glob| own.overlap(glob)))
 }
 
 /// A neighbour, and what of its own the Exception gives away.
@@ -43,21 +69,45 @@ fn victim<'p>(
     tenants: &[(&'p Team, &'p Tenant)],
 ) -> Option<(&'p Team, String)> {
     // A route for `*` still stays inside the paths that its tenant has of that.
-    let has_paths = tenant.hosts.iter().any(|grant| grant.host.name() == Some("*") && !grant.paths.is_empty());
+    let has_paths = tenant
+        .hosts
+        .iter()
+        .any(|grant| grant.host.name() == Some("*") && !grant.paths.is_empty());
     let is_confined = |value: &&ValueGlob| value.is_lone_star() && has_paths;
-    let values = Vec::from_iter(exception.values.iter().filter(|it| !is_confined(it)).map(|it| it.as_hosts(home)));
+    let values = Vec::from_iter(
+        exception
+            .values
+            .iter()
+            .filter(|it| !is_confined(it))
+            .map(|it| it.as_hosts(home)),
+    );
     let is_lifted = |name: &&str| {
-        exception.values.is_empty() || (*name != "*" && values.iter().any(|it| it.overlap(&Glob::new(name)).is_some()))
+        exception.values.is_empty()
+            || (*name != "*"
+                && values
+                    .iter()
+                    .any(|it| it.overlap(&Glob::new(name)).is_some()))
     };
     let mut neighbours = tenants.iter().filter(|(other, _)| other.id != team.id);
     let public = neighbours.clone().find_map(|(other, theirs)| {
-        Some((*other, theirs.hosts.iter().filter_map(|grant| grant.host.name()).find(is_lifted)?.to_owned()))
+        Some((
+            *other,
+            theirs
+                .hosts
+                .iter()
+                .filter_map(|grant| grant.host.name())
+                .find(is_lifted)?
+                .to_owned(),
+        ))
     });
     let of_service = |(other, theirs): &(&'p Team, &'p Tenant)| {
         let is_given = |namespace: &Glob| {
             let services = Glob::new(&format!("*.{namespace}.svc.*"));
             let is_aimed = |value: &&Glob| value.as_str().contains(&format!(".{namespace}.svc"));
-            values.iter().filter(is_aimed).any(|value| value.overlap(&services).is_some())
+            values
+                .iter()
+                .filter(is_aimed)
+                .any(|value| value.overlap(&services).is_some())
         };
         (exception.values.is_empty() || theirs.namespaces.iter().any(is_given))
             .then(|| (*other, "a service".to_owned()))

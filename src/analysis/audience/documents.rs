@@ -8,7 +8,9 @@ use crate::policy::{Claim, Exception, Matcher, Tenant};
 impl Audience<'_> {
     /// The part of a `match` that is about the tenant.
     pub fn matcher(&self, objects: &Matcher) -> Matcher {
-        let Some((_, tenant)) = self.only else { return objects.clone() };
+        let Some((_, tenant)) = self.only else {
+            return objects.clone();
+        };
         let names = if is_of_namespaces(objects) {
             narrowed(&objects.names, |glob| meets(glob, tenant))
         } else if is_confined(objects, tenant) {
@@ -16,14 +18,20 @@ impl Audience<'_> {
         } else {
             self.shared_names(objects, tenant)
         };
-        Matcher { namespaces: narrowed(&objects.namespaces, |glob| meets(glob, tenant)), names, ..objects.clone() }
+        Matcher {
+            namespaces: narrowed(&objects.namespaces, |glob| meets(glob, tenant)),
+            names,
+            ..objects.clone()
+        }
     }
 
     /// Where a `match` lists others' namespaces too, nothing says which names are meant for which.
     fn shared_names(&self, objects: &Matcher, tenant: &Tenant) -> Vec<Glob> {
         let lists_others = objects.namespaces.iter().any(|glob| !meets(glob, tenant));
         let mut names = objects.names.clone();
-        names.retain(|glob| meets(glob, tenant) || !(lists_others || self.names_another(glob.as_str())));
+        names.retain(|glob| {
+            meets(glob, tenant) || !(lists_others || self.names_another(glob.as_str()))
+        });
         if names.len() < objects.names.len() {
             names.push(Glob::literal(WITHHELD));
         }
@@ -32,11 +40,19 @@ impl Audience<'_> {
 
     /// A Claim that the tenant owns is a grant to it, so it sees all of that.
     pub fn matcher_of_claim(&self, claim: &Claim) -> Matcher {
-        if self.includes(claim.owner) { claim.objects.clone() } else { self.matcher(&claim.objects) }
+        if self.includes(claim.owner) {
+            claim.objects.clone()
+        } else {
+            self.matcher(&claim.objects)
+        }
     }
 
     pub fn name_of_exception<'e>(&self, exception: &'e Exception) -> &'e str {
-        if self.names_another(&exception.name) && !self.has_alone(exception) { WITHHELD } else { &exception.name }
+        if self.names_another(&exception.name) && !self.has_alone(exception) {
+            WITHHELD
+        } else {
+            &exception.name
+        }
     }
 
     /// `None` for an Exception that also serves others, since its reason may be about them.
@@ -45,21 +61,37 @@ impl Audience<'_> {
     }
 
     fn has_alone(&self, exception: &Exception) -> bool {
-        let Some((team, tenant)) = self.only else { return true };
+        let Some((team, tenant)) = self.only else {
+            return true;
+        };
         let is_for_any_writer = exception.is_for_writer("", &[], &[]);
         if is_for_any_writer {
             return is_confined(&exception.objects, tenant);
         }
-        let mut others = self.policy.teams().iter().filter(|other| other.id != team.id);
-        namespaces(&exception.objects).iter().all(|glob| meets(glob, tenant))
+        let mut others = self
+            .policy
+            .teams()
+            .iter()
+            .filter(|other| other.id != team.id);
+        namespaces(&exception.objects)
+            .iter()
+            .all(|glob| meets(glob, tenant))
             && !others.any(|other| exception.may_be_for(other.id, &writers_of(self.policy, other)))
     }
 }
 
 /// An empty list matches anything, so one that loses all its entries gets a stand-in.
 fn narrowed(globs: &[Glob], is_shown: impl Fn(&Glob) -> bool) -> Vec<Glob> {
-    let shown: Vec<Glob> = globs.iter().filter(|glob| is_shown(glob)).cloned().collect();
-    if shown.is_empty() && !globs.is_empty() { vec![Glob::literal(WITHHELD)] } else { shown }
+    let shown: Vec<Glob> = globs
+        .iter()
+        .filter(|glob| is_shown(glob))
+        .cloned()
+        .collect();
+    if shown.is_empty() && !globs.is_empty() {
+        vec![Glob::literal(WITHHELD)]
+    } else {
+        shown
+    }
 }
 
 fn is_of_namespaces(objects: &Matcher) -> bool {
@@ -67,11 +99,18 @@ fn is_of_namespaces(objects: &Matcher) -> bool {
 }
 
 fn namespaces(objects: &Matcher) -> &[Glob] {
-    if is_of_namespaces(objects) && objects.namespaces.is_empty() { &objects.names } else { &objects.namespaces }
+    if is_of_namespaces(objects) && objects.namespaces.is_empty() {
+        &objects.names
+    } else {
+        &objects.namespaces
+    }
 }
 
 /// Whether it matches nothing outside the tenant's namespaces.
 fn is_confined(objects: &Matcher, tenant: &Tenant) -> bool {
     let globs = namespaces(objects);
-    !globs.is_empty() && globs.iter().all(|glob| tenant.namespaces.iter().any(|own| own.contains(glob)))
+    !globs.is_empty()
+        && globs
+            .iter()
+            .all(|glob| tenant.namespaces.iter().any(|own| own.contains(glob)))
 }

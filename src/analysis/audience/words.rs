@@ -11,7 +11,10 @@ const MAX_NAME: usize = 63;
 impl Audience<'_> {
     /// Whether a text has another tenant's name, namespace, host or path, even as part of a name like `allow-payments`.
     pub fn names_another(&self, text: &str) -> bool {
-        self.only.is_some() && text.split(is_separator).any(|word| self.hides_within(trimmed(word)))
+        self.only.is_some()
+            && text
+                .split(is_separator)
+                .any(|word| self.hides_within(trimmed(word)))
     }
 
     /// A text of the platform's, without the words that name another tenant.
@@ -22,14 +25,18 @@ impl Audience<'_> {
     /// The name of a platform's object, as `KIND NAMESPACE/NAME`. The number keeps withheld names apart.
     pub fn name_of_object(&self, object: &str, number: usize) -> String {
         match object.split_once('/') {
-            Some((start, name)) if self.names_another(name) => format!("{start}/(withheld {})", number + 1),
+            Some((start, name)) if self.names_another(name) => {
+                format!("{start}/(withheld {})", number + 1)
+            }
             _ => object.to_owned(),
         }
     }
 
     /// Whether a gateway that the tenant is not granted may be named, as `NAMESPACE/NAME`.
     pub fn sees_gateway_name(&self, gateway: &str) -> bool {
-        let Some((namespace, name)) = gateway.split_once('/') else { return false };
+        let Some((namespace, name)) = gateway.split_once('/') else {
+            return false;
+        };
         self.place(namespace) != Place::Foreign && !self.names_another(name)
     }
 
@@ -43,26 +50,39 @@ impl Audience<'_> {
             for (phrase, stand_in) in &phrases {
                 finding.message = replace_whole(&finding.message, phrase, stand_in);
             }
-            finding.message = withhold_words(&finding.message, |word| self.hides_in_message(word, json));
+            finding.message =
+                withhold_words(&finding.message, |word| self.hides_in_message(word, json));
         }
     }
 
     /// How messages call other tenants and their loops, each with its stand-in. The longest comes first.
     fn phrases(&self, loops: &Loops) -> Vec<(String, String)> {
         let mut phrases = Vec::new();
-        for team in self.policy.teams().iter().filter(|team| !self.knows(team.id)) {
+        for team in self
+            .policy
+            .teams()
+            .iter()
+            .filter(|team| !self.knows(team.id))
+        {
             phrases.push((format!("tenant {team}"), ANOTHER_TENANT.to_owned()));
             phrases.push((format!("of {}", team.name), format!("of {ANOTHER_TENANT}")));
             if team.contact.is_some() || team.repository.is_some() {
                 phrases.push((team.to_string(), ANOTHER_TENANT.to_owned()));
             }
         }
-        for one in loops.all.iter().filter(|one| one.running.is_some() && !self.sees_loop(one)) {
+        for one in loops
+            .all
+            .iter()
+            .filter(|one| one.running.is_some() && !self.sees_loop(one))
+        {
             phrases.push((one.label.clone(), "another team's loop".to_owned()));
         }
         for exception in self.policy.exceptions.written() {
             if self.name_of_exception(exception) == WITHHELD {
-                phrases.push((format!("Exception {}", exception.name), "An Exception".to_owned()));
+                phrases.push((
+                    format!("Exception {}", exception.name),
+                    "An Exception".to_owned(),
+                ));
             }
         }
         phrases.sort_by_key(|(phrase, _)| std::cmp::Reverse(phrase.len()));
@@ -70,24 +90,34 @@ impl Audience<'_> {
     }
 
     fn hides_in_message(&self, word: &str, json: &str) -> bool {
-        let is_own_object = word.split_once('/').is_some_and(|(namespace, _)| self.place(namespace) == Place::Own);
+        let is_own_object = word
+            .split_once('/')
+            .is_some_and(|(namespace, _)| self.place(namespace) == Place::Own);
         if is_own_object || json.contains(word) {
             return false;
         }
         self.foreign_paths.contains(word)
-            || word
-                .split(['/', ':'])
-                .any(|part| !json.contains(part) && (self.hides_name(part) || self.hides_host(part)))
+            || word.split(['/', ':']).any(|part| {
+                !json.contains(part) && (self.hides_name(part) || self.hides_host(part))
+            })
     }
 
     fn hides_within(&self, word: &str) -> bool {
-        let mut above = word.match_indices('/').filter_map(|(slash, _)| word.get(..slash)).chain([word]);
+        let mut above = word
+            .match_indices('/')
+            .filter_map(|(slash, _)| word.get(..slash))
+            .chain([word]);
         above.any(|path| self.foreign_paths.contains(path))
-            || word.split(['/', ':', '@']).any(|part| self.hides_part(&part.to_ascii_lowercase()))
+            || word
+                .split(['/', ':', '@'])
+                .any(|part| self.hides_part(&part.to_ascii_lowercase()))
     }
 
     fn hides_part(&self, part: &str) -> bool {
-        if self.sees_host(part) && part.contains('.') || self.place(part) == Place::Own || self.is_dependency(part) {
+        if self.sees_host(part) && part.contains('.')
+            || self.place(part) == Place::Own
+            || self.is_dependency(part)
+        {
             return false;
         }
         self.hides_host(part) || spans(part).into_iter().any(|span| self.hides_name(span))
@@ -97,7 +127,9 @@ impl Audience<'_> {
     fn hides_name(&self, name: &str) -> bool {
         match self.policy.team_named(name) {
             Some(team) => !self.knows(team.id),
-            None => matches!(self.policy.zone(name), Zone::Tenant(team, _) if !self.includes(team.id)),
+            None => {
+                matches!(self.policy.zone(name), Zone::Tenant(team, _) if !self.includes(team.id))
+            }
         }
     }
 
@@ -107,12 +139,18 @@ impl Audience<'_> {
         }
         match self.service(host) {
             Some((_, namespace)) => self.place(namespace) == Place::Foreign,
-            None => self.policy.hosts.grantees(host).is_some_and(|grantees| grantees.name != "*"),
+            None => self
+                .policy
+                .hosts
+                .grantees(host)
+                .is_some_and(|grantees| grantees.name != "*"),
         }
     }
 
     fn is_dependency(&self, host: &str) -> bool {
-        let (Some((_, tenant)), Some((name, namespace))) = (self.only, self.service(host)) else { return false };
+        let (Some((_, tenant)), Some((name, namespace))) = (self.only, self.service(host)) else {
+            return false;
+        };
         tenant.depends_on(namespace, name)
     }
 }
@@ -128,12 +166,18 @@ fn trimmed(word: &str) -> &str {
 
 /// The runs of whole pieces of a name: `a`, `a-b` and `b` for `a-b`.
 fn spans(name: &str) -> Vec<&str> {
-    let joints = Vec::from_iter(name.match_indices(['-', '.', '_', '*']).map(|(position, _)| position));
+    let joints = Vec::from_iter(
+        name.match_indices(['-', '.', '_', '*'])
+            .map(|(position, _)| position),
+    );
     let ends = Vec::from_iter(joints.iter().copied().chain([name.len()]));
     let starts = [0].into_iter().chain(joints.iter().map(|joint| joint + 1));
     let mut spans = Vec::new();
     for (skipped, start) in starts.enumerate() {
-        let near = ends.iter().skip(skipped).take_while(|end| **end <= start + MAX_NAME);
+        let near = ends
+            .iter()
+            .skip(skipped)
+            .take_while(|end| **end <= start + MAX_NAME);
         spans.extend(near.filter_map(|end| name.get(start..*end)));
     }
     spans

@@ -61,7 +61,12 @@ pub struct Comparison<'a> {
 
 impl<'a> Comparison<'a> {
     pub fn new(old: Side<'a>, new: Side<'a>) -> Self {
-        Self { old: old.0, new: new.0, changes: Vec::new(), documents: [old.1, new.1] }
+        Self {
+            old: old.0,
+            new: new.0,
+            changes: Vec::new(),
+            documents: [old.1, new.1],
+        }
     }
 
     /// Records a change. It counts as `width` unless it comes with a proof.
@@ -71,22 +76,53 @@ impl<'a> Comparison<'a> {
             Err(Doubt::Unproved) => (width, None),
             Err(Doubt::SideEffect(risk)) => (width, Some(risk)),
         };
-        self.changes.push(GrantChange { width, who: who.to_owned(), verb, what, risk });
+        self.changes.push(GrantChange {
+            width,
+            who: who.to_owned(),
+            verb,
+            what,
+            risk,
+        });
     }
 
     /// Records a value for which no change is known to be harmless.
-    pub fn value<T: PartialEq + Display>(&mut self, who: &str, key: &str, [was, is]: [T; 2], width: Width) {
+    pub fn value<T: PartialEq + Display>(
+        &mut self,
+        who: &str,
+        key: &str,
+        [was, is]: [T; 2],
+        width: Width,
+    ) {
         if was != is {
-            self.add(who, "changes", format!("{key}: {was} → {is}"), width, Err(Doubt::Unproved));
+            self.add(
+                who,
+                "changes",
+                format!("{key}: {was} → {is}"),
+                width,
+                Err(Doubt::Unproved),
+            );
         }
     }
 
-    pub fn gains(&mut self, who: &str, list: &str, entry: impl Display, width: Width, proof: Proof) {
+    pub fn gains(
+        &mut self,
+        who: &str,
+        list: &str,
+        entry: impl Display,
+        width: Width,
+        proof: Proof,
+    ) {
         self.add(who, "gains", format!("{list}: {entry}"), width, proof);
     }
 
     pub fn loses(&mut self, who: &str, list: &str, entry: impl Display, proof: Proof) {
-        self.add(who, "loses", format!("{list}: {entry}"), Width::Narrow, proof);
+        self.add(
+            who,
+            "loses",
+            format!("{list}: {entry}"),
+            Width::Narrow,
+            proof,
+        );
     }
 
     /// Records that a document is new, is removed or changes, and quotes what differs in its `spec`.
@@ -105,7 +141,10 @@ impl<'a> Comparison<'a> {
 }
 
 /// The entries of `list` that `other` lacks.
-pub fn missing_from<'l, T: PartialEq>(other: &'l [T], list: &'l [T]) -> impl Iterator<Item = &'l T> {
+pub fn missing_from<'l, T: PartialEq>(
+    other: &'l [T],
+    list: &'l [T],
+) -> impl Iterator<Item = &'l T> {
     list.iter().filter(|entry| !other.contains(entry))
 }
 
@@ -126,21 +165,39 @@ pub fn width_of(entry: &impl Display) -> Width {
 }
 
 fn spec<'v>(documents: &'v [Value], kind: &str, name: &str) -> Option<&'v Value> {
-    let has = |document: &Value, pointer: &str, text: &str| document.pointer(pointer).is_some_and(|it| it == text);
-    documents.iter().find(|it| has(it, "/kind", kind) && has(it, "/metadata/name", name))?.get("spec")
+    let has = |document: &Value, pointer: &str, text: &str| {
+        document.pointer(pointer).is_some_and(|it| it == text)
+    };
+    documents
+        .iter()
+        .find(|it| has(it, "/kind", kind) && has(it, "/metadata/name", name))?
+        .get("spec")
 }
 
 fn shown(value: Option<&Value>) -> String {
-    value.map_or("unset".to_owned(), |value| value.as_str().map_or_else(|| value.to_string(), str::to_owned))
+    value.map_or("unset".to_owned(), |value| {
+        value
+            .as_str()
+            .map_or_else(|| value.to_string(), str::to_owned)
+    })
 }
 
 fn differences(was: &Value, is: &Value) -> String {
-    let mut keys = Vec::from_iter([was, is].into_iter().filter_map(Value::as_object).flat_map(|spec| spec.keys()));
+    let mut keys = Vec::from_iter(
+        [was, is]
+            .into_iter()
+            .filter_map(Value::as_object)
+            .flat_map(|spec| spec.keys()),
+    );
     keys.sort();
     keys.dedup();
     keys.retain(|key| was.get(key) != is.get(key));
     if keys.is_empty() {
         return "its effect, by a change elsewhere in the policy".to_owned();
     }
-    Vec::from_iter(keys.iter().map(|key| format!("{key}: {} → {}", shown(was.get(key)), shown(is.get(key))))).join("; ")
+    Vec::from_iter(
+        keys.iter()
+            .map(|key| format!("{key}: {} → {}", shown(was.get(key)), shown(is.get(key)))),
+    )
+    .join("; ")
 }

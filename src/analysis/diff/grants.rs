@@ -39,27 +39,56 @@ pub fn changes(old: Side<'_>, new: Side<'_>) -> Vec<GrantChange> {
         teams,
         settings,
     } = new;
-    comparison.value("Mesh", "rootNamespace", [&old.root_namespace, root_namespace], Width::Wide);
-    comparison.value("Mesh", "clusterDomain", [&old.cluster_domain, cluster_domain], Width::Narrow);
-    comparison.value("Mesh", "trustDomain", [&old.trust_domain, trust_domain], Width::Narrow);
+    comparison.value(
+        "Mesh",
+        "rootNamespace",
+        [&old.root_namespace, root_namespace],
+        Width::Wide,
+    );
+    comparison.value(
+        "Mesh",
+        "clusterDomain",
+        [&old.cluster_domain, cluster_domain],
+        Width::Narrow,
+    );
+    comparison.value(
+        "Mesh",
+        "trustDomain",
+        [&old.trust_domain, trust_domain],
+        Width::Narrow,
+    );
     let authorities = [&old.platform().name, &new.team(*platform).name];
     comparison.value("Mesh", "platform.authority", authorities, Width::Everything);
-    let unclaimed = [old.settles_unclaimed, *settles_unclaimed].map(|it| if it { "precedence" } else { "last-write" });
+    let unclaimed = [old.settles_unclaimed, *settles_unclaimed]
+        .map(|it| if it { "precedence" } else { "last-write" });
     comparison.value("Mesh", "unclaimed", unclaimed, Width::Narrow);
     if !mesh::is_same_zone(&old.platform_namespaces, platform_namespaces) {
         // A namespace that leaves the zone is open to others, and one that joins it is free of the tenants' rules.
-        let what =
-            format!("platform.namespaces: {} → {}", listed(&old.platform_namespaces), listed(platform_namespaces));
+        let what = format!(
+            "platform.namespaces: {} → {}",
+            listed(&old.platform_namespaces),
+            listed(platform_namespaces)
+        );
         comparison.add("Mesh", "changes", what, Width::Wide, Err(Doubt::Unproved));
     }
     mesh::provenance(&mut comparison, provenance);
     mesh::enrollment(&mut comparison, enrollment);
     mesh::integrations(&mut comparison, &integrations.0);
     mesh::precedence(&mut comparison, teams);
-    subjects::exempt(&mut comparison, "diffAccounts", [&old.diff_accounts, diff_accounts], Width::Wide);
-    let [before, after] =
-        [&old.controllers, controllers].map(|it| Vec::from_iter(it.all.iter().map(|it| it.0.clone())));
-    subjects::exempt(&mut comparison, "controllers", [&before, &after], Width::Everything);
+    subjects::exempt(
+        &mut comparison,
+        "diffAccounts",
+        [&old.diff_accounts, diff_accounts],
+        Width::Wide,
+    );
+    let [before, after] = [&old.controllers, controllers]
+        .map(|it| Vec::from_iter(it.all.iter().map(|it| it.0.clone())));
+    subjects::exempt(
+        &mut comparison,
+        "controllers",
+        [&before, &after],
+        Width::Everything,
+    );
     subjects::members(&mut comparison, &members.all);
     tenants::compare(&mut comparison, teams);
     claims::compare(&mut comparison, claims.all());

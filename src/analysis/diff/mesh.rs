@@ -1,6 +1,8 @@
 //! Changes to the Mesh's own lists.
 
-use super::change::{Comparison, Doubt, Proof, Width, is_subset, missing_from, proved_if, side_effect};
+use super::change::{
+    Comparison, Doubt, Proof, Width, is_subset, missing_from, proved_if, side_effect,
+};
 use super::exceptions;
 use crate::glob::Glob;
 use crate::policy::provenance::Provenance;
@@ -11,28 +13,58 @@ type LabelSet = Vec<(String, Glob)>;
 
 /// Whether two lists of globs surely match the same namespaces.
 pub fn is_same_zone(old: &[Glob], new: &[Glob]) -> bool {
-    let contains = |outer: &[Glob], inner: &[Glob]| inner.iter().all(|it| outer.iter().any(|wide| wide.contains(it)));
+    let contains = |outer: &[Glob], inner: &[Glob]| {
+        inner
+            .iter()
+            .all(|it| outer.iter().any(|wide| wide.contains(it)))
+    };
     contains(old, new) && contains(new, old)
 }
 
 pub fn provenance(comparison: &mut Comparison<'_>, new: &Provenance) {
-    let Provenance { stamps, flux_namespace, flux_account, argo_namespace } = new;
+    let Provenance {
+        stamps,
+        flux_namespace,
+        flux_account,
+        argo_namespace,
+    } = new;
     let old = &comparison.old.provenance;
-    let accounts = [account(&old.flux_namespace, &old.flux_account), account(flux_namespace, flux_account)];
-    comparison.value("Mesh", "provenance.stamp", [old.stamps, *stamps], Width::Narrow);
+    let accounts = [
+        account(&old.flux_namespace, &old.flux_account),
+        account(flux_namespace, flux_account),
+    ];
+    comparison.value(
+        "Mesh",
+        "provenance.stamp",
+        [old.stamps, *stamps],
+        Width::Narrow,
+    );
     comparison.value("Mesh", "provenance.fluxAccount", accounts, Width::Narrow);
-    comparison.value("Mesh", "provenance.argoNamespace", [&old.argo_namespace, argo_namespace], Width::Narrow);
+    comparison.value(
+        "Mesh",
+        "provenance.argoNamespace",
+        [&old.argo_namespace, argo_namespace],
+        Width::Narrow,
+    );
 }
 
 fn account(namespace: &Option<String>, name: &str) -> String {
-    namespace.as_ref().map_or(name.to_owned(), |namespace| format!("{namespace}/{name}"))
+    namespace
+        .as_ref()
+        .map_or(name.to_owned(), |namespace| format!("{namespace}/{name}"))
 }
 
 pub fn enrollment(comparison: &mut Comparison<'_>, new: &[LabelSet]) {
     let (old, policy) = (comparison.old.enrollment.as_slice(), comparison.new);
     // A tenant may create a Namespace with any of the sets, so even the first one grants something.
     for set in missing_from(old, new) {
-        comparison.gains("Mesh", "enrollment", describe(set), Width::Narrow, Err(Doubt::Unproved));
+        comparison.gains(
+            "Mesh",
+            "enrollment",
+            describe(set),
+            Width::Narrow,
+            Err(Doubt::Unproved),
+        );
     }
     for set in missing_from(new, old) {
         comparison.loses("Mesh", "enrollment", describe(set), set_may_go(policy, set));
@@ -40,23 +72,36 @@ pub fn enrollment(comparison: &mut Comparison<'_>, new: &[LabelSet]) {
 }
 
 fn describe(set: &LabelSet) -> String {
-    format!("{{{}}}", listed(set.iter().map(|(key, value)| format!("{key}: {value}"))))
+    format!(
+        "{{{}}}",
+        listed(set.iter().map(|(key, value)| format!("{key}: {value}")))
+    )
 }
 
 /// The engine also reads which keys enrol a namespace, and whether all sets are ambient. Neither changes while a set
 /// with the same keys and the same data plane stays.
 fn set_may_go(policy: &Policy, lost: &LabelSet) -> Proof {
     if !policy.enrollment.iter().any(|kept| is_alike(kept, lost)) {
-        return side_effect("and no set with the same labels stays, so they are no longer required");
+        return side_effect(
+            "and no set with the same labels stays, so they are no longer required",
+        );
     }
-    if policy.claims.documents.iter().any(|claim| !claim.defaults.is_empty()) {
+    if policy
+        .claims
+        .documents
+        .iter()
+        .any(|claim| !claim.defaults.is_empty())
+    {
         return side_effect("so a Claim's default may enrol such a namespace instead");
     }
     Ok(())
 }
 
 fn is_alike(a: &LabelSet, b: &LabelSet) -> bool {
-    a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.0 == b.0 && (a.0 != "istio.io/dataplane-mode" || a.1 == b.1))
+    a.len() == b.len()
+        && a.iter()
+            .zip(b)
+            .all(|(a, b)| a.0 == b.0 && (a.0 != "istio.io/dataplane-mode" || a.1 == b.1))
 }
 
 pub fn integrations(comparison: &mut Comparison<'_>, new: &[Integration]) {
@@ -64,17 +109,34 @@ pub fn integrations(comparison: &mut Comparison<'_>, new: &[Integration]) {
     // All of an integration but its subjects is built in, and so the same on both sides.
     for is in new {
         match old.integrations.named(&is.name) {
-            None => comparison.gains("Mesh", "integrations", &is.name, Width::Wide, Err(Doubt::Unproved)),
+            None => comparison.gains(
+                "Mesh",
+                "integrations",
+                &is.name,
+                Width::Wide,
+                Err(Doubt::Unproved),
+            ),
             Some(was) if was.subjects == is.subjects => {}
             Some(was) => {
                 let is_narrower = !is.subjects.is_empty() && is_subset(&is.subjects, &was.subjects);
-                let proof = proved_if(is_narrower).and_then(|()| exceptions_may_go(old, policy, was));
-                let what = format!("subjects of {}: {} → {}", is.name, listed(&was.subjects), listed(&is.subjects));
+                let proof =
+                    proved_if(is_narrower).and_then(|()| exceptions_may_go(old, policy, was));
+                let what = format!(
+                    "subjects of {}: {} → {}",
+                    is.name,
+                    listed(&was.subjects),
+                    listed(&is.subjects)
+                );
                 comparison.add("Mesh", "changes", what, Width::Wide, proof);
             }
         }
     }
-    for was in old.integrations.0.iter().filter(|was| policy.integrations.named(&was.name).is_none()) {
+    for was in old
+        .integrations
+        .0
+        .iter()
+        .filter(|was| policy.integrations.named(&was.name).is_none())
+    {
         let proof = match was.kinds().next() {
             Some(_) => side_effect("and the checks that it adds"),
             None => exceptions_may_go(old, policy, was),
@@ -85,7 +147,11 @@ pub fn integrations(comparison: &mut Comparison<'_>, new: &[Integration]) {
 
 fn exceptions_may_go(old: &Policy, new: &Policy, integration: &Integration) -> Proof {
     let prefix = format!("integration/{}/", integration.name);
-    let mut own = old.exceptions.all.iter().filter(|exception| exception.name.starts_with(&prefix));
+    let mut own = old
+        .exceptions
+        .all
+        .iter()
+        .filter(|exception| exception.name.starts_with(&prefix));
     own.try_for_each(|exception| exceptions::may_go(old, new, exception))
 }
 
@@ -93,8 +159,10 @@ fn exceptions_may_go(old: &Policy, new: &Policy, integration: &Integration) -> P
 pub fn precedence(comparison: &mut Comparison<'_>, new: &[Team]) {
     let (before, after) = (ranked(comparison.old.teams()), ranked(new));
     if before != after {
-        let keeps_order =
-            before.iter().filter(|it| after.contains(it)).eq(after.iter().filter(|it| before.contains(it)));
+        let keeps_order = before
+            .iter()
+            .filter(|it| after.contains(it))
+            .eq(after.iter().filter(|it| before.contains(it)));
         let what = format!("precedence: {} → {}", before.join(", "), after.join(", "));
         comparison.add("Mesh", "changes", what, Width::Wide, proved_if(keeps_order));
     }
@@ -103,5 +171,8 @@ pub fn precedence(comparison: &mut Comparison<'_>, new: &[Team]) {
 fn ranked(teams: &[Team]) -> Vec<&str> {
     let mut authorities = Vec::from_iter(teams.iter().filter(|team| team.tenant.is_none()));
     authorities.sort_by_key(|team| team.rank);
-    authorities.into_iter().map(|team| team.name.as_str()).collect()
+    authorities
+        .into_iter()
+        .map(|team| team.name.as_str())
+        .collect()
 }

@@ -8,14 +8,25 @@ use crate::gitops;
 use crate::glob::Glob;
 use crate::k8s::pattern::{self, Pattern, Segment};
 use crate::k8s::{Kind, Step, kinds};
-use crate::policy::{Claim, CustomRule, Effect, Matcher, Mode, Policy, Reach, Settings, Zone, ZonePart};
+use crate::policy::{
+    Claim, CustomRule, Effect, Matcher, Mode, Policy, Reach, Settings, Zone, ZonePart,
+};
 
 /// The prefixes of the labels and annotations that built-in rules read on any object but a Pod.
-const READ_PREFIXES: [&str; 5] = ["istio.io", "*.istio.io", "*.networking.k8s.io", "kubernetes.io", "demarc.dev"];
+const READ_PREFIXES: [&str; 5] = [
+    "istio.io",
+    "*.istio.io",
+    "*.networking.k8s.io",
+    "kubernetes.io",
+    "demarc.dev",
+];
 
 /// The settings of the Mesh, and of each tenant that has its own.
 fn all_settings(policy: &Policy) -> impl Iterator<Item = &Settings> {
-    let own = policy.teams().iter().filter_map(|team| team.tenant.as_ref()?.settings.as_ref());
+    let own = policy
+        .teams()
+        .iter()
+        .filter_map(|team| team.tenant.as_ref()?.settings.as_ref());
     policy.settings(Zone::Platform).iter().chain(own.flatten())
 }
 
@@ -30,38 +41,63 @@ pub fn of_claim_clear_nothing(policy: &Policy, claim: &Claim, among: Option<&Mat
         return Ok(());
     }
     if !claim.defaults.is_empty() {
-        return side_effect(format!("and a default of claim {} can supply what a write is refused for", claim.name));
+        return side_effect(format!(
+            "and a default of claim {} can supply what a write is refused for",
+            claim.name
+        ));
     }
     let objects = objects_of(claim, among);
     // The label `istio.io/rev` is pinned on mesh kinds, where no built-in rule reads it.
-    let values = Vec::from_iter(claim.with(Effect::Cover).chain(claim.with(Effect::Pin)).filter(|_| claim.restores));
+    let values = Vec::from_iter(
+        claim
+            .with(Effect::Cover)
+            .chain(claim.with(Effect::Pin))
+            .filter(|_| claim.restores),
+    );
     for value in &values {
         if is_read_by_built_in(policy, &objects, value) {
             let (what, name) = (pattern::describe(value), &claim.name);
-            return side_effect(format!("and a write that a rule refuses for {what} passes once {name} puts it back"));
+            return side_effect(format!(
+                "and a write that a rule refuses for {what} passes once {name} puts it back"
+            ));
         }
     }
     // Tracking marks say whether an object is generated, and which commit it has. That matters only beside a change
     // to the rest of the object.
-    let denies_the_rest = claim.is_whole() && !claim.restores && claim.with(Effect::Except).next().is_none();
+    let denies_the_rest =
+        claim.is_whole() && !claim.restores && claim.with(Effect::Except).next().is_none();
     let restores_marks = claim.lifecycle || values.iter().copied().any(may_be_loops_mark);
     if restores_marks && !denies_the_rest && may_be_on_mesh(claim) && marks_matter(policy) {
         let name = &claim.name;
-        return side_effect(format!("and the marks that {name} puts back can earn a write a default or a commit"));
+        return side_effect(format!(
+            "and the marks that {name} puts back can earn a write a default or a commit"
+        ));
     }
-    let revision = claim.with(Effect::PinOnMesh).filter(|_| claim.restores && may_be_on_mesh(claim));
-    let mut restored = values.into_iter().chain(claim.with(Effect::Track)).chain(revision);
+    let revision = claim
+        .with(Effect::PinOnMesh)
+        .filter(|_| claim.restores && may_be_on_mesh(claim));
+    let mut restored = values
+        .into_iter()
+        .chain(claim.with(Effect::Track))
+        .chain(revision);
     restored.try_for_each(|it| is_unread_by_documents(policy, claim, &objects, it))
 }
 
 fn objects_of(claim: &Claim, among: Option<&Matcher>) -> Matcher {
     let mut objects = claim.objects.clone();
-    if matches!(claim.zone, Some(ZonePart::MeshLabels | ZonePart::PlatformNamespace)) {
+    if matches!(
+        claim.zone,
+        Some(ZonePart::MeshLabels | ZonePart::PlatformNamespace)
+    ) {
         objects.kinds = vec![kinds::NAMESPACE.to_string()];
     }
     if let Some(among) = among.filter(|among| !among.kinds.is_empty()) {
-        objects.kinds =
-            among.kinds.iter().filter(|it| objects.kinds.is_empty() || objects.kinds.contains(it)).cloned().collect();
+        objects.kinds = among
+            .kinds
+            .iter()
+            .filter(|it| objects.kinds.is_empty() || objects.kinds.contains(it))
+            .cloned()
+            .collect();
     }
     objects
 }
@@ -71,28 +107,58 @@ fn marks_matter(policy: &Policy) -> bool {
 }
 
 fn may_be_loops_mark(value: &Pattern) -> bool {
-    let keys = gitops::TOOLS.iter().flat_map(|tool| tool.tracking_marks.iter().chain(tool.steering_keys));
-    let mut marks = keys.flat_map(|key| [pattern::label(Glob::new(key)), pattern::annotation(Glob::new(key))]);
+    let keys = gitops::TOOLS
+        .iter()
+        .flat_map(|tool| tool.tracking_marks.iter().chain(tool.steering_keys));
+    let mut marks = keys.flat_map(|key| {
+        [
+            pattern::label(Glob::new(key)),
+            pattern::annotation(Glob::new(key)),
+        ]
+    });
     marks.any(|mark| pattern::common(&mark, value).is_some())
         || pattern::common(&["metadata", "ownerReferences"].map(Segment::name), value).is_some()
 }
 
 /// Proves that no Rule and no Exception's selector reads the value.
-fn is_unread_by_documents(policy: &Policy, claim: &Claim, objects: &Matcher, value: &Pattern) -> Proof {
+fn is_unread_by_documents(
+    policy: &Policy,
+    claim: &Claim,
+    objects: &Matcher,
+    value: &Pattern,
+) -> Proof {
     let meets = |other: &Matcher| objects.may_meet(other) && policy.may_reach(claim, other);
-    for rule in policy.rules.iter().filter(|rule| meets(&rule.objects) && is_enforced(policy, rule.spec.id)) {
+    for rule in policy
+        .rules
+        .iter()
+        .filter(|rule| meets(&rule.objects) && is_enforced(policy, rule.spec.id))
+    {
         if may_read(rule, value) {
-            return side_effect(format!("and what {} puts back can satisfy {}", claim.name, rule.spec.id));
+            return side_effect(format!(
+                "and what {} puts back can satisfy {}",
+                claim.name, rule.spec.id
+            ));
         }
     }
-    match policy.exceptions.all.iter().find(|it| meets(&it.objects) && selects_by(&it.objects, value)) {
-        Some(it) => side_effect(format!("and a label that {} puts back can select exception {}", claim.name, it.name)),
+    match policy
+        .exceptions
+        .all
+        .iter()
+        .find(|it| meets(&it.objects) && selects_by(&it.objects, value))
+    {
+        Some(it) => side_effect(format!(
+            "and a label that {} puts back can select exception {}",
+            claim.name, it.name
+        )),
         None => Ok(()),
     }
 }
 
 fn selects_by(objects: &Matcher, value: &Pattern) -> bool {
-    objects.selector.iter().any(|it| pattern::common(&pattern::label(Glob::literal(&it.key)), value).is_some())
+    objects
+        .selector
+        .iter()
+        .any(|it| pattern::common(&pattern::label(Glob::literal(&it.key)), value).is_some())
 }
 
 /// A Rule spares an object that is unchanged outside `metadata`, so any value there matters to it.
@@ -110,12 +176,18 @@ fn may_read(rule: &CustomRule, value: &Pattern) -> bool {
 fn may_read_metadata(expression: &str) -> bool {
     let names_another_field = |rest: &str| {
         let field = rest.strip_prefix('.').unwrap_or_default();
-        let length = field.find(|c: char| !c.is_ascii_alphanumeric()).unwrap_or(field.len());
+        let length = field
+            .find(|c: char| !c.is_ascii_alphanumeric())
+            .unwrap_or(field.len());
         let (name, after) = field.split_at(length);
         !name.is_empty() && name != "metadata" && !after.trim_start().starts_with('(')
     };
-    ["labels", "annotations", "ownerReferences"].iter().any(|word| expression.contains(word))
-        || ["object", "oldObject"].iter().any(|variable| !expression.split(variable).skip(1).all(names_another_field))
+    ["labels", "annotations", "ownerReferences"]
+        .iter()
+        .any(|word| expression.contains(word))
+        || ["object", "oldObject"]
+            .iter()
+            .any(|variable| !expression.split(variable).skip(1).all(names_another_field))
 }
 
 /// Whether an enforced built-in rule reads objects of this kind.
@@ -133,7 +205,10 @@ fn is_checked(policy: &Policy, kind: Kind<'_>) -> bool {
 /// Whether any rule, built in or not, can refuse an object of this kind for its content.
 pub fn has_rules(policy: &Policy, kind: &String) -> bool {
     is_checked(policy, Kind::parse(kind))
-        || policy.rules.iter().any(|rule| rule.objects.kinds.contains(kind) && is_enforced(policy, rule.spec.id))
+        || policy
+            .rules
+            .iter()
+            .any(|rule| rule.objects.kinds.contains(kind) && is_enforced(policy, rule.spec.id))
 }
 
 fn is_read_by_built_in(policy: &Policy, objects: &Matcher, value: &Pattern) -> bool {
@@ -151,46 +226,86 @@ fn is_read(policy: &Policy, kind: Kind<'_>, value: &Pattern) -> bool {
         return true;
     }
     match (pattern::leading_names(value).as_slice(), value.get(2)) {
-        (["metadata", "labels" | "annotations", _], Some(Segment::Key(key))) => is_read_key(policy, kind, key),
-        (["spec", field, ..], _) if kinds::WORKLOADS.contains(&kind) => matches!(*field, "template" | "jobTemplate"),
+        (["metadata", "labels" | "annotations", _], Some(Segment::Key(key))) => {
+            is_read_key(policy, kind, key)
+        }
+        (["spec", field, ..], _) if kinds::WORKLOADS.contains(&kind) => {
+            matches!(*field, "template" | "jobTemplate")
+        }
         _ => true,
     }
 }
 
 fn is_read_key(policy: &Policy, kind: Kind<'_>, key: &Glob) -> bool {
     let has_read_prefix = match key.as_str().split_once('/') {
-        Some((prefix, _)) => READ_PREFIXES.iter().any(|read| Glob::new(read).overlap(&Glob::new(prefix)).is_some()),
+        Some((prefix, _)) => READ_PREFIXES
+            .iter()
+            .any(|read| Glob::new(read).overlap(&Glob::new(prefix)).is_some()),
         None => !key.is_literal() || key.as_str().starts_with("istio"),
     };
-    let mut of_hosts = policy.integrations.host_fields(kind).flat_map(|fields| fields.read_annotations());
+    let mut of_hosts = policy
+        .integrations
+        .host_fields(kind)
+        .flat_map(|fields| fields.read_annotations());
     has_read_prefix
-        || policy.enrollment.iter().flatten().any(|(own, _)| key.matches(own))
+        || policy
+            .enrollment
+            .iter()
+            .flatten()
+            .any(|(own, _)| key.matches(own))
         || of_hosts.any(|own| key.overlap(&Glob::new(own)).is_some())
 }
 
 /// Proves that the rule's default, once it is written into these objects, clears no denial but the rule's own.
 pub fn of_default_clear_nothing(policy: &Policy, id: &str, objects: &Matcher) -> Proof {
-    let Some(settings) = all_settings(policy).find(|it| it.rule.id == id && engine::has_default(it)) else {
+    let Some(settings) =
+        all_settings(policy).find(|it| it.rule.id == id && engine::has_default(it))
+    else {
         return Ok(());
     };
     let mut objects = objects.clone();
     let is_named = |kind: &String| objects.kinds.is_empty() || objects.kinds.contains(kind);
-    objects.kinds = settings.rule.kinds.iter().map(Kind::to_string).filter(is_named).collect();
+    objects.kinds = settings
+        .rule
+        .kinds
+        .iter()
+        .map(Kind::to_string)
+        .filter(is_named)
+        .collect();
     if objects.kinds.is_empty() {
         return Ok(());
     }
-    if let Some(claim) = policy.claims.all().find(|claim| !claim.is_off() && policy.may_reach(claim, &objects)) {
-        return side_effect(format!("and anyone may write the default of {id}, even under claim {}", claim.name));
-    }
-    if let Some(rule) = policy.rules.iter().find(|it| it.objects.may_meet(&objects) && is_enforced(policy, it.spec.id))
+    if let Some(claim) = policy
+        .claims
+        .all()
+        .find(|claim| !claim.is_off() && policy.may_reach(claim, &objects))
     {
-        return side_effect(format!("and the default of {id} can then satisfy {}", rule.spec.id));
+        return side_effect(format!(
+            "and anyone may write the default of {id}, even under claim {}",
+            claim.name
+        ));
+    }
+    if let Some(rule) = policy
+        .rules
+        .iter()
+        .find(|it| it.objects.may_meet(&objects) && is_enforced(policy, it.spec.id))
+    {
+        return side_effect(format!(
+            "and the default of {id} can then satisfy {}",
+            rule.spec.id
+        ));
     }
     // No other built-in rule reads a timeout that is missing. A tenant with some paths of a host has all of it in a
     // private object.
-    let mut hosts = policy.teams().iter().filter_map(|team| team.tenant.as_ref()).flat_map(|tenant| &tenant.hosts);
+    let mut hosts = policy
+        .teams()
+        .iter()
+        .filter_map(|team| team.tenant.as_ref())
+        .flat_map(|tenant| &tenant.hosts);
     if id != "route/timeout" && hosts.any(|grant| !grant.paths.is_empty()) {
-        return side_effect(format!("and the default of {id} can then satisfy isolation/host"));
+        return side_effect(format!(
+            "and the default of {id} can then satisfy isolation/host"
+        ));
     }
     Ok(())
 }

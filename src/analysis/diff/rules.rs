@@ -26,21 +26,41 @@ pub fn documents(comparison: &mut Comparison<'_>, rules: &[CustomRule]) {
         };
         comparison.document("Rule", &is.name, Width::Narrow, proof);
     }
-    for was in old.iter().filter(|was| rules.iter().all(|is| is.name != was.name)) {
+    for was in old
+        .iter()
+        .filter(|was| rules.iter().all(|is| is.name != was.name))
+    {
         comparison.document("Rule", &was.name, Width::Wide, Err(Doubt::Unproved));
     }
 }
 
 fn checks_all(outer: &CustomRule, inner: &CustomRule) -> bool {
     // `settings` compares the mode, which is all that `spec` holds.
-    let CustomRule { name: _, spec: _, interpreter: _, location: _, objects, validations } = inner;
+    let CustomRule {
+        name: _,
+        spec: _,
+        interpreter: _,
+        location: _,
+        objects,
+        validations,
+    } = inner;
     outer.objects.contains(objects)
-        && validations.iter().all(|one| outer.validations.iter().any(|other| is_same_check(one, other)))
+        && validations.iter().all(|one| {
+            outer
+                .validations
+                .iter()
+                .any(|other| is_same_check(one, other))
+        })
 }
 
 /// The path decides which Exceptions lift a finding, and whether it was already there.
 fn is_same_check(one: &Validation, other: &Validation) -> bool {
-    let Validation { expression, path, message: _, message_expression: _ } = one;
+    let Validation {
+        expression,
+        path,
+        message: _,
+        message_expression: _,
+    } = one;
     expression.text() == other.expression.text() && *path == other.path
 }
 
@@ -58,13 +78,29 @@ pub fn settings(comparison: &mut Comparison<'_>, of_mesh: &[Settings]) {
     let shared = changes(new, old.settings(Zone::Platform), of_mesh, &everywhere);
     for team in new.teams() {
         let Some(tenant) = &team.tenant else { continue };
-        let earlier = old.team_named(&team.name).and_then(|team| Some(Zone::Tenant(team, team.tenant.as_ref()?)));
-        let (before, after) =
-            (old.settings(earlier.unwrap_or(Zone::Platform)), new.settings(Zone::Tenant(team, tenant)));
-        let objects = Matcher { namespaces: tenant.namespaces.clone(), ..Matcher::default() };
+        let earlier = old
+            .team_named(&team.name)
+            .and_then(|team| Some(Zone::Tenant(team, team.tenant.as_ref()?)));
+        let (before, after) = (
+            old.settings(earlier.unwrap_or(Zone::Platform)),
+            new.settings(Zone::Tenant(team, tenant)),
+        );
+        let objects = Matcher {
+            namespaces: tenant.namespaces.clone(),
+            ..Matcher::default()
+        };
         for SettingChange { what, width, proof } in changes(new, before, after, &objects) {
-            if !shared.iter().any(|it| it.what == what && (proof.is_ok() || it.proof.is_err())) {
-                comparison.add(&format!("Tenant {}", team.name), "changes", what, width, proof);
+            if !shared
+                .iter()
+                .any(|it| it.what == what && (proof.is_ok() || it.proof.is_err()))
+            {
+                comparison.add(
+                    &format!("Tenant {}", team.name),
+                    "changes",
+                    what,
+                    width,
+                    proof,
+                );
             }
         }
     }
@@ -74,28 +110,69 @@ pub fn settings(comparison: &mut Comparison<'_>, of_mesh: &[Settings]) {
 }
 
 /// `objects` are those for which the settings hold.
-fn changes(policy: &Policy, before: &[Settings], after: &[Settings], objects: &Matcher) -> Vec<SettingChange> {
+fn changes(
+    policy: &Policy,
+    before: &[Settings],
+    after: &[Settings],
+    objects: &Matcher,
+) -> Vec<SettingChange> {
     let mut changes = Vec::new();
     for new in after {
-        let Settings { rule, mode, is_named, values: _ } = new;
-        let (id, Some(old)) = (rule.id, before.iter().find(|old| old.rule.id == rule.id)) else { continue };
+        let Settings {
+            rule,
+            mode,
+            is_named,
+            values: _,
+        } = new;
+        let (id, Some(old)) = (rule.id, before.iter().find(|old| old.rule.id == rule.id)) else {
+            continue;
+        };
         if old.mode != *mode {
             let what = format!("{id}: {} → {}", old.mode.into_str(), mode.into_str());
-            let width = if old.mode == Mode::Enforce { Width::Wide } else { Width::Narrow };
-            changes.push(SettingChange { what, width, proof: mode_tightens(policy, old, new, objects) });
+            let width = if old.mode == Mode::Enforce {
+                Width::Wide
+            } else {
+                Width::Narrow
+            };
+            changes.push(SettingChange {
+                what,
+                width,
+                proof: mode_tightens(policy, old, new, objects),
+            });
         }
-        if id == "provenance/commit" && !policy.provenance.stamps && old.is_named != *is_named && old.mode != Mode::Off
+        if id == "provenance/commit"
+            && !policy.provenance.stamps
+            && old.is_named != *is_named
+            && old.mode != Mode::Off
         {
-            let what =
-                format!("{id}: set by {}", if *is_named { "its id, so it is on" } else { "a glob, so it is off" });
-            changes.push(SettingChange { what, width: Width::Wide, proof: proved_if(*is_named) });
+            let what = format!(
+                "{id}: set by {}",
+                if *is_named {
+                    "its id, so it is on"
+                } else {
+                    "a glob, so it is off"
+                }
+            );
+            changes.push(SettingChange {
+                what,
+                width: Width::Wide,
+                proof: proved_if(*is_named),
+            });
         }
         for name in rule.parameters.iter().map(|parameter| parameter.name) {
             let (was, is) = (old.get(name), new.get(name));
             if was != is {
-                let [from, to] = [was, is].map(|it| it.map_or("unset".to_owned(), Setting::describe));
-                let (what, proof) = (format!("{id} {name}: {from} → {to}"), proved_if(tightens(name, was, is)));
-                changes.push(SettingChange { what, width: Width::Narrow, proof });
+                let [from, to] =
+                    [was, is].map(|it| it.map_or("unset".to_owned(), Setting::describe));
+                let (what, proof) = (
+                    format!("{id} {name}: {from} → {to}"),
+                    proved_if(tightens(name, was, is)),
+                );
+                changes.push(SettingChange {
+                    what,
+                    width: Width::Narrow,
+                    proof,
+                });
             }
         }
     }
@@ -105,7 +182,8 @@ fn changes(policy: &Policy, before: &[Settings], after: &[Settings], objects: &M
 /// A stricter mode refuses more, but under `enforce` some rules also patch. `claims` judges the rules that guard claims.
 fn mode_tightens(policy: &Policy, old: &Settings, new: &Settings, objects: &Matcher) -> Proof {
     proved_if(new.mode > old.mode)?;
-    if new.mode == Mode::Enforce && new.rule.id == "ownership/unclaimed" && policy.settles_unclaimed {
+    if new.mode == Mode::Enforce && new.rule.id == "ownership/unclaimed" && policy.settles_unclaimed
+    {
         return side_effect("so precedence puts back values that a rule would refuse");
     }
     if engine::has_default(new) {
@@ -118,20 +196,30 @@ fn mode_tightens(policy: &Policy, old: &Settings, new: &Settings, objects: &Matc
 fn tightens(name: &str, was: Option<&Setting>, is: Option<&Setting>) -> bool {
     match (name, was, is) {
         ("default" | "allow" | "volumes", _, None) => true,
-        (_, Some(Setting::Duration(was, _)), Some(Setting::Duration(is, _))) => name.starts_with("max") && is <= was,
-        (_, Some(Setting::Count(was)), Some(Setting::Count(is))) => name.starts_with("max") && is <= was,
+        (_, Some(Setting::Duration(was, _)), Some(Setting::Duration(is, _))) => {
+            name.starts_with("max") && is <= was
+        }
+        (_, Some(Setting::Count(was)), Some(Setting::Count(is))) => {
+            name.starts_with("max") && is <= was
+        }
         (_, _, Some(Setting::Word(word))) => STRICTEST_WORDS.contains(&(name, word)),
         ("ingressClasses", Some(Setting::Globs(was)), Some(Setting::Globs(is))) => contain(is, was),
-        ("volumes" | "waypointNames" | "images", Some(Setting::Globs(was)), Some(Setting::Globs(is))) => {
-            contain(was, is)
-        }
+        (
+            "volumes" | "waypointNames" | "images",
+            Some(Setting::Globs(was)),
+            Some(Setting::Globs(is)),
+        ) => contain(was, is),
         ("allow", Some(Setting::ValuesByKey(was)), Some(Setting::ValuesByKey(is))) => {
-            is.iter().all(|(key, values)| is_subset(values, was.get(key).map(Vec::as_slice).unwrap_or_default()))
+            is.iter().all(|(key, values)| {
+                is_subset(values, was.get(key).map(Vec::as_slice).unwrap_or_default())
+            })
         }
         _ => false,
     }
 }
 
 fn contain(outer: &[Glob], inner: &[Glob]) -> bool {
-    inner.iter().all(|glob| outer.iter().any(|wide| wide.contains(glob)))
+    inner
+        .iter()
+        .all(|glob| outer.iter().any(|wide| wide.contains(glob)))
 }

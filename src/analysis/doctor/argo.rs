@@ -28,13 +28,26 @@ struct Installation {
 }
 
 pub async fn check(client: &Client, policy: &Policy, report: &mut Report) {
-    let (mut installations, mut loops) = (BTreeMap::<String, Installation>::new(), Loops::default());
+    let (mut installations, mut loops) =
+        (BTreeMap::<String, Installation>::new(), Loops::default());
     let visit = |application: Resource<'_>| {
         let home = non_empty(application.root().text_at("status.controllerNamespace"));
-        installations.entry(home.unwrap_or(&application.id.namespace).to_owned()).or_default().add(&application);
-        gitops::read_loop(&application).into_iter().filter(|one| !one.may_be_elsewhere).for_each(|one| loops.add(one));
+        installations
+            .entry(home.unwrap_or(&application.id.namespace).to_owned())
+            .or_default()
+            .add(&application);
+        gitops::read_loop(&application)
+            .into_iter()
+            .filter(|one| !one.may_be_elsewhere)
+            .for_each(|one| loops.add(one));
     };
-    list(&Reader::new(client.clone()), ARGO_APPLICATION, report, visit).await;
+    list(
+        &Reader::new(client.clone()),
+        ARGO_APPLICATION,
+        report,
+        visit,
+    )
+    .await;
     for (namespace, installation) in installations {
         let settings = Api::<ConfigMap>::namespaced(client.clone(), &namespace);
         check_impersonation(&settings, &namespace, &installation, report).await;
@@ -43,14 +56,22 @@ pub async fn check(client: &Client, policy: &Policy, report: &mut Report) {
             check_policy(policy, &namespace, report);
         }
     }
-    let shared = BTreeSet::from_iter(loops.objects().filter(|id| loops.declaring(id).nth(1).is_some()));
+    let shared = BTreeSet::from_iter(
+        loops
+            .objects()
+            .filter(|id| loops.declaring(id).nth(1).is_some()),
+    );
     let unsettled = Vec::from_iter(shared.into_iter().filter(|id| !policy.settles(id.kind())));
     if !unsettled.is_empty() {
         let problem = format!(
             "several Applications declare {}, and each will show the others' fields as a difference",
             listed(unsettled)
         );
-        report.warn(SETUP, problem, "Set `unclaimed: precedence` in the Mesh, and name the kind in a Claim.");
+        report.warn(
+            SETUP,
+            problem,
+            "Set `unclaimed: precedence` in the Mesh, and name the kind in a Claim.",
+        );
     }
 }
 
@@ -58,11 +79,15 @@ impl Installation {
     fn add(&mut self, application: &Resource<'_>) {
         let (object, name) = (application.root(), application.id.to_string());
         let in_git = argocd::sources(object).filter(|source| !source.peek("chart").exists());
-        self.repositories.extend(in_git.map(|source| source.text_at("repoURL").to_owned()));
+        self.repositories
+            .extend(in_git.map(|source| source.text_at("repoURL").to_owned()));
         if !argocd::is_here(object) {
             return;
         }
-        let options = object.annotation("argocd.argoproj.io/compare-options").peek_text().unwrap_or_default();
+        let options = object
+            .annotation("argocd.argoproj.io/compare-options")
+            .peek_text()
+            .unwrap_or_default();
         let has = |option: &str| options.split(',').any(|it| it.trim() == option);
         if !has("IncludeMutationWebhook=true") || has("ServerSideDiff=false") {
             self.with_other_diff.push(name.clone());
@@ -70,14 +95,22 @@ impl Installation {
             self.with_default_diff.push(name.clone());
         }
         let is_server_side = |option: Node<'_>| option.peek_text() == Some("ServerSideApply=true");
-        if !object.at("spec.syncPolicy.syncOptions").children().any(is_server_side) {
+        if !object
+            .at("spec.syncPolicy.syncOptions")
+            .children()
+            .any(is_server_side)
+        {
             self.with_other_apply.push(name);
         }
     }
 }
 
 async fn is_on(settings: &Api<ConfigMap>, name: &str, key: &str) -> anyhow::Result<bool> {
-    let data = settings.get_opt(name).await?.and_then(|map| map.data).unwrap_or_default();
+    let data = settings
+        .get_opt(name)
+        .await?
+        .and_then(|map| map.data)
+        .unwrap_or_default();
     Ok(data.get(key).is_some_and(|value| value == "true"))
 }
 
@@ -94,29 +127,49 @@ async fn check_impersonation(
         Ok(true) => {}
         Ok(false) => {
             let all = listed(&installation.repositories);
-            let problem =
-                format!("Argo CD in {namespace} shows no sign of impersonation, so it applies {all} as one writer");
+            let problem = format!(
+                "Argo CD in {namespace} shows no sign of impersonation, so it applies {all} as one writer"
+            );
             let cure = "Set application.sync.impersonation.enabled in argocd-cm, and destinationServiceAccounts in each AppProject.";
             report.warn("shared-account", problem, cure);
         }
         Err(error) => {
-            let problem = format!("whether Argo CD in {namespace} impersonates was not checked: {}", explain(&error));
-            report.warn("shared-account", problem, "Run it as a user who may read argocd-cm.");
+            let problem = format!(
+                "whether Argo CD in {namespace} impersonates was not checked: {}",
+                explain(&error)
+            );
+            report.warn(
+                "shared-account",
+                problem,
+                "Run it as a user who may read argocd-cm.",
+            );
         }
     }
 }
 
-async fn check_options(settings: &Api<ConfigMap>, mut installation: Installation, report: &mut Report) {
-    if !is_on(settings, "argocd-cmd-params-cm", "controller.diff.server.side").await.unwrap_or(false) {
-        installation.with_other_diff.append(&mut installation.with_default_diff);
+async fn check_options(
+    settings: &Api<ConfigMap>,
+    mut installation: Installation,
+    report: &mut Report,
+) {
+    if !is_on(
+        settings,
+        "argocd-cmd-params-cm",
+        "controller.diff.server.side",
+    )
+    .await
+    .unwrap_or(false)
+    {
+        installation
+            .with_other_diff
+            .append(&mut installation.with_default_diff);
     }
     if !installation.with_other_diff.is_empty() {
         let problem = format!(
             "the diff of {} leaves out demarc's patches, so a defaulted object is never Synced",
             listed(installation.with_other_diff)
         );
-        let cure =
-            "Annotate each with `argocd.argoproj.io/compare-options: ServerSideDiff=true,IncludeMutationWebhook=true`.";
+        let cure = "Annotate each with `argocd.argoproj.io/compare-options: ServerSideDiff=true,IncludeMutationWebhook=true`.";
         report.warn(SETUP, problem, cure);
     }
     if !installation.with_other_apply.is_empty() {
@@ -124,7 +177,11 @@ async fn check_options(settings: &Api<ConfigMap>, mut installation: Installation
             "{} applies on the client, so demarc cannot tell which fields it declares",
             listed(installation.with_other_apply)
         );
-        report.warn(SETUP, problem, "Add `ServerSideApply=true` to `spec.syncPolicy.syncOptions`.");
+        report.warn(
+            SETUP,
+            problem,
+            "Add `ServerSideApply=true` to `spec.syncPolicy.syncOptions`.",
+        );
     }
 }
 
@@ -135,13 +192,21 @@ fn check_policy(policy: &Policy, namespace: &str, report: &mut Report) {
         let problem = format!(
             "Argo CD makes its diffs as {user}, and demarc takes them for writes, so an Application can be Synced while its change has not landed"
         );
-        report.warn(SETUP, problem, "Name that account in the Mesh's `diffAccounts`.");
+        report.warn(
+            SETUP,
+            problem,
+            "Name that account in the Mesh's `diffAccounts`.",
+        );
     }
     if policy.provenance.argo_namespace != namespace {
         let problem = format!(
             "Argo CD runs in {namespace}, and the policy looks for its Applications in {}",
             policy.provenance.argo_namespace
         );
-        report.warn(SETUP, problem, "Set `provenance.argoNamespace` in the Mesh.");
+        report.warn(
+            SETUP,
+            problem,
+            "Set `provenance.argoNamespace` in the Mesh.",
+        );
     }
 }

@@ -11,48 +11,98 @@ use crate::text::listed;
 const REGENERATE: &str = "Generate it again with `demarc registration --cluster`, or with `--output helm-values` for the chart, and apply that. Keep `--minimal` if you use it.";
 
 /// `found` is `None` if the cluster has no configuration of this kind.
-pub fn check(policy: &Policy, scopes: Vec<Scope>, kind: &str, found: Option<&[WebhookEntry]>, report: &mut Report) {
+pub fn check(
+    policy: &Policy,
+    scopes: Vec<Scope>,
+    kind: &str,
+    found: Option<&[WebhookEntry]>,
+    report: &mut Report,
+) {
     let title = format!("{kind} {REGISTRATION}");
     let Some(found) = found else {
-        return report.error("registration", format!("there is no {title}, so demarc is not asked"), REGENERATE);
+        return report.error(
+            "registration",
+            format!("there is no {title}, so demarc is not asked"),
+            REGENERATE,
+        );
     };
     // The webhooks for bypass groups fail open on purpose, and see only those groups.
     let bypass = scope::webhook_name("", scope::BYPASS);
-    let main: Vec<&WebhookEntry> = found.iter().filter(|webhook| !webhook.name.ends_with(&bypass)).collect();
-    let rules: Vec<&RuleWithOperations> = main.iter().flat_map(|webhook| webhook.rules.iter().flatten()).collect();
+    let main: Vec<&WebhookEntry> = found
+        .iter()
+        .filter(|webhook| !webhook.name.ends_with(&bypass))
+        .collect();
+    let rules: Vec<&RuleWithOperations> = main
+        .iter()
+        .flat_map(|webhook| webhook.rules.iter().flatten())
+        .collect();
     for scope in scopes {
         let is_missing = |write: &[&str; 3]| !rules.iter().any(|rule| covers(rule, write));
-        let mut missing: Vec<String> = scope.rules.iter().flat_map(writes).filter(is_missing).map(describe).collect();
+        let mut missing: Vec<String> = scope
+            .rules
+            .iter()
+            .flat_map(writes)
+            .filter(is_missing)
+            .map(describe)
+            .collect();
         missing.dedup();
         if !missing.is_empty() {
-            report.error("registration", format!("{title} does not cover {}", listed(missing)), REGENERATE);
+            report.error(
+                "registration",
+                format!("{title} does not cover {}", listed(missing)),
+                REGENERATE,
+            );
             continue;
         }
-        for webhook in main.iter().filter(|webhook| webhook.name == scope::webhook_name(scope.name, "")) {
+        for webhook in main
+            .iter()
+            .filter(|webhook| webhook.name == scope::webhook_name(scope.name, ""))
+        {
             if condition(webhook, conditions::GUARDED) != scope.condition.as_deref()
-                || condition(webhook, conditions::NOT_A_CONTROLLER) != Some(&conditions::not_a_controller(policy))
+                || condition(webhook, conditions::NOT_A_CONTROLLER)
+                    != Some(&conditions::not_a_controller(policy))
             {
-                let problem = format!("{title} skips other writers, namespaces or names than this policy says");
+                let problem = format!(
+                    "{title} skips other writers, namespaces or names than this policy says"
+                );
                 report.error("registration", problem, REGENERATE);
             }
             // Some managed clusters add such a selector themselves, so it is no error.
             let selector = webhook.namespace_selector.clone().unwrap_or_default();
-            let mut keys = selector.match_expressions.iter().flatten().map(|expression| &expression.key);
-            if selector.match_labels.is_some() || keys.any(|key| key != "kubernetes.io/metadata.name") {
-                let problem = format!("{title} selects namespaces by label, so whoever labels one can opt it out");
+            let mut keys = selector
+                .match_expressions
+                .iter()
+                .flatten()
+                .map(|expression| &expression.key);
+            if selector.match_labels.is_some()
+                || keys.any(|key| key != "kubernetes.io/metadata.name")
+            {
+                let problem = format!(
+                    "{title} selects namespaces by label, so whoever labels one can opt it out"
+                );
                 let cure = format!(
                     "{REGENERATE} On AKS it must keep its annotation {AKS_OPT_OUT}, or the selectors come back."
                 );
                 report.warn("registration", problem, &cure);
             }
-            if webhook.object_selector.as_ref().is_some_and(|selector| *selector != Default::default()) {
-                let problem = format!("{title} has an objectSelector, so a writer can opt out with a label");
+            if webhook
+                .object_selector
+                .as_ref()
+                .is_some_and(|selector| *selector != Default::default())
+            {
+                let problem =
+                    format!("{title} has an objectSelector, so a writer can opt out with a label");
                 report.error("registration", problem, REGENERATE);
             }
         }
     }
-    if main.iter().any(|webhook| webhook.failure_policy.as_deref() == Some("Ignore")) {
-        let problem = format!("{title} has failurePolicy Ignore, so every write is admitted while demarc is down");
+    if main
+        .iter()
+        .any(|webhook| webhook.failure_policy.as_deref() == Some("Ignore"))
+    {
+        let problem = format!(
+            "{title} has failurePolicy Ignore, so every write is admitted while demarc is down"
+        );
         let cure = "Once the rollout is over, generate it again without `--failure-policy Ignore`.";
         report.warn("failure-policy", problem, cure);
     }
@@ -68,21 +118,32 @@ pub fn is_minimal(found: &[WebhookEntry]) -> bool {
 }
 
 fn condition<'a>(webhook: &'a WebhookEntry, name: &str) -> Option<&'a str> {
-    Some(&webhook.match_conditions.iter().flatten().find(|condition| condition.name == name)?.expression)
+    Some(
+        &webhook
+            .match_conditions
+            .iter()
+            .flatten()
+            .find(|condition| condition.name == name)?
+            .expression,
+    )
 }
 
 /// Each group, resource and operation of a rule.
 fn writes(rule: &RuleWithOperations) -> impl Iterator<Item = [&str; 3]> {
-    let resources =
-        texts(&rule.api_groups).flat_map(|group| texts(&rule.resources).map(move |resource| (group, resource)));
-    resources.flat_map(|(group, resource)| texts(&rule.operations).map(move |operation| [group, resource, operation]))
+    let resources = texts(&rule.api_groups)
+        .flat_map(|group| texts(&rule.resources).map(move |resource| (group, resource)));
+    resources.flat_map(|(group, resource)| {
+        texts(&rule.operations).map(move |operation| [group, resource, operation])
+    })
 }
 
 fn covers(rule: &RuleWithOperations, [group, resource, operation]: &[&str; 3]) -> bool {
     let has = |list: &Option<Vec<String>>, wanted: &str| {
         texts(list).any(|listed| listed == wanted || (listed == "*" && !wanted.contains('/')))
     };
-    has(&rule.api_groups, group) && has(&rule.resources, resource) && has(&rule.operations, operation)
+    has(&rule.api_groups, group)
+        && has(&rule.resources, resource)
+        && has(&rule.operations, operation)
 }
 
 fn texts(list: &Option<Vec<String>>) -> impl Iterator<Item = &str> {
@@ -90,5 +151,9 @@ fn texts(list: &Option<Vec<String>>) -> impl Iterator<Item = &str> {
 }
 
 fn describe([group, resource, _]: [&str; 3]) -> String {
-    if group.is_empty() { resource.to_owned() } else { format!("{resource} of {group}") }
+    if group.is_empty() {
+        resource.to_owned()
+    } else {
+        format!("{resource} of {group}")
+    }
 }

@@ -17,7 +17,11 @@ impl Report {
     fn add(&mut self, severity: Severity, code: &'static str, problem: String, cure: &str) {
         if self.0.iter().all(|known| known.message != problem) {
             let diagnostic = Diagnostic::new(severity, problem, None);
-            self.0.push(Diagnostic { code: Some(code), help: Some(cure.to_owned()), ..diagnostic });
+            self.0.push(Diagnostic {
+                code: Some(code),
+                help: Some(cure.to_owned()),
+                ..diagnostic
+            });
         }
     }
 }

@@ -14,13 +14,24 @@ const UNASKED: &str = "It asks through the API server. Run it as a user who may 
 /// A webhook that is registered by URL has no pods to find.
 pub async fn check(client: &Client, policy: &Policy, report: &mut Report) {
     let reader = Reader::new(client.clone());
-    let Ok(namespace) = pods::registered_namespace(&reader).await else { return };
+    let Ok(namespace) = pods::registered_namespace(&reader).await else {
+        return;
+    };
     for component in [pods::WEBHOOK, pods::EXPORTER] {
         let all = match pods::ready(&reader, component, &namespace, false).await {
             Ok(all) => all,
-            Err(error) => return report.warn(CODE, format!("the pods were not asked: {}", explain(&error)), UNASKED),
+            Err(error) => {
+                return report.warn(
+                    CODE,
+                    format!("the pods were not asked: {}", explain(&error)),
+                    UNASKED,
+                );
+            }
         };
-        for (pod, reply) in all.iter().zip(pods::ask::<Status>(&reader, &all, "/status").await) {
+        for (pod, reply) in all
+            .iter()
+            .zip(pods::ask::<Status>(&reader, &all, "/status").await)
+        {
             match reply {
                 Ok(status) => judge(policy, &pod.name, &status, report),
                 Err(failure) => report.warn(CODE, failure, UNASKED),
@@ -31,15 +42,24 @@ pub async fn check(client: &Client, policy: &Policy, report: &mut Report) {
 
 fn judge(policy: &Policy, pod: &str, status: &Status, report: &mut Report) {
     if status.policy != policy.digest {
-        let problem =
-            format!("pod {pod} has the policy {}, and this one is {}", one_line(&status.policy), policy.digest);
-        let cure =
-            "A change takes a minute or two to reach a pod. If it stays so, the pod's log says why it was not loaded.";
+        let problem = format!(
+            "pod {pod} has the policy {}, and this one is {}",
+            one_line(&status.policy),
+            policy.digest
+        );
+        let cure = "A change takes a minute or two to reach a pod. If it stays so, the pod's log says why it was not loaded.";
         report.error(CODE, problem, cure);
     }
-    let problem =
-        |errors: &[&String]| format!("pod {pod} cannot read all that it needs: {}", one_line(&listed(errors)));
-    let (forbidden, others): (Vec<_>, Vec<_>) = status.errors.iter().partition(|error| error.contains("is forbidden"));
+    let problem = |errors: &[&String]| {
+        format!(
+            "pod {pod} cannot read all that it needs: {}",
+            one_line(&listed(errors))
+        )
+    };
+    let (forbidden, others): (Vec<_>, Vec<_>) = status
+        .errors
+        .iter()
+        .partition(|error| error.contains("is forbidden"));
     if !forbidden.is_empty() {
         let cure = "Generate the chart's values again with `demarc registration --cluster --output helm-values`. They grant what the policy needs.";
         report.error(CODE, problem(&forbidden), cure);

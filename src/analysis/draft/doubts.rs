@@ -22,22 +22,42 @@ impl Draft {
         writers: &Writers,
     ) -> anyhow::Result<()> {
         engine::enforce(&mut policy, |_| true);
-        let report = audit::run(&Audience::everyone(&policy), None, cluster, &writers.loops, Some(writers)).await;
+        let report = audit::run(
+            &Audience::everyone(&policy),
+            None,
+            cluster,
+            &writers.loops,
+            Some(writers),
+        )
+        .await;
         if let Some(error) = report.errors.first() {
-            anyhow::bail!("the draft cannot be rehearsed on part of the cluster: {}", error.message);
+            anyhow::bail!(
+                "the draft cannot be rehearsed on part of the cluster: {}",
+                error.message
+            );
         }
         // By rule, writer and field: the first finding, and the objects.
         let mut refused: BTreeMap<_, (String, BTreeSet<String>)> = BTreeMap::new();
         let mut untold: BTreeMap<&str, usize> = BTreeMap::new();
         for verdict in &report.verdicts {
-            for located in verdict.findings.iter().filter(|located| located.finding.action == Action::Deny) {
-                let (finding, writer) = (&located.finding, located.writer.as_deref().unwrap_or("its writer"));
+            for located in verdict
+                .findings
+                .iter()
+                .filter(|located| located.finding.action == Action::Deny)
+            {
+                let (finding, writer) = (
+                    &located.finding,
+                    located.writer.as_deref().unwrap_or("its writer"),
+                );
                 if finding.rule == UNTOLD {
                     *untold.entry(writer).or_default() += 1;
                     continue;
                 }
-                let group =
-                    refused.entry((finding.rule, writer, finding.path.to_string().replace(char::is_numeric, "")));
+                let group = refused.entry((
+                    finding.rule,
+                    writer,
+                    finding.path.to_string().replace(char::is_numeric, ""),
+                ));
                 group
                     .or_insert_with(|| (format!("In {}: {finding}", verdict.id), BTreeSet::new()))
                     .1
@@ -45,20 +65,37 @@ impl Draft {
             }
         }
         for ((_, writer, _), (first, objects)) in refused {
-            let doubt = format!("`enforce` would refuse {writer} on {}. {first}", listed(objects));
+            let doubt = format!(
+                "`enforce` would refuse {writer} on {}. {first}",
+                listed(objects)
+            );
             self.doubts.insert(one_line(&doubt).into_owned());
         }
         if !untold.is_empty() {
-            let keys = listed(untold.iter().map(|(key, count)| format!("{key} ({})", counted(*count, "object"))));
+            let keys = listed(
+                untold
+                    .iter()
+                    .map(|(key, count)| format!("{key} ({})", counted(*count, "object"))),
+            );
             let cure = "Run `init` again with `--writer KEY=USER` for each, or add those users to `subjects`.";
-            self.doubts
-                .insert(one_line(&format!("the cluster does not say who is behind {keys}. {cure}")).into_owned());
+            self.doubts.insert(
+                one_line(&format!(
+                    "the cluster does not say who is behind {keys}. {cure}"
+                ))
+                .into_owned(),
+            );
         }
         for (namespace, tenant) in &self.tenants {
-            let is_read = |kind: &&String| RULES.iter().any(|rule| rule.spec.kinds.contains(&Kind::parse(kind)));
+            let is_read = |kind: &&String| {
+                RULES
+                    .iter()
+                    .any(|rule| rule.spec.kinds.contains(&Kind::parse(kind)))
+            };
             for kind in tenant.kinds.iter().filter(|kind| !is_read(kind)) {
                 let risk = "No rule reads that kind, so the tenant can write anything into one.";
-                self.doubts.insert(format!("{namespace} is granted {kind}, since it has one. {risk}"));
+                self.doubts.insert(format!(
+                    "{namespace} is granted {kind}, since it has one. {risk}"
+                ));
             }
         }
         self.offers = report.offers;

@@ -28,35 +28,72 @@ impl Draft {
         match id.kind() {
             kinds::NAMESPACE => self.visit_namespace(resource),
             kinds::VIRTUAL_SERVICE => self.visit_virtual_service(id, spec),
-            kinds::HTTP_ROUTE | kinds::GRPC_ROUTE | kinds::TLS_ROUTE | kinds::TCP_ROUTE => self.visit_route(id, spec),
+            kinds::HTTP_ROUTE | kinds::GRPC_ROUTE | kinds::TLS_ROUTE | kinds::TCP_ROUTE => {
+                self.visit_route(id, spec)
+            }
             kinds::DESTINATION_RULE => self.add_host(id, spec.text_at("host"), Use::Calls),
             kinds::SERVICE => self.add_host(id, spec.text_at("externalName"), Use::Calls),
             kinds::SERVICE_ENTRY => {
-                let endpoints = spec.each("endpoints").map(|endpoint| endpoint.peek("address"));
-                self.add_hosts(id, spec.each("hosts").chain(spec.each("addresses")).chain(endpoints), Use::Calls);
+                let endpoints = spec
+                    .each("endpoints")
+                    .map(|endpoint| endpoint.peek("address"));
+                self.add_hosts(
+                    id,
+                    spec.each("hosts")
+                        .chain(spec.each("addresses"))
+                        .chain(endpoints),
+                    Use::Calls,
+                );
             }
-            kinds::INGRESS if ingress::class(resource.root()) == Some("istio") => self.visit_ingress(id, spec),
+            kinds::INGRESS if ingress::class(resource.root()) == Some("istio") => {
+                self.visit_ingress(id, spec)
+            }
             kinds::ISTIO_GATEWAY => {
-                let hosts = spec.each("servers").flat_map(|server| server.each("hosts")).filter_map(Node::peek_text);
-                let names = hosts.filter_map(|host| host.rsplit('/').next()).filter(|name| *name != "*");
+                let hosts = spec
+                    .each("servers")
+                    .flat_map(|server| server.each("hosts"))
+                    .filter_map(Node::peek_text);
+                let names = hosts
+                    .filter_map(|host| host.rsplit('/').next())
+                    .filter(|name| *name != "*");
                 names.for_each(|name| self.add_host(id, name, Use::Serves(&[])));
             }
             kinds::GATEWAY | kinds::LISTENER_SET | kinds::X_LISTENER_SET => {
-                self.add_hosts(id, spec.each("listeners").map(|it| it.peek("hostname")), Use::Serves(&[]));
+                self.add_hosts(
+                    id,
+                    spec.each("listeners").map(|it| it.peek("hostname")),
+                    Use::Serves(&[]),
+                );
                 if let Some(parent) = gateway_api::parent(spec, &id.namespace) {
                     self.add_gateway(id, parent.namespace, parent.name, true, BTreeSet::new());
                 }
             }
             _ => {}
         }
-        if matches!(id.kind(), kinds::NAMESPACE | kinds::SERVICE | kinds::SERVICE_ENTRY) {
+        if matches!(
+            id.kind(),
+            kinds::NAMESPACE | kinds::SERVICE | kinds::SERVICE_ENTRY
+        ) {
             self.add_waypoints(resource);
         }
-        for fields in writers.operators.iter().flat_map(|(integration, _)| integration.host_fields(id.kind())) {
-            let usage = if fields.are_published { SERVES_ALL } else { Use::Serves(&[]) };
+        for fields in writers
+            .operators
+            .iter()
+            .flat_map(|(integration, _)| integration.host_fields(id.kind()))
+        {
+            let usage = if fields.are_published {
+                SERVES_ALL
+            } else {
+                Use::Serves(&[])
+            };
             let lists = fields.values(resource.root()).into_iter();
-            let names = lists.filter_map(Node::peek_text).flat_map(|list| list.split(',')).map(str::trim);
-            names.filter(|name| *name != "*").for_each(|name| self.add_host(id, name, usage));
+            let names = lists
+                .filter_map(Node::peek_text)
+                .flat_map(|list| list.split(','))
+                .map(str::trim);
+            names
+                .filter(|name| *name != "*")
+                .for_each(|name| self.add_host(id, name, usage));
         }
     }
 
@@ -69,36 +106,78 @@ impl Draft {
             self.tenants.entry(name.clone()).or_default();
         }
         if namespace.root().label("istio.io/rev") == Some("default") {
-            self.enrollment.insert(("istio.io/rev", "default".to_owned()));
+            self.enrollment
+                .insert(("istio.io/rev", "default".to_owned()));
         }
     }
 
     fn visit_virtual_service(&mut self, id: &ObjectId, spec: Node<'_>) {
         let gateways = virtual_service::gateways(spec).filter_map(Node::peek_text);
         let gateways: Vec<&str> = gateways.filter(|gateway| *gateway != "mesh").collect();
-        let ports = spec.each("tcp").flat_map(|route| route.each("match")).filter_map(port);
+        let ports = spec
+            .each("tcp")
+            .flat_map(|route| route.each("match"))
+            .filter_map(port);
         let has_hosts = spec.get("http").has_items() || spec.get("tls").has_items();
         for gateway in &gateways {
             let (namespace, name) = virtual_service::resolve_gateway(gateway, &id.namespace);
             self.add_gateway(id, namespace, name, has_hosts, ports.clone().collect());
         }
         let matches = virtual_service::matches_on(spec, "http", |gateway| gateway != "mesh");
-        let mut paths = Vec::from_iter(matches.into_iter().map(|one| segments(&PathMatch::of_istio(one))));
+        let mut paths = Vec::from_iter(
+            matches
+                .into_iter()
+                .map(|one| segments(&PathMatch::of_istio(one))),
+        );
         paths.extend(spec.get("tls").has_items().then(Vec::new));
-        let usage = if gateways.is_empty() { Use::Routes } else { Use::Serves(&paths) };
-        self.add_hosts(id, virtual_service::hosts(spec).map(|(node, _)| node), usage);
-        self.add_hosts(id, virtual_service::destinations(spec).map(|it| it.peek("host")), Use::Calls);
+        let usage = if gateways.is_empty() {
+            Use::Routes
+        } else {
+            Use::Serves(&paths)
+        };
+        self.add_hosts(
+            id,
+            virtual_service::hosts(spec).map(|(node, _)| node),
+            usage,
+        );
+        self.add_hosts(
+            id,
+            virtual_service::destinations(spec).map(|it| it.peek("host")),
+            Use::Calls,
+        );
     }
 
     fn visit_route(&mut self, id: &ObjectId, spec: Node<'_>) {
-        let taken = if id.kind() == kinds::GRPC_ROUTE { PathMatch::of_grpc } else { PathMatch::of_http };
-        let mut paths =
-            Vec::from_iter(spec.each("rules").flat_map(|it| it.each("matches")).map(|it| segments(&taken(it))));
-        paths.extend(spec.each("rules").any(|rule| !rule.get("matches").has_items()).then(Vec::new));
-        for reference in gateway_api::parents(spec, &id.namespace).chain(gateway_api::targets(spec, &id.namespace)) {
-            let Reference { node, kind, namespace, name } = reference;
+        let taken = if id.kind() == kinds::GRPC_ROUTE {
+            PathMatch::of_grpc
+        } else {
+            PathMatch::of_http
+        };
+        let mut paths = Vec::from_iter(
+            spec.each("rules")
+                .flat_map(|it| it.each("matches"))
+                .map(|it| segments(&taken(it))),
+        );
+        paths.extend(
+            spec.each("rules")
+                .any(|rule| !rule.get("matches").has_items())
+                .then(Vec::new),
+        );
+        for reference in gateway_api::parents(spec, &id.namespace)
+            .chain(gateway_api::targets(spec, &id.namespace))
+        {
+            let Reference {
+                node,
+                kind,
+                namespace,
+                name,
+            } = reference;
             match kind.name {
-                "Service" => self.add_host(id, &format!("{name}.{namespace}.svc.{}", self.domain), Use::Calls),
+                "Service" => self.add_host(
+                    id,
+                    &format!("{name}.{namespace}.svc.{}", self.domain),
+                    Use::Calls,
+                ),
                 "Hostname" => self.add_host(id, name, Use::Calls),
                 _ if !reference.is_gateway() => {}
                 _ if id.kind() == kinds::TCP_ROUTE => {
@@ -114,27 +193,56 @@ impl Draft {
 
     fn visit_ingress(&mut self, id: &ObjectId, spec: Node<'_>) {
         for rule in spec.each("rules") {
-            let paths = Vec::from_iter(rule.get("http").each("paths").map(|it| segments(&PathMatch::of_ingress(it))));
+            let paths = Vec::from_iter(
+                rule.get("http")
+                    .each("paths")
+                    .map(|it| segments(&PathMatch::of_ingress(it))),
+            );
             self.add_host(id, rule.text_at("host"), Use::Serves(&paths));
         }
-        self.add_hosts(id, spec.each("tls").flat_map(|tls| tls.each("hosts")), SERVES_ALL);
+        self.add_hosts(
+            id,
+            spec.each("tls").flat_map(|tls| tls.each("hosts")),
+            SERVES_ALL,
+        );
     }
 
     fn add_waypoints(&mut self, resource: &Resource<'_>) {
         let own = &resource.id.namespace;
-        let Some(tenant) = self.tenants.get_mut(own) else { return };
-        let outside = waypoint::named(resource.root(), own).filter(|waypoint| waypoint.namespace != own);
+        let Some(tenant) = self.tenants.get_mut(own) else {
+            return;
+        };
+        let outside =
+            waypoint::named(resource.root(), own).filter(|waypoint| waypoint.namespace != own);
         let grants = outside.map(|waypoint| format!("{}/{}", waypoint.namespace, waypoint.name));
-        tenant.waypoints.extend(grants.filter(|grant| namespaced(grant).is_ok()));
+        tenant
+            .waypoints
+            .extend(grants.filter(|grant| namespaced(grant).is_ok()));
     }
 
-    fn add_hosts<'a>(&mut self, id: &ObjectId, hosts: impl Iterator<Item = Node<'a>>, usage: Use<'_>) {
-        hosts.filter_map(Node::peek_text).for_each(|host| self.add_host(id, host, usage));
+    fn add_hosts<'a>(
+        &mut self,
+        id: &ObjectId,
+        hosts: impl Iterator<Item = Node<'a>>,
+        usage: Use<'_>,
+    ) {
+        hosts
+            .filter_map(Node::peek_text)
+            .for_each(|host| self.add_host(id, host, usage));
     }
 
-    fn add_gateway(&mut self, id: &ObjectId, namespace: &str, name: &str, has_hosts: bool, ports: BTreeSet<u64>) {
+    fn add_gateway(
+        &mut self,
+        id: &ObjectId,
+        namespace: &str,
+        name: &str,
+        has_hosts: bool,
+        ports: BTreeSet<u64>,
+    ) {
         let gateway = format!("{namespace}/{name}");
-        let Some(tenant) = self.tenants.get_mut(&id.namespace) else { return };
+        let Some(tenant) = self.tenants.get_mut(&id.namespace) else {
+            return;
+        };
         if namespace == id.namespace || namespaced(&gateway).is_err() {
             return;
         }
@@ -151,12 +259,21 @@ impl Draft {
     fn add_host(&mut self, id: &ObjectId, written: &str, usage: Use<'_>) {
         let host = Host::parse(written);
         let name = host.to_string();
-        let service = name.strip_suffix(&format!(".svc.{}", self.domain)).and_then(|rest| rest.rsplit_once('.'));
-        let is_short =
-            name.split_once('.').is_some_and(|(_, rest)| self.namespaces.contains(rest)) || name.ends_with(".svc");
-        let is_external = name.contains('.') && !is_short && !name.ends_with(&self.domain) && name != "*.local";
-        let is_plain = |service: &str, namespace: &str| !service.contains(['*', '.', '_']) && !namespace.contains('_');
-        let Some(tenant) = self.tenants.get_mut(&id.namespace) else { return };
+        let service = name
+            .strip_suffix(&format!(".svc.{}", self.domain))
+            .and_then(|rest| rest.rsplit_once('.'));
+        let is_short = name
+            .split_once('.')
+            .is_some_and(|(_, rest)| self.namespaces.contains(rest))
+            || name.ends_with(".svc");
+        let is_external =
+            name.contains('.') && !is_short && !name.ends_with(&self.domain) && name != "*.local";
+        let is_plain = |service: &str, namespace: &str| {
+            !service.contains(['*', '.', '_']) && !namespace.contains('_')
+        };
+        let Some(tenant) = self.tenants.get_mut(&id.namespace) else {
+            return;
+        };
         match (service, &host, usage) {
             (Some((service, namespace)), Host::Name(_), _)
                 if namespace != id.namespace && is_plain(service, namespace) =>
@@ -164,11 +281,17 @@ impl Draft {
                 tenant.dependencies.insert(format!("{namespace}/{service}"));
             }
             (None, Host::Name(_), Use::Serves(paths)) if is_external || name == "*" => {
-                tenant.served.entry(name).or_default().extend(paths.iter().cloned());
+                tenant
+                    .served
+                    .entry(name)
+                    .or_default()
+                    .extend(paths.iter().cloned());
             }
             (None, Host::Name(_), Use::Routes) if is_external => drop(tenant.routed.insert(name)),
             (None, Host::Name(_), Use::Calls) if is_external => drop(tenant.egress.insert(name)),
-            (None, Host::Addresses(_), Use::Routes | Use::Calls) => drop(tenant.egress.insert(name)),
+            (None, Host::Addresses(_), Use::Routes | Use::Calls) => {
+                drop(tenant.egress.insert(name))
+            }
             _ => {}
         }
     }

@@ -28,9 +28,16 @@ impl Draft {
         if kind.is_mesh() {
             self.with_mesh_objects.insert(namespace.clone());
         }
-        for writer in writers.of(resource).into_iter().filter(|writer| !writer.is_operator) {
+        for writer in writers
+            .of(resource)
+            .into_iter()
+            .filter(|writer| !writer.is_operator)
+        {
             let user = writer.user.as_ref().map(|user| user.name.clone());
-            if let Some(tenant) = self.tenants.get_mut(namespace).filter(|_| kind.is_platform_only())
+            if let Some(tenant) = self
+                .tenants
+                .get_mut(namespace)
+                .filter(|_| kind.is_platform_only())
                 && writer.is_author()
             {
                 tenant.authored.insert((kind.to_string(), user.clone()));
@@ -48,11 +55,30 @@ impl Draft {
     /// namespace in which an operator or a GitOps tool runs. Nor does one get an unused `default`.
     pub(super) fn settle_zones(&mut self, writers: &Writers) {
         let installed = &writers.installed;
-        let of_integrations = writers.operators.iter().flat_map(|(it, _)| installed.users_of(it));
-        let running = BTreeSet::from_iter(installed.programs.iter().map(|program| program.user.as_str()));
-        let others = running.into_iter().filter(|user| OPERATED.iter().any(|kind| installed.may_create(user, *kind)));
-        let of_flux = gitops::loop_kinds().filter_map(|kind| installed.flux(kind)).map(|it| it.user.as_str());
-        let mut homes = BTreeSet::from_iter(of_integrations.chain(of_flux).filter_map(service_account).map(|it| it.0));
+        let of_integrations = writers
+            .operators
+            .iter()
+            .flat_map(|(it, _)| installed.users_of(it));
+        let running = BTreeSet::from_iter(
+            installed
+                .programs
+                .iter()
+                .map(|program| program.user.as_str()),
+        );
+        let others = running.into_iter().filter(|user| {
+            OPERATED
+                .iter()
+                .any(|kind| installed.may_create(user, *kind))
+        });
+        let of_flux = gitops::loop_kinds()
+            .filter_map(|kind| installed.flux(kind))
+            .map(|it| it.user.as_str());
+        let mut homes = BTreeSet::from_iter(
+            of_integrations
+                .chain(of_flux)
+                .filter_map(service_account)
+                .map(|it| it.0),
+        );
         if !writers.loops.all.is_empty() {
             homes.extend(gitops::TOOLS.iter().filter_map(|tool| tool.namespace));
             homes.extend(writers.loop_users.argo_namespace.as_deref());
@@ -71,7 +97,10 @@ impl Draft {
             }
         }
         let is_used = self.with_mesh_objects.contains("default")
-            || self.tenants.get("default").is_some_and(|it| !it.served.is_empty() || !it.egress.is_empty());
+            || self
+                .tenants
+                .get("default")
+                .is_some_and(|it| !it.served.is_empty() || !it.egress.is_empty());
         if !is_used {
             self.tenants.remove("default");
         }
@@ -84,31 +113,65 @@ impl Draft {
         for one in writers.loops.all.iter().filter(|one| !one.may_be_elsewhere) {
             let user = writers.loop_users.by_loop.get(&one.label);
             if let Some(user) = user {
-                let namespaces = one.inventory.iter().flatten().map(|id| id.namespace.clone());
-                self.reach.entry(user.clone()).or_default().namespaces.extend(namespaces);
+                let namespaces = one
+                    .inventory
+                    .iter()
+                    .flatten()
+                    .map(|id| id.namespace.clone());
+                self.reach
+                    .entry(user.clone())
+                    .or_default()
+                    .namespaces
+                    .extend(namespaces);
             }
             if user.is_none_or(|user| is_of_controller(user, writers)) {
                 unnamed.push(quoted(&one.label));
             }
         }
         if unnamed.len() > 1 {
-            let doubt = "have no service account of their own, so their writes cannot be told apart.";
+            let doubt =
+                "have no service account of their own, so their writes cannot be told apart.";
             self.doubts.insert(format!("{} {doubt}", listed(unnamed)));
         }
-        for (user, Reach { namespaces, guarded }) in std::mem::take(&mut self.reach) {
+        for (
+            user,
+            Reach {
+                namespaces,
+                guarded,
+            },
+        ) in std::mem::take(&mut self.reach)
+        {
             let account = service_account(&user);
-            let own = account.map(|(namespace, _)| namespace).filter(|it| self.tenants.contains_key(*it));
-            let only = namespaces.first().filter(|_| namespaces.len() == 1 && !is_of_controller(&user, writers));
-            if let Some(tenant) = own.or(only.map(String::as_str)).and_then(|it| self.tenants.get_mut(it)) {
+            let own = account
+                .map(|(namespace, _)| namespace)
+                .filter(|it| self.tenants.contains_key(*it));
+            let only = namespaces
+                .first()
+                .filter(|_| namespaces.len() == 1 && !is_of_controller(&user, writers));
+            if let Some(tenant) = own
+                .or(only.map(String::as_str))
+                .and_then(|it| self.tenants.get_mut(it))
+            {
                 tenant.users.insert(user);
                 continue;
             }
-            let is_platforms = guarded.iter().any(|it| it.is_empty() || self.platform_namespaces.contains(it))
+            let is_platforms = guarded
+                .iter()
+                .any(|it| it.is_empty() || self.platform_namespaces.contains(it))
                 || is_of_controller(&user, writers);
-            let name = account.map_or(user.as_str(), |(_, name)| name).to_lowercase();
+            let name = account
+                .map_or(user.as_str(), |(_, name)| name)
+                .to_lowercase();
             let name = name.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
-            let authority = if is_platforms { PLATFORM } else { name.trim_matches('-') };
-            self.authorities.entry(authority.to_owned()).or_default().insert(user);
+            let authority = if is_platforms {
+                PLATFORM
+            } else {
+                name.trim_matches('-')
+            };
+            self.authorities
+                .entry(authority.to_owned())
+                .or_default()
+                .insert(user);
         }
         self.grant_kinds();
     }
@@ -116,15 +179,29 @@ impl Draft {
     /// A tenant gets the platform-only kinds that it writes, or may be writing, today.
     fn grant_kinds(&mut self) {
         for tenant in self.tenants.values_mut() {
-            let is_own = |user: &Option<String>| user.as_ref().is_none_or(|user| tenant.users.contains(user));
-            tenant.kinds.extend(tenant.authored.iter().filter(|(_, user)| is_own(user)).map(|(kind, _)| kind.clone()));
+            let is_own = |user: &Option<String>| {
+                user.as_ref().is_none_or(|user| tenant.users.contains(user))
+            };
+            tenant.kinds.extend(
+                tenant
+                    .authored
+                    .iter()
+                    .filter(|(_, user)| is_own(user))
+                    .map(|(kind, _)| kind.clone()),
+            );
         }
     }
 }
 
 /// Whether it is the own account of Flux's or Argo CD's controller.
 fn is_of_controller(user: &str, writers: &Writers) -> bool {
-    let names = [gitops::flux::MANAGER, gitops::flux::HELM_MANAGER, gitops::argocd::ACCOUNT];
+    let names = [
+        gitops::flux::MANAGER,
+        gitops::flux::HELM_MANAGER,
+        gitops::argocd::ACCOUNT,
+    ];
     service_account(user).is_some_and(|(_, name)| names.contains(&name))
-        || gitops::loop_kinds().filter_map(|kind| writers.installed.flux(kind)).any(|it| it.user == user)
+        || gitops::loop_kinds()
+            .filter_map(|kind| writers.installed.flux(kind))
+            .any(|it| it.user == user)
 }

@@ -13,23 +13,42 @@ pub const MIN_HASH_LENGTH: usize = 7;
 pub fn states(scope: &Scope, loops: &Loops) -> Vec<LoopState> {
     let state = |one: &Loop| {
         let revisions = one.revisions.as_ref()?;
-        let is_applied =
-            revisions.applied.is_some() && revisions.applied == revisions.attempted && revisions.failure.is_none();
+        let is_applied = revisions.applied.is_some()
+            && revisions.applied == revisions.attempted
+            && revisions.failure.is_none();
         let (status, detail) = if revisions.is_suspended {
-            (LoopStatus::Suspended, Some("it applies nothing until it is resumed".to_owned()))
+            (
+                LoopStatus::Suspended,
+                Some("it applies nothing until it is resumed".to_owned()),
+            )
         } else {
-            (if is_applied { LoopStatus::Applied } else { LoopStatus::Behind }, revisions.failure.clone())
+            (
+                if is_applied {
+                    LoopStatus::Applied
+                } else {
+                    LoopStatus::Behind
+                },
+                revisions.failure.clone(),
+            )
         };
-        let namespaces = one.inventory.iter().flatten().map(|id| &id.namespace).chain([&revisions.namespace]);
-        namespaces.into_iter().any(|namespace| scope.has(namespace)).then(|| LoopState {
-            label: one.label.clone(),
-            status,
-            origin: revisions.origin.clone(),
-            applied: revisions.applied.clone(),
-            attempted: revisions.attempted.clone(),
-            detail,
-            source: revisions.source.clone(),
-        })
+        let namespaces = one
+            .inventory
+            .iter()
+            .flatten()
+            .map(|id| &id.namespace)
+            .chain([&revisions.namespace]);
+        namespaces
+            .into_iter()
+            .any(|namespace| scope.has(namespace))
+            .then(|| LoopState {
+                label: one.label.clone(),
+                status,
+                origin: revisions.origin.clone(),
+                applied: revisions.applied.clone(),
+                attempted: revisions.attempted.clone(),
+                detail,
+                source: revisions.source.clone(),
+            })
     };
     let mut states: Vec<LoopState> = loops.all.iter().filter_map(state).collect();
     states.sort_by(|a, b| (a.status, &a.label).cmp(&(b.status, &b.label)));
@@ -38,25 +57,44 @@ pub fn states(scope: &Scope, loops: &Loops) -> Vec<LoopState> {
 
 /// Why `commit` does not count as applied. Once one loop has seen it, every loop of the same source must apply it.
 pub fn awaited(commit: &str, loops: &[LoopState], objects: &[ObjectState]) -> Option<String> {
-    let is_it = |revision: &Option<String>| revision.as_deref().is_some_and(|revision| names_commit(revision, commit));
+    let is_it = |revision: &Option<String>| {
+        revision
+            .as_deref()
+            .is_some_and(|revision| names_commit(revision, commit))
+    };
     let has_applied = |one: &LoopState| is_it(&one.applied) || is_it(&one.origin);
-    let have_seen_it = loops.iter().filter(|one| is_it(&one.attempted) || has_applied(one));
+    let have_seen_it = loops
+        .iter()
+        .filter(|one| is_it(&one.attempted) || has_applied(one));
     let sources: HashSet<&str> = have_seen_it.map(|one| one.source.as_str()).collect();
     if sources.is_empty() {
         let is_stamped = objects.iter().any(|object| is_it(&object.commit));
-        return (!is_stamped).then(|| format!("no loop is at commit {commit}, and no object carries it"));
+        return (!is_stamped)
+            .then(|| format!("no loop is at commit {commit}, and no object carries it"));
     }
-    let following = loops.iter().filter(|one| sources.contains(one.source.as_str()));
-    let late: Vec<&String> = following.filter(|one| !has_applied(one)).map(|one| &one.label).collect();
+    let following = loops
+        .iter()
+        .filter(|one| sources.contains(one.source.as_str()));
+    let late: Vec<&String> = following
+        .filter(|one| !has_applied(one))
+        .map(|one| &one.label)
+        .collect();
     (!late.is_empty()).then(|| format!("commit {commit} is yet to be applied by {}", listed(late)))
 }
 
 /// Flux writes `main@sha1:HASH`, an artifact's author also `main/HASH`, and Argo CD one hash for each source. Either side may be a short hash.
 fn names_commit(revisions: &str, commit: &str) -> bool {
-    let hash = |revision: &str| revision.rsplit([':', '/']).next().unwrap_or_default().to_ascii_lowercase();
+    let hash = |revision: &str| {
+        revision
+            .rsplit([':', '/'])
+            .next()
+            .unwrap_or_default()
+            .to_ascii_lowercase()
+    };
     let wanted = hash(commit);
     let is_same = |hash: String| {
-        hash.len().min(wanted.len()) >= MIN_HASH_LENGTH && (hash.starts_with(&wanted) || wanted.starts_with(&hash))
+        hash.len().min(wanted.len()) >= MIN_HASH_LENGTH
+            && (hash.starts_with(&wanted) || wanted.starts_with(&hash))
     };
     revisions == commit || revisions.split(',').map(hash).any(is_same)
 }

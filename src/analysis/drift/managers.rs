@@ -8,29 +8,45 @@ use crate::k8s::managed_fields::Manager;
 use crate::policy::provenance::COMMIT;
 
 fn of_spec(managers: &[Manager]) -> impl Iterator<Item = (&str, &Value)> {
-    managers.iter().filter_map(|it| Some((it.manager.as_str(), it.fields_v1.get("f:spec")?)))
+    managers
+        .iter()
+        .filter_map(|it| Some((it.manager.as_str(), it.fields_v1.get("f:spec")?)))
 }
 
 /// A field of the spec that Flux does not declare, and who set it. Flux undoes such a field only for kubectl.
 pub fn beside_flux(managers: &[Manager]) -> Option<(Path, &str)> {
     let (_, declared) = of_spec(managers).find(|(name, _)| *name == flux::MANAGER)?;
     let mut others = of_spec(managers).filter(|(name, _)| *name != flux::MANAGER);
-    others.find_map(|(name, fields)| Some((first_outside(fields, declared, &Path::of(&["spec"]))?, name)))
+    others.find_map(|(name, fields)| {
+        Some((first_outside(fields, declared, &Path::of(&["spec"]))?, name))
+    })
 }
 
 /// Whether only a pipeline's tool has written the spec, and without ever naming a commit.
 pub fn is_pipeline_without_commit(managers: &[Manager]) -> bool {
-    let mut annotations = managers.iter().filter_map(|it| it.fields_v1.pointer("/f:metadata/f:annotations"));
-    let is_pipeline =
-        |name: &str| gitops::TOOLS.iter().filter_map(|tool| tool.manager_prefix).any(|start| name.starts_with(start));
+    let mut annotations = managers
+        .iter()
+        .filter_map(|it| it.fields_v1.pointer("/f:metadata/f:annotations"));
+    let is_pipeline = |name: &str| {
+        gitops::TOOLS
+            .iter()
+            .filter_map(|tool| tool.manager_prefix)
+            .any(|start| name.starts_with(start))
+    };
     of_spec(managers).next().is_some()
         && of_spec(managers).all(|(name, _)| is_pipeline(name))
         && annotations.all(|keys| keys.get(format!("f:{COMMIT}")).is_none())
 }
 
 fn first_outside(fields: &Value, declared: &Value, path: &Path) -> Option<Path> {
-    fields.as_object()?.iter().filter(|(key, _)| *key != ".").find_map(|(key, below)| {
-        let path = path.key(key.split_once(':').map_or(key, |(_, name)| name));
-        declared.get(key).map_or(Some(path.clone()), |declared| first_outside(below, declared, &path))
-    })
+    fields
+        .as_object()?
+        .iter()
+        .filter(|(key, _)| *key != ".")
+        .find_map(|(key, below)| {
+            let path = path.key(key.split_once(':').map_or(key, |(_, name)| name));
+            declared.get(key).map_or(Some(path.clone()), |declared| {
+                first_outside(below, declared, &path)
+            })
+        })
 }

@@ -54,7 +54,11 @@ pub async fn survey(
                 Some(declared) => against_repos(policy, &resource, &object, stamped, declared),
                 None => against_loops(policy, &resource, &object, stamped, loops),
             };
-            objects.push(ObjectState { status, detail, ..object });
+            objects.push(ObjectState {
+                status,
+                detail,
+                ..object
+            });
         }
     };
     cluster.each(&kinds, visit).await;
@@ -66,7 +70,11 @@ pub async fn survey(
             && !present.contains(id)
             && intent.declaring(id).any(|one| !one.may_be_elsewhere)
     };
-    let missing: Vec<ObjectState> = intent.objects().filter(is_missing).map(|id| absent(policy, id, intent)).collect();
+    let missing: Vec<ObjectState> = intent
+        .objects()
+        .filter(is_missing)
+        .map(|id| absent(policy, id, intent))
+        .collect();
     objects.extend(missing);
     objects.sort_by(|a, b| (a.status, &a.id).cmp(&(b.status, &b.id)));
     objects
@@ -74,8 +82,15 @@ pub async fn survey(
 
 fn absent(policy: &Policy, id: &ObjectId, intent: &Loops) -> ObjectState {
     let object = blank(policy, id, intent);
-    let detail = format!("{} declares it, but the cluster does not have it", listed(&object.declared_by));
-    ObjectState { status: ObjectStatus::Missing, detail: Some(detail), ..object }
+    let detail = format!(
+        "{} declares it, but the cluster does not have it",
+        listed(&object.declared_by)
+    );
+    ObjectState {
+        status: ObjectStatus::Missing,
+        detail: Some(detail),
+        ..object
+    }
 }
 
 pub fn blank(policy: &Policy, id: &ObjectId, intent: &Loops) -> ObjectState {
@@ -96,7 +111,11 @@ pub fn blank(policy: &Policy, id: &ObjectId, intent: &Loops) -> ObjectState {
 fn stored(policy: &Policy, resource: &Resource<'_>, intent: &Loops) -> (ObjectState, Stamped) {
     let digest = canonical::of_spec(resource.root());
     let stamp = |key: &'static str| {
-        let text = resource.root().annotation(key).peek_text().filter(|text| !text.trim().is_empty())?;
+        let text = resource
+            .root()
+            .annotation(key)
+            .peek_text()
+            .filter(|text| !text.trim().is_empty())?;
         Some(clipped(text, MAX_STAMP_LENGTH).into_owned())
     };
     let (commit, written) = (stamp(COMMIT), stamp(DIGEST));
@@ -113,7 +132,11 @@ fn stored(policy: &Policy, resource: &Resource<'_>, intent: &Loops) -> (ObjectSt
     };
     let object = ObjectState {
         commit: if is_stale { None } else { commit },
-        authority: if matches!(stamped, Stamped::Not | Stamped::Stale) { None } else { stamp(AUTHORITY) },
+        authority: if matches!(stamped, Stamped::Not | Stamped::Stale) {
+            None
+        } else {
+            stamp(AUTHORITY)
+        },
         digest,
         version: Some(Version::of(resource.root())),
         ..blank(policy, &resource.id, intent)
@@ -129,12 +152,21 @@ fn by_hand(object: &ObjectState) -> String {
 }
 
 fn by_owner(resource: &Resource<'_>) -> Option<Outcome> {
-    Some((ObjectStatus::InSync, Some(format!("it is kept by its owner: {}", resource.controller()?))))
+    Some((
+        ObjectStatus::InSync,
+        Some(format!(
+            "it is kept by its owner: {}",
+            resource.controller()?
+        )),
+    ))
 }
 
 fn orphaned(policy: &Policy, resource: &Resource<'_>, why: &str) -> Outcome {
     match engine::orphan_exception(policy, resource, Timestamp::now()) {
-        Some(name) => (ObjectStatus::Unknown, Some(format!("{why}, which Exception {name} allows"))),
+        Some(name) => (
+            ObjectStatus::Unknown,
+            Some(format!("{why}, which Exception {name} allows")),
+        ),
         None => (ObjectStatus::Orphaned, Some(why.to_owned())),
     }
 }
@@ -150,7 +182,13 @@ fn against_loops(
     match loops.unmanaged(resource) {
         Some(_) if let Some(verdict) = by_owner(resource) => return verdict,
         Some(Unmanaged::Unknown(why)) => return unknown(&why),
-        Some(Unmanaged::Orphan) => return orphaned(policy, resource, "no loop, Helm release or owner accounts for it"),
+        Some(Unmanaged::Orphan) => {
+            return orphaned(
+                policy,
+                resource,
+                "no loop, Helm release or owner accounts for it",
+            );
+        }
         None => {}
     }
     let is_of_flux = loops.declaring(&resource.id).any(|one| one.is_stamped);
@@ -158,16 +196,25 @@ fn against_loops(
     let is_first_spec = Version::of(resource.root()).generation <= 1;
     let managers = || managed_fields::read(resource.json).unwrap_or_default();
     match stamped {
-        Stamped::Not if policy.provenance.stamps => unknown("its spec is older than stamping; --repo compares it"),
+        Stamped::Not if policy.provenance.stamps => {
+            unknown("its spec is older than stamping; --repo compares it")
+        }
         Stamped::Not => unknown("the Mesh has no `provenance: {stamp: true}`; --repo compares it"),
         // Flux's commit is stamped on the whole spec, even where it has left someone's field in place.
-        Stamped::WithCommit if is_only_of_flux && let Some((path, manager)) = managers::beside_flux(&managers()) => {
-            let detail = format!("edited by hand: {path} was set with {}, and Flux leaves it", quoted(manager));
+        Stamped::WithCommit
+            if is_only_of_flux
+                && let Some((path, manager)) = managers::beside_flux(&managers()) =>
+        {
+            let detail = format!(
+                "edited by hand: {path} was set with {}, and Flux leaves it",
+                quoted(manager)
+            );
             (ObjectStatus::Edited, Some(detail))
         }
         Stamped::WithCommit => (ObjectStatus::InSync, None),
         Stamped::WithoutCommit
-            if !is_of_flux && (is_first_spec || managers::is_pipeline_without_commit(&managers())) =>
+            if !is_of_flux
+                && (is_first_spec || managers::is_pipeline_without_commit(&managers())) =>
         {
             unknown("its pipeline supplies no commit; --repo compares it")
         }
@@ -184,7 +231,9 @@ fn against_repos(
 ) -> Outcome {
     if object.declared_by.is_empty() {
         return by_owner(resource).unwrap_or_else(|| match declared.repos.loops.undeclared() {
-            Unmanaged::Orphan => orphaned(policy, resource, "it is in none of the given repositories"),
+            Unmanaged::Orphan => {
+                orphaned(policy, resource, "it is in none of the given repositories")
+            }
             Unmanaged::Unknown(why) => (ObjectStatus::Unknown, Some(why)),
         });
     }
@@ -193,10 +242,17 @@ fn against_repos(
     };
     let difference = format!("{path} is not as in {}", listed(&object.declared_by));
     match stamped {
-        Stamped::WithCommit => (ObjectStatus::Differs, Some(format!("{difference}, and a pipeline wrote it"))),
-        Stamped::Not => (ObjectStatus::Edited, Some(format!("edited by hand, or not yet applied: {difference}"))),
-        Stamped::WithoutCommit | Stamped::Stale => {
-            (ObjectStatus::Edited, Some(format!("{}, and {difference}", by_hand(object))))
-        }
+        Stamped::WithCommit => (
+            ObjectStatus::Differs,
+            Some(format!("{difference}, and a pipeline wrote it")),
+        ),
+        Stamped::Not => (
+            ObjectStatus::Edited,
+            Some(format!("edited by hand, or not yet applied: {difference}")),
+        ),
+        Stamped::WithoutCommit | Stamped::Stale => (
+            ObjectStatus::Edited,
+            Some(format!("{}, and {difference}", by_hand(object))),
+        ),
     }
 }

@@ -52,15 +52,26 @@ impl Overruled {
                 if webhook.is_given() {
                     cluster.errors.push(Diagnostic::error(why, None));
                 } else {
-                    found.notes.push(format!("overruled values may be missing: {why}. Give --webhook or --repo."));
+                    found.notes.push(format!(
+                        "overruled values may be missing: {why}. Give --webhook or --repo."
+                    ));
                 }
             }
         }
         if let Some(repos) = repos {
             found.compare(policy, scope, loops, repos, cluster).await;
         } else {
-            for Overruling { loser, object, lost } in &found.of_loops {
-                found.details.entry(object.clone()).or_default().push(detail(&loser.id, lost));
+            for Overruling {
+                loser,
+                object,
+                lost,
+            } in &found.of_loops
+            {
+                found
+                    .details
+                    .entry(object.clone())
+                    .or_default()
+                    .push(detail(&loser.id, lost));
             }
         }
         found
@@ -75,32 +86,55 @@ impl Overruled {
         cluster: &ClusterInventory,
     ) {
         let is_contested = |id: &&ObjectId| {
-            let is_claimable = policy.may_claim(id.kind(), &id.namespace) || policy.settles(id.kind());
+            let is_claimable =
+                policy.may_claim(id.kind(), &id.namespace) || policy.settles(id.kind());
             is_claimable && scope.has(&id.namespace) && !is_secret(id)
         };
-        for kind in BTreeSet::from_iter(repos.objects.keys().filter(is_contested).map(ObjectId::kind)) {
+        for kind in BTreeSet::from_iter(
+            repos
+                .objects
+                .keys()
+                .filter(is_contested)
+                .map(ObjectId::kind),
+        ) {
             let schema = schema_of(kind, cluster).await;
             let visit = |stored: Resource<'_>| {
-                for (team, manifest) in
-                    repos.objects.get(&stored.id).filter(|_| scope.has(&stored.id.namespace)).into_iter().flatten()
+                for (team, manifest) in repos
+                    .objects
+                    .get(&stored.id)
+                    .filter(|_| scope.has(&stored.id.namespace))
+                    .into_iter()
+                    .flatten()
                 {
                     if let Some(lost) = lost_by(policy, loops, *team, manifest, &stored, &schema) {
-                        self.details.entry(stored.id.clone()).or_default().push(detail(&manifest.source.name, &lost));
+                        self.details
+                            .entry(stored.id.clone())
+                            .or_default()
+                            .push(detail(&manifest.source.name, &lost));
                     }
                 }
             };
             if let Err(error) = cluster.reader.each(kind, visit).await {
-                self.notes.push(format!("overruled values may be missing: {}", explain(&error)));
+                self.notes.push(format!(
+                    "overruled values may be missing: {}",
+                    explain(&error)
+                ));
             }
         }
     }
 
     /// Keeps `objects` gravest first.
     pub fn mark(&self, policy: &Policy, intent: &Loops, objects: &mut Vec<ObjectState>) {
-        let mut details: HashMap<&ObjectId, String> =
-            self.details.iter().map(|(id, all)| (id, all.join(". "))).collect();
+        let mut details: HashMap<&ObjectId, String> = self
+            .details
+            .iter()
+            .map(|(id, all)| (id, all.join(". ")))
+            .collect();
         for object in objects.iter_mut() {
-            if let Some(detail) = details.remove(&object.id).filter(|_| object.status > ObjectStatus::Differs) {
+            if let Some(detail) = details
+                .remove(&object.id)
+                .filter(|_| object.status > ObjectStatus::Differs)
+            {
                 (object.status, object.detail) = (ObjectStatus::Overruled, Some(detail));
             }
         }
@@ -120,24 +154,45 @@ fn detail(loser: &impl Display, lost: &LostFields) -> String {
 }
 
 /// The newest loss of each loop and object, if it still holds.
-fn current(policy: &Policy, mut losses: Vec<Loss>, scope: &Scope, loops: &Loops) -> Vec<Overruling> {
-    let running = loops.all.iter().filter_map(|one| Some((one, one.running.as_ref()?)));
+fn current(
+    policy: &Policy,
+    mut losses: Vec<Loss>,
+    scope: &Scope,
+    loops: &Loops,
+) -> Vec<Overruling> {
+    let running = loops
+        .all
+        .iter()
+        .filter_map(|one| Some((one, one.running.as_ref()?)));
     let by_id: HashMap<&ObjectId, (&Loop, &Running)> = running.map(|it| (&it.1.id, it)).collect();
-    losses.sort_by(|a, b| (&a.loser, &a.object, a.age_seconds).cmp(&(&b.loser, &b.object, b.age_seconds)));
+    losses.sort_by(|a, b| {
+        (&a.loser, &a.object, a.age_seconds).cmp(&(&b.loser, &b.object, b.age_seconds))
+    });
     let confirmed = |loss: Loss| {
         let (one, running) = *by_id.get(&loss.loser)?;
         // Anyone can put a loop's marks on a write.
-        let is_its_write = one.account.as_ref().is_none_or(|account| *account == loss.user)
-            && (one.inventory.is_none() || loops.declaring(&loss.object).any(|it| it.label == one.label));
+        let is_its_write = one
+            .account
+            .as_ref()
+            .is_none_or(|account| *account == loss.user)
+            && (one.inventory.is_none()
+                || loops
+                    .declaring(&loss.object)
+                    .any(|it| it.label == one.label));
         let is_in_scope = scope.has(&loss.object.namespace) || scope.has(&loss.loser.namespace);
         // Its own diff says that it no longer loses.
         let is_synced = loss.loser.kind() == kinds::ARGO_APPLICATION
             && !policy.diff_accounts.is_empty()
-            && one.revisions.as_ref().is_some_and(|it| it.applied.is_some());
-        (is_its_write && !is_synced && is_in_scope && is_fresh(&loss, running)).then(|| Overruling {
-            loser: running.clone(),
-            object: loss.object,
-            lost: loss.lost,
+            && one
+                .revisions
+                .as_ref()
+                .is_some_and(|it| it.applied.is_some());
+        (is_its_write && !is_synced && is_in_scope && is_fresh(&loss, running)).then(|| {
+            Overruling {
+                loser: running.clone(),
+                object: loss.object,
+                lost: loss.lost,
+            }
         })
     };
     let mut all: Vec<Overruling> = losses.into_iter().filter_map(confirmed).collect();
@@ -147,7 +202,9 @@ fn current(policy: &Policy, mut losses: Vec<Loss>, scope: &Scope, loops: &Loops)
 
 /// The write that puts a loss right may go to another replica, so a loss lapses unless the loop repeats it.
 fn is_fresh(loss: &Loss, running: &Running) -> bool {
-    let lifetime = running.interval.map_or(LONGEST, |interval| interval.saturating_mul(2).saturating_add(GRACE));
+    let lifetime = running.interval.map_or(LONGEST, |interval| {
+        interval.saturating_mul(2).saturating_add(GRACE)
+    });
     let age = Duration::from_secs(loss.age_seconds);
     match &loss.attempt {
         Some(attempt) => *attempt == running.attempt && age < lifetime,
@@ -179,8 +236,17 @@ fn lost_by(
     let mut lost = None;
     // A repository does not say which of its team's loops applies it, so a loss counts only if each would have one.
     for applier in &loops_of(policy, loops, team, stored) {
-        let apply = LoopApply { policy, id: &stored.id, writer, applier, manifest: &manifest, schema };
-        lost = Some(LostFields::of(&apply.onto(Some(&object), Timestamp::now()).findings)?);
+        let apply = LoopApply {
+            policy,
+            id: &stored.id,
+            writer,
+            applier,
+            manifest: &manifest,
+            schema,
+        };
+        lost = Some(LostFields::of(
+            &apply.onto(Some(&object), Timestamp::now()).findings,
+        )?);
     }
     lost
 }
@@ -189,10 +255,17 @@ fn lost_by(
 fn loops_of(policy: &Policy, loops: &Loops, team: TeamId, stored: &Resource<'_>) -> Vec<Applier> {
     let managers = managed_fields::read(stored.json).unwrap_or_default();
     let record = Declarations::read(policy, stored.id.kind(), stored.root(), &managers);
-    let recorded = record.0.iter().filter(|entry| entry.team_id() == Some(team));
-    let mut ids: Vec<&ObjectId> = recorded.filter_map(|entry| entry.source.as_loop()).collect();
+    let recorded = record
+        .0
+        .iter()
+        .filter(|entry| entry.team_id() == Some(team));
+    let mut ids: Vec<&ObjectId> = recorded
+        .filter_map(|entry| entry.source.as_loop())
+        .collect();
     if ids.is_empty() {
-        let listed = loops.declaring(&stored.id).filter(|one| policy.team_of_loop(one) == Some(team));
+        let listed = loops
+            .declaring(&stored.id)
+            .filter(|one| policy.team_of_loop(one) == Some(team));
         ids.extend(listed.filter_map(|one| one.id.as_ref()));
     }
     if ids.is_empty() {

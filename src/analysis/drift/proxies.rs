@@ -14,20 +14,29 @@ use crate::k8s::{Node, Resource, kinds};
 use crate::policy::Policy;
 use crate::text::{counted, listed};
 
-const NO_POD: &str = "this cluster has no such pod; for VMs and other clusters, give --outside-proxies";
+const NO_POD: &str =
+    "this cluster has no such pod; for VMs and other clusters, give --outside-proxies";
 
 /// By `pod.namespace`, whether it should be connected to a replica.
 pub type Pods = HashMap<String, bool>;
 
 pub async fn pods(reader: &Reader, scope: &Scope) -> anyhow::Result<Pods> {
-    let (mut pods, params) = (Pods::new(), ListParams::default().fields(cluster::UNFINISHED_PODS));
+    let (mut pods, params) = (
+        Pods::new(),
+        ListParams::default().fields(cluster::UNFINISHED_PODS),
+    );
     let add = |pod: Resource<'_>| {
         if scope.has(&pod.id.namespace) {
             let is_leaving = pod.root().at("metadata.deletionTimestamp").exists();
-            pods.insert(format!("{}.{}", pod.id.name, pod.id.namespace), has_proxy(pod.root()) && !is_leaving);
+            pods.insert(
+                format!("{}.{}", pod.id.name, pod.id.namespace),
+                has_proxy(pod.root()) && !is_leaving,
+            );
         }
     };
-    reader.list(&Served::core(kinds::POD), params, true, add).await?;
+    reader
+        .list(&Served::core(kinds::POD), params, true, add)
+        .await?;
     Ok(pods)
 }
 
@@ -36,7 +45,10 @@ fn has_proxy(pod: Node<'_>) -> bool {
     pod.annotation("sidecar.istio.io/status").exists()
         || pod.label("gateway.istio.io/managed").is_some()
         || pod.label("app") == Some("ztunnel")
-        || matches!(pod.label("operator.istio.io/component"), Some("IngressGateways" | "EgressGateways"))
+        || matches!(
+            pod.label("operator.istio.io/component"),
+            Some("IngressGateways" | "EgressGateways")
+        )
 }
 
 /// Gravest first.
@@ -48,41 +60,80 @@ pub fn join(
     pods: Pods,
     has_outsiders: bool,
 ) -> Vec<Proxy> {
-    let mut states: HashMap<&str, (ProxyStatus, Option<String>, Option<&Replica>)> = HashMap::with_capacity(pods.len());
-    for ReplicaReply { replica, connections } in replies {
-        for connection in connections.iter().filter(|it| scope.has(namespace_of(&it.proxy))) {
-            let (status, detail) =
-                state(&connection.delivery, replica, has_outsiders || pods.contains_key(&connection.proxy));
+    let mut states: HashMap<&str, (ProxyStatus, Option<String>, Option<&Replica>)> =
+        HashMap::with_capacity(pods.len());
+    for ReplicaReply {
+        replica,
+        connections,
+    } in replies
+    {
+        for connection in connections
+            .iter()
+            .filter(|it| scope.has(namespace_of(&it.proxy)))
+        {
+            let (status, detail) = state(
+                &connection.delivery,
+                replica,
+                has_outsiders || pods.contains_key(&connection.proxy),
+            );
             // A proxy that has just moved is on two replicas for a while.
-            if states.get(connection.proxy.as_str()).is_none_or(|(other, ..)| status < *other) {
+            if states
+                .get(connection.proxy.as_str())
+                .is_none_or(|(other, ..)| status < *other)
+            {
                 states.insert(&connection.proxy, (status, detail, Some(replica)));
             }
         }
     }
-    let is_any_unheard = replies.iter().any(|it| it.replica.status == ReplicaStatus::Unreachable);
-    let absence =
-        if is_any_unheard { "no replica that answered reports this pod" } else { "no replica reports this pod" };
+    let is_any_unheard = replies
+        .iter()
+        .any(|it| it.replica.status == ReplicaStatus::Unreachable);
+    let absence = if is_any_unheard {
+        "no replica that answered reports this pod"
+    } else {
+        "no replica reports this pod"
+    };
     for (pod, _) in pods.iter().filter(|(_, has_proxy)| **has_proxy) {
-        states.entry(pod).or_insert_with(|| (ProxyStatus::Unknown, Some(absence.to_owned()), None));
+        states
+            .entry(pod)
+            .or_insert_with(|| (ProxyStatus::Unknown, Some(absence.to_owned()), None));
     }
     let mut commits: HashMap<&str, Vec<Option<&String>>> = HashMap::new();
     for object in objects.iter().filter(|object| object.version.is_some()) {
-        commits.entry(&object.id.namespace).or_default().push(object.commit.as_ref());
+        commits
+            .entry(&object.id.namespace)
+            .or_default()
+            .push(object.commit.as_ref());
     }
     let mut origins: HashMap<&str, Origin> = HashMap::new();
     let mut proxies: Vec<Proxy> = Vec::with_capacity(states.len());
     for (proxy, (status, mut detail, replica)) in states {
         let (namespace, mut inferred_commits) = (namespace_of(proxy), None);
         if status == ProxyStatus::Converged {
-            let origin =
-                origins.entry(namespace).or_insert_with(|| origin(&commits, [namespace, &policy.root_namespace]));
+            let origin = origins
+                .entry(namespace)
+                .or_insert_with(|| origin(&commits, [namespace, &policy.root_namespace]));
             (inferred_commits, detail) = (Some(origin.0.clone()), origin.1.clone());
         }
-        let (tenant, replica) = (policy.zone_owner(namespace).to_owned(), replica.map(|it| it.replica.clone()));
-        proxies.push(Proxy { proxy: proxy.to_owned(), tenant, status, detail, replica, inferred_commits });
+        let (tenant, replica) = (
+            policy.zone_owner(namespace).to_owned(),
+            replica.map(|it| it.replica.clone()),
+        );
+        proxies.push(Proxy {
+            proxy: proxy.to_owned(),
+            tenant,
+            status,
+            detail,
+            replica,
+            inferred_commits,
+        });
     }
     proxies.sort_unstable_by(|a, b| {
-        (a.status, namespace_of(&a.proxy), &a.proxy).cmp(&(b.status, namespace_of(&b.proxy), &b.proxy))
+        (a.status, namespace_of(&a.proxy), &a.proxy).cmp(&(
+            b.status,
+            namespace_of(&b.proxy),
+            &b.proxy,
+        ))
     });
     proxies
 }
@@ -90,11 +141,17 @@ pub fn join(
 fn state(delivery: &Delivery, replica: &Replica, has_pod: bool) -> (ProxyStatus, Option<String>) {
     let (status, detail) = match delivery {
         Delivery::Rejected(kind, error) => (ProxyStatus::Rejected, format!("{kind}: {error}")),
-        _ if replica.status != ReplicaStatus::Current => {
-            (ProxyStatus::Pending, "its replica lags the cluster".to_owned())
+        _ if replica.status != ReplicaStatus::Current => (
+            ProxyStatus::Pending,
+            "its replica lags the cluster".to_owned(),
+        ),
+        Delivery::Awaited(kinds) if kinds.is_empty() => {
+            (ProxyStatus::Pending, "it has been sent nothing".to_owned())
         }
-        Delivery::Awaited(kinds) if kinds.is_empty() => (ProxyStatus::Pending, "it has been sent nothing".to_owned()),
-        Delivery::Awaited(kinds) => (ProxyStatus::Pending, format!("it has not acknowledged {}", listed(kinds))),
+        Delivery::Awaited(kinds) => (
+            ProxyStatus::Pending,
+            format!("it has not acknowledged {}", listed(kinds)),
+        ),
         Delivery::Acknowledged if has_pod => return (ProxyStatus::Converged, None),
         Delivery::Acknowledged => (ProxyStatus::Unknown, NO_POD.to_owned()),
     };
@@ -106,7 +163,10 @@ type Origin = (Rc<[String]>, Option<String>);
 
 fn origin(commits: &HashMap<&str, Vec<Option<&String>>>, namespaces: [&str; 2]) -> Origin {
     let namespaces = BTreeSet::from(namespaces);
-    let all = namespaces.iter().filter_map(|namespace| commits.get(namespace)).flatten();
+    let all = namespaces
+        .iter()
+        .filter_map(|namespace| commits.get(namespace))
+        .flatten();
     let known: BTreeSet<&String> = all.clone().flatten().copied().collect();
     let without = all.filter(|commit| commit.is_none()).count();
     let remark = (without > 0).then(|| format!("({} with no commit)", counted(without, "object")));

@@ -19,7 +19,12 @@ pub struct ReplicaReply {
     pub connections: Vec<Connection>,
 }
 
-pub async fn lags(istiod: &Istiod, objects: &[ObjectState], scope: &Scope, cluster: &ClusterInventory) -> Vec<Lag> {
+pub async fn lags(
+    istiod: &Istiod,
+    objects: &[ObjectState],
+    scope: &Scope,
+    cluster: &ClusterInventory,
+) -> Vec<Lag> {
     let stores = join_all(istiod.replicas.iter().map(|replica| istiod.store(replica))).await;
     let served_anywhere = revisions(stores.iter().flatten().flatten());
     let lag = |replica: &Replica, store: &[(ObjectId, Version)]| {
@@ -29,19 +34,34 @@ pub async fn lags(istiod: &Istiod, objects: &[ObjectState], scope: &Scope, clust
             Some(own) => own == revision,
             None => served.contains(revision) || !served_anywhere.contains(revision),
         };
-        let is_compared =
-            |id: &ObjectId| id.kind().is_mesh() && scope.has(&id.namespace) && cluster.could_list(id.kind());
-        let held = store.iter().filter(|(id, _)| is_compared(id)).map(|(id, version)| (id, version)).collect();
+        let is_compared = |id: &ObjectId| {
+            id.kind().is_mesh() && scope.has(&id.namespace) && cluster.could_list(id.kind())
+        };
+        let held = store
+            .iter()
+            .filter(|(id, _)| is_compared(id))
+            .map(|(id, version)| (id, version))
+            .collect();
         differences(objects, held, serves)
     };
     let all = istiod.replicas.iter().zip(&stores);
-    all.map(|(replica, store)| store.as_ref().map(|store| lag(replica, store)).map_err(String::clone)).collect()
+    all.map(|(replica, store)| {
+        store
+            .as_ref()
+            .map(|store| lag(replica, store))
+            .map_err(String::clone)
+    })
+    .collect()
 }
 
 /// istiod holds a Gateway of the Gateway API whatever its revision.
 fn revisions<'s>(store: impl IntoIterator<Item = &'s (ObjectId, Version)>) -> HashSet<&'s str> {
-    let filtered = store.into_iter().filter(|(id, _)| id.kind() != kinds::GATEWAY);
-    filtered.filter_map(|(_, version)| version.revision.as_deref()).collect()
+    let filtered = store
+        .into_iter()
+        .filter(|(id, _)| id.kind() != kinds::GATEWAY);
+    filtered
+        .filter_map(|(_, version)| version.revision.as_deref())
+        .collect()
 }
 
 fn differences(
@@ -52,16 +72,27 @@ fn differences(
     let mut differences = Vec::new();
     let held_kinds: HashSet<Kind> = held.keys().copied().map(ObjectId::kind).collect();
     let is_read = |kind: Kind<'_>| is_always_read(kind) || held_kinds.contains(&kind);
-    for (id, version) in objects.iter().filter_map(|object| Some((&object.id, object.version.as_ref()?))) {
-        let is_wanted =
-            is_read(id.kind()) && (id.kind() == kinds::GATEWAY || version.revision.as_deref().is_none_or(&serves));
+    for (id, version) in objects
+        .iter()
+        .filter_map(|object| Some((&object.id, object.version.as_ref()?)))
+    {
+        let is_wanted = is_read(id.kind())
+            && (id.kind() == kinds::GATEWAY || version.revision.as_deref().is_none_or(&serves));
         match held.remove(id) {
             None if is_wanted => differences.push(format!("lacks {id}")),
-            Some(copy) if copy.uid.is_empty() && copy.resource_version == version.resource_version => {}
-            Some(copy) if copy.uid.is_empty() => differences.push(format!("has another version of {id}")),
-            Some(copy) if copy.uid != version.uid => differences.push(format!("has an earlier {id}")),
+            Some(copy)
+                if copy.uid.is_empty() && copy.resource_version == version.resource_version => {}
+            Some(copy) if copy.uid.is_empty() => {
+                differences.push(format!("has another version of {id}"))
+            }
+            Some(copy) if copy.uid != version.uid => {
+                differences.push(format!("has an earlier {id}"))
+            }
             Some(copy) if copy.generation != version.generation => {
-                differences.push(format!("has {id} at generation {}, not {}", copy.generation, version.generation));
+                differences.push(format!(
+                    "has {id} at generation {}, not {}",
+                    copy.generation, version.generation
+                ));
             }
             _ => {}
         }
@@ -74,7 +105,13 @@ fn differences(
 
 /// Whether every istiod keeps the kind in its store. For the others, that depends on its version and on the CRD's.
 fn is_always_read(kind: Kind<'_>) -> bool {
-    let stable = [kinds::GATEWAY_CLASS, kinds::GATEWAY, kinds::HTTP_ROUTE, kinds::GRPC_ROUTE, kinds::REFERENCE_GRANT];
+    let stable = [
+        kinds::GATEWAY_CLASS,
+        kinds::GATEWAY,
+        kinds::HTTP_ROUTE,
+        kinds::GRPC_ROUTE,
+        kinds::REFERENCE_GRANT,
+    ];
     (kind.is_known() && kind.is_istio()) || stable.contains(&kind)
 }
 
@@ -87,8 +124,16 @@ pub async fn ask(istiod: &Istiod, lags: Vec<Lag>) -> Vec<ReplicaReply> {
             Ok((lag, connections)) => (ReplicaStatus::Lagging, lag, connections),
             Err(why) => (ReplicaStatus::Unreachable, Some(why), Vec::new()),
         };
-        let replica = report::Replica { replica: replica.name.clone(), status, detail, proxies: connections.len() };
-        ReplicaReply { replica, connections }
+        let replica = report::Replica {
+            replica: replica.name.clone(),
+            status,
+            detail,
+            proxies: connections.len(),
+        };
+        ReplicaReply {
+            replica,
+            connections,
+        }
     };
     join_all(istiod.replicas.iter().zip(lags).map(ask)).await
 }

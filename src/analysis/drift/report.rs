@@ -19,7 +19,9 @@ pub const INFERENCE: &str = "A proxy's commits are inferred: its replica held th
 pub trait Status: Copy + PartialEq + Display + VariantArray {
     /// Each status, with how many have it.
     fn tally(all: impl Iterator<Item = Self> + Clone) -> impl Iterator<Item = (Self, usize)> {
-        Self::VARIANTS.iter().map(move |status| (*status, all.clone().filter(|it| it == status).count()))
+        Self::VARIANTS
+            .iter()
+            .map(move |status| (*status, all.clone().filter(|it| it == status).count()))
     }
 }
 
@@ -166,7 +168,10 @@ pub struct Proxy {
     pub inferred_commits: Option<Rc<[String]>>,
 }
 
-fn as_list<S: Serializer>(commits: &Option<Rc<[String]>>, serializer: S) -> Result<S::Ok, S::Error> {
+fn as_list<S: Serializer>(
+    commits: &Option<Rc<[String]>>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
     commits.as_deref().unwrap_or_default().serialize(serializer)
 }
 
@@ -181,7 +186,9 @@ pub enum ProxyStatus {
 
 /// A pod's name may have dots, and a namespace's may not.
 pub fn namespace_of(proxy: &str) -> &str {
-    proxy.rsplit_once('.').map_or("", |(_, namespace)| namespace)
+    proxy
+        .rsplit_once('.')
+        .map_or("", |(_, namespace)| namespace)
 }
 
 impl Report {
@@ -194,18 +201,42 @@ impl Report {
         errors: Vec<String>,
     ) -> Self {
         if !errors.is_empty() {
-            obstacles.push(format!("{} could not be read", counted(errors.len(), "source")));
+            obstacles.push(format!(
+                "{} could not be read",
+                counted(errors.len(), "source")
+            ));
         }
-        obstacles.extend(summary("loops", loops.iter().map(|it| it.status).filter(|it| *it != LoopStatus::Applied)));
-        obstacles.extend(summary("objects", objects.iter().map(|it| it.status).filter(|it| it.is_drift())));
-        if let Some(Mesh { replicas, proxies, .. }) = &mesh {
+        obstacles.extend(summary(
+            "loops",
+            loops
+                .iter()
+                .map(|it| it.status)
+                .filter(|it| *it != LoopStatus::Applied),
+        ));
+        obstacles.extend(summary(
+            "objects",
+            objects
+                .iter()
+                .map(|it| it.status)
+                .filter(|it| it.is_drift()),
+        ));
+        if let Some(Mesh {
+            replicas, proxies, ..
+        }) = &mesh
+        {
             if replicas.is_empty() {
                 let why = "no pod has the label app=istiod: give --istiod, --istiod-namespace or --objects-only";
                 obstacles.push(why.to_owned());
             }
-            let replicas = replicas.iter().map(|it| it.status).filter(|it| *it != ReplicaStatus::Current);
+            let replicas = replicas
+                .iter()
+                .map(|it| it.status)
+                .filter(|it| *it != ReplicaStatus::Current);
             obstacles.extend(summary("replicas", replicas));
-            let proxies = proxies.iter().map(|it| it.status).filter(|it| *it != ProxyStatus::Converged);
+            let proxies = proxies
+                .iter()
+                .map(|it| it.status)
+                .filter(|it| *it != ProxyStatus::Converged);
             obstacles.extend(summary("proxies", proxies));
         }
         Self {
@@ -224,6 +255,8 @@ impl Report {
 /// Such as `proxies: 1 rejected, 2 pending`. `None` if there are none.
 pub fn summary<S: Status>(what: &str, all: impl Iterator<Item = S> + Clone) -> Option<String> {
     let present = S::tally(all).filter(|(_, count)| *count > 0);
-    let counts: Vec<String> = present.map(|(status, count)| format!("{count} {status}")).collect();
+    let counts: Vec<String> = present
+        .map(|(status, count)| format!("{count} {status}"))
+        .collect();
     (!counts.is_empty()).then(|| format!("{what}: {}", counts.join(", ")))
 }

@@ -16,7 +16,8 @@ impl Scope {
     /// A misspelt namespace must fail a pipeline. A wildcard may match nothing, as long as another glob matches.
     pub fn unmet(&self, seen: &HashSet<&str>) -> Option<String> {
         let is_empty = !seen.iter().any(|namespace| self.has(namespace));
-        let is_unmet = |glob: &&Glob| is_empty || (glob.is_literal() && !seen.contains(glob.as_str()));
+        let is_unmet =
+            |glob: &&Glob| is_empty || (glob.is_literal() && !seen.contains(glob.as_str()));
         let unmet: Vec<&Glob> = self.0.iter().filter(is_unmet).collect();
         (!unmet.is_empty()).then(|| format!("there is nothing in {}", listed(unmet)))
     }

@@ -20,7 +20,11 @@ pub async fn find(policy: &Policy, cluster: &mut ClusterInventory) -> Vec<Suspec
     kinds.retain(|served| served.kind().is_mesh() || served.kind() == kinds::INGRESS);
     let mut all: Vec<(Reverse<String>, ObjectId, Option<String>)> = Vec::new();
     let visit = |resource: Resource<'_>| {
-        let findings = engine::validate(policy, &Request::recreate(Writer::Unrecorded, &resource), Timestamp::now());
+        let findings = engine::validate(
+            policy,
+            &Request::recreate(Writer::Unrecorded, &resource),
+            Timestamp::now(),
+        );
         let fault = findings.into_iter().find(|finding| finding.rule == RULE);
         let fault = fault.map(|finding| format!("[{RULE}] {}: {}", finding.path, finding.message));
         all.push((Reverse(changed(&resource)), resource.id, fault));
@@ -33,17 +37,22 @@ pub async fn find(policy: &Policy, cluster: &mut ClusterInventory) -> Vec<Suspec
     } else {
         all.truncate(MAX_RECENT);
     }
-    let suspect = |(Reverse(time), id, fault): (Reverse<String>, ObjectId, Option<String>)| Suspect {
-        object: id.to_string(),
-        tenant: policy.zone_owner(&id.namespace).to_owned(),
-        reason: fault.unwrap_or_else(|| format!("it changed at {time}")),
-    };
+    let suspect =
+        |(Reverse(time), id, fault): (Reverse<String>, ObjectId, Option<String>)| Suspect {
+            object: id.to_string(),
+            tenant: policy.zone_owner(&id.namespace).to_owned(),
+            reason: fault.unwrap_or_else(|| format!("it changed at {time}")),
+        };
     all.into_iter().map(suspect).collect()
 }
 
 /// The API server writes its times in UTC and to the second, so they sort as text.
 fn changed(resource: &Resource<'_>) -> String {
     let managers = managed_fields::read(resource.json).unwrap_or_default();
-    let last = managers.iter().filter_map(managed_fields::Manager::changed_object_at).max();
-    last.unwrap_or(resource.root().text_at("metadata.creationTimestamp")).to_owned()
+    let last = managers
+        .iter()
+        .filter_map(managed_fields::Manager::changed_object_at)
+        .max();
+    last.unwrap_or(resource.root().text_at("metadata.creationTimestamp"))
+        .to_owned()
 }

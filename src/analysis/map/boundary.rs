@@ -80,8 +80,15 @@ pub struct FieldView {
 
 fn owner(policy: &Policy, claim: &Claim, aspect: Aspect) -> Owner {
     let mode = claim.mode(aspect);
-    let (team, mode) = (policy.team(claim.owner).name.clone(), (mode != Mode::Enforce).then(|| mode.into_str()));
-    Owner { team, claim: claim.name.clone(), mode }
+    let (team, mode) = (
+        policy.team(claim.owner).name.clone(),
+        (mode != Mode::Enforce).then(|| mode.into_str()),
+    );
+    Owner {
+        team,
+        claim: claim.name.clone(),
+        mode,
+    }
 }
 
 /// The parts of the platform zone share one name.
@@ -108,7 +115,10 @@ impl FieldView {
     }
 
     fn meaning_of_none(&self) -> &'static str {
-        let is_kept = self.owner.as_ref().is_some_and(|owner| owner.mode.is_none());
+        let is_kept = self
+            .owner
+            .as_ref()
+            .is_some_and(|owner| owner.mode.is_none());
         if is_kept { ABSENT } else { IN_TURNS }
     }
 }
@@ -125,7 +135,9 @@ impl Entry {
             lifecycle: engine::lifecycle_owner(policy, claims)
                 .owner()
                 .map(|claim| owner(policy, claim, Aspect::Lifecycle)),
-            zone: policy.zone_team(&id.namespace).map(|team| team.name.clone()),
+            zone: policy
+                .zone_team(&id.namespace)
+                .map(|team| team.name.clone()),
             claims: claims.iter().copied().map(claim_id).collect(),
             fields: Vec::new(),
             suggested_claim: None,

@@ -49,13 +49,23 @@ impl Match {
     /// A route with none has one that takes everything.
     pub fn all_of(kind: Kind<'_>, route: Node<'_>, namespace: &str) -> Vec<Self> {
         let mut all: Vec<Self> = if kind == kinds::VIRTUAL_SERVICE {
-            route.each("match").map(|one| Self::of_istio(one, namespace)).collect()
+            route
+                .each("match")
+                .map(|one| Self::of_istio(one, namespace))
+                .collect()
         } else {
-            route.each("matches").map(|one| Self::of_gateway_api(kind, one)).collect()
+            route
+                .each("matches")
+                .map(|one| Self::of_gateway_api(kind, one))
+                .collect()
         };
         if all.is_empty() {
             // That is the Gateway API's default, by which the route is ranked.
-            let every_path = if kind == kinds::HTTP_ROUTE { PathMatch::Segments("/".into()) } else { PathMatch::Any };
+            let every_path = if kind == kinds::HTTP_ROUTE {
+                PathMatch::Segments("/".into())
+            } else {
+                PathMatch::Any
+            };
             all.push(Self::of_path(&every_path));
         }
         all
@@ -67,7 +77,10 @@ impl Match {
             match part.key() {
                 "uri" | "name" | "gateways" | "ignoreUriCase" | "statPrefix" => {}
                 "headers" | "withoutHeaders" | "queryParams" | "sourceLabels" => {
-                    conditions.extend(part.children().map(|it| format!("{} {} {}", part.key(), it.key(), words(it))));
+                    conditions.extend(
+                        part.children()
+                            .map(|it| format!("{} {} {}", part.key(), it.key(), words(it))),
+                    );
                 }
                 key => conditions.push(format!("{key} {}", words(part))),
             }
@@ -75,40 +88,68 @@ impl Match {
         Self {
             conditions,
             ignores_case: one.peek("ignoreUriCase").is_true(),
-            gateways: one.each("gateways").filter_map(Node::text).map(|it| gateway_name(it, namespace)).collect(),
+            gateways: one
+                .each("gateways")
+                .filter_map(Node::text)
+                .map(|it| gateway_name(it, namespace))
+                .collect(),
             ..Self::of_path(&PathMatch::of_istio(one))
         }
     }
 
     fn of_gateway_api(kind: Kind<'_>, one: Node<'_>) -> Self {
-        let path = match if kind == kinds::GRPC_ROUTE { PathMatch::of_grpc(one) } else { PathMatch::of_http(one) } {
+        let path = match if kind == kinds::GRPC_ROUTE {
+            PathMatch::of_grpc(one)
+        } else {
+            PathMatch::of_http(one)
+        } {
             PathMatch::Any if kind == kinds::HTTP_ROUTE => PathMatch::Segments("/".into()),
             path => path,
         };
         let is_in_path = kind == kinds::GRPC_ROUTE && !matches!(path, PathMatch::Any);
         let method = one.peek("method");
-        let mut conditions =
-            Vec::from_iter((method.exists() && !is_in_path).then(|| format!("method {}", words(method))));
+        let mut conditions = Vec::from_iter(
+            (method.exists() && !is_in_path).then(|| format!("method {}", words(method))),
+        );
         for list in ["headers", "queryParams"] {
             conditions.extend(one.each(list).map(|it| {
-                let test = if it.text_at("type") == "RegularExpression" { "regex" } else { "exact" };
-                format!("{list} {} {test} {}", it.text_at("name"), words(it.peek("value")))
+                let test = if it.text_at("type") == "RegularExpression" {
+                    "regex"
+                } else {
+                    "exact"
+                };
+                format!(
+                    "{list} {} {test} {}",
+                    it.text_at("name"),
+                    words(it.peek("value"))
+                )
             }));
         }
-        Self { conditions, ..Self::of_path(&path) }
+        Self {
+            conditions,
+            ..Self::of_path(&path)
+        }
     }
 }
 
 /// `mesh`, or `NAMESPACE/NAME`.
 pub fn gateway_name(written: &str, here: &str) -> String {
     let (namespace, name) = resolve_gateway(written, here);
-    if written == "mesh" { written.to_owned() } else { format!("{namespace}/{name}") }
+    if written == "mesh" {
+        written.to_owned()
+    } else {
+        format!("{namespace}/{name}")
+    }
 }
 
 /// A small part of a spec, in the API's own words and of bounded length.
 pub fn words(node: Node<'_>) -> String {
     let text = if node.is_map() {
-        Vec::from_iter(node.children().map(|child| format!("{} {}", child.key(), words(child)))).join(", ")
+        Vec::from_iter(
+            node.children()
+                .map(|child| format!("{} {}", child.key(), words(child))),
+        )
+        .join(", ")
     } else if node.is_list() {
         Vec::from_iter(node.children().map(words)).join(" or ")
     } else {

@@ -68,7 +68,9 @@ pub struct TenantView<'a> {
 
 impl Mesh {
     pub fn authorization_in(&self, namespace: &str) -> &[Authorization] {
-        self.0.get(namespace).map_or(&[], |contents| &contents.authorization)
+        self.0
+            .get(namespace)
+            .map_or(&[], |contents| &contents.authorization)
     }
 
     pub(super) fn routing(&self) -> impl Iterator<Item = &Routing> {
@@ -87,38 +89,73 @@ impl Mesh {
         let contents = self.0.entry(id.namespace.clone()).or_default();
         match id.kind() {
             kind if Routing::KINDS.contains(&kind) => {
-                contents
-                    .routing
-                    .extend(Routing::all_of(&Reader { id, cluster_domain: &policy.cluster_domain }, object));
+                contents.routing.extend(Routing::all_of(
+                    &Reader {
+                        id,
+                        cluster_domain: &policy.cluster_domain,
+                    },
+                    object,
+                ));
             }
-            kinds::ISTIO_GATEWAY | kinds::GATEWAY => contents.gateways.push(Gateway::of(id, object.peek("spec"))),
-            kinds::AUTHORIZATION_POLICY => contents.authorization.push(Authorization::of(id, object)),
+            kinds::ISTIO_GATEWAY | kinds::GATEWAY => {
+                contents.gateways.push(Gateway::of(id, object.peek("spec")))
+            }
+            kinds::AUTHORIZATION_POLICY => {
+                contents.authorization.push(Authorization::of(id, object))
+            }
             kinds::PEER_AUTHENTICATION => contents.peers.push(PeerAuthentication::of(id, object)),
             kinds::SERVICE => contents.services.push(Service::of(id, object)),
             kinds::NAMESPACE => {
                 contents.proxy = Some(proxy_of_namespace(object));
-                contents.waypoint = waypoint::named(object, &id.namespace).next().map(|it| it.name.to_owned());
+                contents.waypoint = waypoint::named(object, &id.namespace)
+                    .next()
+                    .map(|it| it.name.to_owned());
             }
-            kind if kinds::WORKLOADS.contains(&kind) => contents.workloads.push(Workload::of(id, object)),
+            kind if kinds::WORKLOADS.contains(&kind) => {
+                contents.workloads.push(Workload::of(id, object))
+            }
             _ => {}
         }
     }
 
-    pub fn view<'a>(&'a self, policy: &'a Policy, team: &'a Team, tenant: &'a Tenant) -> TenantView<'a> {
-        let starting =
-            |prefix: &'a str| self.0.range(prefix.to_owned()..).take_while(move |(name, _)| name.starts_with(prefix));
-        let own =
-            tenant.namespaces.iter().flat_map(|glob| starting(glob.prefix()).filter(|(name, _)| glob.matches(name)));
-        let mut own: BTreeMap<&str, &Contents> = own.map(|(name, contents)| (name.as_str(), contents)).collect();
+    pub fn view<'a>(
+        &'a self,
+        policy: &'a Policy,
+        team: &'a Team,
+        tenant: &'a Tenant,
+    ) -> TenantView<'a> {
+        let starting = |prefix: &'a str| {
+            self.0
+                .range(prefix.to_owned()..)
+                .take_while(move |(name, _)| name.starts_with(prefix))
+        };
+        let own = tenant
+            .namespaces
+            .iter()
+            .flat_map(|glob| starting(glob.prefix()).filter(|(name, _)| glob.matches(name)));
+        let mut own: BTreeMap<&str, &Contents> = own
+            .map(|(name, contents)| (name.as_str(), contents))
+            .collect();
         for glob in tenant.namespaces.iter().filter(|glob| glob.is_literal()) {
             own.entry(glob.as_str()).or_insert(&NOTHING);
         }
         let of_mesh = self.0.get(&policy.root_namespace).and_then(Contents::mode);
         let mtls = |(namespace, contents): (&&'a str, &&'a Contents)| {
-            let inherited = of_mesh.map_or(("PERMISSIVE", "Istio's default"), |mode| (mode, "mesh"));
-            let (mode, from) = contents.mode().map_or(inherited, |mode| (mode, "namespace"));
-            let selective = contents.peers.iter().filter(|peer| !peer.selector.is_empty());
-            Mtls { namespace, mode, from, overrides: selective.map(PeerAuthentication::as_override).collect() }
+            let inherited =
+                of_mesh.map_or(("PERMISSIVE", "Istio's default"), |mode| (mode, "mesh"));
+            let (mode, from) = contents
+                .mode()
+                .map_or(inherited, |mode| (mode, "namespace"));
+            let selective = contents
+                .peers
+                .iter()
+                .filter(|peer| !peer.selector.is_empty());
+            Mtls {
+                namespace,
+                mode,
+                from,
+                overrides: selective.map(PeerAuthentication::as_override).collect(),
+            }
         };
         let dependency = |(namespace, service): &(String, String)| Dependency {
             service: format!("{namespace}/{service}"),
@@ -130,24 +167,48 @@ impl Mesh {
             hosts: tenant.hosts.iter().map(ToString::to_string).collect(),
             dependencies: tenant.dependencies.iter().map(dependency).collect(),
             mtls: own.iter().map(mtls).collect(),
-            routes: own.values().flat_map(|contents| &contents.routing).flat_map(|it| &it.routes).collect(),
-            authorization: own.values().flat_map(|contents| &contents.authorization).collect(),
-            identities: own.iter().flat_map(|(name, it)| it.identities(&policy.trust_domain, name)).collect(),
+            routes: own
+                .values()
+                .flat_map(|contents| &contents.routing)
+                .flat_map(|it| &it.routes)
+                .collect(),
+            authorization: own
+                .values()
+                .flat_map(|contents| &contents.authorization)
+                .collect(),
+            identities: own
+                .iter()
+                .flat_map(|(name, it)| it.identities(&policy.trust_domain, name))
+                .collect(),
         }
     }
 }
 
 impl Contents {
     fn mode(&self) -> Option<&str> {
-        self.peers.iter().filter(|peer| peer.selector.is_empty()).min_by_key(|peer| &peer.created)?.mode.as_deref()
+        self.peers
+            .iter()
+            .filter(|peer| peer.selector.is_empty())
+            .min_by_key(|peer| &peer.created)?
+            .mode
+            .as_deref()
     }
 
     fn identities(&self, trust_domain: &str, namespace: &str) -> Vec<Identity<'_>> {
         let mut by_account: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
         for workload in &self.workloads {
-            by_account.entry(&workload.account).or_default().insert(&workload.object);
+            by_account
+                .entry(&workload.account)
+                .or_default()
+                .insert(&workload.object);
         }
         let id = |account: &str| format!("spiffe://{trust_domain}/ns/{namespace}/sa/{account}");
-        by_account.into_iter().map(|(account, workloads)| Identity { id: id(account), workloads }).collect()
+        by_account
+            .into_iter()
+            .map(|(account, workloads)| Identity {
+                id: id(account),
+                workloads,
+            })
+            .collect()
     }
 }

@@ -37,11 +37,15 @@ impl Outside {
     }
 
     pub fn add(&mut self, audience: &Audience<'_>, resource: &Resource<'_>) {
-        let (id, Some((_, tenant))) = (&resource.id, audience.only()) else { return };
+        let (id, Some((_, tenant))) = (&resource.id, audience.only()) else {
+            return;
+        };
         let is_platforms = audience.place(&id.namespace) == Place::Platform;
         if is_platforms && id.kind() == kinds::AUTHORIZATION_POLICY {
             self.policies.push((id.clone(), resource.root().to_json()));
-        } else if is_platforms || (is_gateway(id) && tenant.gateway(&id.namespace, &id.name).is_some()) {
+        } else if is_platforms
+            || (is_gateway(id) && tenant.gateway(&id.namespace, &id.name).is_some())
+        {
             self.candidates.add(audience.policy, resource);
         } else if Routing::KINDS.contains(&id.kind()) {
             self.note_contest(audience, resource);
@@ -50,14 +54,33 @@ impl Outside {
 
     fn note_contest(&mut self, audience: &Audience<'_>, resource: &Resource<'_>) {
         let (policy, id, object) = (audience.policy, &resource.id, resource.root());
-        if id.kind() == kinds::VIRTUAL_SERVICE && is_private(id.kind(), object.peek("spec"), &id.namespace) {
+        if id.kind() == kinds::VIRTUAL_SERVICE
+            && is_private(id.kind(), object.peek("spec"), &id.namespace)
+        {
             return;
         }
-        let owner = policy.zone_team(&id.namespace).and_then(|team| team.tenant.as_ref());
-        for routing in Routing::all_of(&Reader { id, cluster_domain: &policy.cluster_domain }, object) {
-            for host in routing.hosts.into_iter().filter(|host| audience.has_host(host)) {
-                let granted = policy.hosts.grantees(&host).map(|grantees| grantees.name.as_str());
-                if !owner.is_some_and(|owner| owner.hosts.iter().any(|grant| grant.host.name() == granted)) {
+        let owner = policy
+            .zone_team(&id.namespace)
+            .and_then(|team| team.tenant.as_ref());
+        for routing in Routing::all_of(
+            &Reader {
+                id,
+                cluster_domain: &policy.cluster_domain,
+            },
+            object,
+        ) {
+            for host in routing
+                .hosts
+                .into_iter()
+                .filter(|host| audience.has_host(host))
+            {
+                let granted = policy
+                    .hosts
+                    .grantees(&host)
+                    .map(|grantees| grantees.name.as_str());
+                if !owner.is_some_and(|owner| {
+                    owner.hosts.iter().any(|grant| grant.host.name() == granted)
+                }) {
                     self.contested_hosts.insert(host);
                 }
             }
@@ -66,7 +89,9 @@ impl Outside {
 
     /// Adds the parts that bear on the tenant to `mesh`, which so far holds only its own namespaces.
     pub fn share_with(&mut self, audience: &Audience<'_>, mesh: &mut Mesh) {
-        let Some((_, tenant)) = audience.only() else { return };
+        let Some((_, tenant)) = audience.only() else {
+            return;
+        };
         let callers = Callers::named_in(mesh);
         let used = self.used_gateways(audience, tenant, mesh);
         routes::share(audience, &used, &mut self.candidates, mesh);
@@ -77,14 +102,32 @@ impl Outside {
     }
 
     /// The gateways that the tenant is granted or names, and those on which the platform serves its hosts.
-    fn used_gateways(&self, audience: &Audience<'_>, tenant: &Tenant, own: &Mesh) -> BTreeSet<String> {
+    fn used_gateways(
+        &self,
+        audience: &Audience<'_>,
+        tenant: &Tenant,
+        own: &Mesh,
+    ) -> BTreeSet<String> {
         let mut used: BTreeSet<String> = tenant.gateways.iter().map(ToString::to_string).collect();
-        used.extend(tenant.waypoints.iter().map(|(namespace, name)| format!("{namespace}/{name}")));
-        used.extend(own.routing().flat_map(|routing| &routing.parents).map(|parent| parent.gateway.clone()));
+        used.extend(
+            tenant
+                .waypoints
+                .iter()
+                .map(|(namespace, name)| format!("{namespace}/{name}")),
+        );
+        used.extend(
+            own.routing()
+                .flat_map(|routing| &routing.parents)
+                .map(|parent| parent.gateway.clone()),
+        );
         for routing in self.candidates.routing() {
             if routing.hosts.iter().any(|host| audience.has_host(host)) {
                 let names = routing.parents.iter().map(|parent| &parent.gateway);
-                used.extend(names.filter(|name| audience.sees_gateway_name(name)).cloned());
+                used.extend(
+                    names
+                        .filter(|name| audience.sees_gateway_name(name))
+                        .cloned(),
+                );
             }
         }
         used
@@ -94,8 +137,12 @@ impl Outside {
     fn share_workloads(&mut self, audience: &Audience<'_>, mesh: &mut Mesh) {
         for (namespace, contents) in &mut self.candidates.0 {
             for workload in std::mem::take(&mut contents.workloads) {
-                let is_gateway = mesh.gateways().any(|gateway| runs(&workload, namespace, gateway));
-                if is_gateway && !audience.names_another(&workload.object) && !audience.names_another(&workload.account)
+                let is_gateway = mesh
+                    .gateways()
+                    .any(|gateway| runs(&workload, namespace, gateway));
+                if is_gateway
+                    && !audience.names_another(&workload.object)
+                    && !audience.names_another(&workload.account)
                 {
                     let shared = mesh.0.entry(namespace.clone()).or_default();
                     shared.proxy = contents.proxy;
@@ -108,7 +155,10 @@ impl Outside {
     fn share_policies(&mut self, audience: &Audience<'_>, callers: &Callers, mesh: &mut Mesh) {
         for (id, object) in std::mem::take(&mut self.policies) {
             let is_of_root = id.namespace == audience.policy.root_namespace;
-            let Some(mut policy) = policies::narrowed(audience, callers, &id, object, is_of_root) else { continue };
+            let Some(mut policy) = policies::narrowed(audience, callers, &id, object, is_of_root)
+            else {
+                continue;
+            };
             if applies(&policy, &id.namespace, is_of_root, mesh) {
                 let shared = &mut mesh.0.entry(id.namespace).or_default().authorization;
                 policy.object = audience.name_of_object(&policy.object, shared.len());
@@ -121,7 +171,11 @@ impl Outside {
     fn share_mutual_tls(&mut self, audience: &Audience<'_>, mesh: &mut Mesh) {
         let root = &audience.policy.root_namespace;
         let peers = self.candidates.0.remove(root).unwrap_or_default().peers;
-        for (position, mut peer) in peers.into_iter().filter(|peer| peer.selector.is_empty()).enumerate() {
+        for (position, mut peer) in peers
+            .into_iter()
+            .filter(|peer| peer.selector.is_empty())
+            .enumerate()
+        {
             peer.object = audience.name_of_object(&peer.object, position);
             mesh.0.entry(root.clone()).or_default().peers.push(peer);
         }
@@ -133,26 +187,46 @@ fn is_gateway(id: &ObjectId) -> bool {
 }
 
 fn selects(selector: &Labels, labels: &Labels) -> bool {
-    selector.iter().all(|(key, value)| labels.get(key) == Some(value))
+    selector
+        .iter()
+        .all(|(key, value)| labels.get(key) == Some(value))
 }
 
 fn runs(workload: &Workload, namespace: &str, gateway: &Gateway) -> bool {
-    let is_named = workload.labels.get(GATEWAY_NAME).is_some_and(|name| gateway.name == format!("{namespace}/{name}"));
+    let is_named = workload
+        .labels
+        .get(GATEWAY_NAME)
+        .is_some_and(|name| gateway.name == format!("{namespace}/{name}"));
     is_named || (!gateway.selector.is_empty() && selects(&gateway.selector, &workload.labels))
 }
 
 /// Whether a policy of a platform namespace holds for a workload or a gateway of the map.
 fn applies(policy: &Authorization, namespace: &str, is_of_root: bool, mesh: &Mesh) -> bool {
-    let mut within = mesh.0.iter().filter(|(name, _)| is_of_root || *name == namespace).map(|(_, contents)| contents);
+    let mut within = mesh
+        .0
+        .iter()
+        .filter(|(name, _)| is_of_root || *name == namespace)
+        .map(|(_, contents)| contents);
     if !policy.targets.is_empty() {
-        return policy.targets.iter().any(|target| match target.split_once(' ') {
-            Some(("Gateway", name)) => mesh.gateways().any(|gateway| gateway.name == format!("{namespace}/{name}")),
-            _ => is_of_root && target.starts_with("GatewayClass "),
-        });
+        return policy
+            .targets
+            .iter()
+            .any(|target| match target.split_once(' ') {
+                Some(("Gateway", name)) => mesh
+                    .gateways()
+                    .any(|gateway| gateway.name == format!("{namespace}/{name}")),
+                _ => is_of_root && target.starts_with("GatewayClass "),
+            });
     }
     (is_of_root && policy.selector.is_empty())
         || within.any(|contents| {
-            contents.workloads.iter().any(|workload| selects(&policy.selector, &workload.labels))
-                || contents.gateways.iter().any(|gateway| selects(&policy.selector, &gateway.selector))
+            contents
+                .workloads
+                .iter()
+                .any(|workload| selects(&policy.selector, &workload.labels))
+                || contents
+                    .gateways
+                    .iter()
+                    .any(|gateway| selects(&policy.selector, &gateway.selector))
         })
 }

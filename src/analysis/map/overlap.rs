@@ -28,17 +28,33 @@ pub fn overlaps<'a>(audience: &Audience<'a>, entries: &[Entry]) -> Vec<Overlap<'
         pair.sort_unstable();
         let [(_, higher), (_, lower)] = pair;
         if a != b {
-            add(overlaps.entry(pair).or_insert(Overlap { higher, lower, ..Overlap::default() }));
+            add(overlaps.entry(pair).or_insert(Overlap {
+                higher,
+                lower,
+                ..Overlap::default()
+            }));
         }
     };
-    for pair in policy::claim_overlaps(policy).iter().filter(|pair| pair.path.is_some()) {
+    for pair in policy::claim_overlaps(policy)
+        .iter()
+        .filter(|pair| pair.path.is_some())
+    {
         if applies(audience, pair.higher) && applies(audience, pair.lower) {
-            count(pair.higher.owner, pair.lower.owner, |overlap| overlap.claims += 1);
+            count(pair.higher.owner, pair.lower.owner, |overlap| {
+                overlap.claims += 1
+            });
         }
     }
 
-    for entry in entries.iter().filter(|entry| entry.boundary != Boundary::None) {
-        for (a, b) in entry.teams.iter().flat_map(|a| entry.teams.range(..a).map(move |b| (*a, *b))) {
+    for entry in entries
+        .iter()
+        .filter(|entry| entry.boundary != Boundary::None)
+    {
+        for (a, b) in entry
+            .teams
+            .iter()
+            .flat_map(|a| entry.teams.range(..a).map(move |b| (*a, *b)))
+        {
             if entry.undecided.contains(&a) && entry.undecided.contains(&b) {
                 count(a, b, |overlap| overlap.assumed += 1);
             } else {
@@ -50,5 +66,7 @@ pub fn overlaps<'a>(audience: &Audience<'a>, entries: &[Entry]) -> Vec<Overlap<'
 }
 
 fn applies(audience: &Audience<'_>, claim: &Claim) -> bool {
-    audience.only().is_none_or(|(_, tenant)| audience.knows(claim.owner) && reaches(&claim.objects, tenant))
+    audience
+        .only()
+        .is_none_or(|(_, tenant)| audience.knows(claim.owner) && reaches(&claim.objects, tenant))
 }

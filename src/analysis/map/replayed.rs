@@ -8,18 +8,46 @@ use crate::engine::{self, Action, Finding};
 pub fn findings(audience: &Audience<'_>, rounds: &Rounds<'_>) -> Vec<Finding> {
     let policy = audience.policy;
     // One loop's manifest is itself what the map checks.
-    let Some(shown) = rounds.shown(policy).filter(|_| rounds.manifests.len() > 1) else { return Vec::new() };
-    let mut findings = Vec::from_iter(shown.replayed.findings.iter().filter(|it| is_default(it)).cloned());
-    for turn in rounds.last.iter().filter(|turn| turn.replayed.is_refused() && audience.includes(turn.team)) {
+    let Some(shown) = rounds.shown(policy).filter(|_| rounds.manifests.len() > 1) else {
+        return Vec::new();
+    };
+    let mut findings = Vec::from_iter(
+        shown
+            .replayed
+            .findings
+            .iter()
+            .filter(|it| is_default(it))
+            .cloned(),
+    );
+    for turn in rounds
+        .last
+        .iter()
+        .filter(|turn| turn.replayed.is_refused() && audience.includes(turn.team))
+    {
         // The team's real account may have an Exception, or the object may be older than the claim.
-        let conflict = turn.replayed.denials().find(|finding| finding.conflict.is_some());
-        let mut reasons = Vec::from_iter(conflict.map(|it| Finding { action: Action::Warn, ..it.clone() }));
+        let conflict = turn
+            .replayed
+            .denials()
+            .find(|finding| finding.conflict.is_some());
+        let mut reasons = Vec::from_iter(conflict.map(|it| Finding {
+            action: Action::Warn,
+            ..it.clone()
+        }));
         // The map checks the merged object itself, also where that is a refused one.
         if !std::ptr::eq(turn, shown) {
-            reasons.extend(turn.replayed.denials().filter(|finding| is_about_manifest(finding)).cloned());
+            reasons.extend(
+                turn.replayed
+                    .denials()
+                    .filter(|finding| is_about_manifest(finding))
+                    .cloned(),
+            );
         }
         for mut reason in reasons {
-            reason.message = format!("the apply of {} is refused: {}", policy.team(turn.team).name, reason.message);
+            reason.message = format!(
+                "the apply of {} is refused: {}",
+                policy.team(turn.team).name,
+                reason.message
+            );
             findings.push(reason);
         }
     }

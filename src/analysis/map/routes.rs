@@ -62,56 +62,90 @@ impl Reader<'_> {
     pub fn full_host(&self, text: &str) -> String {
         let written = WrittenHost::literal(text).expanded();
         let host = written.host.to_string();
-        if written.is_expanded { self.service(&self.id.namespace, &host) } else { host }
+        if written.is_expanded {
+            self.service(&self.id.namespace, &host)
+        } else {
+            host
+        }
     }
 
     pub fn routes(&self, spec: Node<'_>) -> Vec<RouteView> {
         let kind = self.id.kind();
         let mut routes = match kind {
-            kinds::TCP_ROUTE => spec.each("rules").map(|rule| self.route("tcp", rule)).collect(),
-            kinds::TLS_ROUTE => spec.each("rules").map(|rule| self.route("tls", rule)).collect(),
+            kinds::TCP_ROUTE => spec
+                .each("rules")
+                .map(|rule| self.route("tcp", rule))
+                .collect(),
+            kinds::TLS_ROUTE => spec
+                .each("rules")
+                .map(|rule| self.route("tls", rule))
+                .collect(),
             _ => Vec::from_iter(route::routes(kind, spec).map(|route| self.http_route(route))),
         };
         for protocol in ["tls", "tcp"] {
             routes.extend(spec.each(protocol).map(|route| self.route(protocol, route)));
         }
-        let services = gateway_api::parents(spec, &self.id.namespace).filter(|parent| parent.kind.name == "Service");
-        let hosts = route::hosts(kind, spec).filter_map(Node::peek_text).chain(services.map(|parent| parent.name));
+        let services = gateway_api::parents(spec, &self.id.namespace)
+            .filter(|parent| parent.kind.name == "Service");
+        let hosts = route::hosts(kind, spec)
+            .filter_map(Node::peek_text)
+            .chain(services.map(|parent| parent.name));
         self.labelled(routes, &Vec::from_iter(hosts))
     }
 
     /// One rule of an Ingress.
     pub fn ingress_routes(&self, rule: Node<'_>) -> Vec<RouteView> {
-        let route = |path: Node<'_>| self.ingress_route(path, path.peek("backend"), &PathMatch::of_ingress(path));
+        let route = |path: Node<'_>| {
+            self.ingress_route(path, path.peek("backend"), &PathMatch::of_ingress(path))
+        };
         let routes = rule.peek("http").each("paths").map(route).collect();
         self.labelled(routes, &Vec::from_iter(non_empty(rule.text_at("host"))))
     }
 
     fn ingress_route(&self, route: Node<'_>, backend: Node<'_>, path: &PathMatch<'_>) -> RouteView {
         let name = backend.text_at("service.name");
-        let port = backend.at("service.port.number").plain().or(backend.at("service.port.name").plain());
+        let port = backend
+            .at("service.port.number")
+            .plain()
+            .or(backend.at("service.port.name").plain());
         RouteView {
             name: position(route),
             protocol: "http",
             matches: vec![Match::of_path(path)],
             destinations: vec![name.to_owned()],
-            backends: vec![Backend { host: self.service(&self.id.namespace, name), subset: None, port, weight: 1 }],
+            backends: vec![Backend {
+                host: self.service(&self.id.namespace, name),
+                subset: None,
+                port,
+                weight: 1,
+            }],
             ..RouteView::default()
         }
     }
 
     fn labelled(&self, mut routes: Vec<RouteView>, hosts: &[&str]) -> Vec<RouteView> {
         for (position, route) in routes.iter_mut().enumerate() {
-            let count = if position == 0 { hosts.len() } else { hosts.len().min(MAX_REPEATED_HOSTS) };
+            let count = if position == 0 {
+                hosts.len()
+            } else {
+                hosts.len().min(MAX_REPEATED_HOSTS)
+            };
             route.object = self.id.to_string();
-            route.hosts = hosts.iter().take(count).map(|host| clipped(host, 255).into_owned()).collect();
+            route.hosts = hosts
+                .iter()
+                .take(count)
+                .map(|host| clipped(host, 255).into_owned())
+                .collect();
             route.more_hosts = (count < hosts.len()).then(|| hosts.len() - count);
         }
         routes
     }
 
     fn http_route(&self, route: Route<'_>) -> RouteView {
-        let mut view = RouteView { timeout: route.timeout().plain(), ..self.route("http", route.node) };
+        let mut view = RouteView {
+            timeout: route.timeout().plain(),
+            ..self.route("http", route.node)
+        };
         let filters = gateway_api::filters(route.node).flat_map(Node::children);
         for part in route.node.children().chain(filters) {
             let text = || format!("{} {}", part.key(), words(part));
@@ -121,8 +155,11 @@ impl Reader<'_> {
                     view.effects.push(text())
                 }
                 "delegate" => {
-                    let namespace = non_empty(part.text_at("namespace")).unwrap_or(&self.id.namespace);
-                    view.delegate = Some(ObjectId::new(self.id.kind(), namespace, part.text_at("name")).to_string());
+                    let namespace =
+                        non_empty(part.text_at("namespace")).unwrap_or(&self.id.namespace);
+                    view.delegate = Some(
+                        ObjectId::new(self.id.kind(), namespace, part.text_at("name")).to_string(),
+                    );
                 }
                 _ => {}
             }
@@ -131,17 +168,26 @@ impl Reader<'_> {
     }
 
     fn route(&self, protocol: &'static str, route: Node<'_>) -> RouteView {
-        let (destinations, mut backends): (Vec<String>, Vec<Backend>) = if self.id.kind() == kinds::VIRTUAL_SERVICE {
-            route.each("route").map(|entry| self.destination(entry)).unzip()
-        } else {
-            gateway_api::backends(route, &self.id.namespace).map(|backend| self.backend(backend)).unzip()
-        };
+        let (destinations, mut backends): (Vec<String>, Vec<Backend>) =
+            if self.id.kind() == kinds::VIRTUAL_SERVICE {
+                route
+                    .each("route")
+                    .map(|entry| self.destination(entry))
+                    .unzip()
+            } else {
+                gateway_api::backends(route, &self.id.namespace)
+                    .map(|backend| self.backend(backend))
+                    .unzip()
+            };
         // Istio does not read the weight of a lone destination.
         if let ([only], kinds::VIRTUAL_SERVICE) = (backends.as_mut_slice(), self.id.kind()) {
             only.weight = 100;
         }
         RouteView {
-            name: route.peek("name").peek_text().map_or_else(|| position(route), str::to_owned),
+            name: route
+                .peek("name")
+                .peek_text()
+                .map_or_else(|| position(route), str::to_owned),
             matches: Match::all_of(self.id.kind(), route, &self.id.namespace),
             protocol,
             destinations,
@@ -152,24 +198,53 @@ impl Reader<'_> {
 
     fn destination(&self, entry: Node<'_>) -> (String, Backend) {
         let host = entry.text_at("destination.host");
-        let [subset, port] = ["destination.subset", "destination.port.number"].map(|keys| entry.at(keys).plain());
-        (host.to_owned(), Backend { host: self.full_host(host), subset, port, weight: weight(entry, 0) })
+        let [subset, port] =
+            ["destination.subset", "destination.port.number"].map(|keys| entry.at(keys).plain());
+        (
+            host.to_owned(),
+            Backend {
+                host: self.full_host(host),
+                subset,
+                port,
+                weight: weight(entry, 0),
+            },
+        )
     }
 
     fn backend(&self, backend: gateway_api::Reference<'_>) -> (String, Backend) {
-        let gateway_api::Reference { node, kind, namespace, name } = backend;
+        let gateway_api::Reference {
+            node,
+            kind,
+            namespace,
+            name,
+        } = backend;
         let host = match kind.name {
             "Service" => self.service(namespace, name),
             "Hostname" => name.to_owned(),
             other => format!("{other} {namespace}/{name}"),
         };
-        let written = if namespace == self.id.namespace { name.to_owned() } else { format!("{namespace}/{name}") };
-        (written, Backend { host, subset: None, port: node.peek("port").plain(), weight: weight(node, 1) })
+        let written = if namespace == self.id.namespace {
+            name.to_owned()
+        } else {
+            format!("{namespace}/{name}")
+        };
+        (
+            written,
+            Backend {
+                host,
+                subset: None,
+                port: node.peek("port").plain(),
+                weight: weight(node, 1),
+            },
+        )
     }
 }
 
 fn weight(entry: Node<'_>, default: u64) -> u64 {
-    entry.peek("weight").number().map_or(default, |weight| weight as u64)
+    entry
+        .peek("weight")
+        .number()
+        .map_or(default, |weight| weight as u64)
 }
 
 fn position(route: Node<'_>) -> String {

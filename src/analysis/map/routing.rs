@@ -51,7 +51,10 @@ impl Routing {
     pub fn all_of(reader: &Reader<'_>, object: Node<'_>) -> Vec<Self> {
         let (id, spec) = (reader.id, object.peek("spec"));
         let texts = |key: &'static str| spec.each(key).filter_map(Node::peek_text);
-        let new = |api: &'static str, hosts: Vec<String>, parents: Vec<Parent>, routes: Vec<RouteView>| Self {
+        let new = |api: &'static str,
+                   hosts: Vec<String>,
+                   parents: Vec<Parent>,
+                   routes: Vec<RouteView>| Self {
             object: id.to_string(),
             created: object.text_at("metadata.creationTimestamp").to_owned(),
             export_to: texts("exportTo").map(str::to_owned).collect(),
@@ -60,10 +63,15 @@ impl Routing {
             parents,
             routes,
         };
-        let named = |gateway: String| Parent { gateway, ..Parent::default() };
+        let named = |gateway: String| Parent {
+            gateway,
+            ..Parent::default()
+        };
         match id.kind() {
             kinds::VIRTUAL_SERVICE => {
-                let mut parents = Vec::from_iter(texts("gateways").map(|it| named(gateway_name(it, &id.namespace))));
+                let mut parents = Vec::from_iter(
+                    texts("gateways").map(|it| named(gateway_name(it, &id.namespace))),
+                );
                 if parents.is_empty() {
                     parents.push(named("mesh".to_owned()));
                 }
@@ -77,17 +85,32 @@ impl Routing {
             kinds::INGRESS => {
                 let class = || named(ingress::class(object).unwrap_or("default").to_owned());
                 let of_rule = |rule: Node<'_>| {
-                    new("ingress", vec![or_any(rule.text_at("host"))], vec![class()], reader.ingress_routes(rule))
+                    new(
+                        "ingress",
+                        vec![or_any(rule.text_at("host"))],
+                        vec![class()],
+                        reader.ingress_routes(rule),
+                    )
                 };
                 spec.each("rules").map(of_rule).collect()
             }
             kind => {
-                let mut hosts = Vec::from_iter(route::hosts(kind, spec).filter_map(Node::peek_text).map(or_any));
+                let mut hosts = Vec::from_iter(
+                    route::hosts(kind, spec)
+                        .filter_map(Node::peek_text)
+                        .map(or_any),
+                );
                 if hosts.is_empty() {
                     hosts.push(or_any(""));
                 }
-                let parents = gateway_api::parents(spec, &id.namespace).map(|it| Parent::of(reader, it, object));
-                vec![new("gateway", hosts, parents.collect(), reader.routes(spec))]
+                let parents = gateway_api::parents(spec, &id.namespace)
+                    .map(|it| Parent::of(reader, it, object));
+                vec![new(
+                    "gateway",
+                    hosts,
+                    parents.collect(),
+                    reader.routes(spec),
+                )]
             }
         }
     }
@@ -95,19 +118,39 @@ impl Routing {
 
 impl Parent {
     fn of(reader: &Reader<'_>, parent: gateway_api::Reference<'_>, route: Node<'_>) -> Self {
-        let gateway_api::Reference { node, kind, namespace, name } = parent;
+        let gateway_api::Reference {
+            node,
+            kind,
+            namespace,
+            name,
+        } = parent;
         let is_it = |status: &Node<'_>| {
-            let written = |it: Node<'_>| ["name", "namespace", "sectionName", "port"].map(|key| it.peek(key).plain());
+            let written = |it: Node<'_>| {
+                ["name", "namespace", "sectionName", "port"].map(|key| it.peek(key).plain())
+            };
             written(status.peek("parentRef")) == written(node)
         };
         // The API allows a route no more parents than this.
         let statuses = route.at("status.parents").children().take(32).filter(is_it);
-        let failed =
-            Vec::from_iter(statuses.flat_map(|it| it.each("conditions")).filter(|it| it.text_at("status") == "False"));
-        let problem = |it: &Node<'_>| format!("not {}: {}", it.text_at("type"), clipped(it.text_at("message"), 300));
+        let failed = Vec::from_iter(
+            statuses
+                .flat_map(|it| it.each("conditions"))
+                .filter(|it| it.text_at("status") == "False"),
+        );
+        let problem = |it: &Node<'_>| {
+            format!(
+                "not {}: {}",
+                it.text_at("type"),
+                clipped(it.text_at("message"), 300)
+            )
+        };
         let service = (kind.name == "Service").then(|| reader.service(namespace, name));
         Self {
-            gateway: if service.is_some() { "mesh".to_owned() } else { format!("{namespace}/{name}") },
+            gateway: if service.is_some() {
+                "mesh".to_owned()
+            } else {
+                format!("{namespace}/{name}")
+            },
             section: node.peek("sectionName").plain(),
             port: node.peek("port").plain(),
             problems: failed.iter().map(problem).collect(),
@@ -145,16 +188,35 @@ impl Gateway {
     pub fn of(id: &ObjectId, spec: Node<'_>) -> Self {
         let host = |written: &str| {
             let (namespace, host) = written.split_once('/').unwrap_or(("*", written));
-            (Some(if namespace == "." { &id.namespace } else { namespace }.to_owned()), or_any(host))
+            (
+                Some(
+                    if namespace == "." {
+                        &id.namespace
+                    } else {
+                        namespace
+                    }
+                    .to_owned(),
+                ),
+                or_any(host),
+            )
         };
         let server = |server: Node<'_>| Listener {
             name: server.text_at("name").to_owned(),
             port: server.at("port.number").plain(),
             protocol: server.text_at("port.protocol").to_ascii_uppercase(),
-            hosts: server.each("hosts").filter_map(Node::peek_text).map(host).collect(),
-            takes: takes(server.text_at("port.protocol"), matches!(server.text_at("tls.mode"), "" | "PASSTHROUGH")),
+            hosts: server
+                .each("hosts")
+                .filter_map(Node::peek_text)
+                .map(host)
+                .collect(),
+            takes: takes(
+                server.text_at("port.protocol"),
+                matches!(server.text_at("tls.mode"), "" | "PASSTHROUGH"),
+            ),
             redirects_to_https: server.at("tls.httpsRedirect").is_true()
-                && !server.text_at("port.protocol").eq_ignore_ascii_case("HTTPS"),
+                && !server
+                    .text_at("port.protocol")
+                    .eq_ignore_ascii_case("HTTPS"),
         };
         let listener = |listener: Node<'_>| {
             let namespace = match listener.text_at("allowedRoutes.namespaces.from") {
@@ -167,15 +229,26 @@ impl Gateway {
                 port: listener.peek("port").plain(),
                 protocol: listener.text_at("protocol").to_owned(),
                 hosts: vec![(namespace, or_any(listener.text_at("hostname")))],
-                takes: takes(listener.text_at("protocol"), listener.text_at("protocol") == "TLS"),
+                takes: takes(
+                    listener.text_at("protocol"),
+                    listener.text_at("protocol") == "TLS",
+                ),
                 redirects_to_https: false,
             }
         };
         Self {
             name: format!("{}/{}", id.namespace, id.name),
-            api: if id.kind() == kinds::GATEWAY { "gateway" } else { "istio" },
+            api: if id.kind() == kinds::GATEWAY {
+                "gateway"
+            } else {
+                "istio"
+            },
             selector: labels(spec.peek("selector")),
-            listeners: spec.each("servers").map(server).chain(spec.each("listeners").map(listener)).collect(),
+            listeners: spec
+                .each("servers")
+                .map(server)
+                .chain(spec.each("listeners").map(listener))
+                .collect(),
         }
     }
 }

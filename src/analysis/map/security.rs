@@ -12,7 +12,9 @@ use crate::text::non_empty;
 pub type Labels = BTreeMap<String, String>;
 
 pub fn labels(map: Node<'_>) -> Labels {
-    map.children().filter_map(|label| Some((label.key().to_owned(), label.plain()?))).collect()
+    map.children()
+        .filter_map(|label| Some((label.key().to_owned(), label.plain()?)))
+        .collect()
 }
 
 #[derive(Serialize)]
@@ -35,23 +37,43 @@ impl Authorization {
     pub fn of(id: &ObjectId, object: Node<'_>) -> Self {
         // All conditions of one source must hold, and any one source is enough.
         let source = |from: Node<'_>| {
-            let values = |list: Node<'_>| Vec::from_iter(list.children().filter_map(Node::peek_text)).join(", ");
-            let conditions = from.peek("source").children().map(|list| format!("{} {}", list.key(), values(list)));
+            let values = |list: Node<'_>| {
+                Vec::from_iter(list.children().filter_map(Node::peek_text)).join(", ")
+            };
+            let conditions = from
+                .peek("source")
+                .children()
+                .map(|list| format!("{} {}", list.key(), values(list)));
             conditions.collect::<Vec<_>>().join(" and ")
         };
         let spec = object.peek("spec");
         let sources = spec.each("rules").flat_map(|rule| {
             let from = rule.peek("from");
-            from.items().map(source).chain((!from.has_items()).then(String::new))
+            from.items()
+                .map(source)
+                .chain((!from.has_items()).then(String::new))
         });
         let selector = labels(spec.at("selector.matchLabels"));
         let target = |it: Node<'_>| format!("{} {}", it.text_at("kind"), it.text_at("name"));
         let targets = Vec::from_iter(authorization::targets(spec).map(target));
         Self {
             object: id.to_string(),
-            action: spec.peek("action").plain().unwrap_or_else(|| "ALLOW".to_owned()),
-            scope: non_empty(&scope(&selector, &targets)).unwrap_or("every workload").to_owned(),
-            sources: sources.map(|source| if source.is_empty() { "anyone".to_owned() } else { source }).collect(),
+            action: spec
+                .peek("action")
+                .plain()
+                .unwrap_or_else(|| "ALLOW".to_owned()),
+            scope: non_empty(&scope(&selector, &targets))
+                .unwrap_or("every workload")
+                .to_owned(),
+            sources: sources
+                .map(|source| {
+                    if source.is_empty() {
+                        "anyone".to_owned()
+                    } else {
+                        source
+                    }
+                })
+                .collect(),
             is_dry_run: authorization::is_dry_run(object),
             rules: spec.each("rules").map(Node::to_json).collect(),
             selector,
@@ -89,9 +111,16 @@ impl PeerAuthentication {
     }
 
     pub fn as_override(&self) -> String {
-        let ports = self.ports.iter().map(|(port, mode)| format!("port {port} {mode}"));
+        let ports = self
+            .ports
+            .iter()
+            .map(|(port, mode)| format!("port {port} {mode}"));
         let modes = Vec::from_iter(self.mode.clone().into_iter().chain(ports)).join(", ");
-        format!("{}: {}", scope(&self.selector, &[]), non_empty(&modes).unwrap_or("none"))
+        format!(
+            "{}: {}",
+            scope(&self.selector, &[]),
+            non_empty(&modes).unwrap_or("none")
+        )
     }
 }
 

@@ -22,8 +22,11 @@ pub fn suggest(
     fields.sort_by_key(|(team, _)| (policy.team(*team).rank, *team));
     let mut given = BTreeSet::new();
     for (team, field) in fields {
-        let path: Vec<Segment> =
-            field.iter().take_while(|segment| !matches!(segment, Segment::Index(_))).cloned().collect();
+        let path: Vec<Segment> = field
+            .iter()
+            .take_while(|segment| !matches!(segment, Segment::Index(_)))
+            .cloned()
+            .collect();
         if !given.insert(json_path(&path)) {
             continue;
         }
@@ -32,19 +35,34 @@ pub fn suggest(
             ["metadata", "annotations", key] => ("annotations", (*key).to_owned()),
             _ => ("fields", json_path(&path)),
         };
-        lists.entry(team).or_default().entry(list).or_default().insert(item);
+        lists
+            .entry(team)
+            .or_default()
+            .entry(list)
+            .or_default()
+            .insert(item);
     }
     let parts = |lists: BTreeMap<&str, BTreeSet<String>>| {
         let lines = lists.into_iter().map(|(key, items)| {
-            format!("  {key}:\n{}", items.iter().map(|it| format!("    - {}\n", json!(it))).collect::<String>())
+            format!(
+                "  {key}:\n{}",
+                items
+                    .iter()
+                    .map(|it| format!("    - {}\n", json!(it)))
+                    .collect::<String>()
+            )
         });
         // Whoever creates the object could not, if it had to leave these out.
         lines.collect::<String>() + "  onCreate: allow\n"
     };
-    let mut claims: Vec<String> =
-        lists.into_iter().map(|(team, lists)| claim(policy, id, team, &parts(lists))).collect();
+    let mut claims: Vec<String> = lists
+        .into_iter()
+        .map(|(team, lists)| claim(policy, id, team, &parts(lists)))
+        .collect();
     if claims.is_empty() {
-        let highest = policy.highest(teams).map_or(policy.platform, |team| team.id);
+        let highest = policy
+            .highest(teams)
+            .map_or(policy.platform, |team| team.id);
         claims.push(claim(policy, id, highest, "  lifecycle: true\n"));
     }
     claims.concat()
@@ -53,28 +71,57 @@ pub fn suggest(
 /// Every string is written as JSON, which is YAML too, so that no name is read as syntax.
 fn claim(policy: &Policy, id: &ObjectId, team: TeamId, parts: &str) -> String {
     let (team, kind) = (&policy.team(team).name, id.kind());
-    let namespace = Some(id.namespace.as_str()).filter(|it| !it.is_empty() && kind != kinds::NAMESPACE);
-    let words: Vec<&str> =
-        [Some(team.as_str()), Some(kind.name), namespace, Some(&id.name)].into_iter().flatten().collect();
-    let base = words.join("-").to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
-    let is_plain =
-        |word: &&str| *word == kind.name || word.bytes().all(|it| it.is_ascii_lowercase() || it.is_ascii_digit());
-    let is_unique = words.iter().all(is_plain) && base.len() <= 230 && kind.is_known() && kind != kinds::GATEWAY;
+    let namespace =
+        Some(id.namespace.as_str()).filter(|it| !it.is_empty() && kind != kinds::NAMESPACE);
+    let words: Vec<&str> = [
+        Some(team.as_str()),
+        Some(kind.name),
+        namespace,
+        Some(&id.name),
+    ]
+    .into_iter()
+    .flatten()
+    .collect();
+    let base = words
+        .join("-")
+        .to_lowercase()
+        .replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+    let is_plain = |word: &&str| {
+        *word == kind.name
+            || word
+                .bytes()
+                .all(|it| it.is_ascii_lowercase() || it.is_ascii_digit())
+    };
+    let is_unique = words.iter().all(is_plain)
+        && base.len() <= 230
+        && kind.is_known()
+        && kind != kinds::GATEWAY;
     let mut base: String = base.chars().take(230).collect();
     // `db.conf` and `db-conf` read the same by now.
     if !is_unique {
         let digest = sha256(format!("{team} {kind} {id}").as_bytes());
-        base = format!("{base}-{}", digest.get(digest.len() - 8..).unwrap_or_default());
+        base = format!(
+            "{base}-{}",
+            digest.get(digest.len() - 8..).unwrap_or_default()
+        );
     }
     let (mut name, mut number) = (base.clone(), 1_u32);
-    while policy.claims.documents.iter().any(|claim| claim.name == name) {
+    while policy
+        .claims
+        .documents
+        .iter()
+        .any(|claim| claim.name == name)
+    {
         number += 1;
         name = format!("{base}-{number}");
     }
-    let namespaces = namespace.map(|namespace| format!("    namespaces: [{}]\n", json!(namespace))).unwrap_or_default();
+    let namespaces = namespace
+        .map(|namespace| format!("    namespaces: [{}]\n", json!(namespace)))
+        .unwrap_or_default();
     let (team, kind, object) = (json!(team), json!(kind.to_string()), json!(id.name));
-    let spec =
-        format!("  authority: {team}\n  match:\n    kinds: [{kind}]\n{namespaces}    names: [{object}]\n{parts}");
+    let spec = format!(
+        "  authority: {team}\n  match:\n    kinds: [{kind}]\n{namespaces}    names: [{object}]\n{parts}"
+    );
     document("Claim", &name, &spec)
 }
 
@@ -86,7 +133,8 @@ fn json_path(path: &[Segment]) -> String {
     };
     let step = |segment: &Segment| match segment {
         Segment::Key(key)
-            if key.as_str().starts_with(char::is_alphabetic) && key.as_str().chars().all(char::is_alphanumeric) =>
+            if key.as_str().starts_with(char::is_alphabetic)
+                && key.as_str().chars().all(char::is_alphanumeric) =>
         {
             format!(".{key}")
         }

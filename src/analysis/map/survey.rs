@@ -47,7 +47,12 @@ pub struct Input {
 
 pub async fn stored_quotas(cluster: ClusterInventory) -> anyhow::Result<HashMap<ObjectId, String>> {
     let mut quotas = HashMap::new();
-    cluster.reader.each(kinds::RESOURCE_QUOTA, |quota| drop(quotas.insert(quota.id, quota.json.to_owned()))).await?;
+    cluster
+        .reader
+        .each(kinds::RESOURCE_QUOTA, |quota| {
+            drop(quotas.insert(quota.id, quota.json.to_owned()))
+        })
+        .await?;
     Ok(quotas)
 }
 
@@ -63,34 +68,60 @@ fn stored_entry(audience: &Audience<'_>, resource: &Resource<'_>, loops: &Loops)
 
 impl Survey {
     pub async fn of_cluster(audience: &Audience<'_>, mut cluster: ClusterInventory) -> Self {
-        let mut survey = Self { is_of_cluster: true, ..Self::default() };
-        let (loops, kinds) = (cluster.loops().await, cluster.kinds(&[audience.policy], &[kinds::LIMIT_RANGE]).await);
-        let mut unseen: BTreeSet<&ObjectId> =
-            loops.objects().filter(|id| loops.declaring(id).nth(1).is_some()).collect();
+        let mut survey = Self {
+            is_of_cluster: true,
+            ..Self::default()
+        };
+        let (loops, kinds) = (
+            cluster.loops().await,
+            cluster
+                .kinds(&[audience.policy], &[kinds::LIMIT_RANGE])
+                .await,
+        );
+        let mut unseen: BTreeSet<&ObjectId> = loops
+            .objects()
+            .filter(|id| loops.declaring(id).nth(1).is_some())
+            .collect();
         let visit = |resource: Resource<'_>| {
             unseen.remove(&resource.id);
-            survey.entries.extend(stored_entry(audience, &resource, &loops));
+            survey
+                .entries
+                .extend(stored_entry(audience, &resource, &loops));
             survey.visit(audience, &resource, &loops);
         };
         cluster.each(&kinds, visit).await;
         // Two loops can share an object of a kind that demarc has no other reason to read.
         for id in unseen {
-            survey.entries.extend(stored_entry(audience, &Resource::declared(id.clone(), "{}"), &loops));
+            survey.entries.extend(stored_entry(
+                audience,
+                &Resource::declared(id.clone(), "{}"),
+                &loops,
+            ));
         }
         survey.errors = cluster.errors;
         survey.finished(audience, &loops, &HashMap::new())
     }
 
-    pub fn of_repos(audience: &Audience<'_>, repos: Repos, stored_quotas: &HashMap<ObjectId, String>) -> Self {
+    pub fn of_repos(
+        audience: &Audience<'_>,
+        repos: Repos,
+        stored_quotas: &HashMap<ObjectId, String>,
+    ) -> Self {
         let (policy, mut survey) = (audience.policy, Self::default());
         for one in &repos.loops.all {
-            let Some(team) = policy.team_of_loop(one).map(|id| policy.team(id)) else { continue };
+            let Some(team) = policy.team_of_loop(one).map(|id| policy.team(id)) else {
+                continue;
+            };
             let objects = one.inventory.as_ref().map_or(0, Vec::len);
             if objects > 0 {
                 survey.read_teams.insert(team.name.clone());
             }
             if audience.includes(team.id) {
-                survey.inputs.push(Input { team: team.name.clone(), path: one.label.clone(), objects });
+                survey.inputs.push(Input {
+                    team: team.name.clone(),
+                    path: one.label.clone(),
+                    objects,
+                });
             }
         }
         for (id, declared) in repos.objects {
@@ -105,12 +136,19 @@ impl Survey {
         survey.finished(audience, &repos.loops, stored_quotas)
     }
 
-    fn add_replayed(&mut self, audience: &Audience<'_>, id: &ObjectId, declared: &[(TeamId, Manifest)], loops: &Loops) {
+    fn add_replayed(
+        &mut self,
+        audience: &Audience<'_>,
+        id: &ObjectId,
+        declared: &[(TeamId, Manifest)],
+        loops: &Loops,
+    ) {
         let policy = audience.policy;
         let rounds = Rounds::play(policy, id, declared);
         let json = rounds.object(policy).to_string();
         self.visit(audience, &Resource::declared(id.clone(), &json), loops);
-        self.entries.push(Entry::of_repos(policy, id, declared, &rounds).shown_to(audience, None));
+        self.entries
+            .push(Entry::of_repos(policy, id, declared, &rounds).shown_to(audience, None));
         let mut findings = replayed::findings(audience, &rounds);
         audience.reword(&mut findings, &json, loops);
         self.record(audience, id, findings);
@@ -125,13 +163,20 @@ impl Survey {
         loops: &Loops,
     ) {
         let policy = audience.policy;
-        let (own, mut stored): (Vec<_>, Vec<_>) = declared.into_iter().partition(|(team, _)| audience.includes(*team));
+        let (own, mut stored): (Vec<_>, Vec<_>) = declared
+            .into_iter()
+            .partition(|(team, _)| audience.includes(*team));
         if !own.is_empty() {
             let entry = Entry::of_repos(policy, id, &own, &Rounds::play(policy, id, &own));
             self.entries.push(entry.shown_to(audience, None));
         }
-        stored.extend(own.into_iter().filter(|(team, manifest)| trespass(policy, *team, manifest).is_none()));
-        if !stored.is_empty() && (audience.place(&id.namespace) == Place::Platform || Outside::reads_foreign(id)) {
+        stored.extend(
+            own.into_iter()
+                .filter(|(team, manifest)| trespass(policy, *team, manifest).is_none()),
+        );
+        if !stored.is_empty()
+            && (audience.place(&id.namespace) == Place::Platform || Outside::reads_foreign(id))
+        {
             let json = Rounds::play(policy, id, &stored).object(policy).to_string();
             self.visit(audience, &Resource::declared(id.clone(), &json), loops);
         }
@@ -147,11 +192,16 @@ impl Survey {
     ) {
         let policy = audience.policy;
         for (team, manifest) in declared.iter().filter(|(team, _)| audience.includes(*team)) {
-            let Some(finding) = trespass(policy, *team, manifest) else { continue };
+            let Some(finding) = trespass(policy, *team, manifest) else {
+                continue;
+            };
             let mut findings = vec![finding];
             audience.reword(&mut findings, &id.to_string(), loops);
             let tenant = Some(policy.team(*team).name.clone());
-            self.verdicts.push(Verdict { tenant, ..Verdict::in_cluster(policy, id, findings) });
+            self.verdicts.push(Verdict {
+                tenant,
+                ..Verdict::in_cluster(policy, id, findings)
+            });
         }
     }
 
@@ -160,7 +210,8 @@ impl Survey {
         let request = Request::recreate(Writer::Unrecorded, resource);
         // A manifest gets its defaults on the way in, and a stored object already has them.
         let gets_defaults = !self.is_of_cluster && id.kind().is_mesh();
-        if gets_defaults && let Some(mutation) = engine::mutate(policy, &request, Timestamp::now()) {
+        if gets_defaults && let Some(mutation) = engine::mutate(policy, &request, Timestamp::now())
+        {
             self.add_to_mesh(audience, &Resource::declared(id.clone(), &mutation.after));
         } else {
             self.add_to_mesh(audience, resource);
@@ -185,35 +236,80 @@ impl Survey {
         }
     }
 
-    fn record(&mut self, audience: &Audience<'_>, id: &ObjectId, mut findings: Vec<engine::Finding>) {
+    fn record(
+        &mut self,
+        audience: &Audience<'_>,
+        id: &ObjectId,
+        mut findings: Vec<engine::Finding>,
+    ) {
         if is_secret(id) {
-            findings.iter_mut().for_each(|finding| finding.message = "`demarc check` says what is wrong here.".into());
+            findings.iter_mut().for_each(|finding| {
+                finding.message = "`demarc check` says what is wrong here.".into()
+            });
         }
         if !findings.is_empty() {
-            self.verdicts.push(Verdict::in_cluster(audience.policy, id, findings));
+            self.verdicts
+                .push(Verdict::in_cluster(audience.policy, id, findings));
         }
     }
 
-    fn finished(mut self, audience: &Audience<'_>, loops: &Loops, stored_quotas: &HashMap<ObjectId, String>) -> Self {
+    fn finished(
+        mut self,
+        audience: &Audience<'_>,
+        loops: &Loops,
+        stored_quotas: &HashMap<ObjectId, String>,
+    ) -> Self {
         let policy = audience.policy;
         self.outside.share_with(audience, &mut self.mesh);
-        let (facts, now) = (inventory::facts(policy, loops, &self.summaries), Timestamp::now());
+        let (facts, now) = (
+            inventory::facts(policy, loops, &self.summaries),
+            Timestamp::now(),
+        );
         for (id, json) in std::mem::take(&mut self.seams) {
-            let request = Request { facts: Some(&facts), ..Request::create(Writer::Unrecorded, &id, &json) };
+            let request = Request {
+                facts: Some(&facts),
+                ..Request::create(Writer::Unrecorded, &id, &json)
+            };
             let old = stored_quotas.get(&id).map(String::as_str);
-            let operation = if old.is_some() { Operation::Update } else { Operation::Create };
-            let mut findings = engine::admit(policy, &Request { operation, old, ..request }, now);
+            let operation = if old.is_some() {
+                Operation::Update
+            } else {
+                Operation::Create
+            };
+            let mut findings = engine::admit(
+                policy,
+                &Request {
+                    operation,
+                    old,
+                    ..request
+                },
+                now,
+            );
             if id.kind() == kinds::NAMESPACE {
                 // Nobody is deleting it, so this is for information.
-                let deletion = Request { operation: Operation::Delete, old: request.new, new: None, ..request };
-                let recorded = |finding: engine::Finding| Finding { action: engine::Action::Audit, ..finding };
-                findings.extend(engine::validate(policy, &deletion, now).into_iter().map(recorded));
+                let deletion = Request {
+                    operation: Operation::Delete,
+                    old: request.new,
+                    new: None,
+                    ..request
+                };
+                let recorded = |finding: engine::Finding| Finding {
+                    action: engine::Action::Audit,
+                    ..finding
+                };
+                findings.extend(
+                    engine::validate(policy, &deletion, now)
+                        .into_iter()
+                        .map(recorded),
+                );
             }
             audience.reword(&mut findings, &json, loops);
             self.record(audience, &id, findings);
         }
-        self.verdicts.sort_by(|a, b| (&a.tenant, &a.id).cmp(&(&b.tenant, &b.id)));
-        self.entries.sort_by(|a, b| (a.boundary, &a.id).cmp(&(b.boundary, &b.id)));
+        self.verdicts
+            .sort_by(|a, b| (&a.tenant, &a.id).cmp(&(&b.tenant, &b.id)));
+        self.entries
+            .sort_by(|a, b| (a.boundary, &a.id).cmp(&(b.boundary, &b.id)));
         self
     }
 }

@@ -20,14 +20,23 @@ impl Service {
     pub fn of(id: &ObjectId, object: Node<'_>) -> Self {
         let port = |it: Node<'_>| {
             let port = it.peek("port").plain()?;
-            Some(format!("{port} → {}", it.peek("targetPort").plain().as_ref().unwrap_or(&port)))
+            Some(format!(
+                "{port} → {}",
+                it.peek("targetPort").plain().as_ref().unwrap_or(&port)
+            ))
         };
         Self {
             object: id.to_string(),
             name: id.name.clone(),
             selector: labels(object.at("spec.selector")),
-            ports: object.at("spec.ports").children().filter_map(port).collect(),
-            waypoint: waypoint::named(object, &id.namespace).next().map(|it| it.name.to_owned()),
+            ports: object
+                .at("spec.ports")
+                .children()
+                .filter_map(port)
+                .collect(),
+            waypoint: waypoint::named(object, &id.namespace)
+                .next()
+                .map(|it| it.name.to_owned()),
         }
     }
 }
@@ -46,7 +55,9 @@ impl Workload {
         let template = pod::template(id.kind(), object);
         let name = |keys: &'static str| non_empty(template.text_at(keys));
         // The second is deprecated, but the API server still falls back on it.
-        let account = name("spec.serviceAccountName").or(name("spec.serviceAccount")).unwrap_or("default");
+        let account = name("spec.serviceAccountName")
+            .or(name("spec.serviceAccount"))
+            .unwrap_or("default");
         Self {
             object: id.to_string(),
             account: account.to_owned(),
@@ -60,16 +71,26 @@ fn proxy_of_pod(pod: Node<'_>) -> Option<&'static str> {
     const INJECT: &str = "sidecar.istio.io/inject";
     let inject = pod.label(INJECT).or(pod.annotation(INJECT).peek_text());
     if pod::containers(pod).any(pod::has_proxy_name) {
-        Some(if pod::containers(pod).all(pod::has_proxy_name) { "gateway" } else { "sidecar" })
+        Some(if pod::containers(pod).all(pod::has_proxy_name) {
+            "gateway"
+        } else {
+            "sidecar"
+        })
     } else if pod.at("spec.hostNetwork").is_true() {
         Some("none")
-    } else if pod.label(INJECT) == Some("true") || (pod.label("istio.io/rev").is_some() && inject != Some("false")) {
+    } else if pod.label(INJECT) == Some("true")
+        || (pod.label("istio.io/rev").is_some() && inject != Some("false"))
+    {
         Some("asks")
     } else if pod.label("istio.io/dataplane-mode") == Some("ambient") {
         Some("ambient")
     } else if inject == Some("false") || pod.label("istio.io/dataplane-mode") == Some("none") {
         // Each of these leaves only one data plane, so the namespace decides whether it matters.
-        Some(if inject == Some("false") { "not-sidecar" } else { "not-ambient" })
+        Some(if inject == Some("false") {
+            "not-sidecar"
+        } else {
+            "not-ambient"
+        })
     } else {
         None
     }

@@ -41,9 +41,16 @@ impl<'p> Rounds<'p> {
         }
         manifests.sort_by_key(|(team, _)| (policy.team(*team).rank, *team));
         let claims = policy.claims_in_force(id.target(), |objects| {
-            manifests.iter().any(|(_, manifest)| objects.selects(|key| label(manifest, key)))
+            manifests
+                .iter()
+                .any(|(_, manifest)| objects.selects(|key| label(manifest, key)))
         });
-        let mut rounds = Self { manifests, claims, author: None, last: Vec::new() };
+        let mut rounds = Self {
+            manifests,
+            claims,
+            author: None,
+            last: Vec::new(),
+        };
         rounds.author = rounds.main_author(policy, id);
         // One loop's manifest is stored as it is, unless a claim is on it.
         if rounds.manifests.len() > 1 || !rounds.claims.is_empty() {
@@ -57,14 +64,20 @@ impl<'p> Rounds<'p> {
             return Some(*team);
         }
         let author = self.manifests.iter().max_by_key(|(team, manifest)| {
-            (unclaimed_values(policy, id, &self.claims, manifest), policy.team(*team).rank, *team)
+            (
+                unclaimed_values(policy, id, &self.claims, manifest),
+                policy.team(*team).rank,
+                *team,
+            )
         });
         author.map(|(team, _)| *team)
     }
 
     /// The lifecycle's owner applies first, then the main author, and then the others from the highest down.
     fn last_round(&self, policy: &Policy, id: &ObjectId) -> Vec<Turn> {
-        let creator = engine::lifecycle_owner(policy, &self.claims).owner().map(|claim| claim.owner);
+        let creator = engine::lifecycle_owner(policy, &self.claims)
+            .owner()
+            .map(|claim| claim.owner);
         let mut order: Vec<&(TeamId, Value)> = self.manifests.iter().collect();
         order.sort_by_key(|(team, _)| (Some(*team) != creator, Some(*team) != self.author));
         let (mut stored, mut now, mut last) = (None, Timestamp::now(), Vec::<Turn>::new());
@@ -72,18 +85,32 @@ impl<'p> Rounds<'p> {
             let mut round = Vec::new();
             for (position, (team, manifest)) in order.iter().enumerate() {
                 let (writer, applier) = (Writer::Team(*team), Applier::of_repository(position));
-                let apply = LoopApply { policy, id, writer, applier: &applier, manifest, schema: &Value::Null };
+                let apply = LoopApply {
+                    policy,
+                    id,
+                    writer,
+                    applier: &applier,
+                    manifest,
+                    schema: &Value::Null,
+                };
                 let mut replayed = apply.onto(stored.as_ref(), now);
                 let shown = without_bookkeeping(&replayed.object);
                 let object = std::mem::replace(&mut replayed.object, shown);
                 if !replayed.is_refused() {
                     stored = Some(object);
                 }
-                round.push(Turn { team: *team, replayed });
+                round.push(Turn {
+                    team: *team,
+                    replayed,
+                });
                 // The record tells who came first by the second.
                 now = now.checked_add(SignedDuration::from_secs(1)).unwrap_or(now);
             }
-            let is_over = order.len() == 1 || round.iter().map(Turn::outcome).eq(last.iter().map(Turn::outcome));
+            let is_over = order.len() == 1
+                || round
+                    .iter()
+                    .map(Turn::outcome)
+                    .eq(last.iter().map(Turn::outcome));
             last = round;
             if is_over {
                 break;
@@ -104,8 +131,12 @@ impl<'p> Rounds<'p> {
     /// The apply that stands for them all: the one that leaves the fullest object, and of those the highest team's. If
     /// every apply is refused, it is the one whose writer is most within its rights.
     pub fn shown(&self, policy: &Policy) -> Option<&Turn> {
-        let fullest =
-            self.admitted().min_by_key(|turn| (Reverse(size(&turn.replayed.object)), policy.team(turn.team).rank));
+        let fullest = self.admitted().min_by_key(|turn| {
+            (
+                Reverse(size(&turn.replayed.object)),
+                policy.team(turn.team).rank,
+            )
+        });
         fullest.or_else(|| self.last.iter().min_by_key(|turn| turn.oversteps()))
     }
 
@@ -113,7 +144,9 @@ impl<'p> Rounds<'p> {
     pub fn object(&self, policy: &Policy) -> &Value {
         match self.manifests.as_slice() {
             [(_, only)] => only,
-            _ => self.shown(policy).map_or(&Value::Null, |turn| &turn.replayed.object),
+            _ => self
+                .shown(policy)
+                .map_or(&Value::Null, |turn| &turn.replayed.object),
         }
     }
 }
@@ -125,7 +158,10 @@ impl Turn {
 
     /// The number of denials that are about the writer, and not about the content.
     fn oversteps(&self) -> usize {
-        self.replayed.denials().filter(|finding| !engine::is_about_content(finding)).count()
+        self.replayed
+            .denials()
+            .filter(|finding| !engine::is_about_content(finding))
+            .count()
     }
 }
 
@@ -140,9 +176,22 @@ fn unclaimed_values(policy: &Policy, id: &ObjectId, claims: &[&Claim], manifest:
     if claims.is_empty() {
         return fields.len();
     }
-    let paths: Vec<Path> = fields.iter().flat_map(|field| &field.values).map(|value| value.path()).collect();
-    let owners = engine::owners(policy, claims, id.kind(), resource.root(), paths.iter().map(Part::Value));
-    owners.iter().filter(|ownership| ownership.owner().is_none()).count()
+    let paths: Vec<Path> = fields
+        .iter()
+        .flat_map(|field| &field.values)
+        .map(|value| value.path())
+        .collect();
+    let owners = engine::owners(
+        policy,
+        claims,
+        id.kind(),
+        resource.root(),
+        paths.iter().map(Part::Value),
+    );
+    owners
+        .iter()
+        .filter(|ownership| ownership.owner().is_none())
+        .count()
 }
 
 /// The number of values in it.

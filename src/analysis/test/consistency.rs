@@ -15,11 +15,22 @@ pub fn check(case: &Case, object: &Value) -> Result<(), String> {
 
 fn check_expectations(case: &Case) -> Result<(), String> {
     let is_denied = case.deny.as_ref().is_some_and(|rules| !rules.is_empty());
-    let is_patched = case.patched.as_ref().is_some_and(|patch| patch.as_object().is_none_or(|it| !it.is_empty()));
+    let is_patched = case
+        .patched
+        .as_ref()
+        .is_some_and(|patch| patch.as_object().is_none_or(|it| !it.is_empty()));
     if is_denied && is_patched {
-        return Err("a denied write stores nothing, so a case has only one of `deny` and `patched`".to_owned());
+        return Err(
+            "a denied write stores nothing, so a case has only one of `deny` and `patched`"
+                .to_owned(),
+        );
     }
-    if case.says.iter().flatten().any(|words| words.trim().is_empty()) {
+    if case
+        .says
+        .iter()
+        .flatten()
+        .any(|words| words.trim().is_empty())
+    {
         return Err("an entry of `says` may not be empty".to_owned());
     }
     Ok(())
@@ -37,14 +48,21 @@ fn check_operation(case: &Case) -> Result<(), String> {
         return Ok(());
     };
     match unused.iter().find(|key| case.has_own(key)) {
-        Some(key) => Err(format!("`{key}` has no effect beside `{deciding}`. Leave one of them out.")),
+        Some(key) => Err(format!(
+            "`{key}` has no effect beside `{deciding}`. Leave one of them out."
+        )),
         None => Ok(()),
     }
 }
 
 fn check_identity(case: &Case, object: &Value) -> Result<(), String> {
-    let is_namespace = Kind::of(text(object, "/apiVersion"), text(object, "/kind")) == kinds::NAMESPACE;
-    let namespace = if is_namespace { "/metadata/name" } else { "/metadata/namespace" };
+    let is_namespace =
+        Kind::of(text(object, "/apiVersion"), text(object, "/kind")) == kinds::NAMESPACE;
+    let namespace = if is_namespace {
+        "/metadata/name"
+    } else {
+        "/metadata/namespace"
+    };
     let keys = [
         ("kind", &case.kind, "/kind"),
         ("apiVersion", &case.api_version, "/apiVersion"),
@@ -57,13 +75,23 @@ fn check_identity(case: &Case, object: &Value) -> Result<(), String> {
             && case.has_own(key)
             && written != actual
         {
-            let actual = if actual.is_empty() { "none".to_owned() } else { quoted(actual) };
-            return Err(format!("`{key}` is {}, but the object has {actual}", quoted(written)));
+            let actual = if actual.is_empty() {
+                "none".to_owned()
+            } else {
+                quoted(actual)
+            };
+            return Err(format!(
+                "`{key}` is {}, but the object has {actual}",
+                quoted(written)
+            ));
         }
     }
     Ok(())
 }
 
 fn text<'a>(object: &'a Value, pointer: &str) -> &'a str {
-    object.pointer(pointer).and_then(Value::as_str).unwrap_or_default()
+    object
+        .pointer(pointer)
+        .and_then(Value::as_str)
+        .unwrap_or_default()
 }

@@ -22,18 +22,24 @@ impl User {
         let (name, groups) = match writer {
             CaseWriter::User { user, groups } => (user.clone(), groups.clone()),
             CaseWriter::Account(account) => {
-                let (namespace, name) =
-                    namespaced(account).map_err(|_| "`as` is NAMESPACE/ACCOUNT, or `{user, groups}`")?;
+                let (namespace, name) = namespaced(account)
+                    .map_err(|_| "`as` is NAMESPACE/ACCOUNT, or `{user, groups}`")?;
                 (account_user(&namespace, &name), Vec::new())
             }
         };
-        Ok(Self { groups: [groups, implied_groups(&name)].concat(), name })
+        Ok(Self {
+            groups: [groups, implied_groups(&name)].concat(),
+            name,
+        })
     }
 }
 
 pub fn applier(text: &str) -> Result<Applier, String> {
     Applier::parse(text).ok_or_else(|| {
-        format!("`loop` is Kustomization, HelmRelease or Application and then NAMESPACE/NAME, not {}", quoted(text))
+        format!(
+            "`loop` is Kustomization, HelmRelease or Application and then NAMESPACE/NAME, not {}",
+            quoted(text)
+        )
     })
 }
 
@@ -48,9 +54,21 @@ pub fn replay(
     for (position, (earlier, manifest)) in applies.iter().enumerate() {
         let (user, applier) = (User::of(&earlier.writer)?, applier(&earlier.through)?);
         let groups: Vec<&str> = user.groups.iter().map(String::as_str).collect();
-        let writer = Writer::User { name: &user.name, groups: &groups };
-        let time = now.checked_sub(SignedDuration::from_mins((applies.len() - position) as i64)).unwrap_or(now);
-        let apply = LoopApply { policy, id, writer, applier: &applier, manifest, schema: &Value::Null };
+        let writer = Writer::User {
+            name: &user.name,
+            groups: &groups,
+        };
+        let time = now
+            .checked_sub(SignedDuration::from_mins((applies.len() - position) as i64))
+            .unwrap_or(now);
+        let apply = LoopApply {
+            policy,
+            id,
+            writer,
+            applier: &applier,
+            manifest,
+            schema: &Value::Null,
+        };
         let replayed = apply.onto(stored.as_ref(), time);
         if let Some(denial) = replayed.denials().next() {
             return Err(format!("`before[{position}]` is refused: {denial}"));

@@ -30,7 +30,11 @@ pub fn merged(base: &Value, change: &Value) -> Value {
 
 /// `folder` is where the case's file is.
 pub fn write(policy: &Policy, case: &Case, folder: &Path, now: Timestamp) -> Result<Write, String> {
-    let user = User::of(case.writer.as_ref().ok_or("a case needs its writer, as `as: NAMESPACE/ACCOUNT`")?)?;
+    let user = User::of(
+        case.writer
+            .as_ref()
+            .ok_or("a case needs its writer, as `as: NAMESPACE/ACCOUNT`")?,
+    )?;
     let (mut old, mut new) = objects(policy, case, folder, now)?;
     let subject = new.clone().or(old.clone()).unwrap_or_default();
     let (id, api_version) = (id_of(&subject), text(&subject, "/apiVersion"));
@@ -44,9 +48,23 @@ pub fn write(policy: &Policy, case: &Case, folder: &Path, now: Timestamp) -> Res
         let applier = history::applier(through)?;
         // The webhook reads the writer from the review.
         let writer = Writer::Unrecorded;
-        let apply = LoopApply { policy, id: &id, writer, applier: &applier, manifest, schema: &Value::Null };
-        let Reviewed { old: stored, new: applied } = apply.reviewed(old.as_ref());
-        (old, new, options) = (stored, Some(applied), json!({"fieldManager": applier.field_manager()}));
+        let apply = LoopApply {
+            policy,
+            id: &id,
+            writer,
+            applier: &applier,
+            manifest,
+            schema: &Value::Null,
+        };
+        let Reviewed {
+            old: stored,
+            new: applied,
+        } = apply.reviewed(old.as_ref());
+        (old, new, options) = (
+            stored,
+            Some(applied),
+            json!({"fieldManager": applier.field_manager()}),
+        );
     }
     let mut sent_kind = json!({"group": group, "version": version, "kind": kind.name});
     if case.sub_resource.as_deref() == Some("scale") {
@@ -67,16 +85,27 @@ pub fn write(policy: &Policy, case: &Case, folder: &Path, now: Timestamp) -> Res
         "object": new,
         "oldObject": old,
     });
-    Ok(Write { id, request, subject })
+    Ok(Write {
+        id,
+        request,
+        subject,
+    })
 }
 
 fn text<'v>(object: &'v Value, pointer: &str) -> &'v str {
-    object.pointer(pointer).and_then(Value::as_str).unwrap_or_default()
+    object
+        .pointer(pointer)
+        .and_then(Value::as_str)
+        .unwrap_or_default()
 }
 
 fn id_of(object: &Value) -> ObjectId {
     let kind = Kind::of(text(object, "/apiVersion"), text(object, "/kind"));
-    ObjectId::new(kind, text(object, "/metadata/namespace"), text(object, "/metadata/name"))
+    ObjectId::new(
+        kind,
+        text(object, "/metadata/namespace"),
+        text(object, "/metadata/name"),
+    )
 }
 
 /// The stored object and the written one. What a loop writes is its manifest, which has yet to be merged.
@@ -92,8 +121,14 @@ fn objects(
     if case.file.is_some() && (case.object.is_some() || case.spec.is_some()) {
         return Err("a case has only one of `spec`, `object` and `file`".to_owned());
     }
-    let manifest = case.file.as_ref().map(|file| manifest(case, &folder.join(file))).transpose()?;
-    let blank = manifest.as_ref().map_or_else(|| blank(case), |it| Ok(identity_of(it)))?;
+    let manifest = case
+        .file
+        .as_ref()
+        .map(|file| manifest(case, &folder.join(file)))
+        .transpose()?;
+    let blank = manifest
+        .as_ref()
+        .map_or_else(|| blank(case), |it| Ok(identity_of(it)))?;
     let mut applies = Vec::new();
     for earlier in case.before.iter().flatten() {
         applies.push((earlier, earlier_manifest(case, earlier, &blank, folder)?));
@@ -104,7 +139,10 @@ fn objects(
         old = old.or(manifest.clone());
     }
     let old = history::replay(policy, &id_of(&blank), old, &applies, now)?;
-    let written = case.object.clone().or_else(|| Some(json!({"spec": case.spec.as_ref()?})));
+    let written = case
+        .object
+        .clone()
+        .or_else(|| Some(json!({"spec": case.spec.as_ref()?})));
     let written = written.map(|written| merged(&blank, &written));
     match (old, &case.change) {
         (Some(old), _) if case.is_deletion() => Ok((Some(old), None)),
@@ -115,27 +153,54 @@ fn objects(
         (old, _) if manifest.is_some() => Ok((old, manifest)),
         (old, _) if written.is_some() && case.applying_loop().is_some() => Ok((old, written)),
         (None, None) if written.is_some() && !is_edit => Ok((None, written)),
-        _ => Err("a case needs `spec`, `object` or `file`, or else `old` with `change` or `delete`".to_owned()),
+        _ => Err(
+            "a case needs `spec`, `object` or `file`, or else `old` with `change` or `delete`"
+                .to_owned(),
+        ),
     }
 }
 
-fn earlier_manifest(case: &Case, earlier: &EarlierApply, blank: &Value, folder: &Path) -> Result<Value, String> {
+fn earlier_manifest(
+    case: &Case,
+    earlier: &EarlierApply,
+    blank: &Value,
+    folder: &Path,
+) -> Result<Value, String> {
     let manifest = match (&earlier.spec, &earlier.object, &earlier.file) {
         (Some(spec), None, None) => merged(blank, &json!({"spec": spec})),
         (None, Some(object), None) => merged(blank, object),
         (None, None, Some(file)) => manifest(case, &folder.join(file))?,
-        _ => return Err("an entry of `before` has exactly one of `spec`, `object` and `file`".to_owned()),
+        _ => {
+            return Err(
+                "an entry of `before` has exactly one of `spec`, `object` and `file`".to_owned(),
+            );
+        }
     };
     let (id, wanted) = (id_of(&manifest), id_of(blank));
-    if id == wanted { Ok(manifest) } else { Err(format!("`before` applies {id}, but the case is about {wanted}")) }
+    if id == wanted {
+        Ok(manifest)
+    } else {
+        Err(format!(
+            "`before` applies {id}, but the case is about {wanted}"
+        ))
+    }
 }
 
 fn blank(case: &Case) -> Result<Value, String> {
-    let name = case.kind.as_deref().ok_or("a case needs a `kind` or a `file`")?;
-    let api_version = case.api_version.clone().map_or_else(|| usual_version(name), Ok)?;
+    let name = case
+        .kind
+        .as_deref()
+        .ok_or("a case needs a `kind` or a `file`")?;
+    let api_version = case
+        .api_version
+        .clone()
+        .map_or_else(|| usual_version(name), Ok)?;
     let mut metadata = json!({"name": case.named.as_deref().unwrap_or("web")});
     if !Kind::of(&api_version, name).is_cluster_scoped() {
-        let namespace = case.namespace.as_ref().ok_or("a case needs its namespace, as `in: NAMESPACE`")?;
+        let namespace = case
+            .namespace
+            .as_ref()
+            .ok_or("a case needs its namespace, as `in: NAMESPACE`")?;
         metadata = merged(&metadata, &json!({"namespace": namespace}));
     }
     Ok(json!({"apiVersion": api_version, "kind": name, "metadata": metadata}))
@@ -145,7 +210,10 @@ fn blank(case: &Case) -> Result<Value, String> {
 fn usual_version(name: &str) -> Result<String, String> {
     match kinds::known().find(|kind| kind.name == name) {
         Some(Kind { group: "", .. }) => Ok("v1".to_owned()),
-        Some(Kind { group, name: "EnvoyFilter" }) => Ok(format!("{group}/v1alpha3")),
+        Some(Kind {
+            group,
+            name: "EnvoyFilter",
+        }) => Ok(format!("{group}/v1alpha3")),
         Some(Kind { group, .. }) => Ok(format!("{group}/v1")),
         None => Err(format!(
             "{} needs an `apiVersion`. {}",
@@ -157,8 +225,14 @@ fn usual_version(name: &str) -> Result<String, String> {
 
 /// Reads the one object of the file that fits the case's `kind` and `named`.
 fn manifest(case: &Case, file: &Path) -> Result<Value, String> {
-    let Input { mut manifests, errors, .. } =
-        Input::read(&[file.to_owned()], case.namespace.as_deref().unwrap_or("default"));
+    let Input {
+        mut manifests,
+        errors,
+        ..
+    } = Input::read(
+        &[file.to_owned()],
+        case.namespace.as_deref().unwrap_or("default"),
+    );
     if let Some(error) = errors.first() {
         return Err(error.to_line());
     }
@@ -171,13 +245,18 @@ fn manifest(case: &Case, file: &Path) -> Result<Value, String> {
             manifests.len()
         ));
     };
-    let namespace = one.target().namespace.filter(|_| one.kind() != kinds::NAMESPACE);
-    Ok(merged(&one.tree.to_json(), &json!({"metadata": {"namespace": namespace}})))
+    let namespace = one
+        .target()
+        .namespace
+        .filter(|_| one.kind() != kinds::NAMESPACE);
+    Ok(merged(
+        &one.tree.to_json(),
+        &json!({"metadata": {"namespace": namespace}}),
+    ))
 }
 
 fn identity_of(object: &Value) -> Value {
-    let metadata =
-        json!({"name": object.pointer("/metadata/name"), "namespace": object.pointer("/metadata/namespace")});
+    let metadata = json!({"name": object.pointer("/metadata/name"), "namespace": object.pointer("/metadata/namespace")});
     merged(
         &json!({}),
         &json!({"apiVersion": object.get("apiVersion"), "kind": object.get("kind"), "metadata": metadata}),
@@ -186,7 +265,8 @@ fn identity_of(object: &Value) -> Value {
 
 /// A Scale leaves zero replicas out.
 fn scale(id: &ObjectId, workload: &Value) -> Value {
-    let spec = json!({"replicas": workload.pointer("/spec/replicas").filter(|replicas| **replicas != 0)});
+    let spec =
+        json!({"replicas": workload.pointer("/spec/replicas").filter(|replicas| **replicas != 0)});
     let metadata = json!({"name": id.name, "namespace": id.namespace});
     json!({"apiVersion": "autoscaling/v1", "kind": "Scale", "metadata": metadata, "spec": merged(&json!({}), &spec)})
 }

@@ -28,7 +28,10 @@ impl Version {
     pub fn of(object: Node<'_>) -> Self {
         Self {
             uid: object.text_at("metadata.uid").to_owned(),
-            generation: object.at("metadata.generation").number().unwrap_or_default() as i64,
+            generation: object
+                .at("metadata.generation")
+                .number()
+                .unwrap_or_default() as i64,
             resource_version: object.text_at("metadata.resourceVersion").to_owned(),
             revision: object.label(REVISION_LABEL).map(str::to_owned),
         }
@@ -58,15 +61,29 @@ pub fn store(reply: &[u8]) -> serde_json::Result<Vec<(ObjectId, Version)>> {
         #[serde(borrow)]
         metadata: &'a RawValue,
     }
-    let read = |Config { api_version, kind, metadata }: Config<'_>| {
+    let read = |Config {
+                    api_version,
+                    kind,
+                    metadata,
+                }: Config<'_>| {
         let json = format!(r#"{{"metadata":{metadata}}}"#);
         let resource = Resource::stored(Kind::of(&api_version, &kind), &json);
         (resource.id.clone(), Version::of(resource.root()))
     };
-    let mut all = Vec::from_iter(serde_json::from_slice::<Vec<Config>>(reply)?.into_iter().map(read));
+    let mut all = Vec::from_iter(
+        serde_json::from_slice::<Vec<Config>>(reply)?
+            .into_iter()
+            .map(read),
+    );
     // What istiod derives from an HTTPRoute, an Ingress or a WasmPlugin has no uid, and before 1.26 no resource version.
     let has_uids = all.iter().any(|(_, version)| !version.uid.is_empty());
-    all.retain(|(_, version)| if has_uids { !version.uid.is_empty() } else { !version.resource_version.is_empty() });
+    all.retain(|(_, version)| {
+        if has_uids {
+            !version.uid.is_empty()
+        } else {
+            !version.resource_version.is_empty()
+        }
+    });
     Ok(all)
 }
 
@@ -90,22 +107,40 @@ struct SyncState<'a> {
 }
 
 pub fn connections(reply: &[u8]) -> serde_json::Result<Vec<Connection>> {
-    let connection = |status: Status<'_>| Connection { delivery: status.delivery(), proxy: status.proxy };
-    Ok(serde_json::from_slice::<Vec<Status>>(reply)?.into_iter().map(connection).collect())
+    let connection = |status: Status<'_>| Connection {
+        delivery: status.delivery(),
+        proxy: status.proxy,
+    };
+    Ok(serde_json::from_slice::<Vec<Status>>(reply)?
+        .into_iter()
+        .map(connection)
+        .collect())
 }
 
 impl Status<'_> {
     fn delivery(&self) -> Delivery {
-        let resources = || self.resources.iter().map(|(url, it)| (url.0.rsplit('.').next().unwrap_or_default(), it));
-        if let Some((name, resource)) = resources().find(|(_, resource)| !resource.last_error.is_empty()) {
-            return Delivery::Rejected(name.to_owned(), clipped(&resource.last_error, MAX_ERROR_LENGTH).into_owned());
+        let resources = || {
+            self.resources
+                .iter()
+                .map(|(url, it)| (url.0.rsplit('.').next().unwrap_or_default(), it))
+        };
+        if let Some((name, resource)) =
+            resources().find(|(_, resource)| !resource.last_error.is_empty())
+        {
+            return Delivery::Rejected(
+                name.to_owned(),
+                clipped(&resource.last_error, MAX_ERROR_LENGTH).into_owned(),
+            );
         }
         // Every proxy is sent clusters and listeners. Of the other types, there may be nothing to send.
         let is_awaited = |(name, resource): &(&str, &SyncState<'_>)| match resource.sent.as_ref() {
             "" => matches!(*name, "Cluster" | "Listener"),
             sent => sent != resource.acked,
         };
-        let awaited: Vec<String> = resources().filter(is_awaited).map(|(name, _)| name.to_owned()).collect();
+        let awaited: Vec<String> = resources()
+            .filter(is_awaited)
+            .map(|(name, _)| name.to_owned())
+            .collect();
         if awaited.is_empty() && resources().any(|(_, resource)| !resource.sent.is_empty()) {
             Delivery::Acknowledged
         } else {

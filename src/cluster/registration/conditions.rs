@@ -14,12 +14,18 @@ const MAX_NAMED_SUBJECTS: usize = 200;
 
 /// Whether the CEL string `value` matches any of `globs`. A JSON string is a CEL string too.
 pub fn matches_any<'a>(value: &str, globs: impl IntoIterator<Item = &'a Glob>) -> String {
-    let (names, patterns): (Vec<&Glob>, Vec<&Glob>) = globs.into_iter().partition(|glob| glob.is_literal());
+    let (names, patterns): (Vec<&Glob>, Vec<&Glob>) =
+        globs.into_iter().partition(|glob| glob.is_literal());
     let names: Vec<&str> = names.into_iter().map(Glob::as_str).collect();
     let patterns: Vec<String> = patterns.into_iter().map(regex).collect();
     let tests = [
         (!names.is_empty()).then(|| format!("{value} in {}", json!(names))),
-        (!patterns.is_empty()).then(|| format!("{value}.matches({})", json!(format!("^(?s:{})$", patterns.join("|"))))),
+        (!patterns.is_empty()).then(|| {
+            format!(
+                "{value}.matches({})",
+                json!(format!("^(?s:{})$", patterns.join("|")))
+            )
+        }),
     ];
     any(tests.into_iter().flatten())
 }
@@ -36,7 +42,11 @@ fn regex(glob: &Glob) -> String {
 
 pub fn any(tests: impl IntoIterator<Item = String>) -> String {
     let tests: Vec<String> = tests.into_iter().filter(|test| test != "false").collect();
-    if tests.is_empty() { "false".to_owned() } else { format!("({})", tests.join(" || ")) }
+    if tests.is_empty() {
+        "false".to_owned()
+    } else {
+        format!("({})", tests.join(" || "))
+    }
 }
 
 pub fn is_any_of(subjects: &[&Subject]) -> String {
@@ -50,13 +60,18 @@ pub fn is_any_of(subjects: &[&Subject]) -> String {
     let mut tests: Vec<String> = vec![matches_any("request.userInfo.username", users)];
     if !groups.is_empty() {
         let test: String = matches_any("g", groups);
-        tests.push(format!("(has(request.userInfo.groups) && request.userInfo.groups.exists(g, {test}))"));
+        tests.push(format!(
+            "(has(request.userInfo.groups) && request.userInfo.groups.exists(g, {test}))"
+        ));
     }
     any(tests)
 }
 
 pub fn in_any_group(groups: &[String]) -> Option<String> {
-    let groups: Vec<Subject> = groups.iter().map(|group| Subject::Group(Glob::literal(group))).collect();
+    let groups: Vec<Subject> = groups
+        .iter()
+        .map(|group| Subject::Group(Glob::literal(group)))
+        .collect();
     (!groups.is_empty()).then(|| is_any_of(&Vec::from_iter(&groups)))
 }
 
@@ -67,12 +82,23 @@ pub fn in_any_group(groups: &[String]) -> Option<String> {
 pub fn not_a_controller(policy: &Policy) -> String {
     let (mut skipped, mut reviewed) = (Vec::new(), Vec::new());
     let with_role = |wanted: Role| {
-        policy.controllers.all.iter().filter(move |(_, role)| *role == wanted).map(|(subject, _)| subject)
+        policy
+            .controllers
+            .all
+            .iter()
+            .filter(move |(_, role)| *role == wanted)
+            .map(|(subject, _)| subject)
     };
     for controller in with_role(Role::Controller) {
-        let named = policy.members.all.iter().map(|(subject, _)| subject).chain(with_role(Role::Autoscaler));
-        let more: Vec<&Subject> =
-            named.filter(|subject| subject.may_coincide(controller) && !reviewed.contains(subject)).collect();
+        let named = policy
+            .members
+            .all
+            .iter()
+            .map(|(subject, _)| subject)
+            .chain(with_role(Role::Autoscaler));
+        let more: Vec<&Subject> = named
+            .filter(|subject| subject.may_coincide(controller) && !reviewed.contains(subject))
+            .collect();
         if reviewed.len() + more.len() <= MAX_NAMED_SUBJECTS {
             skipped.push(controller);
             reviewed.extend(more);

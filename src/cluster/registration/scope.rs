@@ -16,7 +16,8 @@ use crate::glob::Glob;
 use crate::k8s::pattern::Segment;
 use crate::k8s::{Kind, kinds};
 use crate::policy::{
-    AUTOSCALER, Claim, GATEWAY_DEFAULTS_LABEL, ISTIO_CONFIG_MAPS, Matcher, PLATFORM_WORKLOADS, Policy,
+    AUTOSCALER, Claim, GATEWAY_DEFAULTS_LABEL, ISTIO_CONFIG_MAPS, Matcher, PLATFORM_WORKLOADS,
+    Policy,
 };
 
 /// Past this many alternatives, asking demarc is cheaper than the condition that would spare the call.
@@ -43,25 +44,47 @@ pub struct Scope {
 pub fn scopes(policy: &Policy, names: &Names, phase: Phase, is_minimal: bool) -> Vec<Scope> {
     let (operations, others): (&[&str], _) = match phase {
         Phase::Mutate => (&["CREATE", "UPDATE"], Resources::mutated(policy, names)),
-        Phase::Validate => (&["CREATE", "UPDATE", "DELETE"], Resources::validated(policy, names)),
+        Phase::Validate => (
+            &["CREATE", "UPDATE", "DELETE"],
+            Resources::validated(policy, names),
+        ),
     };
-    let (mesh, condition) =
-        match (is_minimal && phase == Phase::Mutate).then(|| patchable::mesh(policy, names)).flatten() {
-            Some(resources) => (resources.rules(operations, |_| true), resources.condition()),
-            None => (vec![rule(&kinds::MESH_GROUPS, &["*"], operations)], None),
-        };
+    let (mesh, condition) = match (is_minimal && phase == Phase::Mutate)
+        .then(|| patchable::mesh(policy, names))
+        .flatten()
+    {
+        Some(resources) => (resources.rules(operations, |_| true), resources.condition()),
+        None => (vec![rule(&kinds::MESH_GROUPS, &["*"], operations)], None),
+    };
     let rules = match phase {
         Phase::Mutate => {
             let is_created = |resource: &ResourceKey| others.created.contains(resource);
-            [others.rules(&["UPDATE"], |it| !is_created(it)), others.rules(operations, is_created)].concat()
+            [
+                others.rules(&["UPDATE"], |it| !is_created(it)),
+                others.rules(operations, is_created),
+            ]
+            .concat()
         }
         Phase::Validate => others.rules(operations, |_| true),
     };
     let scopes = [
-        Scope { name: "mesh", rules: mesh, condition, is_mesh: true },
-        Scope { name: "cluster", rules, condition: others.condition(), is_mesh: false },
+        Scope {
+            name: "mesh",
+            rules: mesh,
+            condition,
+            is_mesh: true,
+        },
+        Scope {
+            name: "cluster",
+            rules,
+            condition: others.condition(),
+            is_mesh: false,
+        },
     ];
-    scopes.into_iter().filter(|scope| !scope.rules.is_empty()).collect()
+    scopes
+        .into_iter()
+        .filter(|scope| !scope.rules.is_empty())
+        .collect()
 }
 
 fn rule(groups: &[&str], resources: &[&str], operations: &[&str]) -> RuleWithOperations {
@@ -76,15 +99,26 @@ fn rule(groups: &[&str], resources: &[&str], operations: &[&str]) -> RuleWithOpe
 }
 
 fn read_kinds(policy: &Policy) -> impl Iterator<Item = Kind<'_>> {
-    RULES.iter().flat_map(|rule| rule.spec.kinds).copied().chain(policy.integrations.kinds())
+    RULES
+        .iter()
+        .flat_map(|rule| rule.spec.kinds)
+        .copied()
+        .chain(policy.integrations.kinds())
 }
 
 /// The kinds for which a claim is registered. One that names none holds for those that are reviewed anyway.
 fn kinds_of<'a>(policy: &'a Policy, claim: &'a Claim) -> Vec<Kind<'a>> {
     if claim.objects.kinds.is_empty() {
-        return read_kinds(policy).chain(policy.claims.kinds.iter().map(|kind| Kind::parse(kind))).collect();
+        return read_kinds(policy)
+            .chain(policy.claims.kinds.iter().map(|kind| Kind::parse(kind)))
+            .collect();
     }
-    claim.objects.kinds.iter().map(|kind| Kind::parse(kind)).collect()
+    claim
+        .objects
+        .kinds
+        .iter()
+        .map(|kind| Kind::parse(kind))
+        .collect()
 }
 
 /// A group, and `resource[/subresource]`.
@@ -106,7 +140,11 @@ const CHANGES_ANNOTATIONS: &str = "(has(object.metadata.annotations) ? object.me
 
 impl<'a> Resources<'a> {
     fn new(names: &'a Names) -> Self {
-        Self { names, wanted: BTreeMap::new(), created: BTreeSet::new() }
+        Self {
+            names,
+            wanted: BTreeMap::new(),
+            created: BTreeSet::new(),
+        }
     }
 
     fn validated(policy: &Policy, names: &'a Names) -> Self {
@@ -114,7 +152,9 @@ impl<'a> Resources<'a> {
         resources.add_content_rules(policy);
         resources.add_platform_zone(policy);
         for claim in &policy.claims.documents {
-            kinds_of(policy, claim).into_iter().for_each(|kind| resources.add_claim(claim, kind, Phase::Validate));
+            kinds_of(policy, claim)
+                .into_iter()
+                .for_each(|kind| resources.add_claim(claim, kind, Phase::Validate));
         }
         resources
     }
@@ -129,16 +169,29 @@ impl<'a> Resources<'a> {
             if claim.may_patch() {
                 for kind in kinds_of(policy, claim) {
                     resources.add_claim(claim, kind, Phase::Mutate);
-                    resources.created.extend(patches_new_objects.then(|| resources.key(kind, "")));
+                    resources
+                        .created
+                        .extend(patches_new_objects.then(|| resources.key(kind, "")));
                 }
             }
         }
         // Precedence takes the writes that are validated anyway, and no others.
         if policy.settles_unclaimed {
             let mut validated = Self::validated(policy, names);
-            for kind in policy.claims.kinds.iter().map(|kind| Kind::parse(kind)).chain([kinds::NAMESPACE]) {
+            for kind in policy
+                .claims
+                .kinds
+                .iter()
+                .map(|kind| Kind::parse(kind))
+                .chain([kinds::NAMESPACE])
+            {
                 let key = resources.key(kind, "");
-                validated.wanted.remove(&key).iter().flatten().for_each(|test| resources.add(kind, "", test));
+                validated
+                    .wanted
+                    .remove(&key)
+                    .iter()
+                    .flatten()
+                    .for_each(|test| resources.add(kind, "", test));
                 resources.created.insert(key);
             }
         }
@@ -152,7 +205,10 @@ impl<'a> Resources<'a> {
 
     fn add(&mut self, kind: Kind<'_>, subresource: &str, condition: &str) {
         if !kind.is_mesh() && !kind.is_never_reviewed() {
-            self.wanted.entry(self.key(kind, subresource)).or_default().insert(condition.to_owned());
+            self.wanted
+                .entry(self.key(kind, subresource))
+                .or_default()
+                .insert(condition.to_owned());
         }
     }
 
@@ -178,24 +234,41 @@ impl<'a> Resources<'a> {
         self.add(kinds::NAMESPACE, "finalize", ALWAYS);
         // The zone does not bind the autoscaler, which can then scale a gateway while demarc is down.
         let is_not_autoscaler = format!("request.userInfo.username != {}", json!(AUTOSCALER));
-        self.add(kinds::DEPLOYMENT, "scale", &format!("{in_zone} && {is_not_autoscaler}"));
-        PLATFORM_WORKLOADS.into_iter().for_each(|kind| self.add(kind, "status", &in_zone));
-        self.add(kinds::CONFIG_MAP, "", &format!("{in_zone} && {}", named(&ISTIO_CONFIG_MAPS.map(Glob::new))));
+        self.add(
+            kinds::DEPLOYMENT,
+            "scale",
+            &format!("{in_zone} && {is_not_autoscaler}"),
+        );
+        PLATFORM_WORKLOADS
+            .into_iter()
+            .for_each(|kind| self.add(kind, "status", &in_zone));
+        self.add(
+            kinds::CONFIG_MAP,
+            "",
+            &format!("{in_zone} && {}", named(&ISTIO_CONFIG_MAPS.map(Glob::new))),
+        );
         let in_root = in_namespaces(&[Glob::literal(&policy.root_namespace)]);
-        self.add(kinds::CONFIG_MAP, "", &format!("{in_root} && {}", labelled(GATEWAY_DEFAULTS_LABEL)));
+        self.add(
+            kinds::CONFIG_MAP,
+            "",
+            &format!("{in_root} && {}", labelled(GATEWAY_DEFAULTS_LABEL)),
+        );
     }
 
     fn add_claim(&mut self, claim: &Claim, kind: Kind<'_>, phase: Phase) {
         let objects = &claim.objects;
         let condition = where_matched(objects, kind);
         let covers = |field: &str| claim.part_of(&[Segment::name(field)]).is_some();
-        let covers_scale =
-            self.names.resource(kind).has_scale && claim.covers_replicas() && objects.selector.is_empty();
+        let covers_scale = self.names.resource(kind).has_scale
+            && claim.covers_replicas()
+            && objects.selector.is_empty();
         // A held claim only notes who scales. The autoscaler is known without that, and so works while demarc is down.
         if covers_scale && claim.binds_where_held && phase == Phase::Mutate {
             let managers = "object.metadata.managedFields";
-            let is_autoscaler =
-                format!("has({managers}) && {managers}.exists(m, m.manager == {})", json!(AUTOSCALERS_MANAGER));
+            let is_autoscaler = format!(
+                "has({managers}) && {managers}.exists(m, m.manager == {})",
+                json!(AUTOSCALERS_MANAGER)
+            );
             self.add(kind, "scale", &format!("{condition} && !({is_autoscaler})"));
         }
         let subresources = [
@@ -206,23 +279,35 @@ impl<'a> Resources<'a> {
             ("ephemeralcontainers", kind == kinds::POD && covers("spec")),
             ("resize", kind == kinds::POD && covers("spec")),
         ];
-        for (subresource, _) in subresources.into_iter().filter(|(_, is_guarded)| *is_guarded) {
+        for (subresource, _) in subresources
+            .into_iter()
+            .filter(|(_, is_guarded)| *is_guarded)
+        {
             self.add(kind, subresource, &condition);
         }
     }
 
-    fn rules(&self, operations: &[&str], is_wanted: impl Fn(&ResourceKey) -> bool) -> Vec<RuleWithOperations> {
+    fn rules(
+        &self,
+        operations: &[&str],
+        is_wanted: impl Fn(&ResourceKey) -> bool,
+    ) -> Vec<RuleWithOperations> {
         let mut by_group: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
         for (group, resource) in self.wanted.keys().filter(|key| is_wanted(key)) {
             by_group.entry(group).or_default().push(resource);
         }
-        by_group.iter().map(|(group, resources)| rule(&[group], resources, operations)).collect()
+        by_group
+            .iter()
+            .map(|(group, resources)| rule(&[group], resources, operations))
+            .collect()
     }
 
     /// False for a write to a resource that is guarded only in some namespaces or under some names, and is outside them.
     fn condition(&self) -> Option<String> {
-        let narrowed =
-            self.wanted.iter().filter(|(_, tests)| !tests.contains(ALWAYS) && tests.len() <= MAX_ALTERNATIVES);
+        let narrowed = self
+            .wanted
+            .iter()
+            .filter(|(_, tests)| !tests.contains(ALWAYS) && tests.len() <= MAX_ALTERNATIVES);
         let clauses = narrowed.map(|((group, name), tests)| {
             let (resource, subresource) = name.split_once('/').unwrap_or((name, ""));
             let written = r#"[request.resource.group, request.resource.resource, has(request.subResource) ? request.subResource : ""]"#;
@@ -240,21 +325,34 @@ fn where_matched(objects: &Matcher, kind: Kind<'_>) -> String {
     if !objects.names.is_empty() {
         tests.push(named(&objects.names));
     }
-    if tests.is_empty() { ALWAYS.to_owned() } else { tests.join(" && ") }
+    if tests.is_empty() {
+        ALWAYS.to_owned()
+    } else {
+        tests.join(" && ")
+    }
 }
 
 fn in_namespaces(globs: &[Glob]) -> String {
-    format!("has(request.namespace) && {}", matches_any("request.namespace", globs))
+    format!(
+        "has(request.namespace) && {}",
+        matches_any("request.namespace", globs)
+    )
 }
 
 /// The request has no name for an item of a deleted collection, nor for an object with `generateName`.
 fn named(globs: &[Glob]) -> String {
-    format!("(!has(request.name) || {})", matches_any("request.name", globs))
+    format!(
+        "(!has(request.name) || {})",
+        matches_any("request.name", globs)
+    )
 }
 
 fn labelled(key: &str) -> String {
     let has_label = |side: &str| {
-        format!("{side} != null && has({side}.metadata.labels) && {} in {side}.metadata.labels", json!(key))
+        format!(
+            "{side} != null && has({side}.metadata.labels) && {} in {side}.metadata.labels",
+            json!(key)
+        )
     };
     any(["object", "oldObject"].map(has_label))
 }

@@ -20,7 +20,8 @@ pub struct Applier {
 impl Applier {
     pub fn of(review: &Review<'_>) -> Option<Self> {
         let request = review.request;
-        let is_tools = request.field_manager == helm::MANAGER || gitops::is_loops_manager(request.field_manager);
+        let is_tools = request.field_manager == helm::MANAGER
+            || gitops::is_loops_manager(request.field_manager);
         if !is_tools || !request.subresource.is_empty() {
             return None;
         }
@@ -33,7 +34,11 @@ impl Applier {
             _ if request.field_manager == helm::MANAGER => (Source::Helm, None),
             _ => (Source::Hand, None),
         };
-        Some(Self { source, label, fields: recordable(review.policy, request.kind, applied) })
+        Some(Self {
+            source,
+            label,
+            fields: recordable(review.policy, request.kind, applied),
+        })
     }
 }
 
@@ -42,14 +47,24 @@ impl Applier {
 fn only_renames_managers(review: &Review<'_>) -> bool {
     let (old, new) = (review.old_object().root(), review.new_object().root());
     review.managers().has_lost_one()
-        && diff::objects(&|keys| review.policy.is_free(review.request.kind, keys), old, new).is_none()
+        && diff::objects(
+            &|keys| review.policy.is_free(review.request.kind, keys),
+            old,
+            new,
+        )
+        .is_none()
 }
 
 /// The loop whose marks the apply itself brings. The object may also have another tool's, which say nothing of it.
 fn named_loop(review: &Review<'_>, applied: &FieldSet) -> Option<(ObjectId, Option<String>)> {
-    let kind = gitops::loop_kinds().find(|kind| gitops::manager_of(*kind) == Some(review.request.field_manager))?;
+    let kind = gitops::loop_kinds()
+        .find(|kind| gitops::manager_of(*kind) == Some(review.request.field_manager))?;
     if gitops::declares_marks(applied, kind) {
-        let id = gitops::marked_loop(review.new_object().root(), kind, &review.policy.provenance.argo_namespace)?;
+        let id = gitops::marked_loop(
+            review.new_object().root(),
+            kind,
+            &review.policy.provenance.argo_namespace,
+        )?;
         return Some((id, None));
     }
     if kind != ARGO_APPLICATION {
@@ -61,13 +76,26 @@ fn named_loop(review: &Review<'_>, applied: &FieldSet) -> Option<(ObjectId, Opti
 
 /// The Application that a label names. Argo CD can be told to use any key, so an unusual one counts if the cache knows
 /// the Application to declare the object. A chart may set the usual key to something else.
-fn labelled_application<'a>(review: &Review<'_>, applied: &'a FieldSet) -> Option<(ObjectId, &'a str)> {
-    let (object, home) = (review.new_object().root(), &review.policy.provenance.argo_namespace);
+fn labelled_application<'a>(
+    review: &Review<'_>,
+    applied: &'a FieldSet,
+) -> Option<(ObjectId, &'a str)> {
+    let (object, home) = (
+        review.new_object().root(),
+        &review.policy.provenance.argo_namespace,
+    );
     let mut candidates = Vec::new();
     for key in applied.at(&["metadata", "labels"])?.names() {
-        let Some(id) = object.label(key).and_then(|value| argocd::application_named(value, home)) else { continue };
+        let Some(id) = object
+            .label(key)
+            .and_then(|value| argocd::application_named(value, home))
+        else {
+            continue;
+        };
         let is_declaring = standing::declaring(review).any(|it| it == &id);
-        let position = argocd::TRACKING_LABELS.iter().position(|usual| *usual == key);
+        let position = argocd::TRACKING_LABELS
+            .iter()
+            .position(|usual| *usual == key);
         if is_declaring || position.is_some() {
             candidates.push(((!is_declaring, position.unwrap_or(usize::MAX)), id, key));
         }
@@ -77,7 +105,9 @@ fn labelled_application<'a>(review: &Review<'_>, applied: &'a FieldSet) -> Optio
 
 /// Whether the writer can be that loop, as far as the cache knows. Anyone can copy a loop's marks and field manager.
 pub fn may_write_as(review: &Review<'_>, id: &ObjectId) -> bool {
-    let (Some(known), Writer::User { name, .. }) = (standing::known(review, id), review.request.writer) else {
+    let (Some(known), Writer::User { name, .. }) =
+        (standing::known(review, id), review.request.writer)
+    else {
         return true;
     };
     match &known.account {

@@ -16,15 +16,21 @@ pub fn edits(review: &Review<'_>, applier: &Applier) -> Step {
     let mut record = standing::with_marked(review, Declarations::stored(review));
     let unexplained = doubt::unexplained(review, applier, &mut record);
     let departed = forget_departed(review, applier, &mut record);
-    let earlier = record.0.iter().find(|entry| entry.source == applier.source && entry.source.as_loop().is_some());
-    let mut dropped = earlier.and_then(|entry| Some(entry.fields.as_ref()?.minus(&applier.fields))).unwrap_or_default();
+    let earlier = record
+        .0
+        .iter()
+        .find(|entry| entry.source == applier.source && entry.source.as_loop().is_some());
+    let mut dropped = earlier
+        .and_then(|entry| Some(entry.fields.as_ref()?.minus(&applier.fields)))
+        .unwrap_or_default();
     let is_newcomer = enter(review, applier, team, &mut record);
     dropped.add(&leftovers::of_departed(review, &departed, &record));
 
     let (mut edits, mut findings) = Step::default();
     let mut has_marks = true;
     if review.old_object().root().exists() && review.lifted_by(&unclaimed::RULE.spec).is_none() {
-        (edits, findings) = precedence::settle(review, applier, team, &record, &unexplained).unwrap_or_default();
+        (edits, findings) =
+            precedence::settle(review, applier, team, &record, &unexplained).unwrap_or_default();
         edits.extend(leftovers::removals(review, &dropped, &record, &edits).unwrap_or_default());
         let keeper = marks::keeper(review, applier, &record, is_newcomer);
         has_marks = matches!(keeper, Keeper::Applier);
@@ -45,7 +51,9 @@ pub fn edits(review: &Review<'_>, applier: &Applier) -> Step {
 
 /// The edits for an apply where only a held claim needs the record. Only its owner's loops are entered.
 pub fn for_held_claim(review: &Review<'_>, applier: &Applier) -> Step {
-    let Some(owner) = held::owner(review) else { return upkeep::edits(review) };
+    let Some(owner) = held::owner(review) else {
+        return upkeep::edits(review);
+    };
     let mut record = Declarations::stored(review);
     forget_departed(review, applier, &mut record);
     enter(review, applier, Some(owner), &mut record);
@@ -53,7 +61,11 @@ pub fn for_held_claim(review: &Review<'_>, applier: &Applier) -> Step {
 }
 
 /// Takes the fields of the loops that no longer declare the object out of the record, and returns them.
-fn forget_departed<'p>(review: &Review<'_>, applier: &Applier, record: &mut Declarations<'p>) -> Vec<Declaration<'p>> {
+fn forget_departed<'p>(
+    review: &Review<'_>,
+    applier: &Applier,
+    record: &mut Declarations<'p>,
+) -> Vec<Declaration<'p>> {
     let mut departed = Vec::new();
     record.0.retain_mut(|entry| {
         let standing = Standing::of(review, entry);
@@ -69,7 +81,12 @@ fn forget_departed<'p>(review: &Review<'_>, applier: &Applier, record: &mut Decl
 }
 
 /// Gives the applier one entry, with what it declares now. Returns whether it is new to the object.
-fn enter<'p>(review: &Review<'_>, applier: &Applier, team: Option<&'p Team>, record: &mut Declarations<'p>) -> bool {
+fn enter<'p>(
+    review: &Review<'_>,
+    applier: &Applier,
+    team: Option<&'p Team>,
+    record: &mut Declarations<'p>,
+) -> bool {
     if applier.source == Source::Hand {
         return false;
     }
@@ -79,12 +96,20 @@ fn enter<'p>(review: &Review<'_>, applier: &Applier, team: Option<&'p Team>, rec
         Source::Helm => entry.team_id() == team_id,
         _ => entry.source == applier.source,
     };
-    let earlier = record.0.iter().position(|entry| is_own(entry) && entry.source == applier.source);
+    let earlier = record
+        .0
+        .iter()
+        .position(|entry| is_own(entry) && entry.source == applier.source);
     let since = match earlier.and_then(|position| record.0.get(position)) {
         Some(entry) if entry.has_written() => entry.since,
         _ => Some(review.now),
     };
-    let position = record.0.iter().take(earlier.unwrap_or(usize::MAX)).filter(|entry| !is_own(entry)).count();
+    let position = record
+        .0
+        .iter()
+        .take(earlier.unwrap_or(usize::MAX))
+        .filter(|entry| !is_own(entry))
+        .count();
     record.0.retain(|entry| !is_own(entry));
     let entry = Declaration {
         team,
@@ -100,14 +125,20 @@ fn enter<'p>(review: &Review<'_>, applier: &Applier, team: Option<&'p Team>, rec
 /// The edits for a diff that is to show an Application's own values, whoever would win. What it leaves out is still
 /// kept for the other loops, since without that the object may not be valid.
 pub fn for_diff(review: &Review<'_>) -> Step {
-    let is_due =
-        unclaimed::is_recorded(review) && unclaimed::is_in_force(review) && !reinvocation::is_second_call(review);
-    let Some(applier) = Applier::of(review).filter(|_| is_due) else { return Step::default() };
+    let is_due = unclaimed::is_recorded(review)
+        && unclaimed::is_in_force(review)
+        && !reinvocation::is_second_call(review);
+    let Some(applier) = Applier::of(review).filter(|_| is_due) else {
+        return Step::default();
+    };
     let mut record = standing::with_marked(review, Declarations::stored(review));
     let unexplained = doubt::unexplained(review, &applier, &mut record);
     forget_departed(review, &applier, &mut record);
     record.0.retain(|entry| entry.source != applier.source);
-    let unranked = Applier { source: Source::Hand, ..applier };
+    let unranked = Applier {
+        source: Source::Hand,
+        ..applier
+    };
     precedence::settle(review, &unranked, None, &record, &unexplained).unwrap_or_default()
 }
 
@@ -115,5 +146,8 @@ pub fn for_diff(review: &Review<'_>) -> Step {
 pub fn entry_of_diff<'a>(review: &Review<'a>) -> Option<Declaration<'a>> {
     let applier = Applier::of(review)?;
     let record = Declarations::stored(review);
-    record.of_loop(applier.source.as_loop()?).filter(|entry| entry.has_written()).cloned()
+    record
+        .of_loop(applier.source.as_loop()?)
+        .filter(|entry| entry.has_written())
+        .cloned()
 }

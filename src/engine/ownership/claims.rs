@@ -40,14 +40,21 @@ pub fn conflicts(review: &Review<'_>) -> Conflicts {
     if !forewarnings.is_empty() {
         conflicts = Conflicts::of(review, forewarnings);
         for finding in conflicts.zone.iter_mut().chain(&mut conflicts.claims) {
-            finding.message.insert_str(0, "nothing changes now, but under `enforce` the first edit is refused: ");
+            finding.message.insert_str(
+                0,
+                "nothing changes now, but under `enforce` the first edit is refused: ",
+            );
             finding.conflict = None;
         }
         return conflicts;
     }
     let mut reported = HashSet::new();
     conflicts.report(review, lifecycle::breaches(review, &claims), &mut reported);
-    if conflicts.claims.iter().all(|finding| finding.action != Action::Deny) {
+    if conflicts
+        .claims
+        .iter()
+        .all(|finding| finding.action != Action::Deny)
+    {
         let defaults = || {
             let mut defaults = content::written_defaults(review);
             defaults.extend(defaults::written(review, &claims));
@@ -62,13 +69,23 @@ pub fn conflicts(review: &Review<'_>) -> Conflicts {
 
 /// The edits that write the claims' missing defaults, and the findings that they put right.
 pub fn defaults(review: &Review<'_>) -> Step {
-    let Request { operation, kind, namespace, .. } = *review.request;
+    let Request {
+        operation,
+        kind,
+        namespace,
+        ..
+    } = *review.request;
     let (mut edits, mut findings) = (Vec::new(), Vec::new());
     if operation != Operation::Create || !review.policy.may_give_defaults(kind, namespace) {
         return (edits, findings);
     }
     let object = review.new_object().root();
-    for Due { claim, default, node } in defaults::due(review, &active_claims(review)) {
+    for Due {
+        claim,
+        default,
+        node,
+    } in defaults::due(review, &active_claims(review))
+    {
         if node.exists() {
             continue;
         }
@@ -98,12 +115,16 @@ fn rule_of(claim: &Claim, aspect: Aspect) -> &'static Rule {
 /// The claims that apply, in the order in which they take precedence.
 pub fn active_claims<'a>(review: &Review<'a>) -> Vec<ActiveClaim<'a>> {
     let activate = |claim: &'a Claim| {
-        let permits_writer = review.identity.teams.contains(&claim.owner) || platform::exempts(review, claim);
+        let permits_writer =
+            review.identity.teams.contains(&claim.owner) || platform::exempts(review, claim);
         ActiveClaim {
-            exceptions: review.live_exceptions(&rule_of(claim, Aspect::Fields).spec).collect(),
+            exceptions: review
+                .live_exceptions(&rule_of(claim, Aspect::Fields).spec)
+                .collect(),
             namespace: review.request.namespace,
             permits_writer,
-            held: (claim.binds_where_held && !permits_writer).then(|| held::values(review, claim.owner)),
+            held: (claim.binds_where_held && !permits_writer)
+                .then(|| held::values(review, claim.owner)),
             ..ActiveClaim::new(review.policy, claim)
         }
     };
@@ -119,24 +140,52 @@ impl Conflicts {
         conflicts
     }
 
-    fn report(&mut self, review: &Review<'_>, breaches: Vec<Breach<'_>>, reported: &mut HashSet<(ZonePart, bool)>) {
+    fn report(
+        &mut self,
+        review: &Review<'_>,
+        breaches: Vec<Breach<'_>>,
+        reported: &mut HashSet<(ZonePart, bool)>,
+    ) {
         // The API server fills in what an apply leaves out, such as one replica.
         let declared = LazyCell::new(|| {
-            review.managers().applied(review.request.field_manager).map(|it| it.slots(review.new_object().root()))
+            review
+                .managers()
+                .applied(review.request.field_manager)
+                .map(|it| it.slots(review.new_object().root()))
         });
         let mut summed_up = HashSet::new();
         // An offer names each field that the operator changes.
         let is_itemised = || review.request.operation == Operation::Update && review.gets_offers();
-        for breach in breaches.into_iter().filter(|breach| !platform::is_repeat(breach, reported) || is_itemised()) {
-            let is_declared =
-                || breach.written.is_some_and(|slot| declared.as_ref().is_none_or(|all| all.contains(&slot)));
-            let class =
-                || (&breach.active.claim.name, breach.aspect, breach.is_restored, breach.is_lifted, is_declared());
+        for breach in breaches
+            .into_iter()
+            .filter(|breach| !platform::is_repeat(breach, reported) || is_itemised())
+        {
+            let is_declared = || {
+                breach
+                    .written
+                    .is_some_and(|slot| declared.as_ref().is_none_or(|all| all.contains(&slot)))
+            };
+            let class = || {
+                (
+                    &breach.active.claim.name,
+                    breach.aspect,
+                    breach.is_restored,
+                    breach.is_lifted,
+                    is_declared(),
+                )
+            };
             if breach.path.is_none() && !summed_up.insert(class()) {
                 continue;
             }
             let (claim, mode) = (breach.active.claim, breach.active.claim.mode(breach.aspect));
-            let Rule { spec, check: Check::Claim(message), .. } = rule_of(claim, breach.aspect) else { continue };
+            let Rule {
+                spec,
+                check: Check::Claim(message),
+                ..
+            } = rule_of(claim, breach.aspect)
+            else {
+                continue;
+            };
             let mut message = message(review, claim, breach.verb);
             if breach.is_ambiguous {
                 message += field::AMBIGUOUS;
@@ -145,20 +194,25 @@ impl Conflicts {
             }
             let (path, further) = placed(breach.path.clone());
             let [old, new] = breach.sides;
-            let [old, new] = [(old, review.old_object()), (new, review.new_object())]
-                .map(|(slot, object)| slot.map_or(object.root().absent(""), |slot| object.node(slot)));
+            let [old, new] =
+                [(old, review.old_object()), (new, review.new_object())].map(|(slot, object)| {
+                    slot.map_or(object.root().absent(""), |slot| object.node(slot))
+                });
             let is_about = |exception: &Exception| {
                 !exception.is_narrow()
-                    || ((old.exists() || new.exists()) && takes_in(exception, old, new, review.request.namespace))
+                    || ((old.exists() || new.exists())
+                        && takes_in(exception, old, new, review.request.namespace))
             };
-            let mut finding = review.finding_under(spec, mode, &is_about, path, format!("{further}{message}"));
+            let mut finding =
+                review.finding_under(spec, mode, &is_about, path, format!("{further}{message}"));
             finding.conflict = Some(Conflict {
                 claim: claim.name.clone(),
                 owner: review.policy.team(claim.owner).name.clone(),
                 writer: review.authority().to_owned(),
             });
-            finding.remedy =
-                breach.is_restored.then(|| further.to_owned() + &field::remedy(review, claim, breach.verb));
+            finding.remedy = breach
+                .is_restored
+                .then(|| further.to_owned() + &field::remedy(review, claim, breach.verb));
             finding.is_overruled = (breach.is_restored
                 || (finding.action == Action::Deny && breach.aspect == Aspect::Fields))
                 && is_declared();

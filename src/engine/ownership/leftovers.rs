@@ -14,12 +14,24 @@ use crate::k8s::patch::{self, Entry};
 use crate::k8s::{Extent, FieldSet, Step as PathStep};
 
 /// The fields that the `departed` loops leave. Where a tool's last loop has gone, that is all that its manager holds.
-pub fn of_departed(review: &Review<'_>, departed: &[Declaration<'_>], record: &Declarations<'_>) -> FieldSet {
+pub fn of_departed(
+    review: &Review<'_>,
+    departed: &[Declaration<'_>],
+    record: &Declarations<'_>,
+) -> FieldSet {
     let mut fields = FieldSet::union(departed.iter().filter_map(|entry| entry.fields.as_ref()));
     for manager in &review.managers().old {
         let is_its = |entry: &Declaration<'_>| entry.source.manager() == Some(&manager.manager);
-        if departed.iter().any(|entry| is_its(entry) && entry.has_written()) && !record.0.iter().any(is_its) {
-            fields.add(&recordable(review.policy, review.request.kind, manager.fields()));
+        if departed
+            .iter()
+            .any(|entry| is_its(entry) && entry.has_written())
+            && !record.0.iter().any(is_its)
+        {
+            fields.add(&recordable(
+                review.policy,
+                review.request.kind,
+                manager.fields(),
+            ));
         }
     }
     fields
@@ -36,14 +48,20 @@ pub fn removals(
         return None;
     }
     let declared = FieldSet::union(record.0.iter().filter_map(|entry| entry.fields.as_ref()));
-    let managers = review.managers().old.iter().filter(|manager| !is_described(review, record, manager));
+    let managers = review
+        .managers()
+        .old
+        .iter()
+        .filter(|manager| !is_described(review, record, manager));
     let held = FieldSet::union(&Vec::from_iter(managers.map(Manager::fields)));
 
     let json = patch::edited(review.request.new?, earlier)?;
     let object = Object::parse(&json, Extent::Claimable).ok()?;
     let mut edits = Vec::new();
     for keys in removable(review.request.kind, object.root(), &declared) {
-        let Some(dropped) = dropped.at(keys) else { continue };
+        let Some(dropped) = dropped.at(keys) else {
+            continue;
+        };
         let node = keys.iter().fold(object.root(), |node, key| node.peek(key));
         let mut below = Vec::new();
         collect(node, dropped, declared.at(keys), held.at(keys), &mut below);
@@ -60,17 +78,28 @@ pub fn removals(
 /// Whether a field manager is a tool's, and the record says what each loop of that tool declares.
 fn is_described(review: &Review<'_>, record: &Declarations<'_>, manager: &Manager) -> bool {
     let unrecorded = standing::unrecorded(review, record);
-    let mut loops = record.0.iter().chain(&unrecorded).filter(|entry| entry.source.manager() == Some(&manager.manager));
+    let mut loops = record
+        .0
+        .iter()
+        .chain(&unrecorded)
+        .filter(|entry| entry.source.manager() == Some(&manager.manager));
     // A loop that applies on the client has an entry with no fields.
     gitops::is_loops_manager(&manager.manager)
         && loops.all(|entry| {
-            entry.fields.as_ref().is_some_and(|fields| !fields.is_empty() || !Standing::of(review, entry).is_live())
+            entry
+                .fields
+                .as_ref()
+                .is_some_and(|fields| !fields.is_empty() || !Standing::of(review, entry).is_live())
         })
 }
 
 /// The maps from which a value can safely be removed. Elsewhere a field may be required or fixed for life. The API
 /// server would then refuse every apply, and a loop with `force` would delete the object.
-fn removable(kind: Kind<'_>, object: Node<'_>, declared: &FieldSet) -> Vec<&'static [&'static str]> {
+fn removable(
+    kind: Kind<'_>,
+    object: Node<'_>,
+    declared: &FieldSet,
+) -> Vec<&'static [&'static str]> {
     let mut maps: Vec<&[&str]> = vec![&["metadata", "labels"], &["metadata", "annotations"]];
     let is_fixed = object.peek("immutable").to_json() == true;
     match kind {
@@ -98,7 +127,11 @@ fn collect(
 ) {
     let mut kept = Vec::new();
     for (key, child) in dropped.keyed(node) {
-        let step = if node.is_list() { PathStep::Index(child.index()) } else { PathStep::Key(child.key().to_owned()) };
+        let step = if node.is_list() {
+            PathStep::Index(child.index())
+        } else {
+            PathStep::Key(child.key().to_owned())
+        };
         let [declared, held] = [declared, held].map(|set| set?.get(&key));
         match (dropped.get(&key), declared, held) {
             (Some(_), None, None) if node.is_list() => continue,

@@ -36,17 +36,25 @@ pub fn keeper<'a>(
     let owner = standing::lifecycle_team(review);
     let own = record.0.iter().find(|entry| entry.source == applier.source);
     let has_a_say = owner.is_none_or(|owner| review.identity.teams.contains(&owner));
-    let Some(own) = own.filter(|own| has_a_say && own.source.as_loop().is_some()) else { return Keeper::Unchanged };
+    let Some(own) = own.filter(|own| has_a_say && own.source.as_loop().is_some()) else {
+        return Keeper::Unchanged;
+    };
 
-    let is_other =
-        |entry: &&Declaration<'_>| entry.source != own.source && standing::keeps_object(review, entry, owner);
+    let is_other = |entry: &&Declaration<'_>| {
+        entry.source != own.source && standing::keeps_object(review, entry, owner)
+    };
     let others: Vec<&'a Declaration<'a>> = record.0.iter().filter(is_other).collect();
-    let is_alone = others.is_empty() && !standing::unrecorded(review, record).iter().any(|entry| is_other(&entry));
+    let is_alone = others.is_empty()
+        && !standing::unrecorded(review, record)
+            .iter()
+            .any(|entry| is_other(&entry));
     if is_alone {
         return Keeper::Applier;
     }
     let old = review.old_object().root();
-    let holder = others.iter().rfind(|entry| !entry.source.is_helm() && entry.has_marks(review.policy, old));
+    let holder = others
+        .iter()
+        .rfind(|entry| !entry.source.is_helm() && entry.has_marks(review.policy, old));
     let chosen = match holder {
         Some(holder) if own.source.is_helm() || !is_newcomer => *holder,
         _ if own.source.is_helm() => return Keeper::Nobody,
@@ -55,15 +63,24 @@ pub fn keeper<'a>(
     // The keeper's deletion is refused until another loop takes the marks. That needs the cache, and a loop that will come.
     let mut all = others.iter().copied().chain([own]);
     let is_watched = all.clone().all(|entry| standing::is_watched(review, entry));
-    if !is_watched || !all.any(|entry| entry.source != chosen.source && applies_again(review, entry)) {
+    if !is_watched
+        || !all.any(|entry| entry.source != chosen.source && applies_again(review, entry))
+    {
         return Keeper::Nobody;
     }
-    if chosen.source == own.source { Keeper::Applier } else { Keeper::Other(chosen) }
+    if chosen.source == own.source {
+        Keeper::Applier
+    } else {
+        Keeper::Other(chosen)
+    }
 }
 
 /// Whether the loop will apply the object again with no change to its manifests.
 fn applies_again(review: &Review<'_>, entry: &Declaration<'_>) -> bool {
-    let known = entry.source.as_loop().and_then(|id| standing::known(review, id));
+    let known = entry
+        .source
+        .as_loop()
+        .and_then(|id| standing::known(review, id));
     entry.has_written() && known.map_or(!entry.source.is_helm(), |known| known.corrects_drift)
 }
 
@@ -88,7 +105,10 @@ pub fn edits(
         }
     }
     if matches!(keeper, Keeper::Nobody) {
-        let labelled = record.0.iter().filter(|entry| entry.has_marks(review.policy, new));
+        let labelled = record
+            .0
+            .iter()
+            .filter(|entry| entry.has_marks(review.policy, new));
         let keys = labelled.filter_map(|entry| entry.label.as_deref());
         edits.extend(keys.map(|key| (Path::of(&["metadata", "labels", key]), Edit::Remove)));
     }
@@ -101,8 +121,14 @@ pub fn edits(
 /// Whether the stored marks are those of a loop that demarc has not seen apply. One that applies on the client would
 /// write them again, and fight.
 fn is_marked_by_outsider(review: &Review<'_>, record: &Declarations<'_>, kind: Kind<'_>) -> bool {
-    let marked = gitops::marked_loop(review.old_object().root(), kind, &review.policy.provenance.argo_namespace);
-    marked.and_then(|id| record.of_loop(&id)).is_some_and(|entry| !entry.has_written())
+    let marked = gitops::marked_loop(
+        review.old_object().root(),
+        kind,
+        &review.policy.provenance.argo_namespace,
+    );
+    marked
+        .and_then(|id| record.of_loop(&id))
+        .is_some_and(|entry| !entry.has_written())
 }
 
 /// Whether the applier would take Helm's marks from a HelmRelease that still declares the object.
@@ -120,8 +146,15 @@ fn keeps_helms_marks(review: &Review<'_>, applier: &Applier, record: &Declaratio
 fn put_back(old: Node<'_>, new: Node<'_>, kind: Kind<'_>) -> Vec<(Path, Edit)> {
     let mut edits = Vec::new();
     for map in ["labels", "annotations"] {
-        for pair in list::pair_keys(old.peek("metadata").peek(map), new.peek("metadata").peek(map)) {
-            let key = if pair.old.exists() { pair.old.key() } else { pair.new.key() };
+        for pair in list::pair_keys(
+            old.peek("metadata").peek(map),
+            new.peek("metadata").peek(map),
+        ) {
+            let key = if pair.old.exists() {
+                pair.old.key()
+            } else {
+                pair.new.key()
+            };
             if gitops::is_mark_of(kind, key) && pair.old.content() != pair.new.content() {
                 edits.push((Path::of(&["metadata", map, key]), Edit::to(pair.old)));
             }

@@ -26,7 +26,10 @@ pub struct Ownership<'p> {
 impl<'p> Ownership<'p> {
     /// The highest claim that is enforced. No team can write the part but its own, and those of the claims above it.
     pub fn enforced(&self) -> Option<&'p Claim> {
-        self.claims.iter().copied().find(|claim| claim.mode(self.aspect) == Mode::Enforce)
+        self.claims
+            .iter()
+            .copied()
+            .find(|claim| claim.mode(self.aspect) == Mode::Enforce)
     }
 
     /// The claim that names the owner: the enforced one or, where none is enforced, the highest.
@@ -43,7 +46,10 @@ pub fn owners<'p, 'a>(
     object: Node<'_>,
     parts: impl IntoIterator<Item = Part<'a>>,
 ) -> Vec<Ownership<'p>> {
-    let mut active: Vec<ActiveClaim<'p>> = claims.iter().map(|claim| ActiveClaim::new(policy, claim)).collect();
+    let mut active: Vec<ActiveClaim<'p>> = claims
+        .iter()
+        .map(|claim| ActiveClaim::new(policy, claim))
+        .collect();
     active.sort_by_key(ActiveClaim::precedence);
     let mut all = Vec::new();
     for part in parts {
@@ -51,7 +57,9 @@ pub fn owners<'p, 'a>(
             Part::Value(path) => of_value(&active, kind, object, path),
             Part::Lifecycle => of_lifecycle(&active),
         };
-        ownership.claims.retain(|claim| claim.mode(ownership.aspect) != Mode::Off);
+        ownership
+            .claims
+            .retain(|claim| claim.mode(ownership.aspect) != Mode::Off);
         all.push(ownership);
     }
     all
@@ -59,16 +67,36 @@ pub fn owners<'p, 'a>(
 
 /// [`owners`], asked about the lifecycle alone.
 pub fn lifecycle_owner<'p>(policy: &Policy, claims: &[&'p Claim]) -> Ownership<'p> {
-    let mut all = owners(policy, claims, NAMESPACE, Object::default().root(), [Part::Lifecycle]);
-    all.pop().unwrap_or(Ownership { claims: Vec::new(), aspect: Aspect::Lifecycle })
+    let mut all = owners(
+        policy,
+        claims,
+        NAMESPACE,
+        Object::default().root(),
+        [Part::Lifecycle],
+    );
+    all.pop().unwrap_or(Ownership {
+        claims: Vec::new(),
+        aspect: Aspect::Lifecycle,
+    })
 }
 
 fn of_lifecycle<'p>(active: &[ActiveClaim<'p>]) -> Ownership<'p> {
-    let claims = active.iter().map(|it| it.claim).filter(|claim| claim.lifecycle);
-    Ownership { claims: claims.collect(), aspect: Aspect::Lifecycle }
+    let claims = active
+        .iter()
+        .map(|it| it.claim)
+        .filter(|claim| claim.lifecycle);
+    Ownership {
+        claims: claims.collect(),
+        aspect: Aspect::Lifecycle,
+    }
 }
 
-fn of_value<'p>(active: &[ActiveClaim<'p>], kind: Kind<'_>, object: Node<'_>, path: &Path) -> Ownership<'p> {
+fn of_value<'p>(
+    active: &[ActiveClaim<'p>],
+    kind: Kind<'_>,
+    object: Node<'_>,
+    path: &Path,
+) -> Ownership<'p> {
     let mut cursors = Cursors::of(active, kind, false);
     let mut change = Change::at(object);
     for step in &path.0 {
@@ -76,8 +104,20 @@ fn of_value<'p>(active: &[ActiveClaim<'p>], kind: Kind<'_>, object: Node<'_>, pa
         cursors = cursors.step(&change);
     }
     let is_lifecycle = cursors.mode_of(Effect::Lifecycle) == Mode::Enforce;
-    let aspect = if is_lifecycle { Aspect::Lifecycle } else { Aspect::Fields };
-    let covering: Vec<&ActiveClaim<'_>> = cursors.covering(&change, aspect).map(|(it, _)| it).collect();
-    let claims = active.iter().filter(|it| covering.iter().any(|other| std::ptr::eq(*it, *other)));
-    Ownership { claims: claims.map(|it| it.claim).collect(), aspect }
+    let aspect = if is_lifecycle {
+        Aspect::Lifecycle
+    } else {
+        Aspect::Fields
+    };
+    let covering: Vec<&ActiveClaim<'_>> = cursors
+        .covering(&change, aspect)
+        .map(|(it, _)| it)
+        .collect();
+    let claims = active
+        .iter()
+        .filter(|it| covering.iter().any(|other| std::ptr::eq(*it, *other)));
+    Ownership {
+        claims: claims.map(|it| it.claim).collect(),
+        aspect,
+    }
 }

@@ -33,47 +33,105 @@ pub fn settle(
 ) -> Option<Step> {
     let (siblings, mut strangers): (Vec<Rival>, Vec<Rival>) = rivals(applier, team, record)
         .into_iter()
-        .partition(|rival| team.is_some() && rival.entry.and_then(Declaration::team_id) == team.map(|team| team.id));
+        .partition(|rival| {
+            team.is_some() && rival.entry.and_then(Declaration::team_id) == team.map(|team| team.id)
+        });
     if !unexplained.is_empty() {
-        strangers.push(Rival { entry: None, fields: unexplained, wins: false });
+        strangers.push(Rival {
+            entry: None,
+            fields: unexplained,
+            wins: false,
+        });
     }
     if siblings.is_empty() && strangers.is_empty() {
         return None;
     }
     let (old, managers) = (review.old_object().root(), review.managers());
-    let of_managers = Vec::from_iter(managers.old.iter().chain(&managers.new).map(Manager::fields));
+    let of_managers = Vec::from_iter(
+        managers
+            .old
+            .iter()
+            .chain(&managers.new)
+            .map(Manager::fields),
+    );
     let recorded = record.0.iter().filter_map(|entry| entry.fields.as_ref());
     let shape = FieldSet::union(of_managers.iter().chain(recorded).chain([unexplained]));
-    let prunable = managers.old.iter().find(|it| it.is_applier() && it.manager == review.request.field_manager);
+    let prunable = managers
+        .old
+        .iter()
+        .find(|it| it.is_applier() && it.manager == review.request.field_manager);
     let prunable = prunable.map(Manager::fields);
 
-    let mut merge = Merge::of(old, review.new_object().root(), &shape, &applier.fields, prunable.as_ref(), strangers);
+    let mut merge = Merge::of(
+        old,
+        review.new_object().root(),
+        &shape,
+        &applier.fields,
+        prunable.as_ref(),
+        strangers,
+    );
     let mut findings = Vec::new();
     if !merge.edits.is_empty() {
-        let changed = leave_claimed(review, active_claims(review), review.request.new?, &mut merge.edits)?;
-        merge.disputes.retain(|dispute| changed.contains(&dispute.node.id()));
+        let changed = leave_claimed(
+            review,
+            active_claims(review),
+            review.request.new?,
+            &mut merge.edits,
+        )?;
+        merge
+            .disputes
+            .retain(|dispute| changed.contains(&dispute.node.id()));
         findings = reported(review, applier, &merge.disputes);
     }
     let mut edits = merge.edits;
     if !siblings.is_empty() {
         let json = patch::edited(review.request.new?, &edits)?;
         let settled = Object::parse(&json, Extent::Claimable).ok()?;
-        let merge = Merge::of(old, settled.root(), &shape, &applier.fields, prunable.as_ref(), siblings);
-        let known: HashSet<Path> = findings.iter().map(|finding| finding.path.clone()).collect();
-        findings.extend(reported(review, applier, &merge.disputes).into_iter().filter(|it| !known.contains(&it.path)));
+        let merge = Merge::of(
+            old,
+            settled.root(),
+            &shape,
+            &applier.fields,
+            prunable.as_ref(),
+            siblings,
+        );
+        let known: HashSet<Path> = findings
+            .iter()
+            .map(|finding| finding.path.clone())
+            .collect();
+        findings.extend(
+            reported(review, applier, &merge.disputes)
+                .into_iter()
+                .filter(|it| !known.contains(&it.path)),
+        );
         edits.extend(merge.edits);
     }
     Some((edits, findings))
 }
 
 /// The other loops, highest first: by rank, then the team that came first, and within a team the newest loop.
-fn rivals<'a>(applier: &Applier, team: Option<&Team>, record: &'a Declarations<'a>) -> Vec<Rival<'a>> {
+fn rivals<'a>(
+    applier: &Applier,
+    team: Option<&Team>,
+    record: &'a Declarations<'a>,
+) -> Vec<Rival<'a>> {
     let order = |position: usize, team: Option<&Team>| {
         let id = team.map(|team| team.id);
-        let arrival = record.0.iter().position(|entry| entry.team_id() == id && entry.source != Source::Hand);
-        (team.is_none(), team.map(|team| team.rank), arrival, Reverse(position))
+        let arrival = record
+            .0
+            .iter()
+            .position(|entry| entry.team_id() == id && entry.source != Source::Hand);
+        (
+            team.is_none(),
+            team.map(|team| team.rank),
+            arrival,
+            Reverse(position),
+        )
     };
-    let position = record.0.iter().position(|entry| entry.source == applier.source);
+    let position = record
+        .0
+        .iter()
+        .position(|entry| entry.source == applier.source);
     let own = order(position.unwrap_or(usize::MAX), team);
     let mut rivals = Vec::new();
     for (position, entry) in record.0.iter().enumerate() {
@@ -83,7 +141,14 @@ fn rivals<'a>(applier: &Applier, team: Option<&Team>, record: &'a Declarations<'
             let place = order(position, entry.team);
             // A hand edit stands until the loop applies again.
             let wins = place < own && applier.source != Source::Hand;
-            rivals.push((place, Rival { entry: Some(entry), fields, wins }));
+            rivals.push((
+                place,
+                Rival {
+                    entry: Some(entry),
+                    fields,
+                    wins,
+                },
+            ));
         }
     }
     rivals.sort_by_key(|(place, _)| *place);
@@ -93,9 +158,17 @@ fn rivals<'a>(applier: &Applier, team: Option<&Team>, record: &'a Declarations<'
 fn reported(review: &Review<'_>, applier: &Applier, disputes: &[Dispute<'_>]) -> Vec<Finding> {
     let mut summed_up = HashSet::new();
     let mut findings = Vec::new();
-    for dispute in disputes.iter().filter(|dispute| !is_tracking_label(review, applier, dispute.node)) {
+    for dispute in disputes
+        .iter()
+        .filter(|dispute| !is_tracking_label(review, applier, dispute.node))
+    {
         if dispute.path.is_some() || summed_up.insert(dispute.winner.team_id()) {
-            findings.push(unclaimed::dispute(review, dispute.path.clone(), dispute.winner, dispute.node));
+            findings.push(unclaimed::dispute(
+                review,
+                dispute.path.clone(),
+                dispute.winner,
+                dispute.node,
+            ));
         }
     }
     findings
@@ -103,10 +176,16 @@ fn reported(review: &Review<'_>, applier: &Applier, disputes: &[Dispute<'_>]) ->
 
 /// Whether the value is a label that Argo CD has added to name the Application. To lose that is to lose nothing of Git's.
 fn is_tracking_label(review: &Review<'_>, applier: &Applier, node: Node<'_>) -> bool {
-    let is_its_key = applier.label.as_deref() == Some(node.key()) || argocd::TRACKING_LABELS.contains(&node.key());
+    let is_its_key = applier.label.as_deref() == Some(node.key())
+        || argocd::TRACKING_LABELS.contains(&node.key());
     let home = &review.policy.provenance.argo_namespace;
-    let named = node.peek_text().and_then(|value| argocd::application_named(value, home));
-    is_its_key && node.lineage().count() == 3 && named.is_some() && named.as_ref() == applier.source.as_loop()
+    let named = node
+        .peek_text()
+        .and_then(|value| argocd::application_named(value, home));
+    is_its_key
+        && node.lineage().count() == 3
+        && named.is_some()
+        && named.as_ref() == applier.source.as_loop()
 }
 
 /// Adds the edits that leave each value under these claims as `written` has it, for its claim to decide. To find them,
@@ -120,7 +199,11 @@ pub fn leave_claimed(
     let kind = review.request.kind;
     let is_free = |keys: &[&str]| review.policy.is_free(kind, keys);
     claims.retain(|active| {
-        let is_lifted = !active.permits_writer && active.exceptions.iter().any(|exception| !exception.is_narrow());
+        let is_lifted = !active.permits_writer
+            && active
+                .exceptions
+                .iter()
+                .any(|exception| !exception.is_narrow());
         active.claim.field_mode == Mode::Enforce && active.held.is_none() && !is_lifted
     });
     for active in &mut claims {
@@ -132,14 +215,20 @@ pub fn leave_claimed(
     let settled = patch::edited(written, edits)?;
     let mut walk = Walk::new(HashSet::new(), false);
     walk.is_across_authors = true;
-    if let Some(change) =
-        diff::objects(&is_free, before.root(), Object::parse(&settled, Extent::Claimable).ok()?.root())
-    {
+    if let Some(change) = diff::objects(
+        &is_free,
+        before.root(),
+        Object::parse(&settled, Extent::Claimable).ok()?.root(),
+    ) {
         walk.visit(&change, &Cursors::of(&claims, kind, false));
     }
     let mut changed = HashSet::new();
     let json = patch::edited(&settled, &walk.edits)?;
-    if let Some(change) = diff::objects(&is_free, before.root(), Object::parse(&json, Extent::Claimable).ok()?.root()) {
+    if let Some(change) = diff::objects(
+        &is_free,
+        before.root(),
+        Object::parse(&json, Extent::Claimable).ok()?.root(),
+    ) {
         collect_changed(&change, &mut changed);
     }
     edits.extend(walk.edits);
@@ -148,5 +237,8 @@ pub fn leave_claimed(
 
 fn collect_changed(change: &Change<'_>, slots: &mut HashSet<SlotId>) {
     slots.insert(change.old.id());
-    change.children.iter().for_each(|child| collect_changed(child, slots));
+    change
+        .children
+        .iter()
+        .for_each(|child| collect_changed(child, slots));
 }

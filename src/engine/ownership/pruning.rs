@@ -20,15 +20,26 @@ pub fn finding(review: &Review<'_>) -> Option<Finding> {
     let mut record = standing::with_marked(review, Declarations::stored(review));
     record.0.extend(standing::unrecorded(review, &record));
     // Any other team's deletion is for the claim to judge.
-    let owner = standing::lifecycle_team(review).filter(|owner| review.identity.teams.contains(owner));
-    let staying: Vec<&Declaration<'_>> =
-        record.0.iter().filter(|it| standing::keeps_object(review, it, owner)).collect();
+    let owner =
+        standing::lifecycle_team(review).filter(|owner| review.identity.teams.contains(owner));
+    let staying: Vec<&Declaration<'_>> = record
+        .0
+        .iter()
+        .filter(|it| standing::keeps_object(review, it, owner))
+        .collect();
 
-    let suspects: Vec<&Declaration<'_>> = record.0.iter().filter(|it| may_be_deleting(review, it)).collect();
+    let suspects: Vec<&Declaration<'_>> = record
+        .0
+        .iter()
+        .filter(|it| may_be_deleting(review, it))
+        .collect();
     let may_be_helm = suspects.iter().any(|entry| entry.source.is_helm());
     for suspect in suspects {
-        let others: Vec<&ObjectId> =
-            staying.iter().filter(|it| it.source != suspect.source).filter_map(|it| it.source.as_loop()).collect();
+        let others: Vec<&ObjectId> = staying
+            .iter()
+            .filter(|it| it.source != suspect.source)
+            .filter_map(|it| it.source.as_loop())
+            .collect();
         if !others.is_empty() {
             return Some(unclaimed::still_declared(review, &others, may_be_helm));
         }
@@ -45,13 +56,18 @@ fn may_be_deleting(review: &Review<'_>, entry: &Declaration<'_>) -> bool {
     if entry.source == Source::Helm {
         return is_writers_team;
     }
-    let Some(id) = entry.source.as_loop() else { return false };
+    let Some(id) = entry.source.as_loop() else {
+        return false;
+    };
     let user = review.request.user().0;
     let account = standing::known(review, id).and_then(|known| known.account.as_deref());
-    let may_be_its_account = account.map_or(service_account(user).is_some(), |account| account == user);
+    let may_be_its_account =
+        account.map_or(service_account(user).is_some(), |account| account == user);
     if !entry.source.is_helm() && entry.has_marks(review.policy, review.old_object().root()) {
         return may_be_its_account;
     }
     // Helm needs no marks. Another loop may have read its own just before a newcomer took them.
-    may_be_its_account && (is_writers_team || account.is_some()) && Standing::of(review, entry) != Standing::Gone
+    may_be_its_account
+        && (is_writers_team || account.is_some())
+        && Standing::of(review, entry) != Standing::Gone
 }

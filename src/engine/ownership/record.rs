@@ -44,8 +44,13 @@ impl Source {
     fn parse(text: Option<&str>) -> Self {
         let Some(text) = text else { return Self::Hand };
         let (kind, name) = text.split_once(' ').unwrap_or((text, ""));
-        match (gitops::loop_kinds().find(|it| it.name == kind), name.split_once('/')) {
-            (Some(kind), Some((namespace, name))) => Self::Loop(ObjectId::new(kind, namespace, name)),
+        match (
+            gitops::loop_kinds().find(|it| it.name == kind),
+            name.split_once('/'),
+        ) {
+            (Some(kind), Some((namespace, name))) => {
+                Self::Loop(ObjectId::new(kind, namespace, name))
+            }
             (Some(kind), None) => Self::Unidentified(kind),
             (None, _) => Self::Helm,
         }
@@ -61,7 +66,11 @@ impl Source {
     }
 
     pub fn as_loop(&self) -> Option<&ObjectId> {
-        if let Self::Loop(id) = self { Some(id) } else { None }
+        if let Self::Loop(id) = self {
+            Some(id)
+        } else {
+            None
+        }
     }
 
     /// The field manager under which it applies.
@@ -76,7 +85,10 @@ impl Source {
 
     /// Whether it deletes what has left its chart, whatever marks the object has.
     pub fn is_helm(&self) -> bool {
-        *self == Self::Helm || self.as_loop().is_some_and(|id| id.kind() == FLUX_HELM_RELEASE)
+        *self == Self::Helm
+            || self
+                .as_loop()
+                .is_some_and(|id| id.kind() == FLUX_HELM_RELEASE)
     }
 }
 
@@ -96,7 +108,13 @@ pub struct Declaration<'p> {
 impl<'p> Declaration<'p> {
     /// An entry of which nothing is known but its source.
     pub fn presumed(source: Source) -> Self {
-        Self { team: None, source, since: None, label: None, fields: None }
+        Self {
+            team: None,
+            source,
+            since: None,
+            label: None,
+            fields: None,
+        }
     }
 
     /// Whether demarc has seen it write. A presumed loop is known only from its marks or its inventory.
@@ -110,10 +128,14 @@ impl<'p> Declaration<'p> {
 
     /// Whether the object has the tracking marks of this entry's loop.
     pub fn has_marks(&self, policy: &Policy, object: Node<'_>) -> bool {
-        let Some(id) = self.source.as_loop() else { return false };
+        let Some(id) = self.source.as_loop() else {
+            return false;
+        };
         let home = &policy.provenance.argo_namespace;
         let named = match &self.label {
-            Some(key) => object.label(key).and_then(|value| gitops::argocd::application_named(value, home)),
+            Some(key) => object
+                .label(key)
+                .and_then(|value| gitops::argocd::application_named(value, home)),
             None => gitops::marked_loop(object, id.kind(), home),
         };
         named.as_ref() == Some(id)
@@ -148,7 +170,12 @@ pub struct Text {
 
 impl<'p> Declarations<'p> {
     /// The record of a stored object. It is empty if it cannot be read, or was never checked.
-    pub fn read(policy: &'p Policy, kind: Kind<'_>, object: Node<'_>, managers: &[Manager]) -> Self {
+    pub fn read(
+        policy: &'p Policy,
+        kind: Kind<'_>,
+        object: Node<'_>,
+        managers: &[Manager],
+    ) -> Self {
         if !is_checked(object, managers) {
             return Self::default();
         }
@@ -156,14 +183,24 @@ impl<'p> Declarations<'p> {
     }
 
     pub fn stored(review: &Review<'p>) -> Self {
-        Self::read(review.policy, review.request.kind, review.old_object().root(), &review.managers().old)
+        Self::read(
+            review.policy,
+            review.request.kind,
+            review.old_object().root(),
+            &review.managers().old,
+        )
     }
 
     /// The record that a write brings, read against the stored object.
     pub fn written(review: &Review<'p>) -> Self {
         let (policy, kind) = (review.policy, review.request.kind);
         let record = Self::parse(policy, kind, review.new_object().root());
-        record.completed(policy, kind, review.old_object().root(), &review.managers().old)
+        record.completed(
+            policy,
+            kind,
+            review.old_object().root(),
+            &review.managers().old,
+        )
     }
 
     fn parse(policy: &'p Policy, kind: Kind<'_>, object: Node<'_>) -> Self {
@@ -182,13 +219,25 @@ impl<'p> Declarations<'p> {
 
     /// Fills in the fields of a lone loop from `managedFields`. Those are its own only while the marks are: another
     /// loop that applies while demarc is down replaces both.
-    fn completed(mut self, policy: &Policy, kind: Kind<'_>, object: Node<'_>, managers: &[Manager]) -> Self {
+    fn completed(
+        mut self,
+        policy: &Policy,
+        kind: Kind<'_>,
+        object: Node<'_>,
+        managers: &[Manager],
+    ) -> Self {
         if let [lone] = self.0.as_mut_slice()
             && lone.fields.is_none()
             && lone.has_marks(policy, object)
         {
-            let applier = managers.iter().find(|it| it.is_applier() && Some(&*it.manager) == lone.source.manager());
-            lone.fields = Some(recordable(policy, kind, applier.map(Manager::fields).unwrap_or_default()));
+            let applier = managers
+                .iter()
+                .find(|it| it.is_applier() && Some(&*it.manager) == lone.source.manager());
+            lone.fields = Some(recordable(
+                policy,
+                kind,
+                applier.map(Manager::fields).unwrap_or_default(),
+            ));
         }
         self
     }
@@ -205,24 +254,38 @@ impl<'p> Declarations<'p> {
 
     /// The team of a loop. An Application does not name its account, so only the record knows its team.
     pub fn team_of(&self, policy: &Policy, one: &Loop) -> Option<TeamId> {
-        let entry = self.0.iter().find(|it| it.source.text().as_ref() == Some(&one.label));
-        policy.team_of_loop(one).or(entry.and_then(Declaration::team_id))
+        let entry = self
+            .0
+            .iter()
+            .find(|it| it.source.text().as_ref() == Some(&one.label));
+        policy
+            .team_of_loop(one)
+            .or(entry.and_then(Declaration::team_id))
     }
 
     /// The annotation's value, within `room` bytes. The largest sets of fields are the first to be left out.
     pub fn text(&self, room: usize) -> Text {
         let mut entries: Vec<Written> = self.0.iter().map(Written::of).collect();
         if entries.is_empty() {
-            return Text { value: None, is_cut: false };
+            return Text {
+                value: None,
+                is_cut: false,
+            };
         }
         let whole = json(&entries);
         if whole.len() <= room {
-            return Text { value: Some(whole), is_cut: false };
+            return Text {
+                value: Some(whole),
+                is_cut: false,
+            };
         }
         let mut excess = whole.len() - room;
         let mut by_size: Vec<(usize, &mut Written)> = Vec::new();
         for entry in &mut entries {
-            by_size.push((entry.fields.as_ref().map_or(0, |fields| json(fields).len()), entry));
+            by_size.push((
+                entry.fields.as_ref().map_or(0, |fields| json(fields).len()),
+                entry,
+            ));
         }
         by_size.sort_by_key(|(size, _)| std::cmp::Reverse(*size));
         for (size, entry) in by_size {
@@ -231,7 +294,10 @@ impl<'p> Declarations<'p> {
                 excess = excess.saturating_sub(size);
             }
         }
-        Text { value: Some(json(&entries)).filter(|text| text.len() <= room), is_cut: true }
+        Text {
+            value: Some(json(&entries)).filter(|text| text.len() <= room),
+            is_cut: true,
+        }
     }
 }
 
@@ -252,7 +318,10 @@ fn json(value: &impl Serialize) -> String {
 }
 
 fn written_entries(object: Node<'_>) -> Option<Vec<Written>> {
-    let text = object.annotation(DECLARED).peek_text().filter(|text| text.len() <= MAX_LENGTH)?;
+    let text = object
+        .annotation(DECLARED)
+        .peek_text()
+        .filter(|text| text.len() <= MAX_LENGTH)?;
     serde_json::from_str(text).ok()
 }
 
@@ -265,7 +334,10 @@ pub fn exists(review: &Review<'_>) -> bool {
 /// How many bytes the record may take. A restore can bring any stored annotation back, so those count too.
 pub fn room(review: &Review<'_>) -> usize {
     let mut lengths: HashMap<&str, usize> = HashMap::new();
-    for annotation in review.versions().flat_map(|object| object.at("metadata.annotations").children()) {
+    for annotation in review
+        .versions()
+        .flat_map(|object| object.at("metadata.annotations").children())
+    {
         let length = lengths.entry(annotation.key()).or_default();
         *length = annotation.peek_text().map_or(0, str::len).max(*length);
     }
@@ -291,17 +363,27 @@ pub fn recordable(policy: &Policy, kind: Kind<'_>, fields: FieldSet) -> FieldSet
     as_stored(kind, fields).without(&|keys| {
         policy.is_free(kind, keys)
             || gitops::is_tracking_mark(keys)
-            || matches!(keys, ["metadata", "ownerReferences"] | ["metadata", "annotations", RELEASE])
+            || matches!(
+                keys,
+                ["metadata", "ownerReferences"] | ["metadata", "annotations", RELEASE]
+            )
     })
 }
 
 /// The API server credits a Secret's `stringData` to its manager under that name, and stores it under `data`.
 fn as_stored(kind: Kind<'_>, fields: FieldSet) -> FieldSet {
-    if kind == SECRET { fields.renamed("stringData", "data") } else { fields }
+    if kind == SECRET {
+        fields.renamed("stringData", "data")
+    } else {
+        fields
+    }
 }
 
 /// Whether demarc has checked the object's record. A controller may copy annotations into what it generates, so a
 /// record there counts only once a loop applies the object.
 pub fn is_checked(object: Node<'_>, managers: &[Manager]) -> bool {
-    !gitops::is_generated(object) || managers.iter().any(|it| gitops::is_loops_manager(&it.manager))
+    !gitops::is_generated(object)
+        || managers
+            .iter()
+            .any(|it| gitops::is_loops_manager(&it.manager))
 }

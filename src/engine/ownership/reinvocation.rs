@@ -12,11 +12,21 @@ use crate::engine::prelude::*;
 /// The generation that the first call writes. It is negative, and differs with each version of the stored object, so
 /// that no manifest can bring it.
 pub fn signal(review: &Review<'_>) -> i64 {
-    let version = review.old_object().root().text_at("metadata.resourceVersion").parse::<u64>().unwrap_or_default();
+    let version = review
+        .old_object()
+        .root()
+        .text_at("metadata.resourceVersion")
+        .parse::<u64>()
+        .unwrap_or_default();
     -1 - i64::from(version as u32)
 }
 
 pub fn is_second_call(review: &Review<'_>) -> bool {
     review.request.operation == Operation::Update
-        && review.new_object().root().at("metadata.generation").to_json() == signal(review)
+        && review
+            .new_object()
+            .root()
+            .at("metadata.generation")
+            .to_json()
+            == signal(review)
 }

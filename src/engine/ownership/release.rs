@@ -16,16 +16,30 @@ pub fn edits(review: &Review<'_>) -> Step {
         return (edits, findings);
     }
     let mut record = Declarations::stored(review);
-    let released: Vec<Declaration<'_>> =
-        record.0.extract_if(.., |entry| entry.team_id() == team.map(|team| team.id)).collect();
+    let released: Vec<Declaration<'_>> = record
+        .0
+        .extract_if(.., |entry| entry.team_id() == team.map(|team| team.id))
+        .collect();
     // An empty record says that no loop declares what is left. With none, the next apply would keep all of it.
     let (mut edits, findings) = if record.0.is_empty() && !released.is_empty() {
-        (Vec::from_iter(record::edit(review, Some("[]".to_owned()))), Vec::new())
+        (
+            Vec::from_iter(record::edit(review, Some("[]".to_owned()))),
+            Vec::new(),
+        )
     } else {
         upkeep::write(review, &record)
     };
-    for entry in released.iter().filter(|entry| entry.has_marks(review.policy, new)) {
-        edits.extend(entry.source.as_loop().into_iter().flat_map(|id| marks::remove(new, id.kind())));
+    for entry in released
+        .iter()
+        .filter(|entry| entry.has_marks(review.policy, new))
+    {
+        edits.extend(
+            entry
+                .source
+                .as_loop()
+                .into_iter()
+                .flat_map(|id| marks::remove(new, id.kind())),
+        );
     }
     edits.extend(team.and_then(|team| held::release_scale(review, team)));
     (edits, findings)

@@ -24,18 +24,27 @@ pub enum Standing {
 
 impl Standing {
     pub fn of(review: &Review<'_>, entry: &Declaration<'_>) -> Self {
-        let Some(id) = entry.source.as_loop() else { return Self::Unknown };
+        let Some(id) = entry.source.as_loop() else {
+            return Self::Unknown;
+        };
         if loops_of_kind(review, id.kind()).is_none() {
             return Self::Unknown;
         }
-        if entry.since.is_some_and(|since| review.now.duration_since(since) < CACHE_DELAY) {
+        if entry
+            .since
+            .is_some_and(|since| review.now.duration_since(since) < CACHE_DELAY)
+        {
             return Self::Declares;
         }
-        let Some(known) = known(review, id) else { return Self::Gone };
+        let Some(known) = known(review, id) else {
+            return Self::Gone;
+        };
         match known.activity {
             Activity::Deleting => Self::Leaving,
             Activity::Applying if entry.has_written() => Self::Declares,
-            _ if known.inventory.is_none() || listing(review).any(|it| it.id == known.id) => Self::Declares,
+            _ if known.inventory.is_none() || listing(review).any(|it| it.id == known.id) => {
+                Self::Declares
+            }
             _ => Self::Gone,
         }
     }
@@ -53,8 +62,14 @@ pub fn loops_of_kind<'a>(review: &Review<'a>, kind: Kind<'_>) -> Option<&'a Loop
 
 /// Whether the cache follows loops of this entry's kind, even if it is stale at the moment.
 pub fn is_watched(review: &Review<'_>, entry: &Declaration<'_>) -> bool {
-    let (Some(facts), Some(id)) = (review.request.facts, entry.source.as_loop()) else { return false };
-    facts.loop_kinds.iter().chain(&facts.stale_loop_kinds).any(|kind| *kind == id.kind())
+    let (Some(facts), Some(id)) = (review.request.facts, entry.source.as_loop()) else {
+        return false;
+    };
+    facts
+        .loop_kinds
+        .iter()
+        .chain(&facts.stale_loop_kinds)
+        .any(|kind| *kind == id.kind())
 }
 
 /// A loop as the cache has it.
@@ -63,20 +78,33 @@ pub fn known<'a>(review: &Review<'a>, id: &ObjectId) -> Option<&'a Loop> {
 }
 
 fn listing<'a>(review: &Review<'a>) -> impl Iterator<Item = &'a Loop> + use<'a> {
-    let object = ObjectId::new(review.request.kind, review.request.namespace, review.target().name);
-    review.request.facts.map(|facts| facts.loops.declaring(&object)).into_iter().flatten()
+    let object = ObjectId::new(
+        review.request.kind,
+        review.request.namespace,
+        review.target().name,
+    );
+    review
+        .request
+        .facts
+        .map(|facts| facts.loops.declaring(&object))
+        .into_iter()
+        .flatten()
 }
 
 /// The loops of this cluster whose inventories list the object.
 pub fn declaring<'a>(review: &Review<'a>) -> impl Iterator<Item = &'a ObjectId> + use<'a> {
-    let here = listing(review).filter(|it| !it.may_be_elsewhere && it.activity != Activity::Deleting);
+    let here =
+        listing(review).filter(|it| !it.may_be_elsewhere && it.activity != Activity::Deleting);
     here.filter_map(|it| it.id.as_ref())
 }
 
 /// The stored record, with an entry for each further loop that the stored marks name. Such a loop applied the object
 /// before there was a record, or while demarc was down.
 pub fn with_marked<'a>(review: &Review<'a>, mut record: Declarations<'a>) -> Declarations<'a> {
-    let (old, home) = (review.old_object().root(), &review.policy.provenance.argo_namespace);
+    let (old, home) = (
+        review.old_object().root(),
+        &review.policy.provenance.argo_namespace,
+    );
     for id in gitops::loop_kinds().filter_map(|kind| gitops::marked_loop(old, kind, home)) {
         if record.of_loop(&id).is_none() {
             record.0.insert(0, Declaration::presumed(Source::Loop(id)));
@@ -88,17 +116,25 @@ pub fn with_marked<'a>(review: &Review<'a>, mut record: Declarations<'a>) -> Dec
 /// Entries for the loops that declare the object and are not in the record.
 pub fn unrecorded<'a>(review: &Review<'_>, record: &Declarations<'a>) -> Vec<Declaration<'a>> {
     let missing = declaring(review).filter(|id| record.of_loop(id).is_none());
-    missing.map(|id| Declaration::presumed(Source::Loop(id.clone()))).collect()
+    missing
+        .map(|id| Declaration::presumed(Source::Loop(id.clone())))
+        .collect()
 }
 
 /// The team of an entry, or else that of its loop's account.
 pub fn team_of(review: &Review<'_>, entry: &Declaration<'_>) -> Option<TeamId> {
-    entry.team_id().or_else(|| review.policy.team_of_loop(known(review, entry.source.as_loop()?)?))
+    entry.team_id().or_else(|| {
+        review
+            .policy
+            .team_of_loop(known(review, entry.source.as_loop()?)?)
+    })
 }
 
 /// The team that an enforced claim gives the object's lifecycle to.
 pub fn lifecycle_team(review: &Review<'_>) -> Option<TeamId> {
-    lifecycle_owner(review.policy, &review.claims()).enforced().map(|claim| claim.owner)
+    lifecycle_owner(review.policy, &review.claims())
+        .enforced()
+        .map(|claim| claim.owner)
 }
 
 /// Whether an entry is a loop that wants the object to stay, and has a say in that. Where `owner` has the lifecycle,

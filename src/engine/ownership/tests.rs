@@ -12,8 +12,11 @@ use crate::policy::DECLARED;
 const MARK: &str = "kustomize.toolkit.fluxcd.io/name";
 
 /// It has `precedence: [security, platform, data, …]`, and data's claim on the `pods` of every quota.
-static POLICY: LazyLock<Policy> =
-    LazyLock::new(|| crate::policy::load(&["tests/cluster/settling/policy".into()], &catalogue()).unwrap().policy);
+static POLICY: LazyLock<Policy> = LazyLock::new(|| {
+    crate::policy::load(&["tests/cluster/settling/policy".into()], &catalogue())
+        .unwrap()
+        .policy
+});
 
 /// A quota, and the Kustomizations that the cache has. Each loop has the name of its team.
 struct Scene {
@@ -27,7 +30,11 @@ fn id() -> ObjectId {
 }
 
 fn home(team: &str) -> &str {
-    if team == "shop" { "shop" } else { "flux-system" }
+    if team == "shop" {
+        "shop"
+    } else {
+        "flux-system"
+    }
 }
 
 fn user(team: &str) -> String {
@@ -45,20 +52,34 @@ fn kustomization(team: &str, status: Value) -> Value {
 }
 
 fn paths(findings: &[Finding]) -> Vec<String> {
-    findings.iter().map(|finding| format!("{} {}", finding.rule, finding.path)).collect()
+    findings
+        .iter()
+        .map(|finding| format!("{} {}", finding.rule, finding.path))
+        .collect()
 }
 
 impl Scene {
     fn new() -> Self {
-        Self { stored: None, facts: None, now: Timestamp::UNIX_EPOCH }
+        Self {
+            stored: None,
+            facts: None,
+            now: Timestamp::UNIX_EPOCH,
+        }
     }
 
     fn knows(&mut self, all: &[Value]) {
         let mut loops = Loops::default();
         for object in all {
-            loops.add(gitops::read_loop(&Resource::stored(FLUX_KUSTOMIZATION, &object.to_string())).unwrap());
+            loops.add(
+                gitops::read_loop(&Resource::stored(FLUX_KUSTOMIZATION, &object.to_string()))
+                    .unwrap(),
+            );
         }
-        self.facts = Some(Facts { loops: Arc::new(loops), loop_kinds: vec![FLUX_KUSTOMIZATION], ..Facts::default() });
+        self.facts = Some(Facts {
+            loops: Arc::new(loops),
+            loop_kinds: vec![FLUX_KUSTOMIZATION],
+            ..Facts::default()
+        });
     }
 
     fn wait(&mut self, seconds: i64) {
@@ -69,10 +90,13 @@ impl Scene {
     fn merged(&self, team: &str, hard: Value) -> Value {
         let labels = json!({MARK: team, "kustomize.toolkit.fluxcd.io/namespace": home(team)});
         let metadata = json!({"namespace": "shop", "name": "budget", "labels": labels});
-        let manifest =
-            json!({"apiVersion": "v1", "kind": "ResourceQuota", "metadata": metadata, "spec": {"hard": hard}});
-        let apply =
-            Apply { kind: RESOURCE_QUOTA, manager: "kustomize-controller", manifest: &manifest, schema: &Value::Null };
+        let manifest = json!({"apiVersion": "v1", "kind": "ResourceQuota", "metadata": metadata, "spec": {"hard": hard}});
+        let apply = Apply {
+            kind: RESOURCE_QUOTA,
+            manager: "kustomize-controller",
+            manifest: &manifest,
+            schema: &Value::Null,
+        };
         apply.onto(self.stored.as_ref())
     }
 
@@ -80,22 +104,51 @@ impl Scene {
     #[track_caller]
     fn apply(&mut self, team: &str, hard: Value) -> Vec<String> {
         let mut object = self.merged(team, hard);
-        let (id, user, new, old) = (id(), user(team), object.to_string(), self.stored.as_ref().map(Value::to_string));
+        let (id, user, new, old) = (
+            id(),
+            user(team),
+            object.to_string(),
+            self.stored.as_ref().map(Value::to_string),
+        );
         let request = Request {
-            operation: if old.is_some() { Operation::Update } else { Operation::Create },
+            operation: if old.is_some() {
+                Operation::Update
+            } else {
+                Operation::Create
+            },
             old: old.as_deref(),
             field_manager: "kustomize-controller",
             facts: self.facts.as_ref(),
-            ..Request::create(Writer::User { name: &user, groups: &[] }, &id, &new)
+            ..Request::create(
+                Writer::User {
+                    name: &user,
+                    groups: &[],
+                },
+                &id,
+                &new,
+            )
         };
         let mutation = mutate(&POLICY, &request, self.now).unwrap_or_default();
         if !mutation.after.is_empty() {
-            let patch: json_patch::Patch = serde_json::from_str(&mutation.patch(&request).unwrap().unwrap()).unwrap();
+            let patch: json_patch::Patch =
+                serde_json::from_str(&mutation.patch(&request).unwrap().unwrap()).unwrap();
             json_patch::patch(&mut object, &patch).unwrap();
             object["metadata"]["generation"].take();
         }
-        let findings = validate(&POLICY, &Request { new: Some(&object.to_string()), ..request }, self.now);
-        assert!(findings.iter().all(|finding| finding.action != Action::Deny), "{findings:?}");
+        let findings = validate(
+            &POLICY,
+            &Request {
+                new: Some(&object.to_string()),
+                ..request
+            },
+            self.now,
+        );
+        assert!(
+            findings
+                .iter()
+                .all(|finding| finding.action != Action::Deny),
+            "{findings:?}"
+        );
         self.stored = Some(object);
         paths(&mutation.findings)
     }
@@ -107,13 +160,27 @@ impl Scene {
             old: Some(&old),
             new: None,
             facts: self.facts.as_ref(),
-            ..Request::create(Writer::User { name: user, groups: &[] }, &id, "")
+            ..Request::create(
+                Writer::User {
+                    name: user,
+                    groups: &[],
+                },
+                &id,
+                "",
+            )
         };
-        validate(&POLICY, &request, self.now).iter().all(|finding| finding.action != Action::Deny)
+        validate(&POLICY, &request, self.now)
+            .iter()
+            .all(|finding| finding.action != Action::Deny)
     }
 
     fn at(&self, pointer: &str) -> Value {
-        self.stored.as_ref().unwrap().pointer(pointer).cloned().unwrap_or_default()
+        self.stored
+            .as_ref()
+            .unwrap()
+            .pointer(pointer)
+            .cloned()
+            .unwrap_or_default()
     }
 
     fn keeper(&self) -> Value {
@@ -121,7 +188,8 @@ impl Scene {
     }
 
     fn set_record(&mut self, record: Value) {
-        self.stored.as_mut().unwrap()["metadata"]["annotations"] = json!({DECLARED: record.to_string()});
+        self.stored.as_mut().unwrap()["metadata"]["annotations"] =
+            json!({DECLARED: record.to_string()});
     }
 }
 
@@ -137,24 +205,38 @@ fn disputed() -> Scene {
 
 #[test]
 fn the_example_in_the_root_comment_holds_in_either_order() {
-    let (securitys, shops) =
-        (json!({"pods": "10", "secrets": "5"}), json!({"pods": "99", "secrets": "9", "jobs": "3"}));
+    let (securitys, shops) = (
+        json!({"pods": "10", "secrets": "5"}),
+        json!({"pods": "99", "secrets": "9", "jobs": "3"}),
+    );
     for first in [("security", &securitys), ("shop", &shops)] {
         let mut scene = Scene::new();
         scene.knows(&["data", "security", "shop"].map(|team| kustomization(team, json!({}))));
         scene.apply("data", json!({"pods": "40"}));
         scene.apply(first.0, first.1.clone());
-        assert_eq!(scene.apply("security", securitys.clone()), ["ownership/field spec.hard[pods]"]);
+        assert_eq!(
+            scene.apply("security", securitys.clone()),
+            ["ownership/field spec.hard[pods]"]
+        );
         assert_eq!(
             scene.apply("shop", shops.clone()),
-            ["ownership/unclaimed spec.hard[secrets]", "ownership/field spec.hard[pods]"]
+            [
+                "ownership/unclaimed spec.hard[secrets]",
+                "ownership/field spec.hard[pods]"
+            ]
         );
-        assert_eq!(scene.at("/spec/hard"), json!({"pods": "40", "secrets": "5", "jobs": "3"}));
+        assert_eq!(
+            scene.at("/spec/hard"),
+            json!({"pods": "40", "secrets": "5", "jobs": "3"})
+        );
 
         scene.wait(60);
         scene.knows(&[kustomization("shop", json!({}))]);
         scene.apply("shop", shops.clone());
-        assert_eq!(scene.at("/spec/hard"), json!({"pods": "40", "secrets": "9", "jobs": "3"}));
+        assert_eq!(
+            scene.at("/spec/hard"),
+            json!({"pods": "40", "secrets": "9", "jobs": "3"})
+        );
     }
 }
 
@@ -162,13 +244,16 @@ fn the_example_in_the_root_comment_holds_in_either_order() {
 fn a_loop_stops_winning_only_once_it_is_known_to_have_let_go() {
     let ready = |status: &str, reason: &str, message: &str| json!([{"type": "Ready", "status": status, "reason": reason, "message": message}]);
     let dropped = json!({"entries": []});
-    let unpruned =
-        "delete failed, errors: ConfigMap/shop/a delete failed: no;ResourceQuota/shop/budget delete failed: no;";
+    let unpruned = "delete failed, errors: ConfigMap/shop/a delete failed: no;ResourceQuota/shop/budget delete failed: no;";
     for (what, patch, wins) in [
         ("it lists the object", json!({}), true),
         ("it is suspended", json!({"spec": {"suspend": true}}), true),
         ("it has no inventory yet", json!({"status": null}), true),
-        ("it has dropped the object", json!({"status": {"inventory": dropped}}), false),
+        (
+            "it has dropped the object",
+            json!({"status": {"inventory": dropped}}),
+            false,
+        ),
         (
             "it is applying a new commit",
             json!({"status": {"inventory": dropped, "lastAttemptedRevision": "2", "lastAppliedRevision": "1"}}),
@@ -194,13 +279,28 @@ fn a_loop_stops_winning_only_once_it_is_known_to_have_let_go() {
             json!({"status": {"conditions": ready("False", "PruneFailed", "errors: ResourceQuota/shop/other delete failed: no;")}}),
             true,
         ),
-        ("it is being deleted", json!({"metadata": {"deletionTimestamp": "2026-01-01T00:00:00Z"}}), false),
+        (
+            "it is being deleted",
+            json!({"metadata": {"deletionTimestamp": "2026-01-01T00:00:00Z"}}),
+            false,
+        ),
     ] {
         let mut scene = disputed();
-        scene.knows(&[kustomization("shop", json!({})), kustomization("security", patch)]);
+        scene.knows(&[
+            kustomization("shop", json!({})),
+            kustomization("security", patch),
+        ]);
         scene.apply("shop", json!({"secrets": "9"}));
-        assert_eq!(scene.at("/spec/hard/secrets"), if wins { "5" } else { "9" }, "{what}");
-        assert_eq!(scene.keeper(), if wins { "security" } else { "shop" }, "{what}");
+        assert_eq!(
+            scene.at("/spec/hard/secrets"),
+            if wins { "5" } else { "9" },
+            "{what}"
+        );
+        assert_eq!(
+            scene.keeper(),
+            if wins { "security" } else { "shop" },
+            "{what}"
+        );
     }
 }
 
@@ -222,21 +322,34 @@ fn a_loop_that_the_cache_has_yet_to_hear_of_is_not_taken_for_gone() {
 fn a_stale_cache_changes_nothing_and_no_cache_takes_the_marks_off() {
     let mut scene = disputed();
     let before = scene.stored.clone();
-    scene.facts = Some(Facts { stale_loop_kinds: vec![FLUX_KUSTOMIZATION], ..Facts::default() });
+    scene.facts = Some(Facts {
+        stale_loop_kinds: vec![FLUX_KUSTOMIZATION],
+        ..Facts::default()
+    });
     scene.apply("shop", json!({"secrets": "9"}));
-    assert_eq!(scene.at("/metadata/annotations"), before.unwrap()["metadata"]["annotations"]);
+    assert_eq!(
+        scene.at("/metadata/annotations"),
+        before.unwrap()["metadata"]["annotations"]
+    );
     assert_eq!(scene.keeper(), "security");
     assert!(!scene.may_delete(&user("security")));
 
     scene.facts = None;
     scene.apply("shop", json!({"secrets": "9"}));
-    assert_eq!([scene.keeper(), scene.at("/spec/hard/secrets")], [Value::Null, json!("5")]);
+    assert_eq!(
+        [scene.keeper(), scene.at("/spec/hard/secrets")],
+        [Value::Null, json!("5")]
+    );
 }
 
 #[test]
 fn only_a_loop_is_kept_from_deleting_and_only_while_another_declares() {
     let mut scene = disputed();
-    for (user, may) in [(&*user("security"), false), ("alice", true), ("system:serviceaccount:velero:velero", true)] {
+    for (user, may) in [
+        (&*user("security"), false),
+        ("alice", true),
+        ("system:serviceaccount:velero:velero", true),
+    ] {
         assert_eq!(scene.may_delete(user), may, "{user}");
     }
     scene.knows(&[kustomization("security", json!({}))]);
@@ -258,9 +371,16 @@ fn records_of_the_last_release_are_read_whole() {
         scene.set_record(record.clone());
         scene.apply("security", json!({"secrets": "5"}));
         let text = scene.at("/metadata/annotations")[DECLARED].take();
-        assert_eq!(text.as_str().unwrap().parse::<Value>().unwrap(), record, "it was written anew");
+        assert_eq!(
+            text.as_str().unwrap().parse::<Value>().unwrap(),
+            record,
+            "it was written anew"
+        );
 
-        assert_eq!(scene.apply("shop", json!({"secrets": "9"})), ["ownership/unclaimed spec.hard[secrets]"]);
+        assert_eq!(
+            scene.apply("shop", json!({"secrets": "9"})),
+            ["ownership/unclaimed spec.hard[secrets]"]
+        );
         assert_eq!(scene.at("/spec/hard/secrets"), "5");
     }
 }
@@ -274,6 +394,12 @@ fn within_one_team_the_newer_loop_wins_and_neither_removes_the_others_values() {
         {"team": "data", "loop": "Kustomization flux-system/data", "fields": {"f:spec": {"f:hard": {"f:secrets": {}}}}},
         {"team": "data", "loop": "Kustomization flux-system/newer", "fields": fields},
     ]));
-    assert_eq!(scene.apply("data", json!({"jobs": "2", "secrets": "2"})), ["ownership/unclaimed spec.hard[jobs]"]);
-    assert_eq!(scene.at("/spec/hard"), json!({"pods": "40", "jobs": "1", "secrets": "2"}));
+    assert_eq!(
+        scene.apply("data", json!({"jobs": "2", "secrets": "2"})),
+        ["ownership/unclaimed spec.hard[jobs]"]
+    );
+    assert_eq!(
+        scene.at("/spec/hard"),
+        json!({"pods": "40", "jobs": "1", "secrets": "2"})
+    );
 }

@@ -26,7 +26,10 @@ pub fn edits(review: &Review<'_>) -> Step {
         _ => upkeep::edits(review),
     };
     if asks_release {
-        edits.push((Path::of(&["metadata", "annotations", RELEASE]), Edit::Remove));
+        edits.push((
+            Path::of(&["metadata", "annotations", RELEASE]),
+            Edit::Remove,
+        ));
     }
     (edits, findings)
 }

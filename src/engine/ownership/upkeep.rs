@@ -17,13 +17,20 @@ pub fn edits(review: &Review<'_>) -> Step {
     if is_relayed(review, &record) {
         return Step::default();
     }
-    let has_news = !managers.is_unread && (enter_helm(review, &mut record) | enter_held(review, &mut record));
+    let has_news =
+        !managers.is_unread && (enter_helm(review, &mut record) | enter_held(review, &mut record));
     if has_news || (!managers.is_unread && takes_from_lone_loop(review, &record)) {
         return write(review, &record);
     }
     // The stored text stays, or a loop would write again to respell it.
-    let text = old.annotation(DECLARED).plain().filter(|_| is_checked(old, &managers.old));
-    if text.as_ref().is_some_and(|text| text.len() > record::room(review)) {
+    let text = old
+        .annotation(DECLARED)
+        .plain()
+        .filter(|_| is_checked(old, &managers.old));
+    if text
+        .as_ref()
+        .is_some_and(|text| text.len() > record::room(review))
+    {
         return write(review, &record);
     }
     (Vec::from_iter(record::edit(review, text)), Vec::new())
@@ -34,55 +41,73 @@ pub fn write(review: &Review<'_>, record: &Declarations<'_>) -> Step {
     let room = record::room(review);
     let text = record.text(room);
     let warning = text.is_cut.then(|| unclaimed::too_large(room));
-    (Vec::from_iter(record::edit(review, text.value)), Vec::from_iter(warning))
+    (
+        Vec::from_iter(record::edit(review, text.value)),
+        Vec::from_iter(warning),
+    )
 }
 
 /// Whether the write brings a record that demarc itself has made. helm-controller finds drift with a dry run, and then
 /// patches in what that showed. Such a record says of every other loop what the stored one does.
 fn is_relayed(review: &Review<'_>, stored: &Declarations<'_>) -> bool {
-    let [old, new] = [review.old_object(), review.new_object()].map(|it| it.root().annotation(DECLARED));
+    let [old, new] =
+        [review.old_object(), review.new_object()].map(|it| it.root().annotation(DECLARED));
     if review.request.field_manager != flux::HELM_MANAGER
         || !review.old_object().root().exists()
         || old.content() == new.content()
-        || new.peek_text().is_none_or(|text| text.len() > record::room(review))
+        || new
+            .peek_text()
+            .is_none_or(|text| text.len() > record::room(review))
     {
         return false;
     }
     let written = Declarations::written(review);
     let has_twin = |entry: &Declaration<'_>, record: &Declarations<'_>| {
-        record
-            .0
-            .iter()
-            .any(|it| (it.team_id(), &it.source, &it.fields) == (entry.team_id(), &entry.source, &entry.fields))
+        record.0.iter().any(|it| {
+            (it.team_id(), &it.source, &it.fields)
+                == (entry.team_id(), &entry.source, &entry.fields)
+        })
     };
     let may_change = |entry: &Declaration<'_>| {
         entry.team.is_none() || is_writers(review, entry) || !Standing::of(review, entry).is_live()
     };
-    stored.0.iter().all(|entry| may_change(entry) || has_twin(entry, &written))
-        && written.0.iter().all(|entry| may_change(entry) || has_twin(entry, stored))
+    stored
+        .0
+        .iter()
+        .all(|entry| may_change(entry) || has_twin(entry, &written))
+        && written
+            .0
+            .iter()
+            .all(|entry| may_change(entry) || has_twin(entry, stored))
 }
 
 /// Whether the entry is of the writer's team, or of a loop whose account the writer has become.
 fn is_writers(review: &Review<'_>, entry: &Declaration<'_>) -> bool {
-    let account = entry.source.as_loop().and_then(|id| standing::known(review, id)?.account.as_deref());
+    let account = entry
+        .source
+        .as_loop()
+        .and_then(|id| standing::known(review, id)?.account.as_deref());
     account == Some(review.request.user().0)
-        || entry.team_id().is_some_and(|team| review.identity.teams.contains(&team))
+        || entry
+            .team_id()
+            .is_some_and(|team| review.identity.teams.contains(&team))
 }
 
 /// Enters a release that Helm writes on the client, so that its deletion of the object is known for one.
 fn enter_helm<'a>(review: &Review<'a>, record: &mut Declarations<'a>) -> bool {
     let new = review.new_object().root();
-    let release = gitops::marked_loop(new, FLUX_HELM_RELEASE, "").filter(|id| may_write_as(review, id));
+    let release =
+        gitops::marked_loop(new, FLUX_HELM_RELEASE, "").filter(|id| may_write_as(review, id));
     let source = match (review.request.field_manager, release) {
         (helm::MANAGER, _) => Source::Helm,
         (flux::HELM_MANAGER, Some(id)) => Source::Loop(id),
         _ => return false,
     };
     let team = review.policy.highest(&review.identity.teams);
-    let is_entered = record
-        .0
-        .iter()
-        .any(|entry| entry.source == source && (source != Source::Helm || entry.team_id() == team.map(|team| team.id)));
+    let is_entered = record.0.iter().any(|entry| {
+        entry.source == source
+            && (source != Source::Helm || entry.team_id() == team.map(|team| team.id))
+    });
     if is_entered || !unclaimed::is_in_force(review) || !review.request.subresource.is_empty() {
         return false;
     }
@@ -98,13 +123,24 @@ fn enter_helm<'a>(review: &Review<'a>, record: &mut Declarations<'a>) -> bool {
 
 /// Enters what the owner of a held claim sets with this write.
 fn enter_held<'a>(review: &Review<'a>, record: &mut Declarations<'a>) -> bool {
-    let Some(owner) = held::owner(review) else { return false };
-    let is_owners = |entry: &Declaration<'_>| entry.source == Source::Hand && entry.team_id() == Some(owner.id);
-    let earlier =
-        record.0.iter().find(|entry| is_owners(entry)).and_then(|entry| entry.fields.clone()).unwrap_or_default();
+    let Some(owner) = held::owner(review) else {
+        return false;
+    };
+    let is_owners =
+        |entry: &Declaration<'_>| entry.source == Source::Hand && entry.team_id() == Some(owner.id);
+    let earlier = record
+        .0
+        .iter()
+        .find(|entry| is_owners(entry))
+        .and_then(|entry| entry.fields.clone())
+        .unwrap_or_default();
     let mut fields = earlier.clone();
     if let Some((_, writer)) = review.managers().writer(review.request.field_manager) {
-        fields.add(&recordable(review.policy, review.request.kind, writer.fields()));
+        fields.add(&recordable(
+            review.policy,
+            review.request.kind,
+            writer.fields(),
+        ));
     }
     let fields = fields.within(review.new_object().root());
     if fields == earlier {
@@ -112,18 +148,43 @@ fn enter_held<'a>(review: &Review<'a>, record: &mut Declarations<'a>) -> bool {
     }
     record.0.retain(|entry| !is_owners(entry));
     if !fields.is_empty() {
-        record.0.push(Declaration { team: Some(owner), fields: Some(fields), ..Declaration::presumed(Source::Hand) });
+        record.0.push(Declaration {
+            team: Some(owner),
+            fields: Some(fields),
+            ..Declaration::presumed(Source::Hand)
+        });
     }
     true
 }
 
 /// Whether the write takes fields or marks from a lone loop. Its fields are then spelt out, while they are still known.
 fn takes_from_lone_loop(review: &Review<'_>, record: &Declarations<'_>) -> bool {
-    let [Declaration { source, fields: Some(fields), .. }] = record.0.as_slice() else { return false };
-    if source.manager().is_none_or(|manager| manager == review.request.field_manager) {
+    let [
+        Declaration {
+            source,
+            fields: Some(fields),
+            ..
+        },
+    ] = record.0.as_slice()
+    else {
+        return false;
+    };
+    if source
+        .manager()
+        .is_none_or(|manager| manager == review.request.field_manager)
+    {
         return false;
     }
-    let after = review.managers().new.iter().find(|it| it.is_applier() && Some(&*it.manager) == source.manager());
-    let after = after.map(|manager| recordable(review.policy, review.request.kind, manager.fields()));
-    after.as_ref() != Some(fields) || !record.0.iter().all(|it| it.has_marks(review.policy, review.new_object().root()))
+    let after = review
+        .managers()
+        .new
+        .iter()
+        .find(|it| it.is_applier() && Some(&*it.manager) == source.manager());
+    let after =
+        after.map(|manager| recordable(review.policy, review.request.kind, manager.fields()));
+    after.as_ref() != Some(fields)
+        || !record
+            .0
+            .iter()
+            .all(|it| it.has_marks(review.policy, review.new_object().root()))
 }

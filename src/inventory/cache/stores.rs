@@ -39,18 +39,28 @@ pub struct Stores {
 impl Stores {
     pub fn new(kinds: &BTreeSet<String>) -> Self {
         let unfilled = |kind: &String| (kind.clone(), Err("it is still being filled".to_owned()));
-        Self { kinds: kinds.iter().map(unfilled).collect(), ..Self::default() }
+        Self {
+            kinds: kinds.iter().map(unfilled).collect(),
+            ..Self::default()
+        }
     }
 
     /// Most events are about a status, and change nothing.
     pub fn apply(&mut self, kind: &str, event: Event) {
-        let Some(store) = self.kinds.get_mut(kind) else { return };
+        let Some(store) = self.kinds.get_mut(kind) else {
+            return;
+        };
         match (event, &mut *store) {
             (Event::Changed(id, new), Ok(objects)) if objects.get(&id) != new.as_ref() => {
                 for kept in objects.remove(&id).iter().chain(&new) {
                     if let Kept::Loop(one) = kept {
                         self.loops = None;
-                        self.changed.extend(one.inventory.iter().flatten().map(|id| id.namespace.clone()));
+                        self.changed.extend(
+                            one.inventory
+                                .iter()
+                                .flatten()
+                                .map(|id| id.namespace.clone()),
+                        );
                     }
                 }
                 self.changed.insert(id.namespace.clone());
@@ -76,14 +86,24 @@ impl Stores {
 
     /// `None` if they are as at the last call.
     pub fn changed_facts(&mut self, policy: &Policy) -> Option<Facts> {
-        let (is_all, changed) = (self.built_for.as_ref() != Some(&policy.digest), std::mem::take(&mut self.changed));
+        let (is_all, changed) = (
+            self.built_for.as_ref() != Some(&policy.digest),
+            std::mem::take(&mut self.changed),
+        );
         if !is_all && changed.is_empty() {
             return None;
         }
         self.built_for = Some(policy.digest.clone());
-        self.facts.stale = self.kinds.values().filter_map(|store| store.as_ref().err()).min().cloned();
+        self.facts.stale = self
+            .kinds
+            .values()
+            .filter_map(|store| store.as_ref().err())
+            .min()
+            .cloned();
         let is_changed = |namespace: &str| is_all || changed.contains(namespace);
-        self.facts.namespaces.retain(|namespace, _| !is_changed(namespace));
+        self.facts
+            .namespaces
+            .retain(|namespace, _| !is_changed(namespace));
         let all = || self.kinds.values().flatten().flatten();
         let loops = self.loops.get_or_insert_with(|| {
             let mut loops = Loops::default();
@@ -95,17 +115,30 @@ impl Stores {
             Arc::new(loops)
         });
         // Loops are known kind by kind, so that a failed watch of another kind does not hide them.
-        let is_listed =
-            |kind: &String| self.kinds.get(kind).is_some_and(Result::is_ok) && !self.unserved.contains(kind);
-        self.facts.loop_kinds = gitops::loop_kinds().filter(|kind| is_listed(&kind.to_string())).collect();
-        let is_stale =
-            |kind: &String| self.kinds.get(kind).is_some_and(Result::is_err) && !self.unserved.contains(kind);
-        self.facts.stale_loop_kinds = gitops::loop_kinds().filter(|kind| is_stale(&kind.to_string())).collect();
+        let is_listed = |kind: &String| {
+            self.kinds.get(kind).is_some_and(Result::is_ok) && !self.unserved.contains(kind)
+        };
+        self.facts.loop_kinds = gitops::loop_kinds()
+            .filter(|kind| is_listed(&kind.to_string()))
+            .collect();
+        let is_stale = |kind: &String| {
+            self.kinds.get(kind).is_some_and(Result::is_err) && !self.unserved.contains(kind)
+        };
+        self.facts.stale_loop_kinds = gitops::loop_kinds()
+            .filter(|kind| is_stale(&kind.to_string()))
+            .collect();
         self.facts.loops = loops.clone();
         if self.facts.stale.is_none() {
-            let objects =
-                all().filter_map(|(_, kept)| if let Kept::Object(it) = kept { Some(it.as_ref()) } else { None });
-            self.facts.namespaces.extend(contents(policy, loops, objects, &is_changed));
+            let objects = all().filter_map(|(_, kept)| {
+                if let Kept::Object(it) = kept {
+                    Some(it.as_ref())
+                } else {
+                    None
+                }
+            });
+            self.facts
+                .namespaces
+                .extend(contents(policy, loops, objects, &is_changed));
         }
         Some(self.facts.clone())
     }
@@ -121,14 +154,22 @@ mod tests {
             serde_json::json!({"metadata": {"namespace": namespace, "name": "web"}, "spec": {"replicas": replicas}})
                 .to_string();
         let resource = Resource::stored(kinds::DEPLOYMENT, &json);
-        (resource.id.clone(), Kept::Object(Box::new(Summary::of(&resource))))
+        (
+            resource.id.clone(),
+            Kept::Object(Box::new(Summary::of(&resource))),
+        )
     }
 
     #[test]
     fn a_change_rebuilds_only_its_own_namespace() {
-        let policy = crate::policy::load(&["policies".into()], &crate::engine::catalogue()).unwrap().policy;
+        let policy = crate::policy::load(&["policies".into()], &crate::engine::catalogue())
+            .unwrap()
+            .policy;
         let mut stores = Stores::new(&["Deployment".to_owned()].into());
-        stores.apply("Deployment", Event::Listed([scaled("shop", 1), scaled("payments", 1)].into()));
+        stores.apply(
+            "Deployment",
+            Event::Listed([scaled("shop", 1), scaled("payments", 1)].into()),
+        );
         let before = stores.changed_facts(&policy).unwrap();
         let mut change = |(id, kept): (ObjectId, Kept), is_there: bool| {
             stores.apply("Deployment", Event::Changed(id, is_there.then_some(kept)));
@@ -137,7 +178,15 @@ mod tests {
         assert!(change(scaled("shop", 1), true).is_none());
         let after = change(scaled("shop", 2), true).unwrap();
         assert_eq!(after.namespaces["shop"].workloads[0].0.replicas, 2);
-        assert!(Arc::ptr_eq(&before.namespaces["payments"], &after.namespaces["payments"]));
-        assert!(!change(scaled("shop", 2), false).unwrap().namespaces.contains_key("shop"));
+        assert!(Arc::ptr_eq(
+            &before.namespaces["payments"],
+            &after.namespaces["payments"]
+        ));
+        assert!(
+            !change(scaled("shop", 2), false)
+                .unwrap()
+                .namespaces
+                .contains_key("shop")
+        );
     }
 }

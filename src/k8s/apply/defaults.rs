@@ -41,20 +41,29 @@ const DROPPED_AT_ZERO: [&str; 22] = [
 pub fn as_sent(kind: Kind<'_>, manifest: &Value) -> Value {
     let mut sent = manifest.clone();
     if let Some(metadata) = sent.get_mut("metadata").and_then(Value::as_object_mut) {
-        metadata
-            .retain(|key, _| !matches!(key.as_str(), "uid" | "resourceVersion" | "generation" | "creationTimestamp"));
+        metadata.retain(|key, _| {
+            !matches!(
+                key.as_str(),
+                "uid" | "resourceVersion" | "generation" | "creationTimestamp"
+            )
+        });
     }
     if kind == kinds::SECRET
         && let Some(texts) = manifest.get("stringData").and_then(Value::as_object)
     {
-        let data: Map<String, Value> = texts.iter().map(|(key, text)| (key.clone(), encoded(text))).collect();
+        let data: Map<String, Value> = texts
+            .iter()
+            .map(|(key, text)| (key.clone(), encoded(text)))
+            .collect();
         json_patch::merge(&mut sent, &json!({"stringData": null, "data": data}));
     }
     sent
 }
 
 fn encoded(value: &Value) -> Value {
-    value.as_str().map_or_else(|| value.clone(), |text| STANDARD.encode(text).into())
+    value
+        .as_str()
+        .map_or_else(|| value.clone(), |text| STANDARD.encode(text).into())
 }
 
 pub fn fill_built_in(kind: Kind<'_>, object: &mut Value) {
@@ -79,7 +88,8 @@ fn fill_below(key: &str, value: &mut Value) {
                     map.entry(key).or_insert(default);
                 }
             }
-            map.iter_mut().for_each(|(key, value)| fill_below(key, value));
+            map.iter_mut()
+                .for_each(|(key, value)| fill_below(key, value));
         }
         _ => {}
     }
@@ -97,7 +107,9 @@ fn defaults_of(key: &str, map: &Map<String, Value>) -> Value {
         "resourceFieldRef" => json!({"divisor": "0"}),
         "serviceAccountToken" => json!({"expirationSeconds": 3600}),
         "roleRef" => json!({"apiGroup": RBAC}),
-        "subjects" if map.get("kind").is_some_and(|kind| kind != "ServiceAccount") => json!({"apiGroup": RBAC}),
+        "subjects" if map.get("kind").is_some_and(|kind| kind != "ServiceAccount") => {
+            json!({"apiGroup": RBAC})
+        }
         "volumeClaimTemplates" => {
             json!({"apiVersion": "v1", "kind": "PersistentVolumeClaim", "status": {"phase": "Pending"}})
         }
@@ -111,16 +123,24 @@ fn defaults_of(key: &str, map: &Map<String, Value>) -> Value {
 pub fn fill_from_schema(value: &mut Value, schema: &Value) {
     match value {
         _ if schema.is_null() => {}
-        Value::Array(items) => items.iter_mut().for_each(|item| fill_from_schema(item, child(schema, "items"))),
+        Value::Array(items) => items
+            .iter_mut()
+            .for_each(|item| fill_from_schema(item, child(schema, "items"))),
         Value::Object(map) => {
-            let properties = child(schema, "properties").as_object().into_iter().flatten();
-            for (key, default) in properties.filter_map(|(key, it)| Some((key, it.get("default")?))) {
+            let properties = child(schema, "properties")
+                .as_object()
+                .into_iter()
+                .flatten();
+            for (key, default) in properties.filter_map(|(key, it)| Some((key, it.get("default")?)))
+            {
                 if map.get(key).is_none_or(Value::is_null) {
                     map.insert(key.clone(), default.clone());
                 }
             }
             for (key, value) in map {
-                let below = child(schema, "properties").get(key).unwrap_or(child(schema, "additionalProperties"));
+                let below = child(schema, "properties")
+                    .get(key)
+                    .unwrap_or(child(schema, "additionalProperties"));
                 fill_from_schema(value, below);
             }
         }

@@ -37,7 +37,12 @@ fn members(value: Node<'_>, owners: &Owners<'_>) -> Value {
 }
 
 /// Another manager's set, without the values that the manifest changes. `None` if that leaves nothing.
-pub fn uncontested(set: &Value, stored: Node<'_>, manifest: Node<'_>, owners: &Owners<'_>) -> Option<Value> {
+pub fn uncontested(
+    set: &Value,
+    stored: Node<'_>,
+    manifest: Node<'_>,
+    owners: &Owners<'_>,
+) -> Option<Value> {
     if !manifest.exists() {
         return Some(set.clone());
     }
@@ -51,7 +56,9 @@ pub fn uncontested(set: &Value, stored: Node<'_>, manifest: Node<'_>, owners: &O
     for (key, below) in had {
         let old = old_parts.get(key).copied().unwrap_or(stored.absent(""));
         let new = new_parts.get(key).copied().unwrap_or(manifest.absent(""));
-        kept.extend(uncontested(below, old, new, &owners.below(key)).map(|below| (key.clone(), below)));
+        kept.extend(
+            uncontested(below, old, new, &owners.below(key)).map(|below| (key.clone(), below)),
+        );
     }
     if kept.len() == 1 && kept.contains_key(".") {
         return Some(json!({}));

@@ -18,12 +18,26 @@ pub fn repaired(old: &str, before: &str, after: &str) -> Option<Vec<Manager>> {
     let (had, has) = (read(old)?, read(after)?);
     let parse = |json| Object::parse(json, Extent::WithStatus).ok();
     let (old, before, after) = (parse(old)?, parse(before)?, parse(after)?);
-    let mut versions = Versions::new(Side::new(old.root()), Side::new(before.root()), Side::new(after.root()));
-    let earlier: HashMap<[&str; 4], &Value> = had.iter().map(|manager| (manager.id(), &manager.fields_v1)).collect();
+    let mut versions = Versions::new(
+        Side::new(old.root()),
+        Side::new(before.root()),
+        Side::new(after.root()),
+    );
+    let earlier: HashMap<[&str; 4], &Value> = had
+        .iter()
+        .map(|manager| (manager.id(), &manager.fields_v1))
+        .collect();
     let present: HashSet<[&str; 4]> = has.iter().map(Manager::id).collect();
-    let dropped = had.iter().filter(|manager| !present.contains(&manager.id())).map(|manager| (manager, None));
+    let dropped = had
+        .iter()
+        .filter(|manager| !present.contains(&manager.id()))
+        .map(|manager| (manager, None));
     let mut managers: Vec<Manager> = Vec::new();
-    for (manager, fields) in has.iter().map(|now| (now, Some(&now.fields_v1))).chain(dropped) {
+    for (manager, fields) in has
+        .iter()
+        .map(|now| (now, Some(&now.fields_v1)))
+        .chain(dropped)
+    {
         if let Some(fields_v1) = merge(earlier.get(&manager.id()).copied(), fields, &mut versions) {
             managers.push(manager.with(fields_v1));
         }
@@ -35,7 +49,13 @@ pub fn repaired(old: &str, before: &str, after: &str) -> Option<Vec<Manager>> {
     } else {
         // The server sorts on each write, so any other order would cost one more.
         managers.sort_by_cached_key(|it| {
-            (it.operation.clone(), it.time.clone(), it.manager.clone(), it.api_version.clone(), it.subresource.clone())
+            (
+                it.operation.clone(),
+                it.time.clone(),
+                it.manager.clone(),
+                it.api_version.clone(),
+                it.subresource.clone(),
+            )
         });
     }
     (managers != has).then_some(managers)
@@ -54,13 +74,31 @@ struct Versions<'a> {
 
 impl<'a> Versions<'a> {
     fn new(old: Side<'a>, before: Side<'a>, after: Side<'a>) -> Self {
-        let (is_patched, is_as_it_was) = (!are_equal(before.value, after.value), are_equal(after.value, old.value));
-        Self { old, before, after, is_patched, is_as_it_was, below: HashMap::new() }
+        let (is_patched, is_as_it_was) = (
+            !are_equal(before.value, after.value),
+            are_equal(after.value, old.value),
+        );
+        Self {
+            old,
+            before,
+            after,
+            is_patched,
+            is_as_it_was,
+            below: HashMap::new(),
+        }
     }
 
     fn step(&mut self, key: &str) -> &mut Self {
-        let Self { old, before, after, below, .. } = self;
-        below.entry(key.to_owned()).or_insert_with(|| Self::new(old.step(key), before.step(key), after.step(key)))
+        let Self {
+            old,
+            before,
+            after,
+            below,
+            ..
+        } = self;
+        below
+            .entry(key.to_owned())
+            .or_insert_with(|| Self::new(old.step(key), before.step(key), after.step(key)))
     }
 }
 
@@ -69,16 +107,31 @@ fn merge(had: Option<&Value>, has: Option<&Value>, at: &mut Versions<'_>) -> Opt
     if !at.is_patched {
         return has.cloned();
     }
-    let sets = [had, has].into_iter().flatten().filter_map(Value::as_object);
-    let keys: BTreeSet<String> = sets.flat_map(Map::keys).filter(|key| *key != ".").cloned().collect();
+    let sets = [had, has]
+        .into_iter()
+        .flatten()
+        .filter_map(Value::as_object);
+    let keys: BTreeSet<String> = sets
+        .flat_map(Map::keys)
+        .filter(|key| *key != ".")
+        .cloned()
+        .collect();
     // An atomic list that holds a change of the writer's own is the writer's now.
-    let is_restored = at.before.value.exists() != at.after.value.exists() || (keys.is_empty() && at.is_as_it_was);
-    let is_member =
-        |set: Option<&Value>| set.and_then(Value::as_object).is_some_and(|set| set.is_empty() || set.contains_key("."));
+    let is_restored =
+        at.before.value.exists() != at.after.value.exists() || (keys.is_empty() && at.is_as_it_was);
+    let is_member = |set: Option<&Value>| {
+        set.and_then(Value::as_object)
+            .is_some_and(|set| set.is_empty() || set.contains_key("."))
+    };
     let is_removed = at.old.value.exists() && !at.after.value.exists();
     let is_member = !is_removed && is_member(if is_restored { had } else { has });
     let child = |key: String| {
-        merge(had.and_then(|set| set.get(&key)), has.and_then(|set| set.get(&key)), at.step(&key)).map(|set| (key, set))
+        merge(
+            had.and_then(|set| set.get(&key)),
+            has.and_then(|set| set.get(&key)),
+            at.step(&key),
+        )
+        .map(|set| (key, set))
     };
     let mut set: Map<String, Value> = keys.into_iter().filter_map(child).collect();
     if is_member && !set.is_empty() {
@@ -95,7 +148,10 @@ struct Side<'a> {
 
 impl<'a> Side<'a> {
     fn new(value: Node<'a>) -> Self {
-        Self { value, children: OnceCell::new() }
+        Self {
+            value,
+            children: OnceCell::new(),
+        }
     }
 
     /// Follows `f:field`, `k:{"key":value}` or `v:value`.
@@ -104,6 +160,11 @@ impl<'a> Side<'a> {
             let example = FieldSet::of(&json!({key: {}}));
             example.keyed(self.value).into_iter().collect()
         });
-        Self::new(children.get(&respelt(key)).copied().unwrap_or(self.value.absent("")))
+        Self::new(
+            children
+                .get(&respelt(key))
+                .copied()
+                .unwrap_or(self.value.absent("")),
+        )
     }
 }

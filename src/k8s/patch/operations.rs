@@ -34,15 +34,21 @@ pub fn between(before: &str, after: &str) -> Vec<String> {
 }
 
 /// Also returns the length of its operations, where the path to here has the length `above`.
-fn compare<'a>(before: &'a str, after: &'a str, above: usize, depth: usize) -> Option<(Difference<'a>, usize)> {
+fn compare<'a>(
+    before: &'a str,
+    after: &'a str,
+    above: usize,
+    depth: usize,
+) -> Option<(Difference<'a>, usize)> {
     if before == after {
         return None;
     }
     let whole = OVERHEAD + above + after.len();
     let Some(pairs) = (depth < MAX_DEPTH).then(|| pairs(before, after)).flatten() else {
         // An escape can be spelt in several ways.
-        let is_same_text =
-            before.starts_with('"') && after.starts_with('"') && before.parse::<Value>().ok() == after.parse().ok();
+        let is_same_text = before.starts_with('"')
+            && after.starts_with('"')
+            && before.parse::<Value>().ok() == after.parse().ok();
         return (!is_same_text).then_some((Difference::Replace(after), whole));
     };
     let (mut within, mut length) = (Vec::new(), 0);
@@ -69,9 +75,15 @@ type Pair<'a> = (Cow<'a, str>, Option<&'a str>, Option<&'a str>);
 /// The children that are spelt differently, of two maps or of two lists of one length.
 fn pairs<'a>(before: &'a str, after: &'a str) -> Option<Vec<Pair<'a>>> {
     if before.starts_with('[') {
-        let (before, after) = items(before).zip(items(after)).filter(|(a, b)| a.len() == b.len())?;
+        let (before, after) = items(before)
+            .zip(items(after))
+            .filter(|(a, b)| a.len() == b.len())?;
         let differing = before.zip(after).enumerate().filter(|(_, (a, b))| a != b);
-        return Some(differing.map(|(index, (a, b))| (index.to_string().into(), Some(a), Some(b))).collect());
+        return Some(
+            differing
+                .map(|(index, (a, b))| (index.to_string().into(), Some(a), Some(b)))
+                .collect(),
+        );
     }
     if !before.starts_with('{') {
         return None;
@@ -84,18 +96,28 @@ fn pairs<'a>(before: &'a str, after: &'a str) -> Option<Vec<Pair<'a>>> {
             pairs.push((key, earlier, Some(value)));
         }
     }
-    pairs.extend(unpaired.into_iter().map(|(key, value)| (key, Some(value), None)));
+    pairs.extend(
+        unpaired
+            .into_iter()
+            .map(|(key, value)| (key, Some(value), None)),
+    );
     Some(pairs)
 }
 
 impl Difference<'_> {
     fn write(&self, path: &mut String, operations: &mut Vec<String>) {
         match self {
-            Self::Add(json) => operations.push(format!(r#"{{"op":"add","path":{},"value":{json}}}"#, as_json(path))),
-            Self::Replace(json) => {
-                operations.push(format!(r#"{{"op":"replace","path":{},"value":{json}}}"#, as_json(path)))
+            Self::Add(json) => operations.push(format!(
+                r#"{{"op":"add","path":{},"value":{json}}}"#,
+                as_json(path)
+            )),
+            Self::Replace(json) => operations.push(format!(
+                r#"{{"op":"replace","path":{},"value":{json}}}"#,
+                as_json(path)
+            )),
+            Self::Remove => {
+                operations.push(format!(r#"{{"op":"remove","path":{}}}"#, as_json(path)))
             }
-            Self::Remove => operations.push(format!(r#"{{"op":"remove","path":{}}}"#, as_json(path))),
             Self::Within(all) => {
                 for (key, difference) in all {
                     let length = path.len();

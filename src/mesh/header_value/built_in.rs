@@ -44,22 +44,46 @@ const COMMANDS: &[(Argument, Length, &str)] = &[
         "DOWNSTREAM_PEER_CERT_V_END DOWNSTREAM_PEER_CERT_V_START EMIT_TIME EMIT_TIME_LOCAL START_TIME \
          START_TIME_LOCAL UPSTREAM_PEER_CERT_V_END UPSTREAM_PEER_CERT_V_START",
     ),
-    (Argument::Required, Length::Refused, "CLUSTER_METADATA UPSTREAM_METADATA"),
-    (Argument::Required, Length::Allowed, "DYNAMIC_METADATA ENVIRONMENT QUERY_PARAM"),
+    (
+        Argument::Required,
+        Length::Refused,
+        "CLUSTER_METADATA UPSTREAM_METADATA",
+    ),
+    (
+        Argument::Required,
+        Length::Allowed,
+        "DYNAMIC_METADATA ENVIRONMENT QUERY_PARAM",
+    ),
     (
         Argument::Header,
         Length::Allowed,
         "REQ REQUEST_HEADER RESP RESPONSE_HEADER RESPONSE_TRAILER STREAM_INFO_REQ TRAILER",
     ),
-    (Argument::FilterState, Length::Allowed, "FILTER_STATE UPSTREAM_FILTER_STATE"),
+    (
+        Argument::FilterState,
+        Length::Allowed,
+        "FILTER_STATE UPSTREAM_FILTER_STATE",
+    ),
     (Argument::Metadata, Length::Allowed, "METADATA"),
     (Argument::Duration, Length::Refused, "COMMON_DURATION"),
     (Argument::Certificate, Length::Allowed, "XFCC_VALUE"),
     (Argument::Expression, Length::Allowed, "CEL TYPED_CEL"),
     (Argument::Operators, Length::Allowed, "COALESCE"),
-    (Argument::Options(&["CAMEL_STRING SNAKE_STRING NUMBER"]), Length::Refused, "GRPC_STATUS"),
-    (Argument::Options(&["WQ NQ", "ORIG PATH ORIG_OR_PATH"]), Length::Allowed, "PATH"),
-    (Argument::Options(&["ORIG DECODED"]), Length::Allowed, "QUERY_PARAMS"),
+    (
+        Argument::Options(&["CAMEL_STRING SNAKE_STRING NUMBER"]),
+        Length::Refused,
+        "GRPC_STATUS",
+    ),
+    (
+        Argument::Options(&["WQ NQ", "ORIG PATH ORIG_OR_PATH"]),
+        Length::Allowed,
+        "PATH",
+    ),
+    (
+        Argument::Options(&["ORIG DECODED"]),
+        Length::Allowed,
+        "QUERY_PARAMS",
+    ),
     (
         Argument::Options(&["SNI_ONLY SNI_FIRST HOST_FIRST", "ORIG_OR_HOST HOST ORIG"]),
         Length::Refused,
@@ -111,5 +135,7 @@ pub fn find(name: &str) -> Option<(&'static str, Argument, Length)> {
         };
         COMMANDS.iter().flat_map(each).collect()
     });
-    BY_NAME.get_key_value(name).map(|(&name, &(argument, length))| (name, argument, length))
+    BY_NAME
+        .get_key_value(name)
+        .map(|(&name, &(argument, length))| (name, argument, length))
 }

@@ -4,7 +4,9 @@ use super::reader::Reader;
 
 /// Bounds the recursion here, and keeps within that of Envoy's parser.
 const MAX_STEPS: usize = 30;
-const OPERATORS: [&str; 14] = ["||", "&&", "==", "!=", "<=", ">=", "<", ">", "+", "-", "*", "/", "%", "in "];
+const OPERATORS: [&str; 14] = [
+    "||", "&&", "==", "!=", "<=", ">=", "<", ">", "+", "-", "*", "/", "%", "in ",
+];
 const FUNCTIONS: [&str; 6] = ["size", "int", "uint", "double", "duration", "timestamp"];
 const METHODS: [&str; 3] = ["contains", "startsWith", "endsWith"];
 const LITERALS: [&str; 3] = ["true", "false", "null"];
@@ -12,7 +14,10 @@ const RESERVED: &str = "as break const continue else for function if import in l
                         void while";
 
 pub fn is_simple(expression: &str) -> bool {
-    let mut parser = Parser { text: Reader(expression), steps: 0 };
+    let mut parser = Parser {
+        text: Reader(expression),
+        steps: 0,
+    };
     parser.expression().is_some() && parser.text.rest().is_empty()
 }
 
@@ -71,7 +76,10 @@ impl Parser<'_> {
         if callable.contains(&word) && self.text.eat("(") {
             return self.enclosed(")");
         }
-        let is_keyword = LITERALS.into_iter().chain(RESERVED.split(' ')).any(|keyword| keyword == word);
+        let is_keyword = LITERALS
+            .into_iter()
+            .chain(RESERVED.split(' '))
+            .any(|keyword| keyword == word);
         (word.starts_with(|c: char| !c.is_ascii_digit()) && !is_keyword).then_some(())
     }
 

@@ -31,13 +31,20 @@ impl<'a> Reader<'a> {
 
     /// A string without escapes.
     pub fn string(&mut self, quote: char) -> Option<&'a str> {
-        let (text, rest) = split_while(self.rest().strip_prefix(quote)?, |c| c != quote && c != '\\' && c >= ' ');
+        let (text, rest) = split_while(self.rest().strip_prefix(quote)?, |c| {
+            c != quote && c != '\\' && c >= ' '
+        });
         self.0 = rest.strip_prefix(quote)?;
         Some(text)
     }
 
     /// One or more items with commas between them.
-    pub fn list<T>(&mut self, open: &str, close: &str, mut item: impl FnMut(&mut Self) -> Option<T>) -> Option<Vec<T>> {
+    pub fn list<T>(
+        &mut self,
+        open: &str,
+        close: &str,
+        mut item: impl FnMut(&mut Self) -> Option<T>,
+    ) -> Option<Vec<T>> {
         self.expect(open)?;
         let mut items = vec![item(self)?];
         while self.eat(",") {

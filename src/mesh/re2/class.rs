@@ -57,17 +57,29 @@ impl Class {
     }
 
     pub fn union(self, other: Self) -> Self {
-        Self { ascii: self.ascii | other.ascii, upper_half: self.upper_half | other.upper_half }
+        Self {
+            ascii: self.ascii | other.ascii,
+            upper_half: self.upper_half | other.upper_half,
+        }
     }
 
     pub fn negated_if(self, negated: bool) -> Self {
-        if negated { Self { ascii: !self.ascii, upper_half: !self.upper_half } } else { self }
+        if negated {
+            Self {
+                ascii: !self.ascii,
+                upper_half: !self.upper_half,
+            }
+        } else {
+            self
+        }
     }
 
     /// One for each range. RE2 may match both cases with one, but not once it has merged the class with another.
     pub fn size(self) -> u64 {
         let ascii_starts = self.ascii & !(self.ascii << 1);
         let upper_starts = self.upper_half & !(self.upper_half << 1 | self.ascii >> 127);
-        (ascii_starts.count_ones() + upper_starts.count_ones()).max(1).into()
+        (ascii_starts.count_ones() + upper_starts.count_ones())
+            .max(1)
+            .into()
     }
 }

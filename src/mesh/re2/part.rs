@@ -26,16 +26,34 @@ pub struct Part {
 
 impl Part {
     /// An anchor, one end of a capture, or an empty alternative.
-    pub const EMPTY: Self = Self { size: 1, copies: 0, consumes: false, loops: false, tangles: 0, copied: 0 };
+    pub const EMPTY: Self = Self {
+        size: 1,
+        copies: 0,
+        consumes: false,
+        loops: false,
+        tangles: 0,
+        copied: 0,
+    };
 
     pub fn character(size: u64) -> Self {
-        Self { size, consumes: true, ..Self::EMPTY }
+        Self {
+            size,
+            consumes: true,
+            ..Self::EMPTY
+        }
     }
 
     pub fn then(self, next: Self) -> Self {
         let both = self.or(next);
-        let across = self.tangles.saturating_mul(next.size).saturating_add(next.tangles.saturating_mul(self.size));
-        Self { consumes: self.consumes || next.consumes, copied: both.copied.saturating_add(across), ..both }
+        let across = self
+            .tangles
+            .saturating_mul(next.size)
+            .saturating_add(next.tangles.saturating_mul(self.size));
+        Self {
+            consumes: self.consumes || next.consumes,
+            copied: both.copied.saturating_add(across),
+            ..both
+        }
     }
 
     pub fn or(self, other: Self) -> Self {
@@ -52,14 +70,22 @@ impl Part {
     pub fn repeated(self, Repeat { min, max }: Repeat) -> Self {
         let count = max.unwrap_or(min).max(1);
         let jumps = match max {
-            Some(0) => return Self { copies: self.copies, ..Self::EMPTY },
+            Some(0) => {
+                return Self {
+                    copies: self.copies,
+                    ..Self::EMPTY
+                };
+            }
             Some(max) => max - min,
             None if self.consumes => 3,
             None => 5,
         };
         let is_tangle = max.is_none() && (self.loops || !self.consumes);
         let size = self.size.saturating_mul(count).saturating_add(jumps);
-        let tangles = self.tangles.saturating_mul(count).saturating_add(is_tangle.into());
+        let tangles = self
+            .tangles
+            .saturating_mul(count)
+            .saturating_add(is_tangle.into());
         Self {
             size,
             copies: self.copies.max(1) * count,
@@ -72,6 +98,8 @@ impl Part {
 
     /// Of a program that is this part alone.
     pub fn program_size(self) -> u64 {
-        self.size.saturating_add(self.copied).saturating_add(EMPTY_PROGRAM_SIZE)
+        self.size
+            .saturating_add(self.copied)
+            .saturating_add(EMPTY_PROGRAM_SIZE)
     }
 }

@@ -23,7 +23,8 @@ const BEYOND_LATIN_1: &str = "
 
 /// The members of `\p{name}` in Latin-1, as the first and last byte of each range.
 pub fn ranges(name: &str) -> Option<&'static [u8]> {
-    static BEYOND: LazyLock<HashSet<&str>> = LazyLock::new(|| BEYOND_LATIN_1.split_whitespace().collect());
+    static BEYOND: LazyLock<HashSet<&str>> =
+        LazyLock::new(|| BEYOND_LATIN_1.split_whitespace().collect());
     Some(match name {
         "Any" => b"\x00\xFF",
         "C" => b"\x00\x1F\x7F\x9F\xAD\xAD",

@@ -10,7 +10,9 @@ use crate::analysis::map::{Contents, Map, claim_id};
 use crate::analysis::tenant::{can_use, candidates, settings};
 use crate::k8s::pattern::Segment;
 use crate::output::tenant as words;
-use crate::policy::{Claim, CustomRule, Exception, Matcher, Mode, Subject, Team, TeamId, Zone, ZonePart};
+use crate::policy::{
+    Claim, CustomRule, Exception, Matcher, Mode, Subject, Team, TeamId, Zone, ZonePart,
+};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -94,24 +96,44 @@ impl<'a> Data<'a> {
         for (subject, team) in &policy.members.all {
             subjects.entry(*team).or_default().push(subject);
         }
-        let subjects_of = |team: &Team| subjects.get(&team.id).map(Vec::as_slice).unwrap_or_default();
+        let subjects_of = |team: &Team| {
+            subjects
+                .get(&team.id)
+                .map(Vec::as_slice)
+                .unwrap_or_default()
+        };
         let grants = |team: &'a Team| {
-            let tenant = team.tenant.as_ref().filter(|_| audience.includes(team.id))?;
-            let settings =
-                settings(policy, Zone::Tenant(team, tenant)).filter_map(|it| words::setting(audience, it)).collect();
-            Some(Grants { tenant: &team.name, lists: words::grants(tenant, subjects_of(team)), settings })
+            let tenant = team
+                .tenant
+                .as_ref()
+                .filter(|_| audience.includes(team.id))?;
+            let settings = settings(policy, Zone::Tenant(team, tenant))
+                .filter_map(|it| words::setting(audience, it))
+                .collect();
+            Some(Grants {
+                tenant: &team.name,
+                lists: words::grants(tenant, subjects_of(team)),
+                settings,
+            })
         };
         let exception = |it: &'a Exception| Document {
             name: audience.name_of_exception(it),
             text: words::exception(audience, it, now),
-            tenants: tenants(map, &it.objects, |team| can_use(it, team, subjects_of(team))),
+            tenants: tenants(map, &it.objects, |team| {
+                can_use(it, team, subjects_of(team))
+            }),
         };
         let rule = |(rule, _): (&'a CustomRule, _)| Document {
             name: rule.spec.id,
             text: words::custom_rule(audience, rule),
             tenants: tenants(map, &rule.objects, |team| {
-                let zone = team.tenant.as_ref().map_or(Zone::Platform, |tenant| Zone::Tenant(team, tenant));
-                policy.custom_rules(zone).any(|(it, settings)| it.name == rule.name && settings.mode != Mode::Off)
+                let zone = team
+                    .tenant
+                    .as_ref()
+                    .map_or(Zone::Platform, |tenant| Zone::Tenant(team, tenant));
+                policy
+                    .custom_rules(zone)
+                    .any(|(it, settings)| it.name == rule.name && settings.mode != Mode::Off)
             }),
         };
         let namespace = |(name, contents): (&'a String, &'a Contents)| Namespace {
@@ -119,10 +141,20 @@ impl<'a> Data<'a> {
             team: policy.zone_team(name).map(|team| audience.name(team)),
             contents,
         };
-        let is_kept =
-            |tenants: &Tenants<'_>| audience.only().is_none() || tenants.as_ref().is_none_or(|it| !it.is_empty());
-        let claims = policy.claims.documents.iter().filter(|claim| audience.sees_claim(claim));
-        let zone = policy.claims.zone.iter().map(|claim| ClaimView::of(map, claim)).filter(|it| is_kept(&it.tenants));
+        let is_kept = |tenants: &Tenants<'_>| {
+            audience.only().is_none() || tenants.as_ref().is_none_or(|it| !it.is_empty())
+        };
+        let claims = policy
+            .claims
+            .documents
+            .iter()
+            .filter(|claim| audience.sees_claim(claim));
+        let zone = policy
+            .claims
+            .zone
+            .iter()
+            .map(|claim| ClaimView::of(map, claim))
+            .filter(|it| is_kept(&it.tenants));
         Self {
             map,
             platform: &policy.platform().name,
@@ -132,9 +164,21 @@ impl<'a> Data<'a> {
             only: Scope::of(map),
             namespaces: map.namespaces.iter().map(namespace).collect(),
             grants: policy.teams().iter().filter_map(grants).collect(),
-            claims: claims.map(|claim| ClaimView::of(map, claim)).chain(zone).collect(),
-            exceptions: policy.exceptions.written().map(exception).filter(|it| is_kept(&it.tenants)).collect(),
-            rules: policy.custom_rules(Zone::Platform).map(rule).filter(|it| is_kept(&it.tenants)).collect(),
+            claims: claims
+                .map(|claim| ClaimView::of(map, claim))
+                .chain(zone)
+                .collect(),
+            exceptions: policy
+                .exceptions
+                .written()
+                .map(exception)
+                .filter(|it| is_kept(&it.tenants))
+                .collect(),
+            rules: policy
+                .custom_rules(Zone::Platform)
+                .map(rule)
+                .filter(|it| is_kept(&it.tenants))
+                .collect(),
         }
     }
 }
@@ -146,16 +190,26 @@ impl<'a> Scope<'a> {
         for grant in &tenant.hosts {
             let host = grant.host.to_string();
             let has_gaps = map.audience.policy.hosts.reached(&host, team.id).is_some();
-            hosts.push(OwnHost { host, paths: &grant.paths, has_gaps });
+            hosts.push(OwnHost {
+                host,
+                paths: &grant.paths,
+                has_gaps,
+            });
         }
-        Some(Self { tenant: &team.name, hosts, contested_hosts: map.contested_hosts })
+        Some(Self {
+            tenant: &team.name,
+            hosts,
+            contested_hosts: map.contested_hosts,
+        })
     }
 }
 
 impl<'a> ClaimView<'a> {
     fn of(map: &Map<'a>, claim: &'a Claim) -> Self {
         let key = |pattern: &'a Vec<Segment>| match pattern.as_slice() {
-            [metadata, _, Segment::Key(key)] if metadata.accepts_key("metadata") => Some(key.as_str()),
+            [metadata, _, Segment::Key(key)] if metadata.accepts_key("metadata") => {
+                Some(key.as_str())
+            }
             _ => None,
         };
         let objects = match claim.zone {
@@ -169,7 +223,10 @@ impl<'a> ClaimView<'a> {
             Some(ZonePart::MeshLabels) => "every Namespace".to_owned(),
             Some(ZonePart::PlatformNamespace) => "the platform's Namespaces".to_owned(),
         };
-        let is_for_tenants = !matches!(claim.zone, Some(ZonePart::Installation | ZonePart::PlatformNamespace));
+        let is_for_tenants = !matches!(
+            claim.zone,
+            Some(ZonePart::Installation | ZonePart::PlatformNamespace)
+        );
         Self {
             id: claim_id(claim),
             owner: &map.audience.policy.team(claim.owner).name,
@@ -186,7 +243,9 @@ impl<'a> ClaimView<'a> {
 fn tenants<'a>(map: &Map<'a>, objects: &Matcher, applies: impl Fn(&Team) -> bool) -> Tenants<'a> {
     let mut teams = candidates(map.audience.policy, objects);
     teams.retain(|team| {
-        map.audience.includes(team.id) && team.tenant.as_ref().is_some_and(|it| reaches(objects, it)) && applies(team)
+        map.audience.includes(team.id)
+            && team.tenant.as_ref().is_some_and(|it| reaches(objects, it))
+            && applies(team)
     });
     (teams.len() < map.tenants.len()).then(|| teams.iter().map(|team| team.name.as_str()).collect())
 }

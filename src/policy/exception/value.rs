@@ -21,7 +21,10 @@ impl ValueGlob {
         if value == "*" {
             return value.to_owned();
         }
-        value.replace('*', r"\*").replace('?', r"\?").replace("$namespace", "?namespace")
+        value
+            .replace('*', r"\*")
+            .replace('?', r"\?")
+            .replace("$namespace", "?namespace")
     }
 
     pub fn matches(&self, value: &str, namespace: &str) -> bool {
@@ -31,7 +34,13 @@ impl ValueGlob {
 
     /// The names that a host which it matches can stand for.
     pub fn as_hosts(&self, namespace: &str) -> Glob {
-        Glob::new(&self.0.replace("$namespace", namespace).replace(STAR, "*").to_ascii_lowercase())
+        Glob::new(
+            &self
+                .0
+                .replace("$namespace", namespace)
+                .replace(STAR, "*")
+                .to_ascii_lowercase(),
+        )
     }
 
     pub fn has_comma(&self) -> bool {

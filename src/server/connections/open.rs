@@ -20,12 +20,17 @@ struct Counts {
 
 impl Activity {
     pub fn new() -> Self {
-        Self(Arc::new(Counts { requests: 0.into(), latest: CLOCK.fetch_add(1, Ordering::Relaxed).into() }))
+        Self(Arc::new(Counts {
+            requests: 0.into(),
+            latest: CLOCK.fetch_add(1, Ordering::Relaxed).into(),
+        }))
     }
 
     pub fn note(&self) {
         self.0.requests.fetch_add(1, Ordering::Relaxed);
-        self.0.latest.store(CLOCK.fetch_add(1, Ordering::Relaxed), Ordering::Relaxed);
+        self.0
+            .latest
+            .store(CLOCK.fetch_add(1, Ordering::Relaxed), Ordering::Relaxed);
     }
 
     pub fn requests(&self) -> u64 {
@@ -52,9 +57,14 @@ impl Open {
             *counts.entry(*peer).or_default() += 1;
         }
         let rank = |(peer, activity, _): &(IpAddr, Activity, AbortHandle)| {
-            (std::cmp::Reverse(counts.get(peer).copied()), activity.0.latest.load(Ordering::Relaxed))
+            (
+                std::cmp::Reverse(counts.get(peer).copied()),
+                activity.0.latest.load(Ordering::Relaxed),
+            )
         };
-        let Some((position, _)) = self.0.iter().enumerate().min_by_key(|(_, it)| rank(it)) else { return false };
+        let Some((position, _)) = self.0.iter().enumerate().min_by_key(|(_, it)| rank(it)) else {
+            return false;
+        };
         self.0.swap_remove(position).2.abort();
         true
     }

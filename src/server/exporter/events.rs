@@ -31,14 +31,32 @@ pub struct Events(HashMap<String, Written>);
 impl Events {
     /// What a round has no room for comes in the next. Returns why any could not be written.
     pub async fn write(&mut self, client: &kube::Client, all: &[Overruling]) -> Vec<String> {
-        self.0.retain(|_, written| written.time.elapsed() < 2 * RENEWAL);
+        self.0
+            .retain(|_, written| written.time.elapsed() < 2 * RENEWAL);
         let mut errors = Vec::new();
         for (name, overruling, message) in self.due(all) {
-            let (since, count) = self.0.get(&name).map_or((Timestamp::now(), 1), |it| (it.since, it.count + 1));
-            let warning =
-                Warning { name: &name, on: &overruling.loser, reason: "Overruled", message: &message, since, count };
+            let (since, count) = self
+                .0
+                .get(&name)
+                .map_or((Timestamp::now(), 1), |it| (it.since, it.count + 1));
+            let warning = Warning {
+                name: &name,
+                on: &overruling.loser,
+                reason: "Overruled",
+                message: &message,
+                since,
+                count,
+            };
             match events::write(client, &warning).await {
-                Ok(()) => drop(self.0.insert(name, Written { message, since, count, time: Instant::now() })),
+                Ok(()) => drop(self.0.insert(
+                    name,
+                    Written {
+                        message,
+                        since,
+                        count,
+                        time: Instant::now(),
+                    },
+                )),
                 Err(error) => errors.push(cluster::explain(&error)),
             }
         }
@@ -50,7 +68,11 @@ impl Events {
         let (mut turns, mut due) = (HashMap::<&str, usize>::new(), Vec::new());
         for overruling in all {
             let (name, message) = (name(overruling), message(overruling));
-            if self.0.get(&name).is_none_or(|it| it.message != message || it.time.elapsed() >= RENEWAL) {
+            if self
+                .0
+                .get(&name)
+                .is_none_or(|it| it.message != message || it.time.elapsed() >= RENEWAL)
+            {
                 let turn = turns.entry(&overruling.loser.uid).or_default();
                 *turn += 1;
                 due.push((*turn, (name, overruling, message)));
@@ -58,7 +80,10 @@ impl Events {
         }
         due.retain(|(turn, _)| *turn <= MAX_FOR_A_LOOP);
         due.sort_by_key(|(turn, _)| *turn);
-        due.into_iter().take(MAX_IN_A_ROUND).map(|(_, event)| event).collect()
+        due.into_iter()
+            .take(MAX_IN_A_ROUND)
+            .map(|(_, event)| event)
+            .collect()
     }
 }
 

@@ -37,65 +37,175 @@ pub struct Series {
 impl Series {
     pub fn of_drift(report: &Report) -> Self {
         let mut series = Self::default();
-        series.totals("drift_objects", "Mesh objects, by status", report.objects.iter().map(|it| it.status));
-        let drifted = in_turn(report.objects.iter().filter(|it| it.status.is_drift()), |it| ((), &it.tenant));
+        series.totals(
+            "drift_objects",
+            "Mesh objects, by status",
+            report.objects.iter().map(|it| it.status),
+        );
+        let drifted = in_turn(
+            report.objects.iter().filter(|it| it.status.is_drift()),
+            |it| ((), &it.tenant),
+        );
         let drifted = drifted.into_iter().map(|it| {
             let authority = it.authority.clone().unwrap_or_default();
-            ([it.tenant.clone(), it.id.to_string(), it.status.to_string(), authority], 1)
+            (
+                [
+                    it.tenant.clone(),
+                    it.id.to_string(),
+                    it.status.to_string(),
+                    authority,
+                ],
+                1,
+            )
         });
         let labels = ["tenant", "object", "status", "authority"];
-        series.capped("drift_object_info", "An object that has drifted", labels, MAX_OBJECTS, drifted);
+        series.capped(
+            "drift_object_info",
+            "An object that has drifted",
+            labels,
+            MAX_OBJECTS,
+            drifted,
+        );
 
-        series.totals("drift_loops", "Loops, by status", report.loops.iter().map(|it| it.status));
+        series.totals(
+            "drift_loops",
+            "Loops, by status",
+            report.loops.iter().map(|it| it.status),
+        );
         let loops = report.loops.iter();
-        let loops =
-            loops.map(|it| ([it.label.clone(), it.applied.clone().unwrap_or_default(), it.status.to_string()], 1));
+        let loops = loops.map(|it| {
+            (
+                [
+                    it.label.clone(),
+                    it.applied.clone().unwrap_or_default(),
+                    it.status.to_string(),
+                ],
+                1,
+            )
+        });
         let labels = ["loop", "revision", "status"];
-        series.capped("drift_loop_info", "The revision that a loop has applied", labels, MAX_LOOPS, loops);
+        series.capped(
+            "drift_loop_info",
+            "The revision that a loop has applied",
+            labels,
+            MAX_LOOPS,
+            loops,
+        );
 
-        if let Some(Mesh { replicas, proxies, .. }) = &report.mesh {
-            series.totals("drift_replicas", "Replicas of istiod, by status", replicas.iter().map(|it| it.status));
-            let replicas = replicas.iter().map(|it| ([it.replica.clone(), it.status.to_string()], 1));
-            series.capped("drift_replica_info", "A replica of istiod", ["replica", "status"], MAX_REPLICAS, replicas);
+        if let Some(Mesh {
+            replicas, proxies, ..
+        }) = &report.mesh
+        {
+            series.totals(
+                "drift_replicas",
+                "Replicas of istiod, by status",
+                replicas.iter().map(|it| it.status),
+            );
+            let replicas = replicas
+                .iter()
+                .map(|it| ([it.replica.clone(), it.status.to_string()], 1));
+            series.capped(
+                "drift_replica_info",
+                "A replica of istiod",
+                ["replica", "status"],
+                MAX_REPLICAS,
+                replicas,
+            );
 
-            series.totals("drift_proxies", "Proxies, by inferred status", proxies.iter().map(|it| it.status));
-            let late =
-                in_turn(proxies.iter().filter(|it| it.status != ProxyStatus::Converged), |it| (it.status, &it.tenant));
-            let late = late.into_iter().map(|it| ([it.tenant.clone(), it.proxy.clone(), it.status.to_string()], 1));
+            series.totals(
+                "drift_proxies",
+                "Proxies, by inferred status",
+                proxies.iter().map(|it| it.status),
+            );
+            let late = in_turn(
+                proxies
+                    .iter()
+                    .filter(|it| it.status != ProxyStatus::Converged),
+                |it| (it.status, &it.tenant),
+            );
+            let late = late.into_iter().map(|it| {
+                (
+                    [it.tenant.clone(), it.proxy.clone(), it.status.to_string()],
+                    1,
+                )
+            });
             let labels = ["tenant", "proxy", "status"];
-            series.capped("drift_proxy_info", "A proxy that has not converged", labels, MAX_PROXIES, late);
+            series.capped(
+                "drift_proxy_info",
+                "A proxy that has not converged",
+                labels,
+                MAX_PROXIES,
+                late,
+            );
         }
         series
     }
 
     pub fn of_audit(verdicts: &[Verdict]) -> Self {
-        let (mut series, mut by_rule, mut by_tenant) = (Self::default(), BTreeMap::new(), BTreeMap::new());
+        let (mut series, mut by_rule, mut by_tenant) =
+            (Self::default(), BTreeMap::new(), BTreeMap::new());
         for verdict in verdicts {
             for finding in verdict.findings.iter().map(|it| &it.finding) {
                 *by_rule.entry((finding.action, finding.rule)).or_default() += 1;
-                *by_tenant.entry((finding.action, verdict.tenant.as_deref().unwrap_or_default())).or_default() += 1;
+                *by_tenant
+                    .entry((
+                        finding.action,
+                        verdict.tenant.as_deref().unwrap_or_default(),
+                    ))
+                    .or_default() += 1;
             }
         }
         // The gravest action comes first.
-        let row =
-            |((action, name), count): ((Action, &str), usize)| ([name, action.into_str()].map(String::from), count);
-        let [by_rule, by_tenant] = [by_rule, by_tenant].map(|counts| counts.into_iter().rev().map(row));
-        series.add("audit_findings", "The audit's findings, by rule", ["rule", "action"], by_rule);
+        let row = |((action, name), count): ((Action, &str), usize)| {
+            ([name, action.into_str()].map(String::from), count)
+        };
+        let [by_rule, by_tenant] =
+            [by_rule, by_tenant].map(|counts| counts.into_iter().rev().map(row));
+        series.add(
+            "audit_findings",
+            "The audit's findings, by rule",
+            ["rule", "action"],
+            by_rule,
+        );
         let help: &str = "The audit's findings, by tenant";
-        series.capped("audit_tenant_findings", help, ["tenant", "action"], MAX_TENANT_FINDINGS, by_tenant);
+        series.capped(
+            "audit_tenant_findings",
+            help,
+            ["tenant", "action"],
+            MAX_TENANT_FINDINGS,
+            by_tenant,
+        );
         series
     }
 
-    fn add<const N: usize>(&mut self, name: &str, help: &str, labels: Names<N>, rows: impl Iterator<Item = Row<N>>) {
+    fn add<const N: usize>(
+        &mut self,
+        name: &str,
+        help: &str,
+        labels: Names<N>,
+        rows: impl Iterator<Item = Row<N>>,
+    ) {
         let mut registry: Registry = Registry::with_prefix("demarc");
         let gauges: Gauges = metrics::add(&mut registry, name, help);
-        rows.for_each(|(values, number)| set(&gauges, labels, values.each_ref().map(String::as_str), number));
+        rows.for_each(|(values, number)| {
+            set(
+                &gauges,
+                labels,
+                values.each_ref().map(String::as_str),
+                number,
+            )
+        });
         // Writing to a String cannot fail.
         let _ = encode_registry(&mut self.text, &registry);
     }
 
     fn totals<S: Status>(&mut self, name: &str, help: &str, all: impl Iterator<Item = S> + Clone) {
-        self.add(name, help, ["status"], S::tally(all).map(|(status, count)| ([status.to_string()], count)));
+        self.add(
+            name,
+            help,
+            ["status"],
+            S::tally(all).map(|(status, count)| ([status.to_string()], count)),
+        );
     }
 
     fn capped<const N: usize>(
@@ -106,7 +216,8 @@ impl Series {
         limit: usize,
         rows: impl ExactSizeIterator<Item = Row<N>>,
     ) {
-        self.omitted.push((format!("demarc_{name}"), rows.len().saturating_sub(limit)));
+        self.omitted
+            .push((format!("demarc_{name}"), rows.len().saturating_sub(limit)));
         self.add(name, help, labels, rows.take(limit));
     }
 }
@@ -119,7 +230,16 @@ fn in_turn<'a, T, Rank: Copy + Ord>(
     let mut turns: HashMap<&String, usize> = HashMap::new();
     let numbered = |item: &'a T| {
         let (rank, tenant) = key(item);
-        ((rank, *turns.entry(tenant).and_modify(|turn| *turn += 1).or_default()), item)
+        (
+            (
+                rank,
+                *turns
+                    .entry(tenant)
+                    .and_modify(|turn| *turn += 1)
+                    .or_default(),
+            ),
+            item,
+        )
     };
     let mut all: Vec<_> = all.map(numbered).collect();
     all.sort_by_key(|(order, _)| *order);
@@ -128,7 +248,9 @@ fn in_turn<'a, T, Rank: Copy + Ord>(
 
 fn set<const N: usize>(gauges: &Gauges, names: Names<N>, values: [&str; N], number: usize) {
     let values = values.map(|value| clipped(&one_line(value), MAX_VALUE_LENGTH).into_owned());
-    gauges.get_or_create(&names.into_iter().zip(values).collect()).set(number.try_into().unwrap_or(i64::MAX));
+    gauges
+        .get_or_create(&names.into_iter().zip(values).collect())
+        .set(number.try_into().unwrap_or(i64::MAX));
 }
 
 /// The series about the exporter itself, which outlast a round.
@@ -142,15 +264,24 @@ pub struct Health {
 impl Health {
     pub fn new() -> Self {
         let mut registry: Registry = Registry::with_prefix("demarc_export");
-        let mut add = |name: &str, help: &str| -> Gauges { metrics::add(&mut registry, name, help) };
+        let mut add =
+            |name: &str, help: &str| -> Gauges { metrics::add(&mut registry, name, help) };
         let errors: Gauges = add("errors", "What could not be read in the last round");
-        let last_success: Gauges = add("last_success_timestamp_seconds", "When a round last ended with no error");
+        let last_success: Gauges = add(
+            "last_success_timestamp_seconds",
+            "When a round last ended with no error",
+        );
         let omitted: Gauges = add("omitted_series", "Series left out at a metric's cap");
         for part in ["drift", "audit"] {
             set(&errors, ["part"], [part], 0);
             set(&last_success, ["part"], [part], 0);
         }
-        Self { registry, errors, last_success, omitted }
+        Self {
+            registry,
+            errors,
+            last_success,
+            omitted,
+        }
     }
 
     pub fn set_errors(&self, part: &str, count: usize) {
@@ -159,15 +290,25 @@ impl Health {
 
     pub fn ended(&self, part: &str, errors: usize, series: &Series) {
         self.set_errors(part, errors);
-        series.omitted.iter().for_each(|(metric, count)| set(&self.omitted, ["metric"], [metric], *count));
+        series
+            .omitted
+            .iter()
+            .for_each(|(metric, count)| set(&self.omitted, ["metric"], [metric], *count));
         if errors == 0 {
-            set(&self.last_success, ["part"], [part], Timestamp::now().as_second().try_into().unwrap_or_default());
+            set(
+                &self.last_success,
+                ["part"],
+                [part],
+                Timestamp::now().as_second().try_into().unwrap_or_default(),
+            );
         }
     }
 
     /// The whole reply to a scrape.
     pub fn encode<'s>(&self, parts: impl Iterator<Item = &'s Series>) -> String {
         let mut text: String = parts.map(|part| part.text.as_str()).collect();
-        encode(&mut text, &self.registry).map(|()| text).unwrap_or_default()
+        encode(&mut text, &self.registry)
+            .map(|()| text)
+            .unwrap_or_default()
     }
 }

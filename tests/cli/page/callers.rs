@@ -7,18 +7,35 @@ use crate::example::{example, object};
 /// The verdicts on the clients `a` and `b`, on any other workload, and on a client outside the mesh.
 fn verdicts(objects: &[(&str, &str)]) -> [String; 4] {
     let folder = example();
-    let client = |name: &str| object("v1", "Pod", name, &format!("spec: {{serviceAccountName: {name}}}"));
+    let client = |name: &str| {
+        object(
+            "v1",
+            "Pod",
+            name,
+            &format!("spec: {{serviceAccountName: {name}}}"),
+        )
+    };
     let security = |(number, (kind, spec)): (usize, &(&str, &str))| {
         let spec = format!("spec: {{selector: {{matchLabels: {{app: web}}}}, {spec}}}");
         object("security.istio.io/v1", kind, &format!("n{number}"), &spec)
     };
-    let all = ["a", "b"].map(client).into_iter().chain(objects.iter().enumerate().map(security));
+    let all = ["a", "b"]
+        .map(client)
+        .into_iter()
+        .chain(objects.iter().enumerate().map(security));
     let mut browser = page(folder.write("platform/more.yaml", String::from_iter(all)));
     browser.open("object=Service shop/web");
     let rows = browser.rows("#callers");
-    ["Pod shop/a", "Pod shop/b", "Workloads that no policy names", "Clients outside the mesh"].map(|caller| {
+    [
+        "Pod shop/a",
+        "Pod shop/b",
+        "Workloads that no policy names",
+        "Clients outside the mesh",
+    ]
+    .map(|caller| {
         let row = rows.iter().find(|row| row.starts_with(caller));
-        row.map_or("refused", |row| row.split(" | ").nth(1).unwrap()).to_owned()
+        row.map_or("refused", |row| row.split(" | ").nth(1).unwrap())
+            .to_owned()
     })
 }
 
@@ -26,21 +43,52 @@ fn verdicts(objects: &[(&str, &str)]) -> [String; 4] {
 #[ignore = "needs chromium: run `make test`"]
 fn works_out_each_caller() {
     let policy = |spec: &'static str| ("AuthorizationPolicy", spec);
-    let (anyone, shop) = (policy("rules: [{}]"), policy("rules: [{from: [{source: {namespaces: [shop]}}]}]"));
+    let (anyone, shop) = (
+        policy("rules: [{}]"),
+        policy("rules: [{from: [{source: {namespaces: [shop]}}]}]"),
+    );
     let [yes, some, no] = ["allowed", "some requests", "refused"];
     for (objects, expected) in [
         (vec![], [no, no, no, no]),
-        (vec![policy("rules: [{from: [{source: {principals: [cluster.local/ns/shop/sa/a]}}]}]")], [yes, no, no, no]),
         (
-            vec![policy("rules: [{from: [{source: {principals: [cluster.local/ns/*/sa/a, '*/sa/b']}}]}]")],
+            vec![policy(
+                "rules: [{from: [{source: {principals: [cluster.local/ns/shop/sa/a]}}]}]",
+            )],
+            [yes, no, no, no],
+        ),
+        (
+            vec![policy(
+                "rules: [{from: [{source: {principals: [cluster.local/ns/*/sa/a, '*/sa/b']}}]}]",
+            )],
             [no, yes, no, no],
         ),
         (vec![anyone], [yes, yes, yes, no]),
-        (vec![policy("rules: [{to: [{operation: {paths: [/healthz]}}]}]")], [some, some, some, no]),
-        (vec![shop, policy("action: DENY, rules: [{from: [{source: {notServiceAccounts: [b]}}]}]")], [no, yes, no, no]),
-        (vec![shop, policy("action: DENY, rules: [{to: [{operation: {methods: [POST]}}]}]")], [some, some, no, no]),
-        (vec![anyone, ("PeerAuthentication", "mtls: {mode: PERMISSIVE}")], [yes, yes, yes, yes]),
-        (vec![shop, ("PeerAuthentication", "mtls: {mode: DISABLE}")], [no, no, no, no]),
+        (
+            vec![policy("rules: [{to: [{operation: {paths: [/healthz]}}]}]")],
+            [some, some, some, no],
+        ),
+        (
+            vec![
+                shop,
+                policy("action: DENY, rules: [{from: [{source: {notServiceAccounts: [b]}}]}]"),
+            ],
+            [no, yes, no, no],
+        ),
+        (
+            vec![
+                shop,
+                policy("action: DENY, rules: [{to: [{operation: {methods: [POST]}}]}]"),
+            ],
+            [some, some, no, no],
+        ),
+        (
+            vec![anyone, ("PeerAuthentication", "mtls: {mode: PERMISSIVE}")],
+            [yes, yes, yes, yes],
+        ),
+        (
+            vec![shop, ("PeerAuthentication", "mtls: {mode: DISABLE}")],
+            [no, no, no, no],
+        ),
     ] {
         assert_eq!(verdicts(&objects), expected, "{objects:?}");
     }
@@ -53,8 +101,14 @@ fn shows_whole_rules_and_the_callers_that_they_name() {
     browser.open("object=Service shop/web");
     let rows = browser.rows("#callers").join("\n");
     assert_has(&rows, "Workloads in istio-ingress, unless named | allowed");
-    assert_has(&rows, "shop/no-admin | DENY dry run | app=web | from namespaces istio-ingress to ports 9090");
-    assert_has(&rows, "istio-system/deny-all | ALLOW | every workload | no request");
+    assert_has(
+        &rows,
+        "shop/no-admin | DENY dry run | app=web | from namespaces istio-ingress to ports 9090",
+    );
+    assert_has(
+        &rows,
+        "istio-system/deny-all | ALLOW | every workload | no request",
+    );
 }
 
 #[test]

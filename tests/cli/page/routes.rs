@@ -58,7 +58,11 @@ spec:
 /// The first three cells of each row.
 fn answers(browser: &mut Browser, url: &str) -> Vec<String> {
     browser.open(&format!("route={url}"));
-    browser.rows("main").iter().map(|row| Vec::from_iter(row.split(" | ").take(3)).join(" | ")).collect()
+    browser
+        .rows("main")
+        .iter()
+        .map(|row| Vec::from_iter(row.split(" | ").take(3)).join(" | "))
+        .collect()
 }
 
 #[test]
@@ -68,12 +72,24 @@ fn follows_virtual_services_as_a_gateway_does() {
     let mut browser = page(folder.write("platform/more.yaml", ISTIO));
     let pages = "Always | web.shop.svc.cluster.local | VirtualService shop/web pages";
     for (url, expected) in [
-        ("https://Shop.example.com:443/OLD?a", "Always | redirect uri /new | VirtualService shop/more old"),
+        (
+            "https://Shop.example.com:443/OLD?a",
+            "Always | redirect uri /new | VirtualService shop/more old",
+        ),
         ("shop.example.com/old/", pages),
-        ("shop.example.com/pingpong", "Always | directResponse status 204 | VirtualService shop/more ping"),
-        ("shop.example.com/docs/guide/a", "Always | directResponse status 202 | VirtualService shop/docs guide"),
+        (
+            "shop.example.com/pingpong",
+            "Always | directResponse status 204 | VirtualService shop/more ping",
+        ),
+        (
+            "shop.example.com/docs/guide/a",
+            "Always | directResponse status 202 | VirtualService shop/docs guide",
+        ),
         ("shop.example.com/docs/other", pages),
-        ("other.example.com/ping", "Always | directResponse status 418 | VirtualService istio-ingress/any any"),
+        (
+            "other.example.com/ping",
+            "Always | directResponse status 418 | VirtualService istio-ingress/any any",
+        ),
     ] {
         assert_eq!(answers(&mut browser, url), [expected], "{url}");
     }
@@ -98,11 +114,23 @@ fn ranks_the_rules_of_the_gateway_api() {
     let folder = example();
     let mut browser = page(folder.write("platform/api.yaml", GATEWAY_API));
     for (path, expected) in [
-        ("/pay/a", "Always | api.payments.svc.cluster.local port 80 | HTTPRoute shop/api pay"),
-        ("/payday", "Always | web.shop.svc.cluster.local port 80 | HTTPRoute shop/api rest"),
-        ("/pay/old", "Always | requestRedirect hostname new.example.org | HTTPRoute shop/api moved"),
+        (
+            "/pay/a",
+            "Always | api.payments.svc.cluster.local port 80 | HTTPRoute shop/api pay",
+        ),
+        (
+            "/payday",
+            "Always | web.shop.svc.cluster.local port 80 | HTTPRoute shop/api rest",
+        ),
+        (
+            "/pay/old",
+            "Always | requestRedirect hostname new.example.org | HTTPRoute shop/api moved",
+        ),
     ] {
-        assert_eq!(answers(&mut browser, &format!("api.example.org{path}")), [expected]);
+        assert_eq!(
+            answers(&mut browser, &format!("api.example.org{path}")),
+            [expected]
+        );
     }
 }
 
@@ -111,8 +139,10 @@ fn ranks_the_rules_of_the_gateway_api() {
 fn says_when_manifests_cannot_tell_which_route_wins() {
     let folder = example();
     let spec = "spec: {hosts: [shop.example.com], gateways: [istio-ingress/public], http: [{route: [{destination: {host: b}}]}]}";
-    let mut browser =
-        page(folder.write("application/b.yaml", object("networking.istio.io/v1", "VirtualService", "b", spec)));
+    let mut browser = page(folder.write(
+        "application/b.yaml",
+        object("networking.istio.io/v1", "VirtualService", "b", spec),
+    ));
     browser.open("route=shop.example.com/");
     assert_has(
         &browser.text("main"),
@@ -124,24 +154,58 @@ fn says_when_manifests_cannot_tell_which_route_wins() {
 #[ignore = "needs chromium: run `make test`"]
 fn knows_what_istio_leaves_out_and_what_is_not_http() {
     let folder = example();
-    let istio =
-        |kind: &str, name: &str, spec: &str| object("networking.istio.io/v1", kind, name, &format!("spec: {{{spec}}}"));
+    let istio = |kind: &str, name: &str, spec: &str| {
+        object(
+            "networking.istio.io/v1",
+            kind,
+            name,
+            &format!("spec: {{{spec}}}"),
+        )
+    };
     let to = |host: &str| format!("route: [{{destination: {{host: {host}}}}}]");
     let servers = "servers: [{port: {number: 80, protocol: HTTP}, hosts: ['*.test'], tls: {httpsRedirect: true}}, \
                    {port: {number: 443, protocol: HTTPS}, hosts: ['*.test'], tls: {mode: SIMPLE, httpsRedirect: true}}, \
                    {port: {number: 443, protocol: TLS}, hosts: [sni.test], tls: {mode: PASSTHROUGH}}]";
-    let root = format!("http: [{{match: [{{uri: {{prefix: /api}}}}], delegate: {{name: wide}}}}, {{{}}}]", to("rest"));
-    let passed = format!("tls: [{{match: [{{port: 443, sniHosts: [sni.test]}}], {}}}]", to("vault"));
+    let root = format!(
+        "http: [{{match: [{{uri: {{prefix: /api}}}}], delegate: {{name: wide}}}}, {{{}}}]",
+        to("rest")
+    );
+    let passed = format!(
+        "tls: [{{match: [{{port: 443, sniHosts: [sni.test]}}], {}}}]",
+        to("vault")
+    );
     let objects = [
         istio("Gateway", "own", servers),
-        istio("VirtualService", "root", &format!("hosts: ['*.test'], gateways: [own], {root}")),
-        istio("VirtualService", "wide", &format!("http: [{{match: [{{uri: {{prefix: /}}}}], {}}}]", to("wide"))),
-        istio("VirtualService", "sni", &format!("hosts: [sni.test], gateways: [own], {passed}")),
-        istio("VirtualService", "db", &format!("hosts: [db], tcp: [{{{}}}]", to("other"))),
+        istio(
+            "VirtualService",
+            "root",
+            &format!("hosts: ['*.test'], gateways: [own], {root}"),
+        ),
+        istio(
+            "VirtualService",
+            "wide",
+            &format!(
+                "http: [{{match: [{{uri: {{prefix: /}}}}], {}}}]",
+                to("wide")
+            ),
+        ),
+        istio(
+            "VirtualService",
+            "sni",
+            &format!("hosts: [sni.test], gateways: [own], {passed}"),
+        ),
+        istio(
+            "VirtualService",
+            "db",
+            &format!("hosts: [db], tcp: [{{{}}}]", to("other")),
+        ),
         istio(
             "VirtualService",
             "all",
-            &format!("hosts: ['*.svc.cluster.local'], exportTo: [.], http: [{{{}}}]", to("any")),
+            &format!(
+                "hosts: ['*.svc.cluster.local'], exportTo: [.], http: [{{{}}}]",
+                to("any")
+            ),
         ),
     ];
     let mut browser = page(folder.write("platform/more.yaml", objects.concat()));
@@ -149,7 +213,10 @@ fn knows_what_istio_leaves_out_and_what_is_not_http() {
         answers(&mut browser, "a.test/api/b"),
         ["Always | rest.shop.svc.cluster.local | VirtualService shop/root http[1]"]
     );
-    assert_has(&browser.text("main"), "port 80 (HTTP)\n\nIt redirects to HTTPS.");
+    assert_has(
+        &browser.text("main"),
+        "port 80 (HTTP)\n\nIt redirects to HTTPS.",
+    );
     assert_eq!(
         answers(&mut browser, "sni.test"),
         ["Always | vault.shop.svc.cluster.local | VirtualService shop/sni tls[0]"]

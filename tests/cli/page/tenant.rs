@@ -8,15 +8,30 @@ use crate::{assert_has, assert_lacks};
 #[ignore = "needs chromium: run `make test`"]
 fn answers_for_the_tenants_own_and_says_what_it_cannot_tell() {
     let folder = estate();
-    folder.write("map.html", folder.run(&format!("{MAP} --tenant shop -o html")).stdout);
+    folder.write(
+        "map.html",
+        folder.run(&format!("{MAP} --tenant shop -o html")).stdout,
+    );
     let mut browser = Browser::showing(&format!("file://{}", folder.path("map.html").display()));
     for (view, answer) in [
         ("route=api.example.com/shop/cart", "status 418"),
         ("route=api.example.com/shop/pay", "(withheld)"),
-        ("route=api.example.com/other", "This path is not granted to shop."),
-        ("route=other.example.com/", "This host is not granted to shop."),
-        ("route=shop.example.com/", "Another team also has routes for this host."),
-        ("route=a.shop.example.com/", "Some names under your wildcard are granted to another tenant."),
+        (
+            "route=api.example.com/other",
+            "This path is not granted to shop.",
+        ),
+        (
+            "route=other.example.com/",
+            "This host is not granted to shop.",
+        ),
+        (
+            "route=shop.example.com/",
+            "Another team also has routes for this host.",
+        ),
+        (
+            "route=a.shop.example.com/",
+            "Some names under your wildcard are granted to another tenant.",
+        ),
         ("team=tracing", "Tenant tracing"),
         ("team=shop", "Long polls."),
     ] {

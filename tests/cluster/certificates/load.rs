@@ -67,7 +67,10 @@ impl<'a> Load<'a> {
             events();
             self.wait_for_a_round();
         });
-        println!("{} writes", self.rounds.load(Ordering::Relaxed) * (1 + WRITERS * WRITES_EACH));
+        println!(
+            "{} writes",
+            self.rounds.load(Ordering::Relaxed) * (1 + WRITERS * WRITES_EACH)
+        );
     }
 
     /// Waits for two rounds to end, since the one under way began before this call.

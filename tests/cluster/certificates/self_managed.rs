@@ -23,8 +23,12 @@ fn cluster() -> Cluster {
 }
 
 fn replicas(cluster: &Cluster, lifetimes: &str) -> [Server; 3] {
-    let flags = "--policy policies --tls-secret demarc-tls --service default/demarc --tls-name localhost";
-    super::replicas(&format!("{flags} --kubeconfig {} {lifetimes}", cluster.kubeconfig().display()))
+    let flags =
+        "--policy policies --tls-secret demarc-tls --service default/demarc --tls-name localhost";
+    super::replicas(&format!(
+        "{flags} --kubeconfig {} {lifetimes}",
+        cluster.kubeconfig().display()
+    ))
 }
 
 fn decoded(value: &Value) -> String {
@@ -36,14 +40,26 @@ fn stored_ca(cluster: &Cluster) -> String {
 }
 
 fn every_bundle_is(cluster: &Cluster, pem: &str) -> bool {
-    let both =
-        cluster.kubectl(Writer::Admin).get("mutatingwebhookconfigurations,validatingwebhookconfigurations demarc");
-    let mut webhooks = both["items"].as_array().unwrap().iter().flat_map(|it| it["webhooks"].as_array().unwrap());
-    webhooks.all(|webhook| decoded(&webhook["clientConfig"]["caBundle"]).split_whitespace().eq(pem.split_whitespace()))
+    let both = cluster
+        .kubectl(Writer::Admin)
+        .get("mutatingwebhookconfigurations,validatingwebhookconfigurations demarc");
+    let mut webhooks = both["items"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .flat_map(|it| it["webhooks"].as_array().unwrap());
+    webhooks.all(|webhook| {
+        decoded(&webhook["clientConfig"]["caBundle"])
+            .split_whitespace()
+            .eq(pem.split_whitespace())
+    })
 }
 
 fn cas_made(replicas: &[Server]) -> usize {
-    replicas.iter().map(|replica| replica.logged("made a new CA").len()).sum()
+    replicas
+        .iter()
+        .map(|replica| replica.logged("made a new CA").len())
+        .sum()
 }
 
 /// Waits for the CA that follows `old`, and until every replica serves from it.
@@ -52,7 +68,9 @@ fn next_ca(cluster: &Cluster, replicas: &[Server], old: &str, made: usize) -> St
     let new = stored_ca(cluster);
     assert_ne!(new, old);
     eventually("every replica serves from it", || {
-        replicas.iter().all(|replica| served(replica.connect(), &new).is_some())
+        replicas
+            .iter()
+            .all(|replica| served(replica.connect(), &new).is_some())
     });
     assert_eq!(cas_made(replicas), made);
     new
@@ -63,7 +81,9 @@ fn connect<'a>(cluster: &Cluster, service: &'a Service, ca: &str) -> Load<'a> {
     cluster.register(&format!("--url {}", service.url), None);
     eventually("the bundle is repaired", || every_bundle_is(cluster, ca));
     let load = Load::new(cluster, service);
-    eventually("the API server calls the replicas", || load.write("5s").0 == 201);
+    eventually("the API server calls the replicas", || {
+        load.write("5s").0 == 201
+    });
     load
 }
 
@@ -74,7 +94,9 @@ fn replicas_agree_on_a_ca_and_renew_it_and_their_certificates_without_a_failed_w
     let replicas = replicas(&cluster, "--ca-lifetime 72s --cert-lifetime 30s");
     let first = next_ca(&cluster, &replicas, "", 1);
     assert!(every_bundle_is(&cluster, &first));
-    let leaves = replicas.each_ref().map(|replica| served(replica.connect(), &first));
+    let leaves = replicas
+        .each_ref()
+        .map(|replica| served(replica.connect(), &first));
     let service = Service::start(&replicas);
 
     connect(&cluster, &service, &first).during(|| {
@@ -84,9 +106,14 @@ fn replicas_agree_on_a_ca_and_renew_it_and_their_certificates_without_a_failed_w
             });
         }
         let second = next_ca(&cluster, &replicas, &first, 2);
-        eventually("the old CA leaves the bundle", || every_bundle_is(&cluster, &second));
+        eventually("the old CA leaves the bundle", || {
+            every_bundle_is(&cluster, &second)
+        });
     });
-    assert_eq!(replicas.each_ref().map(|replica| replica.metric(FAILING)), [0; 3]);
+    assert_eq!(
+        replicas.each_ref().map(|replica| replica.metric(FAILING)),
+        [0; 3]
+    );
 }
 
 #[test]
@@ -95,16 +122,27 @@ fn a_foreign_secret_is_left_alone_and_a_deleted_one_is_replaced_without_a_failed
     let cluster = cluster();
     let admin = cluster.kubectl(Writer::Admin);
     let metadata = json!({"name": "demarc-tls", "namespace": "default"});
-    let secret =
-        json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": {"ca.key": "theirs"}});
-    let foreign = admin.send("create -o json --show-managed-fields", &secret).json();
+    let secret = json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": {"ca.key": "theirs"}});
+    let foreign = admin
+        .send("create -o json --show-managed-fields", &secret)
+        .json();
     let replicas = replicas(&cluster, "");
     for replica in &replicas {
-        eventually("it complains", || !replica.logged("cannot keep the certificate current").is_empty());
+        eventually("it complains", || {
+            !replica
+                .logged("cannot keep the certificate current")
+                .is_empty()
+        });
         let error = replica.logged("cannot keep the certificate current")[0]["error"].to_string();
-        assert!(error.contains("demarc did not make Secret default/demarc-tls"), "{error}");
+        assert!(
+            error.contains("demarc did not make Secret default/demarc-tls"),
+            "{error}"
+        );
         eventually("the metric shows it", || replica.metric(FAILING) == 1);
-        assert_eq!(replica.get("/readyz"), (503, "no certificate yet\n".to_owned()));
+        assert_eq!(
+            replica.get("/readyz"),
+            (503, "no certificate yet\n".to_owned())
+        );
     }
     assert_eq!(admin.get(SECRET), foreign);
     assert!(every_bundle_is(&cluster, ""));
@@ -117,5 +155,10 @@ fn a_foreign_secret_is_left_alone_and_a_deleted_one_is_replaced_without_a_failed
         let second = next_ca(&cluster, &replicas, &first, 2);
         assert!(every_bundle_is(&cluster, &(first.clone() + &second)));
     });
-    assert_eq!(replicas.each_ref().map(|replica| (replica.metric(FAILING), replica.get("/readyz").0)), [(0, 200); 3]);
+    assert_eq!(
+        replicas
+            .each_ref()
+            .map(|replica| (replica.metric(FAILING), replica.get("/readyz").0)),
+        [(0, 200); 3]
+    );
 }

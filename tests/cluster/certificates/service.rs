@@ -20,17 +20,30 @@ pub struct Service {
 impl Service {
     pub fn start(replicas: &[Server]) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let url = format!("https://localhost:{}", listener.local_addr().unwrap().port());
-        let mut endpoints: Vec<_> = replicas.iter().map(|it| (it.listen.clone(), it.admin.clone())).collect();
-        let service = Self { url, connections: Arc::default(), in_use: RwLock::default() };
+        let url = format!(
+            "https://localhost:{}",
+            listener.local_addr().unwrap().port()
+        );
+        let mut endpoints: Vec<_> = replicas
+            .iter()
+            .map(|it| (it.listen.clone(), it.admin.clone()))
+            .collect();
+        let service = Self {
+            url,
+            connections: Arc::default(),
+            in_use: RwLock::default(),
+        };
         let connections = service.connections.clone();
         thread::spawn(move || {
             for client in listener.incoming().flatten() {
                 endpoints.rotate_left(1);
-                let ready = endpoints
-                    .iter()
-                    .find(|(_, admin)| matches!(http::request(admin, "GET", "/readyz", ""), Ok((200, _))));
-                let Some(server) = ready.and_then(|(listen, _)| TcpStream::connect(listen).ok()) else { continue };
+                let ready = endpoints.iter().find(|(_, admin)| {
+                    matches!(http::request(admin, "GET", "/readyz", ""), Ok((200, _)))
+                });
+                let Some(server) = ready.and_then(|(listen, _)| TcpStream::connect(listen).ok())
+                else {
+                    continue;
+                };
                 let mut connections = connections.lock().unwrap();
                 pipe(&server, &client);
                 let until_closed = pipe(&client, &server);

@@ -16,7 +16,10 @@ pub fn cluster_without_demarc() -> Cluster {
         "delete clusterrolebinding everyone",
         "create rolebinding flux -n shop --clusterrole=cluster-admin --serviceaccount=shop:flux",
     ] {
-        cluster.kubectl(Writer::Admin).run(command).assert_succeeded();
+        cluster
+            .kubectl(Writer::Admin)
+            .run(command)
+            .assert_succeeded();
     }
     cluster.demarc.kill();
     cluster

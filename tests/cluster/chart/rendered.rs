@@ -8,7 +8,9 @@ pub fn documents(yaml: &str) -> Vec<Value> {
 
 #[track_caller]
 pub fn find<'a>(objects: &'a [Value], kind: &str, name: &str) -> &'a Value {
-    let found = objects.iter().find(|object| object["kind"] == kind && object["metadata"]["name"] == name);
+    let found = objects
+        .iter()
+        .find(|object| object["kind"] == kind && object["metadata"]["name"] == name);
     found.unwrap_or_else(|| panic!("there is no {kind} {name}"))
 }
 
@@ -18,8 +20,13 @@ pub fn pod(objects: &[Value]) -> &Value {
 
 /// One for each webhook; `null` where it has none.
 pub fn ca_bundles(objects: &[Value]) -> Vec<Value> {
-    let webhooks = objects.iter().filter_map(|object| object["webhooks"].as_array()).flatten();
-    let bundles: Vec<Value> = webhooks.map(|webhook| webhook["clientConfig"]["caBundle"].clone()).collect();
+    let webhooks = objects
+        .iter()
+        .filter_map(|object| object["webhooks"].as_array())
+        .flatten();
+    let bundles: Vec<Value> = webhooks
+        .map(|webhook| webhook["clientConfig"]["caBundle"].clone())
+        .collect();
     assert!(!bundles.is_empty(), "there is no webhook");
     bundles
 }

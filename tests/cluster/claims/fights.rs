@@ -45,12 +45,19 @@ impl Fight {
 
     #[track_caller]
     fn assert_owners_value(&self, now: &Value) {
-        assert_eq!(now.pointer(self.pointer).unwrap(), self.owners.pointer(self.pointer).unwrap());
+        assert_eq!(
+            now.pointer(self.pointer).unwrap(),
+            self.owners.pointer(self.pointer).unwrap()
+        );
     }
 
     fn run(mut self, creator: Side) {
         self.losers = labelled(self.losers, json!({"release": "1"}));
-        let turns = if creator == Side::Owner { [Side::Owner, Side::Loser] } else { [Side::Loser, Side::Owner] };
+        let turns = if creator == Side::Owner {
+            [Side::Owner, Side::Loser]
+        } else {
+            [Side::Loser, Side::Owner]
+        };
         self.apply(turns[0], true);
         self.apply(turns[1], false);
         let settled = stored(&self.owners);
@@ -75,13 +82,19 @@ impl Fight {
         assert_eq!(stored(&self.owners), changed);
 
         // Without force: a conflict here would mean that the loser had been credited with the value.
-        kubectl(self.owner).send("apply --server-side --field-manager=owner", &self.withdrawn).assert_admitted();
+        kubectl(self.owner)
+            .send("apply --server-side --field-manager=owner", &self.withdrawn)
+            .assert_admitted();
         let last = stored(&self.owners);
         assert_eq!(last.pointer(self.pointer), None, "{last:#}");
         assert_eq!(last["metadata"]["labels"]["release"], "2");
         pause_before(2);
         self.apply(Side::Loser, false);
-        assert_eq!(stored(&self.owners), last, "the value's absence is the owner's too");
+        assert_eq!(
+            stored(&self.owners),
+            last,
+            "the value's absence is the owner's too"
+        );
     }
 }
 
@@ -102,7 +115,9 @@ fn over_a_deployment(name: &str) -> Fight {
     let with = |context: Value| {
         let mut deployment = deployment("shop", name);
         let container = &mut deployment["spec"]["template"]["spec"]["containers"][0];
-        container["ports"] = [80, 443, 8080].map(|port| json!({"containerPort": port})).into();
+        container["ports"] = [80, 443, 8080]
+            .map(|port| json!({"containerPort": port}))
+            .into();
         container["securityContext"] = context;
         deployment
     };
@@ -170,7 +185,12 @@ fn settles_on_a_custom_kind_that_the_loser_created() {
 fn settles_when_the_owner_declares_nothing_but_the_value() {
     let name = "restored-alone";
     let withdrawn = merged(corpus(name, json!({})), json!({"spec": null}));
-    Fight { owners: corpus(name, json!({"replicas": 2})), withdrawn, ..over_a_custom_kind(name) }.run(Side::Loser);
+    Fight {
+        owners: corpus(name, json!({"replicas": 2})),
+        withdrawn,
+        ..over_a_custom_kind(name)
+    }
+    .run(Side::Loser);
 }
 
 /// JSON has several spellings for these characters, and the server compares `fieldsV1` as bytes.
@@ -178,10 +198,25 @@ fn settles_when_the_owner_declares_nothing_but_the_value() {
 #[ignore = "needs a control plane: run `make test`"]
 fn settles_beside_keys_that_json_escapes() {
     let name = "restored-escapes";
-    let words = ["a<b", "a&b", "a\"b", "a\\b", "a b", "é", "a\u{2028}b", "Z", "10", "9"];
+    let words = [
+        "a<b",
+        "a&b",
+        "a\"b",
+        "a\\b",
+        "a b",
+        "é",
+        "a\u{2028}b",
+        "Z",
+        "10",
+        "9",
+    ];
     let entries = words.map(|word| json!({"word": word}));
     let spec = json!({"replicas": 9, "stopWords": words, "glossary": entries, "weights": Value::from_iter(words.map(|word| (word, 1)))});
-    Fight { losers: corpus(name, spec), ..over_a_custom_kind(name) }.run(Side::Owner);
+    Fight {
+        losers: corpus(name, spec),
+        ..over_a_custom_kind(name)
+    }
+    .run(Side::Owner);
 }
 
 /// Under one name, each apply prunes what the other loops declared.
@@ -189,14 +224,22 @@ fn settles_beside_keys_that_json_escapes() {
 #[ignore = "needs a control plane: run `make test`"]
 fn keeps_three_loops_labels_under_one_manager_name() {
     const MANAGER: &str = "kustomize-controller";
-    let bare = merged(namespace("warehouse"), json!({"metadata": {"labels": null}}));
+    let bare = merged(
+        namespace("warehouse"),
+        json!({"metadata": {"labels": null}}),
+    );
     let loops = [
         (PLATFORM, "platform.example.com/cost-centre", "retail"),
         (SECURITY, "pod-security.kubernetes.io/enforce", "restricted"),
         (DATA, "data.example.com/class", "personal"),
     ];
     let apply = |(writer, key, value): (Writer, &str, &str)| {
-        force(writer, MANAGER, &labelled(bare.clone(), json!({key: value}))).assert_succeeded();
+        force(
+            writer,
+            MANAGER,
+            &labelled(bare.clone(), json!({key: value})),
+        )
+        .assert_succeeded();
     };
     loops.into_iter().for_each(apply);
     let settled = stored(&bare);
@@ -213,5 +256,8 @@ fn keeps_three_loops_labels_under_one_manager_name() {
 
     force(DATA, MANAGER, &bare).assert_succeeded();
     let without_datas = labelled(settled, json!({"data.example.com/class": null}));
-    assert_eq!(stored(&bare)["metadata"]["labels"], without_datas["metadata"]["labels"]);
+    assert_eq!(
+        stored(&bare)["metadata"]["labels"],
+        without_datas["metadata"]["labels"]
+    );
 }

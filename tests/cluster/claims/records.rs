@@ -17,25 +17,46 @@ fn counts_each_restored_dry_run_and_logs_it_once() {
     let before = stored(&owners);
     for _ in 0..3 {
         let dry_run = "apply --server-side --force-conflicts --dry-run=server -o json";
-        let answer = kubectl(SHOP).send(dry_run, &config_map("watched-dry", "9")).assert_warned(LIMIT).json();
+        let answer = kubectl(SHOP)
+            .send(dry_run, &config_map("watched-dry", "9"))
+            .assert_warned(LIMIT)
+            .json();
         assert_eq!(answer["data"], owners["data"]);
     }
     assert_eq!(stored(&owners), before);
 
     let metrics = demarc.metrics();
-    let counts: Vec<&str> = metrics.lines().filter(|line| line.contains("watched-settings")).collect();
-    let labels = r#"claim="watched-settings",owner="data",writer="shop",action="patch",dry_run="true""#;
+    let counts: Vec<&str> = metrics
+        .lines()
+        .filter(|line| line.contains("watched-settings"))
+        .collect();
+    let labels =
+        r#"claim="watched-settings",owner="data",writer="shop",action="patch",dry_run="true""#;
     assert_eq!(counts, [format!("demarc_conflicts_total{{{labels}}} 3")]);
 
     // The log is written in order, so a later line shows that it has caught up.
-    kubectl(SHOP).send("create", &config_map("locked-later", "1")).assert_says("denied the request");
+    kubectl(SHOP)
+        .send("create", &config_map("locked-later", "1"))
+        .assert_says("denied the request");
     let about = |name: &str| -> Vec<Value> {
-        let findings = demarc.log().into_iter().filter(|line| line["message"] != "change");
-        findings.filter(|line| line["object"] == format!("ConfigMap shop/{name}")).collect()
+        let findings = demarc
+            .log()
+            .into_iter()
+            .filter(|line| line["message"] != "change");
+        findings
+            .filter(|line| line["object"] == format!("ConfigMap shop/{name}"))
+            .collect()
     };
-    eventually("the log has caught up", || !about("locked-later").is_empty());
-    let [line] = &about("watched-dry")[..] else { panic!("not one line: {:?}", about("watched-dry")) };
-    assert_eq!([&line["message"], &line["user"]], ["patched", "system:serviceaccount:shop:flux"]);
+    eventually("the log has caught up", || {
+        !about("locked-later").is_empty()
+    });
+    let [line] = &about("watched-dry")[..] else {
+        panic!("not one line: {:?}", about("watched-dry"))
+    };
+    assert_eq!(
+        [&line["message"], &line["user"]],
+        ["patched", "system:serviceaccount:shop:flux"]
+    );
     assert_eq!(line["dry_run"], true);
     assert_names(&line["conflicts"], "watched-settings");
 }
@@ -43,7 +64,12 @@ fn counts_each_restored_dry_run_and_logs_it_once() {
 #[track_caller]
 fn assert_names(conflict: &Value, claim: &str) {
     let text = conflict.as_str().unwrap_or_default();
-    assert!([claim, "data", "shop"].iter().all(|name| text.contains(name)), "{conflict}");
+    assert!(
+        [claim, "data", "shop"]
+            .iter()
+            .all(|name| text.contains(name)),
+        "{conflict}"
+    );
 }
 
 /// The annotations on the audit event of shop's write to an object.
@@ -65,8 +91,14 @@ fn annotates_the_audit_event_of_a_restored_write() {
     force(DATA, "data", &config_map("shared-audited", "1")).assert_admitted();
     force(SHOP, "shop", &config_map("shared-audited", "9")).assert_warned(LIMIT);
     let annotations = audited("shared-audited");
-    assert_eq!(annotations["cluster.demarc.dev/patch"], FIELD, "{annotations:#}");
-    assert_names(&annotations["cluster.demarc.dev/restored"], "shared-settings");
+    assert_eq!(
+        annotations["cluster.demarc.dev/patch"], FIELD,
+        "{annotations:#}"
+    );
+    assert_names(
+        &annotations["cluster.demarc.dev/restored"],
+        "shared-settings",
+    );
 }
 
 #[test]
@@ -75,6 +107,12 @@ fn annotates_the_audit_event_of_a_refused_write() {
     force(DATA, "data", &config_map("locked-audited", "1")).assert_admitted();
     force(SHOP, "shop", &config_map("locked-audited", "9")).assert_denied(LIMIT);
     let annotations = audited("locked-audited");
-    assert_eq!(annotations["cluster.demarc.dev/deny"], FIELD, "{annotations:#}");
-    assert_names(&annotations["cluster.demarc.dev/conflicts"], "locked-settings");
+    assert_eq!(
+        annotations["cluster.demarc.dev/deny"], FIELD,
+        "{annotations:#}"
+    );
+    assert_names(
+        &annotations["cluster.demarc.dev/conflicts"],
+        "locked-settings",
+    );
 }

@@ -18,10 +18,14 @@ fn assert_cannot_change_replicas(test: &str, write: impl Fn(&str, &Value) -> Out
         (outcome, now["metadata"]["labels"]["release"] == "2")
     };
     let (outcome, has_label) = attempt(format!("denied-{test}"));
-    outcome.assert_denied(REPLICAS).assert_says("platform owns this by claim fixed-capacity");
+    outcome
+        .assert_denied(REPLICAS)
+        .assert_says("platform owns this by claim fixed-capacity");
     assert!(!has_label);
     let (outcome, has_label) = attempt(format!("restored-{test}"));
-    outcome.assert_warned(REPLICAS).assert_says("platform owns this by claim capacity");
+    outcome
+        .assert_warned(REPLICAS)
+        .assert_says("platform owns this by claim capacity");
     assert!(has_label);
 }
 
@@ -34,7 +38,9 @@ fn client_side_apply_cannot_change_a_claimed_value() {
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
 fn a_cluster_admins_forced_apply_cannot_change_a_claimed_value() {
-    assert_cannot_change_replicas("force", |_, wanted| force(Writer::Admin, "platform", wanted));
+    assert_cannot_change_replicas("force", |_, wanted| {
+        force(Writer::Admin, "platform", wanted)
+    });
 }
 
 #[test]
@@ -49,12 +55,33 @@ fn no_type_of_patch_can_change_a_claimed_value() {
     let labels = json!({"release": "2"});
     let set = |path: &str, value: Value| json!({"op": "add", "path": path, "value": value});
     for (test, style, patch) in [
-        ("merge", "merge", json!({"metadata": {"labels": labels}, "spec": {"replicas": 9}})),
-        ("removal", "strategic", json!({"metadata": {"labels": labels}, "spec": {"replicas": null}})),
-        ("json", "json", json!([set("/metadata/labels", labels.clone()), set("/spec/replicas", json!(9))])),
-        ("erasure", "merge", json!({"metadata": {"labels": labels, "managedFields": [{}]}, "spec": {"replicas": 9}})),
+        (
+            "merge",
+            "merge",
+            json!({"metadata": {"labels": labels}, "spec": {"replicas": 9}}),
+        ),
+        (
+            "removal",
+            "strategic",
+            json!({"metadata": {"labels": labels}, "spec": {"replicas": null}}),
+        ),
+        (
+            "json",
+            "json",
+            json!([
+                set("/metadata/labels", labels.clone()),
+                set("/spec/replicas", json!(9))
+            ]),
+        ),
+        (
+            "erasure",
+            "merge",
+            json!({"metadata": {"labels": labels, "managedFields": [{}]}, "spec": {"replicas": 9}}),
+        ),
     ] {
-        let patch = |target: &str, _: &Value| kubectl(SHOP).run(&format!("patch {target} --type={style} -p {patch}"));
+        let patch = |target: &str, _: &Value| {
+            kubectl(SHOP).run(&format!("patch {target} --type={style} -p {patch}"))
+        };
         assert_cannot_change_replicas(test, patch);
     }
 }
@@ -67,7 +94,12 @@ fn scale(writer: Writer, object: &Value, replicas: u32) -> Outcome {
 fn assert_cannot_scale(object: &Value, verdict: impl Fn(&Outcome)) {
     force(PLATFORM, "platform", object).assert_admitted();
     for (from, to) in [(3, 9), (3, 0), (0, 2)] {
-        force(PLATFORM, "platform", &merged(object.clone(), json!({"spec": {"replicas": from}}))).assert_admitted();
+        force(
+            PLATFORM,
+            "platform",
+            &merged(object.clone(), json!({"spec": {"replicas": from}})),
+        )
+        .assert_admitted();
         let before = stored(object);
         verdict(&scale(SHOP, object, to));
         assert_eq!(stored(object), before, "from {from} to {to}");
@@ -81,19 +113,25 @@ fn assert_cannot_scale(object: &Value, verdict: impl Fn(&Outcome)) {
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
 fn rejects_scaling_to_and_from_zero() {
-    assert_cannot_scale(&replicated("denied-scale", 3), |outcome| _ = outcome.assert_denied(REPLICAS));
+    assert_cannot_scale(&replicated("denied-scale", 3), |outcome| {
+        _ = outcome.assert_denied(REPLICAS)
+    });
 }
 
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
 fn restores_scaling_to_and_from_zero() {
-    assert_cannot_scale(&replicated("restored-scale", 3), |outcome| _ = outcome.assert_warned(REPLICAS));
+    assert_cannot_scale(&replicated("restored-scale", 3), |outcome| {
+        _ = outcome.assert_warned(REPLICAS)
+    });
 }
 
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
 fn rejects_scaling_a_custom_kind() {
-    assert_cannot_scale(&corpus("denied-scale", json!({"replicas": 3})), |outcome| _ = outcome.assert_denied(REPLICAS));
+    assert_cannot_scale(&corpus("denied-scale", json!({"replicas": 3})), |outcome| {
+        _ = outcome.assert_denied(REPLICAS)
+    });
 }
 
 #[test]
@@ -108,16 +146,29 @@ fn restores_scaling_a_custom_kind() {
 fn rejects_the_autoscaler_on_claimed_replicas() {
     let deployment = replicated("denied-autoscaler", 3);
     force(PLATFORM, "platform", &deployment).assert_admitted();
-    scale(Writer::ServiceAccount("kube-system", "horizontal-pod-autoscaler"), &deployment, 9).assert_denied(REPLICAS);
+    scale(
+        Writer::ServiceAccount("kube-system", "horizontal-pod-autoscaler"),
+        &deployment,
+        9,
+    )
+    .assert_denied(REPLICAS);
 }
 
 /// Writes a Namespace's labels through `status`, then through `finalize`.
 fn through_subresources(name: &str, labels: &Value) -> [Outcome; 2] {
     let admin = kubectl(Writer::Admin);
-    let status =
-        admin.patch(&format!("namespace {name} --subresource=status"), &json!({"metadata": {"labels": labels}}));
+    let status = admin.patch(
+        &format!("namespace {name} --subresource=status"),
+        &json!({"metadata": {"labels": labels}}),
+    );
     let changed = labelled(stored(&namespace(name)), labels.clone());
-    [status, admin.send(&format!("replace --raw /api/v1/namespaces/{name}/finalize"), &changed)]
+    [
+        status,
+        admin.send(
+            &format!("replace --raw /api/v1/namespaces/{name}/finalize"),
+            &changed,
+        ),
+    ]
 }
 
 #[test]
@@ -142,7 +193,10 @@ fn rejects_a_label_sent_through_status_or_finalize() {
     }
     let patch = json!({"metadata": {"labels": unaudited}});
     let service = kubectl(SHOP).patch("service strict-web -n shop --subresource=status", &patch);
-    for outcome in through_subresources("strict-vault", &unaudited).into_iter().chain([service]) {
+    for outcome in through_subresources("strict-vault", &unaudited)
+        .into_iter()
+        .chain([service])
+    {
         outcome.assert_denied(&[(FIELD, "metadata.labels[audited]")]);
     }
 }
@@ -155,7 +209,10 @@ fn accepts_a_deployments_status_but_restores_an_annotation_sent_with_it() {
     force(PLATFORM, "platform", &deployment).assert_admitted();
     let patch = merged(tier("tin"), json!({"status": {"replicas": 2}}));
     kubectl(SHOP)
-        .patch("deployment restored-status -n shop --subresource=status", &patch)
+        .patch(
+            "deployment restored-status -n shop --subresource=status",
+            &patch,
+        )
         .assert_warned(&[(FIELD, "metadata.annotations[tier]")]);
     let now = stored(&deployment);
     assert_eq!(now["metadata"]["annotations"]["tier"], "gold");

@@ -21,27 +21,52 @@ const MAX_SERIES: usize = 2000;
 
 fn export(arguments: &str) -> Exporter {
     let folder = TempDir::new().unwrap();
-    fs::write(folder.path().join("policy.yaml"), committed(&format!("{POLICY}/policy.yaml"))).unwrap();
-    Exporter::start(folder, &format!("{} --interval=1s --debounce=0s {arguments}", cluster().kubeconfig_flag()))
+    fs::write(
+        folder.path().join("policy.yaml"),
+        committed(&format!("{POLICY}/policy.yaml")),
+    )
+    .unwrap();
+    Exporter::start(
+        folder,
+        &format!(
+            "{} --interval=1s --debounce=0s {arguments}",
+            cluster().kubeconfig_flag()
+        ),
+    )
 }
 
 #[test]
 #[ignore = "needs a control plane and Prometheus: run `make test`"]
 fn prometheus_answers_the_documented_queries() {
-    let (flux, web) = (Flux::new(cluster(), "shop-scrape"), route("shop-scrape", "web"));
+    let (flux, web) = (
+        Flux::new(cluster(), "shop-scrape"),
+        route("shop-scrape", "web"),
+    );
     flux.reconcile(FIRST, &[&web, &route("shop-scrape", "clean")]);
-    let odd = Flux { name: "odd", ..flux }.create(json!({}));
+    let odd = Flux {
+        name: "odd",
+        ..flux
+    }
+    .create(json!({}));
     odd.reconcile("a\"} 1\nforged{b=\"\\", &[]);
     plant(cluster(), [meshed_pod("shop-scrape", "a")]);
-    let istiod = Istiod::start(&[stored(&web)], &[proxy("a.shop-scrape", json!({"lastError": "duplicate"}))]);
+    let istiod = Istiod::start(
+        &[stored(&web)],
+        &[proxy("a.shop-scrape", json!({"lastError": "duplicate"}))],
+    );
     let exporter = export(&format!("--only shop-scrape {}", istiod.flag()));
     exporter.series_with(r#"demarc_drift_objects{status="in-sync"} 2"#);
-    kubectl(PERSON).edit(&target(&web), "s/5s$/9s/").assert_admitted();
+    kubectl(PERSON)
+        .edit(&target(&web), "s/5s$/9s/")
+        .assert_admitted();
 
     let folder = exporter.folder.path();
-    let job =
-        json!({"job_name": "exporter", "scrape_interval": "1s", "static_configs": [{"targets": [exporter.address]}]});
-    fs::write(folder.join("prometheus.yaml"), json!({"scrape_configs": [job]}).to_string()).unwrap();
+    let job = json!({"job_name": "exporter", "scrape_interval": "1s", "static_configs": [{"targets": [exporter.address]}]});
+    fs::write(
+        folder.join("prometheus.yaml"),
+        json!({"scrape_configs": [job]}).to_string(),
+    )
+    .unwrap();
     let mut command = Process::command("prometheus");
     command
         .arg("--config.file")
@@ -55,33 +80,55 @@ fn prometheus_answers_the_documented_queries() {
         let mut found = Vec::new();
         eventually(&format!("{query} has a result"), || {
             let server = format!("http://127.0.0.1:{port}");
-            let result =
-                Outcome::of(Command::new("promtool").args(["query", "instant", "-o", "json", &server, query])).stdout;
+            let result = Outcome::of(
+                Command::new("promtool").args(["query", "instant", "-o", "json", &server, query]),
+            )
+            .stdout;
             let result: Vec<Value> = serde_json::from_str(&result).unwrap_or_default();
-            found = result.iter().map(|series| series["metric"][label].clone()).collect();
+            found = result
+                .iter()
+                .map(|series| series["metric"][label].clone())
+                .collect();
             !found.is_empty()
         });
         found
     };
 
     let manual = committed("docs/how-to/monitor-drift.md");
-    let queries: Vec<&str> =
-        manual.split("```promql\n").skip(1).map(|rest| rest.split("```").next().unwrap()).collect();
-    let [drifted, at_commit, rejecting] = queries[..] else { panic!("the manual has other queries: {queries:?}") };
+    let queries: Vec<&str> = manual
+        .split("```promql\n")
+        .skip(1)
+        .map(|rest| rest.split("```").next().unwrap())
+        .collect();
+    let [drifted, at_commit, rejecting] = queries[..] else {
+        panic!("the manual has other queries: {queries:?}")
+    };
     assert_eq!(query(drifted, "object"), ["VirtualService shop-scrape/web"]);
-    assert_eq!(query(&at_commit.replace("9fceb02", "1111111"), "loop"), ["Kustomization shop-scrape/apps"]);
+    assert_eq!(
+        query(&at_commit.replace("9fceb02", "1111111"), "loop"),
+        ["Kustomization shop-scrape/apps"]
+    );
     exporter.series_with("demarc_audit_findings");
     let (served, chart) = (
         exporter.get("/metrics").1,
-        ["alerts.yaml", "dashboard.json"].map(|it| committed(&format!("manifests/chart/files/exporter-{it}"))).concat(),
+        ["alerts.yaml", "dashboard.json"]
+            .map(|it| committed(&format!("manifests/chart/files/exporter-{it}")))
+            .concat(),
     );
-    for metric in
-        chart.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|word| word.starts_with("demarc_"))
+    for metric in chart
+        .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+        .filter(|word| word.starts_with("demarc_"))
     {
-        assert!(served.contains(&format!("\n{metric}{{")), "the chart asks for {metric}");
+        assert!(
+            served.contains(&format!("\n{metric}{{")),
+            "the chart asks for {metric}"
+        );
     }
     assert_eq!(query(rejecting, "proxy"), ["a.shop-scrape"]);
-    assert_eq!(query(r#"demarc_drift_loop_info{loop=~".*odd"}"#, "revision"), [r#"a"} 1\nforged{b="\"#]);
+    assert_eq!(
+        query(r#"demarc_drift_loop_info{loop=~".*odd"}"#, "revision"),
+        [r#"a"} 1\nforged{b="\"#]
+    );
 }
 
 #[test]
@@ -91,28 +138,54 @@ fn the_page_shows_the_latest_drift() {
     flux.reconcile(FIRST, &[&web]);
     let exporter = export("--only shop-page --objects-only");
     exporter.series_with("demarc_audit_findings");
-    kubectl(PERSON).edit(&target(&web), "s/5s$/9s/").assert_admitted();
+    kubectl(PERSON)
+        .edit(&target(&web), "s/5s$/9s/")
+        .assert_admitted();
     exporter.series_with(r#"demarc_drift_objects{status="edited"} 1"#);
     let mut browser = Browser::showing(&format!("http://{}/", exporter.address));
     assert_has(&json!(browser.text("#drift")), "Git is not in effect");
-    assert_has(&json!(browser.rows("#drifted")[0]), "VirtualService shop-page/web | edited | shop");
+    assert_has(
+        &json!(browser.rows("#drifted")[0]),
+        "VirtualService shop-page/web | edited | shop",
+    );
 }
 
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
 fn serves_the_drift_the_audit_and_the_map_and_keeps_the_last_good_policy() {
-    let (flux, web) = (Flux::new(cluster(), "shop-export"), route("shop-export", "web"));
+    let (flux, web) = (
+        Flux::new(cluster(), "shop-export"),
+        route("shop-export", "web"),
+    );
     flux.reconcile(FIRST, &[&web]);
-    kubectl(PERSON).edit(&target(&web), "s/5s$/9s/").assert_admitted();
-    kubectl(PERSON).send("create", &route("shop-export", "stray")).assert_admitted();
+    kubectl(PERSON)
+        .edit(&target(&web), "s/5s$/9s/")
+        .assert_admitted();
+    kubectl(PERSON)
+        .send("create", &route("shop-export", "stray"))
+        .assert_admitted();
     let exporter = export("--only shop-export --objects-only");
     let edited = r#"demarc_drift_object_info{tenant="shop",object="VirtualService shop-export/web",status="edited",authority="shop"} 1"#;
-    assert!(exporter.series_with(edited).iter().all(|line| !line.starts_with("demarc_drift_prox")));
-    assert_eq!([exporter.get("/readyz").0, exporter.get("/healthz").0], [200, 200]);
-    assert_eq!(exporter.get("/drift.json").1.parse::<Value>().unwrap()["objects"][0]["status"], "edited");
+    assert!(
+        exporter
+            .series_with(edited)
+            .iter()
+            .all(|line| !line.starts_with("demarc_drift_prox"))
+    );
+    assert_eq!(
+        [exporter.get("/readyz").0, exporter.get("/healthz").0],
+        [200, 200]
+    );
+    assert_eq!(
+        exporter.get("/drift.json").1.parse::<Value>().unwrap()["objects"][0]["status"],
+        "edited"
+    );
     exporter.series_with(r#"demarc_audit_findings{rule="provenance/orphan",action="warn"}"#);
     exporter.series_with(r#"demarc_audit_tenant_findings{tenant="shop",action="warn"}"#);
-    assert_has(&json!(exporter.get("/").1), "VirtualService shop-export/stray");
+    assert_has(
+        &json!(exporter.get("/").1),
+        "VirtualService shop-export/stray",
+    );
 
     fs::write(exporter.folder.path().join("policy.yaml"), "kind: [").unwrap();
     exporter.series_with(r#"demarc_export_errors{part="policy"} 1"#);
@@ -124,7 +197,10 @@ fn serves_the_drift_the_audit_and_the_map_and_keeps_the_last_good_policy() {
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
 fn the_series_are_bounded_and_one_tenant_cannot_crowd_out_another() {
-    let (flux, other) = (Flux::new(cluster(), "bank-many"), Flux::new(cluster(), "shop-many"));
+    let (flux, other) = (
+        Flux::new(cluster(), "bank-many"),
+        Flux::new(cluster(), "shop-many"),
+    );
     let missing = |namespace: &str, count: usize| {
         let entries = (0..count)
             .map(|it| json!({"id": format!("{namespace}_r{it}_networking.istio.io_VirtualService"), "v": "v1"}));
@@ -133,11 +209,13 @@ fn the_series_are_bounded_and_one_tenant_cannot_crowd_out_another() {
     flux.set_status(missing("bank-many", 1000));
     other.set_status(missing("shop-many", 1));
     let pending = (0..10_000).map(|it| proxy(&format!("p{it}.bank-many"), json!({"sent": "new"})));
-    let proxies = Vec::from_iter(pending.chain(iter::once(proxy("z.bank-many", json!({"lastError": "no"})))));
+    let proxies =
+        Vec::from_iter(pending.chain(iter::once(proxy("z.bank-many", json!({"lastError": "no"})))));
     let istiod = Istiod::start(&[], &proxies);
     let exporter = export(&format!("--only *-many {}", istiod.flag()));
 
-    let series = exporter.series_with(r#"demarc_export_omitted_series{metric="demarc_drift_proxy_info"} 9801"#);
+    let series = exporter
+        .series_with(r#"demarc_export_omitted_series{metric="demarc_drift_proxy_info"} 9801"#);
     assert!(series.len() <= MAX_SERIES, "{} series", series.len());
     for line in [
         r#"demarc_drift_proxies{status="pending"} 10000"#,
@@ -158,13 +236,23 @@ fn a_failed_round_leaves_no_old_series() {
     let token = folder.path().join("token");
     fs::write(&token, "any").unwrap();
     let istiod = Istiod::start(&[], &[]);
-    let arguments = format!("--only shop-stale {} --istiod-token-file {}", istiod.flag(), token.display());
+    let arguments = format!(
+        "--only shop-stale {} --istiod-token-file {}",
+        istiod.flag(),
+        token.display()
+    );
     let exporter = export(&arguments);
     exporter.series_with(r#"demarc_drift_objects{status="in-sync"} 1"#);
 
     fs::remove_file(token).unwrap();
     let series = exporter.series_with(r#"demarc_export_errors{part="drift"} 1"#);
-    assert!(series.iter().all(|line| !line.starts_with("demarc_drift_")), "{series:?}");
+    assert!(
+        series.iter().all(|line| !line.starts_with("demarc_drift_")),
+        "{series:?}"
+    );
     let (status, why) = exporter.get("/drift.json");
-    assert!(status == 503 && why.contains("cannot read"), "{status} {why}");
+    assert!(
+        status == 503 && why.contains("cannot read"),
+        "{status} {why}"
+    );
 }

@@ -10,7 +10,8 @@ use tempfile::TempDir;
 use super::flux::Flux;
 use super::istiod::{Istiod, proxy};
 use super::{
-    FIRST, SECOND, assert_has, cluster, drift, drift_command, kubectl, report, statuses, stored, with_timeout,
+    FIRST, SECOND, assert_has, cluster, drift, drift_command, kubectl, report, statuses, stored,
+    with_timeout,
 };
 use crate::objects::{pod, route, with_metadata};
 use crate::plant::plant;
@@ -25,17 +26,35 @@ struct Mesh {
 }
 
 pub fn meshed_pod(namespace: &str, name: &str) -> Value {
-    with_metadata(pod(namespace, name), json!({"annotations": {"sidecar.istio.io/status": "{}"}}))
+    with_metadata(
+        pod(namespace, name),
+        json!({"annotations": {"sidecar.istio.io/status": "{}"}}),
+    )
 }
 
 impl Mesh {
     fn new(namespace: &'static str) -> Self {
         let (flux, web) = (Flux::new(cluster(), namespace), route(namespace, "web"));
         flux.reconcile(FIRST, &[&web]);
-        plant(cluster(), [meshed_pod(namespace, "a"), meshed_pod(namespace, "b"), pod(namespace, "plain")]);
-        let replicas =
-            ["a", "b"].map(|pod| Istiod::start(&[stored(&web)], &[proxy(&format!("{pod}.{namespace}"), json!({}))]));
-        Self { flux, web, replicas }
+        plant(
+            cluster(),
+            [
+                meshed_pod(namespace, "a"),
+                meshed_pod(namespace, "b"),
+                pod(namespace, "plain"),
+            ],
+        );
+        let replicas = ["a", "b"].map(|pod| {
+            Istiod::start(
+                &[stored(&web)],
+                &[proxy(&format!("{pod}.{namespace}"), json!({}))],
+            )
+        });
+        Self {
+            flux,
+            web,
+            replicas,
+        }
     }
 
     fn scope(&self) -> String {
@@ -43,7 +62,12 @@ impl Mesh {
     }
 
     fn arguments(&self) -> String {
-        format!("{} {} {}", self.scope(), self.replicas[0].flag(), self.replicas[1].flag())
+        format!(
+            "{} {} {}",
+            self.scope(),
+            self.replicas[0].flag(),
+            self.replicas[1].flag()
+        )
     }
 
     fn proxy(&self, pod: &str, listener: Value) -> Value {
@@ -53,16 +77,26 @@ impl Mesh {
     /// Checks each proxy, as `pod status`, and each replica's status.
     #[track_caller]
     fn expect(&self, arguments: &str, proxies: &[&str], replicas: &[&str]) -> Value {
-        let is_in_effect =
-            proxies.iter().all(|it| it.ends_with("converged")) && replicas.iter().all(|it| *it == "current");
+        let is_in_effect = proxies.iter().all(|it| it.ends_with("converged"))
+            && replicas.iter().all(|it| *it == "current");
         let found = report(arguments, (!is_in_effect).into());
         let suffix = format!(".{}", self.flux.namespace);
         assert_eq!(
-            Vec::from_iter(statuses(&found["proxies"], "proxy").iter().map(|it| it.replace(&suffix, ""))),
+            Vec::from_iter(
+                statuses(&found["proxies"], "proxy")
+                    .iter()
+                    .map(|it| it.replace(&suffix, ""))
+            ),
             proxies
         );
         assert_eq!(
-            Vec::from_iter(found["replicas"].as_array().unwrap().iter().map(|it| it["status"].clone())),
+            Vec::from_iter(
+                found["replicas"]
+                    .as_array()
+                    .unwrap()
+                    .iter()
+                    .map(|it| it["status"].clone())
+            ),
             replicas
         );
         found
@@ -78,12 +112,20 @@ fn the_proxies_of_two_replicas_converge_on_an_inferred_commit() {
     let mesh = Mesh::new("shop-two");
     let found = mesh.expect(&mesh.arguments(), CONVERGED, CURRENT);
     assert_eq!(found["proxies"][1]["inferredCommits"], json!([FIRST]));
-    assert_eq!(found["proxies"][1]["replica"], mesh.replicas[1].address.to_string());
+    assert_eq!(
+        found["proxies"][1]["replica"],
+        mesh.replicas[1].address.to_string()
+    );
     assert_has(&found["inference"], "inferred");
     let table = json!(drift(&mesh.arguments()).exits(0).stdout);
-    ["INFERRED COMMITS", "main@sha1:1111111aaaaa\n", "proxies: 2 converged", "In effect."]
-        .iter()
-        .for_each(|part| assert_has(&table, part));
+    [
+        "INFERRED COMMITS",
+        "main@sha1:1111111aaaaa\n",
+        "proxies: 2 converged",
+        "In effect.",
+    ]
+    .iter()
+    .for_each(|part| assert_has(&table, part));
 
     let one = format!("{} {}", mesh.scope(), mesh.replicas[0].flag());
     mesh.expect(&one, &["b unknown", "a converged"], &["current"]);
@@ -96,7 +138,10 @@ fn an_update_is_pending_until_it_is_acknowledged_and_rejected_with_envoys_error(
     for listener in [json!({"sent": "new"}), json!({"sent": null, "acked": null})] {
         mesh.replicas[0].connect(&[mesh.proxy("a", listener)]);
         let found = mesh.expect(&mesh.arguments(), &["a pending", "b converged"], CURRENT);
-        assert_eq!(found["proxies"][0]["detail"], "it has not acknowledged Listener");
+        assert_eq!(
+            found["proxies"][0]["detail"],
+            "it has not acknowledged Listener"
+        );
         assert_eq!(found["proxies"][0]["inferredCommits"], json!([]));
     }
 
@@ -106,28 +151,54 @@ fn an_update_is_pending_until_it_is_acknowledged_and_rejected_with_envoys_error(
     mesh.replicas[1].connect(&[mesh.proxy("a", json!({})), mesh.proxy("b", json!({}))]);
     let found = mesh.expect(&mesh.arguments(), &["a rejected", "b converged"], CURRENT);
     assert_eq!(found["proxies"][0]["detail"], format!("Listener: {error}"));
-    assert_has(&json!(drift(&mesh.arguments()).exits(1).stdout), r"duplicate\n\u{1b}[2Jfilter");
+    assert_has(
+        &json!(drift(&mesh.arguments()).exits(1).stdout),
+        r"duplicate\n\u{1b}[2Jfilter",
+    );
 }
 
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
 fn a_rejection_names_the_invalid_object_or_else_the_latest_changes() {
     let mesh = Mesh::new("shop-suspect");
-    mesh.replicas[0].connect(&[mesh.proxy("a", json!({"sent": "new", "lastError": "Incorrect configuration"}))]);
-    let suspects = || mesh.expect(&mesh.arguments(), &["a rejected", "b converged"], CURRENT)["suspects"].clone();
-    let times =
-        Vec::from_iter(suspects().as_array().unwrap().iter().map(|it| it["reason"].as_str().unwrap().to_owned()));
-    assert!(times[0].starts_with("it changed at 20") && times.iter().rev().is_sorted(), "{times:?}");
+    mesh.replicas[0].connect(&[mesh.proxy(
+        "a",
+        json!({"sent": "new", "lastError": "Incorrect configuration"}),
+    )]);
+    let suspects = || {
+        mesh.expect(&mesh.arguments(), &["a rejected", "b converged"], CURRENT)["suspects"].clone()
+    };
+    let times = Vec::from_iter(
+        suspects()
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|it| it["reason"].as_str().unwrap().to_owned()),
+    );
+    assert!(
+        times[0].starts_with("it changed at 20") && times.iter().rev().is_sorted(),
+        "{times:?}"
+    );
 
     let mut invalid = route("shop-culprit", "web");
     invalid["spec"]["http"][0]["headers"] = json!({"response": {"set": {"x-name": "a%20b%20c"}}});
-    plant(cluster(), [crate::objects::namespace("shop-culprit"), invalid]);
+    plant(
+        cluster(),
+        [crate::objects::namespace("shop-culprit"), invalid],
+    );
     let found = suspects();
     assert_eq!(
         [&found[0]["object"], &found[0]["tenant"], &found[1]],
-        [&json!("VirtualService shop-culprit/web"), &json!("shop"), &Value::Null]
+        [
+            &json!("VirtualService shop-culprit/web"),
+            &json!("shop"),
+            &Value::Null
+        ]
     );
-    assert_has(&json!(drift(&mesh.arguments()).exits(1).stdout), "shop  [route/valid] spec.http[0].headers");
+    assert_has(
+        &json!(drift(&mesh.arguments()).exits(1).stdout),
+        "shop  [route/valid] spec.http[0].headers",
+    );
 }
 
 #[test]
@@ -135,11 +206,18 @@ fn a_rejection_names_the_invalid_object_or_else_the_latest_changes() {
 fn an_istiod_that_gives_no_uids_is_compared_by_resource_versions() {
     let mesh = Mesh::new("shop-older");
     let as_of_1_25 = || with_metadata(stored(&mesh.web), json!({"uid": null, "generation": null}));
-    mesh.replicas.iter().for_each(|replica| replica.hold(&[as_of_1_25()]));
+    mesh.replicas
+        .iter()
+        .for_each(|replica| replica.hold(&[as_of_1_25()]));
     mesh.expect(&mesh.arguments(), &["a converged", "b converged"], CURRENT);
-    mesh.flux.reconcile(SECOND, &[&with_timeout(&mesh.web, "9s")]);
+    mesh.flux
+        .reconcile(SECOND, &[&with_timeout(&mesh.web, "9s")]);
     mesh.replicas[0].hold(&[as_of_1_25()]);
-    mesh.expect(&mesh.arguments(), &["b pending", "a converged"], &["current", "lagging"]);
+    mesh.expect(
+        &mesh.arguments(),
+        &["b pending", "a converged"],
+        &["current", "lagging"],
+    );
 }
 
 #[test]
@@ -147,18 +225,32 @@ fn an_istiod_that_gives_no_uids_is_compared_by_resource_versions() {
 fn a_lagging_store_leaves_its_proxies_pending() {
     let mesh = Mesh::new("shop-lag");
     let first = stored(&mesh.web);
-    mesh.flux.reconcile(SECOND, &[&with_timeout(&mesh.web, "9s")]);
+    mesh.flux
+        .reconcile(SECOND, &[&with_timeout(&mesh.web, "9s")]);
     let second = stored(&mesh.web);
     mesh.replicas[0].hold(std::slice::from_ref(&second));
     let changed = |metadata: Value| with_metadata(second.clone(), metadata);
     for (store, detail) in [
-        (vec![first], "it has VirtualService shop-lag/web at generation 1, not 2"),
+        (
+            vec![first],
+            "it has VirtualService shop-lag/web at generation 1, not 2",
+        ),
         (vec![], "it lacks VirtualService shop-lag/web"),
-        (vec![changed(json!({"uid": "other"}))], "it has an earlier VirtualService shop-lag/web"),
-        (vec![second.clone(), changed(json!({"name": "gone"}))], "it still has VirtualService shop-lag/gone"),
+        (
+            vec![changed(json!({"uid": "other"}))],
+            "it has an earlier VirtualService shop-lag/web",
+        ),
+        (
+            vec![second.clone(), changed(json!({"name": "gone"}))],
+            "it still has VirtualService shop-lag/gone",
+        ),
     ] {
         mesh.replicas[1].hold(&store);
-        let found = mesh.expect(&mesh.arguments(), &["b pending", "a converged"], &["current", "lagging"]);
+        let found = mesh.expect(
+            &mesh.arguments(),
+            &["b pending", "a converged"],
+            &["current", "lagging"],
+        );
         assert_eq!(found["replicas"][1]["detail"], detail);
         assert_eq!(found["proxies"][1]["inferredCommits"], json!([SECOND]));
     }
@@ -169,40 +261,75 @@ fn a_lagging_store_leaves_its_proxies_pending() {
 fn a_replica_that_is_down_hung_or_garbled_leaves_its_proxies_unknown() {
     let mesh = Mesh::new("shop-down");
     let expect = |arguments: &str, detail: &str| {
-        let found = mesh.expect(arguments, &["b unknown", "a converged"], &["current", "unreachable"]);
+        let found = mesh.expect(
+            arguments,
+            &["b unknown", "a converged"],
+            &["current", "unreachable"],
+        );
         assert_has(&found["replicas"][1]["detail"], detail);
     };
     // A socket that is bound but not listening refuses connections, and no other test can take its port.
     let closed = tokio::net::TcpSocket::new_v4().unwrap();
     closed.bind("127.0.0.1:0".parse().unwrap()).unwrap();
     let down = format!("--istiod=http://{}", closed.local_addr().unwrap());
-    expect(&format!("{} {} {down}", mesh.scope(), mesh.replicas[0].flag()), "refused");
-    mesh.expect(&format!("{} {down}", mesh.arguments()), CONVERGED, &["current", "current", "unreachable"]);
+    expect(
+        &format!("{} {} {down}", mesh.scope(), mesh.replicas[0].flag()),
+        "refused",
+    );
+    mesh.expect(
+        &format!("{} {down}", mesh.arguments()),
+        CONVERGED,
+        &["current", "current", "unreachable"],
+    );
 
     mesh.replicas[1].state().syncz = "<html>".to_owned();
-    expect(&mesh.arguments(), "/debug/syncz: this is not istiod's reply");
+    expect(
+        &mesh.arguments(),
+        "/debug/syncz: this is not istiod's reply",
+    );
     // istiod sends an empty reply until it has a store.
     mesh.replicas[1].state().configz = String::new();
-    expect(&mesh.arguments(), "/debug/configz: this is not istiod's reply");
+    expect(
+        &mesh.arguments(),
+        "/debug/configz: this is not istiod's reply",
+    );
     mesh.replicas[1].state().is_hung = true;
-    expect(&format!("{} --istiod-timeout 3s", mesh.arguments()), "no answer within 3s");
+    expect(
+        &format!("{} --istiod-timeout 3s", mesh.arguments()),
+        "no answer within 3s",
+    );
 }
 
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
 fn a_replica_that_answers_401_needs_the_token() {
     let (mesh, folder) = (Mesh::new("shop-token"), TempDir::new().unwrap());
-    mesh.replicas.iter().for_each(|replica| replica.state().token = Some("right"));
+    mesh.replicas
+        .iter()
+        .for_each(|replica| replica.state().token = Some("right"));
     let with_token = |token: &str| {
         fs::write(folder.path().join("token"), token).unwrap();
-        format!("{} --istiod-token-file {}", mesh.arguments(), folder.path().join("token").display())
+        format!(
+            "{} --istiod-token-file {}",
+            mesh.arguments(),
+            folder.path().join("token").display()
+        )
     };
     for arguments in [mesh.arguments(), with_token("wrong")] {
-        let found = mesh.expect(&arguments, &["a unknown", "b unknown"], &["unreachable", "unreachable"]);
-        assert_has(&found["replicas"][0]["detail"], "401 Unauthorized. Give --istiod-token-file");
+        let found = mesh.expect(
+            &arguments,
+            &["a unknown", "b unknown"],
+            &["unreachable", "unreachable"],
+        );
+        assert_has(
+            &found["replicas"][0]["detail"],
+            "401 Unauthorized. Give --istiod-token-file",
+        );
     }
     mesh.expect(&with_token("\u{feff}right\r\n"), CONVERGED, CURRENT);
-    drift(&with_token("\n")).exits(2).assert_says("does not hold one token");
+    drift(&with_token("\n"))
+        .exits(2)
+        .assert_says("does not hold one token");
 }
 
 #[test]
@@ -211,13 +338,19 @@ fn a_proxy_with_no_pod_is_unknown_unless_outside_proxies_count() {
     let mesh = Mesh::new("shop-vm");
     plant(cluster(), [meshed_pod("shop-vm", "done")]);
     let finished = json!({"status": {"phase": "Succeeded"}});
-    kubectl(CONTROLLER).patch("pod done -n shop-vm --subresource=status", &finished).assert_succeeded();
+    kubectl(CONTROLLER)
+        .patch("pod done -n shop-vm --subresource=status", &finished)
+        .assert_succeeded();
     mesh.replicas[0].connect(&[
         mesh.proxy("a", json!({})),
         mesh.proxy("vm.1", json!({})),
         proxy("other.elsewhere", json!({})),
     ]);
-    mesh.expect(&mesh.arguments(), &["vm.1 unknown", "a converged", "b converged"], CURRENT);
+    mesh.expect(
+        &mesh.arguments(),
+        &["vm.1 unknown", "a converged", "b converged"],
+        CURRENT,
+    );
     mesh.expect(
         &format!("{} --outside-proxies", mesh.arguments()),
         &["a converged", "b converged", "vm.1 converged"],
@@ -236,30 +369,59 @@ fn finds_the_replicas_by_their_pods_and_holds_each_to_its_revision() {
     );
 
     let add = |name: &str, revision: &str, port: u16| {
-        let mut pod =
-            with_metadata(pod("shop-pods", name), json!({"labels": {"app": "istiod", "istio.io/rev": revision}}));
-        pod["spec"]["containers"][0]["ports"] = json!([{"name": "http-monitoring", "containerPort": port}]);
+        let mut pod = with_metadata(
+            pod("shop-pods", name),
+            json!({"labels": {"app": "istiod", "istio.io/rev": revision}}),
+        );
+        pod["spec"]["containers"][0]["ports"] =
+            json!([{"name": "http-monitoring", "containerPort": port}]);
         plant(cluster(), [pod]);
     };
     for (replica, revision) in mesh.replicas.iter().zip(["blue", "green"]) {
-        add(&format!("istiod-{revision}"), revision, replica.address.port());
+        add(
+            &format!("istiod-{revision}"),
+            revision,
+            replica.address.port(),
+        );
         let running = json!({"status": {"phase": "Running", "podIP": "127.0.0.1"}});
         kubectl(CONTROLLER)
-            .patch(&format!("pod istiod-{revision} -n shop-pods --subresource=status"), &running)
+            .patch(
+                &format!("pod istiod-{revision} -n shop-pods --subresource=status"),
+                &running,
+            )
             .assert_succeeded();
     }
-    let green = with_metadata(route("shop-pods", "green"), json!({"labels": {"istio.io/rev": "green"}}));
+    let green = with_metadata(
+        route("shop-pods", "green"),
+        json!({"labels": {"istio.io/rev": "green"}}),
+    );
     mesh.flux.reconcile(SECOND, &[&mesh.web, &green]);
-    mesh.expect(&arguments, &["b pending", "a converged"], &["current", "lagging"]);
-    mesh.expect(&mesh.arguments(), &["a pending", "b pending"], &["lagging", "lagging"]);
+    mesh.expect(
+        &arguments,
+        &["b pending", "a converged"],
+        &["current", "lagging"],
+    );
+    mesh.expect(
+        &mesh.arguments(),
+        &["a pending", "b pending"],
+        &["lagging", "lagging"],
+    );
     mesh.replicas[1].hold(&[stored(&mesh.web), stored(&green)]);
     mesh.expect(&arguments, CONVERGED, CURRENT);
     mesh.expect(&mesh.arguments(), CONVERGED, CURRENT);
 
     let unused = TcpListener::bind("127.0.0.1:0").unwrap();
-    add("istiod-starting", "blue", unused.local_addr().unwrap().port());
+    add(
+        "istiod-starting",
+        "blue",
+        unused.local_addr().unwrap().port(),
+    );
     assert_has(
-        &mesh.expect(&arguments, CONVERGED, &["current", "current", "unreachable"])["replicas"][2]["detail"],
+        &mesh.expect(
+            &arguments,
+            CONVERGED,
+            &["current", "current", "unreachable"],
+        )["replicas"][2]["detail"],
         "no IP",
     );
 }
@@ -268,7 +430,8 @@ fn finds_the_replicas_by_their_pods_and_holds_each_to_its_revision() {
 #[ignore = "needs a control plane: run `make test`"]
 fn wait_returns_once_the_commit_is_in_effect_or_fails_at_its_limit() {
     let mesh = Mesh::new("shop-wait");
-    mesh.flux.reconcile(SECOND, &[&with_timeout(&mesh.web, "9s")]);
+    mesh.flux
+        .reconcile(SECOND, &[&with_timeout(&mesh.web, "9s")]);
     let arguments = format!("{} --commit 2222222", mesh.arguments());
     assert_has(
         &json!(drift(&format!("{arguments} --wait 1s")).exits(1).stdout),
@@ -276,11 +439,21 @@ fn wait_returns_once_the_commit_is_in_effect_or_fails_at_its_limit() {
     );
 
     let asked = mesh.replicas[0].state().asked;
-    let gate =
-        drift_command(&format!("{arguments} --wait 2m")).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    eventually("it has asked twice", || mesh.replicas[0].state().asked >= asked + 2);
-    mesh.replicas.iter().for_each(|replica| replica.hold(&[stored(&mesh.web)]));
+    let gate = drift_command(&format!("{arguments} --wait 2m"))
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    eventually("it has asked twice", || {
+        mesh.replicas[0].state().asked >= asked + 2
+    });
+    mesh.replicas
+        .iter()
+        .for_each(|replica| replica.hold(&[stored(&mesh.web)]));
     let output = gate.wait_with_output().unwrap();
     assert_eq!(output.status.code(), Some(0));
-    assert_has(&json!(String::from_utf8_lossy(&output.stderr)), "waiting: replicas: 2 lagging; proxies: 2 pending");
+    assert_has(
+        &json!(String::from_utf8_lossy(&output.stderr)),
+        "waiting: replicas: 2 lagging; proxies: 2 pending",
+    );
 }

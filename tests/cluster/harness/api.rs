@@ -23,15 +23,22 @@ pub struct Refusal {
 impl Api {
     /// Each user keeps one connection.
     pub fn new(kubeconfig: &Path, user: &str) -> Self {
-        static ALL: LazyLock<Mutex<HashMap<(PathBuf, String), Api>>> = LazyLock::new(Mutex::default);
+        static ALL: LazyLock<Mutex<HashMap<(PathBuf, String), Api>>> =
+            LazyLock::new(Mutex::default);
         let key = (kubeconfig.to_owned(), user.to_owned());
-        ALL.lock().unwrap().entry(key).or_insert_with(|| Self::connect(kubeconfig, user)).clone()
+        ALL.lock()
+            .unwrap()
+            .entry(key)
+            .or_insert_with(|| Self::connect(kubeconfig, user))
+            .clone()
     }
 
     fn connect(kubeconfig: &Path, user: &str) -> Self {
         RUNTIME.block_on(async {
             let file = Kubeconfig::read_from(kubeconfig).unwrap();
-            let mut config = Config::from_custom_kubeconfig(file, &KubeConfigOptions::default()).await.unwrap();
+            let mut config = Config::from_custom_kubeconfig(file, &KubeConfigOptions::default())
+                .await
+                .unwrap();
             config.auth_info.impersonate = Some(user.to_owned());
             config.proxy_url = None;
             Self(Client::try_from(config).unwrap())
@@ -48,7 +55,12 @@ impl Api {
 
     /// A forced server-side apply. `query` names the field manager.
     pub fn apply(&self, path: &str, query: &str, object: &Value) -> Result<Value, Refusal> {
-        self.send("PATCH", &format!("{path}?force=true&{query}"), "application/apply-patch+yaml", object)
+        self.send(
+            "PATCH",
+            &format!("{path}?force=true&{query}"),
+            "application/apply-patch+yaml",
+            object,
+        )
     }
 
     pub fn create(&self, collection: &str, object: &Value) -> Result<Value, Refusal> {
@@ -63,11 +75,27 @@ impl Api {
         self.send("DELETE", path, "application/json", &Value::Null)
     }
 
-    fn send(&self, method: &str, path: &str, content_type: &str, body: &Value) -> Result<Value, Refusal> {
-        let body = if body.is_null() { Vec::new() } else { body.to_string().into_bytes() };
-        let request = http::Request::builder().method(method).uri(path).header("Content-Type", content_type);
+    fn send(
+        &self,
+        method: &str,
+        path: &str,
+        content_type: &str,
+        body: &Value,
+    ) -> Result<Value, Refusal> {
+        let body = if body.is_null() {
+            Vec::new()
+        } else {
+            body.to_string().into_bytes()
+        };
+        let request = http::Request::builder()
+            .method(method)
+            .uri(path)
+            .header("Content-Type", content_type);
         match RUNTIME.block_on(self.0.request(request.body(body).unwrap())) {
-            Err(kube::Error::Api(status)) => Err(Refusal { code: status.code, message: status.message }),
+            Err(kube::Error::Api(status)) => Err(Refusal {
+                code: status.code,
+                message: status.message,
+            }),
             answer => Ok(answer.unwrap()),
         }
     }

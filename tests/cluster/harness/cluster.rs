@@ -42,19 +42,29 @@ impl Cluster {
 
     /// Returns once the API server calls both webhooks.
     fn on(plane: Lease, options: Options) -> Self {
-        let cluster = Self { demarc: RegisteredServer::start(options.policy, &plane.dir), plane };
+        let cluster = Self {
+            demarc: RegisteredServer::start(options.policy, &plane.dir),
+            plane,
+        };
         let (admin, kubeconfig) = (cluster.kubectl(Writer::Admin), cluster.kubeconfig_flag());
         let mut arguments = options.registration.to_vec();
         if options.discovery {
             arguments.push(&kubeconfig);
         }
         let registration = cluster.demarc.registration(&arguments);
-        admin.exec(["apply", "-f", "-"], &registration.assert_succeeded().stdout).assert_admitted();
+        admin
+            .exec(
+                ["apply", "-f", "-"],
+                &registration.assert_succeeded().stdout,
+            )
+            .assert_admitted();
 
         // The metrics show the calls, whatever verdict the policy gives.
         let probe = objects::route("default", "probe");
         let is_called = |webhook| {
-            cluster.demarc.metric(&format!("demarc_review_duration_seconds_count{{webhook=\"{webhook}\"}}")) > 0
+            cluster.demarc.metric(&format!(
+                "demarc_review_duration_seconds_count{{webhook=\"{webhook}\"}}"
+            )) > 0
         };
         eventually("the API server calls both webhooks", || {
             admin.send("create --dry-run=server", &probe);
@@ -78,9 +88,15 @@ impl Cluster {
 
     /// Writes a kubeconfig that acts as `user`, and returns the flag for it.
     pub fn kubeconfig_flag_of(&self, user: &str) -> String {
-        let mut config = self.kubectl(Writer::Admin).run("config view --raw --flatten -o json").json();
+        let mut config = self
+            .kubectl(Writer::Admin)
+            .run("config view --raw --flatten -o json")
+            .json();
         config["users"][0]["user"]["as"] = json!(user);
-        let path = self.plane.dir.join(format!("{}.kubeconfig", user.replace(':', "-")));
+        let path = self
+            .plane
+            .dir
+            .join(format!("{}.kubeconfig", user.replace(':', "-")));
         fs::write(&path, config.to_string()).unwrap();
         format!("--kubeconfig={}", path.display())
     }
@@ -89,7 +105,9 @@ impl Cluster {
     pub fn audit_log(&self) -> Vec<Value> {
         let log = fs::read_to_string(self.plane.dir.join("audit.log")).unwrap();
         // The last line may be only half written.
-        log.lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
+        log.lines()
+            .filter_map(|line| serde_json::from_str(line).ok())
+            .collect()
     }
 
     /// Replaces the registration with one for this cluster's policy. `flags` is split at whitespace.
@@ -100,7 +118,9 @@ impl Cluster {
             fs::write(&file, pem).unwrap();
             command += &format!(" --ca-file {}", file.path().display());
         }
-        self.kubectl(Writer::Admin).exec(["replace", "-f", "-"], &run(&command).stdout).assert_succeeded();
+        self.kubectl(Writer::Admin)
+            .exec(["replace", "-f", "-"], &run(&command).stdout)
+            .assert_succeeded();
     }
 
     /// Runs kube-controller-manager until the result is dropped.
@@ -110,8 +130,17 @@ impl Cluster {
             --use-service-account-credentials --service-account-private-key-file sa.key \
             --flex-volume-plugin-dir volume-plugins --leader-elect=false --bind-address 127.0.0.1 --secure-port 0";
         let mut command = Process::command("kube-controller-manager");
-        let process = Process::spawn(command.current_dir(&self.plane.dir).args(flags.split_whitespace()));
-        eventually("the controllers run", || !self.kubectl(Writer::Admin).get("serviceaccount default").is_null());
+        let process = Process::spawn(
+            command
+                .current_dir(&self.plane.dir)
+                .args(flags.split_whitespace()),
+        );
+        eventually("the controllers run", || {
+            !self
+                .kubectl(Writer::Admin)
+                .get("serviceaccount default")
+                .is_null()
+        });
         process
     }
 }

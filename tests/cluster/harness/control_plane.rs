@@ -20,10 +20,19 @@ pub struct ControlPlane {
 
 impl ControlPlane {
     pub fn start() -> Self {
-        let mut command = Process::command_ended_by("TERM", format!("{ROOT}/scripts/control-plane"));
+        let mut command =
+            Process::command_ended_by("TERM", format!("{ROOT}/scripts/control-plane"));
         // The state is thrown away, and processor time is scarcer than memory.
-        let mut script = Process::spawn(command.env("ETCD_UNSAFE_NO_FSYNC", "true").env("GOGC", "200"));
-        let mut plane = Self { dir: script.first_line().into(), clean_revision: 0, _script: script };
+        let mut script = Process::spawn(
+            command
+                .env("ETCD_UNSAFE_NO_FSYNC", "true")
+                .env("GOGC", "200"),
+        );
+        let mut plane = Self {
+            dir: script.first_line().into(),
+            clean_revision: 0,
+            _script: script,
+        };
         plane.install_crds();
         let header = &plane.etcd("range", &json!({"key": STANDARD.encode("/")}))["header"];
         plane.clean_revision = header["revision"].as_str().unwrap().parse().unwrap();
@@ -42,7 +51,11 @@ impl ControlPlane {
             "min_create_revision": self.clean_revision + 1,
             "keys_only": true,
         });
-        for entry in self.etcd("range", &query)["kvs"].as_array().into_iter().flatten() {
+        for entry in self.etcd("range", &query)["kvs"]
+            .as_array()
+            .into_iter()
+            .flatten()
+        {
             self.etcd("deleterange", &json!({"key": entry["key"]}));
         }
         let everyone = json!({
@@ -52,17 +65,32 @@ impl ControlPlane {
             "roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": "cluster-admin"},
             "subjects": [{"apiGroup": "rbac.authorization.k8s.io", "kind": "Group", "name": "system:authenticated"}],
         });
-        Kubectl::new(&self.dir, Writer::Admin).send("apply --server-side", &everyone).assert_succeeded();
+        Kubectl::new(&self.dir, Writer::Admin)
+            .send("apply --server-side", &everyone)
+            .assert_succeeded();
     }
 
     fn install_crds(&self) {
         let admin = Kubectl::new(&self.dir, Writer::Admin);
         let crds = env::var("DEMARC_TEST_CRDS").unwrap_or("tests/cluster/crds.yaml".into());
-        let created = admin.exec(["create", "-o=name", "-f", &crds, "-f", "tests/cluster/custom-crds.yaml"], "");
+        let created = admin.exec(
+            [
+                "create",
+                "-o=name",
+                "-f",
+                &crds,
+                "-f",
+                "tests/cluster/custom-crds.yaml",
+            ],
+            "",
+        );
         created.assert_succeeded();
         eventually("every CRD is served", || {
             let served = admin.run("api-resources -o name").stdout;
-            let mut names = created.stdout.lines().map(|line| line.split_once('/').unwrap().1);
+            let mut names = created
+                .stdout
+                .lines()
+                .map(|line| line.split_once('/').unwrap().1);
             names.all(|name| served.lines().any(|line| line == name))
         });
     }
@@ -71,7 +99,8 @@ impl ControlPlane {
     fn etcd(&self, method: &str, request: &Value) -> Value {
         let address = fs::read_to_string(self.dir.join("etcd.address")).unwrap();
         let path = format!("/v3/kv/{method}");
-        let (status, body) = http::request(address.trim(), "POST", &path, &request.to_string()).unwrap();
+        let (status, body) =
+            http::request(address.trim(), "POST", &path, &request.to_string()).unwrap();
         assert_eq!(status, 200, "{body}");
         serde_json::from_str(&body).unwrap()
     }

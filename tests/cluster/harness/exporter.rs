@@ -15,9 +15,15 @@ impl Exporter {
     pub fn start(folder: TempDir, arguments: &str) -> Self {
         let mut command = Process::command(binary());
         command.env("DEMARC_POLICY", folder.path().join("policy.yaml"));
-        command.args(["export", "--listen=127.0.0.1:0"]).args(arguments.split_whitespace());
+        command
+            .args(["export", "--listen=127.0.0.1:0"])
+            .args(arguments.split_whitespace());
         let mut process = Process::spawn(&mut command);
-        Self { address: process.logged_after(r#""listen":""#), folder, _process: process }
+        Self {
+            address: process.logged_after(r#""listen":""#),
+            folder,
+            _process: process,
+        }
     }
 
     /// The status and the body.
@@ -30,7 +36,13 @@ impl Exporter {
     pub fn series_with(&self, start: &str) -> Vec<String> {
         let mut series = Vec::new();
         eventually(&format!("there is {start}"), || {
-            series = self.get("/metrics").1.lines().filter(|line| !line.starts_with('#')).map(str::to_owned).collect();
+            series = self
+                .get("/metrics")
+                .1
+                .lines()
+                .filter(|line| !line.starts_with('#'))
+                .map(str::to_owned)
+                .collect();
             series.iter().any(|line| line.starts_with(start))
         });
         series

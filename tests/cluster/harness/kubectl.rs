@@ -28,7 +28,9 @@ impl Writer {
         match self {
             Self::Admin => Vec::new(),
             Self::ServiceAccount(namespace, name) => {
-                vec![format!("{user_flag}=system:serviceaccount:{namespace}:{name}")]
+                vec![format!(
+                    "{user_flag}=system:serviceaccount:{namespace}:{name}"
+                )]
             }
             Self::User(name, groups) => {
                 let groups = groups.iter().map(|group| format!("{group_flag}={group}"));
@@ -81,7 +83,10 @@ impl<'a> Kubectl<'a> {
                 .envs(LAZY_GC)
                 .env("KUBECONFIG", self.dir.join("kubeconfig"))
                 .env("KUBECACHEDIR", self.dir.join("cache"))
-                .envs(["HELM_CACHE_HOME", "HELM_CONFIG_HOME", "HELM_DATA_HOME"].map(|it| (it, self.dir.join("helm"))))
+                .envs(
+                    ["HELM_CACHE_HOME", "HELM_CONFIG_HOME", "HELM_DATA_HOME"]
+                        .map(|it| (it, self.dir.join("helm"))),
+                )
                 .args(self.writer.flags("--kube-as-user", "--kube-as-group"))
                 .args(command.split_whitespace()),
         )
@@ -108,8 +113,13 @@ impl<'a> Kubectl<'a> {
 
     fn command(&self) -> Command {
         let mut command = Command::new("kubectl");
-        command.current_dir(ROOT).env("KUBECONFIG", self.dir.join("kubeconfig"));
-        command.env("KUBECACHEDIR", self.dir.join("cache")).env("KUBERC", "off").envs(LAZY_GC);
+        command
+            .current_dir(ROOT)
+            .env("KUBECONFIG", self.dir.join("kubeconfig"));
+        command
+            .env("KUBECACHEDIR", self.dir.join("cache"))
+            .env("KUBERC", "off")
+            .envs(LAZY_GC);
         command.args(self.writer.flags("--as", "--as-group"));
         command
     }

@@ -13,7 +13,10 @@ struct Pool {
     borrowed: usize,
 }
 
-static POOL: Mutex<Pool> = Mutex::new(Pool { idle: Vec::new(), borrowed: 0 });
+static POOL: Mutex<Pool> = Mutex::new(Pool {
+    idle: Vec::new(),
+    borrowed: 0,
+});
 static RETURNED: Condvar = Condvar::new();
 
 /// The sole use of a control plane that holds no test's objects.
@@ -25,19 +28,30 @@ pub struct Lease {
 impl Lease {
     /// Waits for a control plane of the pool, which gets it back when this is dropped.
     pub fn borrow() -> Self {
-        let mut pool = RETURNED.wait_while(POOL.lock().unwrap(), |pool| pool.borrowed == MAX_BORROWED).unwrap();
+        let mut pool = RETURNED
+            .wait_while(POOL.lock().unwrap(), |pool| pool.borrowed == MAX_BORROWED)
+            .unwrap();
         pool.borrowed += 1;
         let idle = pool.idle.pop();
         drop(pool);
         // The lease exists first, so that a start that panics gives its turn back.
-        let mut lease = Self { plane: None, is_borrowed: true };
-        lease.plane = Some(idle.inspect(ControlPlane::reset).unwrap_or_else(ControlPlane::start));
+        let mut lease = Self {
+            plane: None,
+            is_borrowed: true,
+        };
+        lease.plane = Some(
+            idle.inspect(ControlPlane::reset)
+                .unwrap_or_else(ControlPlane::start),
+        );
         lease
     }
 
     /// Starts a control plane outside the pool.
     pub fn permanent() -> Self {
-        Self { plane: Some(ControlPlane::start()), is_borrowed: false }
+        Self {
+            plane: Some(ControlPlane::start()),
+            is_borrowed: false,
+        }
     }
 }
 

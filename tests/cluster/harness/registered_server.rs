@@ -35,8 +35,15 @@ impl RegisteredServer {
     /// Starts demarc again with these further flags, and waits until it listens.
     pub fn restart(&mut self, flags: &str) {
         self.kill();
-        let mut command = Server::command(&format!("--policy {} --listen {} {flags}", self.policy, self.address));
-        command.arg("--tls-cert").arg(self.dir.join("demarc.crt")).arg("--tls-key").arg(self.dir.join("demarc.key"));
+        let mut command = Server::command(&format!(
+            "--policy {} --listen {} {flags}",
+            self.policy, self.address
+        ));
+        command
+            .arg("--tls-cert")
+            .arg(self.dir.join("demarc.crt"))
+            .arg("--tls-key")
+            .arg(self.dir.join("demarc.key"));
         let server = Server::start(&mut command);
         self.address = server.listen.clone();
         self.server = Some(server);
@@ -54,8 +61,19 @@ impl RegisteredServer {
     /// Runs `demarc registration` for this server.
     pub fn registration(&self, arguments: &[&str]) -> Outcome {
         let mut command = demarc();
-        command.args(["registration", "--policy", &self.policy, "--url", &self.url()]);
-        Outcome::of(command.arg("--ca-file").arg(self.dir.join("demarc.crt")).args(arguments))
+        command.args([
+            "registration",
+            "--policy",
+            &self.policy,
+            "--url",
+            &self.url(),
+        ]);
+        Outcome::of(
+            command
+                .arg("--ca-file")
+                .arg(self.dir.join("demarc.crt"))
+                .args(arguments),
+        )
     }
 }
 

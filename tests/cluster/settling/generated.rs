@@ -9,8 +9,7 @@ use crate::objects::{bare_route, namespace, route, with_metadata};
 const FLAGGER: Writer = Writer::ServiceAccount("shop", "flagger");
 
 fn of_canary(route: Value, weight: u32) -> Value {
-    let owner =
-        json!({"apiVersion": "flagger.app/v1beta1", "kind": "Canary", "name": "web", "uid": "1", "controller": true});
+    let owner = json!({"apiVersion": "flagger.app/v1beta1", "kind": "Canary", "name": "web", "uid": "1", "controller": true});
     let mut route = with_metadata(route, json!({"ownerReferences": [owner]}));
     route["spec"]["http"][0]["route"] = json!([
         {"destination": {"host": "web-primary"}, "weight": 100 - weight},
@@ -22,15 +21,25 @@ fn of_canary(route: Value, weight: u32) -> Value {
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
 fn every_step_is_stored_as_it_was_written() {
-    kubectl(FLAGGER).send("create", &namespace("shop-canary")).assert_admitted();
+    kubectl(FLAGGER)
+        .send("create", &namespace("shop-canary"))
+        .assert_admitted();
     for (verb, weight) in [("create", 0), ("replace", 25), ("replace", 50)] {
         let written = of_canary(route("shop-canary", "web"), weight);
         kubectl(FLAGGER).send(verb, &written).assert_admitted();
         let stored = stored(&written);
-        assert_eq!([&stored["spec"], &stored["metadata"]["annotations"]], [&written["spec"], &Value::Null]);
+        assert_eq!(
+            [&stored["spec"], &stored["metadata"]["annotations"]],
+            [&written["spec"], &Value::Null]
+        );
     }
-    let report = command("drift --objects-only --only shop-canary -o json").exits(0).report();
-    assert_eq!(report["objects"][0]["detail"], "it is kept by its owner: Canary");
+    let report = command("drift --objects-only --only shop-canary -o json")
+        .exits(0)
+        .report();
+    assert_eq!(
+        report["objects"][0]["detail"],
+        "it is kept by its owner: Canary"
+    );
 }
 
 #[test]
@@ -38,5 +47,7 @@ fn every_step_is_stored_as_it_was_written() {
 fn a_missing_timeout_is_refused_with_the_canarys_name() {
     let written = of_canary(bare_route("shop", "untimed"), 0);
     let outcome = kubectl(FLAGGER).send("create", &written);
-    outcome.assert_denied(&[("route/timeout", "spec.http[0].timeout")]).assert_says("Canary web");
+    outcome
+        .assert_denied(&[("route/timeout", "spec.http[0].timeout")])
+        .assert_says("Canary web");
 }

@@ -30,10 +30,12 @@ impl Tool {
 
     /// The metadata that the loop of this name and namespace adds to an object.
     pub fn marks(self, name: &str, namespace: &str, object: &Value) -> Value {
-        let labels =
-            |group: &str| json!({"labels": {format!("{group}/name"): name, format!("{group}/namespace"): namespace}});
-        let id =
-            format!("{name}:/{}:{}", object["kind"].as_str().unwrap(), object["metadata"]["name"].as_str().unwrap());
+        let labels = |group: &str| json!({"labels": {format!("{group}/name"): name, format!("{group}/namespace"): namespace}});
+        let id = format!(
+            "{name}:/{}:{}",
+            object["kind"].as_str().unwrap(),
+            object["metadata"]["name"].as_str().unwrap()
+        );
         match self {
             Self::Kustomization => labels("kustomize.toolkit.fluxcd.io"),
             Self::HelmRelease => labels("helm.toolkit.fluxcd.io"),
@@ -46,14 +48,25 @@ impl Tool {
         let source = json!({"kind": "GitRepository", "name": name});
         match self {
             Self::Kustomization => {
-                let spec =
-                    json!({"interval": "10m", "prune": true, "sourceRef": source, "serviceAccountName": account});
-                object("kustomize.toolkit.fluxcd.io/v1", "Kustomization", namespace, name, spec)
+                let spec = json!({"interval": "10m", "prune": true, "sourceRef": source, "serviceAccountName": account});
+                object(
+                    "kustomize.toolkit.fluxcd.io/v1",
+                    "Kustomization",
+                    namespace,
+                    name,
+                    spec,
+                )
             }
             Self::HelmRelease => {
                 let chart = json!({"spec": {"chart": "web", "sourceRef": source}});
                 let spec = json!({"interval": "10m", "chart": chart, "serviceAccountName": account, "driftDetection": {"mode": "enabled"}});
-                object("helm.toolkit.fluxcd.io/v2", "HelmRelease", namespace, name, spec)
+                object(
+                    "helm.toolkit.fluxcd.io/v2",
+                    "HelmRelease",
+                    namespace,
+                    name,
+                    spec,
+                )
             }
             Self::Application => {
                 let spec = json!({"syncPolicy": {"automated": {"selfHeal": true}}});
@@ -66,7 +79,12 @@ impl Tool {
 /// Gives each team a loop of each tool, under its own name. With no inventory, these are taken to declare all they apply.
 pub fn plant_one_of_each(cluster: &Cluster) {
     let teams = ["security", "platform", "data", "shop"].map(|team| on(cluster, team));
-    plant(cluster, teams.iter().flat_map(|one| Tool::ALL.map(|tool| tool.object(one.name, one.account))));
+    plant(
+        cluster,
+        teams
+            .iter()
+            .flat_map(|one| Tool::ALL.map(|tool| tool.object(one.name, one.account))),
+    );
 }
 
 #[derive(Clone, Copy)]
@@ -84,8 +102,17 @@ pub fn flux(team: &'static str) -> Loop<'static> {
 }
 
 pub fn on<'a>(cluster: &'a Cluster, team: &'static str) -> Loop<'a> {
-    let account = if team == "shop" { ("shop", "flux") } else { ("flux-system", team) };
-    Loop { cluster, tool: Tool::Kustomization, name: team, account }
+    let account = if team == "shop" {
+        ("shop", "flux")
+    } else {
+        ("flux-system", team)
+    };
+    Loop {
+        cluster,
+        tool: Tool::Kustomization,
+        name: team,
+        account,
+    }
 }
 
 /// What Flux and Argo CD compare.
@@ -110,14 +137,29 @@ impl<'a> Loop<'a> {
     }
 
     fn send(&self, writer: Writer, object: &Value, flags: &str) -> Outcome {
-        let (manager, marks) = (self.tool.manager(), self.tool.marks(self.name, self.account.0, object));
-        let command = format!("apply --server-side --force-conflicts --field-manager={manager} -o json {flags}");
-        self.cluster.kubectl(writer).send(&command, &with_metadata(object.clone(), marks))
+        let (manager, marks) = (
+            self.tool.manager(),
+            self.tool.marks(self.name, self.account.0, object),
+        );
+        let command = format!(
+            "apply --server-side --force-conflicts --field-manager={manager} -o json {flags}"
+        );
+        self.cluster
+            .kubectl(writer)
+            .send(&command, &with_metadata(object.clone(), marks))
     }
 
     /// Argo CD makes its dry run as its own account.
     pub fn dry_run(&self, object: &Value) -> Outcome {
-        self.send(if self.tool == Tool::Application { ARGO } else { self.writer() }, object, "--dry-run=server")
+        self.send(
+            if self.tool == Tool::Application {
+                ARGO
+            } else {
+                self.writer()
+            },
+            object,
+            "--dry-run=server",
+        )
     }
 
     #[track_caller]
@@ -137,7 +179,10 @@ impl<'a> Loop<'a> {
 
     /// Makes the Kustomization itself, at a revision, with these objects in its inventory.
     pub fn created(self, inventory: &[&str]) -> Self {
-        plant(self.cluster, [Tool::Kustomization.object(self.name, self.account)]);
+        plant(
+            self.cluster,
+            [Tool::Kustomization.object(self.name, self.account)],
+        );
         self.has_applied("main@sha1:1111111", inventory);
         self
     }
@@ -145,8 +190,14 @@ impl<'a> Loop<'a> {
     pub fn has_applied(&self, revision: &str, inventory: &[&str]) {
         let entries = Value::from_iter(inventory.iter().map(|id| json!({"id": id, "v": "v1"})));
         let status = json!({"lastAttemptedRevision": revision, "lastAppliedRevision": revision, "inventory": {"entries": entries}});
-        let target = format!("kustomization {} -n {} --subresource=status", self.name, self.account.0);
-        self.cluster.kubectl(CONTROLLER).patch(&target, &json!({"status": status})).assert_succeeded();
+        let target = format!(
+            "kustomization {} -n {} --subresource=status",
+            self.name, self.account.0
+        );
+        self.cluster
+            .kubectl(CONTROLLER)
+            .patch(&target, &json!({"status": status}))
+            .assert_succeeded();
     }
 }
 
@@ -158,10 +209,23 @@ pub fn settle(all: &[(Loop, &Value)]) -> Value {
     }
     let settled = stored_in(all[0].0.cluster, all[0].1);
     for (one, object) in all {
-        assert!(!one.sees_drift(object), "{} would write again:\n{settled}\n{}", one.name, one.dry_run(object));
+        assert!(
+            !one.sees_drift(object),
+            "{} would write again:\n{settled}\n{}",
+            one.name,
+            one.dry_run(object)
+        );
         let after = one.apply(object).json();
-        assert_eq!(after["metadata"]["generation"], settled["metadata"]["generation"]);
-        assert_eq!(compared(after), compared(settled.clone()), "an apply by {}", one.name);
+        assert_eq!(
+            after["metadata"]["generation"],
+            settled["metadata"]["generation"]
+        );
+        assert_eq!(
+            compared(after),
+            compared(settled.clone()),
+            "an apply by {}",
+            one.name
+        );
     }
     settled
 }

@@ -12,7 +12,13 @@ use crate::plant::plant;
 use crate::support::{assert_has, assert_lacks, eventually};
 
 fn quota(namespace: &str, hard: Value) -> Value {
-    object("v1", "ResourceQuota", namespace, "budget", json!({"hard": hard}))
+    object(
+        "v1",
+        "ResourceQuota",
+        namespace,
+        "budget",
+        json!({"hard": hard}),
+    )
 }
 
 /// In a new namespace, data gives a quota 40 pods, and a loop of the shop's declares the same quota.
@@ -20,7 +26,10 @@ fn contested(name: &'static str, shops: Value) -> Loop<'static> {
     plant(cluster(), [namespace(name)]);
     let id = format!("{name}_budget__ResourceQuota");
     let [data, shop] = ["data", "shop"].map(|team| flux(team).named(name).created(&[&id]));
-    settle(&[(data, &quota(name, json!({"pods": "40"}))), (shop, &quota(name, shops))]);
+    settle(&[
+        (data, &quota(name, json!({"pods": "40"}))),
+        (shop, &quota(name, shops)),
+    ]);
     shop
 }
 
@@ -30,7 +39,11 @@ fn webhook() -> String {
 
 #[track_caller]
 fn drift(namespace: &str, flags: &str, exit: i32) -> Value {
-    command(&format!("drift --objects-only --only {namespace} -o json {flags}")).exits(exit).report()
+    command(&format!(
+        "drift --objects-only --only {namespace} -o json {flags}"
+    ))
+    .exits(exit)
+    .report()
 }
 
 #[test]
@@ -39,7 +52,10 @@ fn drift_reports_an_overruled_quota_until_the_next_commit() {
     let shop = contested("shop-loser", json!({"pods": "99"}));
     let report = drift("shop-loser", &format!("{} --commit 1111111", webhook()), 1);
     assert_eq!(report["obstacles"], json!(["objects: 1 overruled"]));
-    assert_eq!(report["objects"][0]["object"], "ResourceQuota shop-loser/budget");
+    assert_eq!(
+        report["objects"][0]["object"],
+        "ResourceQuota shop-loser/budget"
+    );
     assert_eq!(
         report["objects"][0]["detail"],
         "Kustomization shop/shop-loser is overruled: spec.hard[pods] belongs to data, by claim quotas"
@@ -62,9 +78,12 @@ fn a_loop_that_only_omits_a_field_is_no_loser() {
 #[ignore = "needs a control plane: run `make test`"]
 fn nobody_else_can_make_a_loop_look_like_a_loser() {
     let shop = contested("shop-framed", json!({"secrets": "5"}));
-    Loop { account: ("shop", "other"), ..shop }
-        .dry_run(&quota("shop-framed", json!({"pods": "99"})))
-        .assert_says("put back");
+    Loop {
+        account: ("shop", "other"),
+        ..shop
+    }
+    .dry_run(&quota("shop-framed", json!({"pods": "99"})))
+    .assert_says("put back");
     assert_eq!(drift("shop-framed", &webhook(), 0)["objects"], json!([]));
 }
 
@@ -72,8 +91,13 @@ fn nobody_else_can_make_a_loop_look_like_a_loser() {
 #[ignore = "needs a control plane: run `make test`"]
 fn drift_says_when_it_could_not_ask() {
     plant(cluster(), [namespace("shop-unasked")]);
-    flux("shop").named("unasked").created(&["shop-unasked_budget__ResourceQuota"]);
-    assert_has(&drift("shop-unasked", "", 0)["notes"].to_string(), "overruled values may be missing");
+    flux("shop")
+        .named("unasked")
+        .created(&["shop-unasked_budget__ResourceQuota"]);
+    assert_has(
+        &drift("shop-unasked", "", 0)["notes"].to_string(),
+        "overruled values may be missing",
+    );
     assert_has(
         &drift("shop-unasked", "--webhook-namespace shop", 2)["errors"].to_string(),
         "no pod of demarc is ready",
@@ -85,14 +109,25 @@ fn drift_says_when_it_could_not_ask() {
 fn the_repositories_show_the_same_without_the_webhook() {
     contested("shop-repos", json!({"requests.cpu": "0.5"}));
     let shared = |data: Value| config_map("shop-repos", "shared-settings", data);
-    settle(&[(flux("shop"), &shared(json!({"mode": "shop"}))), (flux("data"), &shared(json!({"mode": "data"})))]);
+    settle(&[
+        (flux("shop"), &shared(json!({"mode": "shop"}))),
+        (flux("data"), &shared(json!({"mode": "data"}))),
+    ]);
     kubectl(flux("data").writer())
-        .patch("configmap shared-settings -n shop-repos", &json!({"data": {"fixed": "1"}}))
+        .patch(
+            "configmap shared-settings -n shop-repos",
+            &json!({"data": {"fixed": "1"}}),
+        )
         .assert_admitted();
     let details = |manifest: Value, exit: i32| {
         let folder = tempfile::tempdir().unwrap();
         fs::write(folder.path().join("all.json"), manifest.to_string()).unwrap();
-        drift("shop-repos", &format!("--repo shop={}", folder.path().display()), exit)["objects"].to_string()
+        drift(
+            "shop-repos",
+            &format!("--repo shop={}", folder.path().display()),
+            exit,
+        )["objects"]
+            .to_string()
     };
     let modest = quota("shop-repos", json!({"requests.cpu": "0.5", "pods": 40}));
     assert_eq!(details(modest.clone(), 0), "[]");
@@ -100,8 +135,14 @@ fn the_repositories_show_the_same_without_the_webhook() {
         &details(merged(modest, json!({"spec": {"hard": {"pods": "99"}}})), 1),
         "spec.hard[pods] belongs to data",
     );
-    assert_has(&details(shared(json!({"mode": "shop"})), 1), "data[mode] stays as data declares it");
-    assert_has(&details(shared(json!({"fixed": "2"})), 1), "data[fixed] belongs to data, by claim fixed");
+    assert_has(
+        &details(shared(json!({"mode": "shop"})), 1),
+        "data[mode] stays as data declares it",
+    );
+    assert_has(
+        &details(shared(json!({"fixed": "2"})), 1),
+        "data[fixed] belongs to data, by claim fixed",
+    );
 }
 
 #[test]
@@ -115,13 +156,22 @@ fn the_exporter_writes_one_event_on_the_losing_loop() {
     );
     let exporter = Exporter::start(tempfile::tempdir().unwrap(), &flags);
     let events = || {
-        kubectl(Writer::Admin).run("get events -A --field-selector involvedObject.name=shop-told -o json").json()["items"].take()
+        kubectl(Writer::Admin)
+            .run("get events -A --field-selector involvedObject.name=shop-told -o json")
+            .json()["items"]
+            .take()
     };
     eventually("there is an Event", || events() != json!([]));
     let first = events();
-    let [event] = first.as_array().unwrap().as_slice() else { panic!("{first}") };
+    let [event] = first.as_array().unwrap().as_slice() else {
+        panic!("{first}")
+    };
     assert_eq!(
-        [&event["type"], &event["reason"], &event["involvedObject"]["namespace"]],
+        [
+            &event["type"],
+            &event["reason"],
+            &event["involvedObject"]["namespace"]
+        ],
         ["Warning", "Overruled", "shop"]
     );
     assert_eq!(
@@ -133,7 +183,8 @@ fn the_exporter_writes_one_event_on_the_losing_loop() {
         "ResourceQuota shop-told/budget is not as this loop declares it: spec.hard[pods] belongs to data, by claim quotas",
     );
 
-    shop.dry_run(&quota("shop-told", json!({"pods": "99"}))).assert_says("put back");
+    shop.dry_run(&quota("shop-told", json!({"pods": "99"})))
+        .assert_says("put back");
     let last_round = || {
         exporter
             .series_with("demarc_drift_objects{status=\"overruled\"} 1")

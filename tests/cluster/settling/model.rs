@@ -19,12 +19,18 @@ use crate::objects::{deployment, merged};
 /// Highest first.
 const TEAMS: [&str; 3] = ["security", "data", "shop"];
 
-fn shuffled(all: &[&'static str], least: usize) -> impl Strategy<Value = Vec<&'static str>> + use<> {
+fn shuffled(
+    all: &[&'static str],
+    least: usize,
+) -> impl Strategy<Value = Vec<&'static str>> + use<> {
     subsequence(all.to_vec(), least..=all.len()).prop_shuffle()
 }
 
 fn container() -> impl Strategy<Value = Value> {
-    let env = (shuffled(&["A", "B", "C", "D"], 0), vec(select(vec!["1", "2"]), 4));
+    let env = (
+        shuffled(&["A", "B", "C", "D"], 0),
+        vec(select(vec!["1", "2"]), 4),
+    );
     let ports = subsequence(vec![80, 81, 82], 0..=3).prop_shuffle();
     (env, ports, shuffled(&["-x", "-y"], 0), select(vec!["app:1", "app:2"])).prop_map(
         |((names, values), ports, args, image)| {
@@ -97,7 +103,8 @@ fn event() -> impl Strategy<Value = Event> {
         manifest().prop_map(Event::Commit),
         Just(Event::Drop),
         Just(Event::Delete),
-        (select(Tool::ALL.to_vec()), manifest()).prop_map(|(tool, manifest)| Event::Move(tool, manifest)),
+        (select(Tool::ALL.to_vec()), manifest())
+            .prop_map(|(tool, manifest)| Event::Move(tool, manifest)),
         Just(Event::Rename),
         Just(Event::ChangeAccount),
         Just(Event::ApplyByHand),
@@ -113,19 +120,39 @@ struct History {
 
 fn history() -> impl Strategy<Value = History> {
     let loops = vec((select(Tool::ALL.to_vec()), manifest()), 3);
-    (shuffled(&AUTHORITIES, 2), loops, vec((0..6_usize, event()), 5))
-        .prop_map(|(teams, loops, events)| History { loops: teams.into_iter().zip(loops).collect(), events })
+    (
+        shuffled(&AUTHORITIES, 2),
+        loops,
+        vec((0..6_usize, event()), 5),
+    )
+        .prop_map(|(teams, loops, events)| History {
+            loops: teams.into_iter().zip(loops).collect(),
+            events,
+        })
 }
 
 /// The labels and containers that an object has, as far as the manifests here can differ in them.
 fn parts(object: &Value) -> BTreeSet<String> {
-    let labels = ["a", "b", "c"].into_iter().filter(|key| !object["metadata"]["labels"][key].is_null());
-    let containers = object["spec"]["template"]["spec"]["containers"].as_array().into_iter().flatten();
-    labels.chain(containers.map(|it| it["name"].as_str().unwrap())).map(str::to_owned).collect()
+    let labels = ["a", "b", "c"]
+        .into_iter()
+        .filter(|key| !object["metadata"]["labels"][key].is_null());
+    let containers = object["spec"]["template"]["spec"]["containers"]
+        .as_array()
+        .into_iter()
+        .flatten();
+    labels
+        .chain(containers.map(|it| it["name"].as_str().unwrap()))
+        .map(str::to_owned)
+        .collect()
 }
 
 fn declared_parts(world: &World) -> BTreeSet<String> {
-    world.loops.iter().filter_map(|one| one.manifest.as_ref()).flat_map(parts).collect()
+    world
+        .loops
+        .iter()
+        .filter_map(|one| one.manifest.as_ref())
+        .flat_map(parts)
+        .collect()
 }
 
 /// Runs `step`, and checks that it neither deletes the object nor removes a part while a loop declares that.
@@ -134,9 +161,14 @@ fn losing_nothing(world: &mut World, step: impl FnOnce(&mut World)) {
     step(world);
     let (after, declared) = (world.stored(), declared_parts(world));
     if !before.is_null() && !declared.is_empty() {
-        assert_eq!(after["metadata"]["uid"], before["metadata"]["uid"], "deleted:\n{before:#}");
+        assert_eq!(
+            after["metadata"]["uid"], before["metadata"]["uid"],
+            "deleted:\n{before:#}"
+        );
         let lost = Vec::from_iter(
-            parts(&before).into_iter().filter(|it| declared.contains(it) && !parts(&after).contains(it)),
+            parts(&before)
+                .into_iter()
+                .filter(|it| declared.contains(it) && !parts(&after).contains(it)),
         );
         assert!(lost.is_empty(), "lost {lost:?}:\n{before:#}\n{after:#}");
     }
@@ -144,16 +176,24 @@ fn losing_nothing(world: &mut World, step: impl FnOnce(&mut World)) {
 
 fn happen(world: &mut World, one: &Running, event: &Event) {
     match (event, &one.manifest) {
-        (Event::Commit(manifest), _) => losing_nothing(world, |world| world.commit(&one.name, Some(manifest.clone()))),
+        (Event::Commit(manifest), _) => losing_nothing(world, |world| {
+            world.commit(&one.name, Some(manifest.clone()))
+        }),
         (Event::Drop, _) => losing_nothing(world, |world| world.commit(&one.name, None)),
         (Event::Delete, _) => losing_nothing(world, |world| world.delete(&one.name)),
         (Event::Move(tool, manifest), _) => {
-            losing_nothing(world, |world| drop(world.start(*tool, one.team, manifest.clone())));
+            losing_nothing(world, |world| {
+                drop(world.start(*tool, one.team, manifest.clone()))
+            });
             happen(world, one, &Event::Delete);
         }
-        (Event::Rename, Some(manifest)) => happen(world, one, &Event::Move(one.tool, manifest.clone())),
+        (Event::Rename, Some(manifest)) => {
+            happen(world, one, &Event::Move(one.tool, manifest.clone()))
+        }
         (Event::ChangeAccount, Some(_)) if one.tool != Tool::Application => {
-            let free = AUTHORITIES.into_iter().find(|team| world.loops.iter().all(|other| other.team != *team));
+            let free = AUTHORITIES
+                .into_iter()
+                .find(|team| world.loops.iter().all(|other| other.team != *team));
             world.change_account(&one.name, free.unwrap_or(one.team));
             losing_nothing(world, |world| world.reconcile(&one.name));
         }
@@ -165,7 +205,10 @@ fn happen(world: &mut World, one: &Running, event: &Event) {
             }
             let metadata = json!({"name": world.stored()["metadata"]["name"], "labels": labels});
             let copy = json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": metadata});
-            world.api("security").apply(&world.path, "fieldManager=kubectl", &copy).unwrap();
+            world
+                .api("security")
+                .apply(&world.path, "fieldManager=kubectl", &copy)
+                .unwrap();
         }
         (Event::Restore, _) if !world.stored().is_null() => world.restore(),
         _ => {}
@@ -175,13 +218,34 @@ fn happen(world: &mut World, one: &Running, event: &Event) {
 /// Checks that the object is what the remaining manifests make it, or has gone with the last of them.
 fn assert_decided_by_manifests(world: &World) {
     let stored = world.stored();
-    let mut declaring: Vec<&Running> = world.loops.iter().filter(|one| one.manifest.is_some()).collect();
+    let mut declaring: Vec<&Running> = world
+        .loops
+        .iter()
+        .filter(|one| one.manifest.is_some())
+        .collect();
     declaring.sort_by_key(|one| AUTHORITIES.iter().position(|team| *team == one.team));
-    assert_eq!(parts(&stored), declared_parts(world), "{:#?}\n{stored:#}", world.loops);
-    for pointer in ["/metadata/labels/a", "/metadata/labels/b", "/metadata/labels/c", "/spec/revisionHistoryLimit"] {
-        let values = declaring.iter().filter_map(|one| one.manifest.as_ref()?.pointer(pointer));
+    assert_eq!(
+        parts(&stored),
+        declared_parts(world),
+        "{:#?}\n{stored:#}",
+        world.loops
+    );
+    for pointer in [
+        "/metadata/labels/a",
+        "/metadata/labels/b",
+        "/metadata/labels/c",
+        "/spec/revisionHistoryLimit",
+    ] {
+        let values = declaring
+            .iter()
+            .filter_map(|one| one.manifest.as_ref()?.pointer(pointer));
         if let Some(highests) = values.into_iter().find(|value| !value.is_null()) {
-            assert_eq!(stored.pointer(pointer), Some(highests), "{pointer}\n{:#?}\n{stored:#}", world.loops);
+            assert_eq!(
+                stored.pointer(pointer),
+                Some(highests),
+                "{pointer}\n{:#?}\n{stored:#}",
+                world.loops
+            );
         }
     }
 }
@@ -189,10 +253,14 @@ fn assert_decided_by_manifests(world: &World) {
 fn live_through(cluster: &'static Cluster, name: &str, history: &History, has_cache: bool) {
     let mut world = World::new(cluster, deployment("shop", name));
     for (team, (tool, manifest)) in &history.loops {
-        losing_nothing(&mut world, |world| drop(world.start(*tool, team, manifest.clone())));
+        losing_nothing(&mut world, |world| {
+            drop(world.start(*tool, team, manifest.clone()))
+        });
     }
     for (index, event) in &history.events {
-        let Some(one) = world.loops.get(index % world.loops.len().max(1)).cloned() else { break };
+        let Some(one) = world.loops.get(index % world.loops.len().max(1)).cloned() else {
+            break;
+        };
         world.catch_up();
         happen(&mut world, &one, event);
         if has_cache {
@@ -214,7 +282,10 @@ fn live_through(cluster: &'static Cluster, name: &str, history: &History, has_ca
 /// Runs seeded histories side by side, since each mostly waits for the cache. `DEMARC_TEST_SEED` picks others.
 fn run_histories(cluster: &'static Cluster, has_cache: bool) {
     let seed = std::env::var("DEMARC_TEST_SEED").map_or(13, |seed| seed.parse().unwrap());
-    let mut runner = TestRunner::new(Config { rng_seed: RngSeed::Fixed(seed), ..Config::default() });
+    let mut runner = TestRunner::new(Config {
+        rng_seed: RngSeed::Fixed(seed),
+        ..Config::default()
+    });
     std::thread::scope(|scope| {
         for index in 0..16 {
             let history = history().new_tree(&mut runner).unwrap().current();

@@ -9,7 +9,14 @@ use crate::harness::{Cluster, Writer};
 use crate::objects::deployment;
 
 fn world(cluster: &'static Cluster, name: &str) -> World {
-    World::new(cluster, config_map("shop", &format!("shared-{}", name.to_lowercase()), json!({})))
+    World::new(
+        cluster,
+        config_map(
+            "shop",
+            &format!("shared-{}", name.to_lowercase()),
+            json!({}),
+        ),
+    )
 }
 
 fn data(data: Value) -> Value {
@@ -19,7 +26,10 @@ fn data(data: Value) -> Value {
 /// Runs `check` side by side for each pair of tools, once with the first loop dropping the object and once the second.
 fn for_each_move(check: fn([Tool; 2], usize)) {
     std::thread::scope(|scope| {
-        for (first, second) in Tool::ALL.into_iter().flat_map(|first| Tool::ALL.map(|second| (first, second))) {
+        for (first, second) in Tool::ALL
+            .into_iter()
+            .flat_map(|first| Tool::ALL.map(|second| (first, second)))
+        {
             for leaver in [0, 1] {
                 scope.spawn(move || check([first, second], leaver));
             }
@@ -31,7 +41,10 @@ fn for_each_move(check: fn([Tool; 2], usize)) {
 fn hand_over(world: &mut World, tools: [Tool; 2], leaver: usize) -> String {
     let first = world.start(tools[0], "platform", data(json!({"platform": "1"})));
     let uid = world.stored()["metadata"]["uid"].take();
-    let names = [first, world.start(tools[1], "data", data(json!({"data": "1"})))];
+    let names = [
+        first,
+        world.start(tools[1], "data", data(json!({"data": "1"}))),
+    ];
     world.interval();
     world.age();
     world.commit(&names[leaver], None);
@@ -44,9 +57,16 @@ fn hand_over(world: &mut World, tools: [Tool; 2], leaver: usize) -> String {
 #[ignore = "needs a control plane: run `make test`"]
 fn an_object_outlives_either_of_two_loops_and_goes_with_the_last() {
     for_each_move(|tools, leaver| {
-        let mut world = world(with_cache(), &format!("move-{:?}-{:?}-{leaver}", tools[0], tools[1]));
+        let mut world = world(
+            with_cache(),
+            &format!("move-{:?}-{:?}-{leaver}", tools[0], tools[1]),
+        );
         let stayer = hand_over(&mut world, tools, leaver);
-        assert_eq!(world.stored()["data"], json!({["data", "platform"][leaver]: "1"}), "{tools:?} {leaver}");
+        assert_eq!(
+            world.stored()["data"],
+            json!({["data", "platform"][leaver]: "1"}),
+            "{tools:?} {leaver}"
+        );
         world.commit(&stayer, None);
         assert_eq!(world.stored(), Value::Null, "{tools:?} {leaver}");
     });
@@ -56,7 +76,14 @@ fn an_object_outlives_either_of_two_loops_and_goes_with_the_last() {
 #[ignore = "needs a control plane: run `make test`"]
 fn it_outlives_either_without_the_cache_too() {
     for_each_move(|tools, leaver| {
-        hand_over(&mut world(without_cache(), &format!("move-{:?}-{:?}-{leaver}", tools[0], tools[1])), tools, leaver);
+        hand_over(
+            &mut world(
+                without_cache(),
+                &format!("move-{:?}-{:?}-{leaver}", tools[0], tools[1]),
+            ),
+            tools,
+            leaver,
+        );
     });
 }
 
@@ -64,8 +91,12 @@ fn it_outlives_either_without_the_cache_too() {
 #[ignore = "needs a control plane: run `make test`"]
 fn two_loops_that_drop_it_at_once_leave_nothing_behind() {
     for_each_move(|tools, leaver| {
-        let mut world = world(with_cache(), &format!("both-{:?}-{:?}-{leaver}", tools[0], tools[1]));
-        let names = [(tools[0], "platform"), (tools[1], "data")].map(|(tool, team)| world.start(tool, team, json!({})));
+        let mut world = world(
+            with_cache(),
+            &format!("both-{:?}-{:?}-{leaver}", tools[0], tools[1]),
+        );
+        let names = [(tools[0], "platform"), (tools[1], "data")]
+            .map(|(tool, team)| world.start(tool, team, json!({})));
         world.interval();
         world.age();
         world.commit(&names[leaver], None);
@@ -94,16 +125,28 @@ fn a_refused_prune_names_the_other_loop_and_a_person_may_delete() {
     world.start(Kustomization, "data", json!({}));
     let refusal = world.api("data").delete(&world.path).unwrap_err();
     assert_eq!(refusal.code, 403);
-    assert!(refusal.message.contains(&format!("Kustomization flux-system/{first} still declares it")), "{refusal:?}");
-    with_cache().kubectl(Writer::Admin).run("delete configmap shared-by-hand -n shop").assert_admitted();
+    assert!(
+        refusal.message.contains(&format!(
+            "Kustomization flux-system/{first} still declares it"
+        )),
+        "{refusal:?}"
+    );
+    with_cache()
+        .kubectl(Writer::Admin)
+        .run("delete configmap shared-by-hand -n shop")
+        .assert_admitted();
 }
 
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
 fn applications_that_track_by_label_settle_and_hand_over() {
-    for (name, key) in [("usual-label", "app.kubernetes.io/instance"), ("own-label", "example.com/app")] {
+    for (name, key) in [
+        ("usual-label", "app.kubernetes.io/instance"),
+        ("own-label", "example.com/app"),
+    ] {
         let mut world = world(with_cache(), name);
-        let [high, low] = ["platform", "data"].map(|team| world.create(Application, team, data(json!({"mode": team}))));
+        let [high, low] = ["platform", "data"]
+            .map(|team| world.create(Application, team, data(json!({"mode": team}))));
         for name in [&high, &low] {
             world.named(name).tracking_label = Some(key);
             // Argo CD lists an object before it applies it.
@@ -123,16 +166,29 @@ fn applications_that_track_by_label_settle_and_hand_over() {
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
 fn helm_uninstall_ends_and_leaves_what_another_teams_loop_declares() {
-    for (cluster, flags) in [(with_cache(), "--force-conflicts"), (without_cache(), "--server-side=false")] {
+    for (cluster, flags) in [
+        (with_cache(), "--force-conflicts"),
+        (without_cache(), "--server-side=false"),
+    ] {
         let helm = cluster.kubectl(Writer::ServiceAccount("shop", "pipeline"));
         let mut world = World::new(cluster, deployment("shop", "by-helm"));
         let release = "by-helm tests/cluster/claims/chart -n shop --set replicas=1";
-        helm.helm(&format!("install {release},tag=1 {flags}")).assert_succeeded();
-        let securitys = world.start(Kustomization, "security", json!({"metadata": {"labels": {"scan": "weekly"}}}));
-        helm.helm(&format!("upgrade {release},tag=2 {flags}")).assert_succeeded();
+        helm.helm(&format!("install {release},tag=1 {flags}"))
+            .assert_succeeded();
+        let securitys = world.start(
+            Kustomization,
+            "security",
+            json!({"metadata": {"labels": {"scan": "weekly"}}}),
+        );
+        helm.helm(&format!("upgrade {release},tag=2 {flags}"))
+            .assert_succeeded();
         helm.helm("uninstall by-helm -n shop").assert_succeeded();
         world.assert_settles();
-        assert_eq!(world.stored()["metadata"]["labels"]["scan"], "weekly", "{flags}");
+        assert_eq!(
+            world.stored()["metadata"]["labels"]["scan"],
+            "weekly",
+            "{flags}"
+        );
         world.commit(&securitys, None);
         assert_eq!(world.stored(), Value::Null, "{flags}");
     }

@@ -8,7 +8,10 @@ use super::{DECLARED, config_map};
 use crate::objects::{merged, with_metadata};
 
 fn world(name: &str) -> World {
-    World::new(with_cache(), config_map("shop", &format!("shared-{name}"), json!({})))
+    World::new(
+        with_cache(),
+        config_map("shop", &format!("shared-{name}"), json!({})),
+    )
 }
 
 fn data(data: Value) -> Value {
@@ -28,7 +31,11 @@ fn assert_after_two_intervals(world: &mut World, expected: Value) {
 #[ignore = "needs a control plane: run `make test`"]
 fn a_loop_that_changes_its_account_is_not_overruled_by_itself() {
     let mut world = world("account");
-    let name = world.start(Kustomization, "security", data(json!({"mode": "1", "old": "1"})));
+    let name = world.start(
+        Kustomization,
+        "security",
+        data(json!({"mode": "1", "old": "1"})),
+    );
     world.change_account(&name, "data");
     world.commit(&name, Some(data(json!({"mode": "2"}))));
     assert_after_two_intervals(&mut world, json!({"mode": "2"}));
@@ -39,11 +46,21 @@ fn a_loop_that_changes_its_account_is_not_overruled_by_itself() {
 fn a_hand_apply_pins_nothing_and_removes_nothing() {
     for manager in ["kubectl", "kustomize-controller"] {
         let mut world = world(&format!("hand-{manager}"));
-        let name = world.start(Kustomization, "data", data(json!({"mode": "git", "other": "1"})));
+        let name = world.start(
+            Kustomization,
+            "data",
+            data(json!({"mode": "git", "other": "1"})),
+        );
         world.catch_up();
         let one = world.named(&name).clone();
-        let copy = merged(world.marked(&one), data(json!({"mode": "by hand", "other": null})));
-        let after = world.api("security").apply(&world.path, &format!("fieldManager={manager}"), &copy).unwrap();
+        let copy = merged(
+            world.marked(&one),
+            data(json!({"mode": "by hand", "other": null})),
+        );
+        let after = world
+            .api("security")
+            .apply(&world.path, &format!("fieldManager={manager}"), &copy)
+            .unwrap();
         assert_eq!(after["data"], json!({"mode": "by hand", "other": "1"}));
         assert_after_two_intervals(&mut world, json!({"mode": "git", "other": "1"}));
     }
@@ -54,7 +71,11 @@ fn a_hand_apply_pins_nothing_and_removes_nothing() {
 fn a_deleted_loop_wins_nothing() {
     let mut world = world("deleted");
     world.start(Kustomization, "data", data(json!({"mode": "data"})));
-    let high = world.start(Kustomization, "security", data(json!({"mode": "security", "scan": "1"})));
+    let high = world.start(
+        Kustomization,
+        "security",
+        data(json!({"mode": "security", "scan": "1"})),
+    );
     world.delete(&high);
     assert_after_two_intervals(&mut world, json!({"mode": "data"}));
 }
@@ -65,7 +86,11 @@ fn a_team_that_changes_its_tool_keeps_nothing_that_it_has_dropped() {
     for tool in [Kustomization, Tool::Application] {
         let mut world = world(&format!("to-{tool:?}").to_lowercase());
         world.start(Kustomization, "data", data(json!({"mode": "data"})));
-        let release = world.start(HelmRelease, "security", data(json!({"mode": "security", "old": "1"})));
+        let release = world.start(
+            HelmRelease,
+            "security",
+            data(json!({"mode": "security", "old": "1"})),
+        );
         world.start(tool, "security", data(json!({"new": "1"})));
         world.delete(&release);
         assert_after_two_intervals(&mut world, json!({"mode": "data", "new": "1"}));
@@ -75,14 +100,26 @@ fn a_team_that_changes_its_tool_keeps_nothing_that_it_has_dropped() {
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
 fn an_object_with_no_record_loses_no_value_whichever_loop_comes_first() {
-    for (cluster, first) in [(with_cache(), 0), (with_cache(), 1), (without_cache(), 0), (without_cache(), 1)] {
-        let mut world = World::new(cluster, config_map("shop", &format!("shared-restored-{first}"), json!({})));
-        let names = ["platform", "data"].map(|team| world.start(Kustomization, team, data(json!({team: "1"}))));
+    for (cluster, first) in [
+        (with_cache(), 0),
+        (with_cache(), 1),
+        (without_cache(), 0),
+        (without_cache(), 1),
+    ] {
+        let mut world = World::new(
+            cluster,
+            config_map("shop", &format!("shared-restored-{first}"), json!({})),
+        );
+        let names = ["platform", "data"]
+            .map(|team| world.start(Kustomization, team, data(json!({team: "1"}))));
         world.catch_up();
         world.restore();
         for name in [&names[first], &names[first], &names[1 - first]] {
             world.reconcile(name);
-            assert_eq!(world.stored()["data"], json!({"platform": "1", "data": "1"}));
+            assert_eq!(
+                world.stored()["data"],
+                json!({"platform": "1", "data": "1"})
+            );
         }
         // Once both have applied, each can drop its own again.
         world.commit(&names[0], Some(json!({})));
@@ -118,14 +155,24 @@ fn an_apply_during_an_outage_credits_nothing_to_another_team() {
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
 fn a_fight_over_string_data_ends() {
-    let secret =
-        json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"namespace": "shop", "name": "shared-text"}});
+    let secret = json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"namespace": "shop", "name": "shared-text"}});
     let mut world = World::new(without_cache(), secret);
-    world.start(Kustomization, "security", json!({"stringData": {"a": "high"}}));
-    world.start(Kustomization, "data", json!({"stringData": {"a": "low", "b": "low"}}));
+    world.start(
+        Kustomization,
+        "security",
+        json!({"stringData": {"a": "high"}}),
+    );
+    world.start(
+        Kustomization,
+        "data",
+        json!({"stringData": {"a": "low", "b": "low"}}),
+    );
     world.start(Kustomization, "platform", json!({"data": {"a": "bWlk"}}));
     world.assert_settles();
-    assert_eq!(world.stored()["data"], json!({"a": "aGlnaA==", "b": "bG93"}));
+    assert_eq!(
+        world.stored()["data"],
+        json!({"a": "aGlnaA==", "b": "bG93"})
+    );
 }
 
 #[test]
@@ -135,14 +182,25 @@ fn the_record_gives_way_to_an_objects_own_annotations() {
         let mut world = world(name);
         let keys = Value::from_iter((0..300).map(|index| (format!("key-{index}"), "1")));
         let annotations = json!({"annotations": {"large": "x".repeat((256 << 10) - spare)}});
-        world.start(Kustomization, "data", with_metadata(data(keys), annotations));
+        world.start(
+            Kustomization,
+            "data",
+            with_metadata(data(keys), annotations),
+        );
         world.catch_up();
         world.start(Kustomization, "security", data(json!({"scan": "1"})));
         for name in Vec::from_iter(world.loops.iter().map(|one| one.name.clone())) {
             world.catch_up();
             world.reconcile(&name);
-            assert_eq!(world.stored()["data"].as_object().unwrap().len(), 301, "{spare}");
+            assert_eq!(
+                world.stored()["data"].as_object().unwrap().len(),
+                301,
+                "{spare}"
+            );
         }
-        assert_eq!(world.stored()["metadata"]["annotations"][DECLARED].is_string(), name == "tight");
+        assert_eq!(
+            world.stored()["metadata"]["annotations"][DECLARED].is_string(),
+            name == "tight"
+        );
     }
 }

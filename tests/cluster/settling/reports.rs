@@ -25,17 +25,28 @@ fn audit_reports_what_a_loop_has_left_behind() {
     let id = "shop-left_shared-left__ConfigMap";
     let [shop, data] = ["shop", "data"].map(|team| flux(team).named("left").created(&[id]));
     let declared = |data: Value| config_map("shop-left", "shared-left", data);
-    settle(&[(shop, &declared(json!({"mode": "shop"}))), (data, &declared(json!({"limit": "5", "mode": "data"})))]);
+    settle(&[
+        (shop, &declared(json!({"mode": "shop"}))),
+        (data, &declared(json!({"limit": "5", "mode": "data"}))),
+    ]);
     let abandoned = || {
         let lines = command("audit").stdout;
-        let of_object = lines.split("shop-left/shared-left").skip(1).flat_map(|rest| rest.lines().take(3));
-        of_object.filter(|line| line.contains("ownership/abandoned")).collect::<String>()
+        let of_object = lines
+            .split("shop-left/shared-left")
+            .skip(1)
+            .flat_map(|rest| rest.lines().take(3));
+        of_object
+            .filter(|line| line.contains("ownership/abandoned"))
+            .collect::<String>()
     };
     assert_eq!(abandoned(), "");
 
     data.has_applied("main@sha1:2222222", &[]);
     let message = abandoned();
-    assert_has(&message, "owns data[limit] by claim limits, but no loop of theirs declares that any more");
+    assert_has(
+        &message,
+        "owns data[limit] by claim limits, but no loop of theirs declares that any more",
+    );
     assert_has(&message, "demarc.dev/release=data");
 }
 
@@ -43,15 +54,20 @@ fn audit_reports_what_a_loop_has_left_behind() {
 #[ignore = "needs a control plane: run `make test`"]
 fn the_map_offers_a_claim_for_what_precedence_decides() {
     plant(cluster(), [namespace("shop-offer")]);
-    let [shop, data] =
-        ["shop", "data"].map(|team| flux(team).named("offer").created(&["shop-offer_shared-offer__ConfigMap"]));
+    let [shop, data] = ["shop", "data"].map(|team| {
+        flux(team)
+            .named("offer")
+            .created(&["shop-offer_shared-offer__ConfigMap"])
+    });
     let declared = |data: Value| config_map("shop-offer", "shared-offer", data);
     settle(&[
         (shop, &declared(json!({"mode": "shop", "a": "1", "b": "1"}))),
         (data, &declared(json!({"mode": "data", "limit": "5"}))),
     ]);
     let map = command("map --cluster -o json").report();
-    let entries = find(&map, &|it| it["object"] == "ConfigMap shop-offer/shared-offer" && it["boundary"] == "assumed");
+    let entries = find(&map, &|it| {
+        it["object"] == "ConfigMap shop-offer/shared-offer" && it["boundary"] == "assumed"
+    });
     let claim = entries[0]["suggestedClaim"].as_str().unwrap();
     assert_has(claim, "authority: \"data\"");
     assert_has(claim, "$.data.mode");

@@ -64,11 +64,25 @@ pub struct World {
 impl World {
     /// `base` is what every manifest has: a Deployment, ConfigMap or Secret in the namespace shop.
     pub fn new(cluster: &'static Cluster, base: Value) -> Self {
-        let group = if base["kind"] == "Deployment" { "apis/apps" } else { "api" };
-        let (kind, name) = (base["kind"].as_str().unwrap().to_lowercase(), base["metadata"]["name"].as_str().unwrap());
+        let group = if base["kind"] == "Deployment" {
+            "apis/apps"
+        } else {
+            "api"
+        };
+        let (kind, name) = (
+            base["kind"].as_str().unwrap().to_lowercase(),
+            base["metadata"]["name"].as_str().unwrap(),
+        );
         let path = format!("/{group}/v1/namespaces/shop/{kind}s/{name}");
         let controller = Api::new(&cluster.kubeconfig(), "system:kube-controller-manager");
-        Self { cluster, controller, base, path, loops: Vec::new(), last_arrival: Instant::now() }
+        Self {
+            cluster,
+            controller,
+            base,
+            path,
+            loops: Vec::new(),
+            last_arrival: Instant::now(),
+        }
     }
 
     pub fn stored(&self) -> Value {
@@ -76,7 +90,10 @@ impl World {
     }
 
     pub fn api(&self, team: &str) -> Api {
-        Api::new(&self.cluster.kubeconfig(), &format!("system:serviceaccount:flux-system:{team}"))
+        Api::new(
+            &self.cluster.kubeconfig(),
+            &format!("system:serviceaccount:flux-system:{team}"),
+        )
     }
 
     pub fn whole(&self, manifest: &Value) -> Value {
@@ -86,7 +103,9 @@ impl World {
     /// Creates a loop that has not run yet, and returns its name.
     pub fn create(&mut self, tool: Tool, team: &'static str, manifest: Value) -> String {
         let name = unique(team);
-        self.controller.create(collection(tool), &loop_object(tool, &name, team)).unwrap();
+        self.controller
+            .create(collection(tool), &loop_object(tool, &name, team))
+            .unwrap();
         self.loops.push(Running {
             tool,
             name: name.clone(),
@@ -121,13 +140,20 @@ impl World {
         self.named(name).team = team;
         let one = self.named(name).clone();
         let spec = loop_object(one.tool, name, team)["spec"].take();
-        self.controller.patch(&format!("{}/{name}", collection(one.tool)), &json!({"spec": spec})).unwrap();
+        self.controller
+            .patch(
+                &format!("{}/{name}", collection(one.tool)),
+                &json!({"spec": spec}),
+            )
+            .unwrap();
     }
 
     /// Switches off a HelmRelease's correction of drift.
     pub fn stop_correcting(&self, name: &str) {
         let patch = json!({"spec": {"driftDetection": null}});
-        self.controller.patch(&format!("{}/{name}", collection(Tool::HelmRelease)), &patch).unwrap();
+        self.controller
+            .patch(&format!("{}/{name}", collection(Tool::HelmRelease)), &patch)
+            .unwrap();
     }
 
     /// Puts the object in the inventory of a loop that has not applied it.
@@ -139,7 +165,9 @@ impl World {
     pub fn delete(&mut self, name: &str) {
         self.named(name).is_deleting = true;
         let tool = self.named(name).tool;
-        self.controller.delete(&format!("{}/{name}", collection(tool))).unwrap();
+        self.controller
+            .delete(&format!("{}/{name}", collection(tool)))
+            .unwrap();
         self.commit(name, None);
     }
 
@@ -148,17 +176,29 @@ impl World {
         let mut object = self.stored();
         self.controller.delete(&self.path).unwrap();
         let metadata = object["metadata"].take();
-        let kept =
-            json!({"name": metadata["name"], "labels": metadata["labels"], "annotations": metadata["annotations"]});
+        let kept = json!({"name": metadata["name"], "labels": metadata["labels"], "annotations": metadata["annotations"]});
         object["metadata"] = merged(kept, json!({"annotations": {DECLARED: null}}));
-        self.controller.create(self.path.rsplit_once('/').unwrap().0, &object).unwrap();
-        self.controller.patch(&self.path, &json!({"metadata": {"managedFields": metadata["managedFields"]}})).unwrap();
+        self.controller
+            .create(self.path.rsplit_once('/').unwrap().0, &object)
+            .unwrap();
+        self.controller
+            .patch(
+                &self.path,
+                &json!({"metadata": {"managedFields": metadata["managedFields"]}}),
+            )
+            .unwrap();
     }
 
     /// Applies the loop's manifest with no review, as when demarc is down and fails open.
     pub fn apply_unreviewed(&mut self, name: &str) {
         let one = self.named(name).clone();
-        self.controller.apply(&self.path, &format!("fieldManager={}", one.tool.manager()), &self.marked(&one)).unwrap();
+        self.controller
+            .apply(
+                &self.path,
+                &format!("fieldManager={}", one.tool.manager()),
+                &self.marked(&one),
+            )
+            .unwrap();
         self.report(name, None);
     }
 
@@ -188,9 +228,18 @@ impl World {
     fn apply(&mut self, one: &Running) {
         let (api, object) = (self.api(one.team), self.marked(one));
         let query = format!("fieldManager={}", one.tool.manager());
-        let differ = Api::new(&self.cluster.kubeconfig(), "system:serviceaccount:argocd:argocd-application-controller");
-        let differ = if one.tool == Tool::Application { &differ } else { &api };
-        let predicted = differ.apply(&self.path, &format!("{query}&dryRun=All"), &object).unwrap();
+        let differ = Api::new(
+            &self.cluster.kubeconfig(),
+            "system:serviceaccount:argocd:argocd-application-controller",
+        );
+        let differ = if one.tool == Tool::Application {
+            &differ
+        } else {
+            &api
+        };
+        let predicted = differ
+            .apply(&self.path, &format!("{query}&dryRun=All"), &object)
+            .unwrap();
         if compared(predicted) != compared(self.stored()) {
             api.apply(&self.path, &query, &object).unwrap();
             self.last_arrival = Instant::now();
@@ -202,10 +251,14 @@ impl World {
         let metadata = &stored["metadata"];
         let is_its = match (one.tool, one.tracking_label) {
             (Tool::HelmRelease, _) => !stored.is_null(),
-            (Tool::Kustomization, _) => metadata["labels"]["kustomize.toolkit.fluxcd.io/name"] == *one.name,
+            (Tool::Kustomization, _) => {
+                metadata["labels"]["kustomize.toolkit.fluxcd.io/name"] == *one.name
+            }
             (_, Some(key)) => metadata["labels"][key] == *one.name,
             (_, None) => {
-                let id = metadata["annotations"]["argocd.argoproj.io/tracking-id"].as_str().unwrap_or_default();
+                let id = metadata["annotations"]["argocd.argoproj.io/tracking-id"]
+                    .as_str()
+                    .unwrap_or_default();
                 id.starts_with(&format!("{}:", one.name))
             }
         };
@@ -222,11 +275,19 @@ impl World {
         let one = one.clone();
         let path = format!("{}/{name}", collection(one.tool));
         if one.is_deleting && one.is_ready {
-            self.controller.patch(&path, &json!({"metadata": {"finalizers": null}})).unwrap();
+            self.controller
+                .patch(&path, &json!({"metadata": {"finalizers": null}}))
+                .unwrap();
             self.loops.retain(|other| other.name != name);
             return;
         }
-        set_status(&self.controller, one.tool, name, one.is_tracking.then_some(&self.base), refusal.as_ref());
+        set_status(
+            &self.controller,
+            one.tool,
+            name,
+            one.is_tracking.then_some(&self.base),
+            refusal.as_ref(),
+        );
     }
 
     /// Lets the cache catch up, and then every loop run once.
@@ -244,22 +305,37 @@ impl World {
             return;
         }
         let name = unique("shared-sentinel");
-        let labels =
-            json!({"kustomize.toolkit.fluxcd.io/name": "none", "kustomize.toolkit.fluxcd.io/namespace": "none"});
-        let sentinel = with_metadata(super::config_map("shop", &name, json!({})), json!({"labels": labels}));
-        self.controller.create("/api/v1/namespaces/shop/configmaps", &sentinel).unwrap();
+        let labels = json!({"kustomize.toolkit.fluxcd.io/name": "none", "kustomize.toolkit.fluxcd.io/namespace": "none"});
+        let sentinel = with_metadata(
+            super::config_map("shop", &name, json!({})),
+            json!({"labels": labels}),
+        );
+        self.controller
+            .create("/api/v1/namespaces/shop/configmaps", &sentinel)
+            .unwrap();
         for tool in Tool::ALL {
-            let object = merged(loop_object(tool, &name, "data"), json!({"metadata": {"finalizers": null}}));
+            let object = merged(
+                loop_object(tool, &name, "data"),
+                json!({"metadata": {"finalizers": null}}),
+            );
             self.controller.create(collection(tool), &object).unwrap();
             set_status(&self.controller, tool, &name, Some(&sentinel), None);
         }
         let asker = self.api("platform");
         eventually("the cache has caught up", || {
-            let answer = asker.delete(&format!("/api/v1/namespaces/shop/configmaps/{name}?dryRun=All"));
-            answer.is_err_and(|refusal| Tool::ALL.iter().all(|tool| refusal.message.contains(&format!("{tool:?} "))))
+            let answer = asker.delete(&format!(
+                "/api/v1/namespaces/shop/configmaps/{name}?dryRun=All"
+            ));
+            answer.is_err_and(|refusal| {
+                Tool::ALL
+                    .iter()
+                    .all(|tool| refusal.message.contains(&format!("{tool:?} ")))
+            })
         });
         for tool in Tool::ALL {
-            self.controller.delete(&format!("{}/{name}", collection(tool))).unwrap();
+            self.controller
+                .delete(&format!("{}/{name}", collection(tool)))
+                .unwrap();
         }
     }
 
@@ -275,44 +351,83 @@ impl World {
         self.interval();
         let before = self.stored();
         self.interval();
-        assert!(self.loops.iter().all(|one| one.is_ready), "{:#?}\n{before:#}", self.loops);
+        assert!(
+            self.loops.iter().all(|one| one.is_ready),
+            "{:#?}\n{before:#}",
+            self.loops
+        );
         assert_eq!(compared(self.stored()), compared(before));
     }
 }
 
 fn collection(tool: Tool) -> &'static str {
     match tool {
-        Tool::Kustomization => "/apis/kustomize.toolkit.fluxcd.io/v1/namespaces/flux-system/kustomizations",
+        Tool::Kustomization => {
+            "/apis/kustomize.toolkit.fluxcd.io/v1/namespaces/flux-system/kustomizations"
+        }
         Tool::HelmRelease => "/apis/helm.toolkit.fluxcd.io/v2/namespaces/flux-system/helmreleases",
         Tool::Application => "/apis/argoproj.io/v1alpha1/namespaces/argocd/applications",
     }
 }
 
 fn loop_object(tool: Tool, name: &str, team: &str) -> Value {
-    with_metadata(tool.object(name, ("flux-system", team)), json!({"finalizers": ["example.com/prune"]}))
+    with_metadata(
+        tool.object(name, ("flux-system", team)),
+        json!({"finalizers": ["example.com/prune"]}),
+    )
 }
 
-fn set_status(api: &Api, tool: Tool, name: &str, listed: Option<&Value>, refusal: Option<&Refusal>) {
+fn set_status(
+    api: &Api,
+    tool: Tool,
+    name: &str,
+    listed: Option<&Value>,
+    refusal: Option<&Refusal>,
+) {
     let path = format!("{}/{name}", collection(tool));
-    let text = |object: &Value, pointer: &str| object.pointer(pointer).unwrap().as_str().unwrap().to_owned();
+    let text = |object: &Value, pointer: &str| {
+        object
+            .pointer(pointer)
+            .unwrap()
+            .as_str()
+            .unwrap()
+            .to_owned()
+    };
     let listed = listed.map(|object| {
-        let group = if object["kind"] == "Deployment" { "apps" } else { "" };
+        let group = if object["kind"] == "Deployment" {
+            "apps"
+        } else {
+            ""
+        };
         (group, text(object, "/kind"), text(object, "/metadata/name"))
     });
     if tool == Tool::Application {
         let resources = listed.iter().map(|(group, kind, name)| {
             json!({"group": group, "kind": kind, "namespace": "shop", "name": name, "requiresPruning": refusal.is_some()})
         });
-        api.patch(&path, &json!({"status": {"resources": Value::from_iter(resources)}})).unwrap();
+        api.patch(
+            &path,
+            &json!({"status": {"resources": Value::from_iter(resources)}}),
+        )
+        .unwrap();
         return;
     }
-    let entries =
-        listed.iter().map(|(group, kind, name)| json!({"id": format!("shop_{name}_{group}_{kind}"), "v": "v1"}));
+    let entries = listed
+        .iter()
+        .map(|(group, kind, name)| json!({"id": format!("shop_{name}_{group}_{kind}"), "v": "v1"}));
     let mut ready = json!({"type": "Ready", "status": "True", "reason": "Succeeded", "message": "", "lastTransitionTime": "2026-01-01T00:00:00Z"});
     if let (Some(refusal), Some((_, kind, name))) = (refusal, &listed) {
-        let message = format!("delete failed, errors: {kind}/shop/{name} delete failed: {};", refusal.message);
-        ready = merged(ready, json!({"status": "False", "reason": "PruneFailed", "message": message}));
+        let message = format!(
+            "delete failed, errors: {kind}/shop/{name} delete failed: {};",
+            refusal.message
+        );
+        ready = merged(
+            ready,
+            json!({"status": "False", "reason": "PruneFailed", "message": message}),
+        );
     }
-    let status = json!({"inventory": {"entries": Value::from_iter(entries)}, "conditions": [ready]});
-    api.patch(&format!("{path}/status"), &json!({"status": status})).unwrap();
+    let status =
+        json!({"inventory": {"entries": Value::from_iter(entries)}, "conditions": [ready]});
+    api.patch(&format!("{path}/status"), &json!({"status": status}))
+        .unwrap();
 }

@@ -13,7 +13,8 @@ use serde_json::{Value, json};
 use crate::api_server::{Outcome, admit, object, request};
 
 static WEBHOOK: LazyLock<Webhook> = LazyLock::new(|| {
-    Webhook::load(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases/arbitration/policy")).unwrap()
+    Webhook::load(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases/arbitration/policy"))
+        .unwrap()
 });
 
 /// A route's path, and the host and weight of each of its destinations.
@@ -21,17 +22,23 @@ type Routes = Vec<(&'static str, Vec<(&'static str, u64)>)>;
 
 fn routes() -> impl Strategy<Value = Routes> {
     let hosts = subsequence(vec!["a", "b", "c"], 1..=3).prop_shuffle();
-    let destinations = (hosts, vec(1..4_u64, 3)).prop_map(|(hosts, weights)| hosts.into_iter().zip(weights).collect());
+    let destinations = (hosts, vec(1..4_u64, 3))
+        .prop_map(|(hosts, weights)| hosts.into_iter().zip(weights).collect());
     let paths = subsequence(vec!["/x", "/y", "/z"], 1..=3).prop_shuffle();
-    (paths, vec(destinations, 3)).prop_map(|(paths, destinations)| paths.into_iter().zip(destinations).collect())
+    (paths, vec(destinations, 3))
+        .prop_map(|(paths, destinations)| paths.into_iter().zip(destinations).collect())
 }
 
 fn virtual_service(routes: &Routes) -> Value {
-    let destination = |(host, weight): &(&str, u64)| json!({"destination": {"host": host}, "weight": weight});
+    let destination =
+        |(host, weight): &(&str, u64)| json!({"destination": {"host": host}, "weight": weight});
     let http = routes.iter().map(|(path, destinations)| {
         json!({"match": [{"uri": {"prefix": path}}], "timeout": "5s", "route": Value::from_iter(destinations.iter().map(destination))})
     });
-    let mut object = object("VirtualService", json!({"hosts": ["web"], "http": Value::from_iter(http)}));
+    let mut object = object(
+        "VirtualService",
+        json!({"hosts": ["web"], "http": Value::from_iter(http)}),
+    );
     object["metadata"]["namespace"] = "books".into();
     object
 }
@@ -40,14 +47,20 @@ fn weights(object: &Value) -> BTreeMap<String, Value> {
     let mut weights = BTreeMap::new();
     for route in object["spec"]["http"].as_array().unwrap() {
         for one in route["route"].as_array().unwrap() {
-            weights.insert(format!("{} {}", route["match"], one["destination"]), one["weight"].clone());
+            weights.insert(
+                format!("{} {}", route["match"], one["destination"]),
+                one["weight"].clone(),
+            );
         }
     }
     weights
 }
 
 fn write(old: &Routes, new: &Routes) -> Outcome {
-    admit(&WEBHOOK, &request("books/flux", &virtual_service(old), &virtual_service(new)))
+    admit(
+        &WEBHOOK,
+        &request("books/flux", &virtual_service(old), &virtual_service(new)),
+    )
 }
 
 proptest! {

@@ -21,11 +21,21 @@ struct Choice {
 const ABSENT: &str = "absent";
 
 const fn choice(document: &'static str, topic: Topic, options: &'static [&'static str]) -> Choice {
-    Choice { document, topic, options }
+    Choice {
+        document,
+        topic,
+        options,
+    }
 }
 
-const OWNERS: &[&str] =
-    &["authority: data", ABSENT, "authority: platform", "authority: security", "authority: shop", ABSENT];
+const OWNERS: &[&str] = &[
+    "authority: data",
+    ABSENT,
+    "authority: platform",
+    "authority: security",
+    "authority: shop",
+    ABSENT,
+];
 const MATCHES: &[&str] = &[
     "match: {kinds: [ConfigMap]}",
     "match: {kinds: [ConfigMap], namespaces: [shop]}",
@@ -48,21 +58,41 @@ const PARTS: &[&str] = &[
     "fields: [$.spec.hosts]",
     "fields: ['$.spec.http[*].timeout']",
 ];
-const TERMS: &[&str] = &["onConflict: deny", "", "onConflict: restore", "onCreate: allow", "when: held"];
+const TERMS: &[&str] = &[
+    "onConflict: deny",
+    "",
+    "onConflict: restore",
+    "onCreate: allow",
+    "when: held",
+];
 const MODES: &[&str] = &["", "mode: warn", "mode: 'off'", "mode: enforce"];
 
 const CHOICES: &[Choice] = &[
     choice(
         "Mesh mesh",
         Topic::Claims,
-        &["precedence: [security, platform, data]", "precedence: [platform, data, security]"],
+        &[
+            "precedence: [security, platform, data]",
+            "precedence: [platform, data, security]",
+        ],
     ),
     choice(
         "Mesh mesh",
         Topic::Claims,
-        &["platform: {authority: platform}", "platform: {authority: platform, onConflict: restore}"],
+        &[
+            "platform: {authority: platform}",
+            "platform: {authority: platform, onConflict: restore}",
+        ],
     ),
-    choice("Mesh mesh", Topic::Anything, &["", "controllers: [{kind: User, name: 'd*'}]", "unclaimed: precedence"]),
+    choice(
+        "Mesh mesh",
+        Topic::Anything,
+        &[
+            "",
+            "controllers: [{kind: User, name: 'd*'}]",
+            "unclaimed: precedence",
+        ],
+    ),
     choice(
         "Mesh mesh",
         Topic::Claims,
@@ -86,19 +116,39 @@ const CHOICES: &[Choice] = &[
             "rules: {route/timeout: {default: 5s, mode: warn}}",
         ],
     ),
-    choice("Authority platform", Topic::Anything, &["subjects: [{kind: User, name: pat}]", ""]),
-    choice("Authority security", Topic::Claims, &["subjects: [{kind: User, name: sam}]", ""]),
+    choice(
+        "Authority platform",
+        Topic::Anything,
+        &["subjects: [{kind: User, name: pat}]", ""],
+    ),
+    choice(
+        "Authority security",
+        Topic::Claims,
+        &["subjects: [{kind: User, name: sam}]", ""],
+    ),
     choice(
         "Authority data",
         Topic::Claims,
-        &["subjects: [{kind: User, name: dana}]", "", "subjects: [{kind: User, name: '*a*'}]"],
+        &[
+            "subjects: [{kind: User, name: dana}]",
+            "",
+            "subjects: [{kind: User, name: '*a*'}]",
+        ],
     ),
     choice(
         "Tenant shop",
         Topic::Anything,
-        &["namespaces: [shop, 'shop-*']", "namespaces: [shop]", "namespaces: ['shop*']"],
+        &[
+            "namespaces: [shop, 'shop-*']",
+            "namespaces: [shop]",
+            "namespaces: ['shop*']",
+        ],
     ),
-    choice("Tenant shop", Topic::Anything, &["", "subjects: [{kind: User, name: alice}]"]),
+    choice(
+        "Tenant shop",
+        Topic::Anything,
+        &["", "subjects: [{kind: User, name: alice}]"],
+    ),
     choice(
         "Tenant shop",
         Topic::Routes,
@@ -122,12 +172,24 @@ const CHOICES: &[Choice] = &[
             "gateways: [{name: istio-system/public, ports: [5432]}]",
         ],
     ),
-    choice("Tenant shop", Topic::Routes, &["", "egress: ['*']", "egress: [pay.example]"]),
-    choice("Tenant shop", Topic::Routes, &["", "dependencies: [payments/api]", "ownNamespaces: shared"]),
+    choice(
+        "Tenant shop",
+        Topic::Routes,
+        &["", "egress: ['*']", "egress: [pay.example]"],
+    ),
+    choice(
+        "Tenant shop",
+        Topic::Routes,
+        &["", "dependencies: [payments/api]", "ownNamespaces: shared"],
+    ),
     choice(
         "Tenant shop",
         Topic::Anything,
-        &["", "kinds: [Gateway.networking.istio.io]", "kinds: [Sidecar.networking.istio.io]"],
+        &[
+            "",
+            "kinds: [Gateway.networking.istio.io]",
+            "kinds: [Sidecar.networking.istio.io]",
+        ],
     ),
     choice(
         "Tenant shop",
@@ -141,11 +203,20 @@ const CHOICES: &[Choice] = &[
             "rules: {route/timeout: {default: 5s, mode: audit}}",
         ],
     ),
-    choice("Tenant payments", Topic::Routes, &["namespaces: [payments]"]),
     choice(
         "Tenant payments",
         Topic::Routes,
-        &["hosts: [pay.example]", "", "hosts: ['*.example']", "hosts: [api.shop.example]"],
+        &["namespaces: [payments]"],
+    ),
+    choice(
+        "Tenant payments",
+        Topic::Routes,
+        &[
+            "hosts: [pay.example]",
+            "",
+            "hosts: ['*.example']",
+            "hosts: [api.shop.example]",
+        ],
     ),
     choice("Claim one", Topic::Claims, OWNERS),
     choice("Claim one", Topic::Claims, MATCHES),
@@ -181,7 +252,13 @@ const CHOICES: &[Choice] = &[
     choice(
         "Exception old",
         Topic::Anything,
-        &["", "operations: [UPDATE]", "fields: [$.data.a]", "values: [pay.example]", "expires: 2001-01-01"],
+        &[
+            "",
+            "operations: [UPDATE]",
+            "fields: [$.data.a]",
+            "values: [pay.example]",
+            "expires: 2001-01-01",
+        ],
     ),
     choice(
         "Rule own",
@@ -209,7 +286,18 @@ pub struct Policy(Vec<usize>);
 
 impl Policy {
     pub fn random(dice: &mut Dice) -> Self {
-        Self(CHOICES.iter().map(|it| if dice.one_in(2) { 0 } else { dice.below(it.options.len()) }).collect())
+        Self(
+            CHOICES
+                .iter()
+                .map(|it| {
+                    if dice.one_in(2) {
+                        0
+                    } else {
+                        dice.below(it.options.len())
+                    }
+                })
+                .collect(),
+        )
     }
 
     /// A policy whose text differs in one place, or now and then in more.
@@ -225,11 +313,25 @@ impl Policy {
     }
 
     pub fn text(&self) -> String {
-        let chosen = Vec::from_iter(CHOICES.iter().zip(&self.0).map(|(it, option)| (it.document, it.options[*option])));
+        let chosen = Vec::from_iter(
+            CHOICES
+                .iter()
+                .zip(&self.0)
+                .map(|(it, option)| (it.document, it.options[*option])),
+        );
         let mut text = String::new();
-        for parts in chosen.chunk_by(|a, b| a.0 == b.0).filter(|parts| parts[0].1 != ABSENT) {
+        for parts in chosen
+            .chunk_by(|a, b| a.0 == b.0)
+            .filter(|parts| parts[0].1 != ABSENT)
+        {
             let (kind, name) = parts[0].0.split_once(' ').unwrap();
-            let spec = Vec::from_iter(parts.iter().map(|part| part.1).filter(|part| !part.is_empty())).join(", ");
+            let spec = Vec::from_iter(
+                parts
+                    .iter()
+                    .map(|part| part.1)
+                    .filter(|part| !part.is_empty()),
+            )
+            .join(", ");
             text += &format!(
                 "- {{apiVersion: demarc.dev/v1, kind: {kind}, metadata: {{name: {name}}}, spec: {{{spec}}}}}\n"
             );

@@ -18,12 +18,42 @@ const HOSTS: [&str; 7] = [
 
 pub fn random(dice: &mut Dice, topic: Topic) -> Value {
     let kind = dice.pick(match topic {
-        Topic::Routes => &["VirtualService", "VirtualService", "VirtualService", "DestinationRule"],
-        Topic::Claims => &["ConfigMap", "ConfigMap", "ConfigMap", "VirtualService", "Namespace"],
-        Topic::Anything => &["ConfigMap", "VirtualService", "VirtualService", "Namespace", "Gateway", "Sidecar"],
+        Topic::Routes => &[
+            "VirtualService",
+            "VirtualService",
+            "VirtualService",
+            "DestinationRule",
+        ],
+        Topic::Claims => &[
+            "ConfigMap",
+            "ConfigMap",
+            "ConfigMap",
+            "VirtualService",
+            "Namespace",
+        ],
+        Topic::Anything => &[
+            "ConfigMap",
+            "VirtualService",
+            "VirtualService",
+            "Namespace",
+            "Gateway",
+            "Sidecar",
+        ],
     });
-    let namespace = dice.pick(&["shop", "shop", "shop", "shop-pr", "payments", "istio-system", "elsewhere"]);
-    let name = if kind == "Namespace" { namespace } else { dice.pick(&["web", "istio"]) };
+    let namespace = dice.pick(&[
+        "shop",
+        "shop",
+        "shop",
+        "shop-pr",
+        "payments",
+        "istio-system",
+        "elsewhere",
+    ]);
+    let name = if kind == "Namespace" {
+        namespace
+    } else {
+        dice.pick(&["web", "istio"])
+    };
     let writer = match topic {
         Topic::Routes => json!(format!("{namespace}/flux")),
         _ if dice.one_in(3) => json!("shop/flux"),
@@ -43,7 +73,14 @@ pub fn random(dice: &mut Dice, topic: Topic) -> Value {
 /// The stored object, with some of its fields taken from another.
 fn edited(dice: &mut Dice, stored: &Value, other: &Value) -> Value {
     let mut object = stored.clone();
-    let fields = ["/metadata/labels", "/data/a", "/data/b", "/spec/hosts", "/spec/http", "/spec"];
+    let fields = [
+        "/metadata/labels",
+        "/data/a",
+        "/data/b",
+        "/spec/hosts",
+        "/spec/http",
+        "/spec",
+    ];
     for field in fields.into_iter().filter(|_| dice.one_in(3)) {
         if let Some((place, value)) = object.pointer_mut(field).zip(other.pointer(field)) {
             *place = value.clone();
@@ -61,13 +98,15 @@ fn object(dice: &mut Dice, kind: &str, namespace: &str, name: &str) -> Value {
         json!({"istio.io/rev": "b", "tier": "a"}),
         json!({"kustomize.toolkit.fluxcd.io/name": "apps", "tier": "a"}),
     ]);
-    let mut object =
-        json!({"apiVersion": api_version(kind), "kind": kind, "metadata": {"name": name, "labels": labels}});
+    let mut object = json!({"apiVersion": api_version(kind), "kind": kind, "metadata": {"name": name, "labels": labels}});
     if kind != "Namespace" {
         object["metadata"]["namespace"] = json!(namespace);
     }
     match kind {
-        "ConfigMap" => object["data"] = json!({"a": dice.pick(&["1", "2", "bad"]), "b": dice.pick(&["1", "2"])}),
+        "ConfigMap" => {
+            object["data"] =
+                json!({"a": dice.pick(&["1", "2", "bad"]), "b": dice.pick(&["1", "2"])})
+        }
         "VirtualService" => object["spec"] = routes(dice),
         "DestinationRule" => object["spec"] = json!({"host": dice.pick(&HOSTS)}),
         "Gateway" => object["spec"] = json!({"servers": [{"hosts": [dice.pick(&HOSTS)]}]}),
@@ -77,7 +116,11 @@ fn object(dice: &mut Dice, kind: &str, namespace: &str, name: &str) -> Value {
 }
 
 fn routes(dice: &mut Dice) -> Value {
-    let destination = if dice.one_in(5) { dice.pick(&HOSTS) } else { "web" };
+    let destination = if dice.one_in(5) {
+        dice.pick(&HOSTS)
+    } else {
+        "web"
+    };
     let mut route = json!({"route": [{"destination": {"host": destination}}]});
     let mut spec = json!({"hosts": [dice.pick(&HOSTS)]});
     if dice.one_in(2) {

@@ -20,12 +20,22 @@ impl Entry {
     pub fn of_cluster(policy: &Policy, resource: &Resource<'_>, loops: &Loops) -> Option<Self> {
         let (id, object) = (&resource.id, resource.root());
         let matching = policy.claims_on(resource);
-        let claims = Vec::from_iter(matching.iter().copied().filter(|claim| claim.zone != Some(ZonePart::MeshLabels)));
+        let claims = Vec::from_iter(
+            matching
+                .iter()
+                .copied()
+                .filter(|claim| claim.zone != Some(ZonePart::MeshLabels)),
+        );
         let managers = managed_fields::read(resource.json).unwrap_or_default();
         let record = Declarations::read(policy, id.kind(), object, &managers);
-        let teams: BTreeSet<TeamId> = loops.declaring(id).filter_map(|one| record.team_of(policy, one)).collect();
+        let teams: BTreeSet<TeamId> = loops
+            .declaring(id)
+            .filter_map(|one| record.team_of(policy, one))
+            .collect();
         let declarer = |one: &Loop| Declarer {
-            team: record.team_of(policy, one).map(|team| policy.team(team).name.clone()),
+            team: record
+                .team_of(policy, one)
+                .map(|team| policy.team(team).name.clone()),
             through: one.label.clone(),
         };
         let mut declared_by: Vec<Declarer> = loops.declaring(id).map(declarer).collect();
@@ -35,7 +45,10 @@ impl Entry {
             .filter(|name| declared_by.is_empty() || !gitops::is_loops_manager(name))
             .collect();
         for manager in managers {
-            declared_by.push(Declarer { team: None, through: format!("field manager {manager}") });
+            declared_by.push(Declarer {
+                team: None,
+                through: format!("field manager {manager}"),
+            });
         }
         let is_shared = teams.len() + declared_by.iter().filter(|it| it.team.is_none()).count() > 1;
         if !is_shared && claims.is_empty() && !id.kind().is_mesh() {
@@ -44,30 +57,71 @@ impl Entry {
 
         let mut entry = Self::new(policy, id, &matching, declared_by);
         let are_whole = claims.iter().all(|claim| claim.is_whole());
-        let leaves = if are_whole { Vec::new() } else { leaves(policy, resource) };
+        let leaves = if are_whole {
+            Vec::new()
+        } else {
+            leaves(policy, resource)
+        };
         let paths: Vec<_> = leaves.iter().map(|(_, value)| value.path()).collect();
         let mut owners = BTreeSet::new();
-        let ownerships = engine::owners(policy, &claims, id.kind(), object, paths.iter().map(Part::Value));
+        let ownerships = engine::owners(
+            policy,
+            &claims,
+            id.kind(),
+            object,
+            paths.iter().map(Part::Value),
+        );
         for ((field, value), ownership) in leaves.iter().zip(ownerships) {
             if let Some(claim) = ownership.owner().filter(|claim| !claim.is_whole()) {
                 let (path, value) = (pattern::describe(field), Some(shown(id, &value.to_json())));
                 let owner = Some(owner(policy, claim, ownership.aspect));
-                entry.fields.push(FieldView { path, owner, value, declared: BTreeMap::new() });
+                entry.fields.push(FieldView {
+                    path,
+                    owner,
+                    value,
+                    declared: BTreeMap::new(),
+                });
                 owners.insert(claim.owner);
             }
         }
-        let whole = claims.iter().copied().find(|claim| claim.is_whole() && claim.field_mode != Mode::Off);
-        let deciders = whole.into_iter().chain(engine::lifecycle_owner(policy, &claims).owner());
-        owners.extend(deciders.map(|claim| claim.owner).min_by_key(|owner| policy.team(*owner).rank));
+        let whole = claims
+            .iter()
+            .copied()
+            .find(|claim| claim.is_whole() && claim.field_mode != Mode::Off);
+        let deciders = whole
+            .into_iter()
+            .chain(engine::lifecycle_owner(policy, &claims).owner());
+        owners.extend(
+            deciders
+                .map(|claim| claim.owner)
+                .min_by_key(|owner| policy.team(*owner).rank),
+        );
         entry.teams = teams.union(&owners).copied().collect();
-        let added = if teams.len() > 1 { additions(policy, resource, &record) } else { Vec::new() };
+        let added = if teams.len() > 1 {
+            additions(policy, resource, &record)
+        } else {
+            Vec::new()
+        };
         if !added.is_empty() {
             entry.boundary = Boundary::Assumed;
-            entry.suggested_claim =
-                Some(suggest(policy, id, &teams, added.iter().map(|(team, field, _)| (*team, field)).collect()));
+            entry.suggested_claim = Some(suggest(
+                policy,
+                id,
+                &teams,
+                added
+                    .iter()
+                    .map(|(team, field, _)| (*team, field))
+                    .collect(),
+            ));
             let view = |(team, field, value): &Addition| {
-                let declared = BTreeMap::from([(policy.team(*team).name.clone(), shown(id, value))]);
-                FieldView { path: pattern::describe(field), owner: None, value: Some(shown(id, value)), declared }
+                let declared =
+                    BTreeMap::from([(policy.team(*team).name.clone(), shown(id, value))]);
+                FieldView {
+                    path: pattern::describe(field),
+                    owner: None,
+                    value: Some(shown(id, value)),
+                    declared,
+                }
             };
             entry.fields.splice(0..0, added.iter().map(view));
             entry.undecided = teams;
@@ -82,17 +136,31 @@ impl Entry {
     }
 
     /// An object outside a tenant's namespaces, of which it learns only that its own loops declare it.
-    pub fn of_own_loops(policy: &Policy, id: &ObjectId, loops: &Loops, tenant: &Team) -> Option<Self> {
-        let own = loops.declaring(id).filter(|one| policy.team_of_loop(one) == Some(tenant.id));
-        let declared_by =
-            Vec::from_iter(own.map(|one| Declarer { team: Some(tenant.name.clone()), through: one.label.clone() }));
+    pub fn of_own_loops(
+        policy: &Policy,
+        id: &ObjectId,
+        loops: &Loops,
+        tenant: &Team,
+    ) -> Option<Self> {
+        let own = loops
+            .declaring(id)
+            .filter(|one| policy.team_of_loop(one) == Some(tenant.id));
+        let declared_by = Vec::from_iter(own.map(|one| Declarer {
+            team: Some(tenant.name.clone()),
+            through: one.label.clone(),
+        }));
         (!declared_by.is_empty()).then(|| Self::new(policy, id, &[], declared_by))
     }
 }
 
 fn leaves<'a>(policy: &Policy, resource: &'a Resource<'_>) -> Vec<(Pattern, Node<'a>)> {
-    let fields = fields::across(&[resource.root()], &|keys| policy.is_free(resource.id.kind(), keys));
-    fields.into_iter().filter_map(|field| Some((field.pattern, *field.values.first()?))).collect()
+    let fields = fields::across(&[resource.root()], &|keys| {
+        policy.is_free(resource.id.kind(), keys)
+    });
+    fields
+        .into_iter()
+        .filter_map(|field| Some((field.pattern, *field.values.first()?)))
+        .collect()
 }
 
 /// An unclaimed value, with the team whose value it is.
@@ -101,17 +169,38 @@ type Addition = (TeamId, Pattern, Value);
 /// The unclaimed values that precedence gives to a team other than the main author, who declares the most.
 fn additions(policy: &Policy, resource: &Resource<'_>, record: &Declarations<'_>) -> Vec<Addition> {
     let (kind, object) = (resource.id.kind(), resource.root());
-    let mut declared = Vec::from_iter(record.by_team().map(|(team, fields)| (team, fields.slots(object))));
+    let mut declared = Vec::from_iter(
+        record
+            .by_team()
+            .map(|(team, fields)| (team, fields.slots(object))),
+    );
     declared.sort_by_key(|(team, _)| team.rank);
-    let author = declared.iter().max_by_key(|(_, slots)| slots.len()).map(|(team, _)| team.id);
+    let author = declared
+        .iter()
+        .max_by_key(|(_, slots)| slots.len())
+        .map(|(team, _)| team.id);
     let (mut added, mut paths) = (Vec::new(), Vec::new());
     for (field, node) in leaves(policy, resource) {
-        let winner = declared.iter().find(|(_, slots)| slots.contains(&node.id())).map(|(team, _)| team.id);
+        let winner = declared
+            .iter()
+            .find(|(_, slots)| slots.contains(&node.id()))
+            .map(|(team, _)| team.id);
         if let Some(team) = winner.filter(|_| winner != author) {
             added.push((team, field, node.to_json()));
             paths.push(node.path());
         }
     }
-    let ownerships = engine::owners(policy, &policy.claims_on(resource), kind, object, paths.iter().map(Part::Value));
-    added.into_iter().zip(ownerships).filter(|(_, ownership)| ownership.claims.is_empty()).map(|(it, _)| it).collect()
+    let ownerships = engine::owners(
+        policy,
+        &policy.claims_on(resource),
+        kind,
+        object,
+        paths.iter().map(Part::Value),
+    );
+    added
+        .into_iter()
+        .zip(ownerships)
+        .filter(|(_, ownership)| ownership.claims.is_empty())
+        .map(|(it, _)| it)
+        .collect()
 }

@@ -40,33 +40,59 @@ impl Stored {
 }
 
 fn are_all_same(values: &[Node<'_>]) -> bool {
-    values.iter().zip(values.iter().skip(1)).all(|(a, b)| list::are_same(*a, *b))
+    values
+        .iter()
+        .zip(values.iter().skip(1))
+        .all(|(a, b)| list::are_same(*a, *b))
 }
 
-pub fn declared_fields<'p>(policy: &Policy, id: &ObjectId, rounds: &Rounds<'p>) -> Vec<DeclaredField<'p>> {
+pub fn declared_fields<'p>(
+    policy: &Policy,
+    id: &ObjectId,
+    rounds: &Rounds<'p>,
+) -> Vec<DeclaredField<'p>> {
     if rounds.last.is_empty() {
         return Vec::new();
     }
     // The merged object comes first, so that positions in lists are its own.
     let manifests = rounds.manifests.iter().map(|(_, manifest)| manifest);
-    let objects = [rounds.object(policy)].into_iter().chain(rounds.stored()).chain(manifests);
+    let objects = [rounds.object(policy)]
+        .into_iter()
+        .chain(rounds.stored())
+        .chain(manifests);
     let texts: Vec<String> = objects.map(Value::to_string).collect();
-    let resources: Vec<Resource<'_>> = texts.iter().map(|json| Resource::declared(id.clone(), json)).collect();
+    let resources: Vec<Resource<'_>> = texts
+        .iter()
+        .map(|json| Resource::declared(id.clone(), json))
+        .collect();
     let versions: Vec<Node<'_>> = resources.iter().map(Resource::root).collect();
     let first_manifest = versions.len() - rounds.manifests.len();
 
-    let mut fields = fields::across(&versions, &|keys| policy.is_free(id.kind(), keys) || is_bookkeeping(keys));
-    fields.retain(|field| field.values.iter().skip(first_manifest).any(|value| value.exists()));
+    let mut fields = fields::across(&versions, &|keys| {
+        policy.is_free(id.kind(), keys) || is_bookkeeping(keys)
+    });
+    fields.retain(|field| {
+        field
+            .values
+            .iter()
+            .skip(first_manifest)
+            .any(|value| value.exists())
+    });
     let owners = owners(policy, id, &rounds.claims, &versions, &fields);
     let mut all = Vec::new();
     for (Field { pattern, values }, owner) in fields.into_iter().zip(owners) {
         let (merged, written) = values.split_at(first_manifest);
         let teams = rounds.manifests.iter().map(|(team, _)| *team);
-        let (teams, written): (Vec<TeamId>, Vec<Node<'_>>) =
-            teams.zip(written.iter().copied()).filter(|(_, value)| value.exists()).unzip();
+        let (teams, written): (Vec<TeamId>, Vec<Node<'_>>) = teams
+            .zip(written.iter().copied())
+            .filter(|(_, value)| value.exists())
+            .unzip();
         all.push(DeclaredField {
             pattern,
-            declared: teams.into_iter().zip(written.iter().map(|value| value.to_json())).collect(),
+            declared: teams
+                .into_iter()
+                .zip(written.iter().map(|value| value.to_json()))
+                .collect(),
             is_disputed: !are_all_same(&written),
             owner,
             stored: Stored::of(merged.get(1..).unwrap_or_default()),
@@ -90,14 +116,24 @@ fn owners<'p>(
     for (version, object) in versions.iter().enumerate() {
         let (mut cells, mut paths) = (Vec::new(), Vec::<Path>::new());
         for (cell, field) in owners.iter_mut().zip(fields) {
-            if let Some((first, value)) = field.values.iter().enumerate().find(|(_, value)| value.exists())
+            if let Some((first, value)) = field
+                .values
+                .iter()
+                .enumerate()
+                .find(|(_, value)| value.exists())
                 && first == version
             {
                 cells.push(cell);
                 paths.push(value.path());
             }
         }
-        let answers = engine::owners(policy, claims, id.kind(), *object, paths.iter().map(Part::Value));
+        let answers = engine::owners(
+            policy,
+            claims,
+            id.kind(),
+            *object,
+            paths.iter().map(Part::Value),
+        );
         for (cell, ownership) in cells.into_iter().zip(answers) {
             *cell = ownership.owner();
         }

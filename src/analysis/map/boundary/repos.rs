@@ -16,7 +16,12 @@ use crate::policy::{Aspect, Policy, TeamId, Zone, ZonePart};
 use crate::source::Manifest;
 
 impl Entry {
-    pub fn of_repos(policy: &Policy, id: &ObjectId, declared: &[(TeamId, Manifest)], rounds: &Rounds<'_>) -> Self {
+    pub fn of_repos(
+        policy: &Policy,
+        id: &ObjectId,
+        declared: &[(TeamId, Manifest)],
+        rounds: &Rounds<'_>,
+    ) -> Self {
         let declarers = declared.iter().map(|(team, manifest)| Declarer {
             team: Some(policy.team(*team).name.clone()),
             through: manifest.source.name.clone(),
@@ -30,36 +35,60 @@ impl Entry {
             fields.retain(|field| !is_agreed_mesh_label(field, declared.len()));
         }
         let is_shared = teams.len() > 1;
-        let undecided = Vec::from_iter(fields.iter().filter(|field| is_shared && is_undecided(field, rounds.author)));
+        let undecided = Vec::from_iter(
+            fields
+                .iter()
+                .filter(|field| is_shared && is_undecided(field, rounds.author)),
+        );
         let decided = Vec::from_iter(fields.iter().filter(|field| is_decided(field, is_shared)));
         let lifecycle = engine::lifecycle_owner(policy, &rounds.claims).owner();
         let lifecycle = lifecycle.filter(|claim| teams.iter().any(|team| *team != claim.owner));
 
-        let owners = decided.iter().filter_map(|field| field.owner).chain(lifecycle).map(|claim| claim.owner);
+        let owners = decided
+            .iter()
+            .filter_map(|field| field.owner)
+            .chain(lifecycle)
+            .map(|claim| claim.owner);
         entry.teams = owners.chain(teams.clone()).collect();
         let is_declared = !decided.is_empty() || lifecycle.is_some();
         if !undecided.is_empty() || (is_shared && !is_declared) {
             entry.boundary = Boundary::Assumed;
-            let others = undecided.iter().flat_map(|field| &field.declared).map(|(team, _)| *team);
-            entry.undecided = if undecided.is_empty() { teams.clone() } else { others.chain(rounds.author).collect() };
-            let fields = undecided.iter().filter_map(|field| Some((field.declared.first()?.0, &field.pattern)));
+            let others = undecided
+                .iter()
+                .flat_map(|field| &field.declared)
+                .map(|(team, _)| *team);
+            entry.undecided = if undecided.is_empty() {
+                teams.clone()
+            } else {
+                others.chain(rounds.author).collect()
+            };
+            let fields = undecided
+                .iter()
+                .filter_map(|field| Some((field.declared.first()?.0, &field.pattern)));
             entry.suggested_claim = Some(suggest(policy, id, &teams, fields.collect()));
         } else if is_declared {
             entry.boundary = Boundary::Declared;
         }
-        entry.fields = undecided.iter().chain(&decided).map(|field| view(policy, id, field)).collect();
+        entry.fields = undecided
+            .iter()
+            .chain(&decided)
+            .map(|field| view(policy, id, field))
+            .collect();
         entry
     }
 }
 
 /// Whether no claim covers the field, and a team other than the main author adds it or disputes it.
 fn is_undecided(field: &DeclaredField<'_>, author: Option<TeamId>) -> bool {
-    field.owner.is_none() && (field.is_disputed || field.declared.iter().all(|(team, _)| Some(*team) != author))
+    field.owner.is_none()
+        && (field.is_disputed || field.declared.iter().all(|(team, _)| Some(*team) != author))
 }
 
 /// Whether a claim on the field keeps it from some team that declares the object.
 fn is_decided(field: &DeclaredField<'_>, is_shared: bool) -> bool {
-    let Some(claim) = field.owner else { return false };
+    let Some(claim) = field.owner else {
+        return false;
+    };
     field.declared.iter().any(|(team, _)| *team != claim.owner) || (is_shared && !claim.is_whole())
 }
 
@@ -69,13 +98,19 @@ fn is_enrollment(policy: &Policy, id: &ObjectId, object: &Value) -> bool {
         return false;
     }
     let json = object.to_string();
-    let findings = engine::validate(policy, &Request::create(Writer::Owner, id, &json), Timestamp::now());
+    let findings = engine::validate(
+        policy,
+        &Request::create(Writer::Owner, id, &json),
+        Timestamp::now(),
+    );
     findings.iter().all(|finding| finding.conflict.is_none())
 }
 
 /// Every loop must declare the label. One that left it out would prune it, and only the platform may.
 fn is_agreed_mesh_label(field: &DeclaredField<'_>, loops: usize) -> bool {
-    let is_mesh_label = field.owner.is_some_and(|claim| claim.zone == Some(ZonePart::MeshLabels));
+    let is_mesh_label = field
+        .owner
+        .is_some_and(|claim| claim.zone == Some(ZonePart::MeshLabels));
     is_mesh_label && !field.is_disputed && field.declared.len() == loops
 }
 
@@ -83,9 +118,13 @@ fn view(policy: &Policy, id: &ObjectId, field: &DeclaredField<'_>) -> FieldView 
     let declared = field.declared.iter();
     let mut view = FieldView {
         path: pattern::describe(&field.pattern),
-        owner: field.owner.map(|claim| owner(policy, claim, Aspect::Fields)),
+        owner: field
+            .owner
+            .map(|claim| owner(policy, claim, Aspect::Fields)),
         value: None,
-        declared: declared.map(|(team, it)| (policy.team(*team).name.clone(), told_apart(id, it, field))).collect(),
+        declared: declared
+            .map(|(team, it)| (policy.team(*team).name.clone(), told_apart(id, it, field)))
+            .collect(),
     };
     view.value = match &field.stored {
         Stored::Value(value) => Some(shown(id, value)),
@@ -97,7 +136,10 @@ fn view(policy: &Policy, id: &ObjectId, field: &DeclaredField<'_>) -> FieldView 
 
 /// Text is quoted where another team declares the number or flag that reads the same.
 fn told_apart(id: &ObjectId, value: &Value, field: &DeclaredField<'_>) -> String {
-    let has_twin = field.declared.iter().any(|(_, other)| !other.is_string() && shown(id, other) == shown(id, value));
+    let has_twin = field
+        .declared
+        .iter()
+        .any(|(_, other)| !other.is_string() && shown(id, other) == shown(id, value));
     if value.is_string() && field.is_disputed && has_twin {
         shown(id, &value.to_string().into())
     } else {

@@ -17,13 +17,25 @@ pub struct Callers(BTreeSet<(String, String)>);
 
 impl Callers {
     pub fn named_in(own: &Mesh) -> Self {
-        let rules = own.0.values().flat_map(|contents| &contents.authorization).flat_map(|policy| &policy.rules);
-        let sources = rules.flat_map(|rule| items(rule, "from")).filter_map(|from| from.get("source")?.as_object());
+        let rules = own
+            .0
+            .values()
+            .flat_map(|contents| &contents.authorization)
+            .flat_map(|policy| &policy.rules);
+        let sources = rules
+            .flat_map(|rule| items(rule, "from"))
+            .filter_map(|from| from.get("source")?.as_object());
         let mut named = BTreeSet::new();
         for (field, values) in sources.flatten() {
-            for value in values.as_array().into_iter().flatten().filter_map(Value::as_str) {
+            for value in values
+                .as_array()
+                .into_iter()
+                .flatten()
+                .filter_map(Value::as_str)
+            {
                 named.extend(
-                    caller(field, value).map(|(namespace, account)| (namespace.to_owned(), account.to_owned())),
+                    caller(field, value)
+                        .map(|(namespace, account)| (namespace.to_owned(), account.to_owned())),
                 );
             }
         }
@@ -32,7 +44,9 @@ impl Callers {
 
     fn has(&self, namespace: &Glob, account: &str) -> bool {
         let account = Glob::new(account);
-        self.0.iter().any(|(own_namespace, own)| namespace.matches(own_namespace) && account.matches(own))
+        self.0
+            .iter()
+            .any(|(own_namespace, own)| namespace.matches(own_namespace) && account.matches(own))
     }
 }
 
@@ -44,7 +58,10 @@ pub fn narrowed(
     mut object: Value,
     is_of_root: bool,
 ) -> Option<Authorization> {
-    if let Some(rules) = object.pointer_mut("/spec/rules").and_then(Value::as_array_mut) {
+    if let Some(rules) = object
+        .pointer_mut("/spec/rules")
+        .and_then(Value::as_array_mut)
+    {
         for rule in rules.iter_mut() {
             withhold(audience, callers, "", rule);
             reduce(rule);
@@ -58,7 +75,11 @@ pub fn narrowed(
     let resource: Resource = Resource::declared(id.clone(), &json);
     let mut policy = Authorization::of(id, resource.root());
     if audience.names_another(&policy.targets.join(" ")) {
-        policy.targets = policy.targets.iter().map(|target| audience.text(target)).collect();
+        policy.targets = policy
+            .targets
+            .iter()
+            .map(|target| audience.text(target))
+            .collect();
         policy.scope = audience.text(&policy.scope);
     }
     Some(policy)
@@ -71,30 +92,47 @@ fn withhold(audience: &Audience<'_>, callers: &Callers, field: &str, value: &mut
             // The values of a `when` condition are of the field that its key names.
             let condition = map.get("key").and_then(Value::as_str).map(str::to_owned);
             for (key, inner) in map {
-                withhold(audience, callers, condition.as_deref().filter(|_| key != "key").unwrap_or(key), inner);
+                withhold(
+                    audience,
+                    callers,
+                    condition.as_deref().filter(|_| key != "key").unwrap_or(key),
+                    inner,
+                );
             }
         }
         Value::Array(list) => {
-            list.iter_mut().for_each(|inner| withhold(audience, callers, field, inner));
+            list.iter_mut()
+                .for_each(|inner| withhold(audience, callers, field, inner));
             list.dedup();
         }
-        Value::String(text) if !is_shown(audience, callers, field, text) => *text = WITHHELD.to_owned(),
+        Value::String(text) if !is_shown(audience, callers, field, text) => {
+            *text = WITHHELD.to_owned()
+        }
         _ => {}
     }
 }
 
 fn is_shown(audience: &Audience<'_>, callers: &Callers, field: &str, value: &str) -> bool {
-    if let (Some((namespace, account)), Some((_, tenant))) = (caller(field, value), audience.only()) {
+    if let (Some((namespace, account)), Some((_, tenant))) = (caller(field, value), audience.only())
+    {
         let namespace = Glob::new(namespace);
-        let is_platforms = audience.policy.platform_namespaces.iter().any(|glob| glob.overlap(&namespace).is_some());
+        let is_platforms = audience
+            .policy
+            .platform_namespaces
+            .iter()
+            .any(|glob| glob.overlap(&namespace).is_some());
         return meets(&namespace, tenant)
             || callers.has(&namespace, account)
             || (is_platforms && !audience.names_another(account));
     }
     match field {
-        "hosts" | "notHosts" | "connection.sni" => {
-            audience.sees_host(&value.split(':').next().unwrap_or(value).to_ascii_lowercase())
-        }
+        "hosts" | "notHosts" | "connection.sni" => audience.sees_host(
+            &value
+                .split(':')
+                .next()
+                .unwrap_or(value)
+                .to_ascii_lowercase(),
+        ),
         _ => !audience.names_another(value),
     }
 }
@@ -106,7 +144,10 @@ fn caller<'v>(field: &str, value: &'v str) -> Option<(&'v str, &'v str)> {
         "serviceAccounts" | "notServiceAccounts" | "source.serviceAccount" => value.split_once('/'),
         "principals" | "notPrincipals" | "source.principal" => {
             let (_, rest) = value.split_once("/ns/")?;
-            Some(rest.split_once("/sa/").unwrap_or((rest.split('/').next()?, "*")))
+            Some(
+                rest.split_once("/sa/")
+                    .unwrap_or((rest.split('/').next()?, "*")),
+            )
         }
         _ => None,
     }
@@ -114,12 +155,19 @@ fn caller<'v>(field: &str, value: &'v str) -> Option<(&'v str, &'v str)> {
 
 /// A rule that holds only for other teams' callers or hosts is cut down to say just that.
 fn reduce(rule: &mut Value) {
-    if are_all_withheld(items(rule, "from"), "source", &["namespaces", "principals", "serviceAccounts"]) {
+    if are_all_withheld(
+        items(rule, "from"),
+        "source",
+        &["namespaces", "principals", "serviceAccounts"],
+    ) {
         *rule = json!({"from": [{"source": {"namespaces": [WITHHELD]}}]});
     } else if is_for_other_hosts(rule)
         && let Some(map) = rule.as_object_mut()
     {
-        map.insert("to".to_owned(), json!([{"operation": {"hosts": [WITHHELD]}}]));
+        map.insert(
+            "to".to_owned(),
+            json!([{"operation": {"hosts": [WITHHELD]}}]),
+        );
     }
 }
 
@@ -129,11 +177,18 @@ fn is_for_other_hosts(rule: &Value) -> bool {
 
 /// Whether in each entry one of the fields has no value left.
 fn are_all_withheld(entries: &[Value], part: &str, fields: &[&str]) -> bool {
-    let is_withheld =
-        |entry: &Value| entry.get(part).is_some_and(|part| fields.iter().any(|field| items(part, field) == [WITHHELD]));
+    let is_withheld = |entry: &Value| {
+        entry
+            .get(part)
+            .is_some_and(|part| fields.iter().any(|field| items(part, field) == [WITHHELD]))
+    };
     !entries.is_empty() && entries.iter().all(is_withheld)
 }
 
 fn items<'v>(holder: &'v Value, key: &str) -> &'v [Value] {
-    holder.get(key).and_then(Value::as_array).map(Vec::as_slice).unwrap_or_default()
+    holder
+        .get(key)
+        .and_then(Value::as_array)
+        .map(Vec::as_slice)
+        .unwrap_or_default()
 }

@@ -10,7 +10,12 @@ use crate::analysis::map::routing::{Parent, Routing};
 use crate::mesh::Host;
 
 /// Moves the routes that bear on the tenant from `candidates` to `mesh`.
-pub fn share(audience: &Audience<'_>, gateways: &BTreeSet<String>, candidates: &mut Mesh, mesh: &mut Mesh) {
+pub fn share(
+    audience: &Audience<'_>,
+    gateways: &BTreeSet<String>,
+    candidates: &mut Mesh,
+    mesh: &mut Mesh,
+) {
     let (mut shared, mut without_hosts) = (Vec::new(), Vec::new());
     // A delegate has no hosts, and so goes by the paths of the route that leads to it.
     let mut delegated: BTreeMap<String, Vec<String>> = BTreeMap::new();
@@ -21,21 +26,32 @@ pub fn share(audience: &Audience<'_>, gateways: &BTreeSet<String>, candidates: &
                 continue;
             }
             routing.hosts.retain(|host| audience.sees_host(host));
-            routing.parents.retain(|parent| is_used(audience, gateways, parent));
+            routing
+                .parents
+                .retain(|parent| is_used(audience, gateways, parent));
             if routing.hosts.is_empty() || routing.parents.is_empty() {
                 continue;
             }
             let paths = own_paths(audience, &routing.hosts);
             narrow(audience, gateways, &paths, &mut routing);
-            for delegate in routing.routes.iter().filter_map(|route| route.delegate.clone()) {
-                delegated.entry(delegate).or_default().extend(paths.iter().cloned());
+            for delegate in routing
+                .routes
+                .iter()
+                .filter_map(|route| route.delegate.clone())
+            {
+                delegated
+                    .entry(delegate)
+                    .or_default()
+                    .extend(paths.iter().cloned());
             }
             shared.push((namespace.clone(), routing));
         }
     }
     for (namespace, mut routing) in without_hosts {
         if let Some(paths) = delegated.get(&routing.object) {
-            routing.parents.retain(|parent| is_used(audience, gateways, parent));
+            routing
+                .parents
+                .retain(|parent| is_used(audience, gateways, parent));
             narrow(audience, gateways, paths, &mut routing);
             shared.push((namespace, routing));
         }
@@ -59,17 +75,36 @@ fn is_used(audience: &Audience<'_>, gateways: &BTreeSet<String>, parent: &Parent
 fn own_paths(audience: &Audience<'_>, hosts: &[String]) -> Vec<String> {
     let mut paths = Vec::new();
     for grant in audience.only().iter().flat_map(|(_, tenant)| &tenant.hosts) {
-        if hosts.iter().map(|host| Host::parse(host)).any(|host| host.covers(&grant.host) || grant.host.covers(&host)) {
-            paths.extend(grant.paths.iter().cloned().chain(grant.paths.is_empty().then(String::new)));
+        if hosts
+            .iter()
+            .map(|host| Host::parse(host))
+            .any(|host| host.covers(&grant.host) || grant.host.covers(&host))
+        {
+            paths.extend(
+                grant
+                    .paths
+                    .iter()
+                    .cloned()
+                    .chain(grant.paths.is_empty().then(String::new)),
+            );
         }
     }
-    if paths.is_empty() || hosts.iter().any(|host| host != "*" && audience.policy.is_service_name(host)) {
+    if paths.is_empty()
+        || hosts
+            .iter()
+            .any(|host| host != "*" && audience.policy.is_service_name(host))
+    {
         paths.push(String::new());
     }
     paths
 }
 
-fn narrow(audience: &Audience<'_>, gateways: &BTreeSet<String>, paths: &[String], routing: &mut Routing) {
+fn narrow(
+    audience: &Audience<'_>,
+    gateways: &BTreeSet<String>,
+    paths: &[String],
+    routing: &mut Routing,
+) {
     for target in &mut routing.export_to {
         if !matches!(target.as_str(), "*" | "." | "~") && audience.place(target) == Place::Foreign {
             *target = WITHHELD.to_owned();
@@ -77,10 +112,16 @@ fn narrow(audience: &Audience<'_>, gateways: &BTreeSet<String>, paths: &[String]
     }
     routing.export_to.dedup();
     for parent in &mut routing.parents {
-        parent.problems = parent.problems.iter().map(|problem| audience.text(problem)).collect();
+        parent.problems = parent
+            .problems
+            .iter()
+            .map(|problem| audience.text(problem))
+            .collect();
     }
     for route in &mut routing.routes {
-        route.matches.retain_mut(|one| narrow_match(audience, gateways, paths, one));
+        route
+            .matches
+            .retain_mut(|one| narrow_match(audience, gateways, paths, one));
         (route.hosts, route.more_hosts) = (Vec::new(), None);
         withhold_outcome(audience, route);
     }
@@ -88,61 +129,106 @@ fn narrow(audience: &Audience<'_>, gateways: &BTreeSet<String>, paths: &[String]
 }
 
 /// Returns whether the match can take one of the tenant's requests.
-fn narrow_match(audience: &Audience<'_>, gateways: &BTreeSet<String>, paths: &[String], one: &mut Match) -> bool {
+fn narrow_match(
+    audience: &Audience<'_>,
+    gateways: &BTreeSet<String>,
+    paths: &[String],
+    one: &mut Match,
+) -> bool {
     let is_on_any_gateway = one.gateways.is_empty();
-    one.gateways.retain(|name| name == "mesh" || gateways.contains(name));
-    let is_for_another = one.conditions.iter().any(|condition| is_for_other_hosts(audience, condition));
-    one.conditions = one.conditions.iter().map(|condition| audience.text(condition)).collect();
-    let start = one.start.as_ref().unwrap_or(&one.path).to_lowercase();
-    let meets_a_path = paths
+    one.gateways
+        .retain(|name| name == "mesh" || gateways.contains(name));
+    let is_for_another = one
+        .conditions
         .iter()
-        .map(|path| path.to_lowercase())
-        .any(|path| path.starts_with(&start) || path.is_empty() || start.starts_with(&format!("{path}/")));
+        .any(|condition| is_for_other_hosts(audience, condition));
+    one.conditions = one
+        .conditions
+        .iter()
+        .map(|condition| audience.text(condition))
+        .collect();
+    let start = one.start.as_ref().unwrap_or(&one.path).to_lowercase();
+    let meets_a_path = paths.iter().map(|path| path.to_lowercase()).any(|path| {
+        path.starts_with(&start) || path.is_empty() || start.starts_with(&format!("{path}/"))
+    });
     meets_a_path && !is_for_another && (is_on_any_gateway || !one.gateways.is_empty())
 }
 
 fn is_for_other_hosts(audience: &Audience<'_>, condition: &str) -> bool {
-    let Some(hosts) = condition.strip_prefix("authority exact ").or(condition.strip_prefix("sniHosts ")) else {
+    let Some(hosts) = condition
+        .strip_prefix("authority exact ")
+        .or(condition.strip_prefix("sniHosts "))
+    else {
         return false;
     };
-    let mut names = hosts.split(" or ").filter_map(|host| host.split(':').next());
+    let mut names = hosts
+        .split(" or ")
+        .filter_map(|host| host.split(':').next());
     !hosts.ends_with('…') && !names.any(|name| audience.sees_host(name))
 }
 
 /// A route that leads to another team keeps its place in the order, since it takes requests from those after it.
 fn withhold_outcome(audience: &Audience<'_>, route: &mut RouteView) {
     let mut leads_away = false;
-    for backend in route.backends.iter_mut().filter(|backend| audience.names_another(&backend.host)) {
+    for backend in route
+        .backends
+        .iter_mut()
+        .filter(|backend| audience.names_another(&backend.host))
+    {
         (backend.host, backend.subset, backend.port) = (WITHHELD.to_owned(), None, None);
         leads_away = true;
     }
-    if route.delegate.as_deref().is_some_and(|delegate| is_foreign(audience, delegate)) {
+    if route
+        .delegate
+        .as_deref()
+        .is_some_and(|delegate| is_foreign(audience, delegate))
+    {
         route.delegate = Some(WITHHELD.to_owned());
         leads_away = true;
     }
-    route.destinations = route.backends.iter().map(|backend| backend.host.clone()).collect();
+    route.destinations = route
+        .backends
+        .iter()
+        .map(|backend| backend.host.clone())
+        .collect();
     route.answer = route.answer.as_deref().map(|answer| audience.text(answer));
     if leads_away {
         (route.name, route.effects) = (WITHHELD.to_owned(), Vec::new());
     } else {
         route.name = audience.text(&route.name);
-        route.effects = route.effects.iter().map(|effect| audience.text(effect)).collect();
+        route.effects = route
+            .effects
+            .iter()
+            .map(|effect| audience.text(effect))
+            .collect();
     }
 }
 
 /// `object` is `KIND NAMESPACE/NAME`.
 fn is_foreign(audience: &Audience<'_>, object: &str) -> bool {
-    object.split([' ', '/']).nth(1).is_none_or(|namespace| audience.place(namespace) == Place::Foreign)
+    object
+        .split([' ', '/'])
+        .nth(1)
+        .is_none_or(|namespace| audience.place(namespace) == Place::Foreign)
 }
 
 fn rename(audience: &Audience<'_>, objects: &[String], routing: &mut Routing) {
     routing.object = shown_name(audience, objects, &routing.object);
     for route in &mut routing.routes {
         route.object.clone_from(&routing.object);
-        route.delegate = route.delegate.as_deref().map(|delegate| shown_name(audience, objects, delegate));
+        route.delegate = route
+            .delegate
+            .as_deref()
+            .map(|delegate| shown_name(audience, objects, delegate));
     }
 }
 
 fn shown_name(audience: &Audience<'_>, objects: &[String], object: &str) -> String {
-    audience.name_of_object(object, objects.iter().position(|it| it == object).unwrap_or(objects.len()))
+    audience.name_of_object(
+        object,
+        objects
+            .iter()
+            .position(|it| it == object)
+            .unwrap_or(objects.len()),
+    )
 }

@@ -14,13 +14,24 @@ pub(super) fn mesh<'a>(policy: &Policy, names: &'a Names) -> Option<Resources<'a
         return None;
     }
     let mut resources = Resources::new(names);
-    let mut add =
-        |kind: Kind<'_>, test: String| resources.wanted.entry(resources.key(kind, "")).or_default().insert(test);
+    let mut add = |kind: Kind<'_>, test: String| {
+        resources
+            .wanted
+            .entry(resources.key(kind, ""))
+            .or_default()
+            .insert(test)
+    };
     for claim in &policy.claims.documents {
         if claim.objects.kinds.is_empty() && claim.may_patch() {
             return None;
         }
-        for kind in claim.objects.kinds.iter().map(|kind| Kind::parse(kind)).filter(|kind| kind.is_mesh()) {
+        for kind in claim
+            .objects
+            .kinds
+            .iter()
+            .map(|kind| Kind::parse(kind))
+            .filter(|kind| kind.is_mesh())
+        {
             // The resource of a kind that demarc does not know would be a guess.
             if (claim.may_patch() || policy.settles(kind)) && !kind.is_known() {
                 return None;
@@ -32,16 +43,31 @@ pub(super) fn mesh<'a>(policy: &Policy, names: &'a Names) -> Option<Resources<'a
         }
     }
     for (position, rule) in RULES.iter().enumerate() {
-        let has_default = |settings: &[Settings]| settings.get(position).is_some_and(engine::has_default);
-        let tenants = policy.teams().iter().filter_map(|team| Some((team, team.tenant.as_ref()?)));
-        let tenants = tenants.filter(|(team, tenant)| has_default(policy.settings(Zone::Tenant(team, tenant))));
-        let namespaces: Vec<Glob> = tenants.flat_map(|(_, tenant)| tenant.namespaces.clone()).collect();
-        let is_everywhere = has_default(policy.settings(Zone::Platform)) || namespaces.len() > MAX_ALTERNATIVES;
+        let has_default =
+            |settings: &[Settings]| settings.get(position).is_some_and(engine::has_default);
+        let tenants = policy
+            .teams()
+            .iter()
+            .filter_map(|team| Some((team, team.tenant.as_ref()?)));
+        let tenants = tenants
+            .filter(|(team, tenant)| has_default(policy.settings(Zone::Tenant(team, tenant))));
+        let namespaces: Vec<Glob> = tenants
+            .flat_map(|(_, tenant)| tenant.namespaces.clone())
+            .collect();
+        let is_everywhere =
+            has_default(policy.settings(Zone::Platform)) || namespaces.len() > MAX_ALTERNATIVES;
         for kind in rule.spec.kinds {
             if is_everywhere {
                 add(*kind, has_gap(rule.spec.id, *kind));
             } else if !namespaces.is_empty() {
-                add(*kind, format!("{} && {}", in_namespaces(&namespaces), has_gap(rule.spec.id, *kind)));
+                add(
+                    *kind,
+                    format!(
+                        "{} && {}",
+                        in_namespaces(&namespaces),
+                        has_gap(rule.spec.id, *kind)
+                    ),
+                );
             }
         }
     }
@@ -52,8 +78,14 @@ pub(super) fn mesh<'a>(policy: &Policy, names: &'a Names) -> Option<Resources<'a
 /// not fail on a value of the wrong type.
 fn has_gap(rule: &str, kind: Kind<'_>) -> String {
     let in_routes = |list: &str, keys: &[&str]| {
-        let (routes, gap) = (format!("object.spec.{list}"), lacks("route", keys, "string"));
-        format!("!{} && {routes}.exists(route, {gap})", lacks("object", &["spec", list], "list"))
+        let (routes, gap) = (
+            format!("object.spec.{list}"),
+            lacks("route", keys, "string"),
+        );
+        format!(
+            "!{} && {routes}.exists(route, {gap})",
+            lacks("object", &["spec", list], "list")
+        )
     };
     match (rule, kind) {
         ("route/timeout", kinds::VIRTUAL_SERVICE) => in_routes("http", &["timeout"]),
@@ -70,5 +102,7 @@ fn lacks(start: &str, keys: &[&str], of_type: &str) -> String {
         tests.push(format!("type({path}) != map || !has({path}.{key})"));
         path = format!("{path}.{key}");
     }
-    any(tests.into_iter().chain([format!("type({path}) != {of_type}")]))
+    any(tests
+        .into_iter()
+        .chain([format!("type({path}) != {of_type}")]))
 }

@@ -14,11 +14,25 @@ const REDIRECTION: &str = "ambient.istio.io/redirection";
 
 /// False for a write by the cluster's own agents that changes no label, and sets no annotation that a rule reads.
 pub fn condition(policy: &Policy) -> String {
-    let homes = ["kube-system", &policy.root_namespace].map(|it| Subject::User(Glob::new(&account_user(it, "*"))));
-    let agents = Vec::from_iter(homes.iter().chain(policy.integrations.0.iter().flat_map(|it| &it.subjects)));
-    let map = |side: &str, map: &str| format!("(has({side}.metadata.{map}) ? {side}.metadata.{map} : {{}})");
-    let (new, old) = (map("object", "annotations"), map("oldObject", "annotations"));
-    let is_read = format!("k != {} && {}", json!(REDIRECTION), matches_any("k", &read_keys(policy)));
+    let homes = ["kube-system", &policy.root_namespace]
+        .map(|it| Subject::User(Glob::new(&account_user(it, "*"))));
+    let agents = Vec::from_iter(
+        homes
+            .iter()
+            .chain(policy.integrations.0.iter().flat_map(|it| &it.subjects)),
+    );
+    let map = |side: &str, map: &str| {
+        format!("(has({side}.metadata.{map}) ? {side}.metadata.{map} : {{}})")
+    };
+    let (new, old) = (
+        map("object", "annotations"),
+        map("oldObject", "annotations"),
+    );
+    let is_read = format!(
+        "k != {} && {}",
+        json!(REDIRECTION),
+        matches_any("k", &read_keys(policy))
+    );
     format!(
         "!{} || {} != {} || {new}.exists(k, !(k in {old} && {old}[k] == {new}[k]) && {is_read})",
         is_any_of(&agents),
@@ -28,7 +42,18 @@ pub fn condition(policy: &Policy) -> String {
 }
 
 fn read_keys(policy: &Policy) -> Vec<Glob> {
-    let of_others = pod_keys::KEYS.iter().map(|(key, _)| *key).filter(|key| !pod_keys::is_under_istio(key));
-    let with_hosts = policy.integrations.host_fields(kinds::POD).flat_map(|fields| fields.annotations());
-    ["*istio.io/*", "prometheus*"].into_iter().chain(of_others).chain(with_hosts).map(Glob::new).collect()
+    let of_others = pod_keys::KEYS
+        .iter()
+        .map(|(key, _)| *key)
+        .filter(|key| !pod_keys::is_under_istio(key));
+    let with_hosts = policy
+        .integrations
+        .host_fields(kinds::POD)
+        .flat_map(|fields| fields.annotations());
+    ["*istio.io/*", "prometheus*"]
+        .into_iter()
+        .chain(of_others)
+        .chain(with_hosts)
+        .map(Glob::new)
+        .collect()
 }

@@ -27,28 +27,55 @@ impl<'a> ActiveClaim<'a> {
     /// As it holds against any other team.
     pub fn new(policy: &Policy, claim: &'a Claim) -> Self {
         let (rank, restores) = (policy.team(claim.owner).rank, claim.restores);
-        Self { claim, rank, exceptions: Vec::new(), namespace: "", permits_writer: false, restores, held: None }
+        Self {
+            claim,
+            rank,
+            exceptions: Vec::new(),
+            namespace: "",
+            permits_writer: false,
+            restores,
+            held: None,
+        }
     }
 
     fn binds(&self, old: Node<'_>) -> bool {
-        self.held.as_ref().is_none_or(|held| old.exists() && held.contains(&old.id()))
+        self.held
+            .as_ref()
+            .is_none_or(|held| old.exists() && held.contains(&old.id()))
     }
 
     pub fn is_lifted(&self, change: &Change<'_>) -> bool {
-        self.exceptions.iter().any(|exception| takes_in(exception, change.old, change.new, self.namespace))
+        self.exceptions
+            .iter()
+            .any(|exception| takes_in(exception, change.old, change.new, self.namespace))
     }
 
     /// By rank, and among one owner's claims the strictest first.
     pub fn precedence(&self) -> impl Ord + use<> {
-        let Claim { owner, zone, binds_where_held, restores, .. } = self.claim;
-        (self.rank, *owner, zone.is_none(), Reverse(self.claim.field_mode), *restores, *binds_where_held)
+        let Claim {
+            owner,
+            zone,
+            binds_where_held,
+            restores,
+            ..
+        } = self.claim;
+        (
+            self.rank,
+            *owner,
+            zone.is_none(),
+            Reverse(self.claim.field_mode),
+            *restores,
+            *binds_where_held,
+        )
     }
 }
 
 /// Whether an Exception names the place of a change on both sides, and the value that is written or removed.
 pub fn takes_in(exception: &Exception, old: Node<'_>, new: Node<'_>, namespace: &str) -> bool {
     let named = if new.exists() { new } else { old };
-    exception.covers(named) && (!old.exists() || exception.covers(old)) && exception.allows(named, namespace)
+    exception.covers(named)
+        && (!old.exists() || exception.covers(old))
+        && exception.allows(named, namespace)
 }
 
 /// Picks the claims to report from those on one value. They come in order of precedence, each with whether it is waived.
@@ -70,7 +97,10 @@ pub fn opponents<'a>(
             deciding_rank = Some(active.rank);
         }
         let side = |active: &ActiveClaim<'_>| (active.claim.owner, active.claim.zone.is_some());
-        match opponents.last_mut().filter(|last| side(last) == side(active)) {
+        match opponents
+            .last_mut()
+            .filter(|last| side(last) == side(active))
+        {
             _ if !is_against => {}
             Some(last) if active.claim.mode(aspect) > last.claim.mode(aspect) => *last = active,
             Some(_) => {}
@@ -107,10 +137,18 @@ pub struct Cursors<'a>(Vec<Cursor<'a>>);
 impl<'a> Cursors<'a> {
     pub fn of(active_claims: &'a [ActiveClaim<'a>], kind: Kind<'_>, is_create: bool) -> Self {
         let cursors = active_claims.iter().flat_map(|active| {
-            let applies = move |(effect, _): &&(Effect, Pattern)| *effect != Effect::PinOnMesh || kind.is_mesh();
+            let applies = move |(effect, _): &&(Effect, Pattern)| {
+                *effect != Effect::PinOnMesh || kind.is_mesh()
+            };
             let patterns = active.claim.patterns.iter().filter(applies);
             let is_waived = is_create && active.claim.first_value_is_free;
-            patterns.map(move |(effect, rest)| Cursor { active, effect: *effect, rest, sides: OLD | NEW, is_waived })
+            patterns.map(move |(effect, rest)| Cursor {
+                active,
+                effect: *effect,
+                rest,
+                sides: OLD | NEW,
+                is_waived,
+            })
         });
         Self(cursors.collect())
     }
@@ -132,27 +170,49 @@ impl<'a> Cursors<'a> {
                 Segment::Key(glob) if !child.is_entry && glob.matches(key) => present,
                 Segment::Key(_) => 0,
                 Segment::Any => present,
-                Segment::Where(..) | Segment::Index(_) => sides(child, |node| segment.matches(node)),
+                Segment::Where(..) | Segment::Index(_) => {
+                    sides(child, |node| segment.matches(node))
+                }
             };
             if matched & cursor.sides == 0 {
                 continue;
             }
             // To a filter, an entry that starts or stops matching is added or removed.
             let is_entry = child.is_entry || matches!(segment, Segment::Where(..));
-            let comes_or_goes = is_entry && (matched == NEW || (matched == OLD && !rest.is_empty()));
+            let comes_or_goes =
+                is_entry && (matched == NEW || (matched == OLD && !rest.is_empty()));
             // A second entry of one name is no new entry: it overrides the first.
-            let is_twin = child.is_nameless && matches!(segment, Segment::Where(key, _) if key.accepts_key("name"));
-            let is_waived = cursor.is_waived || (comes_or_goes && !is_twin && cursor.active.claim.first_value_is_free);
+            let is_twin = child.is_nameless
+                && matches!(segment, Segment::Where(key, _) if key.accepts_key("name"));
+            let is_waived = cursor.is_waived
+                || (comes_or_goes && !is_twin && cursor.active.claim.first_value_is_free);
             // To claim every entry of a nameless list is to claim their order.
-            let rest = if reorders_nameless && rest == [Segment::Any] { &[] } else { rest };
-            let next = Cursor { rest, sides: matched & cursor.sides, is_waived, ..*cursor };
+            let rest = if reorders_nameless && rest == [Segment::Any] {
+                &[]
+            } else {
+                rest
+            };
+            let next = Cursor {
+                rest,
+                sides: matched & cursor.sides,
+                is_waived,
+                ..*cursor
+            };
             cursors.push(next);
             if let Segment::Where(filter_key, _) = segment
                 && cursor.effect == Effect::Cover
                 && matched != present
-                && pattern::finds(if matched == OLD { child.old } else { child.new }, rest, |_| true)
+                && pattern::finds(
+                    if matched == OLD { child.old } else { child.new },
+                    rest,
+                    |_| true,
+                )
             {
-                cursors.push(Cursor { rest: std::slice::from_ref(filter_key), sides: OLD | NEW, ..next });
+                cursors.push(Cursor {
+                    rest: std::slice::from_ref(filter_key),
+                    sides: OLD | NEW,
+                    ..next
+                });
             }
         }
         Self(cursors)
@@ -162,36 +222,65 @@ impl<'a> Cursors<'a> {
     /// entries, and restoring one into the other would make a third that nobody wrote.
     pub fn is_mispaired(&self, child: &Change<'_>) -> bool {
         let differs = |segment: &Segment| segment.matches(child.old) != segment.matches(child.new);
-        let mut filters =
-            self.0.iter().filter_map(|cursor| cursor.rest.first()).filter(|it| matches!(it, Segment::Where(..)));
+        let mut filters = self
+            .0
+            .iter()
+            .filter_map(|cursor| cursor.rest.first())
+            .filter(|it| matches!(it, Segment::Where(..)));
         child.is_nameless && child.old.exists() && child.new.exists() && filters.any(differs)
     }
 
     /// The strictest mode among the claims whose pattern of that effect has matched here.
     pub fn mode_of(&self, effect: Effect) -> Mode {
-        let matched = self.0.iter().filter(|cursor| cursor.effect == effect && cursor.rest.is_empty());
-        let aspect = if effect == Effect::Lifecycle { Aspect::Lifecycle } else { Aspect::Fields };
-        matched.map(|cursor| cursor.active.claim.mode(aspect)).max().unwrap_or(Mode::Off)
+        let matched = self
+            .0
+            .iter()
+            .filter(|cursor| cursor.effect == effect && cursor.rest.is_empty());
+        let aspect = if effect == Effect::Lifecycle {
+            Aspect::Lifecycle
+        } else {
+            Aspect::Fields
+        };
+        matched
+            .map(|cursor| cursor.active.claim.mode(aspect))
+            .max()
+            .unwrap_or(Mode::Off)
     }
 
     /// The claims that cover this very value, as a field or as part of the lifecycle, each with whether it is waived.
-    pub fn covering(&self, change: &Change<'_>, aspect: Aspect) -> impl Iterator<Item = (&'a ActiveClaim<'a>, bool)> {
+    pub fn covering(
+        &self,
+        change: &Change<'_>,
+        aspect: Aspect,
+    ) -> impl Iterator<Item = (&'a ActiveClaim<'a>, bool)> {
         let present = sides(change, |node| node.exists());
         // A claim that is only being tried out takes nothing away from the others.
         let is_tracked = self.mode_of(Effect::Track) == Mode::Enforce;
-        let binds = |cursors: &&[Cursor<'a>]| cursors.first().is_some_and(|cursor| cursor.active.binds(change.old));
-        self.0.chunk_by(|a, b| std::ptr::eq(a.active, b.active)).filter(binds).filter_map(move |cursors| {
-            let matched = || cursors.iter().filter(|cursor| cursor.rest.is_empty());
-            let excepted = matched().filter(|it| it.effect == Effect::Except).fold(0, |all, it| all | it.sides);
-            let covers = |cursor: &&Cursor<'_>| match cursor.effect {
-                effect if aspect == Aspect::Lifecycle => effect == Effect::Lifecycle,
-                Effect::Cover => !is_tracked && cursor.sides & present & !excepted != 0,
-                Effect::Pin | Effect::PinOnMesh | Effect::Track => true,
-                Effect::Except | Effect::Lifecycle => false,
-            };
-            let is_waived = |cursor: &Cursor<'_>| cursor.is_waived && cursor.effect != Effect::Track;
-            let strictest = matched().filter(covers).min_by_key(|cursor| is_waived(cursor))?;
-            Some((strictest.active, is_waived(strictest)))
-        })
+        let binds = |cursors: &&[Cursor<'a>]| {
+            cursors
+                .first()
+                .is_some_and(|cursor| cursor.active.binds(change.old))
+        };
+        self.0
+            .chunk_by(|a, b| std::ptr::eq(a.active, b.active))
+            .filter(binds)
+            .filter_map(move |cursors| {
+                let matched = || cursors.iter().filter(|cursor| cursor.rest.is_empty());
+                let excepted = matched()
+                    .filter(|it| it.effect == Effect::Except)
+                    .fold(0, |all, it| all | it.sides);
+                let covers = |cursor: &&Cursor<'_>| match cursor.effect {
+                    effect if aspect == Aspect::Lifecycle => effect == Effect::Lifecycle,
+                    Effect::Cover => !is_tracked && cursor.sides & present & !excepted != 0,
+                    Effect::Pin | Effect::PinOnMesh | Effect::Track => true,
+                    Effect::Except | Effect::Lifecycle => false,
+                };
+                let is_waived =
+                    |cursor: &Cursor<'_>| cursor.is_waived && cursor.effect != Effect::Track;
+                let strictest = matched()
+                    .filter(covers)
+                    .min_by_key(|cursor| is_waived(cursor))?;
+                Some((strictest.active, is_waived(strictest)))
+            })
     }
 }

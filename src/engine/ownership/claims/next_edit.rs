@@ -22,10 +22,20 @@ pub struct NextEdit<'a> {
 
 impl<'a> NextEdit<'a> {
     /// `managed` has the values that the writer sets. Without it, it sets all.
-    pub fn of(review: &Review<'_>, claims: &'a [ActiveClaim<'a>], managed: Option<&HashSet<SlotId>>) -> Self {
-        let mut edit = Self { breaches: Vec::new(), has_open: false, has_barred: false, trail: Trail::default() };
+    pub fn of(
+        review: &Review<'_>,
+        claims: &'a [ActiveClaim<'a>],
+        managed: Option<&HashSet<SlotId>>,
+    ) -> Self {
+        let mut edit = Self {
+            breaches: Vec::new(),
+            has_open: false,
+            has_barred: false,
+            trail: Trail::default(),
+        };
         let is_edited = |node: Node<'_>, depth: usize| {
-            managed.is_none_or(|managed| managed.contains(&node.id())) && (depth > 3 || !is_upkeep(review, node))
+            managed.is_none_or(|managed| managed.contains(&node.id()))
+                && (depth > 3 || !is_upkeep(review, node))
         };
         let cursors = Cursors::of(claims, review.request.kind, false);
         for part in review.new_object().root().children() {
@@ -36,15 +46,22 @@ impl<'a> NextEdit<'a> {
 
     /// Whether nothing of substance is left for the writer to change.
     pub fn is_barred(&self) -> bool {
-        let is_whole = |breach: &Breach<'_>| breach.active.claim.is_whole() && !breach.is_lifted && !breach.is_restored;
+        let is_whole = |breach: &Breach<'_>| {
+            breach.active.claim.is_whole() && !breach.is_lifted && !breach.is_restored
+        };
         !self.has_open && (self.has_barred || self.breaches.iter().any(is_whole))
     }
 
     /// One breach for each claim. Where the writer is barred, it is about the whole object.
     pub fn summary(mut self) -> Vec<Breach<'a>> {
         let (is_barred, mut seen) = (self.is_barred(), HashSet::new());
-        self.breaches.retain(|breach| seen.insert((std::ptr::from_ref(breach.active), breach.is_lifted)));
-        for breach in self.breaches.iter_mut().filter(|breach| is_barred && !breach.is_lifted) {
+        self.breaches
+            .retain(|breach| seen.insert((std::ptr::from_ref(breach.active), breach.is_lifted)));
+        for breach in self
+            .breaches
+            .iter_mut()
+            .filter(|breach| is_barred && !breach.is_lifted)
+        {
             (breach.path, breach.sides) = (Some(Path::default()), [None; 2]);
         }
         self.breaches
@@ -66,28 +83,36 @@ impl<'a> NextEdit<'a> {
             self.has_open |= !is_metadata;
             return;
         }
-        self.trail.enter(&if change.is_entry { Step::Index(node.index()) } else { Step::Key(node.key().to_owned()) });
+        self.trail.enter(&if change.is_entry {
+            Step::Index(node.index())
+        } else {
+            Step::Key(node.key().to_owned())
+        });
         if node.children().next().is_none() {
             let is_barred = self.contest(&change, &cursors);
             self.has_barred |= is_barred && !is_metadata;
             self.has_open |= !is_barred && !is_metadata;
         }
-        node.children().for_each(|child| self.visit(child, &cursors, is_edited, is_metadata));
+        node.children()
+            .for_each(|child| self.visit(child, &cursors, is_edited, is_metadata));
         self.trail.leave();
     }
 
     /// Returns whether a change to this value would be denied.
     fn contest(&mut self, change: &Change<'_>, cursors: &Cursors<'a>) -> bool {
         let mut is_barred = false;
-        for active in coverage::opponents(cursors.covering(change, Aspect::Fields), Aspect::Fields) {
+        for active in coverage::opponents(cursors.covering(change, Aspect::Fields), Aspect::Fields)
+        {
             if active.claim.binds_where_held {
                 continue;
             }
             let is_lifted = active.is_lifted(change);
-            let is_restored = active.restores && active.claim.field_mode == Mode::Enforce && !is_lifted;
+            let is_restored =
+                active.restores && active.claim.field_mode == Mode::Enforce && !is_lifted;
             is_barred |= !is_lifted && !active.restores;
             let path = self.trail.path();
-            let is_alike = |it: &Breach<'_>| std::ptr::eq(it.active, active) && it.is_lifted == is_lifted;
+            let is_alike =
+                |it: &Breach<'_>| std::ptr::eq(it.active, active) && it.is_lifted == is_lifted;
             if path.is_none() && self.breaches.iter().rev().take(8).any(is_alike) {
                 continue;
             }
@@ -119,8 +144,12 @@ fn is_upkeep(review: &Review<'_>, node: Node<'_>) -> bool {
 /// For a write that changes nothing: the claims in `warn` mode that would bar its writer's first edit.
 pub fn forewarnings<'a>(review: &Review<'_>, claims: &'a [ActiveClaim<'a>]) -> Vec<Breach<'a>> {
     let request = review.request;
-    let is_on_trial = |active: &ActiveClaim<'_>| active.claim.field_mode == Mode::Warn && !active.permits_writer;
-    if request.operation != Operation::Update || !request.subresource.is_empty() || !claims.iter().any(is_on_trial) {
+    let is_on_trial =
+        |active: &ActiveClaim<'_>| active.claim.field_mode == Mode::Warn && !active.permits_writer;
+    if request.operation != Operation::Update
+        || !request.subresource.is_empty()
+        || !claims.iter().any(is_on_trial)
+    {
         return Vec::new();
     }
     let (old, new) = (review.old_object().root(), review.new_object().root());
@@ -129,10 +158,16 @@ pub fn forewarnings<'a>(review: &Review<'_>, claims: &'a [ActiveClaim<'a>]) -> V
     if !is_unchanged {
         return Vec::new();
     }
-    let declared = review.managers().applied(request.field_manager).map(|fields| fields.slots(new));
+    let declared = review
+        .managers()
+        .applied(request.field_manager)
+        .map(|fields| fields.slots(new));
     let edit = NextEdit::of(review, claims, declared.as_ref());
     if !edit.is_barred() {
         return Vec::new();
     }
-    edit.summary().into_iter().filter(|breach| is_on_trial(breach.active) && !breach.is_lifted).collect()
+    edit.summary()
+        .into_iter()
+        .filter(|breach| is_on_trial(breach.active) && !breach.is_lifted)
+        .collect()
 }

@@ -72,21 +72,32 @@ impl<'a> Walk<'a> {
             return Fate::Stays;
         }
         let (first_conflict, first_edit) = (self.conflicts.len(), self.edits.len());
-        let own = if change.itself { self.contest(change, coverage, Aspect::Fields) } else { Fate::Either };
+        let own = if change.itself {
+            self.contest(change, coverage, Aspect::Fields)
+        } else {
+            Fate::Either
+        };
         let own_conflicts = self.conflicts.len();
-        let fates: Vec<Fate> = change.children.iter().map(|child| self.descend(child, coverage)).collect();
+        let fates: Vec<Fate> = change
+            .children
+            .iter()
+            .map(|child| self.descend(child, coverage))
+            .collect();
         let fate = fates.iter().copied().fold(own, Fate::max);
 
         let comes_or_goes = !change.old.exists() || !change.new.exists();
         // Stripped of a value, a nameless entry can mean more than it did: `ingress: [{}]` lets everyone in.
         let can_be_stripped = own != Fate::Undone && change.new.exists() && !change.is_nameless;
-        let is_indivisible = change.changes_type() || (change.is_entry && comes_or_goes && !can_be_stripped);
+        let is_indivisible =
+            change.changes_type() || (change.is_entry && comes_or_goes && !can_be_stripped);
         if comes_or_goes || change.changes_type() {
             self.drop_repeats(first_conflict, own_conflicts);
         }
         if fate == Fate::Undone
             && !change.is_partial
-            && (comes_or_goes || is_indivisible || change.children.is_empty() && !change.new.is_list())
+            && (comes_or_goes
+                || is_indivisible
+                || change.children.is_empty() && !change.new.is_list())
         {
             self.edits.truncate(first_edit);
             // An entry is put back, or taken out, by its list.
@@ -104,14 +115,20 @@ impl<'a> Walk<'a> {
 
     fn descend(&mut self, child: &Change<'_>, coverage: &Cursors<'a>) -> Fate {
         let named = child.named();
-        let step = if child.is_entry { Step::Index(named.index()) } else { Step::Key(named.key().to_owned()) };
+        let step = if child.is_entry {
+            Step::Index(named.index())
+        } else {
+            Step::Key(named.key().to_owned())
+        };
         self.trail.enter(&step);
         let (first_conflict, first_edit) = (self.conflicts.len(), self.edits.len());
         let (is_mispaired, coverage) = (coverage.is_mispaired(child), coverage.step(child));
         let mut fate = self.visit(child, &coverage);
         // An entry that is claimed whole, and put back whole, is right whichever one it was.
-        let is_put_back_whole = fate == Fate::Undone && coverage.mode_of(Effect::Cover) == Mode::Enforce;
-        let is_another = self.is_across_authors && child.is_nameless && list::is_edited(child.old, child.new);
+        let is_put_back_whole =
+            fate == Fate::Undone && coverage.mode_of(Effect::Cover) == Mode::Enforce;
+        let is_another =
+            self.is_across_authors && child.is_nameless && list::is_edited(child.old, child.new);
         let is_ambiguous = (child.is_ambiguous || is_another) && !is_put_back_whole;
         if is_mispaired || is_ambiguous {
             self.conflicts
@@ -129,7 +146,10 @@ impl<'a> Walk<'a> {
     /// Takes back the repairs made since then, so that their conflicts deny.
     fn give_up(&mut self, first_conflict: usize, first_edit: usize) {
         self.edits.truncate(first_edit);
-        self.conflicts.iter_mut().skip(first_conflict).for_each(|conflict| conflict.is_restored = false);
+        self.conflicts
+            .iter_mut()
+            .skip(first_conflict)
+            .for_each(|conflict| conflict.is_restored = false);
     }
 
     fn contest(&mut self, change: &Change<'_>, coverage: &Cursors<'a>, aspect: Aspect) -> Fate {
@@ -139,8 +159,12 @@ impl<'a> Walk<'a> {
             _ if change.old.is_list() && change.new.is_list() => "reorder",
             _ => "change",
         };
-        let (mut fate, is_mark) = (Fate::Stays, coverage.mode_of(Effect::Track) == Mode::Enforce);
-        let is_written = change.new.exists() && !is_mark && !self.defaults.contains(&change.new.id());
+        let (mut fate, is_mark) = (
+            Fate::Stays,
+            coverage.mode_of(Effect::Track) == Mode::Enforce,
+        );
+        let is_written =
+            change.new.exists() && !is_mark && !self.defaults.contains(&change.new.id());
         for active in coverage::opponents(coverage.covering(change, aspect), aspect) {
             let is_lifted = active.is_lifted(change);
             let is_restored = (active.restores || is_mark)
@@ -154,8 +178,12 @@ impl<'a> Walk<'a> {
             let is_alike = |it: &Breach<'_>| {
                 it.path.is_none()
                     && std::ptr::eq(it.active, active)
-                    && (it.aspect, it.is_restored, it.is_lifted, it.written.is_some())
-                        == (aspect, is_restored, is_lifted, is_written)
+                    && (
+                        it.aspect,
+                        it.is_restored,
+                        it.is_lifted,
+                        it.written.is_some(),
+                    ) == (aspect, is_restored, is_lifted, is_written)
             };
             if path.is_none() && self.conflicts.iter().rev().take(8).any(is_alike) {
                 continue;
@@ -180,10 +208,10 @@ impl<'a> Walk<'a> {
         if first < first_below {
             let mut below = self.conflicts.split_off(first_below);
             let is_said = |conflict: &Breach<'_>| {
-                self.conflicts
-                    .iter()
-                    .skip(first)
-                    .any(|own| std::ptr::eq(own.active, conflict.active) && (conflict.is_lifted || !own.is_lifted))
+                self.conflicts.iter().skip(first).any(|own| {
+                    std::ptr::eq(own.active, conflict.active)
+                        && (conflict.is_lifted || !own.is_lifted)
+                })
             };
             below.retain(|conflict| !is_said(conflict));
             self.conflicts.append(&mut below);
@@ -192,22 +220,47 @@ impl<'a> Walk<'a> {
 
     /// Takes the undone additions out of a list, and puts its undone removals, and perhaps its order, back.
     fn rebuild(&mut self, list: &Change<'_>, fates: &[Fate], restores_order: bool) {
-        let undone =
-            || list.children.iter().zip(fates).filter(|(_, fate)| **fate == Fate::Undone).map(|(entry, _)| entry);
-        let unadded: HashSet<usize> = undone().filter(|it| !it.old.exists()).map(|it| it.new.index()).collect();
-        let unremoved: HashSet<usize> = undone().filter(|it| !it.new.exists()).map(|it| it.old.index()).collect();
+        let undone = || {
+            list.children
+                .iter()
+                .zip(fates)
+                .filter(|(_, fate)| **fate == Fate::Undone)
+                .map(|(entry, _)| entry)
+        };
+        let unadded: HashSet<usize> = undone()
+            .filter(|it| !it.old.exists())
+            .map(|it| it.new.index())
+            .collect();
+        let unremoved: HashSet<usize> = undone()
+            .filter(|it| !it.new.exists())
+            .map(|it| it.old.index())
+            .collect();
         if unadded.is_empty() && unremoved.is_empty() && !restores_order {
             return;
         }
         // Positions in the old and the new list, in the new order.
         let pairs = list::pair(list.old, list.new);
-        let present = pairs.filter(|pair| pair.new.exists() && !unadded.contains(&pair.new.index()));
-        let mut kept: Vec<(Option<usize>, usize)> =
-            present.map(|pair| (pair.old.exists().then(|| pair.old.index()), pair.new.index())).collect();
+        let present =
+            pairs.filter(|pair| pair.new.exists() && !unadded.contains(&pair.new.index()));
+        let mut kept: Vec<(Option<usize>, usize)> = present
+            .map(|pair| {
+                (
+                    pair.old.exists().then(|| pair.old.index()),
+                    pair.new.index(),
+                )
+            })
+            .collect();
         if restores_order {
-            let mut paired: Vec<_> = kept.iter().copied().filter(|(old, _)| old.is_some()).collect();
+            let mut paired: Vec<_> = kept
+                .iter()
+                .copied()
+                .filter(|(old, _)| old.is_some())
+                .collect();
             paired.sort_unstable();
-            kept.iter_mut().filter(|(old, _)| old.is_some()).zip(paired).for_each(|(place, entry)| *place = entry);
+            kept.iter_mut()
+                .filter(|(old, _)| old.is_some())
+                .zip(paired)
+                .for_each(|(place, entry)| *place = entry);
         }
         // A removed entry goes back behind the last one before it that is still there.
         let survivors: HashSet<usize> = kept.iter().filter_map(|(old, _)| *old).collect();
@@ -217,13 +270,19 @@ impl<'a> Walk<'a> {
             if survivors.contains(&old.index()) {
                 anchor = Some(old.index());
             } else if unremoved.contains(&old.index()) {
-                behind.entry(anchor).or_default().push(Entry::Restored(canonical::text(old)));
+                behind
+                    .entry(anchor)
+                    .or_default()
+                    .push(Entry::Restored(canonical::text(old)));
             }
         }
         let mut entries = behind.remove(&None).unwrap_or_default();
         for (old, new) in kept {
             entries.push(Entry::Kept(new));
-            entries.extend(old.and_then(|old| behind.remove(&Some(old))).unwrap_or_default());
+            entries.extend(
+                old.and_then(|old| behind.remove(&Some(old)))
+                    .unwrap_or_default(),
+            );
         }
         self.edits.push((Path::default(), Edit::Rebuild(entries)));
     }

@@ -47,10 +47,21 @@ struct Sets<'a> {
 impl<'a> Sets<'a> {
     /// `None` where no rival declares anything.
     fn below(&self, key: &str) -> Option<Self> {
-        let step = |rival: &Rival<'a>| Some(Rival { fields: rival.fields.get(key)?, ..*rival });
+        let step = |rival: &Rival<'a>| {
+            Some(Rival {
+                fields: rival.fields.get(key)?,
+                ..*rival
+            })
+        };
         let rivals: Vec<Rival> = self.rivals.iter().filter_map(step).collect();
         let [own, prunable] = [self.own, self.prunable].map(|set| set?.get(key));
-        Some(Self { shape: self.shape.get(key)?, own, prunable, rivals }).filter(|sets| !sets.rivals.is_empty())
+        Some(Self {
+            shape: self.shape.get(key)?,
+            own,
+            prunable,
+            rivals,
+        })
+        .filter(|sets| !sets.rivals.is_empty())
     }
 
     /// The highest rival here whose values stay.
@@ -72,7 +83,9 @@ impl<'a> Sets<'a> {
         );
         self.shape.is_empty()
             || is_choice
-            || node.parent().is_some_and(|it| it.is_list() && matches!(it.key(), "env" | "volumes"))
+            || node
+                .parent()
+                .is_some_and(|it| it.is_list() && matches!(it.key(), "env" | "volumes"))
     }
 
     /// As JSON, a stored value without what only the writer had declared in it. `None` if nothing of a rival's is in it.
@@ -91,10 +104,20 @@ impl<'a> Sets<'a> {
             }
         }
         let entry = |(key, json): (&str, String)| {
-            if old.is_list() { json } else { format!("{}:{json}", serde_json::json!(key)) }
+            if old.is_list() {
+                json
+            } else {
+                format!("{}:{json}", serde_json::json!(key))
+            }
         };
         let kept = Vec::from_iter(kept.into_iter().map(entry)).join(",");
-        is_wanted.then(|| if old.is_list() { format!("[{kept}]") } else { format!("{{{kept}}}") })
+        is_wanted.then(|| {
+            if old.is_list() {
+                format!("[{kept}]")
+            } else {
+                format!("{{{kept}}}")
+            }
+        })
     }
 }
 
@@ -108,7 +131,16 @@ impl<'a> Merge<'a> {
         rivals: Vec<Rival<'a>>,
     ) -> Self {
         let mut merge = Self::default();
-        merge.maps(old, new, &Sets { shape, own: Some(own), prunable, rivals });
+        merge.maps(
+            old,
+            new,
+            &Sets {
+                shape,
+                own: Some(own),
+                prunable,
+                rivals,
+            },
+        );
         merge
     }
 
@@ -118,7 +150,10 @@ impl<'a> Merge<'a> {
         if sets.is_one_value(if old.exists() { old } else { new }) {
             self.values(old, new, sets);
         } else if !new.exists() {
-            self.edits.extend(sets.remainder(old).map(|value| (Path::default(), Edit::Set(value))));
+            self.edits.extend(
+                sets.remainder(old)
+                    .map(|value| (Path::default(), Edit::Set(value))),
+            );
         } else if old.is_map() && new.is_map() {
             self.maps(old, new, sets);
         } else if old.is_list() && new.is_list() {
@@ -135,7 +170,11 @@ impl<'a> Merge<'a> {
         }
         if sets.own.is_some() {
             let Some(winner) = sets.winner() else { return };
-            self.disputes.push(Dispute { path: self.trail.path(), node: new, winner });
+            self.disputes.push(Dispute {
+                path: self.trail.path(),
+                node: new,
+                winner,
+            });
         } else if !old.exists() {
             return;
         }
@@ -153,44 +192,80 @@ impl<'a> Merge<'a> {
 
     fn lists(&mut self, old: Node<'a>, new: Node<'a>, sets: &Sets<'a>) {
         let (stored, written) = (sets.shape.keyed(old), sets.shape.keyed(new));
-        let by_key = |all: &[(String, Node<'a>)]| HashMap::<String, Node<'a>>::from_iter(all.iter().cloned());
+        let by_key = |all: &[(String, Node<'a>)]| {
+            HashMap::<String, Node<'a>>::from_iter(all.iter().cloned())
+        };
         let mut present = by_key(&written);
         // With two entries of one key, it is not clear which of them a team declares.
         if present.len() < written.len() || by_key(&stored).len() < stored.len() {
             return;
         }
         // Ports are merged by number, but no two may have one name.
-        let name = |port: Node<'a>| port.peek("name").peek_text().filter(|_| new.key() == "ports");
-        let by_name: HashMap<&str, &str> =
-            written.iter().filter_map(|(key, it)| Some((name(*it)?, key.as_str()))).collect();
+        let name = |port: Node<'a>| {
+            port.peek("name")
+                .peek_text()
+                .filter(|_| new.key() == "ports")
+        };
+        let by_name: HashMap<&str, &str> = written
+            .iter()
+            .filter_map(|(key, it)| Some((name(*it)?, key.as_str())))
+            .collect();
         let mut restored: HashMap<&str, String> = HashMap::new();
         for (key, entry) in &stored {
-            let Some(below) = sets.below(key) else { continue };
+            let Some(below) = sets.below(key) else {
+                continue;
+            };
             if let Some(now) = present.get(key) {
                 self.descend(Step::Index(now.index()), *entry, *now, &below);
                 continue;
             }
             if let Some(namesake) = name(*entry).and_then(|name| by_name.get(name)) {
-                let Some(winner) = below.winner() else { continue };
+                let Some(winner) = below.winner() else {
+                    continue;
+                };
                 present.remove(*namesake);
-                self.disputes.push(Dispute { path: self.trail.path(), node: new, winner });
+                self.disputes.push(Dispute {
+                    path: self.trail.path(),
+                    node: new,
+                    winner,
+                });
             }
             restored.extend(below.remainder(*entry).map(|value| (key.as_str(), value)));
         }
         let stays = |key: &&str| present.contains_key(*key) || restored.contains_key(key);
-        let stored: Vec<&str> = stored.iter().map(|(key, _)| key.as_str()).filter(stays).collect();
-        let written: Vec<&str> = written.iter().map(|(key, _)| key.as_str()).filter(stays).collect();
+        let stored: Vec<&str> = stored
+            .iter()
+            .map(|(key, _)| key.as_str())
+            .filter(stays)
+            .collect();
+        let written: Vec<&str> = written
+            .iter()
+            .map(|(key, _)| key.as_str())
+            .filter(stays)
+            .collect();
         let winners: Vec<&Rival> = sets.rivals.iter().filter(|rival| rival.wins).collect();
-        let (order, loses_to) = order::settled(&stored, &written, sets.own, winners.iter().map(|it| it.fields));
+        let (order, loses_to) = order::settled(
+            &stored,
+            &written,
+            sets.own,
+            winners.iter().map(|it| it.fields),
+        );
         if let Some(winner) = loses_to.and_then(|position| winners.get(position)?.entry) {
-            self.disputes.push(Dispute { path: self.trail.path(), node: new, winner });
+            self.disputes.push(Dispute {
+                path: self.trail.path(),
+                node: new,
+                winner,
+            });
         }
         if order != written || present.len() < new.children().count() {
             let entry = |key: &str| match present.get(key) {
                 Some(entry) => Some(Entry::Kept(entry.index())),
                 None => restored.remove(key).map(Entry::Restored),
             };
-            self.edits.push((Path::default(), Edit::Rebuild(order.into_iter().filter_map(entry).collect())));
+            self.edits.push((
+                Path::default(),
+                Edit::Rebuild(order.into_iter().filter_map(entry).collect()),
+            ));
         }
     }
 }

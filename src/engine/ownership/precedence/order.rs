@@ -17,7 +17,9 @@ pub fn settled<'k, 's>(
     let (as_stored, as_written) = (interleaved(stored, written), interleaved(written, stored));
     let differ = |set: &FieldSet, a: &[&str], b: &[&str]| {
         let is_declared = |key: &&&str| set.get(key).is_some();
-        !a.iter().filter(is_declared).eq(b.iter().filter(is_declared))
+        !a.iter()
+            .filter(is_declared)
+            .eq(b.iter().filter(is_declared))
     };
     if own.is_none_or(|own| !differ(own, &as_stored, &as_written)) {
         return (as_stored, None);

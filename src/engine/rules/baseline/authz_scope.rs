@@ -31,15 +31,24 @@ fn check(scan: &Scan<'_>, _: Tenancy<'_>) {
         return;
     }
     let targets = || authorization::targets(spec);
-    for target in targets().filter(|target| !matches!(target.get("kind").text(), Some("Service" | "ServiceEntry"))) {
+    for target in targets()
+        .filter(|target| !matches!(target.get("kind").text(), Some("Service" | "ServiceEntry")))
+    {
         let kind = quoted(target.get("kind").text().unwrap_or_default());
-        let message =
-            format!("a target of kind {kind} opens everything behind it. Target a Service or a ServiceEntry.");
+        let message = format!(
+            "a target of kind {kind} opens everything behind it. Target a Service or a ServiceEntry."
+        );
         scan.report(target, message);
     }
-    if targets().next().is_none() && spec.get("selector").get("matchLabels").entries().next().is_none() {
-        let message =
-            "this policy opens every workload of the namespace. Name one, as in `selector: {matchLabels: {app: web}}`.";
+    if targets().next().is_none()
+        && spec
+            .get("selector")
+            .get("matchLabels")
+            .entries()
+            .next()
+            .is_none()
+    {
+        let message = "this policy opens every workload of the namespace. Name one, as in `selector: {matchLabels: {app: web}}`.";
         scan.report(spec.get("selector"), message);
     }
 }

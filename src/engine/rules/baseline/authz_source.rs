@@ -38,19 +38,29 @@ fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
         for entry in rule.each("from") {
             let list = |(key, is_pinned): (&'static str, IsPinned)| {
                 let values = entry.get("source").get(key);
-                let open = values.items().map(|value| value.text().unwrap_or_default()).find(|text| !is_pinned(text));
+                let open = values
+                    .items()
+                    .map(|value| value.text().unwrap_or_default())
+                    .find(|text| !is_pinned(text));
                 (values.has_items(), open)
             };
             let lists = LISTS.map(list);
             let has_token = entry.get("source").get("requestPrincipals").has_items();
             if has_token && lists.iter().all(|(has_items, _)| !has_items) {
                 // Those who hold a token come through a gateway, which the tenant's own namespace would lock out.
-                let gateway = tenancy.tenant.gateways.first().map_or("GATEWAY-NAMESPACE", |grant| &grant.namespace);
+                let gateway = tenancy
+                    .tenant
+                    .gateways
+                    .first()
+                    .map_or("GATEWAY-NAMESPACE", |grant| &grant.namespace);
                 scan.report(entry, format!(
                     "a token says who the user is, so any workload that has one is let in. Beside `requestPrincipals`, name where the calls come from: for those through your gateway, the namespace of its pods, as in `namespaces: [{gateway}]`."
                 ));
             } else if !lists.contains(&(true, None)) {
-                let open = lists.iter().find_map(|(_, open)| *open).map_or("this source".to_owned(), quoted);
+                let open = lists
+                    .iter()
+                    .find_map(|(_, open)| *open)
+                    .map_or("this source".to_owned(), quoted);
                 scan.report(entry, format!(
                     "{open} is not pinned to a namespace. Give `namespaces: [{here}]`, or `principals` that each spell a namespace out, as `cluster.local/ns/{here}/sa/*` does."
                 ));
@@ -61,11 +71,17 @@ fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
 
 type IsPinned = fn(&str) -> bool;
 
-const LISTS: [(&str, IsPinned); 3] =
-    [("principals", principal_is_pinned), ("namespaces", is_exact), ("serviceAccounts", account_is_pinned)];
+const LISTS: [(&str, IsPinned); 3] = [
+    ("principals", principal_is_pinned),
+    ("namespaces", is_exact),
+    ("serviceAccounts", account_is_pinned),
+];
 
 fn is_exact(name: &str) -> bool {
-    !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-.".contains(&byte))
+    !name.is_empty()
+        && name
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"-.".contains(&byte))
 }
 
 /// `trust-domain/ns/NAMESPACE/…`. Istio takes a leading or trailing `*` for any start or end.

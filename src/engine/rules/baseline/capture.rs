@@ -63,7 +63,8 @@ const REFUSED: [&str; 4] = [
 ];
 
 fn check(scan: &Scan<'_>, _: Tenancy<'_>) {
-    pod_settings::report_marks(scan, |key, value| match key {
+    pod_settings::report_marks(scan, |key, value| {
+        match key {
         "traffic.sidecar.istio.io/includeOutboundPorts" => {
             (!pod_keys::is_port_list(value)).then_some(Objection::Malformed("ports on one line, such as \"80,443\""))
         }
@@ -80,13 +81,17 @@ fn check(scan: &Scan<'_>, _: Tenancy<'_>) {
             Objection::refused("lets traffic go round the proxy")
         }
         _ => None,
+    }
     });
     let template = scan.pod_template();
     let is_proxy = |holder: Node<'_>| {
         pod_settings::could_be_injected(scan, holder)
             && pod_settings::has_proxy_image(holder, scan.settings_of(&super::proxy::RULE))
     };
-    for holder in [template.get("spec")].into_iter().chain(pod::containers(template)) {
+    for holder in [template.get("spec")]
+        .into_iter()
+        .chain(pod::containers(template))
+    {
         for id in ["runAsUser", "runAsGroup"].map(|key| holder.get("securityContext").get(key)) {
             if let Some(number) = id.number().filter(|_| !is_proxy(holder)) {
                 check_id(scan, id, number);
@@ -96,7 +101,8 @@ fn check(scan: &Scan<'_>, _: Tenancy<'_>) {
 }
 
 fn check_id(scan: &Scan<'_>, at: Node<'_>, id: f64) {
-    let message = || format!("{id} is the proxy's own id, whose traffic is not captured. Use any other.");
+    let message =
+        || format!("{id} is the proxy's own id, whose traffic is not captured. Use any other.");
     // OpenShift gives each namespace 10,000 ids, from 1,000,000,000 up.
     let ends_a_range = id > 1e9 && id % 1e4 == 9999.0;
     match scan.settings.word("platform") {
@@ -110,12 +116,11 @@ fn check_id(scan: &Scan<'_>, at: Node<'_>, id: f64) {
 fn is_injectors(key: &str, value: &str) -> bool {
     match key {
         "sidecar.istio.io/interceptionMode" => value == "REDIRECT",
-        "traffic.sidecar.istio.io/includeInboundPorts" | "traffic.sidecar.istio.io/includeOutboundIPRanges" => {
-            value == "*"
-        }
-        "traffic.sidecar.istio.io/excludeInboundPorts" => {
-            value.split(',').all(|port| matches!(port.trim(), "15020" | "15021" | "15090"))
-        }
+        "traffic.sidecar.istio.io/includeInboundPorts"
+        | "traffic.sidecar.istio.io/includeOutboundIPRanges" => value == "*",
+        "traffic.sidecar.istio.io/excludeInboundPorts" => value
+            .split(',')
+            .all(|port| matches!(port.trim(), "15020" | "15021" | "15090")),
         _ => false,
     }
 }

@@ -5,7 +5,12 @@ pub static RULE: Rule = Rule {
         id: "baseline/egress",
         summary: "A tenant opens only the egress that it is granted.",
         mode: Mode::Enforce,
-        kinds: &[SERVICE_ENTRY, DESTINATION_RULE, SIDECAR, REQUEST_AUTHENTICATION],
+        kinds: &[
+            SERVICE_ENTRY,
+            DESTINATION_RULE,
+            SIDECAR,
+            REQUEST_AUTHENTICATION,
+        ],
         parameters: &[Parameter {
             name: "meshConfigMode",
             of_type: ParameterType::OneOf(&["ALLOW_ANY", "REGISTRY_ONLY"]),
@@ -58,38 +63,59 @@ fn check_service_entry(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
             Wanted::EGRESS,
         );
     }
-    for node in spec.each("addresses").chain(spec.each("endpoints").map(|endpoint| endpoint.get("address"))) {
+    for node in spec.each("addresses").chain(
+        spec.each("endpoints")
+            .map(|endpoint| endpoint.get("address")),
+    ) {
         scan.require(tenancy, node, WrittenHost::full(node), Wanted::EGRESS);
     }
     let resolution = spec.get("resolution");
-    if matches!(resolution.text(), Some("STATIC" | "DNS" | "DNS_ROUND_ROBIN")) {
+    if matches!(
+        resolution.text(),
+        Some("STATIC" | "DNS" | "DNS_ROUND_ROBIN")
+    ) {
         return;
     }
     let names_a_host = |port: Node<'_>| {
         let protocol = port.get("protocol").text().unwrap_or_default();
-        PROTOCOLS_WITH_A_HOST.iter().any(|it| it.eq_ignore_ascii_case(protocol))
+        PROTOCOLS_WITH_A_HOST
+            .iter()
+            .any(|it| it.eq_ignore_ascii_case(protocol))
     };
     let is_wildcard = |host: Node<'_>| host.text().is_none_or(|text| text.starts_with('*'));
     let is_bounded = spec.get("addresses").has_items()
-        || spec.get("workloadSelector").get("labels").entries().next().is_some()
+        || spec
+            .get("workloadSelector")
+            .get("labels")
+            .entries()
+            .next()
+            .is_some()
         || (spec.each("hosts").all(is_wildcard) && spec.each("ports").all(names_a_host));
     if !is_bounded {
-        let mode = resolution.text().map_or("no resolution means NONE, which".to_owned(), quoted);
+        let mode = resolution
+            .text()
+            .map_or("no resolution means NONE, which".to_owned(), quoted);
         let cure = if spec.each("hosts").all(is_wildcard) {
-            format!("Give each port a protocol that names its host ({})", listed(PROTOCOLS_WITH_A_HOST))
+            format!(
+                "Give each port a protocol that names its host ({})",
+                listed(PROTOCOLS_WITH_A_HOST)
+            )
         } else {
             "Write `resolution: DNS`".to_owned()
         };
-        let message = format!("{mode} lets a client reach any IP on these ports. {cure}, or give `addresses`.");
+        let message = format!(
+            "{mode} lets a client reach any IP on these ports. {cure}, or give `addresses`."
+        );
         scan.report(resolution, message);
     }
 }
 
 fn check_load_balancers(scan: &Scan<'_>) {
-    for simple in destination_rule::settings(scan.spec()).map(|it| it.get("loadBalancer").get("simple")) {
+    for simple in
+        destination_rule::settings(scan.spec()).map(|it| it.get("loadBalancer").get("simple"))
+    {
         if simple.text() == Some("PASSTHROUGH") {
-            let message =
-                "PASSTHROUGH lets a client reach any IP on this host's ports. Remove it, or write LEAST_REQUEST.";
+            let message = "PASSTHROUGH lets a client reach any IP on this host's ports. Remove it, or write LEAST_REQUEST.";
             scan.report(simple, message);
         }
     }
@@ -97,7 +123,11 @@ fn check_load_balancers(scan: &Scan<'_>) {
 
 fn check_sidecar(scan: &Scan<'_>) {
     let outbound = scan.spec().get("outboundTrafficPolicy");
-    let (mode, proxy, ingress) = (outbound.get("mode"), outbound.get("egressProxy"), scan.spec().get("ingress"));
+    let (mode, proxy, ingress) = (
+        outbound.get("mode"),
+        outbound.get("egressProxy"),
+        scan.spec().get("ingress"),
+    );
     if let Some(text) = mode.text().filter(|text| *text != "REGISTRY_ONLY") {
         let message = format!(
             "{} opens all egress. Write `mode: REGISTRY_ONLY`, and a ServiceEntry for each host.",
@@ -124,12 +154,28 @@ fn check_sidecar(scan: &Scan<'_>) {
 }
 
 fn check_key_sets(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
-    for node in scan.spec().each("jwtRules").flat_map(|rule| [rule.get("jwksUri"), rule.get("jwks_uri")]) {
-        let Some(text) = node.text().filter(|text| !text.is_empty()) else { continue };
-        let uri = text.parse::<http::Uri>().ok().filter(|uri| uri.scheme().is_some());
-        match uri.as_ref().and_then(http::Uri::host).map(|host| WrittenHost::literal(host.trim_matches(['[', ']']))) {
+    for node in scan
+        .spec()
+        .each("jwtRules")
+        .flat_map(|rule| [rule.get("jwksUri"), rule.get("jwks_uri")])
+    {
+        let Some(text) = node.text().filter(|text| !text.is_empty()) else {
+            continue;
+        };
+        let uri = text
+            .parse::<http::Uri>()
+            .ok()
+            .filter(|uri| uri.scheme().is_some());
+        match uri
+            .as_ref()
+            .and_then(http::Uri::host)
+            .map(|host| WrittenHost::literal(host.trim_matches(['[', ']'])))
+        {
             Some(host) => scan.require(tenancy, node, Some(host), Wanted::OWN_OR_EGRESS),
-            None => scan.report(node, format!("{} is not a URL. Write https://host/path.", quoted(text))),
+            None => scan.report(
+                node,
+                format!("{} is not a URL. Write https://host/path.", quoted(text)),
+            ),
         }
     }
 }

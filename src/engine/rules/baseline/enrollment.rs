@@ -17,7 +17,12 @@ proxy, and none of the baseline would hold for them.
 
 fn check(scan: &Scan<'_>, _: Tenancy<'_>) {
     let policy = scan.policy;
-    if !policy.enrollment.is_empty() && policy.enrollments(|key| scan.object.label(key)).next().is_none() {
+    if !policy.enrollment.is_empty()
+        && policy
+            .enrollments(|key| scan.object.label(key))
+            .next()
+            .is_none()
+    {
         let sets = policy.describe_enrollment();
         let message = format!("this namespace's pods would get no proxy. Add one of: {sets}.");
         scan.report(scan.object.get("metadata").get("labels"), message);

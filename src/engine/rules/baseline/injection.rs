@@ -66,12 +66,15 @@ fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     pod_settings::report_marks(scan, |key, value| match (key, value) {
         ("sidecar.istio.io/inject", _) if is_pod && value != "true" => without_sidecar(scan),
         (DATAPLANE_MODE, "none") if is_pod => Objection::refused("leaves the pod without a proxy"),
-        ("istio.io/use-waypoint", "none" | "") => Objection::refused("takes this from behind its waypoint"),
-        ("gateway.istio.io/managed", "istio.io-mesh-controller" | "istio.io-eastwest-controller")
-            if !is_stored_gateway(scan) =>
-        {
-            Objection::refused("marks this as one of Istio's own gateways, which are behind no waypoint")
+        ("istio.io/use-waypoint", "none" | "") => {
+            Objection::refused("takes this from behind its waypoint")
         }
+        (
+            "gateway.istio.io/managed",
+            "istio.io-mesh-controller" | "istio.io-eastwest-controller",
+        ) if !is_stored_gateway(scan) => Objection::refused(
+            "marks this as one of Istio's own gateways, which are behind no waypoint",
+        ),
         ("istio.io/ingress-use-waypoint", _) if !is_pod && !value.eq_ignore_ascii_case("true") => {
             Objection::refused("lets traffic from gateways go round the waypoint")
         }
@@ -83,7 +86,10 @@ fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     if is_pod {
         let host_network = scan.pod_template().get("spec").get("hostNetwork");
         if host_network.is_true() {
-            scan.report(host_network, "a pod on the host's network gets no proxy. Remove it.");
+            scan.report(
+                host_network,
+                "a pod on the host's network gets no proxy. Remove it.",
+            );
         }
     }
 }
@@ -91,18 +97,24 @@ fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
 /// The label alone proves nothing: where ambient mode is not installed, nothing reads it.
 fn without_sidecar(scan: &Scan<'_>) -> Option<Objection> {
     let sets = &scan.policy.enrollment;
-    let is_ambient =
-        |set: &Vec<(String, Glob)>| set.iter().any(|(key, value)| key == DATAPLANE_MODE && value.matches("ambient"));
+    let is_ambient = |set: &Vec<(String, Glob)>| {
+        set.iter()
+            .any(|(key, value)| key == DATAPLANE_MODE && value.matches("ambient"))
+    };
     if !sets.is_empty() && sets.iter().all(is_ambient) {
         None
     } else if scan.pod_template().label(DATAPLANE_MODE) != Some("ambient") {
         Objection::refused("leaves the pod without a proxy")
     } else if sets.is_empty() {
-        Some(Objection::Doubtful("leaves the pod without a proxy, unless ambient mode is installed.".to_owned()))
+        Some(Objection::Doubtful(
+            "leaves the pod without a proxy, unless ambient mode is installed.".to_owned(),
+        ))
     } else if sets.iter().any(is_ambient) {
         None
     } else {
-        Objection::refused("leaves the pod without a proxy, since the Mesh's `enrollment` has no ambient mode")
+        Objection::refused(
+            "leaves the pod without a proxy, since the Mesh's `enrollment` has no ambient mode",
+        )
     }
 }
 
@@ -113,14 +125,33 @@ fn is_stored_gateway(scan: &Scan<'_>) -> bool {
 }
 
 fn check_waypoint(scan: &Scan<'_>, tenancy: Tenancy<'_>, waypoint: Waypoint<'_>) {
-    let Waypoint { name, namespace, name_label, namespace_label } = waypoint;
+    let Waypoint {
+        name,
+        namespace,
+        name_label,
+        namespace_label,
+    } = waypoint;
     let (granted, platform) = (&tenancy.tenant.waypoints, tenancy.platform());
-    if granted.iter().any(|(in_namespace, called)| in_namespace == namespace && called == name) {
+    if granted
+        .iter()
+        .any(|(in_namespace, called)| in_namespace == namespace && called == name)
+    {
         return;
     }
-    let (waypoint, names) = (quoted(&format!("{namespace}/{name}")), scan.settings.globs("waypointNames"));
-    if scan.policy.zone_team(namespace).is_none_or(|team| team.id != tenancy.team.id) {
-        let granted = listed(granted.iter().map(|(namespace, name)| format!("{namespace}/{name}")));
+    let (waypoint, names) = (
+        quoted(&format!("{namespace}/{name}")),
+        scan.settings.globs("waypointNames"),
+    );
+    if scan
+        .policy
+        .zone_team(namespace)
+        .is_none_or(|team| team.id != tenancy.team.id)
+    {
+        let granted = listed(
+            granted
+                .iter()
+                .map(|(namespace, name)| format!("{namespace}/{name}")),
+        );
         scan.report(namespace_label, format!(
             "waypoint {waypoint} is neither in your namespaces nor granted to you ({granted}). Use one that is, or ask {platform} to add it to your `waypoints`."
         ));

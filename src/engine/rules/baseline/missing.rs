@@ -28,12 +28,23 @@ struct Baseline {
 }
 
 impl Auditor for Baseline {
-    fn visit(&mut self, cluster: &Cluster<'_>, stored: &Stored<'_>, _: &[Finding]) -> Option<String> {
+    fn visit(
+        &mut self,
+        cluster: &Cluster<'_>,
+        stored: &Stored<'_>,
+        _: &[Finding],
+    ) -> Option<String> {
         let (id, object) = (&stored.resource.id, stored.resource.root());
         let spec = object.peek("spec");
         let is_set = |keys| spec.at(keys).children().next().is_some();
-        let is_narrowed =
-            ["selector.matchLabels", "workloadSelector.labels", "targetRef", "targetRefs"].into_iter().any(is_set);
+        let is_narrowed = [
+            "selector.matchLabels",
+            "workloadSelector.labels",
+            "targetRef",
+            "targetRefs",
+        ]
+        .into_iter()
+        .any(is_set);
         if id.namespace != cluster.policy.root_namespace || is_narrowed {
             return None;
         }
@@ -43,13 +54,18 @@ impl Auditor for Baseline {
             AUTHORIZATION_POLICY if !authorization::is_dry_run(object) => {
                 self.denies_all |= match spec.text_at("action") {
                     "" | "ALLOW" => !is_set("rules"),
-                    "DENY" => spec.each("rules").any(|rule| rule.children().next().is_none()),
+                    "DENY" => spec
+                        .each("rules")
+                        .any(|rule| rule.children().next().is_none()),
                     _ => false,
                 };
             }
             // An empty policy has the zero value of its mode, which is REGISTRY_ONLY.
             SIDECAR if outbound.exists() => {
-                self.is_registry_only = Some(matches!(outbound.peek("mode").peek_text(), None | Some("REGISTRY_ONLY")));
+                self.is_registry_only = Some(matches!(
+                    outbound.peek("mode").peek_text(),
+                    None | Some("REGISTRY_ONLY")
+                ));
             }
             _ => {}
         }
@@ -61,18 +77,35 @@ impl Auditor for Baseline {
     }
 
     /// A part that could not be read is not known to be missing.
-    fn finish(&self, cluster: &Cluster<'_>, coverage: &Coverage<'_>, _: &[Finding]) -> Vec<(ObjectId, String)> {
-        let all_revisions_agree =
-            |configs: &Vec<String>| !configs.is_empty() && configs.iter().all(|it| is_registry_only(it));
-        let limits_egress = self.is_registry_only.or(coverage.mesh_configs.as_ref().map(all_revisions_agree));
+    fn finish(
+        &self,
+        cluster: &Cluster<'_>,
+        coverage: &Coverage<'_>,
+        _: &[Finding],
+    ) -> Vec<(ObjectId, String)> {
+        let all_revisions_agree = |configs: &Vec<String>| {
+            !configs.is_empty() && configs.iter().all(|it| is_registry_only(it))
+        };
+        let limits_egress = self
+            .is_registry_only
+            .or(coverage.mesh_configs.as_ref().map(all_revisions_agree));
         let parts = [
             (self.is_strict, PEER_AUTHENTICATION, NO_STRICT_MTLS),
             (self.denies_all, AUTHORIZATION_POLICY, NO_DENY_ALL),
             (limits_egress != Some(false), SIDECAR, OPEN_EGRESS),
         ];
         let root = &cluster.policy.root_namespace;
-        let missing = parts.into_iter().filter(|(is_there, kind, _)| !is_there && (coverage.could_list)(*kind));
-        missing.map(|(.., what)| (ObjectId::new(NAMESPACE, "", root), format!("{what} in {root}."))).collect()
+        let missing = parts
+            .into_iter()
+            .filter(|(is_there, kind, _)| !is_there && (coverage.could_list)(*kind));
+        missing
+            .map(|(.., what)| {
+                (
+                    ObjectId::new(NAMESPACE, "", root),
+                    format!("{what} in {root}."),
+                )
+            })
+            .collect()
     }
 }
 
@@ -82,5 +115,7 @@ const OPEN_EGRESS: &str = "egress is not REGISTRY_ONLY, so pods reach any outsid
 
 fn is_registry_only(mesh_config: &str) -> bool {
     let config: serde_json::Value = serde_saphyr::from_str(mesh_config).unwrap_or_default();
-    config.pointer("/outboundTrafficPolicy/mode").is_some_and(|mode| mode == "REGISTRY_ONLY")
+    config
+        .pointer("/outboundTrafficPolicy/mode")
+        .is_some_and(|mode| mode == "REGISTRY_ONLY")
 }

@@ -48,7 +48,10 @@ fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
                 Objection::refused("makes callers send this pod plain text")
             }
             "alpha.istio.io/canonical-serviceaccounts"
-                if kind == SERVICE && !value.split_terminator(',').all(|id| is_own_identity(id, tenancy)) =>
+                if kind == SERVICE
+                    && !value
+                        .split_terminator(',')
+                        .all(|id| is_own_identity(id, tenancy)) =>
             {
                 Objection::refused("lets an identity of another namespace answer for this service")
             }
@@ -58,13 +61,19 @@ fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
 }
 
 fn is_own_identity(id: &str, tenancy: Tenancy<'_>) -> bool {
-    id.starts_with(&format!("spiffe://{}/ns/{}/sa/", tenancy.policy.trust_domain, tenancy.namespace))
+    id.starts_with(&format!(
+        "spiffe://{}/ns/{}/sa/",
+        tenancy.policy.trust_domain, tenancy.namespace
+    ))
 }
 
 fn check_service_entry(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     let spec = scan.spec();
     let is_in_mesh = spec.get("workloadSelector").exists()
-        || spec.each("hosts").filter_map(WrittenHost::full).any(|host| tenancy.is_own(&host));
+        || spec
+            .each("hosts")
+            .filter_map(WrittenHost::full)
+            .any(|host| tenancy.is_own(&host));
     for node in spec.each("subjectAltNames").filter(|_| is_in_mesh) {
         if let Some(id) = node.text().filter(|id| !is_own_identity(id, tenancy)) {
             let (id, here) = (quoted(id), tenancy.namespace);
@@ -78,11 +87,18 @@ fn check_service_entry(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
 
 fn check_peer_authentication(scan: &Scan<'_>) {
     let spec = scan.spec();
-    let blocks = [spec.get("mtls")].into_iter().chain(spec.get("portLevelMtls").entries());
+    let blocks = [spec.get("mtls")]
+        .into_iter()
+        .chain(spec.get("portLevelMtls").entries());
     for node in blocks.map(|mtls| mtls.get("mode")) {
-        if let Some(mode) = node.text().filter(|mode| !matches!(*mode, "UNSET" | "STRICT")) {
-            let message =
-                format!("{} lets callers in without mutual TLS. Write `mode: STRICT`, or remove it.", quoted(mode));
+        if let Some(mode) = node
+            .text()
+            .filter(|mode| !matches!(*mode, "UNSET" | "STRICT"))
+        {
+            let message = format!(
+                "{} lets callers in without mutual TLS. Write `mode: STRICT`, or remove it.",
+                quoted(mode)
+            );
             scan.report(node, message);
         }
     }
@@ -93,13 +109,22 @@ fn check_destination_rule(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     let is_in_mesh = WrittenHost::short_or_full(spec.get("host"))
         .is_some_and(|host| tenancy.is_own(&host) || tenancy.is_dependency(&host));
     for tls in destination_rule::tls_blocks(spec) {
-        let (mode, names, skip) = (tls.get("mode"), tls.get("subjectAltNames"), tls.get("insecureSkipVerify"));
+        let (mode, names, skip) = (
+            tls.get("mode"),
+            tls.get("subjectAltNames"),
+            tls.get("insecureSkipVerify"),
+        );
         if is_in_mesh && mode.text() != Some("ISTIO_MUTUAL") {
-            let mode_text = mode.text().map_or("no mode means DISABLE, which".to_owned(), quoted);
+            let mode_text = mode
+                .text()
+                .map_or("no mode means DISABLE, which".to_owned(), quoted);
             scan.report(mode, format!("{mode_text} switches the mesh's mutual TLS off. Write `mode: ISTIO_MUTUAL`, or remove the `tls` block."));
         }
         if is_in_mesh && names.has_items() {
-            scan.report(names, "this replaces the identity that callers expect of the service. Remove it.");
+            scan.report(
+                names,
+                "this replaces the identity that callers expect of the service. Remove it.",
+            );
         }
         if skip.is_true() {
             let message = "this accepts any server's certificate. Remove it; for a private CA, give `credentialName`.";

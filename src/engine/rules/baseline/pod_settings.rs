@@ -27,25 +27,45 @@ impl Objection {
 
 /// What carries the labels and annotations that Istio reads: a workload's pod template, or else the object.
 pub fn marked<'a>(scan: &Scan<'a>) -> Node<'a> {
-    if scan.is_workload() { scan.pod_template() } else { scan.object }
+    if scan.is_workload() {
+        scan.pod_template()
+    } else {
+        scan.object
+    }
 }
 
 /// Reports each label and annotation that `judge` objects to, and that is not allowed.
 pub fn report_marks(scan: &Scan<'_>, mut judge: impl FnMut(&str, &str) -> Option<Objection>) {
     // istiod copies these to the pods that it starts for a Gateway.
-    let of_gateway = (scan.request.kind == GATEWAY).then(|| scan.spec().get("infrastructure")).into_iter();
-    let of_gateway = of_gateway.flat_map(|it| it.get("labels").entries().chain(it.get("annotations").entries()));
+    let of_gateway = (scan.request.kind == GATEWAY)
+        .then(|| scan.spec().get("infrastructure"))
+        .into_iter();
+    let of_gateway = of_gateway.flat_map(|it| {
+        it.get("labels")
+            .entries()
+            .chain(it.get("annotations").entries())
+    });
     for mark in marked(scan).marks().chain(of_gateway) {
         // A value that is not text is judged as an empty one, and reading it reports its type instead.
-        let Some(objection) = judge(mark.key(), mark.peek_text().unwrap_or_default()) else { continue };
+        let Some(objection) = judge(mark.key(), mark.peek_text().unwrap_or_default()) else {
+            continue;
+        };
         let Some(text) = mark.text() else { continue };
-        if scan.settings.values(ALLOW.name, mark.key()).iter().any(|allowed| allowed == text) {
+        if scan
+            .settings
+            .values(ALLOW.name, mark.key())
+            .iter()
+            .any(|allowed| allowed == text)
+        {
             continue;
         }
         let (value, platform) = (quoted(text), scan.policy.platform());
         match objection {
             Objection::Refused(why) => {
-                scan.report(mark, format!("{value} {why}. Remove it, or ask {platform} to allow this value."));
+                scan.report(
+                    mark,
+                    format!("{value} {why}. Remove it, or ask {platform} to allow this value."),
+                );
             }
             Objection::Malformed(wanted) => scan.report(mark, malformed(text, wanted)),
             Objection::Doubtful(why) => scan.warn(mark, format!("{value} {why}")),
@@ -54,16 +74,24 @@ pub fn report_marks(scan: &Scan<'_>, mut judge: impl FnMut(&str, &str) -> Option
 }
 
 pub fn malformed(text: &str, wanted: &str) -> String {
-    format!("Istio sets the proxy up from this value, and {} would alter or break it. Write {wanted}.", quoted(text))
+    format!(
+        "Istio sets the proxy up from this value, and {} would alter or break it. Write {wanted}.",
+        quoted(text)
+    )
 }
 
 /// Whether the container stands where the injector puts its own: in a Pod, and not as an ephemeral one.
 pub fn could_be_injected(scan: &Scan<'_>, container: Node<'_>) -> bool {
     scan.request.kind == POD
         && pod::has_proxy_name(container)
-        && container.parent().is_some_and(|list| list.key() != "ephemeralContainers")
+        && container
+            .parent()
+            .is_some_and(|list| list.key() != "ephemeralContainers")
 }
 
 pub fn has_proxy_image(container: Node<'_>, proxy: &Settings) -> bool {
-    container.get("image").text().is_some_and(|image| proxy.globs("images").iter().any(|glob| glob.matches(image)))
+    container
+        .get("image")
+        .text()
+        .is_some_and(|image| proxy.globs("images").iter().any(|glob| glob.matches(image)))
 }

@@ -89,11 +89,18 @@ const REFUSED: [&str; 7] = [
     "proxy.istio.io/overrides",
 ];
 
-const TUNABLE: [&str; 4] =
-    ["holdApplicationUntilProxyStarts", "terminationDrainDuration", "concurrency", "proxyStatsMatcher"];
+const TUNABLE: [&str; 4] = [
+    "holdApplicationUntilProxyStarts",
+    "terminationDrainDuration",
+    "concurrency",
+    "proxyStatsMatcher",
+];
 
-const TUNABLE_IN_SNAKE_CASE: [&str; 3] =
-    ["hold_application_until_proxy_starts", "termination_drain_duration", "proxy_stats_matcher"];
+const TUNABLE_IN_SNAKE_CASE: [&str; 3] = [
+    "hold_application_until_proxy_starts",
+    "termination_drain_duration",
+    "proxy_stats_matcher",
+];
 
 /// The proxy takes its identity from these, and the injector keeps the source that a pod gives them.
 const OPEN_VOLUMES: [&str; 3] = ["workload-certs", "workload-socket", "credential-socket"];
@@ -120,11 +127,20 @@ fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     check_marks(scan);
     if scan.request.kind == GATEWAY {
         let reference = scan.spec().get("infrastructure").get("parametersRef");
-        let is_istios = scan.spec().get("gatewayClassName").text().is_some_and(|class| class.contains("istio"));
+        let is_istios = scan
+            .spec()
+            .get("gatewayClassName")
+            .text()
+            .is_some_and(|class| class.contains("istio"));
         if reference.exists() && is_istios && !scan.is_platforms_own(tenancy) {
-            let (what, platform) =
-                ("this can change the gateway's pods and Service in any way", scan.policy.platform());
-            scan.report(reference, format!("{what}. Remove it, or ask {platform} for an Exception."));
+            let (what, platform) = (
+                "this can change the gateway's pods and Service in any way",
+                scan.policy.platform(),
+            );
+            scan.report(
+                reference,
+                format!("{what}. Remove it, or ask {platform} for an Exception."),
+            );
         }
         return;
     }
@@ -140,24 +156,37 @@ fn check_marks(scan: &Scan<'_>) {
         ("sidecar.istio.io/status", _) if scan.request.kind != POD => {
             Objection::refused("is for the injector to write")
         }
-        ("sidecar.istio.io/capNetBindService", _) if value == "true" => Objection::refused("runs the proxy as root"),
+        ("sidecar.istio.io/capNetBindService", _) if value == "true" => {
+            Objection::refused("runs the proxy as root")
+        }
         _ if REFUSED.contains(&key) => Objection::refused("changes the platform's proxy"),
         (_, Some(form)) if form.accepts(value) => None,
         (_, Some(form @ Form::LenientFlag)) if pod_keys::is_plain(value) => {
-            Some(Objection::Doubtful(format!("is no value of this switch. Write {}.", form.describe())))
+            Some(Objection::Doubtful(format!(
+                "is no value of this switch. Write {}.",
+                form.describe()
+            )))
         }
         (_, Some(form)) => Some(Objection::Malformed(form.describe())),
-        (_, None) if pod_keys::is_under_istio(key) && scan.is_workload() && unknown_keys < MAX_UNKNOWN_KEYS => {
+        (_, None)
+            if pod_keys::is_under_istio(key)
+                && scan.is_workload()
+                && unknown_keys < MAX_UNKNOWN_KEYS =>
+        {
             unknown_keys += 1;
             let nearest = suggestion(key, pod_keys::KEYS.iter().map(|(known, _)| *known));
-            Some(Objection::Doubtful(format!("is under a key that Istio is not known to read on a pod. {nearest}")))
+            Some(Objection::Doubtful(format!(
+                "is under a key that Istio is not known to read on a pod. {nearest}"
+            )))
         }
         (_, None) => None,
     });
 }
 
 fn check_containers(scan: &Scan<'_>) {
-    for container in pod::containers(scan.pod_template()).filter(|container| pod::has_proxy_name(*container)) {
+    for container in
+        pod::containers(scan.pod_template()).filter(|container| pod::has_proxy_name(*container))
+    {
         let name = quoted(container.get("name").text().unwrap_or_default());
         if !pod_settings::could_be_injected(scan, container) {
             scan.report(container.get("name"), format!(
@@ -175,12 +204,24 @@ fn check_volumes(scan: &Scan<'_>) {
         let name = volume.get("name").text().unwrap_or_default();
         let is_the_pods_own = if scan.request.kind == POD {
             // An installation with SPIRE injects a CSI volume.
-            OPEN_VOLUMES.contains(&name) && volume.entries().any(|it| !matches!(it.key(), "name" | "emptyDir" | "csi"))
+            OPEN_VOLUMES.contains(&name)
+                && volume
+                    .entries()
+                    .any(|it| !matches!(it.key(), "name" | "emptyDir" | "csi"))
         } else {
             OPEN_VOLUMES.contains(&name) || MERGED_VOLUMES.contains(&name)
         };
-        if is_the_pods_own && !scan.settings.globs("volumes").iter().any(|glob| glob.matches(name)) {
-            let message = format!("a volume called {} is mounted into the proxy. Rename it.", quoted(name));
+        if is_the_pods_own
+            && !scan
+                .settings
+                .globs("volumes")
+                .iter()
+                .any(|glob| glob.matches(name))
+        {
+            let message = format!(
+                "a volume called {} is mounted into the proxy. Rename it.",
+                quoted(name)
+            );
             scan.report(volume.get("name"), message);
         }
     }
@@ -190,10 +231,17 @@ fn check_volumes(scan: &Scan<'_>) {
 fn check_pasted_fields(scan: &Scan<'_>) {
     let template = scan.pod_template();
     let containers = template.get("spec").each("containers");
-    let addresses = containers.clone().flat_map(|it| it.each("ports")).map(|port| port.get("hostIP"));
+    let addresses = containers
+        .clone()
+        .flat_map(|it| it.each("ports"))
+        .map(|port| port.get("hostIP"));
     let owners = template.get("metadata").each("ownerReferences");
     let owners = owners.flat_map(|owner| ["apiVersion", "kind", "name"].map(|key| owner.get(key)));
-    for node in containers.map(|container| container.get("image")).chain(addresses).chain(owners) {
+    for node in containers
+        .map(|container| container.get("image"))
+        .chain(addresses)
+        .chain(owners)
+    {
         if let Some(text) = node.peek_text().filter(|text| !Form::Plain.accepts(text)) {
             scan.report(node, pod_settings::malformed(text, Form::Plain.describe()));
         }
@@ -206,25 +254,55 @@ fn check_config(yaml: &str) -> Option<Objection> {
         with_snippet: false,
         budget: serde_saphyr::budget! { max_aliases: 6, max_nodes: yaml.len().min(MAX_CONFIG_VALUES) + 16, max_anchors: 16, max_depth: 16 },
     };
-    let parse = || serde_saphyr::from_str_with_options::<Option<BTreeMap<String, Value>>>(yaml, options).ok();
+    let parse = || {
+        serde_saphyr::from_str_with_options::<Option<BTreeMap<String, Value>>>(yaml, options).ok()
+    };
     // The parser reads all of a list in brackets before it counts anything.
-    let is_small = yaml.len() <= MAX_CONFIG_LENGTH && yaml.matches([',', '[', '{']).count() <= MAX_CONFIG_VALUES;
-    let Some(config) = is_small.then(parse).flatten().map(Option::unwrap_or_default) else {
+    let is_small = yaml.len() <= MAX_CONFIG_LENGTH
+        && yaml.matches([',', '[', '{']).count() <= MAX_CONFIG_VALUES;
+    let Some(config) = is_small
+        .then(parse)
+        .flatten()
+        .map(Option::unwrap_or_default)
+    else {
         return Objection::refused(
             "is not a YAML map of at most 256 KiB, 10,000 values or commas, 16 levels, 16 anchors and six aliases",
         );
     };
     let is_tunable = |key: &str| TUNABLE.contains(&key) || TUNABLE_IN_SNAKE_CASE.contains(&key);
-    let others: Vec<String> = config.keys().filter(|key| !is_tunable(key)).map(|key| quoted(key)).collect();
+    let others: Vec<String> = config
+        .keys()
+        .filter(|key| !is_tunable(key))
+        .map(|key| quoted(key))
+        .collect();
     if !others.is_empty() {
-        return Objection::refused(&format!("sets {}, and a tenant sets only {}", listed(others), listed(TUNABLE)));
+        return Objection::refused(&format!(
+            "sets {}, and a tenant sets only {}",
+            listed(others),
+            listed(TUNABLE)
+        ));
     }
     // Only the stats matcher is a map. The agent escapes its regexes, and pastes its other lists.
     let is_safe = |(list, entries): (&String, &Value)| {
         let is_regex = matches!(list.as_str(), "inclusionRegexps" | "inclusion_regexps");
-        let is_safe = if is_regex { pod_keys::is_one_line } else { pod_keys::is_plain };
-        entries.as_array().into_iter().flatten().filter_map(Value::as_str).all(is_safe)
+        let is_safe = if is_regex {
+            pod_keys::is_one_line
+        } else {
+            pod_keys::is_plain
+        };
+        entries
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(Value::as_str)
+            .all(is_safe)
     };
-    let wanted = "each stats matcher on one line, and no double quote or backslash in a prefix or suffix";
-    (!config.values().filter_map(Value::as_object).flatten().all(is_safe)).then_some(Objection::Malformed(wanted))
+    let wanted =
+        "each stats matcher on one line, and no double quote or backslash in a prefix or suffix";
+    (!config
+        .values()
+        .filter_map(Value::as_object)
+        .flatten()
+        .all(is_safe))
+    .then_some(Objection::Malformed(wanted))
 }

@@ -26,16 +26,24 @@ struct Used(HashMap<String, Vec<ObjectId>>);
 
 impl Auditor for Used {
     /// Who wrote the object is not on record, so an Exception for any writer counts as used.
-    fn visit(&mut self, cluster: &Cluster<'_>, stored: &Stored<'_>, findings: &[Finding]) -> Option<String> {
+    fn visit(
+        &mut self,
+        cluster: &Cluster<'_>,
+        stored: &Stored<'_>,
+        findings: &[Finding],
+    ) -> Option<String> {
         let (target, object) = (stored.resource.id.target(), stored.resource.root());
         for exception in cluster.policy.exceptions.candidates(target.namespace) {
-            if findings.iter().any(|finding| exception.rules.contains(&finding.rule))
+            if findings
+                .iter()
+                .any(|finding| exception.rules.contains(&finding.rule))
                 && exception.objects.names(target)
                 && exception.objects.selects(|key| object.label(key))
             {
                 let objects = self.0.entry(exception.name.clone()).or_default();
                 if objects.is_empty()
-                    || (exception.has_expired(cluster.now) && objects.last() != Some(&stored.resource.id))
+                    || (exception.has_expired(cluster.now)
+                        && objects.last() != Some(&stored.resource.id))
                 {
                     objects.push(stored.resource.id.clone());
                 }
@@ -44,21 +52,40 @@ impl Auditor for Used {
         None
     }
 
-    fn finish(&self, cluster: &Cluster<'_>, coverage: &Coverage<'_>, findings: &[Finding]) -> Vec<(ObjectId, String)> {
-        let rules = cluster.policy.settings(Zone::Platform).iter().map(|settings| settings.rule);
-        let content = rules.filter(|rule| rule.reach == Reach::Content).map(|rule| rule.id);
-        let about_objects: Vec<&str> = content.chain([missing::RULE.spec.id, orphan::RULE.spec.id]).collect();
-        let is_used =
-            |name: &String| self.0.contains_key(name) || findings.iter().any(|it| it.exception.as_ref() == Some(name));
+    fn finish(
+        &self,
+        cluster: &Cluster<'_>,
+        coverage: &Coverage<'_>,
+        findings: &[Finding],
+    ) -> Vec<(ObjectId, String)> {
+        let rules = cluster
+            .policy
+            .settings(Zone::Platform)
+            .iter()
+            .map(|settings| settings.rule);
+        let content = rules
+            .filter(|rule| rule.reach == Reach::Content)
+            .map(|rule| rule.id);
+        let about_objects: Vec<&str> = content
+            .chain([missing::RULE.spec.id, orphan::RULE.spec.id])
+            .collect();
+        let is_used = |name: &String| {
+            self.0.contains_key(name)
+                || findings
+                    .iter()
+                    .any(|it| it.exception.as_ref() == Some(name))
+        };
         let mut unused = Vec::new();
         for exception in cluster.policy.exceptions.written() {
             // What could not be listed may be what uses it.
-            let would_show = coverage.is_complete && exception.rules.iter().all(|id| about_objects.contains(id));
+            let would_show =
+                coverage.is_complete && exception.rules.iter().all(|id| about_objects.contains(id));
             let message = if exception.has_expired(cluster.now) {
                 match self.0.get(&exception.name) {
-                    Some(objects) => {
-                        &format!("it has expired, and has left behind {}. Fix those, then remove it.", listed(objects))
-                    }
+                    Some(objects) => &format!(
+                        "it has expired, and has left behind {}. Fix those, then remove it.",
+                        listed(objects)
+                    ),
                     None => "it has expired, and lifts nothing. Remove it.",
                 }
             } else if would_show && !is_used(&exception.name) {
@@ -66,7 +93,10 @@ impl Auditor for Used {
             } else {
                 continue;
             };
-            unused.push((ObjectId::new(POLICY_EXCEPTION, "", &exception.name), message.to_owned()));
+            unused.push((
+                ObjectId::new(POLICY_EXCEPTION, "", &exception.name),
+                message.to_owned(),
+            ));
         }
         unused
     }

@@ -8,7 +8,16 @@ pub static RULE: Rule = Rule {
         id: "isolation/cost",
         summary: "What a tenant's object makes other teams' proxies hold or disclose is bounded.",
         mode: Mode::Warn,
-        kinds: &[VIRTUAL_SERVICE, DESTINATION_RULE, HTTP_ROUTE, GRPC_ROUTE, TCP_ROUTE, TLS_ROUTE, INGRESS, SERVICE],
+        kinds: &[
+            VIRTUAL_SERVICE,
+            DESTINATION_RULE,
+            HTTP_ROUTE,
+            GRPC_ROUTE,
+            TCP_ROUTE,
+            TLS_ROUTE,
+            INGRESS,
+            SERVICE,
+        ],
         parameters: &[
             Parameter {
                 name: "maxHashSize",
@@ -98,10 +107,24 @@ fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
         DESTINATION_RULE => check_clusters(scan),
         SERVICE => {
             let ports = spec.get("ports");
-            limit(scan, ports, ports.items().count() as f64, "maxPorts", "ports", "Remove those that are not in use");
+            limit(
+                scan,
+                ports,
+                ports.items().count() as f64,
+                "maxPorts",
+                "ports",
+                "Remove those that are not in use",
+            );
         }
         INGRESS => {
-            limit(scan, spec, ingress::paths(spec).count() as f64, "maxRoutes", "routes", "Merge some");
+            limit(
+                scan,
+                spec,
+                ingress::paths(spec).count() as f64,
+                "maxRoutes",
+                "routes",
+                "Merge some",
+            );
         }
         kind => {
             check_routes(scan);
@@ -118,13 +141,21 @@ fn reaches_others(scan: &Scan<'_>, here: &str) -> bool {
     match kind {
         DESTINATION_RULE => !export::is_private(kind, spec, here),
         SERVICE => {
-            let names = scan.object.annotation("networking.istio.io/exportTo").text().unwrap_or("*");
-            !names.split(',').all(|name| export::stays_in(name.trim(), here))
+            let names = scan
+                .object
+                .annotation("networking.istio.io/exportTo")
+                .text()
+                .unwrap_or("*");
+            !names
+                .split(',')
+                .all(|name| export::stays_in(name.trim(), here))
         }
         INGRESS => super::host::is_served(scan) == Some(true),
         VIRTUAL_SERVICE if virtual_service::is_delegate(spec) => true,
         VIRTUAL_SERVICE => {
-            let is_own = |name: &str| name != "mesh" && virtual_service::resolve_gateway(name, here).0 == here;
+            let is_own = |name: &str| {
+                name != "mesh" && virtual_service::resolve_gateway(name, here).0 == here
+            };
             let has_only_own_gateways = spec.get("gateways").has_items()
                 && virtual_service::gateways(spec).all(|it| it.text().is_some_and(is_own));
             !has_only_own_gateways && !export::is_private(kind, spec, here)
@@ -139,7 +170,14 @@ fn reaches_others(scan: &Scan<'_>, here: &str) -> bool {
 }
 
 /// Reports a count that is above the limit in `parameter`, and returns whether it was.
-fn limit(scan: &Scan<'_>, at: Node<'_>, count: f64, parameter: &str, what: &str, cure: &str) -> bool {
+fn limit(
+    scan: &Scan<'_>,
+    at: Node<'_>,
+    count: f64,
+    parameter: &str,
+    what: &str,
+    cure: &str,
+) -> bool {
     let (max, platform) = (scan.settings.count(parameter), scan.policy.platform());
     let is_above = count > f64::from(max);
     if is_above {
@@ -155,12 +193,25 @@ fn limit(scan: &Scan<'_>, at: Node<'_>, count: f64, parameter: &str, what: &str,
 fn check_clusters(scan: &Scan<'_>) {
     let spec = scan.spec();
     let subsets = spec.get("subsets");
-    limit(scan, subsets, subsets.items().count() as f64, "maxSubsets", "subsets", "Remove those that are not in use");
+    limit(
+        scan,
+        subsets,
+        subsets.items().count() as f64,
+        "maxSubsets",
+        "subsets",
+        "Remove those that are not in use",
+    );
 
     let mut is_reported = false;
     for (node, size) in destination_rule::settings(spec).filter_map(hash_size) {
-        is_reported |=
-            limit(scan, node, size, "maxHashSize", "hash entries", "Write a smaller size, or `exportTo: [\".\"]`");
+        is_reported |= limit(
+            scan,
+            node,
+            size,
+            "maxHashSize",
+            "hash entries",
+            "Write a smaller size, or `exportTo: [\".\"]`",
+        );
     }
     // A subset inherits the load balancer of the rule, and builds a ring of its own from it.
     let entries = |policy: Node<'_>| {
@@ -168,26 +219,45 @@ fn check_clusters(scan: &Scan<'_>) {
         all.filter_map(hash_size).map(|(_, size)| size).sum::<f64>()
     };
     let inherited = entries(spec.get("trafficPolicy"));
-    let total: f64 = destination_rule::traffic_policies(spec).map(|policy| entries(policy).max(inherited)).sum();
+    let total: f64 = destination_rule::traffic_policies(spec)
+        .map(|policy| entries(policy).max(inherited))
+        .sum();
     if !is_reported {
         let total = total * copies(spec.get("host")) as f64;
         let what = "hash entries for its services, subsets and ports";
-        limit(scan, spec, total, "maxHashTotal", what, "Write smaller sizes, fewer subsets or no wildcard");
+        limit(
+            scan,
+            spec,
+            total,
+            "maxHashTotal",
+            what,
+            "Write smaller sizes, fewer subsets or no wildcard",
+        );
     }
 }
 
 /// A proxy holds a copy for each service that a host stands for.
 fn copies(host: Node<'_>) -> usize {
-    let is_many = host.text().is_some_and(|text| text.starts_with('*') && text.to_ascii_lowercase().contains(".svc."));
+    let is_many = host
+        .text()
+        .is_some_and(|text| text.starts_with('*') && text.to_ascii_lowercase().contains(".svc."));
     if is_many { SERVICES_OF_A_WILDCARD } else { 1 }
 }
 
 /// The size of the ring or table that these settings ask for, and where it is written.
 fn hash_size(settings: Node<'_>) -> Option<(Node<'_>, f64)> {
     let hash = settings.get("loadBalancer").get("consistentHash");
-    let sizes = [hash.get("maglev").get("tableSize")].into_iter().chain(destination_rule::ring_sizes(hash));
-    let written = sizes.filter_map(|node| Some((node, node.number()?))).find(|(_, size)| *size > 0.0);
-    let default = if hash.get("maglev").exists() { DEFAULT_TABLE_SIZE } else { DEFAULT_RING_SIZE };
+    let sizes = [hash.get("maglev").get("tableSize")]
+        .into_iter()
+        .chain(destination_rule::ring_sizes(hash));
+    let written = sizes
+        .filter_map(|node| Some((node, node.number()?)))
+        .find(|(_, size)| *size > 0.0);
+    let default = if hash.get("maglev").exists() {
+        DEFAULT_TABLE_SIZE
+    } else {
+        DEFAULT_RING_SIZE
+    };
     hash.exists().then(|| written.unwrap_or((hash, default)))
 }
 
@@ -200,17 +270,41 @@ fn check_routes(scan: &Scan<'_>) {
     };
     let (mut count, mut bytes) = (0, 0);
     for route in routes {
-        let (copies, of_matches) = (route.each(matches).count().max(1), held_bytes(route.get(matches)));
-        let of_rest: usize = route.children().filter(|part| part.key() != matches).map(held_bytes).sum();
+        let (copies, of_matches) = (
+            route.each(matches).count().max(1),
+            held_bytes(route.get(matches)),
+        );
+        let of_rest: usize = route
+            .children()
+            .filter(|part| part.key() != matches)
+            .map(held_bytes)
+            .sum();
         count += copies;
         bytes += of_matches + copies * of_rest;
     }
     let hosts = route::hosts(kind, spec).map(copies).sum::<usize>().max(1);
-    let list = route::hosts(kind, spec).next().and_then(Node::parent).unwrap_or(spec);
-    if limit(scan, list, route::hosts(kind, spec).count() as f64, "maxHosts", "hosts", "Use a wildcard") {
+    let list = route::hosts(kind, spec)
+        .next()
+        .and_then(Node::parent)
+        .unwrap_or(spec);
+    if limit(
+        scan,
+        list,
+        route::hosts(kind, spec).count() as f64,
+        "maxHosts",
+        "hosts",
+        "Use a wildcard",
+    ) {
         return;
     }
-    if limit(scan, spec, (hosts * count) as f64, "maxRoutes", "routes, one for each host and match", "Merge some") {
+    if limit(
+        scan,
+        spec,
+        (hosts * count) as f64,
+        "maxRoutes",
+        "routes, one for each host and match",
+        "Merge some",
+    ) {
         return;
     }
     let what = "KiB of routes and compiled regexes, copied for each host and match";
@@ -227,17 +321,29 @@ fn check_routes(scan: &Scan<'_>) {
 /// The keys and texts at and below a value, and the programs of the regexes among them.
 fn held_bytes(node: Node<'_>) -> usize {
     let text = node.peek_text().unwrap_or_default();
-    let program = if route::is_regex(node) { re2::check(text).unwrap_or(0) as usize * INSTRUCTION_BYTES } else { 0 };
+    let program = if route::is_regex(node) {
+        re2::check(text).unwrap_or(0) as usize * INSTRUCTION_BYTES
+    } else {
+        0
+    };
     node.key().len() + text.len() + program + node.children().map(held_bytes).sum::<usize>()
 }
 
 fn check_commands(scan: &Scan<'_>) {
     let kind = scan.request.kind;
-    let changes = route::routes(kind, scan.spec()).flat_map(|route| headers::changes(kind, route.node));
+    let changes =
+        route::routes(kind, scan.spec()).flat_map(|route| headers::changes(kind, route.node));
     for header in changes.flat_map(|changes| changes.written()) {
-        if let Some(command) = header.value.text().and_then(header_value::disclosing_command) {
+        if let Some(command) = header
+            .value
+            .text()
+            .and_then(header_value::disclosing_command)
+        {
             let cure = "Write the value itself, or have your service set the header.";
-            scan.report(header.value, format!("%{command}% would disclose what another team's proxy holds. {cure}"));
+            scan.report(
+                header.value,
+                format!("%{command}% would disclose what another team's proxy holds. {cure}"),
+            );
         }
     }
 }

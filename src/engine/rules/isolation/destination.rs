@@ -5,7 +5,13 @@ pub static RULE: Rule = Rule {
         id: "isolation/destination",
         summary: "A tenant sends traffic only to its own services, or to what it may call.",
         mode: Mode::Enforce,
-        kinds: &[VIRTUAL_SERVICE, HTTP_ROUTE, GRPC_ROUTE, TCP_ROUTE, TLS_ROUTE],
+        kinds: &[
+            VIRTUAL_SERVICE,
+            HTTP_ROUTE,
+            GRPC_ROUTE,
+            TCP_ROUTE,
+            TLS_ROUTE,
+        ],
         ..RuleSpec::CONTENT
     },
     explanation: r#"
@@ -25,7 +31,11 @@ With `ownNamespaces: shared`, a destination or backend may also be a service of 
 };
 
 fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
-    if scan.request.kind == VIRTUAL_SERVICE { check_virtual_service(scan, tenancy) } else { check_route(scan, tenancy) }
+    if scan.request.kind == VIRTUAL_SERVICE {
+        check_virtual_service(scan, tenancy)
+    } else {
+        check_route(scan, tenancy)
+    }
 }
 
 fn check_virtual_service(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
@@ -40,10 +50,18 @@ fn check_virtual_service(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
             host => scan.require(tenancy, node, host, Wanted::OWN.or_sibling().or_outbound_if(is_local)),
         }
     }
-    for node in spec.each("http").map(|route| route.get("delegate").get("namespace")) {
-        if let Some(namespace) = node.text().filter(|namespace| !namespace.is_empty() && *namespace != here) {
-            let message =
-                format!("this delegates to {}. Delegate only within namespace {here}.", tenancy.owner_of(namespace));
+    for node in spec
+        .each("http")
+        .map(|route| route.get("delegate").get("namespace"))
+    {
+        if let Some(namespace) = node
+            .text()
+            .filter(|namespace| !namespace.is_empty() && *namespace != here)
+        {
+            let message = format!(
+                "this delegates to {}. Delegate only within namespace {here}.",
+                tenancy.owner_of(namespace)
+            );
             scan.report(node, message);
         }
     }
@@ -52,29 +70,52 @@ fn check_virtual_service(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
 fn check_route(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     let (spec, here) = (scan.spec(), tenancy.namespace);
     let parents = || gateway_api::parents(spec, here);
-    let only_entries = parents().next().is_some() && parents().all(|parent| parent.kind == SERVICE_ENTRY);
+    let only_entries =
+        parents().next().is_some() && parents().all(|parent| parent.kind == SERVICE_ENTRY);
     let may_reach_dependencies = gateway_api::is_scoped_to_callers(scan.request.kind)
         && !parents().any(|parent| parent.is_service_or_entry() && parent.namespace == here);
     for target in gateway_api::targets(spec, here) {
         if target.kind.name == "Hostname" {
-            let wanted = if only_entries { Wanted::OWN_OR_EGRESS } else { Wanted::OWN }.or_sibling();
+            let wanted = if only_entries {
+                Wanted::OWN_OR_EGRESS
+            } else {
+                Wanted::OWN
+            }
+            .or_sibling();
             match WrittenHost::literal(target.name) {
                 host if !only_entries && tenancy.is_egress(&host) => {
-                    let (name, cure) = (quoted(host.text), "Make your ServiceEntry for it the route's only parent.");
-                    scan.report(target.node, format!("{name} is yours to call, but not to publish. {cure}"));
+                    let (name, cure) = (
+                        quoted(host.text),
+                        "Make your ServiceEntry for it the route's only parent.",
+                    );
+                    scan.report(
+                        target.node,
+                        format!("{name} is yours to call, but not to publish. {cure}"),
+                    );
                 }
                 host => scan.require(tenancy, target.node, Some(host), wanted),
             }
-        } else if target.namespace != here && !(target.kind == SERVICE && tenancy.shares_with(target.namespace)) {
-            let is_dependency = target.kind == SERVICE && tenancy.tenant.depends_on(target.namespace, target.name);
+        } else if target.namespace != here
+            && !(target.kind == SERVICE && tenancy.shares_with(target.namespace))
+        {
+            let is_dependency =
+                target.kind == SERVICE && tenancy.tenant.depends_on(target.namespace, target.name);
             let advice = match (is_dependency, may_reach_dependencies) {
                 (true, true) => continue,
-                (true, false) => ": this route would send others' calls to your dependency".to_owned(),
-                (false, true) => format!(", or ask {} to list it under your dependencies", tenancy.platform()),
+                (true, false) => {
+                    ": this route would send others' calls to your dependency".to_owned()
+                }
+                (false, true) => format!(
+                    ", or ask {} to list it under your dependencies",
+                    tenancy.platform()
+                ),
                 (false, false) => String::new(),
             };
             let (name, owner) = (target.quoted(), tenancy.owner_of(target.namespace));
-            scan.report(target.node, format!("{name} is a backend of {owner}. Use one in namespace {here}{advice}."));
+            scan.report(
+                target.node,
+                format!("{name} is a backend of {owner}. Use one in namespace {here}{advice}."),
+            );
         }
     }
 }

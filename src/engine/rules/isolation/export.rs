@@ -39,15 +39,24 @@ exportTo: ["."]
     check: Check::Tenant(check, AlreadyThere::Rollout),
 };
 
-const RESOLVED_BY_CALLERS: [&str; 5] = ["credentialName", "clientCertificate", "privateKey", "caCertificates", "caCrl"];
+const RESOLVED_BY_CALLERS: [&str; 5] = [
+    "credentialName",
+    "clientCertificate",
+    "privateKey",
+    "caCertificates",
+    "caCrl",
+];
 
 fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     let spec = scan.spec();
-    let Some(cause) = cause(scan, tenancy).or_else(|| public_stream(scan, tenancy)) else { return };
+    let Some(cause) = cause(scan, tenancy).or_else(|| public_stream(scan, tenancy)) else {
+        return;
+    };
     let export = spec.get("exportTo");
     let has_default = scan.settings.has("default");
     if is_private(scan.request.kind, spec, tenancy.namespace) {
-        let is_selective = scan.request.kind == DESTINATION_RULE && spec.get("workloadSelector").exists();
+        let is_selective =
+            scan.request.kind == DESTINATION_RULE && spec.get("workloadSelector").exists();
         if has_default && !is_selective && export.to_json() == json!(["."]) {
             scan.saw_default(export);
         }
@@ -55,50 +64,75 @@ fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     }
     let is_stream = cause.is_list() && matches!(cause.key(), "tcp" | "tls");
     let because = if is_stream {
-        format!("its `{}` route for a public host would take over others' egress to wildcards above it", cause.key())
+        format!(
+            "its `{}` route for a public host would take over others' egress to wildcards above it",
+            cause.key()
+        )
     } else if cause.is_list_entry() || cause.key() == "host" {
-        format!("it configures calls to {}", quoted(cause.peek_text().unwrap_or_default()))
+        format!(
+            "it configures calls to {}",
+            quoted(cause.peek_text().unwrap_or_default())
+        )
     } else if scan.request.kind == SERVICE_ENTRY {
         "it opens egress".to_owned()
     } else {
         format!("it sets {}", cause.path())
     };
-    let problem = format!("this {} applies beyond your namespace, and {because}.", scan.request.kind.name);
-    let is_shared = |name: &str| virtual_service::resolve_gateway(name, tenancy.namespace).0 != tenancy.namespace;
-    if is_stream && virtual_service::gateways(spec).filter_map(Node::text).any(is_shared) {
+    let problem = format!(
+        "this {} applies beyond your namespace, and {because}.",
+        scan.request.kind.name
+    );
+    let is_shared = |name: &str| {
+        virtual_service::resolve_gateway(name, tenancy.namespace).0 != tenancy.namespace
+    };
+    if is_stream
+        && virtual_service::gateways(spec)
+            .filter_map(Node::text)
+            .any(is_shared)
+    {
         let cure = "Keep that route off `mesh` here, and give your own callers a second VirtualService with `exportTo: [\".\"]`.";
         return scan.report(export, format!("{problem} {cure}"));
     }
     let message = format!("{problem} Write `exportTo: [\".\"]`.");
-    let default =
-        (has_default && !export.exists()).then(|| (json!(["."]), format!("set to [\".\"], since {because}.")));
+    let default = (has_default && !export.exists())
+        .then(|| (json!(["."]), format!("set to [\".\"], since {because}.")));
     scan.report_missing(export, message, default);
 }
 
 /// The value for which the object must be private.
 fn cause<'a>(scan: &Scan<'a>, tenancy: Tenancy<'_>) -> Option<Node<'a>> {
     let spec = scan.spec();
-    let is_outbound =
-        |node: &Node<'_>| WrittenHost::short_or_full(*node).is_some_and(|host| tenancy.is_outbound(&host));
+    let is_outbound = |node: &Node<'_>| {
+        WrittenHost::short_or_full(*node).is_some_and(|host| tenancy.is_outbound(&host))
+    };
     match scan.request.kind {
         VIRTUAL_SERVICE => {
             let matches = virtual_service::routes(spec).flat_map(|route| route.each("match"));
-            let subnets = matches.map(|one| one.get("destinationSubnets")).find(|subnets| subnets.has_items());
+            let subnets = matches
+                .map(|one| one.get("destinationSubnets"))
+                .find(|subnets| subnets.has_items());
             if subnets.is_some() || !virtual_service::is_local(spec) {
                 return subnets;
             }
-            let host =
-                virtual_service::hosts(spec).find(|(_, host)| tenancy.is_outbound(host) && !tenancy.is_public(host));
-            let mut destinations = virtual_service::destinations(spec).map(|destination| destination.get("host"));
-            let is_sibling = |node: &Node<'_>| WrittenHost::full(*node).is_some_and(|host| tenancy.is_sibling(&host));
-            host.map(|(node, _)| node).or_else(|| destinations.find(|node| is_outbound(node) && !is_sibling(node)))
+            let host = virtual_service::hosts(spec)
+                .find(|(_, host)| tenancy.is_outbound(host) && !tenancy.is_public(host));
+            let mut destinations =
+                virtual_service::destinations(spec).map(|destination| destination.get("host"));
+            let is_sibling = |node: &Node<'_>| {
+                WrittenHost::full(*node).is_some_and(|host| tenancy.is_sibling(&host))
+            };
+            host.map(|(node, _)| node)
+                .or_else(|| destinations.find(|node| is_outbound(node) && !is_sibling(node)))
         }
         DESTINATION_RULE => {
-            let files = destination_rule::tls_blocks(spec).flat_map(|tls| RESOLVED_BY_CALLERS.map(|key| tls.get(key)));
-            let wrappers =
-                destination_rule::traffic_policies(spec).flat_map(|it| [it.get("tunnel"), it.get("proxyProtocol")]);
+            let files = destination_rule::tls_blocks(spec)
+                .flat_map(|tls| RESOLVED_BY_CALLERS.map(|key| tls.get(key)));
+            let wrappers = destination_rule::traffic_policies(spec)
+                .flat_map(|it| [it.get("tunnel"), it.get("proxyProtocol")]);
             let is_set = |node: &Node<'_>| node.exists() && node.peek_text() != Some("");
-            Some(spec.get("host")).filter(is_outbound).or_else(|| files.chain(wrappers).find(is_set))
+            Some(spec.get("host"))
+                .filter(is_outbound)
+                .or_else(|| files.chain(wrappers).find(is_set))
         }
         _ => Some(spec),
     }
@@ -112,8 +146,9 @@ fn public_stream<'a>(scan: &Scan<'a>, tenancy: Tenancy<'_>) -> Option<Node<'a>> 
     }
     // Only other tenants' sidecars would be harmed, and a shared gateway must get the object.
     let gateways = virtual_service::gateways(spec).filter_map(Node::text);
-    let of_gateways: HashSet<&str> =
-        gateways.map(|it| virtual_service::resolve_gateway(it, tenancy.namespace).0).collect();
+    let of_gateways: HashSet<&str> = gateways
+        .map(|it| virtual_service::resolve_gateway(it, tenancy.namespace).0)
+        .collect();
     let is_harmless = |namespace: &str| match scan.policy.zone(namespace) {
         _ if stays_in(namespace, tenancy.namespace) => true,
         _ if namespace == "*" => false,
@@ -121,10 +156,17 @@ fn public_stream<'a>(scan: &Scan<'a>, tenancy: Tenancy<'_>) -> Option<Node<'a>> 
         Zone::Platform => of_gateways.contains(namespace),
         Zone::Unassigned => false,
     };
-    if spec.get("exportTo").has_items() && spec.each("exportTo").all(|it| it.text().is_some_and(is_harmless)) {
+    if spec.get("exportTo").has_items()
+        && spec
+            .each("exportTo")
+            .all(|it| it.text().is_some_and(is_harmless))
+    {
         return None;
     }
-    let is_on_mesh = |list: &&str| !virtual_service::matches_on(spec, list, |name| name == "mesh").is_empty();
+    let is_on_mesh =
+        |list: &&str| !virtual_service::matches_on(spec, list, |name| name == "mesh").is_empty();
     let list = ["tcp", "tls"].into_iter().find(is_on_mesh)?;
-    virtual_service::hosts(spec).any(|(_, host)| tenancy.is_public(&host)).then(|| spec.get(list))
+    virtual_service::hosts(spec)
+        .any(|(_, host)| tenancy.is_public(&host))
+        .then(|| spec.get(list))
 }

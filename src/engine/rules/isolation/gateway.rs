@@ -62,13 +62,29 @@ fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
 }
 
 fn check_listener_set(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
-    let Some(parent) = gateway_api::parent(scan.spec(), tenancy.namespace) else { return };
-    let Some(grant) = granted(scan, tenancy, parent.node, parent.namespace, parent.name) else { return };
+    let Some(parent) = gateway_api::parent(scan.spec(), tenancy.namespace) else {
+        return;
+    };
+    let Some(grant) = granted(scan, tenancy, parent.node, parent.namespace, parent.name) else {
+        return;
+    };
     for listener in scan.spec().each("listeners") {
         if gateway_api::takes_its_port(listener) {
-            check_port(scan, tenancy, listener.get("port"), listener.get("port").number(), grant);
+            check_port(
+                scan,
+                tenancy,
+                listener.get("port"),
+                listener.get("port").number(),
+                grant,
+            );
         } else {
-            check_hosts(scan, tenancy, listener, grant, WrittenHost::full(listener.get("hostname")).into_iter());
+            check_hosts(
+                scan,
+                tenancy,
+                listener,
+                grant,
+                WrittenHost::full(listener.get("hostname")).into_iter(),
+            );
         }
     }
 }
@@ -77,22 +93,38 @@ fn check_virtual_service(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     let spec = scan.spec();
     let mut grants: Vec<&GatewayGrant> = Vec::new();
     for node in virtual_service::gateways(spec) {
-        let Some((namespace, name)) = node.text().map(|text| virtual_service::resolve_gateway(text, tenancy.namespace))
+        let Some((namespace, name)) = node
+            .text()
+            .map(|text| virtual_service::resolve_gateway(text, tenancy.namespace))
         else {
             continue;
         };
-        let Some(grant) = granted(scan, tenancy, node, namespace, name) else { continue };
+        let Some(grant) = granted(scan, tenancy, node, namespace, name) else {
+            continue;
+        };
         if grants.iter().any(|seen| std::ptr::eq(*seen, grant)) {
             continue;
         }
         grants.push(grant);
-        let is_this = |text: &str| virtual_service::resolve_gateway(text, tenancy.namespace) == (namespace, name);
+        let is_this = |text: &str| {
+            virtual_service::resolve_gateway(text, tenancy.namespace) == (namespace, name)
+        };
         let matches = |list| virtual_service::matches_on(spec, list, is_this);
         if !grant.hosts.is_empty() || !matches("http").is_empty() || !matches("tls").is_empty() {
-            check_hosts(scan, tenancy, node, grant, virtual_service::hosts(spec).map(|(_, host)| host));
+            check_hosts(
+                scan,
+                tenancy,
+                node,
+                grant,
+                virtual_service::hosts(spec).map(|(_, host)| host),
+            );
         }
         for one in matches("tcp") {
-            let port = if one.is_list_entry() { one.get("port") } else { one };
+            let port = if one.is_list_entry() {
+                one.get("port")
+            } else {
+                one
+            };
             check_port(scan, tenancy, port, one.peek("port").number(), grant);
         }
     }
@@ -100,21 +132,47 @@ fn check_virtual_service(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
 
 fn check_route(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     let spec = scan.spec();
-    if spec.get("useDefaultGateways").text().is_some_and(|scope| scope != "None") {
-        scan.report(spec.get("useDefaultGateways"), "default gateways may be anyone's. Name yours under `parentRefs`.");
+    if spec
+        .get("useDefaultGateways")
+        .text()
+        .is_some_and(|scope| scope != "None")
+    {
+        scan.report(
+            spec.get("useDefaultGateways"),
+            "default gateways may be anyone's. Name yours under `parentRefs`.",
+        );
     }
     let mut checked: Vec<&GatewayGrant> = Vec::new();
-    for parent in gateway_api::parents(spec, tenancy.namespace).filter(|parent| !parent.is_service_or_entry()) {
+    for parent in
+        gateway_api::parents(spec, tenancy.namespace).filter(|parent| !parent.is_service_or_entry())
+    {
         if !parent.is_gateway() {
             let known = "a Gateway, a ListenerSet, a Service with `group: \"\"`, or a ServiceEntry with `group: networking.istio.io`";
-            let message = format!("{} is an unknown kind of parent. Use {known}.", quoted(&parent.kind.to_string()));
+            let message = format!(
+                "{} is an unknown kind of parent. Use {known}.",
+                quoted(&parent.kind.to_string())
+            );
             scan.report(parent.node, message);
-        } else if let Some(grant) = granted(scan, tenancy, parent.node, parent.namespace, parent.name) {
+        } else if let Some(grant) =
+            granted(scan, tenancy, parent.node, parent.namespace, parent.name)
+        {
             if scan.request.kind == TCP_ROUTE {
-                check_port(scan, tenancy, parent.node.get("port"), parent.node.get("port").number(), grant);
+                check_port(
+                    scan,
+                    tenancy,
+                    parent.node.get("port"),
+                    parent.node.get("port").number(),
+                    grant,
+                );
             } else if !checked.iter().any(|seen| std::ptr::eq(*seen, grant)) {
                 checked.push(grant);
-                check_hosts(scan, tenancy, parent.node, grant, spec.each("hostnames").filter_map(WrittenHost::full));
+                check_hosts(
+                    scan,
+                    tenancy,
+                    parent.node,
+                    grant,
+                    spec.each("hostnames").filter_map(WrittenHost::full),
+                );
             }
         }
     }
@@ -133,8 +191,11 @@ fn granted<'a>(
     }
     let grant = tenancy.tenant.gateway(namespace, name);
     if grant.is_none() {
-        let (gateway, own, platform) =
-            (quoted(&format!("{namespace}/{name}")), listed(&tenancy.tenant.gateways), tenancy.platform());
+        let (gateway, own, platform) = (
+            quoted(&format!("{namespace}/{name}")),
+            listed(&tenancy.tenant.gateways),
+            tenancy.platform(),
+        );
         scan.report(at, format!("gateway {gateway} is not among yours ({own}). Use one of those, or ask {platform} to add it to your `gateways`."));
     }
     grant
@@ -152,19 +213,30 @@ fn check_hosts<'a>(
         let ports = listed(&grant.ports);
         return scan.report(at, format!("gateway {grant} is yours only for TCP routes, on port {ports}. Use another, or ask {platform} for hosts on it."));
     }
-    for host in
-        hosts.filter(|host| !grant.hosts.iter().any(|granted| granted.covers(&host.host)) && tenancy.is_public(host))
-    {
+    for host in hosts.filter(|host| {
+        !grant.hosts.iter().any(|granted| granted.covers(&host.host)) && tenancy.is_public(host)
+    }) {
         let (own, host) = (listed(&grant.hosts), quoted(host.text));
         scan.report(at, format!("gateway {grant} is yours only for {own}, not for {host}. Use another, or ask {platform} to grant that host on it."));
     }
 }
 
-fn check_port(scan: &Scan<'_>, tenancy: Tenancy<'_>, at: Node<'_>, port: Option<f64>, grant: &GatewayGrant) {
-    if !grant.ports.iter().any(|granted| Some(f64::from(*granted)) == port) {
-        let taken = port.map_or("a TCP route with no port takes every port".to_owned(), |port| {
-            format!("this takes the whole of port {port}")
-        });
+fn check_port(
+    scan: &Scan<'_>,
+    tenancy: Tenancy<'_>,
+    at: Node<'_>,
+    port: Option<f64>,
+    grant: &GatewayGrant,
+) {
+    if !grant
+        .ports
+        .iter()
+        .any(|granted| Some(f64::from(*granted)) == port)
+    {
+        let taken = port.map_or(
+            "a TCP route with no port takes every port".to_owned(),
+            |port| format!("this takes the whole of port {port}"),
+        );
         let (own, platform) = (listed(&grant.ports), tenancy.platform());
         let message = format!(
             "{taken} on gateway {grant}. Name a `port` that is yours there ({own}), or ask {platform} for one."

@@ -84,16 +84,23 @@ fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
         _ if scan.is_platforms_own(tenancy) => return,
         VIRTUAL_SERVICE => {
             let wanted = Wanted::OWN_OR_PUBLIC.or_outbound_if(virtual_service::is_local(spec));
-            virtual_service::hosts(spec).for_each(|(node, host)| scan.require(tenancy, node, Some(host), wanted));
+            virtual_service::hosts(spec)
+                .for_each(|(node, host)| scan.require(tenancy, node, Some(host), wanted));
             paths::check_virtual_service(scan, tenancy);
         }
         DESTINATION_RULE => {
             let host = spec.get("host");
-            scan.require(tenancy, host, WrittenHost::short_or_full(host), Wanted::OWN.or_outbound_if(true));
+            scan.require(
+                tenancy,
+                host,
+                WrittenHost::short_or_full(host),
+                Wanted::OWN.or_outbound_if(true),
+            );
         }
         SERVICE_ENTRY => {
             for node in spec.each("hosts") {
-                let cluster_name = WrittenHost::full(node).filter(|host| tenancy.is_cluster_name(host));
+                let cluster_name =
+                    WrittenHost::full(node).filter(|host| tenancy.is_cluster_name(host));
                 scan.require(tenancy, node, cluster_name, Wanted::OWN);
             }
         }
@@ -109,16 +116,27 @@ fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
 fn check_route(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     let (spec, here, kind) = (scan.spec(), tenancy.namespace, scan.request.kind.name);
     let is_scoped = gateway_api::is_scoped_to_callers(scan.request.kind);
-    if scan.request.kind != TCP_ROUTE && gateway_api::parents(spec, here).any(|parent| parent.is_gateway()) {
+    if scan.request.kind != TCP_ROUTE
+        && gateway_api::parents(spec, here).any(|parent| parent.is_gateway())
+    {
         if !spec.get("hostnames").has_items() {
-            scan.report(spec.get("hostnames"), every_host("a route with no hostnames", tenancy));
+            scan.report(
+                spec.get("hostnames"),
+                every_host("a route with no hostnames", tenancy),
+            );
         }
-        let wanted = if scan.request.kind == TLS_ROUTE { Wanted::WHOLE } else { Wanted::PUBLIC };
-        spec.each("hostnames").for_each(|node| scan.require(tenancy, node, WrittenHost::full(node), wanted));
+        let wanted = if scan.request.kind == TLS_ROUTE {
+            Wanted::WHOLE
+        } else {
+            Wanted::PUBLIC
+        };
+        spec.each("hostnames")
+            .for_each(|node| scan.require(tenancy, node, WrittenHost::full(node), wanted));
         paths::check_route(scan, tenancy);
     }
     for parent in gateway_api::parents(spec, here).filter(Reference::is_service_or_entry) {
-        let is_dependency = parent.kind == SERVICE && tenancy.may_call(parent.namespace, parent.name);
+        let is_dependency =
+            parent.kind == SERVICE && tenancy.may_call(parent.namespace, parent.name);
         let (name, owner) = (|| parent.quoted(), || tenancy.owner_of(parent.namespace));
         let problem = match (parent.kind, parent.namespace == here) {
             (SERVICE, true) => continue,
@@ -131,7 +149,11 @@ fn check_route(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
                 tenancy.platform()
             ),
             (SERVICE_ENTRY, false) => {
-                format!("{} is a ServiceEntry of {}. Attach to one in namespace {here}.", name(), owner())
+                format!(
+                    "{} is a ServiceEntry of {}. Attach to one in namespace {here}.",
+                    name(),
+                    owner()
+                )
             }
             _ => format!(
                 "a {kind} on {} would take everyone's calls to it. Use an HTTPRoute, or a private VirtualService.",
@@ -146,8 +168,15 @@ fn check_route(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
 pub(in crate::engine::rules) fn is_served(scan: &Scan<'_>) -> Option<bool> {
     let settings = scan.settings_of(&RULE);
     match ingress::class(scan.object) {
-        Some(class) => Some(settings.globs("ingressClasses").iter().any(|glob| glob.matches(class))),
-        None => settings.word("ingressControllerMode").map(|mode| mode == "DEFAULT"),
+        Some(class) => Some(
+            settings
+                .globs("ingressClasses")
+                .iter()
+                .any(|glob| glob.matches(class)),
+        ),
+        None => settings
+            .word("ingressControllerMode")
+            .map(|mode| mode == "DEFAULT"),
     }
 }
 
@@ -160,31 +189,47 @@ fn check_ingress(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
         if is_served.is_some() {
             scan.report(at, message);
         } else {
-            scan.warn(at, format!("Istio may serve an Ingress with no class, so name one. If it does, {message}"));
+            scan.warn(
+                at,
+                format!(
+                    "Istio may serve an Ingress with no class, so name one. If it does, {message}"
+                ),
+            );
         }
     };
-    let require_public =
-        |at: Node<'_>, holder: &str, wanted: Wanted| match WrittenHost::full(at).filter(|host| !host.text.is_empty()) {
-            None => report(at, every_host(&format!("{holder} with no host"), tenancy)),
-            Some(host) if !tenancy.admits(&host, wanted) => report(at, tenancy.explain(&host, wanted)),
-            Some(_) => {}
-        };
+    let require_public = |at: Node<'_>, holder: &str, wanted: Wanted| match WrittenHost::full(at)
+        .filter(|host| !host.text.is_empty())
+    {
+        None => report(at, every_host(&format!("{holder} with no host"), tenancy)),
+        Some(host) if !tenancy.admits(&host, wanted) => report(at, tenancy.explain(&host, wanted)),
+        Some(_) => {}
+    };
     if spec.get("defaultBackend").exists() {
-        let message = "a default backend takes every host. Remove it, and write a rule for each of yours.";
+        let message =
+            "a default backend takes every host. Remove it, and write a rule for each of yours.";
         report(spec.get("defaultBackend"), message.to_owned());
     }
     ingress::rule_hosts(spec).for_each(|host| require_public(host, "a rule", Wanted::PUBLIC));
     paths::check_ingress(scan, tenancy, &report);
     for tls in spec.each("tls") {
         let hosts = tls.get("hosts");
-        if !hosts.has_items() && tls.get("secretName").text().is_some_and(|name| !name.is_empty()) {
+        if !hosts.has_items()
+            && tls
+                .get("secretName")
+                .text()
+                .is_some_and(|name| !name.is_empty())
+        {
             report(hosts, every_host("a certificate with no hosts", tenancy));
         }
-        hosts.items().for_each(|host| require_public(host, "a certificate", Wanted::WHOLE));
+        hosts
+            .items()
+            .for_each(|host| require_public(host, "a certificate", Wanted::WHOLE));
     }
 }
 
 fn every_host(what: &str, tenancy: Tenancy<'_>) -> String {
     let (own, platform) = (listed(&tenancy.tenant.hosts), tenancy.platform());
-    format!("{what} takes every host on the gateway. Name your hosts ({own}), or ask {platform} to grant you one.")
+    format!(
+        "{what} takes every host on the gateway. Name your hosts ({own}), or ask {platform} to grant you one."
+    )
 }

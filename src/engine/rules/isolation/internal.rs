@@ -15,7 +15,14 @@ generates, and some switch its own validation off.
 };
 
 fn check(scan: &Scan<'_>, _: Tenancy<'_>) {
-    for mark in scan.object.marks().filter(|mark| mark.key().starts_with("internal.istio.io/")) {
-        scan.report(mark, "this key is for istiod's own use, and can switch its validation off. Remove it.");
+    for mark in scan
+        .object
+        .marks()
+        .filter(|mark| mark.key().starts_with("internal.istio.io/"))
+    {
+        scan.report(
+            mark,
+            "this key is for istiod's own use, and can switch its validation off. Remove it.",
+        );
     }
 }

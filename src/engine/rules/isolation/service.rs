@@ -22,11 +22,17 @@ pub static RULE: Rule = Rule {
     check: Check::Tenant(check, AlreadyThere::Spec(GATEWAY_KEYS)),
 };
 
-const GATEWAY_KEYS: &[&str] =
-    &["networking.istio.io/gatewayPort", "topology.istio.io/network", "traffic.istio.io/nodeSelector"];
+const GATEWAY_KEYS: &[&str] = &[
+    "networking.istio.io/gatewayPort",
+    "topology.istio.io/network",
+    "traffic.istio.io/nodeSelector",
+];
 
 fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
-    let (alias, addresses) = (scan.spec().get("externalName"), scan.spec().get("externalIPs"));
+    let (alias, addresses) = (
+        scan.spec().get("externalName"),
+        scan.spec().get("externalIPs"),
+    );
     scan.require(
         tenancy,
         alias,
@@ -34,11 +40,14 @@ fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
         Wanted::OWN_OR_EGRESS.or_sibling(),
     );
     if addresses.has_items() {
-        let message =
-            "these capture everyone's traffic to those addresses. Remove them, and publish through a gateway.";
+        let message = "these capture everyone's traffic to those addresses. Remove them, and publish through a gateway.";
         scan.report(addresses, message);
     }
-    for mark in scan.object.marks().filter(|mark| GATEWAY_KEYS.contains(&mark.key())) {
+    for mark in scan
+        .object
+        .marks()
+        .filter(|mark| GATEWAY_KEYS.contains(&mark.key()))
+    {
         let message = format!(
             "this makes the Service a gateway between networks, which only {} runs. Remove it.",
             tenancy.platform()
@@ -53,17 +62,28 @@ fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
 fn check_ports(scan: &Scan<'_>) {
     let mut seen = BTreeSet::new();
     for port in scan.spec().each("ports").filter(|port| !is_udp(*port)) {
-        let Some(number) = port.get("port").number() else { continue };
+        let Some(number) = port.get("port").number() else {
+            continue;
+        };
         if !seen.insert(number as u32) {
-            let problem = format!("Istio makes two clusters of one name for port {number}, which every proxy rejects.");
-            scan.report(port, format!("{problem} Give this port another number, or a Service of its own."));
+            let problem = format!(
+                "Istio makes two clusters of one name for port {number}, which every proxy rejects."
+            );
+            scan.report(
+                port,
+                format!("{problem} Give this port another number, or a Service of its own."),
+            );
         }
     }
 }
 
 /// As Istio reads a port's protocol. It makes no cluster for UDP.
 fn is_udp(port: Node<'_>) -> bool {
-    let name = port.get("appProtocol").text().or_else(|| port.get("name").text()).unwrap_or_default();
+    let name = port
+        .get("appProtocol")
+        .text()
+        .or_else(|| port.get("name").text())
+        .unwrap_or_default();
     let prefix = name.split_once('-').map_or(name, |(prefix, _)| prefix);
     port.get("protocol").text() == Some("UDP") || prefix.eq_ignore_ascii_case("udp")
 }

@@ -36,7 +36,12 @@ struct Appliers<'a> {
 }
 
 impl Auditor for Abandoned {
-    fn visit(&mut self, cluster: &Cluster<'_>, stored: &Stored<'_>, _: &[Finding]) -> Option<String> {
+    fn visit(
+        &mut self,
+        cluster: &Cluster<'_>,
+        stored: &Stored<'_>,
+        _: &[Finding],
+    ) -> Option<String> {
         let (policy, resource) = (cluster.policy, stored.resource);
         let is_claimed = stored.claims.iter().any(|claim| claim.zone.is_none());
         if !cluster.loops.unread.is_empty() || !(is_claimed || policy.settles(resource.id.kind())) {
@@ -44,14 +49,25 @@ impl Auditor for Abandoned {
         }
         let managers = managed_fields::read(resource.json).unwrap_or_default();
         let record = Declarations::read(policy, resource.id.kind(), resource.root(), &managers);
-        let appliers = Appliers { cluster, loops: cluster.loops.declaring(&resource.id).collect(), record };
+        let appliers = Appliers {
+            cluster,
+            loops: cluster.loops.declaring(&resource.id).collect(),
+            record,
+        };
         // One whose team is not known could be the owner's.
-        if appliers.loops.iter().any(|one| appliers.record.team_of(policy, one).is_none()) {
+        if appliers
+            .loops
+            .iter()
+            .any(|one| appliers.record.team_of(policy, one).is_none())
+        {
             return None;
         }
         let mut sentences = claimed(&appliers, stored, &managers);
         let teams: BTreeSet<TeamId> = appliers.record.by_team().map(|(team, _)| team.id).collect();
-        for team in teams.iter().filter(|team| teams.len() > 1 && !appliers.has(**team)) {
+        for team in teams
+            .iter()
+            .filter(|team| teams.len() > 1 && !appliers.has(**team))
+        {
             let name = &policy.team(*team).name;
             sentences.push(format!("no loop of {name} applies this any more, and its fields stay. The annotation {RELEASE}={name} releases them."));
         }
@@ -70,23 +86,56 @@ impl Appliers<'_> {
     /// Whether a loop of the team applies the object, or may.
     fn has(&self, team: TeamId) -> bool {
         let may_apply = |source: &Source| match source {
-            Source::Loop(id) => self.cluster.loops.named(&id.to_string()).is_some_and(|one| one.inventory.is_none()),
+            Source::Loop(id) => self
+                .cluster
+                .loops
+                .named(&id.to_string())
+                .is_some_and(|one| one.inventory.is_none()),
             other => *other == Source::Helm,
         };
-        self.loops.iter().any(|one| self.record.team_of(self.cluster.policy, one) == Some(team))
-            || self.record.0.iter().any(|it| it.team_id() == Some(team) && may_apply(&it.source))
+        self.loops
+            .iter()
+            .any(|one| self.record.team_of(self.cluster.policy, one) == Some(team))
+            || self
+                .record
+                .0
+                .iter()
+                .any(|it| it.team_id() == Some(team) && may_apply(&it.source))
     }
 }
 
 fn claimed(appliers: &Appliers<'_>, stored: &Stored<'_>, managers: &[Manager]) -> Vec<String> {
-    let (policy, kind, object) = (appliers.cluster.policy, stored.resource.id.kind(), stored.resource.root());
-    let of_loops = managers.iter().filter(|it| gitops::is_loops_manager(&it.manager)).map(Manager::fields);
+    let (policy, kind, object) = (
+        appliers.cluster.policy,
+        stored.resource.id.kind(),
+        stored.resource.root(),
+    );
+    let of_loops = managers
+        .iter()
+        .filter(|it| gitops::is_loops_manager(&it.manager))
+        .map(Manager::fields);
     let applied = FieldSet::union(&Vec::from_iter(of_loops)).slots(object);
     let mut sentences = Vec::new();
-    for claim in stored.claims.iter().filter(|claim| claim.zone.is_none() && !claim.binds_where_held) {
-        let declared = appliers.fields_of(claim.owner).map(|fields| fields.slots(object));
-        let has_a_loop = || appliers.cluster.loops.all.iter().any(|one| policy.team_of_loop(one) == Some(claim.owner));
-        let (is_applying, is_expected) = (appliers.has(claim.owner), declared.is_some() || has_a_loop());
+    for claim in stored
+        .claims
+        .iter()
+        .filter(|claim| claim.zone.is_none() && !claim.binds_where_held)
+    {
+        let declared = appliers
+            .fields_of(claim.owner)
+            .map(|fields| fields.slots(object));
+        let has_a_loop = || {
+            appliers
+                .cluster
+                .loops
+                .all
+                .iter()
+                .any(|one| policy.team_of_loop(one) == Some(claim.owner))
+        };
+        let (is_applying, is_expected) = (
+            appliers.has(claim.owner),
+            declared.is_some() || has_a_loop(),
+        );
         let is_abandoned = |value: &Node<'_>| match &declared {
             Some(slots) if slots.contains(&value.id()) => !is_applying,
             None if is_applying => false,
@@ -94,11 +143,27 @@ fn claimed(appliers: &Appliers<'_>, stored: &Stored<'_>, managers: &[Manager]) -
             _ if kind.is_mesh() && value.lineage().any(Node::is_list_entry) => false,
             _ => is_expected && applied.contains(&value.id()) && !claim.first_value_is_free,
         };
-        let values = claim.written().filter(|path| !path.is_empty()).flat_map(|path| pattern::select(object, path));
+        let values = claim
+            .written()
+            .filter(|path| !path.is_empty())
+            .flat_map(|path| pattern::select(object, path));
         let paths: Vec<Path> = values.filter(is_abandoned).map(Node::path).collect();
-        let owners = owners(policy, stored.claims, kind, object, paths.iter().map(Part::Value));
-        let is_its = |all: &Ownership<'_>| all.owner().is_some_and(|first| first.name == claim.name);
-        let paths = Vec::from_iter(paths.iter().zip(owners).filter(|(_, all)| is_its(all)).map(|(path, _)| path));
+        let owners = owners(
+            policy,
+            stored.claims,
+            kind,
+            object,
+            paths.iter().map(Part::Value),
+        );
+        let is_its =
+            |all: &Ownership<'_>| all.owner().is_some_and(|first| first.name == claim.name);
+        let paths = Vec::from_iter(
+            paths
+                .iter()
+                .zip(owners)
+                .filter(|(_, all)| is_its(all))
+                .map(|(path, _)| path),
+        );
         if !paths.is_empty() {
             let (owner, name, paths) = (policy.team(claim.owner), &claim.name, listed(paths));
             sentences.push(format!("{owner} owns {paths} by claim {name}, but no loop of theirs declares that any more, and nobody else may remove it. Have them declare it again, or remove it."));

@@ -38,7 +38,9 @@ pub fn breaches<'a>(
     claims: &'a [ActiveClaim<'a>],
     defaults: Defaults<'_>,
 ) -> (Vec<Breach<'a>>, Vec<(Path, Edit)>) {
-    let Request { kind, operation, .. } = *review.request;
+    let Request {
+        kind, operation, ..
+    } = *review.request;
     if operation == Operation::Delete {
         return Default::default();
     }
@@ -53,8 +55,16 @@ pub fn breaches<'a>(
 }
 
 fn message(review: &Review<'_>, claim: &Claim, verb: &str) -> String {
-    let (owner, name, writer) = (review.policy.team(claim.owner), &claim.name, review.writer());
-    let advice = if verb == "add" { "Leave it out" } else { "Keep it as it is in the cluster" };
+    let (owner, name, writer) = (
+        review.policy.team(claim.owner),
+        &claim.name,
+        review.writer(),
+    );
+    let advice = if verb == "add" {
+        "Leave it out"
+    } else {
+        "Keep it as it is in the cluster"
+    };
     format!(
         "{owner} owns this by claim {name}, so {writer} may not {verb} it. {advice}, or ask them to make the change."
     )
@@ -62,13 +72,21 @@ fn message(review: &Review<'_>, claim: &Claim, verb: &str) -> String {
 
 pub fn remedy(review: &Review<'_>, claim: &Claim, verb: &str) -> String {
     let (owner, name) = (review.policy.team(claim.owner), &claim.name);
-    let done = if verb == "add" { "taken out again" } else { "put back" };
+    let done = if verb == "add" {
+        "taken out again"
+    } else {
+        "put back"
+    };
     format!("{done}: {owner} owns this by claim {name}. The rest of the write stands.")
 }
 
 /// What to say where it is missing, and what once it has been written.
 pub fn missing_default(review: &Review<'_>, claim: &Claim, value: &str) -> (String, String) {
     let (owner, name, value) = (review.policy.team(claim.owner), &claim.name, quoted(value));
-    let message = format!("{owner} has a new object start with {value} here, by claim {name}. Add it.");
-    (message, format!("set to {value} for {owner}, by claim {name}."))
+    let message =
+        format!("{owner} has a new object start with {value} here, by claim {name}. Add it.");
+    (
+        message,
+        format!("set to {value} for {owner}, by claim {name}."),
+    )
 }

@@ -24,19 +24,28 @@ pub fn breaches<'a>(review: &Review<'_>, claims: &'a [ActiveClaim<'a>]) -> Vec<B
     if review.request.operation == Operation::Update {
         return Vec::new();
     }
-    let on_lifecycle = claims.iter().filter(|active| active.claim.lifecycle).map(|active| (active, false));
+    let on_lifecycle = claims
+        .iter()
+        .filter(|active| active.claim.lifecycle)
+        .map(|active| (active, false));
     let breach = |active: &'a ActiveClaim<'a>| Breach {
         active,
         path: Some(Path::default()),
         aspect: Aspect::Lifecycle,
         is_restored: false,
-        is_lifted: active.exceptions.iter().any(|exception| !exception.is_narrow()),
+        is_lifted: active
+            .exceptions
+            .iter()
+            .any(|exception| !exception.is_narrow()),
         sides: [None; 2],
         is_ambiguous: false,
         written: None,
         verb: "",
     };
-    coverage::opponents(on_lifecycle, Aspect::Lifecycle).into_iter().map(breach).collect()
+    coverage::opponents(on_lifecycle, Aspect::Lifecycle)
+        .into_iter()
+        .map(breach)
+        .collect()
 }
 
 fn message(review: &Review<'_>, claim: &Claim, _: &str) -> String {
@@ -45,6 +54,12 @@ fn message(review: &Review<'_>, claim: &Claim, _: &str) -> String {
         Operation::Update => "change what it is garbage-collected with",
         Operation::Delete => "delete it",
     };
-    let (owner, name, writer) = (review.policy.team(claim.owner), &claim.name, review.writer());
-    format!("{owner} owns this object's lifecycle by claim {name}, so {writer} may not {deed}. Ask them to.")
+    let (owner, name, writer) = (
+        review.policy.team(claim.owner),
+        &claim.name,
+        review.writer(),
+    );
+    format!(
+        "{owner} owns this object's lifecycle by claim {name}, so {writer} may not {deed}. Ask them to."
+    )
 }

@@ -58,9 +58,16 @@ fn credits_others(review: &Review<'_>) -> bool {
         return false;
     }
     let (stored, written) = (Declarations::stored(review), Declarations::written(review));
-    let is_others =
-        |entry: &&Declaration<'_>| entry.team_id().is_some_and(|team| !review.identity.teams.contains(&team));
-    written.0.iter().filter(is_others).any(|entry| !stored.0.iter().any(|had| gives_as_much(had, entry)))
+    let is_others = |entry: &&Declaration<'_>| {
+        entry
+            .team_id()
+            .is_some_and(|team| !review.identity.teams.contains(&team))
+    };
+    written
+        .0
+        .iter()
+        .filter(is_others)
+        .any(|entry| !stored.0.iter().any(|had| gives_as_much(had, entry)))
 }
 
 fn gives_as_much(had: &Declaration<'_>, entry: &Declaration<'_>) -> bool {
@@ -69,19 +76,34 @@ fn gives_as_much(had: &Declaration<'_>, entry: &Declaration<'_>) -> bool {
         (Some(had), Some(fields)) => had.contains(fields),
         (None, Some(fields)) => fields.is_empty(),
     };
-    had.team_id() == entry.team_id() && had.source == entry.source && had.since == entry.since && has_its_fields
+    had.team_id() == entry.team_id()
+        && had.source == entry.source
+        && had.since == entry.since
+        && has_its_fields
 }
 
 fn check(review: &Review<'_>, _: Defaults<'_>) -> Vec<(Path, String)> {
     if !may_have_record(review) || !credits_others(review) {
         return Vec::new();
     }
-    vec![(record::path(), "this record is demarc's to write. Leave it as it is, or out of the manifest.".to_owned())]
+    vec![(
+        record::path(),
+        "this record is demarc's to write. Leave it as it is, or out of the manifest.".to_owned(),
+    )]
 }
 
 /// The finding for a value or order of the writer's that has given way.
-pub fn dispute(review: &Review<'_>, path: Option<Path>, winner: &Declaration<'_>, written: Node<'_>) -> Finding {
-    let what = if written.is_list() { "another list" } else { "another value" };
+pub fn dispute(
+    review: &Review<'_>,
+    path: Option<Path>,
+    winner: &Declaration<'_>,
+    written: Node<'_>,
+) -> Finding {
+    let what = if written.is_list() {
+        "another list"
+    } else {
+        "another value"
+    };
     let (path, further) = placed(path);
     let team = winner.team.map_or(NO_TEAM, |team| &team.name);
     let reason = match (winner.team, winner.source.as_loop()) {
@@ -92,12 +114,22 @@ pub fn dispute(review: &Review<'_>, path: Option<Path>, winner: &Declaration<'_>
         }
         (_, name) => {
             let name = name.map(ToString::to_string).unwrap_or_default();
-            format!("{name} declares {what} here, and is the newer of two loops of one team. Declare it in only one.")
+            format!(
+                "{name} declares {what} here, and is the newer of two loops of one team. Declare it in only one."
+            )
         }
     };
     let message = format!("{further}put back: {reason} The rest of the write stands.");
-    let conflict = Conflict { claim: UNCLAIMED.into(), owner: team.to_owned(), writer: review.authority().into() };
-    Finding { conflict: Some(conflict), is_overruled: true, ..Finding::new(RULE.spec.id, Action::Patch, path, message) }
+    let conflict = Conflict {
+        claim: UNCLAIMED.into(),
+        owner: team.to_owned(),
+        writer: review.authority().into(),
+    };
+    Finding {
+        conflict: Some(conflict),
+        is_overruled: true,
+        ..Finding::new(RULE.spec.id, Action::Patch, path, message)
+    }
 }
 
 /// The refusal of a loop's deletion. Helm has no way to pass over an object but to hear that it has gone.
@@ -108,7 +140,10 @@ pub fn still_declared(review: &Review<'_>, others: &[&ObjectId], may_be_helm: bo
          other has applied again. To delete it, remove it there too."
     );
     let finding = review.finding(&RULE.spec, Mode::Enforce, Path::default(), message);
-    Finding { is_not_found: may_be_helm, ..finding }
+    Finding {
+        is_not_found: may_be_helm,
+        ..finding
+    }
 }
 
 pub fn too_large(room: usize) -> Finding {
@@ -121,16 +156,31 @@ pub fn too_large(room: usize) -> Finding {
 }
 
 pub fn unread_managers(review: &Review<'_>) -> Option<Finding> {
-    let is_large = [review.request.old, review.request.new].into_iter().flatten().any(|json| json.len() > MAX_MAPS);
+    let is_large = [review.request.old, review.request.new]
+        .into_iter()
+        .flatten()
+        .any(|json| json.len() > MAX_MAPS);
     if !(is_large && is_recorded(review) && review.managers().is_unread) {
         return None;
     }
-    let message = format!("these hold more than {MAX_MAPS} maps, so on this object the last write wins.");
-    Some(Finding::new(RULE.spec.id, Action::Warn, Path::of(&["metadata", "managedFields"]), message))
+    let message =
+        format!("these hold more than {MAX_MAPS} maps, so on this object the last write wins.");
+    Some(Finding::new(
+        RULE.spec.id,
+        Action::Warn,
+        Path::of(&["metadata", "managedFields"]),
+        message,
+    ))
 }
 
 pub fn unknown_team(review: &Review<'_>, name: &str) -> Finding {
-    let hint = suggestion(name, review.policy.teams().iter().map(|team| team.name.as_str()));
-    let message = format!("nothing was released, since no team is called {}. {hint}", quoted(name));
+    let hint = suggestion(
+        name,
+        review.policy.teams().iter().map(|team| team.name.as_str()),
+    );
+    let message = format!(
+        "nothing was released, since no team is called {}. {hint}",
+        quoted(name)
+    );
     Finding::new(RULE.spec.id, Action::Patch, stamps::path(RELEASE), message)
 }

@@ -26,22 +26,47 @@ Nobody else may set it, so it stays absent, or as its creator left it.
 struct Unset(BTreeMap<(String, String), (usize, Vec<String>)>);
 
 impl Auditor for Unset {
-    fn visit(&mut self, cluster: &Cluster<'_>, stored: &Stored<'_>, _: &[Finding]) -> Option<String> {
+    fn visit(
+        &mut self,
+        cluster: &Cluster<'_>,
+        stored: &Stored<'_>,
+        _: &[Finding],
+    ) -> Option<String> {
         let (id, object) = (&stored.resource.id, stored.resource.root());
         if id.namespace.starts_with("kube-") {
             return None;
         }
-        for claim in stored.claims.iter().filter(|claim| claim.zone.is_none() && !claim.binds_where_held) {
+        for claim in stored
+            .claims
+            .iter()
+            .filter(|claim| claim.zone.is_none() && !claim.binds_where_held)
+        {
             let is_owners = |one: &Loop| cluster.policy.team_of_loop(one) == Some(claim.owner);
-            let has_repo = cluster.repos.is_some_and(|repos| repos.all.iter().any(is_owners));
-            let of_owner = stored.manifests.iter().filter(|(team, _)| *team == claim.owner);
+            let has_repo = cluster
+                .repos
+                .is_some_and(|repos| repos.all.iter().any(is_owners));
+            let of_owner = stored
+                .manifests
+                .iter()
+                .filter(|(team, _)| *team == claim.owner);
             let jsons: Vec<String> = of_owner.map(|(_, manifest)| manifest.json()).collect();
-            let declared: Vec<Resource> = jsons.iter().map(|json| Resource::declared(id.clone(), json)).collect();
-            for path in claim.written().filter(|path| !path.is_empty() && has_room_for(object, path)) {
-                if is_set(object, path) && (!has_repo || declared.iter().any(|it| is_set(it.root(), path))) {
+            let declared: Vec<Resource> = jsons
+                .iter()
+                .map(|json| Resource::declared(id.clone(), json))
+                .collect();
+            for path in claim
+                .written()
+                .filter(|path| !path.is_empty() && has_room_for(object, path))
+            {
+                if is_set(object, path)
+                    && (!has_repo || declared.iter().any(|it| is_set(it.root(), path)))
+                {
                     continue;
                 }
-                let (count, examples) = self.0.entry((claim.name.clone(), pattern::describe(path))).or_default();
+                let (count, examples) = self
+                    .0
+                    .entry((claim.name.clone(), pattern::describe(path)))
+                    .or_default();
                 *count += 1;
                 if examples.len() < 3 {
                     examples.push(id.to_string());
@@ -63,10 +88,16 @@ impl Auditor for Unset {
 
 /// Whether the list entries that a path leads through exist. A claim on a container says nothing where there is none.
 fn has_room_for(object: Node<'_>, path: &[Segment]) -> bool {
-    let through = path.iter().rposition(|segment| !matches!(segment, Segment::Key(_)));
-    through.and_then(|last| path.get(..=last)).is_none_or(|entries| is_set(object, entries))
+    let through = path
+        .iter()
+        .rposition(|segment| !matches!(segment, Segment::Key(_)));
+    through
+        .and_then(|last| path.get(..=last))
+        .is_none_or(|entries| is_set(object, entries))
 }
 
 fn is_set(object: Node<'_>, path: &[Segment]) -> bool {
-    pattern::finds(object, path, |value| !value.is_map() || value.children().next().is_some())
+    pattern::finds(object, path, |value| {
+        !value.is_map() || value.children().next().is_some()
+    })
 }

@@ -24,7 +24,11 @@ names a user that is not a service account. Without stamps, the rule is on only 
 
 fn check(scan: &Scan<'_>) {
     let stamps = scan.policy.provenance.stamps;
-    let is_excused = if stamps { may_get_one(scan.request) } else { !scan.settings.is_named };
+    let is_excused = if stamps {
+        may_get_one(scan.request)
+    } else {
+        !scan.settings.is_named
+    };
     if is_excused || provenance::commit(scan.object).is_some() {
         return;
     }
@@ -40,6 +44,7 @@ fn check(scan: &Scan<'_>) {
 }
 
 fn may_get_one(request: &Request<'_>) -> bool {
-    let is_person = matches!(request.writer, Writer::User { name, .. } if service_account(name).is_none());
+    let is_person =
+        matches!(request.writer, Writer::User { name, .. } if service_account(name).is_none());
     request.revision == Revision::ToCome && !is_person
 }

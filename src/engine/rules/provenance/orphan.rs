@@ -23,10 +23,16 @@ const CURE: &str = "Add it to its team's repository, or delete it.";
 struct Orphans;
 
 impl Auditor for Orphans {
-    fn visit(&mut self, cluster: &Cluster<'_>, stored: &Stored<'_>, _: &[Finding]) -> Option<String> {
+    fn visit(
+        &mut self,
+        cluster: &Cluster<'_>,
+        stored: &Stored<'_>,
+        _: &[Finding],
+    ) -> Option<String> {
         let id = &stored.resource.id;
         // Kubernetes makes these by itself.
-        let is_built_in = id.namespace.starts_with("kube-") || (id.kind() == NAMESPACE && id.name == "default");
+        let is_built_in =
+            id.namespace.starts_with("kube-") || (id.kind() == NAMESPACE && id.name == "default");
         let is_claimed = !is_built_in && stored.claims.iter().any(|claim| claim.zone.is_none());
         if !(id.kind().is_mesh() || is_claimed) || stored.resource.controller().is_some() {
             return None;

@@ -27,7 +27,8 @@ fn check(review: &Review<'_>, defaults: Defaults<'_>) -> Vec<(Path, String)> {
     // The loop may have moved on since `/mutate`, and on a shared object the labels may be another loop's again. So a
     // commit that could be its revision is accepted as that.
     let is_account = service_account(review.request.user().0).is_some();
-    let may_be_loop = provenance::source(review, new).is_some() || (is_account && review.is_claimed());
+    let may_be_loop =
+        provenance::source(review, new).is_some() || (is_account && review.is_claimed());
     let due = stamps::due(review, may_be_loop, provenance::commit(new), defaults);
     if !due.is_new_spec && stamps::written(new) == stamps::written(review.old_object().root()) {
         return Vec::new();
@@ -39,7 +40,9 @@ fn check(review: &Review<'_>, defaults: Defaults<'_>) -> Vec<(Path, String)> {
         )
     };
     // A missing stamp says nothing untrue, unless an unchanged spec had it.
-    let untrue =
-        stamps::differing(review, due.stamps).filter(|(key, _)| !due.is_new_spec || new.annotation(key).exists());
-    untrue.map(|(key, _)| (stamps::path(key), message())).collect()
+    let untrue = stamps::differing(review, due.stamps)
+        .filter(|(key, _)| !due.is_new_spec || new.annotation(key).exists());
+    untrue
+        .map(|(key, _)| (stamps::path(key), message()))
+        .collect()
 }

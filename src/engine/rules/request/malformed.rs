@@ -25,23 +25,37 @@ pub fn read<'a>(
     request: &Request<'_>,
     extent: Extent,
 ) -> Result<Object<'a>, Box<Finding>> {
-    let finding = |path: Path, message: String| Box::new(Finding::new(RULE.spec.id, Action::Deny, path, message));
-    let unreadable = |why: &str| finding(Path::default(), format!("the review's `{field}` cannot be read: {why}."));
-    let object =
-        Object::parse(json.ok_or_else(|| unreadable("it is missing"))?, extent).map_err(|why| unreadable(&why))?;
+    let finding = |path: Path, message: String| {
+        Box::new(Finding::new(RULE.spec.id, Action::Deny, path, message))
+    };
+    let unreadable = |why: &str| {
+        finding(
+            Path::default(),
+            format!("the review's `{field}` cannot be read: {why}."),
+        )
+    };
+    let object = Object::parse(json.ok_or_else(|| unreadable("it is missing"))?, extent)
+        .map_err(|why| unreadable(&why))?;
     if !object.root().is_map() {
         return Err(unreadable("it is not a map"));
     }
     object.root().get("metadata").get("name").text();
     // The rules about Istio's own keys report those, and say more.
-    for mark in object.root().marks().filter(|mark| !mark.key().contains("istio.io/")) {
+    for mark in object
+        .root()
+        .marks()
+        .filter(|mark| !mark.key().contains("istio.io/"))
+    {
         mark.text();
     }
     if request.is_scale() {
         object.root().get("spec").get("replicas");
     }
     match object.take_mistyped().first() {
-        Some((slot, wanted)) => Err(finding(object.node(*slot).path(), wrong_type(object.node(*slot), wanted))),
+        Some((slot, wanted)) => Err(finding(
+            object.node(*slot).path(),
+            wrong_type(object.node(*slot), wanted),
+        )),
         None => Ok(object),
     }
 }
@@ -50,13 +64,19 @@ pub fn wrong_type(node: Node<'_>, wanted: &str) -> String {
     let found = node.content().map_or("nothing", Content::describe);
     match node.content() {
         Some(Content::Number(_) | Content::Flag(_)) if wanted == "text" => {
-            format!("expected text, but found {}. Put it in quotes, with its unit if it has one.", node.to_json())
+            format!(
+                "expected text, but found {}. Put it in quotes, with its unit if it has one.",
+                node.to_json()
+            )
         }
         Some(Content::Text(text)) if wanted == "a list" => {
             format!("expected a list, but found text. Write [{}].", quoted(text))
         }
         Some(Content::Text(text)) if wanted != "a map" => {
-            format!("expected {wanted}, but found the text {}. Write it without quotes.", quoted(text))
+            format!(
+                "expected {wanted}, but found the text {}. Write it without quotes.",
+                quoted(text)
+            )
         }
         _ => format!("expected {wanted}, but found {found}."),
     }

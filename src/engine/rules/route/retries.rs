@@ -26,8 +26,9 @@ fn check(scan: &Scan<'_>) {
     let max = scan.settings.count("max");
     for node in route::routes(scan.request.kind, scan.spec()).map(Route::retry_attempts) {
         if let Some(attempts) = node.number().filter(|attempts| *attempts > f64::from(max)) {
-            let message =
-                format!("{attempts} attempts would multiply the load on a failing backend. Write at most {max}.");
+            let message = format!(
+                "{attempts} attempts would multiply the load on a failing backend. Write at most {max}."
+            );
             scan.report(node, message);
         }
     }

@@ -27,13 +27,22 @@ fn check(scan: &Scan<'_>) {
     let spec = scan.spec();
     if scan.request.kind == DESTINATION_RULE {
         if spec.get("subsets").has_items() {
-            scan.report(spec.get("subsets"), format!("subsets do not carry over to the Gateway API. {ADVICE}"));
+            scan.report(
+                spec.get("subsets"),
+                format!("subsets do not carry over to the Gateway API. {ADVICE}"),
+            );
         }
         return;
     }
     for node in virtual_service::destinations(spec).map(|destination| destination.get("subset")) {
         if let Some(subset) = node.text().filter(|subset| !subset.is_empty()) {
-            scan.report(node, format!("subset {} does not carry over to the Gateway API. {ADVICE}", quoted(subset)));
+            scan.report(
+                node,
+                format!(
+                    "subset {} does not carry over to the Gateway API. {ADVICE}",
+                    quoted(subset)
+                ),
+            );
         }
     }
 }

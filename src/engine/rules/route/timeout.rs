@@ -59,13 +59,17 @@ struct Terms<'a> {
 
 fn check(scan: &Scan<'_>) {
     let (spec, is_istio) = (scan.spec(), scan.request.kind == VIRTUAL_SERVICE);
-    let Some(max) = scan.settings.duration("max") else { return };
+    let Some(max) = scan.settings.duration("max") else {
+        return;
+    };
     let terms = Terms {
         max,
         default: scan.settings.duration("default"),
         is_delegate: is_istio && virtual_service::is_delegate(spec),
     };
-    for route in route::routes(scan.request.kind, spec).filter(|route| route.backends().next().is_some()) {
+    for route in
+        route::routes(scan.request.kind, spec).filter(|route| route.backends().next().is_some())
+    {
         let timeout = route.timeout();
         match timeout.text() {
             Some(text) => check_written(scan, &terms, route, timeout, text),
@@ -74,7 +78,13 @@ fn check(scan: &Scan<'_>) {
     }
 }
 
-fn check_written(scan: &Scan<'_>, terms: &Terms<'_>, route: Route<'_>, timeout: Node<'_>, text: &str) {
+fn check_written(
+    scan: &Scan<'_>,
+    terms: &Terms<'_>,
+    route: Route<'_>,
+    timeout: Node<'_>,
+    text: &str,
+) {
     let problem = match duration::parse(text) {
         None => "is not a duration",
         Some(Duration::ZERO) => "switches the timeout off",
@@ -82,17 +92,31 @@ fn check_written(scan: &Scan<'_>, terms: &Terms<'_>, route: Route<'_>, timeout: 
         Some(_) if terms.default_for(route) == Some(text) => return scan.saw_default(timeout),
         Some(_) => return,
     };
-    let (text, name, wanted, platform) = (quoted(text), name(route), terms.wanted(scan, route), scan.policy.platform());
-    let message = format!("{text} {problem}. Give {name} one {wanted}. For a stream, ask {platform} for an Exception.");
+    let (text, name, wanted, platform) = (
+        quoted(text),
+        name(route),
+        terms.wanted(scan, route),
+        scan.policy.platform(),
+    );
+    let message = format!(
+        "{text} {problem}. Give {name} one {wanted}. For a stream, ask {platform} for an Exception."
+    );
     scan.report(timeout, message);
 }
 
 fn report_missing(scan: &Scan<'_>, terms: &Terms<'_>, route: Route<'_>, timeout: Node<'_>) {
     let name = name(route);
-    let message = format!("{name} has no timeout. Add one {}.", terms.wanted(scan, route));
+    let message = format!(
+        "{name} has no timeout. Add one {}.",
+        terms.wanted(scan, route)
+    );
     let default = terms.default_for(route);
-    let default =
-        default.map(|text| (text.into(), format!("{name} has no timeout, so it gets the default of {text}.")));
+    let default = default.map(|text| {
+        (
+            text.into(),
+            format!("{name} has no timeout, so it gets the default of {text}."),
+        )
+    });
     scan.report_missing(timeout, message, default);
 }
 
@@ -102,13 +126,17 @@ impl<'a> Terms<'a> {
             return None;
         }
         let (default, text) = self.default?;
-        backend_request(route).is_none_or(|(floor, _)| floor <= default).then_some(text)
+        backend_request(route)
+            .is_none_or(|(floor, _)| floor <= default)
+            .then_some(text)
     }
 
     /// The bounds, with an example that is valid on this route.
     fn wanted(&self, scan: &Scan<'_>, route: Route<'_>) -> String {
         let usual = self.default.unwrap_or(USUAL);
-        let (_, value) = backend_request(route).map_or(usual, |floor| floor.max(usual)).min(self.max);
+        let (_, value) = backend_request(route)
+            .map_or(usual, |floor| floor.max(usual))
+            .min(self.max);
         let example = if scan.request.kind == HTTP_ROUTE {
             format!("timeouts: {{request: {value}}}")
         } else {
@@ -119,7 +147,9 @@ impl<'a> Terms<'a> {
 }
 
 fn name(route: Route<'_>) -> String {
-    route.name().map_or("this route".to_owned(), |name| format!("route {}", quoted(name)))
+    route.name().map_or("this route".to_owned(), |name| {
+        format!("route {}", quoted(name))
+    })
 }
 
 fn backend_request(route: Route<'_>) -> Option<(Duration, &str)> {

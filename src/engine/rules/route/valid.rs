@@ -15,7 +15,14 @@ pub static RULE: Rule = Rule {
         id: "route/valid",
         summary: "Envoy accepts what istiod makes of a route or a DestinationRule.",
         mode: Mode::Enforce,
-        kinds: &[VIRTUAL_SERVICE, DESTINATION_RULE, HTTP_ROUTE, GRPC_ROUTE, TLS_ROUTE, INGRESS],
+        kinds: &[
+            VIRTUAL_SERVICE,
+            DESTINATION_RULE,
+            HTTP_ROUTE,
+            GRPC_ROUTE,
+            TLS_ROUTE,
+            INGRESS,
+        ],
         ..RuleSpec::CONTENT
     },
     explanation: r#"
@@ -46,7 +53,8 @@ The spelling of hosts and `sniHosts`, timeouts, weights and mirror percentages a
 fn check(scan: &Scan<'_>) {
     let spec = scan.spec();
     match scan.request.kind {
-        DESTINATION_RULE => destination_rule::settings(spec).for_each(|settings| traffic_policy::check(scan, settings)),
+        DESTINATION_RULE => destination_rule::settings(spec)
+            .for_each(|settings| traffic_policy::check(scan, settings)),
         INGRESS if host::is_served(scan) == Some(true) => ingress_path::check(scan),
         TLS_ROUTE => server_names::check_repeats(scan, spec.get("hostnames")),
         VIRTUAL_SERVICE => {

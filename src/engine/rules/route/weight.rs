@@ -5,7 +5,13 @@ pub static RULE: Rule = Rule {
         id: "route/weight",
         summary: "Weights and mirror percentages are in range.",
         mode: Mode::Enforce,
-        kinds: &[VIRTUAL_SERVICE, HTTP_ROUTE, GRPC_ROUTE, TCP_ROUTE, TLS_ROUTE],
+        kinds: &[
+            VIRTUAL_SERVICE,
+            HTTP_ROUTE,
+            GRPC_ROUTE,
+            TCP_ROUTE,
+            TLS_ROUTE,
+        ],
         parameters: &[Parameter {
             name: "max",
             of_type: ParameterType::Count,
@@ -23,15 +29,26 @@ Each weight is from 0 to `max`, and each mirror percentage from 0 to 100. Weight
 
 fn check(scan: &Scan<'_>) {
     let spec = scan.spec();
-    let weight = |entry: Node<'_>| within(scan, entry.get("weight"), f64::from(scan.settings.count("max")), "a weight");
+    let weight = |entry: Node<'_>| {
+        within(
+            scan,
+            entry.get("weight"),
+            f64::from(scan.settings.count("max")),
+            "a weight",
+        )
+    };
     let percentage = |node: Node<'_>| within(scan, node, 100.0, "a percentage");
     if scan.request.kind == VIRTUAL_SERVICE {
-        virtual_service::routes(spec).flat_map(|route| route.each("route")).for_each(weight);
+        virtual_service::routes(spec)
+            .flat_map(|route| route.each("route"))
+            .for_each(weight);
         for route in spec.each("http") {
             percentage(route.get("mirrorPercentage").get("value"));
             percentage(route.get("mirrorPercent"));
             percentage(route.get("mirror_percent"));
-            route.each("mirrors").for_each(|mirror| percentage(mirror.get("percentage").get("value")));
+            route
+                .each("mirrors")
+                .for_each(|mirror| percentage(mirror.get("percentage").get("value")));
         }
         return;
     }
@@ -40,7 +57,10 @@ fn check(scan: &Scan<'_>) {
         for mirror in gateway_api::filters(rule).map(|filter| filter.get("requestMirror")) {
             percentage(mirror.get("percent"));
             let fraction = mirror.get("fraction");
-            let (numerator, denominator) = (fraction.get("numerator"), fraction.get("denominator").number());
+            let (numerator, denominator) = (
+                fraction.get("numerator"),
+                fraction.get("denominator").number(),
+            );
             within(scan, numerator, denominator.unwrap_or(100.0), "a numerator");
         }
     }
@@ -48,6 +68,9 @@ fn check(scan: &Scan<'_>) {
 
 fn within(scan: &Scan<'_>, node: Node<'_>, max: f64, what: &str) {
     if let Some(value) = node.number().filter(|value| !(0.0..=max).contains(value)) {
-        scan.report(node, format!("{value} is out of range. Write {what} from 0 to {max}."));
+        scan.report(
+            node,
+            format!("{value} is out of range. Write {what} from 0 to {max}."),
+        );
     }
 }

@@ -28,20 +28,32 @@ fn check(review: &Review<'_>) -> Vec<Seam> {
     if let Some(stale) = Seam::stale(review, "whose objects go with it") {
         return vec![stale];
     }
-    let objects_by_team =
-        facts.namespaces.get(review.request.namespace).into_iter().flat_map(|contents| &contents.objects_by_team);
-    let others = objects_by_team.filter_map(|(name, objects)| Some((review.policy.team_named(name)?, objects)));
+    let objects_by_team = facts
+        .namespaces
+        .get(review.request.namespace)
+        .into_iter()
+        .flat_map(|contents| &contents.objects_by_team);
+    let others = objects_by_team
+        .filter_map(|(name, objects)| Some((review.policy.team_named(name)?, objects)));
     let seam = |(team, objects): (&Team, _)| {
-        let message =
-            format!("deleting this namespace deletes objects of {team}: {}. Ask them first.", listed(objects));
+        let message = format!(
+            "deleting this namespace deletes objects of {team}: {}. Ask them first.",
+            listed(objects)
+        );
         Seam::breach(Path::default(), message)
     };
-    others.filter(|(team, _)| !review.identity.teams.contains(&team.id)).map(seam).collect()
+    others
+        .filter(|(team, _)| !review.identity.teams.contains(&team.id))
+        .map(seam)
+        .collect()
 }
 
 /// A loop labels what it creates, and under a lifecycle claim those labels stay the creator's.
 fn recreated(cluster: &Cluster<'_>, stored: &Stored<'_>) -> Option<String> {
-    let (policy, creator) = (cluster.policy, cluster.loops.labelled(stored.resource.root())?);
+    let (policy, creator) = (
+        cluster.policy,
+        cluster.loops.labelled(stored.resource.root())?,
+    );
     let (creators_team, made_by) = (policy.team_of_loop(creator), &creator.label);
     let cure = "What others kept in it may be gone, and that loop may prune it. Have the right loop apply it again.";
     if let Some(claim) = stored.claims.iter().find(|claim| claim.lifecycle) {
@@ -50,14 +62,21 @@ fn recreated(cluster: &Cluster<'_>, stored: &Stored<'_>) -> Option<String> {
         return is_anothers
             .then(|| format!("it was recreated by {made_by}, but {owner} owns its lifecycle by claim {name}. {cure}"));
     }
-    let declaring: Vec<&Loop> = cluster.repos.unwrap_or(cluster.loops).declaring(&stored.resource.id).collect();
+    let declaring: Vec<&Loop> = cluster
+        .repos
+        .unwrap_or(cluster.loops)
+        .declaring(&stored.resource.id)
+        .collect();
     let is_creators = |one: &&Loop| {
         one.label == *made_by
-            || (one.team.is_some() && creators_team.is_none_or(|team| policy.team_of_loop(one) == Some(team)))
+            || (one.team.is_some()
+                && creators_team.is_none_or(|team| policy.team_of_loop(one) == Some(team)))
     };
     if declaring.is_empty() || declaring.iter().any(is_creators) {
         return None;
     }
     let names = listed(declaring.iter().map(|one| &one.label));
-    Some(format!("it was recreated by {made_by}, but {names} declares it. {cure}"))
+    Some(format!(
+        "it was recreated by {made_by}, but {names} declares it. {cure}"
+    ))
 }

@@ -26,16 +26,28 @@ the pod templates, so it counts neither injected sidecars nor other kinds of pod
 };
 
 fn check(review: &Review<'_>) -> Vec<Seam> {
-    let (old, spec) = (review.old_object().root(), review.new_object().root().peek("spec"));
+    let (old, spec) = (
+        review.old_object().root(),
+        review.new_object().root().peek("spec"),
+    );
     let by_name = |map| {
-        Node::children(map).filter_map(|line| Some((line.key(), (amount(line)?, line)))).collect::<HashMap<_, _>>()
+        Node::children(map)
+            .filter_map(|line| Some((line.key(), (amount(line)?, line))))
+            .collect::<HashMap<_, _>>()
     };
-    let (before, used) = (by_name(old.peek("spec").peek("hard")), by_name(old.peek("status").peek("used")));
-    let is_scoped = spec.peek("scopes").children().next().is_some() || spec.peek("scopeSelector").exists();
+    let (before, used) = (
+        by_name(old.peek("spec").peek("hard")),
+        by_name(old.peek("status").peek("used")),
+    );
+    let is_scoped =
+        spec.peek("scopes").children().next().is_some() || spec.peek("scopeSelector").exists();
     let (mut seams, mut is_unchecked) = (Vec::new(), false);
     for line in spec.peek("hard").children() {
-        let Some(hard) = amount(line).filter(|hard| before.get(line.key()).is_none_or(|(before, _)| hard < before))
-        else {
+        let Some(hard) = amount(line).filter(|hard| {
+            before
+                .get(line.key())
+                .is_none_or(|(before, _)| hard < before)
+        }) else {
             continue;
         };
         if let Some((_, used)) = used.get(line.key()).filter(|(used, _)| hard < *used) {
@@ -54,9 +66,13 @@ fn check(review: &Review<'_>) -> Vec<Seam> {
             _ if is_scoped => {}
             Some(facts) if facts.stale.is_some() => is_unchecked = true,
             Some(facts) => {
-                let Some(contents) = facts.namespaces.get(review.request.namespace) else { continue };
+                let Some(contents) = facts.namespaces.get(review.request.namespace) else {
+                    continue;
+                };
                 seams.extend(
-                    shortfalls(review, contents, line, hard).into_iter().map(|it| Seam::advice(line.path(), it)),
+                    shortfalls(review, contents, line, hard)
+                        .into_iter()
+                        .map(|it| Seam::advice(line.path(), it)),
                 );
             }
             None => {}
@@ -84,7 +100,11 @@ fn shortfalls(review: &Review<'_>, contents: &Contents, line: Node<'_>, hard: i1
     };
     let per_pod = |workload: &Workload| workload.charges.get(&resource).copied().unwrap_or(0);
     let charge = |workload: &Workload| per_pod(workload).saturating_mul(workload.replicas.into());
-    let mut running: Vec<_> = contents.workloads.iter().filter(|(workload, _)| workload.replicas > 0).collect();
+    let mut running: Vec<_> = contents
+        .workloads
+        .iter()
+        .filter(|(workload, _)| workload.replicas > 0)
+        .collect();
     running.sort_by_key(|(workload, _)| (Reverse(charge(workload)), &workload.object));
     let named = |test: &dyn Fn(&Workload) -> bool| {
         let found = running.iter().filter(|(workload, _)| test(workload));
@@ -93,9 +113,13 @@ fn shortfalls(review: &Review<'_>, contents: &Contents, line: Node<'_>, hard: i1
             Some(team) => format!("{} of {team}", workload.object),
             None => workload.object.clone(),
         };
-        Some(found.map(name).collect::<Vec<_>>()).filter(|names| !names.is_empty()).map(listed)
+        Some(found.map(name).collect::<Vec<_>>())
+            .filter(|names| !names.is_empty())
+            .map(listed)
     };
-    let total = running.iter().fold(0_i128, |total, (workload, _)| total.saturating_add(charge(workload)));
+    let total = running.iter().fold(0_i128, |total, (workload, _)| {
+        total.saturating_add(charge(workload))
+    });
     let (limit, needed) = (shown(line), quantity::describe(total, &resource));
     let fit = if total > hard {
         named(&|workload| charge(workload) > 0).map(|names| format!("{limit} is less than the {needed} that the workloads here ask for, so not all of these can run: {names}."))

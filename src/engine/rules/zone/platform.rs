@@ -48,7 +48,9 @@ pub fn exempts(review: &Review<'_>, claim: &Claim) -> bool {
     match claim.zone {
         Some(_) if review.identity.role == Role::Autoscaler => true,
         Some(ZonePart::MeshLabels) => is_enrollment(review),
-        Some(ZonePart::Installation) => claim.objects.selector.is_empty() && is_remote_istiod(review),
+        Some(ZonePart::Installation) => {
+            claim.objects.selector.is_empty() && is_remote_istiod(review)
+        }
         _ => false,
     }
 }
@@ -58,14 +60,27 @@ fn is_remote_istiod(review: &Review<'_>) -> bool {
     let request = review.request;
     request.kind == CONFIG_MAP
         && request.operation != Operation::Delete
-        && ["istio-ca-root-cert", "istio-ca-crl", "istio-namespace-controller-election"].contains(&review.target().name)
-        && service_account(request.user().0) == Some((&review.policy.root_namespace, "istio-reader-service-account"))
+        && [
+            "istio-ca-root-cert",
+            "istio-ca-crl",
+            "istio-namespace-controller-election",
+        ]
+        .contains(&review.target().name)
+        && service_account(request.user().0)
+            == Some((
+                &review.policy.root_namespace,
+                "istio-reader-service-account",
+            ))
 }
 
 /// One finding says all about an object that is wholly the platform's, so further breaches of that part are left out.
 pub fn is_repeat(breach: &Breach<'_>, reported: &mut HashSet<(ZonePart, bool)>) -> bool {
-    let Some(part) = breach.active.claim.zone else { return false };
-    part != ZonePart::MeshLabels && !breach.is_restored && !reported.insert((part, breach.is_lifted))
+    let Some(part) = breach.active.claim.zone else {
+        return false;
+    };
+    part != ZonePart::MeshLabels
+        && !breach.is_restored
+        && !reported.insert((part, breach.is_lifted))
 }
 
 fn message(review: &Review<'_>, claim: &Claim, _: &str) -> String {
@@ -85,22 +100,30 @@ fn message(review: &Review<'_>, claim: &Claim, _: &str) -> String {
             if review.policy.enrollment.is_empty() {
                 "Leave it out, and ask them to add it.".into()
             } else {
-                format!("A new namespace takes exactly one of: {}.", review.policy.describe_enrollment())
+                format!(
+                    "A new namespace takes exactly one of: {}.",
+                    review.policy.describe_enrollment()
+                )
             }
         }
         (ZonePart::MeshLabels, _) => "Leave it as it is, or ask them to make the change.".into(),
         _ => "Ask them to make the change.".to_owned(),
     };
     let verb = request.operation.into_str().to_lowercase();
-    let verb = if part == ZonePart::MeshLabels { "write" } else { &verb };
+    let verb = if part == ZonePart::MeshLabels {
+        "write"
+    } else {
+        &verb
+    };
     format!("{what}, so only {platform} may {verb} it, not {writer}. {advice}")
 }
 
 /// Whether the write creates a tenant Namespace whose mesh labels are just one `enrollment` set.
 fn is_enrollment(review: &Review<'_>) -> bool {
     let namespace = review.new_object().root();
-    let only_tightens =
-        |label: Node<'_>| label.key() == "istio.io/ingress-use-waypoint" && label.peek_text() == Some("true");
+    let only_tightens = |label: Node<'_>| {
+        label.key() == "istio.io/ingress-use-waypoint" && label.peek_text() == Some("true")
+    };
     let is_all_there_is = |set: &Vec<(String, Glob)>| {
         let labels = namespace.peek("metadata").peek("labels").children();
         labels
@@ -110,5 +133,8 @@ fn is_enrollment(review: &Review<'_>) -> bool {
     };
     review.request.operation == Operation::Create
         && matches!(review.zone, Zone::Tenant(..))
-        && review.policy.enrollments(|key| namespace.label(key)).any(is_all_there_is)
+        && review
+            .policy
+            .enrollments(|key| namespace.label(key))
+            .any(is_all_there_is)
 }

@@ -18,16 +18,26 @@ It holds however wide the writer's RBAC is, for the kinds that demarc is registe
 
 fn check(review: &Review<'_>) -> Option<String> {
     let (namespace, teams) = (review.request.namespace, &review.identity.teams);
-    let tenants = || teams.iter().filter_map(|id| review.policy.team(*id).tenant.as_ref());
+    let tenants = || {
+        teams
+            .iter()
+            .filter_map(|id| review.policy.team(*id).tenant.as_ref())
+    };
     let is_home = matches!(review.zone, Zone::Tenant(team, _) if teams.contains(&team.id));
     if namespace.is_empty() || is_home || teams.is_empty() || tenants().count() < teams.len() {
         return None;
     }
     let platform = review.policy.platform();
     let (owner, ask) = match review.zone {
-        Zone::Tenant(team, _) => (format!("tenant {team}"), "them to make the change".to_owned()),
+        Zone::Tenant(team, _) => (
+            format!("tenant {team}"),
+            "them to make the change".to_owned(),
+        ),
         Zone::Platform => (platform.to_string(), "them to make the change".to_owned()),
-        Zone::Unassigned => ("no tenant".to_owned(), format!("{platform} to add it to your `namespaces`")),
+        Zone::Unassigned => (
+            "no tenant".to_owned(),
+            format!("{platform} to add it to your `namespaces`"),
+        ),
     };
     Some(format!(
         "namespace {} belongs to {owner}, and {} writes only in {}. Correct the namespace, or ask {ask}.",

@@ -17,7 +17,9 @@ its Exception. Content rules hold for them either way.
 };
 
 fn check(review: &Review<'_>) -> Option<String> {
-    let Zone::Tenant(team, _) = review.zone else { return None };
+    let Zone::Tenant(team, _) = review.zone else {
+        return None;
+    };
     (review.identity.teams.is_empty() && review.request.kind.is_mesh()).then(|| {
         format!(
             "{} writes in a namespace of tenant {team}. Apply it through that tenant's loop, or ask {} to add the \

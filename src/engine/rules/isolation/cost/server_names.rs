@@ -6,9 +6,22 @@ const REASON: &str = "If another VirtualService had such a name too, other teams
 
 pub fn check(scan: &Scan<'_>) {
     let spec = scan.spec();
-    for node in spec.each("tls").flat_map(|route| route.each("match")).flat_map(|one| one.each("sniHosts")) {
-        if let Some(name) = node.text().filter(|name| name.contains(|letter: char| letter.is_ascii_uppercase())) {
-            scan.report(node, format!("{} has capitals. Write it in lower case. {REASON}", quoted(name)));
+    for node in spec
+        .each("tls")
+        .flat_map(|route| route.each("match"))
+        .flat_map(|one| one.each("sniHosts"))
+    {
+        if let Some(name) = node
+            .text()
+            .filter(|name| name.contains(|letter: char| letter.is_ascii_uppercase()))
+        {
+            scan.report(
+                node,
+                format!(
+                    "{} has capitals. Write it in lower case. {REASON}",
+                    quoted(name)
+                ),
+            );
         }
     }
     for one in virtual_service::matches_on(spec, "tls", |gateway| gateway == "mesh") {

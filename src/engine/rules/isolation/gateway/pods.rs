@@ -32,13 +32,20 @@ pub enum Pods {
 
 /// Whose pods the selector of an Istio Gateway picks.
 pub fn selected(scan: &Scan<'_>, tenancy: Tenancy<'_>) -> Pods {
-    let (scope, mut labels) =
-        (scan.settings_of(&super::RULE).word(SELECTOR_SCOPE.name), scan.spec().get("selector").entries());
+    let (scope, mut labels) = (
+        scan.settings_of(&super::RULE).word(SELECTOR_SCOPE.name),
+        scan.spec().get("selector").entries(),
+    );
     if scope == Some("namespace")
-        || labels.clone().any(|label| names_namespace(label, tenancy) && !is_shared(scan, label))
+        || labels
+            .clone()
+            .any(|label| names_namespace(label, tenancy) && !is_shared(scan, label))
     {
         Pods::Own
-    } else if scope.is_none() && labels.clone().next().is_some() && !labels.any(|label| is_shared(scan, label)) {
+    } else if scope.is_none()
+        && labels.clone().next().is_some()
+        && !labels.any(|label| is_shared(scan, label))
+    {
         Pods::Doubtful
     } else {
         Pods::Others
@@ -47,20 +54,40 @@ pub fn selected(scan: &Scan<'_>, tenancy: Tenancy<'_>) -> Pods {
 
 /// Istio's own labels do not count: every pod of the revision `default` has that value.
 fn names_namespace(label: Node<'_>, tenancy: Tenancy<'_>) -> bool {
-    let Some(value) = label.text().filter(|value| is_label_value(value)) else { return false };
-    let starts = value.match_indices('-').filter_map(|(dash, _)| value.get(..dash)).chain([value]);
-    let mut from_own = starts.skip_while(|start| *start != tenancy.namespace).peekable();
-    let is_ours = |name: &str| tenancy.policy.zone_team(name).is_none_or(|team| team.id == tenancy.team.id);
+    let Some(value) = label.text().filter(|value| is_label_value(value)) else {
+        return false;
+    };
+    let starts = value
+        .match_indices('-')
+        .filter_map(|(dash, _)| value.get(..dash))
+        .chain([value]);
+    let mut from_own = starts
+        .skip_while(|start| *start != tenancy.namespace)
+        .peekable();
+    let is_ours = |name: &str| {
+        tenancy
+            .policy
+            .zone_team(name)
+            .is_none_or(|team| team.id == tenancy.team.id)
+    };
     !is_under_istio(label.key()) && from_own.peek().is_some() && from_own.all(is_ours)
 }
 
 fn is_shared(scan: &Scan<'_>, label: Node<'_>) -> bool {
-    let values = scan.settings_of(&super::RULE).values(SHARED_LABELS.name, label.key());
-    label.text().is_some_and(|value| values.iter().any(|shared| shared == value))
+    let values = scan
+        .settings_of(&super::RULE)
+        .values(SHARED_LABELS.name, label.key());
+    label
+        .text()
+        .is_some_and(|value| values.iter().any(|shared| shared == value))
 }
 
 pub fn check_selector(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
-    for mode in scan.spec().each("servers").map(|server| server.get("tls").get("mode")) {
+    for mode in scan
+        .spec()
+        .each("servers")
+        .map(|server| server.get("tls").get("mode"))
+    {
         if mode.text() == Some("AUTO_PASSTHROUGH") {
             scan.report(mode, between_networks(tenancy));
         }
@@ -75,23 +102,49 @@ pub fn check_selector(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
         listed(&tenancy.tenant.gateways)
     );
     if selector.entries().next().is_none() {
-        scan.report(selector, format!("a Gateway with no selector configures every gateway of the mesh. {cure}"));
+        scan.report(
+            selector,
+            format!("a Gateway with no selector configures every gateway of the mesh. {cure}"),
+        );
     } else if selector.entries().any(|label| is_shared(scan, label)) {
-        scan.report(selector, format!("this selects the pods of a shared gateway. {cure}"));
+        scan.report(
+            selector,
+            format!("this selects the pods of a shared gateway. {cure}"),
+        );
     } else if scan.settings.has(SELECTOR_SCOPE.name) {
-        scan.report(selector, format!("this can select pods of any namespace. {cure}"));
+        scan.report(
+            selector,
+            format!("this can select pods of any namespace. {cure}"),
+        );
     } else {
-        scan.warn(selector, format!("unless Istio is set not to, this selects pods of any namespace. {cure}"));
+        scan.warn(
+            selector,
+            format!("unless Istio is set not to, this selects pods of any namespace. {cure}"),
+        );
     }
 }
 
 /// A host name among the addresses has Istio configure that Service's pods, and start none.
 pub fn check_addresses(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
-    for address in scan.spec().each("addresses").filter(|it| it.get("type").text() == Some("Hostname")) {
-        scan.require(tenancy, address.get("value"), WrittenHost::short_or_full(address.get("value")), Wanted::OWN);
+    for address in scan
+        .spec()
+        .each("addresses")
+        .filter(|it| it.get("type").text() == Some("Hostname"))
+    {
+        scan.require(
+            tenancy,
+            address.get("value"),
+            WrittenHost::short_or_full(address.get("value")),
+            Wanted::OWN,
+        );
     }
-    let marks = scan.object.marks().chain(scan.spec().get("infrastructure").get("labels").entries());
-    marks.filter(|mark| mark.key() == NETWORK_LABEL).for_each(|mark| scan.report(mark, between_networks(tenancy)));
+    let marks = scan
+        .object
+        .marks()
+        .chain(scan.spec().get("infrastructure").get("labels").entries());
+    marks
+        .filter(|mark| mark.key() == NETWORK_LABEL)
+        .for_each(|mark| scan.report(mark, between_networks(tenancy)));
     let class = scan.spec().get("gatewayClassName");
     if matches!(class.text(), Some("istio-east-west" | "istio-remote")) {
         scan.report(class, between_networks(tenancy));
@@ -99,5 +152,8 @@ pub fn check_addresses(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
 }
 
 fn between_networks(tenancy: Tenancy<'_>) -> String {
-    format!("this makes it a gateway between networks, which only {} runs. Remove it.", tenancy.platform())
+    format!(
+        "this makes it a gateway between networks, which only {} runs. Remove it.",
+        tenancy.platform()
+    )
 }

@@ -24,14 +24,29 @@ fn check_match(scan: &Scan<'_>, one: Node<'_>) {
     if is_regex(path) {
         values::regex(scan, path.get("value"), path.get("value").text());
     }
-    for matcher in one.each("headers").chain(one.each("queryParams")).filter(|matcher| is_regex(*matcher)) {
+    for matcher in one
+        .each("headers")
+        .chain(one.each("queryParams"))
+        .filter(|matcher| is_regex(*matcher))
+    {
         // istiod turns the regex `*` into a test for presence.
-        values::regex(scan, matcher.get("value"), matcher.get("value").text().filter(|text| *text != "*"));
+        values::regex(
+            scan,
+            matcher.get("value"),
+            matcher.get("value").text().filter(|text| *text != "*"),
+        );
     }
     let method = one.get("method");
     if scan.request.kind == GRPC_ROUTE && is_regex(method) {
         // istiod joins the two into one regex of the path.
         let service = method.get("service").text().unwrap_or("[^/]+");
-        values::regex(scan, method, Some(&format!("/{service}/{}", method.get("method").text().unwrap_or(".+"))));
+        values::regex(
+            scan,
+            method,
+            Some(&format!(
+                "/{service}/{}",
+                method.get("method").text().unwrap_or(".+")
+            )),
+        );
     }
 }

@@ -6,10 +6,18 @@ use crate::mesh::ingress;
 
 pub fn check(scan: &Scan<'_>) {
     for path in ingress::paths(scan.spec()) {
-        let Some(text) = path.get("path").text() else { continue };
-        if prefix(path.get("pathType").text(), text).is_some_and(|prefix| !is_whole_segments(prefix)) {
+        let Some(text) = path.get("path").text() else {
+            continue;
+        };
+        if prefix(path.get("pathType").text(), text)
+            .is_some_and(|prefix| !is_whole_segments(prefix))
+        {
             let cure = "Write a plain path with `pathType: Prefix`, such as /api, with no `?`, `#` or `//`.";
-            values::report(scan, path.get("path"), &format!("Istio reads {} as a prefix. {cure}", quoted(text)));
+            values::report(
+                scan,
+                path.get("path"),
+                &format!("Istio reads {} as a prefix. {cure}", quoted(text)),
+            );
         }
     }
 }
@@ -19,7 +27,10 @@ fn prefix<'a>(path_type: Option<&str>, path: &'a str) -> Option<&'a str> {
     match path_type {
         Some("Exact") => None,
         Some("Prefix") => Some(path),
-        _ => path.strip_suffix(".*").or_else(|| path.strip_suffix("/*")).filter(|prefix| !prefix.is_empty()),
+        _ => path
+            .strip_suffix(".*")
+            .or_else(|| path.strip_suffix("/*"))
+            .filter(|prefix| !prefix.is_empty()),
     }
 }
 

@@ -18,19 +18,38 @@ pub fn check(scan: &Scan<'_>, route: Node<'_>) {
     let (rewrite, redirect) = (route.get("rewrite"), route.get("redirect"));
     let by_regex = rewrite.get("uriRegexRewrite");
     if by_regex.exists() {
-        values::regex(scan, by_regex.get("match"), by_regex.get("match").text().or(Some("")));
+        values::regex(
+            scan,
+            by_regex.get("match"),
+            by_regex.get("match").text().or(Some("")),
+        );
     }
-    let of_rewrite = [rewrite.get("uri"), rewrite.get("authority"), by_regex.get("rewrite")];
-    for node in of_rewrite.into_iter().chain(["uri", "authority", "prefixRewrite"].map(|key| redirect.get(key))) {
+    let of_rewrite = [
+        rewrite.get("uri"),
+        rewrite.get("authority"),
+        by_regex.get("rewrite"),
+    ];
+    for node in of_rewrite
+        .into_iter()
+        .chain(["uri", "authority", "prefixRewrite"].map(|key| redirect.get(key)))
+    {
         values::single_line(scan, node, node.text());
     }
 
     values::positive_duration(scan, route.get("retries").get("backoff"));
     values::positive_duration(scan, route.get("fault").get("delay").get("fixedDelay"));
-    values::within(scan, route.get("fault").get("abort").get("httpStatus"), 200.0..=599.0);
+    values::within(
+        scan,
+        route.get("fault").get("abort").get("httpStatus"),
+        200.0..=599.0,
+    );
     for origin in route.get("corsPolicy").each("allowOrigins") {
         if origin.entries().next().is_none() {
-            values::report(scan, origin, "this origin is empty. Give it `exact`, `prefix` or `regex`.");
+            values::report(
+                scan,
+                origin,
+                "this origin is empty. Give it `exact`, `prefix` or `regex`.",
+            );
         }
         check_string_match(scan, origin);
     }
@@ -38,13 +57,24 @@ pub fn check(scan: &Scan<'_>, route: Node<'_>) {
 
 fn check_action(scan: &Scan<'_>, route: Node<'_>) {
     let (redirect, response) = (route.get("redirect"), route.get("directResponse"));
-    if !(route.get("route").has_items() || redirect.exists() || response.exists() || route.get("delegate").exists()) {
+    if !(route.get("route").has_items()
+        || redirect.exists()
+        || response.exists()
+        || route.get("delegate").exists())
+    {
         let cure = "Give it `route`, `redirect` or `directResponse`, as in `directResponse: {status: 410}`.";
         values::report(scan, route, &format!("this route has no action. {cure}"));
     }
     let code = redirect.get("redirectCode");
-    if let Some(number) = code.number().filter(|number| !REDIRECT_CODES.contains(number)) {
-        values::report(scan, code, &format!("Istio cannot redirect with {number}. Write 301, 302, 303, 307 or 308."));
+    if let Some(number) = code
+        .number()
+        .filter(|number| !REDIRECT_CODES.contains(number))
+    {
+        values::report(
+            scan,
+            code,
+            &format!("Istio cannot redirect with {number}. Write 301, 302, 303, 307 or 308."),
+        );
     }
     values::within(scan, response.get("status"), 200.0..=599.0);
     let body = response.get("body").get("string");
@@ -54,7 +84,10 @@ fn check_action(scan: &Scan<'_>, route: Node<'_>) {
 fn check_match(scan: &Scan<'_>, one: Node<'_>) {
     let path = one.get("uri").get("regex");
     values::regex(scan, path, path.text());
-    let headers = one.get("headers").entries().chain(one.get("withoutHeaders").entries());
+    let headers = one
+        .get("headers")
+        .entries()
+        .chain(one.get("withoutHeaders").entries());
     for header in headers.clone() {
         values::header_name(scan, header, Some(header.key()));
         check_claim(scan, header);
@@ -63,7 +96,10 @@ fn check_match(scan: &Scan<'_>, one: Node<'_>) {
         values::query_name(scan, parameter, Some(parameter.key()));
     }
     let of_request = ["method", "scheme", "authority"].map(|key| one.get(key));
-    for matcher in headers.chain(one.get("queryParams").entries()).chain(of_request) {
+    for matcher in headers
+        .chain(one.get("queryParams").entries())
+        .chain(of_request)
+    {
         // istiod turns the regex `*` into a test for presence, except on a JWT claim.
         if matcher.get("regex").text() != Some("*") || claim_path(matcher.key()).is_some() {
             check_string_match(scan, matcher);
@@ -82,12 +118,25 @@ fn claim_path(name: &str) -> Option<std::str::Split<'_, &'static str>> {
 }
 
 fn check_claim(scan: &Scan<'_>, header: Node<'_>) {
-    let Some(mut steps) = claim_path(header.key()) else { return };
+    let Some(mut steps) = claim_path(header.key()) else {
+        return;
+    };
     if steps.any(str::is_empty) {
-        values::report(scan, header, &format!("{} has an empty step. Name each claim.", quoted(header.key())));
+        values::report(
+            scan,
+            header,
+            &format!(
+                "{} has an empty step. Name each claim.",
+                quoted(header.key())
+            ),
+        );
     }
     if header.entries().next().is_none() {
-        values::report(scan, header, "a claim cannot be tested for presence. Write `regex: .*` to match any value.");
+        values::report(
+            scan,
+            header,
+            "a claim cannot be tested for presence. Write `regex: .*` to match any value.",
+        );
     }
 }
 
@@ -95,6 +144,10 @@ fn check_string_match(scan: &Scan<'_>, matcher: Node<'_>) {
     let (regex, prefix) = (matcher.get("regex"), matcher.get("prefix"));
     values::regex(scan, regex, regex.text());
     if prefix.text() == Some("") {
-        values::report(scan, prefix, "this prefix is empty. Write `regex: .*` to match any value.");
+        values::report(
+            scan,
+            prefix,
+            "this prefix is empty. Write `regex: .*` to match any value.",
+        );
     }
 }

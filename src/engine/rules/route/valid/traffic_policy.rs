@@ -8,12 +8,19 @@ const MAX_TABLE_SIZE: f64 = 5_000_011.0;
 const MAX_SNI_BYTES: usize = 255;
 
 pub fn check(scan: &Scan<'_>, settings: Node<'_>) {
-    let (balancer, outliers) = (settings.get("loadBalancer"), settings.get("outlierDetection"));
+    let (balancer, outliers) = (
+        settings.get("loadBalancer"),
+        settings.get("outlierDetection"),
+    );
     check_hash(scan, balancer.get("consistentHash"));
     let sni = settings.get("tls").get("sni");
     values::max_bytes(scan, sni, sni.text(), MAX_SNI_BYTES);
     if let Some(text) = sni.text().filter(|text| text.contains('\0')) {
-        values::report(scan, sni, &format!("{} holds a NUL. Remove it.", quoted(text)));
+        values::report(
+            scan,
+            sni,
+            &format!("{} holds a NUL. Remove it.", quoted(text)),
+        );
     }
     let tcp = settings.get("connectionPool").get("tcp");
     values::positive_duration(scan, tcp.get("connectTimeout"));
@@ -21,22 +28,38 @@ pub fn check(scan: &Scan<'_>, settings: Node<'_>) {
     values::non_negative_duration(scan, settings.get("retryBudget").get("budgetInterval"));
     values::positive_duration(scan, outliers.get("interval"));
     values::positive_duration(scan, outliers.get("baseEjectionTime"));
-    for percentage in [balancer.get("warmup").get("minimumPercent"), settings.get("retryBudget").get("percent")] {
+    for percentage in [
+        balancer.get("warmup").get("minimumPercent"),
+        settings.get("retryBudget").get("percent"),
+    ] {
         values::within(scan, percentage, 0.0..=100.0);
     }
 }
 
 fn check_hash(scan: &Scan<'_>, hash: Node<'_>) {
-    let (header, parameter, cookie) =
-        (hash.get("httpHeaderName"), hash.get("httpQueryParameterName"), hash.get("httpCookie"));
+    let (header, parameter, cookie) = (
+        hash.get("httpHeaderName"),
+        hash.get("httpQueryParameterName"),
+        hash.get("httpCookie"),
+    );
     values::header_name(scan, header, header.text());
     values::name(scan, parameter, parameter.text(), "query parameter");
     if cookie.exists() {
-        values::name(scan, cookie.get("name"), cookie.get("name").text().or(Some("")), "cookie");
+        values::name(
+            scan,
+            cookie.get("name"),
+            cookie.get("name").text().or(Some("")),
+            "cookie",
+        );
     }
     values::non_negative_duration(scan, cookie.get("ttl"));
     for attribute in cookie.each("attributes") {
-        values::name(scan, attribute.get("name"), attribute.get("name").text().or(Some("")), "attribute");
+        values::name(
+            scan,
+            attribute.get("name"),
+            attribute.get("name").text().or(Some("")),
+            "attribute",
+        );
         for node in [attribute.get("name"), attribute.get("value")] {
             values::single_line(scan, node, node.text());
             values::max_bytes(scan, node, node.text(), MAX_HEADER_BYTES);
@@ -46,13 +69,16 @@ fn check_hash(scan: &Scan<'_>, hash: Node<'_>) {
         values::within(scan, size, 0.0..=MAX_RING_SIZE);
     }
     let table = hash.get("maglev").get("tableSize");
-    if let Some(size) =
-        table.number().filter(|size| *size != 0.0 && !(*size <= MAX_TABLE_SIZE && is_prime(*size as u32)))
+    if let Some(size) = table
+        .number()
+        .filter(|size| *size != 0.0 && !(*size <= MAX_TABLE_SIZE && is_prime(*size as u32)))
     {
         values::report(
             scan,
             table,
-            &format!("{size} is not a prime of at most {MAX_TABLE_SIZE}. Write one, such as 65537."),
+            &format!(
+                "{size} is not a prime of at most {MAX_TABLE_SIZE}. Write one, such as 65537."
+            ),
         );
     }
 }

@@ -10,15 +10,26 @@ use crate::mesh::re2;
 pub const MAX_HEADER_BYTES: usize = 16_384;
 
 pub fn report(scan: &Scan<'_>, at: Node<'_>, problem: &str) {
-    scan.report(at, format!("{problem} A value that Envoy rejects stops other teams' updates too."));
+    scan.report(
+        at,
+        format!("{problem} A value that Envoy rejects stops other teams' updates too."),
+    );
 }
 
 pub fn regex(scan: &Scan<'_>, at: Node<'_>, pattern: Option<&str>) {
     let Some(pattern) = pattern else { return };
     if pattern.is_empty() {
-        report(scan, at, "this regex is empty. Write `.*` to match anything.");
+        report(
+            scan,
+            at,
+            "this regex is empty. Write `.*` to match anything.",
+        );
     } else if let Err(why) = re2::check(pattern) {
-        report(scan, at, &format!("{} is not a valid regex: {why}.", quoted(pattern)));
+        report(
+            scan,
+            at,
+            &format!("{} is not a valid regex: {why}.", quoted(pattern)),
+        );
     }
 }
 
@@ -26,19 +37,31 @@ pub fn regex(scan: &Scan<'_>, at: Node<'_>, pattern: Option<&str>) {
 pub fn single_line(scan: &Scan<'_>, at: Node<'_>, text: Option<&str>) {
     if let Some(text) = text.filter(|text| text.contains(['\0', '\r', '\n'])) {
         let cure = "Remove it. In YAML, a block that starts with `|` or `>` ends in a line break, and `|-` does not.";
-        report(scan, at, &format!("{} holds a line break or NUL. {cure}", quoted(text)));
+        report(
+            scan,
+            at,
+            &format!("{} holds a line break or NUL. {cure}", quoted(text)),
+        );
     }
 }
 
 pub fn max_bytes(scan: &Scan<'_>, at: Node<'_>, text: Option<&str>, limit: usize) {
     if let Some(length) = text.map(str::len).filter(|length| *length > limit) {
-        report(scan, at, &format!("this is {length} bytes long. Write at most {limit}."));
+        report(
+            scan,
+            at,
+            &format!("this is {length} bytes long. Write at most {limit}."),
+        );
     }
 }
 
 pub fn name(scan: &Scan<'_>, at: Node<'_>, name: Option<&str>, of_what: &str) {
     if name == Some("") {
-        report(scan, at, &format!("the name of this {of_what} is empty. Give it one, or remove it."));
+        report(
+            scan,
+            at,
+            &format!("the name of this {of_what} is empty. Give it one, or remove it."),
+        );
     }
 }
 
@@ -57,19 +80,40 @@ pub fn within(scan: &Scan<'_>, at: Node<'_>, range: RangeInclusive<f64>) {
         report(
             scan,
             at,
-            &format!("{value} is out of range. Write a number from {} to {}.", range.start(), range.end()),
+            &format!(
+                "{value} is out of range. Write a number from {} to {}.",
+                range.start(),
+                range.end()
+            ),
         );
     }
 }
 
 pub fn positive_duration(scan: &Scan<'_>, at: Node<'_>) {
-    if let Some(text) = at.text().filter(|text| duration::parse(text).is_some_and(|it| it.is_zero())) {
-        report(scan, at, &format!("{} is not above zero. Write at least 1ms, or remove it.", quoted(text)));
+    if let Some(text) = at
+        .text()
+        .filter(|text| duration::parse(text).is_some_and(|it| it.is_zero()))
+    {
+        report(
+            scan,
+            at,
+            &format!(
+                "{} is not above zero. Write at least 1ms, or remove it.",
+                quoted(text)
+            ),
+        );
     }
 }
 
 pub fn non_negative_duration(scan: &Scan<'_>, at: Node<'_>) {
     if let Some(text) = at.text().filter(|text| duration::is_negative(text)) {
-        report(scan, at, &format!("{} is negative. Write 0s or more, or remove it.", quoted(text)));
+        report(
+            scan,
+            at,
+            &format!(
+                "{} is negative. Write 0s or more, or remove it.",
+                quoted(text)
+            ),
+        );
     }
 }
