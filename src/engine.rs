@@ -34,7 +34,7 @@ pub use self::auditor::{Cluster, Coverage};
 pub use self::change::ChangeRecord;
 pub use self::content::has_default;
 pub use self::facts::{Contents, Facts, Workload};
-pub use self::finding::{Action, Conflict, Finding, UNCLAIMED};
+pub use self::finding::{Action, Finding, Parties, UNCLAIMED};
 pub use self::mutate::mutate;
 pub use self::offer::Offer;
 pub use self::ownership::held::AUTOSCALERS_MANAGER;

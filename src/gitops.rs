@@ -1,20 +1,20 @@
 //! What demarc knows of each GitOps tool.
 
-mod applier;
 pub mod argocd;
 pub mod flux;
 pub mod helm;
 mod loops;
 mod marks;
+mod played;
 mod tool;
 
 use std::sync::LazyLock;
 
-pub use self::applier::Applier;
 pub use self::loops::{Loops, Unmanaged};
 pub use self::marks::{
     declares_marks, generator, is_generated, is_mark_of, manager_of, marked_loop, named_loop,
 };
+pub use self::played::PlayedLoop;
 pub use self::tool::{Activity, Loop, Running, Tool};
 use crate::glob::Glob;
 use crate::k8s::{FieldSet, Kind, Resource};

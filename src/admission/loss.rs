@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use serde::{Deserialize, Serialize};
 
-use crate::engine::{Conflict, Finding, UNCLAIMED};
+use crate::engine::{Finding, Parties, UNCLAIMED};
 use crate::k8s::ObjectId;
 use crate::text::{clipped, one_line};
 
@@ -42,12 +42,12 @@ pub struct LostField {
 }
 
 /// What became of a loop's write.
-pub enum Outcome {
+pub enum LoopWrite {
     Lost(Box<Loss>),
     Unopposed { user: String, object: ObjectId },
 }
 
-fn overruled(findings: &[Finding]) -> impl Iterator<Item = (&Finding, &Conflict)> {
+fn overruled(findings: &[Finding]) -> impl Iterator<Item = (&Finding, &Parties)> {
     findings
         .iter()
         .filter(|it| it.is_overruled)
@@ -57,7 +57,7 @@ fn overruled(findings: &[Finding]) -> impl Iterator<Item = (&Finding, &Conflict)
 impl LostFields {
     /// `None` if no finding overrules a value.
     pub fn of(findings: &[Finding]) -> Option<Self> {
-        let field = |(finding, conflict): (&Finding, &Conflict)| LostField {
+        let field = |(finding, conflict): (&Finding, &Parties)| LostField {
             path: one_line(&clipped(&finding.path.to_string(), MAX_PATH_LENGTH)).into_owned(),
             owner: conflict.owner.clone(),
             claim: conflict.claim.clone(),

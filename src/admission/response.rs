@@ -8,7 +8,7 @@ use base64::engine::general_purpose::STANDARD;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::record::Record;
+use super::decision::Decision;
 use super::request::{API_VERSION, KIND};
 use crate::engine::{Action, Finding};
 use crate::text::{clipped, counted, listed, one_line};
@@ -46,18 +46,18 @@ struct Response<'a> {
 
 pub fn encode(
     uid: &str,
-    record: Option<&Record>,
+    decision: Option<&Decision>,
     patch: Option<String>,
 ) -> serde_json::Result<Vec<u8>> {
-    let status: Option<Value> = record.and_then(denial);
+    let status: Option<Value> = decision.and_then(denial);
     let response: Response = Response {
         uid,
         allowed: status.is_none(),
         status,
         patch_type: patch.is_some().then_some("JSONPatch"),
         patch: patch.map(|patch| STANDARD.encode(patch)),
-        warnings: record.map(warnings).unwrap_or_default(),
-        audit_annotations: record.map(audit_annotations).unwrap_or_default(),
+        warnings: decision.map(warnings).unwrap_or_default(),
+        audit_annotations: decision.map(audit_annotations).unwrap_or_default(),
     };
     serde_json::to_vec(&Envelope {
         api_version: API_VERSION,
@@ -66,16 +66,16 @@ pub fn encode(
     })
 }
 
-fn denial(record: &Record) -> Option<Value> {
-    let total = record.with(Action::Deny).count();
+fn denial(decision: &Decision) -> Option<Value> {
+    let total = decision.with(Action::Deny).count();
     if total == 0 {
         return None;
     }
-    let shown = || record.with(Action::Deny).take(MAX_FINDINGS);
+    let shown = || decision.with(Action::Deny).take(MAX_FINDINGS);
     // kubectl prints the message and not the causes, so the message says everything.
     let mut lines = vec![format!(
         "{} has {}:",
-        record.object,
+        decision.object,
         counted(total, "problem")
     )];
     lines.extend(shown().map(|finding| one_line(&finding.to_string()).into_owned()));
@@ -85,12 +85,12 @@ fn denial(record: &Record) -> Option<Value> {
             total - MAX_FINDINGS
         ));
     }
-    if !record.offers.is_empty() {
+    if !decision.offers.is_empty() {
         lines.push(
             "If this operator is meant to write this, the platform team can add to the policy:"
                 .to_owned(),
         );
-        lines.extend(record.offers.iter().map(ToString::to_string));
+        lines.extend(decision.offers.iter().map(ToString::to_string));
     }
     let cause = |finding: &Finding| json!({"reason": finding.rule, "field": defused(&finding.path.to_string()), "message": defused(&finding.message)});
     let (code, reason) = if shown().any(|it| it.is_not_found) {
@@ -113,11 +113,11 @@ fn defused(text: &str) -> String {
     text.replace("immutable", "im-mutable")
 }
 
-fn warnings(record: &Record) -> Vec<String> {
+fn warnings(decision: &Decision) -> Vec<String> {
     let mut budget = WARNING_BUDGET;
     let mut lines = Vec::new();
     let mut left_out: BTreeMap<&str, usize> = BTreeMap::new();
-    for finding in record
+    for finding in decision
         .findings
         .iter()
         .filter(|it| matches!(it.action, Action::Warn | Action::Patch))
@@ -137,9 +137,9 @@ fn warnings(record: &Record) -> Vec<String> {
     lines
 }
 
-fn audit_annotations(record: &Record) -> BTreeMap<&'static str, String> {
+fn audit_annotations(decision: &Decision) -> BTreeMap<&'static str, String> {
     let mut lists: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
-    for finding in &record.findings {
+    for finding in &decision.findings {
         lists
             .entry(finding.action.into_str())
             .or_default()
@@ -152,19 +152,19 @@ fn audit_annotations(record: &Record) -> BTreeMap<&'static str, String> {
         .into_iter()
         .map(|(key, values)| (key, Vec::from_iter(values).join(",")))
         .collect();
-    let conflicts = record.conflicts();
+    let conflicts = decision.conflicts();
     if !conflicts.is_empty() {
         // The two webhooks share a name, and the API server keeps only the first value of a key.
-        let key = if record.action() == Action::Patch {
+        let key = if decision.action() == Action::Patch {
             "restored"
         } else {
             "conflicts"
         };
         annotations.insert(key, listed(conflicts.keys()));
     }
-    if let Some(change) = &record.change {
+    if let Some(change) = &decision.change {
         let entries = [
-            ("actor", Some(&record.user)),
+            ("actor", Some(&decision.user)),
             ("authority", Some(&change.authority)),
             ("commit", change.commit.as_ref()),
             ("digest-before", change.before.as_ref()),

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::loss::{Loss, Outcome};
-use super::record::Record;
+use super::decision::Decision;
+use super::loss::{LoopWrite, Loss};
 use super::request::{self, AdmissionRequest};
 use super::response;
 use crate::engine::{self, Facts, Finding, Request, Revision, Writer};
@@ -30,11 +30,11 @@ pub enum Phase {
 pub struct Answer {
     pub body: Vec<u8>,
     /// `None` where there was no finding, and no change to record.
-    pub record: Option<Record>,
+    pub decision: Option<Decision>,
     /// Set where the answer could also name a commit, once this revision has been read.
     pub revision_query: Option<RevisionQuery>,
     /// Set for a loop's update.
-    pub outcome: Option<Outcome>,
+    pub outcome: Option<LoopWrite>,
 }
 
 /// Asks for the revision that a loop is applying, provided that this user is its account.
@@ -127,9 +127,9 @@ impl Webhook {
             }
         }
         let outcome = outcome(policy, &request, loser);
-        let record = (!findings.is_empty() || change.is_some())
-            .then(|| Record::new(&review, &request, findings, change));
-        let body = response::encode(&review.uid, record.as_ref(), patch)
+        let decision = (!findings.is_empty() || change.is_some())
+            .then(|| Decision::new(&review, &request, findings, change));
+        let body = response::encode(&review.uid, decision.as_ref(), patch)
             .map_err(|error| error.to_string())?;
         let query = |source: ObjectId| RevisionQuery {
             source,
@@ -137,7 +137,7 @@ impl Webhook {
         };
         Ok(Answer {
             body,
-            record,
+            decision,
             revision_query: source.map(query),
             outcome,
         })
@@ -148,7 +148,7 @@ fn outcome(
     policy: &Policy,
     request: &Request<'_>,
     loser: Option<(ObjectId, Vec<Finding>)>,
-) -> Option<Outcome> {
+) -> Option<LoopWrite> {
     let is_of_loop =
         request.operation == Operation::Update && gitops::is_loops_manager(request.field_manager);
     if !is_of_loop {
@@ -160,10 +160,10 @@ fn outcome(
     );
     match loser {
         Some((loser, findings)) => {
-            Loss::new(object, loser, user, &findings).map(|loss| Outcome::Lost(Box::new(loss)))
+            Loss::new(object, loser, user, &findings).map(|loss| LoopWrite::Lost(Box::new(loss)))
         }
         // One account makes the diffs of all Applications.
         None if request.is_diff(policy) => None,
-        None => Some(Outcome::Unopposed { user, object }),
+        None => Some(LoopWrite::Unopposed { user, object }),
     }
 }

@@ -62,7 +62,7 @@ fn findings(
             .map(|(it, _)| it),
     );
     if is_assumed {
-        all.extend(admit(Writer::Unrecorded));
+        all.extend(admit(Writer::Unnamed));
     }
     all.sort_by_key(|finding| finding.action);
     (

@@ -154,7 +154,7 @@ impl Stage<'_> {
                 .acts
                 .iter()
                 .take(1)
-                .flat_map(|act| self.act(Writer::Unrecorded, real, *act));
+                .flat_map(|act| self.act(Writer::Unnamed, real, *act));
             outcome
                 .findings
                 .extend(content.map(|finding| (finding, None)));

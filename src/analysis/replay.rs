@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use crate::engine::{self, Action, Finding, Request, Revision, Writer};
-use crate::gitops::{self, Applier};
+use crate::gitops::{self, PlayedLoop};
 use crate::k8s::apply::{Apply, with_managers};
 use crate::k8s::{ObjectId, Path, Step, kinds};
 use crate::policy::provenance::STAMPS;
@@ -17,7 +17,7 @@ pub struct LoopApply<'a> {
     pub policy: &'a Policy,
     pub id: &'a ObjectId,
     pub writer: Writer<'a>,
-    pub applier: &'a Applier,
+    pub applier: &'a PlayedLoop,
     pub manifest: &'a Value,
     /// The schema in a custom kind's CRD. Null where it is not known.
     pub schema: &'a Value,

@@ -38,7 +38,7 @@ impl<'a> Audit<'a> {
         findings: &mut Vec<Finding>,
     ) {
         let Cluster { policy, now, .. } = self.cluster;
-        let request = Request::recreate(Writer::Unrecorded, resource);
+        let request = Request::recreate(Writer::Unnamed, resource);
         let stored = Stored {
             resource,
             claims: &policy.claims_on(resource),
@@ -70,7 +70,7 @@ impl<'a> Audit<'a> {
         let (mut all, mut findings) = (Vec::new(), Vec::new());
         for (rule, auditor) in &self.auditors {
             for (id, message) in auditor.finish(&self.cluster, coverage, &findings) {
-                let request = Request::create(Writer::Unrecorded, &id, "{}");
+                let request = Request::create(Writer::Unnamed, &id, "{}");
                 let found = finding(
                     self.cluster.policy,
                     &request,
@@ -94,7 +94,7 @@ pub fn orphan_exception(
 ) -> Option<String> {
     finding(
         policy,
-        &Request::recreate(Writer::Unrecorded, resource),
+        &Request::recreate(Writer::Unnamed, resource),
         now,
         &orphan::RULE.spec,
         String::new(),

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::preexisting;
 use super::prelude::*;
-use super::rule::{MAX_VIOLATIONS, Outcome, Violation};
+use super::rule::{MAX_VIOLATIONS, Scanned, Violation};
 use super::rules::isolation::host;
 use super::rules::request::malformed;
 use super::rules::{self, RULES};
@@ -54,7 +54,7 @@ pub fn may_default(policy: &Policy, request: &Request<'_>) -> bool {
 }
 
 /// The edits that write missing defaults, and the findings that they put right.
-pub fn defaults(review: &Review<'_>) -> Step {
+pub fn defaults(review: &Review<'_>) -> Amendment {
     let (mut edits, mut findings) = (Vec::new(), Vec::new());
     for (rule, settings) in applicable(review).filter(|(_, settings)| has_default(settings)) {
         for RuleFinding {
@@ -112,7 +112,7 @@ fn applicable<'a>(review: &Review<'a>) -> impl Iterator<Item = (&'static Rule, &
 
 fn run(review: &Review<'_>, rule: &Rule, settings: &Settings) -> Vec<RuleFinding> {
     let (
-        Outcome {
+        Scanned {
             violations,
             doubts,
             is_cut_short,
@@ -191,7 +191,7 @@ fn scan(
     rule: &Rule,
     settings: &Settings,
     object: &Object<'_>,
-) -> (Outcome, HashSet<SlotId>) {
+) -> (Scanned, HashSet<SlotId>) {
     let (policy, request) = (review.policy, review.request);
     let all_settings = policy.settings(review.zone);
     let scan = Scan {

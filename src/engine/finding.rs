@@ -27,7 +27,7 @@ pub struct Finding {
     /// Set for a denial for which an Exception is offered.
     pub liftable: Option<Liftable>,
     /// Set for a finding of a claim, the platform zone's too.
-    pub conflict: Option<Conflict>,
+    pub conflict: Option<Parties>,
     /// The writer declares this value, and another's stays. To leave a value out is not to lose it.
     pub is_overruled: bool,
     /// The denial is to be sent as "not found". Helm takes that for a deletion that is done, and goes on.
@@ -37,13 +37,13 @@ pub struct Finding {
 }
 
 /// Edits, and the findings that they put right.
-pub type Step = (Vec<(Path, Edit)>, Vec<Finding>);
+pub type Amendment = (Vec<(Path, Edit)>, Vec<Finding>);
 
 pub const UNCLAIMED: &str = "(unclaimed)";
 
 /// All three are names from the policy, so they are safe as a metric's labels.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Conflict {
+pub struct Parties {
     /// [`UNCLAIMED`] where precedence alone decides.
     pub claim: String,
     pub owner: String,
@@ -51,7 +51,7 @@ pub struct Conflict {
     pub writer: String,
 }
 
-impl Display for Conflict {
+impl Display for Parties {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         write!(
             f,

@@ -66,7 +66,7 @@ pub fn mutate(policy: &Policy, request: &Request<'_>, now: Timestamp) -> Option<
     if identity.role == Role::Controller {
         return None;
     }
-    let draft = |identity: Identity| Draft {
+    let draft = |identity: Identity| Mutator {
         policy,
         request,
         identity,
@@ -154,7 +154,7 @@ impl Steps {
 }
 
 /// The mutation so far.
-struct Draft<'a> {
+struct Mutator<'a> {
     policy: &'a Policy,
     request: &'a Request<'a>,
     identity: Identity,
@@ -162,7 +162,7 @@ struct Draft<'a> {
     mutation: Option<Mutation>,
 }
 
-impl Draft<'_> {
+impl Mutator<'_> {
     fn finish(mut self, steps: Steps) -> Option<Mutation> {
         // Defaults come first, so that a missing value which one writes anyway is no conflict.
         if steps.gives_defaults {
@@ -234,7 +234,7 @@ impl Draft<'_> {
     }
 
     /// Returns whether the step had anything to edit, and `None` if its edits cannot be made.
-    fn apply(&mut self, plan: fn(&Review<'_>) -> Step) -> Option<bool> {
+    fn apply(&mut self, plan: fn(&Review<'_>) -> Amendment) -> Option<bool> {
         let (edits, findings) = self
             .review(self.mutation.as_ref(), plan)
             .unwrap_or_default();
@@ -288,9 +288,9 @@ fn losing_loop(review: &Review<'_>) -> Option<ObjectId> {
         .or_else(|| review.named_loop())
 }
 
-fn restorations(review: &Review<'_>) -> Step {
+fn restorations(review: &Review<'_>) -> Amendment {
     if generated::is_by_generator(review) {
-        return Step::default();
+        return Amendment::default();
     }
     let mut conflicts = claims::conflicts(review);
     // A Scale says zero by leaving its replicas out.
@@ -302,7 +302,7 @@ fn restorations(review: &Review<'_>) -> Step {
     }
     let (zone, is_refused) = zones::findings(review, conflicts.zone);
     if is_refused {
-        return Step::default();
+        return Amendment::default();
     }
     let is_restored =
         |finding: &Finding| finding.action == Action::Deny && finding.remedy.is_some();

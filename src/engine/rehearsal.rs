@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use super::objects::Objects;
 use super::ownership::claims::next_edit::NextEdit;
-use super::ownership::claims::{self, Conflicts};
+use super::ownership::claims::{self, ClaimFindings};
 use super::prelude::*;
 use super::request::Revision;
 use super::rules::RULES;
@@ -113,23 +113,23 @@ pub fn is_about_content(finding: &Finding) -> bool {
         })
 }
 
-fn conflicts(review: &Review<'_>, write: Rehearsed<'_>) -> Conflicts {
+fn conflicts(review: &Review<'_>, write: Rehearsed<'_>) -> ClaimFindings {
     if write.act == Act::Create {
         return claims::conflicts(review);
     }
     let claims = claims::active_claims(review);
     if claims.iter().all(|active| active.permits_writer) {
-        return Conflicts::default();
+        return ClaimFindings::default();
     }
     let managed = write
         .fields
         .map(|fields| fields.slots(review.new_object().root()));
     let edit = NextEdit::of(review, &claims, managed.as_ref());
     if write.act == Act::Touch {
-        return Conflicts::of(review, edit.breaches);
+        return ClaimFindings::of(review, edit.conflicts);
     }
     let is_barred = edit.is_barred();
-    let mut conflicts = Conflicts::of(review, edit.summary());
+    let mut conflicts = ClaimFindings::of(review, edit.summary());
     for finding in conflicts.zone.iter_mut().chain(&mut conflicts.claims) {
         if !is_barred && finding.action == Action::Deny {
             let outcome = if finding.remedy.take().is_some() {

@@ -38,7 +38,7 @@ pub enum Writer<'a> {
     /// A team's loop that declares every field of the new object, for asking what would become of its manifest.
     Team(TeamId),
     /// For an object that is already there. Only its content and its seams are checked.
-    Unrecorded,
+    Unnamed,
 }
 
 impl<'a> Request<'a> {
@@ -97,7 +97,7 @@ impl<'a> Request<'a> {
     }
 
     pub fn has_writer(&self) -> bool {
-        !matches!(self.writer, Writer::Unrecorded)
+        !matches!(self.writer, Writer::Unnamed)
     }
 
     /// Whether it only works out a diff for some other writer.

@@ -127,7 +127,7 @@ impl Violation {
 }
 
 #[derive(Default)]
-pub(super) struct Outcome {
+pub(super) struct Scanned {
     pub violations: Vec<Violation>,
     /// What warns at most, since it may do no harm.
     pub doubts: Vec<Violation>,
@@ -144,7 +144,7 @@ pub(super) struct Scan<'a> {
     pub object: Node<'a>,
     pub settings: &'a Settings,
     pub all_settings: &'a [Settings],
-    pub outcome: RefCell<Outcome>,
+    pub outcome: RefCell<Scanned>,
 }
 
 impl<'a> Scan<'a> {

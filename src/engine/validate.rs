@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use super::change::ChangeRecord;
 use super::mutate::{Mutation, mutate};
 use super::objects::Objects;
-use super::ownership::claims::{self, Conflicts};
+use super::ownership::claims::{self, ClaimFindings};
 use super::ownership::pruning;
 use super::prelude::*;
 use super::rules::ownership::unclaimed;
@@ -51,7 +51,7 @@ pub fn admit(policy: &Policy, request: &Request<'_>, now: Timestamp) -> Vec<Find
 
 /// The findings on the content of an object as it is. One that is stored does not get the defaults that it lacks.
 pub fn inspect(policy: &Policy, resource: &Resource<'_>, now: Timestamp) -> Vec<Finding> {
-    let request = Request::recreate(Writer::Unrecorded, resource);
+    let request = Request::recreate(Writer::Unnamed, resource);
     let mut findings = admit(policy, &request, now);
     if resource.is_stored
         && findings
@@ -105,7 +105,7 @@ fn validate_then(
     decided.unwrap_or_else(|malformed| (vec![*malformed], None))
 }
 
-pub(super) fn decide(review: &Review<'_>, conflicts: Conflicts) -> Vec<Finding> {
+pub(super) fn decide(review: &Review<'_>, conflicts: ClaimFindings) -> Vec<Finding> {
     let (mut findings, is_refused) = zones::findings(review, conflicts.zone);
     // A rehearsal also names what would be refused next, so that one round of fixes is enough.
     if !is_refused || review.request.is_rehearsal {

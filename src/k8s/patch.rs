@@ -59,20 +59,23 @@ pub fn nest(edits: &mut Vec<(Path, Edit)>, first: usize, step: Step) {
 
 /// `None` if an edit does not fit the object.
 pub fn edited(json: &str, edits: &[(Path, Edit)]) -> Option<String> {
-    let (mut object, mut text) = (Draft::Closed(json), String::with_capacity(json.len() + 256));
+    let (mut object, mut text) = (
+        Editable::Closed(json),
+        String::with_capacity(json.len() + 256),
+    );
     object.apply_all(edits)?;
     object.write(&mut text);
     Some(text)
 }
 
-enum Draft<'a> {
+enum Editable<'a> {
     /// JSON text.
     Closed(&'a str),
-    Map(BTreeMap<Cow<'a, str>, Draft<'a>>),
-    List(Vec<Draft<'a>>),
+    Map(BTreeMap<Cow<'a, str>, Editable<'a>>),
+    List(Vec<Editable<'a>>),
 }
 
-const NULL: Draft = Draft::Closed("null");
+const NULL: Editable = Editable::Closed("null");
 
 fn entries(map: &str) -> Option<impl Iterator<Item = (Cow<'_, str>, &str)>> {
     let entries: BTreeMap<Text, &RawValue> = serde_json::from_str(map).ok()?;
@@ -88,7 +91,7 @@ fn items(list: &str) -> Option<impl ExactSizeIterator<Item = &str>> {
     )
 }
 
-impl<'a> Draft<'a> {
+impl<'a> Editable<'a> {
     fn apply_all(&mut self, edits: &'a [(Path, Edit)]) -> Option<()> {
         edits
             .iter()

@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 use tracing_appender::non_blocking::{NonBlocking, NonBlockingBuilder, WorkerGuard};
 
-use crate::admission::Record;
+use crate::admission::Decision;
 use crate::engine::{Action, ChangeRecord};
 use crate::text::listed;
 
@@ -106,24 +106,24 @@ impl Log {
         self.queue.error_counter().dropped_lines() as u64
     }
 
-    pub fn review(&self, record: &Record) {
-        if !record.findings.is_empty() {
-            self.findings(record);
+    pub fn review(&self, decision: &Decision) {
+        if !decision.findings.is_empty() {
+            self.findings(decision);
         }
-        if let Some(change) = &record.change {
-            self.change(record, change);
+        if let Some(change) = &decision.change {
+            self.change(decision, change);
         }
     }
 
-    fn change(&self, record: &Record, change: &ChangeRecord) {
+    fn change(&self, decision: &Decision, change: &ChangeRecord) {
         let line = ChangeLine {
             timestamp: format!("{:.6}", Timestamp::now()),
             level: "INFO",
             message: "change",
-            uid: &record.uid,
-            operation: record.operation.into_str(),
-            object: &record.object,
-            actor: &record.user,
+            uid: &decision.uid,
+            operation: decision.operation.into_str(),
+            object: &decision.object,
+            actor: &decision.user,
             authority: &change.authority,
             commit: change.commit.as_deref(),
             digest_before: change.before.as_deref(),
@@ -138,9 +138,9 @@ impl Log {
         }
     }
 
-    fn findings(&self, record: &Record) {
+    fn findings(&self, decision: &Decision) {
         // The line is cut short, so what most needs to be on record comes first.
-        let mut findings = Vec::from_iter(&record.findings);
+        let mut findings = Vec::from_iter(&decision.findings);
         findings
             .sort_by_key(|finding| (finding.exception.is_none(), finding.action != Action::Deny));
         let findings = listed(findings.iter().map(|finding| {
@@ -158,29 +158,34 @@ impl Log {
             line.trim_end().to_owned() + &exception
         }));
         // A use of an Exception is always on record.
-        let is_only_conflict = record
+        let is_only_conflict = decision
             .findings
             .iter()
             .all(|it| it.rule.starts_with("ownership/") && it.exception.is_none());
-        let key = (&record.object, &record.user, record.is_dry_run, &findings);
+        let key = (
+            &decision.object,
+            &decision.user,
+            decision.is_dry_run,
+            &findings,
+        );
         if is_only_conflict
             && !self.is_due(self.hasher.hash_one(key), self.started.elapsed().as_secs())
         {
             return;
         }
-        let verdict = match record.action() {
+        let verdict = match decision.action() {
             Action::Deny => "denied",
             Action::Patch => "patched",
             Action::Warn => "warned",
             Action::Audit => "recorded",
         };
-        let conflicts = record.conflicts();
+        let conflicts = decision.conflicts();
         tracing::info!(
-            uid = record.uid,
-            operation = record.operation.into_str(),
-            object = record.object,
-            user = record.user,
-            dry_run = record.is_dry_run,
+            uid = decision.uid,
+            operation = decision.operation.into_str(),
+            object = decision.object,
+            user = decision.user,
+            dry_run = decision.is_dry_run,
             findings,
             conflicts = (!conflicts.is_empty()).then(|| listed(conflicts.keys())),
             "{verdict}"

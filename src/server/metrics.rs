@@ -9,8 +9,8 @@ use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::{Metric, Registry};
 use strum::{IntoStaticStr, VariantArray};
 
-use crate::admission::{Phase, Record};
-use crate::engine::{Action, Conflict};
+use crate::admission::{Decision, Phase};
+use crate::engine::{Action, Parties};
 use crate::policy::Policy;
 
 type Labels<const N: usize> = [(&'static str, &'static str); N];
@@ -185,26 +185,26 @@ impl Metrics {
         }
     }
 
-    pub fn answered(&self, phase: Phase, record: Option<&Record>, took: Duration) {
+    pub fn answered(&self, phase: Phase, decision: Option<&Decision>, took: Duration) {
         let metrics = self.of(phase);
         metrics.seconds.observe(took.as_secs_f64());
-        let is_allowed: bool = record.is_none_or(|record| record.action() < Action::Patch);
+        let is_allowed: bool = decision.is_none_or(|decision| decision.action() < Action::Patch);
         let verdicts: &Counter = if is_allowed {
             &metrics.allowed
         } else {
             &metrics.denied_or_patched
         };
         verdicts.inc();
-        let Some(record) = record else { return };
-        let dry_run = if record.is_dry_run { "true" } else { "false" };
+        let Some(decision) = decision else { return };
+        let dry_run = if decision.is_dry_run { "true" } else { "false" };
         for (
-            Conflict {
+            Parties {
                 claim,
                 owner,
                 writer,
             },
             action,
-        ) in record.conflicts()
+        ) in decision.conflicts()
         {
             let labels = [
                 ("claim", claim.as_str()),
@@ -217,7 +217,7 @@ impl Metrics {
                 .get_or_create(&labels.map(|(name, value)| (name, value.to_owned())))
                 .inc();
         }
-        for finding in &record.findings {
+        for finding in &decision.findings {
             let labels: Labels<3> = [
                 ("rule", finding.rule),
                 ("action", finding.action.into_str()),

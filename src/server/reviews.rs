@@ -14,7 +14,7 @@ use http::{HeaderValue, StatusCode, Version};
 use super::body::{self, Refusal};
 use super::revisions;
 use super::state::State;
-use crate::admission::{Answer, Outcome, Phase};
+use crate::admission::{Answer, LoopWrite, Phase};
 use crate::k8s::duration;
 
 pub fn routes(state: Arc<State>) -> Router {
@@ -89,20 +89,20 @@ async fn respond(
         }
     };
     match answer.outcome {
-        Some(Outcome::Lost(mut loss)) => {
+        Some(LoopWrite::Lost(mut loss)) => {
             if let Some(revisions) = &state.revisions {
                 loss.attempt = revisions.attempt(&loss.loser, deadline).await;
             }
             state.losses.add(*loss);
         }
-        Some(Outcome::Unopposed { user, object }) => state.losses.end(&user, &object),
+        Some(LoopWrite::Unopposed { user, object }) => state.losses.end(&user, &object),
         None => {}
     }
     state
         .metrics
-        .answered(phase, answer.record.as_ref(), start.elapsed());
-    if let Some(record) = &answer.record {
-        state.log.review(record);
+        .answered(phase, answer.decision.as_ref(), start.elapsed());
+    if let Some(decision) = &answer.decision {
+        state.log.review(decision);
     }
     let mut response = Response::new(Body::from(body::hold(answer.body)?));
     response

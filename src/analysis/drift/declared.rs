@@ -85,7 +85,7 @@ impl<'a> Declared<'a> {
         let request = Request {
             operation,
             old,
-            ..Request::create(Writer::Unrecorded, id, json)
+            ..Request::create(Writer::Unnamed, id, json)
         };
         engine::mutate(self.policy, &request, Timestamp::now())?
             .after

@@ -9,14 +9,14 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::objects::blank;
-use super::report::{ObjectState, ObjectStatus, Overruling};
+use super::report::{ConfirmedLoss, ObjectState, ObjectStatus};
 use super::scope::Scope;
 use crate::admission::{Loss, LostFields};
 use crate::analysis::replay::LoopApply;
 use crate::cluster::explain;
 use crate::cluster::losses::WebhookAccess;
 use crate::engine::{Declarations, Writer};
-use crate::gitops::{Applier, Loop, Loops, Running};
+use crate::gitops::{Loop, Loops, PlayedLoop, Running};
 use crate::inventory::secrets::is_secret;
 use crate::inventory::{ClusterInventory, Repos};
 use crate::k8s::{Kind, ObjectId, Resource, kinds, managed_fields};
@@ -29,7 +29,7 @@ const GRACE: Duration = Duration::from_secs(60);
 
 #[derive(Default)]
 pub struct Overruled {
-    pub of_loops: Vec<Overruling>,
+    pub of_loops: Vec<ConfirmedLoss>,
     pub notes: Vec<String>,
     /// A sentence for each loser.
     details: BTreeMap<ObjectId, Vec<String>>,
@@ -61,7 +61,7 @@ impl Overruled {
         if let Some(repos) = repos {
             found.compare(policy, scope, loops, repos, cluster).await;
         } else {
-            for Overruling {
+            for ConfirmedLoss {
                 loser,
                 object,
                 lost,
@@ -159,7 +159,7 @@ fn current(
     mut losses: Vec<Loss>,
     scope: &Scope,
     loops: &Loops,
-) -> Vec<Overruling> {
+) -> Vec<ConfirmedLoss> {
     let running = loops
         .all
         .iter()
@@ -188,14 +188,14 @@ fn current(
                 .as_ref()
                 .is_some_and(|it| it.applied.is_some());
         (is_its_write && !is_synced && is_in_scope && is_fresh(&loss, running)).then(|| {
-            Overruling {
+            ConfirmedLoss {
                 loser: running.clone(),
                 object: loss.object,
                 lost: loss.lost,
             }
         })
     };
-    let mut all: Vec<Overruling> = losses.into_iter().filter_map(confirmed).collect();
+    let mut all: Vec<ConfirmedLoss> = losses.into_iter().filter_map(confirmed).collect();
     all.dedup_by(|a, b| (&a.loser.id, &a.object) == (&b.loser.id, &b.object));
     all
 }
@@ -252,7 +252,12 @@ fn lost_by(
 }
 
 /// The loops through which the team applies the object, as demarc's record or else the loops' inventories say.
-fn loops_of(policy: &Policy, loops: &Loops, team: TeamId, stored: &Resource<'_>) -> Vec<Applier> {
+fn loops_of(
+    policy: &Policy,
+    loops: &Loops,
+    team: TeamId,
+    stored: &Resource<'_>,
+) -> Vec<PlayedLoop> {
     let managers = managed_fields::read(stored.json).unwrap_or_default();
     let record = Declarations::read(policy, stored.id.kind(), stored.root(), &managers);
     let recorded = record
@@ -269,7 +274,7 @@ fn loops_of(policy: &Policy, loops: &Loops, team: TeamId, stored: &Resource<'_>)
         ids.extend(listed.filter_map(|one| one.id.as_ref()));
     }
     if ids.is_empty() {
-        return vec![Applier::of_repository(0)];
+        return vec![PlayedLoop::of_repository(0)];
     }
-    ids.into_iter().cloned().map(Applier).collect()
+    ids.into_iter().cloned().map(PlayedLoop).collect()
 }

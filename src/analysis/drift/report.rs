@@ -43,11 +43,11 @@ pub struct Report {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
     #[serde(skip)]
-    pub overrulings: Vec<Overruling>,
+    pub overrulings: Vec<ConfirmedLoss>,
 }
 
 /// The values that a loop declares for an object, and does not get.
-pub struct Overruling {
+pub struct ConfirmedLoss {
     pub loser: Running,
     pub object: ObjectId,
     pub lost: LostFields,

@@ -22,7 +22,7 @@ pub async fn find(policy: &Policy, cluster: &mut ClusterInventory) -> Vec<Suspec
     let visit = |resource: Resource<'_>| {
         let findings = engine::validate(
             policy,
-            &Request::recreate(Writer::Unrecorded, &resource),
+            &Request::recreate(Writer::Unnamed, &resource),
             Timestamp::now(),
         );
         let fault = findings.into_iter().find(|finding| finding.rule == RULE);

@@ -207,7 +207,7 @@ impl Survey {
 
     fn visit(&mut self, audience: &Audience<'_>, resource: &Resource<'_>, loops: &Loops) {
         let (policy, id) = (audience.policy, &resource.id);
-        let request = Request::recreate(Writer::Unrecorded, resource);
+        let request = Request::recreate(Writer::Unnamed, resource);
         // A manifest gets its defaults on the way in, and a stored object already has them.
         let gets_defaults = !self.is_of_cluster && id.kind().is_mesh();
         if gets_defaults && let Some(mutation) = engine::mutate(policy, &request, Timestamp::now())
@@ -268,7 +268,7 @@ impl Survey {
         for (id, json) in std::mem::take(&mut self.seams) {
             let request = Request {
                 facts: Some(&facts),
-                ..Request::create(Writer::Unrecorded, &id, &json)
+                ..Request::create(Writer::Unnamed, &id, &json)
             };
             let old = stored_quotas.get(&id).map(String::as_str);
             let operation = if old.is_some() {

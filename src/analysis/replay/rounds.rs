@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::{LoopApply, Replayed, without_bookkeeping};
 use crate::engine::{self, Part, Writer};
-use crate::gitops::Applier;
+use crate::gitops::PlayedLoop;
 use crate::k8s::apply::as_sent;
 use crate::k8s::{ObjectId, Path, Resource, fields};
 use crate::policy::{Claim, Policy, TeamId};
@@ -84,7 +84,7 @@ impl<'p> Rounds<'p> {
         for _ in 0..MAX_ROUNDS {
             let mut round = Vec::new();
             for (position, (team, manifest)) in order.iter().enumerate() {
-                let (writer, applier) = (Writer::Team(*team), Applier::of_repository(position));
+                let (writer, applier) = (Writer::Team(*team), PlayedLoop::of_repository(position));
                 let apply = LoopApply {
                     policy,
                     id,

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::analysis::replay::LoopApply;
 use crate::engine::Writer;
-use crate::gitops::Applier;
+use crate::gitops::PlayedLoop;
 use crate::k8s::ObjectId;
 use crate::k8s::names::{account_user, implied_groups, namespaced};
 use crate::policy::Policy;
@@ -34,8 +34,8 @@ impl User {
     }
 }
 
-pub fn applier(text: &str) -> Result<Applier, String> {
-    Applier::parse(text).ok_or_else(|| {
+pub fn applier(text: &str) -> Result<PlayedLoop, String> {
+    PlayedLoop::parse(text).ok_or_else(|| {
         format!(
             "`loop` is Kustomization, HelmRelease or Application and then NAMESPACE/NAME, not {}",
             quoted(text)

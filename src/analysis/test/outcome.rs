@@ -39,7 +39,7 @@ impl Outcome {
             Ok::<_, String>((
                 body,
                 answer
-                    .record
+                    .decision
                     .map(|record| record.findings)
                     .unwrap_or_default(),
             ))
@@ -258,11 +258,11 @@ fn difference(pointer: String, a: &Value, b: &Value) -> Option<(String, [String;
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::engine::{self, Conflict};
+    use crate::engine::{self, Parties};
     use crate::k8s::Path;
 
     fn patch(rule: &'static str, claim: Option<&str>, path: &[&str]) -> Finding {
-        let conflict = claim.map(|name| Conflict {
+        let conflict = claim.map(|name| Parties {
             claim: name.into(),
             owner: "a".into(),
             writer: "b".into(),

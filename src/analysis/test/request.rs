@@ -47,7 +47,7 @@ pub fn write(policy: &Policy, case: &Case, folder: &Path, now: Timestamp) -> Res
         }
         let applier = history::applier(through)?;
         // The webhook reads the writer from the review.
-        let writer = Writer::Unrecorded;
+        let writer = Writer::Unnamed;
         let apply = LoopApply {
             policy,
             id: &id,

@@ -11,7 +11,7 @@ use crate::k8s::FieldSet;
 use crate::policy::Team;
 
 /// The edits for an apply under `unclaimed: precedence`.
-pub fn edits(review: &Review<'_>, applier: &Applier) -> Step {
+pub fn edits(review: &Review<'_>, applier: &Applier) -> Amendment {
     let team = review.policy.highest(&review.identity.teams);
     let mut record = standing::with_marked(review, Declarations::stored(review));
     let unexplained = doubt::unexplained(review, applier, &mut record);
@@ -26,7 +26,7 @@ pub fn edits(review: &Review<'_>, applier: &Applier) -> Step {
     let is_newcomer = enter(review, applier, team, &mut record);
     dropped.add(&leftovers::of_departed(review, &departed, &record));
 
-    let (mut edits, mut findings) = Step::default();
+    let (mut edits, mut findings) = Amendment::default();
     let mut has_marks = true;
     if review.old_object().root().exists() && review.lifted_by(&unclaimed::RULE.spec).is_none() {
         (edits, findings) =
@@ -50,7 +50,7 @@ pub fn edits(review: &Review<'_>, applier: &Applier) -> Step {
 }
 
 /// The edits for an apply where only a held claim needs the record. Only its owner's loops are entered.
-pub fn for_held_claim(review: &Review<'_>, applier: &Applier) -> Step {
+pub fn for_held_claim(review: &Review<'_>, applier: &Applier) -> Amendment {
     let Some(owner) = held::owner(review) else {
         return upkeep::edits(review);
     };
@@ -124,12 +124,12 @@ fn enter<'p>(
 
 /// The edits for a diff that is to show an Application's own values, whoever would win. What it leaves out is still
 /// kept for the other loops, since without that the object may not be valid.
-pub fn for_diff(review: &Review<'_>) -> Step {
+pub fn for_diff(review: &Review<'_>) -> Amendment {
     let is_due = unclaimed::is_recorded(review)
         && unclaimed::is_in_force(review)
         && !reinvocation::is_second_call(review);
     let Some(applier) = Applier::of(review).filter(|_| is_due) else {
-        return Step::default();
+        return Amendment::default();
     };
     let mut record = standing::with_marked(review, Declarations::stored(review));
     let unexplained = doubt::unexplained(review, &applier, &mut record);

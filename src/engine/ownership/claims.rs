@@ -10,9 +10,9 @@ use std::collections::HashSet;
 
 use self::coverage::{ActiveClaim, takes_in};
 use self::defaults::Due;
-use self::walk::Breach;
+use self::walk::ClaimConflict;
 use super::held;
-use crate::engine::finding::{Conflict, placed};
+use crate::engine::finding::{Parties, placed};
 use crate::engine::prelude::*;
 use crate::engine::rules::ownership::{field, lifecycle};
 use crate::engine::rules::zone::platform;
@@ -20,7 +20,7 @@ use crate::engine::{content, generated};
 use crate::policy::{Aspect, Exception, ZonePart};
 
 #[derive(Default)]
-pub struct Conflicts {
+pub struct ClaimFindings {
     /// Findings of `zone/platform`.
     pub zone: Vec<Finding>,
     /// Findings of the `ownership/*` rules.
@@ -31,26 +31,26 @@ pub struct Conflicts {
     pub edits: Vec<(Path, Edit)>,
 }
 
-pub fn conflicts(review: &Review<'_>) -> Conflicts {
-    let (claims, mut conflicts) = (active_claims(review), Conflicts::default());
+pub fn conflicts(review: &Review<'_>) -> ClaimFindings {
+    let (claims, mut found) = (active_claims(review), ClaimFindings::default());
     if claims.iter().all(|active| active.permits_writer) {
-        return conflicts;
+        return found;
     }
     let forewarnings = next_edit::forewarnings(review, &claims);
     if !forewarnings.is_empty() {
-        conflicts = Conflicts::of(review, forewarnings);
-        for finding in conflicts.zone.iter_mut().chain(&mut conflicts.claims) {
+        found = ClaimFindings::of(review, forewarnings);
+        for finding in found.zone.iter_mut().chain(&mut found.claims) {
             finding.message.insert_str(
                 0,
                 "nothing changes now, but under `enforce` the first edit is refused: ",
             );
             finding.conflict = None;
         }
-        return conflicts;
+        return found;
     }
     let mut reported = HashSet::new();
-    conflicts.report(review, lifecycle::breaches(review, &claims), &mut reported);
-    if conflicts
+    found.report(review, lifecycle::conflicts(review, &claims), &mut reported);
+    if found
         .claims
         .iter()
         .all(|finding| finding.action != Action::Deny)
@@ -60,15 +60,15 @@ pub fn conflicts(review: &Review<'_>) -> Conflicts {
             defaults.extend(defaults::written(review, &claims));
             defaults
         };
-        let (breaches, edits) = field::breaches(review, &claims, &defaults);
-        conflicts.report(review, breaches, &mut reported);
-        conflicts.edits = edits;
+        let (conflicts, edits) = field::conflicts(review, &claims, &defaults);
+        found.report(review, conflicts, &mut reported);
+        found.edits = edits;
     }
-    conflicts
+    found
 }
 
 /// The edits that write the claims' missing defaults, and the findings that they put right.
-pub fn defaults(review: &Review<'_>) -> Step {
+pub fn defaults(review: &Review<'_>) -> Amendment {
     let Request {
         operation,
         kind,
@@ -103,7 +103,7 @@ pub fn defaults(review: &Review<'_>) -> Step {
     (edits, findings)
 }
 
-/// The rule under which a breach of the claim is reported.
+/// The rule under which a conflict of the claim is reported.
 fn rule_of(claim: &Claim, aspect: Aspect) -> &'static Rule {
     match (claim.zone, aspect) {
         (Some(_), _) => &platform::RULE,
@@ -133,17 +133,17 @@ pub fn active_claims<'a>(review: &Review<'a>) -> Vec<ActiveClaim<'a>> {
     claims
 }
 
-impl Conflicts {
-    pub fn of(review: &Review<'_>, breaches: Vec<Breach<'_>>) -> Self {
-        let mut conflicts = Self::default();
-        conflicts.report(review, breaches, &mut HashSet::new());
-        conflicts
+impl ClaimFindings {
+    pub fn of(review: &Review<'_>, conflicts: Vec<ClaimConflict<'_>>) -> Self {
+        let mut found = Self::default();
+        found.report(review, conflicts, &mut HashSet::new());
+        found
     }
 
     fn report(
         &mut self,
         review: &Review<'_>,
-        breaches: Vec<Breach<'_>>,
+        conflicts: Vec<ClaimConflict<'_>>,
         reported: &mut HashSet<(ZonePart, bool)>,
     ) {
         // The API server fills in what an apply leaves out, such as one replica.
@@ -156,44 +156,47 @@ impl Conflicts {
         let mut summed_up = HashSet::new();
         // An offer names each field that the operator changes.
         let is_itemised = || review.request.operation == Operation::Update && review.gets_offers();
-        for breach in breaches
+        for conflict in conflicts
             .into_iter()
-            .filter(|breach| !platform::is_repeat(breach, reported) || is_itemised())
+            .filter(|conflict| !platform::is_repeat(conflict, reported) || is_itemised())
         {
             let is_declared = || {
-                breach
+                conflict
                     .written
                     .is_some_and(|slot| declared.as_ref().is_none_or(|all| all.contains(&slot)))
             };
             let class = || {
                 (
-                    &breach.active.claim.name,
-                    breach.aspect,
-                    breach.is_restored,
-                    breach.is_lifted,
+                    &conflict.active.claim.name,
+                    conflict.aspect,
+                    conflict.is_restored,
+                    conflict.is_lifted,
                     is_declared(),
                 )
             };
-            if breach.path.is_none() && !summed_up.insert(class()) {
+            if conflict.path.is_none() && !summed_up.insert(class()) {
                 continue;
             }
-            let (claim, mode) = (breach.active.claim, breach.active.claim.mode(breach.aspect));
+            let (claim, mode) = (
+                conflict.active.claim,
+                conflict.active.claim.mode(conflict.aspect),
+            );
             let Rule {
                 spec,
                 check: Check::Claim(message),
                 ..
-            } = rule_of(claim, breach.aspect)
+            } = rule_of(claim, conflict.aspect)
             else {
                 continue;
             };
-            let mut message = message(review, claim, breach.verb);
-            if breach.is_ambiguous {
+            let mut message = message(review, claim, conflict.verb);
+            if conflict.is_ambiguous {
                 message += field::AMBIGUOUS;
-            } else if breach.is_restored && generated::is_by_generator(review) {
+            } else if conflict.is_restored && generated::is_by_generator(review) {
                 message += &generated::advice(review.new_object().root());
             }
-            let (path, further) = placed(breach.path.clone());
-            let [old, new] = breach.sides;
+            let (path, further) = placed(conflict.path.clone());
+            let [old, new] = conflict.sides;
             let [old, new] =
                 [(old, review.old_object()), (new, review.new_object())].map(|(slot, object)| {
                     slot.map_or(object.root().absent(""), |slot| object.node(slot))
@@ -205,16 +208,16 @@ impl Conflicts {
             };
             let mut finding =
                 review.finding_under(spec, mode, &is_about, path, format!("{further}{message}"));
-            finding.conflict = Some(Conflict {
+            finding.conflict = Some(Parties {
                 claim: claim.name.clone(),
                 owner: review.policy.team(claim.owner).name.clone(),
                 writer: review.authority().to_owned(),
             });
-            finding.remedy = breach
+            finding.remedy = conflict
                 .is_restored
-                .then(|| further.to_owned() + &field::remedy(review, claim, breach.verb));
-            finding.is_overruled = (breach.is_restored
-                || (finding.action == Action::Deny && breach.aspect == Aspect::Fields))
+                .then(|| further.to_owned() + &field::remedy(review, claim, conflict.verb));
+            finding.is_overruled = (conflict.is_restored
+                || (finding.action == Action::Deny && conflict.aspect == Aspect::Fields))
                 && is_declared();
             if claim.zone.is_some() {
                 self.zone.push(finding);

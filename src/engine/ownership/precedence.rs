@@ -6,7 +6,7 @@ mod order;
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
-use self::merge::{Dispute, Merge, Rival};
+use self::merge::{Merge, PrecedenceConflict, Rival};
 use super::applier::Applier;
 use super::claims::active_claims;
 use super::claims::coverage::{ActiveClaim, Cursors};
@@ -30,7 +30,7 @@ pub fn settle(
     team: Option<&Team>,
     record: &Declarations<'_>,
     unexplained: &FieldSet,
-) -> Option<Step> {
+) -> Option<Amendment> {
     let (siblings, mut strangers): (Vec<Rival>, Vec<Rival>) = rivals(applier, team, record)
         .into_iter()
         .partition(|rival| {
@@ -79,9 +79,9 @@ pub fn settle(
             &mut merge.edits,
         )?;
         merge
-            .disputes
-            .retain(|dispute| changed.contains(&dispute.node.id()));
-        findings = reported(review, applier, &merge.disputes);
+            .conflicts
+            .retain(|conflict| changed.contains(&conflict.node.id()));
+        findings = reported(review, applier, &merge.conflicts);
     }
     let mut edits = merge.edits;
     if !siblings.is_empty() {
@@ -100,7 +100,7 @@ pub fn settle(
             .map(|finding| finding.path.clone())
             .collect();
         findings.extend(
-            reported(review, applier, &merge.disputes)
+            reported(review, applier, &merge.conflicts)
                 .into_iter()
                 .filter(|it| !known.contains(&it.path)),
         );
@@ -155,19 +155,23 @@ fn rivals<'a>(
     rivals.into_iter().map(|(_, rival)| rival).collect()
 }
 
-fn reported(review: &Review<'_>, applier: &Applier, disputes: &[Dispute<'_>]) -> Vec<Finding> {
+fn reported(
+    review: &Review<'_>,
+    applier: &Applier,
+    conflicts: &[PrecedenceConflict<'_>],
+) -> Vec<Finding> {
     let mut summed_up = HashSet::new();
     let mut findings = Vec::new();
-    for dispute in disputes
+    for conflict in conflicts
         .iter()
-        .filter(|dispute| !is_tracking_label(review, applier, dispute.node))
+        .filter(|conflict| !is_tracking_label(review, applier, conflict.node))
     {
-        if dispute.path.is_some() || summed_up.insert(dispute.winner.team_id()) {
-            findings.push(unclaimed::dispute(
+        if conflict.path.is_some() || summed_up.insert(conflict.winner.team_id()) {
+            findings.push(unclaimed::conflict(
                 review,
-                dispute.path.clone(),
-                dispute.winner,
-                dispute.node,
+                conflict.path.clone(),
+                conflict.winner,
+                conflict.node,
             ));
         }
     }

@@ -6,7 +6,7 @@ use crate::engine::prelude::*;
 use crate::engine::rules::ownership::unclaimed;
 use crate::policy::RELEASE;
 
-pub fn edits(review: &Review<'_>) -> Step {
+pub fn edits(review: &Review<'_>) -> Amendment {
     let new = review.new_object().root();
     let name = new.annotation(RELEASE).plain().unwrap_or_default();
     let team = review.policy.team_named(&name);

@@ -7,9 +7,9 @@ use crate::engine::prelude::*;
 use crate::engine::rules::ownership::unclaimed;
 use crate::policy::RELEASE;
 
-pub fn edits(review: &Review<'_>) -> Step {
+pub fn edits(review: &Review<'_>) -> Amendment {
     if reinvocation::is_second_call(review) || !unclaimed::is_recorded(review) {
-        return Step::default();
+        return Amendment::default();
     }
     if review.managers().is_unread {
         return upkeep::edits(review);

@@ -10,12 +10,12 @@ use crate::gitops::{self, flux, helm};
 use crate::k8s::FieldSet;
 use crate::policy::DECLARED;
 
-pub fn edits(review: &Review<'_>) -> Step {
+pub fn edits(review: &Review<'_>) -> Amendment {
     let old = review.old_object().root();
     let managers = review.managers();
     let mut record = Declarations::stored(review);
     if is_relayed(review, &record) {
-        return Step::default();
+        return Amendment::default();
     }
     let has_news =
         !managers.is_unread && (enter_helm(review, &mut record) | enter_held(review, &mut record));
@@ -37,7 +37,7 @@ pub fn edits(review: &Review<'_>) -> Step {
 }
 
 /// The edit that writes the record, with a warning if it does not fit.
-pub fn write(review: &Review<'_>, record: &Declarations<'_>) -> Step {
+pub fn write(review: &Review<'_>, record: &Declarations<'_>) -> Amendment {
     let room = record::room(review);
     let text = record.text(room);
     let warning = text.is_cut.then(|| unclaimed::too_large(room));

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 
-use crate::analysis::drift::report::Overruling;
+use crate::analysis::drift::report::ConfirmedLoss;
 use crate::cluster;
 use crate::cluster::events::{self, Warning};
 use crate::digest::sha256;
@@ -30,7 +30,7 @@ pub struct Events(HashMap<String, Written>);
 
 impl Events {
     /// What a round has no room for comes in the next. Returns why any could not be written.
-    pub async fn write(&mut self, client: &kube::Client, all: &[Overruling]) -> Vec<String> {
+    pub async fn write(&mut self, client: &kube::Client, all: &[ConfirmedLoss]) -> Vec<String> {
         self.0
             .retain(|_, written| written.time.elapsed() < 2 * RENEWAL);
         let mut errors = Vec::new();
@@ -64,7 +64,7 @@ impl Events {
     }
 
     /// Every loop gets its first Event before any gets its second.
-    fn due<'a>(&self, all: &'a [Overruling]) -> Vec<(String, &'a Overruling, String)> {
+    fn due<'a>(&self, all: &'a [ConfirmedLoss]) -> Vec<(String, &'a ConfirmedLoss, String)> {
         let (mut turns, mut due) = (HashMap::<&str, usize>::new(), Vec::new());
         for overruling in all {
             let (name, message) = (name(overruling), message(overruling));
@@ -88,12 +88,12 @@ impl Events {
 }
 
 /// One for each loop and object, also after a restart.
-fn name(Overruling { loser, object, .. }: &Overruling) -> String {
+fn name(ConfirmedLoss { loser, object, .. }: &ConfirmedLoss) -> String {
     let digest = sha256(format!("{} {} {object}", loser.uid, object.kind()).as_bytes());
     format!("demarc-overruled-{}", digest.get(7..27).unwrap_or_default())
 }
 
-fn message(Overruling { object, lost, .. }: &Overruling) -> String {
+fn message(ConfirmedLoss { object, lost, .. }: &ConfirmedLoss) -> String {
     let message = format!(
         "{object} is not as this loop declares it: {lost}. Leave that out of the manifest, or agree on it with its owner."
     );

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::coverage::{self, ActiveClaim, Cursors};
-use super::walk::Breach;
+use super::walk::ClaimConflict;
 use crate::engine::prelude::*;
 use crate::gitops;
 use crate::k8s::diff::{self, Change};
@@ -13,7 +13,7 @@ use crate::policy::Aspect;
 
 pub struct NextEdit<'a> {
     /// One for each value of the writer's that is another team's to change.
-    pub breaches: Vec<Breach<'a>>,
+    pub conflicts: Vec<ClaimConflict<'a>>,
     /// Outside `metadata`: whether the writer has a value that it may change, and one that it may not.
     has_open: bool,
     has_barred: bool,
@@ -28,7 +28,7 @@ impl<'a> NextEdit<'a> {
         managed: Option<&HashSet<SlotId>>,
     ) -> Self {
         let mut edit = Self {
-            breaches: Vec::new(),
+            conflicts: Vec::new(),
             has_open: false,
             has_barred: false,
             trail: Trail::default(),
@@ -46,25 +46,26 @@ impl<'a> NextEdit<'a> {
 
     /// Whether nothing of substance is left for the writer to change.
     pub fn is_barred(&self) -> bool {
-        let is_whole = |breach: &Breach<'_>| {
-            breach.active.claim.is_whole() && !breach.is_lifted && !breach.is_restored
+        let is_whole = |conflict: &ClaimConflict<'_>| {
+            conflict.active.claim.is_whole() && !conflict.is_lifted && !conflict.is_restored
         };
-        !self.has_open && (self.has_barred || self.breaches.iter().any(is_whole))
+        !self.has_open && (self.has_barred || self.conflicts.iter().any(is_whole))
     }
 
     /// One breach for each claim. Where the writer is barred, it is about the whole object.
-    pub fn summary(mut self) -> Vec<Breach<'a>> {
+    pub fn summary(mut self) -> Vec<ClaimConflict<'a>> {
         let (is_barred, mut seen) = (self.is_barred(), HashSet::new());
-        self.breaches
-            .retain(|breach| seen.insert((std::ptr::from_ref(breach.active), breach.is_lifted)));
-        for breach in self
-            .breaches
+        self.conflicts.retain(|conflict| {
+            seen.insert((std::ptr::from_ref(conflict.active), conflict.is_lifted))
+        });
+        for conflict in self
+            .conflicts
             .iter_mut()
-            .filter(|breach| is_barred && !breach.is_lifted)
+            .filter(|conflict| is_barred && !conflict.is_lifted)
         {
-            (breach.path, breach.sides) = (Some(Path::default()), [None; 2]);
+            (conflict.path, conflict.sides) = (Some(Path::default()), [None; 2]);
         }
-        self.breaches
+        self.conflicts
     }
 
     fn visit(
@@ -111,12 +112,13 @@ impl<'a> NextEdit<'a> {
                 active.restores && active.claim.field_mode == Mode::Enforce && !is_lifted;
             is_barred |= !is_lifted && !active.restores;
             let path = self.trail.path();
-            let is_alike =
-                |it: &Breach<'_>| std::ptr::eq(it.active, active) && it.is_lifted == is_lifted;
-            if path.is_none() && self.breaches.iter().rev().take(8).any(is_alike) {
+            let is_alike = |it: &ClaimConflict<'_>| {
+                std::ptr::eq(it.active, active) && it.is_lifted == is_lifted
+            };
+            if path.is_none() && self.conflicts.iter().rev().take(8).any(is_alike) {
                 continue;
             }
-            self.breaches.push(Breach {
+            self.conflicts.push(ClaimConflict {
                 active,
                 path,
                 aspect: Aspect::Fields,
@@ -142,7 +144,10 @@ fn is_upkeep(review: &Review<'_>, node: Node<'_>) -> bool {
 }
 
 /// For a write that changes nothing: the claims in `warn` mode that would bar its writer's first edit.
-pub fn forewarnings<'a>(review: &Review<'_>, claims: &'a [ActiveClaim<'a>]) -> Vec<Breach<'a>> {
+pub fn forewarnings<'a>(
+    review: &Review<'_>,
+    claims: &'a [ActiveClaim<'a>],
+) -> Vec<ClaimConflict<'a>> {
     let request = review.request;
     let is_on_trial =
         |active: &ActiveClaim<'_>| active.claim.field_mode == Mode::Warn && !active.permits_writer;
@@ -168,6 +173,6 @@ pub fn forewarnings<'a>(review: &Review<'_>, claims: &'a [ActiveClaim<'a>]) -> V
     }
     edit.summary()
         .into_iter()
-        .filter(|breach| is_on_trial(breach.active) && !breach.is_lifted)
+        .filter(|conflict| is_on_trial(conflict.active) && !conflict.is_lifted)
         .collect()
 }

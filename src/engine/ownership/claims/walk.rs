@@ -8,7 +8,7 @@ use crate::k8s::patch::{self, Edit, Entry};
 use crate::k8s::{Path, SlotId, Step, Trail, canonical, list};
 use crate::policy::{Aspect, Effect, Mode};
 
-pub struct Breach<'a> {
+pub struct ClaimConflict<'a> {
     pub active: &'a ActiveClaim<'a>,
     /// `None` once there have been too many.
     pub path: Option<Path>,
@@ -37,7 +37,7 @@ pub enum Fate {
 }
 
 pub struct Walk<'a> {
-    pub conflicts: Vec<Breach<'a>>,
+    pub conflicts: Vec<ClaimConflict<'a>>,
     /// Those below a list come before the list's own, so positions are always the new object's.
     pub edits: Vec<(Path, Edit)>,
     /// The two objects are by different authors, so no entry of one is an edit of an entry of the other.
@@ -175,7 +175,7 @@ impl<'a> Walk<'a> {
             }
             let path = self.trail.path();
             // Once they have no paths, one of a kind says as much as many.
-            let is_alike = |it: &Breach<'_>| {
+            let is_alike = |it: &ClaimConflict<'_>| {
                 it.path.is_none()
                     && std::ptr::eq(it.active, active)
                     && (
@@ -188,7 +188,7 @@ impl<'a> Walk<'a> {
             if path.is_none() && self.conflicts.iter().rev().take(8).any(is_alike) {
                 continue;
             }
-            self.conflicts.push(Breach {
+            self.conflicts.push(ClaimConflict {
                 active,
                 path,
                 aspect,
@@ -207,7 +207,7 @@ impl<'a> Walk<'a> {
     fn drop_repeats(&mut self, first: usize, first_below: usize) {
         if first < first_below {
             let mut below = self.conflicts.split_off(first_below);
-            let is_said = |conflict: &Breach<'_>| {
+            let is_said = |conflict: &ClaimConflict<'_>| {
                 self.conflicts.iter().skip(first).any(|own| {
                     std::ptr::eq(own.active, conflict.active)
                         && (conflict.is_lifted || !own.is_lifted)

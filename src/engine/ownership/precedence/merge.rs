@@ -17,7 +17,7 @@ pub struct Rival<'a> {
     pub wins: bool,
 }
 
-pub struct Dispute<'a> {
+pub struct PrecedenceConflict<'a> {
     /// `None` once there have been too many.
     pub path: Option<Path>,
     /// The writer's value, or its list.
@@ -29,7 +29,7 @@ pub struct Dispute<'a> {
 pub struct Merge<'a> {
     /// Those below a list come before the list's own, so positions are always the new object's.
     pub edits: Vec<(Path, Edit)>,
-    pub disputes: Vec<Dispute<'a>>,
+    pub conflicts: Vec<PrecedenceConflict<'a>>,
     trail: Trail,
 }
 
@@ -170,7 +170,7 @@ impl<'a> Merge<'a> {
         }
         if sets.own.is_some() {
             let Some(winner) = sets.winner() else { return };
-            self.disputes.push(Dispute {
+            self.conflicts.push(PrecedenceConflict {
                 path: self.trail.path(),
                 node: new,
                 winner,
@@ -224,7 +224,7 @@ impl<'a> Merge<'a> {
                     continue;
                 };
                 present.remove(*namesake);
-                self.disputes.push(Dispute {
+                self.conflicts.push(PrecedenceConflict {
                     path: self.trail.path(),
                     node: new,
                     winner,
@@ -251,7 +251,7 @@ impl<'a> Merge<'a> {
             winners.iter().map(|it| it.fields),
         );
         if let Some(winner) = loses_to.and_then(|position| winners.get(position)?.entry) {
-            self.disputes.push(Dispute {
+            self.conflicts.push(PrecedenceConflict {
                 path: self.trail.path(),
                 node: new,
                 winner,

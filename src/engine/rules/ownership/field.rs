@@ -1,5 +1,5 @@
 use crate::engine::ownership::claims::coverage::{ActiveClaim, Cursors};
-use crate::engine::ownership::claims::walk::{Breach, Walk};
+use crate::engine::ownership::claims::walk::{ClaimConflict, Walk};
 use crate::engine::prelude::*;
 use crate::k8s::diff;
 use crate::policy::FIELD_RULE;
@@ -33,11 +33,11 @@ pub const AMBIGUOUS: &str = " It cannot be put back, because it is not clear whi
     Change one entry at a time, and leave it in its place.";
 
 /// The changes that are someone else's to make, and the edits that take back those that can be restored.
-pub fn breaches<'a>(
+pub fn conflicts<'a>(
     review: &Review<'_>,
     claims: &'a [ActiveClaim<'a>],
     defaults: Defaults<'_>,
-) -> (Vec<Breach<'a>>, Vec<(Path, Edit)>) {
+) -> (Vec<ClaimConflict<'a>>, Vec<(Path, Edit)>) {
     let Request {
         kind, operation, ..
     } = *review.request;

@@ -1,5 +1,5 @@
 use crate::engine::ownership::claims::coverage::{self, ActiveClaim};
-use crate::engine::ownership::claims::walk::Breach;
+use crate::engine::ownership::claims::walk::ClaimConflict;
 use crate::engine::prelude::*;
 use crate::policy::{Aspect, LIFECYCLE_RULE};
 
@@ -20,7 +20,7 @@ It always denies, whatever `onConflict` says.
 };
 
 /// The claims against a creation or deletion. A change to `ownerReferences` is found along with the other fields.
-pub fn breaches<'a>(review: &Review<'_>, claims: &'a [ActiveClaim<'a>]) -> Vec<Breach<'a>> {
+pub fn conflicts<'a>(review: &Review<'_>, claims: &'a [ActiveClaim<'a>]) -> Vec<ClaimConflict<'a>> {
     if review.request.operation == Operation::Update {
         return Vec::new();
     }
@@ -28,7 +28,7 @@ pub fn breaches<'a>(review: &Review<'_>, claims: &'a [ActiveClaim<'a>]) -> Vec<B
         .iter()
         .filter(|active| active.claim.lifecycle)
         .map(|active| (active, false));
-    let breach = |active: &'a ActiveClaim<'a>| Breach {
+    let conflict = |active: &'a ActiveClaim<'a>| ClaimConflict {
         active,
         path: Some(Path::default()),
         aspect: Aspect::Lifecycle,
@@ -44,7 +44,7 @@ pub fn breaches<'a>(review: &Review<'_>, claims: &'a [ActiveClaim<'a>]) -> Vec<B
     };
     coverage::opponents(on_lifecycle, Aspect::Lifecycle)
         .into_iter()
-        .map(breach)
+        .map(conflict)
         .collect()
 }
 

@@ -1,4 +1,4 @@
-use crate::engine::finding::{Conflict, UNCLAIMED, placed};
+use crate::engine::finding::{Parties, UNCLAIMED, placed};
 use crate::engine::ownership::held;
 use crate::engine::ownership::record::{self, Declaration, Declarations, NO_TEAM, is_checked};
 use crate::engine::prelude::*;
@@ -93,7 +93,7 @@ fn check(review: &Review<'_>, _: Defaults<'_>) -> Vec<(Path, String)> {
 }
 
 /// The finding for a value or order of the writer's that has given way.
-pub fn dispute(
+pub fn conflict(
     review: &Review<'_>,
     path: Option<Path>,
     winner: &Declaration<'_>,
@@ -120,7 +120,7 @@ pub fn dispute(
         }
     };
     let message = format!("{further}put back: {reason} The rest of the write stands.");
-    let conflict = Conflict {
+    let conflict = Parties {
         claim: UNCLAIMED.into(),
         owner: team.to_owned(),
         writer: review.authority().into(),

@@ -1,6 +1,6 @@
 use std::collections::HashSet;
 
-use crate::engine::ownership::claims::walk::Breach;
+use crate::engine::ownership::claims::walk::ClaimConflict;
 use crate::engine::prelude::*;
 use crate::glob::Glob;
 use crate::k8s::names::service_account;
@@ -74,13 +74,13 @@ fn is_remote_istiod(review: &Review<'_>) -> bool {
 }
 
 /// One finding says all about an object that is wholly the platform's, so further breaches of that part are left out.
-pub fn is_repeat(breach: &Breach<'_>, reported: &mut HashSet<(ZonePart, bool)>) -> bool {
-    let Some(part) = breach.active.claim.zone else {
+pub fn is_repeat(conflict: &ClaimConflict<'_>, reported: &mut HashSet<(ZonePart, bool)>) -> bool {
+    let Some(part) = conflict.active.claim.zone else {
         return false;
     };
     part != ZonePart::MeshLabels
-        && !breach.is_restored
-        && !reported.insert((part, breach.is_lifted))
+        && !conflict.is_restored
+        && !reported.insert((part, conflict.is_lifted))
 }
 
 fn message(review: &Review<'_>, claim: &Claim, _: &str) -> String {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::request::AdmissionRequest;
-use crate::engine::{Action, ChangeRecord, Conflict, Finding, Offer, Request};
+use crate::engine::{Action, ChangeRecord, Finding, Offer, Parties, Request};
 use crate::k8s::ObjectId;
 use crate::policy::Operation;
 use crate::text::{clipped, one_line};
@@ -13,7 +13,7 @@ const MAX_NAME_LENGTH: usize = 400;
 /// An offer lifts no more findings than a denial lists.
 const MAX_OFFERED: usize = 50;
 
-pub struct Record {
+pub struct Decision {
     pub uid: String,
     /// `Kind namespace/name`.
     pub object: String,
@@ -27,7 +27,7 @@ pub struct Record {
     pub change: Option<ChangeRecord>,
 }
 
-impl Record {
+impl Decision {
     pub(super) fn new(
         review: &AdmissionRequest<'_>,
         request: &Request<'_>,
@@ -77,7 +77,7 @@ impl Record {
     }
 
     /// Each conflict once, however many values it is about, with its gravest action.
-    pub fn conflicts(&self) -> BTreeMap<&Conflict, Action> {
+    pub fn conflicts(&self) -> BTreeMap<&Parties, Action> {
         let mut conflicts = BTreeMap::new();
         for finding in &self.findings {
             let Some(conflict) = &finding.conflict else {

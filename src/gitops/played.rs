@@ -15,9 +15,9 @@ const KINDS: [Kind; 3] = [
 
 /// A Kustomization, HelmRelease or Application.
 #[derive(Clone)]
-pub struct Applier(pub ObjectId);
+pub struct PlayedLoop(pub ObjectId);
 
-impl Applier {
+impl PlayedLoop {
     /// Reads `KIND NAMESPACE/NAME`, such as `Kustomization shop/apps`.
     pub fn parse(text: &str) -> Option<Self> {
         let (kind, name) = text.split_once(' ')?;
