@@ -108,7 +108,8 @@ fn helm_release(object: Node<'_>) -> Loop {
     );
     Loop {
         activity: Activity::of(object, condition(object, "Ready", "Unknown").is_none()),
-        corrects_drift: object.text_at("spec.driftDetection.mode") == "enabled",
+        corrects_drift: object.text_at("spec.driftDetection.mode") == "enabled"
+            && !object.at("spec.suspend").is_true(),
         running: Some(running),
         ..any_loop(object)
     }
@@ -130,6 +131,7 @@ fn any_loop(object: Node<'_>) -> Loop {
     let account = service_account_name(object)
         .map(|name| account_user(object.text_at("metadata.namespace"), name));
     Loop {
+        may_be_elsewhere: is_remote(object),
         account,
         inventory,
         ..Loop::default()
@@ -189,7 +191,7 @@ fn kustomization(object: Node<'_>) -> Loop {
     let has_applied_all = revisions.failure.is_none() && revisions.attempted == revisions.applied;
     let mut one = Loop {
         activity: Activity::of(object, has_applied_all || is_past_applying(object)),
-        corrects_drift: true,
+        corrects_drift: !revisions.is_suspended,
         is_stamped: true,
         revisions: (!is_remote(object)).then_some(revisions),
         running,

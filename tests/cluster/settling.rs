@@ -6,6 +6,7 @@ mod commits;
 mod defaults;
 mod generated;
 mod held;
+mod leftovers;
 mod loops;
 mod losers;
 mod model;

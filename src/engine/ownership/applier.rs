@@ -4,7 +4,6 @@ use super::record::{Source, recordable};
 use super::standing;
 use crate::engine::prelude::*;
 use crate::gitops::{self, argocd, helm};
-use crate::k8s::names::service_account;
 use crate::k8s::{FieldSet, diff};
 
 /// A server-side apply under the field manager of a GitOps tool or of Helm.
@@ -112,6 +111,6 @@ pub fn may_write_as(review: &Review<'_>, id: &ObjectId) -> bool {
     };
     match &known.account {
         Some(account) => account == name,
-        None => service_account(name).is_some(),
+        None => known.may_be_elsewhere || standing::has_local_account(review, id),
     }
 }

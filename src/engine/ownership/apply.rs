@@ -75,7 +75,8 @@ fn forget_departed<'p>(
         departed.push(entry.clone());
         entry.fields = Some(FieldSet::default());
         // Helm's deletion is known only by its entry, and may be still to come.
-        standing == Standing::Leaving && entry.source.is_helm()
+        (standing == Standing::Leaving && entry.source.is_helm())
+            || standing::may_return(review, entry)
     });
     departed
 }
@@ -100,10 +101,11 @@ fn enter<'p>(
         .0
         .iter()
         .position(|entry| is_own(entry) && entry.source == applier.source);
-    let since = match earlier.and_then(|position| record.0.get(position)) {
-        Some(entry) if entry.has_written() => entry.since,
-        _ => Some(review.now),
-    };
+    let known = earlier
+        .and_then(|position| record.0.get(position))
+        .filter(|entry| entry.has_written());
+    let since = known.map_or(Some(review.now), |entry| entry.since);
+    let place = standing::place(review, &applier.source, known);
     let position = record
         .0
         .iter()
@@ -115,10 +117,15 @@ fn enter<'p>(
         team,
         source: applier.source.clone(),
         since,
+        place,
         label: applier.label.clone(),
         fields: Some(applier.fields.clone()),
     };
-    record.0.insert(position, entry);
+    if earlier.is_some() {
+        record.0.insert(position, entry);
+    } else {
+        record.admit(entry);
+    }
     earlier.is_none()
 }
 

@@ -3,7 +3,8 @@
 //! An apply removes only what no other field manager holds. So after a move from a HelmRelease to a Kustomization,
 //! whatever the HelmRelease once declared would stay for ever.
 
-use super::claims::active_claims;
+use std::collections::HashSet;
+
 use super::precedence::leave_claimed;
 use super::record::{Declaration, Declarations, recordable};
 use super::standing::{self, Standing};
@@ -11,7 +12,7 @@ use crate::engine::prelude::*;
 use crate::gitops;
 use crate::k8s::managed_fields::Manager;
 use crate::k8s::patch::{self, Entry};
-use crate::k8s::{Extent, FieldSet, Step as PathStep};
+use crate::k8s::{Extent, FieldSet, Step};
 
 /// The fields that the `departed` loops leave. Where a tool's last loop has gone, that is all that its manager holds.
 pub fn of_departed(
@@ -69,10 +70,34 @@ pub fn removals(
             edits.push((Path::of(keys), Edit::Below(below)));
         }
     }
-    let mut claims = active_claims(review);
-    claims.retain(|active| !active.permits_writer);
-    leave_claimed(review, claims, &json, &mut edits)?;
+    leave_claimed(review, &json, &mut edits)?;
+    let after = patch::edited(&json, &edits)?;
+    if !unbacked_mounts(Object::parse(&after, Extent::Claimable).ok()?.root())
+        .is_subset(&unbacked_mounts(object.root()))
+    {
+        // A container that someone else keeps needs a volume that would go.
+        edits.retain(|(path, _)| path.0.first() == Some(&Step::Key("metadata".to_owned())));
+    }
     Some(edits)
+}
+
+/// The names of the volumes that a pod template's containers use, and that it lacks.
+fn unbacked_mounts(object: Node<'_>) -> HashSet<&str> {
+    let pod = object.at("spec.template.spec");
+    let mut names = HashSet::new();
+    for container in ["containers", "initContainers"]
+        .into_iter()
+        .flat_map(|key| pod.peek(key).children())
+    {
+        let mounts = ["volumeMounts", "volumeDevices"]
+            .into_iter()
+            .flat_map(|key| container.peek(key).children());
+        names.extend(mounts.map(|mount| mount.text_at("name")));
+    }
+    for volume in pod.peek("volumes").children() {
+        names.remove(volume.text_at("name"));
+    }
+    names
 }
 
 /// Whether a field manager is a tool's, and the record says what each loop of that tool declares.
@@ -128,9 +153,9 @@ fn collect(
     let mut kept = Vec::new();
     for (key, child) in dropped.keyed(node) {
         let step = if node.is_list() {
-            PathStep::Index(child.index())
+            Step::Index(child.index())
         } else {
-            PathStep::Key(child.key().to_owned())
+            Step::Key(child.key().to_owned())
         };
         let [declared, held] = [declared, held].map(|set| set?.get(&key));
         match (dropped.get(&key), declared, held) {

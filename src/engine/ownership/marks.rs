@@ -4,6 +4,7 @@
 //! has left its chart, so its marks decide nothing, and only need to stay put.
 
 use super::applier::Applier;
+use super::owner::{Part, owners};
 use super::record::{Declaration, Declarations, Source};
 use super::standing::{self, Standing};
 use crate::engine::prelude::*;
@@ -35,8 +36,7 @@ pub fn keeper<'a>(
 ) -> Keeper<'a> {
     let owner = standing::lifecycle_team(review);
     let own = record.0.iter().find(|entry| entry.source == applier.source);
-    let has_a_say = owner.is_none_or(|owner| review.identity.teams.contains(&owner));
-    let Some(own) = own.filter(|own| has_a_say && own.source.as_loop().is_some()) else {
+    let Some(own) = own.filter(|own| has_a_say(review) && own.source.as_loop().is_some()) else {
         return Keeper::Unchanged;
     };
 
@@ -105,17 +105,57 @@ pub fn edits(
         }
     }
     if matches!(keeper, Keeper::Nobody) {
-        let labelled = record
-            .0
-            .iter()
-            .filter(|entry| entry.has_marks(review.policy, new));
-        let keys = labelled.filter_map(|entry| entry.label.as_deref());
-        edits.extend(keys.map(|key| (Path::of(&["metadata", "labels", key]), Edit::Remove)));
+        edits.extend(remove_labels(review, record));
     }
     if keeps_helms_marks(review, applier, record) {
         edits.extend(put_back(old, new, FLUX_HELM_RELEASE));
     }
     edits
+}
+
+/// The edits that take off the labels by which Applications track the object. A claimed label is its claim's to decide.
+fn remove_labels(review: &Review<'_>, record: &Declarations<'_>) -> Vec<(Path, Edit)> {
+    let (policy, new) = (review.policy, review.new_object().root());
+    let mut edits = Vec::new();
+    for entry in record.0.iter().filter(|entry| entry.has_marks(policy, new)) {
+        let Some(key) = &entry.label else { continue };
+        let path = Path::of(&["metadata", "labels", key]);
+        let ownerships = owners(
+            policy,
+            &review.claims(),
+            review.request.kind,
+            new,
+            [Part::Value(&path)],
+        );
+        if ownerships.iter().all(|it| it.enforced().is_none()) {
+            edits.push((path, Edit::Remove));
+        }
+    }
+    edits
+}
+
+/// The edits for a write by which a loop that applies on the client brings its marks for the first time. It will never
+/// come to take the other loops' marks, so they go now.
+pub fn for_client_side(review: &Review<'_>) -> Vec<(Path, Edit)> {
+    let (old, new) = (review.old_object().root(), review.new_object().root());
+    let home = &review.policy.provenance.argo_namespace;
+    let manager = review.request.field_manager;
+    let Some(kind) = gitops::loop_kinds().find(|kind| gitops::manager_of(*kind) == Some(manager))
+    else {
+        return Vec::new();
+    };
+    let arriving = gitops::marked_loop(new, kind, home);
+    if arriving.is_none() || arriving == gitops::marked_loop(old, kind, home) || !has_a_say(review)
+    {
+        return Vec::new();
+    }
+    let others = PRUNING_BY_MARKS.into_iter().filter(|other| *other != kind);
+    others.flat_map(|other| remove(new, other)).collect()
+}
+
+/// Whether the writer has a say in the object's lifecycle, which it has unless another team claims that.
+fn has_a_say(review: &Review<'_>) -> bool {
+    standing::lifecycle_team(review).is_none_or(|owner| review.identity.teams.contains(&owner))
 }
 
 /// Whether the stored marks are those of a loop that demarc has not seen apply. One that applies on the client would

@@ -9,7 +9,7 @@ use std::collections::HashSet;
 use self::merge::{Merge, PrecedenceConflict, Rival};
 use super::applier::Applier;
 use super::claims::active_claims;
-use super::claims::coverage::{ActiveClaim, Cursors};
+use super::claims::coverage::Cursors;
 use super::claims::walk::Walk;
 use super::record::{Declaration, Declarations, Source};
 use crate::engine::prelude::*;
@@ -72,12 +72,7 @@ pub fn settle(
     );
     let mut findings = Vec::new();
     if !merge.edits.is_empty() {
-        let changed = leave_claimed(
-            review,
-            active_claims(review),
-            review.request.new?,
-            &mut merge.edits,
-        )?;
+        let changed = leave_claimed(review, review.request.new?, &mut merge.edits)?;
         merge
             .conflicts
             .retain(|conflict| changed.contains(&conflict.node.id()));
@@ -192,16 +187,16 @@ fn is_tracking_label(review: &Review<'_>, applier: &Applier, node: Node<'_>) -> 
         && named.as_ref() == applier.source.as_loop()
 }
 
-/// Adds the edits that leave each value under these claims as `written` has it, for its claim to decide. To find them,
+/// Adds the edits that leave each claimed value as `written` has it, for its claim to decide. To find them,
 /// the edits so far are taken for a write that no claim permits. Returns the values of `written` that still change.
 pub fn leave_claimed(
     review: &Review<'_>,
-    mut claims: Vec<ActiveClaim<'_>>,
     written: &str,
     edits: &mut Vec<(Path, Edit)>,
 ) -> Option<HashSet<SlotId>> {
     let kind = review.request.kind;
     let is_free = |keys: &[&str]| review.policy.is_free(kind, keys);
+    let mut claims = active_claims(review);
     claims.retain(|active| {
         let is_lifted = !active.permits_writer
             && active

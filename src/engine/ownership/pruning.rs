@@ -28,11 +28,13 @@ pub fn finding(review: &Review<'_>) -> Option<Finding> {
         .filter(|it| standing::keeps_object(review, it, owner))
         .collect();
 
-    let suspects: Vec<&Declaration<'_>> = record
+    let mut suspects: Vec<&Declaration<'_>> = record
         .0
         .iter()
         .filter(|it| may_be_deleting(review, it))
         .collect();
+    // A loop that names the writer's account is likelier than one that names none.
+    suspects.sort_by_key(|entry| account_of(review, entry).is_none());
     let may_be_helm = suspects.iter().any(|entry| entry.source.is_helm());
     for suspect in suspects {
         let others: Vec<&ObjectId> = staying
@@ -47,6 +49,12 @@ pub fn finding(review: &Review<'_>) -> Option<Finding> {
     None
 }
 
+fn account_of<'a>(review: &Review<'a>, entry: &Declaration<'_>) -> Option<&'a str> {
+    standing::known(review, entry.source.as_loop()?)?
+        .account
+        .as_deref()
+}
+
 fn may_be_deleting(review: &Review<'_>, entry: &Declaration<'_>) -> bool {
     let teams = &review.identity.teams;
     let is_writers_team = match standing::team_of(review, entry) {
@@ -56,11 +64,11 @@ fn may_be_deleting(review: &Review<'_>, entry: &Declaration<'_>) -> bool {
     if entry.source == Source::Helm {
         return is_writers_team;
     }
-    let Some(id) = entry.source.as_loop() else {
+    if entry.source.as_loop().is_none() {
         return false;
-    };
+    }
     let user = review.request.user().0;
-    let account = standing::known(review, id).and_then(|known| known.account.as_deref());
+    let account = account_of(review, entry);
     let may_be_its_account =
         account.map_or(service_account(user).is_some(), |account| account == user);
     if !entry.source.is_helm() && entry.has_marks(review.policy, review.old_object().root()) {

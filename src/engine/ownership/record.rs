@@ -19,6 +19,8 @@ use crate::k8s::managed_fields::Manager;
 use crate::policy::{DECLARED, RELEASE, Team, TeamId};
 
 pub const MAX_LENGTH: usize = 64 << 10;
+/// Each entry adds to the cost of settling every field.
+pub const MAX_ENTRIES: usize = 32;
 /// The API server's limit on all the annotations of an object, keys included.
 const MAX_ANNOTATIONS: usize = 256 << 10;
 /// The room that is left for the stamps, which are written after the record.
@@ -92,6 +94,24 @@ impl Source {
     }
 }
 
+/// Where a loop runs. One that the cache lacks has been deleted, was made up for a hand apply, or is in another cluster.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Place {
+    #[default]
+    Here,
+    /// It was not in this cluster when it first applied.
+    Unsure,
+    /// It has applied again, and is still not in this cluster.
+    Elsewhere,
+}
+
+impl Place {
+    fn is_here(&self) -> bool {
+        *self == Self::Here
+    }
+}
+
 /// One entry of the record.
 #[derive(Clone)]
 pub struct Declaration<'p> {
@@ -99,6 +119,7 @@ pub struct Declaration<'p> {
     pub source: Source,
     /// When the loop first applied the object.
     pub since: Option<Timestamp>,
+    pub place: Place,
     /// The label by which an Application tracks the object, if it has no annotation for that.
     pub label: Option<String>,
     /// `None` where they are not known.
@@ -112,6 +133,7 @@ impl<'p> Declaration<'p> {
             team: None,
             source,
             since: None,
+            place: Place::Here,
             label: None,
             fields: None,
         }
@@ -150,6 +172,8 @@ struct Written {
     source: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     since: Option<String>,
+    #[serde(default, skip_serializing_if = "Place::is_here")]
+    place: Place,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     label: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -210,6 +234,7 @@ impl<'p> Declarations<'p> {
                 team: policy.team_named(&written.team),
                 source: Source::parse(written.source.as_deref()),
                 since: written.since.and_then(|text| text.parse().ok()),
+                place: written.place,
                 label: written.label,
                 fields: written.fields.map(|fields| as_stored(kind, fields)),
             });
@@ -240,6 +265,23 @@ impl<'p> Declarations<'p> {
             ));
         }
         self
+    }
+
+    /// Adds an entry. In a full record it replaces the oldest entry of the team that has the most.
+    pub fn admit(&mut self, entry: Declaration<'p>) {
+        if self.0.len() >= MAX_ENTRIES {
+            let share = |position: &usize| {
+                let team = self.0.get(*position).map(Declaration::team_id);
+                self.0
+                    .iter()
+                    .filter(|it| Some(it.team_id()) == team)
+                    .count()
+            };
+            if let Some(position) = (0..self.0.len()).rev().max_by_key(share) {
+                self.0.remove(position);
+            }
+        }
+        self.0.push(entry);
     }
 
     pub fn of_loop(&self, id: &ObjectId) -> Option<&Declaration<'p>> {
@@ -307,6 +349,7 @@ impl Written {
             team: entry.team.map_or(NO_TEAM, |team| &team.name).to_owned(),
             source: entry.source.text(),
             since: entry.since.map(|time| format!("{time:.0}")),
+            place: entry.place,
             label: entry.label.clone(),
             fields: entry.fields.clone(),
         }

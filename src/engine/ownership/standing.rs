@@ -3,18 +3,21 @@
 use jiff::SignedDuration;
 
 use super::owner::lifecycle_owner;
-use super::record::{Declaration, Declarations, Source};
+use super::record::{Declaration, Declarations, Place, Source};
 use crate::engine::prelude::*;
 use crate::gitops::{self, Activity, Loop, Loops};
+use crate::k8s::names::service_account;
 use crate::policy::TeamId;
 
 /// How long after a loop's first apply the cache may not have heard of it.
 const CACHE_DELAY: SignedDuration = SignedDuration::from_secs(3);
+/// How long a loop is expected to take, at most, to apply again.
+const LONGEST_INTERVAL: SignedDuration = SignedDuration::from_hours(24);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Standing {
     Declares,
-    /// There is no cache, it is stale, or the cluster does not run such loops. The loop is taken to declare the object.
+    /// There is no cache, it is stale, or the loop runs in another cluster. The loop is taken to declare the object.
     Unknown,
     /// The loop is being deleted. It declares nothing, and may yet try to delete the object.
     Leaving,
@@ -27,13 +30,10 @@ impl Standing {
         let Some(id) = entry.source.as_loop() else {
             return Self::Unknown;
         };
-        if loops_of_kind(review, id.kind()).is_none() {
+        if entry.place == Place::Elsewhere || loops_of_kind(review, id.kind()).is_none() {
             return Self::Unknown;
         }
-        if entry
-            .since
-            .is_some_and(|since| review.now.duration_since(since) < CACHE_DELAY)
-        {
+        if is_younger(review, entry, CACHE_DELAY) {
             return Self::Declares;
         }
         let Some(known) = known(review, id) else {
@@ -41,6 +41,8 @@ impl Standing {
         };
         match known.activity {
             Activity::Deleting => Self::Leaving,
+            // Flux lists no inventory for a `kubeConfig`, which may still lead here.
+            _ if known.may_be_elsewhere && id.kind() != ARGO_APPLICATION => Self::Unknown,
             Activity::Applying if entry.has_written() => Self::Declares,
             _ if known.inventory.is_none() || listing(review).any(|it| it.id == known.id) => {
                 Self::Declares
@@ -54,6 +56,43 @@ impl Standing {
     }
 }
 
+/// Whether the entry was made less than this long ago. Another replica's clock may be ahead.
+fn is_younger(review: &Review<'_>, entry: &Declaration<'_>, age: SignedDuration) -> bool {
+    entry
+        .since
+        .is_some_and(|since| review.now.duration_since(since).abs() < age)
+}
+
+/// Where the applier's loop runs, given its `earlier` entry.
+pub fn place(review: &Review<'_>, source: &Source, earlier: Option<&Declaration<'_>>) -> Place {
+    let Some(id) = source
+        .as_loop()
+        .filter(|id| loops_of_kind(review, id.kind()).is_some())
+    else {
+        return earlier.map_or(Place::Here, |entry| entry.place);
+    };
+    // A new loop of Flux applies before the cache hears of it, and is known by its account.
+    let is_new_here = id.kind() != ARGO_APPLICATION && has_local_account(review, id);
+    match earlier {
+        _ if is_new_here || known(review, id).is_some() => Place::Here,
+        Some(entry) if !is_younger(review, entry, CACHE_DELAY) => Place::Elsewhere,
+        _ => Place::Unsure,
+    }
+}
+
+/// Whether the writer is an account that a loop with this name in this cluster could have.
+pub fn has_local_account(review: &Review<'_>, id: &ObjectId) -> bool {
+    let user = review.request.user().0;
+    let is_controller =
+        service_account(user).is_some_and(|(_, name)| Some(name) == gitops::manager_of(id.kind()));
+    is_controller || review.policy.provenance.may_apply(user, id)
+}
+
+/// Whether a loop that counts as gone may yet show, by a second apply, that it runs elsewhere.
+pub fn may_return(review: &Review<'_>, entry: &Declaration<'_>) -> bool {
+    entry.place == Place::Unsure && is_younger(review, entry, LONGEST_INTERVAL)
+}
+
 /// The cache's loops, if it has all those of this kind.
 pub fn loops_of_kind<'a>(review: &Review<'a>, kind: Kind<'_>) -> Option<&'a Loops> {
     let facts = review.request.facts?;
@@ -65,11 +104,8 @@ pub fn is_watched(review: &Review<'_>, entry: &Declaration<'_>) -> bool {
     let (Some(facts), Some(id)) = (review.request.facts, entry.source.as_loop()) else {
         return false;
     };
-    facts
-        .loop_kinds
-        .iter()
-        .chain(&facts.stale_loop_kinds)
-        .any(|kind| *kind == id.kind())
+    let mut kinds = facts.loop_kinds.iter().chain(&facts.stale_loop_kinds);
+    entry.place != Place::Elsewhere && kinds.any(|kind| *kind == id.kind())
 }
 
 /// A loop as the cache has it.

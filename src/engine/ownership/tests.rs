@@ -23,6 +23,8 @@ struct Scene {
     stored: Option<Value>,
     facts: Option<Facts>,
     now: Timestamp,
+    /// The namespace that the marks name, in place of that of the team's account.
+    marks_namespace: Option<&'static str>,
 }
 
 fn id() -> ObjectId {
@@ -64,6 +66,7 @@ impl Scene {
             stored: None,
             facts: None,
             now: Timestamp::UNIX_EPOCH,
+            marks_namespace: None,
         }
     }
 
@@ -88,7 +91,7 @@ impl Scene {
 
     /// What the API server makes of the team's apply, before any webhook.
     fn merged(&self, team: &str, hard: Value) -> Value {
-        let labels = json!({MARK: team, "kustomize.toolkit.fluxcd.io/namespace": home(team)});
+        let labels = json!({MARK: team, "kustomize.toolkit.fluxcd.io/namespace": self.marks_namespace.unwrap_or(home(team))});
         let metadata = json!({"namespace": "shop", "name": "budget", "labels": labels});
         let manifest = json!({"apiVersion": "v1", "kind": "ResourceQuota", "metadata": metadata, "spec": {"hard": hard}});
         let apply = Apply {
@@ -402,4 +405,63 @@ fn within_one_team_the_newer_loop_wins_and_neither_removes_the_others_values() {
         scene.at("/spec/hard"),
         json!({"pods": "40", "jobs": "1", "secrets": "2"})
     );
+}
+
+#[test]
+fn a_loop_of_another_cluster_keeps_its_values_once_it_has_applied_twice() {
+    let mut scene = Scene::new();
+    scene.knows(&[kustomization("shop", json!({}))]);
+    scene.apply("shop", json!({"secrets": "9"}));
+    scene.marks_namespace = Some("hub");
+    scene.apply("security", json!({"secrets": "5"}));
+    for stored in ["9", "5"] {
+        scene.wait(60);
+        scene.marks_namespace = None;
+        scene.apply("shop", json!({"secrets": "9"}));
+        assert_eq!(scene.at("/spec/hard/secrets"), stored);
+        scene.marks_namespace = Some("hub");
+        scene.apply("security", json!({"secrets": "5"}));
+    }
+    assert_eq!(scene.keeper(), Value::Null);
+}
+
+#[test]
+fn no_loop_has_the_marks_beside_a_suspended_one() {
+    let mut scene = disputed();
+    scene.knows(&[
+        kustomization("shop", json!({"spec": {"suspend": true}})),
+        kustomization("security", json!({})),
+    ]);
+    scene.apply("security", json!({"secrets": "5"}));
+    assert_eq!(scene.keeper(), Value::Null);
+}
+
+#[test]
+fn a_time_in_the_future_keeps_no_loop_alive() {
+    let mut scene = disputed();
+    let fields = json!({"f:spec": {"f:hard": {"f:secrets": {}}}});
+    scene.set_record(json!([
+        {"team": "shop", "loop": "Kustomization shop/none", "since": "2099-01-01T00:00:00Z", "fields": fields},
+        {"team": "security", "loop": "Kustomization flux-system/security", "fields": fields},
+    ]));
+    scene.knows(&[kustomization("security", json!({}))]);
+    scene.apply("security", json!({"jobs": "1"}));
+    assert_eq!(scene.at("/spec/hard"), json!({"jobs": "1"}));
+}
+
+#[test]
+fn a_team_with_many_loops_cannot_crowd_another_out_of_the_record() {
+    let mut scene = Scene::new();
+    scene.apply("security", json!({"secrets": "5"}));
+    for index in 0..40 {
+        scene.marks_namespace = Some(format!("shop-{index}").leak());
+        scene.apply("shop", json!({"secrets": "9"}));
+    }
+    let record: Value = scene.at("/metadata/annotations")[DECLARED]
+        .as_str()
+        .unwrap()
+        .parse()
+        .unwrap();
+    assert_eq!(record.as_array().unwrap().len(), 32);
+    assert_eq!(scene.at("/spec/hard/secrets"), "5");
 }

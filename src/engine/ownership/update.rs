@@ -2,7 +2,7 @@
 
 use super::applier::Applier;
 use super::record::Source;
-use super::{apply, held, reinvocation, release, upkeep};
+use super::{apply, held, marks, reinvocation, release, upkeep};
 use crate::engine::prelude::*;
 use crate::engine::rules::ownership::unclaimed;
 use crate::policy::RELEASE;
@@ -23,6 +23,11 @@ pub fn edits(review: &Review<'_>) -> Amendment {
         Some(applier) if unclaimed::is_in_force(review) => apply::edits(review, &applier),
         Some(applier) if applier.source != Source::Hand => apply::for_held_claim(review, &applier),
         _ if asks_release => release::edits(review),
+        _ if unclaimed::is_in_force(review) => {
+            let (mut edits, findings) = upkeep::edits(review);
+            edits.extend(marks::for_client_side(review));
+            (edits, findings)
+        }
         _ => upkeep::edits(review),
     };
     if asks_release {

@@ -111,12 +111,11 @@ fn enter_helm<'a>(review: &Review<'a>, record: &mut Declarations<'a>) -> bool {
     if is_entered || !unclaimed::is_in_force(review) || !review.request.subresource.is_empty() {
         return false;
     }
-    record.0.push(Declaration {
+    record.admit(Declaration {
         team,
-        source,
         since: Some(review.now),
-        label: None,
         fields: Some(FieldSet::default()),
+        ..Declaration::presumed(source)
     });
     true
 }

@@ -137,7 +137,7 @@ pub fn still_declared(review: &Review<'_>, others: &[&ObjectId], may_be_helm: bo
     let others = listed(others);
     let message = format!(
         "this stays, because {others} still declares it. A loop that has dropped it needs no change, and goes on once the \
-         other has applied again. To delete it, remove it there too."
+         other has applied again. To delete it, remove it there too. To have it made anew, delete it by hand."
     );
     let finding = review.finding(&RULE.spec, Mode::Enforce, Path::default(), message);
     Finding {
