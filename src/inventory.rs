@@ -8,6 +8,7 @@ mod loop_users;
 mod reads;
 mod repos;
 pub mod secrets;
+mod workload;
 
 pub use self::cache::keep_facts;
 pub use self::facts::{Summary, facts};

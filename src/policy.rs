@@ -5,6 +5,7 @@
 pub mod cases;
 mod claim;
 mod claim_document;
+mod claim_index;
 mod claim_lookup;
 mod compile;
 mod compiled;
@@ -22,10 +23,13 @@ mod layers;
 mod load;
 mod matcher;
 mod overlap;
+mod overrides;
 mod parts;
+mod platform_zone;
 pub mod provenance;
 mod reach;
 mod roster;
+mod rule_spec;
 mod schema;
 mod settings;
 mod shape;
@@ -35,8 +39,7 @@ mod team;
 mod tenant;
 
 pub use self::claim::{
-    Aspect, Claim, ClaimDefault, Effect, FIELD_RULE, GATEWAY_DEFAULTS_LABEL, ISTIO_CONFIG_MAPS,
-    LIFECYCLE_RULE, PLATFORM_WORKLOADS, ZONE_RULE, ZonePart, is_istio_config_map, is_mesh_label,
+    Aspect, Claim, ClaimDefault, Effect, FIELD_RULE, LIFECYCLE_RULE, ZONE_RULE, ZonePart,
 };
 pub use self::compiled::{DECLARED, Policy, RELEASE};
 pub use self::custom_rule::{CustomRule, Validation};
@@ -49,7 +52,12 @@ pub use self::layers::{Layers, is_left_out};
 pub use self::load::{LoadError, Loaded, load, load_layers, read};
 pub use self::matcher::Matcher;
 pub use self::overlap::{ClaimOverlap, SharedPart, claim_overlaps};
+pub use self::platform_zone::{
+    GATEWAY_DEFAULTS_LABEL, ISTIO_CONFIG_MAPS, PLATFORM_WORKLOADS, is_istio_config_map,
+    is_mesh_label,
+};
+pub use self::rule_spec::{CUSTOM, Parameter, ParameterType, Reach, RuleSpec};
 pub use self::schema::json_schema;
-pub use self::settings::{CUSTOM, Parameter, ParameterType, Reach, RuleSpec, Setting, Settings};
+pub use self::settings::{Setting, Settings};
 pub use self::team::{Team, TeamId, Zone};
 pub use self::tenant::{GatewayGrant, Tenant};

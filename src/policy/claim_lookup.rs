@@ -1,9 +1,10 @@
 //! Finds the claims on an object.
 
-use super::claim::{Claim, PLATFORM_WORKLOADS, ZonePart, is_istio_config_map};
+use super::claim::{Claim, ZonePart};
 use super::compiled::Policy;
 use super::format::Mode;
 use super::matcher::Matcher;
+use super::platform_zone::{PLATFORM_WORKLOADS, is_istio_config_map};
 use super::team::Zone;
 use crate::k8s::{Kind, ObjectRef, Resource, kinds};
 

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::claim::Claims;
 use super::claim_document;
+use super::claim_index::Claims;
 use super::compiled::Policy;
 use super::custom_rule::CustomRule;
 use super::documents::{Documents, Parsed};
@@ -13,9 +13,10 @@ use super::format::{Mesh, Unclaimed};
 use super::hosts::HostOwners;
 use super::identity::{self, Role, Subject};
 use super::integration::Integrations;
+use super::overrides::{self, Overrides};
 use super::provenance::Provenance;
 use super::roster::{Roster, document_names, file_and_line, require_distinct};
-use super::settings::{self, Layer, Reach, RuleSpec};
+use super::rule_spec::{Reach, RuleSpec};
 use super::team::{Team, TeamId};
 use super::tenant::Tenant;
 use crate::glob::{Glob, GlobIndex, neighbours};
@@ -57,10 +58,10 @@ pub(super) fn policy(
             "a policy has exactly one Mesh, and there is one at {first}"
         ));
     }
-    let mesh_layer =
-        mesh.map(|mesh| Layer::compile(&mesh.spec.rules, &mesh.at, catalogue, Reach::Mesh));
-    let mesh_layer = mesh_layer.unwrap_or_default();
-    let mesh_settings = settings::resolve(catalogue, &[&mesh_layer]);
+    let mesh_overrides =
+        mesh.map(|mesh| Overrides::compile(&mesh.spec.rules, &mesh.at, catalogue, Reach::Mesh));
+    let mesh_overrides = mesh_overrides.unwrap_or_default();
+    let mesh_settings = overrides::resolve(catalogue, &[&mesh_overrides]);
     let ranks = mesh
         .map(|mesh| ranks(mesh, documents, &roster))
         .unwrap_or_default();
@@ -102,7 +103,7 @@ pub(super) fn policy(
                 at.each("namespaces", &spec.namespaces)
                     .map(|(n, at)| (at.namespace_glob(n), (id, at))),
             );
-            let tenant = Tenant::compile(spec, at, catalogue, &mesh_layer);
+            let tenant = Tenant::compile(spec, at, catalogue, &mesh_overrides);
             for (grant, at) in at.each("hosts", &tenant.hosts) {
                 if let Some((earlier, what)) = hosts.grant(grant, id) {
                     let owner = roster.names.get(earlier.0).unwrap_or(&"another team");

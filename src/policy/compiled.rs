@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::claim::Claims;
+use super::claim_index::Claims;
 use super::custom_rule::CustomRule;
 use super::exception::Exceptions;
 use super::format::Mode;
@@ -10,7 +10,8 @@ use super::hosts::HostOwners;
 use super::identity::{Identity, Role, Subject, Subjects};
 use super::integration::Integrations;
 use super::provenance::{Provenance, STAMPS};
-use super::settings::{RuleSpec, Settings};
+use super::rule_spec::RuleSpec;
+use super::settings::Settings;
 use super::team::{Team, TeamId, Zone};
 use super::tenant::Tenant;
 use crate::gitops::Loop;

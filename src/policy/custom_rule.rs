@@ -7,7 +7,7 @@ use super::documents::Parsed;
 use super::field::Field;
 use super::format::{self, Mode};
 use super::matcher::Matcher;
-use super::settings::{CUSTOM, RuleSpec};
+use super::rule_spec::{CUSTOM, RuleSpec};
 use crate::expression::{Compiler, Expression, Interpreter};
 use crate::k8s::pattern::Segment;
 use crate::k8s::{Kind, Path, Step, json_path};

@@ -11,9 +11,10 @@ use super::documents::Parsed;
 use super::format::{self, Operation};
 use super::identity::Subject;
 use super::matcher::{ByNamespace, Matcher};
+use super::overrides;
 use super::parts::parts;
 use super::roster::Roster;
-use super::settings::{self, Reach, RuleSpec};
+use super::rule_spec::{Reach, RuleSpec};
 use super::team::TeamId;
 use crate::k8s::Node;
 use crate::k8s::pattern::{self, Pattern};
@@ -67,7 +68,7 @@ impl Exception {
         }
         let rules = at.each("rules", &spec.rules);
         let rules =
-            rules.flat_map(|(key, at)| settings::matching_rules(key, catalogue, Reach::Mesh, &at));
+            rules.flat_map(|(key, at)| overrides::matching_rules(key, catalogue, Reach::Mesh, &at));
         let (teams, subjects) = (
             at.narrowing("authorities", &spec.authorities),
             at.narrowing("subjects", &spec.subjects),

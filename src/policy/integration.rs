@@ -10,7 +10,7 @@ use super::format::{Document, IntegrationChoice};
 use super::identity::Subject;
 use super::parts::parts;
 use super::roster::Roster;
-use super::settings::RuleSpec;
+use super::rule_spec::RuleSpec;
 use super::{schema, shape};
 use crate::glob::Glob;
 use crate::k8s::pattern::{self, Pattern};

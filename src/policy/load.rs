@@ -6,7 +6,7 @@ use super::compiled::Policy;
 use super::documents::Documents;
 use super::field::Field;
 use super::layers::Layers;
-use super::settings::RuleSpec;
+use super::rule_spec::RuleSpec;
 use super::{compile, impossible, schema};
 use crate::source::{Diagnostic, Severity};
 

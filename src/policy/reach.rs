@@ -1,8 +1,9 @@
 //! Which objects a claim can reach, the platform zone's claims included. In doubt it reaches them.
 
-use super::claim::{Claim, ISTIO_CONFIG_MAPS, PLATFORM_WORKLOADS, ZonePart};
+use super::claim::{Claim, ZonePart};
 use super::compiled::Policy;
 use super::matcher::{Matcher, overlap};
+use super::platform_zone::{ISTIO_CONFIG_MAPS, PLATFORM_WORKLOADS};
 use crate::glob::Glob;
 use crate::k8s::{Kind, kinds};
 

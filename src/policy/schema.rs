@@ -5,7 +5,7 @@ use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value, json};
 
 use super::format::{API_VERSION, Authority, Claim, Document, Exception, Mesh, Mode, Rule, Tenant};
-use super::settings::{ParameterType, Reach, RuleSpec};
+use super::rule_spec::{ParameterType, Reach, RuleSpec};
 
 pub(super) fn schema_of<T: JsonSchema>() -> Value {
     let settings = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true);

@@ -3,7 +3,9 @@
 use super::field::Field;
 use super::format::{self, OwnNamespaces};
 use super::host_grant::{HostGrant, public_name};
-use super::settings::{self, Layer, Reach, RuleSpec, Settings};
+use super::overrides::{self, Overrides};
+use super::rule_spec::{Reach, RuleSpec};
+use super::settings::Settings;
 use crate::glob::Glob;
 use crate::k8s::Kind;
 use crate::mesh::Host;
@@ -40,9 +42,9 @@ impl Tenant {
         spec: &format::Tenant,
         at: &Field<'_>,
         catalogue: &[&'static RuleSpec],
-        mesh: &Layer<'_>,
+        mesh: &Overrides<'_>,
     ) -> Self {
-        let layer = Layer::compile(&spec.rules, at, catalogue, Reach::Content);
+        let own = Overrides::compile(&spec.rules, at, catalogue, Reach::Content);
         let namespaces: Vec<Glob> = spec.namespaces.iter().map(|name| Glob::new(name)).collect();
         let hosts = Vec::from_iter(
             at.each("hosts", &spec.hosts)
@@ -71,7 +73,7 @@ impl Tenant {
                 .map(|(kind, at)| granted_kind(kind, catalogue, &at))
                 .collect(),
             settings: (!spec.rules.is_empty())
-                .then(|| settings::resolve(catalogue, &[&layer, mesh])),
+                .then(|| overrides::resolve(catalogue, &[&own, mesh])),
             hosts,
             gateways,
         }

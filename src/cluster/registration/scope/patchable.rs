@@ -1,6 +1,7 @@
 //! The writes of mesh kinds that a policy can patch.
 
-use super::{ALWAYS, MAX_ALTERNATIVES, Resources, in_namespaces, where_matched};
+use super::resources::{MAX_ALTERNATIVES, Resources};
+use super::selection::{ALWAYS, in_namespaces, where_matched};
 use crate::cluster::registration::conditions::any;
 use crate::cluster::registration::names::Names;
 use crate::engine::{self, RULES};

@@ -1,0 +1,133 @@
+//! Finds an example of an object that two claims both match.
+
+use crate::glob::Glob;
+use crate::k8s::{Kind, ObjectRef, kinds};
+use crate::policy::claim::Claim;
+use crate::policy::compiled::Policy;
+use crate::policy::matcher::{Matcher, accepted, or_any};
+use crate::policy::platform_zone::ISTIO_CONFIG_MAPS;
+
+fn in_namespace<'a>(kind: Kind<'a>, namespace: &'a str, name: &'a str) -> ObjectRef<'a> {
+    ObjectRef::new(
+        kind,
+        if kind.is_cluster_scoped() && kind != kinds::NAMESPACE {
+            ""
+        } else {
+            namespace
+        },
+        name,
+    )
+}
+
+fn shared_names<'a>(ours: &'a [Glob], theirs: &'a [Glob]) -> impl Iterator<Item = String> + 'a {
+    ours.iter()
+        .flat_map(move |a| theirs.iter().filter_map(move |b| a.overlap(b)))
+}
+
+pub(in crate::policy) fn shared_object(a: &Claim, b: &Claim) -> Option<String> {
+    let (a, b) = (&a.objects, &b.objects);
+    let selector = [a.selector.as_slice(), &b.selector].concat();
+    if !selector.iter().all(|requirement| {
+        accepted(&selector, &selector, &requirement.key)
+            .next()
+            .is_some()
+    }) {
+        return None;
+    }
+    let is_in =
+        |matcher: &Matcher, kind: &String| matcher.kinds.is_empty() || matcher.kinds.contains(kind);
+    let mut kinds: Vec<&str> = a
+        .kinds
+        .iter()
+        .chain(&b.kinds)
+        .filter(|kind| is_in(a, kind) && is_in(b, kind))
+        .map(String::as_str)
+        .collect();
+    kinds.extend((a.kinds.is_empty() && b.kinds.is_empty()).then_some("ConfigMap"));
+    let shared = |ours: &[Glob], theirs: &[Glob]| {
+        shared_names(&or_any(ours), &or_any(theirs)).collect::<Vec<String>>()
+    };
+    let (namespaces, names) = (
+        shared(&a.namespaces, &b.namespaces),
+        shared(&a.names, &b.names),
+    );
+    let (namespace, name) = (namespaces.first()?, names.first()?);
+    kinds.into_iter().map(Kind::parse).find_map(|kind| {
+        if kind != kinds::NAMESPACE {
+            return Some(in_namespace(kind, namespace, name).to_string());
+        }
+        // A Namespace is in itself, so one name has to fit both lists of both claims.
+        let lists = [&a.namespaces, &b.namespaces, &a.names, &b.names];
+        let fits = |name: &&String| {
+            lists
+                .iter()
+                .all(|list| list.is_empty() || list.iter().any(|glob| glob.matches(name)))
+        };
+        let can_meet = !shared(&a.namespaces, &b.names).is_empty()
+            && !shared(&a.names, &b.namespaces).is_empty();
+        let name = namespaces
+            .iter()
+            .chain(&names)
+            .find(fits)
+            .or(can_meet.then_some(name))?;
+        Some(
+            ObjectRef {
+                kind,
+                namespace: None,
+                name,
+            }
+            .to_string(),
+        )
+    })
+}
+
+/// The parts of the platform zone that a claim reaches into, each with an example.
+pub(super) fn zone_objects<'p>(
+    policy: &'p Policy,
+    claim: &Claim,
+    tenants_near: &dyn Fn(&[Glob]) -> Vec<Glob>,
+) -> Vec<(&'p Claim, String)> {
+    let objects = &claim.objects;
+    let mut found: Vec<(&Claim, String)> = Vec::new();
+    let named: Vec<Kind> = objects.kinds.iter().map(|kind| Kind::parse(kind)).collect();
+    for kind in if named.is_empty() {
+        vec![kinds::NAMESPACE, kinds::SIDECAR]
+    } else {
+        named
+    } {
+        let is_by_name = kind == kinds::NAMESPACE && !objects.names.is_empty();
+        let wanted = or_any(if is_by_name {
+            &objects.names
+        } else {
+            &objects.namespaces
+        });
+        let mut zones = policy.platform_namespaces.clone();
+        if kind == kinds::NAMESPACE || kind.is_platform_only() {
+            zones.extend(tenants_near(&wanted));
+        }
+        zones.push(Glob::new("*"));
+        let examples: Vec<Glob> = ["*"]
+            .into_iter()
+            .chain(ISTIO_CONFIG_MAPS)
+            .map(Glob::new)
+            .collect();
+        let names: Vec<String> = shared_names(&examples, &or_any(&objects.names)).collect();
+        for namespace in shared_names(&zones, &wanted) {
+            for name in if kind == kinds::NAMESPACE {
+                std::slice::from_ref(&namespace)
+            } else {
+                &names
+            } {
+                let target = in_namespace(kind, &namespace, name);
+                for zone in policy.zone_claims(target) {
+                    if objects.names(target)
+                        && found.iter().all(|(known, _)| known.zone != zone.zone)
+                    {
+                        found.push((zone, target.to_string()));
+                    }
+                }
+            }
+        }
+    }
+    found
+}

@@ -1,0 +1,150 @@
+//! The exporter's rounds, each of which reads the cluster and leaves a result to be served.
+
+use std::collections::BTreeSet;
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use arc_swap::{ArcSwap, ArcSwapOption};
+use axum::body::Bytes;
+use jiff::Timestamp;
+use tokio::sync::Mutex;
+
+use super::events::Events;
+use super::series::{Health, Series};
+use crate::analysis::audience::Audience;
+use crate::analysis::audit::audit;
+use crate::analysis::drift::Sources;
+use crate::analysis::map::Map;
+use crate::analysis::map::survey::Survey;
+use crate::cluster::{self, block_on};
+use crate::engine;
+use crate::inventory::RepoPaths;
+use crate::inventory::secrets::without_quotes;
+use crate::output::map_page;
+use crate::policy::{self, Policy};
+use crate::server::reload::describe;
+use crate::text::listed;
+
+pub struct ExporterOptions {
+    pub listen: SocketAddr,
+    pub interval: Duration,
+    pub audit_interval: Duration,
+    pub policy: Vec<PathBuf>,
+    pub repos: RepoPaths,
+    pub sources: Sources,
+    pub writes_events: bool,
+}
+
+pub(super) struct Exporter {
+    pub options: ExporterOptions,
+    /// The last good one.
+    pub policy: ArcSwap<Policy>,
+    pub drift: ArcSwapOption<Published>,
+    pub audit: ArcSwapOption<Published>,
+    pub health: Health,
+    pub events: Mutex<Events>,
+}
+
+/// What a round leaves to be served. One that failed leaves it empty, so that nothing old passes for current.
+#[derive(Default)]
+pub(super) struct Published {
+    pub series: Series,
+    /// The drift as JSON, or the map.
+    pub document: Option<Bytes>,
+    /// The drift as a part of the map's page.
+    pub for_page: Option<Bytes>,
+    pub errors: Vec<String>,
+}
+
+impl Exporter {
+    pub(super) fn repeat(
+        &self,
+        part: &'static str,
+        slot: &ArcSwapOption<Published>,
+        pause: Duration,
+        round: impl AsyncFn(&Self, &Policy) -> anyhow::Result<Published>,
+    ) {
+        loop {
+            let (start, policy) = (Instant::now(), self.policy());
+            let published = block_on(round(self, &policy)).unwrap_or_else(|error| Published {
+                errors: vec![cluster::explain(&error)],
+                ..Published::default()
+            });
+            match published.errors.as_slice() {
+                [] => tracing::info!(part, seconds = start.elapsed().as_secs_f64(), "round done"),
+                errors => tracing::error!(part, errors = listed(errors), "round incomplete"),
+            }
+            let published = Arc::new(published);
+            slot.store(Some(published.clone()));
+            self.health
+                .ended(part, published.errors.len(), &published.series);
+            std::thread::sleep(pause);
+        }
+    }
+
+    fn policy(&self) -> Arc<Policy> {
+        let loaded = policy::load(&self.options.policy, &engine::catalogue());
+        self.health.set_errors("policy", loaded.is_err().into());
+        match loaded {
+            Ok(loaded) => self.policy.store(Arc::new(loaded.policy)),
+            Err(error) => tracing::error!(error = describe(&error.into()), "{RELOAD_FAILED}"),
+        }
+        self.policy.load_full()
+    }
+
+    pub(super) async fn join(&self, policy: &Policy) -> anyhow::Result<Published> {
+        let report = self
+            .options
+            .sources
+            .join(policy, self.options.repos.read(policy)?.as_ref(), None)
+            .await?;
+        if self.options.writes_events {
+            let client = self.options.sources.access.client().await?;
+            let errors = self
+                .events
+                .lock()
+                .await
+                .write(&client, &report.overrulings)
+                .await;
+            errors
+                .iter()
+                .for_each(|error| tracing::error!(error, "a loop was not told what it lost"));
+            self.health.set_errors("events", errors.len());
+        }
+        let document = Some(serde_json::to_vec(&report)?.into());
+        let for_page = Some(map_page::drift(&report, Timestamp::now())?.into());
+        Ok(Published {
+            series: Series::of_drift(&report),
+            document,
+            for_page,
+            errors: report.errors,
+        })
+    }
+
+    pub(super) async fn audit(&self, policy: &Policy) -> anyhow::Result<Published> {
+        let repos = self.options.repos.read(policy)?;
+        let audience = Audience::everyone(policy);
+        let audit = audit(
+            &audience,
+            repos.as_ref(),
+            self.options.sources.connect().await?,
+        )
+        .await;
+        let (series, mut errors) = (Series::of_audit(&audit.verdicts), audit.errors);
+        drop(audit.verdicts);
+        let survey = Survey::of_cluster(&audience, self.options.sources.connect().await?).await;
+        let page = map_page::render(&Map::of(&survey, &audience), Timestamp::now())?;
+        errors.extend(survey.errors);
+        let errors = BTreeSet::from_iter(errors.iter().map(without_quotes))
+            .into_iter()
+            .collect();
+        Ok(Published {
+            series,
+            document: Some(page.into()),
+            for_page: None,
+            errors,
+        })
+    }
+}

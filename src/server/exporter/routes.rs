@@ -1,0 +1,107 @@
+//! The exporter's HTTP routes, which serve what the last rounds have left.
+
+use std::collections::BTreeSet;
+use std::convert::Infallible;
+use std::sync::Arc;
+
+use arc_swap::ArcSwapOption;
+use axum::body::{Body, Bytes};
+use axum::response::Response;
+use axum::routing::get;
+use axum::{Router, extract};
+use http::StatusCode;
+use http::header::{CONTENT_LENGTH, CONTENT_TYPE};
+
+use super::rounds::{Exporter, Published};
+use crate::cluster::pods::Status;
+use crate::output::map_page;
+use crate::server::admin::{self, OPEN_METRICS};
+use crate::text::listed;
+
+type Shared = extract::State<Arc<Exporter>>;
+
+pub(super) fn routes(state: Arc<Exporter>) -> Router {
+    let metrics = async |state: Shared| {
+        let parts = [state.drift.load_full(), state.audit.load_full()];
+        (
+            [(CONTENT_TYPE, OPEN_METRICS)],
+            state
+                .health
+                .encode(parts.iter().flatten().map(|it| &it.series)),
+        )
+    };
+    let readiness = async |state: Shared| match *state.drift.load() {
+        Some(_) => (StatusCode::OK, "ok\n"),
+        None => (
+            StatusCode::SERVICE_UNAVAILABLE,
+            "the first join has not ended\n",
+        ),
+    };
+    let status = async |state: Shared| {
+        let parts = [state.drift.load_full(), state.audit.load_full()];
+        let errors = BTreeSet::from_iter(parts.iter().flatten().flat_map(|it| it.errors.clone()))
+            .into_iter()
+            .collect();
+        admin::json(&Status {
+            policy: state.policy.load().digest.clone(),
+            errors,
+        })
+    };
+    let drift = async |state: Shared| match document(&state.drift) {
+        Ok(json) => ([(CONTENT_TYPE, "application/json")], json).into_response(),
+        Err(why) => unavailable(why),
+    };
+    Router::new()
+        .route("/status", get(status))
+        .route("/", get(async |state: Shared| page(&state)))
+        .route("/drift.json", get(drift))
+        .route("/metrics", get(metrics))
+        .route("/healthz", get("ok\n"))
+        .route("/readyz", get(readiness))
+        .with_state(state)
+}
+
+/// The last audit's map with the last drift, which is renewed more often. Neither is copied.
+fn page(state: &Exporter) -> Response {
+    let map = match document(&state.audit) {
+        Ok(map) => map,
+        Err(why) => return unavailable(why),
+    };
+    let drift = state
+        .drift
+        .load()
+        .as_ref()
+        .and_then(|it| it.for_page.clone());
+    let drift = drift.unwrap_or_else(|| {
+        map_page::no_drift(&document(&state.drift).err().unwrap_or_default()).into()
+    });
+    let end = map.len().saturating_sub(map_page::END.len());
+    let parts = [map.slice(..end), drift, map.slice(end..)];
+    let length = parts.iter().map(Bytes::len).sum::<usize>().to_string();
+    let body = Body::from_stream(futures_util::stream::iter(
+        parts.map(Ok::<Bytes, Infallible>),
+    ));
+    (
+        [
+            (CONTENT_TYPE, "text/html; charset=utf-8"),
+            (CONTENT_LENGTH, &length),
+        ],
+        body,
+    )
+        .into_response()
+}
+
+/// Or why there is none.
+fn document(slot: &ArcSwapOption<Published>) -> Result<Bytes, String> {
+    match slot.load().as_deref() {
+        Some(published) => published
+            .document
+            .clone()
+            .ok_or_else(|| listed(&published.errors)),
+        None => Err("the first round has not ended".to_owned()),
+    }
+}
+
+fn unavailable(why: String) -> Response {
+    (StatusCode::SERVICE_UNAVAILABLE, why + "\n").into_response()
+}
