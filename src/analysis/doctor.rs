@@ -14,7 +14,7 @@ use serde::Deserialize;
 
 use self::report::Report;
 use crate::cluster::Access;
-use crate::cluster::registration::names::Names;
+use crate::cluster::registration::names::ResourceNames;
 use crate::cluster::registration::{self, CONFIGURATIONS, REGISTRATION, WebhookEntry};
 use crate::policy::Policy;
 use crate::source::Diagnostic;
@@ -25,7 +25,7 @@ pub async fn examine(
     tls_secret: Option<&(String, String)>,
 ) -> anyhow::Result<Vec<Diagnostic>> {
     let client = access.client().await?;
-    let names = Names::discover(policy, client.clone()).await?;
+    let names = ResourceNames::discover(policy, client.clone()).await?;
     let (mut report, mut webhooks) = (Report::default(), Vec::new());
     for (phase, kind) in CONFIGURATIONS {
         let found = registration::configurations(&client, kind)

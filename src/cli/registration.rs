@@ -10,7 +10,7 @@ use rustls::pki_types::pem::PemObject;
 use super::prelude::*;
 use crate::admission::Phase;
 use crate::cluster::registration::Registration;
-use crate::cluster::registration::names::Names;
+use crate::cluster::registration::names::ResourceNames;
 use crate::inventory::Reads;
 use crate::policy::Zone;
 
@@ -103,11 +103,12 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
             "warning: namespace {namespace} is in a zone, but only mesh kinds are judged there, so that demarc can always restart."
         ));
     }
-    let discover = async { Names::discover(&policy, args.access.access().client().await?).await };
+    let discover =
+        async { ResourceNames::discover(&policy, args.access.access().client().await?).await };
     let names = if has_cluster {
         block_on(discover)?
     } else {
-        Names::default()
+        ResourceNames::default()
     };
     names
         .warnings(&policy, has_cluster)

@@ -37,10 +37,10 @@ pub const EXPORTER: Component = Component {
 
 pub struct Pod {
     pub name: String,
-    route: Route,
+    address: Address,
 }
 
-enum Route {
+enum Address {
     Direct(String),
     /// A path at the API server.
     Proxied(String),
@@ -51,17 +51,17 @@ impl Pod {
     pub fn at(address: &str) -> Self {
         Self {
             name: address.to_owned(),
-            route: Route::Direct(address.to_owned()),
+            address: Address::Direct(address.to_owned()),
         }
     }
 
     async fn get<T: DeserializeOwned>(&self, reader: &Reader, path: &str) -> Result<T> {
-        let body: Vec<u8> = match &self.route {
-            Route::Direct(address) => plain::get(address, path, None)
+        let body: Vec<u8> = match &self.address {
+            Address::Direct(address) => plain::get(address, path, None)
                 .await?
                 .map_err(|it| anyhow!("{it}"))?
                 .into(),
-            Route::Proxied(base) => reader
+            Address::Proxied(base) => reader
                 .client
                 .request_text(http::Request::get(format!("{base}{path}")).body(Vec::new())?)
                 .await?
@@ -88,17 +88,17 @@ pub async fn ready(
         let is_ready =
             |it: Node<'_>| it.text_at("type") == "Ready" && it.text_at("status") == "True";
         let port = plain::port(object, component.port_name).unwrap_or(component.usual_port);
-        let route = if is_direct {
-            plain::address(object, port).map(Route::Direct)
+        let address = if is_direct {
+            plain::address(object, port).map(Address::Direct)
         } else {
-            Some(Route::Proxied(format!(
+            Some(Address::Proxied(format!(
                 "/api/v1/namespaces/{namespace}/pods/{name}:{port}/proxy"
             )))
         };
         if object.at("status.conditions").children().any(is_ready) {
-            pods.extend(route.map(|route| Pod {
+            pods.extend(address.map(|address| Pod {
                 name: name.clone(),
-                route,
+                address,
             }));
         }
     };
@@ -140,7 +140,7 @@ pub async fn registered_namespace(reader: &Reader) -> Result<String> {
 
 /// What `GET /status` says, on the webhook's admin listener and on the exporter.
 #[derive(serde::Serialize, serde::Deserialize)]
-pub struct Status {
+pub struct StatusReply {
     /// The digest of the policy in force.
     pub policy: String,
     /// What it cannot read of the cluster.

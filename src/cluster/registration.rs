@@ -12,8 +12,8 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::{LabelSelector, LabelSelecto
 use kube::api::{ApiResource, DynamicObject, GroupVersionKind};
 use kube::{Api, Client};
 
-use self::names::Names;
-use self::scope::Scope;
+use self::names::ResourceNames;
+use self::scope::WebhookScope;
 use crate::admission::Phase;
 use crate::policy::Policy;
 
@@ -48,7 +48,12 @@ pub struct Registration<'a> {
 }
 
 impl Registration<'_> {
-    pub fn webhooks(&self, policy: &Policy, names: &Names, phase: Phase) -> Vec<WebhookEntry> {
+    pub fn webhooks(
+        &self,
+        policy: &Policy,
+        names: &ResourceNames,
+        phase: Phase,
+    ) -> Vec<WebhookEntry> {
         // A twin that fails open reviews the bypass groups, so they get past demarc only while it is down.
         let writers = match conditions::in_any_group(self.bypass_groups) {
             Some(bypass) => {
@@ -61,7 +66,7 @@ impl Registration<'_> {
         };
         let not_a_controller = conditions::not_a_controller(policy);
         let mut webhooks = Vec::new();
-        for Scope {
+        for WebhookScope {
             name,
             rules,
             condition,

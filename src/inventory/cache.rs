@@ -19,7 +19,7 @@ use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, timeout_at};
 
-use self::stores::{Event, Kept, Stores};
+use self::stores::{Kept, Stores, WatchEvent};
 use super::facts::Summary;
 use crate::cluster::{self, Reader, Served};
 use crate::engine::Facts;
@@ -33,7 +33,7 @@ const RETRY: Duration = Duration::from_secs(2);
 /// How often a kind with no CRD is looked for again.
 const REDISCOVERY: Duration = Duration::from_secs(30);
 
-type Events = mpsc::Sender<(String, Event)>;
+type WatchSender = mpsc::Sender<(String, WatchEvent)>;
 
 /// Runs for ever. `policy` gives the one in force, and `publish` takes each new set of facts.
 pub async fn keep_facts(client: Client, policy: impl Fn() -> Arc<Policy>, publish: impl Fn(Facts)) {
@@ -85,9 +85,9 @@ fn kinds_to_watch(policy: &Policy) -> BTreeSet<String> {
         .collect()
 }
 
-async fn follow(client: Client, kind: String, events: Events) {
+async fn follow(client: Client, kind: String, events: WatchSender) {
     // A send cannot fail, since this task is dropped with the receiver.
-    let send = async |event: Event| drop(events.send((kind.clone(), event)).await);
+    let send = async |event: WatchEvent| drop(events.send((kind.clone(), event)).await);
     loop {
         let reader = Reader::new(client.clone());
         let outcome = match reader.find(Kind::parse(&kind)).await {
@@ -102,21 +102,21 @@ async fn follow(client: Client, kind: String, events: Events) {
                 watch::<PartialObjectMeta<DynamicObject>>(&client, &served, &events).await
             }
             Ok(None) => {
-                send(Event::Unserved).await;
+                send(WatchEvent::Unserved).await;
                 sleep(REDISCOVERY).await;
                 Ok(())
             }
             Err(error) => Err(error),
         };
         if let Err(error) = outcome {
-            send(Event::Failed(cluster::explain(&error))).await;
+            send(WatchEvent::Failed(cluster::explain(&error))).await;
             sleep(RETRY).await;
         }
     }
 }
 
 /// Returns at the first error, since the watcher does not say when it has recovered from one.
-async fn watch<K>(client: &Client, served: &Served, events: &Events) -> anyhow::Result<()>
+async fn watch<K>(client: &Client, served: &Served, events: &WatchSender) -> anyhow::Result<()>
 where
     K: kube::Resource<DynamicType = ApiResource>
         + Clone
@@ -145,11 +145,11 @@ where
                 listed.extend([keep(object)?]);
                 continue;
             }
-            Ok(watcher::Event::InitDone) => Event::Listed(std::mem::take(&mut listed)),
+            Ok(watcher::Event::InitDone) => WatchEvent::Listed(std::mem::take(&mut listed)),
             Ok(watcher::Event::Apply(object)) => {
-                keep(object).map(|(id, kept)| Event::Changed(id, Some(kept)))?
+                keep(object).map(|(id, kept)| WatchEvent::Changed(id, Some(kept)))?
             }
-            Ok(watcher::Event::Delete(object)) => Event::Changed(keep(object)?.0, None),
+            Ok(watcher::Event::Delete(object)) => WatchEvent::Changed(keep(object)?.0, None),
             Err(watcher::Error::WatchError(status)) if status.code == 410 => break,
             Err(watcher::Error::InitialListFailed(error)) => {
                 return Err(error).context(format!("cannot list {kind}"));

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use super::cache;
-use crate::cluster::registration::names::Names;
+use crate::cluster::registration::names::ResourceNames;
 use crate::engine::RULES;
 use crate::k8s::{Kind, kinds};
 use crate::policy::Policy;
@@ -27,7 +27,7 @@ pub struct Read {
 }
 
 impl Reads {
-    pub fn of(policy: &Policy, names: &Names) -> Self {
+    pub fn of(policy: &Policy, names: &ResourceNames) -> Self {
         let read = |kind: Kind<'_>| {
             (kind != kinds::SECRET).then(|| Read {
                 api_group: kind.group.to_owned(),

@@ -10,7 +10,7 @@ mod ownership;
 use serde_json::{Value, json};
 
 pub use self::defaults::{as_sent, fill_from_schema};
-use self::merge::Owners;
+use self::merge::ManagedSets;
 use super::kinds::Kind;
 use super::object::Object;
 use super::parse::Extent;
@@ -46,7 +46,7 @@ impl Apply<'_> {
 
         let (own, others): (Vec<&Value>, Vec<&Value>) =
             managers(&stored).iter().partition(|it| self.is_own(it));
-        let owners = Owners {
+        let managed = ManagedSets {
             kind: self.kind,
             own: own.first().and_then(|entry| entry.get("fieldsV1")),
             others: others
@@ -54,16 +54,19 @@ impl Apply<'_> {
                 .filter_map(|entry| entry.get("fieldsV1"))
                 .collect(),
         };
-        let mut object = merge::merged(old.root(), manifest.root(), &owners);
+        let mut object = merge::merged(old.root(), manifest.root(), &managed);
         defaults::fill_built_in(self.kind, &mut object);
         fill_from_schema(&mut object, self.schema);
 
-        let declared = ownership::declared(manifest.root(), &owners);
+        let declared = ownership::declared(manifest.root(), &managed);
         let mut entries = vec![entry(self.manager, "Apply", self.manifest, declared)];
         for other in others {
-            if let Some(fields) =
-                ownership::uncontested(other.get("fieldsV1")?, old.root(), manifest.root(), &owners)
-            {
+            if let Some(fields) = ownership::uncontested(
+                other.get("fieldsV1")?,
+                old.root(),
+                manifest.root(),
+                &managed,
+            ) {
                 let mut other = other.clone();
                 other.as_object_mut()?.insert("fieldsV1".to_owned(), fields);
                 entries.push(other);
@@ -106,7 +109,7 @@ pub fn with_managers(kind: Kind<'_>, stored: &Value) -> Value {
         let object = Object::parse(&json, Extent::Claimable).unwrap_or_default();
         let fields = ownership::declared(
             object.root(),
-            &Owners {
+            &ManagedSets {
                 kind,
                 own: None,
                 others: Vec::new(),

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::field::{Field, Origin};
+use super::field::{Field, LayeredDocument};
 use super::layers::is_of_cases;
 use super::{schema, shape};
 use crate::source::{self, Diagnostic, Dialect, Location, Source, Tree};
@@ -184,7 +184,7 @@ fn suite(path: &FilePath, is_named: bool, errors: &mut Vec<Diagnostic>) -> Optio
 }
 
 fn cases(source: &Source, tree: Tree, errors: &mut Vec<Diagnostic>) -> Vec<(Case, Location)> {
-    let origin = Origin::new(source, tree);
+    let origin = LayeredDocument::new(source, tree);
     let root = Field {
         origin: &origin,
         path: Default::default(),

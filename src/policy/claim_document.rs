@@ -13,14 +13,18 @@ use crate::glob::Glob;
 use crate::k8s::pattern::{self, Pattern};
 use crate::k8s::{Kind, kinds, names};
 
-type Written<'a> = Parsed<'a, format::Claim>;
+type ClaimDocument<'a> = Parsed<'a, format::Claim>;
 
-pub(super) fn compile(written: &[Written<'_>], roster: &Roster<'_>, teams: &[Team]) -> Vec<Claim> {
-    let (mut claims, documents): (Vec<Claim>, Vec<&Written<'_>>) = written
+pub(super) fn compile(
+    written: &[ClaimDocument<'_>],
+    roster: &Roster<'_>,
+    teams: &[Team],
+) -> Vec<Claim> {
+    let (mut claims, documents): (Vec<Claim>, Vec<&ClaimDocument<'_>>) = written
         .iter()
         .filter_map(|one| Some((claim(one, roster)?, one)))
         .unzip();
-    for (document, message) in level_conflicts(claims.iter(), &documents, teams) {
+    for (document, message) in tenant_ties(claims.iter(), &documents, teams) {
         document.name_at.error(message);
     }
     let mut is_folded = false;
@@ -28,7 +32,7 @@ pub(super) fn compile(written: &[Written<'_>], roster: &Roster<'_>, teams: &[Tea
         is_folded |= string_data::fold(claim);
     }
     if is_folded {
-        for (document, message) in level_conflicts(
+        for (document, message) in tenant_ties(
             claims.iter().map(|it| it.on(kinds::SECRET)),
             &documents,
             teams,
@@ -40,22 +44,23 @@ pub(super) fn compile(written: &[Written<'_>], roster: &Roster<'_>, teams: &[Tea
 }
 
 /// Finds the claims of two tenants that cover one value, each with the second's document.
-fn level_conflicts<'c, 'd, 'a>(
+fn tenant_ties<'c, 'd, 'a>(
     claims: impl Iterator<Item = &'c Claim>,
-    documents: &[&'d Written<'a>],
+    documents: &[&'d ClaimDocument<'a>],
     teams: &[Team],
-) -> Vec<(&'d Written<'a>, String)> {
+) -> Vec<(&'d ClaimDocument<'a>, String)> {
     let is_tenants = |claim: &Claim| {
         teams
             .get(claim.owner.0)
             .is_some_and(|team| team.tenant.is_some())
     };
-    let mut level: Vec<(&Claim, &Written<'_>)> = claims.zip(documents.iter().copied()).collect();
+    let mut level: Vec<(&Claim, &ClaimDocument<'_>)> =
+        claims.zip(documents.iter().copied()).collect();
     // A claim with a mistake in it may cover more than was meant.
     level.retain(|(claim, document)| {
         is_tenants(claim) && claim.own_mode != Some(Mode::Off) && !document.at.has_errors()
     });
-    let mut conflicts = Vec::new();
+    let mut ties = Vec::new();
     for ((a, _), (b, document)) in overlap::candidate_pairs(&level, |(claim, _)| claim) {
         if a.owner != b.owner
             && let Some(object) = overlap::shared_object(a, b)
@@ -66,10 +71,10 @@ fn level_conflicts<'c, 'd, 'a>(
                  {object}. Narrow a `match`, or add an `except`.",
                 a.name, b.name
             );
-            conflicts.push((*document, message));
+            ties.push((*document, message));
         }
     }
-    conflicts
+    ties
 }
 
 fn claim(written: &Parsed<'_, format::Claim>, roster: &Roster<'_>) -> Option<Claim> {

@@ -8,7 +8,7 @@ use crate::source::{Diagnostic, Location, Severity, Source, Tree};
 use crate::text::{quoted, suggestion};
 
 /// One document, and what is wrong with it.
-pub struct Origin<'a> {
+pub struct LayeredDocument<'a> {
     /// The file of each layer of the tree.
     sources: Vec<&'a Source>,
     pub tree: Tree,
@@ -19,7 +19,7 @@ pub struct Origin<'a> {
     pub replaced: RefCell<Vec<Path>>,
 }
 
-impl<'a> Origin<'a> {
+impl<'a> LayeredDocument<'a> {
     pub fn new(source: &'a Source, tree: Tree) -> Self {
         Self {
             sources: vec![source],
@@ -46,7 +46,7 @@ impl<'a> Origin<'a> {
 
 #[derive(Clone)]
 pub struct Field<'a> {
-    pub origin: &'a Origin<'a>,
+    pub origin: &'a LayeredDocument<'a>,
     pub path: Path,
 }
 

@@ -5,7 +5,7 @@ mod format;
 use self::format::HostUse;
 use super::documents::{self, Documents, Parsed};
 use super::exception::Exception;
-use super::field::{Field, Origin};
+use super::field::{Field, LayeredDocument};
 use super::format::{Document, IntegrationChoice};
 use super::identity::Subject;
 use super::parts::parts;
@@ -197,9 +197,9 @@ fn read(
         text: (*text).to_owned(),
     };
     let (trees, unread) = source.documents(Dialect::Policy);
-    let origins: Vec<Origin> = trees
+    let origins: Vec<LayeredDocument> = trees
         .into_iter()
-        .map(|tree| Origin::new(&source, tree))
+        .map(|tree| LayeredDocument::new(&source, tree))
         .collect();
     let mut roots = origins.iter().map(|origin| Field {
         origin,

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use serde_json::Value;
 
-use super::field::Origin;
+use super::field::LayeredDocument;
 use super::format::API_VERSION;
 use crate::source::{self, Diagnostic, Dialect, Source, Tree};
 
@@ -36,8 +36,8 @@ impl Layers {
     }
 
     /// The documents, merged, and what kept others from being read.
-    pub(super) fn origins(&self) -> (Vec<Origin<'_>>, Vec<Diagnostic>) {
-        let (mut origins, mut problems) = (Vec::<Origin>::new(), Vec::new());
+    pub(super) fn origins(&self) -> (Vec<LayeredDocument<'_>>, Vec<Diagnostic>) {
+        let (mut origins, mut problems) = (Vec::<LayeredDocument>::new(), Vec::new());
         // By kind and name: the position of the document, and the last folder that had it.
         let mut known: HashMap<[String; 2], (usize, usize)> = HashMap::new();
         for (folder, source) in self
@@ -62,7 +62,7 @@ impl Layers {
                     .filter(|_| std::mem::replace(last, folder) < folder)
                 {
                     Some(earlier) => earlier.patch(source, tree),
-                    None => origins.push(Origin::new(source, tree)),
+                    None => origins.push(LayeredDocument::new(source, tree)),
                 }
             }
         }

@@ -9,15 +9,15 @@ use axum::{Router, extract};
 use http::StatusCode;
 use http::header::CONTENT_TYPE;
 
-use super::state::State;
-use crate::cluster::pods::Status;
+use super::state::Server;
+use crate::cluster::pods::StatusReply;
 
 pub const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
-type Shared = extract::State<Arc<State>>;
+type ServerState = extract::State<Arc<Server>>;
 
-pub fn routes(state: Arc<State>) -> Router {
-    let metrics = async |state: Shared| {
+pub fn routes(state: Arc<Server>) -> Router {
+    let metrics = async |state: ServerState| {
         state
             .metrics
             .dropped_lines
@@ -26,15 +26,15 @@ pub fn routes(state: Arc<State>) -> Router {
         ([(CONTENT_TYPE, OPEN_METRICS)], state.metrics.encode())
     };
     let conflicts =
-        async |state: Shared| ([(CONTENT_TYPE, "application/json")], state.losses.to_json());
-    let status = async |state: Shared| {
+        async |state: ServerState| ([(CONTENT_TYPE, "application/json")], state.losses.to_json());
+    let status = async |state: ServerState| {
         let errors = state
             .facts
             .load()
             .iter()
             .filter_map(|facts| facts.stale.clone())
             .collect();
-        json(&Status {
+        json(&StatusReply {
             policy: state.webhook.load().policy.digest.clone(),
             errors,
         })
@@ -48,7 +48,7 @@ pub fn routes(state: Arc<State>) -> Router {
         .with_state(state)
 }
 
-pub fn json(status: &Status) -> impl IntoResponse + use<> {
+pub fn json(status: &StatusReply) -> impl IntoResponse + use<> {
     (
         [(CONTENT_TYPE, "application/json")],
         serde_json::json!(status).to_string(),
@@ -56,7 +56,7 @@ pub fn json(status: &Status) -> impl IntoResponse + use<> {
 }
 
 /// A failed reload leaves it ready: the last good policy still answers.
-async fn readiness(state: Shared) -> (StatusCode, &'static str) {
+async fn readiness(state: ServerState) -> (StatusCode, &'static str) {
     if state.is_stopping.load(Ordering::Relaxed) {
         (StatusCode::SERVICE_UNAVAILABLE, "stopping\n")
     } else if state.tls.load().is_none() {

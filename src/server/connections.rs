@@ -20,9 +20,9 @@ use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
 use tokio_rustls::TlsAcceptor;
 
-use self::open::{Activity, Open};
+use self::open::{Open, Usage};
 use super::metrics::Limit;
-use super::state::State;
+use super::state::Server;
 
 /// Below the usual limit of 1,024 open files, so that probes and reloads still get one.
 const MAX_CONNECTIONS: usize = 900;
@@ -44,13 +44,13 @@ pub async fn bind(address: SocketAddr) -> anyhow::Result<TcpListener> {
 pub async fn accept_tls(
     listener: TcpListener,
     routes: Router,
-    state: Arc<State>,
+    state: Arc<Server>,
     drain: watch::Sender<()>,
 ) {
-    let serve = |stream: TcpStream, activity: Activity| {
+    let serve = |stream: TcpStream, usage: Usage| {
         serve_tls(
             stream,
-            activity,
+            usage,
             routes.clone(),
             state.clone(),
             drain.subscribe(),
@@ -67,9 +67,9 @@ pub async fn accept_tls(
 
 async fn serve_tls(
     stream: TcpStream,
-    activity: Activity,
+    usage: Usage,
     routes: Router,
-    state: Arc<State>,
+    state: Arc<Server>,
     drain: watch::Receiver<()>,
 ) {
     let Some(config) = state.tls.load_full() else {
@@ -83,7 +83,7 @@ async fn serve_tls(
                 .as_ref()
                 .is_none_or(|check| check.accepts(stream.get_ref().1)) =>
         {
-            serve_http(stream, activity, routes, IDLE_TIME, refused, drain).await
+            serve_http(stream, usage, routes, IDLE_TIME, refused, drain).await
         }
         Ok(_) => refused(Limit::Handshake),
         Err(_) => refused(Limit::HandshakeTime),
@@ -97,10 +97,10 @@ pub async fn accept_plain(
     refused: impl Fn(Limit) + Clone + Send + Sync + 'static,
 ) {
     let (never, _) = watch::channel(());
-    let serve = |tcp, activity| {
+    let serve = |tcp, usage| {
         serve_http(
             tcp,
-            activity,
+            usage,
             routes.clone(),
             FIRST_ADMIN_REQUEST_TIME,
             refused.clone(),
@@ -114,7 +114,7 @@ async fn accept<F: Future<Output = ()> + Send + 'static>(
     mut listener: TcpListener,
     limit: usize,
     refused: impl Fn(Limit),
-    serve: impl Fn(TcpStream, Activity) -> F,
+    serve: impl Fn(TcpStream, Usage) -> F,
 ) {
     let mut open = Open::default();
     loop {
@@ -124,18 +124,18 @@ async fn accept<F: Future<Output = ()> + Send + 'static>(
         }
         // This fails only on a socket that is already closed.
         let _ = stream.set_nodelay(true);
-        let activity = Activity::new();
+        let usage = Usage::new();
         open.add(
             peer.ip(),
-            activity.clone(),
-            tokio::spawn(serve(stream, activity)).abort_handle(),
+            usage.clone(),
+            tokio::spawn(serve(stream, usage)).abort_handle(),
         );
     }
 }
 
 async fn serve_http(
     stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
-    activity: Activity,
+    usage: Usage,
     routes: Router,
     first_request_time: Duration,
     refused: impl Fn(Limit),
@@ -143,17 +143,17 @@ async fn serve_http(
 ) {
     let routes = TowerToHyperService::new(routes);
     let service = service_fn(|request| {
-        activity.note();
+        usage.note();
         routes.call(request)
     });
     let unused = async {
         sleep(first_request_time).await;
-        if activity.requests() == 0 {
+        if usage.requests() == 0 {
             refused(Limit::ReadTime);
         }
         // A request is only counted, so that it needs no timer of its own.
         let mut seen = 0;
-        while std::mem::replace(&mut seen, activity.requests()) < seen {
+        while std::mem::replace(&mut seen, usage.requests()) < seen {
             sleep(IDLE_TIME).await;
         }
     };

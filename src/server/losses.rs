@@ -14,12 +14,12 @@ const MAX_LOSSES: usize = 1000;
 /// A write that has lost comes again within this time, in order by then: to `/validate`, and perhaps to `/mutate`.
 const SAME_WRITE: Duration = Duration::from_secs(10);
 
-struct Entry {
+struct TimedLoss {
     loss: Loss,
     time: Instant,
 }
 
-impl Entry {
+impl TimedLoss {
     fn is_of(&self, user: &str, object: &ObjectId) -> bool {
         self.loss.object == *object && self.loss.user == user
     }
@@ -27,11 +27,11 @@ impl Entry {
 
 /// One entry for each writer, loop and object, oldest first.
 #[derive(Default)]
-pub struct Losses(ArcSwap<Vec<Arc<Entry>>>);
+pub struct Losses(ArcSwap<Vec<Arc<TimedLoss>>>);
 
 impl Losses {
     pub fn add(&self, loss: Loss) {
-        let entry = Arc::new(Entry {
+        let entry = Arc::new(TimedLoss {
             loss,
             time: Instant::now(),
         });
@@ -55,14 +55,14 @@ impl Losses {
 
     /// The loop has written the object and lost nothing.
     pub fn end(&self, user: &str, object: &ObjectId) {
-        let is_over = |it: &Entry| it.is_of(user, object) && it.time.elapsed() > SAME_WRITE;
+        let is_over = |it: &TimedLoss| it.is_of(user, object) && it.time.elapsed() > SAME_WRITE;
         if self.0.load().iter().any(|it| is_over(it)) {
             self.0.rcu(|all| without(all, is_over));
         }
     }
 
     pub fn to_json(&self) -> String {
-        let aged = |it: &Arc<Entry>| Loss {
+        let aged = |it: &Arc<TimedLoss>| Loss {
             age_seconds: it.time.elapsed().as_secs(),
             ..it.loss.clone()
         };
@@ -70,12 +70,12 @@ impl Losses {
     }
 }
 
-fn without(all: &[Arc<Entry>], is_gone: impl Fn(&Entry) -> bool) -> Vec<Arc<Entry>> {
+fn without(all: &[Arc<TimedLoss>], is_gone: impl Fn(&TimedLoss) -> bool) -> Vec<Arc<TimedLoss>> {
     all.iter().filter(|it| !is_gone(it)).cloned().collect()
 }
 
 /// So that one team's flood does not push out what another has to hear.
-fn oldest_of_heaviest(all: &[Arc<Entry>]) -> Option<usize> {
+fn oldest_of_heaviest(all: &[Arc<TimedLoss>]) -> Option<usize> {
     let mut counts: HashMap<&str, usize> = HashMap::new();
     for entry in all {
         *counts.entry(&entry.loss.team).or_default() += 1;

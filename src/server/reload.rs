@@ -10,7 +10,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::metrics::Metrics;
-use super::state::State;
+use super::state::Server;
 use crate::admission::Webhook;
 use crate::engine;
 use crate::policy::{LoadError, Policy};
@@ -39,8 +39,8 @@ impl Watched {
 
     pub fn follow(
         mut self,
-        state: &Arc<State>,
-        load: impl Fn(&State) -> anyhow::Result<()> + Send + 'static,
+        state: &Arc<Server>,
+        load: impl Fn(&Server) -> anyhow::Result<()> + Send + 'static,
     ) {
         let state = state.clone();
         std::thread::spawn(move || {

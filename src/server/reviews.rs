@@ -13,11 +13,11 @@ use http::{HeaderValue, StatusCode, Version};
 
 use super::body::{self, Refusal};
 use super::revisions;
-use super::state::State;
+use super::state::Server;
 use crate::admission::{Answer, LoopWrite, Phase};
 use crate::k8s::duration;
 
-pub fn routes(state: Arc<State>) -> Router {
+pub fn routes(state: Arc<Server>) -> Router {
     let route =
         |phase: Phase| post(move |extract::State(state), request| review(state, phase, request));
     Router::new()
@@ -26,7 +26,7 @@ pub fn routes(state: Arc<State>) -> Router {
         .with_state(state)
 }
 
-async fn review(state: Arc<State>, phase: Phase, request: extract::Request) -> Response {
+async fn review(state: Arc<Server>, phase: Phase, request: extract::Request) -> Response {
     let version = request.version();
     let mut response = respond(&state, phase, request)
         .await
@@ -46,7 +46,7 @@ async fn review(state: Arc<State>, phase: Phase, request: extract::Request) -> R
 }
 
 async fn respond(
-    state: &State,
+    state: &Server,
     phase: Phase,
     request: extract::Request,
 ) -> Result<Response, Refusal> {

@@ -22,12 +22,12 @@ pub fn deadline(review_timeout: Option<Duration>) -> Instant {
     Instant::now() + review_timeout.map_or(MAX_WAIT, |timeout| MAX_WAIT.min(timeout / 2))
 }
 
-pub struct Revisions {
+pub struct LoopReader {
     client: kube::Client,
     reads: Semaphore,
 }
 
-impl Revisions {
+impl LoopReader {
     pub fn new(client: kube::Client) -> Self {
         Self {
             client,

@@ -15,7 +15,7 @@ use kube::{Api, Client, ResourceExt};
 use serde_json::Value;
 
 use super::own_ca::{self, Ca};
-use super::state::State;
+use super::state::Server;
 use crate::cluster::registration::{self, CONFIGURATIONS, REGISTRATION};
 use crate::cluster::x509::{self, Der, Validity};
 
@@ -38,14 +38,14 @@ pub struct SelfManaged {
 }
 
 #[derive(Default)]
-struct Progress {
+struct Rotation {
     /// The CA that is in every bundle, and since when.
     published: Option<(Der, Instant)>,
     /// The CA of the certificate in use, and that certificate's validity.
     serving: Option<(Arc<Ca>, Validity)>,
 }
 
-impl Progress {
+impl Rotation {
     /// A CA can be published long after it was made, so its age alone does not show that replicas have moved to it.
     fn bundle(&self, ca: &Ca, mut current: Vec<Der>, now: Timestamp) -> Vec<Der> {
         let is_settled = |since: &Instant| since.elapsed() >= SETTLING + SWITCHING;
@@ -71,15 +71,15 @@ impl Progress {
 }
 
 impl SelfManaged {
-    pub(super) async fn run(self: Box<Self>, state: Arc<State>) {
-        let (mut progress, mut last_error) = (Progress::default(), None);
+    pub(super) async fn run(self: Box<Self>, state: Arc<Server>) {
+        let (mut rotation, mut last_error) = (Rotation::default(), None);
         loop {
-            let shared = tokio::time::timeout(API_TIMEOUT, self.share(&mut progress)).await;
+            let shared = tokio::time::timeout(API_TIMEOUT, self.share(&mut rotation)).await;
             let shared = shared.context("the API server did not answer").flatten();
             // Without the API server, the CA in hand can still renew the certificate.
             let renewed = self.renew(
                 shared.as_ref().ok().cloned().flatten(),
-                &mut progress,
+                &mut rotation,
                 &state,
             );
             let error = shared
@@ -101,7 +101,7 @@ impl SelfManaged {
                 state.metrics.reloaded("certificate", error.is_none());
                 last_error = error;
             }
-            tokio::time::sleep(if progress.serving.is_some() {
+            tokio::time::sleep(if rotation.serving.is_some() {
                 INTERVAL
             } else {
                 INTERVAL / 4
@@ -111,17 +111,17 @@ impl SelfManaged {
     }
 
     /// The Secret's CA, once the API servers trust it. `None` until then, and when another replica won a write.
-    async fn share(&self, progress: &mut Progress) -> Result<Option<Arc<Ca>>> {
+    async fn share(&self, rotation: &mut Rotation) -> Result<Option<Arc<Ca>>> {
         let Some(ca) = self.agree_on_ca().await? else {
             return Ok(None);
         };
-        if !self.publish(&ca, progress).await? {
+        if !self.publish(&ca, rotation).await? {
             return Ok(None);
         }
-        progress
+        rotation
             .published
             .take_if(|(published, _)| *published != ca.der);
-        let (_, since) = progress
+        let (_, since) = rotation
             .published
             .get_or_insert_with(|| (ca.der.clone(), Instant::now()));
         Ok((since.elapsed() >= SETTLING).then(|| Arc::new(ca)))
@@ -175,7 +175,7 @@ impl SelfManaged {
     }
 
     /// Whether every webhook that exists now has the CA in its bundle.
-    async fn publish(&self, ca: &Ca, progress: &Progress) -> Result<bool> {
+    async fn publish(&self, ca: &Ca, rotation: &Rotation) -> Result<bool> {
         let mut is_published = true;
         for (_, kind) in CONFIGURATIONS {
             let api = registration::configurations(&self.client, kind);
@@ -195,7 +195,7 @@ impl SelfManaged {
             let mut is_changed = false;
             for webhook in webhooks {
                 let current = x509::ca_bundle(webhook);
-                let wanted = progress.bundle(ca, current.clone(), Timestamp::now());
+                let wanted = rotation.bundle(ca, current.clone(), Timestamp::now());
                 if wanted != current
                     && let Some(config) = webhook
                         .get_mut("clientConfig")
@@ -225,15 +225,15 @@ impl SelfManaged {
     fn renew(
         &self,
         trusted: Option<Arc<Ca>>,
-        progress: &mut Progress,
-        state: &State,
+        rotation: &mut Rotation,
+        state: &Server,
     ) -> Result<()> {
         let now = Timestamp::now();
-        let Some(ca) = trusted.or_else(|| progress.serving.as_ref().map(|(ca, _)| ca.clone()))
+        let Some(ca) = trusted.or_else(|| rotation.serving.as_ref().map(|(ca, _)| ca.clone()))
         else {
             return Ok(());
         };
-        if let Some((issuer, validity)) = &progress.serving
+        if let Some((issuer, validity)) = &rotation.serving
             && issuer.der == ca.der
             && !own_ca::is_due(*validity, now)
         {
@@ -246,7 +246,7 @@ impl SelfManaged {
         let (certificate, validity) = ca.issue(&self.names, now, self.lifetime)?;
         state.present(certificate)?;
         state.metrics.renewed();
-        progress.serving = Some((ca, validity));
+        rotation.serving = Some((ca, validity));
         Ok(())
     }
 }
@@ -268,13 +268,13 @@ mod tests {
         let (now, day) = (Timestamp::now(), Duration::from_secs(86_400));
         let [old, new] = [70, 10].map(|age| Arc::new(Ca::make(now - age * day, 90 * day).unwrap()));
         let (_, validity) = old.issue(&["a.example".into()], now, day).unwrap();
-        let progress = Progress {
+        let rotation = Rotation {
             published: None,
             serving: Some((old.clone(), validity)),
         };
         for current in [vec![old.der.clone()], Vec::new()] {
             assert_eq!(
-                progress.bundle(&new, current, now),
+                rotation.bundle(&new, current, now),
                 [old.der.clone(), new.der.clone()]
             );
         }

@@ -9,13 +9,13 @@ use jiff::Timestamp;
 use super::log::Log;
 use super::losses::Losses;
 use super::metrics::Metrics;
-use super::revisions::Revisions;
+use super::revisions::LoopReader;
 use super::tls::{Certificate, ClientCheck};
 use super::turns::Turns;
 use crate::admission::Webhook;
 use crate::engine::Facts;
 
-pub struct State {
+pub struct Server {
     pub webhook: ArcSwap<Webhook>,
     /// `None` until a self-managed certificate has been made.
     pub tls: ArcSwapOption<rustls::ServerConfig>,
@@ -23,7 +23,7 @@ pub struct State {
     pub certificate: Mutex<Option<Certificate>>,
     /// `None` without `--cluster`.
     pub facts: ArcSwapOption<Facts>,
-    pub revisions: Option<Revisions>,
+    pub revisions: Option<LoopReader>,
     pub losses: Losses,
     pub client_check: Option<ClientCheck>,
     pub is_stopping: AtomicBool,
@@ -32,7 +32,7 @@ pub struct State {
     pub log: Log,
 }
 
-impl State {
+impl Server {
     /// Call it after the swap, so that whoever sees a digest gets that policy's verdicts.
     pub fn announce_policy(&self) {
         let policy = &self.webhook.load().policy;

@@ -15,9 +15,9 @@ use super::log::Log;
 use super::losses::Losses;
 use super::metrics::{Limit, Metrics};
 use super::reload::{self, Watched};
-use super::revisions::Revisions;
+use super::revisions::LoopReader;
 use super::self_managed::SelfManaged;
-use super::state::State;
+use super::state::Server;
 use super::tls::{Certificate, ClientCheck};
 use super::turns::Turns;
 use super::{admin, reviews};
@@ -47,12 +47,12 @@ pub enum Certificates {
 
 pub async fn serve(options: Options) -> anyhow::Result<()> {
     let policy = Watched::new("policy", options.policy.clone());
-    let state = Arc::new(State {
+    let state = Arc::new(Server {
         webhook: ArcSwap::from_pointee(reload::policy(&options.policy)?),
         tls: ArcSwapOption::empty(),
         certificate: Mutex::new(None),
         facts: ArcSwapOption::empty(),
-        revisions: options.cluster.clone().map(Revisions::new),
+        revisions: options.cluster.clone().map(LoopReader::new),
         losses: Losses::default(),
         client_check: options.client_check,
         is_stopping: AtomicBool::new(false),
@@ -139,7 +139,7 @@ pub async fn serve(options: Options) -> anyhow::Result<()> {
     Ok(())
 }
 
-fn provide_certificates(state: &Arc<State>, certificates: Certificates) -> anyhow::Result<()> {
+fn provide_certificates(state: &Arc<Server>, certificates: Certificates) -> anyhow::Result<()> {
     let client_ca = state
         .client_check
         .as_ref()
@@ -147,7 +147,7 @@ fn provide_certificates(state: &Arc<State>, certificates: Certificates) -> anyho
     if let Some(file) = client_ca.clone()
         && !matches!(certificates, Certificates::Files { .. })
     {
-        Watched::new("certificate", vec![file]).follow(state, State::present_again);
+        Watched::new("certificate", vec![file]).follow(state, Server::present_again);
     }
     match certificates {
         Certificates::Fixed(certificate) => state.present(certificate)?,
@@ -160,7 +160,7 @@ fn provide_certificates(state: &Arc<State>, certificates: Certificates) -> anyho
                     .chain(client_ca)
                     .collect(),
             );
-            let load = move |state: &State| state.present(Certificate::read(&cert, &key)?);
+            let load = move |state: &Server| state.present(Certificate::read(&cert, &key)?);
             load(state)?;
             files.follow(state, load);
         }

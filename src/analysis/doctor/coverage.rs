@@ -3,7 +3,7 @@
 use k8s_openapi::api::admissionregistration::v1::RuleWithOperations;
 
 use super::report::Report;
-use crate::cluster::registration::scope::{self, Scope};
+use crate::cluster::registration::scope::{self, WebhookScope};
 use crate::cluster::registration::{AKS_OPT_OUT, REGISTRATION, WebhookEntry, conditions};
 use crate::policy::Policy;
 use crate::text::listed;
@@ -13,7 +13,7 @@ const REGENERATE: &str = "Generate it again with `demarc registration --cluster`
 /// `found` is `None` if the cluster has no configuration of this kind.
 pub fn check(
     policy: &Policy,
-    scopes: Vec<Scope>,
+    scopes: Vec<WebhookScope>,
     kind: &str,
     found: Option<&[WebhookEntry]>,
     report: &mut Report,

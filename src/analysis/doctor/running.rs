@@ -3,7 +3,7 @@
 use kube::Client;
 
 use super::report::Report;
-use crate::cluster::pods::{self, Status};
+use crate::cluster::pods::{self, StatusReply};
 use crate::cluster::{Reader, explain};
 use crate::policy::Policy;
 use crate::text::{listed, one_line};
@@ -30,7 +30,7 @@ pub async fn check(client: &Client, policy: &Policy, report: &mut Report) {
         };
         for (pod, reply) in all
             .iter()
-            .zip(pods::ask::<Status>(&reader, &all, "/status").await)
+            .zip(pods::ask::<StatusReply>(&reader, &all, "/status").await)
         {
             match reply {
                 Ok(status) => judge(policy, &pod.name, &status, report),
@@ -40,7 +40,7 @@ pub async fn check(client: &Client, policy: &Policy, report: &mut Report) {
     }
 }
 
-fn judge(policy: &Policy, pod: &str, status: &Status, report: &mut Report) {
+fn judge(policy: &Policy, pod: &str, status: &StatusReply, report: &mut Report) {
     if status.policy != policy.digest {
         let problem = format!(
             "pod {pod} has the policy {}, and this one is {}",

@@ -88,7 +88,7 @@ pub fn store(reply: &[u8]) -> serde_json::Result<Vec<(ObjectId, Version)>> {
 }
 
 #[derive(Deserialize)]
-struct Status<'a> {
+struct ProxySync<'a> {
     proxy: String,
     #[serde(borrow, default)]
     resources: BTreeMap<Text<'a>, SyncState<'a>>,
@@ -107,17 +107,17 @@ struct SyncState<'a> {
 }
 
 pub fn connections(reply: &[u8]) -> serde_json::Result<Vec<Connection>> {
-    let connection = |status: Status<'_>| Connection {
+    let connection = |status: ProxySync<'_>| Connection {
         delivery: status.delivery(),
         proxy: status.proxy,
     };
-    Ok(serde_json::from_slice::<Vec<Status>>(reply)?
+    Ok(serde_json::from_slice::<Vec<ProxySync>>(reply)?
         .into_iter()
         .map(connection)
         .collect())
 }
 
-impl Status<'_> {
+impl ProxySync<'_> {
     fn delivery(&self) -> Delivery {
         let resources = || {
             self.resources

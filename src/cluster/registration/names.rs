@@ -18,7 +18,7 @@ pub struct ResourceName {
 
 /// What discovery said of the claimed kinds that demarc does not know by itself.
 #[derive(Default)]
-pub struct Names {
+pub struct ResourceNames {
     discovered: BTreeMap<String, ResourceName>,
 }
 
@@ -35,7 +35,7 @@ fn unknown_kinds(policy: &Policy) -> impl Iterator<Item = Kind<'_>> {
         .filter(|kind| !kind.is_known() && !kind.is_mesh())
 }
 
-impl Names {
+impl ResourceNames {
     pub async fn discover(policy: &Policy, client: Client) -> anyhow::Result<Self> {
         let (mut names, reader) = (Self::default(), Reader::new(client));
         reader.groups().await?;

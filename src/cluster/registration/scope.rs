@@ -8,7 +8,7 @@ mod selection;
 use k8s_openapi::api::admissionregistration::v1::RuleWithOperations;
 
 use self::resources::{ResourceKey, Resources, rule};
-use super::names::Names;
+use super::names::ResourceNames;
 use crate::admission::Phase;
 use crate::k8s::kinds;
 use crate::policy::Policy;
@@ -21,7 +21,7 @@ pub fn webhook_name(scope: &str, suffix: &str) -> String {
 }
 
 /// One webhook of a configuration.
-pub struct Scope {
+pub struct WebhookScope {
     pub name: &'static str,
     pub rules: Vec<RuleWithOperations>,
     /// CEL that narrows the rules.
@@ -31,7 +31,12 @@ pub struct Scope {
 }
 
 /// With `is_minimal`, `/mutate` gets only the mesh objects that this policy can patch.
-pub fn scopes(policy: &Policy, names: &Names, phase: Phase, is_minimal: bool) -> Vec<Scope> {
+pub fn scopes(
+    policy: &Policy,
+    names: &ResourceNames,
+    phase: Phase,
+    is_minimal: bool,
+) -> Vec<WebhookScope> {
     let (operations, others): (&[&str], _) = match phase {
         Phase::Mutate => (&["CREATE", "UPDATE"], Resources::mutated(policy, names)),
         Phase::Validate => (
@@ -58,13 +63,13 @@ pub fn scopes(policy: &Policy, names: &Names, phase: Phase, is_minimal: bool) ->
         Phase::Validate => others.rules(operations, |_| true),
     };
     let scopes = [
-        Scope {
+        WebhookScope {
             name: "mesh",
             rules: mesh,
             condition,
             is_mesh: true,
         },
-        Scope {
+        WebhookScope {
             name: "cluster",
             rules,
             condition: others.condition(),

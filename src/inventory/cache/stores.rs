@@ -15,7 +15,7 @@ pub enum Kept {
     Loop(Box<Loop>),
 }
 
-pub enum Event {
+pub enum WatchEvent {
     Listed(HashMap<ObjectId, Kept>),
     /// The cluster has no such kind.
     Unserved,
@@ -46,12 +46,12 @@ impl Stores {
     }
 
     /// Most events are about a status, and change nothing.
-    pub fn apply(&mut self, kind: &str, event: Event) {
+    pub fn apply(&mut self, kind: &str, event: WatchEvent) {
         let Some(store) = self.kinds.get_mut(kind) else {
             return;
         };
         match (event, &mut *store) {
-            (Event::Changed(id, new), Ok(objects)) if objects.get(&id) != new.as_ref() => {
+            (WatchEvent::Changed(id, new), Ok(objects)) if objects.get(&id) != new.as_ref() => {
                 for kept in objects.remove(&id).iter().chain(&new) {
                     if let Kept::Loop(one) = kept {
                         self.loops = None;
@@ -67,15 +67,15 @@ impl Stores {
                 objects.extend(new.map(|new| (id, new)));
                 return;
             }
-            (Event::Listed(objects), _) => {
+            (WatchEvent::Listed(objects), _) => {
                 self.unserved.remove(kind);
                 *store = Ok(objects);
             }
-            (Event::Unserved, store) if store.is_err() || !self.unserved.contains(kind) => {
+            (WatchEvent::Unserved, store) if store.is_err() || !self.unserved.contains(kind) => {
                 self.unserved.insert(kind.to_owned());
                 *store = Ok(HashMap::new());
             }
-            (Event::Failed(why), store) if store.as_ref().err() != Some(&why) => {
+            (WatchEvent::Failed(why), store) if store.as_ref().err() != Some(&why) => {
                 tracing::warn!(kind, error = why, "the cluster cache is stale");
                 *store = Err(why);
             }
@@ -168,11 +168,14 @@ mod tests {
         let mut stores = Stores::new(&["Deployment".to_owned()].into());
         stores.apply(
             "Deployment",
-            Event::Listed([scaled("shop", 1), scaled("payments", 1)].into()),
+            WatchEvent::Listed([scaled("shop", 1), scaled("payments", 1)].into()),
         );
         let before = stores.changed_facts(&policy).unwrap();
         let mut change = |(id, kept): (ObjectId, Kept), is_there: bool| {
-            stores.apply("Deployment", Event::Changed(id, is_there.then_some(kept)));
+            stores.apply(
+                "Deployment",
+                WatchEvent::Changed(id, is_there.then_some(kept)),
+            );
             stores.changed_facts(&policy)
         };
         assert!(change(scaled("shop", 1), true).is_none());

@@ -8,14 +8,14 @@ use super::layout::Layout;
 use crate::k8s::{Kind, Node};
 
 /// What the stored object's managers own at one value, each in the form of `fieldsV1`.
-pub struct Owners<'a> {
+pub struct ManagedSets<'a> {
     pub kind: Kind<'a>,
     /// The applying manager's, from its last apply.
     pub own: Option<&'a Value>,
     pub others: Vec<&'a Value>,
 }
 
-impl Owners<'_> {
+impl ManagedSets<'_> {
     pub fn below(&self, key: &str) -> Self {
         let others = self.others.iter().filter_map(|set| set.get(key)).collect();
         Self {
@@ -47,19 +47,19 @@ impl Owners<'_> {
 }
 
 /// Either side may be absent.
-pub fn merged(stored: Node<'_>, manifest: Node<'_>, owners: &Owners<'_>) -> Value {
-    if !manifest.exists() && owners.own.is_none() {
+pub fn merged(stored: Node<'_>, manifest: Node<'_>, managed: &ManagedSets<'_>) -> Value {
+    if !manifest.exists() && managed.own.is_none() {
         return stored.to_json();
     }
     let value = if manifest.exists() { manifest } else { stored };
-    let layout = owners.layout(value);
+    let layout = managed.layout(value);
     if matches!(layout, Layout::Whole) {
         return value.to_json();
     }
     let parts = in_order(&layout.parts(stored), &layout.parts(manifest));
     let mut kept = Vec::new();
-    for Part { key, old, new } in parts {
-        let below = owners.below(&key);
+    for PairedChild { key, old, new } in parts {
+        let below = managed.below(&key);
         if new.exists() || !below.is_pruned(old) {
             kept.push((
                 if new.exists() { new.key() } else { old.key() },
@@ -74,14 +74,17 @@ pub fn merged(stored: Node<'_>, manifest: Node<'_>, owners: &Owners<'_>) -> Valu
     }
 }
 
-struct Part<'a> {
+struct PairedChild<'a> {
     key: String,
     old: Node<'a>,
     new: Node<'a>,
 }
 
 /// The manifest's parts keep their order. A part that is only stored stays ahead of the stored parts that followed it.
-fn in_order<'a>(stored: &[(String, Node<'a>)], declared: &[(String, Node<'a>)]) -> Vec<Part<'a>> {
+fn in_order<'a>(
+    stored: &[(String, Node<'a>)],
+    declared: &[(String, Node<'a>)],
+) -> Vec<PairedChild<'a>> {
     let old_parts: HashMap<&str, Node<'a>> = stored
         .iter()
         .map(|(key, old)| (key.as_str(), *old))
@@ -100,7 +103,7 @@ fn in_order<'a>(stored: &[(String, Node<'a>)], declared: &[(String, Node<'a>)]) 
             .get(key.as_str())
             .copied()
             .unwrap_or(new.absent(""));
-        Part {
+        PairedChild {
             key: key.clone(),
             old,
             new: *new,
@@ -109,7 +112,7 @@ fn in_order<'a>(stored: &[(String, Node<'a>)], declared: &[(String, Node<'a>)]) 
     let mut parts = Vec::new();
     for (key, old) in stored {
         if !new_parts.contains_key(key.as_str()) {
-            parts.push(Part {
+            parts.push(PairedChild {
                 key: key.clone(),
                 old: *old,
                 new: old.absent(""),

@@ -5,12 +5,12 @@ use std::collections::HashMap;
 use serde_json::{Map, Value, json};
 
 use super::layout::Layout;
-use super::merge::Owners;
+use super::merge::ManagedSets;
 use crate::k8s::{Node, list};
 
 /// All that a manifest declares. The fields that name the object have no owner.
-pub fn declared(manifest: Node<'_>, owners: &Owners<'_>) -> Value {
-    let mut set = members(manifest, owners);
+pub fn declared(manifest: Node<'_>, managed: &ManagedSets<'_>) -> Value {
+    let mut set = members(manifest, managed);
     json_patch::merge(
         &mut set,
         &json!({"f:apiVersion": null, "f:kind": null, "f:metadata": {"f:name": null, "f:namespace": null}}),
@@ -21,10 +21,10 @@ pub fn declared(manifest: Node<'_>, owners: &Owners<'_>) -> Value {
     set
 }
 
-fn members(value: Node<'_>, owners: &Owners<'_>) -> Value {
+fn members(value: Node<'_>, managed: &ManagedSets<'_>) -> Value {
     let mut set = Map::new();
-    for (key, part) in owners.layout(value).parts(value) {
-        let below = owners.below(&key);
+    for (key, part) in managed.layout(value).parts(value) {
+        let below = managed.below(&key);
         let is_empty_list = part.is_list() && part.children().next().is_none();
         if !is_empty_list || matches!(below.layout(part), Layout::Whole) {
             set.insert(key, members(part, &below));
@@ -41,12 +41,12 @@ pub fn uncontested(
     set: &Value,
     stored: Node<'_>,
     manifest: Node<'_>,
-    owners: &Owners<'_>,
+    managed: &ManagedSets<'_>,
 ) -> Option<Value> {
     if !manifest.exists() {
         return Some(set.clone());
     }
-    let layout = owners.layout(manifest);
+    let layout = managed.layout(manifest);
     if matches!(layout, Layout::Whole) {
         return list::are_equal(stored, manifest).then(|| set.clone());
     }
@@ -57,7 +57,7 @@ pub fn uncontested(
         let old = old_parts.get(key).copied().unwrap_or(stored.absent(""));
         let new = new_parts.get(key).copied().unwrap_or(manifest.absent(""));
         kept.extend(
-            uncontested(below, old, new, &owners.below(key)).map(|below| (key.clone(), below)),
+            uncontested(below, old, new, &managed.below(key)).map(|below| (key.clone(), below)),
         );
     }
     if kept.len() == 1 && kept.contains_key(".") {

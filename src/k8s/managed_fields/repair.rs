@@ -19,9 +19,9 @@ pub fn repaired(old: &str, before: &str, after: &str) -> Option<Vec<Manager>> {
     let parse = |json| Object::parse(json, Extent::WithStatus).ok();
     let (old, before, after) = (parse(old)?, parse(before)?, parse(after)?);
     let mut versions = Versions::new(
-        Side::new(old.root()),
-        Side::new(before.root()),
-        Side::new(after.root()),
+        IndexedValue::new(old.root()),
+        IndexedValue::new(before.root()),
+        IndexedValue::new(after.root()),
     );
     let earlier: HashMap<[&str; 4], &Value> = had
         .iter()
@@ -63,9 +63,9 @@ pub fn repaired(old: &str, before: &str, after: &str) -> Option<Vec<Manager>> {
 
 /// One field in the old object, in the new one as it came, and in the new one as it was patched.
 struct Versions<'a> {
-    old: Side<'a>,
-    before: Side<'a>,
-    after: Side<'a>,
+    old: IndexedValue<'a>,
+    before: IndexedValue<'a>,
+    after: IndexedValue<'a>,
     is_patched: bool,
     is_as_it_was: bool,
     /// Kept, so that values are compared once and not once for each manager.
@@ -73,7 +73,7 @@ struct Versions<'a> {
 }
 
 impl<'a> Versions<'a> {
-    fn new(old: Side<'a>, before: Side<'a>, after: Side<'a>) -> Self {
+    fn new(old: IndexedValue<'a>, before: IndexedValue<'a>, after: IndexedValue<'a>) -> Self {
         let (is_patched, is_as_it_was) = (
             !are_equal(before.value, after.value),
             are_equal(after.value, old.value),
@@ -140,13 +140,13 @@ fn merge(had: Option<&Value>, has: Option<&Value>, at: &mut Versions<'_>) -> Opt
     (is_member || !set.is_empty()).then(|| set.into())
 }
 
-struct Side<'a> {
+struct IndexedValue<'a> {
     value: Node<'a>,
     /// Its children by their keys in a set, so that finding each takes no scan.
     children: OnceCell<HashMap<String, Node<'a>>>,
 }
 
-impl<'a> Side<'a> {
+impl<'a> IndexedValue<'a> {
     fn new(value: Node<'a>) -> Self {
         Self {
             value,

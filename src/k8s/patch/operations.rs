@@ -70,10 +70,10 @@ fn compare<'a>(
     (!within.is_empty()).then_some((Difference::Within(within), length))
 }
 
-type Pair<'a> = (Cow<'a, str>, Option<&'a str>, Option<&'a str>);
+type ChangedChild<'a> = (Cow<'a, str>, Option<&'a str>, Option<&'a str>);
 
 /// The children that are spelt differently, of two maps or of two lists of one length.
-fn pairs<'a>(before: &'a str, after: &'a str) -> Option<Vec<Pair<'a>>> {
+fn pairs<'a>(before: &'a str, after: &'a str) -> Option<Vec<ChangedChild<'a>>> {
     if before.starts_with('[') {
         let (before, after) = items(before)
             .zip(items(after))

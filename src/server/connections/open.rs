@@ -11,14 +11,14 @@ use tokio::task::AbortHandle;
 static CLOCK: AtomicU64 = AtomicU64::new(0);
 
 #[derive(Clone)]
-pub struct Activity(Arc<Counts>);
+pub struct Usage(Arc<Counts>);
 
 struct Counts {
     requests: AtomicU64,
     latest: AtomicU64,
 }
 
-impl Activity {
+impl Usage {
     pub fn new() -> Self {
         Self(Arc::new(Counts {
             requests: 0.into(),
@@ -39,11 +39,11 @@ impl Activity {
 }
 
 #[derive(Default)]
-pub struct Open(Vec<(IpAddr, Activity, AbortHandle)>);
+pub struct Open(Vec<(IpAddr, Usage, AbortHandle)>);
 
 impl Open {
-    pub fn add(&mut self, peer: IpAddr, activity: Activity, task: AbortHandle) {
-        self.0.push((peer, activity, task));
+    pub fn add(&mut self, peer: IpAddr, usage: Usage, task: AbortHandle) {
+        self.0.push((peer, usage, task));
     }
 
     /// At the limit, closes the longest unused connection of the address that has the most. Returns whether it did.
@@ -56,10 +56,10 @@ impl Open {
         for (peer, ..) in &self.0 {
             *counts.entry(*peer).or_default() += 1;
         }
-        let rank = |(peer, activity, _): &(IpAddr, Activity, AbortHandle)| {
+        let rank = |(peer, usage, _): &(IpAddr, Usage, AbortHandle)| {
             (
                 std::cmp::Reverse(counts.get(peer).copied()),
-                activity.0.latest.load(Ordering::Relaxed),
+                usage.0.latest.load(Ordering::Relaxed),
             )
         };
         let Some((position, _)) = self.0.iter().enumerate().min_by_key(|(_, it)| rank(it)) else {

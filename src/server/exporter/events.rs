@@ -17,7 +17,7 @@ const MAX_IN_A_ROUND: usize = 20;
 const MAX_FOR_A_LOOP: usize = 5;
 const MAX_MESSAGE_LENGTH: usize = 1000;
 
-struct Written {
+struct SentEvent {
     message: String,
     since: Timestamp,
     count: u32,
@@ -26,22 +26,22 @@ struct Written {
 
 /// What has been written, by the Event's name.
 #[derive(Default)]
-pub struct Events(HashMap<String, Written>);
+pub struct EventWriter(HashMap<String, SentEvent>);
 
-impl Events {
+impl EventWriter {
     /// What a round has no room for comes in the next. Returns why any could not be written.
     pub async fn write(&mut self, client: &kube::Client, all: &[ConfirmedLoss]) -> Vec<String> {
         self.0
             .retain(|_, written| written.time.elapsed() < 2 * RENEWAL);
         let mut errors = Vec::new();
-        for (name, overruling, message) in self.due(all) {
+        for (name, loss, message) in self.due(all) {
             let (since, count) = self
                 .0
                 .get(&name)
                 .map_or((Timestamp::now(), 1), |it| (it.since, it.count + 1));
             let warning = Warning {
                 name: &name,
-                on: &overruling.loser,
+                on: &loss.loser,
                 reason: "Overruled",
                 message: &message,
                 since,
@@ -50,7 +50,7 @@ impl Events {
             match events::write(client, &warning).await {
                 Ok(()) => drop(self.0.insert(
                     name,
-                    Written {
+                    SentEvent {
                         message,
                         since,
                         count,
@@ -66,16 +66,16 @@ impl Events {
     /// Every loop gets its first Event before any gets its second.
     fn due<'a>(&self, all: &'a [ConfirmedLoss]) -> Vec<(String, &'a ConfirmedLoss, String)> {
         let (mut turns, mut due) = (HashMap::<&str, usize>::new(), Vec::new());
-        for overruling in all {
-            let (name, message) = (name(overruling), message(overruling));
+        for loss in all {
+            let (name, message) = (name(loss), message(loss));
             if self
                 .0
                 .get(&name)
                 .is_none_or(|it| it.message != message || it.time.elapsed() >= RENEWAL)
             {
-                let turn = turns.entry(&overruling.loser.uid).or_default();
+                let turn = turns.entry(&loss.loser.uid).or_default();
                 *turn += 1;
-                due.push((*turn, (name, overruling, message)));
+                due.push((*turn, (name, loss, message)));
             }
         }
         due.retain(|(turn, _)| *turn <= MAX_FOR_A_LOOP);

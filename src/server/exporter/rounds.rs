@@ -11,7 +11,7 @@ use axum::body::Bytes;
 use jiff::Timestamp;
 use tokio::sync::Mutex;
 
-use super::events::Events;
+use super::events::EventWriter;
 use super::series::{Health, Series};
 use crate::analysis::audience::Audience;
 use crate::analysis::audit::audit;
@@ -44,7 +44,7 @@ pub(super) struct Exporter {
     pub drift: ArcSwapOption<Published>,
     pub audit: ArcSwapOption<Published>,
     pub health: Health,
-    pub events: Mutex<Events>,
+    pub events: Mutex<EventWriter>,
 }
 
 /// What a round leaves to be served. One that failed leaves it empty, so that nothing old passes for current.

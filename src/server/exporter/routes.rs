@@ -13,15 +13,15 @@ use http::StatusCode;
 use http::header::{CONTENT_LENGTH, CONTENT_TYPE};
 
 use super::rounds::{Exporter, Published};
-use crate::cluster::pods::Status;
+use crate::cluster::pods::StatusReply;
 use crate::output::map_page;
 use crate::server::admin::{self, OPEN_METRICS};
 use crate::text::listed;
 
-type Shared = extract::State<Arc<Exporter>>;
+type ExporterState = extract::State<Arc<Exporter>>;
 
 pub(super) fn routes(state: Arc<Exporter>) -> Router {
-    let metrics = async |state: Shared| {
+    let metrics = async |state: ExporterState| {
         let parts = [state.drift.load_full(), state.audit.load_full()];
         (
             [(CONTENT_TYPE, OPEN_METRICS)],
@@ -30,30 +30,30 @@ pub(super) fn routes(state: Arc<Exporter>) -> Router {
                 .encode(parts.iter().flatten().map(|it| &it.series)),
         )
     };
-    let readiness = async |state: Shared| match *state.drift.load() {
+    let readiness = async |state: ExporterState| match *state.drift.load() {
         Some(_) => (StatusCode::OK, "ok\n"),
         None => (
             StatusCode::SERVICE_UNAVAILABLE,
             "the first join has not ended\n",
         ),
     };
-    let status = async |state: Shared| {
+    let status = async |state: ExporterState| {
         let parts = [state.drift.load_full(), state.audit.load_full()];
         let errors = BTreeSet::from_iter(parts.iter().flatten().flat_map(|it| it.errors.clone()))
             .into_iter()
             .collect();
-        admin::json(&Status {
+        admin::json(&StatusReply {
             policy: state.policy.load().digest.clone(),
             errors,
         })
     };
-    let drift = async |state: Shared| match document(&state.drift) {
+    let drift = async |state: ExporterState| match document(&state.drift) {
         Ok(json) => ([(CONTENT_TYPE, "application/json")], json).into_response(),
         Err(why) => unavailable(why),
     };
     Router::new()
         .route("/status", get(status))
-        .route("/", get(async |state: Shared| page(&state)))
+        .route("/", get(async |state: ExporterState| page(&state)))
         .route("/drift.json", get(drift))
         .route("/metrics", get(metrics))
         .route("/healthz", get("ok\n"))

@@ -22,9 +22,9 @@ const MAX_TENANT_FINDINGS: usize = 500;
 const MAX_VALUE_LENGTH: usize = 400;
 
 type Gauges = Family<Vec<(&'static str, String)>, Gauge>;
-type Names<const N: usize> = [&'static str; N];
+type LabelNames<const N: usize> = [&'static str; N];
 /// The values of a series' labels, and its number.
-type Row<const N: usize> = ([String; N], usize);
+type Sample<const N: usize> = ([String; N], usize);
 
 /// The series of one round, ready to be served.
 #[derive(Default)]
@@ -182,12 +182,12 @@ impl Series {
         &mut self,
         name: &str,
         help: &str,
-        labels: Names<N>,
-        rows: impl Iterator<Item = Row<N>>,
+        labels: LabelNames<N>,
+        samples: impl Iterator<Item = Sample<N>>,
     ) {
         let mut registry: Registry = Registry::with_prefix("demarc");
         let gauges: Gauges = metrics::add(&mut registry, name, help);
-        rows.for_each(|(values, number)| {
+        samples.for_each(|(values, number)| {
             set(
                 &gauges,
                 labels,
@@ -212,13 +212,15 @@ impl Series {
         &mut self,
         name: &str,
         help: &str,
-        labels: Names<N>,
+        labels: LabelNames<N>,
         limit: usize,
-        rows: impl ExactSizeIterator<Item = Row<N>>,
+        samples: impl ExactSizeIterator<Item = Sample<N>>,
     ) {
-        self.omitted
-            .push((format!("demarc_{name}"), rows.len().saturating_sub(limit)));
-        self.add(name, help, labels, rows.take(limit));
+        self.omitted.push((
+            format!("demarc_{name}"),
+            samples.len().saturating_sub(limit),
+        ));
+        self.add(name, help, labels, samples.take(limit));
     }
 }
 
@@ -246,7 +248,7 @@ fn in_turn<'a, T, Rank: Copy + Ord>(
     all.into_iter().map(|(_, item)| item).collect()
 }
 
-fn set<const N: usize>(gauges: &Gauges, names: Names<N>, values: [&str; N], number: usize) {
+fn set<const N: usize>(gauges: &Gauges, names: LabelNames<N>, values: [&str; N], number: usize) {
     let values = values.map(|value| clipped(&one_line(value), MAX_VALUE_LENGTH).into_owned());
     gauges
         .get_or_create(&names.into_iter().zip(values).collect())

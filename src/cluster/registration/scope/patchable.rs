@@ -3,14 +3,14 @@
 use super::resources::{MAX_ALTERNATIVES, Resources};
 use super::selection::{ALWAYS, in_namespaces, where_matched};
 use crate::cluster::registration::conditions::any;
-use crate::cluster::registration::names::Names;
+use crate::cluster::registration::names::ResourceNames;
 use crate::engine::{self, RULES};
 use crate::glob::Glob;
 use crate::k8s::{Kind, kinds};
 use crate::policy::{Policy, Settings, Zone};
 
 /// `None` if that may be any of them.
-pub(super) fn mesh<'a>(policy: &Policy, names: &'a Names) -> Option<Resources<'a>> {
+pub(super) fn mesh<'a>(policy: &Policy, names: &'a ResourceNames) -> Option<Resources<'a>> {
     if policy.provenance.stamps {
         return None;
     }

@@ -9,7 +9,7 @@ use super::pod_status;
 use super::selection::{ALWAYS, in_namespaces, labelled, named, where_matched};
 use crate::admission::Phase;
 use crate::cluster::registration::conditions::any;
-use crate::cluster::registration::names::Names;
+use crate::cluster::registration::names::ResourceNames;
 use crate::engine::{AUTOSCALERS_MANAGER, RULES};
 use crate::glob::Glob;
 use crate::k8s::pattern::Segment;
@@ -59,7 +59,7 @@ fn kinds_of<'a>(policy: &'a Policy, claim: &'a Claim) -> Vec<Kind<'a>> {
 pub(super) type ResourceKey = (String, String);
 
 pub(super) struct Resources<'a> {
-    names: &'a Names,
+    names: &'a ResourceNames,
     /// CEL of which any must hold. [`ALWAYS`] is one.
     pub(super) wanted: BTreeMap<ResourceKey, BTreeSet<String>>,
     /// Those that `/mutate` may also patch when they are created.
@@ -71,7 +71,7 @@ const CHANGES_ANNOTATIONS: &str = "(has(object.metadata.annotations) ? object.me
     (has(oldObject.metadata.annotations) ? oldObject.metadata.annotations : {})";
 
 impl<'a> Resources<'a> {
-    pub(super) fn new(names: &'a Names) -> Self {
+    pub(super) fn new(names: &'a ResourceNames) -> Self {
         Self {
             names,
             wanted: BTreeMap::new(),
@@ -79,7 +79,7 @@ impl<'a> Resources<'a> {
         }
     }
 
-    pub(super) fn validated(policy: &Policy, names: &'a Names) -> Self {
+    pub(super) fn validated(policy: &Policy, names: &'a ResourceNames) -> Self {
         let mut resources = Self::new(names);
         resources.add_content_rules(policy);
         resources.add_platform_zone(policy);
@@ -91,7 +91,7 @@ impl<'a> Resources<'a> {
         resources
     }
 
-    pub(super) fn mutated(policy: &Policy, names: &'a Names) -> Self {
+    pub(super) fn mutated(policy: &Policy, names: &'a ResourceNames) -> Self {
         let mut resources = Self::new(names);
         if policy.claims.zone.iter().any(|claim| claim.restores) {
             resources.add(kinds::NAMESPACE, "", ALWAYS);
