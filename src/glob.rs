@@ -12,7 +12,7 @@ const WILDCARDS: [char; 2] = ['*', '?'];
 #[derive(Clone, Debug, PartialEq)]
 pub struct Glob {
     text: String,
-    /// `None` for a plain name.
+    /// The compiled wildcards. A plain name has none.
     pattern: Option<WildMatch>,
 }
 

@@ -20,12 +20,12 @@ pub fn clipped(text: &str, limit: usize) -> Cow<'_, str> {
     )
 }
 
-/// In double quotes, escaped, and of bounded length.
+/// The text in double quotes, escaped, and of bounded length.
 pub fn quoted(text: &str) -> String {
     format!("{:?}", clipped(text, MAX_QUOTE_LENGTH))
 }
 
-/// With control characters escaped, so that it cannot start a line or steer a terminal.
+/// The text with control characters escaped, so that it cannot start a line or steer a terminal.
 pub fn one_line(text: &str) -> Cow<'_, str> {
     if text.bytes().all(|byte| matches!(byte, b' '..=b'~')) || !text.contains(char::is_control) {
         return Cow::Borrowed(text);

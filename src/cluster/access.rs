@@ -7,7 +7,8 @@ use anyhow::Context;
 use kube::config::{KubeConfigOptions, Kubeconfig};
 use kube::{Client, Config};
 
-/// Without either: `$KUBECONFIG`, then `~/.kube/config`, then the cluster that demarc runs in.
+/// Which cluster to connect to. With neither field set, it is that of `$KUBECONFIG`, then of
+/// `~/.kube/config`, then the one that demarc runs in.
 pub struct Access {
     pub kubeconfig: Option<PathBuf>,
     pub context: Option<String>,

@@ -1,4 +1,4 @@
-//! Reads what one loop is applying at this moment. A loop records that just before it applies, so no cache will do.
+//! Reads what one loop is applying at this moment. A loop notes that just before it applies, so no cache will do.
 
 use anyhow::{Context, Result};
 use kube::Client;
@@ -45,7 +45,7 @@ pub async fn revision(
     Ok(commit.or(Some(revision)))
 }
 
-/// See [`gitops::Running::attempt`].
+/// The loop's current attempt, as [`gitops::Running::attempt`] defines it.
 pub async fn attempt(client: &Client, id: &ObjectId) -> Result<Option<String>> {
     let json = get(client, id.kind(), &id.namespace, &id.name).await?;
     Ok(json.and_then(|json| {
@@ -82,12 +82,13 @@ async fn of_application(
     Ok(revision.filter(|_| account.as_deref() == Some(user)))
 }
 
-/// A parsed object cannot be held across an `await`.
+/// Parses an object for one look at it. A parsed object cannot be held across an `await`.
 fn read<T>(kind: Kind<'_>, json: &str, look: impl FnOnce(Node<'_>) -> T) -> T {
     look(Resource::stored(kind, json).root())
 }
 
-/// Discovery would cost a second request, so the versions are fixed.
+/// One object as JSON, if it exists. Discovery would cost a second request, so the versions are
+/// fixed.
 async fn get(
     client: &Client,
     kind: Kind<'_>,

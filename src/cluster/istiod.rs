@@ -35,9 +35,9 @@ pub struct IstiodAccess {
 pub struct Replica {
     /// The name of its pod, or its address.
     pub name: String,
-    /// Known only from a pod.
+    /// The revision of Istio that it runs, which is known only from a pod.
     pub revision: Option<String>,
-    /// `None` for a pod with no IP yet.
+    /// Its `host:port`. A pod with no IP yet has none.
     address: Option<String>,
 }
 

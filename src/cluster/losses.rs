@@ -8,7 +8,8 @@ use super::pods::{self, Pod};
 use super::reader::Reader;
 use crate::admission::Loss;
 
-/// With neither, the registration leads to the pods, and they are called through the API server.
+/// How to reach the webhook's replicas. With neither field set, the registration leads to the pods,
+/// and they are called through the API server.
 pub struct WebhookAccess {
     /// `host:port` of each replica's admin listener.
     pub addresses: Vec<String>,

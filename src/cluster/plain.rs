@@ -28,7 +28,7 @@ pub fn port(pod: Node<'_>, name: &str) -> Option<u16> {
     )
 }
 
-/// `None` for a pod with no IP yet.
+/// The pod's `ip:port`, once it has an IP.
 pub fn address(pod: Node<'_>, port: u16) -> Option<String> {
     pod.text_at("status.podIP")
         .parse()

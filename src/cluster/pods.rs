@@ -40,14 +40,16 @@ pub struct Pod {
     address: Address,
 }
 
+/// Where a pod is called.
 enum Address {
+    /// Its own `host:port`.
     Direct(String),
     /// A path at the API server.
     Proxied(String),
 }
 
 impl Pod {
-    /// At `host:port`.
+    /// The pod that listens at `host:port`.
     pub fn at(address: &str) -> Self {
         Self {
             name: address.to_owned(),
@@ -71,7 +73,8 @@ impl Pod {
     }
 }
 
-/// The ready ones. They are called at their IPs if `is_direct`, and otherwise through the API server.
+/// The component's ready pods. They are called at their IPs if `is_direct`, and otherwise through
+/// the API server.
 pub async fn ready(
     reader: &Reader,
     component: Component,

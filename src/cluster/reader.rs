@@ -13,7 +13,7 @@ use crate::k8s::{Kind, Resource};
 
 const PAGE: u32 = 500;
 
-/// A field selector.
+/// The field selector for pods that have neither succeeded nor failed.
 pub const UNFINISHED_PODS: &str = "status.phase!=Succeeded,status.phase!=Failed";
 
 pub struct Reader {
@@ -28,7 +28,7 @@ pub struct Served {
     pub group: String,
     pub api_version: String,
     pub plural: String,
-    /// In any version.
+    /// Whether any version of the kind has a `scale` subresource.
     pub has_scale: bool,
 }
 
@@ -133,7 +133,7 @@ impl Reader {
         Ok(served)
     }
 
-    /// `None` if the cluster does not have the kind.
+    /// The kind as the cluster serves it, if it does.
     pub async fn find(&self, kind: Kind<'_>) -> Result<Option<Served>> {
         Ok(self
             .kinds_of(kind.group)

@@ -7,7 +7,8 @@ use super::Glob;
 /// A fixed start, or a fixed end backwards, and the position that its glob was given with.
 type Affix = (Vec<u8>, usize);
 
-/// Names and globs with no fixed end, and then the others. Together, `tN-*` and `pr-*-tN` would spoil both ways.
+/// An index of globs in two halves: names and globs with no fixed end, and then the others. In one
+/// half, `tN-*` and `pr-*-tN` would spoil the search from both ends.
 pub struct Neighbours([Sorted; 2]);
 
 #[derive(Default)]
@@ -16,7 +17,8 @@ struct Sorted {
     ends: Vec<Affix>,
 }
 
-/// Counting them takes no look at each.
+/// The globs that may overlap one, as runs of the index, so that counting them takes no look at
+/// each.
 #[derive(Default)]
 pub struct Near<'a>(Vec<&'a [Affix]>);
 
@@ -103,7 +105,8 @@ pub fn overlaps<'a, T>(items: &'a [(Glob, T)], found: impl FnMut(&'a T, &'a T, S
     search(items, items, true, found);
 }
 
-/// The same for each item of one list with each of another.
+/// Calls `found` with each item of `ours` and each of `theirs` whose globs overlap, and a name that
+/// both match.
 pub fn overlaps_between<'a, T>(
     ours: &'a [(Glob, T)],
     theirs: &'a [(Glob, T)],

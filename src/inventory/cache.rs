@@ -35,7 +35,8 @@ const REDISCOVERY: Duration = Duration::from_secs(30);
 
 type WatchSender = mpsc::Sender<(String, WatchEvent)>;
 
-/// Runs for ever. `policy` gives the one in force, and `publish` takes each new set of facts.
+/// Watches the cluster for ever. `policy` gives the one in force, and `publish` takes each new set
+/// of facts.
 pub async fn keep_facts(client: Client, policy: impl Fn() -> Arc<Policy>, publish: impl Fn(Facts)) {
     loop {
         let watched = kinds_to_watch(&policy());

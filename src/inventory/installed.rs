@@ -43,7 +43,8 @@ pub struct Installed {
 }
 
 impl Installed {
-    /// What cannot be listed is left out. Fewer writers can then be told, which the rehearsal says for each.
+    /// Reads the cluster's workloads and rights. What cannot be listed is left out. Fewer writers
+    /// can then be told, which the rehearsal says for each.
     pub async fn read(cluster: &ClusterInventory) -> Self {
         let (reader, mut installed) = (&cluster.reader, Self::default());
         installed.groups.extend(

@@ -28,7 +28,8 @@ pub struct ClusterInventory {
     /// The kinds and groups that could not be listed.
     unlisted: BTreeSet<String>,
     progress: fn(Progress),
-    /// Optional, since RBAC has no way to grant their metadata without their data.
+    /// Whether Secrets are listed. That is optional, since RBAC has no way to grant their metadata
+    /// without their data.
     pub lists_secrets: bool,
 }
 
@@ -56,7 +57,7 @@ impl ClusterInventory {
         !self.unlisted.contains(&kind.to_string()) && !self.unlisted.contains(kind.group)
     }
 
-    /// Records a failure to list `what`.
+    /// The result's value. A failure to list `what` is added to the errors.
     fn checked<T>(&mut self, what: impl ToString, result: anyhow::Result<T>) -> Option<T> {
         if let Err(error) = &result {
             self.errors.push(Diagnostic::error(
@@ -120,7 +121,8 @@ impl ClusterInventory {
         served
     }
 
-    /// Pods and their like are left out where they were made from a workload's template, which stands for them.
+    /// Visits each object of these kinds. Pods and their like are left out where they were made
+    /// from a workload's template, which stands for them.
     pub async fn each(&mut self, kinds: &[Served], mut visit: impl FnMut(Resource<'_>)) {
         const TEMPLATED: [Kind; 3] = [kinds::POD, kinds::REPLICA_SET, kinds::JOB];
         for (position, served) in kinds.iter().enumerate() {

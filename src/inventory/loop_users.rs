@@ -15,14 +15,15 @@ use crate::text::non_empty;
 
 #[derive(Default)]
 pub struct LoopUsers {
-    /// By the loop's label. A loop whose user cannot be told is missing.
+    /// Each loop's user, by the loop's label. A loop whose user cannot be told is missing.
     pub by_loop: HashMap<String, String>,
     /// Where Argo CD runs, if it has an Application.
     pub argo_namespace: Option<String>,
 }
 
 impl LoopUsers {
-    /// What runs in the cluster counts before what the policy says of it.
+    /// Works out each loop's user. What runs in the cluster counts before what the policy says of
+    /// it.
     pub async fn read(
         reader: &Reader,
         loops: &Loops,

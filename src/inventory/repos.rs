@@ -23,14 +23,14 @@ pub struct Repos {
 
 /// Where the repositories are.
 pub struct RepoPaths {
-    /// Each with the name of its team.
+    /// The name of each repository's team, and its path.
     pub paths: Vec<(String, PathBuf)>,
     /// The namespace of objects that name none.
     pub namespace: String,
 }
 
 impl RepoPaths {
-    /// `None` if none was given.
+    /// Reads the repositories, if any was given.
     pub fn read(&self, policy: &Policy) -> anyhow::Result<Option<Repos>> {
         let mut repos = Repos::default();
         for (name, path) in &self.paths {

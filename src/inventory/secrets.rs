@@ -8,12 +8,14 @@ use crate::text::clipped;
 
 const MAX_SHOWN: usize = 200;
 
-/// Of any group, since a mistyped `apiVersion` makes the data no less secret.
+/// Whether it is a Secret of any group, since a mistyped `apiVersion` makes the data no less
+/// secret.
 pub fn is_secret(id: &ObjectId) -> bool {
     id.kind().name == kinds::SECRET.name
 }
 
-/// A Secret's labels and annotations are hidden too: tools keep copies of the whole object there.
+/// A value as it may be published. A Secret's labels and annotations are hidden too: tools keep
+/// copies of the whole object there.
 pub fn shown(id: &ObjectId, value: &Value) -> String {
     if is_secret(id) {
         return "(hidden)".to_owned();
@@ -33,7 +35,8 @@ pub fn shown(id: &ObjectId, value: &Value) -> String {
     )
 }
 
-/// The parser quotes the text that it stumbles on, and a file that cannot be parsed may be a Secret.
+/// An error on one line, without the text that the parser quotes: a file that cannot be parsed may
+/// be a Secret.
 pub fn without_quotes(error: &Diagnostic) -> String {
     let message = if error.message.starts_with(UNPARSED) {
         UNPARSED

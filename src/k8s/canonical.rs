@@ -6,7 +6,8 @@ use serde::{Serialize, Serializer};
 
 use super::object::{Content, Node};
 
-/// The same for two values only if they are equal. It takes a fraction of a `Value`'s memory.
+/// A value as canonical JSON, which is the same for two values only if they are equal. It takes a
+/// fraction of a `Value`'s memory.
 pub fn text(node: Node<'_>) -> String {
     serde_json::to_string(&Canonical { node, filter: None }).unwrap_or_default()
 }

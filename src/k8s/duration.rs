@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use crate::text::non_empty;
 
-/// `None` for text that is no duration. A negative one reads as zero: both mean that there is no timeout.
+/// The duration that the text spells, if any. A negative one reads as zero: both mean that there is
+/// no timeout.
 pub fn parse(text: &str) -> Option<Duration> {
     let parsed: kube::core::Duration = non_empty(text)?.parse().ok()?;
     Some(if parsed.is_negative() {

@@ -9,7 +9,8 @@ use serde_json::{Map, Value};
 use super::object::{Node, SlotId};
 use super::{canonical, list};
 
-/// Sorted by key. Most hold one or two, for which a tree would take ten times the memory.
+/// A set of fields, as entries sorted by key. Most sets hold one or two, for which a tree would
+/// take ten times the memory.
 #[derive(Clone, Default, PartialEq, Deserialize)]
 #[serde(from = "Value")]
 pub struct FieldSet(Vec<(String, FieldSet)>);
@@ -136,7 +137,8 @@ impl FieldSet {
             })
     }
 
-    /// Without the fields that `is_left_out` picks by their keys from the root. It is asked down to a label's depth.
+    /// This set without the fields that `is_left_out` picks by their keys from the root. It is
+    /// asked down to a label's depth.
     pub fn without(mut self, is_left_out: &dyn Fn(&[&str]) -> bool) -> Self {
         self.remove(&[], is_left_out);
         self
@@ -178,7 +180,7 @@ impl FieldSet {
         node.children().map(|child| (key(child), child)).collect()
     }
 
-    /// Without the fields that the object lacks.
+    /// This set without the fields that the object lacks.
     pub fn within(&self, node: Node<'_>) -> Self {
         let present = self.keyed(node).into_iter().filter_map(|(key, child)| {
             let below = self.get(&key)?;

@@ -13,7 +13,7 @@ use super::pattern::{self, IsFree, Pattern, Segment};
 pub struct Field<'a> {
     /// A position in it is the entry's in the first version. Entries that this version lacks are counted after its own.
     pub pattern: Pattern,
-    /// One for each version. It is absent where that version lacks the field.
+    /// The field's value in each version. It is absent where that version lacks the field.
     pub values: Vec<Node<'a>>,
 }
 

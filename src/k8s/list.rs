@@ -53,7 +53,7 @@ pub fn pair<'a>(old: Node<'a>, new: Node<'a>) -> Box<dyn ExactSizeIterator<Item 
     Box::new(pair_edited(pair_by(old, new, entries, identity)).into_iter())
 }
 
-/// The same for the values of two maps, by their keys.
+/// Pairs the values of two maps by their keys.
 pub fn pair_keys<'a>(old: Node<'a>, new: Node<'a>) -> Vec<Pair<'a>> {
     pair_by(
         old,

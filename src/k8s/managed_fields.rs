@@ -1,4 +1,4 @@
-//! Reads `managedFields`, the record of which manager has set which field.
+//! Reads `managedFields`, which says which manager has set which field.
 
 pub mod repair;
 
@@ -10,10 +10,11 @@ use serde_json::value::RawValue;
 
 use super::field_set::FieldSet;
 
-/// A map with something in it takes some 600 bytes. An object would need to be of about 1 MB to have this many.
+/// The most maps that are read from `managedFields`. One with something in it takes some 600 bytes,
+/// and an object would need to be of about 1 MB to have this many.
 pub const MAX_MAPS: usize = 40_000;
 
-/// The fields are in the order in which the API server writes them.
+/// One entry of `managedFields`, with its fields in the order in which the API server writes them.
 #[derive(Clone, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Manager {
@@ -43,7 +44,7 @@ impl Manager {
         }
     }
 
-    /// `None` for a write of the status.
+    /// When this manager last changed the object. A write of the status does not count.
     pub fn changed_object_at(&self) -> Option<&str> {
         self.time
             .as_deref()
@@ -107,7 +108,7 @@ impl Manager {
 pub struct Managers {
     pub old: Vec<Manager>,
     pub new: Vec<Manager>,
-    /// Those of one side are missing here, since they are malformed or past [`MAX_MAPS`].
+    /// Whether one side's managers are missing, since they are malformed or past [`MAX_MAPS`].
     pub is_unread: bool,
 }
 

@@ -21,7 +21,7 @@ pub struct Object<'a> {
 pub struct SlotId(u32);
 
 pub(super) struct Slot<'a> {
-    /// Empty in a list.
+    /// Its key in a map. An entry of a list has the empty key.
     pub key: Cow<'a, str>,
     /// The position among its siblings.
     pub index: u32,
@@ -56,7 +56,7 @@ impl Content<'_> {
 }
 
 impl Object<'_> {
-    /// Absent in an empty object.
+    /// The value at the top, which is absent in an empty object.
     pub fn root(&self) -> Node<'_> {
         self.node(SlotId(0))
     }
@@ -197,7 +197,7 @@ impl<'a> Node<'a> {
         keys.split('.').fold(self, Self::peek)
     }
 
-    /// Empty where there is no text.
+    /// The text at dotted keys, or the empty text where there is none.
     pub fn text_at(self, keys: &'a str) -> &'a str {
         self.at(keys).peek_text().unwrap_or_default()
     }
@@ -293,7 +293,8 @@ impl<'a> Node<'a> {
         self.parent().is_some_and(Self::is_list)
     }
 
-    /// For a report: a key that is longer than any of Kubernetes' own is cut.
+    /// The path to this value, for a report: a key that is longer than any of Kubernetes' own is
+    /// cut.
     pub fn path(self) -> Path {
         let step = |node: Self| {
             if node.is_list_entry() {

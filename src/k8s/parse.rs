@@ -63,7 +63,7 @@ struct Seed<'s, 'a> {
     extent: Extent,
     level: Level,
     depth: u8,
-    /// `None` in a list.
+    /// The key of the value that is being read. An entry of a list has none.
     key: Option<Cow<'a, str>>,
     index: u32,
     parent: u32,

@@ -41,7 +41,7 @@ impl Edit {
 pub enum Entry {
     /// The list's own entry at this position.
     Kept(usize),
-    /// As JSON.
+    /// An entry that is put back, as JSON.
     Restored(String),
 }
 
@@ -57,7 +57,7 @@ pub fn nest(edits: &mut Vec<(Path, Edit)>, first: usize, step: Step) {
     edits.push((Path(vec![step]), edit));
 }
 
-/// `None` if an edit does not fit the object.
+/// The object's JSON after the edits, or `None` if one does not fit it.
 pub fn edited(json: &str, edits: &[(Path, Edit)]) -> Option<String> {
     let (mut object, mut text) = (
         Editable::Closed(json),

@@ -17,7 +17,7 @@ const MAPS: [&str; 9] = [
     "requests",
 ];
 
-/// That of a label's key.
+/// The greatest length of a label's key.
 const MAX_KEY_LENGTH: usize = 317;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -56,7 +56,8 @@ impl Path {
 }
 
 impl Step {
-    /// For a report. No key of Kubernetes' own is cut, and a long one is not copied whole for each value below it.
+    /// A key as a report shows it. No key of Kubernetes' own is cut, and a long one is not copied
+    /// whole for each value below it.
     pub fn reported(key: &str) -> Self {
         Self::Key(clipped(key, MAX_KEY_LENGTH).into_owned())
     }
@@ -70,7 +71,7 @@ pub struct Trail {
 }
 
 impl Trail {
-    /// About 5,000 ordinary findings.
+    /// The bytes that the paths may take: enough for about 5,000 ordinary findings.
     const BUDGET: usize = 4 << 20;
 
     pub fn enter(&mut self, step: &Step) {
@@ -89,7 +90,7 @@ impl Trail {
         self.path.0.len()
     }
 
-    /// `None` once the budget is spent.
+    /// The path to where the walk is, until the budget is spent.
     pub fn path(&mut self) -> Option<Path> {
         if self.spent > Self::BUDGET {
             return None;

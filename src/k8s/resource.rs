@@ -8,7 +8,7 @@ use super::reference::ObjectId;
 pub struct Resource<'a> {
     pub id: ObjectId,
     pub json: &'a str,
-    /// False for a manifest.
+    /// Whether it comes from a cluster, and not from a manifest.
     pub is_stored: bool,
     object: Object<'a>,
 }

@@ -54,7 +54,7 @@ pub enum Aspect {
 pub struct Claim {
     pub name: String,
     pub owner: TeamId,
-    /// `None` for a Claim document.
+    /// The part of the platform zone that it guards. A Claim document has none.
     pub zone: Option<ZonePart>,
     pub objects: Matcher,
     pub patterns: Vec<(Effect, Pattern)>,
@@ -62,9 +62,9 @@ pub struct Claim {
     /// What it owns, as written.
     pub summary: String,
     pub restores: bool,
-    /// `onCreate: allow`.
+    /// Whether it has `onCreate: allow`.
     pub first_value_is_free: bool,
-    /// `when: held`.
+    /// Whether it has `when: held`.
     pub binds_where_held: bool,
     pub defaults: Vec<ClaimDefault>,
     /// Its `mode` as written. Ask [`Claim::mode`] what holds.
@@ -161,7 +161,8 @@ impl Claim {
             .filter(move |pattern| !implied.contains(pattern))
     }
 
-    /// One that denies may still restore its tracking marks.
+    /// Whether `/mutate` can patch an object for this claim. One that denies may still restore its
+    /// tracking marks.
     pub fn may_patch(&self) -> bool {
         self.restores || self.lifecycle || self.binds_where_held || !self.defaults.is_empty()
     }

@@ -26,11 +26,12 @@ pub const DECLARED: &str = "demarc.dev/declared";
 pub const RELEASE: &str = "demarc.dev/release";
 
 pub struct Policy {
-    /// The Mesh's.
+    /// The name of the Mesh.
     pub name: String,
-    /// Of the documents, so that comments, layout and the split into files do not change it.
+    /// The digest of the documents, so that comments, layout and the split into files do not change
+    /// it.
     pub digest: String,
-    /// Those of its files that hold nothing but white space and `---`.
+    /// The policy's files that hold nothing but white space and `---`.
     pub blank_files: Vec<String>,
     pub root_namespace: String,
     pub cluster_domain: String,
@@ -40,7 +41,7 @@ pub struct Policy {
     pub platform_namespaces: Vec<Glob>,
     /// Sets of labels, any of which puts a namespace in the mesh.
     pub enrollment: Vec<Vec<(String, Glob)>>,
-    /// `unclaimed: precedence`.
+    /// Whether the Mesh has `unclaimed: precedence`.
     pub settles_unclaimed: bool,
     pub diff_accounts: Vec<Subject>,
     pub controllers: Subjects<Role>,
@@ -49,7 +50,7 @@ pub struct Policy {
     pub exceptions: Exceptions,
     pub integrations: Integrations,
     pub claims: Claims,
-    /// Their settings come last, in this order.
+    /// The Rule documents. Their settings come last, in this order.
     pub rules: Vec<CustomRule>,
     pub teams: Vec<Team>,
     pub team_ids: HashMap<String, TeamId>,
@@ -245,7 +246,7 @@ impl Policy {
         self.claims.resolve_modes(&self.settings);
     }
 
-    /// For a user known only by name, as a loop's service account is.
+    /// The teams of a user who is known only by name, as a loop's service account is.
     pub fn teams_of(&self, user: &str) -> Vec<TeamId> {
         self.identify(
             user,

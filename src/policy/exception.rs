@@ -28,11 +28,11 @@ pub struct Exception {
     pub objects: Matcher,
     pub expires: Option<Timestamp>,
     pub location: Location,
-    /// It comes with an integration.
+    /// Whether it comes with an integration.
     pub is_built_in: bool,
-    /// Empty for any value.
+    /// The values that it allows. With none, it allows any.
     pub values: Vec<ValueGlob>,
-    /// Empty for anywhere in the object.
+    /// The parts of an object that it is kept to. With none, it holds anywhere.
     pub parts: Vec<Pattern>,
     pub teams: Vec<TeamId>,
     pub subjects: Vec<Subject>,
@@ -203,7 +203,7 @@ impl Exception {
     }
 }
 
-/// A date means its 00:00 UTC.
+/// Reads a time, or a date, which means its 00:00 UTC.
 pub fn parse_time(text: &str) -> Result<Timestamp, String> {
     let midnight = || {
         Date::strptime("%Y-%m-%d", text)
@@ -240,12 +240,12 @@ impl Exceptions {
         Self { all, by_namespace }
     }
 
-    /// Those of the policy's own files.
+    /// The Exceptions of the policy's own files.
     pub fn written(&self) -> impl Iterator<Item = &Exception> {
         self.all.iter().filter(|exception| !exception.is_built_in)
     }
 
-    /// Those that can apply in a namespace.
+    /// The Exceptions that can apply in a namespace.
     pub fn candidates(&self, namespace: Option<&str>) -> impl Iterator<Item = &Exception> {
         self.by_namespace
             .candidates(namespace)

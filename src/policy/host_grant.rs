@@ -15,9 +15,9 @@ pub const MAX_PATH_DEPTH: usize = 32;
 #[derive(PartialEq)]
 pub struct HostGrant {
     pub host: Host<'static>,
-    /// Without a trailing slash. Empty for all of the host.
+    /// The granted paths, without a trailing slash. With none, all of the host is granted.
     pub paths: Vec<String>,
-    /// Empty for all of the tenant's.
+    /// The namespaces that may use the grant. With none, all of the tenant's may.
     pub namespaces: Vec<Glob>,
 }
 

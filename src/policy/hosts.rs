@@ -21,7 +21,7 @@ fn wildcard_suffix(name: &str) -> Option<&str> {
 /// The tenants that have one name or wildcard.
 pub struct Grantees {
     pub name: String,
-    /// The empty path is all of the host.
+    /// The tenant that has each path. The empty path is all of the host.
     by_path: BTreeMap<String, TeamId>,
 }
 

@@ -40,11 +40,11 @@ pub enum Role {
 
 pub struct Identity {
     pub role: Role,
-    /// Sorted, without repeats. Empty for an unknown writer.
+    /// The writer's teams, sorted and without repeats. An unknown writer has none.
     pub teams: Vec<TeamId>,
 }
 
-/// A service account is a user with a reserved name.
+/// A user or a group. A service account is a user with a reserved name.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Subject {
     User(Glob),

@@ -55,7 +55,7 @@ impl Integration {
             .any(|subject| subject.matches(user, &[]))
     }
 
-    /// Those of its subjects that are one user.
+    /// The names of its subjects that are one user each.
     pub fn users(&self) -> impl Iterator<Item = &str> {
         self.subjects.iter().filter_map(|subject| match subject {
             Subject::User(glob) if glob.is_literal() => Some(glob.as_str()),
@@ -109,12 +109,12 @@ impl HostFields {
     }
 }
 
-/// Those that the Mesh lists.
+/// The integrations that the Mesh lists.
 #[derive(Default)]
 pub struct Integrations(pub Vec<Integration>);
 
 impl Integrations {
-    /// Also returns their Exceptions.
+    /// Reads the chosen integrations, and the Exceptions that come with them.
     pub(super) fn compile(
         chosen: &[IntegrationChoice],
         mesh: &Field<'_>,
@@ -182,7 +182,7 @@ impl Integrations {
     }
 }
 
-/// With no `subjects`, it has the usual ones.
+/// Reads one built-in integration and its Exceptions. With no `subjects`, it has the usual ones.
 fn read(
     name: &str,
     mut subjects: Vec<Subject>,

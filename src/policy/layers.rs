@@ -12,7 +12,7 @@ use super::format::API_VERSION;
 use crate::source::{self, Diagnostic, Dialect, Source, Tree};
 
 pub struct Layers {
-    /// For messages.
+    /// What messages call the policy.
     pub name: String,
     pub folders: Vec<Vec<Source>>,
 }
@@ -22,7 +22,7 @@ static STANDARD_INPUT: LazyLock<io::Result<Source>> =
     LazyLock::new(|| Source::read("<stdin>".to_owned(), io::stdin()));
 
 impl Layers {
-    /// `-` is standard input.
+    /// Reads the files of each folder. `-` is standard input.
     pub fn read(paths: &[PathBuf]) -> Result<Self, String> {
         let name =
             Vec::from_iter(paths.iter().map(|path| path.display().to_string())).join(" and ");

@@ -20,7 +20,7 @@ pub struct Loaded {
 pub enum LoadError {
     #[error("cannot read the policy: {0}")]
     Unreadable(String),
-    /// Holds the warnings too.
+    /// The policy has errors. The list holds its warnings too.
     #[error("the policy is not valid\n\n{}", .0.iter().map(|problem| problem.render(false)).collect::<Vec<_>>().join("\n\n"))]
     Invalid(Vec<Diagnostic>),
 }

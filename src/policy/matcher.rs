@@ -5,7 +5,7 @@ use super::format::{self, Operator, Requirement};
 use crate::glob::{Glob, GlobIndex};
 use crate::k8s::{Kind, ObjectRef, kinds};
 
-/// An empty list matches anything.
+/// A compiled `match`, in which an empty list matches anything.
 #[derive(Clone, Default, PartialEq)]
 pub struct Matcher {
     pub kinds: Vec<String>,
@@ -197,7 +197,8 @@ impl ByNamespace {
             .for_each(|glob| self.somewhere.insert(glob.clone(), position));
     }
 
-    /// In no order, and with a repeat where two of a document's globs match.
+    /// The positions of the documents that match a namespace: in no order, and with a repeat where
+    /// two of a document's globs match.
     pub fn candidates(&self, namespace: Option<&str>) -> impl Iterator<Item = usize> {
         self.anywhere
             .iter()

@@ -132,7 +132,7 @@ pub(super) fn matching_rules(
     rules
 }
 
-/// Settings for each rule of the catalogue. Earlier layers win.
+/// The settings of each rule of the catalogue. Earlier documents win.
 pub(super) fn resolve(
     catalogue: &[&'static RuleSpec],
     documents: &[&Overrides<'_>],

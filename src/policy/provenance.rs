@@ -13,7 +13,8 @@ pub const STAMPS: [&str; 3] = [COMMIT, DIGEST, AUTHORITY];
 
 pub struct Provenance {
     pub stamps: bool,
-    /// Of the account that applies a loop of Flux which names none. `None` is the loop's own.
+    /// The namespace of the account that applies a loop of Flux which names none. `None` is the
+    /// loop's own.
     pub flux_namespace: Option<String>,
     pub flux_account: String,
     pub argo_namespace: String,

@@ -32,7 +32,7 @@ impl RuleSpec {
         kinds: &[],
         parameters: &[],
     };
-    /// The same for a rule that only the Mesh may set.
+    /// A rule that only the Mesh may set, and that has no parameters.
     pub const MESH: Self = Self {
         reach: Reach::Mesh,
         ..Self::CONTENT
@@ -53,7 +53,7 @@ pub enum Reach {
 pub struct Parameter {
     pub name: &'static str,
     pub of_type: ParameterType,
-    /// As JSON.
+    /// The value that holds where no document sets one, as JSON.
     pub default: Option<&'static str>,
     pub meaning: &'static str,
 }

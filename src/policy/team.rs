@@ -13,7 +13,8 @@ pub struct TeamId(pub(super) usize);
 pub struct Team {
     pub id: TeamId,
     pub name: String,
-    /// Lower is higher. All tenants share the last rank.
+    /// Its position in `precedence`, so a lower number outranks a higher. All tenants share the
+    /// last rank.
     pub rank: usize,
     pub contact: Option<String>,
     pub repository: Option<String>,

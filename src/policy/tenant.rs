@@ -13,17 +13,17 @@ use crate::text::quoted;
 
 pub struct Tenant {
     pub namespaces: Vec<Glob>,
-    /// `ownNamespaces: shared`.
+    /// Whether it has `ownNamespaces: shared`.
     pub shares_namespaces: bool,
     pub hosts: Vec<HostGrant>,
     pub gateways: Vec<GatewayGrant>,
     pub egress: Vec<Host<'static>>,
-    /// Namespace and service.
+    /// The namespace and name of each Service that it depends on.
     pub dependencies: Vec<(String, String)>,
-    /// Namespace and name.
+    /// The namespace and name of each waypoint that it may use.
     pub waypoints: Vec<(String, String)>,
     pub kinds: Vec<String>,
-    /// `None` where the Mesh's settings hold.
+    /// Each rule's settings in its namespaces, or `None` where the Mesh's hold.
     pub settings: Option<Vec<Settings>>,
 }
 
@@ -32,7 +32,7 @@ pub struct Tenant {
 pub struct GatewayGrant {
     pub namespace: String,
     pub name: String,
-    /// Empty where only ports are granted.
+    /// The hosts that it may serve there. There are none where only ports are granted.
     pub hosts: Vec<Host<'static>>,
     pub ports: Vec<u16>,
 }

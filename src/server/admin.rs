@@ -1,4 +1,4 @@
-//! Probes, status, metrics and recent conflicts.
+//! Probes, status, metrics and recent losses.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;

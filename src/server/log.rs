@@ -63,7 +63,8 @@ pub fn start_log() -> (Log, WorkerGuard) {
     (Log::new(queue), guard)
 }
 
-/// Most writes have one, so it skips `tracing`, which takes several times as long to write the same.
+/// The line of a change record. Most writes have one, so it skips `tracing`, which takes several
+/// times as long to write the same.
 #[derive(Serialize)]
 struct ChangeLine<'a> {
     timestamp: String,
@@ -139,7 +140,7 @@ impl Log {
     }
 
     fn findings(&self, decision: &Decision) {
-        // The line is cut short, so what most needs to be on record comes first.
+        // The line is cut short, so what most needs to be logged comes first.
         let mut findings = Vec::from_iter(&decision.findings);
         findings
             .sort_by_key(|finding| (finding.exception.is_none(), finding.action != Action::Deny));
@@ -157,7 +158,7 @@ impl Log {
             );
             line.trim_end().to_owned() + &exception
         }));
-        // A use of an Exception is always on record.
+        // A use of an Exception is always logged.
         let is_only_conflict = decision
             .findings
             .iter()

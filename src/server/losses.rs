@@ -74,7 +74,8 @@ fn without(all: &[Arc<TimedLoss>], is_gone: impl Fn(&TimedLoss) -> bool) -> Vec<
     all.iter().filter(|it| !is_gone(it)).cloned().collect()
 }
 
-/// So that one team's flood does not push out what another has to hear.
+/// The position of the oldest loss of the team that has the most, so that one team's flood does not
+/// push out what another has to hear.
 fn oldest_of_heaviest(all: &[Arc<TimedLoss>]) -> Option<usize> {
     let mut counts: HashMap<&str, usize> = HashMap::new();
     for entry in all {

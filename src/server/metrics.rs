@@ -47,7 +47,7 @@ pub struct Metrics {
     refusals: Family<Labels<1>, Counter>,
 }
 
-/// Held directly, so that a review with no finding looks nothing up.
+/// One webhook's series, held directly so that a review with no finding looks nothing up.
 struct PhaseMetrics {
     allowed: Counter,
     denied_or_patched: Counter,

@@ -62,7 +62,7 @@ impl Ca {
             .context("the new CA cannot be read back")
     }
 
-    /// `None` unless the key is the certificate's.
+    /// Reads a CA from PEM, if the key is the certificate's.
     pub fn read(certificate_pem: String, key_pem: String) -> Option<Self> {
         let der = x509::certificates(certificate_pem.as_bytes())
             .into_iter()

@@ -127,7 +127,7 @@ pub fn refuse_emptied_files(old: &Policy, new: &Policy) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// A file that was cut short at a `---` is still valid, so the loss has to be said.
+/// A file that was cut short at a `---` is still valid, so what has gone is reported.
 pub fn report_removals(old: &Policy, new: &Policy, metrics: &Metrics) {
     let kept: HashSet<(&str, &str)> = new
         .documents()

@@ -35,7 +35,7 @@ impl LoopReader {
         }
     }
 
-    /// `None` unless the writer is the loop's own account.
+    /// The revision that the loop is applying, if the writer is the loop's own account.
     pub async fn revision(
         &self,
         query: &RevisionQuery,

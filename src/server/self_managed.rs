@@ -251,7 +251,7 @@ impl SelfManaged {
     }
 }
 
-/// A conflict means that another replica wrote first, which is as good.
+/// Whether the write went through. A 409 means that another replica wrote first, which is as good.
 fn has_won<T>(written: kube::Result<T>) -> kube::Result<bool> {
     match written {
         Err(kube::Error::Api(status)) if status.code == 409 => Ok(false),

@@ -17,11 +17,12 @@ use crate::engine::Facts;
 
 pub struct Server {
     pub webhook: ArcSwap<Webhook>,
-    /// `None` until a self-managed certificate has been made.
+    /// What new connections are served with. There is none until a self-managed certificate has
+    /// been made.
     pub tls: ArcSwapOption<rustls::ServerConfig>,
     /// What `tls` was built from, to build it again for a new client CA.
     pub certificate: Mutex<Option<Certificate>>,
-    /// `None` without `--cluster`.
+    /// The cache of the cluster, which only `--cluster` keeps.
     pub facts: ArcSwapOption<Facts>,
     pub revisions: Option<LoopReader>,
     pub losses: Losses,
@@ -33,7 +34,8 @@ pub struct Server {
 }
 
 impl Server {
-    /// Call it after the swap, so that whoever sees a digest gets that policy's verdicts.
+    /// Puts the policy's digest in the metrics and the log. Call it after the swap, so that whoever
+    /// sees a digest gets that policy's verdicts.
     pub fn announce_policy(&self) {
         let policy = &self.webhook.load().policy;
         self.metrics.set_policy(policy);

@@ -122,7 +122,7 @@ impl Turns {
         (self.started.elapsed() + from_now).as_micros() as u64
     }
 
-    /// Lanes that are neither in use nor slow go when another comes.
+    /// The team's lane. Lanes that are neither in use nor slow go when another is made.
     fn lane(&self, team: &str) -> Arc<Lane> {
         if let Some(lane) = self.lanes.load().get(team) {
             return lane.clone();
@@ -147,7 +147,7 @@ impl Turns {
     }
 }
 
-/// Not the time of day, by which any review is slow on a busy machine.
+/// The processor time of this thread. By the time of day, any review is slow on a busy machine.
 fn thread_time() -> Duration {
     clock_gettime(ClockId::ThreadCPUTime)
         .try_into()

@@ -18,7 +18,7 @@ const NOT_APPLIED: [&str; 3] = ["kustomize.config.k8s.io", "demarc.dev", "admiss
 pub struct Manifest {
     pub source: Rc<Source>,
     pub tree: Tree,
-    /// Empty for a cluster-scoped object.
+    /// The object's name, which is empty with `generateName`.
     pub namespace: String,
     /// Empty with `generateName`.
     pub name: String,
@@ -33,7 +33,7 @@ impl Manifest {
         ObjectRef::new(self.kind(), &self.namespace, &self.name)
     }
 
-    /// One with no name goes by its `generateName`.
+    /// The object's id. One with no name goes by its `generateName`.
     pub fn id(&self) -> ObjectId {
         let prefix = || self.tree.get("metadata")?.text("generateName");
         ObjectId::new(

@@ -142,7 +142,8 @@ fn resolved(path: &Path) -> PathBuf {
 }
 
 impl Kustomization {
-    /// `None` if the file is one of Flux's, or cannot be read. It is then taken for a manifest.
+    /// Reads a kustomization. A file that is one of Flux's, or cannot be read, gives `None`, and is
+    /// then taken for a manifest.
     fn read(file: &Path, folder: &Path) -> Option<Self> {
         let tree = Source::open(file)
             .ok()?

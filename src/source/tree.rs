@@ -69,7 +69,7 @@ impl Tree {
         self.locate_in_layer(path).0
     }
 
-    /// The same, and in which layer.
+    /// Where `path` or the nearest thing above it is written, and in which layer.
     pub fn locate_in_layer(&self, path: &Path) -> (YamlLocation, usize) {
         let start = |tree: &Self| {
             (
@@ -100,7 +100,8 @@ impl Tree {
         }
     }
 
-    /// A map can have a finding for each of its entries, so a scan for each would be quadratic.
+    /// Finds a map's entry by binary search. A map can have a finding for each of its entries, so a
+    /// scan for each would be quadratic.
     fn search(&self, key: &str) -> Option<&(Spanned<String>, Self)> {
         let key_at = |position: &usize| {
             self.entries()

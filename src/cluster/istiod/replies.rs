@@ -17,7 +17,7 @@ pub(super) const REVISION_LABEL: &str = "istio.io/rev";
 
 /// What istiod's copy of an object is compared by.
 pub struct Version {
-    /// Before Istio 1.26, istiod gives neither this nor the generation.
+    /// The object's uid. Before Istio 1.26, istiod gives neither this nor the generation.
     pub uid: String,
     pub generation: i64,
     pub resource_version: String,
@@ -39,7 +39,7 @@ impl Version {
 }
 
 pub struct Connection {
-    /// `pod.namespace`.
+    /// The proxy's name, as `pod.namespace`.
     pub proxy: String,
     pub delivery: Delivery,
 }
@@ -101,7 +101,7 @@ struct SyncState<'a> {
     sent: Cow<'a, str>,
     #[serde(borrow)]
     acked: Cow<'a, str>,
-    /// Stays until the next acknowledgement.
+    /// Envoy's reason for a rejection, which stays until the next acknowledgement.
     #[serde(borrow)]
     last_error: Cow<'a, str>,
 }

@@ -30,7 +30,8 @@ pub struct WebhookScope {
     pub is_mesh: bool,
 }
 
-/// With `is_minimal`, `/mutate` gets only the mesh objects that this policy can patch.
+/// The webhooks of one phase. With `is_minimal`, `/mutate` gets only the mesh objects that this
+/// policy can patch.
 pub fn scopes(
     policy: &Policy,
     names: &ResourceNames,

@@ -28,7 +28,7 @@ pub struct Stores {
     /// Each kind's objects, or why there are none to trust.
     kinds: HashMap<String, Result<HashMap<ObjectId, Kept>, String>>,
     unserved: HashSet<String>,
-    /// `None` once a loop has changed.
+    /// The index of the loops, which is dropped when one changes.
     loops: Option<Arc<Loops>>,
     facts: Facts,
     /// The digest of the policy under which `facts` hold. `None` if none of them does.
@@ -45,7 +45,7 @@ impl Stores {
         }
     }
 
-    /// Most events are about a status, and change nothing.
+    /// Takes in one event of a watch. Most are about a status, and change nothing.
     pub fn apply(&mut self, kind: &str, event: WatchEvent) {
         let Some(store) = self.kinds.get_mut(kind) else {
             return;
@@ -84,7 +84,7 @@ impl Stores {
         (self.built_for, self.loops) = (None, None);
     }
 
-    /// `None` if they are as at the last call.
+    /// The facts, if they may have changed since the last call.
     pub fn changed_facts(&mut self, policy: &Policy) -> Option<Facts> {
         let (is_all, changed) = (
             self.built_for.as_ref() != Some(&policy.digest),

@@ -10,7 +10,7 @@ use crate::k8s::{Kind, Node};
 /// What the stored object's managers own at one value, each in the form of `fieldsV1`.
 pub struct ManagedSets<'a> {
     pub kind: Kind<'a>,
-    /// The applying manager's, from its last apply.
+    /// The applying manager's set, from its last apply.
     pub own: Option<&'a Value>,
     pub others: Vec<&'a Value>,
 }
@@ -46,7 +46,7 @@ impl ManagedSets<'_> {
     }
 }
 
-/// Either side may be absent.
+/// The value after the apply. Either `stored` or `manifest` may be absent.
 pub fn merged(stored: Node<'_>, manifest: Node<'_>, managed: &ManagedSets<'_>) -> Value {
     if !manifest.exists() && managed.own.is_none() {
         return stored.to_json();

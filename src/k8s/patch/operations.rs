@@ -20,7 +20,7 @@ enum Difference<'a> {
     Add(&'a str),
     Replace(&'a str),
     Remove,
-    /// Each with its key or position, escaped for a JSON Pointer.
+    /// The differences in its children, each with its key or position, escaped for a JSON Pointer.
     Within(Vec<(String, Difference<'a>)>),
 }
 
@@ -33,7 +33,8 @@ pub fn between(before: &str, after: &str) -> Vec<String> {
     operations
 }
 
-/// Also returns the length of its operations, where the path to here has the length `above`.
+/// How two values differ, and the length of the operations that say so, where the path to here has
+/// the length `above`.
 fn compare<'a>(
     before: &'a str,
     after: &'a str,

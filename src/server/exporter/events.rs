@@ -29,7 +29,8 @@ struct SentEvent {
 pub struct EventWriter(HashMap<String, SentEvent>);
 
 impl EventWriter {
-    /// What a round has no room for comes in the next. Returns why any could not be written.
+    /// Writes the Events that are due, and returns why any could not be written. What a round has
+    /// no room for comes in the next.
     pub async fn write(&mut self, client: &kube::Client, all: &[ConfirmedLoss]) -> Vec<String> {
         self.0
             .retain(|_, written| written.time.elapsed() < 2 * RENEWAL);
@@ -63,7 +64,7 @@ impl EventWriter {
         errors
     }
 
-    /// Every loop gets its first Event before any gets its second.
+    /// The Events to write in this round. Every loop gets its first before any gets its second.
     fn due<'a>(&self, all: &'a [ConfirmedLoss]) -> Vec<(String, &'a ConfirmedLoss, String)> {
         let (mut turns, mut due) = (HashMap::<&str, usize>::new(), Vec::new());
         for loss in all {
@@ -87,7 +88,7 @@ impl EventWriter {
     }
 }
 
-/// One for each loop and object, also after a restart.
+/// The Event's name: one for each loop and object, also after a restart.
 fn name(ConfirmedLoss { loser, object, .. }: &ConfirmedLoss) -> String {
     let digest = sha256(format!("{} {} {object}", loser.uid, object.kind()).as_bytes());
     format!("demarc-overruled-{}", digest.get(7..27).unwrap_or_default())

@@ -39,7 +39,7 @@ pub struct ExporterOptions {
 
 pub(super) struct Exporter {
     pub options: ExporterOptions,
-    /// The last good one.
+    /// The last policy that loaded.
     pub policy: ArcSwap<Policy>,
     pub drift: ArcSwapOption<Published>,
     pub audit: ArcSwapOption<Published>,

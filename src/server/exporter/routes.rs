@@ -91,7 +91,7 @@ fn page(state: &Exporter) -> Response {
         .into_response()
 }
 
-/// Or why there is none.
+/// The last round's document, or why there is none.
 fn document(slot: &ArcSwapOption<Published>) -> Result<Bytes, String> {
     match slot.load().as_deref() {
         Some(published) => published

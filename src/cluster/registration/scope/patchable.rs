@@ -9,7 +9,7 @@ use crate::glob::Glob;
 use crate::k8s::{Kind, kinds};
 use crate::policy::{Policy, Settings, Zone};
 
-/// `None` if that may be any of them.
+/// The mesh resources that the policy can patch, or `None` if that may be any of them.
 pub(super) fn mesh<'a>(policy: &Policy, names: &'a ResourceNames) -> Option<Resources<'a>> {
     if policy.provenance.stamps {
         return None;

@@ -12,7 +12,8 @@ use crate::policy::{Policy, Subject};
 /// Istio's CNI writes this one itself.
 const REDIRECTION: &str = "ambient.istio.io/redirection";
 
-/// False for a write by the cluster's own agents that changes no label, and sets no annotation that a rule reads.
+/// CEL that is false for a write by the cluster's own agents that changes no label, and sets no
+/// annotation that a rule reads.
 pub fn condition(policy: &Policy) -> String {
     let homes = ["kube-system", &policy.root_namespace]
         .map(|it| Subject::User(Glob::new(&account_user(it, "*"))));

@@ -60,9 +60,9 @@ pub(super) type ResourceKey = (String, String);
 
 pub(super) struct Resources<'a> {
     names: &'a ResourceNames,
-    /// CEL of which any must hold. [`ALWAYS`] is one.
+    /// For each resource, CEL conditions of which any must hold. [`ALWAYS`] is one.
     pub(super) wanted: BTreeMap<ResourceKey, BTreeSet<String>>,
-    /// Those that `/mutate` may also patch when they are created.
+    /// The resources that `/mutate` may also patch when they are created.
     pub(super) created: BTreeSet<ResourceKey>,
 }
 
@@ -234,7 +234,8 @@ impl<'a> Resources<'a> {
             .collect()
     }
 
-    /// False for a write to a resource that is guarded only in some namespaces or under some names, and is outside them.
+    /// CEL that is false for a write to a resource that is guarded only in some namespaces or under
+    /// some names, and is outside them.
     pub(super) fn condition(&self) -> Option<String> {
         let narrowed = self
             .wanted

@@ -31,7 +31,8 @@ pub(super) fn in_namespaces(globs: &[Glob]) -> String {
     )
 }
 
-/// The request has no name for an item of a deleted collection, nor for an object with `generateName`.
+/// CEL that matches the request's name. It also holds where there is none: for an item of a deleted
+/// collection, and an object with `generateName`.
 pub(super) fn named(globs: &[Glob]) -> String {
     format!(
         "(!has(request.name) || {})",
