@@ -83,7 +83,8 @@ impl Glob {
             if !seen.insert((i, j)) {
                 continue;
             }
-            let (a, b) = (ours.get(i).copied(), theirs.get(j).copied());
+            let a = ours.get(i).copied();
+            let b = theirs.get(j).copied();
             let literal = [a, b]
                 .into_iter()
                 .flatten()

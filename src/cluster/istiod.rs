@@ -58,10 +58,8 @@ impl IstiodAccess {
         if replicas.is_empty() {
             let namespace = self.namespace.as_deref().unwrap_or(root_namespace);
             let fields = format!("metadata.namespace={namespace},{UNFINISHED_PODS}");
-            let (pods, params) = (
-                Served::core(kinds::POD),
-                ListParams::default().labels("app=istiod").fields(&fields),
-            );
+            let pods = Served::core(kinds::POD);
+            let params = ListParams::default().labels("app=istiod").fields(&fields);
             reader
                 .list(&pods, params, false, |pod| {
                     replicas.push(Replica::of_pod(pod.root()))
@@ -135,7 +133,8 @@ impl Istiod {
         };
         let hint = match status {
             StatusCode::UNAUTHORIZED => {
-                " Give --istiod-token-file a current token with audience istio-ca, or forward the port."
+                " Give --istiod-token-file a current token with audience istio-ca, or forward \
+                 the port."
             }
             StatusCode::FORBIDDEN => {
                 " Add the token's namespace to istiod's DEBUG_ENDPOINT_AUTH_ALLOWED_NAMESPACES."

@@ -33,7 +33,8 @@ impl WebhookAccess {
             Ok(replicas) => replicas,
             Err(error) => return (Vec::new(), vec![explain(&error)]),
         };
-        let (mut losses, mut failures) = (Vec::new(), Vec::new());
+        let mut losses = Vec::new();
+        let mut failures = Vec::new();
         for reply in pods::ask::<Reply>(reader, &replicas, "/conflicts").await {
             match reply {
                 Ok(reply) => losses.extend(reply.conflicts),

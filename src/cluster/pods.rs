@@ -12,7 +12,7 @@ use tokio::time::timeout;
 use super::reader::{Reader, Served};
 use super::registration::{self, CONFIGURATIONS, REGISTRATION};
 use super::{explain, plain};
-use crate::k8s::{Node, Resource, kinds};
+use crate::k8s::{ObjectId, Resource, kinds};
 
 const TIMEOUT: Duration = Duration::from_secs(3);
 
@@ -57,6 +57,29 @@ impl Pod {
         }
     }
 
+    fn if_ready(pod: &Resource<'_>, component: Component, is_direct: bool) -> Option<Self> {
+        let object = pod.root();
+        let mut conditions = object.at("status.conditions").children();
+        if !conditions.any(|it| it.text_at("type") == "Ready" && it.text_at("status") == "True") {
+            return None;
+        }
+        let ObjectId {
+            namespace, name, ..
+        } = &pod.id;
+        let port = plain::port(object, component.port_name).unwrap_or(component.usual_port);
+        let address = if is_direct {
+            Address::Direct(plain::address(object, port)?)
+        } else {
+            Address::Proxied(format!(
+                "/api/v1/namespaces/{namespace}/pods/{name}:{port}/proxy"
+            ))
+        };
+        Some(Self {
+            name: name.clone(),
+            address,
+        })
+    }
+
     async fn get<T: DeserializeOwned>(&self, reader: &Reader, path: &str) -> Result<T> {
         let body: Vec<u8> = match &self.address {
             Address::Direct(address) => plain::get(address, path, None)
@@ -86,25 +109,7 @@ pub async fn ready(
         .labels(&format!("app.kubernetes.io/name={}", component.label))
         .fields(&fields);
     let mut pods = Vec::new();
-    let add = |pod: Resource<'_>| {
-        let (object, name) = (pod.root(), &pod.id.name);
-        let is_ready =
-            |it: Node<'_>| it.text_at("type") == "Ready" && it.text_at("status") == "True";
-        let port = plain::port(object, component.port_name).unwrap_or(component.usual_port);
-        let address = if is_direct {
-            plain::address(object, port).map(Address::Direct)
-        } else {
-            Some(Address::Proxied(format!(
-                "/api/v1/namespaces/{namespace}/pods/{name}:{port}/proxy"
-            )))
-        };
-        if object.at("status.conditions").children().any(is_ready) {
-            pods.extend(address.map(|address| Pod {
-                name: name.clone(),
-                address,
-            }));
-        }
-    };
+    let add = |pod: Resource<'_>| pods.extend(Pod::if_ready(&pod, component, is_direct));
     reader
         .list(&Served::core(kinds::POD), params, false, add)
         .await?;

@@ -150,7 +150,8 @@ impl Reader {
         only_metadata: bool,
         mut each: impl FnMut(Resource<'_>),
     ) -> Result<()> {
-        let (mut params, request) = (params.limit(PAGE), Request::new(served.path()));
+        let mut params = params.limit(PAGE);
+        let request = Request::new(served.path());
         loop {
             let request = if only_metadata {
                 request.list_metadata(&params)

@@ -47,7 +47,8 @@ fn affixes(glob: &Glob) -> [Vec<u8>; 2] {
 
 impl Neighbours {
     pub fn new<'g>(globs: impl IntoIterator<Item = (&'g Glob, usize)>) -> Self {
-        let (mut by_start, mut by_end) = (Sorted::default(), Sorted::default());
+        let mut by_start = Sorted::default();
+        let mut by_end = Sorted::default();
         for (glob, position) in globs {
             let [start, end] = affixes(glob);
             let part = if end.is_empty() || glob.is_literal() {
@@ -66,7 +67,9 @@ impl Neighbours {
     }
 
     pub fn of(&self, glob: &Glob) -> Near<'_> {
-        let ([start, end], is_literal, mut runs) = (affixes(glob), glob.is_literal(), Vec::new());
+        let [start, end] = affixes(glob);
+        let is_literal = glob.is_literal();
+        let mut runs = Vec::new();
         for Sorted { starts, ends } in &self.0 {
             runs.extend(
                 std::cmp::min_by_key(

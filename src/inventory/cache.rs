@@ -135,10 +135,8 @@ where
     );
     let keep =
         |object: K| serde_json::to_string(&object).map(|json| keep(Resource::stored(kind, &json)));
-    let (mut stream, mut listed) = (
-        pin!(watcher(api, watcher::Config::default().timeout(60))),
-        HashMap::new(),
-    );
+    let mut stream = pin!(watcher(api, watcher::Config::default().timeout(60)));
+    let mut listed = HashMap::new();
     while let Some(event) = stream.next().await {
         let event = match event {
             Ok(watcher::Event::Init) => continue,

@@ -46,7 +46,8 @@ impl Installed {
     /// Reads the cluster's workloads and rights. What cannot be listed is left out. Fewer writers
     /// can then be told, which the rehearsal says for each.
     pub async fn read(cluster: &ClusterInventory) -> Self {
-        let (reader, mut installed) = (&cluster.reader, Self::default());
+        let reader = &cluster.reader;
+        let mut installed = Self::default();
         installed.groups.extend(
             reader
                 .groups()
@@ -119,21 +120,7 @@ impl Installed {
                 add_role,
             )
             .await?;
-        let bind = |binding: Resource<'_>| {
-            let rights = roles
-                .get(binding.root().text_at("roleRef.name"))
-                .map(Vec::as_slice)
-                .unwrap_or_default();
-            for subject in binding.root().peek("subjects").children() {
-                if subject.text_at("kind") == "ServiceAccount" {
-                    let user = account_user(subject.text_at("namespace"), subject.text_at("name"));
-                    self.rights
-                        .entry(user)
-                        .or_default()
-                        .extend_from_slice(rights);
-                }
-            }
-        };
+        let bind = |binding: Resource<'_>| self.add_binding(binding.root(), &roles);
         reader
             .each(
                 Kind {
@@ -143,6 +130,23 @@ impl Installed {
                 bind,
             )
             .await
+    }
+
+    /// Gives each service account of a ClusterRoleBinding the rights of its role.
+    fn add_binding(&mut self, binding: Node<'_>, roles: &HashMap<String, Vec<Right>>) {
+        let rights = roles
+            .get(binding.text_at("roleRef.name"))
+            .map(Vec::as_slice)
+            .unwrap_or_default();
+        for subject in binding.peek("subjects").children() {
+            if subject.text_at("kind") == "ServiceAccount" {
+                let user = account_user(subject.text_at("namespace"), subject.text_at("name"));
+                self.rights
+                    .entry(user)
+                    .or_default()
+                    .extend_from_slice(rights);
+            }
+        }
     }
 
     /// The program whose image has this name, in any registry.
@@ -189,7 +193,8 @@ impl Installed {
     /// Whether the account may create this kind in every namespace.
     pub fn may_create(&self, user: &str, kind: Kind<'_>) -> bool {
         let has = |list: &[String], wanted: &str| list.iter().any(|it| it == wanted || it == "*");
-        let (plural, rights) = (kind.plural(), self.rights.get(user));
+        let plural = kind.plural();
+        let rights = self.rights.get(user);
         let allows = |it: &Right| {
             has(&it.verbs, "create") && has(&it.groups, kind.group) && has(&it.resources, &plural)
         };
@@ -200,25 +205,15 @@ impl Installed {
     /// its controller does. An administrator's `*` does not count.
     pub fn operators(&self, owner: Kind<'_>, kind: Kind<'_>) -> BTreeSet<&str> {
         // The plural is a guess. Where no right has it, any resource of the group will do.
-        let (plural, mut rights) = (owner.plural(), self.rights.values().flatten());
+        let plural = owner.plural();
+        let mut rights = self.rights.values().flatten();
         let is_right_plural =
             owner.is_known() || rights.any(|right| right.resources.contains(&plural));
-        let keeps = |right: &Right| {
-            let is_own = |resource: &String| {
-                resource == "*"
-                    || resource
-                        .strip_prefix(&plural)
-                        .is_some_and(|it| it.is_empty() || it.starts_with('/'))
-            };
-            right.groups.iter().any(|group| group == owner.group)
-                && (!is_right_plural || right.resources.iter().any(is_own))
-                && right
-                    .verbs
-                    .iter()
-                    .any(|verb| matches!(verb.as_str(), "update" | "patch" | "*"))
-        };
+        let plural = is_right_plural.then_some(plural.as_str());
         let is_operator = |(user, rights): &(&String, &Vec<Right>)| {
-            rights.iter().any(keeps)
+            rights
+                .iter()
+                .any(|right| right.updates(owner.group, plural))
                 && self.may_create(user, kind)
                 && self.programs.iter().any(|it| it.user == **user)
         };
@@ -231,6 +226,24 @@ impl Installed {
 }
 
 impl Right {
+    /// Whether it names the group, and lets its holder update that resource or, with none, any.
+    fn updates(&self, group: &str, plural: Option<&str>) -> bool {
+        self.groups.iter().any(|own| own == group)
+            && plural.is_none_or(|plural| self.names_resource(plural))
+            && self
+                .verbs
+                .iter()
+                .any(|verb| matches!(verb.as_str(), "update" | "patch" | "*"))
+    }
+
+    /// Whether it holds for the resource, or for one of its subresources.
+    fn names_resource(&self, plural: &str) -> bool {
+        self.resources.iter().any(|resource| {
+            let rest = resource.strip_prefix(plural);
+            resource == "*" || rest.is_some_and(|it| it.is_empty() || it.starts_with('/'))
+        })
+    }
+
     fn of(rule: Node<'_>) -> Self {
         let texts = |key: &'static str| rule.peek(key).children().filter_map(Node::plain).collect();
         Self {

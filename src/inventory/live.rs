@@ -124,9 +124,9 @@ impl ClusterInventory {
     /// Visits each object of these kinds. Pods and their like are left out where they were made
     /// from a workload's template, which stands for them.
     pub async fn each(&mut self, kinds: &[Served], mut visit: impl FnMut(Resource<'_>)) {
-        const TEMPLATED: [Kind; 3] = [kinds::POD, kinds::REPLICA_SET, kinds::JOB];
         for (position, served) in kinds.iter().enumerate() {
-            let (kind, mut count) = (served.kind(), 0);
+            let kind = served.kind();
+            let mut count = 0;
             let progress = |count: usize| {
                 format!(
                     "[{}/{}] {kind}: {}",
@@ -138,14 +138,7 @@ impl ClusterInventory {
             let listing = self
                 .reader
                 .list(served, ListParams::default(), false, |resource| {
-                    let is_workload = |owner: Node<'_>| {
-                        kinds::WORKLOADS.contains(&Kind::of(
-                            owner.text_at("apiVersion"),
-                            owner.text_at("kind"),
-                        ))
-                    };
-                    let is_copy = TEMPLATED.contains(&kind)
-                        && resource.root().controlling_owner().is_some_and(is_workload);
+                    let is_copy = is_made_from_template(&resource);
                     count += 1;
                     if count % 500 == 0 {
                         (self.progress)(Progress::Counting(progress(count)));
@@ -217,10 +210,8 @@ impl ClusterInventory {
         if !self.lists_secrets {
             return;
         }
-        let (secrets, releases) = (
-            Served::core(kinds::SECRET),
-            loops.helm_releases.insert(Default::default()),
-        );
+        let secrets = Served::core(kinds::SECRET);
+        let releases = loops.helm_releases.insert(Default::default());
         let current = ListParams::default().labels(helm::RELEASE_SELECTOR);
         let listing = self.reader.list(&secrets, current, true, |secret| {
             releases.extend(
@@ -234,4 +225,16 @@ impl ClusterInventory {
             loops.unread.push("Helm releases".to_owned());
         }
     }
+}
+
+/// Whether a workload has made this object from its template.
+fn is_made_from_template(resource: &Resource<'_>) -> bool {
+    const TEMPLATED: [Kind; 3] = [kinds::POD, kinds::REPLICA_SET, kinds::JOB];
+    TEMPLATED.contains(&resource.id.kind())
+        && resource.root().controlling_owner().is_some_and(is_workload)
+}
+
+fn is_workload(owner: Node<'_>) -> bool {
+    let kind = Kind::of(owner.text_at("apiVersion"), owner.text_at("kind"));
+    kinds::WORKLOADS.contains(&kind)
 }

@@ -49,7 +49,8 @@ impl LoopUsers {
     }
 
     async fn read_argo(&mut self, reader: &Reader, usual_home: &str) -> anyhow::Result<()> {
-        let (mut applications, mut projects) = (Vec::new(), HashMap::new());
+        let mut applications = Vec::new();
+        let mut projects = HashMap::new();
         reader
             .each(kinds::ARGO_APPLICATION, |it| {
                 applications.push(it.json.to_owned())

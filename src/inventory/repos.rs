@@ -38,10 +38,8 @@ impl RepoPaths {
             let team = policy
                 .team_named(name)
                 .with_context(|| format!("unknown authority {}. {}", quoted(name), hint()))?;
-            let (input, label) = (
-                Input::read(std::slice::from_ref(path), &self.namespace),
-                path.display().to_string(),
-            );
+            let input = Input::read(std::slice::from_ref(path), &self.namespace);
+            let label = path.display().to_string();
             if !input.errors.is_empty() {
                 repos.loops.unread.push(label.clone());
             }

@@ -33,7 +33,8 @@ pub(super) fn workload(id: &ObjectId, spec: Node<'_>) -> Workload {
 
     // A pod is charged for what runs together, or for its largest init container if that is more.
     let mut charges: BTreeMap<String, i128> = BTreeMap::from([("pods".to_owned(), 1_000_000_000)]);
-    let (mut at_start, mut unset) = (Vec::new(), BTreeSet::new());
+    let mut at_start = Vec::new();
+    let mut unset = BTreeSet::new();
     for list in ["containers", "initContainers"] {
         for container in spec.at("template.spec").each(list) {
             let own = container_charges(container);
@@ -81,14 +82,13 @@ fn container_charges(container: Node<'_>) -> BTreeMap<String, i128> {
         ("limits", "requests"),
         ("requests", "requests"),
     ];
-    let of_list = |(list, charged): (&'static str, &'static str)| {
-        let amounts = container.peek("resources").peek(list).children();
-        amounts.filter_map(move |it| {
-            Some((
-                format!("{charged}.{}", it.key()),
-                quantity::nanos(&it.plain()?)?,
-            ))
-        })
-    };
-    lists.into_iter().flat_map(of_list).collect()
+    let mut charges = BTreeMap::new();
+    for (list, charged) in lists {
+        for amount in container.peek("resources").peek(list).children() {
+            if let Some(nanos) = amount.plain().and_then(|text| quantity::nanos(&text)) {
+                charges.insert(format!("{charged}.{}", amount.key()), nanos);
+            }
+        }
+    }
+    charges
 }

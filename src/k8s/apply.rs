@@ -37,10 +37,8 @@ impl Apply<'_> {
         let stored = stored
             .map(|stored| with_managers(self.kind, stored))
             .unwrap_or(json!({}));
-        let (stored_json, manifest_json) = (
-            stored.to_string(),
-            as_sent(self.kind, self.manifest).to_string(),
-        );
+        let stored_json = stored.to_string();
+        let manifest_json = as_sent(self.kind, self.manifest).to_string();
         let old = Object::parse(&stored_json, Extent::WithStatus).ok()?;
         let manifest = Object::parse(&manifest_json, Extent::Claimable).ok()?;
 

@@ -98,7 +98,9 @@ fn compare<'a>(
     let mut is_reordered = false;
     if old.is_list() || new.is_list() {
         let pairs = list::pair(old, new);
-        let (count, mut is_named, mut last_kept) = (pairs.len(), None, 0);
+        let count = pairs.len();
+        let mut is_named = None;
+        let mut last_kept = 0;
         for (
             position,
             Pair {

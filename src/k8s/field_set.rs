@@ -164,20 +164,9 @@ impl FieldSet {
             .0
             .iter()
             .find_map(|(key, _)| key.strip_prefix("k:")?.parse::<Map<String, Value>>().ok());
-        let key = |child: Node<'a>| match &example {
-            _ if node.is_map() => format!("f:{}", child.key()),
-            Some(example) => {
-                let keys = child
-                    .children()
-                    .filter(|field| example.contains_key(field.key()));
-                format!(
-                    "k:{}",
-                    Value::from_iter(keys.map(|field| (field.key(), field.to_json())))
-                )
-            }
-            None => format!("v:{}", canonical::text(child)),
-        };
-        node.children().map(|child| (key(child), child)).collect()
+        node.children()
+            .map(|child| (key_of(node, child, example.as_ref()), child))
+            .collect()
     }
 
     /// This set without the fields that the object lacks.
@@ -228,4 +217,19 @@ pub(super) fn respelt(key: &str) -> String {
 fn collect_all(node: Node<'_>, slots: &mut HashSet<SlotId>) {
     slots.insert(node.id());
     node.children().for_each(|child| collect_all(child, slots));
+}
+
+/// A child's key in a set. `example` has the merge keys of a list that has some.
+fn key_of(parent: Node<'_>, child: Node<'_>, example: Option<&Map<String, Value>>) -> String {
+    if parent.is_map() {
+        return format!("f:{}", child.key());
+    }
+    let Some(example) = example else {
+        return format!("v:{}", canonical::text(child));
+    };
+    let fields = child
+        .children()
+        .filter(|field| example.contains_key(field.key()))
+        .map(|field| (field.key(), field.to_json()));
+    format!("k:{}", Value::from_iter(fields))
 }

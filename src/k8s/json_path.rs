@@ -25,12 +25,18 @@ pub fn parse(text: &str) -> Result<Pattern, String> {
             quoted(text)
         )
     })?;
-    query.segments.iter().map(segment).collect::<Result<_, _>>().map_err(|what| {
-        format!(
-            "a policy cannot use {what}, since its overlaps could not be decided. Use names, `*`, and filters of one \
+    query
+        .segments
+        .iter()
+        .map(segment)
+        .collect::<Result<_, _>>()
+        .map_err(|what| {
+            format!(
+                "a policy cannot use {what}, since its overlaps could not be decided. Use names, \
+             `*`, and filters of one \
              key equal to one literal, as in [?@.name=='web']."
-        )
-    })
+            )
+        })
 }
 
 fn segment(segment: &model::Segment) -> Result<Segment, &'static str> {

@@ -108,88 +108,155 @@ const WITH_STATUS: &str = "\
     PriorityLevelConfiguration ReplicaSet ReplicationController ResourceClaim ResourceQuota Service ServiceCIDR \
     StatefulSet VolumeAttachment";
 
-/// A group, its namespaced kinds, and its cluster-scoped kinds.
-const KNOWN: [(&str, &str, &str); 24] = [
-    (
-        "",
-        "ConfigMap Endpoints Event LimitRange PersistentVolumeClaim Pod PodTemplate ReplicationController \
+/// An API group and the names of its kinds, with spaces between them.
+struct KnownGroup {
+    group: &'static str,
+    namespaced: &'static str,
+    cluster_scoped: &'static str,
+}
+
+const KNOWN: [KnownGroup; 24] = [
+    KnownGroup {
+        group: "",
+        namespaced: "ConfigMap Endpoints Event LimitRange PersistentVolumeClaim Pod PodTemplate \
+         ReplicationController \
          ResourceQuota Secret Service ServiceAccount",
-        "Namespace Node PersistentVolume",
-    ),
-    (
-        "apps",
-        "ControllerRevision DaemonSet Deployment ReplicaSet StatefulSet",
-        "",
-    ),
-    ("batch", "CronJob Job", ""),
-    ("autoscaling", "HorizontalPodAutoscaler", ""),
-    ("policy", "PodDisruptionBudget", ""),
-    (
-        "networking.k8s.io",
-        "Ingress NetworkPolicy",
-        "IngressClass IPAddress ServiceCIDR",
-    ),
-    (
-        "rbac.authorization.k8s.io",
-        "Role RoleBinding",
-        "ClusterRole ClusterRoleBinding",
-    ),
-    ("discovery.k8s.io", "EndpointSlice", ""),
-    ("coordination.k8s.io", "Lease", ""),
-    ("events.k8s.io", "Event", ""),
-    (
-        "storage.k8s.io",
-        "CSIStorageCapacity",
-        "CSIDriver CSINode StorageClass VolumeAttachment VolumeAttributesClass",
-    ),
-    ("scheduling.k8s.io", "", "PriorityClass"),
-    ("node.k8s.io", "", "RuntimeClass"),
-    (
-        "resource.k8s.io",
-        "ResourceClaim ResourceClaimTemplate",
-        "DeviceClass ResourceSlice",
-    ),
-    ("certificates.k8s.io", "", "CertificateSigningRequest"),
-    (
-        "flowcontrol.apiserver.k8s.io",
-        "",
-        "FlowSchema PriorityLevelConfiguration",
-    ),
-    ("apiextensions.k8s.io", "", "CustomResourceDefinition"),
-    ("apiregistration.k8s.io", "", "APIService"),
-    (
-        "admissionregistration.k8s.io",
-        "",
-        "MutatingWebhookConfiguration ValidatingWebhookConfiguration ValidatingAdmissionPolicy \
+        cluster_scoped: "Namespace Node PersistentVolume",
+    },
+    KnownGroup {
+        group: "apps",
+        namespaced: "ControllerRevision DaemonSet Deployment ReplicaSet StatefulSet",
+        cluster_scoped: "",
+    },
+    KnownGroup {
+        group: "batch",
+        namespaced: "CronJob Job",
+        cluster_scoped: "",
+    },
+    KnownGroup {
+        group: "autoscaling",
+        namespaced: "HorizontalPodAutoscaler",
+        cluster_scoped: "",
+    },
+    KnownGroup {
+        group: "policy",
+        namespaced: "PodDisruptionBudget",
+        cluster_scoped: "",
+    },
+    KnownGroup {
+        group: "networking.k8s.io",
+        namespaced: "Ingress NetworkPolicy",
+        cluster_scoped: "IngressClass IPAddress ServiceCIDR",
+    },
+    KnownGroup {
+        group: "rbac.authorization.k8s.io",
+        namespaced: "Role RoleBinding",
+        cluster_scoped: "ClusterRole ClusterRoleBinding",
+    },
+    KnownGroup {
+        group: "discovery.k8s.io",
+        namespaced: "EndpointSlice",
+        cluster_scoped: "",
+    },
+    KnownGroup {
+        group: "coordination.k8s.io",
+        namespaced: "Lease",
+        cluster_scoped: "",
+    },
+    KnownGroup {
+        group: "events.k8s.io",
+        namespaced: "Event",
+        cluster_scoped: "",
+    },
+    KnownGroup {
+        group: "storage.k8s.io",
+        namespaced: "CSIStorageCapacity",
+        cluster_scoped: "CSIDriver CSINode StorageClass VolumeAttachment VolumeAttributesClass",
+    },
+    KnownGroup {
+        group: "scheduling.k8s.io",
+        namespaced: "",
+        cluster_scoped: "PriorityClass",
+    },
+    KnownGroup {
+        group: "node.k8s.io",
+        namespaced: "",
+        cluster_scoped: "RuntimeClass",
+    },
+    KnownGroup {
+        group: "resource.k8s.io",
+        namespaced: "ResourceClaim ResourceClaimTemplate",
+        cluster_scoped: "DeviceClass ResourceSlice",
+    },
+    KnownGroup {
+        group: "certificates.k8s.io",
+        namespaced: "",
+        cluster_scoped: "CertificateSigningRequest",
+    },
+    KnownGroup {
+        group: "flowcontrol.apiserver.k8s.io",
+        namespaced: "",
+        cluster_scoped: "FlowSchema PriorityLevelConfiguration",
+    },
+    KnownGroup {
+        group: "apiextensions.k8s.io",
+        namespaced: "",
+        cluster_scoped: "CustomResourceDefinition",
+    },
+    KnownGroup {
+        group: "apiregistration.k8s.io",
+        namespaced: "",
+        cluster_scoped: "APIService",
+    },
+    KnownGroup {
+        group: "admissionregistration.k8s.io",
+        namespaced: "",
+        cluster_scoped: "MutatingWebhookConfiguration ValidatingWebhookConfiguration \
+            ValidatingAdmissionPolicy \
          ValidatingAdmissionPolicyBinding",
-    ),
-    (
-        ISTIO_NETWORKING,
-        "DestinationRule EnvoyFilter Gateway ProxyConfig ServiceEntry Sidecar VirtualService WorkloadEntry \
+    },
+    KnownGroup {
+        group: ISTIO_NETWORKING,
+        namespaced: "DestinationRule EnvoyFilter Gateway ProxyConfig ServiceEntry Sidecar \
+            VirtualService \
+         WorkloadEntry \
          WorkloadGroup",
-        "",
-    ),
-    (
-        ISTIO_SECURITY,
-        "AuthorizationPolicy PeerAuthentication RequestAuthentication",
-        "",
-    ),
-    ("telemetry.istio.io", "Telemetry", ""),
-    ("extensions.istio.io", "TrafficExtension WasmPlugin", ""),
-    (
-        GATEWAY_API,
-        "BackendTLSPolicy Gateway GRPCRoute HTTPRoute ListenerSet ReferenceGrant TCPRoute TLSRoute UDPRoute",
-        "GatewayClass",
-    ),
+        cluster_scoped: "",
+    },
+    KnownGroup {
+        group: ISTIO_SECURITY,
+        namespaced: "AuthorizationPolicy PeerAuthentication RequestAuthentication",
+        cluster_scoped: "",
+    },
+    KnownGroup {
+        group: "telemetry.istio.io",
+        namespaced: "Telemetry",
+        cluster_scoped: "",
+    },
+    KnownGroup {
+        group: "extensions.istio.io",
+        namespaced: "TrafficExtension WasmPlugin",
+        cluster_scoped: "",
+    },
+    KnownGroup {
+        group: GATEWAY_API,
+        namespaced: "BackendTLSPolicy Gateway GRPCRoute HTTPRoute ListenerSet ReferenceGrant \
+            TCPRoute \
+         TLSRoute UDPRoute",
+        cluster_scoped: "GatewayClass",
+    },
 ];
 
 /// Every kind of Kubernetes, Istio and the Gateway API that is known by name.
 pub fn known<'a>() -> impl Iterator<Item = Kind<'a>> {
-    KNOWN.iter().flat_map(|(group, namespaced, cluster)| {
-        namespaced
+    KNOWN.iter().flat_map(|it| {
+        it.namespaced
             .split_whitespace()
-            .chain(cluster.split_whitespace())
-            .map(|name| Kind { name, group })
+            .chain(it.cluster_scoped.split_whitespace())
+            .map(|name| Kind {
+                name,
+                group: it.group,
+            })
     })
 }
 
@@ -243,7 +310,7 @@ impl<'a> Kind<'a> {
 
     /// Whether the API server has it without a CRD. This is asked of every value, so it goes by the group alone.
     pub fn is_built_in(self) -> bool {
-        !self.is_mesh() && KNOWN.iter().any(|(group, ..)| *group == self.group)
+        !self.is_mesh() && KNOWN.iter().any(|it| it.group == self.group)
     }
 
     /// The cluster needs these to recover, or calls no webhook for them.
@@ -262,8 +329,11 @@ impl<'a> Kind<'a> {
 
     /// An unknown kind is taken to be namespaced, unless its name says otherwise, as `ClusterIssuer` does.
     pub fn is_cluster_scoped(self) -> bool {
-        match KNOWN.iter().find(|(group, ..)| *group == self.group) {
-            Some((_, _, cluster)) => cluster.split_whitespace().any(|name| name == self.name),
+        match KNOWN.iter().find(|it| it.group == self.group) {
+            Some(known) => known
+                .cluster_scoped
+                .split_whitespace()
+                .any(|name| name == self.name),
             None => self
                 .name
                 .strip_prefix("Cluster")

@@ -120,7 +120,8 @@ fn identities(list: Node<'_>) -> Option<Vec<String>> {
 }
 
 fn pair_by_position<'a>(old: Node<'a>, new: Node<'a>) -> impl ExactSizeIterator<Item = Pair<'a>> {
-    let (mut before, mut after) = (entries(old), entries(new));
+    let mut before = entries(old);
+    let mut after = entries(new);
     let pair = move |_| Pair {
         old: before.next().unwrap_or(old.absent("")),
         new: after.next().unwrap_or(new.absent("")),

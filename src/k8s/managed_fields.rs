@@ -52,25 +52,14 @@ impl Manager {
     }
 
     fn with(&self, fields_v1: Value) -> Self {
-        let Self {
-            manager,
-            operation,
-            api_version,
-            time,
-            fields_type,
-            subresource,
-            ..
-        } = self;
-        let [manager, operation, api_version, fields_type, subresource] =
-            [manager, operation, api_version, fields_type, subresource].map(String::clone);
         Self {
-            manager,
-            operation,
-            api_version,
-            time: time.clone(),
-            fields_type,
+            manager: self.manager.clone(),
+            operation: self.operation.clone(),
+            api_version: self.api_version.clone(),
+            time: self.time.clone(),
+            fields_type: self.fields_type.clone(),
             fields_v1,
-            subresource,
+            subresource: self.subresource.clone(),
         }
     }
 
@@ -92,15 +81,28 @@ impl Manager {
         FieldSet::of(&self.fields_v1)
     }
 
-    /// An applier keeps its one entry across API versions.
-    fn id(&self) -> [&str; 4] {
-        let version: &str = if self.operation == "Apply" {
-            ""
-        } else {
-            &self.api_version
-        };
-        [&self.manager, &self.operation, &self.subresource, version]
+    fn id(&self) -> ManagerId<'_> {
+        ManagerId {
+            manager: &self.manager,
+            operation: &self.operation,
+            subresource: &self.subresource,
+            api_version: if self.operation == "Apply" {
+                ""
+            } else {
+                &self.api_version
+            },
+        }
     }
+}
+
+/// What the API server tells entries of `managedFields` apart by.
+#[derive(PartialEq, Eq, Hash)]
+struct ManagerId<'a> {
+    manager: &'a str,
+    operation: &'a str,
+    subresource: &'a str,
+    /// The entry's version. It is empty for an applier, which keeps its one entry across versions.
+    api_version: &'a str,
 }
 
 /// The managers before and after one write.
@@ -126,7 +128,7 @@ impl Managers {
     /// The position of the write's own entry. A review does not say whether it is of an apply, but only an update can
     /// give a field to an entry that is not an applier's.
     pub fn writer(&self, manager: &str) -> Option<(usize, &Manager)> {
-        let earlier: HashMap<[&str; 4], &Manager> =
+        let earlier: HashMap<ManagerId, &Manager> =
             self.old.iter().map(|it| (it.id(), it)).collect();
         let has_gained = |now: &Manager| {
             earlier.get(&now.id()).is_none_or(|had| {
@@ -140,7 +142,7 @@ impl Managers {
 
     /// Whether a manager of the old object is missing from the new one.
     pub fn has_lost_one(&self) -> bool {
-        let present: HashSet<[&str; 4]> = self.new.iter().map(Manager::id).collect();
+        let present: HashSet<ManagerId> = self.new.iter().map(Manager::id).collect();
         self.old.iter().any(|it| !present.contains(&it.id()))
     }
 
@@ -156,8 +158,9 @@ impl Managers {
 ///
 /// Flux also renames kubectl's managers to its own, in a patch that declares nothing. Those are then gone.
 pub fn applied_by(manager: &str, old: &str, new: &str) -> Option<Value> {
-    let (had, has) = (read(old)?, read(new)?);
-    let present: HashSet<[&str; 4]> = has.iter().map(Manager::id).collect();
+    let had = read(old)?;
+    let has = read(new)?;
+    let present: HashSet<ManagerId> = has.iter().map(Manager::id).collect();
     let applier = has
         .iter()
         .find(|it| it.manager == manager && it.is_applier())?;
@@ -195,35 +198,46 @@ fn in_server_order<S: Serializer>(set: &Value, serializer: S) -> Result<S::Ok, S
     #[derive(Serialize)]
     struct Ordered<'a>(#[serde(serialize_with = "in_server_order")] &'a Value);
 
-    let position = |key: &str| {
-        let (prefix, rest) = key.split_once(':').unwrap_or_default();
-        let by_value = |name: &str, value: &Value| {
-            (
-                name.to_owned(),
-                value.as_i64(),
-                value.as_str().map(str::to_owned),
-            )
-        };
-        let parts: Vec<_> = match rest.parse::<Value>() {
-            Ok(Value::Object(fields)) if prefix != "f" => fields
-                .iter()
-                .map(|(name, value)| by_value(name, value))
-                .collect(),
-            Ok(value) if prefix != "f" => vec![by_value("", &value)],
-            _ => vec![by_value(rest, &Value::Null)],
-        };
-        (
-            ["", "f", "k", "v", "i"]
-                .iter()
-                .position(|known| *known == prefix),
-            parts,
-        )
-    };
     let mut entries: Vec<(&String, &Value)> = set.as_object().into_iter().flatten().collect();
-    entries.sort_by_cached_key(|(key, _)| position(key));
+    entries.sort_by_cached_key(|(key, _)| server_order(key));
     serializer.collect_map(
         entries
             .into_iter()
             .map(|(key, below)| (key, Ordered(below))),
     )
+}
+
+/// One field of a key in `fieldsV1`, in the form that the server sorts by.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct KeyField {
+    name: String,
+    number: Option<i64>,
+    text: Option<String>,
+}
+
+impl KeyField {
+    fn new(name: &str, value: &Value) -> Self {
+        Self {
+            name: name.to_owned(),
+            number: value.as_i64(),
+            text: value.as_str().map(str::to_owned),
+        }
+    }
+}
+
+/// What the server sorts a key of `fieldsV1` by: its prefix, and then its fields.
+fn server_order(key: &str) -> (Option<usize>, Vec<KeyField>) {
+    let (prefix, rest) = key.split_once(':').unwrap_or_default();
+    let rank = ["", "f", "k", "v", "i"]
+        .iter()
+        .position(|known| *known == prefix);
+    let fields = match rest.parse::<Value>() {
+        Ok(Value::Object(fields)) if prefix != "f" => fields
+            .iter()
+            .map(|(name, value)| KeyField::new(name, value))
+            .collect(),
+        Ok(value) if prefix != "f" => vec![KeyField::new("", &value)],
+        _ => vec![KeyField::new(rest, &Value::Null)],
+    };
+    (rank, fields)
 }

@@ -159,7 +159,8 @@ impl<'a> Node<'a> {
 
     /// The entries of a list or map, without regard to type.
     pub fn children(self) -> impl Iterator<Item = Self> + Clone + use<'a> {
-        let (object, end) = (self.object, self.slot().map_or(0, |slot| slot.end));
+        let object = self.object;
+        let end = self.slot().map_or(0, |slot| slot.end);
         let next = move |slot: &u32| {
             object
                 .slots
@@ -174,7 +175,8 @@ impl<'a> Node<'a> {
     /// Like [`Self::get`], but without regard to type.
     pub fn peek(self, key: &'a str) -> Self {
         // Rules ask for many keys that are not there, so this loop is the engine's hottest.
-        let (mut id, end) = (self.slot + 1, self.slot().map_or(0, |slot| slot.end));
+        let mut id = self.slot + 1;
+        let end = self.slot().map_or(0, |slot| slot.end);
         while let Some(child) = self.object.slots.get(id as usize).filter(|_| id < end) {
             if child.key == key {
                 return self.object.node(SlotId(id));

@@ -59,10 +59,8 @@ pub fn nest(edits: &mut Vec<(Path, Edit)>, first: usize, step: Step) {
 
 /// The object's JSON after the edits, or `None` if one does not fit it.
 pub fn edited(json: &str, edits: &[(Path, Edit)]) -> Option<String> {
-    let (mut object, mut text) = (
-        Editable::Closed(json),
-        String::with_capacity(json.len() + 256),
-    );
+    let mut object = Editable::Closed(json);
+    let mut text = String::with_capacity(json.len() + 256);
     object.apply_all(edits)?;
     object.write(&mut text);
     Some(text)

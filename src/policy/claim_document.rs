@@ -67,7 +67,8 @@ fn tenant_ties<'c, 'd, 'a>(
             && let Some(path) = overlap::shared_parts(a, b).first()
         {
             let message = format!(
-                "claims {} and {} are both a tenant's, so neither outranks the other, and both can cover {path} of \
+                "claims {} and {} are both a tenant's, so neither outranks the other, and both \
+                 can cover {path} of \
                  {object}. Narrow a `match`, or add an `except`.",
                 a.name, b.name
             );
@@ -102,10 +103,8 @@ fn claim(written: &Parsed<'_, format::Claim>, roster: &Roster<'_>) -> Option<Cla
     summary.extend(excepted.iter().map(|part| format!("except {part}")));
 
     let is_whole = covers.iter().any(Vec::is_empty);
-    let (covers, excepts) = (
-        covers.into_iter().map(|it| (Effect::Cover, it)),
-        excepts.into_iter().map(|it| (Effect::Except, it)),
-    );
+    let covers = covers.into_iter().map(|it| (Effect::Cover, it));
+    let excepts = excepts.into_iter().map(|it| (Effect::Except, it));
     let claim = Claim {
         name: written.name.clone(),
         owner: roster.team(&spec.authority, &at.key("authority"))?,
@@ -133,7 +132,8 @@ fn claim(written: &Parsed<'_, format::Claim>, roster: &Roster<'_>) -> Option<Cla
     check_reach(&claim, &at.key("match"));
     if claim.binds_where_held && (claim.lifecycle || !claim.restores) {
         at.key("when").error(
-            "a held claim only restores, so it cannot have a lifecycle or deny. Name its `labels`, `annotations` or \
+            "a held claim only restores, so it cannot have a lifecycle or deny. Name its \
+             `labels`, `annotations` or \
              `fields`, with `onConflict: restore`.",
         );
     }
@@ -153,7 +153,10 @@ fn defaults(written: &format::Defaults, at: &Field<'_>) -> Vec<ClaimDefault> {
                     .key(key)
                     .error("expected one key, such as example.com/tier, and no glob");
             } else if map == "labels" && !names::is_label_value(value) {
-                at.key(map).key(key).error("a label's value has at most 63 letters, digits, `-`, `_` and `.`, and a letter or digit at each end");
+                at.key(map).key(key).error(
+                    "a label's value has at most 63 letters, digits, `-`, \
+                    `_` and `.`, and a letter or digit at each end",
+                );
             }
             defaults.push(ClaimDefault {
                 map,
@@ -180,7 +183,8 @@ fn check_reach(claim: &Claim, at: &Field<'_>) {
     let guards_scale = claim.covers_replicas() && !claim.binds_where_held;
     if (is_scalable || names_replicas) && !objects.selector.is_empty() && guards_scale {
         at.key("selector").error(
-            "a Scale has no labels, so `kubectl scale` would get round this selector. Match by `names`, or add \
+            "a Scale has no labels, so `kubectl scale` would get round this selector. Match by \
+             `names`, or add \
              `except: {fields: [$.spec.replicas]}`.",
         );
     }

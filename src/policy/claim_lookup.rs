@@ -93,20 +93,13 @@ impl Policy {
             .into_iter()
             .chain(claimed)
             .filter(|kind| kind.group == group);
-        let shared_start = |kind: &Kind<'_>| {
-            let letters = kind.name.bytes().zip(resource.bytes());
-            letters
-                .take_while(|(ours, theirs)| ours.eq_ignore_ascii_case(theirs))
-                .count()
-        };
-        // As in index and indices, or redis and redis: all but the last two letters agree.
-        let is_akin = |kind: &Kind<'_>| {
-            !kind.is_known()
-                && shared_start(kind) + 2 >= kind.name.len()
-                && resource.len() <= kind.name.len() + 3
-        };
+
         let regular = in_group.clone().find(|kind| kind.plural() == resource);
-        regular.or_else(|| in_group.filter(is_akin).max_by_key(shared_start))
+        regular.or_else(|| {
+            in_group
+                .filter(|kind| is_akin(*kind, resource))
+                .max_by_key(|kind| shared_start(*kind, resource))
+        })
     }
 
     pub fn zone_claims(&self, target: ObjectRef<'_>) -> impl Iterator<Item = &Claim> + use<'_> {
@@ -136,4 +129,20 @@ impl Policy {
             .iter()
             .filter(move |claim| claim.zone.is_some_and(|part| parts.contains(&part)))
     }
+}
+
+/// How many letters a kind's name and a resource's start with alike.
+fn shared_start(kind: Kind<'_>, resource: &str) -> usize {
+    let letters = kind.name.bytes().zip(resource.bytes());
+    letters
+        .take_while(|(ours, theirs)| ours.eq_ignore_ascii_case(theirs))
+        .count()
+}
+
+/// Whether the resource could be an irregular plural of the kind, as in index and indices, or redis
+/// and redis: all but the last two letters agree.
+fn is_akin(kind: Kind<'_>, resource: &str) -> bool {
+    !kind.is_known()
+        && shared_start(kind, resource) + 2 >= kind.name.len()
+        && resource.len() <= kind.name.len() + 3
 }

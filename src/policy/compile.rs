@@ -9,7 +9,7 @@ use super::custom_rule::CustomRule;
 use super::documents::{Documents, Parsed};
 use super::exception::{Exception, Exceptions};
 use super::field::Field;
-use super::format::{Mesh, Unclaimed};
+use super::format::{self, Mesh, Unclaimed};
 use super::hosts::HostOwners;
 use super::identity::{self, Role, Subject};
 use super::integration::Integrations;
@@ -66,39 +66,20 @@ pub(super) fn policy(
         .map(|mesh| ranks(mesh, documents, &roster))
         .unwrap_or_default();
 
-    let (mut teams, mut members, mut zones) = (Vec::new(), Vec::new(), Vec::new());
+    let mut teams = Vec::new();
+    let mut members = Vec::new();
+    let mut zones = Vec::new();
     let mut hosts = HostOwners::default();
-    let authorities = documents.authorities.iter().map(|written| {
-        let spec = &written.spec;
-        (
-            &written.name,
-            &written.at,
-            &written.name_at,
-            &spec.subjects,
-            &spec.contact,
-            &spec.repository,
-            None,
-        )
-    });
-    let tenants = documents.tenants.iter().map(|written| {
-        let spec = &written.spec;
-        (
-            &written.name,
-            &written.at,
-            &written.name_at,
-            &spec.subjects,
-            &spec.contact,
-            &spec.repository,
-            Some(spec),
-        )
-    });
-    for (name, at, name_at, subjects, contact, repository, tenant) in authorities.chain(tenants) {
+    let authorities = documents.authorities.iter().map(TeamDocument::of_authority);
+    let tenants = documents.tenants.iter().map(TeamDocument::of_tenant);
+    for team in authorities.chain(tenants) {
+        let at = team.at;
         let id = TeamId(teams.len());
         members.extend(
-            at.each("subjects", subjects)
+            at.each("subjects", team.subjects)
                 .map(|(subject, at)| (Subject::compile(subject, &at), id)),
         );
-        let tenant = tenant.map(|spec| {
+        let tenant = team.tenant.map(|spec| {
             zones.extend(
                 at.each("namespaces", &spec.namespaces)
                     .map(|(n, at)| (at.namespace_glob(n), (id, at))),
@@ -116,15 +97,14 @@ pub(super) fn policy(
             tenant
         });
         let rank = ranks.get(&id).copied().unwrap_or(usize::MAX);
-        let (name, contact, repository) = (name.clone(), contact.clone(), repository.clone());
         teams.push(Team {
             id,
-            name,
+            name: team.name.to_owned(),
             rank,
-            contact,
-            repository,
+            contact: team.contact.clone(),
+            repository: team.repository.clone(),
             tenant,
-            location: name_at.location(),
+            location: team.name_at.location(),
         });
     }
 
@@ -203,6 +183,43 @@ pub(super) fn policy(
     })
 }
 
+/// An Authority or a Tenant as written, seen through the fields that both have.
+struct TeamDocument<'d, 'a> {
+    name: &'d str,
+    at: &'d Field<'a>,
+    name_at: &'d Field<'a>,
+    subjects: &'d [format::Subject],
+    contact: &'d Option<String>,
+    repository: &'d Option<String>,
+    tenant: Option<&'d format::Tenant>,
+}
+
+impl<'d, 'a> TeamDocument<'d, 'a> {
+    fn of_authority(written: &'d Parsed<'a, format::Authority>) -> Self {
+        Self {
+            name: &written.name,
+            at: &written.at,
+            name_at: &written.name_at,
+            subjects: &written.spec.subjects,
+            contact: &written.spec.contact,
+            repository: &written.spec.repository,
+            tenant: None,
+        }
+    }
+
+    fn of_tenant(written: &'d Parsed<'a, format::Tenant>) -> Self {
+        Self {
+            name: &written.name,
+            at: &written.at,
+            name_at: &written.name_at,
+            subjects: &written.spec.subjects,
+            contact: &written.spec.contact,
+            repository: &written.spec.repository,
+            tenant: Some(&written.spec),
+        }
+    }
+}
+
 fn ranks(
     mesh: &Parsed<'_, Mesh>,
     documents: &Documents<'_>,
@@ -267,7 +284,8 @@ fn enrollment(set: &BTreeMap<String, String>, at: &Field<'_>) -> Vec<(String, Gl
     ] {
         if let Some(value) = set.get(key).filter(|value| !Glob::new(value).is_literal()) {
             at.key(key).warn(format!(
-                "{} also matches a {what} that does not exist, and a namespace with that one gets no proxy from it. Write one set for each {what}.",
+                "{} also matches a {what} that does not exist, and a namespace with that one \
+                 gets no proxy from it. Write one set for each {what}.",
                 quoted(value)
             ));
         }
@@ -282,7 +300,8 @@ fn namespaces(zones: Vec<(Glob, (TeamId, Field<'_>))>, roster: &Roster<'_>) -> G
         let ((first, first_at), (second, at)) = if a.0 < b.0 { (a, b) } else { (b, a) };
         if first != second && !first_at.is_replaced() {
             let owner = roster.names.get(first.0).unwrap_or(&"another team");
-            let (name, file_and_line) = (quoted(&name), file_and_line(first_at));
+            let name = quoted(&name);
+            let file_and_line = file_and_line(first_at);
             at.error(format!(
                 "namespace {name} would be in two zones: it is also {owner}'s, at {file_and_line}"
             ));

@@ -32,15 +32,13 @@ pub struct Validation {
 
 impl CustomRule {
     pub(super) fn compile(written: &Parsed<'_, format::Rule>) -> Self {
-        let (
-            Parsed {
-                name,
-                spec,
-                at,
-                name_at,
-            },
-            mut compiler,
-        ) = (written, Compiler::default());
+        let Parsed {
+            name,
+            spec,
+            at,
+            name_at,
+        } = written;
+        let mut compiler = Compiler::default();
         let objects = Matcher::compile(&spec.objects, &at.key("match"));
         if spec.objects.kinds.is_none() {
             at.key("match")
@@ -63,7 +61,8 @@ impl CustomRule {
         let validations = validations
             .filter_map(|(it, at)| validation(it, &at, &mut compiler))
             .collect();
-        let (spec, location) = (rule_spec(name, spec.mode), name_at.location());
+        let spec = rule_spec(name, spec.mode);
+        let location = name_at.location();
         Self {
             name: name.clone(),
             spec,
@@ -91,7 +90,10 @@ fn validation(
         .as_ref()
         .and_then(|text| compile("messageExpression", text));
     if written.message.is_none() && written.message_expression.is_none() {
-        at.error("a validation needs a `message` or a `messageExpression`, which says what to write instead");
+        at.error(
+            "a validation needs a `message` or a `messageExpression`, which says what to \
+            write instead",
+        );
     }
     let message = written
         .message
@@ -134,7 +136,8 @@ fn rule_spec(name: &str, mode: Option<Mode>) -> &'static RuleSpec {
     specs
         .entry((name.to_owned(), mode.map(|mode| mode.into_str())))
         .or_insert_with(|| {
-            let (id, has_own_mode) = (format!("{CUSTOM}{name}").leak(), mode.is_some());
+            let id = format!("{CUSTOM}{name}").leak();
+            let has_own_mode = mode.is_some();
             Box::leak(Box::new(RuleSpec {
                 id,
                 mode: mode.unwrap_or(Mode::Enforce),

@@ -62,17 +62,16 @@ impl Exception {
             || operator.is_some_and(|it| !it.is_empty());
         if !has_writers && !has_namespaces {
             at.error(
-                "any writer can choose a name or label, so an Exception needs `authorities`, `subjects` or \
+                "any writer can choose a name or label, so an Exception needs `authorities`, \
+                 `subjects` or \
                  `match.namespaces`",
             );
         }
         let rules = at.each("rules", &spec.rules);
         let rules =
             rules.flat_map(|(key, at)| overrides::matching_rules(key, catalogue, Reach::Mesh, &at));
-        let (teams, subjects) = (
-            at.narrowing("authorities", &spec.authorities),
-            at.narrowing("subjects", &spec.subjects),
-        );
+        let teams = at.narrowing("authorities", &spec.authorities);
+        let subjects = at.narrowing("subjects", &spec.subjects);
         let subjects = subjects
             .iter()
             .map(|(subject, at)| Subject::compile(subject, at));
@@ -163,20 +162,7 @@ impl Exception {
 
     /// Whether it names this label or annotation, on whichever `metadata` that is.
     pub fn covers_mark(&self, node: Node<'_>) -> bool {
-        let is_mark = |part: &Pattern| {
-            matches!(
-                pattern::leading_names(part)[..],
-                ["metadata", "labels" | "annotations", _]
-            ) && part.len() == 3
-                && node
-                    .lineage()
-                    .take(3)
-                    .zip(part.iter().rev())
-                    .filter(|(it, segment)| segment.matches(*it))
-                    .count()
-                    == 3
-        };
-        node.exists() && self.parts.iter().any(is_mark)
+        node.exists() && self.parts.iter().any(|part| names_mark(part, node))
     }
 
     /// Whether it names this value or, of a list or map, each one in it. An absent value is the empty text.
@@ -205,17 +191,10 @@ impl Exception {
 
 /// Reads a time, or a date, which means its 00:00 UTC.
 pub fn parse_time(text: &str) -> Result<Timestamp, String> {
-    let midnight = || {
-        Date::strptime("%Y-%m-%d", text)
-            .ok()?
-            .to_zoned(TimeZone::UTC)
-            .ok()
-            .map(|time| time.timestamp())
-    };
     let time = text
         .parse()
         .ok()
-        .or_else(midnight)
+        .or_else(|| midnight(text))
         .filter(|time| *time > Timestamp::UNIX_EPOCH);
     time.ok_or_else(|| {
         format!(
@@ -223,6 +202,21 @@ pub fn parse_time(text: &str) -> Result<Timestamp, String> {
             quoted(text)
         )
     })
+}
+
+fn midnight(date: &str) -> Option<Timestamp> {
+    let date = Date::strptime("%Y-%m-%d", date).ok()?;
+    Some(date.to_zoned(TimeZone::UTC).ok()?.timestamp())
+}
+
+/// Whether the pattern names one label or annotation, and the path to `node` ends in that.
+fn names_mark(part: &Pattern, node: Node<'_>) -> bool {
+    let names = pattern::leading_names(part);
+    if part.len() != 3 || !matches!(names[..], ["metadata", "labels" | "annotations", _]) {
+        return false;
+    }
+    let steps = node.lineage().zip(part.iter().rev());
+    steps.filter(|(it, segment)| segment.matches(*it)).count() == 3
 }
 
 pub struct Exceptions {

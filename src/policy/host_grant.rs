@@ -31,16 +31,7 @@ impl HostGrant {
                 namespaces,
             } => (public_name(host, &at.key("host")), paths, namespaces),
         };
-        let namespace = |(name, at): (&String, Field<'_>)| {
-            let glob = at.namespace_glob(name);
-            if own.iter().all(|own| own.overlap(&glob).is_none()) {
-                at.error(format!(
-                    "{} is not among the tenant's `namespaces`",
-                    quoted(name)
-                ));
-            }
-            glob
-        };
+
         Self {
             host,
             paths: at
@@ -51,7 +42,7 @@ impl HostGrant {
             namespaces: at
                 .narrowing("namespaces", namespaces)
                 .into_iter()
-                .map(namespace)
+                .map(|(name, at)| own_namespace(name, own, &at))
                 .collect(),
         }
     }
@@ -72,6 +63,18 @@ impl Display for HostGrant {
         }
         Ok(())
     }
+}
+
+/// A glob of namespaces, which must match some of the tenant's `own`.
+fn own_namespace(name: &str, own: &[Glob], at: &Field<'_>) -> Glob {
+    let glob = at.namespace_glob(name);
+    if own.iter().all(|own| own.overlap(&glob).is_none()) {
+        at.error(format!(
+            "{} is not among the tenant's `namespaces`",
+            quoted(name)
+        ));
+    }
+    glob
 }
 
 pub(super) fn public_name(text: &str, at: &Field<'_>) -> Host<'static> {

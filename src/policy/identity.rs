@@ -142,7 +142,8 @@ pub struct Subjects<T> {
 impl<T: Copy> FromIterator<(Subject, T)> for Subjects<T> {
     fn from_iter<I: IntoIterator<Item = (Subject, T)>>(subjects: I) -> Self {
         let all: Vec<(Subject, T)> = subjects.into_iter().collect();
-        let (mut users, mut groups) = (GlobIndex::default(), GlobIndex::default());
+        let mut users = GlobIndex::default();
+        let mut groups = GlobIndex::default();
         for (subject, value) in &all {
             match subject {
                 Subject::User(glob) => users.insert(glob.clone(), *value),

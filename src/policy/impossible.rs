@@ -296,7 +296,10 @@ fn path(pattern: &[Segment], kinds: &[String], at: &Field<'_>) {
 /// Checks the step into a map whose values are text.
 fn key_of_text(segment: &Segment, goes_further: bool, spelling: Spelling, at: &Field<'_>) {
     if goes_further || matches!(segment, Segment::Where(..)) {
-        at.lint_error("this goes below a value that is text, so it has no effect. Put a key with dots in brackets.");
+        at.lint_error(
+            "this goes below a value that is text, so it has no effect. Put a key with \
+            dots in brackets.",
+        );
     } else if let Segment::Key(key) = segment {
         literal(key.as_str(), spelling, at);
     }

@@ -120,7 +120,8 @@ impl Integrations {
         mesh: &Field<'_>,
         catalogue: &[&'static RuleSpec],
     ) -> (Self, Vec<Exception>) {
-        let (mut all, mut exceptions) = (Vec::<Integration>::new(), Vec::new());
+        let mut all = Vec::<Integration>::new();
+        let mut exceptions = Vec::new();
         for (choice, at) in mesh.each("integrations", chosen) {
             let (name, subjects, name_at) = match choice {
                 IntegrationChoice::Name(name) => (name, &None, at.clone()),
@@ -222,7 +223,8 @@ fn read(
         );
     }
 
-    let (mut documents, schemas) = (Documents::default(), [schema::of_exception()]);
+    let mut documents = Documents::default();
+    let schemas = [schema::of_exception()];
     roots.for_each(|root| _ = documents.add(&root, &schemas));
     let roster = Roster::new(&documents, true);
     let exception = |written: &Parsed<'_, super::format::Exception>| {

@@ -37,7 +37,8 @@ impl Layers {
 
     /// The documents, merged, and what kept others from being read.
     pub(super) fn origins(&self) -> (Vec<LayeredDocument<'_>>, Vec<Diagnostic>) {
-        let (mut origins, mut problems) = (Vec::<LayeredDocument>::new(), Vec::new());
+        let mut origins = Vec::<LayeredDocument>::new();
+        let mut problems = Vec::new();
         // By kind and name: the position of the document, and the last folder that had it.
         let mut known: HashMap<[String; 2], (usize, usize)> = HashMap::new();
         for (folder, source) in self

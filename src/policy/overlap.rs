@@ -49,7 +49,20 @@ impl Display for SharedPart {
     }
 }
 
-impl ClaimOverlap<'_> {
+impl<'p> ClaimOverlap<'p> {
+    fn new(policy: &Policy, a: &'p Claim, b: &'p Claim, object: String) -> Self {
+        let rank = |claim: &Claim| policy.team(claim.owner).rank;
+        let (higher, lower) = if rank(a) <= rank(b) { (a, b) } else { (b, a) };
+        Self {
+            higher,
+            lower,
+            object,
+            path: shared_parts(higher, lower).into_iter().next(),
+            takes_all: takes_all(higher, lower),
+            matches_all: matches_all(policy, higher, lower),
+        }
+    }
+
     /// The lifecycle and an example of a value, as far as both claims cover them. Each can have an owner of its own.
     pub fn shared_parts(&self) -> Vec<SharedPart> {
         shared_parts(self.higher, self.lower)
@@ -80,24 +93,11 @@ pub fn claim_overlaps(policy: &Policy) -> Vec<ClaimOverlap<'_>> {
             .into_iter()
             .map(move |(zone, object)| (zone, claim, object))
     });
-    let pair = |(a, b, object)| {
-        let rank = |claim: &Claim| policy.team(claim.owner).rank;
-        let (higher, lower) = if rank(a) <= rank(b) { (a, b) } else { (b, a) };
-        let (takes_all, matches_all) =
-            (takes_all(higher, lower), matches_all(policy, higher, lower));
-        ClaimOverlap {
-            higher,
-            lower,
-            object,
-            path: shared_parts(higher, lower).into_iter().next(),
-            takes_all,
-            matches_all,
-        }
-    };
+
     pairs
         .chain(with_zone)
         .filter(|(a, b, _)| !a.is_off() && !b.is_off())
-        .map(pair)
+        .map(|(a, b, object)| ClaimOverlap::new(policy, a, b, object))
         .collect()
 }
 
@@ -125,18 +125,21 @@ pub(super) fn shared_parts(a: &Claim, b: &Claim) -> Vec<SharedPart> {
 }
 
 fn shared_value(a: &Claim, b: &Claim) -> Option<Pattern> {
-    let pairs = owned(a).flat_map(|ours| owned(b).map(move |theirs| (ours, theirs)));
-    let mut shared = pairs.filter_map(|((ours, we_except), (theirs, they_except))| {
-        let excepts = |claim: &Claim| {
-            claim
-                .with(Effect::Except)
-                .any(|it| pattern::contains_common(it, ours, theirs))
-        };
-        if (we_except && excepts(a)) || (they_except && excepts(b)) {
-            None
-        } else {
-            pattern::common(ours, theirs)
+    for (ours, we_except) in owned(a) {
+        for (theirs, they_except) in owned(b) {
+            let is_excepted = (we_except && excepts_common(a, ours, theirs))
+                || (they_except && excepts_common(b, ours, theirs));
+            if !is_excepted && let Some(common) = pattern::common(ours, theirs) {
+                return Some(common);
+            }
         }
-    });
-    shared.next()
+    }
+    None
+}
+
+/// Whether the claim's `except` takes out all that both patterns cover.
+fn excepts_common(claim: &Claim, ours: &Pattern, theirs: &Pattern) -> bool {
+    claim
+        .with(Effect::Except)
+        .any(|except| pattern::contains_common(except, ours, theirs))
 }

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::field::Field;
 use super::format::{Mode, Rules};
-use super::rule_spec::{CUSTOM, ParameterType, Reach, RuleSpec};
+use super::rule_spec::{CUSTOM, Parameter, ParameterType, Reach, RuleSpec};
 use super::settings::{Setting, Settings};
 use crate::glob::Glob;
 use crate::k8s::duration;
@@ -81,7 +81,8 @@ impl<'a> Overrides<'a> {
             };
             let winner = self.0.entry((rule.id, name)).or_insert(entry);
             if winner.key.len() == key.len() && winner.value != value {
-                let (id, other) = (rule.id, quoted(&winner.key));
+                let id = rule.id;
+                let other = quoted(&winner.key);
                 return at.error(format!(
                     "{other} is as long a key, and gives {id} another `{name}`"
                 ));
@@ -137,60 +138,63 @@ pub(super) fn resolve(
     catalogue: &[&'static RuleSpec],
     documents: &[&Overrides<'_>],
 ) -> Vec<Settings> {
-    let resolve_rule = |rule: &'static RuleSpec| {
-        let written = |name: &'static str| {
-            documents
-                .iter()
-                .find_map(|overrides| overrides.0.get(&(rule.id, name)))
-        };
-        let values = rule.parameters.iter().filter_map(|parameter| {
-            let default = || parse(parameter.of_type, &parameter.default?.parse().ok()?).ok();
-            Some((
-                parameter.name,
-                written(parameter.name)
-                    .map(|entry| entry.value.clone())
-                    .or_else(default)?,
-            ))
-        });
-        let mode = if let Some(Override {
-            value: Setting::Mode(mode),
-            ..
-        }) = written("mode")
-        {
-            *mode
-        } else {
-            rule.mode
-        };
-        let is_named = documents.iter().any(|overrides| {
-            overrides
-                .0
-                .get(&(rule.id, "mode"))
-                .is_some_and(|it| it.key == rule.id)
-        });
-        let settings = Settings {
-            rule,
-            mode,
-            is_named,
-            values: values.collect(),
-        };
-        let here = ["default", "max"]
-            .iter()
-            .find_map(|name| documents.first()?.0.get(&(rule.id, name)));
-        if let (Some((default, text)), Some(entry)) = (settings.duration("default"), here) {
-            if let Some((_, max)) = settings.duration("max").filter(|(max, _)| default > *max) {
-                entry.at.error(format!(
-                    "{}: the default of {text} is above the max of {max}",
-                    rule.id
-                ));
-            } else if !duration::is_portable(text) {
-                entry.at.error(format!(
-                    "the Gateway API refuses {text}. Use whole h, m, s and ms, as in 1s500ms."
-                ));
-            }
+    catalogue
+        .iter()
+        .map(|rule| resolve_rule(rule, documents))
+        .collect()
+}
+
+fn resolve_rule(rule: &'static RuleSpec, documents: &[&Overrides<'_>]) -> Settings {
+    let written = |name| documents.iter().find_map(|it| it.0.get(&(rule.id, name)));
+    let mut values = Vec::new();
+    for parameter in rule.parameters {
+        let value = written(parameter.name).map(|it| it.value.clone());
+        if let Some(value) = value.or_else(|| default_of(parameter)) {
+            values.push((parameter.name, value));
         }
-        settings
+    }
+    let mode = match written("mode").map(|it| &it.value) {
+        Some(Setting::Mode(mode)) => *mode,
+        _ => rule.mode,
     };
-    catalogue.iter().copied().map(resolve_rule).collect()
+    let is_named = documents
+        .iter()
+        .filter_map(|it| it.0.get(&(rule.id, "mode")))
+        .any(|it| it.key == rule.id);
+    let settings = Settings {
+        rule,
+        mode,
+        is_named,
+        values,
+    };
+    if let Some(own) = documents.first() {
+        check_default_duration(&settings, own);
+    }
+    settings
+}
+
+fn default_of(parameter: &Parameter) -> Option<Setting> {
+    parse(parameter.of_type, &parameter.default?.parse().ok()?).ok()
+}
+
+/// Reports a `default` that could not be written into a route, if this document sets it or `max`.
+fn check_default_duration(settings: &Settings, own: &Overrides<'_>) {
+    let id = settings.rule.id;
+    let Some(written) = own.0.get(&(id, "default")).or(own.0.get(&(id, "max"))) else {
+        return;
+    };
+    let Some((default, text)) = settings.duration("default") else {
+        return;
+    };
+    if let Some((_, max)) = settings.duration("max").filter(|(max, _)| default > *max) {
+        written.at.error(format!(
+            "{id}: the default of {text} is above the max of {max}"
+        ));
+    } else if !duration::is_portable(text) {
+        written.at.error(format!(
+            "the Gateway API refuses {text}. Use whole h, m, s and ms, as in 1s500ms."
+        ));
+    }
 }
 
 fn parse_mode(value: &Value) -> Result<Setting, String> {

@@ -10,7 +10,8 @@ pub(super) fn parts(
     lists: [&Option<Vec<String>>; 3],
     at: &Field<'_>,
 ) -> (Vec<Pattern>, Vec<String>) {
-    let (mut patterns, mut phrases) = (Vec::new(), Vec::new());
+    let mut patterns = Vec::new();
+    let mut phrases = Vec::new();
     for (key, list) in ["labels", "annotations", "fields"].into_iter().zip(lists) {
         phrases.extend(
             list.as_ref()
@@ -45,7 +46,10 @@ fn field(text: &str, at: &Field<'_>) -> Option<Pattern> {
             ));
         }
         names if pattern::is_free(Kind::parse(""), names) => {
-            at.warn("no claim covers status, finalizers or what the server keeps, so this path has no effect");
+            at.warn(
+                "no claim covers status, finalizers or what the server keeps, so this path \
+                has no effect",
+            );
         }
         _ => {}
     }

@@ -42,7 +42,8 @@ impl Provenance {
             at.key("argoNamespace")
                 .error("expected the name of a namespace");
         }
-        let (flux_namespace, flux_account) = (namespace.map(str::to_owned), name.to_owned());
+        let flux_namespace = namespace.map(str::to_owned);
+        let flux_account = name.to_owned();
         Self {
             stamps: written.stamp,
             flux_namespace,

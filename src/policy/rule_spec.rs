@@ -1,7 +1,5 @@
 //! What a rule tells the policy of itself: its id, who may set it, and its parameters.
 
-use std::time::Duration;
-
 use super::format::Mode;
 use crate::k8s::Kind;
 

@@ -31,19 +31,9 @@ pub(super) fn of_exception() -> (&'static str, Value) {
 pub fn json_schema(catalogue: &[&RuleSpec]) -> Value {
     let documents = documents();
     let kinds: Vec<&str> = documents.iter().map(|(kind, _)| *kind).collect();
-    let by_kind = documents.into_iter().map(|(kind, mut schema)| {
-        if let ("Mesh" | "Tenant", Some(rules)) = (kind, schema.pointer_mut("/properties/spec/properties/rules")) {
-            let is_settable = |rule: &&&RuleSpec| rule.reach == Reach::Content || (rule.reach == Reach::Mesh && kind == "Mesh");
-            *rules = json!({
-                "description": rules.get("description"),
-                "type": "object",
-                "properties": catalogue.iter().filter(is_settable).map(|rule| (rule.id, settings(rule))).collect::<Value>(),
-                "patternProperties": {"[*?]|^custom/": {"type": "object", "properties": {"mode": schema_of::<Mode>()}}},
-                "additionalProperties": false,
-            });
-        }
-        json!({"if": {"properties": {"kind": {"const": kind}}, "required": ["kind"]}, "then": schema})
-    });
+    let by_kind = documents
+        .into_iter()
+        .map(|(kind, schema)| branch(kind, schema, catalogue));
     json!({
         "$schema": "http://json-schema.org/draft-07/schema#",
         "title": "demarc policy",
@@ -52,6 +42,29 @@ pub fn json_schema(catalogue: &[&RuleSpec]) -> Value {
         "properties": {"apiVersion": {"const": API_VERSION}, "kind": {"enum": kinds}},
         "allOf": by_kind.collect::<Value>(),
     })
+}
+
+/// The part of the schema that holds for documents of one kind.
+fn branch(kind: &str, mut schema: Value, catalogue: &[&RuleSpec]) -> Value {
+    if matches!(kind, "Mesh" | "Tenant")
+        && let Some(rules) = schema.pointer_mut("/properties/spec/properties/rules")
+    {
+        let reach = if kind == "Mesh" {
+            Reach::Mesh
+        } else {
+            Reach::Content
+        };
+        let settable = catalogue.iter().filter(|rule| rule.reach <= reach);
+        let by_glob = json!({"type": "object", "properties": {"mode": schema_of::<Mode>()}});
+        *rules = json!({
+            "description": rules.get("description"),
+            "type": "object",
+            "properties": settable.map(|rule| (rule.id, settings(rule))).collect::<Value>(),
+            "patternProperties": {"[*?]|^custom/": by_glob},
+            "additionalProperties": false,
+        });
+    }
+    json!({"if": {"properties": {"kind": {"const": kind}}, "required": ["kind"]}, "then": schema})
 }
 
 fn settings(rule: &RuleSpec) -> Value {

@@ -8,7 +8,6 @@ use serde_json::Value;
 use super::format::Mode;
 use super::rule_spec::RuleSpec;
 use crate::glob::Glob;
-use crate::k8s::duration;
 
 #[derive(Clone, PartialEq)]
 pub enum Setting {

@@ -67,8 +67,10 @@ fn conform_map(tree: &Tree, schema: &Value, at: &Field<'_>) -> Value {
                 hints.push(hint);
             }
             _ if value.is_null() && key.value == "contact" && fields.is_some() => {
-                at.key("contact")
-                    .warn("`contact` is empty. A `#` starts a comment, so put a channel's name in quotes.");
+                at.key("contact").warn(
+                    "`contact` is empty. A `#` starts a comment, so put a channel's name \
+                        in quotes.",
+                );
             }
             _ if value.is_null() && fields.is_some() => {}
             schema => {
@@ -110,11 +112,9 @@ fn complaint(value: &Value, schema: &Value) -> Option<String> {
         return (!valid.contains(value))
             .then(|| format!("unknown value {}. {}", quoted(text), hint()));
     }
-    let (number, least, most) = (
-        value.as_f64()?,
-        schema.get("minimum")?.as_f64()?,
-        schema.get("maximum")?.as_f64()?,
-    );
+    let number = value.as_f64()?;
+    let least = schema.get("minimum")?.as_f64()?;
+    let most = schema.get("maximum")?.as_f64()?;
     (number < least || number > most)
         .then(|| format!("expected a number from {least} to {most} here"))
 }

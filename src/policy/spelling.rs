@@ -80,7 +80,8 @@ impl Spelling {
 
     /// What it is the form of, and the rule in words.
     pub fn describe(self) -> (&'static str, &'static str) {
-        const KEY: &str = "A key is an optional DNS name and `/`, and then up to 63 letters, digits, `-`, `_` and `.`, \
+        const KEY: &str = "A key is an optional DNS name and `/`, and then up to 63 letters, \
+            digits, `-`, `_` and `.`, \
             with a letter or digit at each end.";
         const SHORT: &str = "Its name has up to 63 of a-z, 0-9 and `-`, with no `-` at either end.";
         match self {
@@ -88,7 +89,8 @@ impl Spelling {
             Self::AnnotationKey => ("annotation's key", KEY),
             Self::LabelValue => (
                 "label's value",
-                "A value has up to 63 letters, digits, `-`, `_` and `.`, with a letter or digit at each end.",
+                "A value has up to 63 letters, digits, `-`, `_` and `.`, with a letter or digit \
+                 at each end.",
             ),
             Self::DataKey => (
                 "key of a ConfigMap or Secret",

@@ -17,34 +17,12 @@ pub const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; cha
 type ServerState = extract::State<Arc<Server>>;
 
 pub fn routes(state: Arc<Server>) -> Router {
-    let metrics = async |state: ServerState| {
-        state
-            .metrics
-            .dropped_lines
-            .inner()
-            .store(state.log.dropped_lines(), Ordering::Relaxed);
-        ([(CONTENT_TYPE, OPEN_METRICS)], state.metrics.encode())
-    };
-    let conflicts =
-        async |state: ServerState| ([(CONTENT_TYPE, "application/json")], state.losses.to_json());
-    let status = async |state: ServerState| {
-        let errors = state
-            .facts
-            .load()
-            .iter()
-            .filter_map(|facts| facts.stale.clone())
-            .collect();
-        json(&StatusReply {
-            policy: state.webhook.load().policy.digest.clone(),
-            errors,
-        })
-    };
     Router::new()
         .route("/status", get(status))
         .route("/healthz", get("ok\n"))
         .route("/readyz", get(readiness))
         .route("/metrics", get(metrics))
-        .route("/conflicts", get(conflicts))
+        .route("/conflicts", get(losses))
         .with_state(state)
 }
 
@@ -69,4 +47,30 @@ async fn readiness(state: ServerState) -> (StatusCode, &'static str) {
     } else {
         (StatusCode::OK, "ok\n")
     }
+}
+
+async fn metrics(state: ServerState) -> impl IntoResponse {
+    state
+        .metrics
+        .dropped_lines
+        .inner()
+        .store(state.log.dropped_lines(), Ordering::Relaxed);
+    ([(CONTENT_TYPE, OPEN_METRICS)], state.metrics.encode())
+}
+
+async fn losses(state: ServerState) -> impl IntoResponse {
+    ([(CONTENT_TYPE, "application/json")], state.losses.to_json())
+}
+
+async fn status(state: ServerState) -> impl IntoResponse {
+    let errors = state
+        .facts
+        .load()
+        .iter()
+        .filter_map(|facts| facts.stale.clone())
+        .collect();
+    json(&StatusReply {
+        policy: state.webhook.load().policy.digest.clone(),
+        errors,
+    })
 }

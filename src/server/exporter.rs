@@ -17,7 +17,7 @@ use self::routes::routes;
 use self::series::Health;
 use super::connections::{accept_plain, bind};
 use super::log::start_log;
-use crate::analysis::audit::audit;
+
 use crate::cluster::block_on;
 use crate::engine;
 use crate::policy;
@@ -32,7 +32,8 @@ pub fn export(options: ExporterOptions) -> anyhow::Result<()> {
         audit_interval,
         ..
     } = options;
-    let (drift, audit) = (ArcSwapOption::empty(), ArcSwapOption::empty());
+    let drift = ArcSwapOption::empty();
+    let audit = ArcSwapOption::empty();
     let state = Arc::new(Exporter {
         options,
         policy,
@@ -43,12 +44,11 @@ pub fn export(options: ExporterOptions) -> anyhow::Result<()> {
     });
     block_on(async {
         let listener = bind(listen).await?;
-        let (mut terminate, mut interrupt) = (
-            signal(SignalKind::terminate())?,
-            signal(SignalKind::interrupt())?,
-        );
+        let mut terminate = signal(SignalKind::terminate())?;
+        let mut interrupt = signal(SignalKind::interrupt())?;
         tracing::info!(listen = %listener.local_addr()?, "serving");
-        let (joiner, auditor) = (state.clone(), state.clone());
+        let joiner = state.clone();
+        let auditor = state.clone();
         std::thread::spawn(move || joiner.repeat("drift", &joiner.drift, interval, Exporter::join));
         std::thread::spawn(move || {
             auditor.repeat("audit", &auditor.audit, audit_interval, Exporter::audit)

@@ -227,11 +227,9 @@ mod tests {
 
     #[test]
     fn a_conflict_is_logged_again_only_after_the_quiet_time() {
-        let (log, one, other) = (
-            Log::new(tracing_appender::non_blocking(io::sink()).0),
-            7 << 32,
-            9 << 32 | 1,
-        );
+        let log = Log::new(tracing_appender::non_blocking(io::sink()).0);
+        let one = 7 << 32;
+        let other = 9 << 32 | 1;
         let due = [(one, 10), (one, 11), (other, 11), (one, 309), (one, 310)]
             .map(|(hash, second)| log.is_due(hash, second));
         assert_eq!(due, [true, false, true, false, true]);

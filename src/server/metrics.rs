@@ -29,6 +29,28 @@ pub enum Limit {
     HandshakeTime,
 }
 
+/// What `serve` takes up again while it runs.
+#[derive(Clone, Copy, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum Reloadable {
+    /// The policy's files.
+    Policy,
+    /// The server's certificate, or the CA of its clients.
+    Certificate,
+}
+
+/// How a read of a loop's revision ended.
+#[derive(Clone, Copy, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum RevisionRead {
+    /// The loop gave a revision for this write.
+    Ok,
+    /// The loop is missing, is applying nothing, or is not this writer's.
+    Unconfirmed,
+    /// The API server refused, or did not answer in time.
+    Failed,
+}
+
 pub struct Metrics {
     registry: Registry,
     mutate: PhaseMetrics,
@@ -55,6 +77,26 @@ struct PhaseMetrics {
     seconds: Histogram,
 }
 
+impl PhaseMetrics {
+    fn new(
+        phase: Phase,
+        reviews: &Family<Labels<2>, Counter>,
+        seconds: &Family<Labels<1>, Histogram>,
+    ) -> Self {
+        let webhook = ("webhook", phase.into_str());
+        let count = |verdict| reviews.get_or_create_owned(&[webhook, ("verdict", verdict)]);
+        Self {
+            allowed: count("allowed"),
+            denied_or_patched: count(match phase {
+                Phase::Mutate => "patched",
+                Phase::Validate => "denied",
+            }),
+            unreadable: count("unreadable"),
+            seconds: seconds.get_or_create_owned(&[webhook]),
+        }
+    }
+}
+
 pub fn add<M: Metric + Clone + Default>(registry: &mut Registry, name: &str, help: &str) -> M {
     let metric: M = M::default();
     registry.register(name, help, metric.clone());
@@ -79,20 +121,9 @@ impl Metrics {
             "Time from a review's last byte to its answer",
             seconds.clone(),
         );
-        let of = |phase: Phase, otherwise: &'static str| {
-            let count = |verdict: &'static str| {
-                reviews.get_or_create_owned(&[("webhook", phase.into_str()), ("verdict", verdict)])
-            };
-            PhaseMetrics {
-                allowed: count("allowed"),
-                denied_or_patched: count(otherwise),
-                unreadable: count("unreadable"),
-                seconds: seconds.get_or_create_owned(&[("webhook", phase.into_str())]),
-            }
-        };
         let metrics: Self = Self {
-            mutate: of(Phase::Mutate, "patched"),
-            validate: of(Phase::Validate, "denied"),
+            mutate: PhaseMetrics::new(Phase::Mutate, &reviews, &seconds),
+            validate: PhaseMetrics::new(Phase::Validate, &reviews, &seconds),
             findings: add(&mut registry, "findings", "Findings, by rule and action"),
             conflicts: add(
                 &mut registry,
@@ -152,7 +183,8 @@ impl Metrics {
             registry,
         };
         // Series start at zero, so that an alert on their increase sees the first.
-        for what in ["policy", "certificate"] {
+        for what in Reloadable::VARIANTS {
+            let what: &str = what.into();
             metrics.failing.get_or_create_owned(&[("what", what)]);
             metrics
                 .reloads
@@ -169,10 +201,10 @@ impl Metrics {
                 .refusals
                 .get_or_create_owned(&[("limit", limit.into())]);
         }
-        for result in ["ok", "unconfirmed", "failed"] {
+        for result in RevisionRead::VARIANTS {
             metrics
                 .revision_reads
-                .get_or_create_owned(&[("result", result)]);
+                .get_or_create_owned(&[("result", result.into())]);
         }
         metrics
     }
@@ -237,9 +269,9 @@ impl Metrics {
             .inc();
     }
 
-    pub fn read_revision(&self, result: &'static str) {
+    pub fn read_revision(&self, result: RevisionRead) {
         self.revision_reads
-            .get_or_create(&[("result", result)])
+            .get_or_create(&[("result", result.into())])
             .inc();
     }
 
@@ -266,7 +298,8 @@ impl Metrics {
             .inc_by(count as u64);
     }
 
-    pub fn reloaded(&self, what: &'static str, is_ok: bool) {
+    pub fn reloaded(&self, what: Reloadable, is_ok: bool) {
+        let what: &str = what.into();
         self.reloads
             .get_or_create(&[
                 ("what", what),

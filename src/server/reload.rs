@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::metrics::Metrics;
+use super::metrics::{Metrics, Reloadable};
 use super::state::Server;
 use crate::admission::Webhook;
 use crate::engine;
@@ -22,14 +22,14 @@ const INTERVAL: Duration = Duration::from_millis(250);
 
 /// Files or folders, and how they looked when they were last loaded.
 pub struct Watched {
-    what: &'static str,
+    what: Reloadable,
     paths: Vec<PathBuf>,
     loaded: u64,
 }
 
 impl Watched {
     /// Call it before the first load, so that no change can fall between the two.
-    pub fn new(what: &'static str, paths: Vec<PathBuf>) -> Self {
+    pub fn new(what: Reloadable, paths: Vec<PathBuf>) -> Self {
         Self {
             what,
             loaded: fingerprint(&paths),
@@ -57,7 +57,7 @@ impl Watched {
                 state.metrics.reloaded(self.what, outcome.is_ok());
                 if let Err(error) = outcome {
                     tracing::error!(
-                        what = self.what,
+                        what = <&str>::from(self.what),
                         error = describe(&error),
                         "{RELOAD_FAILED}"
                     );

@@ -54,7 +54,8 @@ async fn respond(
     let review = body::read(body)
         .await
         .inspect_err(|_| state.metrics.unreadable(phase))?;
-    let (start, webhook) = (Instant::now(), state.webhook.load_full());
+    let start = Instant::now();
+    let webhook = state.webhook.load_full();
     let ask = |revision: Option<&str>| {
         webhook.answer(
             phase,
@@ -63,7 +64,8 @@ async fn respond(
             revision,
         )
     };
-    let (size, team) = (review.bytes.len(), || webhook.team_of(&review.bytes));
+    let size = review.bytes.len();
+    let team = || webhook.team_of(&review.bytes);
     let mut answer = state.turns.take(size, team, || ask(None)).await?;
     let deadline = revisions::deadline(review_timeout(&head.uri));
     if let Ok(Answer {

@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow};
 use tokio::sync::Semaphore;
 use tokio::time::{Instant, timeout_at};
 
-use super::metrics::Metrics;
+use super::metrics::{Metrics, RevisionRead};
 use crate::admission::RevisionQuery;
 use crate::cluster::{self, applying};
 use crate::k8s::ObjectId;
@@ -50,10 +50,10 @@ impl LoopReader {
             )
             .await;
         match &read {
-            Ok(Some(_)) => metrics.read_revision("ok"),
-            Ok(None) => metrics.read_revision("unconfirmed"),
+            Ok(Some(_)) => metrics.read_revision(RevisionRead::Ok),
+            Ok(None) => metrics.read_revision(RevisionRead::Unconfirmed),
             Err(error) => {
-                metrics.read_revision("failed");
+                metrics.read_revision(RevisionRead::Failed);
                 let RevisionQuery { source, .. } = query;
                 tracing::warn!("loop" = %source, error = cluster::explain(error), "no commit for this write");
             }

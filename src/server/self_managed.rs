@@ -14,6 +14,7 @@ use kube::api::PostParams;
 use kube::{Api, Client, ResourceExt};
 use serde_json::Value;
 
+use super::metrics::Reloadable;
 use super::own_ca::{self, Ca};
 use super::state::Server;
 use crate::cluster::registration::{self, CONFIGURATIONS, REGISTRATION};
@@ -72,7 +73,8 @@ impl Rotation {
 
 impl SelfManaged {
     pub(super) async fn run(self: Box<Self>, state: Arc<Server>) {
-        let (mut rotation, mut last_error) = (Rotation::default(), None);
+        let mut rotation = Rotation::default();
+        let mut last_error = None;
         loop {
             let shared = tokio::time::timeout(API_TIMEOUT, self.share(&mut rotation)).await;
             let shared = shared.context("the API server did not answer").flatten();
@@ -98,7 +100,9 @@ impl SelfManaged {
                         "the certificate is kept current again"
                     ),
                 }
-                state.metrics.reloaded("certificate", error.is_none());
+                state
+                    .metrics
+                    .reloaded(Reloadable::Certificate, error.is_none());
                 last_error = error;
             }
             tokio::time::sleep(if rotation.serving.is_some() {
@@ -128,10 +132,8 @@ impl SelfManaged {
     }
 
     async fn agree_on_ca(&self) -> Result<Option<Ca>> {
-        let (secrets, name) = (
-            Api::<Secret>::namespaced(self.client.clone(), &self.namespace),
-            &self.secret,
-        );
+        let secrets = Api::<Secret>::namespaced(self.client.clone(), &self.namespace);
+        let name = &self.secret;
         let about = || format!("Secret {}/{name}", self.namespace);
         let existing = secrets
             .get_opt(name)
@@ -140,7 +142,8 @@ impl SelfManaged {
         if let Some(secret) = &existing {
             anyhow::ensure!(
                 secret.labels().contains_key(MADE_BY_DEMARC),
-                "demarc did not make {}, and leaves it alone. Mount it and pass --tls-cert, or name another in --tls-secret.",
+                "demarc did not make {}, and leaves it alone. Mount it and pass --tls-cert, or \
+                 name another in --tls-secret.",
                 about()
             );
             let text =
@@ -265,7 +268,8 @@ mod tests {
 
     #[test]
     fn a_ca_that_is_published_late_does_not_push_out_the_one_in_use() {
-        let (now, day) = (Timestamp::now(), Duration::from_secs(86_400));
+        let now = Timestamp::now();
+        let day = Duration::from_secs(86_400);
         let [old, new] = [70, 10].map(|age| Arc::new(Ca::make(now - age * day, 90 * day).unwrap()));
         let (_, validity) = old.issue(&["a.example".into()], now, day).unwrap();
         let rotation = Rotation {

@@ -42,7 +42,8 @@ impl Server {
         tracing::info!(digest = policy.digest, "policy loaded");
         if policy.provenance.stamps && self.revisions.is_none() {
             tracing::warn!(
-                "without --cluster, what a loop applies is stamped with no commit, as a hand edit is"
+                "without --cluster, what a loop applies is stamped with no commit, as a hand \
+                 edit is"
             );
         }
     }
@@ -79,10 +80,8 @@ impl Server {
     }
 
     fn configure_tls(&self, certificate: &Certificate) -> anyhow::Result<()> {
-        let (expires, config) = (
-            certificate.expiry()?,
-            certificate.server_config(self.client_check.as_ref())?,
-        );
+        let expires = certificate.expiry()?;
+        let config = certificate.server_config(self.client_check.as_ref())?;
         self.metrics.expiry.set(expires.as_second());
         self.tls.store(Some(Arc::new(config)));
         tracing::info!(%expires, "certificate loaded");

@@ -52,7 +52,8 @@ pub struct Turns {
 
 impl Turns {
     pub fn new() -> Self {
-        let (medium, large) = (Semaphore::new(MAX_MEDIUM), Semaphore::new(MAX_LARGE));
+        let medium = Semaphore::new(MAX_MEDIUM);
+        let large = Semaphore::new(MAX_LARGE);
         Self {
             started: Instant::now(),
             lanes: ArcSwap::default(),
@@ -80,10 +81,8 @@ impl Turns {
             return Ok(self.timed(&team, answer));
         }
         let lane = self.lane(&team());
-        let (ahead, _waiting) = (
-            lane.bytes.fetch_add(size, Ordering::Relaxed),
-            Waiting(&lane, size),
-        );
+        let ahead = lane.bytes.fetch_add(size, Ordering::Relaxed);
+        let _waiting = Waiting(&lane, size);
         if ahead > 0 && ahead + size > MAX_WAITING_BYTES {
             return Err(TOO_MANY_OF_ONE);
         }
@@ -127,14 +126,12 @@ impl Turns {
         if let Some(lane) = self.lanes.load().get(team) {
             return lane.clone();
         }
-        let (now, mut lane) = (
-            self.micros(Duration::ZERO),
-            Arc::new(Lane {
-                turn: Semaphore::new(1),
-                bytes: 0.into(),
-                slow_until: 0.into(),
-            }),
-        );
+        let now = self.micros(Duration::ZERO);
+        let mut lane = Arc::new(Lane {
+            turn: Semaphore::new(1),
+            bytes: 0.into(),
+            slow_until: 0.into(),
+        });
         self.lanes.rcu(|all| {
             let mut all = HashMap::clone(all);
             all.retain(|_, it| {
@@ -162,8 +159,10 @@ mod tests {
 
     #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
     async fn one_teams_flood_neither_delays_nor_crowds_out_a_neighbour() {
-        let (turns, (release, held)) = (Arc::new(Turns::new()), mpsc::channel::<()>());
-        let (flooding, waiting) = (turns.clone(), turns.clone());
+        let turns = Arc::new(Turns::new());
+        let (release, held) = mpsc::channel::<()>();
+        let flooding = turns.clone();
+        let waiting = turns.clone();
         let (started, has_started) = tokio::sync::oneshot::channel();
         let hold = move || started.send(()).map(|()| held.recv());
         let first = tokio::spawn(async move {

@@ -13,7 +13,7 @@ use tokio::sync::watch;
 use super::connections::{accept_plain, accept_tls, bind};
 use super::log::Log;
 use super::losses::Losses;
-use super::metrics::{Limit, Metrics};
+use super::metrics::{Limit, Metrics, Reloadable};
 use super::reload::{self, Watched};
 use super::revisions::LoopReader;
 use super::self_managed::SelfManaged;
@@ -46,7 +46,7 @@ pub enum Certificates {
 }
 
 pub async fn serve(options: Options) -> anyhow::Result<()> {
-    let policy = Watched::new("policy", options.policy.clone());
+    let policy = Watched::new(Reloadable::Policy, options.policy.clone());
     let state = Arc::new(Server {
         webhook: ArcSwap::from_pointee(reload::policy(&options.policy)?),
         tls: ArcSwapOption::empty(),
@@ -61,44 +61,16 @@ pub async fn serve(options: Options) -> anyhow::Result<()> {
         log: options.log,
     });
     state.announce_policy();
-    policy.follow(&state, move |state| {
-        let (old, new) = (
-            state.webhook.load_full(),
-            Arc::new(reload::policy(&options.policy)?),
-        );
-        reload::refuse_emptied_files(&old.policy, &new.policy)?;
-        state.webhook.store(new.clone());
-        reload::report_removals(&old.policy, &new.policy, &state.metrics);
-        state.announce_policy();
-        Ok(())
-    });
+    policy.follow(&state, move |state| reload_policy(state, &options.policy));
     provide_certificates(&state, options.certificates)?;
     if let Some(client) = options.cluster {
-        let (reader, writer) = (state.clone(), state.clone());
-        let publish = move |facts: Facts| {
-            writer.metrics.cache_stale.set(facts.stale.is_some().into());
-            writer.facts.store(Some(Arc::new(facts)));
-        };
-        let keep = inventory::keep_facts(
-            client,
-            move || reader.webhook.load().policy.clone(),
-            publish,
-        );
-        // On a thread of its own, since a large list takes seconds to read.
-        let runtime = tokio::runtime::Builder::new_current_thread()
-            .enable_all()
-            .build()?;
-        std::thread::spawn(move || runtime.block_on(keep));
+        keep_facts(&state, client)?;
     }
 
-    let (listener, admin_listener) = (
-        bind(options.listen).await?,
-        bind(options.admin_listen).await?,
-    );
-    let (mut terminate, mut interrupt) = (
-        signal(SignalKind::terminate())?,
-        signal(SignalKind::interrupt())?,
-    );
+    let listener = bind(options.listen).await?;
+    let admin_listener = bind(options.admin_listen).await?;
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
     tracing::info!(listen = %listener.local_addr()?, admin = %admin_listener.local_addr()?, "serving");
     let (drain, _) = watch::channel(());
     let accepting = tokio::spawn(accept_tls(
@@ -147,14 +119,14 @@ fn provide_certificates(state: &Arc<Server>, certificates: Certificates) -> anyh
     if let Some(file) = client_ca.clone()
         && !matches!(certificates, Certificates::Files { .. })
     {
-        Watched::new("certificate", vec![file]).follow(state, Server::present_again);
+        Watched::new(Reloadable::Certificate, vec![file]).follow(state, Server::present_again);
     }
     match certificates {
         Certificates::Fixed(certificate) => state.present(certificate)?,
         Certificates::SelfManaged(controller) => drop(tokio::spawn(controller.run(state.clone()))),
         Certificates::Files { cert, key } => {
             let files = Watched::new(
-                "certificate",
+                Reloadable::Certificate,
                 [cert.clone(), key.clone()]
                     .into_iter()
                     .chain(client_ca)
@@ -165,5 +137,34 @@ fn provide_certificates(state: &Arc<Server>, certificates: Certificates) -> anyh
             files.follow(state, load);
         }
     }
+    Ok(())
+}
+
+fn reload_policy(state: &Server, folders: &[PathBuf]) -> anyhow::Result<()> {
+    let old = state.webhook.load_full();
+    let new = Arc::new(reload::policy(folders)?);
+    reload::refuse_emptied_files(&old.policy, &new.policy)?;
+    state.webhook.store(new.clone());
+    reload::report_removals(&old.policy, &new.policy, &state.metrics);
+    state.announce_policy();
+    Ok(())
+}
+
+/// Keeps the facts current on a thread of its own, since a large list takes seconds to read.
+fn keep_facts(state: &Arc<Server>, client: kube::Client) -> anyhow::Result<()> {
+    let reader = state.clone();
+    let writer = state.clone();
+    let keep = inventory::keep_facts(
+        client,
+        move || reader.webhook.load().policy.clone(),
+        move |facts: Facts| {
+            writer.metrics.cache_stale.set(facts.stale.is_some().into());
+            writer.facts.store(Some(Arc::new(facts)));
+        },
+    );
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
+    std::thread::spawn(move || runtime.block_on(keep));
     Ok(())
 }

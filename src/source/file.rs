@@ -76,17 +76,24 @@ impl Source {
                     );
                 }
             };
-        let (mut documents, mut errors) = (Vec::new(), Vec::new());
+        let mut documents = Vec::new();
+        let mut errors = Vec::new();
         trees
             .into_iter()
             .for_each(|tree| tree.open_lists(&mut documents));
         documents.retain(|tree| {
-            let Some(key) = tree.repeated_key() else { return true };
+            let Some(key) = tree.repeated_key() else {
+                return true;
+            };
             let message = format!(
-                "{UNPARSED}: the key {} is repeated. kubectl would keep the last, and Flux refuses it.",
+                "{UNPARSED}: the key {} is repeated. kubectl would keep the last, and Flux \
+                 refuses it.",
                 quoted(&key.value)
             );
-            errors.push(Diagnostic::error(message, Some(self.location(key.referenced))));
+            errors.push(Diagnostic::error(
+                message,
+                Some(self.location(key.referenced)),
+            ));
             false
         });
         (documents, errors)
@@ -94,24 +101,11 @@ impl Source {
 
     pub fn location(&self, at: YamlLocation) -> Location {
         let text = self.text.as_str();
-        // A syntax error has only a line and a column.
-        let by_line = || {
-            let line: usize = text
-                .split_inclusive('\n')
-                .take((at.line() as usize).saturating_sub(1))
-                .map(str::len)
-                .sum();
-            let columns = text
-                .get(line..)
-                .unwrap_or_default()
-                .chars()
-                .take((at.column() as usize).saturating_sub(1));
-            line + columns.map(char::len_utf8).sum::<usize>()
-        };
+
         let start = text.floor_char_boundary(
             at.span()
                 .byte_offset()
-                .map_or_else(by_line, |offset| offset as usize),
+                .map_or_else(|| offset_by_line(text, at), |offset| offset as usize),
         );
         let before = text
             .get(text.ceil_char_boundary(start.saturating_sub(EXCERPT_MARGIN))..start)
@@ -163,7 +157,8 @@ fn joined(text: &str) -> Option<String> {
     if values.len() < 2 || !text.trim_start().starts_with(['{', '[']) {
         return None;
     }
-    let (mut list, mut rest) = ("[".to_owned(), text);
+    let mut list = "[".to_owned();
+    let mut rest = text;
     for value in values {
         let (piece, after) =
             rest.split_at_checked(rest.len() - rest.trim_start().len() + value.get().len())?;
@@ -171,4 +166,21 @@ fn joined(text: &str) -> Option<String> {
         rest = after;
     }
     Some(list + "]")
+}
+
+/// The byte offset of a location that has only a line and a column, as a syntax error's does.
+fn offset_by_line(text: &str, at: YamlLocation) -> usize {
+    let lines_before = (at.line() as usize).saturating_sub(1);
+    let columns_before = (at.column() as usize).saturating_sub(1);
+    let start: usize = text
+        .split_inclusive('\n')
+        .take(lines_before)
+        .map(str::len)
+        .sum();
+    let columns = text
+        .get(start..)
+        .unwrap_or_default()
+        .chars()
+        .take(columns_before);
+    start + columns.map(char::len_utf8).sum::<usize>()
 }

@@ -237,7 +237,8 @@ fn misspelling(kind: Kind<'_>, api_version: &str) -> Option<String> {
     } else {
         format!("{}/<version>", meant.group)
     };
-    let (kind, api_version) = (quoted(kind.name), quoted(api_version));
+    let kind = quoted(kind.name);
+    let api_version = quoted(api_version);
     Some(format!(
         "there is no {kind} in {api_version}. Write `kind: {}` and `apiVersion: {version}`.",
         meant.name

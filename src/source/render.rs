@@ -19,7 +19,8 @@ pub fn is_kustomization(file: &Path) -> bool {
 }
 
 /// The fields of a kustomization that name files or folders. A list on the way stands for its entries.
-const PATH_FIELDS: &str = "resources bases components crds configurations generators transformers validators openapi.path \
+const PATH_FIELDS: &str = "resources bases components crds configurations generators \
+    transformers validators openapi.path \
     patchesStrategicMerge patches patches.path patchesJson6902.path replacements.path helmGlobals.chartHome \
     helmCharts.valuesFile helmCharts.additionalValuesFiles configMapGenerator.files configMapGenerator.envs \
     configMapGenerator.env secretGenerator.files secretGenerator.envs secretGenerator.env";
@@ -58,7 +59,9 @@ struct Kustomization {
 
 impl Plan {
     pub fn of<'p>(files: impl Iterator<Item = &'p PathBuf>) -> Self {
-        let (mut plan, mut overlays, mut charts) = (Self::default(), Vec::new(), Vec::new());
+        let mut plan = Self::default();
+        let mut overlays = Vec::new();
+        let mut charts = Vec::new();
         for (file, folder) in files.filter_map(|file| Some((file, file.parent()?))) {
             if is_kustomization(file) {
                 overlays.extend(Kustomization::read(file, folder));
@@ -118,10 +121,8 @@ fn inputs_of<'k>(
     first: impl Iterator<Item = &'k Kustomization>,
     all: &'k [Kustomization],
 ) -> BTreeSet<PathBuf> {
-    let (mut inputs, mut pending) = (
-        BTreeSet::new(),
-        Vec::from_iter(first.flat_map(|it| &it.named)),
-    );
+    let mut inputs = BTreeSet::new();
+    let mut pending = Vec::from_iter(first.flat_map(|it| &it.named));
     while let Some(path) = pending.pop() {
         if inputs.insert(path.clone()) {
             pending.extend(
@@ -171,28 +172,34 @@ impl Kustomization {
         let is_list = tree.entries().iter().all(|(key, _)| {
             ["apiVersion", "kind", "metadata", "resources"].contains(&key.value.as_str())
         });
-        let is_read_anyway = |text: &&str| {
-            let Ok(path) = home.join(text).canonicalize() else {
-                return false;
-            };
-            let is_visible = |below: &Path| {
-                below
-                    .iter()
-                    .all(|name| !name.as_encoded_bytes().starts_with(b"."))
-            };
-            path.strip_prefix(&home).is_ok_and(is_visible)
-                && (path.is_dir() || has_extension(&path, &["yaml", "yml", "json"]))
-        };
+
         // A Component is rendered only by the overlays that use it.
         let is_component = tree.text("kind") == Some("Component");
-        let needs_rendering =
-            !(is_component || is_list && texts_at(&tree, "resources").iter().all(is_read_anyway));
+        let needs_rendering = !(is_component
+            || is_list
+                && texts_at(&tree, "resources")
+                    .iter()
+                    .all(|text| is_read_anyway(&home, text)));
         Some(Self {
             folder: folder.to_owned(),
             named,
             needs_rendering,
         })
     }
+}
+
+/// Whether a walk of the folder `home` finds this resource without the kustomization.
+fn is_read_anyway(home: &Path, resource: &str) -> bool {
+    let Ok(path) = home.join(resource).canonicalize() else {
+        return false;
+    };
+    let Ok(below) = path.strip_prefix(home) else {
+        return false;
+    };
+    let is_hidden = below
+        .iter()
+        .any(|name| name.as_encoded_bytes().starts_with(b"."));
+    !is_hidden && (path.is_dir() || has_extension(&path, &["yaml", "yml", "json"]))
 }
 
 fn texts_at<'t>(tree: &'t Tree, field: &str) -> Vec<&'t str> {
@@ -212,7 +219,8 @@ fn texts_at<'t>(tree: &'t Tree, field: &str) -> Vec<&'t str> {
 
 impl Recipe {
     pub fn render(&self, namespace: &str) -> Result<Source, String> {
-        let (folder, namespace) = (self.folder.display(), format!("--namespace={namespace}"));
+        let folder = self.folder.display();
+        let namespace = format!("--namespace={namespace}");
         let (what, tools): (_, &[(&str, &[&str])]) = if self.is_chart {
             ("a Helm chart", &[("helm", &["template", &namespace])])
         } else {
@@ -249,7 +257,8 @@ impl Recipe {
             ("kustomize or kubectl", "kustomize build")
         };
         Err(format!(
-            "{folder} is {what}, which must be rendered first. Install {programs}, or pass the output of `{command}`."
+            "{folder} is {what}, which must be rendered first. Install {programs}, or pass the \
+             output of `{command}`."
         ))
     }
 }

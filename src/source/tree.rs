@@ -8,7 +8,7 @@ use std::cell::OnceCell;
 use std::collections::HashSet;
 
 use serde_json::Value;
-use serde_saphyr::{Spanned, YamlLocation};
+use serde_saphyr::{Location as YamlLocation, Spanned};
 
 use crate::k8s::{Path, Step};
 
@@ -71,19 +71,12 @@ impl Tree {
 
     /// Where `path` or the nearest thing above it is written, and in which layer.
     pub fn locate_in_layer(&self, path: &Path) -> (YamlLocation, usize) {
-        let start = |tree: &Self| {
-            (
-                tree.start(),
-                tree.entries()
-                    .first()
-                    .map_or(tree.layer, |(_, value)| value.layer),
-            )
-        };
-        let (mut tree, mut at) = (self, start(self));
+        let mut tree = self;
+        let mut at = self.start_in_layer();
         for step in &path.0 {
             let child = match (step, &tree.shape) {
                 (Step::Index(index), Shape::List(items)) => {
-                    items.get(*index).map(|item| (item, start(item)))
+                    items.get(*index).map(|item| (item, item.start_in_layer()))
                 }
                 (Step::Key(key), Shape::Map(_)) => tree
                     .search(key)
@@ -131,6 +124,15 @@ impl Tree {
                 }
             }),
         }
+    }
+
+    /// Where the value starts, and in which layer. A map starts at its first key.
+    fn start_in_layer(&self) -> (YamlLocation, usize) {
+        let first = self.entries().first();
+        (
+            self.start(),
+            first.map_or(self.layer, |(_, value)| value.layer),
+        )
     }
 
     fn start(&self) -> YamlLocation {

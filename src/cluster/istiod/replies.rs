@@ -48,7 +48,7 @@ pub enum Delivery {
     Acknowledged,
     /// These types of configuration are on their way.
     Awaited(Vec<String>),
-    /// The type, and Envoy's error.
+    /// Envoy has refused a type of configuration: that type, and its error.
     Rejected(String, String),
 }
 
@@ -61,20 +61,12 @@ pub fn store(reply: &[u8]) -> serde_json::Result<Vec<(ObjectId, Version)>> {
         #[serde(borrow)]
         metadata: &'a RawValue,
     }
-    let read = |Config {
-                    api_version,
-                    kind,
-                    metadata,
-                }: Config<'_>| {
-        let json = format!(r#"{{"metadata":{metadata}}}"#);
-        let resource = Resource::stored(Kind::of(&api_version, &kind), &json);
-        (resource.id.clone(), Version::of(resource.root()))
-    };
-    let mut all = Vec::from_iter(
-        serde_json::from_slice::<Vec<Config>>(reply)?
-            .into_iter()
-            .map(read),
-    );
+    let mut all = Vec::new();
+    for config in serde_json::from_slice::<Vec<Config>>(reply)? {
+        let json = format!(r#"{{"metadata":{}}}"#, config.metadata);
+        let resource = Resource::stored(Kind::of(&config.api_version, &config.kind), &json);
+        all.push((resource.id.clone(), Version::of(resource.root())));
+    }
     // What istiod derives from an HTTPRoute, an Ingress or a WasmPlugin has no uid, and before 1.26 no resource version.
     let has_uids = all.iter().any(|(_, version)| !version.uid.is_empty());
     all.retain(|(_, version)| {

@@ -80,7 +80,8 @@ pub fn in_any_group(groups: &[String]) -> Option<String> {
 /// A subject that a team names is never a controller, so those that could be one are taken out again. A controller
 /// that would take too many of them with it is left for the webhook to recognise.
 pub fn not_a_controller(policy: &Policy) -> String {
-    let (mut skipped, mut reviewed) = (Vec::new(), Vec::new());
+    let mut skipped = Vec::new();
+    let mut reviewed = Vec::new();
     let with_role = |wanted: Role| {
         policy
             .controllers

@@ -37,7 +37,8 @@ fn unknown_kinds(policy: &Policy) -> impl Iterator<Item = Kind<'_>> {
 
 impl ResourceNames {
     pub async fn discover(policy: &Policy, client: Client) -> anyhow::Result<Self> {
-        let (mut names, reader) = (Self::default(), Reader::new(client));
+        let mut names = Self::default();
+        let reader = Reader::new(client);
         reader.groups().await?;
         for kind in unknown_kinds(policy) {
             let Some(served) = reader.find(kind).await? else {
@@ -86,14 +87,12 @@ impl ResourceNames {
         };
         let mut warnings = Vec::new();
         for kind in unknown_kinds(policy) {
-            let (
-                name,
-                ResourceName {
-                    plural,
-                    has_scale,
-                    replicas_path,
-                },
-            ) = (kind.to_string(), self.resource(kind));
+            let name = kind.to_string();
+            let ResourceName {
+                plural,
+                has_scale,
+                replicas_path,
+            } = self.resource(kind);
             if !self.discovered.contains_key(&name) {
                 warnings.push(format!(
                     "guessed that the resource of {kind} is {plural}. {hint}"

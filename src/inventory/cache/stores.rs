@@ -86,10 +86,8 @@ impl Stores {
 
     /// The facts, if they may have changed since the last call.
     pub fn changed_facts(&mut self, policy: &Policy) -> Option<Facts> {
-        let (is_all, changed) = (
-            self.built_for.as_ref() != Some(&policy.digest),
-            std::mem::take(&mut self.changed),
-        );
+        let is_all = self.built_for.as_ref() != Some(&policy.digest);
+        let changed = std::mem::take(&mut self.changed);
         if !is_all && changed.is_empty() {
             return None;
         }

@@ -52,7 +52,8 @@ pub fn uncontested(
     }
     let old_parts: HashMap<String, Node<'_>> = layout.parts(stored).into_iter().collect();
     let new_parts: HashMap<String, Node<'_>> = layout.parts(manifest).into_iter().collect();
-    let (had, mut kept) = (set.as_object()?, Map::new());
+    let had = set.as_object()?;
+    let mut kept = Map::new();
     for (key, below) in had {
         let old = old_parts.get(key).copied().unwrap_or(stored.absent(""));
         let new = new_parts.get(key).copied().unwrap_or(manifest.absent(""));

@@ -8,26 +8,29 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use serde_json::{Map, Value, json};
 
-use super::{Manager, read};
+use super::{Manager, ManagerId, read};
 use crate::k8s::field_set::respelt;
 use crate::k8s::list::are_equal;
 use crate::k8s::{Extent, FieldSet, Node, Object};
 
 /// The `managedFields` that `after` should have, where they differ from those that the write came with.
 pub fn repaired(old: &str, before: &str, after: &str) -> Option<Vec<Manager>> {
-    let (had, has) = (read(old)?, read(after)?);
+    let had = read(old)?;
+    let has = read(after)?;
     let parse = |json| Object::parse(json, Extent::WithStatus).ok();
-    let (old, before, after) = (parse(old)?, parse(before)?, parse(after)?);
+    let old = parse(old)?;
+    let before = parse(before)?;
+    let after = parse(after)?;
     let mut versions = Versions::new(
         IndexedValue::new(old.root()),
         IndexedValue::new(before.root()),
         IndexedValue::new(after.root()),
     );
-    let earlier: HashMap<[&str; 4], &Value> = had
+    let earlier: HashMap<ManagerId, &Value> = had
         .iter()
         .map(|manager| (manager.id(), &manager.fields_v1))
         .collect();
-    let present: HashSet<[&str; 4]> = has.iter().map(Manager::id).collect();
+    let present: HashSet<ManagerId> = has.iter().map(Manager::id).collect();
     let dropped = had
         .iter()
         .filter(|manager| !present.contains(&manager.id()))
@@ -74,10 +77,8 @@ struct Versions<'a> {
 
 impl<'a> Versions<'a> {
     fn new(old: IndexedValue<'a>, before: IndexedValue<'a>, after: IndexedValue<'a>) -> Self {
-        let (is_patched, is_as_it_was) = (
-            !are_equal(before.value, after.value),
-            are_equal(after.value, old.value),
-        );
+        let is_patched = !are_equal(before.value, after.value);
+        let is_as_it_was = are_equal(after.value, old.value);
         Self {
             old,
             before,
@@ -119,25 +120,27 @@ fn merge(had: Option<&Value>, has: Option<&Value>, at: &mut Versions<'_>) -> Opt
     // An atomic list that holds a change of the writer's own is the writer's now.
     let is_restored =
         at.before.value.exists() != at.after.value.exists() || (keys.is_empty() && at.is_as_it_was);
-    let is_member = |set: Option<&Value>| {
-        set.and_then(Value::as_object)
-            .is_some_and(|set| set.is_empty() || set.contains_key("."))
-    };
+
     let is_removed = at.old.value.exists() && !at.after.value.exists();
-    let is_member = !is_removed && is_member(if is_restored { had } else { has });
-    let child = |key: String| {
-        merge(
-            had.and_then(|set| set.get(&key)),
-            has.and_then(|set| set.get(&key)),
-            at.step(&key),
-        )
-        .map(|set| (key, set))
-    };
-    let mut set: Map<String, Value> = keys.into_iter().filter_map(child).collect();
+    let is_member = !is_removed && holds_itself(if is_restored { had } else { has });
+    let mut set = Map::new();
+    for key in keys {
+        let had = had.and_then(|set| set.get(&key));
+        let has = has.and_then(|set| set.get(&key));
+        if let Some(below) = merge(had, has, at.step(&key)) {
+            set.insert(key, below);
+        }
+    }
     if is_member && !set.is_empty() {
         set.insert(".".to_owned(), Map::new().into());
     }
     (is_member || !set.is_empty()).then(|| set.into())
+}
+
+/// Whether the field that this set lies below is itself in the set.
+fn holds_itself(set: Option<&Value>) -> bool {
+    set.and_then(Value::as_object)
+        .is_some_and(|set| set.is_empty() || set.contains_key("."))
 }
 
 struct IndexedValue<'a> {

@@ -52,8 +52,14 @@ fn compare<'a>(
             && before.parse::<Value>().ok() == after.parse().ok();
         return (!is_same_text).then_some((Difference::Replace(after), whole));
     };
-    let (mut within, mut length) = (Vec::new(), 0);
-    for (key, earlier, later) in pairs {
+    let mut within = Vec::new();
+    let mut length = 0;
+    for ChangedChild {
+        key,
+        earlier,
+        later,
+    } in pairs
+    {
         let above = above + 1 + key.len();
         let found = match (earlier, later) {
             (Some(before), Some(after)) => compare(before, after, above, depth + 1),
@@ -71,7 +77,12 @@ fn compare<'a>(
     (!within.is_empty()).then_some((Difference::Within(within), length))
 }
 
-type ChangedChild<'a> = (Cow<'a, str>, Option<&'a str>, Option<&'a str>);
+/// A child of a map or list, as JSON on each side that has it.
+struct ChangedChild<'a> {
+    key: Cow<'a, str>,
+    earlier: Option<&'a str>,
+    later: Option<&'a str>,
+}
 
 /// The children that are spelt differently, of two maps or of two lists of one length.
 fn pairs<'a>(before: &'a str, after: &'a str) -> Option<Vec<ChangedChild<'a>>> {
@@ -82,7 +93,11 @@ fn pairs<'a>(before: &'a str, after: &'a str) -> Option<Vec<ChangedChild<'a>>> {
         let differing = before.zip(after).enumerate().filter(|(_, (a, b))| a != b);
         return Some(
             differing
-                .map(|(index, (a, b))| (index.to_string().into(), Some(a), Some(b)))
+                .map(|(index, (a, b))| ChangedChild {
+                    key: index.to_string().into(),
+                    earlier: Some(a),
+                    later: Some(b),
+                })
                 .collect(),
         );
     }
@@ -94,14 +109,20 @@ fn pairs<'a>(before: &'a str, after: &'a str) -> Option<Vec<ChangedChild<'a>>> {
     for (key, value) in entries(after)? {
         let earlier = unpaired.remove(&key);
         if earlier != Some(value) {
-            pairs.push((key, earlier, Some(value)));
+            pairs.push(ChangedChild {
+                key,
+                earlier,
+                later: Some(value),
+            });
         }
     }
-    pairs.extend(
-        unpaired
-            .into_iter()
-            .map(|(key, value)| (key, Some(value), None)),
-    );
+    for (key, value) in unpaired {
+        pairs.push(ChangedChild {
+            key,
+            earlier: Some(value),
+            later: None,
+        });
+    }
     Some(pairs)
 }
 

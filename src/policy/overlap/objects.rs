@@ -25,7 +25,8 @@ fn shared_names<'a>(ours: &'a [Glob], theirs: &'a [Glob]) -> impl Iterator<Item 
 }
 
 pub(in crate::policy) fn shared_object(a: &Claim, b: &Claim) -> Option<String> {
-    let (a, b) = (&a.objects, &b.objects);
+    let a = &a.objects;
+    let b = &b.objects;
     let selector = [a.selector.as_slice(), &b.selector].concat();
     if !selector.iter().all(|requirement| {
         accepted(&selector, &selector, &requirement.key)
@@ -44,32 +45,16 @@ pub(in crate::policy) fn shared_object(a: &Claim, b: &Claim) -> Option<String> {
         .map(String::as_str)
         .collect();
     kinds.extend((a.kinds.is_empty() && b.kinds.is_empty()).then_some("ConfigMap"));
-    let shared = |ours: &[Glob], theirs: &[Glob]| {
-        shared_names(&or_any(ours), &or_any(theirs)).collect::<Vec<String>>()
-    };
-    let (namespaces, names) = (
-        shared(&a.namespaces, &b.namespaces),
-        shared(&a.names, &b.names),
-    );
-    let (namespace, name) = (namespaces.first()?, names.first()?);
+
+    let namespaces = common_names(&a.namespaces, &b.namespaces);
+    let names = common_names(&a.names, &b.names);
+    let namespace = namespaces.first()?;
+    let name = names.first()?;
     kinds.into_iter().map(Kind::parse).find_map(|kind| {
         if kind != kinds::NAMESPACE {
             return Some(in_namespace(kind, namespace, name).to_string());
         }
-        // A Namespace is in itself, so one name has to fit both lists of both claims.
-        let lists = [&a.namespaces, &b.namespaces, &a.names, &b.names];
-        let fits = |name: &&String| {
-            lists
-                .iter()
-                .all(|list| list.is_empty() || list.iter().any(|glob| glob.matches(name)))
-        };
-        let can_meet = !shared(&a.namespaces, &b.names).is_empty()
-            && !shared(&a.names, &b.namespaces).is_empty();
-        let name = namespaces
-            .iter()
-            .chain(&names)
-            .find(fits)
-            .or(can_meet.then_some(name))?;
+        let name = namespace_for_both(a, b, namespaces.iter().chain(&names), name)?;
         Some(
             ObjectRef {
                 kind,
@@ -130,4 +115,29 @@ pub(super) fn zone_objects<'p>(
         }
     }
     found
+}
+
+/// Examples of the names that fit both lists, of which an empty one takes any.
+fn common_names(ours: &[Glob], theirs: &[Glob]) -> Vec<String> {
+    shared_names(&or_any(ours), &or_any(theirs)).collect()
+}
+
+/// The name of a Namespace that both match. It is in itself, so one name has to fit both lists of
+/// both. If no example does, but another name could, `fallback` stands for that.
+fn namespace_for_both<'n>(
+    a: &Matcher,
+    b: &Matcher,
+    mut examples: impl Iterator<Item = &'n String>,
+    fallback: &'n String,
+) -> Option<&'n String> {
+    let lists = [&a.namespaces, &b.namespaces, &a.names, &b.names];
+    let can_meet = !common_names(&a.namespaces, &b.names).is_empty()
+        && !common_names(&a.names, &b.namespaces).is_empty();
+    examples
+        .find(|name| lists.iter().all(|list| fits(list, name)))
+        .or(can_meet.then_some(fallback))
+}
+
+fn fits(globs: &[Glob], name: &str) -> bool {
+    globs.is_empty() || globs.iter().any(|glob| glob.matches(name))
 }

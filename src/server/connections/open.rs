@@ -38,34 +38,38 @@ impl Usage {
     }
 }
 
+struct Connection {
+    peer: IpAddr,
+    usage: Usage,
+    task: AbortHandle,
+}
+
 #[derive(Default)]
-pub struct Open(Vec<(IpAddr, Usage, AbortHandle)>);
+pub struct Open(Vec<Connection>);
 
 impl Open {
     pub fn add(&mut self, peer: IpAddr, usage: Usage, task: AbortHandle) {
-        self.0.push((peer, usage, task));
+        self.0.push(Connection { peer, usage, task });
     }
 
     /// At the limit, closes the longest unused connection of the address that has the most. Returns whether it did.
     pub fn make_room(&mut self, limit: usize) -> bool {
-        self.0.retain(|(.., task)| !task.is_finished());
+        self.0.retain(|it| !it.task.is_finished());
         if self.0.len() < limit {
             return false;
         }
         let mut counts: HashMap<IpAddr, usize> = HashMap::new();
-        for (peer, ..) in &self.0 {
+        for Connection { peer, .. } in &self.0 {
             *counts.entry(*peer).or_default() += 1;
         }
-        let rank = |(peer, usage, _): &(IpAddr, Usage, AbortHandle)| {
-            (
-                std::cmp::Reverse(counts.get(peer).copied()),
-                usage.0.latest.load(Ordering::Relaxed),
-            )
-        };
-        let Some((position, _)) = self.0.iter().enumerate().min_by_key(|(_, it)| rank(it)) else {
+        let idlest = self.0.iter().enumerate().min_by_key(|(_, it)| {
+            let latest = it.usage.0.latest.load(Ordering::Relaxed);
+            (std::cmp::Reverse(counts.get(&it.peer).copied()), latest)
+        });
+        let Some((position, _)) = idlest else {
             return false;
         };
-        self.0.swap_remove(position).2.abort();
+        self.0.swap_remove(position).task.abort();
         true
     }
 }

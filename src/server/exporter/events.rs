@@ -24,6 +24,12 @@ struct SentEvent {
     time: Instant,
 }
 
+struct DueEvent<'a> {
+    name: String,
+    loss: &'a ConfirmedLoss,
+    message: String,
+}
+
 /// What has been written, by the Event's name.
 #[derive(Default)]
 pub struct EventWriter(HashMap<String, SentEvent>);
@@ -35,7 +41,12 @@ impl EventWriter {
         self.0
             .retain(|_, written| written.time.elapsed() < 2 * RENEWAL);
         let mut errors = Vec::new();
-        for (name, loss, message) in self.due(all) {
+        for DueEvent {
+            name,
+            loss,
+            message,
+        } in self.due(all)
+        {
             let (since, count) = self
                 .0
                 .get(&name)
@@ -65,10 +76,12 @@ impl EventWriter {
     }
 
     /// The Events to write in this round. Every loop gets its first before any gets its second.
-    fn due<'a>(&self, all: &'a [ConfirmedLoss]) -> Vec<(String, &'a ConfirmedLoss, String)> {
-        let (mut turns, mut due) = (HashMap::<&str, usize>::new(), Vec::new());
+    fn due<'a>(&self, all: &'a [ConfirmedLoss]) -> Vec<DueEvent<'a>> {
+        let mut turns = HashMap::<&str, usize>::new();
+        let mut due = Vec::new();
         for loss in all {
-            let (name, message) = (name(loss), message(loss));
+            let name = name(loss);
+            let message = message(loss);
             if self
                 .0
                 .get(&name)
@@ -76,7 +89,14 @@ impl EventWriter {
             {
                 let turn = turns.entry(&loss.loser.uid).or_default();
                 *turn += 1;
-                due.push((*turn, (name, loss, message)));
+                due.push((
+                    *turn,
+                    DueEvent {
+                        name,
+                        loss,
+                        message,
+                    },
+                ));
             }
         }
         due.retain(|(turn, _)| *turn <= MAX_FOR_A_LOOP);
@@ -96,7 +116,8 @@ fn name(ConfirmedLoss { loser, object, .. }: &ConfirmedLoss) -> String {
 
 fn message(ConfirmedLoss { object, lost, .. }: &ConfirmedLoss) -> String {
     let message = format!(
-        "{object} is not as this loop declares it: {lost}. Leave that out of the manifest, or agree on it with its owner."
+        "{object} is not as this loop declares it: {lost}. Leave that out of the manifest, or \
+         agree on it with its owner."
     );
     clipped(&message, MAX_MESSAGE_LENGTH).into_owned()
 }

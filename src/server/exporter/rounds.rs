@@ -24,7 +24,7 @@ use crate::inventory::RepoPaths;
 use crate::inventory::secrets::without_quotes;
 use crate::output::map_page;
 use crate::policy::{self, Policy};
-use crate::server::reload::describe;
+use crate::server::reload::{RELOAD_FAILED, describe};
 use crate::text::listed;
 
 pub struct ExporterOptions {
@@ -67,7 +67,8 @@ impl Exporter {
         round: impl AsyncFn(&Self, &Policy) -> anyhow::Result<Published>,
     ) {
         loop {
-            let (start, policy) = (Instant::now(), self.policy());
+            let start = Instant::now();
+            let policy = self.policy();
             let published = block_on(round(self, &policy)).unwrap_or_else(|error| Published {
                 errors: vec![cluster::explain(&error)],
                 ..Published::default()
@@ -132,7 +133,8 @@ impl Exporter {
             self.options.sources.connect().await?,
         )
         .await;
-        let (series, mut errors) = (Series::of_audit(&audit.verdicts), audit.errors);
+        let series = Series::of_audit(&audit.verdicts);
+        let mut errors = audit.errors;
         drop(audit.verdicts);
         let survey = Survey::of_cluster(&audience, self.options.sources.connect().await?).await;
         let page = map_page::render(&Map::of(&survey, &audience), Timestamp::now())?;

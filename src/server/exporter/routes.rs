@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use arc_swap::ArcSwapOption;
 use axum::body::{Body, Bytes};
-use axum::response::Response;
+use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use axum::{Router, extract};
 use http::StatusCode;
@@ -21,36 +21,6 @@ use crate::text::listed;
 type ExporterState = extract::State<Arc<Exporter>>;
 
 pub(super) fn routes(state: Arc<Exporter>) -> Router {
-    let metrics = async |state: ExporterState| {
-        let parts = [state.drift.load_full(), state.audit.load_full()];
-        (
-            [(CONTENT_TYPE, OPEN_METRICS)],
-            state
-                .health
-                .encode(parts.iter().flatten().map(|it| &it.series)),
-        )
-    };
-    let readiness = async |state: ExporterState| match *state.drift.load() {
-        Some(_) => (StatusCode::OK, "ok\n"),
-        None => (
-            StatusCode::SERVICE_UNAVAILABLE,
-            "the first join has not ended\n",
-        ),
-    };
-    let status = async |state: ExporterState| {
-        let parts = [state.drift.load_full(), state.audit.load_full()];
-        let errors = BTreeSet::from_iter(parts.iter().flatten().flat_map(|it| it.errors.clone()))
-            .into_iter()
-            .collect();
-        admin::json(&StatusReply {
-            policy: state.policy.load().digest.clone(),
-            errors,
-        })
-    };
-    let drift = async |state: ExporterState| match document(&state.drift) {
-        Ok(json) => ([(CONTENT_TYPE, "application/json")], json).into_response(),
-        Err(why) => unavailable(why),
-    };
     Router::new()
         .route("/status", get(status))
         .route("/", get(async |state: ExporterState| page(&state)))
@@ -104,4 +74,42 @@ fn document(slot: &ArcSwapOption<Published>) -> Result<Bytes, String> {
 
 fn unavailable(why: String) -> Response {
     (StatusCode::SERVICE_UNAVAILABLE, why + "\n").into_response()
+}
+
+async fn metrics(state: ExporterState) -> impl IntoResponse {
+    let parts = [state.drift.load_full(), state.audit.load_full()];
+    (
+        [(CONTENT_TYPE, OPEN_METRICS)],
+        state
+            .health
+            .encode(parts.iter().flatten().map(|it| &it.series)),
+    )
+}
+
+async fn readiness(state: ExporterState) -> impl IntoResponse {
+    match *state.drift.load() {
+        Some(_) => (StatusCode::OK, "ok\n"),
+        None => (
+            StatusCode::SERVICE_UNAVAILABLE,
+            "the first join has not ended\n",
+        ),
+    }
+}
+
+async fn status(state: ExporterState) -> impl IntoResponse {
+    let parts = [state.drift.load_full(), state.audit.load_full()];
+    let errors = BTreeSet::from_iter(parts.iter().flatten().flat_map(|it| it.errors.clone()))
+        .into_iter()
+        .collect();
+    admin::json(&StatusReply {
+        policy: state.policy.load().digest.clone(),
+        errors,
+    })
+}
+
+async fn drift(state: ExporterState) -> impl IntoResponse {
+    match document(&state.drift) {
+        Ok(json) => ([(CONTENT_TYPE, "application/json")], json).into_response(),
+        Err(why) => unavailable(why),
+    }
 }

@@ -142,8 +142,9 @@ impl Series {
     }
 
     pub fn of_audit(verdicts: &[Verdict]) -> Self {
-        let (mut series, mut by_rule, mut by_tenant) =
-            (Self::default(), BTreeMap::new(), BTreeMap::new());
+        let mut series = Self::default();
+        let mut by_rule = BTreeMap::new();
+        let mut by_tenant = BTreeMap::new();
         for verdict in verdicts {
             for finding in verdict.findings.iter().map(|it| &it.finding) {
                 *by_rule.entry((finding.action, finding.rule)).or_default() += 1;
@@ -230,22 +231,15 @@ fn in_turn<'a, T, Rank: Copy + Ord>(
     key: impl Fn(&'a T) -> (Rank, &'a String),
 ) -> Vec<&'a T> {
     let mut turns: HashMap<&String, usize> = HashMap::new();
-    let numbered = |item: &'a T| {
+    let mut numbered = Vec::new();
+    for item in all {
         let (rank, tenant) = key(item);
-        (
-            (
-                rank,
-                *turns
-                    .entry(tenant)
-                    .and_modify(|turn| *turn += 1)
-                    .or_default(),
-            ),
-            item,
-        )
-    };
-    let mut all: Vec<_> = all.map(numbered).collect();
-    all.sort_by_key(|(order, _)| *order);
-    all.into_iter().map(|(_, item)| item).collect()
+        let turn = turns.entry(tenant).or_default();
+        numbered.push(((rank, *turn), item));
+        *turn += 1;
+    }
+    numbered.sort_by_key(|(order, _)| *order);
+    numbered.into_iter().map(|(_, item)| item).collect()
 }
 
 fn set<const N: usize>(gauges: &Gauges, names: LabelNames<N>, values: [&str; N], number: usize) {

@@ -9,7 +9,8 @@ use super::{Shape, Tree};
 
 impl Tree {
     fn set_if_absent(&mut self, key: &str, text: &str) {
-        let (at, is_absent) = (self.start(), self.get(key).is_none());
+        let at = self.start();
+        let is_absent = self.get(key).is_none();
         if is_absent && let Shape::Map(entries) = &mut self.shape {
             entries.push((
                 Spanned::new(key.to_owned(), at, at),

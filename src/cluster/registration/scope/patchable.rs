@@ -78,27 +78,25 @@ pub(super) fn mesh<'a>(policy: &Policy, names: &'a ResourceNames) -> Option<Reso
 /// CEL that is true of every object that the rule's default could go into. No schema has been applied yet, so it must
 /// not fail on a value of the wrong type.
 fn has_gap(rule: &str, kind: Kind<'_>) -> String {
-    let in_routes = |list: &str, keys: &[&str]| {
-        let (routes, gap) = (
-            format!("object.spec.{list}"),
-            lacks("route", keys, "string"),
-        );
-        format!(
-            "!{} && {routes}.exists(route, {gap})",
-            lacks("object", &["spec", list], "list")
-        )
-    };
     match (rule, kind) {
-        ("route/timeout", kinds::VIRTUAL_SERVICE) => in_routes("http", &["timeout"]),
-        ("route/timeout", kinds::HTTP_ROUTE) => in_routes("rules", &["timeouts", "request"]),
+        ("route/timeout", kinds::VIRTUAL_SERVICE) => some_route_lacks("http", &["timeout"]),
+        ("route/timeout", kinds::HTTP_ROUTE) => some_route_lacks("rules", &["timeouts", "request"]),
         ("isolation/export", _) => lacks("object", &["spec", "exportTo"], "list"),
         _ => ALWAYS.to_owned(),
     }
 }
 
-/// Whether no value of the type is at these keys.
+/// CEL for whether a route in `spec.{list}` has no text at these keys.
+fn some_route_lacks(list: &str, keys: &[&str]) -> String {
+    let no_routes = lacks("object", &["spec", list], "list");
+    let gap = lacks("route", keys, "string");
+    format!("!{no_routes} && object.spec.{list}.exists(route, {gap})")
+}
+
+/// CEL for whether no value of the type is at these keys.
 fn lacks(start: &str, keys: &[&str], of_type: &str) -> String {
-    let (mut path, mut tests) = (start.to_owned(), Vec::new());
+    let mut path = start.to_owned();
+    let mut tests = Vec::new();
     for key in keys {
         tests.push(format!("type({path}) != map || !has({path}.{key})"));
         path = format!("{path}.{key}");

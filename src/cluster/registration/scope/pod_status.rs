@@ -25,10 +25,8 @@ pub fn condition(policy: &Policy) -> String {
     let map = |side: &str, map: &str| {
         format!("(has({side}.metadata.{map}) ? {side}.metadata.{map} : {{}})")
     };
-    let (new, old) = (
-        map("object", "annotations"),
-        map("oldObject", "annotations"),
-    );
+    let new = map("object", "annotations");
+    let old = map("oldObject", "annotations");
     let is_read = format!(
         "k != {} && {}",
         json!(REDIRECTION),

@@ -67,8 +67,13 @@ pub(super) struct Resources<'a> {
 }
 
 /// Spares an ingress controller's own updates, so that they go on while demarc is down.
-const CHANGES_ANNOTATIONS: &str = "(has(object.metadata.annotations) ? object.metadata.annotations : {}) != \
+const CHANGES_ANNOTATIONS: &str = "(has(object.metadata.annotations) ? \
+    object.metadata.annotations : {}) != \
     (has(oldObject.metadata.annotations) ? oldObject.metadata.annotations : {})";
+
+/// CEL for the group, resource and subresource of a request.
+const REQUESTED: &str = "[request.resource.group, request.resource.resource, \
+    has(request.subResource) ? request.subResource : \"\"]";
 
 impl<'a> Resources<'a> {
     pub(super) fn new(names: &'a ResourceNames) -> Self {
@@ -237,15 +242,15 @@ impl<'a> Resources<'a> {
     /// CEL that is false for a write to a resource that is guarded only in some namespaces or under
     /// some names, and is outside them.
     pub(super) fn condition(&self) -> Option<String> {
-        let narrowed = self
-            .wanted
-            .iter()
-            .filter(|(_, tests)| !tests.contains(ALWAYS) && tests.len() <= MAX_ALTERNATIVES);
-        let clauses = narrowed.map(|((group, name), tests)| {
+        let mut clauses = Vec::new();
+        for ((group, name), tests) in &self.wanted {
+            if tests.contains(ALWAYS) || tests.len() > MAX_ALTERNATIVES {
+                continue;
+            }
             let (resource, subresource) = name.split_once('/').unwrap_or((name, ""));
-            let written = r#"[request.resource.group, request.resource.resource, has(request.subResource) ? request.subResource : ""]"#;
-            any([format!("{written} != {}", json!([group, resource, subresource]))].into_iter().chain(tests.iter().cloned()))
-        });
-        Some(clauses.collect::<Vec<_>>().join(" && ")).filter(|condition| !condition.is_empty())
+            let is_another = format!("{REQUESTED} != {}", json!([group, resource, subresource]));
+            clauses.push(any([is_another].into_iter().chain(tests.iter().cloned())));
+        }
+        (!clauses.is_empty()).then(|| clauses.join(" && "))
     }
 }
