@@ -1,4 +1,5 @@
-//! Globs with `*` and `?`: matching, overlap, and an index that finds the matching ones without a scan.
+//! Globs with `*` and `?`: matching, overlap, and an index that finds the matching ones without a
+//! scan.
 
 pub mod neighbours;
 
@@ -48,7 +49,8 @@ impl Glob {
 
     /// Whether it matches every name that `other` does. In doubt it does not.
     pub fn contains(&self, other: &Self) -> bool {
-        // Read as a name, the other's wildcards can be matched only by wildcards, but `?` is narrower than `*`.
+        // Read as a name, the other's wildcards can be matched only by wildcards, but `?` is
+        // narrower than `*`.
         let is_narrower =
             self.is_literal() || (self.text.contains('?') && other.text.contains('*'));
         self == other || (self.matches(&other.text) && (other.is_literal() || !is_narrower))

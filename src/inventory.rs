@@ -1,4 +1,5 @@
-//! What a cluster or a set of repositories holds, and which loop declares it. Everything here only reads.
+//! What a cluster or a set of repositories holds, and which loop declares it. Everything here only
+//! reads.
 
 mod cache;
 mod facts;

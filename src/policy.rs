@@ -1,6 +1,7 @@
 //! The policy: read from files once, and then immutable.
 //!
-//! `format` is the written form, `load` and `compile` check it, and `compiled` is what the engine asks.
+//! `format` is the written form, `load` and `compile` check it, and `compiled` is what the engine
+//! asks.
 
 pub mod cases;
 mod claim;

@@ -47,7 +47,8 @@ fn is_loopback(url: &http::Uri) -> bool {
             .is_ok_and(|ip| ip.is_loopback())
 }
 
-/// What failed and the innermost reason. kube's own text repeats the reason at each level, and dumps the status.
+/// What failed and the innermost reason. kube's own text repeats the reason at each level, and
+/// dumps the status.
 pub fn explain(error: &anyhow::Error) -> String {
     let reason = match error.downcast_ref() {
         Some(kube::Error::Api(status)) => status.message.clone(),

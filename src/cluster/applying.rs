@@ -1,4 +1,5 @@
-//! Reads what one loop is applying at this moment. A loop notes that just before it applies, so no cache will do.
+//! Reads what one loop is applying at this moment. A loop notes that just before it applies, so no
+//! cache will do.
 
 use anyhow::{Context, Result};
 use kube::Client;
@@ -9,7 +10,8 @@ use crate::k8s::names::{account_user, is_name};
 use crate::k8s::{Kind, Node, ObjectId, Resource, kinds};
 use crate::policy::provenance::Provenance;
 
-/// The commit, or a chart's version where its source has none. `None` unless `user` is the loop's own account.
+/// The commit, or a chart's version where its source has none. `None` unless `user` is the loop's
+/// own account.
 pub async fn revision(
     client: &Client,
     id: &ObjectId,

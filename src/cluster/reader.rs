@@ -1,4 +1,5 @@
-//! Lists the objects of a kind a page at a time. kube's `Api` would build a tree of every page, so they stay text.
+//! Lists the objects of a kind a page at a time. kube's `Api` would build a tree of every page, so
+//! they stay text.
 
 use anyhow::{Context, Result};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{APIGroup, ListMeta};

@@ -54,7 +54,8 @@ impl Registration<'_> {
         names: &ResourceNames,
         phase: Phase,
     ) -> Vec<WebhookEntry> {
-        // A twin that fails open reviews the bypass groups, so they get past demarc only while it is down.
+        // A twin that fails open reviews the bypass groups, so they get past demarc only while it
+        // is down.
         let writers = match conditions::in_any_group(self.bypass_groups) {
             Some(bypass) => {
                 vec![

@@ -1,6 +1,7 @@
 //! Finds the globs that may overlap one, without trying all.
 //!
-//! Two overlap only where one's fixed start begins the other's, and likewise for their ends. Whichever leaves fewer is used.
+//! Two overlap only where one's fixed start begins the other's, and likewise for their ends.
+//! Whichever leaves fewer is used.
 
 use super::Glob;
 

@@ -1,4 +1,5 @@
-//! Keeps the facts current for `serve --cluster`: one list and watch for each kind, of which it keeps a summary.
+//! Keeps the facts current for `serve --cluster`: one list and watch for each kind, of which it
+//! keeps a summary.
 
 mod stores;
 

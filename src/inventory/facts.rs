@@ -99,7 +99,8 @@ pub(super) fn contents<'s, I: IntoIterator<Item = &'s Summary>>(
                 None
             }
         };
-        // Where several declare it, the higher ones add their few fields to the lowest one's workload.
+        // Where several declare it, the higher ones add their few fields to the lowest one's
+        // workload.
         let declarers = loops
             .declaring(id)
             .filter_map(|one| policy.team_of_loop(one));

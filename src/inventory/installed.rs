@@ -201,8 +201,8 @@ impl Installed {
         rights.into_iter().flatten().any(allows)
     }
 
-    /// The running accounts that may create `kind`, and that may update `owner` by a right that names its group, as
-    /// its controller does. An administrator's `*` does not count.
+    /// The running accounts that may create `kind`, and that may update `owner` by a right that
+    /// names its group, as its controller does. An administrator's `*` does not count.
     pub fn operators(&self, owner: Kind<'_>, kind: Kind<'_>) -> BTreeSet<&str> {
         // The plural is a guess. Where no right has it, any resource of the group will do.
         let plural = owner.plural();

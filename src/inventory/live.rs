@@ -69,7 +69,8 @@ impl ClusterInventory {
         result.ok()
     }
 
-    /// Every mesh kind, those that the policies' rules and claims read, and `more`. Missing ones are noted.
+    /// Every mesh kind, those that the policies' rules and claims read, and `more`. Missing ones
+    /// are noted.
     pub async fn kinds(&mut self, policies: &[&Policy], more: &[Kind<'_>]) -> Vec<Served> {
         let claimed = policies
             .iter()

@@ -14,7 +14,8 @@ use crate::policy::Policy;
 pub struct Reads {
     pub cache: BTreeSet<Read>,
     pub exporter: BTreeSet<Read>,
-    /// The cache would watch Secrets. That right gives their data too, so it is only ever granted by hand.
+    /// The cache would watch Secrets. That right gives their data too, so it is only ever granted
+    /// by hand.
     #[serde(skip)]
     pub lacks_secrets: bool,
 }

@@ -1,6 +1,7 @@
 //! A stand-in for the API server's server-side apply, for the commands that have no cluster to ask.
 //!
-//! It yields the object that `/mutate` would be shown. Conflicts are forced, as every GitOps tool forces them.
+//! It yields the object that `/mutate` would be shown. Conflicts are forced, as every GitOps tool
+//! forces them.
 
 mod defaults;
 mod layout;
@@ -27,8 +28,8 @@ pub struct Apply<'a> {
 }
 
 impl Apply<'_> {
-    /// The object after this apply, with its `managedFields`. A manifest that is past demarc's limits is left as it is,
-    /// for the engine to refuse.
+    /// The object after this apply, with its `managedFields`. A manifest that is past demarc's
+    /// limits is left as it is, for the engine to refuse.
     pub fn onto(&self, stored: Option<&Value>) -> Value {
         self.merged(stored).unwrap_or_else(|| self.manifest.clone())
     }
@@ -87,7 +88,8 @@ impl Apply<'_> {
     }
 }
 
-/// The object that a forced server-side apply of `manifest` by `manager` would show to a mutating webhook.
+/// The object that a forced server-side apply of `manifest` by `manager` would show to a mutating
+/// webhook.
 pub fn server_side_apply(stored: Option<&Value>, manifest: &Value, manager: &str) -> Value {
     let kind = Kind::of(text(manifest, "apiVersion"), text(manifest, "kind"));
     Apply {
@@ -99,7 +101,8 @@ pub fn server_side_apply(stored: Option<&Value>, manifest: &Value, manager: &str
     .onto(stored)
 }
 
-/// A stored object with `managedFields`. If it has none, one earlier writer is credited with all of it.
+/// A stored object with `managedFields`. If it has none, one earlier writer is credited with all of
+/// it.
 pub fn with_managers(kind: Kind<'_>, stored: &Value) -> Value {
     let mut stored = stored.clone();
     if managers(&stored).is_empty() {

@@ -1,4 +1,5 @@
-//! Canonical JSON and its digests: keys in byte order, no white space, and no key whose value is null.
+//! Canonical JSON and its digests: keys in byte order, no white space, and no key whose value is
+//! null.
 
 use super::pattern::IsFree;
 use serde::ser::SerializeMap;

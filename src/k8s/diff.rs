@@ -14,7 +14,8 @@ pub struct Change<'a> {
     pub is_nameless: bool,
     /// An entry that may not be the old one at all.
     pub is_ambiguous: bool,
-    /// It changed in a way that its children do not show: its value, its type, its order, or its being there.
+    /// It changed in a way that its children do not show: its value, its type, its order, or its
+    /// being there.
     pub itself: bool,
     /// It holds values that are free, and so were not compared.
     pub is_partial: bool,

@@ -1,5 +1,6 @@
-//! A set of fields, in the form that `managedFields` has: `f:name` for a map's value, `k:{…}` for a list's entry by its
-//! merge keys, and `v:…` for a member of a set. A value with nothing below it in the set is owned whole.
+//! A set of fields, in the form that `managedFields` has: `f:name` for a map's value, `k:{…}` for a
+//! list's entry by its merge keys, and `v:…` for a member of a set. A value with nothing below it
+//! in the set is owned whole.
 
 use std::collections::{HashMap, HashSet};
 

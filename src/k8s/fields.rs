@@ -1,4 +1,5 @@
-//! The fields of an object, each named by a pattern that finds it in another version of that object too.
+//! The fields of an object, each named by a pattern that finds it in another version of that object
+//! too.
 
 use std::collections::BTreeMap;
 
@@ -11,7 +12,8 @@ use super::pattern::{self, IsFree, Pattern, Segment};
 
 /// One field in several versions of an object.
 pub struct Field<'a> {
-    /// A position in it is the entry's in the first version. Entries that this version lacks are counted after its own.
+    /// A position in it is the entry's in the first version. Entries that this version lacks are
+    /// counted after its own.
     pub pattern: Pattern,
     /// The field's value in each version. It is absent where that version lacks the field.
     pub values: Vec<Node<'a>>,
@@ -25,7 +27,8 @@ pub fn leaves(object: Node<'_>, is_free: IsFree<'_>) -> Vec<(Pattern, Value)> {
         .collect()
 }
 
-/// The [`leaves`] of several versions of an object, side by side. List entries are paired as the webhook pairs them.
+/// The [`leaves`] of several versions of an object, side by side. List entries are paired as the
+/// webhook pairs them.
 pub fn across<'a>(versions: &[Node<'a>], is_free: IsFree<'_>) -> Vec<Field<'a>> {
     let mut fields = Vec::new();
     collect(versions.to_vec(), Pattern::new(), is_free, &mut fields);
@@ -140,7 +143,8 @@ fn paired_entries<'a>(lists: &[Node<'a>]) -> Vec<Vec<Node<'a>>> {
     all
 }
 
-/// Makes the field in `object` if it is not there, writes `value` to it if there is one, and returns its path.
+/// Makes the field in `object` if it is not there, writes `value` to it if there is one, and
+/// returns its path.
 pub fn set(object: &mut Value, field: &[Segment], value: Option<Value>) -> Path {
     let mut path = Path::default();
     let target = field.iter().try_fold(object, |parent, segment| {

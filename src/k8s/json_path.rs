@@ -1,4 +1,5 @@
-//! The part of JSONPath whose overlaps can be decided: names, `*`, and a filter of one key equal to one literal.
+//! The part of JSONPath whose overlaps can be decided: names, `*`, and a filter of one key equal to
+//! one literal.
 
 use jsonpath_rust::parser::model::{
     self, Comparable, Comparison, Filter, FilterAtom, Literal, Selector, SingularQuery,
@@ -84,8 +85,8 @@ fn filter(written: &Filter) -> Option<Segment> {
     Some(Segment::Where(Box::new(Segment::name(key)), value))
 }
 
-/// Reads one field as a denial writes it, such as `spec.http[0].timeout`. What stands in quotes or is a filter goes to
-/// [`parse`], so JSONPath is accepted too.
+/// Reads one field as a denial writes it, such as `spec.http[0].timeout`. What stands in quotes or
+/// is a filter goes to [`parse`], so JSONPath is accepted too.
 pub fn parse_field(text: &str) -> Result<Pattern, String> {
     let malformed = || {
         let examples = "spec.http[0].timeout or metadata.labels[a.example/b]";

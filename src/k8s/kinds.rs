@@ -260,7 +260,8 @@ pub fn known<'a>() -> impl Iterator<Item = Kind<'a>> {
     })
 }
 
-/// Whether the keys of the map under this key are its writer's to choose, so that a key says nothing about its value.
+/// Whether the keys of the map under this key are its writer's to choose, so that a key says
+/// nothing about its value.
 pub(super) fn is_map_of_text(key: &str) -> bool {
     matches!(
         key,
@@ -308,7 +309,8 @@ impl<'a> Kind<'a> {
         known().any(|kind| kind == self)
     }
 
-    /// Whether the API server has it without a CRD. This is asked of every value, so it goes by the group alone.
+    /// Whether the API server has it without a CRD. This is asked of every value, so it goes by the
+    /// group alone.
     pub fn is_built_in(self) -> bool {
         !self.is_mesh() && KNOWN.iter().any(|it| it.group == self.group)
     }
@@ -320,14 +322,16 @@ impl<'a> Kind<'a> {
                 || self.group == "admissionregistration.k8s.io")
     }
 
-    /// Whether it is built in and has a `status` subresource. Those let metadata through; a custom kind's does not.
+    /// Whether it is built in and has a `status` subresource. Those let metadata through; a custom
+    /// kind's does not.
     pub fn has_status(self) -> bool {
         self.is_known()
             && !self.is_mesh()
             && WITH_STATUS.split_whitespace().any(|name| name == self.name)
     }
 
-    /// An unknown kind is taken to be namespaced, unless its name says otherwise, as `ClusterIssuer` does.
+    /// An unknown kind is taken to be namespaced, unless its name says otherwise, as
+    /// `ClusterIssuer` does.
     pub fn is_cluster_scoped(self) -> bool {
         match KNOWN.iter().find(|it| it.group == self.group) {
             Some(known) => known

@@ -1,4 +1,5 @@
-//! Pairs the entries of an old and a new list by what they are, so that a value stays with its entry.
+//! Pairs the entries of an old and a new list by what they are, so that a value stays with its
+//! entry.
 
 mod identity;
 
@@ -21,7 +22,8 @@ pub struct Pair<'a> {
 
 /// The pairs in the new order, followed by the removed entries in the old.
 ///
-/// Those by position are made one at a time: a list of digits would take fifty times its size in pairs.
+/// Those by position are made one at a time: a list of digits would take fifty times its size in
+/// pairs.
 pub fn pair<'a>(old: Node<'a>, new: Node<'a>) -> Box<dyn ExactSizeIterator<Item = Pair<'a>> + 'a> {
     if entries(old).next().is_none() || entries(new).next().is_none() {
         return Box::new(pair_by_position(old, new));
@@ -34,7 +36,8 @@ pub fn pair<'a>(old: Node<'a>, new: Node<'a>) -> Box<dyn ExactSizeIterator<Item 
     };
     let is_distinct = |all: &[String]| HashSet::<&String>::from_iter(all).len() == all.len();
     if !(is_distinct(&before) && is_distinct(&after)) {
-        // The first of two with one identity overrides the second, so here position is part of what an entry is.
+        // The first of two with one identity overrides the second, so here position is part of what
+        // an entry is.
         let differs = move |position: usize| {
             before
                 .get(position)
@@ -91,7 +94,8 @@ fn are_alike(a: Node<'_>, b: Node<'_>, is_respelt: fn(Node<'_>, Node<'_>) -> boo
         .all(|pair| are_alike(pair.old, pair.new, is_respelt))
 }
 
-/// Whether two paired entries are known by different things, so that one was only taken for the other, edited.
+/// Whether two paired entries are known by different things, so that one was only taken for the
+/// other, edited.
 pub fn is_edited(old: Node<'_>, new: Node<'_>) -> bool {
     old.exists() && new.exists() && identity(old) != identity(new)
 }
@@ -161,7 +165,8 @@ fn pair_by<'a, Key: Eq + Hash, Entries: Iterator<Item = Node<'a>>>(
 
 /// Takes the removed entries, in their order, for the added ones before an edit.
 ///
-/// That is sure only of a lone entry that keeps its place: `[v1, v2]` can become `[v2, v3]` with no `v1` renamed.
+/// That is sure only of a lone entry that keeps its place: `[v1, v2]` can become `[v2, v3]` with no
+/// `v1` renamed.
 fn pair_edited(pairs: Vec<Pair<'_>>) -> Vec<Pair<'_>> {
     let (mut present, removed): (Vec<Pair>, Vec<Pair>) =
         pairs.into_iter().partition(|pair| pair.new.exists());

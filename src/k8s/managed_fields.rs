@@ -125,8 +125,8 @@ impl Managers {
         }
     }
 
-    /// The position of the write's own entry. A review does not say whether it is of an apply, but only an update can
-    /// give a field to an entry that is not an applier's.
+    /// The position of the write's own entry. A review does not say whether it is of an apply, but
+    /// only an update can give a field to an entry that is not an applier's.
     pub fn writer(&self, manager: &str) -> Option<(usize, &Manager)> {
         let earlier: HashMap<ManagerId, &Manager> =
             self.old.iter().map(|it| (it.id(), it)).collect();
@@ -156,7 +156,8 @@ impl Managers {
 
 /// The fields that `manager` has declared, if this write is its apply.
 ///
-/// Flux also renames kubectl's managers to its own, in a patch that declares nothing. Those are then gone.
+/// Flux also renames kubectl's managers to its own, in a patch that declares nothing. Those are
+/// then gone.
 pub fn applied_by(manager: &str, old: &str, new: &str) -> Option<Value> {
     let had = read(old)?;
     let has = read(new)?;
@@ -193,7 +194,8 @@ pub fn read(object: &str) -> Option<Vec<Manager>> {
     (list.matches("{\"").count() <= MAX_MAPS).then(|| serde_json::from_str(list).ok())?
 }
 
-/// The server compares `fieldsV1` as bytes, and orders keys by value: port 80 comes before port 443.
+/// The server compares `fieldsV1` as bytes, and orders keys by value: port 80 comes before port
+/// 443.
 fn in_server_order<S: Serializer>(set: &Value, serializer: S) -> Result<S::Ok, S::Error> {
     #[derive(Serialize)]
     struct Ordered<'a>(#[serde(serialize_with = "in_server_order")] &'a Value);

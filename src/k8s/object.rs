@@ -1,7 +1,8 @@
 //! A parsed object: one flat list of values that borrows its text from the review.
 //!
-//! A rule reads it through [`Node`]. Asking for the wrong type yields nothing and is remembered, and the engine
-//! reports it as a finding of that rule. So no rule can admit a value by failing to read it.
+//! A rule reads it through [`Node`]. Asking for the wrong type yields nothing and is remembered,
+//! and the engine reports it as a finding of that rule. So no rule can admit a value by failing to
+//! read it.
 
 use std::borrow::Cow;
 use std::cell::RefCell;

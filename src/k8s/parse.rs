@@ -27,7 +27,8 @@ pub enum Extent {
 
 impl<'a> Object<'a> {
     pub fn parse(json: &'a str, extent: Extent) -> Result<Self, String> {
-        // A large object gets room for all that it could hold, since growing would copy, and unused room is never touched.
+        // A large object gets room for all that it could hold, since growing would copy, and unused
+        // room is never touched.
         let mut slots = Vec::with_capacity(if json.len() < 32 << 10 {
             json.len() / 16
         } else {
@@ -69,7 +70,8 @@ struct Seed<'s, 'a> {
     parent: u32,
 }
 
-/// Borrows from the input where it can. serde does that for a `Cow` only where it is a field of its own.
+/// Borrows from the input where it can. serde does that for a `Cow` only where it is a field of its
+/// own.
 #[derive(Deserialize, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Text<'a>(#[serde(borrow)] pub Cow<'a, str>);
 

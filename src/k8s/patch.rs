@@ -1,4 +1,5 @@
-//! Edits an object as JSON text. Only the maps and lists on the way to an edit are opened, so the rest costs nothing.
+//! Edits an object as JSON text. Only the maps and lists on the way to an edit are opened, so the
+//! rest costs nothing.
 
 pub mod operations;
 

@@ -63,7 +63,8 @@ impl Step {
     }
 }
 
-/// Where a walk through an object is. It hands out only so many paths, since an object can have one for every two bytes.
+/// Where a walk through an object is. It hands out only so many paths, since an object can have one
+/// for every two bytes.
 #[derive(Default)]
 pub struct Trail {
     path: Path,

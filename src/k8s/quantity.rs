@@ -3,7 +3,8 @@
 use super::kinds;
 use super::object::{Content, Node};
 
-/// The value in billionths, the finest that Kubernetes keeps. `None` if it is no quantity, or is too fine or too large.
+/// The value in billionths, the finest that Kubernetes keeps. `None` if it is no quantity, or is
+/// too fine or too large.
 pub fn nanos(text: &str) -> Option<i128> {
     let (number, suffix) = text.split_at(
         text.find(|c: char| c.is_ascii_alphabetic())
@@ -37,7 +38,8 @@ pub fn nanos(text: &str) -> Option<i128> {
     }
 }
 
-/// Whether two values of one field are the same amount, such as `1Gi` and `1024Mi`. Other text is never an amount.
+/// Whether two values of one field are the same amount, such as `1Gi` and `1024Mi`. Other text is
+/// never an amount.
 pub fn is_same(a: Node<'_>, b: Node<'_>) -> bool {
     is_quantity(b) && amount(a).is_some() && amount(a) == amount(b)
 }

@@ -1,4 +1,5 @@
-//! Names an object. A Namespace is in itself, and any other cluster-scoped object is in no namespace.
+//! Names an object. A Namespace is in itself, and any other cluster-scoped object is in no
+//! namespace.
 
 use std::fmt::{self, Display, Formatter};
 

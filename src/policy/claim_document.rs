@@ -176,7 +176,8 @@ fn check_reach(claim: &Claim, at: &Field<'_>) {
             .kinds
             .iter()
             .any(|kind| kinds::SCALABLE.contains(&Kind::parse(kind)));
-    // Whether a custom kind can be scaled is not known here, but a claim that names its replicas says so.
+    // Whether a custom kind can be scaled is not known here, but a claim that names its replicas
+    // says so.
     let names_replicas = claim
         .with(Effect::Cover)
         .any(|path| pattern::leading_names(path) == ["spec", "replicas"]);

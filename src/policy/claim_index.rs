@@ -103,7 +103,8 @@ impl Claims {
         }
     }
 
-    /// Every claim that the engine can meet: the zone's, the documents', and their forms for Secrets.
+    /// Every claim that the engine can meet: the zone's, the documents', and their forms for
+    /// Secrets.
     pub fn all(&self) -> impl Iterator<Item = &Claim> {
         let on_secrets = self
             .documents

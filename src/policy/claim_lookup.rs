@@ -11,7 +11,8 @@ use crate::k8s::{Kind, ObjectRef, Resource, kinds};
 impl Policy {
     /// Whether any claim could apply. It is quick, and may say yes where none does.
     pub fn may_claim(&self, kind: Kind<'_>, namespace: &str) -> bool {
-        // Of the zone's claims only that on Istio's ConfigMaps goes by name, and this name is one of theirs.
+        // Of the zone's claims only that on Istio's ConfigMaps goes by name, and this name is one
+        // of theirs.
         let target = ObjectRef::new(kind, namespace, "istio");
         self.zone_claims(target).next().is_some()
             || self
@@ -33,7 +34,8 @@ impl Policy {
         self.settles_unclaimed || claims.any(|claim| claim.restores || claim.binds_where_held)
     }
 
-    /// Whether demarc could keep a record of who declares what on such an object. It may say yes where it does not.
+    /// Whether demarc could keep a record of who declares what on such an object. It may say yes
+    /// where it does not.
     pub fn may_record(&self, kind: Kind<'_>, namespace: &str) -> bool {
         self.settles(kind) || (self.claims.has_held && self.may_claim(kind, namespace))
     }
@@ -43,7 +45,8 @@ impl Policy {
         self.claims.has_defaults && self.may_claim(kind, namespace)
     }
 
-    /// The claims in force on an object, highest first. `is_selected` says whether a selector holds for it.
+    /// The claims in force on an object, highest first. `is_selected` says whether a selector holds
+    /// for it.
     pub fn claims_in_force(
         &self,
         target: ObjectRef<'_>,
@@ -86,7 +89,8 @@ impl Policy {
         })
     }
 
-    /// The kind behind a `scale` subresource. A Scale names only the resource, whose plural can be irregular.
+    /// The kind behind a `scale` subresource. A Scale names only the resource, whose plural can be
+    /// irregular.
     pub fn scaled_kind(&self, group: &str, resource: &str) -> Option<Kind<'_>> {
         let claimed = self.claims.kinds.iter().map(|kind| Kind::parse(kind));
         let in_group = kinds::SCALABLE

@@ -22,7 +22,8 @@ use crate::text::listed;
 
 /// The annotation that says which team declares which fields of an object.
 pub const DECLARED: &str = "demarc.dev/declared";
-/// An annotation that asks demarc to forget what the named team has declared or holds. It is never stored.
+/// An annotation that asks demarc to forget what the named team has declared or holds. It is never
+/// stored.
 pub const RELEASE: &str = "demarc.dev/release";
 
 pub struct Policy {
@@ -221,7 +222,8 @@ impl Policy {
         }
     }
 
-    /// Puts the rules that `is_chosen` picks in `enforce` mode, unless they are off, and with `claims` every claim too.
+    /// Puts the rules that `is_chosen` picks in `enforce` mode, unless they are off, and with
+    /// `claims` every claim too.
     pub fn enforce(&mut self, is_chosen: impl Fn(&RuleSpec) -> bool, claims: bool) {
         let of_tenants = self
             .teams
@@ -260,9 +262,11 @@ impl Policy {
 
     pub fn identify(&self, user: &str, groups: &[&str]) -> Identity {
         let mut teams: Vec<TeamId> = self.members.matching(user, groups).collect();
-        // The strictest role wins, so that a wide glob under `controllers` does not free the autoscaler.
+        // The strictest role wins, so that a wide glob under `controllers` does not free the
+        // autoscaler.
         let controller = self.controllers.matching(user, groups).max();
-        // A controller that a team names is an ordinary writer. The autoscaler is named only to give it a Claim.
+        // A controller that a team names is an ordinary writer. The autoscaler is named only to
+        // give it a Claim.
         let controller = controller.filter(|role| teams.is_empty() || *role == Role::Autoscaler);
         if let Some(Zone::Tenant(team, _)) =
             service_account(user).map(|(namespace, _)| self.zone(namespace))
@@ -296,7 +300,8 @@ impl Policy {
             .any(|subject| subject.matches(user, groups))
     }
 
-    /// Whether no claim covers the value at these keys from the root. Some annotations are demarc's own.
+    /// Whether no claim covers the value at these keys from the root. Some annotations are demarc's
+    /// own.
     pub fn is_free(&self, kind: Kind<'_>, keys: &[&str]) -> bool {
         match keys {
             ["metadata", "annotations", DECLARED] => self.settles_unclaimed || self.claims.has_held,

@@ -128,7 +128,8 @@ fn path(text: &str, at: &Field<'_>) -> Option<Path> {
     steps.map(Path)
 }
 
-/// Findings and metrics hold a rule's id for as long as the program runs. A reload finds the one that it had.
+/// Findings and metrics hold a rule's id for as long as the program runs. A reload finds the one
+/// that it had.
 fn rule_spec(name: &str, mode: Option<Mode>) -> &'static RuleSpec {
     type Specs = HashMap<(String, Option<&'static str>), &'static RuleSpec>;
     static SPECS: LazyLock<Mutex<Specs>> = LazyLock::new(Mutex::default);

@@ -165,7 +165,8 @@ impl Exception {
         node.exists() && self.parts.iter().any(|part| names_mark(part, node))
     }
 
-    /// Whether it names this value or, of a list or map, each one in it. An absent value is the empty text.
+    /// Whether it names this value or, of a list or map, each one in it. An absent value is the
+    /// empty text.
     pub fn allows(&self, node: Node<'_>, namespace: &str) -> bool {
         if self.values.is_empty() {
             true

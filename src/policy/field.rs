@@ -15,7 +15,8 @@ pub struct LayeredDocument<'a> {
     pub problems: RefCell<Vec<Diagnostic>>,
     /// Errors for `lint` that do not keep the policy from loading.
     pub lint_errors: RefCell<Vec<Diagnostic>>,
-    /// Values of the wrong shape, now replaced by stand-ins about which nothing more should be said.
+    /// Values of the wrong shape, now replaced by stand-ins about which nothing more should be
+    /// said.
     pub replaced: RefCell<Vec<Path>>,
 }
 
@@ -91,7 +92,8 @@ impl<'a> Field<'a> {
         self.report(Severity::Warning, message.into());
     }
 
-    /// Reports a mistake that earlier releases accepted. A stored policy must still load, so only `lint` fails on it.
+    /// Reports a mistake that earlier releases accepted. A stored policy must still load, so only
+    /// `lint` fails on it.
     pub fn lint_error(&self, message: impl Into<String>) {
         let location = self.location();
         let is_reported = self.origin.problems.borrow().iter().any(|problem| {
@@ -144,7 +146,8 @@ impl<'a> Field<'a> {
         text
     }
 
-    /// An optional list that narrows something. An empty one is an error, since it could mean all or nothing.
+    /// An optional list that narrows something. An empty one is an error, since it could mean all
+    /// or nothing.
     pub fn narrowing<'v, T>(&self, key: &str, list: &'v Option<Vec<T>>) -> Vec<(&'v T, Self)> {
         if list.as_ref().is_some_and(Vec::is_empty) {
             self.key(key).error(format!(

@@ -58,7 +58,8 @@ impl Grantees {
 pub struct HostOwners {
     names: HashMap<String, Grantees>,
     wildcards: HashMap<String, Grantees>,
-    /// For a suffix, grants below its wildcard. Two of different tenants are kept, so one is always someone else's.
+    /// For a suffix, grants below its wildcard. Two of different tenants are kept, so one is always
+    /// someone else's.
     below: HashMap<String, Vec<(TeamId, String)>>,
 }
 

@@ -15,7 +15,8 @@ const CONTROL_PLANE_USERS: [&str; 4] = [
 
 pub const AUTOSCALER: &str = "system:serviceaccount:kube-system:horizontal-pod-autoscaler";
 
-/// The controller manager's accounts. They go by name because others keep accounts in kube-system too.
+/// The controller manager's accounts. They go by name because others keep accounts in kube-system
+/// too.
 const CONTROLLER_ACCOUNTS: &str = "\
     attachdetach-controller bootstrap-signer certificate-controller clusterrole-aggregation-controller \
     cronjob-controller daemon-set-controller deployment-controller device-taint-eviction-controller \
@@ -80,7 +81,8 @@ impl Subject {
         }
     }
 
-    /// Whether one writer could be both. Kubernetes' own users are only in its own groups, and the reverse.
+    /// Whether one writer could be both. Kubernetes' own users are only in its own groups, and the
+    /// reverse.
     pub fn may_coincide(&self, other: &Self) -> bool {
         let is_systems = |glob: &Glob| glob.prefix().starts_with("system:");
         let may_be = |glob: &Glob, pattern: &str| glob.overlap(&Glob::new(pattern)).is_some();

@@ -1,4 +1,5 @@
-//! Finds keys and names that Kubernetes would never store. What a policy says of them has no effect.
+//! Finds keys and names that Kubernetes would never store. What a policy says of them has no
+//! effect.
 
 use super::documents::Documents;
 use super::field::Field;
@@ -260,7 +261,8 @@ fn parts(
     }
 }
 
-/// Checks the keys of the maps that Kubernetes restricts, at any depth, as in a pod template's labels.
+/// Checks the keys of the maps that Kubernetes restricts, at any depth, as in a pod template's
+/// labels.
 fn path(pattern: &[Segment], kinds: &[String], at: &Field<'_>) {
     let holds_data =
         |kind: &String| [kinds::CONFIG_MAP, kinds::SECRET].contains(&Kind::parse(kind));

@@ -57,7 +57,8 @@ impl Matcher {
         }
     }
 
-    /// The globs that the namespace of such an object must match. A Namespace is in itself, so its names will do.
+    /// The globs that the namespace of such an object must match. A Namespace is in itself, so its
+    /// names will do.
     pub(super) fn namespaces_for(&self, kind: Kind<'_>) -> &[Glob] {
         if kind == kinds::NAMESPACE && self.namespaces.is_empty() {
             &self.names
@@ -108,7 +109,8 @@ impl Matcher {
             && selector.iter().all(is_implied)
     }
 
-    /// Whether one write can match both. Selectors are no obstacle, since a write can change a label.
+    /// Whether one write can match both. Selectors are no obstacle, since a write can change a
+    /// label.
     pub fn may_meet(&self, other: &Self) -> bool {
         (self.kinds.is_empty()
             || other.kinds.is_empty()
@@ -148,7 +150,8 @@ pub(super) fn overlap(ours: &[Glob], theirs: &[Glob]) -> bool {
             .any(|a| theirs.iter().any(|b| a.overlap(b).is_some()))
 }
 
-/// The values of a label that `selector` accepts, among absence, one unlisted value, and all that `listed` lists.
+/// The values of a label that `selector` accepts, among absence, one unlisted value, and all that
+/// `listed` lists.
 pub(super) fn accepted<'a>(
     selector: &'a [Requirement],
     listed: &'a [Requirement],

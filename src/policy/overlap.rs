@@ -1,4 +1,5 @@
-//! Where two claims overlap, decided from the policy alone. In doubt they overlap, and neither shadows the other.
+//! Where two claims overlap, decided from the policy alone. In doubt they overlap, and neither
+//! shadows the other.
 
 mod candidates;
 mod objects;
@@ -63,7 +64,8 @@ impl<'p> ClaimOverlap<'p> {
         }
     }
 
-    /// The lifecycle and an example of a value, as far as both claims cover them. Each can have an owner of its own.
+    /// The lifecycle and an example of a value, as far as both claims cover them. Each can have an
+    /// owner of its own.
     pub fn shared_parts(&self) -> Vec<SharedPart> {
         shared_parts(self.higher, self.lower)
     }

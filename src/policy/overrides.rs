@@ -14,7 +14,8 @@ use crate::glob::Glob;
 use crate::k8s::duration;
 use crate::text::{quoted, suggestion};
 
-/// The `rules` of one document: for a rule id and a setting's name, the value under the longest matching key.
+/// The `rules` of one document: for a rule id and a setting's name, the value under the longest
+/// matching key.
 #[derive(Default)]
 pub(super) struct Overrides<'a>(BTreeMap<(&'static str, &'static str), Override<'a>>);
 

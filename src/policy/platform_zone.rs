@@ -21,7 +21,8 @@ pub const PLATFORM_WORKLOADS: [Kind; 3] = [kinds::DEPLOYMENT, kinds::DAEMON_SET,
 /// The names of the ConfigMaps that hold Istio's configuration, as globs.
 pub const ISTIO_CONFIG_MAPS: [&str; 2] = ["istio", "istio-*"];
 
-/// A ConfigMap of any name with this label, in the root namespace, patches every gateway of a class.
+/// A ConfigMap of any name with this label, in the root namespace, patches every gateway of a
+/// class.
 pub const GATEWAY_DEFAULTS_LABEL: &str = "gateway.istio.io/defaults-for-class";
 
 pub fn is_mesh_label(key: &str) -> bool {

@@ -52,7 +52,8 @@ impl Provenance {
         }
     }
 
-    /// The namespace and name of the account that applies this loop of Flux, if it has no `serviceAccountName`.
+    /// The namespace and name of the account that applies this loop of Flux, if it has no
+    /// `serviceAccountName`.
     pub fn default_account<'a>(&'a self, id: &'a ObjectId) -> (&'a str, &'a str) {
         let is_other_controller =
             id.kind() == kinds::FLUX_HELM_RELEASE && self.flux_account == flux::MANAGER;

@@ -1,4 +1,5 @@
-//! Checks a document against its generated schema. Unlike serde, it reports every mistake and not only the first.
+//! Checks a document against its generated schema. Unlike serde, it reports every mistake and not
+//! only the first.
 
 use serde_json::{Map, Value};
 
@@ -7,7 +8,8 @@ use crate::k8s::Step;
 use crate::source::{Diagnostic, Shape, Tree};
 use crate::text::{quoted, suggestion};
 
-/// The document as JSON that fits `schema`. Whatever does not fit is reported, and left out or given a stand-in.
+/// The document as JSON that fits `schema`. Whatever does not fit is reported, and left out or
+/// given a stand-in.
 pub fn conform(tree: &Tree, schema: &Value, at: &Field<'_>) -> Value {
     let choices = schema
         .get("anyOf")

@@ -56,8 +56,9 @@ impl Spelling {
         }
     }
 
-    /// Whether the glob matches any text of this form. A letter fits wherever any character does, so it is enough to
-    /// try letters for the wildcards, and each wildcard in turn as the one separator.
+    /// Whether the glob matches any text of this form. A letter fits wherever any character does,
+    /// so it is enough to try letters for the wildcards, and each wildcard in turn as the one
+    /// separator.
     pub fn allows_glob(self, glob: &str) -> bool {
         let separator = if self == Self::Account { ":" } else { "/" };
         let mut candidates = vec![glob.to_owned()];

@@ -1,5 +1,5 @@
-//! The API server folds a Secret's `stringData` into its `data` before it calls a webhook. So what a claim says of the
-//! one must hold for the other.
+//! The API server folds a Secret's `stringData` into its `data` before it calls a webhook. So what
+//! a claim says of the one must hold for the other.
 
 use super::claim::{Claim, Effect};
 use crate::k8s::pattern::{Pattern, Segment};

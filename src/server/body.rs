@@ -1,4 +1,5 @@
-//! Reads a request's body within the limits on size, time and the memory of all bodies and answers together.
+//! Reads a request's body within the limits on size, time and the memory of all bodies and answers
+//! together.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
@@ -122,7 +123,8 @@ async fn collect(mut body: Body) -> Result<Held, Refusal> {
     let mut buffer = Vec::new();
     while let Some(frame) = body.frame().await {
         let chunk = frame.map_err(|_| BROKEN)?.into_data().unwrap_or_default();
-        // Most reviews come in one piece. Those need no copy, and no share, so nothing can crowd them out.
+        // Most reviews come in one piece. Those need no copy, and no share, so nothing can crowd
+        // them out.
         if buffer.is_empty() && declared == Some(chunk.len()) {
             held.bytes = chunk;
             return Ok(held);

@@ -29,8 +29,9 @@ const MAX_CONNECTIONS: usize = 900;
 const MAX_ADMIN_CONNECTIONS: usize = 64;
 const HANDSHAKE_TIME: Duration = Duration::from_secs(5);
 const FIRST_ADMIN_REQUEST_TIME: Duration = Duration::from_secs(10);
-/// Above the API server's own 90 s, so that it never sends a review on a connection that is just being closed.
-/// That goes for a first request too: it keeps connections that it dialled and then did not need.
+/// Above the API server's own 90 s, so that it never sends a review on a connection that is just
+/// being closed. That goes for a first request too: it keeps connections that it dialled and then
+/// did not need.
 const IDLE_TIME: Duration = Duration::from_secs(100);
 const MAX_HEADER_BYTES: usize = 64 << 10;
 

@@ -1,5 +1,5 @@
-//! One log line for each review that had findings, and one for each change. Neither holds the object, nor a finding's
-//! message, which can quote it.
+//! One log line for each review that had findings, and one for each change. Neither holds the
+//! object, nor a finding's message, which can quote it.
 
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, BufWriter, Stderr, Write};
@@ -14,11 +14,13 @@ use crate::admission::Decision;
 use crate::engine::{Action, ChangeRecord};
 use crate::text::listed;
 
-/// A loop that loses a conflict retries the same write at every interval, so each is logged only this often.
+/// A loop that loses a conflict retries the same write at every interval, so each is logged only
+/// this often.
 const QUIET_SECONDS: u64 = 300;
 const SLOTS: usize = 4096;
 
-/// Lines gather for this long, so that a review neither wakes the log's thread nor costs a system call.
+/// Lines gather for this long, so that a review neither wakes the log's thread nor costs a system
+/// call.
 const PAUSE: Duration = Duration::from_millis(200);
 /// After a batch of this many lines the pause is short, or the queue would fill.
 const MANY_LINES: usize = 16;
@@ -47,7 +49,8 @@ impl Write for Batched {
     }
 }
 
-/// A slow reader of the log must not stall a review, so lines are queued, and dropped if the queue is full.
+/// A slow reader of the log must not stall a review, so lines are queued, and dropped if the queue
+/// is full.
 pub fn start_log() -> (Log, WorkerGuard) {
     let queue = NonBlockingBuilder::default().buffered_lines_limit(8192);
     let (queue, guard) = queue.finish(Batched {
@@ -88,7 +91,8 @@ pub struct Log {
     queue: NonBlocking,
     started: Instant,
     hasher: RandomState,
-    /// For recent conflicts, half of a hash and the second in which it was logged. A collision only logs one early.
+    /// For recent conflicts, half of a hash and the second in which it was logged. A collision only
+    /// logs one early.
     recent: Vec<AtomicU64>,
 }
 

@@ -1,4 +1,5 @@
-//! The writes that loops have lately lost at this replica. A review must have no side effect, so they wait to be read.
+//! The writes that loops have lately lost at this replica. A review must have no side effect, so
+//! they wait to be read.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -11,7 +12,8 @@ use crate::k8s::ObjectId;
 
 const MAX_LOSSES: usize = 1000;
 
-/// A write that has lost comes again within this time, in order by then: to `/validate`, and perhaps to `/mutate`.
+/// A write that has lost comes again within this time, in order by then: to `/validate`, and
+/// perhaps to `/mutate`.
 const SAME_WRITE: Duration = Duration::from_secs(10);
 
 struct TimedLoss {

@@ -311,7 +311,8 @@ impl Metrics {
             .set(i64::from(!is_ok));
     }
 
-    /// A self-managed certificate can be renewed while its CA cannot, so this leaves `reload_failing` as it is.
+    /// A self-managed certificate can be renewed while its CA cannot, so this leaves
+    /// `reload_failing` as it is.
     pub fn renewed(&self) {
         self.reloads
             .get_or_create(&[("what", "certificate"), ("result", "ok")])

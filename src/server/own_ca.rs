@@ -1,4 +1,5 @@
-//! demarc's own certificate authority: making one, issuing from it, and which CAs a bundle should hold.
+//! demarc's own certificate authority: making one, issuing from it, and which CAs a bundle should
+//! hold.
 
 use std::time::{Duration, SystemTime};
 
@@ -42,7 +43,8 @@ fn lifetime(validity: Validity) -> SignedDuration {
     validity.until.duration_since(validity.from) - BACKDATING
 }
 
-/// A certificate is renewed with a third of its life to go, which leaves time to fix whatever prevents it.
+/// A certificate is renewed with a third of its life to go, which leaves time to fix whatever
+/// prevents it.
 pub fn is_due(validity: Validity, now: Timestamp) -> bool {
     validity.until.duration_since(now) <= lifetime(validity) / 3
 }
@@ -108,8 +110,8 @@ impl Ca {
         Ok((Certificate::new(&leaf, &key), validity))
     }
 
-    /// `current` with this CA added. Older ones stay for a while, since other replicas still serve from them.
-    /// A newer one always stays: this replica may be the one that is behind.
+    /// `current` with this CA added. Older ones stay for a while, since other replicas still serve
+    /// from them. A newer one always stays: this replica may be the one that is behind.
     pub fn bundle(&self, mut current: Vec<Der>, now: Timestamp) -> Vec<Der> {
         let age = now.duration_since(self.validity.from) - BACKDATING;
         let is_overlapping = age < MAX_OVERLAP.min(lifetime(self.validity) / 4);

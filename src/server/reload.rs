@@ -1,6 +1,7 @@
 //! Notices changed files, and keeps the last good state when they are broken.
 //!
-//! It polls: the kubelet swaps a link two levels above the file, which file-system events follow badly.
+//! It polls: the kubelet swaps a link two levels above the file, which file-system events follow
+//! badly.
 
 use std::collections::{BTreeMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};

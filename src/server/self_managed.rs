@@ -1,7 +1,8 @@
 //! Certificates that demarc issues and renews by itself.
 //!
-//! The replicas share only a CA, in a Secret. The API server's check of `resourceVersion` picks which replica makes or
-//! renews it. Each then adds it to the registration's bundle, and issues itself a certificate that stays in memory.
+//! The replicas share only a CA, in a Secret. The API server's check of `resourceVersion` picks
+//! which replica makes or renews it. Each then adds it to the registration's bundle, and issues
+//! itself a certificate that stays in memory.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -25,7 +26,8 @@ const MADE_BY_DEMARC: &str = "demarc.dev/self-managed-ca";
 const INTERVAL: Duration = Duration::from_secs(2);
 /// How long every API server is given to see a new bundle.
 const SETTLING: Duration = Duration::from_secs(3);
-/// How long after that every replica is given to serve from a new CA. No old one leaves the bundle sooner.
+/// How long after that every replica is given to serve from a new CA. No old one leaves the bundle
+/// sooner.
 const SWITCHING: Duration = Duration::from_secs(10);
 const API_TIMEOUT: Duration = Duration::from_secs(20);
 
@@ -47,7 +49,8 @@ struct Rotation {
 }
 
 impl Rotation {
-    /// A CA can be published long after it was made, so its age alone does not show that replicas have moved to it.
+    /// A CA can be published long after it was made, so its age alone does not show that replicas
+    /// have moved to it.
     fn bundle(&self, ca: &Ca, mut current: Vec<Der>, now: Timestamp) -> Vec<Der> {
         let is_settled = |since: &Instant| since.elapsed() >= SETTLING + SWITCHING;
         if self
@@ -114,7 +117,8 @@ impl SelfManaged {
         }
     }
 
-    /// The Secret's CA, once the API servers trust it. `None` until then, and when another replica won a write.
+    /// The Secret's CA, once the API servers trust it. `None` until then, and when another replica
+    /// won a write.
     async fn share(&self, rotation: &mut Rotation) -> Result<Option<Arc<Ca>>> {
         let Some(ca) = self.agree_on_ca().await? else {
             return Ok(None);

@@ -1,4 +1,5 @@
-//! What all requests share. What can be replaced is built aside and swapped in, so a request never waits for it.
+//! What all requests share. What can be replaced is built aside and swapped in, so a request never
+//! waits for it.
 
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, PoisonError};

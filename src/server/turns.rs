@@ -1,5 +1,6 @@
-//! Shares the processor between writers. A quick review is answered where it arrives. Others wait for their team's
-//! turn and run on a thread of their own, so one team's flood is never ahead of a neighbour.
+//! Shares the processor between writers. A quick review is answered where it arrives. Others wait
+//! for their team's turn and run on a thread of their own, so one team's flood is never ahead of a
+//! neighbour.
 
 use std::collections::HashMap;
 use std::sync::Arc;

@@ -91,7 +91,8 @@ pub async fn serve(options: Options) -> anyhow::Result<()> {
         _ = terminate.recv() => options.shutdown_delay,
         _ = interrupt.recv() => Duration::ZERO,
     };
-    // The API server goes on calling this replica until it has seen it leave the Service's endpoints.
+    // The API server goes on calling this replica until it has seen it leave the Service's
+    // endpoints.
     state.is_stopping.store(true, Ordering::Relaxed);
     tracing::info!(delay = ?delay, "stopping");
     let _ = tokio::time::timeout(delay, interrupt.recv()).await;

@@ -67,7 +67,8 @@ impl Diagnostic {
         serde_json::json!({"severity": self.severity, "message": self.message, "file": file, "line": line})
     }
 
-    /// The message with its snippet. Print a coloured one through `anstream`, which knows when to strip it.
+    /// The message with its snippet. Print a coloured one through `anstream`, which knows when to
+    /// strip it.
     pub fn render(&self, coloured: bool) -> String {
         let level = match self.severity {
             Severity::Error => Level::ERROR,

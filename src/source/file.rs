@@ -54,8 +54,8 @@ impl Source {
         }
     }
 
-    /// The documents in the file, without the empty ones, and with lists of documents opened up. Also what is wrong with
-    /// the others. A syntax error leaves none.
+    /// The documents in the file, without the empty ones, and with lists of documents opened up.
+    /// Also what is wrong with the others. A syntax error leaves none.
     pub fn documents(&self, dialect: Dialect) -> (Vec<Tree>, Vec<Diagnostic>) {
         let trees: Vec<Tree> =
             match serde_saphyr::from_str_multiple_with_options(&self.text, options(dialect)) {
@@ -126,7 +126,8 @@ impl Source {
     }
 }
 
-/// The parser's own budgets are for small files. Only the size, the depth and what aliases expand to need a bound.
+/// The parser's own budgets are for small files. Only the size, the depth and what aliases expand
+/// to need a bound.
 fn options(dialect: Dialect) -> serde_saphyr::Options {
     serde_saphyr::options! {
         strict_booleans: dialect == Dialect::Policy,

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
-/// Every file below `root` in name order, through symlinks, and without names that start with a dot.
-/// What cannot be entered or followed comes with the reason.
+/// Every file below `root` in name order, through symlinks, and without names that start with a
+/// dot. What cannot be entered or followed comes with the reason.
 pub fn files_below(root: &Path) -> impl Iterator<Item = Result<PathBuf, (PathBuf, String)>> {
     let is_hidden = |name: &OsStr| name.as_encoded_bytes().starts_with(b".");
     let failure = |error: walkdir::Error| {

@@ -1,4 +1,5 @@
-//! Folders whose files are not what is applied: Kustomize overlays and Helm charts. The user's own tool renders them.
+//! Folders whose files are not what is applied: Kustomize overlays and Helm charts. The user's own
+//! tool renders them.
 
 use std::collections::BTreeSet;
 use std::io::ErrorKind;
@@ -18,7 +19,8 @@ pub fn is_kustomization(file: &Path) -> bool {
     })
 }
 
-/// The fields of a kustomization that name files or folders. A list on the way stands for its entries.
+/// The fields of a kustomization that name files or folders. A list on the way stands for its
+/// entries.
 const PATH_FIELDS: &str = "resources bases components crds configurations generators \
     transformers validators openapi.path \
     patchesStrategicMerge patches patches.path patchesJson6902.path replacements.path helmGlobals.chartHome \
@@ -41,7 +43,8 @@ pub struct Recipe {
     is_chart: bool,
 }
 
-/// What to render among the files of a folder, and which of them are then no manifests of their own.
+/// What to render among the files of a folder, and which of them are then no manifests of their
+/// own.
 #[derive(Default)]
 pub struct Plan {
     pub recipes: Vec<Recipe>,
@@ -69,7 +72,8 @@ impl Plan {
                 charts.push(folder);
             }
         }
-        // What an overlay builds on is checked through that overlay. One that is part of a circle is rendered, and fails.
+        // What an overlay builds on is checked through that overlay. One that is part of a circle
+        // is rendered, and fails.
         let mut rendered = Vec::from_iter(overlays.iter().filter(|it| it.needs_rendering));
         let used = inputs_of(rendered.iter().copied(), &overlays);
         let reached = inputs_of(

@@ -67,7 +67,8 @@ pub fn store(reply: &[u8]) -> serde_json::Result<Vec<(ObjectId, Version)>> {
         let resource = Resource::stored(Kind::of(&config.api_version, &config.kind), &json);
         all.push((resource.id.clone(), Version::of(resource.root())));
     }
-    // What istiod derives from an HTTPRoute, an Ingress or a WasmPlugin has no uid, and before 1.26 no resource version.
+    // What istiod derives from an HTTPRoute, an Ingress or a WasmPlugin has no uid, and before 1.26
+    // no resource version.
     let has_uids = all.iter().any(|(_, version)| !version.uid.is_empty());
     all.retain(|(_, version)| {
         if has_uids {
@@ -124,7 +125,8 @@ impl ProxySync<'_> {
                 clipped(&resource.last_error, MAX_ERROR_LENGTH).into_owned(),
             );
         }
-        // Every proxy is sent clusters and listeners. Of the other types, there may be nothing to send.
+        // Every proxy is sent clusters and listeners. Of the other types, there may be nothing to
+        // send.
         let is_awaited = |(name, resource): &(&str, &SyncState<'_>)| match resource.sent.as_ref() {
             "" => matches!(*name, "Cluster" | "Listener"),
             sent => sent != resource.acked,

@@ -77,8 +77,9 @@ pub fn in_any_group(groups: &[String]) -> Option<String> {
 
 /// Controllers are skipped, so that pods are still made and scheduled while demarc is down.
 ///
-/// A subject that a team names is never a controller, so those that could be one are taken out again. A controller
-/// that would take too many of them with it is left for the webhook to recognise.
+/// A subject that a team names is never a controller, so those that could be one are taken out
+/// again. A controller that would take too many of them with it is left for the webhook to
+/// recognise.
 pub fn not_a_controller(policy: &Policy) -> String {
     let mut skipped = Vec::new();
     let mut reviewed = Vec::new();

@@ -1,4 +1,5 @@
-//! Maps the kinds that a policy names to the resources that a registration names, through discovery.
+//! Maps the kinds that a policy names to the resources that a registration names, through
+//! discovery.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -123,7 +124,8 @@ impl ResourceNames {
     }
 }
 
-/// An aggregated API has no CRD, and not every user may read one. In those cases the usual path is assumed.
+/// An aggregated API has no CRD, and not every user may read one. In those cases the usual path is
+/// assumed.
 async fn custom_replicas_path(reader: &Reader, served: &Served) -> Option<String> {
     let versions = reader.crd_versions(served).await.ok()?;
     let mut paths = versions.iter().filter_map(|version| {

@@ -1,4 +1,5 @@
-//! Which writes demarc is called for: those that a rule or claim reads, and subresources only where one is guarded.
+//! Which writes demarc is called for: those that a rule or claim reads, and subresources only where
+//! one is guarded.
 
 mod patchable;
 mod pod_status;

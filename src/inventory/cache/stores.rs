@@ -1,4 +1,5 @@
-//! What the watches have seen, and the facts that follow. Only the namespaces that changed are worked out again.
+//! What the watches have seen, and the facts that follow. Only the namespaces that changed are
+//! worked out again.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;

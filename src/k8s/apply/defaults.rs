@@ -1,7 +1,8 @@
 //! What the API server adds to an object, and what it drops.
 //!
-//! Of a built-in kind's defaults, only those are written that decide a comparison: the ones in a merge key, in a value
-//! that is replaced whole, or in a label that a selector can read. The others stay on a stored object through any apply.
+//! Of a built-in kind's defaults, only those are written that decide a comparison: the ones in a
+//! merge key, in a value that is replaced whole, or in a label that a selector can read. The others
+//! stay on a stored object through any apply.
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -37,7 +38,8 @@ const DROPPED_AT_ZERO: [&str; 22] = [
     "workingDir",
 ];
 
-/// A manifest as a loop sends it: without what the API server keeps, and with a Secret's `stringData` in its `data`.
+/// A manifest as a loop sends it: without what the API server keeps, and with a Secret's
+/// `stringData` in its `data`.
 pub fn as_sent(kind: Kind<'_>, manifest: &Value) -> Value {
     let mut sent = manifest.clone();
     if let Some(metadata) = sent.get_mut("metadata").and_then(Value::as_object_mut) {
@@ -119,7 +121,8 @@ fn defaults_of(key: &str, map: &Map<String, Value>) -> Value {
     }
 }
 
-/// Writes a CRD's defaults as the API server does: into the maps that are there, and into those that it has just made.
+/// Writes a CRD's defaults as the API server does: into the maps that are there, and into those
+/// that it has just made.
 pub fn fill_from_schema(value: &mut Value, schema: &Value) {
     match value {
         _ if schema.is_null() => {}

@@ -18,7 +18,8 @@ pub enum Layout {
 }
 
 impl Layout {
-    /// `sets` holds what the stored object's managers own at this value. For a custom kind, those show what its CRD says.
+    /// `sets` holds what the stored object's managers own at this value. For a custom kind, those
+    /// show what its CRD says.
     pub fn of<'s>(kind: Kind<'_>, value: Node<'_>, sets: impl Iterator<Item = &'s Value>) -> Self {
         let is_typed = kind.is_built_in() || is_in_metadata(value);
         if value.is_map() {
@@ -38,7 +39,8 @@ impl Layout {
                 .next()
                 .unwrap_or_else(|| Self::of_custom_list(kind, value))
         };
-        // The API server would refuse such a list. It is kept as written, so that the rules see all of it.
+        // The API server would refuse such a list. It is kept as written, so that the rules see all
+        // of it.
         if layout.tells_apart(value) {
             layout
         } else {

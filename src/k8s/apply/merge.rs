@@ -33,7 +33,8 @@ impl ManagedSets<'_> {
         )
     }
 
-    /// Whether a stored value goes if the manifest leaves it out. To own a field of a list entry does not keep the entry.
+    /// Whether a stored value goes if the manifest leaves it out. To own a field of a list entry
+    /// does not keep the entry.
     fn is_pruned(&self, stored: Node<'_>) -> bool {
         let is_kept = if stored.is_list_entry() {
             self.others
@@ -80,7 +81,8 @@ struct PairedChild<'a> {
     new: Node<'a>,
 }
 
-/// The manifest's parts keep their order. A part that is only stored stays ahead of the stored parts that followed it.
+/// The manifest's parts keep their order. A part that is only stored stays ahead of the stored
+/// parts that followed it.
 fn in_order<'a>(
     stored: &[(String, Node<'a>)],
     declared: &[(String, Node<'a>)],

@@ -36,7 +36,8 @@ fn members(value: Node<'_>, managed: &ManagedSets<'_>) -> Value {
     set.into()
 }
 
-/// Another manager's set, without the values that the manifest changes. `None` if that leaves nothing.
+/// Another manager's set, without the values that the manifest changes. `None` if that leaves
+/// nothing.
 pub fn uncontested(
     set: &Value,
     stored: Node<'_>,

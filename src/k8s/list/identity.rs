@@ -3,8 +3,8 @@
 use crate::k8s::canonical::text;
 use crate::k8s::object::Node;
 
-/// What an entry is known by: its merge key, or what stands for one in a route, destination or backend of either API.
-/// Other kinds use the same keys for other things.
+/// What an entry is known by: its merge key, or what stands for one in a route, destination or
+/// backend of either API. Other kinds use the same keys for other things.
 pub(super) fn identity(entry: Node<'_>) -> Option<String> {
     let values = |keys: &[&'static str]| keys.iter().map(|key| text(entry.at(key)) + ",").collect();
     let has_any = |keys: &[&'static str]| keys.iter().any(|key| entry.peek(key).exists());
@@ -37,7 +37,8 @@ pub(super) fn identity(entry: Node<'_>) -> Option<String> {
             Some(values(&["group", "kind", "namespace", "name", "port"]))
         }
         _ => {
-            // A list that is merged by name gets here only if its names do not tell its entries apart.
+            // A list that is merged by name gets here only if its names do not tell its entries
+            // apart.
             let keys =
                 merge_keys(entry.parent()?).filter(|keys| !matches!(keys, ["name" | "uid"]))?;
             has_any(keys.get(..1)?)
@@ -78,7 +79,8 @@ pub(in crate::k8s) fn merge_keys(list: Node<'_>) -> Option<&'static [&'static st
     })
 }
 
-/// One merge key of an entry, as JSON. A manifest may leave out a port's protocol, which the API server fills in.
+/// One merge key of an entry, as JSON. A manifest may leave out a port's protocol, which the API
+/// server fills in.
 pub(in crate::k8s) fn key_value(entry: Node<'_>, key: &str) -> String {
     match entry.children().find(|field| field.key() == key) {
         Some(value) => text(value),

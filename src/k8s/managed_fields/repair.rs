@@ -1,7 +1,8 @@
 //! Gives the fields that were restored back to the managers that had them.
 //!
-//! The webhook runs after the merge, when `managedFields` already credits the loser, and the server does not work it
-//! out again. Left so, the two loops would write in turn for ever, and the owner could not remove its field.
+//! The webhook runs after the merge, when `managedFields` already credits the loser, and the server
+//! does not work it out again. Left so, the two loops would write in turn for ever, and the owner
+//! could not remove its field.
 
 use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
@@ -13,7 +14,8 @@ use crate::k8s::field_set::respelt;
 use crate::k8s::list::are_equal;
 use crate::k8s::{Extent, FieldSet, Node, Object};
 
-/// The `managedFields` that `after` should have, where they differ from those that the write came with.
+/// The `managedFields` that `after` should have, where they differ from those that the write came
+/// with.
 pub fn repaired(old: &str, before: &str, after: &str) -> Option<Vec<Manager>> {
     let had = read(old)?;
     let has = read(after)?;
@@ -103,7 +105,8 @@ impl<'a> Versions<'a> {
     }
 }
 
-/// One manager's set of fields below a field. `{}` and the key `.` both say that the field itself is in the set.
+/// One manager's set of fields below a field. `{}` and the key `.` both say that the field itself
+/// is in the set.
 fn merge(had: Option<&Value>, has: Option<&Value>, at: &mut Versions<'_>) -> Option<Value> {
     if !at.is_patched {
         return has.cloned();

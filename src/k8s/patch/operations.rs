@@ -10,7 +10,8 @@ use super::{as_json, entries, items};
 /// About what an operation takes beside its path and its value.
 const OVERHEAD: usize = 40;
 
-/// A value is written whole once the operations inside it would be this much longer, so no patch outgrows its object.
+/// A value is written whole once the operations inside it would be this much longer, so no patch
+/// outgrows its object.
 const SLACK: usize = 4096;
 
 /// Each level that is looked into is read again, so a value at this depth is written whole.

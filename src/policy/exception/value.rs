@@ -2,7 +2,8 @@
 
 use crate::glob::Glob;
 
-/// Globs have no escape, so these private-use characters stand for a literal `*` and `?` on both sides.
+/// Globs have no escape, so these private-use characters stand for a literal `*` and `?` on both
+/// sides.
 const STAR: &str = "\u{e000}";
 const QUESTION_MARK: &str = "\u{e001}";
 

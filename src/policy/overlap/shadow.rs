@@ -26,8 +26,8 @@ fn takes(higher: &Claim, lower: &Claim, own: &Pattern) -> bool {
         && !higher.with(Effect::Except).any(is_left_to_it)
 }
 
-/// A claim also covers the key that its filter tests. `outer` takes that key only if it has the same filter, or covers
-/// all of the entry.
+/// A claim also covers the key that its filter tests. `outer` takes that key only if it has the
+/// same filter, or covers all of the entry.
 fn keeps_filters(outer: &[Segment], inner: &[Segment]) -> bool {
     let above_last = outer.iter().zip(inner).take(outer.len().saturating_sub(1));
     above_last
@@ -61,7 +61,8 @@ fn is_in_zone(policy: &Policy, part: ZonePart, kind: Kind<'_>, objects: &Matcher
     or_any(objects.namespaces_for(kind))
         .iter()
         .all(|namespace| {
-            // A glob is tried below as if it were a name, which holds for all that it matches only if they are alike.
+            // A glob is tried below as if it were a name, which holds for all that it matches only
+            // if they are alike.
             let is_uniform = if part == ZonePart::PlatformOnlyKind {
                 let mut granted = tenants()
                     .filter(|tenant| tenant.may_write(kind))

@@ -1,4 +1,5 @@
-//! A listener's connections. At its limit an idle one gives way, so that nobody can keep others out by holding them.
+//! A listener's connections. At its limit an idle one gives way, so that nobody can keep others out
+//! by holding them.
 
 use std::collections::HashMap;
 use std::net::IpAddr;
@@ -52,7 +53,8 @@ impl Open {
         self.0.push(Connection { peer, usage, task });
     }
 
-    /// At the limit, closes the longest unused connection of the address that has the most. Returns whether it did.
+    /// At the limit, closes the longest unused connection of the address that has the most. Returns
+    /// whether it did.
     pub fn make_room(&mut self, limit: usize) -> bool {
         self.0.retain(|it| !it.task.is_finished());
         if self.0.len() < limit {

@@ -47,7 +47,8 @@ pub(super) struct Exporter {
     pub events: Mutex<EventWriter>,
 }
 
-/// What a round leaves to be served. One that failed leaves it empty, so that nothing old passes for current.
+/// What a round leaves to be served. One that failed leaves it empty, so that nothing old passes
+/// for current.
 #[derive(Default)]
 pub(super) struct Published {
     pub series: Series,

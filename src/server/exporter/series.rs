@@ -1,4 +1,5 @@
-//! The exporter's series. A metric whose labels hold names has a fixed cap, and the totals beside it are always whole.
+//! The exporter's series. A metric whose labels hold names has a fixed cap, and the totals beside
+//! it are always whole.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -225,7 +226,8 @@ impl Series {
     }
 }
 
-/// Sorts by rank, with tenants taking turns within a rank, so that none can crowd the others out at a cap.
+/// Sorts by rank, with tenants taking turns within a rank, so that none can crowd the others out at
+/// a cap.
 fn in_turn<'a, T, Rank: Copy + Ord>(
     all: impl Iterator<Item = &'a T>,
     key: impl Fn(&'a T) -> (Rank, &'a String),

@@ -76,7 +76,8 @@ impl<'de> Visitor<'de> for ShapeVisitor {
     }
 }
 
-/// Saves memory: most vectors here hold one or two large entries but have room for four, which `shrink_to_fit` keeps.
+/// Saves memory: most vectors here hold one or two large entries but have room for four, which
+/// `shrink_to_fit` keeps.
 fn fitted<T>(entries: Vec<T>) -> Vec<T> {
     let mut fitted = Vec::with_capacity(entries.len());
     fitted.extend(entries);

@@ -75,8 +75,8 @@ pub(super) fn mesh<'a>(policy: &Policy, names: &'a ResourceNames) -> Option<Reso
     Some(resources)
 }
 
-/// CEL that is true of every object that the rule's default could go into. No schema has been applied yet, so it must
-/// not fail on a value of the wrong type.
+/// CEL that is true of every object that the rule's default could go into. No schema has been
+/// applied yet, so it must not fail on a value of the wrong type.
 fn has_gap(rule: &str, kind: Kind<'_>) -> String {
     match (rule, kind) {
         ("route/timeout", kinds::VIRTUAL_SERVICE) => some_route_lacks("http", &["timeout"]),

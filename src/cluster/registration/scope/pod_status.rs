@@ -1,4 +1,5 @@
-//! Spares a CNI's writes to `pods/status`. A pod gets no network until they succeed, so they must while demarc is down.
+//! Spares a CNI's writes to `pods/status`. A pod gets no network until they succeed, so they must
+//! while demarc is down.
 
 use serde_json::json;
 

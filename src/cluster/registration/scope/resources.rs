@@ -18,7 +18,8 @@ use crate::policy::{
     AUTOSCALER, Claim, GATEWAY_DEFAULTS_LABEL, ISTIO_CONFIG_MAPS, PLATFORM_WORKLOADS, Policy,
 };
 
-/// Past this many alternatives, asking demarc is cheaper than the condition that would spare the call.
+/// Past this many alternatives, asking demarc is cheaper than the condition that would spare the
+/// call.
 pub(super) const MAX_ALTERNATIVES: usize = 32;
 
 pub(super) fn rule(groups: &[&str], resources: &[&str], operations: &[&str]) -> RuleWithOperations {
@@ -40,7 +41,8 @@ fn read_kinds(policy: &Policy) -> impl Iterator<Item = Kind<'_>> {
         .chain(policy.integrations.kinds())
 }
 
-/// The kinds for which a claim is registered. One that names none holds for those that are reviewed anyway.
+/// The kinds for which a claim is registered. One that names none holds for those that are reviewed
+/// anyway.
 fn kinds_of<'a>(policy: &'a Policy, claim: &'a Claim) -> Vec<Kind<'a>> {
     if claim.objects.kinds.is_empty() {
         return read_kinds(policy)
@@ -169,7 +171,8 @@ impl<'a> Resources<'a> {
         let in_zone = in_namespaces(&policy.platform_namespaces);
         self.add(kinds::NAMESPACE, "status", ALWAYS);
         self.add(kinds::NAMESPACE, "finalize", ALWAYS);
-        // The zone does not bind the autoscaler, which can then scale a gateway while demarc is down.
+        // The zone does not bind the autoscaler, which can then scale a gateway while demarc is
+        // down.
         let is_not_autoscaler = format!("request.userInfo.username != {}", json!(AUTOSCALER));
         self.add(
             kinds::DEPLOYMENT,
@@ -199,7 +202,8 @@ impl<'a> Resources<'a> {
         let covers_scale = self.names.resource(kind).has_scale
             && claim.covers_replicas()
             && objects.selector.is_empty();
-        // A held claim only notes who scales. The autoscaler is known without that, and so works while demarc is down.
+        // A held claim only notes who scales. The autoscaler is known without that, and so works
+        // while demarc is down.
         if covers_scale && claim.binds_where_held && phase == Phase::Mutate {
             let managers = "object.metadata.managedFields";
             let is_autoscaler = format!(
