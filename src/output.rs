@@ -16,3 +16,4 @@ pub mod rules;
 pub mod sarif;
 mod table;
 pub mod tenant;
+mod words;

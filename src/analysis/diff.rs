@@ -2,8 +2,10 @@
 
 pub mod change;
 mod claims;
+mod displacement;
 mod exceptions;
 pub mod grants;
+mod growth;
 mod hosts;
 mod mesh;
 mod patches;

@@ -2,10 +2,12 @@
 
 mod declared;
 mod loops;
+mod losses;
 mod managers;
 mod objects;
 mod overruled;
 mod proxies;
+mod replayed;
 mod replicas;
 pub mod report;
 mod scope;

@@ -1,6 +1,7 @@
 //! What the loops produce together, and which boundaries between them are only assumed.
 
 mod boundary;
+mod gateways;
 mod matches;
 mod mesh;
 mod outside;

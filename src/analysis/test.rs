@@ -2,6 +2,8 @@
 
 mod consistency;
 mod history;
+mod mismatch;
+mod objects;
 mod outcome;
 mod request;
 

@@ -1,82 +1,15 @@
 //! Who owns an object or a field, by which claim, and whom that outranks.
 
-use anyhow::bail;
+mod kind;
+
 use serde_json::{Value, json};
 
+pub use self::kind::resolve_kind;
 use crate::engine::{self, Ownership, Part};
 use crate::k8s::pattern::{self, Pattern, Segment};
-use crate::k8s::{Extent, Kind, Object, ObjectRef, fields, kinds};
+use crate::k8s::{Extent, Object, ObjectRef, fields};
 use crate::policy::{Aspect, Claim, Mode, Policy, Zone};
-use crate::text::{listed, one_line, quoted, suggestion};
-
-const SHORT_NAMES: [(&str, &str); 10] = [
-    ("ns", "Namespace"),
-    ("deploy", "Deployment"),
-    ("sts", "StatefulSet"),
-    ("ds", "DaemonSet"),
-    ("svc", "Service"),
-    ("cm", "ConfigMap"),
-    ("quota", "ResourceQuota"),
-    ("netpol", "NetworkPolicy"),
-    ("vs", "VirtualService"),
-    ("dr", "DestinationRule"),
-];
-
-/// Takes a kind in any case, singular or plural, and without its group where that is clear.
-pub fn resolve_kind<'a>(
-    policy: &'a Policy,
-    typed: &'a str,
-    warn: fn(&str),
-) -> anyhow::Result<Kind<'a>> {
-    let wanted = Kind::parse(
-        SHORT_NAMES
-            .iter()
-            .find(|(short, _)| *short == typed)
-            .map_or(typed, |(_, long)| long),
-    );
-    let mut all: Vec<Kind> = policy
-        .claims
-        .kinds
-        .iter()
-        .map(|kind| Kind::parse(kind))
-        .collect();
-    all.extend(kinds::known());
-    all.sort_unstable();
-    all.dedup();
-    let is_named = |kind: &Kind<'_>| {
-        [kind.name, &kind.plural()]
-            .iter()
-            .any(|name| name.eq_ignore_ascii_case(wanted.name))
-    };
-    let is_in_group = |kind: &Kind<'_>| wanted.group.is_empty() || wanted.group == kind.group;
-    let named: Vec<Kind> = all
-        .iter()
-        .copied()
-        .filter(is_named)
-        .filter(is_in_group)
-        .collect();
-    match (
-        named.iter().find(|kind| kind.group == wanted.group),
-        named.as_slice(),
-    ) {
-        (Some(kind), _) | (None, [kind]) => Ok(*kind),
-        (None, []) if wanted.group.contains('.') => {
-            if let Some(namesake) = all.iter().find(|kind| is_named(kind)) {
-                warn(&format!(
-                    "warning: nothing in the policy names {}. Did you mean `{namesake}`?",
-                    quoted(typed)
-                ));
-            }
-            Ok(wanted)
-        }
-        (None, []) => bail!(
-            "unknown kind {}. {}",
-            quoted(typed),
-            suggestion(typed, all.iter().map(|kind| kind.name))
-        ),
-        (None, _) => bail!("{} can be any of {}", quoted(typed), listed(named)),
-    }
-}
+use crate::text::{listed, one_line};
 
 pub struct Owners<'a> {
     pub policy: &'a Policy,

@@ -5,8 +5,9 @@ use std::sync::LazyLock;
 
 use serde::Serialize;
 
+use super::gateways::Gateway;
 use super::routes::{Reader, RouteView};
-use super::routing::{Gateway, Routing};
+use super::routing::Routing;
 use super::security::{Authorization, PeerAuthentication};
 use super::workloads::{Service, Workload, proxy_of_namespace};
 use crate::k8s::{Resource, kinds};

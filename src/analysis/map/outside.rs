@@ -9,9 +9,10 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use self::policies::Callers;
+use super::gateways::Gateway;
 use super::mesh::Mesh;
 use super::routes::Reader;
-use super::routing::{Gateway, Routing};
+use super::routing::Routing;
 use super::security::{Authorization, Labels};
 use super::workloads::Workload;
 use crate::analysis::audience::{Audience, Place};

@@ -1,5 +1,8 @@
 //! One pass over a cluster or over repositories, which gathers and checks all that the map shows.
 
+mod cluster;
+mod repos;
+
 use std::collections::{BTreeSet, HashMap};
 
 use jiff::Timestamp;
@@ -8,18 +11,15 @@ use serde::Serialize;
 use super::boundary::Entry;
 use super::mesh::Mesh;
 use super::outside::Outside;
-use super::replayed;
 use crate::analysis::audience::{Audience, Place};
-use crate::analysis::replay::rounds::Rounds;
-use crate::analysis::trespass::trespass;
 use crate::analysis::verdict::Verdict;
 use crate::engine::{self, Finding, Request, Writer};
 use crate::gitops::Loops;
 use crate::inventory::secrets::is_secret;
-use crate::inventory::{self, ClusterInventory, Repos, Summary};
+use crate::inventory::{self, ClusterInventory, Summary};
 use crate::k8s::{ObjectId, Resource, kinds};
-use crate::policy::{Operation, TeamId};
-use crate::source::{Diagnostic, Manifest};
+use crate::policy::Operation;
+use crate::source::Diagnostic;
 
 #[derive(Default)]
 pub struct Survey {
@@ -56,155 +56,7 @@ pub async fn stored_quotas(cluster: ClusterInventory) -> anyhow::Result<HashMap<
     Ok(quotas)
 }
 
-fn stored_entry(audience: &Audience<'_>, resource: &Resource<'_>, loops: &Loops) -> Option<Entry> {
-    let entry = match audience.only() {
-        Some((tenant, _)) if audience.place(&resource.id.namespace) != Place::Own => {
-            Entry::of_own_loops(audience.policy, &resource.id, loops, tenant)
-        }
-        _ => Entry::of_cluster(audience.policy, resource, loops),
-    };
-    Some(entry?.shown_to(audience, Some(loops)))
-}
-
 impl Survey {
-    pub async fn of_cluster(audience: &Audience<'_>, mut cluster: ClusterInventory) -> Self {
-        let mut survey = Self {
-            is_of_cluster: true,
-            ..Self::default()
-        };
-        let (loops, kinds) = (
-            cluster.loops().await,
-            cluster
-                .kinds(&[audience.policy], &[kinds::LIMIT_RANGE])
-                .await,
-        );
-        let mut unseen: BTreeSet<&ObjectId> = loops
-            .objects()
-            .filter(|id| loops.declaring(id).nth(1).is_some())
-            .collect();
-        let visit = |resource: Resource<'_>| {
-            unseen.remove(&resource.id);
-            survey
-                .entries
-                .extend(stored_entry(audience, &resource, &loops));
-            survey.visit(audience, &resource, &loops);
-        };
-        cluster.each(&kinds, visit).await;
-        // Two loops can share an object of a kind that demarc has no other reason to read.
-        for id in unseen {
-            survey.entries.extend(stored_entry(
-                audience,
-                &Resource::declared(id.clone(), "{}"),
-                &loops,
-            ));
-        }
-        survey.errors = cluster.errors;
-        survey.finished(audience, &loops, &HashMap::new())
-    }
-
-    pub fn of_repos(
-        audience: &Audience<'_>,
-        repos: Repos,
-        stored_quotas: &HashMap<ObjectId, String>,
-    ) -> Self {
-        let (policy, mut survey) = (audience.policy, Self::default());
-        for one in &repos.loops.all {
-            let Some(team) = policy.team_of_loop(one).map(|id| policy.team(id)) else {
-                continue;
-            };
-            let objects = one.inventory.as_ref().map_or(0, Vec::len);
-            if objects > 0 {
-                survey.read_teams.insert(team.name.clone());
-            }
-            if audience.includes(team.id) {
-                survey.inputs.push(Input {
-                    team: team.name.clone(),
-                    path: one.label.clone(),
-                    objects,
-                });
-            }
-        }
-        for (id, declared) in repos.objects {
-            survey.record_trespasses(audience, &id, &declared, &repos.loops);
-            if audience.place(&id.namespace) == Place::Own {
-                survey.add_replayed(audience, &id, &declared, &repos.loops);
-            } else {
-                survey.add_outside(audience, &id, declared, &repos.loops);
-            }
-        }
-        survey.errors = repos.errors;
-        survey.finished(audience, &repos.loops, stored_quotas)
-    }
-
-    fn add_replayed(
-        &mut self,
-        audience: &Audience<'_>,
-        id: &ObjectId,
-        declared: &[(TeamId, Manifest)],
-        loops: &Loops,
-    ) {
-        let policy = audience.policy;
-        let rounds = Rounds::play(policy, id, declared);
-        let json = rounds.object(policy).to_string();
-        self.visit(audience, &Resource::declared(id.clone(), &json), loops);
-        self.entries
-            .push(Entry::of_repos(policy, id, declared, &rounds).shown_to(audience, None));
-        let mut findings = replayed::findings(audience, &rounds);
-        audience.reword(&mut findings, &json, loops);
-        self.record(audience, id, findings);
-    }
-
-    /// Outside its namespaces, a tenant's entry is made of its own manifests alone.
-    fn add_outside(
-        &mut self,
-        audience: &Audience<'_>,
-        id: &ObjectId,
-        declared: Vec<(TeamId, Manifest)>,
-        loops: &Loops,
-    ) {
-        let policy = audience.policy;
-        let (own, mut stored): (Vec<_>, Vec<_>) = declared
-            .into_iter()
-            .partition(|(team, _)| audience.includes(*team));
-        if !own.is_empty() {
-            let entry = Entry::of_repos(policy, id, &own, &Rounds::play(policy, id, &own));
-            self.entries.push(entry.shown_to(audience, None));
-        }
-        stored.extend(
-            own.into_iter()
-                .filter(|(team, manifest)| trespass(policy, *team, manifest).is_none()),
-        );
-        if !stored.is_empty()
-            && (audience.place(&id.namespace) == Place::Platform || Outside::reads_foreign(id))
-        {
-            let json = Rounds::play(policy, id, &stored).object(policy).to_string();
-            self.visit(audience, &Resource::declared(id.clone(), &json), loops);
-        }
-    }
-
-    /// Such a finding is for the team that wrote the manifest, and not for the owner of the namespace.
-    fn record_trespasses(
-        &mut self,
-        audience: &Audience<'_>,
-        id: &ObjectId,
-        declared: &[(TeamId, Manifest)],
-        loops: &Loops,
-    ) {
-        let policy = audience.policy;
-        for (team, manifest) in declared.iter().filter(|(team, _)| audience.includes(*team)) {
-            let Some(finding) = trespass(policy, *team, manifest) else {
-                continue;
-            };
-            let mut findings = vec![finding];
-            audience.reword(&mut findings, &id.to_string(), loops);
-            let tenant = Some(policy.team(*team).name.clone());
-            self.verdicts.push(Verdict {
-                tenant,
-                ..Verdict::in_cluster(policy, id, findings)
-            });
-        }
-    }
-
     fn visit(&mut self, audience: &Audience<'_>, resource: &Resource<'_>, loops: &Loops) {
         let (policy, id) = (audience.policy, &resource.id);
         let request = Request::recreate(Writer::Unnamed, resource);

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::objects::text;
 use crate::k8s::{Kind, kinds};
 use crate::policy::cases::Case;
 use crate::text::quoted;
@@ -87,11 +88,4 @@ fn check_identity(case: &Case, object: &Value) -> Result<(), String> {
         }
     }
     Ok(())
-}
-
-fn text<'a>(object: &'a Value, pointer: &str) -> &'a str {
-    object
-        .pointer(pointer)
-        .and_then(Value::as_str)
-        .unwrap_or_default()
 }

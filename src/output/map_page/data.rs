@@ -9,7 +9,7 @@ use crate::analysis::audience::reaches;
 use crate::analysis::map::{Contents, Map, claim_id};
 use crate::analysis::tenant::{can_use, candidates, settings};
 use crate::k8s::pattern::Segment;
-use crate::output::tenant as words;
+use crate::output::words;
 use crate::policy::{
     Claim, CustomRule, Exception, Matcher, Mode, Subject, Team, TeamId, Zone, ZonePart,
 };

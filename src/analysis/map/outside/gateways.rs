@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use crate::analysis::audience::{Audience, Place, WITHHELD};
+use crate::analysis::map::gateways::Listener;
 use crate::analysis::map::mesh::Mesh;
-use crate::analysis::map::routing::Listener;
 use crate::policy::Tenant;
 
 /// Moves the gateways that bear on the tenant from `candidates` to `mesh`, which already has all its routes.

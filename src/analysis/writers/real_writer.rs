@@ -1,0 +1,65 @@
+//! One writer of a stored object, and the user behind it.
+
+use crate::engine::Act;
+use crate::gitops::Loop;
+use crate::glob::Glob;
+use crate::k8s::FieldSet;
+use crate::k8s::managed_fields::Manager;
+use crate::k8s::names::implied_groups;
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct User {
+    pub name: String,
+    pub groups: Vec<String>,
+}
+
+impl User {
+    pub fn new(name: &str, groups: &[&str]) -> Self {
+        let groups = groups
+            .iter()
+            .map(ToString::to_string)
+            .chain(implied_groups(name));
+        Self {
+            name: name.to_owned(),
+            groups: groups.collect(),
+        }
+    }
+}
+
+/// The user behind the writers whose keys match, where the cluster does not say.
+#[derive(Clone)]
+pub struct NamedWriter {
+    pub keys: Glob,
+    pub user: User,
+}
+
+/// The trace that a writer has left.
+#[derive(Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase", const_into_str)]
+pub enum Trace {
+    Loop,
+    Owner,
+    Helm,
+    Manager,
+}
+
+pub struct RealWriter {
+    pub trace: Trace,
+    /// `TRACE/NAMESPACE/NAME`.
+    pub key: String,
+    /// `None` where it cannot be told.
+    pub user: Option<User>,
+    /// Whether it is a program whose manifests are not its user's to change.
+    pub is_operator: bool,
+    /// It passes if each of these does.
+    pub acts: &'static [Act],
+    pub field_manager: String,
+    /// `None` for all.
+    pub fields: Option<FieldSet>,
+}
+
+impl RealWriter {
+    pub fn is_author(&self) -> bool {
+        self.acts.first() != Some(&Act::Touch)
+    }
+}

@@ -1,0 +1,144 @@
+//! A policy's grants and documents in words, for `tenant` and for the map's page.
+
+use std::fmt::Display;
+
+use jiff::Timestamp;
+
+use crate::analysis::audience::Audience;
+use crate::policy::{
+    CustomRule, Exception, GatewayGrant, Matcher, Mode, Settings, Subject, Tenant,
+};
+
+/// All of them, however many.
+pub(super) fn joined<T: Display>(items: impl IntoIterator<Item = T>) -> String {
+    let all = Vec::from_iter(items.into_iter().map(|item| item.to_string()));
+    if all.is_empty() {
+        "none".to_owned()
+    } else {
+        all.join(", ")
+    }
+}
+
+pub(super) fn grants(tenant: &Tenant, subjects: &[&Subject]) -> [(&'static str, String); 8] {
+    let pairs = |all: &[(String, String)]| {
+        joined(
+            all.iter()
+                .map(|(namespace, name)| format!("{namespace}/{name}")),
+        )
+    };
+    let subjects = subjects.iter().map(|subject| match subject {
+        Subject::User(glob) => glob.to_string(),
+        Subject::Group(glob) => format!("group {glob}"),
+    });
+    let sharing = if tenant.shares_namespaces {
+        ", which may route to each other"
+    } else {
+        ""
+    };
+    [
+        ("namespaces", joined(&tenant.namespaces) + sharing),
+        (
+            "writers",
+            joined(
+                ["every service account there".to_owned()]
+                    .into_iter()
+                    .chain(subjects),
+            ),
+        ),
+        ("hosts", joined(&tenant.hosts)),
+        ("gateways", joined(tenant.gateways.iter().map(gateway))),
+        ("egress", joined(&tenant.egress)),
+        ("dependencies", pairs(&tenant.dependencies)),
+        ("waypoints", pairs(&tenant.waypoints)),
+        ("further kinds", joined(&tenant.kinds)),
+    ]
+}
+
+pub(super) fn exception(audience: &Audience<'_>, it: &Exception, now: Timestamp) -> String {
+    let until = it.expires.map(|at| {
+        if it.has_expired(now) {
+            format!(", and expired at {at}")
+        } else {
+            format!(", until {at}")
+        }
+    });
+    let part = if it.is_narrow() {
+        "some findings of "
+    } else {
+        ""
+    };
+    format!(
+        "lifts {part}{} on {}{}. {}",
+        joined(&it.rules),
+        objects(&audience.matcher(&it.objects)),
+        until.unwrap_or_default(),
+        audience
+            .reason(it)
+            .unwrap_or("It also serves others, so its reason is withheld.")
+    )
+}
+
+pub(super) fn custom_rule(audience: &Audience<'_>, rule: &CustomRule) -> String {
+    let messages = rule.validations.iter().map(|it| audience.text(&it.message));
+    format!(
+        "on {}: {}",
+        objects(&audience.matcher(&rule.objects)),
+        joined(messages)
+    )
+}
+
+fn gateway(grant: &GatewayGrant) -> String {
+    let hosts = grant
+        .hosts
+        .iter()
+        .map(ToString::to_string)
+        .filter(|host| host != "*");
+    let parts = Vec::from_iter(hosts.chain(grant.ports.iter().map(|port| format!("port {port}"))));
+    if parts.is_empty() {
+        grant.to_string()
+    } else {
+        format!("{grant} ({})", joined(parts))
+    }
+}
+
+pub(super) fn objects(objects: &Matcher) -> String {
+    let mut text = if objects.kinds.is_empty() {
+        "any object".to_owned()
+    } else {
+        joined(&objects.kinds)
+    };
+    for (word, globs) in [("named", &objects.names), ("in", &objects.namespaces)] {
+        if !globs.is_empty() {
+            text += &format!(" {word} {}", joined(globs));
+        }
+    }
+    if !objects.selector.is_empty() {
+        text += &format!(
+            " by the label {}",
+            joined(objects.selector.iter().map(|it| &it.key))
+        );
+    }
+    text
+}
+
+/// `None` for an enforced rule whose parameters are the defaults.
+pub(super) fn setting(audience: &Audience<'_>, settings: &Settings) -> Option<String> {
+    let is_default = |name: &str, value: &str| {
+        let default = settings
+            .rule
+            .parameters
+            .iter()
+            .find(|it| it.name == name)
+            .and_then(|it| it.default);
+        let default: Option<serde_json::Value> = default.and_then(|json| json.parse().ok());
+        default.is_some_and(|default| default == value || value.parse().ok() == Some(default))
+    };
+    let own = settings
+        .parameters()
+        .filter(|(name, value)| !is_default(name, value));
+    let own: String = own
+        .map(|(name, value)| format!(", {name}: {}", audience.text(&value)))
+        .collect();
+    (settings.mode != Mode::Enforce || !own.is_empty())
+        .then(|| format!("{} ({}){own}", settings.rule.id, settings.mode.into_str()))
+}
