@@ -22,7 +22,7 @@ pub const ANOTHER_TENANT: &str = "another tenant";
 
 pub struct Audience<'p> {
     pub policy: &'p Policy,
-    /// `None` for a report on the whole estate, which withholds nothing.
+    /// The tenant that the report is for. `None` for a report on the whole estate, which withholds nothing.
     only: Option<(&'p Team, &'p Tenant)>,
     /// The other tenants, except those that own a part of this one's objects and so may have to be asked.
     strangers: BTreeSet<TeamId>,

@@ -13,7 +13,7 @@ use crate::k8s::{Kind, Resource, kinds};
 use crate::source::Diagnostic;
 
 pub struct AuditReport {
-    /// By tenant, then by object.
+    /// The verdicts, sorted by tenant, then by object.
     pub verdicts: Vec<Verdict>,
     /// The Exceptions that would admit what a rehearsal refuses.
     pub offers: Vec<Offer>,

@@ -33,7 +33,7 @@ pub struct Differences {
     pub admitted: Vec<[String; 4]>,
     /// Findings that come, go or change their action, with no denial on either side.
     pub otherwise: Vec<[String; 4]>,
-    /// By field, old owner and new owner: the objects.
+    /// The objects on which each change of owner takes place.
     pub owners: BTreeMap<[String; 3], BTreeSet<String>>,
 }
 
@@ -76,7 +76,7 @@ fn findings(
 }
 
 impl Differences {
-    /// `writers` is `None` for a manifest.
+    /// Adds what changes for one object. `writers` is `None` for a manifest.
     pub fn compare(
         &mut self,
         policies: [&Policy; 2],

@@ -12,7 +12,7 @@ use anyhow::Context;
 use kube::api::DynamicObject;
 use serde::Deserialize;
 
-use self::report::Report;
+use self::report::Problems;
 use crate::cluster::Access;
 use crate::cluster::registration::names::ResourceNames;
 use crate::cluster::registration::{self, CONFIGURATIONS, REGISTRATION, WebhookEntry};
@@ -26,7 +26,7 @@ pub async fn examine(
 ) -> anyhow::Result<Vec<Diagnostic>> {
     let client = access.client().await?;
     let names = ResourceNames::discover(policy, client.clone()).await?;
-    let (mut report, mut webhooks) = (Report::default(), Vec::new());
+    let (mut report, mut webhooks) = (Problems::default(), Vec::new());
     for (phase, kind) in CONFIGURATIONS {
         let found = registration::configurations(&client, kind)
             .get_opt(REGISTRATION)

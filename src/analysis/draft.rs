@@ -27,9 +27,9 @@ pub struct Draft {
     pub domain: String,
     pub platform_namespaces: BTreeSet<String>,
     pub authorities: BTreeMap<String, Users>,
-    /// By namespace.
+    /// The tenants, by namespace.
     pub tenants: BTreeMap<String, TenantDraft>,
-    /// Each with its users, unless those are the usual ones.
+    /// The integrations, each with its users, unless those are the usual ones.
     pub integrations: BTreeMap<String, Users>,
     /// Labels, each of which puts a namespace in the mesh.
     pub enrollment: BTreeSet<(&'static str, String)>,
@@ -41,14 +41,14 @@ pub struct Draft {
     namespaces: BTreeSet<String>,
     /// The namespaces that hold a mesh object.
     with_mesh_objects: BTreeSet<String>,
-    /// By user.
-    reach: BTreeMap<String, Reach>,
+    /// Where each user writes.
+    footprints: BTreeMap<String, Footprint>,
 }
 
 #[derive(Default)]
 pub struct TenantDraft {
     pub users: Users,
-    /// Each with its paths. It has all of one that has none.
+    /// Its hosts, each with its paths. No paths means the whole host.
     pub hosts: BTreeMap<String, BTreeSet<String>>,
     pub gateways: BTreeSet<String>,
     pub ports: BTreeMap<String, BTreeSet<u64>>,
@@ -66,9 +66,9 @@ pub struct TenantDraft {
 
 /// Where one user writes.
 #[derive(Default)]
-struct Reach {
+struct Footprint {
     namespaces: BTreeSet<String>,
-    /// Those in which it writes what would be only the platform's, were they in its zone.
+    /// The namespaces in which it writes what would be only the platform's, were they in its zone.
     guarded: BTreeSet<String>,
 }
 
@@ -92,7 +92,7 @@ impl Draft {
         }
     }
 
-    /// `blank` is the policy of the draft as it is before.
+    /// Fills the draft from the cluster. `blank` is the policy of the draft before that.
     pub async fn fill(
         &mut self,
         mut cluster: ClusterInventory,
@@ -111,7 +111,7 @@ impl Draft {
         kinds.sort_by_key(|served| served.kind() != kinds::NAMESPACE);
         let visit = |resource: crate::k8s::Resource<'_>| {
             self.add_grants(&resource, &writers);
-            self.add_reach(&resource, &writers);
+            self.add_footprints(&resource, &writers);
         };
         cluster.each(&kinds, visit).await;
         if let Some(error) = cluster.errors.first() {

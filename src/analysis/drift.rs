@@ -18,7 +18,7 @@ use std::time::Duration;
 pub use self::loops::MIN_HASH_LENGTH;
 use self::overruled::Overruled;
 use self::report::{Mesh, ProxyStatus, Report};
-use self::scope::Scope;
+use self::scope::NamespaceFilter;
 use crate::cluster::Access;
 use crate::cluster::istiod::IstiodAccess;
 use crate::cluster::losses::WebhookAccess;
@@ -32,7 +32,7 @@ pub struct Sources {
     pub access: Access,
     pub only: Vec<Glob>,
     pub lists_secrets: bool,
-    /// `None` leaves istiod and the proxies out.
+    /// How to reach istiod. `None` leaves istiod and the proxies out.
     pub istiod: Option<IstiodAccess>,
     pub debounce: Duration,
     pub outside_proxies: bool,
@@ -53,7 +53,7 @@ impl Sources {
         repos: Option<&Repos>,
         commit: Option<&str>,
     ) -> anyhow::Result<Report> {
-        let (mut cluster, scope) = (self.connect().await?, Scope(self.only.clone()));
+        let (mut cluster, scope) = (self.connect().await?, NamespaceFilter(self.only.clone()));
         let mut intent = cluster.loops().await;
         if repos.is_none() {
             cluster.add_helm_releases(&mut intent).await;

@@ -10,7 +10,7 @@ pub const ID: &str = "check/dropped-key";
 pub const SUMMARY: &str =
     "An Istio field is spelt in camel case, since the API server drops any other spelling.";
 
-/// The CRDs do have these.
+/// The keys in snake case that the CRDs do have.
 const KEPT: [&str; 2] = ["jwks_uri", "mirror_percent"];
 
 /// Fields that narrow or secure an object, so that losing one to a wrong case opens it up.
@@ -53,7 +53,7 @@ fn visit(tree: &Tree, path: &Path, findings: &mut Vec<Finding>) {
     }
 }
 
-/// `None` if the API server keeps the key as it is written.
+/// The spelling that was meant. `None` if the API server keeps the key as it is written.
 fn correct_spelling(key: &str) -> Option<String> {
     if key.contains('_') && !KEPT.contains(&key) {
         let starts_word = [false].into_iter().chain(key.chars().map(|c| c == '_'));

@@ -12,7 +12,7 @@ use crate::source::Diagnostic;
 pub struct Lint {
     pub problems: Vec<Diagnostic>,
     pub overlaps: Vec<OverlapRow>,
-    /// `None` if it is not valid.
+    /// The policy. `None` if it is not valid.
     pub policy: Option<Policy>,
 }
 

@@ -18,11 +18,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-pub use self::boundary::{Boundary, Declarer, Entry, FieldView, Owner, claim_id};
-pub use self::mesh::{Contents, TenantView};
+pub use self::boundary::{Boundary, Declarer, FieldView, MappedObject, Owner, claim_id};
+pub use self::mesh::{NamespaceView, TenantView};
 pub use self::overlap::Overlap;
 use self::security::Authorization;
-use self::survey::{Input, Survey};
+use self::survey::{GivenRepo, Survey};
 use super::audience::Audience;
 use super::verdict::{Row, rows};
 use crate::inventory::secrets;
@@ -34,13 +34,13 @@ pub struct Map<'a> {
     pub source: &'static str,
     /// The Mesh's name.
     pub mesh: &'a str,
-    pub inputs: Vec<&'a Input>,
+    pub inputs: Vec<&'a GivenRepo>,
     /// The teams of which no manifest was given. The map says nothing of what they declare.
     pub unread_teams: Vec<&'a str>,
-    /// Highest first. The tenants come last, and have equal rank.
+    /// The teams, highest first. The tenants come last, and have equal rank.
     pub precedence: Vec<TeamView<'a>>,
     pub overlaps: Vec<Overlap<'a>>,
-    pub objects: &'a [Entry],
+    pub objects: &'a [MappedObject],
     pub tenants: Vec<TenantView<'a>>,
     /// The policies of the root namespace, which hold for every tenant.
     pub mesh_authorization: &'a [Authorization],
@@ -48,7 +48,7 @@ pub struct Map<'a> {
     /// What could not be read, and so is missing from the map.
     pub errors: Vec<String>,
     #[serde(skip)]
-    pub namespaces: &'a BTreeMap<String, Contents>,
+    pub namespaces: &'a BTreeMap<String, NamespaceView>,
     #[serde(skip)]
     pub audience: &'a Audience<'a>,
     /// In a tenant's map: its hosts for which routes were left out.
@@ -110,7 +110,7 @@ impl<'a> Map<'a> {
         }
     }
 
-    pub fn with(&self, boundary: Boundary) -> impl Iterator<Item = &'a Entry> + use<'a> {
+    pub fn with(&self, boundary: Boundary) -> impl Iterator<Item = &'a MappedObject> + use<'a> {
         self.objects
             .iter()
             .filter(move |entry| entry.boundary == boundary)

@@ -7,7 +7,7 @@ use crate::inventory::{RepoPaths, Repos};
 use crate::policy::Team;
 use crate::source::Diagnostic;
 
-/// `None` if no repository was given.
+/// Reads the repositories. `None` if no repository was given.
 pub fn read(audience: &Audience<'_>, given: &RepoPaths) -> anyhow::Result<Option<Repos>> {
     let policy = audience.policy;
     if audience.only().is_none() || given.paths.is_empty() {

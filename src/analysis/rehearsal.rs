@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use jiff::Timestamp;
 
-use super::writers::{RealWriter, Trace, User, Writers};
+use super::writers::{Evidence, RealWriter, User, Writers};
 use crate::engine::{self, Act, Action, Finding, Offer, RULES, Rehearsed, Writer};
 use crate::k8s::{FieldSet, Path, Resource};
 use crate::policy::{Policy, Zone};
@@ -14,8 +14,8 @@ pub const UNTOLD_SUMMARY: &str =
     "The rehearsal can tell who writes each object that a rule or claim is about.";
 
 #[derive(Default)]
-pub struct Outcome {
-    /// Each with its writer: a user, or for [`UNTOLD`] a key.
+pub struct Rehearsal {
+    /// The findings, each with its writer: a user, or for [`UNTOLD`] a key.
     pub findings: Vec<(Finding, Option<String>)>,
     pub offers: Vec<Offer>,
     /// Whether some author could not be told, although that may not matter under this policy.
@@ -27,17 +27,17 @@ pub fn rehearse(
     writers: &Writers,
     resource: &Resource<'_>,
     now: Timestamp,
-) -> Outcome {
-    let (stage, mut outcome) = (
+) -> Rehearsal {
+    let (stage, mut rehearsal) = (
         Stage {
             policy,
             resource,
             now,
         },
-        Outcome::default(),
+        Rehearsal::default(),
     );
     if !stage.is_reviewed() {
-        return outcome;
+        return rehearsal;
     }
     for writer in writers.of(resource) {
         let Some(user) = writer
@@ -45,8 +45,8 @@ pub fn rehearse(
             .clone()
             .or_else(|| stage.lifted_operator(writers, &writer))
         else {
-            outcome.has_untold_author |= writer.is_author();
-            stage.add_untold(&writer, &mut outcome);
+            rehearsal.has_untold_author |= writer.is_author();
+            stage.add_untold(&writer, &mut rehearsal);
             continue;
         };
         let findings = stage.write(&user, &writer);
@@ -55,21 +55,21 @@ pub fn rehearse(
             .iter()
             .filter(|finding| writer.is_operator || engine::is_about_content(finding));
         let mut offers = Offer::all(&user.name, &resource.id, liftable);
-        if writer.trace == Trace::Owner {
+        if writer.evidence == Evidence::Owner {
             offers.iter_mut().for_each(|offer| offer.names.clear());
         }
-        outcome.offers.extend(offers);
-        outcome.findings.extend(
+        rehearsal.offers.extend(offers);
+        rehearsal.findings.extend(
             findings
                 .into_iter()
                 .map(|finding| (finding, Some(user.name.clone()))),
         );
     }
     let mut seen = HashSet::new();
-    outcome
+    rehearsal
         .findings
         .retain(|(it, _)| seen.insert((it.rule, it.action, it.path.clone(), it.message.clone())));
-    outcome
+    rehearsal
 }
 
 struct Stage<'a> {
@@ -138,8 +138,8 @@ impl Stage<'_> {
         })
     }
 
-    /// It passes only where it does not matter who writes.
-    fn add_untold(&self, real: &RealWriter, outcome: &mut Outcome) {
+    /// Adds the findings on a writer who cannot be told, and who passes only where it does not matter who writes.
+    fn add_untold(&self, real: &RealWriter, rehearsal: &mut Rehearsal) {
         let is_tenants = matches!(
             self.policy.zone(&self.resource.id.namespace),
             Zone::Tenant(..)
@@ -147,7 +147,7 @@ impl Stage<'_> {
         let of_stranger = self.write(&User::new("(unknown)", &[]), real);
         if (is_tenants && real.is_author()) || denies(&of_stranger) {
             let finding = Finding::new(UNTOLD, Action::Deny, Path::default(), untold(real));
-            outcome.findings.push((finding, Some(real.key.clone())));
+            rehearsal.findings.push((finding, Some(real.key.clone())));
         }
         if real.is_author() {
             let content = real
@@ -155,7 +155,7 @@ impl Stage<'_> {
                 .iter()
                 .take(1)
                 .flat_map(|act| self.act(Writer::Unnamed, real, *act));
-            outcome
+            rehearsal
                 .findings
                 .extend(content.map(|finding| (finding, None)));
         }
@@ -163,12 +163,12 @@ impl Stage<'_> {
 }
 
 fn untold(writer: &RealWriter) -> String {
-    let why = match writer.trace {
-        Trace::Loop => "its loop's account could not be read",
-        Trace::Owner => "no single running account has the rights of its owner's controller",
-        Trace::Helm => "Helm does not record who runs it",
-        Trace::Manager if writer.is_author() => "no loop, owner or Helm release declares it",
-        Trace::Manager => "a field manager has added to it, and such a name is no user's",
+    let why = match writer.evidence {
+        Evidence::Loop => "its loop's account could not be read",
+        Evidence::Owner => "no single running account has the rights of its owner's controller",
+        Evidence::Helm => "Helm does not record who runs it",
+        Evidence::Manager if writer.is_author() => "no loop, owner or Helm release declares it",
+        Evidence::Manager => "a field manager has added to it, and such a name is no user's",
     };
     format!(
         "who writes this cannot be told: {why}. Say so with `--writer '{}=USER'`.",

@@ -117,7 +117,7 @@ impl LoopApply<'_> {
     }
 }
 
-/// The API server resets the generation after the last mutating webhook.
+/// The object with a patch applied. The API server resets the generation after the last mutating webhook.
 fn patched(object: &Value, patch: &str) -> Option<Value> {
     let mut after = object.clone();
     json_patch::patch(

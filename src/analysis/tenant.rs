@@ -12,20 +12,20 @@ use crate::policy::{
 };
 use crate::text::{quoted, suggestion};
 
-pub struct Summary<'p> {
+pub struct TenantSummary<'p> {
     pub audience: Audience<'p>,
     pub team: &'p Team,
     pub tenant: &'p Tenant,
     pub subjects: Vec<&'p Subject>,
-    /// Those that it owns, and those that can apply in its namespaces.
+    /// The claims that it owns, and those that can apply in its namespaces.
     pub claims: Vec<&'p Claim>,
-    /// Those that its own writes can use.
+    /// The Exceptions that its own writes can use.
     pub exceptions: Vec<&'p Exception>,
     pub rules: Vec<(&'p CustomRule, Mode)>,
     pub settings: Vec<&'p Settings>,
 }
 
-/// By its name, or by one of its namespaces.
+/// Finds a tenant by its name, or by one of its namespaces.
 pub fn find<'p>(policy: &'p Policy, name: &str) -> anyhow::Result<(&'p Team, &'p Tenant)> {
     let tenant = |team: &'p Team| Some((team, team.tenant.as_ref()?));
     let hint = || {
@@ -45,7 +45,7 @@ pub fn find<'p>(policy: &'p Policy, name: &str) -> anyhow::Result<(&'p Team, &'p
     found.with_context(|| format!("unknown tenant {}. {}", quoted(name), hint()))
 }
 
-impl<'p> Summary<'p> {
+impl<'p> TenantSummary<'p> {
     pub fn of(policy: &'p Policy, team: &'p Team, tenant: &'p Tenant) -> Self {
         let subjects = Vec::from_iter(
             policy
@@ -84,7 +84,7 @@ impl<'p> Summary<'p> {
     }
 }
 
-/// Of the built-in rules about content.
+/// The settings of the built-in rules about content.
 pub fn settings<'p>(policy: &'p Policy, zone: Zone<'p>) -> impl Iterator<Item = &'p Settings> {
     policy
         .settings(zone)
@@ -92,7 +92,7 @@ pub fn settings<'p>(policy: &'p Policy, zone: Zone<'p>) -> impl Iterator<Item = 
         .filter(|it| it.rule.reach == Reach::Content && !it.rule.summary.is_empty())
 }
 
-/// The teams that it may reach. Names without a wildcard are looked up, so that most documents cost no scan of the tenants.
+/// The teams that a `match` may reach. Names without a wildcard are looked up, so that most documents cost no scan of the tenants.
 pub fn candidates<'p>(policy: &'p Policy, objects: &Matcher) -> Vec<&'p Team> {
     let is_of_namespaces =
         objects.namespaces.is_empty() && objects.kinds == [kinds::NAMESPACE.name];

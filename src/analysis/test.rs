@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use self::outcome::Outcome;
+use self::outcome::CaseOutcome;
 use self::request::Write;
 use super::verdict::{Located, Verdict};
 use crate::admission::Webhook;
@@ -28,7 +28,7 @@ pub const UNTOUCHED: &str = "test/untouched";
 
 #[derive(Default)]
 pub struct TestReport {
-    /// One for each case. A failure is a denial.
+    /// A verdict for each case. A failure is a denial.
     pub cases: Vec<Verdict>,
     pub untouched: Vec<Verdict>,
     /// The cases that could not be read.
@@ -111,7 +111,7 @@ fn run(
         subject,
     } = request::write(&webhook.policy, case, folder, now)?;
     consistency::check(case, &subject)?;
-    let outcome = Outcome::of(webhook, &request, now)?;
+    let outcome = CaseOutcome::of(webhook, &request, now)?;
 
     let (policy, json) = (&webhook.policy, subject.to_string());
     let resource = Resource::declared(id, &json);

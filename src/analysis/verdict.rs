@@ -10,7 +10,7 @@ use crate::source::Location;
 /// What was found in one object.
 pub struct Verdict {
     pub id: ObjectId,
-    /// For a manifest.
+    /// The file of a manifest.
     pub file: Option<String>,
     /// For a stored object: the team whose zone it is in.
     pub tenant: Option<String>,
@@ -107,7 +107,7 @@ pub fn rows(verdicts: &[Verdict]) -> Vec<Row<'_>> {
     rows.collect()
 }
 
-/// `Kind namespace/name path`.
+/// What a finding is about, as `Kind namespace/name path`.
 pub fn subject(verdict: &Verdict, finding: &Finding) -> String {
     format!("{} {}", verdict.id, finding.path)
         .trim_end()

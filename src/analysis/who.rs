@@ -11,14 +11,14 @@ use crate::k8s::{Extent, Object, ObjectRef, fields};
 use crate::policy::{Aspect, Claim, Mode, Policy, Zone};
 use crate::text::{listed, one_line};
 
-pub struct Owners<'a> {
+pub struct OwnerQuery<'a> {
     pub policy: &'a Policy,
     pub target: ObjectRef<'a>,
     /// `None` where only its name is known.
     pub object: Option<Value>,
 }
 
-impl<'a> Owners<'a> {
+impl<'a> OwnerQuery<'a> {
     /// The claims that apply, highest first. Without the object, those with a selector may or may not.
     fn claims(&self) -> Vec<&'a Claim> {
         let labels = self

@@ -1,10 +1,10 @@
-//! Who writes a stored object. Kubernetes records no user, so each is worked out from what the cluster does record.
+//! Who writes a stored object. Kubernetes keeps no user, so each is worked out from what the cluster does keep.
 
 mod real_writer;
 
 use std::collections::HashMap;
 
-pub use self::real_writer::{NamedWriter, RealWriter, Trace, User};
+pub use self::real_writer::{Evidence, NamedWriter, RealWriter, User};
 use crate::engine::{self, AUTOSCALERS_MANAGER, Act};
 use crate::gitops::{self, Loop, Loops, argocd, flux, helm};
 use crate::inventory::{ClusterInventory, Installed, LoopUsers};
@@ -31,7 +31,7 @@ pub struct Writers {
     /// The integrations whose operators are installed or listed in the policy, each with its users.
     pub operators: Vec<(Integration, Vec<String>)>,
     named: Vec<NamedWriter>,
-    /// By the kinds of owner and object, since to search the rights is slow.
+    /// A cache of the operator for each kind of owner and object, since to search the rights is slow.
     inferred: std::cell::RefCell<HashMap<[String; 2], Option<String>>>,
 }
 
@@ -71,7 +71,7 @@ impl Writers {
         }
     }
 
-    /// First those that declare the object, then those that only add to it. None if only controllers write it.
+    /// The object's writers: first those that declare it, then those that only add to it. Controllers are left out.
     pub fn of(&self, resource: &Resource<'_>) -> Vec<RealWriter> {
         let mut managers = managed_fields::read(resource.json).unwrap_or_default();
         let is_controllers = managers
@@ -89,7 +89,7 @@ impl Writers {
             });
             writers.push(RealWriter {
                 fields,
-                ..self.untold(Trace::Helm, &namespace, &release)
+                ..self.untold(Evidence::Helm, &namespace, &release)
             });
         }
         managers.retain(|it| {
@@ -115,7 +115,7 @@ impl Writers {
         if lacks_author && !is_controllers && !gitops::is_generated(resource.root()) {
             writers.insert(
                 0,
-                self.untold(Trace::Manager, &resource.id.namespace, "unrecorded"),
+                self.untold(Evidence::Manager, &resource.id.namespace, "unrecorded"),
             );
         }
         writers
@@ -132,14 +132,14 @@ impl Writers {
             .map(|user| User::new(user, &[]))
     }
 
-    fn untold(&self, trace: Trace, namespace: &str, name: &str) -> RealWriter {
+    fn untold(&self, evidence: Evidence, namespace: &str, name: &str) -> RealWriter {
         let key = format!(
             "{}/{}/{name}",
-            trace.into_str(),
+            evidence.into_str(),
             non_empty(namespace).unwrap_or("-")
         );
         RealWriter {
-            trace,
+            evidence,
             user: self
                 .named
                 .iter()
@@ -179,7 +179,7 @@ impl Writers {
                 kinds::FLUX_HELM_RELEASE => flux::HELM_MANAGER,
                 _ => argocd::MANAGER,
             };
-            let writer = self.untold(Trace::Loop, &id.namespace, &id.name);
+            let writer = self.untold(Evidence::Loop, &id.namespace, &id.name);
             let user = self
                 .loop_users
                 .by_loop
@@ -196,7 +196,7 @@ impl Writers {
         loops.into_iter().filter_map(writer).collect()
     }
 
-    /// `None` where the owner is kept by Kubernetes or istiod.
+    /// The controller of the object's owner. `None` where the owner is kept by Kubernetes or istiod.
     fn owner_of(&self, resource: &Resource<'_>, managers: &mut Vec<Manager>) -> Option<RealWriter> {
         let is_owners = |it: &Manager| it.fields().at(&["metadata", "ownerReferences"]).is_some();
         let is_controllers = managers
@@ -208,7 +208,7 @@ impl Writers {
         if is_controllers {
             return None;
         }
-        let writer = self.untold(Trace::Owner, &resource.id.namespace, &owner.to_string());
+        let writer = self.untold(Evidence::Owner, &resource.id.namespace, &owner.to_string());
         let user = self
             .operator_of(owner, resource.id.kind())
             .map(|user| User::new(&user, &[]))
@@ -267,7 +267,7 @@ impl Writers {
         }
     }
 
-    /// `None` if it has set nothing that a rule or claim could be about.
+    /// A field manager as a writer. `None` if it has set nothing that a rule or claim could be about.
     fn manager_of(
         &self,
         resource: &Resource<'_>,
@@ -287,7 +287,7 @@ impl Writers {
             true if is_made_anew(resource) => &[Act::Create],
             true => &[Act::Edit],
         };
-        let writer = self.untold(Trace::Manager, &resource.id.namespace, &manager.manager);
+        let writer = self.untold(Evidence::Manager, &resource.id.namespace, &manager.manager);
         Some(RealWriter {
             user: operator.map(|user| User::new(user, &[])).or(writer.user),
             is_operator: operator.is_some(),

@@ -22,7 +22,7 @@ pub enum Format {
 }
 
 impl Format {
-    /// `errors` is what could not be read. A report that would otherwise look clean shows it.
+    /// Renders the findings. `errors` is what could not be read, which a report that would look clean shows.
     pub fn render(self, verdicts: &[Verdict], errors: &[Diagnostic]) -> anyhow::Result<String> {
         Ok(match self {
             Self::Human => output::human::render(verdicts),
@@ -45,7 +45,7 @@ impl Format {
     }
 }
 
-/// Says on stderr what could not be read.
+/// The exit status of these findings. Says on stderr what could not be read.
 pub fn exit(verdicts: &[Verdict], errors: &[Diagnostic]) -> Exit {
     if !errors.is_empty() {
         note(&format!(

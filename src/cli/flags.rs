@@ -100,7 +100,7 @@ fn team_and_path(text: &str) -> Result<(String, PathBuf), &'static str> {
 }
 
 impl RepoFlags {
-    /// `None` without `--repo`. Says on stderr which files were skipped.
+    /// Reads the repositories. `None` without `--repo`. Says on stderr which files were skipped.
     pub fn read(&self, policy: &Policy) -> anyhow::Result<Option<Repos>> {
         self.read_for(&Audience::everyone(policy))
     }

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use super::prelude::*;
-use crate::analysis::tenant::{self, Summary};
+use crate::analysis::tenant::{self, TenantSummary};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  demarc tenant --policy policies shop")]
@@ -18,7 +18,7 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let policy = args.policy.load()?;
     let (team, tenant) = tenant::find(&policy, &args.name)?;
     print(&output::tenant::render(
-        &Summary::of(&policy, team, tenant),
+        &TenantSummary::of(&policy, team, tenant),
         Timestamp::now(),
     ))
     .map(|()| Exit::Clean)

@@ -3,7 +3,7 @@
 use anyhow::{Context, bail};
 
 use super::prelude::*;
-use crate::analysis::who::{Owners, resolve_kind};
+use crate::analysis::who::{OwnerQuery, resolve_kind};
 use crate::k8s::{ObjectRef, json_path, kinds};
 use crate::source::Input;
 
@@ -49,7 +49,7 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
                 "{} holds no manifest",
                 file.display()
             );
-            let subjects = input.manifests.iter().map(|manifest| Owners {
+            let subjects = input.manifests.iter().map(|manifest| OwnerQuery {
                 policy: &policy,
                 target: manifest.target(),
                 object: Some(manifest.tree.to_json()),
@@ -67,7 +67,7 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
                 _ if kind.is_cluster_scoped() => "",
                 _ => &args.namespace,
             };
-            let owners = Owners {
+            let owners = OwnerQuery {
                 policy: &policy,
                 target: ObjectRef::new(kind, namespace, name),
                 object: None,

@@ -9,7 +9,7 @@ use crate::text::{clipped, counted, listed, one_line};
 /// A pull request's comment holds 65,536 characters.
 const SECTION_SIZE: usize = 10_000;
 
-/// `differences` is `None` where no objects were read.
+/// The whole comment. `differences` is `None` where no objects were read.
 pub fn render(
     grants: &[GrantChange],
     differences: Option<&Differences>,
@@ -119,7 +119,7 @@ fn section<const N: usize>(title: &str, head: [&str; N], rows: &[[String; N]]) -
     text
 }
 
-/// As a code span, in which nothing is markup, a link or a mention.
+/// The text as a code span, in which nothing is markup, a link or a mention.
 fn escaped(text: &str) -> String {
     if text.is_empty() {
         String::new()

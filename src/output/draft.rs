@@ -1,4 +1,4 @@
-//! A first policy as files, in which every rule only records.
+//! A first policy as files, in which every rule only audits.
 
 use std::collections::BTreeSet;
 
@@ -26,7 +26,7 @@ pub fn files(draft: &Draft) -> Vec<Source> {
         .collect()
 }
 
-/// Strings are written as JSON, which is YAML too, so that nothing from the cluster is read as syntax.
+/// A YAML list. Strings are written as JSON, which is YAML too, so that nothing from the cluster is read as syntax.
 fn list<T: serde::Serialize>(items: impl IntoIterator<Item = T>) -> String {
     format!(
         "[{}]",
@@ -120,7 +120,7 @@ fn mesh(draft: &Draft) -> String {
     document("Mesh", "mesh", &spec)
 }
 
-/// They hold in `audit` mode too, but for the last, which is there to be switched on.
+/// The first cases. They hold in `audit` mode too, but for the last, which is there to be switched on.
 fn cases(draft: &Draft) -> String {
     let case = |name: &str, writer: &str, namespace: &str| {
         format!(

@@ -144,7 +144,7 @@ pub fn render(report: &Report) -> String {
     parts.join("\n")
 }
 
-/// With a whole hash at its end cut to 12 digits.
+/// A revision, with a whole hash at its end cut to 12 digits.
 fn shortened(revision: &str) -> &str {
     let digits = revision
         .bytes()

@@ -73,7 +73,7 @@ fn tally(verdicts: &[Verdict]) -> [usize; 3] {
         .map(|action| verdicts.iter().filter(|it| has(it, action)).count())
 }
 
-/// For verdicts that are sorted by tenant.
+/// An audit's report. The verdicts must be sorted by tenant.
 pub fn by_tenant(verdicts: &[Verdict]) -> String {
     let summary = |verdicts: &[Verdict]| {
         let ([refused, patched, warned], objects) =
@@ -126,7 +126,7 @@ pub fn by_tenant(verdicts: &[Verdict]) -> String {
     text + &format!("Audited {}.\n", summary(verdicts))
 }
 
-/// For the end of a rehearsal.
+/// The Exceptions to offer at the end of a rehearsal.
 pub fn offers(offers: &[Offer]) -> String {
     if offers.is_empty() {
         return String::new();
@@ -144,7 +144,7 @@ pub fn rendered(diagnostics: &[Diagnostic]) -> String {
         .collect()
 }
 
-/// Such as `1 error and 2 warnings`.
+/// A count of problems, such as `1 error and 2 warnings`.
 pub fn count_problems(problems: &[Diagnostic]) -> String {
     let count = |severity: Severity| {
         problems

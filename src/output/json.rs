@@ -7,14 +7,14 @@ use crate::analysis::verdict::{Row, Verdict, rows};
 use crate::source::Diagnostic;
 
 #[derive(Serialize)]
-struct Report<'a> {
+struct FindingsJson<'a> {
     findings: Vec<Row<'a>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     errors: Vec<Value>,
 }
 
 pub fn render(verdicts: &[Verdict], errors: &[Diagnostic]) -> serde_json::Result<String> {
-    pretty(&Report {
+    pretty(&FindingsJson {
         findings: rows(verdicts),
         errors: errors.iter().map(Diagnostic::to_json).collect(),
     })

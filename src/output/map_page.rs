@@ -17,7 +17,7 @@ use crate::analysis::drift::report::{ObjectStatus, ProxyStatus, Report};
 use crate::analysis::map::Map;
 use crate::text::listed;
 
-/// In the order in which they import each other.
+/// The script's modules, in the order in which they import each other.
 const MODULES: [&str; 15] = [
     include_str!("map_page/dom.js"),
     include_str!("map_page/model.js"),
@@ -114,14 +114,14 @@ pub fn drift(report: &Report, now: Timestamp) -> serde_json::Result<String> {
     Ok(embedded("drift-data", &data)?.into_string())
 }
 
-/// The same, while there is no report.
+/// What the exporter adds to the page while it has no drift report.
 pub fn no_drift(why: &str) -> String {
     embedded("drift-data", &json!({"failure": why}))
         .map(Markup::into_string)
         .unwrap_or_default()
 }
 
-/// Only a `<` can end a script element, and JSON has that only within strings.
+/// JSON in a script element. Only a `<` can end a script element, and JSON has that only within strings.
 fn embedded(id: &str, data: &impl Serialize) -> serde_json::Result<Markup> {
     let json = serde_json::to_string(data)?.replace('<', "\\u003c");
     Ok(html! { script id=(id) type="application/json" { (PreEscaped(json)) } })
@@ -137,7 +137,7 @@ fn security_policy(style: &str, script: &str) -> String {
     )
 }
 
-/// It stands above every view, since any answer may lack what was not read.
+/// The notice of what the map lacks. It stands above every view, since any answer may lack what was not read.
 fn gaps(map: &Map<'_>) -> Markup {
     html! {
         @if !map.errors.is_empty() || !map.unread_teams.is_empty() || map.audience.only().is_some() {

@@ -2,13 +2,13 @@
 
 use super::table::table;
 use crate::analysis::map::Map;
-use crate::analysis::map::{Boundary, Declarer, Entry, FieldView, Owner};
+use crate::analysis::map::{Boundary, Declarer, FieldView, MappedObject, Owner};
 use crate::text::{counted, listed, one_line};
 
 pub fn render(map: &Map<'_>) -> String {
     let authorities: Vec<&str> = map.authorities().map(|team| team.name).collect();
     let mut text = format!("Precedence: {} > tenants\n\n", authorities.join(" > "));
-    let row = |entry: &Entry| {
+    let row = |entry: &MappedObject| {
         let lifecycle = entry
             .lifecycle
             .as_ref()

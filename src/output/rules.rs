@@ -57,7 +57,7 @@ optional values, two-variable comprehensions, the libraries for strings, sets, I
 `isQuantity`, with `isLessThan`, `isGreaterThan` and `compareTo`.
 ";
 
-/// With a policy, its Rule documents too.
+/// A line for each rule and, with a policy, for its Rule documents too.
 pub fn list(policy: Option<&Policy>) -> String {
     let row = |id: &str, mode: Mode, summary: &str| {
         format!("{id:<22} {:<8} {}\n", mode.into_str(), one_line(summary))
@@ -180,7 +180,7 @@ pub fn pages(typed: &str, policy: Option<&Policy>) -> anyhow::Result<String> {
     Ok(pages.join("\n"))
 }
 
-/// Their files, as they are built in. A finding names one of their Exceptions as `integration/NAME/EXCEPTION`.
+/// The integrations' files. A finding names one of their Exceptions as `integration/NAME/EXCEPTION`.
 fn integrations(typed: &str) -> anyhow::Result<String> {
     let glob = Glob::new(typed.split('/').next().unwrap_or_default());
     let files = Vec::from_iter(

@@ -56,7 +56,7 @@ pub fn render(verdicts: &[Verdict], errors: &[Diagnostic]) -> serde_json::Result
         column_kind: "unicodeCodePoints",
         results: results.collect::<Result<_, _>>()?,
     };
-    super::json::pretty(&Log {
+    super::json::pretty(&SarifLog {
         schema: "https://json.schemastore.org/sarif-2.1.0.json",
         version: "2.1.0",
         runs: [run],
@@ -64,7 +64,7 @@ pub fn render(verdicts: &[Verdict], errors: &[Diagnostic]) -> serde_json::Result
 }
 
 #[derive(Serialize)]
-struct Log {
+struct SarifLog {
     #[serde(rename = "$schema")]
     schema: &'static str,
     version: &'static str,

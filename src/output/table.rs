@@ -2,7 +2,7 @@
 
 use crate::text::one_line;
 
-/// Empty where there are no rows.
+/// The rows in aligned columns under their head. Empty where there are no rows.
 pub fn table<const N: usize>(
     head: [&str; N],
     rows: impl Iterator<Item = [String; N]>,

@@ -3,12 +3,12 @@
 use jiff::Timestamp;
 
 use super::words::{custom_rule, exception, grants, objects, setting};
-use crate::analysis::tenant::Summary;
+use crate::analysis::tenant::TenantSummary;
 use crate::policy::{Claim, CustomRule, Exception, Mode};
 use crate::text::one_line;
 
-pub fn render(summary: &Summary<'_>, now: Timestamp) -> String {
-    let Summary {
+pub fn render(summary: &TenantSummary<'_>, now: Timestamp) -> String {
+    let TenantSummary {
         audience,
         team,
         tenant,
@@ -17,7 +17,7 @@ pub fn render(summary: &Summary<'_>, now: Timestamp) -> String {
     let policy = audience.policy;
     let grants = grants(tenant, &summary.subjects).map(|(name, value)| format!("{name}: {value}"));
     let claim = |claim: &&Claim| {
-        let (owner, conflict) = (
+        let (owner, fate) = (
             policy.team(claim.owner),
             if claim.restores {
                 "put back"
@@ -26,7 +26,7 @@ pub fn render(summary: &Summary<'_>, now: Timestamp) -> String {
             },
         );
         format!(
-            "{}: {owner} owns {} of {}. Another's change is {conflict}.",
+            "{}: {owner} owns {} of {}. Another's change is {fate}.",
             claim.name,
             claim.summary,
             objects(&audience.matcher_of_claim(claim))

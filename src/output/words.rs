@@ -9,7 +9,7 @@ use crate::policy::{
     CustomRule, Exception, GatewayGrant, Matcher, Mode, Settings, Subject, Tenant,
 };
 
-/// All of them, however many.
+/// The items with commas between them, however many there are, or `none`.
 pub(super) fn joined<T: Display>(items: impl IntoIterator<Item = T>) -> String {
     let all = Vec::from_iter(items.into_iter().map(|item| item.to_string()));
     if all.is_empty() {
@@ -121,7 +121,7 @@ pub(super) fn objects(objects: &Matcher) -> String {
     text
 }
 
-/// `None` for an enforced rule whose parameters are the defaults.
+/// A rule's mode and parameters. `None` for an enforced rule whose parameters are the defaults.
 pub(super) fn setting(audience: &Audience<'_>, settings: &Settings) -> Option<String> {
     let is_default = |name: &str, value: &str| {
         let default = settings

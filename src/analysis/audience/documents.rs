@@ -25,7 +25,7 @@ impl Audience<'_> {
         }
     }
 
-    /// Where a `match` lists others' namespaces too, nothing says which names are meant for which.
+    /// The names that the tenant sees. Where a `match` lists others' namespaces too, nothing says which names are meant for which.
     fn shared_names(&self, objects: &Matcher, tenant: &Tenant) -> Vec<Glob> {
         let lists_others = objects.namespaces.iter().any(|glob| !meets(glob, tenant));
         let mut names = objects.names.clone();
@@ -38,7 +38,7 @@ impl Audience<'_> {
         names
     }
 
-    /// A Claim that the tenant owns is a grant to it, so it sees all of that.
+    /// The part of a Claim's `match` that the tenant sees: all of it, if the tenant owns the Claim.
     pub fn matcher_of_claim(&self, claim: &Claim) -> Matcher {
         if self.includes(claim.owner) {
             claim.objects.clone()
@@ -55,7 +55,7 @@ impl Audience<'_> {
         }
     }
 
-    /// `None` for an Exception that also serves others, since its reason may be about them.
+    /// The Exception's reason. `None` for one that also serves others, since its reason may be about them.
     pub fn reason<'e>(&self, exception: &'e Exception) -> Option<&'e str> {
         self.has_alone(exception).then(|| exception.reason.trim())
     }
@@ -80,7 +80,7 @@ impl Audience<'_> {
     }
 }
 
-/// An empty list matches anything, so one that loses all its entries gets a stand-in.
+/// The globs that are shown. An empty list matches anything, so one that loses all its entries gets a stand-in.
 fn narrowed(globs: &[Glob], is_shown: impl Fn(&Glob) -> bool) -> Vec<Glob> {
     let shown: Vec<Glob> = globs
         .iter()

@@ -37,7 +37,7 @@ pub enum Doubt {
     SideEffect(String),
 }
 
-/// `Ok` means that no write which the old policy refuses is admitted because of the change.
+/// The proof that a change is harmless. `Ok` means that no write which the old policy refuses is admitted because of the change.
 pub type Proof = Result<(), Doubt>;
 
 pub fn proved_if(holds: bool) -> Proof {
@@ -69,7 +69,7 @@ impl<'a> Comparison<'a> {
         }
     }
 
-    /// Records a change. It counts as `width` unless it comes with a proof.
+    /// Adds a change. It counts as `width` unless it comes with a proof.
     pub fn add(&mut self, who: &str, verb: &'static str, what: String, width: Width, proof: Proof) {
         let (width, risk) = match proof {
             Ok(()) => (Width::Nothing, None),
@@ -85,7 +85,7 @@ impl<'a> Comparison<'a> {
         });
     }
 
-    /// Records a value for which no change is known to be harmless.
+    /// Adds the change of a value for which no change is known to be harmless.
     pub fn value<T: PartialEq + Display>(
         &mut self,
         who: &str,
@@ -125,7 +125,7 @@ impl<'a> Comparison<'a> {
         );
     }
 
-    /// Records that a document is new, is removed or changes, and quotes what differs in its `spec`.
+    /// Adds the change of a document, which may be new or removed, and quotes what differs in its `spec`.
     pub fn document(&mut self, kind: &str, name: &str, width: Width, proof: Proof) {
         let [was, is] = self.documents.map(|documents| spec(documents, kind, name));
         let (verb, what) = match (was, is) {

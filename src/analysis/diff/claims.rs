@@ -7,7 +7,6 @@ use super::change::{Comparison, Doubt, Proof, Width, proved_if, side_effect};
 use super::displacement::leaves_in_force;
 use super::growth::{Growth, growth};
 use super::patches;
-use crate::k8s::pattern;
 use crate::k8s::{Kind, kinds};
 use crate::policy::{Claim, Effect, Mode, Policy};
 
@@ -20,7 +19,7 @@ pub fn compare<'a>(comparison: &mut Comparison<'a>, claims: impl Iterator<Item =
             Ok(growth) => only_restricts(old, new, is, &growth),
             Err(doubt) => Err(doubt),
         };
-        record(comparison, was, is, proof);
+        add_change(comparison, was, is, proof);
     }
     for was in old
         .claims
@@ -63,7 +62,7 @@ fn counterpart<'p>(policy: &'p Policy, home: &Policy, claim: &Claim) -> Option<&
     })
 }
 
-fn record(comparison: &mut Comparison<'_>, was: Option<&Claim>, is: &Claim, proof: Proof) {
+fn add_change(comparison: &mut Comparison<'_>, was: Option<&Claim>, is: &Claim, proof: Proof) {
     let keeps_terms =
         was.is_some_and(|was| was.own_mode == is.own_mode && was.restores == is.restores);
     let has_new_mode = was.is_some_and(|was| {

@@ -5,7 +5,7 @@ use super::patches;
 use crate::k8s::pattern;
 use crate::policy::{Exception, FIELD_RULE, Policy, Reach, ZONE_RULE, Zone};
 
-/// `mesh::integrations` compares those that are built in.
+/// Compares the written Exceptions. `mesh::integrations` compares those that are built in.
 pub fn compare(comparison: &mut Comparison<'_>, exceptions: &[Exception]) {
     let (old, new) = (comparison.old, comparison.new);
     for is in exceptions.iter().filter(|it| !it.is_built_in) {
@@ -110,7 +110,7 @@ fn narrows<T: PartialEq>(inner: &[T], outer: &[T]) -> bool {
     outer.is_empty() || (!inner.is_empty() && is_subset(inner, outer))
 }
 
-/// An Exception also spares a write the patches of the rules that it lifts, and a patch can clear another denial.
+/// Proves that losing the Exception admits nothing. It also spares a write the patches of the rules that it lifts, and a patch can clear another denial.
 pub fn may_go(old: &Policy, new: &Policy, exception: &Exception) -> Proof {
     let objects = &exception.objects;
     // `zone/tenant` keeps tenants out of the platform's namespaces, whatever is patched there.

@@ -17,7 +17,7 @@ pub enum Growth {
     All,
 }
 
-/// Fails if the claim is weaker in any way. Each comes with its policy.
+/// How the claim has grown. Fails if it is weaker in any way. Each version comes with its policy.
 pub fn growth(
     (old, was): (&Policy, &Claim),
     (new, is): (&Policy, &Claim),

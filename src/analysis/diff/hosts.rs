@@ -5,9 +5,9 @@ use super::subjects::title;
 use crate::glob::Glob;
 use crate::policy::{Exception, HostGrant, Mode, Policy, Team, Zone, is_within};
 
-/// These refuse a host that is not granted.
+/// The rules that refuse a host that is not granted.
 const REQUIRE_A_GRANT: [&str; 2] = ["isolation/host", "isolation/destination"];
-/// These ask more of a host that is granted, and leave any other to the rules above.
+/// The rules that ask more of a host that is granted, and leave any other to the rules above.
 const RELY_ON_THEM: [&str; 5] = [
     "isolation/host",
     "isolation/destination",

@@ -109,7 +109,7 @@ pub fn settings(comparison: &mut Comparison<'_>, of_mesh: &[Settings]) {
     }
 }
 
-/// `objects` are those for which the settings hold.
+/// The changes of mode and parameters between two lists of settings, which hold for `objects`.
 fn changes(
     policy: &Policy,
     before: &[Settings],

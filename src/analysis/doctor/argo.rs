@@ -6,7 +6,7 @@ use k8s_openapi::api::core::v1::ConfigMap;
 use kube::{Api, Client};
 
 use super::loops::list;
-use super::report::Report;
+use super::report::Problems;
 use crate::cluster::{Reader, explain};
 use crate::gitops::{self, Loops, argocd};
 use crate::k8s::kinds::ARGO_APPLICATION;
@@ -21,13 +21,13 @@ const SETUP: &str = "argo-setup";
 #[derive(Default)]
 struct Installation {
     repositories: BTreeSet<String>,
-    /// Those that do not say how to diff, and so follow the controller's setting.
+    /// The Applications that do not say how to diff, and so follow the controller's setting.
     with_default_diff: Vec<String>,
     with_other_diff: Vec<String>,
     with_other_apply: Vec<String>,
 }
 
-pub async fn check(client: &Client, policy: &Policy, report: &mut Report) {
+pub async fn check(client: &Client, policy: &Policy, report: &mut Problems) {
     let (mut installations, mut loops) =
         (BTreeMap::<String, Installation>::new(), Loops::default());
     let visit = |application: Resource<'_>| {
@@ -118,7 +118,7 @@ async fn check_impersonation(
     settings: &Api<ConfigMap>,
     namespace: &str,
     installation: &Installation,
-    report: &mut Report,
+    report: &mut Problems,
 ) {
     if installation.repositories.len() < 2 {
         return;
@@ -150,7 +150,7 @@ async fn check_impersonation(
 async fn check_options(
     settings: &Api<ConfigMap>,
     mut installation: Installation,
-    report: &mut Report,
+    report: &mut Problems,
 ) {
     if !is_on(
         settings,
@@ -185,7 +185,7 @@ async fn check_options(
     }
 }
 
-fn check_policy(policy: &Policy, namespace: &str, report: &mut Report) {
+fn check_policy(policy: &Policy, namespace: &str, report: &mut Problems) {
     let user = account_user(namespace, argocd::ACCOUNT);
     let groups = implied_groups(&user);
     if !policy.is_diff_account(&user, &Vec::from_iter(groups.iter().map(String::as_str))) {

@@ -2,7 +2,7 @@
 
 use k8s_openapi::api::admissionregistration::v1::RuleWithOperations;
 
-use super::report::Report;
+use super::report::Problems;
 use crate::cluster::registration::scope::{self, WebhookScope};
 use crate::cluster::registration::{AKS_OPT_OUT, REGISTRATION, WebhookEntry, conditions};
 use crate::policy::Policy;
@@ -10,13 +10,13 @@ use crate::text::listed;
 
 const REGENERATE: &str = "Generate it again with `demarc registration --cluster`, or with `--output helm-values` for the chart, and apply that. Keep `--minimal` if you use it.";
 
-/// `found` is `None` if the cluster has no configuration of this kind.
+/// Checks one configuration's webhooks. `found` is `None` if the cluster has no configuration of this kind.
 pub fn check(
     policy: &Policy,
     scopes: Vec<WebhookScope>,
     kind: &str,
     found: Option<&[WebhookEntry]>,
-    report: &mut Report,
+    report: &mut Problems,
 ) {
     let title = format!("{kind} {REGISTRATION}");
     let Some(found) = found else {

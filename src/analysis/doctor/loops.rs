@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use kube::Client;
 
-use super::report::Report;
+use super::report::Problems;
 use crate::cluster::Reader;
 use crate::gitops::{self, Loop, flux};
 use crate::k8s::kinds::{FLUX_HELM_RELEASE, FLUX_KUSTOMIZATION};
@@ -16,7 +16,7 @@ use crate::text::listed;
 /// For an account, the sources that are applied with it, and a loop of each.
 type Accounts = BTreeMap<String, BTreeMap<String, String>>;
 
-pub async fn check(client: &Client, policy: &Policy, report: &mut Report) {
+pub async fn check(client: &Client, policy: &Policy, report: &mut Problems) {
     let (reader, mut accounts) = (Reader::new(client.clone()), Accounts::new());
     for (kind, controller) in [
         (FLUX_KUSTOMIZATION, "kustomize-controller"),
@@ -61,7 +61,7 @@ pub async fn check(client: &Client, policy: &Policy, report: &mut Report) {
 pub async fn list(
     reader: &Reader,
     kind: Kind<'_>,
-    report: &mut Report,
+    report: &mut Problems,
     each: impl FnMut(Resource<'_>),
 ) {
     if let Err(error) = reader.each(kind, each).await {

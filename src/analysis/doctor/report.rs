@@ -3,9 +3,9 @@
 use crate::source::{Diagnostic, Severity};
 
 #[derive(Default)]
-pub struct Report(pub Vec<Diagnostic>);
+pub struct Problems(pub Vec<Diagnostic>);
 
-impl Report {
+impl Problems {
     pub fn error(&mut self, code: &'static str, problem: String, cure: &str) {
         self.add(Severity::Error, code, problem, cure);
     }

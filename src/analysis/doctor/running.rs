@@ -2,7 +2,7 @@
 
 use kube::Client;
 
-use super::report::Report;
+use super::report::Problems;
 use crate::cluster::pods::{self, StatusReply};
 use crate::cluster::{Reader, explain};
 use crate::policy::Policy;
@@ -11,8 +11,8 @@ use crate::text::{listed, one_line};
 const CODE: &str = "pods";
 const UNASKED: &str = "It asks through the API server. Run it as a user who may list those pods and get pods/proxy, and name the API server in the chart's `networkPolicy.metricsFrom`.";
 
-/// A webhook that is registered by URL has no pods to find.
-pub async fn check(client: &Client, policy: &Policy, report: &mut Report) {
+/// Asks each ready pod for its status. A webhook that is registered by URL has no pods to find.
+pub async fn check(client: &Client, policy: &Policy, report: &mut Problems) {
     let reader = Reader::new(client.clone());
     let Ok(namespace) = pods::registered_namespace(&reader).await else {
         return;
@@ -40,7 +40,7 @@ pub async fn check(client: &Client, policy: &Policy, report: &mut Report) {
     }
 }
 
-fn judge(policy: &Policy, pod: &str, status: &StatusReply, report: &mut Report) {
+fn judge(policy: &Policy, pod: &str, status: &StatusReply, report: &mut Problems) {
     if status.policy != policy.digest {
         let problem = format!(
             "pod {pod} has the policy {}, and this one is {}",

@@ -15,7 +15,7 @@ use rustls::pki_types::{CertificateDer, ServerName};
 use rustls::{ClientConfig, RootCertStore};
 use tokio::net::TcpStream;
 
-use super::report::Report;
+use super::report::Problems;
 use crate::cluster::registration::WebhookEntry;
 use crate::cluster::x509;
 
@@ -26,7 +26,7 @@ pub async fn check(
     client: &Client,
     webhooks: &[WebhookEntry],
     secret: Option<&(String, String)>,
-    report: &mut Report,
+    report: &mut Problems,
 ) {
     let mut seen = BTreeSet::new();
     for config in webhooks.iter().map(|webhook| &webhook.client_config) {
@@ -82,7 +82,7 @@ pub async fn check(
     }
 }
 
-fn check_chain(chain: &[CertificateDer<'_>], bundle: &[CertificateDer<'_>], report: &mut Report) {
+fn check_chain(chain: &[CertificateDer<'_>], bundle: &[CertificateDer<'_>], report: &mut Problems) {
     let problem = "no CA in the registration's bundle signed demarc's certificate";
     match bundle.iter().find(|ca| {
         chain
@@ -97,8 +97,8 @@ fn check_chain(chain: &[CertificateDer<'_>], bundle: &[CertificateDer<'_>], repo
     }
 }
 
-/// It warns only well after the point at which demarc or cert-manager would have renewed the certificate.
-fn check_expiry(what: &str, certificate: &[u8], report: &mut Report) {
+/// Warns of an expiry, but only well after demarc or cert-manager would have renewed the certificate.
+fn check_expiry(what: &str, certificate: &[u8], report: &mut Problems) {
     let Some(x509::Validity { from, until }) = x509::validity(certificate) else {
         return;
     };
@@ -176,7 +176,7 @@ async fn handshake(
 }
 
 /// Has the API server call demarc, with a dry run. Any verdict, even a denial, shows that demarc can be reached.
-async fn probe(client: &Client, report: &mut Report) {
+async fn probe(client: &Client, report: &mut Problems) {
     let mut namespace = Namespace::default();
     namespace.metadata.generate_name = Some("demarc-doctor-".to_owned());
     let dry_run = PostParams {

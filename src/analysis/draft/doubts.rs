@@ -14,7 +14,7 @@ use crate::policy::Policy;
 use crate::text::{counted, listed, one_line};
 
 impl Draft {
-    /// `policy` is this draft's.
+    /// Adds a doubt for each thing that `policy`, which is this draft's, would refuse if enforced.
     pub async fn rehearse(
         &mut self,
         mut policy: Policy,

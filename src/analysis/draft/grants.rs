@@ -255,7 +255,7 @@ impl Draft {
         }
     }
 
-    /// A host that no grant can cover is left for the rehearsal to report.
+    /// Grants a host for this use. One that no grant can cover is left for the rehearsal to report.
     fn add_host(&mut self, id: &ObjectId, written: &str, usage: Use<'_>) {
         let host = Host::parse(written);
         let name = host.to_string();

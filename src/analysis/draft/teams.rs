@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Draft, PLATFORM, Reach};
+use super::{Draft, Footprint, PLATFORM};
 use crate::analysis::writers::Writers;
 use crate::gitops;
 use crate::k8s::names::service_account;
@@ -23,7 +23,7 @@ const OPERATED: [Kind; 8] = [
 ];
 
 impl Draft {
-    pub(super) fn add_reach(&mut self, resource: &Resource<'_>, writers: &Writers) {
+    pub(super) fn add_footprints(&mut self, resource: &Resource<'_>, writers: &Writers) {
         let (namespace, kind) = (&resource.id.namespace, resource.id.kind());
         if kind.is_mesh() {
             self.with_mesh_objects.insert(namespace.clone());
@@ -42,10 +42,10 @@ impl Draft {
             {
                 tenant.authored.insert((kind.to_string(), user.clone()));
             }
-            if let Some(reach) = user.map(|user| self.reach.entry(user).or_default()) {
-                reach.namespaces.insert(namespace.clone());
+            if let Some(footprint) = user.map(|user| self.footprints.entry(user).or_default()) {
+                footprint.namespaces.insert(namespace.clone());
                 if writer.is_author() && (kind.is_mesh() || PLATFORM_WORKLOADS.contains(&kind)) {
-                    reach.guarded.insert(namespace.clone());
+                    footprint.guarded.insert(namespace.clone());
                 }
             }
         }
@@ -118,7 +118,7 @@ impl Draft {
                     .iter()
                     .flatten()
                     .map(|id| id.namespace.clone());
-                self.reach
+                self.footprints
                     .entry(user.clone())
                     .or_default()
                     .namespaces
@@ -135,11 +135,11 @@ impl Draft {
         }
         for (
             user,
-            Reach {
+            Footprint {
                 namespaces,
                 guarded,
             },
-        ) in std::mem::take(&mut self.reach)
+        ) in std::mem::take(&mut self.footprints)
         {
             let account = service_account(&user);
             let own = account

@@ -16,7 +16,7 @@ use crate::policy::{Operation, Policy};
 pub struct Declared<'a> {
     policy: &'a Policy,
     pub repos: &'a Repos,
-    /// By kind.
+    /// The CRDs' schemas, by kind.
     schemas: HashMap<String, Value>,
 }
 
@@ -75,7 +75,7 @@ impl<'a> Declared<'a> {
         Some(first_difference(child(&object, "spec"), &stored, &spec).unwrap_or(spec))
     }
 
-    /// `None` if demarc would change nothing.
+    /// The object with demarc's defaults. `None` if demarc would change nothing.
     fn with_defaults(&self, id: &ObjectId, json: &str, old: Option<&str>) -> Option<Value> {
         let operation = if old.is_some() {
             Operation::Update

@@ -3,14 +3,14 @@
 use std::collections::HashSet;
 
 use super::report::{LoopState, LoopStatus, ObjectState};
-use super::scope::Scope;
+use super::scope::NamespaceFilter;
 use crate::gitops::{Loop, Loops};
 use crate::text::listed;
 
 pub const MIN_HASH_LENGTH: usize = 7;
 
 /// The loops that follow a revision, and live in the scope or declare something there.
-pub fn states(scope: &Scope, loops: &Loops) -> Vec<LoopState> {
+pub fn states(scope: &NamespaceFilter, loops: &Loops) -> Vec<LoopState> {
     let state = |one: &Loop| {
         let revisions = one.revisions.as_ref()?;
         let is_applied = revisions.applied.is_some()

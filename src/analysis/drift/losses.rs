@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use super::report::ConfirmedLoss;
-use super::scope::Scope;
+use super::scope::NamespaceFilter;
 use crate::admission::Loss;
 use crate::gitops::{Loop, Loops, Running};
 use crate::k8s::{ObjectId, kinds};
@@ -19,7 +19,7 @@ const GRACE: Duration = Duration::from_secs(60);
 pub fn current(
     policy: &Policy,
     mut losses: Vec<Loss>,
-    scope: &Scope,
+    scope: &NamespaceFilter,
     loops: &Loops,
 ) -> Vec<ConfirmedLoss> {
     let running = loops

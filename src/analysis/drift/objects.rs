@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use super::declared::Declared;
 use super::managers;
 use super::report::{ObjectState, ObjectStatus};
-use super::scope::Scope;
+use super::scope::NamespaceFilter;
 use crate::cluster::istiod::Version;
 use crate::engine;
 use crate::gitops::{self, Loops, Unmanaged};
@@ -20,7 +20,7 @@ use crate::text::{clipped, listed, quoted};
 /// Stamps are annotations, so whoever may write the object chooses their length.
 const MAX_STAMP_LENGTH: usize = 400;
 
-type Outcome = (ObjectStatus, Option<String>);
+type StatusWithDetail = (ObjectStatus, Option<String>);
 
 /// What an object's stamps say of its spec.
 enum Stamped {
@@ -31,10 +31,10 @@ enum Stamped {
     WithCommit,
 }
 
-/// Gravest first.
+/// The state of each mesh object, gravest first.
 pub async fn survey(
     policy: &Policy,
-    scope: &Scope,
+    scope: &NamespaceFilter,
     loops: &Loops,
     repos: Option<&Repos>,
     cluster: &mut ClusterInventory,
@@ -151,7 +151,7 @@ fn by_hand(object: &ObjectState) -> String {
     }
 }
 
-fn by_owner(resource: &Resource<'_>) -> Option<Outcome> {
+fn by_owner(resource: &Resource<'_>) -> Option<StatusWithDetail> {
     Some((
         ObjectStatus::InSync,
         Some(format!(
@@ -161,7 +161,7 @@ fn by_owner(resource: &Resource<'_>) -> Option<Outcome> {
     ))
 }
 
-fn orphaned(policy: &Policy, resource: &Resource<'_>, why: &str) -> Outcome {
+fn orphaned(policy: &Policy, resource: &Resource<'_>, why: &str) -> StatusWithDetail {
     match engine::orphan_exception(policy, resource, Timestamp::now()) {
         Some(name) => (
             ObjectStatus::Unknown,
@@ -177,7 +177,7 @@ fn against_loops(
     object: &ObjectState,
     stamped: Stamped,
     loops: &Loops,
-) -> Outcome {
+) -> StatusWithDetail {
     let unknown = |why: &str| (ObjectStatus::Unknown, Some(why.to_owned()));
     match loops.unmanaged(resource) {
         Some(_) if let Some(verdict) = by_owner(resource) => return verdict,
@@ -228,7 +228,7 @@ fn against_repos(
     object: &ObjectState,
     stamped: Stamped,
     declared: &Declared<'_>,
-) -> Outcome {
+) -> StatusWithDetail {
     if object.declared_by.is_empty() {
         return by_owner(resource).unwrap_or_else(|| match declared.repos.loops.undeclared() {
             Unmanaged::Orphan => {

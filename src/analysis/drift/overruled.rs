@@ -5,9 +5,10 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt::Display;
 
 use super::losses::current;
+use super::objects::blank;
 use super::replayed::{lost_by, schema_of};
 use super::report::{ConfirmedLoss, ObjectState, ObjectStatus};
-use super::scope::Scope;
+use super::scope::NamespaceFilter;
 use crate::admission::LostFields;
 use crate::cluster::explain;
 use crate::cluster::losses::WebhookAccess;
@@ -29,7 +30,7 @@ pub struct Overruled {
 impl Overruled {
     pub async fn find(
         policy: &Policy,
-        scope: &Scope,
+        scope: &NamespaceFilter,
         loops: &Loops,
         repos: Option<&Repos>,
         webhook: &WebhookAccess,
@@ -71,7 +72,7 @@ impl Overruled {
     async fn compare(
         &mut self,
         policy: &Policy,
-        scope: &Scope,
+        scope: &NamespaceFilter,
         loops: &Loops,
         repos: &Repos,
         cluster: &ClusterInventory,
@@ -114,7 +115,7 @@ impl Overruled {
         }
     }
 
-    /// Keeps `objects` gravest first.
+    /// Marks the overruled objects, and keeps `objects` gravest first.
     pub fn mark(&self, policy: &Policy, intent: &Loops, objects: &mut Vec<ObjectState>) {
         let mut details: HashMap<&ObjectId, String> = self
             .details

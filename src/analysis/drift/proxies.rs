@@ -7,7 +7,7 @@ use kube::api::ListParams;
 
 use super::replicas::ReplicaReply;
 use super::report::{ObjectState, Proxy, ProxyStatus, Replica, ReplicaStatus, namespace_of};
-use super::scope::Scope;
+use super::scope::NamespaceFilter;
 use crate::cluster::istiod::Delivery;
 use crate::cluster::{self, Reader, Served};
 use crate::k8s::{Node, Resource, kinds};
@@ -20,7 +20,7 @@ const NO_POD: &str =
 /// By `pod.namespace`, whether it should be connected to a replica.
 pub type Pods = HashMap<String, bool>;
 
-pub async fn pods(reader: &Reader, scope: &Scope) -> anyhow::Result<Pods> {
+pub async fn pods(reader: &Reader, scope: &NamespaceFilter) -> anyhow::Result<Pods> {
     let (mut pods, params) = (
         Pods::new(),
         ListParams::default().fields(cluster::UNFINISHED_PODS),
@@ -40,7 +40,7 @@ pub async fn pods(reader: &Reader, scope: &Scope) -> anyhow::Result<Pods> {
     Ok(pods)
 }
 
-/// By the marks of the injector, of the gateways and waypoints that istiod deploys, and of Istio's charts.
+/// Whether the pod has a proxy, by the marks of the injector, of istiod's gateways and waypoints, and of Istio's charts.
 fn has_proxy(pod: Node<'_>) -> bool {
     pod.annotation("sidecar.istio.io/status").exists()
         || pod.label("gateway.istio.io/managed").is_some()
@@ -51,10 +51,10 @@ fn has_proxy(pod: Node<'_>) -> bool {
         )
 }
 
-/// Gravest first.
+/// The state of each proxy, gravest first.
 pub fn join(
     policy: &Policy,
-    scope: &Scope,
+    scope: &NamespaceFilter,
     objects: &[ObjectState],
     replies: &[ReplicaReply],
     pods: Pods,

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use futures_util::future::join_all;
 
 use super::report::{self, ObjectState, ReplicaStatus};
-use super::scope::Scope;
+use super::scope::NamespaceFilter;
 use crate::cluster::istiod::{Connection, Istiod, Replica, Version};
 use crate::inventory::ClusterInventory;
 use crate::k8s::{Kind, ObjectId, kinds};
@@ -22,7 +22,7 @@ pub struct ReplicaReply {
 pub async fn lags(
     istiod: &Istiod,
     objects: &[ObjectState],
-    scope: &Scope,
+    scope: &NamespaceFilter,
     cluster: &ClusterInventory,
 ) -> Vec<Lag> {
     let stores = join_all(istiod.replicas.iter().map(|replica| istiod.store(replica))).await;
@@ -54,7 +54,7 @@ pub async fn lags(
     .collect()
 }
 
-/// istiod holds a Gateway of the Gateway API whatever its revision.
+/// The revisions that a store shows. Gateways of the Gateway API do not count, since istiod holds them all.
 fn revisions<'s>(store: impl IntoIterator<Item = &'s (ObjectId, Version)>) -> HashSet<&'s str> {
     let filtered = store
         .into_iter()

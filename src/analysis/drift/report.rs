@@ -103,13 +103,13 @@ pub struct ObjectState {
     #[serde(serialize_with = "as_text")]
     pub status: ObjectStatus,
     pub detail: Option<String>,
-    /// `None` also where the stamps do not fit the spec.
+    /// The stamped commit. `None` also where the stamps do not fit the spec.
     pub commit: Option<String>,
     pub authority: Option<String>,
-    /// Of the spec as it is stored.
+    /// The digest of the spec as it is stored.
     pub digest: Option<String>,
     pub declared_by: Vec<String>,
-    /// `None` if it is missing, or is no mesh object.
+    /// The stored version. `None` if the object is missing, or is no mesh object.
     #[serde(skip)]
     pub version: Option<Version>,
 }
@@ -163,7 +163,7 @@ pub struct Proxy {
     pub status: ProxyStatus,
     pub detail: Option<String>,
     pub replica: Option<String>,
-    /// Shared by the converged proxies of a namespace.
+    /// The commits that a converged proxy has. Those of one namespace share the list.
     #[serde(serialize_with = "as_list")]
     pub inferred_commits: Option<Rc<[String]>>,
 }
@@ -184,7 +184,7 @@ pub enum ProxyStatus {
     Converged,
 }
 
-/// A pod's name may have dots, and a namespace's may not.
+/// The namespace in `pod.namespace`. A pod's name may have dots, and a namespace's may not.
 pub fn namespace_of(proxy: &str) -> &str {
     proxy
         .rsplit_once('.')
@@ -252,7 +252,7 @@ impl Report {
     }
 }
 
-/// Such as `proxies: 1 rejected, 2 pending`. `None` if there are none.
+/// A count by status, such as `proxies: 1 rejected, 2 pending`. `None` if there are none.
 pub fn summary<S: Status>(what: &str, all: impl Iterator<Item = S> + Clone) -> Option<String> {
     let present = S::tally(all).filter(|(_, count)| *count > 0);
     let counts: Vec<String> = present

@@ -5,15 +5,15 @@ use std::collections::HashSet;
 use crate::glob::Glob;
 use crate::text::listed;
 
-/// With no glob, all of them.
-pub struct Scope(pub Vec<Glob>);
+/// The globs of `--only`. With none, every namespace is in.
+pub struct NamespaceFilter(pub Vec<Glob>);
 
-impl Scope {
+impl NamespaceFilter {
     pub fn has(&self, namespace: &str) -> bool {
         self.0.is_empty() || self.0.iter().any(|glob| glob.matches(namespace))
     }
 
-    /// A misspelt namespace must fail a pipeline. A wildcard may match nothing, as long as another glob matches.
+    /// Names the globs that match nothing, so that a misspelling fails a pipeline. A wildcard is spared if another matches.
     pub fn unmet(&self, seen: &HashSet<&str>) -> Option<String> {
         let is_empty = !seen.iter().any(|namespace| self.has(namespace));
         let is_unmet =

@@ -14,7 +14,7 @@ const RULE: &str = "route/valid";
 const MAX_INVALID: usize = 20;
 const MAX_RECENT: usize = 5;
 
-/// Of the whole cluster, since a shared gateway serves every namespace. The latest change comes first.
+/// The suspects, latest change first. They are of the whole cluster, since a shared gateway serves every namespace.
 pub async fn find(policy: &Policy, cluster: &mut ClusterInventory) -> Vec<Suspect> {
     let mut kinds = cluster.kinds(&[], &[]).await;
     kinds.retain(|served| served.kind().is_mesh() || served.kind() == kinds::INGRESS);
@@ -46,7 +46,7 @@ pub async fn find(policy: &Policy, cluster: &mut ClusterInventory) -> Vec<Suspec
     all.into_iter().map(suspect).collect()
 }
 
-/// The API server writes its times in UTC and to the second, so they sort as text.
+/// When the object last changed. The time is in UTC and to the second, so it sorts as text.
 fn changed(resource: &Resource<'_>) -> String {
     let managers = managed_fields::read(resource.json).unwrap_or_default();
     let last = managers

@@ -30,13 +30,13 @@ pub enum Boundary {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Entry {
+pub struct MappedObject {
     #[serde(skip)]
     pub id: ObjectId,
-    /// Those that declare it, or own a contested part of it.
+    /// The teams that declare it, or own a contested part of it.
     #[serde(skip)]
     pub teams: BTreeSet<TeamId>,
-    /// Those of them between whom no claim decides.
+    /// The teams between whom no claim decides.
     #[serde(skip)]
     pub undecided: BTreeSet<TeamId>,
     pub object: String,
@@ -44,7 +44,7 @@ pub struct Entry {
     pub declared_by: Vec<Declarer>,
     /// The team whose namespace it is in.
     pub zone: Option<String>,
-    /// Those that match it, highest first.
+    /// The claims that match it, highest first.
     pub claims: Vec<String>,
     pub lifecycle: Option<Owner>,
     pub fields: Vec<FieldView>,
@@ -63,7 +63,7 @@ pub struct Declarer {
 pub struct Owner {
     pub team: String,
     pub claim: String,
-    /// Set unless the claim is enforced.
+    /// The claim's mode, unless it is enforced.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mode: Option<&'static str>,
 }
@@ -72,9 +72,9 @@ pub struct Owner {
 pub struct FieldView {
     pub path: String,
     pub owner: Option<Owner>,
-    /// `None` stands for [`ABSENT`] under an enforced claim, and for [`IN_TURNS`] otherwise.
+    /// The merged value. `None` stands for [`ABSENT`] under an enforced claim, and for [`IN_TURNS`] otherwise.
     pub value: Option<String>,
-    /// By team. A cluster says only whose an unclaimed value is, and only under `unclaimed: precedence`.
+    /// Each team's value. A cluster says only whose an unclaimed value is, and only under `unclaimed: precedence`.
     pub declared: BTreeMap<String, String>,
 }
 
@@ -91,7 +91,7 @@ fn owner(policy: &Policy, claim: &Claim, aspect: Aspect) -> Owner {
     }
 }
 
-/// The parts of the platform zone share one name.
+/// A claim's name, with the part added for the platform zone, whose parts share one name.
 pub fn claim_id(claim: &Claim) -> String {
     let part = match claim.zone {
         None => return claim.name.clone(),
@@ -123,7 +123,7 @@ impl FieldView {
     }
 }
 
-impl Entry {
+impl MappedObject {
     fn new(policy: &Policy, id: &ObjectId, claims: &[&Claim], declared_by: Vec<Declarer>) -> Self {
         Self {
             id: id.clone(),

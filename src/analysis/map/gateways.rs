@@ -8,7 +8,7 @@ use crate::k8s::{Node, ObjectId, kinds};
 
 /// A Gateway of either API.
 #[derive(Serialize)]
-pub struct Gateway {
+pub struct GatewayView {
     pub name: String,
     api: &'static str,
     pub listeners: Vec<Listener>,
@@ -25,12 +25,12 @@ pub struct Listener {
     protocol: String,
     /// The protocol of the routes that it uses.
     pub takes: &'static str,
-    /// Each with the namespace whose routes may have it: `*` for all, and `None` where a selector decides.
+    /// Its hosts, each with the namespace whose routes may have it: `*` for all, and `None` where a selector decides.
     pub hosts: Vec<(Option<String>, String)>,
     redirects_to_https: bool,
 }
 
-impl Gateway {
+impl GatewayView {
     pub fn of(id: &ObjectId, spec: Node<'_>) -> Self {
         let host = |written: &str| {
             let (namespace, host) = written.split_once('/').unwrap_or(("*", written));

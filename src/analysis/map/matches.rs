@@ -9,7 +9,7 @@ use crate::text::clipped;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Match {
+pub struct RouteMatch {
     /// `any`, `exact`, `prefix`, `segments` or `regex`.
     pub path_type: &'static str,
     pub path: String,
@@ -21,12 +21,12 @@ pub struct Match {
     /// What else must hold.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub conditions: Vec<String>,
-    /// It holds only on these.
+    /// The gateways to which the match is confined.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub gateways: Vec<String>,
 }
 
-impl Match {
+impl RouteMatch {
     pub fn of_path(path: &PathMatch<'_>) -> Self {
         let (path_type, text): (&str, &str) = match path {
             PathMatch::Any | PathMatch::Regex(".*") => ("any", ""),
@@ -46,7 +46,7 @@ impl Match {
         }
     }
 
-    /// A route with none has one that takes everything.
+    /// The matches of a route. A route with none has one that takes everything.
     pub fn all_of(kind: Kind<'_>, route: Node<'_>, namespace: &str) -> Vec<Self> {
         let mut all: Vec<Self> = if kind == kinds::VIRTUAL_SERVICE {
             route
@@ -132,7 +132,7 @@ impl Match {
     }
 }
 
-/// `mesh`, or `NAMESPACE/NAME`.
+/// A gateway's full name: `mesh`, or `NAMESPACE/NAME`.
 pub fn gateway_name(written: &str, here: &str) -> String {
     let (namespace, name) = resolve_gateway(written, here);
     if written == "mesh" {

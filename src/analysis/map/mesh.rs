@@ -5,32 +5,32 @@ use std::sync::LazyLock;
 
 use serde::Serialize;
 
-use super::gateways::Gateway;
-use super::routes::{Reader, RouteView};
+use super::gateways::GatewayView;
+use super::routes::{RouteReader, RouteView};
 use super::routing::Routing;
 use super::security::{Authorization, PeerAuthentication};
-use super::workloads::{Service, Workload, proxy_of_namespace};
+use super::workloads::{Service, WorkloadView, proxy_of_namespace};
 use crate::k8s::{Resource, kinds};
 use crate::mesh::waypoint;
 use crate::policy::{Policy, Team, Tenant};
 
 #[derive(Default)]
-pub struct Mesh(pub BTreeMap<String, Contents>);
+pub struct MeshView(pub BTreeMap<String, NamespaceView>);
 
 #[derive(Default, Serialize)]
-pub struct Contents {
-    /// `None` if the Namespace itself was not read.
+pub struct NamespaceView {
+    /// The proxy that its pods get. `None` if the Namespace itself was not read.
     pub(super) proxy: Option<&'static str>,
     waypoint: Option<String>,
     pub(super) routing: Vec<Routing>,
-    pub(super) gateways: Vec<Gateway>,
+    pub(super) gateways: Vec<GatewayView>,
     pub(super) authorization: Vec<Authorization>,
     pub(super) peers: Vec<PeerAuthentication>,
     services: Vec<Service>,
-    pub(super) workloads: Vec<Workload>,
+    pub(super) workloads: Vec<WorkloadView>,
 }
 
-static NOTHING: LazyLock<Contents> = LazyLock::new(Contents::default);
+static NOTHING: LazyLock<NamespaceView> = LazyLock::new(NamespaceView::default);
 
 #[derive(Serialize)]
 pub struct Mtls<'a> {
@@ -44,13 +44,13 @@ pub struct Mtls<'a> {
 #[derive(Serialize)]
 pub struct Dependency<'a> {
     pub service: String,
-    /// `None` in a namespace of no zone.
+    /// The team whose zone has the service. `None` in a namespace of no zone.
     pub team: Option<&'a str>,
 }
 
 /// A SPIFFE id, with the workloads to which Istio gives it.
 #[derive(Serialize)]
-pub struct Identity<'a> {
+pub struct SpiffeIdentity<'a> {
     pub id: String,
     pub workloads: BTreeSet<&'a str>,
 }
@@ -64,10 +64,10 @@ pub struct TenantView<'a> {
     pub mtls: Vec<Mtls<'a>>,
     pub routes: Vec<&'a RouteView>,
     pub authorization: Vec<&'a Authorization>,
-    pub identities: Vec<Identity<'a>>,
+    pub identities: Vec<SpiffeIdentity<'a>>,
 }
 
-impl Mesh {
+impl MeshView {
     pub fn authorization_in(&self, namespace: &str) -> &[Authorization] {
         self.0
             .get(namespace)
@@ -78,7 +78,7 @@ impl Mesh {
         self.0.values().flat_map(|contents| &contents.routing)
     }
 
-    pub(super) fn gateways(&self) -> impl Iterator<Item = &Gateway> {
+    pub(super) fn gateways(&self) -> impl Iterator<Item = &GatewayView> {
         self.0.values().flat_map(|contents| &contents.gateways)
     }
 
@@ -91,16 +91,16 @@ impl Mesh {
         match id.kind() {
             kind if Routing::KINDS.contains(&kind) => {
                 contents.routing.extend(Routing::all_of(
-                    &Reader {
+                    &RouteReader {
                         id,
                         cluster_domain: &policy.cluster_domain,
                     },
                     object,
                 ));
             }
-            kinds::ISTIO_GATEWAY | kinds::GATEWAY => {
-                contents.gateways.push(Gateway::of(id, object.peek("spec")))
-            }
+            kinds::ISTIO_GATEWAY | kinds::GATEWAY => contents
+                .gateways
+                .push(GatewayView::of(id, object.peek("spec"))),
             kinds::AUTHORIZATION_POLICY => {
                 contents.authorization.push(Authorization::of(id, object))
             }
@@ -113,7 +113,7 @@ impl Mesh {
                     .map(|it| it.name.to_owned());
             }
             kind if kinds::WORKLOADS.contains(&kind) => {
-                contents.workloads.push(Workload::of(id, object))
+                contents.workloads.push(WorkloadView::of(id, object))
             }
             _ => {}
         }
@@ -134,14 +134,17 @@ impl Mesh {
             .namespaces
             .iter()
             .flat_map(|glob| starting(glob.prefix()).filter(|(name, _)| glob.matches(name)));
-        let mut own: BTreeMap<&str, &Contents> = own
+        let mut own: BTreeMap<&str, &NamespaceView> = own
             .map(|(name, contents)| (name.as_str(), contents))
             .collect();
         for glob in tenant.namespaces.iter().filter(|glob| glob.is_literal()) {
             own.entry(glob.as_str()).or_insert(&NOTHING);
         }
-        let of_mesh = self.0.get(&policy.root_namespace).and_then(Contents::mode);
-        let mtls = |(namespace, contents): (&&'a str, &&'a Contents)| {
+        let of_mesh = self
+            .0
+            .get(&policy.root_namespace)
+            .and_then(NamespaceView::mode);
+        let mtls = |(namespace, contents): (&&'a str, &&'a NamespaceView)| {
             let inherited =
                 of_mesh.map_or(("PERMISSIVE", "Istio's default"), |mode| (mode, "mesh"));
             let (mode, from) = contents
@@ -185,7 +188,7 @@ impl Mesh {
     }
 }
 
-impl Contents {
+impl NamespaceView {
     fn mode(&self) -> Option<&str> {
         self.peers
             .iter()
@@ -195,7 +198,7 @@ impl Contents {
             .as_deref()
     }
 
-    fn identities(&self, trust_domain: &str, namespace: &str) -> Vec<Identity<'_>> {
+    fn identities(&self, trust_domain: &str, namespace: &str) -> Vec<SpiffeIdentity<'_>> {
         let mut by_account: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
         for workload in &self.workloads {
             by_account
@@ -206,7 +209,7 @@ impl Contents {
         let id = |account: &str| format!("spiffe://{trust_domain}/ns/{namespace}/sa/{account}");
         by_account
             .into_iter()
-            .map(|(account, workloads)| Identity {
+            .map(|(account, workloads)| SpiffeIdentity {
                 id: id(account),
                 workloads,
             })

@@ -9,12 +9,12 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use self::policies::Callers;
-use super::gateways::Gateway;
-use super::mesh::Mesh;
-use super::routes::Reader;
+use super::gateways::GatewayView;
+use super::mesh::MeshView;
+use super::routes::RouteReader;
 use super::routing::Routing;
 use super::security::{Authorization, Labels};
-use super::workloads::Workload;
+use super::workloads::WorkloadView;
 use crate::analysis::audience::{Audience, Place};
 use crate::k8s::{ObjectId, Resource, kinds};
 use crate::mesh::export::is_private;
@@ -25,7 +25,7 @@ const GATEWAY_NAME: &str = "gateway.networking.k8s.io/gateway-name";
 /// The objects that may bear on the tenant. Which of them do can be told only once its own are known.
 #[derive(Default)]
 pub struct Outside {
-    candidates: Mesh,
+    candidates: MeshView,
     policies: Vec<(ObjectId, Value)>,
     /// The tenant's hosts for which a namespace that has no grant of them has routes.
     pub contested_hosts: BTreeSet<String>,
@@ -64,7 +64,7 @@ impl Outside {
             .zone_team(&id.namespace)
             .and_then(|team| team.tenant.as_ref());
         for routing in Routing::all_of(
-            &Reader {
+            &RouteReader {
                 id,
                 cluster_domain: &policy.cluster_domain,
             },
@@ -89,7 +89,7 @@ impl Outside {
     }
 
     /// Adds the parts that bear on the tenant to `mesh`, which so far holds only its own namespaces.
-    pub fn share_with(&mut self, audience: &Audience<'_>, mesh: &mut Mesh) {
+    pub fn share_with(&mut self, audience: &Audience<'_>, mesh: &mut MeshView) {
         let Some((_, tenant)) = audience.only() else {
             return;
         };
@@ -107,7 +107,7 @@ impl Outside {
         &self,
         audience: &Audience<'_>,
         tenant: &Tenant,
-        own: &Mesh,
+        own: &MeshView,
     ) -> BTreeSet<String> {
         let mut used: BTreeSet<String> = tenant.gateways.iter().map(ToString::to_string).collect();
         used.extend(
@@ -135,7 +135,7 @@ impl Outside {
     }
 
     /// The pods of the shared gateways call the tenant's workloads.
-    fn share_workloads(&mut self, audience: &Audience<'_>, mesh: &mut Mesh) {
+    fn share_workloads(&mut self, audience: &Audience<'_>, mesh: &mut MeshView) {
         for (namespace, contents) in &mut self.candidates.0 {
             for workload in std::mem::take(&mut contents.workloads) {
                 let is_gateway = mesh
@@ -153,7 +153,7 @@ impl Outside {
         }
     }
 
-    fn share_policies(&mut self, audience: &Audience<'_>, callers: &Callers, mesh: &mut Mesh) {
+    fn share_policies(&mut self, audience: &Audience<'_>, callers: &Callers, mesh: &mut MeshView) {
         for (id, object) in std::mem::take(&mut self.policies) {
             let is_of_root = id.namespace == audience.policy.root_namespace;
             let Some(mut policy) = policies::narrowed(audience, callers, &id, object, is_of_root)
@@ -169,7 +169,7 @@ impl Outside {
     }
 
     /// Istio ignores a PeerAuthentication of the root namespace that has a selector.
-    fn share_mutual_tls(&mut self, audience: &Audience<'_>, mesh: &mut Mesh) {
+    fn share_mutual_tls(&mut self, audience: &Audience<'_>, mesh: &mut MeshView) {
         let root = &audience.policy.root_namespace;
         let peers = self.candidates.0.remove(root).unwrap_or_default().peers;
         for (position, mut peer) in peers
@@ -193,7 +193,7 @@ fn selects(selector: &Labels, labels: &Labels) -> bool {
         .all(|(key, value)| labels.get(key) == Some(value))
 }
 
-fn runs(workload: &Workload, namespace: &str, gateway: &Gateway) -> bool {
+fn runs(workload: &WorkloadView, namespace: &str, gateway: &GatewayView) -> bool {
     let is_named = workload
         .labels
         .get(GATEWAY_NAME)
@@ -202,7 +202,7 @@ fn runs(workload: &Workload, namespace: &str, gateway: &Gateway) -> bool {
 }
 
 /// Whether a policy of a platform namespace holds for a workload or a gateway of the map.
-fn applies(policy: &Authorization, namespace: &str, is_of_root: bool, mesh: &Mesh) -> bool {
+fn applies(policy: &Authorization, namespace: &str, is_of_root: bool, mesh: &MeshView) -> bool {
     let mut within = mesh
         .0
         .iter()

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::boundary::{Boundary, Entry};
+use super::boundary::{Boundary, MappedObject};
 use crate::analysis::audience::{Audience, reaches};
 use crate::policy::{self, Claim};
 
@@ -20,7 +20,7 @@ pub struct Overlap<'a> {
     pub claims: usize,
 }
 
-pub fn overlaps<'a>(audience: &Audience<'a>, entries: &[Entry]) -> Vec<Overlap<'a>> {
+pub fn overlaps<'a>(audience: &Audience<'a>, entries: &[MappedObject]) -> Vec<Overlap<'a>> {
     let policy = audience.policy;
     let mut overlaps = BTreeMap::new();
     let mut count = |a, b, add: fn(&mut Overlap<'_>)| {

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::matches::{Match, words};
+use super::matches::{RouteMatch, words};
 use crate::k8s::{Node, ObjectId, kinds};
 use crate::mesh::path_match::PathMatch;
 use crate::mesh::route::{self, Route};
@@ -20,10 +20,10 @@ pub struct RouteView {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub more_hosts: Option<usize>,
     pub name: String,
-    /// `http`, `tcp` or `tls`.
+    /// The protocol: `http`, `tcp` or `tls`.
     pub protocol: &'static str,
-    pub matches: Vec<Match>,
-    /// As they are written.
+    pub matches: Vec<RouteMatch>,
+    /// The destinations as they are written.
     pub destinations: Vec<String>,
     pub backends: Vec<Backend>,
     /// A redirect or a direct response.
@@ -44,17 +44,17 @@ pub struct Backend {
     pub host: String,
     pub subset: Option<String>,
     pub port: Option<String>,
-    /// With the API's default.
+    /// The weight, with the API's default.
     pub weight: u64,
 }
 
 /// Reads the routes of one object.
-pub struct Reader<'a> {
+pub struct RouteReader<'a> {
     pub id: &'a ObjectId,
     pub cluster_domain: &'a str,
 }
 
-impl Reader<'_> {
+impl RouteReader<'_> {
     pub fn service(&self, namespace: &str, name: &str) -> String {
         format!("{name}.{namespace}.svc.{}", self.cluster_domain)
     }
@@ -93,7 +93,7 @@ impl Reader<'_> {
         self.labelled(routes, &Vec::from_iter(hosts))
     }
 
-    /// One rule of an Ingress.
+    /// The routes of one rule of an Ingress.
     pub fn ingress_routes(&self, rule: Node<'_>) -> Vec<RouteView> {
         let route = |path: Node<'_>| {
             self.ingress_route(path, path.peek("backend"), &PathMatch::of_ingress(path))
@@ -111,7 +111,7 @@ impl Reader<'_> {
         RouteView {
             name: position(route),
             protocol: "http",
-            matches: vec![Match::of_path(path)],
+            matches: vec![RouteMatch::of_path(path)],
             destinations: vec![name.to_owned()],
             backends: vec![Backend {
                 host: self.service(&self.id.namespace, name),
@@ -188,7 +188,7 @@ impl Reader<'_> {
                 .peek("name")
                 .peek_text()
                 .map_or_else(|| position(route), str::to_owned),
-            matches: Match::all_of(self.id.kind(), route, &self.id.namespace),
+            matches: RouteMatch::all_of(self.id.kind(), route, &self.id.namespace),
             protocol,
             destinations,
             backends,

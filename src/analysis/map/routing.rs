@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::matches::gateway_name;
-use super::routes::{Reader, RouteView};
+use super::routes::{RouteReader, RouteView};
 use crate::k8s::{Kind, Node, kinds};
 use crate::mesh::{Host, gateway_api, ingress, route};
 use crate::text::{clipped, non_empty};
@@ -15,7 +15,7 @@ pub struct Routing {
     pub object: String,
     /// `istio`, `gateway` or `ingress`.
     api: &'static str,
-    /// Empty for a manifest.
+    /// The time of creation. Empty for a manifest.
     created: String,
     pub hosts: Vec<String>,
     pub parents: Vec<Parent>,
@@ -26,7 +26,7 @@ pub struct Routing {
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Parent {
-    /// `mesh`, `NAMESPACE/NAME`, or an Ingress's class.
+    /// The gateway: `mesh`, `NAMESPACE/NAME`, or an Ingress's class.
     pub gateway: String,
     pub section: Option<String>,
     pub port: Option<String>,
@@ -47,7 +47,7 @@ impl Routing {
         kinds::INGRESS,
     ];
 
-    pub fn all_of(reader: &Reader<'_>, object: Node<'_>) -> Vec<Self> {
+    pub fn all_of(reader: &RouteReader<'_>, object: Node<'_>) -> Vec<Self> {
         let (id, spec) = (reader.id, object.peek("spec"));
         let texts = |key: &'static str| spec.each(key).filter_map(Node::peek_text);
         let new = |api: &'static str,
@@ -116,7 +116,7 @@ impl Routing {
 }
 
 impl Parent {
-    fn of(reader: &Reader<'_>, parent: gateway_api::Reference<'_>, route: Node<'_>) -> Self {
+    fn of(reader: &RouteReader<'_>, parent: gateway_api::Reference<'_>, route: Node<'_>) -> Self {
         let gateway_api::Reference {
             node,
             kind,

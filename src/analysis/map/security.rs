@@ -23,13 +23,13 @@ pub struct Authorization {
     pub object: String,
     pub action: String,
     pub scope: String,
-    /// Of all its rules, whatever else those require.
+    /// The sources of all its rules, whatever else those require.
     pub sources: Vec<String>,
     pub is_dry_run: bool,
     pub selector: Labels,
-    /// Each as `KIND NAME`.
+    /// Its targets, each as `KIND NAME`.
     pub targets: Vec<String>,
-    /// As they are written.
+    /// Its rules as they are written.
     pub rules: Vec<Value>,
 }
 
@@ -85,10 +85,10 @@ impl Authorization {
 #[derive(Serialize)]
 pub struct PeerAuthentication {
     pub object: String,
-    /// Of several that apply equally, Istio takes the oldest.
+    /// The time of creation. Of several that apply equally, Istio takes the oldest.
     pub created: String,
     pub selector: Labels,
-    /// `None` where it is inherited.
+    /// The mode of mutual TLS. `None` where it is inherited.
     pub mode: Option<String>,
     pub ports: Labels,
 }

@@ -8,8 +8,8 @@ use std::collections::{BTreeSet, HashMap};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::boundary::Entry;
-use super::mesh::Mesh;
+use super::boundary::MappedObject;
+use super::mesh::MeshView;
 use super::outside::Outside;
 use crate::analysis::audience::{Audience, Place};
 use crate::analysis::verdict::Verdict;
@@ -23,15 +23,15 @@ use crate::source::Diagnostic;
 
 #[derive(Default)]
 pub struct Survey {
-    pub entries: Vec<Entry>,
-    pub mesh: Mesh,
+    pub entries: Vec<MappedObject>,
+    pub mesh: MeshView,
     pub verdicts: Vec<Verdict>,
     pub errors: Vec<Diagnostic>,
     summaries: Vec<Summary>,
     /// Quotas and Namespaces, which are checked once everything else is known.
     seams: Vec<(ObjectId, String)>,
     pub is_of_cluster: bool,
-    pub inputs: Vec<Input>,
+    pub inputs: Vec<GivenRepo>,
     /// The teams of which a manifest was given.
     pub read_teams: BTreeSet<String>,
     pub(super) outside: Outside,
@@ -39,7 +39,7 @@ pub struct Survey {
 
 /// A repository that was given.
 #[derive(Serialize)]
-pub struct Input {
+pub struct GivenRepo {
     pub team: String,
     pub path: String,
     pub objects: usize,
@@ -77,7 +77,7 @@ impl Survey {
         }
         let mut findings = engine::inspect(policy, resource, Timestamp::now());
         audience.reword(&mut findings, resource.json, loops);
-        self.record(audience, id, findings);
+        self.add_findings(audience, id, findings);
     }
 
     fn add_to_mesh(&mut self, audience: &Audience<'_>, resource: &Resource<'_>) {
@@ -88,7 +88,7 @@ impl Survey {
         }
     }
 
-    fn record(
+    fn add_findings(
         &mut self,
         audience: &Audience<'_>,
         id: &ObjectId,
@@ -145,18 +145,18 @@ impl Survey {
                     new: None,
                     ..request
                 };
-                let recorded = |finding: engine::Finding| Finding {
+                let for_information = |finding: engine::Finding| Finding {
                     action: engine::Action::Audit,
                     ..finding
                 };
                 findings.extend(
                     engine::validate(policy, &deletion, now)
                         .into_iter()
-                        .map(recorded),
+                        .map(for_information),
                 );
             }
             audience.reword(&mut findings, &json, loops);
-            self.record(audience, &id, findings);
+            self.add_findings(audience, &id, findings);
         }
         self.verdicts
             .sort_by(|a, b| (&a.tenant, &a.id).cmp(&(&b.tenant, &b.id)));

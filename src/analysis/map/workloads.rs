@@ -42,7 +42,7 @@ impl Service {
 }
 
 #[derive(Serialize)]
-pub struct Workload {
+pub struct WorkloadView {
     pub object: String,
     pub account: String,
     pub labels: Labels,
@@ -50,7 +50,7 @@ pub struct Workload {
     proxy: Option<&'static str>,
 }
 
-impl Workload {
+impl WorkloadView {
     pub fn of(id: &ObjectId, object: Node<'_>) -> Self {
         let template = pod::template(id.kind(), object);
         let name = |keys: &'static str| non_empty(template.text_at(keys));

@@ -19,7 +19,7 @@ const MAX_ROUNDS: usize = 8;
 pub struct Rounds<'p> {
     /// Each team's manifest as its loop sends it, highest team first.
     pub manifests: Vec<(TeamId, Value)>,
-    /// Those that match any of the manifests, highest first.
+    /// The claims that match any of the manifests, highest first.
     pub claims: Vec<&'p Claim>,
     /// The team that declares the most unclaimed values. Of teams that declare as many, it is the lowest.
     pub author: Option<TeamId>,

@@ -7,7 +7,7 @@ use crate::k8s::{Kind, kinds};
 use crate::policy::cases::Case;
 use crate::text::quoted;
 
-/// `object` is the one that the case writes.
+/// Checks that each key of the case has an effect. `object` is the one that the case writes.
 pub fn check(case: &Case, object: &Value) -> Result<(), String> {
     check_expectations(case)?;
     check_operation(case)?;

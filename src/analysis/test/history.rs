@@ -12,12 +12,12 @@ use crate::policy::Policy;
 use crate::policy::cases::{CaseWriter, EarlierApply};
 use crate::text::quoted;
 
-pub struct User {
+pub struct CaseUser {
     pub name: String,
     pub groups: Vec<String>,
 }
 
-impl User {
+impl CaseUser {
     pub fn of(writer: &CaseWriter) -> Result<Self, String> {
         let (name, groups) = match writer {
             CaseWriter::User { user, groups } => (user.clone(), groups.clone()),
@@ -52,7 +52,7 @@ pub fn replay(
     now: Timestamp,
 ) -> Result<Option<Value>, String> {
     for (position, (earlier, manifest)) in applies.iter().enumerate() {
-        let (user, applier) = (User::of(&earlier.writer)?, applier(&earlier.through)?);
+        let (user, applier) = (CaseUser::of(&earlier.writer)?, applier(&earlier.through)?);
         let groups: Vec<&str> = user.groups.iter().map(String::as_str).collect();
         let writer = Writer::User {
             name: &user.name,

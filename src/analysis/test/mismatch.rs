@@ -5,13 +5,13 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use super::objects::merged;
-use super::outcome::{Outcome, denies};
+use super::outcome::{CaseOutcome, denies};
 use crate::analysis::replay::without_bookkeeping;
 use crate::engine::{Action, Finding};
 use crate::policy::cases::Case;
 use crate::text::{clipped, quoted};
 
-impl Outcome {
+impl CaseOutcome {
     /// How it differs from what the case expects.
     pub fn mismatch(&self, case: &Case) -> Option<String> {
         self.wrong_verdict(case)

@@ -110,7 +110,7 @@ fn blank(case: &Case) -> Result<Value, String> {
     Ok(json!({"apiVersion": api_version, "kind": name, "metadata": metadata}))
 }
 
-/// `Gateway` is Istio's, which is known before the Gateway API's.
+/// The `apiVersion` of a known kind. `Gateway` is Istio's, which is known before the Gateway API's.
 fn usual_version(name: &str) -> Result<String, String> {
     match kinds::known().find(|kind| kind.name == name) {
         Some(Kind { group: "", .. }) => Ok("v1".to_owned()),

@@ -9,17 +9,17 @@ use crate::admission::{Phase, Webhook};
 use crate::engine::{Action, Finding};
 use crate::policy::Policy;
 
-pub struct Outcome {
+pub struct CaseOutcome {
     /// The object as its writer sent it.
     pub sent: Value,
     /// The object with the patch applied.
     pub stored: Value,
-    /// Empty if it is admitted.
+    /// The denial's message. Empty if the write is admitted.
     pub denial: String,
     pub findings: Vec<Finding>,
 }
 
-impl Outcome {
+impl CaseOutcome {
     /// Calls `/mutate`, applies its patch, and calls `/validate`.
     pub fn of(webhook: &Webhook, request: &Value, now: Timestamp) -> Result<Self, String> {
         let ask = |phase: Phase, object: &Value| {
@@ -36,7 +36,7 @@ impl Outcome {
                 body,
                 answer
                     .decision
-                    .map(|record| record.findings)
+                    .map(|decision| decision.findings)
                     .unwrap_or_default(),
             ))
         };

@@ -5,7 +5,7 @@ use std::path::Path;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::history::{self, User};
+use super::history::{self, CaseUser};
 use super::objects::{id_of, merged, objects, text};
 use crate::analysis::replay::{LoopApply, Reviewed};
 use crate::engine::Writer;
@@ -21,9 +21,9 @@ pub struct Write {
     pub subject: Value,
 }
 
-/// `folder` is where the case's file is.
+/// The write that a case describes. `folder` is where the case's file is.
 pub fn write(policy: &Policy, case: &Case, folder: &Path, now: Timestamp) -> Result<Write, String> {
-    let user = User::of(
+    let user = CaseUser::of(
         case.writer
             .as_ref()
             .ok_or("a case needs its writer, as `as: NAMESPACE/ACCOUNT`")?,

@@ -1,10 +1,8 @@
 //! One writer of a stored object, and the user behind it.
 
 use crate::engine::Act;
-use crate::gitops::Loop;
 use crate::glob::Glob;
 use crate::k8s::FieldSet;
-use crate::k8s::managed_fields::Manager;
 use crate::k8s::names::implied_groups;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -33,10 +31,10 @@ pub struct NamedWriter {
     pub user: User,
 }
 
-/// The trace that a writer has left.
+/// What on an object shows that a writer exists.
 #[derive(Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase", const_into_str)]
-pub enum Trace {
+pub enum Evidence {
     Loop,
     Owner,
     Helm,
@@ -44,17 +42,17 @@ pub enum Trace {
 }
 
 pub struct RealWriter {
-    pub trace: Trace,
-    /// `TRACE/NAMESPACE/NAME`.
+    pub evidence: Evidence,
+    /// The key that `--writer` matches: `EVIDENCE/NAMESPACE/NAME`.
     pub key: String,
-    /// `None` where it cannot be told.
+    /// The user. `None` where it cannot be told.
     pub user: Option<User>,
     /// Whether it is a program whose manifests are not its user's to change.
     pub is_operator: bool,
-    /// It passes if each of these does.
+    /// The acts to rehearse. The writer passes if each does.
     pub acts: &'static [Act],
     pub field_manager: String,
-    /// `None` for all.
+    /// The fields that it writes. `None` for all.
     pub fields: Option<FieldSet>,
 }
 

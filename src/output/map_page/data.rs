@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::analysis::audience::reaches;
-use crate::analysis::map::{Contents, Map, claim_id};
+use crate::analysis::map::{Map, NamespaceView, claim_id};
 use crate::analysis::tenant::{can_use, candidates, settings};
 use crate::k8s::pattern::Segment;
 use crate::output::words;
@@ -23,18 +23,18 @@ pub struct Data<'a> {
     root_namespace: &'a str,
     cluster_domain: &'a str,
     trust_domain: &'a str,
-    only: Option<Scope<'a>>,
+    only: Option<PageTenant<'a>>,
     namespaces: Vec<Namespace<'a>>,
     grants: Vec<Grants<'a>>,
     claims: Vec<ClaimView<'a>>,
-    exceptions: Vec<Document<'a>>,
-    rules: Vec<Document<'a>>,
+    exceptions: Vec<DocumentView<'a>>,
+    rules: Vec<DocumentView<'a>>,
 }
 
 /// The one tenant that a page is for, and the requests of which it can say what serves them.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Scope<'a> {
+struct PageTenant<'a> {
     tenant: &'a str,
     hosts: Vec<OwnHost<'a>>,
     contested_hosts: &'a BTreeSet<String>,
@@ -44,9 +44,9 @@ struct Scope<'a> {
 #[serde(rename_all = "camelCase")]
 struct OwnHost<'a> {
     host: String,
-    /// Empty for all of the host.
+    /// The tenant's paths. Empty for all of the host.
     paths: &'a [String],
-    /// It is a wildcard, below which another tenant has some names.
+    /// Whether it is a wildcard below which another tenant has some names.
     has_gaps: bool,
 }
 
@@ -55,14 +55,14 @@ struct Namespace<'a> {
     name: &'a str,
     team: Option<&'a str>,
     #[serde(flatten)]
-    contents: &'a Contents,
+    contents: &'a NamespaceView,
 }
 
 #[derive(Serialize)]
 struct Grants<'a> {
     tenant: &'a str,
     lists: [(&'static str, String); 8],
-    /// Those that are not enforced as they come.
+    /// The rules that are not enforced as they come.
     settings: Vec<String>,
 }
 
@@ -83,7 +83,7 @@ struct ClaimView<'a> {
 }
 
 #[derive(Serialize)]
-struct Document<'a> {
+struct DocumentView<'a> {
     name: &'a str,
     text: String,
     tenants: Tenants<'a>,
@@ -116,14 +116,14 @@ impl<'a> Data<'a> {
                 settings,
             })
         };
-        let exception = |it: &'a Exception| Document {
+        let exception = |it: &'a Exception| DocumentView {
             name: audience.name_of_exception(it),
             text: words::exception(audience, it, now),
             tenants: tenants(map, &it.objects, |team| {
                 can_use(it, team, subjects_of(team))
             }),
         };
-        let rule = |(rule, _): (&'a CustomRule, _)| Document {
+        let rule = |(rule, _): (&'a CustomRule, _)| DocumentView {
             name: rule.spec.id,
             text: words::custom_rule(audience, rule),
             tenants: tenants(map, &rule.objects, |team| {
@@ -136,7 +136,7 @@ impl<'a> Data<'a> {
                     .any(|(it, settings)| it.name == rule.name && settings.mode != Mode::Off)
             }),
         };
-        let namespace = |(name, contents): (&'a String, &'a Contents)| Namespace {
+        let namespace = |(name, contents): (&'a String, &'a NamespaceView)| Namespace {
             name,
             team: policy.zone_team(name).map(|team| audience.name(team)),
             contents,
@@ -161,7 +161,7 @@ impl<'a> Data<'a> {
             root_namespace: &policy.root_namespace,
             cluster_domain: &policy.cluster_domain,
             trust_domain: &policy.trust_domain,
-            only: Scope::of(map),
+            only: PageTenant::of(map),
             namespaces: map.namespaces.iter().map(namespace).collect(),
             grants: policy.teams().iter().filter_map(grants).collect(),
             claims: claims
@@ -183,7 +183,7 @@ impl<'a> Data<'a> {
     }
 }
 
-impl<'a> Scope<'a> {
+impl<'a> PageTenant<'a> {
     fn of(map: &Map<'a>) -> Option<Self> {
         let (team, tenant) = map.audience.only()?;
         let mut hosts = Vec::new();

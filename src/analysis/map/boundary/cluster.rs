@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use super::{Boundary, Declarer, Entry, FieldView, owner};
+use super::{Boundary, Declarer, FieldView, MappedObject, owner};
 use crate::analysis::map::suggestion::suggest;
 use crate::engine::{self, Declarations, Part};
 use crate::gitops::{self, Loop, Loops};
@@ -14,9 +14,9 @@ use crate::k8s::pattern::{self, Pattern};
 use crate::k8s::{Node, ObjectId, Resource, fields};
 use crate::policy::{Mode, Policy, Team, TeamId, ZonePart};
 
-impl Entry {
+impl MappedObject {
     /// Flux loops share one field manager, so only demarc's own record says who declares each field.
-    /// `None` for an object that is neither of the mesh, nor claimed, nor shared.
+    /// Returns `None` for an object that is neither of the mesh, nor claimed, nor shared.
     pub fn of_cluster(policy: &Policy, resource: &Resource<'_>, loops: &Loops) -> Option<Self> {
         let (id, object) = (&resource.id, resource.root());
         let matching = policy.claims_on(resource);

@@ -12,23 +12,23 @@ use crate::policy::{Claim, Policy, TeamId};
 
 pub struct DeclaredField<'p> {
     pub pattern: Pattern,
-    /// Highest team first.
+    /// Each team's value, highest team first.
     pub declared: Vec<(TeamId, Value)>,
     /// Whether the teams declare different values.
-    pub is_disputed: bool,
+    pub values_differ: bool,
     pub owner: Option<&'p Claim>,
-    pub stored: Stored,
+    pub stored: Settled,
 }
 
 /// What a field holds once the loops have settled.
-pub enum Stored {
+pub enum Settled {
     Value(Value),
     Absent,
     /// It depends on which loop applied last.
     InTurns,
 }
 
-impl Stored {
+impl Settled {
     /// `values` has the field after each apply of a round.
     fn of(values: &[Node<'_>]) -> Self {
         match values.first() {
@@ -93,15 +93,15 @@ pub fn declared_fields<'p>(
                 .into_iter()
                 .zip(written.iter().map(|value| value.to_json()))
                 .collect(),
-            is_disputed: !are_all_same(&written),
+            values_differ: !are_all_same(&written),
             owner,
-            stored: Stored::of(merged.get(1..).unwrap_or_default()),
+            stored: Settled::of(merged.get(1..).unwrap_or_default()),
         });
     }
     all
 }
 
-/// The engine is asked about each field in the first version that has it.
+/// The claim that owns each field, which the engine is asked about in the first version that has it.
 fn owners<'p>(
     policy: &Policy,
     id: &ObjectId,

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::declared::{DeclaredField, Stored, declared_fields};
-use super::{ABSENT, Boundary, Declarer, Entry, FieldView, IN_TURNS, owner};
+use super::declared::{DeclaredField, Settled, declared_fields};
+use super::{ABSENT, Boundary, Declarer, FieldView, IN_TURNS, MappedObject, owner};
 use crate::analysis::map::suggestion::suggest;
 use crate::analysis::replay::rounds::Rounds;
 use crate::engine::{self, Request, Writer};
@@ -15,7 +15,7 @@ use crate::k8s::{ObjectId, kinds, pattern};
 use crate::policy::{Aspect, Policy, TeamId, Zone, ZonePart};
 use crate::source::Manifest;
 
-impl Entry {
+impl MappedObject {
     pub fn of_repos(
         policy: &Policy,
         id: &ObjectId,
@@ -81,7 +81,7 @@ impl Entry {
 /// Whether no claim covers the field, and a team other than the main author adds it or disputes it.
 fn is_undecided(field: &DeclaredField<'_>, author: Option<TeamId>) -> bool {
     field.owner.is_none()
-        && (field.is_disputed || field.declared.iter().all(|(team, _)| Some(*team) != author))
+        && (field.values_differ || field.declared.iter().all(|(team, _)| Some(*team) != author))
 }
 
 /// Whether a claim on the field keeps it from some team that declares the object.
@@ -111,7 +111,7 @@ fn is_agreed_mesh_label(field: &DeclaredField<'_>, loops: usize) -> bool {
     let is_mesh_label = field
         .owner
         .is_some_and(|claim| claim.zone == Some(ZonePart::MeshLabels));
-    is_mesh_label && !field.is_disputed && field.declared.len() == loops
+    is_mesh_label && !field.values_differ && field.declared.len() == loops
 }
 
 fn view(policy: &Policy, id: &ObjectId, field: &DeclaredField<'_>) -> FieldView {
@@ -127,9 +127,9 @@ fn view(policy: &Policy, id: &ObjectId, field: &DeclaredField<'_>) -> FieldView 
             .collect(),
     };
     view.value = match &field.stored {
-        Stored::Value(value) => Some(shown(id, value)),
-        Stored::Absent => (view.meaning_of_none() != ABSENT).then(|| ABSENT.to_owned()),
-        Stored::InTurns => (view.meaning_of_none() != IN_TURNS).then(|| IN_TURNS.to_owned()),
+        Settled::Value(value) => Some(shown(id, value)),
+        Settled::Absent => (view.meaning_of_none() != ABSENT).then(|| ABSENT.to_owned()),
+        Settled::InTurns => (view.meaning_of_none() != IN_TURNS).then(|| IN_TURNS.to_owned()),
     };
     view
 }
@@ -140,7 +140,7 @@ fn told_apart(id: &ObjectId, value: &Value, field: &DeclaredField<'_>) -> String
         .declared
         .iter()
         .any(|(_, other)| !other.is_string() && shown(id, other) == shown(id, value));
-    if value.is_string() && field.is_disputed && has_twin {
+    if value.is_string() && field.values_differ && has_twin {
         shown(id, &value.to_string().into())
     } else {
         shown(id, value)

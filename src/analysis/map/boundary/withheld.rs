@@ -1,11 +1,11 @@
 //! What a tenant sees of the other teams' part in one of its objects.
 
-use super::{ABSENT, Entry, FieldView, Owner, claim_id};
+use super::{ABSENT, FieldView, MappedObject, Owner, claim_id};
 use crate::analysis::audience::{ANOTHER_TENANT, Audience, Place, WITHHELD};
 use crate::gitops::Loops;
 use crate::policy::{Claim, Team};
 
-impl Entry {
+impl MappedObject {
     /// The other teams had to be merged to tell what is stored. Of them, only that result and whom to ask are shown.
     /// `loops` are those of the cluster, and `None` for repositories.
     pub fn shown_to(mut self, audience: &Audience<'_>, loops: Option<&Loops>) -> Self {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::analysis::audience::{Audience, Place, WITHHELD};
 use crate::analysis::map::gateways::Listener;
-use crate::analysis::map::mesh::Mesh;
+use crate::analysis::map::mesh::MeshView;
 use crate::policy::Tenant;
 
 /// Moves the gateways that bear on the tenant from `candidates` to `mesh`, which already has all its routes.
@@ -12,8 +12,8 @@ pub fn share(
     audience: &Audience<'_>,
     tenant: &Tenant,
     used: &BTreeSet<String>,
-    candidates: &mut Mesh,
-    mesh: &mut Mesh,
+    candidates: &mut MeshView,
+    mesh: &mut MeshView,
 ) {
     let parents = mesh.routing().flat_map(|routing| &routing.parents);
     let sections: BTreeSet<String> = parents

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use crate::analysis::audience::{Audience, WITHHELD, meets};
-use crate::analysis::map::mesh::Mesh;
+use crate::analysis::map::mesh::MeshView;
 use crate::analysis::map::security::Authorization;
 use crate::glob::Glob;
 use crate::k8s::{ObjectId, Resource};
@@ -16,7 +16,7 @@ use crate::k8s::{ObjectId, Resource};
 pub struct Callers(BTreeSet<(String, String)>);
 
 impl Callers {
-    pub fn named_in(own: &Mesh) -> Self {
+    pub fn named_in(own: &MeshView) -> Self {
         let rules = own
             .0
             .values()
@@ -50,7 +50,7 @@ impl Callers {
     }
 }
 
-/// `None` for a gateway's policy that is only about other teams' hosts.
+/// The policy as the tenant sees it. `None` for a gateway's policy that is only about other teams' hosts.
 pub fn narrowed(
     audience: &Audience<'_>,
     callers: &Callers,

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::analysis::audience::{Audience, Place, WITHHELD};
-use crate::analysis::map::matches::Match;
-use crate::analysis::map::mesh::Mesh;
+use crate::analysis::map::matches::RouteMatch;
+use crate::analysis::map::mesh::MeshView;
 use crate::analysis::map::routes::RouteView;
 use crate::analysis::map::routing::{Parent, Routing};
 use crate::mesh::Host;
@@ -13,8 +13,8 @@ use crate::mesh::Host;
 pub fn share(
     audience: &Audience<'_>,
     gateways: &BTreeSet<String>,
-    candidates: &mut Mesh,
-    mesh: &mut Mesh,
+    candidates: &mut MeshView,
+    mesh: &mut MeshView,
 ) {
     let (mut shared, mut without_hosts) = (Vec::new(), Vec::new());
     // A delegate has no hosts, and so goes by the paths of the route that leads to it.
@@ -133,7 +133,7 @@ fn narrow_match(
     audience: &Audience<'_>,
     gateways: &BTreeSet<String>,
     paths: &[String],
-    one: &mut Match,
+    one: &mut RouteMatch,
 ) -> bool {
     let is_on_any_gateway = one.gateways.is_empty();
     one.gateways
@@ -204,7 +204,7 @@ fn withhold_outcome(audience: &Audience<'_>, route: &mut RouteView) {
     }
 }
 
-/// `object` is `KIND NAMESPACE/NAME`.
+/// Whether an object, as `KIND NAMESPACE/NAME`, is in a namespace that the tenant does not see.
 fn is_foreign(audience: &Audience<'_>, object: &str) -> bool {
     object
         .split([' ', '/'])

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::Survey;
 use crate::analysis::audience::{Audience, Place};
-use crate::analysis::map::boundary::Entry;
+use crate::analysis::map::boundary::MappedObject;
 use crate::gitops::Loops;
 use crate::inventory::ClusterInventory;
 use crate::k8s::{ObjectId, Resource, kinds};
@@ -46,12 +46,16 @@ impl Survey {
     }
 }
 
-fn stored_entry(audience: &Audience<'_>, resource: &Resource<'_>, loops: &Loops) -> Option<Entry> {
+fn stored_entry(
+    audience: &Audience<'_>,
+    resource: &Resource<'_>,
+    loops: &Loops,
+) -> Option<MappedObject> {
     let entry = match audience.only() {
         Some((tenant, _)) if audience.place(&resource.id.namespace) != Place::Own => {
-            Entry::of_own_loops(audience.policy, &resource.id, loops, tenant)
+            MappedObject::of_own_loops(audience.policy, &resource.id, loops, tenant)
         }
-        _ => Entry::of_cluster(audience.policy, resource, loops),
+        _ => MappedObject::of_cluster(audience.policy, resource, loops),
     };
     Some(entry?.shown_to(audience, Some(loops)))
 }

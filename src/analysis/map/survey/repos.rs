@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::{Input, Survey};
+use super::{GivenRepo, Survey};
 use crate::analysis::audience::{Audience, Place};
-use crate::analysis::map::boundary::Entry;
+use crate::analysis::map::boundary::MappedObject;
 use crate::analysis::map::outside::Outside;
 use crate::analysis::map::replayed;
 use crate::analysis::replay::rounds::Rounds;
@@ -32,7 +32,7 @@ impl Survey {
                 survey.read_teams.insert(team.name.clone());
             }
             if audience.includes(team.id) {
-                survey.inputs.push(Input {
+                survey.inputs.push(GivenRepo {
                     team: team.name.clone(),
                     path: one.label.clone(),
                     objects,
@@ -40,7 +40,7 @@ impl Survey {
             }
         }
         for (id, declared) in repos.objects {
-            survey.record_trespasses(audience, &id, &declared, &repos.loops);
+            survey.add_trespasses(audience, &id, &declared, &repos.loops);
             if audience.place(&id.namespace) == Place::Own {
                 survey.add_replayed(audience, &id, &declared, &repos.loops);
             } else {
@@ -63,10 +63,10 @@ impl Survey {
         let json = rounds.object(policy).to_string();
         self.visit(audience, &Resource::declared(id.clone(), &json), loops);
         self.entries
-            .push(Entry::of_repos(policy, id, declared, &rounds).shown_to(audience, None));
+            .push(MappedObject::of_repos(policy, id, declared, &rounds).shown_to(audience, None));
         let mut findings = replayed::findings(audience, &rounds);
         audience.reword(&mut findings, &json, loops);
-        self.record(audience, id, findings);
+        self.add_findings(audience, id, findings);
     }
 
     /// Outside its namespaces, a tenant's entry is made of its own manifests alone.
@@ -82,7 +82,7 @@ impl Survey {
             .into_iter()
             .partition(|(team, _)| audience.includes(*team));
         if !own.is_empty() {
-            let entry = Entry::of_repos(policy, id, &own, &Rounds::play(policy, id, &own));
+            let entry = MappedObject::of_repos(policy, id, &own, &Rounds::play(policy, id, &own));
             self.entries.push(entry.shown_to(audience, None));
         }
         stored.extend(
@@ -97,8 +97,8 @@ impl Survey {
         }
     }
 
-    /// Such a finding is for the team that wrote the manifest, and not for the owner of the namespace.
-    fn record_trespasses(
+    /// Adds each trespass as a finding for the team that wrote the manifest, not for the owner of the namespace.
+    fn add_trespasses(
         &mut self,
         audience: &Audience<'_>,
         id: &ObjectId,
