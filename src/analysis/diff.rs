@@ -29,12 +29,34 @@ pub struct Differences {
     pub objects: usize,
     /// The stored objects whose author cannot be told, and is taken to be the team of their namespace.
     pub assumed: usize,
-    pub refused: Vec<[String; 4]>,
-    pub admitted: Vec<[String; 4]>,
+    pub refused: Vec<FindingChange>,
+    pub admitted: Vec<FindingChange>,
     /// Findings that come, go or change their action, with no denial on either side.
-    pub otherwise: Vec<[String; 4]>,
+    pub otherwise: Vec<FindingChange>,
     /// The objects on which each change of owner takes place.
-    pub owners: BTreeMap<[String; 3], BTreeSet<String>>,
+    pub owners: BTreeMap<OwnerChange, BTreeSet<String>>,
+}
+
+/// A finding on which the two policies differ.
+pub struct FindingChange {
+    pub object: String,
+    pub rule: &'static str,
+    pub path: String,
+    /// The message of a new denial, or else the change of action, such as `deny → warn`.
+    pub detail: String,
+}
+
+/// A field that passes from one team to another.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct OwnerChange {
+    /// A path, `(lifecycle)` or `(zone)`.
+    pub field: String,
+    pub old_owner: String,
+    pub new_owner: String,
+}
+
+fn action_name(action: Option<Action>) -> &'static str {
+    action.map_or("nothing", |action| action.into_str())
 }
 
 /// The strictest finding of each rule at each path, and whether the object's author had to be assumed.
@@ -49,7 +71,7 @@ fn findings(
     let rehearsed = writers.map(|writers| rehearsal::rehearse(policy, writers, resource, now));
     let is_assumed = rehearsed
         .as_ref()
-        .is_none_or(|outcome| outcome.has_untold_author);
+        .is_none_or(|rehearsal| rehearsal.has_untold_author);
     // A Namespace is as likely to be the platform's work as its tenant's.
     if is_assumed && resource.id.kind() != kinds::NAMESPACE {
         all.extend(
@@ -58,7 +80,9 @@ fn findings(
                 .filter(|finding| finding.rule.starts_with("zone/")),
         );
     }
-    let real = rehearsed.into_iter().flat_map(|outcome| outcome.findings);
+    let real = rehearsed
+        .into_iter()
+        .flat_map(|rehearsal| rehearsal.findings);
     all.extend(
         real.filter(|(finding, writer)| writer.is_some() && finding.rule != UNTOLD)
             .map(|(it, _)| it),
@@ -88,28 +112,24 @@ impl Differences {
             policies.map(|policy| findings(policy, writers, resource));
         self.assumed += usize::from(is_assumed && writers.is_some());
         for key @ (rule, path) in before.keys().chain(after.keys()).collect::<BTreeSet<_>>() {
-            let (was, is) = (before.get(key), after.get(key));
-            let row = |last: String| {
-                [
-                    resource.id.to_string(),
-                    (*rule).to_owned(),
-                    path.clone(),
-                    last,
-                ]
+            let from = before.get(key).map(|finding| finding.action);
+            let to = after.get(key).map(|finding| finding.action);
+            if from == to {
+                continue;
+            }
+            let mut change = FindingChange {
+                object: resource.id.to_string(),
+                rule,
+                path: path.clone(),
+                detail: format!("{} → {}", action_name(from), action_name(to)),
             };
-            let [from, to] = [was, is].map(|finding| finding.map(|finding| finding.action));
-            let change = || {
-                [from, to]
-                    .map(|action| action.map_or("nothing", |action| action.into_str()))
-                    .join(" → ")
-            };
-            match (from, to) {
-                _ if from == to => {}
-                (_, Some(Action::Deny)) => self
-                    .refused
-                    .extend(is.map(|finding| row(finding.message.clone()))),
-                (Some(Action::Deny), _) => self.admitted.push(row(change())),
-                _ => self.otherwise.push(row(change())),
+            if let Some(denial) = after.get(key).filter(|it| it.action == Action::Deny) {
+                change.detail.clone_from(&denial.message);
+                self.refused.push(change);
+            } else if from == Some(Action::Deny) {
+                self.admitted.push(change);
+            } else {
+                self.otherwise.push(change);
             }
         }
         self.compare_owners(policies, resource);
@@ -119,11 +139,20 @@ impl Differences {
                 .map_or("nobody", |team| &team.name)
         });
         if was != is && !resource.id.namespace.is_empty() {
-            self.owners
-                .entry(["(zone)", was, is].map(str::to_owned))
-                .or_default()
-                .insert(resource.id.to_string());
+            self.add_owner_change(resource, "(zone)".to_owned(), was, is);
         }
+    }
+
+    fn add_owner_change(&mut self, resource: &Resource<'_>, field: String, was: &str, is: &str) {
+        let change = OwnerChange {
+            field,
+            old_owner: was.to_owned(),
+            new_owner: is.to_owned(),
+        };
+        self.owners
+            .entry(change)
+            .or_default()
+            .insert(resource.id.to_string());
     }
 
     fn compare_owners(&mut self, policies: [&Policy; 2], resource: &Resource<'_>) {
@@ -174,10 +203,7 @@ impl Differences {
             .zip(before.into_iter().zip(after))
             .filter(|(_, (was, is))| was != is)
         {
-            self.owners
-                .entry([field, was.to_owned(), is.to_owned()])
-                .or_default()
-                .insert(resource.id.to_string());
+            self.add_owner_change(resource, field, was, is);
         }
     }
 }

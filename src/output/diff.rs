@@ -1,7 +1,7 @@
 //! A change of policy, as Markdown for its pull request.
 
-use crate::analysis::diff::Differences;
 use crate::analysis::diff::change::{GrantChange, Width};
+use crate::analysis::diff::{Differences, FindingChange};
 use crate::inventory::secrets::without_quotes;
 use crate::source::Diagnostic;
 use crate::text::{clipped, counted, listed, one_line};
@@ -50,16 +50,21 @@ fn row(change: &GrantChange) -> [String; 3] {
         .unwrap_or_default();
     [
         change.who.clone(),
-        change.verb.to_owned(),
+        change.verb.to_string(),
         format!("{}{risk}", clipped(&change.what, 1000)),
     ]
 }
 
 fn of_objects(differences: &Differences, errors: &[Diagnostic]) -> String {
-    let with_objects = |([field, was, is], objects): (&[String; 3], _)| {
-        [field.clone(), was.clone(), is.clone(), listed(objects)]
-    };
-    let owners: Vec<[String; 4]> = differences.owners.iter().map(with_objects).collect();
+    let mut owners = Vec::new();
+    for (change, objects) in &differences.owners {
+        owners.push([
+            change.field.clone(),
+            change.old_owner.clone(),
+            change.new_owner.clone(),
+            listed(objects),
+        ]);
+    }
     let (refused, admitted, objects) = (
         differences.refused.len(),
         differences.admitted.len(),
@@ -78,12 +83,12 @@ fn of_objects(differences: &Differences, errors: &[Diagnostic]) -> String {
     text += &section(
         "Newly refused",
         ["Object", "Rule", "Path", "Why"],
-        &differences.refused,
+        &cells(&differences.refused),
     );
     text += &section(
         "Newly admitted",
         ["Object", "Rule", "Path", "Change"],
-        &differences.admitted,
+        &cells(&differences.admitted),
     );
     text += &section(
         "Fields that change owner",
@@ -93,9 +98,23 @@ fn of_objects(differences: &Differences, errors: &[Diagnostic]) -> String {
     text += &section(
         "Warnings, records and patches",
         ["Object", "Rule", "Path", "Change"],
-        &differences.otherwise,
+        &cells(&differences.otherwise),
     );
     text + &section("Incomplete", ["Could not be read"], &unread)
+}
+
+fn cells(changes: &[FindingChange]) -> Vec<[String; 4]> {
+    changes
+        .iter()
+        .map(|it| {
+            [
+                it.object.clone(),
+                it.rule.to_owned(),
+                it.path.clone(),
+                it.detail.clone(),
+            ]
+        })
+        .collect()
 }
 
 fn section<const N: usize>(title: &str, head: [&str; N], rows: &[[String; N]]) -> String {

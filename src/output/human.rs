@@ -3,13 +3,17 @@
 use crate::analysis::rehearsal::UNTOLD;
 use crate::analysis::test::TestReport;
 use crate::analysis::verdict::{Located, Verdict, all_findings, subject};
-use crate::engine::{Action, Offer};
+use crate::engine::{Action, Finding, Offer};
 use crate::source::{Diagnostic, Severity};
 use crate::text::{counted, one_line};
 
 pub fn render(verdicts: &[Verdict]) -> String {
-    let ([refused, patched, warned], objects) =
-        (tally(verdicts), counted(verdicts.len(), "object"));
+    let Tally {
+        refused,
+        patched,
+        warned,
+    } = Tally::of(verdicts);
+    let objects = counted(verdicts.len(), "object");
     snippets(verdicts)
         + &format!(
             "Checked {objects}: {refused} refused, {patched} patched, {warned} with warnings.\n"
@@ -63,33 +67,8 @@ fn snippets(verdicts: &[Verdict]) -> String {
     text
 }
 
-fn tally(verdicts: &[Verdict]) -> [usize; 3] {
-    let has = |verdict: &Verdict, action: Action| {
-        verdict
-            .findings()
-            .any(|it| it.action == action && it.rule != UNTOLD)
-    };
-    [Action::Deny, Action::Patch, Action::Warn]
-        .map(|action| verdicts.iter().filter(|it| has(it, action)).count())
-}
-
 /// An audit's report. The verdicts must be sorted by tenant.
 pub fn by_tenant(verdicts: &[Verdict]) -> String {
-    let summary = |verdicts: &[Verdict]| {
-        let ([refused, patched, warned], objects) =
-            (tally(verdicts), counted(verdicts.len(), "object"));
-        let text = format!(
-            "{objects}: {refused} would be refused, {patched} would be patched, {warned} with warnings"
-        );
-        match verdicts
-            .iter()
-            .filter(|verdict| verdict.findings().any(|finding| finding.rule == UNTOLD))
-            .count()
-        {
-            0 => text,
-            untold => format!("{text}, {untold} with a writer that cannot be told"),
-        }
-    };
     let mut text = String::new();
     for group in verdicts.chunk_by(|a, b| a.tenant == b.tenant) {
         let tenant = group
@@ -165,4 +144,50 @@ pub fn doctor(problems: &[Diagnostic]) -> String {
         rendered(problems),
         count_problems(problems)
     )
+}
+
+/// The number of objects that have a finding of each action.
+struct Tally {
+    refused: usize,
+    patched: usize,
+    warned: usize,
+}
+
+impl Tally {
+    fn of(verdicts: &[Verdict]) -> Self {
+        Self {
+            refused: count_with(verdicts, Action::Deny),
+            patched: count_with(verdicts, Action::Patch),
+            warned: count_with(verdicts, Action::Warn),
+        }
+    }
+}
+
+fn count_with(verdicts: &[Verdict], action: Action) -> usize {
+    let counts = |finding: &Finding| finding.action == action && finding.rule != UNTOLD;
+    verdicts
+        .iter()
+        .filter(|verdict| verdict.findings().any(counts))
+        .count()
+}
+
+/// An audit's counts, in one line.
+fn summary(verdicts: &[Verdict]) -> String {
+    let Tally {
+        refused,
+        patched,
+        warned,
+    } = Tally::of(verdicts);
+    let objects = counted(verdicts.len(), "object");
+    let text = format!(
+        "{objects}: {refused} would be refused, {patched} would be patched, {warned} with warnings"
+    );
+    let untold = verdicts
+        .iter()
+        .filter(|verdict| verdict.findings().any(|finding| finding.rule == UNTOLD))
+        .count();
+    if untold == 0 {
+        return text;
+    }
+    format!("{text}, {untold} with a writer that cannot be told")
 }

@@ -6,6 +6,24 @@ use serde_json::Value;
 
 use crate::policy::Policy;
 
+/// What happens to a grant. Rows are sorted by it, so the variants are in alphabetical order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Verb {
+    /// A value or a document differs.
+    Changes,
+    /// A list has a new entry.
+    Gains,
+    /// Only the new policy has the document.
+    #[strum(to_string = "is new")]
+    IsNew,
+    /// Only the old policy has the document.
+    #[strum(to_string = "is removed")]
+    IsRemoved,
+    /// A list has lost an entry.
+    Loses,
+}
+
 /// How much more a change allows. The widest come first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Width {
@@ -22,7 +40,7 @@ pub enum Width {
 pub struct GrantChange {
     pub width: Width,
     pub who: String,
-    pub verb: &'static str,
+    pub verb: Verb,
     pub what: String,
     /// How it may allow more, where that is not plain from the change itself.
     pub risk: Option<String>,
@@ -70,7 +88,7 @@ impl<'a> Comparison<'a> {
     }
 
     /// Adds a change. It counts as `width` unless it comes with a proof.
-    pub fn add(&mut self, who: &str, verb: &'static str, what: String, width: Width, proof: Proof) {
+    pub fn add(&mut self, who: &str, verb: Verb, what: String, width: Width, proof: Proof) {
         let (width, risk) = match proof {
             Ok(()) => (Width::Nothing, None),
             Err(Doubt::Unproved) => (width, None),
@@ -96,7 +114,7 @@ impl<'a> Comparison<'a> {
         if was != is {
             self.add(
                 who,
-                "changes",
+                Verb::Changes,
                 format!("{key}: {was} → {is}"),
                 width,
                 Err(Doubt::Unproved),
@@ -112,13 +130,13 @@ impl<'a> Comparison<'a> {
         width: Width,
         proof: Proof,
     ) {
-        self.add(who, "gains", format!("{list}: {entry}"), width, proof);
+        self.add(who, Verb::Gains, format!("{list}: {entry}"), width, proof);
     }
 
     pub fn loses(&mut self, who: &str, list: &str, entry: impl Display, proof: Proof) {
         self.add(
             who,
-            "loses",
+            Verb::Loses,
             format!("{list}: {entry}"),
             Width::Narrow,
             proof,
@@ -129,12 +147,12 @@ impl<'a> Comparison<'a> {
     pub fn document(&mut self, kind: &str, name: &str, width: Width, proof: Proof) {
         let [was, is] = self.documents.map(|documents| spec(documents, kind, name));
         let (verb, what) = match (was, is) {
-            (Some(was), Some(is)) => ("changes", differences(was, is)),
+            (Some(was), Some(is)) => (Verb::Changes, differences(was, is)),
             (None, Some(is)) if kind == "Exception" && is.get("expires").is_none() => {
-                ("is new", format!("{is}, with no expiry"))
+                (Verb::IsNew, format!("{is}, with no expiry"))
             }
-            (None, is) => ("is new", shown(is)),
-            (was, None) => ("is removed", shown(was)),
+            (None, is) => (Verb::IsNew, shown(is)),
+            (was, None) => (Verb::IsRemoved, shown(was)),
         };
         self.add(&format!("{kind} {name}"), verb, what, width, proof);
     }

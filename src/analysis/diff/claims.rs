@@ -3,7 +3,7 @@
 //! A claim refuses more, but it also lets its own team past every lower claim on the same value, and what it restores
 //! is no longer there to be refused. A claim that is new or stricter is harmless if it does neither.
 
-use super::change::{Comparison, Doubt, Proof, Width, proved_if, side_effect};
+use super::change::{Comparison, Doubt, Proof, Verb, Width, proved_if, side_effect};
 use super::displacement::leaves_in_force;
 use super::growth::{Growth, growth};
 use super::patches;
@@ -82,7 +82,7 @@ fn add_change(comparison: &mut Comparison<'_>, was: Option<&Claim>, is: &Claim, 
         };
         comparison.add(
             "Mesh",
-            "changes",
+            Verb::Changes,
             format!("platform.onConflict: {what}"),
             Width::Narrow,
             proof,
@@ -91,7 +91,7 @@ fn add_change(comparison: &mut Comparison<'_>, was: Option<&Claim>, is: &Claim, 
         // Any other change to the zone is one of its mode or its authority, and each has a row.
         comparison.add(
             "Mesh",
-            "changes",
+            Verb::Changes,
             "the platform zone is stricter".to_owned(),
             Width::Narrow,
             proof,

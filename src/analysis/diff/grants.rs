@@ -4,7 +4,7 @@
 //! since they are all that the engine reads. Each type is taken apart field by field, with no `..`, so that a new field
 //! does not compile until it is classified.
 
-use super::change::{Comparison, Doubt, GrantChange, Side, Width};
+use super::change::{Comparison, Doubt, GrantChange, Side, Verb, Width};
 use super::{claims, exceptions, mesh, rules, subjects, tenants};
 use crate::policy::Policy;
 use crate::text::listed;
@@ -69,7 +69,13 @@ pub fn changes(old: Side<'_>, new: Side<'_>) -> Vec<GrantChange> {
             listed(&old.platform_namespaces),
             listed(platform_namespaces)
         );
-        comparison.add("Mesh", "changes", what, Width::Wide, Err(Doubt::Unproved));
+        comparison.add(
+            "Mesh",
+            Verb::Changes,
+            what,
+            Width::Wide,
+            Err(Doubt::Unproved),
+        );
     }
     mesh::provenance(&mut comparison, provenance);
     mesh::enrollment(&mut comparison, enrollment);

@@ -1,7 +1,7 @@
 //! Changes to the Mesh's own lists.
 
 use super::change::{
-    Comparison, Doubt, Proof, Width, is_subset, missing_from, proved_if, side_effect,
+    Comparison, Doubt, Proof, Verb, Width, is_subset, missing_from, proved_if, side_effect,
 };
 use super::exceptions;
 use crate::glob::Glob;
@@ -127,7 +127,7 @@ pub fn integrations(comparison: &mut Comparison<'_>, new: &[Integration]) {
                     listed(&was.subjects),
                     listed(&is.subjects)
                 );
-                comparison.add("Mesh", "changes", what, Width::Wide, proof);
+                comparison.add("Mesh", Verb::Changes, what, Width::Wide, proof);
             }
         }
     }
@@ -164,7 +164,13 @@ pub fn precedence(comparison: &mut Comparison<'_>, new: &[Team]) {
             .filter(|it| after.contains(it))
             .eq(after.iter().filter(|it| before.contains(it)));
         let what = format!("precedence: {} → {}", before.join(", "), after.join(", "));
-        comparison.add("Mesh", "changes", what, Width::Wide, proved_if(keeps_order));
+        comparison.add(
+            "Mesh",
+            Verb::Changes,
+            what,
+            Width::Wide,
+            proved_if(keeps_order),
+        );
     }
 }
 

@@ -1,6 +1,6 @@
 //! Changes to Rule documents, and to the modes and parameters of all rules.
 
-use super::change::{Comparison, Doubt, Proof, Width, is_subset, proved_if, side_effect};
+use super::change::{Comparison, Doubt, Proof, Verb, Width, is_subset, proved_if, side_effect};
 use super::patches;
 use crate::engine;
 use crate::glob::Glob;
@@ -96,7 +96,7 @@ pub fn settings(comparison: &mut Comparison<'_>, of_mesh: &[Settings]) {
             {
                 comparison.add(
                     &format!("Tenant {}", team.name),
-                    "changes",
+                    Verb::Changes,
                     what,
                     width,
                     proof,
@@ -105,7 +105,7 @@ pub fn settings(comparison: &mut Comparison<'_>, of_mesh: &[Settings]) {
         }
     }
     for SettingChange { what, width, proof } in shared {
-        comparison.add("Mesh", "changes", what, width, proof);
+        comparison.add("Mesh", Verb::Changes, what, width, proof);
     }
 }
 

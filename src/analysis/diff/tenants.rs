@@ -1,7 +1,8 @@
 //! Changes to what a tenant is granted.
 
 use super::change::{
-    Comparison, Doubt, Proof, Width, is_subset, missing_from, proved_if, side_effect, width_of,
+    Comparison, Doubt, Proof, Verb, Width, is_subset, missing_from, proved_if, side_effect,
+    width_of,
 };
 use super::subjects::title;
 use super::{hosts, patches};
@@ -103,7 +104,7 @@ fn grants(comparison: &mut Comparison<'_>, team: &Team, old: &Tenant, new: &Tena
         let proof = hosts::is_refused_without_grant(policy, &team.name, &Glob::new("*.svc.*"));
         comparison.add(
             who,
-            "changes",
+            Verb::Changes,
             "ownNamespaces: shared → separate".to_owned(),
             Width::Narrow,
             proof,

@@ -37,7 +37,7 @@ pub fn check(
         .flat_map(|webhook| webhook.rules.iter().flatten())
         .collect();
     for scope in scopes {
-        let is_missing = |write: &[&str; 3]| !rules.iter().any(|rule| covers(rule, write));
+        let is_missing = |write: &Write<'_>| !rules.iter().any(|rule| covers(rule, write));
         let mut missing: Vec<String> = scope
             .rules
             .iter()
@@ -114,7 +114,7 @@ pub fn is_minimal(found: &[WebhookEntry]) -> bool {
         .iter()
         .flat_map(|webhook| webhook.rules.iter().flatten())
         .flat_map(writes)
-        .any(|[_, resource, _]| resource == "*")
+        .any(|write| write.resource == "*")
 }
 
 fn condition<'a>(webhook: &'a WebhookEntry, name: &str) -> Option<&'a str> {
@@ -128,32 +128,48 @@ fn condition<'a>(webhook: &'a WebhookEntry, name: &str) -> Option<&'a str> {
     )
 }
 
-/// Each group, resource and operation of a rule.
-fn writes(rule: &RuleWithOperations) -> impl Iterator<Item = [&str; 3]> {
-    let resources = texts(&rule.api_groups)
-        .flat_map(|group| texts(&rule.resources).map(move |resource| (group, resource)));
-    resources.flat_map(|(group, resource)| {
-        texts(&rule.operations).map(move |operation| [group, resource, operation])
-    })
-}
-
-fn covers(rule: &RuleWithOperations, [group, resource, operation]: &[&str; 3]) -> bool {
-    let has = |list: &Option<Vec<String>>, wanted: &str| {
-        texts(list).any(|listed| listed == wanted || (listed == "*" && !wanted.contains('/')))
-    };
-    has(&rule.api_groups, group)
-        && has(&rule.resources, resource)
-        && has(&rule.operations, operation)
-}
-
 fn texts(list: &Option<Vec<String>>) -> impl Iterator<Item = &str> {
     list.iter().flatten().map(String::as_str)
 }
 
-fn describe([group, resource, _]: [&str; 3]) -> String {
-    if group.is_empty() {
-        resource.to_owned()
+/// One operation on one resource, as a webhook's rule names it.
+struct Write<'a> {
+    group: &'a str,
+    resource: &'a str,
+    operation: &'a str,
+}
+
+fn writes(rule: &RuleWithOperations) -> Vec<Write<'_>> {
+    let mut writes = Vec::new();
+    for group in texts(&rule.api_groups) {
+        for resource in texts(&rule.resources) {
+            for operation in texts(&rule.operations) {
+                writes.push(Write {
+                    group,
+                    resource,
+                    operation,
+                });
+            }
+        }
+    }
+    writes
+}
+
+fn covers(rule: &RuleWithOperations, write: &Write<'_>) -> bool {
+    has(&rule.api_groups, write.group)
+        && has(&rule.resources, write.resource)
+        && has(&rule.operations, write.operation)
+}
+
+/// Whether a rule's list takes in a name. `*` takes in no subresource.
+fn has(list: &Option<Vec<String>>, wanted: &str) -> bool {
+    texts(list).any(|listed| listed == wanted || (listed == "*" && !wanted.contains('/')))
+}
+
+fn describe(write: Write<'_>) -> String {
+    if write.group.is_empty() {
+        write.resource.to_owned()
     } else {
-        format!("{resource} of {group}")
+        format!("{} of {}", write.resource, write.group)
     }
 }

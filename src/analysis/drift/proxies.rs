@@ -105,7 +105,7 @@ pub fn join(
             .or_default()
             .push(object.commit.as_ref());
     }
-    let mut origins: HashMap<&str, Origin> = HashMap::new();
+    let mut origins: HashMap<&str, Commits> = HashMap::new();
     let mut proxies: Vec<Proxy> = Vec::with_capacity(states.len());
     for (proxy, (status, mut detail, replica)) in states {
         let (namespace, mut inferred_commits) = (namespace_of(proxy), None);
@@ -113,7 +113,8 @@ pub fn join(
             let origin = origins
                 .entry(namespace)
                 .or_insert_with(|| origin(&commits, [namespace, &policy.root_namespace]));
-            (inferred_commits, detail) = (Some(origin.0.clone()), origin.1.clone());
+            inferred_commits = Some(origin.known.clone());
+            detail.clone_from(&origin.remark);
         }
         let (tenant, replica) = (
             policy.zone_owner(namespace).to_owned(),
@@ -158,10 +159,14 @@ fn state(delivery: &Delivery, replica: &Replica, has_pod: bool) -> (ProxyStatus,
     (status, Some(detail))
 }
 
-/// The commits behind the objects of a namespace and of the root namespace, and a remark on those that have none.
-type Origin = (Rc<[String]>, Option<String>);
+/// The commits behind the objects of a namespace and of the root namespace.
+struct Commits {
+    known: Rc<[String]>,
+    /// A remark on the objects that have no commit.
+    remark: Option<String>,
+}
 
-fn origin(commits: &HashMap<&str, Vec<Option<&String>>>, namespaces: [&str; 2]) -> Origin {
+fn origin(commits: &HashMap<&str, Vec<Option<&String>>>, namespaces: [&str; 2]) -> Commits {
     let namespaces = BTreeSet::from(namespaces);
     let all = namespaces
         .iter()
@@ -170,5 +175,8 @@ fn origin(commits: &HashMap<&str, Vec<Option<&String>>>, namespaces: [&str; 2]) 
     let known: BTreeSet<&String> = all.clone().flatten().copied().collect();
     let without = all.filter(|commit| commit.is_none()).count();
     let remark = (without > 0).then(|| format!("({} with no commit)", counted(without, "object")));
-    (known.into_iter().cloned().collect(), remark)
+    Commits {
+        known: known.into_iter().cloned().collect(),
+        remark,
+    }
 }

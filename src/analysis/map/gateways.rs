@@ -2,7 +2,8 @@
 
 use serde::Serialize;
 
-use super::routing::or_any;
+use super::routes::RouteProtocol;
+use super::routing::{RoutingApi, or_any};
 use super::security::{Labels, labels};
 use crate::k8s::{Node, ObjectId, kinds};
 
@@ -10,7 +11,7 @@ use crate::k8s::{Node, ObjectId, kinds};
 #[derive(Serialize)]
 pub struct GatewayView {
     pub name: String,
-    api: &'static str,
+    api: RoutingApi,
     pub listeners: Vec<Listener>,
     /// The labels of its pods. Empty in the Gateway API.
     #[serde(skip)]
@@ -24,7 +25,7 @@ pub struct Listener {
     pub port: Option<String>,
     protocol: String,
     /// The protocol of the routes that it uses.
-    pub takes: &'static str,
+    pub takes: RouteProtocol,
     /// Its hosts, each with the namespace whose routes may have it: `*` for all, and `None` where a selector decides.
     pub hosts: Vec<(Option<String>, String)>,
     redirects_to_https: bool,
@@ -32,77 +33,68 @@ pub struct Listener {
 
 impl GatewayView {
     pub fn of(id: &ObjectId, spec: Node<'_>) -> Self {
-        let host = |written: &str| {
-            let (namespace, host) = written.split_once('/').unwrap_or(("*", written));
-            (
-                Some(
-                    if namespace == "." {
-                        &id.namespace
-                    } else {
-                        namespace
-                    }
-                    .to_owned(),
-                ),
-                or_any(host),
-            )
-        };
-        let server = |server: Node<'_>| Listener {
-            name: server.text_at("name").to_owned(),
-            port: server.at("port.number").plain(),
-            protocol: server.text_at("port.protocol").to_ascii_uppercase(),
-            hosts: server
-                .each("hosts")
-                .filter_map(Node::peek_text)
-                .map(host)
-                .collect(),
-            takes: takes(
-                server.text_at("port.protocol"),
-                matches!(server.text_at("tls.mode"), "" | "PASSTHROUGH"),
-            ),
-            redirects_to_https: server.at("tls.httpsRedirect").is_true()
-                && !server
-                    .text_at("port.protocol")
-                    .eq_ignore_ascii_case("HTTPS"),
-        };
-        let listener = |listener: Node<'_>| {
-            let namespace = match listener.text_at("allowedRoutes.namespaces.from") {
-                "All" => Some("*".to_owned()),
-                "Selector" => None,
-                _ => Some(id.namespace.clone()),
-            };
-            Listener {
-                name: listener.text_at("name").to_owned(),
-                port: listener.peek("port").plain(),
-                protocol: listener.text_at("protocol").to_owned(),
-                hosts: vec![(namespace, or_any(listener.text_at("hostname")))],
-                takes: takes(
-                    listener.text_at("protocol"),
-                    listener.text_at("protocol") == "TLS",
-                ),
-                redirects_to_https: false,
-            }
-        };
+        let servers = spec
+            .each("servers")
+            .map(|it| Listener::of_istio(it, &id.namespace));
+        let listeners = spec
+            .each("listeners")
+            .map(|it| Listener::of_gateway_api(it, &id.namespace));
         Self {
             name: format!("{}/{}", id.namespace, id.name),
             api: if id.kind() == kinds::GATEWAY {
-                "gateway"
+                RoutingApi::Gateway
             } else {
-                "istio"
+                RoutingApi::Istio
             },
             selector: labels(spec.peek("selector")),
-            listeners: spec
-                .each("servers")
-                .map(server)
-                .chain(spec.each("listeners").map(listener))
-                .collect(),
+            listeners: servers.chain(listeners).collect(),
         }
     }
 }
 
-fn takes(protocol: &str, passes_tls_on: bool) -> &'static str {
+impl Listener {
+    fn of_istio(server: Node<'_>, here: &str) -> Self {
+        let mut hosts = Vec::new();
+        for written in server.each("hosts").filter_map(Node::peek_text) {
+            let (namespace, host) = written.split_once('/').unwrap_or(("*", written));
+            let namespace = if namespace == "." { here } else { namespace };
+            hosts.push((Some(namespace.to_owned()), or_any(host)));
+        }
+        let protocol = server.text_at("port.protocol");
+        let passes_tls_on = matches!(server.text_at("tls.mode"), "" | "PASSTHROUGH");
+        Self {
+            name: server.text_at("name").to_owned(),
+            port: server.at("port.number").plain(),
+            protocol: protocol.to_ascii_uppercase(),
+            hosts,
+            takes: takes(protocol, passes_tls_on),
+            redirects_to_https: server.at("tls.httpsRedirect").is_true()
+                && !protocol.eq_ignore_ascii_case("HTTPS"),
+        }
+    }
+
+    fn of_gateway_api(listener: Node<'_>, here: &str) -> Self {
+        let namespace = match listener.text_at("allowedRoutes.namespaces.from") {
+            "All" => Some("*".to_owned()),
+            "Selector" => None,
+            _ => Some(here.to_owned()),
+        };
+        let protocol = listener.text_at("protocol");
+        Self {
+            name: listener.text_at("name").to_owned(),
+            port: listener.peek("port").plain(),
+            protocol: protocol.to_owned(),
+            hosts: vec![(namespace, or_any(listener.text_at("hostname")))],
+            takes: takes(protocol, protocol == "TLS"),
+            redirects_to_https: false,
+        }
+    }
+}
+
+fn takes(protocol: &str, passes_tls_on: bool) -> RouteProtocol {
     match protocol.to_ascii_uppercase().as_str() {
-        "HTTPS" | "TLS" if passes_tls_on => "tls",
-        "HTTP" | "HTTPS" | "HTTP2" | "GRPC" | "GRPC-WEB" => "http",
-        _ => "tcp",
+        "HTTPS" | "TLS" if passes_tls_on => RouteProtocol::Tls,
+        "HTTP" | "HTTPS" | "HTTP2" | "GRPC" | "GRPC-WEB" => RouteProtocol::Http,
+        _ => RouteProtocol::Tcp,
     }
 }

@@ -7,11 +7,26 @@ use crate::mesh::path_match::PathMatch;
 use crate::mesh::virtual_service::resolve_gateway;
 use crate::text::clipped;
 
+/// How a match compares a request's path.
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum PathType {
+    /// It takes every path.
+    Any,
+    /// The path is this text.
+    Exact,
+    /// The path starts with this text.
+    Prefix,
+    /// The path starts with these whole segments.
+    Segments,
+    /// The path matches this regular expression.
+    Regex,
+}
+
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct RouteMatch {
-    /// `any`, `exact`, `prefix`, `segments` or `regex`.
-    pub path_type: &'static str,
+    pub path_type: PathType,
     pub path: String,
     /// For a regex, the text with which every path that it takes starts.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -28,14 +43,14 @@ pub struct RouteMatch {
 
 impl RouteMatch {
     pub fn of_path(path: &PathMatch<'_>) -> Self {
-        let (path_type, text): (&str, &str) = match path {
-            PathMatch::Any | PathMatch::Regex(".*") => ("any", ""),
-            PathMatch::Exact(text) => ("exact", text),
-            PathMatch::Prefix(text) => ("prefix", text),
-            PathMatch::Segments(text) => ("segments", text),
-            PathMatch::Regex(text) => ("regex", text),
+        let (path_type, text): (PathType, &str) = match path {
+            PathMatch::Any | PathMatch::Regex(".*") => (PathType::Any, ""),
+            PathMatch::Exact(text) => (PathType::Exact, text),
+            PathMatch::Prefix(text) => (PathType::Prefix, text),
+            PathMatch::Segments(text) => (PathType::Segments, text),
+            PathMatch::Regex(text) => (PathType::Regex, text),
         };
-        let start = (path_type == "regex").then(|| path.start().into_owned());
+        let start = (path_type == PathType::Regex).then(|| path.start().into_owned());
         Self {
             path_type,
             path: text.to_owned(),
@@ -98,11 +113,12 @@ impl RouteMatch {
     }
 
     fn of_gateway_api(kind: Kind<'_>, one: Node<'_>) -> Self {
-        let path = match if kind == kinds::GRPC_ROUTE {
+        let written = if kind == kinds::GRPC_ROUTE {
             PathMatch::of_grpc(one)
         } else {
             PathMatch::of_http(one)
-        } {
+        };
+        let path = match written {
             PathMatch::Any if kind == kinds::HTTP_ROUTE => PathMatch::Segments("/".into()),
             path => path,
         };

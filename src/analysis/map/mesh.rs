@@ -9,10 +9,23 @@ use super::gateways::GatewayView;
 use super::routes::{RouteReader, RouteView};
 use super::routing::Routing;
 use super::security::{Authorization, PeerAuthentication};
-use super::workloads::{Service, WorkloadView, proxy_of_namespace};
+use super::workloads::{NamespaceProxy, Service, WorkloadView, proxy_of_namespace};
 use crate::k8s::{Resource, kinds};
 use crate::mesh::waypoint;
 use crate::policy::{Policy, Team, Tenant};
+
+/// Where a namespace's mode of mutual TLS comes from.
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum MtlsOrigin {
+    /// A PeerAuthentication of its own.
+    Namespace,
+    /// The root namespace's PeerAuthentication.
+    Mesh,
+    /// No PeerAuthentication sets one.
+    #[serde(rename = "Istio's default")]
+    IstioDefault,
+}
 
 #[derive(Default)]
 pub struct MeshView(pub BTreeMap<String, NamespaceView>);
@@ -20,7 +33,7 @@ pub struct MeshView(pub BTreeMap<String, NamespaceView>);
 #[derive(Default, Serialize)]
 pub struct NamespaceView {
     /// The proxy that its pods get. `None` if the Namespace itself was not read.
-    pub(super) proxy: Option<&'static str>,
+    pub(super) proxy: Option<NamespaceProxy>,
     waypoint: Option<String>,
     pub(super) routing: Vec<Routing>,
     pub(super) gateways: Vec<GatewayView>,
@@ -36,8 +49,7 @@ static NOTHING: LazyLock<NamespaceView> = LazyLock::new(NamespaceView::default);
 pub struct Mtls<'a> {
     pub namespace: &'a str,
     pub mode: &'a str,
-    /// `namespace`, `mesh`, or `Istio's default`.
-    pub from: &'static str,
+    pub from: MtlsOrigin,
     pub overrides: Vec<String>,
 }
 
@@ -144,23 +156,6 @@ impl MeshView {
             .0
             .get(&policy.root_namespace)
             .and_then(NamespaceView::mode);
-        let mtls = |(namespace, contents): (&&'a str, &&'a NamespaceView)| {
-            let inherited =
-                of_mesh.map_or(("PERMISSIVE", "Istio's default"), |mode| (mode, "mesh"));
-            let (mode, from) = contents
-                .mode()
-                .map_or(inherited, |mode| (mode, "namespace"));
-            let selective = contents
-                .peers
-                .iter()
-                .filter(|peer| !peer.selector.is_empty());
-            Mtls {
-                namespace,
-                mode,
-                from,
-                overrides: selective.map(PeerAuthentication::as_override).collect(),
-            }
-        };
         let dependency = |(namespace, service): &(String, String)| Dependency {
             service: format!("{namespace}/{service}"),
             team: policy.zone_team(namespace).map(|team| team.name.as_str()),
@@ -170,7 +165,10 @@ impl MeshView {
             namespaces: tenant.namespaces.iter().map(|glob| glob.as_str()).collect(),
             hosts: tenant.hosts.iter().map(ToString::to_string).collect(),
             dependencies: tenant.dependencies.iter().map(dependency).collect(),
-            mtls: own.iter().map(mtls).collect(),
+            mtls: own
+                .iter()
+                .map(|(name, it)| it.mtls(name, of_mesh))
+                .collect(),
             routes: own
                 .values()
                 .flat_map(|contents| &contents.routing)
@@ -196,6 +194,22 @@ impl NamespaceView {
             .min_by_key(|peer| &peer.created)?
             .mode
             .as_deref()
+    }
+
+    /// The namespace's mutual TLS. `of_mesh` is the root namespace's mode, which holds where this one has none.
+    fn mtls<'a>(&'a self, namespace: &'a str, of_mesh: Option<&'a str>) -> Mtls<'a> {
+        let (mode, from) = match (self.mode(), of_mesh) {
+            (Some(own), _) => (own, MtlsOrigin::Namespace),
+            (None, Some(inherited)) => (inherited, MtlsOrigin::Mesh),
+            (None, None) => ("PERMISSIVE", MtlsOrigin::IstioDefault),
+        };
+        let selective = self.peers.iter().filter(|peer| !peer.selector.is_empty());
+        Mtls {
+            namespace,
+            mode,
+            from,
+            overrides: selective.map(PeerAuthentication::as_override).collect(),
+        }
     }
 
     fn identities(&self, trust_domain: &str, namespace: &str) -> Vec<SpiffeIdentity<'_>> {

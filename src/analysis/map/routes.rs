@@ -9,6 +9,19 @@ use crate::mesh::route::{self, Route};
 use crate::mesh::{WrittenHost, gateway_api};
 use crate::text::{clipped, non_empty};
 
+/// The kind of traffic that a route takes.
+#[derive(Clone, Copy, Default, PartialEq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum RouteProtocol {
+    /// Requests, including gRPC.
+    #[default]
+    Http,
+    /// TLS connections that are passed on, by their SNI.
+    Tls,
+    /// Plain connections.
+    Tcp,
+}
+
 /// An object's first route lists all its hosts, and the others at most this many, or the map would grow as their product.
 const MAX_REPEATED_HOSTS: usize = 20;
 
@@ -20,8 +33,7 @@ pub struct RouteView {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub more_hosts: Option<usize>,
     pub name: String,
-    /// The protocol: `http`, `tcp` or `tls`.
-    pub protocol: &'static str,
+    pub protocol: RouteProtocol,
     pub matches: Vec<RouteMatch>,
     /// The destinations as they are written.
     pub destinations: Vec<String>,
@@ -74,16 +86,16 @@ impl RouteReader<'_> {
         let mut routes = match kind {
             kinds::TCP_ROUTE => spec
                 .each("rules")
-                .map(|rule| self.route("tcp", rule))
+                .map(|rule| self.route(RouteProtocol::Tcp, rule))
                 .collect(),
             kinds::TLS_ROUTE => spec
                 .each("rules")
-                .map(|rule| self.route("tls", rule))
+                .map(|rule| self.route(RouteProtocol::Tls, rule))
                 .collect(),
             _ => Vec::from_iter(route::routes(kind, spec).map(|route| self.http_route(route))),
         };
-        for protocol in ["tls", "tcp"] {
-            routes.extend(spec.each(protocol).map(|route| self.route(protocol, route)));
+        for (key, protocol) in [("tls", RouteProtocol::Tls), ("tcp", RouteProtocol::Tcp)] {
+            routes.extend(spec.each(key).map(|route| self.route(protocol, route)));
         }
         let services = gateway_api::parents(spec, &self.id.namespace)
             .filter(|parent| parent.kind.name == "Service");
@@ -110,7 +122,7 @@ impl RouteReader<'_> {
             .or(backend.at("service.port.name").plain());
         RouteView {
             name: position(route),
-            protocol: "http",
+            protocol: RouteProtocol::Http,
             matches: vec![RouteMatch::of_path(path)],
             destinations: vec![name.to_owned()],
             backends: vec![Backend {
@@ -144,7 +156,7 @@ impl RouteReader<'_> {
     fn http_route(&self, route: Route<'_>) -> RouteView {
         let mut view = RouteView {
             timeout: route.timeout().plain(),
-            ..self.route("http", route.node)
+            ..self.route(RouteProtocol::Http, route.node)
         };
         let filters = gateway_api::filters(route.node).flat_map(Node::children);
         for part in route.node.children().chain(filters) {
@@ -167,7 +179,7 @@ impl RouteReader<'_> {
         view
     }
 
-    fn route(&self, protocol: &'static str, route: Node<'_>) -> RouteView {
+    fn route(&self, protocol: RouteProtocol, route: Node<'_>) -> RouteView {
         let (destinations, mut backends): (Vec<String>, Vec<Backend>) =
             if self.id.kind() == kinds::VIRTUAL_SERVICE {
                 route

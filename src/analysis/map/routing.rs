@@ -4,17 +4,28 @@ use serde::Serialize;
 
 use super::matches::gateway_name;
 use super::routes::{RouteReader, RouteView};
-use crate::k8s::{Kind, Node, kinds};
+use crate::k8s::{Kind, Node, ObjectId, kinds};
 use crate::mesh::{Host, gateway_api, ingress, route};
 use crate::text::{clipped, non_empty};
+
+/// The API in which a route or a gateway is written.
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum RoutingApi {
+    /// Istio's VirtualService and Gateway.
+    Istio,
+    /// The Gateway API.
+    Gateway,
+    /// Kubernetes' Ingress.
+    Ingress,
+}
 
 /// An object with routes, or one rule of an Ingress.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Routing {
     pub object: String,
-    /// `istio`, `gateway` or `ingress`.
-    api: &'static str,
+    api: RoutingApi,
     /// The time of creation. Empty for a manifest.
     created: String,
     pub hosts: Vec<String>,
@@ -48,74 +59,87 @@ impl Routing {
     ];
 
     pub fn all_of(reader: &RouteReader<'_>, object: Node<'_>) -> Vec<Self> {
-        let (id, spec) = (reader.id, object.peek("spec"));
-        let texts = |key: &'static str| spec.each(key).filter_map(Node::peek_text);
-        let new = |api: &'static str,
-                   hosts: Vec<String>,
-                   parents: Vec<Parent>,
-                   routes: Vec<RouteView>| Self {
-            object: id.to_string(),
-            created: object.text_at("metadata.creationTimestamp").to_owned(),
-            export_to: texts("exportTo").map(str::to_owned).collect(),
-            api,
-            hosts,
+        match reader.id.kind() {
+            kinds::VIRTUAL_SERVICE => vec![Self::of_virtual_service(reader, object)],
+            kinds::INGRESS => object
+                .peek("spec")
+                .each("rules")
+                .map(|rule| Self::of_ingress_rule(reader, object, rule))
+                .collect(),
+            _ => vec![Self::of_gateway_api(reader, object)],
+        }
+    }
+
+    fn of_virtual_service(reader: &RouteReader<'_>, object: Node<'_>) -> Self {
+        let spec = object.peek("spec");
+        let mut parents = Vec::new();
+        for gateway in spec.each("gateways").filter_map(Node::peek_text) {
+            parents.push(Parent::named(gateway_name(gateway, &reader.id.namespace)));
+        }
+        if parents.is_empty() {
+            parents.push(Parent::named("mesh".to_owned()));
+        }
+        let hosts = spec.each("hosts").filter_map(Node::peek_text);
+        Self {
+            hosts: hosts.map(|host| reader.full_host(host)).collect(),
             parents,
-            routes,
-        };
-        let named = |gateway: String| Parent {
-            gateway,
-            ..Parent::default()
-        };
-        match id.kind() {
-            kinds::VIRTUAL_SERVICE => {
-                let mut parents = Vec::from_iter(
-                    texts("gateways").map(|it| named(gateway_name(it, &id.namespace))),
-                );
-                if parents.is_empty() {
-                    parents.push(named("mesh".to_owned()));
-                }
-                vec![new(
-                    "istio",
-                    texts("hosts").map(|it| reader.full_host(it)).collect(),
-                    parents,
-                    reader.routes(spec),
-                )]
-            }
-            kinds::INGRESS => {
-                let class = || named(ingress::class(object).unwrap_or("default").to_owned());
-                let of_rule = |rule: Node<'_>| {
-                    new(
-                        "ingress",
-                        vec![or_any(rule.text_at("host"))],
-                        vec![class()],
-                        reader.ingress_routes(rule),
-                    )
-                };
-                spec.each("rules").map(of_rule).collect()
-            }
-            kind => {
-                let mut hosts = Vec::from_iter(
-                    route::hosts(kind, spec)
-                        .filter_map(Node::peek_text)
-                        .map(or_any),
-                );
-                if hosts.is_empty() {
-                    hosts.push(or_any(""));
-                }
-                let parents = gateway_api::parents(spec, &id.namespace)
-                    .map(|it| Parent::of(reader, it, object));
-                vec![new(
-                    "gateway",
-                    hosts,
-                    parents.collect(),
-                    reader.routes(spec),
-                )]
-            }
+            routes: reader.routes(spec),
+            ..Self::blank(RoutingApi::Istio, reader.id, object)
+        }
+    }
+
+    fn of_ingress_rule(reader: &RouteReader<'_>, object: Node<'_>, rule: Node<'_>) -> Self {
+        let class = ingress::class(object).unwrap_or("default");
+        Self {
+            hosts: vec![or_any(rule.text_at("host"))],
+            parents: vec![Parent::named(class.to_owned())],
+            routes: reader.ingress_routes(rule),
+            ..Self::blank(RoutingApi::Ingress, reader.id, object)
+        }
+    }
+
+    fn of_gateway_api(reader: &RouteReader<'_>, object: Node<'_>) -> Self {
+        let spec = object.peek("spec");
+        let written = route::hosts(reader.id.kind(), spec).filter_map(Node::peek_text);
+        let mut hosts: Vec<String> = written.map(or_any).collect();
+        if hosts.is_empty() {
+            hosts.push(or_any(""));
+        }
+        let parents = gateway_api::parents(spec, &reader.id.namespace);
+        Self {
+            hosts,
+            parents: parents.map(|it| Parent::of(reader, it, object)).collect(),
+            routes: reader.routes(spec),
+            ..Self::blank(RoutingApi::Gateway, reader.id, object)
+        }
+    }
+
+    /// The parts that are read the same way in every API.
+    fn blank(api: RoutingApi, id: &ObjectId, object: Node<'_>) -> Self {
+        let export_to = object
+            .peek("spec")
+            .each("exportTo")
+            .filter_map(Node::peek_text);
+        Self {
+            object: id.to_string(),
+            api,
+            created: object.text_at("metadata.creationTimestamp").to_owned(),
+            hosts: Vec::new(),
+            parents: Vec::new(),
+            export_to: export_to.map(str::to_owned).collect(),
+            routes: Vec::new(),
         }
     }
 }
 
 impl Parent {
+    fn named(gateway: String) -> Self {
+        Self {
+            gateway,
+            ..Self::default()
+        }
+    }
+
     fn of(reader: &RouteReader<'_>, parent: gateway_api::Reference<'_>, route: Node<'_>) -> Self {
         let gateway_api::Reference {
             node,
@@ -123,12 +147,7 @@ impl Parent {
             namespace,
             name,
         } = parent;
-        let is_it = |status: &Node<'_>| {
-            let written = |it: Node<'_>| {
-                ["name", "namespace", "sectionName", "port"].map(|key| it.peek(key).plain())
-            };
-            written(status.peek("parentRef")) == written(node)
-        };
+        let is_it = |status: &Node<'_>| parent_key(status.peek("parentRef")) == parent_key(node);
         // The API allows a route no more parents than this.
         let statuses = route.at("status.parents").children().take(32).filter(is_it);
         let failed = Vec::from_iter(
@@ -136,13 +155,6 @@ impl Parent {
                 .flat_map(|it| it.each("conditions"))
                 .filter(|it| it.text_at("status") == "False"),
         );
-        let problem = |it: &Node<'_>| {
-            format!(
-                "not {}: {}",
-                it.text_at("type"),
-                clipped(it.text_at("message"), 300)
-            )
-        };
         let service = (kind.name == "Service").then(|| reader.service(namespace, name));
         Self {
             gateway: if service.is_some() {
@@ -162,4 +174,15 @@ impl Parent {
 /// A host in its normal form, or `*` for an empty one.
 pub fn or_any(host: &str) -> String {
     Host::parse(non_empty(host).unwrap_or("*")).to_string()
+}
+
+/// What tells one `parentRef` from another.
+fn parent_key(reference: Node<'_>) -> impl PartialEq + use<> {
+    ["name", "namespace", "sectionName", "port"].map(|key| reference.peek(key).plain())
+}
+
+/// A failed condition of a route's status, in words.
+fn problem(condition: &Node<'_>) -> String {
+    let message = clipped(condition.text_at("message"), 300);
+    format!("not {}: {message}", condition.text_at("type"))
 }

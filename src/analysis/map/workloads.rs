@@ -7,6 +7,40 @@ use crate::k8s::{Node, ObjectId};
 use crate::mesh::{pod, waypoint};
 use crate::text::non_empty;
 
+/// What a pod template says of its proxy.
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum PodProxy {
+    /// The proxy is its only container.
+    Gateway,
+    /// It lists the proxy beside other containers.
+    Sidecar,
+    /// It asks the injector for a sidecar.
+    Asks,
+    /// It joins the ambient mesh.
+    Ambient,
+    /// It is on the host's network, where no proxy serves it.
+    None,
+    /// It refuses a sidecar. Its namespace may still make it ambient.
+    NotSidecar,
+    /// It stays out of the ambient mesh. Its namespace may still give it a sidecar.
+    NotAmbient,
+}
+
+/// The proxy that a namespace's labels give its pods.
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum NamespaceProxy {
+    /// Each pod gets a sidecar.
+    Sidecar,
+    /// Its pods are in the ambient mesh.
+    Ambient,
+    /// Injection is off, even for a pod that asks for it.
+    Disabled,
+    /// No label enrols it, but a pod may ask for a sidecar.
+    None,
+}
+
 #[derive(Serialize)]
 pub struct Service {
     object: String,
@@ -46,8 +80,8 @@ pub struct WorkloadView {
     pub object: String,
     pub account: String,
     pub labels: Labels,
-    /// What its pods say: `gateway`, `sidecar`, `ambient`, `none`, `not-sidecar`, `not-ambient`, or `asks` for a sidecar.
-    proxy: Option<&'static str>,
+    /// What its pods say of their proxy. `None` where their namespace decides.
+    proxy: Option<PodProxy>,
 }
 
 impl WorkloadView {
@@ -67,43 +101,40 @@ impl WorkloadView {
     }
 }
 
-fn proxy_of_pod(pod: Node<'_>) -> Option<&'static str> {
+fn proxy_of_pod(pod: Node<'_>) -> Option<PodProxy> {
     const INJECT: &str = "sidecar.istio.io/inject";
     let inject = pod.label(INJECT).or(pod.annotation(INJECT).peek_text());
-    if pod::containers(pod).any(pod::has_proxy_name) {
-        Some(if pod::containers(pod).all(pod::has_proxy_name) {
-            "gateway"
-        } else {
-            "sidecar"
-        })
+    let refuses_sidecar = inject == Some("false");
+    let asks_for_sidecar = pod.label(INJECT) == Some("true")
+        || (pod.label("istio.io/rev").is_some() && !refuses_sidecar);
+    let data_plane = pod.label("istio.io/dataplane-mode");
+    let has_proxy = pod::containers(pod).any(pod::has_proxy_name);
+    if has_proxy && pod::containers(pod).all(pod::has_proxy_name) {
+        Some(PodProxy::Gateway)
+    } else if has_proxy {
+        Some(PodProxy::Sidecar)
     } else if pod.at("spec.hostNetwork").is_true() {
-        Some("none")
-    } else if pod.label(INJECT) == Some("true")
-        || (pod.label("istio.io/rev").is_some() && inject != Some("false"))
-    {
-        Some("asks")
-    } else if pod.label("istio.io/dataplane-mode") == Some("ambient") {
-        Some("ambient")
-    } else if inject == Some("false") || pod.label("istio.io/dataplane-mode") == Some("none") {
-        // Each of these leaves only one data plane, so the namespace decides whether it matters.
-        Some(if inject == Some("false") {
-            "not-sidecar"
-        } else {
-            "not-ambient"
-        })
+        Some(PodProxy::None)
+    } else if asks_for_sidecar {
+        Some(PodProxy::Asks)
+    } else if data_plane == Some("ambient") {
+        Some(PodProxy::Ambient)
+    } else if refuses_sidecar {
+        Some(PodProxy::NotSidecar)
+    } else if data_plane == Some("none") {
+        Some(PodProxy::NotAmbient)
     } else {
         None
     }
 }
 
-/// What a namespace's labels give its pods: `sidecar`, `ambient`, `none`, or `disabled` if they cannot even ask.
-pub fn proxy_of_namespace(namespace: Node<'_>) -> &'static str {
+pub fn proxy_of_namespace(namespace: Node<'_>) -> NamespaceProxy {
     let is_ambient = namespace.label("istio.io/dataplane-mode") == Some("ambient");
     match namespace.label("istio-injection") {
-        Some("enabled") => "sidecar",
-        None if namespace.label("istio.io/rev").is_some() => "sidecar",
-        _ if is_ambient => "ambient",
-        Some("disabled") => "disabled",
-        _ => "none",
+        Some("enabled") => NamespaceProxy::Sidecar,
+        None if namespace.label("istio.io/rev").is_some() => NamespaceProxy::Sidecar,
+        _ if is_ambient => NamespaceProxy::Ambient,
+        Some("disabled") => NamespaceProxy::Disabled,
+        _ => NamespaceProxy::None,
     }
 }

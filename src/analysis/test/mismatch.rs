@@ -80,7 +80,11 @@ impl CaseOutcome {
             compared = compared.each_ref().map(without_bookkeeping);
         }
         let [wanted, stored] = &compared;
-        let (pointer, [wanted, got]) = difference(String::new(), wanted, stored)?;
+        let Difference {
+            pointer,
+            wanted,
+            got,
+        } = difference(String::new(), Some(wanted), Some(stored))?;
         Some(format!(
             "expected {} to be stored at {pointer}, got {}",
             clipped(&wanted, 300),
@@ -122,24 +126,27 @@ fn describe_verdict(causes: &[String]) -> String {
     }
 }
 
-/// The first place at which two values differ, and what each has there.
-fn difference(pointer: String, a: &Value, b: &Value) -> Option<(String, [String; 2])> {
-    let below = |key: String, a: Option<&Value>, b: Option<&Value>| match a.zip(b) {
-        Some((a, b)) => difference(format!("{pointer}/{key}"), a, b),
-        None => Some((
-            format!("{pointer}/{key}"),
-            [a, b].map(|it| it.map_or("nothing".to_owned(), Value::to_string)),
-        )),
-    };
-    match (a, b) {
-        _ if a == b => None,
-        (Value::Object(a), Value::Object(b)) => a
+/// A place at which two values differ, and what each has there.
+struct Difference {
+    pointer: String,
+    wanted: String,
+    got: String,
+}
+
+/// The first difference at or below `pointer`.
+fn difference(pointer: String, wanted: Option<&Value>, got: Option<&Value>) -> Option<Difference> {
+    match (wanted, got) {
+        _ if wanted == got => None,
+        (Some(Value::Object(a)), Some(Value::Object(b))) => a
             .keys()
             .chain(b.keys())
-            .find_map(|key| below(key.clone(), a.get(key), b.get(key))),
-        (Value::Array(a), Value::Array(b)) => {
-            (0..a.len().max(b.len())).find_map(|at| below(at.to_string(), a.get(at), b.get(at)))
-        }
-        _ => Some((pointer, [a, b].map(Value::to_string))),
+            .find_map(|key| difference(format!("{pointer}/{key}"), a.get(key), b.get(key))),
+        (Some(Value::Array(a)), Some(Value::Array(b))) => (0..a.len().max(b.len()))
+            .find_map(|at| difference(format!("{pointer}/{at}"), a.get(at), b.get(at))),
+        _ => Some(Difference {
+            pointer,
+            wanted: wanted.map_or("nothing".to_owned(), Value::to_string),
+            got: got.map_or("nothing".to_owned(), Value::to_string),
+        }),
     }
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use crate::analysis::audience::{Audience, Place, WITHHELD};
 use crate::analysis::map::gateways::Listener;
 use crate::analysis::map::mesh::MeshView;
+use crate::analysis::map::routes::RouteProtocol;
 use crate::policy::Tenant;
 
 /// Moves the gateways that bear on the tenant from `candidates` to `mesh`, which already has all its routes.
@@ -64,7 +65,7 @@ fn is_port_of_another(
         .teams()
         .iter()
         .filter_map(|team| team.tenant.as_ref());
-    listener.takes == "tcp"
+    listener.takes == RouteProtocol::Tcp
         && !has_port(tenant, gateway, listener)
         && tenants.any(|other| has_port(other, gateway, listener))
 }
