@@ -38,24 +38,25 @@ fn warning(message: String, location: &Location) -> Diagnostic {
 }
 
 fn double_roles(policy: &Policy) -> Vec<Diagnostic> {
-    let (mut warnings, mut seen) = (Vec::new(), HashSet::new());
+    let mut warnings = Vec::new();
+    let mut seen = HashSet::new();
     let mut warn = |a: TeamId, b: TeamId, who: String| {
         if a != b && seen.insert((a.min(b), a.max(b))) {
-            let (
-                first,
-                Team {
-                    name: second,
-                    location,
-                    ..
-                },
-            ) = (&policy.team(a.max(b)).name, policy.team(a.min(b)));
+            let first = &policy.team(a.max(b)).name;
+            let Team {
+                name: second,
+                location,
+                ..
+            } = policy.team(a.min(b));
             let message = format!(
-                "{who} acts as both {first} and {second}, so demarc cannot hold it to either one's boundary"
+                "{who} acts as both {first} and {second}, so demarc cannot hold it to either one's \
+                 boundary"
             );
             warnings.push(warning(message, location));
         }
     };
-    let (mut users, mut groups) = (Vec::new(), Vec::new());
+    let mut users = Vec::new();
+    let mut groups = Vec::new();
     for (subject, team) in &policy.members.all {
         match subject {
             Subject::Group(glob) => groups.push((glob.clone(), *team)),
@@ -63,7 +64,8 @@ fn double_roles(policy: &Policy) -> Vec<Diagnostic> {
         }
     }
     // Every service account of a tenant's namespace acts as that tenant, and is in that namespace's group.
-    let (mut accounts, mut of_accounts) = (Vec::new(), Vec::new());
+    let mut accounts = Vec::new();
+    let mut of_accounts = Vec::new();
     for (team, tenant) in policy
         .teams()
         .iter()
@@ -81,12 +83,7 @@ fn double_roles(policy: &Policy) -> Vec<Diagnostic> {
                 warn(*a, *b, format!("{what} {}", quoted(&name)));
             }
         };
-        // `*@example.com` overlaps `system:serviceaccount:shop:*` only in names that no account can have.
-        let may_be_account = |glob: &Glob| {
-            glob.as_str()
-                .chars()
-                .all(|c| c.is_ascii_alphanumeric() || "-.:*?".contains(c))
-        };
+
         let (like_accounts, people): (Vec<_>, Vec<_>) = named
             .into_iter()
             .partition(|(glob, _)| may_be_account(glob));
@@ -104,7 +101,8 @@ fn double_roles(policy: &Policy) -> Vec<Diagnostic> {
 
 /// Grants that give nothing, or give two tenants the same thing.
 fn idle_grants(policy: &Policy) -> Vec<Diagnostic> {
-    let (mut warnings, mut ports) = (Vec::new(), HashMap::new());
+    let mut warnings = Vec::new();
+    let mut ports = HashMap::new();
     for (team, tenant) in policy
         .teams()
         .iter()
@@ -124,20 +122,23 @@ fn idle_grants(policy: &Policy) -> Vec<Diagnostic> {
             .filter_map(Host::name);
         for name in names.filter(|name| *name != "*" && policy.is_service_name(name)) {
             warn(format!(
-                "{name} is a cluster name, which no grant covers. List a service under `dependencies`."
+                "{name} is a cluster name, which no grant covers. List a service under \
+                 `dependencies`."
             ));
         }
         for (namespace, service) in &tenant.dependencies {
             if matches!(policy.zone(namespace), Zone::Unassigned) {
                 warn(format!(
-                    "its dependency {namespace}/{service} is in a namespace of no zone. Is it spelt right?"
+                    "its dependency {namespace}/{service} is in a namespace of no zone. Is it \
+                     spelt right?"
                 ));
             }
         }
         for (namespace, name) in &tenant.waypoints {
             if matches!(policy.zone(namespace), Zone::Unassigned) {
                 warn(format!(
-                    "its waypoint {namespace}/{name} is in a namespace of no zone. Is it spelt right?"
+                    "its waypoint {namespace}/{name} is in a namespace of no zone. Is it spelt \
+                     right?"
                 ));
             }
         }
@@ -147,7 +148,8 @@ fn idle_grants(policy: &Policy) -> Vec<Diagnostic> {
                     && *other != team.name
                 {
                     warn(format!(
-                        "port {port} of gateway {gateway} is granted to {other} too, and a TCP route takes all of it"
+                        "port {port} of gateway {gateway} is granted to {other} too, and a TCP \
+                         route takes all of it"
                     ));
                 }
             }
@@ -158,7 +160,8 @@ fn idle_grants(policy: &Policy) -> Vec<Diagnostic> {
 
 fn expiries(policy: &Policy, now: Timestamp) -> impl Iterator<Item = Diagnostic> {
     policy.exceptions.all.iter().filter_map(move |exception| {
-        let (name, expires) = (&exception.name, exception.expires?);
+        let name = &exception.name;
+        let expires = exception.expires?;
         let message = if exception.has_expired(now) {
             format!("exception {name} expired at {expires}, and lifts nothing. Remove or renew it.")
         } else if expires.duration_since(now) < SOON {
@@ -199,4 +202,12 @@ fn resets(policy: &Policy) -> impl Iterator<Item = Diagnostic> {
                 claim.location.clone(),
             ))
         })
+}
+
+/// Whether the glob can match a real service account. `*@example.com` overlaps `system:serviceaccount:shop:*` only in
+/// names that no account can have.
+fn may_be_account(glob: &Glob) -> bool {
+    glob.as_str()
+        .chars()
+        .all(|c| c.is_ascii_alphanumeric() || "-.:*?".contains(c))
 }

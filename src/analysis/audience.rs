@@ -125,7 +125,8 @@ impl<'p> Audience<'p> {
         }
     }
 
-    /// Whether a user may be named: it is of the tenant, of an Authority, or an operator that belongs to no other tenant.
+    /// Whether a user may be named: it is of the tenant, of an Authority, or an operator that
+    /// belongs to no other tenant.
     pub fn sees_user(&self, user: &str) -> bool {
         let teams = self.policy.teams_of(user);
         if teams.is_empty() {

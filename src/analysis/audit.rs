@@ -10,6 +10,7 @@ use crate::engine::{self, Action, Audit, Cluster, Coverage, Finding, Offer};
 use crate::gitops::Loops;
 use crate::inventory::{ClusterInventory, Repos};
 use crate::k8s::{Kind, Resource, kinds};
+use crate::policy::Policy;
 use crate::source::Diagnostic;
 
 pub struct AuditReport {
@@ -82,14 +83,16 @@ pub(super) async fn run(
     } else {
         &[]
     };
-    let (kinds, now) = (cluster.kinds(&[policy], guarded).await, Timestamp::now());
+    let kinds = cluster.kinds(&[policy], guarded).await;
+    let now = Timestamp::now();
     let mut audit = Audit::new(Cluster {
         policy,
         now,
         loops,
         repos: repos.map(|it| &it.loops),
     });
-    let (mut verdicts, mut offers) = (Vec::new(), Vec::new());
+    let mut verdicts = Vec::new();
+    let mut offers = Vec::new();
     // In a rehearsal a denial is of a write, and what only an audit finds refuses none.
     let ceiling = if writers.is_some() {
         Action::Warn
@@ -104,32 +107,11 @@ pub(super) async fn run(
         if audience.place(&resource.id.namespace) != Place::Own {
             return;
         }
-        let is_read = || {
-            policy
-                .further_kinds()
-                .any(|kind| kind == resource.id.kind())
-        };
-        if guarded.contains(&resource.id.kind())
-            && policy.claims_on(&resource).is_empty()
-            && !is_read()
-        {
+        if guarded.contains(&resource.id.kind()) && is_of_no_concern(policy, &resource) {
             return;
         }
-        let (mut findings, users): (Vec<Finding>, Vec<Option<String>>) = match writers {
-            Some(writers) => {
-                let outcome = rehearsal::rehearse(policy, writers, &resource, now);
-                offers.extend(
-                    outcome
-                        .offers
-                        .into_iter()
-                        .filter(|offer| audience.sees_user(&offer.user)),
-                );
-                outcome
-                    .findings
-                    .into_iter()
-                    .map(|(finding, user)| without_user(audience, finding, user))
-                    .unzip()
-            }
+        let (mut findings, users) = match writers {
+            Some(writers) => rehearse_object(audience, writers, &resource, now, &mut offers),
             None => (engine::inspect(policy, &resource, now), Vec::new()),
         };
         let manifests = repos
@@ -142,11 +124,9 @@ pub(super) async fn run(
         findings.extend(of_audit.into_iter().map(capped));
         audience.reword(&mut findings, resource.json, loops);
         let mut verdict = Verdict::in_cluster(policy, &resource.id, findings);
-        verdict
-            .findings
-            .iter_mut()
-            .zip(users)
-            .for_each(|(located, user)| located.writer = user);
+        for (located, user) in verdict.findings.iter_mut().zip(users) {
+            located.writer = user;
+        }
         verdicts.push(verdict);
     };
     cluster.each(&kinds, visit).await;
@@ -188,4 +168,30 @@ pub(super) async fn run(
         offers: Offer::merged(offers),
         errors,
     }
+}
+
+/// Whether no claim is on the object, and no Rule or integration reads its kind.
+fn is_of_no_concern(policy: &Policy, resource: &Resource<'_>) -> bool {
+    policy.claims_on(resource).is_empty()
+        && !policy
+            .further_kinds()
+            .any(|kind| kind == resource.id.kind())
+}
+
+/// The findings of one object's rehearsal, and the writer of each. It adds to `offers` those that may be shown.
+fn rehearse_object(
+    audience: &Audience<'_>,
+    writers: &Writers,
+    resource: &Resource<'_>,
+    now: Timestamp,
+    offers: &mut Vec<Offer>,
+) -> (Vec<Finding>, Vec<Option<String>>) {
+    let rehearsal = rehearsal::rehearse(audience.policy, writers, resource, now);
+    let offered = rehearsal.offers.into_iter();
+    offers.extend(offered.filter(|offer| audience.sees_user(&offer.user)));
+    rehearsal
+        .findings
+        .into_iter()
+        .map(|(finding, user)| without_user(audience, finding, user))
+        .unzip()
 }

@@ -65,7 +65,8 @@ fn findings(
     writers: Option<&Writers>,
     resource: &Resource<'_>,
 ) -> (BTreeMap<(&'static str, String), Finding>, bool) {
-    let (now, mut all) = (Timestamp::now(), Vec::new());
+    let now = Timestamp::now();
+    let mut all = Vec::new();
     let admit =
         |writer: Writer<'static>| engine::admit(policy, &Request::recreate(writer, resource), now);
     let rehearsed = writers.map(|writers| rehearsal::rehearse(policy, writers, resource, now));

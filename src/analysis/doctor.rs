@@ -26,18 +26,13 @@ pub async fn examine(
 ) -> anyhow::Result<Vec<Diagnostic>> {
     let client = access.client().await?;
     let names = ResourceNames::discover(policy, client.clone()).await?;
-    let (mut report, mut webhooks) = (Problems::default(), Vec::new());
+    let mut report = Problems::default();
+    let mut webhooks = Vec::new();
     for (phase, kind) in CONFIGURATIONS {
         let found = registration::configurations(&client, kind)
             .get_opt(REGISTRATION)
             .await;
         let found = found.with_context(|| format!("cannot read {kind} {REGISTRATION}"))?;
-        let entries = |found: DynamicObject| {
-            found
-                .data
-                .get("webhooks")
-                .map_or(Ok(Vec::new()), Vec::<WebhookEntry>::deserialize)
-        };
         let registered = found.map(entries).transpose()?;
         let is_minimal = registered.as_deref().is_some_and(coverage::is_minimal);
         coverage::check(
@@ -54,4 +49,12 @@ pub async fn examine(
     loops::check(&client, policy, &mut report).await;
     argo::check(&client, policy, &mut report).await;
     Ok(report.0)
+}
+
+/// The webhooks of a configuration.
+fn entries(found: DynamicObject) -> serde_json::Result<Vec<WebhookEntry>> {
+    found
+        .data
+        .get("webhooks")
+        .map_or(Ok(Vec::new()), Vec::<WebhookEntry>::deserialize)
 }

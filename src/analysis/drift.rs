@@ -53,7 +53,8 @@ impl Sources {
         repos: Option<&Repos>,
         commit: Option<&str>,
     ) -> anyhow::Result<Report> {
-        let (mut cluster, scope) = (self.connect().await?, NamespaceFilter(self.only.clone()));
+        let mut cluster = self.connect().await?;
+        let scope = NamespaceFilter(self.only.clone());
         let mut intent = cluster.loops().await;
         if repos.is_none() {
             cluster.add_helm_releases(&mut intent).await;

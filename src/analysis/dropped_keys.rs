@@ -14,12 +14,14 @@ pub const SUMMARY: &str =
 const KEPT: [&str; 2] = ["jwks_uri", "mirror_percent"];
 
 /// Fields that narrow or secure an object, so that losing one to a wrong case opens it up.
-const GUARDED: &str = "exportTo gateways hosts host selector workloadSelector matchLabels targetRef targetRefs action \
-    rules from source principals namespaces serviceAccounts timeout resolution addresses trafficPolicy tls mode match";
+const GUARDED: &str = "exportTo gateways hosts host selector workloadSelector matchLabels \
+    targetRef targetRefs action rules from source principals namespaces serviceAccounts timeout \
+    resolution addresses trafficPolicy tls mode match";
 
 /// Fields whose keys are the writer's own.
-const FREE_FORM: &str = "labels annotations matchLabels sourceLabels selector headers withoutHeaders queryParams \
-    portLevelMtls ports metadata value pluginConfig environmentVariables customTags tagOverrides";
+const FREE_FORM: &str = "labels annotations matchLabels sourceLabels selector headers \
+    withoutHeaders queryParams portLevelMtls ports metadata value pluginConfig \
+    environmentVariables customTags tagOverrides";
 
 pub fn findings(manifest: &Manifest) -> Vec<Finding> {
     let mut findings = Vec::new();

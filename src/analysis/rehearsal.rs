@@ -28,14 +28,12 @@ pub fn rehearse(
     resource: &Resource<'_>,
     now: Timestamp,
 ) -> Rehearsal {
-    let (stage, mut rehearsal) = (
-        Stage {
-            policy,
-            resource,
-            now,
-        },
-        Rehearsal::default(),
-    );
+    let stage = Stage {
+        policy,
+        resource,
+        now,
+    };
+    let mut rehearsal = Rehearsal::default();
     if !stage.is_reviewed() {
         return rehearsal;
     }
@@ -119,22 +117,13 @@ impl Stage<'_> {
             return None;
         }
         let has_only_finalizers = real.fields.as_ref().is_some_and(FieldSet::is_empty);
-        let is_its_own = |name: &String| {
-            let exception = self
-                .policy
-                .exceptions
-                .all
-                .iter()
-                .find(|exception| exception.name == *name);
-            exception.is_some_and(|it| it.is_built_in && (it.is_narrow() || has_only_finalizers))
-        };
         writers.nameless_operators().find(|user| {
             let findings = self.write(user, real);
             !denies(&findings)
                 && findings
                     .iter()
                     .filter_map(|finding| finding.exception.as_ref())
-                    .any(is_its_own)
+                    .any(|name| is_operators_own(self.policy, name, has_only_finalizers))
         })
     }
 
@@ -180,4 +169,14 @@ fn denies(findings: &[Finding]) -> bool {
     findings
         .iter()
         .any(|finding| finding.action == Action::Deny)
+}
+
+/// Whether the Exception is built in, and narrow enough to tell its operator by.
+fn is_operators_own(policy: &Policy, name: &str, has_only_finalizers: bool) -> bool {
+    let exception = policy
+        .exceptions
+        .all
+        .iter()
+        .find(|exception| exception.name == *name);
+    exception.is_some_and(|it| it.is_built_in && (it.is_narrow() || has_only_finalizers))
 }

@@ -83,7 +83,8 @@ impl LoopApply<'_> {
     /// Calls `mutate`, applies its patch, and calls `validate`.
     pub fn onto(&self, stored: Option<&Value>, now: Timestamp) -> Replayed {
         let Reviewed { old, new } = self.reviewed(stored);
-        let (old_json, new_json) = (old.as_ref().map(Value::to_string), new.to_string());
+        let old_json = old.as_ref().map(Value::to_string);
+        let new_json = new.to_string();
         let request = Request {
             operation: if old.is_some() {
                 Operation::Update
@@ -95,7 +96,8 @@ impl LoopApply<'_> {
             revision: Revision::ToCome,
             ..Request::create(self.writer, self.id, &new_json)
         };
-        let (mut object, mut findings) = (new, Vec::new());
+        let mut object = new;
+        let mut findings = Vec::new();
         if let Some(mutation) = engine::mutate(self.policy, &request, now) {
             if let Ok(Some(patch)) = mutation.patch(&request) {
                 object = patched(&object, &patch).unwrap_or(object);
@@ -159,6 +161,8 @@ pub fn without_bookkeeping(object: &Value) -> Value {
 
 /// Whether these keys from the root lead to a tracking mark, a stamp, or the record of who declares what.
 pub fn is_bookkeeping(keys: &[&str]) -> bool {
-    gitops::is_tracking_mark(keys)
-        || matches!(keys, ["metadata", "annotations", key] if *key == DECLARED || STAMPS.contains(key))
+    match keys {
+        ["metadata", "annotations", key] if *key == DECLARED || STAMPS.contains(key) => true,
+        _ => gitops::is_tracking_mark(keys),
+    }
 }

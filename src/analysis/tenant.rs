@@ -28,21 +28,19 @@ pub struct TenantSummary<'p> {
 /// Finds a tenant by its name, or by one of its namespaces.
 pub fn find<'p>(policy: &'p Policy, name: &str) -> anyhow::Result<(&'p Team, &'p Tenant)> {
     let tenant = |team: &'p Team| Some((team, team.tenant.as_ref()?));
-    let hint = || {
-        suggestion(
-            name,
-            policy
-                .teams()
-                .iter()
-                .filter_map(tenant)
-                .map(|(team, _)| team.name.as_str()),
-        )
-    };
+    let tenants = policy.teams().iter().filter_map(tenant);
+    let names = tenants.map(|(team, _)| team.name.as_str());
     let found = policy
         .team_named(name)
         .and_then(tenant)
         .or_else(|| tenant(policy.zone_team(name)?));
-    found.with_context(|| format!("unknown tenant {}. {}", quoted(name), hint()))
+    found.with_context(|| {
+        format!(
+            "unknown tenant {}. {}",
+            quoted(name),
+            suggestion(name, names)
+        )
+    })
 }
 
 impl<'p> TenantSummary<'p> {
@@ -92,7 +90,8 @@ pub fn settings<'p>(policy: &'p Policy, zone: Zone<'p>) -> impl Iterator<Item = 
         .filter(|it| it.rule.reach == Reach::Content && !it.rule.summary.is_empty())
 }
 
-/// The teams that a `match` may reach. Names without a wildcard are looked up, so that most documents cost no scan of the tenants.
+/// The teams that a `match` may reach. Names without a wildcard are looked up, so that most
+/// documents cost no scan of the tenants.
 pub fn candidates<'p>(policy: &'p Policy, objects: &Matcher) -> Vec<&'p Team> {
     let is_of_namespaces =
         objects.namespaces.is_empty() && objects.kinds == [kinds::NAMESPACE.name];

@@ -40,12 +40,10 @@ type Touched = HashSet<(&'static str, String)>;
 
 impl TestReport {
     pub fn add(&mut self, policy: Policy, suites: &[Suite]) {
-        let (webhook, mut touched) = (
-            Webhook {
-                policy: Arc::new(policy),
-            },
-            Touched::new(),
-        );
+        let webhook = Webhook {
+            policy: Arc::new(policy),
+        };
+        let mut touched = Touched::new();
         for suite in suites {
             let folder = suite.path.parent().unwrap_or(Path::new(""));
             for (case, location) in &suite.cases {
@@ -113,7 +111,8 @@ fn run(
     consistency::check(case, &subject)?;
     let outcome = CaseOutcome::of(webhook, &request, now)?;
 
-    let (policy, json) = (&webhook.policy, subject.to_string());
+    let policy = &webhook.policy;
+    let json = subject.to_string();
     let resource = Resource::declared(id, &json);
     touched.extend(
         policy

@@ -11,7 +11,8 @@ pub const RULE: &str = "zone/tenant";
 
 /// The denial that keeps a team's manifest from being stored, if the zones have one.
 pub fn trespass(policy: &Policy, team: TeamId, manifest: &Manifest) -> Option<Finding> {
-    let (id, now) = (manifest.id(), Timestamp::now());
+    let id = manifest.id();
+    let now = Timestamp::now();
     let is_at_home = policy
         .zone_team(&id.namespace)
         .is_some_and(|owner| owner.id == team);

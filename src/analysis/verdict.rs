@@ -78,33 +78,25 @@ pub struct Row<'a> {
 }
 
 pub fn rows(verdicts: &[Verdict]) -> Vec<Row<'_>> {
-    let all = verdicts.iter().flat_map(|verdict| {
-        verdict
-            .findings
-            .iter()
-            .map(move |located| (verdict, located))
-    });
-    let rows = all.map(
-        |(
-            verdict,
-            Located {
-                finding,
-                location,
-                writer,
-            },
-        )| Row {
-            rule: finding.rule,
-            action: finding.action.into_str(),
-            object: verdict.id.to_string(),
-            path: finding.path.to_string(),
-            message: &finding.message,
-            file: location.as_ref().map(|location| location.file.as_str()),
-            line: location.as_ref().map(|location| location.line),
-            tenant: verdict.tenant.as_deref(),
-            writer: writer.as_deref(),
-        },
-    );
-    rows.collect()
+    let mut rows = Vec::new();
+    for verdict in verdicts {
+        for located in &verdict.findings {
+            let finding = &located.finding;
+            let location = located.location.as_deref();
+            rows.push(Row {
+                rule: finding.rule,
+                action: finding.action.into_str(),
+                object: verdict.id.to_string(),
+                path: finding.path.to_string(),
+                message: &finding.message,
+                file: location.map(|it| it.file.as_str()),
+                line: location.map(|it| it.line),
+                tenant: verdict.tenant.as_deref(),
+                writer: located.writer.as_deref(),
+            });
+        }
+    }
+    rows
 }
 
 /// What a finding is about, as `Kind namespace/name path`.

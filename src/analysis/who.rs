@@ -73,7 +73,9 @@ impl<'a> OwnerQuery<'a> {
             .is_free(self.target.kind, &pattern::leading_names(query))
         {
             return vec![
-                "  owner: nobody. No claim covers status, finalizers or what the server or demarc keeps.".to_owned(),
+                "  owner: nobody. No claim covers status, finalizers or what the server or demarc \
+                 keeps."
+                    .to_owned(),
             ];
         }
         let claims = self.claims();
@@ -97,14 +99,7 @@ impl<'a> OwnerQuery<'a> {
             return Vec::new();
         };
         let owners = &ownership.claims;
-        // A claim cannot name a position, so any entry stands for it.
-        let any_entry = |segment: &Segment| {
-            if let Segment::Index(_) = segment {
-                Segment::Any
-            } else {
-                segment.clone()
-            }
-        };
+
         let general: Pattern = query.iter().map(any_entry).collect();
         let mut others = Vec::new();
         for claim in claims
@@ -116,10 +111,8 @@ impl<'a> OwnerQuery<'a> {
             };
             // With the object at hand, the engine has already answered for this very field.
             if self.object.is_none() || part.len() > query.len() {
-                let (claim, part) = (
-                    self.describe(claim, Aspect::Fields),
-                    pattern::describe(&part),
-                );
+                let claim = self.describe(claim, Aspect::Fields);
+                let part = pattern::describe(&part);
                 others.push(format!("  in part, or perhaps: {claim}: {part}"));
             }
         }
@@ -212,5 +205,14 @@ impl<'a> OwnerQuery<'a> {
             terms.push(format!("only if its selector on {keys} matches; -f tells"));
         }
         format!("{} ({})", claim.name, listed(terms))
+    }
+}
+
+/// The segment with any entry in place of a position, which a claim cannot name.
+fn any_entry(segment: &Segment) -> Segment {
+    if let Segment::Index(_) = segment {
+        Segment::Any
+    } else {
+        segment.clone()
     }
 }

@@ -172,28 +172,10 @@ impl Writers {
         let fields = take(managers, |it| {
             gitops::is_loops_manager(&it.manager) || gitops::has_tracking_mark(&it.fields())
         });
-        let writer = |one: &Loop| {
-            let id = &one.running.as_ref()?.id;
-            let field_manager = match id.kind() {
-                kinds::FLUX_KUSTOMIZATION => flux::MANAGER,
-                kinds::FLUX_HELM_RELEASE => flux::HELM_MANAGER,
-                _ => argocd::MANAGER,
-            };
-            let writer = self.untold(Evidence::Loop, &id.namespace, &id.name);
-            let user = self
-                .loop_users
-                .by_loop
-                .get(&one.label)
-                .map(|user| User::new(user, &[]))
-                .or(writer.user);
-            Some(RealWriter {
-                user,
-                field_manager: field_manager.to_owned(),
-                fields: fields.clone(),
-                ..writer
-            })
-        };
-        loops.into_iter().filter_map(writer).collect()
+        loops
+            .into_iter()
+            .filter_map(|one| self.loop_writer(one, fields.clone()))
+            .collect()
     }
 
     /// The controller of the object's owner. `None` where the owner is kept by Kubernetes or istiod.
@@ -228,6 +210,28 @@ impl Writers {
         })
     }
 
+    fn loop_writer(&self, one: &Loop, fields: Option<FieldSet>) -> Option<RealWriter> {
+        let id = &one.running.as_ref()?.id;
+        let field_manager = match id.kind() {
+            kinds::FLUX_KUSTOMIZATION => flux::MANAGER,
+            kinds::FLUX_HELM_RELEASE => flux::HELM_MANAGER,
+            _ => argocd::MANAGER,
+        };
+        let writer = self.untold(Evidence::Loop, &id.namespace, &id.name);
+        let user = self
+            .loop_users
+            .by_loop
+            .get(&one.label)
+            .map(|user| User::new(user, &[]))
+            .or(writer.user);
+        Some(RealWriter {
+            user,
+            field_manager: field_manager.to_owned(),
+            fields,
+            ..writer
+        })
+    }
+
     fn integration_of(&self, owner: Kind<'_>) -> Option<&(Integration, Vec<String>)> {
         self.operators
             .iter()
@@ -235,25 +239,27 @@ impl Writers {
     }
 
     fn operator_of(&self, owner: Kind<'_>, kind: Kind<'_>) -> Option<String> {
-        let infer = || {
-            let by_rights = self.installed.operators(owner, kind);
-            if let Some((_, users)) = self.integration_of(owner) {
-                return users
-                    .iter()
-                    .find(|user| by_rights.contains(user.as_str()))
-                    .or(users.first())
-                    .cloned();
-            }
-            by_rights
-                .first()
-                .filter(|_| by_rights.len() == 1 && !owner.is_known())
-                .map(ToString::to_string)
-        };
         self.inferred
             .borrow_mut()
             .entry([owner, kind].map(|it| it.to_string()))
-            .or_insert_with(infer)
+            .or_insert_with(|| self.infer_operator(owner, kind))
             .clone()
+    }
+
+    /// The user that makes objects of `kind` for this kind of owner, by its integration or its rights.
+    fn infer_operator(&self, owner: Kind<'_>, kind: Kind<'_>) -> Option<String> {
+        let by_rights = self.installed.operators(owner, kind);
+        if let Some((_, users)) = self.integration_of(owner) {
+            return users
+                .iter()
+                .find(|user| by_rights.contains(user.as_str()))
+                .or(users.first())
+                .cloned();
+        }
+        by_rights
+            .first()
+            .filter(|_| by_rights.len() == 1 && !owner.is_known())
+            .map(ToString::to_string)
     }
 
     fn operator_called(&self, manager: &str) -> Option<&str> {
@@ -274,9 +280,9 @@ impl Writers {
         manager: &Manager,
         is_author: bool,
     ) -> Option<RealWriter> {
-        let (kind, all) = (resource.id.kind(), manager.fields());
+        let kind = resource.id.kind();
+        let all = manager.fields();
         let has_finalizer = all.at(&["metadata", "finalizers"]).is_some();
-        let is_stamp = |keys: &[&str]| matches!(keys, [_, "annotations", key] if key.starts_with("demarc.dev/"));
         let fields = all.without(&|keys| pattern::is_free(kind, keys) || is_stamp(keys));
         if fields.is_empty() && !has_finalizer && !is_author {
             return None;
@@ -312,4 +318,8 @@ fn take(managers: &mut Vec<Manager>, is_picked: impl Fn(&Manager) -> bool) -> Op
             .map(|it| it.fields()),
     );
     (!picked.is_empty()).then(|| FieldSet::union(&picked))
+}
+
+fn is_stamp(keys: &[&str]) -> bool {
+    matches!(keys, [_, "annotations", key] if key.starts_with("demarc.dev/"))
 }

@@ -49,7 +49,8 @@ enum Output {
 }
 
 fn rules(text: &str) -> Result<Glob, String> {
-    let (glob, ids) = (Glob::new(text), RULES.iter().map(|rule| rule.spec.id));
+    let glob = Glob::new(text);
+    let ids = RULES.iter().map(|rule| rule.spec.id);
     if !text.starts_with(CUSTOM) && !ids.clone().any(|id| glob.matches(id)) {
         return Err(format!(
             "unknown rule {}. {}",
@@ -80,7 +81,8 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
             audit(&audience, repos.as_ref(), cluster).await
         })
     })?;
-    let (verdicts, errors) = (report.verdicts, report.errors);
+    let verdicts = report.verdicts;
+    let errors = report.errors;
     print(&match args.output {
         Output::Human => {
             output::human::by_tenant(&verdicts) + &output::human::offers(&report.offers)

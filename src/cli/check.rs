@@ -43,10 +43,8 @@ pub struct Args {
 
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let policy = args.policy.load()?;
-    let (old, new) = (
-        Input::read(&args.old, &args.namespace),
-        Input::read(&args.paths, &args.namespace),
-    );
+    let old = Input::read(&args.old, &args.namespace);
+    let new = Input::read(&args.paths, &args.namespace);
     let groups = args
         .user
         .as_deref()

@@ -45,10 +45,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
-    let ((base, old), (policy, new)) = (
-        flags::load_with_files(&args.base)?,
-        flags::load_with_files(&args.policy.folders)?,
-    );
+    let (base, old) = flags::load_with_files(&args.base)?;
+    let (policy, new) = flags::load_with_files(&args.policy.folders)?;
     let grants = grants::changes((&base, &old.documents()), (&policy, &new.documents()));
     let mut differences = Differences::default();
     let errors = if args.grants_only {
@@ -62,7 +60,8 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
                 .context("cannot read a cluster; --grants-only needs none")?;
             let kinds = cluster.kinds(&[&base, &policy], &[]).await;
             // Without the loops fewer writers can be told, which the report says.
-            let (unread, loops) = (cluster.errors.len(), cluster.loops().await);
+            let unread = cluster.errors.len();
+            let loops = cluster.loops().await;
             cluster.errors.truncate(unread);
             let writers = Writers::read(&cluster, loops, &policy, &args.writers.named).await;
             cluster

@@ -153,7 +153,8 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let policy = args.sources.policy.load()?;
     let repos = args.sources.repos.read(&policy)?;
     let is_final = repos.as_ref().is_some_and(|repos| !repos.errors.is_empty());
-    let (start, mut said) = (Instant::now(), String::new());
+    let start = Instant::now();
+    let mut said = String::new();
     let report = loop {
         let joined = block_on(args.sources.sources().join(
             &policy,

@@ -48,7 +48,8 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
         events: writes_events,
         sources: flags,
     } = args;
-    let (sources, repos) = (flags.sources(), flags.repos.paths());
+    let sources = flags.sources();
+    let repos = flags.repos.paths();
     server::export(ExporterOptions {
         listen,
         interval,

@@ -65,21 +65,13 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
         ),
     };
     print(&format!(
-        "Wrote a policy in audit mode to {folder}.{outcome} Read it, then:\n  demarc lint --policy {folder}\n  \
-         demarc audit --policy {folder} --enforce\n"
+        "Wrote a policy in audit mode to {folder}.{outcome} Read it, then:\n  \
+         demarc lint --policy {folder}\n  demarc audit --policy {folder} --enforce\n"
     ))?;
     Ok(Exit::Clean)
 }
 
 async fn fill(draft: &mut Draft, args: &Args) -> anyhow::Result<()> {
-    let load = |draft: &Draft| {
-        let layers = policy::Layers {
-            name: "the draft".to_owned(),
-            folders: vec![output::draft::files(draft)],
-        };
-        let loaded = policy::load_layers(&layers, &engine::catalogue());
-        loaded.map(|loaded| loaded.policy)
-    };
     let inventory = async || anyhow::Ok(args.access.inventory().await?.without_secrets());
     let writers = draft
         .fill(inventory().await?, &load(draft)?, &args.writers.named)
@@ -93,4 +85,13 @@ async fn fill(draft: &mut Draft, args: &Args) -> anyhow::Result<()> {
         ),
     }
     Ok(())
+}
+
+fn load(draft: &Draft) -> Result<policy::Policy, policy::LoadError> {
+    let layers = policy::Layers {
+        name: "the draft".to_owned(),
+        folders: vec![output::draft::files(draft)],
+    };
+    let loaded = policy::load_layers(&layers, &engine::catalogue());
+    loaded.map(|loaded| loaded.policy)
 }

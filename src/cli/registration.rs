@@ -84,10 +84,8 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
         has_address || args.output == Output::HelmValues,
         "say where demarc is, with --url or --service"
     );
-    let ((policy, layers), has_cluster) = (
-        flags::load_with_files(&args.policy.folders)?,
-        args.cluster || args.access.is_given(),
-    );
+    let (policy, layers) = flags::load_with_files(&args.policy.folders)?;
+    let has_cluster = args.cluster || args.access.is_given();
     let read_ca =
         |path: &Path| ca_bundle(path).with_context(|| format!("cannot use {}", path.display()));
     let ca_bundle = args.ca_file.as_deref().map(read_ca).transpose()?;
@@ -100,7 +98,8 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
         .filter(|namespace| !matches!(policy.zone(namespace), Zone::Unassigned))
     {
         note(&format!(
-            "warning: namespace {namespace} is in a zone, but only mesh kinds are judged there, so that demarc can always restart."
+            "warning: namespace {namespace} is in a zone, but only mesh kinds are judged there, so \
+             that demarc can always restart."
         ));
     }
     let discover =
@@ -131,7 +130,8 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
             let reads = Reads::of(&policy, &names);
             if reads.lacks_secrets {
                 note(
-                    "warning: a Claim owns the lifecycle of Secrets, and `clusterCache` is stale until you list them under its `claimed`.",
+                    "warning: a Claim owns the lifecycle of Secrets, and `clusterCache` is stale \
+                     until you list them under its `claimed`.",
                 );
             }
             output::registration::helm_values(&layers, &reads, webhooks)?

@@ -4,6 +4,7 @@ use anyhow::{Context, bail};
 
 use super::prelude::*;
 use crate::analysis::who::{OwnerQuery, resolve_kind};
+use crate::k8s::pattern::Pattern;
 use crate::k8s::{ObjectRef, json_path, kinds};
 use crate::source::Input;
 
@@ -31,16 +32,10 @@ pub struct Args {
 
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let policy = args.policy.load()?;
-    let query = |word: Option<&String>| {
-        word.map(|text| json_path::parse_field(text).map_err(anyhow::Error::msg))
-            .transpose()
-    };
     let answers: Vec<String> = match (&args.file, args.words.as_slice()) {
         (Some(file), [] | [_]) => {
-            let (input, query) = (
-                Input::read(std::slice::from_ref(file), &args.namespace),
-                query(args.words.first())?,
-            );
+            let input = Input::read(std::slice::from_ref(file), &args.namespace);
+            let query = parse_query(args.words.first())?;
             if let Some(error) = input.errors.first() {
                 bail!(error.to_line());
             }
@@ -72,9 +67,14 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
                 target: ObjectRef::new(kind, namespace, name),
                 object: None,
             };
-            vec![owners.answer(query(args.words.get(1))?.as_ref())]
+            vec![owners.answer(parse_query(args.words.get(1))?.as_ref())]
         }
         _ => bail!("give KIND/NAME or -f FILE, but not both"),
     };
     print(&answers.join("\n")).map(|()| Exit::Clean)
+}
+
+fn parse_query(word: Option<&String>) -> anyhow::Result<Option<Pattern>> {
+    word.map(|text| json_path::parse_field(text).map_err(anyhow::Error::msg))
+        .transpose()
 }

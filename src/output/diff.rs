@@ -65,11 +65,9 @@ fn of_objects(differences: &Differences, errors: &[Diagnostic]) -> String {
             listed(objects),
         ]);
     }
-    let (refused, admitted, objects) = (
-        differences.refused.len(),
-        differences.admitted.len(),
-        counted(differences.objects, "object"),
-    );
+    let refused = differences.refused.len();
+    let admitted = differences.admitted.len();
+    let objects = counted(differences.objects, "object");
     let unread: Vec<[String; 1]> = errors.iter().map(|error| [without_quotes(error)]).collect();
     let mut text = format!("On {objects}: {refused} newly refused, {admitted} newly admitted, ");
     text += &format!("{} with another owner.\n", counted(owners.len(), "field"));

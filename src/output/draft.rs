@@ -74,8 +74,9 @@ fn mesh(draft: &Draft) -> String {
         .filter(|name| *name != draft::PLATFORM)
         .map(String::as_str);
     let mut spec = format!(
-        "  rootNamespace: {}\n  clusterDomain: {}\n  platform:\n    authority: {}\n    namespaces: {}\n    \
-         onConflict: restore\n  # Highest first. It settles claims that overlap, and fields that no claim covers.\n  \
+        "  rootNamespace: {}\n  clusterDomain: {}\n  platform:\n    authority: {}\n    \
+         namespaces: {}\n    onConflict: restore\n  \
+         # Highest first. It settles claims that overlap, and fields that no claim covers.\n  \
          precedence: {}\n  unclaimed: precedence\n",
         json!(draft.root),
         json!(draft.domain),
@@ -83,14 +84,6 @@ fn mesh(draft: &Draft) -> String {
         list(&draft.platform_namespaces),
         list([draft::PLATFORM].into_iter().chain(others)),
     );
-    let integration = |(name, users): (&String, &BTreeSet<String>)| {
-        let subjects = Vec::from_iter(users.iter().map(|user| subject(user))).join(", ");
-        if users.is_empty() {
-            name.clone()
-        } else {
-            format!("{{name: {name}, subjects: [{subjects}]}}")
-        }
-    };
     spec += &block("integrations", draft.integrations.iter().map(integration));
     spec += &block(
         "enrollment",
@@ -113,22 +106,15 @@ fn mesh(draft: &Draft) -> String {
     if let Some(lines) = non_empty(&provenance.collect::<String>()) {
         spec += &format!("  provenance:\n{lines}");
     }
-    spec += "  rules:\n    # Nothing is refused yet. Once `demarc audit --enforce` passes, move to warn, and then to enforce.\n    \
-             \"*\": {mode: audit}\n    \
-             # Istio's default. Write `namespace` if istiod runs with PILOT_SCOPE_GATEWAY_TO_NAMESPACE.\n    \
-             isolation/gateway: {selectorScope: mesh}\n";
+    spec += "  rules:\n    # Nothing is refused yet. Once `demarc audit --enforce` passes, move to \
+        warn, and then to enforce.\n    \"*\": {mode: audit}\n    \
+        # Istio's default. Write `namespace` if istiod runs with \
+        PILOT_SCOPE_GATEWAY_TO_NAMESPACE.\n    isolation/gateway: {selectorScope: mesh}\n";
     document("Mesh", "mesh", &spec)
 }
 
 /// The first cases. They hold in `audit` mode too, but for the last, which is there to be switched on.
 fn cases(draft: &Draft) -> String {
-    let case = |name: &str, writer: &str, namespace: &str| {
-        format!(
-            "  - name: {}\n    as: {writer}\n    in: {}\n",
-            json!(name),
-            json!(namespace)
-        )
-    };
     let mut text = "# `demarc test --policy DIR` runs these. They are no part of the policy.\n\
         defaults:\n  kind: VirtualService\n  \
         spec: {hosts: [web], http: [{timeout: 5s, route: [{destination: {host: web}}]}]}\ncases:\n"
@@ -171,8 +157,9 @@ fn exceptions(draft: &Draft) -> String {
         .map(|line| format!("# {}\n", one_line(line)))
         .collect();
     format!(
-        "## The narrowest Exceptions for what `enforce` would refuse. Uncomment those that you accept.\n\
-         ## Then run `demarc lint`, which warns of one that gives a neighbour's host away.\n{documents}"
+        "## The narrowest Exceptions for what `enforce` would refuse. Uncomment those that you \
+         accept.\n## Then run `demarc lint`, which warns of one that gives a neighbour's host \
+         away.\n{documents}"
     )
 }
 
@@ -188,59 +175,76 @@ fn authorities(draft: &Draft) -> String {
 }
 
 fn tenants(draft: &Draft) -> String {
-    let tenant = |(namespace, tenant): (&String, &TenantDraft)| {
-        let gateways = tenant.gateways.iter().map(|name| json!(name));
-        let ports = tenant
-            .ports
-            .iter()
-            .map(|(name, ports)| json!({"name": name, "ports": ports}));
-        let host = |(host, paths): (&String, &BTreeSet<String>)| {
-            if paths.is_empty() {
-                json!(host)
-            } else {
-                json!({"host": host, "paths": paths})
-            }
-        };
-        let lists = [
-            ("hosts", list(tenant.hosts.iter().map(host))),
-            ("gateways", list(gateways.chain(ports))),
-            ("egress", list(&tenant.egress)),
-            ("dependencies", list(&tenant.dependencies)),
-        ];
-        let mut lists: String = lists
-            .iter()
-            .map(|(key, list)| format!("  {key}: {list}\n"))
-            .collect();
-        for (key, grants) in [("waypoints", &tenant.waypoints), ("kinds", &tenant.kinds)] {
-            if !grants.is_empty() {
-                lists += &format!("  {key}: {}\n", list(grants));
-            }
-        }
-        let spec = format!(
-            "  namespaces: {}\n{}{lists}",
-            list([namespace]),
-            subjects(&tenant.users)
-        );
-        document("Tenant", &draft.tenant_name(namespace), &spec)
-    };
-    let example = || {
-        let blank = TenantDraft::default();
-        tenant((&"shop".to_owned(), &blank))
-            .lines()
-            .map(|line| format!("# {line}\n"))
-            .collect()
-    };
-    let documents: String = if draft.tenants.is_empty() {
-        example()
-    } else {
-        draft.tenants.iter().map(tenant).collect()
-    };
+    let mut documents = String::new();
+    for (namespace, grants) in &draft.tenants {
+        documents += &tenant(draft, namespace, grants);
+    }
+    if draft.tenants.is_empty() {
+        let example = tenant(draft, "shop", &TenantDraft::default());
+        documents.extend(example.lines().map(|line| format!("# {line}\n")));
+    }
     let doubts: String = draft
         .doubts
         .iter()
         .map(|doubt| format!("# To decide: {doubt}\n"))
         .collect();
     format!(
-        "# One Tenant for each team, with its namespaces and what it may serve and call.\n{doubts}{documents}"
+        "# One Tenant for each team, with its namespaces and what it may serve and \
+         call.\n{doubts}{documents}"
     )
+}
+
+fn integration((name, users): (&String, &BTreeSet<String>)) -> String {
+    let subjects = Vec::from_iter(users.iter().map(|user| subject(user))).join(", ");
+    if users.is_empty() {
+        name.clone()
+    } else {
+        format!("{{name: {name}, subjects: [{subjects}]}}")
+    }
+}
+
+/// The first lines of a case. `writer` is already YAML.
+fn case(name: &str, writer: &str, namespace: &str) -> String {
+    format!(
+        "  - name: {}\n    as: {writer}\n    in: {}\n",
+        json!(name),
+        json!(namespace)
+    )
+}
+
+fn host((host, paths): (&String, &BTreeSet<String>)) -> serde_json::Value {
+    if paths.is_empty() {
+        json!(host)
+    } else {
+        json!({"host": host, "paths": paths})
+    }
+}
+
+fn tenant(draft: &Draft, namespace: &str, tenant: &TenantDraft) -> String {
+    let gateways = tenant.gateways.iter().map(|name| json!(name));
+    let ports = tenant
+        .ports
+        .iter()
+        .map(|(name, ports)| json!({"name": name, "ports": ports}));
+    let lists = [
+        ("hosts", list(tenant.hosts.iter().map(host))),
+        ("gateways", list(gateways.chain(ports))),
+        ("egress", list(&tenant.egress)),
+        ("dependencies", list(&tenant.dependencies)),
+    ];
+    let mut lists: String = lists
+        .iter()
+        .map(|(key, list)| format!("  {key}: {list}\n"))
+        .collect();
+    for (key, grants) in [("waypoints", &tenant.waypoints), ("kinds", &tenant.kinds)] {
+        if !grants.is_empty() {
+            lists += &format!("  {key}: {}\n", list(grants));
+        }
+    }
+    let spec = format!(
+        "  namespaces: {}\n{}{lists}",
+        list([namespace]),
+        subjects(&tenant.users)
+    );
+    document("Tenant", &draft.tenant_name(namespace), &spec)
 }

@@ -8,36 +8,15 @@ use crate::analysis::drift::report::{
 use crate::text::{counted, listed, one_line};
 
 pub fn render(report: &Report) -> String {
-    let cell = |text: &Option<String>| text.clone().unwrap_or("-".to_owned());
-    let commit = |revision: &Option<String>| revision.as_deref().map_or("-", shortened).to_owned();
-    let remark = |text: &Option<String>| text.clone().unwrap_or_default();
-    let of_loop = |it: &LoopState| {
-        [
-            it.label.clone(),
-            it.status.to_string(),
-            commit(&it.applied),
-            commit(&it.attempted),
-            remark(&it.detail),
-        ]
-    };
-    let of_object = |it: &ObjectState| {
-        [
-            it.id.to_string(),
-            it.status.to_string(),
-            commit(&it.commit),
-            cell(&it.authority),
-            remark(&it.detail),
-        ]
-    };
     let mut parts = vec![
         table(
             ["LOOP", "STATUS", "APPLIED", "ATTEMPTED", "DETAIL"],
-            report.loops.iter().map(of_loop),
+            report.loops.iter().map(loop_row),
             "",
         ),
         table(
             ["OBJECT", "STATUS", "COMMIT", "AUTHORITY", "DETAIL"],
-            report.objects.iter().map(of_object),
+            report.objects.iter().map(object_row),
             "",
         ),
     ];
@@ -52,52 +31,20 @@ pub fn render(report: &Report) -> String {
         ..
     }) = &report.mesh
     {
-        let of_replica = |it: &Replica| {
-            [
-                it.replica.clone(),
-                it.status.to_string(),
-                it.proxies.to_string(),
-                remark(&it.detail),
-            ]
-        };
-        let of_proxy = |it: &Proxy| {
-            [
-                it.proxy.clone(),
-                it.status.to_string(),
-                cell(&it.replica),
-                remark(&it.detail),
-            ]
-        };
         let of_suspect = |it: &Suspect| [it.object.clone(), it.tenant.clone(), it.reason.clone()];
         let (others, converged) =
             proxies.split_at(proxies.partition_point(|it| it.status != ProxyStatus::Converged));
-        let of_namespace = |all: &[Proxy]| {
-            let first = all.first()?;
-            let commits = listed(
-                first
-                    .inferred_commits
-                    .as_deref()?
-                    .iter()
-                    .map(|it| shortened(it)),
-            );
-            let commits = format!("{commits} {}", remark(&first.detail));
-            Some([
-                namespace_of(&first.proxy).to_owned(),
-                all.len().to_string(),
-                commits,
-            ])
-        };
         let namespaces =
             converged.chunk_by(|a, b| namespace_of(&a.proxy) == namespace_of(&b.proxy));
         parts.extend([
             table(
                 ["REPLICA", "STATUS", "PROXIES", "DETAIL"],
-                replicas.iter().map(of_replica),
+                replicas.iter().map(replica_row),
                 "",
             ),
             table(
                 ["PROXY", "STATUS", "REPLICA", "DETAIL"],
-                others.iter().map(of_proxy),
+                others.iter().map(proxy_row),
                 "",
             ),
             table(
@@ -107,7 +54,7 @@ pub fn render(report: &Report) -> String {
             ),
             table(
                 ["NAMESPACE", "CONVERGED PROXIES", "INFERRED COMMITS"],
-                namespaces.filter_map(of_namespace),
+                namespaces.filter_map(namespace_row),
                 "",
             ),
         ]);
@@ -157,4 +104,72 @@ fn shortened(revision: &str) -> &str {
     revision
         .get(..revision.len() - digits + 12)
         .unwrap_or(revision)
+}
+
+fn loop_row(it: &LoopState) -> [String; 5] {
+    [
+        it.label.clone(),
+        it.status.to_string(),
+        commit(&it.applied),
+        commit(&it.attempted),
+        remark(&it.detail),
+    ]
+}
+
+fn object_row(it: &ObjectState) -> [String; 5] {
+    [
+        it.id.to_string(),
+        it.status.to_string(),
+        commit(&it.commit),
+        cell(&it.authority),
+        remark(&it.detail),
+    ]
+}
+
+fn replica_row(it: &Replica) -> [String; 4] {
+    [
+        it.replica.clone(),
+        it.status.to_string(),
+        it.proxies.to_string(),
+        remark(&it.detail),
+    ]
+}
+
+fn proxy_row(it: &Proxy) -> [String; 4] {
+    [
+        it.proxy.clone(),
+        it.status.to_string(),
+        cell(&it.replica),
+        remark(&it.detail),
+    ]
+}
+
+/// One row for all the converged proxies of a namespace.
+fn namespace_row(all: &[Proxy]) -> Option<[String; 3]> {
+    let first = all.first()?;
+    let commits = listed(
+        first
+            .inferred_commits
+            .as_deref()?
+            .iter()
+            .map(|it| shortened(it)),
+    );
+    let commits = format!("{commits} {}", remark(&first.detail));
+    Some([
+        namespace_of(&first.proxy).to_owned(),
+        all.len().to_string(),
+        commits,
+    ])
+}
+
+fn cell(text: &Option<String>) -> String {
+    text.clone().unwrap_or("-".to_owned())
+}
+
+fn commit(revision: &Option<String>) -> String {
+    revision.as_deref().map_or("-", shortened).to_owned()
+}
+
+fn remark(text: &Option<String>) -> String {
+    text.clone().unwrap_or_default()
 }

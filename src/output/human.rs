@@ -112,7 +112,8 @@ pub fn offers(offers: &[Offer]) -> String {
     }
     let documents: String = offers.iter().map(|offer| format!("{offer}\n")).collect();
     format!(
-        "\nWhere neither the manifest nor a grant can change, these are the narrowest Exceptions:\n{documents}"
+        "\nWhere neither the manifest nor a grant can change, these are the narrowest \
+         Exceptions:\n{documents}"
     )
 }
 

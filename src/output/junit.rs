@@ -31,17 +31,13 @@ fn test_case(verdict: &Verdict) -> TestCase {
         .findings
         .iter()
         .partition(|it| it.finding.action == Action::Deny);
-    let line = |it: &&Located| match &it.location {
-        Some(location) => format!("{}:{}: {}\n", location.file, location.line, it.finding),
-        None => format!("{}\n", it.finding),
-    };
     let mut status = TestCaseStatus::success();
     if let Some(first) = denials.first() {
         status = TestCaseStatus::non_success(NonSuccessKind::Failure);
         status
             .set_type(first.finding.rule)
             .set_message(counted(denials.len(), "problem"));
-        status.set_description(denials.iter().map(line).collect::<String>());
+        status.set_description(denials.iter().copied().map(line).collect::<String>());
     }
     let mut case = TestCase::new(one_line(&verdict.id.to_string()).into_owned(), status);
     case.set_classname(
@@ -52,7 +48,14 @@ fn test_case(verdict: &Verdict) -> TestCase {
             .unwrap_or_default(),
     );
     if !others.is_empty() {
-        case.set_system_out(others.iter().map(line).collect::<String>());
+        case.set_system_out(others.iter().copied().map(line).collect::<String>());
     }
     case
+}
+
+fn line(it: &Located) -> String {
+    match &it.location {
+        Some(location) => format!("{}:{}: {}\n", location.file, location.line, it.finding),
+        None => format!("{}\n", it.finding),
+    }
 }

@@ -8,27 +8,29 @@ use crate::policy::Policy;
 use crate::source::Diagnostic;
 use crate::text::{counted, one_line};
 
-pub fn json(
-    Lint {
+pub fn json(lint: &Lint) -> String {
+    let Lint {
         problems,
         overlaps,
         policy,
-    }: &Lint,
-) -> String {
+    } = lint;
     let problems: Value = problems.iter().map(Diagnostic::to_json).collect();
     format!(
         "{:#}\n",
-        json!({"problems": problems, "overlaps": overlaps, "digest": policy.as_ref().map(|it| &it.digest)})
+        json!({
+            "problems": problems,
+            "overlaps": overlaps,
+            "digest": policy.as_ref().map(|it| &it.digest),
+        })
     )
 }
 
-pub fn human(
-    Lint {
+pub fn human(lint: &Lint) -> String {
+    let Lint {
         problems,
         overlaps,
         policy,
-    }: &Lint,
-) -> String {
+    } = lint;
     let contents = policy.as_ref().map(contents).unwrap_or_default();
     let digest = policy
         .as_ref()
@@ -43,30 +45,12 @@ pub fn human(
 }
 
 fn boundaries(overlaps: &[OverlapRow]) -> String {
-    let line = |OverlapRow {
-                    winner,
-                    winning_claim,
-                    loser,
-                    losing_claim,
-                    object,
-                    path,
-                }: &OverlapRow| {
-        let verdict = if winner == loser {
-            format!("{winner} holds both {winning_claim} and {losing_claim}")
-        } else {
-            format!("{winner} ({winning_claim}) wins over {loser} ({losing_claim})")
-        };
-        format!(
-            "  {verdict}\n    for example on {}: {path}\n",
-            one_line(object)
-        )
-    };
     if overlaps.is_empty() {
         String::new()
     } else {
         format!(
             "Overlaps:\n{}\n",
-            overlaps.iter().map(line).collect::<String>()
+            overlaps.iter().map(describe).collect::<String>()
         )
     }
 }
@@ -80,10 +64,8 @@ fn contents(policy: &Policy) -> String {
             .count(),
         "tenant",
     );
-    let (teams, claims) = (
-        counted(policy.teams().len(), "team"),
-        counted(policy.claims.documents.len(), "claim"),
-    );
+    let teams = counted(policy.teams().len(), "team");
+    let claims = counted(policy.claims.documents.len(), "claim");
     let rules = if policy.rules.is_empty() {
         String::new()
     } else {
@@ -92,5 +74,25 @@ fn contents(policy: &Policy) -> String {
     format!(
         " in a policy of {teams} ({tenants}), {claims}{rules} and {}",
         counted(policy.exceptions.written().count(), "exception")
+    )
+}
+
+fn describe(row: &OverlapRow) -> String {
+    let OverlapRow {
+        winner,
+        winning_claim,
+        loser,
+        losing_claim,
+        object,
+        path,
+    } = row;
+    let verdict = if winner == loser {
+        format!("{winner} holds both {winning_claim} and {losing_claim}")
+    } else {
+        format!("{winner} ({winning_claim}) wins over {loser} ({losing_claim})")
+    };
+    format!(
+        "  {verdict}\n    for example on {}: {path}\n",
+        one_line(object)
     )
 }

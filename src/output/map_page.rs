@@ -80,7 +80,8 @@ pub fn render(map: &Map<'_>, now: Timestamp) -> serde_json::Result<String> {
                     nav { @for (name, title) in VIEWS { a href={ "#" (name) } { (title) } } }
                 }
                 (gaps(map))
-                main { noscript { "This page needs JavaScript. `demarc map` also prints a table, or JSON." } }
+                main { noscript { "This page needs JavaScript. `demarc map` also prints a table, \
+                    or JSON." } }
                 (embedded("map-data", &Data::of(map, now))?)
                 script type="module" { (PreEscaped(&*SCRIPT)) }
             }
@@ -132,8 +133,8 @@ fn security_policy(style: &str, script: &str) -> String {
     let [style, script] =
         [style, script].map(|text| BASE64_STANDARD.encode(digest(&SHA256, text.as_bytes())));
     format!(
-        "default-src 'none'; style-src 'sha256-{style}'; script-src 'sha256-{script}'; img-src data:; \
-         base-uri 'none'; form-action 'none'"
+        "default-src 'none'; style-src 'sha256-{style}'; script-src 'sha256-{script}'; img-src \
+         data:; base-uri 'none'; form-action 'none'"
     )
 }
 

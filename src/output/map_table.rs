@@ -8,22 +8,9 @@ use crate::text::{counted, listed, one_line};
 pub fn render(map: &Map<'_>) -> String {
     let authorities: Vec<&str> = map.authorities().map(|team| team.name).collect();
     let mut text = format!("Precedence: {} > tenants\n\n", authorities.join(" > "));
-    let row = |entry: &MappedObject| {
-        let lifecycle = entry
-            .lifecycle
-            .as_ref()
-            .map_or("-".to_owned(), |owner| owner.team.clone() + &caveat(owner));
-        let declarers = listed(entry.declared_by.iter().map(Declarer::name));
-        [
-            entry.object.clone(),
-            entry.boundary.to_string(),
-            declarers,
-            lifecycle,
-        ]
-    };
     text += &table(
         ["OBJECT", "BOUNDARY", "DECLARED BY", "LIFECYCLE"],
-        map.objects.iter().map(row),
+        map.objects.iter().map(object_row),
         "",
     );
     for entry in map
@@ -48,7 +35,8 @@ pub fn render(map: &Map<'_>) -> String {
     }
     for row in &map.findings {
         let subject = format!("{} {}", row.object, row.path);
-        let (subject, message) = (one_line(subject.trim_end()), one_line(row.message));
+        let subject = one_line(subject.trim_end());
+        let message = one_line(row.message);
         text += &format!("  {:<5} [{}] {subject}: {message}\n", row.action, row.rule);
     }
     if !map.unread_teams.is_empty() {
@@ -57,14 +45,10 @@ pub fn render(map: &Map<'_>) -> String {
             listed(&map.unread_teams)
         );
     }
-    let (declared, assumed) = (
-        map.with(Boundary::Declared).count(),
-        map.with(Boundary::Assumed).count(),
-    );
-    let (objects, findings) = (
-        counted(map.objects.len(), "object"),
-        counted(map.findings.len(), "finding"),
-    );
+    let declared = map.with(Boundary::Declared).count();
+    let assumed = map.with(Boundary::Assumed).count();
+    let objects = counted(map.objects.len(), "object");
+    let findings = counted(map.findings.len(), "finding");
     text + &format!(
         "\n{objects}: {declared} declared and {assumed} assumed boundaries, {findings}.\n"
     )
@@ -92,4 +76,18 @@ fn caveat(owner: &Owner) -> String {
         .mode
         .map(|mode| format!(", not enforced: {mode}"))
         .unwrap_or_default()
+}
+
+fn object_row(entry: &MappedObject) -> [String; 4] {
+    let lifecycle = entry
+        .lifecycle
+        .as_ref()
+        .map_or("-".to_owned(), |owner| owner.team.clone() + &caveat(owner));
+    let declarers = listed(entry.declared_by.iter().map(Declarer::name));
+    [
+        entry.object.clone(),
+        entry.boundary.to_string(),
+        declarers,
+        lifecycle,
+    ]
 }

@@ -45,9 +45,14 @@ fn report(namespace: &str, verdicts: &[&Verdict], errors: &[Diagnostic]) -> Valu
         .flat_map(|it| it.findings().map(|finding| (*it, finding)))
         .collect();
     findings.sort_by_key(|(_, finding)| std::cmp::Reverse(finding.action));
-    let failures = errors
-        .iter()
-        .map(|error| json!({"source": "demarc", "policy": "audit", "result": "error", "message": error.message}));
+    let failures = errors.iter().map(|error| {
+        json!({
+            "source": "demarc",
+            "policy": "audit",
+            "result": "error",
+            "message": error.message,
+        })
+    });
     let results = findings.iter().map(|(verdict, finding)| {
         let target = verdict.id.target();
         json!({
@@ -56,7 +61,12 @@ fn report(namespace: &str, verdicts: &[&Verdict], errors: &[Diagnostic]) -> Valu
             "category": finding.rule.split('/').next(),
             "result": result_of(finding),
             "message": finding.message,
-            "resources": [{"kind": target.kind.name, "namespace": verdict.id.namespace, "name": target.name, "fieldPath": finding.path.to_string()}],
+            "resources": [{
+                "kind": target.kind.name,
+                "namespace": verdict.id.namespace,
+                "name": target.name,
+                "fieldPath": finding.path.to_string(),
+            }],
         })
     });
     let mut size = 0;
@@ -75,6 +85,7 @@ fn report(namespace: &str, verdicts: &[&Verdict], errors: &[Diagnostic]) -> Valu
         .iter()
         .filter(|verdict| verdict.findings.is_empty())
         .count();
+    let left_out = errors.len() + findings.len() - results.len();
     json!({
         "apiVersion": "openreports.io/v1alpha1",
         "kind": "Report",
@@ -82,10 +93,16 @@ fn report(namespace: &str, verdicts: &[&Verdict], errors: &[Diagnostic]) -> Valu
             "name": "demarc",
             "namespace": namespace,
             "labels": {"app.kubernetes.io/managed-by": "demarc"},
-            "annotations": {"demarc.dev/results-left-out": (errors.len() + findings.len() - results.len()).to_string()},
+            "annotations": {"demarc.dev/results-left-out": left_out.to_string()},
         },
         "source": "demarc",
-        "summary": {"pass": passed, "fail": count("fail"), "warn": count("warn"), "skip": count("skip"), "error": errors.len()},
+        "summary": {
+            "pass": passed,
+            "fail": count("fail"),
+            "warn": count("warn"),
+            "skip": count("skip"),
+            "error": errors.len(),
+        },
         "results": results,
     })
 }

@@ -57,7 +57,8 @@ pub fn helm_values(
 
 /// The policy's files under flat names, since a ConfigMap has no folders. Several folders are merged into one file.
 fn policy_files(layers: &Layers) -> anyhow::Result<Value> {
-    let (folder, mut files) = (Path::new(&layers.name), serde_json::Map::new());
+    let folder = Path::new(&layers.name);
+    let mut files = serde_json::Map::new();
     let sources = match layers.folders.as_slice() {
         [sources] if layers.name != "-" => sources,
         _ => return Ok(json!({"policy.yaml": yaml_stream(layers.documents().into_iter())?})),

@@ -59,9 +59,6 @@ optional values, two-variable comprehensions, the libraries for strings, sets, I
 
 /// A line for each rule and, with a policy, for its Rule documents too.
 pub fn list(policy: Option<&Policy>) -> String {
-    let row = |id: &str, mode: Mode, summary: &str| {
-        format!("{id:<22} {:<8} {}\n", mode.into_str(), one_line(summary))
-    };
     let built_in = RULES
         .iter()
         .map(|rule| row(rule.spec.id, rule.spec.mode, rule.spec.summary));
@@ -239,4 +236,8 @@ fn page(
         );
     }
     page
+}
+
+fn row(id: &str, mode: Mode, summary: &str) -> String {
+    format!("{id:<22} {:<8} {}\n", mode.into_str(), one_line(summary))
 }

@@ -20,7 +20,6 @@ const ESCAPED_IN_URI: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'_');
 
 pub fn render(verdicts: &[Verdict], errors: &[Diagnostic]) -> serde_json::Result<String> {
-    let rule = |id: &str, summary: &str, help: &str| json!({"id": id, "shortDescription": {"text": summary}, "help": {"text": help, "markdown": help}});
     let rules = RULES
         .iter()
         .map(|it| rule(it.spec.id, it.spec.summary, it.explanation.trim()));
@@ -43,16 +42,33 @@ pub fn render(verdicts: &[Verdict], errors: &[Diagnostic]) -> serde_json::Result
             Action::Warn | Action::Patch => "warning",
             Action::Audit => "note",
         };
-        let location = location.map_or_else(|| json!({"logicalLocations": [{"fullyQualifiedName": verdict.id.to_string()}]}), physical_location);
+        let location = match location {
+            Some(location) => physical_location(location),
+            None => json!({"logicalLocations": [{"fullyQualifiedName": verdict.id.to_string()}]}),
+        };
         // Kept as text: a tree of maps for each of many findings would take ten times the memory.
-        to_raw_value(&json!({"ruleId": finding.rule, "level": level, "message": {"text": sentence(verdict, finding)}, "locations": [location]}))
+        to_raw_value(&json!({
+            "ruleId": finding.rule,
+            "level": level,
+            "message": {"text": sentence(verdict, finding)},
+            "locations": [location],
+        }))
     });
     let notifications = errors.iter().map(|error| {
-        json!({"level": "error", "message": {"text": error.message}, "locations": error.location.iter().map(physical_location).collect::<Value>()})
+        json!({
+            "level": "error",
+            "message": {"text": error.message},
+            "locations": error.location.iter().map(physical_location).collect::<Value>(),
+        })
     });
     let run = Run {
-        tool: json!({"driver": {"name": "demarc", "version": env!("CARGO_PKG_VERSION"), "rules": rules}}),
-        invocations: json!([{"executionSuccessful": errors.is_empty(), "toolExecutionNotifications": notifications.collect::<Value>()}]),
+        tool: json!({
+            "driver": {"name": "demarc", "version": env!("CARGO_PKG_VERSION"), "rules": rules},
+        }),
+        invocations: json!([{
+            "executionSuccessful": errors.is_empty(),
+            "toolExecutionNotifications": notifications.collect::<Value>(),
+        }]),
         column_kind: "unicodeCodePoints",
         results: results.collect::<Result<_, _>>()?,
     };
@@ -83,5 +99,18 @@ struct Run {
 fn physical_location(location: &Location) -> Value {
     let uri =
         utf8_percent_encode(location.file.trim_start_matches("./"), ESCAPED_IN_URI).to_string();
-    json!({"physicalLocation": {"artifactLocation": {"uri": uri}, "region": {"startLine": location.line, "startColumn": location.column}}})
+    json!({
+        "physicalLocation": {
+            "artifactLocation": {"uri": uri},
+            "region": {"startLine": location.line, "startColumn": location.column},
+        },
+    })
+}
+
+fn rule(id: &str, summary: &str, help: &str) -> Value {
+    json!({
+        "id": id,
+        "shortDescription": {"text": summary},
+        "help": {"text": help, "markdown": help},
+    })
 }

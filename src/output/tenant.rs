@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 
 use super::words::{custom_rule, exception, grants, objects, setting};
+use crate::analysis::audience::Audience;
 use crate::analysis::tenant::TenantSummary;
 use crate::policy::{Claim, CustomRule, Exception, Mode};
 use crate::text::one_line;
@@ -16,22 +17,6 @@ pub fn render(summary: &TenantSummary<'_>, now: Timestamp) -> String {
     } = summary;
     let policy = audience.policy;
     let grants = grants(tenant, &summary.subjects).map(|(name, value)| format!("{name}: {value}"));
-    let claim = |claim: &&Claim| {
-        let (owner, fate) = (
-            policy.team(claim.owner),
-            if claim.restores {
-                "put back"
-            } else {
-                "refused"
-            },
-        );
-        format!(
-            "{}: {owner} owns {} of {}. Another's change is {fate}.",
-            claim.name,
-            claim.summary,
-            objects(&audience.matcher_of_claim(claim))
-        )
-    };
     let exception = |it: &&Exception| {
         format!(
             "{}: {}",
@@ -55,7 +40,10 @@ pub fn render(summary: &TenantSummary<'_>, now: Timestamp) -> String {
     [
         format!("Tenant {}\n", one_line(&team.to_string())),
         section("Grants", grants.into_iter()),
-        section("Claims", summary.claims.iter().map(claim)),
+        section(
+            "Claims",
+            summary.claims.iter().map(|it| claim(audience, it)),
+        ),
         section("Exceptions", summary.exceptions.iter().map(exception)),
         section(
             "Rules, where they are not built in and enforced as they come",
@@ -76,5 +64,20 @@ fn section(title: &str, lines: impl Iterator<Item = String>) -> String {
     format!(
         "\n{title}\n{}",
         if lines.is_empty() { "  none\n" } else { &lines }
+    )
+}
+
+fn claim(audience: &Audience<'_>, claim: &Claim) -> String {
+    let owner = audience.policy.team(claim.owner);
+    let fate = if claim.restores {
+        "put back"
+    } else {
+        "refused"
+    };
+    format!(
+        "{}: {owner} owns {} of {}. Another's change is {fate}.",
+        claim.name,
+        claim.summary,
+        objects(&audience.matcher_of_claim(claim))
     )
 }

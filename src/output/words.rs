@@ -20,12 +20,6 @@ pub(super) fn joined<T: Display>(items: impl IntoIterator<Item = T>) -> String {
 }
 
 pub(super) fn grants(tenant: &Tenant, subjects: &[&Subject]) -> [(&'static str, String); 8] {
-    let pairs = |all: &[(String, String)]| {
-        joined(
-            all.iter()
-                .map(|(namespace, name)| format!("{namespace}/{name}")),
-        )
-    };
     let subjects = subjects.iter().map(|subject| match subject {
         Subject::User(glob) => glob.to_string(),
         Subject::Group(glob) => format!("group {glob}"),
@@ -123,22 +117,32 @@ pub(super) fn objects(objects: &Matcher) -> String {
 
 /// A rule's mode and parameters. `None` for an enforced rule whose parameters are the defaults.
 pub(super) fn setting(audience: &Audience<'_>, settings: &Settings) -> Option<String> {
-    let is_default = |name: &str, value: &str| {
-        let default = settings
-            .rule
-            .parameters
-            .iter()
-            .find(|it| it.name == name)
-            .and_then(|it| it.default);
-        let default: Option<serde_json::Value> = default.and_then(|json| json.parse().ok());
-        default.is_some_and(|default| default == value || value.parse().ok() == Some(default))
-    };
     let own = settings
         .parameters()
-        .filter(|(name, value)| !is_default(name, value));
+        .filter(|(name, value)| !is_default(settings, name, value));
     let own: String = own
         .map(|(name, value)| format!(", {name}: {}", audience.text(&value)))
         .collect();
     (settings.mode != Mode::Enforce || !own.is_empty())
         .then(|| format!("{} ({}){own}", settings.rule.id, settings.mode.into_str()))
+}
+
+/// Whether a parameter has its rule's default value.
+fn is_default(settings: &Settings, name: &str, value: &str) -> bool {
+    let default = settings
+        .rule
+        .parameters
+        .iter()
+        .find(|it| it.name == name)
+        .and_then(|it| it.default);
+    let default: Option<serde_json::Value> = default.and_then(|json| json.parse().ok());
+    default.is_some_and(|default| default == value || value.parse().ok() == Some(default))
+}
+
+/// A list of `NAMESPACE/NAME`.
+fn pairs(all: &[(String, String)]) -> String {
+    joined(
+        all.iter()
+            .map(|(namespace, name)| format!("{namespace}/{name}")),
+    )
 }

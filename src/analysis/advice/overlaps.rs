@@ -21,10 +21,12 @@ fn shadow(policy: &Policy, pair: &ClaimOverlap<'_>) -> Option<Diagnostic> {
         && decides_all(policy, higher, lower)
         && !has_other_effects(policy, higher, lower);
     is_shadowed.then(|| {
-        let (name, winner, owner) = (&lower.name, &higher.name, &policy.team(higher.owner).name);
+        let name = &lower.name;
+        let winner = &higher.name;
+        let owner = &policy.team(higher.owner).name;
         let message = format!(
-            "claim {name} never decides anything: {winner} of {owner} outranks it and covers all of it. Remove it, or \
-             carve it out with `except`."
+            "claim {name} never decides anything: {winner} of {owner} outranks it and covers all \
+             of it. Remove it, or carve it out with `except`."
         );
         Diagnostic::new(Severity::Warning, message, lower.location.clone())
     })
@@ -107,12 +109,11 @@ fn stall(policy: &Policy, pair: &ClaimOverlap<'_>) -> Option<Diagnostic> {
     let (strict, other) = [(higher, lower), (lower, higher)]
         .into_iter()
         .find(|(a, b)| denies(policy, a, b))?;
-    let (owner, guest) = (
-        &policy.team(strict.owner).name,
-        &policy.team(other.owner).name,
-    );
+    let owner = &policy.team(strict.owner).name;
+    let guest = &policy.team(other.owner).name;
     let cause = format!(
-        "{owner} and {guest} can share {object}, where {} denies. An apply by {guest} that prunes what {owner} declared is refused, and stalls that Flux loop.",
+        "{owner} and {guest} can share {object}, where {} denies. An apply by {guest} that prunes \
+         what {owner} declared is refused, and stalls that Flux loop.",
         strict.name
     );
     // The mesh's labels overlap every claim on Namespaces, and the policy cannot change that.

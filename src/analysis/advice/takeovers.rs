@@ -13,37 +13,16 @@ pub fn takeovers(policy: &Policy) -> Vec<Diagnostic> {
             .iter()
             .filter_map(|team| Some((team, team.tenant.as_ref()?))),
     );
-    let warn = |exception: &Exception| {
-        let mut takers = tenants
-            .iter()
-            .filter_map(|(team, tenant)| Some((team, tenant, home(exception, team, tenant)?)));
-        let (taker, (owner, host)) = takers.find_map(|(team, tenant, home)| {
-            Some((team, victim(exception, team, tenant, &home, &tenants)?))
-        })?;
-        let cure = if exception.values.is_empty() {
-            "Name what it is for under `values`"
-        } else {
-            "Narrow its `values`"
-        };
-        let message = format!(
-            "exception {} lets tenant {} take {host} of tenant {}. {cure}, or grant the host by `paths` instead.",
-            exception.name, taker.name, owner.name
-        );
-        Some(Diagnostic::new(
-            Severity::Warning,
-            message,
-            Some(exception.location.clone()),
-        ))
-    };
     policy
         .exceptions
         .written()
         .filter(|exception| exception.rules.contains(&RULE))
-        .filter_map(warn)
+        .filter_map(|exception| takeover(exception, &tenants))
         .collect()
 }
 
-/// A namespace of the tenant in which the Exception holds. One that is for an operator counts, since a tenant steers it.
+/// A namespace of the tenant in which the Exception holds. One that is for an operator counts,
+/// since a tenant steers it.
 fn home(exception: &Exception, team: &Team, tenant: &Tenant) -> Option<String> {
     if !exception.only_teams().is_empty() && !exception.only_teams().contains(&team.id) {
         return None;
@@ -101,16 +80,47 @@ fn victim<'p>(
         ))
     });
     let of_service = |(other, theirs): &(&'p Team, &'p Tenant)| {
-        let is_given = |namespace: &Glob| {
-            let services = Glob::new(&format!("*.{namespace}.svc.*"));
-            let is_aimed = |value: &&Glob| value.as_str().contains(&format!(".{namespace}.svc"));
-            values
+        (exception.values.is_empty()
+            || theirs
+                .namespaces
                 .iter()
-                .filter(is_aimed)
-                .any(|value| value.overlap(&services).is_some())
-        };
-        (exception.values.is_empty() || theirs.namespaces.iter().any(is_given))
-            .then(|| (*other, "a service".to_owned()))
+                .any(|it| gives_service_in(&values, it)))
+        .then(|| (*other, "a service".to_owned()))
     };
     public.or_else(|| neighbours.find_map(of_service))
+}
+
+/// A warning that names the first tenant whom the Exception lets take a host.
+fn takeover(exception: &Exception, tenants: &[(&Team, &Tenant)]) -> Option<Diagnostic> {
+    let mut takers = tenants
+        .iter()
+        .filter_map(|(team, tenant)| Some((team, tenant, home(exception, team, tenant)?)));
+    let (taker, (owner, host)) = takers.find_map(|(team, tenant, home)| {
+        Some((team, victim(exception, team, tenant, &home, tenants)?))
+    })?;
+    let cure = if exception.values.is_empty() {
+        "Name what it is for under `values`"
+    } else {
+        "Narrow its `values`"
+    };
+    let message = format!(
+        "exception {} lets tenant {} take {host} of tenant {}. {cure}, or grant the host by \
+         `paths` instead.",
+        exception.name, taker.name, owner.name
+    );
+    Some(Diagnostic::new(
+        Severity::Warning,
+        message,
+        Some(exception.location.clone()),
+    ))
+}
+
+/// Whether one of an Exception's values is aimed at the services of this namespace.
+fn gives_service_in(values: &[Glob], namespace: &Glob) -> bool {
+    let services = Glob::new(&format!("*.{namespace}.svc.*"));
+    let is_aimed = |value: &&Glob| value.as_str().contains(&format!(".{namespace}.svc"));
+    values
+        .iter()
+        .filter(is_aimed)
+        .any(|value| value.overlap(&services).is_some())
 }

@@ -25,7 +25,8 @@ impl Audience<'_> {
         }
     }
 
-    /// The names that the tenant sees. Where a `match` lists others' namespaces too, nothing says which names are meant for which.
+    /// The names that the tenant sees. Where a `match` lists others' namespaces too, nothing says
+    /// which names are meant for which.
     fn shared_names(&self, objects: &Matcher, tenant: &Tenant) -> Vec<Glob> {
         let lists_others = objects.namespaces.iter().any(|glob| !meets(glob, tenant));
         let mut names = objects.names.clone();

@@ -198,7 +198,8 @@ fn withhold_words(text: &str, is_hidden: impl Fn(&str) -> bool) -> String {
 
 /// Replaces a phrase where no name continues it, so that `tenant shop` is not found in `tenant shopping`.
 fn replace_whole(text: &str, phrase: &str, stand_in: &str) -> String {
-    let (mut shown, mut rest) = (String::new(), text);
+    let mut shown = String::new();
+    let mut rest = text;
     while let Some((before, after)) = rest.split_once(phrase) {
         let is_whole = !before.ends_with(is_of_name) && !after.starts_with(is_of_name);
         shown += before;

@@ -55,7 +55,8 @@ pub enum Doubt {
     SideEffect(String),
 }
 
-/// The proof that a change is harmless. `Ok` means that no write which the old policy refuses is admitted because of the change.
+/// The proof that a change is harmless. `Ok` means that no write which the old policy refuses is
+/// admitted because of the change.
 pub type Proof = Result<(), Doubt>;
 
 pub fn proved_if(holds: bool) -> Proof {
@@ -183,9 +184,6 @@ pub fn width_of(entry: &impl Display) -> Width {
 }
 
 fn spec<'v>(documents: &'v [Value], kind: &str, name: &str) -> Option<&'v Value> {
-    let has = |document: &Value, pointer: &str, text: &str| {
-        document.pointer(pointer).is_some_and(|it| it == text)
-    };
     documents
         .iter()
         .find(|it| has(it, "/kind", kind) && has(it, "/metadata/name", name))?
@@ -218,4 +216,8 @@ fn differences(was: &Value, is: &Value) -> String {
             .map(|key| format!("{key}: {} → {}", shown(was.get(key)), shown(is.get(key)))),
     )
     .join("; ")
+}
+
+fn has(document: &Value, pointer: &str, text: &str) -> bool {
+    document.pointer(pointer).is_some_and(|it| it == text)
 }

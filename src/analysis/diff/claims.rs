@@ -11,7 +11,8 @@ use crate::k8s::{Kind, kinds};
 use crate::policy::{Claim, Effect, Mode, Policy};
 
 pub fn compare<'a>(comparison: &mut Comparison<'a>, claims: impl Iterator<Item = &'a Claim>) {
-    let (old, new) = (comparison.old, comparison.new);
+    let old = comparison.old;
+    let new = comparison.new;
     for is in claims {
         let was = counterpart(old, new, is);
         let proof = match was.map_or(Ok(Growth::All), |was| growth((old, was), (new, is))) {

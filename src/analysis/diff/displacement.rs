@@ -9,7 +9,8 @@ use crate::policy::{Claim, Effect, FIELD_RULE, LIFECYCLE_RULE, Mode, Policy, ZON
 
 /// Proves that `other` still refuses all that it did. With `had_values`, the claim's team could already write them.
 pub fn leaves_in_force(policy: &Policy, claim: &Claim, other: &Claim, had_values: bool) -> Proof {
-    let (owner, name) = (&policy.team(claim.owner).name, &other.name);
+    let owner = &policy.team(claim.owner).name;
+    let name = &other.name;
     let is_higher = policy.team(claim.owner).rank < policy.team(other.owner).rank;
     // An enforced claim hides the lower ones from third parties too. That is safe if it denies whatever they did.
     let may_lead = had_values
@@ -25,7 +26,8 @@ pub fn leaves_in_force(policy: &Policy, claim: &Claim, other: &Claim, had_values
             "which gives {owner} the lifecycle that {name} guards"
         ));
     }
-    let (ours, theirs) = (guarded(claim, other), guarded(other, claim));
+    let ours = guarded(claim, other);
+    let theirs = guarded(other, claim);
     for (our, their) in ours
         .iter()
         .flat_map(|our| theirs.iter().map(move |their| (our, their)))

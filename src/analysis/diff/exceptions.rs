@@ -7,7 +7,8 @@ use crate::policy::{Exception, FIELD_RULE, Policy, Reach, ZONE_RULE, Zone};
 
 /// Compares the written Exceptions. `mesh::integrations` compares those that are built in.
 pub fn compare(comparison: &mut Comparison<'_>, exceptions: &[Exception]) {
-    let (old, new) = (comparison.old, comparison.new);
+    let old = comparison.old;
+    let new = comparison.new;
     for is in exceptions.iter().filter(|it| !it.is_built_in) {
         let proof = match old.exceptions.written().find(|was| was.name == is.name) {
             None => Err(Doubt::Unproved),
@@ -84,15 +85,8 @@ fn is_within(
         .all(|subject| outer.subjects.iter().any(|it| it.contains(subject)));
     let has_writers = is_for_anyone(outer) || (!is_for_anyone(inner) && has_teams && has_subjects);
 
-    // A label or annotation is also named on a pod template, but a path above it is not.
-    let is_named = |part: &pattern::Pattern| {
-        let is_mark = pattern::leading_names(part).first() == Some(&"metadata");
-        outer
-            .parts
-            .iter()
-            .any(|it| pattern::contains(it, part) && (!is_mark || it.len() == part.len()))
-    };
-    let has_parts = outer.parts.is_empty() || (!parts.is_empty() && parts.iter().all(is_named));
+    let has_parts = outer.parts.is_empty()
+        || (!parts.is_empty() && parts.iter().all(|it| names_part(outer, it)));
 
     has_rules
         && has_writers
@@ -110,7 +104,8 @@ fn narrows<T: PartialEq>(inner: &[T], outer: &[T]) -> bool {
     outer.is_empty() || (!inner.is_empty() && is_subset(inner, outer))
 }
 
-/// Proves that losing the Exception admits nothing. It also spares a write the patches of the rules that it lifts, and a patch can clear another denial.
+/// Proves that losing the Exception admits nothing. It also spares a write the patches of the rules
+/// that it lifts, and a patch can clear another denial.
 pub fn may_go(old: &Policy, new: &Policy, exception: &Exception) -> Proof {
     let objects = &exception.objects;
     // `zone/tenant` keeps tenants out of the platform's namespaces, whatever is patched there.
@@ -150,4 +145,14 @@ pub fn may_go(old: &Policy, new: &Policy, exception: &Exception) -> Proof {
         .rules
         .iter()
         .try_for_each(|id| patches::of_default_clear_nothing(new, id, &objects))
+}
+
+/// Whether the Exception's `parts` take in this one. A label or annotation is also named on a pod template, but a
+/// path above it is not.
+fn names_part(exception: &Exception, part: &pattern::Pattern) -> bool {
+    let is_mark = pattern::leading_names(part).first() == Some(&"metadata");
+    exception
+        .parts
+        .iter()
+        .any(|it| pattern::contains(it, part) && (!is_mark || it.len() == part.len()))
 }

@@ -11,7 +11,8 @@ use crate::text::listed;
 
 pub fn changes(old: Side<'_>, new: Side<'_>) -> Vec<GrantChange> {
     let mut comparison = Comparison::new(old, new);
-    let (old, new) = (old.0, new.0);
+    let old = old.0;
+    let new = new.0;
     let Policy {
         // These name the policy, and decide nothing.
         name: _,

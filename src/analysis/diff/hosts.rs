@@ -17,7 +17,8 @@ const RELY_ON_THEM: [&str; 5] = [
 ];
 
 pub fn compare(comparison: &mut Comparison<'_>, team: &Team, old: &[HostGrant], new: &[HostGrant]) {
-    let (before, after) = (comparison.old, comparison.new);
+    let before = comparison.old;
+    let after = comparison.new;
     for grant in missing_from(old, new) {
         let proof = may_come(before, after, &team.name, old, grant);
         comparison.gains(&title(team), "hosts", grant, width_of(&grant.host), proof);

@@ -13,11 +13,6 @@ type LabelSet = Vec<(String, Glob)>;
 
 /// Whether two lists of globs surely match the same namespaces.
 pub fn is_same_zone(old: &[Glob], new: &[Glob]) -> bool {
-    let contains = |outer: &[Glob], inner: &[Glob]| {
-        inner
-            .iter()
-            .all(|it| outer.iter().any(|wide| wide.contains(it)))
-    };
     contains(old, new) && contains(new, old)
 }
 
@@ -55,7 +50,8 @@ fn account(namespace: &Option<String>, name: &str) -> String {
 }
 
 pub fn enrollment(comparison: &mut Comparison<'_>, new: &[LabelSet]) {
-    let (old, policy) = (comparison.old.enrollment.as_slice(), comparison.new);
+    let old = comparison.old.enrollment.as_slice();
+    let policy = comparison.new;
     // A tenant may create a Namespace with any of the sets, so even the first one grants something.
     for set in missing_from(old, new) {
         comparison.gains(
@@ -105,7 +101,8 @@ fn is_alike(a: &LabelSet, b: &LabelSet) -> bool {
 }
 
 pub fn integrations(comparison: &mut Comparison<'_>, new: &[Integration]) {
-    let (old, policy) = (comparison.old, comparison.new);
+    let old = comparison.old;
+    let policy = comparison.new;
     // All of an integration but its subjects is built in, and so the same on both sides.
     for is in new {
         match old.integrations.named(&is.name) {
@@ -155,9 +152,11 @@ fn exceptions_may_go(old: &Policy, new: &Policy, integration: &Integration) -> P
     own.try_for_each(|exception| exceptions::may_go(old, new, exception))
 }
 
-/// Only the order of the Authorities that are on both sides matters. A new one has what its subjects and Claims give it.
+/// Only the order of the Authorities that are on both sides matters. A new one has what its
+/// subjects and Claims give it.
 pub fn precedence(comparison: &mut Comparison<'_>, new: &[Team]) {
-    let (before, after) = (ranked(comparison.old.teams()), ranked(new));
+    let before = ranked(comparison.old.teams());
+    let after = ranked(new);
     if before != after {
         let keeps_order = before
             .iter()
@@ -181,4 +180,10 @@ fn ranked(teams: &[Team]) -> Vec<&str> {
         .into_iter()
         .map(|team| team.name.as_str())
         .collect()
+}
+
+fn contains(outer: &[Glob], inner: &[Glob]) -> bool {
+    inner
+        .iter()
+        .all(|it| outer.iter().any(|wide| wide.contains(it)))
 }

@@ -56,7 +56,8 @@ pub fn of_claim_clear_nothing(policy: &Policy, claim: &Claim, among: Option<&Mat
     );
     for value in &values {
         if is_read_by_built_in(policy, &objects, value) {
-            let (what, name) = (pattern::describe(value), &claim.name);
+            let what = pattern::describe(value);
+            let name = &claim.name;
             return side_effect(format!(
                 "and a write that a rule refuses for {what} passes once {name} puts it back"
             ));
@@ -174,14 +175,6 @@ fn may_read(rule: &CustomRule, value: &Pattern) -> bool {
 
 /// An expression cannot read `metadata` if it names another field after each `object` and `oldObject`.
 fn may_read_metadata(expression: &str) -> bool {
-    let names_another_field = |rest: &str| {
-        let field = rest.strip_prefix('.').unwrap_or_default();
-        let length = field
-            .find(|c: char| !c.is_ascii_alphanumeric())
-            .unwrap_or(field.len());
-        let (name, after) = field.split_at(length);
-        !name.is_empty() && name != "metadata" && !after.trim_start().starts_with('(')
-    };
     ["labels", "annotations", "ownerReferences"]
         .iter()
         .any(|word| expression.contains(word))
@@ -308,4 +301,14 @@ pub fn of_default_clear_nothing(policy: &Policy, id: &str, objects: &Matcher) ->
         ));
     }
     Ok(())
+}
+
+/// Whether the text after a variable selects a field other than `metadata`, and calls no method.
+fn names_another_field(rest: &str) -> bool {
+    let field = rest.strip_prefix('.').unwrap_or_default();
+    let length = field
+        .find(|c: char| !c.is_ascii_alphanumeric())
+        .unwrap_or(field.len());
+    let (name, after) = field.split_at(length);
+    !name.is_empty() && name != "metadata" && !after.trim_start().starts_with('(')
 }

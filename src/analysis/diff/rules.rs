@@ -73,7 +73,8 @@ struct SettingChange {
 
 /// A tenant's settings are listed only where they change otherwise than the Mesh's.
 pub fn settings(comparison: &mut Comparison<'_>, of_mesh: &[Settings]) {
-    let (old, new) = (comparison.old, comparison.new);
+    let old = comparison.old;
+    let new = comparison.new;
     let everywhere = Matcher::default();
     let shared = changes(new, old.settings(Zone::Platform), of_mesh, &everywhere);
     for team in new.teams() {
@@ -81,10 +82,8 @@ pub fn settings(comparison: &mut Comparison<'_>, of_mesh: &[Settings]) {
         let earlier = old
             .team_named(&team.name)
             .and_then(|team| Some(Zone::Tenant(team, team.tenant.as_ref()?)));
-        let (before, after) = (
-            old.settings(earlier.unwrap_or(Zone::Platform)),
-            new.settings(Zone::Tenant(team, tenant)),
-        );
+        let before = old.settings(earlier.unwrap_or(Zone::Platform));
+        let after = new.settings(Zone::Tenant(team, tenant));
         let objects = Matcher {
             namespaces: tenant.namespaces.clone(),
             ..Matcher::default()
@@ -160,14 +159,13 @@ fn changes(
             });
         }
         for name in rule.parameters.iter().map(|parameter| parameter.name) {
-            let (was, is) = (old.get(name), new.get(name));
+            let was = old.get(name);
+            let is = new.get(name);
             if was != is {
                 let [from, to] =
                     [was, is].map(|it| it.map_or("unset".to_owned(), Setting::describe));
-                let (what, proof) = (
-                    format!("{id} {name}: {from} → {to}"),
-                    proved_if(tightens(name, was, is)),
-                );
+                let what = format!("{id} {name}: {from} → {to}");
+                let proof = proved_if(tightens(name, was, is));
                 changes.push(SettingChange {
                     what,
                     width: Width::Narrow,
@@ -179,7 +177,8 @@ fn changes(
     changes
 }
 
-/// A stricter mode refuses more, but under `enforce` some rules also patch. `claims` judges the rules that guard claims.
+/// A stricter mode refuses more, but under `enforce` some rules also patch. `claims` judges the
+/// rules that guard claims.
 fn mode_tightens(policy: &Policy, old: &Settings, new: &Settings, objects: &Matcher) -> Proof {
     proved_if(new.mode > old.mode)?;
     if new.mode == Mode::Enforce && new.rule.id == "ownership/unclaimed" && policy.settles_unclaimed

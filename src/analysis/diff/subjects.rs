@@ -30,10 +30,13 @@ pub fn exempt(
 }
 
 pub fn members(comparison: &mut Comparison<'_>, members: &[(Subject, TeamId)]) {
-    let (old, new) = (comparison.old, comparison.new);
-    let (before, after) = (by_team(old, &old.members.all), by_team(new, members));
+    let old = comparison.old;
+    let new = comparison.new;
+    let before = by_team(old, &old.members.all);
+    let after = by_team(new, members);
     for team in new.teams() {
-        let (was, is) = (of_team(&before, team), of_team(&after, team));
+        let was = of_team(&before, team);
+        let is = of_team(&after, team);
         for subject in missing_from(was, is) {
             let width = if team.id == new.platform {
                 Width::Everything
@@ -53,7 +56,8 @@ pub fn members(comparison: &mut Comparison<'_>, members: &[(Subject, TeamId)]) {
         }
     }
     for team in old.teams() {
-        let (was, is) = (of_team(&before, team), of_team(&after, team));
+        let was = of_team(&before, team);
+        let is = of_team(&after, team);
         for subject in missing_from(is, was) {
             let is_member = new
                 .team_named(&team.name)

@@ -25,7 +25,8 @@ static NO_GRANTS: Tenant = Tenant {
 };
 
 pub fn compare(comparison: &mut Comparison<'_>, teams: &[Team]) {
-    let (old, new) = (comparison.old, comparison.new);
+    let old = comparison.old;
+    let new = comparison.new;
     for team in teams {
         // `mesh::precedence` compares ranks. Denials only quote the contact and the repository.
         let Team {
@@ -78,7 +79,8 @@ fn grants(comparison: &mut Comparison<'_>, team: &Team, old: &Tenant, new: &Tena
         kinds,
         settings: _,
     } = new;
-    let (who, policy) = (&title(team), comparison.new);
+    let who = &title(team);
+    let policy = comparison.new;
 
     for glob in missing_from(&old.namespaces, namespaces) {
         comparison.gains(

@@ -64,7 +64,8 @@ pub async fn check(client: &Client, policy: &Policy, report: &mut Problems) {
     let unsettled = Vec::from_iter(shared.into_iter().filter(|id| !policy.settles(id.kind())));
     if !unsettled.is_empty() {
         let problem = format!(
-            "several Applications declare {}, and each will show the others' fields as a difference",
+            "several Applications declare {}, and each will show the others' fields as a \
+             difference",
             listed(unsettled)
         );
         report.warn(
@@ -77,7 +78,8 @@ pub async fn check(client: &Client, policy: &Policy, report: &mut Problems) {
 
 impl Installation {
     fn add(&mut self, application: &Resource<'_>) {
-        let (object, name) = (application.root(), application.id.to_string());
+        let object = application.root();
+        let name = application.id.to_string();
         let in_git = argocd::sources(object).filter(|source| !source.peek("chart").exists());
         self.repositories
             .extend(in_git.map(|source| source.text_at("repoURL").to_owned()));
@@ -128,9 +130,11 @@ async fn check_impersonation(
         Ok(false) => {
             let all = listed(&installation.repositories);
             let problem = format!(
-                "Argo CD in {namespace} shows no sign of impersonation, so it applies {all} as one writer"
+                "Argo CD in {namespace} shows no sign of impersonation, so it applies {all} as one \
+                 writer"
             );
-            let cure = "Set application.sync.impersonation.enabled in argocd-cm, and destinationServiceAccounts in each AppProject.";
+            let cure = "Set application.sync.impersonation.enabled in argocd-cm, and \
+                destinationServiceAccounts in each AppProject.";
             report.warn("shared-account", problem, cure);
         }
         Err(error) => {
@@ -169,7 +173,8 @@ async fn check_options(
             "the diff of {} leaves out demarc's patches, so a defaulted object is never Synced",
             listed(installation.with_other_diff)
         );
-        let cure = "Annotate each with `argocd.argoproj.io/compare-options: ServerSideDiff=true,IncludeMutationWebhook=true`.";
+        let cure = "Annotate each with `argocd.argoproj.io/compare-options: \
+            ServerSideDiff=true,IncludeMutationWebhook=true`.";
         report.warn(SETUP, problem, cure);
     }
     if !installation.with_other_apply.is_empty() {
@@ -190,7 +195,8 @@ fn check_policy(policy: &Policy, namespace: &str, report: &mut Problems) {
     let groups = implied_groups(&user);
     if !policy.is_diff_account(&user, &Vec::from_iter(groups.iter().map(String::as_str))) {
         let problem = format!(
-            "Argo CD makes its diffs as {user}, and demarc takes them for writes, so an Application can be Synced while its change has not landed"
+            "Argo CD makes its diffs as {user}, and demarc takes them for writes, so an \
+             Application can be Synced while its change has not landed"
         );
         report.warn(
             SETUP,

@@ -8,7 +8,8 @@ use crate::cluster::registration::{AKS_OPT_OUT, REGISTRATION, WebhookEntry, cond
 use crate::policy::Policy;
 use crate::text::listed;
 
-const REGENERATE: &str = "Generate it again with `demarc registration --cluster`, or with `--output helm-values` for the chart, and apply that. Keep `--minimal` if you use it.";
+const REGENERATE: &str = "Generate it again with `demarc registration --cluster`, or with \
+    `--output helm-values` for the chart, and apply that. Keep `--minimal` if you use it.";
 
 /// Checks one configuration's webhooks. `found` is `None` if the cluster has no configuration of this kind.
 pub fn check(
@@ -81,7 +82,8 @@ pub fn check(
                     "{title} selects namespaces by label, so whoever labels one can opt it out"
                 );
                 let cure = format!(
-                    "{REGENERATE} On AKS it must keep its annotation {AKS_OPT_OUT}, or the selectors come back."
+                    "{REGENERATE} On AKS it must keep its annotation {AKS_OPT_OUT}, or the \
+                     selectors come back."
                 );
                 report.warn("registration", problem, &cure);
             }

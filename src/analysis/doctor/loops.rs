@@ -17,7 +17,8 @@ use crate::text::listed;
 type Accounts = BTreeMap<String, BTreeMap<String, String>>;
 
 pub async fn check(client: &Client, policy: &Policy, report: &mut Problems) {
-    let (reader, mut accounts) = (Reader::new(client.clone()), Accounts::new());
+    let reader = Reader::new(client.clone());
+    let mut accounts = Accounts::new();
     for (kind, controller) in [
         (FLUX_KUSTOMIZATION, "kustomize-controller"),
         (FLUX_HELM_RELEASE, "helm-controller"),
@@ -42,9 +43,11 @@ pub async fn check(client: &Client, policy: &Policy, report: &mut Problems) {
         let labels = listed(loops.values());
         if loops.len() > 1 && !is_one_tenants {
             let problem = format!(
-                "{labels} apply different sources with {account}, so demarc takes them for one writer"
+                "{labels} apply different sources with {account}, so demarc takes them for one \
+                 writer"
             );
-            let cure = "Give each team's loop a `spec.serviceAccountName` of its own, and name that in its `subjects`.";
+            let cure = "Give each team's loop a `spec.serviceAccountName` of its own, and name \
+                that in its `subjects`.";
             report.warn("shared-account", problem, cure);
         } else if service_account(account).is_some() && policy.teams_of(account).is_empty() {
             let problem =

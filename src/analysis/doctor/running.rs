@@ -9,7 +9,8 @@ use crate::policy::Policy;
 use crate::text::{listed, one_line};
 
 const CODE: &str = "pods";
-const UNASKED: &str = "It asks through the API server. Run it as a user who may list those pods and get pods/proxy, and name the API server in the chart's `networkPolicy.metricsFrom`.";
+const UNASKED: &str = "It asks through the API server. Run it as a user who may list those pods \
+    and get pods/proxy, and name the API server in the chart's `networkPolicy.metricsFrom`.";
 
 /// Asks each ready pod for its status. A webhook that is registered by URL has no pods to find.
 pub async fn check(client: &Client, policy: &Policy, report: &mut Problems) {
@@ -47,7 +48,8 @@ fn judge(policy: &Policy, pod: &str, status: &StatusReply, report: &mut Problems
             one_line(&status.policy),
             policy.digest
         );
-        let cure = "A change takes a minute or two to reach a pod. If it stays so, the pod's log says why it was not loaded.";
+        let cure = "A change takes a minute or two to reach a pod. If it stays so, the pod's log \
+            says why it was not loaded.";
         report.error(CODE, problem, cure);
     }
     let problem = |errors: &[&String]| {
@@ -61,7 +63,8 @@ fn judge(policy: &Policy, pod: &str, status: &StatusReply, report: &mut Problems
         .iter()
         .partition(|error| error.contains("is forbidden"));
     if !forbidden.is_empty() {
-        let cure = "Generate the chart's values again with `demarc registration --cluster --output helm-values`. They grant what the policy needs.";
+        let cure = "Generate the chart's values again with `demarc registration --cluster --output \
+            helm-values`. They grant what the policy needs.";
         report.error(CODE, problem(&forbidden), cure);
     }
     if !others.is_empty() {

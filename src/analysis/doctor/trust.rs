@@ -19,8 +19,9 @@ use super::report::Problems;
 use crate::cluster::registration::WebhookEntry;
 use crate::cluster::x509;
 
-const REPUBLISH: &str = "With self-managed certificates, demarc's log says why it cannot write the bundle. Otherwise put the CA \
-    that signed the certificate in the registration, with --ca-file or cert-manager's injector.";
+const REPUBLISH: &str = "With self-managed certificates, demarc's log says why it cannot write the \
+    bundle. Otherwise put the CA that signed the certificate in the registration, with --ca-file \
+    or cert-manager's injector.";
 
 pub async fn check(
     client: &Client,
@@ -30,15 +31,11 @@ pub async fn check(
 ) {
     let mut seen = BTreeSet::new();
     for config in webhooks.iter().map(|webhook| &webhook.client_config) {
-        let (pem, url) = (
-            config.ca_bundle.clone().unwrap_or_default().0,
-            config.url.as_deref().unwrap_or_default(),
-        );
+        let pem = config.ca_bundle.clone().unwrap_or_default().0;
+        let url = config.url.as_deref().unwrap_or_default();
         let service = config.service.clone().unwrap_or_default();
-        let (bundle, beside_service) = (
-            x509::certificates(&pem),
-            (service.namespace, format!("{}-tls", service.name)),
-        );
+        let bundle = x509::certificates(&pem);
+        let beside_service = (service.namespace, format!("{}-tls", service.name));
         if !seen.insert((
             pem,
             url.rsplit_once('/').map(|(base, _)| base),
@@ -137,10 +134,8 @@ async fn handshake(
     bundle: &[CertificateDer<'static>],
 ) -> anyhow::Result<Vec<CertificateDer<'static>>> {
     let uri: http::Uri = url.parse()?;
-    let (host, port) = (
-        uri.host().unwrap_or_default().trim_matches(['[', ']']),
-        uri.port_u16().unwrap_or(443),
-    );
+    let host = uri.host().unwrap_or_default().trim_matches(['[', ']']);
+    let port = uri.port_u16().unwrap_or(443);
     let mut roots = RootCertStore::empty();
     roots.add_parsable_certificates(bundle.iter().cloned());
     let builder = ClientConfig::builder_with_provider(Arc::new(
@@ -150,10 +145,8 @@ async fn handshake(
         .with_safe_default_protocol_versions()?
         .with_root_certificates(roots)
         .with_no_client_auth();
-    let (connector, address) = (
-        TlsConnector::from(Arc::new(config)),
-        format!("{host}:{port}"),
-    );
+    let connector = TlsConnector::from(Arc::new(config));
+    let address = format!("{host}:{port}");
     let connect = async {
         let tcp = TcpStream::connect((host, port))
             .await
@@ -192,7 +185,8 @@ async fn probe(client: &Client, report: &mut Problems) {
     let why = cluster::explain(&error.into());
     let is_about = |words: &str| why.contains(words) && why.contains("demarc.dev");
     if is_about("failed calling webhook") {
-        let cure = "Check that demarc's pods are ready, that its Service has endpoints, and that the NetworkPolicy lets the API server in.";
+        let cure = "Check that demarc's pods are ready, that its Service has endpoints, and that \
+            the NetworkPolicy lets the API server in.";
         report.error(
             "reachability",
             format!("the API server cannot call demarc: {why}"),

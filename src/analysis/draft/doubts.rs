@@ -45,10 +45,8 @@ impl Draft {
                 .iter()
                 .filter(|located| located.finding.action == Action::Deny)
             {
-                let (finding, writer) = (
-                    &located.finding,
-                    located.writer.as_deref().unwrap_or("its writer"),
-                );
+                let finding = &located.finding;
+                let writer = located.writer.as_deref().unwrap_or("its writer");
                 if finding.rule == UNTOLD {
                     *untold.entry(writer).or_default() += 1;
                     continue;
@@ -77,7 +75,8 @@ impl Draft {
                     .iter()
                     .map(|(key, count)| format!("{key} ({})", counted(*count, "object"))),
             );
-            let cure = "Run `init` again with `--writer KEY=USER` for each, or add those users to `subjects`.";
+            let cure = "Run `init` again with `--writer KEY=USER` for each, or add those users to \
+                `subjects`.";
             self.doubts.insert(
                 one_line(&format!(
                     "the cluster does not say who is behind {keys}. {cure}"

@@ -24,7 +24,8 @@ const SERVES_ALL: Use = Use::Serves(&[Vec::new()]);
 
 impl Draft {
     pub(super) fn add_grants(&mut self, resource: &Resource<'_>, writers: &Writers) {
-        let (id, spec) = (&resource.id, resource.root().peek("spec"));
+        let id = &resource.id;
+        let spec = resource.root().peek("spec");
         match id.kind() {
             kinds::NAMESPACE => self.visit_namespace(resource),
             kinds::VIRTUAL_SERVICE => self.visit_virtual_service(id, spec),
@@ -268,9 +269,6 @@ impl Draft {
             || name.ends_with(".svc");
         let is_external =
             name.contains('.') && !is_short && !name.ends_with(&self.domain) && name != "*.local";
-        let is_plain = |service: &str, namespace: &str| {
-            !service.contains(['*', '.', '_']) && !namespace.contains('_')
-        };
         let Some(tenant) = self.tenants.get_mut(&id.namespace) else {
             return;
         };
@@ -287,10 +285,14 @@ impl Draft {
                     .or_default()
                     .extend(paths.iter().cloned());
             }
-            (None, Host::Name(_), Use::Routes) if is_external => drop(tenant.routed.insert(name)),
-            (None, Host::Name(_), Use::Calls) if is_external => drop(tenant.egress.insert(name)),
+            (None, Host::Name(_), Use::Routes) if is_external => {
+                tenant.routed.insert(name);
+            }
+            (None, Host::Name(_), Use::Calls) if is_external => {
+                tenant.egress.insert(name);
+            }
             (None, Host::Addresses(_), Use::Routes | Use::Calls) => {
-                drop(tenant.egress.insert(name))
+                tenant.egress.insert(name);
             }
             _ => {}
         }
@@ -299,4 +301,9 @@ impl Draft {
 
 fn port(holder: Node<'_>) -> Option<u64> {
     Some(holder.peek("port").number()? as u64)
+}
+
+/// Whether these can be the names of one Service and its namespace.
+fn is_plain(service: &str, namespace: &str) -> bool {
+    !service.contains(['*', '.', '_']) && !namespace.contains('_')
 }

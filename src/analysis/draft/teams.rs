@@ -24,7 +24,8 @@ const OPERATED: [Kind; 8] = [
 
 impl Draft {
     pub(super) fn add_footprints(&mut self, resource: &Resource<'_>, writers: &Writers) {
-        let (namespace, kind) = (&resource.id.namespace, resource.id.kind());
+        let namespace = &resource.id.namespace;
+        let kind = resource.id.kind();
         if kind.is_mesh() {
             self.with_mesh_objects.insert(namespace.clone());
         }
@@ -86,8 +87,9 @@ impl Draft {
         for (namespace, name) in others.filter_map(service_account) {
             if self.tenants.contains_key(namespace) && homes.insert(namespace) {
                 self.doubts.insert(format!(
-                    "{namespace} is no Tenant, since its account {name} runs with rights in every namespace. If a \
-                     team works there, move that operator out or narrow its rights, and add the Tenant."
+                    "{namespace} is no Tenant, since its account {name} runs with rights in every \
+                     namespace. If a team works there, move that operator out or narrow its \
+                     rights, and add the Tenant."
                 ));
             }
         }

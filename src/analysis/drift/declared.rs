@@ -27,10 +27,8 @@ impl<'a> Declared<'a> {
         kinds: &[Served],
         cluster: &mut ClusterInventory,
     ) -> Self {
-        let (wanted, mut schemas) = (
-            BTreeSet::from_iter(repos.objects.keys().map(|id| id.kind())),
-            HashMap::new(),
-        );
+        let wanted = BTreeSet::from_iter(repos.objects.keys().map(|id| id.kind()));
+        let mut schemas = HashMap::new();
         for served in kinds
             .iter()
             .filter(|served| wanted.contains(&served.kind()))
@@ -71,7 +69,8 @@ impl<'a> Declared<'a> {
         {
             return None;
         }
-        let (stored, spec) = (resource.root().peek("spec").to_json(), Path::of(&["spec"]));
+        let stored = resource.root().peek("spec").to_json();
+        let spec = Path::of(&["spec"]);
         Some(first_difference(child(&object, "spec"), &stored, &spec).unwrap_or(spec))
     }
 

@@ -11,48 +11,38 @@ pub const MIN_HASH_LENGTH: usize = 7;
 
 /// The loops that follow a revision, and live in the scope or declare something there.
 pub fn states(scope: &NamespaceFilter, loops: &Loops) -> Vec<LoopState> {
-    let state = |one: &Loop| {
-        let revisions = one.revisions.as_ref()?;
-        let is_applied = revisions.applied.is_some()
-            && revisions.applied == revisions.attempted
-            && revisions.failure.is_none();
-        let (status, detail) = if revisions.is_suspended {
-            (
-                LoopStatus::Suspended,
-                Some("it applies nothing until it is resumed".to_owned()),
-            )
-        } else {
-            (
-                if is_applied {
-                    LoopStatus::Applied
-                } else {
-                    LoopStatus::Behind
-                },
-                revisions.failure.clone(),
-            )
-        };
-        let namespaces = one
-            .inventory
-            .iter()
-            .flatten()
-            .map(|id| &id.namespace)
-            .chain([&revisions.namespace]);
-        namespaces
-            .into_iter()
-            .any(|namespace| scope.has(namespace))
-            .then(|| LoopState {
-                label: one.label.clone(),
-                status,
-                origin: revisions.origin.clone(),
-                applied: revisions.applied.clone(),
-                attempted: revisions.attempted.clone(),
-                detail,
-                source: revisions.source.clone(),
-            })
-    };
-    let mut states: Vec<LoopState> = loops.all.iter().filter_map(state).collect();
+    let mut states = Vec::from_iter(loops.all.iter().filter_map(|one| state(scope, one)));
     states.sort_by(|a, b| (a.status, &a.label).cmp(&(b.status, &b.label)));
     states
+}
+
+fn state(scope: &NamespaceFilter, one: &Loop) -> Option<LoopState> {
+    let revisions = one.revisions.as_ref()?;
+    let mut declared = one.inventory.iter().flatten();
+    if !scope.has(&revisions.namespace) && !declared.any(|id| scope.has(&id.namespace)) {
+        return None;
+    }
+    let is_applied = revisions.applied.is_some()
+        && revisions.applied == revisions.attempted
+        && revisions.failure.is_none();
+    let mut detail = revisions.failure.clone();
+    let status = if revisions.is_suspended {
+        detail = Some("it applies nothing until it is resumed".to_owned());
+        LoopStatus::Suspended
+    } else if is_applied {
+        LoopStatus::Applied
+    } else {
+        LoopStatus::Behind
+    };
+    Some(LoopState {
+        label: one.label.clone(),
+        status,
+        origin: revisions.origin.clone(),
+        applied: revisions.applied.clone(),
+        attempted: revisions.attempted.clone(),
+        detail,
+        source: revisions.source.clone(),
+    })
 }
 
 /// Why `commit` does not count as applied. Once one loop has seen it, every loop of the same source must apply it.
@@ -82,19 +72,22 @@ pub fn awaited(commit: &str, loops: &[LoopState], objects: &[ObjectState]) -> Op
     (!late.is_empty()).then(|| format!("commit {commit} is yet to be applied by {}", listed(late)))
 }
 
-/// Flux writes `main@sha1:HASH`, an artifact's author also `main/HASH`, and Argo CD one hash for each source. Either side may be a short hash.
+/// Whether a revision names the commit. Flux writes `main@sha1:HASH`, an artifact's author also `main/HASH`,
+/// and Argo CD one hash for each source. Either side may be a short hash.
 fn names_commit(revisions: &str, commit: &str) -> bool {
-    let hash = |revision: &str| {
-        revision
-            .rsplit([':', '/'])
-            .next()
-            .unwrap_or_default()
-            .to_ascii_lowercase()
-    };
     let wanted = hash(commit);
     let is_same = |hash: String| {
         hash.len().min(wanted.len()) >= MIN_HASH_LENGTH
             && (hash.starts_with(&wanted) || wanted.starts_with(&hash))
     };
     revisions == commit || revisions.split(',').map(hash).any(is_same)
+}
+
+/// The hash at the end of a revision, in lower case.
+fn hash(revision: &str) -> String {
+    revision
+        .rsplit([':', '/'])
+        .next()
+        .unwrap_or_default()
+        .to_ascii_lowercase()
 }

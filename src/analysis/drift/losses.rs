@@ -30,34 +30,10 @@ pub fn current(
     losses.sort_by(|a, b| {
         (&a.loser, &a.object, a.age_seconds).cmp(&(&b.loser, &b.object, b.age_seconds))
     });
-    let confirmed = |loss: Loss| {
-        let (one, running) = *by_id.get(&loss.loser)?;
-        // Anyone can put a loop's marks on a write.
-        let is_its_write = one
-            .account
-            .as_ref()
-            .is_none_or(|account| *account == loss.user)
-            && (one.inventory.is_none()
-                || loops
-                    .declaring(&loss.object)
-                    .any(|it| it.label == one.label));
-        let is_in_scope = scope.has(&loss.object.namespace) || scope.has(&loss.loser.namespace);
-        // Its own diff says that it no longer loses.
-        let is_synced = loss.loser.kind() == kinds::ARGO_APPLICATION
-            && !policy.diff_accounts.is_empty()
-            && one
-                .revisions
-                .as_ref()
-                .is_some_and(|it| it.applied.is_some());
-        (is_its_write && !is_synced && is_in_scope && is_fresh(&loss, running)).then(|| {
-            ConfirmedLoss {
-                loser: running.clone(),
-                object: loss.object,
-                lost: loss.lost,
-            }
-        })
-    };
-    let mut all: Vec<ConfirmedLoss> = losses.into_iter().filter_map(confirmed).collect();
+    let mut all: Vec<ConfirmedLoss> = losses
+        .into_iter()
+        .filter_map(|loss| confirmed(policy, scope, loops, &by_id, loss))
+        .collect();
     all.dedup_by(|a, b| (&a.loser.id, &a.object) == (&b.loser.id, &b.object));
     all
 }
@@ -72,4 +48,37 @@ fn is_fresh(loss: &Loss, running: &Running) -> bool {
         Some(attempt) => *attempt == running.attempt && age < lifetime,
         None => age < lifetime.min(LONGEST),
     }
+}
+
+/// The loss with its loop, if that loop really made the write and still loses.
+fn confirmed(
+    policy: &Policy,
+    scope: &NamespaceFilter,
+    loops: &Loops,
+    by_id: &HashMap<&ObjectId, (&Loop, &Running)>,
+    loss: Loss,
+) -> Option<ConfirmedLoss> {
+    let (one, running) = *by_id.get(&loss.loser)?;
+    // Anyone can put a loop's marks on a write.
+    let is_its_write = one
+        .account
+        .as_ref()
+        .is_none_or(|account| *account == loss.user)
+        && (one.inventory.is_none()
+            || loops
+                .declaring(&loss.object)
+                .any(|it| it.label == one.label));
+    let is_in_scope = scope.has(&loss.object.namespace) || scope.has(&loss.loser.namespace);
+    // Its own diff says that it no longer loses.
+    let is_synced = loss.loser.kind() == kinds::ARGO_APPLICATION
+        && !policy.diff_accounts.is_empty()
+        && one
+            .revisions
+            .as_ref()
+            .is_some_and(|it| it.applied.is_some());
+    (is_its_write && !is_synced && is_in_scope && is_fresh(&loss, running)).then(|| ConfirmedLoss {
+        loser: running.clone(),
+        object: loss.object,
+        lost: loss.lost,
+    })
 }

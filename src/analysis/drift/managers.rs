@@ -27,12 +27,6 @@ pub fn is_pipeline_without_commit(managers: &[Manager]) -> bool {
     let mut annotations = managers
         .iter()
         .filter_map(|it| it.fields_v1.pointer("/f:metadata/f:annotations"));
-    let is_pipeline = |name: &str| {
-        gitops::TOOLS
-            .iter()
-            .filter_map(|tool| tool.manager_prefix)
-            .any(|start| name.starts_with(start))
-    };
     of_spec(managers).next().is_some()
         && of_spec(managers).all(|(name, _)| is_pipeline(name))
         && annotations.all(|keys| keys.get(format!("f:{COMMIT}")).is_none())
@@ -49,4 +43,12 @@ fn first_outside(fields: &Value, declared: &Value, path: &Path) -> Option<Path> 
                 first_outside(below, declared, &path)
             })
         })
+}
+
+/// Whether a field manager is that of a pipeline's tool.
+fn is_pipeline(name: &str) -> bool {
+    gitops::TOOLS
+        .iter()
+        .filter_map(|tool| tool.manager_prefix)
+        .any(|start| name.starts_with(start))
 }

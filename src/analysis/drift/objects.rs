@@ -110,15 +110,8 @@ pub fn blank(policy: &Policy, id: &ObjectId, intent: &Loops) -> ObjectState {
 
 fn stored(policy: &Policy, resource: &Resource<'_>, intent: &Loops) -> (ObjectState, Stamped) {
     let digest = canonical::of_spec(resource.root());
-    let stamp = |key: &'static str| {
-        let text = resource
-            .root()
-            .annotation(key)
-            .peek_text()
-            .filter(|text| !text.trim().is_empty())?;
-        Some(clipped(text, MAX_STAMP_LENGTH).into_owned())
-    };
-    let (commit, written) = (stamp(COMMIT), stamp(DIGEST));
+    let commit = stamp(resource, COMMIT);
+    let written = stamp(resource, DIGEST);
     // A generated object is not stamped, so a commit with no digest is only its writer's word.
     let is_unchecked = policy.provenance.stamps && gitops::is_generated(resource.root());
     let is_stale = (written.is_some() || is_unchecked) && written != digest;
@@ -135,7 +128,7 @@ fn stored(policy: &Policy, resource: &Resource<'_>, intent: &Loops) -> (ObjectSt
         authority: if matches!(stamped, Stamped::Not | Stamped::Stale) {
             None
         } else {
-            stamp(AUTHORITY)
+            stamp(resource, AUTHORITY)
         },
         digest,
         version: Some(Version::of(resource.root())),
@@ -255,4 +248,13 @@ fn against_repos(
             Some(format!("{}, and {difference}", by_hand(object))),
         ),
     }
+}
+
+fn stamp(resource: &Resource<'_>, key: &'static str) -> Option<String> {
+    let text = resource
+        .root()
+        .annotation(key)
+        .peek_text()
+        .filter(|text| !text.trim().is_empty())?;
+    Some(clipped(text, MAX_STAMP_LENGTH).into_owned())
 }

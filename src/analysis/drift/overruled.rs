@@ -91,13 +91,13 @@ impl Overruled {
         ) {
             let schema = schema_of(kind, cluster).await;
             let visit = |stored: Resource<'_>| {
-                for (team, manifest) in repos
-                    .objects
-                    .get(&stored.id)
-                    .filter(|_| scope.has(&stored.id.namespace))
-                    .into_iter()
-                    .flatten()
-                {
+                let Some(declared) = repos.objects.get(&stored.id) else {
+                    return;
+                };
+                if !scope.has(&stored.id.namespace) {
+                    return;
+                }
+                for (team, manifest) in declared {
                     if let Some(lost) = lost_by(policy, loops, *team, manifest, &stored, &schema) {
                         self.details
                             .entry(stored.id.clone())

@@ -21,10 +21,8 @@ const NO_POD: &str =
 pub type Pods = HashMap<String, bool>;
 
 pub async fn pods(reader: &Reader, scope: &NamespaceFilter) -> anyhow::Result<Pods> {
-    let (mut pods, params) = (
-        Pods::new(),
-        ListParams::default().fields(cluster::UNFINISHED_PODS),
-    );
+    let mut pods = Pods::new();
+    let params = ListParams::default().fields(cluster::UNFINISHED_PODS);
     let add = |pod: Resource<'_>| {
         if scope.has(&pod.id.namespace) {
             let is_leaving = pod.root().at("metadata.deletionTimestamp").exists();
@@ -40,7 +38,8 @@ pub async fn pods(reader: &Reader, scope: &NamespaceFilter) -> anyhow::Result<Po
     Ok(pods)
 }
 
-/// Whether the pod has a proxy, by the marks of the injector, of istiod's gateways and waypoints, and of Istio's charts.
+/// Whether the pod has a proxy, by the marks of the injector, of istiod's gateways and waypoints,
+/// and of Istio's charts.
 fn has_proxy(pod: Node<'_>) -> bool {
     pod.annotation("sidecar.istio.io/status").exists()
         || pod.label("gateway.istio.io/managed").is_some()
@@ -108,7 +107,8 @@ pub fn join(
     let mut origins: HashMap<&str, Commits> = HashMap::new();
     let mut proxies: Vec<Proxy> = Vec::with_capacity(states.len());
     for (proxy, (status, mut detail, replica)) in states {
-        let (namespace, mut inferred_commits) = (namespace_of(proxy), None);
+        let namespace = namespace_of(proxy);
+        let mut inferred_commits = None;
         if status == ProxyStatus::Converged {
             let origin = origins
                 .entry(namespace)
@@ -116,10 +116,8 @@ pub fn join(
             inferred_commits = Some(origin.known.clone());
             detail.clone_from(&origin.remark);
         }
-        let (tenant, replica) = (
-            policy.zone_owner(namespace).to_owned(),
-            replica.map(|it| it.replica.clone()),
-        );
+        let tenant = policy.zone_owner(namespace).to_owned();
+        let replica = replica.map(|it| it.replica.clone());
         proxies.push(Proxy {
             proxy: proxy.to_owned(),
             tenant,

@@ -31,7 +31,8 @@ pub fn lost_by(
     stored: &Resource<'_>,
     schema: &Value,
 ) -> Option<LostFields> {
-    let (writer, manifest) = (Writer::Team(team), manifest.tree.to_json());
+    let writer = Writer::Team(team);
+    let manifest = manifest.tree.to_json();
     let object: Value = stored.json.parse().ok()?;
     let mut lost = None;
     // A repository does not say which of its team's loops applies it, so a loss counts only if each would have one.

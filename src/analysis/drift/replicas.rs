@@ -117,23 +117,25 @@ fn is_always_read(kind: Kind<'_>) -> bool {
 
 /// Asks each replica whose store could be read for its proxies.
 pub async fn ask(istiod: &Istiod, lags: Vec<Lag>) -> Vec<ReplicaReply> {
-    let ask = async |(replica, lag): (&Replica, Lag)| {
-        let answers = async { Ok((lag?, istiod.connections(replica).await?)) };
-        let (status, detail, connections) = match answers.await {
-            Ok((None, connections)) => (ReplicaStatus::Current, None, connections),
-            Ok((lag, connections)) => (ReplicaStatus::Lagging, lag, connections),
-            Err(why) => (ReplicaStatus::Unreachable, Some(why), Vec::new()),
-        };
-        let replica = report::Replica {
-            replica: replica.name.clone(),
-            status,
-            detail,
-            proxies: connections.len(),
-        };
-        ReplicaReply {
-            replica,
-            connections,
-        }
+    let replicas = istiod.replicas.iter().zip(lags);
+    join_all(replicas.map(|(replica, lag)| reply(istiod, replica, lag))).await
+}
+
+async fn reply(istiod: &Istiod, replica: &Replica, lag: Lag) -> ReplicaReply {
+    let answers = async { Ok((lag?, istiod.connections(replica).await?)) };
+    let (status, detail, connections) = match answers.await {
+        Ok((None, connections)) => (ReplicaStatus::Current, None, connections),
+        Ok((lag, connections)) => (ReplicaStatus::Lagging, lag, connections),
+        Err(why) => (ReplicaStatus::Unreachable, Some(why), Vec::new()),
     };
-    join_all(istiod.replicas.iter().zip(lags).map(ask)).await
+    let replica = report::Replica {
+        replica: replica.name.clone(),
+        status,
+        detail,
+        proxies: connections.len(),
+    };
+    ReplicaReply {
+        replica,
+        connections,
+    }
 }

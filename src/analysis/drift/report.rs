@@ -12,8 +12,8 @@ use crate::gitops::Running;
 use crate::k8s::ObjectId;
 use crate::text::counted;
 
-pub const INFERENCE: &str = "A proxy's commits are inferred: its replica held those objects, the debounce has passed, and \
-                             it has acknowledged all that it was sent.";
+pub const INFERENCE: &str = "A proxy's commits are inferred: its replica held those objects, the \
+    debounce has passed, and it has acknowledged all that it was sent.";
 
 /// An enum of states, whose variants are declared gravest first.
 pub trait Status: Copy + PartialEq + Display + VariantArray {
@@ -225,7 +225,8 @@ impl Report {
         }) = &mesh
         {
             if replicas.is_empty() {
-                let why = "no pod has the label app=istiod: give --istiod, --istiod-namespace or --objects-only";
+                let why = "no pod has the label app=istiod: give --istiod, --istiod-namespace or \
+                    --objects-only";
                 obstacles.push(why.to_owned());
             }
             let replicas = replicas

@@ -13,7 +13,8 @@ impl NamespaceFilter {
         self.0.is_empty() || self.0.iter().any(|glob| glob.matches(namespace))
     }
 
-    /// Names the globs that match nothing, so that a misspelling fails a pipeline. A wildcard is spared if another matches.
+    /// Names the globs that match nothing, so that a misspelling fails a pipeline. A wildcard is
+    /// spared if another matches.
     pub fn unmet(&self, seen: &HashSet<&str>) -> Option<String> {
         let is_empty = !seen.iter().any(|namespace| self.has(namespace));
         let is_unmet =

@@ -80,10 +80,8 @@ pub struct FieldView {
 
 fn owner(policy: &Policy, claim: &Claim, aspect: Aspect) -> Owner {
     let mode = claim.mode(aspect);
-    let (team, mode) = (
-        policy.team(claim.owner).name.clone(),
-        (mode != Mode::Enforce).then(|| mode.into_str()),
-    );
+    let team = policy.team(claim.owner).name.clone();
+    let mode = (mode != Mode::Enforce).then(|| mode.into_str());
     Owner {
         team,
         claim: claim.name.clone(),

@@ -95,7 +95,8 @@ impl MeshView {
     }
 
     pub fn add(&mut self, policy: &Policy, resource: &Resource<'_>) {
-        let (id, object) = (&resource.id, resource.root());
+        let id = &resource.id;
+        let object = resource.root();
         if id.namespace.is_empty() {
             return;
         }

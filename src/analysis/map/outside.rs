@@ -54,7 +54,9 @@ impl Outside {
     }
 
     fn note_contest(&mut self, audience: &Audience<'_>, resource: &Resource<'_>) {
-        let (policy, id, object) = (audience.policy, &resource.id, resource.root());
+        let policy = audience.policy;
+        let id = &resource.id;
+        let object = resource.root();
         if id.kind() == kinds::VIRTUAL_SERVICE
             && is_private(id.kind(), object.peek("spec"), &id.namespace)
         {

@@ -22,7 +22,8 @@ pub enum RouteProtocol {
     Tcp,
 }
 
-/// An object's first route lists all its hosts, and the others at most this many, or the map would grow as their product.
+/// An object's first route lists all its hosts, and the others at most this many, or the map would
+/// grow as their product.
 const MAX_REPEATED_HOSTS: usize = 20;
 
 #[derive(Default, Serialize)]

@@ -35,17 +35,6 @@ pub struct Authorization {
 
 impl Authorization {
     pub fn of(id: &ObjectId, object: Node<'_>) -> Self {
-        // All conditions of one source must hold, and any one source is enough.
-        let source = |from: Node<'_>| {
-            let values = |list: Node<'_>| {
-                Vec::from_iter(list.children().filter_map(Node::peek_text)).join(", ")
-            };
-            let conditions = from
-                .peek("source")
-                .children()
-                .map(|list| format!("{} {}", list.key(), values(list)));
-            conditions.collect::<Vec<_>>().join(" and ")
-        };
         let spec = object.peek("spec");
         let sources = spec.each("rules").flat_map(|rule| {
             let from = rule.peek("from");
@@ -127,4 +116,17 @@ impl PeerAuthentication {
 fn scope(selector: &Labels, targets: &[String]) -> String {
     let labels = selector.iter().map(|(key, value)| format!("{key}={value}"));
     Vec::from_iter(labels.chain(targets.iter().cloned())).join(", ")
+}
+
+fn values(list: Node<'_>) -> String {
+    Vec::from_iter(list.children().filter_map(Node::peek_text)).join(", ")
+}
+
+/// One source in words. All of its conditions must hold, and any one source is enough.
+fn source(from: Node<'_>) -> String {
+    let conditions = from
+        .peek("source")
+        .children()
+        .map(|list| format!("{} {}", list.key(), values(list)));
+    conditions.collect::<Vec<_>>().join(" and ")
 }

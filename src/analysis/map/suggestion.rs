@@ -42,19 +42,6 @@ pub fn suggest(
             .or_default()
             .insert(item);
     }
-    let parts = |lists: BTreeMap<&str, BTreeSet<String>>| {
-        let lines = lists.into_iter().map(|(key, items)| {
-            format!(
-                "  {key}:\n{}",
-                items
-                    .iter()
-                    .map(|it| format!("    - {}\n", json!(it)))
-                    .collect::<String>()
-            )
-        });
-        // Whoever creates the object could not, if it had to leave these out.
-        lines.collect::<String>() + "  onCreate: allow\n"
-    };
     let mut claims: Vec<String> = lists
         .into_iter()
         .map(|(team, lists)| claim(policy, id, team, &parts(lists)))
@@ -70,7 +57,8 @@ pub fn suggest(
 
 /// Every string is written as JSON, which is YAML too, so that no name is read as syntax.
 fn claim(policy: &Policy, id: &ObjectId, team: TeamId, parts: &str) -> String {
-    let (team, kind) = (&policy.team(team).name, id.kind());
+    let team = &policy.team(team).name;
+    let kind = id.kind();
     let namespace =
         Some(id.namespace.as_str()).filter(|it| !it.is_empty() && kind != kinds::NAMESPACE);
     let words: Vec<&str> = [
@@ -105,7 +93,8 @@ fn claim(policy: &Policy, id: &ObjectId, team: TeamId, parts: &str) -> String {
             digest.get(digest.len() - 8..).unwrap_or_default()
         );
     }
-    let (mut name, mut number) = (base.clone(), 1_u32);
+    let mut name = base.clone();
+    let mut number = 1_u32;
     while policy
         .claims
         .documents
@@ -118,20 +107,42 @@ fn claim(policy: &Policy, id: &ObjectId, team: TeamId, parts: &str) -> String {
     let namespaces = namespace
         .map(|namespace| format!("    namespaces: [{}]\n", json!(namespace)))
         .unwrap_or_default();
-    let (team, kind, object) = (json!(team), json!(kind.to_string()), json!(id.name));
+    let team = json!(team);
+    let kind = json!(kind.to_string());
+    let object = json!(id.name);
     let spec = format!(
-        "  authority: {team}\n  match:\n    kinds: [{kind}]\n{namespaces}    names: [{object}]\n{parts}"
+        "  authority: {team}\n  match:\n    kinds: [{kind}]\n\
+         {namespaces}    names: [{object}]\n{parts}"
     );
     document("Claim", &name, &spec)
 }
 
 fn json_path(path: &[Segment]) -> String {
-    let literal = |text: &str| {
-        let json = json!(text).to_string();
-        let inside = json.get(1..json.len() - 1).unwrap_or_default();
-        format!("'{}'", inside.replace("\\\"", "\"").replace('\'', "\\'"))
-    };
-    let step = |segment: &Segment| match segment {
+    format!("${}", path.iter().map(step).collect::<String>())
+}
+
+/// The lines of a Claim's `spec` that say what it covers.
+fn parts(lists: BTreeMap<&str, BTreeSet<String>>) -> String {
+    let mut lines = String::new();
+    for (key, items) in lists {
+        lines += &format!("  {key}:\n");
+        for item in items {
+            lines += &format!("    - {}\n", json!(item));
+        }
+    }
+    // Whoever creates the object could not, if it had to leave these out.
+    lines + "  onCreate: allow\n"
+}
+
+/// A string as JSONPath quotes it.
+fn literal(text: &str) -> String {
+    let json = json!(text).to_string();
+    let inside = json.get(1..json.len() - 1).unwrap_or_default();
+    format!("'{}'", inside.replace("\\\"", "\"").replace('\'', "\\'"))
+}
+
+fn step(segment: &Segment) -> String {
+    match segment {
         Segment::Key(key)
             if key.as_str().starts_with(char::is_alphabetic)
                 && key.as_str().chars().all(char::is_alphanumeric) =>
@@ -141,6 +152,5 @@ fn json_path(path: &[Segment]) -> String {
         Segment::Key(key) => format!("[{}]", literal(key.as_str())),
         Segment::Where(_, Value::String(name)) => format!("[?@.name=={}]", literal(name)),
         _ => "[*]".to_owned(),
-    };
-    format!("${}", path.iter().map(step).collect::<String>())
+    }
 }

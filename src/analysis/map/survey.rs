@@ -58,7 +58,8 @@ pub async fn stored_quotas(cluster: ClusterInventory) -> anyhow::Result<HashMap<
 
 impl Survey {
     fn visit(&mut self, audience: &Audience<'_>, resource: &Resource<'_>, loops: &Loops) {
-        let (policy, id) = (audience.policy, &resource.id);
+        let policy = audience.policy;
+        let id = &resource.id;
         let request = Request::recreate(Writer::Unnamed, resource);
         // A manifest gets its defaults on the way in, and a stored object already has them.
         let gets_defaults = !self.is_of_cluster && id.kind().is_mesh();
@@ -113,10 +114,8 @@ impl Survey {
     ) -> Self {
         let policy = audience.policy;
         self.outside.share_with(audience, &mut self.mesh);
-        let (facts, now) = (
-            inventory::facts(policy, loops, &self.summaries),
-            Timestamp::now(),
-        );
+        let facts = inventory::facts(policy, loops, &self.summaries);
+        let now = Timestamp::now();
         for (id, json) in std::mem::take(&mut self.seams) {
             let request = Request {
                 facts: Some(&facts),

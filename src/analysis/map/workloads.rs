@@ -52,13 +52,6 @@ pub struct Service {
 
 impl Service {
     pub fn of(id: &ObjectId, object: Node<'_>) -> Self {
-        let port = |it: Node<'_>| {
-            let port = it.peek("port").plain()?;
-            Some(format!(
-                "{port} → {}",
-                it.peek("targetPort").plain().as_ref().unwrap_or(&port)
-            ))
-        };
         Self {
             object: id.to_string(),
             name: id.name.clone(),
@@ -137,4 +130,13 @@ pub fn proxy_of_namespace(namespace: Node<'_>) -> NamespaceProxy {
         Some("disabled") => NamespaceProxy::Disabled,
         _ => NamespaceProxy::None,
     }
+}
+
+/// A Service's port, as `PORT → TARGET`.
+fn port(it: Node<'_>) -> Option<String> {
+    let port = it.peek("port").plain()?;
+    Some(format!(
+        "{port} → {}",
+        it.peek("targetPort").plain().as_ref().unwrap_or(&port)
+    ))
 }

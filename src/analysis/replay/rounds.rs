@@ -80,11 +80,14 @@ impl<'p> Rounds<'p> {
             .map(|claim| claim.owner);
         let mut order: Vec<&(TeamId, Value)> = self.manifests.iter().collect();
         order.sort_by_key(|(team, _)| (Some(*team) != creator, Some(*team) != self.author));
-        let (mut stored, mut now, mut last) = (None, Timestamp::now(), Vec::<Turn>::new());
+        let mut stored = None;
+        let mut now = Timestamp::now();
+        let mut last = Vec::<Turn>::new();
         for _ in 0..MAX_ROUNDS {
             let mut round = Vec::new();
             for (position, (team, manifest)) in order.iter().enumerate() {
-                let (writer, applier) = (Writer::Team(*team), PlayedLoop::of_repository(position));
+                let writer = Writer::Team(*team);
+                let applier = PlayedLoop::of_repository(position);
                 let apply = LoopApply {
                     policy,
                     id,

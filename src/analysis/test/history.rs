@@ -52,7 +52,8 @@ pub fn replay(
     now: Timestamp,
 ) -> Result<Option<Value>, String> {
     for (position, (earlier, manifest)) in applies.iter().enumerate() {
-        let (user, applier) = (CaseUser::of(&earlier.writer)?, applier(&earlier.through)?);
+        let user = CaseUser::of(&earlier.writer)?;
+        let applier = applier(&earlier.through)?;
         let groups: Vec<&str> = user.groups.iter().map(String::as_str).collect();
         let writer = Writer::User {
             name: &user.name,

@@ -80,7 +80,8 @@ fn earlier_manifest(
             );
         }
     };
-    let (id, wanted) = (id_of(&manifest), id_of(blank));
+    let id = id_of(&manifest);
+    let wanted = id_of(blank);
     if id == wanted {
         Ok(manifest)
     } else {
@@ -160,10 +161,17 @@ fn manifest(case: &Case, file: &Path) -> Result<Value, String> {
 }
 
 fn identity_of(object: &Value) -> Value {
-    let metadata = json!({"name": object.pointer("/metadata/name"), "namespace": object.pointer("/metadata/namespace")});
+    let metadata = json!({
+        "name": object.pointer("/metadata/name"),
+        "namespace": object.pointer("/metadata/namespace"),
+    });
     merged(
         &json!({}),
-        &json!({"apiVersion": object.get("apiVersion"), "kind": object.get("kind"), "metadata": metadata}),
+        &json!({
+            "apiVersion": object.get("apiVersion"),
+            "kind": object.get("kind"),
+            "metadata": metadata,
+        }),
     )
 }
 

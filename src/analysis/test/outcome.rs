@@ -22,48 +22,30 @@ pub struct CaseOutcome {
 impl CaseOutcome {
     /// Calls `/mutate`, applies its patch, and calls `/validate`.
     pub fn of(webhook: &Webhook, request: &Value, now: Timestamp) -> Result<Self, String> {
-        let ask = |phase: Phase, object: &Value| {
-            let mut request = request.clone();
-            request
-                .as_object_mut()
-                .map(|request| request.insert("object".to_owned(), object.clone()));
-            let review = json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": request});
-            let answer =
-                webhook.answer_at(now, phase, review.to_string().as_bytes(), None, None)?;
-            let body: Value =
-                serde_json::from_slice(&answer.body).map_err(|error| error.to_string())?;
-            Ok::<_, String>((
-                body,
-                answer
-                    .decision
-                    .map(|decision| decision.findings)
-                    .unwrap_or_default(),
-            ))
-        };
+        let ask = |phase: Phase, object: &Value| review(webhook, request, phase, object, now);
         let sent = request.get("object").cloned().unwrap_or_default();
-        let (mutation, mut findings) = ask(Phase::Mutate, &sent)?;
-        let stored = patched(&sent, &mutation)
+        let mutation = ask(Phase::Mutate, &sent)?;
+        let mut findings = mutation.findings;
+        let stored = patched(&sent, &mutation.body)
             .map_err(|error| format!("the patch does not apply: {error}"))?;
-        if patched(&stored, &ask(Phase::Mutate, &stored)?.0)
-            .ok()
-            .as_ref()
-            != Some(&stored)
-        {
+        let second = ask(Phase::Mutate, &stored)?;
+        if patched(&stored, &second.body).ok().as_ref() != Some(&stored) {
             return Err("a second patch changes the object again".to_owned());
         }
         if let Some(finding) = findings
             .iter()
             .find(|it| stands_for_denial(&webhook.policy, it, &findings))
-            && !denies(&ask(Phase::Validate, &sent)?.1)
+            && !denies(&ask(Phase::Validate, &sent)?.findings)
         {
             return Err(format!(
                 "{} patches it, but would admit it without the patch",
                 finding.rule
             ));
         }
-        let (verdict, of_validation) = ask(Phase::Validate, &stored)?;
-        findings.extend(of_validation);
-        let denial = verdict
+        let validation = ask(Phase::Validate, &stored)?;
+        findings.extend(validation.findings);
+        let denial = validation
+            .body
             .pointer("/response/status/message")
             .and_then(Value::as_str)
             .unwrap_or_default()
@@ -75,6 +57,12 @@ impl CaseOutcome {
             findings,
         })
     }
+}
+
+/// What one webhook answers, and the findings behind that.
+struct Reply {
+    body: Value,
+    findings: Vec<Finding>,
 }
 
 pub fn denies(findings: &[Finding]) -> bool {
@@ -118,6 +106,26 @@ fn patched(object: &Value, mutation: &Value) -> anyhow::Result<Value> {
         )?;
     }
     Ok(object)
+}
+
+/// Sends the request to one webhook, with `object` as its new object.
+fn review(
+    webhook: &Webhook,
+    request: &Value,
+    phase: Phase,
+    object: &Value,
+    now: Timestamp,
+) -> Result<Reply, String> {
+    let mut request = request.clone();
+    if let Some(fields) = request.as_object_mut() {
+        fields.insert("object".to_owned(), object.clone());
+    }
+    let review =
+        json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": request});
+    let answer = webhook.answer_at(now, phase, review.to_string().as_bytes(), None, None)?;
+    let body: Value = serde_json::from_slice(&answer.body).map_err(|error| error.to_string())?;
+    let findings = answer.decision.map(|it| it.findings).unwrap_or_default();
+    Ok(Reply { body, findings })
 }
 
 #[cfg(test)]

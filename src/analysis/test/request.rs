@@ -30,13 +30,18 @@ pub fn write(policy: &Policy, case: &Case, folder: &Path, now: Timestamp) -> Res
     )?;
     let (mut old, mut new) = objects(policy, case, folder, now)?;
     let subject = new.clone().or(old.clone()).unwrap_or_default();
-    let (id, api_version) = (id_of(&subject), text(&subject, "/apiVersion"));
+    let id = id_of(&subject);
+    let api_version = text(&subject, "/apiVersion");
     let (group, version) = api_version.rsplit_once('/').unwrap_or(("", api_version));
     let kind = id.kind();
     let mut options = Value::Null;
     if let (Some(through), Some(manifest)) = (case.applying_loop(), &new) {
         if case.sub_resource.is_some() {
-            return Err("a loop applies the object itself, so a case has only one of `loop` and `subResource`".into());
+            return Err(
+                "a loop applies the object itself, so a case has only one of `loop` and \
+                `subResource`"
+                    .into(),
+            );
         }
         let applier = history::applier(through)?;
         // The webhook reads the writer from the review.
@@ -65,6 +70,11 @@ pub fn write(policy: &Policy, case: &Case, folder: &Path, now: Timestamp) -> Res
         (old, new) = (old.map(|it| scale(&id, &it)), new.map(|it| scale(&id, &it)));
     }
     let is_collection = matches!(case.delete, Some(Deletion::Of(_)));
+    let operation = match (&old, &new) {
+        (None, _) => "CREATE",
+        (_, None) => "DELETE",
+        _ => "UPDATE",
+    };
     let request = json!({
         "uid": "case",
         "kind": sent_kind,
@@ -72,7 +82,7 @@ pub fn write(policy: &Policy, case: &Case, folder: &Path, now: Timestamp) -> Res
         "subResource": case.sub_resource,
         "name": (!is_collection).then_some(&id.name),
         "namespace": id.namespace,
-        "operation": if old.is_none() { "CREATE" } else if new.is_none() { "DELETE" } else { "UPDATE" },
+        "operation": operation,
         "userInfo": {"username": user.name, "groups": user.groups},
         "options": options,
         "object": new,
@@ -90,5 +100,10 @@ fn scale(id: &ObjectId, workload: &Value) -> Value {
     let spec =
         json!({"replicas": workload.pointer("/spec/replicas").filter(|replicas| **replicas != 0)});
     let metadata = json!({"name": id.name, "namespace": id.namespace});
-    json!({"apiVersion": "autoscaling/v1", "kind": "Scale", "metadata": metadata, "spec": merged(&json!({}), &spec)})
+    json!({
+        "apiVersion": "autoscaling/v1",
+        "kind": "Scale",
+        "metadata": metadata,
+        "spec": merged(&json!({}), &spec),
+    })
 }

@@ -11,7 +11,7 @@ use crate::analysis::tenant::{can_use, candidates, settings};
 use crate::k8s::pattern::Segment;
 use crate::output::words;
 use crate::policy::{
-    Claim, CustomRule, Exception, Matcher, Mode, Subject, Team, TeamId, Zone, ZonePart,
+    Claim, CustomRule, Exception, Matcher, Mode, Policy, Subject, Team, TeamId, Zone, ZonePart,
 };
 
 #[derive(Serialize)]
@@ -91,7 +91,8 @@ struct DocumentView<'a> {
 
 impl<'a> Data<'a> {
     pub fn of(map: &'a Map<'a>, now: Timestamp) -> Self {
-        let (audience, policy) = (map.audience, map.audience.policy);
+        let audience = map.audience;
+        let policy = map.audience.policy;
         let mut subjects: HashMap<TeamId, Vec<&Subject>> = HashMap::new();
         for (subject, team) in &policy.members.all {
             subjects.entry(*team).or_default().push(subject);
@@ -102,38 +103,11 @@ impl<'a> Data<'a> {
                 .map(Vec::as_slice)
                 .unwrap_or_default()
         };
-        let grants = |team: &'a Team| {
-            let tenant = team
-                .tenant
-                .as_ref()
-                .filter(|_| audience.includes(team.id))?;
-            let settings = settings(policy, Zone::Tenant(team, tenant))
-                .filter_map(|it| words::setting(audience, it))
-                .collect();
-            Some(Grants {
-                tenant: &team.name,
-                lists: words::grants(tenant, subjects_of(team)),
-                settings,
-            })
-        };
         let exception = |it: &'a Exception| DocumentView {
             name: audience.name_of_exception(it),
             text: words::exception(audience, it, now),
             tenants: tenants(map, &it.objects, |team| {
                 can_use(it, team, subjects_of(team))
-            }),
-        };
-        let rule = |(rule, _): (&'a CustomRule, _)| DocumentView {
-            name: rule.spec.id,
-            text: words::custom_rule(audience, rule),
-            tenants: tenants(map, &rule.objects, |team| {
-                let zone = team
-                    .tenant
-                    .as_ref()
-                    .map_or(Zone::Platform, |tenant| Zone::Tenant(team, tenant));
-                policy
-                    .custom_rules(zone)
-                    .any(|(it, settings)| it.name == rule.name && settings.mode != Mode::Off)
             }),
         };
         let namespace = |(name, contents): (&'a String, &'a NamespaceView)| Namespace {
@@ -163,7 +137,11 @@ impl<'a> Data<'a> {
             trust_domain: &policy.trust_domain,
             only: PageTenant::of(map),
             namespaces: map.namespaces.iter().map(namespace).collect(),
-            grants: policy.teams().iter().filter_map(grants).collect(),
+            grants: policy
+                .teams()
+                .iter()
+                .filter_map(|team| grants(map, team, subjects_of(team)))
+                .collect(),
             claims: claims
                 .map(|claim| ClaimView::of(map, claim))
                 .chain(zone)
@@ -176,7 +154,7 @@ impl<'a> Data<'a> {
                 .collect(),
             rules: policy
                 .custom_rules(Zone::Platform)
-                .map(rule)
+                .map(|(rule, _)| rule_view(map, rule))
                 .filter(|it| is_kept(&it.tenants))
                 .collect(),
         }
@@ -206,16 +184,12 @@ impl<'a> PageTenant<'a> {
 
 impl<'a> ClaimView<'a> {
     fn of(map: &Map<'a>, claim: &'a Claim) -> Self {
-        let key = |pattern: &'a Vec<Segment>| match pattern.as_slice() {
-            [metadata, _, Segment::Key(key)] if metadata.accepts_key("metadata") => {
-                Some(key.as_str())
-            }
-            _ => None,
-        };
         let objects = match claim.zone {
             None => words::objects(&map.audience.matcher_of_claim(claim)),
             Some(ZonePart::Installation) => {
-                "mesh objects, workloads, Services and Istio's ConfigMaps in the platform's namespaces".to_owned()
+                "mesh objects, workloads, Services and Istio's ConfigMaps in the platform's \
+                 namespaces"
+                    .to_owned()
             }
             Some(ZonePart::PlatformOnlyKind) => {
                 "mesh objects of a kind that their tenant has not been granted".to_owned()
@@ -233,7 +207,7 @@ impl<'a> ClaimView<'a> {
             mode: claim.mode(claim.main_aspect()).into_str(),
             owns: &claim.summary,
             restores: claim.restores,
-            keys: claim.written().filter_map(key).collect(),
+            keys: claim.written().filter_map(|it| mark_key(it)).collect(),
             tenants: tenants(map, &claim.objects, |_| is_for_tenants),
             objects,
         }
@@ -248,4 +222,49 @@ fn tenants<'a>(map: &Map<'a>, objects: &Matcher, applies: impl Fn(&Team) -> bool
             && applies(team)
     });
     (teams.len() < map.tenants.len()).then(|| teams.iter().map(|team| team.name.as_str()).collect())
+}
+
+/// The key of the label or annotation that a pattern names, if it names one.
+fn mark_key(pattern: &[Segment]) -> Option<&str> {
+    match pattern {
+        [metadata, _, Segment::Key(key)] if metadata.accepts_key("metadata") => Some(key.as_str()),
+        _ => None,
+    }
+}
+
+fn rule_view<'a>(map: &Map<'a>, rule: &'a CustomRule) -> DocumentView<'a> {
+    DocumentView {
+        name: rule.spec.id,
+        text: words::custom_rule(map.audience, rule),
+        tenants: tenants(map, &rule.objects, |team| {
+            is_on(map.audience.policy, rule, team)
+        }),
+    }
+}
+
+/// Whether a Rule is in any mode but `off` for the team.
+fn is_on(policy: &Policy, rule: &CustomRule, team: &Team) -> bool {
+    let zone = match &team.tenant {
+        Some(tenant) => Zone::Tenant(team, tenant),
+        None => Zone::Platform,
+    };
+    policy
+        .custom_rules(zone)
+        .any(|(it, settings)| it.name == rule.name && settings.mode != Mode::Off)
+}
+
+fn grants<'a>(map: &Map<'a>, team: &'a Team, subjects: &[&Subject]) -> Option<Grants<'a>> {
+    let audience = map.audience;
+    let tenant = team
+        .tenant
+        .as_ref()
+        .filter(|_| audience.includes(team.id))?;
+    let settings = settings(audience.policy, Zone::Tenant(team, tenant))
+        .filter_map(|it| words::setting(audience, it))
+        .collect();
+    Some(Grants {
+        tenant: &team.name,
+        lists: words::grants(tenant, subjects),
+        settings,
+    })
 }

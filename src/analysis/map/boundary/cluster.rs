@@ -18,7 +18,8 @@ impl MappedObject {
     /// Flux loops share one field manager, so only demarc's own record says who declares each field.
     /// Returns `None` for an object that is neither of the mesh, nor claimed, nor shared.
     pub fn of_cluster(policy: &Policy, resource: &Resource<'_>, loops: &Loops) -> Option<Self> {
-        let (id, object) = (&resource.id, resource.root());
+        let id = &resource.id;
+        let object = resource.root();
         let matching = policy.claims_on(resource);
         let claims = Vec::from_iter(
             matching
@@ -73,7 +74,8 @@ impl MappedObject {
         );
         for ((field, value), ownership) in leaves.iter().zip(ownerships) {
             if let Some(claim) = ownership.owner().filter(|claim| !claim.is_whole()) {
-                let (path, value) = (pattern::describe(field), Some(shown(id, &value.to_json())));
+                let path = pattern::describe(field);
+                let value = Some(shown(id, &value.to_json()));
                 let owner = Some(owner(policy, claim, ownership.aspect));
                 entry.fields.push(FieldView {
                     path,
@@ -113,17 +115,9 @@ impl MappedObject {
                     .map(|(team, field, _)| (*team, field))
                     .collect(),
             ));
-            let view = |(team, field, value): &Addition| {
-                let declared =
-                    BTreeMap::from([(policy.team(*team).name.clone(), shown(id, value))]);
-                FieldView {
-                    path: pattern::describe(field),
-                    owner: None,
-                    value: Some(shown(id, value)),
-                    declared,
-                }
-            };
-            entry.fields.splice(0..0, added.iter().map(view));
+            entry
+                .fields
+                .splice(0..0, added.iter().map(|it| view(policy, id, it)));
             entry.undecided = teams;
         } else if is_shared && owners.is_empty() {
             entry.boundary = Boundary::Assumed;
@@ -168,7 +162,8 @@ type Addition = (TeamId, Pattern, Value);
 
 /// The unclaimed values that precedence gives to a team other than the main author, who declares the most.
 fn additions(policy: &Policy, resource: &Resource<'_>, record: &Declarations<'_>) -> Vec<Addition> {
-    let (kind, object) = (resource.id.kind(), resource.root());
+    let kind = resource.id.kind();
+    let object = resource.root();
     let mut declared = Vec::from_iter(
         record
             .by_team()
@@ -179,7 +174,8 @@ fn additions(policy: &Policy, resource: &Resource<'_>, record: &Declarations<'_>
         .iter()
         .max_by_key(|(_, slots)| slots.len())
         .map(|(team, _)| team.id);
-    let (mut added, mut paths) = (Vec::new(), Vec::new());
+    let mut added = Vec::new();
+    let mut paths = Vec::new();
     for (field, node) in leaves(policy, resource) {
         let winner = declared
             .iter()
@@ -203,4 +199,14 @@ fn additions(policy: &Policy, resource: &Resource<'_>, record: &Declarations<'_>
         .filter(|(_, ownership)| ownership.claims.is_empty())
         .map(|(it, _)| it)
         .collect()
+}
+
+fn view(policy: &Policy, id: &ObjectId, (team, field, value): &Addition) -> FieldView {
+    let declared = BTreeMap::from([(policy.team(*team).name.clone(), shown(id, value))]);
+    FieldView {
+        path: pattern::describe(field),
+        owner: None,
+        value: Some(shown(id, value)),
+        declared,
+    }
 }

@@ -114,7 +114,8 @@ fn owners<'p>(
         return owners;
     }
     for (version, object) in versions.iter().enumerate() {
-        let (mut cells, mut paths) = (Vec::new(), Vec::<Path>::new());
+        let mut cells = Vec::new();
+        let mut paths = Vec::<Path>::new();
         for (cell, field) in owners.iter_mut().zip(fields) {
             if let Some((first, value)) = field
                 .values

@@ -16,7 +16,8 @@ pub fn share(
     candidates: &mut MeshView,
     mesh: &mut MeshView,
 ) {
-    let (mut shared, mut without_hosts) = (Vec::new(), Vec::new());
+    let mut shared = Vec::new();
+    let mut without_hosts = Vec::new();
     // A delegate has no hosts, and so goes by the paths of the route that leads to it.
     let mut delegated: BTreeMap<String, Vec<String>> = BTreeMap::new();
     for (namespace, contents) in &mut candidates.0 {

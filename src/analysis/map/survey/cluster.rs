@@ -15,12 +15,10 @@ impl Survey {
             is_of_cluster: true,
             ..Self::default()
         };
-        let (loops, kinds) = (
-            cluster.loops().await,
-            cluster
-                .kinds(&[audience.policy], &[kinds::LIMIT_RANGE])
-                .await,
-        );
+        let loops = cluster.loops().await;
+        let kinds = cluster
+            .kinds(&[audience.policy], &[kinds::LIMIT_RANGE])
+            .await;
         let mut unseen: BTreeSet<&ObjectId> = loops
             .objects()
             .filter(|id| loops.declaring(id).nth(1).is_some())

@@ -22,7 +22,8 @@ impl Survey {
         repos: Repos,
         stored_quotas: &HashMap<ObjectId, String>,
     ) -> Self {
-        let (policy, mut survey) = (audience.policy, Self::default());
+        let policy = audience.policy;
+        let mut survey = Self::default();
         for one in &repos.loops.all {
             let Some(team) = policy.team_of_loop(one).map(|id| policy.team(id)) else {
                 continue;
