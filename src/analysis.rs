@@ -1,4 +1,5 @@
-//! What the commands work out. Each takes a policy and an inventory, and returns values for `output` to render.
+//! What the commands work out. Each takes a policy and an inventory, and returns values for
+//! `output` to render.
 
 pub mod advice;
 pub mod audience;

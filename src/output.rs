@@ -1,4 +1,5 @@
-//! One renderer for each format: values in, text out. A command's `--output` flag in `cli` picks one.
+//! One renderer for each format: values in, text out. A command's `--output` flag in `cli` picks
+//! one.
 
 pub mod diff;
 pub mod draft;

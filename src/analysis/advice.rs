@@ -63,7 +63,8 @@ fn double_roles(policy: &Policy) -> Vec<Diagnostic> {
             Subject::User(glob) => users.push((glob.clone(), *team)),
         }
     }
-    // Every service account of a tenant's namespace acts as that tenant, and is in that namespace's group.
+    // Every service account of a tenant's namespace acts as that tenant, and is in that namespace's
+    // group.
     let mut accounts = Vec::new();
     let mut of_accounts = Vec::new();
     for (team, tenant) in policy
@@ -204,8 +205,8 @@ fn resets(policy: &Policy) -> impl Iterator<Item = Diagnostic> {
         })
 }
 
-/// Whether the glob can match a real service account. `*@example.com` overlaps `system:serviceaccount:shop:*` only in
-/// names that no account can have.
+/// Whether the glob can match a real service account. `*@example.com` overlaps
+/// `system:serviceaccount:shop:*` only in names that no account can have.
 fn may_be_account(glob: &Glob) -> bool {
     glob.as_str()
         .chars()

@@ -1,7 +1,8 @@
 //! Whom a report is for, and so what may go into it.
 //!
-//! A tenant sees what is stored in its own namespaces, its own manifests, the policy's documents as far as they apply
-//! to it, and the parts of the platform's objects that bear on it. Every command asks here before it adds anything.
+//! A tenant sees what is stored in its own namespaces, its own manifests, the policy's documents as
+//! far as they apply to it, and the parts of the platform's objects that bear on it. Every command
+//! asks here before it adds anything.
 
 mod documents;
 mod words;
@@ -22,9 +23,11 @@ pub const ANOTHER_TENANT: &str = "another tenant";
 
 pub struct Audience<'p> {
     pub policy: &'p Policy,
-    /// The tenant that the report is for. `None` for a report on the whole estate, which withholds nothing.
+    /// The tenant that the report is for. `None` for a report on the whole estate, which withholds
+    /// nothing.
     only: Option<(&'p Team, &'p Tenant)>,
-    /// The other tenants, except those that own a part of this one's objects and so may have to be asked.
+    /// The other tenants, except those that own a part of this one's objects and so may have to be
+    /// asked.
     strangers: BTreeSet<TeamId>,
     /// The paths that are granted to other tenants only.
     foreign_paths: HashSet<&'p str>,
@@ -136,7 +139,8 @@ impl<'p> Audience<'p> {
         }
     }
 
-    /// Whether a host is a Service of the tenant's, or a public name of which it has at least some paths.
+    /// Whether a host is a Service of the tenant's, or a public name of which it has at least some
+    /// paths.
     pub fn has_host(&self, host: &str) -> bool {
         let Some((_, tenant)) = self.only else {
             return true;

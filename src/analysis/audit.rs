@@ -130,7 +130,8 @@ pub(super) async fn run(
         verdicts.push(verdict);
     };
     cluster.each(&kinds, visit).await;
-    // What shows only at the end is about the root namespace and the policy's documents, which are the platform's.
+    // What shows only at the end is about the root namespace and the policy's documents, which are
+    // the platform's.
     if audience.only().is_none() {
         let mesh_configs = if audit.needs_mesh_configs() {
             cluster.mesh_configs(&policy.root_namespace).await
@@ -178,7 +179,8 @@ fn is_of_no_concern(policy: &Policy, resource: &Resource<'_>) -> bool {
             .any(|kind| kind == resource.id.kind())
 }
 
-/// The findings of one object's rehearsal, and the writer of each. It adds to `offers` those that may be shown.
+/// The findings of one object's rehearsal, and the writer of each. It adds to `offers` those that
+/// may be shown.
 fn rehearse_object(
     audience: &Audience<'_>,
     writers: &Writers,

@@ -27,7 +27,8 @@ use crate::policy::Policy;
 #[derive(Default)]
 pub struct Differences {
     pub objects: usize,
-    /// The stored objects whose author cannot be told, and is taken to be the team of their namespace.
+    /// The stored objects whose author cannot be told, and is taken to be the team of their
+    /// namespace.
     pub assumed: usize,
     pub refused: Vec<FindingChange>,
     pub admitted: Vec<FindingChange>,
@@ -59,7 +60,8 @@ fn action_name(action: Option<Action>) -> &'static str {
     action.map_or("nothing", |action| action.into_str())
 }
 
-/// The strictest finding of each rule at each path, and whether the object's author had to be assumed.
+/// The strictest finding of each rule at each path, and whether the object's author had to be
+/// assumed.
 fn findings(
     policy: &Policy,
     writers: Option<&Writers>,

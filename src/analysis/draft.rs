@@ -56,9 +56,11 @@ pub struct TenantDraft {
     pub dependencies: BTreeSet<String>,
     pub waypoints: BTreeSet<String>,
     pub kinds: BTreeSet<String>,
-    /// By host: the segments with which each of its matches starts. One with none takes the whole host.
+    /// By host: the segments with which each of its matches starts. One with none takes the whole
+    /// host.
     served: BTreeMap<String, BTreeSet<Vec<String>>>,
-    /// External hosts that it routes for sidecars only. Those that it does not also serve at a gateway become egress.
+    /// External hosts that it routes for sidecars only. Those that it does not also serve at a
+    /// gateway become egress.
     routed: BTreeSet<String>,
     /// The platform-only kinds in it, each with its author, if that is known.
     authored: BTreeSet<(String, Option<String>)>,

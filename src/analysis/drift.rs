@@ -46,7 +46,8 @@ impl Sources {
         Ok(cluster)
     }
 
-    /// Reads in the order in which a change travels, so that each stage is at least as new as the one before.
+    /// Reads in the order in which a change travels, so that each stage is at least as new as the
+    /// one before.
     pub async fn join(
         &self,
         policy: &Policy,
@@ -67,7 +68,8 @@ impl Sources {
         let mesh = if let Some(access) = &self.istiod {
             let istiod = access.find(&cluster.reader, &policy.root_namespace).await?;
             let lags = replicas::lags(&istiod, &objects, &scope, &cluster).await;
-            // istiod does not say since when it has held an object, so the whole debounce has to pass from now.
+            // istiod does not say since when it has held an object, so the whole debounce has to
+            // pass from now.
             if lags.iter().any(|lag| matches!(lag, Ok(None))) {
                 tokio::time::sleep(self.debounce).await;
             }

@@ -1,5 +1,6 @@
-//! Istio's documentation shows some fields in snake case, as `export_to`. The API server drops those, and the object
-//! then means something else. The webhook never sees them; a manifest still has them.
+//! Istio's documentation shows some fields in snake case, as `export_to`. The API server drops
+//! those, and the object then means something else. The webhook never sees them; a manifest still
+//! has them.
 
 use crate::engine::{Action, Finding};
 use crate::k8s::Path;

@@ -127,7 +127,8 @@ impl Stage<'_> {
         })
     }
 
-    /// Adds the findings on a writer who cannot be told, and who passes only where it does not matter who writes.
+    /// Adds the findings on a writer who cannot be told, and who passes only where it does not
+    /// matter who writes.
     fn add_untold(&self, real: &RealWriter, rehearsal: &mut Rehearsal) {
         let is_tenants = matches!(
             self.policy.zone(&self.resource.id.namespace),

@@ -1,4 +1,5 @@
-//! Plays a loop's apply through the engine, as the API server would. No command merges objects in any other way.
+//! Plays a loop's apply through the engine, as the API server would. No command merges objects in
+//! any other way.
 
 pub mod rounds;
 
@@ -119,7 +120,8 @@ impl LoopApply<'_> {
     }
 }
 
-/// The object with a patch applied. The API server resets the generation after the last mutating webhook.
+/// The object with a patch applied. The API server resets the generation after the last mutating
+/// webhook.
 fn patched(object: &Value, patch: &str) -> Option<Value> {
     let mut after = object.clone();
     json_patch::patch(
@@ -159,7 +161,8 @@ pub fn without_bookkeeping(object: &Value) -> Value {
     object
 }
 
-/// Whether these keys from the root lead to a tracking mark, a stamp, or the record of who declares what.
+/// Whether these keys from the root lead to a tracking mark, a stamp, or the record of who declares
+/// what.
 pub fn is_bookkeeping(keys: &[&str]) -> bool {
     match keys {
         ["metadata", "annotations", key] if *key == DECLARED || STAMPS.contains(key) => true,

@@ -19,7 +19,8 @@ pub fn trespass(policy: &Policy, team: TeamId, manifest: &Manifest) -> Option<Fi
     if is_at_home || policy.team(team).tenant.is_none() {
         return None;
     }
-    // A repository does not say which account applies it, so an Exception for any of the team's counts.
+    // A repository does not say which account applies it, so an Exception for any of the team's
+    // counts.
     let lifts = |exception: &Exception| {
         exception.rules.contains(&RULE)
             && !exception.has_expired(now)

@@ -19,7 +19,8 @@ pub struct OwnerQuery<'a> {
 }
 
 impl<'a> OwnerQuery<'a> {
-    /// The claims that apply, highest first. Without the object, those with a selector may or may not.
+    /// The claims that apply, highest first. Without the object, those with a selector may or may
+    /// not.
     fn claims(&self) -> Vec<&'a Claim> {
         let labels = self
             .object

@@ -1,4 +1,5 @@
-//! Who writes a stored object. Kubernetes keeps no user, so each is worked out from what the cluster does keep.
+//! Who writes a stored object. Kubernetes keeps no user, so each is worked out from what the
+//! cluster does keep.
 
 mod real_writer;
 
@@ -31,7 +32,8 @@ pub struct Writers {
     /// The integrations whose operators are installed or listed in the policy, each with its users.
     pub operators: Vec<(Integration, Vec<String>)>,
     named: Vec<NamedWriter>,
-    /// A cache of the operator for each kind of owner and object, since to search the rights is slow.
+    /// A cache of the operator for each kind of owner and object, since to search the rights is
+    /// slow.
     inferred: std::cell::RefCell<HashMap<[String; 2], Option<String>>>,
 }
 
@@ -71,7 +73,8 @@ impl Writers {
         }
     }
 
-    /// The object's writers: first those that declare it, then those that only add to it. Controllers are left out.
+    /// The object's writers: first those that declare it, then those that only add to it.
+    /// Controllers are left out.
     pub fn of(&self, resource: &Resource<'_>) -> Vec<RealWriter> {
         let mut managers = managed_fields::read(resource.json).unwrap_or_default();
         let is_controllers = managers
@@ -178,7 +181,8 @@ impl Writers {
             .collect()
     }
 
-    /// The controller of the object's owner. `None` where the owner is kept by Kubernetes or istiod.
+    /// The controller of the object's owner. `None` where the owner is kept by Kubernetes or
+    /// istiod.
     fn owner_of(&self, resource: &Resource<'_>, managers: &mut Vec<Manager>) -> Option<RealWriter> {
         let is_owners = |it: &Manager| it.fields().at(&["metadata", "ownerReferences"]).is_some();
         let is_controllers = managers
@@ -246,7 +250,8 @@ impl Writers {
             .clone()
     }
 
-    /// The user that makes objects of `kind` for this kind of owner, by its integration or its rights.
+    /// The user that makes objects of `kind` for this kind of owner, by its integration or its
+    /// rights.
     fn infer_operator(&self, owner: Kind<'_>, kind: Kind<'_>) -> Option<String> {
         let by_rights = self.installed.operators(owner, kind);
         if let Some((_, users)) = self.integration_of(owner) {
@@ -273,7 +278,8 @@ impl Writers {
         }
     }
 
-    /// A field manager as a writer. `None` if it has set nothing that a rule or claim could be about.
+    /// A field manager as a writer. `None` if it has set nothing that a rule or claim could be
+    /// about.
     fn manager_of(
         &self,
         resource: &Resource<'_>,

@@ -26,7 +26,8 @@ pub fn files(draft: &Draft) -> Vec<Source> {
         .collect()
 }
 
-/// A YAML list. Strings are written as JSON, which is YAML too, so that nothing from the cluster is read as syntax.
+/// A YAML list. Strings are written as JSON, which is YAML too, so that nothing from the cluster is
+/// read as syntax.
 fn list<T: serde::Serialize>(items: impl IntoIterator<Item = T>) -> String {
     format!(
         "[{}]",
@@ -113,7 +114,8 @@ fn mesh(draft: &Draft) -> String {
     document("Mesh", "mesh", &spec)
 }
 
-/// The first cases. They hold in `audit` mode too, but for the last, which is there to be switched on.
+/// The first cases. They hold in `audit` mode too, but for the last, which is there to be switched
+/// on.
 fn cases(draft: &Draft) -> String {
     let mut text = "# `demarc test --policy DIR` runs these. They are no part of the policy.\n\
         defaults:\n  kind: VirtualService\n  \

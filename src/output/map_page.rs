@@ -1,4 +1,5 @@
-//! The map as one page that needs nothing else. It holds the map as JSON, from which its script draws one view at a time.
+//! The map as one page that needs nothing else. It holds the map as JSON, from which its script
+//! draws one view at a time.
 
 mod data;
 
@@ -36,7 +37,8 @@ const MODULES: [&str; 15] = [
     include_str!("map_page/main.js"),
 ];
 
-/// The modules as one. A browser drops carriage returns before it hashes, and a checkout can add them.
+/// The modules as one. A browser drops carriage returns before it hashes, and a checkout can add
+/// them.
 static SCRIPT: LazyLock<String> = LazyLock::new(|| {
     let all = MODULES.concat().replace('\r', "");
     Regex::new("(?ms)^import .*?;$").map_or(all.clone(), |imports| {
@@ -122,7 +124,8 @@ pub fn no_drift(why: &str) -> String {
         .unwrap_or_default()
 }
 
-/// JSON in a script element. Only a `<` can end a script element, and JSON has that only within strings.
+/// JSON in a script element. Only a `<` can end a script element, and JSON has that only within
+/// strings.
 fn embedded(id: &str, data: &impl Serialize) -> serde_json::Result<Markup> {
     let json = serde_json::to_string(data)?.replace('<', "\\u003c");
     Ok(html! { script id=(id) type="application/json" { (PreEscaped(json)) } })
@@ -138,7 +141,8 @@ fn security_policy(style: &str, script: &str) -> String {
     )
 }
 
-/// The notice of what the map lacks. It stands above every view, since any answer may lack what was not read.
+/// The notice of what the map lacks. It stands above every view, since any answer may lack what was
+/// not read.
 fn gaps(map: &Map<'_>) -> Markup {
     html! {
         @if !map.errors.is_empty() || !map.unread_teams.is_empty() || map.audience.only().is_some() {

@@ -11,7 +11,8 @@ use crate::engine::{Action, Finding};
 use crate::policy::Policy;
 use crate::source::Diagnostic;
 
-/// Small enough for the annotation in which `kubectl apply` keeps a copy. The summary still counts everything.
+/// Small enough for the annotation in which `kubectl apply` keeps a copy. The summary still counts
+/// everything.
 const MAX_RESULT_BYTES: usize = 200 << 10;
 
 fn result_of(finding: &Finding) -> &'static str {

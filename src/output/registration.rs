@@ -18,7 +18,8 @@ pub fn manifests(webhooks: impl Fn(Phase) -> Vec<WebhookEntry>) -> anyhow::Resul
             "metadata": {
                 "name": REGISTRATION,
                 "labels": {"app.kubernetes.io/name": "demarc"},
-                // Without it, AKS adds selectors by which a label on a Namespace switches the webhooks off.
+                // Without it, AKS adds selectors by which a label on a Namespace switches the
+                // webhooks off.
                 "annotations": {AKS_OPT_OUT: "true"},
             },
             "webhooks": webhooks(phase),
@@ -55,7 +56,8 @@ pub fn helm_values(
     )?)
 }
 
-/// The policy's files under flat names, since a ConfigMap has no folders. Several folders are merged into one file.
+/// The policy's files under flat names, since a ConfigMap has no folders. Several folders are
+/// merged into one file.
 fn policy_files(layers: &Layers) -> anyhow::Result<Value> {
     let folder = Path::new(&layers.name);
     let mut files = serde_json::Map::new();

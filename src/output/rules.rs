@@ -177,7 +177,8 @@ pub fn pages(typed: &str, policy: Option<&Policy>) -> anyhow::Result<String> {
     Ok(pages.join("\n"))
 }
 
-/// The integrations' files. A finding names one of their Exceptions as `integration/NAME/EXCEPTION`.
+/// The integrations' files. A finding names one of their Exceptions as
+/// `integration/NAME/EXCEPTION`.
 fn integrations(typed: &str) -> anyhow::Result<String> {
     let glob = Glob::new(typed.split('/').next().unwrap_or_default());
     let files = Vec::from_iter(

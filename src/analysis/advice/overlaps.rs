@@ -95,7 +95,8 @@ fn is_settled_without(policy: &Policy, kind: &String, claim: &Claim) -> bool {
     Kind::parse(kind) == kinds::NAMESPACE || others.any(|other| other.objects.kinds.contains(kind))
 }
 
-/// Flux loops share one field manager, so each apply prunes what the other declared. A denial of that stops the batch.
+/// Flux loops share one field manager, so each apply prunes what the other declared. A denial of
+/// that stops the batch.
 fn stall(policy: &Policy, pair: &ClaimOverlap<'_>) -> Option<Diagnostic> {
     let ClaimOverlap {
         higher,

@@ -56,7 +56,8 @@ impl Audience<'_> {
         }
     }
 
-    /// The Exception's reason. `None` for one that also serves others, since its reason may be about them.
+    /// The Exception's reason. `None` for one that also serves others, since its reason may be
+    /// about them.
     pub fn reason<'e>(&self, exception: &'e Exception) -> Option<&'e str> {
         self.has_alone(exception).then(|| exception.reason.trim())
     }
@@ -81,7 +82,8 @@ impl Audience<'_> {
     }
 }
 
-/// The globs that are shown. An empty list matches anything, so one that loses all its entries gets a stand-in.
+/// The globs that are shown. An empty list matches anything, so one that loses all its entries gets
+/// a stand-in.
 fn narrowed(globs: &[Glob], is_shown: impl Fn(&Glob) -> bool) -> Vec<Glob> {
     let shown: Vec<Glob> = globs
         .iter()

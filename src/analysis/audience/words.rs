@@ -9,7 +9,8 @@ use crate::policy::Zone;
 const MAX_NAME: usize = 63;
 
 impl Audience<'_> {
-    /// Whether a text has another tenant's name, namespace, host or path, even as part of a name like `allow-payments`.
+    /// Whether a text has another tenant's name, namespace, host or path, even as part of a name
+    /// like `allow-payments`.
     pub fn names_another(&self, text: &str) -> bool {
         self.only.is_some()
             && text
@@ -22,7 +23,8 @@ impl Audience<'_> {
         withhold_words(text, |word| self.names_another(word))
     }
 
-    /// The name of a platform's object, as `KIND NAMESPACE/NAME`. The number keeps withheld names apart.
+    /// The name of a platform's object, as `KIND NAMESPACE/NAME`. The number keeps withheld names
+    /// apart.
     pub fn name_of_object(&self, object: &str, number: usize) -> String {
         match object.split_once('/') {
             Some((start, name)) if self.names_another(name) => {
@@ -40,7 +42,8 @@ impl Audience<'_> {
         self.place(namespace) != Place::Foreign && !self.names_another(name)
     }
 
-    /// Rewords the findings on one of the tenant's objects. What the object itself says, in `json`, stays.
+    /// Rewords the findings on one of the tenant's objects. What the object itself says, in `json`,
+    /// stays.
     pub fn reword(&self, findings: &mut [Finding], json: &str, loops: &Loops) {
         if self.only.is_none() || findings.is_empty() {
             return;
@@ -55,7 +58,8 @@ impl Audience<'_> {
         }
     }
 
-    /// How messages call other tenants and their loops, each with its stand-in. The longest comes first.
+    /// How messages call other tenants and their loops, each with its stand-in. The longest comes
+    /// first.
     fn phrases(&self, loops: &Loops) -> Vec<(String, String)> {
         let mut phrases = Vec::new();
         for team in self
@@ -196,7 +200,8 @@ fn withhold_words(text: &str, is_hidden: impl Fn(&str) -> bool) -> String {
     shown
 }
 
-/// Replaces a phrase where no name continues it, so that `tenant shop` is not found in `tenant shopping`.
+/// Replaces a phrase where no name continues it, so that `tenant shop` is not found in `tenant
+/// shopping`.
 fn replace_whole(text: &str, phrase: &str, stand_in: &str) -> String {
     let mut shown = String::new();
     let mut rest = text;

@@ -144,7 +144,8 @@ impl<'a> Comparison<'a> {
         );
     }
 
-    /// Adds the change of a document, which may be new or removed, and quotes what differs in its `spec`.
+    /// Adds the change of a document, which may be new or removed, and quotes what differs in its
+    /// `spec`.
     pub fn document(&mut self, kind: &str, name: &str, width: Width, proof: Proof) {
         let [was, is] = self.documents.map(|documents| spec(documents, kind, name));
         let (verb, what) = match (was, is) {

@@ -1,7 +1,8 @@
 //! Changes to claims, the platform zone's included.
 //!
-//! A claim refuses more, but it also lets its own team past every lower claim on the same value, and what it restores
-//! is no longer there to be refused. A claim that is new or stricter is harmless if it does neither.
+//! A claim refuses more, but it also lets its own team past every lower claim on the same value,
+//! and what it restores is no longer there to be refused. A claim that is new or stricter is
+//! harmless if it does neither.
 
 use super::change::{Comparison, Doubt, Proof, Verb, Width, proved_if, side_effect};
 use super::displacement::leaves_in_force;
@@ -148,7 +149,8 @@ fn names_kinds_alone(policy: &Policy, claim: &Claim) -> bool {
             .any(|it| others().all(|other| !other.objects.kinds.contains(it)))
 }
 
-/// `unclaimed: precedence` holds for the kinds that claims name, and for the values that they do not cover.
+/// `unclaimed: precedence` holds for the kinds that claims name, and for the values that they do
+/// not cover.
 fn leaves_precedence_alone(old: &Policy, new: &Policy, claim: &Claim) -> Proof {
     if !new.settles_unclaimed || claim.zone.is_some() {
         return Ok(());

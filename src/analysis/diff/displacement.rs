@@ -7,12 +7,14 @@ use crate::engine::{self, Ownership};
 use crate::k8s::pattern::{self, Pattern, Segment};
 use crate::policy::{Claim, Effect, FIELD_RULE, LIFECYCLE_RULE, Mode, Policy, ZONE_RULE};
 
-/// Proves that `other` still refuses all that it did. With `had_values`, the claim's team could already write them.
+/// Proves that `other` still refuses all that it did. With `had_values`, the claim's team could
+/// already write them.
 pub fn leaves_in_force(policy: &Policy, claim: &Claim, other: &Claim, had_values: bool) -> Proof {
     let owner = &policy.team(claim.owner).name;
     let name = &other.name;
     let is_higher = policy.team(claim.owner).rank < policy.team(other.owner).rank;
-    // An enforced claim hides the lower ones from third parties too. That is safe if it denies whatever they did.
+    // An enforced claim hides the lower ones from third parties too. That is safe if it denies
+    // whatever they did.
     let may_lead = had_values
         && !claim.restores
         && other.defaults.is_empty()
@@ -77,7 +79,8 @@ fn leads(ownership: &Ownership<'_>, claim: &Claim) -> bool {
             .is_some_and(|first| first.owner != claim.owner)
 }
 
-/// The zone and the Claims are guarded by different rules, so an Exception can lift one and not the other.
+/// The zone and the Claims are guarded by different rules, so an Exception can lift one and not the
+/// other.
 fn is_lifted_alone(policy: &Policy, claim: &Claim, other: &Claim) -> bool {
     let rules = if claim.zone.is_some() {
         [ZONE_RULE; 2]
@@ -121,8 +124,9 @@ fn is_excepted(claim: &Claim, (effect, own): &(Effect, &Pattern), other: &[Segme
             .any(|it| is_plain(it) && pattern::contains_common(it, own, other))
 }
 
-/// Whether the claim could get a value put back for which `other` denied. A restoring claim denies where there is
-/// nothing to restore into, or it is unclear which entry of a list has changed, and a second claim can settle that.
+/// Whether the claim could get a value put back for which `other` denied. A restoring claim denies
+/// where there is nothing to restore into, or it is unclear which entry of a list has changed, and
+/// a second claim can settle that.
 fn may_restore_for(policy: &Policy, claim: &Claim, other: &Claim, theirs: &[Segment]) -> bool {
     // A denial by the zone ends the review before anything is restored.
     if claim.field_mode != Mode::Enforce

@@ -147,8 +147,8 @@ pub fn may_go(old: &Policy, new: &Policy, exception: &Exception) -> Proof {
         .try_for_each(|id| patches::of_default_clear_nothing(new, id, &objects))
 }
 
-/// Whether the Exception's `parts` take in this one. A label or annotation is also named on a pod template, but a
-/// path above it is not.
+/// Whether the Exception's `parts` take in this one. A label or annotation is also named on a pod
+/// template, but a path above it is not.
 fn names_part(exception: &Exception, part: &pattern::Pattern) -> bool {
     let is_mark = pattern::leading_names(part).first() == Some(&"metadata");
     exception

@@ -1,8 +1,8 @@
 //! Who gains or loses what between two policies. It needs no objects.
 //!
-//! A change may allow more unless it comes with a proof that holds in the engine. The compiled policies are compared,
-//! since they are all that the engine reads. Each type is taken apart field by field, with no `..`, so that a new field
-//! does not compile until it is classified.
+//! A change may allow more unless it comes with a proof that holds in the engine. The compiled
+//! policies are compared, since they are all that the engine reads. Each type is taken apart field
+//! by field, with no `..`, so that a new field does not compile until it is classified.
 
 use super::change::{Comparison, Doubt, GrantChange, Side, Verb, Width};
 use super::{claims, exceptions, mesh, rules, subjects, tenants};
@@ -64,7 +64,8 @@ pub fn changes(old: Side<'_>, new: Side<'_>) -> Vec<GrantChange> {
         .map(|it| if it { "precedence" } else { "last-write" });
     comparison.value("Mesh", "unclaimed", unclaimed, Width::Narrow);
     if !mesh::is_same_zone(&old.platform_namespaces, platform_namespaces) {
-        // A namespace that leaves the zone is open to others, and one that joins it is free of the tenants' rules.
+        // A namespace that leaves the zone is open to others, and one that joins it is free of the
+        // tenants' rules.
         let what = format!(
             "platform.namespaces: {} → {}",
             listed(&old.platform_namespaces),

@@ -91,7 +91,8 @@ pub fn growth(
 
 /// Whether `outer` covers every value that `inner` does.
 fn covers_all(outer: &Claim, inner: &Claim) -> bool {
-    // A filter also covers the key that it tests, so a path with one is kept only by itself or from above the filter.
+    // A filter also covers the key that it tests, so a path with one is kept only by itself or from
+    // above the filter.
     let is_covered = |own: &Pattern| {
         outer
             .with(Effect::Cover)
@@ -106,7 +107,8 @@ fn covers_all(outer: &Claim, inner: &Claim) -> bool {
         outer.with(Effect::Pin).any(|it| it == own)
             || (is_covered(own) && outer.with(Effect::Except).next().is_none())
     };
-    // Where a selector is dropped, its label is no longer a way out of the claim, but it is no longer guarded either.
+    // Where a selector is dropped, its label is no longer a way out of the claim, but it is no
+    // longer guarded either.
     inner.with(Effect::Cover).all(is_covered)
         && outer.with(Effect::Except).all(is_excepted)
         && inner.with(Effect::Pin).all(is_pinned)

@@ -1,4 +1,5 @@
-//! Changes to a tenant's `hosts`. The most specific entry owns a name, so an entry also keeps others out.
+//! Changes to a tenant's `hosts`. The most specific entry owns a name, so an entry also keeps
+//! others out.
 
 use super::change::{Comparison, Doubt, Proof, missing_from, proved_if, side_effect, width_of};
 use super::subjects::title;
@@ -47,7 +48,8 @@ fn gives_all(outer: &HostGrant, inner: &HostGrant) -> bool {
             || (!namespaces.is_empty() && namespaces.iter().all(has_namespace)))
 }
 
-/// The entries, of any tenant, that own the name: those for the most specific name or wildcard that covers it.
+/// The entries, of any tenant, that own the name: those for the most specific name or wildcard that
+/// covers it.
 fn deciding<'p>(policy: &'p Policy, name: &str) -> Vec<(&'p str, &'p HostGrant)> {
     let Some(grantees) = policy.hosts.grantees(name) else {
         return Vec::new();
@@ -76,8 +78,9 @@ fn may_come(
     {
         return Ok(());
     }
-    // What is left to prove is an entry that carves a host out of the tenant's own wildcard. A name with fewer than
-    // three labels could be a service's, and is then public only by an entry of its own.
+    // What is left to prove is an entry that carves a host out of the tenant's own wildcard. A name
+    // with fewer than three labels could be a service's, and is then public only by an entry of its
+    // own.
     let name = grant.host.name().ok_or(Doubt::Unproved)?;
     let owners = deciding(old, name);
     proved_if(name.matches('.').count() >= 2 && owners.iter().all(|(owner, _)| *owner == tenant))?;
@@ -142,7 +145,8 @@ fn may_lose(new: &Policy, tenant: &str, name: &str, had_paths: bool) -> Proof {
     is_refused_without_grant(new, tenant, &names)
 }
 
-/// Proves that a write which names one of these hosts is still refused once the tenant has lost its grant of them.
+/// Proves that a write which names one of these hosts is still refused once the tenant has lost its
+/// grant of them.
 pub fn is_refused_without_grant(policy: &Policy, tenant: &str, names: &Glob) -> Proof {
     let Some(team) = policy.team_named(tenant) else {
         return Ok(());

@@ -74,8 +74,8 @@ fn describe(set: &LabelSet) -> String {
     )
 }
 
-/// The engine also reads which keys enrol a namespace, and whether all sets are ambient. Neither changes while a set
-/// with the same keys and the same data plane stays.
+/// The engine also reads which keys enrol a namespace, and whether all sets are ambient. Neither
+/// changes while a set with the same keys and the same data plane stays.
 fn set_may_go(policy: &Policy, lost: &LabelSet) -> Proof {
     if !policy.enrollment.iter().any(|kept| is_alike(kept, lost)) {
         return side_effect(

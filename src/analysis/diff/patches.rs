@@ -1,5 +1,5 @@
-//! Whether one of demarc's own patches can clear a denial. A write that is refused for a value is admitted once that
-//! value is put back, so a change that brings more patches may allow more.
+//! Whether one of demarc's own patches can clear a denial. A write that is refused for a value is
+//! admitted once that value is put back, so a change that brings more patches may allow more.
 
 use super::change::{Proof, side_effect};
 use crate::analysis::sample::may_be_on_mesh;
@@ -35,7 +35,8 @@ pub fn is_enforced(policy: &Policy, id: &str) -> bool {
     all_settings(policy).any(|it| it.rule.id == id && it.mode == Mode::Enforce)
 }
 
-/// Proves that what the claim puts back was no cause of a denial. `among` narrows the objects in question.
+/// Proves that what the claim puts back was no cause of a denial. `among` narrows the objects in
+/// question.
 pub fn of_claim_clear_nothing(policy: &Policy, claim: &Claim, among: Option<&Matcher>) -> Proof {
     if claim.field_mode != Mode::Enforce {
         return Ok(());
@@ -63,8 +64,8 @@ pub fn of_claim_clear_nothing(policy: &Policy, claim: &Claim, among: Option<&Mat
             ));
         }
     }
-    // Tracking marks say whether an object is generated, and which commit it has. That matters only beside a change
-    // to the rest of the object.
+    // Tracking marks say whether an object is generated, and which commit it has. That matters only
+    // beside a change to the rest of the object.
     let denies_the_rest =
         claim.is_whole() && !claim.restores && claim.with(Effect::Except).next().is_none();
     let restores_marks = claim.lifecycle || values.iter().copied().any(may_be_loops_mark);
@@ -173,7 +174,8 @@ fn may_read(rule: &CustomRule, value: &Pattern) -> bool {
         })
 }
 
-/// An expression cannot read `metadata` if it names another field after each `object` and `oldObject`.
+/// An expression cannot read `metadata` if it names another field after each `object` and
+/// `oldObject`.
 fn may_read_metadata(expression: &str) -> bool {
     ["labels", "annotations", "ownerReferences"]
         .iter()
@@ -249,7 +251,8 @@ fn is_read_key(policy: &Policy, kind: Kind<'_>, key: &Glob) -> bool {
         || of_hosts.any(|own| key.overlap(&Glob::new(own)).is_some())
 }
 
-/// Proves that the rule's default, once it is written into these objects, clears no denial but the rule's own.
+/// Proves that the rule's default, once it is written into these objects, clears no denial but the
+/// rule's own.
 pub fn of_default_clear_nothing(policy: &Policy, id: &str, objects: &Matcher) -> Proof {
     let Some(settings) =
         all_settings(policy).find(|it| it.rule.id == id && engine::has_default(it))
@@ -288,8 +291,8 @@ pub fn of_default_clear_nothing(policy: &Policy, id: &str, objects: &Matcher) ->
             rule.spec.id
         ));
     }
-    // No other built-in rule reads a timeout that is missing. A tenant with some paths of a host has all of it in a
-    // private object.
+    // No other built-in rule reads a timeout that is missing. A tenant with some paths of a host
+    // has all of it in a private object.
     let mut hosts = policy
         .teams()
         .iter()

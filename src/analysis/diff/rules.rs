@@ -6,7 +6,8 @@ use crate::engine;
 use crate::glob::Glob;
 use crate::policy::{CustomRule, Matcher, Mode, Policy, Setting, Settings, Validation, Zone};
 
-/// For each parameter that says how Istio is installed, the value under which its rule refuses the most.
+/// For each parameter that says how Istio is installed, the value under which its rule refuses the
+/// most.
 const STRICTEST_WORDS: [(&str, &str); 5] = [
     ("selectorScope", "mesh"),
     ("ingressControllerMode", "DEFAULT"),
@@ -191,7 +192,8 @@ fn mode_tightens(policy: &Policy, old: &Settings, new: &Settings, objects: &Matc
     Ok(())
 }
 
-/// Whether the parameter's new value surely admits no more. A parameter that is not known here may admit more.
+/// Whether the parameter's new value surely admits no more. A parameter that is not known here may
+/// admit more.
 fn tightens(name: &str, was: Option<&Setting>, is: Option<&Setting>) -> bool {
     match (name, was, is) {
         ("default" | "allow" | "volumes", _, None) => true,

@@ -8,7 +8,8 @@ use crate::glob::Glob;
 use crate::k8s::names::service_account;
 use crate::policy::{Policy, Subject, Team, TeamId};
 
-/// Compares `controllers` or `diffAccounts`. Nothing was refused to one that goes, so that can only restrict.
+/// Compares `controllers` or `diffAccounts`. Nothing was refused to one that goes, so that can only
+/// restrict.
 pub fn exempt(
     comparison: &mut Comparison<'_>,
     list: &str,

@@ -1,4 +1,5 @@
-//! Whether Argo CD is set up so that an owner's change lands, a patched object is Synced, and a loser is not.
+//! Whether Argo CD is set up so that an owner's change lands, a patched object is Synced, and a
+//! loser is not.
 
 use std::collections::{BTreeMap, BTreeSet};
 

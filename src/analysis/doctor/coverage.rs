@@ -11,7 +11,8 @@ use crate::text::listed;
 const REGENERATE: &str = "Generate it again with `demarc registration --cluster`, or with \
     `--output helm-values` for the chart, and apply that. Keep `--minimal` if you use it.";
 
-/// Checks one configuration's webhooks. `found` is `None` if the cluster has no configuration of this kind.
+/// Checks one configuration's webhooks. `found` is `None` if the cluster has no configuration of
+/// this kind.
 pub fn check(
     policy: &Policy,
     scopes: Vec<WebhookScope>,

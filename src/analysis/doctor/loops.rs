@@ -1,4 +1,5 @@
-//! Whether each GitOps loop writes under an identity of its own. demarc tells writers apart only by identity.
+//! Whether each GitOps loop writes under an identity of its own. demarc tells writers apart only by
+//! identity.
 
 use std::collections::BTreeMap;
 
@@ -28,7 +29,8 @@ pub async fn check(client: &Client, policy: &Policy, report: &mut Problems) {
                 return;
             };
             let account = account.unwrap_or_else(|| format!("{controller}'s own account"));
-            // A HelmRelease has no `sourceRef`, so all the releases of one namespace count as one source.
+            // A HelmRelease has no `sourceRef`, so all the releases of one namespace count as one
+            // source.
             accounts
                 .entry(account)
                 .or_default()

@@ -94,7 +94,8 @@ fn check_chain(chain: &[CertificateDer<'_>], bundle: &[CertificateDer<'_>], repo
     }
 }
 
-/// Warns of an expiry, but only well after demarc or cert-manager would have renewed the certificate.
+/// Warns of an expiry, but only well after demarc or cert-manager would have renewed the
+/// certificate.
 fn check_expiry(what: &str, certificate: &[u8], report: &mut Problems) {
     let Some(x509::Validity { from, until }) = x509::validity(certificate) else {
         return;
@@ -168,7 +169,8 @@ async fn handshake(
         .to_vec())
 }
 
-/// Has the API server call demarc, with a dry run. Any verdict, even a denial, shows that demarc can be reached.
+/// Has the API server call demarc, with a dry run. Any verdict, even a denial, shows that demarc
+/// can be reached.
 async fn probe(client: &Client, report: &mut Problems) {
     let mut namespace = Namespace::default();
     namespace.metadata.generate_name = Some("demarc-doctor-".to_owned());

@@ -7,7 +7,8 @@ use crate::mesh::path_match::PathMatch;
 use crate::policy::{MAX_PATH_DEPTH, is_path_segment, is_within};
 use crate::text::listed;
 
-/// The segments with which every path that a match takes starts. The last of a text prefix counts as meant whole.
+/// The segments with which every path that a match takes starts. The last of a text prefix counts
+/// as meant whole.
 pub fn segments(taken: &PathMatch<'_>) -> Vec<String> {
     let start = taken.start();
     let is_cut =
@@ -72,8 +73,8 @@ impl Draft {
     }
 }
 
-/// Paths that hold all of a namespace's matches and none of another's. Each ends at the namespace's name, where it has
-/// that, and is otherwise as short as can be.
+/// Paths that hold all of a namespace's matches and none of another's. Each ends at the namespace's
+/// name, where it has that, and is otherwise as short as can be.
 fn share(
     namespace: &str,
     all: &BTreeMap<String, BTreeSet<Vec<String>>>,

@@ -52,8 +52,9 @@ impl Draft {
         }
     }
 
-    /// Every account of a tenant's namespace acts as that tenant, and is refused in all others. So no Tenant gets a
-    /// namespace in which an operator or a GitOps tool runs. Nor does one get an unused `default`.
+    /// Every account of a tenant's namespace acts as that tenant, and is refused in all others. So
+    /// no Tenant gets a namespace in which an operator or a GitOps tool runs. Nor does one get an
+    /// unused `default`.
     pub(super) fn settle_zones(&mut self, writers: &Writers) {
         let installed = &writers.installed;
         let of_integrations = writers
@@ -108,8 +109,8 @@ impl Draft {
         }
     }
 
-    /// A user that keeps to one tenant's namespace is that tenant's, and one that writes in the platform zone is the
-    /// platform's. Any other is an Authority of its own.
+    /// A user that keeps to one tenant's namespace is that tenant's, and one that writes in the
+    /// platform zone is the platform's. Any other is an Authority of its own.
     pub(super) fn settle_teams(&mut self, writers: &Writers) {
         let mut unnamed = Vec::new();
         for one in writers.loops.all.iter().filter(|one| !one.may_be_elsewhere) {

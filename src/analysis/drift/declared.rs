@@ -1,4 +1,5 @@
-//! The spec that the repositories would give an object, once the API server and demarc have written their defaults.
+//! The spec that the repositories would give an object, once the API server and demarc have written
+//! their defaults.
 
 use std::collections::{BTreeSet, HashMap};
 

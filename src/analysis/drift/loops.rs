@@ -45,7 +45,8 @@ fn state(scope: &NamespaceFilter, one: &Loop) -> Option<LoopState> {
     })
 }
 
-/// Why `commit` does not count as applied. Once one loop has seen it, every loop of the same source must apply it.
+/// Why `commit` does not count as applied. Once one loop has seen it, every loop of the same source
+/// must apply it.
 pub fn awaited(commit: &str, loops: &[LoopState], objects: &[ObjectState]) -> Option<String> {
     let is_it = |revision: &Option<String>| {
         revision
@@ -72,8 +73,8 @@ pub fn awaited(commit: &str, loops: &[LoopState], objects: &[ObjectState]) -> Op
     (!late.is_empty()).then(|| format!("commit {commit} is yet to be applied by {}", listed(late)))
 }
 
-/// Whether a revision names the commit. Flux writes `main@sha1:HASH`, an artifact's author also `main/HASH`,
-/// and Argo CD one hash for each source. Either side may be a short hash.
+/// Whether a revision names the commit. Flux writes `main@sha1:HASH`, an artifact's author also
+/// `main/HASH`, and Argo CD one hash for each source. Either side may be a short hash.
 fn names_commit(revisions: &str, commit: &str) -> bool {
     let wanted = hash(commit);
     let is_same = |hash: String| {

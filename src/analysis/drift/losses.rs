@@ -10,7 +10,8 @@ use crate::gitops::{Loop, Loops, Running};
 use crate::k8s::{ObjectId, kinds};
 use crate::policy::Policy;
 
-/// How long a loss counts where its loop would not repeat the write, or its attempt could not be read.
+/// How long a loss counts where its loop would not repeat the write, or its attempt could not be
+/// read.
 const LONGEST: Duration = Duration::from_secs(3600);
 
 const GRACE: Duration = Duration::from_secs(60);
@@ -38,7 +39,8 @@ pub fn current(
     all
 }
 
-/// The write that puts a loss right may go to another replica, so a loss lapses unless the loop repeats it.
+/// The write that puts a loss right may go to another replica, so a loss lapses unless the loop
+/// repeats it.
 fn is_fresh(loss: &Loss, running: &Running) -> bool {
     let lifetime = running.interval.map_or(LONGEST, |interval| {
         interval.saturating_mul(2).saturating_add(GRACE)

@@ -1,4 +1,5 @@
-//! What `managedFields` adds to the stamps. A writer chooses its manager's name, so this never shows a spec to be Git's.
+//! What `managedFields` adds to the stamps. A writer chooses its manager's name, so this never
+//! shows a spec to be Git's.
 
 use serde_json::Value;
 
@@ -13,7 +14,8 @@ fn of_spec(managers: &[Manager]) -> impl Iterator<Item = (&str, &Value)> {
         .filter_map(|it| Some((it.manager.as_str(), it.fields_v1.get("f:spec")?)))
 }
 
-/// A field of the spec that Flux does not declare, and who set it. Flux undoes such a field only for kubectl.
+/// A field of the spec that Flux does not declare, and who set it. Flux undoes such a field only
+/// for kubectl.
 pub fn beside_flux(managers: &[Manager]) -> Option<(Path, &str)> {
     let (_, declared) = of_spec(managers).find(|(name, _)| *name == flux::MANAGER)?;
     let mut others = of_spec(managers).filter(|(name, _)| *name != flux::MANAGER);

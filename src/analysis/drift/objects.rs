@@ -1,4 +1,5 @@
-//! Each mesh object against its intent: the loops' inventories and its own stamps, or the repositories.
+//! Each mesh object against its intent: the loops' inventories and its own stamps, or the
+//! repositories.
 
 use std::collections::HashSet;
 
@@ -193,7 +194,8 @@ fn against_loops(
             unknown("its spec is older than stamping; --repo compares it")
         }
         Stamped::Not => unknown("the Mesh has no `provenance: {stamp: true}`; --repo compares it"),
-        // Flux's commit is stamped on the whole spec, even where it has left someone's field in place.
+        // Flux's commit is stamped on the whole spec, even where it has left someone's field in
+        // place.
         Stamped::WithCommit
             if is_only_of_flux
                 && let Some((path, manager)) = managers::beside_flux(&managers()) =>

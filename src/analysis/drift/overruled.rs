@@ -1,5 +1,5 @@
-//! The values that a team declares and does not get. The cluster shows no trace of them, so they come from the
-//! webhook's lists or from the repositories.
+//! The values that a team declares and does not get. The cluster shows no trace of them, so they
+//! come from the webhook's lists or from the repositories.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt::Display;

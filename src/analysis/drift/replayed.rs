@@ -12,7 +12,8 @@ use crate::k8s::{Kind, ObjectId, Resource, managed_fields};
 use crate::policy::{Policy, TeamId};
 use crate::source::Manifest;
 
-/// A custom kind's schema. It is null where the CRD cannot be read, and the kind's defaults are then not known.
+/// A custom kind's schema. It is null where the CRD cannot be read, and the kind's defaults are
+/// then not known.
 pub async fn schema_of(kind: Kind<'_>, cluster: &ClusterInventory) -> Value {
     if !kind.is_built_in()
         && let Ok(Some(served)) = cluster.reader.find(kind).await
@@ -35,7 +36,8 @@ pub fn lost_by(
     let manifest = manifest.tree.to_json();
     let object: Value = stored.json.parse().ok()?;
     let mut lost = None;
-    // A repository does not say which of its team's loops applies it, so a loss counts only if each would have one.
+    // A repository does not say which of its team's loops applies it, so a loss counts only if each
+    // would have one.
     for applier in &loops_of(policy, loops, team, stored) {
         let apply = LoopApply {
             policy,
@@ -52,7 +54,8 @@ pub fn lost_by(
     lost
 }
 
-/// The loops through which the team applies the object, as demarc's record or else the loops' inventories say.
+/// The loops through which the team applies the object, as demarc's record or else the loops'
+/// inventories say.
 fn loops_of(
     policy: &Policy,
     loops: &Loops,

@@ -29,7 +29,8 @@ pub async fn lags(
     let served_anywhere = revisions(stores.iter().flatten().flatten());
     let lag = |replica: &Replica, store: &[(ObjectId, Version)]| {
         let served = revisions(store);
-        // An address does not tell the revision, so a replica's is told from the objects that it holds.
+        // An address does not tell the revision, so a replica's is told from the objects that it
+        // holds.
         let serves = |revision: &str| match &replica.revision {
             Some(own) => own == revision,
             None => served.contains(revision) || !served_anywhere.contains(revision),
@@ -54,7 +55,8 @@ pub async fn lags(
     .collect()
 }
 
-/// The revisions that a store shows. Gateways of the Gateway API do not count, since istiod holds them all.
+/// The revisions that a store shows. Gateways of the Gateway API do not count, since istiod holds
+/// them all.
 fn revisions<'s>(store: impl IntoIterator<Item = &'s (ObjectId, Version)>) -> HashSet<&'s str> {
     let filtered = store
         .into_iter()
@@ -103,7 +105,8 @@ fn differences(
     (!differences.is_empty()).then(|| format!("it {}", listed(differences)))
 }
 
-/// Whether every istiod keeps the kind in its store. For the others, that depends on its version and on the CRD's.
+/// Whether every istiod keeps the kind in its store. For the others, that depends on its version
+/// and on the CRD's.
 fn is_always_read(kind: Kind<'_>) -> bool {
     let stable = [
         kinds::GATEWAY_CLASS,

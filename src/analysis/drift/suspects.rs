@@ -14,7 +14,8 @@ const RULE: &str = "route/valid";
 const MAX_INVALID: usize = 20;
 const MAX_RECENT: usize = 5;
 
-/// The suspects, latest change first. They are of the whole cluster, since a shared gateway serves every namespace.
+/// The suspects, latest change first. They are of the whole cluster, since a shared gateway serves
+/// every namespace.
 pub async fn find(policy: &Policy, cluster: &mut ClusterInventory) -> Vec<Suspect> {
     let mut kinds = cluster.kinds(&[], &[]).await;
     kinds.retain(|served| served.kind().is_mesh() || served.kind() == kinds::INGRESS);

@@ -72,9 +72,11 @@ pub struct Owner {
 pub struct FieldView {
     pub path: String,
     pub owner: Option<Owner>,
-    /// The merged value. `None` stands for [`ABSENT`] under an enforced claim, and for [`IN_TURNS`] otherwise.
+    /// The merged value. `None` stands for [`ABSENT`] under an enforced claim, and for [`IN_TURNS`]
+    /// otherwise.
     pub value: Option<String>,
-    /// Each team's value. A cluster says only whose an unclaimed value is, and only under `unclaimed: precedence`.
+    /// Each team's value. A cluster says only whose an unclaimed value is, and only under
+    /// `unclaimed: precedence`.
     pub declared: BTreeMap<String, String>,
 }
 

@@ -26,7 +26,8 @@ pub struct Listener {
     protocol: String,
     /// The protocol of the routes that it uses.
     pub takes: RouteProtocol,
-    /// Its hosts, each with the namespace whose routes may have it: `*` for all, and `None` where a selector decides.
+    /// Its hosts, each with the namespace whose routes may have it: `*` for all, and `None` where a
+    /// selector decides.
     pub hosts: Vec<(Option<String>, String)>,
     redirects_to_https: bool,
 }

@@ -1,4 +1,5 @@
-//! The mesh by namespace, and each tenant's part of it: hosts, routes, mutual TLS, authorization, identities and dependencies.
+//! The mesh by namespace, and each tenant's part of it: hosts, routes, mutual TLS, authorization,
+//! identities and dependencies.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
@@ -197,7 +198,8 @@ impl NamespaceView {
             .as_deref()
     }
 
-    /// The namespace's mutual TLS. `of_mesh` is the root namespace's mode, which holds where this one has none.
+    /// The namespace's mutual TLS. `of_mesh` is the root namespace's mode, which holds where this
+    /// one has none.
     fn mtls<'a>(&'a self, namespace: &'a str, of_mesh: Option<&'a str>) -> Mtls<'a> {
         let (mode, from) = match (self.mode(), of_mesh) {
             (Some(own), _) => (own, MtlsOrigin::Namespace),

@@ -22,7 +22,8 @@ use crate::policy::Tenant;
 
 const GATEWAY_NAME: &str = "gateway.networking.k8s.io/gateway-name";
 
-/// The objects that may bear on the tenant. Which of them do can be told only once its own are known.
+/// The objects that may bear on the tenant. Which of them do can be told only once its own are
+/// known.
 #[derive(Default)]
 pub struct Outside {
     candidates: MeshView,
@@ -90,7 +91,8 @@ impl Outside {
         }
     }
 
-    /// Adds the parts that bear on the tenant to `mesh`, which so far holds only its own namespaces.
+    /// Adds the parts that bear on the tenant to `mesh`, which so far holds only its own
+    /// namespaces.
     pub fn share_with(&mut self, audience: &Audience<'_>, mesh: &mut MeshView) {
         let Some((_, tenant)) = audience.only() else {
             return;
@@ -104,7 +106,8 @@ impl Outside {
         self.share_mutual_tls(audience, mesh);
     }
 
-    /// The gateways that the tenant is granted or names, and those on which the platform serves its hosts.
+    /// The gateways that the tenant is granted or names, and those on which the platform serves its
+    /// hosts.
     fn used_gateways(
         &self,
         audience: &Audience<'_>,

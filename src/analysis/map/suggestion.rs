@@ -10,7 +10,8 @@ use crate::k8s::pattern::{self, Pattern, Segment};
 use crate::k8s::{ObjectId, kinds};
 use crate::policy::{Policy, TeamId};
 
-/// Gives each of `fields` to the team beside it. With none, the highest of `teams` gets the lifecycle.
+/// Gives each of `fields` to the team beside it. With none, the highest of `teams` gets the
+/// lifecycle.
 pub fn suggest(
     policy: &Policy,
     id: &ObjectId,
@@ -18,7 +19,8 @@ pub fn suggest(
     mut fields: Vec<(TeamId, &Pattern)>,
 ) -> String {
     let mut lists: BTreeMap<TeamId, BTreeMap<&str, BTreeSet<String>>> = BTreeMap::new();
-    // A claim cannot name a position, so it takes the whole list. The highest team that has a part in it gets it.
+    // A claim cannot name a position, so it takes the whole list. The highest team that has a part
+    // in it gets it.
     fields.sort_by_key(|(team, _)| (policy.team(*team).rank, *team));
     let mut given = BTreeSet::new();
     for (team, field) in fields {

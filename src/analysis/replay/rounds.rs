@@ -13,7 +13,8 @@ use crate::k8s::{ObjectId, Path, Resource, fields};
 use crate::policy::{Claim, Policy, TeamId};
 use crate::source::Manifest;
 
-/// Loops settle, or begin to repeat themselves, within three rounds. This bounds a replay in which they do neither.
+/// Loops settle, or begin to repeat themselves, within three rounds. This bounds a replay in which
+/// they do neither.
 const MAX_ROUNDS: usize = 8;
 
 pub struct Rounds<'p> {
@@ -21,7 +22,8 @@ pub struct Rounds<'p> {
     pub manifests: Vec<(TeamId, Value)>,
     /// The claims that match any of the manifests, highest first.
     pub claims: Vec<&'p Claim>,
-    /// The team that declares the most unclaimed values. Of teams that declare as many, it is the lowest.
+    /// The team that declares the most unclaimed values. Of teams that declare as many, it is the
+    /// lowest.
     pub author: Option<TeamId>,
     /// The applies of the last round, without marks, stamps and the record.
     pub last: Vec<Turn>,
@@ -73,7 +75,8 @@ impl<'p> Rounds<'p> {
         author.map(|(team, _)| *team)
     }
 
-    /// The lifecycle's owner applies first, then the main author, and then the others from the highest down.
+    /// The lifecycle's owner applies first, then the main author, and then the others from the
+    /// highest down.
     fn last_round(&self, policy: &Policy, id: &ObjectId) -> Vec<Turn> {
         let creator = engine::lifecycle_owner(policy, &self.claims)
             .owner()
@@ -122,7 +125,8 @@ impl<'p> Rounds<'p> {
         last
     }
 
-    /// What is stored after each apply that is admitted. These differ where the loops take turns for ever.
+    /// What is stored after each apply that is admitted. These differ where the loops take turns
+    /// for ever.
     pub fn stored(&self) -> impl Iterator<Item = &Value> {
         self.admitted().map(|turn| &turn.replayed.object)
     }
@@ -131,8 +135,9 @@ impl<'p> Rounds<'p> {
         self.last.iter().filter(|turn| !turn.replayed.is_refused())
     }
 
-    /// The apply that stands for them all: the one that leaves the fullest object, and of those the highest team's. If
-    /// every apply is refused, it is the one whose writer is most within its rights.
+    /// The apply that stands for them all: the one that leaves the fullest object, and of those the
+    /// highest team's. If every apply is refused, it is the one whose writer is most within its
+    /// rights.
     pub fn shown(&self, policy: &Policy) -> Option<&Turn> {
         let fullest = self.admitted().min_by_key(|turn| {
             (
@@ -143,7 +148,8 @@ impl<'p> Rounds<'p> {
         fullest.or_else(|| self.last.iter().min_by_key(|turn| turn.oversteps()))
     }
 
-    /// The merged object. What one loop alone declares is as it is written, even if it will be refused.
+    /// The merged object. What one loop alone declares is as it is written, even if it will be
+    /// refused.
     pub fn object(&self, policy: &Policy) -> &Value {
         match self.manifests.as_slice() {
             [(_, only)] => only,

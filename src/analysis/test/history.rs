@@ -43,7 +43,8 @@ pub fn applier(text: &str) -> Result<PlayedLoop, String> {
     })
 }
 
-/// The stored object after each loop has applied its manifest. The applies are a minute apart, and end before `now`.
+/// The stored object after each loop has applied its manifest. The applies are a minute apart, and
+/// end before `now`.
 pub fn replay(
     policy: &Policy,
     id: &ObjectId,

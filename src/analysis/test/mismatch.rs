@@ -66,7 +66,8 @@ impl CaseOutcome {
         ))
     }
 
-    /// A denied write stores nothing, and a case that expects a patch of one is refused before it runs.
+    /// A denied write stores nothing, and a case that expects a patch of one is refused before it
+    /// runs.
     fn wrong_patch(&self, case: &Case) -> Option<String> {
         if denies(&self.findings) {
             return None;

@@ -12,7 +12,8 @@ use crate::policy::cases::{Case, Deletion, EarlierApply};
 use crate::source::Input;
 use crate::text::{quoted, suggestion};
 
-/// The stored object and the written one. What a loop writes is its manifest, which has yet to be merged.
+/// The stored object and the written one. What a loop writes is its manifest, which has yet to be
+/// merged.
 pub fn objects(
     policy: &Policy,
     case: &Case,

@@ -87,8 +87,8 @@ fn only_patches(policy: &Policy, finding: &Finding) -> bool {
             .is_some_and(|it| is_held(&it.claim))
 }
 
-/// Whether `/validate` must refuse the write that lacks this patch. It need not for a default that fills in a value
-/// which a held claim or precedence has just put back.
+/// Whether `/validate` must refuse the write that lacks this patch. It need not for a default that
+/// fills in a value which a held claim or precedence has just put back.
 fn stands_for_denial(policy: &Policy, finding: &Finding, all: &[Finding]) -> bool {
     let is_default = finding.conflict.is_none();
     let fills_gap = all

@@ -66,7 +66,8 @@ struct Grants<'a> {
     settings: Vec<String>,
 }
 
-/// The tenants that a document concerns. `None` stands for all, or the page would grow as their product.
+/// The tenants that a document concerns. `None` stands for all, or the page would grow as their
+/// product.
 type Tenants<'a> = Option<Vec<&'a str>>;
 
 #[derive(Serialize)]

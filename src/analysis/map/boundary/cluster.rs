@@ -15,8 +15,8 @@ use crate::k8s::{Node, ObjectId, Resource, fields};
 use crate::policy::{Mode, Policy, Team, TeamId, ZonePart};
 
 impl MappedObject {
-    /// Flux loops share one field manager, so only demarc's own record says who declares each field.
-    /// Returns `None` for an object that is neither of the mesh, nor claimed, nor shared.
+    /// Flux loops share one field manager, so only demarc's own record says who declares each
+    /// field. Returns `None` for an object that is neither of the mesh, nor claimed, nor shared.
     pub fn of_cluster(policy: &Policy, resource: &Resource<'_>, loops: &Loops) -> Option<Self> {
         let id = &resource.id;
         let object = resource.root();
@@ -129,7 +129,8 @@ impl MappedObject {
         Some(entry)
     }
 
-    /// An object outside a tenant's namespaces, of which it learns only that its own loops declare it.
+    /// An object outside a tenant's namespaces, of which it learns only that its own loops declare
+    /// it.
     pub fn of_own_loops(
         policy: &Policy,
         id: &ObjectId,
@@ -160,7 +161,8 @@ fn leaves<'a>(policy: &Policy, resource: &'a Resource<'_>) -> Vec<(Pattern, Node
 /// An unclaimed value, with the team whose value it is.
 type Addition = (TeamId, Pattern, Value);
 
-/// The unclaimed values that precedence gives to a team other than the main author, who declares the most.
+/// The unclaimed values that precedence gives to a team other than the main author, who declares
+/// the most.
 fn additions(policy: &Policy, resource: &Resource<'_>, record: &Declarations<'_>) -> Vec<Addition> {
     let kind = resource.id.kind();
     let object = resource.root();

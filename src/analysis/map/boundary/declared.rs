@@ -1,4 +1,5 @@
-//! Each field that a repository declares: who declares what there, who owns it, and what the replay leaves in it.
+//! Each field that a repository declares: who declares what there, who owns it, and what the replay
+//! leaves in it.
 
 use serde_json::Value;
 
@@ -101,7 +102,8 @@ pub fn declared_fields<'p>(
     all
 }
 
-/// The claim that owns each field, which the engine is asked about in the first version that has it.
+/// The claim that owns each field, which the engine is asked about in the first version that has
+/// it.
 fn owners<'p>(
     policy: &Policy,
     id: &ObjectId,

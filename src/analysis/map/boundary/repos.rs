@@ -106,7 +106,8 @@ fn is_enrollment(policy: &Policy, id: &ObjectId, object: &Value) -> bool {
     findings.iter().all(|finding| finding.conflict.is_none())
 }
 
-/// Every loop must declare the label. One that left it out would prune it, and only the platform may.
+/// Every loop must declare the label. One that left it out would prune it, and only the platform
+/// may.
 fn is_agreed_mesh_label(field: &DeclaredField<'_>, loops: usize) -> bool {
     let is_mesh_label = field
         .owner

@@ -6,8 +6,8 @@ use crate::gitops::Loops;
 use crate::policy::{Claim, Team};
 
 impl MappedObject {
-    /// The other teams had to be merged to tell what is stored. Of them, only that result and whom to ask are shown.
-    /// `loops` are those of the cluster, and `None` for repositories.
+    /// The other teams had to be merged to tell what is stored. Of them, only that result and whom
+    /// to ask are shown. `loops` are those of the cluster, and `None` for repositories.
     pub fn shown_to(mut self, audience: &Audience<'_>, loops: Option<&Loops>) -> Self {
         let Some((tenant, _)) = audience.only() else {
             return self;

@@ -8,7 +8,8 @@ use crate::analysis::map::mesh::MeshView;
 use crate::analysis::map::routes::RouteProtocol;
 use crate::policy::Tenant;
 
-/// Moves the gateways that bear on the tenant from `candidates` to `mesh`, which already has all its routes.
+/// Moves the gateways that bear on the tenant from `candidates` to `mesh`, which already has all
+/// its routes.
 pub fn share(
     audience: &Audience<'_>,
     tenant: &Tenant,

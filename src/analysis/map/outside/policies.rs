@@ -1,6 +1,7 @@
 //! The platform's authorization policies, without the callers and hosts of other teams.
 //!
-//! A value that is left out becomes one that matches nobody, so each rule still decides the same for every caller on the map.
+//! A value that is left out becomes one that matches nobody, so each rule still decides the same
+//! for every caller on the map.
 
 use std::collections::BTreeSet;
 
@@ -12,7 +13,8 @@ use crate::analysis::map::security::Authorization;
 use crate::glob::Glob;
 use crate::k8s::{ObjectId, Resource};
 
-/// The namespaces and service accounts that the tenant's own policies name. An account of `*` stands for any.
+/// The namespaces and service accounts that the tenant's own policies name. An account of `*`
+/// stands for any.
 pub struct Callers(BTreeSet<(String, String)>);
 
 impl Callers {
@@ -50,7 +52,8 @@ impl Callers {
     }
 }
 
-/// The policy as the tenant sees it. `None` for a gateway's policy that is only about other teams' hosts.
+/// The policy as the tenant sees it. `None` for a gateway's policy that is only about other teams'
+/// hosts.
 pub fn narrowed(
     audience: &Audience<'_>,
     callers: &Callers,

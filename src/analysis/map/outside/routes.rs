@@ -168,7 +168,8 @@ fn is_for_other_hosts(audience: &Audience<'_>, condition: &str) -> bool {
     !hosts.ends_with('…') && !names.any(|name| audience.sees_host(name))
 }
 
-/// A route that leads to another team keeps its place in the order, since it takes requests from those after it.
+/// A route that leads to another team keeps its place in the order, since it takes requests from
+/// those after it.
 fn withhold_outcome(audience: &Audience<'_>, route: &mut RouteView) {
     let mut leads_away = false;
     for backend in route

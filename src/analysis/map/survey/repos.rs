@@ -98,7 +98,8 @@ impl Survey {
         }
     }
 
-    /// Adds each trespass as a finding for the team that wrote the manifest, not for the owner of the namespace.
+    /// Adds each trespass as a finding for the team that wrote the manifest, not for the owner of
+    /// the namespace.
     fn add_trespasses(
         &mut self,
         audience: &Audience<'_>,
