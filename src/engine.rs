@@ -24,6 +24,7 @@ mod request;
 mod review;
 mod rule;
 mod rules;
+mod scan;
 mod stamps;
 mod tenancy;
 mod validate;

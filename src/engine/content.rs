@@ -4,10 +4,10 @@ use std::collections::{HashMap, HashSet};
 
 use super::preexisting;
 use super::prelude::*;
-use super::rule::{MAX_VIOLATIONS, Scanned, Violation};
 use super::rules::isolation::host;
 use super::rules::request::malformed;
 use super::rules::{self, RULES};
+use super::scan::{MAX_VIOLATIONS, Scanned, Violation};
 use crate::k8s::SlotId;
 
 pub const ALREADY_THERE: &str = "already there, and admitted until it is edited: ";

@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::prelude::*;
-use super::rule::Violation;
+use super::scan::Violation;
 use crate::k8s::Step;
 use crate::k8s::list::{self, Pair, are_equal};
 

@@ -1,6 +1,6 @@
 //! The part of the Common Expression Language that Envoy is sure to compile.
 
-use super::reader::Reader;
+use super::tokens::Tokens;
 
 /// Bounds the recursion here, and keeps within that of Envoy's parser.
 const MAX_STEPS: usize = 30;
@@ -14,19 +14,19 @@ const RESERVED: &str = "as break const continue else for function if import in l
                         void while";
 
 pub fn is_simple(expression: &str) -> bool {
-    let mut parser = Parser {
-        text: Reader(expression),
+    let mut parser = CelParser {
+        text: Tokens(expression),
         steps: 0,
     };
     parser.expression().is_some() && parser.text.rest().is_empty()
 }
 
-struct Parser<'a> {
-    text: Reader<'a>,
+struct CelParser<'a> {
+    text: Tokens<'a>,
     steps: usize,
 }
 
-impl Parser<'_> {
+impl CelParser<'_> {
     fn expression(&mut self) -> Option<()> {
         self.operation()?;
         while self.text.eat("?") {
@@ -94,6 +94,6 @@ impl Parser<'_> {
     }
 }
 
-fn string<'a>(text: &mut Reader<'a>) -> Option<&'a str> {
+fn string<'a>(text: &mut Tokens<'a>) -> Option<&'a str> {
     text.string('\'').or_else(|| text.string('"'))
 }

@@ -2,7 +2,7 @@
 
 use super::built_in::{self, Argument, Length};
 use super::cel;
-use super::reader::Reader;
+use super::tokens::Tokens;
 use crate::text::{clipped, quoted};
 
 pub const PERCENT_ADVICE: &str = "write `%%` for a percent sign";
@@ -147,7 +147,7 @@ fn is_header_name(name: &str) -> bool {
 
 /// The commands in the argument of `COALESCE`. Some other JSON, such as a number, crashes Envoy.
 fn operators(text: &str) -> Option<Vec<Call<'_>>> {
-    let mut json = Reader(text);
+    let mut json = Tokens(text);
     ["{", "\"operators\"", ":"]
         .into_iter()
         .try_for_each(|token| json.expect(token))?;
@@ -155,7 +155,7 @@ fn operators(text: &str) -> Option<Vec<Call<'_>>> {
     (json.eat("}") && json.rest().is_empty()).then_some(operators)
 }
 
-fn operator<'a>(json: &mut Reader<'a>) -> Option<Call<'a>> {
+fn operator<'a>(json: &mut Tokens<'a>) -> Option<Call<'a>> {
     if let Some(name) = json.string('"') {
         return Some(Call {
             name,

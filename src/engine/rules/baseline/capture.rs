@@ -86,7 +86,7 @@ fn check(scan: &Scan<'_>, _: Tenancy<'_>) {
     let template = scan.pod_template();
     let is_proxy = |holder: Node<'_>| {
         pod_settings::could_be_injected(scan, holder)
-            && pod_settings::has_proxy_image(holder, scan.settings_of(&super::proxy::RULE))
+            && pod_settings::has_proxy_image(holder, scan.settings_of(&super::proxy::RULE.spec))
     };
     for holder in [template.get("spec")]
         .into_iter()

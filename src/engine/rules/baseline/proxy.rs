@@ -1,6 +1,4 @@
-use std::collections::BTreeMap;
-
-use serde_json::Value;
+mod config;
 
 use crate::engine::prelude::*;
 use crate::engine::rules::baseline::pod_settings::{self, Objection};
@@ -89,19 +87,6 @@ const REFUSED: [&str; 7] = [
     "proxy.istio.io/overrides",
 ];
 
-const TUNABLE: [&str; 4] = [
-    "holdApplicationUntilProxyStarts",
-    "terminationDrainDuration",
-    "concurrency",
-    "proxyStatsMatcher",
-];
-
-const TUNABLE_IN_SNAKE_CASE: [&str; 3] = [
-    "hold_application_until_proxy_starts",
-    "termination_drain_duration",
-    "proxy_stats_matcher",
-];
-
 /// The proxy takes its identity from these, and the injector keeps the source that a pod gives them.
 const OPEN_VOLUMES: [&str; 3] = ["workload-certs", "workload-socket", "credential-socket"];
 
@@ -118,10 +103,6 @@ const MERGED_VOLUMES: [&str; 7] = [
 
 /// Finding the nearest known key takes time.
 const MAX_UNKNOWN_KEYS: usize = 32;
-
-const MAX_CONFIG_VALUES: usize = 10_000;
-/// All of an object's annotations together may be this long.
-const MAX_CONFIG_LENGTH: usize = 256 << 10;
 
 fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     check_marks(scan);
@@ -152,7 +133,7 @@ fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
 fn check_marks(scan: &Scan<'_>) {
     let mut unknown_keys = 0;
     pod_settings::report_marks(scan, |key, value| match (key, pod_keys::form(key)) {
-        ("proxy.istio.io/config", _) => check_config(value),
+        ("proxy.istio.io/config", _) => config::check(value),
         ("sidecar.istio.io/status", _) if scan.request.kind != POD => {
             Objection::refused("is for the injector to write")
         }
@@ -246,63 +227,4 @@ fn check_pasted_fields(scan: &Scan<'_>) {
             scan.report(node, pod_settings::malformed(text, Form::Plain.describe()));
         }
     }
-}
-
-fn check_config(yaml: &str) -> Option<Objection> {
-    // Each alias can multiply the text, and each anchor copies what it holds.
-    let options = serde_saphyr::options! {
-        with_snippet: false,
-        budget: serde_saphyr::budget! { max_aliases: 6, max_nodes: yaml.len().min(MAX_CONFIG_VALUES) + 16, max_anchors: 16, max_depth: 16 },
-    };
-    let parse = || {
-        serde_saphyr::from_str_with_options::<Option<BTreeMap<String, Value>>>(yaml, options).ok()
-    };
-    // The parser reads all of a list in brackets before it counts anything.
-    let is_small = yaml.len() <= MAX_CONFIG_LENGTH
-        && yaml.matches([',', '[', '{']).count() <= MAX_CONFIG_VALUES;
-    let Some(config) = is_small
-        .then(parse)
-        .flatten()
-        .map(Option::unwrap_or_default)
-    else {
-        return Objection::refused(
-            "is not a YAML map of at most 256 KiB, 10,000 values or commas, 16 levels, 16 anchors and six aliases",
-        );
-    };
-    let is_tunable = |key: &str| TUNABLE.contains(&key) || TUNABLE_IN_SNAKE_CASE.contains(&key);
-    let others: Vec<String> = config
-        .keys()
-        .filter(|key| !is_tunable(key))
-        .map(|key| quoted(key))
-        .collect();
-    if !others.is_empty() {
-        return Objection::refused(&format!(
-            "sets {}, and a tenant sets only {}",
-            listed(others),
-            listed(TUNABLE)
-        ));
-    }
-    // Only the stats matcher is a map. The agent escapes its regexes, and pastes its other lists.
-    let is_safe = |(list, entries): (&String, &Value)| {
-        let is_regex = matches!(list.as_str(), "inclusionRegexps" | "inclusion_regexps");
-        let is_safe = if is_regex {
-            pod_keys::is_one_line
-        } else {
-            pod_keys::is_plain
-        };
-        entries
-            .as_array()
-            .into_iter()
-            .flatten()
-            .filter_map(Value::as_str)
-            .all(is_safe)
-    };
-    let wanted =
-        "each stats matcher on one line, and no double quote or backslash in a prefix or suffix";
-    (!config
-        .values()
-        .filter_map(Value::as_object)
-        .flatten()
-        .all(is_safe))
-    .then_some(Objection::Malformed(wanted))
 }

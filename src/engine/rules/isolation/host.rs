@@ -166,7 +166,7 @@ fn check_route(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
 
 /// Whether Istio serves the Ingress. `None` where that depends on a setting that the policy does not give.
 pub(in crate::engine::rules) fn is_served(scan: &Scan<'_>) -> Option<bool> {
-    let settings = scan.settings_of(&RULE);
+    let settings = scan.settings_of(&RULE.spec);
     match ingress::class(scan.object) {
         Some(class) => Some(
             settings

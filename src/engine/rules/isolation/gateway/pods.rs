@@ -33,7 +33,8 @@ pub enum Pods {
 /// Whose pods the selector of an Istio Gateway picks.
 pub fn selected(scan: &Scan<'_>, tenancy: Tenancy<'_>) -> Pods {
     let (scope, mut labels) = (
-        scan.settings_of(&super::RULE).word(SELECTOR_SCOPE.name),
+        scan.settings_of(&super::RULE.spec)
+            .word(SELECTOR_SCOPE.name),
         scan.spec().get("selector").entries(),
     );
     if scope == Some("namespace")
@@ -75,7 +76,7 @@ fn names_namespace(label: Node<'_>, tenancy: Tenancy<'_>) -> bool {
 
 fn is_shared(scan: &Scan<'_>, label: Node<'_>) -> bool {
     let values = scan
-        .settings_of(&super::RULE)
+        .settings_of(&super::RULE.spec)
         .values(SHARED_LABELS.name, label.key());
     label
         .text()

@@ -1,4 +1,4 @@
-//! What a part of a pattern adds to the size of RE2's program.
+//! What a fragment of a pattern adds to the size of RE2's program.
 
 /// The instructions around every pattern.
 const EMPTY_PROGRAM_SIZE: u64 = 5;
@@ -9,22 +9,22 @@ pub struct Repeat {
     pub max: Option<u64>,
 }
 
-/// The default is a sequence of no parts.
+/// The default is a sequence of no fragments.
 #[derive(Clone, Copy, Default)]
-pub struct Part {
+pub struct Fragment {
     size: u64,
     /// The largest product of nested counts in it, or 0 if it has none.
     pub copies: u64,
     /// Whether it cannot match the empty text.
     consumes: bool,
     loops: bool,
-    /// The loops over a part that loops too, or that can match the empty text. RE2 may copy instructions for each.
+    /// The loops over a fragment that loops too, or that can match the empty text. RE2 may copy instructions for each.
     tangles: u64,
     /// The instructions that may be copied: for each tangle, all but those of other alternatives.
     copied: u64,
 }
 
-impl Part {
+impl Fragment {
     /// An anchor, one end of a capture, or an empty alternative.
     pub const EMPTY: Self = Self {
         size: 1,
@@ -96,7 +96,7 @@ impl Part {
         }
     }
 
-    /// Of a program that is this part alone.
+    /// Of a program that is this fragment alone.
     pub fn program_size(self) -> u64 {
         self.size
             .saturating_add(self.copied)

@@ -6,9 +6,9 @@ pub fn split_while(text: &str, belongs: impl Fn(char) -> bool) -> (&str, &str) {
 }
 
 /// The text that is still to be read.
-pub struct Reader<'a>(pub &'a str);
+pub struct Tokens<'a>(pub &'a str);
 
-impl<'a> Reader<'a> {
+impl<'a> Tokens<'a> {
     pub fn rest(&self) -> &'a str {
         self.0.trim_start_matches([' ', '\t'])
     }

@@ -1,0 +1,141 @@
+//! Turns a violation into a finding, under the rule's mode and the Exceptions for the write.
+
+use super::Review;
+use crate::engine::finding::{Action, Finding};
+use crate::engine::liftable::Liftable;
+use crate::engine::tenancy::Tenancy;
+use crate::k8s::{Node, Path};
+use crate::mesh::Host;
+use crate::policy::{Exception, Mode, Reach, RuleSpec, Zone};
+
+impl<'a> Review<'a> {
+    /// The Exceptions that are for this write, expired or not, by name.
+    fn exceptions(&self, rule: &RuleSpec) -> impl Iterator<Item = &'a Exception> {
+        let all = self.exceptions.get_or_init(|| {
+            let ((user, groups), target) = (self.request.user(), self.target());
+            let is_for_this = |exception: &&Exception| {
+                let objects = &exception.objects;
+                exception.is_for_operation(self.request.operation)
+                    && exception.is_for_writer(user, groups, &self.identity.teams)
+                    && objects.names(target)
+                    && (objects.selector.is_empty()
+                        || self
+                            .versions()
+                            .all(|one| objects.selects(|key| one.label(key))))
+            };
+            let mut all: Vec<&Exception> = self
+                .policy
+                .exceptions
+                .candidates(target.namespace)
+                .filter(is_for_this)
+                .collect();
+            all.sort_by_key(|exception| &exception.name);
+            all
+        });
+        all.iter()
+            .copied()
+            .filter(|exception| exception.rules.contains(&rule.id))
+    }
+
+    pub fn live_exceptions(&self, rule: &RuleSpec) -> impl Iterator<Item = &'a Exception> {
+        self.exceptions(rule)
+            .filter(|exception| !exception.has_expired(self.now))
+    }
+
+    /// The Exception that lifts all of a rule's findings.
+    pub fn lifted_by(&self, rule: &RuleSpec) -> Option<&'a Exception> {
+        self.live_exceptions(rule)
+            .find(|exception| !exception.is_narrow())
+    }
+
+    /// Applies the mode and the Exceptions to a breach of `rule`.
+    pub fn finding(&self, rule: &RuleSpec, mode: Mode, path: Path, message: String) -> Finding {
+        let steps = path.0.clone();
+        self.finding_at(
+            rule,
+            mode,
+            steps.iter().fold(self.new_object().root(), Node::step),
+            path,
+            message,
+        )
+    }
+
+    /// The same, with the value of the new object at `path`.
+    pub fn finding_at(
+        &self,
+        rule: &RuleSpec,
+        mode: Mode,
+        node: Node<'_>,
+        path: Path,
+        message: String,
+    ) -> Finding {
+        let is_about = |exception: &Exception| {
+            (exception.covers(node)
+                || (rule.reach == Reach::Content && exception.covers_mark(node)))
+                && exception.allows(node, self.request.namespace)
+                && !(exception.is_built_in && self.is_neighbours(node))
+        };
+        let mut finding = self.finding_under(rule, mode, &is_about, path, message);
+        if let Some(liftable) = finding
+            .liftable
+            .as_mut()
+            .filter(|_| rule.reach == Reach::Content)
+        {
+            liftable.note_values(node);
+        }
+        finding
+    }
+
+    /// An integration's globs are written with no policy at hand, and can match another tenant's host by chance.
+    fn is_neighbours(&self, node: Node<'_>) -> bool {
+        let Zone::Tenant(team, tenant) = self.zone else {
+            return false;
+        };
+        let tenancy = Tenancy {
+            policy: self.policy,
+            team,
+            tenant,
+            namespace: self.request.namespace,
+        };
+        node.peek_text().is_some_and(|text| {
+            tenancy.is_foreign(&Host::parse(text.rsplit('/').next().unwrap_or(text)))
+        })
+    }
+
+    /// The same, where `is_about` says whether an Exception's fields and values take the breach in.
+    pub fn finding_under(
+        &self,
+        rule: &RuleSpec,
+        mode: Mode,
+        is_about: &dyn Fn(&Exception) -> bool,
+        path: Path,
+        mut message: String,
+    ) -> Finding {
+        let exception = self
+            .live_exceptions(rule)
+            .find(|it| is_about(it))
+            .map(|exception| exception.name.clone());
+        let action = match mode {
+            _ if exception.is_some() => Action::Audit,
+            Mode::Enforce => Action::Deny,
+            Mode::Warn => Action::Warn,
+            Mode::Audit | Mode::Off => Action::Audit,
+        };
+        if let Some(name) = &exception {
+            message.push_str(&format!(" Exception {name} lifts this."));
+        } else if let Some(Exception {
+            name,
+            expires: Some(time),
+            ..
+        }) = self.exceptions(rule).find(|it| is_about(it))
+        {
+            message.push_str(&format!(" Exception {name} allowed this until {time}."));
+        }
+        let liftable = (action == Action::Deny && self.gets_offers()).then(Liftable::default);
+        Finding {
+            exception,
+            liftable,
+            ..Finding::new(rule.id, action, path, message)
+        }
+    }
+}
