@@ -45,4 +45,4 @@ pub use self::rehearsal::{Act, Rehearsed, enforce, is_about_content, rehearse};
 pub use self::request::{Request, Revision, Writer};
 pub use self::rule::Rule;
 pub use self::rules::{RULES, catalogue};
-pub use self::validate::{admit, inspect, validate, validate_and_record};
+pub use self::validate::{admit, inspect, validate, validate_with_change_record};

@@ -34,26 +34,8 @@ impl Decision {
         findings: Vec<Finding>,
         change: Option<ChangeRecord>,
     ) -> Self {
-        let tidy = |text: &str| one_line(&clipped(text, MAX_NAME_LENGTH)).into_owned();
-        let offers = findings
-            .iter()
-            .any(|finding| finding.liftable.is_some())
-            .then(|| {
-                // The server has yet to pick the end of a generated name.
-                let is_prefix = request.name.is_empty() && request.operation == Operation::Create;
-                let object = ObjectId::new(
-                    request.kind,
-                    request.namespace,
-                    &(tidy(&review.name()) + if is_prefix { "*" } else { "" }),
-                );
-                Offer::all(
-                    &tidy(review.user()),
-                    &object,
-                    findings.iter().take(MAX_OFFERED),
-                )
-            });
         Self {
-            offers: offers.unwrap_or_default(),
+            offers: offers(review, request, &findings),
             uid: tidy(&review.uid),
             object: tidy(&request.target(&review.name()).to_string()),
             user: tidy(review.user()),
@@ -94,4 +76,30 @@ impl Decision {
             .iter()
             .filter(move |finding| finding.action == action)
     }
+}
+
+/// A writer's text, on one line and of bounded length.
+fn tidy(text: &str) -> String {
+    one_line(&clipped(text, MAX_NAME_LENGTH)).into_owned()
+}
+
+fn offers(
+    review: &AdmissionRequest<'_>,
+    request: &Request<'_>,
+    findings: &[Finding],
+) -> Vec<Offer> {
+    if findings.iter().all(|finding| finding.liftable.is_none()) {
+        return Vec::new();
+    }
+    let mut name = tidy(&review.name());
+    // The server has yet to pick the end of a generated name.
+    if request.name.is_empty() && request.operation == Operation::Create {
+        name.push('*');
+    }
+    let object = ObjectId::new(request.kind, request.namespace, &name);
+    Offer::all(
+        &tidy(review.user()),
+        &object,
+        findings.iter().take(MAX_OFFERED),
+    )
 }

@@ -47,23 +47,31 @@ pub enum LoopWrite {
     Unopposed { user: String, object: ObjectId },
 }
 
-fn overruled(findings: &[Finding]) -> impl Iterator<Item = (&Finding, &Parties)> {
+fn lost_values(findings: &[Finding]) -> impl Iterator<Item = (&Finding, &Parties)> {
     findings
         .iter()
         .filter(|it| it.is_overruled)
         .filter_map(|it| Some((it, it.conflict.as_ref()?)))
 }
 
+impl LostField {
+    fn new(finding: &Finding, parties: &Parties) -> Self {
+        Self {
+            path: one_line(&clipped(&finding.path.to_string(), MAX_PATH_LENGTH)).into_owned(),
+            owner: parties.owner.clone(),
+            claim: parties.claim.clone(),
+        }
+    }
+}
+
 impl LostFields {
     /// `None` if no finding overrules a value.
     pub fn of(findings: &[Finding]) -> Option<Self> {
-        let field = |(finding, conflict): (&Finding, &Parties)| LostField {
-            path: one_line(&clipped(&finding.path.to_string(), MAX_PATH_LENGTH)).into_owned(),
-            owner: conflict.owner.clone(),
-            claim: conflict.claim.clone(),
-        };
-        let fields: Vec<LostField> = overruled(findings).take(MAX_FIELDS).map(field).collect();
-        let omitted = overruled(findings).count() - fields.len();
+        let fields: Vec<LostField> = lost_values(findings)
+            .take(MAX_FIELDS)
+            .map(|(finding, parties)| LostField::new(finding, parties))
+            .collect();
+        let omitted = lost_values(findings).count() - fields.len();
         (!fields.is_empty()).then_some(Self { fields, omitted })
     }
 }
@@ -89,7 +97,7 @@ impl Loss {
         user: String,
         findings: &[Finding],
     ) -> Option<Self> {
-        let team = overruled(findings).next()?.1.writer.clone();
+        let team = lost_values(findings).next()?.1.writer.clone();
         Some(Self {
             object,
             loser,

@@ -16,7 +16,7 @@ pub const KIND: &str = "AdmissionReview";
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Envelope<'a> {
+struct IncomingReview<'a> {
     #[serde(borrow)]
     api_version: Cow<'a, str>,
     #[serde(borrow)]
@@ -126,16 +126,16 @@ pub fn with_writer<T>(body: &[u8], look: impl FnOnce(&str, &[&str]) -> T) -> Opt
 impl<'a> AdmissionRequest<'a> {
     pub fn parse(body: &'a [u8]) -> Result<Self, String> {
         let json = std::str::from_utf8(body).map_err(|error| error.to_string())?;
-        let envelope: Envelope = sonic_rs::from_str(json)
+        let review: IncomingReview = sonic_rs::from_str(json)
             .map_err(|error| clipped(&first_line(&error), 300).into_owned())?;
-        if envelope.api_version != API_VERSION || envelope.kind != KIND {
+        if review.api_version != API_VERSION || review.kind != KIND {
             return Err(format!(
                 "it is a {} of {}",
-                quoted(&envelope.kind),
-                quoted(&envelope.api_version)
+                quoted(&review.kind),
+                quoted(&review.api_version)
             ));
         }
-        Ok(envelope.request)
+        Ok(review.request)
     }
 
     pub fn user(&self) -> &str {

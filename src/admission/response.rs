@@ -20,7 +20,7 @@ const WARNING_BUDGET: usize = 1900;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Envelope<'a> {
+struct OutgoingReview<'a> {
     api_version: &'a str,
     kind: &'a str,
     response: Response<'a>,
@@ -59,7 +59,7 @@ pub fn encode(
         warnings: decision.map(warnings).unwrap_or_default(),
         audit_annotations: decision.map(audit_annotations).unwrap_or_default(),
     };
-    serde_json::to_vec(&Envelope {
+    serde_json::to_vec(&OutgoingReview {
         api_version: API_VERSION,
         kind: KIND,
         response,
@@ -92,7 +92,7 @@ fn denial(decision: &Decision) -> Option<Value> {
         );
         lines.extend(decision.offers.iter().map(ToString::to_string));
     }
-    let cause = |finding: &Finding| json!({"reason": finding.rule, "field": defused(&finding.path.to_string()), "message": defused(&finding.message)});
+
     let (code, reason) = if shown().any(|it| it.is_not_found) {
         (404, "NotFound")
     } else {
@@ -105,6 +105,14 @@ fn denial(decision: &Decision) -> Option<Value> {
         "message": defused(&lines.join("\n")),
         "details": {"causes": shown().map(cause).collect::<Value>()},
     }))
+}
+
+fn cause(finding: &Finding) -> Value {
+    json!({
+        "reason": finding.rule,
+        "field": defused(&finding.path.to_string()),
+        "message": defused(&finding.message),
+    })
 }
 
 /// Flux takes "is immutable" or "immutable field" for an immutability error, and with `force` then deletes the
@@ -130,10 +138,12 @@ fn warnings(decision: &Decision) -> Vec<String> {
             _ => *left_out.entry(finding.rule).or_default() += 1,
         }
     }
-    let summary = |(rule, count): (&str, usize)| {
-        format!("[{rule}] {} not shown.", counted(count, "more warning"))
-    };
-    lines.extend(left_out.into_iter().map(summary));
+    for (rule, count) in left_out {
+        lines.push(format!(
+            "[{rule}] {} not shown.",
+            counted(count, "more warning")
+        ));
+    }
     lines
 }
 

@@ -34,7 +34,7 @@ pub struct Answer {
     /// Set where the answer could also name a commit, once this revision has been read.
     pub revision_query: Option<RevisionQuery>,
     /// Set for a loop's update.
-    pub outcome: Option<LoopWrite>,
+    pub loop_write: Option<LoopWrite>,
 }
 
 /// Asks for the revision that a loop is applying, provided that this user is its account.
@@ -67,14 +67,16 @@ impl Webhook {
 
     /// Whose capacity a review uses: its writer's highest team's, or else the user's own. It reads no further than the user.
     pub(crate) fn team_of(&self, body: &[u8]) -> String {
-        let team = |user: &str, groups: &[&str]| match self
-            .policy
-            .highest(&self.policy.identify(user, groups).teams)
-        {
+        request::with_writer(body, |user, groups| self.team_or_user(user, groups))
+            .unwrap_or_default()
+    }
+
+    fn team_or_user(&self, user: &str, groups: &[&str]) -> String {
+        let identity = self.policy.identify(user, groups);
+        match self.policy.highest(&identity.teams) {
             Some(team) => team.name.clone(),
             None => format!("user {}", clipped(user, 400)),
-        };
-        request::with_writer(body, team).unwrap_or_default()
+        }
     }
 
     pub(crate) fn answer(
@@ -115,7 +117,7 @@ impl Webhook {
         if phase == Phase::Validate && review.is_dry_run() {
             findings = engine::validate(policy, &request, now);
         } else if phase == Phase::Validate {
-            (findings, change) = engine::validate_and_record(policy, &request, now);
+            (findings, change) = engine::validate_with_change_record(policy, &request, now);
             source = change.as_mut().and_then(|change| change.source.take());
         } else if let Some(mutation) = engine::mutate(policy, &request, now) {
             patch = mutation
@@ -126,7 +128,7 @@ impl Webhook {
                 findings = mutation.findings;
             }
         }
-        let outcome = outcome(policy, &request, loser);
+        let loop_write = loop_write(policy, &request, loser);
         let decision = (!findings.is_empty() || change.is_some())
             .then(|| Decision::new(&review, &request, findings, change));
         let body = response::encode(&review.uid, decision.as_ref(), patch)
@@ -139,12 +141,12 @@ impl Webhook {
             body,
             decision,
             revision_query: source.map(query),
-            outcome,
+            loop_write,
         })
     }
 }
 
-fn outcome(
+fn loop_write(
     policy: &Policy,
     request: &Request<'_>,
     loser: Option<(ObjectId, Vec<Finding>)>,

@@ -17,17 +17,13 @@ pub struct Audit<'a> {
 
 impl<'a> Audit<'a> {
     pub fn new(cluster: Cluster<'a>) -> Self {
-        let start = |rule: &&'static Rule| {
+        let mut auditors = Vec::new();
+        for rule in RULES {
             if let Check::Audit(start) = rule.check {
-                Some((&rule.spec, start()))
-            } else {
-                None
+                auditors.push((&rule.spec, start()));
             }
-        };
-        Self {
-            cluster,
-            auditors: RULES.iter().filter_map(start).collect(),
         }
+        Self { cluster, auditors }
     }
 
     /// Adds to the findings of admission those that only an audit has.
@@ -39,7 +35,7 @@ impl<'a> Audit<'a> {
     ) {
         let Cluster { policy, now, .. } = self.cluster;
         let request = Request::recreate(Writer::Unnamed, resource);
-        let stored = Stored {
+        let stored = StoredObject {
             resource,
             claims: &policy.claims_on(resource),
             manifests,

@@ -17,7 +17,7 @@ pub struct Cluster<'a> {
     pub repos: Option<&'a Loops>,
 }
 
-pub struct Stored<'a> {
+pub struct StoredObject<'a> {
     pub resource: &'a Resource<'a>,
     pub claims: &'a [&'a Claim],
     /// The manifests that declare it in the repositories, each with its team.
@@ -38,7 +38,7 @@ pub trait Auditor {
     fn visit(
         &mut self,
         cluster: &Cluster<'_>,
-        stored: &Stored<'_>,
+        stored: &StoredObject<'_>,
         findings: &[Finding],
     ) -> Option<String>;
 

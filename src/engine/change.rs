@@ -2,6 +2,7 @@
 
 use super::prelude::*;
 use super::provenance;
+use super::review::Digests;
 use super::stamps;
 use crate::k8s::{ObjectId, canonical};
 
@@ -25,10 +26,14 @@ impl ChangeRecord {
             return None;
         }
         let (old, new) = (review.old_object().root(), review.new_object().root());
-        let [before, after] = match request.kind {
-            kind if kind.is_mesh() => review.spec_digests().clone(),
-            kind => [old, new]
-                .map(|object| canonical::of_claimable(object, &|keys| policy.is_free(kind, keys))),
+        let Digests { before, after } = if request.kind.is_mesh() {
+            review.spec_digests().clone()
+        } else {
+            let is_free = |keys: &[&str]| policy.is_free(request.kind, keys);
+            Digests {
+                before: canonical::of_claimable(old, &is_free),
+                after: canonical::of_claimable(new, &is_free),
+            }
         };
         // Operators report through these all the time.
         if !request.subresource.is_empty() && before == after {
@@ -54,10 +59,10 @@ impl ChangeRecord {
             (supplied, None)
         };
         // A reader of the log could try guesses at a weak secret against its digest.
-        let [before, after] = if request.kind == SECRET {
-            [None, None]
+        let (before, after) = if request.kind == SECRET {
+            (None, None)
         } else {
-            [before, after]
+            (before, after)
         };
         Some(Self {
             authority: review.authority().to_owned(),

@@ -75,7 +75,7 @@ pub fn written_defaults(review: &Review<'_>) -> HashSet<SlotId> {
     let rules = applicable(review)
         .filter(|(rule, settings)| has_default(settings) && review.lifted_by(&rule.spec).is_none());
     rules
-        .flat_map(|(rule, settings)| scan(review, rule, settings, review.new_object()).0.defaults)
+        .flat_map(|(rule, settings)| scan(review, rule, settings, review.new_object()).defaults)
         .collect()
 }
 
@@ -89,17 +89,19 @@ fn reads(policy: &Policy, rule: &Rule, kind: Kind<'_>, zone: Zone<'_>) -> bool {
         Check::Everywhere(..) => true,
         _ => false,
     };
-    let (kinds, integrations) = (rule.spec.kinds, &policy.integrations);
-    let is_added = || {
-        (std::ptr::eq(rule, &host::RULE) && integrations.host_fields(kind).next().is_some())
-            || (integrations.pod_template(kind).is_some() && kinds.contains(&POD))
-    };
-    is_in_scope
-        && if kinds.is_empty() {
-            kind.is_mesh()
-        } else {
-            kinds.contains(&kind) || is_added()
-        }
+    is_in_scope && reads_kind(policy, rule, kind)
+}
+
+/// Whether the kind is among the rule's own, or among those that an integration adds to them.
+fn reads_kind(policy: &Policy, rule: &Rule, kind: Kind<'_>) -> bool {
+    let kinds = rule.spec.kinds;
+    if kinds.is_empty() {
+        return kind.is_mesh();
+    }
+    let integrations = &policy.integrations;
+    kinds.contains(&kind)
+        || (std::ptr::eq(rule, &host::RULE) && integrations.host_fields(kind).next().is_some())
+        || (integrations.pod_template(kind).is_some() && kinds.contains(&POD))
 }
 
 fn applicable<'a>(review: &Review<'a>) -> impl Iterator<Item = (&'static Rule, &'a Settings)> {
@@ -111,38 +113,9 @@ fn applicable<'a>(review: &Review<'a>) -> impl Iterator<Item = (&'static Rule, &
 }
 
 fn run(review: &Review<'_>, rule: &Rule, settings: &Settings) -> Vec<RuleFinding> {
-    let (
-        Scanned {
-            violations,
-            doubts,
-            is_cut_short,
-            ..
-        },
-        mistyped,
-    ) = scan(review, rule, settings, review.new_object());
-    let finding = |violation: &Violation, mode: Mode, message: String| {
-        review.finding_at(
-            &rule.spec,
-            mode,
-            violation.node(review.new_object()),
-            violation.path.clone(),
-            message,
-        )
-    };
-    let doubts = doubts.into_iter().map(|mut doubt| {
-        let message = std::mem::take(&mut doubt.message);
-        let finding = finding(&doubt, settings.mode.min(Mode::Warn), message);
-        RuleFinding {
-            finding,
-            default: None,
-            is_mistyped: false,
-        }
-    });
-    if violations.is_empty() && !is_cut_short {
-        return doubts.collect();
-    }
+    let scanned = scan(review, rule, settings, review.new_object());
     // What was not looked at may be new, so none of it counts as already there.
-    if is_cut_short {
+    if scanned.is_cut_short {
         let message = format!("this object breaks the rule in more than {MAX_VIOLATIONS} places.");
         let finding = review.finding(&rule.spec, settings.mode, Path::default(), message);
         return vec![RuleFinding {
@@ -151,47 +124,60 @@ fn run(review: &Review<'_>, rule: &Rule, settings: &Settings) -> Vec<RuleFinding
             is_mistyped: false,
         }];
     }
-    let mut already_there = vec![false; violations.len()];
-    if let (Operation::Update, Check::Tenant(_, test) | Check::Everywhere(_, test)) =
-        (review.request.operation, rule.check)
-    {
-        let before = scan(review, rule, settings, review.old_object())
-            .0
-            .violations;
-        already_there = preexisting::already_there(review, test, &before, &violations);
-    }
-    let found = violations
-        .into_iter()
-        .zip(already_there)
-        .map(|(mut violation, is_old)| {
-            let mut message = std::mem::take(&mut violation.message);
-            let is_spared = is_old && settings.mode == Mode::Enforce;
-            if is_spared {
-                message.insert_str(0, ALREADY_THERE);
-            }
-            let mut finding = finding(
-                &violation,
-                if is_spared { Mode::Warn } else { settings.mode },
-                message,
-            );
-            let (default, remedy) = violation.default.unzip();
-            finding.remedy = remedy;
-            RuleFinding {
-                finding,
-                default,
-                is_mistyped: mistyped.contains(&violation.slot),
-            }
+
+    let already_there = already_there(review, rule, settings, &scanned.violations);
+    let mut found = Vec::with_capacity(scanned.violations.len() + scanned.doubts.len());
+    for (mut violation, is_old) in scanned.violations.into_iter().zip(already_there) {
+        let mut mode = settings.mode;
+        if is_old && mode == Mode::Enforce {
+            mode = Mode::Warn;
+            violation.message.insert_str(0, ALREADY_THERE);
+        }
+        let is_mistyped = scanned.mistyped.contains(&violation.slot);
+        found.push(RuleFinding {
+            is_mistyped,
+            ..judge(review, rule, mode, violation)
         });
-    found.chain(doubts).collect()
+    }
+    for doubt in scanned.doubts {
+        found.push(judge(review, rule, settings.mode.min(Mode::Warn), doubt));
+    }
+    found
 }
 
-/// Also returns the values that were of the wrong type. Each is among the violations.
-fn scan(
+/// For each violation, whether the old object had it too.
+fn already_there(
     review: &Review<'_>,
     rule: &Rule,
     settings: &Settings,
-    object: &Object<'_>,
-) -> (Scanned, HashSet<SlotId>) {
+    violations: &[Violation],
+) -> Vec<bool> {
+    if !violations.is_empty()
+        && review.request.operation == Operation::Update
+        && let Check::Tenant(_, test) | Check::Everywhere(_, test) = rule.check
+    {
+        let before = scan(review, rule, settings, review.old_object()).violations;
+        return preexisting::already_there(review, test, &before, violations);
+    }
+    vec![false; violations.len()]
+}
+
+/// Applies the mode and the Exceptions to one violation.
+fn judge(review: &Review<'_>, rule: &Rule, mode: Mode, mut violation: Violation) -> RuleFinding {
+    let message = std::mem::take(&mut violation.message);
+    let node = violation.node(review.new_object());
+    let mut finding = review.finding_at(&rule.spec, mode, node, violation.path.clone(), message);
+    let (default, remedy) = violation.default.map(|it| (it.value, it.remedy)).unzip();
+    finding.remedy = remedy;
+    RuleFinding {
+        finding,
+        default,
+        is_mistyped: false,
+    }
+}
+
+/// Also returns the values that were of the wrong type. Each is among the violations.
+fn scan(review: &Review<'_>, rule: &Rule, settings: &Settings, object: &Object<'_>) -> Scanned {
     let (policy, request) = (review.policy, review.request);
     let all_settings = policy.settings(review.zone);
     let scan = Scan {
@@ -200,7 +186,7 @@ fn scan(
         object: object.root(),
         settings,
         all_settings,
-        outcome: Default::default(),
+        scanned: Default::default(),
     };
     match (rule.check, review.zone) {
         (Check::Tenant(check, _), Zone::Tenant(team, tenant)) => {
@@ -217,17 +203,17 @@ fn scan(
         (Check::Everywhere(check, _), _) => check(&scan),
         _ => {}
     }
-    let mut outcome = scan.outcome.into_inner();
+    let mut scanned = scan.scanned.into_inner();
     let mut wrong = object.take_mistyped();
     let mut mistyped = HashSet::new();
     wrong.retain(|(slot, _)| mistyped.insert(*slot));
-    outcome.is_cut_short = outcome.violations.len().max(wrong.len()) > MAX_VIOLATIONS;
-    if !wrong.is_empty() && !outcome.is_cut_short {
+    scanned.is_cut_short = scanned.violations.len().max(wrong.len()) > MAX_VIOLATIONS;
+    if !wrong.is_empty() && !scanned.is_cut_short {
         // What the rule concluded from a value that it could not read would mislead.
-        outcome
+        scanned
             .violations
             .retain(|violation| !mistyped.contains(&violation.slot));
-        outcome
+        scanned
             .violations
             .extend(wrong.into_iter().map(|(slot, wanted)| {
                 let node = object.node(slot);
@@ -239,5 +225,6 @@ fn scan(
                 }
             }));
     }
-    (outcome, mistyped)
+    scanned.mistyped = mistyped;
+    scanned
 }

@@ -15,22 +15,24 @@ pub fn findings(review: &Review<'_>) -> Vec<Finding> {
     if review.policy.rules.is_empty() || !review.has_content() {
         return Vec::new();
     }
-    let applies = |(rule, settings): &(&CustomRule, &Settings)| {
-        // A write cannot leave a rule by dropping a label.
-        let is_selected = || {
-            review
-                .versions()
-                .any(|one| rule.objects.selects(|key| one.label(key)))
-        };
-        settings.mode != Mode::Off
-            && rule.objects.names(review.target())
-            && (rule.objects.selector.is_empty() || is_selected())
-    };
-    let rules = Vec::from_iter(review.policy.custom_rules(review.zone).filter(applies));
+    let all = review.policy.custom_rules(review.zone);
+    let rules = Vec::from_iter(all.filter(|(rule, settings)| applies(review, rule, settings)));
     if rules.is_empty() {
         return Vec::new();
     }
     evaluate(review, &rules).unwrap_or_else(|malformed| vec![*malformed])
+}
+
+fn applies(review: &Review<'_>, rule: &CustomRule, settings: &Settings) -> bool {
+    let objects = &rule.objects;
+    if settings.mode == Mode::Off || !objects.names(review.target()) {
+        return false;
+    }
+    // A write cannot leave a rule by dropping a label.
+    objects.selector.is_empty()
+        || review
+            .versions()
+            .any(|one| objects.selects(|key| one.label(key)))
 }
 
 /// The review's own objects lack what no built-in rule reads, such as a ConfigMap's `data`, so these are parsed anew.
@@ -143,7 +145,8 @@ fn is_unchanged(
 
 /// The variable `request`, as JSON.
 fn describe(review: &Review<'_>, object: Node<'_>) -> String {
-    let (request, (username, groups)) = (review.request, review.request.user());
+    let request = review.request;
+    let (username, groups) = request.user();
     let (group, version) = (
         request.kind.group,
         object.text_at("apiVersion").rsplit('/').next(),

@@ -10,28 +10,28 @@ use crate::k8s::{Extent, Object, kinds};
 use crate::policy::{Operation, Policy};
 
 /// Parses the `object` or `oldObject` of a review, or says why it is malformed.
-pub type Reader =
+pub type ParseObject =
     for<'a> fn(&str, Option<&'a str>, &Request<'_>, Extent) -> Result<Object<'a>, Box<Finding>>;
 
 pub struct Objects<'a> {
-    pub new: Lazy<'a>,
-    pub old: Lazy<'a>,
+    pub new: LazyObject<'a>,
+    pub old: LazyObject<'a>,
 }
 
-pub struct Lazy<'a> {
+pub struct LazyObject<'a> {
     request: Request<'a>,
     field: &'static str,
     json: Option<&'a str>,
     is_needed: bool,
     extent: Extent,
-    read: Reader,
+    read: ParseObject,
     as_workload: OnceCell<String>,
     parsed: OnceCell<Result<Object<'a>, Box<Finding>>>,
     empty: Object<'a>,
 }
 
 impl<'a> Objects<'a> {
-    pub fn new(policy: &Policy, request: &Request<'a>, read: Reader) -> Self {
+    pub fn new(policy: &Policy, request: &Request<'a>, read: ParseObject) -> Self {
         let extent = match request.kind {
             kinds::RESOURCE_QUOTA => Extent::WithStatus,
             kind if policy.may_claim(kind, request.namespace) || policy.settles(kind) => {
@@ -39,7 +39,7 @@ impl<'a> Objects<'a> {
             }
             _ => Extent::Content,
         };
-        let lazy = |field: &'static str, json: Option<&'a str>, unless: Operation| Lazy {
+        let lazy = |field: &'static str, json: Option<&'a str>, unless: Operation| LazyObject {
             request: *request,
             field,
             json,
@@ -70,7 +70,7 @@ impl<'a> Objects<'a> {
     }
 }
 
-impl<'a> Lazy<'a> {
+impl<'a> LazyObject<'a> {
     /// An object that is not there, or cannot be read, is empty.
     pub fn get(&'a self) -> &'a Object<'a> {
         if !self.is_needed {

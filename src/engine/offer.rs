@@ -33,37 +33,31 @@ impl Offer {
         object: &ObjectId,
         findings: impl Iterator<Item = &'f Finding>,
     ) -> Vec<Self> {
-        let one = |finding: &Finding| {
-            // No Exception mends a route that proxies reject.
-            if finding.action != Action::Deny || finding.rule == valid::RULE.spec.id {
-                return None;
-            }
-            let liftable = finding.liftable.as_ref()?;
-            let part = part(&finding.path);
-            let values = liftable
-                .values
-                .iter()
-                .filter(|_| part.is_some())
-                .map(|value| ValueGlob::only(value));
-            Some(Self {
-                user: user.to_owned(),
-                rule: finding.rule,
-                kind: object.kind().to_string(),
-                namespaces: object
-                    .target()
-                    .namespace
-                    .map(str::to_owned)
-                    .into_iter()
-                    .collect(),
-                names: [object.name.clone()].into(),
-                values: values.collect(),
-                parts: part
-                    .into_iter()
-                    .map(|(list, entry)| (list, [entry].into()))
-                    .collect(),
-            })
+        Self::merged(findings.filter_map(|finding| Self::lifting(user, object, finding)))
+    }
+
+    /// The offer that lifts one finding, if it is a denial that gets one.
+    fn lifting(user: &str, object: &ObjectId, finding: &Finding) -> Option<Self> {
+        // No Exception mends a route that proxies reject.
+        if finding.action != Action::Deny || finding.rule == valid::RULE.spec.id {
+            return None;
+        }
+        let liftable = finding.liftable.as_ref()?;
+        let mut offer = Self {
+            user: user.to_owned(),
+            rule: finding.rule,
+            kind: object.kind().to_string(),
+            namespaces: BTreeSet::from_iter(object.target().namespace.map(str::to_owned)),
+            names: [object.name.clone()].into(),
+            ..Self::default()
         };
-        Self::merged(findings.filter_map(one))
+        if let Some((list, entry)) = part(&finding.path) {
+            offer.parts.insert(list, [entry].into());
+            offer
+                .values
+                .extend(liftable.values.iter().map(|value| ValueGlob::only(value)));
+        }
+        Some(offer)
     }
 
     /// Joins those that differ only in their names, values and places, and then those that differ only in their namespace.
@@ -131,18 +125,21 @@ fn part(path: &Path) -> Option<(&'static str, String)> {
     {
         return Some((list, key.clone()));
     }
-    let step = |step: &Step| match step {
-        Step::Index(_) => Some("[*]".to_owned()),
-        Step::Key(key)
-            if key.starts_with(|c: char| c.is_ascii_alphabetic())
-                && key.chars().all(|c| c.is_ascii_alphanumeric()) =>
-        {
-            Some(format!(".{key}"))
-        }
-        Step::Key(key) => is_label_key(key).then(|| format!("['{key}']")),
-    };
-    let field: String = path.0.iter().map_while(step).collect();
+    let field: String = path.0.iter().map_while(selector).collect();
     (!field.is_empty()).then(|| ("fields", format!("${field}")))
+}
+
+/// One step as an Exception's `fields` spell it, or `None` for a key that they cannot.
+fn selector(step: &Step) -> Option<String> {
+    let Step::Key(key) = step else {
+        return Some("[*]".to_owned());
+    };
+    let is_word = key.starts_with(|c: char| c.is_ascii_alphabetic())
+        && key.chars().all(|c| c.is_ascii_alphanumeric());
+    if is_word {
+        return Some(format!(".{key}"));
+    }
+    is_label_key(key).then(|| format!("['{key}']"))
 }
 
 /// Strings are written as JSON, which is YAML too, so that nothing from an object is read as syntax.

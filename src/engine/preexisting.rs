@@ -23,19 +23,9 @@ pub fn already_there(
         .iter()
         .map(|violation| (&violation.path, violation))
         .collect();
-    // A label or annotation is no part of `spec`.
-    let was_there = |violation: &Violation| {
-        let is_same = |earlier: &&Violation| are_equal(earlier.node(old), violation.node(new));
-        let is_mark =
-            matches!(violation.path.0.as_slice(), [Step::Key(first), _, _] if first == "metadata");
-        had.get(&violation.path)
-            .is_some_and(|earlier| !is_mark || is_same(earlier))
-    };
     let all_if = |unchanged: bool| {
-        after
-            .iter()
-            .map(|violation| unchanged && was_there(violation))
-            .collect()
+        let is_old = |violation| unchanged && was_there(review, &had, violation);
+        after.iter().map(is_old).collect()
     };
     let same_spec = || are_equal(old.root().peek("spec"), new.root().peek("spec"));
     match test {
@@ -86,43 +76,75 @@ pub fn already_there(
             already_there(review, test, before, after)
         }
         AlreadyThere::Route | AlreadyThere::RouteAndValue => {
-            let routes = unchanged_routes(old, new);
-            let (old_spec, new_spec) = (old.root().peek("spec"), new.root().peek("spec"));
-            // A GRPCRoute is at fault as a whole, and a canary must still be able to shift its weights.
-            let is_grpc = review.request.kind == GRPC_ROUTE;
-            let same_whole = if is_grpc {
-                unweighted(old_spec) == unweighted(new_spec)
-            } else {
-                same_spec()
-            };
-            let earlier = |violation: &Violation| match violation.path.0.as_slice() {
-                [spec, Step::Key(list), Step::Index(index), rest @ ..]
-                    if ROUTE_LISTS.contains(&list.as_str()) =>
-                {
-                    let route = [
-                        spec.clone(),
-                        Step::Key(list.clone()),
-                        Step::Index(*routes.get(&(list.as_str(), *index))?),
-                    ];
-                    had.get(&Path([&route, rest].concat())).copied()
-                }
-                _ => {
-                    if same_whole {
-                        had.get(&violation.path).copied()
-                    } else {
-                        None
-                    }
-                }
-            };
-            let same_value = |earlier: &Violation, violation: &Violation| {
-                matches!(test, AlreadyThere::Route)
-                    || are_equal(old.node(earlier.slot), new.node(violation.slot))
-            };
-            after
-                .iter()
-                .map(|violation| earlier(violation).is_some_and(|old| same_value(old, violation)))
-                .collect()
+            in_unchanged_routes(review, test, &had, after)
         }
+    }
+}
+
+/// The old object's violations, by their paths.
+type ByPath<'a> = HashMap<&'a Path, &'a Violation>;
+
+/// Whether the old object had a violation at the same path. A label or annotation is no part of
+/// `spec`, so it must have kept its value too.
+fn was_there(review: &Review<'_>, had: &ByPath<'_>, violation: &Violation) -> bool {
+    let Some(earlier) = had.get(&violation.path) else {
+        return false;
+    };
+    let is_mark =
+        matches!(violation.path.0.as_slice(), [Step::Key(first), _, _] if first == "metadata");
+    !is_mark
+        || are_equal(
+            earlier.node(review.old_object()),
+            violation.node(review.new_object()),
+        )
+}
+
+/// For each of `after`, whether it was already there in a route that has changed only its weights.
+fn in_unchanged_routes(
+    review: &Review<'_>,
+    test: AlreadyThere,
+    had: &ByPath<'_>,
+    after: &[Violation],
+) -> Vec<bool> {
+    let (old, new) = (review.old_object(), review.new_object());
+    let routes = unchanged_routes(old, new);
+    let old_spec = old.root().peek("spec");
+    let new_spec = new.root().peek("spec");
+    // A GRPCRoute is at fault as a whole, and a canary must still be able to shift its weights.
+    let is_same_whole = if review.request.kind == GRPC_ROUTE {
+        unweighted(old_spec) == unweighted(new_spec)
+    } else {
+        are_equal(old_spec, new_spec)
+    };
+
+    let mut verdicts = Vec::with_capacity(after.len());
+    for violation in after {
+        let path = earlier_path(&violation.path, &routes, is_same_whole);
+        let earlier = path.and_then(|path| had.get(&path).copied());
+        verdicts.push(earlier.is_some_and(|earlier| {
+            matches!(test, AlreadyThere::Route)
+                || are_equal(old.node(earlier.slot), new.node(violation.slot))
+        }));
+    }
+    verdicts
+}
+
+/// Where a path was in the old object. It is `None` if its route has changed or, for a path outside
+/// any route, if `spec` has.
+fn earlier_path(
+    path: &Path,
+    routes: &HashMap<(&str, usize), usize>,
+    is_same_whole: bool,
+) -> Option<Path> {
+    match path.0.as_slice() {
+        [spec, Step::Key(list), Step::Index(index), rest @ ..]
+            if ROUTE_LISTS.contains(&list.as_str()) =>
+        {
+            let before = *routes.get(&(list.as_str(), *index))?;
+            let route = [spec.clone(), Step::Key(list.clone()), Step::Index(before)];
+            Some(Path([&route, rest].concat()))
+        }
+        _ => is_same_whole.then(|| path.clone()),
     }
 }
 
@@ -154,14 +176,11 @@ fn unweighted(node: Node<'_>) -> Value {
         .parent()
         .filter(|list| list.is_list())
         .map_or("", Node::key);
-    let is_shifted = |key: &str| {
-        matches!(
-            (list, key),
-            ("route" | "backendRefs", "weight") | ("subsets", "labels")
-        )
-    };
+
     if node.is_map() {
-        let kept = node.children().filter(|child| !is_shifted(child.key()));
+        let kept = node
+            .children()
+            .filter(|child| !is_shifted(list, child.key()));
         kept.map(|child| (child.key(), unweighted(child))).collect()
     } else if node.is_list() {
         node.children().map(unweighted).collect()
@@ -180,19 +199,29 @@ fn same_mark(old: &Object<'_>, new: &Object<'_>, key: &str) -> bool {
 /// The offending key, with containers by name and not by position, its value, and what was said of it.
 fn setting<'a>(object: &'a Object<'a>, violation: &'a Violation) -> (Vec<&'a str>, Value, &'a str) {
     let node = object.node(violation.slot);
-    let step = |node: Node<'a>| {
-        if node.is_list_entry() {
-            node.peek("name").peek_text().unwrap_or("")
-        } else {
-            node.key()
-        }
-    };
+
     let named = node
         .parent()
         .filter(|entry| node.key() == "name" && entry.is_list_entry());
     (
-        node.lineage().map(step).collect(),
+        node.lineage().map(name_or_key).collect(),
         named.unwrap_or(node).to_json(),
         &violation.message,
     )
+}
+
+/// Whether a rollout changes this key in the entries of this list.
+fn is_shifted(list: &str, key: &str) -> bool {
+    matches!(
+        (list, key),
+        ("route" | "backendRefs", "weight") | ("subsets", "labels")
+    )
+}
+
+fn name_or_key(node: Node<'_>) -> &str {
+    if node.is_list_entry() {
+        node.peek("name").peek_text().unwrap_or("")
+    } else {
+        node.key()
+    }
 }

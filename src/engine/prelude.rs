@@ -1,11 +1,11 @@
 //! What the rules, and the files that run them, nearly all need.
 
-pub(super) use super::auditor::{Auditor, Cluster, Coverage, Stored};
+pub(super) use super::auditor::{Auditor, Cluster, Coverage, StoredObject};
 pub(super) use super::finding::{Action, Amendment, Finding};
 pub(super) use super::request::{Request, Writer};
 pub(super) use super::review::Review;
-pub(super) use super::rule::{AlreadyThere, Check, Defaults, Rule, Seam};
-pub(super) use super::scan::Scan;
+pub(super) use super::rule::{AlreadyThere, Check, FindDefaults, Rule, Seam};
+pub(super) use super::scan::{DefaultValue, Scan};
 pub(super) use super::tenancy::{Tenancy, Wanted};
 pub(super) use crate::k8s::kinds::*;
 pub(super) use crate::k8s::patch::Edit;

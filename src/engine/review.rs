@@ -18,6 +18,13 @@ use crate::policy::{
 };
 use crate::text::{listed, quoted};
 
+/// The digests of one part of an object, each `None` where there is no such part.
+#[derive(Clone, Default)]
+pub struct Digests {
+    pub before: Option<String>,
+    pub after: Option<String>,
+}
+
 pub struct Review<'a> {
     pub policy: &'a Policy,
     pub request: &'a Request<'a>,
@@ -27,7 +34,7 @@ pub struct Review<'a> {
     objects: &'a Objects<'a>,
     pub now: Timestamp,
     exceptions: OnceCell<Vec<&'a Exception>>,
-    spec_digests: OnceCell<[Option<String>; 2]>,
+    spec_digests: OnceCell<Digests>,
     managers: OnceCell<Managers>,
     is_generated: OnceCell<bool>,
 }
@@ -89,9 +96,10 @@ impl<'a> Review<'a> {
     }
 
     /// Of the old and the new spec. The stamps and the change record both need them.
-    pub fn spec_digests(&self) -> &[Option<String>; 2] {
-        self.spec_digests.get_or_init(|| {
-            [self.old_object(), self.new_object()].map(|it| canonical::of_spec(it.root()))
+    pub fn spec_digests(&self) -> &Digests {
+        self.spec_digests.get_or_init(|| Digests {
+            before: canonical::of_spec(self.old_object().root()),
+            after: canonical::of_spec(self.new_object().root()),
         })
     }
 
@@ -116,12 +124,13 @@ impl<'a> Review<'a> {
 
     /// Whether a denial comes with an Exception to paste: the writer is an operator, or it is a rehearsal.
     pub fn gets_offers(&self) -> bool {
-        let is_operator = || {
-            self.request.user().0.starts_with("system:")
-                && !gitops::is_loops_manager(self.request.field_manager)
-                && (self.identity.teams.is_empty() || self.is_generated())
-        };
-        self.request.is_rehearsal || is_operator()
+        self.request.is_rehearsal || self.is_by_operator()
+    }
+
+    fn is_by_operator(&self) -> bool {
+        self.request.user().0.starts_with("system:")
+            && !gitops::is_loops_manager(self.request.field_manager)
+            && (self.identity.teams.is_empty() || self.is_generated())
     }
 
     /// The loop that the new object's marks name.

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::auditor::{Auditor, Cluster, Stored};
+use super::auditor::{Auditor, Cluster, StoredObject};
 use super::review::Review;
 use super::scan::Scan;
 use super::tenancy::Tenancy;
@@ -10,9 +10,9 @@ use crate::k8s::{Path, SlotId};
 use crate::policy::{Claim, RuleSpec};
 
 /// Finds the values of the new object that demarc's own defaults would have written.
-pub(super) type Defaults<'a> = &'a dyn Fn() -> HashSet<SlotId>;
+pub(super) type FindDefaults<'a> = &'a dyn Fn() -> HashSet<SlotId>;
 
-type Trace = fn(&Cluster<'_>, &Stored<'_>) -> Option<String>;
+type FindTraces = fn(&Cluster<'_>, &StoredObject<'_>) -> Option<String>;
 
 pub struct Rule {
     pub spec: RuleSpec,
@@ -33,12 +33,12 @@ pub(super) enum Check {
     Everywhere(fn(&Scan<'_>), AlreadyThere),
     /// Looks at what a write of the rule's kinds does to other teams.
     /// The second function, if there is one, looks for the traces of such a write in an audit.
-    Seam(fn(&Review<'_>) -> Vec<Seam>, Option<Trace>),
+    Seam(fn(&Review<'_>) -> Vec<Seam>, Option<FindTraces>),
     /// Gives the message for a write that conflicts with a claim, from the claim and what the write does to it.
     /// `ownership` finds the conflicts of all claims in one comparison.
     Claim(fn(&Review<'_>, &Claim, &str) -> String),
     /// Checks demarc's own annotations in a write that nothing else denies.
-    Stamps(fn(&Review<'_>, Defaults<'_>) -> Vec<(Path, String)>),
+    Stamps(fn(&Review<'_>, FindDefaults<'_>) -> Vec<(Path, String)>),
     /// Is shown every stored object by `demarc audit`, and takes no part in admission.
     Audit(fn() -> Box<dyn Auditor>),
 }
@@ -71,7 +71,7 @@ pub(super) struct Seam {
 }
 
 impl Seam {
-    pub fn breach(path: Path, message: String) -> Self {
+    pub fn violation(path: Path, message: String) -> Self {
         Self {
             path,
             message,

@@ -1,6 +1,7 @@
 //! What a content rule is given to look at, and the violations that it reports.
 
 use std::cell::RefCell;
+use std::collections::HashSet;
 
 use serde_json::Value;
 
@@ -15,12 +16,20 @@ use crate::policy::{Policy, RuleSpec, Settings};
 /// Bounds the memory that one rule's findings take.
 pub(super) const MAX_VIOLATIONS: usize = 5_000;
 
+/// A value that demarc can write where one is missing.
+pub(super) struct DefaultValue {
+    pub value: Value,
+    /// What to tell the writer once it has been written.
+    pub remedy: String,
+}
+
+/// One place where an object breaks a rule.
 pub(super) struct Violation {
     pub slot: SlotId,
     pub path: Path,
     pub message: String,
     /// The value to write at `path`, and what to say about it.
-    pub default: Option<(Value, String)>,
+    pub default: Option<DefaultValue>,
 }
 
 impl Violation {
@@ -44,6 +53,8 @@ pub(super) struct Scanned {
     pub defaults: Vec<SlotId>,
     /// There were more than [`MAX_VIOLATIONS`].
     pub is_cut_short: bool,
+    /// The values that were of the wrong type. Each is among the violations.
+    pub mistyped: HashSet<SlotId>,
 }
 
 /// One content rule's view of one object, and where it reports.
@@ -53,7 +64,7 @@ pub(super) struct Scan<'a> {
     pub object: Node<'a>,
     pub settings: &'a Settings,
     pub all_settings: &'a [Settings],
-    pub outcome: RefCell<Scanned>,
+    pub scanned: RefCell<Scanned>,
 }
 
 impl<'a> Scan<'a> {
@@ -101,7 +112,7 @@ impl<'a> Scan<'a> {
     }
 
     /// Reports a missing value. A generated object gets no default, and its writer is told where to set one.
-    pub fn report_missing(&self, at: Node<'_>, message: String, default: Option<(Value, String)>) {
+    pub fn report_missing(&self, at: Node<'_>, message: String, default: Option<DefaultValue>) {
         if self.is_generated() {
             return self.report(at, message + &generated::advice(self.object));
         }
@@ -112,8 +123,8 @@ impl<'a> Scan<'a> {
         generated::is_generated(self.request, self.object)
     }
 
-    fn add(&self, at: Node<'_>, message: String, default: Option<(Value, String)>) {
-        let violations = &mut self.outcome.borrow_mut().violations;
+    fn add(&self, at: Node<'_>, message: String, default: Option<DefaultValue>) {
+        let violations = &mut self.scanned.borrow_mut().violations;
         if violations.len() <= MAX_VIOLATIONS {
             violations.push(Violation {
                 slot: at.id(),
@@ -126,7 +137,7 @@ impl<'a> Scan<'a> {
 
     /// Reports what does harm only in some installations, or none but to mislead. It never refuses.
     pub fn warn(&self, at: Node<'_>, message: impl Into<String>) {
-        let doubts = &mut self.outcome.borrow_mut().doubts;
+        let doubts = &mut self.scanned.borrow_mut().doubts;
         if doubts.len() < MAX_VIOLATIONS {
             doubts.push(Violation {
                 slot: at.id(),
@@ -152,7 +163,7 @@ impl<'a> Scan<'a> {
 
     pub fn saw_default(&self, at: Node<'_>) {
         if !self.is_generated() {
-            self.outcome.borrow_mut().defaults.push(at.id());
+            self.scanned.borrow_mut().defaults.push(at.id());
         }
     }
 }

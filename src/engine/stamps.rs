@@ -9,10 +9,32 @@ use crate::gitops::{self, flux};
 use crate::k8s::{ObjectId, managed_fields};
 use crate::policy::provenance::STAMPS;
 
-/// In the order of [`STAMPS`].
-type Stamps = [Option<String>; 3];
+/// The values of the three annotations, each `None` where it is absent.
+#[derive(Default, PartialEq)]
+pub struct Stamps {
+    commit: Option<String>,
+    digest: Option<String>,
+    authority: Option<String>,
+}
 
-pub struct Due {
+impl Stamps {
+    /// The values in the order of [`STAMPS`].
+    fn into_values(self) -> [Option<String>; 3] {
+        [self.commit, self.digest, self.authority]
+    }
+
+    /// The stamps that vouch for the new spec, as this writer's.
+    fn fresh(review: &Review<'_>, commit: Option<&str>) -> Self {
+        Self {
+            commit: commit.map(str::to_owned),
+            digest: review.spec_digests().after.clone(),
+            authority: Some(review.authority().to_owned()),
+        }
+    }
+}
+
+/// The stamps that an object is to have after a write.
+pub struct DueStamps {
     pub stamps: Stamps,
     pub is_new_spec: bool,
     /// Whether the loop's revision makes a difference.
@@ -28,8 +50,9 @@ pub fn are_due(policy: &Policy, request: &Request<'_>) -> bool {
 
 /// A generated object is left as it is written, unless its digest would vouch for its spec. Anyone can make up an owner.
 pub fn are_left_alone(review: &Review<'_>) -> bool {
-    let [_, digest, _] = written(review.new_object().root());
-    generated::stays_generated(review) && (digest.is_none() || digest != review.spec_digests()[1])
+    let digest = written(review.new_object().root()).digest;
+    generated::stays_generated(review)
+        && (digest.is_none() || digest != review.spec_digests().after)
 }
 
 /// The edits that write the stamps, and the loop whose revision would make a difference to them.
@@ -38,7 +61,7 @@ pub fn are_left_alone(review: &Review<'_>) -> bool {
 pub fn edits(
     review: &Review<'_>,
     named: Option<&ObjectId>,
-    defaults: Defaults<'_>,
+    defaults: FindDefaults<'_>,
 ) -> (Vec<(Path, Edit)>, Option<ObjectId>) {
     if are_left_alone(review) {
         return Default::default();
@@ -46,7 +69,7 @@ pub fn edits(
     let source = named
         .cloned()
         .or_else(|| provenance::source(review, review.new_object().root()));
-    let Due {
+    let DueStamps {
         stamps,
         needs_revision,
         ..
@@ -69,7 +92,13 @@ pub fn path(key: &str) -> Path {
 }
 
 pub fn written(object: Node<'_>) -> Stamps {
-    STAMPS.map(|key| object.annotation(key).peek_text().map(str::to_owned))
+    let [commit, digest, authority] =
+        STAMPS.map(|key| object.annotation(key).peek_text().map(str::to_owned));
+    Stamps {
+        commit,
+        digest,
+        authority,
+    }
 }
 
 pub fn differing(
@@ -78,8 +107,8 @@ pub fn differing(
 ) -> impl Iterator<Item = (&'static str, Option<String>)> {
     let all = STAMPS
         .into_iter()
-        .zip(due)
-        .zip(written(review.new_object().root()));
+        .zip(due.into_values())
+        .zip(written(review.new_object().root()).into_values());
     all.filter(|((_, due), written)| due != written)
         .map(|(stamp, _)| stamp)
 }
@@ -88,25 +117,19 @@ pub fn due(
     review: &Review<'_>,
     may_be_loop: bool,
     revision: Option<&str>,
-    defaults: Defaults<'_>,
-) -> Due {
+    defaults: FindDefaults<'_>,
+) -> DueStamps {
     let (old, new) = (review.old_object().root(), review.new_object().root());
-    let [before, digest] = review.spec_digests();
-    let is_new_spec = digest != before;
+    let digests = review.spec_digests();
+    let is_new_spec = digests.after != digests.before;
     let revision = if may_be_loop { revision } else { None };
-    let fresh = |commit: Option<&str>| {
-        [
-            commit.map(str::to_owned),
-            digest.clone(),
-            Some(review.authority().to_owned()),
-        ]
-    };
+
     if is_new_spec {
         // A chart or an Application may bring a commit of its own, which it knows better than its loop does.
         let is_of_kustomization = [old, new].into_iter().any(provenance::names_kustomization);
         let supplied = provenance::supplied(review).filter(|_| !is_of_kustomization);
-        return Due {
-            stamps: fresh(supplied.or(revision)),
+        return DueStamps {
+            stamps: Stamps::fresh(review, supplied.or(revision)),
             is_new_spec,
             needs_revision: supplied.is_none(),
         };
@@ -115,18 +138,18 @@ pub fn due(
     // show as edited by hand until its spec next changed.
     let kept = match written(old) {
         // Whoever wrote a generated object chose these.
-        [_, None, _] if gitops::is_generated(old) => Stamps::default(),
+        Stamps { digest: None, .. } if gitops::is_generated(old) => Stamps::default(),
         kept => kept,
     };
-    let [commit, stamped, _] = &kept;
-    let is_suspect = stamped.is_some() && (commit.is_none() || stamped != digest);
+    let is_suspect =
+        kept.digest.is_some() && (kept.commit.is_none() || kept.digest != digests.after);
     let needs_revision = may_be_loop && is_suspect && is_all_from_flux(review, defaults);
     let stamps = if needs_revision && revision.is_some() {
-        fresh(revision)
+        Stamps::fresh(review, revision)
     } else {
         kept
     };
-    Due {
+    DueStamps {
         stamps,
         is_new_spec,
         needs_revision,
@@ -134,7 +157,7 @@ pub fn due(
 }
 
 /// Whether this apply declares every field of the spec, so that none is left over from someone else.
-fn is_all_from_flux(review: &Review<'_>, defaults: Defaults<'_>) -> bool {
+fn is_all_from_flux(review: &Review<'_>, defaults: FindDefaults<'_>) -> bool {
     let (Some(old), Some(new)) = (review.request.old, review.request.new) else {
         return false;
     };

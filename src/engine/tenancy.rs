@@ -33,15 +33,16 @@ impl<'a> Tenancy<'a> {
 
     /// Whether it is another namespace of this tenant, whose services this one may route to.
     pub fn shares_with(self, namespace: &str) -> bool {
-        let is_ours = || {
-            self.policy
-                .zone_team(namespace)
-                .is_some_and(|team| team.id == self.team.id)
-        };
         self.tenant.shares_namespaces
             && namespace != self.namespace
             && !namespace.contains('*')
-            && is_ours()
+            && self.has_namespace(namespace)
+    }
+
+    fn has_namespace(self, namespace: &str) -> bool {
+        self.policy
+            .zone_team(namespace)
+            .is_some_and(|team| team.id == self.team.id)
     }
 
     pub fn is_sibling(self, written: &WrittenHost<'_>) -> bool {
@@ -132,27 +133,29 @@ impl<'a> Tenancy<'a> {
 
     /// Whether this namespace may serve it, or some paths of it.
     pub fn is_public(self, written: &WrittenHost<'_>) -> bool {
-        let is_ours = |name: &str| {
-            let is_clear = || {
-                self.policy.hosts.reached(name, self.team.id).is_none()
-                    && self.narrower_grant(&written.host).is_none()
-            };
-            self.grants_here(name).next().is_some() && (!name.starts_with('*') || is_clear())
+        let Some(name) = written.host.name() else {
+            return false;
         };
+        if self.grants_here(name).next().is_none() {
+            return false;
+        }
+        if name.starts_with('*')
+            && (self.policy.hosts.reached(name, self.team.id).is_some()
+                || self.narrower_grant(&written.host).is_some())
+        {
+            return false;
+        }
+        if !self.is_cluster_name(written) {
+            return true;
+        }
         // acme.shop ends like a namespace, but a grant of that very name says that it is public.
-        let is_meant = |name: &str| {
-            name.contains('.')
-                && !self.policy.is_service_name(name)
-                && self
-                    .tenant
-                    .hosts
-                    .iter()
-                    .any(|grant| grant.host == written.host)
-        };
-        written
-            .host
-            .name()
-            .is_some_and(|name| is_ours(name) && (!self.is_cluster_name(written) || is_meant(name)))
+        name.contains('.')
+            && !self.policy.is_service_name(name)
+            && self
+                .tenant
+                .hosts
+                .iter()
+                .any(|grant| grant.host == written.host)
     }
 
     /// Whether it can resolve to something inside the cluster.

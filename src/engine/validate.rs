@@ -20,7 +20,7 @@ pub fn validate(policy: &Policy, request: &Request<'_>, now: Timestamp) -> Vec<F
 }
 
 /// The same and, if the write is admitted, its change record.
-pub fn validate_and_record(
+pub fn validate_with_change_record(
     policy: &Policy,
     request: &Request<'_>,
     now: Timestamp,
@@ -83,7 +83,7 @@ fn validate_then(
     policy: &Policy,
     request: &Request<'_>,
     now: Timestamp,
-    record: fn(&Review<'_>) -> Option<ChangeRecord>,
+    change_record: fn(&Review<'_>) -> Option<ChangeRecord>,
 ) -> (Vec<Finding>, Option<ChangeRecord>) {
     let identity = request.identity(policy);
     if identity.role == Role::Controller || request.is_diff(policy) {
@@ -92,13 +92,13 @@ fn validate_then(
     let objects = Objects::new(policy, request, malformed::read);
     let decided = Review::new(policy, request, &identity, &objects, now).and_then(|review| {
         let findings = decide(&review, claims::conflicts(&review));
-        // The old object is parsed only on demand, so whether it could be read is known only now. The record comes
+        // The old object is parsed only on demand, so whether it could be read is known only now. The change record comes
         // after this, since it must never change a verdict.
         objects.verify()?;
         let change = if denies(&findings) {
             None
         } else {
-            record(&review)
+            change_record(&review)
         };
         Ok((findings, change))
     });
@@ -129,8 +129,8 @@ pub(super) fn decide(review: &Review<'_>, conflicts: ClaimFindings) -> Vec<Findi
     if !denies(&findings) {
         for (rule, settings) in rules::enabled(review) {
             if let Check::Stamps(check) = rule.check {
-                let breaches = check(review, &|| content::written_defaults(review)).into_iter();
-                findings.extend(breaches.map(|(path, message)| {
+                let violations = check(review, &|| content::written_defaults(review)).into_iter();
+                findings.extend(violations.map(|(path, message)| {
                     review.finding(&rule.spec, settings.mode, path, message)
                 }));
             }

@@ -34,7 +34,7 @@ pub const PRODUCTS: [&str; 8] = [
 
 pub static LIBRARY: LazyLock<Env> = LazyLock::new(library);
 
-type Outcome<'b, 'v> = Result<CowVal<'b, 'v>, ExecutionError>;
+type CallResult<'b, 'v> = Result<CowVal<'b, 'v>, ExecutionError>;
 
 fn library() -> Env {
     let mut env = Env::stdlib();
@@ -109,7 +109,7 @@ fn whole_number(arguments: &[CowVal<'_, '_>], position: usize) -> Option<usize> 
     usize::try_from(*arguments.get(position)?.downcast_ref::<CelInt>()?.inner()).ok()
 }
 
-fn weigh<'b, 'v>(arguments: Vec<CowVal<'b, 'v>>) -> Outcome<'b, 'v> {
+fn weigh<'b, 'v>(arguments: Vec<CowVal<'b, 'v>>) -> CallResult<'b, 'v> {
     let steps = whole_number(&arguments, 1).unwrap_or_default();
     let value = arguments
         .into_iter()
@@ -122,7 +122,7 @@ fn weigh<'b, 'v>(arguments: Vec<CowVal<'b, 'v>>) -> Outcome<'b, 'v> {
     Ok(value)
 }
 
-fn weigh_searched<'b, 'v>(arguments: Vec<CowVal<'b, 'v>>) -> Outcome<'b, 'v> {
+fn weigh_searched<'b, 'v>(arguments: Vec<CowVal<'b, 'v>>) -> CallResult<'b, 'v> {
     let value = arguments
         .into_iter()
         .next()
@@ -133,7 +133,7 @@ fn weigh_searched<'b, 'v>(arguments: Vec<CowVal<'b, 'v>>) -> Outcome<'b, 'v> {
     Ok(value)
 }
 
-fn matches<'b, 'v>(patterns: &[Pattern], arguments: &[CowVal<'b, 'v>]) -> Outcome<'b, 'v> {
+fn matches<'b, 'v>(patterns: &[Pattern], arguments: &[CowVal<'b, 'v>]) -> CallResult<'b, 'v> {
     let pattern = whole_number(arguments, 1).and_then(|position| patterns.get(position));
     let text = arguments
         .first()
@@ -147,7 +147,7 @@ fn matches<'b, 'v>(patterns: &[Pattern], arguments: &[CowVal<'b, 'v>]) -> Outcom
     )))
 }
 
-fn product<'b, 'v>(name: &str, arguments: Vec<CowVal<'b, 'v>>) -> Outcome<'b, 'v> {
+fn product<'b, 'v>(name: &str, arguments: Vec<CowVal<'b, 'v>>) -> CallResult<'b, 'v> {
     let sizes: Vec<usize> = arguments
         .iter()
         .map(|it| meter::charge_for(it.as_ref()))

@@ -43,7 +43,7 @@ const MAX_DEPTH: usize = 64;
 
 /// Returns whether the expression reads `request.userInfo`.
 pub fn prepare(tree: &mut IdedExpr, patterns: &mut Vec<Pattern>) -> Result<bool, String> {
-    let mut walk = Walk {
+    let mut preparer = Preparer {
         patterns,
         bound: Vec::new(),
         accumulators: Vec::new(),
@@ -51,11 +51,11 @@ pub fn prepare(tree: &mut IdedExpr, patterns: &mut Vec<Pattern>) -> Result<bool,
         depth: 0,
         reads_writer: false,
     };
-    walk.visit(tree)?;
-    Ok(walk.reads_writer)
+    preparer.visit(tree)?;
+    Ok(preparer.reads_writer)
 }
 
-struct Walk<'a> {
+struct Preparer<'a> {
     patterns: &'a mut Vec<Pattern>,
     /// The variables of the loops around the current node.
     bound: Vec<String>,
@@ -66,7 +66,7 @@ struct Walk<'a> {
     reads_writer: bool,
 }
 
-impl Walk<'_> {
+impl Preparer<'_> {
     fn visit(&mut self, tree: &mut IdedExpr) -> Result<(), String> {
         (self.steps, self.depth) = (self.steps + 1, self.depth + 1);
         if self.depth > MAX_DEPTH {

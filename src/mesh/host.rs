@@ -75,12 +75,6 @@ impl std::fmt::Display for Host<'_> {
 }
 
 fn is_name(name: &str) -> bool {
-    let is_label = |label: &str| {
-        !label.is_empty()
-            && label
-                .bytes()
-                .all(|byte| byte.is_ascii_alphanumeric() || byte == b'-' || byte == b'_')
-    };
     // Resolvers read `127.1` and `0x7f.0x1` as addresses, so a name may not end in a number.
     let is_number =
         |label: &str| label.starts_with("0x") || label.bytes().all(|byte| byte.is_ascii_digit());
@@ -89,6 +83,13 @@ fn is_name(name: &str) -> bool {
         || (name.len() <= MAX_NAME_LENGTH
             && fixed.split('.').all(is_label)
             && !fixed.rsplit('.').next().is_some_and(is_number))
+}
+
+fn is_label(label: &str) -> bool {
+    !label.is_empty()
+        && label
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || byte == b'-' || byte == b'_')
 }
 
 /// A host as an object writes it.

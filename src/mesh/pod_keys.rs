@@ -187,17 +187,7 @@ impl Form {
                 is_one_line(value) && (value.starts_with('/') || !value.contains('@'))
             }
             Self::Networks => !value.contains('\''),
-            Self::DatadogVariables => serde_json::from_str::<BTreeMap<String, Value>>(value)
-                .is_ok_and(|variables| {
-                    let is_scalar = |value: &Value| {
-                        value
-                            .as_str()
-                            .map_or(value.is_number() || value.is_boolean(), is_plain)
-                    };
-                    variables.iter().all(|(name, value)| {
-                        name.starts_with("DD_") && is_word(name) && is_scalar(value)
-                    })
-                }),
+            Self::DatadogVariables => are_datadog_variables(value),
         }
     }
 
@@ -222,4 +212,20 @@ impl Form {
 fn is_word(text: &str) -> bool {
     text.bytes()
         .all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
+}
+
+fn are_datadog_variables(json: &str) -> bool {
+    let Ok(variables) = serde_json::from_str::<BTreeMap<String, Value>>(json) else {
+        return false;
+    };
+    variables
+        .iter()
+        .all(|(name, value)| name.starts_with("DD_") && is_word(name) && is_plain_scalar(value))
+}
+
+fn is_plain_scalar(value: &Value) -> bool {
+    match value {
+        Value::String(text) => is_plain(text),
+        other => other.is_number() || other.is_boolean(),
+    }
 }

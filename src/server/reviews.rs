@@ -90,7 +90,7 @@ async fn respond(
             return Ok((StatusCode::BAD_REQUEST, why + "\n").into_response());
         }
     };
-    match answer.outcome {
+    match answer.loop_write {
         Some(LoopWrite::Lost(mut loss)) => {
             if let Some(revisions) = &state.revisions {
                 loss.attempt = revisions.attempt(&loss.loser, deadline).await;

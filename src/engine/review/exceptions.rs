@@ -11,30 +11,31 @@ use crate::policy::{Exception, Mode, Reach, RuleSpec, Zone};
 impl<'a> Review<'a> {
     /// The Exceptions that are for this write, expired or not, by name.
     fn exceptions(&self, rule: &RuleSpec) -> impl Iterator<Item = &'a Exception> {
-        let all = self.exceptions.get_or_init(|| {
-            let ((user, groups), target) = (self.request.user(), self.target());
-            let is_for_this = |exception: &&Exception| {
-                let objects = &exception.objects;
-                exception.is_for_operation(self.request.operation)
-                    && exception.is_for_writer(user, groups, &self.identity.teams)
-                    && objects.names(target)
-                    && (objects.selector.is_empty()
-                        || self
-                            .versions()
-                            .all(|one| objects.selects(|key| one.label(key))))
-            };
-            let mut all: Vec<&Exception> = self
-                .policy
-                .exceptions
-                .candidates(target.namespace)
-                .filter(is_for_this)
-                .collect();
-            all.sort_by_key(|exception| &exception.name);
-            all
-        });
+        let all = self.exceptions.get_or_init(|| self.find_exceptions());
         all.iter()
             .copied()
             .filter(|exception| exception.rules.contains(&rule.id))
+    }
+
+    /// The Exceptions for this write, whichever rules they lift, sorted by name.
+    fn find_exceptions(&self) -> Vec<&'a Exception> {
+        let candidates = self.policy.exceptions.candidates(self.target().namespace);
+        let mut all: Vec<&Exception> = candidates.filter(|it| self.is_within(it)).collect();
+        all.sort_by_key(|exception| &exception.name);
+        all
+    }
+
+    /// Whether the Exception names this operation, writer and object.
+    fn is_within(&self, exception: &Exception) -> bool {
+        let (user, groups) = self.request.user();
+        let objects = &exception.objects;
+        exception.is_for_operation(self.request.operation)
+            && exception.is_for_writer(user, groups, &self.identity.teams)
+            && objects.names(self.target())
+            && (objects.selector.is_empty()
+                || self
+                    .versions()
+                    .all(|one| objects.selects(|key| one.label(key))))
     }
 
     pub fn live_exceptions(&self, rule: &RuleSpec) -> impl Iterator<Item = &'a Exception> {
@@ -69,12 +70,7 @@ impl<'a> Review<'a> {
         path: Path,
         message: String,
     ) -> Finding {
-        let is_about = |exception: &Exception| {
-            (exception.covers(node)
-                || (rule.reach == Reach::Content && exception.covers_mark(node)))
-                && exception.allows(node, self.request.namespace)
-                && !(exception.is_built_in && self.is_neighbours(node))
-        };
+        let is_about = |exception: &Exception| self.takes_in(exception, rule, node);
         let mut finding = self.finding_under(rule, mode, &is_about, path, message);
         if let Some(liftable) = finding
             .liftable
@@ -84,6 +80,15 @@ impl<'a> Review<'a> {
             liftable.note_values(node);
         }
         finding
+    }
+
+    /// Whether the Exception's fields and values take in a violation at `node`.
+    fn takes_in(&self, exception: &Exception, rule: &RuleSpec, node: Node<'_>) -> bool {
+        let is_covered =
+            exception.covers(node) || (rule.reach == Reach::Content && exception.covers_mark(node));
+        is_covered
+            && exception.allows(node, self.request.namespace)
+            && !(exception.is_built_in && self.is_neighbours(node))
     }
 
     /// An integration's globs are written with no policy at hand, and can match another tenant's host by chance.

@@ -84,12 +84,7 @@ impl<'a> Tenancy<'a> {
                         "{shown} is a name inside the cluster. {}",
                         self.instead(wanted)
                     )
-                } else if wanted.sibling
-                    && self
-                        .policy
-                        .zone_team(namespace)
-                        .is_some_and(|it| it.id == self.team.id)
-                {
+                } else if wanted.sibling && self.has_namespace(namespace) {
                     format!(
                         "{shown} is a service of {}. Use only services of namespace {here}, or ask {platform} to \
                          list {namespace}/{service} under your dependencies, or to set `ownNamespaces: shared`.",

@@ -128,14 +128,26 @@ const COMMANDS: &[(Argument, Length, &str)] = &[
     ),
 ];
 
-pub fn find(name: &str) -> Option<(&'static str, Argument, Length)> {
+/// A built-in command, and what it takes.
+pub struct Signature {
+    pub name: &'static str,
+    pub argument: Argument,
+    pub length: Length,
+}
+
+pub fn find(name: &str) -> Option<Signature> {
     static BY_NAME: LazyLock<HashMap<&str, (Argument, Length)>> = LazyLock::new(|| {
-        let each = |&(argument, length, names): &(_, _, &'static str)| {
-            names.split(' ').map(move |name| (name, (argument, length)))
-        };
-        COMMANDS.iter().flat_map(each).collect()
+        let mut by_name = HashMap::new();
+        for &(argument, length, names) in COMMANDS {
+            by_name.extend(names.split(' ').map(|name| (name, (argument, length))));
+        }
+        by_name
     });
     BY_NAME
         .get_key_value(name)
-        .map(|(&name, &(argument, length))| (name, argument, length))
+        .map(|(&name, &(argument, length))| Signature {
+            name,
+            argument,
+            length,
+        })
 }

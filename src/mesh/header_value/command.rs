@@ -1,6 +1,6 @@
 //! Whether Envoy takes one command, with its argument and length.
 
-use super::built_in::{self, Argument, Length};
+use super::built_in::{self, Argument, Length, Signature};
 use super::cel;
 use super::tokens::Tokens;
 use crate::text::{clipped, quoted};
@@ -20,7 +20,12 @@ pub struct Call<'a> {
 
 /// Adds the command's name to `names`, and those of the commands inside it.
 pub fn check(call: &Call, names: &mut Vec<&'static str>) -> Result<(), String> {
-    let Some((name, argument, length)) = built_in::find(call.name) else {
+    let Some(Signature {
+        name,
+        argument,
+        length,
+    }) = built_in::find(call.name)
+    else {
         return Err(format!(
             "Envoy has no command {}; {PERCENT_ADVICE}",
             excerpt(&format!("%{}%", call.name))

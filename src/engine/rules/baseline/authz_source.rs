@@ -36,17 +36,10 @@ fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
             scan.report(rule.get("from"), message);
         }
         for entry in rule.each("from") {
-            let list = |(key, is_pinned): (&'static str, IsPinned)| {
-                let values = entry.get("source").get(key);
-                let open = values
-                    .items()
-                    .map(|value| value.text().unwrap_or_default())
-                    .find(|text| !is_pinned(text));
-                (values.has_items(), open)
-            };
-            let lists = LISTS.map(list);
+            let lists = LISTS
+                .map(|(key, is_pinned)| Callers::read(entry.get("source").get(key), is_pinned));
             let has_token = entry.get("source").get("requestPrincipals").has_items();
-            if has_token && lists.iter().all(|(has_items, _)| !has_items) {
+            if has_token && lists.iter().all(|list| !list.has_items) {
                 // Those who hold a token come through a gateway, which the tenant's own namespace would lock out.
                 let gateway = tenancy
                     .tenant
@@ -56,16 +49,38 @@ fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
                 scan.report(entry, format!(
                     "a token says who the user is, so any workload that has one is let in. Beside `requestPrincipals`, name where the calls come from: for those through your gateway, the namespace of its pods, as in `namespaces: [{gateway}]`."
                 ));
-            } else if !lists.contains(&(true, None)) {
+            } else if !lists.iter().any(Callers::are_pinned) {
                 let open = lists
                     .iter()
-                    .find_map(|(_, open)| *open)
+                    .find_map(|list| list.unpinned)
                     .map_or("this source".to_owned(), quoted);
                 scan.report(entry, format!(
                     "{open} is not pinned to a namespace. Give `namespaces: [{here}]`, or `principals` that each spell a namespace out, as `cluster.local/ns/{here}/sa/*` does."
                 ));
             }
         }
+    }
+}
+
+/// One of the lists by which a source names its callers.
+struct Callers<'a> {
+    has_items: bool,
+    /// The first value that is not pinned to a namespace.
+    unpinned: Option<&'a str>,
+}
+
+impl<'a> Callers<'a> {
+    fn read(list: Node<'a>, is_pinned: IsPinned) -> Self {
+        let mut values = list.items().map(|value| value.text().unwrap_or_default());
+        let unpinned = values.find(|text| !is_pinned(text));
+        Self {
+            has_items: list.has_items(),
+            unpinned,
+        }
+    }
+
+    fn are_pinned(&self) -> bool {
+        self.has_items && self.unpinned.is_none()
     }
 }
 

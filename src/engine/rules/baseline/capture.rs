@@ -63,41 +63,40 @@ const REFUSED: [&str; 4] = [
 ];
 
 fn check(scan: &Scan<'_>, _: Tenancy<'_>) {
-    pod_settings::report_marks(scan, |key, value| {
-        match key {
-        "traffic.sidecar.istio.io/includeOutboundPorts" => {
-            (!pod_keys::is_port_list(value)).then_some(Objection::Malformed("ports on one line, such as \"80,443\""))
-        }
-        "sidecar.istio.io/nativeSidecar" if value == "false" => match scan.settings.word("cni") {
-            Some("absent") => Objection::refused("runs init containers before their traffic is captured"),
-            Some(_) => None,
-            None => Some(Objection::Doubtful(
-                "runs init containers before their traffic is captured, unless Istio's CNI is installed. Remove it."
-                    .to_owned(),
-            )),
-        },
-        _ if scan.request.kind == POD && is_injectors(key, value) => None,
-        _ if REFUSED.contains(&key) || key.starts_with("traffic.sidecar.istio.io/") => {
-            Objection::refused("lets traffic go round the proxy")
-        }
-        _ => None,
-    }
-    });
+    pod_settings::report_marks(scan, |key, value| objection(scan, key, value));
     let template = scan.pod_template();
-    let is_proxy = |holder: Node<'_>| {
-        pod_settings::could_be_injected(scan, holder)
-            && pod_settings::has_proxy_image(holder, scan.settings_of(&super::proxy::RULE.spec))
-    };
+
     for holder in [template.get("spec")]
         .into_iter()
         .chain(pod::containers(template))
     {
         for id in ["runAsUser", "runAsGroup"].map(|key| holder.get("securityContext").get(key)) {
-            if let Some(number) = id.number().filter(|_| !is_proxy(holder)) {
+            if let Some(number) = id.number().filter(|_| !is_proxy(scan, holder)) {
                 check_id(scan, id, number);
             }
         }
     }
+}
+
+fn objection(scan: &Scan<'_>, key: &str, value: &str) -> Option<Objection> {
+    match key {
+"traffic.sidecar.istio.io/includeOutboundPorts" => (!pod_keys::is_port_list(value)).then_some(Objection::Malformed("ports on one line, such as \"80,443\"")),
+"sidecar.istio.io/nativeSidecar" if value == "false" => match scan.settings.word("cni") {
+Some("absent") => Objection::refused("runs init containers before their traffic is captured"),
+Some(_) => None,
+None => Some(Objection::Doubtful(
+                "runs init containers before their traffic is captured, unless Istio's CNI is installed. Remove it.".to_owned(),
+)),
+},
+_ if scan.request.kind == POD && is_injectors(key, value) => None,
+_ if REFUSED.contains(&key) || key.starts_with("traffic.sidecar.istio.io/") => Objection::refused("lets traffic go round the proxy"),
+_ => None,
+}
+}
+
+fn is_proxy(scan: &Scan<'_>, container: Node<'_>) -> bool {
+    pod_settings::could_be_injected(scan, container)
+        && pod_settings::has_proxy_image(container, scan.settings_of(&super::proxy::RULE.spec))
 }
 
 fn check_id(scan: &Scan<'_>, at: Node<'_>, id: f64) {

@@ -76,12 +76,7 @@ fn check_service_entry(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     ) {
         return;
     }
-    let names_a_host = |port: Node<'_>| {
-        let protocol = port.get("protocol").text().unwrap_or_default();
-        PROTOCOLS_WITH_A_HOST
-            .iter()
-            .any(|it| it.eq_ignore_ascii_case(protocol))
-    };
+
     let is_wildcard = |host: Node<'_>| host.text().is_none_or(|text| text.starts_with('*'));
     let is_bounded = spec.get("addresses").has_items()
         || spec
@@ -108,6 +103,13 @@ fn check_service_entry(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
         );
         scan.report(resolution, message);
     }
+}
+
+fn names_a_host(port: Node<'_>) -> bool {
+    let protocol = port.get("protocol").text().unwrap_or_default();
+    PROTOCOLS_WITH_A_HOST
+        .iter()
+        .any(|it| it.eq_ignore_ascii_case(protocol))
 }
 
 fn check_load_balancers(scan: &Scan<'_>) {

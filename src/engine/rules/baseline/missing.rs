@@ -31,7 +31,7 @@ impl Auditor for Baseline {
     fn visit(
         &mut self,
         cluster: &Cluster<'_>,
-        stored: &Stored<'_>,
+        stored: &StoredObject<'_>,
         _: &[Finding],
     ) -> Option<String> {
         let (id, object) = (&stored.resource.id, stored.resource.root());

@@ -25,11 +25,11 @@ used.
 struct Used(HashMap<String, Vec<ObjectId>>);
 
 impl Auditor for Used {
-    /// Who wrote the object is not on record, so an Exception for any writer counts as used.
+    /// Who wrote the object is not known, so an Exception for any writer counts as used.
     fn visit(
         &mut self,
         cluster: &Cluster<'_>,
-        stored: &Stored<'_>,
+        stored: &StoredObject<'_>,
         findings: &[Finding],
     ) -> Option<String> {
         let (target, object) = (stored.resource.id.target(), stored.resource.root());

@@ -94,8 +94,10 @@ fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
         return scan.report(export, format!("{problem} {cure}"));
     }
     let message = format!("{problem} Write `exportTo: [\".\"]`.");
-    let default = (has_default && !export.exists())
-        .then(|| (json!(["."]), format!("set to [\".\"], since {because}.")));
+    let default = (has_default && !export.exists()).then(|| DefaultValue {
+        value: json!(["."]),
+        remedy: format!("set to [\".\"], since {because}."),
+    });
     scan.report_missing(export, message, default);
 }
 

@@ -197,19 +197,17 @@ fn check_ingress(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
             );
         }
     };
-    let require_public = |at: Node<'_>, holder: &str, wanted: Wanted| match WrittenHost::full(at)
-        .filter(|host| !host.text.is_empty())
-    {
-        None => report(at, every_host(&format!("{holder} with no host"), tenancy)),
-        Some(host) if !tenancy.admits(&host, wanted) => report(at, tenancy.explain(&host, wanted)),
-        Some(_) => {}
-    };
+
     if spec.get("defaultBackend").exists() {
         let message =
             "a default backend takes every host. Remove it, and write a rule for each of yours.";
         report(spec.get("defaultBackend"), message.to_owned());
     }
-    ingress::rule_hosts(spec).for_each(|host| require_public(host, "a rule", Wanted::PUBLIC));
+    for host in ingress::rule_hosts(spec) {
+        if let Some(message) = not_public(tenancy, host, "a rule", Wanted::PUBLIC) {
+            report(host, message);
+        }
+    }
     paths::check_ingress(scan, tenancy, &report);
     for tls in spec.each("tls") {
         let hosts = tls.get("hosts");
@@ -221,10 +219,20 @@ fn check_ingress(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
         {
             report(hosts, every_host("a certificate with no hosts", tenancy));
         }
-        hosts
-            .items()
-            .for_each(|host| require_public(host, "a certificate", Wanted::WHOLE));
+        for host in hosts.items() {
+            if let Some(message) = not_public(tenancy, host, "a certificate", Wanted::WHOLE) {
+                report(host, message);
+            }
+        }
     }
+}
+
+/// What is wrong with the host of an Ingress's rule or certificate, which `holder` names.
+fn not_public(tenancy: Tenancy<'_>, at: Node<'_>, holder: &str, wanted: Wanted) -> Option<String> {
+    let Some(host) = WrittenHost::full(at).filter(|host| !host.text.is_empty()) else {
+        return Some(every_host(&format!("{holder} with no host"), tenancy));
+    };
+    (!tenancy.admits(&host, wanted)).then(|| tenancy.explain(&host, wanted))
 }
 
 fn every_host(what: &str, tenancy: Tenancy<'_>) -> String {

@@ -39,7 +39,7 @@ impl Auditor for Abandoned {
     fn visit(
         &mut self,
         cluster: &Cluster<'_>,
-        stored: &Stored<'_>,
+        stored: &StoredObject<'_>,
         _: &[Finding],
     ) -> Option<String> {
         let (policy, resource) = (cluster.policy, stored.resource);
@@ -104,7 +104,11 @@ impl Appliers<'_> {
     }
 }
 
-fn claimed(appliers: &Appliers<'_>, stored: &Stored<'_>, managers: &[Manager]) -> Vec<String> {
+fn claimed(
+    appliers: &Appliers<'_>,
+    stored: &StoredObject<'_>,
+    managers: &[Manager],
+) -> Vec<String> {
     let (policy, kind, object) = (
         appliers.cluster.policy,
         stored.resource.id.kind(),

@@ -36,7 +36,7 @@ pub const AMBIGUOUS: &str = " It cannot be put back, because it is not clear whi
 pub fn conflicts<'a>(
     review: &Review<'_>,
     claims: &'a [ActiveClaim<'a>],
-    defaults: Defaults<'_>,
+    defaults: FindDefaults<'_>,
 ) -> (Vec<ClaimConflict<'a>>, Vec<(Path, Edit)>) {
     let Request {
         kind, operation, ..

@@ -23,13 +23,21 @@ Nobody else may set it, so it stays absent, or as its creator left it.
 
 /// By claim and path: how many objects lack a value from the owner, and the first few.
 #[derive(Default)]
-struct Unset(BTreeMap<(String, String), (usize, Vec<String>)>);
+struct Unset(BTreeMap<(String, String), Lacking>);
+
+/// The objects that lack one claimed value.
+#[derive(Default)]
+struct Lacking {
+    count: usize,
+    /// The first few of them.
+    examples: Vec<String>,
+}
 
 impl Auditor for Unset {
     fn visit(
         &mut self,
         cluster: &Cluster<'_>,
-        stored: &Stored<'_>,
+        stored: &StoredObject<'_>,
         _: &[Finding],
     ) -> Option<String> {
         let (id, object) = (&stored.resource.id, stored.resource.root());
@@ -63,7 +71,7 @@ impl Auditor for Unset {
                 {
                     continue;
                 }
-                let (count, examples) = self
+                let Lacking { count, examples } = self
                     .0
                     .entry((claim.name.clone(), pattern::describe(path)))
                     .or_default();
@@ -77,7 +85,7 @@ impl Auditor for Unset {
     }
 
     fn finish(&self, _: &Cluster<'_>, _: &Coverage<'_>, _: &[Finding]) -> Vec<(ObjectId, String)> {
-        let unset = self.0.iter().map(|((claim, path), (count, examples))| {
+        let unset = self.0.iter().map(|((claim, path), Lacking { count, examples })| {
             let (objects, examples) = (counted(*count, "object"), listed(examples));
             let message = format!("its owner has not set {path} on {objects}, such as {examples}, and nobody else may. Set it, or narrow the claim.");
             (ObjectId::new(POLICY_CLAIM, "", claim), message)

@@ -26,7 +26,7 @@ impl Auditor for Orphans {
     fn visit(
         &mut self,
         cluster: &Cluster<'_>,
-        stored: &Stored<'_>,
+        stored: &StoredObject<'_>,
         _: &[Finding],
     ) -> Option<String> {
         let id = &stored.resource.id;

@@ -19,7 +19,7 @@ webhook changed the spec or a stamp.
     check: Check::Stamps(check),
 };
 
-fn check(review: &Review<'_>, defaults: Defaults<'_>) -> Vec<(Path, String)> {
+fn check(review: &Review<'_>, defaults: FindDefaults<'_>) -> Vec<(Path, String)> {
     if !stamps::are_due(review.policy, review.request) || stamps::are_left_alone(review) {
         return Vec::new();
     }

@@ -111,11 +111,9 @@ fn report_missing(scan: &Scan<'_>, terms: &Terms<'_>, route: Route<'_>, timeout:
         terms.wanted(scan, route)
     );
     let default = terms.default_for(route);
-    let default = default.map(|text| {
-        (
-            text.into(),
-            format!("{name} has no timeout, so it gets the default of {text}."),
-        )
+    let default = default.map(|text| DefaultValue {
+        value: text.into(),
+        remedy: format!("{name} has no timeout, so it gets the default of {text}."),
     });
     scan.report_missing(timeout, message, default);
 }

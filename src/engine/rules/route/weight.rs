@@ -29,14 +29,8 @@ Each weight is from 0 to `max`, and each mirror percentage from 0 to 100. Weight
 
 fn check(scan: &Scan<'_>) {
     let spec = scan.spec();
-    let weight = |entry: Node<'_>| {
-        within(
-            scan,
-            entry.get("weight"),
-            f64::from(scan.settings.count("max")),
-            "a weight",
-        )
-    };
+    let max = f64::from(scan.settings.count("max"));
+    let weight = |entry: Node<'_>| within(scan, entry.get("weight"), max, "a weight");
     let percentage = |node: Node<'_>| within(scan, node, 100.0, "a percentage");
     if scan.request.kind == VIRTUAL_SERVICE {
         virtual_service::routes(spec)

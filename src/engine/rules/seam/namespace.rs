@@ -1,6 +1,5 @@
 use crate::engine::prelude::*;
 use crate::gitops::Loop;
-use crate::policy::Team;
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
@@ -35,21 +34,22 @@ fn check(review: &Review<'_>) -> Vec<Seam> {
         .flat_map(|contents| &contents.objects_by_team);
     let others = objects_by_team
         .filter_map(|(name, objects)| Some((review.policy.team_named(name)?, objects)));
-    let seam = |(team, objects): (&Team, _)| {
+    let mut seams = Vec::new();
+    for (team, objects) in others {
+        if review.identity.teams.contains(&team.id) {
+            continue;
+        }
         let message = format!(
             "deleting this namespace deletes objects of {team}: {}. Ask them first.",
             listed(objects)
         );
-        Seam::breach(Path::default(), message)
-    };
-    others
-        .filter(|(team, _)| !review.identity.teams.contains(&team.id))
-        .map(seam)
-        .collect()
+        seams.push(Seam::violation(Path::default(), message));
+    }
+    seams
 }
 
 /// A loop labels what it creates, and under a lifecycle claim those labels stay the creator's.
-fn recreated(cluster: &Cluster<'_>, stored: &Stored<'_>) -> Option<String> {
+fn recreated(cluster: &Cluster<'_>, stored: &StoredObject<'_>) -> Option<String> {
     let (policy, creator) = (
         cluster.policy,
         cluster.loops.labelled(stored.resource.root())?,

@@ -30,14 +30,10 @@ fn check(review: &Review<'_>) -> Vec<Seam> {
         review.old_object().root(),
         review.new_object().root().peek("spec"),
     );
-    let by_name = |map| {
-        Node::children(map)
-            .filter_map(|line| Some((line.key(), (amount(line)?, line))))
-            .collect::<HashMap<_, _>>()
-    };
+
     let (before, used) = (
-        by_name(old.peek("spec").peek("hard")),
-        by_name(old.peek("status").peek("used")),
+        amounts(old.peek("spec").peek("hard")),
+        amounts(old.peek("status").peek("used")),
     );
     let is_scoped =
         spec.peek("scopes").children().next().is_some() || spec.peek("scopeSelector").exists();
@@ -60,7 +56,7 @@ fn check(review: &Review<'_>) -> Vec<Seam> {
             let message = format!(
                 "{hard} is below the {used} in use, so a pod that restarts could not come back. Keep at least {used}, or have {whose} scale down first."
             );
-            seams.push(Seam::breach(line.path(), message));
+            seams.push(Seam::violation(line.path(), message));
         }
         match review.request.facts {
             _ if is_scoped => {}
@@ -82,6 +78,13 @@ fn check(review: &Review<'_>) -> Vec<Seam> {
         seams.extend(Seam::stale(review, "whether the workloads still fit"));
     }
     seams
+}
+
+/// The amount on each line of a quota's map, with that line, by the resource's name.
+fn amounts(map: Node<'_>) -> HashMap<&str, (i128, Node<'_>)> {
+    map.children()
+        .filter_map(|line| Some((line.key(), (amount(line)?, line))))
+        .collect()
 }
 
 fn shown(line: Node<'_>) -> String {
@@ -106,17 +109,7 @@ fn shortfalls(review: &Review<'_>, contents: &Contents, line: Node<'_>, hard: i1
         .filter(|(workload, _)| workload.replicas > 0)
         .collect();
     running.sort_by_key(|(workload, _)| (Reverse(charge(workload)), &workload.object));
-    let named = |test: &dyn Fn(&Workload) -> bool| {
-        let found = running.iter().filter(|(workload, _)| test(workload));
-        let team_named = |name: &Option<String>| review.policy.team_named(name.as_ref()?);
-        let name = |(workload, team): &&(Arc<Workload>, Option<String>)| match team_named(team) {
-            Some(team) => format!("{} of {team}", workload.object),
-            None => workload.object.clone(),
-        };
-        Some(found.map(name).collect::<Vec<_>>())
-            .filter(|names| !names.is_empty())
-            .map(listed)
-    };
+    let named = |test: &dyn Fn(&Workload) -> bool| names_of(review.policy, &running, test);
     let total = running.iter().fold(0_i128, |total, (workload, _)| {
         total.saturating_add(charge(workload))
     });
@@ -131,4 +124,22 @@ fn shortfalls(review: &Review<'_>, contents: &Contents, line: Node<'_>, hard: i1
     let unset = named(&|workload| !contents.has_limit_range && workload.unset.contains(&resource))
         .map(|names| format!("with this line a pod must set {resource} on every container, so no new pod can start for {names}. Add a LimitRange."));
     fit.into_iter().chain(unset).collect()
+}
+
+/// A list of the workloads that pass `test`, each with its team, or `None` if none does.
+fn names_of(
+    policy: &Policy,
+    workloads: &[&(Arc<Workload>, Option<String>)],
+    test: &dyn Fn(&Workload) -> bool,
+) -> Option<String> {
+    let mut names = Vec::new();
+    for (workload, team) in workloads.iter().filter(|(workload, _)| test(workload)) {
+        names.push(
+            match team.as_ref().and_then(|name| policy.team_named(name)) {
+                Some(team) => format!("{} of {team}", workload.object),
+                None => workload.object.clone(),
+            },
+        );
+    }
+    (!names.is_empty()).then(|| listed(names))
 }

@@ -73,7 +73,7 @@ fn is_remote_istiod(review: &Review<'_>) -> bool {
             ))
 }
 
-/// One finding says all about an object that is wholly the platform's, so further breaches of that part are left out.
+/// One finding says all about an object that is wholly the platform's, so further conflicts with that part are left out.
 pub fn is_repeat(conflict: &ClaimConflict<'_>, reported: &mut HashSet<(ZonePart, bool)>) -> bool {
     let Some(part) = conflict.active.claim.zone else {
         return false;

@@ -23,7 +23,7 @@ pub const SHARED_LABELS: Parameter = Parameter {
 pub const NETWORK_LABEL: &str = "topology.istio.io/network";
 
 #[derive(PartialEq)]
-pub enum Pods {
+pub enum SelectedPods {
     Own,
     /// The policy does not say whether selectors reach into other namespaces.
     Doubtful,
@@ -31,7 +31,7 @@ pub enum Pods {
 }
 
 /// Whose pods the selector of an Istio Gateway picks.
-pub fn selected(scan: &Scan<'_>, tenancy: Tenancy<'_>) -> Pods {
+pub fn selected(scan: &Scan<'_>, tenancy: Tenancy<'_>) -> SelectedPods {
     let (scope, mut labels) = (
         scan.settings_of(&super::RULE.spec)
             .word(SELECTOR_SCOPE.name),
@@ -42,14 +42,14 @@ pub fn selected(scan: &Scan<'_>, tenancy: Tenancy<'_>) -> Pods {
             .clone()
             .any(|label| names_namespace(label, tenancy) && !is_shared(scan, label))
     {
-        Pods::Own
+        SelectedPods::Own
     } else if scope.is_none()
         && labels.clone().next().is_some()
         && !labels.any(|label| is_shared(scan, label))
     {
-        Pods::Doubtful
+        SelectedPods::Doubtful
     } else {
-        Pods::Others
+        SelectedPods::Others
     }
 }
 
@@ -93,7 +93,7 @@ pub fn check_selector(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
             scan.report(mode, between_networks(tenancy));
         }
     }
-    if selected(scan, tenancy) == Pods::Own {
+    if selected(scan, tenancy) == SelectedPods::Own {
         return;
     }
     let (selector, here) = (scan.spec().get("selector"), tenancy.namespace);

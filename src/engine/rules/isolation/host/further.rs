@@ -14,7 +14,7 @@ pub fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
         return;
     }
     let mut reported: HashSet<_> = scan
-        .outcome
+        .scanned
         .borrow()
         .violations
         .iter()

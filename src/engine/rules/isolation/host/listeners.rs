@@ -1,10 +1,10 @@
 //! The hosts that a tenant's own Gateway or ListenerSet binds.
 
 use crate::engine::prelude::*;
-use crate::engine::rules::isolation::gateway::pods::{self, Pods};
+use crate::engine::rules::isolation::gateway::pods::{self, SelectedPods};
 
 pub fn check_servers(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
-    let is_on_own_pods = pods::selected(scan, tenancy) != Pods::Others;
+    let is_on_own_pods = pods::selected(scan, tenancy) != SelectedPods::Others;
     let wanted = if is_on_own_pods {
         Wanted::OWN_OR_PUBLIC.or_outbound_if(true)
     } else {
