@@ -86,7 +86,7 @@ impl Interpreter {
         }
     }
 
-    /// `None` unless it gives some text.
+    /// The text that the expression gives, or `None` if it fails or gives none.
     pub fn text(
         &self,
         expression: &Expression,

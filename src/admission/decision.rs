@@ -15,7 +15,7 @@ const MAX_OFFERED: usize = 50;
 
 pub struct Decision {
     pub uid: String,
-    /// `Kind namespace/name`.
+    /// The object, as `Kind namespace/name`.
     pub object: String,
     pub user: String,
     pub operation: Operation,
@@ -23,7 +23,7 @@ pub struct Decision {
     pub findings: Vec<Finding>,
     /// The Exceptions that would admit an operator's write.
     pub offers: Vec<Offer>,
-    /// For an admitted real write of a mesh object or a claimed one.
+    /// The change record, for an admitted real write of a mesh object or a claimed one.
     pub change: Option<ChangeRecord>,
 }
 

@@ -15,7 +15,7 @@ const MAX_PATH_LENGTH: usize = 200;
 #[serde(rename_all = "camelCase")]
 pub struct Loss {
     pub object: ObjectId,
-    /// As the write's marks name it. Its reader checks that against the loop.
+    /// The loop, as the write's marks name it. Whoever reads the loss checks that against the loop.
     #[serde(rename = "loop")]
     pub loser: ObjectId,
     pub user: String,
@@ -30,7 +30,7 @@ pub struct Loss {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct LostFields {
     pub fields: Vec<LostField>,
-    /// How many more there were.
+    /// How many more fields were lost than are listed.
     pub omitted: usize,
 }
 
@@ -43,7 +43,9 @@ pub struct LostField {
 
 /// What became of a loop's write.
 pub enum LoopWrite {
+    /// It declared values that another team's stayed in place of.
     Lost(Box<Loss>),
+    /// It lost nothing, which ends any earlier loss on this object.
     Unopposed { user: String, object: ObjectId },
 }
 
@@ -65,7 +67,7 @@ impl LostField {
 }
 
 impl LostFields {
-    /// `None` if no finding overrules a value.
+    /// The fields that the findings say were lost, or `None` if none was.
     pub fn of(findings: &[Finding]) -> Option<Self> {
         let fields: Vec<LostField> = lost_values(findings)
             .take(MAX_FIELDS)

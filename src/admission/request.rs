@@ -99,7 +99,7 @@ fn bounded<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Text<'de>>,
     deserializer.deserialize_any(Groups)
 }
 
-/// The options differ with the operation, and nothing else in them is read.
+/// Reads the field manager from a review's options, whose other fields differ with the operation.
 fn field_manager<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
     let options = LazyValue::deserialize(deserializer)?;
     Ok(options
@@ -187,7 +187,7 @@ impl<'a> AdmissionRequest<'a> {
         }
     }
 
-    /// The review has no name for an item of a deleted collection, nor before `generateName` is applied.
+    /// The object's name. The review itself has none for an item of a deleted collection, nor before `generateName` is applied.
     pub fn name(&self) -> Cow<'_, str> {
         if !text(&self.name).is_empty() {
             return Cow::Borrowed(text(&self.name));

@@ -39,7 +39,7 @@ struct Response<'a> {
     patch: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     warnings: Vec<String>,
-    /// The API server writes these to its audit log, under the webhook's name.
+    /// Entries for the API server's audit log, which it writes under the webhook's name.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     audit_annotations: BTreeMap<&'a str, String>,
 }
@@ -115,8 +115,7 @@ fn cause(finding: &Finding) -> Value {
     })
 }
 
-/// Flux takes "is immutable" or "immutable field" for an immutability error, and with `force` then deletes the
-/// object. Those words can come in with anyone's text.
+/// The text without the words that Flux takes for an immutability error, "is immutable" and "immutable field". With `force` it would delete the object, and those words can come in with anyone's text.
 fn defused(text: &str) -> String {
     text.replace("immutable", "im-mutable")
 }

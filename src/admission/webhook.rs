@@ -29,11 +29,11 @@ pub enum Phase {
 
 pub struct Answer {
     pub body: Vec<u8>,
-    /// `None` where there was no finding, and no change to record.
+    /// What to log and count. It is `None` where there is no finding and no change record.
     pub decision: Option<Decision>,
-    /// Set where the answer could also name a commit, once this revision has been read.
+    /// The revision to read, where the answer could then also name a commit.
     pub revision_query: Option<RevisionQuery>,
-    /// Set for a loop's update.
+    /// What became of the write, if it is a loop's update.
     pub loop_write: Option<LoopWrite>,
 }
 

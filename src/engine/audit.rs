@@ -98,7 +98,7 @@ pub fn orphan_exception(
     .exception
 }
 
-/// Applies the mode and the Exceptions. `None` if the rule is off.
+/// The finding for a violation under the rule's mode and the Exceptions, or `None` if the rule is off.
 fn finding(
     policy: &Policy,
     request: &Request<'_>,

@@ -17,6 +17,7 @@ pub struct Cluster<'a> {
     pub repos: Option<&'a Loops>,
 }
 
+/// One object of the cluster, with what the policy and the repositories say about it.
 pub struct StoredObject<'a> {
     pub resource: &'a Resource<'a>,
     pub claims: &'a [&'a Claim],
@@ -28,7 +29,7 @@ pub struct StoredObject<'a> {
 pub struct Coverage<'a> {
     pub is_complete: bool,
     pub could_list: &'a dyn Fn(Kind<'_>) -> bool,
-    /// The MeshConfig of each revision of Istio, as YAML. `None` if they were not read.
+    /// The MeshConfig of each revision of Istio, as YAML, or `None` if they were not read.
     pub mesh_configs: Option<Vec<String>>,
 }
 

@@ -10,8 +10,9 @@ pub struct ChangeRecord {
     pub authority: String,
     /// The commit that this write came from.
     pub commit: Option<String>,
-    /// Of a mesh object's spec, or of all that can be claimed in any other.
+    /// The old digest: of a mesh object's spec, or of all that can be claimed in any other object.
     pub before: Option<String>,
+    /// The new digest of the same part.
     pub after: Option<String>,
     pub policy_digest: String,
     /// The loop whose revision would be the commit.
@@ -19,7 +20,7 @@ pub struct ChangeRecord {
 }
 
 impl ChangeRecord {
-    /// `None` unless the object is a mesh object or a claimed one.
+    /// The change record of a write, which only a mesh object or a claimed one gets.
     pub(super) fn of(review: &Review<'_>) -> Option<Self> {
         let (policy, request) = (review.policy, review.request);
         if !request.kind.is_mesh() && !review.is_claimed() {

@@ -176,7 +176,7 @@ fn judge(review: &Review<'_>, rule: &Rule, mode: Mode, mut violation: Violation)
     }
 }
 
-/// Also returns the values that were of the wrong type. Each is among the violations.
+/// Runs one rule over one object. A value of the wrong type becomes a violation too.
 fn scan(review: &Review<'_>, rule: &Rule, settings: &Settings, object: &Object<'_>) -> Scanned {
     let (policy, request) = (review.policy, review.request);
     let all_settings = policy.settings(review.zone);

@@ -35,7 +35,7 @@ fn applies(review: &Review<'_>, rule: &CustomRule, settings: &Settings) -> bool 
             .any(|one| objects.selects(|key| one.label(key)))
 }
 
-/// The review's own objects lack what no built-in rule reads, such as a ConfigMap's `data`, so these are parsed anew.
+/// Evaluates the rules. It parses the objects anew, since the review's own lack what no built-in rule reads, such as a ConfigMap's `data`.
 fn evaluate(
     review: &Review<'_>,
     rules: &[(&CustomRule, &Settings)],

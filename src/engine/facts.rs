@@ -10,7 +10,7 @@ use crate::k8s::Kind;
 pub struct Facts {
     /// Why the namespaces' facts cannot be relied on at present.
     pub stale: Option<String>,
-    /// Shared with the facts before, where nothing in the namespace has changed.
+    /// What each namespace holds. One that has not changed is shared with the previous facts.
     pub namespaces: HashMap<String, Arc<Contents>>,
     /// The cluster's loops, each with the objects that it declares.
     pub loops: Arc<Loops>,
@@ -22,9 +22,9 @@ pub struct Facts {
 
 #[derive(Default)]
 pub struct Contents {
-    /// Each with the name of its team, if that is known.
+    /// The namespace's workloads, each with the name of its team if that is known.
     pub workloads: Vec<(Arc<Workload>, Option<String>)>,
-    /// A LimitRange may fill in what a container leaves out.
+    /// Whether there is a LimitRange, which may fill in what a container leaves out.
     pub has_limit_range: bool,
     /// Objects, by the name of a team that declares them or owns their lifecycle.
     pub objects_by_team: BTreeMap<String, BTreeSet<String>>,
@@ -32,7 +32,7 @@ pub struct Contents {
 
 #[derive(Clone, PartialEq)]
 pub struct Workload {
-    /// `Kind namespace/name`.
+    /// The workload, as `Kind namespace/name`.
     pub object: String,
     pub replicas: u32,
     /// Whether a rollout must start a pod before it may stop one.

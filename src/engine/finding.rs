@@ -9,9 +9,13 @@ use crate::k8s::patch::Edit;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase", const_into_str)]
 pub enum Action {
+    /// The write is admitted, and its writer is told nothing.
     Audit,
+    /// The write is admitted with a warning.
     Warn,
+    /// The object is put right, and its writer is warned.
     Patch,
+    /// The write is refused.
     Deny,
 }
 
@@ -19,18 +23,18 @@ pub enum Action {
 pub struct Finding {
     pub rule: &'static str,
     pub action: Action,
-    /// Empty when it is about the whole object.
+    /// The value that the finding is about. It is empty for the whole object.
     pub path: Path,
     pub message: String,
     /// The Exception that lifted it.
     pub exception: Option<String>,
-    /// Set for a denial for which an Exception is offered.
+    /// What an offer needs to know, on a denial for which an Exception is offered.
     pub liftable: Option<Liftable>,
-    /// Set for a finding of a claim, the platform zone's too.
+    /// Who is in conflict, on a finding of a claim or of the platform zone.
     pub conflict: Option<Parties>,
-    /// The writer declares this value, and another's stays. To leave a value out is not to lose it.
+    /// Whether the writer declares this value and another team's stays. To leave a value out is not to lose it.
     pub is_overruled: bool,
-    /// The denial is to be sent as "not found". Helm takes that for a deletion that is done, and goes on.
+    /// Whether the denial is sent as "not found". Helm takes that for a deletion that is done, and goes on.
     pub is_not_found: bool,
     /// What to say instead of `message` once a patch has put it right. `None` if no patch can.
     pub remedy: Option<String>,
@@ -41,10 +45,10 @@ pub type Amendment = (Vec<(Path, Edit)>, Vec<Finding>);
 
 pub const UNCLAIMED: &str = "(unclaimed)";
 
-/// All three are names from the policy, so they are safe as a metric's labels.
+/// The claim and the two teams of a conflict. All are names from the policy, so they are safe as a metric's labels.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Parties {
-    /// [`UNCLAIMED`] where precedence alone decides.
+    /// The claim's name, or [`UNCLAIMED`] where precedence alone decides.
     pub claim: String,
     pub owner: String,
     /// The highest team that the writer acts as.
@@ -62,7 +66,7 @@ impl Display for Parties {
 }
 
 impl Finding {
-    /// As it is reported once a patch has put it right.
+    /// The finding as it is reported once a patch has put it right.
     pub(super) fn patched(self) -> Self {
         Self {
             action: Action::Patch,

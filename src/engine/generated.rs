@@ -8,12 +8,12 @@ use crate::k8s::Node;
 use crate::k8s::names::service_account;
 use crate::text::quoted;
 
-/// A loop may apply an object that has an owner, and minds no patch.
+/// Whether a controller keeps the object. A loop's write does not count: a loop may apply an object that has an owner, and minds no patch.
 pub fn is_generated(request: &Request<'_>, object: Node<'_>) -> bool {
     gitops::is_generated(object) && !gitops::is_loops_manager(request.field_manager)
 }
 
-/// Before and after, so that a write cannot excuse itself by making up an owner.
+/// Whether the object is generated both before and after the write, so that a write cannot excuse itself by making up an owner.
 pub fn stays_generated(review: &Review<'_>) -> bool {
     is_generated(review.request, review.new_object().root())
         && review

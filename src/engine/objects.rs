@@ -71,7 +71,7 @@ impl<'a> Objects<'a> {
 }
 
 impl<'a> LazyObject<'a> {
-    /// An object that is not there, or cannot be read, is empty.
+    /// The parsed object. One that is not there, or cannot be read, is empty.
     pub fn get(&'a self) -> &'a Object<'a> {
         if !self.is_needed {
             return &self.empty;

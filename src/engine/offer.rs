@@ -17,17 +17,17 @@ pub struct Offer {
     pub user: String,
     pub rule: &'static str,
     kind: String,
-    /// Empty for a cluster-scoped object.
+    /// The namespaces that it matches. A cluster-scoped object has none.
     pub namespaces: BTreeSet<String>,
-    /// Empty for any.
+    /// The names that it matches. With none, it matches any.
     pub names: BTreeSet<String>,
-    /// By `labels`, `annotations` and `fields`.
+    /// The entries of its lists `labels`, `annotations` and `fields`, by list.
     parts: BTreeMap<&'static str, BTreeSet<String>>,
     values: BTreeSet<String>,
 }
 
 impl Offer {
-    /// Those that together lift the findings. The object's name may be a glob.
+    /// The offers that together lift the findings. The object's name may be a glob.
     pub fn all<'f>(
         user: &str,
         object: &ObjectId,
@@ -60,7 +60,7 @@ impl Offer {
         Some(offer)
     }
 
-    /// Joins those that differ only in their names, values and places, and then those that differ only in their namespace.
+    /// Joins the offers that differ only in their names, values and places, and then those that differ only in their namespace.
     pub fn merged(offers: impl IntoIterator<Item = Self>) -> Vec<Self> {
         let mut merged: BTreeMap<_, Self> = BTreeMap::new();
         for offer in offers {
@@ -101,7 +101,7 @@ impl Offer {
             .collect()
     }
 
-    /// The digest keeps two that are pasted into one policy apart.
+    /// The Exception's name. It ends in a digest, which keeps two that are pasted into one policy apart.
     fn name(&self, spec: &str) -> String {
         let writer = self.user.rsplit(':').next().unwrap_or_default();
         let words = format!("{writer:.60}-{}", self.rule)

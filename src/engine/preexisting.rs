@@ -150,7 +150,7 @@ fn earlier_path(
 
 const ROUTE_LISTS: [&str; 4] = ["http", "tcp", "tls", "rules"];
 
-/// From the list and position of each new route to its position before, if only its weights changed.
+/// The old position of each route that has changed at most its weights, by its list and new position.
 fn unchanged_routes(old: &Object<'_>, new: &Object<'_>) -> HashMap<(&'static str, usize), usize> {
     let pairs = ROUTE_LISTS.into_iter().flat_map(|list| {
         let (old, new) = (
@@ -170,7 +170,7 @@ fn unchanged_routes(old: &Object<'_>, new: &Object<'_>) -> HashMap<(&'static str
     pairs.collect()
 }
 
-/// Without what a rollout changes.
+/// A value without what a rollout changes.
 fn unweighted(node: Node<'_>) -> Value {
     let list = node
         .parent()

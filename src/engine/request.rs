@@ -8,20 +8,20 @@ use crate::policy::{Identity, Operation, Policy, Role, TeamId, Zone};
 pub struct Request<'a> {
     pub writer: Writer<'a>,
     pub operation: Operation,
-    /// For the `scale` subresource, the kind that is scaled.
+    /// The object's kind. For the `scale` subresource, it is the kind that is scaled.
     pub kind: Kind<'a>,
     pub subresource: &'a str,
-    /// Empty for a cluster-scoped object. A Namespace is in itself.
+    /// The object's namespace, which is empty for a cluster-scoped object. A Namespace is in itself.
     pub namespace: &'a str,
-    /// Empty where the API server has not said: the object's own name is used.
+    /// The object's name. Where the API server has not said, it is empty and the object's own is used.
     pub name: &'a str,
-    /// As JSON text, of which only what the rules read is parsed.
+    /// The new object, as JSON text. Only what the rules read is parsed.
     pub new: Option<&'a str>,
     pub old: Option<&'a str>,
-    /// Empty unless the client has named one, as every server-side apply does.
+    /// The field manager, which is empty unless the client names one, as every server-side apply does.
     pub field_manager: &'a str,
     pub is_dry_run: bool,
-    /// It stands for a write of a stored object that has yet to come.
+    /// Whether the request stands for a write of a stored object that has yet to come.
     pub is_rehearsal: bool,
     pub facts: Option<&'a Facts>,
     pub revision: Revision<'a>,
@@ -29,6 +29,7 @@ pub struct Request<'a> {
 
 #[derive(Clone, Copy)]
 pub enum Writer<'a> {
+    /// An authenticated user, as the API server names it.
     User {
         name: &'a str,
         groups: &'a [&'a str],
@@ -37,7 +38,7 @@ pub enum Writer<'a> {
     Owner,
     /// A team's loop that declares every field of the new object, for asking what would become of its manifest.
     Team(TeamId),
-    /// For an object that is already there. Only its content and its seams are checked.
+    /// Nobody, for an object that is already there. Only its content and its seams are checked.
     Unnamed,
 }
 
@@ -120,8 +121,9 @@ impl<'a> Request<'a> {
 /// What is known of the revision that a loop is applying. Reading it is I/O, and so is the caller's part.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Revision<'a> {
+    /// The revision has not been read.
     Unread,
-    /// Of the loop that the engine asked for, whose own account the writer is.
+    /// The revision of the loop that the engine asked for, whose own account the writer is.
     Read(&'a str),
     /// The object is a manifest, which a loop may yet apply.
     ToCome,

@@ -95,7 +95,7 @@ impl<'a> Review<'a> {
             .filter(|object| object.exists())
     }
 
-    /// Of the old and the new spec. The stamps and the change record both need them.
+    /// The digests of the old and the new spec. The stamps and the change record both need them.
     pub fn spec_digests(&self) -> &Digests {
         self.spec_digests.get_or_init(|| Digests {
             before: canonical::of_spec(self.old_object().root()),

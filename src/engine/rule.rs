@@ -12,11 +12,12 @@ use crate::policy::{Claim, RuleSpec};
 /// Finds the values of the new object that demarc's own defaults would have written.
 pub(super) type FindDefaults<'a> = &'a dyn Fn() -> HashSet<SlotId>;
 
+/// Looks at a stored object for the traces of a write that crossed a seam.
 type FindTraces = fn(&Cluster<'_>, &StoredObject<'_>) -> Option<String>;
 
 pub struct Rule {
     pub spec: RuleSpec,
-    /// Markdown, for `demarc explain` and the manual.
+    /// What the rule does and why, in Markdown, for `demarc explain` and the manual.
     pub explanation: &'static str,
     pub(super) check: Check,
 }
@@ -66,7 +67,7 @@ pub(super) enum AlreadyThere {
 pub(super) struct Seam {
     pub path: Path,
     pub message: String,
-    /// An estimate, which warns at most.
+    /// Whether it is an estimate, which warns at most.
     pub is_advice: bool,
 }
 

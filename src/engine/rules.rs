@@ -6,7 +6,7 @@ use super::review::Review;
 use super::rule::Rule;
 use crate::policy::{Mode, RuleSpec, Settings};
 
-/// In the order in which findings are reported.
+/// Every built-in rule, in the order in which findings are reported.
 pub static RULES: &[&Rule] = &[
     &zone::platform::RULE,
     &zone::unassigned::RULE,

@@ -28,7 +28,7 @@ pub(super) struct Violation {
     pub slot: SlotId,
     pub path: Path,
     pub message: String,
-    /// The value to write at `path`, and what to say about it.
+    /// What demarc can write at `path` to put it right.
     pub default: Option<DefaultValue>,
 }
 
@@ -47,11 +47,11 @@ impl Violation {
 #[derive(Default)]
 pub(super) struct Scanned {
     pub violations: Vec<Violation>,
-    /// What warns at most, since it may do no harm.
+    /// The violations that warn at most, since they may do no harm.
     pub doubts: Vec<Violation>,
     /// Values that the rule's default would have written, had they been absent.
     pub defaults: Vec<SlotId>,
-    /// There were more than [`MAX_VIOLATIONS`].
+    /// Whether there were more than [`MAX_VIOLATIONS`] violations.
     pub is_cut_short: bool,
     /// The values that were of the wrong type. Each is among the violations.
     pub mistyped: HashSet<SlotId>,

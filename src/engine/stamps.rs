@@ -48,7 +48,7 @@ pub fn are_due(policy: &Policy, request: &Request<'_>) -> bool {
         && matches!(request.writer, Writer::User { .. })
 }
 
-/// A generated object is left as it is written, unless its digest would vouch for its spec. Anyone can make up an owner.
+/// Whether the stamps stay as they are written. Those of a generated object do, unless its digest would vouch for its spec, since anyone can make up an owner.
 pub fn are_left_alone(review: &Review<'_>) -> bool {
     let digest = written(review.new_object().root()).digest;
     generated::stays_generated(review)
@@ -172,7 +172,7 @@ fn is_all_from_flux(review: &Review<'_>, defaults: FindDefaults<'_>) -> bool {
     )
 }
 
-/// A list counts only where it is owned as one value.
+/// Whether `fields` or a default accounts for all of `node`. A list counts only where it is owned as one value.
 fn is_within(
     node: Node<'_>,
     fields: Option<&Value>,

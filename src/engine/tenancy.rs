@@ -196,7 +196,7 @@ pub struct Wanted {
     pub own: bool,
     pub sibling: bool,
     pub public: bool,
-    /// Some paths of a public host will not do.
+    /// Whether a public host must be the tenant's with all of its paths.
     pub whole: bool,
     pub dependency: bool,
     pub egress: bool,

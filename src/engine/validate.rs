@@ -14,12 +14,12 @@ use super::rules::ownership::unclaimed;
 use super::rules::request::malformed;
 use super::{content, custom, rules, zones};
 
-/// The write is refused if any finding's action is [`Action::Deny`].
+/// The findings on a write. It is refused if any finding's action is [`Action::Deny`].
 pub fn validate(policy: &Policy, request: &Request<'_>, now: Timestamp) -> Vec<Finding> {
     validate_then(policy, request, now, |_| None).0
 }
 
-/// The same and, if the write is admitted, its change record.
+/// The findings on a write and, if it is admitted, its change record.
 pub fn validate_with_change_record(
     policy: &Policy,
     request: &Request<'_>,

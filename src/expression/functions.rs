@@ -11,16 +11,16 @@ use super::meter::{self, BYTES_PER_UNIT};
 use super::pattern::Pattern;
 use crate::k8s::quantity;
 
-/// Charges for its argument, and returns it. No expression can spell these names.
+/// The function that charges for its argument, and returns it. No expression can spell a name with `@`.
 pub const WEIGH: &str = "@weigh";
-/// The same for a loop's range. It also charges its second argument for each entry.
+/// The function that charges for a loop's range, and its second argument for each entry.
 pub const WEIGH_RANGE: &str = "@weighRange";
-/// The same for what `in` searches. A key of a map is found at once.
+/// The function that charges for what `in` searches. A key of a map is found at once, and is free.
 pub const WEIGH_SEARCHED: &str = "@weighSearched";
-/// Takes a text, and the position of a compiled pattern.
+/// The function that matches a text against the compiled pattern at a position.
 pub const MATCHES: &str = "@matches";
 
-/// Their work can be the product of their arguments' sizes. Each has a metered twin, whose name starts with `@`.
+/// The functions whose work can be the product of their arguments' sizes. Each has a metered twin, whose name starts with `@`.
 pub const PRODUCTS: [&str; 8] = [
     "replace",
     "join",

@@ -8,7 +8,7 @@ use cel::ExecutionError;
 use cel::common::types::{CelBytes, CelList, CelMap, CelOptional, CelString};
 use cel::common::value::Val;
 
-/// For all the expressions of one rule, on one object.
+/// The most that all the expressions of one rule may cost on one object.
 pub const COST_LIMIT: usize = 500_000;
 pub const BYTES_PER_UNIT: usize = 16;
 
@@ -26,7 +26,7 @@ impl Default for Budget {
 }
 
 impl Budget {
-    /// `None` if the work has cost more than was left, even where `||` has absorbed that error.
+    /// Runs `work` on this budget. It gives `None` if that cost more than was left, even where `||` has absorbed the error.
     pub(super) fn spend<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
         LEFT.set(Some(self.0.get()?));
         let result = work();

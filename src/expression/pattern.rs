@@ -7,7 +7,7 @@ const MAX_BYTES: usize = 1 << 20;
 
 pub struct Pattern {
     pub regex: Regex,
-    /// A search can visit each of them for each byte of its text.
+    /// The number of states of its automaton. A search can visit each for each byte of its text.
     pub states: usize,
 }
 
@@ -36,7 +36,7 @@ impl Pattern {
     }
 }
 
-/// CEL's patterns are RE2's, in which these classes hold only ASCII.
+/// The pattern with `\w`, `\d`, `\s` and `\b` limited to ASCII, as they are in CEL's RE2.
 fn with_ascii_classes(written: &str) -> String {
     let (mut text, mut chars) = (String::new(), written.chars());
     while let Some(next) = chars.next() {

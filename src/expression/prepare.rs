@@ -22,7 +22,7 @@ const TYPES: [&str; 10] = [
     "uint",
 ];
 
-/// Their work does not depend on the size of their operands.
+/// The functions whose work does not depend on the size of their operands.
 const CHEAP: [&str; 9] = [
     operators::CONDITIONAL,
     operators::LOGICAL_AND,
@@ -35,13 +35,13 @@ const CHEAP: [&str; 9] = [
     "dyn",
 ];
 
-/// These copy what they return.
+/// The operators that copy what they return.
 const OPTIONAL_ACCESS: [&str; 2] = [operators::OPT_INDEX, operators::OPT_SELECT];
 
 /// The interpreter calls itself for each level. A chain such as `a + b + c` has one for each operator.
 const MAX_DEPTH: usize = 64;
 
-/// Returns whether the expression reads `request.userInfo`.
+/// Checks and meters the tree in place, and returns whether it reads `request.userInfo`.
 pub fn prepare(tree: &mut IdedExpr, patterns: &mut Vec<Pattern>) -> Result<bool, String> {
     let mut preparer = Preparer {
         patterns,
@@ -60,7 +60,7 @@ struct Preparer<'a> {
     /// The variables of the loops around the current node.
     bound: Vec<String>,
     accumulators: Vec<String>,
-    /// The nodes so far.
+    /// The number of nodes visited so far.
     steps: usize,
     depth: usize,
     reads_writer: bool,
@@ -219,7 +219,7 @@ impl Preparer<'_> {
     }
 }
 
-/// `request.userInfo`, also where it is written with `.?` or in brackets.
+/// Whether it is `request.userInfo`, also where that is written with `.?` or in brackets.
 fn is_writer(expr: &Expr) -> bool {
     let (operand, field): (&IdedExpr, &str) = match expr {
         Expr::Select(select) => (&select.operand, &select.field),

@@ -13,9 +13,9 @@ use crate::k8s::{Content, Node};
 pub const NAMES: [&str; 4] = ["object", "oldObject", "request", "tenant"];
 
 pub struct Variables<'a> {
-    /// In the order of [`NAMES`].
+    /// The variables' values, in the order of [`NAMES`].
     values: [Box<dyn Val + 'a>; 4],
-    /// `object` is the old object too.
+    /// Whether `object` stands for the old object too.
     pub are_of_old_object: bool,
 }
 

@@ -1,3 +1,5 @@
+//! The traffic policies of a DestinationRule.
+
 use crate::k8s::Node;
 
 /// The `trafficPolicy` at the top, and that of each subset.

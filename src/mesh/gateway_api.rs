@@ -1,3 +1,5 @@
+//! The parents, backends and filters of the Gateway API's objects.
+
 use crate::k8s::Node;
 use crate::k8s::kinds::*;
 

@@ -12,10 +12,11 @@ const MAX_NAME_LENGTH: usize = 255;
 /// A host in the form in which hosts are compared.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Host<'a> {
-    /// In lower case and without a trailing dot. It may be `*`, or start with `*.`.
+    /// A name in lower case and without a trailing dot. It may be `*`, or start with `*.`.
     Name(Cow<'a, str>),
+    /// An IP address or a CIDR.
     Addresses(IpNet),
-    /// Neither. No grant covers it.
+    /// Text that is neither a name nor an address. No grant covers it.
     Invalid(Cow<'a, str>),
 }
 
@@ -96,17 +97,17 @@ fn is_label(label: &str) -> bool {
 pub struct WrittenHost<'a> {
     pub text: &'a str,
     pub host: Host<'a>,
-    /// Istio appends the object's namespace to it.
+    /// Whether Istio appends the object's namespace to it.
     pub is_expanded: bool,
 }
 
 impl<'a> WrittenHost<'a> {
-    /// In a field where Istio expands a name with no dot.
+    /// The host in a field where Istio expands a name with no dot.
     pub fn short_or_full(node: Node<'a>) -> Option<Self> {
         Some(Self::literal(node.text()?).expanded())
     }
 
-    /// As Istio reads it in such a field.
+    /// The host as Istio reads it in a field where it expands a name with no dot.
     pub fn expanded(self) -> Self {
         Self {
             is_expanded: self.host.name().is_some() && !self.text.contains(['.', '*']),

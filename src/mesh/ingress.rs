@@ -4,7 +4,7 @@ use crate::k8s::Node;
 
 pub const CLASS_ANNOTATION: &str = "kubernetes.io/ingress.class";
 
-/// The annotation wins over the field.
+/// The Ingress's class. The annotation wins over the field.
 pub fn class(ingress: Node<'_>) -> Option<&str> {
     let annotated = ingress
         .get("metadata")

@@ -15,7 +15,7 @@ pub enum PathMatch<'a> {
 }
 
 impl<'a> PathMatch<'a> {
-    /// Of an entry of a VirtualService's `match`.
+    /// The paths that an entry of a VirtualService's `match` takes.
     pub fn of_istio(one: Node<'a>) -> Self {
         let mut set = one
             .get("uri")
@@ -29,7 +29,7 @@ impl<'a> PathMatch<'a> {
         }
     }
 
-    /// Of an entry of an HTTPRoute's `matches`.
+    /// The paths that an entry of an HTTPRoute's `matches` takes.
     pub fn of_http(one: Node<'a>) -> Self {
         match (
             one.get("path").get("type").text(),
@@ -42,7 +42,7 @@ impl<'a> PathMatch<'a> {
         }
     }
 
-    /// Of an entry of a GRPCRoute's `matches`.
+    /// The paths that an entry of a GRPCRoute's `matches` takes.
     pub fn of_grpc(one: Node<'a>) -> Self {
         let text = |key: &'a str| one.get("method").get(key).text();
         match (text("type"), text("service"), text("method")) {
@@ -56,7 +56,7 @@ impl<'a> PathMatch<'a> {
         }
     }
 
-    /// Of an entry of an Ingress's `paths`.
+    /// The paths that an entry of an Ingress's `paths` takes.
     pub fn of_ingress(one: Node<'a>) -> Self {
         match (
             one.get("pathType").text(),

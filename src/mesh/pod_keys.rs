@@ -112,7 +112,7 @@ pub const KEYS: &[(&str, Form)] = &[
     ("topology.istio.io/subzone", Form::Any),
 ];
 
-/// Every key of these is Istio's own, or is judged as one by `baseline/capture`.
+/// The domains whose every key is Istio's own, or is judged as one by `baseline/capture`.
 const WHOLE_DOMAINS: [&str; 4] = [
     "gateway.istio.io",
     "install.operator.istio.io",
@@ -120,7 +120,7 @@ const WHOLE_DOMAINS: [&str; 4] = [
     "traffic.sidecar.istio.io",
 ];
 
-/// The injector compares these with `_` in place of any punctuation.
+/// The keys that say what to scrape, as the injector compares them: with `_` for any punctuation.
 const SCRAPE_KEYS: [&str; 3] = [
     "prometheus_io_path",
     "prometheus_io_port",
@@ -131,7 +131,7 @@ const LOG_LEVELS: [&str; 11] = [
     "", "trace", "debug", "info", "warning", "warn", "error", "critical", "fatal", "off", "none",
 ];
 
-/// `None` for a key that Istio neither reads nor writes on a pod.
+/// The form of a key's value, or `None` if Istio neither reads nor writes the key on a pod.
 pub fn form(key: &str) -> Option<Form> {
     if key.starts_with("prometheus")
         && SCRAPE_KEYS.contains(&key.replace(['.', '/', '-'], "_").as_str())
@@ -151,7 +151,7 @@ pub fn is_under_istio(key: &str) -> bool {
         .is_some_and(|(domain, _)| domain == "istio.io" || domain.ends_with(".istio.io"))
 }
 
-/// YAML also breaks lines at U+0085, which is a control character, and at the two Unicode separators.
+/// Whether YAML reads the text as one line. It also breaks lines at U+0085, which is a control character, and at the two Unicode separators.
 pub fn is_one_line(text: &str) -> bool {
     !text.contains(|c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}'))
 }

@@ -1,3 +1,5 @@
+//! The hosts, gateways and routes of a VirtualService.
+
 use super::host::WrittenHost;
 use crate::k8s::Node;
 

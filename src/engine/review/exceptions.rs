@@ -9,7 +9,7 @@ use crate::mesh::Host;
 use crate::policy::{Exception, Mode, Reach, RuleSpec, Zone};
 
 impl<'a> Review<'a> {
-    /// The Exceptions that are for this write, expired or not, by name.
+    /// The Exceptions of this rule that are for this write, expired or not, sorted by name.
     fn exceptions(&self, rule: &RuleSpec) -> impl Iterator<Item = &'a Exception> {
         let all = self.exceptions.get_or_init(|| self.find_exceptions());
         all.iter()
@@ -49,7 +49,7 @@ impl<'a> Review<'a> {
             .find(|exception| !exception.is_narrow())
     }
 
-    /// Applies the mode and the Exceptions to a breach of `rule`.
+    /// Applies the mode and the Exceptions to a violation of `rule`.
     pub fn finding(&self, rule: &RuleSpec, mode: Mode, path: Path, message: String) -> Finding {
         let steps = path.0.clone();
         self.finding_at(
@@ -61,7 +61,7 @@ impl<'a> Review<'a> {
         )
     }
 
-    /// The same, with the value of the new object at `path`.
+    /// Applies the mode and the Exceptions to a violation at `node`, the new object's value at `path`.
     pub fn finding_at(
         &self,
         rule: &RuleSpec,
@@ -91,7 +91,7 @@ impl<'a> Review<'a> {
             && !(exception.is_built_in && self.is_neighbours(node))
     }
 
-    /// An integration's globs are written with no policy at hand, and can match another tenant's host by chance.
+    /// Whether the value is another tenant's host. An integration's globs are written with no policy at hand, and can match one by chance.
     fn is_neighbours(&self, node: Node<'_>) -> bool {
         let Zone::Tenant(team, tenant) = self.zone else {
             return false;
@@ -107,7 +107,7 @@ impl<'a> Review<'a> {
         })
     }
 
-    /// The same, where `is_about` says whether an Exception's fields and values take the breach in.
+    /// Applies the mode and the Exceptions to a violation. `is_about` says whether an Exception's fields and values take it in.
     pub fn finding_under(
         &self,
         rule: &RuleSpec,

@@ -37,7 +37,7 @@ pub fn translate_metadata(value: &str) -> Result<Cow<'_, str>, String> {
     Ok(Cow::Owned(translated + rest))
 }
 
-/// It then rewrites `%PER_REQUEST_STATE(key)%` as `%FILTER_STATE(key:PLAIN)%`.
+/// Rewrites `%PER_REQUEST_STATE(key)%` as `%FILTER_STATE(key:PLAIN)%`, as Envoy does after the metadata.
 pub fn translate_request_state(value: &str) -> Cow<'_, str> {
     const OPENING: &str = "%PER_REQUEST_STATE(";
     if !value.contains(OPENING) {

@@ -31,7 +31,7 @@ pub fn perl(letter: char) -> Option<&'static [u8]> {
     }
 }
 
-/// One bit for each byte.
+/// A set of bytes, with one bit for each.
 #[derive(Clone, Copy, Default)]
 pub struct Class {
     ascii: u128,
@@ -39,7 +39,7 @@ pub struct Class {
 }
 
 impl Class {
-    /// From the first and last byte of each range.
+    /// A class from the first and last byte of each range.
     pub fn new(ranges: &[u8], ignores_case: bool) -> Self {
         const CAPITALS: u128 = ((1 << 26) - 1) << b'A';
         let below = |end: u32| !u128::MAX.unbounded_shl(end);
@@ -74,7 +74,7 @@ impl Class {
         }
     }
 
-    /// One for each range. RE2 may match both cases with one, but not once it has merged the class with another.
+    /// The instructions for the class: one for each range. RE2 may match both cases with one, but not once it has merged the class with another.
     pub fn size(self) -> u64 {
         let ascii_starts = self.ascii & !(self.ascii << 1);
         let upper_starts = self.upper_half & !(self.upper_half << 1 | self.ascii >> 127);

@@ -9,7 +9,7 @@ pub struct Repeat {
     pub max: Option<u64>,
 }
 
-/// The default is a sequence of no fragments.
+/// A stretch of a pattern, by what it adds to the program. The default is the empty sequence.
 #[derive(Clone, Copy, Default)]
 pub struct Fragment {
     size: u64,
@@ -96,7 +96,7 @@ impl Fragment {
         }
     }
 
-    /// Of a program that is this fragment alone.
+    /// The size of a program that is this fragment alone.
     pub fn program_size(self) -> u64 {
         self.size
             .saturating_add(self.copied)

@@ -5,7 +5,7 @@ use super::fragment::{Fragment, Repeat};
 use super::unicode;
 use crate::text::{clipped, quoted};
 
-/// For one count, and for the product of nested counts.
+/// RE2's limit on one count, and on the product of nested counts.
 const MAX_REPEAT: u64 = 1000;
 
 /// The estimated size of the pattern's program, or what is wrong with its syntax.

@@ -99,12 +99,12 @@ fn is_exact(name: &str) -> bool {
             .all(|byte| byte.is_ascii_alphanumeric() || b"-.".contains(&byte))
 }
 
-/// `trust-domain/ns/NAMESPACE/…`. Istio takes a leading or trailing `*` for any start or end.
+/// Whether a principal is `trust-domain/ns/NAMESPACE/…`. Istio takes a leading or trailing `*` for any start or end.
 fn principal_is_pinned(principal: &str) -> bool {
     matches!(principal.splitn(4, '/').collect::<Vec<_>>()[..], [_, "ns", namespace, _] if is_exact(namespace))
 }
 
-/// `namespace/name`, or a name in the policy's own namespace.
+/// Whether an account is `namespace/name`, or a name in the policy's own namespace.
 fn account_is_pinned(account: &str) -> bool {
     account.split('/').next().is_some_and(is_exact)
 }

@@ -94,7 +94,7 @@ fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     }
 }
 
-/// The label alone proves nothing: where ambient mode is not installed, nothing reads it.
+/// The objection to a pod that declines its sidecar. The ambient label alone proves nothing: where ambient mode is not installed, nothing reads it.
 fn without_sidecar(scan: &Scan<'_>) -> Option<Objection> {
     let sets = &scan.policy.enrollment;
     let is_ambient = |set: &Vec<(String, Glob)>| {
@@ -118,7 +118,7 @@ fn without_sidecar(scan: &Scan<'_>) -> Option<Objection> {
     }
 }
 
-/// What istiod made for a Gateway, as an audit meets it. A writer could name any owner.
+/// Whether an audit meets what istiod made for a Gateway. A write does not count, since its writer could name any owner.
 fn is_stored_gateway(scan: &Scan<'_>) -> bool {
     let mut owners = scan.object.at("metadata.ownerReferences").children();
     !scan.request.has_writer() && owners.any(|owner| owner.text_at("kind") == GATEWAY.name)

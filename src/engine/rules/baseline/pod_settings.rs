@@ -11,11 +11,11 @@ pub const ALLOW: Parameter = Parameter {
 
 /// What a rule has against a label or annotation. The text follows the quoted value.
 pub enum Objection {
-    /// What it does.
+    /// The value is refused. The text says what it does.
     Refused(String),
-    /// What to write instead.
+    /// The value has the wrong form. The text says what to write instead.
     Malformed(&'static str),
-    /// Whole sentences, which only warn.
+    /// The value only gets a warning. The text is whole sentences.
     Doubtful(String),
 }
 

@@ -87,10 +87,10 @@ const REFUSED: [&str; 7] = [
     "proxy.istio.io/overrides",
 ];
 
-/// The proxy takes its identity from these, and the injector keeps the source that a pod gives them.
+/// The volumes that the proxy takes its identity from. The injector keeps the source that a pod gives them.
 const OPEN_VOLUMES: [&str; 3] = ["workload-certs", "workload-socket", "credential-socket"];
 
-/// The injector merges its own over these.
+/// The volumes that the injector merges its own over.
 const MERGED_VOLUMES: [&str; 7] = [
     "gke-workload-certificate",
     "istio-ca-crl",
@@ -101,7 +101,7 @@ const MERGED_VOLUMES: [&str; 7] = [
     "istiod-ca-cert",
 ];
 
-/// Finding the nearest known key takes time.
+/// The most unknown keys to report, since finding the nearest known one takes time.
 const MAX_UNKNOWN_KEYS: usize = 32;
 
 fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {

@@ -77,7 +77,7 @@ fn check_ports(scan: &Scan<'_>) {
     }
 }
 
-/// As Istio reads a port's protocol. It makes no cluster for UDP.
+/// Whether Istio takes the port for UDP, for which it makes no cluster.
 fn is_udp(port: Node<'_>) -> bool {
     let name = port
         .get("appProtocol")

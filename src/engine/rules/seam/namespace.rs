@@ -48,7 +48,7 @@ fn check(review: &Review<'_>) -> Vec<Seam> {
     seams
 }
 
-/// A loop labels what it creates, and under a lifecycle claim those labels stay the creator's.
+/// Reports a namespace that another loop than its own has recreated. A loop labels what it creates, and under a lifecycle claim those labels stay the creator's.
 fn recreated(cluster: &Cluster<'_>, stored: &StoredObject<'_>) -> Option<String> {
     let (policy, creator) = (
         cluster.policy,

@@ -55,7 +55,7 @@ pub fn exempts(review: &Review<'_>, claim: &Claim) -> bool {
     }
 }
 
-/// The account is no controller, since its token is kept in another cluster.
+/// Whether a remote istiod writes one of its own ConfigMaps. Its account is no controller, since its token is kept in another cluster.
 fn is_remote_istiod(review: &Review<'_>) -> bool {
     let request = review.request;
     request.kind == CONFIG_MAP

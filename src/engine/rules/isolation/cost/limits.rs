@@ -2,7 +2,7 @@
 
 use crate::engine::prelude::*;
 
-/// A review does not show how many services a namespace has.
+/// How many services a wildcard counts as. A review does not show how many a namespace has.
 const SERVICES_OF_A_WILDCARD: usize = 50;
 
 /// Reports a count that is above the limit in `parameter`, and returns whether it was.
@@ -26,7 +26,7 @@ pub fn limit(
     is_above
 }
 
-/// A proxy holds a copy for each service that a host stands for.
+/// How many copies a proxy holds for a host: one for each service that it stands for.
 pub fn copies(host: Node<'_>) -> usize {
     let is_many = host
         .text()

@@ -22,11 +22,14 @@ pub const SHARED_LABELS: Parameter = Parameter {
 
 pub const NETWORK_LABEL: &str = "topology.istio.io/network";
 
+/// Whose pods a Gateway's selector picks.
 #[derive(PartialEq)]
 pub enum SelectedPods {
+    /// Only the tenant's own.
     Own,
     /// The policy does not say whether selectors reach into other namespaces.
     Doubtful,
+    /// Those of a shared gateway, or of any namespace.
     Others,
 }
 
@@ -53,7 +56,7 @@ pub fn selected(scan: &Scan<'_>, tenancy: Tenancy<'_>) -> SelectedPods {
     }
 }
 
-/// Istio's own labels do not count: every pod of the revision `default` has that value.
+/// Whether the label's value names the tenant's namespace. Istio's own labels do not count: every pod of the revision `default` has that value.
 fn names_namespace(label: Node<'_>, tenancy: Tenancy<'_>) -> bool {
     let Some(value) = label.text().filter(|value| is_label_value(value)) else {
         return false;

@@ -11,7 +11,7 @@ struct Share<'a> {
     paths: Vec<&'a str>,
 }
 
-/// One for each grant, however many of the hosts it covers.
+/// The tenant's shares of these hosts: one for each grant, however many of the hosts it covers.
 fn shares<'a>(tenancy: Tenancy<'a>, hosts: impl Iterator<Item = Node<'a>>) -> Vec<Share<'a>> {
     let mut shares: Vec<Share> = Vec::new();
     if tenancy
@@ -169,7 +169,7 @@ pub fn check_ingress(scan: &Scan<'_>, tenancy: Tenancy<'_>, report: &dyn Fn(Node
     }
 }
 
-/// A list with no entries matches everything, and so stands for one that is empty.
+/// The entries of a list of matches. A list with none matches everything, and so gives one empty entry.
 fn matches(list: Node<'_>) -> impl Iterator<Item = Node<'_>> {
     let stand_in = if list.exists() { list.absent("") } else { list };
     list.items().chain((!list.has_items()).then_some(stand_in))

@@ -22,7 +22,7 @@ pub fn check(scan: &Scan<'_>) {
     }
 }
 
-/// `None` for a path that is matched exactly, or that matches everything.
+/// The prefix that Istio reads in a path, or `None` if it is matched exactly or matches everything.
 fn prefix<'a>(path_type: Option<&str>, path: &'a str) -> Option<&'a str> {
     match path_type {
         Some("Exact") => None,

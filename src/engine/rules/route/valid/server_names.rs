@@ -26,7 +26,7 @@ pub fn check_repeats(scan: &Scan<'_>, list: Node<'_>) {
     }
 }
 
-/// Envoy compares them in lower case.
+/// Each entry with its name in lower case, as Envoy compares them.
 fn names(list: Node<'_>) -> impl Iterator<Item = (Node<'_>, String)> {
     list.items()
         .filter_map(|node| Some((node, node.text()?.to_ascii_lowercase())))
