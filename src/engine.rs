@@ -1,7 +1,8 @@
-//! The one decision that the webhook and every command share: a pure function of policy, request and clock.
+//! The one decision that the webhook and every command share: a pure function of policy, request
+//! and clock.
 //!
-//! `mutate` and `validate` are the two halves of an admission, and `audit` goes over stored objects. Each runs the
-//! `rules`, which are one to a file.
+//! `mutate` and `validate` are the two halves of an admission, and `audit` goes over stored
+//! objects. Each runs the `rules`, which are one to a file.
 
 mod audit;
 mod auditor;

@@ -1,4 +1,5 @@
-//! The one view each of hosts, routes, traffic policies and pod settings, for Istio's API and the Gateway API alike.
+//! The one view each of hosts, routes, traffic policies and pod settings, for Istio's API and the
+//! Gateway API alike.
 
 pub mod authorization;
 pub mod destination_rule;

@@ -1,4 +1,5 @@
-//! What is kept of a review that had findings or made a change, for the answer, the log and the metrics. Never the object.
+//! What is kept of a review that had findings or made a change, for the answer, the log and the
+//! metrics. Never the object.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,5 @@
-//! A write by which a loop lost a value to another team. It holds paths and names, and never a value.
+//! A write by which a loop lost a value to another team. It holds paths and names, and never a
+//! value.
 
 use std::fmt::{self, Display, Formatter};
 

@@ -1,4 +1,5 @@
-//! The request half of an AdmissionReview. kube's type would parse both objects; here they stay text until read.
+//! The request half of an AdmissionReview. kube's type would parse both objects; here they stay
+//! text until read.
 
 use std::borrow::Cow;
 
@@ -187,7 +188,8 @@ impl<'a> AdmissionRequest<'a> {
         }
     }
 
-    /// The object's name. The review itself has none for an item of a deleted collection, nor before `generateName` is applied.
+    /// The object's name. The review itself has none for an item of a deleted collection, nor
+    /// before `generateName` is applied.
     pub fn name(&self) -> Cow<'_, str> {
         if !text(&self.name).is_empty() {
             return Cow::Borrowed(text(&self.name));

@@ -1,5 +1,5 @@
-//! The response half of an AdmissionReview, within what the API server, kubectl and Flux do with it.
-//! kube's type sends the patch as an array of numbers and sets no code, so it is not used.
+//! The response half of an AdmissionReview, within what the API server, kubectl and Flux do with
+//! it. kube's type sends the patch as an array of numbers and sets no code, so it is not used.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -15,7 +15,8 @@ use crate::text::{clipped, counted, listed, one_line};
 
 /// A denial lists this many findings, and counts the rest.
 const MAX_FINDINGS: usize = 50;
-/// Past 4,096 characters of warnings the API server cuts each one short. The two webhooks share them.
+/// Past 4,096 characters of warnings the API server cuts each one short. The two webhooks share
+/// them.
 const WARNING_BUDGET: usize = 1900;
 
 #[derive(Serialize)]
@@ -115,7 +116,9 @@ fn cause(finding: &Finding) -> Value {
     })
 }
 
-/// The text without the words that Flux takes for an immutability error, "is immutable" and "immutable field". With `force` it would delete the object, and those words can come in with anyone's text.
+/// The text without the words that Flux takes for an immutability error, "is immutable" and
+/// "immutable field". With `force` it would delete the object, and those words can come in with
+/// anyone's text.
 fn defused(text: &str) -> String {
     text.replace("immutable", "im-mutable")
 }

@@ -65,7 +65,8 @@ impl Webhook {
             .map(|answer| answer.body)
     }
 
-    /// Whose capacity a review uses: its writer's highest team's, or else the user's own. It reads no further than the user.
+    /// Whose capacity a review uses: its writer's highest team's, or else the user's own. It reads
+    /// no further than the user.
     pub(crate) fn team_of(&self, body: &[u8]) -> String {
         request::with_writer(body, |user, groups| self.team_or_user(user, groups))
             .unwrap_or_default()
@@ -112,8 +113,11 @@ impl Webhook {
             revision: revision.map_or(Revision::Unread, Revision::Read),
             ..request
         };
-        let (mut findings, mut patch, mut change, mut source, mut loser) =
-            (Vec::new(), None, None, None, None);
+        let mut findings = Vec::new();
+        let mut patch = None;
+        let mut change = None;
+        let mut source = None;
+        let mut loser = None;
         if phase == Phase::Validate && review.is_dry_run() {
             findings = engine::validate(policy, &request, now);
         } else if phase == Phase::Validate {
@@ -156,10 +160,8 @@ fn loop_write(
     if !is_of_loop {
         return None;
     }
-    let (user, object) = (
-        request.user().0.to_owned(),
-        ObjectId::new(request.kind, request.namespace, request.name),
-    );
+    let user = request.user().0.to_owned();
+    let object = ObjectId::new(request.kind, request.namespace, request.name);
     match loser {
         Some((loser, findings)) => {
             Loss::new(object, loser, user, &findings).map(|loss| LoopWrite::Lost(Box::new(loss)))

@@ -61,7 +61,8 @@ impl<'a> Audit<'a> {
             .any(|(_, auditor)| auditor.needs_mesh_configs())
     }
 
-    /// The findings about what the cluster lacks, and about the policy's own documents. A rule that is off has none.
+    /// The findings about what the cluster lacks, and about the policy's own documents. A rule that
+    /// is off has none.
     pub fn finish(self, coverage: &Coverage<'_>) -> Vec<(ObjectId, Option<Finding>)> {
         let (mut all, mut findings) = (Vec::new(), Vec::new());
         for (rule, auditor) in &self.auditors {
@@ -98,7 +99,8 @@ pub fn orphan_exception(
     .exception
 }
 
-/// The finding for a violation under the rule's mode and the Exceptions, or `None` if the rule is off.
+/// The finding for a violation under the rule's mode and the Exceptions, or `None` if the rule is
+/// off.
 fn finding(
     policy: &Policy,
     request: &Request<'_>,
@@ -106,10 +108,8 @@ fn finding(
     rule: &RuleSpec,
     message: String,
 ) -> Option<Finding> {
-    let (identity, objects) = (
-        request.identity(policy),
-        Objects::new(policy, request, malformed::read),
-    );
+    let identity = request.identity(policy);
+    let objects = Objects::new(policy, request, malformed::read);
     let review = Review::new(policy, request, &identity, &objects, now).ok()?;
     let mode = review.mode(rule);
     (mode != Mode::Off).then(|| review.finding(rule, mode, Path::default(), message))

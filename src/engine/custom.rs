@@ -35,7 +35,8 @@ fn applies(review: &Review<'_>, rule: &CustomRule, settings: &Settings) -> bool 
             .any(|one| objects.selects(|key| one.label(key)))
 }
 
-/// Evaluates the rules. It parses the objects anew, since the review's own lack what no built-in rule reads, such as a ConfigMap's `data`.
+/// Evaluates the rules. It parses the objects anew, since the review's own lack what no built-in
+/// rule reads, such as a ConfigMap's `data`.
 fn evaluate(
     review: &Review<'_>,
     rules: &[(&CustomRule, &Settings)],
@@ -99,7 +100,8 @@ fn evaluate(
     Ok(findings)
 }
 
-/// Whether an update leaves alone the part that the validation is about. A rehearsal edits all but `metadata`.
+/// Whether an update leaves alone the part that the validation is about. A rehearsal edits all but
+/// `metadata`.
 fn is_unchanged(
     review: &Review<'_>,
     validation: &Validation,
@@ -147,10 +149,8 @@ fn is_unchanged(
 fn describe(review: &Review<'_>, object: Node<'_>) -> String {
     let request = review.request;
     let (username, groups) = request.user();
-    let (group, version) = (
-        request.kind.group,
-        object.text_at("apiVersion").rsplit('/').next(),
-    );
+    let group = request.kind.group;
+    let version = object.text_at("apiVersion").rsplit('/').next();
     let about = json!({
         "operation": request.operation.into_str(),
         "kind": {"group": group, "version": version, "kind": request.kind.name},

@@ -1,4 +1,5 @@
-//! What the engine knows of the rest of the cluster. It is gathered elsewhere, ahead of any request.
+//! What the engine knows of the rest of the cluster. It is gathered elsewhere, ahead of any
+//! request.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
@@ -37,7 +38,8 @@ pub struct Workload {
     pub replicas: u32,
     /// Whether a rollout must start a pod before it may stop one.
     pub surges: bool,
-    /// What one pod is charged, in billionths, by the quota's name for it: `pods`, `requests.cpu`, `limits.memory`.
+    /// What one pod is charged, in billionths, by the quota's name for it: `pods`, `requests.cpu`,
+    /// `limits.memory`.
     pub charges: BTreeMap<String, i128>,
     /// What a quota would require of every container, and some container does not set.
     pub unset: BTreeSet<String>,

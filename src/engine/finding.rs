@@ -32,9 +32,11 @@ pub struct Finding {
     pub liftable: Option<Liftable>,
     /// Who is in conflict, on a finding of a claim or of the platform zone.
     pub conflict: Option<Parties>,
-    /// Whether the writer declares this value and another team's stays. To leave a value out is not to lose it.
+    /// Whether the writer declares this value and another team's stays. To leave a value out is not
+    /// to lose it.
     pub is_overruled: bool,
-    /// Whether the denial is sent as "not found". Helm takes that for a deletion that is done, and goes on.
+    /// Whether the denial is sent as "not found". Helm takes that for a deletion that is done, and
+    /// goes on.
     pub is_not_found: bool,
     /// What to say instead of `message` once a patch has put it right. `None` if no patch can.
     pub remedy: Option<String>,
@@ -45,7 +47,8 @@ pub type Amendment = (Vec<(Path, Edit)>, Vec<Finding>);
 
 pub const UNCLAIMED: &str = "(unclaimed)";
 
-/// The claim and the two teams of a conflict. All are names from the policy, so they are safe as a metric's labels.
+/// The claim and the two teams of a conflict. All are names from the policy, so they are safe as a
+/// metric's labels.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Parties {
     /// The claim's name, or [`UNCLAIMED`] where precedence alone decides.
@@ -103,7 +106,8 @@ impl Display for Finding {
     }
 }
 
-/// The path of a finding, and how its message starts. One with no path stands for all that were too many to list.
+/// The path of a finding, and how its message starts. One with no path stands for all that were too
+/// many to list.
 pub(super) fn placed(path: Option<Path>) -> (Path, &'static str) {
     path.map_or(
         (Path::default(), "in more places than can be listed: "),

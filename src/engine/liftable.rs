@@ -7,7 +7,8 @@ const MAX_VALUE_LENGTH: usize = 1024;
 
 #[derive(Clone, Debug, Default)]
 pub struct Liftable {
-    /// The offending values, with the empty text for an absent one. There are none where they are too long to list, or not what the rule is about.
+    /// The offending values, with the empty text for an absent one. There are none where they are
+    /// too long to list, or not what the rule is about.
     pub(super) values: Vec<String>,
 }
 

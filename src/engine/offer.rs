@@ -1,4 +1,5 @@
-//! The narrowest Exception that would admit a write. An operator's manifests are not its user's to fix.
+//! The narrowest Exception that would admit a write. An operator's manifests are not its user's to
+//! fix.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display, Formatter};
@@ -60,7 +61,8 @@ impl Offer {
         Some(offer)
     }
 
-    /// Joins the offers that differ only in their names, values and places, and then those that differ only in their namespace.
+    /// Joins the offers that differ only in their names, values and places, and then those that
+    /// differ only in their namespace.
     pub fn merged(offers: impl IntoIterator<Item = Self>) -> Vec<Self> {
         let mut merged: BTreeMap<_, Self> = BTreeMap::new();
         for offer in offers {
@@ -101,7 +103,8 @@ impl Offer {
             .collect()
     }
 
-    /// The Exception's name. It ends in a digest, which keeps two that are pasted into one policy apart.
+    /// The Exception's name. It ends in a digest, which keeps two that are pasted into one policy
+    /// apart.
     fn name(&self, spec: &str) -> String {
         let writer = self.user.rsplit(':').next().unwrap_or_default();
         let words = format!("{writer:.60}-{}", self.rule)
@@ -142,7 +145,8 @@ fn selector(step: &Step) -> Option<String> {
     is_label_key(key).then(|| format!("['{key}']"))
 }
 
-/// Strings are written as JSON, which is YAML too, so that nothing from an object is read as syntax.
+/// Strings are written as JSON, which is YAML too, so that nothing from an object is read as
+/// syntax.
 impl Display for Offer {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let subject = match service_account(&self.user) {
@@ -174,13 +178,12 @@ impl Display for Offer {
         {
             spec += &format!("  {list}: {}\n", json!(entries));
         }
-        let (name, reason) = (
-            self.name(&spec),
-            json!(format!("{} writes this.", self.user)),
-        );
+        let name = self.name(&spec);
+        let reason = json!(format!("{} writes this.", self.user));
         write!(
             f,
-            "---\napiVersion: demarc.dev/v1\nkind: Exception\nmetadata: {{name: {name}}}\nspec:\n{spec}  reason: {reason}"
+            "---\napiVersion: demarc.dev/v1\nkind: Exception\nmetadata: {{name: \
+             {name}}}\nspec:\n{spec}  reason: {reason}"
         )
     }
 }

@@ -29,7 +29,8 @@ pub fn already_there(
     };
     let same_spec = || are_equal(old.root().peek("spec"), new.root().peek("spec"));
     match test {
-        // A rehearsal stands for an edit of all of `spec`, which leaves a pod's settings as they are.
+        // A rehearsal stands for an edit of all of `spec`, which leaves a pod's settings as they
+        // are.
         AlreadyThere::Spec(_)
         | AlreadyThere::Rollout
         | AlreadyThere::Route
@@ -150,15 +151,15 @@ fn earlier_path(
 
 const ROUTE_LISTS: [&str; 4] = ["http", "tcp", "tls", "rules"];
 
-/// The old position of each route that has changed at most its weights, by its list and new position.
+/// The old position of each route that has changed at most its weights, by its list and new
+/// position.
 fn unchanged_routes(old: &Object<'_>, new: &Object<'_>) -> HashMap<(&'static str, usize), usize> {
     let pairs = ROUTE_LISTS.into_iter().flat_map(|list| {
-        let (old, new) = (
-            old.root().peek("spec").peek(list),
-            new.root().peek("spec").peek(list),
-        );
+        let old = old.root().peek("spec").peek(list);
+        let new = new.root().peek("spec").peek(list);
         let mut pairs: Vec<Pair> = list::pair(old, new).collect();
-        // The first route that matches wins, so one that has moved is the same only if its name says so.
+        // The first route that matches wins, so one that has moved is the same only if its name
+        // says so.
         if !list::are_named(old, new) {
             pairs.retain(|pair| pair.old.index() == pair.new.index());
         }
@@ -196,7 +197,8 @@ fn same_mark(old: &Object<'_>, new: &Object<'_>, key: &str) -> bool {
         .all(|map| are_equal(old.peek(map).peek(key), new.peek(map).peek(key)))
 }
 
-/// The offending key, with containers by name and not by position, its value, and what was said of it.
+/// The offending key, with containers by name and not by position, its value, and what was said of
+/// it.
 fn setting<'a>(object: &'a Object<'a>, violation: &'a Violation) -> (Vec<&'a str>, Value, &'a str) {
     let node = object.node(violation.slot);
 

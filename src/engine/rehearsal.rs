@@ -28,13 +28,15 @@ pub struct Rehearsed<'a> {
 pub enum Act {
     /// It makes the object anew, as an operator does with what it generates.
     Create,
-    /// Its manifest changes somewhere. A claimed value that the manifest only repeats need not be among that.
+    /// Its manifest changes somewhere. A claimed value that the manifest only repeats need not be
+    /// among that.
     Edit,
     /// It changes each of its fields in an object that is another writer's.
     Touch,
 }
 
-/// Puts the rules that `is_chosen` picks by their ids in `enforce` mode, unless they are off or take no part in admission.
+/// Puts the rules that `is_chosen` picks by their ids in `enforce` mode, unless they are off or
+/// take no part in admission.
 pub fn enforce(policy: &mut Policy, is_chosen: impl Fn(&str) -> bool) {
     let admits = |spec: &RuleSpec| {
         !RULES

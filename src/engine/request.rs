@@ -11,14 +11,17 @@ pub struct Request<'a> {
     /// The object's kind. For the `scale` subresource, it is the kind that is scaled.
     pub kind: Kind<'a>,
     pub subresource: &'a str,
-    /// The object's namespace, which is empty for a cluster-scoped object. A Namespace is in itself.
+    /// The object's namespace, which is empty for a cluster-scoped object. A Namespace is in
+    /// itself.
     pub namespace: &'a str,
-    /// The object's name. Where the API server has not said, it is empty and the object's own is used.
+    /// The object's name. Where the API server has not said, it is empty and the object's own is
+    /// used.
     pub name: &'a str,
     /// The new object, as JSON text. Only what the rules read is parsed.
     pub new: Option<&'a str>,
     pub old: Option<&'a str>,
-    /// The field manager, which is empty unless the client names one, as every server-side apply does.
+    /// The field manager, which is empty unless the client names one, as every server-side apply
+    /// does.
     pub field_manager: &'a str,
     pub is_dry_run: bool,
     /// Whether the request stands for a write of a stored object that has yet to come.
@@ -34,9 +37,11 @@ pub enum Writer<'a> {
         name: &'a str,
         groups: &'a [&'a str],
     },
-    /// Whoever owns the object's namespace, for checks that name no writer. Claim documents do not apply.
+    /// Whoever owns the object's namespace, for checks that name no writer. Claim documents do not
+    /// apply.
     Owner,
-    /// A team's loop that declares every field of the new object, for asking what would become of its manifest.
+    /// A team's loop that declares every field of the new object, for asking what would become of
+    /// its manifest.
     Team(TeamId),
     /// Nobody, for an object that is already there. Only its content and its seams are checked.
     Unnamed,
@@ -118,7 +123,8 @@ impl<'a> Request<'a> {
     }
 }
 
-/// What is known of the revision that a loop is applying. Reading it is I/O, and so is the caller's part.
+/// What is known of the revision that a loop is applying. Reading it is I/O, and so is the caller's
+/// part.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Revision<'a> {
     /// The revision has not been read.

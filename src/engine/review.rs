@@ -122,7 +122,8 @@ impl<'a> Review<'a> {
             .get_or_init(|| gitops::is_generated(self.new_object().root()))
     }
 
-    /// Whether a denial comes with an Exception to paste: the writer is an operator, or it is a rehearsal.
+    /// Whether a denial comes with an Exception to paste: the writer is an operator, or it is a
+    /// rehearsal.
     pub fn gets_offers(&self) -> bool {
         self.request.is_rehearsal || self.is_by_operator()
     }

@@ -28,15 +28,16 @@ pub(super) enum Check {
     Parse,
     /// Checks the writer, and returns why it is refused.
     Writer(fn(&Review<'_>) -> Option<String>),
-    /// Reads objects of the rule's kinds, or of all mesh kinds if it names none, in tenant namespaces.
+    /// Reads objects of the rule's kinds, or of all mesh kinds if it names none, in tenant
+    /// namespaces.
     Tenant(fn(&Scan<'_>, Tenancy<'_>), AlreadyThere),
     /// Reads objects of the rule's kinds in every namespace.
     Everywhere(fn(&Scan<'_>), AlreadyThere),
     /// Looks at what a write of the rule's kinds does to other teams.
     /// The second function, if there is one, looks for the traces of such a write in an audit.
     Seam(fn(&Review<'_>) -> Vec<Seam>, Option<FindTraces>),
-    /// Gives the message for a write that conflicts with a claim, from the claim and what the write does to it.
-    /// `ownership` finds the conflicts of all claims in one comparison.
+    /// Gives the message for a write that conflicts with a claim, from the claim and what the write
+    /// does to it. `ownership` finds the conflicts of all claims in one comparison.
     Claim(fn(&Review<'_>, &Claim, &str) -> String),
     /// Checks demarc's own annotations in a write that nothing else denies.
     Stamps(fn(&Review<'_>, FindDefaults<'_>) -> Vec<(Path, String)>),
@@ -47,11 +48,13 @@ pub(super) enum Check {
 /// When a violation that the old object had too counts as older than this write, and so only warns.
 #[derive(Clone, Copy)]
 pub(super) enum AlreadyThere {
-    /// Its route is unchanged but for weights. For a violation outside any route, the whole `spec` is unchanged.
+    /// Its route is unchanged but for weights. For a violation outside any route, the whole `spec`
+    /// is unchanged.
     Route,
     /// As for `Route`, and the offending value is unchanged too.
     RouteAndValue,
-    /// The same key has the same value, on the same container. For a name, so has all that it names.
+    /// The same key has the same value, on the same container. For a name, so has all that it
+    /// names.
     Key,
     /// `spec` and these labels and annotations are unchanged.
     Spec(&'static [&'static str]),

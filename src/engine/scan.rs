@@ -72,7 +72,8 @@ impl<'a> Scan<'a> {
         self.object.get("spec")
     }
 
-    /// Whether the object is of a kind that the tenant is not granted, and is the platform's work or taken to be.
+    /// Whether the object is of a kind that the tenant is not granted, and is the platform's work
+    /// or taken to be.
     pub fn is_platforms_own(&self, tenancy: Tenancy<'_>) -> bool {
         !tenancy.tenant.may_write(self.request.kind)
             && (!self.request.has_writer()
@@ -111,7 +112,8 @@ impl<'a> Scan<'a> {
         self.add(at, message.into(), None);
     }
 
-    /// Reports a missing value. A generated object gets no default, and its writer is told where to set one.
+    /// Reports a missing value. A generated object gets no default, and its writer is told where to
+    /// set one.
     pub fn report_missing(&self, at: Node<'_>, message: String, default: Option<DefaultValue>) {
         if self.is_generated() {
             return self.report(at, message + &generated::advice(self.object));

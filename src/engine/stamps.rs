@@ -48,7 +48,8 @@ pub fn are_due(policy: &Policy, request: &Request<'_>) -> bool {
         && matches!(request.writer, Writer::User { .. })
 }
 
-/// Whether the stamps stay as they are written. Those of a generated object do, unless its digest would vouch for its spec, since anyone can make up an owner.
+/// Whether the stamps stay as they are written. Those of a generated object do, unless its digest
+/// would vouch for its spec, since anyone can make up an owner.
 pub fn are_left_alone(review: &Review<'_>) -> bool {
     let digest = written(review.new_object().root()).digest;
     generated::stays_generated(review)
@@ -57,7 +58,8 @@ pub fn are_left_alone(review: &Review<'_>) -> bool {
 
 /// The edits that write the stamps, and the loop whose revision would make a difference to them.
 ///
-/// Restoring can put another loop's labels back, so `named` is the loop that the write named as it arrived.
+/// Restoring can put another loop's labels back, so `named` is the loop that the write named as it
+/// arrived.
 pub fn edits(
     review: &Review<'_>,
     named: Option<&ObjectId>,
@@ -125,7 +127,8 @@ pub fn due(
     let revision = if may_be_loop { revision } else { None };
 
     if is_new_spec {
-        // A chart or an Application may bring a commit of its own, which it knows better than its loop does.
+        // A chart or an Application may bring a commit of its own, which it knows better than its
+        // loop does.
         let is_of_kustomization = [old, new].into_iter().any(provenance::names_kustomization);
         let supplied = provenance::supplied(review).filter(|_| !is_of_kustomization);
         return DueStamps {
@@ -134,8 +137,8 @@ pub fn due(
             needs_revision: supplied.is_none(),
         };
     }
-    // Git has caught up with a hand edit, or the revision could not be read last time. Left so, the object would
-    // show as edited by hand until its spec next changed.
+    // Git has caught up with a hand edit, or the revision could not be read last time. Left so, the
+    // object would show as edited by hand until its spec next changed.
     let kept = match written(old) {
         // Whoever wrote a generated object chose these.
         Stamps { digest: None, .. } if gitops::is_generated(old) => Stamps::default(),
@@ -156,7 +159,8 @@ pub fn due(
     }
 }
 
-/// Whether this apply declares every field of the spec, so that none is left over from someone else.
+/// Whether this apply declares every field of the spec, so that none is left over from someone
+/// else.
 fn is_all_from_flux(review: &Review<'_>, defaults: FindDefaults<'_>) -> bool {
     let (Some(old), Some(new)) = (review.request.old, review.request.new) else {
         return false;
@@ -172,7 +176,8 @@ fn is_all_from_flux(review: &Review<'_>, defaults: FindDefaults<'_>) -> bool {
     )
 }
 
-/// Whether `fields` or a default accounts for all of `node`. A list counts only where it is owned as one value.
+/// Whether `fields` or a default accounts for all of `node`. A list counts only where it is owned
+/// as one value.
 fn is_within(
     node: Node<'_>,
     fields: Option<&Value>,

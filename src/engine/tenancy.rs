@@ -89,7 +89,8 @@ impl<'a> Tenancy<'a> {
         !self.is_own(written) && (self.is_dependency(written) || self.is_egress(written))
     }
 
-    /// The tenant's grants of the most specific name or wildcard that covers `name`, for any of its namespaces.
+    /// The tenant's grants of the most specific name or wildcard that covers `name`, for any of its
+    /// namespaces.
     fn grants(self, name: &str) -> impl Iterator<Item = &'a HostGrant> + use<'a> {
         let granted = self
             .policy

@@ -1,4 +1,5 @@
-//! The verdict on a write. It trusts nothing about `mutate`, since another webhook can change the object in between.
+//! The verdict on a write. It trusts nothing about `mutate`, since another webhook can change the
+//! object in between.
 
 use std::collections::HashMap;
 
@@ -49,7 +50,8 @@ pub fn admit(policy: &Policy, request: &Request<'_>, now: Timestamp) -> Vec<Find
     findings
 }
 
-/// The findings on the content of an object as it is. One that is stored does not get the defaults that it lacks.
+/// The findings on the content of an object as it is. One that is stored does not get the defaults
+/// that it lacks.
 pub fn inspect(policy: &Policy, resource: &Resource<'_>, now: Timestamp) -> Vec<Finding> {
     let request = Request::recreate(Writer::Unnamed, resource);
     let mut findings = admit(policy, &request, now);
@@ -92,8 +94,8 @@ fn validate_then(
     let objects = Objects::new(policy, request, malformed::read);
     let decided = Review::new(policy, request, &identity, &objects, now).and_then(|review| {
         let findings = decide(&review, claims::conflicts(&review));
-        // The old object is parsed only on demand, so whether it could be read is known only now. The change record comes
-        // after this, since it must never change a verdict.
+        // The old object is parsed only on demand, so whether it could be read is known only now.
+        // The change record comes after this, since it must never change a verdict.
         objects.verify()?;
         let change = if denies(&findings) {
             None

@@ -3,7 +3,8 @@
 use super::prelude::*;
 use super::rules;
 
-/// Adds the findings about the writer to those of `zone/platform`, and says whether the write is refused.
+/// Adds the findings about the writer to those of `zone/platform`, and says whether the write is
+/// refused.
 pub fn findings(review: &Review<'_>, mut findings: Vec<Finding>) -> (Vec<Finding>, bool) {
     let is_final = |finding: &Finding| finding.action == Action::Deny && finding.remedy.is_none();
     if review.identity.role == Role::Writer && review.request.has_writer() {

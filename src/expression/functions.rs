@@ -11,7 +11,8 @@ use super::meter::{self, BYTES_PER_UNIT};
 use super::pattern::Pattern;
 use crate::k8s::quantity;
 
-/// The function that charges for its argument, and returns it. No expression can spell a name with `@`.
+/// The function that charges for its argument, and returns it. No expression can spell a name with
+/// `@`.
 pub const WEIGH: &str = "@weigh";
 /// The function that charges for a loop's range, and its second argument for each entry.
 pub const WEIGH_RANGE: &str = "@weighRange";
@@ -20,7 +21,8 @@ pub const WEIGH_SEARCHED: &str = "@weighSearched";
 /// The function that matches a text against the compiled pattern at a position.
 pub const MATCHES: &str = "@matches";
 
-/// The functions whose work can be the product of their arguments' sizes. Each has a metered twin, whose name starts with `@`.
+/// The functions whose work can be the product of their arguments' sizes. Each has a metered twin,
+/// whose name starts with `@`.
 pub const PRODUCTS: [&str; 8] = [
     "replace",
     "join",

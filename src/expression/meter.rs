@@ -1,6 +1,8 @@
-//! Counts what an evaluation costs. The interpreter limits only the number of iterations, and one can cost any amount.
+//! Counts what an evaluation costs. The interpreter limits only the number of iterations, and one
+//! can cost any amount.
 //!
-//! A unit is one value, 16 bytes of text, or one step of a loop's body. It is charged before the work is done.
+//! A unit is one value, 16 bytes of text, or one step of a loop's body. It is charged before the
+//! work is done.
 
 use std::cell::Cell;
 
@@ -13,7 +15,8 @@ pub const COST_LIMIT: usize = 500_000;
 pub const BYTES_PER_UNIT: usize = 16;
 
 thread_local! {
-    /// What the running evaluation has left, or `None` once that is spent. CEL's functions are given no context.
+    /// What the running evaluation has left, or `None` once that is spent. CEL's functions are
+    /// given no context.
     static LEFT: Cell<Option<usize>> = const { Cell::new(None) };
 }
 
@@ -26,7 +29,8 @@ impl Default for Budget {
 }
 
 impl Budget {
-    /// Runs `work` on this budget. It gives `None` if that cost more than was left, even where `||` has absorbed the error.
+    /// Runs `work` on this budget. It gives `None` if that cost more than was left, even where `||`
+    /// has absorbed the error.
     pub(super) fn spend<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
         LEFT.set(Some(self.0.get()?));
         let result = work();

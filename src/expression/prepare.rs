@@ -38,7 +38,8 @@ const CHEAP: [&str; 9] = [
 /// The operators that copy what they return.
 const OPTIONAL_ACCESS: [&str; 2] = [operators::OPT_INDEX, operators::OPT_SELECT];
 
-/// The interpreter calls itself for each level. A chain such as `a + b + c` has one for each operator.
+/// The interpreter calls itself for each level. A chain such as `a + b + c` has one for each
+/// operator.
 const MAX_DEPTH: usize = 64;
 
 /// Checks and meters the tree in place, and returns whether it reads `request.userInfo`.

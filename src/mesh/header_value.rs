@@ -1,4 +1,5 @@
-//! The value of a header that a route adds, which Envoy reads as a format string with commands such as `%REQ(x-id)%`.
+//! The value of a header that a route adds, which Envoy reads as a format string with commands such
+//! as `%REQ(x-id)%`.
 
 mod built_in;
 mod cel;
@@ -12,7 +13,8 @@ use self::tokens::split_while;
 
 const MAX_LENGTH: usize = 16_384;
 
-/// The names of the commands in the value, with those inside a `COALESCE`, or why Envoy would reject it.
+/// The names of the commands in the value, with those inside a `COALESCE`, or why Envoy would
+/// reject it.
 pub fn commands(value: &str) -> Result<Vec<&str>, String> {
     if value.len() > MAX_LENGTH {
         return Err(format!(
@@ -21,7 +23,11 @@ pub fn commands(value: &str) -> Result<Vec<&str>, String> {
         ));
     }
     if value.contains(['\0', '\r', '\n']) {
-        return Err("it has a line break or a NUL; write it on one line, and in YAML write `>-` for `|` or `>`".into());
+        return Err(
+            "it has a line break or a NUL; write it on one line, and in YAML write `>-` for \
+             `|` or `>`"
+                .into(),
+        );
     }
     let value = translate_metadata(value)?;
     let value = translate_request_state(&value);
@@ -46,8 +52,9 @@ pub fn commands(value: &str) -> Result<Vec<&str>, String> {
 
 /// A command in the value that can read the proxy's environment, files or secrets.
 ///
-/// An expression can read `xds.node`, where Istio puts the proxy's configuration and some of its environment. The
-/// commands for files and secrets are extensions that a route cannot turn on, so `commands` refuses them.
+/// An expression can read `xds.node`, where Istio puts the proxy's configuration and some of its
+/// environment. The commands for files and secrets are extensions that a route cannot turn on, so
+/// `commands` refuses them.
 pub fn disclosing_command(value: &str) -> Option<&'static str> {
     let mut disclosing = ["ENVIRONMENT", "TYPED_CEL", "CEL", "FILE_CONTENT", "SECRET"].into_iter();
     match commands(value) {

@@ -70,7 +70,8 @@ impl<'a> HeaderChanges<'a> {
     }
 }
 
-/// Whether istiod turns the header into a rewrite of the authority, or drops it, so that Envoy never takes it for a header.
+/// Whether istiod turns the header into a rewrite of the authority, or drops it, so that Envoy
+/// never takes it for a header.
 pub fn is_pseudo_header(name: &str) -> bool {
     name.starts_with(':') || name.eq_ignore_ascii_case("host")
 }

@@ -113,7 +113,8 @@ fn literal_start(regex: &str) -> (String, &str) {
             Some('\\') => chars.next().filter(|c| "./-".contains(*c)),
             next => next.filter(|c| c.is_ascii_alphanumeric() || "/-_~:@".contains(*c)),
         };
-        // RE2 skips an empty quotation or a group of flags, and applies a quantifier after it to what stands before.
+        // RE2 skips an empty quotation or a group of flags, and applies a quantifier after it to
+        // what stands before.
         let may_be_left_out = ["?", "*", "{", r"\Q", r"\E", "(?"]
             .iter()
             .any(|it| chars.as_str().starts_with(it))

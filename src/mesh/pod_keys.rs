@@ -1,4 +1,5 @@
-//! The labels and annotations that Istio reads or writes on a pod, and the form of each one's value.
+//! The labels and annotations that Istio reads or writes on a pod, and the form of each one's
+//! value.
 //!
 //! The injector pastes several into YAML, and the agent into Envoy's bootstrap, with no escaping.
 
@@ -151,7 +152,8 @@ pub fn is_under_istio(key: &str) -> bool {
         .is_some_and(|(domain, _)| domain == "istio.io" || domain.ends_with(".istio.io"))
 }
 
-/// Whether YAML reads the text as one line. It also breaks lines at U+0085, which is a control character, and at the two Unicode separators.
+/// Whether YAML reads the text as one line. It also breaks lines at U+0085, which is a control
+/// character, and at the two Unicode separators.
 pub fn is_one_line(text: &str) -> bool {
     !text.contains(|c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}'))
 }

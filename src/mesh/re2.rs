@@ -1,7 +1,8 @@
-//! Whether Envoy takes a regular expression: RE2's syntax, and Istio's limit on the size of the compiled program.
+//! Whether Envoy takes a regular expression: RE2's syntax, and Istio's limit on the size of the
+//! compiled program.
 //!
-//! Envoy reads a pattern as Latin-1, so each byte is a character. Nothing is compiled here: one pass adds up an
-//! estimate of the size, which errs on the high side.
+//! Envoy reads a pattern as Latin-1, so each byte is a character. Nothing is compiled here: one
+//! pass adds up an estimate of the size, which errs on the high side.
 
 mod class;
 mod fragment;
@@ -10,7 +11,8 @@ mod unicode;
 
 use self::parser::program_size;
 
-/// `re2.max_program_size.error_level` in Istio's bootstrap. RE2's own memory limit is twenty times as far off.
+/// `re2.max_program_size.error_level` in Istio's bootstrap. RE2's own memory limit is twenty times
+/// as far off.
 const MAX_PROGRAM_SIZE: u64 = 32_768;
 /// RE2 also gives up on a syntax tree of a million nodes, however small its program.
 const MAX_LENGTH: usize = 250_000;
@@ -28,8 +30,9 @@ pub fn check(pattern: &str) -> Result<u64, String> {
     let size = program_size(pattern)?;
     if size > MAX_PROGRAM_SIZE {
         return Err(format!(
-            "it may compile to {size} instructions, and Istio's proxies take {MAX_PROGRAM_SIZE}; write `+` or `*` \
-             in place of a large count, and avoid a repeat inside a repeat"
+            "it may compile to {size} instructions, and Istio's proxies take \
+             {MAX_PROGRAM_SIZE}; write `+` or `*` in place of a large count, and avoid a repeat \
+             inside a repeat"
         ));
     }
     Ok(size)

@@ -19,7 +19,8 @@ pub fn gateways(spec: Node<'_>) -> impl Iterator<Item = Node<'_>> {
     )
 }
 
-/// The matches in one list of routes that hold on a gateway. A route with no match gives its empty `match`.
+/// The matches in one list of routes that hold on a gateway. A route with no match gives its empty
+/// `match`.
 ///
 /// A match's own `gateways` replace the object's, and an object that names none is for `mesh`.
 pub fn matches_on<'a>(

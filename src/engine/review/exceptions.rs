@@ -61,7 +61,8 @@ impl<'a> Review<'a> {
         )
     }
 
-    /// Applies the mode and the Exceptions to a violation at `node`, the new object's value at `path`.
+    /// Applies the mode and the Exceptions to a violation at `node`, the new object's value at
+    /// `path`.
     pub fn finding_at(
         &self,
         rule: &RuleSpec,
@@ -91,7 +92,8 @@ impl<'a> Review<'a> {
             && !(exception.is_built_in && self.is_neighbours(node))
     }
 
-    /// Whether the value is another tenant's host. An integration's globs are written with no policy at hand, and can match one by chance.
+    /// Whether the value is another tenant's host. An integration's globs are written with no
+    /// policy at hand, and can match one by chance.
     fn is_neighbours(&self, node: Node<'_>) -> bool {
         let Zone::Tenant(team, tenant) = self.zone else {
             return false;
@@ -107,7 +109,8 @@ impl<'a> Review<'a> {
         })
     }
 
-    /// Applies the mode and the Exceptions to a violation. `is_about` says whether an Exception's fields and values take it in.
+    /// Applies the mode and the Exceptions to a violation. `is_about` says whether an Exception's
+    /// fields and values take it in.
     pub fn finding_under(
         &self,
         rule: &RuleSpec,

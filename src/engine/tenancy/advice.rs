@@ -22,13 +22,12 @@ impl<'a> Tenancy<'a> {
         }
     }
 
-    /// Why a host is not the tenant's to use, and what to do. `wanted` names the grants that would help here.
+    /// Why a host is not the tenant's to use, and what to do. `wanted` names the grants that would
+    /// help here.
     pub fn explain(self, written: &WrittenHost<'_>, wanted: Wanted) -> String {
-        let (shown, here, domain) = (
-            quoted(written.text),
-            self.namespace,
-            &self.policy.cluster_domain,
-        );
+        let shown = quoted(written.text);
+        let here = self.namespace;
+        let domain = &self.policy.cluster_domain;
         let platform = self.platform();
         let name = match &written.host {
             Host::Name(name) => name.as_ref(),
@@ -48,7 +47,8 @@ impl<'a> Tenancy<'a> {
                 return format!("{shown} is an address. {}", self.instead(wanted));
             }
             Host::Invalid(_) => {
-                let form = "it has only letters, digits, `-` and dots, and `*` stands only in a leading `*.`";
+                let form = "it has only letters, digits, `-` and dots, and `*` stands only in a \
+                     leading `*.`";
                 return format!(
                     "{shown} is not a host name: {form}. {}",
                     self.instead(wanted)
@@ -72,7 +72,8 @@ impl<'a> Tenancy<'a> {
                         " An outside name has a dot in it."
                     };
                     format!(
-                        "{shown} is not expanded here. Write the full name, {service}.{namespace}.svc.{domain}.{or_outside}"
+                        "{shown} is not expanded here. Write the full name, \
+                         {service}.{namespace}.svc.{domain}.{or_outside}"
                     )
                 } else if self.may_call(namespace, service) {
                     format!(
@@ -86,14 +87,15 @@ impl<'a> Tenancy<'a> {
                     )
                 } else if wanted.sibling && self.has_namespace(namespace) {
                     format!(
-                        "{shown} is a service of {}. Use only services of namespace {here}, or ask {platform} to \
-                         list {namespace}/{service} under your dependencies, or to set `ownNamespaces: shared`.",
+                        "{shown} is a service of {}. Use only services of namespace {here}, or \
+                         ask {platform} to list {namespace}/{service} under your dependencies, \
+                         or to set `ownNamespaces: shared`.",
                         self.owner_of(namespace)
                     )
                 } else if wanted.dependency && !service.contains(['*', '.']) {
                     format!(
-                        "{shown} is a service of {}. Use only services of namespace {here}, or ask {platform} to \
-                         list {namespace}/{service} under your dependencies.",
+                        "{shown} is a service of {}. Use only services of namespace {here}, or \
+                         ask {platform} to list {namespace}/{service} under your dependencies.",
                         self.owner_of(namespace)
                     )
                 } else {
@@ -115,7 +117,8 @@ impl<'a> Tenancy<'a> {
             }
             None if !wanted.public && wanted.own && self.is_public(written) => {
                 format!(
-                    "{shown} is a public name of yours. Name the Service of namespace {here} that is behind it."
+                    "{shown} is a public name of yours. Name the Service of namespace {here} \
+                     that is behind it."
                 )
             }
             None if wanted.public => self.not_public(&written.host, name, &shown, wanted),
@@ -146,21 +149,22 @@ impl<'a> Tenancy<'a> {
                 )
             }
             _ if is_granted && self.grants_here(name).next().is_none() => {
-                let (namespaces, here) = (
-                    listed(self.grants(name).flat_map(|grant| &grant.namespaces)),
-                    self.namespace,
-                );
+                let namespaces = listed(self.grants(name).flat_map(|grant| &grant.namespaces));
+                let here = self.namespace;
                 format!(
-                    "{shown} is served only from {namespaces}, and not from {here}. Use another of your hosts here."
+                    "{shown} is served only from {namespaces}, and not from {here}. Use \
+                     another of your hosts here."
                 )
             }
             _ if is_granted && let Some(grant) = self.narrower_grant(host) => {
                 format!(
-                    "{shown} also covers a host that you have only as {grant}. List your names one by one."
+                    "{shown} also covers a host that you have only as {grant}. List your names \
+                     one by one."
                 )
             }
             _ if let Some(paths) = self.paths(name) => format!(
-                "{shown} is yours only under {}, and this takes all of it. Leave this to {}, and write routes for your paths.",
+                "{shown} is yours only under {}, and this takes all of it. Leave this to {}, \
+                 and write routes for your paths.",
                 listed(paths),
                 self.platform()
             ),
@@ -172,7 +176,8 @@ impl<'a> Tenancy<'a> {
                     ""
                 };
                 format!(
-                    "{shown} is not among your hosts ({own}). Ask {platform} to add it to your `hosts`{or_egress}."
+                    "{shown} is not among your hosts ({own}). Ask {platform} to add it to your \
+                     `hosts`{or_egress}."
                 )
             }
         }

@@ -116,8 +116,8 @@ fn wanted(name: &str, argument: Argument) -> String {
         Argument::Duration => "`(START:END)`, or `(START:END:unit)` with ms, us or ns".to_owned(),
         Argument::Certificate => any_of(CERTIFICATE_KEYS),
         Argument::Expression => "an expression that demarc can check: a short one made of attributes, operators, \
-                                 whole numbers and strings without escapes, such as `request.path`. For a header, \
-                                 `%REQ(x-id)%` is enough"
+             whole numbers and strings without escapes, such as `request.path`. For a header, \
+             `%REQ(x-id)%` is enough"
             .to_owned(),
         Argument::Operators => {
             r#"JSON without escapes, such as `{"operators": ["PROTOCOL", {"command": "REQ", "param": "x-id"}]}`"#.into()

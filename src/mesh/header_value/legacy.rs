@@ -5,8 +5,9 @@ use std::borrow::Cow;
 use super::command::excerpt;
 use super::tokens::Tokens;
 
-/// Envoy first rewrites `%DYNAMIC_METADATA(["a", "b"])%` as `%DYNAMIC_METADATA(a:b)%`, even after another `%`.
-/// Only plain keys pass, because an escape or a `%` in one could spell a further command.
+/// Envoy first rewrites `%DYNAMIC_METADATA(["a", "b"])%` as `%DYNAMIC_METADATA(a:b)%`, even after
+/// another `%`. Only plain keys pass, because an escape or a `%` in one could spell a further
+/// command.
 pub fn translate_metadata(value: &str) -> Result<Cow<'_, str>, String> {
     const OPENING: &str = "_METADATA(";
     if !value.contains(OPENING) {
@@ -37,7 +38,8 @@ pub fn translate_metadata(value: &str) -> Result<Cow<'_, str>, String> {
     Ok(Cow::Owned(translated + rest))
 }
 
-/// Rewrites `%PER_REQUEST_STATE(key)%` as `%FILTER_STATE(key:PLAIN)%`, as Envoy does after the metadata.
+/// Rewrites `%PER_REQUEST_STATE(key)%` as `%FILTER_STATE(key:PLAIN)%`, as Envoy does after the
+/// metadata.
 pub fn translate_request_state(value: &str) -> Cow<'_, str> {
     const OPENING: &str = "%PER_REQUEST_STATE(";
     if !value.contains(OPENING) {

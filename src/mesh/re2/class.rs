@@ -74,7 +74,8 @@ impl Class {
         }
     }
 
-    /// The instructions for the class: one for each range. RE2 may match both cases with one, but not once it has merged the class with another.
+    /// The instructions for the class: one for each range. RE2 may match both cases with one, but
+    /// not once it has merged the class with another.
     pub fn size(self) -> u64 {
         let ascii_starts = self.ascii & !(self.ascii << 1);
         let upper_starts = self.upper_half & !(self.upper_half << 1 | self.ascii >> 127);

@@ -18,7 +18,8 @@ pub struct Fragment {
     /// Whether it cannot match the empty text.
     consumes: bool,
     loops: bool,
-    /// The loops over a fragment that loops too, or that can match the empty text. RE2 may copy instructions for each.
+    /// The loops over a fragment that loops too, or that can match the empty text. RE2 may copy
+    /// instructions for each.
     tangles: u64,
     /// The instructions that may be copied: for each tangle, all but those of other alternatives.
     copied: u64,

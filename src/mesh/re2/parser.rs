@@ -144,7 +144,8 @@ impl<'a> PatternParser<'a> {
         let max = repeat.max.unwrap_or(repeat.min);
         if after_repeat {
             return fault(
-                "follows another repeat, which RE2 does not allow; remove one, or put the first in `(?:...)`",
+                "follows another repeat, which RE2 does not allow; remove one, or put the \
+                 first in `(?:...)`",
             );
         }
         if max < repeat.min {
@@ -155,12 +156,14 @@ impl<'a> PatternParser<'a> {
         }
         let Some(fragment) = self.group.last.map(|last| last.repeated(repeat)) else {
             return fault(
-                "has nothing before it to repeat; write `.*` for any text, or `\\` before the character itself",
+                "has nothing before it to repeat; write `.*` for any text, or `\\` before the \
+                 character itself",
             );
         };
         if fragment.copies > MAX_REPEAT {
             return fault(
-                "and the counts inside it multiply to more than 1000, which is RE2's limit; write `+` or `*`",
+                "and the counts inside it multiply to more than 1000, which is RE2's limit; \
+                 write `+` or `*`",
             );
         }
         self.group.last = Some(fragment);
@@ -229,14 +232,16 @@ impl<'a> PatternParser<'a> {
         };
         if ["?=", "?!", "?<=", "?<!"].iter().any(|look| self.eat(look)) {
             return Err(format!(
-                "RE2 has no look-ahead or look-behind such as {}; to leave something out, match it in an earlier route",
+                "RE2 has no look-ahead or look-behind such as {}; to leave something out, \
+                 match it in an earlier route",
                 self.since(start)
             ));
         }
         if self.eat("?P<") || self.eat("?<") {
             if !self.until(">").is_some_and(is_group_name) {
                 return Err(format!(
-                    "{} does not name a group; write `(?P<name>...)`, with ASCII letters, digits and `_` in the name",
+                    "{} does not name a group; write `(?P<name>...)`, with ASCII letters, \
+                     digits and `_` in the name",
                     self.since(start)
                 ));
             }
@@ -244,8 +249,8 @@ impl<'a> PatternParser<'a> {
         } else if self.eat("?") {
             let end = self.flags(&mut group.ignores_case).ok_or_else(|| {
                 format!(
-                    "RE2 has no {}; its groups are `(...)`, `(?:...)` and `(?P<name>...)`, and its flags are i, m, s \
-                     and U, as in `(?i)`",
+                    "RE2 has no {}; its groups are `(...)`, `(?:...)` and `(?P<name>...)`, and \
+                     its flags are i, m, s and U, as in `(?i)`",
                     self.since(start)
                 )
             })?;
@@ -360,19 +365,33 @@ impl<'a> PatternParser<'a> {
         let escaped = self
             .next()
             .ok_or("it ends in a lone `\\`; write `\\\\` for a backslash")?;
-        self.escape(escaped).and_then(|code| code.try_into().ok()).ok_or_else(|| {
-            let advice = match escaped {
-                '4'..='7' if start.len() - self.rest.len() > 2 => "Envoy matches bytes, and the last is `\\377`",
-                '1'..='9' | 'g' | 'k' => "it has no back-references, so write the group's pattern again",
-                'x' | 'u' | 'U' => "Envoy matches bytes, so write one as `\\x2F`, or write the character itself",
-                'Z' => "write `$` for the end of the text",
-                'A' | 'z' | 'b' | 'B' | 'C' | 'Q' | 'd' | 'D' | 's' | 'S' | 'w' | 'W' | 'p' | 'P' => {
-                    "it cannot stand at this place in `[...]`, so move it, and write `\\-` for a hyphen"
-                }
-                _ => "remove the backslash, or write `\\\\` for a backslash itself",
-            };
-            format!("RE2 does not take the escape {}; {advice}", self.since(start))
-        })
+        self.escape(escaped)
+            .and_then(|code| code.try_into().ok())
+            .ok_or_else(|| {
+                let advice = match escaped {
+                    '4'..='7' if start.len() - self.rest.len() > 2 => {
+                        "Envoy matches bytes, and the last is `\\377`"
+                    }
+                    '1'..='9' | 'g' | 'k' => {
+                        "it has no back-references, so write the group's pattern again"
+                    }
+                    'x' | 'u' | 'U' => {
+                        "Envoy matches bytes, so write one as `\\x2F`, or write the character \
+                     itself"
+                    }
+                    'Z' => "write `$` for the end of the text",
+                    'A' | 'z' | 'b' | 'B' | 'C' | 'Q' | 'd' | 'D' | 's' | 'S' | 'w' | 'W' | 'p'
+                    | 'P' => {
+                        "it cannot stand at this place in `[...]`, so move it, and write `\\-` \
+                         for a hyphen"
+                    }
+                    _ => "remove the backslash, or write `\\\\` for a backslash itself",
+                };
+                format!(
+                    "RE2 does not take the escape {}; {advice}",
+                    self.since(start)
+                )
+            })
     }
 
     fn escape(&mut self, escaped: char) -> Option<u32> {

@@ -36,7 +36,8 @@ fn check(scan: &Scan<'_>, _: Tenancy<'_>) {
     {
         let kind = quoted(target.get("kind").text().unwrap_or_default());
         let message = format!(
-            "a target of kind {kind} opens everything behind it. Target a Service or a ServiceEntry."
+            "a target of kind {kind} opens everything behind it. Target a Service or a \
+             ServiceEntry."
         );
         scan.report(target, message);
     }
@@ -48,7 +49,8 @@ fn check(scan: &Scan<'_>, _: Tenancy<'_>) {
             .next()
             .is_none()
     {
-        let message = "this policy opens every workload of the namespace. Name one, as in `selector: {matchLabels: {app: web}}`.";
+        let message = "this policy opens every workload of the namespace. Name one, as in `selector: \
+             {matchLabels: {app: web}}`.";
         scan.report(spec.get("selector"), message);
     }
 }

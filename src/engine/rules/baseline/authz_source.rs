@@ -31,7 +31,8 @@ fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     for rule in spec.each("rules") {
         if !rule.get("from").has_items() {
             let message = format!(
-                "this rule lets anyone in. Name the callers, as in `from: [{{source: {{namespaces: [{here}]}}}}]`."
+                "this rule lets anyone in. Name the callers, as in `from: [{{source: \
+                 {{namespaces: [{here}]}}}}]`."
             );
             scan.report(rule.get("from"), message);
         }
@@ -40,23 +41,35 @@ fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
                 .map(|(key, is_pinned)| Callers::read(entry.get("source").get(key), is_pinned));
             let has_token = entry.get("source").get("requestPrincipals").has_items();
             if has_token && lists.iter().all(|list| !list.has_items) {
-                // Those who hold a token come through a gateway, which the tenant's own namespace would lock out.
+                // Those who hold a token come through a gateway, which the tenant's own namespace
+                // would lock out.
                 let gateway = tenancy
                     .tenant
                     .gateways
                     .first()
                     .map_or("GATEWAY-NAMESPACE", |grant| &grant.namespace);
-                scan.report(entry, format!(
-                    "a token says who the user is, so any workload that has one is let in. Beside `requestPrincipals`, name where the calls come from: for those through your gateway, the namespace of its pods, as in `namespaces: [{gateway}]`."
-                ));
+                scan.report(
+                    entry,
+                    format!(
+                        "a token says who the user is, so any workload that has one is let in. \
+                     Beside `requestPrincipals`, name where the calls come from: for those \
+                     through your gateway, the namespace of its pods, as in `namespaces: \
+                     [{gateway}]`."
+                    ),
+                );
             } else if !lists.iter().any(Callers::are_pinned) {
                 let open = lists
                     .iter()
                     .find_map(|list| list.unpinned)
                     .map_or("this source".to_owned(), quoted);
-                scan.report(entry, format!(
-                    "{open} is not pinned to a namespace. Give `namespaces: [{here}]`, or `principals` that each spell a namespace out, as `cluster.local/ns/{here}/sa/*` does."
-                ));
+                scan.report(
+                    entry,
+                    format!(
+                        "{open} is not pinned to a namespace. Give `namespaces: [{here}]`, or \
+                     `principals` that each spell a namespace out, as \
+                     `cluster.local/ns/{here}/sa/*` does."
+                    ),
+                );
             }
         }
     }
@@ -99,7 +112,8 @@ fn is_exact(name: &str) -> bool {
             .all(|byte| byte.is_ascii_alphanumeric() || b"-.".contains(&byte))
 }
 
-/// Whether a principal is `trust-domain/ns/NAMESPACE/…`. Istio takes a leading or trailing `*` for any start or end.
+/// Whether a principal is `trust-domain/ns/NAMESPACE/…`. Istio takes a leading or trailing `*` for
+/// any start or end.
 fn principal_is_pinned(principal: &str) -> bool {
     matches!(principal.splitn(4, '/').collect::<Vec<_>>()[..], [_, "ns", namespace, _] if is_exact(namespace))
 }

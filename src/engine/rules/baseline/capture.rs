@@ -14,13 +14,15 @@ pub static RULE: Rule = Rule {
                 name: "cni",
                 of_type: ParameterType::OneOf(&["absent", "installed"]),
                 default: None,
-                meaning: "Whether Istio's CNI sets capture up. `nativeSidecar: \"false\"` is refused if it is `absent`, and fine if it is `installed`. Unset, it warns.",
+                meaning: "Whether Istio's CNI sets capture up. `nativeSidecar: \"false\"` is \
+                     refused if it is `absent`, and fine if it is `installed`. Unset, it warns.",
             },
             Parameter {
                 name: "platform",
                 of_type: ParameterType::OneOf(&["openshift", "other"]),
                 default: None,
-                meaning: "The last id of an OpenShift range is refused on `openshift`, and fine on any `other`. Unset, it warns.",
+                meaning: "The last id of an OpenShift range is refused on `openshift`, and fine on \
+                     any `other`. Unset, it warns.",
             },
         ],
         ..RuleSpec::CONTENT
@@ -80,18 +82,27 @@ fn check(scan: &Scan<'_>, _: Tenancy<'_>) {
 
 fn objection(scan: &Scan<'_>, key: &str, value: &str) -> Option<Objection> {
     match key {
-"traffic.sidecar.istio.io/includeOutboundPorts" => (!pod_keys::is_port_list(value)).then_some(Objection::Malformed("ports on one line, such as \"80,443\"")),
-"sidecar.istio.io/nativeSidecar" if value == "false" => match scan.settings.word("cni") {
-Some("absent") => Objection::refused("runs init containers before their traffic is captured"),
-Some(_) => None,
-None => Some(Objection::Doubtful(
-                "runs init containers before their traffic is captured, unless Istio's CNI is installed. Remove it.".to_owned(),
-)),
-},
-_ if scan.request.kind == POD && is_injectors(key, value) => None,
-_ if REFUSED.contains(&key) || key.starts_with("traffic.sidecar.istio.io/") => Objection::refused("lets traffic go round the proxy"),
-_ => None,
-}
+        "traffic.sidecar.istio.io/includeOutboundPorts" => (!pod_keys::is_port_list(value))
+            .then_some(Objection::Malformed(
+                "ports on one line, such as \"80,443\"",
+            )),
+        "sidecar.istio.io/nativeSidecar" if value == "false" => match scan.settings.word("cni") {
+            Some("absent") => {
+                Objection::refused("runs init containers before their traffic is captured")
+            }
+            Some(_) => None,
+            None => Some(Objection::Doubtful(
+                "runs init containers before their traffic is captured, unless Istio's CNI is \
+                 installed. Remove it."
+                    .to_owned(),
+            )),
+        },
+        _ if scan.request.kind == POD && is_injectors(key, value) => None,
+        _ if REFUSED.contains(&key) || key.starts_with("traffic.sidecar.istio.io/") => {
+            Objection::refused("lets traffic go round the proxy")
+        }
+        _ => None,
+    }
 }
 
 fn is_proxy(scan: &Scan<'_>, container: Node<'_>) -> bool {

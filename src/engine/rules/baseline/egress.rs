@@ -15,7 +15,9 @@ pub static RULE: Rule = Rule {
             name: "meshConfigMode",
             of_type: ParameterType::OneOf(&["ALLOW_ANY", "REGISTRY_ONLY"]),
             default: None,
-            meaning: "The `outboundTrafficPolicy.mode` of Istio's MeshConfig. A Sidecar with no outbound policy is refused under `ALLOW_ANY`, and fine under `REGISTRY_ONLY`. Unset, it warns.",
+            meaning: "The `outboundTrafficPolicy.mode` of Istio's MeshConfig. A Sidecar with no \
+                 outbound policy is refused under `ALLOW_ANY`, and fine under `REGISTRY_ONLY`. \
+                 Unset, it warns.",
         }],
         ..RuleSpec::CONTENT
     },
@@ -117,7 +119,8 @@ fn check_load_balancers(scan: &Scan<'_>) {
         destination_rule::settings(scan.spec()).map(|it| it.get("loadBalancer").get("simple"))
     {
         if simple.text() == Some("PASSTHROUGH") {
-            let message = "PASSTHROUGH lets a client reach any IP on this host's ports. Remove it, or write LEAST_REQUEST.";
+            let message = "PASSTHROUGH lets a client reach any IP on this host's ports. Remove it, or \
+                 write LEAST_REQUEST.";
             scan.report(simple, message);
         }
     }
@@ -125,11 +128,9 @@ fn check_load_balancers(scan: &Scan<'_>) {
 
 fn check_sidecar(scan: &Scan<'_>) {
     let outbound = scan.spec().get("outboundTrafficPolicy");
-    let (mode, proxy, ingress) = (
-        outbound.get("mode"),
-        outbound.get("egressProxy"),
-        scan.spec().get("ingress"),
-    );
+    let mode = outbound.get("mode");
+    let proxy = outbound.get("egressProxy");
+    let ingress = scan.spec().get("ingress");
     if let Some(text) = mode.text().filter(|text| *text != "REGISTRY_ONLY") {
         let message = format!(
             "{} opens all egress. Write `mode: REGISTRY_ONLY`, and a ServiceEntry for each host.",
@@ -138,7 +139,8 @@ fn check_sidecar(scan: &Scan<'_>) {
         scan.report(mode, message);
     }
     if !outbound.exists() {
-        let message = "a Sidecar with no outbound policy takes the MeshConfig's, which by default opens all egress. Write `outboundTrafficPolicy: {mode: REGISTRY_ONLY}`.";
+        let message = "a Sidecar with no outbound policy takes the MeshConfig's, which by default opens \
+             all egress. Write `outboundTrafficPolicy: {mode: REGISTRY_ONLY}`.";
         match scan.settings.word("meshConfigMode") {
             Some("ALLOW_ANY") => scan.report(outbound, message),
             Some(_) => {}
@@ -146,11 +148,13 @@ fn check_sidecar(scan: &Scan<'_>) {
         }
     }
     if proxy.exists() {
-        let message = "this sends unknown traffic on to a proxy. Remove it, and write a ServiceEntry for each host.";
+        let message = "this sends unknown traffic on to a proxy. Remove it, and write a ServiceEntry for \
+             each host.";
         scan.report(proxy, message);
     }
     if ingress.has_items() {
-        let message = "these listeners replace the mesh's own, and can take traffic without mutual TLS. Remove them.";
+        let message = "these listeners replace the mesh's own, and can take traffic without mutual TLS. \
+             Remove them.";
         scan.report(ingress, message);
     }
 }

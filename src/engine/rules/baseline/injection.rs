@@ -94,7 +94,8 @@ fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     }
 }
 
-/// The objection to a pod that declines its sidecar. The ambient label alone proves nothing: where ambient mode is not installed, nothing reads it.
+/// The objection to a pod that declines its sidecar. The ambient label alone proves nothing: where
+/// ambient mode is not installed, nothing reads it.
 fn without_sidecar(scan: &Scan<'_>) -> Option<Objection> {
     let sets = &scan.policy.enrollment;
     let is_ambient = |set: &Vec<(String, Glob)>| {
@@ -118,7 +119,8 @@ fn without_sidecar(scan: &Scan<'_>) -> Option<Objection> {
     }
 }
 
-/// Whether an audit meets what istiod made for a Gateway. A write does not count, since its writer could name any owner.
+/// Whether an audit meets what istiod made for a Gateway. A write does not count, since its writer
+/// could name any owner.
 fn is_stored_gateway(scan: &Scan<'_>) -> bool {
     let mut owners = scan.object.at("metadata.ownerReferences").children();
     !scan.request.has_writer() && owners.any(|owner| owner.text_at("kind") == GATEWAY.name)
@@ -138,10 +140,8 @@ fn check_waypoint(scan: &Scan<'_>, tenancy: Tenancy<'_>, waypoint: Waypoint<'_>)
     {
         return;
     }
-    let (waypoint, names) = (
-        quoted(&format!("{namespace}/{name}")),
-        scan.settings.globs("waypointNames"),
-    );
+    let waypoint = quoted(&format!("{namespace}/{name}"));
+    let names = scan.settings.globs("waypointNames");
     if scan
         .policy
         .zone_team(namespace)
@@ -152,13 +152,21 @@ fn check_waypoint(scan: &Scan<'_>, tenancy: Tenancy<'_>, waypoint: Waypoint<'_>)
                 .iter()
                 .map(|(namespace, name)| format!("{namespace}/{name}")),
         );
-        scan.report(namespace_label, format!(
-            "waypoint {waypoint} is neither in your namespaces nor granted to you ({granted}). Use one that is, or ask {platform} to add it to your `waypoints`."
-        ));
+        scan.report(
+            namespace_label,
+            format!(
+                "waypoint {waypoint} is neither in your namespaces nor granted to you \
+                 ({granted}). Use one that is, or ask {platform} to add it to your `waypoints`."
+            ),
+        );
     } else if !names.iter().any(|glob| glob.matches(name)) {
-        scan.report(name_label, format!(
-            "{waypoint} is no known waypoint, and Istio takes a missing one for none. Use one of {}, or ask {platform} to add it to `waypointNames`.",
-            listed(names)
-        ));
+        scan.report(
+            name_label,
+            format!(
+                "{waypoint} is no known waypoint, and Istio takes a missing one for none. Use \
+                 one of {}, or ask {platform} to add it to `waypointNames`.",
+                listed(names)
+            ),
+        );
     }
 }

@@ -79,7 +79,10 @@ fn check_service_entry(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
             let (id, here) = (quoted(id), tenancy.namespace);
             scan.report(
                 node,
-                format!("{id} could answer for this service, and is no identity of namespace {here}. Remove it."),
+                format!(
+                    "{id} could answer for this service, and is no identity of namespace \
+                     {here}. Remove it."
+                ),
             );
         }
     }
@@ -109,16 +112,20 @@ fn check_destination_rule(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     let is_in_mesh = WrittenHost::short_or_full(spec.get("host"))
         .is_some_and(|host| tenancy.is_own(&host) || tenancy.is_dependency(&host));
     for tls in destination_rule::tls_blocks(spec) {
-        let (mode, names, skip) = (
-            tls.get("mode"),
-            tls.get("subjectAltNames"),
-            tls.get("insecureSkipVerify"),
-        );
+        let mode = tls.get("mode");
+        let names = tls.get("subjectAltNames");
+        let skip = tls.get("insecureSkipVerify");
         if is_in_mesh && mode.text() != Some("ISTIO_MUTUAL") {
             let mode_text = mode
                 .text()
                 .map_or("no mode means DISABLE, which".to_owned(), quoted);
-            scan.report(mode, format!("{mode_text} switches the mesh's mutual TLS off. Write `mode: ISTIO_MUTUAL`, or remove the `tls` block."));
+            scan.report(
+                mode,
+                format!(
+                    "{mode_text} switches the mesh's mutual TLS off. Write `mode: ISTIO_MUTUAL`, \
+                 or remove the `tls` block."
+                ),
+            );
         }
         if is_in_mesh && names.has_items() {
             scan.report(
@@ -127,7 +134,8 @@ fn check_destination_rule(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
             );
         }
         if skip.is_true() {
-            let message = "this accepts any server's certificate. Remove it; for a private CA, give `credentialName`.";
+            let message = "this accepts any server's certificate. Remove it; for a private CA, give \
+                 `credentialName`.";
             scan.report(skip, message);
         }
     }

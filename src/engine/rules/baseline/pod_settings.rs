@@ -25,7 +25,8 @@ impl Objection {
     }
 }
 
-/// What carries the labels and annotations that Istio reads: a workload's pod template, or else the object.
+/// What carries the labels and annotations that Istio reads: a workload's pod template, or else the
+/// object.
 pub fn marked<'a>(scan: &Scan<'a>) -> Node<'a> {
     if scan.is_workload() {
         scan.pod_template()
@@ -46,7 +47,8 @@ pub fn report_marks(scan: &Scan<'_>, mut judge: impl FnMut(&str, &str) -> Option
             .chain(it.get("annotations").entries())
     });
     for mark in marked(scan).marks().chain(of_gateway) {
-        // A value that is not text is judged as an empty one, and reading it reports its type instead.
+        // A value that is not text is judged as an empty one, and reading it reports its type
+        // instead.
         let Some(objection) = judge(mark.key(), mark.peek_text().unwrap_or_default()) else {
             continue;
         };
@@ -80,7 +82,8 @@ pub fn malformed(text: &str, wanted: &str) -> String {
     )
 }
 
-/// Whether the container stands where the injector puts its own: in a Pod, and not as an ephemeral one.
+/// Whether the container stands where the injector puts its own: in a Pod, and not as an ephemeral
+/// one.
 pub fn could_be_injected(scan: &Scan<'_>, container: Node<'_>) -> bool {
     scan.request.kind == POD
         && pod::has_proxy_name(container)

@@ -33,7 +33,8 @@ pub static RULE: Rule = Rule {
                 name: "volumes",
                 of_type: ParameterType::Globs,
                 default: None,
-                meaning: "The proxy's volumes that a pod may supply itself, such as `workload-socket` for SPIRE.",
+                meaning: "The proxy's volumes that a pod may supply itself, such as \
+                     `workload-socket` for SPIRE.",
             },
         ],
         ..RuleSpec::CONTENT
@@ -87,7 +88,8 @@ const REFUSED: [&str; 7] = [
     "proxy.istio.io/overrides",
 ];
 
-/// The volumes that the proxy takes its identity from. The injector keeps the source that a pod gives them.
+/// The volumes that the proxy takes its identity from. The injector keeps the source that a pod
+/// gives them.
 const OPEN_VOLUMES: [&str; 3] = ["workload-certs", "workload-socket", "credential-socket"];
 
 /// The volumes that the injector merges its own over.
@@ -114,10 +116,8 @@ fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
             .text()
             .is_some_and(|class| class.contains("istio"));
         if reference.exists() && is_istios && !scan.is_platforms_own(tenancy) {
-            let (what, platform) = (
-                "this can change the gateway's pods and Service in any way",
-                scan.policy.platform(),
-            );
+            let what = "this can change the gateway's pods and Service in any way";
+            let platform = scan.policy.platform();
             scan.report(
                 reference,
                 format!("{what}. Remove it, or ask {platform} for an Exception."),
@@ -170,12 +170,22 @@ fn check_containers(scan: &Scan<'_>) {
     {
         let name = quoted(container.get("name").text().unwrap_or_default());
         if !pod_settings::could_be_injected(scan, container) {
-            scan.report(container.get("name"), format!(
-                "a container called {name} replaces the injector's own. Rename or remove it; annotations such as sidecar.istio.io/proxyCPU size the proxy."
-            ));
+            scan.report(
+                container.get("name"),
+                format!(
+                    "a container called {name} replaces the injector's own. Rename or remove it; \
+                 annotations such as sidecar.istio.io/proxyCPU size the proxy."
+                ),
+            );
         } else if !pod_settings::has_proxy_image(container, scan.settings) {
             let images = listed(scan.settings.globs("images"));
-            scan.report(container.get("image"), format!("container {name} does not run the mesh's proxy image ({images}). Remove it, and let the injector add it."));
+            scan.report(
+                container.get("image"),
+                format!(
+                    "container {name} does not run the mesh's proxy image ({images}). Remove it, \
+                 and let the injector add it."
+                ),
+            );
         }
     }
 }
@@ -208,7 +218,8 @@ fn check_volumes(scan: &Scan<'_>) {
     }
 }
 
-/// The fields that the injector pastes, and that the API server does not check as it does names and labels.
+/// The fields that the injector pastes, and that the API server does not check as it does names and
+/// labels.
 fn check_pasted_fields(scan: &Scan<'_>) {
     let template = scan.pod_template();
     let containers = template.get("spec").each("containers");

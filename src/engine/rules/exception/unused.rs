@@ -20,7 +20,8 @@ used.
     check: Check::Audit(|| Box::new(Used::default())),
 };
 
-/// By the name of an Exception: the objects that need it. Of one that has not expired, one is enough.
+/// By the name of an Exception: the objects that need it. Of one that has not expired, one is
+/// enough.
 #[derive(Default)]
 struct Used(HashMap<String, Vec<ObjectId>>);
 
@@ -89,7 +90,8 @@ impl Auditor for Used {
                     None => "it has expired, and lifts nothing. Remove it.",
                 }
             } else if would_show && !is_used(&exception.name) {
-                "no object in the cluster needs it now. Remove it, unless it is for objects that come and go."
+                "no object in the cluster needs it now. Remove it, unless it is for objects \
+                 that come and go."
             } else {
                 continue;
             };

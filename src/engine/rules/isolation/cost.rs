@@ -33,7 +33,8 @@ pub static RULE: Rule = Rule {
                 name: "maxHashTotal",
                 of_type: ParameterType::Count,
                 default: Some("300000"),
-                meaning: "The most entries of all of a DestinationRule's rings and tables. Each subset has its own.",
+                meaning: "The most entries of all of a DestinationRule's rings and tables. Each \
+                     subset has its own.",
             },
             Parameter {
                 name: "maxSubsets",
@@ -57,13 +58,15 @@ pub static RULE: Rule = Rule {
                 name: "maxRoutes",
                 of_type: ParameterType::Count,
                 default: Some("2000"),
-                meaning: "The most routes of an object, counting each once for every match and every host.",
+                meaning: "The most routes of an object, counting each once for every match and \
+                     every host.",
             },
             Parameter {
                 name: "maxKiB",
                 of_type: ParameterType::Count,
                 default: Some("2048"),
-                meaning: "The most KiB that those routes hold together, with their compiled regexes.",
+                meaning: "The most KiB that those routes hold together, with their compiled \
+                     regexes.",
             },
         ],
         ..RuleSpec::CONTENT
@@ -155,7 +158,8 @@ fn reaches_others(scan: &Scan<'_>, here: &str) -> bool {
                 && virtual_service::gateways(spec).all(|it| it.text().is_some_and(is_own));
             !has_only_own_gateways && !export::is_private(kind, spec, here)
         }
-        // A route on one's own Service is for all its callers, and one on another's only for one's own calls.
+        // A route on one's own Service is for all its callers, and one on another's only for one's
+        // own calls.
         _ => gateway_api::parents(spec, here).any(|parent| match parent.kind {
             SERVICE => parent.namespace == here,
             SERVICE_ENTRY => false,

@@ -44,7 +44,8 @@ fn check_virtual_service(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     for node in virtual_service::destinations(spec).map(|destination| destination.get("host")) {
         match WrittenHost::short_or_full(node) {
             Some(host) if !is_local && tenancy.is_outbound(&host) && !tenancy.is_sibling(&host) => scan.report(node, format!(
-                "{} is yours to call, but not to route to from a gateway or a delegate. Route to a service of namespace {here} that calls it.",
+                "{} is yours to call, but not to route to from a gateway or a delegate. Route \
+                 to a service of namespace {here} that calls it.",
                 quoted(host.text)
             )),
             host => scan.require(tenancy, node, host, Wanted::OWN.or_sibling().or_outbound_if(is_local)),
@@ -84,10 +85,8 @@ fn check_route(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
             .or_sibling();
             match WrittenHost::literal(target.name) {
                 host if !only_entries && tenancy.is_egress(&host) => {
-                    let (name, cure) = (
-                        quoted(host.text),
-                        "Make your ServiceEntry for it the route's only parent.",
-                    );
+                    let name = quoted(host.text);
+                    let cure = "Make your ServiceEntry for it the route's only parent.";
                     scan.report(
                         target.node,
                         format!("{name} is yours to call, but not to publish. {cure}"),

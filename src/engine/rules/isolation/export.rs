@@ -15,7 +15,8 @@ pub static RULE: Rule = Rule {
             name: "default",
             of_type: ParameterType::OneOf(&["private"]),
             default: None,
-            meaning: "With `private`, a missing exportTo is patched in where one is needed. A written one is never changed, nor is a generated object.",
+            meaning: "With `private`, a missing exportTo is patched in where one is needed. A \
+                 written one is never changed, nor is a generated object.",
         }],
         ..RuleSpec::CONTENT
     },
@@ -65,7 +66,8 @@ fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     let is_stream = cause.is_list() && matches!(cause.key(), "tcp" | "tls");
     let because = if is_stream {
         format!(
-            "its `{}` route for a public host would take over others' egress to wildcards above it",
+            "its `{}` route for a public host would take over others' egress to wildcards \
+             above it",
             cause.key()
         )
     } else if cause.is_list_entry() || cause.key() == "host" {
@@ -90,7 +92,8 @@ fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
             .filter_map(Node::text)
             .any(is_shared)
     {
-        let cure = "Keep that route off `mesh` here, and give your own callers a second VirtualService with `exportTo: [\".\"]`.";
+        let cure = "Keep that route off `mesh` here, and give your own callers a second \
+             VirtualService with `exportTo: [\".\"]`.";
         return scan.report(export, format!("{problem} {cure}"));
     }
     let message = format!("{problem} Write `exportTo: [\".\"]`.");

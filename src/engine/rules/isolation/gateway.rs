@@ -147,7 +147,8 @@ fn check_route(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
         gateway_api::parents(spec, tenancy.namespace).filter(|parent| !parent.is_service_or_entry())
     {
         if !parent.is_gateway() {
-            let known = "a Gateway, a ListenerSet, a Service with `group: \"\"`, or a ServiceEntry with `group: networking.istio.io`";
+            let known = "a Gateway, a ListenerSet, a Service with `group: \"\"`, or a ServiceEntry \
+                 with `group: networking.istio.io`";
             let message = format!(
                 "{} is an unknown kind of parent. Use {known}.",
                 quoted(&parent.kind.to_string())
@@ -191,12 +192,16 @@ fn granted<'a>(
     }
     let grant = tenancy.tenant.gateway(namespace, name);
     if grant.is_none() {
-        let (gateway, own, platform) = (
-            quoted(&format!("{namespace}/{name}")),
-            listed(&tenancy.tenant.gateways),
-            tenancy.platform(),
+        let gateway = quoted(&format!("{namespace}/{name}"));
+        let own = listed(&tenancy.tenant.gateways);
+        let platform = tenancy.platform();
+        scan.report(
+            at,
+            format!(
+                "gateway {gateway} is not among yours ({own}). Use one of those, or ask \
+                 {platform} to add it to your `gateways`."
+            ),
         );
-        scan.report(at, format!("gateway {gateway} is not among yours ({own}). Use one of those, or ask {platform} to add it to your `gateways`."));
     }
     grant
 }
@@ -211,13 +216,25 @@ fn check_hosts<'a>(
     let platform = tenancy.platform();
     if grant.hosts.is_empty() {
         let ports = listed(&grant.ports);
-        return scan.report(at, format!("gateway {grant} is yours only for TCP routes, on port {ports}. Use another, or ask {platform} for hosts on it."));
+        return scan.report(
+            at,
+            format!(
+                "gateway {grant} is yours only for TCP routes, on port {ports}. Use another, or \
+             ask {platform} for hosts on it."
+            ),
+        );
     }
     for host in hosts.filter(|host| {
         !grant.hosts.iter().any(|granted| granted.covers(&host.host)) && tenancy.is_public(host)
     }) {
         let (own, host) = (listed(&grant.hosts), quoted(host.text));
-        scan.report(at, format!("gateway {grant} is yours only for {own}, not for {host}. Use another, or ask {platform} to grant that host on it."));
+        scan.report(
+            at,
+            format!(
+                "gateway {grant} is yours only for {own}, not for {host}. Use another, or ask \
+             {platform} to grant that host on it."
+            ),
+        );
     }
 }
 
@@ -239,7 +256,8 @@ fn check_port(
         );
         let (own, platform) = (listed(&grant.ports), tenancy.platform());
         let message = format!(
-            "{taken} on gateway {grant}. Name a `port` that is yours there ({own}), or ask {platform} for one."
+            "{taken} on gateway {grant}. Name a `port` that is yours there ({own}), or ask \
+             {platform} for one."
         );
         scan.report(at, message);
     }

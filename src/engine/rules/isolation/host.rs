@@ -36,7 +36,8 @@ pub static RULE: Rule = Rule {
                 name: "ingressControllerMode",
                 of_type: ParameterType::OneOf(&["DEFAULT", "STRICT"]),
                 default: None,
-                meaning: "As in Istio's MeshConfig. An Ingress with no class is held to the rule under `DEFAULT`, and is not read under `STRICT`. Unset, its findings warn.",
+                meaning: "As in Istio's MeshConfig. An Ingress with no class is held to the rule \
+                     under `DEFAULT`, and is not read under `STRICT`. Unset, its findings warn.",
             },
         ],
         ..RuleSpec::CONTENT
@@ -114,7 +115,9 @@ fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
 }
 
 fn check_route(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
-    let (spec, here, kind) = (scan.spec(), tenancy.namespace, scan.request.kind.name);
+    let spec = scan.spec();
+    let here = tenancy.namespace;
+    let kind = scan.request.kind.name;
     let is_scoped = gateway_api::is_scoped_to_callers(scan.request.kind);
     if scan.request.kind != TCP_ROUTE
         && gateway_api::parents(spec, here).any(|parent| parent.is_gateway())
@@ -143,7 +146,8 @@ fn check_route(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
             (SERVICE_ENTRY, true) if is_scoped => continue,
             (SERVICE, false) if is_scoped && is_dependency => continue,
             (SERVICE, false) if !is_dependency => format!(
-                "{} is a service of {}. Attach only to services of namespace {here}, or ask {} to list it under your dependencies.",
+                "{} is a service of {}. Attach only to services of namespace {here}, or ask {} \
+                 to list it under your dependencies.",
                 name(),
                 owner(),
                 tenancy.platform()
@@ -156,7 +160,8 @@ fn check_route(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
                 )
             }
             _ => format!(
-                "a {kind} on {} would take everyone's calls to it. Use an HTTPRoute, or a private VirtualService.",
+                "a {kind} on {} would take everyone's calls to it. Use an HTTPRoute, or a \
+                 private VirtualService.",
                 name()
             ),
         };
@@ -164,7 +169,8 @@ fn check_route(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     }
 }
 
-/// Whether Istio serves the Ingress. `None` where that depends on a setting that the policy does not give.
+/// Whether Istio serves the Ingress. `None` where that depends on a setting that the policy does
+/// not give.
 pub(in crate::engine::rules) fn is_served(scan: &Scan<'_>) -> Option<bool> {
     let settings = scan.settings_of(&RULE.spec);
     match ingress::class(scan.object) {
@@ -238,6 +244,7 @@ fn not_public(tenancy: Tenancy<'_>, at: Node<'_>, holder: &str, wanted: Wanted) 
 fn every_host(what: &str, tenancy: Tenancy<'_>) -> String {
     let (own, platform) = (listed(&tenancy.tenant.hosts), tenancy.platform());
     format!(
-        "{what} takes every host on the gateway. Name your hosts ({own}), or ask {platform} to grant you one."
+        "{what} takes every host on the gateway. Name your hosts ({own}), or ask {platform} to \
+         grant you one."
     )
 }

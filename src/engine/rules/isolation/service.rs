@@ -29,10 +29,8 @@ const GATEWAY_KEYS: &[&str] = &[
 ];
 
 fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
-    let (alias, addresses) = (
-        scan.spec().get("externalName"),
-        scan.spec().get("externalIPs"),
-    );
+    let alias = scan.spec().get("externalName");
+    let addresses = scan.spec().get("externalIPs");
     scan.require(
         tenancy,
         alias,
@@ -40,7 +38,8 @@ fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
         Wanted::OWN_OR_EGRESS.or_sibling(),
     );
     if addresses.has_items() {
-        let message = "these capture everyone's traffic to those addresses. Remove them, and publish through a gateway.";
+        let message = "these capture everyone's traffic to those addresses. Remove them, and publish \
+             through a gateway.";
         scan.report(addresses, message);
     }
     for mark in scan
@@ -67,7 +66,8 @@ fn check_ports(scan: &Scan<'_>) {
         };
         if !seen.insert(number as u32) {
             let problem = format!(
-                "Istio makes two clusters of one name for port {number}, which every proxy rejects."
+                "Istio makes two clusters of one name for port {number}, which every proxy \
+                 rejects."
             );
             scan.report(
                 port,

@@ -85,16 +85,23 @@ impl Auditor for Unset {
     }
 
     fn finish(&self, _: &Cluster<'_>, _: &Coverage<'_>, _: &[Finding]) -> Vec<(ObjectId, String)> {
-        let unset = self.0.iter().map(|((claim, path), Lacking { count, examples })| {
-            let (objects, examples) = (counted(*count, "object"), listed(examples));
-            let message = format!("its owner has not set {path} on {objects}, such as {examples}, and nobody else may. Set it, or narrow the claim.");
-            (ObjectId::new(POLICY_CLAIM, "", claim), message)
-        });
+        let unset = self
+            .0
+            .iter()
+            .map(|((claim, path), Lacking { count, examples })| {
+                let (objects, examples) = (counted(*count, "object"), listed(examples));
+                let message = format!(
+                    "its owner has not set {path} on {objects}, such as {examples}, and nobody \
+                 else may. Set it, or narrow the claim."
+                );
+                (ObjectId::new(POLICY_CLAIM, "", claim), message)
+            });
         unset.collect()
     }
 }
 
-/// Whether the list entries that a path leads through exist. A claim on a container says nothing where there is none.
+/// Whether the list entries that a path leads through exist. A claim on a container says nothing
+/// where there is none.
 fn has_room_for(object: Node<'_>, path: &[Segment]) -> bool {
     let through = path
         .iter()

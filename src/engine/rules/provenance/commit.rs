@@ -35,10 +35,20 @@ fn check(scan: &Scan<'_>) {
     let platform = scan.policy.platform();
     let message = match (stamps, provenance::names_kustomization(scan.object)) {
         (true, true) => format!(
-            "this spec has no commit. Flux applies the object, so make the change in Git. If this is Flux, demarc could not confirm that the writer is the account of the Kustomization in the labels: should a retry fail too, ask {platform}."
+            "this spec has no commit. Flux applies the object, so make the change in Git. If \
+             this is Flux, demarc could not confirm that the writer is the account of the \
+             Kustomization in the labels: should a retry fail too, ask {platform}."
         ),
-        (true, false) => "this spec has no commit. Make the change in Git, and have your pipeline set this annotation to the new commit's hash; the one that the object had does not count.".to_owned(),
-        (false, _) => "this object has no commit. Have your pipeline set this annotation to the commit's hash.".to_owned(),
+        (true, false) => {
+            "this spec has no commit. Make the change in Git, and have your pipeline set this \
+             annotation to the new commit's hash; the one that the object had does not count."
+                .to_owned()
+        }
+        (false, _) => {
+            "this object has no commit. Have your pipeline set this annotation to the commit's \
+             hash."
+                .to_owned()
+        }
     };
     scan.report(scan.object.annotation(COMMIT), message);
 }

@@ -38,16 +38,22 @@ impl Auditor for Orphans {
             return None;
         }
         let (unmanaged, why) = match cluster.repos {
-            Some(repos) if stored.manifests.is_empty() => {
-                (repos.undeclared(), format!("it is in none of the given repositories. {CURE}"))
-            }
+            Some(repos) if stored.manifests.is_empty() => (
+                repos.undeclared(),
+                format!("it is in none of the given repositories. {CURE}"),
+            ),
             Some(_) => (
                 cluster.loops.unmanaged(stored.resource)?,
-                "it is in a repository, but no loop of this cluster applies it. Add it to its team's loop.".to_owned(),
+                "it is in a repository, but no loop of this cluster applies it. Add it to its \
+                 team's loop."
+                    .to_owned(),
             ),
             None => (
                 cluster.loops.unmanaged(stored.resource)?,
-                format!("no Flux inventory, Argo CD application, Helm release or owner accounts for it. {CURE}"),
+                format!(
+                    "no Flux inventory, Argo CD application, Helm release or owner accounts \
+                     for it. {CURE}"
+                ),
             ),
         };
         Some(match unmanaged {

@@ -24,8 +24,8 @@ fn check(review: &Review<'_>, defaults: FindDefaults<'_>) -> Vec<(Path, String)>
         return Vec::new();
     }
     let new = review.new_object().root();
-    // The loop may have moved on since `/mutate`, and on a shared object the labels may be another loop's again. So a
-    // commit that could be its revision is accepted as that.
+    // The loop may have moved on since `/mutate`, and on a shared object the labels may be another
+    // loop's again. So a commit that could be its revision is accepted as that.
     let is_account = service_account(review.request.user().0).is_some();
     let may_be_loop =
         provenance::source(review, new).is_some() || (is_account && review.is_claimed());
@@ -35,7 +35,9 @@ fn check(review: &Review<'_>, defaults: FindDefaults<'_>) -> Vec<(Path, String)>
     }
     let message = || {
         format!(
-            "this stamp is demarc's to write, and does not fit this write. Leave it out of the manifest and try again. If that fails too, ask {} whether another webhook changes the object.",
+            "this stamp is demarc's to write, and does not fit this write. Leave it out of the \
+             manifest and try again. If that fails too, ask {} whether another webhook changes \
+             the object.",
             review.policy.platform()
         )
     };

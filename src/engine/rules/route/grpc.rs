@@ -16,8 +16,13 @@ A GRPCRoute has no timeout field. An HTTPRoute routes gRPC too: match the path `
 };
 
 fn check(scan: &Scan<'_>) {
-    scan.report(scan.object, format!(
-        "a GRPCRoute cannot carry a timeout. Write an HTTPRoute that matches the path /package.Service/Method and has `timeouts.request`. For a stream, ask {} for an Exception.",
-        scan.policy.platform()
-    ));
+    scan.report(
+        scan.object,
+        format!(
+            "a GRPCRoute cannot carry a timeout. Write an HTTPRoute that matches the path \
+         /package.Service/Method and has `timeouts.request`. For a stream, ask {} for an \
+         Exception.",
+            scan.policy.platform()
+        ),
+    );
 }

@@ -27,7 +27,8 @@ fn check(scan: &Scan<'_>) {
     for node in route::routes(scan.request.kind, scan.spec()).map(Route::retry_attempts) {
         if let Some(attempts) = node.number().filter(|attempts| *attempts > f64::from(max)) {
             let message = format!(
-                "{attempts} attempts would multiply the load on a failing backend. Write at most {max}."
+                "{attempts} attempts would multiply the load on a failing backend. Write at \
+                 most {max}."
             );
             scan.report(node, message);
         }

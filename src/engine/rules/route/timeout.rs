@@ -92,14 +92,13 @@ fn check_written(
         Some(_) if terms.default_for(route) == Some(text) => return scan.saw_default(timeout),
         Some(_) => return,
     };
-    let (text, name, wanted, platform) = (
-        quoted(text),
-        name(route),
-        terms.wanted(scan, route),
-        scan.policy.platform(),
-    );
+    let text = quoted(text);
+    let name = name(route);
+    let wanted = terms.wanted(scan, route);
+    let platform = scan.policy.platform();
     let message = format!(
-        "{text} {problem}. Give {name} one {wanted}. For a stream, ask {platform} for an Exception."
+        "{text} {problem}. Give {name} one {wanted}. For a stream, ask {platform} for an \
+         Exception."
     );
     scan.report(timeout, message);
 }

@@ -51,10 +51,8 @@ fn check(scan: &Scan<'_>) {
         for mirror in gateway_api::filters(rule).map(|filter| filter.get("requestMirror")) {
             percentage(mirror.get("percent"));
             let fraction = mirror.get("fraction");
-            let (numerator, denominator) = (
-                fraction.get("numerator"),
-                fraction.get("denominator").number(),
-            );
+            let numerator = fraction.get("numerator");
+            let denominator = fraction.get("denominator").number();
             within(scan, numerator, denominator.unwrap_or(100.0), "a numerator");
         }
     }

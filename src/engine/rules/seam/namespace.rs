@@ -48,19 +48,23 @@ fn check(review: &Review<'_>) -> Vec<Seam> {
     seams
 }
 
-/// Reports a namespace that another loop than its own has recreated. A loop labels what it creates, and under a lifecycle claim those labels stay the creator's.
+/// Reports a namespace that another loop than its own has recreated. A loop labels what it creates,
+/// and under a lifecycle claim those labels stay the creator's.
 fn recreated(cluster: &Cluster<'_>, stored: &StoredObject<'_>) -> Option<String> {
-    let (policy, creator) = (
-        cluster.policy,
-        cluster.loops.labelled(stored.resource.root())?,
-    );
+    let policy = cluster.policy;
+    let creator = cluster.loops.labelled(stored.resource.root())?;
     let (creators_team, made_by) = (policy.team_of_loop(creator), &creator.label);
-    let cure = "What others kept in it may be gone, and that loop may prune it. Have the right loop apply it again.";
+    let cure = "What others kept in it may be gone, and that loop may prune it. Have the right loop \
+         apply it again.";
     if let Some(claim) = stored.claims.iter().find(|claim| claim.lifecycle) {
         let (owner, name) = (policy.team(claim.owner), &claim.name);
         let is_anothers = creators_team.is_some_and(|team| team != claim.owner);
-        return is_anothers
-            .then(|| format!("it was recreated by {made_by}, but {owner} owns its lifecycle by claim {name}. {cure}"));
+        return is_anothers.then(|| {
+            format!(
+                "it was recreated by {made_by}, but {owner} owns its lifecycle by claim \
+                 {name}. {cure}"
+            )
+        });
     }
     let declaring: Vec<&Loop> = cluster
         .repos

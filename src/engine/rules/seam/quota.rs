@@ -26,15 +26,11 @@ the pod templates, so it counts neither injected sidecars nor other kinds of pod
 };
 
 fn check(review: &Review<'_>) -> Vec<Seam> {
-    let (old, spec) = (
-        review.old_object().root(),
-        review.new_object().root().peek("spec"),
-    );
+    let old = review.old_object().root();
+    let spec = review.new_object().root().peek("spec");
 
-    let (before, used) = (
-        amounts(old.peek("spec").peek("hard")),
-        amounts(old.peek("status").peek("used")),
-    );
+    let before = amounts(old.peek("spec").peek("hard"));
+    let used = amounts(old.peek("status").peek("used"));
     let is_scoped =
         spec.peek("scopes").children().next().is_some() || spec.peek("scopeSelector").exists();
     let (mut seams, mut is_unchecked) = (Vec::new(), false);
@@ -54,7 +50,8 @@ fn check(review: &Review<'_>) -> Vec<Seam> {
                 "the workloads' owners".to_owned()
             };
             let message = format!(
-                "{hard} is below the {used} in use, so a pod that restarts could not come back. Keep at least {used}, or have {whose} scale down first."
+                "{hard} is below the {used} in use, so a pod that restarts could not come \
+                 back. Keep at least {used}, or have {whose} scale down first."
             );
             seams.push(Seam::violation(line.path(), message));
         }
@@ -115,14 +112,29 @@ fn shortfalls(review: &Review<'_>, contents: &Contents, line: Node<'_>, hard: i1
     });
     let (limit, needed) = (shown(line), quantity::describe(total, &resource));
     let fit = if total > hard {
-        named(&|workload| charge(workload) > 0).map(|names| format!("{limit} is less than the {needed} that the workloads here ask for, so not all of these can run: {names}."))
-    } else {
-        named(&|workload| workload.surges && total.saturating_add(per_pod(workload)) > hard).map(|names| {
-            format!("{limit} leaves no room, beside the {needed} that runs, for the extra pod of a rollout of {names}.")
+        named(&|workload| charge(workload) > 0).map(|names| {
+            format!(
+                "{limit} is less than the {needed} that the workloads here ask for, so not all \
+                 of these can run: {names}."
+            )
         })
+    } else {
+        named(&|workload| workload.surges && total.saturating_add(per_pod(workload)) > hard).map(
+            |names| {
+                format!(
+                    "{limit} leaves no room, beside the {needed} that runs, for the extra pod \
+                     of a rollout of {names}."
+                )
+            },
+        )
     };
     let unset = named(&|workload| !contents.has_limit_range && workload.unset.contains(&resource))
-        .map(|names| format!("with this line a pod must set {resource} on every container, so no new pod can start for {names}. Add a LimitRange."));
+        .map(|names| {
+            format!(
+                "with this line a pod must set {resource} on every container, so no new pod can \
+             start for {names}. Add a LimitRange."
+            )
+        });
     fit.into_iter().chain(unset).collect()
 }
 

@@ -55,7 +55,8 @@ pub fn exempts(review: &Review<'_>, claim: &Claim) -> bool {
     }
 }
 
-/// Whether a remote istiod writes one of its own ConfigMaps. Its account is no controller, since its token is kept in another cluster.
+/// Whether a remote istiod writes one of its own ConfigMaps. Its account is no controller, since
+/// its token is kept in another cluster.
 fn is_remote_istiod(review: &Review<'_>) -> bool {
     let request = review.request;
     request.kind == CONFIG_MAP
@@ -73,7 +74,8 @@ fn is_remote_istiod(review: &Review<'_>) -> bool {
             ))
 }
 
-/// One finding says all about an object that is wholly the platform's, so further conflicts with that part are left out.
+/// One finding says all about an object that is wholly the platform's, so further conflicts with
+/// that part are left out.
 pub fn is_repeat(conflict: &ClaimConflict<'_>, reported: &mut HashSet<(ZonePart, bool)>) -> bool {
     let Some(part) = conflict.active.claim.zone else {
         return false;
@@ -85,7 +87,9 @@ pub fn is_repeat(conflict: &ClaimConflict<'_>, reported: &mut HashSet<(ZonePart,
 
 fn message(review: &Review<'_>, claim: &Claim, _: &str) -> String {
     let part = claim.zone.unwrap_or(ZonePart::Installation);
-    let (request, platform, writer) = (review.request, review.policy.platform(), review.writer());
+    let request = review.request;
+    let platform = review.policy.platform();
+    let writer = review.writer();
     let what = match part {
         ZonePart::Installation => format!("this {} is in the platform zone", request.kind.name),
         ZonePart::PlatformOnlyKind => format!("{} is a platform-only kind", request.kind),

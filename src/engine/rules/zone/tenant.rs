@@ -40,7 +40,8 @@ fn check(review: &Review<'_>) -> Option<String> {
         ),
     };
     Some(format!(
-        "namespace {} belongs to {owner}, and {} writes only in {}. Correct the namespace, or ask {ask}.",
+        "namespace {} belongs to {owner}, and {} writes only in {}. Correct the namespace, or \
+         ask {ask}.",
         quoted(namespace),
         review.writer(),
         listed(tenants().flat_map(|tenant| &tenant.namespaces))

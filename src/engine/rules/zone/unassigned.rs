@@ -21,8 +21,8 @@ fn check(review: &Review<'_>) -> Option<String> {
     let is_outside = matches!(review.zone, Zone::Unassigned) && !request.namespace.is_empty();
     (is_outside && request.kind.is_mesh() && !review.is_platform()).then(|| {
         format!(
-            "namespace {} belongs to no tenant. Put the object in a namespace of your own, or ask {} to add this one \
-             to a tenant's `namespaces`.",
+            "namespace {} belongs to no tenant. Put the object in a namespace of your own, or \
+             ask {} to add this one to a tenant's `namespaces`.",
             quoted(request.namespace),
             review.policy.platform()
         )

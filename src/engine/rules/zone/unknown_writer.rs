@@ -22,8 +22,8 @@ fn check(review: &Review<'_>) -> Option<String> {
     };
     (review.identity.teams.is_empty() && review.request.kind.is_mesh()).then(|| {
         format!(
-            "{} writes in a namespace of tenant {team}. Apply it through that tenant's loop, or ask {} to add the \
-             writer to the tenant's `subjects` or to an Exception.",
+            "{} writes in a namespace of tenant {team}. Apply it through that tenant's loop, \
+             or ask {} to add the writer to the tenant's `subjects` or to an Exception.",
             review.writer(),
             review.policy.platform()
         )

@@ -29,7 +29,8 @@ const MAX_CONFIG_LENGTH: usize = 256 << 10;
 pub fn check(yaml: &str) -> Option<Objection> {
     let Some(config) = parse(yaml) else {
         return Objection::refused(
-            "is not a YAML map of at most 256 KiB, 10,000 values or commas, 16 levels, 16 anchors and six aliases",
+            "is not a YAML map of at most 256 KiB, 10,000 values or commas, 16 levels, 16 \
+             anchors and six aliases",
         );
     };
     let is_tunable = |key: &str| TUNABLE.contains(&key) || TUNABLE_IN_SNAKE_CASE.contains(&key);

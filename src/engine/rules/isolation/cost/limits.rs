@@ -20,7 +20,10 @@ pub fn limit(
         let ask = format!("or ask {platform} to raise `{parameter}`");
         scan.report(
             at,
-            format!("other teams' proxies would hold {count} {what}, and the limit is {max}. {cure}, {ask}."),
+            format!(
+                "other teams' proxies would hold {count} {what}, and the limit is {max}. \
+                 {cure}, {ask}."
+            ),
         );
     }
     is_above

@@ -62,7 +62,8 @@ pub fn check(scan: &Scan<'_>) {
     );
 }
 
-/// The bytes of the keys and texts at and below a value, and of the programs of the regexes among them.
+/// The bytes of the keys and texts at and below a value, and of the programs of the regexes among
+/// them.
 fn held_bytes(node: Node<'_>) -> usize {
     let text = node.peek_text().unwrap_or_default();
     let program = if route::is_regex(node) {

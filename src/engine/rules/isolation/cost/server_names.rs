@@ -1,8 +1,10 @@
-//! SNI names that are harmless alone, but that istiod would not see repeated in a second VirtualService.
+//! SNI names that are harmless alone, but that istiod would not see repeated in a second
+//! VirtualService.
 
 use crate::engine::prelude::*;
 
-const REASON: &str = "If another VirtualService had such a name too, other teams' proxies would reject the listener.";
+const REASON: &str = "If another VirtualService had such a name too, other teams' proxies would reject the \
+     listener.";
 
 pub fn check(scan: &Scan<'_>) {
     let spec = scan.spec();

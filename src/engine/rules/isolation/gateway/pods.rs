@@ -8,7 +8,9 @@ pub const SELECTOR_SCOPE: Parameter = Parameter {
     name: "selectorScope",
     of_type: ParameterType::OneOf(&["mesh", "namespace"]),
     default: None,
-    meaning: "`namespace` where istiod has `PILOT_SCOPE_GATEWAY_TO_NAMESPACE`, and any selector is then fine. With `mesh`, one that does not name its namespace is refused. Unset, it warns.",
+    meaning: "`namespace` where istiod has `PILOT_SCOPE_GATEWAY_TO_NAMESPACE`, and any selector is \
+         then fine. With `mesh`, one that does not name its namespace is refused. Unset, it \
+         warns.",
 };
 
 pub const SHARED_LABELS: Parameter = Parameter {
@@ -35,11 +37,10 @@ pub enum SelectedPods {
 
 /// Whose pods the selector of an Istio Gateway picks.
 pub fn selected(scan: &Scan<'_>, tenancy: Tenancy<'_>) -> SelectedPods {
-    let (scope, mut labels) = (
-        scan.settings_of(&super::RULE.spec)
-            .word(SELECTOR_SCOPE.name),
-        scan.spec().get("selector").entries(),
-    );
+    let scope = scan
+        .settings_of(&super::RULE.spec)
+        .word(SELECTOR_SCOPE.name);
+    let mut labels = scan.spec().get("selector").entries();
     if scope == Some("namespace")
         || labels
             .clone()
@@ -56,7 +57,8 @@ pub fn selected(scan: &Scan<'_>, tenancy: Tenancy<'_>) -> SelectedPods {
     }
 }
 
-/// Whether the label's value names the tenant's namespace. Istio's own labels do not count: every pod of the revision `default` has that value.
+/// Whether the label's value names the tenant's namespace. Istio's own labels do not count: every
+/// pod of the revision `default` has that value.
 fn names_namespace(label: Node<'_>, tenancy: Tenancy<'_>) -> bool {
     let Some(value) = label.text().filter(|value| is_label_value(value)) else {
         return false;
@@ -101,8 +103,8 @@ pub fn check_selector(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     }
     let (selector, here) = (scan.spec().get("selector"), tenancy.namespace);
     let cure = format!(
-        "Attach your routes to a gateway that you are granted ({}), or run pods of your own and select them by a \
-         label that names your namespace, such as `istio: {here}-gateway`.",
+        "Attach your routes to a gateway that you are granted ({}), or run pods of your own \
+         and select them by a label that names your namespace, such as `istio: {here}-gateway`.",
         listed(&tenancy.tenant.gateways)
     );
     if selector.entries().next().is_none() {

@@ -130,10 +130,8 @@ pub fn check_virtual_service(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
 }
 
 pub fn check_route(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
-    let (shares, kind) = (
-        shares(tenancy, scan.spec().each("hostnames")),
-        scan.request.kind,
-    );
+    let shares = shares(tenancy, scan.spec().each("hostnames"));
+    let kind = scan.request.kind;
     if shares.is_empty() || kind == TLS_ROUTE {
         return;
     }
@@ -169,7 +167,8 @@ pub fn check_ingress(scan: &Scan<'_>, tenancy: Tenancy<'_>, report: &dyn Fn(Node
     }
 }
 
-/// The entries of a list of matches. A list with none matches everything, and so gives one empty entry.
+/// The entries of a list of matches. A list with none matches everything, and so gives one empty
+/// entry.
 fn matches(list: Node<'_>) -> impl Iterator<Item = Node<'_>> {
     let stand_in = if list.exists() { list.absent("") } else { list };
     list.items().chain((!list.has_items()).then_some(stand_in))

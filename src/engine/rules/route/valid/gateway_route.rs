@@ -1,4 +1,5 @@
-//! A rule of an HTTPRoute or GRPCRoute, but for its headers. istiod validates none of it, so only the CRD's schema does.
+//! A rule of an HTTPRoute or GRPCRoute, but for its headers. istiod validates none of it, so only
+//! the CRD's schema does.
 
 use super::values;
 use crate::engine::prelude::*;

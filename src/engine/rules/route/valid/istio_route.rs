@@ -62,7 +62,8 @@ fn check_action(scan: &Scan<'_>, route: Node<'_>) {
         || response.exists()
         || route.get("delegate").exists())
     {
-        let cure = "Give it `route`, `redirect` or `directResponse`, as in `directResponse: {status: 410}`.";
+        let cure = "Give it `route`, `redirect` or `directResponse`, as in `directResponse: {status: \
+             410}`.";
         values::report(scan, route, &format!("this route has no action. {cure}"));
     }
     let code = redirect.get("redirectCode");
@@ -107,7 +108,8 @@ fn check_match(scan: &Scan<'_>, one: Node<'_>) {
     }
 }
 
-/// The steps into a JWT, if the header's name is `@request.auth.claims.a.b` or `@request.auth.claims[a][b]`.
+/// The steps into a JWT, if the header's name is `@request.auth.claims.a.b` or
+/// `@request.auth.claims[a][b]`.
 fn claim_path(name: &str) -> Option<std::str::Split<'_, &'static str>> {
     let (prefix, rest) = name.split_at_checked(CLAIM_PREFIX.len())?;
     let (steps, separator) = match rest.strip_prefix('.') {

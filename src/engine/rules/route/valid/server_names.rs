@@ -1,4 +1,5 @@
-//! The SNI names of a route. Each list becomes a filter chain, and no two of a listener may share a name.
+//! The SNI names of a route. Each list becomes a filter chain, and no two of a listener may share a
+//! name.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -32,7 +33,8 @@ fn names(list: Node<'_>) -> impl Iterator<Item = (Node<'_>, String)> {
         .filter_map(|node| Some((node, node.text()?.to_ascii_lowercase())))
 }
 
-/// For a gateway istiod drops a match that repeats any name, but for a sidecar only one that repeats the whole list.
+/// For a gateway istiod drops a match that repeats any name, but for a sidecar only one that
+/// repeats the whole list.
 fn check_overlaps(scan: &Scan<'_>, spec: Node<'_>) {
     let mut lists = BTreeMap::new();
     let mut holders = BTreeMap::new();

@@ -8,10 +8,8 @@ const MAX_TABLE_SIZE: f64 = 5_000_011.0;
 const MAX_SNI_BYTES: usize = 255;
 
 pub fn check(scan: &Scan<'_>, settings: Node<'_>) {
-    let (balancer, outliers) = (
-        settings.get("loadBalancer"),
-        settings.get("outlierDetection"),
-    );
+    let balancer = settings.get("loadBalancer");
+    let outliers = settings.get("outlierDetection");
     check_hash(scan, balancer.get("consistentHash"));
     let sni = settings.get("tls").get("sni");
     values::max_bytes(scan, sni, sni.text(), MAX_SNI_BYTES);
@@ -37,11 +35,9 @@ pub fn check(scan: &Scan<'_>, settings: Node<'_>) {
 }
 
 fn check_hash(scan: &Scan<'_>, hash: Node<'_>) {
-    let (header, parameter, cookie) = (
-        hash.get("httpHeaderName"),
-        hash.get("httpQueryParameterName"),
-        hash.get("httpCookie"),
-    );
+    let header = hash.get("httpHeaderName");
+    let parameter = hash.get("httpQueryParameterName");
+    let cookie = hash.get("httpCookie");
     values::header_name(scan, header, header.text());
     values::name(scan, parameter, parameter.text(), "query parameter");
     if cookie.exists() {
