@@ -38,15 +38,16 @@ pub enum Act {
 /// Puts the rules that `is_chosen` picks by their ids in `enforce` mode, unless they are off or
 /// take no part in admission.
 pub fn enforce(policy: &mut Policy, is_chosen: impl Fn(&str) -> bool) {
-    let admits = |spec: &RuleSpec| {
-        !RULES
-            .iter()
-            .any(|it| it.spec.id == spec.id && matches!(it.check, Check::Audit(_)))
-    };
     policy.enforce(
-        |spec| is_chosen(spec.id) && admits(spec),
+        |spec| is_chosen(spec.id) && !is_audit_only(spec),
         is_chosen(field::RULE.spec.id),
     );
+}
+
+fn is_audit_only(spec: &RuleSpec) -> bool {
+    RULES
+        .iter()
+        .any(|it| it.spec.id == spec.id && matches!(it.check, Check::Audit(_)))
 }
 
 pub fn rehearse(

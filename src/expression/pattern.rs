@@ -14,18 +14,11 @@ pub struct Pattern {
 impl Pattern {
     pub fn compile(written: &str) -> Result<Self, String> {
         let text = with_ascii_classes(written);
-        let why = |error: regex::Error| {
-            error
-                .to_string()
-                .lines()
-                .last()
-                .unwrap_or_default()
-                .to_owned()
-        };
+
         let regex = RegexBuilder::new(&text)
             .size_limit(MAX_BYTES)
             .build()
-            .map_err(why)?;
+            .map_err(|error| last_line(&error.to_string()))?;
         Ok(Self {
             regex,
             states: NFA::new(&text)
@@ -56,4 +49,8 @@ fn with_ascii_classes(written: &str) -> String {
         }
     }
     text
+}
+
+fn last_line(text: &str) -> String {
+    text.lines().last().unwrap_or_default().to_owned()
 }

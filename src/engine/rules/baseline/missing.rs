@@ -83,12 +83,9 @@ impl Auditor for Baseline {
         coverage: &Coverage<'_>,
         _: &[Finding],
     ) -> Vec<(ObjectId, String)> {
-        let all_revisions_agree = |configs: &Vec<String>| {
-            !configs.is_empty() && configs.iter().all(|it| is_registry_only(it))
-        };
         let limits_egress = self
             .is_registry_only
-            .or(coverage.mesh_configs.as_ref().map(all_revisions_agree));
+            .or(coverage.mesh_configs.as_deref().map(are_all_registry_only));
         let parts = [
             (self.is_strict, PEER_AUTHENTICATION, NO_STRICT_MTLS),
             (self.denies_all, AUTHORIZATION_POLICY, NO_DENY_ALL),
@@ -115,6 +112,10 @@ const NO_DENY_ALL: &str = "there is no mesh-wide deny-all, so a workload with no
      AuthorizationPolicy with `spec: {}`";
 const OPEN_EGRESS: &str = "egress is not REGISTRY_ONLY, so pods reach any outside host. Set \
      `outboundTrafficPolicy.mode` in the MeshConfig, or in a Sidecar";
+
+fn are_all_registry_only(mesh_configs: &[String]) -> bool {
+    !mesh_configs.is_empty() && mesh_configs.iter().all(|it| is_registry_only(it))
+}
 
 fn is_registry_only(mesh_config: &str) -> bool {
     let config: serde_json::Value = serde_saphyr::from_str(mesh_config).unwrap_or_default();

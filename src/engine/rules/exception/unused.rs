@@ -25,6 +25,16 @@ used.
 #[derive(Default)]
 struct Used(HashMap<String, Vec<ObjectId>>);
 
+impl Used {
+    /// Whether an object needs the Exception, or it lifts one of these findings.
+    fn contains(&self, name: &str, findings: &[Finding]) -> bool {
+        self.0.contains_key(name)
+            || findings
+                .iter()
+                .any(|it| it.exception.as_deref() == Some(name))
+    }
+}
+
 impl Auditor for Used {
     /// Who wrote the object is not known, so an Exception for any writer counts as used.
     fn visit(
@@ -70,12 +80,7 @@ impl Auditor for Used {
         let about_objects: Vec<&str> = content
             .chain([missing::RULE.spec.id, orphan::RULE.spec.id])
             .collect();
-        let is_used = |name: &String| {
-            self.0.contains_key(name)
-                || findings
-                    .iter()
-                    .any(|it| it.exception.as_ref() == Some(name))
-        };
+
         let mut unused = Vec::new();
         for exception in cluster.policy.exceptions.written() {
             // What could not be listed may be what uses it.
@@ -89,7 +94,7 @@ impl Auditor for Used {
                     ),
                     None => "it has expired, and lifts nothing. Remove it.",
                 }
-            } else if would_show && !is_used(&exception.name) {
+            } else if would_show && !self.contains(&exception.name, findings) {
                 "no object in the cluster needs it now. Remove it, unless it is for objects \
                  that come and go."
             } else {

@@ -154,13 +154,7 @@ fn public_stream<'a>(scan: &Scan<'a>, tenancy: Tenancy<'_>) -> Option<Node<'a>> 
     let of_gateways: HashSet<&str> = gateways
         .map(|it| virtual_service::resolve_gateway(it, tenancy.namespace).0)
         .collect();
-    let is_harmless = |namespace: &str| match scan.policy.zone(namespace) {
-        _ if stays_in(namespace, tenancy.namespace) => true,
-        _ if namespace == "*" => false,
-        Zone::Tenant(team, _) => team.id == tenancy.team.id,
-        Zone::Platform => of_gateways.contains(namespace),
-        Zone::Unassigned => false,
-    };
+    let is_harmless = |namespace: &str| has_no_neighbours(tenancy, namespace, &of_gateways);
     if spec.get("exportTo").has_items()
         && spec
             .each("exportTo")
@@ -174,4 +168,15 @@ fn public_stream<'a>(scan: &Scan<'a>, tenancy: Tenancy<'_>) -> Option<Node<'a>> 
     virtual_service::hosts(spec)
         .any(|(_, host)| tenancy.is_public(&host))
         .then(|| spec.get(list))
+}
+
+/// Whether an entry of `exportTo` reaches only the tenant's own namespaces, or its gateways'.
+fn has_no_neighbours(tenancy: Tenancy<'_>, entry: &str, of_gateways: &HashSet<&str>) -> bool {
+    match tenancy.policy.zone(entry) {
+        _ if stays_in(entry, tenancy.namespace) => true,
+        _ if entry == "*" => false,
+        Zone::Tenant(team, _) => team.id == tenancy.team.id,
+        Zone::Platform => of_gateways.contains(entry),
+        Zone::Unassigned => false,
+    }
 }

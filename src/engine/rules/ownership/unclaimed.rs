@@ -82,7 +82,7 @@ fn gives_as_much(had: &Declaration<'_>, entry: &Declaration<'_>) -> bool {
         && has_its_fields
 }
 
-fn check(review: &Review<'_>, _: Defaults<'_>) -> Vec<(Path, String)> {
+fn check(review: &Review<'_>, _: FindDefaults<'_>) -> Vec<(Path, String)> {
     if !may_have_record(review) || !credits_others(review) {
         return Vec::new();
     }

@@ -125,20 +125,24 @@ fn message(review: &Review<'_>, claim: &Claim, _: &str) -> String {
 /// Whether the write creates a tenant Namespace whose mesh labels are just one `enrollment` set.
 fn is_enrollment(review: &Review<'_>) -> bool {
     let namespace = review.new_object().root();
-    let only_tightens = |label: Node<'_>| {
-        label.key() == "istio.io/ingress-use-waypoint" && label.peek_text() == Some("true")
-    };
-    let is_all_there_is = |set: &Vec<(String, Glob)>| {
-        let labels = namespace.peek("metadata").peek("labels").children();
-        labels
-            .filter(|label| !only_tightens(*label))
-            .map(Node::key)
-            .all(|key| !is_mesh_label(key) || set.iter().any(|(wanted, _)| wanted == key))
-    };
+
     review.request.operation == Operation::Create
         && matches!(review.zone, Zone::Tenant(..))
         && review
             .policy
             .enrollments(|key| namespace.label(key))
-            .any(is_all_there_is)
+            .any(|set| has_only(namespace, set))
+}
+
+/// Whether the Namespace has no mesh label outside the set, but for one that only tightens it.
+fn has_only(namespace: Node<'_>, set: &[(String, Glob)]) -> bool {
+    let labels = namespace.peek("metadata").peek("labels").children();
+    labels
+        .filter(|label| !only_tightens(*label))
+        .map(Node::key)
+        .all(|key| !is_mesh_label(key) || set.iter().any(|(wanted, _)| wanted == key))
+}
+
+fn only_tightens(label: Node<'_>) -> bool {
+    label.key() == "istio.io/ingress-use-waypoint" && label.peek_text() == Some("true")
 }

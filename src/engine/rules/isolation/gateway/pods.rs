@@ -70,13 +70,15 @@ fn names_namespace(label: Node<'_>, tenancy: Tenancy<'_>) -> bool {
     let mut from_own = starts
         .skip_while(|start| *start != tenancy.namespace)
         .peekable();
-    let is_ours = |name: &str| {
-        tenancy
-            .policy
-            .zone_team(name)
-            .is_none_or(|team| team.id == tenancy.team.id)
-    };
-    !is_under_istio(label.key()) && from_own.peek().is_some() && from_own.all(is_ours)
+
+    !is_under_istio(label.key())
+        && from_own.peek().is_some()
+        && from_own.all(|name| !is_neighbours(name, tenancy))
+}
+
+fn is_neighbours(namespace: &str, tenancy: Tenancy<'_>) -> bool {
+    let team = tenancy.policy.zone_team(namespace);
+    team.is_some_and(|team| team.id != tenancy.team.id)
 }
 
 fn is_shared(scan: &Scan<'_>, label: Node<'_>) -> bool {
