@@ -108,7 +108,10 @@ impl<'a> Request<'a> {
 
     /// Whether it only works out a diff for some other writer.
     pub fn is_diff(&self, policy: &Policy) -> bool {
-        matches!(self.writer, Writer::User { name, groups } if self.is_dry_run && policy.is_diff_account(name, groups))
+        let Writer::User { name, groups } = self.writer else {
+            return false;
+        };
+        self.is_dry_run && policy.is_diff_account(name, groups)
     }
 
     pub fn is_scale(&self) -> bool {

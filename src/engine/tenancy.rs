@@ -64,10 +64,9 @@ impl<'a> Tenancy<'a> {
             return false;
         };
         if name.contains(".svc.") {
-            let is_others = |namespace: &str| matches!(self.policy.zone(namespace), Zone::Tenant(team, _) if team.id != self.team.id);
             return self
                 .service(name)
-                .is_none_or(|(_, namespace)| is_others(namespace));
+                .is_none_or(|(_, namespace)| self.is_neighbours(namespace));
         }
         let grantees = self
             .policy
@@ -75,6 +74,10 @@ impl<'a> Tenancy<'a> {
             .grantees(name)
             .filter(|grantees| grantees.name != "*");
         grantees.is_some_and(|it| it.other("", Some("/"), self.team.id).is_some())
+    }
+
+    fn is_neighbours(self, namespace: &str) -> bool {
+        matches!(self.policy.zone(namespace), Zone::Tenant(team, _) if team.id != self.team.id)
     }
 
     pub fn is_egress(self, written: &WrittenHost<'_>) -> bool {

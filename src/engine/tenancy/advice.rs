@@ -28,7 +28,6 @@ impl<'a> Tenancy<'a> {
         let shown = quoted(written.text);
         let here = self.namespace;
         let domain = &self.policy.cluster_domain;
-        let platform = self.platform();
         let name = match &written.host {
             Host::Name(name) => name.as_ref(),
             Host::Addresses(_) if wanted.egress => {
@@ -61,51 +60,7 @@ impl<'a> Tenancy<'a> {
         let short = short.or_else(|| self.searched_namespace(name).and(name.split_once('.')));
         let short = short.or_else(|| (name != "*" && !name.contains('.')).then_some((name, here)));
         match self.service(name).or(short) {
-            Some((service, namespace)) => {
-                let is_usable = (wanted.own && namespace == here)
-                    || (wanted.sibling && self.shares_with(namespace))
-                    || (wanted.dependency && self.may_call(namespace, service));
-                if is_usable {
-                    let or_outside = if name.contains('.') {
-                        ""
-                    } else {
-                        " An outside name has a dot in it."
-                    };
-                    format!(
-                        "{shown} is not expanded here. Write the full name, \
-                         {service}.{namespace}.svc.{domain}.{or_outside}"
-                    )
-                } else if self.may_call(namespace, service) {
-                    format!(
-                        "{shown} is yours to call by that name, but not to alias or publish. {}",
-                        self.instead(wanted)
-                    )
-                } else if namespace == here {
-                    format!(
-                        "{shown} is a name inside the cluster. {}",
-                        self.instead(wanted)
-                    )
-                } else if wanted.sibling && self.has_namespace(namespace) {
-                    format!(
-                        "{shown} is a service of {}. Use only services of namespace {here}, or \
-                         ask {platform} to list {namespace}/{service} under your dependencies, \
-                         or to set `ownNamespaces: shared`.",
-                        self.owner_of(namespace)
-                    )
-                } else if wanted.dependency && !service.contains(['*', '.']) {
-                    format!(
-                        "{shown} is a service of {}. Use only services of namespace {here}, or \
-                         ask {platform} to list {namespace}/{service} under your dependencies.",
-                        self.owner_of(namespace)
-                    )
-                } else {
-                    format!(
-                        "{shown} is a service of {}. {}",
-                        self.owner_of(namespace),
-                        self.instead(wanted)
-                    )
-                }
-            }
+            Some((service, namespace)) => self.not_usable(name, service, namespace, &shown, wanted),
             None if self.is_cluster_name(written) => {
                 format!(
                     "{shown} can match services of other namespaces. {}",
@@ -124,6 +79,63 @@ impl<'a> Tenancy<'a> {
             None if wanted.public => self.not_public(&written.host, name, &shown, wanted),
             None if wanted.egress => format!("{shown} {}", self.not_in_egress()),
             None => format!("{shown} is outside the cluster. {}", self.instead(wanted)),
+        }
+    }
+
+    /// Why `name`, which stands for this service, cannot be written here.
+    fn not_usable(
+        self,
+        name: &str,
+        service: &str,
+        namespace: &str,
+        shown: &str,
+        wanted: Wanted,
+    ) -> String {
+        let here = self.namespace;
+        let domain = &self.policy.cluster_domain;
+        let platform = self.platform();
+        let is_usable = (wanted.own && namespace == here)
+            || (wanted.sibling && self.shares_with(namespace))
+            || (wanted.dependency && self.may_call(namespace, service));
+        if is_usable {
+            let or_outside = if name.contains('.') {
+                ""
+            } else {
+                " An outside name has a dot in it."
+            };
+            format!(
+                "{shown} is not expanded here. Write the full name, \
+                         {service}.{namespace}.svc.{domain}.{or_outside}"
+            )
+        } else if self.may_call(namespace, service) {
+            format!(
+                "{shown} is yours to call by that name, but not to alias or publish. {}",
+                self.instead(wanted)
+            )
+        } else if namespace == here {
+            format!(
+                "{shown} is a name inside the cluster. {}",
+                self.instead(wanted)
+            )
+        } else if wanted.sibling && self.has_namespace(namespace) {
+            format!(
+                "{shown} is a service of {}. Use only services of namespace {here}, or \
+                         ask {platform} to list {namespace}/{service} under your dependencies, \
+                         or to set `ownNamespaces: shared`.",
+                self.owner_of(namespace)
+            )
+        } else if wanted.dependency && !service.contains(['*', '.']) {
+            format!(
+                "{shown} is a service of {}. Use only services of namespace {here}, or \
+                         ask {platform} to list {namespace}/{service} under your dependencies.",
+                self.owner_of(namespace)
+            )
+        } else {
+            format!(
+                "{shown} is a service of {}. {}",
+                self.owner_of(namespace),
+                self.instead(wanted)
+            )
         }
     }
 

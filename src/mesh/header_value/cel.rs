@@ -10,8 +10,8 @@ const OPERATORS: [&str; 14] = [
 const FUNCTIONS: [&str; 6] = ["size", "int", "uint", "double", "duration", "timestamp"];
 const METHODS: [&str; 3] = ["contains", "startsWith", "endsWith"];
 const LITERALS: [&str; 3] = ["true", "false", "null"];
-const RESERVED: &str = "as break const continue else for function if import in let loop namespace package return \
-     var void while";
+const RESERVED: &str = "as break const continue else for function if import in let loop \
+    namespace package return var void while";
 
 pub fn is_simple(expression: &str) -> bool {
     let mut parser = CelParser {

@@ -111,20 +111,31 @@ fn wanted(name: &str, argument: Argument) -> String {
         Argument::Optional | Argument::Required => format!("an argument, as in `%{name}(name)%`"),
         Argument::Time => "a time format without the line break `%n`".to_owned(),
         Argument::Header => format!("a header's name, or two as in `%{name}(x-first?x-second)%`"),
-        Argument::FilterState => "`(key)`, `(key:PLAIN)`, `(key:TYPED)` or `(key:FIELD:name)`".to_owned(),
-        Argument::Metadata => format!("`(SOURCE:namespace:key)`, where the source is {}", any_of(METADATA_SOURCES)),
+        Argument::FilterState => {
+            "`(key)`, `(key:PLAIN)`, `(key:TYPED)` or `(key:FIELD:name)`".to_owned()
+        }
+        Argument::Metadata => format!(
+            "`(SOURCE:namespace:key)`, where the source is {}",
+            any_of(METADATA_SOURCES)
+        ),
         Argument::Duration => "`(START:END)`, or `(START:END:unit)` with ms, us or ns".to_owned(),
         Argument::Certificate => any_of(CERTIFICATE_KEYS),
-        Argument::Expression => "an expression that demarc can check: a short one made of attributes, operators, \
+        Argument::Expression => {
+            "an expression that demarc can check: a short one made of attributes, operators, \
              whole numbers and strings without escapes, such as `request.path`. For a header, \
              `%REQ(x-id)%` is enough"
-            .to_owned(),
-        Argument::Operators => {
-            r#"JSON without escapes, such as `{"operators": ["PROTOCOL", {"command": "REQ", "param": "x-id"}]}`"#.into()
+                .to_owned()
         }
-        Argument::Options(options) => {
-            options.iter().map(|choices| any_of(choices)).collect::<Vec<_>>().join(", and after a colon ")
-        }
+        Argument::Operators => concat!(
+            "JSON without escapes, such as ",
+            r#"`{"operators": ["PROTOCOL", {"command": "REQ", "param": "x-id"}]}`"#
+        )
+        .into(),
+        Argument::Options(options) => options
+            .iter()
+            .map(|choices| any_of(choices))
+            .collect::<Vec<_>>()
+            .join(", and after a colon "),
     }
 }
 

@@ -49,8 +49,8 @@ fn check(scan: &Scan<'_>, _: Tenancy<'_>) {
             .next()
             .is_none()
     {
-        let message = "this policy opens every workload of the namespace. Name one, as in `selector: \
-             {matchLabels: {app: web}}`.";
+        let message = "this policy opens every workload of the namespace. Name one, as \
+            in `selector: {matchLabels: {app: web}}`.";
         scan.report(spec.get("selector"), message);
     }
 }

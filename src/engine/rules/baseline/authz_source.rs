@@ -115,7 +115,8 @@ fn is_exact(name: &str) -> bool {
 /// Whether a principal is `trust-domain/ns/NAMESPACE/…`. Istio takes a leading or trailing `*` for
 /// any start or end.
 fn principal_is_pinned(principal: &str) -> bool {
-    matches!(principal.splitn(4, '/').collect::<Vec<_>>()[..], [_, "ns", namespace, _] if is_exact(namespace))
+    let parts: Vec<&str> = principal.splitn(4, '/').collect();
+    matches!(parts[..], [_, "ns", namespace, _] if is_exact(namespace))
 }
 
 /// Whether an account is `namespace/name`, or a name in the policy's own namespace.

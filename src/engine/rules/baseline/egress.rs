@@ -119,8 +119,8 @@ fn check_load_balancers(scan: &Scan<'_>) {
         destination_rule::settings(scan.spec()).map(|it| it.get("loadBalancer").get("simple"))
     {
         if simple.text() == Some("PASSTHROUGH") {
-            let message = "PASSTHROUGH lets a client reach any IP on this host's ports. Remove it, or \
-                 write LEAST_REQUEST.";
+            let message = "PASSTHROUGH lets a client reach any IP on this host's ports. \
+                Remove it, or write LEAST_REQUEST.";
             scan.report(simple, message);
         }
     }
@@ -139,8 +139,9 @@ fn check_sidecar(scan: &Scan<'_>) {
         scan.report(mode, message);
     }
     if !outbound.exists() {
-        let message = "a Sidecar with no outbound policy takes the MeshConfig's, which by default opens \
-             all egress. Write `outboundTrafficPolicy: {mode: REGISTRY_ONLY}`.";
+        let message = "a Sidecar with no outbound policy takes the MeshConfig's, which by \
+             default opens all egress. Write `outboundTrafficPolicy: {mode: \
+            REGISTRY_ONLY}`.";
         match scan.settings.word("meshConfigMode") {
             Some("ALLOW_ANY") => scan.report(outbound, message),
             Some(_) => {}
@@ -148,13 +149,13 @@ fn check_sidecar(scan: &Scan<'_>) {
         }
     }
     if proxy.exists() {
-        let message = "this sends unknown traffic on to a proxy. Remove it, and write a ServiceEntry for \
-             each host.";
+        let message = "this sends unknown traffic on to a proxy. Remove it, and write a \
+             ServiceEntry for each host.";
         scan.report(proxy, message);
     }
     if ingress.has_items() {
-        let message = "these listeners replace the mesh's own, and can take traffic without mutual TLS. \
-             Remove them.";
+        let message = "these listeners replace the mesh's own, and can take traffic \
+            without mutual TLS. Remove them.";
         scan.report(ingress, message);
     }
 }

@@ -106,10 +106,10 @@ impl Auditor for Baseline {
     }
 }
 
-const NO_STRICT_MTLS: &str = "there is no mesh-wide STRICT PeerAuthentication, so workloads accept plain text. Add one \
-     with `mtls: {mode: STRICT}`";
-const NO_DENY_ALL: &str = "there is no mesh-wide deny-all, so a workload with no policy accepts every caller. Add an \
-     AuthorizationPolicy with `spec: {}`";
+const NO_STRICT_MTLS: &str = "there is no mesh-wide STRICT PeerAuthentication, so workloads \
+    accept plain text. Add one with `mtls: {mode: STRICT}`";
+const NO_DENY_ALL: &str = "there is no mesh-wide deny-all, so a workload with no policy \
+    accepts every caller. Add an AuthorizationPolicy with `spec: {}`";
 const OPEN_EGRESS: &str = "egress is not REGISTRY_ONLY, so pods reach any outside host. Set \
      `outboundTrafficPolicy.mode` in the MeshConfig, or in a Sidecar";
 

@@ -134,8 +134,8 @@ fn check_destination_rule(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
             );
         }
         if skip.is_true() {
-            let message = "this accepts any server's certificate. Remove it; for a private CA, give \
-                 `credentialName`.";
+            let message = "this accepts any server's certificate. Remove it; for a private \
+                 CA, give `credentialName`.";
             scan.report(skip, message);
         }
     }

@@ -43,12 +43,20 @@ fn check_virtual_service(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     let is_local = virtual_service::is_local(spec);
     for node in virtual_service::destinations(spec).map(|destination| destination.get("host")) {
         match WrittenHost::short_or_full(node) {
-            Some(host) if !is_local && tenancy.is_outbound(&host) && !tenancy.is_sibling(&host) => scan.report(node, format!(
-                "{} is yours to call, but not to route to from a gateway or a delegate. Route \
-                 to a service of namespace {here} that calls it.",
-                quoted(host.text)
-            )),
-            host => scan.require(tenancy, node, host, Wanted::OWN.or_sibling().or_outbound_if(is_local)),
+            Some(host) if !is_local && tenancy.is_outbound(&host) && !tenancy.is_sibling(&host) => {
+                let message = format!(
+                    "{} is yours to call, but not to route to from a gateway or a delegate. \
+                     Route to a service of namespace {here} that calls it.",
+                    quoted(host.text)
+                );
+                scan.report(node, message);
+            }
+            host => scan.require(
+                tenancy,
+                node,
+                host,
+                Wanted::OWN.or_sibling().or_outbound_if(is_local),
+            ),
         }
     }
     for node in spec

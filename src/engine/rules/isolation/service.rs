@@ -38,8 +38,8 @@ fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
         Wanted::OWN_OR_EGRESS.or_sibling(),
     );
     if addresses.has_items() {
-        let message = "these capture everyone's traffic to those addresses. Remove them, and publish \
-             through a gateway.";
+        let message = "these capture everyone's traffic to those addresses. Remove them, \
+            and publish through a gateway.";
         scan.report(addresses, message);
     }
     for mark in scan

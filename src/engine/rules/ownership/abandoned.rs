@@ -69,7 +69,10 @@ impl Auditor for Abandoned {
             .filter(|team| teams.len() > 1 && !appliers.has(**team))
         {
             let name = &policy.team(*team).name;
-            sentences.push(format!("no loop of {name} applies this any more, and its fields stay. The annotation {RELEASE}={name} releases them."));
+            sentences.push(format!(
+                "no loop of {name} applies this any more, and its fields stay. The annotation \
+                 {RELEASE}={name} releases them."
+            ));
         }
         (!sentences.is_empty()).then(|| sentences.join(" Also, "))
     }
@@ -109,11 +112,9 @@ fn claimed(
     stored: &StoredObject<'_>,
     managers: &[Manager],
 ) -> Vec<String> {
-    let (policy, kind, object) = (
-        appliers.cluster.policy,
-        stored.resource.id.kind(),
-        stored.resource.root(),
-    );
+    let policy = appliers.cluster.policy;
+    let kind = stored.resource.id.kind();
+    let object = stored.resource.root();
     let of_loops = managers
         .iter()
         .filter(|it| gitops::is_loops_manager(&it.manager))
@@ -136,10 +137,8 @@ fn claimed(
                 .iter()
                 .any(|one| policy.team_of_loop(one) == Some(claim.owner))
         };
-        let (is_applying, is_expected) = (
-            appliers.has(claim.owner),
-            declared.is_some() || has_a_loop(),
-        );
+        let is_applying = appliers.has(claim.owner);
+        let is_expected = declared.is_some() || has_a_loop();
         let is_abandoned = |value: &Node<'_>| match &declared {
             Some(slots) if slots.contains(&value.id()) => !is_applying,
             None if is_applying => false,
@@ -169,8 +168,13 @@ fn claimed(
                 .map(|(path, _)| path),
         );
         if !paths.is_empty() {
-            let (owner, name, paths) = (policy.team(claim.owner), &claim.name, listed(paths));
-            sentences.push(format!("{owner} owns {paths} by claim {name}, but no loop of theirs declares that any more, and nobody else may remove it. Have them declare it again, or remove it."));
+            let owner = policy.team(claim.owner);
+            let name = &claim.name;
+            let paths = listed(paths);
+            sentences.push(format!(
+                "{owner} owns {paths} by claim {name}, but no loop of theirs declares that any \
+                 more, and nobody else may remove it. Have them declare it again, or remove it."
+            ));
         }
     }
     sentences

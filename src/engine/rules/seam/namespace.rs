@@ -54,8 +54,8 @@ fn recreated(cluster: &Cluster<'_>, stored: &StoredObject<'_>) -> Option<String>
     let policy = cluster.policy;
     let creator = cluster.loops.labelled(stored.resource.root())?;
     let (creators_team, made_by) = (policy.team_of_loop(creator), &creator.label);
-    let cure = "What others kept in it may be gone, and that loop may prune it. Have the right loop \
-         apply it again.";
+    let cure = "What others kept in it may be gone, and that loop may prune it. Have \
+        the right loop apply it again.";
     if let Some(claim) = stored.claims.iter().find(|claim| claim.lifecycle) {
         let (owner, name) = (policy.team(claim.owner), &claim.name);
         let is_anothers = creators_team.is_some_and(|team| team != claim.owner);

@@ -3,8 +3,8 @@
 
 use crate::engine::prelude::*;
 
-const REASON: &str = "If another VirtualService had such a name too, other teams' proxies would reject the \
-     listener.";
+const REASON: &str = "If another VirtualService had such a name too, other teams' proxies \
+     would reject the listener.";
 
 pub fn check(scan: &Scan<'_>) {
     let spec = scan.spec();

@@ -12,8 +12,8 @@ pub fn check(scan: &Scan<'_>) {
         if prefix(path.get("pathType").text(), text)
             .is_some_and(|prefix| !is_whole_segments(prefix))
         {
-            let cure = "Write a plain path with `pathType: Prefix`, such as /api, with no `?`, `#` or \
-                 `//`.";
+            let cure = "Write a plain path with `pathType: Prefix`, such as /api, with \
+                no `?`, `#` or `//`.";
             values::report(
                 scan,
                 path.get("path"),

@@ -62,8 +62,8 @@ fn check_action(scan: &Scan<'_>, route: Node<'_>) {
         || response.exists()
         || route.get("delegate").exists())
     {
-        let cure = "Give it `route`, `redirect` or `directResponse`, as in `directResponse: {status: \
-             410}`.";
+        let cure = "Give it `route`, `redirect` or `directResponse`, as in `directResponse: \
+             {status: 410}`.";
         values::report(scan, route, &format!("this route has no action. {cure}"));
     }
     let code = redirect.get("redirectCode");

@@ -36,8 +36,8 @@ pub fn regex(scan: &Scan<'_>, at: Node<'_>, pattern: Option<&str>) {
 /// Reports a line break or NUL in text that goes into a request line or a header.
 pub fn single_line(scan: &Scan<'_>, at: Node<'_>, text: Option<&str>) {
     if let Some(text) = text.filter(|text| text.contains(['\0', '\r', '\n'])) {
-        let cure = "Remove it. In YAML, a block that starts with `|` or `>` ends in a line break, and \
-             `|-` does not.";
+        let cure = "Remove it. In YAML, a block that starts with `|` or `>` ends in a \
+             line break, and `|-` does not.";
         report(
             scan,
             at,
