@@ -114,3 +114,17 @@ pub(super) fn placed(path: Option<Path>) -> (Path, &'static str) {
         |path| (path, ""),
     )
 }
+
+/// What a write does to a value.
+#[derive(Clone, Copy, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Verb {
+    /// The value is new.
+    Add,
+    /// The value is gone.
+    Remove,
+    /// A list has the same entries in another order.
+    Reorder,
+    /// Anything else, such as another value in its place.
+    Change,
+}

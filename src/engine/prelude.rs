@@ -1,7 +1,7 @@
 //! What the rules, and the files that run them, nearly all need.
 
 pub(super) use super::auditor::{Auditor, Cluster, Coverage, StoredObject};
-pub(super) use super::finding::{Action, Amendment, Finding};
+pub(super) use super::finding::{Action, Amendment, Finding, Verb};
 pub(super) use super::request::{Request, Writer};
 pub(super) use super::review::Review;
 pub(super) use super::rule::{AlreadyThere, Check, FindDefaults, Rule, Seam};

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::auditor::{Auditor, Cluster, StoredObject};
+use super::finding::Verb;
 use super::review::Review;
 use super::scan::Scan;
 use super::tenancy::Tenancy;
@@ -38,7 +39,7 @@ pub(super) enum Check {
     Seam(fn(&Review<'_>) -> Vec<Seam>, Option<FindTraces>),
     /// Gives the message for a write that conflicts with a claim, from the claim and what the write
     /// does to it. `ownership` finds the conflicts of all claims in one comparison.
-    Claim(fn(&Review<'_>, &Claim, &str) -> String),
+    Claim(fn(&Review<'_>, &Claim, Verb) -> String),
     /// Checks demarc's own annotations in a write that nothing else denies.
     Stamps(fn(&Review<'_>, FindDefaults<'_>) -> Vec<(Path, String)>),
     /// Is shown every stored object by `demarc audit`, and takes no part in admission.

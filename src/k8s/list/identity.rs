@@ -48,7 +48,7 @@ pub(super) fn identity(entry: Node<'_>) -> Option<String> {
 }
 
 /// The fields by which the API server merges the entries of this list, if it is in a built-in kind.
-pub(in crate::k8s) fn merge_keys(list: Node<'_>) -> Option<&'static [&'static str]> {
+pub fn merge_keys(list: Node<'_>) -> Option<&'static [&'static str]> {
     let holder = list.parent()?;
     let is_in_spec = holder.key() == "spec" && holder.parent()?.parent().is_none();
     Some(match list.key() {
@@ -81,7 +81,7 @@ pub(in crate::k8s) fn merge_keys(list: Node<'_>) -> Option<&'static [&'static st
 
 /// One merge key of an entry, as JSON. A manifest may leave out a port's protocol, which the API
 /// server fills in.
-pub(in crate::k8s) fn key_value(entry: Node<'_>, key: &str) -> String {
+pub fn key_value(entry: Node<'_>, key: &str) -> String {
     match entry.children().find(|field| field.key() == key) {
         Some(value) => text(value),
         None if key == "protocol" => r#""TCP""#.to_owned(),

@@ -9,10 +9,7 @@ use crate::policy::claim::Claim;
 use crate::policy::matcher::{Matcher, or_any};
 
 /// The pairs of claims that can be on one object, in order, without trying every pair.
-pub(in crate::policy) fn candidate_pairs<T>(
-    items: &[T],
-    claim: impl Fn(&T) -> &Claim,
-) -> Vec<(&T, &T)> {
+pub fn candidate_pairs<T>(items: &[T], claim: impl Fn(&T) -> &Claim) -> Vec<(&T, &T)> {
     let matchers = || items.iter().map(|item| &claim(item).objects).enumerate();
     let of_any_kind = Vec::from_iter(matchers().filter(|(_, it)| it.kinds.is_empty()));
     let mut by_kind: BTreeMap<&str, Vec<(usize, &Matcher)>> =

@@ -24,7 +24,7 @@ fn shared_names<'a>(ours: &'a [Glob], theirs: &'a [Glob]) -> impl Iterator<Item 
         .flat_map(move |a| theirs.iter().filter_map(move |b| a.overlap(b)))
 }
 
-pub(in crate::policy) fn shared_object(a: &Claim, b: &Claim) -> Option<String> {
+pub fn shared_object(a: &Claim, b: &Claim) -> Option<String> {
     let a = &a.objects;
     let b = &b.objects;
     let selector = [a.selector.as_slice(), &b.selector].concat();

@@ -25,7 +25,7 @@ impl Tree {
         }
     }
 
-    pub(in crate::source) fn open_lists(self, documents: &mut Vec<Self>) {
+    pub fn open_lists(self, documents: &mut Vec<Self>) {
         // A custom kind may be called AllowList too, but an object has a name and a list has none.
         let is_named = self
             .get("metadata")

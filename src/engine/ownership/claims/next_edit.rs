@@ -127,7 +127,7 @@ impl<'a> NextEdit<'a> {
                 sides: [Some(change.new.id()); 2],
                 is_ambiguous: false,
                 written: None,
-                verb: "change",
+                verb: Verb::Change,
             });
         }
         is_barred

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::coverage::{self, ActiveClaim, Cursors};
+use crate::engine::finding::Verb;
 use crate::k8s::diff::Change;
 use crate::k8s::patch::{self, Edit, Entry};
 use crate::k8s::{Path, SlotId, Step, Trail, canonical, list};
@@ -23,7 +24,7 @@ pub struct ClaimConflict<'a> {
     /// The value in the new object, unless it is absent, a default of demarc's or a tracking mark.
     pub written: Option<SlotId>,
     /// What the write does to the value.
-    pub verb: &'static str,
+    pub verb: Verb,
 }
 
 /// What becomes of a change. That of a map or list is the greatest of its children's.
@@ -154,10 +155,10 @@ impl<'a> Walk<'a> {
 
     fn contest(&mut self, change: &Change<'_>, coverage: &Cursors<'a>, aspect: Aspect) -> Fate {
         let verb = match (change.old.exists(), change.new.exists()) {
-            (false, _) => "add",
-            (_, false) => "remove",
-            _ if change.old.is_list() && change.new.is_list() => "reorder",
-            _ => "change",
+            (false, _) => Verb::Add,
+            (_, false) => Verb::Remove,
+            _ if change.old.is_list() && change.new.is_list() => Verb::Reorder,
+            _ => Verb::Change,
         };
         let (mut fate, is_mark) = (
             Fate::Stays,

@@ -54,13 +54,13 @@ pub fn conflicts<'a>(
     (walk.conflicts, walk.edits)
 }
 
-fn message(review: &Review<'_>, claim: &Claim, verb: &str) -> String {
+fn message(review: &Review<'_>, claim: &Claim, verb: Verb) -> String {
     let (owner, name, writer) = (
         review.policy.team(claim.owner),
         &claim.name,
         review.writer(),
     );
-    let advice = if verb == "add" {
+    let advice = if verb == Verb::Add {
         "Leave it out"
     } else {
         "Keep it as it is in the cluster"
@@ -70,9 +70,9 @@ fn message(review: &Review<'_>, claim: &Claim, verb: &str) -> String {
     )
 }
 
-pub fn remedy(review: &Review<'_>, claim: &Claim, verb: &str) -> String {
+pub fn remedy(review: &Review<'_>, claim: &Claim, verb: Verb) -> String {
     let (owner, name) = (review.policy.team(claim.owner), &claim.name);
-    let done = if verb == "add" {
+    let done = if verb == Verb::Add {
         "taken out again"
     } else {
         "put back"

@@ -40,7 +40,7 @@ pub fn conflicts<'a>(review: &Review<'_>, claims: &'a [ActiveClaim<'a>]) -> Vec<
         sides: [None; 2],
         is_ambiguous: false,
         written: None,
-        verb: "",
+        verb: Verb::Change,
     };
     coverage::opponents(on_lifecycle, Aspect::Lifecycle)
         .into_iter()
@@ -48,7 +48,7 @@ pub fn conflicts<'a>(review: &Review<'_>, claims: &'a [ActiveClaim<'a>]) -> Vec<
         .collect()
 }
 
-fn message(review: &Review<'_>, claim: &Claim, _: &str) -> String {
+fn message(review: &Review<'_>, claim: &Claim, _: Verb) -> String {
     let deed = match review.request.operation {
         Operation::Create => "create it",
         Operation::Update => "change what it is garbage-collected with",

@@ -85,7 +85,7 @@ pub fn is_repeat(conflict: &ClaimConflict<'_>, reported: &mut HashSet<(ZonePart,
         && !reported.insert((part, conflict.is_lifted))
 }
 
-fn message(review: &Review<'_>, claim: &Claim, _: &str) -> String {
+fn message(review: &Review<'_>, claim: &Claim, _: Verb) -> String {
     let part = claim.zone.unwrap_or(ZonePart::Installation);
     let request = review.request;
     let platform = review.policy.platform();
