@@ -1,9 +1,10 @@
 //! Keeps the record as it is through a write that is no loop's apply, whatever the writer puts there.
 
+mod relay;
+
 use super::applier::may_write_as;
 use super::held;
 use super::record::{self, Declaration, Declarations, Source, is_checked, recordable};
-use super::standing::{self, Standing};
 use crate::engine::prelude::*;
 use crate::engine::rules::ownership::unclaimed;
 use crate::gitops::{self, flux, helm};
@@ -14,8 +15,8 @@ pub fn edits(review: &Review<'_>) -> Amendment {
     let old = review.old_object().root();
     let managers = review.managers();
     let mut record = Declarations::stored(review);
-    if is_relayed(review, &record) {
-        return Amendment::default();
+    if relay::is_relayed(review, &record) {
+        return (relay::removals(review), Vec::new());
     }
     let has_news =
         !managers.is_unread && (enter_helm(review, &mut record) | enter_held(review, &mut record));
@@ -45,52 +46,6 @@ pub fn write(review: &Review<'_>, record: &Declarations<'_>) -> Amendment {
         Vec::from_iter(record::edit(review, text.value)),
         Vec::from_iter(warning),
     )
-}
-
-/// Whether the write brings a record that demarc itself has made. helm-controller finds drift with a dry run, and then
-/// patches in what that showed. Such a record says of every other loop what the stored one does.
-fn is_relayed(review: &Review<'_>, stored: &Declarations<'_>) -> bool {
-    let [old, new] =
-        [review.old_object(), review.new_object()].map(|it| it.root().annotation(DECLARED));
-    if review.request.field_manager != flux::HELM_MANAGER
-        || !review.old_object().root().exists()
-        || old.content() == new.content()
-        || new
-            .peek_text()
-            .is_none_or(|text| text.len() > record::room(review))
-    {
-        return false;
-    }
-    let written = Declarations::written(review);
-    let has_twin = |entry: &Declaration<'_>, record: &Declarations<'_>| {
-        record.0.iter().any(|it| {
-            (it.team_id(), &it.source, &it.fields)
-                == (entry.team_id(), &entry.source, &entry.fields)
-        })
-    };
-    let may_change = |entry: &Declaration<'_>| {
-        entry.team.is_none() || is_writers(review, entry) || !Standing::of(review, entry).is_live()
-    };
-    stored
-        .0
-        .iter()
-        .all(|entry| may_change(entry) || has_twin(entry, &written))
-        && written
-            .0
-            .iter()
-            .all(|entry| may_change(entry) || has_twin(entry, stored))
-}
-
-/// Whether the entry is of the writer's team, or of a loop whose account the writer has become.
-fn is_writers(review: &Review<'_>, entry: &Declaration<'_>) -> bool {
-    let account = entry
-        .source
-        .as_loop()
-        .and_then(|id| standing::known(review, id)?.account.as_deref());
-    account == Some(review.request.user().0)
-        || entry
-            .team_id()
-            .is_some_and(|team| review.identity.teams.contains(&team))
 }
 
 /// Enters a release that Helm writes on the client, so that its deletion of the object is known for one.

@@ -205,3 +205,27 @@ fn a_loop_beside_one_that_never_applies_again_is_not_kept_waiting() {
     world.commit(&kustomization, None);
     assert!(world.named(&kustomization).is_ready && !world.stored().is_null());
 }
+
+#[test]
+#[ignore = "needs a control plane: run `make test`"]
+fn a_release_that_only_corrects_drift_lets_a_deleted_loop_go() {
+    for tool in [Kustomization, Application] {
+        let mut world = world(with_cache(), &format!("drift-{tool:?}"));
+        let release = world.start(HelmRelease, "data", json!({}));
+        let leaver = world.start(
+            tool,
+            "platform",
+            json!({"metadata": {"labels": {"tier": "gold"}}}),
+        );
+        world.age();
+        world.delete(&leaver);
+        assert!(!world.named(&leaver).is_ready, "{tool:?}");
+        world.catch_up();
+        assert!(world.correct_drift(&release), "{tool:?}");
+        world.reconcile(&leaver);
+        assert_eq!(world.loops.len(), 1, "{:#}", world.stored());
+        let labels = HelmRelease.marks(&release, "flux-system", &world.stored())["labels"].take();
+        assert_eq!(world.stored()["metadata"]["labels"], labels, "{tool:?}");
+        assert!(!world.correct_drift(&release), "{tool:?}");
+    }
+}

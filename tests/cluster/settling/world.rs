@@ -246,6 +246,31 @@ impl World {
         }
     }
 
+    /// Does an interval's work of a HelmRelease whose chart has not changed. It patches in what a dry run shows, but
+    /// never removes a label or an annotation. Returns whether it wrote.
+    pub fn correct_drift(&mut self, name: &str) -> bool {
+        let one = self.named(name).clone();
+        let (api, path) = (
+            self.api(one.team),
+            format!("{}?fieldManager=helm-controller", self.path),
+        );
+        let predicted = api
+            .apply(
+                &self.path,
+                "fieldManager=helm-controller&dryRun=All",
+                &self.marked(&one),
+            )
+            .unwrap();
+        let stored = compared(self.stored());
+        let mut wanted = compared(predicted);
+        wanted["metadata"] = merged(stored["metadata"].clone(), wanted["metadata"].take());
+        if wanted == stored {
+            return false;
+        }
+        api.patch(&path, &merge_patch(&stored, wanted)).unwrap();
+        true
+    }
+
     fn prune(&self, one: &Running) -> Option<Refusal> {
         let stored = self.stored();
         let metadata = &stored["metadata"];
@@ -358,6 +383,24 @@ impl World {
         );
         assert_eq!(compared(self.stored()), compared(before));
     }
+}
+
+/// The JSON merge patch that turns `old` into `new`.
+fn merge_patch(old: &Value, new: Value) -> Value {
+    let (Some(old), Value::Object(new)) = (old.as_object(), &new) else {
+        return new;
+    };
+    let removed = old
+        .keys()
+        .filter(|key| !new.contains_key(*key))
+        .map(|key| (key.clone(), Value::Null));
+    let kept = new.iter().map(|(key, value)| {
+        (
+            key.clone(),
+            merge_patch(old.get(key).unwrap_or(&Value::Null), value.clone()),
+        )
+    });
+    Value::from_iter(removed.chain(kept))
 }
 
 fn collection(tool: Tool) -> &'static str {
