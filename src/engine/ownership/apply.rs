@@ -2,7 +2,7 @@
 
 use super::applier::Applier;
 use super::marks::{self, Keeper};
-use super::record::{Declaration, Declarations, Source};
+use super::record::{self, Declaration, Declarations, Source};
 use super::standing::{self, Standing};
 use super::{doubt, held, leftovers, precedence, reinvocation, upkeep};
 use crate::engine::prelude::*;
@@ -40,6 +40,7 @@ pub fn edits(review: &Review<'_>, applier: &Applier) -> Amendment {
     if let [lone] = record.0.as_mut_slice()
         && has_marks
         && lone.source == applier.source
+        && !may_have_patched(review, applier)
     {
         lone.fields = None;
     }
@@ -47,6 +48,12 @@ pub fn edits(review: &Review<'_>, applier: &Applier) -> Amendment {
     edits.extend(written);
     findings.extend(warnings);
     (edits, findings)
+}
+
+/// Whether the applier is a HelmRelease that may win a field back with a patch, as it does when it corrects drift.
+/// `managedFields` then leaves that field out of its applies, so only the record can tell when its chart drops it.
+fn may_have_patched(review: &Review<'_>, applier: &Applier) -> bool {
+    applier.source.is_helm() && record::spells_out_fields(review)
 }
 
 /// The edits for an apply where only a held claim needs the record. Only its owner's loops are entered.

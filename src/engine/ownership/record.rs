@@ -374,6 +374,17 @@ pub fn exists(review: &Review<'_>) -> bool {
     is_checked(old, &review.managers().old) && written_entries(old).is_some()
 }
 
+/// Whether the stored record names any field itself, and does not leave all to `managedFields`.
+pub fn spells_out_fields(review: &Review<'_>) -> bool {
+    let entries = written_entries(review.old_object().root()).unwrap_or_default();
+    entries.iter().any(|entry| {
+        entry
+            .fields
+            .as_ref()
+            .is_some_and(|fields| !fields.is_empty())
+    })
+}
+
 /// How many bytes the record may take. A restore can bring any stored annotation back, so those count too.
 pub fn room(review: &Review<'_>) -> usize {
     let mut lengths: HashMap<&str, usize> = HashMap::new();

@@ -99,6 +99,29 @@ fn a_team_that_changes_its_tool_keeps_nothing_that_it_has_dropped() {
 
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
+fn a_release_can_drop_a_field_that_it_won_back_by_correcting_drift() {
+    let mut world = world("won-back");
+    let release = world.start(
+        HelmRelease,
+        "data",
+        data(json!({"mode": "data", "other": "1"})),
+    );
+    let high = world.start(Kustomization, "security", data(json!({"mode": "security"})));
+    world.age();
+    world.delete(&high);
+    world.catch_up();
+    world.correct_drift(&release);
+    assert_eq!(
+        world.stored()["data"],
+        json!({"mode": "data", "other": "1"})
+    );
+    world.commit(&release, Some(data(json!({"other": "1"}))));
+    assert_eq!(world.stored()["data"], json!({"other": "1"}));
+    assert!(!world.correct_drift(&release));
+}
+
+#[test]
+#[ignore = "needs a control plane: run `make test`"]
 fn an_object_with_no_record_loses_no_value_whichever_loop_comes_first() {
     for (cluster, first) in [
         (with_cache(), 0),
