@@ -8,11 +8,18 @@ require_argo() {
     skip "Argo CD in $E2E_ARGO_NAMESPACE does not impersonate"
 }
 
-# start_application TEAM: an Application for the team's folder. Argo CD may run where no Service's name resolves.
+# At an ordinary interval Argo CD reuses its last server-side diff, so it never learns that another loop has gone.
+require_hard_refresh() {
+  holds '.data["timeout.hard.reconciliation"] // "" | test("[1-9]")' \
+    kubectl get configmap argocd-cm --namespace "$E2E_ARGO_NAMESPACE" --output json >/dev/null ||
+    skip "Argo CD in $E2E_ARGO_NAMESPACE has no timeout.hard.reconciliation"
+}
+
+# start_application TEAM: an Application for the folder argo/TEAM. Argo CD may run where no Service's name resolves.
 start_application() {
   local address
   address=$(kubectl get service git --namespace "$platform" --output 'jsonpath={.spec.clusterIP}')
-  TEAM=$1 ACCOUNT=$(home_of "$1"):$(account_of "$1") ADDRESS=$address create_from manifests/application.yaml
+  TEAM=$1 ACCOUNT=$(home_of "$1"):$(account_of "$1") ADDRESS=$address PRUNE=${PRUNE:-false} create_from manifests/application.yaml
 }
 
 application() { kubectl get applications.argoproj.io "$tenant-$1" --namespace "$E2E_ARGO_NAMESPACE" --output json; }

@@ -39,7 +39,7 @@ account_of() { if [[ $1 == tenant ]]; then echo flux; else echo "$1"; fi; }
 
 # start_loop TEAM: a Kustomization for the folder of `security`, `platform` or `tenant`, once it has applied that.
 start_loop() {
-  TEAM=$1 HOME_NAMESPACE=$(home_of "$1") ACCOUNT=$(account_of "$1") create_from manifests/team-loop.yaml
+  TEAM=$1 HOME_NAMESPACE=$(home_of "$1") ACCOUNT=$(account_of "$1") PRUNE=${PRUNE:-false} create_from manifests/team-loop.yaml
   eventually has_applied "$1"
 }
 
@@ -48,19 +48,15 @@ has_applied() {
     kubectl get kustomizations.kustomize.toolkit.fluxcd.io "$1" --namespace "$(home_of "$1")" --output json
 }
 
-# reconcile LOOP: has it do an interval's work now, and waits for that. A loop is TEAM, helm/NAME or argo/NAME.
+# reconcile LOOP: has it do an interval's work now, and waits for that.
 reconcile() {
-  local target now=$RANDOM$SECONDS
-  case $1 in
-  argo/*)
+  local now=$RANDOM$SECONDS
+  if [[ $1 == argo/* ]]; then
     refresh "${1#argo/}"
     return
-    ;;
-  helm/*) target=("helmreleases.helm.toolkit.fluxcd.io/${1#helm/}" --namespace "$tenant") ;;
-  *) target=("kustomizations.kustomize.toolkit.fluxcd.io/$1" --namespace "$(home_of "$1")") ;;
-  esac
-  kubectl annotate --overwrite "${target[@]}" "reconcile.fluxcd.io/requestedAt=$now" >/dev/null &&
-    kubectl wait "${target[@]}" --for "jsonpath={.status.lastHandledReconcileAt}=$now" --timeout "${patience}s"
+  fi
+  on_loop "$1" annotate --overwrite "reconcile.fluxcd.io/requestedAt=$now" >/dev/null &&
+    on_loop "$1" wait --for "jsonpath={.status.lastHandledReconcileAt}=$now" --timeout "${patience}s"
 }
 
 stored() { kubectl get "$1" --namespace "$shared" --output json; }
@@ -84,7 +80,8 @@ was_told() {
 # manifest API_VERSION KIND NAME REST: an object of the shared namespace.
 manifest() { printf -- '---\n{apiVersion: %s, kind: %s, metadata: {name: %s, namespace: %s}, %s}\n' "$1" "$2" "$3" "$shared" "$4"; }
 
-quota() { manifest v1 ResourceQuota budget "spec: {hard: {$1}}"; }
+# quota LIMITS [NAME]
+quota() { manifest v1 ResourceQuota "${2:-budget}" "spec: {hard: {$1}}"; }
 
 # idle_deployment NAME REPLICAS [ENV]: its pods fit no node, so they cost nothing.
 idle_deployment() {

@@ -7,3 +7,5 @@ spec:
   chart: {spec: {${CHART}}}
   interval: 10s
   driftDetection: {mode: enabled}
+  # Helm waits this long for an object that demarc keeps for another loop. The default is five minutes.
+  uninstall: {timeout: 15s}

@@ -7,4 +7,4 @@ spec:
   path: ${TEAM}
   interval: 10s
   retryInterval: 5s
-  prune: false
+  prune: ${PRUNE}

@@ -6,12 +6,11 @@ start_sharing
 blocked() {
   manifest security.istio.io/v1 AuthorizationPolicy blocked "spec: {action: DENY, rules: [{to: [{operation: {ports: ['8080'], paths: [$1]}}]}]}"
 }
-publish() { push && refresh security && refresh tenant; }
 
-quota 'pods: "40"' | save security quota.yaml
-blocked /old | save security blocked.yaml
-quota 'secrets: "9"' | save tenant quota.yaml
-untimed_route defaulted '{destination: {host: web}}' | save tenant route.yaml
+quota 'pods: "40"' | save argo/security quota.yaml
+blocked /old | save argo/security blocked.yaml
+quota 'secrets: "9"' | save argo/tenant quota.yaml
+untimed_route defaulted '{destination: {host: web}}' | save argo/tenant route.yaml
 push
 start_application security
 check "security's Application is Synced" eventually shows security Synced
@@ -22,16 +21,16 @@ check "nothing writes the route in three intervals" is_left_alone virtualservice
 check "nor the quota" is_left_alone resourcequota/budget argo/security argo/tenant
 check "doctor finds no fault in the setup" test -z "$("$demarc" doctor --policy "$work/policy" | grep "argo-setup.*$tenant")"
 
-quota 'pods: "50"' | save security quota.yaml
-blocked /new | save security blocked.yaml
-publish
+quota 'pods: "50"' | save argo/security quota.yaml
+blocked /new | save argo/security blocked.yaml
+publish argo/security argo/tenant
 check "the owner's new quota lands" eventually holds '.spec.hard == {pods: "50", secrets: "9"}' stored resourcequota/budget
 check "so does its new DENY policy" eventually holds '.spec.rules[0].to[0].operation.paths == ["/new"]' stored authorizationpolicy/blocked
 check "drift calls that commit in effect" holds '.exit == 0 and all(.objects[]; .status == "in-sync")' \
   drift --objects-only --commit "$(in_repository rev-parse HEAD)" --wait "${patience}s"
 
-quota 'pods: "99", secrets: "9"' | save tenant quota.yaml
-publish
+quota 'pods: "99", secrets: "9"' | save argo/tenant quota.yaml
+publish argo/security argo/tenant
 check "a loser is OutOfSync" eventually shows tenant OutOfSync
 check "its Application has an Event" eventually was_told application "$tenant-tenant" "$E2E_ARGO_NAMESPACE" "spec.hard[pods] belongs to security"
 check "nothing writes the quota in three intervals" is_left_alone resourcequota/budget argo/security argo/tenant

@@ -1,0 +1,3 @@
+# shellcheck shell=bash
+# A higher team's Kustomization is deleted.
+check_deletion security tenant

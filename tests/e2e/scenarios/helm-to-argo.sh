@@ -1,0 +1,3 @@
+# shellcheck shell=bash
+# A team replaces its HelmRelease by an Application.
+check_change_of_tool argo/tenant

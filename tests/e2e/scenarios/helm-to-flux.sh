@@ -1,0 +1,3 @@
+# shellcheck shell=bash
+# A team replaces its HelmRelease by a Kustomization.
+check_change_of_tool tenant

@@ -1,0 +1,3 @@
+# shellcheck shell=bash
+# Objects move between two teams' Applications.
+check_moves argo/platform argo/security

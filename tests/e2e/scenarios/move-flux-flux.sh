@@ -1,0 +1,3 @@
+# shellcheck shell=bash
+# Objects move between two teams' Kustomizations.
+check_moves platform security
