@@ -118,18 +118,20 @@ fn application(object: Node<'_>) -> Loop {
         };
         ObjectId::new(kind, entry.text_at("namespace"), entry.text_at("name"))
     };
-    // Argo CD also lists what has left Git and is not pruned yet.
+    // Argo CD also lists what has left Git and is not pruned yet. When it cannot read Git, it says
+    // that of every object, so only a comparison that has succeeded is believed.
+    let has_compared = object.text_at("status.sync.status") != "Unknown";
     let resources = object.at("status.resources");
     let in_git = resources
         .children()
-        .filter(|entry| !entry.peek("requiresPruning").is_true());
+        .filter(|entry| !(has_compared && entry.peek("requiresPruning").is_true()));
     let is_here = is_here(object);
     // Its generation moves with its status, so that says nothing about its manifests.
     let attempt = revision_of(object.at("status.sync")).unwrap_or_default();
     Loop {
         may_be_elsewhere: !is_here,
-        // Argo CD lists its resources when it compares, which is before it applies. A failed comparison lists what it can.
-        activity: Activity::of(object, object.text_at("status.sync.status") != "Unknown"),
+        // Argo CD lists its resources when it compares, which is before it applies.
+        activity: Activity::of(object, has_compared),
         corrects_drift: object.at("spec.syncPolicy.automated.selfHeal").is_true(),
         inventory: resources.exists().then(|| in_git.map(id).collect()),
         revisions: is_here.then(|| revisions(object)),

@@ -229,3 +229,16 @@ fn a_release_that_only_corrects_drift_lets_a_deleted_loop_go() {
         assert!(!world.correct_drift(&release), "{tool:?}");
     }
 }
+
+#[test]
+#[ignore = "needs a control plane: run `make test`"]
+fn an_application_that_cannot_reach_git_keeps_an_object_with_no_record() {
+    let mut world = world(with_cache(), "no-git");
+    let application = world.start(Application, "platform", json!({}));
+    let leaver = world.start(Kustomization, "data", json!({}));
+    world.restore();
+    world.fail_comparison(&application);
+    world.catch_up();
+    world.commit(&leaver, None);
+    assert!(!world.stored().is_null());
+}

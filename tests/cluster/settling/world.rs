@@ -161,6 +161,18 @@ impl World {
         self.report(name, None);
     }
 
+    /// Writes the status of an Application that cannot reach Git. Argo CD then has no manifests,
+    /// and says that each of its objects requires pruning.
+    pub fn fail_comparison(&self, name: &str) {
+        let path = format!("{}/{name}", collection(Tool::Application));
+        let mut resource = self.controller.get(&path)["status"]["resources"][0].take();
+        resource["requiresPruning"] = json!(true);
+        let status = json!({"sync": {"status": "Unknown"}, "resources": [resource]});
+        self.controller
+            .patch(&path, &json!({"status": status}))
+            .unwrap();
+    }
+
     /// Deletes the loop, which prunes before it goes.
     pub fn delete(&mut self, name: &str) {
         self.named(name).is_deleting = true;
