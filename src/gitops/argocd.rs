@@ -133,6 +133,7 @@ fn application(object: Node<'_>) -> Loop {
         // Argo CD lists its resources when it compares, which is before it applies.
         activity: Activity::of(object, has_compared),
         corrects_drift: object.at("spec.syncPolicy.automated.selfHeal").is_true(),
+        may_be_pruning: object.at("operation").exists(),
         inventory: resources.exists().then(|| in_git.map(id).collect()),
         revisions: is_here.then(|| revisions(object)),
         running: Some(Running::new(kinds::ARGO_APPLICATION, object, attempt, None)),

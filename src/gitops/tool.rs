@@ -30,6 +30,9 @@ pub struct Loop {
     pub activity: Activity,
     /// Whether it applies again when an object differs from its manifest, with no new commit.
     pub corrects_drift: bool,
+    /// Whether it may yet delete an object that has left its inventory, without another look at
+    /// the object's marks. An Application decides what to prune at the start of a sync.
+    pub may_be_pruning: bool,
     /// Whether demarc stamps a commit at every apply that declares the whole spec, as it does for a Kustomization.
     pub is_stamped: bool,
     /// Its destination does not say that it is this cluster.

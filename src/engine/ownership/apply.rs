@@ -81,8 +81,8 @@ fn forget_departed<'p>(
         }
         departed.push(entry.clone());
         entry.fields = Some(FieldSet::default());
-        // Helm's deletion is known only by its entry, and may be still to come.
-        (standing == Standing::Leaving && entry.source.is_helm())
+        // A deletion may be on its way. Once the marks have moved, only this entry tells whose it is.
+        (standing == Standing::Leaving && (entry.source.is_helm() || entry.has_written()))
             || standing::may_return(review, entry)
     });
     departed

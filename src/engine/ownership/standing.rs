@@ -19,7 +19,8 @@ pub enum Standing {
     Declares,
     /// There is no cache, it is stale, or the loop runs in another cluster. The loop is taken to declare the object.
     Unknown,
-    /// The loop is being deleted. It declares nothing, and may yet try to delete the object.
+    /// The loop is being deleted, or is pruning. It declares nothing, and may yet try to delete
+    /// the object.
     Leaving,
     /// The loop has been deleted, or has dropped the object.
     Gone,
@@ -47,6 +48,7 @@ impl Standing {
             _ if known.inventory.is_none() || listing(review).any(|it| it.id == known.id) => {
                 Self::Declares
             }
+            _ if known.may_be_pruning => Self::Leaving,
             _ => Self::Gone,
         }
     }

@@ -226,6 +226,8 @@ fn a_release_that_only_corrects_drift_lets_a_deleted_loop_go() {
         assert_eq!(world.loops.len(), 1, "{:#}", world.stored());
         let labels = HelmRelease.marks(&release, "flux-system", &world.stored())["labels"].take();
         assert_eq!(world.stored()["metadata"]["labels"], labels, "{tool:?}");
+        world.catch_up();
+        world.correct_drift(&release);
         assert!(!world.correct_drift(&release), "{tool:?}");
     }
 }
@@ -241,4 +243,37 @@ fn an_application_that_cannot_reach_git_keeps_an_object_with_no_record() {
     world.catch_up();
     world.commit(&leaver, None);
     assert!(!world.stored().is_null());
+}
+
+#[test]
+#[ignore = "needs a control plane: run `make test`"]
+fn a_prune_that_was_decided_before_the_marks_moved_is_refused() {
+    for (tool, is_deleted) in [
+        (Application, false),
+        (Application, true),
+        (Kustomization, true),
+    ] {
+        let mut world = world(with_cache(), &format!("late-{tool:?}-{is_deleted}"));
+        let stayer = world.start(Kustomization, "data", data(json!({"data": "1"})));
+        let leaver = world.start(tool, "platform", data(json!({"platform": "1"})));
+        world.age();
+        if is_deleted {
+            world.delete(&leaver);
+        } else {
+            world.set_syncing(&leaver, true);
+            world.commit(&leaver, None);
+        }
+        world.catch_up();
+        world.reconcile(&stayer);
+        assert_eq!(world.stored()["data"], json!({"data": "1"}), "{tool:?}");
+        let refusal = world.api("platform").delete(&world.path).unwrap_err();
+        assert!(refusal.message.contains("still declares it"), "{refusal:?}");
+
+        if !is_deleted {
+            world.set_syncing(&leaver, false);
+        }
+        world.assert_settles();
+        world.commit(&stayer, None);
+        assert_eq!(world.stored(), Value::Null, "{tool:?}");
+    }
 }

@@ -161,6 +161,15 @@ impl World {
         self.report(name, None);
     }
 
+    /// Starts or ends a sync of an Application.
+    pub fn set_syncing(&self, name: &str, is_syncing: bool) {
+        let path = format!("{}/{name}", collection(Tool::Application));
+        let operation = is_syncing.then(|| json!({"sync": {}}));
+        self.controller
+            .patch(&path, &json!({"operation": operation}))
+            .unwrap();
+    }
+
     /// Writes the status of an Application that cannot reach Git. Argo CD then has no manifests,
     /// and says that each of its objects requires pruning.
     pub fn fail_comparison(&self, name: &str) {
