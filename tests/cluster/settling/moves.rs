@@ -212,6 +212,8 @@ fn a_release_that_only_corrects_drift_lets_a_deleted_loop_go() {
     for tool in [Kustomization, Application] {
         let mut world = world(with_cache(), &format!("drift-{tool:?}"));
         let release = world.start(HelmRelease, "data", json!({}));
+        // The next loop gets the marks only if the release is known to correct drift.
+        world.catch_up();
         let leaver = world.start(
             tool,
             "platform",
@@ -219,6 +221,7 @@ fn a_release_that_only_corrects_drift_lets_a_deleted_loop_go() {
         );
         world.age();
         world.delete(&leaver);
+        assert!(!world.stored().is_null(), "{tool:?}");
         assert!(!world.named(&leaver).is_ready, "{tool:?}");
         world.catch_up();
         assert!(world.correct_drift(&release), "{tool:?}");
