@@ -279,22 +279,26 @@ fn live_through(cluster: &'static Cluster, name: &str, history: &History, has_ca
     }
 }
 
-/// Runs seeded histories side by side, since each mostly waits for the cache. `DEMARC_TEST_SEED` picks others.
+/// Runs seeded histories side by side: all at once if each mostly waits for the cache.
+/// `DEMARC_TEST_SEED` picks others.
 fn run_histories(cluster: &'static Cluster, has_cache: bool) {
     let seed = std::env::var("DEMARC_TEST_SEED").map_or(13, |seed| seed.parse().unwrap());
     let mut runner = TestRunner::new(Config {
         rng_seed: RngSeed::Fixed(seed),
         ..Config::default()
     });
-    std::thread::scope(|scope| {
-        for index in 0..16 {
-            let history = history().new_tree(&mut runner).unwrap().current();
-            scope.spawn(move || {
-                println!("history-{index}: {history:?}");
-                live_through(cluster, &format!("history-{index}"), &history, has_cache);
-            });
-        }
-    });
+    let histories =
+        (0..16).map(|index| (index, history().new_tree(&mut runner).unwrap().current()));
+    for group in Vec::from_iter(histories).chunks(if has_cache { 16 } else { 4 }) {
+        std::thread::scope(|scope| {
+            for (index, history) in group {
+                scope.spawn(move || {
+                    println!("history-{index}: {history:?}");
+                    live_through(cluster, &format!("history-{index}"), history, has_cache);
+                });
+            }
+        });
+    }
 }
 
 #[test]

@@ -122,6 +122,36 @@ fn a_release_can_drop_a_field_that_it_won_back_by_correcting_drift() {
 
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
+fn a_patch_in_helms_name_cannot_rewrite_what_the_record_says_of_other_loops() {
+    let mut world = world("relayed");
+    world.start(Kustomization, "security", data(json!({"a": "1"})));
+    world.start(Kustomization, "platform", data(json!({"b": "1"})));
+    world.start(HelmRelease, "data", data(json!({"c": "1"})));
+    world.age();
+    let record = |object: &Value| object["metadata"]["annotations"][DECLARED].clone();
+    let before = record(&world.stored());
+    let edits: [fn(&mut Vec<Value>); 6] = [
+        |entries| entries.swap(0, 1),
+        |entries| entries[0]["label"] = json!("tier"),
+        |entries| entries[2]["label"] = json!("tier"),
+        |entries| entries[1]["since"] = json!("2020-01-01T00:00:00Z"),
+        |entries| {
+            entries.push(json!({"team": "security", "loop": "Kustomization flux-system/absent"}))
+        },
+        |entries| entries.extend(vec![json!({"team": "data", "loop": "Helm"}); 40]),
+    ];
+    for (index, edit) in edits.iter().enumerate() {
+        let mut entries = serde_json::from_str(before.as_str().unwrap()).unwrap();
+        edit(&mut entries);
+        let patch = json!({"metadata": {"annotations": {DECLARED: json!(entries).to_string()}}});
+        let path = format!("{}?fieldManager=helm-controller", world.path);
+        let after = world.api("data").patch(&path, &patch).unwrap();
+        assert_eq!(record(&after), before, "edit {index}");
+    }
+}
+
+#[test]
+#[ignore = "needs a control plane: run `make test`"]
 fn an_object_with_no_record_loses_no_value_whichever_loop_comes_first() {
     for (cluster, first) in [
         (with_cache(), 0),

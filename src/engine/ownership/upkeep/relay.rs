@@ -4,14 +4,17 @@
 //! annotation, so demarc makes those removals again. Otherwise a deleted Kustomization would keep
 //! its marks, and be refused for ever.
 
+use jiff::Timestamp;
+
 use crate::engine::ownership::applier::{Applier, may_write_as};
-use crate::engine::ownership::record::{self, Declaration, Declarations};
+use crate::engine::ownership::record::{self, Declaration, Declarations, Source};
 use crate::engine::ownership::standing::{self, Standing};
 use crate::engine::ownership::{leftovers, marks};
 use crate::engine::prelude::*;
 use crate::engine::rules::ownership::unclaimed;
 use crate::gitops::flux;
-use crate::policy::DECLARED;
+use crate::k8s::FieldSet;
+use crate::policy::{DECLARED, TeamId};
 
 /// Whether the write brings a record that demarc itself has made. Such a record says of every
 /// other loop what the stored one does.
@@ -28,23 +31,46 @@ pub fn is_relayed(review: &Review<'_>, stored: &Declarations<'_>) -> bool {
         return false;
     }
     let written = Declarations::written(review);
-    let has_twin = |entry: &Declaration<'_>, record: &Declarations<'_>| {
-        record.0.iter().any(|it| {
-            (it.team_id(), &it.source, &it.fields)
-                == (entry.team_id(), &entry.source, &entry.fields)
-        })
-    };
-    let may_change = |entry: &Declaration<'_>| {
-        entry.team.is_none() || is_writers(review, entry) || !Standing::of(review, entry).is_live()
-    };
-    stored
+    let before = stored.0.iter().filter(|it| !may_change(review, it, stored));
+    let after = written
         .0
         .iter()
-        .all(|entry| may_change(entry) || has_twin(entry, &written))
-        && written
-            .0
-            .iter()
-            .all(|entry| may_change(entry) || has_twin(entry, stored))
+        .filter(|it| !may_change(review, it, stored));
+    written.0.len() <= record::MAX_ENTRIES
+        && before
+            .map(|it| (origin(it), &it.fields))
+            .eq(after.map(|it| (origin(it), &it.fields)))
+}
+
+/// All of an entry that only its own loop's apply can change, but for its fields.
+fn origin<'e>(
+    entry: &'e Declaration<'_>,
+) -> (
+    Option<TeamId>,
+    &'e Source,
+    Option<Timestamp>,
+    Option<&'e str>,
+) {
+    (
+        entry.team_id(),
+        &entry.source,
+        entry.since,
+        entry.label.as_deref(),
+    )
+}
+
+/// Whether a release's dry run can add, change or remove this entry: that of the writer's release,
+/// of a loop that is only presumed, or of a stored loop that has gone.
+fn may_change(review: &Review<'_>, entry: &Declaration<'_>, stored: &Declarations<'_>) -> bool {
+    let is_own = entry.source.is_helm() && (entry.team.is_none() || is_writers(review, entry));
+    if is_own || !entry.has_written() {
+        return entry.label.is_none();
+    }
+    let is_stored = stored.0.iter().any(|it| {
+        origin(it) == origin(entry)
+            && (it.fields == entry.fields || entry.fields.as_ref().is_some_and(FieldSet::is_empty))
+    });
+    is_stored && !Standing::of(review, entry).is_live()
 }
 
 /// Whether the entry is of the writer's team, or of a loop whose account the writer has become.
