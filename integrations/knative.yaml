@@ -48,6 +48,15 @@ spec:
 ---
 apiVersion: demarc.dev/v1
 kind: Exception
+metadata: {name: endpoints}
+spec:
+  reason: A Revision's Service has no selector. Knative lists the Revision's pods, or the activator's, behind it.
+  rules: [isolation/endpoints]
+  match:
+    kinds: [Endpoints, EndpointSlice.discovery.k8s.io]
+---
+apiVersion: demarc.dev/v1
+kind: Exception
 metadata: {name: timeouts}
 spec:
   reason: Their VirtualServices have no timeout. Knative bounds a request itself, by the Revision's timeoutSeconds.

@@ -3,7 +3,8 @@
 # A restore creates each missing object, then patches its managedFields back in. Whoever may create a Restore can
 # thereby create platform objects and claimed ones, so keep that right with the platform team.
 #
-# isolation/* and baseline/* still hold: restored into another namespace, an object could take its first owner's hosts.
+# isolation/* and baseline/* still hold, but for endpoints: restored into another namespace, an object could take its
+# first owner's hosts.
 # So does route/valid, since one route that Envoy rejects stops every team's updates.
 apiVersion: demarc.dev/v1
 kind: Integration
@@ -32,6 +33,16 @@ spec:
     - route/timeout
     - route/weight
   # It has no selector, since a restored Namespace lacks Velero's labels.
+  operations: [CREATE]
+---
+apiVersion: demarc.dev/v1
+kind: Exception
+metadata: {name: endpoints}
+spec:
+  reason: A backup holds the addresses of pods, which Kubernetes replaces once their Service is restored.
+  rules: [isolation/endpoints]
+  match:
+    kinds: [Endpoints, EndpointSlice.discovery.k8s.io]
   operations: [CREATE]
 ---
 apiVersion: demarc.dev/v1

@@ -58,12 +58,11 @@ spec:
   # enforce, warn, audit or off. A Tenant can override these for its own namespaces.
   rules:
     route/timeout: {max: 5m}
-    isolation/cost: {mode: enforce}
-    # Istio's default. Write `namespace` if istiod runs with PILOT_SCOPE_GATEWAY_TO_NAMESPACE.
-    isolation/gateway: {selectorScope: mesh}
-    # What demarc cannot see of your installation. Until you set these, what depends on them only warns.
+    # How Istio is installed. These are its defaults, and hold where you set nothing.
+    # `demarc doctor` says when your cluster differs.
+    # isolation/gateway: {selectorScope: mesh}
     # isolation/host: {ingressControllerMode: STRICT}
-    # baseline/egress: {meshConfigMode: REGISTRY_ONLY}
+    # baseline/egress: {meshConfigMode: ALLOW_ANY}
     # baseline/capture: {cni: absent, platform: other}
     # In ambient mode, a waypoint that does not exist means none. This is the name that istioctl gives one.
     baseline/injection: {waypointNames: [waypoint]}

@@ -4,6 +4,7 @@
 mod cache;
 mod facts;
 mod installed;
+mod istio;
 mod live;
 mod loop_users;
 mod reads;
@@ -14,6 +15,7 @@ mod workload;
 pub use self::cache::keep_facts;
 pub use self::facts::{Summary, facts};
 pub use self::installed::Installed;
+pub use self::istio::IstioSettings;
 pub use self::live::{ClusterInventory, Progress};
 pub use self::loop_users::LoopUsers;
 pub use self::reads::Reads;

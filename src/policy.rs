@@ -19,6 +19,7 @@ mod host_grant;
 mod hosts;
 mod identity;
 mod impossible;
+pub mod installation;
 mod integration;
 mod layers;
 mod load;

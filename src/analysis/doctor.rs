@@ -2,6 +2,7 @@
 
 mod argo;
 mod coverage;
+mod installation;
 mod loops;
 mod report;
 mod running;
@@ -46,6 +47,7 @@ pub async fn examine(
     }
     trust::check(&client, &webhooks, tls_secret, &mut report).await;
     running::check(&client, policy, &mut report).await;
+    installation::check(&client, policy, &mut report).await;
     loops::check(&client, policy, &mut report).await;
     argo::check(&client, policy, &mut report).await;
     Ok(report.0)

@@ -3,6 +3,7 @@
 mod doubts;
 mod grants;
 mod hosts;
+mod istio;
 mod teams;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -25,6 +26,9 @@ type Users = BTreeSet<String>;
 pub struct Draft {
     pub root: String,
     pub domain: String,
+    pub trust_domain: Option<String>,
+    /// The parameters that say how Istio is installed, by rule.
+    pub parameters: BTreeMap<&'static str, BTreeMap<&'static str, serde_json::Value>>,
     pub platform_namespaces: BTreeSet<String>,
     pub authorities: BTreeMap<String, Users>,
     /// The tenants, by namespace.
@@ -101,6 +105,7 @@ impl Draft {
         blank: &Policy,
         named: &[NamedWriter],
     ) -> anyhow::Result<Writers> {
+        self.add_istio(&cluster.reader).await;
         let loops = cluster.loops().await;
         let writers = Writers::read(&cluster, loops, blank, named).await;
         let further: Vec<Kind> = writers

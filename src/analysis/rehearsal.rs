@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::writers::{Evidence, RealWriter, User, Writers};
 use crate::engine::{self, Act, Action, Finding, Offer, RULES, Rehearsed, Writer};
-use crate::k8s::{FieldSet, Path, Resource};
+use crate::k8s::{FieldSet, Path, Resource, kinds};
 use crate::policy::{Policy, Zone};
 
 pub const UNTOLD: &str = "rehearsal/unknown-writer";
@@ -84,7 +84,7 @@ impl Stage<'_> {
             .iter()
             .any(|rule| rule.spec.kinds.contains(&id.kind()))
             || self.policy.further_kinds().any(|kind| kind == id.kind());
-        let is_spared = id.namespace == "kube-system";
+        let is_spared = id.namespace == "kube-system" && id.kind() != kinds::NAMESPACE;
         id.kind().is_mesh()
             || (!is_spared && (is_read || !self.policy.claims_on(self.resource).is_empty()))
     }

@@ -13,7 +13,7 @@ use kube::api::{ApiResource, DynamicObject, GroupVersionKind};
 use kube::{Api, Client};
 
 use self::names::ResourceNames;
-use self::scope::WebhookScope;
+use self::scope::{Namespaces, WebhookScope};
 use crate::admission::Phase;
 use crate::policy::Policy;
 
@@ -43,7 +43,8 @@ pub struct Registration<'a> {
     pub bypass_groups: &'a [String],
     pub timeout_seconds: u8,
     pub is_minimal: bool,
-    /// Only mesh kinds are reviewed in these, so that demarc can always restart.
+    /// Only mesh kinds and the Namespaces themselves are reviewed in these, so that demarc can
+    /// always restart.
     pub spared_namespaces: Vec<String>,
 }
 
@@ -54,30 +55,13 @@ impl Registration<'_> {
         names: &ResourceNames,
         phase: Phase,
     ) -> Vec<WebhookEntry> {
-        // A twin that fails open reviews the bypass groups, so they get past demarc only while it
-        // is down.
-        let writers = match conditions::in_any_group(self.bypass_groups) {
-            Some(bypass) => {
-                vec![
-                    ("", self.failure_policy, Some(format!("!{bypass}"))),
-                    (scope::BYPASS, "Ignore", Some(bypass)),
-                ]
-            }
-            None => vec![("", self.failure_policy, None)],
-        };
         let not_a_controller = conditions::not_a_controller(policy);
         let mut webhooks = Vec::new();
-        for WebhookScope {
-            name,
-            rules,
-            condition,
-            is_mesh,
-        } in scope::scopes(policy, names, phase, self.is_minimal)
-        {
-            for (suffix, failure_policy, group) in &writers {
+        for scope in scope::scopes(policy, names, phase, self.is_minimal) {
+            for (suffix, failure_policy, group) in &self.twins(&scope) {
                 let conditions = [
                     (conditions::NOT_A_CONTROLLER, Some(not_a_controller.clone())),
-                    (conditions::GUARDED, condition.clone()),
+                    (conditions::GUARDED, scope.condition.clone()),
                     ("bypass", group.clone()),
                 ];
                 let condition = |(name, expression): (&str, Option<String>)| {
@@ -87,22 +71,37 @@ impl Registration<'_> {
                     })
                 };
                 webhooks.push(WebhookEntry {
-                    name: scope::webhook_name(name, suffix),
+                    name: scope::webhook_name(scope.name, suffix),
                     admission_review_versions: vec!["v1".into()],
                     client_config: self.client_config(phase),
                     failure_policy: Some((*failure_policy).into()),
                     side_effects: "None".into(),
                     timeout_seconds: Some(self.timeout_seconds.into()),
                     match_policy: Some("Equivalent".into()),
-                    rules: Some(rules.clone()),
+                    rules: Some(scope.rules.clone()),
                     match_conditions: Some(conditions.into_iter().filter_map(condition).collect()),
-                    namespace_selector: (!is_mesh).then(|| self.namespace_selector()),
+                    namespace_selector: self.namespace_selector(scope.namespaces),
                     object_selector: None,
                     reinvocation_policy: (phase == Phase::Mutate).then(|| "IfNeeded".into()),
                 });
             }
         }
         webhooks
+    }
+
+    /// The suffix, failure policy and condition on the writer of each of a scope's webhooks. A twin
+    /// that fails open reviews the bypass groups, so they get past demarc only while it is down.
+    fn twins(&self, scope: &WebhookScope) -> Vec<(&str, &str, Option<String>)> {
+        if scope.is_for_repair() {
+            return vec![("", "Ignore", None)];
+        }
+        match conditions::in_any_group(self.bypass_groups) {
+            Some(bypass) => vec![
+                ("", self.failure_policy, Some(format!("!{bypass}"))),
+                (scope::BYPASS, "Ignore", Some(bypass)),
+            ],
+            None => vec![("", self.failure_policy, None)],
+        }
     }
 
     fn client_config(&self, phase: Phase) -> WebhookClientConfig {
@@ -120,16 +119,21 @@ impl Registration<'_> {
         }
     }
 
-    fn namespace_selector(&self) -> LabelSelector {
+    fn namespace_selector(&self, namespaces: Namespaces) -> Option<LabelSelector> {
+        let operator = match namespaces {
+            Namespaces::All => return None,
+            Namespaces::Spared => "In",
+            Namespaces::Unspared => "NotIn",
+        };
         let values = Some(self.spared_namespaces.clone());
         let spared = LabelSelectorRequirement {
             key: "kubernetes.io/metadata.name".into(),
-            operator: "NotIn".into(),
+            operator: operator.into(),
             values,
         };
-        LabelSelector {
+        Some(LabelSelector {
             match_expressions: Some(vec![spared]),
             match_labels: None,
-        }
+        })
     }
 }

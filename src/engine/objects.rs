@@ -34,6 +34,8 @@ impl<'a> Objects<'a> {
     pub fn new(policy: &Policy, request: &Request<'a>, read: ParseObject) -> Self {
         let extent = match request.kind {
             kinds::RESOURCE_QUOTA => Extent::WithStatus,
+            // These have no `spec`.
+            kinds::ENDPOINTS | kinds::ENDPOINT_SLICE => Extent::Claimable,
             kind if policy.may_claim(kind, request.namespace) || policy.settles(kind) => {
                 Extent::Claimable
             }

@@ -32,6 +32,8 @@ pub fn already_there(
         // A rehearsal stands for an edit of all of `spec`, which leaves a pod's settings as they
         // are.
         AlreadyThere::Spec(_)
+        | AlreadyThere::Body(_)
+        | AlreadyThere::Loop
         | AlreadyThere::Rollout
         | AlreadyThere::Route
         | AlreadyThere::RouteAndValue
@@ -42,6 +44,15 @@ pub fn already_there(
         AlreadyThere::Spec(keys) => {
             all_if(same_spec() && keys.iter().all(|key| same_mark(old, new, key)))
         }
+        AlreadyThere::Body(keys) => all_if(
+            are_equal_but_for(old.root(), new.root(), "metadata")
+                && keys.iter().all(|key| same_mark(old, new, key)),
+        ),
+        AlreadyThere::Loop => all_if(are_equal_but_for(
+            old.root().peek("spec"),
+            new.root().peek("spec"),
+            "suspend",
+        )),
         AlreadyThere::Rollout => {
             all_if(unweighted(old.root().peek("spec")) == unweighted(new.root().peek("spec")))
         }
@@ -188,6 +199,13 @@ fn unweighted(node: Node<'_>) -> Value {
     } else {
         node.to_json()
     }
+}
+
+/// Whether two maps are equal at every key but one.
+fn are_equal_but_for(old: Node<'_>, new: Node<'_>, ignored: &str) -> bool {
+    let keys = old.children().chain(new.children()).map(Node::key);
+    keys.filter(|key| *key != ignored)
+        .all(|key| are_equal(old.peek(key), new.peek(key)))
 }
 
 fn same_mark(old: &Object<'_>, new: &Object<'_>, key: &str) -> bool {

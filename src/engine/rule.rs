@@ -59,6 +59,10 @@ pub(super) enum AlreadyThere {
     Key,
     /// `spec` and these labels and annotations are unchanged.
     Spec(&'static [&'static str]),
+    /// As for `Spec`, in a kind that has its content beside `metadata` and not under `spec`.
+    Body(&'static [&'static str]),
+    /// `spec` is unchanged but for `suspend`, so that a loop can always be stopped.
+    Loop,
     /// `Key` for a label or annotation. For anything else, `spec` is unchanged.
     KeyOrSpec,
     /// `spec` is unchanged but for what a rollout changes: weights, and the labels of subsets.

@@ -1,6 +1,7 @@
 //! The registry. To add a rule, write its file, then declare it and list it here.
 //!
-//! A rule added after a release defaults to `warn`, so that an upgrade refuses nothing new.
+//! A rule that guards against a proven harm defaults to `enforce`, so that a policy which sets
+//! nothing is safe. What a stored object already had only warns.
 
 use super::review::Review;
 use super::rule::Rule;
@@ -20,6 +21,8 @@ pub static RULES: &[&Rule] = &[
     &isolation::gateway::RULE,
     &isolation::destination::RULE,
     &isolation::service::RULE,
+    &isolation::endpoints::RULE,
+    &isolation::loops::RULE,
     &isolation::internal::RULE,
     &isolation::cost::RULE,
     &baseline::mtls::RULE,
@@ -29,6 +32,7 @@ pub static RULES: &[&Rule] = &[
     &baseline::enrollment::RULE,
     &baseline::injection::RULE,
     &baseline::capture::RULE,
+    &baseline::privileges::RULE,
     &baseline::proxy::RULE,
     &route::timeout::RULE,
     &route::grpc::RULE,
@@ -81,10 +85,12 @@ pub(super) mod ownership {
 pub(super) mod isolation {
     pub mod cost;
     pub mod destination;
+    pub mod endpoints;
     pub mod export;
     pub mod gateway;
     pub mod host;
     pub mod internal;
+    pub mod loops;
     pub mod service;
 }
 
@@ -98,6 +104,7 @@ pub(super) mod baseline {
     pub mod missing;
     pub mod mtls;
     mod pod_settings;
+    pub mod privileges;
     pub mod proxy;
 }
 

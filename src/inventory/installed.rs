@@ -70,16 +70,20 @@ impl Installed {
         installed
     }
 
+    /// Reads only the Deployments' programs, which Flux's controllers are among.
+    pub async fn read_deployments(reader: &Reader) -> anyhow::Result<Self> {
+        let mut installed = Self::default();
+        reader
+            .each(kinds::DEPLOYMENT, |it| installed.add_workload(&it))
+            .await?;
+        Ok(installed)
+    }
+
     fn add_workload(&mut self, workload: &Resource<'_>) {
         let pod = workload.root().at("spec.template.spec");
         let account = non_empty(pod.text_at("serviceAccountName")).unwrap_or("default");
         for container in pod.peek("containers").children() {
-            let mut arguments = container
-                .peek("args")
-                .children()
-                .filter_map(Node::peek_text);
-            let default_account =
-                arguments.find_map(|it| it.strip_prefix("--default-service-account="));
+            let default_account = flag(container, "--default-service-account");
             self.programs.push(Program {
                 user: account_user(&workload.id.namespace, account),
                 image: container.text_at("image").to_owned(),
@@ -222,6 +226,18 @@ impl Installed {
             .filter(is_operator)
             .map(|(user, _)| user.as_str())
             .collect()
+    }
+}
+
+/// The value of a container's flag, written as `--flag=value` or as two arguments.
+fn flag<'a>(container: Node<'a>, name: &str) -> Option<&'a str> {
+    let mut arguments = container
+        .peek("args")
+        .children()
+        .filter_map(Node::peek_text);
+    match arguments.find_map(|it| it.strip_prefix(name))? {
+        "" => arguments.next(),
+        rest => rest.strip_prefix('='),
     }
 }
 

@@ -10,7 +10,7 @@ use kube::api::ListParams;
 use crate::cluster::{Access, Reader, Served, explain};
 use crate::engine::RULES;
 use crate::gitops::{self, Loops, helm};
-use crate::k8s::{Kind, Node, Resource, kinds};
+use crate::k8s::{Kind, Node, Resource, kinds, managed_fields};
 use crate::policy::{Policy, is_istio_config_map};
 use crate::source::Diagnostic;
 use crate::text::{counted, listed, one_line};
@@ -77,9 +77,10 @@ impl ClusterInventory {
             .flat_map(|policy| &policy.claims.kinds)
             .map(|kind| Kind::parse(kind));
         let mut wanted: BTreeSet<Kind> = claimed.chain(more.iter().copied()).collect();
-        wanted.extend(RULES.iter().flat_map(|rule| rule.spec.kinds));
-        let of_operators =
-            BTreeSet::from_iter(policies.iter().flat_map(|policy| policy.further_kinds()));
+        let read = RULES.iter().flat_map(|rule| rule.spec.kinds);
+        wanted.extend(read.filter(|kind| !kinds::FLUX_LOOPS.contains(kind)));
+        let mut of_operators = BTreeSet::from(kinds::FLUX_LOOPS);
+        of_operators.extend(policies.iter().flat_map(|policy| policy.further_kinds()));
         let optional = Vec::from_iter(of_operators.into_iter().filter(|kind| wanted.insert(*kind)));
         wanted.retain(|kind| self.lists_secrets || *kind != kinds::SECRET);
         let all_groups = self
@@ -123,7 +124,7 @@ impl ClusterInventory {
     }
 
     /// Visits each object of these kinds. Pods and their like are left out where they were made
-    /// from a workload's template, which stands for them.
+    /// from a workload's template, which stands for them, and so are the control plane's endpoints.
     pub async fn each(&mut self, kinds: &[Served], mut visit: impl FnMut(Resource<'_>)) {
         for (position, served) in kinds.iter().enumerate() {
             let kind = served.kind();
@@ -139,7 +140,7 @@ impl ClusterInventory {
             let listing = self
                 .reader
                 .list(served, ListParams::default(), false, |resource| {
-                    let is_copy = is_made_from_template(&resource);
+                    let is_copy = is_made_from_template(&resource) || is_control_planes(&resource);
                     count += 1;
                     if count % 500 == 0 {
                         (self.progress)(Progress::Counting(progress(count)));
@@ -233,6 +234,21 @@ fn is_made_from_template(resource: &Resource<'_>) -> bool {
     const TEMPLATED: [Kind; 3] = [kinds::POD, kinds::REPLICA_SET, kinds::JOB];
     TEMPLATED.contains(&resource.id.kind())
         && resource.root().controlling_owner().is_some_and(is_workload)
+}
+
+/// Whether it lists endpoints, and the control plane alone has written them.
+fn is_control_planes(resource: &Resource<'_>) -> bool {
+    const CONTROL_PLANE: [&str; 3] = ["kube-controller-manager", "kube-apiserver", "k3s"];
+    let list = match resource.id.kind() {
+        kinds::ENDPOINTS => "subsets",
+        kinds::ENDPOINT_SLICE => "endpoints",
+        _ => return false,
+    };
+    let managers = managed_fields::read(resource.json).unwrap_or_default();
+    let (own, others): (Vec<_>, Vec<_>) = managers
+        .iter()
+        .partition(|it| CONTROL_PLANE.contains(&it.manager.as_str()));
+    !own.is_empty() && others.iter().all(|it| it.fields().at(&[list]).is_none())
 }
 
 fn is_workload(owner: Node<'_>) -> bool {

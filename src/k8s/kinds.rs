@@ -48,6 +48,8 @@ pub const TLS_ROUTE: Kind = kind("TLSRoute", GATEWAY_API);
 pub const REFERENCE_GRANT: Kind = kind("ReferenceGrant", GATEWAY_API);
 pub const NAMESPACE: Kind = kind("Namespace", "");
 pub const SERVICE: Kind = kind("Service", "");
+pub const ENDPOINTS: Kind = kind("Endpoints", "");
+pub const ENDPOINT_SLICE: Kind = kind("EndpointSlice", "discovery.k8s.io");
 pub const CONFIG_MAP: Kind = kind("ConfigMap", "");
 pub const SECRET: Kind = kind("Secret", "");
 pub const RESOURCE_QUOTA: Kind = kind("ResourceQuota", "");
@@ -61,6 +63,7 @@ pub const REPLICA_SET: Kind = kind("ReplicaSet", "apps");
 pub const JOB: Kind = kind("Job", "batch");
 pub const CRON_JOB: Kind = kind("CronJob", "batch");
 pub const INGRESS: Kind = kind("Ingress", "networking.k8s.io");
+pub const INGRESS_CLASS: Kind = kind("IngressClass", "networking.k8s.io");
 pub const FLUX_KUSTOMIZATION: Kind = kind("Kustomization", "kustomize.toolkit.fluxcd.io");
 pub const FLUX_HELM_RELEASE: Kind = kind("HelmRelease", "helm.toolkit.fluxcd.io");
 pub const POLICY_CLAIM: Kind = kind("Claim", "demarc.dev");
@@ -81,6 +84,9 @@ pub const TENANT_KINDS: [Kind; 9] = [
     TLS_ROUTE,
     REFERENCE_GRANT,
 ];
+
+/// The kinds that Flux applies manifests from.
+pub const FLUX_LOOPS: [Kind; 2] = [FLUX_KUSTOMIZATION, FLUX_HELM_RELEASE];
 
 /// Pods, and the kinds that hold a template for one.
 pub const WORKLOADS: &[Kind] = &[

@@ -85,6 +85,9 @@ fn mesh(draft: &Draft) -> String {
         list(&draft.platform_namespaces),
         list([draft::PLATFORM].into_iter().chain(others)),
     );
+    if let Some(domain) = &draft.trust_domain {
+        spec += &format!("  trustDomain: {}\n", json!(domain));
+    }
     spec += &block("integrations", draft.integrations.iter().map(integration));
     spec += &block(
         "enrollment",
@@ -108,10 +111,25 @@ fn mesh(draft: &Draft) -> String {
         spec += &format!("  provenance:\n{lines}");
     }
     spec += "  rules:\n    # Nothing is refused yet. Once `demarc audit --enforce` passes, move to \
-        warn, and then to enforce.\n    \"*\": {mode: audit}\n    \
-        # Istio's default. Write `namespace` if istiod runs with \
-        PILOT_SCOPE_GATEWAY_TO_NAMESPACE.\n    isolation/gateway: {selectorScope: mesh}\n";
+        warn, and then to enforce.\n    \"*\": {mode: audit}\n";
+    spec += &parameters(draft);
     document("Mesh", "mesh", &spec)
+}
+
+/// The entries of `rules` that say how Istio is installed.
+fn parameters(draft: &Draft) -> String {
+    if draft.parameters.is_empty() {
+        return String::new();
+    }
+    let mut lines =
+        "    # How Istio is installed. `demarc doctor` says when that changes.\n".to_owned();
+    for (rule, parameters) in &draft.parameters {
+        let pairs = parameters
+            .iter()
+            .map(|(name, value)| format!("{name}: {value}"));
+        lines += &format!("    {rule}: {{{}}}\n", Vec::from_iter(pairs).join(", "));
+    }
+    lines
 }
 
 /// The first cases. They hold in `audit` mode too, but for the last, which is there to be switched

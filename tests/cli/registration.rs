@@ -29,8 +29,42 @@ pub fn phases(folder: &Folder, flags: &str) -> [Vec<Value>; 2] {
     })
 }
 
+/// The webhooks of both phases, but for those that always fail open.
 fn webhooks(flags: &str) -> Vec<Value> {
-    phases(&Folder::new(), flags).concat()
+    let mut all = phases(&Folder::new(), flags).concat();
+    all.retain(|webhook| !is_for_repair(webhook));
+    all
+}
+
+fn is_for_repair(webhook: &Value) -> bool {
+    webhook["name"] == "namespaces.demarc.dev" || webhook["name"] == "loops.demarc.dev"
+}
+
+#[test]
+fn what_repair_needs_fails_open_and_has_no_twin() {
+    let [_, mut validating] = phases(
+        &Folder::new(),
+        "--service guard/webhook --bypass-group on-call",
+    );
+    validating.retain(is_for_repair);
+    let [namespaces, loops] = validating.as_slice() else {
+        panic!("{validating:?}");
+    };
+    for webhook in [namespaces, loops] {
+        assert_eq!(webhook["failurePolicy"], "Ignore");
+        assert_lacks(&conditions(webhook), "on-call");
+    }
+    let spared = json!({"key": "kubernetes.io/metadata.name", "operator": "In", "values": ["kube-system", "guard"]});
+    assert_eq!(
+        namespaces["namespaceSelector"]["matchExpressions"],
+        json!([spared])
+    );
+    assert!(
+        resources(namespaces)
+            .iter()
+            .all(|(_, name)| name.starts_with("namespaces"))
+    );
+    assert_has(&conditions(loops), "\"flux-system\"");
 }
 
 /// Each group and resource that a webhook is called for.
@@ -85,6 +119,9 @@ fn covers_what_the_rules_read_and_the_subresources_that_change_it() {
         ("gateway.networking.k8s.io", "*"),
         ("networking.k8s.io", "ingresses"),
         ("batch", "cronjobs"),
+        ("", "endpoints"),
+        ("discovery.k8s.io", "endpointslices"),
+        ("helm.toolkit.fluxcd.io", "helmreleases"),
         ("apps", "deployments/scale"),
         ("", "configmaps"),
         ("", "namespaces/finalize"),

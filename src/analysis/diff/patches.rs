@@ -13,11 +13,13 @@ use crate::policy::{
 };
 
 /// The prefixes of the labels and annotations that built-in rules read on any object but a Pod.
-const READ_PREFIXES: [&str; 5] = [
+const READ_PREFIXES: [&str; 7] = [
     "istio.io",
     "*.istio.io",
     "*.networking.k8s.io",
     "kubernetes.io",
+    "endpointslice.kubernetes.io",
+    "multicluster.kubernetes.io",
     "demarc.dev",
 ];
 

@@ -4,17 +4,8 @@ use super::change::{Comparison, Doubt, Proof, Verb, Width, is_subset, proved_if,
 use super::patches;
 use crate::engine;
 use crate::glob::Glob;
+use crate::policy::installation::SWITCHES;
 use crate::policy::{CustomRule, Matcher, Mode, Policy, Setting, Settings, Validation, Zone};
-
-/// For each parameter that says how Istio is installed, the value under which its rule refuses the
-/// most.
-const STRICTEST_WORDS: [(&str, &str); 5] = [
-    ("selectorScope", "mesh"),
-    ("ingressControllerMode", "DEFAULT"),
-    ("meshConfigMode", "ALLOW_ANY"),
-    ("cni", "absent"),
-    ("platform", "openshift"),
-];
 
 /// A Rule never patches, so one that is new, or that checks more, only refuses more.
 pub fn documents(comparison: &mut Comparison<'_>, rules: &[CustomRule]) {
@@ -203,7 +194,9 @@ fn tightens(name: &str, was: Option<&Setting>, is: Option<&Setting>) -> bool {
         (_, Some(Setting::Count(was)), Some(Setting::Count(is))) => {
             name.starts_with("max") && is <= was
         }
-        (_, _, Some(Setting::Word(word))) => STRICTEST_WORDS.contains(&(name, word)),
+        (_, _, Some(Setting::Word(word))) => SWITCHES
+            .iter()
+            .any(|switch| switch.name == name && switch.strict == *word),
         ("ingressClasses", Some(Setting::Globs(was)), Some(Setting::Globs(is))) => contain(is, was),
         (
             "volumes" | "waypointNames" | "images",

@@ -34,11 +34,8 @@ pub fn check(
         .iter()
         .filter(|webhook| !webhook.name.ends_with(&bypass))
         .collect();
-    let rules: Vec<&RuleWithOperations> = main
-        .iter()
-        .flat_map(|webhook| webhook.rules.iter().flatten())
-        .collect();
     for scope in scopes {
+        let rules = rules_for(&scope, &main);
         let is_missing = |write: &Write<'_>| !rules.iter().any(|rule| covers(rule, write));
         let mut missing: Vec<String> = scope
             .rules
@@ -101,6 +98,7 @@ pub fn check(
     }
     if main
         .iter()
+        .filter(|webhook| !scope::is_for_repair(&webhook.name))
         .any(|webhook| webhook.failure_policy.as_deref() == Some("Ignore"))
     {
         let problem = format!(
@@ -109,6 +107,19 @@ pub fn check(
         let cure = "Once the rollout is over, generate it again without `--failure-policy Ignore`.";
         report.warn("failure-policy", problem, cure);
     }
+}
+
+/// The rules that can cover a scope. A webhook for demarc's repair has resources that others have
+/// too, but in other namespaces, so it covers only its own scope and nothing else does.
+fn rules_for<'a>(scope: &WebhookScope, found: &[&'a WebhookEntry]) -> Vec<&'a RuleWithOperations> {
+    let mut rules = Vec::new();
+    for webhook in found {
+        let is_own = webhook.name == scope::webhook_name(scope.name, "");
+        if is_own || !(scope.is_for_repair() || scope::is_for_repair(&webhook.name)) {
+            rules.extend(webhook.rules.iter().flatten());
+        }
+    }
+    rules
 }
 
 /// Whether it names single mesh resources, or none, in place of whole groups.

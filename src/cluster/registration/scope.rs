@@ -3,12 +3,13 @@
 
 mod patchable;
 mod pod_status;
+mod repair;
 mod resources;
 mod selection;
 
 use k8s_openapi::api::admissionregistration::v1::RuleWithOperations;
 
-use self::resources::{ResourceKey, Resources, rule};
+use self::resources::{Resources, operations, rule};
 use super::names::ResourceNames;
 use crate::admission::Phase;
 use crate::k8s::kinds;
@@ -21,14 +22,34 @@ pub fn webhook_name(scope: &str, suffix: &str) -> String {
     format!("{scope}{suffix}.demarc.dev")
 }
 
+/// Whether the webhook of this name is for what demarc's repair may need, and so always fails open.
+pub fn is_for_repair(webhook: &str) -> bool {
+    repair::SCOPES
+        .iter()
+        .any(|scope| webhook == webhook_name(scope, ""))
+}
+
+/// The namespaces that a webhook is called for. kube-system and demarc's own are the spared ones.
+#[derive(Clone, Copy)]
+pub enum Namespaces {
+    All,
+    Spared,
+    Unspared,
+}
+
 /// One webhook of a configuration.
 pub struct WebhookScope {
     pub name: &'static str,
     pub rules: Vec<RuleWithOperations>,
     /// CEL that narrows the rules.
     pub condition: Option<String>,
-    /// Mesh kinds are reviewed even in kube-system and in demarc's own namespace.
-    pub is_mesh: bool,
+    pub namespaces: Namespaces,
+}
+
+impl WebhookScope {
+    pub fn is_for_repair(&self) -> bool {
+        repair::SCOPES.contains(&self.name)
+    }
 }
 
 /// The webhooks of one phase. With `is_minimal`, `/mutate` gets only the mesh objects that this
@@ -39,12 +60,10 @@ pub fn scopes(
     phase: Phase,
     is_minimal: bool,
 ) -> Vec<WebhookScope> {
-    let (operations, others): (&[&str], _) = match phase {
-        Phase::Mutate => (&["CREATE", "UPDATE"], Resources::mutated(policy, names)),
-        Phase::Validate => (
-            &["CREATE", "UPDATE", "DELETE"],
-            Resources::validated(policy, names),
-        ),
+    let operations = operations(phase);
+    let others = match phase {
+        Phase::Mutate => Resources::mutated(policy, names),
+        Phase::Validate => Resources::validated(policy, names),
     };
     let (mesh, condition) = match (is_minimal && phase == Phase::Mutate)
         .then(|| patchable::mesh(policy, names))
@@ -53,33 +72,23 @@ pub fn scopes(
         Some(resources) => (resources.rules(operations, |_| true), resources.condition()),
         None => (vec![rule(&kinds::MESH_GROUPS, &["*"], operations)], None),
     };
-    let rules = match phase {
-        Phase::Mutate => {
-            let is_created = |resource: &ResourceKey| others.created.contains(resource);
-            [
-                others.rules(&["UPDATE"], |it| !is_created(it)),
-                others.rules(operations, is_created),
-            ]
-            .concat()
-        }
-        Phase::Validate => others.rules(operations, |_| true),
-    };
     let scopes = [
         WebhookScope {
             name: "mesh",
             rules: mesh,
             condition,
-            is_mesh: true,
+            namespaces: Namespaces::All,
         },
         WebhookScope {
             name: "cluster",
-            rules,
-            condition: others.condition(),
-            is_mesh: false,
+            rules: others.rules_of(phase),
+            condition: repair::remaining_condition(policy, &others),
+            namespaces: Namespaces::Unspared,
         },
     ];
     scopes
         .into_iter()
+        .chain(repair::scopes(policy, &others, phase))
         .filter(|scope| !scope.rules.is_empty())
         .collect()
 }

@@ -131,3 +131,8 @@ cases:
     kind: Service
     spec: {type: ExternalName, externalName: knative-local-gateway.istio-system.svc.example.org}
     deny: [isolation/service]
+  - name: it lists the activator behind a Revision's Service
+    kind: Endpoints
+    object: &activator
+      subsets: [{addresses: [{ip: 10.244.0.9, targetRef: {kind: Pod, namespace: knative-serving, name: activator}}]}]
+  - {name: which the tenant may not, as: models/ci, kind: Endpoints, object: *activator, deny: [isolation/endpoints]}

@@ -50,3 +50,6 @@ cases:
       hosts: [web]
       http: [{match: [{uri: {regex: "/(?!admin).*"}}], timeout: 5s, route: [{destination: {host: web}}]}]
     deny: [route/valid]
+  - name: a Service's endpoints are restored
+    kind: Endpoints
+    object: {subsets: [{addresses: [{ip: 10.244.0.9}]}]}

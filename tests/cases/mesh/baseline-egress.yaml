@@ -106,12 +106,12 @@ cases:
   change: *relabel
   warn: [baseline/egress]
 
-- name: a Sidecar with no outbound policy warns
+- name: a Sidecar with no outbound policy is refused by default
   as: research/ci
   in: research
   kind: Sidecar
   spec: {egress: [{hosts: ["./*"]}]}
-  warn: [baseline/egress]
+  deny: [baseline/egress spec.outboundTrafficPolicy]
 - name: an empty outbound policy means REGISTRY_ONLY
   as: research/ci
   in: research

@@ -159,12 +159,11 @@ cases:
   change: {spec: {template: {spec: {containers: [{name: istio-proxy, image: auto, command: [sh]}]}}}}
   deny: ["baseline/proxy spec.template.spec.containers[0]"]
 
-- name: a sidecar that starts late warns
+- name: a sidecar that starts late is refused, since Istio has no CNI by default
   spec: {template: {metadata: {annotations: {sidecar.istio.io/nativeSidecar: "false"}}}}
-  warn: [baseline/capture]
-- name: so does the last id of an OpenShift range
+  deny: [baseline/capture]
+- name: the last id of an OpenShift range is fine by default
   spec: {template: {spec: {securityContext: {runAsUser: 1000669999}}}}
-  warn: [baseline/capture]
 - {name: its first id is fine, spec: {template: {spec: {securityContext: {runAsUser: 1000660000}}}}}
 - name: the injected proxy may have the last
   kind: Pod

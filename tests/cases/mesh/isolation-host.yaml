@@ -72,10 +72,9 @@ cases:
   object:
     metadata: {annotations: {kubernetes.io/ingress.class: nginx}}
     spec: {ingressClassName: istio, rules: *taken}
-- name: an Ingress with no class warns, since Istio may serve it
+- name: an Ingress with no class is not read, since Istio does not serve it by default
   kind: Ingress
   spec: {rules: *taken}
-  warn: [isolation/host]
 - name: an Ingress with no class is fine for a public host
   kind: Ingress
   spec: {rules: &own [{host: books.example.com}]}

@@ -86,7 +86,7 @@ cases:
   spec: {host: web, subsets: []}
 
 # isolation/cost
-- name: the limits on cost only warn until a policy enforces them
+- name: the limits on cost are enforced by default
   kind: DestinationRule
   spec: {host: web, trafficPolicy: {loadBalancer: {consistentHash: {useSourceIp: true, minimumRingSize: 8000000}}}}
-  warn: [isolation/cost]
+  deny: [isolation/cost]

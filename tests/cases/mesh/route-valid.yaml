@@ -185,6 +185,7 @@ cases:
       loadBalancer: {consistentHash: {useSourceIp: true, minimumRingSize: 8388609}}
       portLevelSettings: [{port: {number: 80}, loadBalancer: {consistentHash: {useSourceIp: true, maglev: {tableSize: 65536}}}}]
   deny:
+  - isolation/cost spec.trafficPolicy.loadBalancer.consistentHash.minimumRingSize
   - route/valid spec.trafficPolicy.loadBalancer.consistentHash.minimumRingSize
   - route/valid spec.trafficPolicy.portLevelSettings[0].loadBalancer.consistentHash.maglev.tableSize
 - name: a duration that may be zero may not be negative

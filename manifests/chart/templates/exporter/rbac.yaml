@@ -23,10 +23,11 @@ rules:
     resources: ["*"]
     verbs: [list]
   - apiGroups: [""]
-    resources: [limitranges, namespaces, pods, replicationcontrollers, resourcequotas, services]
+    resources: [endpoints, limitranges, namespaces, pods, replicationcontrollers, resourcequotas, services]
     verbs: [list]
   - {apiGroups: [apps], resources: [daemonsets, deployments, replicasets, statefulsets], verbs: [list]}
   - {apiGroups: [batch], resources: [cronjobs, jobs], verbs: [list]}
+  - {apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [list]}
   - {apiGroups: [networking.k8s.io], resources: [ingresses], verbs: [list]}
   - {apiGroups: [kustomize.toolkit.fluxcd.io], resources: [kustomizations], verbs: [list]}
   - {apiGroups: [helm.toolkit.fluxcd.io], resources: [helmreleases], verbs: [list]}

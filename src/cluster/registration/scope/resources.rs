@@ -33,6 +33,13 @@ pub(super) fn rule(groups: &[&str], resources: &[&str], operations: &[&str]) -> 
     }
 }
 
+pub(super) fn operations(phase: Phase) -> &'static [&'static str] {
+    match phase {
+        Phase::Mutate => &["CREATE", "UPDATE"],
+        Phase::Validate => &["CREATE", "UPDATE", "DELETE"],
+    }
+}
+
 fn read_kinds(policy: &Policy) -> impl Iterator<Item = Kind<'_>> {
     RULES
         .iter()
@@ -72,6 +79,10 @@ pub(super) struct Resources<'a> {
 const CHANGES_ANNOTATIONS: &str = "(has(object.metadata.annotations) ? \
     object.metadata.annotations : {}) != \
     (has(oldObject.metadata.annotations) ? oldObject.metadata.annotations : {})";
+
+/// Spares an Endpoints object that is only a lock for electing a leader, as Leases are spared.
+const HAS_SUBSETS: &str = "(object != null && has(object.subsets)) || \
+    (oldObject != null && has(oldObject.subsets))";
 
 /// CEL for the group, resource and subresource of a request.
 const REQUESTED: &str = "[request.resource.group, request.resource.resource, \
@@ -152,7 +163,10 @@ impl<'a> Resources<'a> {
     }
 
     fn add_content_rules(&mut self, policy: &Policy) {
-        read_kinds(policy).for_each(|kind| self.add(kind, "", ALWAYS));
+        read_kinds(policy)
+            .filter(|kind| *kind != kinds::ENDPOINTS)
+            .for_each(|kind| self.add(kind, "", ALWAYS));
+        self.add(kinds::ENDPOINTS, "", HAS_SUBSETS);
         for objects in policy.rules.iter().map(|rule| &rule.objects) {
             objects
                 .kinds
@@ -226,6 +240,27 @@ impl<'a> Resources<'a> {
         {
             self.add(kind, subresource, &condition);
         }
+    }
+
+    /// A copy that has only some of the resources.
+    pub(super) fn only(&self, is_kept: fn(&ResourceKey) -> bool) -> Self {
+        let mut wanted = self.wanted.clone();
+        wanted.retain(|key, _| is_kept(key));
+        Self {
+            names: self.names,
+            wanted,
+            created: self.created.clone(),
+        }
+    }
+
+    /// The rules for all of the resources. `/mutate` gets a CREATE only where it may patch one.
+    pub(super) fn rules_of(&self, phase: Phase) -> Vec<RuleWithOperations> {
+        if phase == Phase::Validate {
+            return self.rules(operations(phase), |_| true);
+        }
+        let updated = self.rules(&["UPDATE"], |key| !self.created.contains(key));
+        let created = self.rules(operations(phase), |key| self.created.contains(key));
+        [updated, created].concat()
     }
 
     pub(super) fn rules(

@@ -13,16 +13,16 @@ pub static RULE: Rule = Rule {
             Parameter {
                 name: "cni",
                 of_type: ParameterType::OneOf(&["absent", "installed"]),
-                default: None,
+                default: Some(r#""absent""#),
                 meaning: "Whether Istio's CNI sets capture up. `nativeSidecar: \"false\"` is \
-                     refused if it is `absent`, and fine if it is `installed`. Unset, it warns.",
+                     refused if it is `absent`, and fine if it is `installed`.",
             },
             Parameter {
                 name: "platform",
                 of_type: ParameterType::OneOf(&["openshift", "other"]),
-                default: None,
+                default: Some(r#""other""#),
                 meaning: "The last id of an OpenShift range is refused on `openshift`, and fine on \
-                     any `other`. Unset, it warns.",
+                     any `other`.",
             },
         ],
         ..RuleSpec::CONTENT
@@ -35,7 +35,7 @@ Refuses, on a Pod or pod template:
 - `sidecar.istio.io/interceptionMode` and `status.sidecar.istio.io/port`;
 - `istio.io/reroute-virtual-interfaces` and `ambient.istio.io/bypass-inbound-capture`.
 
-Two settings do harm only in some installations, and warn until a parameter says which this is:
+Two settings do harm only in some installations, and a parameter says which this is:
 
 - `sidecar.istio.io/nativeSidecar: "false"`. Without the CNI, it runs the pod's init containers before capture starts.
 - A user or group above 1000000000 that ends in 9999. On OpenShift, the proxy has the last id of the namespace's range.
@@ -86,17 +86,11 @@ fn objection(scan: &Scan<'_>, key: &str, value: &str) -> Option<Objection> {
             .then_some(Objection::Malformed(
                 "ports on one line, such as \"80,443\"",
             )),
-        "sidecar.istio.io/nativeSidecar" if value == "false" => match scan.settings.word("cni") {
-            Some("absent") => {
-                Objection::refused("runs init containers before their traffic is captured")
-            }
-            Some(_) => None,
-            None => Some(Objection::Doubtful(
-                "runs init containers before their traffic is captured, unless Istio's CNI is \
-                 installed. Remove it."
-                    .to_owned(),
-            )),
-        },
+        "sidecar.istio.io/nativeSidecar"
+            if value == "false" && scan.settings.word("cni") == Some("absent") =>
+        {
+            Objection::refused("runs init containers before their traffic is captured")
+        }
         _ if scan.request.kind == POD && is_injectors(key, value) => None,
         _ if REFUSED.contains(&key) || key.starts_with("traffic.sidecar.istio.io/") => {
             Objection::refused("lets traffic go round the proxy")
@@ -111,15 +105,12 @@ fn is_proxy(scan: &Scan<'_>, container: Node<'_>) -> bool {
 }
 
 fn check_id(scan: &Scan<'_>, at: Node<'_>, id: f64) {
-    let message =
-        || format!("{id} is the proxy's own id, whose traffic is not captured. Use any other.");
     // OpenShift gives each namespace 10,000 ids, from 1,000,000,000 up.
     let ends_a_range = id > 1e9 && id % 1e4 == 9999.0;
-    match scan.settings.word("platform") {
-        _ if id == PROXY_ID => scan.report(at, message()),
-        Some("openshift") if ends_a_range => scan.report(at, message()),
-        None if ends_a_range => scan.warn(at, format!("on OpenShift, {}", message())),
-        _ => {}
+    if id == PROXY_ID || (ends_a_range && scan.settings.word("platform") == Some("openshift")) {
+        let message =
+            format!("{id} is the proxy's own id, whose traffic is not captured. Use any other.");
+        scan.report(at, message);
     }
 }
 

@@ -14,10 +14,9 @@ pub static RULE: Rule = Rule {
         parameters: &[Parameter {
             name: "meshConfigMode",
             of_type: ParameterType::OneOf(&["ALLOW_ANY", "REGISTRY_ONLY"]),
-            default: None,
+            default: Some(r#""ALLOW_ANY""#),
             meaning: "The `outboundTrafficPolicy.mode` of Istio's MeshConfig. A Sidecar with no \
-                 outbound policy is refused under `ALLOW_ANY`, and fine under `REGISTRY_ONLY`. \
-                 Unset, it warns.",
+                 outbound policy is refused under `ALLOW_ANY`, and fine under `REGISTRY_ONLY`.",
         }],
         ..RuleSpec::CONTENT
     },
@@ -138,15 +137,11 @@ fn check_sidecar(scan: &Scan<'_>) {
         );
         scan.report(mode, message);
     }
-    if !outbound.exists() {
+    if !outbound.exists() && scan.settings.word("meshConfigMode") == Some("ALLOW_ANY") {
         let message = "a Sidecar with no outbound policy takes the MeshConfig's, which by \
              default opens all egress. Write `outboundTrafficPolicy: {mode: \
             REGISTRY_ONLY}`.";
-        match scan.settings.word("meshConfigMode") {
-            Some("ALLOW_ANY") => scan.report(outbound, message),
-            Some(_) => {}
-            None => scan.warn(outbound, message),
-        }
+        scan.report(outbound, message);
     }
     if proxy.exists() {
         let message = "this sends unknown traffic on to a proxy. Remove it, and write a \

@@ -11,7 +11,7 @@ pub static RULE: Rule = Rule {
     spec: RuleSpec {
         id: "isolation/cost",
         summary: "What a tenant's object makes other teams' proxies hold or disclose is bounded.",
-        mode: Mode::Warn,
+        mode: Mode::Enforce,
         kinds: &[
             VIRTUAL_SERVICE,
             DESTINATION_RULE,
@@ -148,7 +148,7 @@ fn reaches_others(scan: &Scan<'_>, here: &str) -> bool {
                 .split(',')
                 .all(|name| export::stays_in(name.trim(), here))
         }
-        INGRESS => super::host::is_served(scan) == Some(true),
+        INGRESS => super::host::is_served(scan),
         VIRTUAL_SERVICE if virtual_service::is_delegate(spec) => true,
         VIRTUAL_SERVICE => {
             let is_own = |name: &str| {

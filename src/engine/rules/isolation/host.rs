@@ -35,9 +35,9 @@ pub static RULE: Rule = Rule {
             Parameter {
                 name: "ingressControllerMode",
                 of_type: ParameterType::OneOf(&["DEFAULT", "STRICT"]),
-                default: None,
+                default: Some(r#""STRICT""#),
                 meaning: "As in Istio's MeshConfig. An Ingress with no class is held to the rule \
-                     under `DEFAULT`, and is not read under `STRICT`. Unset, its findings warn.",
+                     under `DEFAULT`, and is not read under `STRICT`.",
             },
         ],
         ..RuleSpec::CONTENT
@@ -169,52 +169,34 @@ fn check_route(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     }
 }
 
-/// Whether Istio serves the Ingress. `None` where that depends on a setting that the policy does
-/// not give.
-pub(in crate::engine::rules) fn is_served(scan: &Scan<'_>) -> Option<bool> {
+/// Whether Istio serves the Ingress.
+pub(in crate::engine::rules) fn is_served(scan: &Scan<'_>) -> bool {
     let settings = scan.settings_of(&RULE.spec);
     match ingress::class(scan.object) {
-        Some(class) => Some(
-            settings
-                .globs("ingressClasses")
-                .iter()
-                .any(|glob| glob.matches(class)),
-        ),
-        None => settings
-            .word("ingressControllerMode")
-            .map(|mode| mode == "DEFAULT"),
+        Some(class) => settings
+            .globs("ingressClasses")
+            .iter()
+            .any(|glob| glob.matches(class)),
+        None => settings.word("ingressControllerMode") == Some("DEFAULT"),
     }
 }
 
 fn check_ingress(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
-    let (spec, is_served) = (scan.spec(), is_served(scan));
-    if is_served == Some(false) {
+    if !is_served(scan) {
         return;
     }
-    let report = |at: Node<'_>, message: String| {
-        if is_served.is_some() {
-            scan.report(at, message);
-        } else {
-            scan.warn(
-                at,
-                format!(
-                    "Istio may serve an Ingress with no class, so name one. If it does, {message}"
-                ),
-            );
-        }
-    };
-
+    let spec = scan.spec();
     if spec.get("defaultBackend").exists() {
         let message =
             "a default backend takes every host. Remove it, and write a rule for each of yours.";
-        report(spec.get("defaultBackend"), message.to_owned());
+        scan.report(spec.get("defaultBackend"), message.to_owned());
     }
     for host in ingress::rule_hosts(spec) {
         if let Some(message) = not_public(tenancy, host, "a rule", Wanted::PUBLIC) {
-            report(host, message);
+            scan.report(host, message);
         }
     }
-    paths::check_ingress(scan, tenancy, &report);
+    paths::check_ingress(scan, tenancy);
     for tls in spec.each("tls") {
         let hosts = tls.get("hosts");
         if !hosts.has_items()
@@ -223,11 +205,11 @@ fn check_ingress(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
                 .text()
                 .is_some_and(|name| !name.is_empty())
         {
-            report(hosts, every_host("a certificate with no hosts", tenancy));
+            scan.report(hosts, every_host("a certificate with no hosts", tenancy));
         }
         for host in hosts.items() {
             if let Some(message) = not_public(tenancy, host, "a certificate", Wanted::WHOLE) {
-                report(host, message);
+                scan.report(host, message);
             }
         }
     }

@@ -55,7 +55,7 @@ fn check(scan: &Scan<'_>) {
     match scan.request.kind {
         DESTINATION_RULE => destination_rule::settings(spec)
             .for_each(|settings| traffic_policy::check(scan, settings)),
-        INGRESS if host::is_served(scan) == Some(true) => ingress_path::check(scan),
+        INGRESS if host::is_served(scan) => ingress_path::check(scan),
         TLS_ROUTE => server_names::check_repeats(scan, spec.get("hostnames")),
         VIRTUAL_SERVICE => {
             server_names::check(scan, spec);

@@ -7,10 +7,9 @@ use crate::mesh::pod_keys::is_under_istio;
 pub const SELECTOR_SCOPE: Parameter = Parameter {
     name: "selectorScope",
     of_type: ParameterType::OneOf(&["mesh", "namespace"]),
-    default: None,
+    default: Some(r#""mesh""#),
     meaning: "`namespace` where istiod has `PILOT_SCOPE_GATEWAY_TO_NAMESPACE`, and any selector is \
-         then fine. With `mesh`, one that does not name its namespace is refused. Unset, it \
-         warns.",
+         then fine. With `mesh`, one that does not name its namespace is refused.",
 };
 
 pub const SHARED_LABELS: Parameter = Parameter {
@@ -29,8 +28,6 @@ pub const NETWORK_LABEL: &str = "topology.istio.io/network";
 pub enum SelectedPods {
     /// Only the tenant's own.
     Own,
-    /// The policy does not say whether selectors reach into other namespaces.
-    Doubtful,
     /// Those of a shared gateway, or of any namespace.
     Others,
 }
@@ -42,16 +39,9 @@ pub fn selected(scan: &Scan<'_>, tenancy: Tenancy<'_>) -> SelectedPods {
         .word(SELECTOR_SCOPE.name);
     let mut labels = scan.spec().get("selector").entries();
     if scope == Some("namespace")
-        || labels
-            .clone()
-            .any(|label| names_namespace(label, tenancy) && !is_shared(scan, label))
+        || labels.any(|label| names_namespace(label, tenancy) && !is_shared(scan, label))
     {
         SelectedPods::Own
-    } else if scope.is_none()
-        && labels.clone().next().is_some()
-        && !labels.any(|label| is_shared(scan, label))
-    {
-        SelectedPods::Doubtful
     } else {
         SelectedPods::Others
     }
@@ -119,15 +109,10 @@ pub fn check_selector(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
             selector,
             format!("this selects the pods of a shared gateway. {cure}"),
         );
-    } else if scan.settings.has(SELECTOR_SCOPE.name) {
+    } else {
         scan.report(
             selector,
             format!("this can select pods of any namespace. {cure}"),
-        );
-    } else {
-        scan.warn(
-            selector,
-            format!("unless Istio is set not to, this selects pods of any namespace. {cure}"),
         );
     }
 }

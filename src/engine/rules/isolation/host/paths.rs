@@ -154,13 +154,13 @@ pub fn check_route(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     }
 }
 
-pub fn check_ingress(scan: &Scan<'_>, tenancy: Tenancy<'_>, report: &dyn Fn(Node<'_>, String)) {
+pub fn check_ingress(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     let cure = |path: &str| format!("`path: {path}` and `pathType: Prefix`");
     for rule in scan.spec().each("rules") {
         for share in shares(tenancy, std::iter::once(rule.get("host"))) {
             for one in rule.get("http").each("paths") {
                 if let Some(message) = share.objection(&PathMatch::of_ingress(one), cure) {
-                    report(one.get("path"), message);
+                    scan.report(one.get("path"), message);
                 }
             }
         }

@@ -1,0 +1,52 @@
+defaults: {as: books/ci, in: books, kind: Pod}
+cases:
+- name: no container of a template is privileged or may change the network
+  kind: Deployment
+  object: &template
+    spec:
+      template:
+        spec:
+          initContainers: [{name: network, securityContext: {capabilities: {add: [CHOWN, NET_ADMIN]}}}]
+          containers: [{name: web, securityContext: {privileged: true}}]
+  deny:
+  - baseline/privileges spec.template.spec.initContainers[0].securityContext.capabilities.add[1]
+  - baseline/privileges spec.template.spec.containers[0].securityContext.privileged
+- {name: a stored workload can still be scaled, kind: Deployment, old: *template, change: {spec: {replicas: 3}}, warn: [baseline/privileges]}
+- name: a CronJob is read too
+  kind: CronJob
+  spec: {jobTemplate: {spec: {template: {spec: {containers: [{name: job, securityContext: {capabilities: {add: [ALL]}}}]}}}}}
+  deny: [baseline/privileges]
+- name: spelling does not matter
+  spec: {containers: [{name: web, securityContext: {capabilities: {add: [net_raw, CAP_SYS_ADMIN]}}}]}
+  deny:
+  - baseline/privileges spec.containers[0].securityContext.capabilities.add[0]
+  - baseline/privileges spec.containers[0].securityContext.capabilities.add[1]
+- name: what leaves the proxy alone is fine
+  spec:
+    containers:
+    - name: web
+      securityContext: {privileged: false, capabilities: {add: [NET_BIND_SERVICE, IPC_LOCK, SYS_PTRACE], drop: [ALL, NET_RAW]}}
+- name: tracing is refused where it reaches the proxy
+  spec: {shareProcessNamespace: true, containers: [{name: web, securityContext: {capabilities: {add: [SYS_PTRACE]}}}]}
+  deny: [baseline/privileges]
+
+- name: the injector's own container passes
+  object: &injected
+    spec:
+      initContainers:
+      - name: istio-init
+        image: &proxy docker.io/istio/proxyv2:1.31.0
+        args: [istio-iptables]
+        securityContext: &network {capabilities: {add: [NET_ADMIN, NET_RAW], drop: [ALL]}}
+- name: but not with a command
+  spec: {initContainers: [{name: istio-init, image: *proxy, command: [sh], securityContext: *network}]}
+  deny: [baseline/privileges]
+- name: nor its image under another name
+  spec: {initContainers: [{name: network, image: *proxy, securityContext: *network}]}
+  deny: [baseline/privileges]
+- name: a debugging container is held to the rule
+  subResource: ephemeralcontainers
+  old: *injected
+  change: {spec: {ephemeralContainers: [{name: debug, securityContext: *network}]}}
+  deny: [baseline/privileges spec.ephemeralContainers]
+- {name: the platform zone is not read, as: flux-system/platform, in: edge, kind: DaemonSet, object: *template}
