@@ -64,7 +64,7 @@ fn check_loops(cluster: &Cluster) {
             name,
             spec,
         );
-        admin.send("apply", &one).assert_succeeded();
+        planter.send("apply", &one).assert_succeeded();
     };
     apply("shop", "web", Some("flux"));
     apply("shop", "cart", Some("flux"));
