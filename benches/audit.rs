@@ -122,6 +122,7 @@ pub async fn load(cluster: &Cluster, numbers: Range<usize>) -> Result<()> {
             "apiVersion": "kustomize.toolkit.fluxcd.io/v1",
             "kind": "Kustomization",
             "metadata": {"name": "apps"},
+            "spec": {"serviceAccountName": "flux"},
             "status": {"inventory": {"entries": Value::from_iter(entries)}},
         });
         let path = format!(

@@ -349,6 +349,6 @@ fn takes_a_minimal_registration_with_no_mutating_webhook() {
     );
     assert_eq!(
         list(&find(&rendered, "ValidatingWebhookConfiguration", "demarc")["webhooks"]).len(),
-        2
+        4
     );
 }

@@ -54,6 +54,7 @@ fn tls_secret(ca: &Ca, until: SystemTime) -> Value {
 
 fn check_loops(cluster: &Cluster) {
     let admin = cluster.kubectl(Writer::Admin);
+    let planter = cluster.kubectl(starter::CONTROLLER);
     let apply = |namespace: &str, name: &str, account: Option<&str>| {
         let source = json!({"kind": "GitRepository", "name": name});
         let spec = json!({"interval": "10m", "prune": true, "serviceAccountName": account, "sourceRef": source});
