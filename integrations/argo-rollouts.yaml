@@ -3,18 +3,42 @@
 # It edits routes and DestinationRules that a tenant wrote, and creates none. Its ReplicaSets, and its changes to a
 # Service's selector, need no Exception.
 #
-# A Rollout can name a route in another namespace, and the write does not say which Rollout it is for. So the platform
-# zone stays closed to it, but one tenant's Rollout can still shift the weights of another's route.
+# A Rollout can name a route in another namespace, and the write does not say which Rollout it is for. So the name is
+# checked in the Rollout, and the platform zone stays closed to the operator.
 apiVersion: demarc.dev/v1
 kind: Integration
 metadata: {name: argo-rollouts}
 spec:
-  summary: Lets Argo Rollouts edit routes in tenants' namespaces, and holds a Rollout's pod template to the baseline.
+  summary: Lets Argo Rollouts edit routes, and holds a Rollout to its tenant's routes and its pods to the baseline.
   subjects:
     - {kind: ServiceAccount, namespace: argo-rollouts, name: argo-rollouts}
   images: ["*/argo-rollouts:*", "*/argo-rollouts@*"]
   owners: [Rollout.argoproj.io, Experiment.argoproj.io, AnalysisRun.argoproj.io]
   fieldManagers: [rollouts-controller]
+  inputs:
+    - kinds: [Rollout.argoproj.io]
+      reads:
+        fields:
+          - $.spec.strategy.canary.trafficRouting.istio.virtualService.name
+          - $.spec.strategy.canary.trafficRouting.istio.virtualServices[*].name
+      use: dottedName
+    - kinds: [Rollout.argoproj.io]
+      reads: {fields: [$.spec.strategy.canary.trafficRouting.plugins.*], keys: [namespace]}
+      use: namespace
+    - kinds: [Rollout.argoproj.io]
+      reads:
+        fields:
+          - $.spec.strategy.canary.canaryMetadata
+          - $.spec.strategy.canary.stableMetadata
+          - $.spec.strategy.canary.steps[*].experiment.templates[*].metadata
+          - $.spec.strategy.blueGreen.activeMetadata
+          - $.spec.strategy.blueGreen.previewMetadata
+      use: podMetadata
+    - kinds: [AnalysisTemplate.argoproj.io, AnalysisRun.argoproj.io]
+      reads:
+        fields: ["$.spec.metrics[*].provider.*", "$.spec.metrics[*].provider.*.authentication.oauth2"]
+        keys: [address, url, tokenUrl]
+      use: address
   podTemplates:
     - {kind: Rollout.argoproj.io, field: spec.template}
 ---

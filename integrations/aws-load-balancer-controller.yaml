@@ -10,6 +10,11 @@ spec:
   subjects:
     - {kind: ServiceAccount, namespace: kube-system, name: aws-load-balancer-controller}
   images: ["*/aws-load-balancer-controller:*", "*/aws-load-balancer-controller@*"]
+  inputs:
+    # An Ingress that joins a group can put its rules before the others', and change their load balancer.
+    - kinds: [Ingress.networking.k8s.io]
+      reads: {annotations: [alb.ingress.kubernetes.io/group.name]}
+      use: group
 ---
 apiVersion: demarc.dev/v1
 kind: Exception

@@ -16,6 +16,15 @@ spec:
     - {kind: ServiceAccount, namespace: calico-system, name: calico-node}
   # The plugin is a program on the node, and no workload runs under its account.
   groups: [crd.projectcalico.org, projectcalico.org]
+  inputs:
+    - kinds: [Pod]
+      reads:
+        annotations:
+          - cni.projectcalico.org/allowedSourcePrefixes
+          - cni.projectcalico.org/floatingIPs
+          - cni.projectcalico.org/ipAddrsNoIpam
+      use: refused
+      effect: Calico lets the pod use these addresses, even if they are another team's.
 ---
 apiVersion: demarc.dev/v1
 kind: Exception

@@ -2,16 +2,23 @@
 #
 # For each HTTP-01 challenge it creates a Pod, a Service, and an Ingress or an HTTPRoute, in the Certificate's
 # namespace. isolation/* still holds, so a tenant answers challenges only for its own hosts, on its own gateways.
+#
+# A cluster's issuer signs with the platform's key or DNS account, and asks no route, so its Certificates are checked.
 apiVersion: demarc.dev/v1
 kind: Integration
 metadata: {name: cert-manager}
 spec:
-  summary: Lets cert-manager run its HTTP-01 solver, in a tenant's namespace or beside a shared gateway.
+  summary: Lets cert-manager run its HTTP-01 solver, and holds what a ClusterIssuer signs to the tenant's names.
   subjects:
     - {kind: ServiceAccount, namespace: cert-manager, name: cert-manager}
   images: ["*/cert-manager-controller:*", "*/cert-manager-controller@*"]
   owners: [Challenge.acme.cert-manager.io]
   fieldManagers: ["cert-manager-*"]
+  inputs:
+    - kinds: [Certificate.cert-manager.io]
+      reads: {fields: ["$.spec.dnsNames[*]", $.spec.commonName, "$.spec.uris[*]"]}
+      when: {fields: [$.spec.issuerRef.kind], values: ["*Cluster*"]}
+      use: certificate
 ---
 apiVersion: demarc.dev/v1
 kind: Exception

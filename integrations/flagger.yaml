@@ -7,15 +7,34 @@ apiVersion: demarc.dev/v1
 kind: Integration
 metadata: {name: flagger}
 spec:
-  summary: Lets Flagger write a Canary's routes in a tenant's namespace, and holds the Canary to that tenant's hosts.
+  summary: Lets Flagger write a Canary's routes in a tenant's namespace, and holds the Canary to that tenant's grants.
   subjects:
     - {kind: ServiceAccount, namespace: flagger-system, name: flagger}
     - {kind: ServiceAccount, namespace: istio-system, name: flagger}
   images: ["*/flagger:*", "*/flagger@*"]
   owners: [Canary.flagger.app]
   fieldManagers: [flagger]
-  hosts:
-    - {kinds: [Canary.flagger.app], fields: ["$.spec.service.hosts[*]"], use: route}
+  # `$.spec.*` stands for `analysis` and its older name, `canaryAnalysis`.
+  inputs:
+    - kinds: [Canary.flagger.app]
+      reads: {fields: ["$.spec.service.hosts[*]"]}
+      use: route
+    - kinds: [Canary.flagger.app]
+      reads: {fields: ["$.spec.service.gateways[*]", "$.spec.service.gatewayRefs[*]"]}
+      use: gateway
+    - kinds: [Canary.flagger.app]
+      reads:
+        fields:
+          - $.spec.*.metrics[*].templateRef.namespace
+          - $.spec.*.alerts[*].providerRef.namespace
+          - $.spec.upstreamRef.namespace
+      use: library
+    - kinds: [Canary.flagger.app]
+      reads: {fields: ["$.spec.*.webhooks[*].url", $.spec.metricsServer]}
+      use: address
+    - kinds: [MetricTemplate.flagger.app, AlertProvider.flagger.app]
+      reads: {fields: [$.spec.provider.address, $.spec.address, $.spec.proxy]}
+      use: address
 ---
 apiVersion: demarc.dev/v1
 kind: Exception

@@ -6,12 +6,18 @@ apiVersion: demarc.dev/v1
 kind: Integration
 metadata: {name: keda}
 spec:
-  summary: Lets KEDA scale a shared gateway, and holds a ScaledJob's pod template to the baseline.
+  summary: Lets KEDA scale a shared gateway, and checks what a tenant's triggers call and a ScaledJob's pod template.
   subjects:
     - {kind: ServiceAccount, namespace: keda, name: keda-operator}
   images: ["*/keda:*", "*/keda@*"]
   owners: [ScaledObject.keda.sh, ScaledJob.keda.sh]
   fieldManagers: [keda]
+  inputs:
+    - kinds: [ScaledObject.keda.sh, ScaledJob.keda.sh]
+      reads:
+        fields: ["$.spec.triggers[*].metadata"]
+        keys: [address, addresses, bootstrapServers, endpoint, host, hosts, scalerAddress, serverAddress, serverURL, url]
+      use: address
   podTemplates:
     - {kind: ScaledJob.keda.sh, field: spec.jobTargetRef.template}
 ---

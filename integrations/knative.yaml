@@ -28,8 +28,26 @@ spec:
     - Revision.serving.knative.dev
     - Route.serving.knative.dev
     - InferenceService.serving.kserve.io
-  hosts:
-    - {kinds: [DomainMapping.serving.knative.dev], fields: ["$.metadata.name"], use: dns}
+  inputs:
+    - kinds: [DomainMapping.serving.knative.dev]
+      reads: {fields: [$.metadata.name]}
+      use: dns
+    - kinds: [DomainMapping.serving.knative.dev]
+      reads: {fields: [$.spec.ref.namespace]}
+      use: namespace
+    # The activator stands behind every tenant's Services, and finds the Revision by this header.
+    - kinds:
+        - VirtualService.networking.istio.io
+        - HTTPRoute.gateway.networking.k8s.io
+        - GRPCRoute.gateway.networking.k8s.io
+      reads:
+        fields:
+          - $.spec.http[*].headers.request.*
+          - $.spec.http[*].route[*].headers.request.*
+          - $.spec.rules[*].filters[*].requestHeaderModifier.*
+          - $.spec.rules[*].backendRefs[*].filters[*].requestHeaderModifier.*
+        keys: [Knative-Serving-Namespace]
+      use: namespace
   podTemplates:
     - {kind: Service.serving.knative.dev, field: spec.template}
     - {kind: Configuration.serving.knative.dev, field: spec.template}

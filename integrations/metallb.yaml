@@ -11,6 +11,10 @@ spec:
     - {kind: ServiceAccount, namespace: metallb-system, name: controller}
     - {kind: ServiceAccount, namespace: metallb-system, name: metallb-controller}
   images: ["*/metallb/controller:*", "*/metallb/controller@*"]
+  inputs:
+    - kinds: [Service]
+      reads: {annotations: [metallb.io/allow-shared-ip, metallb.universe.tf/allow-shared-ip]}
+      use: group
 ---
 apiVersion: demarc.dev/v1
 kind: Exception

@@ -49,7 +49,9 @@ pub use self::exception::{Exception, ValueGlob, parse_time};
 pub use self::format::{Mode, Operation};
 pub use self::host_grant::{HostGrant, MAX_PATH_DEPTH, is_path_segment, is_within};
 pub use self::identity::{AUTOSCALER, Identity, Role, Subject};
-pub use self::integration::{INTEGRATION_FILES, Integration, Integrations};
+pub use self::integration::{
+    Carrier, INTEGRATION_FILES, Input, Integration, Integrations, Steering, Use,
+};
 pub use self::layers::{Layers, is_left_out};
 pub use self::load::{LoadError, Loaded, load, load_layers, read};
 pub use self::matcher::Matcher;

@@ -4,7 +4,6 @@ use std::collections::{HashMap, HashSet};
 
 use super::preexisting;
 use super::prelude::*;
-use super::rules::isolation::host;
 use super::rules::request::malformed;
 use super::rules::{self, RULES};
 use super::scan::{MAX_VIOLATIONS, Scanned, Violation};
@@ -100,7 +99,9 @@ fn reads_kind(policy: &Policy, rule: &Rule, kind: Kind<'_>) -> bool {
     }
     let integrations = &policy.integrations;
     kinds.contains(&kind)
-        || (std::ptr::eq(rule, &host::RULE) && integrations.host_fields(kind).next().is_some())
+        || integrations
+            .inputs(kind)
+            .any(|input| input.usage.rule() == Some(rule.spec.id))
         || (integrations.pod_template(kind).is_some() && kinds.contains(&POD))
 }
 

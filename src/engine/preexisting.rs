@@ -29,6 +29,10 @@ pub fn already_there(
     };
     let same_spec = || are_equal(old.root().peek("spec"), new.root().peek("spec"));
     match test {
+        // A workload must still be scaled and restarted, which changes its `spec`.
+        AlreadyThere::Spec(_) if WORKLOADS.contains(&review.request.kind) => {
+            already_there(review, AlreadyThere::Key, before, after)
+        }
         // A rehearsal stands for an edit of all of `spec`, which leaves a pod's settings as they
         // are.
         AlreadyThere::Spec(_)
@@ -42,7 +46,11 @@ pub fn already_there(
             all_if(false)
         }
         AlreadyThere::Spec(keys) => {
-            all_if(same_spec() && keys.iter().all(|key| same_mark(old, new, key)))
+            let is_unchanged = same_spec() && keys.iter().all(|key| same_mark(old, new, key));
+            let is_old = |violation| {
+                is_unchanged && was_there(review, &had, violation) && reads_alike(&had, violation)
+            };
+            after.iter().map(is_old).collect()
         }
         AlreadyThere::Body(keys) => all_if(
             are_equal_but_for(old.root(), new.root(), "metadata")
@@ -109,6 +117,13 @@ fn was_there(review: &Review<'_>, had: &ByPath<'_>, violation: &Violation) -> bo
             earlier.node(review.old_object()),
             violation.node(review.new_object()),
         )
+}
+
+/// Whether the old object's violation had the same message. A message names the annotations that
+/// make a value of `spec` harmful, so a further one is a new violation.
+fn reads_alike(had: &ByPath<'_>, violation: &Violation) -> bool {
+    let earlier = had.get(&violation.path);
+    earlier.is_some_and(|earlier| earlier.message == violation.message)
 }
 
 /// For each of `after`, whether it was already there in a route that has changed only its weights.

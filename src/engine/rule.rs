@@ -57,7 +57,7 @@ pub(super) enum AlreadyThere {
     /// The same key has the same value, on the same container. For a name, so has all that it
     /// names.
     Key,
-    /// `spec` and these labels and annotations are unchanged.
+    /// `spec`, these labels and annotations, and the message are unchanged. On a workload, `Key`.
     Spec(&'static [&'static str]),
     /// As for `Spec`, in a kind that has its content beside `metadata` and not under `spec`.
     Body(&'static [&'static str]),

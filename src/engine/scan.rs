@@ -8,10 +8,9 @@ use serde_json::Value;
 use super::generated;
 use super::request::Request;
 use super::tenancy::{Tenancy, Wanted};
-use crate::k8s::kinds::WORKLOADS;
 use crate::k8s::{Node, Object, Path, SlotId};
 use crate::mesh::{WrittenHost, pod};
-use crate::policy::{Policy, RuleSpec, Settings};
+use crate::policy::{Policy, RuleSpec, Settings, Steering, Use};
 
 /// Bounds the memory that one rule's findings take.
 pub(super) const MAX_VIOLATIONS: usize = 5_000;
@@ -93,12 +92,20 @@ impl<'a> Scan<'a> {
 
     /// Whether the object is a Pod, or holds a template for one.
     pub fn is_workload(&self) -> bool {
-        WORKLOADS.contains(&self.request.kind)
-            || self
-                .policy
-                .integrations
-                .pod_template(self.request.kind)
-                .is_some()
+        self.policy.integrations.is_workload(self.request.kind)
+    }
+
+    /// The values of the object that the policy's operators act on.
+    pub fn steering(&self) -> Vec<Steering<'a>> {
+        let integrations = &self.policy.integrations;
+        integrations.steering(self.request.kind, self.object)
+    }
+
+    /// The values that an operator puts to this use.
+    pub fn used_as(&self, usage: Use) -> impl Iterator<Item = Node<'a>> + use<'a> {
+        let all = self.steering().into_iter();
+        all.filter(move |it| it.input.usage == usage)
+            .map(|it| it.node)
     }
 
     pub fn settings_of(&self, rule: &RuleSpec) -> &'a Settings {

@@ -21,6 +21,14 @@ impl<'a> Tenancy<'a> {
             .rsplit_once('.')
     }
 
+    /// The service and the namespace that a pod reaches under this name, in any of its forms.
+    pub fn resolved_service<'h>(self, written: &'h WrittenHost<'_>) -> Option<(&'h str, &'h str)> {
+        let name = written.host.name().filter(|_| !self.is_public(written))?;
+        self.service(name)
+            .or_else(|| name.strip_suffix(".svc")?.rsplit_once('.'))
+            .or_else(|| self.searched_namespace(name).and(name.split_once('.')))
+    }
+
     pub fn is_own(self, written: &WrittenHost<'_>) -> bool {
         let service = || written.host.name().and_then(|name| self.service(name));
         written.is_expanded || service().is_some_and(|(_, namespace)| namespace == self.namespace)
@@ -39,7 +47,7 @@ impl<'a> Tenancy<'a> {
             && self.has_namespace(namespace)
     }
 
-    fn has_namespace(self, namespace: &str) -> bool {
+    pub fn has_namespace(self, namespace: &str) -> bool {
         self.policy
             .zone_team(namespace)
             .is_some_and(|team| team.id == self.team.id)
@@ -76,7 +84,7 @@ impl<'a> Tenancy<'a> {
         grantees.is_some_and(|it| it.other("", Some("/"), self.team.id).is_some())
     }
 
-    fn is_neighbours(self, namespace: &str) -> bool {
+    pub fn is_neighbours(self, namespace: &str) -> bool {
         matches!(self.policy.zone(namespace), Zone::Tenant(team, _) if team.id != self.team.id)
     }
 

@@ -85,6 +85,28 @@ pub fn parent<'a>(spec: Node<'a>, namespace: &'a str) -> Option<Reference<'a>> {
         .map(|node| Reference::read(node, GATEWAY, namespace))
 }
 
+/// A parent reference that an operator copies into a route.
+pub fn copied_parent<'a>(node: Node<'a>, namespace: &'a str) -> Reference<'a> {
+    Reference::read(node, GATEWAY, namespace)
+}
+
+/// Whether a listener is on the port that all hosts of its protocol share.
+pub fn is_on_usual_port(listener: Node<'_>) -> bool {
+    let usual = match listener.get("protocol").text() {
+        Some("HTTP") => 80.0,
+        Some("HTTPS" | "TLS") => 443.0,
+        _ => return false,
+    };
+    listener.get("port").number() == Some(usual)
+}
+
+/// The labels and annotations under a Gateway's `infrastructure`, which istiod copies to its
+/// Service and its pods.
+pub fn infrastructure_marks(spec: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+    let maps = ["labels", "annotations"].map(|key| spec.get("infrastructure").get(key));
+    maps.into_iter().flat_map(Node::entries)
+}
+
 /// Whether a listener's protocol has no host by which to tell it from another on its port.
 pub fn takes_its_port(listener: Node<'_>) -> bool {
     !matches!(

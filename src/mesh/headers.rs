@@ -38,6 +38,32 @@ pub fn changes<'a>(kind: Kind<'_>, route: Node<'a>) -> Vec<HeaderChanges<'a>> {
         .collect()
 }
 
+/// Each value with which a route replaces the `Host` of its requests.
+pub fn authorities<'a>(kind: Kind<'_>, route: Node<'a>) -> Vec<Node<'a>> {
+    let mut found: Vec<Node> = if kind == kinds::VIRTUAL_SERVICE {
+        vec![route.get("rewrite").get("authority")]
+    } else {
+        let filters = gateway_api::filters(route);
+        filters
+            .map(|it| it.get("urlRewrite").get("hostname"))
+            .collect()
+    };
+    let written = changes(kind, route)
+        .into_iter()
+        .filter(|changes| changes.node.key().starts_with("request"))
+        .flat_map(HeaderChanges::written);
+    found.extend(
+        written
+            .filter(|it| is_authority(it.name))
+            .map(|it| it.value),
+    );
+    found
+}
+
+fn is_authority(name: &str) -> bool {
+    name.eq_ignore_ascii_case(":authority") || name.eq_ignore_ascii_case("host")
+}
+
 impl<'a> HeaderChanges<'a> {
     pub fn written(self) -> impl Iterator<Item = Header<'a>> {
         let lists = ["set", "add"].map(|key| self.node.get(key));

@@ -119,6 +119,16 @@ impl<'a> WrittenHost<'a> {
         node.text().map(Self::literal)
     }
 
+    /// The host in `host`, `host:port` or `[address]:port`.
+    pub fn of_authority(text: &'a str) -> Self {
+        let text = text.trim();
+        let host = match text.strip_prefix('[') {
+            Some(rest) => rest.split(']').next(),
+            None => text.split(':').next(),
+        };
+        Self::literal(host.unwrap_or(text))
+    }
+
     pub fn literal(text: &'a str) -> Self {
         Self {
             text,

@@ -20,7 +20,11 @@ pub struct Waypoint<'a> {
 
 /// Those that an object or pod template in `namespace` names.
 pub fn named<'a>(object: Node<'a>, namespace: &'a str) -> impl Iterator<Item = Waypoint<'a>> {
-    let labels = object.get("metadata").get("labels");
+    in_labels(object.get("metadata").get("labels"), namespace)
+}
+
+/// Those that a map of labels names.
+pub fn in_labels<'a>(labels: Node<'a>, namespace: &'a str) -> impl Iterator<Item = Waypoint<'a>> {
     LABELS
         .into_iter()
         .filter_map(move |(name_key, namespace_key)| {

@@ -28,7 +28,9 @@ const CONTROLLER_ACCOUNTS: &str = "\
     root-ca-cert-publisher route-controller selinux-warning-controller service-account-controller \
     service-cidrs-controller service-controller statefulset-controller token-cleaner \
     ttl-after-finished-controller ttl-controller validatingadmissionpolicy-status-controller \
-    volumeattributesclass-protection-controller";
+    volumeattributesclass-protection-controller \
+    kube-apiserver-serving-clustertrustbundle-publisher podcertificaterequestcleaner \
+    storage-version-garbage-collector storage-version-migrator-controller";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Role {

@@ -1,20 +1,22 @@
 //! Integrations: built-in data on what an operator writes, and on where a tenant steers it.
 
 mod format;
+mod input;
 
-use self::format::HostUse;
+pub use self::format::Use;
+use self::input::globs;
+pub use self::input::{Carrier, Input, Steering};
 use super::documents::{self, Documents, Parsed};
 use super::exception::Exception;
 use super::field::{Field, LayeredDocument};
 use super::format::{Document, IntegrationChoice};
 use super::identity::Subject;
-use super::parts::parts;
 use super::roster::Roster;
 use super::rule_spec::RuleSpec;
 use super::{schema, shape};
 use crate::glob::Glob;
-use crate::k8s::pattern::{self, Pattern};
-use crate::k8s::{Kind, Node};
+use crate::k8s::{Kind, Node, kinds};
+use crate::mesh::pod;
 use crate::source::{Dialect, Severity, Source};
 use crate::text::{quoted, suggestion};
 
@@ -30,23 +32,24 @@ pub struct Integration {
     pub groups: Vec<String>,
     pub owners: Vec<String>,
     pub field_managers: Vec<Glob>,
-    hosts: Vec<HostFields>,
+    inputs: Vec<Input>,
     pod_templates: Vec<format::PodTemplate>,
 }
 
 impl Integration {
-    pub fn host_fields(&self, kind: Kind<'_>) -> impl Iterator<Item = &HostFields> {
-        self.hosts
-            .iter()
-            .filter(move |fields| fields.kinds.iter().any(|own| Kind::parse(own) == kind))
+    /// The values of an object itself that the operator acts on.
+    pub fn steering<'a>(&'a self, kind: Kind<'_>, object: Node<'a>) -> Vec<Steering<'a>> {
+        let inputs = self.inputs.iter().filter(|input| input.is_for(kind));
+        inputs
+            .flat_map(|input| steering(input, Carrier::Object(object)))
+            .collect()
     }
 
     /// The kinds that it has the rules read.
     pub fn kinds(&self) -> impl Iterator<Item = Kind<'_>> {
-        let with_hosts = self.hosts.iter().flat_map(|fields| &fields.kinds);
-        with_hosts
-            .chain(self.pod_templates.iter().map(|template| &template.kind))
-            .map(|kind| Kind::parse(kind))
+        let templates = self.pod_templates.iter();
+        let with_inputs = self.inputs.iter().flat_map(Input::kinds);
+        with_inputs.chain(templates.map(|template| Kind::parse(&template.kind)))
     }
 
     pub fn is_run_by(&self, user: &str) -> bool {
@@ -64,49 +67,14 @@ impl Integration {
     }
 }
 
-/// Further places in which a tenant names hosts.
-pub struct HostFields {
-    kinds: Vec<String>,
-    parts: Vec<Pattern>,
-    with_annotations: Vec<String>,
-    /// They become DNS records, which take all of a host.
-    pub are_published: bool,
+fn steering<'a>(input: &'a Input, carrier: Carrier<'a>) -> impl Iterator<Item = Steering<'a>> {
+    let values = input.values(carrier).into_iter();
+    values.map(move |node| Steering { input, node })
 }
 
-impl HostFields {
-    /// The values in an object. Each is a list with commas.
-    pub fn values<'a>(&'a self, object: Node<'a>) -> Vec<Node<'a>> {
-        let counts = self.with_annotations.is_empty()
-            || self
-                .with_annotations
-                .iter()
-                .any(|key| object.annotation(key).exists());
-        if counts {
-            self.parts
-                .iter()
-                .flat_map(|part| pattern::select(object, part))
-                .collect()
-        } else {
-            Vec::new()
-        }
-    }
-
-    pub fn annotations(&self) -> impl Iterator<Item = &str> {
-        self.parts
-            .iter()
-            .filter_map(|part| pattern::leading_names(part).get(2).copied())
-    }
-
-    /// Its annotations, and those that make its fields count.
-    pub fn read_annotations(&self) -> impl Iterator<Item = &str> {
-        self.annotations()
-            .chain(self.with_annotations.iter().map(String::as_str))
-    }
-
-    /// Whether they are the hosts of a route, where a name with no dot is a service.
-    pub fn are_routed(&self) -> bool {
-        !self.are_published || !self.with_annotations.is_empty()
-    }
+/// Whether the input reads what istiod copies from a Gateway to its Service and its pods.
+fn is_for_gateways_parts(input: &Input) -> bool {
+    input.is_for(kinds::SERVICE) || input.is_for(kinds::POD)
 }
 
 /// The integrations that the Mesh lists.
@@ -162,10 +130,42 @@ impl Integrations {
         self.0.iter().find(|integration| integration.name == name)
     }
 
-    pub fn host_fields(&self, kind: Kind<'_>) -> impl Iterator<Item = &HostFields> {
-        self.0
-            .iter()
-            .flat_map(move |integration| integration.host_fields(kind))
+    /// The inputs that read this kind, or what a controller makes from it.
+    pub fn inputs(&self, kind: Kind<'_>) -> impl Iterator<Item = &Input> {
+        let all = self.0.iter().flat_map(|integration| &integration.inputs);
+        all.filter(move |input| {
+            input.is_for(kind)
+                || (kind == kinds::GATEWAY && is_for_gateways_parts(input))
+                || (input.is_for(kinds::POD) && self.is_workload(kind))
+        })
+    }
+
+    /// The values of an object that the operators act on. Controllers are not reviewed, so these
+    /// include what one copies from a pod template or a Gateway.
+    pub fn steering<'a>(&'a self, kind: Kind<'_>, object: Node<'a>) -> Vec<Steering<'a>> {
+        let mut found = Vec::new();
+        for input in self.inputs(kind) {
+            if input.is_for(kind) {
+                found.extend(steering(input, Carrier::Object(object)));
+            }
+            if kind == kinds::GATEWAY && is_for_gateways_parts(input) {
+                for keys in ["metadata.annotations", "spec.infrastructure.annotations"] {
+                    found.extend(steering(input, Carrier::Annotations(object.at(keys))));
+                }
+            } else if kind != kinds::POD && input.is_for(kinds::POD) && self.is_workload(kind) {
+                let template = match self.pod_template(kind) {
+                    Some(keys) => object.at(keys),
+                    None => pod::template(kind, object),
+                };
+                found.extend(steering(input, Carrier::Object(template)));
+            }
+        }
+        found
+    }
+
+    /// Whether the kind is Pod, or holds a template for one.
+    pub fn is_workload(&self, kind: Kind<'_>) -> bool {
+        kinds::WORKLOADS.contains(&kind) || self.pod_template(kind).is_some()
     }
 
     /// The dotted keys that lead to the pod template of a custom kind.
@@ -233,21 +233,11 @@ fn read(
         exception
     };
     let exceptions = documents.exceptions.iter().map(exception).collect();
-    let hosts = at
-        .each("hosts", &spec.hosts)
-        .map(|(written, at)| HostFields {
-            kinds: at
-                .each("kinds", &written.kinds)
-                .map(|(kind, at)| at.kind(kind))
-                .collect(),
-            parts: parts([&None, &written.annotations, &written.fields], &at).0,
-            with_annotations: written.with_annotations.clone(),
-            are_published: written.usage == HostUse::Dns,
-        });
-    let globs = |texts: &[String]| texts.iter().map(|text| Glob::new(text)).collect();
+    let inputs = at.each("inputs", &spec.inputs);
+    let inputs = inputs.map(|(written, at)| Input::compile(written, &at));
     let integration = Integration {
         name: name.to_owned(),
-        hosts: hosts.collect(),
+        inputs: inputs.collect(),
         images: globs(&spec.images),
         field_managers: globs(&spec.field_managers),
         summary: spec.summary,

@@ -219,7 +219,11 @@ fn is_read_by_built_in(policy: &Policy, objects: &Matcher, value: &Pattern) -> b
 
 /// Whether the rules that check this kind may read the value. In doubt they do.
 fn is_read(policy: &Policy, kind: Kind<'_>, value: &Pattern) -> bool {
-    if kind == kinds::POD || policy.integrations.pod_template(kind).is_some() {
+    // All of a Gateway's labels and annotations are judged as a pod's.
+    if kind == kinds::POD
+        || kind == kinds::GATEWAY
+        || policy.integrations.pod_template(kind).is_some()
+    {
         return true;
     }
     match (pattern::leading_names(value).as_slice(), value.get(2)) {
@@ -240,17 +244,15 @@ fn is_read_key(policy: &Policy, kind: Kind<'_>, key: &Glob) -> bool {
             .any(|read| Glob::new(read).overlap(&Glob::new(prefix)).is_some()),
         None => !key.is_literal() || key.as_str().starts_with("istio"),
     };
-    let mut of_hosts = policy
-        .integrations
-        .host_fields(kind)
-        .flat_map(|fields| fields.read_annotations());
+    let inputs = policy.integrations.inputs(kind);
+    let mut of_operators = inputs.flat_map(|input| input.annotations());
     has_read_prefix
         || policy
             .enrollment
             .iter()
             .flatten()
             .any(|(own, _)| key.matches(own))
-        || of_hosts.any(|own| key.overlap(&Glob::new(own)).is_some())
+        || of_operators.any(|own| key.overlap(own).is_some())
 }
 
 /// Proves that the rule's default, once it is written into these objects, clears no denial but the

@@ -10,6 +10,7 @@ use crate::k8s::{Node, ObjectId, Resource, kinds};
 use crate::mesh::gateway_api::{self, Reference};
 use crate::mesh::path_match::PathMatch;
 use crate::mesh::{Host, ingress, route, virtual_service, waypoint};
+use crate::policy::{self, Steering};
 
 /// How an object uses a host.
 #[derive(Clone, Copy, PartialEq)]
@@ -66,7 +67,12 @@ impl Draft {
                     Use::Serves(&[]),
                 );
                 if let Some(parent) = gateway_api::parent(spec, &id.namespace) {
-                    self.add_gateway(id, parent.namespace, parent.name, true, BTreeSet::new());
+                    let ports = spec
+                        .each("listeners")
+                        .filter(|listener| !gateway_api::is_on_usual_port(*listener))
+                        .filter_map(|listener| listener.peek("port").number())
+                        .map(|port| port as u64);
+                    self.add_gateway(id, parent.namespace, parent.name, true, ports.collect());
                 }
             }
             _ => {}
@@ -77,24 +83,25 @@ impl Draft {
         ) {
             self.add_waypoints(resource);
         }
-        for fields in writers
-            .operators
-            .iter()
-            .flat_map(|(integration, _)| integration.host_fields(id.kind()))
-        {
-            let usage = if fields.are_published {
-                SERVES_ALL
-            } else {
-                Use::Serves(&[])
-            };
-            let lists = fields.values(resource.root()).into_iter();
-            let names = lists
-                .filter_map(Node::peek_text)
-                .flat_map(|list| list.split(','))
-                .map(str::trim);
-            names
-                .filter(|name| *name != "*")
-                .for_each(|name| self.add_host(id, name, usage));
+        for (integration, _) in &writers.operators {
+            for steering in integration.steering(id.kind(), resource.root()) {
+                self.add_operators_hosts(id, &steering);
+            }
+        }
+    }
+
+    fn add_operators_hosts(&mut self, id: &ObjectId, steering: &Steering<'_>) {
+        let usage = match steering.input.usage {
+            policy::Use::Dns | policy::Use::WholeRoute => SERVES_ALL,
+            policy::Use::Route => Use::Serves(&[]),
+            _ => return,
+        };
+        let list = steering.node.peek_text().unwrap_or_default();
+        let names = list
+            .split(',')
+            .filter_map(|it| it.trim().rsplit('/').next());
+        for name in names.filter(|name| *name != "*") {
+            self.add_host(id, name, usage);
         }
     }
 

@@ -12,7 +12,7 @@ pub struct Integration {
     /// The accounts of the usual installations.
     #[serde(default)]
     pub subjects: Vec<Subject>,
-    /// Globs of the images of the workloads that write, by which `init` finds them and their accounts.
+    /// Globs of the images of the workloads that write, by which `init` finds their accounts.
     #[serde(default)]
     pub images: Vec<String>,
     /// API groups that show an operator which runs outside the cluster.
@@ -25,30 +25,71 @@ pub struct Integration {
     #[serde(default)]
     pub field_managers: Vec<String>,
     #[serde(default)]
-    pub hosts: Vec<Hosts>,
+    pub inputs: Vec<Input>,
     #[serde(default)]
     pub pod_templates: Vec<PodTemplate>,
 }
 
-/// Places that `isolation/host` reads too. An annotation holds a list with commas.
+/// Where a tenant steers the operator.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Hosts {
+pub struct Input {
     pub kinds: Vec<String>,
-    pub annotations: Option<Vec<String>>,
-    pub fields: Option<Vec<String>>,
-    /// They count only on an object that has one of these annotations.
-    #[serde(default, rename = "withAnnotations")]
-    pub with_annotations: Vec<String>,
+    pub reads: Places,
+    /// The input counts only on an object that has a value in one of these places.
+    pub when: Option<Places>,
     #[serde(rename = "use")]
-    pub usage: HostUse,
+    pub usage: Use,
+    /// A sentence on what the operator does with a value that is `refused`.
+    #[serde(default)]
+    pub effect: String,
 }
 
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Places {
+    /// Globs of keys.
+    #[serde(default)]
+    pub annotations: Vec<String>,
+    pub fields: Option<Vec<String>>,
+    /// The keys to read, in any case, of the maps or `{name, value}` lists at `fields`.
+    #[serde(default)]
+    pub keys: Vec<String>,
+    /// Globs of the values that count. With none, all do.
+    #[serde(default)]
+    pub values: Vec<String>,
+}
+
+/// What an operator does with a value.
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum HostUse {
+#[serde(rename_all = "camelCase")]
+pub enum Use {
+    /// It makes a DNS record for each name of a list with commas.
     Dns,
+    /// It routes some paths of the host.
     Route,
+    /// It changes something for all paths of a route's host.
+    WholeRoute,
+    /// It gives the names that a listener serves the address of that gateway.
+    Listener,
+    /// It has the name signed.
+    Certificate,
+    /// It acts in the namespace.
+    Namespace,
+    /// It acts on the object `name` or `name.namespace`.
+    DottedName,
+    /// It reads a template or a provider from the namespace.
+    Library,
+    /// It calls the URL or `host:port`.
+    Address,
+    /// It puts all objects with this value behind one load balancer.
+    Group,
+    /// It attaches a route to the gateway, which is a name or a parent reference.
+    Gateway,
+    /// It copies the map's `labels` and `annotations` to pods.
+    PodMetadata,
+    /// It does what no grant covers.
+    Refused,
 }
 
 /// A kind that the rules about pods read too.

@@ -51,7 +51,13 @@ cases:
     deny: [baseline/proxy spec.infrastructure.parametersRef]
   - name: another controller's parameters are not Istio's
     apiVersion: gateway.networking.k8s.io/v1
-    spec: {<<: *patched, gatewayClassName: aws-alb}
+    spec:
+      gatewayClassName: aws-alb
+      infrastructure: {parametersRef: {group: gateway.k8s.aws, kind: LoadBalancerConfiguration, name: web}}
+  - name: a class of any name may be Istio's, and read a ConfigMap
+    apiVersion: gateway.networking.k8s.io/v1
+    spec: {<<: *patched, gatewayClassName: public}
+    deny: [baseline/proxy spec.infrastructure.parametersRef]
   - name: the platform's own Gateway in a tenant's namespace may have them
     as: flux-system/platform
     in: payments

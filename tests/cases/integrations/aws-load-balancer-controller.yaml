@@ -47,3 +47,18 @@ cases:
     old: *gateway
     change: *recorded
     deny: [zone/platform]
+  - name: an Ingress joins a group that names its tenant's namespace
+    as: shop/flux
+    in: shop-test
+    apiVersion: networking.k8s.io/v1
+    kind: Ingress
+    object:
+      metadata: {annotations: {alb.ingress.kubernetes.io/group.name: shop-public}}
+      spec: &alb {ingressClassName: alb, rules: [{host: shop.example.com}]}
+  - name: it may not join a neighbour's
+    as: shop/flux
+    in: shop
+    apiVersion: networking.k8s.io/v1
+    kind: Ingress
+    object: {metadata: {annotations: {alb.ingress.kubernetes.io/group.name: payments-public}}, spec: *alb}
+    deny: [isolation/host metadata.annotations]

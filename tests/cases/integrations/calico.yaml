@@ -27,3 +27,8 @@ cases:
     kind: VirtualService
     spec: {hosts: [web], http: [{timeout: 5s, route: [{destination: {host: web}}]}]}
     deny: [zone/unknown-writer]
+  - name: a pod template may not take an address outside Calico's own bookkeeping
+    as: shop/flux
+    kind: Deployment
+    spec: {template: {metadata: {annotations: {cni.projectcalico.org/ipAddrsNoIpam: '["192.0.2.9"]'}}, spec: *spec}}
+    deny: [isolation/host spec.template.metadata.annotations]

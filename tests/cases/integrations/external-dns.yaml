@@ -64,3 +64,54 @@ cases:
     kind: Ingress
     spec: {ingressClassName: nginx, rules: [{host: api.example.com}]}
     deny: [isolation/host spec.rules]
+  - name: nor may a route change the settings of a shared host's record
+    kind: VirtualService
+    object: &slow {metadata: {annotations: {external-dns.kubernetes.io/ttl: "86400"}}, spec: *shared}
+    deny: [isolation/host spec.hosts]
+    says: [external-dns.kubernetes.io/ttl]
+  - name: a stored route that does is only warned of
+    kind: VirtualService
+    old: *slow
+    change: {metadata: {labels: {tier: web}}}
+    warn: [isolation/host]
+  - name: but it may not add a target
+    kind: VirtualService
+    old: *slow
+    change: {metadata: {annotations: {external-dns.kubernetes.io/target: 203.0.113.9}}}
+    deny: [isolation/host spec.hosts]
+  - name: the record of a whole host is the tenant's to set
+    kind: VirtualService
+    object:
+      metadata: {annotations: {external-dns.kubernetes.io/aws-weight: "10", external-dns.kubernetes.io/ttl: "60"}}
+      spec: {<<: *shared, hosts: [shop.example.com, web]}
+  - name: a custom host name at Cloudflare is a host too, under any key that starts like it
+    object:
+      metadata: {annotations: {external-dns.kubernetes.io/cloudflare-custom-hostname-2: pay.example.com}}
+      spec: *exposed
+    deny: [isolation/host metadata.annotations]
+  - name: so it is in a DNSEndpoint
+    apiVersion: externaldns.k8s.io/v1alpha1
+    kind: DNSEndpoint
+    spec:
+      endpoints:
+        - dnsName: shop.example.com
+          providerSpecific: [{name: external-dns.kubernetes.io/cloudflare-custom-hostname, value: pay.example.com}]
+    deny: ["isolation/host spec.endpoints[0].providerSpecific[0].value"]
+  - name: the annotations of the compatibility modes are read
+    object:
+      metadata: {labels: {dns: route53}, annotations: {domainName: pay.example.com}}
+      spec: *exposed
+    deny: [isolation/host metadata.annotations]
+  - name: a pod template may not ask for a neighbour's name
+    kind: Deployment
+    object: &asking
+      spec:
+        template:
+          metadata: {annotations: {external-dns.kubernetes.io/internal-hostname: pay.example.com}}
+          spec: {containers: [{name: web, image: web}]}
+    deny: [isolation/host spec.template.metadata.annotations]
+  - name: a stored workload that does can still be scaled
+    kind: Deployment
+    old: *asking
+    change: {spec: {replicas: 3}}
+    warn: [isolation/host]

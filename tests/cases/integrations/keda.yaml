@@ -37,3 +37,13 @@ cases:
       jobTargetRef:
         template: {spec: {securityContext: {runAsUser: 1337}, containers: [{name: worker, image: worker}]}}
     deny: [baseline/capture spec.jobTargetRef.template.spec.securityContext]
+  - name: a trigger may ask the shared Prometheus, and not a neighbour's broker
+    as: shop/flux
+    in: shop
+    apiVersion: keda.sh/v1alpha1
+    kind: ScaledObject
+    spec:
+      triggers:
+        - {type: prometheus, metadata: {serverAddress: "http://prometheus.monitoring.svc:9090"}}
+        - {type: kafka, metadata: {bootstrapServers: "kafka.shop:9092, kafka.payments.svc:9092"}}
+    deny: ["isolation/host spec.triggers[1].metadata.bootstrapServers"]

@@ -33,3 +33,13 @@ cases:
     old: *gateway
     change: *allocated
     deny: [zone/platform]
+  - name: a tenant's Services share an address under a key that names its namespace
+    as: shop/flux
+    in: shop
+    object: {metadata: {annotations: {metallb.io/allow-shared-ip: shop-dns}}, spec: *spec}
+  - name: they may not join anyone else's
+    as: shop/flux
+    in: shop
+    object: {metadata: {annotations: {metallb.universe.tf/allow-shared-ip: edge}}, spec: *spec}
+    deny: [isolation/host metadata.annotations]
+    says: [shop-public]

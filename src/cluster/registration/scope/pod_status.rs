@@ -46,14 +46,11 @@ fn read_keys(policy: &Policy) -> Vec<Glob> {
         .iter()
         .map(|(key, _)| *key)
         .filter(|key| !pod_keys::is_under_istio(key));
-    let with_hosts = policy
-        .integrations
-        .host_fields(kinds::POD)
-        .flat_map(|fields| fields.annotations());
+    let of_operators = policy.integrations.inputs(kinds::POD);
     ["*istio.io/*", "prometheus*"]
         .into_iter()
         .chain(of_others)
-        .chain(with_hosts)
         .map(Glob::new)
+        .chain(of_operators.flat_map(|input| input.annotations()).cloned())
         .collect()
 }

@@ -19,6 +19,7 @@ pub static RULE: Rule = Rule {
             POD,
             SERVICE,
             SERVICE_ENTRY,
+            GATEWAY,
         ],
         parameters: &[
             pod_settings::ALLOW,
@@ -49,6 +50,8 @@ Refuses, on those and on a Service or ServiceEntry:
 - a waypoint or canary waypoint outside the tenant's namespaces, unless the Tenant lists it under `waypoints`;
 - one inside them whose name is not within `waypointNames`.
 
+istiod copies a Gateway's labels to its Service, so the waypoints that they name are held to the same.
+
 Istio takes a waypoint that does not exist for none, and demarc cannot see which exist, so name them:
 
 ```yaml
@@ -62,6 +65,9 @@ rules:
 const DATAPLANE_MODE: &str = "istio.io/dataplane-mode";
 
 fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
+    if scan.request.kind == GATEWAY {
+        return check_gateway(scan, tenancy);
+    }
     let is_pod = scan.is_workload();
     pod_settings::report_marks(scan, |key, value| match (key, value) {
         ("sidecar.istio.io/inject", _) if is_pod && value != "true" => without_sidecar(scan),
@@ -90,6 +96,20 @@ fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
                 host_network,
                 "a pod on the host's network gets no proxy. Remove it.",
             );
+        }
+    }
+}
+
+fn check_gateway(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
+    if scan.is_platforms_own(tenancy) {
+        return;
+    }
+    for holder in [
+        scan.object.get("metadata"),
+        scan.spec().get("infrastructure"),
+    ] {
+        for waypoint in waypoint::in_labels(holder.get("labels"), tenancy.namespace) {
+            check_waypoint(scan, tenancy, waypoint);
         }
     }
 }

@@ -1,6 +1,7 @@
 //! What the rules about pods share.
 
 use crate::engine::prelude::*;
+use crate::policy::Use;
 
 pub const ALLOW: Parameter = Parameter {
     name: "allow",
@@ -37,16 +38,15 @@ pub fn marked<'a>(scan: &Scan<'a>) -> Node<'a> {
 
 /// Reports each label and annotation that `judge` objects to, and that is not allowed.
 pub fn report_marks(scan: &Scan<'_>, mut judge: impl FnMut(&str, &str) -> Option<Objection>) {
-    // istiod copies these to the pods that it starts for a Gateway.
-    let of_gateway = (scan.request.kind == GATEWAY)
-        .then(|| scan.spec().get("infrastructure"))
-        .into_iter();
-    let of_gateway = of_gateway.flat_map(|it| {
+    // istiod copies some marks to the pods of a Gateway, and an operator to those of its workload.
+    let of_gateway = (scan.request.kind == GATEWAY).then(|| scan.spec().get("infrastructure"));
+    let holders = of_gateway.into_iter().chain(scan.used_as(Use::PodMetadata));
+    let copied = holders.flat_map(|it| {
         it.get("labels")
             .entries()
             .chain(it.get("annotations").entries())
     });
-    for mark in marked(scan).marks().chain(of_gateway) {
+    for mark in marked(scan).marks().chain(copied) {
         // A value that is not text is judged as an empty one, and reading it reports its type
         // instead.
         let Some(objection) = judge(mark.key(), mark.peek_text().unwrap_or_default()) else {

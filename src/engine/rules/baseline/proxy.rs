@@ -46,7 +46,7 @@ Refuses, on a Pod or pod template:
 - `sidecar.istio.io/` `proxyImage`, `bootstrapOverride`, `userVolume`, `userVolumeMount`, `discoveryAddress` and `status`;
 - `sidecar.istio.io/capNetBindService: "true"`, which runs the proxy as root;
 - a volume with the name of one of the proxy's, such as `workload-certs`, which is then mounted into it;
-- `inject.istio.io/templates` and `proxy.istio.io/overrides`;
+- `inject.istio.io/templates`, `proxy.istio.io/overrides` and `gateway.istio.io/agentgatewayImage`;
 - `proxy.istio.io/config` with any key but `holdApplicationUntilProxyStarts`, `terminationDrainDuration`,
   `concurrency` and `proxyStatsMatcher`, in either of Istio's spellings.
 
@@ -72,13 +72,14 @@ containers if their image is within `images`. A tenant who may create bare Pods 
 `images` to your own.
 
 istiod starts the pods of a Gateway or waypoint from its labels and annotations, and those under `infrastructure`, so these
-are judged as a pod's. For a class with `istio` in its name, a tenant may not set `infrastructure.parametersRef`, which
-can patch those pods and their Service in any way.
+are judged as a pod's. A tenant may not set `infrastructure.parametersRef`, which can patch those pods and their Service
+in any way, to a ConfigMap or for a class with `istio` in its name.
 "#,
     check: Check::Tenant(check, AlreadyThere::Key),
 };
 
-const REFUSED: [&str; 7] = [
+const REFUSED: [&str; 8] = [
+    "gateway.istio.io/agentgatewayImage",
     "sidecar.istio.io/proxyImage",
     "sidecar.istio.io/bootstrapOverride",
     "sidecar.istio.io/userVolume",
@@ -115,7 +116,9 @@ fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
             .get("gatewayClassName")
             .text()
             .is_some_and(|class| class.contains("istio"));
-        if reference.exists() && is_istios && !scan.is_platforms_own(tenancy) {
+        // A class of any name can be Istio's, and Istio reads only a ConfigMap.
+        let is_config_map = reference.get("kind").text() == Some(CONFIG_MAP.name);
+        if reference.exists() && (is_istios || is_config_map) && !scan.is_platforms_own(tenancy) {
             let what = "this can change the gateway's pods and Service in any way";
             let platform = scan.policy.platform();
             scan.report(

@@ -1,3 +1,5 @@
+mod authority;
+
 use crate::engine::prelude::*;
 
 pub static RULE: Rule = Rule {
@@ -25,6 +27,9 @@ Otherwise a tenant could publish a neighbour's service under the gateway's ident
 A backend of kind `Hostname` goes round ReferenceGrant. It is an own full name, or an egress host when every parent
 is a ServiceEntry.
 
+A route that rewrites the authority, or sets the `Host` header, names no service of another namespace there, because a
+proxy such as Knative's local gateway would pass the request on to it. A route for sidecars alone may name a dependency.
+
 With `ownNamespaces: shared`, a destination or backend may also be a service of the tenant's other namespaces.
 "#,
     check: Check::Tenant(check, AlreadyThere::Spec(&[])),
@@ -41,6 +46,7 @@ fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
 fn check_virtual_service(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     let (spec, here) = (scan.spec(), tenancy.namespace);
     let is_local = virtual_service::is_local(spec);
+    authority::check(scan, tenancy, is_local);
     for node in virtual_service::destinations(spec).map(|destination| destination.get("host")) {
         match WrittenHost::short_or_full(node) {
             Some(host) if !is_local && tenancy.is_outbound(&host) && !tenancy.is_sibling(&host) => {
@@ -83,6 +89,8 @@ fn check_route(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
         parents().next().is_some() && parents().all(|parent| parent.kind == SERVICE_ENTRY);
     let may_reach_dependencies = gateway_api::is_scoped_to_callers(scan.request.kind)
         && !parents().any(|parent| parent.is_service_or_entry() && parent.namespace == here);
+    let is_local = parents().all(|parent| parent.is_service_or_entry());
+    authority::check(scan, tenancy, is_local);
     for target in gateway_api::targets(spec, here) {
         if target.kind.name == "Hostname" {
             let wanted = if only_entries {

@@ -1,7 +1,9 @@
+mod listeners;
 pub(super) mod pods;
 
+use super::service::GATEWAY_KEYS;
 use crate::engine::prelude::*;
-use crate::policy::GatewayGrant;
+use crate::policy::{GatewayGrant, Use};
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
@@ -44,10 +46,10 @@ operator in a tenant's namespace. The platform's own, in the namespace of a tena
 | Kind | Requires |
 |---|---|
 | Istio's Gateway | Its `selector` picks pods in every namespace, so one of the values is the namespace's name, or starts with that and `-`, as in `istio: shop-gateway`. A key under `istio.io` does not count, nor a value that starts with a neighbour's namespace. Without such a value, an empty selector and one with any of `sharedLabels` are refused, and any other depends on `selectorScope`. No server has `AUTO_PASSTHROUGH`. |
-| The Gateway API's Gateway | An address of type `Hostname` is an own service. It is no gateway between networks, by its class or by the label `topology.istio.io/network`. |
-| ListenerSet | Its parent is in its namespace or granted, as for a route. On a granted one, a TCP listener's port is granted too. |
+| The Gateway API's Gateway | An address of type `Hostname` is an own service. It is no gateway between networks, by its class, by the listener option `auto-passthrough`, or by a label or annotation that [`isolation/service`](#isolationservice) refuses, since istiod copies those to its Service. What istiod pastes into manifests is one word: each listener's `protocol`, and `gateway.istio.io/name-override` and `service-account`. |
+| ListenerSet | Its parent is in its namespace or granted, as for a route. Its listeners and labels are held to the same as a Gateway's. On a granted parent, a listener has a standard `protocol`, a name of at most 63 characters, and a port that is granted. HTTP may also use 80, and HTTPS and TLS 443, unless that port is granted to another tenant. |
 "#,
-    check: Check::Tenant(check, AlreadyThere::Spec(&[pods::NETWORK_LABEL])),
+    check: Check::Tenant(check, AlreadyThere::Spec(GATEWAY_KEYS)),
 };
 
 fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
@@ -55,13 +57,20 @@ fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
         _ if scan.is_platforms_own(tenancy) => {}
         VIRTUAL_SERVICE => check_virtual_service(scan, tenancy),
         ISTIO_GATEWAY => pods::check_selector(scan, tenancy),
-        GATEWAY => pods::check_addresses(scan, tenancy),
+        GATEWAY => {
+            pods::check_addresses(scan, tenancy);
+            pods::check_marks(scan, tenancy);
+            listeners::check(scan, tenancy);
+        }
         LISTENER_SET | X_LISTENER_SET => check_listener_set(scan, tenancy),
-        _ => check_route(scan, tenancy),
+        HTTP_ROUTE | GRPC_ROUTE | TCP_ROUTE | TLS_ROUTE => check_route(scan, tenancy),
+        _ => check_operators_gateways(scan, tenancy),
     }
 }
 
 fn check_listener_set(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
+    pods::check_marks(scan, tenancy);
+    listeners::check(scan, tenancy);
     let Some(parent) = gateway_api::parent(scan.spec(), tenancy.namespace) else {
         return;
     };
@@ -69,22 +78,21 @@ fn check_listener_set(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
         return;
     };
     for listener in scan.spec().each("listeners") {
-        if gateway_api::takes_its_port(listener) {
-            check_port(
-                scan,
-                tenancy,
-                listener.get("port"),
-                listener.get("port").number(),
-                grant,
-            );
-        } else {
-            check_hosts(
-                scan,
-                tenancy,
-                listener,
-                grant,
-                WrittenHost::full(listener.get("hostname")).into_iter(),
-            );
+        listeners::check_shared(scan, tenancy, listener, grant);
+    }
+}
+
+/// Checks the gateways that an operator will attach its routes to.
+fn check_operators_gateways(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
+    for node in scan.used_as(Use::Gateway) {
+        if node.is_map() {
+            let parent = gateway_api::copied_parent(node, tenancy.namespace);
+            if parent.is_gateway() {
+                granted(scan, tenancy, node, parent.namespace, parent.name);
+            }
+        } else if let Some(text) = node.text() {
+            let (namespace, name) = virtual_service::resolve_gateway(text, tenancy.namespace);
+            granted(scan, tenancy, node, namespace, name);
         }
     }
 }
@@ -245,11 +253,7 @@ fn check_port(
     port: Option<f64>,
     grant: &GatewayGrant,
 ) {
-    if !grant
-        .ports
-        .iter()
-        .any(|granted| Some(f64::from(*granted)) == port)
-    {
+    if !listeners::has_port(grant, port) {
         let taken = port.map_or(
             "a TCP route with no port takes every port".to_owned(),
             |port| format!("this takes the whole of port {port}"),

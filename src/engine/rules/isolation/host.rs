@@ -1,6 +1,9 @@
 mod further;
 mod listeners;
 mod paths;
+mod pickers;
+mod published;
+mod references;
 
 use crate::engine::prelude::*;
 use crate::mesh::gateway_api::Reference;
@@ -74,7 +77,11 @@ Where a tenant has only some `paths` of a host, every match of every route stays
 
 A VirtualService for such a host is not on `mesh` unless it is private, since a sidecar uses only one for each host.
 
-An [integration](integrations.md) can name further annotations and fields that hold hosts, such as external-dns's.
+On such a host, an HTTPRoute's rule with an InferencePool has no `name`, because Istio would give its endpoint picker to
+every team's rule of that name. No rule has the name that Istio makes up for another team's, `NAMESPACE.ROUTE.POSITION`.
+
+An [integration](integrations.md#what-a-tenant-may-ask-of-an-operator) names further annotations and fields by which a
+tenant steers an operator, such as ExternalDNS's host names and the routes of a Rollout.
 "#,
     check: Check::Tenant(check, AlreadyThere::Spec(&[ingress::CLASS_ANNOTATION])),
 };
@@ -136,6 +143,7 @@ fn check_route(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
         spec.each("hostnames")
             .for_each(|node| scan.require(tenancy, node, WrittenHost::full(node), wanted));
         paths::check_route(scan, tenancy);
+        pickers::check(scan, tenancy);
     }
     for parent in gateway_api::parents(spec, here).filter(Reference::is_service_or_entry) {
         let is_dependency =

@@ -22,7 +22,8 @@ pub static RULE: Rule = Rule {
     check: Check::Tenant(check, AlreadyThere::Spec(GATEWAY_KEYS)),
 };
 
-const GATEWAY_KEYS: &[&str] = &[
+/// The labels and annotations that make a Service a gateway between networks.
+pub(super) const GATEWAY_KEYS: &[&str] = &[
     "networking.istio.io/gatewayPort",
     "topology.istio.io/network",
     "traffic.istio.io/nodeSelector",

@@ -32,7 +32,9 @@ apiVersion: demarc.dev/v1
 kind: Tenant
 metadata: {name: shop}
 spec:
-  namespaces: [shop]
+  namespaces: [shop, shop-test]
+  dependencies: [payments/status]
+  egress: [198.51.100.0/24]
   hosts: [shop.example.com, "*.shop.example.com", {host: api.example.com, paths: [/shop]}]
   gateways: [istio-ingress/public]
 ---
@@ -42,7 +44,7 @@ metadata: {name: payments}
 spec:
   namespaces: [payments, gift-models]
   hosts: [pay.example.com, pay.example.models, {host: api.example.com, paths: [/pay]}]
-  gateways: [istio-ingress/public]
+  gateways: [istio-ingress/public, {name: istio-ingress/tcp, ports: [443, 5432]}]
 ---
 apiVersion: demarc.dev/v1
 kind: Tenant
@@ -51,3 +53,13 @@ spec:
   namespaces: [models]
   hosts: ["*.models.example.com"]
   gateways: [knative-serving/knative-ingress-gateway, knative-serving/knative-local-gateway]
+---
+apiVersion: demarc.dev/v1
+kind: Tenant
+metadata: {name: edge}
+spec:
+  namespaces: [edge]
+  kinds: [Gateway.networking.istio.io, Gateway.gateway.networking.k8s.io, ListenerSet.gateway.networking.k8s.io]
+  hosts: [edge.example.com, {host: api.example.com, paths: [/edge]}]
+  egress: ["*"]
+  gateways: [istio-ingress/public, {name: istio-ingress/tcp, hosts: [edge.example.com], ports: [7000]}]

@@ -1,7 +1,8 @@
 //! Which pods a tenant's own Gateway configures.
 
 use crate::engine::prelude::*;
-use crate::k8s::names::is_label_value;
+use crate::engine::rules::isolation::service::GATEWAY_KEYS;
+use crate::k8s::names::{is_dns_label, is_dns_subdomain, is_label_value};
 use crate::mesh::pod_keys::is_under_istio;
 
 pub const SELECTOR_SCOPE: Parameter = Parameter {
@@ -20,8 +21,6 @@ pub const SHARED_LABELS: Parameter = Parameter {
     ),
     meaning: "The labels of the shared gateways' pods.",
 };
-
-pub const NETWORK_LABEL: &str = "topology.istio.io/network";
 
 /// Whose pods a Gateway's selector picks.
 #[derive(PartialEq)]
@@ -131,20 +130,37 @@ pub fn check_addresses(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
             Wanted::OWN,
         );
     }
-    let marks = scan
-        .object
-        .marks()
-        .chain(scan.spec().get("infrastructure").get("labels").entries());
-    marks
-        .filter(|mark| mark.key() == NETWORK_LABEL)
-        .for_each(|mark| scan.report(mark, between_networks(tenancy)));
     let class = scan.spec().get("gatewayClassName");
     if matches!(class.text(), Some("istio-east-west" | "istio-remote")) {
         scan.report(class, between_networks(tenancy));
     }
 }
 
-fn between_networks(tenancy: Tenancy<'_>) -> String {
+/// Checks the labels and annotations from which istiod makes a gateway's Service and Deployment.
+pub fn check_marks(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
+    let copied = gateway_api::infrastructure_marks(scan.spec());
+    for mark in scan.object.marks().chain(copied) {
+        let is_name: fn(&str) -> bool = match mark.key() {
+            "gateway.istio.io/name-override" => is_dns_label,
+            "gateway.istio.io/service-account" => is_dns_subdomain,
+            key if GATEWAY_KEYS.contains(&key) => {
+                scan.report(mark, between_networks(tenancy));
+                continue;
+            }
+            _ => continue,
+        };
+        if mark
+            .text()
+            .is_some_and(|text| !text.is_empty() && !is_name(text))
+        {
+            let message = "istiod pastes this into the manifests of the gateway. Write a name of \
+                lower-case letters, digits and `-`.";
+            scan.report(mark, message);
+        }
+    }
+}
+
+pub fn between_networks(tenancy: Tenancy<'_>) -> String {
     format!(
         "this makes it a gateway between networks, which only {} runs. Remove it.",
         tenancy.platform()

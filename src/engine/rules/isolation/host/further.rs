@@ -1,16 +1,14 @@
-//! The hosts that an operator takes from a tenant's object, as its integration names them.
+//! What an operator takes from a tenant's object, as its integration names it.
 
 use std::collections::HashSet;
 
+use super::{published, references};
 use crate::engine::prelude::*;
+use crate::policy::{Carrier, Input, Steering, Use};
 
 pub fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
-    let mut all = scan
-        .policy
-        .integrations
-        .host_fields(scan.request.kind)
-        .peekable();
-    if all.peek().is_none() {
+    let all = scan.steering();
+    if all.is_empty() {
         return;
     }
     let mut reported: HashSet<_> = scan
@@ -20,31 +18,60 @@ pub fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
         .iter()
         .map(|violation| violation.slot)
         .collect();
-    for fields in all {
-        let wanted = Wanted {
-            own: fields.are_routed(),
-            whole: fields.are_published,
-            ..Wanted::PUBLIC
-        };
-        for node in fields.values(scan.object) {
-            let names = node
-                .text()
-                .unwrap_or_default()
-                .split(',')
-                .map(str::trim)
-                .filter(|name| !name.is_empty());
-            let mut hosts = names.map(WrittenHost::literal).map(|host| {
-                if fields.are_routed() {
-                    host.expanded()
-                } else {
-                    host
-                }
-            });
-            if let Some(host) = hosts.find(|host| !tenancy.admits(host, wanted))
-                && reported.insert(node.id())
+    // An input's values follow one another, so its causes are looked up once.
+    for group in all.chunk_by(|a, b| std::ptr::eq(a.input, b.input)) {
+        let mut causes = None;
+        for &Steering { input, node } in group {
+            let at = if input.usage == Use::Listener && node.is_map() {
+                node.get("hostname")
+            } else {
+                node
+            };
+            if let Some(problem) = problem(scan, tenancy, input, node)
+                && reported.insert(at.id())
             {
-                scan.report(node, tenancy.explain(&host, wanted));
+                let causes = causes.get_or_insert_with(|| describe_causes(scan, input));
+                scan.report(at, problem + causes);
             }
         }
     }
+}
+
+/// What is wrong with a value, and what to write instead.
+fn problem(scan: &Scan<'_>, tenancy: Tenancy<'_>, input: &Input, node: Node<'_>) -> Option<String> {
+    match input.usage {
+        Use::Dns => published::record(tenancy, node.text()?),
+        Use::Route => published::route(tenancy, node.text()?, Wanted::PUBLIC),
+        Use::WholeRoute => published::route(tenancy, node.text()?, Wanted::WHOLE),
+        // A gateway of a kind that the tenant is not granted is the platform's.
+        Use::Listener if !tenancy.tenant.may_write(scan.request.kind) => None,
+        Use::Listener => published::listener(tenancy, node),
+        Use::Certificate => published::certificate(tenancy, node.text()?),
+        Use::Namespace => references::namespace(tenancy, node.text()?),
+        Use::DottedName => references::dotted_name(tenancy, node.text()?),
+        Use::Library => references::library(tenancy, node.text()?),
+        Use::Address => references::addresses(tenancy, node.text()?),
+        Use::Group => references::group(tenancy, node.text()?),
+        Use::Refused => Some(format!(
+            "{} Remove it, or ask {} for an Exception.",
+            input.effect,
+            tenancy.platform()
+        )),
+        Use::Gateway | Use::PodMetadata => None,
+    }
+}
+
+/// A sentence that names the values for which the input counts, if it has a condition.
+fn describe_causes(scan: &Scan<'_>, input: &Input) -> String {
+    let causes = input.causes(Carrier::Object(scan.object));
+    if causes.is_empty() {
+        return String::new();
+    }
+    let settings = listed(causes.into_iter().map(setting));
+    format!(" This holds because the object sets {settings}.")
+}
+
+fn setting(node: Node<'_>) -> String {
+    let value = node.peek_text().unwrap_or_default();
+    format!("{} to {}", quoted(node.key()), quoted(value))
 }

@@ -1,0 +1,95 @@
+//! The names that an operator publishes for a tenant: in DNS, in a route or in a certificate.
+//!
+//! Each function returns what is wrong with a value, and what to write instead.
+
+use crate::engine::prelude::*;
+use crate::mesh::Host;
+
+/// Judges a list with commas of the names of DNS records.
+pub fn record(tenancy: Tenancy<'_>, list: &str) -> Option<String> {
+    let names = list.split(',').map(str::trim);
+    let mut hosts = names
+        .filter(|name| !name.is_empty())
+        .map(WrittenHost::literal);
+    hosts.find_map(|host| unless_admitted(tenancy, &host, Wanted::WHOLE))
+}
+
+/// Judges a host of a route or a listener, which may also be an own service.
+pub fn route(tenancy: Tenancy<'_>, text: &str, public: Wanted) -> Option<String> {
+    let name = without_namespace(text);
+    if name.is_empty() || text.ends_with("/*") {
+        return None;
+    }
+    let wanted = Wanted {
+        own: true,
+        ..public
+    };
+    unless_admitted(tenancy, &WrittenHost::literal(name).expanded(), wanted)
+}
+
+/// Judges a listener, or a host of a server, whose names get the address of its gateway in DNS.
+pub fn listener(tenancy: Tenancy<'_>, node: Node<'_>) -> Option<String> {
+    let name = if !node.is_map() {
+        without_namespace(node.text()?)
+    } else if gateway_api::takes_its_port(node) {
+        return None;
+    } else {
+        node.get("hostname").text().unwrap_or("*")
+    };
+    let written = WrittenHost::literal(name);
+    if !tenancy.is_cluster_name(&written) && tenancy.is_foreign(&written.host) {
+        return unless_admitted(tenancy, &written, Wanted::WHOLE);
+    }
+    let mut granted = tenancy.tenant.hosts.iter().map(|grant| &grant.host);
+    let shared = granted.find(|host| is_shared_within(tenancy, host, &written.host))?;
+    Some(format!(
+        "this serves {shared}, of which you have only some paths, so the DNS record of all of it \
+         would lead to this gateway. Name a host that is wholly yours, and attach the routes for \
+         that one to a shared gateway."
+    ))
+}
+
+/// Whether the tenant has only some paths of `granted`, and a listener for `bound` serves it.
+fn is_shared_within(tenancy: Tenancy<'_>, granted: &Host<'_>, bound: &Host<'_>) -> bool {
+    let narrower = if bound.covers(granted) {
+        granted
+    } else if granted.covers(bound) {
+        bound
+    } else {
+        return false;
+    };
+    let name = narrower.name();
+    name.is_some_and(|name| tenancy.paths(name).is_some())
+}
+
+/// Judges a name or a SPIFFE ID in a certificate.
+pub fn certificate(tenancy: Tenancy<'_>, text: &str) -> Option<String> {
+    if let Some((scheme, rest)) = text.split_once("://") {
+        let mut segments = rest.split('/').skip(1);
+        if !scheme.eq_ignore_ascii_case("spiffe") || segments.next() != Some("ns") {
+            return None;
+        }
+        return super::references::namespace(tenancy, segments.next()?);
+    }
+    let written = WrittenHost::literal(text).expanded();
+    // A common name can be any text, which no client takes for a host.
+    let is_label = matches!(written.host, Host::Invalid(_)) && !text.contains('*');
+    let service = tenancy.resolved_service(&written);
+    if is_label || service.is_some_and(|(_, namespace)| tenancy.has_namespace(namespace)) {
+        return None;
+    }
+    let wanted = Wanted {
+        own: true,
+        ..Wanted::WHOLE
+    };
+    unless_admitted(tenancy, &written, wanted)
+}
+
+/// A host of Istio's Gateway without the part before a slash, which says whose routes may attach.
+fn without_namespace(text: &str) -> &str {
+    text.split_once('/').map_or(text, |(_, name)| name)
+}
+
+fn unless_admitted(tenancy: Tenancy<'_>, host: &WrittenHost<'_>, wanted: Wanted) -> Option<String> {
+    (!tenancy.admits(host, wanted)).then(|| tenancy.explain(host, wanted))
+}
