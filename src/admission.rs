@@ -8,4 +8,4 @@ mod webhook;
 
 pub use self::decision::Decision;
 pub use self::loss::{LoopWrite, Loss, LostFields};
-pub use self::webhook::{Answer, Phase, RevisionQuery, Webhook};
+pub use self::webhook::{Answer, Known, Phase, RevisionQuery, Webhook};

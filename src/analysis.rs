@@ -18,6 +18,7 @@ mod replay;
 mod sample;
 pub mod tenant;
 pub mod test;
+mod together;
 pub mod trespass;
 pub mod verdict;
 pub mod who;

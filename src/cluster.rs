@@ -9,6 +9,7 @@ mod plain;
 pub mod pods;
 mod reader;
 pub mod registration;
+pub mod relatives;
 pub mod x509;
 
 pub use self::access::{Access, block_on, explain};

@@ -13,7 +13,7 @@ pub mod secrets;
 mod workload;
 
 pub use self::cache::keep_facts;
-pub use self::facts::{Summary, facts};
+pub use self::facts::{Summary, declared_relative, facts, of_relatives};
 pub use self::installed::Installed;
 pub use self::istio::IstioSettings;
 pub use self::live::{ClusterInventory, Progress};

@@ -3,7 +3,9 @@
 
 pub mod authorization;
 pub mod destination_rule;
+pub mod estimate;
 pub mod export;
+pub mod footprint;
 pub mod gateway_api;
 pub mod header_value;
 pub mod headers;
@@ -13,6 +15,7 @@ pub mod path_match;
 pub mod pod;
 pub mod pod_keys;
 pub mod re2;
+pub mod relative;
 pub mod route;
 pub mod virtual_service;
 pub mod waypoint;

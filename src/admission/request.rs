@@ -184,6 +184,7 @@ impl<'a> AdmissionRequest<'a> {
             is_dry_run: self.is_dry_run(),
             is_rehearsal: false,
             facts: None,
+            fresh: None,
             revision: Revision::Unread,
         }
     }

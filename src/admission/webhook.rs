@@ -9,7 +9,7 @@ use super::decision::Decision;
 use super::loss::{LoopWrite, Loss};
 use super::request::{self, AdmissionRequest};
 use super::response;
-use crate::engine::{self, Facts, Finding, Request, Revision, Writer};
+use crate::engine::{self, Facts, Finding, Fresh, Query, Request, Revision, Writer};
 use crate::gitops;
 use crate::k8s::ObjectId;
 use crate::policy::{Operation, Policy};
@@ -33,8 +33,20 @@ pub struct Answer {
     pub decision: Option<Decision>,
     /// The revision to read, where the answer could then also name a commit.
     pub revision_query: Option<RevisionQuery>,
+    /// The relatives to read, where the answer may rest on a cache that is behind.
+    pub relatives_query: Option<Query>,
     /// What became of the write, if it is a loop's update.
     pub loop_write: Option<LoopWrite>,
+}
+
+/// What the caller knows beside the review.
+#[derive(Clone, Copy, Default)]
+pub struct Known<'a> {
+    pub facts: Option<&'a Facts>,
+    /// The answer to [`Answer::revision_query`].
+    pub revision: Option<&'a str>,
+    /// The answer to [`Answer::relatives_query`].
+    pub fresh: Option<&'a Fresh>,
 }
 
 /// Asks for the revision that a loop is applying, provided that this user is its account.
@@ -55,13 +67,13 @@ impl Webhook {
 
     /// The body that `POST /mutate` returns, or why `review` is no AdmissionReview.
     pub fn mutate(&self, review: &[u8]) -> Result<Vec<u8>, String> {
-        self.answer(Phase::Mutate, review, None, None)
+        self.answer(Phase::Mutate, review, Known::default())
             .map(|answer| answer.body)
     }
 
     /// The body that `POST /validate` returns, or why `review` is no AdmissionReview.
     pub fn validate(&self, review: &[u8]) -> Result<Vec<u8>, String> {
-        self.answer(Phase::Validate, review, None, None)
+        self.answer(Phase::Validate, review, Known::default())
             .map(|answer| answer.body)
     }
 
@@ -84,10 +96,9 @@ impl Webhook {
         &self,
         phase: Phase,
         body: &[u8],
-        facts: Option<&Facts>,
-        revision: Option<&str>,
+        known: Known<'_>,
     ) -> Result<Answer, String> {
-        self.answer_at(Timestamp::now(), phase, body, facts, revision)
+        self.answer_at(Timestamp::now(), phase, body, known)
     }
 
     pub(crate) fn answer_at(
@@ -95,8 +106,7 @@ impl Webhook {
         now: Timestamp,
         phase: Phase,
         body: &[u8],
-        facts: Option<&Facts>,
-        revision: Option<&str>,
+        known: Known<'_>,
     ) -> Result<Answer, String> {
         let review = AdmissionRequest::parse(body)
             .map_err(|why| format!("not an admission.k8s.io/v1 AdmissionReview: {why}"))?;
@@ -109,8 +119,9 @@ impl Webhook {
             },
         );
         let request = Request {
-            facts,
-            revision: revision.map_or(Revision::Unread, Revision::Read),
+            facts: known.facts,
+            fresh: known.fresh,
+            revision: known.revision.map_or(Revision::Unread, Revision::Read),
             ..request
         };
         let mut findings = Vec::new();
@@ -132,6 +143,10 @@ impl Webhook {
                 findings = mutation.findings;
             }
         }
+        let may_read = phase == Phase::Validate && known.facts.is_some() && known.fresh.is_none();
+        let relatives_query = may_read
+            .then(|| engine::to_read(policy, &request))
+            .flatten();
         let loop_write = loop_write(policy, &request, loser);
         let decision = (!findings.is_empty() || change.is_some())
             .then(|| Decision::new(&review, &request, findings, change));
@@ -145,6 +160,7 @@ impl Webhook {
             body,
             decision,
             revision_query: source.map(query),
+            relatives_query,
             loop_write,
         })
     }

@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 
 use super::audience::{ANOTHER_TENANT, Audience, Place, WITHHELD};
+use super::together::Together;
 use super::verdict::Verdict;
 use super::writers::{NamedWriter, Writers};
 use super::{rehearsal, trespass};
@@ -103,7 +104,9 @@ pub(super) async fn run(
         action: finding.action.min(ceiling),
         ..finding
     };
+    let mut together = Together::default();
     let visit = |resource: Resource<'_>| {
+        together.add(&resource);
         if audience.place(&resource.id.namespace) != Place::Own {
             return;
         }
@@ -130,6 +133,13 @@ pub(super) async fn run(
         verdicts.push(verdict);
     };
     cluster.each(&kinds, visit).await;
+    for (id, findings) in together.findings(audience, loops, now) {
+        verdicts.push(Verdict::in_cluster(
+            policy,
+            &id,
+            findings.into_iter().map(capped).collect(),
+        ));
+    }
     // What shows only at the end is about the root namespace and the policy's documents, which are
     // the platform's.
     if audience.only().is_none() {

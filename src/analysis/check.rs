@@ -6,8 +6,10 @@ use jiff::Timestamp;
 
 use super::dropped_keys;
 use super::verdict::{Located, Verdict};
-use crate::engine::{self, Finding, Request, Revision, Writer};
+use crate::engine::{self, Facts, Finding, Request, Revision, Writer};
+use crate::inventory;
 use crate::k8s::ObjectRef;
+use crate::mesh::relative;
 use crate::policy::{Operation, Policy};
 use crate::source::{Input, Manifest};
 
@@ -27,6 +29,9 @@ pub fn check(
     let before: HashMap<ObjectRef, &Manifest> = named()
         .map(|manifest| (manifest.target(), manifest))
         .collect();
+    // An old object stays beside the new ones, unless it is pruned. The new version of one replaces it.
+    let staying = named().filter(|_| !prunes).chain(&new.manifests);
+    let facts = inventory::of_relatives(policy, staying.filter_map(inventory::declared_relative));
     let mut verdicts: Vec<Verdict> = Vec::new();
     for manifest in &new.manifests {
         let old = before.get(&manifest.target()).copied();
@@ -35,23 +40,29 @@ pub fn check(
         } else {
             Operation::Create
         };
-        verdicts.push(review(policy, writer, operation, manifest, old));
+        verdicts.push(review(policy, &facts, writer, operation, manifest, old));
     }
     // An object in a file that could not be read is not gone.
     if prunes && new.errors.is_empty() {
         let kept: HashSet<ObjectRef> = new.manifests.iter().map(Manifest::target).collect();
         let gone = named().filter(|manifest| !kept.contains(&manifest.target()));
-        verdicts.extend(
-            gone.map(|manifest| {
-                review(policy, writer, Operation::Delete, manifest, Some(manifest))
-            }),
-        );
+        verdicts.extend(gone.map(|manifest| {
+            review(
+                policy,
+                &facts,
+                writer,
+                Operation::Delete,
+                manifest,
+                Some(manifest),
+            )
+        }));
     }
     verdicts
 }
 
 fn review(
     policy: &Policy,
+    facts: &Facts,
     writer: Writer<'_>,
     operation: Operation,
     manifest: &Manifest,
@@ -64,6 +75,8 @@ fn review(
         name: &manifest.name,
         new: (operation != Operation::Delete).then_some(&json),
         old: old.as_deref(),
+        // The facts of the seams are of a cluster, and files have only relatives.
+        facts: Some(facts).filter(|_| relative::KINDS.contains(&id.kind())),
         revision: Revision::ToCome,
         ..Request::create(writer, &id, &json)
     };

@@ -1,5 +1,6 @@
 //! A policy that matches what a cluster does today. It describes it, whether or not that is sound.
 
+mod budgets;
 mod doubts;
 mod grants;
 mod hosts;
@@ -10,6 +11,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::json;
 
+use self::budgets::Budgets;
 use super::writers::{NamedWriter, Writers};
 use crate::engine::Offer;
 use crate::gitops::{argocd, flux};
@@ -42,6 +44,7 @@ pub struct Draft {
     /// What only a person can settle.
     pub doubts: BTreeSet<String>,
     pub offers: Vec<Offer>,
+    pub budgets: Budgets,
     namespaces: BTreeSet<String>,
     /// The namespaces that hold a mesh object.
     with_mesh_objects: BTreeSet<String>,
@@ -119,6 +122,7 @@ impl Draft {
         let visit = |resource: crate::k8s::Resource<'_>| {
             self.add_grants(&resource, &writers);
             self.add_footprints(&resource, &writers);
+            self.budgets.add(&resource);
         };
         cluster.each(&kinds, visit).await;
         if let Some(error) = cluster.errors.first() {

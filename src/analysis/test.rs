@@ -109,7 +109,8 @@ fn run(
         subject,
     } = request::write(&webhook.policy, case, folder, now)?;
     consistency::check(case, &subject)?;
-    let outcome = CaseOutcome::of(webhook, &request, now)?;
+    let facts = objects::facts(&webhook.policy, case, folder, &id);
+    let outcome = CaseOutcome::of(webhook, &request, facts.as_ref(), now)?;
 
     let policy = &webhook.policy;
     let json = subject.to_string();

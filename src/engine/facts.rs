@@ -4,8 +4,10 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
+use super::relatives::index::Relatives;
 use crate::gitops::Loops;
 use crate::k8s::Kind;
+use crate::mesh::relative::Relative;
 
 #[derive(Clone, Default)]
 pub struct Facts {
@@ -19,6 +21,21 @@ pub struct Facts {
     pub loop_kinds: Vec<Kind<'static>>,
     /// The kinds whose watch has yet to start, or has failed. A kind in neither list is not served.
     pub stale_loop_kinds: Vec<Kind<'static>>,
+    /// The Services, ServiceEntries, DestinationRules and routes.
+    pub relatives: Arc<Relatives>,
+    /// Why some relatives may be missing at present.
+    pub relatives_stale: Option<String>,
+}
+
+/// The relatives that were read for one write, in its object's namespace.
+pub enum Fresh {
+    /// All that there are of these kinds.
+    Read {
+        kinds: Vec<Kind<'static>>,
+        relatives: Vec<Relative>,
+    },
+    /// Why they could not be read.
+    Failed(String),
 }
 
 #[derive(Default)]

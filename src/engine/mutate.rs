@@ -6,6 +6,7 @@ use super::objects::Objects;
 use super::ownership::applier::Applier;
 use super::ownership::{apply, claims, reinvocation, update};
 use super::prelude::*;
+use super::rules::isolation::istiod;
 use super::rules::request::malformed;
 use super::{content, generated, provenance, stamps, zones};
 use crate::gitops;
@@ -124,6 +125,7 @@ pub fn mutate(policy: &Policy, request: &Request<'_>, now: Timestamp) -> Option<
 struct Steps {
     gives_defaults: bool,
     defaults: bool,
+    holds_back: bool,
     records: bool,
     /// It is a diff in which the writer's own values stand.
     shows_manifest: bool,
@@ -143,12 +145,18 @@ impl Steps {
             gives_defaults: operation == Operation::Create
                 && policy.may_give_defaults(kind, namespace),
             defaults: operation != Operation::Delete && content::may_default(policy, request),
+            holds_back: operation != Operation::Delete && istiod::may_hold_back(request),
             records: operation != Operation::Delete && policy.may_record(kind, namespace),
             shows_manifest: false,
             restores: operation == Operation::Update && policy.may_claim(kind, namespace),
             stamps: stamps::are_due(policy, request),
         };
-        (steps.gives_defaults || steps.defaults || steps.records || steps.restores || steps.stamps)
+        (steps.gives_defaults
+            || steps.defaults
+            || steps.holds_back
+            || steps.records
+            || steps.restores
+            || steps.stamps)
             .then_some(steps)
     }
 }
@@ -170,6 +178,9 @@ impl Mutator<'_> {
         }
         if steps.defaults {
             self.apply(content::defaults)?;
+        }
+        if steps.holds_back {
+            self.apply(istiod::held_back)?;
         }
         let is_recorded = steps.records
             && self.apply(if steps.shows_manifest {

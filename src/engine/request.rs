@@ -1,6 +1,6 @@
 //! A write, as the engine is asked about it.
 
-use super::facts::Facts;
+use super::facts::{Facts, Fresh};
 use crate::k8s::{Kind, ObjectId, ObjectRef, Resource};
 use crate::policy::{Identity, Operation, Policy, Role, TeamId, Zone};
 
@@ -27,6 +27,8 @@ pub struct Request<'a> {
     /// Whether the request stands for a write of a stored object that has yet to come.
     pub is_rehearsal: bool,
     pub facts: Option<&'a Facts>,
+    /// The relatives that the caller has read since the engine asked for them.
+    pub fresh: Option<&'a Fresh>,
     pub revision: Revision<'a>,
 }
 
@@ -63,6 +65,7 @@ impl<'a> Request<'a> {
             is_dry_run: false,
             is_rehearsal: false,
             facts: None,
+            fresh: None,
             revision: Revision::Unread,
         }
     }

@@ -4,10 +4,12 @@ use std::collections::HashSet;
 
 use super::auditor::{Auditor, Cluster, StoredObject};
 use super::finding::Verb;
+use super::relatives::view::{Clash, View};
 use super::review::Review;
 use super::scan::Scan;
 use super::tenancy::Tenancy;
 use crate::k8s::{Path, SlotId};
+use crate::mesh::relative::Relative;
 use crate::policy::{Claim, RuleSpec};
 
 /// Finds the values of the new object that demarc's own defaults would have written.
@@ -37,6 +39,8 @@ pub(super) enum Check {
     /// Looks at what a write of the rule's kinds does to other teams.
     /// The second function, if there is one, looks for the traces of such a write in an audit.
     Seam(fn(&Review<'_>) -> Vec<Seam>, Option<FindTraces>),
+    /// Judges an object of the rule's kinds beside its relatives, in every namespace.
+    Relatives(fn(&View<'_>, &Relative) -> Vec<Clash>),
     /// Gives the message for a write that conflicts with a claim, from the claim and what the write
     /// does to it. `ownership` finds the conflicts of all claims in one comparison.
     Claim(fn(&Review<'_>, &Claim, Verb) -> String),

@@ -25,6 +25,9 @@ pub static RULES: &[&Rule] = &[
     &isolation::loops::RULE,
     &isolation::internal::RULE,
     &isolation::cost::RULE,
+    &isolation::istiod::RULE,
+    &isolation::port::RULE,
+    &isolation::waypoint::RULE,
     &baseline::mtls::RULE,
     &baseline::egress::RULE,
     &baseline::authz_scope::RULE,
@@ -90,8 +93,11 @@ pub(super) mod isolation {
     pub mod gateway;
     pub mod host;
     pub mod internal;
+    pub mod istiod;
     pub mod loops;
+    pub mod port;
     pub mod service;
+    pub mod waypoint;
 }
 
 pub(super) mod baseline {

@@ -13,7 +13,7 @@ use super::ownership::pruning;
 use super::prelude::*;
 use super::rules::ownership::unclaimed;
 use super::rules::request::malformed;
-use super::{content, custom, rules, zones};
+use super::{content, custom, relatives, rules, zones};
 
 /// The findings on a write. It is refused if any finding's action is [`Action::Deny`].
 pub fn validate(policy: &Policy, request: &Request<'_>, now: Timestamp) -> Vec<Finding> {
@@ -122,6 +122,7 @@ pub(super) fn decide(review: &Review<'_>, conflicts: ClaimFindings) -> Vec<Findi
         findings.extend(unclaimed::unread_managers(review));
         findings.extend(content::findings(review));
         findings.extend(custom::findings(review));
+        findings.extend(relatives::findings(review));
         findings.extend(seams(review));
     }
     // Another denial says enough, unless Helm would be stuck on it.

@@ -191,6 +191,7 @@ fn kustomization(object: Node<'_>) -> Loop {
     let has_applied_all = revisions.failure.is_none() && revisions.attempted == revisions.applied;
     let mut one = Loop {
         activity: Activity::of(object, has_applied_all || is_past_applying(object)),
+        has_new_revision: revisions.attempted != revisions.applied,
         corrects_drift: !revisions.is_suspended,
         is_stamped: true,
         revisions: (!is_remote(object)).then_some(revisions),

@@ -28,6 +28,8 @@ pub struct Loop {
     /// `None` for a repository.
     pub id: Option<ObjectId>,
     pub activity: Activity,
+    /// Whether it is a Kustomization that has yet to apply the whole of the commit that it is at.
+    pub has_new_revision: bool,
     /// Whether it applies again when an object differs from its manifest, with no new commit.
     pub corrects_drift: bool,
     /// Whether it may yet delete an object that has left its inventory, without another look at

@@ -26,6 +26,7 @@ use crate::cluster::{self, Reader, Served};
 use crate::engine::Facts;
 use crate::gitops::{self, Loop};
 use crate::k8s::{Kind, ObjectId, Resource, kinds};
+use crate::mesh::relative;
 use crate::policy::Policy;
 
 /// Changes are gathered this long before the facts are built again.
@@ -83,6 +84,7 @@ fn kinds_to_watch(policy: &Policy) -> BTreeSet<String> {
     claimed_kinds(policy)
         .chain(always)
         .chain(Summary::WORKLOADS)
+        .chain(relative::KINDS)
         .map(|kind| kind.to_string())
         .collect()
 }
@@ -96,6 +98,7 @@ async fn follow(client: Client, kind: String, events: WatchSender) {
             Ok(Some(served))
                 if gitops::loop_kinds()
                     .chain(Summary::WORKLOADS)
+                    .chain(relative::KINDS)
                     .any(|kind| kind == served.kind()) =>
             {
                 watch::<DynamicObject>(&client, &served, &events).await

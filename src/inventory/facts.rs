@@ -4,10 +4,12 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use super::workload::workload;
-use crate::engine::{Contents, Facts, Workload, lifecycle_owner};
+use crate::engine::{Contents, Facts, Relatives, Workload, lifecycle_owner};
 use crate::gitops::Loops;
 use crate::k8s::{Kind, ObjectId, Resource, kinds};
+use crate::mesh::relative::{self, Relative};
 use crate::policy::{Policy, TeamId, Zone};
+use crate::source::Manifest;
 
 /// What the facts need of an object.
 #[derive(Clone, PartialEq)]
@@ -15,10 +17,11 @@ pub struct Summary {
     pub id: ObjectId,
     labels: BTreeMap<String, String>,
     workload: Option<Arc<Workload>>,
+    pub relative: Option<Arc<Relative>>,
 }
 
 impl Summary {
-    /// The kinds of which more than the metadata is read.
+    /// The workloads that count against a quota.
     pub const WORKLOADS: [Kind<'static>; 2] = [kinds::DEPLOYMENT, kinds::STATEFUL_SET];
 
     pub fn of(resource: &Resource<'_>) -> Self {
@@ -33,6 +36,7 @@ impl Summary {
             id: resource.id.clone(),
             labels,
             workload,
+            relative: Relative::of(&resource.id, resource.root()).map(Arc::new),
         }
     }
 }
@@ -46,6 +50,24 @@ pub fn facts<'s>(
         namespaces: contents(policy, loops, objects, &|_| true).collect(),
         ..Facts::default()
     }
+}
+
+/// The facts that say only which relatives there are.
+pub fn of_relatives(policy: &Policy, all: impl IntoIterator<Item = Relative>) -> Facts {
+    Facts {
+        relatives: Arc::new(Relatives::new(policy, all.into_iter().map(Arc::new))),
+        ..Facts::default()
+    }
+}
+
+/// The relative that a manifest declares.
+pub fn declared_relative(manifest: &Manifest) -> Option<Relative> {
+    let id = manifest.id();
+    if !relative::KINDS.contains(&id.kind()) {
+        return None;
+    }
+    let json = manifest.json();
+    Relative::of(&id, Resource::declared(id.clone(), &json).root())
 }
 
 /// The facts of the namespaces that are wanted, and have any.
@@ -76,6 +98,7 @@ pub(super) fn contents<'s, I: IntoIterator<Item = &'s Summary>>(
         id,
         labels,
         workload,
+        ..
     } in objects
         .into_iter()
         .filter(|summary| is_namespaced(&summary.id))

@@ -29,3 +29,20 @@ pub fn ring_sizes(hash: Node<'_>) -> [Node<'_>; 2] {
         hash.get("minimumRingSize"),
     ]
 }
+
+pub fn outlier_detections(spec: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+    settings(spec)
+        .map(|holder| holder.peek("outlierDetection"))
+        .filter(|it| it.exists())
+}
+
+/// Each list of `failoverPriority` that has an entry.
+pub fn failover_priorities(spec: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+    let keys = [
+        "loadBalancer.localityLbSetting.failoverPriority",
+        "loadBalancer.zoneAwareLbSetting.failoverPriority",
+    ];
+    settings(spec)
+        .flat_map(move |holder| keys.map(|keys| holder.at(keys)))
+        .filter(|list| list.children().next().is_some())
+}

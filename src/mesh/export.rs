@@ -15,3 +15,14 @@ pub fn is_private(kind: Kind<'_>, spec: Node<'_>, namespace: &str) -> bool {
 pub fn stays_in(entry: &str, namespace: &str) -> bool {
     [".", "~", namespace].contains(&entry)
 }
+
+/// Whether only the proxies of its own namespace get a Service.
+pub fn is_private_service(service: Node<'_>, namespace: &str) -> bool {
+    let names = service
+        .annotation("networking.istio.io/exportTo")
+        .text()
+        .unwrap_or("*");
+    names
+        .split(',')
+        .all(|name| stays_in(name.trim(), namespace))
+}

@@ -261,6 +261,9 @@ fn tenant(draft: &Draft, namespace: &str, tenant: &TenantDraft) -> String {
             lists += &format!("  {key}: {}\n", list(grants));
         }
     }
+    if let Some(mib) = draft.budgets.max_mib(namespace) {
+        lists += &format!("  rules:\n    isolation/cost: {{maxMiB: {mib}}}\n");
+    }
     let spec = format!(
         "  namespaces: {}\n{}{lists}",
         list([namespace]),

@@ -14,7 +14,8 @@ use http::{HeaderValue, StatusCode, Version};
 use super::body::{self, Refusal};
 use super::revisions;
 use super::state::Server;
-use crate::admission::{Answer, LoopWrite, Phase};
+use crate::admission::{Answer, Known, LoopWrite, Phase};
+use crate::engine::Fresh;
 use crate::k8s::duration;
 
 pub fn routes(state: Arc<Server>) -> Router {
@@ -56,31 +57,32 @@ async fn respond(
         .inspect_err(|_| state.metrics.unreadable(phase))?;
     let start = Instant::now();
     let webhook = state.webhook.load_full();
-    let ask = |revision: Option<&str>| {
+    let ask = |revision: Option<&str>, fresh: Option<&Fresh>| {
+        let facts = state.facts.load();
         webhook.answer(
             phase,
             &review.bytes,
-            state.facts.load().as_deref(),
-            revision,
+            Known {
+                facts: facts.as_deref(),
+                revision,
+                fresh,
+            },
         )
     };
     let size = review.bytes.len();
     let team = || webhook.team_of(&review.bytes);
-    let mut answer = state.turns.take(size, team, || ask(None)).await?;
+    let mut answer = state.turns.take(size, team, || ask(None, None)).await?;
     let deadline = revisions::deadline(review_timeout(&head.uri));
-    if let Ok(Answer {
-        revision_query: Some(query),
-        ..
-    }) = &answer
-        && let Some(revisions) = &state.revisions
-        && let Some(revision) = revisions
-            .revision(query, &webhook.policy.provenance, deadline, &state.metrics)
-            .await
-    {
-        answer = state
-            .turns
-            .take(size, team, || ask(Some(&revision)))
-            .await?;
+    if let (Ok(first), Some(reader)) = (&answer, &state.revisions) {
+        let (revision, fresh) = reader
+            .answer(first, &webhook.policy.provenance, deadline, &state.metrics)
+            .await;
+        if revision.is_some() || fresh.is_some() {
+            answer = state
+                .turns
+                .take(size, team, || ask(revision.as_deref(), fresh.as_ref()))
+                .await?;
+        }
     }
     drop(review);
     let answer: Answer = match answer {

@@ -1,4 +1,5 @@
-//! Bounds the reads of what a loop is applying: the only I/O that a review can wait for.
+//! Bounds the only I/O that a review can wait for: the reads of what a loop is applying, and of an
+//! object's relatives.
 
 use std::time::Duration;
 
@@ -7,8 +8,9 @@ use tokio::sync::Semaphore;
 use tokio::time::{Instant, timeout_at};
 
 use super::metrics::{Metrics, RevisionRead};
-use crate::admission::RevisionQuery;
-use crate::cluster::{self, applying};
+use crate::admission::{Answer, RevisionQuery};
+use crate::cluster::{self, applying, relatives};
+use crate::engine::{Fresh, Query};
 use crate::k8s::ObjectId;
 use crate::policy::provenance::Provenance;
 
@@ -35,8 +37,47 @@ impl LoopReader {
         }
     }
 
+    /// Reads the revision and the relatives that a first answer asks for.
+    pub async fn answer(
+        &self,
+        first: &Answer,
+        provenance: &Provenance,
+        deadline: Instant,
+        metrics: &Metrics,
+    ) -> (Option<String>, Option<Fresh>) {
+        let revision = async {
+            self.revision(
+                first.revision_query.as_ref()?,
+                provenance,
+                deadline,
+                metrics,
+            )
+            .await
+        };
+        let relatives = async {
+            Some(
+                self.relatives(first.relatives_query.as_ref()?, deadline)
+                    .await,
+            )
+        };
+        tokio::join!(revision, relatives)
+    }
+
+    async fn relatives(&self, query: &Query, deadline: Instant) -> Fresh {
+        match self
+            .in_turn(deadline, relatives::read(&self.client, query))
+            .await
+        {
+            Ok(relatives) => Fresh::Read {
+                kinds: query.kinds.clone(),
+                relatives,
+            },
+            Err(error) => Fresh::Failed(cluster::explain(&error)),
+        }
+    }
+
     /// The revision that the loop is applying, if the writer is the loop's own account.
-    pub async fn revision(
+    async fn revision(
         &self,
         query: &RevisionQuery,
         provenance: &Provenance,

@@ -30,6 +30,7 @@ mod outage;
 mod proxy;
 mod reach;
 mod rehearsal;
+mod relatives;
 mod replay;
 mod rules;
 mod seams;

@@ -6,7 +6,9 @@ metadata:
   labels:
     {{- include "demarc.labels" . | nindent 4 }}
 rules:
-  - {apiGroups: [""], resources: [limitranges], verbs: [list, watch]}
+  - {apiGroups: [""], resources: [limitranges, services], verbs: [list, watch]}
+  - {apiGroups: [networking.istio.io], resources: [serviceentries, destinationrules, virtualservices], verbs: [list, watch]}
+  - {apiGroups: [gateway.networking.k8s.io], resources: [httproutes, grpcroutes], verbs: [list, watch]}
   - {apiGroups: [apps], resources: [deployments, statefulsets], verbs: [list, watch]}
   # A stamp takes its commit from a fresh read, since the cache may be a revision behind.
   - {apiGroups: [kustomize.toolkit.fluxcd.io], resources: [kustomizations], verbs: [get, list, watch]}

@@ -12,6 +12,7 @@ use super::boundary::MappedObject;
 use super::mesh::MeshView;
 use super::outside::Outside;
 use crate::analysis::audience::{Audience, Place};
+use crate::analysis::together::Together;
 use crate::analysis::verdict::Verdict;
 use crate::engine::{self, Finding, Request, Writer};
 use crate::gitops::Loops;
@@ -28,6 +29,7 @@ pub struct Survey {
     pub verdicts: Vec<Verdict>,
     pub errors: Vec<Diagnostic>,
     summaries: Vec<Summary>,
+    together: Together,
     /// Quotas and Namespaces, which are checked once everything else is known.
     seams: Vec<(ObjectId, String)>,
     pub is_of_cluster: bool,
@@ -60,6 +62,7 @@ impl Survey {
     fn visit(&mut self, audience: &Audience<'_>, resource: &Resource<'_>, loops: &Loops) {
         let policy = audience.policy;
         let id = &resource.id;
+        self.together.add(resource);
         let request = Request::recreate(Writer::Unnamed, resource);
         // A manifest gets its defaults on the way in, and a stored object already has them.
         let gets_defaults = !self.is_of_cluster && id.kind().is_mesh();
@@ -116,6 +119,9 @@ impl Survey {
         self.outside.share_with(audience, &mut self.mesh);
         let facts = inventory::facts(policy, loops, &self.summaries);
         let now = Timestamp::now();
+        for (id, findings) in std::mem::take(&mut self.together).findings(audience, loops, now) {
+            self.add_findings(audience, &id, findings);
+        }
         for (id, json) in std::mem::take(&mut self.seams) {
             let request = Request {
                 facts: Some(&facts),

@@ -6,7 +6,10 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::history;
+use crate::engine::Facts;
+use crate::inventory;
 use crate::k8s::{Kind, ObjectId, kinds};
+use crate::mesh::relative;
 use crate::policy::Policy;
 use crate::policy::cases::{Case, Deletion, EarlierApply};
 use crate::source::Input;
@@ -127,6 +130,23 @@ fn usual_version(name: &str) -> Result<String, String> {
             suggestion(name, kinds::known().map(|it| it.name))
         )),
     }
+}
+
+/// The other objects of a case's file, as the relatives of its own. `None` for a kind that has none.
+pub fn facts(policy: &Policy, case: &Case, folder: &Path, id: &ObjectId) -> Option<Facts> {
+    if !relative::KINDS.contains(&id.kind()) {
+        return None;
+    }
+    let files = Vec::from_iter(case.file.iter().map(|file| folder.join(file)));
+    let manifests = if files.is_empty() {
+        Vec::new()
+    } else {
+        Input::read(&files, &id.namespace).manifests
+    };
+    Some(inventory::of_relatives(
+        policy,
+        manifests.iter().filter_map(inventory::declared_relative),
+    ))
 }
 
 /// Reads the one object of the file that fits the case's `kind` and `named`.

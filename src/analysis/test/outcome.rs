@@ -5,8 +5,8 @@ use base64::engine::general_purpose::STANDARD;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use crate::admission::{Phase, Webhook};
-use crate::engine::{Action, Finding};
+use crate::admission::{Known, Phase, Webhook};
+use crate::engine::{Action, Facts, Finding};
 use crate::policy::Policy;
 
 pub struct CaseOutcome {
@@ -21,8 +21,14 @@ pub struct CaseOutcome {
 
 impl CaseOutcome {
     /// Calls `/mutate`, applies its patch, and calls `/validate`.
-    pub fn of(webhook: &Webhook, request: &Value, now: Timestamp) -> Result<Self, String> {
-        let ask = |phase: Phase, object: &Value| review(webhook, request, phase, object, now);
+    pub fn of(
+        webhook: &Webhook,
+        request: &Value,
+        facts: Option<&Facts>,
+        now: Timestamp,
+    ) -> Result<Self, String> {
+        let ask =
+            |phase: Phase, object: &Value| review(webhook, request, phase, object, facts, now);
         let sent = request.get("object").cloned().unwrap_or_default();
         let mutation = ask(Phase::Mutate, &sent)?;
         let mut findings = mutation.findings;
@@ -114,6 +120,7 @@ fn review(
     request: &Value,
     phase: Phase,
     object: &Value,
+    facts: Option<&Facts>,
     now: Timestamp,
 ) -> Result<Reply, String> {
     let mut request = request.clone();
@@ -122,7 +129,15 @@ fn review(
     }
     let review =
         json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": request});
-    let answer = webhook.answer_at(now, phase, review.to_string().as_bytes(), None, None)?;
+    let answer = webhook.answer_at(
+        now,
+        phase,
+        review.to_string().as_bytes(),
+        Known {
+            facts,
+            ..Known::default()
+        },
+    )?;
     let body: Value = serde_json::from_slice(&answer.body).map_err(|error| error.to_string())?;
     let findings = answer.decision.map(|it| it.findings).unwrap_or_default();
     Ok(Reply { body, findings })

@@ -4,16 +4,26 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
-use crate::engine::Facts;
+use crate::engine::{Facts, Relatives};
 use crate::gitops::{self, Loop, Loops};
 use crate::inventory::facts::{Summary, contents};
 use crate::k8s::ObjectId;
+use crate::mesh::relative::{self, Relative};
 use crate::policy::Policy;
 
 #[derive(PartialEq)]
 pub enum Kept {
     Object(Box<Summary>),
     Loop(Box<Loop>),
+}
+
+impl Kept {
+    fn relative(&self) -> Option<&Arc<Relative>> {
+        match self {
+            Self::Object(summary) => summary.relative.as_ref(),
+            Self::Loop(_) => None,
+        }
+    }
 }
 
 pub enum WatchEvent {
@@ -31,6 +41,8 @@ pub struct Stores {
     unserved: HashSet<String>,
     /// The index of the loops, which is dropped when one changes.
     loops: Option<Arc<Loops>>,
+    /// Whether `facts` has the relatives as the watches do.
+    has_relatives: bool,
     facts: Facts,
     /// The digest of the policy under which `facts` hold. `None` if none of them does.
     built_for: Option<String>,
@@ -53,7 +65,10 @@ impl Stores {
         };
         match (event, &mut *store) {
             (WatchEvent::Changed(id, new), Ok(objects)) if objects.get(&id) != new.as_ref() => {
-                for kept in objects.remove(&id).iter().chain(&new) {
+                let old = objects.remove(&id);
+                self.has_relatives &=
+                    old.as_ref().and_then(Kept::relative) == new.as_ref().and_then(Kept::relative);
+                for kept in old.iter().chain(&new) {
                     if let Kept::Loop(one) = kept {
                         self.loops = None;
                         self.changed.extend(
@@ -127,6 +142,18 @@ impl Stores {
             .filter(|kind| is_stale(&kind.to_string()))
             .collect();
         self.facts.loops = loops.clone();
+        if is_all || !self.has_relatives {
+            let relatives = all().filter_map(|(_, kept)| kept.relative().cloned());
+            self.facts.relatives = Arc::new(Relatives::new(policy, relatives));
+            let stores = relative::KINDS
+                .iter()
+                .filter_map(|kind| self.kinds.get(&kind.to_string()));
+            self.facts.relatives_stale = stores
+                .filter_map(|store| store.as_ref().err())
+                .min()
+                .cloned();
+            self.has_relatives = true;
+        }
         if self.facts.stale.is_none() {
             let objects = all().filter_map(|(_, kept)| {
                 if let Kept::Object(it) = kept {

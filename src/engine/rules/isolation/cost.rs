@@ -24,6 +24,13 @@ pub static RULE: Rule = Rule {
         ],
         parameters: &[
             Parameter {
+                name: "maxMiB",
+                of_type: ParameterType::Count,
+                default: Some("25"),
+                meaning: "The most MiB that all of a tenant's objects together make another team's \
+                     proxy hold, as estimated.",
+            },
+            Parameter {
                 name: "maxHashSize",
                 of_type: ParameterType::Count,
                 default: Some("100000"),
@@ -80,7 +87,12 @@ trafficPolicy:
 ```
 
 Every proxy in the mesh gets a tenant's routes and DestinationRules, and builds their tables whether or not it ever
-calls that tenant. The parameters bound the hash rings and tables, subsets, ports, hosts and routes of one object.
+calls that tenant. `maxMiB` bounds the estimate for all of a tenant's objects, whichever comes last, and the denial names
+the largest. The estimate counts 60 KiB for each port and subset of a service, 24 bytes for each entry of a ring on each of
+those, and 5 KiB for each route on each host or port. A write that adds nothing is admitted above the limit. A loop may pass
+it by a tenth with a new object, since it prunes a renamed one only afterwards.
+
+The other parameters bound the hash rings and tables, subsets, ports, hosts and routes of one object.
 A wildcard over a namespace's services, such as `*.shop.svc.cluster.local`, counts as 50 of them.
 
 A proxy rejects a listener that has one SNI name twice, and istiod does not notice every repeat between two
@@ -90,8 +102,7 @@ A header's value may not hold a command that reads the proxy's environment, file
 `%ENVIRONMENT(POD_NAME)%`. It would be expanded in the shared gateway or in a caller's sidecar.
 
 An object that only the tenant's own proxies get is exempt: one that is private, or whose gateways are all in its own
-namespace. A delegate is never exempt, since it goes wherever its root does. The limits hold for each object, so bound
-the number of objects with a ResourceQuota.
+namespace. A delegate is never exempt, since it goes wherever its root does.
 "#,
     check: Check::Tenant(check, AlreadyThere::Rollout),
 };
@@ -138,16 +149,7 @@ fn reaches_others(scan: &Scan<'_>, here: &str) -> bool {
     let (kind, spec) = (scan.request.kind, scan.spec());
     match kind {
         DESTINATION_RULE => !export::is_private(kind, spec, here),
-        SERVICE => {
-            let names = scan
-                .object
-                .annotation("networking.istio.io/exportTo")
-                .text()
-                .unwrap_or("*");
-            !names
-                .split(',')
-                .all(|name| export::stays_in(name.trim(), here))
-        }
+        SERVICE => !export::is_private_service(scan.object, here),
         INGRESS => super::host::is_served(scan),
         VIRTUAL_SERVICE if virtual_service::is_delegate(spec) => true,
         VIRTUAL_SERVICE => {

@@ -2,11 +2,7 @@
 
 use super::limits::{copies, limit};
 use crate::engine::prelude::*;
-
-/// The sizes that Envoy uses where none is written.
-const DEFAULT_RING_SIZE: f64 = 1024.0;
-
-const DEFAULT_TABLE_SIZE: f64 = 65_537.0;
+use crate::mesh::footprint::hash_size;
 
 pub fn check(scan: &Scan<'_>) {
     let spec = scan.spec();
@@ -48,23 +44,6 @@ pub fn check(scan: &Scan<'_>) {
             "Write smaller sizes, fewer subsets or no wildcard",
         );
     }
-}
-
-/// The size of the ring or table that these settings ask for, and where it is written.
-fn hash_size(settings: Node<'_>) -> Option<(Node<'_>, f64)> {
-    let hash = settings.get("loadBalancer").get("consistentHash");
-    let sizes = [hash.get("maglev").get("tableSize")]
-        .into_iter()
-        .chain(destination_rule::ring_sizes(hash));
-    let written = sizes
-        .filter_map(|node| Some((node, node.number()?)))
-        .find(|(_, size)| *size > 0.0);
-    let default = if hash.get("maglev").exists() {
-        DEFAULT_TABLE_SIZE
-    } else {
-        DEFAULT_RING_SIZE
-    };
-    hash.exists().then(|| written.unwrap_or((hash, default)))
 }
 
 /// The entries of all the rings and tables of one traffic policy.

@@ -1,0 +1,27 @@
+apiVersion: networking.istio.io/v1
+kind: ServiceEntry
+metadata: {name: theirs, namespace: films, labels: {istio.io/use-waypoint: shared, istio.io/use-waypoint-namespace: istio-egress}}
+spec:
+  hosts: [api.partner.example]
+  exportTo: ["."]
+  ports: [{number: 443, name: tls, protocol: TLS}]
+  resolution: DNS
+---
+apiVersion: networking.istio.io/v1
+kind: ServiceEntry
+metadata: {name: same, namespace: books, labels: {istio.io/use-waypoint: shared, istio.io/use-waypoint-namespace: istio-egress}}
+spec:
+  hosts: [api.partner.example]
+  exportTo: ["."]
+  ports: [{number: 443, name: tls, protocol: TLS}]
+  resolution: DNS
+---
+apiVersion: networking.istio.io/v1
+kind: ServiceEntry
+metadata: {name: other, namespace: books, labels: {istio.io/use-waypoint: shared, istio.io/use-waypoint-namespace: istio-egress}}
+spec:
+  hosts: [api.partner.example]
+  exportTo: ["."]
+  ports: [{number: 443, name: tls, protocol: TLS}]
+  resolution: DNS
+  endpoints: [{address: test.partner.example}]
