@@ -23,6 +23,21 @@ spec:
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
+  name: destinationrules.networking.istio.io
+spec:
+  group: networking.istio.io
+  scope: Namespaced
+  names: {kind: DestinationRule, plural: destinationrules}
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      subresources: {status: {}}
+      schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
   name: serviceentries.networking.istio.io
 spec:
   group: networking.istio.io
