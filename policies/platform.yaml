@@ -14,3 +14,12 @@ spec:
   # alone, so give each loop its own service account (in Flux: spec.serviceAccountName).
   subjects:
     - {kind: ServiceAccount, namespace: flux-system, name: platform}
+---
+# data claims every quota. The platform outranks it, and keeps the one that `demarc baseline` prints.
+apiVersion: demarc.dev/v1
+kind: Claim
+metadata:
+  name: baseline-quota
+spec:
+  authority: platform
+  match: {kinds: [ResourceQuota], names: [demarc-baseline]}

@@ -4,6 +4,7 @@
 pub mod advice;
 pub mod audience;
 pub mod audit;
+pub mod baseline;
 pub mod check;
 pub mod diff;
 pub mod doctor;

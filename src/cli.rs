@@ -1,6 +1,7 @@
 //! The command line: flags, and nothing else. clap appears only here.
 
 mod audit;
+mod baseline;
 mod check;
 mod diff;
 mod doctor;
@@ -74,6 +75,8 @@ enum Command {
     Explain(explain::Args),
     /// Print the webhook configurations for a policy
     Registration(registration::Args),
+    /// Print the manifests and istiod's values that stop what a review cannot
+    Baseline(baseline::Args),
     /// Say what is wrong with the installation in a cluster, and how to mend it
     Doctor(doctor::Args),
     /// Print the JSON Schema of policy files, for editors
@@ -102,6 +105,7 @@ pub fn run() -> ExitCode {
         Command::Who(args) => who::run(&args),
         Command::Explain(args) => explain::run(&args),
         Command::Registration(args) => registration::run(&args),
+        Command::Baseline(args) => baseline::run(&args),
         Command::Doctor(args) => doctor::run(&args),
         Command::Test(args) => test::run(&args),
         Command::Tenant(args) => tenant::run(&args),

@@ -10,6 +10,7 @@ mod loop_users;
 mod reads;
 mod repos;
 pub mod secrets;
+mod survey;
 mod workload;
 
 pub use self::cache::keep_facts;

@@ -16,6 +16,7 @@
 
 mod admission;
 mod analysis;
+mod baseline;
 mod cli;
 mod cluster;
 mod digest;

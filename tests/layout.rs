@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 /// A module imports only from those before it.
-const MODULES: &str = "text glob digest k8s source expression mesh gitops policy engine admission cluster inventory analysis output server cli";
+const MODULES: &str = "text glob digest k8s source expression mesh gitops policy baseline engine admission cluster inventory analysis output server cli";
 
 /// Each file's module path, such as `engine::rule`, and its code without comments and unit tests.
 fn files() -> BTreeMap<String, String> {

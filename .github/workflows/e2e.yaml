@@ -49,7 +49,7 @@ jobs:
             "https://github.com/istio/istio/releases/download/$ISTIO_VERSION/istioctl-$ISTIO_VERSION-linux-amd64.tar.gz" |
             tar -xzC "$RUNNER_TEMP"
           "$RUNNER_TEMP/istioctl" install --skip-confirmation --set profile=minimal
-          kubectl apply -f manifests/baseline/strict-mtls.yaml -f manifests/baseline/deny-all.yaml -f manifests/baseline/registry-only.yaml
+          kubectl apply -f manifests/baseline --selector demarc.dev/baseline=mesh
       - name: Install Flux
         run: |
           kubectl apply --server-side -f "https://github.com/fluxcd/flux2/releases/download/v$FLUX_VERSION/install.yaml"

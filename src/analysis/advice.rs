@@ -7,6 +7,7 @@ use std::collections::{HashMap, HashSet};
 
 use jiff::{SignedDuration, Timestamp};
 
+use crate::baseline::API_SERVER;
 use crate::glob::{Glob, neighbours};
 use crate::k8s::names::{account_user, service_account};
 use crate::k8s::pattern;
@@ -128,7 +129,8 @@ fn idle_grants(policy: &Policy) -> Vec<Diagnostic> {
             ));
         }
         for (namespace, service) in &tenant.dependencies {
-            if matches!(policy.zone(namespace), Zone::Unassigned) {
+            let is_api_server = (namespace.as_str(), service.as_str()) == API_SERVER;
+            if matches!(policy.zone(namespace), Zone::Unassigned) && !is_api_server {
                 warn(format!(
                     "its dependency {namespace}/{service} is in a namespace of no zone. Is it \
                      spelt right?"

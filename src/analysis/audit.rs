@@ -7,6 +7,7 @@ use super::together::Together;
 use super::verdict::Verdict;
 use super::writers::{NamedWriter, Writers};
 use super::{rehearsal, trespass};
+use crate::baseline::Survey;
 use crate::engine::{self, Action, Audit, Cluster, Coverage, Finding, Offer};
 use crate::gitops::Loops;
 use crate::inventory::{ClusterInventory, Repos};
@@ -94,6 +95,7 @@ pub(super) async fn run(
     });
     let mut verdicts = Vec::new();
     let mut offers = Vec::new();
+    let mut survey = Survey::default();
     // In a rehearsal a denial is of a write, and what only an audit finds refuses none.
     let ceiling = if writers.is_some() {
         Action::Warn
@@ -110,6 +112,7 @@ pub(super) async fn run(
         if audience.place(&resource.id.namespace) != Place::Own {
             return;
         }
+        survey.add(&resource);
         if guarded.contains(&resource.id.kind()) && is_of_no_concern(policy, &resource) {
             return;
         }
@@ -140,18 +143,24 @@ pub(super) async fn run(
             findings.into_iter().map(capped).collect(),
         ));
     }
-    // What shows only at the end is about the root namespace and the policy's documents, which are
-    // the platform's.
+    // What shows only at the end is about the baseline and the policy's documents. Those are the
+    // platform's, and name other tenants.
     if audience.only().is_none() {
-        let mesh_configs = if audit.needs_mesh_configs() {
-            cluster.mesh_configs(&policy.root_namespace).await
-        } else {
-            None
-        };
+        cluster.finish_survey(&mut survey, &kinds).await;
+        let root = &policy.root_namespace;
+        let errors_before = cluster.errors.len();
+        survey.set_mesh_configs(cluster.mesh_configs(root).await);
+        // Where a Sidecar limits egress, no denial depends on the MeshConfig, and the survey's
+        // warning that it was not read is enough.
+        if survey
+            .default_sidecar(root)
+            .is_some_and(|it| it.is_registry_only.is_some())
+        {
+            cluster.errors.truncate(errors_before);
+        }
         let coverage = Coverage {
             is_complete: cluster.errors.is_empty(),
-            could_list: &|kind| cluster.could_list(kind),
-            mesh_configs,
+            survey: &survey,
         };
         for (id, finding) in audit.finish(&coverage) {
             verdicts.push(Verdict::in_cluster(

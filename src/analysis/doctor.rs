@@ -1,6 +1,7 @@
 //! What is wrong with an installation, and how to put it right. It changes nothing.
 
 mod argo;
+mod baseline;
 mod coverage;
 mod installation;
 mod loops;
@@ -17,6 +18,7 @@ use self::report::Problems;
 use crate::cluster::Access;
 use crate::cluster::registration::names::ResourceNames;
 use crate::cluster::registration::{self, CONFIGURATIONS, REGISTRATION, WebhookEntry};
+use crate::inventory::ClusterInventory;
 use crate::policy::Policy;
 use crate::source::Diagnostic;
 
@@ -50,6 +52,8 @@ pub async fn examine(
     installation::check(&client, policy, &mut report).await;
     loops::check(&client, policy, &mut report).await;
     argo::check(&client, policy, &mut report).await;
+    let inventory = ClusterInventory::connect(access, drop).await?;
+    baseline::check(inventory, policy, &mut report).await;
     Ok(report.0)
 }
 

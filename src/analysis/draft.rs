@@ -1,6 +1,7 @@
 //! A policy that matches what a cluster does today. It describes it, whether or not that is sound.
 
 mod budgets;
+mod dependencies;
 mod doubts;
 mod grants;
 mod hosts;
@@ -13,6 +14,7 @@ use serde_json::json;
 
 use self::budgets::Budgets;
 use super::writers::{NamedWriter, Writers};
+use crate::baseline::Survey;
 use crate::engine::Offer;
 use crate::gitops::{argocd, flux};
 use crate::inventory::ClusterInventory;
@@ -119,7 +121,9 @@ impl Draft {
         let mut kinds = cluster.kinds(&[], &further).await;
         // The namespaces must be known before a host can be told from `name.namespace`.
         kinds.sort_by_key(|served| served.kind() != kinds::NAMESPACE);
+        let mut survey = Survey::default();
         let visit = |resource: crate::k8s::Resource<'_>| {
+            survey.add(&resource);
             self.add_grants(&resource, &writers);
             self.add_footprints(&resource, &writers);
             self.budgets.add(&resource);
@@ -133,6 +137,8 @@ impl Draft {
         }
         self.add_installation(&writers);
         self.settle_zones(&writers);
+        cluster.finish_survey(&mut survey, &kinds).await;
+        self.add_dependencies(&survey);
         self.settle_hosts();
         self.settle_teams(&writers);
         Ok(writers)

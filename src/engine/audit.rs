@@ -55,32 +55,37 @@ impl<'a> Audit<'a> {
         }
     }
 
-    pub fn needs_mesh_configs(&self) -> bool {
-        self.auditors
-            .iter()
-            .any(|(_, auditor)| auditor.needs_mesh_configs())
-    }
-
     /// The findings about what the cluster lacks, and about the policy's own documents. A rule that
     /// is off has none.
     pub fn finish(self, coverage: &Coverage<'_>) -> Vec<(ObjectId, Option<Finding>)> {
         let (mut all, mut findings) = (Vec::new(), Vec::new());
         for (rule, auditor) in &self.auditors {
+            let is_advice =
+                auditor.is_enforced_only_by_name() && !is_named(self.cluster.policy, rule);
             for (id, message) in auditor.finish(&self.cluster, coverage, &findings) {
                 let request = Request::create(Writer::Unnamed, &id, "{}");
-                let found = finding(
+                let mut found = finding(
                     self.cluster.policy,
                     &request,
                     self.cluster.now,
                     rule,
                     message,
                 );
+                if let Some(finding) = found.as_mut().filter(|_| is_advice) {
+                    finding.action = finding.action.min(Action::Warn);
+                }
                 findings.extend(found.clone());
                 all.push((id, found));
             }
         }
         all
     }
+}
+
+/// Whether the Mesh sets the rule's mode under its own id.
+fn is_named(policy: &Policy, rule: &RuleSpec) -> bool {
+    let all = policy.settings(Zone::Platform);
+    all.iter().any(|it| it.rule.id == rule.id && it.is_named)
 }
 
 /// The Exception under which this object may be an orphan.

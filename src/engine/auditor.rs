@@ -3,8 +3,9 @@
 use jiff::Timestamp;
 
 use super::finding::Finding;
+use crate::baseline::Survey;
 use crate::gitops::Loops;
-use crate::k8s::{Kind, ObjectId, Resource};
+use crate::k8s::{ObjectId, Resource};
 use crate::policy::{Claim, Policy, TeamId};
 use crate::source::Manifest;
 
@@ -28,9 +29,7 @@ pub struct StoredObject<'a> {
 /// How much of the cluster could be read.
 pub struct Coverage<'a> {
     pub is_complete: bool,
-    pub could_list: &'a dyn Fn(Kind<'_>) -> bool,
-    /// The MeshConfig of each revision of Istio, as YAML, or `None` if they were not read.
-    pub mesh_configs: Option<Vec<String>>,
+    pub survey: &'a Survey,
 }
 
 /// One rule's state during one audit. `findings` are those of the rules before it.
@@ -38,12 +37,15 @@ pub trait Auditor {
     /// Returns what is wrong with this object.
     fn visit(
         &mut self,
-        cluster: &Cluster<'_>,
-        stored: &StoredObject<'_>,
-        findings: &[Finding],
-    ) -> Option<String>;
+        _: &Cluster<'_>,
+        _: &StoredObject<'_>,
+        _findings: &[Finding],
+    ) -> Option<String> {
+        None
+    }
 
-    fn needs_mesh_configs(&self) -> bool {
+    /// Whether what `finish` returns only warns, unless the policy enforces the rule by its own id.
+    fn is_enforced_only_by_name(&self) -> bool {
         false
     }
 

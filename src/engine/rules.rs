@@ -48,6 +48,9 @@ pub static RULES: &[&Rule] = &[
     &seam::quota::RULE,
     &seam::namespace::RULE,
     &baseline::missing::RULE,
+    &baseline::differs::RULE,
+    &baseline::cut_off::RULE,
+    &baseline::rbac::RULE,
     &provenance::orphan::RULE,
     &ownership::unset::RULE,
     &ownership::abandoned::RULE,
@@ -104,6 +107,8 @@ pub(super) mod baseline {
     pub mod authz_scope;
     pub mod authz_source;
     pub mod capture;
+    pub mod cut_off;
+    pub mod differs;
     pub mod egress;
     pub mod enrollment;
     pub mod injection;
@@ -112,6 +117,7 @@ pub(super) mod baseline {
     mod pod_settings;
     pub mod privileges;
     pub mod proxy;
+    pub mod rbac;
 }
 
 pub(super) mod route {

@@ -230,7 +230,7 @@ impl ClusterInventory {
 }
 
 /// Whether a workload has made this object from its template.
-fn is_made_from_template(resource: &Resource<'_>) -> bool {
+pub(super) fn is_made_from_template(resource: &Resource<'_>) -> bool {
     const TEMPLATED: [Kind; 3] = [kinds::POD, kinds::REPLICA_SET, kinds::JOB];
     TEMPLATED.contains(&resource.id.kind())
         && resource.root().controlling_owner().is_some_and(is_workload)

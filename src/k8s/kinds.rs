@@ -6,6 +6,7 @@ const ISTIO_NETWORKING: &str = "networking.istio.io";
 const ISTIO_SECURITY: &str = "security.istio.io";
 pub const GATEWAY_API: &str = "gateway.networking.k8s.io";
 const GATEWAY_API_EXPERIMENTAL: &str = "gateway.networking.x-k8s.io";
+const RBAC: &str = "rbac.authorization.k8s.io";
 
 /// A registration cannot say `*.istio.io`, so it names these.
 pub const MESH_GROUPS: [&str; 7] = [
@@ -64,6 +65,11 @@ pub const JOB: Kind = kind("Job", "batch");
 pub const CRON_JOB: Kind = kind("CronJob", "batch");
 pub const INGRESS: Kind = kind("Ingress", "networking.k8s.io");
 pub const INGRESS_CLASS: Kind = kind("IngressClass", "networking.k8s.io");
+pub const NETWORK_POLICY: Kind = kind("NetworkPolicy", "networking.k8s.io");
+pub const ROLE: Kind = kind("Role", RBAC);
+pub const ROLE_BINDING: Kind = kind("RoleBinding", RBAC);
+pub const CLUSTER_ROLE: Kind = kind("ClusterRole", RBAC);
+pub const CLUSTER_ROLE_BINDING: Kind = kind("ClusterRoleBinding", RBAC);
 pub const FLUX_KUSTOMIZATION: Kind = kind("Kustomization", "kustomize.toolkit.fluxcd.io");
 pub const FLUX_HELM_RELEASE: Kind = kind("HelmRelease", "helm.toolkit.fluxcd.io");
 pub const POLICY_CLAIM: Kind = kind("Claim", "demarc.dev");

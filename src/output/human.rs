@@ -141,7 +141,7 @@ pub fn count_problems(problems: &[Diagnostic]) -> String {
 
 pub fn doctor(problems: &[Diagnostic]) -> String {
     format!(
-        "{}Checked the registration, certificates and loops: {}.\n",
+        "{}Checked the registration, certificates, loops and baseline: {}.\n",
         rendered(problems),
         count_problems(problems)
     )

@@ -49,6 +49,7 @@ fn generated_files_are_current() {
     for file in [
         "docs/reference/commands.md",
         "docs/reference/rules.md",
+        "manifests/baseline/baseline.yaml",
         "schema/policy.json",
         "schema/cases.json",
     ] {

@@ -50,7 +50,7 @@ fn groups_findings_by_tenant() {
     assert_eq!(names[..4], ["(no zone)", "payments", "platform", "shop"]);
     assert_has(
         groups[1],
-        "payments, 3 objects: 2 would be refused, 0 would be patched, 0 with warnings\n",
+        "payments, 3 objects: 2 would be refused, 0 would be patched, 1 with warnings\n",
     );
     assert_has(
         groups[3],
@@ -127,7 +127,7 @@ fn its_reports_can_be_applied_and_are_capped() {
     let shop = admin.get("reports.openreports.io demarc -n shop");
     assert_eq!(
         shop["summary"],
-        json!({"pass": 6, "fail": 1, "warn": 4, "skip": 1, "error": 0})
+        json!({"pass": 5, "fail": 1, "warn": 5, "skip": 1, "error": 0})
     );
     let first = &shop["results"][0];
     assert_eq!(

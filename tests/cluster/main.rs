@@ -14,6 +14,7 @@ mod plant;
 mod starter;
 
 mod audit;
+mod baseline;
 mod cert_manager;
 mod certificates;
 mod chart;

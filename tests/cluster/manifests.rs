@@ -7,9 +7,9 @@ use crate::starter::{PAYMENTS, PLATFORM, SHOP, kubectl};
 fn accepts_the_baseline_from_the_platform() {
     let platform = kubectl(PLATFORM);
     platform
-        .run("apply --server-side -f manifests/baseline")
+        .run("apply --server-side --dry-run=server -f manifests/baseline")
         .assert_admitted();
-    let stored = platform.get("-f manifests/baseline/strict-mtls.yaml");
+    let stored = platform.get("peerauthentication default -n istio-system");
     assert_eq!(stored["spec"]["mtls"]["mode"], "STRICT");
 }
 

@@ -23,7 +23,9 @@ pub fn exclusive(options: Options) -> Cluster {
 
 fn with_baseline(cluster: Cluster) -> Cluster {
     for (writer, path) in [
-        (PLATFORM, "manifests/baseline"),
+        (PLATFORM, "manifests/platform"),
+        // With no controller to count what is used, the baseline's quotas would refuse every Service.
+        (PLATFORM, "manifests/baseline -l demarc.dev/baseline=mesh"),
         (SHOP, "manifests/tenants/shop/00-namespace.yaml"),
         (PAYMENTS, "manifests/tenants/payments/00-namespace.yaml"),
     ] {

@@ -14,6 +14,10 @@ impl Problems {
         self.add(Severity::Warning, code, problem, cure);
     }
 
+    pub fn note(&mut self, code: &'static str, problem: String, cure: &str) {
+        self.add(Severity::Note, code, problem, cure);
+    }
+
     fn add(&mut self, severity: Severity, code: &'static str, problem: String, cure: &str) {
         if self.0.iter().all(|known| known.message != problem) {
             let diagnostic = Diagnostic::new(severity, problem, None);

@@ -1,7 +1,7 @@
 use std::collections::HashMap;
 
 use crate::engine::prelude::*;
-use crate::engine::rules::baseline::missing;
+use crate::engine::rules::baseline::{cut_off, differs, missing, rbac};
 use crate::engine::rules::provenance::orphan;
 
 pub static RULE: Rule = Rule {
@@ -13,12 +13,21 @@ pub static RULE: Rule = Rule {
     },
     explanation: r#"
 Only `demarc audit` reports this: an Exception that has expired, with the objects that it has left behind, or one that lifts only content rules,
-`baseline/missing` or `provenance/orphan` and matches no finding in the cluster. One that lifts a zone, ownership or
+`baseline/*` or `provenance/orphan` and matches no finding in the cluster. One that lifts a zone, ownership or
 seam rule is about writes, which leave no trace in the objects; the `exceptions` audit annotation shows whether it is
 used.
 "#,
     check: Check::Audit(|| Box::new(Used::default())),
 };
+
+/// The rules beside those of content whose findings an audit shows.
+const AUDITED: [&Rule; 5] = [
+    &missing::RULE,
+    &differs::RULE,
+    &cut_off::RULE,
+    &rbac::RULE,
+    &orphan::RULE,
+];
 
 /// By the name of an Exception: the objects that need it. Of one that has not expired, one is
 /// enough.
@@ -77,15 +86,14 @@ impl Auditor for Used {
         let content = rules
             .filter(|rule| rule.reach == Reach::Content)
             .map(|rule| rule.id);
-        let about_objects: Vec<&str> = content
-            .chain([missing::RULE.spec.id, orphan::RULE.spec.id])
-            .collect();
+        let about_objects: Vec<&str> = content.chain(AUDITED.map(|rule| rule.spec.id)).collect();
 
         let mut unused = Vec::new();
         for exception in cluster.policy.exceptions.written() {
             // What could not be listed may be what uses it.
-            let would_show =
-                coverage.is_complete && exception.rules.iter().all(|id| about_objects.contains(id));
+            let would_show = coverage.is_complete
+                && coverage.survey.unread.is_empty()
+                && exception.rules.iter().all(|id| about_objects.contains(id));
             let message = if exception.has_expired(cluster.now) {
                 match self.0.get(&exception.name) {
                     Some(objects) => &format!(

@@ -1,0 +1,69 @@
+//! One object of the baseline.
+
+use serde_json::{Value, json};
+
+use crate::k8s::{Kind, ObjectId};
+
+/// The name of each NetworkPolicy and ResourceQuota.
+pub const NAME: &str = "demarc-baseline";
+/// The label whose value is an object's [`Part`].
+const LABEL: &str = "demarc.dev/baseline";
+
+/// The parts of the baseline, which can be applied one after another.
+#[derive(Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+pub enum Part {
+    /// STRICT mutual TLS, the deny-all and the mesh-wide Sidecar.
+    Mesh,
+    /// The Sidecar of a tenant's namespace.
+    Sidecar,
+    /// The NetworkPolicy of a tenant's namespace.
+    Network,
+    /// The ResourceQuota of a tenant's namespace.
+    Quota,
+    /// The Role and RoleBinding for a tenant's loop.
+    Access,
+}
+
+pub struct Manifest {
+    pub id: ObjectId,
+    pub part: Part,
+    /// The fields beside `apiVersion`, `kind` and `metadata`.
+    pub body: Value,
+}
+
+impl Manifest {
+    pub(super) fn new(
+        part: Part,
+        kind: Kind<'_>,
+        namespace: &str,
+        name: &str,
+        body: Value,
+    ) -> Self {
+        Self {
+            id: ObjectId::new(kind, namespace, name),
+            part,
+            body,
+        }
+    }
+
+    /// The whole object. Every kind of the baseline is served as `v1`.
+    pub fn to_json(&self) -> Value {
+        let kind = self.id.kind();
+        let api_version = match kind.group {
+            "" => "v1".to_owned(),
+            group => format!("{group}/v1"),
+        };
+        let mut object = json!({
+            "apiVersion": api_version,
+            "kind": kind.name,
+            "metadata": {
+                "name": self.id.name,
+                "namespace": self.id.namespace,
+                "labels": {LABEL: <&str>::from(self.part)},
+            },
+        });
+        json_patch::merge(&mut object, &self.body);
+        object
+    }
+}

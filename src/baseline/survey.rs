@@ -1,0 +1,244 @@
+//! What a cluster holds of the baseline, and of what the baseline could cut off. It keeps a summary
+//! of each object that bears on these.
+
+mod calls;
+mod rights;
+mod workloads;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use serde_json::{Value, json};
+
+pub use self::calls::{Call, Calls};
+pub use self::rights::{Binding, Grantee, Right, Rights};
+pub use self::workloads::Workloads;
+use super::manifest::NAME;
+use super::plan::Plan;
+use crate::k8s::kinds::{self, Kind};
+use crate::k8s::{Node, ObjectId, Resource};
+use crate::mesh::{authorization, export};
+use crate::policy::Policy;
+
+/// The kinds that a survey reads, beside workloads and the kinds that tenants write.
+const KINDS: [Kind; 12] = [
+    kinds::NAMESPACE,
+    kinds::SERVICE,
+    kinds::INGRESS,
+    kinds::SIDECAR,
+    kinds::ISTIO_GATEWAY,
+    kinds::PEER_AUTHENTICATION,
+    kinds::NETWORK_POLICY,
+    kinds::RESOURCE_QUOTA,
+    kinds::ROLE,
+    kinds::ROLE_BINDING,
+    kinds::CLUSTER_ROLE,
+    kinds::CLUSTER_ROLE_BINDING,
+];
+
+#[derive(Default)]
+pub struct Survey {
+    /// Each namespace, and whether its labels turn injection on.
+    pub namespaces: BTreeMap<String, bool>,
+    /// The namespaces that have a STRICT PeerAuthentication for all of their pods.
+    pub strict: BTreeSet<String>,
+    /// The namespaces that have a deny-all for all of their pods.
+    pub denying_all: BTreeSet<String>,
+    /// By namespace: its Sidecars.
+    pub sidecars: BTreeMap<String, Vec<Sidecar>>,
+    /// The objects that have a name of the baseline's, each in the form of a manifest's body.
+    pub bodies: HashMap<ObjectId, Value>,
+    /// The other NetworkPolicies that allow some egress.
+    pub egress_policies: Vec<ObjectId>,
+    /// The ServiceEntries that other namespaces can use.
+    pub shared_entries: Vec<ObjectId>,
+    pub calls: Calls,
+    pub rights: Rights,
+    pub workloads: Workloads,
+    /// The MeshConfig of each revision of Istio, or `None` if they could not be read.
+    pub mesh_configs: Option<Vec<Value>>,
+    /// The kinds that could not be listed.
+    pub unread: BTreeSet<Kind<'static>>,
+    /// By namespace and kind: the number of objects.
+    counts: HashMap<(String, String), usize>,
+}
+
+pub struct Sidecar {
+    pub id: ObjectId,
+    /// Whether it has no selector, and so holds for its whole namespace.
+    pub is_default: bool,
+    pub hosts: BTreeSet<String>,
+    /// Whether its outbound policy is REGISTRY_ONLY, or `None` if it has none.
+    pub is_registry_only: Option<bool>,
+}
+
+impl Survey {
+    pub fn kinds() -> impl Iterator<Item = Kind<'static>> {
+        let workloads = kinds::WORKLOADS.iter().copied();
+        KINDS
+            .into_iter()
+            .chain(kinds::TENANT_KINDS)
+            .chain(workloads)
+    }
+
+    pub fn add(&mut self, resource: &Resource<'_>) {
+        let id = &resource.id;
+        let object = resource.root();
+        let spec = object.peek("spec");
+        let kind = id.kind();
+        let counter = (id.namespace.clone(), kind.to_string());
+        *self.counts.entry(counter).or_default() += 1;
+        match kind {
+            kinds::NAMESPACE => {
+                self.namespaces.insert(id.name.clone(), injects(object));
+            }
+            kinds::SIDECAR => {
+                let sidecars = self.sidecars.entry(id.namespace.clone()).or_default();
+                sidecars.push(Sidecar::of(id, spec));
+            }
+            kinds::NETWORK_POLICY | kinds::RESOURCE_QUOTA if id.name == NAME => {
+                let body = json!({"spec": spec.to_json()});
+                self.bodies.insert(id.clone(), body);
+            }
+            kinds::NETWORK_POLICY if spec.peek("egress").has_items() => {
+                self.egress_policies.push(id.clone());
+            }
+            kinds::SERVICE_ENTRY if !export::is_private(kind, spec, &id.namespace) => {
+                self.shared_entries.push(id.clone());
+            }
+            kinds::PEER_AUTHENTICATION if is_strict(spec) => {
+                self.strict.insert(id.namespace.clone());
+            }
+            kinds::AUTHORIZATION_POLICY if denies_all(object) => {
+                self.denying_all.insert(id.namespace.clone());
+            }
+            kinds::AUTHORIZATION_POLICY => self.calls.add_policy(id, object),
+            kinds::SERVICE => self.calls.add_service(id, spec),
+            kinds::ISTIO_GATEWAY => self.workloads.add_gateway(id, spec),
+            kinds::ROLE | kinds::CLUSTER_ROLE => {
+                self.rights.add_role(id, object);
+                self.add_access(id, object, &["rules"]);
+            }
+            kinds::ROLE_BINDING | kinds::CLUSTER_ROLE_BINDING => {
+                self.rights.add_binding(id, object);
+                self.add_access(id, object, &["roleRef", "subjects"]);
+            }
+            _ if kinds::WORKLOADS.contains(&kind) => self.workloads.add(id, object),
+            _ => {}
+        }
+    }
+
+    fn add_access(&mut self, id: &ObjectId, object: Node<'_>, fields: &[&'static str]) {
+        if id.name == super::access::ROLE_NAME {
+            let body = fields.iter().map(|key| (*key, object.peek(key).to_json()));
+            self.bodies.insert(id.clone(), body.collect());
+        }
+    }
+
+    /// Takes the MeshConfigs as YAML, or `None` if they could not be read.
+    pub fn set_mesh_configs(&mut self, texts: Option<Vec<String>>) {
+        let Some(texts) = texts else {
+            self.unread.insert(kinds::CONFIG_MAP);
+            return;
+        };
+        let configs = texts
+            .iter()
+            .map(|text| serde_saphyr::from_str(text).unwrap_or_default());
+        self.mesh_configs = Some(configs.collect());
+    }
+
+    /// The baseline that `demarc baseline --cluster` would print.
+    pub fn plan<'a>(&'a self, policy: &'a Policy) -> Plan<'a> {
+        Plan::new(policy, self.namespaces.keys().map(String::as_str))
+    }
+
+    pub fn count(&self, namespace: &str, kind: Kind<'_>) -> usize {
+        let counter = (namespace.to_owned(), kind.to_string());
+        self.counts.get(&counter).copied().unwrap_or_default()
+    }
+
+    pub fn has_read(&self, kind: Kind<'_>) -> bool {
+        self.unread.iter().all(|unread| *unread != kind)
+    }
+
+    pub fn sidecars_in(&self, namespace: &str) -> &[Sidecar] {
+        self.sidecars.get(namespace).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn default_sidecar(&self, namespace: &str) -> Option<&Sidecar> {
+        self.sidecars_in(namespace).iter().find(|it| it.is_default)
+    }
+
+    /// The calls between namespaces that the AuthorizationPolicies allow.
+    pub fn allowed_calls<'a>(&'a self, root: &str) -> Vec<Call<'a>> {
+        self.calls.allowed(root, &self.namespaces, &self.workloads)
+    }
+
+    /// The service accounts of a namespace that run a workload and are bound to a role by name.
+    /// Their pods very likely call the API server.
+    pub fn api_clients(&self, namespace: &str) -> BTreeSet<&str> {
+        let accounts = self.workloads.accounts(namespace);
+        accounts
+            .filter(|account| self.rights.is_bound(namespace, account))
+            .collect()
+    }
+}
+
+impl Sidecar {
+    fn of(id: &ObjectId, spec: Node<'_>) -> Self {
+        let listeners = spec.peek("egress").children();
+        let mut hosts: BTreeSet<String> = listeners
+            .flat_map(|listener| listener.peek("hosts").children())
+            .filter_map(Node::plain)
+            .collect();
+        if hosts.is_empty() {
+            hosts.insert("*/*".to_owned());
+        }
+        let outbound = spec.peek("outboundTrafficPolicy");
+        // An empty policy has the zero value of its mode, which is REGISTRY_ONLY.
+        let is_registry_only = matches!(outbound.text_at("mode"), "" | "REGISTRY_ONLY");
+        Self {
+            id: id.clone(),
+            is_default: !is_narrowed(spec),
+            hosts,
+            is_registry_only: outbound.exists().then_some(is_registry_only),
+        }
+    }
+}
+
+/// Whether the object holds for only some pods of its namespace.
+fn is_narrowed(spec: Node<'_>) -> bool {
+    [
+        "selector.matchLabels",
+        "workloadSelector.labels",
+        "targetRef",
+        "targetRefs",
+    ]
+    .into_iter()
+    .any(|keys| !is_empty(spec.at(keys)))
+}
+
+fn is_empty(node: Node<'_>) -> bool {
+    node.children().next().is_none()
+}
+
+fn is_strict(spec: Node<'_>) -> bool {
+    !is_narrowed(spec) && spec.text_at("mtls.mode") == "STRICT"
+}
+
+fn denies_all(policy: Node<'_>) -> bool {
+    let spec = policy.peek("spec");
+    let rules = spec.peek("rules");
+    let allows_nothing = match spec.text_at("action") {
+        "" | "ALLOW" => is_empty(rules),
+        "DENY" => rules.children().any(is_empty),
+        _ => false,
+    };
+    allows_nothing && !is_narrowed(spec) && !authorization::is_dry_run(policy)
+}
+
+fn injects(namespace: Node<'_>) -> bool {
+    match namespace.label("istio-injection") {
+        Some(value) => value == "enabled",
+        None => namespace.label("istio.io/rev").is_some(),
+    }
+}

@@ -1,0 +1,146 @@
+//! The pods of each namespace, as their templates describe them.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::k8s::{Node, ObjectId, kinds};
+use crate::mesh::pod;
+use crate::text::non_empty;
+
+pub type Labels = BTreeMap<String, String>;
+
+#[derive(Default)]
+pub struct Workloads {
+    by_namespace: BTreeMap<String, BTreeSet<Template>>,
+    /// Each Istio Gateway, with its selector.
+    gateways: Vec<(ObjectId, Labels)>,
+    /// Each Deployment of istiod, with its environment.
+    pub istiods: Vec<(ObjectId, BTreeMap<String, String>)>,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Template {
+    labels: Labels,
+    account: String,
+    injection: Injection,
+}
+
+/// Whether a pod gets a sidecar.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Injection {
+    /// The pod asks for one.
+    Always,
+    /// The labels of its namespace decide.
+    AsNamespace,
+    /// The pod declines one, or is a gateway, which no Sidecar object scopes.
+    Never,
+}
+
+impl Workloads {
+    pub(super) fn add(&mut self, id: &ObjectId, object: Node<'_>) {
+        let template = pod::template(id.kind(), object);
+        let account = non_empty(template.text_at("spec.serviceAccountName"));
+        let templates = self.by_namespace.entry(id.namespace.clone()).or_default();
+        templates.insert(Template {
+            labels: labels(template.at("metadata.labels")),
+            account: account.unwrap_or("default").to_owned(),
+            injection: Injection::of(template),
+        });
+        if id.kind() == kinds::DEPLOYMENT && object.label("app") == Some("istiod") {
+            let variables = pod::containers(template).flat_map(|it| it.peek("env").children());
+            let environment = variables.map(|it| {
+                (
+                    it.text_at("name").to_owned(),
+                    it.text_at("value").to_owned(),
+                )
+            });
+            self.istiods.push((id.clone(), environment.collect()));
+        }
+    }
+
+    pub(super) fn add_gateway(&mut self, id: &ObjectId, spec: Node<'_>) {
+        self.gateways
+            .push((id.clone(), labels(spec.peek("selector"))));
+    }
+
+    fn templates(&self, namespace: &str) -> impl Iterator<Item = &Template> + use<'_> {
+        self.by_namespace.get(namespace).into_iter().flatten()
+    }
+
+    pub(super) fn accounts(&self, namespace: &str) -> impl Iterator<Item = &str> + use<'_> {
+        self.templates(namespace).map(|it| it.account.as_str())
+    }
+
+    /// Whether a pod of the namespace has a sidecar. `injects` is what the namespace's labels say.
+    pub fn has_sidecars(&self, namespace: &str, injects: bool) -> bool {
+        self.templates(namespace).any(|it| match it.injection {
+            Injection::Always => true,
+            Injection::AsNamespace => injects,
+            Injection::Never => false,
+        })
+    }
+
+    /// Whether one pod of the namespace matches both selectors. If `service` selects no pod yet,
+    /// any pod that could match both counts.
+    pub(super) fn selects_both(&self, namespace: &str, service: &Labels, other: &Labels) -> bool {
+        let mut behind = self
+            .templates(namespace)
+            .filter(|it| selects(service, &it.labels))
+            .peekable();
+        if behind.peek().is_some() {
+            return behind.any(|it| selects(other, &it.labels));
+        }
+        service
+            .iter()
+            .all(|(key, value)| other.get(key).is_none_or(|wanted| wanted == value))
+    }
+
+    /// Each Istio Gateway that selects pods of another namespace, with those namespaces.
+    pub fn distant_gateways(&self) -> impl Iterator<Item = (&ObjectId, Vec<&str>)> {
+        self.gateways
+            .iter()
+            .filter(|(_, selector)| !selector.is_empty())
+            .map(|(id, selector)| (id, self.selected_outside(&id.namespace, selector)))
+            .filter(|(_, namespaces)| !namespaces.is_empty())
+    }
+
+    fn selected_outside(&self, home: &str, selector: &Labels) -> Vec<&str> {
+        let mut namespaces = Vec::new();
+        for (namespace, templates) in &self.by_namespace {
+            if namespace != home && templates.iter().any(|it| selects(selector, &it.labels)) {
+                namespaces.push(namespace.as_str());
+            }
+        }
+        namespaces
+    }
+}
+
+impl Injection {
+    fn of(template: Node<'_>) -> Self {
+        const INJECT: &str = "sidecar.istio.io/inject";
+        let templates = template.annotation("inject.istio.io/templates").peek_text();
+        if templates == Some("gateway") {
+            return Self::Never;
+        }
+        let wish = template
+            .label(INJECT)
+            .or(template.annotation(INJECT).peek_text());
+        match wish {
+            Some("false") => Self::Never,
+            Some("true") => Self::Always,
+            _ if template.label("istio.io/rev").is_some() => Self::Always,
+            _ => Self::AsNamespace,
+        }
+    }
+}
+
+pub fn labels(map: Node<'_>) -> Labels {
+    map.children()
+        .filter_map(|entry| Some((entry.key().to_owned(), entry.plain()?)))
+        .collect()
+}
+
+fn selects(selector: &Labels, labels: &Labels) -> bool {
+    selector
+        .iter()
+        .all(|(key, value)| labels.get(key) == Some(value))
+}

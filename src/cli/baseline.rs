@@ -1,0 +1,75 @@
+//! `demarc baseline`.
+
+use anyhow::Context;
+use clap::ValueEnum;
+
+use super::prelude::*;
+use crate::analysis::baseline::{namespaces, share};
+use crate::baseline::{Plan, istiod};
+use crate::engine;
+use crate::policy::{Policy, Team};
+use crate::text::{quoted, suggestion};
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  demarc baseline --policy policies >platform/baseline.yaml
+  demarc baseline --policy policies --output istio-values >istiod-values.yaml")]
+pub struct Args {
+    #[command(flatten)]
+    policy: PolicyFolder,
+    /// What to print
+    #[arg(long, short, value_name = "FORMAT", default_value = "manifests")]
+    output: Output,
+    /// Add the cluster's namespaces that only a glob matches
+    #[arg(long)]
+    cluster: bool,
+    /// Print the objects that Claims leave to this Authority. Default: the platform's
+    #[arg(long, value_name = "NAME")]
+    authority: Option<String>,
+    #[command(flatten)]
+    access: ClusterFlags,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Output {
+    /// One YAML stream, for the platform's loop to apply
+    Manifests,
+    /// The values for Istio's istiod chart
+    IstioValues,
+}
+
+pub fn run(args: &Args) -> anyhow::Result<Exit> {
+    let mut policy = args.policy.load()?;
+    // An object must not change hands when a rollout reaches `enforce`.
+    engine::enforce(&mut policy, |_| true);
+    let team = match &args.authority {
+        Some(name) => authority(&policy, name)?,
+        None => policy.platform(),
+    };
+    let mut existing = Vec::new();
+    if args.cluster || args.access.is_given() {
+        existing = block_on(async { namespaces(&args.access.inventory().await?).await })?;
+    }
+    let plan = Plan::new(&policy, existing.iter().map(String::as_str));
+    let documents = match args.output {
+        Output::IstioValues => vec![istiod::helm_values(&plan)],
+        Output::Manifests => {
+            let share = share(&plan, team);
+            for text in &share.notes {
+                note(&format!("note: {text}"));
+            }
+            share.objects
+        }
+    };
+    print(&output::json::yaml_stream(documents.into_iter())?)?;
+    Ok(Exit::Clean)
+}
+
+fn authority<'p>(policy: &'p Policy, name: &str) -> anyhow::Result<&'p Team> {
+    let authorities = policy.teams().iter().filter(|team| team.tenant.is_none());
+    let found = authorities.clone().find(|team| team.name == name);
+    found.with_context(|| {
+        let advice = suggestion(name, authorities.map(|team| team.name.as_str()));
+        format!("the policy has no Authority {}. {advice}", quoted(name))
+    })
+}

@@ -1,0 +1,28 @@
+//! Reads what a cluster holds of the baseline.
+
+use super::live::{ClusterInventory, is_made_from_template};
+use crate::baseline::Survey;
+use crate::cluster::Served;
+use crate::k8s::Resource;
+
+impl ClusterInventory {
+    /// Adds to a survey what it needs beyond the kinds that it has been `shown`. A kind that cannot
+    /// be listed is noted in the survey, and is no error of the inventory.
+    pub async fn finish_survey(&self, survey: &mut Survey, shown: &[Served]) {
+        for kind in Survey::kinds() {
+            let is_read = if shown.iter().any(|served| served.kind() == kind) {
+                self.could_list(kind)
+            } else {
+                let listing = self.reader.each(kind, |resource: Resource<'_>| {
+                    if !is_made_from_template(&resource) {
+                        survey.add(&resource);
+                    }
+                });
+                listing.await.is_ok()
+            };
+            if !is_read {
+                survey.unread.insert(kind);
+            }
+        }
+    }
+}
