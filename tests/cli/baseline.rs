@@ -119,6 +119,33 @@ fn a_network_policy_opens_only_what_is_granted() {
     );
 }
 
+/// A cluster's resolver need not be a pod: it can listen on the node's own address.
+#[test]
+fn a_tenant_with_no_egress_reaches_a_resolver_on_the_node_and_none_outside() {
+    let policy = find(&printed(&estate(), ""), "NetworkPolicy", "no");
+    let rules = items(&policy["spec"]["egress"]);
+    let dns = rules
+        .iter()
+        .find(|it| it["ports"][0]["port"] == 53)
+        .unwrap();
+    let ranges = items(&dns["to"])
+        .iter()
+        .filter_map(|it| it["ipBlock"]["cidr"].as_str());
+    let ranges = Vec::from_iter(ranges.map(|range| range.parse::<ipnet::IpNet>().unwrap()));
+    for (address, is_open) in [
+        ("10.244.0.1", true),
+        ("169.254.20.10", true),
+        ("192.0.2.53", false),
+    ] {
+        let address: std::net::IpAddr = address.parse().unwrap();
+        assert_eq!(
+            ranges.iter().any(|it| it.contains(&address)),
+            is_open,
+            "{address}"
+        );
+    }
+}
+
 #[test]
 fn the_role_is_bound_to_named_accounts_and_has_no_way_round_a_review() {
     let folder = estate();

@@ -89,9 +89,7 @@ fn calls(plan: &Plan<'_>, survey: &Survey) -> Vec<(ObjectId, String)> {
     let mut lost: BTreeMap<(&ObjectId, &str, Lack), BTreeSet<String>> = BTreeMap::new();
     for call in survey.allowed_calls(&plan.policy.root_namespace) {
         if let Some(lack) = lack(plan, survey, &call) {
-            let services = lost
-                .entry((call.policy, call.caller, lack))
-                .or_default();
+            let services = lost.entry((call.policy, call.caller, lack)).or_default();
             services.insert(format!("{}/{}", call.namespace, call.service));
         }
     }
