@@ -479,9 +479,10 @@ fn registered_for(objects: &str, terms: &str) -> [Vec<String>; 2] {
     let names = |documents: &[String]| {
         phases(&with_claims(documents), "--service demarc/webhook").map(|webhooks| {
             let pairs = webhooks.iter().flat_map(resources);
-            pairs
-                .map(|(group, resource)| format!("{group} {resource}").trim().to_owned())
-                .collect::<Vec<_>>()
+            let names =
+                pairs.map(|(group, resource)| format!("{group} {resource}").trim().to_owned());
+            // Two webhooks share the Namespaces between them.
+            Vec::from_iter(std::collections::BTreeSet::from_iter(names))
         })
     };
     let (without, mut with) = (names(&[]), names(&[claim("one", "data", objects, terms)]));
