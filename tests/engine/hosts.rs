@@ -109,8 +109,11 @@ fn in_mesh(host: &str) -> [Value; 9] {
     ]
 }
 
+/// `isolation/cost` is left out, since it refuses capitals in an SNI name whoever has the host.
 fn causes(object: &Value) -> Vec<String> {
-    admit(&WEBHOOK, &request("shop/flux", &Value::Null, object)).causes()
+    let mut causes = admit(&WEBHOOK, &request("shop/flux", &Value::Null, object)).causes();
+    causes.retain(|cause| !cause.starts_with("isolation/cost"));
+    causes
 }
 
 fn is_refused_for_its_host(object: &Value) -> bool {
