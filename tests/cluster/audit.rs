@@ -147,7 +147,12 @@ fn its_reports_can_be_applied_and_are_capped() {
     assert_ne!(left_out, "0");
     assert_eq!(
         bulk["results"].as_array().unwrap().len() + left_out.parse::<usize>().unwrap(),
-        2 * BULK
+        REPORT["findings"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|it| it["object"].as_str().unwrap().contains(" shop-bulk"))
+            .count()
     );
     assert_eq!(bulk["summary"]["fail"], 2 * BULK);
 }
