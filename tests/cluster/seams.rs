@@ -220,7 +220,9 @@ fn a_stale_cache_warns_and_changes_no_verdict() {
         .assert_says("stale");
     try_quota(&cluster, "shop", "1").assert_denied(&[CPU]);
     try_quota(&cluster, "shop", "5").assert_admitted();
-    shop.send("create", &route("shop", "web")).assert_admitted();
+    shop.send("create", &route("shop", "web"))
+        .assert_warned(&[("isolation/cost", "")])
+        .assert_says("stale");
     shop.send("create", &bare_route("shop", "bare"))
         .assert_denied(&[("route/timeout", "spec.http[0].timeout")]);
 
