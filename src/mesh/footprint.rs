@@ -56,17 +56,16 @@ fn held_bytes(node: Node<'_>) -> usize {
 /// The size of the ring or table that these settings ask for, and where it is written.
 pub fn hash_size(settings: Node<'_>) -> Option<(Node<'_>, f64)> {
     let hash = settings.get("loadBalancer").get("consistentHash");
-    let sizes = [hash.get("maglev").get("tableSize")]
-        .into_iter()
-        .chain(destination_rule::ring_sizes(hash));
+    let table = hash.get("maglev");
+    let (sizes, default) = if table.exists() {
+        (vec![table.get("tableSize")], DEFAULT_TABLE_SIZE)
+    } else {
+        (destination_rule::ring_sizes(hash).into(), DEFAULT_RING_SIZE)
+    };
     let written = sizes
+        .into_iter()
         .filter_map(|node| Some((node, node.number()?)))
         .find(|(_, size)| *size > 0.0);
-    let default = if hash.get("maglev").exists() {
-        DEFAULT_TABLE_SIZE
-    } else {
-        DEFAULT_RING_SIZE
-    };
     hash.exists().then(|| written.unwrap_or((hash, default)))
 }
 
@@ -79,4 +78,18 @@ pub fn hash_bytes(settings: Node<'_>) -> u64 {
         RING_ENTRY_BYTES
     };
     hash_size(settings).map_or(0, |(_, size)| (size * entry) as u64)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::k8s::{Extent, Object};
+
+    #[test]
+    fn a_table_is_not_sized_by_the_setting_of_a_ring() {
+        let json = r#"{"spec": {"loadBalancer": {"consistentHash": {"maglev": {}, "minimumRingSize": 1}}}}"#;
+        let object = Object::parse(json, Extent::Content).unwrap();
+        let (_, size) = hash_size(object.root().get("spec")).unwrap();
+        assert_eq!(size, DEFAULT_TABLE_SIZE);
+    }
 }

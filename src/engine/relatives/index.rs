@@ -20,8 +20,8 @@ pub struct Relatives {
     /// By port: the ServiceEntries whose calls a sidecar knows only by that port.
     port_wide_entries: HashMap<u32, All>,
     by_waypoint: HashMap<(String, String), All>,
-    /// The exported DestinationRules that detect outliers or fail over, and the ServiceEntries that
-    /// they could crash istiod with.
+    /// The DestinationRules that detect outliers or fail over, and the ServiceEntries that they
+    /// could crash istiod with.
     crash_halves: All,
 }
 
@@ -89,10 +89,7 @@ impl Relatives {
                 }
                 is_half = entry.is_dynamic_dns || entry.spans_localities;
             }
-            Shape::Rule(rule) => {
-                is_half =
-                    relative.is_exported && (rule.detects_outliers || rule.has_failover_priority);
-            }
+            Shape::Rule(rule) => is_half = rule.detects_outliers || rule.has_failover_priority,
             _ => {}
         }
         if is_half {

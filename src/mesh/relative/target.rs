@@ -21,6 +21,13 @@ impl Target {
         }
     }
 
+    /// Whether it stands for this host. istiod adds the cluster's domain to a short name.
+    pub fn covers(&self, host: &Host<'_>) -> bool {
+        let short = self.host.name().filter(|name| name.ends_with(".svc"));
+        let domain = short.and_then(|short| host.name()?.strip_prefix(short));
+        self.host.covers(host) || domain.is_some_and(|domain| domain.starts_with('.'))
+    }
+
     /// The namespace and name of the Service that it names. Either may be `*`.
     pub fn service(&self) -> Option<(&str, &str)> {
         let labels: Vec<&str> = self.host.name()?.splitn(4, '.').collect();

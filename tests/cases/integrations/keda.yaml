@@ -47,3 +47,13 @@ cases:
         - {type: prometheus, metadata: {serverAddress: "http://prometheus.monitoring.svc:9090"}}
         - {type: kafka, metadata: {bootstrapServers: "kafka.shop:9092, kafka.payments.svc:9092"}}
     deny: ["isolation/host spec.triggers[1].metadata.bootstrapServers"]
+  - name: nor one of a neighbour's pods by its short name
+    as: shop/flux
+    in: shop
+    apiVersion: keda.sh/v1alpha1
+    kind: ScaledObject
+    spec:
+      triggers:
+        - {type: redis, metadata: {address: "redis-0.redis.shop:6379"}}
+        - {type: redis, metadata: {address: "redis-0.redis.payments:6379"}}
+    deny: ["isolation/host spec.triggers[1].metadata.address"]

@@ -14,6 +14,9 @@ cases:
   - {name: an annotation brings priorities of its own, file: objects/crashes.yaml, named: close, deny: [isolation/istiod], says: [books/wider]}
   - {name: a rule of the root namespace meets every entry, file: objects/root.yaml, named: dynamic, deny: [isolation/istiod], says: [istio-system/everything]}
   - {name: the platform cannot add that half either, as: flux-system/platform, file: objects/root.yaml, named: everything, deny: [isolation/istiod]}
+  - {name: a short host stands for the full one, file: objects/reach.yaml, named: short, deny: [isolation/istiod], says: [books/ledger]}
+  - {name: an exported entry meets a private rule, as: flux-system/platform, file: objects/reach.yaml, named: exported,
+     deny: [isolation/istiod], says: [films/private]}
   - name: a stored pair only warns
     file: objects/root.yaml
     named: dynamic
@@ -25,6 +28,7 @@ cases:
   - {name: a private Service reaches no neighbour, file: objects/ports.yaml, named: private}
   - {name: "an address, TLS, one's own entry and an undeclared protocol are no clash", file: objects/ports.yaml, named: harmless}
   - {name: the entry that comes second is only warned, as: films/flux, file: objects/ports.yaml, named: mail, warn: [isolation/port]}
+  - {name: a port that has HTTP already stays open, file: objects/ports.yaml, named: later, warn: [isolation/port]}
   - name: a forward proxy takes the port whoever uses it
     kind: Service
     in: books

@@ -90,10 +90,7 @@ fn crashes<'a>(view: &View<'a>, subject: &'a Relative) -> Vec<Crash<'a>> {
         let do_meet = of_entry.id.namespace == of_rule.id.namespace
             || of_entry.is_exported
             || (of_rule.is_exported && of_rule.id.namespace == *root);
-        let host = entry
-            .hosts
-            .iter()
-            .find(|host| rule.target.host.covers(host));
+        let host = entry.hosts.iter().find(|host| rule.target.covers(host));
         if let (true, Some(host), Some(setting)) = (do_meet, host, fatal_setting(entry, rule)) {
             found.push(Crash {
                 other,

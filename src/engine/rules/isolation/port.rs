@@ -19,7 +19,8 @@ spec: {ports: [{name: http-admin, port: 3306}]}  # a neighbour's calls to its da
 Once any Service has HTTP on a port, every sidecar waits for the client's first bytes on that port, whatever the address.
 A protocol in which the server speaks first then hangs. So a tenant's Service may not have HTTP or gRPC on a port that
 another team's ServiceEntry uses for TCP, MySQL, Mongo or Redis with no single address. A ServiceEntry that comes second
-is warned, since it harms only its own namespace.
+is warned, since it harms only its own namespace. So is a Service on a port where another already has HTTP, so that
+one ServiceEntry cannot close a common port such as 8080 to everyone.
 
 No Service that other namespaces get may have the protocol `http_proxy`, which takes every connection to its port.
 "#,
@@ -75,8 +76,16 @@ fn of_service_port(view: &View<'_>, service: &Relative, index: usize, port: Port
         with: with.id.clone(),
         path: path(index),
         message,
-        is_advice: false,
+        is_advice: port.protocol == Protocol::Http && has_http_already(view, service, number),
     })
+}
+
+/// Whether another Service has HTTP on the port. Among files, the team's own may be new too.
+fn has_http_already(view: &View<'_>, service: &Relative, number: u32) -> bool {
+    let is_from_files = view.has_as_it_is(service);
+    view.index
+        .http_services(number)
+        .any(|it| it.id != service.id && (!is_from_files || is_anothers(view, it, service)))
 }
 
 fn of_entry_port(view: &View<'_>, entry: &Relative, index: usize, port: Port) -> Option<Clash> {

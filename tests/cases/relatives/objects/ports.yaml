@@ -62,3 +62,26 @@ metadata: {name: harmless, namespace: books}
 spec:
   selector: {app: harmless}
   ports: [{name: http, port: 5432}, {name: http-b, port: 8443}, {name: http-c, port: 2526}, {name: main, port: 2525}]
+---
+apiVersion: networking.istio.io/v1
+kind: ServiceEntry
+metadata: {name: common, namespace: films}
+spec:
+  hosts: [common.partner.example]
+  exportTo: ["."]
+  ports: [{number: 8080, name: main, protocol: TCP}]
+  resolution: DNS
+---
+apiVersion: v1
+kind: Service
+metadata: {name: earlier, namespace: istio-ingress}
+spec:
+  selector: {app: earlier}
+  ports: [{name: http, port: 8080}]
+---
+apiVersion: v1
+kind: Service
+metadata: {name: later, namespace: books}
+spec:
+  selector: {app: later}
+  ports: [{name: http, port: 8080}]

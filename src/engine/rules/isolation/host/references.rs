@@ -5,6 +5,8 @@
 use crate::engine::prelude::*;
 use crate::mesh::Host;
 
+const MAX_NAMESPACE_LENGTH: usize = 63;
+
 /// Judges a namespace in which the operator acts.
 pub fn namespace(tenancy: Tenancy<'_>, namespace: &str) -> Option<String> {
     if namespace.is_empty() || tenancy.has_namespace(namespace) {
@@ -59,7 +61,10 @@ fn address(tenancy: Tenancy<'_>, authority: &str) -> Option<String> {
              {platform} to add the address to your `egress`."
         ));
     }
-    let (service, namespace) = tenancy.resolved_service(&written)?;
+    let (service, namespace) = match tenancy.resolved_service(&written) {
+        Some(found) => found,
+        None => service_of_pod(tenancy, &written)?,
+    };
     if !tenancy.is_neighbours(namespace) || tenancy.may_call(namespace, service) {
         return None;
     }
@@ -70,10 +75,23 @@ fn address(tenancy: Tenancy<'_>, authority: &str) -> Option<String> {
     ))
 }
 
+/// The service and the namespace in `pod.service.namespace`, unless the name is granted.
+fn service_of_pod<'w>(
+    tenancy: Tenancy<'_>,
+    written: &'w WrittenHost<'_>,
+) -> Option<(&'w str, &'w str)> {
+    let labels: Vec<&str> = written.host.name()?.splitn(4, '.').collect();
+    let [_, service, namespace] = labels[..] else {
+        return None;
+    };
+    (!tenancy.is_public(written) && !tenancy.is_egress(written)).then_some((service, namespace))
+}
+
 /// Judges a name by which the objects of any namespace share a load balancer.
 pub fn group(tenancy: Tenancy<'_>, name: &str) -> Option<String> {
     let starts = name
         .match_indices('-')
+        .filter(|(dash, _)| *dash <= MAX_NAMESPACE_LENGTH)
         .filter_map(|(dash, _)| name.get(..dash));
     let longest = starts
         .chain([name])
