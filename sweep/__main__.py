@@ -7,7 +7,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 
-from . import admission, combinations, fields, report, search, stage
+from . import admission, combinations, fields, pairs, report, search, stage
 from .api import Api, SweepError, location
 from .options import Options, parse
 from .probe import Probe, distinct
@@ -40,9 +40,10 @@ def sweep(api: Api, options: Options, probes: list[Probe], stack: ExitStack) -> 
         ),
     ]
     proxies = [stack.enter_context(closing(Proxy(api, *each))) for each in watched]
+    own = stack.enter_context(closing(Proxy(api, "the tenant's sidecar", options.tenant, "app=sweep")))
     pool = ThreadPoolExecutor(6)
     stack.callback(pool.shutdown, cancel_futures=True)
-    mesh = Mesh(api, options, proxies, pool)
+    mesh = Mesh(api, options, own, proxies, pool)
 
     progress(f"Asking who refuses {len(probes)} probes.")
     list(
@@ -52,7 +53,7 @@ def sweep(api: Api, options: Options, probes: list[Probe], stack: ExitStack) -> 
     )
     batches = list(search.batches([probe for probe in probes if not probe.refused_by]))
     for number, batch in enumerate(batches):
-        if number % 25 == 0:
+        if number % 10 == 0:
             progress(f"Batch {number + 1} of {len(batches)}.")
         search.judge(mesh.attempt, batch)
         for line in filter(None, map(report.finding, batch)):
@@ -65,7 +66,7 @@ def main() -> int:
     with ExitStack() as stack:
         api = stack.enter_context(closing(Api()))
         set_up(api, options)
-        probes = [*fields.probes(api, options), *combinations.probes(options)]
+        probes = [*fields.probes(api, options), *combinations.probes(options), *pairs.probes(options)]
         probes = distinct([probe for probe in probes if re.search(options.only, probe.name)])
         if options.report:
             stack.callback(report.write, options.report, probes)

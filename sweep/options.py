@@ -29,7 +29,7 @@ class Options:
     patience: int
 
 
-def parse() -> Options:
+def parse(arguments: list[str] | None = None) -> Options:
     parser = argparse.ArgumentParser(
         prog="python3 -m sweep",
         description="Applies harmful objects to the kubeconfig's cluster. Use one that you can throw away.",
@@ -42,7 +42,7 @@ def parse() -> Options:
     flag("--report", metavar="FILE", help="write each probe and its outcome there, as JSON lines")
     flag("--tenant", default="shop", help="the namespace that makes the mistakes")
     flag("--domain", default="shop.example.com", help="the tenant is granted this host and those below it")
-    flag("--egress-host", default="api.partner.example", help="an outside host that the tenant is granted")
+    flag("--egress-host", default="api.partner.example", help="the tenant may call this host and those below it")
     flag("--neighbour", default="payments", help="the namespace that must not notice")
     flag("--neighbour-host", default="pay.example.com", help="the neighbour's public host")
     flag("--neighbour-wildcard", default="*.example.com", help="a wildcard in the neighbour's egress")
@@ -52,9 +52,9 @@ def parse() -> Options:
     flag("--gateway", default="sweep", help="the name of the Istio Gateway to create for that pod")
     flag("--api-gateway", default="sweep-api", help="the name of the Gateway API Gateway to create beside it")
     flag("--istio-namespace", default="istio-system", help="where istiod runs")
-    flag("--platform-user", help="whom to impersonate to write namespaces and gateways")
+    flag("--platform-user", help="whom to impersonate to write namespaces and gateways, and to restart istiod")
     flag("--tenant-user", help="whom to impersonate to write the probes")
-    flag("--image", default="busybox", help="an image with `sleep`, for the two teams' pods")
+    flag("--image", default="busybox", help="an image with BusyBox, for the two teams' pods")
     flag("--growth", type=int, default=30, metavar="MIB", help="how much a proxy's heap may grow")
     flag("--patience", type=int, default=90, metavar="SECONDS", help="how long a push may take")
-    return Options(**vars(parser.parse_args()))
+    return Options(**vars(parser.parse_args(arguments)))

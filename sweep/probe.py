@@ -10,7 +10,7 @@ from .api import Json
 NAME = "probe-N"
 SERVICE = "slot-N"
 LABEL = "demarc-sweep"
-# No traffic flows, so kube-proxy is spared the sweep's many Services.
+# Only proxies carry the requests, so kube-proxy is spared the sweep's many Services.
 UNPROXIED = {"service.kubernetes.io/service-proxy-name": "none"}
 
 VERSIONS = {

@@ -1,4 +1,4 @@
-"""Another team's Envoy, seen through its admin port and its log."""
+"""A pod's Envoy, seen through its admin port and its log."""
 
 import contextlib
 import http.client
@@ -8,7 +8,7 @@ import threading
 import time
 from collections.abc import Iterator
 
-from .api import Api, Json, SweepError, Tunnel, wait_until
+from .api import Answer, Api, Json, SweepError, Tunnel, wait_until
 from .stage import MARKER_PORT
 
 UNREACHABLE = (OSError, http.client.HTTPException)
@@ -25,7 +25,7 @@ class Proxy:
             raise SweepError(f"No pod with the label {label} became ready in {namespace}.")
         self.api, self.name, self.namespace = api, name, namespace
         self.pod = next(filter(is_ready, api.pods(namespace, label)))["metadata"]["name"]
-        self.tunnel: Tunnel | None = None
+        self.tunnels: dict[int, Tunnel] = {}
         # Istio's proxies keep no count of rejected route tables, so the log is the only witness.
         self.complaints: list[str] = []
         self.rejected, self.resource, self.last_line = "", "", 0.0
@@ -62,13 +62,17 @@ class Proxy:
         reasoned = (each for each in self.complaints if not re.fullmatch(r"rejects a \w+: goo\.gle/\w+", each))
         return next(reasoned, self.complaints[0])
 
-    def admin(self, path: str) -> str:
+    def get(self, port: int, path: str, headers: dict[str, str] | None = None) -> Answer:
+        if port not in self.tunnels:
+            self.tunnels[port] = Tunnel("port-forward", "-n", self.namespace, self.pod, f":{port}")
         try:
-            self.tunnel = self.tunnel or Tunnel("port-forward", "-n", self.namespace, self.pod, ":15000")
-            return self.tunnel.send("GET", path).text
+            return self.tunnels[port].send("GET", path, headers=headers)
         except UNREACHABLE:
-            self.close()
+            self.tunnels.pop(port).close()
             raise
+
+    def admin(self, path: str) -> str:
+        return self.get(15000, path).text
 
     def has_mark(self, mark: str) -> bool:
         try:
@@ -93,9 +97,8 @@ class Proxy:
         return [self.admin(f"/config_dump?resource={resource}") for resource in resources]
 
     def close(self) -> None:
-        if self.tunnel:
-            self.tunnel.close()
-        self.tunnel = None
+        while self.tunnels:
+            self.tunnels.popitem()[1].close()
 
 
 def holdings(configuration: list[str]) -> Iterator[tuple[str, str]]:

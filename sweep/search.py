@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
+from .admission import Verdict
 from .probe import Probe
 from .stage import SLOTS
 from .trial import Outcome
@@ -28,6 +29,10 @@ def judge(attempt: Attempt, batch: list[Probe]) -> bool:
     if not outcome.harms or len(batch) == 1:
         for slot, probe in enumerate(batch):
             probe.harms, probe.reached = outcome.harms, bool(outcome.harms) or slot in outcome.reached
+            outcome.verdicts.get(slot, Verdict()).record(probe)
+            if probe.harms:
+                # The objects that came before a refusal did the harm, and those were admitted.
+                probe.refused_by = None
         return bool(outcome.harms)
 
     named = {int(slot) for harm in outcome.harms for slot in re.findall(r"(?:probe|slot)-(\d+)", harm)}
@@ -38,6 +43,7 @@ def judge(attempt: Attempt, batch: list[Probe]) -> bool:
         parts = [batch[: len(batch) // 2], batch[len(batch) // 2 :]]
     verdicts = [judge(attempt, part) for part in parts]
     if not any(verdicts) and (harms := attempt(batch).harms):
+        batch[0].refused_by = None
         batch[0].harms = [f"{harm} (with the probes up to {batch[-1].name})" for harm in harms]
         return True
     return any(verdicts)

@@ -6,6 +6,8 @@ from .probe import UNPROXIED, manifest
 
 SLOTS = 16
 HTTP_PORT, TLS_PORT, TCP_PORT, NEIGHBOUR_TCP_PORT, MARKER_PORT = 8080, 8443, 9000, 9001, 8099
+# The ports of the neighbour's egress.
+WILDCARD_PORT, DATABASE_PORT = 443, 5432
 SERVICE_PORTS = {"http": 80, "tls": TLS_PORT, "tcp": TCP_PORT}
 POD_LABELS = {"app": "sweep"}
 
@@ -74,14 +76,15 @@ def ingress_class() -> Json:
 
 
 def quiet_sidecar(options: Options) -> Json:
-    """The tenant's pod only gives its Services an endpoint, so its proxy is spared the pushes."""
+    """istiod works on a private object only for a proxy that imports it. The tenant's is spared all other pushes."""
+    hosts = [f"./*.{options.egress_host}", f"{options.neighbour}/sweep-marker.{options.neighbour}.svc.cluster.local"]
     return {
         "apiVersion": "networking.istio.io/v1",
         "kind": "Sidecar",
         "metadata": {"name": "sweep", "namespace": options.tenant},
         "spec": {
             "workloadSelector": {"labels": POD_LABELS},
-            "egress": [{"hosts": ["~/*"]}],
+            "egress": [{"hosts": hosts}],
             "outboundTrafficPolicy": {"mode": "REGISTRY_ONLY"},
         },
     }
@@ -96,7 +99,8 @@ def gateway_parent(options: Options, port: int) -> Json:
 
 
 def workload(options: Options, namespace: str) -> Json:
-    container = {"name": "app", "image": options.image, "command": ["sleep", "1000000"]}
+    serve = f"echo {namespace} >/tmp/index.html && exec httpd -f -p {SERVICE_PORTS['http']} -h /tmp"
+    container = {"name": "app", "image": options.image, "command": ["sh", "-c", serve]}
     pod = {"metadata": {"labels": POD_LABELS}, "spec": {"terminationGracePeriodSeconds": 1, "containers": [container]}}
     return {
         "apiVersion": "apps/v1",
@@ -148,8 +152,8 @@ def neighbour(options: Options) -> list[Json]:
         own("HTTPRoute", "sweep", {"hostnames": hosts, **attached(HTTP_PORT, 80, timeouts={"request": "5s"})}),
         own("TLSRoute", "sweep", {"hostnames": hosts, **attached(TLS_PORT, TLS_PORT)}),
         own("TCPRoute", "sweep", attached(NEIGHBOUR_TCP_PORT, TCP_PORT)),
-        own("ServiceEntry", "sweep-wildcard", egress(options.neighbour_wildcard, "NONE", 443, "TLS")),
-        own("ServiceEntry", "sweep-database", egress(options.neighbour_egress_host, "DNS", 5432, "TCP")),
+        own("ServiceEntry", "sweep-wildcard", egress(options.neighbour_wildcard, "NONE", WILDCARD_PORT, "TLS")),
+        own("ServiceEntry", "sweep-database", egress(options.neighbour_egress_host, "DNS", DATABASE_PORT, "TCP")),
     ]
 
 

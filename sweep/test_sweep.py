@@ -1,9 +1,11 @@
 """The parts that need no mesh. Run `python3 -m unittest sweep.test_sweep`."""
 
+import json
 import unittest
 
-from . import fields, schema, search, values
-from .probe import Probe, manifest
+from . import admission, fields, istiod, options, pairs, report, schema, search, traffic, values
+from .api import Answer, Json
+from .probe import Probe, distinct, manifest
 from .trial import Outcome
 
 
@@ -65,3 +67,85 @@ class Search(unittest.TestCase):
         probes = numbered(3)
         probes[1].warned = ["route/valid"]
         self.assertEqual(list(search.batches(probes)), [[probes[0], probes[2]], [probes[1]]])
+
+    def test_a_refused_half_is_no_harm(self) -> None:
+        probes = numbered(2)
+        search.judge(lambda _: Outcome(verdicts={1: admission.Verdict("demarc", "no")}), probes)
+        self.assertEqual([(probe.refused_by, probe.harms) for probe in probes], [(None, []), ("demarc", [])])
+
+    def test_a_refused_half_does_not_excuse_the_admitted_one(self) -> None:
+        [probe] = numbered(1)
+        search.judge(lambda _: Outcome(["istiod crashes"], verdicts={0: admission.Verdict("demarc", "no")}), [probe])
+        self.assertEqual((probe.refused_by, report.is_missed(probe)), (None, True))
+
+    def test_a_warning_that_took_the_whole_batch_excuses_no_probe(self) -> None:
+        def attempt(batch: list[Probe]) -> Outcome:
+            over_budget = admission.Verdict(warned={"isolation/cost"} if len(batch) > 1 else set())
+            return Outcome(["istiod crashes"] if batch[0].value_name == "0" else [], verdicts={0: over_budget})
+
+        probes = numbered(2)
+        search.judge(attempt, probes)
+        self.assertEqual([report.is_missed(probe) for probe in probes], [True, False])
+
+
+class Pairs(unittest.TestCase):
+    def setUp(self) -> None:
+        self.probes = {probe.name: probe for probe in distinct(list(pairs.probes(options.parse([]))))}
+
+    def test_each_pair_comes_in_both_orders(self) -> None:
+        orders = {probe.content for probe in self.probes.values()}
+        for name, probe in self.probes.items():
+            self.assertRegex(name, "^pair ")
+            self.assertIn(json.dumps(probe.objects[::-1], sort_keys=True), orders - {probe.content}, name)
+
+    def test_the_halves_meet_on_the_host_of_their_slot(self) -> None:
+        probe = self.probes["pair ServiceEntry+DestinationRule: DYNAMIC_DNS, then outlierDetection"]
+        entry, rule = (each["spec"] for each in probe.manifests("shop", 3))
+        self.assertEqual([*entry["hosts"], rule["host"]], ["*.probe-3.api.partner.example"] * 2)
+
+
+class Admission(unittest.TestCase):
+    def test_nothing_is_written_after_a_refusal(self) -> None:
+        denial = Answer(403, json.dumps({"message": 'webhook "validate.demarc.dev" denied the request'}), [])
+        written: list[str] = []
+
+        def write(name: str) -> Answer:
+            written.append(name)
+            return denial if name == "second" else Answer(201, "{}", [])
+
+        verdict = admission.in_order(write, ["first", "second", "third"])
+        self.assertEqual((verdict.refused_by, written), ("demarc", ["first", "second"]))
+
+    def test_only_a_warning_that_would_be_a_refusal_counts(self) -> None:
+        warnings = {"isolation/cost: too much": {"isolation/cost"}, "isolation/cost: may not have been compared": set()}
+        for warning, rules in warnings.items():
+            self.assertEqual(admission.in_order(lambda text: Answer(201, "{}", [text]), [warning]).warned, rules)
+
+
+def istiod_pod(name: str = "a", restarts: int = 2, ready: str = "True", **state: Json) -> Json:
+    containers = [{"restartCount": restarts, "state": state or {"running": {}}}]
+    status = {"conditions": [{"type": "Ready", "status": ready}], "containerStatuses": containers}
+    return {"metadata": {"name": name}, "status": status}
+
+
+class Health(unittest.TestCase):
+    def test_names_what_ails_istiod(self) -> None:
+        cases = [
+            ([istiod_pod()], None),
+            ([istiod_pod("replacement", restarts=0)], None),
+            ([istiod_pod(restarts=3)], "istiod crashes"),
+            ([istiod_pod("replacement", restarts=1)], "istiod crashes"),
+            ([istiod_pod(ready="False", terminated={})], "istiod crashes"),
+            ([istiod_pod(ready="False", waiting={"reason": "CrashLoopBackOff"})], "istiod is in a crash loop"),
+            ([istiod_pod(), istiod_pod("b", restarts=0, ready="False")], "istiod is not ready"),
+            ([], "istiod is not ready"),
+        ]
+        for pods, expected in cases:
+            self.assertEqual(istiod.ailment(pods, {"a": 2}), expected, pods)
+
+    def test_a_call_may_fail_once(self) -> None:
+        answers = iter(["HTTP 503", "payments\n"])
+        self.assertIsNone(traffic.failure("a call", lambda: next(answers), "payments", seconds=5))
+
+    def test_an_answer_from_another_team_is_a_failure(self) -> None:
+        self.assertEqual(traffic.failure("a call", lambda: "shop\n", "payments", seconds=0), "a call gets 'shop'")

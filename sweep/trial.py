@@ -1,12 +1,14 @@
-"""Applies probes, sees what they do to the other teams' proxies, and takes them away again."""
+"""Applies probes, sees what they do to istiod and the other teams, and takes them away again."""
 
 import re
 import uuid
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
+from functools import partial
 
-from . import admission, stage
+from . import admission, stage, traffic
 from .api import Api, SweepError, collection, wait_until
+from .istiod import Istiod
 from .options import Options
 from .probe import LABEL, VERSIONS, Probe, manifest
 from .proxy import UNREACHABLE, Proxy, holdings
@@ -17,23 +19,29 @@ class Outcome:
     harms: list[str] = field(default_factory=list)
     # The slots that some proxy's configuration names.
     reached: set[int] = field(default_factory=set)
+    # What became of each slot's writes.
+    verdicts: dict[int, admission.Verdict] = field(default_factory=dict)
 
 
 class Mesh:
-    def __init__(self, api: Api, options: Options, proxies: list[Proxy], pool: ThreadPoolExecutor) -> None:
-        self.api, self.options, self.proxies, self.pool = api, options, proxies, pool
+    def __init__(self, api: Api, options: Options, own: Proxy, proxies: list[Proxy], pool: ThreadPoolExecutor) -> None:
+        """`own` is the tenant's sidecar, which is only waited for. `proxies` are the neighbour's, then the gateways."""
+        self.api, self.options, self.own, self.proxies, self.pool = api, options, own, proxies, pool
+        self.istiod = Istiod(api, options)
+        self.calls = traffic.calls(options, proxies[0], proxies[1:])
         self.remove({collection(manifest(kind, {}, namespace=options.tenant)) for kind in VERSIONS})
-        self.restarts = self.istiod_restarts()
+        if failures := self.failed_calls(options.patience):
+            raise SweepError(f"Although no probe is applied, {failures[0]}.")
         self.baseline = {proxy: dict(holdings(proxy.configuration())) for proxy in proxies}
 
-    def istiod_restarts(self) -> int:
-        pods = self.api.pods(self.options.istio_namespace, "app=istiod")
-        return sum(each["restartCount"] for pod in pods for each in pod["status"].get("containerStatuses", []))
+    def failed_calls(self, seconds: float) -> list[str]:
+        failure = partial(traffic.failure, expected=self.options.neighbour, seconds=seconds)
+        return list(filter(None, self.pool.map(failure, self.calls.keys(), self.calls.values())))
 
     def push(self, stop_at_complaint: bool) -> bool:
-        """Whether every write so far came to every proxy in time."""
+        """Whether every write so far came to every proxy in time. It gives up when istiod ails."""
         mark = uuid.uuid4().hex
-        unwritten, waiting = stage.markers(self.options, mark), list(self.proxies)
+        unwritten, waiting = stage.markers(self.options, mark), [*self.proxies, self.own]
 
         def arrived() -> bool:
             unwritten[:] = [each for each in unwritten if not self.api.apply(each, None).ok]
@@ -41,43 +49,53 @@ class Mesh:
                 waiting.pop(0)
             return not waiting or (stop_at_complaint and self.has_complaints())
 
-        return wait_until(arrived, self.options.patience * (1 if stop_at_complaint else 2))
+        wait_until(lambda: arrived() or self.istiod.ailment(), self.options.patience * (1 if stop_at_complaint else 2))
+        return arrived()
 
     def has_complaints(self) -> bool:
         return any(proxy.complaints for proxy in self.proxies)
 
-    def remove(self, collections: set[str]) -> None:
+    def remove(self, collections: set[str]) -> str | None:
+        """Brings the mesh back to health, and returns what ailed istiod."""
         for path in collections:
             self.api.write("DELETE", f"{path}?labelSelector={LABEL}%3Dprobe", None, self.options.tenant_user).json()
-        if not self.push(stop_at_complaint=False):
+        has_arrived = not self.istiod.ailment() and self.push(stop_at_complaint=False)
+        ailment = self.istiod.ailment()
+        if ailment:
+            self.istiod.recover()
+        if (ailment or not has_arrived) and not self.push(stop_at_complaint=False):
             raise SweepError("The proxies take no updates, although no probe is applied.")
+        return ailment
 
     def attempt(self, batch: list[Probe]) -> Outcome:
-        manifests = [each for slot, probe in enumerate(batch) for each in probe.manifests(self.options.tenant, slot)]
+        manifests = [probe.manifests(self.options.tenant, slot) for slot, probe in enumerate(batch)]
         heaps = {proxy: proxy.heap() for proxy in self.proxies}
         for proxy in self.proxies:
             proxy.complaints.clear()
         outcome = Outcome()
-        writes = [self.pool.submit(admission.create, self.api, self.options, each) for each in manifests]
+        create = partial(admission.create, self.api, self.options, query="", is_futile=self.istiod.ailment)
+        writes = [self.pool.submit(admission.in_order, create, objects) for objects in manifests]
         try:
-            for answer in (write.result() for write in writes):
-                if not answer.ok:
-                    outcome.harms.append(f"not applied: {answer.text[:300]}")
+            outcome.verdicts = {slot: write.result() for slot, write in enumerate(writes)}
+            for verdict in outcome.verdicts.values():
+                if verdict.refused_by not in (None, "demarc"):
+                    outcome.harms.append(f"not applied: {verdict.message[:300]}")
             if not self.push(stop_at_complaint=True):
                 outcome.harms.append("the proxies get no more updates")
             elif not self.has_complaints():
                 list(self.pool.map(lambda proxy: self.inspect(proxy, heaps[proxy], outcome), self.proxies))
+                outcome.harms += self.failed_calls(10)
+            ailment = self.istiod.ailment()
         finally:
             # After an interrupt, a write that is under way would outlive the removal.
             wait(writes)
-            self.remove({collection(each) for each in manifests})
+            late_ailment = self.remove({collection(each) for objects in manifests for each in objects})
         # The log comes by another way than the marker, and has had a whole push to catch up.
         # Rejections are long, though, and the rest of one must not be blamed on the next batch.
         wait_until(lambda: all(proxy.is_quiet() for proxy in self.proxies if proxy.complaints), self.options.patience)
         outcome.harms += [f"{proxy.name} {proxy.complaint()}" for proxy in self.proxies if proxy.complaints]
-        before, self.restarts = self.restarts, self.istiod_restarts()
-        if self.restarts > before:
-            outcome.harms.append("istiod crashes")
+        if ailment := ailment or late_ailment:
+            outcome.harms.insert(0, ailment)
         return outcome
 
     def inspect(self, proxy: Proxy, heap: int, outcome: Outcome) -> None:
