@@ -40,6 +40,8 @@ def entries(options: Options) -> Shapes:
     names, addresses = [f"a.{host}", f"b.{host}"], ["192.0.2.1", "192.0.2.2"]
     localities = [{"locality": "north/a"}, {"locality": "south/a"}]
     regions = [{"labels": {REGION: "north", **POD_LABELS}}, {"labels": {REGION: "south"}}]
+    labelled = [{"labels": {"topology.istio.io/locality": name}} for name in ("north.a", "south.a")]
+    draining = [{"labels": {"istio.io/draining": "true"}}, {}]
     spread = endpoints(names, localities)
     return {
         "DNS": entry(host, "DNS"),
@@ -47,7 +49,11 @@ def entries(options: Options) -> Shapes:
         "DNS in one locality": entry(host, "DNS", endpoints=endpoints(names, localities[:1] * 2)),
         "DNS in two localities": entry(host, "DNS", endpoints=spread),
         "DNS in two localities, PreferClose": entry(host, "DNS", PREFER_CLOSE, endpoints=spread),
+        "DNS in one locality, PreferClose": entry(host, "DNS", PREFER_CLOSE, endpoints=spread[:1]),
         "DNS with region labels": entry(host, "DNS", endpoints=endpoints(names, regions)),
+        "DNS with locality labels": entry(host, "DNS", endpoints=endpoints(names, labelled)),
+        "DNS with a draining endpoint": entry(host, "DNS", endpoints=endpoints(names, draining)),
+        "DNS in two networks": entry(host, "DNS", endpoints=endpoints(names, [{"network": "a"}, {"network": "b"}])),
         "DNS with a workloadSelector": entry(host, "DNS", workloadSelector={"labels": POD_LABELS}),
         "STATIC in two localities": entry(host, "STATIC", endpoints=endpoints(addresses, localities)),
         "STATIC with no endpoints": entry(host, "STATIC"),
@@ -142,10 +148,22 @@ def multiplied(options: Options) -> Iterator[Probe]:
     return with_rules(options, {"forty ports": wide}, rules, alone=True)
 
 
+def split_entries(options: Options) -> Iterator[Probe]:
+    """istiod merges the endpoints of two ServiceEntries for one host, so this ServiceEntry comes in two parts."""
+    host = f"{NAME}.{options.egress_host}"
+    north = entry(host, "DNS", endpoints=[{"address": f"a.{host}", "locality": "north/a"}])
+    south = entry(host, "DNS", endpoints=[{"address": f"b.{host}", "locality": "south/a"}])
+    south["metadata"]["name"] = f"{NAME}-b"
+    for probe in with_rules(options, {"DNS split by locality": north}, RULES):
+        probe.objects.insert(1, south)
+        yield probe
+
+
 def probes(options: Options) -> Iterator[Probe]:
     outside, inside = entries(options), services(options)
     routed = {name: outside[name] for name in ("DNS", "STATIC with no endpoints", "NONE", "DYNAMIC_DNS")}
     yield from with_rules(options, {**outside, **inside}, RULES)
     yield from with_rules(options, services_on_egress_ports(), {"tls": RULES["tls"]})
     yield from with_routes(options, {**routed, **inside})
+    yield from split_entries(options)
     yield from multiplied(options)
