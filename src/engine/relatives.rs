@@ -173,9 +173,10 @@ pub fn to_read(policy: &Policy, request: &Request<'_>) -> Option<Query> {
             .any(|it| it.rule.id == rule.spec.id && it.mode != Mode::Off)
     };
 
-    let mut kinds = Vec::from_iter(
-        isolation::istiod::other_kind(&new).filter(|_| is_on(&isolation::istiod::RULE)),
-    );
+    let mut kinds = Vec::new();
+    if is_on(&isolation::istiod::RULE) {
+        kinds.extend(isolation::istiod::partner_kinds(&new));
+    }
     if matches!(zone, Zone::Tenant(..))
         && is_on(&isolation::cost::RULE)
         && !matches!(new.shape, Shape::Entry(_))

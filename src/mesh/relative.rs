@@ -24,6 +24,8 @@ pub const KINDS: [Kind<'static>; 6] = [
 /// The size of a route's texts is counted in these steps, so that most edits of a route change no fact.
 const ROUNDING: u64 = 4 << 10;
 
+const DRAINING: &str = "istio.io/draining";
+
 #[derive(Clone, PartialEq)]
 pub struct Relative {
     pub id: ObjectId,
@@ -51,6 +53,8 @@ pub struct ServiceEntry {
     pub is_dynamic_dns: bool,
     /// Whether it is resolved by DNS, and its endpoints may be in several localities.
     pub spans_localities: bool,
+    /// The one locality of its endpoints, if it has `resolution: DNS`. It is empty where they name none.
+    pub locality: Option<String>,
     /// Whether an annotation asks for nearby endpoints, which istiod does by failover priorities.
     pub prefers_close: bool,
     /// The namespace and name of each waypoint that it names.
@@ -144,6 +148,8 @@ fn service_entry(object: Node<'_>, here: &str) -> ServiceEntry {
         is_dynamic_dns: resolution == "DYNAMIC_DNS",
         spans_localities: resolution.starts_with("DNS")
             && (localities.len() > 1 || spec.peek("workloadSelector").exists()),
+        locality: (resolution == "DNS" && localities.len() <= 1)
+            .then(|| localities.first().copied().unwrap_or_default().to_owned()),
         prefers_close: object
             .annotation("networking.istio.io/traffic-distribution")
             .exists(),
@@ -152,12 +158,21 @@ fn service_entry(object: Node<'_>, here: &str) -> ServiceEntry {
     }
 }
 
+/// A draining endpoint counts as a locality of its own, since istiod also keeps it apart from the rest.
 fn locality(endpoint: Node<'_>) -> &str {
-    let label = endpoint.peek("labels").peek("istio-locality").peek_text();
-    endpoint
-        .peek("locality")
-        .peek_text()
-        .or(label)
+    let labels = endpoint.peek("labels");
+    if labels.peek(DRAINING).exists() {
+        return DRAINING;
+    }
+    let places = [
+        endpoint.peek("locality"),
+        labels.peek("topology.istio.io/locality"),
+        labels.peek("istio-locality"),
+    ];
+    places
+        .into_iter()
+        .filter_map(Node::peek_text)
+        .find(|name| !name.is_empty())
         .unwrap_or_default()
 }
 

@@ -11,7 +11,14 @@ cases:
   - {name: priorities over two localities, file: objects/crashes.yaml, named: priorities, deny: [isolation/istiod], says: [failoverPriority]}
   - {name: zone-aware priorities need no outlier detection, file: objects/crashes.yaml, named: zones, deny: [isolation/istiod]}
   - {name: plain failover between localities is fine, file: objects/crashes.yaml, named: failover}
-  - {name: an annotation brings priorities of its own, file: objects/crashes.yaml, named: close, deny: [isolation/istiod], says: [books/wider]}
+  - {name: an annotation brings priorities of its own, file: objects/crashes.yaml, named: close, deny: [isolation/istiod], says: [traffic-distribution]}
+  - {name: that annotation needs no DestinationRule, as: films/flux, file: objects/localities.yaml, named: alone, deny: [isolation/istiod spec.resolution]}
+  - {name: that annotation is fine in one locality, as: films/flux, file: objects/localities.yaml, named: local}
+  - {name: a label may give the locality, file: objects/localities.yaml, named: labelled, deny: [isolation/istiod]}
+  - {name: a draining endpoint stands apart, file: objects/localities.yaml, named: draining, deny: [isolation/istiod], says: [draining label]}
+  - {name: a second entry may bring the other locality, file: objects/localities.yaml, named: east, deny: [isolation/istiod]}
+  - {name: the rule may follow both entries, file: objects/localities.yaml, named: split, deny: [isolation/istiod], says: [books/east]}
+  - {name: two entries in one locality are fine, file: objects/localities.yaml, named: nearer}
   - {name: a rule of the root namespace meets every entry, file: objects/root.yaml, named: dynamic, deny: [isolation/istiod], says: [istio-system/everything]}
   - {name: the platform cannot add that half either, as: flux-system/platform, file: objects/root.yaml, named: everything, deny: [isolation/istiod]}
   - {name: a short host stands for the full one, file: objects/reach.yaml, named: short, deny: [isolation/istiod], says: [books/ledger]}

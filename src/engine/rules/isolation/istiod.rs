@@ -7,7 +7,7 @@ use crate::mesh::relative::{DestinationRule, Relative, ServiceEntry, Shape};
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
         id: "isolation/istiod",
-        summary: "No ServiceEntry and DestinationRule together crash istiod.",
+        summary: "No ServiceEntry crashes istiod, alone or with a DestinationRule.",
         mode: Mode::Enforce,
         kinds: &[SERVICE_ENTRY, DESTINATION_RULE],
         ..RuleSpec::CONTENT
@@ -28,7 +28,10 @@ whichever comes second, in any namespace. These pairs crash Istio 1.31:
 |---|---|
 | `resolution: DYNAMIC_DNS` | `outlierDetection` |
 | `resolution: DNS`, and endpoints in several localities or a `workloadSelector` | `failoverPriority` |
-| The same, and the annotation `networking.istio.io/traffic-distribution` | `outlierDetection` |
+| The same, and the annotation `networking.istio.io/traffic-distribution` | Anything. The ServiceEntry does it alone. |
+
+An endpoint with the label `istio.io/draining` counts as another locality. So do the endpoints of a second ServiceEntry
+for the host in the same namespace, which istiod merges with the first.
 
 A DestinationRule counts wherever its host covers the ServiceEntry's, even if a more exact one hides it at present.
 
@@ -37,6 +40,8 @@ the Kustomization has applied the whole commit. The next interval then adds the 
 "#,
     check: Check::Relatives(check),
 };
+
+const ONE_LOCALITY: &str = "give all of the host's endpoints one locality and no draining label";
 
 /// The setting of a DestinationRule with which a ServiceEntry crashes istiod.
 #[derive(Clone, Copy, PartialEq)]
@@ -67,8 +72,18 @@ pub fn other_kind(relative: &Relative) -> Option<Kind<'static>> {
     }
 }
 
+/// The kinds that can take part in a crash with this object.
+pub fn partner_kinds(relative: &Relative) -> Vec<Kind<'static>> {
+    match &relative.shape {
+        Shape::Entry(entry) if entry.locality.is_some() || entry.spans_localities => {
+            vec![DESTINATION_RULE, SERVICE_ENTRY]
+        }
+        _ => Vec::from_iter(other_kind(relative)),
+    }
+}
+
 fn crashes<'a>(view: &View<'a>, subject: &'a Relative) -> Vec<Crash<'a>> {
-    if other_kind(subject).is_none() {
+    if partner_kinds(subject).is_empty() {
         return Vec::new();
     }
     let root = &view.policy.root_namespace;
@@ -90,26 +105,77 @@ fn crashes<'a>(view: &View<'a>, subject: &'a Relative) -> Vec<Crash<'a>> {
         let do_meet = of_entry.id.namespace == of_rule.id.namespace
             || of_entry.is_exported
             || (of_rule.is_exported && of_rule.id.namespace == *root);
-        let host = entry.hosts.iter().find(|host| rule.target.covers(host));
-        if let (true, Some(host), Some(setting)) = (do_meet, host, fatal_setting(entry, rule)) {
-            found.push(Crash {
+        let mut hosts = entry
+            .hosts
+            .iter()
+            .filter(|host| do_meet && rule.target.covers(host));
+        found.extend(hosts.find_map(|host| {
+            let setting = fatal_setting(entry, rule, namesakes(view, of_entry, host))?;
+            Some(Crash {
                 other,
                 host,
                 entry,
                 setting,
-            });
-        }
+            })
+        }));
     }
     found
 }
 
-fn fatal_setting(entry: &ServiceEntry, rule: &DestinationRule) -> Option<Setting> {
-    if rule.detects_outliers
-        && (entry.is_dynamic_dns || (entry.spans_localities && entry.prefers_close))
-    {
+/// The other ServiceEntries whose endpoints istiod merges with those of `entry` for this host.
+fn namesakes<'a>(
+    view: &View<'a>,
+    entry: &'a Relative,
+    host: &'a Host<'static>,
+) -> impl Iterator<Item = &'a ServiceEntry> {
+    view.beside()
+        .filter(|it| it.id.namespace == entry.id.namespace && it.id != entry.id)
+        .filter_map(move |it| match &it.shape {
+            Shape::Entry(other) if other.hosts.contains(host) => Some(other),
+            _ => None,
+        })
+}
+
+fn spans_localities<'a>(
+    entry: &ServiceEntry,
+    mut namesakes: impl Iterator<Item = &'a ServiceEntry>,
+) -> bool {
+    entry.spans_localities
+        || (entry.locality.is_some() && namesakes.any(|it| it.locality != entry.locality))
+}
+
+fn fatal_setting<'a>(
+    entry: &ServiceEntry,
+    rule: &DestinationRule,
+    namesakes: impl Iterator<Item = &'a ServiceEntry>,
+) -> Option<Setting> {
+    if rule.detects_outliers && entry.is_dynamic_dns {
         return Some(Setting::OutlierDetection);
     }
-    (rule.has_failover_priority && entry.spans_localities).then_some(Setting::FailoverPriority)
+    (rule.has_failover_priority && spans_localities(entry, namesakes))
+        .then_some(Setting::FailoverPriority)
+}
+
+/// The crash that needs no DestinationRule, since an annotation brings failover priorities of its own.
+fn annotation_clash(view: &View<'_>, subject: &Relative) -> Option<Clash> {
+    let Shape::Entry(entry) = &subject.shape else {
+        return None;
+    };
+    let host = entry.hosts.iter().find(|host| {
+        spans_localities(entry, namesakes(view, subject, host))
+            && (entry.prefers_close || namesakes(view, subject, host).any(|it| it.prefers_close))
+    })?;
+    let message = format!(
+        "this would crash istiod for every team: {} would have both DNS endpoints in several localities and the annotation \
+         `networking.istio.io/traffic-distribution`. Remove the annotation, or {ONE_LOCALITY}.",
+        quoted(&host.to_string()),
+    );
+    Some(Clash {
+        with: subject.id.clone(),
+        path: Path::of(&["spec", "resolution"]),
+        message,
+        is_advice: false,
+    })
 }
 
 /// The places in a DestinationRule that have the setting.
@@ -126,7 +192,7 @@ fn places(spec: Node<'_>, setting: Setting) -> Vec<Path> {
 
 fn check(view: &View<'_>, subject: &Relative) -> Vec<Clash> {
     let spec = view.object.peek("spec");
-    let mut clashes = Vec::new();
+    let mut clashes = Vec::from_iter(annotation_clash(view, subject));
     for Crash {
         other,
         host,
@@ -137,10 +203,7 @@ fn check(view: &View<'_>, subject: &Relative) -> Vec<Clash> {
         let (feature, cure) = if entry.is_dynamic_dns {
             ("`resolution: DYNAMIC_DNS`", "use another resolution")
         } else {
-            (
-                "DNS endpoints in several localities",
-                "give the endpoints one locality",
-            )
+            ("DNS endpoints in several localities", ONE_LOCALITY)
         };
         let key = if setting == Setting::OutlierDetection {
             "outlierDetection"
