@@ -27,8 +27,8 @@ POLICIES: Shapes = {
     "distribute": {"loadBalancer": SHARES},
     "consistentHash": {"loadBalancer": RING},
     "warmup": {"loadBalancer": {"simple": "ROUND_ROBIN", "warmup": {"duration": "30s"}}},
-    "PASSTHROUGH": {"loadBalancer": {"simple": "PASSTHROUGH"}},
-    "tls": {"tls": {"mode": "SIMPLE"}},
+    "h2UpgradePolicy": {"connectionPool": {"http": {"h2UpgradePolicy": "UPGRADE"}}},
+    "ISTIO_MUTUAL": {"tls": {"mode": "ISTIO_MUTUAL"}},
 }
 SUBSETS = [{"name": "a", "labels": POD_LABELS}, {"name": "b", "labels": {"app": "none"}, "trafficPolicy": OUTLIERS}]
 RULES: Shapes = {**{name: {"trafficPolicy": each} for name, each in POLICIES.items()}, "subsets": {"subsets": SUBSETS}}
@@ -163,7 +163,9 @@ def probes(options: Options) -> Iterator[Probe]:
     outside, inside = entries(options), services(options)
     routed = {name: outside[name] for name in ("DNS", "STATIC with no endpoints", "NONE", "DYNAMIC_DNS")}
     yield from with_rules(options, {**outside, **inside}, RULES)
-    yield from with_rules(options, services_on_egress_ports(), {"tls": RULES["tls"]})
+    # demarc refuses this mode for a Service, whatever is beside it.
+    yield from with_rules(options, outside, {"SIMPLE TLS": {"trafficPolicy": {"tls": {"mode": "SIMPLE"}}}})
+    yield from with_rules(options, services_on_egress_ports(), {"ISTIO_MUTUAL": RULES["ISTIO_MUTUAL"]})
     yield from with_routes(options, {**routed, **inside})
     yield from split_entries(options)
     yield from multiplied(options)
