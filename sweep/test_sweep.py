@@ -144,8 +144,12 @@ class Health(unittest.TestCase):
             self.assertEqual(istiod.ailment(pods, {"a": 2}), expected, pods)
 
     def test_a_call_may_fail_once(self) -> None:
-        answers = iter(["HTTP 503", "payments\n"])
+        answers = iter(["HTTP 503", "payments\n", "payments\n"])
         self.assertIsNone(traffic.failure("a call", lambda: next(answers), "payments", seconds=5))
+
+    def test_one_good_answer_is_not_enough(self) -> None:
+        answers = iter(["payments", "HTTP 403"])
+        self.assertEqual(traffic.failure("a call", lambda: next(answers), "payments", 0), "a call gets 'HTTP 403'")
 
     def test_an_answer_from_another_team_is_a_failure(self) -> None:
         self.assertEqual(traffic.failure("a call", lambda: "shop\n", "payments", seconds=0), "a call gets 'shop'")

@@ -42,7 +42,11 @@ def failure(name: str, call: Call, expected: str, seconds: float) -> str | None:
     answers: list[str] = []
 
     def is_answered() -> bool:
-        answers.append(call().strip())
-        return answers[-1] == expected
+        # The first call may travel on a connection between proxies that is older than the probe, and then closes it.
+        for _ in range(2):
+            answers.append(call().strip())
+            if answers[-1] != expected:
+                return False
+        return True
 
     return None if wait_until(is_answered, seconds, pause=0.5) else f"{name} gets {answers[-1][:200]!r}"
