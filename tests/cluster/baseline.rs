@@ -308,6 +308,8 @@ fn an_auditor_who_may_not_list_rbac_is_only_warned() {
         "networking.k8s.io",
         "networking.istio.io",
         "security.istio.io",
+        "extensions.istio.io",
+        "telemetry.istio.io",
         "gateway.networking.k8s.io",
         "kustomize.toolkit.fluxcd.io",
         "helm.toolkit.fluxcd.io",
