@@ -67,7 +67,9 @@ fn entry(name: &str, resolution: &str) -> Value {
 fn rule(name: &str, detects_outliers: bool) -> Value {
     let policy =
         json!({"outlierDetection": detects_outliers.then(|| json!({"consecutive5xxErrors": 3}))});
-    let spec = json!({"host": format!("*.{name}.partner.example"), "exportTo": ["."]});
+    let pool = json!({"connectionPool": {"tcp": {"maxConnections": 64}}});
+    let host = format!("*.{name}.partner.example");
+    let spec = json!({"host": host, "exportTo": ["."], "trafficPolicy": pool});
     object(
         ISTIO,
         "DestinationRule",
