@@ -153,6 +153,7 @@ fn reload_policy(state: &Server, folders: &[PathBuf]) -> anyhow::Result<()> {
 
 /// Keeps the facts current on a thread of its own, since a large list takes seconds to read.
 fn keep_facts(state: &Arc<Server>, client: kube::Client) -> anyhow::Result<()> {
+    state.metrics.cache_stale.set(1);
     let reader = state.clone();
     let writer = state.clone();
     let keep = inventory::keep_facts(

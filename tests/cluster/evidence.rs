@@ -32,9 +32,7 @@ const OPTIONS: Options = Options {
 fn cluster() -> &'static Cluster {
     static SHARED: LazyLock<Cluster> = LazyLock::new(|| {
         let mut cluster = Cluster::shared(OPTIONS);
-        cluster
-            .demarc
-            .restart(&format!("--cluster {}", cluster.kubeconfig_flag()));
+        cluster.start_cache();
         cluster
     });
     &SHARED

@@ -20,9 +20,7 @@ const FLUX: &str = "fieldManager=kustomize-controller";
 fn cluster() -> &'static Cluster {
     static SHARED: LazyLock<Cluster> = LazyLock::new(|| {
         let mut cluster = Cluster::shared(OPTIONS);
-        cluster
-            .demarc
-            .restart(&format!("--cluster {}", cluster.kubeconfig_flag()));
+        cluster.start_cache();
         plant(&cluster, ["books", "films"].map(namespace));
         cluster
     });

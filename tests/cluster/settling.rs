@@ -37,9 +37,7 @@ const DECLARED: &str = "demarc.dev/declared";
 const PERSON: Writer = Writer::ServiceAccount("shop", "developer");
 
 fn prepared(mut cluster: Cluster) -> Cluster {
-    cluster
-        .demarc
-        .restart(&format!("--cluster {}", cluster.kubeconfig_flag()));
+    cluster.start_cache();
     plant(&cluster, ["shop", "argocd"].map(namespace));
     cluster
         .kubectl(Writer::Admin)

@@ -323,7 +323,12 @@ fn a_read_that_stalls_gives_no_commit_and_the_next_apply_does() {
 
     let web = route("shop-stall", "web");
     let flux = Flux::new(&cluster, "shop-stall");
-    flux.reconcile(FIRST, &[&web]);
+    flux.set_status(json!({"lastAttemptedRevision": FIRST}));
+    for flags in ["--dry-run=server", ""] {
+        flux.apply(&web, flags)
+            .assert_warned(&[("isolation/cost", "")])
+            .assert_says("stale");
+    }
     let commit =
         |flux: Flux| stamps(&flux.cluster.kubectl(Writer::Admin).get(&target(&web)))[0].clone();
     assert_eq!(commit(flux), NONE);
@@ -334,16 +339,13 @@ fn a_read_that_stalls_gives_no_commit_and_the_next_apply_does() {
             .contains("demarc_revision_reads_total{result=\"failed\"} 2")
     );
 
-    let (
-        Flux {
-            namespace,
-            name,
-            account,
-            ..
-        },
-        kubeconfig,
-    ) = (flux, cluster.kubeconfig_flag());
-    cluster.demarc.restart(&format!("--cluster {kubeconfig}"));
+    let Flux {
+        namespace,
+        name,
+        account,
+        ..
+    } = flux;
+    cluster.start_cache();
     let flux = Flux {
         cluster: &cluster,
         namespace,

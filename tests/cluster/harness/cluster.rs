@@ -86,6 +86,15 @@ impl Cluster {
         format!("--kubeconfig={}", self.kubeconfig().display())
     }
 
+    /// Restarts demarc with its cache of this cluster, and waits until that is filled.
+    pub fn start_cache(&mut self) {
+        let flags = format!("--cluster {}", self.kubeconfig_flag());
+        self.demarc.restart(&flags);
+        eventually("the cache is filled", || {
+            self.demarc.metrics().contains("\ndemarc_cache_stale 0\n")
+        });
+    }
+
     /// Writes a kubeconfig that acts as `user`, and returns the flag for it.
     pub fn kubeconfig_flag_of(&self, user: &str) -> String {
         let mut config = self

@@ -181,9 +181,7 @@ fn it_needs_no_state_in_the_webhook_and_can_be_switched_off() {
         (loops::on(&cluster, "shop"), &shops),
         (loops::on(&cluster, "data"), &datas),
     ]);
-    cluster
-        .demarc
-        .restart(&format!("--cluster {}", cluster.kubeconfig_flag()));
+    cluster.start_cache();
     assert!(!loops::on(&cluster, "shop").sees_drift(&shops));
 
     let folder = tempfile::tempdir().unwrap();
