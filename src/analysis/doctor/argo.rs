@@ -10,9 +10,9 @@ use super::loops::list;
 use super::report::Problems;
 use crate::cluster::{Reader, explain};
 use crate::gitops::{self, Loops, argocd};
-use crate::k8s::kinds::ARGO_APPLICATION;
+use crate::k8s::kinds::{ARGO_APPLICATION, NAMESPACE};
 use crate::k8s::names::{account_user, implied_groups};
-use crate::k8s::{Node, Resource};
+use crate::k8s::{Node, Resource, duration};
 use crate::policy::Policy;
 use crate::text::{listed, non_empty};
 
@@ -55,6 +55,9 @@ pub async fn check(client: &Client, policy: &Policy, report: &mut Problems) {
         if !loops.all.is_empty() {
             check_options(&settings, installation, report).await;
             check_policy(policy, &namespace, report);
+            if policy.settles(NAMESPACE) {
+                check_refresh(&settings, &namespace, report).await;
+            }
         }
     }
     let shared = BTreeSet::from_iter(
@@ -108,13 +111,33 @@ impl Installation {
     }
 }
 
-async fn is_on(settings: &Api<ConfigMap>, name: &str, key: &str) -> anyhow::Result<bool> {
-    let data = settings
+async fn setting(settings: &Api<ConfigMap>, name: &str, key: &str) -> anyhow::Result<String> {
+    let mut data = settings
         .get_opt(name)
         .await?
         .and_then(|map| map.data)
         .unwrap_or_default();
-    Ok(data.get(key).is_some_and(|value| value == "true"))
+    Ok(data.remove(key).unwrap_or_default())
+}
+
+async fn is_on(settings: &Api<ConfigMap>, name: &str, key: &str) -> anyhow::Result<bool> {
+    Ok(setting(settings, name, key).await? == "true")
+}
+
+/// A Synced Application reuses its last diff until a hard refresh, so it sends demarc no request.
+async fn check_refresh(settings: &Api<ConfigMap>, namespace: &str, report: &mut Problems) {
+    let Ok(interval) = setting(settings, "argocd-cm", "timeout.hard.reconciliation").await else {
+        return;
+    };
+    if duration::parse(&interval).is_none_or(|interval| interval.is_zero()) {
+        let problem = format!(
+            "Argo CD in {namespace} makes no periodic hard refresh, so an Application does not \
+             take over an object from a loop that has gone"
+        );
+        let cure = "Set timeout.hard.reconciliation in argocd-cm, to no more than \
+            timeout.reconciliation.";
+        report.warn(SETUP, problem, cure);
+    }
 }
 
 async fn check_impersonation(

@@ -115,6 +115,13 @@ fn doctor_names_each_other_setup() {
         "ServerSideDiff=true,IncludeMutationWebhook=true",
         &["ServerSideApply=true"][..],
     );
+    assert!(findings(POLICY, diff, apply).contains("no periodic hard refresh"));
+    let refresh = json!({"timeout.hard.reconciliation": "2m"});
+    let settings = config_map("argocd", "argocd-cm", refresh);
+    cluster
+        .kubectl(Writer::Admin)
+        .send("apply", &settings)
+        .assert_succeeded();
     assert_eq!(findings(POLICY, diff, apply), "");
     for (policy, diff, apply, words) in [
         (
