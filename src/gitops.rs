@@ -48,7 +48,8 @@ pub fn is_loops_manager(manager: &str) -> bool {
         .any(|tool| tool.field_managers.contains(&manager))
 }
 
-/// Whether these keys from the root lead to a label or annotation by which a loop knows what it may prune.
+/// Whether these keys from the root lead to a label or annotation by which a loop knows what it may
+/// prune.
 pub fn is_tracking_mark(keys: &[&str]) -> bool {
     static MARKS: LazyLock<Vec<Glob>> = LazyLock::new(|| {
         TOOLS

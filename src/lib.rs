@@ -1,7 +1,8 @@
 //! A Kubernetes admission webhook that decides who may change what in a shared Istio mesh.
 //!
-//! The `demarc` command is the product. [`Webhook`] answers reviews in process, for tests and benchmarks, and
-//! [`server_side_apply`] lets a test hold the offline merge against a real API server.
+//! The `demarc` command is the product. [`Webhook`] answers reviews in process, for tests and
+//! benchmarks, and [`server_side_apply`] lets a test hold the offline merge against a real API
+//! server.
 
 // The webhook sits on the cluster's write path, where a panic is an outage.
 #![cfg_attr(

@@ -1,6 +1,6 @@
 //! Divides the baseline among the teams that may apply it. A Claim can reserve a kind, such as all
-//! quotas, for another Authority than the platform, and one refused object would stop the platform's
-//! whole loop.
+//! quotas, for another Authority than the platform, and one refused object would stop the
+//! platform's whole loop.
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -29,7 +29,8 @@ pub fn check(
     let before: HashMap<ObjectRef, &Manifest> = named()
         .map(|manifest| (manifest.target(), manifest))
         .collect();
-    // An old object stays beside the new ones, unless it is pruned. The new version of one replaces it.
+    // An old object stays beside the new ones, unless it is pruned. The new version of one replaces
+    // it.
     let staying = named().filter(|_| !prunes).chain(&new.manifests);
     let facts = inventory::of_relatives(policy, staying.filter_map(inventory::declared_relative));
     let mut verdicts: Vec<Verdict> = Vec::new();

@@ -1,4 +1,5 @@
-//! What the objects of a cluster or of some repositories do together, which shows only once all are read.
+//! What the objects of a cluster or of some repositories do together, which shows only once all are
+//! read.
 
 use jiff::Timestamp;
 use serde_json::json;
@@ -10,7 +11,8 @@ use crate::inventory;
 use crate::k8s::{ObjectId, Resource};
 use crate::mesh::relative::Relative;
 
-/// The relatives so far, each with its labels as an object, for the Exceptions that have a selector.
+/// The relatives so far, each with its labels as an object, for the Exceptions that have a
+/// selector.
 #[derive(Default)]
 pub struct Together(Vec<(Relative, String)>);
 

@@ -59,8 +59,8 @@ impl Mutation {
     }
 }
 
-/// Writes defaults, settles and restores contested values, and stamps. `None` if there is nothing to change, or no sure
-/// way to change it: `validate` has the last word.
+/// Writes defaults, settles and restores contested values, and stamps. `None` if there is nothing
+/// to change, or no sure way to change it: `validate` has the last word.
 pub fn mutate(policy: &Policy, request: &Request<'_>, now: Timestamp) -> Option<Mutation> {
     let steps = Steps::of(policy, request)?;
     let identity = request.identity(policy);
@@ -77,8 +77,8 @@ pub fn mutate(policy: &Policy, request: &Request<'_>, now: Timestamp) -> Option<
     if !request.is_diff(policy) {
         return draft(identity).finish(steps);
     }
-    // A diff shows what the loop's own apply would do. If the loop would lose a value, it shows the loop's manifest
-    // instead, or the loser would seem to be in sync.
+    // A diff shows what the loop's own apply would do. If the loop would lose a value, it shows the
+    // loop's manifest instead, or the loser would seem to be in sync.
     let unknown = draft(identity);
     let entry = unknown
         .review(None, |review| {
@@ -194,7 +194,8 @@ impl Mutator<'_> {
             if steps.defaults {
                 self.apply(content::defaults)?;
             }
-            // Entries that are paired by position can shift as they are put back. Then there is no sure repair.
+            // Entries that are paired by position can shift as they are put back. Then there is no
+            // sure repair.
             if is_restored && self.apply(restorations)? {
                 return None;
             }
@@ -292,7 +293,8 @@ impl Mutator<'_> {
     }
 }
 
-/// The loop whose write this is. An apply may name it by a label, and any other write only by the usual marks.
+/// The loop whose write this is. An apply may name it by a label, and any other write only by the
+/// usual marks.
 fn losing_loop(review: &Review<'_>) -> Option<ObjectId> {
     Applier::of(review)
         .and_then(|applier| applier.source.as_loop().cloned())

@@ -136,7 +136,8 @@ fn unchecked(review: &Review<'_>, new: &Relative) -> Option<Finding> {
                 facts.relatives_stale.as_ref()?
             )
         }
-        // A DestinationRule that can be half of a crash is too common to warn of, and its other half is rare.
+        // A DestinationRule that can be half of a crash is too common to warn of, and its other
+        // half is rare.
         (None, None) if may_crash && request.kind == SERVICE_ENTRY => {
             "demarc runs without its cache of the cluster".to_owned()
         }

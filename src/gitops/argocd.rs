@@ -14,7 +14,8 @@ pub const ACCOUNT: &str = "argocd-application-controller";
 pub const IMPERSONATION: &str = "application.sync.impersonation.enabled";
 const THIS_CLUSTER: &str = "https://kubernetes.default.svc";
 pub const TRACKING_ID: &str = "argocd.argoproj.io/tracking-id";
-/// The usual keys of the label that names the Application, where Argo CD tracks by label. The last is its default.
+/// The usual keys of the label that names the Application, where Argo CD tracks by label. The last
+/// is its default.
 pub const TRACKING_LABELS: [&str; 2] =
     ["argocd.argoproj.io/instance", "app.kubernetes.io/instance"];
 
@@ -36,7 +37,8 @@ pub(super) fn tracked_by(object: Node<'_>, home: &str) -> Option<ObjectId> {
     application_named(application, home)
 }
 
-/// Reads `[NAMESPACE_]APPLICATION`. An Application in `home`, where Argo CD runs, is written without its namespace.
+/// Reads `[NAMESPACE_]APPLICATION`. An Application in `home`, where Argo CD runs, is written
+/// without its namespace.
 pub fn application_named(text: &str, home: &str) -> Option<ObjectId> {
     let (namespace, name) = text.split_once('_').unwrap_or((home, text));
     (is_name(namespace) && is_name(name))
@@ -61,7 +63,8 @@ pub fn is_here(application: Node<'_>) -> bool {
     )
 }
 
-/// The user that Argo CD impersonates for an Application: its AppProject's first entry for the destination.
+/// The user that Argo CD impersonates for an Application: its AppProject's first entry for the
+/// destination.
 pub fn impersonated(application: Node<'_>, project: Node<'_>) -> Option<String> {
     let destination = application.text_at("spec.destination.namespace");
     let is_for_it = |entry: &Node<'_>| {
@@ -91,7 +94,8 @@ fn revision_of(sync: Node<'_>) -> Option<String> {
         .map(str::to_owned)
 }
 
-/// The commit or chart version of the sync that is running. One that was asked for by a branch's name has none at first.
+/// The commit or chart version of the sync that is running. One that was asked for by a branch's
+/// name has none at first.
 pub fn syncing_revision(application: Node<'_>) -> Option<String> {
     let state = application.at("status.operationState");
     let revision = revision_of(state.peek("syncResult"))

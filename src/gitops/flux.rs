@@ -138,7 +138,8 @@ fn any_loop(object: Node<'_>) -> Loop {
     }
 }
 
-/// Reads `NAMESPACE_NAME_GROUP_KIND`. Flux writes the colons in the names of RBAC objects as two underscores.
+/// Reads `NAMESPACE_NAME_GROUP_KIND`. Flux writes the colons in the names of RBAC objects as two
+/// underscores.
 fn inventory_entry(entry: Node<'_>) -> Option<ObjectId> {
     let (namespace, rest) = entry.text_at("id").split_once('_')?;
     let (rest, kind) = rest.rsplit_once('_')?;
@@ -205,7 +206,8 @@ fn kustomization(object: Node<'_>) -> Loop {
     one
 }
 
-/// Whether a Kustomization has applied its manifests and listed them, and is held up only by what comes after.
+/// Whether a Kustomization has applied its manifests and listed them, and is held up only by what
+/// comes after.
 fn is_past_applying(object: Node<'_>) -> bool {
     let reason = condition(object, "Ready", "False").map_or("", |it| it.text_at("reason"));
     let doing = condition(object, "Reconciling", "True").map_or("", |it| it.text_at("message"));
@@ -213,8 +215,9 @@ fn is_past_applying(object: Node<'_>) -> bool {
         || doing.starts_with("Running health checks")
 }
 
-/// The objects that a Kustomization has dropped and failed to delete. It keeps them in its inventory to try again, so
-/// only its message tells them from those that it declares: `… Namespace/shop delete failed: …;ConfigMap/shop/a delete failed: …`.
+/// The objects that a Kustomization has dropped and failed to delete. It keeps them in its
+/// inventory to try again, so only its message tells them from those that it declares:
+/// `… Namespace/shop delete failed: …;ConfigMap/shop/a delete failed: …`.
 fn unpruned(object: Node<'_>) -> HashSet<&str> {
     let failure =
         condition(object, "Ready", "False").filter(|it| it.text_at("reason") == "PruneFailed");

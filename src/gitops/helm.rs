@@ -15,7 +15,8 @@ pub static TOOL: Tool = Tool {
     manager_prefix: Some(MANAGER),
 };
 
-/// Selects the Secrets that hold releases. One that was uninstalled with its history kept has only superseded ones.
+/// Selects the Secrets that hold releases. One that was uninstalled with its history kept has only
+/// superseded ones.
 pub const RELEASE_SELECTOR: &str = "owner=helm,status notin (uninstalled,superseded)";
 
 /// The namespace and name of the release that an object's annotations name.

@@ -17,7 +17,8 @@ pub enum Unmanaged {
 #[derive(Default)]
 pub struct Loops {
     pub all: Vec<Loop>,
-    /// Namespace and name of each Helm release. Without them, Helm's annotations are taken at their word.
+    /// Namespace and name of each Helm release. Without them, Helm's annotations are taken at their
+    /// word.
     pub helm_releases: Option<HashSet<(String, String)>>,
     /// The sources that could not be read.
     pub unread: Vec<String>,

@@ -1,4 +1,5 @@
-//! What an object's labels and annotations say of who keeps it. Anyone can write them, so they are no proof.
+//! What an object's labels and annotations say of who keeps it. Anyone can write them, so they are
+//! no proof.
 
 use super::{argocd, flux, helm};
 use crate::k8s::names::is_name;
@@ -53,7 +54,8 @@ pub fn marked_loop(object: Node<'_>, kind: Kind<'_>, argo_namespace: &str) -> Op
     (is_name(namespace) && is_name(name)).then(|| ObjectId::new(kind, namespace, name))
 }
 
-/// The loop that the marks name. Where those of several tools are there, the one that writes as `manager` is meant.
+/// The loop that the marks name. Where those of several tools are there, the one that writes as
+/// `manager` is meant.
 pub fn named_loop(object: Node<'_>, manager: &str, argo_namespace: &str) -> Option<ObjectId> {
     let present = MANAGERS
         .iter()
@@ -73,7 +75,8 @@ pub fn generator(object: Node<'_>) -> Option<Node<'_>> {
         .find(controls)
 }
 
-/// Whether a controller keeps the object. One that adopts an object may set no owner, and tell Flux to keep off instead.
+/// Whether a controller keeps the object. One that adopts an object may set no owner, and tell Flux
+/// to keep off instead.
 pub fn is_generated(object: Node<'_>) -> bool {
     let is_adopted = object.annotation(flux::RECONCILE).peek_text() == Some("disabled")
         && named_loop(object, "", argocd::NAMESPACE).is_none();

@@ -39,7 +39,8 @@ impl PlayedLoop {
         manager_of(self.0.kind()).unwrap_or(flux::MANAGER)
     }
 
-    /// The loop's tracking marks for an object, as a JSON merge patch. Argo CD runs in `argo_namespace`.
+    /// The loop's tracking marks for an object, as a JSON merge patch. Argo CD runs in
+    /// `argo_namespace`.
     pub fn marks(&self, object: &ObjectId, argo_namespace: &str) -> Value {
         let ObjectId {
             namespace, name, ..

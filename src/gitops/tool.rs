@@ -15,7 +15,8 @@ pub struct Tool {
     pub steering_keys: &'static [&'static str],
     /// The names under which its loops appear in `managedFields`.
     pub field_managers: &'static [&'static str],
-    /// How its field managers' names start. `None` for Flux, whose writes demarc stamps with their commit itself.
+    /// How its field managers' names start. `None` for Flux, whose writes demarc stamps with their
+    /// commit itself.
     pub manager_prefix: Option<&'static str>,
 }
 
@@ -35,7 +36,8 @@ pub struct Loop {
     /// Whether it may yet delete an object that has left its inventory, without another look at
     /// the object's marks. An Application decides what to prune at the start of a sync.
     pub may_be_pruning: bool,
-    /// Whether demarc stamps a commit at every apply that declares the whole spec, as it does for a Kustomization.
+    /// Whether demarc stamps a commit at every apply that declares the whole spec, as it does for a
+    /// Kustomization.
     pub is_stamped: bool,
     /// Its destination does not say that it is this cluster.
     pub may_be_elsewhere: bool,
@@ -56,7 +58,8 @@ pub enum Activity {
     /// The inventory lists all that the loop declares.
     #[default]
     Idle,
-    /// The loop is applying new manifests, or has failed to. It may have written objects that its inventory lacks.
+    /// The loop is applying new manifests, or has failed to. It may have written objects that its
+    /// inventory lacks.
     Applying,
     /// The loop is being deleted.
     Deleting,

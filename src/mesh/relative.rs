@@ -21,7 +21,8 @@ pub const KINDS: [Kind<'static>; 6] = [
     GRPC_ROUTE,
 ];
 
-/// The size of a route's texts is counted in these steps, so that most edits of a route change no fact.
+/// The size of a route's texts is counted in these steps, so that most edits of a route change no
+/// fact.
 const ROUNDING: u64 = 4 << 10;
 
 const DRAINING: &str = "istio.io/draining";
@@ -53,7 +54,8 @@ pub struct ServiceEntry {
     pub is_dynamic_dns: bool,
     /// Whether it is resolved by DNS, and its endpoints may be in several localities.
     pub spans_localities: bool,
-    /// The one locality of its endpoints, if it has `resolution: DNS`. It is empty where they name none.
+    /// The one locality of its endpoints, if it has `resolution: DNS`. It is empty where they name
+    /// none.
     pub locality: Option<String>,
     /// Whether an annotation asks for nearby endpoints, which istiod does by failover priorities.
     pub prefers_close: bool,
@@ -158,7 +160,8 @@ fn service_entry(object: Node<'_>, here: &str) -> ServiceEntry {
     }
 }
 
-/// A draining endpoint counts as a locality of its own, since istiod also keeps it apart from the rest.
+/// A draining endpoint counts as a locality of its own, since istiod also keeps it apart from the
+/// rest.
 fn locality(endpoint: Node<'_>) -> &str {
     let labels = endpoint.peek("labels");
     if labels.peek(DRAINING).exists() {

@@ -132,7 +132,8 @@ fn usual_version(name: &str) -> Result<String, String> {
     }
 }
 
-/// The other objects of a case's file, as the relatives of its own. `None` for a kind that has none.
+/// The other objects of a case's file, as the relatives of its own. `None` for a kind that has
+/// none.
 pub fn facts(policy: &Policy, case: &Case, folder: &Path, id: &ObjectId) -> Option<Facts> {
     if !relative::KINDS.contains(&id.kind()) {
         return None;

@@ -41,8 +41,8 @@ impl Applier {
     }
 }
 
-/// Flux takes over kubectl's fields with a patch of `managedFields`, which looks like an apply of all that its manager
-/// holds. No real apply ends another manager without changing a value.
+/// Flux takes over kubectl's fields with a patch of `managedFields`, which looks like an apply of
+/// all that its manager holds. No real apply ends another manager without changing a value.
 fn only_renames_managers(review: &Review<'_>) -> bool {
     let (old, new) = (review.old_object().root(), review.new_object().root());
     review.managers().has_lost_one()
@@ -54,7 +54,8 @@ fn only_renames_managers(review: &Review<'_>) -> bool {
         .is_none()
 }
 
-/// The loop whose marks the apply itself brings. The object may also have another tool's, which say nothing of it.
+/// The loop whose marks the apply itself brings. The object may also have another tool's, which say
+/// nothing of it.
 fn named_loop(review: &Review<'_>, applied: &FieldSet) -> Option<(ObjectId, Option<String>)> {
     let kind = gitops::loop_kinds()
         .find(|kind| gitops::manager_of(*kind) == Some(review.request.field_manager))?;
@@ -73,8 +74,9 @@ fn named_loop(review: &Review<'_>, applied: &FieldSet) -> Option<(ObjectId, Opti
     Some((id, Some(key.to_owned())))
 }
 
-/// The Application that a label names. Argo CD can be told to use any key, so an unusual one counts if the cache knows
-/// the Application to declare the object. A chart may set the usual key to something else.
+/// The Application that a label names. Argo CD can be told to use any key, so an unusual one counts
+/// if the cache knows the Application to declare the object. A chart may set the usual key to
+/// something else.
 fn labelled_application<'a>(
     review: &Review<'_>,
     applied: &'a FieldSet,
@@ -102,7 +104,8 @@ fn labelled_application<'a>(
     candidates.into_iter().min().map(|(_, id, key)| (id, key))
 }
 
-/// Whether the writer can be that loop, as far as the cache knows. Anyone can copy a loop's marks and field manager.
+/// Whether the writer can be that loop, as far as the cache knows. Anyone can copy a loop's marks
+/// and field manager.
 pub fn may_write_as(review: &Review<'_>, id: &ObjectId) -> bool {
     let (Some(known), Writer::User { name, .. }) =
         (standing::known(review, id), review.request.writer)

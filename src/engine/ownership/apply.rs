@@ -50,13 +50,15 @@ pub fn edits(review: &Review<'_>, applier: &Applier) -> Amendment {
     (edits, findings)
 }
 
-/// Whether the applier is a HelmRelease that may win a field back with a patch, as it does when it corrects drift.
-/// `managedFields` then leaves that field out of its applies, so only the record can tell when its chart drops it.
+/// Whether the applier is a HelmRelease that may win a field back with a patch, as it does when it
+/// corrects drift. `managedFields` then leaves that field out of its applies, so only the record
+/// can tell when its chart drops it.
 fn may_have_patched(review: &Review<'_>, applier: &Applier) -> bool {
     applier.source.is_helm() && record::spells_out_fields(review)
 }
 
-/// The edits for an apply where only a held claim needs the record. Only its owner's loops are entered.
+/// The edits for an apply where only a held claim needs the record. Only its owner's loops are
+/// entered.
 pub fn for_held_claim(review: &Review<'_>, applier: &Applier) -> Amendment {
     let Some(owner) = held::owner(review) else {
         return upkeep::edits(review);
@@ -67,7 +69,8 @@ pub fn for_held_claim(review: &Review<'_>, applier: &Applier) -> Amendment {
     upkeep::write(review, &record)
 }
 
-/// Takes the fields of the loops that no longer declare the object out of the record, and returns them.
+/// Takes the fields of the loops that no longer declare the object out of the record, and returns
+/// them.
 fn forget_departed<'p>(
     review: &Review<'_>,
     applier: &Applier,
@@ -81,7 +84,8 @@ fn forget_departed<'p>(
         }
         departed.push(entry.clone());
         entry.fields = Some(FieldSet::default());
-        // A deletion may be on its way. Once the marks have moved, only this entry tells whose it is.
+        // A deletion may be on its way. Once the marks have moved, only this entry tells whose it
+        // is.
         (standing == Standing::Leaving && (entry.source.is_helm() || entry.has_written()))
             || standing::may_return(review, entry)
     });
@@ -136,8 +140,8 @@ fn enter<'p>(
     earlier.is_none()
 }
 
-/// The edits for a diff that is to show an Application's own values, whoever would win. What it leaves out is still
-/// kept for the other loops, since without that the object may not be valid.
+/// The edits for a diff that is to show an Application's own values, whoever would win. What it
+/// leaves out is still kept for the other loops, since without that the object may not be valid.
 pub fn for_diff(review: &Review<'_>) -> Amendment {
     let is_due = unclaimed::is_recorded(review)
         && unclaimed::is_in_force(review)
@@ -156,7 +160,8 @@ pub fn for_diff(review: &Review<'_>) -> Amendment {
     precedence::settle(review, &unranked, None, &record, &unexplained).unwrap_or_default()
 }
 
-/// The record's entry for the Application whose diff this is. Argo CD makes every diff as its own account.
+/// The record's entry for the Application whose diff this is. Argo CD makes every diff as its own
+/// account.
 pub fn entry_of_diff<'a>(review: &Review<'a>) -> Option<Declaration<'a>> {
     let applier = Applier::of(review)?;
     let record = Declarations::stored(review);

@@ -1,4 +1,5 @@
-//! Runs the three rules that guard claims. The platform zone is compiled into claims, so all three are one mechanism.
+//! Runs the three rules that guard claims. The platform zone is compiled into claims, so all three
+//! are one mechanism.
 
 pub mod coverage;
 pub mod defaults;

@@ -1,7 +1,9 @@
-//! The values that an apply would remove, and that a loop which the record does not describe may declare.
+//! The values that an apply would remove, and that a loop which the record does not describe may
+//! declare.
 //!
-//! An object that was restored from a backup has no record. Its tool's field manager holds the fields of all its loops,
-//! so the first loop to apply would remove the others' as if it had dropped them itself.
+//! An object that was restored from a backup has no record. Its tool's field manager holds the
+//! fields of all its loops, so the first loop to apply would remove the others' as if it had
+//! dropped them itself.
 
 use jiff::SignedDuration;
 
@@ -13,10 +15,12 @@ use crate::gitops;
 use crate::k8s::FieldSet;
 use crate::k8s::managed_fields::Manager;
 
-/// How long a loop with no inventory counts as one that may declare the object. After a restore no loop has one.
+/// How long a loop with no inventory counts as one that may declare the object. After a restore no
+/// loop has one.
 const FIRST_APPLY_WAIT: SignedDuration = SignedDuration::from_mins(10);
 
-/// The fields to keep for such a loop. The record gets an entry for each tool whose manager may hold some.
+/// The fields to keep for such a loop. The record gets an entry for each tool whose manager may
+/// hold some.
 pub fn unexplained(
     review: &Review<'_>,
     applier: &Applier,
@@ -44,7 +48,8 @@ pub fn unexplained(
         if !is_in_doubt {
             continue;
         }
-        // Only an apply by the same tool can remove them, and only that tells which of them are at stake.
+        // Only an apply by the same tool can remove them, and only that tells which of them are at
+        // stake.
         if manager.manager == review.request.field_manager {
             let explained = FieldSet::union(
                 record

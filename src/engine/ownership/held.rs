@@ -1,6 +1,7 @@
 //! Which values the owner of a claim with `when: held` has set.
 //!
-//! A write to `scale` cannot change annotations, so there the evidence is the name of its field manager.
+//! A write to `scale` cannot change annotations, so there the evidence is the name of its field
+//! manager.
 
 use std::collections::HashSet;
 
@@ -13,7 +14,8 @@ use crate::k8s::patch::Entry;
 use crate::k8s::{FieldSet, SlotId};
 use crate::policy::{AUTOSCALER, Team, TeamId};
 
-/// The name under which Kubernetes' own autoscaler writes. It needs no other, so demarc is not called for its writes.
+/// The name under which Kubernetes' own autoscaler writes. It needs no other, so demarc is not
+/// called for its writes.
 pub const AUTOSCALERS_MANAGER: &str = "kube-controller-manager";
 
 /// The values of the old object that the team holds against this write.
@@ -71,7 +73,8 @@ fn is_scaler_of(policy: &Policy, team: &Team, it: &Manager) -> bool {
 pub fn credit_scale(review: &Review<'_>) -> Option<(Path, Edit)> {
     let team = owner(review)?;
     let is_zero = |object: &Object<'_>| object.root().at("spec.replicas").to_json() == 0;
-    // A Scale says zero by leaving its replicas out, and then the API server credits nobody with them.
+    // A Scale says zero by leaving its replicas out, and then the API server credits nobody with
+    // them.
     if is_zero(review.new_object()) && !is_zero(review.old_object()) {
         let managers = serde_json::to_string(&[Manager::of_scale(manager_of(team))]).ok()?;
         return Some((

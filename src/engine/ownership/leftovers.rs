@@ -1,7 +1,7 @@
 //! Removes the values that no loop declares any more, where the API server will not.
 //!
-//! An apply removes only what no other field manager holds. So after a move from a HelmRelease to a Kustomization,
-//! whatever the HelmRelease once declared would stay for ever.
+//! An apply removes only what no other field manager holds. So after a move from a HelmRelease to a
+//! Kustomization, whatever the HelmRelease once declared would stay for ever.
 
 use std::collections::HashSet;
 
@@ -14,7 +14,8 @@ use crate::k8s::managed_fields::Manager;
 use crate::k8s::patch::{self, Entry};
 use crate::k8s::{Extent, FieldSet, Step};
 
-/// The fields that the `departed` loops leave. Where a tool's last loop has gone, that is all that its manager holds.
+/// The fields that the `departed` loops leave. Where a tool's last loop has gone, that is all that
+/// its manager holds.
 pub fn of_departed(
     review: &Review<'_>,
     departed: &[Declaration<'_>],
@@ -38,7 +39,8 @@ pub fn of_departed(
     fields
 }
 
-/// The edits, to follow the `earlier` ones, that remove those of the `dropped` fields that nobody else wants.
+/// The edits, to follow the `earlier` ones, that remove those of the `dropped` fields that nobody
+/// else wants.
 pub fn removals(
     review: &Review<'_>,
     dropped: &FieldSet,
@@ -118,8 +120,9 @@ fn is_described(review: &Review<'_>, record: &Declarations<'_>, manager: &Manage
         })
 }
 
-/// The maps from which a value can safely be removed. Elsewhere a field may be required or fixed for life. The API
-/// server would then refuse every apply, and a loop with `force` would delete the object.
+/// The maps from which a value can safely be removed. Elsewhere a field may be required or fixed
+/// for life. The API server would then refuse every apply, and a loop with `force` would delete the
+/// object.
 fn removable(
     kind: Kind<'_>,
     object: Node<'_>,
@@ -141,8 +144,8 @@ fn removable(
     maps
 }
 
-/// Collects the edits below a map or list, with paths that start there. `declared` is what the loops still declare,
-/// and `held` what other managers hold.
+/// Collects the edits below a map or list, with paths that start there. `declared` is what the
+/// loops still declare, and `held` what other managers hold.
 fn collect(
     node: Node<'_>,
     dropped: &FieldSet,

@@ -1,7 +1,9 @@
-//! Chooses the loop whose tracking marks a shared object has. Left alone, each apply would write its own for ever.
+//! Chooses the loop whose tracking marks a shared object has. Left alone, each apply would write
+//! its own for ever.
 //!
-//! A Kustomization or an Application prunes only what has its marks, so one of them keeps those. Helm deletes whatever
-//! has left its chart, so its marks decide nothing, and only need to stay put.
+//! A Kustomization or an Application prunes only what has its marks, so one of them keeps those.
+//! Helm deletes whatever has left its chart, so its marks decide nothing, and only need to stay
+//! put.
 
 use super::applier::Applier;
 use super::owner::{Part, owners};
@@ -27,7 +29,8 @@ pub enum Keeper<'a> {
 
 /// The loop that may prune the object after this apply. `record` has the applier's entry.
 ///
-/// A newcomer takes the marks, so that the loop which an object moves from passes over it, as it would without demarc.
+/// A newcomer takes the marks, so that the loop which an object moves from passes over it, as it
+/// would without demarc.
 pub fn keeper<'a>(
     review: &Review<'_>,
     applier: &Applier,
@@ -60,7 +63,8 @@ pub fn keeper<'a>(
         _ if own.source.is_helm() => return Keeper::Nobody,
         _ => own,
     };
-    // The keeper's deletion is refused until another loop takes the marks. That needs the cache, and a loop that will come.
+    // The keeper's deletion is refused until another loop takes the marks. That needs the cache,
+    // and a loop that will come.
     let mut all = others.iter().copied().chain([own]);
     let is_watched = all.clone().all(|entry| standing::is_watched(review, entry));
     if !is_watched
@@ -113,7 +117,8 @@ pub fn edits(
     edits
 }
 
-/// The edits that take off the labels by which Applications track the object. A claimed label is its claim's to decide.
+/// The edits that take off the labels by which Applications track the object. A claimed label is
+/// its claim's to decide.
 fn remove_labels(review: &Review<'_>, record: &Declarations<'_>) -> Vec<(Path, Edit)> {
     let (policy, new) = (review.policy, review.new_object().root());
     let mut edits = Vec::new();
@@ -134,8 +139,8 @@ fn remove_labels(review: &Review<'_>, record: &Declarations<'_>) -> Vec<(Path, E
     edits
 }
 
-/// The edits for a write by which a loop that applies on the client brings its marks for the first time. It will never
-/// come to take the other loops' marks, so they go now.
+/// The edits for a write by which a loop that applies on the client brings its marks for the first
+/// time. It will never come to take the other loops' marks, so they go now.
 pub fn for_client_side(review: &Review<'_>) -> Vec<(Path, Edit)> {
     let (old, new) = (review.old_object().root(), review.new_object().root());
     let home = &review.policy.provenance.argo_namespace;
@@ -153,13 +158,14 @@ pub fn for_client_side(review: &Review<'_>) -> Vec<(Path, Edit)> {
     others.flat_map(|other| remove(new, other)).collect()
 }
 
-/// Whether the writer has a say in the object's lifecycle, which it has unless another team claims that.
+/// Whether the writer has a say in the object's lifecycle, which it has unless another team claims
+/// that.
 fn has_a_say(review: &Review<'_>) -> bool {
     standing::lifecycle_team(review).is_none_or(|owner| review.identity.teams.contains(&owner))
 }
 
-/// Whether the stored marks are those of a loop that demarc has not seen apply. One that applies on the client would
-/// write them again, and fight.
+/// Whether the stored marks are those of a loop that demarc has not seen apply. One that applies on
+/// the client would write them again, and fight.
 fn is_marked_by_outsider(review: &Review<'_>, record: &Declarations<'_>, kind: Kind<'_>) -> bool {
     let marked = gitops::marked_loop(
         review.old_object().root(),

@@ -1,4 +1,5 @@
-//! Says who owns a part of an object. Every command asks here, and the webhook reads the same patterns.
+//! Says who owns a part of an object. Every command asks here, and the webhook reads the same
+//! patterns.
 
 use super::claims::coverage::{ActiveClaim, Cursors};
 use crate::engine::prelude::*;
@@ -19,12 +20,14 @@ pub enum Part<'a> {
 pub struct Ownership<'p> {
     /// The claims that cover the part and are not off, highest first.
     pub claims: Vec<&'p Claim>,
-    /// The aspect under which they hold. `metadata.ownerReferences` is a value that goes with the lifecycle.
+    /// The aspect under which they hold. `metadata.ownerReferences` is a value that goes with the
+    /// lifecycle.
     pub aspect: Aspect,
 }
 
 impl<'p> Ownership<'p> {
-    /// The highest claim that is enforced. No team can write the part but its own, and those of the claims above it.
+    /// The highest claim that is enforced. No team can write the part but its own, and those of the
+    /// claims above it.
     pub fn enforced(&self) -> Option<&'p Claim> {
         self.claims
             .iter()

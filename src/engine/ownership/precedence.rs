@@ -20,10 +20,11 @@ use crate::k8s::managed_fields::Manager;
 use crate::k8s::{Extent, FieldSet, SlotId, patch};
 use crate::policy::Team;
 
-/// The edits for an apply, and a finding for each value of its own that gives way. `record` has the applier's entry.
+/// The edits for an apply, and a finding for each value of its own that gives way. `record` has the
+/// applier's entry.
 ///
-/// It settles with other teams first, and leaves claimed values to their claims. A claim does not say which of one
-/// team's loops wins, so it then settles with those on all values.
+/// It settles with other teams first, and leaves claimed values to their claims. A claim does not
+/// say which of one team's loops wins, so it then settles with those on all values.
 pub fn settle(
     review: &Review<'_>,
     applier: &Applier,
@@ -104,7 +105,8 @@ pub fn settle(
     Some((edits, findings))
 }
 
-/// The other loops, highest first: by rank, then the team that came first, and within a team the newest loop.
+/// The other loops, highest first: by rank, then the team that came first, and within a team the
+/// newest loop.
 fn rivals<'a>(
     applier: &Applier,
     team: Option<&Team>,
@@ -173,7 +175,8 @@ fn reported(
     findings
 }
 
-/// Whether the value is a label that Argo CD has added to name the Application. To lose that is to lose nothing of Git's.
+/// Whether the value is a label that Argo CD has added to name the Application. To lose that is to
+/// lose nothing of Git's.
 fn is_tracking_label(review: &Review<'_>, applier: &Applier, node: Node<'_>) -> bool {
     let is_its_key = applier.label.as_deref() == Some(node.key())
         || argocd::TRACKING_LABELS.contains(&node.key());
@@ -187,8 +190,9 @@ fn is_tracking_label(review: &Review<'_>, applier: &Applier, node: Node<'_>) -> 
         && named.as_ref() == applier.source.as_loop()
 }
 
-/// Adds the edits that leave each claimed value as `written` has it, for its claim to decide. To find them,
-/// the edits so far are taken for a write that no claim permits. Returns the values of `written` that still change.
+/// Adds the edits that leave each claimed value as `written` has it, for its claim to decide. To
+/// find them, the edits so far are taken for a write that no claim permits. Returns the values of
+/// `written` that still change.
 pub fn leave_claimed(
     review: &Review<'_>,
     written: &str,

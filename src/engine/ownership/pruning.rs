@@ -1,7 +1,7 @@
 //! Refuses a loop's deletion of an object that another loop still declares.
 //!
-//! A review does not say which program deletes, so the loop is known by its account. A person's deletion passes, and
-//! the loops then make the object anew.
+//! A review does not say which program deletes, so the loop is known by its account. A person's
+//! deletion passes, and the loops then make the object anew.
 
 use super::record::{Declaration, Declarations, Source};
 use super::standing::{self, Standing};

@@ -1,7 +1,8 @@
-//! The record of which loop declares which fields of an object, kept in its annotation `demarc.dev/declared`.
+//! The record of which loop declares which fields of an object, kept in its annotation
+//! `demarc.dev/declared`.
 //!
-//! `managedFields` cannot tell, since all loops of one tool share a manager. Nor could demarc keep the record there:
-//! Flux skips an apply that changes nothing else.
+//! `managedFields` cannot tell, since all loops of one tool share a manager. Nor could demarc keep
+//! the record there: Flux skips an apply that changes nothing else.
 //!
 //! ```json
 //! [{"team": "shop", "loop": "Kustomization shop/apps", "since": "2026-01-05T09:00:00Z", "fields": {"f:data": {"f:a": {}}}}]
@@ -34,7 +35,8 @@ const HELM: &str = "Helm";
 #[derive(Clone, PartialEq)]
 pub enum Source {
     Loop(ObjectId),
-    /// Helm, run by hand or by a pipeline. Nothing says when its release has gone, so it wins no field.
+    /// Helm, run by hand or by a pipeline. Nothing says when its release has gone, so it wins no
+    /// field.
     Helm,
     /// Some loop of this kind, which may have set values before there was a record.
     Unidentified(Kind<'static>),
@@ -94,7 +96,8 @@ impl Source {
     }
 }
 
-/// Where a loop runs. One that the cache lacks has been deleted, was made up for a hand apply, or is in another cluster.
+/// Where a loop runs. One that the cache lacks has been deleted, was made up for a hand apply, or
+/// is in another cluster.
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Place {
@@ -139,7 +142,8 @@ impl<'p> Declaration<'p> {
         }
     }
 
-    /// Whether demarc has seen it write. A presumed loop is known only from its marks or its inventory.
+    /// Whether demarc has seen it write. A presumed loop is known only from its marks or its
+    /// inventory.
     pub fn has_written(&self) -> bool {
         self.team.is_some() || self.since.is_some()
     }
@@ -242,8 +246,8 @@ impl<'p> Declarations<'p> {
         Self(entries)
     }
 
-    /// Fills in the fields of a lone loop from `managedFields`. Those are its own only while the marks are: another
-    /// loop that applies while demarc is down replaces both.
+    /// Fills in the fields of a lone loop from `managedFields`. Those are its own only while the
+    /// marks are: another loop that applies while demarc is down replaces both.
     fn completed(
         mut self,
         policy: &Policy,
@@ -294,7 +298,8 @@ impl<'p> Declarations<'p> {
         loops.filter_map(|it| it.team.zip(it.fields.as_ref()))
     }
 
-    /// The team of a loop. An Application does not name its account, so only the record knows its team.
+    /// The team of a loop. An Application does not name its account, so only the record knows its
+    /// team.
     pub fn team_of(&self, policy: &Policy, one: &Loop) -> Option<TeamId> {
         let entry = self
             .0
@@ -305,7 +310,8 @@ impl<'p> Declarations<'p> {
             .or(entry.and_then(Declaration::team_id))
     }
 
-    /// The annotation's value, within `room` bytes. The largest sets of fields are the first to be left out.
+    /// The annotation's value, within `room` bytes. The largest sets of fields are the first to be
+    /// left out.
     pub fn text(&self, room: usize) -> Text {
         let mut entries: Vec<Written> = self.0.iter().map(Written::of).collect();
         if entries.is_empty() {
@@ -385,7 +391,8 @@ pub fn spells_out_fields(review: &Review<'_>) -> bool {
     })
 }
 
-/// How many bytes the record may take. A restore can bring any stored annotation back, so those count too.
+/// How many bytes the record may take. A restore can bring any stored annotation back, so those
+/// count too.
 pub fn room(review: &Review<'_>) -> usize {
     let mut lengths: HashMap<&str, usize> = HashMap::new();
     for annotation in review
@@ -424,7 +431,8 @@ pub fn recordable(policy: &Policy, kind: Kind<'_>, fields: FieldSet) -> FieldSet
     })
 }
 
-/// The API server credits a Secret's `stringData` to its manager under that name, and stores it under `data`.
+/// The API server credits a Secret's `stringData` to its manager under that name, and stores it
+/// under `data`.
 fn as_stored(kind: Kind<'_>, fields: FieldSet) -> FieldSet {
     if kind == SECRET {
         fields.renamed("stringData", "data")
@@ -433,8 +441,8 @@ fn as_stored(kind: Kind<'_>, fields: FieldSet) -> FieldSet {
     }
 }
 
-/// Whether demarc has checked the object's record. A controller may copy annotations into what it generates, so a
-/// record there counts only once a loop applies the object.
+/// Whether demarc has checked the object's record. A controller may copy annotations into what it
+/// generates, so a record there counts only once a loop applies the object.
 pub fn is_checked(object: Node<'_>, managers: &[Manager]) -> bool {
     !gitops::is_generated(object)
         || managers

@@ -20,7 +20,8 @@ pub fn edits(review: &Review<'_>) -> Amendment {
         .0
         .extract_if(.., |entry| entry.team_id() == team.map(|team| team.id))
         .collect();
-    // An empty record says that no loop declares what is left. With none, the next apply would keep all of it.
+    // An empty record says that no loop declares what is left. With none, the next apply would keep
+    // all of it.
     let (mut edits, findings) = if record.0.is_empty() && !released.is_empty() {
         (
             Vec::from_iter(record::edit(review, Some("[]".to_owned()))),

@@ -17,7 +17,8 @@ const LONGEST_INTERVAL: SignedDuration = SignedDuration::from_hours(24);
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Standing {
     Declares,
-    /// There is no cache, it is stale, or the loop runs in another cluster. The loop is taken to declare the object.
+    /// There is no cache, it is stale, or the loop runs in another cluster. The loop is taken to
+    /// declare the object.
     Unknown,
     /// The loop is being deleted, or is pruning. It declares nothing, and may yet try to delete
     /// the object.
@@ -136,8 +137,8 @@ pub fn declaring<'a>(review: &Review<'a>) -> impl Iterator<Item = &'a ObjectId> 
     here.filter_map(|it| it.id.as_ref())
 }
 
-/// The stored record, with an entry for each further loop that the stored marks name. Such a loop applied the object
-/// before there was a record, or while demarc was down.
+/// The stored record, with an entry for each further loop that the stored marks name. Such a loop
+/// applied the object before there was a record, or while demarc was down.
 pub fn with_marked<'a>(review: &Review<'a>, mut record: Declarations<'a>) -> Declarations<'a> {
     let (old, home) = (
         review.old_object().root(),
@@ -175,8 +176,8 @@ pub fn lifecycle_team(review: &Review<'_>) -> Option<TeamId> {
         .map(|claim| claim.owner)
 }
 
-/// Whether an entry is a loop that wants the object to stay, and has a say in that. Where `owner` has the lifecycle,
-/// only its loops have.
+/// Whether an entry is a loop that wants the object to stay, and has a say in that. Where `owner`
+/// has the lifecycle, only its loops have.
 pub fn keeps_object(review: &Review<'_>, entry: &Declaration<'_>, owner: Option<TeamId>) -> bool {
     let has_a_say = match (owner, team_of(review, entry)) {
         (None, _) => true,

@@ -11,7 +11,8 @@ use crate::policy::DECLARED;
 
 const MARK: &str = "kustomize.toolkit.fluxcd.io/name";
 
-/// It has `precedence: [security, platform, data, …]`, and data's claim on the `pods` of every quota.
+/// It has `precedence: [security, platform, data, …]`, and data's claim on the `pods` of every
+/// quota.
 static POLICY: LazyLock<Policy> = LazyLock::new(|| {
     crate::policy::load(&["tests/cluster/settling/policy".into()], &catalogue())
         .unwrap()

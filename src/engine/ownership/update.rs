@@ -1,4 +1,5 @@
-//! The step of `/mutate` that keeps the record. It hands each kind of write to the file that deals with it.
+//! The step of `/mutate` that keeps the record. It hands each kind of write to the file that deals
+//! with it.
 
 use super::applier::Applier;
 use super::record::Source;
@@ -19,7 +20,8 @@ pub fn edits(review: &Review<'_>) -> Amendment {
     }
     let asks_release = review.new_object().root().annotation(RELEASE).exists();
     let (mut edits, findings) = match Applier::of(review) {
-        // In a manifest, the annotation would release the fields at every interval, and so keep a fight going.
+        // In a manifest, the annotation would release the fields at every interval, and so keep a
+        // fight going.
         Some(applier) if unclaimed::is_in_force(review) => apply::edits(review, &applier),
         Some(applier) if applier.source != Source::Hand => apply::for_held_claim(review, &applier),
         _ if asks_release => release::edits(review),

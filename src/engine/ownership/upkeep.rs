@@ -1,4 +1,5 @@
-//! Keeps the record as it is through a write that is no loop's apply, whatever the writer puts there.
+//! Keeps the record as it is through a write that is no loop's apply, whatever the writer puts
+//! there.
 
 mod relay;
 
@@ -48,7 +49,8 @@ pub fn write(review: &Review<'_>, record: &Declarations<'_>) -> Amendment {
     )
 }
 
-/// Enters a release that Helm writes on the client, so that its deletion of the object is known for one.
+/// Enters a release that Helm writes on the client, so that its deletion of the object is known for
+/// one.
 fn enter_helm<'a>(review: &Review<'a>, record: &mut Declarations<'a>) -> bool {
     let new = review.new_object().root();
     let release =
@@ -111,7 +113,8 @@ fn enter_held<'a>(review: &Review<'a>, record: &mut Declarations<'a>) -> bool {
     true
 }
 
-/// Whether the write takes fields or marks from a lone loop. Its fields are then spelt out, while they are still known.
+/// Whether the write takes fields or marks from a lone loop. Its fields are then spelt out, while
+/// they are still known.
 fn takes_from_lone_loop(review: &Review<'_>, record: &Declarations<'_>) -> bool {
     let [
         Declaration {

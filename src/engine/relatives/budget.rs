@@ -15,9 +15,11 @@ pub const DEFAULT_MAX_MIB: u64 = 25;
 const MIB: u64 = 1 << 20;
 /// How many parts a denial names.
 const LARGEST: usize = 3;
-/// A loop creates a renamed object before it prunes the old one, so it may pass the limit by this share.
+/// A loop creates a renamed object before it prunes the old one, so it may pass the limit by this
+/// share.
 const OVERSHOOT: u64 = 10;
-/// A Service with fewer ports, or routes of fewer bytes, can add little before the cache shows them.
+/// A Service with fewer ports, or routes of fewer bytes, can add little before the cache shows
+/// them.
 const MANY_PORTS: usize = 4;
 const MANY_ROUTE_BYTES: u64 = 32 << 10;
 

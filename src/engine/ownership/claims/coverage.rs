@@ -70,7 +70,8 @@ impl<'a> ActiveClaim<'a> {
     }
 }
 
-/// Whether an Exception names the place of a change on both sides, and the value that is written or removed.
+/// Whether an Exception names the place of a change on both sides, and the value that is written or
+/// removed.
 pub fn takes_in(exception: &Exception, old: Node<'_>, new: Node<'_>, namespace: &str) -> bool {
     let named = if new.exists() { new } else { old };
     exception.covers(named)
@@ -78,10 +79,12 @@ pub fn takes_in(exception: &Exception, old: Node<'_>, new: Node<'_>, namespace: 
         && exception.allows(named, namespace)
 }
 
-/// Picks the claims to report from those on one value. They come in order of precedence, each with whether it is waived.
+/// Picks the claims to report from those on one value. They come in order of precedence, each with
+/// whether it is waived.
 ///
-/// The highest decides. One that is only being tried out is reported too, but leaves the next in force:
-/// otherwise trying out a claim would open what it covers to everyone. So does a held one, which never denies.
+/// The highest decides. One that is only being tried out is reported too, but leaves the next in
+/// force: otherwise trying out a claim would open what it covers to everyone. So does a held one,
+/// which never denies.
 pub fn opponents<'a>(
     claims: impl Iterator<Item = (&'a ActiveClaim<'a>, bool)>,
     aspect: Aspect,
@@ -110,7 +113,8 @@ pub fn opponents<'a>(
     opponents
 }
 
-/// Which of the old and the new object something holds in, since a filter can match in one and not the other.
+/// Which of the old and the new object something holds in, since a filter can match in one and not
+/// the other.
 type Sides = u8;
 const OLD: Sides = 1;
 const NEW: Sides = 2;
@@ -218,8 +222,8 @@ impl<'a> Cursors<'a> {
         Self(cursors)
     }
 
-    /// Whether a filter matches only one of two nameless entries that were paired. They are then different
-    /// entries, and restoring one into the other would make a third that nobody wrote.
+    /// Whether a filter matches only one of two nameless entries that were paired. They are then
+    /// different entries, and restoring one into the other would make a third that nobody wrote.
     pub fn is_mispaired(&self, child: &Change<'_>) -> bool {
         let differs = |segment: &Segment| segment.matches(child.old) != segment.matches(child.new);
         let mut filters = self
@@ -247,7 +251,8 @@ impl<'a> Cursors<'a> {
             .unwrap_or(Mode::Off)
     }
 
-    /// The claims that cover this very value, as a field or as part of the lifecycle, each with whether it is waived.
+    /// The claims that cover this very value, as a field or as part of the lifecycle, each with
+    /// whether it is waived.
     pub fn covering(
         &self,
         change: &Change<'_>,

@@ -14,7 +14,8 @@ use crate::policy::Aspect;
 pub struct NextEdit<'a> {
     /// One for each value of the writer's that is another team's to change.
     pub conflicts: Vec<ClaimConflict<'a>>,
-    /// Outside `metadata`: whether the writer has a value that it may change, and one that it may not.
+    /// Outside `metadata`: whether the writer has a value that it may change, and one that it may
+    /// not.
     has_open: bool,
     has_barred: bool,
     trail: Trail,
@@ -143,7 +144,8 @@ fn is_upkeep(review: &Review<'_>, node: Node<'_>) -> bool {
         || keys == ["metadata", "ownerReferences"]
 }
 
-/// For a write that changes nothing: the claims in `warn` mode that would bar its writer's first edit.
+/// For a write that changes nothing: the claims in `warn` mode that would bar its writer's first
+/// edit.
 pub fn forewarnings<'a>(
     review: &Review<'_>,
     claims: &'a [ActiveClaim<'a>],

@@ -41,7 +41,8 @@ pub struct Walk<'a> {
     pub conflicts: Vec<ClaimConflict<'a>>,
     /// Those below a list come before the list's own, so positions are always the new object's.
     pub edits: Vec<(Path, Edit)>,
-    /// The two objects are by different authors, so no entry of one is an edit of an entry of the other.
+    /// The two objects are by different authors, so no entry of one is an edit of an entry of the
+    /// other.
     pub is_across_authors: bool,
     defaults: HashSet<SlotId>,
     is_create: bool,
@@ -64,7 +65,8 @@ impl<'a> Walk<'a> {
         if !change.old.exists() && self.defaults.contains(&change.new.id()) {
             return Fate::Either;
         }
-        // `metadata.ownerReferences` belongs to the lifecycle, and is reported once and not for each value in it.
+        // `metadata.ownerReferences` belongs to the lifecycle, and is reported once and not for
+        // each value in it.
         let lifecycle = coverage.mode_of(Effect::Lifecycle);
         if lifecycle != Mode::Off && !self.is_create && self.trail.depth() == 2 {
             self.contest(change, coverage, Aspect::Lifecycle);
@@ -87,7 +89,8 @@ impl<'a> Walk<'a> {
         let fate = fates.iter().copied().fold(own, Fate::max);
 
         let comes_or_goes = !change.old.exists() || !change.new.exists();
-        // Stripped of a value, a nameless entry can mean more than it did: `ingress: [{}]` lets everyone in.
+        // Stripped of a value, a nameless entry can mean more than it did: `ingress: [{}]` lets
+        // everyone in.
         let can_be_stripped = own != Fate::Undone && change.new.exists() && !change.is_nameless;
         let is_indivisible =
             change.changes_type() || (change.is_entry && comes_or_goes && !can_be_stripped);
@@ -106,7 +109,8 @@ impl<'a> Walk<'a> {
                 self.edits.push((Path::default(), Edit::to(change.old)));
             }
         } else if is_indivisible {
-            // There is nothing to restore into, or restoring would undo the writer's own change too.
+            // There is nothing to restore into, or restoring would undo the writer's own change
+            // too.
             self.give_up(first_conflict, first_edit);
         } else if change.named().is_list() {
             self.rebuild(change, &fates, own == Fate::Undone);
@@ -219,7 +223,8 @@ impl<'a> Walk<'a> {
         }
     }
 
-    /// Takes the undone additions out of a list, and puts its undone removals, and perhaps its order, back.
+    /// Takes the undone additions out of a list, and puts its undone removals, and perhaps its
+    /// order, back.
     fn rebuild(&mut self, list: &Change<'_>, fates: &[Fate], restores_order: bool) {
         let undone = || {
             list.children

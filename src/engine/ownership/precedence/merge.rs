@@ -1,4 +1,5 @@
-//! Merges an apply into what the other loops declare, field by field as server-side apply knows them.
+//! Merges an apply into what the other loops declare, field by field as server-side apply knows
+//! them.
 
 use std::collections::HashMap;
 
@@ -35,7 +36,8 @@ pub struct Merge<'a> {
 
 /// The sets of fields below one value.
 struct Sets<'a> {
-    /// All that anyone has ever been credited with, which shows what is merged by key and what is one value.
+    /// All that anyone has ever been credited with, which shows what is merged by key and what is
+    /// one value.
     shape: &'a FieldSet,
     own: Option<&'a FieldSet>,
     /// What the API server takes out where the apply leaves it out.
@@ -69,7 +71,8 @@ impl<'a> Sets<'a> {
         self.rivals.iter().find(|rival| rival.wins)?.entry
     }
 
-    /// Some values hold a choice, such as a volume's source or a probe's handler, so two teams' could not be merged.
+    /// Some values hold a choice, such as a volume's source or a probe's handler, so two teams'
+    /// could not be merged.
     fn is_one_value(&self, node: Node<'_>) -> bool {
         let is_choice = matches!(
             node.key(),
@@ -88,7 +91,8 @@ impl<'a> Sets<'a> {
                 .is_some_and(|it| it.is_list() && matches!(it.key(), "env" | "volumes"))
     }
 
-    /// As JSON, a stored value without what only the writer had declared in it. `None` if nothing of a rival's is in it.
+    /// As JSON, a stored value without what only the writer had declared in it. `None` if nothing
+    /// of a rival's is in it.
     fn remainder(&self, old: Node<'_>) -> Option<String> {
         if self.is_one_value(old) {
             return Some(canonical::text(old));
@@ -163,7 +167,8 @@ impl<'a> Merge<'a> {
         self.trail.leave();
     }
 
-    /// An absent value can be a declared one: the API server leaves out most that are false, zero or empty.
+    /// An absent value can be a declared one: the API server leaves out most that are false, zero
+    /// or empty.
     fn values(&mut self, old: Node<'a>, new: Node<'a>, sets: &Sets<'a>) {
         if list::are_same(old, new) {
             return;

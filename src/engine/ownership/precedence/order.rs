@@ -1,13 +1,15 @@
-//! The order of a list in which several teams declare entries. The stored order is the record of the teams' own.
+//! The order of a list in which several teams declare entries. The stored order is the record of
+//! the teams' own.
 
 use std::collections::{HashMap, HashSet};
 
 use crate::k8s::FieldSet;
 
-/// The keys of all entries in their order, and the position among `winners` of the one to whom the writer's gives way.
+/// The keys of all entries in their order, and the position among `winners` of the one to whom the
+/// writer's gives way.
 ///
-/// The stored order stays unless the writer asks for another that upsets no winner's, so that no apply moves an entry
-/// merely because it does not know of it.
+/// The stored order stays unless the writer asks for another that upsets no winner's, so that no
+/// apply moves an entry merely because it does not know of it.
 pub fn settled<'k, 's>(
     stored: &[&'k str],
     written: &[&'k str],

@@ -101,7 +101,8 @@ fn crashes<'a>(view: &View<'a>, subject: &'a Relative) -> Vec<Crash<'a>> {
         let (Shape::Entry(entry), Shape::Rule(rule)) = (&of_entry.shape, &of_rule.shape) else {
             continue;
         };
-        // A proxy takes a DestinationRule from its own namespace, the service's, or the root namespace.
+        // A proxy takes a DestinationRule from its own namespace, the service's, or the root
+        // namespace.
         let do_meet = of_entry.id.namespace == of_rule.id.namespace
             || of_entry.is_exported
             || (of_rule.is_exported && of_rule.id.namespace == *root);
@@ -156,7 +157,8 @@ fn fatal_setting<'a>(
         .then_some(Setting::FailoverPriority)
 }
 
-/// The crash that needs no DestinationRule, since an annotation brings failover priorities of its own.
+/// The crash that needs no DestinationRule, since an annotation brings failover priorities of its
+/// own.
 fn annotation_clash(view: &View<'_>, subject: &Relative) -> Option<Clash> {
     let Shape::Entry(entry) = &subject.shape else {
         return None;

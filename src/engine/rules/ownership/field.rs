@@ -32,7 +32,8 @@ and annotations are patched into an object that another team creates.
 pub const AMBIGUOUS: &str = " It cannot be put back, because it is not clear which stored entry of the list this one is. \
     Change one entry at a time, and leave it in its place.";
 
-/// The changes that are someone else's to make, and the edits that take back those that can be restored.
+/// The changes that are someone else's to make, and the edits that take back those that can be
+/// restored.
 pub fn conflicts<'a>(
     review: &Review<'_>,
     claims: &'a [ActiveClaim<'a>],

@@ -19,7 +19,8 @@ It always denies, whatever `onConflict` says.
     check: Check::Claim(message),
 };
 
-/// The claims against a creation or deletion. A change to `ownerReferences` is found along with the other fields.
+/// The claims against a creation or deletion. A change to `ownerReferences` is found along with the
+/// other fields.
 pub fn conflicts<'a>(review: &Review<'_>, claims: &'a [ActiveClaim<'a>]) -> Vec<ClaimConflict<'a>> {
     if review.request.operation == Operation::Update {
         return Vec::new();

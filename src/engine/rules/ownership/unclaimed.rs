@@ -132,7 +132,8 @@ pub fn conflict(
     }
 }
 
-/// The refusal of a loop's deletion. Helm has no way to pass over an object but to hear that it has gone.
+/// The refusal of a loop's deletion. Helm has no way to pass over an object but to hear that it has
+/// gone.
 pub fn still_declared(review: &Review<'_>, others: &[&ObjectId], may_be_helm: bool) -> Finding {
     let others = listed(others);
     let message = format!(
