@@ -2,6 +2,7 @@
 //! Gateway API alike.
 
 pub mod authorization;
+pub mod data_plane;
 pub mod destination_rule;
 pub mod estimate;
 pub mod export;
@@ -20,4 +21,5 @@ pub mod route;
 pub mod virtual_service;
 pub mod waypoint;
 
+pub use self::data_plane::DataPlane;
 pub use self::host::{Host, WrittenHost};

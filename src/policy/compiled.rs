@@ -18,6 +18,7 @@ use crate::gitops::Loop;
 use crate::glob::{Glob, GlobIndex};
 use crate::k8s::names::{implied_groups, service_account};
 use crate::k8s::{Kind, pattern};
+use crate::mesh::data_plane::{DataPlane, MODE_LABEL};
 use crate::text::listed;
 
 /// The annotation that says which team declares which fields of an object.
@@ -195,6 +196,21 @@ impl Policy {
         self.enrollment
             .iter()
             .filter(move |set| set.iter().all(&is_carried))
+    }
+
+    /// Whether a set of `enrollment` puts a namespace in this mode. A mesh with no `enrollment` is
+    /// taken to have sidecars.
+    pub fn enrols(&self, mode: DataPlane) -> bool {
+        let is_ambient = |set: &Vec<(String, Glob)>| {
+            set.iter()
+                .any(|(key, value)| key == MODE_LABEL && value.matches("ambient"))
+        };
+        match mode {
+            DataPlane::Ambient => self.enrollment.iter().any(is_ambient),
+            DataPlane::Sidecar => {
+                self.enrollment.is_empty() || !self.enrollment.iter().all(is_ambient)
+            }
+        }
     }
 
     pub fn describe_enrollment(&self) -> String {

@@ -1,0 +1,27 @@
+//! The two ways in which a pod joins the mesh.
+
+use crate::k8s::Node;
+
+/// The label that puts a Namespace or a pod in ambient mode.
+pub const MODE_LABEL: &str = "istio.io/dataplane-mode";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DataPlane {
+    Sidecar,
+    Ambient,
+}
+
+impl DataPlane {
+    /// The mode that a Namespace's labels give its pods. A pod with a sidecar is not captured by
+    /// ztunnel, so injection wins where a Namespace asks for both.
+    pub fn of_namespace(namespace: Node<'_>) -> Option<Self> {
+        let injects = match namespace.label("istio-injection") {
+            Some(value) => value == "enabled",
+            None => namespace.label("istio.io/rev").is_some(),
+        };
+        if injects {
+            return Some(Self::Sidecar);
+        }
+        (namespace.label(MODE_LABEL) == Some("ambient")).then_some(Self::Ambient)
+    }
+}
