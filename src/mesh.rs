@@ -15,6 +15,7 @@ pub mod ingress;
 pub mod path_match;
 pub mod pod;
 pub mod pod_keys;
+pub mod rbac;
 pub mod re2;
 pub mod relative;
 pub mod route;

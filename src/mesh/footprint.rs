@@ -1,5 +1,7 @@
-//! What a proxy holds for one route or DestinationRule. The sizes were measured on Envoy 1.40.
+//! What a proxy holds for one route, DestinationRule or AuthorizationPolicy. The sizes were
+//! measured on Envoy 1.40.
 
+use super::rbac::{self, Attribute, Value};
 use super::{destination_rule, re2, route, virtual_service};
 use crate::k8s::{Kind, Node, kinds};
 
@@ -12,6 +14,14 @@ const RING_ENTRY_BYTES: f64 = 24.0;
 const TABLE_ENTRY_BYTES: f64 = 2.0;
 /// One instruction of a regex's program.
 const INSTRUCTION_BYTES: usize = 22;
+/// One value of an AuthorizationPolicy, apart from its text.
+const MATCHER_BYTES: usize = 300;
+/// One that is looked up in metadata. A request's principal takes two lookups.
+const METADATA_MATCHER_BYTES: usize = 1700;
+/// One that is a regex or a path template, apart from its program.
+const REGEX_MATCHER_BYTES: usize = 2000;
+/// One operator of a path template.
+const OPERATOR_BYTES: usize = 520;
 
 /// The sizes that Envoy uses where none is written.
 const DEFAULT_RING_SIZE: f64 = 1024.0;
@@ -51,6 +61,45 @@ fn held_bytes(node: Node<'_>) -> usize {
         0
     };
     node.key().len() + text.len() + program + node.children().map(held_bytes).sum::<usize>()
+}
+
+/// The bytes of an AuthorizationPolicy's matchers, on one port of one service.
+pub fn policy_bytes(spec: Node<'_>) -> u64 {
+    // The name of each rule holds the provider's.
+    let of_name = MATCHER_BYTES + spec.text_at("provider.name").len();
+    let mut bytes = 0_usize;
+    for rule in spec.each("rules") {
+        let of_fields: usize = rbac::field_values(rule).map(matcher_bytes).sum();
+        bytes = bytes.saturating_add(of_name + of_fields);
+        let [sources, operations] = ["from", "to"].map(|list| rule.each(list).count().max(1));
+        for condition in rule.each("when") {
+            let key = condition.text_at("key");
+            let of_key = key.len() + rbac::metadata_steps(key).len() * MATCHER_BYTES / 3;
+            let values = rbac::condition_values(condition);
+            let of_one: usize = values.map(|value| of_key + matcher_bytes(value)).sum();
+            let copies = if rbac::is_about_operation(key) {
+                operations
+            } else {
+                sources
+            };
+            bytes = bytes.saturating_add(of_one.saturating_mul(copies));
+        }
+    }
+    bytes as u64
+}
+
+fn matcher_bytes(value: Value<'_>) -> usize {
+    let length = value.text.len();
+    if value.is_template() {
+        let operators = value.text.matches('{').count();
+        REGEX_MATCHER_BYTES + operators * OPERATOR_BYTES + length * INSTRUCTION_BYTES
+    } else if let Some(regex) = value.regex() {
+        REGEX_MATCHER_BYTES + re2::check(&regex).unwrap_or(0) as usize * INSTRUCTION_BYTES
+    } else if value.attribute == Attribute::Metadata {
+        METADATA_MATCHER_BYTES + length
+    } else {
+        MATCHER_BYTES + length
+    }
 }
 
 /// The size of the ring or table that these settings ask for, and where it is written.

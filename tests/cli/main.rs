@@ -23,6 +23,7 @@ mod init;
 mod layers;
 mod limits;
 mod lint;
+mod long_values;
 mod manual;
 mod map;
 mod page;

@@ -1,11 +1,12 @@
 mod clusters;
 mod limits;
+mod policies;
 mod routes;
 mod server_names;
 
 use self::limits::limit;
 use crate::engine::prelude::*;
-use crate::mesh::{export, header_value, headers, ingress, route};
+use crate::mesh::{DataPlane, export, header_value, headers, ingress, route};
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
@@ -21,6 +22,7 @@ pub static RULE: Rule = Rule {
             TLS_ROUTE,
             INGRESS,
             SERVICE,
+            AUTHORIZATION_POLICY,
         ],
         parameters: &[
             Parameter {
@@ -73,7 +75,7 @@ pub static RULE: Rule = Rule {
                 of_type: ParameterType::Count,
                 default: Some("2048"),
                 meaning: "The most KiB that those routes hold together, with their compiled \
-                     regexes.",
+                     regexes, and the most that a waypoint holds for one AuthorizationPolicy.",
             },
         ],
         ..RuleSpec::CONTENT
@@ -103,6 +105,11 @@ A header's value may not hold a command that reads the proxy's environment, file
 
 An object that only the tenant's own proxies get is exempt: one that is private, or whose gateways are all in its own
 namespace. A delegate is never exempt, since it goes wherever its root does.
+
+Where the Mesh enrols ambient mode, a waypoint that other teams share may serve any of a tenant's services. The limits of one
+object then also hold for a private Service, a route on a ServiceEntry, and an AuthorizationPolicy whose `targetRefs` name
+Services or ServiceEntries. Such a policy counts about 3 KiB for each namespace, service account or path template, and
+300 bytes for a plain value. istiod copies a rule's `when` into each of its sources or operations, and the policy to each target.
 "#,
     check: Check::Tenant(check, AlreadyThere::Rollout),
 };
@@ -114,6 +121,7 @@ fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     let spec = scan.spec();
     match scan.request.kind {
         DESTINATION_RULE => clusters::check(scan),
+        AUTHORIZATION_POLICY => policies::check(scan),
         SERVICE => {
             let ports = spec.get("ports");
             limit(
@@ -147,9 +155,12 @@ fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
 
 fn reaches_others(scan: &Scan<'_>, here: &str) -> bool {
     let (kind, spec) = (scan.request.kind, scan.spec());
+    // A waypoint serves whatever names it, but gets no private route or DestinationRule.
+    let has_waypoints = scan.policy.enrols(DataPlane::Ambient);
     match kind {
+        AUTHORIZATION_POLICY => has_waypoints && policies::services(spec) > 0,
         DESTINATION_RULE => !export::is_private(kind, spec, here),
-        SERVICE => !export::is_private_service(scan.object, here),
+        SERVICE => has_waypoints || !export::is_private_service(scan.object, here),
         INGRESS => super::host::is_served(scan),
         VIRTUAL_SERVICE if virtual_service::is_delegate(spec) => true,
         VIRTUAL_SERVICE => {
@@ -164,7 +175,7 @@ fn reaches_others(scan: &Scan<'_>, here: &str) -> bool {
         // own calls.
         _ => gateway_api::parents(spec, here).any(|parent| match parent.kind {
             SERVICE => parent.namespace == here,
-            SERVICE_ENTRY => false,
+            SERVICE_ENTRY => has_waypoints && parent.namespace == here,
             _ => parent.namespace != here,
         }),
     }

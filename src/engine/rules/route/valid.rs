@@ -2,18 +2,20 @@ mod gateway_route;
 mod headers;
 mod ingress_path;
 mod istio_route;
+mod policy;
 mod server_names;
 mod traffic_policy;
 mod values;
+mod waypoint;
 
 use crate::engine::prelude::*;
 use crate::engine::rules::isolation::host;
-use crate::mesh::route;
+use crate::mesh::{DataPlane, route};
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
         id: "route/valid",
-        summary: "Envoy accepts what istiod makes of a route or a DestinationRule.",
+        summary: "Envoy accepts what istiod makes of a route, a DestinationRule or an AuthorizationPolicy.",
         mode: Mode::Enforce,
         kinds: &[
             VIRTUAL_SERVICE,
@@ -22,6 +24,7 @@ pub static RULE: Rule = Rule {
             GRPC_ROUTE,
             TLS_ROUTE,
             INGRESS,
+            AUTHORIZATION_POLICY,
         ],
         ..RuleSpec::CONTENT
     },
@@ -32,7 +35,8 @@ content-disposition: "attachment; filename*=UTF-8''a%%20b%%20c.pdf"  # sends a%2
 ```
 
 A proxy takes a route table or a set of clusters whole or not at all. One value that istiod lets through and Envoy
-rejects therefore stops every team's updates, and a proxy that starts then has no routes. This rule refuses such values:
+rejects therefore stops every team's updates, and a proxy that starts then has no routes. A waypoint has the routes and
+AuthorizationPolicies of all its services in one listener, and some values end its process. This rule refuses such values:
 
 | Value | Must be |
 |---|---|
@@ -44,6 +48,10 @@ rejects therefore stops every team's updates, and a proxy that starts then has n
 | A match on a JWT claim | One with `exact`, `prefix` or `regex`, and with no empty step in its name. |
 | A status, duration, hash table or SNI name | Within the range that Envoy takes. The message gives it. |
 | `sniHosts`, and a TLSRoute's `hostnames` | Free of repeats. For sidecars, two matches on one port list the same names or share none. |
+| The body of a `directResponse` | At most 1 MiB. Where the Mesh enrols ambient mode, at most 4,096 bytes on `mesh` and in a delegate, which is what a waypoint takes. |
+| A policy's path with `{*}` or `{**}` | One that starts with `/`, has no `//`, and has at most 256 characters besides braces. Each operator is a whole segment, and none follows `{**}`. |
+| A policy's `when` key | One with a name in each `[]`. A header's name is free of line breaks and NUL. |
+| A policy's namespace, or its principal or trust domain with `*` | Short enough for the regex that istiod makes of it. |
 
 The spelling of hosts and `sniHosts`, timeouts, weights and mirror percentages are left to their own rules.
 "#,
@@ -55,11 +63,15 @@ fn check(scan: &Scan<'_>) {
     match scan.request.kind {
         DESTINATION_RULE => destination_rule::settings(spec)
             .for_each(|settings| traffic_policy::check(scan, settings)),
+        AUTHORIZATION_POLICY => policy::check(scan),
         INGRESS if host::is_served(scan) => ingress_path::check(scan),
         TLS_ROUTE => server_names::check_repeats(scan, spec.get("hostnames")),
         VIRTUAL_SERVICE => {
             server_names::check(scan, spec);
             check_routes(scan, istio_route::check);
+            if scan.policy.enrols(DataPlane::Ambient) {
+                waypoint::check(scan, spec);
+            }
         }
         HTTP_ROUTE | GRPC_ROUTE => check_routes(scan, gateway_route::check),
         _ => {}
