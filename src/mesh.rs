@@ -2,6 +2,7 @@
 //! Gateway API alike.
 
 pub mod authorization;
+pub mod conditions;
 pub mod data_plane;
 pub mod destination_rule;
 pub mod estimate;

@@ -185,6 +185,7 @@ impl<'a> AdmissionRequest<'a> {
             is_rehearsal: false,
             facts: None,
             fresh: None,
+            mode: None,
             revision: Revision::Unread,
         }
     }

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use super::audience::{ANOTHER_TENANT, Audience, Place, WITHHELD};
-use super::together::Together;
+use super::together::{Moves, Together};
 use super::verdict::Verdict;
 use super::writers::{NamedWriter, Writers};
 use super::{rehearsal, trespass};
@@ -136,7 +136,8 @@ pub(super) async fn run(
         verdicts.push(verdict);
     };
     cluster.each(&kinds, visit).await;
-    for (id, findings) in together.findings(audience, loops, now) {
+    let moves = writers.map_or(Moves::Forced, |_| Moves::Possible);
+    for (id, findings) in together.findings(audience, loops, moves, now) {
         verdicts.push(Verdict::in_cluster(
             policy,
             &id,

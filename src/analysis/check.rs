@@ -8,8 +8,7 @@ use super::dropped_keys;
 use super::verdict::{Located, Verdict};
 use crate::engine::{self, Facts, Finding, Request, Revision, Writer};
 use crate::inventory;
-use crate::k8s::ObjectRef;
-use crate::mesh::relative;
+use crate::k8s::{ObjectRef, kinds};
 use crate::policy::{Operation, Policy};
 use crate::source::{Input, Manifest};
 
@@ -76,8 +75,8 @@ fn review(
         name: &manifest.name,
         new: (operation != Operation::Delete).then_some(&json),
         old: old.as_deref(),
-        // The facts of the seams are of a cluster, and files have only relatives.
-        facts: Some(facts).filter(|_| relative::KINDS.contains(&id.kind())),
+        // What a quota is judged by is of a cluster, and files have only relatives.
+        facts: Some(facts).filter(|_| id.kind() != kinds::RESOURCE_QUOTA),
         revision: Revision::ToCome,
         ..Request::create(writer, &id, &json)
     };

@@ -18,6 +18,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::Timestamp;
 
 use super::rehearsal::{self, UNTOLD};
+use super::together::Together;
 use super::writers::Writers;
 use crate::engine::{self, Action, Finding, Request, Writer};
 use crate::k8s::pattern::{self, Pattern};
@@ -36,6 +37,9 @@ pub struct Differences {
     pub otherwise: Vec<FindingChange>,
     /// The objects on which each change of owner takes place.
     pub owners: BTreeMap<OwnerChange, BTreeSet<String>>,
+    /// What would stop holding in the namespaces that may now move to the other mode.
+    pub moves: Vec<FindingChange>,
+    together: Together,
 }
 
 /// A finding on which the two policies differ.
@@ -111,6 +115,7 @@ impl Differences {
         resource: &Resource<'_>,
     ) {
         self.objects += 1;
+        self.together.add(resource);
         let [(before, _), (after, is_assumed)] =
             policies.map(|policy| findings(policy, writers, resource));
         self.assumed += usize::from(is_assumed && writers.is_some());
@@ -143,6 +148,19 @@ impl Differences {
         });
         if was != is && !resource.id.namespace.is_empty() {
             self.add_owner_change(resource, "(zone)".to_owned(), was, is);
+        }
+    }
+
+    /// Adds what shows only once every object is compared.
+    pub fn finish(&mut self, policies: [&Policy; 2]) {
+        for (id, findings) in self.together.moves(policies, Timestamp::now()) {
+            self.moves
+                .extend(findings.into_iter().map(|finding| FindingChange {
+                    object: id.to_string(),
+                    rule: finding.rule,
+                    path: finding.path.to_string(),
+                    detail: finding.message,
+                }));
         }
     }
 

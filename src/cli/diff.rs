@@ -8,6 +8,7 @@ use crate::analysis::diff::Differences;
 use crate::analysis::diff::change::Width;
 use crate::analysis::diff::grants;
 use crate::analysis::writers::Writers;
+use crate::inventory::NamespaceModes;
 use crate::k8s::Resource;
 use crate::source::Input;
 
@@ -74,15 +75,17 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
     } else {
         let input = Input::read(&args.paths, &args.namespace);
         note_skipped(&input.skipped);
+        let modes = NamespaceModes::of_manifests(&input.manifests);
         for manifest in &input.manifests {
             differences.compare(
                 [&base, &policy],
                 None,
-                &Resource::declared(manifest.id(), &manifest.json()),
+                &modes.place(Resource::declared(manifest.id(), &manifest.json())),
             );
         }
         input.errors
     };
+    differences.finish([&base, &policy]);
     print(&output::diff::render(
         &grants,
         (!args.grants_only).then_some(&differences),

@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 
 use crate::engine::Query;
 use crate::k8s::names::is_name;
-use crate::k8s::{Kind, Resource};
+use crate::k8s::{Kind, Resource, kinds};
 use crate::mesh::relative::Relative;
 
 #[derive(Deserialize)]
@@ -34,11 +34,14 @@ async fn list(client: &Client, kind: Kind<'_>, namespace: &str) -> Result<Vec<Re
     } else {
         format!("/apis/{}", kind.group)
     };
-    let path = format!("{root}/v1/namespaces/{namespace}/{}", kind.plural());
-    let text = match client
-        .request_text(Request::new(path).list(&ListParams::default())?)
-        .await
-    {
+    let (path, params) = if kind == kinds::NAMESPACE {
+        let params = ListParams::default().fields(&format!("metadata.name={namespace}"));
+        (format!("{root}/v1/namespaces"), params)
+    } else {
+        let path = format!("{root}/v1/namespaces/{namespace}/{}", kind.plural());
+        (path, ListParams::default())
+    };
+    let text = match client.request_text(Request::new(path).list(&params)?).await {
         Err(kube::Error::Api(status)) if status.code == 404 => return Ok(Vec::new()),
         read => read.with_context(|| format!("cannot list {kind}"))?,
     };

@@ -1,88 +1,80 @@
-//! Runs the rules that judge an object beside its relatives: the Services, ServiceEntries,
-//! DestinationRules and routes that are already there.
-//!
-//! The relatives come from the facts. A loop applies a commit's objects milliseconds apart, which
-//! is faster than any cache, so [`to_read`] names the ones that the caller should read afresh.
+//! Runs the rules that judge an object beside its relatives: the Namespaces, Services, routes and
+//! other mesh objects that are already there, as the facts have them.
 
 pub mod budget;
+pub mod gaps;
 pub mod index;
+mod moves;
+pub mod query;
+pub mod scene;
+pub mod stored;
 pub mod view;
 
-use jiff::Timestamp;
-
+use self::gaps::FindGaps;
+use self::scene::Scene;
 use self::view::{Clash, View};
 use super::content::ALREADY_THERE;
-use super::facts::{Facts, Fresh};
-use super::objects::Objects;
+use super::facts::Fresh;
+use super::modes::has_ambient_mode;
 use super::prelude::*;
-use super::rules::request::malformed;
-use super::rules::{self, isolation};
+use super::request::Revision;
+use super::rules::{self, baseline, isolation};
 use crate::gitops;
-use crate::k8s::Extent;
-use crate::mesh::relative::{self, Relative, Shape};
-
-/// Relatives that are to be read from the API server, all in one namespace.
-pub struct Query {
-    pub namespace: String,
-    pub kinds: Vec<Kind<'static>>,
-}
+use crate::mesh::relative::{self, Relative};
 
 pub fn findings(review: &Review<'_>) -> Vec<Finding> {
     let request = review.request;
     // An object that is already there is judged by `beside`, once all its relatives are known.
-    if !review.has_content() || !is_of_relative(request) || !request.has_writer() {
+    if review.identity.role != Role::Writer
+        || !relative::KINDS.contains(&request.kind)
+        || !request.subresource.is_empty()
+        || !request.has_writer()
+    {
         return Vec::new();
     }
     let id = ObjectId::new(request.kind, request.namespace, review.target().name);
-    let Some(new) = Relative::of(&id, review.new_object().root()) else {
+    let relative = |object: Node<'_>| Relative::of(&id, Some(object).filter(|it| it.exists())?);
+    let is_deletion = request.operation == Operation::Delete;
+    if is_deletion && !has_waypoints(review) {
         return Vec::new();
-    };
-    let old = review.old_object().root();
-    let old = if old.exists() {
-        Relative::of(&id, old)
-    } else {
-        None
-    };
-    let mut findings = judge(review, &new, old.as_ref());
-    if old.as_ref() != Some(&new) && !request.is_rehearsal {
-        findings.extend(unchecked(review, &new));
+    }
+    let new = relative(review.new_object().root()).filter(|_| !is_deletion);
+    let old = relative(review.old_object().root());
+    let mut findings = judge(review, &id, new.as_ref(), old.as_ref());
+    if old != new && !request.is_rehearsal {
+        findings.extend(new.and_then(|new| unchecked(review, &new)));
     }
     findings
 }
 
-/// The findings on an object that is already there, among all its relatives. `metadata` is the
-/// object as JSON, of which only the labels are read.
-pub fn beside(
-    policy: &Policy,
-    facts: &Facts,
-    relative: &Relative,
-    metadata: &str,
-    now: Timestamp,
+fn judge(
+    review: &Review<'_>,
+    id: &ObjectId,
+    new: Option<&Relative>,
+    old: Option<&Relative>,
 ) -> Vec<Finding> {
-    let request = Request {
-        facts: Some(facts),
-        ..Request::create(Writer::Unnamed, &relative.id, metadata)
-    };
-    let identity = request.identity(policy);
-    let objects = Objects::new(policy, &request, malformed::read);
-    let review = Review::new(policy, &request, &identity, &objects, now);
-    review
-        .map(|review| judge(&review, relative, None))
-        .unwrap_or_default()
-}
-
-fn judge(review: &Review<'_>, new: &Relative, old: Option<&Relative>) -> Vec<Finding> {
     let request = review.request;
-    let view = View::new(review, &new.id);
+    let view = View::new(review, id);
+    // A rehearsal has no relatives, and the audit around it reports the gaps.
+    let scenes = (has_waypoints(review) && !request.is_rehearsal)
+        .then(|| [old, new].map(|version| Scene::of(review.policy, request).with(id, version)));
     let mut findings = Vec::new();
     for (rule, settings) in rules::enabled(review) {
-        let clashes = match rule.check {
-            Check::Relatives(check) => aged(check, &view, new, old),
-            _ if std::ptr::eq(rule, &isolation::cost::RULE) => {
+        let mut clashes = match (rule.check, new, &scenes) {
+            (Check::Relatives(check), Some(new), _) => aged(check, &view, new, old),
+            (Check::Scene(find), _, Some(scenes)) if rule.spec.kinds.contains(&request.kind) => {
+                in_scenes(request, find, scenes.each_ref(), new, old)
+            }
+            (_, Some(new), _) if std::ptr::eq(rule, &isolation::cost::RULE) => {
                 Vec::from_iter(budget::check(&view, settings, new, old))
             }
             _ => continue,
         };
+        if let (Some(scenes), Some(_), Some(_)) = (&scenes, old, new)
+            && std::ptr::eq(rule, &baseline::effect::RULE)
+        {
+            clashes.extend(moves::limits(scenes.each_ref()));
+        }
         for clash in clashes {
             // Flux tries a whole commit before it applies any of it, so its dry run of one object
             // does not show what the commit does to the others. Its real apply is judged.
@@ -96,6 +88,38 @@ fn judge(review: &Review<'_>, new: &Relative, old: Option<&Relative>) -> Vec<Fin
         }
     }
     findings
+}
+
+/// Whether the object's calls can pass a waypoint. A mesh with sidecars alone pays for no scene.
+fn has_waypoints(review: &Review<'_>) -> bool {
+    let is_granted = matches!(review.zone, Zone::Tenant(_, tenant) if !tenant.waypoints.is_empty());
+    is_granted || has_ambient_mode(review.policy, review.request)
+}
+
+/// The gaps of the written object, and those that the write opens in others.
+fn in_scenes<'a>(
+    request: &Request<'_>,
+    find: FindGaps,
+    scenes: [&Scene<'a>; 2],
+    new: Option<&'a Relative>,
+    old: Option<&'a Relative>,
+) -> Vec<Clash> {
+    let mut clashes = Vec::from_iter(
+        new.into_iter()
+            .flat_map(|new| gaps::of_object(find, scenes, old, new)),
+    );
+    let Some(changed) = new.or(old).filter(|it| new != old && gaps::may_open(it)) else {
+        return clashes;
+    };
+    // Among files and stored objects, each of the others is asked for its own gaps. A Namespace
+    // that comes or goes takes its objects along.
+    let are_others_judged =
+        old.is_none() && (request.revision == Revision::ToCome || !request.has_writer());
+    let is_of_whole = request.kind == NAMESPACE && (old.is_none() || new.is_none());
+    if !are_others_judged && !is_of_whole {
+        clashes.extend(gaps::opened(find, scenes, &changed.id, "with this change"));
+    }
+    clashes
 }
 
 /// The clashes of the new object. One that the old object had too only warns.
@@ -122,7 +146,7 @@ fn aged(
 /// The warning for an object that could not be compared with all its relatives.
 fn unchecked(review: &Review<'_>, new: &Relative) -> Option<Finding> {
     let request = review.request;
-    let may_crash = isolation::istiod::other_kind(new).is_some();
+    let may_crash = new.is_half_of_crash();
     let rule = if may_crash {
         &isolation::istiod::RULE
     } else {
@@ -147,48 +171,4 @@ fn unchecked(review: &Review<'_>, new: &Relative) -> Option<Finding> {
     let message =
         format!("this may not have been compared with all the objects beside it, since {why}.");
     (mode != Mode::Off).then(|| review.finding(&rule.spec, mode, Path::default(), message))
-}
-
-fn is_of_relative(request: &Request<'_>) -> bool {
-    relative::KINDS.contains(&request.kind) && request.subresource.is_empty()
-}
-
-/// The relatives that the cache may be too slow to show for this write. `None` if the write changes
-/// nothing that depends on them.
-pub fn to_read(policy: &Policy, request: &Request<'_>) -> Option<Query> {
-    if !is_of_relative(request)
-        || request.identity(policy).role != Role::Writer
-        || request.is_diff(policy)
-    {
-        return None;
-    }
-    let id = ObjectId::new(request.kind, request.namespace, request.name);
-    let relative =
-        |json: &str| Relative::of(&id, Object::parse(json, Extent::Content).ok()?.root());
-    let new = relative(request.new?)?;
-    let zone = policy.zone(request.namespace);
-    let is_on = |rule: &Rule| {
-        policy
-            .settings(zone)
-            .iter()
-            .any(|it| it.rule.id == rule.spec.id && it.mode != Mode::Off)
-    };
-
-    let mut kinds = Vec::new();
-    if is_on(&isolation::istiod::RULE) {
-        kinds.extend(isolation::istiod::partner_kinds(&new));
-    }
-    if matches!(zone, Zone::Tenant(..))
-        && is_on(&isolation::cost::RULE)
-        && !matches!(new.shape, Shape::Entry(_))
-    {
-        kinds.extend(budget::multiplying_kinds(&new));
-    }
-    if kinds.is_empty() || request.old.and_then(relative).as_ref() == Some(&new) {
-        return None;
-    }
-    Some(Query {
-        namespace: request.namespace.to_owned(),
-        kinds,
-    })
 }

@@ -1,7 +1,12 @@
 //! A write, as the engine is asked about it.
 
+use std::sync::LazyLock;
+
 use super::facts::{Facts, Fresh};
-use crate::k8s::{Kind, ObjectId, ObjectRef, Resource};
+use super::relatives::index::Relatives;
+use crate::k8s::{Kind, ObjectId, ObjectRef, Resource, kinds};
+use crate::mesh::DataPlane;
+use crate::mesh::relative::Relative;
 use crate::policy::{Identity, Operation, Policy, Role, TeamId, Zone};
 
 #[derive(Clone, Copy)]
@@ -29,6 +34,8 @@ pub struct Request<'a> {
     pub facts: Option<&'a Facts>,
     /// The relatives that the caller has read since the engine asked for them.
     pub fresh: Option<&'a Fresh>,
+    /// The mode of the object's namespace, from a caller that has no other facts.
+    pub mode: Option<DataPlane>,
     pub revision: Revision<'a>,
 }
 
@@ -66,6 +73,7 @@ impl<'a> Request<'a> {
             is_rehearsal: false,
             facts: None,
             fresh: None,
+            mode: None,
             revision: Revision::Unread,
         }
     }
@@ -78,6 +86,7 @@ impl<'a> Request<'a> {
         };
         Self {
             revision,
+            mode: resource.is_in_ambient_mode.map(DataPlane::ambient_if),
             ..Self::create(writer, &resource.id, resource.json)
         }
     }
@@ -96,6 +105,27 @@ impl<'a> Request<'a> {
             role: Role::Writer,
             teams,
         }
+    }
+
+    /// The relatives of the facts, of which there may be none.
+    pub(super) fn relatives(&self) -> &'a Relatives {
+        static NONE: LazyLock<Relatives> = LazyLock::new(Relatives::default);
+        self.facts.map_or(&*NONE, |facts| &facts.relatives)
+    }
+
+    /// The kinds that were read afresh in the object's namespace, and all that there is of them.
+    pub(super) fn read_relatives(&self) -> (&'a [Kind<'static>], &'a [Relative]) {
+        match self.fresh {
+            Some(Fresh::Read { kinds, relatives }) => (kinds, relatives),
+            _ => Default::default(),
+        }
+    }
+
+    /// The object's Namespace, if the facts have it.
+    pub(super) fn home(&self) -> Option<&'a Relative> {
+        let mut read = self.read_relatives().1.iter();
+        read.find(|it| it.id.kind() == kinds::NAMESPACE)
+            .or_else(|| self.relatives().namespace(self.namespace))
     }
 
     pub fn user(&self) -> (&'a str, &'a [&'a str]) {

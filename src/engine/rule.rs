@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::auditor::{Auditor, Cluster, StoredObject};
 use super::finding::Verb;
+use super::relatives::gaps::FindGaps;
 use super::relatives::view::{Clash, View};
 use super::review::Review;
 use super::scan::Scan;
@@ -41,6 +42,8 @@ pub(super) enum Check {
     Seam(fn(&Review<'_>) -> Vec<Seam>, Option<FindTraces>),
     /// Judges an object of the rule's kinds beside its relatives, in every namespace.
     Relatives(fn(&View<'_>, &Relative) -> Vec<Clash>),
+    /// Finds the gaps of one object in its namespace, in a mesh that can have waypoints.
+    Scene(FindGaps),
     /// Gives the message for a write that conflicts with a claim, from the claim and what the write
     /// does to it. `ownership` finds the conflicts of all claims in one comparison.
     Claim(fn(&Review<'_>, &Claim, Verb) -> String),

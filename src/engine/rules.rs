@@ -27,6 +27,7 @@ pub static RULES: &[&Rule] = &[
     &isolation::cost::RULE,
     &isolation::istiod::RULE,
     &isolation::port::RULE,
+    &isolation::entry::RULE,
     &isolation::waypoint::RULE,
     &baseline::mtls::RULE,
     &baseline::egress::RULE,
@@ -34,6 +35,8 @@ pub static RULES: &[&Rule] = &[
     &baseline::authz_source::RULE,
     &baseline::enrollment::RULE,
     &baseline::injection::RULE,
+    &baseline::waypoint::RULE,
+    &baseline::effect::RULE,
     &baseline::capture::RULE,
     &baseline::privileges::RULE,
     &baseline::proxy::RULE,
@@ -92,6 +95,7 @@ pub(super) mod isolation {
     pub mod cost;
     pub mod destination;
     pub mod endpoints;
+    pub mod entry;
     pub mod export;
     pub mod gateway;
     pub mod host;
@@ -109,6 +113,7 @@ pub(super) mod baseline {
     pub mod capture;
     pub mod cut_off;
     pub mod differs;
+    pub mod effect;
     pub mod egress;
     pub mod enrollment;
     pub mod injection;
@@ -118,6 +123,7 @@ pub(super) mod baseline {
     pub mod privileges;
     pub mod proxy;
     pub mod rbac;
+    pub mod waypoint;
 }
 
 pub(super) mod route {

@@ -12,6 +12,7 @@ use std::time::Duration;
 use anyhow::Context;
 use futures_util::StreamExt;
 use kube::api::{ApiResource, DynamicObject, GroupVersionKind, PartialObjectMeta};
+use kube::core::DynamicResourceScope;
 use kube::runtime::watcher;
 use kube::{Api, Client};
 use serde::Serialize;
@@ -26,7 +27,7 @@ use crate::cluster::{self, Reader, Served};
 use crate::engine::Facts;
 use crate::gitops::{self, Loop};
 use crate::k8s::{Kind, ObjectId, Resource, kinds};
-use crate::mesh::relative;
+use crate::mesh::{DataPlane, relative};
 use crate::policy::Policy;
 
 /// Changes are gathered this long before the facts are built again.
@@ -34,6 +35,9 @@ const BATCH: Duration = Duration::from_millis(500);
 const RETRY: Duration = Duration::from_secs(2);
 /// How often a kind with no CRD is looked for again.
 const REDISCOVERY: Duration = Duration::from_secs(30);
+
+/// The name of the store for the ConfigMaps of istiod's revisions. The root namespace follows it.
+const MESH_CONFIGS: &str = "MeshConfigs of ";
 
 type WatchSender = mpsc::Sender<(String, WatchEvent)>;
 
@@ -86,44 +90,78 @@ fn kinds_to_watch(policy: &Policy) -> BTreeSet<String> {
         .chain(Summary::WORKLOADS)
         .chain(relative::KINDS)
         .map(|kind| kind.to_string())
+        .chain(mesh_config_namespace(policy).map(|root| format!("{MESH_CONFIGS}{root}")))
         .collect()
 }
 
+/// The namespace whose MeshConfigs the cache reads. Only ambient mode depends on them.
+pub(super) fn mesh_config_namespace(policy: &Policy) -> Option<&str> {
+    let is_needed = policy.enrols(DataPlane::Ambient);
+    is_needed.then_some(policy.root_namespace.as_str())
+}
+
+/// Whether the facts need more of such an object than its metadata.
+fn is_read_whole(kind: Kind<'_>) -> bool {
+    let mut kinds = gitops::loop_kinds()
+        .chain(Summary::WORKLOADS)
+        .chain(relative::KINDS);
+    kinds.any(|it| it == kind)
+}
+
+/// Where one watch sends its events.
+struct Store<'a> {
+    name: &'a str,
+    events: &'a WatchSender,
+}
+
+impl Store<'_> {
+    /// It cannot fail, since a watch is dropped with the receiver.
+    async fn send(&self, event: WatchEvent) {
+        self.events.send((self.name.to_owned(), event)).await.ok();
+    }
+}
+
 async fn follow(client: Client, kind: String, events: WatchSender) {
-    // A send cannot fail, since this task is dropped with the receiver.
-    let send = async |event: WatchEvent| drop(events.send((kind.clone(), event)).await);
+    let store = Store {
+        name: &kind,
+        events: &events,
+    };
     loop {
         let reader = Reader::new(client.clone());
-        let outcome = match reader.find(Kind::parse(&kind)).await {
-            Ok(Some(served))
-                if gitops::loop_kinds()
-                    .chain(Summary::WORKLOADS)
-                    .chain(relative::KINDS)
-                    .any(|kind| kind == served.kind()) =>
-            {
-                watch::<DynamicObject>(&client, &served, &events).await
+        let namespace = kind.strip_prefix(MESH_CONFIGS);
+        let wanted = namespace.map_or(Kind::parse(&kind), |_| kinds::CONFIG_MAP);
+        let outcome = match reader.find(wanted).await {
+            Ok(Some(served)) if namespace.is_some() || is_read_whole(served.kind()) => {
+                watch::<DynamicObject>(&client, &served, namespace, &store).await
             }
             Ok(Some(served)) => {
-                watch::<PartialObjectMeta<DynamicObject>>(&client, &served, &events).await
+                watch::<PartialObjectMeta<DynamicObject>>(&client, &served, None, &store).await
             }
             Ok(None) => {
-                send(WatchEvent::Unserved).await;
+                store.send(WatchEvent::Unserved).await;
                 sleep(REDISCOVERY).await;
                 Ok(())
             }
             Err(error) => Err(error),
         };
         if let Err(error) = outcome {
-            send(WatchEvent::Failed(cluster::explain(&error))).await;
+            store
+                .send(WatchEvent::Failed(cluster::explain(&error)))
+                .await;
             sleep(RETRY).await;
         }
     }
 }
 
 /// Returns at the first error, since the watcher does not say when it has recovered from one.
-async fn watch<K>(client: &Client, served: &Served, events: &WatchSender) -> anyhow::Result<()>
+async fn watch<K>(
+    client: &Client,
+    served: &Served,
+    namespace: Option<&str>,
+    store: &Store<'_>,
+) -> anyhow::Result<()>
 where
-    K: kube::Resource<DynamicType = ApiResource>
+    K: kube::Resource<DynamicType = ApiResource, Scope = DynamicResourceScope>
         + Clone
         + Debug
         + Serialize
@@ -133,10 +171,11 @@ where
 {
     let kind = served.kind();
     let gvk = GroupVersionKind::gvk(kind.group, served.version(), kind.name);
-    let api = Api::<K>::all_with(
-        client.clone(),
-        &ApiResource::from_gvk_with_plural(&gvk, &served.plural),
-    );
+    let resource = ApiResource::from_gvk_with_plural(&gvk, &served.plural);
+    let api = match namespace {
+        Some(namespace) => Api::<K>::namespaced_with(client.clone(), namespace, &resource),
+        None => Api::<K>::all_with(client.clone(), &resource),
+    };
     let keep =
         |object: K| serde_json::to_string(&object).map(|json| keep(Resource::stored(kind, &json)));
     let mut stream = pin!(watcher(api, watcher::Config::default().timeout(60)));
@@ -159,7 +198,7 @@ where
             }
             Err(error) => return Err(error).context(format!("cannot watch {kind}")),
         };
-        events.send((kind.to_string(), event)).await.ok();
+        store.send(event).await;
     }
     Ok(())
 }

@@ -63,7 +63,7 @@ pub fn of_relatives(policy: &Policy, all: impl IntoIterator<Item = Relative>) ->
 /// The relative that a manifest declares.
 pub fn declared_relative(manifest: &Manifest) -> Option<Relative> {
     let id = manifest.id();
-    if !relative::KINDS.contains(&id.kind()) {
+    if !relative::KINDS.contains(&id.kind()) && id.kind() != kinds::CONFIG_MAP {
         return None;
     }
     let json = manifest.json();

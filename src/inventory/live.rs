@@ -7,6 +7,7 @@ use k8s_openapi::api::core::v1::ConfigMap;
 use kube::Api;
 use kube::api::ListParams;
 
+use super::NamespaceModes;
 use crate::cluster::{Access, Reader, Served, explain};
 use crate::engine::RULES;
 use crate::gitops::{self, Loops, helm};
@@ -126,6 +127,10 @@ impl ClusterInventory {
     /// Visits each object of these kinds. Pods and their like are left out where they were made
     /// from a workload's template, which stands for them, and so are the control plane's endpoints.
     pub async fn each(&mut self, kinds: &[Served], mut visit: impl FnMut(Resource<'_>)) {
+        // Namespaces come first, since their labels give the other objects their mode.
+        let mut kinds = Vec::from_iter(kinds);
+        kinds.sort_by_key(|served| served.kind() != kinds::NAMESPACE);
+        let mut modes = NamespaceModes::default();
         for (position, served) in kinds.iter().enumerate() {
             let kind = served.kind();
             let mut count = 0;
@@ -146,7 +151,8 @@ impl ClusterInventory {
                         (self.progress)(Progress::Counting(progress(count)));
                     }
                     if !is_copy {
-                        visit(resource);
+                        modes.note(&resource);
+                        visit(modes.place(resource));
                     }
                 });
             let listing = listing.await;

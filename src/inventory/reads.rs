@@ -11,9 +11,13 @@ use crate::k8s::{Kind, kinds};
 use crate::policy::Policy;
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Reads {
     pub cache: BTreeSet<Read>,
     pub exporter: BTreeSet<Read>,
+    /// The namespace whose ConfigMaps the cache watches for the MeshConfig.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mesh_config_namespace: Option<String>,
     /// The cache would watch Secrets. That right gives their data too, so it is only ever granted
     /// by hand.
     #[serde(skip)]
@@ -49,6 +53,7 @@ impl Reads {
                 .filter(|kind| !is_always_listed(kind))
                 .filter_map(read)
                 .collect(),
+            mesh_config_namespace: cache::mesh_config_namespace(policy).map(str::to_owned),
             lacks_secrets: cache::claimed_kinds(policy).any(|kind| kind == kinds::SECRET),
         }
     }

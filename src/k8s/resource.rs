@@ -10,6 +10,8 @@ pub struct Resource<'a> {
     pub json: &'a str,
     /// Whether it comes from a cluster, and not from a manifest.
     pub is_stored: bool,
+    /// What its Namespace's labels say, where those were read and name a mode.
+    pub is_in_ambient_mode: Option<bool>,
     object: Object<'a>,
 }
 
@@ -26,6 +28,7 @@ impl<'a> Resource<'a> {
             id,
             json,
             is_stored: true,
+            is_in_ambient_mode: None,
             object,
         }
     }
@@ -35,6 +38,7 @@ impl<'a> Resource<'a> {
             id,
             json,
             is_stored: false,
+            is_in_ambient_mode: None,
             object: Self::parse(json),
         }
     }

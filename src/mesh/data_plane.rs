@@ -12,6 +12,18 @@ pub enum DataPlane {
 }
 
 impl DataPlane {
+    pub fn ambient_if(is_ambient: bool) -> Self {
+        if is_ambient {
+            Self::Ambient
+        } else {
+            Self::Sidecar
+        }
+    }
+
+    pub fn other(self) -> Self {
+        Self::ambient_if(self == Self::Sidecar)
+    }
+
     /// The mode that a Namespace's labels give its pods. A pod with a sidecar is not captured by
     /// ztunnel, so injection wins where a Namespace asks for both.
     pub fn of_namespace(namespace: Node<'_>) -> Option<Self> {

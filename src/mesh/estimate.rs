@@ -41,6 +41,7 @@ impl Estimate {
                 Shape::Entry(entry) => clusters(entry.hosts.len() as u64 * proxied(&entry.ports)),
                 Shape::Rule(rule) => of_rule(rule, services.named_by(&rule.target)),
                 Shape::Routes(routes) => of_routes(routes, &services, &route_bytes),
+                _ => (0, 0),
             };
             if bytes > 0 {
                 estimate.bytes = estimate.bytes.saturating_add(bytes);

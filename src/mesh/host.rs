@@ -10,7 +10,7 @@ use crate::k8s::Node;
 const MAX_NAME_LENGTH: usize = 255;
 
 /// A host in the form in which hosts are compared.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Host<'a> {
     /// A name in lower case and without a trailing dot. It may be `*`, or start with `*.`.
     Name(Cow<'a, str>),

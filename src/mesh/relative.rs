@@ -1,29 +1,36 @@
 //! What the rules need to know of a mesh object when they judge another one beside it.
 
+mod access;
+mod ambient;
 mod port;
+mod routes;
 mod target;
 
 use std::collections::BTreeSet;
 
+pub use self::access::Access;
+pub use self::ambient::{Binding, Gateway, Selector, Traffic, WaypointName};
 pub use self::port::{Port, Protocol};
+pub use self::routes::Routes;
 pub use self::target::Target;
-use super::footprint::{self, ROUTE_BYTES};
-use super::{Host, destination_rule, export, gateway_api, route, virtual_service, waypoint};
+use super::{DataPlane, Host, destination_rule, export, footprint};
 use crate::k8s::kinds::*;
-use crate::k8s::{Node, ObjectId, canonical};
+use crate::k8s::{Node, ObjectId, Path, canonical};
 
-pub const KINDS: [Kind<'static>; 6] = [
+/// The kinds that are judged beside their relatives. Istio's own ConfigMap is a relative too.
+pub const KINDS: [Kind<'static>; 11] = [
     SERVICE,
     SERVICE_ENTRY,
     DESTINATION_RULE,
     VIRTUAL_SERVICE,
     HTTP_ROUTE,
     GRPC_ROUTE,
+    TCP_ROUTE,
+    TLS_ROUTE,
+    AUTHORIZATION_POLICY,
+    GATEWAY,
+    NAMESPACE,
 ];
-
-/// The size of a route's texts is counted in these steps, so that most edits of a route change no
-/// fact.
-const ROUNDING: u64 = 4 << 10;
 
 const DRAINING: &str = "istio.io/draining";
 
@@ -32,6 +39,10 @@ pub struct Relative {
     pub id: ObjectId,
     /// Whether the proxies of other namespaces get it.
     pub is_exported: bool,
+    /// The waypoints that a Namespace, Service or ServiceEntry names.
+    pub binding: Binding,
+    /// The pods that a Service or an AuthorizationPolicy picks.
+    pub selector: Selector,
     pub shape: Shape,
 }
 
@@ -41,8 +52,18 @@ pub enum Shape {
     Service(Vec<Port>),
     Entry(ServiceEntry),
     Rule(DestinationRule),
-    /// A VirtualService, HTTPRoute or GRPCRoute.
+    /// A VirtualService, or a route of the Gateway API.
     Routes(Routes),
+    /// An AuthorizationPolicy.
+    Access(Access),
+    Gateway(Gateway),
+    /// A Namespace, with the mode that its labels give it.
+    Namespace(Option<DataPlane>),
+    /// The ConfigMap of one revision of istiod.
+    MeshConfig {
+        /// Whether ztunnel keeps each ServiceEntry to its namespace.
+        hides_entries: bool,
+    },
 }
 
 #[derive(Clone, PartialEq)]
@@ -59,9 +80,15 @@ pub struct ServiceEntry {
     pub locality: Option<String>,
     /// Whether an annotation asks for nearby endpoints, which istiod does by failover priorities.
     pub prefers_close: bool,
-    /// The namespace and name of each waypoint that it names.
-    pub waypoints: Vec<(String, String)>,
-    /// A digest of its ports, resolution and endpoints, if it names a waypoint.
+    /// Its `addresses`.
+    pub addresses: Vec<Host<'static>>,
+    /// The IP addresses of its endpoints.
+    pub endpoints: Vec<Host<'static>>,
+    /// Those that follow their Namespace behind a waypoint for workloads.
+    pub following: Vec<Host<'static>>,
+    /// The label or annotation that puts the endpoints behind a tunnel or a waypoint.
+    pub endpoint_mark: Option<Path>,
+    /// A digest of its ports, resolution and endpoints.
     pub backend: String,
 }
 
@@ -77,18 +104,6 @@ pub struct DestinationRule {
     pub has_failover_priority: bool,
 }
 
-#[derive(Clone, PartialEq)]
-pub struct Routes {
-    /// The hosts for which sidecars get the routes.
-    pub targets: Vec<Target>,
-    /// The hosts for which another team's gateway gets them.
-    pub gateway_hosts: u64,
-    /// The bytes of one copy.
-    pub bytes: u64,
-    /// Each delegate, with the number of matches for which it is copied.
-    pub delegates: Vec<(ObjectId, u64)>,
-}
-
 impl Relative {
     /// `None` for a kind that is no relative.
     pub fn of(id: &ObjectId, object: Node<'_>) -> Option<Self> {
@@ -102,25 +117,59 @@ impl Relative {
                     .map(Port::of_service)
                     .collect(),
             ),
-            SERVICE_ENTRY => Shape::Entry(service_entry(object, here)),
+            SERVICE_ENTRY => Shape::Entry(service_entry(object)),
             DESTINATION_RULE => Shape::Rule(destination_rule(spec, here)),
-            VIRTUAL_SERVICE => Shape::Routes(istio_routes(spec, here)),
-            HTTP_ROUTE | GRPC_ROUTE => Shape::Routes(gateway_routes(kind, spec, here)),
+            VIRTUAL_SERVICE | HTTP_ROUTE | GRPC_ROUTE | TCP_ROUTE | TLS_ROUTE => {
+                Shape::Routes(Routes::of(kind, spec, here))
+            }
+            AUTHORIZATION_POLICY => Shape::Access(Access::of(object, here)),
+            GATEWAY => Shape::Gateway(Gateway::of(object)),
+            NAMESPACE => Shape::Namespace(DataPlane::of_namespace(object)),
+            CONFIG_MAP if id.name.starts_with("istio") => Shape::MeshConfig {
+                hides_entries: ambient::hides_entries(object.at("data.mesh").peek_text()?),
+            },
             _ => return None,
         };
-        let is_exported = match kind {
-            SERVICE => !export::is_private_service(object, here),
-            _ => !export::is_private(kind, spec, here),
+        let is_exported = match shape {
+            Shape::Service(_) => !export::is_private_service(object, here),
+            Shape::Entry(_) | Shape::Rule(_) | Shape::Routes(_) => {
+                !export::is_private(kind, spec, here)
+            }
+            _ => false,
+        };
+        let binding = match kind {
+            SERVICE | SERVICE_ENTRY | NAMESPACE => Binding::of(object, here),
+            _ => Binding::default(),
+        };
+        let selector = match kind {
+            SERVICE => Selector::of(spec.peek("selector")),
+            _ => Selector::of(spec.at("selector.matchLabels")),
         };
         Some(Self {
             id: id.clone(),
             is_exported,
+            binding,
+            selector,
             shape,
         })
     }
+
+    /// Whether it can be half of a pair that crashes istiod, with no third object.
+    pub fn is_half_of_crash(&self) -> bool {
+        match &self.shape {
+            Shape::Entry(entry) => entry.is_dynamic_dns || entry.spans_localities,
+            Shape::Rule(rule) => rule.detects_outliers || rule.has_failover_priority,
+            _ => false,
+        }
+    }
 }
 
-fn service_entry(object: Node<'_>, here: &str) -> ServiceEntry {
+fn hosts(list: Node<'_>) -> Vec<Host<'static>> {
+    let texts = list.children().filter_map(Node::peek_text);
+    texts.map(|it| Host::parse(it).into_owned()).collect()
+}
+
+fn service_entry(object: Node<'_>) -> ServiceEntry {
     let spec = object.peek("spec");
     let resolution = spec.text_at("resolution");
     let localities: BTreeSet<&str> = spec.peek("endpoints").children().map(locality).collect();
@@ -129,22 +178,10 @@ fn service_entry(object: Node<'_>, here: &str) -> ServiceEntry {
         .children()
         .filter_map(Node::peek_text)
         .peekable();
-    let waypoints: Vec<(String, String)> = waypoint::named(object, here)
-        .map(|it| (it.namespace.to_owned(), it.name.to_owned()))
-        .collect();
-    let backend =
-        ["ports", "resolution", "endpoints", "workloadSelector"].map(|key| spec.peek(key));
-    let backend = backend
-        .iter()
-        .filter(|_| !waypoints.is_empty())
-        .map(|node| canonical::text(*node));
+    let backend = ["ports", "resolution", "endpoints", "workloadSelector"]
+        .map(|key| canonical::text(spec.peek(key)));
     ServiceEntry {
-        hosts: spec
-            .peek("hosts")
-            .children()
-            .filter_map(Node::peek_text)
-            .map(|it| Host::parse(it).into_owned())
-            .collect(),
+        hosts: hosts(spec.peek("hosts")),
         ports: spec.peek("ports").children().map(Port::of_entry).collect(),
         takes_whole_port: addresses.peek().is_none() || addresses.any(is_range),
         is_dynamic_dns: resolution == "DYNAMIC_DNS",
@@ -155,8 +192,11 @@ fn service_entry(object: Node<'_>, here: &str) -> ServiceEntry {
         prefers_close: object
             .annotation("networking.istio.io/traffic-distribution")
             .exists(),
-        backend: crate::digest::sha256(Vec::from_iter(backend).join(",").as_bytes()),
-        waypoints,
+        addresses: hosts(spec.peek("addresses")),
+        endpoints: ambient::inline_addresses(spec),
+        following: ambient::following_addresses(spec),
+        endpoint_mark: ambient::endpoint_mark(object),
+        backend: crate::digest::sha256(backend.join(",").as_bytes()),
     }
 }
 
@@ -213,60 +253,4 @@ fn port_hash_bytes(policy: Node<'_>) -> u64 {
         .each("portLevelSettings")
         .map(footprint::hash_bytes)
         .fold(0, u64::saturating_add)
-}
-
-fn istio_routes(spec: Node<'_>, here: &str) -> Routes {
-    let mut gateways =
-        BTreeSet::from_iter(virtual_service::gateways(spec).filter_map(Node::peek_text));
-    let is_for_sidecars = gateways.remove("mesh") || !spec.get("gateways").has_items();
-    let is_on_shared = gateways
-        .iter()
-        .any(|name| virtual_service::resolve_gateway(name, here).0 != here);
-    let hosts = || route::hosts(VIRTUAL_SERVICE, spec).filter_map(Node::peek_text);
-    let mut delegates = Vec::new();
-    for route in spec
-        .each("http")
-        .filter(|route| route.peek("delegate").exists())
-    {
-        let namespace = route.at("delegate.namespace").peek_text().unwrap_or(here);
-        let id = ObjectId::new(VIRTUAL_SERVICE, namespace, route.text_at("delegate.name"));
-        delegates.push((id, route.each("match").count().max(1) as u64));
-    }
-    Routes {
-        targets: hosts()
-            .filter(|_| is_for_sidecars)
-            .map(|host| Target::parse(host, here))
-            .collect(),
-        gateway_hosts: if is_on_shared {
-            hosts().count() as u64
-        } else {
-            0
-        },
-        bytes: route_bytes(VIRTUAL_SERVICE, spec),
-        delegates,
-    }
-}
-
-fn gateway_routes(kind: Kind<'_>, spec: Node<'_>, here: &str) -> Routes {
-    let parents = || gateway_api::parents(spec, here);
-    // A route on another namespace's Service is only for one's own calls.
-    let services = parents().filter(|parent| parent.kind == SERVICE && parent.namespace == here);
-    let is_on_shared = parents().any(|parent| parent.is_gateway() && parent.namespace != here);
-    Routes {
-        targets: services
-            .map(|parent| Target::parse(parent.name, here))
-            .collect(),
-        gateway_hosts: if is_on_shared {
-            route::hosts(kind, spec).count().max(1) as u64
-        } else {
-            0
-        },
-        bytes: route_bytes(kind, spec),
-        delegates: Vec::new(),
-    }
-}
-
-fn route_bytes(kind: Kind<'_>, spec: Node<'_>) -> u64 {
-    let size = footprint::route_size(kind, spec);
-    size.count as u64 * ROUTE_BYTES + size.bytes as u64 / ROUNDING * ROUNDING
 }

@@ -1,10 +1,16 @@
-//! The labels by which a Namespace, Service, ServiceEntry or pod names its waypoints.
+//! Waypoints, and the labels by which a Namespace, Service, ServiceEntry or pod names them.
 
 use crate::k8s::Node;
 
+/// The class of Istio's own waypoints.
+pub const CLASS: &str = "istio-waypoint";
+pub const USE_LABEL: &str = "istio.io/use-waypoint";
+/// The label that the pods of a Gateway have, with its name.
+pub const GATEWAY_NAME_LABEL: &str = "gateway.networking.k8s.io/gateway-name";
+
 /// The label with a waypoint's name, and the one with its namespace.
 const LABELS: [(&str, &str); 2] = [
-    ("istio.io/use-waypoint", "istio.io/use-waypoint-namespace"),
+    (USE_LABEL, "istio.io/use-waypoint-namespace"),
     (
         "istio.io/use-waypoint-canary",
         "istio.io/use-waypoint-canary-namespace",
@@ -39,4 +45,14 @@ pub fn in_labels<'a>(labels: Node<'a>, namespace: &'a str) -> impl Iterator<Item
                 namespace_label,
             })
         })
+}
+
+/// Whether a Gateway is a waypoint and nothing else: it takes only tunnelled calls, on pods that
+/// istiod starts for it.
+pub fn is_plain(gateway: Node<'_>) -> bool {
+    let spec = gateway.peek("spec");
+    let mut listeners = spec.peek("listeners").children();
+    spec.text_at("gatewayClassName") == CLASS
+        && spec.peek("addresses").children().next().is_none()
+        && listeners.all(|listener| listener.text_at("protocol") == "HBONE")
 }

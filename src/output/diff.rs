@@ -89,6 +89,11 @@ fn of_objects(differences: &Differences, errors: &[Diagnostic]) -> String {
         &cells(&differences.admitted),
     );
     text += &section(
+        "What stops holding if a namespace changes its mode",
+        ["Object", "Rule", "Path", "What"],
+        &cells(&differences.moves),
+    );
+    text += &section(
         "Fields that change owner",
         ["Field", "From", "To", "On"],
         &owners,

@@ -48,7 +48,10 @@ pub fn helm_values(
         ("mutating".to_owned(), mutating.into()),
         ("validating".to_owned(), validating.into()),
     ]);
-    if !reads.cache.is_empty() || !reads.exporter.is_empty() {
+    if !reads.cache.is_empty()
+        || !reads.exporter.is_empty()
+        || reads.mesh_config_namespace.is_some()
+    {
         registration.insert("reads".to_owned(), json!(reads));
     }
     Ok(serde_saphyr::to_string(

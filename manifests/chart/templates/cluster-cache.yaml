@@ -6,9 +6,10 @@ metadata:
   labels:
     {{- include "demarc.labels" . | nindent 4 }}
 rules:
-  - {apiGroups: [""], resources: [limitranges, services], verbs: [list, watch]}
+  - {apiGroups: [""], resources: [limitranges, namespaces, services], verbs: [list, watch]}
   - {apiGroups: [networking.istio.io], resources: [serviceentries, destinationrules, virtualservices], verbs: [list, watch]}
-  - {apiGroups: [gateway.networking.k8s.io], resources: [httproutes, grpcroutes], verbs: [list, watch]}
+  - {apiGroups: [gateway.networking.k8s.io], resources: [gateways, httproutes, grpcroutes, tcproutes, tlsroutes], verbs: [list, watch]}
+  - {apiGroups: [security.istio.io], resources: [authorizationpolicies], verbs: [list, watch]}
   - {apiGroups: [apps], resources: [deployments, statefulsets], verbs: [list, watch]}
   # A stamp takes its commit from a fresh read, since the cache may be a revision behind.
   - {apiGroups: [kustomize.toolkit.fluxcd.io], resources: [kustomizations], verbs: [get, list, watch]}
@@ -29,4 +30,28 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: demarc-cache}
 subjects:
   - {kind: ServiceAccount, namespace: {{ quote .Release.Namespace }}, name: demarc}
+{{- with dig "reads" "meshConfigNamespace" "" .Values.registration }}
+---
+# In ambient mode, what a ServiceEntry does to its neighbours depends on the MeshConfig.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: demarc-cache
+  namespace: {{ quote . }}
+  labels:
+    {{- include "demarc.labels" $ | nindent 4 }}
+rules:
+  - {apiGroups: [""], resources: [configmaps], verbs: [list, watch]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: demarc-cache
+  namespace: {{ quote . }}
+  labels:
+    {{- include "demarc.labels" $ | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: demarc-cache}
+subjects:
+  - {kind: ServiceAccount, namespace: {{ quote $.Release.Namespace }}, name: demarc}
+{{- end }}
 {{- end }}

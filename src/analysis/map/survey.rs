@@ -12,7 +12,7 @@ use super::boundary::MappedObject;
 use super::mesh::MeshView;
 use super::outside::Outside;
 use crate::analysis::audience::{Audience, Place};
-use crate::analysis::together::Together;
+use crate::analysis::together::{Moves, Together};
 use crate::analysis::verdict::Verdict;
 use crate::engine::{self, Finding, Request, Writer};
 use crate::gitops::Loops;
@@ -119,7 +119,9 @@ impl Survey {
         self.outside.share_with(audience, &mut self.mesh);
         let facts = inventory::facts(policy, loops, &self.summaries);
         let now = Timestamp::now();
-        for (id, findings) in std::mem::take(&mut self.together).findings(audience, loops, now) {
+        for (id, findings) in
+            std::mem::take(&mut self.together).findings(audience, loops, Moves::Forced, now)
+        {
             self.add_findings(audience, &id, findings);
         }
         for (id, json) in std::mem::take(&mut self.seams) {

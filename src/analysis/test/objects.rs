@@ -9,7 +9,6 @@ use super::history;
 use crate::engine::Facts;
 use crate::inventory;
 use crate::k8s::{Kind, ObjectId, kinds};
-use crate::mesh::relative;
 use crate::policy::Policy;
 use crate::policy::cases::{Case, Deletion, EarlierApply};
 use crate::source::Input;
@@ -132,10 +131,10 @@ fn usual_version(name: &str) -> Result<String, String> {
     }
 }
 
-/// The other objects of a case's file, as the relatives of its own. `None` for a kind that has
-/// none.
+/// The other objects of a case's file, as the relatives of its own. `None` for a quota, whose
+/// facts only a cluster has.
 pub fn facts(policy: &Policy, case: &Case, folder: &Path, id: &ObjectId) -> Option<Facts> {
-    if !relative::KINDS.contains(&id.kind()) {
+    if id.kind() == kinds::RESOURCE_QUOTA {
         return None;
     }
     let files = Vec::from_iter(case.file.iter().map(|file| folder.join(file)));

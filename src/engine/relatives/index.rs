@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use crate::k8s::ObjectId;
+use crate::k8s::{ObjectId, kinds};
 use crate::mesh::estimate::Estimate;
-use crate::mesh::relative::{Protocol, Relative, Shape};
-use crate::policy::{Policy, TeamId, Zone};
+use crate::mesh::relative::{Protocol, Relative, Shape, WaypointName};
+use crate::mesh::{DataPlane, Host};
+use crate::policy::{Policy, TeamId, Zone, is_istio_config_map};
 
 type All = Vec<Arc<Relative>>;
 
@@ -19,10 +20,16 @@ pub struct Relatives {
     http_services: HashMap<u32, All>,
     /// By port: the ServiceEntries whose calls a sidecar knows only by that port.
     port_wide_entries: HashMap<u32, All>,
-    by_waypoint: HashMap<(String, String), All>,
+    /// By waypoint: the Namespaces and the ServiceEntries that are behind it.
+    by_waypoint: HashMap<WaypointName, All>,
     /// The DestinationRules that detect outliers or fail over, and the ServiceEntries that they
     /// could crash istiod with.
     crash_halves: All,
+    /// Whether any Namespace is in ambient mode.
+    pub has_ambient_namespace: bool,
+    /// Whether every revision of istiod keeps a ServiceEntry to its namespace. `None` if no
+    /// MeshConfig is known.
+    pub hides_entries: Option<bool>,
 }
 
 impl Relatives {
@@ -42,7 +49,8 @@ impl Relatives {
             .cloned()
             .collect();
         all.sort_by(|a, b| a.id.cmp(&b.id));
-        all.iter().for_each(|relative| index.add(relative));
+        all.iter().for_each(|relative| index.add(policy, relative));
+        index.crash_halves = crash_halves(&all);
         for namespace in index.by_namespace.keys() {
             if let Zone::Tenant(team, _) = policy.zone(namespace) {
                 index
@@ -59,8 +67,8 @@ impl Relatives {
         index
     }
 
-    fn add(&mut self, relative: &Arc<Relative>) {
-        let mut is_half = false;
+    fn add(&mut self, policy: &Policy, relative: &Arc<Relative>) {
+        let id = &relative.id;
         match &relative.shape {
             Shape::Service(ports) if relative.is_exported => {
                 for port in ports.iter().filter(|port| port.protocol == Protocol::Http) {
@@ -81,20 +89,38 @@ impl Relatives {
                         .or_default()
                         .push(relative.clone());
                 }
-                for waypoint in &entry.waypoints {
-                    self.by_waypoint
-                        .entry(waypoint.clone())
-                        .or_default()
-                        .push(relative.clone());
-                }
-                is_half = entry.is_dynamic_dns || entry.spans_localities;
+                self.add_to_waypoints(relative);
             }
-            Shape::Rule(rule) => is_half = rule.detects_outliers || rule.has_failover_priority,
+            Shape::Namespace(mode) => {
+                self.has_ambient_namespace |= *mode == Some(DataPlane::Ambient);
+                self.add_to_waypoints(relative);
+            }
+            Shape::MeshConfig { hides_entries }
+                if id.namespace == policy.root_namespace && is_istio_config_map(&id.name) =>
+            {
+                *self.hides_entries.get_or_insert(true) &= hides_entries;
+            }
             _ => {}
         }
-        if is_half {
-            self.crash_halves.push(relative.clone());
+    }
+
+    fn add_to_waypoints(&mut self, relative: &Arc<Relative>) {
+        let inherited = self.namespace(&relative.id.namespace);
+        let holder = inherited.filter(|_| !relative.binding.is_own);
+        for waypoint in holder.unwrap_or(relative).binding.waypoints.clone() {
+            let behind = self.by_waypoint.entry(waypoint).or_default();
+            behind.push(relative.clone());
         }
+    }
+
+    /// The Namespace of this name.
+    pub fn namespace(&self, name: &str) -> Option<&Relative> {
+        self.get(&ObjectId::new(kinds::NAMESPACE, "", name))
+    }
+
+    /// The known namespaces of a tenant.
+    pub fn namespaces_of(&self, team: TeamId) -> &[String] {
+        self.namespaces_of.get(&team).map_or(&[], Vec::as_slice)
     }
 
     pub fn get(&self, id: &ObjectId) -> Option<&Relative> {
@@ -110,7 +136,7 @@ impl Relatives {
     }
 
     pub fn of_tenant(&self, team: TeamId) -> impl Iterator<Item = &Relative> {
-        let namespaces = self.namespaces_of.get(&team).into_iter().flatten();
+        let namespaces = self.namespaces_of(team).iter();
         namespaces.flat_map(|namespace| self.in_namespace(namespace))
     }
 
@@ -129,7 +155,7 @@ impl Relatives {
 
     pub fn on_waypoint(
         &self,
-        waypoint: &(String, String),
+        waypoint: &WaypointName,
     ) -> impl Iterator<Item = &Relative> + use<'_> {
         each(self.by_waypoint.get(waypoint))
     }
@@ -137,6 +163,31 @@ impl Relatives {
     pub fn crash_halves(&self) -> impl Iterator<Item = &Relative> {
         each(Some(&self.crash_halves))
     }
+}
+
+/// Those that can take part in a crash. istiod merges the entries that one namespace has for a
+/// host, so each of those can too.
+fn crash_halves(all: &All) -> All {
+    let mut entries: HashMap<(&str, &Host<'_>), usize> = HashMap::new();
+    for host in all.iter().flat_map(|relative| hosts(relative)) {
+        *entries.entry(host).or_default() += 1;
+    }
+    let has_namesake = |it: &Relative| hosts(it).any(|host| entries.get(&host) > Some(&1));
+    all.iter()
+        .filter(|it| it.is_half_of_crash() || has_namesake(it))
+        .cloned()
+        .collect()
+}
+
+/// Each host of a ServiceEntry, with its namespace.
+pub fn hosts(relative: &Relative) -> impl Iterator<Item = (&str, &Host<'static>)> {
+    let hosts = match &relative.shape {
+        Shape::Entry(entry) => entry.hosts.as_slice(),
+        _ => &[],
+    };
+    hosts
+        .iter()
+        .map(|host| (relative.id.namespace.as_str(), host))
 }
 
 fn each(all: Option<&All>) -> impl Iterator<Item = &Relative> {

@@ -1,9 +1,6 @@
 //! The relatives of one write's object: those of the facts, brought up to date by a fresh read.
 
-use std::sync::LazyLock;
-
 use super::index::Relatives;
-use crate::engine::facts::Fresh;
 use crate::engine::request::Request;
 use crate::engine::review::Review;
 use crate::k8s::{Node, ObjectId, Path};
@@ -33,17 +30,12 @@ pub struct View<'a> {
 
 impl<'a> View<'a> {
     pub fn new<'r: 'a>(review: &Review<'r>, id: &'a ObjectId) -> Self {
-        static NONE: LazyLock<Relatives> = LazyLock::new(Relatives::default);
-        let index = review
-            .request
-            .facts
-            .map_or(&*NONE, |facts| &facts.relatives);
         Self {
             policy: review.policy,
             request: review.request,
             zone: review.zone,
             object: review.new_object().root(),
-            index,
+            index: review.request.relatives(),
             id,
         }
     }
@@ -67,10 +59,7 @@ impl<'a> View<'a> {
         &self,
         cached: impl Iterator<Item = &'a Relative>,
     ) -> impl Iterator<Item = &'a Relative> {
-        let (kinds, read) = match self.request.fresh {
-            Some(Fresh::Read { kinds, relatives }) => (kinds.as_slice(), relatives.as_slice()),
-            _ => Default::default(),
-        };
+        let (kinds, read) = self.request.read_relatives();
         let id = self.id;
         let is_replaced =
             move |it: &ObjectId| it.namespace == id.namespace && kinds.contains(&it.kind());

@@ -37,7 +37,7 @@ cases:
   kind: Pod
   object: {metadata: {labels: {istio.io/dataplane-mode: ambient, sidecar.istio.io/inject: "false"}}}
   deny: ["baseline/injection metadata.labels[sidecar.istio.io/inject]"]
-  says: [enrollment]
+  says: [out of its namespace's mode]
 
 - name: the default makes a TLS route for a public host private
   kind: VirtualService

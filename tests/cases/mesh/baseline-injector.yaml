@@ -168,10 +168,3 @@ cases:
 - name: the injected proxy may have the last
   kind: Pod
   spec: {containers: [{name: istio-proxy, image: "istio/proxyv2:1", securityContext: {runAsUser: 1000669999}}]}
-
-- name: an ambient pod needs no sidecar where the mesh has both modes
-  spec: {template: {metadata: {labels: {istio.io/dataplane-mode: ambient, sidecar.istio.io/inject: "false"}}}}
-- name: it cannot then leave ambient mode
-  old: {spec: {template: {metadata: {labels: {istio.io/dataplane-mode: ambient, sidecar.istio.io/inject: "false"}}}}}
-  change: {spec: {template: {metadata: {labels: {istio.io/dataplane-mode: null}}}}}
-  deny: ["baseline/injection spec.template.metadata.labels[sidecar.istio.io/inject]"]

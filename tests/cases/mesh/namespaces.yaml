@@ -5,9 +5,9 @@ cases:
 - name: enrollment values are globs
   object: {metadata: {labels: {istio.io/rev: prod-2}}}
 - name: a set may have several labels
-  object: {metadata: {labels: {istio.io/dataplane-mode: ambient, istio.io/use-waypoint: waypoint}}}
+  object: {metadata: {labels: {istio.io/rev: canary, topology.istio.io/network: east}}}
 - name: half a set is no set
-  object: {metadata: {labels: {istio.io/dataplane-mode: ambient}}}
+  object: {metadata: {labels: {istio.io/rev: canary}}}
   deny: [zone/platform]
 - name: a revision outside the glob is no set
   object: {metadata: {labels: {istio.io/rev: test-1}}}

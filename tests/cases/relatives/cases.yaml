@@ -21,6 +21,8 @@ cases:
   - {name: two entries in one locality are fine, file: objects/localities.yaml, named: nearer}
   - {name: a rule of the root namespace meets every entry, file: objects/root.yaml, named: dynamic, deny: [isolation/istiod], says: [istio-system/everything]}
   - {name: the platform cannot add that half either, as: flux-system/platform, file: objects/root.yaml, named: everything, deny: [isolation/istiod]}
+  - {name: a rule of the root namespace meets two entries that istiod merges, as: flux-system/platform, file: objects/root-localities.yaml,
+     named: priorities, deny: [isolation/istiod], says: [books/east]}
   - {name: a short host stands for the full one, file: objects/reach.yaml, named: short, deny: [isolation/istiod], says: [books/ledger]}
   - {name: an exported entry meets a private rule, as: flux-system/platform, file: objects/reach.yaml, named: exported,
      deny: [isolation/istiod], says: [films/private]}

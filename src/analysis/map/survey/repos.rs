@@ -11,7 +11,7 @@ use crate::analysis::replay::rounds::Rounds;
 use crate::analysis::trespass::trespass;
 use crate::analysis::verdict::Verdict;
 use crate::gitops::Loops;
-use crate::inventory::Repos;
+use crate::inventory::{NamespaceModes, Repos};
 use crate::k8s::{ObjectId, Resource};
 use crate::policy::TeamId;
 use crate::source::Manifest;
@@ -40,10 +40,12 @@ impl Survey {
                 });
             }
         }
+        let manifests = repos.objects.values().flatten();
+        let modes = NamespaceModes::of_manifests(manifests.map(|(_, manifest)| manifest));
         for (id, declared) in repos.objects {
             survey.add_trespasses(audience, &id, &declared, &repos.loops);
             if audience.place(&id.namespace) == Place::Own {
-                survey.add_replayed(audience, &id, &declared, &repos.loops);
+                survey.add_replayed(audience, &id, &declared, &repos.loops, &modes);
             } else {
                 survey.add_outside(audience, &id, declared, &repos.loops);
             }
@@ -58,11 +60,13 @@ impl Survey {
         id: &ObjectId,
         declared: &[(TeamId, Manifest)],
         loops: &Loops,
+        modes: &NamespaceModes,
     ) {
         let policy = audience.policy;
         let rounds = Rounds::play(policy, id, declared);
         let json = rounds.object(policy).to_string();
-        self.visit(audience, &Resource::declared(id.clone(), &json), loops);
+        let resource = modes.place(Resource::declared(id.clone(), &json));
+        self.visit(audience, &resource, loops);
         self.entries
             .push(MappedObject::of_repos(policy, id, declared, &rounds).shown_to(audience, None));
         let mut findings = replayed::findings(audience, &rounds);

@@ -1,3 +1,4 @@
+use crate::engine::modes::Modes;
 use crate::engine::prelude::*;
 use crate::engine::rules::baseline::pod_settings::{self, Objection};
 use crate::mesh::pod_keys;
@@ -28,12 +29,12 @@ pub static RULE: Rule = Rule {
         ..RuleSpec::CONTENT
     },
     explanation: r#"
-Refuses, on a Pod or pod template:
+Refuses, on a Pod or pod template that may get a sidecar:
 
 - user or group 1337, the proxy's own, whose traffic is not captured;
 - `traffic.sidecar.istio.io/*`, except `includeOutboundPorts` with a list of ports;
 - `sidecar.istio.io/interceptionMode` and `status.sidecar.istio.io/port`;
-- `istio.io/reroute-virtual-interfaces` and `ambient.istio.io/bypass-inbound-capture`.
+- `istio.io/reroute-virtual-interfaces`.
 
 Two settings do harm only in some installations, and a parameter says which this is:
 
@@ -43,6 +44,15 @@ Two settings do harm only in some installations, and a parameter says which this
 A Pod arrives after injection, so on a Pod it accepts what the injector writes: user 1337 in the containers that
 `baseline/proxy` accepts, `interceptionMode: REDIRECT`, `includeInboundPorts` and `includeOutboundIPRanges` of `*`, and
 `excludeInboundPorts` of 15020, 15021 and 15090.
+
+In ambient mode those ids are captured like any other, and a sidecar's annotations only warn that they do nothing. There the rule refuses:
+
+- `ambient.istio.io/dns-capture` other than `"true"`, which takes a pod's calls past the ServiceEntries for their hosts;
+- `ambient.istio.io/redirection: disabled`;
+- `sidecar.istio.io/status` on a Pod, which the CNI takes for a sidecar, so that the pod gets no proxy at all;
+- `istio.io/reroute-virtual-interfaces` with the pod's own `eth0`. Other interfaces, such as `docker0`, only add capture.
+
+`ambient.istio.io/bypass-inbound-capture` is refused in both modes.
 
 To let one database port past the proxy:
 
@@ -57,15 +67,28 @@ rules:
 
 const PROXY_ID: f64 = 1337.0;
 
-const REFUSED: [&str; 4] = [
-    "sidecar.istio.io/interceptionMode",
-    "status.sidecar.istio.io/port",
-    "istio.io/reroute-virtual-interfaces",
-    "ambient.istio.io/bypass-inbound-capture",
-];
+const REROUTE: &str = "istio.io/reroute-virtual-interfaces";
+const GOES_ROUND: &str = "lets traffic go round the proxy";
 
 fn check(scan: &Scan<'_>, _: Tenancy<'_>) {
-    pod_settings::report_marks(scan, |key, value| objection(scan, key, value));
+    let modes = pod_settings::modes(scan);
+    pod_settings::report_marks(scan, |key, value| {
+        let of_sidecar = sidecar_objection(scan, key, value);
+        match ambient_objection(scan, modes, key, value) {
+            _ if key == "ambient.istio.io/bypass-inbound-capture" => Objection::refused(GOES_ROUND),
+            Some(objection) if modes.ambient => Some(objection),
+            _ if modes.sidecar => of_sidecar,
+            _ if key == REROUTE => None,
+            _ => of_sidecar.map(|_| {
+                Objection::Doubtful(
+                    "is for a sidecar, and does nothing in ambient mode. Remove it.".to_owned(),
+                )
+            }),
+        }
+    });
+    if !modes.sidecar {
+        return;
+    }
     let template = scan.pod_template();
 
     for holder in [template.get("spec")]
@@ -80,7 +103,35 @@ fn check(scan: &Scan<'_>, _: Tenancy<'_>) {
     }
 }
 
-fn objection(scan: &Scan<'_>, key: &str, value: &str) -> Option<Objection> {
+fn ambient_objection(scan: &Scan<'_>, modes: Modes, key: &str, value: &str) -> Option<Objection> {
+    let has_sidecar =
+        || modes.sidecar && pod::containers(scan.pod_template()).any(pod::has_proxy_name);
+    match key {
+        "ambient.istio.io/dns-capture" if value != "true" => {
+            Objection::refused("takes the pod's calls past the waypoints of outside hosts")
+        }
+        "ambient.istio.io/redirection" if value == "disabled" => Objection::refused(GOES_ROUND),
+        "sidecar.istio.io/status" if scan.request.kind == POD && !has_sidecar() => {
+            Objection::refused(
+                "says that the pod has a sidecar, so in ambient mode it gets no proxy",
+            )
+        }
+        REROUTE if value.split(',').any(is_pods_interface) => {
+            Objection::refused("makes calls from outside look like the pod's own")
+        }
+        _ => None,
+    }
+}
+
+/// Whether iptables reads the name as `eth0`. A trailing `+` stands for any ending.
+fn is_pods_interface(name: &str) -> bool {
+    match name.trim().strip_suffix('+') {
+        Some(start) => "eth0".starts_with(start),
+        None => name.trim() == "eth0",
+    }
+}
+
+fn sidecar_objection(scan: &Scan<'_>, key: &str, value: &str) -> Option<Objection> {
     match key {
         "traffic.sidecar.istio.io/includeOutboundPorts" => (!pod_keys::is_port_list(value))
             .then_some(Objection::Malformed(
@@ -92,9 +143,10 @@ fn objection(scan: &Scan<'_>, key: &str, value: &str) -> Option<Objection> {
             Objection::refused("runs init containers before their traffic is captured")
         }
         _ if scan.request.kind == POD && is_injectors(key, value) => None,
-        _ if REFUSED.contains(&key) || key.starts_with("traffic.sidecar.istio.io/") => {
-            Objection::refused("lets traffic go round the proxy")
+        "sidecar.istio.io/interceptionMode" | "status.sidecar.istio.io/port" | REROUTE => {
+            Objection::refused(GOES_ROUND)
         }
+        _ if key.starts_with("traffic.sidecar.istio.io/") => Objection::refused(GOES_ROUND),
         _ => None,
     }
 }

@@ -1,7 +1,12 @@
+mod waypoints;
+
+use crate::engine::modes::{Modes, labelled_mode};
 use crate::engine::prelude::*;
-use crate::engine::rules::baseline::pod_settings::{self, Objection};
-use crate::glob::Glob;
-use crate::mesh::waypoint::{self, Waypoint};
+use crate::engine::request::Revision;
+use crate::engine::rules::baseline::pod_settings::{self, ALLOW, INJECT, Objection, REVISION};
+use crate::mesh::DataPlane;
+use crate::mesh::data_plane::MODE_LABEL;
+use crate::mesh::waypoint;
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
@@ -22,12 +27,12 @@ pub static RULE: Rule = Rule {
             GATEWAY,
         ],
         parameters: &[
-            pod_settings::ALLOW,
+            ALLOW,
             Parameter {
                 name: "waypointNames",
                 of_type: ParameterType::Globs,
                 default: Some(r#"["*"]"#),
-                meaning: "The names of the waypoints that exist in a tenant's own namespaces.",
+                meaning: "The names that a waypoint in a tenant's own namespaces may have.",
             },
         ],
         ..RuleSpec::CONTENT
@@ -35,12 +40,18 @@ pub static RULE: Rule = Rule {
     explanation: r#"
 A pod with no proxy is outside mutual TLS, authorization and the egress limit. Refuses, on a Pod or pod template:
 
-- `sidecar.istio.io/inject` other than `"true"`, unless the pod is in ambient mode;
-- `istio.io/dataplane-mode: none`;
-- `hostNetwork: true`, which the injector skips.
+- `istio.io/dataplane-mode: none`, and `hostNetwork: true`, which neither mode captures;
+- in a namespace with sidecars, `sidecar.istio.io/inject` other than `"true"`;
+- in a namespace in ambient mode, the labels `sidecar.istio.io/inject: "true"` and `istio.io/rev`, which bring a sidecar whose calls
+  pass no waypoint.
 
-A pod is in ambient mode if every set of the Mesh's `enrollment` has `istio.io/dataplane-mode: ambient`, or if one set
-has it and so does the pod. Where the Mesh has no `enrollment`, a pod with that label and no sidecar gets a warning.
+A pod takes the other mode only where `allow` has the label that asks for it. This lets a tenant's pods try ambient mode one by one:
+
+```yaml
+rules:
+  baseline/injection:
+    allow: {istio.io/dataplane-mode: [ambient]}
+```
 
 Refuses, on those and on a Service or ServiceEntry:
 
@@ -52,26 +63,27 @@ Refuses, on those and on a Service or ServiceEntry:
 
 istiod copies a Gateway's labels to its Service, so the waypoints that they name are held to the same.
 
-Istio takes a waypoint that does not exist for none, and demarc cannot see which exist, so name them:
-
-```yaml
-rules:
-  baseline/injection: {waypointNames: [waypoint]}
-```
+Istio takes a waypoint that does not exist for none. So where the Namespace names a waypoint, an object names no other, unless both are
+the tenant's own and the other already serves it. Elsewhere, a name that is none of the namespace's waypoints is refused as a typo. A loop is
+only warned of that, since it applies a commit's Services before its Gateways.
 "#,
     check: Check::Tenant(check, AlreadyThere::Key),
 };
-
-const DATAPLANE_MODE: &str = "istio.io/dataplane-mode";
 
 fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     if scan.request.kind == GATEWAY {
         return check_gateway(scan, tenancy);
     }
     let is_pod = scan.is_workload();
+    let modes = Modes::of(scan.policy, scan.request);
     pod_settings::report_marks(scan, |key, value| match (key, value) {
-        ("sidecar.istio.io/inject", _) if is_pod && value != "true" => without_sidecar(scan),
-        (DATAPLANE_MODE, "none") if is_pod => Objection::refused("leaves the pod without a proxy"),
+        (INJECT, _) if is_pod && value != "true" => without_sidecar(scan, modes),
+        (INJECT | REVISION, _) if is_pod && !modes.sidecar && brings_sidecar(scan, key) => {
+            Objection::refused(
+                "gives a pod of a namespace in ambient mode a sidecar, whose calls pass no waypoint",
+            )
+        }
+        (MODE_LABEL, "none") if is_pod => Objection::refused("leaves the pod without a proxy"),
         ("istio.io/use-waypoint", "none" | "") => {
             Objection::refused("takes this from behind its waypoint")
         }
@@ -87,7 +99,9 @@ fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
         _ => None,
     });
     for waypoint in waypoint::named(pod_settings::marked(scan), tenancy.namespace) {
-        check_waypoint(scan, tenancy, waypoint);
+        if waypoints::check_grant(scan, tenancy, &waypoint) {
+            waypoints::check_service(scan, tenancy, &waypoint);
+        }
     }
     if is_pod {
         let host_network = scan.pod_template().get("spec").get("hostNetwork");
@@ -109,32 +123,54 @@ fn check_gateway(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
         scan.spec().get("infrastructure"),
     ] {
         for waypoint in waypoint::in_labels(holder.get("labels"), tenancy.namespace) {
-            check_waypoint(scan, tenancy, waypoint);
+            waypoints::check_grant(scan, tenancy, &waypoint);
         }
     }
 }
 
-/// The objection to a pod that declines its sidecar. The ambient label alone proves nothing: where
-/// ambient mode is not installed, nothing reads it.
-fn without_sidecar(scan: &Scan<'_>) -> Option<Objection> {
-    let sets = &scan.policy.enrollment;
-    let is_ambient = |set: &Vec<(String, Glob)>| {
-        set.iter()
-            .any(|(key, value)| key == DATAPLANE_MODE && value.matches("ambient"))
-    };
-    if !sets.is_empty() && sets.iter().all(is_ambient) {
+/// Whether the pod has this key as a label that makes the injector give it a sidecar.
+fn brings_sidecar(scan: &Scan<'_>, key: &str) -> bool {
+    let pod = scan.pod_template();
+    pod.label(key).is_some() && pod.label(INJECT).is_none_or(|value| value == "true")
+}
+
+/// Whether these settings let a pod in a namespace in ambient mode ask for a sidecar.
+pub fn allows_sidecars(settings: &Settings) -> bool {
+    settings
+        .values(ALLOW.name, INJECT)
+        .iter()
+        .any(|it| it == "true")
+        || !settings.values(ALLOW.name, REVISION).is_empty()
+}
+
+/// The objection to a pod that declines its sidecar.
+fn without_sidecar(scan: &Scan<'_>, modes: Modes) -> Option<Objection> {
+    let asks_for_ambient = scan.pod_template().label(MODE_LABEL) == Some("ambient");
+    let allowed = scan.settings.values(ALLOW.name, MODE_LABEL);
+    if modes.is_only(DataPlane::Ambient)
+        || (asks_for_ambient && allowed.iter().any(|it| it == "ambient"))
+    {
         None
-    } else if scan.pod_template().label(DATAPLANE_MODE) != Some("ambient") {
+    } else if modes.ambient && scan.request.revision == Revision::ToCome {
+        Some(Objection::Doubtful(
+            "will be refused unless this namespace is in ambient mode. Give the Namespace's \
+             manifest too, to settle that."
+                .to_owned(),
+        ))
+    } else if modes.ambient {
+        Objection::refused(
+            "leaves the pod without its sidecar, unless its namespace is in ambient mode, which \
+             demarc can tell only from the Namespace object",
+        )
+    } else if !asks_for_ambient {
         Objection::refused("leaves the pod without a proxy")
-    } else if sets.is_empty() {
+    } else if scan.policy.enrollment.is_empty() && labelled_mode(scan.request).is_none() {
         Some(Objection::Doubtful(
             "leaves the pod without a proxy, unless ambient mode is installed.".to_owned(),
         ))
-    } else if sets.iter().any(is_ambient) {
-        None
     } else {
         Objection::refused(
-            "leaves the pod without a proxy, since the Mesh's `enrollment` has no ambient mode",
+            "takes the pod out of its namespace's mode, and so past the sidecar's limit on egress",
         )
     }
 }
@@ -144,49 +180,4 @@ fn without_sidecar(scan: &Scan<'_>) -> Option<Objection> {
 fn is_stored_gateway(scan: &Scan<'_>) -> bool {
     let mut owners = scan.object.at("metadata.ownerReferences").children();
     !scan.request.has_writer() && owners.any(|owner| owner.text_at("kind") == GATEWAY.name)
-}
-
-fn check_waypoint(scan: &Scan<'_>, tenancy: Tenancy<'_>, waypoint: Waypoint<'_>) {
-    let Waypoint {
-        name,
-        namespace,
-        name_label,
-        namespace_label,
-    } = waypoint;
-    let (granted, platform) = (&tenancy.tenant.waypoints, tenancy.platform());
-    if granted
-        .iter()
-        .any(|(in_namespace, called)| in_namespace == namespace && called == name)
-    {
-        return;
-    }
-    let waypoint = quoted(&format!("{namespace}/{name}"));
-    let names = scan.settings.globs("waypointNames");
-    if scan
-        .policy
-        .zone_team(namespace)
-        .is_none_or(|team| team.id != tenancy.team.id)
-    {
-        let granted = listed(
-            granted
-                .iter()
-                .map(|(namespace, name)| format!("{namespace}/{name}")),
-        );
-        scan.report(
-            namespace_label,
-            format!(
-                "waypoint {waypoint} is neither in your namespaces nor granted to you \
-                 ({granted}). Use one that is, or ask {platform} to add it to your `waypoints`."
-            ),
-        );
-    } else if !names.iter().any(|glob| glob.matches(name)) {
-        scan.report(
-            name_label,
-            format!(
-                "{waypoint} is no known waypoint, and Istio takes a missing one for none. Use \
-                 one of {}, or ask {platform} to add it to `waypointNames`.",
-                listed(names)
-            ),
-        );
-    }
 }

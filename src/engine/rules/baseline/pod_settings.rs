@@ -1,6 +1,8 @@
 //! What the rules about pods share.
 
+use crate::engine::modes::Modes;
 use crate::engine::prelude::*;
+use crate::mesh::data_plane::MODE_LABEL;
 use crate::policy::Use;
 
 pub const ALLOW: Parameter = Parameter {
@@ -34,6 +36,19 @@ pub fn marked<'a>(scan: &Scan<'a>) -> Node<'a> {
     } else {
         scan.object
     }
+}
+
+pub const INJECT: &str = "sidecar.istio.io/inject";
+pub const REVISION: &str = "istio.io/rev";
+
+/// The modes that the pod may be in: its namespace's, or one that its own labels ask for.
+pub fn modes(scan: &Scan<'_>) -> Modes {
+    let mut modes = Modes::of(scan.policy, scan.request);
+    let pod = scan.pod_template();
+    let inject = pod.label(INJECT);
+    modes.sidecar |= inject == Some("true") || (inject.is_none() && pod.label(REVISION).is_some());
+    modes.ambient |= pod.label(MODE_LABEL) == Some("ambient");
+    modes
 }
 
 /// Reports each label and annotation that `judge` objects to, and that is not allowed.

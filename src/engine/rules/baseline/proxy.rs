@@ -123,7 +123,10 @@ fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
             let platform = scan.policy.platform();
             scan.report(
                 reference,
-                format!("{what}. Remove it, or ask {platform} for an Exception."),
+                format!(
+                    "{what}. Remove it, or ask {platform} for an Exception. For more replicas, \
+                     give its Deployment a HorizontalPodAutoscaler."
+                ),
             );
         }
         return;

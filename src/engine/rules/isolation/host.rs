@@ -129,7 +129,7 @@ fn check_route(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     if scan.request.kind != TCP_ROUTE
         && gateway_api::parents(spec, here).any(|parent| parent.is_gateway())
     {
-        if !spec.get("hostnames").has_items() {
+        if !spec.get("hostnames").has_items() && !is_on_own_gateways(spec, tenancy) {
             scan.report(
                 spec.get("hostnames"),
                 every_host("a route with no hostnames", tenancy),
@@ -237,4 +237,11 @@ fn every_host(what: &str, tenancy: Tenancy<'_>) -> String {
         "{what} takes every host on the gateway. Name your hosts ({own}), or ask {platform} to \
          grant you one."
     )
+}
+
+/// Whether each gateway of a route is one that the tenant runs, where every host is its to route.
+fn is_on_own_gateways(spec: Node<'_>, tenancy: Tenancy<'_>) -> bool {
+    let mut gateways = gateway_api::parents(spec, tenancy.namespace).filter(Reference::is_gateway);
+    tenancy.tenant.may_write(GATEWAY)
+        && gateways.all(|parent| parent.kind == GATEWAY && parent.namespace == tenancy.namespace)
 }

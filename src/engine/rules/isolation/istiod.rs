@@ -1,4 +1,7 @@
+use std::collections::HashMap;
+
 use crate::engine::prelude::*;
+use crate::engine::relatives::index;
 use crate::engine::relatives::view::{Clash, View};
 use crate::gitops::flux;
 use crate::mesh::Host;
@@ -59,26 +62,43 @@ struct Crash<'a> {
     setting: Setting,
 }
 
-/// The kind of the other half, if this object can be half of a crash.
-pub fn other_kind(relative: &Relative) -> Option<Kind<'static>> {
-    match &relative.shape {
-        Shape::Entry(entry) if entry.is_dynamic_dns || entry.spans_localities => {
-            Some(DESTINATION_RULE)
-        }
-        Shape::Rule(rule) if rule.detects_outliers || rule.has_failover_priority => {
-            Some(SERVICE_ENTRY)
-        }
-        _ => None,
-    }
-}
-
 /// The kinds that can take part in a crash with this object.
 pub fn partner_kinds(relative: &Relative) -> Vec<Kind<'static>> {
     match &relative.shape {
         Shape::Entry(entry) if entry.locality.is_some() || entry.spans_localities => {
             vec![DESTINATION_RULE, SERVICE_ENTRY]
         }
-        _ => Vec::from_iter(other_kind(relative)),
+        _ if !relative.is_half_of_crash() => Vec::new(),
+        Shape::Entry(_) => vec![DESTINATION_RULE],
+        _ => vec![SERVICE_ENTRY],
+    }
+}
+
+/// By namespace and host: the ServiceEntries whose endpoints istiod merges.
+struct Namesakes<'a>(HashMap<(&'a str, &'a Host<'static>), Vec<&'a Relative>>);
+
+impl<'a> Namesakes<'a> {
+    fn among(all: impl Iterator<Item = &'a Relative>) -> Self {
+        let mut by_host: HashMap<_, Vec<&Relative>> = HashMap::new();
+        for relative in all {
+            for host in index::hosts(relative) {
+                by_host.entry(host).or_default().push(relative);
+            }
+        }
+        Self(by_host)
+    }
+
+    /// Those that are merged with `entry` for this host.
+    fn of(
+        &self,
+        entry: &'a Relative,
+        host: &'a Host<'static>,
+    ) -> impl Iterator<Item = &'a ServiceEntry> {
+        let all = self.0.get(&(entry.id.namespace.as_str(), host));
+        all.into_iter().flatten().filter_map(|it| match &it.shape {
+            Shape::Entry(other) if it.id != entry.id => Some(other),
+            _ => None,
+        })
     }
 }
 
@@ -91,8 +111,10 @@ fn crashes<'a>(view: &View<'a>, subject: &'a Relative) -> Vec<Crash<'a>> {
         .index
         .crash_halves()
         .filter(|it| it.id.namespace != subject.id.namespace);
+    let others = Vec::from_iter(view.beside().chain(elsewhere));
+    let namesakes = Namesakes::among(others.iter().copied());
     let mut found = Vec::new();
-    for other in view.beside().chain(elsewhere) {
+    for other in others {
         let (of_entry, of_rule) = if subject.id.kind() == SERVICE_ENTRY {
             (subject, other)
         } else {
@@ -111,7 +133,7 @@ fn crashes<'a>(view: &View<'a>, subject: &'a Relative) -> Vec<Crash<'a>> {
             .iter()
             .filter(|host| do_meet && rule.target.covers(host));
         found.extend(hosts.find_map(|host| {
-            let setting = fatal_setting(entry, rule, namesakes(view, of_entry, host))?;
+            let setting = fatal_setting(entry, rule, namesakes.of(of_entry, host))?;
             Some(Crash {
                 other,
                 host,
@@ -121,20 +143,6 @@ fn crashes<'a>(view: &View<'a>, subject: &'a Relative) -> Vec<Crash<'a>> {
         }));
     }
     found
-}
-
-/// The other ServiceEntries whose endpoints istiod merges with those of `entry` for this host.
-fn namesakes<'a>(
-    view: &View<'a>,
-    entry: &'a Relative,
-    host: &'a Host<'static>,
-) -> impl Iterator<Item = &'a ServiceEntry> {
-    view.beside()
-        .filter(|it| it.id.namespace == entry.id.namespace && it.id != entry.id)
-        .filter_map(move |it| match &it.shape {
-            Shape::Entry(other) if other.hosts.contains(host) => Some(other),
-            _ => None,
-        })
 }
 
 fn spans_localities<'a>(
@@ -163,9 +171,10 @@ fn annotation_clash(view: &View<'_>, subject: &Relative) -> Option<Clash> {
     let Shape::Entry(entry) = &subject.shape else {
         return None;
     };
+    let namesakes = Namesakes::among(view.beside());
     let host = entry.hosts.iter().find(|host| {
-        spans_localities(entry, namesakes(view, subject, host))
-            && (entry.prefers_close || namesakes(view, subject, host).any(|it| it.prefers_close))
+        spans_localities(entry, namesakes.of(subject, host))
+            && (entry.prefers_close || namesakes.of(subject, host).any(|it| it.prefers_close))
     })?;
     let message = format!(
         "this would crash istiod for every team: {} would have both DNS endpoints in several localities and the annotation \

@@ -1,9 +1,11 @@
 use std::collections::HashSet;
 
+use crate::engine::modes::has_ambient_mode;
 use crate::engine::ownership::claims::walk::ClaimConflict;
 use crate::engine::prelude::*;
 use crate::glob::Glob;
 use crate::k8s::names::service_account;
+use crate::mesh::waypoint;
 use crate::policy::{ZONE_RULE, ZonePart, is_mesh_label};
 
 pub static RULE: Rule = Rule {
@@ -32,7 +34,8 @@ One such object can switch off mTLS, the deny-all or the egress limit for the wh
 
 Mesh kinds are all kinds of `*.istio.io` and the Gateway API. Of those, tenants write VirtualService,
 DestinationRule, ServiceEntry, AuthorizationPolicy, HTTPRoute, GRPCRoute, TCPRoute, TLSRoute and ReferenceGrant.
-Every other one, known today or not, is platform-only.
+Every other one, known today or not, is platform-only. In a mesh with ambient mode, a tenant also writes its own waypoints: Gateways of
+class `istio-waypoint` with only `HBONE` listeners and no `addresses`.
 
 In a remote cluster, istiod writes as the root namespace's `istio-reader-service-account`. That account may create and
 update the ConfigMaps `istio-ca-root-cert`, `istio-ca-crl` and `istio-namespace-controller-election`.
@@ -48,11 +51,20 @@ pub fn exempts(review: &Review<'_>, claim: &Claim) -> bool {
     match claim.zone {
         Some(_) if review.identity.role == Role::Autoscaler => true,
         Some(ZonePart::MeshLabels) => is_enrollment(review),
+        Some(ZonePart::PlatformOnlyKind) => is_own_waypoint(review),
         Some(ZonePart::Installation) => {
             claim.objects.selector.is_empty() && is_remote_istiod(review)
         }
         _ => false,
     }
+}
+
+/// Whether a tenant writes a Gateway that is only a waypoint, before the write and after it.
+fn is_own_waypoint(review: &Review<'_>) -> bool {
+    review.request.kind == GATEWAY
+        && matches!(review.zone, Zone::Tenant(team, _) if review.identity.teams.contains(&team.id))
+        && has_ambient_mode(review.policy, review.request)
+        && review.versions().all(waypoint::is_plain)
 }
 
 /// Whether a remote istiod writes one of its own ConfigMaps. Its account is no controller, since

@@ -11,7 +11,7 @@ spec:
   enrollment:
     - {istio-injection: enabled}
     - {istio.io/rev: "prod-*"}
-    - {istio.io/dataplane-mode: ambient, istio.io/use-waypoint: waypoint}
+    - {istio.io/rev: canary, topology.istio.io/network: east}
 ---
 apiVersion: demarc.dev/v1
 kind: Authority

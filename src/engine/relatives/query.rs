@@ -1,0 +1,85 @@
+//! The relatives that a write's verdict should not take from the cache. A loop applies a commit's
+//! objects milliseconds apart, which is faster than any cache.
+
+use super::budget;
+use crate::engine::modes::{Modes, has_ambient_mode};
+use crate::engine::prelude::*;
+use crate::engine::rules::isolation;
+use crate::k8s::Extent;
+use crate::mesh::relative::{self, Relative, Shape};
+
+/// Relatives that are to be read from the API server, all in one namespace.
+pub struct Query {
+    pub namespace: String,
+    pub kinds: Vec<Kind<'static>>,
+}
+
+/// The relatives that the cache may be too slow to show for this write. `None` if the write changes
+/// nothing that depends on them.
+pub fn to_read(policy: &Policy, request: &Request<'_>) -> Option<Query> {
+    let is_relative = relative::KINDS.contains(&request.kind);
+    let modes = Modes::of(policy, request);
+    let lacks_mode = modes.sidecar && modes.ambient && request.home().is_none();
+    if !(is_relative || lacks_mode)
+        || !request.subresource.is_empty()
+        || request.kind == NAMESPACE
+        || request.identity(policy).role != Role::Writer
+        || request.is_diff(policy)
+    {
+        return None;
+    }
+    let mut kinds = Vec::from_iter(lacks_mode.then_some(NAMESPACE));
+    if is_relative {
+        let id = ObjectId::new(request.kind, request.namespace, request.name);
+        let relative =
+            |json: &str| Relative::of(&id, Object::parse(json, Extent::Content).ok()?.root());
+        let new = request.new.and_then(relative);
+        let old = request.old.and_then(relative);
+        if let Some(changed) = new.as_ref().or(old.as_ref()).filter(|_| new != old) {
+            kinds.extend(new.iter().flat_map(|new| of_pairs(policy, request, new)));
+            if has_ambient_mode(policy, request) {
+                kinds.extend(of_waypoints(changed, modes));
+            }
+        }
+    }
+    kinds.sort();
+    kinds.dedup();
+    (!kinds.is_empty()).then(|| Query {
+        namespace: request.namespace.to_owned(),
+        kinds,
+    })
+}
+
+/// The kinds that could complete a crash with the object, or multiply its cost.
+fn of_pairs(policy: &Policy, request: &Request<'_>, new: &Relative) -> Vec<Kind<'static>> {
+    let zone = policy.zone(request.namespace);
+    let is_on = |rule: &Rule| {
+        let mut all = policy.settings(zone).iter();
+        all.any(|it| it.rule.id == rule.spec.id && it.mode != Mode::Off)
+    };
+    let mut kinds = Vec::new();
+    if is_on(&isolation::istiod::RULE) {
+        kinds.extend(isolation::istiod::partner_kinds(new));
+    }
+    if matches!(zone, Zone::Tenant(..)) && is_on(&isolation::cost::RULE) {
+        kinds.extend(budget::multiplying_kinds(new));
+    }
+    kinds
+}
+
+/// The kinds that say which waypoint the object's calls pass, or whose calls pass it.
+fn of_waypoints(object: &Relative, modes: Modes) -> &'static [Kind<'static>] {
+    let is_bound = !object.binding.waypoints.is_empty();
+    match &object.shape {
+        Shape::Gateway(gateway) if gateway.is_waypoint => &[NAMESPACE, SERVICE_ENTRY],
+        Shape::Service(_) if is_bound => &[GATEWAY, VIRTUAL_SERVICE],
+        Shape::Entry(entry) if is_bound || !entry.following.is_empty() => &[GATEWAY],
+        Shape::Access(access) if !access.targets.is_empty() => &[SERVICE, SERVICE_ENTRY, GATEWAY],
+        Shape::Access(access) if access.denies && modes.ambient => &[SERVICE, GATEWAY],
+        Shape::Routes(routes) if !routes.targets.is_empty() || !routes.is_on_gateway => {
+            &[SERVICE, SERVICE_ENTRY, GATEWAY]
+        }
+        Shape::Rule(_) if modes.ambient => &[SERVICE, SERVICE_ENTRY, GATEWAY],
+        _ => &[],
+    }
+}

@@ -1,0 +1,91 @@
+//! Which proxy must enforce an AuthorizationPolicy for it to do what it says.
+
+use crate::k8s::{Kind, Node, ObjectId, Path};
+use crate::mesh::authorization;
+
+/// The keys of `when` that ztunnel knows.
+const CONNECTION_KEYS: [&str; 5] = [
+    "source.ip",
+    "source.namespace",
+    "source.principal",
+    "destination.ip",
+    "destination.port",
+];
+
+/// The fields of a source or an operation that ztunnel knows.
+const CONNECTION_FIELDS: [&str; 10] = [
+    "ipBlocks",
+    "notIpBlocks",
+    "namespaces",
+    "notNamespaces",
+    "principals",
+    "notPrincipals",
+    "serviceAccounts",
+    "notServiceAccounts",
+    "ports",
+    "notPorts",
+];
+
+#[derive(Clone, PartialEq)]
+pub struct Access {
+    /// Each of its `targetRefs`. Without any, it is for pods.
+    pub targets: Vec<(ObjectId, Path)>,
+    /// Whether it is a DENY or a CUSTOM policy, without which more calls would pass.
+    pub denies: bool,
+    /// The first value that only an Envoy can enforce, and its name.
+    pub needs_envoy: Option<(Path, String)>,
+    /// Whether a rule depends on which workload calls.
+    pub names_callers: bool,
+}
+
+impl Access {
+    pub(super) fn of(object: Node<'_>, here: &str) -> Self {
+        let spec = object.peek("spec");
+        let rules = || spec.peek("rules").children();
+        let sources = || rules().flat_map(|rule| fields(rule, "from", "source"));
+        let keys = || {
+            let conditions = rules().flat_map(|rule| rule.peek("when").children());
+            conditions.map(|condition| condition.peek("key"))
+        };
+        let action = spec.text_at("action");
+        let of_action = matches!(action, "CUSTOM" | "AUDIT")
+            .then(|| (spec.peek("action").path(), format!("the action {action}")));
+        let of_field = sources()
+            .chain(rules().flat_map(|rule| fields(rule, "to", "operation")))
+            .find(|field| !CONNECTION_FIELDS.contains(&field.key()))
+            .map(|field| (field.path(), crate::text::quoted(field.key())));
+        let of_condition = keys().find_map(|key| {
+            let text = key.peek_text().filter(|it| !CONNECTION_KEYS.contains(it))?;
+            Some((key.path(), crate::text::quoted(text)))
+        });
+        let is_of_source =
+            |key: Node<'_>| key.peek_text().is_some_and(|it| it.starts_with("source."));
+        Self {
+            targets: authorization::targets(spec)
+                .map(|target| (target_id(target, here), target.path()))
+                .collect(),
+            denies: matches!(action, "DENY" | "CUSTOM") && !authorization::is_dry_run(object),
+            needs_envoy: of_action.or(of_field).or(of_condition),
+            names_callers: sources().next().is_some() || keys().any(is_of_source),
+        }
+    }
+}
+
+/// The lists that are set in each source, or each operation, of a rule.
+fn fields<'a>(rule: Node<'a>, list: &'a str, holder: &'a str) -> impl Iterator<Item = Node<'a>> {
+    let entries = rule.peek(list).children();
+    entries
+        .flat_map(move |entry| entry.peek(holder).children())
+        .filter(|field| field.children().next().is_some())
+}
+
+fn target_id(target: Node<'_>, here: &str) -> ObjectId {
+    let kind = Kind {
+        name: target.text_at("kind"),
+        group: match target.text_at("group") {
+            "core" => "",
+            group => group,
+        },
+    };
+    ObjectId::new(kind, here, target.text_at("name"))
+}

@@ -1,0 +1,116 @@
+//! Where a route applies, what it costs there, and where it leads.
+
+use std::collections::BTreeSet;
+
+use super::Target;
+use crate::k8s::kinds::*;
+use crate::k8s::{Node, ObjectId, Path};
+use crate::mesh::footprint::{self, ROUTE_BYTES};
+use crate::mesh::{gateway_api, route, virtual_service};
+
+/// The size of a route's texts is counted in these steps, so that most edits of a route change no
+/// fact.
+const ROUNDING: u64 = 4 << 10;
+
+#[derive(Clone, Default, PartialEq)]
+pub struct Routes {
+    /// The hosts for which sidecars get the routes.
+    pub targets: Vec<Target>,
+    /// The parents that are no Service of its own namespace.
+    pub parents: Vec<ObjectId>,
+    /// Whether it is on any gateway.
+    pub is_on_gateway: bool,
+    /// The hosts for which another team's gateway gets them.
+    pub gateway_hosts: u64,
+    /// The Services that it sends calls to, each with the first place that does.
+    pub backends: Vec<(ObjectId, Path)>,
+    /// The bytes of one copy.
+    pub bytes: u64,
+    /// Each delegate, with the number of matches for which it is copied.
+    pub delegates: Vec<(ObjectId, u64)>,
+}
+
+impl Routes {
+    pub(super) fn of(kind: Kind<'_>, spec: Node<'_>, here: &str) -> Self {
+        let mut routes = if kind == VIRTUAL_SERVICE {
+            of_istio(spec, here)
+        } else {
+            of_gateway_api(kind, spec, here)
+        };
+        let size = footprint::route_size(kind, spec);
+        routes.bytes = size.count as u64 * ROUTE_BYTES + size.bytes as u64 / ROUNDING * ROUNDING;
+        routes
+    }
+}
+
+fn of_istio(spec: Node<'_>, here: &str) -> Routes {
+    let mut gateways =
+        BTreeSet::from_iter(virtual_service::gateways(spec).filter_map(Node::peek_text));
+    let is_for_sidecars = gateways.remove("mesh") || !spec.get("gateways").has_items();
+    let is_on_shared = gateways
+        .iter()
+        .any(|name| virtual_service::resolve_gateway(name, here).0 != here);
+    let hosts = || route::hosts(VIRTUAL_SERVICE, spec).filter_map(Node::peek_text);
+    let mut delegates = Vec::new();
+    for route in spec
+        .each("http")
+        .filter(|route| route.peek("delegate").exists())
+    {
+        let namespace = route.at("delegate.namespace").peek_text().unwrap_or(here);
+        let id = ObjectId::new(VIRTUAL_SERVICE, namespace, route.text_at("delegate.name"));
+        delegates.push((id, route.each("match").count().max(1) as u64));
+    }
+    let backends = virtual_service::destinations(spec).filter_map(|destination| {
+        let host = destination.peek("host");
+        let target = Target::parse(host.peek_text()?, here);
+        let (namespace, name) = target.service()?;
+        Some((ObjectId::new(SERVICE, namespace, name), host))
+    });
+    Routes {
+        targets: hosts()
+            .filter(|_| is_for_sidecars)
+            .map(|host| Target::parse(host, here))
+            .collect(),
+        is_on_gateway: !gateways.is_empty(),
+        gateway_hosts: if is_on_shared {
+            hosts().count() as u64
+        } else {
+            0
+        },
+        backends: distinct(backends),
+        delegates,
+        ..Routes::default()
+    }
+}
+
+fn of_gateway_api(kind: Kind<'_>, spec: Node<'_>, here: &str) -> Routes {
+    let parents = || gateway_api::parents(spec, here);
+    let id = |it: gateway_api::Reference<'_>| ObjectId::new(it.kind, it.namespace, it.name);
+    // A route on another namespace's Service is only for one's own calls.
+    let (services, others): (Vec<_>, Vec<_>) =
+        parents().partition(|parent| parent.kind == SERVICE && parent.namespace == here);
+    let is_on_shared = parents().any(|parent| parent.is_gateway() && parent.namespace != here);
+    let backends = gateway_api::targets(spec, here).filter(|it| it.kind == SERVICE);
+    Routes {
+        targets: services
+            .iter()
+            .map(|parent| Target::parse(parent.name, here))
+            .collect(),
+        parents: others.into_iter().map(id).collect(),
+        is_on_gateway: parents().any(|parent| parent.is_gateway()),
+        gateway_hosts: if is_on_shared {
+            route::hosts(kind, spec).count().max(1) as u64
+        } else {
+            0
+        },
+        backends: distinct(backends.map(|it| (id(it), it.node))),
+        ..Routes::default()
+    }
+}
+
+fn distinct<'a>(all: impl Iterator<Item = (ObjectId, Node<'a>)>) -> Vec<(ObjectId, Path)> {
+    let mut seen = BTreeSet::new();
+    all.filter(|(id, _)| seen.insert(id.clone()))
+        .map(|(id, node)| (id, node.path()))
+        .collect()
+}
