@@ -64,5 +64,3 @@ spec:
     # isolation/host: {ingressControllerMode: STRICT}
     # baseline/egress: {meshConfigMode: ALLOW_ANY}
     # baseline/capture: {cni: absent, platform: other}
-    # In ambient mode, a waypoint that does not exist means none. This is the name that istioctl gives one.
-    baseline/injection: {waypointNames: [waypoint]}

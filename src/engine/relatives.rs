@@ -35,7 +35,7 @@ pub fn findings(review: &Review<'_>) -> Vec<Finding> {
     let id = ObjectId::new(request.kind, request.namespace, review.target().name);
     let relative = |object: Node<'_>| Relative::of(&id, Some(object).filter(|it| it.exists())?);
     let is_deletion = request.operation == Operation::Delete;
-    if is_deletion && !has_waypoints(review) {
+    if is_deletion && !has_ambient_mode(review.policy, request) {
         return Vec::new();
     }
     let new = relative(review.new_object().root()).filter(|_| !is_deletion);
@@ -55,8 +55,9 @@ fn judge(
 ) -> Vec<Finding> {
     let request = review.request;
     let view = View::new(review, id);
-    // A rehearsal has no relatives, and the audit around it reports the gaps.
-    let scenes = (has_waypoints(review) && !request.is_rehearsal)
+    // A mesh with sidecars alone pays for no scene. A rehearsal has no relatives, and the audit
+    // around it reports the gaps.
+    let scenes = (has_ambient_mode(review.policy, request) && !request.is_rehearsal)
         .then(|| [old, new].map(|version| Scene::of(review.policy, request).with(id, version)));
     let mut findings = Vec::new();
     for (rule, settings) in rules::enabled(review) {
@@ -88,12 +89,6 @@ fn judge(
         }
     }
     findings
-}
-
-/// Whether the object's calls can pass a waypoint. A mesh with sidecars alone pays for no scene.
-fn has_waypoints(review: &Review<'_>) -> bool {
-    let is_granted = matches!(review.zone, Zone::Tenant(_, tenant) if !tenant.waypoints.is_empty());
-    is_granted || has_ambient_mode(review.policy, review.request)
 }
 
 /// The gaps of the written object, and those that the write opens in others.

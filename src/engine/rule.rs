@@ -42,7 +42,7 @@ pub(super) enum Check {
     Seam(fn(&Review<'_>) -> Vec<Seam>, Option<FindTraces>),
     /// Judges an object of the rule's kinds beside its relatives, in every namespace.
     Relatives(fn(&View<'_>, &Relative) -> Vec<Clash>),
-    /// Finds the gaps of one object in its namespace, in a mesh that can have waypoints.
+    /// Finds the gaps of one object in its namespace, in a mesh that has ambient mode.
     Scene(FindGaps),
     /// Gives the message for a write that conflicts with a claim, from the claim and what the write
     /// does to it. `ownership` finds the conflicts of all claims in one comparison.

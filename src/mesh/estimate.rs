@@ -3,7 +3,7 @@
 //! Most of it is products: a proxy has a cluster for each port of a service and each subset of its
 //! DestinationRule, and a copy of a service's routes for each of its ports.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use crate::k8s::ObjectId;
 use crate::mesh::footprint::CLUSTER_BYTES;
@@ -27,7 +27,9 @@ pub struct Part {
 impl Estimate {
     pub fn of<'a>(all: impl IntoIterator<Item = &'a Relative>) -> Self {
         let all: Vec<&Relative> = all.into_iter().collect();
-        let services = Services::of(&all);
+        let on_shared = on_shared_waypoints(&all);
+        let is_held = |it: &&Relative| it.is_exported || on_shared.contains_key(&it.id);
+        let services = Services::of(all.iter().copied().filter(is_held));
         let mut route_bytes = HashMap::new();
         for relative in &all {
             if let Shape::Routes(routes) = &relative.shape {
@@ -35,8 +37,14 @@ impl Estimate {
             }
         }
         let mut estimate = Self::default();
-        for relative in all.iter().filter(|relative| relative.is_exported) {
+        for relative in &all {
             let (bytes, copies) = match &relative.shape {
+                Shape::Access(access) => {
+                    let targets = access.targets.iter();
+                    let ports: u64 = targets.filter_map(|(id, _)| on_shared.get(id)).sum();
+                    (access.bytes.saturating_mul(ports), ports)
+                }
+                _ if !is_held(relative) => continue,
                 Shape::Service(ports) => clusters(proxied(ports)),
                 Shape::Entry(entry) => clusters(entry.hosts.len() as u64 * proxied(&entry.ports)),
                 Shape::Rule(rule) => of_rule(rule, services.named_by(&rule.target)),
@@ -59,6 +67,31 @@ impl Estimate {
     }
 }
 
+/// The Services that are behind a waypoint of another namespace, each with its number of ports. Such
+/// a waypoint holds them whatever their `exportTo`.
+fn on_shared_waypoints<'a>(all: &[&'a Relative]) -> HashMap<&'a ObjectId, u64> {
+    let is_shared = |it: &Relative| {
+        let mut waypoints = it.binding.waypoints.iter();
+        waypoints.any(|name| name.namespace != it.id.namespace)
+    };
+    let namespaces: HashSet<&str> = all
+        .iter()
+        .filter(|it| matches!(it.shape, Shape::Namespace(_)) && is_shared(it))
+        .map(|it| it.id.name.as_str())
+        .collect();
+    let mut services = HashMap::new();
+    for relative in all {
+        let follows =
+            !relative.binding.is_own && namespaces.contains(relative.id.namespace.as_str());
+        if let Shape::Service(ports) = &relative.shape
+            && (follows || is_shared(relative))
+        {
+            services.insert(&relative.id, proxied(ports));
+        }
+    }
+    services
+}
+
 /// How many services there are, and how many ports they have.
 #[derive(Clone, Copy, Default)]
 struct Count {
@@ -66,13 +99,13 @@ struct Count {
     ports: u64,
 }
 
-/// The exported Services, by namespace and name. Either may be `*`.
+/// The Services that another team's proxy holds, by namespace and name. Either may be `*`.
 struct Services<'a>(HashMap<(&'a str, &'a str), Count>);
 
 impl<'a> Services<'a> {
-    fn of(all: &[&'a Relative]) -> Self {
+    fn of(all: impl Iterator<Item = &'a Relative>) -> Self {
         let mut counts: HashMap<(&str, &str), Count> = HashMap::new();
-        for relative in all.iter().filter(|relative| relative.is_exported) {
+        for relative in all {
             let Shape::Service(ports) = &relative.shape else {
                 continue;
             };

@@ -12,7 +12,7 @@ use http::header::{CONNECTION, CONTENT_TYPE};
 use http::{HeaderValue, StatusCode, Version};
 
 use super::body::{self, Refusal};
-use super::revisions;
+use super::reads;
 use super::state::Server;
 use crate::admission::{Answer, Known, LoopWrite, Phase};
 use crate::engine::Fresh;
@@ -72,8 +72,8 @@ async fn respond(
     let size = review.bytes.len();
     let team = || webhook.team_of(&review.bytes);
     let mut answer = state.turns.take(size, team, || ask(None, None)).await?;
-    let deadline = revisions::deadline(review_timeout(&head.uri));
-    if let (Ok(first), Some(reader)) = (&answer, &state.revisions) {
+    let deadline = reads::deadline(review_timeout(&head.uri));
+    if let (Ok(first), Some(reader)) = (&answer, &state.reader) {
         let (revision, fresh) = reader
             .answer(first, &webhook.policy.provenance, deadline, &state.metrics)
             .await;
@@ -94,8 +94,8 @@ async fn respond(
     };
     match answer.loop_write {
         Some(LoopWrite::Lost(mut loss)) => {
-            if let Some(revisions) = &state.revisions {
-                loss.attempt = revisions.attempt(&loss.loser, deadline).await;
+            if let Some(reader) = &state.reader {
+                loss.attempt = reader.attempt(&loss.loser, deadline).await;
             }
             state.losses.add(*loss);
         }

@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use super::log::Log;
 use super::losses::Losses;
 use super::metrics::Metrics;
-use super::revisions::LoopReader;
+use super::reads::ClusterReader;
 use super::tls::{Certificate, ClientCheck};
 use super::turns::Turns;
 use crate::admission::Webhook;
@@ -25,7 +25,7 @@ pub struct Server {
     pub certificate: Mutex<Option<Certificate>>,
     /// The cache of the cluster, which only `--cluster` keeps.
     pub facts: ArcSwapOption<Facts>,
-    pub revisions: Option<LoopReader>,
+    pub reader: Option<ClusterReader>,
     pub losses: Losses,
     pub client_check: Option<ClientCheck>,
     pub is_stopping: AtomicBool,
@@ -41,7 +41,7 @@ impl Server {
         let policy = &self.webhook.load().policy;
         self.metrics.set_policy(policy);
         tracing::info!(digest = policy.digest, "policy loaded");
-        if policy.provenance.stamps && self.revisions.is_none() {
+        if policy.provenance.stamps && self.reader.is_none() {
             tracing::warn!(
                 "without --cluster, what a loop applies is stamped with no commit, as a hand \
                  edit is"

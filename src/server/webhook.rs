@@ -14,8 +14,8 @@ use super::connections::{accept_plain, accept_tls, bind};
 use super::log::Log;
 use super::losses::Losses;
 use super::metrics::{Limit, Metrics, Reloadable};
+use super::reads::ClusterReader;
 use super::reload::{self, Watched};
-use super::revisions::LoopReader;
 use super::self_managed::SelfManaged;
 use super::state::Server;
 use super::tls::{Certificate, ClientCheck};
@@ -52,7 +52,7 @@ pub async fn serve(options: Options) -> anyhow::Result<()> {
         tls: ArcSwapOption::empty(),
         certificate: Mutex::new(None),
         facts: ArcSwapOption::empty(),
-        revisions: options.cluster.clone().map(LoopReader::new),
+        reader: options.cluster.clone().map(ClusterReader::new),
         losses: Losses::default(),
         client_check: options.client_check,
         is_stopping: AtomicBool::new(false),

@@ -9,6 +9,7 @@ mod local_server;
 mod reviews;
 
 mod action;
+mod ambient;
 mod baseline;
 mod cases;
 mod check;

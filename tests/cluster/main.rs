@@ -13,6 +13,7 @@ mod objects;
 mod plant;
 mod starter;
 
+mod ambient;
 mod audit;
 mod baseline;
 mod cert_manager;

@@ -8,7 +8,7 @@ use super::subjects::title;
 use super::{hosts, patches};
 use crate::glob::Glob;
 use crate::k8s::{Kind, kinds};
-use crate::mesh::Host;
+use crate::mesh::{DataPlane, Host};
 use crate::policy::{GatewayGrant, Matcher, Policy, Team, Tenant};
 use crate::text::listed;
 
@@ -141,12 +141,12 @@ fn grants(comparison: &mut Comparison<'_>, team: &Team, old: &Tenant, new: &Tena
     }
     for host in missing_from(egress, &old.egress).filter(|host| !is_covered(host, egress)) {
         let names = Glob::new(host.name().unwrap_or("*"));
-        comparison.loses(
-            who,
-            "egress",
-            host,
-            hosts::is_refused_without_grant(policy, &team.name, &names),
-        );
+        let proof = if policy.enrols(DataPlane::Ambient) {
+            side_effect("so in ambient mode a neighbour's ServiceEntry for it may now be admitted")
+        } else {
+            hosts::is_refused_without_grant(policy, &team.name, &names)
+        };
+        comparison.loses(who, "egress", host, proof);
     }
     for host in missing_from(egress, &old.egress).filter(|host| is_covered(host, egress)) {
         comparison.loses(who, "egress", host, Ok(()));

@@ -34,7 +34,9 @@ pub fn check(
     let Zone::Tenant(team, _) = view.zone else {
         return None;
     };
-    if old == Some(new) {
+    let is_counted = !matches!(new.shape, Shape::Gateway(_) | Shape::Namespace(_))
+        && !matches!(&new.shape, Shape::Access(access) if access.targets.is_empty());
+    if old == Some(new) || !is_counted {
         return None;
     }
     let with = |object: Option<&Relative>| Estimate::of(view.of_tenant(team.id).chain(object));
@@ -88,6 +90,10 @@ fn message(policy: &Policy, team: &Team, estimate: &Estimate, limit: u64) -> Str
 fn describe(part: &Part) -> String {
     let what = match part.id.kind() {
         SERVICE | SERVICE_ENTRY => counted(part.copies as usize, "port"),
+        AUTHORIZATION_POLICY => format!(
+            "its rules, on {} of a shared waypoint",
+            counted(part.copies as usize, "port")
+        ),
         DESTINATION_RULE => format!(
             "{}, one for each port and subset",
             counted(part.copies as usize, "cluster")

@@ -72,7 +72,7 @@ fn of_waypoints(object: &Relative, modes: Modes) -> &'static [Kind<'static>] {
     let is_bound = !object.binding.waypoints.is_empty();
     match &object.shape {
         Shape::Gateway(gateway) if gateway.is_waypoint => &[NAMESPACE, SERVICE_ENTRY],
-        Shape::Service(_) if is_bound => &[GATEWAY, VIRTUAL_SERVICE],
+        Shape::Service(_) if is_bound => &[GATEWAY, VIRTUAL_SERVICE, AUTHORIZATION_POLICY],
         Shape::Entry(entry) if is_bound || !entry.following.is_empty() => &[GATEWAY],
         Shape::Access(access) if !access.targets.is_empty() => &[SERVICE, SERVICE_ENTRY, GATEWAY],
         Shape::Access(access) if access.denies && modes.ambient => &[SERVICE, GATEWAY],

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::collections::HashMap;
 
 use super::index::{self, Relatives};
-use crate::engine::modes::{Modes, has_ambient_mode, mode_in};
+use crate::engine::modes::{Modes, mode_in};
 use crate::engine::prelude::*;
 use crate::mesh::relative::{Binding, Relative, Shape, Target, Traffic, WaypointName};
 use crate::mesh::waypoint;
@@ -14,8 +14,6 @@ pub struct Scene<'a> {
     pub index: &'a Relatives,
     pub namespace: &'a str,
     pub modes: Modes,
-    /// Whether any namespace of the mesh may be in ambient mode.
-    pub has_ambient_mode: bool,
     /// Whether the objects are already there, so that no write can be blamed.
     pub is_stored: bool,
     /// The kinds of which `latest` has every object in the namespace.
@@ -80,7 +78,6 @@ impl<'a> Scene<'a> {
             index: request.relatives(),
             namespace: request.namespace,
             modes: Modes::of(policy, request),
-            has_ambient_mode: has_ambient_mode(policy, request),
             is_stored: !request.has_writer(),
             read_kinds,
             latest: read.iter().map(|it| (&it.id, Some(it))).collect(),

@@ -1,7 +1,8 @@
 //! Which proxy must enforce an AuthorizationPolicy for it to do what it says.
 
+use super::routes::ROUNDING;
 use crate::k8s::{Kind, Node, ObjectId, Path};
-use crate::mesh::authorization;
+use crate::mesh::{authorization, footprint};
 
 /// The keys of `when` that ztunnel knows.
 const CONNECTION_KEYS: [&str; 5] = [
@@ -36,6 +37,8 @@ pub struct Access {
     pub needs_envoy: Option<(Path, String)>,
     /// Whether a rule depends on which workload calls.
     pub names_callers: bool,
+    /// What a waypoint holds of it for one port of one target.
+    pub bytes: u64,
 }
 
 impl Access {
@@ -66,6 +69,7 @@ impl Access {
                 .collect(),
             denies: matches!(action, "DENY" | "CUSTOM") && !authorization::is_dry_run(object),
             needs_envoy: of_action.or(of_field).or(of_condition),
+            bytes: (footprint::policy_bytes(spec) as u64).next_multiple_of(ROUNDING),
             names_callers: sources().next().is_some() || keys().any(is_of_source),
         }
     }

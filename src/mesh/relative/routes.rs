@@ -10,7 +10,7 @@ use crate::mesh::{gateway_api, route, virtual_service};
 
 /// The size of a route's texts is counted in these steps, so that most edits of a route change no
 /// fact.
-const ROUNDING: u64 = 4 << 10;
+pub(super) const ROUNDING: u64 = 4 << 10;
 
 #[derive(Clone, Default, PartialEq)]
 pub struct Routes {

@@ -31,6 +31,7 @@ cases:
   - {name: so may a TCP route, file: objects/routes.yaml, named: stream, warn: [baseline/effect]}
   - {name: so may a DestinationRule for an outside host, file: objects/routes.yaml, named: pool, warn: [baseline/effect]}
   - {name: a waypoint applies a DestinationRule, file: objects/routes.yaml, named: held-pool}
+  - {name: a private route never reaches a shared waypoint, file: objects/routes.yaml, named: private, warn: [baseline/effect]}
   - {name: no proxy applies a route on a dependency, file: objects/routes.yaml, named: consumer, deny: [baseline/effect], says: [in the client]}
   - {name: nor a VirtualService for one, file: objects/routes.yaml, named: consumer-istio, deny: [baseline/effect]}
   - {name: a sidecar does apply it, file: objects/routes.yaml, named: old-consumer}

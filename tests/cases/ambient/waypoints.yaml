@@ -38,6 +38,6 @@ cases:
   - name: the label may come second
     file: objects/routes.yaml
     named: free
-    change: {metadata: {labels: {istio.io/use-waypoint: shared, istio.io/use-waypoint-namespace: edge}}}
+    change: {metadata: {labels: {istio.io/use-waypoint: waypoint}}}
     deny: [isolation/waypoint]
     says: [VirtualService books-old/old-private]

@@ -48,6 +48,7 @@ Those only warn where a gateway or a sidecar of the namespace may still apply th
 since that may come in the same commit:
 
 - a policy with `targetRefs`, a route or a DestinationRule whose Service or ServiceEntry is behind no waypoint;
+- a private VirtualService or DestinationRule, which never reaches a waypoint of another namespace;
 - a label that names a waypoint which is missing, is for other traffic, or does not admit the namespace;
 - a waypoint's policy that is passed by, through a gateway or through a second Service for the same pods;
 - a DENY that names callers, on pods that see only their waypoint.
@@ -64,9 +65,9 @@ take over.
 fn gaps<'a>(scene: &Scene<'a>, object: &'a Relative) -> Vec<Gap> {
     match &object.shape {
         Shape::Access(access) => policies::gaps(scene, object, access),
-        Shape::Routes(routes) if scene.modes.ambient => routes::of_routes(scene, routes),
+        Shape::Routes(routes) if scene.modes.ambient => routes::of_routes(scene, object, routes),
         Shape::Rule(rule) if scene.modes.is_only(DataPlane::Ambient) => {
-            Vec::from_iter(routes::of_rule(scene, rule))
+            Vec::from_iter(routes::of_rule(scene, object, rule))
         }
         Shape::Service(_) | Shape::Entry(_) | Shape::Namespace(_) => {
             Vec::from_iter(unbound(scene, object))

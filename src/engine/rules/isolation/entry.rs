@@ -34,9 +34,6 @@ fn gaps<'a>(scene: &Scene<'a>, object: &'a Relative) -> Vec<Gap> {
     else {
         return Vec::new();
     };
-    if !scene.has_ambient_mode {
-        return Vec::new();
-    }
     let gaps = [
         shared_host(scene, team, entry),
         marked_endpoint(entry),

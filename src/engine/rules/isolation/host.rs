@@ -54,7 +54,7 @@ a newcomer's `/login` beats the owner's `/`.
 | VirtualService | Each of `hosts` and `sniHosts` is own or public. It may be outbound if the object names no gateway but `mesh`. |
 | DestinationRule | `host` is own or outbound. |
 | ServiceEntry | No host is a cluster name, unless it is own. |
-| Gateway API routes | With a Gateway or ListenerSet parent, `hostnames` is non-empty and public; a TCPRoute is exempt. A Service parent is in the route's namespace, or is a dependency of an HTTPRoute or GRPCRoute. A ServiceEntry parent is in the route's namespace, on one of those two kinds. |
+| Gateway API routes | With a Gateway or ListenerSet parent, `hostnames` is public, and is non-empty unless the Gateways are the tenant's own; a TCPRoute is exempt. A Service parent is in the route's namespace, or is a dependency of an HTTPRoute or GRPCRoute. A ServiceEntry parent is in the route's namespace, on one of those two kinds. |
 | Ingress of a class in `ingressClasses` | Every rule has a public host, every certificate under `tls` is for public hosts, and there is no default backend. |
 | Istio's Gateway | Each server's host is public, with all of its paths. On [the tenant's own pods](#isolationgateway) it may also be own, outbound or `*`. |
 | The Gateway API's Gateway | A listener's `hostname` is public, own or outbound. |

@@ -20,8 +20,8 @@ pub static RULE: Rule = Rule {
         ..RuleSpec::CONTENT
     },
     explanation: r#"
-A waypoint applies a Service's routes to every caller, whatever their `exportTo`, and makes the call under its own identity.
-So in ambient mode, and for any Service that is behind a waypoint, a tenant's route for its own Service does not lead to another
+A waypoint applies the routes of its namespace to every caller, whatever their `exportTo`, and makes the call under its own identity.
+So in ambient mode, and for any Service behind such a waypoint, a tenant's route for its own Service does not lead to another
 team's. Whoever may call the first would reach the second.
 
 A waypoint also has one cluster for a host, however many ServiceEntries name it. If two teams' entries on one waypoint differ in
@@ -34,13 +34,13 @@ second. Entries that agree can share the host.
 fn gaps<'a>(scene: &Scene<'a>, object: &'a Relative) -> Vec<Gap> {
     match &object.shape {
         Shape::Entry(entry) => other_backends(scene, object, entry),
-        Shape::Routes(routes) => lent_identity(scene, routes),
+        Shape::Routes(routes) => lent_identity(scene, object, routes),
         _ => Vec::new(),
     }
 }
 
 /// The backends of other teams that a route would open to all who call the tenant.
-fn lent_identity(scene: &Scene<'_>, routes: &Routes) -> Vec<Gap> {
+fn lent_identity(scene: &Scene<'_>, object: &Relative, routes: &Routes) -> Vec<Gap> {
     let policy = scene.policy;
     let Zone::Tenant(team, _) = policy.zone(scene.namespace) else {
         return Vec::new();
@@ -51,7 +51,7 @@ fn lent_identity(scene: &Scene<'_>, routes: &Routes) -> Vec<Gap> {
             .is_none_or(|it| it.id != team.id)
     };
     let foreign = Vec::from_iter(routes.backends.iter().filter(|(id, _)| is_anothers(id)));
-    if foreign.is_empty() || !is_at_waypoint(scene, routes) {
+    if foreign.is_empty() || !is_at_waypoint(scene, object, routes) {
         return Vec::new();
     }
     let gap = |(id, path): &(ObjectId, Path)| {
@@ -68,9 +68,12 @@ fn lent_identity(scene: &Scene<'_>, routes: &Routes) -> Vec<Gap> {
 }
 
 /// Whether a waypoint applies the routes, or is the only proxy that ever could.
-fn is_at_waypoint<'a>(scene: &Scene<'a>, routes: &Routes) -> bool {
+fn is_at_waypoint<'a>(scene: &Scene<'a>, object: &Relative, routes: &Routes) -> bool {
     let is_ambient = scene.modes.is_only(DataPlane::Ambient);
-    let is_bound = |it: &'a Relative| is_ambient || !scene.binding(it).waypoints.is_empty();
+    let is_bound = |it: &'a Relative| {
+        let mut waypoints = scene.binding(it).waypoints.iter();
+        is_ambient || waypoints.any(|name| object.is_exported || name.namespace == scene.namespace)
+    };
     let has_host = routes.targets.iter().any(|target| {
         let is_own = match target.service() {
             Some((namespace, "*")) if namespace == "*" || namespace == scene.namespace => {

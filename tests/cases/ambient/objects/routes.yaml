@@ -30,7 +30,7 @@ spec:
 ---
 apiVersion: v1
 kind: Service
-metadata: {name: bound, namespace: books-old, labels: {istio.io/use-waypoint: shared, istio.io/use-waypoint-namespace: edge}}
+metadata: {name: bound, namespace: books-old, labels: {istio.io/use-waypoint: waypoint}}
 spec:
   selector: {app: bound}
   ports: [{name: http, port: 80}]
@@ -142,3 +142,18 @@ spec:
   host: cart
   exportTo: [.]
   trafficPolicy: {connectionPool: {tcp: {maxConnections: 64}}}
+---
+apiVersion: v1
+kind: Service
+metadata: {name: far, namespace: books, labels: {istio.io/use-waypoint: shared, istio.io/use-waypoint-namespace: edge}}
+spec:
+  selector: {app: far}
+  ports: [{name: http, port: 80}]
+---
+apiVersion: networking.istio.io/v1
+kind: VirtualService
+metadata: {name: private, namespace: books}
+spec:
+  hosts: [far]
+  exportTo: [.]
+  http: [{timeout: 1s, route: [{destination: {host: far}}]}]

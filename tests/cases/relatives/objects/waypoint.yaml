@@ -25,3 +25,12 @@ spec:
   ports: [{number: 443, name: tls, protocol: TLS}]
   resolution: DNS
   endpoints: [{address: test.partner.example}]
+---
+apiVersion: v1
+kind: Namespace
+metadata: {name: films, labels: {istio.io/dataplane-mode: ambient}}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: istio, namespace: istio-system}
+data: {mesh: "{}"}

@@ -4,13 +4,13 @@ use super::{in_ambient_mode, may_have_sidecars, until_served};
 use crate::engine::prelude::*;
 use crate::engine::relatives::gaps::{Gap, Refuses};
 use crate::engine::relatives::scene::Scene;
-use crate::mesh::relative::{DestinationRule, Routes, Target};
+use crate::mesh::relative::{DestinationRule, Relative, Routes, Target};
 use crate::mesh::waypoint::USE_LABEL;
 
 /// How many of a route's hosts are looked at. Each further one would say the same.
 const MAX_HOSTS: usize = 16;
 
-pub fn of_routes(scene: &Scene<'_>, routes: &Routes) -> Vec<Gap> {
+pub fn of_routes(scene: &Scene<'_>, object: &Relative, routes: &Routes) -> Vec<Gap> {
     let parents = routes.parents.iter();
     let parents = parents.filter(|id| matches!(id.kind(), SERVICE | SERVICE_ENTRY));
     let mut served = Vec::from_iter(parents.cloned());
@@ -35,13 +35,13 @@ pub fn of_routes(scene: &Scene<'_>, routes: &Routes) -> Vec<Gap> {
             };
             gaps.push(of_consumer(scene, id).refusing(refuses));
         } else if !scene.modes.sidecar {
-            gaps.extend(waiting(scene, id, "this route and its timeouts do"));
+            gaps.extend(waiting(scene, object, id, "this route and its timeouts do"));
         }
     }
     gaps
 }
 
-pub fn of_rule(scene: &Scene<'_>, rule: &DestinationRule) -> Option<Gap> {
+pub fn of_rule(scene: &Scene<'_>, object: &Relative, rule: &DestinationRule) -> Option<Gap> {
     let named = named_by(scene, &rule.target);
     let Some(id) = named.first() else {
         return Some(no_entry(&rule.target, "this rule does"));
@@ -52,7 +52,7 @@ pub fn of_rule(scene: &Scene<'_>, rule: &DestinationRule) -> Option<Gap> {
     if id.namespace != scene.namespace {
         return Some(of_consumer(scene, id));
     }
-    waiting(scene, id, "this rule does")
+    waiting(scene, object, id, "this rule does")
 }
 
 /// The Services and ServiceEntries that a host stands for, of which a Service need not exist.
@@ -73,7 +73,17 @@ fn named_by(scene: &Scene<'_>, target: &Target) -> Vec<ObjectId> {
     entries
 }
 
-fn waiting(scene: &Scene<'_>, id: &ObjectId, subject: &str) -> Option<Gap> {
+fn waiting(scene: &Scene<'_>, object: &Relative, id: &ObjectId, subject: &str) -> Option<Gap> {
+    if !object.is_exported
+        && let Some(Ok(waypoint)) = scene.get(id).map(|it| scene.waypoint_of(it))
+        && waypoint.namespace != scene.namespace
+    {
+        let message = format!(
+            "{subject} nothing, since a private object never reaches {waypoint}, the waypoint of \
+             {id}. Remove `exportTo`, or use a waypoint in this namespace."
+        );
+        return Some(Gap::warning(id, Path::of(&["spec", "exportTo"]), message));
+    }
     let message = format!(
         "in ambient mode {subject} nothing {}",
         until_served(scene, id)?

@@ -58,15 +58,19 @@ pub fn check_service(scan: &Scan<'_>, tenancy: Tenancy<'_>, waypoint: &Waypoint<
     } else {
         Traffic::Service
     };
-    let unserved = scene.serving(&name, traffic).err();
+    let unserved = if is_kept_from(&scene, scan, &name) {
+        Some(Unserved::Hidden(&name))
+    } else {
+        scene.serving(&name, traffic).err()
+    };
     let inherited = home.binding.waypoints.first();
-    let inherited = inherited
-        .filter(|it| !matches!(scene.serving(it, traffic), Err(Unserved::OtherTraffic(_))));
+    let inherited = inherited.filter(|it| {
+        let is_for_others = matches!(scene.serving(it, traffic), Err(Unserved::OtherTraffic(_)));
+        !is_for_others && !is_kept_from(&scene, scan, it)
+    });
     let platform = tenancy.platform();
     let message = match (inherited, unserved) {
-        (Some(theirs), _)
-            if !tenancy.has_namespace(&theirs.namespace) && !is_kept_from(&scene, scan, theirs) =>
-        {
+        (Some(theirs), _) if !tenancy.has_namespace(&theirs.namespace) => {
             format!(
                 "{platform} has put this namespace behind the waypoint {theirs}, and this label would \
              take calls past it. Remove the label, or ask them for an Exception."
@@ -74,7 +78,7 @@ pub fn check_service(scan: &Scan<'_>, tenancy: Tenancy<'_>, waypoint: &Waypoint<
         }
         (Some(own), Some(why)) => format!(
             "this would take calls from behind the namespace's waypoint {own} and put them behind \
-             none, since {}. Do that first, in a commit of its own.",
+             none, since {}. A new waypoint needs an earlier commit of its own.",
             why.explain()
         ),
         (None, Some(Unserved::Missing(_))) if is_typo(&scene, scan, &name) => format!(

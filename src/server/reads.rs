@@ -24,12 +24,12 @@ pub fn deadline(review_timeout: Option<Duration>) -> Instant {
     Instant::now() + review_timeout.map_or(MAX_WAIT, |timeout| MAX_WAIT.min(timeout / 2))
 }
 
-pub struct LoopReader {
+pub struct ClusterReader {
     client: kube::Client,
     reads: Semaphore,
 }
 
-impl LoopReader {
+impl ClusterReader {
     pub fn new(client: kube::Client) -> Self {
         Self {
             client,
