@@ -45,7 +45,7 @@ cases:
     deny: [isolation/port]
 
   - {name: another backend for a host on a shared waypoint, file: objects/waypoint.yaml, named: other, deny: ["isolation/waypoint spec.hosts[0]"], says: [films]}
-  - {name: the same backend may be shared, file: objects/waypoint.yaml, named: same}
+  - {name: the same backend may be shared, file: objects/waypoint.yaml, named: same, warn: [isolation/entry]}
 
   - name: rings on each port add up across a tenant's namespaces
     file: objects/rings.yaml

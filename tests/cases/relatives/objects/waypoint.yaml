@@ -29,8 +29,3 @@ spec:
 apiVersion: v1
 kind: Namespace
 metadata: {name: films, labels: {istio.io/dataplane-mode: ambient}}
----
-apiVersion: v1
-kind: ConfigMap
-metadata: {name: istio, namespace: istio-system}
-data: {mesh: "{}"}
