@@ -4,6 +4,7 @@
 //! of an audit compare with the plan.
 
 mod access;
+pub mod egress;
 pub mod istiod;
 mod manifest;
 mod mesh;
@@ -13,8 +14,8 @@ pub mod quota;
 mod scope;
 pub mod survey;
 
-pub use self::manifest::{Manifest, NAME, Part};
-pub use self::network::{has_address_grant, has_name_grant};
-pub use self::plan::Plan;
+pub use self::manifest::{Manifest, NAME, Part, SIDECARS_NAME};
+pub use self::network::{has_address_grant, has_name_grant, may_call_anywhere};
+pub use self::plan::{Modes, Plan};
 pub use self::scope::{API_SERVER, Scope};
 pub use self::survey::Survey;

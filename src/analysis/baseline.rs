@@ -7,10 +7,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::Timestamp;
 use serde_json::Value;
 
-use crate::baseline::{Manifest, Plan};
+use crate::baseline::{Manifest, Modes, Plan};
 use crate::engine::{self, Action, Finding, Request, Revision, Writer};
 use crate::inventory::ClusterInventory;
 use crate::k8s::{ObjectId, kinds};
+use crate::mesh::DataPlane;
 use crate::policy::{Policy, Team};
 use crate::text::listed;
 
@@ -92,15 +93,15 @@ fn refusal(policy: &Policy, team: &Team, manifest: &Manifest) -> Option<Finding>
     })
 }
 
-/// The names of the cluster's namespaces, but for those that are being deleted and take no new
-/// object.
-pub async fn namespaces(cluster: &ClusterInventory) -> anyhow::Result<Vec<String>> {
-    let mut names = Vec::new();
+/// The cluster's namespaces, but for those that are being deleted and take no new object.
+pub async fn namespaces(cluster: &ClusterInventory) -> anyhow::Result<Modes> {
+    let mut modes = Modes::new();
     let listing = cluster.reader.each(kinds::NAMESPACE, |namespace| {
         if !namespace.root().at("metadata.deletionTimestamp").exists() {
-            names.push(namespace.id.name.clone());
+            let mode = DataPlane::of_namespace(namespace.root());
+            modes.insert(namespace.id.name.clone(), mode);
         }
     });
     listing.await?;
-    Ok(names)
+    Ok(modes)
 }

@@ -3,6 +3,7 @@
 
 use serde_json::{Map, Value, json};
 
+use super::egress;
 use super::network::by_name;
 use super::plan::Plan;
 
@@ -15,7 +16,7 @@ pub struct Setting {
     pub otherwise: &'static str,
 }
 
-pub const ENVIRONMENT: [Setting; 2] = [
+const ENVIRONMENT: [Setting; 2] = [
     Setting {
         name: "PILOT_FILTER_GATEWAY_CLUSTER_CONFIG",
         json: "true",
@@ -28,19 +29,29 @@ pub const ENVIRONMENT: [Setting; 2] = [
     },
 ];
 
+/// Istio leaves this off because the caller picks the server name. The baseline's policy on each
+/// wildcard holds that name to the grant.
+const WILDCARD_TLS: Setting = Setting {
+    name: "ENABLE_WILDCARD_HOST_SERVICE_ENTRIES_FOR_TLS",
+    json: "true",
+    otherwise: "the egress waypoint passes no TLS to a granted wildcard",
+};
+
 pub const REGISTRY_ONLY: Setting = Setting {
     name: "outboundTrafficPolicy.mode",
     json: "\"REGISTRY_ONLY\"",
     otherwise: "a Sidecar with no outbound policy opens all egress",
 };
 
+pub const VISIBILITY: Setting = Setting {
+    name: "serviceEntryVisibility.defaultVisibility",
+    json: "\"NAMESPACE\"",
+    otherwise: "a tenant's ServiceEntry can reach other teams' proxies",
+};
+
 pub const MESH_CONFIG: [Setting; 3] = [
     REGISTRY_ONLY,
-    Setting {
-        name: "serviceEntryVisibility.defaultVisibility",
-        json: "\"NAMESPACE\"",
-        otherwise: "a tenant's ServiceEntry can reach other teams' proxies",
-    },
+    VISIBILITY,
     Setting {
         name: "serviceEntryVisibility.applyToSidecars",
         json: "true",
@@ -66,6 +77,15 @@ impl Setting {
     }
 }
 
+/// The variables that istiod needs.
+pub fn environment(plan: &Plan<'_>) -> Vec<Setting> {
+    let mut settings = Vec::from(ENVIRONMENT);
+    if egress::names(plan).iter().any(|name| name.starts_with('*')) {
+        settings.push(WILDCARD_TLS);
+    }
+    settings
+}
+
 /// The values for Istio's `istiod` chart. The platform's own ServiceEntries stay public.
 pub fn helm_values(plan: &Plan<'_>) -> Value {
     let rule = json!({"namespaceSelector": by_name(&plan.platform)});
@@ -74,6 +94,8 @@ pub fn helm_values(plan: &Plan<'_>) -> Value {
     for setting in &MESH_CONFIG {
         json_patch::merge(&mut mesh_config, &setting.nested());
     }
-    let environment = ENVIRONMENT.map(|setting| (setting.name.to_owned(), setting.json.into()));
+    let environment = environment(plan)
+        .into_iter()
+        .map(|setting| (setting.name.to_owned(), setting.json.into()));
     json!({"meshConfig": mesh_config, "pilot": {"env": Map::from_iter(environment)}})
 }

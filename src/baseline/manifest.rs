@@ -2,10 +2,13 @@
 
 use serde_json::{Value, json};
 
+use super::egress::WAYPOINT;
 use crate::k8s::{Kind, ObjectId};
 
 /// The name of each NetworkPolicy and ResourceQuota.
 pub const NAME: &str = "demarc-baseline";
+/// The name of the NetworkPolicy for the pods that have a sidecar, in a mesh with both modes.
+pub const SIDECARS_NAME: &str = "demarc-baseline-sidecars";
 /// The label whose value is an object's [`Part`].
 const LABEL: &str = "demarc.dev/baseline";
 
@@ -13,11 +16,13 @@ const LABEL: &str = "demarc.dev/baseline";
 #[derive(Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
 pub enum Part {
-    /// STRICT mutual TLS, the deny-all and the mesh-wide Sidecar.
+    /// STRICT mutual TLS, the deny-alls and the mesh-wide Sidecar.
     Mesh,
+    /// The egress waypoint, and the names that it serves.
+    Egress,
     /// The Sidecar of a tenant's namespace.
     Sidecar,
-    /// The NetworkPolicy of a tenant's namespace.
+    /// The NetworkPolicies of a tenant's namespace.
     Network,
     /// The ResourceQuota of a tenant's namespace.
     Quota,
@@ -25,10 +30,17 @@ pub enum Part {
     Access,
 }
 
+/// Whether the object has a name that the baseline gives to its NetworkPolicies, quotas or egress.
+pub(super) fn is_baselines(id: &ObjectId) -> bool {
+    let is_entry = id.name.strip_prefix(WAYPOINT);
+    [NAME, SIDECARS_NAME, WAYPOINT].contains(&id.name.as_str())
+        || is_entry.is_some_and(|rest| rest.starts_with('.') || rest.starts_with("-below."))
+}
+
 pub struct Manifest {
     pub id: ObjectId,
     pub part: Part,
-    /// The fields beside `apiVersion`, `kind` and `metadata`.
+    /// The fields beside `apiVersion`, `kind`, the name and the label of its part.
     pub body: Value,
 }
 

@@ -4,23 +4,34 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
+use super::egress::WAYPOINT_CLASS;
 use super::manifest::{Manifest, Part};
+use super::plan::Plan;
 use super::scope::Scope;
-use crate::k8s::kinds::{AUTHORIZATION_POLICY, PEER_AUTHENTICATION, SIDECAR};
-use crate::policy::Policy;
+use crate::k8s::kinds::{AUTHORIZATION_POLICY, GATEWAY_CLASS, PEER_AUTHENTICATION, SIDECAR};
 
-/// STRICT mutual TLS, the deny-all, and the Sidecar of every namespace that has none of its own.
-pub fn mesh_wide(policy: &Policy) -> [Manifest; 3] {
-    let root = &policy.root_namespace;
+/// STRICT mutual TLS, the deny-alls, and the Sidecar of every namespace that has none of its own.
+pub fn mesh_wide(plan: &Plan<'_>) -> Vec<Manifest> {
+    let root = &plan.policy.root_namespace;
+    let manifest = |kind, name, body| Manifest::new(Part::Mesh, kind, root, name, body);
     let strict = json!({"spec": {"mtls": {"mode": "STRICT"}}});
-    // An ALLOW policy with no rules matches no request.
-    let deny_all = json!({"spec": {}});
-    let sidecar = importing([format!("{root}/*")].into());
-    [
-        Manifest::new(Part::Mesh, PEER_AUTHENTICATION, root, "default", strict),
-        Manifest::new(Part::Mesh, AUTHORIZATION_POLICY, root, "deny-all", deny_all),
-        Manifest::new(Part::Mesh, SIDECAR, root, "default", sidecar),
-    ]
+    let mut all = vec![
+        manifest(PEER_AUTHENTICATION, "default", strict),
+        // An ALLOW policy with no rules matches no request.
+        manifest(AUTHORIZATION_POLICY, "deny-all", json!({"spec": {}})),
+    ];
+    if plan.has_ambient {
+        // A waypoint reads only the policies that have a target.
+        let (group, kind) = (GATEWAY_CLASS.group, GATEWAY_CLASS.name);
+        let class = json!({"group": group, "kind": kind, "name": WAYPOINT_CLASS});
+        let body = json!({"spec": {"targetRefs": [class]}});
+        all.push(manifest(AUTHORIZATION_POLICY, "deny-all-waypoints", body));
+    }
+    if plan.has_sidecars {
+        let body = importing([format!("{root}/*")].into());
+        all.push(manifest(SIDECAR, "default", body));
+    }
+    all
 }
 
 pub fn sidecar(scope: &Scope<'_>) -> Manifest {

@@ -1,7 +1,7 @@
-//! The NetworkPolicy of a tenant's namespace. It holds a pod that gets round its proxy to the
-//! namespaces and addresses that the proxy would have let it reach.
+//! The NetworkPolicies. They hold a pod that is in ambient mode, or gets round its sidecar, to the
+//! namespaces and addresses that a sidecar would have let it reach.
 //!
-//! It is written as the API server stores it, with no field left to a default, so that an audit can
+//! Each is written as the API server stores it, with no field left to a default, so that an audit can
 //! compare the two.
 
 use std::collections::BTreeSet;
@@ -9,7 +9,9 @@ use std::collections::BTreeSet;
 use ipnet::IpNet;
 use serde_json::{Value, json};
 
-use super::manifest::{Manifest, NAME, Part};
+use super::egress::WAYPOINT;
+use super::manifest::{Manifest, NAME, Part, SIDECARS_NAME};
+use super::plan::Plan;
 use super::scope::{API_SERVER, Scope};
 use crate::k8s::kinds::{GATEWAY, ISTIO_GATEWAY, NETWORK_POLICY};
 use crate::mesh::Host;
@@ -40,16 +42,87 @@ const FAMILIES: [Family; 2] = [
 ];
 
 /// The port of the tunnel that leads to a waypoint.
-const HBONE: u16 = 15008;
+pub(super) const HBONE: u16 = 15008;
+/// The port on which istiod serves its proxies.
+const XDS: u16 = 15012;
+/// The addresses from which Istio's CNI makes the kubelet's probes of an ambient pod come.
+const PROBE_SOURCES: [&str; 2] = [
+    "169.254.7.127/32",
+    "fd16:9254:7127:1337:ffff:ffff:ffff:ffff/128",
+];
+/// The label that the injector gives each pod with a sidecar.
+pub(super) const SIDECAR_LABEL: &str = "security.istio.io/tlsMode";
 
-pub fn policy(scope: &Scope<'_>) -> Manifest {
+pub fn policy(plan: &Plan<'_>, scope: &Scope<'_>) -> Manifest {
+    let mut ingress = vec![json!({"from": sources(scope)})];
+    if plan.has_ambient_tenants {
+        ingress.push(json!({"from": PROBE_SOURCES.map(block)}));
+    }
+    let tunnels = &scope.tunnels_from - &scope.callers;
+    if !tunnels.is_empty() {
+        ingress.push(json!({"from": [namespaces(&tunnels)], "ports": [tcp(HBONE)]}));
+    }
     let body = json!({"spec": {
         "podSelector": {},
         "policyTypes": ["Ingress", "Egress"],
-        "ingress": [{"from": sources(scope)}],
-        "egress": egress(scope),
+        "ingress": ingress,
+        "egress": egress(plan, scope),
     }});
     Manifest::new(Part::Network, NETWORK_POLICY, scope.namespace, NAME, body)
+}
+
+/// The way out for the granted names of a pod with a sidecar, which does not use the egress waypoint.
+/// It selects by the pod, so it is right before, during and after a namespace's move.
+pub fn for_sidecars(plan: &Plan<'_>, scope: &Scope<'_>) -> Option<Manifest> {
+    if !has_name_grant(scope.tenant) || opens_public_addresses(plan, scope.tenant) {
+        return None;
+    }
+    let body = json!({"spec": {
+        "podSelector": {"matchLabels": {SIDECAR_LABEL: "istio"}},
+        "policyTypes": ["Egress"],
+        "egress": [{"to": FAMILIES.map(public_addresses)}],
+    }});
+    let namespace = scope.namespace;
+    Some(Manifest::new(
+        Part::Network,
+        NETWORK_POLICY,
+        namespace,
+        SIDECARS_NAME,
+        body,
+    ))
+}
+
+/// The body of the egress waypoint's NetworkPolicy. Whoever runs the DNS of a granted name chooses
+/// its address, and must not be able to choose a pod, a node or a cloud's metadata service.
+pub(super) fn of_egress_waypoint<'p>(tenants: impl Iterator<Item = &'p Tenant>) -> Value {
+    let mut rules = vec![json!({"to": [own_pods()], "ports": [tcp(XDS)]})];
+    rules.extend(name_resolution());
+    let grantees = tenants.filter(|tenant| has_name_grant(tenant));
+    rules.extend(to_addresses(grantees.flat_map(granted_addresses).collect()));
+    rules.push(json!({"to": FAMILIES.map(public_addresses)}));
+    json!({"spec": {
+        "podSelector": {"matchLabels": {"gateway.networking.k8s.io/gateway-name": WAYPOINT}},
+        "policyTypes": ["Egress"],
+        "egress": rules,
+    }})
+}
+
+/// Whether every pod of the tenant may reach every public address.
+fn opens_public_addresses(plan: &Plan<'_>, tenant: &Tenant) -> bool {
+    if plan.has_ambient_tenants {
+        has_any_name(tenant)
+    } else {
+        has_name_grant(tenant)
+    }
+}
+
+fn has_any_name(tenant: &Tenant) -> bool {
+    tenant.egress.iter().any(|host| host.name() == Some("*"))
+}
+
+/// Whether the tenant is granted every outside name, or every address of an IP version.
+pub fn may_call_anywhere(tenant: &Tenant) -> bool {
+    has_any_name(tenant) || granted_addresses(tenant).any(|range| range.prefix_len() == 0)
 }
 
 /// Whether the tenant is granted a name, which a NetworkPolicy cannot tell from any other.
@@ -77,7 +150,7 @@ fn sources(scope: &Scope<'_>) -> Vec<Value> {
     peers
 }
 
-fn egress(scope: &Scope<'_>) -> Vec<Value> {
+fn egress(plan: &Plan<'_>, scope: &Scope<'_>) -> Vec<Value> {
     let tenant = scope.tenant;
     let mut callees = scope.imported.clone();
     for (namespace, service) in &tenant.dependencies {
@@ -88,20 +161,24 @@ fn egress(scope: &Scope<'_>) -> Vec<Value> {
     }
     let mut rules = vec![json!({"to": [own_pods(), namespaces(&callees)]})];
     rules.extend(name_resolution());
-    let waypoints = BTreeSet::from_iter(tenant.waypoints.iter().map(|(home, _)| home.as_str()));
-    if !waypoints.is_empty() {
-        let port = json!({"protocol": "TCP", "port": HBONE});
-        rules.push(json!({"to": [namespaces(&waypoints)], "ports": [port]}));
+    let tunnels = &scope.tunnels_to - &callees;
+    if !tunnels.is_empty() {
+        rules.push(json!({"to": [namespaces(&tunnels)], "ports": [tcp(HBONE)]}));
     }
-    let addresses = BTreeSet::from_iter(granted_addresses(tenant));
-    if !addresses.is_empty() {
-        let blocks = addresses.iter().map(|range| block(&range.to_string()));
-        rules.push(json!({"to": Vec::from_iter(blocks)}));
-    }
-    if has_name_grant(tenant) {
+    rules.extend(to_addresses(granted_addresses(tenant).collect()));
+    if opens_public_addresses(plan, tenant) {
         rules.push(json!({"to": FAMILIES.map(public_addresses)}));
     }
     rules
+}
+
+fn to_addresses(addresses: BTreeSet<IpNet>) -> Option<Value> {
+    let blocks = addresses.iter().map(|range| block(&range.to_string()));
+    (!addresses.is_empty()).then(|| json!({"to": Vec::from_iter(blocks)}))
+}
+
+fn tcp(port: u16) -> Value {
+    json!({"protocol": "TCP", "port": port})
 }
 
 /// The rules for DNS. A cluster's resolver is a pod, a cache on the node or a service of the cloud,

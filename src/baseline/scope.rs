@@ -18,6 +18,13 @@ pub struct Scope<'p> {
     pub imported: BTreeSet<&'p str>,
     /// The namespaces whose pods may connect to it.
     pub callers: BTreeSet<&'p str>,
+    /// The namespaces that it reaches through a tunnel, because they hold a waypoint that it calls
+    /// or pods that one of its own waypoints serves.
+    pub tunnels_to: BTreeSet<&'p str>,
+    /// The tenant namespaces that reach it in that way.
+    pub tunnels_from: BTreeSet<&'p str>,
+    /// Whether its pods have sidecars, or could have for all that is known.
+    pub may_have_sidecars: bool,
 }
 
 impl Scope<'_> {

@@ -2,6 +2,7 @@
 //! of each object that bears on these.
 
 mod calls;
+mod egress;
 mod rights;
 mod workloads;
 
@@ -10,22 +11,25 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use serde_json::{Value, json};
 
 pub use self::calls::{Call, Calls};
+pub use self::egress::{Egress, Entry};
 pub use self::rights::{Binding, Grantee, Right, Rights};
 pub use self::workloads::Workloads;
-use super::manifest::NAME;
-use super::plan::Plan;
+use super::egress::WAYPOINT_CLASS;
+use super::manifest::is_baselines;
+use super::plan::{Modes, Plan};
 use crate::k8s::kinds::{self, Kind};
 use crate::k8s::{Node, ObjectId, Resource};
-use crate::mesh::{authorization, export};
+use crate::mesh::{DataPlane, authorization, export, waypoint};
 use crate::policy::Policy;
 
 /// The kinds that a survey reads, beside workloads and the kinds that tenants write.
-const KINDS: [Kind; 12] = [
+const KINDS: [Kind; 13] = [
     kinds::NAMESPACE,
     kinds::SERVICE,
     kinds::INGRESS,
     kinds::SIDECAR,
     kinds::ISTIO_GATEWAY,
+    kinds::GATEWAY,
     kinds::PEER_AUTHENTICATION,
     kinds::NETWORK_POLICY,
     kinds::RESOURCE_QUOTA,
@@ -35,20 +39,29 @@ const KINDS: [Kind; 12] = [
     kinds::CLUSTER_ROLE_BINDING,
 ];
 
+/// The kinds whose `spec` is compared with the baseline's.
+const COMPARED: [Kind; 5] = [
+    kinds::NETWORK_POLICY,
+    kinds::RESOURCE_QUOTA,
+    kinds::GATEWAY,
+    kinds::SERVICE_ENTRY,
+    kinds::AUTHORIZATION_POLICY,
+];
+
 #[derive(Default)]
 pub struct Survey {
-    /// Each namespace, and whether its labels turn injection on.
-    pub namespaces: BTreeMap<String, bool>,
+    pub namespaces: Modes,
     /// The namespaces that have a STRICT PeerAuthentication for all of their pods.
     pub strict: BTreeSet<String>,
     /// The namespaces that have a deny-all for all of their pods.
     pub denying_all: BTreeSet<String>,
+    /// The namespaces that have a deny-all for the class of all waypoints.
+    pub denying_at_waypoints: BTreeSet<String>,
     /// By namespace: its Sidecars.
     pub sidecars: BTreeMap<String, Vec<Sidecar>>,
     /// The objects that have a name of the baseline's, each in the form of a manifest's body.
     pub bodies: HashMap<ObjectId, Value>,
-    /// The other NetworkPolicies that allow some egress.
-    pub egress_policies: Vec<ObjectId>,
+    pub egress: Egress,
     /// The ServiceEntries that other namespaces can use.
     pub shared_entries: Vec<ObjectId>,
     pub calls: Calls,
@@ -87,29 +100,34 @@ impl Survey {
         let kind = id.kind();
         let counter = (id.namespace.clone(), kind.to_string());
         *self.counts.entry(counter).or_default() += 1;
+        if is_baselines(id) && COMPARED.contains(&kind) {
+            self.bodies.insert(id.clone(), body(id, object));
+        }
         match kind {
             kinds::NAMESPACE => {
-                self.namespaces.insert(id.name.clone(), injects(object));
+                let mode = DataPlane::of_namespace(object);
+                self.namespaces.insert(id.name.clone(), mode);
             }
             kinds::SIDECAR => {
                 let sidecars = self.sidecars.entry(id.namespace.clone()).or_default();
                 sidecars.push(Sidecar::of(id, spec));
             }
-            kinds::NETWORK_POLICY | kinds::RESOURCE_QUOTA if id.name == NAME => {
-                let body = json!({"spec": spec.to_json()});
-                self.bodies.insert(id.clone(), body);
-            }
-            kinds::NETWORK_POLICY if spec.peek("egress").has_items() => {
-                self.egress_policies.push(id.clone());
-            }
-            kinds::SERVICE_ENTRY if !export::is_private(kind, spec, &id.namespace) => {
-                self.shared_entries.push(id.clone());
+            kinds::NETWORK_POLICY => self.egress.add_policy(id, spec),
+            kinds::SERVICE_ENTRY => {
+                self.egress.add_entry(id, object);
+                if !export::is_private(kind, spec, &id.namespace) {
+                    self.shared_entries.push(id.clone());
+                }
             }
             kinds::PEER_AUTHENTICATION if is_strict(spec) => {
                 self.strict.insert(id.namespace.clone());
             }
-            kinds::AUTHORIZATION_POLICY if denies_all(object) => {
-                self.denying_all.insert(id.namespace.clone());
+            kinds::AUTHORIZATION_POLICY if allows_nothing(object) => {
+                if !is_narrowed(spec) {
+                    self.denying_all.insert(id.namespace.clone());
+                } else if authorization::targets(spec).any(is_waypoint_class) {
+                    self.denying_at_waypoints.insert(id.namespace.clone());
+                }
             }
             kinds::AUTHORIZATION_POLICY => self.calls.add_policy(id, object),
             kinds::SERVICE => self.calls.add_service(id, spec),
@@ -148,7 +166,25 @@ impl Survey {
 
     /// The baseline that `demarc baseline --cluster` would print.
     pub fn plan<'a>(&'a self, policy: &'a Policy) -> Plan<'a> {
-        Plan::new(policy, self.namespaces.keys().map(String::as_str))
+        Plan::new(policy, &self.namespaces)
+    }
+
+    pub fn is_in(&self, namespace: &str, mode: DataPlane) -> bool {
+        self.namespaces.get(namespace) == Some(&Some(mode))
+    }
+
+    pub fn has_ambient(&self) -> bool {
+        let mut modes = self.namespaces.values();
+        modes.any(|mode| *mode == Some(DataPlane::Ambient))
+    }
+
+    /// Whether the cluster is in ambient mode, with no namespace or workload that asks for sidecars.
+    pub fn is_all_ambient(&self) -> bool {
+        let has_sidecars = |namespace: &String| {
+            self.is_in(namespace, DataPlane::Sidecar)
+                || self.workloads.has_sidecars(namespace, false)
+        };
+        self.has_ambient() && !self.namespaces.keys().any(has_sidecars)
     }
 
     pub fn count(&self, namespace: &str, kind: Kind<'_>) -> usize {
@@ -225,20 +261,28 @@ fn is_strict(spec: Node<'_>) -> bool {
     !is_narrowed(spec) && spec.text_at("mtls.mode") == "STRICT"
 }
 
-fn denies_all(policy: Node<'_>) -> bool {
+fn allows_nothing(policy: Node<'_>) -> bool {
     let spec = policy.peek("spec");
     let rules = spec.peek("rules");
-    let allows_nothing = match spec.text_at("action") {
+    let is_closed = match spec.text_at("action") {
         "" | "ALLOW" => is_empty(rules),
         "DENY" => rules.children().any(is_empty),
         _ => false,
     };
-    allows_nothing && !is_narrowed(spec) && !authorization::is_dry_run(policy)
+    is_closed && !authorization::is_dry_run(policy)
 }
 
-fn injects(namespace: Node<'_>) -> bool {
-    match namespace.label("istio-injection") {
-        Some(value) => value == "enabled",
-        None => namespace.label("istio.io/rev").is_some(),
+fn is_waypoint_class(target: Node<'_>) -> bool {
+    target.text_at("kind") == kinds::GATEWAY_CLASS.name && target.text_at("name") == WAYPOINT_CLASS
+}
+
+/// An object in the form of a manifest's body.
+fn body(id: &ObjectId, object: Node<'_>) -> Value {
+    let spec = object.peek("spec").to_json();
+    match waypoint::named(object, &id.namespace).next() {
+        Some(used) if id.kind() == kinds::SERVICE_ENTRY => {
+            json!({"metadata": {"labels": {used.name_label.key(): used.name}}, "spec": spec})
+        }
+        _ => json!({"spec": spec}),
     }
 }

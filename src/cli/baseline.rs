@@ -5,7 +5,7 @@ use clap::ValueEnum;
 
 use super::prelude::*;
 use crate::analysis::baseline::{namespaces, share};
-use crate::baseline::{Plan, istiod};
+use crate::baseline::{Modes, Plan, istiod};
 use crate::engine;
 use crate::policy::{Policy, Team};
 use crate::text::{quoted, suggestion};
@@ -20,7 +20,7 @@ pub struct Args {
     /// What to print
     #[arg(long, short, value_name = "FORMAT", default_value = "manifests")]
     output: Output,
-    /// Add the cluster's namespaces that only a glob matches
+    /// Add the cluster's namespaces that only a glob matches, and take each one's mode from its labels
     #[arg(long)]
     cluster: bool,
     /// Print the objects that Claims leave to this Authority. Default: the platform's
@@ -46,11 +46,11 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
         Some(name) => authority(&policy, name)?,
         None => policy.platform(),
     };
-    let mut existing = Vec::new();
+    let mut existing = Modes::new();
     if args.cluster || args.access.is_given() {
         existing = block_on(async { namespaces(&args.access.inventory().await?).await })?;
     }
-    let plan = Plan::new(&policy, existing.iter().map(String::as_str));
+    let plan = Plan::new(&policy, &existing);
     let documents = match args.output {
         Output::IstioValues => vec![istiod::helm_values(&plan)],
         Output::Manifests => {

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 
 use super::report::Problems;
-use crate::baseline::{Survey, has_name_grant};
-use crate::engine::{Audit, Cluster, Coverage};
+use crate::baseline::{Plan, Survey, has_name_grant};
+use crate::engine::{Action, Audit, Cluster, Coverage};
 use crate::gitops::Loops;
 use crate::inventory::ClusterInventory;
 use crate::k8s::ObjectId;
@@ -27,29 +27,43 @@ pub async fn check(mut cluster: ClusterInventory, policy: &Policy, report: &mut 
         is_complete: false,
         survey: &survey,
     });
-    // By rule and message: the objects, since many namespaces often lack the same.
-    let mut problems: BTreeMap<(&'static str, String), Vec<ObjectId>> = BTreeMap::new();
+    // By rule, whether it is enforced, and message: the objects, since many namespaces often lack
+    // the same.
+    let mut problems: BTreeMap<(&'static str, bool, String), Vec<ObjectId>> = BTreeMap::new();
     for (id, finding) in audit {
         if let Some(finding) = finding
             && finding.rule.starts_with("baseline/")
             && finding.exception.is_none()
         {
-            let objects = problems.entry((finding.rule, finding.message)).or_default();
-            objects.push(id);
+            let key = (
+                finding.rule,
+                finding.action == Action::Deny,
+                finding.message,
+            );
+            problems.entry(key).or_default().push(id);
         }
     }
-    for ((rule, message), objects) in problems {
+    for ((rule, is_enforced, message), objects) in problems {
         let (problem, cure) = message.rsplit_once(". ").unwrap_or((&message, EXPLAINED));
-        report.warn(rule, format!("{}: {problem}", listed(objects)), cure);
+        let problem = format!("{}: {problem}", listed(objects));
+        if is_enforced {
+            report.error(rule, problem, cure);
+        } else {
+            report.warn(rule, problem, cure);
+        }
     }
-    open_egress(policy, report);
+    open_egress(&survey.plan(policy), report);
 }
 
 const EXPLAINED: &str = "`demarc explain` describes this rule.";
 
-fn open_egress(policy: &Policy, report: &mut Problems) {
-    for team in policy.teams() {
-        if team.tenant.as_ref().is_some_and(has_name_grant) {
+/// Names the tenants whose sidecars are all that holds them to their names. In ambient mode the
+/// egress waypoint does that.
+fn open_egress(plan: &Plan<'_>, report: &mut Problems) {
+    for team in plan.policy.teams() {
+        let mut scopes = plan.scopes.values().filter(|it| it.team.id == team.id);
+        let has_sidecars = !plan.has_ambient_tenants || scopes.any(|it| it.may_have_sidecars);
+        if has_sidecars && team.tenant.as_ref().is_some_and(has_name_grant) {
             let problem = format!(
                 "tenant {} is granted names, which a NetworkPolicy cannot tell apart, so a pod of \
                  its that gets round its proxy reaches every public address",

@@ -5,6 +5,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::workloads::{Labels, Workloads, labels};
+use crate::baseline::Modes;
 use crate::glob::Glob;
 use crate::k8s::{Node, ObjectId};
 use crate::mesh::authorization;
@@ -85,7 +86,7 @@ impl Calls {
     pub(super) fn allowed<'a>(
         &'a self,
         root: &str,
-        namespaces: &'a BTreeMap<String, bool>,
+        namespaces: &'a Modes,
         workloads: &Workloads,
     ) -> Vec<Call<'a>> {
         let mut calls = Vec::new();
@@ -134,7 +135,7 @@ impl Calls {
 
 impl Allowance {
     /// The namespaces that it lets in by name.
-    fn callers<'a>(&self, namespaces: &'a BTreeMap<String, bool>) -> BTreeSet<&'a str> {
+    fn callers<'a>(&self, namespaces: &'a Modes) -> BTreeSet<&'a str> {
         let mut callers = BTreeSet::new();
         for source in self.sources.iter().filter(|source| !source.is_open()) {
             let names = namespaces.keys().map(String::as_str);

@@ -1,8 +1,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::baseline::survey::Call;
-use crate::baseline::{API_SERVER, NAME, Plan, Scope, Survey, has_address_grant, quota};
+use crate::baseline::survey::{Call, Entry};
+use crate::baseline::{
+    API_SERVER, NAME, Plan, Scope, Survey, egress, has_address_grant, may_call_anywhere, quota,
+};
 use crate::engine::prelude::*;
+use crate::mesh::{DataPlane, Host};
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
@@ -17,6 +20,7 @@ Only `demarc audit` and `demarc doctor` report this. Settle it before you apply 
 - a tenant's AuthorizationPolicy that allows callers of any namespace, and so does not say who calls;
 - a tenant's workload whose account is bound to a role, if the tenant is not granted the API server;
 - a ServiceEntry outside the root namespace that is exported to other namespaces;
+- in ambient mode, a ServiceEntry that takes a granted name past the egress waypoint, which is the only way out for it;
 - an Istio Gateway that selects pods of another namespace;
 - a namespace that would already fill the baseline's quota.
 
@@ -58,9 +62,17 @@ impl Auditor for CutOff {
             }
         }
         for id in &survey.shared_entries {
-            if id.namespace != cluster.policy.root_namespace {
+            // The platform's entries stay public for ztunnel, and only Sidecars hide them.
+            let is_kept = id.namespace == cluster.policy.root_namespace
+                || (survey.is_all_ambient() && plan.platform.contains(id.namespace.as_str()));
+            if !is_kept {
                 found.push((id.clone(), SHARED_ENTRY.to_owned()));
             }
+        }
+        let served = egress::names(&plan);
+        for entry in &survey.egress.entries {
+            let message = past_waypoint(&plan, survey, &served, entry);
+            found.extend(message.map(|it| (entry.id.clone(), it)));
         }
         for (id, namespaces) in survey.workloads.distant_gateways() {
             let message = format!(
@@ -83,6 +95,48 @@ const OPEN_POLICY: &str = "it allows callers of any namespace, so those that the
     cut off cannot be told. Name their namespaces in it.";
 const SHARED_ENTRY: &str = "other namespaces can use it, and the baseline's Sidecars do not \
     import it. Give each of its callers a ServiceEntry of its own, and write `exportTo: [\".\"]`.";
+
+/// Why a ServiceEntry would cut its own callers off. ztunnel prefers it to the baseline's entry, and
+/// then connects from the pod, which has no way out.
+fn past_waypoint(
+    plan: &Plan<'_>,
+    survey: &Survey,
+    served: &BTreeSet<&str>,
+    entry: &Entry,
+) -> Option<String> {
+    let home = entry.id.namespace.as_str();
+    let is_served = |host: &&Host<'_>| served.iter().any(|name| Host::parse(name).covers(host));
+    let hosts = Vec::from_iter(entry.hosts.iter().filter(is_served));
+    let is_usual = |port: &&String| egress::PORTS.iter().any(|it| it.0.to_string() == **port);
+    let further = Vec::from_iter(entry.ports.iter().filter(|port| !is_usual(port)));
+    let is_cut_off = match plan.scopes.get(home) {
+        // With a grant of addresses, an entry of its own is how a tenant reaches a further port.
+        Some(scope) => {
+            survey.is_in(home, DataPlane::Ambient)
+                && !may_call_anywhere(scope.tenant)
+                && (further.is_empty() || !has_address_grant(scope.tenant))
+        }
+        None => plan.platform.contains(home) && survey.has_ambient() && !entry.names_waypoint,
+    };
+    if hosts.is_empty() || !is_cut_off {
+        return None;
+    }
+    let cure = if further.is_empty() {
+        "Delete it, or give it the label `networking.istio.io/enable-autoallocate-ip: \"false\"` \
+         while sidecars need it"
+            .to_owned()
+    } else {
+        format!(
+            "Add port {} to the baseline's ServiceEntry, and delete this one",
+            listed(further)
+        )
+    };
+    Some(format!(
+        "it takes calls to {} past the egress waypoint, and in ambient mode the baseline lets a \
+         tenant's pod reach only granted addresses. {cure}.",
+        listed(hosts)
+    ))
+}
 
 fn calls(plan: &Plan<'_>, survey: &Survey) -> Vec<(ObjectId, String)> {
     // By policy, caller and lack: the Services that the caller would lose.
@@ -114,7 +168,7 @@ fn calls(plan: &Plan<'_>, survey: &Survey) -> Vec<(ObjectId, String)> {
 }
 
 fn lack(plan: &Plan<'_>, survey: &Survey, call: &Call<'_>) -> Option<Lack> {
-    let injects = survey.namespaces.get(call.caller) == Some(&true);
+    let injects = survey.is_in(call.caller, DataPlane::Sidecar);
     let has_sidecars = survey.workloads.has_sidecars(call.caller, injects);
     if let Some(caller) = plan.scopes.get(call.caller) {
         let may_call = caller.may_call(call.namespace, call.service);
@@ -145,7 +199,7 @@ fn api_clients(scope: &Scope<'_>, survey: &Survey) -> Option<String> {
 
 fn over_quota(scope: &Scope<'_>, survey: &Survey) -> Option<String> {
     let id = ObjectId::new(RESOURCE_QUOTA, scope.namespace, NAME);
-    let kinds = quota::kinds(scope.tenant);
+    let kinds = quota::counted(scope);
     let full = kinds.filter(|kind| survey.count(scope.namespace, *kind) >= quota::MAX_OBJECTS);
     let full = Vec::from_iter(full);
     (!full.is_empty() && !survey.bodies.contains_key(&id)).then(|| {

@@ -3,7 +3,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 
 use crate::baseline::survey::Sidecar;
-use crate::baseline::{Manifest, Part, Survey, istiod};
+use crate::baseline::{Manifest, Part, Plan, SIDECARS_NAME, Survey, istiod};
 use crate::engine::prelude::*;
 
 pub static RULE: Rule = Rule {
@@ -19,6 +19,7 @@ Only `demarc audit` and `demarc doctor` report this. They compare the cluster wi
 |---|---|
 | Sidecar | A tenant's namespace has none without a selector, or that one imports other hosts or opens egress. So does the mesh-wide one. A Sidecar with a selector may import less. |
 | NetworkPolicy | It is absent or has another `spec`. Policies add up, so any other that allows egress in a tenant's namespace differs too. |
+| Egress waypoint | Its Gateway or NetworkPolicy, or the ServiceEntry or AuthorizationPolicy of a name, is absent or has changed. An entry may have further ports. One that outlasts its grant differs too. |
 | ResourceQuota | It is absent or leaves a kind uncounted. Its numbers are yours to change. |
 | Role, RoleBinding | It is absent, or has other rules or subjects. |
 | istiod | A revision lacks a setting of `--output istio-values`. |
@@ -47,9 +48,11 @@ impl Auditor for Differences {
     ) -> Vec<(ObjectId, String)> {
         let survey = coverage.survey;
         let root = ObjectId::new(NAMESPACE, "", &cluster.policy.root_namespace);
-        let mut found = objects(cluster.policy, survey);
+        let plan = survey.plan(cluster.policy);
+        let mut found = objects(&plan, survey);
+        found.extend(left_over(&plan, survey));
         found.extend(further_egress(cluster.policy, survey));
-        found.extend(istiod_environment(&root, survey));
+        found.extend(istiod_environment(&plan, &root, survey));
         found.extend(mesh_config(survey).map(|message| (root.clone(), message)));
         if !survey.unread.is_empty() {
             let message = format!(
@@ -63,11 +66,11 @@ impl Auditor for Differences {
     }
 }
 
-fn objects(policy: &Policy, survey: &Survey) -> Vec<(ObjectId, String)> {
+fn objects(plan: &Plan<'_>, survey: &Survey) -> Vec<(ObjectId, String)> {
     let mut found = Vec::new();
     // By namespace: the kinds of the objects that are not there.
-    let mut absent: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
-    let manifests = survey.plan(policy).manifests();
+    let mut absent: BTreeMap<&str, Vec<String>> = BTreeMap::new();
+    let manifests = plan.manifests();
     for wanted in &manifests {
         let id = &wanted.id;
         if !survey.namespaces.contains_key(&id.namespace) || !survey.has_read(id.kind()) {
@@ -82,20 +85,48 @@ fn objects(policy: &Policy, survey: &Survey) -> Vec<(ObjectId, String)> {
             found.extend(body(wanted, stored).map(|message| (id.clone(), message)));
             true
         } else {
-            // `baseline/missing` looks for STRICT and the deny-all, under any name.
-            wanted.part == Part::Mesh
+            // `baseline/missing` looks for STRICT and the deny-alls, under any name. The
+            // waypoint's ConfigMap holds only numbers that are the platform's to change.
+            wanted.part == Part::Mesh || id.kind() == CONFIG_MAP
         };
         if !is_there {
-            absent
-                .entry(&id.namespace)
-                .or_default()
-                .push(id.kind().name);
+            let kind = id.kind().name;
+            // These kinds come several to a namespace.
+            let is_named = wanted.part == Part::Egress || id.name == SIDECARS_NAME;
+            let lacking = if is_named {
+                format!("{kind} {}", id.name)
+            } else {
+                kind.to_owned()
+            };
+            absent.entry(&id.namespace).or_default().push(lacking);
         }
     }
     for (namespace, kinds) in absent {
         let message = format!("it lacks the baseline's {}. {APPLY}", listed(kinds));
         found.push((ObjectId::new(NAMESPACE, "", namespace), message));
     }
+    found
+}
+
+/// The objects that open egress under a name of the baseline's, and that it no longer has.
+fn left_over(plan: &Plan<'_>, survey: &Survey) -> Vec<(ObjectId, String)> {
+    let wanted = BTreeSet::from_iter(plan.manifests().into_iter().map(|it| it.id));
+    let spare = BTreeMap::from_iter(plan.spare_manifests().map(|it| (it.id, it.body)));
+    let mut found = Vec::new();
+    for (id, stored) in &survey.bodies {
+        let opens_egress = match id.kind() {
+            SERVICE_ENTRY | AUTHORIZATION_POLICY => id.namespace == plan.policy.root_namespace,
+            NETWORK_POLICY => plan.scopes.contains_key(id.namespace.as_str()),
+            _ => false,
+        };
+        if opens_egress && !wanted.contains(id) && spare.get(id) != Some(stored) {
+            found.push((
+                id.clone(),
+                "the baseline no longer has it. Delete it.".to_owned(),
+            ));
+        }
+    }
+    found.sort();
     found
 }
 
@@ -151,7 +182,8 @@ fn split_import<'a>(host: &'a str, home: &'a str) -> (&'a str, &'a str) {
 
 fn body(wanted: &Manifest, stored: &Value) -> Option<String> {
     if wanted.part != Part::Quota {
-        return (wanted.body != *stored).then(|| format!("it is not the baseline's. {APPLY}"));
+        let stored = without_further_ports(wanted, stored);
+        return (wanted.body != stored).then(|| format!("it is not the baseline's. {APPLY}"));
     }
     let counts = wanted.body.pointer("/spec/hard")?.as_object()?.keys();
     let hard = stored.pointer("/spec/hard").unwrap_or(&Value::Null);
@@ -159,18 +191,34 @@ fn body(wanted: &Manifest, stored: &Value) -> Option<String> {
     (!uncounted.is_empty()).then(|| format!("it does not bound {}. {APPLY}", listed(uncounted)))
 }
 
+/// The stored body, less the ports that the platform has added to a ServiceEntry.
+fn without_further_ports(wanted: &Manifest, stored: &Value) -> Value {
+    let mut stored = stored.clone();
+    if let Some(Value::Array(own)) = wanted.body.pointer("/spec/ports")
+        && let Some(Value::Array(ports)) = stored.pointer_mut("/spec/ports")
+    {
+        ports.retain(|port| own.contains(port));
+    }
+    stored
+}
+
 fn further_egress(policy: &Policy, survey: &Survey) -> Vec<(ObjectId, String)> {
     let message = "it allows egress beside the baseline's, and NetworkPolicies add up. Grant that \
         in the Tenant's `egress` or `dependencies`, and remove it here.";
     survey
-        .egress_policies
+        .egress
+        .further
         .iter()
         .filter(|id| matches!(policy.zone(&id.namespace), Zone::Tenant(..)))
         .map(|id| (id.clone(), message.to_owned()))
         .collect()
 }
 
-fn istiod_environment(root: &ObjectId, survey: &Survey) -> Vec<(ObjectId, String)> {
+fn istiod_environment(
+    plan: &Plan<'_>,
+    root: &ObjectId,
+    survey: &Survey,
+) -> Vec<(ObjectId, String)> {
     let mut found = Vec::new();
     let istiods = survey.workloads.istiods.iter();
     let istiods = Vec::from_iter(istiods.filter(|(id, _)| id.namespace == root.name));
@@ -178,8 +226,9 @@ fn istiod_environment(root: &ObjectId, survey: &Survey) -> Vec<(ObjectId, String
         let message = "no Deployment of istiod is here, so its environment was not compared.";
         found.push((root.clone(), message.to_owned()));
     }
+    let settings = istiod::environment(plan);
     for (id, environment) in istiods {
-        let lacking = istiod::ENVIRONMENT.iter().filter(|setting| {
+        let lacking = settings.iter().filter(|setting| {
             let value = environment.get(setting.name);
             !value.is_some_and(|value| is_go_true(value))
         });
@@ -197,6 +246,9 @@ fn mesh_config(survey: &Survey) -> impl Iterator<Item = String> {
     let configs = survey.mesh_configs.as_deref().unwrap_or_default();
     istiod::MESH_CONFIG
         .iter()
+        .filter(|setting| setting.name != istiod::REGISTRY_ONLY.name || !survey.is_all_ambient())
+        // In ambient mode, `baseline/missing` asks for this one.
+        .filter(|setting| setting.name != istiod::VISIBILITY.name || !survey.has_ambient())
         .filter(|setting| !configs.iter().all(|config| setting.is_in(config)))
         .map(|setting| without("the MeshConfig", setting))
 }
