@@ -6,6 +6,7 @@ pub mod audience;
 pub mod audit;
 pub mod baseline;
 pub mod check;
+mod deployed;
 pub mod diff;
 pub mod doctor;
 pub mod draft;

@@ -6,7 +6,7 @@ use super::audience::{ANOTHER_TENANT, Audience, Place, WITHHELD};
 use super::together::{Moves, Together};
 use super::verdict::Verdict;
 use super::writers::{NamedWriter, Writers};
-use super::{rehearsal, trespass};
+use super::{deployed, rehearsal, trespass};
 use crate::baseline::Survey;
 use crate::engine::{self, Action, Audit, Cluster, Coverage, Finding, Offer};
 use crate::gitops::Loops;
@@ -118,6 +118,7 @@ pub(super) async fn run(
         }
         let (mut findings, users) = match writers {
             Some(writers) => rehearse_object(audience, writers, &resource, now, &mut offers),
+            None if deployed::is_istiods(&resource) => (Vec::new(), Vec::new()),
             None => (engine::inspect(policy, &resource, now), Vec::new()),
         };
         let manifests = repos
@@ -151,12 +152,10 @@ pub(super) async fn run(
         let root = &policy.root_namespace;
         let errors_before = cluster.errors.len();
         survey.set_mesh_configs(cluster.mesh_configs(root).await);
-        // Where a Sidecar limits egress, no denial depends on the MeshConfig, and the survey's
-        // warning that it was not read is enough.
-        if survey
-            .default_sidecar(root)
-            .is_some_and(|it| it.is_registry_only.is_some())
-        {
+        // Where a Sidecar limits egress and nothing is in ambient mode, no denial depends on the
+        // MeshConfig, and the survey's warning that it was not read is enough.
+        let sidecar = survey.default_sidecar(root);
+        if !survey.has_ambient() && sidecar.is_some_and(|it| it.is_registry_only.is_some()) {
             cluster.errors.truncate(errors_before);
         }
         let coverage = Coverage {

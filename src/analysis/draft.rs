@@ -17,9 +17,10 @@ use super::writers::{NamedWriter, Writers};
 use crate::baseline::Survey;
 use crate::engine::Offer;
 use crate::gitops::{argocd, flux};
-use crate::inventory::ClusterInventory;
+use crate::inventory::{ClusterInventory, Installed};
 use crate::k8s::names::service_account;
 use crate::k8s::{Kind, kinds};
+use crate::mesh::data_plane::{DataPlane, MODE_LABEL};
 use crate::policy::Policy;
 
 pub const PLATFORM: &str = "platform";
@@ -138,6 +139,7 @@ impl Draft {
         self.add_installation(&writers);
         self.settle_zones(&writers);
         cluster.finish_survey(&mut survey, &kinds).await;
+        self.settle_enrollment(&survey, &writers.installed);
         self.add_dependencies(&survey);
         self.settle_hosts();
         self.settle_teams(&writers);
@@ -156,19 +158,6 @@ impl Draft {
             };
             self.integrations.insert(integration.name.clone(), users);
         }
-        self.enrollment
-            .insert(("istio-injection", "enabled".to_owned()));
-        self.enrollment.extend(
-            installed
-                .revisions
-                .iter()
-                .map(|name| ("istio.io/rev", name.clone())),
-        );
-        self.enrollment.extend(
-            installed
-                .program("ztunnel")
-                .map(|_| ("istio.io/dataplane-mode", "ambient".to_owned())),
-        );
         self.argo_namespace = writers.loop_users.argo_namespace.clone();
         self.flux_account = installed
             .flux(kinds::FLUX_KUSTOMIZATION)
@@ -180,6 +169,25 @@ impl Draft {
                     .clone()
                     .or(own.map(|(namespace, name)| format!("{namespace}/{name}")))
             });
+    }
+
+    /// Enrols the modes that tenants use. Where none uses any yet, it enrols all that are installed.
+    fn settle_enrollment(&mut self, survey: &Survey, installed: &Installed) {
+        let is_used = |mode| self.tenants.keys().any(|name| survey.is_in(name, mode));
+        let (has_sidecars, has_ambient) =
+            (is_used(DataPlane::Sidecar), is_used(DataPlane::Ambient));
+        if has_sidecars || !has_ambient {
+            self.enrollment
+                .insert(("istio-injection", "enabled".to_owned()));
+            let revisions = installed.revisions.iter();
+            self.enrollment
+                .extend(revisions.map(|name| ("istio.io/rev", name.clone())));
+        } else {
+            self.enrollment.clear();
+        }
+        if has_ambient || (!has_sidecars && installed.program("ztunnel").is_some()) {
+            self.enrollment.insert((MODE_LABEL, "ambient".to_owned()));
+        }
     }
 
     /// The user that makes Argo CD's diffs.

@@ -11,6 +11,7 @@ mod replayed;
 mod replicas;
 pub mod report;
 mod scope;
+mod serving;
 mod suspects;
 
 use std::time::Duration;

@@ -50,6 +50,8 @@ const PROBE_SOURCES: [&str; 2] = [
     "169.254.7.127/32",
     "fd16:9254:7127:1337:ffff:ffff:ffff:ffff/128",
 ];
+/// The label by which a pod names the Gateway that it serves.
+pub const GATEWAY_NAME: &str = "gateway.networking.k8s.io/gateway-name";
 /// The label that the injector gives each pod with a sidecar.
 pub(super) const SIDECAR_LABEL: &str = "security.istio.io/tlsMode";
 
@@ -101,7 +103,7 @@ pub(super) fn of_egress_waypoint<'p>(tenants: impl Iterator<Item = &'p Tenant>) 
     rules.extend(to_addresses(grantees.flat_map(granted_addresses).collect()));
     rules.push(json!({"to": FAMILIES.map(public_addresses)}));
     json!({"spec": {
-        "podSelector": {"matchLabels": {"gateway.networking.k8s.io/gateway-name": WAYPOINT}},
+        "podSelector": {"matchLabels": {GATEWAY_NAME: WAYPOINT}},
         "policyTypes": ["Egress"],
         "egress": rules,
     }})

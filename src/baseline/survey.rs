@@ -107,6 +107,7 @@ impl Survey {
             kinds::NAMESPACE => {
                 let mode = DataPlane::of_namespace(object);
                 self.namespaces.insert(id.name.clone(), mode);
+                self.calls.add_namespace(id, object);
             }
             kinds::SIDECAR => {
                 let sidecars = self.sidecars.entry(id.namespace.clone()).or_default();
@@ -130,7 +131,8 @@ impl Survey {
                 }
             }
             kinds::AUTHORIZATION_POLICY => self.calls.add_policy(id, object),
-            kinds::SERVICE => self.calls.add_service(id, spec),
+            kinds::SERVICE => self.calls.add_service(id, object),
+            kinds::GATEWAY => self.calls.add_gateway(id, spec),
             kinds::ISTIO_GATEWAY => self.workloads.add_gateway(id, spec),
             kinds::ROLE | kinds::CLUSTER_ROLE => {
                 self.rights.add_role(id, object);
@@ -181,8 +183,10 @@ impl Survey {
     /// Whether the cluster is in ambient mode, with no namespace or workload that asks for sidecars.
     pub fn is_all_ambient(&self) -> bool {
         let has_sidecars = |namespace: &String| {
-            self.is_in(namespace, DataPlane::Sidecar)
-                || self.workloads.has_sidecars(namespace, false)
+            let injects = self.is_in(namespace, DataPlane::Sidecar);
+            // A namespace that holds only gateways has the label for their sake.
+            let is_empty = self.workloads.accounts(namespace).next().is_none();
+            self.workloads.has_sidecars(namespace, injects) || (injects && is_empty)
         };
         self.has_ambient() && !self.namespaces.keys().any(has_sidecars)
     }

@@ -37,6 +37,8 @@ pub struct Installed {
     pub programs: Vec<Program>,
     /// The revisions and tags of Istio, but for `default`.
     pub revisions: BTreeSet<String>,
+    /// The namespaces in which demarc itself runs.
+    pub own_namespaces: BTreeSet<String>,
     groups: BTreeSet<String>,
     /// By service account: what ClusterRoleBindings give it.
     rights: BTreeMap<String, Vec<Right>>,
@@ -89,6 +91,9 @@ impl Installed {
                 image: container.text_at("image").to_owned(),
                 default_account: default_account.and_then(non_empty).map(str::to_owned),
             });
+        }
+        if workload.root().label("app.kubernetes.io/name") == Some("demarc") {
+            self.own_namespaces.insert(workload.id.namespace.clone());
         }
         if workload.root().label("app") == Some("istiod") {
             self.add_revision(workload.root());

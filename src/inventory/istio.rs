@@ -11,6 +11,7 @@ use serde_json::Value;
 
 use crate::cluster::Reader;
 use crate::k8s::kinds;
+use crate::mesh::DataPlane;
 use crate::policy::installation::{
     CNI, INGRESS_MODE, OUTBOUND_MODE, PLATFORM, SELECTOR_SCOPE, Switch,
 };
@@ -56,6 +57,12 @@ impl IstioSettings {
                 }
             })
             .await?;
+        if is_all_ambient(reader).await {
+            let of_sidecars = [CNI, OUTBOUND_MODE];
+            settings
+                .switches
+                .retain(|(it, _)| !of_sidecars.contains(it));
+        }
         Ok(settings)
     }
 
@@ -120,6 +127,15 @@ impl IstioSettings {
             None => self.switches.push((switch, value)),
         }
     }
+}
+
+/// Whether some namespace is in ambient mode, and none has sidecars. In doubt it is not so.
+async fn is_all_ambient(reader: &Reader) -> bool {
+    let mut modes = Vec::new();
+    let listing = reader.each(kinds::NAMESPACE, |it| {
+        modes.extend(DataPlane::of_namespace(it.root()))
+    });
+    listing.await.is_ok() && !modes.is_empty() && !modes.contains(&DataPlane::Sidecar)
 }
 
 fn environment(istiod: Deployment) -> Environment {

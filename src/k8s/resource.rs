@@ -59,9 +59,18 @@ impl<'a> Resource<'a> {
         if let Some(owner) = self.root().controlling_owner() {
             return Some(owner.text_at("kind"));
         }
+        if self.has_gateway_owner() {
+            return Some(kinds::GATEWAY.name);
+        }
         // istiod makes its GatewayClasses with no owner or label.
         let controller = self.root().text_at("spec.controllerName");
         (self.id.kind() == kinds::GATEWAY_CLASS && controller.starts_with("istio.io/"))
             .then_some("istiod")
+    }
+
+    /// Whether a Gateway owns the object. istiod does not mark that reference as controlling.
+    pub fn has_gateway_owner(&self) -> bool {
+        let mut owners = self.root().at("metadata.ownerReferences").children();
+        owners.any(|it| Kind::of(it.text_at("apiVersion"), it.text_at("kind")) == kinds::GATEWAY)
     }
 }

@@ -1,5 +1,7 @@
 //! `demarc baseline`, without a cluster.
 
+mod ambient;
+
 use serde_json::{Value, json};
 
 use crate::{Folder, MESH, assert_has, assert_lacks, items};

@@ -1,5 +1,7 @@
 //! `demarc baseline` on an API server, and how `audit`, `doctor` and `init` compare a cluster with it.
 
+mod ambient;
+
 use std::fs;
 
 use serde_json::{Value, json};

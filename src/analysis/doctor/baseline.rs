@@ -27,7 +27,7 @@ pub async fn check(mut cluster: ClusterInventory, policy: &Policy, report: &mut 
         is_complete: false,
         survey: &survey,
     });
-    // By rule, whether it is enforced, and message: the objects, since many namespaces often lack
+    // By rule, whether it is an error, and message: the objects, since many namespaces often lack
     // the same.
     let mut problems: BTreeMap<(&'static str, bool, String), Vec<ObjectId>> = BTreeMap::new();
     for (id, finding) in audit {
@@ -35,18 +35,16 @@ pub async fn check(mut cluster: ClusterInventory, policy: &Policy, report: &mut 
             && finding.rule.starts_with("baseline/")
             && finding.exception.is_none()
         {
-            let key = (
-                finding.rule,
-                finding.action == Action::Deny,
-                finding.message,
-            );
+            // In ambient mode, the rules about egress and ServiceEntries hold only with the baseline.
+            let is_error = finding.action == Action::Deny && survey.has_ambient();
+            let key = (finding.rule, is_error, finding.message);
             problems.entry(key).or_default().push(id);
         }
     }
-    for ((rule, is_enforced, message), objects) in problems {
+    for ((rule, is_error, message), objects) in problems {
         let (problem, cure) = message.rsplit_once(". ").unwrap_or((&message, EXPLAINED));
         let problem = format!("{}: {problem}", listed(objects));
-        if is_enforced {
+        if is_error {
             report.error(rule, problem, cure);
         } else {
             report.warn(rule, problem, cure);

@@ -9,7 +9,7 @@ use crate::k8s::names::namespaced;
 use crate::k8s::{Node, ObjectId, Resource, kinds};
 use crate::mesh::gateway_api::{self, Reference};
 use crate::mesh::path_match::PathMatch;
-use crate::mesh::{Host, ingress, route, virtual_service, waypoint};
+use crate::mesh::{Host, ingress, pod, route, virtual_service, waypoint};
 use crate::policy::{self, Steering};
 
 /// How an object uses a host.
@@ -81,7 +81,9 @@ impl Draft {
             id.kind(),
             kinds::NAMESPACE | kinds::SERVICE | kinds::SERVICE_ENTRY
         ) {
-            self.add_waypoints(resource);
+            self.add_waypoints(id, resource.root());
+        } else if kinds::WORKLOADS.contains(&id.kind()) {
+            self.add_waypoints(id, pod::template(id.kind(), resource.root()));
         }
         for (integration, _) in &writers.operators {
             for steering in integration.steering(id.kind(), resource.root()) {
@@ -215,13 +217,12 @@ impl Draft {
         );
     }
 
-    fn add_waypoints(&mut self, resource: &Resource<'_>) {
-        let own = &resource.id.namespace;
+    fn add_waypoints(&mut self, id: &ObjectId, labelled: Node<'_>) {
+        let own = &id.namespace;
         let Some(tenant) = self.tenants.get_mut(own) else {
             return;
         };
-        let outside =
-            waypoint::named(resource.root(), own).filter(|waypoint| waypoint.namespace != own);
+        let outside = waypoint::named(labelled, own).filter(|waypoint| waypoint.namespace != own);
         let grants = outside.map(|waypoint| format!("{}/{}", waypoint.namespace, waypoint.name));
         tenant
             .waypoints

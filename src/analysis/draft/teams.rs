@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{Draft, Footprint, PLATFORM};
 use crate::analysis::writers::Writers;
+use crate::baseline::egress::WAYPOINT_CLASS;
 use crate::gitops;
 use crate::k8s::names::service_account;
 use crate::k8s::{Kind, Resource, kinds};
@@ -29,6 +30,9 @@ impl Draft {
         if kind.is_mesh() {
             self.with_mesh_objects.insert(namespace.clone());
         }
+        // A tenant needs no grant for a waypoint of its own.
+        let is_waypoint = kind == kinds::GATEWAY
+            && resource.root().text_at("spec.gatewayClassName") == WAYPOINT_CLASS;
         for writer in writers
             .of(resource)
             .into_iter()
@@ -38,7 +42,7 @@ impl Draft {
             if let Some(tenant) = self
                 .tenants
                 .get_mut(namespace)
-                .filter(|_| kind.is_platform_only())
+                .filter(|_| kind.is_platform_only() && !is_waypoint)
                 && writer.is_author()
             {
                 tenant.authored.insert((kind.to_string(), user.clone()));
@@ -53,8 +57,8 @@ impl Draft {
     }
 
     /// Every account of a tenant's namespace acts as that tenant, and is refused in all others. So
-    /// no Tenant gets a namespace in which an operator or a GitOps tool runs. Nor does one get an
-    /// unused `default`.
+    /// no Tenant gets a namespace in which demarc, an operator or a GitOps tool runs. Nor does one
+    /// get an unused `default`.
     pub(super) fn settle_zones(&mut self, writers: &Writers) {
         let installed = &writers.installed;
         let of_integrations = writers
@@ -81,6 +85,7 @@ impl Draft {
                 .filter_map(service_account)
                 .map(|it| it.0),
         );
+        homes.extend(installed.own_namespaces.iter().map(String::as_str));
         if !writers.loops.all.is_empty() {
             homes.extend(gitops::TOOLS.iter().filter_map(|tool| tool.namespace));
             homes.extend(writers.loop_users.argo_namespace.as_deref());

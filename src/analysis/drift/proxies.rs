@@ -8,6 +8,7 @@ use kube::api::ListParams;
 use super::replicas::ReplicaReply;
 use super::report::{ObjectState, Proxy, ProxyStatus, Replica, ReplicaStatus, namespace_of};
 use super::scope::NamespaceFilter;
+use super::serving::{Servers, Serving, proxy_name};
 use crate::cluster::istiod::Delivery;
 use crate::cluster::{self, Reader, Served};
 use crate::k8s::{Node, Resource, kinds};
@@ -17,25 +18,28 @@ use crate::text::{counted, listed};
 const NO_POD: &str =
     "this cluster has no such pod; for VMs and other clusters, give --outside-proxies";
 
-/// By `pod.namespace`, whether it should be connected to a replica.
-pub type Pods = HashMap<String, bool>;
+/// The pods in scope, and the proxies that serve them from outside it.
+pub struct Pods {
+    /// By `pod.namespace`, whether it should be connected to a replica.
+    expected: HashMap<String, bool>,
+    serving: Serving,
+}
 
 pub async fn pods(reader: &Reader, scope: &NamespaceFilter) -> anyhow::Result<Pods> {
-    let mut pods = Pods::new();
+    let mut expected = HashMap::new();
+    let mut servers = Servers::default();
     let params = ListParams::default().fields(cluster::UNFINISHED_PODS);
     let add = |pod: Resource<'_>| {
-        if scope.has(&pod.id.namespace) {
-            let is_leaving = pod.root().at("metadata.deletionTimestamp").exists();
-            pods.insert(
-                format!("{}.{}", pod.id.name, pod.id.namespace),
-                has_proxy(pod.root()) && !is_leaving,
-            );
-        }
+        servers.add_pod(scope, &pod);
+        let is_leaving = pod.root().at("metadata.deletionTimestamp").exists();
+        expected.insert(proxy_name(&pod), has_proxy(pod.root()) && !is_leaving);
     };
     reader
         .list(&Served::core(kinds::POD), params, true, add)
         .await?;
-    Ok(pods)
+    let serving = servers.find(reader, scope).await?;
+    expected.retain(|pod, _| scope.has(namespace_of(pod)) || serving.contains_key(pod));
+    Ok(Pods { expected, serving })
 }
 
 /// Whether the pod has a proxy, by the marks of the injector, of istiod's gateways and waypoints,
@@ -59,6 +63,10 @@ pub fn join(
     pods: Pods,
     has_outsiders: bool,
 ) -> Vec<Proxy> {
+    let Pods {
+        expected: pods,
+        serving,
+    } = pods;
     let mut states: HashMap<&str, (ProxyStatus, Option<String>, Option<&Replica>)> =
         HashMap::with_capacity(pods.len());
     for ReplicaReply {
@@ -68,7 +76,7 @@ pub fn join(
     {
         for connection in connections
             .iter()
-            .filter(|it| scope.has(namespace_of(&it.proxy)))
+            .filter(|it| scope.has(namespace_of(&it.proxy)) || serving.contains_key(&it.proxy))
         {
             let (status, detail) = state(
                 &connection.delivery,
@@ -104,15 +112,17 @@ pub fn join(
             .or_default()
             .push(object.commit.as_ref());
     }
-    let mut origins: HashMap<&str, Commits> = HashMap::new();
+    let mut origins: HashMap<BTreeSet<&str>, Commits> = HashMap::new();
     let mut proxies: Vec<Proxy> = Vec::with_capacity(states.len());
     for (proxy, (status, mut detail, replica)) in states {
         let namespace = namespace_of(proxy);
         let mut inferred_commits = None;
         if status == ProxyStatus::Converged {
+            let mut sources = BTreeSet::from([namespace, &policy.root_namespace]);
+            sources.extend(serving.get(proxy).into_iter().flatten().map(String::as_str));
             let origin = origins
-                .entry(namespace)
-                .or_insert_with(|| origin(&commits, [namespace, &policy.root_namespace]));
+                .entry(sources)
+                .or_insert_with_key(|sources| origin(&commits, sources));
             inferred_commits = Some(origin.known.clone());
             detail.clone_from(&origin.remark);
         }
@@ -157,15 +167,14 @@ fn state(delivery: &Delivery, replica: &Replica, has_pod: bool) -> (ProxyStatus,
     (status, Some(detail))
 }
 
-/// The commits behind the objects of a namespace and of the root namespace.
+/// The commits behind the objects of the namespaces that configure a proxy.
 struct Commits {
     known: Rc<[String]>,
     /// A remark on the objects that have no commit.
     remark: Option<String>,
 }
 
-fn origin(commits: &HashMap<&str, Vec<Option<&String>>>, namespaces: [&str; 2]) -> Commits {
-    let namespaces = BTreeSet::from(namespaces);
+fn origin(commits: &HashMap<&str, Vec<Option<&String>>>, namespaces: &BTreeSet<&str>) -> Commits {
     let all = namespaces
         .iter()
         .filter_map(|namespace| commits.get(namespace))

@@ -10,9 +10,8 @@ use super::gateways::GatewayView;
 use super::routes::{RouteReader, RouteView};
 use super::routing::Routing;
 use super::security::{Authorization, PeerAuthentication};
-use super::workloads::{NamespaceProxy, Service, WorkloadView, proxy_of_namespace};
+use super::workloads::{NamespaceProxy, Service, WorkloadView, proxy_of_namespace, waypoint_of};
 use crate::k8s::{Resource, kinds};
-use crate::mesh::waypoint;
 use crate::policy::{Policy, Team, Tenant};
 
 /// Where a namespace's mode of mutual TLS comes from.
@@ -122,9 +121,7 @@ impl MeshView {
             kinds::SERVICE => contents.services.push(Service::of(id, object)),
             kinds::NAMESPACE => {
                 contents.proxy = Some(proxy_of_namespace(object));
-                contents.waypoint = waypoint::named(object, &id.namespace)
-                    .next()
-                    .map(|it| it.name.to_owned());
+                contents.waypoint = waypoint_of(id, object);
             }
             kind if kinds::WORKLOADS.contains(&kind) => {
                 contents.workloads.push(WorkloadView::of(id, object))

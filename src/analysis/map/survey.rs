@@ -12,6 +12,7 @@ use super::boundary::MappedObject;
 use super::mesh::MeshView;
 use super::outside::Outside;
 use crate::analysis::audience::{Audience, Place};
+use crate::analysis::deployed;
 use crate::analysis::together::{Moves, Together};
 use crate::analysis::verdict::Verdict;
 use crate::engine::{self, Finding, Request, Writer};
@@ -78,6 +79,9 @@ impl Survey {
         self.summaries.push(Summary::of(resource));
         if [kinds::RESOURCE_QUOTA, kinds::NAMESPACE].contains(&id.kind()) {
             return self.seams.push((id.clone(), resource.json.to_owned()));
+        }
+        if deployed::is_istiods(resource) {
+            return;
         }
         let mut findings = engine::inspect(policy, resource, Timestamp::now());
         audience.reword(&mut findings, resource.json, loops);

@@ -4,7 +4,8 @@ use serde::Serialize;
 
 use super::security::{Labels, labels};
 use crate::k8s::{Node, ObjectId};
-use crate::mesh::{pod, waypoint};
+use crate::mesh::data_plane::MODE_LABEL;
+use crate::mesh::{DataPlane, pod, waypoint};
 use crate::text::non_empty;
 
 /// What a pod template says of its proxy.
@@ -61,11 +62,18 @@ impl Service {
                 .children()
                 .filter_map(port)
                 .collect(),
-            waypoint: waypoint::named(object, &id.namespace)
-                .next()
-                .map(|it| it.name.to_owned()),
+            waypoint: waypoint_of(id, object),
         }
     }
+}
+
+/// The waypoint that an object names, as `NAMESPACE/NAME`, or `none` if it declines its namespace's.
+pub fn waypoint_of(id: &ObjectId, object: Node<'_>) -> Option<String> {
+    if object.label("istio.io/use-waypoint") == Some("none") {
+        return Some("none".to_owned());
+    }
+    let named = waypoint::named(object, &id.namespace).next()?;
+    Some(format!("{}/{}", named.namespace, named.name))
 }
 
 #[derive(Serialize)]
@@ -100,7 +108,7 @@ fn proxy_of_pod(pod: Node<'_>) -> Option<PodProxy> {
     let refuses_sidecar = inject == Some("false");
     let asks_for_sidecar = pod.label(INJECT) == Some("true")
         || (pod.label("istio.io/rev").is_some() && !refuses_sidecar);
-    let data_plane = pod.label("istio.io/dataplane-mode");
+    let data_plane = pod.label(MODE_LABEL);
     let has_proxy = pod::containers(pod).any(pod::has_proxy_name);
     if has_proxy && pod::containers(pod).all(pod::has_proxy_name) {
         Some(PodProxy::Gateway)
@@ -122,13 +130,11 @@ fn proxy_of_pod(pod: Node<'_>) -> Option<PodProxy> {
 }
 
 pub fn proxy_of_namespace(namespace: Node<'_>) -> NamespaceProxy {
-    let is_ambient = namespace.label("istio.io/dataplane-mode") == Some("ambient");
-    match namespace.label("istio-injection") {
-        Some("enabled") => NamespaceProxy::Sidecar,
-        None if namespace.label("istio.io/rev").is_some() => NamespaceProxy::Sidecar,
-        _ if is_ambient => NamespaceProxy::Ambient,
-        Some("disabled") => NamespaceProxy::Disabled,
-        _ => NamespaceProxy::None,
+    match DataPlane::of_namespace(namespace) {
+        Some(DataPlane::Sidecar) => NamespaceProxy::Sidecar,
+        Some(DataPlane::Ambient) => NamespaceProxy::Ambient,
+        None if namespace.label("istio-injection") == Some("disabled") => NamespaceProxy::Disabled,
+        None => NamespaceProxy::None,
     }
 }
 

@@ -6,15 +6,28 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::workloads::{Labels, Workloads, labels};
 use crate::baseline::Modes;
+use crate::baseline::egress::WAYPOINT_CLASS;
+use crate::baseline::network::GATEWAY_NAME;
 use crate::glob::Glob;
-use crate::k8s::{Node, ObjectId};
-use crate::mesh::authorization;
+use crate::k8s::{Node, ObjectId, kinds};
+use crate::mesh::{authorization, waypoint};
 
 #[derive(Default)]
 pub struct Calls {
     policies: Vec<Allowance>,
-    /// By namespace: the name and selector of each Service.
-    services: BTreeMap<String, Vec<(String, Labels)>>,
+    /// By namespace: its Services.
+    services: BTreeMap<String, Vec<Service>>,
+    /// By namespace: the waypoints that its labels name.
+    defaults: BTreeMap<String, Vec<ObjectId>>,
+    /// The Gateways that are no waypoints.
+    gateways: BTreeSet<ObjectId>,
+}
+
+struct Service {
+    name: String,
+    selector: Labels,
+    /// The waypoints that its labels name. `None` where its namespace decides.
+    waypoints: Option<Vec<ObjectId>>,
 }
 
 /// A call from one namespace to a Service of another.
@@ -37,8 +50,12 @@ struct Allowance {
 enum Target {
     /// The pods with these labels.
     Pods(Labels),
-    /// The Services of these names.
-    Services(Vec<String>),
+    /// What its `targetRefs` name.
+    Named {
+        services: Vec<String>,
+        gateways: Vec<ObjectId>,
+        is_every_waypoint: bool,
+    },
 }
 
 /// One entry of a rule's `from`.
@@ -50,9 +67,25 @@ struct Source {
 }
 
 impl Calls {
-    pub(super) fn add_service(&mut self, id: &ObjectId, spec: Node<'_>) {
+    pub(super) fn add_service(&mut self, id: &ObjectId, object: Node<'_>) {
         let services = self.services.entry(id.namespace.clone()).or_default();
-        services.push((id.name.clone(), labels(spec.peek("selector"))));
+        let decides = object.label("istio.io/use-waypoint").is_some();
+        services.push(Service {
+            name: id.name.clone(),
+            selector: labels(object.at("spec.selector")),
+            waypoints: decides.then(|| waypoints(object, &id.namespace)),
+        });
+    }
+
+    pub(super) fn add_namespace(&mut self, id: &ObjectId, object: Node<'_>) {
+        self.defaults
+            .insert(id.name.clone(), waypoints(object, &id.name));
+    }
+
+    pub(super) fn add_gateway(&mut self, id: &ObjectId, spec: Node<'_>) {
+        if spec.text_at("gatewayClassName") != WAYPOINT_CLASS {
+            self.gateways.insert(id.clone());
+        }
     }
 
     pub(super) fn add_policy(&mut self, id: &ObjectId, object: Node<'_>) {
@@ -70,17 +103,25 @@ impl Calls {
         }
         self.policies.push(Allowance {
             id: id.clone(),
-            target: Target::of(spec),
+            target: Target::of(spec, &id.namespace),
             sources,
         });
     }
 
-    /// The policies that let in callers of any namespace, and so do not say who calls.
+    /// The policies that let in callers of any namespace, and so do not say who calls. Those
+    /// of an ingress gateway are left out, since its callers are outside the mesh.
     pub fn open_policies(&self) -> impl Iterator<Item = &ObjectId> {
         self.policies
             .iter()
             .filter(|policy| policy.sources.iter().any(Source::is_open))
+            .filter(|policy| !self.is_of_gateways(&policy.target))
             .map(|policy| &policy.id)
+    }
+
+    fn is_of_gateways(&self, target: &Target) -> bool {
+        matches!(target, Target::Named { services, gateways, .. } if services.is_empty()
+            && !gateways.is_empty()
+            && gateways.iter().all(|it| self.gateways.contains(it)))
     }
 
     pub(super) fn allowed<'a>(
@@ -108,29 +149,62 @@ impl Calls {
         calls
     }
 
-    /// The namespace and name of each Service that a policy opens. One in the root namespace holds
-    /// for the pods of every namespace.
+    /// The namespace and name of each Service that a policy opens. One in the root namespace can
+    /// hold for the pods of every namespace, and one on a waypoint holds for all that it serves.
     fn callees(&self, policy: &Allowance, root: &str, workloads: &Workloads) -> Vec<(&str, &str)> {
         let home = &policy.id.namespace;
-        let is_mesh_wide = home == root && matches!(policy.target, Target::Pods(_));
         let mut callees = Vec::new();
         for (namespace, services) in &self.services {
-            if namespace != home && !is_mesh_wide {
-                continue;
-            }
-            for (name, selector) in services {
+            let is_home = namespace == home;
+            for service in services {
+                let selector = &service.selector;
                 let is_opened = match &policy.target {
+                    Target::Pods(_) if !is_home && home != root => false,
                     Target::Pods(wanted) if selector.is_empty() => wanted.is_empty(),
                     Target::Pods(wanted) => workloads.selects_both(namespace, selector, wanted),
-                    Target::Services(names) => names.contains(name),
+                    Target::Named {
+                        services,
+                        gateways,
+                        is_every_waypoint,
+                    } => {
+                        let used = self.waypoints_of(namespace, service);
+                        (is_home && services.contains(&service.name))
+                            || (is_home && self.is_front_of(service, gateways))
+                            || used.iter().any(|waypoint| gateways.contains(waypoint))
+                            || (*is_every_waypoint && home == root && !used.is_empty())
+                    }
                 };
                 if is_opened {
-                    callees.push((namespace.as_str(), name.as_str()));
+                    callees.push((namespace.as_str(), service.name.as_str()));
                 }
             }
         }
         callees
     }
+
+    fn waypoints_of<'a>(&'a self, namespace: &str, service: &'a Service) -> &'a [ObjectId] {
+        // A gateway's own Service, like a waypoint's, is no callee behind a waypoint.
+        if service.selector.contains_key(GATEWAY_NAME) {
+            return &[];
+        }
+        let named = service.waypoints.as_ref().or(self.defaults.get(namespace));
+        named.map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether it is the Service of one of these Gateways, and that one is no waypoint.
+    fn is_front_of(&self, service: &Service, gateways: &[ObjectId]) -> bool {
+        let name = service.selector.get(GATEWAY_NAME);
+        gateways
+            .iter()
+            .any(|it| Some(&it.name) == name && self.gateways.contains(it))
+    }
+}
+
+fn waypoints(object: Node<'_>, namespace: &str) -> Vec<ObjectId> {
+    let named = waypoint::named(object, namespace);
+    named
+        .map(|it| ObjectId::new(kinds::GATEWAY, it.namespace, it.name))
+        .collect()
 }
 
 impl Allowance {
@@ -146,12 +220,21 @@ impl Allowance {
 }
 
 impl Target {
-    fn of(spec: Node<'_>) -> Self {
+    fn of(spec: Node<'_>, home: &str) -> Self {
         if authorization::targets(spec).next().is_none() {
             return Self::Pods(labels(spec.at("selector.matchLabels")));
         }
-        let services = authorization::targets(spec).filter(|it| it.text_at("kind") == "Service");
-        Self::Services(services.map(|it| it.text_at("name").to_owned()).collect())
+        let names = |kind: &'static str| {
+            let targets = authorization::targets(spec).filter(move |it| it.text_at("kind") == kind);
+            targets.map(|it| it.text_at("name"))
+        };
+        Self::Named {
+            services: names("Service").map(str::to_owned).collect(),
+            gateways: names("Gateway")
+                .map(|name| ObjectId::new(kinds::GATEWAY, home, name))
+                .collect(),
+            is_every_waypoint: names("GatewayClass").any(|name| name == WAYPOINT_CLASS),
+        }
     }
 }
 

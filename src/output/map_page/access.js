@@ -33,8 +33,20 @@ export function mtlsOf({ namespace, labels }) {
   return { mode: source?.mode ?? "PERMISSIVE", source: source?.object, ports: own?.ports ?? {} };
 }
 
+/** The policies for all that passes a waypoint, which is given as `NAMESPACE/NAME`. A waypoint reads no selector. */
+export function policiesOnWaypoint(waypoint) {
+  const [home, name] = waypoint.split("/");
+  const aimedAt = (namespace, target) => namespace?.authorization.filter((it) => it.targets.includes(target)) ?? [];
+  const namespace = data.namespaces.find((it) => it.name === home);
+  return [...aimedAt(rootNamespace, "GatewayClass istio-waypoint"), ...aimedAt(namespace, `Gateway ${name}`)];
+}
+
 export function policiesOn({ namespace, labels }) {
-  const gateway = `Gateway ${labels["gateway.networking.k8s.io/gateway-name"]}`;
+  const name = labels["gateway.networking.k8s.io/gateway-name"];
+  if (labels["gateway.istio.io/managed"] === "istio.io-mesh-controller") {
+    return policiesOnWaypoint(`${namespace.name}/${name}`);
+  }
+  const gateway = `Gateway ${name}`;
   const applies = (policy) =>
     policy.targets.length
       ? policy.namespace === namespace && policy.targets.includes(gateway)

@@ -1,6 +1,17 @@
 // The views of who may call a service, and tables of authorization policies.
 
-import { ALWAYS, admission, listAt, mtlsOf, NEVER, namedIdentities, policiesOn, proxyOf, selects } from "./access.js";
+import {
+  ALWAYS,
+  admission,
+  listAt,
+  mtlsOf,
+  NEVER,
+  namedIdentities,
+  policiesOn,
+  policiesOnWaypoint,
+  proxyOf,
+  selects,
+} from "./access.js";
 import { badge, code, counted, element, faint, lines, link } from "./dom.js";
 import { data, services, WITHHELD, workloads } from "./model.js";
 import { facts, list, none, section, table, teamWithContact } from "./widgets.js";
@@ -100,9 +111,9 @@ export function workloadAccess(workload) {
 export function serviceAccess(service) {
   const { namespace, selector } = service;
   const behind = namespace.workloads.filter((it) => Object.keys(selector).length && selects(selector, it.labels));
-  const waypoint = service.waypoint ?? namespace.waypoint;
-  const targets = [`Service ${service.name}`, `Gateway ${waypoint}`];
-  const atWaypoint = namespace.authorization.filter((policy) => policy.targets.some((it) => targets.includes(it)));
+  const waypoint = service.waypoint ?? namespace.waypoint ?? "none";
+  const own = namespace.authorization.filter((policy) => policy.targets.includes(`Service ${service.name}`));
+  const atWaypoint = [...new Set([...(waypoint === "none" ? [] : policiesOnWaypoint(waypoint)), ...own])];
   return [
     behind.length
       ? list(behind, workloadAccess)

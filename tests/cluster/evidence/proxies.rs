@@ -13,7 +13,7 @@ use super::{
     FIRST, SECOND, assert_has, cluster, drift, drift_command, kubectl, report, statuses, stored,
     with_timeout,
 };
-use crate::objects::{pod, route, with_metadata};
+use crate::objects::{merged, namespace, pod, route, service, with_metadata};
 use crate::plant::plant;
 use crate::starter::CONTROLLER;
 use crate::support::eventually;
@@ -456,4 +456,61 @@ fn wait_returns_once_the_commit_is_in_effect_or_fails_at_its_limit() {
         &json!(String::from_utf8_lossy(&output.stderr)),
         "waiting: replicas: 2 lagging; proxies: 2 pending",
     );
+}
+
+#[test]
+#[ignore = "needs a control plane: run `make test`"]
+fn an_ambient_namespace_is_checked_at_the_ztunnel_and_waypoint_that_serve_it() {
+    let (home, outside) = ("shop-ambient", "shop-ambient-proxies");
+    let (flux, web) = (Flux::new(cluster(), home), route(home, "web"));
+    flux.reconcile(FIRST, &[&web]);
+    let on = |node: &str, namespace: &str, name: &str, metadata: Value| {
+        merged(
+            pod(namespace, name),
+            json!({"metadata": metadata, "spec": {"nodeName": node}}),
+        )
+    };
+    let ztunnel = json!({"labels": {"app": "ztunnel"}});
+    let waypoint = |name: &str| {
+        json!({"labels": {
+            "gateway.istio.io/managed": "istio.io-mesh-controller",
+            "gateway.networking.k8s.io/gateway-name": name,
+        }})
+    };
+    let uses = json!({"labels": {"istio.io/use-waypoint": "used", "istio.io/use-waypoint-namespace": outside}});
+    plant(
+        cluster(),
+        [
+            namespace(outside),
+            on(
+                "near",
+                home,
+                "web",
+                json!({"annotations": {"ambient.istio.io/redirection": "enabled"}}),
+            ),
+            with_metadata(service(home, "web"), uses),
+            on("near", outside, "near", ztunnel.clone()),
+            on("far", outside, "far", ztunnel),
+            on("far", outside, "used", waypoint("used")),
+            on("far", outside, "unused", waypoint("unused")),
+        ],
+    );
+    let connected =
+        ["near", "far", "unused"].map(|pod| proxy(&format!("{pod}.{outside}"), json!({})));
+    let replica = Istiod::start(&[stored(&web)], &connected);
+    let found = report(
+        &format!("--only {home} --debounce 0s {}", replica.flag()),
+        1,
+    );
+    assert_eq!(
+        statuses(&found["proxies"], "proxy"),
+        [
+            format!("used.{outside} unknown"),
+            format!("near.{outside} converged")
+        ]
+    );
+    assert_eq!(found["proxies"][1]["inferredCommits"], json!([FIRST]));
+    kubectl(CONTROLLER)
+        .run(&format!("delete pods --all -n {outside} --force"))
+        .assert_succeeded();
 }

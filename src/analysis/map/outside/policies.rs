@@ -53,7 +53,7 @@ impl Callers {
 }
 
 /// The policy as the tenant sees it. `None` for a gateway's policy that is only about other teams'
-/// hosts.
+/// hosts, and for one that guards only ServiceEntries, whose names can be other teams' egress.
 pub fn narrowed(
     audience: &Audience<'_>,
     callers: &Callers,
@@ -77,6 +77,10 @@ pub fn narrowed(
     let json = object.to_string();
     let resource: Resource = Resource::declared(id.clone(), &json);
     let mut policy = Authorization::of(id, resource.root());
+    let is_entry = |target: &String| target.starts_with("ServiceEntry ");
+    if !policy.targets.is_empty() && policy.targets.iter().all(is_entry) {
+        return None;
+    }
     if audience.names_another(&policy.targets.join(" ")) {
         policy.targets = policy
             .targets
