@@ -15,7 +15,7 @@ mod scope;
 pub mod survey;
 
 pub use self::manifest::{Manifest, NAME, Part, SIDECARS_NAME};
-pub use self::network::{GATEWAY_NAME, has_address_grant, has_name_grant, may_call_anywhere};
+pub use self::network::{has_address_grant, has_name_grant, may_call_anywhere};
 pub use self::plan::{Modes, Plan};
 pub use self::scope::{API_SERVER, Scope};
 pub use self::survey::Survey;

@@ -13,12 +13,11 @@ use super::network;
 use super::plan::Plan;
 use crate::glob::Glob;
 use crate::k8s::kinds::{AUTHORIZATION_POLICY, CONFIG_MAP, GATEWAY, NETWORK_POLICY, SERVICE_ENTRY};
-use crate::mesh::Host;
+use crate::mesh::{Host, waypoint};
 use crate::policy::{Policy, Tenant, Zone};
 
 /// The name of the waypoint, and the start of the name of each object that goes with it.
 pub const WAYPOINT: &str = "demarc-egress";
-pub const WAYPOINT_CLASS: &str = "istio-waypoint";
 /// The number, name and protocol of each port that a name is served on. A grant names no port.
 pub const PORTS: [(u16, &str, &str); 2] = [(80, "http", "HTTP"), (443, "tls", "TLS")];
 
@@ -88,7 +87,7 @@ fn options() -> Value {
 
 fn gateway() -> Value {
     json!({"spec": {
-        "gatewayClassName": WAYPOINT_CLASS,
+        "gatewayClassName": waypoint::CLASS,
         "infrastructure": {"parametersRef": {"group": "", "kind": "ConfigMap", "name": WAYPOINT}},
         "listeners": [{
             "name": "mesh",
@@ -107,7 +106,7 @@ fn entry(host: &str) -> Value {
     );
     let is_wildcard = host.starts_with('*');
     json!({
-        "metadata": {"labels": {"istio.io/use-waypoint": WAYPOINT}},
+        "metadata": {"labels": {waypoint::USE_LABEL: WAYPOINT}},
         "spec": {
             "hosts": [host],
             "exportTo": ["."],

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::egress::WAYPOINT_CLASS;
 use super::manifest::{Manifest, Part};
 use super::plan::Plan;
 use super::scope::Scope;
 use crate::k8s::kinds::{AUTHORIZATION_POLICY, GATEWAY_CLASS, PEER_AUTHENTICATION, SIDECAR};
+use crate::mesh::waypoint;
 
 /// STRICT mutual TLS, the deny-alls, and the Sidecar of every namespace that has none of its own.
 pub fn mesh_wide(plan: &Plan<'_>) -> Vec<Manifest> {
@@ -23,7 +23,7 @@ pub fn mesh_wide(plan: &Plan<'_>) -> Vec<Manifest> {
     if plan.has_ambient {
         // A waypoint reads only the policies that have a target.
         let (group, kind) = (GATEWAY_CLASS.group, GATEWAY_CLASS.name);
-        let class = json!({"group": group, "kind": kind, "name": WAYPOINT_CLASS});
+        let class = json!({"group": group, "kind": kind, "name": waypoint::CLASS});
         let body = json!({"spec": {"targetRefs": [class]}});
         all.push(manifest(AUTHORIZATION_POLICY, "deny-all-waypoints", body));
     }

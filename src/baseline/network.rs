@@ -14,7 +14,7 @@ use super::manifest::{Manifest, NAME, Part, SIDECARS_NAME};
 use super::plan::Plan;
 use super::scope::{API_SERVER, Scope};
 use crate::k8s::kinds::{GATEWAY, ISTIO_GATEWAY, NETWORK_POLICY};
-use crate::mesh::Host;
+use crate::mesh::{Host, waypoint};
 use crate::policy::Tenant;
 
 /// The addresses of one IP version.
@@ -50,8 +50,6 @@ const PROBE_SOURCES: [&str; 2] = [
     "169.254.7.127/32",
     "fd16:9254:7127:1337:ffff:ffff:ffff:ffff/128",
 ];
-/// The label by which a pod names the Gateway that it serves.
-pub const GATEWAY_NAME: &str = "gateway.networking.k8s.io/gateway-name";
 /// The label that the injector gives each pod with a sidecar.
 pub(super) const SIDECAR_LABEL: &str = "security.istio.io/tlsMode";
 
@@ -103,7 +101,7 @@ pub(super) fn of_egress_waypoint<'p>(tenants: impl Iterator<Item = &'p Tenant>) 
     rules.extend(to_addresses(grantees.flat_map(granted_addresses).collect()));
     rules.push(json!({"to": FAMILIES.map(public_addresses)}));
     json!({"spec": {
-        "podSelector": {"matchLabels": {GATEWAY_NAME: WAYPOINT}},
+        "podSelector": {"matchLabels": {waypoint::GATEWAY_NAME_LABEL: WAYPOINT}},
         "policyTypes": ["Egress"],
         "egress": rules,
     }})

@@ -14,7 +14,6 @@ pub use self::calls::{Call, Calls};
 pub use self::egress::{Egress, Entry};
 pub use self::rights::{Binding, Grantee, Right, Rights};
 pub use self::workloads::Workloads;
-use super::egress::WAYPOINT_CLASS;
 use super::manifest::is_baselines;
 use super::plan::{Modes, Plan};
 use crate::k8s::kinds::{self, Kind};
@@ -277,7 +276,7 @@ fn allows_nothing(policy: Node<'_>) -> bool {
 }
 
 fn is_waypoint_class(target: Node<'_>) -> bool {
-    target.text_at("kind") == kinds::GATEWAY_CLASS.name && target.text_at("name") == WAYPOINT_CLASS
+    target.text_at("kind") == kinds::GATEWAY_CLASS.name && target.text_at("name") == waypoint::CLASS
 }
 
 /// An object in the form of a manifest's body.

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use super::{Draft, Footprint, PLATFORM};
 use crate::analysis::writers::Writers;
-use crate::baseline::egress::WAYPOINT_CLASS;
 use crate::gitops;
 use crate::k8s::names::service_account;
 use crate::k8s::{Kind, Resource, kinds};
+use crate::mesh::waypoint;
 use crate::policy::PLATFORM_WORKLOADS;
 use crate::text::{listed, quoted};
 
@@ -31,8 +31,7 @@ impl Draft {
             self.with_mesh_objects.insert(namespace.clone());
         }
         // A tenant needs no grant for a waypoint of its own.
-        let is_waypoint = kind == kinds::GATEWAY
-            && resource.root().text_at("spec.gatewayClassName") == WAYPOINT_CLASS;
+        let is_waypoint = kind == kinds::GATEWAY && waypoint::is_plain(resource.root());
         for writer in writers
             .of(resource)
             .into_iter()

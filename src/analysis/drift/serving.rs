@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use kube::api::ListParams;
 
 use super::scope::NamespaceFilter;
-use crate::baseline::GATEWAY_NAME;
 use crate::cluster::{self, Reader, Served};
 use crate::k8s::{Resource, kinds};
 use crate::mesh::waypoint;
@@ -30,7 +29,7 @@ impl Servers {
     /// Takes the metadata of a pod of any namespace.
     pub fn add_pod(&mut self, scope: &NamespaceFilter, pod: &Resource<'_>) {
         let namespace = &pod.id.namespace;
-        if let Some(gateway) = pod.root().label(GATEWAY_NAME) {
+        if let Some(gateway) = pod.root().label(waypoint::GATEWAY_NAME_LABEL) {
             let gateway = (namespace.clone(), gateway.to_owned());
             self.of_gateways.push((proxy_name(pod), gateway));
         }
@@ -64,7 +63,7 @@ impl Servers {
         }
         for kind in [kinds::NAMESPACE, kinds::SERVICE, kinds::SERVICE_ENTRY] {
             if let Some(served) = reader.find(kind).await? {
-                let labelled = ListParams::default().labels("istio.io/use-waypoint");
+                let labelled = ListParams::default().labels(waypoint::USE_LABEL);
                 reader
                     .list(&served, labelled, true, |it| self.add_user(scope, &it))
                     .await?;

@@ -69,7 +69,7 @@ impl Service {
 
 /// The waypoint that an object names, as `NAMESPACE/NAME`, or `none` if it declines its namespace's.
 pub fn waypoint_of(id: &ObjectId, object: Node<'_>) -> Option<String> {
-    if object.label("istio.io/use-waypoint") == Some("none") {
+    if object.label(waypoint::USE_LABEL) == Some("none") {
         return Some("none".to_owned());
     }
     let named = waypoint::named(object, &id.namespace).next()?;

@@ -6,8 +6,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::workloads::{Labels, Workloads, labels};
 use crate::baseline::Modes;
-use crate::baseline::egress::WAYPOINT_CLASS;
-use crate::baseline::network::GATEWAY_NAME;
 use crate::glob::Glob;
 use crate::k8s::{Node, ObjectId, kinds};
 use crate::mesh::{authorization, waypoint};
@@ -69,7 +67,7 @@ struct Source {
 impl Calls {
     pub(super) fn add_service(&mut self, id: &ObjectId, object: Node<'_>) {
         let services = self.services.entry(id.namespace.clone()).or_default();
-        let decides = object.label("istio.io/use-waypoint").is_some();
+        let decides = object.label(waypoint::USE_LABEL).is_some();
         services.push(Service {
             name: id.name.clone(),
             selector: labels(object.at("spec.selector")),
@@ -83,7 +81,7 @@ impl Calls {
     }
 
     pub(super) fn add_gateway(&mut self, id: &ObjectId, spec: Node<'_>) {
-        if spec.text_at("gatewayClassName") != WAYPOINT_CLASS {
+        if spec.text_at("gatewayClassName") != waypoint::CLASS {
             self.gateways.insert(id.clone());
         }
     }
@@ -184,7 +182,7 @@ impl Calls {
 
     fn waypoints_of<'a>(&'a self, namespace: &str, service: &'a Service) -> &'a [ObjectId] {
         // A gateway's own Service, like a waypoint's, is no callee behind a waypoint.
-        if service.selector.contains_key(GATEWAY_NAME) {
+        if service.selector.contains_key(waypoint::GATEWAY_NAME_LABEL) {
             return &[];
         }
         let named = service.waypoints.as_ref().or(self.defaults.get(namespace));
@@ -193,7 +191,7 @@ impl Calls {
 
     /// Whether it is the Service of one of these Gateways, and that one is no waypoint.
     fn is_front_of(&self, service: &Service, gateways: &[ObjectId]) -> bool {
-        let name = service.selector.get(GATEWAY_NAME);
+        let name = service.selector.get(waypoint::GATEWAY_NAME_LABEL);
         gateways
             .iter()
             .any(|it| Some(&it.name) == name && self.gateways.contains(it))
@@ -233,7 +231,7 @@ impl Target {
             gateways: names("Gateway")
                 .map(|name| ObjectId::new(kinds::GATEWAY, home, name))
                 .collect(),
-            is_every_waypoint: names("GatewayClass").any(|name| name == WAYPOINT_CLASS),
+            is_every_waypoint: names("GatewayClass").any(|name| name == waypoint::CLASS),
         }
     }
 }
