@@ -1,7 +1,7 @@
 //! The Deployments that istiod makes for waypoints and gateways. The webhook reviews the Gateway
 //! and admits istiod's writes, so a finding on one would be of a write that is never refused.
 
-use serde_json::json;
+use serde_json::Value;
 
 use crate::k8s::managed_fields::{self, Manager};
 use crate::k8s::{Resource, kinds};
@@ -26,8 +26,18 @@ pub fn is_istiods(resource: &Resource<'_>) -> bool {
 
 /// A restart does not count.
 fn has_changed_pods(manager: &Manager) -> bool {
-    let restart =
-        json!({"f:metadata": {"f:annotations": {"f:kubectl.kubernetes.io/restartedAt": {}}}});
+    const RESTART: [&str; 4] = [
+        ".",
+        "f:metadata",
+        "f:annotations",
+        "f:kubectl.kubernetes.io/restartedAt",
+    ];
     let template = manager.fields_v1.pointer("/f:spec/f:template");
-    template.is_some_and(|fields| *fields != restart)
+    template.is_some_and(|fields| !has_only(fields, &RESTART))
+}
+
+/// Whether these are all the keys, at any depth.
+fn has_only(fields: &Value, keys: &[&str]) -> bool {
+    let mut entries = fields.as_object().into_iter().flatten();
+    entries.all(|(key, inner)| keys.contains(&key.as_str()) && has_only(inner, keys))
 }

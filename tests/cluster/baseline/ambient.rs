@@ -35,7 +35,7 @@ fn apply_baseline(cluster: &Cluster, policy: &str, flags: &str) {
         cluster
             .kubectl(writer)
             .exec(apply, &manifests)
-            .assert_admitted();
+            .assert_succeeded();
     }
 }
 

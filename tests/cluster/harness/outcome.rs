@@ -11,7 +11,7 @@ type Finding<'a> = (&'a str, &'a str);
 pub struct Outcome {
     pub stdout: String,
     pub stderr: String,
-    code: Option<i32>,
+    pub code: Option<i32>,
     command: String,
 }
 
