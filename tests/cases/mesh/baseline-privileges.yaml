@@ -30,6 +30,44 @@ cases:
   spec: {shareProcessNamespace: true, containers: [{name: web, securityContext: {capabilities: {add: [SYS_PTRACE]}}}]}
   deny: [baseline/privileges]
 
+- name: no pod shares its node's processes, memory or files
+  kind: DaemonSet
+  object: &node
+    spec:
+      template:
+        spec:
+          hostPID: true
+          hostIPC: true
+          containers: [{name: agent}]
+          volumes: [{name: scratch, emptyDir: {}}, {name: logs, hostPath: {path: /var/log}}]
+  deny:
+  - baseline/privileges spec.template.spec.hostPID
+  - baseline/privileges spec.template.spec.hostIPC
+  - baseline/privileges spec.template.spec.volumes[1].hostPath
+- name: a stored one can still be restarted
+  kind: DaemonSet
+  old: *node
+  change: {spec: {template: {metadata: {annotations: {restartedAt: now}}}}}
+  warn: [baseline/privileges]
+- name: but it cannot mount another path
+  kind: Deployment
+  old: {spec: {template: {spec: {volumes: [{name: logs, hostPath: {path: /var/log}}]}}}}
+  change: {spec: {template: {spec: {volumes: [{name: logs, hostPath: {path: /}}]}}}}
+  deny: ["baseline/privileges spec.template.spec.volumes[0].hostPath"]
+- name: a bare Pod cannot pass one off as the injector's
+  spec: {containers: [{name: web}], volumes: [{name: istio-data, hostPath: {path: /}}]}
+  deny: ["baseline/privileges spec.volumes[0].hostPath"]
+- name: the injector's volumes, and switches that are off, are fine
+  spec:
+    hostPID: false
+    hostIPC: false
+    containers: [{name: web}]
+    volumes:
+    - {name: istio-envoy, emptyDir: {medium: Memory}}
+    - {name: workload-socket, csi: {driver: csi.spiffe.io}}
+    - {name: istiod-ca-cert, configMap: {name: istio-ca-root-cert}}
+- {name: the platform's agents may, as: flux-system/platform, in: edge, kind: DaemonSet, object: *node}
+
 - name: the injector's own container passes
   object: &injected
     spec:

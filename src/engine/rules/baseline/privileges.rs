@@ -4,7 +4,7 @@ use crate::engine::rules::baseline::{pod_settings, proxy};
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
         id: "baseline/privileges",
-        summary: "No container has the privileges to undo the redirection to its proxy.",
+        summary: "No pod has the privileges to undo the redirection to its proxy, or to reach its node.",
         mode: Mode::Enforce,
         kinds: WORKLOADS,
         ..RuleSpec::CONTENT
@@ -17,6 +17,9 @@ the mesh. Refuses, in each container, init container and ephemeral container of 
 - the added capabilities `NET_ADMIN`, `NET_RAW` and `BPF`, which change or go round those rules;
 - `SYS_ADMIN`, `SYS_MODULE`, `SYS_RAWIO`, `SYS_BOOT`, `DAC_READ_SEARCH` and `ALL`, which lead to the node;
 - `SYS_PTRACE`, where the container sees the proxy's processes.
+
+It also refuses `hostPID`, `hostIPC` and `hostPath` volumes. The node holds the processes, tokens and keys of every team's
+pods, and even a read-only mount can open a socket. Istio's injector adds none of these.
 
 Capabilities are compared as runtimes read them: in any case, with or without `CAP_`. Others, such as `NET_BIND_SERVICE`
 and `IPC_LOCK`, are left to Pod Security.
@@ -40,6 +43,7 @@ const REFUSED: [&str; 9] = [
 ];
 
 fn check(scan: &Scan<'_>, _: Tenancy<'_>) {
+    check_node_access(scan);
     for container in pod::containers(scan.pod_template()) {
         let context = container.get("securityContext");
         if !context.exists() || is_injected(scan, container) {
@@ -54,6 +58,31 @@ fn check(scan: &Scan<'_>, _: Tenancy<'_>) {
             if is_refused(scan, container, written) {
                 report(scan, node, &format!("a container with {}", quoted(written)));
             }
+        }
+    }
+}
+
+fn check_node_access(scan: &Scan<'_>) {
+    let spec = scan.pod_template().get("spec");
+    let refuse = |at: Node<'_>, what: &str| {
+        let message = format!(
+            "this opens the node's {what} to the pod, and with them other teams' pods. Remove it, \
+             or ask {} for an Exception.",
+            scan.policy.platform()
+        );
+        scan.report(at, message);
+    };
+    for (key, what) in [
+        ("hostPID", "processes"),
+        ("hostIPC", "shared memory and queues"),
+    ] {
+        if spec.get(key).is_true() {
+            refuse(spec.get(key), what);
+        }
+    }
+    for volume in spec.each("volumes") {
+        if volume.get("hostPath").exists() {
+            refuse(volume.get("hostPath"), "files");
         }
     }
 }
