@@ -6,6 +6,20 @@ cases:
       commonName: The shop
       dnsNames: [shop.example.com, "*.shop.example.com", web, web.shop, web.shop.svc, "*.db.shop.svc.cluster.local"]
       uris: ["spiffe://cluster.local/ns/shop/sa/web"]
+  - name: it signs each name of a StatefulSet's pod
+    spec:
+      issuerRef: *cluster
+      dnsNames: [db-0.db.shop, db-12.db.shop-test, db-0.db.shop.svc, db-0.db.shop.svc.cluster.local]
+  - name: it signs no neighbour's pod, and no other name under a domain that is called like the namespace
+    spec: {issuerRef: *cluster, dnsNames: [db-0.db.payments, www.bank.shop, "*.bank.shop", db-0.eu.bank.shop]}
+    deny:
+      - isolation/host spec.dnsNames[0]
+      - isolation/host spec.dnsNames[1]
+      - isolation/host spec.dnsNames[2]
+      - isolation/host spec.dnsNames[3]
+  - name: nor a neighbour's host that has the form of an own pod's name
+    spec: {issuerRef: *cluster, dnsNames: [till-1.pay.shop]}
+    deny: [isolation/host spec.dnsNames]
   - name: it signs no neighbour's name, no shared host and no neighbour's identity
     spec: &foreign
       issuerRef: *cluster

@@ -43,7 +43,7 @@ kind: Tenant
 metadata: {name: payments}
 spec:
   namespaces: [payments, gift-models]
-  hosts: [pay.example.com, pay.example.models, {host: api.example.com, paths: [/pay]}]
+  hosts: [pay.example.com, pay.example.models, till-1.pay.shop, {host: api.example.com, paths: [/pay]}]
   gateways: [istio-ingress/public, {name: istio-ingress/tcp, ports: [443, 5432]}]
 ---
 apiVersion: demarc.dev/v1

@@ -74,8 +74,7 @@ pub fn certificate(tenancy: Tenancy<'_>, text: &str) -> Option<String> {
     let written = WrittenHost::literal(text).expanded();
     // A common name can be any text, which no client takes for a host.
     let is_label = matches!(written.host, Host::Invalid(_)) && !text.contains('*');
-    let service = tenancy.resolved_service(&written);
-    if is_label || service.is_some_and(|(_, namespace)| tenancy.has_namespace(namespace)) {
+    if is_label || is_own_in_cluster(tenancy, &written) {
         return None;
     }
     let wanted = Wanted {
@@ -83,6 +82,23 @@ pub fn certificate(tenancy: Tenancy<'_>, text: &str) -> Option<String> {
         ..Wanted::WHOLE
     };
     unless_admitted(tenancy, &written, wanted)
+}
+
+/// Whether the name leads to a service or a StatefulSet's pod of the tenant. A namespace can have
+/// the name of a top-level domain, so a host that is granted to another tenant does not count.
+fn is_own_in_cluster(tenancy: Tenancy<'_>, written: &WrittenHost<'_>) -> bool {
+    let of_service = tenancy.resolved_service(written).map(|(_, it)| it);
+    let namespace = of_service.or_else(|| namespace_of_pod(tenancy, written));
+    namespace.is_some_and(|it| tenancy.has_namespace(it)) && !tenancy.is_foreign(&written.host)
+}
+
+/// The namespace in `pod-0.service.namespace`, unless the name is granted.
+fn namespace_of_pod<'w>(tenancy: Tenancy<'_>, written: &'w WrittenHost<'_>) -> Option<&'w str> {
+    let (pod, service) = written.host.name()?.split_once('.')?;
+    let (_, ordinal) = pod.rsplit_once('-')?;
+    let (_, namespace) = service.split_once('.')?;
+    let is_pod = ordinal.parse::<u32>().is_ok() && !namespace.contains('.');
+    (is_pod && !tenancy.is_public(written)).then_some(namespace)
 }
 
 /// A host of Istio's Gateway without the part before a slash, which says whose routes may attach.
