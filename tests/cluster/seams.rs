@@ -231,3 +231,39 @@ fn a_stale_cache_warns_and_changes_no_verdict() {
         .assert_warned(&[CPU])
         .assert_says("Deployment shop/web");
 }
+
+#[test]
+#[ignore = "needs a control plane: run `make test`"]
+fn deleting_a_namespace_names_the_applications_in_it() {
+    let cluster = cluster();
+    let application = |name: &str, resources: Value| {
+        let application = object(
+            "argoproj.io/v1alpha1",
+            "Application",
+            "default",
+            name,
+            json!({}),
+        );
+        merged(application, json!({"status": {"resources": resources}}))
+    };
+    let map = json!({"kind": "ConfigMap", "namespace": "shop-argo", "name": "scans"});
+    plant(
+        &cluster,
+        [
+            namespace("shop-argo"),
+            application(
+                "host",
+                json!([map, {"kind": "Namespace", "name": "shop-argo"}]),
+            ),
+            application("guest", json!([map])),
+        ],
+    );
+    let shop = cluster.kubectl(SHOP);
+    let delete = || shop.run("delete namespace shop-argo --dry-run=server");
+    eventually("the cache has the Applications", || {
+        delete().stderr.contains("guest")
+    });
+    delete()
+        .assert_warned(&[("seam/namespace", "")])
+        .assert_says("Application default/guest: ConfigMap scans");
+}

@@ -1,5 +1,5 @@
 use crate::engine::prelude::*;
-use crate::gitops::Loop;
+use crate::gitops::{Loop, Loops, marked_loop};
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
@@ -14,8 +14,12 @@ Reports the deletion of a namespace that holds objects of other teams than the w
 object is a team's if that team's Flux loop lists it in its inventory, or if the team owns its lifecycle. It needs
 `serve --cluster`.
 
+An Argo CD Application names no account, so its team is not known. One that has objects there is named in a warning, unless
+the Namespace is its own. A release that Helm installed by hand lists its objects nowhere, so claim their lifecycle.
+
 `demarc audit` reports a namespace that was recreated by another loop than the one that declares it, and
-`demarc map` shows what a deletion would take with it.
+`demarc map` shows what a deletion would take with it. The audit goes by the Namespace's Flux labels, so the finding ends
+once the right loop has applied it again.
 "#,
     check: Check::Seam(check, Some(recreated)),
 };
@@ -44,6 +48,39 @@ fn check(review: &Review<'_>) -> Vec<Seam> {
             listed(objects)
         );
         seams.push(Seam::violation(Path::default(), message));
+    }
+    seams.extend(of_applications(review, &facts.loops));
+    seams
+}
+
+/// Names the Applications that lose objects. One may be the writer's own, so this is only advice.
+fn of_applications(review: &Review<'_>, loops: &Loops) -> Vec<Seam> {
+    let here = review.request.namespace;
+    let home = &review.policy.provenance.argo_namespace;
+    let own = marked_loop(review.old_object().root(), ARGO_APPLICATION, home);
+    let mut seams = Vec::new();
+    for one in loops.all.iter().filter(|one| !one.may_be_elsewhere) {
+        let is_application = one
+            .id
+            .as_ref()
+            .is_some_and(|id| id.kind() == ARGO_APPLICATION);
+        if !is_application || one.id == own {
+            continue;
+        }
+        let inventory = || one.inventory.iter().flatten();
+        if inventory().any(|id| id.kind() == NAMESPACE && id.name == here) {
+            continue;
+        }
+        let inside = inventory().filter(|id| id.namespace == here);
+        let objects = Vec::from_iter(inside.map(|id| format!("{} {}", id.kind().name, id.name)));
+        if !objects.is_empty() {
+            let message = format!(
+                "deleting this namespace deletes objects of {}: {}. Ask its owners first.",
+                one.label,
+                listed(objects)
+            );
+            seams.push(Seam::advice(Path::default(), message));
+        }
     }
     seams
 }

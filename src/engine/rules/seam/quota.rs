@@ -20,7 +20,8 @@ shows later and to another team: the next pod that restarts cannot come back.
 
 With `serve --cluster`, and in `demarc map`, it also warns of a new or lowered limit under which a Deployment or
 StatefulSet cannot run, or cannot start the extra pod of a rollout, and names the workload and its team. That goes by
-the pod templates, so it counts neither injected sidecars nor other kinds of pod, and it skips quotas with scopes.
+the pod templates, so it is an estimate. It counts no injected sidecar, other kind of pod or default of a LimitRange, and
+it skips quotas with scopes.
 "#,
     check: Check::Seam(check, None),
 };
