@@ -105,7 +105,19 @@ impl Right {
             .is_some_and(|(_, subresource)| has(&self.resources, &format!("*/{subresource}")));
         has(&self.groups, group)
             && (has(&self.resources, resource) || of_any_resource)
-            && verbs.iter().any(|verb| has(&self.verbs, verb))
+            && self.has_verb(verbs)
+    }
+
+    pub fn has_verb(&self, verbs: &[&str]) -> bool {
+        verbs.iter().any(|verb| has(&self.verbs, verb))
+    }
+
+    /// Each group and resource as it is written, so either may be `*`.
+    pub fn resources(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.groups.iter().flat_map(|group| {
+            let resources = self.resources.iter();
+            resources.map(move |resource| (group.as_str(), resource.as_str()))
+        })
     }
 }
 

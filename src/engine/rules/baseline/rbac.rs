@@ -1,5 +1,8 @@
+mod dangers;
+
 use std::collections::BTreeSet;
 
+use self::dangers::{Extent, Holding};
 use crate::baseline::survey::{Binding, Grantee, Right};
 use crate::engine::prelude::*;
 use crate::policy::TeamId;
@@ -16,120 +19,21 @@ as a tenant and as no Authority, or is a group that holds every service account.
 
 | Where | A tenant may not |
 |---|---|
-| In any namespace | Create bare Pods, or write a pod's status or binding; write EndpointSlices, Endpoints, NetworkPolicies or ResourceQuotas; `bind` or `escalate` a role. |
-| Outside its namespaces | Read or write Secrets; write ConfigMaps, Deployments or RoleBindings; enter a pod; get a token for a service account, or impersonate one. |
-| In the cluster | Write webhook configurations or ClusterRoleBindings; impersonate a user or a group. |
+| In any namespace | Create bare Pods, or write a pod's status or binding; write EndpointSlices, Endpoints, NetworkPolicies or ResourceQuotas; `bind` or `escalate` a role; write cert-manager's requests, orders or challenges, or TargetGroupBindings. |
+| Where another team has a Claim | Evict Pods whose lifecycle is claimed, or use `scale` in the API group of a claimed custom kind. |
+| Outside its namespaces | Write anything but mesh kinds, Namespaces and Events; read Secrets; evict, enter or connect to a pod; get a token for another team's service account, or impersonate one. |
+| In the cluster | Write webhook configurations or CRDs; call a kubelet; impersonate a user or a group that is not its own. |
 
-Kubernetes' own `edit` and `admin` roles grant some of these. The baseline's Role `demarc-tenant` grants none. A rule with
-`resourceNames` counts only if one of them starts with `demarc`.
+The platform zone, `kube-system` and demarc's own namespace are outside every tenant's. So this covers the policy, the platform's
+tokens, and a ConfigMap that a shared Gateway names in `parametersRef`.
+
+Kubernetes' own `edit` and `admin` roles grant some of these. The baseline's Role `demarc-tenant` grants none. In the first
+row, a rule with `resourceNames` counts only if one of them starts with `demarc`.
 
 A glob such as `baseline/*` raises this rule to `warn` at most, so name it to enforce it.
 "#,
     check: Check::Audit(|| Box::new(Bindings)),
 };
-
-/// How far a binding reaches, from a tenant's point of view.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Extent {
-    /// One of the tenant's namespaces.
-    Home,
-    /// A namespace that is not the tenant's.
-    Abroad,
-    /// Every namespace, and the objects that are in none.
-    Cluster,
-}
-
-/// A right that no tenant should have.
-struct Danger {
-    /// The least extent at which it does harm.
-    from: Extent,
-    action: &'static str,
-    verbs: &'static [&'static str],
-    resources: &'static [&'static str],
-}
-
-const WRITE: &[&str] = &["create", "update", "patch", "delete", "deletecollection"];
-
-const DANGERS: [Danger; 11] = [
-    Danger {
-        from: Extent::Cluster,
-        action: "switch webhooks off",
-        verbs: WRITE,
-        resources: &[
-            "mutatingwebhookconfigurations.admissionregistration.k8s.io",
-            "validatingwebhookconfigurations.admissionregistration.k8s.io",
-        ],
-    },
-    Danger {
-        from: Extent::Cluster,
-        action: "impersonate any user",
-        verbs: &["impersonate"],
-        resources: &["users", "groups"],
-    },
-    Danger {
-        from: Extent::Abroad,
-        action: "act as another team's account",
-        verbs: &["impersonate"],
-        resources: &["serviceaccounts"],
-    },
-    Danger {
-        from: Extent::Abroad,
-        action: "act as another team's account",
-        verbs: &["create"],
-        resources: &["serviceaccounts/token", "pods/exec", "pods/attach"],
-    },
-    Danger {
-        from: Extent::Abroad,
-        action: "read another team's Secrets",
-        verbs: &["get", "list", "watch"],
-        resources: &["secrets"],
-    },
-    Danger {
-        from: Extent::Abroad,
-        action: "write another team's objects",
-        verbs: WRITE,
-        resources: &[
-            "secrets",
-            "configmaps",
-            "deployments.apps",
-            "rolebindings.rbac.authorization.k8s.io",
-            "clusterrolebindings.rbac.authorization.k8s.io",
-        ],
-    },
-    Danger {
-        from: Extent::Home,
-        action: "create bare Pods",
-        verbs: &["create"],
-        resources: &["pods"],
-    },
-    Danger {
-        from: Extent::Home,
-        action: "set a pod's address or node",
-        verbs: &["create", "update", "patch"],
-        resources: &["pods/status", "pods/binding"],
-    },
-    Danger {
-        from: Extent::Home,
-        action: "write EndpointSlices or Endpoints",
-        verbs: &["create", "update", "patch"],
-        resources: &["endpointslices.discovery.k8s.io", "endpoints"],
-    },
-    Danger {
-        from: Extent::Home,
-        action: "undo NetworkPolicies or quotas",
-        verbs: WRITE,
-        resources: &["networkpolicies.networking.k8s.io", "resourcequotas"],
-    },
-    Danger {
-        from: Extent::Home,
-        action: "grant itself more",
-        verbs: &["bind", "escalate"],
-        resources: &[
-            "roles.rbac.authorization.k8s.io",
-            "clusterroles.rbac.authorization.k8s.io",
-        ],
-    },
-];
 
 /// The groups that hold the service accounts of every tenant.
 const EVERYONE: [&str; 2] = ["system:authenticated", "system:serviceaccounts"];
@@ -161,15 +65,19 @@ fn check(policy: &Policy, binding: &Binding, rights: &[Right]) -> Option<String>
     let mut holders = BTreeSet::new();
     let mut actions = Vec::new();
     for grantee in &binding.grantees {
-        let Some((holder, extent)) = holder(policy, binding, grantee) else {
+        let Some((holder, teams)) = holder(policy, grantee) else {
             continue;
         };
-        for danger in DANGERS.iter().filter(|danger| danger.from <= extent) {
-            if rights.iter().any(|right| danger.is_in(right)) {
-                holders.insert(holder.clone());
-                if !actions.contains(&danger.action) {
-                    actions.push(danger.action);
-                }
+        let holding = Holding {
+            policy,
+            teams: &teams,
+            namespace: &binding.id.namespace,
+            extent: extent(policy, binding, &teams),
+        };
+        for action in holding.dangers(rights) {
+            holders.insert(holder.clone());
+            if !actions.contains(&action) {
+                actions.push(action);
             }
         }
     }
@@ -184,12 +92,12 @@ fn check(policy: &Policy, binding: &Binding, rights: &[Right]) -> Option<String>
     })
 }
 
-/// The words for a grantee that acts as tenants only, and how far the binding takes it.
-fn holder(policy: &Policy, binding: &Binding, grantee: &Grantee) -> Option<(String, Extent)> {
+/// The words for a grantee that acts as tenants only, and those tenants.
+fn holder(policy: &Policy, grantee: &Grantee) -> Option<(String, Vec<TeamId>)> {
     let (name, teams) = match grantee {
         Grantee::Group(group) if EVERYONE.contains(&group.as_str()) => {
             let holder = format!("{} (every tenant)", quoted(group));
-            return Some((holder, extent(policy, binding, &[])));
+            return Some((holder, Vec::new()));
         }
         Grantee::Group(group) => (group, teams_of_group(policy, group)),
         Grantee::User(user) => (user, policy.teams_of(user)),
@@ -199,7 +107,7 @@ fn holder(policy: &Policy, binding: &Binding, grantee: &Grantee) -> Option<(Stri
     }
     let names = listed(teams.iter().map(|id| &policy.team(*id).name));
     let holder = format!("{} (of {names})", quoted(name));
-    Some((holder, extent(policy, binding, &teams)))
+    Some((holder, teams))
 }
 
 fn teams_of_group(policy: &Policy, group: &str) -> Vec<TeamId> {
@@ -218,13 +126,5 @@ fn extent(policy: &Policy, binding: &Binding, teams: &[TeamId]) -> Extent {
         _ if binding.id.kind() == CLUSTER_ROLE_BINDING => Extent::Cluster,
         Zone::Tenant(team, _) if teams.contains(&team.id) => Extent::Home,
         _ => Extent::Abroad,
-    }
-}
-
-impl Danger {
-    fn is_in(&self, right: &Right) -> bool {
-        let names = &right.names;
-        let is_wide = names.is_empty() || names.iter().any(|name| name.starts_with("demarc"));
-        is_wide && self.resources.iter().any(|it| right.allows(self.verbs, it))
     }
 }
