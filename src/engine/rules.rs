@@ -26,6 +26,7 @@ pub static RULES: &[&Rule] = &[
     &isolation::internal::RULE,
     &isolation::cost::RULE,
     &isolation::istiod::RULE,
+    &isolation::namespace::RULE,
     &isolation::port::RULE,
     &isolation::entry::RULE,
     &isolation::waypoint::RULE,
@@ -102,6 +103,7 @@ pub(super) mod isolation {
     pub mod internal;
     pub mod istiod;
     pub mod loops;
+    pub mod namespace;
     pub mod port;
     pub mod service;
     pub mod waypoint;
