@@ -3,11 +3,15 @@
 mod argo;
 mod baseline;
 mod coverage;
+mod flux;
 mod installation;
+mod istio;
 mod loops;
+mod network;
 mod report;
 mod running;
 mod trust;
+mod versions;
 
 use crate::cluster::registration::scope;
 use anyhow::Context;
@@ -15,9 +19,9 @@ use kube::api::DynamicObject;
 use serde::Deserialize;
 
 use self::report::Problems;
-use crate::cluster::Access;
 use crate::cluster::registration::names::ResourceNames;
 use crate::cluster::registration::{self, CONFIGURATIONS, REGISTRATION, WebhookEntry};
+use crate::cluster::{Access, Reader};
 use crate::inventory::ClusterInventory;
 use crate::policy::Policy;
 use crate::source::Diagnostic;
@@ -47,9 +51,15 @@ pub async fn examine(
         );
         webhooks.extend(registered.into_iter().flatten());
     }
+    let reader = Reader::new(client.clone());
+    coverage::check_groups(reader.groups().await?, &webhooks, &mut report);
+    versions::check(&reader, policy, &mut report).await;
     trust::check(&client, &webhooks, tls_secret, &mut report).await;
     running::check(&client, policy, &mut report).await;
     installation::check(&client, policy, &mut report).await;
+    istio::check(&reader, policy, &mut report).await;
+    flux::check(&reader, policy, &mut report).await;
+    network::check(&reader, policy, &mut report).await;
     loops::check(&client, policy, &mut report).await;
     argo::check(&client, policy, &mut report).await;
     let inventory = ClusterInventory::connect(access, drop).await?;

@@ -38,6 +38,7 @@ mod rules;
 mod seams;
 mod settling;
 mod subresources;
+mod surroundings;
 mod tenant_privacy;
 mod velero;
 mod writes;

@@ -1,10 +1,13 @@
 //! Whether the registration in the cluster is the one that the policy needs.
 
 use k8s_openapi::api::admissionregistration::v1::RuleWithOperations;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::APIGroup;
 
 use super::report::Problems;
 use crate::cluster::registration::scope::{self, WebhookScope};
 use crate::cluster::registration::{AKS_OPT_OUT, REGISTRATION, WebhookEntry, conditions};
+use crate::k8s::Kind;
+use crate::k8s::kinds::MESH_GROUPS;
 use crate::policy::Policy;
 use crate::text::listed;
 
@@ -106,6 +109,24 @@ pub fn check(
         );
         let cure = "Once the rollout is over, generate it again without `--failure-policy Ignore`.";
         report.warn("failure-policy", problem, cure);
+    }
+}
+
+/// Reports the mesh's groups that are newer than this release. The engine keeps their kinds for the
+/// platform, but a registration cannot name groups by a wildcard.
+pub fn check_groups(served: &[APIGroup], webhooks: &[WebhookEntry], report: &mut Problems) {
+    for group in served.iter().map(|group| group.name.as_str()) {
+        let is_new = Kind { name: "", group }.is_mesh() && !MESH_GROUPS.contains(&group);
+        let mut rules = webhooks.iter().flat_map(|it| it.rules.iter().flatten());
+        if is_new && !rules.any(|rule| has(&rule.api_groups, group)) {
+            let problem = format!(
+                "the cluster serves {group}, which the registration does not name, so only RBAC \
+                 guards its kinds"
+            );
+            let cure = "Upgrade demarc, or add the group to the `apiGroups` of the validating \
+                webhook mesh.demarc.dev. If an old Istio left its CRDs behind, delete them.";
+            report.warn("registration", problem, cure);
+        }
     }
 }
 

@@ -6,7 +6,7 @@ use kube::Client;
 use serde_json::json;
 
 use super::report::Problems;
-use crate::cluster::{Reader, explain};
+use crate::cluster::Reader;
 use crate::glob::Glob;
 use crate::inventory::{Installed, IstioSettings};
 use crate::k8s::kinds::FLUX_LOOPS;
@@ -20,17 +20,12 @@ pub async fn check(client: &Client, policy: &Policy, report: &mut Problems) {
     let reader = Reader::new(client.clone());
     match IstioSettings::read(&reader, &policy.root_namespace).await {
         Ok(istio) => check_istio(policy, &istio, report),
-        Err(error) => report_unread("Istio", &error, report),
+        Err(error) => report.unread(CODE, "Istio's settings", &error),
     }
     match Installed::read_deployments(&reader).await {
         Ok(installed) => check_flux(policy, &installed, report),
-        Err(error) => report_unread("Flux", &error, report),
+        Err(error) => report.unread(CODE, "Flux's settings", &error),
     }
-}
-
-fn report_unread(program: &str, error: &anyhow::Error, report: &mut Problems) {
-    let problem = format!("{program}'s settings were not checked: {}", explain(error));
-    report.warn(CODE, problem, "Run it as a user who may list them.");
 }
 
 fn check_istio(policy: &Policy, istio: &IstioSettings, report: &mut Problems) {

@@ -1,5 +1,6 @@
 //! The problems that `doctor` has found, each once and with its cure.
 
+use crate::cluster::explain;
 use crate::source::{Diagnostic, Severity};
 
 #[derive(Default)]
@@ -16,6 +17,12 @@ impl Problems {
 
     pub fn note(&mut self, code: &'static str, problem: String, cure: &str) {
         self.add(Severity::Note, code, problem, cure);
+    }
+
+    /// Says that `what`, a plural, could not be read.
+    pub fn unread(&mut self, code: &'static str, what: &str, error: &anyhow::Error) {
+        let problem = format!("{what} were not checked: {}", explain(error));
+        self.warn(code, problem, "Run it as a user who may list them.");
     }
 
     fn add(&mut self, severity: Severity, code: &'static str, problem: String, cure: &str) {
