@@ -200,7 +200,7 @@ fn an_entry_for_a_neighbours_host_follows_the_mesh_config() {
     platform
         .patch("configmap istio-stable -n istio-system", &hidden)
         .assert_admitted();
-    eventually("the cache has the setting", || create().code == Some(0));
+    eventually("the cache has the setting", || create().stderr.is_empty());
     create().assert_admitted();
 }
 
@@ -221,5 +221,5 @@ fn a_move_is_rehearsed_and_keeps_its_deny() {
     let relabel = || cluster().kubectl(PLATFORM).patch(&target, &labels);
     relabel().assert_says("AuthorizationPolicy books-moving/no-admin");
     relabel().assert_says("only a NetworkPolicy does");
-    assert_ne!(relabel().code, Some(0));
+    relabel().assert_says("denied the request");
 }

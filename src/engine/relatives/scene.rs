@@ -30,6 +30,8 @@ pub struct Scene<'a> {
 pub enum Unserved<'a> {
     /// No label names one.
     Unnamed,
+    /// The Service has no address.
+    Headless,
     Missing(&'a WaypointName),
     /// Its `istio.io/waypoint-for` leaves this traffic out.
     OtherTraffic(&'a WaypointName),
@@ -49,6 +51,10 @@ impl Unserved<'_> {
                 waypoint::USE_LABEL,
                 waypoint::CLASS
             ),
+            Self::Headless => {
+                "calls to a headless Service go straight to its pods. Use one with a cluster IP"
+                    .to_owned()
+            }
             Self::Missing(name) => format!(
                 "there is no waypoint {name}. Correct the name, or add a Gateway of class `{}`",
                 waypoint::CLASS
@@ -170,6 +176,9 @@ impl<'a> Scene<'a> {
 
     /// The waypoint that takes the calls to a Service or ServiceEntry.
     pub fn waypoint_of(&self, object: &'a Relative) -> Result<&'a WaypointName, Unserved<'a>> {
+        if object.binding.is_headless {
+            return Err(Unserved::Headless);
+        }
         let waypoints = &self.binding(object).waypoints;
         let name = waypoints.first().ok_or(Unserved::Unnamed)?;
         if self.hides(&object.id, name) {

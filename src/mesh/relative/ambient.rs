@@ -42,6 +42,8 @@ pub struct Binding {
     pub is_own: bool,
     /// Whether gateways send their calls through the waypoint, if it says.
     pub binds_gateways: Option<bool>,
+    /// Whether it is a Service with no address, whose calls go straight to its pods.
+    pub is_headless: bool,
 }
 
 impl Binding {
@@ -53,6 +55,7 @@ impl Binding {
                 .map(|it| WaypointName::new(it.namespace, it.name))
                 .collect(),
             is_own: label.is_some(),
+            is_headless: object.text_at("spec.clusterIP") == "None",
             binds_gateways: object
                 .label(THROUGH_WAYPOINT)
                 .map(|value| value.eq_ignore_ascii_case("true")),

@@ -24,6 +24,8 @@ pub struct Routes {
     pub gateway_hosts: u64,
     /// The Services that it sends calls to, each with the first place that does.
     pub backends: Vec<(ObjectId, Path)>,
+    /// The first destination of a VirtualService that is no Service.
+    pub outside: Option<Path>,
     /// The bytes of one copy.
     pub bytes: u64,
     /// Each delegate, with the number of matches for which it is copied.
@@ -60,12 +62,15 @@ fn of_istio(spec: Node<'_>, here: &str) -> Routes {
         let id = ObjectId::new(VIRTUAL_SERVICE, namespace, route.text_at("delegate.name"));
         delegates.push((id, route.each("match").count().max(1) as u64));
     }
-    let backends = virtual_service::destinations(spec).filter_map(|destination| {
-        let host = destination.peek("host");
-        let target = Target::parse(host.peek_text()?, here);
-        let (namespace, name) = target.service()?;
-        Some((ObjectId::new(SERVICE, namespace, name), host))
-    });
+    let (mut backends, mut outside) = (Vec::new(), None);
+    for host in virtual_service::destinations(spec).map(|it| it.peek("host")) {
+        match Target::parse(host.peek_text().unwrap_or_default(), here).service() {
+            Some((namespace, name)) => {
+                backends.push((ObjectId::new(SERVICE, namespace, name), host))
+            }
+            None => outside = outside.or_else(|| Some(host.path())),
+        }
+    }
     Routes {
         targets: hosts()
             .filter(|_| is_for_sidecars)
@@ -77,7 +82,8 @@ fn of_istio(spec: Node<'_>, here: &str) -> Routes {
         } else {
             0
         },
-        backends: distinct(backends),
+        backends: distinct(backends.into_iter()),
+        outside,
         delegates,
         ..Routes::default()
     }

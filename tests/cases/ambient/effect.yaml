@@ -23,6 +23,7 @@ cases:
     named: cart
     change: {metadata: {labels: {istio.io/use-waypoint: null}}}
     warn: [baseline/effect]
+  - {name: a headless Service is behind no waypoint, named: cart, change: {spec: {clusterIP: None}}, warn: [baseline/effect]}
   - {name: putting gateways behind the waypoint opens nothing, named: web, change: {metadata: {labels: {istio.io/ingress-use-waypoint: "true"}}}}
 
   - {name: a waypoint applies a timeout, file: objects/routes.yaml, named: held}

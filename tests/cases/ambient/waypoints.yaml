@@ -21,6 +21,9 @@ cases:
     named: main
     change: {metadata: {annotations: {networking.istio.io/service-type: LoadBalancer}}}
     deny: [baseline/waypoint]
+  - {name: nor is its Service deleted, named: main-of-istiod, delete: true, deny: [baseline/waypoint]}
+  - {name: nor changed, named: main-of-istiod, change: {spec: {type: LoadBalancer}}, deny: [baseline/waypoint]}
+  - {name: a policy for a waypoint waits until something is behind it, named: idle, warn: [baseline/effect]}
   - {name: it may serve more, named: main, change: {metadata: {labels: {istio.io/waypoint-for: all, tier: gold}}}}
   - {name: the platform may delete it, as: flux-system/platform, named: main, delete: true, warn: [baseline/effect]}
 
@@ -33,7 +36,9 @@ cases:
   - {name: a waypoint for pods serves no Service, named: other-traffic, warn: [baseline/effect]}
 
   - {name: a route does not lend the waypoint's identity, file: objects/routes.yaml, named: lends, deny: ["isolation/waypoint spec.http[0].route[0]"]}
-  - {name: nor where the namespace has sidecars, file: objects/routes.yaml, named: old-lends, deny: [isolation/waypoint]}
+  - {name: nor its egress, file: objects/routes.yaml, named: lends-egress, deny: ["isolation/waypoint spec.http[0].mirror"]}
+  - {name: a route for an outside host may lead to it, file: objects/routes.yaml, named: for-egress, warn: [baseline/effect]}
+  - {name: a waypoint lends its identity in a namespace with sidecars too, file: objects/routes.yaml, named: old-lends, deny: [isolation/waypoint]}
   - {name: with no waypoint such a route is private, file: objects/routes.yaml, named: old-private}
   - name: the label may come second
     file: objects/routes.yaml

@@ -2,7 +2,7 @@ use crate::engine::prelude::*;
 use crate::engine::relatives::gaps::{Gap, Refuses};
 use crate::engine::relatives::scene::Scene;
 use crate::mesh::DataPlane;
-use crate::mesh::relative::{Relative, Routes, ServiceEntry, Shape};
+use crate::mesh::relative::{Relative, Routes, ServiceEntry, Shape, Target};
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
@@ -22,7 +22,7 @@ pub static RULE: Rule = Rule {
     explanation: r#"
 A waypoint applies the routes of its namespace to every caller, whatever their `exportTo`, and makes the call under its own identity.
 So in ambient mode, and for any Service behind such a waypoint, a tenant's route for its own Service does not lead to another
-team's. Whoever may call the first would reach the second.
+team's, or to an outside host. Whoever may call the first would reach the second.
 
 A waypoint also has one cluster for a host, however many ServiceEntries name it. If two teams' entries on one waypoint differ in
 their ports, resolution or endpoints, one team's calls go to the other's backend. The rule refuses the entry that comes
@@ -39,8 +39,8 @@ fn gaps<'a>(scene: &Scene<'a>, object: &'a Relative) -> Vec<Gap> {
     }
 }
 
-/// The backends of other teams that a route would open to all who call the tenant.
-fn lent_identity(scene: &Scene<'_>, object: &Relative, routes: &Routes) -> Vec<Gap> {
+/// The backends that a route would open to all who call the tenant, and that only it may call.
+fn lent_identity<'a>(scene: &Scene<'a>, object: &Relative, routes: &Routes) -> Vec<Gap> {
     let policy = scene.policy;
     let Zone::Tenant(team, _) = policy.zone(scene.namespace) else {
         return Vec::new();
@@ -50,49 +50,66 @@ fn lent_identity(scene: &Scene<'_>, object: &Relative, routes: &Routes) -> Vec<G
             .zone_team(&id.namespace)
             .is_none_or(|it| it.id != team.id)
     };
-    let foreign = Vec::from_iter(routes.backends.iter().filter(|(id, _)| is_anothers(id)));
-    if foreign.is_empty() || !is_at_waypoint(scene, object, routes) {
+    let mut foreign = routes
+        .backends
+        .iter()
+        .filter(|(id, _)| is_anothers(id))
+        .peekable();
+    if foreign.peek().is_none() && routes.outside.is_none() {
         return Vec::new();
     }
-    let gap = |(id, path): &(ObjectId, Path)| {
+    let gap = |backend: String, path: &Path| {
         let message = format!(
             "a waypoint applies this route to every caller, so whoever may call you would reach \
-             {id} of {} under the waypoint's identity. Route to a Service of namespace {} that \
+             {backend} under the waypoint's identity. Route to a Service of namespace {} that \
              calls it.",
-            policy.zone_owner(&id.namespace),
             scene.namespace
         );
-        Gap::warning(id, path.clone(), message).refusing(Refuses::Opener)
+        Gap::warning(backend, path.clone(), message).refusing(Refuses::Opener)
     };
-    foreign.into_iter().map(gap).collect()
+    let is_bound = |it: Option<&'a Relative>| {
+        let mut waypoints = it.iter().flat_map(|it| &scene.binding(it).waypoints);
+        scene.modes.is_only(DataPlane::Ambient)
+            || waypoints.any(|name| object.is_exported || name.namespace == scene.namespace)
+    };
+    let is_for_service = is_for_own_service(scene, routes, is_bound);
+    let mut entries = routes
+        .targets
+        .iter()
+        .flat_map(|target| scene.entries_for(target));
+    let mut gaps = Vec::new();
+    if is_for_service || entries.any(|entry| is_bound(Some(entry))) {
+        let named = |id: &ObjectId| format!("{id} of {}", policy.zone_owner(&id.namespace));
+        gaps.extend(foreign.map(|(id, path)| gap(named(id), path)));
+    }
+    let outside = routes.outside.iter().filter(|_| is_for_service);
+    gaps.extend(outside.map(|path| gap("this outside host".to_owned(), path)));
+    gaps
 }
 
-/// Whether a waypoint applies the routes, or is the only proxy that ever could.
-fn is_at_waypoint<'a>(scene: &Scene<'a>, object: &Relative, routes: &Routes) -> bool {
-    let is_ambient = scene.modes.is_only(DataPlane::Ambient);
-    let is_bound = |it: &'a Relative| {
-        let mut waypoints = scene.binding(it).waypoints.iter();
-        is_ambient || waypoints.any(|name| object.is_exported || name.namespace == scene.namespace)
+/// Whether the routes are for a waypoint of the namespace, or for one of its Services that
+/// `is_bound` accepts. A Service need not exist yet.
+fn is_for_own_service<'a>(
+    scene: &Scene<'a>,
+    routes: &Routes,
+    is_bound: impl Fn(Option<&'a Relative>) -> bool,
+) -> bool {
+    let here = scene.namespace;
+    let is_own = |target: &Target| match target.service() {
+        Some((namespace, "*")) if namespace == "*" || namespace == here => {
+            is_bound(None) || scene.of_kind(SERVICE).iter().any(|it| is_bound(Some(it)))
+        }
+        Some((namespace, name)) if namespace == here => {
+            is_bound(scene.get(&ObjectId::new(SERVICE, here, name)))
+        }
+        _ => false,
     };
-    let has_host = routes.targets.iter().any(|target| {
-        let is_own = match target.service() {
-            Some((namespace, "*")) if namespace == "*" || namespace == scene.namespace => {
-                is_ambient || scene.of_kind(SERVICE).iter().any(|it| is_bound(it))
-            }
-            Some((namespace, name)) if namespace == scene.namespace => {
-                let service = scene.get(&ObjectId::new(SERVICE, namespace, name));
-                service.map_or(is_ambient, is_bound)
-            }
-            _ => false,
-        };
-        is_own || scene.entries_for(target).any(is_bound)
-    });
     let is_waypoint = |id: &ObjectId| {
         id.kind() == GATEWAY
-            && id.namespace == scene.namespace
+            && id.namespace == here
             && scene.gateways(true).contains(&id.name.as_str())
     };
-    has_host || routes.parents.iter().any(is_waypoint)
+    routes.targets.iter().any(is_own) || routes.parents.iter().any(is_waypoint)
 }
 
 /// The hosts that another team has on the entry's waypoint with another backend.

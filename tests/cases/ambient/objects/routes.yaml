@@ -157,3 +157,19 @@ spec:
   hosts: [far]
   exportTo: [.]
   http: [{timeout: 1s, route: [{destination: {host: far}}]}]
+---
+apiVersion: networking.istio.io/v1
+kind: VirtualService
+metadata: {name: lends-egress, namespace: books}
+spec:
+  hosts: [cart]
+  exportTo: [.]
+  http: [{timeout: 1s, route: [{destination: {host: cart}}], mirror: {host: b.partner.example}}]
+---
+apiVersion: networking.istio.io/v1
+kind: VirtualService
+metadata: {name: for-egress, namespace: books}
+spec:
+  hosts: [b.partner.example]
+  exportTo: [.]
+  http: [{timeout: 1s, route: [{destination: {host: b.partner.example}}]}]

@@ -106,3 +106,25 @@ metadata: {name: early, namespace: books-new, labels: {istio.io/use-waypoint: wa
 spec:
   selector: {app: early}
   ports: [{name: http, port: 80}]
+---
+apiVersion: v1
+kind: Service
+metadata: {name: main-of-istiod, namespace: books, labels: {gateway.networking.k8s.io/gateway-name: main}}
+spec:
+  selector: {gateway.networking.k8s.io/gateway-name: main}
+  ports: [{name: mesh, port: 15008}]
+---
+apiVersion: security.istio.io/v1
+kind: AuthorizationPolicy
+metadata: {name: idle, namespace: books}
+spec:
+  action: DENY
+  targetRefs: [{kind: Gateway, group: gateway.networking.k8s.io, name: ready}]
+  rules: [{to: [{operation: {paths: [/admin]}}]}]
+---
+apiVersion: gateway.networking.k8s.io/v1
+kind: Gateway
+metadata: {name: ready, namespace: books}
+spec:
+  gatewayClassName: istio-waypoint
+  listeners: [{name: mesh, port: 15008, protocol: HBONE}]

@@ -5,7 +5,7 @@ use crate::engine::prelude::*;
 use crate::engine::relatives::gaps::{Gap, Refuses};
 use crate::engine::relatives::scene::Scene;
 use crate::mesh::DataPlane;
-use crate::mesh::relative::{Access, Relative, Shape};
+use crate::mesh::relative::{Access, Relative, Shape, Traffic};
 use crate::mesh::waypoint::{GATEWAY_NAME_LABEL, USE_LABEL};
 
 const TARGET_A_SERVICE: &str = "`targetRefs: [{kind: Service, group: \"\", name: NAME}]`";
@@ -62,19 +62,11 @@ fn may_run_istio_gateways(scene: &Scene<'_>) -> bool {
 
 /// Whether a waypoint denies something on the way to the pods that the policy is for.
 fn has_successor(scene: &Scene<'_>, policy: &Relative) -> bool {
-    let is_for_its_pods = |target: &ObjectId| match scene.get(target) {
-        Some(service) if target.kind() == SERVICE => {
-            service.selector.meets(&policy.selector) && scene.waypoint_of(service).is_ok()
-        }
-        Some(_) if target.kind() == GATEWAY => services_of(scene, policy).any(|service| {
-            let waypoint = scene.waypoint_of(service);
-            waypoint.is_ok_and(|it| it.namespace == target.namespace && it.name == target.name)
-        }),
-        _ => false,
-    };
     let mut policies = scene.of_kind(AUTHORIZATION_POLICY).iter();
     policies.any(|other| match &other.shape {
-        Shape::Access(it) => it.denies && it.targets.iter().any(|(id, _)| is_for_its_pods(id)),
+        Shape::Access(it) => {
+            it.denies && services_of(scene, policy).any(|service| holds_for(scene, it, service))
+        }
         _ => false,
     })
 }
@@ -121,9 +113,9 @@ fn of_target(scene: &Scene<'_>, access: &Access, target: &ObjectId, path: Path) 
             );
             Some(warning("class", message).refusing(Refuses::Itself))
         }
-        GATEWAY if scene.home().is_some() && scene.get(target).is_none() => {
-            let message = format!("this holds nowhere until there is a {target}.");
-            Some(warning("gateway", message))
+        GATEWAY if scene.home().is_some() => {
+            let (cause, message) = of_gateway(scene, access, target)?;
+            Some(warning(cause, message))
         }
         // Where the mode is not known, neither is the Namespace's waypoint.
         SERVICE | SERVICE_ENTRY if scene.modes.ambient != scene.modes.sidecar => {
@@ -136,6 +128,50 @@ fn of_target(scene: &Scene<'_>, access: &Access, target: &ObjectId, path: Path) 
         }
         _ => None,
     }
+}
+
+/// The gap of a policy for a whole Gateway.
+fn of_gateway(
+    scene: &Scene<'_>,
+    access: &Access,
+    target: &ObjectId,
+) -> Option<(&'static str, String)> {
+    let Some(Shape::Gateway(gateway)) = scene.get(target).map(|it| &it.shape) else {
+        return Some((
+            "missing",
+            format!("this holds nowhere until there is a {target}."),
+        ));
+    };
+    // Pods, and other namespaces, may be behind it too.
+    if !gateway.is_waypoint || gateway.is_shared || gateway.serves(Traffic::Workload) {
+        return None;
+    }
+    let served = [SERVICE, SERVICE_ENTRY]
+        .into_iter()
+        .flat_map(|kind| scene.of_kind(kind));
+    let behind = Vec::from_iter(served.filter(|it| is_behind(scene, it, target)));
+    if behind.is_empty() {
+        let message = format!(
+            "this does nothing until a Service is behind {target}. Give one the label `{USE_LABEL}`."
+        );
+        return Some(("idle", message));
+    }
+    behind
+        .iter()
+        .find_map(|it| way_round(scene, access, &it.id))
+}
+
+fn is_behind<'a>(scene: &Scene<'a>, object: &'a Relative, gateway: &ObjectId) -> bool {
+    let waypoint = scene.waypoint_of(object);
+    gateway.kind() == GATEWAY
+        && waypoint.is_ok_and(|it| it.namespace == gateway.namespace && it.name == gateway.name)
+}
+
+/// Whether a policy with `targetRefs` holds for the calls to this Service.
+fn holds_for<'a>(scene: &Scene<'a>, access: &Access, service: &'a Relative) -> bool {
+    let mut targets = access.targets.iter();
+    scene.waypoint_of(service).is_ok()
+        && targets.any(|(id, _)| *id == service.id || is_behind(scene, service, id))
 }
 
 /// A way to a Service's pods that does not pass the policy at its waypoint.
@@ -166,8 +202,8 @@ fn way_round(
         );
         return Some(("gateway", message));
     }
-    let is_targeted = |it: &Relative| access.targets.iter().any(|(id, _)| *id == it.id);
-    let second = services_of(scene, service).find(|it| access.denies && !is_targeted(it))?;
+    let second =
+        services_of(scene, service).find(|it| access.denies && !holds_for(scene, access, it))?;
     let message = format!(
         "{} leads to the same pods as {target}, and this policy does not see its calls. Put it \
          behind the waypoint, and add it to the policy's `targetRefs`.",
