@@ -20,6 +20,7 @@ pub mod rbac;
 pub mod re2;
 pub mod relative;
 pub mod route;
+pub mod service_entry;
 pub mod virtual_service;
 pub mod waypoint;
 

@@ -13,6 +13,7 @@ pub use self::ambient::{Binding, Gateway, Selector, Traffic, WaypointName};
 pub use self::port::{Port, Protocol};
 pub use self::routes::Routes;
 pub use self::target::Target;
+use super::service_entry::is_called_by_name;
 use super::{DataPlane, Host, destination_rule, export, footprint};
 use crate::k8s::kinds::*;
 use crate::k8s::{Node, ObjectId, Path, canonical};
@@ -80,6 +81,8 @@ pub struct ServiceEntry {
     pub locality: Option<String>,
     /// Whether an annotation asks for nearby endpoints, which istiod does by failover priorities.
     pub prefers_close: bool,
+    /// Whether ztunnel answers for its hosts, and connects to whatever they resolve to.
+    pub is_called_by_name: bool,
     /// Its `addresses`.
     pub addresses: Vec<Host<'static>>,
     /// The IP addresses of its endpoints.
@@ -192,6 +195,7 @@ fn service_entry(object: Node<'_>) -> ServiceEntry {
         prefers_close: object
             .annotation("networking.istio.io/traffic-distribution")
             .exists(),
+        is_called_by_name: is_called_by_name(object),
         addresses: hosts(spec.peek("addresses")),
         endpoints: ambient::inline_addresses(spec),
         following: ambient::following_addresses(spec),

@@ -6,7 +6,7 @@ use super::is_empty;
 use crate::baseline::manifest::is_baselines;
 use crate::baseline::network::SIDECAR_LABEL;
 use crate::k8s::{Node, ObjectId};
-use crate::mesh::{Host, waypoint};
+use crate::mesh::{Host, service_entry, waypoint};
 
 #[derive(Default)]
 pub struct Egress {
@@ -49,12 +49,7 @@ impl Egress {
 
     pub(super) fn add_entry(&mut self, id: &ObjectId, object: Node<'_>) {
         let spec = object.peek("spec");
-        // ztunnel answers only for a name that has an address, and istiod allots none to these.
-        let is_passed_over = !spec.peek("addresses").has_items()
-            && (matches!(spec.text_at("resolution"), "" | "NONE")
-                || object.label("networking.istio.io/enable-autoallocate-ip") == Some("false"));
-        // An entry with endpoints is called at those, and not under its name.
-        if is_passed_over || spec.peek("endpoints").has_items() || is_baselines(id) {
+        if !service_entry::is_called_by_name(object) || is_baselines(id) {
             return;
         }
         let hosts = spec.peek("hosts").children().filter_map(Node::peek_text);

@@ -11,6 +11,8 @@ cases:
   - {name: a sidecar does not, named: old-proxy-id, deny: [baseline/capture]}
   - {name: a sidecar's annotation does nothing in ambient mode, named: excludes, warn: [baseline/capture]}
   - {name: the injector's mark takes a Pod out of ambient mode, named: status, deny: ["baseline/capture metadata.annotations[sidecar.istio.io/status]"]}
+  - {name: a pod does not pass for one with a sidecar, named: marked, deny: [baseline/proxy]}
+  - {name: nor does a waypoint, named: marked-waypoint, deny: [baseline/proxy spec.infrastructure]}
   - {name: DNS stays captured, named: dns, deny: [baseline/capture]}
   - {name: that switch means nothing to a sidecar, named: old-dns}
   - {name: a further interface only adds capture, named: docker}

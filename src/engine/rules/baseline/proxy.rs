@@ -44,6 +44,7 @@ Refuses, on a Pod or pod template:
 
 - a container called `istio-proxy`, `istio-init` or `istio-validation`, which the injector merges over its own;
 - `sidecar.istio.io/` `proxyImage`, `bootstrapOverride`, `userVolume`, `userVolumeMount`, `discoveryAddress` and `status`;
+- in ambient mode, `security.istio.io/tlsMode: istio`, by which the baseline tells a pod with a sidecar;
 - `sidecar.istio.io/capNetBindService: "true"`, which runs the proxy as root;
 - a volume with the name of one of the proxy's, such as `workload-certs`, which is then mounted into it;
 - `inject.istio.io/templates`, `proxy.istio.io/overrides` and `gateway.istio.io/agentgatewayImage`;
@@ -143,6 +144,11 @@ fn check_marks(scan: &Scan<'_>) {
         ("sidecar.istio.io/status", _) if scan.request.kind != POD => {
             Objection::refused("is for the injector to write")
         }
+        ("security.istio.io/tlsMode", _) if value == "istio" && gets_no_sidecar(scan) => {
+            Objection::refused(
+                "is the injector's mark, by which the baseline lets a sidecar reach public addresses",
+            )
+        }
         ("sidecar.istio.io/capNetBindService", _) if value == "true" => {
             Objection::refused("runs the proxy as root")
         }
@@ -168,6 +174,16 @@ fn check_marks(scan: &Scan<'_>) {
         }
         (_, None) => None,
     });
+}
+
+/// Whether the pod is in ambient mode, or is a gateway's in a namespace that is.
+fn gets_no_sidecar(scan: &Scan<'_>) -> bool {
+    let modes = pod_settings::modes(scan);
+    let declines = scan
+        .pod_template()
+        .label(pod_settings::INJECT)
+        .is_some_and(|it| it != "true");
+    modes.ambient && (!modes.sidecar || declines)
 }
 
 fn check_containers(scan: &Scan<'_>) {

@@ -108,3 +108,18 @@ spec:
   resolution: STATIC
   ports: [{number: 443, name: tls, protocol: TLS}]
   endpoints: [{address: 192.0.2.100, labels: {istio.io/use-waypoint: none}}]
+---
+apiVersion: networking.istio.io/v1
+kind: ServiceEntry
+metadata: {name: served, namespace: istio-system, labels: {istio.io/use-waypoint: demarc-egress}}
+spec:
+  hosts: [served.partner.example]
+  resolution: DNS
+---
+apiVersion: networking.istio.io/v1
+kind: ServiceEntry
+metadata: {name: shadows, namespace: books}
+spec:
+  hosts: [served.partner.example]
+  exportTo: [.]
+  resolution: DNS

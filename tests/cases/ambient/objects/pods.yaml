@@ -97,3 +97,17 @@ kind: Pod
 metadata: {name: every-interface, namespace: books, annotations: {istio.io/reroute-virtual-interfaces: "docker0, eth+"}}
 spec:
   containers: [{name: app, image: app}]
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: marked, namespace: books, labels: {security.istio.io/tlsMode: istio}}
+spec:
+  containers: [{name: app, image: app}]
+---
+apiVersion: gateway.networking.k8s.io/v1
+kind: Gateway
+metadata: {name: marked-waypoint, namespace: books}
+spec:
+  gatewayClassName: istio-waypoint
+  listeners: [{name: mesh, port: 15008, protocol: HBONE}]
+  infrastructure: {labels: {security.istio.io/tlsMode: istio}}

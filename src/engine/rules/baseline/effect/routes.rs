@@ -94,8 +94,9 @@ fn waiting(scene: &Scene<'_>, object: &Relative, id: &ObjectId, subject: &str) -
 fn no_entry(target: &Target, subject: &str) -> Gap {
     let host = quoted(&target.host.to_string());
     let message = format!(
-        "in ambient mode {subject} nothing for {host} until this namespace has a ServiceEntry for \
-         it behind a waypoint. Add one with the label `{USE_LABEL}`."
+        "in ambient mode {subject} nothing for {host}, whose calls pass no waypoint of this \
+         namespace. Set timeouts in the client or, if the host's addresses are granted too, add a \
+         ServiceEntry for it with the label `{USE_LABEL}`."
     );
     Gap::warning(host, Path::of(&["spec"]), message)
 }
