@@ -23,6 +23,9 @@ const OPERATED: [Kind; 8] = [
     kinds::NAMESPACE,
 ];
 
+/// The namespace in which the manual installs demarc. It can exist before demarc runs there.
+const USUAL_HOME: &str = "demarc-system";
+
 impl Draft {
     pub(super) fn add_footprints(&mut self, resource: &Resource<'_>, writers: &Writers) {
         let namespace = &resource.id.namespace;
@@ -84,6 +87,7 @@ impl Draft {
                 .filter_map(service_account)
                 .map(|it| it.0),
         );
+        homes.insert(USUAL_HOME);
         homes.extend(installed.own_namespaces.iter().map(String::as_str));
         if !writers.loops.all.is_empty() {
             homes.extend(gitops::TOOLS.iter().filter_map(|tool| tool.namespace));
