@@ -50,7 +50,7 @@ pub fn role(scope: &Scope<'_>) -> Manifest {
     let written = WRITTEN
         .into_iter()
         .map(Kind::parse)
-        .chain(quota::kinds(scope.tenant))
+        .chain(quota::counted(scope))
         .chain(of_operators.filter(|kind| !kind.is_known() && !kind.is_cluster_scoped()));
     let mut all = rules(written, WRITE_VERBS);
     all.extend(rules(READ.into_iter().map(Kind::parse), READ_VERBS));

@@ -28,7 +28,7 @@ pub fn counted<'p>(scope: &Scope<'p>) -> impl Iterator<Item = Kind<'p>> {
 }
 
 /// The kinds that a tenant may write and that istiod turns into configuration.
-pub fn kinds(tenant: &Tenant) -> impl Iterator<Item = Kind<'_>> {
+fn kinds(tenant: &Tenant) -> impl Iterator<Item = Kind<'_>> {
     let granted = tenant.kinds.iter().map(|kind| Kind::parse(kind));
     [SERVICE, INGRESS]
         .into_iter()

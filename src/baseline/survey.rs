@@ -8,18 +8,19 @@ mod workloads;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 pub use self::calls::{Call, Calls};
 pub use self::egress::{Egress, Entry};
 pub use self::rights::{Binding, Grantee, Right, Rights};
 pub use self::workloads::Workloads;
+use super::istiod::Setting;
 use super::manifest::is_baselines;
 use super::plan::{Modes, Plan};
 use crate::k8s::kinds::{self, Kind};
 use crate::k8s::{Node, ObjectId, Resource};
 use crate::mesh::{DataPlane, authorization, export, waypoint};
-use crate::policy::Policy;
+use crate::policy::{Policy, is_istio_config_map};
 
 /// The kinds that a survey reads, beside workloads and the kinds that tenants write.
 const KINDS: [Kind; 13] = [
@@ -153,16 +154,34 @@ impl Survey {
         }
     }
 
-    /// Takes the MeshConfigs as YAML, or `None` if they could not be read.
-    pub fn set_mesh_configs(&mut self, texts: Option<Vec<String>>) {
+    /// Takes the MeshConfigs as YAML, by the names of their ConfigMaps, or `None` if they could not
+    /// be read. It comes after the workloads, since istiod's environment names the shared one.
+    pub fn set_mesh_configs(&mut self, texts: Option<Vec<(String, String)>>) {
         let Some(texts) = texts else {
             self.unread.insert(kinds::CONFIG_MAP);
             return;
         };
-        let configs = texts
-            .iter()
-            .map(|text| serde_saphyr::from_str(text).unwrap_or_default());
-        self.mesh_configs = Some(configs.collect());
+        let is_shared = |name: &String| {
+            let mut istiods = self.workloads.istiods.iter();
+            istiods.any(|(_, environment)| environment.get("SHARED_MESH_CONFIG") == Some(name))
+        };
+        let (shared, own): (Vec<_>, Vec<_>) = texts.iter().partition(|(name, _)| is_shared(name));
+        let mut configs = Vec::new();
+        for revision in own.iter().filter(|(name, _)| is_istio_config_map(name)) {
+            let mut config = json!({});
+            for (_, text) in shared.iter().chain([revision]) {
+                let layer: Map<String, Value> = serde_saphyr::from_str(text).unwrap_or_default();
+                json_patch::merge(&mut config, &layer.into());
+            }
+            configs.push(config);
+        }
+        self.mesh_configs = Some(configs);
+    }
+
+    /// Whether a revision of Istio is known to lack a setting of the MeshConfig.
+    pub fn lacks(&self, setting: &Setting) -> bool {
+        let configs = self.mesh_configs.as_deref();
+        configs.is_some_and(|all| all.is_empty() || !all.iter().all(|it| setting.is_in(it)))
     }
 
     /// The baseline that `demarc baseline --cluster` would print.

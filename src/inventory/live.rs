@@ -12,7 +12,7 @@ use crate::cluster::{Access, Reader, Served, explain};
 use crate::engine::RULES;
 use crate::gitops::{self, Loops, helm};
 use crate::k8s::{Kind, Node, Resource, kinds, managed_fields};
-use crate::policy::{Policy, is_istio_config_map};
+use crate::policy::Policy;
 use crate::source::Diagnostic;
 use crate::text::{counted, listed, one_line};
 
@@ -171,8 +171,9 @@ impl ClusterInventory {
         .unwrap_or_default()
     }
 
-    /// The MeshConfig of each revision of Istio, as YAML. `None` where they cannot be read.
-    pub async fn mesh_configs(&mut self, root: &str) -> Option<Vec<String>> {
+    /// The name of each ConfigMap that holds a MeshConfig, with that as YAML. `None` where they
+    /// cannot be read.
+    pub async fn mesh_configs(&mut self, root: &str) -> Option<Vec<(String, String)>> {
         let maps = Api::<ConfigMap>::namespaced(self.reader.client.clone(), root)
             .list(&Default::default())
             .await;
@@ -180,17 +181,8 @@ impl ClusterInventory {
             "the MeshConfig",
             maps.with_context(|| format!("cannot list the ConfigMaps of {root}")),
         )?;
-        let of_istio = maps.into_iter().filter(|map| {
-            map.metadata
-                .name
-                .as_deref()
-                .is_some_and(is_istio_config_map)
-        });
-        Some(
-            of_istio
-                .filter_map(|map| map.data?.remove("mesh"))
-                .collect(),
-        )
+        let entry = |map: ConfigMap| Some((map.metadata.name?, map.data?.remove("mesh")?));
+        Some(maps.into_iter().filter_map(entry).collect())
     }
 
     pub async fn loops(&mut self) -> Loops {

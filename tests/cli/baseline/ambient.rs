@@ -69,6 +69,7 @@ fn it_has_the_waypoints_deny_all_and_no_sidecar_and_the_platform_may_apply_it() 
         &quota.to_string(),
         "count/gateways.gateway.networking.k8s.io",
     );
+    assert_has(&find(&objects, "Role", "shop").to_string(), "\"gateways\"");
     let manifests = folder.run("baseline --policy policy").stdout;
     folder
         .pipe("check --policy policy --as platform -", manifests)

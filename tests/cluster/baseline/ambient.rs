@@ -109,11 +109,17 @@ fn audit_and_doctor_fail_until_the_ambient_baseline_is_there() {
         json!({"outboundTrafficPolicy": null}),
     );
     let port = json!([{"op": "add", "path": "/spec/ports/-", "value": {"number": 5432, "name": "db", "protocol": "TCP"}}]);
+    // A revision inherits what its own MeshConfig leaves out from the shared one.
+    plant(
+        &cluster,
+        [json!({
+            "apiVersion": "v1", "kind": "ConfigMap",
+            "metadata": {"namespace": "istio-system", "name": "istio-shared"},
+            "data": {"mesh": config.to_string()},
+        })],
+    );
     controller
-        .patch(
-            "configmap istio -n istio-system",
-            &json!({"data": {"mesh": config.to_string()}}),
-        )
+        .run("set env deployment/istiod -n istio-system SHARED_MESH_CONFIG=istio-shared")
         .assert_succeeded();
     let target = [
         "patch",

@@ -68,8 +68,7 @@ impl Auditor for Missing {
             .filter(|(is_there, kind, _)| !is_there && survey.has_read(*kind))
             .map(|(.., what)| (id.clone(), format!("{what} in {root}.")))
             .collect();
-        let mut configs = survey.mesh_configs.iter().flatten();
-        if survey.has_ambient() && configs.any(|config| !VISIBILITY.is_in(config)) {
+        if survey.has_ambient() && survey.lacks(&VISIBILITY) {
             found.push((id, PUBLIC_ENTRIES.to_owned()));
         }
         if survey.has_read(NETWORK_POLICY) {
@@ -124,6 +123,5 @@ fn has_open_egress(survey: &Survey, root: &str) -> bool {
     if let Some(is_registry_only) = sidecar.and_then(|it| it.is_registry_only) {
         return !is_registry_only;
     }
-    let configs = survey.mesh_configs.as_deref();
-    configs.is_some_and(|all| all.is_empty() || !all.iter().all(|it| REGISTRY_ONLY.is_in(it)))
+    survey.lacks(&REGISTRY_ONLY)
 }
