@@ -166,8 +166,9 @@ impl Calls {
                         is_every_waypoint,
                     } => {
                         let used = self.waypoints_of(namespace, service);
-                        (is_home && services.contains(&service.name))
-                            || (is_home && self.is_front_of(service, gateways))
+                        let is_named =
+                            services.contains(&service.name) || self.is_front_of(service, gateways);
+                        (is_home && is_named)
                             || used.iter().any(|waypoint| gateways.contains(waypoint))
                             || (*is_every_waypoint && home == root && !used.is_empty())
                     }
