@@ -37,6 +37,7 @@ pub static RULES: &[&Rule] = &[
     &baseline::enrollment::RULE,
     &baseline::injection::RULE,
     &baseline::waypoint::RULE,
+    &baseline::network::RULE,
     &baseline::effect::RULE,
     &baseline::capture::RULE,
     &baseline::privileges::RULE,
@@ -121,6 +122,7 @@ pub(super) mod baseline {
     pub mod injection;
     pub mod missing;
     pub mod mtls;
+    pub mod network;
     mod pod_settings;
     pub mod privileges;
     pub mod proxy;

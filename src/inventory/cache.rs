@@ -89,6 +89,11 @@ fn kinds_to_watch(policy: &Policy) -> BTreeSet<String> {
         .chain(always)
         .chain(Summary::WORKLOADS)
         .chain(relative::KINDS)
+        .chain(
+            policy
+                .enrols(DataPlane::Ambient)
+                .then_some(kinds::NETWORK_POLICY),
+        )
         .map(|kind| kind.to_string())
         .chain(mesh_config_namespace(policy).map(|root| format!("{MESH_CONFIGS}{root}")))
         .collect()

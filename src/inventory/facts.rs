@@ -63,7 +63,8 @@ pub fn of_relatives(policy: &Policy, all: impl IntoIterator<Item = Relative>) ->
 /// The relative that a manifest declares.
 pub fn declared_relative(manifest: &Manifest) -> Option<Relative> {
     let id = manifest.id();
-    if !relative::KINDS.contains(&id.kind()) && id.kind() != kinds::CONFIG_MAP {
+    let is_read = matches!(id.kind(), kinds::CONFIG_MAP | kinds::NETWORK_POLICY);
+    if !relative::KINDS.contains(&id.kind()) && !is_read {
         return None;
     }
     let json = manifest.json();

@@ -18,8 +18,9 @@ use super::{DataPlane, Host, destination_rule, export, footprint};
 use crate::k8s::kinds::*;
 use crate::k8s::{Node, ObjectId, Path, canonical};
 
-/// The kinds that are judged beside their relatives. Istio's own ConfigMap is a relative too.
-pub const KINDS: [Kind<'static>; 11] = [
+/// The kinds that are judged beside their relatives. Istio's own ConfigMap and the NetworkPolicies
+/// are relatives too.
+pub const KINDS: [Kind<'static>; 12] = [
     SERVICE,
     SERVICE_ENTRY,
     DESTINATION_RULE,
@@ -28,6 +29,7 @@ pub const KINDS: [Kind<'static>; 11] = [
     GRPC_ROUTE,
     TCP_ROUTE,
     TLS_ROUTE,
+    INGRESS,
     AUTHORIZATION_POLICY,
     GATEWAY,
     NAMESPACE,
@@ -42,7 +44,7 @@ pub struct Relative {
     pub is_exported: bool,
     /// The waypoints that a Namespace, Service or ServiceEntry names.
     pub binding: Binding,
-    /// The pods that a Service or an AuthorizationPolicy picks.
+    /// The labels by which it picks pods. A Gateway has those of its own pods.
     pub selector: Selector,
     pub shape: Shape,
 }
@@ -53,13 +55,15 @@ pub enum Shape {
     Service(Vec<Port>),
     Entry(ServiceEntry),
     Rule(DestinationRule),
-    /// A VirtualService, or a route of the Gateway API.
+    /// A VirtualService, an Ingress, or a route of the Gateway API.
     Routes(Routes),
     /// An AuthorizationPolicy.
     Access(Access),
     Gateway(Gateway),
     /// A Namespace, with the mode that its labels give it.
     Namespace(Option<DataPlane>),
+    /// A NetworkPolicy, of which only the name is read.
+    NetworkPolicy,
     /// The ConfigMap of one revision of istiod.
     MeshConfig {
         /// Whether ztunnel keeps each ServiceEntry to its namespace.
@@ -125,6 +129,8 @@ impl Relative {
             VIRTUAL_SERVICE | HTTP_ROUTE | GRPC_ROUTE | TCP_ROUTE | TLS_ROUTE => {
                 Shape::Routes(Routes::of(kind, spec, here))
             }
+            INGRESS => Shape::Routes(Routes::of_ingress(spec, here)),
+            NETWORK_POLICY => Shape::NetworkPolicy,
             AUTHORIZATION_POLICY => Shape::Access(Access::of(object, here)),
             GATEWAY => Shape::Gateway(Gateway::of(object)),
             NAMESPACE => Shape::Namespace(DataPlane::of_namespace(object)),
@@ -146,6 +152,8 @@ impl Relative {
         };
         let selector = match kind {
             SERVICE => Selector::of(spec.peek("selector")),
+            SERVICE_ENTRY => Selector::of(spec.at("workloadSelector.labels")),
+            GATEWAY => Selector::of_gateway(&id.name, object),
             _ => Selector::of(spec.at("selector.matchLabels")),
         };
         Some(Self {
@@ -155,6 +163,11 @@ impl Relative {
             selector,
             shape,
         })
+    }
+
+    /// Whether it is an AuthorizationPolicy for pods that ztunnel cannot enforce.
+    pub fn needs_sidecar(&self) -> bool {
+        matches!(&self.shape, Shape::Access(it) if it.targets.is_empty() && it.needs_envoy.is_some())
     }
 
     /// Whether it can be half of a pair that crashes istiod, with no third object.

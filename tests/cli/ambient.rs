@@ -8,7 +8,7 @@ fn folder(objects: &str) -> Folder {
     let policy = committed("tests/cases/ambient/policy/policy.yaml");
     let folder = Folder::new();
     folder
-        .write("policy/policy.yaml", &policy)
+        .write("both/policy.yaml", &policy)
         .write(
             "base/policy.yaml",
             policy.replace(BOTH_MODES, "[{istio-injection: enabled}]"),
@@ -23,7 +23,7 @@ fn folder(objects: &str) -> Folder {
 #[test]
 fn diff_says_what_a_move_would_stop() {
     folder("moves.yaml")
-        .run("diff --base base --policy policy objects.yaml")
+        .run("diff --base base --policy both objects.yaml")
         .exits(0)
         .prints("### What stops holding if a namespace changes its mode")
         .prints("after a move, in AuthorizationPolicy books/no-admin")
@@ -34,7 +34,7 @@ fn diff_says_what_a_move_would_stop() {
 
 #[test]
 fn diff_rehearses_no_move_that_was_already_possible() {
-    let run = folder("moves.yaml").run("diff --base policy --policy policy objects.yaml");
+    let run = folder("moves.yaml").run("diff --base both --policy both objects.yaml");
     assert_lacks(&run.stdout, "changes its mode");
 }
 
@@ -47,7 +47,7 @@ fn a_narrower_egress_may_admit_a_neighbours_entry() {
         policy.replace("[api.partner.example, ", "["),
     );
     folder
-        .run("diff --base policy --policy narrower --grants-only --fail-on-widening")
+        .run("diff --base both --policy narrower --grants-only --fail-on-widening")
         .exits(1)
         .prints("ServiceEntry");
 }
@@ -59,7 +59,7 @@ fn check_and_map_take_the_mode_from_the_namespace_among_the_files() {
         "check objects.yaml",
         "map --repo platform=objects.yaml -o json",
     ] {
-        let run = folder.run(&format!("{command} --policy policy")).exits(1);
+        let run = folder.run(&format!("{command} --policy both")).exits(1);
         let refusals = run.stdout.matches("1337 is the proxy's own id").count();
         assert_eq!(
             refusals, 2,
@@ -74,7 +74,7 @@ fn check_only_warns_where_it_was_not_given_the_namespace() {
     let pod = "apiVersion: v1\nkind: Pod\n\
         metadata: {name: web, namespace: books, labels: {sidecar.istio.io/inject: \"false\"}}\n";
     folder("pods.yaml")
-        .pipe("check --policy policy -", pod)
+        .pipe("check --policy both -", pod)
         .exits(0)
         .prints("will be refused unless this namespace is in ambient mode");
 }
@@ -99,12 +99,12 @@ fn policies_on_a_shared_waypoint_count_against_the_budget() {
     let folder = folder("pods.yaml");
     let shared = objects("istio.io/use-waypoint: shared, istio.io/use-waypoint-namespace: edge");
     folder
-        .pipe("check --policy policy -", shared)
+        .pipe("check --policy both -", shared)
         .exits(1)
         .prints("its rules, on 60 ports of a shared waypoint");
     folder
         .pipe(
-            "check --policy policy -",
+            "check --policy both -",
             objects("istio.io/use-waypoint: own"),
         )
         .exits(0);

@@ -9,6 +9,7 @@ rules:
   - {apiGroups: [""], resources: [limitranges, namespaces, services], verbs: [list, watch]}
   - {apiGroups: [networking.istio.io], resources: [serviceentries, destinationrules, virtualservices], verbs: [list, watch]}
   - {apiGroups: [gateway.networking.k8s.io], resources: [gateways, httproutes, grpcroutes, tcproutes, tlsroutes], verbs: [list, watch]}
+  - {apiGroups: [networking.k8s.io], resources: [ingresses, networkpolicies], verbs: [list, watch]}
   - {apiGroups: [security.istio.io], resources: [authorizationpolicies], verbs: [list, watch]}
   - {apiGroups: [apps], resources: [deployments, statefulsets], verbs: [list, watch]}
   # A stamp takes its commit from a fresh read, since the cache may be a revision behind.

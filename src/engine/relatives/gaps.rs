@@ -115,7 +115,8 @@ pub fn opened(
 /// Whether a write of this object can open a gap in another.
 pub fn may_open(relative: &Relative) -> bool {
     match &relative.shape {
-        Shape::Routes(routes) => routes.is_on_gateway,
+        // A VirtualService with no hosts is a delegate, which may be on a gateway.
+        Shape::Routes(routes) => routes.is_on_gateway || routes.targets.is_empty(),
         Shape::Service(_) | Shape::Entry(_) | Shape::Gateway(_) | Shape::Namespace(_) => true,
         _ => false,
     }

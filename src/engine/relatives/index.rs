@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
+use crate::baseline;
 use crate::k8s::{ObjectId, kinds};
 use crate::mesh::estimate::Estimate;
 use crate::mesh::relative::{Protocol, Relative, Shape, WaypointName};
@@ -27,6 +28,8 @@ pub struct Relatives {
     crash_halves: All,
     /// Whether any Namespace is in ambient mode.
     pub has_ambient_namespace: bool,
+    /// Whether any namespace has the baseline's NetworkPolicy.
+    pub has_baseline_network: bool,
     /// Whether every revision of istiod keeps a ServiceEntry to its namespace. `None` if no
     /// MeshConfig is known.
     pub hides_entries: Option<bool>,
@@ -95,6 +98,7 @@ impl Relatives {
                 self.has_ambient_namespace |= *mode == Some(DataPlane::Ambient);
                 self.add_to_waypoints(relative);
             }
+            Shape::NetworkPolicy => self.has_baseline_network |= id.name == baseline::NAME,
             Shape::MeshConfig { hides_entries }
                 if id.namespace == policy.root_namespace && is_istio_config_map(&id.name) =>
             {

@@ -4,7 +4,6 @@ use super::scene::Scene;
 use super::view::Clash;
 use crate::engine::prelude::*;
 use crate::mesh::DataPlane;
-use crate::mesh::relative::{Relative, Shape};
 
 /// The warnings about the platform's own limits, for a move between these two scenes.
 pub fn limits([before, after]: [&Scene<'_>; 2]) -> Vec<Clash> {
@@ -18,7 +17,7 @@ pub fn limits([before, after]: [&Scene<'_>; 2]) -> Vec<Clash> {
                 .to_owned(),
         );
         let root = after.index.in_namespace(&after.policy.root_namespace);
-        let lost = Vec::from_iter(root.filter(|it| needs_sidecars(it)).map(|it| &it.id));
+        let lost = Vec::from_iter(root.filter(|it| it.needs_sidecar()).map(|it| &it.id));
         if !lost.is_empty() {
             messages.push(format!(
                 "in ambient mode, the HTTP conditions and actions of {} no longer hold for this \
@@ -41,8 +40,4 @@ pub fn limits([before, after]: [&Scene<'_>; 2]) -> Vec<Clash> {
         is_advice: true,
     };
     messages.into_iter().map(clash).collect()
-}
-
-fn needs_sidecars(policy: &Relative) -> bool {
-    matches!(&policy.shape, Shape::Access(it) if it.targets.is_empty() && it.needs_envoy.is_some())
 }

@@ -4,6 +4,7 @@
 use super::budget;
 use crate::engine::modes::{Modes, has_ambient_mode};
 use crate::engine::prelude::*;
+use crate::engine::rules::baseline::network;
 use crate::engine::rules::isolation;
 use crate::k8s::Extent;
 use crate::mesh::relative::{self, Relative, Shape};
@@ -20,7 +21,8 @@ pub fn to_read(policy: &Policy, request: &Request<'_>) -> Option<Query> {
     let is_relative = relative::KINDS.contains(&request.kind);
     let modes = Modes::of(policy, request);
     let lacks_mode = modes.sidecar && modes.ambient && request.home().is_none();
-    if !(is_relative || lacks_mode)
+    let lacks_network = network::is_unlimited(policy, request);
+    if !(is_relative || lacks_mode || lacks_network)
         || !request.subresource.is_empty()
         || request.kind == NAMESPACE
         || request.identity(policy).role != Role::Writer
@@ -29,6 +31,9 @@ pub fn to_read(policy: &Policy, request: &Request<'_>) -> Option<Query> {
         return None;
     }
     let mut kinds = Vec::from_iter(lacks_mode.then_some(NAMESPACE));
+    if lacks_network || (lacks_mode && WORKLOADS.contains(&request.kind)) {
+        kinds.push(NETWORK_POLICY);
+    }
     if is_relative {
         let id = ObjectId::new(request.kind, request.namespace, request.name);
         let relative =

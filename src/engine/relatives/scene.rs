@@ -21,8 +21,29 @@ pub struct Scene<'a> {
     /// What is newer than the index. `None` is an object that is not there.
     latest: HashMap<&'a ObjectId, Option<&'a Relative>>,
     by_kind: OnceCell<HashMap<Kind<'a>, Vec<&'a Relative>>>,
+    fronts: OnceCell<Vec<Front<'a>>>,
     /// By Service: a route that sends it calls from a gateway.
     from_gateways: OnceCell<HashMap<&'a ObjectId, &'a ObjectId>>,
+}
+
+/// A Service or ServiceEntry, with the waypoint that takes its calls.
+pub struct Front<'a> {
+    pub object: &'a Relative,
+    pub waypoint: Option<&'a WaypointName>,
+}
+
+impl Front<'_> {
+    /// Whether it picks pods, other than a Gateway's.
+    pub fn has_pods(&self) -> bool {
+        let labels = &self.object.selector.0;
+        !labels.is_empty() && !labels.contains_key(waypoint::GATEWAY_NAME_LABEL)
+    }
+
+    pub fn is_behind(&self, gateway: &ObjectId) -> bool {
+        let is_it =
+            |it: &WaypointName| it.name == gateway.name && it.namespace == gateway.namespace;
+        self.waypoint.is_some_and(is_it) && gateway.kind() == GATEWAY
+    }
 }
 
 /// Why calls pass no waypoint.
@@ -88,6 +109,7 @@ impl<'a> Scene<'a> {
             read_kinds,
             latest: read.iter().map(|it| (&it.id, Some(it))).collect(),
             by_kind: OnceCell::new(),
+            fronts: OnceCell::new(),
             from_gateways: OnceCell::new(),
         }
     }
@@ -135,6 +157,20 @@ impl<'a> Scene<'a> {
         by_kind.get(&kind).map_or(&[], Vec::as_slice)
     }
 
+    pub fn fronts(&self) -> &[Front<'a>] {
+        self.fronts.get_or_init(|| {
+            let all = self
+                .of_kind(SERVICE)
+                .iter()
+                .chain(self.of_kind(SERVICE_ENTRY));
+            let front = |object: &&'a Relative| Front {
+                object,
+                waypoint: self.waypoint_of(object).ok(),
+            };
+            all.map(front).collect()
+        })
+    }
+
     /// A route of this namespace that sends calls from a gateway to the Service.
     pub fn gateway_route_to(&self, service: &ObjectId) -> Option<&'a ObjectId> {
         let routes = self.from_gateways.get_or_init(|| {
@@ -143,7 +179,9 @@ impl<'a> Scene<'a> {
                 if let Shape::Routes(routes) = &member.shape
                     && routes.is_on_gateway
                 {
-                    by_backend.extend(routes.backends.iter().map(|(id, _)| (id, &member.id)));
+                    let delegates = routes.delegates.iter().filter_map(|(id, _)| self.get(id));
+                    let backends = delegates.chain([member]).flat_map(backends);
+                    by_backend.extend(backends.map(|id| (id, &member.id)));
                 }
             }
             by_backend
@@ -227,4 +265,12 @@ impl<'a> Scene<'a> {
         });
         all.map(|it| it.id.name.as_str()).collect()
     }
+}
+
+fn backends(route: &Relative) -> impl Iterator<Item = &ObjectId> {
+    let backends = match &route.shape {
+        Shape::Routes(routes) => routes.backends.as_slice(),
+        _ => &[],
+    };
+    backends.iter().map(|(id, _)| id)
 }

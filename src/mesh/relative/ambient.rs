@@ -68,7 +68,7 @@ impl Binding {
 pub struct Selector(pub BTreeMap<String, String>);
 
 impl Selector {
-    pub(super) fn of(labels: Node<'_>) -> Self {
+    pub fn of(labels: Node<'_>) -> Self {
         let pairs = labels.children();
         let pairs = pairs.filter_map(|label| Some((label.key().to_owned(), label.plain()?)));
         Self(pairs.collect())
@@ -81,9 +81,23 @@ impl Selector {
             .all(|(key, value)| other.0.get(key) == Some(value))
     }
 
-    /// Whether one of the two picks every pod of the other.
-    pub fn meets(&self, other: &Self) -> bool {
-        self.contains(other) || other.contains(self)
+    /// Whether one pod could have the labels of both.
+    pub fn may_meet(&self, other: &Self) -> bool {
+        let mut labels = self.0.iter();
+        labels.all(|(key, value)| other.0.get(key).is_none_or(|theirs| theirs == value))
+    }
+
+    /// The labels that istiod gives the pods of a Gateway.
+    pub(super) fn of_gateway(name: &str, gateway: Node<'_>) -> Self {
+        let mut labels = Self::of(gateway.at("metadata.labels"));
+        labels
+            .0
+            .extend(Self::of(gateway.at("spec.infrastructure.labels")).0);
+        let keys = [waypoint::GATEWAY_NAME_LABEL, "istio.io/gateway-name"];
+        labels
+            .0
+            .extend(keys.map(|key| (key.to_owned(), name.to_owned())));
+        labels
     }
 }
 

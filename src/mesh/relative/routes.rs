@@ -6,7 +6,7 @@ use super::Target;
 use crate::k8s::kinds::*;
 use crate::k8s::{Node, ObjectId, Path};
 use crate::mesh::footprint::{self, ROUTE_BYTES};
-use crate::mesh::{gateway_api, route, virtual_service};
+use crate::mesh::{gateway_api, ingress, route, virtual_service};
 
 /// The size of a route's texts is counted in these steps, so that most edits of a route change no
 /// fact.
@@ -18,6 +18,8 @@ pub struct Routes {
     pub targets: Vec<Target>,
     /// The parents that are no Service of its own namespace.
     pub parents: Vec<ObjectId>,
+    /// Whether it has routes for HTTP or gRPC.
+    pub is_for_requests: bool,
     /// Whether it is on any gateway.
     pub is_on_gateway: bool,
     /// The hosts for which another team's gateway gets them.
@@ -39,9 +41,22 @@ impl Routes {
         } else {
             of_gateway_api(kind, spec, here)
         };
+        routes.is_for_requests =
+            matches!(kind, HTTP_ROUTE | GRPC_ROUTE) || spec.peek("http").has_items();
         let size = footprint::route_size(kind, spec);
         routes.bytes = size.count as u64 * ROUTE_BYTES + size.bytes as u64 / ROUNDING * ROUNDING;
         routes
+    }
+
+    pub(super) fn of_ingress(spec: Node<'_>, here: &str) -> Self {
+        let names = ingress::paths(spec).map(|path| path.at("backend.service.name"));
+        let backends =
+            names.filter_map(|name| Some((ObjectId::new(SERVICE, here, name.peek_text()?), name)));
+        Self {
+            is_on_gateway: true,
+            backends: distinct(backends),
+            ..Self::default()
+        }
     }
 }
 

@@ -7,6 +7,8 @@ cases:
   - {name: a policy for the whole namespace is ztunnel's too, named: header, deny: ["baseline/effect spec.rules[0].when[0].key"]}
   - {name: ztunnel knows ports, named: port}
   - {name: a gateway's pods know paths, named: of-gateway}
+  - {name: that gateway may be yet to come, named: of-no-gateway, warn: [baseline/effect]}
+  - {name: a gateway does not excuse a policy for other pods, named: by-version, deny: [baseline/effect]}
   - {name: a waypoint reads no selector, named: of-waypoint, deny: [baseline/effect]}
   - {name: a GatewayClass is no target for a tenant, named: class, deny: [baseline/effect spec.targetRefs]}
   - {name: a stored policy only warns, named: path, change: {metadata: {labels: {tier: gold}}}, warn: [baseline/effect]}
@@ -14,6 +16,12 @@ cases:
   - {name: a policy may wait for a waypoint, named: waiting, warn: [baseline/effect]}
   - {name: a gateway passes the waypoint by, named: published, warn: [baseline/effect]}
   - {name: so does a second Service, kind: AuthorizationPolicy, named: twin, warn: [baseline/effect]}
+  - {name: so does an Ingress, named: by-ingress, warn: [baseline/effect]}
+  - {name: so does a delegate, named: by-delegate, warn: [baseline/effect]}
+  - {name: so does a ServiceEntry for the same pods, named: by-entry, warn: [baseline/effect]}
+  - {name: an ALLOW of one method is passed by too, named: twin-get, warn: [baseline/effect]}
+  - {name: a waypoint sees no paths on a TCP port, named: on-stream, warn: [baseline/effect]}
+  - {name: pods may admit only their waypoint, named: only-waypoint}
   - {name: pods behind a waypoint do not see their callers, named: callers, warn: [baseline/effect]}
   - name: a Service is told when it becomes the second
     named: plain

@@ -10,5 +10,6 @@ cases:
     deny: [baseline/effect]
     says: [AuthorizationPolicy books/no-admin, targetRefs]
   - {name: a waypoint's policy may take over, named: books-ready, warn: [baseline/effect]}
+  - {name: a DENY of something else does not, named: books-other, deny: [baseline/effect]}
   - {name: timeouts and egress only warn, named: books-routes, warn: [baseline/effect]}
   - {name: sidecars win while the Namespace asks for both, named: books, change: {metadata: {labels: {istio.io/dataplane-mode: ambient}}}}

@@ -17,3 +17,11 @@ cases:
   - {name: that switch means nothing to a sidecar, named: old-dns}
   - {name: a further interface only adds capture, named: docker}
   - {name: the pod's own interface is not rerouted, named: every-interface, deny: [baseline/capture]}
+
+  - {name: a pod starts under the baseline's NetworkPolicy, file: objects/network.yaml, named: limited}
+  - {name: it does not start in a preview that has none, file: objects/network.yaml, named: unlimited, deny: [baseline/network], says: [baseline --cluster]}
+  - {name: one that is there may be changed, file: objects/network.yaml, named: unlimited, change: {metadata: {labels: {tier: gold}}}}
+  - {name: a preview with sidecars needs none, file: objects/network.yaml, named: with-sidecar}
+  - {name: a pod may pick ambient mode where that is allowed, as: films/flux, file: objects/network.yaml, named: picks}
+  - {name: it is told of a policy that it loses, as: films/flux, file: objects/network.yaml, named: loses-policy, warn: [baseline/injection]}
+  - {name: it cannot then claim to have a sidecar, as: films/flux, file: objects/network.yaml, named: no-proxy, deny: [baseline/capture]}

@@ -27,7 +27,8 @@ cases:
   - {name: it may serve more, named: main, change: {metadata: {labels: {istio.io/waypoint-for: all, tier: gold}}}}
   - {name: the platform may delete it, as: flux-system/platform, named: main, delete: true, warn: [baseline/effect]}
 
-  - {name: a Service may use another waypoint of its own, named: to-second}
+  - {name: a Service does not leave for a waypoint that the tenant could then remove, named: to-second, deny: [baseline/injection]}
+  - {name: a pod does not pass for the waypoint, named: impostor, deny: [baseline/injection]}
   - {name: it does not leave for one that is missing, named: to-missing, deny: [baseline/injection]}
   - {name: it does not leave the platform's own, named: leaves, deny: [baseline/injection], says: [edge/shared]}
   - {name: a name that is none of the namespace's is a typo, named: misspelt, deny: [baseline/injection], says: [waypoint]}

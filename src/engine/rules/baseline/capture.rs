@@ -1,4 +1,3 @@
-use crate::engine::modes::Modes;
 use crate::engine::prelude::*;
 use crate::engine::rules::baseline::pod_settings::{self, Objection};
 use crate::mesh::pod_keys;
@@ -74,7 +73,7 @@ fn check(scan: &Scan<'_>, _: Tenancy<'_>) {
     let modes = pod_settings::modes(scan);
     pod_settings::report_marks(scan, |key, value| {
         let of_sidecar = sidecar_objection(scan, key, value);
-        match ambient_objection(scan, modes, key, value) {
+        match ambient_objection(scan, key, value) {
             _ if key == "ambient.istio.io/bypass-inbound-capture" => Objection::refused(GOES_ROUND),
             Some(objection) if modes.ambient => Some(objection),
             _ if modes.sidecar => of_sidecar,
@@ -103,9 +102,11 @@ fn check(scan: &Scan<'_>, _: Tenancy<'_>) {
     }
 }
 
-fn ambient_objection(scan: &Scan<'_>, modes: Modes, key: &str, value: &str) -> Option<Objection> {
-    let has_sidecar =
-        || modes.sidecar && pod::containers(scan.pod_template()).any(pod::has_proxy_name);
+fn ambient_objection(scan: &Scan<'_>, key: &str, value: &str) -> Option<Objection> {
+    let has_sidecar = || {
+        !pod_settings::gets_no_sidecar(scan)
+            && pod::containers(scan.pod_template()).any(pod::has_proxy_name)
+    };
     match key {
         "ambient.istio.io/dns-capture" if value != "true" => {
             Objection::refused("takes the pod's calls past the waypoints of outside hosts")

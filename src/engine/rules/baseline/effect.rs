@@ -1,5 +1,6 @@
-mod policies;
+mod pod_policies;
 mod routes;
+mod waypoint_policies;
 
 use crate::baseline;
 use crate::engine::prelude::*;
@@ -7,7 +8,7 @@ use crate::engine::relatives::gaps::Gap;
 use crate::engine::relatives::index;
 use crate::engine::relatives::scene::{Scene, Unserved};
 use crate::mesh::DataPlane;
-use crate::mesh::relative::{Relative, ServiceEntry, Shape, Traffic, WaypointName};
+use crate::mesh::relative::{Protocol, Relative, ServiceEntry, Shape, Traffic, WaypointName};
 use crate::mesh::service_entry::ALLOTS_ADDRESS;
 use crate::mesh::waypoint::USE_LABEL;
 
@@ -23,6 +24,7 @@ pub static RULE: Rule = Rule {
             GRPC_ROUTE,
             TCP_ROUTE,
             TLS_ROUTE,
+            INGRESS,
             DESTINATION_RULE,
             SERVICE,
             SERVICE_ENTRY,
@@ -51,6 +53,7 @@ Those only warn where a gateway or a sidecar of the namespace may still apply th
 since that may come in the same commit:
 
 - a policy with `targetRefs`, a route or a DestinationRule whose Service or ServiceEntry is behind no waypoint;
+- HTTP conditions or routes on a Service whose ports are all plain TCP;
 - a private VirtualService or DestinationRule, which never reaches a waypoint of another namespace;
 - a ServiceEntry that takes calls past the baseline's egress waypoint;
 - a label that names a waypoint which is missing, is for other traffic, or does not admit the namespace;
@@ -58,17 +61,22 @@ since that may come in the same commit:
 - a DENY that names callers, on pods that see only their waypoint.
 
 A write is also warned of what it does to other objects, such as the policies that a deleted waypoint enforced. A change of a
-Namespace's mode names what would stop holding. It is refused while a DENY or CUSTOM policy would stop with no policy at a waypoint to
-take over.
+Namespace's mode names what would stop holding. It is refused while a DENY or CUSTOM policy would stop and no policy at a
+waypoint has the same HTTP conditions.
 
 `demarc audit` reports all of these while they last, and what istiod says in the `status.conditions` of these kinds.
 "#,
     check: Check::Scene(gaps),
 };
 
+const TARGET_A_SERVICE: &str = "`targetRefs: [{kind: Service, group: \"\", name: NAME}]`";
+
 fn gaps<'a>(scene: &Scene<'a>, object: &'a Relative) -> Vec<Gap> {
     match &object.shape {
-        Shape::Access(access) => policies::gaps(scene, object, access),
+        Shape::Access(access) if access.targets.is_empty() => {
+            Vec::from_iter(pod_policies::gap(scene, object, access))
+        }
+        Shape::Access(access) => waypoint_policies::gaps(scene, access),
         Shape::Routes(routes) if scene.modes.ambient => routes::of_routes(scene, object, routes),
         Shape::Rule(rule) if scene.modes.is_only(DataPlane::Ambient) => {
             Vec::from_iter(routes::of_rule(scene, object, rule))
@@ -148,6 +156,18 @@ fn until_served(scene: &Scene<'_>, id: &ObjectId) -> Option<String> {
     Some(format!(
         "until {id} is behind a waypoint. {verdict}, since {why}."
     ))
+}
+
+/// The end of a message about a Service on which a waypoint sees only connections.
+fn has_no_requests(scene: &Scene<'_>, id: &ObjectId) -> Option<String> {
+    let Shape::Service(ports) = &scene.get(id)?.shape else {
+        return None;
+    };
+    let is_opaque = !ports.is_empty()
+        && ports
+            .iter()
+            .all(|port| matches!(port.protocol, Protocol::Opaque | Protocol::Udp));
+    is_opaque.then(|| format!("every port of {id} is plain TCP or UDP. Name its HTTP port `http`."))
 }
 
 /// Whether a Namespace that the facts lack may name a waypoint by its `enrollment`.

@@ -6,6 +6,7 @@ use crate::engine::request::Revision;
 use crate::engine::rules::baseline::pod_settings::{self, ALLOW, INJECT, Objection, REVISION};
 use crate::mesh::DataPlane;
 use crate::mesh::data_plane::MODE_LABEL;
+use crate::mesh::relative::Selector;
 use crate::mesh::waypoint;
 
 pub static RULE: Rule = Rule {
@@ -57,14 +58,15 @@ Refuses, on those and on a Service or ServiceEntry:
 
 - `istio.io/use-waypoint: none`;
 - `gateway.istio.io/managed` with a waypoint's or an east-west gateway's value, which Istio puts behind no waypoint;
+- on a pod, `gateway.networking.k8s.io/gateway-name` with the name of a waypoint;
 - `istio.io/ingress-use-waypoint` other than `"true"`, except on a pod, where it has no effect;
 - a waypoint or canary waypoint outside the tenant's namespaces, unless the Tenant lists it under `waypoints`;
 - one inside them whose name is not within `waypointNames`.
 
 istiod copies a Gateway's labels to its Service, so the waypoints that they name are held to the same.
 
-Istio takes a waypoint that does not exist for none. So where the Namespace names a waypoint, an object names no other, unless both are
-the tenant's own and the other already serves it. Elsewhere, a name that is none of the namespace's waypoints is refused as a typo. A loop is
+Where the platform has put the Namespace behind a waypoint, an object names no other for the same traffic, unless `allow` has that label.
+Elsewhere, Istio takes a waypoint that does not exist for none, so a name that is none of the namespace's waypoints is refused as a typo. A loop is
 only warned of that, since it applies a commit's Services before its Gateways.
 "#,
     check: Check::Tenant(check, AlreadyThere::Key),
@@ -93,6 +95,13 @@ fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
         ) if !is_stored_gateway(scan) => Objection::refused(
             "marks this as one of Istio's own gateways, which are behind no waypoint",
         ),
+        (waypoint::GATEWAY_NAME_LABEL, _)
+            if is_pod && !is_stored_gateway(scan) && waypoints::is_waypoint(scan, value) =>
+        {
+            Objection::refused(
+                "makes the pod pass for one of that waypoint's, which is behind no waypoint",
+            )
+        }
         ("istio.io/ingress-use-waypoint", _) if !is_pod && !value.eq_ignore_ascii_case("true") => {
             Objection::refused("lets traffic from gateways go round the waypoint")
         }
@@ -147,10 +156,10 @@ pub fn allows_sidecars(settings: &Settings) -> bool {
 fn without_sidecar(scan: &Scan<'_>, modes: Modes) -> Option<Objection> {
     let asks_for_ambient = scan.pod_template().label(MODE_LABEL) == Some("ambient");
     let allowed = scan.settings.values(ALLOW.name, MODE_LABEL);
-    if modes.is_only(DataPlane::Ambient)
-        || (asks_for_ambient && allowed.iter().any(|it| it == "ambient"))
-    {
+    if modes.is_only(DataPlane::Ambient) {
         None
+    } else if asks_for_ambient && allowed.iter().any(|it| it == "ambient") {
+        lost_policy(scan)
     } else if modes.ambient && scan.request.revision == Revision::ToCome {
         Some(Objection::Doubtful(
             "will be refused unless this namespace is in ambient mode. Give the Namespace's \
@@ -173,6 +182,21 @@ fn without_sidecar(scan: &Scan<'_>, modes: Modes) -> Option<Objection> {
             "takes the pod out of its namespace's mode, and so past the sidecar's limit on egress",
         )
     }
+}
+
+/// The warning for a pod that picks ambient mode, of a policy that only its sidecar could enforce.
+fn lost_policy(scan: &Scan<'_>) -> Option<Objection> {
+    let labels = Selector::of(scan.pod_template().at("metadata.labels"));
+    let mut beside = scan
+        .request
+        .relatives()
+        .in_namespace(scan.request.namespace);
+    let policy = beside.find(|it| it.needs_sidecar() && it.selector.contains(&labels))?;
+    Some(Objection::Doubtful(format!(
+        "puts the pod in ambient mode, where {} does not do what it says. Move that policy to a \
+         waypoint first.",
+        policy.id
+    )))
 }
 
 /// Whether an audit meets what istiod made for a Gateway. A write does not count, since its writer

@@ -51,6 +51,13 @@ pub fn modes(scan: &Scan<'_>) -> Modes {
     modes
 }
 
+/// Whether the pod is in ambient mode, or is a gateway's in a namespace that is.
+pub fn gets_no_sidecar(scan: &Scan<'_>) -> bool {
+    let modes = modes(scan);
+    let inject = scan.pod_template().label(INJECT);
+    modes.ambient && (!modes.sidecar || inject.is_some_and(|it| it != "true"))
+}
+
 /// Reports each label and annotation that `judge` objects to, and that is not allowed.
 pub fn report_marks(scan: &Scan<'_>, mut judge: impl FnMut(&str, &str) -> Option<Objection>) {
     // istiod copies some marks to the pods of a Gateway, and an operator to those of its workload.

@@ -144,7 +144,9 @@ fn check_marks(scan: &Scan<'_>) {
         ("sidecar.istio.io/status", _) if scan.request.kind != POD => {
             Objection::refused("is for the injector to write")
         }
-        ("security.istio.io/tlsMode", _) if value == "istio" && gets_no_sidecar(scan) => {
+        ("security.istio.io/tlsMode", _)
+            if value == "istio" && pod_settings::gets_no_sidecar(scan) =>
+        {
             Objection::refused(
                 "is the injector's mark, by which the baseline lets a sidecar reach public addresses",
             )
@@ -174,16 +176,6 @@ fn check_marks(scan: &Scan<'_>) {
         }
         (_, None) => None,
     });
-}
-
-/// Whether the pod is in ambient mode, or is a gateway's in a namespace that is.
-fn gets_no_sidecar(scan: &Scan<'_>) -> bool {
-    let modes = pod_settings::modes(scan);
-    let declines = scan
-        .pod_template()
-        .label(pod_settings::INJECT)
-        .is_some_and(|it| it != "true");
-    modes.ambient && (!modes.sidecar || declines)
 }
 
 fn check_containers(scan: &Scan<'_>) {

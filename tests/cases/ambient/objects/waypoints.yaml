@@ -128,3 +128,9 @@ metadata: {name: ready, namespace: books}
 spec:
   gatewayClassName: istio-waypoint
   listeners: [{name: mesh, port: 15008, protocol: HBONE}]
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: impostor, namespace: books, labels: {gateway.networking.k8s.io/gateway-name: main}}
+spec:
+  containers: [{name: app, image: app}]

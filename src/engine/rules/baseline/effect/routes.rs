@@ -1,6 +1,6 @@
 //! The routes and DestinationRules that no proxy applies to a caller in ambient mode.
 
-use super::{in_ambient_mode, may_have_sidecars, until_served};
+use super::{has_no_requests, in_ambient_mode, may_have_sidecars, until_served};
 use crate::engine::prelude::*;
 use crate::engine::relatives::gaps::{Gap, Refuses};
 use crate::engine::relatives::scene::Scene;
@@ -35,7 +35,8 @@ pub fn of_routes(scene: &Scene<'_>, object: &Relative, routes: &Routes) -> Vec<G
             };
             gaps.push(of_consumer(scene, id).refusing(refuses));
         } else if !scene.modes.sidecar {
-            gaps.extend(waiting(scene, object, id, "this route and its timeouts do"));
+            let gap = waiting(scene, object, id, "this route and its timeouts do");
+            gaps.extend(gap.or_else(|| without_requests(scene, routes, id)));
         }
     }
     gaps
@@ -88,6 +89,12 @@ fn waiting(scene: &Scene<'_>, object: &Relative, id: &ObjectId, subject: &str) -
         "in ambient mode {subject} nothing {}",
         until_served(scene, id)?
     );
+    Some(Gap::warning(id, Path::of(&["spec"]), message))
+}
+
+fn without_requests(scene: &Scene<'_>, routes: &Routes, id: &ObjectId) -> Option<Gap> {
+    let cause = has_no_requests(scene, id).filter(|_| routes.is_for_requests)?;
+    let message = format!("this route and its timeouts do nothing, since {cause}");
     Some(Gap::warning(id, Path::of(&["spec"]), message))
 }
 

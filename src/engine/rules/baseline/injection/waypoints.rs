@@ -2,6 +2,7 @@
 
 use crate::engine::prelude::*;
 use crate::engine::relatives::scene::{Scene, Unserved};
+use crate::engine::rules::baseline::pod_settings::ALLOW;
 use crate::gitops;
 use crate::mesh::relative::{Traffic, WaypointName};
 use crate::mesh::waypoint::Waypoint;
@@ -58,37 +59,41 @@ pub fn check_service(scan: &Scan<'_>, tenancy: Tenancy<'_>, waypoint: &Waypoint<
     } else {
         Traffic::Service
     };
-    let unserved = if is_kept_from(&scene, scan, &name) {
-        Some(Unserved::Hidden(&name))
-    } else {
-        scene.serving(&name, traffic).err()
-    };
     let inherited = home.binding.waypoints.first();
     let inherited = inherited.filter(|it| {
         let is_for_others = matches!(scene.serving(it, traffic), Err(Unserved::OtherTraffic(_)));
         !is_for_others && !is_kept_from(&scene, scan, it)
     });
-    let platform = tenancy.platform();
-    let message = match (inherited, unserved) {
-        (Some(theirs), _) if !tenancy.has_namespace(&theirs.namespace) => {
-            format!(
-                "{platform} has put this namespace behind the waypoint {theirs}, and this label would \
-             take calls past it. Remove the label, or ask them for an Exception."
-            )
-        }
-        (Some(own), Some(why)) => format!(
-            "this would take calls from behind the namespace's waypoint {own} and put them behind \
-             none, since {}. A new waypoint needs an earlier commit of its own.",
-            why.explain()
-        ),
-        (None, Some(Unserved::Missing(_))) if is_typo(&scene, scan, &name) => format!(
+    let is_missing = matches!(scene.serving(&name, traffic), Err(Unserved::Missing(_)));
+    let message = if let Some(inherited) = inherited {
+        format!(
+            "{} has put this namespace behind the waypoint {inherited}, and this label would take \
+             calls past it. Remove the label, or ask them to allow this value.",
+            tenancy.platform()
+        )
+    } else if is_missing && is_typo(&scene, scan, &name) {
+        format!(
             "there is no waypoint {name}, and Istio takes a missing one for none. Use one of {}, \
              or create it first.",
             listed(scene.gateways(true))
-        ),
-        _ => return,
+        )
+    } else {
+        return;
     };
-    scan.report(waypoint.name_label, message);
+    let allowed = scan.settings.values(ALLOW.name, waypoint.name_label.key());
+    if !allowed.iter().any(|it| it == waypoint.name) {
+        scan.report(waypoint.name_label, message);
+    }
+}
+
+/// Whether a waypoint of the object's namespace has this name, or is awaited under it.
+pub fn is_waypoint(scan: &Scan<'_>, name: &str) -> bool {
+    let scene = Scene::of(scan.policy, scan.request);
+    let own = WaypointName::new(scene.namespace, name);
+    scene.gateways(true).contains(&name)
+        || scene
+            .home()
+            .is_some_and(|home| home.binding.waypoints.contains(&own))
 }
 
 /// Whether istiod would not put the object behind that waypoint in any case.
