@@ -6,15 +6,35 @@ apiVersion: demarc.dev/v1
 kind: Integration
 metadata: {name: aws-load-balancer-controller}
 spec:
-  summary: Lets the AWS Load Balancer Controller keep its finalizers and annotations on Gateways and GatewayClasses.
+  summary: Lets the AWS Load Balancer Controller annotate Gateways, and holds a tenant to its own target groups.
   subjects:
     - {kind: ServiceAccount, namespace: kube-system, name: aws-load-balancer-controller}
   images: ["*/aws-load-balancer-controller:*", "*/aws-load-balancer-controller@*"]
+  generates: [TargetGroupBinding.elbv2.k8s.aws]
   inputs:
     # An Ingress that joins a group can put its rules before the others', and change their load balancer.
     - kinds: [Ingress.networking.k8s.io]
       reads: {annotations: [alb.ingress.kubernetes.io/group.name]}
       use: group
+    # A binding puts the tenant's pods into any target group of the account, and takes the others out.
+    - kinds: [TargetGroupBinding.elbv2.k8s.aws]
+      reads: {fields: [$.spec.targetGroupARN, $.spec.targetGroupName]}
+      use: targetGroup
+    - kinds: [Ingress.networking.k8s.io]
+      reads: {annotations: ["alb.ingress.kubernetes.io/actions.*"]}
+      use: targetGroup
+    - kinds:
+        - HTTPRoute.gateway.networking.k8s.io
+        - GRPCRoute.gateway.networking.k8s.io
+        - TCPRoute.gateway.networking.k8s.io
+        - TLSRoute.gateway.networking.k8s.io
+        - UDPRoute.gateway.networking.k8s.io
+      reads: {fields: ["$.spec.rules[*].backendRefs[?@.kind=='TargetGroupName'].name"]}
+      use: targetGroup
+    - kinds: [Ingress.networking.k8s.io]
+      reads: {fields: ["$.spec.rules[*].host", "$.spec.tls[*].hosts[*]"]}
+      when: {annotations: [alb.ingress.kubernetes.io/create-acm-cert], values: ["t*", "T*", "1"]}
+      use: certificate
 ---
 apiVersion: demarc.dev/v1
 kind: Exception

@@ -25,6 +25,14 @@ spec:
           - cni.projectcalico.org/ipAddrsNoIpam
       use: refused
       effect: Calico lets the pod use these addresses, even if they are another team's.
+    # Calico believes these until the pod's status has an address, which a tenant can put off for ever.
+    - kinds: [Pod]
+      templatesOnly: true
+      reads:
+        annotations: [cni.projectcalico.org/podIP, cni.projectcalico.org/podIPs, vpc.amazonaws.com/pod-ips]
+        values: ["?*"]
+      use: refused
+      effect: Calico takes this for the pod's address in routes and policies, even if it is another team's.
 ---
 apiVersion: demarc.dev/v1
 kind: Exception

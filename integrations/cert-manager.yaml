@@ -14,11 +14,49 @@ spec:
   images: ["*/cert-manager-controller:*", "*/cert-manager-controller@*"]
   owners: [Challenge.acme.cert-manager.io]
   fieldManagers: ["cert-manager-*"]
+  generates: [CertificateRequest.cert-manager.io, Order.acme.cert-manager.io, Challenge.acme.cert-manager.io]
   inputs:
     - kinds: [Certificate.cert-manager.io]
-      reads: {fields: ["$.spec.dnsNames[*]", $.spec.commonName, "$.spec.uris[*]"]}
+      reads: {fields: ["$.spec.dnsNames[*]", $.spec.commonName, "$.spec.uris[*]", "$.spec.ipAddresses[*]"]}
       when: {fields: [$.spec.issuerRef.kind], values: ["*Cluster*"]}
       use: certificate
+    - kinds: [Certificate.cert-manager.io]
+      reads: {fields: [$.spec.literalSubject]}
+      when: {fields: [$.spec.issuerRef.kind], values: ["*Cluster*"]}
+      use: subject
+    - kinds: [CertificateRequest.cert-manager.io]
+      reads: {fields: [$.spec.request]}
+      when: {fields: [$.spec.issuerRef.kind], values: ["*Cluster*"]}
+      use: signingRequest
+    - kinds: [Certificate.cert-manager.io, CertificateRequest.cert-manager.io]
+      reads: {fields: [$.spec.isCA], values: ["true"]}
+      when: {fields: [$.spec.issuerRef.kind], values: ["*Cluster*"]}
+      # A tenant starts its own CA from a self-signed issuer, which has no key to lend. A review sees only its name.
+      unless:
+        fields: [$.spec.issuerRef.name]
+        values:
+          - selfsigned
+          - selfsigned-issuer
+          - selfsigned-cluster-issuer
+          - self-signed
+          - self-signed-issuer
+          - self-signed-cluster-issuer
+      use: refused
+      effect: A CA that the cluster's issuer has signed can sign any team's name.
+    # A Challenge names its own solver, which then runs with the issuer's credentials.
+    - kinds: [Order.acme.cert-manager.io, Challenge.acme.cert-manager.io]
+      reads: {fields: [$.spec.issuerRef]}
+      use: refused
+      effect: cert-manager acts on this with the issuer's credentials, and makes one itself for each Certificate.
+    - kinds: [Issuer.cert-manager.io]
+      reads:
+        fields:
+          - $.spec.acme.server
+          - $.spec.acme.solvers[*].dns01.acmeDNS.host
+          - $.spec.acme.solvers[*].dns01.rfc2136.nameserver
+          - $.spec.vault.server
+          - $.spec.venafi.*.url
+      use: address
 ---
 apiVersion: demarc.dev/v1
 kind: Exception

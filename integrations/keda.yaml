@@ -16,7 +16,58 @@ spec:
     - kinds: [ScaledObject.keda.sh, ScaledJob.keda.sh]
       reads:
         fields: ["$.spec.triggers[*].metadata"]
-        keys: [address, addresses, bootstrapServers, endpoint, host, hosts, scalerAddress, serverAddress, serverURL, url]
+        keys:
+          - activeDirectoryEndpoint
+          - address
+          - addresses
+          - adminURL
+          - appInsightsResourceURL
+          - awsEndpoint
+          - azureResourceManagerEndpoint
+          - bootstrapServers
+          - clusterIPAddress
+          - connectionString
+          - endpoint
+          - endpoints
+          - githubApiURL
+          - host
+          - hosts
+          - logAnalyticsResourceURL
+          - managementEndpoint
+          - metricsURL
+          - natsServerMonitoringEndpoint
+          - nsqLookupdHTTPAddresses
+          - organizationURL
+          - prometheusAddress
+          - restAPITemplate
+          - scalerAddress
+          - server
+          - serverAddress
+          - serverURL
+          - solaceSempBaseURL
+          - swiftURL
+          - url
+      use: address
+    - kinds: [ScaledObject.keda.sh, ScaledJob.keda.sh]
+      reads: {fields: ["$.spec.triggers[?@.type=='metrics-api'].metadata.url"]}
+      when: {fields: ["$.spec.triggers[*].metadata.aggregateFromKubeServiceEndpoints"], values: ["t*", "T*", "1"]}
+      use: pods
+    # Without an account of the tenant's, KEDA logs in to Vault with a token from its own pod.
+    - kinds: [TriggerAuthentication.keda.sh]
+      reads: {fields: [$.spec.hashiCorpVault.address]}
+      when: {fields: [$.spec.hashiCorpVault.authentication], values: [kubernetes]}
+      unless: {fields: [$.spec.hashiCorpVault.credential.serviceAccountName], values: ["?*"]}
+      use: login
+    - kinds: [TriggerAuthentication.keda.sh]
+      reads:
+        fields:
+          - $.spec.azureKeyVault.cloud.activeDirectoryEndpoint
+          - $.spec.azureKeyVault.vaultUri
+          - $.spec.hashiCorpVault.address
+          - $.spec.oauth2.tokenUrl
+      use: address
+    - kinds: [CloudEventSource.eventing.keda.sh]
+      reads: {fields: [$.spec.destination.http.uri, $.spec.destination.azureEventGridTopic.endpoint]}
       use: address
   podTemplates:
     - {kind: ScaledJob.keda.sh, field: spec.jobTargetRef.template}

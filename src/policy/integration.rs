@@ -32,6 +32,7 @@ pub struct Integration {
     pub groups: Vec<String>,
     pub owners: Vec<String>,
     pub field_managers: Vec<Glob>,
+    generated: Vec<String>,
     inputs: Vec<Input>,
     pod_templates: Vec<format::PodTemplate>,
 }
@@ -45,11 +46,22 @@ impl Integration {
             .collect()
     }
 
-    /// The kinds that it has the rules read.
+    /// The kinds that it has the rules read, whoever writes them.
     pub fn kinds(&self) -> impl Iterator<Item = Kind<'_>> {
         let templates = self.pod_templates.iter();
         let with_inputs = self.inputs.iter().flat_map(Input::kinds);
-        with_inputs.chain(templates.map(|template| Kind::parse(&template.kind)))
+        with_inputs
+            .chain(templates.map(|template| Kind::parse(&template.kind)))
+            .filter(|kind| !self.generates(*kind))
+    }
+
+    /// The kinds that the rules read only when someone other than the operator writes them.
+    pub fn generated_kinds(&self) -> impl Iterator<Item = Kind<'_>> {
+        self.generated.iter().map(|kind| Kind::parse(kind))
+    }
+
+    pub fn generates(&self, kind: Kind<'_>) -> bool {
+        self.generated_kinds().any(|own| own == kind)
     }
 
     pub fn is_run_by(&self, user: &str) -> bool {
@@ -74,7 +86,7 @@ fn steering<'a>(input: &'a Input, carrier: Carrier<'a>) -> impl Iterator<Item = 
 
 /// Whether the input reads what istiod copies from a Gateway to its Service and its pods.
 fn is_for_gateways_parts(input: &Input) -> bool {
-    input.is_for(kinds::SERVICE) || input.is_for(kinds::POD)
+    input.is_for(kinds::SERVICE) || input.is_for_templates()
 }
 
 /// The integrations that the Mesh lists.
@@ -136,7 +148,7 @@ impl Integrations {
         all.filter(move |input| {
             input.is_for(kind)
                 || (kind == kinds::GATEWAY && is_for_gateways_parts(input))
-                || (input.is_for(kinds::POD) && self.is_workload(kind))
+                || (input.is_for_templates() && self.has_template(kind))
         })
     }
 
@@ -152,7 +164,7 @@ impl Integrations {
                 for keys in ["metadata.annotations", "spec.infrastructure.annotations"] {
                     found.extend(steering(input, Carrier::Annotations(object.at(keys))));
                 }
-            } else if kind != kinds::POD && input.is_for(kinds::POD) && self.is_workload(kind) {
+            } else if input.is_for_templates() && self.has_template(kind) {
                 let template = match self.pod_template(kind) {
                     Some(keys) => object.at(keys),
                     None => pod::template(kind, object),
@@ -166,6 +178,10 @@ impl Integrations {
     /// Whether the kind is Pod, or holds a template for one.
     pub fn is_workload(&self, kind: Kind<'_>) -> bool {
         kinds::WORKLOADS.contains(&kind) || self.pod_template(kind).is_some()
+    }
+
+    fn has_template(&self, kind: Kind<'_>) -> bool {
+        kind != kinds::POD && self.is_workload(kind)
     }
 
     /// The dotted keys that lead to the pod template of a custom kind.
@@ -235,8 +251,10 @@ fn read(
     let exceptions = documents.exceptions.iter().map(exception).collect();
     let inputs = at.each("inputs", &spec.inputs);
     let inputs = inputs.map(|(written, at)| Input::compile(written, &at));
+    let generated = at.each("generates", &spec.generates);
     let integration = Integration {
         name: name.to_owned(),
+        generated: generated.map(|(kind, at)| at.kind(kind)).collect(),
         inputs: inputs.collect(),
         images: globs(&spec.images),
         field_managers: globs(&spec.field_managers),

@@ -3,7 +3,7 @@ use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
 
 use crate::support::tls::self_signed;
-use crate::{Folder, assert_has, assert_lacks, items};
+use crate::{Folder, MESH, assert_has, assert_lacks, items};
 
 const REGISTER: &str = "registration --policy policy";
 
@@ -132,6 +132,27 @@ fn covers_what_the_rules_read_and_the_subresources_that_change_it() {
             "{wanted:?} is not in {covered:?}"
         );
     }
+}
+
+#[test]
+fn covers_what_an_operator_generates_unless_that_operator_writes_it() {
+    let folder = Folder::new();
+    let integrations = "  integrations: [aws-load-balancer-controller]\n";
+    folder.write("policy/mesh.yaml", [MESH, integrations].concat());
+    let [_, validating] = phases(&folder, "--service demarc/webhook");
+    let bindings = ("elbv2.k8s.aws", "targetgroupbindings");
+    let mut webhooks = validating.iter();
+    let webhook = webhooks.find(|it| resources(it).contains(&bindings));
+    let controller = "system:serviceaccount:kube-system:aws-load-balancer-controller";
+    assert_has(
+        &conditions(webhook.unwrap()),
+        &format!(
+            r#""targetgroupbindings",""] || !((request.userInfo.username in ["{controller}"]"#
+        ),
+    );
+
+    let baseline = folder.run("baseline --policy policy").exits(0).stdout;
+    assert_lacks(&baseline, "targetgroupbindings");
 }
 
 #[test]

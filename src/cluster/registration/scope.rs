@@ -1,6 +1,7 @@
 //! Which writes demarc is called for: those that a rule or claim reads, and subresources only where
 //! one is guarded.
 
+mod generated;
 mod patchable;
 mod pod_status;
 mod repair;

@@ -24,6 +24,10 @@ pub struct Integration {
     /// Globs of its names in `managedFields`.
     #[serde(default)]
     pub field_managers: Vec<String>,
+    /// Kinds that it makes from objects which were reviewed, and that a tenant does not need. Their
+    /// inputs count only when someone other than the operator or the platform writes one.
+    #[serde(default)]
+    pub generates: Vec<String>,
     #[serde(default)]
     pub inputs: Vec<Input>,
     #[serde(default)]
@@ -32,12 +36,17 @@ pub struct Integration {
 
 /// Where a tenant steers the operator.
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Input {
     pub kinds: Vec<String>,
     pub reads: Places,
     /// The input counts only on an object that has a value in one of these places.
     pub when: Option<Places>,
+    /// The input does not count on an object that has a value in one of these places.
+    pub unless: Option<Places>,
+    /// An input for Pods counts only on pod templates, since the operator writes it on the Pod.
+    #[serde(default)]
+    pub templates_only: bool,
     #[serde(rename = "use")]
     pub usage: Use,
     /// A sentence on what the operator does with a value that is `refused`.
@@ -74,6 +83,10 @@ pub enum Use {
     Listener,
     /// It has the name signed.
     Certificate,
+    /// It has the distinguished name signed.
+    Subject,
+    /// It has the names in the encoded request signed.
+    SigningRequest,
     /// It acts in the namespace.
     Namespace,
     /// It acts on the object `name` or `name.namespace`.
@@ -82,8 +95,14 @@ pub enum Use {
     Library,
     /// It calls the URL or `host:port`.
     Address,
+    /// It calls the pods of the service that the first two labels of the URL's host name.
+    Pods,
+    /// It sends its own credentials to the URL.
+    Login,
     /// It puts all objects with this value behind one load balancer.
     Group,
+    /// It fills or forwards to the target group: a name, an ARN, or those in an action's JSON.
+    TargetGroup,
     /// It attaches a route to the gateway, which is a name or a parent reference.
     Gateway,
     /// It copies the map's `labels` and `annotations` to pods.

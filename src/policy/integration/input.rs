@@ -1,9 +1,11 @@
 //! The places where a tenant steers an operator.
 
+use std::borrow::Cow;
+
 use super::format::{self, Use};
 use crate::glob::Glob;
 use crate::k8s::pattern::{self, Pattern};
-use crate::k8s::{Kind, Node};
+use crate::k8s::{Kind, Node, kinds};
 use crate::policy::field::Field;
 use crate::policy::parts::parts;
 
@@ -32,6 +34,8 @@ pub struct Input {
     kinds: Vec<String>,
     places: Places,
     condition: Option<Places>,
+    exemption: Option<Places>,
+    is_for_templates_only: bool,
     pub usage: Use,
     /// What the operator does with a value that is refused.
     pub effect: String,
@@ -47,10 +51,13 @@ impl Input {
     pub(super) fn compile(written: &format::Input, at: &Field<'_>) -> Self {
         let kinds = at.each("kinds", &written.kinds);
         let condition = written.when.as_ref();
+        let exemption = written.unless.as_ref();
         Self {
             kinds: kinds.map(|(kind, at)| at.kind(kind)).collect(),
             places: Places::compile(&written.reads, &at.key("reads")),
             condition: condition.map(|places| Places::compile(places, &at.key("when"))),
+            exemption: exemption.map(|places| Places::compile(places, &at.key("unless"))),
+            is_for_templates_only: written.templates_only,
             usage: written.usage,
             effect: written.effect.clone(),
         }
@@ -61,13 +68,18 @@ impl Input {
     }
 
     pub fn is_for(&self, kind: Kind<'_>) -> bool {
-        self.kinds().any(|own| own == kind)
+        !self.is_for_templates_only && self.kinds().any(|own| own == kind)
     }
 
-    /// The globs of the annotations that it reads, those of its condition included.
+    pub(super) fn is_for_templates(&self) -> bool {
+        self.kinds().any(|own| own == kinds::POD)
+    }
+
+    /// The globs of the annotations that it reads, those of its conditions included.
     pub fn annotations(&self) -> impl Iterator<Item = &Glob> {
-        let of_condition = self.condition.iter().flat_map(|it| &it.annotations);
-        self.places.annotations.iter().chain(of_condition)
+        let conditions = self.condition.iter().chain(&self.exemption);
+        let of_conditions = conditions.flat_map(|it| &it.annotations);
+        self.places.annotations.iter().chain(of_conditions)
     }
 
     /// The values that meet its condition.
@@ -78,6 +90,11 @@ impl Input {
 
     pub(super) fn values<'a>(&self, carrier: Carrier<'a>) -> Vec<Node<'a>> {
         if self.condition.is_some() && self.causes(carrier).is_empty() {
+            return Vec::new();
+        }
+        if let Some(exemption) = &self.exemption
+            && !exemption.select(carrier).is_empty()
+        {
             return Vec::new();
         }
         self.places.select(carrier)
@@ -110,7 +127,7 @@ impl Places {
         let read = annotations.children();
         found.extend(read.filter(|node| matches_any(&self.annotations, node.key())));
         if !self.values.is_empty() {
-            found.retain(|node| matches_any(&self.values, node.peek_text().unwrap_or_default()));
+            found.retain(|node| matches_any(&self.values, &scalar(*node)));
         }
         found
     }
@@ -136,6 +153,21 @@ impl Places {
         };
         self.keys.contains(&key.to_uppercase()).then_some(value)
     }
+}
+
+/// The text of a string, a number or a flag. It is empty for anything else.
+fn scalar(node: Node<'_>) -> Cow<'_, str> {
+    if let Some(text) = node.peek_text() {
+        return text.into();
+    }
+    if node.is_map() || node.is_list() {
+        return "".into();
+    }
+    let value = node.to_json();
+    if value.is_null() {
+        return "".into();
+    }
+    value.to_string().into()
 }
 
 pub(super) fn globs(texts: &[String]) -> Vec<Glob> {

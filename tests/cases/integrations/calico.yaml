@@ -32,3 +32,26 @@ cases:
     kind: Deployment
     spec: {template: {metadata: {annotations: {cni.projectcalico.org/ipAddrsNoIpam: '["192.0.2.9"]'}}, spec: *spec}}
     deny: [isolation/host spec.template.metadata.annotations]
+  - name: a pod template may not bring the note of an address with it
+    as: shop/flux
+    kind: Deployment
+    spec: {template: {metadata: {annotations: {cni.projectcalico.org/podIPs: 10.244.1.7/32}}, spec: *spec}}
+    deny: [isolation/host spec.template.metadata.annotations]
+  - name: nor may a Gateway, whose annotations istiod copies to its pods
+    as: edge/flux
+    in: edge
+    apiVersion: gateway.networking.k8s.io/v1
+    kind: Gateway
+    spec:
+      gatewayClassName: istio
+      infrastructure: {annotations: {vpc.amazonaws.com/pod-ips: 10.244.1.7}}
+      listeners: [{name: http, protocol: HTTP, port: 80, hostname: edge.example.com}]
+    deny: [isolation/host spec.infrastructure.annotations]
+  - name: a pod template may ask Calico's bookkeeping for a free address
+    as: shop/flux
+    kind: Deployment
+    spec: {template: {metadata: {annotations: {cni.projectcalico.org/ipAddrs: '["10.244.1.9"]'}}, spec: *spec}}
+  - name: a pod that has the note is still edited
+    as: shop/flux
+    old: {metadata: *addressed, spec: *spec}
+    change: {metadata: {labels: {tier: web}}}

@@ -167,6 +167,7 @@ impl<'a> Resources<'a> {
             .filter(|kind| *kind != kinds::ENDPOINTS)
             .for_each(|kind| self.add(kind, "", ALWAYS));
         self.add(kinds::ENDPOINTS, "", HAS_SUBSETS);
+        super::generated::register(policy, |kind, test| self.add(kind, "", test));
         for objects in policy.rules.iter().map(|rule| &rule.objects) {
             objects
                 .kinds

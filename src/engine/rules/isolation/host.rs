@@ -4,6 +4,8 @@ mod paths;
 mod pickers;
 mod published;
 mod references;
+mod signed;
+mod target_groups;
 
 use crate::engine::prelude::*;
 use crate::mesh::gateway_api::Reference;

@@ -52,6 +52,7 @@ metadata: {name: models}
 spec:
   namespaces: [models]
   hosts: ["*.models.example.com"]
+  egress: [vault.example.org]
   gateways: [knative-serving/knative-ingress-gateway, knative-serving/knative-local-gateway]
 ---
 apiVersion: demarc.dev/v1

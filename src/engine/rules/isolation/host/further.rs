@@ -2,13 +2,13 @@
 
 use std::collections::HashSet;
 
-use super::{published, references};
+use super::{published, references, signed, target_groups};
 use crate::engine::prelude::*;
 use crate::policy::{Carrier, Input, Steering, Use};
 
 pub fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     let all = scan.steering();
-    if all.is_empty() {
+    if all.is_empty() || is_generated(scan) {
         return;
     }
     let mut reported: HashSet<_> = scan
@@ -37,6 +37,20 @@ pub fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     }
 }
 
+/// Whether the object is of a kind that an operator generates, and that operator or the platform
+/// writes it. What it was made from has been judged, with its own Exceptions.
+fn is_generated(scan: &Scan<'_>) -> bool {
+    let (policy, request) = (scan.policy, scan.request);
+    let mut integrations = policy.integrations.0.iter();
+    let Some(integration) = integrations.find(|it| it.generates(request.kind)) else {
+        return false;
+    };
+    let (user, groups) = request.user();
+    let mut subjects = integration.subjects.iter();
+    subjects.any(|subject| subject.matches(user, groups))
+        || request.identity(policy).teams.contains(&policy.platform)
+}
+
 /// What is wrong with a value, and what to write instead.
 fn problem(scan: &Scan<'_>, tenancy: Tenancy<'_>, input: &Input, node: Node<'_>) -> Option<String> {
     match input.usage {
@@ -47,11 +61,16 @@ fn problem(scan: &Scan<'_>, tenancy: Tenancy<'_>, input: &Input, node: Node<'_>)
         Use::Listener if !tenancy.tenant.may_write(scan.request.kind) => None,
         Use::Listener => published::listener(tenancy, node),
         Use::Certificate => published::certificate(tenancy, node.text()?),
+        Use::Subject => signed::subject(tenancy, node.text()?),
+        Use::SigningRequest => signed::request(tenancy, node.text()?),
         Use::Namespace => references::namespace(tenancy, node.text()?),
         Use::DottedName => references::dotted_name(tenancy, node.text()?),
         Use::Library => references::library(tenancy, node.text()?),
         Use::Address => references::addresses(tenancy, node.text()?),
+        Use::Pods => references::pods(tenancy, node.text()?),
+        Use::Login => references::login(tenancy, node.text()?),
         Use::Group => references::group(tenancy, node.text()?),
+        Use::TargetGroup => target_groups::judge(tenancy, node.text()?),
         Use::Refused => Some(format!(
             "{} Remove it, or ask {} for an Exception.",
             input.effect,

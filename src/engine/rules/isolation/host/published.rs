@@ -62,8 +62,16 @@ fn is_shared_within(tenancy: Tenancy<'_>, granted: &Host<'_>, bound: &Host<'_>) 
     name.is_some_and(|name| tenancy.paths(name).is_some())
 }
 
-/// Judges a name or a SPIFFE ID in a certificate.
+/// Judges a name, an address or a SPIFFE ID in a certificate. Vault is given the names as one list
+/// with commas, so each part that can be a host counts too.
 pub fn certificate(tenancy: Tenancy<'_>, text: &str) -> Option<String> {
+    let parts = text.split(',').map(str::trim);
+    let hosts = parts.filter(|part| *part != text && part.trim_end_matches('.').contains('.'));
+    let mut names = hosts.chain([text]);
+    names.find_map(|name| signed_name(tenancy, name))
+}
+
+fn signed_name(tenancy: Tenancy<'_>, text: &str) -> Option<String> {
     if let Some((scheme, rest)) = text.split_once("://") {
         let mut segments = rest.split('/').skip(1);
         if !scheme.eq_ignore_ascii_case("spiffe") || segments.next() != Some("ns") {
@@ -72,6 +80,16 @@ pub fn certificate(tenancy: Tenancy<'_>, text: &str) -> Option<String> {
         return super::references::namespace(tenancy, segments.next()?);
     }
     let written = WrittenHost::literal(text).expanded();
+    if let Host::Addresses(addresses) = written.host {
+        if addresses.addr().to_canonical().is_loopback() {
+            return None;
+        }
+        return Some(format!(
+            "{} can be anyone's address. Have a name signed, or ask {} for an Exception.",
+            quoted(text),
+            tenancy.platform()
+        ));
+    }
     // A common name can be any text, which no client takes for a host.
     let is_label = matches!(written.host, Host::Invalid(_)) && !text.contains('*');
     if is_label || is_own_in_cluster(tenancy, &written) {

@@ -44,12 +44,61 @@ pub fn library(tenancy: Tenancy<'_>, namespace: &str) -> Option<String> {
     })
 }
 
-/// Judges a URL that the operator calls, or a list with commas of `host:port`.
+/// Judges a URL or a `host:port` that the operator calls, or a list of them with commas.
 pub fn addresses(tenancy: Tenancy<'_>, text: &str) -> Option<String> {
-    let rest = text.split_once("://").map_or(text, |(_, rest)| rest);
-    let authority = rest.split(['/', '?', '#']).next()?;
-    let hosts = authority.rsplit('@').next()?;
-    hosts.split(',').find_map(|host| address(tenancy, host))
+    let later_urls = text.split(',').skip(1);
+    let later_urls = later_urls.filter(|part| without_scheme(part).is_some());
+    let lists = [text].into_iter().chain(later_urls).map(authority);
+    lists
+        .flat_map(|hosts| hosts.split(','))
+        .find_map(|host| address(tenancy, host))
+}
+
+/// What follows `scheme://`, if the text starts with that.
+fn without_scheme(text: &str) -> Option<&str> {
+    let (scheme, rest) = text.trim_start().split_once("://")?;
+    (!scheme.contains([',', '/', '?', '#'])).then_some(rest)
+}
+
+/// The hosts and ports of a URL, whose scheme may be left out.
+fn authority(url: &str) -> &str {
+    let rest = without_scheme(url).unwrap_or(url);
+    let with_user = rest.split(['/', '?', '#']).next().unwrap_or(rest);
+    with_user.rsplit('@').next().unwrap_or(with_user)
+}
+
+/// Judges a URL whose host the operator reads as `service.namespace`, whatever follows.
+pub fn pods(tenancy: Tenancy<'_>, url: &str) -> Option<String> {
+    let written = WrittenHost::of_authority(authority(url));
+    let mut labels = written.text.split('.');
+    service(tenancy, written.text, labels.next()?, labels.next()?)
+}
+
+/// Judges a URL to which the operator sends its own credentials, so that no tenant may serve it. A
+/// wildcard in `egress` can cover a name that anyone may register, and so can a short service name.
+pub fn login(tenancy: Tenancy<'_>, url: &str) -> Option<String> {
+    let written = WrittenHost::of_authority(authority(url));
+    let is_trusted = match tenancy.resolved_service(&written) {
+        Some((_, namespace)) => {
+            written.text.contains(".svc")
+                && !matches!(tenancy.policy.zone(namespace), Zone::Tenant(..))
+        }
+        None => {
+            tenancy.tenant.egress.contains(&written.host)
+                && !tenancy.is_public(&written)
+                && !tenancy.is_foreign(&written.host)
+        }
+    };
+    if is_trusted {
+        return None;
+    }
+    Some(format!(
+        "the operator would send its own credentials to {}. Log in with an account of your own, \
+         name a service outside the tenants' namespaces as `NAME.NAMESPACE.svc`, or ask {} to add \
+         this very host to your `egress`.",
+        quoted(written.text),
+        tenancy.platform()
+    ))
 }
 
 fn address(tenancy: Tenancy<'_>, authority: &str) -> Option<String> {
@@ -61,13 +110,19 @@ fn address(tenancy: Tenancy<'_>, authority: &str) -> Option<String> {
              {platform} to add the address to your `egress`."
         ));
     }
-    let (service, namespace) = match tenancy.resolved_service(&written) {
+    let (name, namespace) = match tenancy.resolved_service(&written) {
         Some(found) => found,
         None => service_of_pod(tenancy, &written)?,
     };
-    if !tenancy.is_neighbours(namespace) || tenancy.may_call(namespace, service) {
+    service(tenancy, written.text, name, namespace)
+}
+
+/// Judges a service that the operator calls, under the name `host`.
+fn service(tenancy: Tenancy<'_>, host: &str, name: &str, namespace: &str) -> Option<String> {
+    if !tenancy.is_neighbours(namespace) || tenancy.may_call(namespace, name) {
         return None;
     }
+    let (shown, platform) = (quoted(host), tenancy.platform());
     Some(format!(
         "the operator would call {shown}, a service of {}. Call one of your own, or ask {platform} \
          to list it under your dependencies.",
@@ -89,14 +144,7 @@ fn service_of_pod<'w>(
 
 /// Judges a name by which the objects of any namespace share a load balancer.
 pub fn group(tenancy: Tenancy<'_>, name: &str) -> Option<String> {
-    let starts = name
-        .match_indices('-')
-        .filter(|(dash, _)| *dash <= MAX_NAMESPACE_LENGTH)
-        .filter_map(|(dash, _)| name.get(..dash));
-    let longest = starts
-        .chain([name])
-        .rfind(|start| tenancy.policy.zone_team(start).is_some());
-    if name.is_empty() || longest.is_some_and(|start| tenancy.has_namespace(start)) {
+    if name.is_empty() || starts_with_own_namespace(tenancy, name) {
         return None;
     }
     Some(format!(
@@ -105,4 +153,16 @@ pub fn group(tenancy: Tenancy<'_>, name: &str) -> Option<String> {
         quoted(name),
         tenancy.namespace
     ))
+}
+
+/// Whether the longest namespace of any team that the name starts with is the tenant's.
+pub fn starts_with_own_namespace(tenancy: Tenancy<'_>, name: &str) -> bool {
+    let starts = name
+        .match_indices('-')
+        .filter(|(dash, _)| *dash <= MAX_NAMESPACE_LENGTH)
+        .filter_map(|(dash, _)| name.get(..dash));
+    let longest = starts
+        .chain([name])
+        .rfind(|start| tenancy.policy.zone_team(start).is_some());
+    longest.is_some_and(|start| tenancy.has_namespace(start))
 }
