@@ -7,12 +7,11 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 
-from . import admission, combinations, fields, pairs, report, search, stage
+from . import admission, ambient, ambient_probes, combinations, fields, pairs, report, search, stage, watch
 from .api import Api, SweepError, location
 from .options import Options, parse
 from .probe import Probe, distinct
-from .proxy import Proxy
-from .trial import Mesh
+from .trial import Mesh, markers
 
 
 def progress(text: str) -> None:
@@ -23,27 +22,19 @@ def set_up(api: Api, options: Options) -> None:
     for manifest in [*stage.namespaces(options), stage.ingress_class()]:
         if not api.send("GET", location(manifest)).ok:
             api.apply(manifest, options.platform_user).json()
-    for manifest in [*stage.gateways(options), stage.quiet_sidecar(options)]:
+    of_platform = ambient.platform(options) if options.is_ambient else [stage.quiet_sidecar(options)]
+    for manifest in [*stage.gateways(options), *of_platform]:
         api.apply(manifest, options.platform_user).json()
-    for manifest in [*stage.tenant(options), *stage.neighbour(options), *stage.markers(options, "start")]:
+    of_teams = ambient.teams(options) if options.is_ambient else []
+    for manifest in [*stage.tenant(options), *stage.neighbour(options), *of_teams, *markers(options, "start")]:
         api.apply(manifest, None).json()
 
 
 def sweep(api: Api, options: Options, probes: list[Probe], stack: ExitStack) -> None:
-    watched = [
-        ("the sidecar", options.neighbour, "app=sweep"),
-        ("the Istio gateway", options.gateway_namespace, options.gateway_label),
-        (
-            "the Gateway API gateway",
-            options.gateway_namespace,
-            f"gateway.networking.k8s.io/gateway-name={options.api_gateway}",
-        ),
-    ]
-    proxies = [stack.enter_context(closing(Proxy(api, *each))) for each in watched]
-    own = stack.enter_context(closing(Proxy(api, "the tenant's sidecar", options.tenant, "app=sweep")))
+    watched = watch.start(api, options, stack)
     pool = ThreadPoolExecutor(6)
     stack.callback(pool.shutdown, cancel_futures=True)
-    mesh = Mesh(api, options, own, proxies, pool)
+    mesh = Mesh(api, options, watched, pool)
 
     progress(f"Asking who refuses {len(probes)} probes.")
     list(
@@ -67,6 +58,8 @@ def main() -> int:
         api = stack.enter_context(closing(Api()))
         set_up(api, options)
         probes = [*fields.probes(api, options), *combinations.probes(options), *pairs.probes(options)]
+        if options.is_ambient:
+            probes += ambient_probes.probes(options)
         probes = distinct([probe for probe in probes if re.search(options.only, probe.name)])
         if options.report:
             stack.callback(report.write, options.report, probes)

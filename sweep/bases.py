@@ -52,6 +52,8 @@ def bases(options: Options) -> list[Base]:
     grpc_rule, stream_rule = {"backendRefs": [BACKEND]}, {"backendRefs": [{"name": SERVICE, "port": TLS_PORT}]}
     ingress_paths = [{"path": "/a", "pathType": "Prefix", "backend": INGRESS_BACKEND}]
 
+    target = {"targetRefs": [SERVICE_PARENT]} if options.is_ambient else {"selector": {"matchLabels": POD_LABELS}}
+
     def tls(sni: str) -> Json:
         return [{"match": [{"port": TLS_PORT, "sniHosts": [sni]}], "route": TLS_DESTINATIONS}]
 
@@ -105,10 +107,10 @@ def bases(options: Options) -> list[Base]:
                 "ports": [{"name": "a", "number": 80, "protocol": "HTTP"}],
             },
         ),
-        Base("AuthorizationPolicy", {"action": "DENY", "selector": {"matchLabels": POD_LABELS}, "rules": [{}]}),
+        Base("AuthorizationPolicy", {"action": "DENY", **target, "rules": [{}]}),
         Base(
             "AuthorizationPolicy",
-            {"action": "CUSTOM", "selector": {"matchLabels": POD_LABELS}, "provider": {"name": "a"}, "rules": [{}]},
+            {"action": "CUSTOM", **target, "provider": {"name": "a"}, "rules": [{}]},
             "custom",
             "provider",
         ),
@@ -170,7 +172,8 @@ SIBLINGS: dict[str, Json] = {
     ".fault": {"fault": {"abort": {"httpStatus": 503}}},
     ".externalName": {"type": "ExternalName"},
     ".when": {"when": [{"key": "request.headers[a]", "values": ["a"]}]},
-    ".targetRef": {"selector": None, "targetRef": SERVICE_PARENT},
+    ".selector": {"targetRefs": None},
+    ".targetRef": {"selector": None, "targetRefs": None, "targetRef": SERVICE_PARENT},
     ".targetRefs": {"selector": None, "targetRefs": [SERVICE_PARENT]},
     ".service.port.name": {"number": None},
     ".backend.resource": {"service": None},

@@ -26,7 +26,7 @@ TEXT_VALUES = [
 DURATION = r"(?i)(timeout|interval|duration|\.ttl|backoff|timeouts\.\w+)$"
 # These decide which host or port an object takes.
 SHARED = r"^\.(hosts?|hostnames|tls\[\]\.(hosts|secretName))\b|sniHosts|^\.rules\[\]\.host$|^\.ports\[\]\.port$"
-# These configure only the tenant's own proxies, so their fields share out the values too.
+# With sidecars, these configure only the tenant's own proxies, so their fields share out the values too.
 PRIVATE_KINDS = ("AuthorizationPolicy", "ServiceEntry", "ReferenceGrant")
 
 
@@ -152,7 +152,7 @@ def probes(api: Api, options: Options) -> Iterator[Probe]:
 
             # A schema that recurs, such as a traffic policy's, gets every value once and a third of them elsewhere.
             ending = base.kind + base.variant + dotted(path[-2:])
-            if base.kind in PRIVATE_KINDS:
+            if base.kind in PRIVATE_KINDS and not options.is_ambient:
                 ending = base.kind + str(node.get("type"))
             if seen[ending] and not options.every_value and len(awkward) > 3:
                 awkward = awkward[seen[ending] % 3 :: 3]

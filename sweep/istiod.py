@@ -2,17 +2,13 @@
 
 from .api import Api, Json, SweepError, wait_until
 from .options import Options
-from .proxy import is_ready
+from .pod import containers, is_ready, restart_count
 
 Restarts = dict[str, int]
 
 
-def containers(pod: Json) -> list[Json]:
-    return pod["status"].get("containerStatuses", [])
-
-
 def restarts(pods: list[Json]) -> Restarts:
-    return {pod["metadata"]["name"]: sum(each["restartCount"] for each in containers(pod)) for pod in pods}
+    return {pod["metadata"]["name"]: restart_count(pod) for pod in pods}
 
 
 def ailment(pods: list[Json], before: Restarts) -> str | None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Options:
+    mode: str
     values: str
     only: str
     every_value: bool
@@ -21,12 +22,18 @@ class Options:
     gateway_label: str
     gateway: str
     api_gateway: str
+    waypoint_namespace: str
+    waypoint: str
     istio_namespace: str
     platform_user: str | None
     tenant_user: str | None
     image: str
     growth: int
     patience: int
+
+    @property
+    def is_ambient(self) -> bool:
+        return self.mode == "ambient"
 
 
 def parse(arguments: list[str] | None = None) -> Options:
@@ -36,6 +43,7 @@ def parse(arguments: list[str] | None = None) -> Options:
         formatter_class=argparse.ArgumentDefaultsHelpFormatter,
     )
     flag = parser.add_argument
+    flag("--mode", choices=["sidecar", "ambient"], default="sidecar", help="how the two teams' pods join the mesh")
     flag("--values", choices=["first", "second"], default="first", help="which of the two sets of values to try")
     flag("--only", default="", metavar="REGEX", help="try only the probes whose name matches")
     flag("--every-value", action="store_true", help="do not share out the values among fields that repeat a schema")
@@ -51,8 +59,10 @@ def parse(arguments: list[str] | None = None) -> Options:
     flag("--gateway-label", default="istio=ingress", help="the label of that pod")
     flag("--gateway", default="sweep", help="the name of the Istio Gateway to create for that pod")
     flag("--api-gateway", default="sweep-api", help="the name of the Gateway API Gateway to create beside it")
-    flag("--istio-namespace", default="istio-system", help="where istiod runs")
-    flag("--platform-user", help="whom to impersonate to write namespaces and gateways, and to restart istiod")
+    flag("--waypoint-namespace", default="istio-waypoint", help="where to create the shared waypoint, in ambient mode")
+    flag("--waypoint", default="sweep", help="the name of that waypoint")
+    flag("--istio-namespace", default="istio-system", help="where istiod and ztunnel run")
+    flag("--platform-user", help="whom to impersonate to write namespaces and gateways, and to replace pods")
     flag("--tenant-user", help="whom to impersonate to write the probes")
     flag("--image", default="busybox", help="an image with BusyBox, for the two teams' pods")
     flag("--growth", type=int, default=30, metavar="MIB", help="how much a proxy's heap may grow")

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import product
 
+from .ambient import BEHIND_OWN
 from .api import Json
 from .options import Options
 from .probe import NAME, Probe, manifest
@@ -137,15 +138,18 @@ def with_routes(options: Options, targets: Shapes) -> Iterator[Probe]:
             yield from both_orders((name, target), (route_name, route))
 
 
+def wide_service() -> Json:
+    return service(ports=[{"name": f"http-{number}", "port": number} for number in range(7000, 7040)])
+
+
 def multiplied(options: Options) -> Iterator[Probe]:
     """Each half is within its own limit, and a proxy holds their product."""
-    wide = service(ports=[{"name": f"http-{number}", "port": number} for number in range(7000, 7040)])
     ring = {"consistentHash": {"httpHeaderName": "a", "ringHash": {"minimumRingSize": 65536}}}
     rules = {
         "a large ring": {"trafficPolicy": {"loadBalancer": ring}},
         "six subsets": {"subsets": [{"name": f"v{number}", "labels": POD_LABELS} for number in range(6)]},
     }
-    return with_rules(options, {"forty ports": wide}, rules, alone=True)
+    return with_rules(options, {"forty ports": wide_service()}, rules, alone=True)
 
 
 def split_entries(options: Options) -> Iterator[Probe]:
@@ -160,6 +164,18 @@ def split_entries(options: Options) -> Iterator[Probe]:
 
 
 def probes(options: Options) -> Iterator[Probe]:
+    """In ambient mode, istiod works on a private object only for a waypoint in its namespace."""
+    for probe in all_pairs(options):
+        if options.is_ambient:
+            probe.objects = [behind_own(each) if each["kind"] == "ServiceEntry" else each for each in probe.objects]
+        yield probe
+
+
+def behind_own(entry: Json) -> Json:
+    return {**entry, "metadata": {**entry["metadata"], "labels": BEHIND_OWN}}
+
+
+def all_pairs(options: Options) -> Iterator[Probe]:
     outside, inside = entries(options), services(options)
     routed = {name: outside[name] for name in ("DNS", "STATIC with no endpoints", "NONE", "DYNAMIC_DNS")}
     yield from with_rules(options, {**outside, **inside}, RULES)

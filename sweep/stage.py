@@ -10,13 +10,34 @@ HTTP_PORT, TLS_PORT, TCP_PORT, NEIGHBOUR_TCP_PORT, MARKER_PORT = 8080, 8443, 900
 WILDCARD_PORT, DATABASE_PORT = 443, 5432
 SERVICE_PORTS = {"http": 80, "tls": TLS_PORT, "tcp": TCP_PORT}
 POD_LABELS = {"app": "sweep"}
+# On a pod's loopback address, /cgi-bin/call?HOST makes a request from that pod. It is far cheaper than `kubectl exec`.
+CALLER_PORT = 8098
+CALLER = """#!/bin/sh
+echo Content-Type: text/plain
+echo
+timeout 5 wget -qO- "http://$QUERY_STRING/" 2>&1
+"""
 
 
 def namespaces(options: Options) -> list[Json]:
+    """In ambient mode the tenant's whole namespace is behind the shared waypoint, and so is each probe."""
+    labels = dict.fromkeys([options.tenant, options.neighbour], {"istio-injection": "enabled"})
+    if options.is_ambient:
+        ambient = {"istio.io/dataplane-mode": "ambient"}
+        labels = {
+            options.waypoint_namespace: {},
+            options.tenant: ambient | behind_shared(options),
+            options.neighbour: ambient,
+        }
     return [
-        {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name, "labels": {"istio-injection": "enabled"}}}
-        for name in (options.tenant, options.neighbour)
+        {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name, "labels": labels[name]}} for name in labels
     ]
+
+
+def behind_shared(options: Options) -> dict[str, str]:
+    if not options.is_ambient:
+        return {}
+    return {"istio.io/use-waypoint": options.waypoint, "istio.io/use-waypoint-namespace": options.waypoint_namespace}
 
 
 def gateways(options: Options) -> list[Json]:
@@ -98,26 +119,33 @@ def gateway_parent(options: Options, port: int) -> Json:
     return {"name": options.api_gateway, "namespace": options.gateway_namespace, "port": port}
 
 
-def workload(options: Options, namespace: str) -> Json:
-    serve = f"echo {namespace} >/tmp/index.html && exec httpd -f -p {SERVICE_PORTS['http']} -h /tmp"
-    container = {"name": "app", "image": options.image, "command": ["sh", "-c", serve]}
+def workload(options: Options, namespace: str, answer: str, name: str = "sweep") -> Json:
+    steps = [
+        "mkdir -p /tmp/www /tmp/caller/cgi-bin",
+        f"echo {answer} >/tmp/www/index.html",
+        'echo "$0" >/tmp/caller/cgi-bin/call',
+        "chmod +x /tmp/caller/cgi-bin/call",
+        f"httpd -p 127.0.0.1:{CALLER_PORT} -h /tmp/caller",
+        f"exec httpd -f -p {SERVICE_PORTS['http']} -h /tmp/www",
+    ]
+    container = {"name": "app", "image": options.image, "command": ["sh", "-c", " && ".join(steps), CALLER]}
     pod = {"metadata": {"labels": POD_LABELS}, "spec": {"terminationGracePeriodSeconds": 1, "containers": [container]}}
     return {
         "apiVersion": "apps/v1",
         "kind": "Deployment",
-        "metadata": {"name": "sweep", "namespace": namespace},
+        "metadata": {"name": name, "namespace": namespace},
         "spec": {"selector": {"matchLabels": POD_LABELS}, "template": pod},
     }
 
 
-def service(namespace: str, name: str, ports: dict[str, int]) -> Json:
+def service(namespace: str, name: str, ports: dict[str, int], labels: Json = None) -> Json:
     spec = {"selector": POD_LABELS, "ports": [{"name": name, "port": port} for name, port in ports.items()]}
-    return manifest("Service", spec, name, namespace=namespace, labels=UNPROXIED)
+    return manifest("Service", spec, name, namespace=namespace, labels=UNPROXIED | (labels or {}))
 
 
 def tenant(options: Options) -> list[Json]:
     slots = [service(options.tenant, f"slot-{slot}", SERVICE_PORTS) for slot in range(SLOTS)]
-    return [workload(options, options.tenant), *slots]
+    return [workload(options, options.tenant, answer=options.tenant), *slots]
 
 
 def neighbour(options: Options) -> list[Json]:
@@ -145,9 +173,9 @@ def neighbour(options: Options) -> list[Json]:
         "tcp": [{"match": [{"port": NEIGHBOUR_TCP_PORT}], "route": route(TCP_PORT)}],
     }
     return [
-        workload(options, options.neighbour),
+        workload(options, options.neighbour, answer=options.neighbour),
         service(options.neighbour, "sweep", SERVICE_PORTS),
-        service(options.neighbour, "sweep-marker", {"http": MARKER_PORT}),
+        service(options.neighbour, "sweep-marker", {"http": MARKER_PORT}, behind_shared(options)),
         own("VirtualService", "sweep", routes),
         own("HTTPRoute", "sweep", {"hostnames": hosts, **attached(HTTP_PORT, 80, timeouts={"request": "5s"})}),
         own("TLSRoute", "sweep", {"hostnames": hosts, **attached(TLS_PORT, TLS_PORT)}),

@@ -3,7 +3,23 @@
 import json
 import unittest
 
-from . import admission, fields, istiod, options, pairs, report, schema, search, traffic, values
+from . import (
+    admission,
+    ambient,
+    ambient_probes,
+    fields,
+    istiod,
+    options,
+    pairs,
+    proxy,
+    report,
+    schema,
+    search,
+    stage,
+    traffic,
+    values,
+    ztunnel,
+)
 from .api import Answer, Json
 from .probe import Probe, distinct, manifest
 from .trial import Outcome
@@ -102,6 +118,39 @@ class Pairs(unittest.TestCase):
         probe = self.probes["pair ServiceEntry+DestinationRule: DYNAMIC_DNS, then outlierDetection"]
         entry, rule = (each["spec"] for each in probe.manifests("shop", 3))
         self.assertEqual([*entry["hosts"], rule["host"]], ["*.probe-3.api.partner.example"] * 2)
+
+
+class Ambient(unittest.TestCase):
+    flags = options.parse(["--mode", "ambient"])
+
+    def test_only_the_tenants_namespace_is_behind_the_shared_waypoint(self) -> None:
+        labels = {each["metadata"]["name"]: each["metadata"]["labels"] for each in stage.namespaces(self.flags)}
+        self.assertEqual([name for name in labels if "istio.io/use-waypoint" in labels[name]], ["shop"])
+
+    def test_the_entry_of_a_pair_is_behind_the_tenants_waypoint(self) -> None:
+        objects = [each for probe in pairs.probes(self.flags) for each in probe.manifests("shop", 0)]
+        labels = [each["metadata"]["labels"] for each in objects if each["kind"] == "ServiceEntry"]
+        self.assertEqual({each.get("istio.io/use-waypoint") for each in labels}, {ambient.OWN_WAYPOINT})
+
+    def test_no_two_probes_share_a_name(self) -> None:
+        for which in ("first", "second"):
+            probes = distinct(list(ambient_probes.probes(options.parse(["--mode", "ambient", "--values", which]))))
+            self.assertEqual(len({probe.name for probe in probes}), len(probes))
+
+    def test_a_waypoint_holds_each_chain_but_the_markers(self) -> None:
+        chains = [{"name": f"inbound-vip|{port}|http|a"} for port in (80, stage.MARKER_PORT)]
+        listeners = {"configs": [{"active_state": {"listener": {"name": "main", "filter_chains": chains}}}]}
+        held = dict(proxy.holdings([json.dumps(listeners), "{}", "{}"]))
+        self.assertEqual(list(held), ["chain inbound-vip|80|http|a"])
+
+    def test_ztunnel_holds_the_neighbours_services_in_any_order(self) -> None:
+        def held(*addresses: str) -> dict[str, str]:
+            services = [{"namespace": name, "hostname": name, "vips": addresses} for name in ("shop", "payments")]
+            return dict(ztunnel.holdings([json.dumps(services), "[]", "[]"], "payments"))
+
+        self.assertEqual(list(held("a")), ["service payments"])
+        self.assertEqual(held("a", "b"), held("b", "a"))
+        self.assertNotEqual(held("a", "b"), held("a"))
 
 
 class Admission(unittest.TestCase):

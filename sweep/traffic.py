@@ -1,40 +1,44 @@
 """The neighbour's real requests. Each team's pod answers with the name of its namespace."""
 
-import subprocess
 from collections.abc import Callable
 from functools import partial
 
+from .ambient import GUARDED, OUTSIDE_ADDRESS
 from .api import wait_until
 from .options import Options
-from .proxy import UNREACHABLE, Proxy
-from .stage import HTTP_PORT
+from .pod import UNREACHABLE, Pod
+from .stage import CALLER_PORT, HTTP_PORT
 
 # A call returns the body of the answer, or else what went wrong.
 Call = Callable[[], str]
 
 
-def call_own_service(sidecar: Proxy) -> str:
-    command = ["kubectl", "exec", "-n", sidecar.namespace, sidecar.pod, "-c", "app", "--"]
-    wget = ["timeout", "5", "wget", "-qO-", "http://sweep/"]
-    done = subprocess.run([*command, *wget], capture_output=True, text=True, check=False)
-    return done.stdout or done.stderr
-
-
-def call_gateway(gateway: Proxy, host: str) -> str:
+def call(pod: Pod, port: int, path: str, host: str = "localhost") -> str:
     try:
         # A connection that is kept would still be served by a listener that has been replaced.
-        answer = gateway.get(HTTP_PORT, "/", {"Host": host, "Connection": "close"})
+        answer = pod.get(port, path, {"Host": host, "Connection": "close"})
     except UNREACHABLE as error:
         return repr(error)
     return answer.text if answer.ok else f"HTTP {answer.status} {answer.text}"
 
 
-def calls(options: Options, sidecar: Proxy, gateways: list[Proxy]) -> dict[str, Call]:
+def calls(options: Options, neighbour: Pod, gateways: list[Pod]) -> dict[str, Call]:
+    hosts = {"its own Service": "sweep"}
+    if options.is_ambient:
+        hosts["its Service behind the shared waypoint"] = GUARDED
+        hosts["an outside host"] = options.egress_host
+        hosts["an outside address"] = OUTSIDE_ADDRESS
+    outbound = {
+        f"the neighbour's call to {name}": partial(call, neighbour, CALLER_PORT, f"/cgi-bin/call?{host}")
+        for name, host in hosts.items()
+    }
     inbound = {
-        f"a call to the neighbour through {gateway.name}": partial(call_gateway, gateway, options.neighbour_host)
+        f"a call to the neighbour through {gateway.name}": partial(
+            call, gateway, HTTP_PORT, "/", options.neighbour_host
+        )
         for gateway in gateways
     }
-    return {"the neighbour's call to its own Service": partial(call_own_service, sidecar), **inbound}
+    return outbound | inbound
 
 
 def failure(name: str, call: Call, expected: str, seconds: float) -> str | None:

@@ -6,12 +6,13 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from functools import partial
 
-from . import admission, stage, traffic
-from .api import Api, SweepError, collection, wait_until
+from . import admission, ambient, stage, traffic
+from .api import Api, Json, SweepError, collection, wait_until
 from .istiod import Istiod
 from .options import Options
+from .pod import UNREACHABLE, Watched
 from .probe import LABEL, VERSIONS, Probe, manifest
-from .proxy import UNREACHABLE, Proxy, holdings
+from .watch import Watch
 
 
 @dataclass
@@ -23,16 +24,19 @@ class Outcome:
     verdicts: dict[int, admission.Verdict] = field(default_factory=dict)
 
 
+def markers(options: Options, mark: str) -> list[Json]:
+    return stage.markers(options, mark) + (ambient.markers(options, mark) if options.is_ambient else [])
+
+
 class Mesh:
-    def __init__(self, api: Api, options: Options, own: Proxy, proxies: list[Proxy], pool: ThreadPoolExecutor) -> None:
-        """`own` is the tenant's sidecar, which is only waited for. `proxies` are the neighbour's, then the gateways."""
-        self.api, self.options, self.own, self.proxies, self.pool = api, options, own, proxies, pool
+    def __init__(self, api: Api, options: Options, watch: Watch, pool: ThreadPoolExecutor) -> None:
+        self.api, self.options, self.own, self.proxies, self.pool = api, options, watch.own, watch.proxies, pool
         self.istiod = Istiod(api, options)
-        self.calls = traffic.calls(options, proxies[0], proxies[1:])
+        self.calls = traffic.calls(options, watch.neighbour, watch.gateways)
         self.remove({collection(manifest(kind, {}, namespace=options.tenant)) for kind in VERSIONS})
         if failures := self.failed_calls(options.patience):
             raise SweepError(f"Although no probe is applied, {failures[0]}.")
-        self.baseline = {proxy: dict(holdings(proxy.configuration())) for proxy in proxies}
+        self.baseline = {proxy: proxy.holdings(proxy.configuration()) for proxy in self.proxies}
 
     def failed_calls(self, seconds: float) -> list[str]:
         failure = partial(traffic.failure, expected=self.options.neighbour, seconds=seconds)
@@ -41,7 +45,7 @@ class Mesh:
     def push(self, stop_at_complaint: bool) -> bool:
         """Whether every write so far came to every proxy in time. It gives up when istiod ails."""
         mark = uuid.uuid4().hex
-        unwritten, waiting = stage.markers(self.options, mark), [*self.proxies, self.own]
+        unwritten, waiting = markers(self.options, mark), [*self.proxies, self.own]
 
         def arrived() -> bool:
             unwritten[:] = [each for each in unwritten if not self.api.apply(each, None).ok]
@@ -59,6 +63,10 @@ class Mesh:
         """Brings the mesh back to health, and returns what ailed istiod."""
         for path in collections:
             self.api.write("DELETE", f"{path}?labelSelector={LABEL}%3Dprobe", None, self.options.tenant_user).json()
+        for proxy in [*self.proxies, self.own]:
+            if proxy.has_crashed():
+                proxy.complaints.append("crashes")
+                proxy.replace(self.options.platform_user)
         has_arrived = not self.istiod.ailment() and self.push(stop_at_complaint=False)
         ailment = self.istiod.ailment()
         if ailment:
@@ -70,7 +78,7 @@ class Mesh:
     def attempt(self, batch: list[Probe]) -> Outcome:
         manifests = [probe.manifests(self.options.tenant, slot) for slot, probe in enumerate(batch)]
         heaps = {proxy: proxy.heap() for proxy in self.proxies}
-        for proxy in self.proxies:
+        for proxy in [*self.proxies, self.own]:
             proxy.complaints.clear()
         outcome = Outcome()
         create = partial(admission.create, self.api, self.options, query="", is_futile=self.istiod.ailment)
@@ -98,7 +106,7 @@ class Mesh:
             outcome.harms.insert(0, ailment)
         return outcome
 
-    def inspect(self, proxy: Proxy, heap: int, outcome: Outcome) -> None:
+    def inspect(self, proxy: Watched, heap: int, outcome: Outcome) -> None:
         try:
             if not wait_until(lambda: not proxy.is_warming(), 10):
                 outcome.harms.append(f"{proxy.name} stalls on a cluster that never becomes ready")
@@ -109,7 +117,7 @@ class Mesh:
             outcome.harms.append(f"{proxy.name} stops answering")
             return
         outcome.reached.update(int(slot) for text in configuration for slot in re.findall(r"probe-(\d+)", text))
-        held, baseline = dict(holdings(configuration)), self.baseline[proxy]
+        held, baseline = proxy.holdings(configuration), self.baseline[proxy]
         # A route for TCP leaves no name behind, only a new way to its Service.
         outcome.reached.update(int(slot) for slot in re.findall(r"slot-(\d+)", " ".join(held.keys() - baseline.keys())))
         for name, content in baseline.items():

@@ -101,6 +101,16 @@ HEADER_NAMES: Sets = (
     ["host", ":path", ":authority", "content-length", "@request.auth.claims.a", "@request.auth.claims."],
     ["Host", ":status", ":", "transfer-encoding", "@request.auth.claims[a][b]", "@request.auth.claims[]"],
 )
+TEMPLATES: Sets = (
+    ["/a/{*}", "a/{*}", "{**}", "/{*}/", "/{*}//", "/a=%/{**}/b", "/{**}/{*}", "/{a}", "/" + "a" * 254 + "/{*}"],
+    ["/{**}", "{*}/b", "//{*}", "/{**}/", "/b//{*}", "/{*}.b", "/b?/{*}", "/{*}" * 128, "/{*}" * 129],
+)
+WILDCARDS: Sets = (
+    ["**", "*a*", "*/", "/*", "*/*", "*(", "[]", "[*]", "*.a/ns/b/sa/c", "a" * 33000, "*" + "a" * 33000],
+    ["***", "b*b", "*/b", "b/*", "/", "*\\", "[", "[b*]", "////", "b" * 33000 + "*", "*b" * 12000],
+)
+# What stands between the outer brackets of a condition's key.
+BRACKETS: Sets = (["a][", "][a", "a][b", "[", "a[]"], ["][", "b][][b", "]", "[]", "][" * 200 + "b]"])
 HOSTS: Sets = (
     [
         "SLOT-N",
@@ -119,7 +129,7 @@ HOSTS: Sets = (
     ],
 )
 ADDRESSES: Sets = (
-    ["192.0.2.1", "0.0.0.0/0", "192.0.2.1/24", "2001:db8::1"],
+    ["192.0.2.1", "0.0.0.0/0", "192.0.2.1/24", "2001:db8::1", "fe80::1%a"],
     ["198.51.100.7/32", "::/0", "198.51.100.0/33", "::ffff:198.51.100.7"],
 )
 DURATIONS: Sets = (
