@@ -123,6 +123,11 @@ def shared_egress(options: Options) -> Iterator[Case]:
             f"an endpoint at {address}, {name}",
             [pairs.entry(own, "STATIC", endpoints=[{"address": address, **mark}])],
         )
+    for name, mark in marks.items():
+        if "labels" in mark:
+            entry = pairs.entry(own, "STATIC", endpoints=[{"address": OUTSIDE_ADDRESS}], location="MESH_INTERNAL")
+            entry["metadata"]["labels"] = mark["labels"]
+            yield f"an entry with an endpoint at {OUTSIDE_ADDRESS}, {name}", [entry]
     captured = {"ambient.istio.io/redirection": "enabled"}
     for location in ["MESH_INTERNAL", "MESH_EXTERNAL"]:
         entry = pairs.entry(own, "STATIC", captured, endpoints=[{"address": OUTSIDE_ADDRESS}], location=location)
@@ -150,6 +155,7 @@ def with_attachments(options: Options) -> Iterator[Probe]:
 def probes(options: Options) -> Iterator[Probe]:
     for group in [policy_values, stream_routes, waypoint_labels]:
         yield from (Probe(group.__name__, name, objects) for name, objects in group(options))
-    yield from (Probe("large_policies", name, objects, alone=True) for name, objects in large_policies(options))
-    yield from (Probe("shared_egress", name, objects, exclusive=True) for name, objects in shared_egress(options))
+    # ztunnel has one workload for an address, so another probe's endpoint there would hide the harm.
+    for group in [large_policies, shared_egress]:
+        yield from (Probe(group.__name__, name, objects, alone=True) for name, objects in group(options))
     yield from with_attachments(options)

@@ -65,8 +65,8 @@ fn held_bytes(node: Node<'_>) -> usize {
 
 /// The bytes of an AuthorizationPolicy's matchers, on one port of one service.
 pub fn policy_bytes(spec: Node<'_>) -> u64 {
-    // The name of each rule holds the provider's.
-    let of_name = MATCHER_BYTES + spec.text_at("provider.name").len();
+    // The name of each rule holds the provider's, and a proxy keeps it three times.
+    let of_name = MATCHER_BYTES + 3 * spec.text_at("provider.name").len();
     let mut bytes = 0_usize;
     for rule in spec.each("rules") {
         let of_fields: usize = rbac::field_values(rule).map(matcher_bytes).sum();
