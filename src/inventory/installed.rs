@@ -6,6 +6,7 @@ use super::live::ClusterInventory;
 use crate::cluster::Reader;
 use crate::gitops::flux;
 use crate::k8s::names::account_user;
+use crate::k8s::names::image_name;
 use crate::k8s::{Kind, Node, Resource, kinds};
 use crate::policy::Integration;
 use crate::text::non_empty;
@@ -160,10 +161,9 @@ impl Installed {
 
     /// The program whose image has this name, in any registry.
     pub fn program(&self, name: &str) -> Option<&Program> {
-        self.programs.iter().find(|program| {
-            let last = program.image.rsplit('/').next().unwrap_or_default();
-            last.split([':', '@']).next() == Some(name)
-        })
+        self.programs
+            .iter()
+            .find(|it| image_name(&it.image) == name)
     }
 
     /// The controller of Flux that applies loops of this kind.

@@ -98,3 +98,9 @@ pub fn implied_groups(user: &str) -> Vec<String> {
         .chain(["system:authenticated".to_owned()])
         .collect()
 }
+
+/// The last part of an image's repository, without its tag or digest.
+pub fn image_name(image: &str) -> &str {
+    let last = image.rsplit('/').next().unwrap_or_default();
+    last.split([':', '@']).next().unwrap_or_default()
+}

@@ -2,7 +2,7 @@
 //! measured on Envoy 1.40.
 
 use super::rbac::{self, Attribute, Value};
-use super::{destination_rule, re2, route, virtual_service};
+use super::{destination_rule, ingress, re2, route, virtual_service};
 use crate::k8s::{Kind, Node, kinds};
 
 /// One cluster with mutual TLS. A sidecar has one for each port of a service, and for each subset.
@@ -49,6 +49,13 @@ pub fn route_size(kind: Kind<'_>, spec: Node<'_>) -> RouteSize {
         size.bytes += held_bytes(route.get(matches)) + copies * rest.map(held_bytes).sum::<usize>();
     }
     size
+}
+
+pub fn ingress_size(spec: Node<'_>) -> RouteSize {
+    RouteSize {
+        count: ingress::paths(spec).count(),
+        bytes: ingress::paths(spec).map(held_bytes).sum(),
+    }
 }
 
 /// The bytes of the keys and texts at and below a value, and of the programs of the regexes among

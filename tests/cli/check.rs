@@ -2,7 +2,7 @@ use std::os::unix::fs::symlink;
 
 use serde_json::{Value, json};
 
-use crate::{Folder, Run, SHOP, assert_has, assert_lacks, items};
+use crate::{Folder, Run, SHOP, assert_has, assert_lacks, committed, items};
 
 const CHECK: &str = "check --policy policy";
 const AS_JSON: &str = "check --policy policy --output json";
@@ -669,4 +669,33 @@ fn asks_for_a_commit_only_where_flux_would_not_stamp_one() {
         .run("check --policy policy --as person --as-group platform-team deny.yaml")
         .exits(1)
         .prints("[provenance/commit]");
+}
+
+#[test]
+fn ingresses_count_against_the_budget() {
+    let backend = "{service: {name: web, port: {number: 80}}}";
+    let ingress = |name: &str| {
+        let paths = (0..1900)
+            .map(|it| format!("{{path: /{name}/{it}, pathType: Exact, backend: {backend}}}"));
+        format!(
+            "---\napiVersion: networking.k8s.io/v1\nkind: Ingress\nmetadata: {{name: {name}, namespace: books}}\n\
+             spec: {{ingressClassName: istio, rules: [{{host: books.example.com, http: {{paths: [{}]}}}}]}}\n",
+            Vec::from_iter(paths).join(", ")
+        )
+    };
+    let folder = Folder::new();
+    folder.write(
+        "books/policy.yaml",
+        committed("tests/cases/ambient/policy/policy.yaml"),
+    );
+    let check = |names: &[&str]| {
+        folder.pipe(
+            "check --policy books -",
+            String::from_iter(names.iter().map(|it| ingress(it))),
+        )
+    };
+    check(&["a", "b"]).exits(0);
+    check(&["a", "b", "c"])
+        .exits(1)
+        .prints("The largest parts are Ingress books/a");
 }

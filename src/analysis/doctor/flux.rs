@@ -3,6 +3,7 @@
 use super::report::Problems;
 use crate::cluster::Reader;
 use crate::gitops::flux;
+use crate::k8s::names::image_name;
 use crate::k8s::{Node, Resource, kinds};
 use crate::policy::Policy;
 
@@ -37,9 +38,8 @@ pub async fn check(reader: &Reader, policy: &Policy, report: &mut Problems) {
 }
 
 fn applies_loops(container: Node<'_>) -> bool {
-    let image = container.text_at("image").rsplit('/').next();
-    let name = image.and_then(|image| image.split([':', '@']).next());
-    matches!(name, Some(flux::MANAGER | flux::HELM_MANAGER))
+    let name = image_name(container.text_at("image"));
+    matches!(name, flux::MANAGER | flux::HELM_MANAGER)
 }
 
 /// Reads the flag as Go does, for which the last one counts.

@@ -30,7 +30,9 @@ pub async fn check(reader: &Reader, policy: &Policy, report: &mut Problems) {
     let home = pods::registered_namespace(reader).await.ok();
     for manifest in survey.plan(policy).manifests() {
         let team = policy.zone_team(&manifest.id.namespace);
-        let Some(team) = team.filter(|_| manifest.id.kind() == kinds::NETWORK_POLICY) else {
+        let Some(team) =
+            team.filter(|it| it.tenant.is_some() && manifest.id.kind() == kinds::NETWORK_POLICY)
+        else {
             continue;
         };
         for peer in open_peers(&manifest.body) {

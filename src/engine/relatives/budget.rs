@@ -112,7 +112,7 @@ fn describe(part: &Part) -> String {
 
 /// The kinds that multiply this object's cost, or whose own it multiplies.
 pub fn multiplying_kinds(relative: &Relative) -> Vec<Kind<'static>> {
-    let routes = [SERVICE, VIRTUAL_SERVICE, HTTP_ROUTE, GRPC_ROUTE];
+    let routes = [SERVICE, VIRTUAL_SERVICE, HTTP_ROUTE, GRPC_ROUTE, INGRESS];
     match &relative.shape {
         Shape::Routes(it) if it.bytes >= MANY_ROUTE_BYTES || !it.delegates.is_empty() => {
             routes.to_vec()

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::Target;
 use crate::k8s::kinds::*;
 use crate::k8s::{Node, ObjectId, Path};
-use crate::mesh::footprint::{self, ROUTE_BYTES};
+use crate::mesh::footprint::{self, ROUTE_BYTES, RouteSize};
 use crate::mesh::{gateway_api, ingress, route, virtual_service};
 
 /// The size of a route's texts is counted in these steps, so that most edits of a route change no
@@ -43,8 +43,7 @@ impl Routes {
         };
         routes.is_for_requests =
             matches!(kind, HTTP_ROUTE | GRPC_ROUTE) || spec.peek("http").has_items();
-        let size = footprint::route_size(kind, spec);
-        routes.bytes = size.count as u64 * ROUTE_BYTES + size.bytes as u64 / ROUNDING * ROUNDING;
+        routes.bytes = rounded(&footprint::route_size(kind, spec));
         routes
     }
 
@@ -54,10 +53,17 @@ impl Routes {
             names.filter_map(|name| Some((ObjectId::new(SERVICE, here, name.peek_text()?), name)));
         Self {
             is_on_gateway: true,
+            // Each path has its own host, so the gateway holds it once.
+            gateway_hosts: 1,
             backends: distinct(backends),
+            bytes: rounded(&footprint::ingress_size(spec)),
             ..Self::default()
         }
     }
+}
+
+fn rounded(size: &RouteSize) -> u64 {
+    size.count as u64 * ROUTE_BYTES + size.bytes as u64 / ROUNDING * ROUNDING
 }
 
 fn of_istio(spec: Node<'_>, here: &str) -> Routes {

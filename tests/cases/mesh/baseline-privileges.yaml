@@ -88,3 +88,6 @@ cases:
   change: {spec: {ephemeralContainers: [{name: debug, securityContext: *network}]}}
   deny: [baseline/privileges spec.ephemeralContainers]
 - {name: the platform zone is not read, as: flux-system/platform, in: edge, kind: DaemonSet, object: *template}
+- name: a host port takes everyone's calls to the node
+  spec: {containers: [{name: web, ports: [{containerPort: 80, hostPort: 0}, {containerPort: 443, hostPort: 443}]}]}
+  deny: ["baseline/privileges spec.containers[0].ports[1].hostPort"]

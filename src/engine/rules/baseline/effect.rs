@@ -8,7 +8,7 @@ use crate::engine::relatives::gaps::Gap;
 use crate::engine::relatives::index;
 use crate::engine::relatives::scene::{Scene, Unserved};
 use crate::mesh::DataPlane;
-use crate::mesh::relative::{Protocol, Relative, ServiceEntry, Shape, Traffic, WaypointName};
+use crate::mesh::relative::{self, Protocol, Relative, ServiceEntry, Shape, Traffic, WaypointName};
 use crate::mesh::service_entry::ALLOTS_ADDRESS;
 use crate::mesh::waypoint::USE_LABEL;
 
@@ -17,20 +17,7 @@ pub static RULE: Rule = Rule {
         id: "baseline/effect",
         summary: "In ambient mode, a policy, route or timeout has a proxy that enforces it.",
         mode: Mode::Enforce,
-        kinds: &[
-            AUTHORIZATION_POLICY,
-            VIRTUAL_SERVICE,
-            HTTP_ROUTE,
-            GRPC_ROUTE,
-            TCP_ROUTE,
-            TLS_ROUTE,
-            INGRESS,
-            DESTINATION_RULE,
-            SERVICE,
-            SERVICE_ENTRY,
-            GATEWAY,
-            NAMESPACE,
-        ],
+        kinds: &relative::KINDS,
         ..RuleSpec::CONTENT
     },
     explanation: r#"

@@ -19,7 +19,7 @@ the mesh. Refuses, in each container, init container and ephemeral container of 
 - `SYS_PTRACE`, where the container sees the proxy's processes.
 
 It also refuses `hostPID`, `hostIPC` and `hostPath` volumes. The node holds the processes, tokens and keys of every team's
-pods, and even a read-only mount can open a socket. Istio's injector adds none of these.
+pods, and even a read-only mount can open a socket. A `hostPort` is refused because it takes everyone's calls to that port of the node. Istio's injector adds none of these.
 
 Capabilities are compared as runtimes read them: in any case, with or without `CAP_`. Others, such as `NET_BIND_SERVICE`
 and `IPC_LOCK`, are left to Pod Security.
@@ -83,6 +83,18 @@ fn check_node_access(scan: &Scan<'_>) {
     for volume in spec.each("volumes") {
         if volume.get("hostPath").exists() {
             refuse(volume.get("hostPath"), "files");
+        }
+    }
+    let ports = pod::containers(scan.pod_template()).flat_map(|it| it.each("ports"));
+    // On the host's network, which `baseline/injection` refuses, the API server fills these in.
+    for port in ports
+        .map(|it| it.get("hostPort"))
+        .filter(|_| !spec.get("hostNetwork").is_true())
+    {
+        if port.number().is_some_and(|number| number != 0.0) {
+            let message = "this takes every team's calls to that port of the node. Remove it, and \
+                publish through a Service or a gateway.";
+            scan.report(port, message);
         }
     }
 }
