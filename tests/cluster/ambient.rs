@@ -223,3 +223,32 @@ fn a_move_is_rehearsed_and_keeps_its_deny() {
     relabel().assert_says("only a NetworkPolicy does");
     relabel().assert_says("denied the request");
 }
+
+#[test]
+#[ignore = "needs a control plane: run `make test`"]
+fn a_service_may_be_the_last_part_of_what_a_shared_waypoint_holds() {
+    let name = "books-costly";
+    let shared =
+        json!({"istio.io/use-waypoint": "shared", "istio.io/use-waypoint-namespace": "edge"});
+    plant(
+        cluster(),
+        [with_metadata(ambient(name), json!({"labels": shared}))],
+    );
+    let callers = Vec::from_iter((0..300).map(|number| format!("team-{number}")));
+    let rules = json!({"spec": {"rules": [{"from": [{"source": {"namespaces": callers}}]}]}});
+    let ports =
+        Vec::from_iter((1..=60).map(|port| json!({"name": format!("http-{port}"), "port": port})));
+    let cart = merged(service(name, "cart"), json!({"spec": {"ports": ports}}));
+    let kubectl = cluster().kubectl(BOOKS);
+    eventually("the cache has the Namespace", || {
+        let trial = kubectl.send(
+            "create --dry-run=server",
+            &behind_waypoint(service(name, "cart")),
+        );
+        trial.stderr.contains("edge/shared")
+    });
+    let commit = list([merged(no_admin(name, on_cart()), rules), cart]);
+    kubectl
+        .send("create", &commit)
+        .assert_says("on 60 ports of a shared waypoint");
+}

@@ -128,7 +128,7 @@ fn drafts_a_mirrors_backend_and_no_gateway_that_cannot_be_granted() {
 
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
-fn drafts_a_shared_waypoint_and_the_hosts_of_a_certificate() {
+fn drafts_a_shared_waypoint_the_hosts_of_a_certificate_and_outside_endpoints() {
     let (cluster, folder) = (inventory::exclusive(), tempfile::tempdir().unwrap());
     let labels = json!({"istio.io/use-waypoint": "shared", "istio.io/use-waypoint-namespace": "istio-system"});
     let service = object(
@@ -142,9 +142,20 @@ fn drafts_a_shared_waypoint_and_the_hosts_of_a_certificate() {
     let spec =
         json!({"ingressClassName": "istio", "rules": [{"host": "shop.example"}], "tls": tls});
     let ingress = object("networking.k8s.io/v1", "Ingress", "shop", "site", spec);
+    let slice = json!({
+        "apiVersion": "discovery.k8s.io/v1",
+        "kind": "EndpointSlice",
+        "metadata": {"name": "db", "namespace": "shop"},
+        "addressType": "IPv4",
+        "endpoints": [
+            {"addresses": ["192.0.2.7"]},
+            {"addresses": ["10.1.2.3"], "targetRef": {"kind": "Pod", "name": "db-0"}},
+        ],
+    });
     plant(
         &cluster,
         [
+            slice,
             merged(service, json!({"metadata": {"labels": labels}})),
             ingress,
         ],
@@ -159,4 +170,6 @@ fn drafts_a_shared_waypoint_and_the_hosts_of_a_certificate() {
     let tenants = fs::read_to_string(folder.path().join("tenants.yaml")).unwrap();
     assert_has(&tenants, r#"waypoints: ["istio-system/shared"]"#);
     assert_has(&tenants, "www.shop.example");
+    assert_has(&tenants, "192.0.2.7");
+    assert!(!tenants.contains("10.1.2.3"), "{tenants}");
 }

@@ -196,6 +196,11 @@ fn is_checked(policy: &Policy, kind: Kind<'_>) -> bool {
         rule.kinds.contains(&kind) || (of_all_mesh_kinds && kind.is_mesh())
     };
     policy.integrations.kinds().any(|own| own == kind)
+        || policy
+            .integrations
+            .0
+            .iter()
+            .any(|it| it.generated_kinds().any(|own| own == kind))
         || all_settings(policy).any(|settings| settings.mode == Mode::Enforce && reads(settings))
 }
 

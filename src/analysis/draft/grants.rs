@@ -47,6 +47,7 @@ impl Draft {
                     Use::Calls,
                 );
             }
+            kinds::ENDPOINTS | kinds::ENDPOINT_SLICE => self.visit_endpoints(id, resource.root()),
             kinds::INGRESS if ingress::class(resource.root()) == Some("istio") => {
                 self.visit_ingress(id, spec)
             }
@@ -95,7 +96,7 @@ impl Draft {
     fn add_operators_hosts(&mut self, id: &ObjectId, steering: &Steering<'_>) {
         let usage = match steering.input.usage {
             policy::Use::Dns | policy::Use::WholeRoute => SERVES_ALL,
-            policy::Use::Route => Use::Serves(&[]),
+            policy::Use::Route | policy::Use::Certificate => Use::Serves(&[]),
             _ => return,
         };
         let list = steering.node.peek_text().unwrap_or_default();
@@ -199,6 +200,21 @@ impl Draft {
                 }
             }
         }
+    }
+
+    /// Grants the addresses of endpoints that are written by hand, and are no pod's.
+    fn visit_endpoints(&mut self, id: &ObjectId, object: Node<'_>) {
+        let is_outside = |endpoint: &Node<'_>| !endpoint.peek("targetRef").exists();
+        let subsets = object.each("subsets");
+        let listed =
+            subsets.flat_map(|it| it.each("addresses").chain(it.each("notReadyAddresses")));
+        self.add_hosts(
+            id,
+            listed.filter(is_outside).map(|it| it.peek("ip")),
+            Use::Calls,
+        );
+        let of_slice = object.each("endpoints").filter(is_outside);
+        self.add_hosts(id, of_slice.flat_map(|it| it.each("addresses")), Use::Calls);
     }
 
     fn visit_ingress(&mut self, id: &ObjectId, spec: Node<'_>) {

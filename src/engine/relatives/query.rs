@@ -43,7 +43,7 @@ pub fn to_read(policy: &Policy, request: &Request<'_>) -> Option<Query> {
         if let Some(changed) = new.as_ref().or(old.as_ref()).filter(|_| new != old) {
             kinds.extend(new.iter().flat_map(|new| of_pairs(policy, request, new)));
             if has_ambient_mode(policy, request) {
-                kinds.extend(of_waypoints(changed, modes));
+                kinds.extend(of_waypoints(changed, request.home(), modes));
             }
         }
     }
@@ -73,11 +73,23 @@ fn of_pairs(policy: &Policy, request: &Request<'_>, new: &Relative) -> Vec<Kind<
 }
 
 /// The kinds that say which waypoint the object's calls pass, or whose calls pass it.
-fn of_waypoints(object: &Relative, modes: Modes) -> &'static [Kind<'static>] {
-    let is_bound = !object.binding.waypoints.is_empty();
+fn of_waypoints(
+    object: &Relative,
+    home: Option<&Relative>,
+    modes: Modes,
+) -> &'static [Kind<'static>] {
+    let is_bound = home
+        .into_iter()
+        .chain([object])
+        .any(|it| !it.binding.waypoints.is_empty());
     match &object.shape {
         Shape::Gateway(gateway) if gateway.is_waypoint => &[NAMESPACE, SERVICE_ENTRY],
-        Shape::Service(_) if is_bound => &[GATEWAY, VIRTUAL_SERVICE, AUTHORIZATION_POLICY],
+        Shape::Service(_) if is_bound => &[
+            GATEWAY,
+            VIRTUAL_SERVICE,
+            DESTINATION_RULE,
+            AUTHORIZATION_POLICY,
+        ],
         Shape::Entry(entry) if is_bound || !entry.following.is_empty() => &[GATEWAY],
         Shape::Access(access) if !access.targets.is_empty() => &[SERVICE, SERVICE_ENTRY, GATEWAY],
         Shape::Access(access) if access.denies && modes.ambient => &[SERVICE, GATEWAY],
