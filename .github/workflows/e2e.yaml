@@ -1,4 +1,5 @@
 # Runs `make e2e` and the rolling restart on kind, with the published Istio and Flux and an image from the Dockerfile.
+# The scenarios that send requests run a second time, in ambient mode.
 name: End to end
 
 on:
@@ -22,6 +23,7 @@ concurrency:
 env:
   ISTIO_VERSION: ${{ inputs.istio || '1.30.3' }}
   FLUX_VERSION: ${{ inputs.flux || '2.9.0' }}
+  GATEWAY_API_VERSION: 1.5.1
   E2E_IMAGE: demarc:e2e
 
 defaults:
@@ -30,6 +32,21 @@ defaults:
 
 jobs:
   kind:
+    name: kind (${{ matrix.mode }})
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - mode: sidecar
+            profile: minimal
+            enrollment: istio-injection=enabled
+          - mode: ambient
+            profile: ambient
+            enrollment: istio.io/dataplane-mode=ambient
+            scenarios: route timeout deny-all refused-commit stamps rejecting-proxy waypoint
+    env:
+      E2E_ENROLLMENT: ${{ matrix.enrollment }}
+      SCENARIOS: ${{ matrix.scenarios }}
     runs-on: ubuntu-24.04
     timeout-minutes: 45
     steps:
@@ -43,12 +60,17 @@ jobs:
       - uses: helm/kind-action@v1
         with: {cluster_name: e2e}
       - run: kind load docker-image "$E2E_IMAGE" --name e2e
+      - name: Install the Gateway API's CRDs, for waypoints
+        if: matrix.mode == 'ambient'
+        run: |
+          kubectl apply --server-side \
+            -f "https://github.com/kubernetes-sigs/gateway-api/releases/download/v$GATEWAY_API_VERSION/standard-install.yaml"
       - name: Install Istio, with strict mTLS and the deny-all
         run: |
           curl --fail --silent --show-error --location --retry 3 \
             "https://github.com/istio/istio/releases/download/$ISTIO_VERSION/istioctl-$ISTIO_VERSION-linux-amd64.tar.gz" |
             tar -xzC "$RUNNER_TEMP"
-          "$RUNNER_TEMP/istioctl" install --skip-confirmation --set profile=minimal
+          "$RUNNER_TEMP/istioctl" install --skip-confirmation --set profile=${{ matrix.profile }}
           kubectl apply -f manifests/baseline --selector demarc.dev/baseline=mesh
       - name: Install Flux
         run: |
@@ -56,6 +78,7 @@ jobs:
           kubectl wait deployments --all --namespace flux-system --for condition=Available --timeout 5m
       - run: make e2e
       - run: tests/e2e/restart
+        if: matrix.mode == 'sidecar'
       - name: Show what the cluster saw
         if: failure()
         run: |

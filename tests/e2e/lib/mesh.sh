@@ -13,6 +13,7 @@ plan_mesh() {
   require_no_namespaces "$tenant" "$platform" "$shared"
   mesh_deny_all=$(kubectl get authorizationpolicies.security.istio.io --namespace "$E2E_ISTIO_NAMESPACE" --output json |
     jq -r 'first(.items[] | select(.spec // {} | del(.action | select(. == "ALLOW")) == {})) | .metadata.name')
+  if is_ambient; then plan_ambient; fi
 }
 
 describe_mesh() {
@@ -23,6 +24,7 @@ describe_mesh() {
   else
     echo "- The mesh has no deny-all, so it adds one to $tenant alone."
   fi
+  if is_ambient; then describe_ambient; fi
 }
 
 start_platform() {
@@ -37,10 +39,12 @@ start_platform() {
 }
 
 start_tenant() {
+  local mark=sidecar.istio.io/status
+  if is_ambient; then mark=ambient.istio.io/redirection; fi
   create_from manifests/loop.yaml
   check "Flux applies the tenant's first commit" eventually is_applied
   check "the tenant's workloads start" are_available "$tenant"
-  check "they have sidecars" holds '.items | length > 0 and all(.metadata.annotations | has("sidecar.istio.io/status"))' \
+  check "they are in the mesh" eventually holds ".items | length > 0 and all(.metadata.annotations | has(\"$mark\"))" \
     kubectl get pods --namespace "$tenant" --output json
 }
 
@@ -67,8 +71,8 @@ through_gateway() {
   kubectl exec deployment/git --namespace "$platform" -- sh /scripts/get gateway "$tenant.test" "$1"
 }
 
-# from_web SERVICE: the whole response, as the workload `web` gets it through its sidecar.
-from_web() { kubectl exec deployment/web --namespace "$tenant" --container app -- sh /scripts/get "$1" "$1" /; }
+# from_web SERVICE [PATH]: the whole response, as the workload `web` gets it through the mesh.
+from_web() { kubectl exec deployment/web --namespace "$tenant" --container app -- sh /scripts/get "$1" "$1" "${2:-/}"; }
 
 # answers STATUS TEXT COMMAND...: the response has that status, and the text in a header or its body.
 answers() {

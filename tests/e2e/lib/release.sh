@@ -12,12 +12,14 @@ export E2E_ARGO_NAMESPACE=${E2E_ARGO_NAMESPACE:-argocd}
 has_own_policy=false
 release_namespace=demarc-system release=demarc old_revision='' made_release_namespace=false
 
+is_ambient() { [[ $E2E_ENROLLMENT == istio.io/dataplane-mode=ambient ]]; }
+
 helm_release() { helm "$1" "$release" "${@:2}" --namespace "$release_namespace"; }
 
 # plan_release [VALUES]: writes the policy to $work/policy and the chart's values to $work/values. VALUES count only
 # with the test's own policy. It only reads the cluster.
 plan_release() {
-  local user
+  local user enrollment=''
   user=$(kubectl auth whoami --output 'jsonpath={.status.userInfo.username}') || refuse "cannot reach the cluster."
   mkdir "$work/policy" "$work/values"
   find_release
@@ -26,7 +28,8 @@ plan_release() {
   if jq -e '.policy.files | length > 0' "$work/values/1-base.yaml" >/dev/null; then
     extend_installed_policy
   else
-    render policy/mesh.yaml >"$work/policy/mesh.yaml"
+    if is_ambient; then enrollment='{istio.io/dataplane-mode: ambient}'; fi
+    ENROLLMENT=$enrollment render policy/mesh.yaml >"$work/policy/mesh.yaml"
     "$demarc" registration --policy "$work/policy" --minimal --output helm-values >"$work/values/2-policy.yaml"
     echo "${1:-}" >"$work/values/2-given.yaml"
     # shellcheck disable=SC2034

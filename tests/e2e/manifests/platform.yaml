@@ -5,7 +5,7 @@ metadata: {name: git, namespace: demarc-e2e-platform}
 spec:
   selector: {matchLabels: {app: git}}
   template:
-    metadata: {labels: {app: git, sidecar.istio.io/inject: "false"}}
+    metadata: {labels: {app: git, sidecar.istio.io/inject: "false", istio.io/dataplane-mode: none}}
     spec:
       terminationGracePeriodSeconds: 1
       containers:
@@ -30,7 +30,7 @@ spec:
   selector: {matchLabels: {app: demarc-e2e-gateway}}
   template:
     metadata:
-      labels: {app: demarc-e2e-gateway}
+      labels: {app: demarc-e2e-gateway, sidecar.istio.io/inject: "true", istio.io/dataplane-mode: none}
       annotations: {inject.istio.io/templates: gateway}
     spec:
       terminationGracePeriodSeconds: 1

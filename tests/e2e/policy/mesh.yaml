@@ -6,6 +6,7 @@ spec:
   rootNamespace: ${E2E_ISTIO_NAMESPACE}
   platform: {authority: platform, namespaces: [demarc-e2e-platform], onConflict: restore}
   precedence: [security, platform, autoscaler]
+  enrollment: [${ENROLLMENT}]
   unclaimed: precedence
   diffAccounts: [{kind: ServiceAccount, namespace: "${E2E_ARGO_NAMESPACE}", name: argocd-application-controller}]
   provenance: {stamp: true, argoNamespace: "${E2E_ARGO_NAMESPACE}"}

@@ -13,11 +13,15 @@ spec:
 YAML
 }
 
-check "a workload with no policy refuses its neighbour" eventually answers 403 "RBAC: access denied" from_web vault
+vault_refuses() {
+  if is_ambient; then is_reset vault; else answers 403 "RBAC: access denied" from_web vault; fi
+}
+
+check "a workload with no policy refuses its neighbour" eventually vault_refuses
 
 allow '{}'
 check "demarc refuses a commit that lets everyone in" eventually is_refused baseline/authz-source
-check "the workload still refuses" answers 403 "RBAC: access denied" from_web vault
+check "the workload still refuses" vault_refuses
 
 allow '{from: [{source: {namespaces: [demarc-e2e]}}]}'
 check "Flux applies a grant that names the caller" eventually is_applied
