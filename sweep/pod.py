@@ -69,10 +69,14 @@ class Watched(Pod):
         threading.Thread(target=self.follow_log, daemon=True).start()
 
     def follow_log(self) -> None:
+        """A pod's replacement is read from its start, since it may have had a probe before its log is followed."""
+        followed = self.path
         while True:
+            tail = "&tailLines=0" if followed == self.path else ""
+            followed = self.path
             with contextlib.suppress(*UNREACHABLE):
                 connection = http.client.HTTPConnection("127.0.0.1", self.api.port)
-                connection.request("GET", f"{self.path}/log?container=istio-proxy&follow=true&tailLines=0")
+                connection.request("GET", f"{followed}/log?container=istio-proxy&follow=true{tail}")
                 for line in connection.getresponse():
                     self.last_line = time.monotonic()
                     self.read(line.decode(errors="replace").partition("\tthread=")[0].strip())
