@@ -90,7 +90,9 @@ fn of_waypoints(
             DESTINATION_RULE,
             AUTHORIZATION_POLICY,
         ],
-        Shape::Entry(entry) if is_bound || !entry.following.is_empty() => &[GATEWAY],
+        Shape::Entry(entry) if is_bound || !entry.following.is_empty() => {
+            &[GATEWAY, AUTHORIZATION_POLICY]
+        }
         Shape::Access(access) if !access.targets.is_empty() => &[SERVICE, SERVICE_ENTRY, GATEWAY],
         Shape::Access(access) if access.denies && modes.ambient => &[SERVICE, GATEWAY],
         Shape::Routes(routes) if !routes.targets.is_empty() || !routes.is_on_gateway => {

@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use super::index::{self, Relatives};
 use crate::engine::modes::{Modes, mode_in};
 use crate::engine::prelude::*;
+use crate::gitops;
 use crate::mesh::relative::{Binding, Relative, Shape, Target, Traffic, WaypointName};
 use crate::mesh::waypoint;
 
@@ -16,6 +17,8 @@ pub struct Scene<'a> {
     pub modes: Modes,
     /// Whether the objects are already there, so that no write can be blamed.
     pub is_stored: bool,
+    /// Whether a loop writes. It applies a commit in an order of its own, and stops at a refusal.
+    pub is_of_loop: bool,
     /// The kinds of which `latest` has every object in the namespace.
     read_kinds: &'a [Kind<'static>],
     /// What is newer than the index. `None` is an object that is not there.
@@ -106,6 +109,7 @@ impl<'a> Scene<'a> {
             namespace: request.namespace,
             modes: Modes::of(policy, request),
             is_stored: !request.has_writer(),
+            is_of_loop: gitops::is_loops_manager(request.field_manager),
             read_kinds,
             latest: read.iter().map(|it| (&it.id, Some(it))).collect(),
             by_kind: OnceCell::new(),

@@ -45,6 +45,8 @@ const ALSO_OF_CONNECTIONS: [&str; 7] = [
 pub struct Access {
     /// Each of its `targetRefs`. Without any, it is for pods.
     pub targets: Vec<(ObjectId, Path)>,
+    /// Whether it is an ALLOW that has rules.
+    pub allows: bool,
     /// Whether it is a DENY or a CUSTOM policy, without which more calls would pass.
     pub denies: bool,
     /// The first value that only an Envoy can enforce, and its name.
@@ -98,6 +100,7 @@ impl Access {
             targets: authorization::targets(spec)
                 .map(|target| (target_id(target, here), target.path()))
                 .collect(),
+            allows: matches!(action, "" | "ALLOW") && rules().next().is_some(),
             denies: matches!(action, "DENY" | "CUSTOM") && !authorization::is_dry_run(object),
             needs_envoy: of_action.or(first),
             reads_requests: beyond

@@ -12,6 +12,8 @@ cases:
   - {name: istiod can keep an entry to its namespace, file: objects/hidden-entries.yaml, named: shared}
   - {name: it is then behind no shared waypoint, file: objects/hidden-entries.yaml, named: on-shared, deny: [baseline/injection]}
   - {name: it is told when it hides the egress waypoint, file: objects/hidden-entries.yaml, named: shadows, warn: [baseline/effect]}
+  - {name: it does not lead working calls into the deny-all, file: objects/hidden-entries.yaml, named: unallowed, deny: [baseline/effect spec.hosts]}
+  - {name: a loop may bring the policy later, file: objects/hidden-entries.yaml, named: unallowed, loop: Kustomization books/apps, warn: [baseline/effect]}
   - {name: a plain endpoint is fine, file: objects/hidden-entries.yaml, named: plain}
   - {name: an endpoint is not tunnelled, file: objects/hidden-entries.yaml, named: tunnel, deny: [isolation/entry metadata.labels]}
   - {name: nor ambient, file: objects/hidden-entries.yaml, named: redirected, deny: [isolation/entry metadata.annotations]}

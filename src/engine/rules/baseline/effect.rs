@@ -1,15 +1,13 @@
+mod entries;
 mod pod_policies;
 mod routes;
 mod waypoint_policies;
 
-use crate::baseline;
 use crate::engine::prelude::*;
 use crate::engine::relatives::gaps::Gap;
-use crate::engine::relatives::index;
 use crate::engine::relatives::scene::{Scene, Unserved};
 use crate::mesh::DataPlane;
-use crate::mesh::relative::{self, Protocol, Relative, ServiceEntry, Shape, Traffic, WaypointName};
-use crate::mesh::service_entry::ALLOTS_ADDRESS;
+use crate::mesh::relative::{self, Protocol, Relative, Shape, Traffic};
 use crate::mesh::waypoint::USE_LABEL;
 
 pub static RULE: Rule = Rule {
@@ -42,7 +40,8 @@ since that may come in the same commit:
 - a policy with `targetRefs`, a route or a DestinationRule whose Service or ServiceEntry is behind no waypoint;
 - HTTP conditions or routes on a Service whose ports are all plain TCP;
 - a private VirtualService or DestinationRule, which never reaches a waypoint of another namespace;
-- a ServiceEntry that takes calls past the baseline's egress waypoint;
+- a ServiceEntry that takes calls past the baseline's egress waypoint, which is refused, except to a loop, if it leads them to a waypoint
+  where no policy allows them;
 - a label that names a waypoint which is missing, is for other traffic, or does not admit the namespace;
 - a waypoint's policy that is passed by, through a gateway or through a second Service for the same pods;
 - a DENY that names callers, on pods that see only their waypoint.
@@ -69,7 +68,10 @@ fn gaps<'a>(scene: &Scene<'a>, object: &'a Relative) -> Vec<Gap> {
             Vec::from_iter(routes::of_rule(scene, object, rule))
         }
         Shape::Entry(entry) => {
-            let gaps = [unbound(scene, object), past_egress_waypoint(scene, entry)];
+            let gaps = [
+                unbound(scene, object),
+                entries::past_egress_waypoint(scene, object, entry),
+            ];
             gaps.into_iter().flatten().collect()
         }
         Shape::Service(_) | Shape::Namespace(_) => Vec::from_iter(unbound(scene, object)),
@@ -96,29 +98,6 @@ fn unbound<'a>(scene: &Scene<'a>, object: &'a Relative) -> Option<Gap> {
     let path = Path::of(&["metadata", "labels", USE_LABEL]);
     let message = format!("calls pass no waypoint, since {why}.");
     Some(Gap::warning("unbound", path, message))
-}
-
-/// The gap of an entry that hides the platform's own for a host. In an audit, `baseline/cut-off`
-/// reports it whether or not the baseline is applied.
-fn past_egress_waypoint(scene: &Scene<'_>, entry: &ServiceEntry) -> Option<Gap> {
-    let root = &scene.policy.root_namespace;
-    if scene.is_stored || !scene.modes.is_only(DataPlane::Ambient) || !entry.is_called_by_name {
-        return None;
-    }
-    let egress = WaypointName::new(root, baseline::egress::WAYPOINT);
-    let mut served = scene.index.on_waypoint(&egress).flat_map(index::hosts);
-    let (_, host) = served.find(|(_, served)| entry.hosts.iter().any(|own| served.covers(own)))?;
-    let message = format!(
-        "the platform's egress waypoint already serves {}. This entry takes your calls past it, so \
-         they fail unless the address is granted too. Delete the entry, or label it \
-         `{ALLOTS_ADDRESS}: \"false\"` while sidecars need it.",
-        quoted(&host.to_string())
-    );
-    Some(Gap::warning(
-        "egress",
-        Path::of(&["spec", "hosts"]),
-        message,
-    ))
 }
 
 /// The end of a message that says what waits until a Service or ServiceEntry is behind a waypoint.

@@ -123,3 +123,18 @@ spec:
   hosts: [served.partner.example]
   exportTo: [.]
   resolution: DNS
+---
+apiVersion: networking.istio.io/v1
+kind: ServiceEntry
+metadata: {name: unallowed, namespace: books}
+spec:
+  hosts: [served.partner.example]
+  exportTo: [.]
+  resolution: DNS
+---
+apiVersion: security.istio.io/v1
+kind: AuthorizationPolicy
+metadata: {name: to-partner, namespace: books}
+spec:
+  targetRefs: [{kind: ServiceEntry, group: networking.istio.io, name: shadows}]
+  rules: [{from: [{source: {namespaces: [books]}}]}]

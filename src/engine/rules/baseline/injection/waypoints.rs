@@ -3,7 +3,6 @@
 use crate::engine::prelude::*;
 use crate::engine::relatives::scene::{Scene, Unserved};
 use crate::engine::rules::baseline::pod_settings::ALLOW;
-use crate::gitops;
 use crate::mesh::relative::{Traffic, WaypointName};
 use crate::mesh::waypoint::Waypoint;
 
@@ -71,7 +70,7 @@ pub fn check_service(scan: &Scan<'_>, tenancy: Tenancy<'_>, waypoint: &Waypoint<
              calls past it. Remove the label, or ask them to allow this value.",
             tenancy.platform()
         )
-    } else if is_missing && is_typo(&scene, scan, &name) {
+    } else if is_missing && is_typo(&scene, &name) {
         format!(
             "there is no waypoint {name}, and Istio takes a missing one for none. Use one of {}, \
              or create it first.",
@@ -103,8 +102,6 @@ fn is_kept_from(scene: &Scene<'_>, scan: &Scan<'_>, waypoint: &WaypointName) -> 
 }
 
 /// Whether the namespace has other waypoints, and this one is not about to follow in a commit.
-fn is_typo(scene: &Scene<'_>, scan: &Scan<'_>, name: &WaypointName) -> bool {
-    name.namespace == scene.namespace
-        && !gitops::is_loops_manager(scan.request.field_manager)
-        && !scene.gateways(true).is_empty()
+fn is_typo(scene: &Scene<'_>, name: &WaypointName) -> bool {
+    name.namespace == scene.namespace && !scene.is_of_loop && !scene.gateways(true).is_empty()
 }
