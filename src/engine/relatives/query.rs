@@ -20,9 +20,9 @@ pub struct Query {
 pub fn to_read(policy: &Policy, request: &Request<'_>) -> Option<Query> {
     let is_relative = relative::KINDS.contains(&request.kind);
     let modes = Modes::of(policy, request);
-    let lacks_mode = modes.sidecar && modes.ambient && request.home().is_none();
+    let lacks_home = modes.ambient && request.home().is_none();
     let lacks_network = network::is_unlimited(policy, request);
-    if !(is_relative || lacks_mode || lacks_network)
+    if !(is_relative || lacks_home || lacks_network)
         || !request.subresource.is_empty()
         || request.kind == NAMESPACE
         || request.identity(policy).role != Role::Writer
@@ -30,8 +30,8 @@ pub fn to_read(policy: &Policy, request: &Request<'_>) -> Option<Query> {
     {
         return None;
     }
-    let mut kinds = Vec::from_iter(lacks_mode.then_some(NAMESPACE));
-    if lacks_network || (lacks_mode && WORKLOADS.contains(&request.kind)) {
+    let mut kinds = Vec::from_iter(lacks_home.then_some(NAMESPACE));
+    if lacks_network || (lacks_home && WORKLOADS.contains(&request.kind)) {
         kinds.push(NETWORK_POLICY);
     }
     if is_relative {
