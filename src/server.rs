@@ -1,5 +1,6 @@
 //! The listeners of `demarc serve` and `demarc export`.
 
+mod address;
 mod admin;
 mod body;
 mod connections;
@@ -17,6 +18,7 @@ mod tls;
 mod turns;
 mod webhook;
 
+pub use self::address::ListenAddress;
 pub use self::exporter::{ExporterOptions, export};
 pub use self::log::start_log;
 pub use self::self_managed::SelfManaged;

@@ -13,7 +13,7 @@ image:
 
 # Do not write `policy.files` and `registration` yourself. Generate both, and pass the file with -f:
 #
-#   demarc registration --policy DIR --minimal --output helm-values >policy-values.yaml
+#   demarc registration --policy DIR --output helm-values >policy-values.yaml
 #
 # With neither, the chart uses files/default-values.yaml, which only audits and fails open.
 policy:

@@ -1,11 +1,10 @@
 //! `demarc export`.
 
-use std::net::SocketAddr;
 use std::time::Duration;
 
 use super::drift::SourceFlags;
 use super::prelude::*;
-use crate::server::{self, ExporterOptions};
+use crate::server::{self, ExporterOptions, ListenAddress};
 
 #[derive(clap::Args)]
 #[command(
@@ -17,7 +16,7 @@ Example:
 pub struct Args {
     /// Where to serve GET /metrics, /drift.json, /healthz, /readyz and the map at /, in plain HTTP
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8090")]
-    listen: SocketAddr,
+    listen: ListenAddress,
     /// The pause between two looks for drift
     #[arg(long, value_name = "DURATION", default_value = "1m", value_parser = interval)]
     interval: Duration,

@@ -40,7 +40,7 @@ pub struct Args {
     /// How long the API server waits for an answer
     #[arg(long, value_name = "SECONDS", default_value_t = 5, value_parser = clap::value_parser!(u8).range(1..=30))]
     timeout: u8,
-    /// Call /mutate only where this policy can patch. Generate it again whenever the policy changes
+    /// Call /mutate only where this policy can patch, as helm-values always do. Generate it again whenever the policy changes
     #[arg(long)]
     minimal: bool,
     /// What to print
@@ -120,7 +120,8 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
         failure_policy: &args.failure_policy,
         bypass_groups: &args.bypass_groups,
         timeout_seconds: args.timeout,
-        is_minimal: args.minimal,
+        // The chart's values carry the policy, so the two cannot drift apart.
+        is_minimal: args.minimal || args.output == Output::HelmValues,
         spared_namespaces,
     };
     let webhooks = |phase: Phase| registration.webhooks(&policy, &names, phase);

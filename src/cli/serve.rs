@@ -1,29 +1,30 @@
 //! `demarc serve`.
 
-use std::net::SocketAddr;
 use std::time::Duration;
 
 use anyhow::Context;
 
 use super::prelude::*;
-use crate::server::{self, Certificate, Certificates, ClientCheck, Options, SelfManaged};
+use crate::server::{
+    self, Certificate, Certificates, ClientCheck, ListenAddress, Options, SelfManaged,
+};
 
 #[derive(clap::Args)]
 #[command(
     after_help = "The policy and the certificate files are reloaded when they change.
 
 Example:
-  demarc serve --policy policies --listen 0.0.0.0:8443 --tls-cert tls.crt --tls-key tls.key"
+  demarc serve --policy policies --listen :8443 --tls-cert tls.crt --tls-key tls.key"
 )]
 pub struct Args {
     #[command(flatten)]
     policy: PolicyFolder,
     /// Where to serve POST /validate and /mutate, over TLS
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8443")]
-    listen: SocketAddr,
+    listen: ListenAddress,
     /// Where to serve GET /healthz, /readyz and /metrics, in plain HTTP
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8080")]
-    admin_listen: SocketAddr,
+    admin_listen: ListenAddress,
     /// After SIGTERM, how long to go on serving while unready
     #[arg(long, value_name = "DURATION", default_value = "5s", value_parser = flags::duration)]
     shutdown_delay: Duration,

@@ -2,12 +2,10 @@
 
 mod open;
 
-use std::net::SocketAddr;
 use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::Context;
 use axum::Router;
 use axum::serve::Listener;
 use hyper::service::{Service, service_fn};
@@ -34,12 +32,6 @@ const FIRST_ADMIN_REQUEST_TIME: Duration = Duration::from_secs(10);
 /// did not need.
 const IDLE_TIME: Duration = Duration::from_secs(100);
 const MAX_HEADER_BYTES: usize = 64 << 10;
-
-pub async fn bind(address: SocketAddr) -> anyhow::Result<TcpListener> {
-    TcpListener::bind(address)
-        .await
-        .with_context(|| format!("cannot listen on {address}"))
-}
 
 /// Sending on `drain` asks each connection to finish. It has no receivers once all have.
 pub async fn accept_tls(

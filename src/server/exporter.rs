@@ -15,7 +15,7 @@ use self::rounds::Exporter;
 pub use self::rounds::ExporterOptions;
 use self::routes::routes;
 use self::series::Health;
-use super::connections::{accept_plain, bind};
+use super::connections::accept_plain;
 use super::log::start_log;
 
 use crate::cluster::block_on;
@@ -43,7 +43,7 @@ pub fn export(options: ExporterOptions) -> anyhow::Result<()> {
         events: Mutex::default(),
     });
     block_on(async {
-        let listener = bind(listen).await?;
+        let listener = listen.bind().await?;
         let mut terminate = signal(SignalKind::terminate())?;
         let mut interrupt = signal(SignalKind::interrupt())?;
         tracing::info!(listen = %listener.local_addr()?, "serving");

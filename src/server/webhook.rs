@@ -1,6 +1,5 @@
 //! Starts the webhook's HTTPS listener and the plain one for probes and metrics, and stops them.
 
-use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
@@ -10,7 +9,8 @@ use arc_swap::{ArcSwap, ArcSwapOption};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::watch;
 
-use super::connections::{accept_plain, accept_tls, bind};
+use super::address::ListenAddress;
+use super::connections::{accept_plain, accept_tls};
 use super::log::Log;
 use super::losses::Losses;
 use super::metrics::{Limit, Metrics, Reloadable};
@@ -29,8 +29,8 @@ const DRAIN_TIME: Duration = Duration::from_secs(10);
 
 pub struct Options {
     pub policy: Vec<PathBuf>,
-    pub listen: SocketAddr,
-    pub admin_listen: SocketAddr,
+    pub listen: ListenAddress,
+    pub admin_listen: ListenAddress,
     pub certificates: Certificates,
     pub client_check: Option<ClientCheck>,
     pub shutdown_delay: Duration,
@@ -67,8 +67,8 @@ pub async fn serve(options: Options) -> anyhow::Result<()> {
         keep_facts(&state, client)?;
     }
 
-    let listener = bind(options.listen).await?;
-    let admin_listener = bind(options.admin_listen).await?;
+    let listener = options.listen.bind().await?;
+    let admin_listener = options.admin_listen.bind().await?;
     let mut terminate = signal(SignalKind::terminate())?;
     let mut interrupt = signal(SignalKind::interrupt())?;
     tracing::info!(listen = %listener.local_addr()?, admin = %admin_listener.local_addr()?, "serving");

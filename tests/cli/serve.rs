@@ -119,6 +119,18 @@ fn a_bad_policy_stops_start_up() {
 }
 
 #[test]
+fn serves_on_an_ipv6_address() {
+    let server = LocalServer::start(
+        Folder::new(),
+        "--listen [::1]:0 --admin-listen [::1]:0 --dev-cert-out tls.crt",
+    );
+    assert!(server.listen.starts_with("[::1]:"), "{}", server.listen);
+    let (status, _) = crate::support::http::request(&server.admin, "GET", "/readyz", "").unwrap();
+    assert_eq!(status, 200);
+    assert_eq!(server.ask("/validate", &denied())["allowed"], false);
+}
+
+#[test]
 fn an_address_in_use_stops_start_up() {
     let taken = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let address = taken.local_addr().unwrap();

@@ -340,9 +340,9 @@ fn assert_has_no_cluster_access(rendered: &[Value]) {
 
 #[test]
 #[ignore = "needs helm: run `make test`"]
-fn takes_a_minimal_registration_with_no_mutating_webhook() {
+fn has_no_mutating_webhook_where_the_policy_patches_nothing() {
     let scratch = Scratch::new();
-    let rendered = scratch.render(&[&scratch.generate("--policy manifests/flux/policy --minimal")]);
+    let rendered = scratch.render(&[&scratch.generate("--policy manifests/flux/policy")]);
     assert_eq!(
         find(&rendered, "MutatingWebhookConfiguration", "demarc")["webhooks"],
         json!([])

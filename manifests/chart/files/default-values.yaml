@@ -24,36 +24,7 @@ policy:
           - {kind: Group, name: "system:masters"}
           - {kind: Group, name: "kubeadm:cluster-admins"}
 registration:
-  mutating:
-  - admissionReviewVersions:
-    - v1
-    failurePolicy: Ignore
-    matchConditions:
-    - expression: >-
-        (!((request.userInfo.username in
-        ["system:apiserver","system:kube-scheduler","system:kube-controller-manager","system:serviceaccount:kube-system:attachdetach-controller","system:serviceaccount:kube-system:bootstrap-signer","system:serviceaccount:kube-system:certificate-controller","system:serviceaccount:kube-system:clusterrole-aggregation-controller","system:serviceaccount:kube-system:cronjob-controller","system:serviceaccount:kube-system:daemon-set-controller","system:serviceaccount:kube-system:deployment-controller","system:serviceaccount:kube-system:device-taint-eviction-controller","system:serviceaccount:kube-system:disruption-controller","system:serviceaccount:kube-system:endpoint-controller","system:serviceaccount:kube-system:endpointslice-controller","system:serviceaccount:kube-system:endpointslicemirroring-controller","system:serviceaccount:kube-system:ephemeral-volume-controller","system:serviceaccount:kube-system:expand-controller","system:serviceaccount:kube-system:generic-garbage-collector","system:serviceaccount:kube-system:job-controller","system:serviceaccount:kube-system:kube-controller-manager","system:serviceaccount:kube-system:legacy-service-account-token-cleaner","system:serviceaccount:kube-system:namespace-controller","system:serviceaccount:kube-system:node-controller","system:serviceaccount:kube-system:persistent-volume-binder","system:serviceaccount:kube-system:pod-garbage-collector","system:serviceaccount:kube-system:pv-protection-controller","system:serviceaccount:kube-system:pvc-protection-controller","system:serviceaccount:kube-system:replicaset-controller","system:serviceaccount:kube-system:replication-controller","system:serviceaccount:kube-system:resource-claim-controller","system:serviceaccount:kube-system:resourcequota-controller","system:serviceaccount:kube-system:root-ca-cert-publisher","system:serviceaccount:kube-system:route-controller","system:serviceaccount:kube-system:selinux-warning-controller","system:serviceaccount:kube-system:service-account-controller","system:serviceaccount:kube-system:service-cidrs-controller","system:serviceaccount:kube-system:service-controller","system:serviceaccount:kube-system:statefulset-controller","system:serviceaccount:kube-system:token-cleaner","system:serviceaccount:kube-system:ttl-after-finished-controller","system:serviceaccount:kube-system:ttl-controller","system:serviceaccount:kube-system:validatingadmissionpolicy-status-controller","system:serviceaccount:kube-system:volumeattributesclass-protection-controller","system:serviceaccount:kube-system:kube-apiserver-serving-clustertrustbundle-publisher","system:serviceaccount:kube-system:podcertificaterequestcleaner","system:serviceaccount:kube-system:storage-version-garbage-collector","system:serviceaccount:kube-system:storage-version-migrator-controller"] || request.userInfo.username.matches("^(?s:system:node:.*|system:serviceaccount:istio-system:istiod.*)$")) || (has(request.userInfo.groups) && request.userInfo.groups.exists(g, (g in ["system:nodes"])))) || ((has(request.userInfo.groups) && request.userInfo.groups.exists(g, (g in ["system:masters"])))))
-      name: not-a-controller
-    matchPolicy: Equivalent
-    name: mesh.demarc.dev
-    reinvocationPolicy: IfNeeded
-    rules:
-    - apiGroups:
-      - networking.istio.io
-      - security.istio.io
-      - extensions.istio.io
-      - telemetry.istio.io
-      - install.istio.io
-      - gateway.networking.k8s.io
-      - gateway.networking.x-k8s.io
-      apiVersions:
-      - "*"
-      operations:
-      - CREATE
-      - UPDATE
-      resources:
-      - "*"
-    sideEffects: None
-    timeoutSeconds: 5
+  mutating: []
   validating:
   - admissionReviewVersions:
     - v1

@@ -53,7 +53,7 @@ One without the other would leave part of a policy unguarded, and say nothing.
 {{- if and $hasPolicy $registration.validating }}
   {{- pick .Values "policy" "registration" | toJson }}
 {{- else if or $hasPolicy $registration.mutating $registration.validating }}
-  {{- fail "policy and registration go together. Generate both with `demarc registration --policy DIR --minimal --output helm-values`, and pass that file with -f" }}
+  {{- fail "policy and registration go together. Generate both with `demarc registration --policy DIR --output helm-values`, and pass that file with -f" }}
 {{- else }}
   {{- .Files.Get "files/default-values.yaml" | fromYaml | toJson }}
 {{- end }}

@@ -55,8 +55,8 @@ spec:
           args:
             - serve
             - --policy=/etc/demarc/policy
-            - --listen=0.0.0.0:8443
-            - --admin-listen=0.0.0.0:8080
+            - --listen=:8443
+            - --admin-listen=:8080
             - --shutdown-delay={{ .Values.shutdownDelaySeconds }}s
             {{- if .Values.clusterCache.enabled }}
             - --cluster

@@ -5,7 +5,7 @@ resources: [namespace.yaml, release.yaml]
 
 # After each change to ../policy, run this here and commit both:
 #
-#   demarc registration --policy ../policy --minimal --output helm-values --failure-policy Ignore >policy-values.yaml
+#   demarc registration --policy ../policy --output helm-values --failure-policy Ignore >policy-values.yaml
 #
 # The ConfigMap's name holds a hash of that file, so the HelmRelease changes with it and is upgraded at once.
 configMapGenerator:

@@ -1,7 +1,6 @@
 //! The exporter's rounds, each of which reads the cluster and leaves a result to be served.
 
 use std::collections::BTreeSet;
-use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -24,11 +23,12 @@ use crate::inventory::RepoPaths;
 use crate::inventory::secrets::without_quotes;
 use crate::output::map_page;
 use crate::policy::{self, Policy};
+use crate::server::address::ListenAddress;
 use crate::server::reload::{RELOAD_FAILED, describe};
 use crate::text::listed;
 
 pub struct ExporterOptions {
-    pub listen: SocketAddr,
+    pub listen: ListenAddress,
     pub interval: Duration,
     pub audit_interval: Duration,
     pub policy: Vec<PathBuf>,

@@ -299,7 +299,7 @@ fn installs_with_an_account_and_arguments_that_export() {
     let in_pod = arguments(list(&installed["items"])).join(" ");
     let here = in_pod
         .replace(
-            "export --policy=/etc/demarc/policy --listen=0.0.0.0:8090",
+            "export --policy=/etc/demarc/policy --listen=:8090",
             "--policy=policies",
         )
         .replace("/var/run/secrets/istiod/token", token.to_str().unwrap());

@@ -85,7 +85,7 @@ impl Scratch {
                 Some((flag, path)) if path.starts_with('/') => {
                     format!("{flag}={}", self.path(path))
                 }
-                Some((flag, address)) if address.starts_with("0.0.0.0:") => {
+                Some((flag, address)) if address.starts_with(':') => {
                     format!("{flag}=127.0.0.1:0")
                 }
                 _ => argument.to_owned(),

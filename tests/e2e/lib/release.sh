@@ -30,7 +30,7 @@ plan_release() {
   else
     if is_ambient; then enrollment='{istio.io/dataplane-mode: ambient}'; fi
     ENROLLMENT=$enrollment render policy/mesh.yaml >"$work/policy/mesh.yaml"
-    "$demarc" registration --policy "$work/policy" --minimal --output helm-values >"$work/values/2-policy.yaml"
+    "$demarc" registration --policy "$work/policy" --output helm-values >"$work/values/2-policy.yaml"
     echo "${1:-}" >"$work/values/2-given.yaml"
     # shellcheck disable=SC2034
     has_own_policy=true

@@ -38,7 +38,7 @@ spec:
           args:
             - export
             - --policy=/etc/demarc/policy
-            - --listen=0.0.0.0:8090
+            - --listen=:8090
             - --interval={{ .interval }}
             - --audit-interval={{ .auditInterval }}
             - --webhook-namespace={{ $.Release.Namespace }}
