@@ -133,6 +133,7 @@ impl Survey {
             kinds::AUTHORIZATION_POLICY => self.calls.add_policy(id, object),
             kinds::SERVICE => self.calls.add_service(id, object),
             kinds::GATEWAY => self.calls.add_gateway(id, spec),
+            kinds::INGRESS => self.workloads.add_ingress(id, object),
             kinds::ISTIO_GATEWAY => self.workloads.add_gateway(id, spec),
             kinds::ROLE | kinds::CLUSTER_ROLE => {
                 self.rights.add_role(id, object);

@@ -208,6 +208,18 @@ fn names_each_allowed_caller_that_would_be_cut_off_and_drafts_its_dependency() {
                 "public",
                 json!({"selector": {"istio": "edge"}}),
             ),
+            workload(
+                "istio-ingress",
+                "classic",
+                json!({"istio": "ingressgateway", "sidecar.istio.io/inject": "false"}),
+            ),
+            object(
+                "networking.k8s.io/v1",
+                "Ingress",
+                "shop",
+                "site",
+                json!({"ingressClassName": "istio", "rules": [{"host": "shop.example.com"}]}),
+            ),
             allowing(
                 "payments",
                 "a",
@@ -238,6 +250,7 @@ fn names_each_allowed_caller_that_would_be_cut_off_and_drafts_its_dependency() {
             "d: it allows namespace shop-pr-1 to call payments/db,",
             "Namespace payments: its pods run as db, with rights on the API server",
             "Gateway istio-system/public: it selects pods in istio-ingress,",
+            "Ingress shop/site: Istio's Ingresses are served by pods in istio-ingress,",
         ],
     );
 

@@ -170,6 +170,5 @@ fn drafts_a_shared_waypoint_the_hosts_of_a_certificate_and_outside_endpoints() {
     let tenants = fs::read_to_string(folder.path().join("tenants.yaml")).unwrap();
     assert_has(&tenants, r#"waypoints: ["istio-system/shared"]"#);
     assert_has(&tenants, "www.shop.example");
-    assert_has(&tenants, "192.0.2.7");
-    assert!(!tenants.contains("10.1.2.3"), "{tenants}");
+    assert_has(&tenants, r#"egress: ["192.0.2.7/32"]"#);
 }

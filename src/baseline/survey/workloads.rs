@@ -2,8 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use serde_json::Value;
+
 use crate::k8s::{Node, ObjectId, kinds};
-use crate::mesh::pod;
+use crate::mesh::{ingress, pod};
 use crate::text::non_empty;
 
 pub type Labels = BTreeMap<String, String>;
@@ -13,6 +15,8 @@ pub struct Workloads {
     by_namespace: BTreeMap<String, BTreeSet<Template>>,
     /// Each Istio Gateway, with its selector.
     gateways: Vec<(ObjectId, Labels)>,
+    /// The Ingresses of Istio's class.
+    ingresses: Vec<ObjectId>,
     /// Each Deployment of istiod, with its environment.
     pub istiods: Vec<(ObjectId, BTreeMap<String, String>)>,
 }
@@ -62,6 +66,12 @@ impl Workloads {
             .push((id.clone(), labels(spec.peek("selector"))));
     }
 
+    pub(super) fn add_ingress(&mut self, id: &ObjectId, object: Node<'_>) {
+        if ingress::class(object).is_some_and(|class| class.contains("istio")) {
+            self.ingresses.push(id.clone());
+        }
+    }
+
     fn templates(&self, namespace: &str) -> impl Iterator<Item = &Template> + use<'_> {
         self.by_namespace.get(namespace).into_iter().flatten()
     }
@@ -101,6 +111,22 @@ impl Workloads {
             .filter(|(_, selector)| !selector.is_empty())
             .map(|(id, selector)| (id, self.selected_outside(&id.namespace, selector)))
             .filter(|(_, namespaces)| !namespaces.is_empty())
+    }
+
+    /// The first Ingress, and the namespaces of the pods that serve it, if istiod makes its Gateway
+    /// in another one. Every Ingress of the class has the same.
+    pub fn distant_ingress(&self, mesh_config: Option<&Value>) -> Option<(&ObjectId, Vec<&str>)> {
+        let mut environments = self.istiods.iter().map(|(_, environment)| environment);
+        let home = environments.find_map(|it| it.get("K8S_INGRESS_NS"));
+        let setting = |key: &str| non_empty(mesh_config?.get(key)?.as_str()?);
+        let service = setting("ingressService").filter(|name| *name != "istio-ingressgateway");
+        let name = setting("ingressSelector")
+            .or(service)
+            .unwrap_or("ingressgateway");
+        let selector = Labels::from([("istio".to_owned(), name.to_owned())]);
+        let namespaces =
+            self.selected_outside(home.map_or("istio-system", String::as_str), &selector);
+        Some((self.ingresses.first()?, namespaces)).filter(|(_, it)| !it.is_empty())
     }
 
     fn selected_outside(&self, home: &str, selector: &Labels) -> Vec<&str> {

@@ -21,7 +21,7 @@ Only `demarc audit` and `demarc doctor` report this. Settle it before you apply 
 - a tenant's workload whose account is bound to a role, if the tenant is not granted the API server;
 - a ServiceEntry outside the root namespace that is exported to other namespaces;
 - in ambient mode, a ServiceEntry that takes a granted name past the egress waypoint, which is the only way out for it;
-- an Istio Gateway that selects pods of another namespace;
+- an Istio Gateway that selects pods of another namespace, and Ingresses whose gateway is not in istiod's `K8S_INGRESS_NS`;
 - a namespace that would already fill the baseline's quota.
 
 A glob such as `baseline/*` raises this rule to `warn` at most, so name it to enforce it.
@@ -78,6 +78,15 @@ impl Auditor for CutOff {
             let message = format!(
                 "it selects pods in {}, and under the baseline's values a selector keeps to its \
                  own namespace. Move the Gateway to its pods.",
+                listed(namespaces)
+            );
+            found.push((id.clone(), message));
+        }
+        let mesh_config = survey.mesh_configs.iter().flatten().next();
+        if let Some((id, namespaces)) = survey.workloads.distant_ingress(mesh_config) {
+            let message = format!(
+                "Istio's Ingresses are served by pods in {}, and under the baseline's values they \
+                 reach only one namespace. Set istiod's K8S_INGRESS_NS to that of those pods.",
                 listed(namespaces)
             );
             found.push((id.clone(), message));
