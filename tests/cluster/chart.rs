@@ -50,7 +50,11 @@ fn registers_what_the_registration_command_prints() {
         let rendered = scratch.render(&values);
         let printed = stdout(
             demarc()
-                .args(["registration", "--service=demarc-system/demarc"])
+                .args([
+                    "registration",
+                    "--service=demarc-system/demarc",
+                    "--minimal",
+                ])
                 .args(options.split(' ')),
         );
         let printed = documents(&printed);

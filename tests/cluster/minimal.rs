@@ -72,6 +72,18 @@ fn mutate_gets_only_objects_with_a_gap_and_doctor_sees_when_it_needs_more() {
         write(&private(bare_route("shop", "web"))).0.json()["spec"]["http"][0]["timeout"],
         "15s"
     );
+    // A setting that would crash istiod can wait for the rest of a Kustomization's commit.
+    let rule = private(object(
+        "networking.istio.io/v1",
+        "DestinationRule",
+        "shop",
+        "web",
+        json!({"host": "web"}),
+    ));
+    let of_flux = json!({"metadata": {"labels": {"kustomize.toolkit.fluxcd.io/name": "apps"}}});
+    assert!(!write(&rule).1);
+    assert!(write(&merged(rule, of_flux)).1);
+
     let entry = object(
         "networking.istio.io/v1",
         "ServiceEntry",
@@ -121,8 +133,8 @@ fn mutate_gets_only_objects_with_a_gap_and_doctor_sees_when_it_needs_more() {
     assert_eq!(
         cluster
             .kubectl(Writer::Admin)
-            .get("mutatingwebhookconfiguration demarc")["webhooks"],
-        Value::Null
+            .get("mutatingwebhookconfiguration demarc")["webhooks"][0]["rules"][0]["resources"],
+        json!(["destinationrules"])
     );
     assert!(!doctor(narrow).contains("[registration]"));
     assert_has(

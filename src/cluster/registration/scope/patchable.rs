@@ -1,10 +1,11 @@
 //! The writes of mesh kinds that a policy can patch.
 
 use super::resources::{MAX_ALTERNATIVES, Resources};
-use super::selection::{ALWAYS, in_namespaces, where_matched};
+use super::selection::{ALWAYS, in_namespaces, labelled, where_matched};
 use crate::cluster::registration::conditions::any;
 use crate::cluster::registration::names::ResourceNames;
 use crate::engine::{self, RULES};
+use crate::gitops::flux;
 use crate::glob::Glob;
 use crate::k8s::{Kind, kinds};
 use crate::policy::{Policy, Settings, Zone};
@@ -42,6 +43,9 @@ pub(super) fn mesh<'a>(policy: &Policy, names: &'a ResourceNames) -> Option<Reso
                 add(kind, where_matched(&claim.objects, kind));
             }
         }
+    }
+    if engine::holds_settings_back(policy) {
+        add(kinds::DESTINATION_RULE, labelled(flux::NAME_LABEL));
     }
     for (position, rule) in RULES.iter().enumerate() {
         let has_default =

@@ -246,6 +246,16 @@ fn check(view: &View<'_>, subject: &Relative) -> Vec<Clash> {
     clashes
 }
 
+/// Whether [`held_back`] can patch a DestinationRule in any zone.
+pub fn holds_settings_back(policy: &Policy) -> bool {
+    let teams = policy.teams().iter();
+    let tenants = teams.filter_map(|team| Some(Zone::Tenant(team, team.tenant.as_ref()?)));
+    let mut settings = tenants
+        .chain([Zone::Platform])
+        .flat_map(|zone| policy.settings(zone));
+    settings.any(|it| it.rule.id == RULE.spec.id && it.mode == Mode::Enforce)
+}
+
 /// Whether a write can be one that [`held_back`] patches.
 pub fn may_hold_back(request: &Request<'_>) -> bool {
     request.kind == DESTINATION_RULE
