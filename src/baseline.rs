@@ -9,12 +9,13 @@ pub mod istiod;
 mod manifest;
 mod mesh;
 mod network;
+mod parts;
 mod plan;
 pub mod quota;
 mod scope;
 pub mod survey;
 
-pub use self::manifest::{Manifest, NAME, Part, SIDECARS_NAME};
+pub use self::manifest::{Manifest, NAME, Part, SIDECARS_NAME, WAYPOINT};
 pub use self::network::{has_address_grant, has_name_grant, may_call_anywhere};
 pub use self::plan::{Modes, Plan};
 pub use self::scope::{API_SERVER, Scope};

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::manifest::{Manifest, Part};
+use super::manifest::{Manifest, Part, WAYPOINT};
 use super::network;
 use super::plan::Plan;
 use crate::glob::Glob;
@@ -16,8 +16,6 @@ use crate::k8s::kinds::{AUTHORIZATION_POLICY, CONFIG_MAP, GATEWAY, NETWORK_POLIC
 use crate::mesh::{Host, waypoint};
 use crate::policy::{Policy, Tenant, Zone};
 
-/// The name of the waypoint, and the start of the name of each object that goes with it.
-pub const WAYPOINT: &str = "demarc-egress";
 /// The number, name and protocol of each port that a name is served on. A grant names no port.
 pub const PORTS: [(u16, &str, &str); 2] = [(80, "http", "HTTP"), (443, "tls", "TLS")];
 

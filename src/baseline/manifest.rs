@@ -2,13 +2,14 @@
 
 use serde_json::{Value, json};
 
-use super::egress::WAYPOINT;
 use crate::k8s::{Kind, ObjectId};
 
 /// The name of each NetworkPolicy and ResourceQuota.
 pub const NAME: &str = "demarc-baseline";
 /// The name of the NetworkPolicy for the pods that have a sidecar, in a mesh with both modes.
 pub const SIDECARS_NAME: &str = "demarc-baseline-sidecars";
+/// The name of the egress waypoint, and the start of the name of each object that goes with it.
+pub const WAYPOINT: &str = "demarc-egress";
 /// The label whose value is an object's [`Part`].
 const LABEL: &str = "demarc.dev/baseline";
 

@@ -9,8 +9,7 @@ use std::collections::BTreeSet;
 use ipnet::IpNet;
 use serde_json::{Value, json};
 
-use super::egress::WAYPOINT;
-use super::manifest::{Manifest, NAME, Part, SIDECARS_NAME};
+use super::manifest::{Manifest, NAME, Part, SIDECARS_NAME, WAYPOINT};
 use super::plan::Plan;
 use super::scope::{API_SERVER, Scope};
 use crate::k8s::kinds::{GATEWAY, ISTIO_GATEWAY, NETWORK_POLICY};

@@ -2,9 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::manifest::Manifest;
-use super::scope::Scope;
-use super::{API_SERVER, access, egress, mesh, network, quota};
+use super::scope::{API_SERVER, Scope};
 use crate::mesh::DataPlane;
 use crate::policy::{Policy, TeamId, Tenant, Zone};
 
@@ -143,34 +141,6 @@ impl<'p> Plan<'p> {
                 .collect(),
             None => self.platform.clone(),
         }
-    }
-
-    /// Every object: those of the root namespace, and then each tenant namespace's by name.
-    pub fn manifests(&self) -> Vec<Manifest> {
-        let mut all = mesh::mesh_wide(self);
-        all.extend(egress::manifests(self));
-        for scope in self.scopes.values() {
-            if scope.may_have_sidecars {
-                all.push(mesh::sidecar(scope));
-            }
-            all.push(network::policy(self, scope));
-            if scope.may_have_sidecars {
-                all.extend(network::for_sidecars(self, scope));
-            }
-            all.push(quota::quota(scope));
-            all.push(access::role(scope));
-            all.extend(access::binding(scope));
-        }
-        all
-    }
-
-    /// The NetworkPolicies that an ambient namespace does not need, and gets where its mode is not
-    /// known.
-    pub fn spare_manifests(&self) -> impl Iterator<Item = Manifest> {
-        self.scopes
-            .values()
-            .filter(|scope| !scope.may_have_sidecars && self.policy.enrols(DataPlane::Sidecar))
-            .filter_map(|scope| network::for_sidecars(self, scope))
     }
 }
 

@@ -2,14 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::finding::ALREADY_THERE;
 use super::preexisting;
 use super::prelude::*;
 use super::rules::request::malformed;
 use super::rules::{self, RULES};
 use super::scan::{MAX_VIOLATIONS, Scanned, Violation};
 use crate::k8s::SlotId;
-
-pub const ALREADY_THERE: &str = "already there, and admitted until it is edited: ";
 
 /// What one rule found.
 struct RuleFinding {

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::content::ALREADY_THERE;
+use super::finding::ALREADY_THERE;
 use super::prelude::*;
 use super::rules::request::malformed;
 use crate::expression::{Budget, Variables};

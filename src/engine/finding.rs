@@ -6,6 +6,9 @@ use super::liftable::Liftable;
 use crate::k8s::Path;
 use crate::k8s::patch::Edit;
 
+/// Opens the message of a violation that the old object had too.
+pub const ALREADY_THERE: &str = "already there, and admitted until it is edited: ";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase", const_into_str)]
 pub enum Action {

@@ -7,7 +7,7 @@ use k8s_openapi::api::core::v1::ConfigMap;
 use kube::Api;
 use kube::api::ListParams;
 
-use super::NamespaceModes;
+use super::modes::NamespaceModes;
 use crate::cluster::{Access, Reader, Served, explain};
 use crate::engine::RULES;
 use crate::gitops::{self, Loops, helm};

@@ -5,7 +5,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::workloads::{Labels, Workloads, labels};
-use crate::baseline::Modes;
+use crate::baseline::plan::Modes;
 use crate::glob::Glob;
 use crate::k8s::{Node, ObjectId, kinds};
 use crate::mesh::{authorization, waypoint};

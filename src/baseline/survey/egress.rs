@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use super::is_empty;
 use crate::baseline::manifest::is_baselines;
 use crate::baseline::network::SIDECAR_LABEL;
 use crate::k8s::{Node, ObjectId};
@@ -34,7 +33,7 @@ impl Egress {
         if !types.any(|it| it.peek_text() == Some("Egress")) {
             return;
         }
-        if selector.children().all(is_empty) {
+        if selector.children().all(|it| it.children().next().is_none()) {
             self.limited.insert(id.namespace.clone());
         }
         let rules = spec.peek("egress");

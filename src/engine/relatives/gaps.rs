@@ -5,9 +5,10 @@ use std::collections::HashSet;
 
 use super::scene::Scene;
 use super::view::Clash;
-use crate::engine::content::ALREADY_THERE;
-use crate::engine::prelude::*;
+use crate::engine::finding::ALREADY_THERE;
+use crate::k8s::{ObjectId, Path};
 use crate::mesh::relative::{Relative, Shape};
+use crate::text::listed;
 
 /// How many gaps in other objects one write is told of.
 const MAX_NAMED: usize = 10;

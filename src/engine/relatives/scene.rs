@@ -5,10 +5,13 @@ use std::collections::HashMap;
 
 use super::index::{self, Relatives};
 use crate::engine::modes::{Modes, mode_in};
-use crate::engine::prelude::*;
+use crate::engine::request::Request;
 use crate::gitops;
+use crate::k8s::ObjectId;
+use crate::k8s::kinds::*;
 use crate::mesh::relative::{Binding, Relative, Shape, Target, Traffic, WaypointName};
 use crate::mesh::waypoint;
+use crate::policy::{Policy, Zone};
 
 pub struct Scene<'a> {
     pub policy: &'a Policy,

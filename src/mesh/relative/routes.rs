@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::Target;
+use super::target::Target;
 use crate::k8s::kinds::*;
 use crate::k8s::{Node, ObjectId, Path};
 use crate::mesh::footprint::{self, ROUTE_BYTES, RouteSize};

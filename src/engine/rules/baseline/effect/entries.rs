@@ -20,7 +20,7 @@ pub fn past_egress_waypoint<'a>(
     if scene.is_stored || !scene.modes.is_only(DataPlane::Ambient) || !entry.is_called_by_name {
         return None;
     }
-    let egress = WaypointName::new(&scene.policy.root_namespace, baseline::egress::WAYPOINT);
+    let egress = WaypointName::new(&scene.policy.root_namespace, baseline::WAYPOINT);
     let mut served = scene.index.on_waypoint(&egress).flat_map(index::hosts);
     let (_, host) = served.find(|(_, served)| entry.hosts.iter().any(|own| served.covers(own)))?;
     let problem = format!(
