@@ -52,5 +52,6 @@ pub use self::relatives::stored::{beside, moved};
 pub use self::request::{Request, Revision, Writer};
 pub use self::rule::Rule;
 pub use self::rules::isolation::istiod::holds_settings_back;
+pub use self::rules::zone::unknown_writer::warns_unknown_writers;
 pub use self::rules::{RULES, catalogue};
 pub use self::validate::{admit, inspect, validate, validate_with_change_record};

@@ -19,6 +19,7 @@ pub mod pattern;
 pub mod quantity;
 mod reference;
 mod resource;
+pub mod unchanged;
 
 pub use self::field_set::FieldSet;
 pub use self::kinds::Kind;

@@ -45,7 +45,7 @@ pub async fn examine(
         coverage::check(
             policy,
             scope::scopes(policy, &names, phase, is_minimal),
-            kind,
+            (phase, kind),
             registered.as_deref(),
             &mut report,
         );

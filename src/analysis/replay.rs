@@ -10,7 +10,7 @@ use crate::engine::{self, Action, Finding, Request, Revision, Writer};
 use crate::gitops::{self, PlayedLoop};
 use crate::k8s::apply::{Apply, with_managers};
 use crate::k8s::{ObjectId, Path, Step, kinds};
-use crate::policy::provenance::STAMPS;
+use crate::policy::provenance::is_stamp;
 use crate::policy::{DECLARED, Operation, Policy};
 
 /// One loop's apply of one manifest.
@@ -165,7 +165,7 @@ pub fn without_bookkeeping(object: &Value) -> Value {
 /// what.
 pub fn is_bookkeeping(keys: &[&str]) -> bool {
     match keys {
-        ["metadata", "annotations", key] if *key == DECLARED || STAMPS.contains(key) => true,
+        ["metadata", "annotations", key] if *key == DECLARED || is_stamp(key) => true,
         _ => gitops::is_tracking_mark(keys),
     }
 }

@@ -3,6 +3,8 @@
 pub mod conditions;
 pub mod names;
 pub mod scope;
+mod selection;
+pub mod unchanged;
 
 use k8s_openapi::ByteString;
 use k8s_openapi::api::admissionregistration::v1::{
@@ -58,10 +60,12 @@ impl Registration<'_> {
         let not_a_controller = conditions::not_a_controller(policy);
         let mut webhooks = Vec::new();
         for scope in scope::scopes(policy, names, phase, self.is_minimal) {
+            let is_changed: Option<String> = unchanged::condition(policy, &scope, phase);
             for (suffix, failure_policy, group) in &self.twins(&scope) {
                 let conditions = [
                     (conditions::NOT_A_CONTROLLER, Some(not_a_controller.clone())),
                     (conditions::GUARDED, scope.condition.clone()),
+                    (unchanged::CHANGED, is_changed.clone()),
                     ("bypass", group.clone()),
                 ];
                 let condition = |(name, expression): (&str, Option<String>)| {

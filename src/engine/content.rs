@@ -114,10 +114,15 @@ fn applicable<'a>(review: &Review<'a>) -> impl Iterator<Item = (&'static Rule, &
 
 fn run(review: &Review<'_>, rule: &Rule, settings: &Settings) -> Vec<RuleFinding> {
     let scanned = scan(review, rule, settings, review.new_object());
-    // What was not looked at may be new, so none of it counts as already there.
+    // What was not looked at may be new, so none of it counts as already there unless all does.
     if scanned.is_cut_short {
         let message = format!("this object breaks the rule in more than {MAX_VIOLATIONS} places.");
-        let finding = review.finding(&rule.spec, settings.mode, Path::default(), message);
+        let mode = if review.changes_nothing() {
+            settings.mode.min(Mode::Warn)
+        } else {
+            settings.mode
+        };
+        let finding = review.finding(&rule.spec, mode, Path::default(), message);
         return vec![RuleFinding {
             finding,
             default: None,
@@ -156,6 +161,9 @@ fn already_there(
         && review.request.operation == Operation::Update
         && let Check::Tenant(_, test) | Check::Everywhere(_, test) = rule.check
     {
+        if review.changes_nothing() {
+            return vec![true; violations.len()];
+        }
         let before = scan(review, rule, settings, review.old_object()).violations;
         return preexisting::already_there(review, test, &before, violations);
     }

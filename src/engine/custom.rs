@@ -84,10 +84,11 @@ fn evaluate(
             let mut mode = settings.mode;
             if mode == Mode::Enforce && is_unchanged(review, validation, old.root(), new.root()) {
                 variables.are_of_old_object = true;
-                if rule
-                    .interpreter
-                    .holds(expression, &variables, &budget_for_old)
-                    != Ok(true)
+                if review.changes_nothing()
+                    || rule
+                        .interpreter
+                        .holds(expression, &variables, &budget_for_old)
+                        != Ok(true)
                 {
                     (mode, message) = (Mode::Warn, format!("{ALREADY_THERE}{message}"));
                 }

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use super::facts::{Facts, Fresh};
 use super::relatives::index::Relatives;
-use crate::k8s::{Kind, ObjectId, ObjectRef, Resource, kinds};
+use crate::k8s::{Kind, ObjectId, ObjectRef, Resource, kinds, unchanged};
 use crate::mesh::DataPlane;
 use crate::mesh::relative::Relative;
 use crate::policy::{Identity, Operation, Policy, Role, TeamId, Zone};
@@ -145,6 +145,17 @@ impl<'a> Request<'a> {
             return false;
         };
         self.is_dry_run && policy.is_diff_account(name, groups)
+    }
+
+    /// Whether it is an update that leaves the object as it is. The API server seldom asks about
+    /// one, so only who writes can be a reason to refuse it.
+    pub(super) fn changes_nothing(&self) -> bool {
+        match (self.operation, self.old, self.new) {
+            (Operation::Update, Some(old), Some(new)) => {
+                !self.is_rehearsal && unchanged::is_unchanged(old, new)
+            }
+            _ => false,
+        }
     }
 
     pub fn is_scale(&self) -> bool {

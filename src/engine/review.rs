@@ -37,6 +37,7 @@ pub struct Review<'a> {
     spec_digests: OnceCell<Digests>,
     managers: OnceCell<Managers>,
     is_generated: OnceCell<bool>,
+    changes_nothing: OnceCell<bool>,
 }
 
 impl<'a> Review<'a> {
@@ -77,6 +78,7 @@ impl<'a> Review<'a> {
             spec_digests: OnceCell::new(),
             managers: OnceCell::new(),
             is_generated: OnceCell::new(),
+            changes_nothing: OnceCell::new(),
         })
     }
 
@@ -106,6 +108,13 @@ impl<'a> Review<'a> {
     pub fn managers(&self) -> &Managers {
         self.managers
             .get_or_init(|| Managers::of(self.request.old, self.request.new))
+    }
+
+    /// See [`Request::changes_nothing`].
+    pub fn changes_nothing(&self) -> bool {
+        *self
+            .changes_nothing
+            .get_or_init(|| self.request.changes_nothing())
     }
 
     /// Whether the rules about content apply.

@@ -7,7 +7,7 @@ use super::prelude::*;
 use super::provenance;
 use crate::gitops::{self, flux};
 use crate::k8s::{ObjectId, managed_fields};
-use crate::policy::provenance::STAMPS;
+use crate::policy::provenance::{GENERATION, STAMPS};
 
 /// The values of the three annotations, each `None` where it is absent.
 #[derive(Default, PartialEq)]
@@ -81,12 +81,40 @@ pub fn edits(
         review.request.revision.text(),
         defaults,
     );
+    let generation: Option<String> = due_generation(review, &stamps);
+    let mut due: Vec<(&str, Option<String>)> = differing(review, stamps).collect();
+    if generation.as_deref()
+        != review
+            .new_object()
+            .root()
+            .annotation(GENERATION)
+            .peek_text()
+    {
+        due.push((GENERATION, generation));
+    }
     let edit =
         |(key, due): (&str, Option<String>)| (path(key), due.map_or(Edit::Remove, Edit::set));
     (
-        differing(review, stamps).map(edit).collect(),
+        due.into_iter().map(edit).collect(),
         if needs_revision { source } else { None },
     )
+}
+
+/// The value of [`GENERATION`] that goes with these stamps. By it the API server can tell that a
+/// spec has changed behind demarc's back, and calls demarc for the apply that repairs the stamps.
+fn due_generation(review: &Review<'_>, stamps: &Stamps) -> Option<String> {
+    let (old, digests) = (review.old_object().root(), review.spec_digests());
+    let is_vouched_for: bool = review.request.field_manager == flux::MANAGER
+        && stamps.digest.is_some()
+        && stamps.digest == digests.after;
+    let stored: Option<u64> = old.at("metadata.generation").to_json().as_u64();
+    match stored {
+        Some(stored) if is_vouched_for => {
+            let next: u64 = stored.saturating_add((digests.after != digests.before).into());
+            (next > 1).then(|| next.to_string())
+        }
+        _ => old.annotation(GENERATION).peek_text().map(str::to_owned),
+    }
 }
 
 pub fn path(key: &str) -> Path {

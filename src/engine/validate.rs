@@ -104,7 +104,15 @@ fn validate_then(
         };
         Ok((findings, change))
     });
-    decided.unwrap_or_else(|malformed| (vec![*malformed], None))
+    let (mut findings, change) = decided.unwrap_or_else(|malformed| (vec![*malformed], None));
+    if let Some(finding) = findings
+        .iter_mut()
+        .find(|it| it.rule == malformed::RULE.spec.id)
+        && request.changes_nothing()
+    {
+        finding.action = Action::Warn;
+    }
+    (findings, change)
 }
 
 pub(super) fn decide(review: &Review<'_>, conflicts: ClaimFindings) -> Vec<Finding> {

@@ -9,7 +9,7 @@ use super::format::Mode;
 use super::hosts::HostOwners;
 use super::identity::{Identity, Role, Subject, Subjects};
 use super::integration::Integrations;
-use super::provenance::{Provenance, STAMPS};
+use super::provenance::{Provenance, is_stamp};
 use super::rule_spec::RuleSpec;
 use super::settings::Settings;
 use super::team::{Team, TeamId, Zone};
@@ -321,7 +321,7 @@ impl Policy {
     pub fn is_free(&self, kind: Kind<'_>, keys: &[&str]) -> bool {
         match keys {
             ["metadata", "annotations", DECLARED] => self.settles_unclaimed || self.claims.has_held,
-            ["metadata", "annotations", key] if STAMPS.contains(key) => self.stamps(kind),
+            ["metadata", "annotations", key] if is_stamp(key) => self.stamps(kind),
             _ => pattern::is_free(kind, keys),
         }
     }

@@ -4,8 +4,11 @@ use k8s_openapi::api::admissionregistration::v1::RuleWithOperations;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::APIGroup;
 
 use super::report::Problems;
+use crate::admission::Phase;
 use crate::cluster::registration::scope::{self, WebhookScope};
-use crate::cluster::registration::{AKS_OPT_OUT, REGISTRATION, WebhookEntry, conditions};
+use crate::cluster::registration::{
+    AKS_OPT_OUT, REGISTRATION, WebhookEntry, conditions, unchanged,
+};
 use crate::k8s::Kind;
 use crate::k8s::kinds::MESH_GROUPS;
 use crate::policy::Policy;
@@ -19,7 +22,7 @@ const REGENERATE: &str = "Generate it again with `demarc registration --cluster`
 pub fn check(
     policy: &Policy,
     scopes: Vec<WebhookScope>,
-    kind: &str,
+    (phase, kind): (Phase, &str),
     found: Option<&[WebhookEntry]>,
     report: &mut Problems,
 ) {
@@ -56,6 +59,7 @@ pub fn check(
             );
             continue;
         }
+        let is_changed: Option<String> = unchanged::condition(policy, &scope, phase);
         for webhook in main
             .iter()
             .filter(|webhook| webhook.name == scope::webhook_name(scope.name, ""))
@@ -68,6 +72,13 @@ pub fn check(
                     "{title} skips other writers, namespaces or names than this policy says"
                 );
                 report.error("registration", problem, REGENERATE);
+            } else if condition(webhook, unchanged::CHANGED) != is_changed.as_deref() {
+                // Such a write stores nothing, so it is no error.
+                let problem = format!(
+                    "{title} skips other unchanged writes than this policy says, so a loop may \
+                     call demarc for nothing, or miss a warning"
+                );
+                report.warn("registration", problem, REGENERATE);
             }
             // Some managed clusters add such a selector themselves, so it is no error.
             let selector = webhook.namespace_selector.clone().unwrap_or_default();

@@ -49,6 +49,17 @@ pub fn any(tests: impl IntoIterator<Item = String>) -> String {
     }
 }
 
+pub fn all(tests: impl IntoIterator<Item = String>) -> String {
+    let tests: Vec<String> = tests.into_iter().filter(|test| test != "true").collect();
+    if tests.iter().any(|test| test == "false") {
+        "false".to_owned()
+    } else if tests.is_empty() {
+        "true".to_owned()
+    } else {
+        format!("({})", tests.join(" && "))
+    }
+}
+
 pub fn is_any_of(subjects: &[&Subject]) -> String {
     let (mut users, mut groups): (Vec<&Glob>, Vec<&Glob>) = (Vec::new(), Vec::new());
     for subject in subjects {

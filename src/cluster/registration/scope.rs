@@ -6,16 +6,18 @@ mod patchable;
 mod pod_status;
 mod repair;
 mod resources;
-mod selection;
 
 use k8s_openapi::api::admissionregistration::v1::RuleWithOperations;
 
+pub(super) use self::resources::MAX_ALTERNATIVES;
 use self::resources::{Resources, operations, rule};
 use super::names::ResourceNames;
 use crate::admission::Phase;
 use crate::k8s::kinds;
 use crate::policy::Policy;
 
+/// The scope of the mesh kinds. No other has any.
+pub const MESH: &str = "mesh";
 /// The suffix of a webhook's twin, which reviews the bypass groups.
 pub const BYPASS: &str = "-bypass";
 
@@ -75,7 +77,7 @@ pub fn scopes(
     };
     let scopes = [
         WebhookScope {
-            name: "mesh",
+            name: MESH,
             rules: mesh,
             condition,
             namespaces: Namespaces::All,

@@ -14,7 +14,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::engine::prelude::*;
-use crate::gitops::{self, Loop, helm};
+use crate::gitops::{self, Loop, flux, helm};
 use crate::k8s::FieldSet;
 use crate::k8s::managed_fields::Manager;
 use crate::policy::{DECLARED, RELEASE, Team, TeamId};
@@ -439,6 +439,23 @@ fn as_stored(kind: Kind<'_>, fields: FieldSet) -> FieldSet {
     } else {
         fields
     }
+}
+
+/// Whether the stored record names one loop and no more: a Kustomization of this cluster and of the
+/// writer's team, whose marks the object has, and whose fields are those in `managedFields`.
+pub fn has_only_writer(review: &Review<'_>) -> bool {
+    let (policy, object) = (review.policy, review.old_object().root());
+    let record = Declarations::parse(policy, review.request.kind, object);
+    let [lone] = record.0.as_slice() else {
+        return false;
+    };
+    lone.source.manager() == Some(flux::MANAGER)
+        && lone.place == Place::Here
+        && lone.fields.is_none()
+        && lone.has_marks(policy, object)
+        && lone
+            .team_id()
+            .is_some_and(|team| review.identity.teams.contains(&team))
 }
 
 /// Whether demarc has checked the object's record. A controller may copy annotations into what it

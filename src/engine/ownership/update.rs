@@ -2,10 +2,11 @@
 //! with it.
 
 use super::applier::Applier;
-use super::record::Source;
+use super::record::{self, Source};
 use super::{apply, held, marks, reinvocation, release, upkeep};
 use crate::engine::prelude::*;
 use crate::engine::rules::ownership::unclaimed;
+use crate::gitops::{self, flux};
 use crate::policy::RELEASE;
 
 pub fn edits(review: &Review<'_>) -> Amendment {
@@ -19,6 +20,9 @@ pub fn edits(review: &Review<'_>) -> Amendment {
         return (Vec::from_iter(held::credit_scale(review)), Vec::new());
     }
     let asks_release = review.new_object().root().annotation(RELEASE).exists();
+    if !asks_release && is_settled(review) {
+        return Amendment::default();
+    }
     let (mut edits, findings) = match Applier::of(review) {
         // In a manifest, the annotation would release the fields at every interval, and so keep a
         // fight going.
@@ -39,4 +43,19 @@ pub fn edits(review: &Review<'_>) -> Amendment {
         ));
     }
     (edits, findings)
+}
+
+/// Whether a Kustomization that has the object to itself applies it again as it is. The API server
+/// does not ask about such a write, so what the cache has learnt since can make no difference.
+fn is_settled(review: &Review<'_>) -> bool {
+    let is_own_tool =
+        |manager: &str| manager == flux::MANAGER || !gitops::is_loops_manager(manager);
+    review.request.field_manager == flux::MANAGER
+        && record::has_only_writer(review)
+        && review
+            .managers()
+            .old
+            .iter()
+            .all(|it| is_own_tool(&it.manager))
+        && review.changes_nothing()
 }

@@ -1,9 +1,9 @@
 //! The writes of mesh kinds that a policy can patch.
 
 use super::resources::{MAX_ALTERNATIVES, Resources};
-use super::selection::{ALWAYS, in_namespaces, labelled, where_matched};
 use crate::cluster::registration::conditions::any;
 use crate::cluster::registration::names::ResourceNames;
+use crate::cluster::registration::selection::{ALWAYS, in_namespaces, labelled, where_matched};
 use crate::engine::{self, RULES};
 use crate::gitops::flux;
 use crate::glob::Glob;

@@ -6,9 +6,9 @@ use std::collections::BTreeSet;
 use serde_json::json;
 
 use super::resources::{ResourceKey, Resources};
-use super::selection::in_namespaces;
 use super::{Namespaces, WebhookScope};
 use crate::admission::Phase;
+use crate::cluster::registration::selection::in_namespaces;
 use crate::gitops::flux;
 use crate::glob::Glob;
 use crate::k8s::kinds::FLUX_LOOPS;

@@ -6,10 +6,12 @@ use k8s_openapi::api::admissionregistration::v1::RuleWithOperations;
 use serde_json::json;
 
 use super::pod_status;
-use super::selection::{ALWAYS, in_namespaces, labelled, named, where_matched};
 use crate::admission::Phase;
 use crate::cluster::registration::conditions::any;
 use crate::cluster::registration::names::ResourceNames;
+use crate::cluster::registration::selection::{
+    ALWAYS, in_namespaces, labelled, named, where_matched,
+};
 use crate::engine::{AUTOSCALERS_MANAGER, RULES};
 use crate::glob::Glob;
 use crate::k8s::pattern::Segment;
@@ -20,7 +22,7 @@ use crate::policy::{
 
 /// Past this many alternatives, asking demarc is cheaper than the condition that would spare the
 /// call.
-pub(super) const MAX_ALTERNATIVES: usize = 32;
+pub const MAX_ALTERNATIVES: usize = 32;
 
 pub(super) fn rule(groups: &[&str], resources: &[&str], operations: &[&str]) -> RuleWithOperations {
     let list = |texts: &[&str]| Some(texts.iter().map(ToString::to_string).collect());

@@ -2,6 +2,7 @@ use crate::engine::prelude::*;
 use crate::engine::provenance;
 use crate::engine::stamps;
 use crate::k8s::names::service_account;
+use crate::k8s::unchanged;
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
@@ -14,7 +15,9 @@ pub static RULE: Rule = Rule {
 Applies only with `provenance: {stamp: true}` in the Mesh. demarc replaces whatever a writer puts in
 `demarc.dev/digest` and `demarc.dev/authority`, and keeps all three stamps while the spec is unchanged, with no warning.
 This rule refuses a write whose stamps are wrong when it reaches `/validate`: demarc's mutating webhook was not called, or a later
-webhook changed the spec or a stamp.
+webhook changed the spec or a stamp. One write is let pass with the stamps that it had: a loop's apply that sets the same
+fields as its last. If such an apply changes nothing, the API server skips demarc's mutating webhook, and does not call it after a
+later webhook's change either. `demarc drift` shows that the digest no longer fits.
 "#,
     check: Check::Stamps(check),
 };
@@ -30,7 +33,8 @@ fn check(review: &Review<'_>, defaults: FindDefaults<'_>) -> Vec<(Path, String)>
     let may_be_loop =
         provenance::source(review, new).is_some() || (is_account && review.is_claimed());
     let due = stamps::due(review, may_be_loop, provenance::commit(new), defaults);
-    if !due.is_new_spec && stamps::written(new) == stamps::written(review.old_object().root()) {
+    let keeps_stamps: bool = stamps::written(new) == stamps::written(review.old_object().root());
+    if keeps_stamps && (!due.is_new_spec || may_be_later_webhooks_change(review)) {
         return Vec::new();
     }
     let message = || {
@@ -47,4 +51,18 @@ fn check(review: &Review<'_>, defaults: FindDefaults<'_>) -> Vec<(Path, String)>
     untrue
         .map(|(key, _)| (stamps::path(key), message()))
         .collect()
+}
+
+/// Whether this can be a loop's unchanged apply, to which another webhook has since done something.
+/// A refusal would stop that loop at every interval.
+fn may_be_later_webhooks_change(review: &Review<'_>) -> bool {
+    let (Some(old), Some(new)) = (review.request.old, review.request.new) else {
+        return false;
+    };
+    provenance::source(review, review.new_object().root()).is_some()
+        && review
+            .managers()
+            .applied(review.request.field_manager)
+            .is_some()
+        && unchanged::has_same_managers(old, new)
 }

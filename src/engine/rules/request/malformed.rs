@@ -11,7 +11,8 @@ pub static RULE: Rule = Rule {
     },
     explanation: r#"
 Refuses an object that cannot be judged: it is missing, is not a map, is past a limit of size or nesting, or has
-`metadata`, a name, labels or annotations of the wrong type. No mode and no Exception changes that.
+`metadata`, a name, labels or annotations of the wrong type. No mode and no Exception changes that. An update that
+changes nothing is only warned.
 
 Any other value of the wrong type is a finding of the rule that reads it.
 "#,

@@ -16,6 +16,12 @@ its Exception. Content rules hold for them either way.
     check: Check::Writer(check),
 };
 
+/// Whether a writer of no team hears from this rule.
+pub fn warns_unknown_writers(policy: &Policy) -> bool {
+    let mut settings = policy.settings.iter();
+    settings.any(|it| it.rule.id == RULE.spec.id && it.mode >= Mode::Warn)
+}
+
 fn check(review: &Review<'_>) -> Option<String> {
     let Zone::Tenant(team, _) = review.zone else {
         return None;
