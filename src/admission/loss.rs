@@ -6,6 +6,7 @@ use std::fmt::{self, Display, Formatter};
 use serde::{Deserialize, Serialize};
 
 use crate::engine::{Finding, Parties, UNCLAIMED};
+use crate::gitops::Attempt;
 use crate::k8s::ObjectId;
 use crate::text::{clipped, one_line};
 
@@ -22,7 +23,8 @@ pub struct Loss {
     pub user: String,
     pub team: String,
     /// What the loop was attempting, where that could be read.
-    pub attempt: Option<String>,
+    #[serde(flatten)]
+    pub attempt: Option<Attempt>,
     pub age_seconds: u64,
     #[serde(flatten)]
     pub lost: LostFields,

@@ -47,8 +47,7 @@ pub async fn revision(
     Ok(commit.or(Some(revision)))
 }
 
-/// The loop's current attempt, as [`gitops::Running::attempt`] defines it.
-pub async fn attempt(client: &Client, id: &ObjectId) -> Result<Option<String>> {
+pub async fn attempt(client: &Client, id: &ObjectId) -> Result<Option<gitops::Attempt>> {
     let json = get(client, id.kind(), &id.namespace, &id.name).await?;
     Ok(json.and_then(|json| {
         Some(

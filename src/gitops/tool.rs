@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
 use crate::k8s::{Kind, Node, ObjectId};
 
 pub struct Tool {
@@ -83,17 +85,33 @@ pub struct Running {
     pub id: ObjectId,
     pub api_version: String,
     pub uid: String,
-    /// Changes whenever its manifests may have.
-    pub attempt: String,
+    pub attempt: Attempt,
     /// How often it writes every object again, if only as a dry run. `None` where it does not.
     pub interval: Option<Duration>,
+}
+
+/// How far a loop has got with applying its manifests.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Attempt {
+    /// Changes whenever its manifests may have.
+    #[serde(rename = "attempt")]
+    pub manifests: String,
+    /// How often it has lately applied all of them, where its status says so.
+    pub passes: Option<u64>,
+}
+
+impl Attempt {
+    /// Whether the loop has since begun and ended another pass. The first to end was under way.
+    pub fn has_passed_again_since(&self, earlier: &Self) -> bool {
+        matches!((earlier.passes, self.passes), (Some(then), Some(now)) if now.saturating_sub(then) >= 2)
+    }
 }
 
 impl Running {
     pub(super) fn new(
         kind: Kind<'_>,
         object: Node<'_>,
-        attempt: String,
+        manifests: String,
         interval: Option<Duration>,
     ) -> Self {
         let id = ObjectId::new(
@@ -107,10 +125,23 @@ impl Running {
             id,
             api_version,
             uid,
-            attempt,
+            attempt: Attempt {
+                manifests,
+                passes: passes(object),
+            },
             interval,
         }
     }
+}
+
+/// The successful reconciliations in a Kustomization's history. Flux drops old entries, so the sum
+/// can fall, but it never rises by more than one at a time.
+fn passes(object: Node<'_>) -> Option<u64> {
+    let entries = object.at("status.history").children();
+    entries
+        .filter(|it| it.text_at("lastReconciledStatus") == "ReconciliationSucceeded")
+        .filter_map(|it| it.peek("totalReconciliations").to_json().as_u64())
+        .reduce(u64::saturating_add)
 }
 
 /// Which commit a loop of this cluster has applied.

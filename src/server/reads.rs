@@ -11,6 +11,7 @@ use super::metrics::{Metrics, RevisionRead};
 use crate::admission::{Answer, RevisionQuery};
 use crate::cluster::{self, applying, relatives};
 use crate::engine::{Fresh, Query};
+use crate::gitops::Attempt;
 use crate::k8s::ObjectId;
 use crate::policy::provenance::Provenance;
 
@@ -102,7 +103,7 @@ impl ClusterReader {
         read.ok()?
     }
 
-    pub async fn attempt(&self, id: &ObjectId, deadline: Instant) -> Option<String> {
+    pub async fn attempt(&self, id: &ObjectId, deadline: Instant) -> Option<Attempt> {
         self.in_turn(deadline, applying::attempt(&self.client, id))
             .await
             .ok()?

@@ -39,15 +39,19 @@ pub fn current(
     all
 }
 
-/// The write that puts a loss right may go to another replica, so a loss lapses unless the loop
-/// repeats it.
+/// The write that puts a loss right may go to another replica or, if it changes nothing, to none.
+/// So a loss lapses unless the loop repeats it.
 fn is_fresh(loss: &Loss, running: &Running) -> bool {
     let lifetime = running.interval.map_or(LONGEST, |interval| {
         interval.saturating_mul(2).saturating_add(GRACE)
     });
     let age = Duration::from_secs(loss.age_seconds);
     match &loss.attempt {
-        Some(attempt) => *attempt == running.attempt && age < lifetime,
+        Some(attempt) => {
+            attempt.manifests == running.attempt.manifests
+                && !running.attempt.has_passed_again_since(attempt)
+                && age < lifetime
+        }
         None => age < lifetime.min(LONGEST),
     }
 }

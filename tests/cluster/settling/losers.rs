@@ -9,6 +9,7 @@ use super::{POLICY, cluster, command, config_map, kubectl};
 use crate::harness::{Exporter, Writer};
 use crate::objects::{merged, namespace, object};
 use crate::plant::plant;
+use crate::starter::CONTROLLER;
 use crate::support::{assert_has, assert_lacks, eventually};
 
 fn quota(namespace: &str, hard: Value) -> Value {
@@ -65,6 +66,31 @@ fn drift_reports_an_overruled_quota_until_the_next_commit() {
     // The mended manifest may go to another replica, and this one never hear of it.
     shop.has_applied("main@sha1:2222222", &["shop-loser_budget__ResourceQuota"]);
     assert_eq!(drift("shop-loser", &webhook(), 0)["objects"], json!([]));
+}
+
+#[test]
+#[ignore = "needs a control plane: run `make test`"]
+fn a_loss_ends_with_a_reconciliation_that_does_not_repeat_it() {
+    let shop = contested("shop-yielded", json!({"pods": "99"}));
+    let has_reconciled = |count: u32| {
+        let time = "2026-01-05T09:00:00Z";
+        let entry = json!({"digest": "sha256:0", "firstReconciled": time, "lastReconciled": time, "lastReconciledDuration": "1s",
+            "lastReconciledStatus": "ReconciliationSucceeded", "totalReconciliations": count});
+        let target = "kustomization shop-yielded -n shop --subresource=status";
+        kubectl(CONTROLLER)
+            .patch(target, &json!({"status": {"history": [entry]}}))
+            .assert_succeeded();
+    };
+    has_reconciled(4);
+    shop.dry_run(&quota("shop-yielded", json!({"pods": "99"})))
+        .assert_says("put back");
+    has_reconciled(5);
+    assert_eq!(
+        drift("shop-yielded", &webhook(), 1)["obstacles"],
+        json!(["objects: 1 overruled"])
+    );
+    has_reconciled(6);
+    assert_eq!(drift("shop-yielded", &webhook(), 0)["objects"], json!([]));
 }
 
 #[test]

@@ -20,7 +20,8 @@ const IS_LOCAL_ACCOUNT: &str =
 
 /// The CEL that `build` makes of as many of the teams as fit. The writes of the others are reviewed.
 pub fn within_limit(teams: &[&Team], build: impl Fn(&[&Team]) -> String) -> String {
-    let mut count: usize = teams.len();
+    // No team takes less room than this.
+    let mut count: usize = teams.len().min(MAX_LENGTH / 16);
     loop {
         let expression: String = build(teams.get(..count).unwrap_or_default());
         if expression.len() <= MAX_LENGTH {
