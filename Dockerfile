@@ -1,11 +1,10 @@
+# scripts/image replaces this stage with a folder, so the last stage may take only /image from it.
 FROM rust:1.95-bookworm AS build
 WORKDIR /src
 COPY . .
 RUN --mount=type=cache,target=/usr/local/cargo/registry \
     --mount=type=cache,target=/src/target \
-    cargo build --locked --release --bin demarc && install -D target/release/demarc /image/usr/local/bin/demarc
-SHELL ["/bin/bash", "-o", "pipefail", "-c"]
-RUN ldd /image/usr/local/bin/demarc | grep -o '/[^ ]*' | xargs cp --parents --dereference --target-directory /image
+    cargo build --locked --release --bin demarc && scripts/image-root target/release/demarc /image
 
 # The binary and the C libraries that it links, and nothing else. It trusts only the cluster's own CA.
 FROM scratch
