@@ -32,14 +32,13 @@ jobs:
           grep -Fx "version: $version" manifests/chart/Chart.yaml
           grep -Fx "appVersion: $version" manifests/chart/Chart.yaml
           printf '%s\n' "version=$version" "image=${REGISTRY:?set the repository variable REGISTRY}/${GITHUB_REPOSITORY,,}" >>"$GITHUB_OUTPUT"
-      - name: Install Rust
-        run: |
-          rustup toolchain install 1.95 --profile minimal --component clippy,rustfmt
-          rustup default 1.95
-      - run: make lint test
+
+  check:
+    needs: verify
+    uses: ./.github/workflows/check.yaml
 
   image:
-    needs: verify
+    needs: [verify, check]
     strategy:
       matrix:
         include:
