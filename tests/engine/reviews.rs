@@ -205,13 +205,17 @@ fn a_writer_in_too_many_groups_is_an_error() {
 }
 
 #[test]
-fn a_flood_of_violations_is_one_finding_and_never_already_there() {
+fn a_flood_of_violations_is_one_finding_and_refuses_any_change() {
     let flood = object(
         "VirtualService",
         json!({"hosts": vec!["a.eshop.svc.cluster.local"; 5_001]}),
     );
-    let outcome = outcome_of(&request("shop/flux", &flood, &flood));
+    let mut labelled = flood.clone();
+    labelled["metadata"]["labels"] = json!({"tier": "gold"});
+    let outcome = outcome_of(&request("shop/flux", &flood, &labelled));
     assert_eq!(outcome.causes(), ["isolation/host "]);
+    let outcome = outcome_of(&request("shop/flux", &flood, &flood));
+    assert!(outcome.causes().is_empty());
 }
 
 #[test]
