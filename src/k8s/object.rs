@@ -100,6 +100,11 @@ impl<'a> Node<'a> {
         SlotId(self.slot)
     }
 
+    /// Another value of the same object.
+    pub fn other(self, slot: SlotId) -> Self {
+        self.object.node(slot)
+    }
+
     pub fn content(self) -> Option<&'a Content<'a>> {
         self.slot().map(|slot| &slot.content)
     }
@@ -339,6 +344,15 @@ impl<'a> Node<'a> {
         self.get("metadata")
             .each("ownerReferences")
             .find(|owner| owner.get("controller").is_true())
+    }
+
+    /// A text, number or flag as JSON, and null for anything else. [`Self::to_json`] would build all
+    /// that a writer has put in its place, at some 700 bytes for each map.
+    pub fn to_scalar(self) -> Value {
+        if self.is_map() || self.is_list() {
+            return Value::Null;
+        }
+        self.to_json()
     }
 
     pub fn to_json(self) -> Value {

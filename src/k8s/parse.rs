@@ -9,6 +9,7 @@ use serde::de::{DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, Seq
 use serde_json::Number;
 
 use super::object::{Content, Object, Slot};
+use super::size::Size;
 
 /// Bounds the memory of one parsed object at 16 MB.
 pub const MAX_VALUES: usize = 250_000;
@@ -27,12 +28,12 @@ pub enum Extent {
 
 impl<'a> Object<'a> {
     pub fn parse(json: &'a str, extent: Extent) -> Result<Self, String> {
-        // A large object gets room for all that it could hold, since growing would copy, and unused
-        // room is never touched.
-        let mut slots = Vec::with_capacity(if json.len() < 32 << 10 {
-            json.len() / 16
+        // A large object gets room for all that it holds, since growing would copy.
+        let is_large: bool = json.len() >= 32 << 10;
+        let mut slots = Vec::with_capacity(if is_large {
+            Size::of(json.as_bytes()).values.min(MAX_VALUES)
         } else {
-            (json.len() / 2).min(MAX_VALUES)
+            json.len() / 16
         });
         let seed = Seed {
             slots: &mut slots,
@@ -45,6 +46,9 @@ impl<'a> Object<'a> {
         };
         seed.deserialize(&mut sonic_rs::Deserializer::from_str(json))
             .map_err(|error| first_line(&error))?;
+        if is_large && slots.len() < slots.capacity() / 2 {
+            slots.shrink_to_fit();
+        }
         Ok(Self {
             slots,
             mistyped: Default::default(),

@@ -64,6 +64,10 @@ pub fn edited(json: &str, edits: &[(Path, Edit)]) -> Option<String> {
     let mut text = String::with_capacity(json.len() + 256);
     object.apply_all(edits)?;
     object.write(&mut text);
+    // A large value that is put back can leave as much room again.
+    if text.len() > json.len() + (64 << 10) {
+        text.shrink_to_fit();
+    }
     Some(text)
 }
 
