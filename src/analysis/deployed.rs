@@ -1,10 +1,8 @@
 //! The Deployments that istiod makes for waypoints and gateways. The webhook reviews the Gateway
 //! and admits istiod's writes, so a finding on one would be of a write that is never refused.
 
-use serde_json::Value;
-
 use crate::k8s::managed_fields::{self, Manager};
-use crate::k8s::{Resource, kinds};
+use crate::k8s::{FieldsV1, Resource, kinds};
 
 /// The field managers under which istiod applies what a Gateway needs.
 const MANAGERS: [&str; 2] = ["istio.io/gateway-controller", "istio.io/mesh-controller"];
@@ -32,12 +30,12 @@ fn has_changed_pods(manager: &Manager) -> bool {
         "f:annotations",
         "f:kubectl.kubernetes.io/restartedAt",
     ];
-    let template = manager.fields_v1.pointer("/f:spec/f:template");
+    let template = manager.fields_v1.at(&["f:spec", "f:template"]);
     template.is_some_and(|fields| !has_only(fields, &RESTART))
 }
 
 /// Whether these are all the keys, at any depth.
-fn has_only(fields: &Value, keys: &[&str]) -> bool {
-    let mut entries = fields.as_object().into_iter().flatten();
-    entries.all(|(key, inner)| keys.contains(&key.as_str()) && has_only(inner, keys))
+fn has_only(fields: &FieldsV1, keys: &[&str]) -> bool {
+    let mut entries = fields.entries().iter();
+    entries.all(|(key, inner)| keys.contains(&&**key) && has_only(inner, keys))
 }

@@ -103,7 +103,9 @@ impl Writers {
         managers.sort_by_cached_key(|it| {
             (
                 it.is_scaler(),
-                std::cmp::Reverse(it.fields_v1.to_string().len()),
+                std::cmp::Reverse(
+                    serde_json::to_string(&it.fields_v1).map_or(0, |json| json.len()),
+                ),
             )
         });
         // An operator that has restored or adopted an object is not its author.

@@ -309,7 +309,7 @@ fn restorations(review: &Review<'_>) -> Amendment {
     // A Scale says zero by leaving its replicas out.
     if review.request.is_scale()
         && !conflicts.edits.is_empty()
-        && review.old_object().root().at("spec.replicas").to_json() == 0
+        && review.old_object().root().at("spec.replicas").to_scalar() == 0
     {
         conflicts.edits = vec![(Path::of(&["spec", "replicas"]), Edit::Remove)];
     }

@@ -92,7 +92,7 @@ impl<'a> LazyObject<'a> {
         // A Scale leaves zero replicas out, and only its replicas reach the workload.
         let replicas = object.root().at("spec.replicas");
         let replicas = if replicas.exists() {
-            replicas.to_json()
+            replicas.to_scalar()
         } else {
             json!(0)
         };

@@ -4,12 +4,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use serde_json::Value;
-
 use super::prelude::*;
 use super::scan::Violation;
-use crate::k8s::Step;
 use crate::k8s::list::{self, Pair, are_equal};
+use crate::k8s::{Step, canonical};
 
 /// For each of `after`, whether it was already there.
 pub fn already_there(
@@ -61,9 +59,10 @@ pub fn already_there(
             new.root().peek("spec"),
             "suspend",
         )),
-        AlreadyThere::Rollout => {
-            all_if(unweighted(old.root().peek("spec")) == unweighted(new.root().peek("spec")))
-        }
+        AlreadyThere::Rollout => all_if(are_equal_unweighted(
+            old.root().peek("spec"),
+            new.root().peek("spec"),
+        )),
         AlreadyThere::Enrollment => all_if(
             review
                 .policy
@@ -139,7 +138,7 @@ fn in_unchanged_routes(
     let new_spec = new.root().peek("spec");
     // A GRPCRoute is at fault as a whole, and a canary must still be able to shift its weights.
     let is_same_whole = if review.request.kind == GRPC_ROUTE {
-        unweighted(old_spec) == unweighted(new_spec)
+        are_equal_unweighted(old_spec, new_spec)
     } else {
         are_equal(old_spec, new_spec)
     };
@@ -183,37 +182,37 @@ fn unchanged_routes(old: &Object<'_>, new: &Object<'_>) -> HashMap<(&'static str
     let pairs = ROUTE_LISTS.into_iter().flat_map(|list| {
         let old = old.root().peek("spec").peek(list);
         let new = new.root().peek("spec").peek(list);
-        let mut pairs: Vec<Pair> = list::pair(old, new).collect();
         // The first route that matches wins, so one that has moved is the same only if its name
         // says so.
-        if !list::are_named(old, new) {
-            pairs.retain(|pair| pair.old.index() == pair.new.index());
-        }
-        let unchanged = pairs
-            .into_iter()
-            .filter(|Pair { old, new, .. }| old.exists() && unweighted(*old) == unweighted(*new));
+        let may_move: bool = list::are_named(old, new);
+        let unchanged = list::pair(old, new).filter(move |Pair { old, new, .. }| {
+            (may_move || old.index() == new.index())
+                && old.exists()
+                && are_equal_unweighted(*old, *new)
+        });
         unchanged.map(move |Pair { old, new, .. }| ((list, new.index()), old.index()))
     });
     pairs.collect()
 }
 
-/// A value without what a rollout changes.
-fn unweighted(node: Node<'_>) -> Value {
-    let list = node
+/// Whether two values are equal in all but what a rollout changes.
+fn are_equal_unweighted(old: Node<'_>, new: Node<'_>) -> bool {
+    if old.content() != new.content() {
+        return false;
+    }
+    if !old.is_map() {
+        let mut entries = old.children().zip(new.children());
+        return old.children().count() == new.children().count()
+            && entries.all(|(old, new)| are_equal_unweighted(old, new));
+    }
+    let list = old
         .parent()
         .filter(|list| list.is_list())
         .map_or("", Node::key);
-
-    if node.is_map() {
-        let kept = node
-            .children()
-            .filter(|child| !is_shifted(list, child.key()));
-        kept.map(|child| (child.key(), unweighted(child))).collect()
-    } else if node.is_list() {
-        node.children().map(unweighted).collect()
-    } else {
-        node.to_json()
-    }
+    list::pair_keys(old, new).all(|Pair { old, new, .. }| {
+        let key = if old.exists() { old.key() } else { new.key() };
+        is_shifted(list, key) || are_equal_unweighted(old, new)
+    })
 }
 
 /// Whether two maps are equal at every key but one.
@@ -232,7 +231,10 @@ fn same_mark(old: &Object<'_>, new: &Object<'_>, key: &str) -> bool {
 
 /// The offending key, with containers by name and not by position, its value, and what was said of
 /// it.
-fn setting<'a>(object: &'a Object<'a>, violation: &'a Violation) -> (Vec<&'a str>, Value, &'a str) {
+fn setting<'a>(
+    object: &'a Object<'a>,
+    violation: &'a Violation,
+) -> (Vec<&'a str>, String, &'a str) {
     let node = object.node(violation.slot);
 
     let named = node
@@ -240,7 +242,7 @@ fn setting<'a>(object: &'a Object<'a>, violation: &'a Violation) -> (Vec<&'a str
         .filter(|entry| node.key() == "name" && entry.is_list_entry());
     (
         node.lineage().map(name_or_key).collect(),
-        named.unwrap_or(node).to_json(),
+        canonical::text(named.unwrap_or(node)),
         &violation.message,
     )
 }

@@ -1,12 +1,10 @@
 //! Which stamps a mesh object is to have after a write.
 
-use serde_json::Value;
-
 use super::generated;
 use super::prelude::*;
 use super::provenance;
 use crate::gitops::{self, flux};
-use crate::k8s::{ObjectId, managed_fields};
+use crate::k8s::{FieldsV1, ObjectId, managed_fields};
 use crate::policy::provenance::STAMPS;
 
 /// The values of the three annotations, each `None` where it is absent.
@@ -180,10 +178,10 @@ fn is_all_from_flux(review: &Review<'_>, defaults: FindDefaults<'_>) -> bool {
 /// as one value.
 fn is_within(
     node: Node<'_>,
-    fields: Option<&Value>,
+    fields: Option<&FieldsV1>,
     is_default: &dyn Fn(Node<'_>) -> bool,
 ) -> bool {
-    match fields.and_then(Value::as_object) {
+    match fields {
         None => !node.exists() || is_default(node),
         Some(fields) if node.is_map() => node
             .children()

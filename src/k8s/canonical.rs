@@ -10,7 +10,10 @@ use super::object::{Content, Node};
 /// A value as canonical JSON, which is the same for two values only if they are equal. It takes a
 /// fraction of a `Value`'s memory.
 pub fn text(node: Node<'_>) -> String {
-    serde_json::to_string(&Canonical { node, filter: None }).unwrap_or_default()
+    let mut text = serde_json::to_string(&Canonical { node, filter: None }).unwrap_or_default();
+    // It starts with room for 128 bytes, and a caller may keep one for each digit of a list.
+    text.shrink_to_fit();
+    text
 }
 
 /// The digest of the spec. `None` where there is no object.

@@ -1,6 +1,6 @@
 //! One comparison of the old object with the new, for all claims, in time linear in the objects.
 
-use super::list::{self, Pair};
+use super::list::{self, Link, Pair};
 use super::object::Node;
 use super::pattern::IsFree;
 use super::quantity;
@@ -19,7 +19,42 @@ pub struct Change<'a> {
     pub itself: bool,
     /// It holds values that are free, and so were not compared.
     pub is_partial: bool,
-    pub children: Vec<Change<'a>>,
+    below: &'a [Stored],
+}
+
+/// All that differs between two objects.
+pub struct Diff<'a> {
+    old: Node<'a>,
+    new: Node<'a>,
+    /// The root's change first. Each is followed directly by those below it.
+    changes: Vec<Stored>,
+}
+
+/// A [`Change`] in a quarter of the memory, since an object can have one for every two bytes.
+#[derive(Clone, Copy)]
+struct Stored {
+    link: Link,
+    /// How many changes lie below it, at any depth.
+    descendants: u32,
+    is_entry: bool,
+    is_nameless: bool,
+    itself: bool,
+    is_partial: bool,
+}
+
+impl Diff<'_> {
+    pub fn root(&self) -> Change<'_> {
+        let holder = Change {
+            below: &self.changes,
+            ..Change::new(self.old, self.new, false)
+        };
+        let root: Option<Change> = holder.children().next();
+        Change {
+            old: self.old,
+            new: self.new,
+            ..root.unwrap_or(holder)
+        }
+    }
 }
 
 impl<'a> Change<'a> {
@@ -32,7 +67,7 @@ impl<'a> Change<'a> {
             is_ambiguous: false,
             itself: false,
             is_partial: false,
-            children: Vec::new(),
+            below: &[],
         }
     }
 
@@ -42,6 +77,31 @@ impl<'a> Change<'a> {
             itself: true,
             ..Self::new(node, node, node.is_list_entry())
         }
+    }
+
+    /// The changes directly below it.
+    pub fn children(&self) -> impl Iterator<Item = Self> + use<'a> {
+        let (old, new, mut rest) = (self.old, self.new, self.below);
+        std::iter::from_fn(move || {
+            let (stored, after) = rest.split_first()?;
+            let (below, after) = after.split_at_checked(stored.descendants as usize)?;
+            rest = after;
+            let pair: Pair = stored.link.within(old, new);
+            Some(Self {
+                old: pair.old,
+                new: pair.new,
+                is_entry: stored.is_entry,
+                is_nameless: stored.is_nameless,
+                is_ambiguous: pair.is_ambiguous,
+                itself: stored.itself,
+                is_partial: stored.is_partial,
+                below,
+            })
+        })
+    }
+
+    pub fn has_children(&self) -> bool {
+        !self.below.is_empty()
     }
 
     /// The side that names it: the new one, unless it was removed.
@@ -64,77 +124,43 @@ impl<'a> Change<'a> {
     }
 }
 
-pub fn objects<'a>(is_free: IsFree<'_>, old: Node<'a>, new: Node<'a>) -> Option<Change<'a>> {
-    compare(is_free, old, new, false, Some(&[]))
+pub fn objects<'a>(is_free: IsFree<'_>, old: Node<'a>, new: Node<'a>) -> Option<Diff<'a>> {
+    let mut changes: Vec<Stored> = Vec::new();
+    let roots = Pair {
+        old,
+        new,
+        is_ambiguous: false,
+    };
+    compare(is_free, roots, false, Some(&[]), &mut changes);
+    (!changes.is_empty()).then_some(Diff { old, new, changes })
 }
 
-/// `keys` leads here from the root, for as long as something free can lie below.
-fn compare<'a>(
+/// Adds the pair's change, if it has one, and those below it. `keys` leads here from the root, for
+/// as long as something free can lie below.
+fn compare(
     is_free: IsFree<'_>,
-    old: Node<'a>,
-    new: Node<'a>,
+    pair: Pair<'_>,
     is_entry: bool,
     keys: Option<&[&str]>,
-) -> Option<Change<'a>> {
-    let mut change = Change::new(old, new, is_entry);
+    changes: &mut Vec<Stored>,
+) {
+    let Pair { old, new, .. } = pair;
+    let position: usize = changes.len();
+    let mut change = Stored {
+        link: Link::of(pair),
+        descendants: 0,
+        is_entry,
+        is_nameless: false,
+        itself: false,
+        is_partial: false,
+    };
+    changes.push(change);
     if old.is_map() || new.is_map() {
-        for Pair { old, new, .. } in list::pair_keys(old, new) {
-            let key = if new.exists() { new.key() } else { old.key() };
-            let below = keys.map(|keys| [keys, &[key]].concat());
-            if below.as_ref().is_some_and(|below| is_free(below)) {
-                change.is_partial = true;
-            } else {
-                let below = below.filter(|keys| {
-                    matches!(
-                        keys[..],
-                        ["metadata"] | ["metadata", "labels" | "annotations"]
-                    )
-                });
-                change
-                    .children
-                    .extend(compare(is_free, old, new, false, below.as_deref()));
-            }
-        }
+        change.is_partial = compare_maps(is_free, pair, keys, changes);
     }
-    let mut is_reordered = false;
-    if old.is_list() || new.is_list() {
-        let pairs = list::pair(old, new);
-        let count = pairs.len();
-        let mut is_named = None;
-        let mut last_kept = 0;
-        for (
-            position,
-            Pair {
-                old,
-                new,
-                is_ambiguous,
-            },
-        ) in pairs.enumerate()
-        {
-            if old.exists() && new.exists() {
-                is_reordered |= old.index() < std::mem::replace(&mut last_kept, old.index());
-            }
-            if let Some(entry) = compare(is_free, old, new, true, None) {
-                let is_named =
-                    *is_named.get_or_insert_with(|| list::are_named(change.old, change.new));
-                // Growing step by step would leave as much again behind.
-                change
-                    .children
-                    .reserve_exact(if change.children.is_empty() {
-                        count - position
-                    } else {
-                        0
-                    });
-                change.children.push(Change {
-                    is_nameless: !is_named,
-                    is_ambiguous,
-                    ..entry
-                });
-            }
-        }
-    }
-    change.children.shrink_to_fit();
-    let named = change.named();
+    let is_reordered = (old.is_list() || new.is_list()) && compare_lists(is_free, pair, changes);
+    change.descendants = (changes.len() - position - 1) as u32;
+    let named = if new.exists() { new } else { old };
     let is_plain_map = || matches!(named.key(), "labels" | "annotations" | "resources");
     change.itself = match (old.content(), new.content()) {
         (Some(before), Some(after)) => {
@@ -143,8 +169,59 @@ fn compare<'a>(
         _ if is_entry => true,
         _ if named.is_list() => false,
         // An empty map can mean much, as `namespaceSelector: {}` does.
-        _ if named.is_map() => change.children.is_empty() && keys.is_none() && !is_plain_map(),
+        _ if named.is_map() => change.descendants == 0 && keys.is_none() && !is_plain_map(),
         _ => true,
     };
-    (change.itself || !change.children.is_empty()).then_some(change)
+    if !change.itself && change.descendants == 0 {
+        changes.pop();
+    } else if let Some(stored) = changes.get_mut(position) {
+        *stored = change;
+    }
+}
+
+/// Returns whether a value was left out since it is free.
+fn compare_maps(
+    is_free: IsFree<'_>,
+    maps: Pair<'_>,
+    keys: Option<&[&str]>,
+    changes: &mut Vec<Stored>,
+) -> bool {
+    let mut is_partial = false;
+    for pair in list::pair_keys(maps.old, maps.new) {
+        let Pair { old, new, .. } = pair;
+        let key = if new.exists() { new.key() } else { old.key() };
+        let below = keys.map(|keys| [keys, &[key]].concat());
+        if below.as_ref().is_some_and(|below| is_free(below)) {
+            is_partial = true;
+            continue;
+        }
+        let below = below.filter(|keys| {
+            matches!(
+                keys[..],
+                ["metadata"] | ["metadata", "labels" | "annotations"]
+            )
+        });
+        compare(is_free, pair, false, below.as_deref(), changes);
+    }
+    is_partial
+}
+
+/// Returns whether the entries that both lists have are in another order.
+fn compare_lists(is_free: IsFree<'_>, lists: Pair<'_>, changes: &mut Vec<Stored>) -> bool {
+    let mut is_reordered = false;
+    let mut is_named: Option<bool> = None;
+    let mut last_kept: usize = 0;
+    for pair in list::pair(lists.old, lists.new) {
+        if pair.old.exists() && pair.new.exists() {
+            let index: usize = pair.old.index();
+            is_reordered |= index < std::mem::replace(&mut last_kept, index);
+        }
+        let position: usize = changes.len();
+        compare(is_free, pair, true, None, changes);
+        if let Some(entry) = changes.get_mut(position) {
+            entry.is_nameless =
+                !*is_named.get_or_insert_with(|| list::are_named(lists.old, lists.new));
+        }
+    }
+    is_reordered
 }

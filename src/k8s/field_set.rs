@@ -3,50 +3,54 @@
 //! in the set is owned whole.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Map, Value};
 
+use super::fields_v1::{FieldsV1, value_in_key};
 use super::object::{Node, SlotId};
 use super::{canonical, list};
 
+type Entry = (Arc<str>, FieldSet);
+
 /// A set of fields, as entries sorted by key. Most sets hold one or two, for which a tree would
-/// take ten times the memory.
-#[derive(Clone, Default, PartialEq, Deserialize)]
-#[serde(from = "Value")]
-pub struct FieldSet(Vec<(String, FieldSet)>);
+/// take ten times the memory. A set shares its keys and whole branches with those that it is made
+/// from, since settling one apply takes many sets that are much alike.
+#[derive(Clone, Default, PartialEq, Eq, Deserialize)]
+#[serde(from = "FieldsV1")]
+pub struct FieldSet(Arc<[Entry]>);
 
 impl Serialize for FieldSet {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_map(self.0.iter().map(|(key, below)| (key, below)))
+        serializer.collect_map(self.0.iter().map(|(key, below)| (&**key, below)))
     }
 }
 
-impl From<Value> for FieldSet {
-    fn from(fields: Value) -> Self {
+impl From<FieldsV1> for FieldSet {
+    fn from(fields: FieldsV1) -> Self {
         Self::of(&fields)
     }
 }
 
 impl FieldSet {
-    pub fn of(fields: &Value) -> Self {
-        let below = fields
-            .as_object()
-            .into_iter()
-            .flatten()
-            .filter(|(key, _)| *key != ".");
-        Self::sorted(
-            below
-                .map(|(key, below)| (respelt(key), Self::of(below)))
-                .collect(),
-        )
+    pub fn of(fields: &FieldsV1) -> Self {
+        let mut entries: Vec<Entry> = Vec::with_capacity(fields.entries().len());
+        for (key, below) in fields.entries() {
+            if &**key != "." {
+                entries.push((respelt(key), Self::of(below)));
+            }
+        }
+        Self::sorted(entries)
     }
 
-    fn sorted(mut entries: Vec<(String, Self)>) -> Self {
+    fn sorted(mut entries: Vec<Entry>) -> Self {
+        if entries.is_empty() {
+            return Self::default();
+        }
         entries.sort_by(|a, b| a.0.cmp(&b.0));
         entries.dedup_by(|a, b| a.0 == b.0);
-        entries.shrink_to_fit();
-        Self(entries)
+        Self(entries.into())
     }
 
     pub fn is_empty(&self) -> bool {
@@ -54,10 +58,7 @@ impl FieldSet {
     }
 
     pub fn get(&self, key: &str) -> Option<&Self> {
-        let position = self
-            .0
-            .binary_search_by(|(own, _)| own.as_str().cmp(key))
-            .ok()?;
+        let position = self.0.binary_search_by(|(own, _)| (**own).cmp(key)).ok()?;
         self.0.get(position).map(|(_, below)| below)
     }
 
@@ -77,18 +78,22 @@ impl FieldSet {
     }
 
     pub fn union<'s>(sets: impl IntoIterator<Item = &'s Self>) -> Self {
-        Self::united(sets.into_iter().flat_map(|set| &set.0).collect())
-    }
-
-    fn united(mut all: Vec<&(String, Self)>) -> Self {
+        let mut sets: Vec<&Self> = sets.into_iter().filter(|set| !set.is_empty()).collect();
+        sets.dedup();
+        if let [only] = sets[..] {
+            return only.clone();
+        }
+        let mut all: Vec<&Entry> = sets.iter().flat_map(|set| set.0.iter()).collect();
         all.sort_by_key(|(key, _)| key);
-        let unite = |same: &[&(String, Self)]| {
-            Some((
-                same.first()?.0.clone(),
-                Self::united(same.iter().flat_map(|(_, below)| &below.0).collect()),
-            ))
-        };
-        Self::sorted(all.chunk_by(|a, b| a.0 == b.0).filter_map(unite).collect())
+        let same_keys = || all.chunk_by(|a, b| a.0 == b.0);
+        let mut entries: Vec<Entry> = Vec::with_capacity(same_keys().count());
+        for same in same_keys() {
+            if let Some((key, _)) = same.first() {
+                let below: Vec<&Self> = same.iter().map(|(_, below)| below).collect();
+                entries.push((key.clone(), Self::union(below)));
+            }
+        }
+        Self::sorted(entries)
     }
 
     pub fn contains(&self, other: &Self) -> bool {
@@ -101,7 +106,7 @@ impl FieldSet {
     /// The fields of this set that are not in `other`.
     pub fn minus(&self, other: &Self) -> Self {
         let mut rest = Vec::new();
-        for (key, below) in &self.0 {
+        for (key, below) in self.0.iter() {
             let Some(others) = other.get(key) else {
                 rest.push((key.clone(), below.clone()));
                 continue;
@@ -111,75 +116,76 @@ impl FieldSet {
                 rest.push((key.clone(), below));
             }
         }
-        Self(rest)
+        Self::sorted(rest)
     }
 
     /// This set, with the fields below one top-level key moved below another.
-    pub fn renamed(mut self, from: &str, to: &str) -> Self {
+    pub fn renamed(self, from: &str, to: &str) -> Self {
         let from = format!("f:{from}");
-        let moved = self
-            .0
-            .extract_if(.., |(key, _)| *key == from)
-            .map(|(_, below)| (format!("f:{to}"), below));
-        let moved = Self(moved.collect());
-        Self::union([&self, &moved])
+        let Some(below) = self.get(&from) else {
+            return self;
+        };
+        let moved = Self::sorted(vec![(format!("f:{to}").into(), below.clone())]);
+        let rest = self.0.iter().filter(|(key, _)| **key != *from);
+        Self::union([&Self::sorted(rest.cloned().collect()), &moved])
     }
 
     /// Whether a value of this set that `old` has is missing from `new`, or is another there.
     pub fn differs(&self, old: Node<'_>, new: Node<'_>) -> bool {
-        let after: HashMap<String, Node<'_>> = self.keyed(new).into_iter().collect();
-        self.keyed(old)
-            .into_iter()
-            .any(|(key, before)| match (self.get(&key), after.get(&key)) {
+        let after: HashMap<String, SlotId> = self
+            .keyed(new)
+            .map(|(key, child)| (key, child.id()))
+            .collect();
+        self.keyed(old).any(|(key, before)| {
+            match (self.get(&key), after.get(&key).map(|slot| new.other(*slot))) {
                 (None, _) => false,
                 (Some(_), None) => true,
-                (Some(below), Some(after)) if below.is_empty() => !list::are_equal(before, *after),
-                (Some(below), Some(after)) => below.differs(before, *after),
-            })
+                (Some(below), Some(after)) if below.is_empty() => !list::are_equal(before, after),
+                (Some(below), Some(after)) => below.differs(before, after),
+            }
+        })
     }
 
     /// This set without the fields that `is_left_out` picks by their keys from the root. It is
     /// asked down to a label's depth.
-    pub fn without(mut self, is_left_out: &dyn Fn(&[&str]) -> bool) -> Self {
-        self.remove(&[], is_left_out);
-        self
+    pub fn without(self, is_left_out: &dyn Fn(&[&str]) -> bool) -> Self {
+        self.without_below(&[], is_left_out)
     }
 
-    fn remove(&mut self, above: &[&str], is_left_out: &dyn Fn(&[&str]) -> bool) {
-        self.0.retain_mut(|(key, below)| {
+    fn without_below(&self, above: &[&str], is_left_out: &dyn Fn(&[&str]) -> bool) -> Self {
+        let mut kept: Vec<Entry> = Vec::with_capacity(self.0.len());
+        for (key, below) in self.0.iter() {
             let keys = [above, &[key.trim_start_matches("f:")]].concat();
             if matches!(
                 keys[..],
                 ["metadata"] | ["metadata", "labels" | "annotations"]
             ) {
-                below.remove(&keys, is_left_out);
-                return !below.is_empty();
+                let below = below.without_below(&keys, is_left_out);
+                if !below.is_empty() {
+                    kept.push((key.clone(), below));
+                }
+            } else if !is_left_out(&keys) {
+                kept.push((key.clone(), below.clone()));
             }
-            !is_left_out(&keys)
-        });
+        }
+        Self::sorted(kept)
     }
 
     /// Each child of a map or list, with the key that it would have in this set.
-    pub fn keyed<'a>(&self, node: Node<'a>) -> Vec<(String, Node<'a>)> {
-        let example = self
-            .0
-            .iter()
-            .find_map(|(key, _)| key.strip_prefix("k:")?.parse::<Map<String, Value>>().ok());
-        node.children()
-            .map(|child| (key_of(node, child, example.as_ref()), child))
-            .collect()
+    pub fn keyed<'a>(&self, node: Node<'a>) -> impl Iterator<Item = (String, Node<'a>)> + use<'a> {
+        keyed(node, self.0.iter().find_map(|(key, _)| merge_keys(key)))
     }
 
     /// This set without the fields that the object lacks.
     pub fn within(&self, node: Node<'_>) -> Self {
-        let present = self.keyed(node).into_iter().filter_map(|(key, child)| {
+        let present = self.keyed(node).filter_map(|(key, child)| {
             let below = self.get(&key)?;
             let rest = if below.is_empty() {
                 Self::default()
             } else {
                 below.within(child)
             };
-            (below.is_empty() || !rest.is_empty()).then_some((key, rest))
+            (below.is_empty() || !rest.is_empty()).then(|| (key.into(), rest))
         });
         Self::sorted(present.collect())
     }
@@ -206,13 +212,34 @@ impl FieldSet {
 }
 
 /// A key as a set holds it. JSON has several spellings for one.
-pub(super) fn respelt(key: &str) -> String {
-    match key.split_once(':') {
-        Some((prefix @ ("k" | "v"), json)) => {
-            format!("{prefix}:{}", json.parse::<Value>().unwrap_or_default())
+pub(super) fn respelt(key: &Arc<str>) -> Arc<str> {
+    if let Some((prefix @ ("k" | "v"), json)) = key.split_once(':')
+        && let Some(value) = value_in_key(json)
+    {
+        let spelt: String = format!("{prefix}:{value}");
+        if spelt != **key {
+            return spelt.into();
         }
-        _ => key.to_owned(),
     }
+    key.clone()
+}
+
+/// The merge keys that a key of a list's entry names, with that entry's values.
+pub(super) fn merge_keys(key: &str) -> Option<Map<String, Value>> {
+    match value_in_key(key.strip_prefix("k:")?)? {
+        Value::Object(fields) => Some(fields),
+        _ => None,
+    }
+}
+
+/// Each child of a map or list, with its key in a set. `example` has the merge keys of a list that
+/// has some.
+pub(super) fn keyed(
+    node: Node<'_>,
+    example: Option<Map<String, Value>>,
+) -> impl Iterator<Item = (String, Node<'_>)> {
+    node.children()
+        .map(move |child| (key_of(node, child, example.as_ref()), child))
 }
 
 fn collect_all(node: Node<'_>, slots: &mut HashSet<SlotId>) {
@@ -220,7 +247,6 @@ fn collect_all(node: Node<'_>, slots: &mut HashSet<SlotId>) {
     node.children().for_each(|child| collect_all(child, slots));
 }
 
-/// A child's key in a set. `example` has the merge keys of a list that has some.
 fn key_of(parent: Node<'_>, child: Node<'_>, example: Option<&Map<String, Value>>) -> String {
     if parent.is_map() {
         return format!("f:{}", child.key());
@@ -228,9 +254,15 @@ fn key_of(parent: Node<'_>, child: Node<'_>, example: Option<&Map<String, Value>
     let Some(example) = example else {
         return format!("v:{}", canonical::text(child));
     };
-    let fields = child
+    let mut fields: Vec<Node> = child
         .children()
         .filter(|field| example.contains_key(field.key()))
-        .map(|field| (field.key(), field.to_json()));
-    format!("k:{}", Value::from_iter(fields))
+        .collect();
+    fields.sort_by_key(|field| field.key());
+    let spelt =
+        |field: &Node<'_>| format!("{}:{}", Value::from(field.key()), canonical::text(*field));
+    format!(
+        "k:{{{}}}",
+        Vec::from_iter(fields.iter().map(spelt)).join(",")
+    )
 }

@@ -3,16 +3,17 @@
 pub mod repair;
 
 use std::collections::{HashMap, HashSet};
+use std::sync::OnceLock;
 
-use serde::{Deserialize, Serialize, Serializer};
-use serde_json::Value;
+use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::field_set::FieldSet;
+use super::fields_v1::FieldsV1;
 
-/// The most maps that are read from `managedFields`. One with something in it takes some 600 bytes,
-/// and an object would need to be of about 1 MB to have this many.
-pub const MAX_MAPS: usize = 40_000;
+/// The most entries that are read from `managedFields`. An object has one for each of its appliers,
+/// and ten for all other writers.
+pub const MAX_MANAGERS: usize = 1_000;
 
 /// One entry of `managedFields`, with its fields in the order in which the API server writes them.
 #[derive(Clone, Default, PartialEq, Deserialize, Serialize)]
@@ -24,10 +25,22 @@ pub struct Manager {
     #[serde(skip_serializing_if = "Option::is_none")]
     time: Option<String>,
     fields_type: String,
-    #[serde(serialize_with = "in_server_order")]
-    pub fields_v1: Value,
+    pub fields_v1: FieldsV1,
     #[serde(skip_serializing_if = "String::is_empty")]
     subresource: String,
+    #[serde(skip)]
+    set: SharedSet,
+}
+
+/// An entry's fields as a set, which is made once for all who ask. It follows from the rest of the
+/// entry, and so plays no part in a comparison.
+#[derive(Clone, Default)]
+struct SharedSet(OnceLock<FieldSet>);
+
+impl PartialEq for SharedSet {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
 }
 
 impl Manager {
@@ -39,8 +52,9 @@ impl Manager {
             api_version: "autoscaling/v1".into(),
             time: None,
             fields_type: "FieldsV1".into(),
-            fields_v1: serde_json::json!({"f:spec": {"f:replicas": {}}}),
+            fields_v1: FieldsV1::only(&["f:spec", "f:replicas"]),
             subresource: "scale".into(),
+            set: SharedSet::default(),
         }
     }
 
@@ -51,7 +65,7 @@ impl Manager {
             .filter(|_| self.subresource != "status")
     }
 
-    fn with(&self, fields_v1: Value) -> Self {
+    fn with(&self, fields_v1: FieldsV1) -> Self {
         Self {
             manager: self.manager.clone(),
             operation: self.operation.clone(),
@@ -60,6 +74,7 @@ impl Manager {
             fields_type: self.fields_type.clone(),
             fields_v1,
             subresource: self.subresource.clone(),
+            set: SharedSet::default(),
         }
     }
 
@@ -78,7 +93,10 @@ impl Manager {
     }
 
     pub fn fields(&self) -> FieldSet {
-        FieldSet::of(&self.fields_v1)
+        self.set
+            .0
+            .get_or_init(|| FieldSet::of(&self.fields_v1))
+            .clone()
     }
 
     fn id(&self) -> ManagerId<'_> {
@@ -110,7 +128,7 @@ struct ManagerId<'a> {
 pub struct Managers {
     pub old: Vec<Manager>,
     pub new: Vec<Manager>,
-    /// Whether one side's managers are missing, since they are malformed or past [`MAX_MAPS`].
+    /// Whether one side's managers are missing, since they are malformed or past [`MAX_MANAGERS`].
     pub is_unread: bool,
 }
 
@@ -158,7 +176,7 @@ impl Managers {
 ///
 /// Flux also renames kubectl's managers to its own, in a patch that declares nothing. Those are
 /// then gone.
-pub fn applied_by(manager: &str, old: &str, new: &str) -> Option<Value> {
+pub fn applied_by(manager: &str, old: &str, new: &str) -> Option<FieldsV1> {
     let had = read(old)?;
     let has = read(new)?;
     let present: HashSet<ManagerId> = has.iter().map(Manager::id).collect();
@@ -184,62 +202,16 @@ pub fn read(object: &str) -> Option<Vec<Manager>> {
     }
 
     let stored: Stored = serde_json::from_str(object).ok()?;
-    let Some(list) = stored
-        .metadata
-        .and_then(|it| it.managers)
-        .map(RawValue::get)
-    else {
+    let Some(list) = stored.metadata.and_then(|it| it.managers) else {
         return Some(Vec::new());
     };
-    (list.matches("{\"").count() <= MAX_MAPS).then(|| serde_json::from_str(list).ok())?
-}
-
-/// The server compares `fieldsV1` as bytes, and orders keys by value: port 80 comes before port
-/// 443.
-fn in_server_order<S: Serializer>(set: &Value, serializer: S) -> Result<S::Ok, S::Error> {
-    #[derive(Serialize)]
-    struct Ordered<'a>(#[serde(serialize_with = "in_server_order")] &'a Value);
-
-    let mut entries: Vec<(&String, &Value)> = set.as_object().into_iter().flatten().collect();
-    entries.sort_by_cached_key(|(key, _)| server_order(key));
-    serializer.collect_map(
-        entries
-            .into_iter()
-            .map(|(key, below)| (key, Ordered(below))),
-    )
-}
-
-/// One field of a key in `fieldsV1`, in the form that the server sorts by.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct KeyField {
-    name: String,
-    number: Option<i64>,
-    text: Option<String>,
-}
-
-impl KeyField {
-    fn new(name: &str, value: &Value) -> Self {
-        Self {
-            name: name.to_owned(),
-            number: value.as_i64(),
-            text: value.as_str().map(str::to_owned),
-        }
+    let entries: Vec<&RawValue> = serde_json::from_str(list.get()).ok()?;
+    if entries.len() > MAX_MANAGERS {
+        return None;
     }
-}
-
-/// What the server sorts a key of `fieldsV1` by: its prefix, and then its fields.
-fn server_order(key: &str) -> (Option<usize>, Vec<KeyField>) {
-    let (prefix, rest) = key.split_once(':').unwrap_or_default();
-    let rank = ["", "f", "k", "v", "i"]
-        .iter()
-        .position(|known| *known == prefix);
-    let fields = match rest.parse::<Value>() {
-        Ok(Value::Object(fields)) if prefix != "f" => fields
-            .iter()
-            .map(|(name, value)| KeyField::new(name, value))
-            .collect(),
-        Ok(value) if prefix != "f" => vec![KeyField::new("", &value)],
-        _ => vec![KeyField::new(rest, &Value::Null)],
-    };
-    (rank, fields)
+    let mut managers: Vec<Manager> = Vec::with_capacity(entries.len());
+    for entry in entries {
+        managers.push(serde_json::from_str(entry.get()).ok()?);
+    }
+    Some(managers)
 }

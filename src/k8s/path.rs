@@ -53,6 +53,15 @@ impl Path {
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
+
+    /// About how many bytes it holds.
+    pub fn size(&self) -> usize {
+        let of_step = |step: &Step| match step {
+            Step::Key(key) => 48 + key.len(),
+            Step::Index(_) => 24,
+        };
+        self.0.iter().map(of_step).sum()
+    }
 }
 
 impl Step {
@@ -96,14 +105,7 @@ impl Trail {
         if self.spent > Self::BUDGET {
             return None;
         }
-        let weight = |step: &Step| {
-            if let Step::Key(key) = step {
-                48 + key.len()
-            } else {
-                24
-            }
-        };
-        self.spent += 600 + self.path.0.iter().map(weight).sum::<usize>();
+        self.spent += 600 + self.path.size();
         Some(self.path.clone())
     }
 }

@@ -38,7 +38,7 @@ impl Segment {
                 node.is_map()
                     && node
                         .children()
-                        .any(|child| key.accepts_key(child.key()) && child.to_json() == *value)
+                        .any(|child| key.accepts_key(child.key()) && child.to_scalar() == *value)
             }
             Self::Index(index) => node.is_list_entry() && node.index() == *index,
         }

@@ -6,6 +6,7 @@
 use std::collections::BTreeMap;
 
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use crate::k8s::quantity;
 
@@ -217,7 +218,7 @@ fn is_word(text: &str) -> bool {
 }
 
 fn are_datadog_variables(json: &str) -> bool {
-    let Ok(variables) = serde_json::from_str::<BTreeMap<String, Value>>(json) else {
+    let Ok(variables) = serde_json::from_str::<BTreeMap<String, &RawValue>>(json) else {
         return false;
     };
     variables
@@ -225,8 +226,11 @@ fn are_datadog_variables(json: &str) -> bool {
         .all(|(name, value)| name.starts_with("DD_") && is_word(name) && is_plain_scalar(value))
 }
 
-fn is_plain_scalar(value: &Value) -> bool {
-    match value {
+fn is_plain_scalar(json: &RawValue) -> bool {
+    if json.get().starts_with(['{', '[']) {
+        return false;
+    }
+    match &json.get().parse().unwrap_or_default() {
         Value::String(text) => is_plain(text),
         other => other.is_number() || other.is_boolean(),
     }

@@ -1,14 +1,12 @@
 //! What `managedFields` adds to the stamps. A writer chooses its manager's name, so this never
 //! shows a spec to be Git's.
 
-use serde_json::Value;
-
 use crate::gitops::{self, flux};
-use crate::k8s::Path;
 use crate::k8s::managed_fields::Manager;
+use crate::k8s::{FieldsV1, Path};
 use crate::policy::provenance::COMMIT;
 
-fn of_spec(managers: &[Manager]) -> impl Iterator<Item = (&str, &Value)> {
+fn of_spec(managers: &[Manager]) -> impl Iterator<Item = (&str, &FieldsV1)> {
     managers
         .iter()
         .filter_map(|it| Some((it.manager.as_str(), it.fields_v1.get("f:spec")?)))
@@ -28,19 +26,19 @@ pub fn beside_flux(managers: &[Manager]) -> Option<(Path, &str)> {
 pub fn is_pipeline_without_commit(managers: &[Manager]) -> bool {
     let mut annotations = managers
         .iter()
-        .filter_map(|it| it.fields_v1.pointer("/f:metadata/f:annotations"));
+        .filter_map(|it| it.fields_v1.at(&["f:metadata", "f:annotations"]));
     of_spec(managers).next().is_some()
         && of_spec(managers).all(|(name, _)| is_pipeline(name))
-        && annotations.all(|keys| keys.get(format!("f:{COMMIT}")).is_none())
+        && annotations.all(|keys| keys.get(&format!("f:{COMMIT}")).is_none())
 }
 
-fn first_outside(fields: &Value, declared: &Value, path: &Path) -> Option<Path> {
+fn first_outside(fields: &FieldsV1, declared: &FieldsV1, path: &Path) -> Option<Path> {
     fields
-        .as_object()?
+        .entries()
         .iter()
-        .filter(|(key, _)| *key != ".")
+        .filter(|(key, _)| &**key != ".")
         .find_map(|(key, below)| {
-            let path = path.key(key.split_once(':').map_or(key, |(_, name)| name));
+            let path = path.key(key.split_once(':').map_or(&**key, |(_, name)| name));
             declared.get(key).map_or(Some(path.clone()), |declared| {
                 first_outside(below, declared, &path)
             })

@@ -72,7 +72,7 @@ fn is_scaler_of(policy: &Policy, team: &Team, it: &Manager) -> bool {
 /// The edit that credits an owner's write of a Scale to its team.
 pub fn credit_scale(review: &Review<'_>) -> Option<(Path, Edit)> {
     let team = owner(review)?;
-    let is_zero = |object: &Object<'_>| object.root().at("spec.replicas").to_json() == 0;
+    let is_zero = |object: &Object<'_>| object.root().at("spec.replicas").to_scalar() == 0;
     // A Scale says zero by leaving its replicas out, and then the API server credits nobody with
     // them.
     if is_zero(review.new_object()) && !is_zero(review.old_object()) {

@@ -72,7 +72,7 @@ pub fn removals(
             edits.push((Path::of(keys), Edit::Below(below)));
         }
     }
-    leave_claimed(review, &json, &mut edits)?;
+    leave_claimed(review, &json, &object, &mut edits)?;
     let after = patch::edited(&json, &edits)?;
     if !unbacked_mounts(Object::parse(&after, Extent::Claimable).ok()?.root())
         .is_subset(&unbacked_mounts(object.root()))
@@ -129,7 +129,7 @@ fn removable(
     declared: &FieldSet,
 ) -> Vec<&'static [&'static str]> {
     let mut maps: Vec<&[&str]> = vec![&["metadata", "labels"], &["metadata", "annotations"]];
-    let is_fixed = object.peek("immutable").to_json() == true;
+    let is_fixed = object.peek("immutable").to_scalar() == true;
     match kind {
         CONFIG_MAP if !is_fixed => maps.extend([&["data"][..], &["binaryData"]]),
         SECRET if !is_fixed && object.text_at("type") == "Opaque" => maps.push(&["data"]),

@@ -73,7 +73,12 @@ pub fn settle(
     );
     let mut findings = Vec::new();
     if !merge.edits.is_empty() {
-        let changed = leave_claimed(review, review.request.new?, &mut merge.edits)?;
+        let changed = leave_claimed(
+            review,
+            review.request.new?,
+            review.new_object(),
+            &mut merge.edits,
+        )?;
         merge
             .conflicts
             .retain(|conflict| changed.contains(&conflict.node.id()));
@@ -192,10 +197,11 @@ fn is_tracking_label(review: &Review<'_>, applier: &Applier, node: Node<'_>) -> 
 
 /// Adds the edits that leave each claimed value as `written` has it, for its claim to decide. To
 /// find them, the edits so far are taken for a write that no claim permits. Returns the values of
-/// `written` that still change.
+/// `before`, which is `written` parsed, that still change.
 pub fn leave_claimed(
     review: &Review<'_>,
     written: &str,
+    before: &Object<'_>,
     edits: &mut Vec<(Path, Edit)>,
 ) -> Option<HashSet<SlotId>> {
     let kind = review.request.kind;
@@ -214,25 +220,25 @@ pub fn leave_claimed(
         active.exceptions.clear();
         active.restores = true;
     }
-    let before = Object::parse(written, Extent::Claimable).ok()?;
     let settled = patch::edited(written, edits)?;
     let mut walk = Walk::new(HashSet::new(), false);
     walk.is_across_authors = true;
-    if let Some(change) = diff::objects(
+    if let Some(diff) = diff::objects(
         &is_free,
         before.root(),
         Object::parse(&settled, Extent::Claimable).ok()?.root(),
     ) {
-        walk.visit(&change, &Cursors::of(&claims, kind, false));
+        walk.visit(&diff.root(), &Cursors::of(&claims, kind, false));
     }
     let mut changed = HashSet::new();
     let json = patch::edited(&settled, &walk.edits)?;
-    if let Some(change) = diff::objects(
+    drop(settled);
+    if let Some(diff) = diff::objects(
         &is_free,
         before.root(),
         Object::parse(&json, Extent::Claimable).ok()?.root(),
     ) {
-        collect_changed(&change, &mut changed);
+        collect_changed(&diff.root(), &mut changed);
     }
     edits.extend(walk.edits);
     Some(changed)
@@ -241,7 +247,6 @@ pub fn leave_claimed(
 fn collect_changed(change: &Change<'_>, slots: &mut HashSet<SlotId>) {
     slots.insert(change.old.id());
     change
-        .children
-        .iter()
-        .for_each(|child| collect_changed(child, slots));
+        .children()
+        .for_each(|child| collect_changed(&child, slots));
 }

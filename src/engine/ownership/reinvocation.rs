@@ -29,6 +29,6 @@ pub fn is_second_call(review: &Review<'_>) -> bool {
             .new_object()
             .root()
             .at("metadata.generation")
-            .to_json()
+            .to_scalar()
             == signal(review)
 }

@@ -49,7 +49,7 @@ impl Port {
 }
 
 fn number(node: Node<'_>) -> u32 {
-    node.to_json()
+    node.to_scalar()
         .as_u64()
         .and_then(|number| number.try_into().ok())
         .unwrap_or_default()

@@ -82,9 +82,8 @@ impl<'a> Walk<'a> {
         };
         let own_conflicts = self.conflicts.len();
         let fates: Vec<Fate> = change
-            .children
-            .iter()
-            .map(|child| self.descend(child, coverage))
+            .children()
+            .map(|child| self.descend(&child, coverage))
             .collect();
         let fate = fates.iter().copied().fold(own, Fate::max);
 
@@ -99,9 +98,7 @@ impl<'a> Walk<'a> {
         }
         if fate == Fate::Undone
             && !change.is_partial
-            && (comes_or_goes
-                || is_indivisible
-                || change.children.is_empty() && !change.new.is_list())
+            && (comes_or_goes || is_indivisible || !change.has_children() && !change.new.is_list())
         {
             self.edits.truncate(first_edit);
             // An entry is put back, or taken out, by its list.
@@ -227,8 +224,7 @@ impl<'a> Walk<'a> {
     /// order, back.
     fn rebuild(&mut self, list: &Change<'_>, fates: &[Fate], restores_order: bool) {
         let undone = || {
-            list.children
-                .iter()
+            list.children()
                 .zip(fates)
                 .filter(|(_, fate)| **fate == Fate::Undone)
                 .map(|(entry, _)| entry)

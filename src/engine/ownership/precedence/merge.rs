@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use super::order;
 use crate::engine::ownership::record::Declaration;
 use crate::k8s::patch::{self, Edit, Entry};
-use crate::k8s::{FieldSet, Node, Path, Step, Trail, canonical, list};
+use crate::k8s::{FieldSet, Node, Path, SlotId, Step, Trail, canonical, list};
 
 /// Another loop, and what it declares below some value.
 #[derive(Clone, Copy)]
@@ -196,13 +196,13 @@ impl<'a> Merge<'a> {
     }
 
     fn lists(&mut self, old: Node<'a>, new: Node<'a>, sets: &Sets<'a>) {
-        let (stored, written) = (sets.shape.keyed(old), sets.shape.keyed(new));
-        let by_key = |all: &[(String, Node<'a>)]| {
-            HashMap::<String, Node<'a>>::from_iter(all.iter().cloned())
-        };
-        let mut present = by_key(&written);
+        let (stored, written) = (keyed(sets.shape, old), keyed(sets.shape, new));
         // With two entries of one key, it is not clear which of them a team declares.
-        if present.len() < written.len() || by_key(&stored).len() < stored.len() {
+        if by_key(&stored).len() < stored.len() {
+            return;
+        }
+        let mut present = by_key(&written);
+        if present.len() < written.len() {
             return;
         }
         // Ports are merged by number, but no two may have one name.
@@ -213,18 +213,20 @@ impl<'a> Merge<'a> {
         };
         let by_name: HashMap<&str, &str> = written
             .iter()
-            .filter_map(|(key, it)| Some((name(*it)?, key.as_str())))
+            .filter_map(|(key, it)| Some((name(new.other(*it))?, &**key)))
             .collect();
         let mut restored: HashMap<&str, String> = HashMap::new();
         for (key, entry) in &stored {
+            let entry = old.other(*entry);
             let Some(below) = sets.below(key) else {
                 continue;
             };
-            if let Some(now) = present.get(key) {
-                self.descend(Step::Index(now.index()), *entry, *now, &below);
+            if let Some(now) = present.get(&**key) {
+                let now = new.other(*now);
+                self.descend(Step::Index(now.index()), entry, now, &below);
                 continue;
             }
-            if let Some(namesake) = name(*entry).and_then(|name| by_name.get(name)) {
+            if let Some(namesake) = name(entry).and_then(|name| by_name.get(name)) {
                 let Some(winner) = below.winner() else {
                     continue;
                 };
@@ -235,17 +237,13 @@ impl<'a> Merge<'a> {
                     winner,
                 });
             }
-            restored.extend(below.remainder(*entry).map(|value| (key.as_str(), value)));
+            restored.extend(below.remainder(entry).map(|value| (&**key, value)));
         }
         let stays = |key: &&str| present.contains_key(*key) || restored.contains_key(key);
-        let stored: Vec<&str> = stored
-            .iter()
-            .map(|(key, _)| key.as_str())
-            .filter(stays)
-            .collect();
+        let stored: Vec<&str> = stored.iter().map(|(key, _)| &**key).filter(stays).collect();
         let written: Vec<&str> = written
             .iter()
-            .map(|(key, _)| key.as_str())
+            .map(|(key, _)| &**key)
             .filter(stays)
             .collect();
         let winners: Vec<&Rival> = sets.rivals.iter().filter(|rival| rival.wins).collect();
@@ -264,7 +262,7 @@ impl<'a> Merge<'a> {
         }
         if order != written || present.len() < new.children().count() {
             let entry = |key: &str| match present.get(key) {
-                Some(entry) => Some(Entry::Kept(entry.index())),
+                Some(entry) => Some(Entry::Kept(new.other(*entry).index())),
                 None => restored.remove(key).map(Entry::Restored),
             };
             self.edits.push((
@@ -273,4 +271,17 @@ impl<'a> Merge<'a> {
             ));
         }
     }
+}
+
+/// Each entry of a list, with the key that it has in `shape`.
+fn keyed(shape: &FieldSet, list: Node<'_>) -> Vec<(Box<str>, SlotId)> {
+    let mut entries = Vec::with_capacity(list.children().count());
+    for (key, entry) in shape.keyed(list) {
+        entries.push((key.into_boxed_str(), entry.id()));
+    }
+    entries
+}
+
+fn by_key(entries: &[(Box<str>, SlotId)]) -> HashMap<&str, SlotId> {
+    entries.iter().map(|(key, slot)| (&**key, *slot)).collect()
 }

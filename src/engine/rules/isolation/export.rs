@@ -58,7 +58,11 @@ fn check(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     if is_private(scan.request.kind, spec, tenancy.namespace) {
         let is_selective =
             scan.request.kind == DESTINATION_RULE && spec.get("workloadSelector").exists();
-        if has_default && !is_selective && export.to_json() == json!(["."]) {
+        if has_default
+            && !is_selective
+            && export.is_list()
+            && export.children().map(Node::peek_text).eq([Some(".")])
+        {
             scan.saw_default(export);
         }
         return;

@@ -46,12 +46,12 @@ pub fn conflicts<'a>(
         return Default::default();
     }
     let (old, new) = (review.old_object().root(), review.new_object().root());
-    let Some(change) = diff::objects(&|keys| review.policy.is_free(kind, keys), old, new) else {
+    let Some(diff) = diff::objects(&|keys| review.policy.is_free(kind, keys), old, new) else {
         return Default::default();
     };
     let is_create = operation == Operation::Create;
     let mut walk = Walk::new(defaults(), is_create);
-    walk.visit(&change, &Cursors::of(claims, kind, is_create));
+    walk.visit(&diff.root(), &Cursors::of(claims, kind, is_create));
     (walk.conflicts, walk.edits)
 }
 

@@ -4,7 +4,7 @@ use crate::engine::ownership::record::{self, Declaration, Declarations, NO_TEAM,
 use crate::engine::prelude::*;
 use crate::engine::{generated, stamps};
 use crate::gitops;
-use crate::k8s::managed_fields::MAX_MAPS;
+use crate::k8s::managed_fields::MAX_MANAGERS;
 use crate::policy::{DECLARED, RELEASE};
 use crate::text::suggestion;
 
@@ -157,15 +157,18 @@ pub fn too_large(room: usize) -> Finding {
 }
 
 pub fn unread_managers(review: &Review<'_>) -> Option<Finding> {
+    // Each entry that the API server writes is longer than this.
+    const ENTRY_LENGTH: usize = 64;
     let is_large = [review.request.old, review.request.new]
         .into_iter()
         .flatten()
-        .any(|json| json.len() > MAX_MAPS);
+        .any(|json| json.len() > MAX_MANAGERS * ENTRY_LENGTH);
     if !(is_large && is_recorded(review) && review.managers().is_unread) {
         return None;
     }
-    let message =
-        format!("these hold more than {MAX_MAPS} maps, so on this object the last write wins.");
+    let message = format!(
+        "these hold more than {MAX_MANAGERS} entries, so on this object the last write wins."
+    );
     Some(Finding::new(
         RULE.spec.id,
         Action::Warn,
