@@ -22,6 +22,7 @@ pub fn findings(review: &Review<'_>) -> Vec<Finding> {
     // Several rules may read one value of the wrong type. The first of the strictest reports it.
     let mut mistyped: HashMap<Path, Action> = HashMap::new();
     for (rule, settings) in applicable(review) {
+        let first: usize = findings.len();
         for RuleFinding {
             finding,
             is_mistyped,
@@ -39,8 +40,34 @@ pub fn findings(review: &Review<'_>) -> Vec<Finding> {
             }
             findings.push(finding);
         }
+        if findings.len() > MAX_VIOLATIONS {
+            let of_rule: Vec<Finding> = summed_up(findings.drain(first..));
+            findings.extend(of_rule);
+            mistyped.clear();
+        }
     }
     findings
+}
+
+/// One finding for each action and Exception among a rule's, which says how many it stands for.
+fn summed_up(findings: impl Iterator<Item = Finding>) -> Vec<Finding> {
+    let mut kinds: Vec<(Finding, usize)> = Vec::new();
+    for finding in findings {
+        let is_alike =
+            |it: &Finding| it.action == finding.action && it.exception == finding.exception;
+        match kinds.iter_mut().find(|(it, _)| is_alike(it)) {
+            Some((_, others)) => *others += 1,
+            None => kinds.push((finding, 0)),
+        }
+    }
+    let mut summary: Vec<Finding> = Vec::new();
+    for (mut finding, others) in kinds {
+        if others > 0 {
+            finding.message += &format!(" This rule has {others} more, which are not listed.");
+        }
+        summary.push(finding);
+    }
+    summary
 }
 
 /// Whether a default could be written, as far as can be told without parsing the object.

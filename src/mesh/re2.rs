@@ -128,10 +128,9 @@ mod tests {
     }
 
     #[test]
-    fn takes_any_depth_without_recursion() {
-        assert_eq!(
-            check(&format!("{}a{}", "(?:".repeat(50_000), ")".repeat(50_000))).err(),
-            None
-        );
+    fn takes_groups_up_to_1000_deep() {
+        let nested = |depth: usize| format!("{}a{}", "(?:".repeat(depth), ")".repeat(depth));
+        assert_eq!(check(&nested(1000)).err(), None);
+        assert!(check(&nested(1001)).unwrap_err().contains("nest"));
     }
 }

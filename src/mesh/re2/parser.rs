@@ -7,6 +7,8 @@ use crate::text::{clipped, quoted};
 
 /// RE2's limit on one count, and on the product of nested counts.
 const MAX_REPEAT: u64 = 1000;
+/// An open group takes 200 bytes for its one character.
+const MAX_DEPTH: usize = 1000;
 
 /// The estimated size of the pattern's program, or what is wrong with its syntax.
 pub fn program_size(pattern: &str) -> Result<u64, String> {
@@ -178,6 +180,11 @@ impl<'a> PatternParser<'a> {
             return Ok(());
         }
         match self.next() {
+            Some('(') if self.outer.len() >= MAX_DEPTH => {
+                return Err(format!(
+                    "its groups nest more than {MAX_DEPTH} deep; write fewer"
+                ));
+            }
             Some('(') => self.open(start)?,
             Some(')') => {
                 let outer = self

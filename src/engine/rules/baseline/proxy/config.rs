@@ -69,6 +69,8 @@ fn parse(yaml: &str) -> Option<BTreeMap<String, Value>> {
             max_aliases: 6,
             max_nodes: yaml.len().min(MAX_CONFIG_VALUES) + 16,
             max_anchors: 16,
+            max_recorded_anchor_events: yaml.len().min(MAX_CONFIG_VALUES) / 2 + 256,
+            max_recorded_anchor_bytes: 2 * yaml.len() + 4096,
             max_depth: 16
         },
     };
