@@ -13,6 +13,7 @@ mod facts;
 mod finding;
 mod generated;
 mod liftable;
+pub mod memory;
 mod modes;
 mod mutate;
 mod objects;

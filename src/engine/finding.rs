@@ -82,6 +82,13 @@ impl Finding {
         }
     }
 
+    /// About how many bytes it holds.
+    pub fn size(&self) -> usize {
+        let values = self.liftable.iter().flat_map(|it| &it.values);
+        let texts = values.chain([&self.message]).chain(&self.remedy);
+        2 * size_of::<Self>() + self.path.size() + texts.map(String::capacity).sum::<usize>()
+    }
+
     pub fn new(rule: &'static str, action: Action, path: Path, message: String) -> Self {
         Self {
             rule,

@@ -1,3 +1,4 @@
+use crate::engine::memory::{self, MAX_PER_REVIEW};
 use crate::engine::prelude::*;
 use crate::k8s::{Content, Extent};
 
@@ -34,6 +35,12 @@ pub fn read<'a>(
             format!("the review's `{field}` cannot be read: {why}."),
         )
     };
+    if !memory::fits(request) {
+        return Err(unreadable(&format!(
+            "to judge so many values could take more than {} MiB; make the object smaller",
+            MAX_PER_REVIEW >> 20
+        )));
+    }
     let object = Object::parse(json.ok_or_else(|| unreadable("it is missing"))?, extent)
         .map_err(|why| unreadable(&why))?;
     if !object.root().is_map() {
