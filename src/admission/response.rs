@@ -60,11 +60,18 @@ pub fn encode(
         warnings: decision.map(warnings).unwrap_or_default(),
         audit_annotations: decision.map(audit_annotations).unwrap_or_default(),
     };
-    serde_json::to_vec(&OutgoingReview {
+    // Growing would copy a large patch, into twice the room.
+    let room: usize = match &response.patch {
+        Some(patch) => uid.len() + patch.len() + patch.len().min(64 << 10),
+        None => uid.len(),
+    };
+    let mut body: Vec<u8> = Vec::with_capacity(room + 128);
+    let review = OutgoingReview {
         api_version: API_VERSION,
         kind: KIND,
         response,
-    })
+    };
+    serde_json::to_writer(&mut body, &review).map(|()| body)
 }
 
 fn denial(decision: &Decision) -> Option<Value> {

@@ -39,6 +39,21 @@ pub struct Answer {
     pub loop_write: Option<LoopWrite>,
 }
 
+impl Answer {
+    /// Whether a caller with a cluster reads something there before it answers.
+    pub fn needs_cluster(&self) -> bool {
+        self.revision_query.is_some()
+            || self.relatives_query.is_some()
+            || matches!(self.loop_write, Some(LoopWrite::Lost(_)))
+    }
+
+    /// About how many bytes it holds.
+    pub fn size(&self) -> usize {
+        let findings = self.decision.iter().flat_map(|it| &it.findings);
+        self.body.len() + findings.map(Finding::size).sum::<usize>()
+    }
+}
+
 /// What the caller knows beside the review.
 #[derive(Clone, Copy, Default)]
 pub struct Known<'a> {
