@@ -3,7 +3,9 @@
 mod address;
 mod admin;
 mod body;
+mod budget;
 mod connections;
+mod escapes;
 mod exporter;
 mod log;
 mod losses;

@@ -8,6 +8,8 @@ use axum::body::{Body, Bytes, HttpBody};
 use http::StatusCode;
 use http_body_util::BodyExt;
 
+use super::budget::{self, HELD_FOR_LARGE};
+use super::escapes;
 use super::metrics::Limit;
 
 /// JSON escapes can make a review of a valid object 25 MB.
@@ -16,9 +18,12 @@ const MAX_BODY_BYTES: usize = 32 << 20;
 const READ_TIME: Duration = Duration::from_secs(10);
 /// Bodies up to this size are ordinary: larger ones cannot take all the memory from them.
 const ORDINARY: usize = 128 << 10;
+/// What a request takes beside its body: its task and its usual headers.
+pub const OVERHEAD: usize = 4 << 10;
+/// An answer up to this size is part of its request's [`OVERHEAD`].
 const SMALL_ANSWER: usize = 1 << 10;
-const MAX_HELD_BYTES: usize = 128 << 20;
-const MAX_HELD_BYTES_FOR_LARGE: usize = 96 << 20;
+
+const _: () = assert!(MAX_BODY_BYTES <= HELD_FOR_LARGE);
 
 pub struct Refusal {
     pub status: StatusCode,
@@ -44,7 +49,7 @@ const TOO_MANY: Refusal = Refusal {
 pub const TOO_MANY_OF_ONE: Refusal = Refusal {
     status: StatusCode::SERVICE_UNAVAILABLE,
     limit: Some(Limit::Team),
-    why: "this team has 32 MiB of reviews waiting; try again\n",
+    why: "this team has 12 MiB of reviews waiting; try again\n",
 };
 const BROKEN: Refusal = Refusal {
     status: StatusCode::BAD_REQUEST,
@@ -52,22 +57,54 @@ const BROKEN: Refusal = Refusal {
     why: "the body broke off\n",
 };
 
-/// The bytes that the bodies in flight hold.
+/// The sum of all shares.
 static HELD: AtomicUsize = AtomicUsize::new(0);
 
-/// A body, and its share of [`HELD`] for as long as it lives.
+/// Some bytes of [`budget::HELD`], for as long as it lives.
+#[derive(Default)]
+pub struct Share(usize);
+
+impl Drop for Share {
+    fn drop(&mut self) {
+        if self.0 > 0 {
+            HELD.fetch_sub(self.0, Ordering::Relaxed);
+        }
+    }
+}
+
+impl Share {
+    /// The share of an answer of this size, which has to wait.
+    pub fn of_answer(size: usize) -> Result<Self, Refusal> {
+        let mut share = Self::default();
+        if size > SMALL_ANSWER {
+            share.grow_to(size, 0)?;
+        }
+        Ok(share)
+    }
+
+    /// `expected` is the size that it will reach, where that is known.
+    fn grow_to(&mut self, size: usize, expected: usize) -> Result<(), Refusal> {
+        let Some(more) = size.checked_sub(self.0).filter(|more| *more > 0) else {
+            return Ok(());
+        };
+        let limit = if size.max(expected) > ORDINARY {
+            HELD_FOR_LARGE
+        } else {
+            budget::HELD
+        };
+        let take = |held: usize| (held + more <= limit).then_some(held + more);
+        HELD.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take)
+            .map_err(|_| TOO_MANY)?;
+        self.0 = size;
+        Ok(())
+    }
+}
+
+/// A body and its share.
 #[derive(Default)]
 pub struct Held {
     pub bytes: Bytes,
-    share: usize,
-}
-
-impl Drop for Held {
-    fn drop(&mut self) {
-        if self.share > 0 {
-            HELD.fetch_sub(self.share, Ordering::Relaxed);
-        }
-    }
+    share: Share,
 }
 
 impl AsRef<[u8]> for Held {
@@ -77,18 +114,12 @@ impl AsRef<[u8]> for Held {
 }
 
 impl Held {
-    fn grow_to(&mut self, size: usize, expected: usize) -> Result<(), Refusal> {
-        let limit = if size.max(expected) > ORDINARY {
-            MAX_HELD_BYTES_FOR_LARGE
-        } else {
-            MAX_HELD_BYTES
-        };
-        let more = size - self.share;
-        let take = |held: usize| (held + more <= limit).then_some(held + more);
-        HELD.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take)
-            .map_err(|_| TOO_MANY)?;
-        self.share = size;
-        Ok(())
+    /// The further share that the body needs while it waits. One that came in one piece has none
+    /// until then.
+    pub fn waiting(&self) -> Result<Share, Refusal> {
+        let mut share = Share::default();
+        share.grow_to(OVERHEAD + self.bytes.len().saturating_sub(self.share.0), 0)?;
+        Ok(share)
     }
 }
 
@@ -97,12 +128,10 @@ pub fn hold(answer: Vec<u8>) -> Result<Bytes, Refusal> {
     if answer.len() <= SMALL_ANSWER {
         return Ok(answer.into());
     }
-    let mut held = Held {
+    Ok(Bytes::from_owner(Held {
+        share: Share::of_answer(answer.len())?,
         bytes: answer.into_boxed_slice().into(),
-        share: 0,
-    };
-    held.grow_to(held.bytes.len(), 0)?;
-    Ok(Bytes::from_owner(held))
+    }))
 }
 
 pub async fn read(body: Body) -> Result<Held, Refusal> {
@@ -120,30 +149,37 @@ async fn collect(mut body: Body) -> Result<Held, Refusal> {
         return Err(TOO_LARGE);
     }
     let mut held = Held::default();
-    let mut buffer = Vec::new();
+    let mut buffer: Vec<u8> = Vec::new();
+    let (mut received, mut shortened): (usize, usize) = (0, 0);
     while let Some(frame) = body.frame().await {
         let chunk = frame.map_err(|_| BROKEN)?.into_data().unwrap_or_default();
-        // Most reviews come in one piece. Those need no copy, and no share, so nothing can crowd
-        // them out.
-        if buffer.is_empty() && declared == Some(chunk.len()) {
+        // Most reviews come in one piece. Those need no copy, and no share unless they wait, so
+        // nothing can crowd them out.
+        if received == 0 && declared == Some(chunk.len()) {
             held.bytes = chunk;
             return Ok(held);
         }
-        let length = buffer.len() + chunk.len();
-        if length > MAX_BODY_BYTES {
+        received += chunk.len();
+        if received > MAX_BODY_BYTES {
             return Err(TOO_LARGE);
         }
         // The share follows what has arrived, so merely announcing a large body holds nothing.
-        if length > held.share {
-            held.grow_to(
-                (2 * length)
-                    .min(declared.unwrap_or(MAX_BODY_BYTES))
-                    .max(length),
-                declared.unwrap_or(0),
-            )?;
-            buffer.reserve_exact(held.share - buffer.len());
+        let length: usize = buffer.len() + chunk.len();
+        let whole: usize = declared.unwrap_or(MAX_BODY_BYTES).max(length);
+        if length > ORDINARY {
+            // A large body gets all its room at once, since growing would copy. Room that is never
+            // written to takes no memory.
+            held.share.grow_to(length, whole)?;
+            buffer.reserve_exact(whole - buffer.len());
+        } else if length > buffer.capacity() {
+            let room: usize = (2 * length).min(whole).min(ORDINARY);
+            held.share.grow_to(room, declared.unwrap_or(0))?;
+            buffer.reserve_exact(room - buffer.len());
         }
         buffer.extend_from_slice(&chunk);
+        if length > ORDINARY {
+            shortened = escapes::shorten(&mut buffer, shortened);
+        }
     }
     held.bytes = buffer.into();
     Ok(held)

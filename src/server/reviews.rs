@@ -11,7 +11,7 @@ use axum::{Router, extract};
 use http::header::{CONNECTION, CONTENT_TYPE};
 use http::{HeaderValue, StatusCode, Version};
 
-use super::body::{self, Refusal};
+use super::body::{self, Held, Refusal, Share};
 use super::reads;
 use super::state::Server;
 use crate::admission::{Answer, Known, LoopWrite, Phase};
@@ -69,9 +69,9 @@ async fn respond(
             },
         )
     };
-    let size = review.bytes.len();
     let team = || webhook.team_of(&review.bytes);
-    let mut answer = state.turns.take(size, team, || ask(None, None)).await?;
+    let mut answer = state.turns.take(&review, team, || ask(None, None)).await?;
+    let _waiting = waiting(state, &review, &answer)?;
     let deadline = reads::deadline(review_timeout(&head.uri));
     if let (Ok(first), Some(reader)) = (&answer, &state.reader) {
         let (revision, fresh) = reader
@@ -80,7 +80,7 @@ async fn respond(
         if revision.is_some() || fresh.is_some() {
             answer = state
                 .turns
-                .take(size, team, || ask(revision.as_deref(), fresh.as_ref()))
+                .take(&review, team, || ask(revision.as_deref(), fresh.as_ref()))
                 .await?;
         }
     }
@@ -113,6 +113,20 @@ async fn respond(
         .headers_mut()
         .insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
     Ok(response)
+}
+
+/// The memory that a review and its first answer hold, where they may wait for the cluster.
+fn waiting(
+    state: &Server,
+    review: &Held,
+    answer: &Result<Answer, String>,
+) -> Result<Option<[Share; 2]>, Refusal> {
+    match answer {
+        Ok(answer) if state.reader.is_some() && answer.needs_cluster() => {
+            Ok(Some([review.waiting()?, Share::of_answer(answer.size())?]))
+        }
+        _ => Ok(None),
+    }
 }
 
 /// How long the API server says that it will wait.

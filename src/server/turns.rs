@@ -1,6 +1,6 @@
-//! Shares the processor between writers. A quick review is answered where it arrives. Others wait
-//! for their team's turn and run on a thread of their own, so one team's flood is never ahead of a
-//! neighbour.
+//! Shares the processor and the memory between writers. A quick review is answered where it
+//! arrives. Others wait for their team's turn and run on a thread of their own, so one team's flood
+//! is never ahead of a neighbour. None starts before all the memory that it may take is set aside.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -9,21 +9,19 @@ use std::time::{Duration, Instant};
 
 use arc_swap::ArcSwap;
 use rustix::time::{ClockId, clock_gettime};
-use tokio::sync::Semaphore;
+use tokio::sync::{Semaphore, SemaphorePermit};
 
-use super::body::{Refusal, TOO_MANY_OF_ONE};
+use super::body::{Held, OVERHEAD, Refusal, TOO_MANY_OF_ONE};
+use super::budget::{self, HELD_FOR_TEAM, MAX_LIGHT, MAX_QUICK, MIN_IN_TURN};
+use crate::engine::memory;
 
 /// A review up to this size is taken to be quick, until one of its team's has been slow.
 const SMALL: usize = 32 << 10;
+/// Even to count a review above this size would hold up the others on its thread.
+const LONG: usize = 256 << 10;
 const SLOW: Duration = Duration::from_millis(2);
 /// A slow review keeps its team waiting for turns this many times as long.
 const PROBATION: u32 = 100;
-/// Answering takes many times a review's size in memory, so only a few run at once.
-const MEDIUM: usize = 256 << 10;
-const MAX_MEDIUM: usize = 4;
-const MAX_LARGE: usize = 2;
-/// A third of what all large bodies together may hold.
-const MAX_WAITING_BYTES: usize = 32 << 20;
 
 /// One team's reviews.
 struct Lane {
@@ -47,26 +45,27 @@ pub struct Turns {
     lanes: ArcSwap<HashMap<String, Arc<Lane>>>,
     /// The latest of all lanes', so that mostly no review has to look for its own.
     slow_until: AtomicU64,
-    medium: Semaphore,
-    large: Semaphore,
+    /// These three have a permit for each byte of their part of the budget.
+    quick: Semaphore,
+    in_turn: Semaphore,
+    heavy: Semaphore,
 }
 
 impl Turns {
     pub fn new() -> Self {
-        let medium = Semaphore::new(MAX_MEDIUM);
-        let large = Semaphore::new(MAX_LARGE);
         Self {
             started: Instant::now(),
             lanes: ArcSwap::default(),
             slow_until: 0.into(),
-            medium,
-            large,
+            quick: Semaphore::new(budget::QUICK),
+            in_turn: Semaphore::new(budget::IN_TURN),
+            heavy: Semaphore::new(budget::HEAVY),
         }
     }
 
     pub async fn take<T>(
         &self,
-        size: usize,
+        review: &Held,
         team: impl Fn() -> String,
         answer: impl FnOnce() -> T,
     ) -> Result<T, Refusal> {
@@ -78,29 +77,45 @@ impl Turns {
                 .get(&team())
                 .is_some_and(|lane| is_later(&lane.slow_until))
         };
+        let size: usize = review.bytes.len();
         if size <= SMALL && !(is_later(&self.slow_until) && is_slow()) {
-            return Ok(self.timed(&team, answer));
+            let allowance: usize = memory::rough_allowance(&review.bytes);
+            if allowance <= MAX_QUICK {
+                // A quick review holds its room only while it runs, so this wait is short.
+                let _room = reserve(&self.quick, allowance).await;
+                return Ok(self.timed(&team, answer));
+            }
         }
         let lane = self.lane(&team());
-        let ahead = lane.bytes.fetch_add(size, Ordering::Relaxed);
-        let _waiting = Waiting(&lane, size);
-        if ahead > 0 && ahead + size > MAX_WAITING_BYTES {
+        let ahead = lane.bytes.fetch_add(size + OVERHEAD, Ordering::Relaxed);
+        let _waiting = Waiting(&lane, size + OVERHEAD);
+        if ahead > 0 && ahead + size + OVERHEAD > HELD_FOR_TEAM {
             return Err(TOO_MANY_OF_ONE);
         }
+        let _share = review.waiting()?;
         let _own_turn = lane.turn.acquire().await;
-        let _room = if size <= MEDIUM {
-            &self.medium
+        let allowance: usize = if size <= LONG {
+            memory::allowance(&review.bytes)
         } else {
-            &self.large
-        }
-        .acquire()
-        .await;
+            tokio::task::block_in_place(|| memory::allowance(&review.bytes))
+        };
+        let is_heavy: bool = allowance > MAX_LIGHT;
+        let _heavy = if is_heavy {
+            reserve(&self.heavy, allowance).await
+        } else {
+            None
+        };
+        let _room = reserve(&self.in_turn, allowance.max(MIN_IN_TURN)).await;
         Ok(tokio::task::block_in_place(|| {
-            if size <= SMALL {
+            let answer: T = if size <= SMALL {
                 self.timed(&team, answer)
             } else {
                 answer()
+            };
+            if is_heavy {
+                budget::release_freed();
             }
+            answer
         }))
     }
 
@@ -145,6 +160,12 @@ impl Turns {
     }
 }
 
+/// Waits for this many bytes of a part of the budget.
+async fn reserve(part: &Semaphore, bytes: usize) -> Option<SemaphorePermit<'_>> {
+    // No allowance is larger than its part, and no part is ever closed.
+    part.acquire_many(bytes as u32).await.ok()
+}
+
 /// The processor time of this thread. By the time of day, any review is slow on a busy machine.
 fn thread_time() -> Duration {
     clock_gettime(ClockId::ThreadCPUTime)
@@ -156,38 +177,62 @@ fn thread_time() -> Duration {
 mod tests {
     use std::sync::mpsc;
 
+    use futures_util::FutureExt;
+
     use super::*;
+
+    fn spaces(size: usize) -> Held {
+        let mut review = Held::default();
+        review.bytes = vec![b' '; size].into();
+        review
+    }
+
+    fn digits(count: usize) -> Held {
+        let mut review = Held::default();
+        review.bytes = b"0,".repeat(count).into();
+        review
+    }
+
+    /// Starts a review that runs until the sender is dropped.
+    async fn running(turns: &Arc<Turns>, team: &'static str, review: Held) -> mpsc::Sender<()> {
+        let (release, held) = mpsc::channel::<()>();
+        let (started, has_started) = tokio::sync::oneshot::channel();
+        let hold = move || started.send(()).map(|()| held.recv());
+        let turns = turns.clone();
+        tokio::spawn(async move { turns.take(&review, || team.into(), hold).await.is_ok() });
+        has_started.await.unwrap();
+        release
+    }
+
+    async fn is_answered(turns: &Turns, team: &str, review: Held) -> bool {
+        turns.take(&review, || team.into(), || ()).await.is_ok()
+    }
 
     #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
     async fn one_teams_flood_neither_delays_nor_crowds_out_a_neighbour() {
         let turns = Arc::new(Turns::new());
-        let (release, held) = mpsc::channel::<()>();
-        let flooding = turns.clone();
-        let waiting = turns.clone();
-        let (started, has_started) = tokio::sync::oneshot::channel();
-        let hold = move || started.send(()).map(|()| held.recv());
-        let first = tokio::spawn(async move {
-            flooding
-                .take(20 << 20, || "shop".into(), hold)
-                .await
-                .is_ok()
-        });
-        has_started.await.unwrap();
-        let second =
-            tokio::spawn(
-                async move { waiting.take(1 << 20, || "shop".into(), || ()).await.is_ok() },
-            );
+        let release = running(&turns, "shop", spaces(7 << 20)).await;
+        let mut second = Box::pin(is_answered(&turns, "shop", spaces(1 << 20)));
+        assert!(second.as_mut().now_or_never().is_none());
 
-        assert!(turns.take(20 << 20, || "shop".into(), || ()).await.is_err());
-        assert!(
-            turns
-                .take(20 << 20, || "payments".into(), || ())
-                .await
-                .is_ok()
-        );
-        assert!(turns.take(100, || "shop".into(), || ()).await.is_ok());
-        assert!(!second.is_finished());
-        release.send(()).unwrap();
-        assert!(first.await.unwrap() && second.await.unwrap());
+        assert!(!is_answered(&turns, "shop", spaces(7 << 20)).await);
+        assert!(is_answered(&turns, "payments", spaces(7 << 20)).await);
+        assert!(is_answered(&turns, "shop", spaces(100)).await);
+        drop(release);
+        assert!(second.await);
+    }
+
+    #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+    async fn the_heaviest_review_keeps_only_heavy_ones_waiting() {
+        let turns = Arc::new(Turns::new());
+        let release = running(&turns, "shop", digits(1 << 20)).await;
+        let mut heavy = Box::pin(is_answered(&turns, "search", digits(100_000)));
+        assert!(heavy.as_mut().now_or_never().is_none());
+
+        assert!(is_answered(&turns, "payments", digits(15_000)).await);
+        assert!(is_answered(&turns, "payments", digits(100)).await);
+        assert!(heavy.as_mut().now_or_never().is_none());
+        drop(release);
+        assert!(heavy.await);
     }
 }

@@ -46,6 +46,7 @@ pub enum Certificates {
 }
 
 pub async fn serve(options: Options) -> anyhow::Result<()> {
+    super::budget::release_large_blocks_at_once();
     let policy = Watched::new(Reloadable::Policy, options.policy.clone());
     let state = Arc::new(Server {
         webhook: ArcSwap::from_pointee(reload::policy(&options.policy)?),
