@@ -1,6 +1,7 @@
 //! Accepts connections, speaks HTTP/1.1 or HTTP/2 on each, and closes those that stay idle.
 
 mod open;
+mod protocol;
 
 use std::pin::pin;
 use std::sync::Arc;
@@ -9,21 +10,19 @@ use std::time::Duration;
 use axum::Router;
 use axum::serve::Listener;
 use hyper::service::{Service, service_fn};
-use hyper_util::rt::{TokioExecutor, TokioIo};
-use hyper_util::server::conn::auto::Builder;
+use hyper_util::rt::TokioIo;
 use hyper_util::service::TowerToHyperService;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
-use tokio_rustls::TlsAcceptor;
 
 use self::open::{Open, Usage};
+use self::protocol::Protocol;
+use super::budget::MAX_CONNECTIONS;
 use super::metrics::Limit;
 use super::state::Server;
 
-/// Below the usual limit of 1,024 open files, so that probes and reloads still get one.
-const MAX_CONNECTIONS: usize = 900;
 const MAX_ADMIN_CONNECTIONS: usize = 64;
 const HANDSHAKE_TIME: Duration = Duration::from_secs(5);
 const FIRST_ADMIN_REQUEST_TIME: Duration = Duration::from_secs(10);
@@ -31,7 +30,6 @@ const FIRST_ADMIN_REQUEST_TIME: Duration = Duration::from_secs(10);
 /// being closed. That goes for a first request too: it keeps connections that it dialled and then
 /// did not need.
 const IDLE_TIME: Duration = Duration::from_secs(100);
-const MAX_HEADER_BYTES: usize = 64 << 10;
 
 /// Sending on `drain` asks each connection to finish. It has no receivers once all have.
 pub async fn accept_tls(
@@ -69,14 +67,14 @@ async fn serve_tls(
         return;
     };
     let refused = |limit: Limit| state.metrics.refused(limit);
-    match timeout(HANDSHAKE_TIME, TlsAcceptor::from(config).accept(stream)).await {
-        Ok(Ok(stream))
+    match timeout(HANDSHAKE_TIME, protocol::handshake(stream, config)).await {
+        Ok(Ok((stream, protocol)))
             if state
                 .client_check
                 .as_ref()
                 .is_none_or(|check| check.accepts(stream.get_ref().1)) =>
         {
-            serve_http(stream, usage, routes, IDLE_TIME, refused, drain).await
+            serve_http(stream, protocol, usage, routes, IDLE_TIME, refused, drain).await
         }
         Ok(_) => refused(Limit::Handshake),
         Err(_) => refused(Limit::HandshakeTime),
@@ -93,6 +91,7 @@ pub async fn accept_plain(
     let serve = |tcp, usage| {
         serve_http(
             tcp,
+            Protocol::Http1,
             usage,
             routes.clone(),
             FIRST_ADMIN_REQUEST_TIME,
@@ -128,6 +127,7 @@ async fn accept<F: Future<Output = ()> + Send + 'static>(
 
 async fn serve_http(
     stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
+    protocol: Protocol,
     usage: Usage,
     routes: Router,
     first_request_time: Duration,
@@ -150,11 +150,7 @@ async fn serve_http(
             sleep(IDLE_TIME).await;
         }
     };
-    let mut builder = Builder::new(TokioExecutor::new());
-    builder
-        .http1()
-        .max_buf_size(MAX_HEADER_BYTES)
-        .auto_date_header(false);
+    let builder = protocol.builder();
     let mut connection = pin!(builder.serve_connection(TokioIo::new(stream), service));
     tokio::select! {
         biased;
