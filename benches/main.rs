@@ -17,7 +17,7 @@ mod process;
 mod report;
 mod rounds;
 #[path = "../tests/cost/shapes.rs"]
-mod shapes;
+pub mod shapes;
 mod verdict;
 mod workload;
 mod worst;

@@ -1,17 +1,15 @@
 //! A review's memory and work are linear in its bytes. Work is counted as the bytes that are allocated, not by the clock.
 
-mod shapes;
+pub mod shapes;
 
 use std::path::Path;
 
 use base64::Engine;
-use demarc::Webhook;
+use demarc::{MAX_PER_REVIEW, Webhook, allowance};
 use serde_json::{Value, json};
 
-/// The constants that the manual states.
-const FIXED: u64 = 24 << 20;
-const PEAK_PER_BYTE: u64 = 160;
-const WORK_PER_BYTE: u64 = 2000;
+/// What a review may allocate in all, for each byte that it may hold at once.
+const WORK_PER_ALLOWANCE: u64 = 8;
 
 fn webhook() -> Webhook {
     Webhook::load(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cost/policy")).unwrap()
@@ -27,21 +25,96 @@ fn cost(webhook: &Webhook, review: &[u8]) -> [u64; 2] {
     ]
 }
 
-/// It tries every third shape, which takes each value to each place in some write. `COST_KIB` tries all at that size.
+/// A review's cost, once it is known to be within what the server sets aside for it.
+#[track_caller]
+fn allowed_cost(webhook: &Webhook, name: &str, review: &[u8]) -> [u64; 2] {
+    let ([peak, work], allowance) = (cost(webhook, review), allowance(review) as u64);
+    assert!(
+        peak <= allowance && work <= WORK_PER_ALLOWANCE * allowance,
+        "{name}: {} bytes take {peak} at most and {work} in all, with an allowance of {allowance}",
+        review.len()
+    );
+    [peak, work]
+}
+
+/// It tries every third shape, which takes each value to each place in some write. `COST_KIB` tries all, with that as
+/// the larger size.
 #[test]
-fn no_shape_costs_more_than_the_stated_constants() {
+fn every_shape_grows_linearly_and_stays_within_its_allowance() {
     let (size, step): (usize, _) =
-        std::env::var("COST_KIB").map_or((48, 3), |text| (text.parse().unwrap(), 1));
+        std::env::var("COST_KIB").map_or((16, 3), |text| (text.parse().unwrap(), 1));
+    let [small, large] = [size << 8, size << 10].map(|size| shapes::all(size + shapes::ENVELOPE));
     let (webhook, mut over) = (webhook(), Vec::new());
-    for (name, review) in shapes::all(size << 10).into_iter().rev().step_by(step) {
-        let ([peak, work], bytes) = (cost(&webhook, &review), review.len() as u64);
-        if peak > FIXED + PEAK_PER_BYTE * bytes || work > 2 * FIXED + WORK_PER_BYTE * bytes {
-            over.push(format!(
-                "{name}: {bytes} bytes take {peak} at most, and {work} in all"
-            ));
+    for ((name, small), (_, large)) in small.iter().zip(&large).rev().step_by(step) {
+        // The first use of a table that is built once is no cost of a review's.
+        cost(&webhook, small);
+        let [before, after] = [small, large].map(|review| allowed_cost(&webhook, name, review));
+        // Four times the size may take up to eight times as much, since a vector's room doubles. A square takes sixteen.
+        if after[0] > 8 * before[0] || after[1] > 8 * before[1] {
+            over.push(format!("{name}: {before:?} become {after:?}"));
         }
     }
     assert!(over.is_empty(), "{}", over.join("\n"));
+}
+
+/// At these sizes the limits on findings have been reached, and most of the allowance is for bytes and values.
+#[test]
+fn the_costliest_shapes_stay_within_their_allowance_when_they_are_large() {
+    let webhook = webhook();
+    for (name, size) in [
+        ("digits in a claimed field, changed", 384 << 10),
+        ("digits in what a Rule reads, added", 480 << 10),
+        ("small maps in what a Rule reads, added", 1 << 20),
+        ("commas in a string in a claimed field, removed", 6 << 20),
+    ] {
+        allowed_cost(&webhook, name, &shapes::named(name, size));
+    }
+}
+
+fn validated(review: &[u8]) -> String {
+    String::from_utf8(webhook().validate(review).unwrap()).unwrap()
+}
+
+#[test]
+fn an_update_of_the_largest_ordinary_object_is_admitted() {
+    // The API server takes 3 MiB, and etcd stores half of that.
+    let version = |size: usize| {
+        let (mut env, mut fields) = (Vec::new(), serde_json::Map::new());
+        for name in (0..size / 115).map(|number| format!("SETTING_{number:05}")) {
+            env.push(json!({"name": name, "value": "a usual value"}));
+            let key = format!("k:{}", json!({"name": name}));
+            fields.insert(key, json!({".": {}, "f:name": {}, "f:value": {}}));
+        }
+        let manager =
+            json!({"manager": "kubectl", "operation": "Apply", "fieldsV1": {"f:env": fields}});
+        let pod = json!({"spec": {"containers": [{"name": "app", "env": env}]}});
+        let metadata = json!({"name": "web", "managedFields": [manager]});
+        json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": metadata, "spec": {"template": pod}})
+    };
+    let (old, new) = (version(3 << 19).to_string(), version(3 << 20));
+    let review = shapes::review("shop", &new, Some(&old), &new.to_string());
+    assert!(review.len() > 9 << 19 && allowance(&review) < MAX_PER_REVIEW);
+    let answer = validated(&review);
+    assert!(answer.contains(r#""allowed":true"#), "{answer}");
+}
+
+#[test]
+fn objects_that_could_take_too_much_are_denied_unread() {
+    let review = shapes::long_args("shop", 240_000, 39_000);
+    let answer = validated(&review);
+    assert!(
+        answer.contains(r#""allowed":false"#) && answer.contains("more than 112 MiB"),
+        "{answer}"
+    );
+    assert!(cost(&webhook(), &review)[0] < review.len() as u64);
+}
+
+#[test]
+fn past_5000_findings_one_stands_for_a_rules_others() {
+    let route = json!({"route": [{"destination": {"host": "web.payments.svc.cluster.local"}}]});
+    let object = json!({"apiVersion": "networking.istio.io/v1", "kind": "VirtualService", "metadata": {}, "spec": {"hosts": ["web"], "exportTo": ["."], "http": vec![route; 4000]}});
+    let answer = validated(&shapes::review("shop", &object, None, &object.to_string()));
+    assert!(answer.contains("has 4001 problems"), "{answer:.300}");
 }
 
 #[test]

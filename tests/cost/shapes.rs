@@ -24,7 +24,7 @@ fn nested(depth: usize, inner: &str) -> String {
     format!("{}{inner}{}", r#"{"f:":"#.repeat(depth), "}".repeat(depth))
 }
 
-const PAYLOADS: [(&str, Payload); 13] = [
+const PAYLOADS: [(&str, Payload); 16] = [
     ("digits", |size, digit| list(size, |_| digit.to_string())),
     ("digits below a long key", |size, digit| {
         format!(
@@ -71,6 +71,15 @@ const PAYLOADS: [(&str, Payload); 13] = [
         list(size, |_| {
             format!(r#"{{"uri":{{"regex":"(\\pL{{9}}){{9{digit}}}"}}}}"#)
         })
+    }),
+    ("one regex", |size, digit| {
+        format!(r#"[{{"uri":{{"regex":"{}{digit}"}}}}]"#, "(".repeat(size))
+    }),
+    ("control characters", |size, digit| {
+        format!(r#""{}{digit}""#, r"\u0001".repeat(size / 6))
+    }),
+    ("small maps", |size, digit| {
+        list(size, |_| format!(r#"{{"a":{{"a":{digit}}}}}"#))
     }),
     ("commas in a string", |size, digit| {
         format!(r#""{}{digit}""#, "{,[".repeat(size / 3))
@@ -148,6 +157,10 @@ fn places() -> Vec<(&'static str, Value)> {
             pod(json!({"metadata": {"annotations": HERE}})),
         ),
         ("containers", pod(json!({"spec": {"containers": HERE}}))),
+        (
+            "what a Rule reads",
+            object("example.com/v1", "Gadget", json!({"parts": HERE})),
+        ),
     ]
 }
 
@@ -196,11 +209,137 @@ pub fn nested_aliases() -> String {
     "k0: &a0 [x,x,x,x,x,x,x,x,x]\n".to_owned() + &String::from_iter((1..8).map(level))
 }
 
-/// Each shape's name, and its review of at most `size` bytes.
-pub fn all(size: usize) -> Vec<(String, Vec<u8>)> {
-    let (size, mut all) = (size - 4096, Vec::new());
+/// Entries of a map or list that `managedFields` names one by one: what they are, the brackets, an entry, and its fields.
+type Declared = (
+    &'static str,
+    &'static str,
+    fn(usize, u8) -> String,
+    fn(usize) -> String,
+);
+
+const DECLARED: [Declared; 4] = [
+    (
+        "keys",
+        "{}",
+        |key, digit| format!(r#""{key}":{digit}"#),
+        |key| format!(r#""f:{key}":{{}}"#),
+    ),
+    (
+        "members of a set",
+        "[]",
+        |member, digit| (2 * member + digit as usize).to_string(),
+        |member| format!(r#""v:{member}":{{}}"#),
+    ),
+    (
+        "named entries",
+        "[]",
+        |name, digit| format!(r#"{{"name":"{name}","a":{digit}}}"#),
+        |name| format!(r#""k:{{\"name\":\"{name}\"}}":{{".":{{}},"f:a":{{}}}}"#),
+    ),
+    (
+        "digits, of which one is named",
+        "[]",
+        |_, digit| digit.to_string(),
+        |_| r#""v:1":{}"#.to_owned(),
+    ),
+];
+
+/// A Deployment with these `args`, and these fields below them. The platform's loop has applied version 1, and the
+/// tenant's any other.
+fn deployment(tenant: &str, digit: u8, args: &str, fields: &str) -> String {
+    let (home, of_loop) = if digit == 1 {
+        ("a", "b")
+    } else {
+        (tenant, "apps")
+    };
+    let labels = json!({"kustomize.toolkit.fluxcd.io/namespace": home, "kustomize.toolkit.fluxcd.io/name": of_loop});
+    let marks = json!({"f:kustomize.toolkit.fluxcd.io/namespace": {}, "f:kustomize.toolkit.fluxcd.io/name": {}});
+    let container = json!({r#"k:{"name":"app"}"#: {".": {}, "f:name": {}, "f:args": "FIELDS"}});
+    let declared = json!({"f:metadata": {"f:labels": marks}, "f:spec": {"f:template": {"f:spec": {"f:containers": container}}}});
+    let record = json!([{"team": "platform", "loop": "Kustomization a/b"}]).to_string();
+    json!({
+                "apiVersion": "apps/v1",
+                "kind": "Deployment",
+                "metadata": {
+                    "name": "web",
+                    "labels": labels,
+                    "annotations": {"demarc.dev/declared": record},
+                    "managedFields": [{"manager": "kustomize-controller", "operation": "Apply", "fieldsV1": declared}],
+                },
+                "spec": {"template": {"spec": {"containers": [{"name": "app", "args": HERE}]}}},
+            })
+            .to_string()
+            .replace(r#""FIELDS""#, &format!("{{{fields}}}"))
+            .replace(&format!("\"{HERE}\""), args)
+}
+
+/// A tenant's apply that changes all of this many `args`, with this many maps in its `managedFields`.
+pub fn long_args(tenant: &str, args: usize, maps: usize) -> Vec<u8> {
+    let fields =
+        Vec::from_iter((0..maps / 100).map(|key| format!(r#""f:{key}":{}"#, nested(100, "{}"))))
+            .join(",");
+    let [old, new] = [1, 2].map(|digit| {
+        let args = format!("[{}]", vec![format!(r#""{digit}""#); args].join(","));
+        deployment(tenant, digit, &args, &fields)
+    });
+    let kind = json!({"apiVersion": "apps/v1", "kind": "Deployment"});
+    review(tenant, &kind, Some(&old), &new)
+}
+
+/// The applies of a tenant's loop to a Deployment whose `args` the platform's loop declares too.
+fn contested(tenant: &str, size: usize) -> Vec<(String, Vec<u8>)> {
+    let mut all = Vec::new();
+    for (name, brackets, entry, field) in DECLARED {
+        let version = |size: usize, digit: u8| {
+            let (mut entries, mut fields) = (Vec::new(), std::collections::BTreeSet::new());
+            let mut length = 0;
+            while length < size {
+                let (entry, field) = (entry(entries.len(), digit), field(entries.len()));
+                length += entry.len() + 1;
+                entries.push(entry);
+                if fields.insert(field.clone()) {
+                    length += field.len() + 1;
+                }
+            }
+            let args = format!("{}{}{}", &brackets[..1], entries.join(","), &brackets[1..]);
+            let fields = Vec::from_iter(fields).join(",");
+            deployment(tenant, digit, &args, &fields)
+        };
+        let kind = json!({"apiVersion": "apps/v1", "kind": "Deployment"});
+        for (write, old, new) in [
+            ("added", 8, size),
+            ("changed", size / 2, size / 2),
+            ("removed", size, 8),
+        ] {
+            all.push((
+                format!("{name} in contested args, {write}"),
+                review(tenant, &kind, Some(&version(old, 1)), &version(new, 2)),
+            ));
+        }
+    }
+    all
+}
+
+/// More than any review has beside its payload.
+pub const ENVELOPE: usize = 4096;
+
+/// The review of one payload in one place, of at most `size` bytes.
+pub fn named(name: &str, size: usize) -> Vec<u8> {
+    placed(size - ENVELOPE, |wanted| name.starts_with(wanted))
+        .into_iter()
+        .find_map(|(own, review)| (own == name).then_some(review))
+        .expect(name)
+}
+
+/// Each write of the wanted payloads and places.
+fn placed(size: usize, is_wanted: impl Fn(&str) -> bool) -> Vec<(String, Vec<u8>)> {
+    let mut all = Vec::new();
     for (place, object) in places() {
         for (name, payload) in PAYLOADS {
+            let name = format!("{name} in {place}");
+            if !is_wanted(&name) {
+                continue;
+            }
             let filled = |json: &str, digit: u8| {
                 object
                     .to_string()
@@ -216,15 +355,27 @@ pub fn all(size: usize) -> Vec<(String, Vec<u8>)> {
                 ("removed", Some(&large), &small),
             ] {
                 all.push((
-                    format!("{name} in {place}, {write}"),
+                    format!("{name}, {write}"),
                     review("shop", &object, old.map(String::as_str), new),
                 ));
             }
         }
     }
+    all
+}
+
+/// Each shape's name, and its review of at most `size` bytes.
+pub fn all(size: usize) -> Vec<(String, Vec<u8>)> {
+    let size = size - ENVELOPE;
+    let mut all = placed(size, |_| true);
+    all.extend(contested("shop", size));
     let wide = "x,".repeat(size / 2 - 100);
     for (name, yaml) in [
         ("nested aliases", nested_aliases()),
+        (
+            "small maps",
+            format!("a: [{}]", "{a: {a: 1}},".repeat((size / 13).min(3300))),
+        ),
         ("a long list", format!("a: [{wide}]")),
         (
             "repeated aliases",

@@ -42,3 +42,29 @@ spec:
   authority: platform
   match: {kinds: [VirtualService.networking.istio.io], namespaces: [shop]}
   fields: ["$.spec.http[*].route[*].weight"]
+---
+apiVersion: demarc.dev/v1
+kind: Rule
+metadata: {name: parts}
+spec:
+  match: {kinds: [Gadget.example.com]}
+  validations:
+  - {expression: has(object.spec.parts), message: A gadget has parts.}
+---
+apiVersion: demarc.dev/v1
+kind: Claim
+metadata: {name: replicas}
+spec:
+  authority: platform
+  match: {kinds: [Deployment.apps], names: [web]}
+  fields: [$.spec.replicas]
+---
+apiVersion: demarc.dev/v1
+kind: Tenant
+metadata: {name: search}
+spec: {namespaces: [search]}
+---
+apiVersion: demarc.dev/v1
+kind: Tenant
+metadata: {name: mail}
+spec: {namespaces: [mail]}
