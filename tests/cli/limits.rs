@@ -8,7 +8,7 @@ use crate::local_server::LocalServer;
 use crate::reviews::admitted;
 use crate::support::eventually;
 use crate::support::http::{answer, exchange};
-use crate::support::tls::Stream;
+use crate::support::tls::{self, Stream};
 use crate::{assert_has, items};
 
 const MIB: usize = 1 << 20;
@@ -100,11 +100,11 @@ fn a_body_over_32_mib_is_refused_whether_declared_or_chunked() {
 }
 
 #[test]
-fn headers_over_64_kib_are_refused() {
+fn headers_over_16_kib_are_refused() {
     let server = LocalServer::new();
     let mut stream = server.tls("http/1.1");
     let _ = stream
-        .write_all(format!("POST /validate HTTP/1.1\r\nx: {}", "x".repeat(128 << 10)).as_bytes());
+        .write_all(format!("POST /validate HTTP/1.1\r\nx: {}", "x".repeat(32 << 10)).as_bytes());
     assert_eq!(refusal(stream).0, 431);
     assert_still_answers(&server);
 }
@@ -121,9 +121,10 @@ fn an_object_nested_too_deeply_is_denied() {
         &server.post("/validate", nested(120).as_bytes()).1,
         r#""allowed":true"#,
     );
-    for depth in [128, 1_000_000] {
+    for depth in [128, 400_000] {
         assert_malformed(&server, &nested(depth), "recursion limit");
     }
+    assert_malformed(&server, &nested(1_000_000), "more than 112 MiB");
 }
 
 #[test]
@@ -148,7 +149,7 @@ fn a_denial_lists_50_findings_and_counts_the_rest() {
 fn large_bodies_in_flight_crowd_out_only_large_ones() {
     let (server, body) = (LocalServer::new(), padded(31 * MIB));
     let length = format!("content-length: {}", body.len());
-    let unfinished = [(); 3].map(|()| offer(&server, &length, &body[1..]));
+    let mut unfinished = None;
     let another = || {
         refusal(offer(
             &server,
@@ -157,6 +158,9 @@ fn large_bodies_in_flight_crowd_out_only_large_ones() {
         ))
     };
     eventually("one is refused", || {
+        // The last to reach the limit is refused, which can be either of the two.
+        drop(unfinished.take());
+        unfinished = Some(offer(&server, &length, &body[1..]));
         another()
             == (
                 503,
@@ -183,12 +187,12 @@ fn answers_that_are_not_read_count_against_the_memory_limit() {
             body.as_bytes(),
         )
     };
-    let unread = [(); 3].map(|()| {
+    let unread = {
         let (mut stream, mut status) = (send(), [0; 12]);
         stream.read_exact(&mut status).unwrap();
         assert_eq!(&status, b"HTTP/1.1 200");
         stream
-    });
+    };
     assert_eq!(refusal(send()).0, 503);
     assert_counted(&server, "memory", 1);
     assert_still_answers(&server);
@@ -225,6 +229,38 @@ fn past_the_limit_the_longest_unused_connection_gives_way() {
     assert!(!matches!(open[1].read(&mut [0]), Ok(1..)));
     ask(&mut open[0]);
     assert_eq!(server.get("/readyz").0, 200);
+}
+
+#[test]
+fn past_four_connections_of_http_2_a_client_gets_http_1() {
+    let server = LocalServer::new();
+    let connect = || {
+        let mut client = tls::client(&server.trusted_pem(), None);
+        client.alpn_protocols = vec!["h2".into(), "http/1.1".into()];
+        let mut stream = tls::connect(client, server.connect());
+        stream.conn.complete_io(&mut stream.sock).unwrap();
+        stream
+    };
+    let is_http2 = |stream: &Stream| stream.conn.alpn_protocol() == Some(b"h2");
+    let open = [(); 4].map(|()| connect());
+    assert!(open.iter().all(is_http2));
+    let (mut fifth, review) = (connect(), admitted().to_string());
+    assert_eq!(
+        exchange(&mut fifth, "POST", "/validate", review.as_bytes()).0,
+        200
+    );
+    drop(open);
+    eventually("there is room again", || is_http2(&connect()));
+}
+
+#[test]
+fn the_api_servers_escapes_do_not_count_against_a_review() {
+    let mut review = with_spec("x", json!("<".repeat(2 * MIB)));
+    review["request"]["operation"] = json!("UPDATE");
+    review["request"]["oldObject"] = review["request"]["object"].clone();
+    let escaped = review.to_string().replace('<', r"\u003c");
+    let (_, answer) = LocalServer::new().post("/validate", escaped.as_bytes());
+    assert_has(&answer, r#""allowed":true"#);
 }
 
 #[test]

@@ -3,6 +3,9 @@
 #[path = "../support/mod.rs"]
 pub mod support;
 
+#[path = "../cost/shapes.rs"]
+pub mod shapes;
+
 mod example;
 mod folder;
 mod local_server;
@@ -27,6 +30,8 @@ mod lint;
 mod long_values;
 mod manual;
 mod map;
+#[cfg(target_os = "linux")]
+mod memory;
 mod page;
 mod registration;
 mod reload;
