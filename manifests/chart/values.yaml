@@ -66,7 +66,8 @@ replicas: 3
 # How long a stopping pod keeps serving, while the API servers learn that it is going.
 shutdownDelaySeconds: 5
 
-# The memory limit is above what demarc's own limits let requests hold. A CPU limit would stall the cluster's writes.
+# Reviews hold at most 256Mi, and the rest of the memory limit is for the policy and the cache of the cluster.
+# A CPU limit would stall the cluster's writes.
 resources:
   requests: {cpu: 100m, memory: 64Mi}
   limits: {memory: 512Mi}
