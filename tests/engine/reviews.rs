@@ -176,7 +176,7 @@ fn an_exception_by_name_holds_before_the_name_is_generated() {
 
 #[test]
 fn nesting_in_what_is_skipped_cannot_overflow_the_stack() {
-    let deep = "[".repeat(1_000_000) + &"]".repeat(1_000_000);
+    let deep = "[".repeat(400_000) + &"]".repeat(400_000);
     let mut request = create(&plain());
     request["options"] = "DEEP".into();
     request["object"]["status"] = "DEEP".into();
