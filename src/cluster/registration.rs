@@ -86,6 +86,9 @@ impl Registration<'_> {
                 });
             }
         }
+        if !webhooks.is_empty() {
+            webhooks.push(scope::proof::webhook(phase, self.client_config(phase)));
+        }
         webhooks
     }
 

@@ -4,6 +4,7 @@
 mod generated;
 mod patchable;
 mod pod_status;
+pub mod proof;
 mod repair;
 mod resources;
 mod selection;
