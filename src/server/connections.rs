@@ -2,12 +2,14 @@
 
 mod open;
 
+use std::net::IpAddr;
 use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
 use axum::serve::Listener;
+use hyper::body::Incoming;
 use hyper::service::{Service, service_fn};
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use hyper_util::server::conn::auto::Builder;
@@ -19,6 +21,7 @@ use tokio::time::{sleep, timeout};
 use tokio_rustls::TlsAcceptor;
 
 use self::open::{Open, Usage};
+use super::caller::Peer;
 use super::metrics::Limit;
 use super::state::Server;
 
@@ -40,9 +43,10 @@ pub async fn accept_tls(
     state: Arc<Server>,
     drain: watch::Sender<()>,
 ) {
-    let serve = |stream: TcpStream, usage: Usage| {
+    let serve = |stream: TcpStream, peer: IpAddr, usage: Usage| {
         serve_tls(
             stream,
+            peer,
             usage,
             routes.clone(),
             state.clone(),
@@ -60,6 +64,7 @@ pub async fn accept_tls(
 
 async fn serve_tls(
     stream: TcpStream,
+    peer: IpAddr,
     usage: Usage,
     routes: Router,
     state: Arc<Server>,
@@ -76,7 +81,7 @@ async fn serve_tls(
                 .as_ref()
                 .is_none_or(|check| check.accepts(stream.get_ref().1)) =>
         {
-            serve_http(stream, usage, routes, IDLE_TIME, refused, drain).await
+            serve_http(stream, peer, usage, routes, IDLE_TIME, refused, drain).await
         }
         Ok(_) => refused(Limit::Handshake),
         Err(_) => refused(Limit::HandshakeTime),
@@ -90,9 +95,10 @@ pub async fn accept_plain(
     refused: impl Fn(Limit) + Clone + Send + Sync + 'static,
 ) {
     let (never, _) = watch::channel(());
-    let serve = |tcp, usage| {
+    let serve = |tcp, peer, usage| {
         serve_http(
             tcp,
+            peer,
             usage,
             routes.clone(),
             FIRST_ADMIN_REQUEST_TIME,
@@ -107,7 +113,7 @@ async fn accept<F: Future<Output = ()> + Send + 'static>(
     mut listener: TcpListener,
     limit: usize,
     refused: impl Fn(Limit),
-    serve: impl Fn(TcpStream, Usage) -> F,
+    serve: impl Fn(TcpStream, IpAddr, Usage) -> F,
 ) {
     let mut open = Open::default();
     loop {
@@ -121,13 +127,14 @@ async fn accept<F: Future<Output = ()> + Send + 'static>(
         open.add(
             peer.ip(),
             usage.clone(),
-            tokio::spawn(serve(stream, usage)).abort_handle(),
+            tokio::spawn(serve(stream, peer.ip(), usage)).abort_handle(),
         );
     }
 }
 
 async fn serve_http(
     stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
+    peer: IpAddr,
     usage: Usage,
     routes: Router,
     first_request_time: Duration,
@@ -135,8 +142,9 @@ async fn serve_http(
     mut drain: watch::Receiver<()>,
 ) {
     let routes = TowerToHyperService::new(routes);
-    let service = service_fn(|request| {
+    let service = service_fn(|mut request: http::Request<Incoming>| {
         usage.note();
+        request.extensions_mut().insert(Peer(peer));
         routes.call(request)
     });
     let unused = async {
