@@ -2,6 +2,7 @@
 
 mod access;
 pub mod applying;
+pub mod challenge;
 pub mod events;
 pub mod istiod;
 pub mod losses;
@@ -10,6 +11,7 @@ pub mod pods;
 mod reader;
 pub mod registration;
 pub mod relatives;
+pub mod tokens;
 pub mod x509;
 
 pub use self::access::{Access, block_on, explain};

@@ -3,12 +3,17 @@
 mod address;
 mod admin;
 mod body;
+mod caller;
 mod connections;
+mod effects;
 mod exporter;
 mod log;
 mod losses;
 mod metrics;
 mod own_ca;
+mod proofs;
+mod prover;
+mod readers;
 mod reads;
 mod reload;
 mod reviews;

@@ -47,14 +47,15 @@ tls:
 
 # Require a client certificate. The API server must be configured to present one, or every call fails.
 clientAuth:
-  # A ConfigMap whose ca.crt signed that certificate. Empty: callers are not authenticated.
+  # A ConfigMap whose ca.crt signed that certificate. Empty: anyone gets a verdict.
   caConfigMap: ""
   # The common name that it must have. Empty: any.
   name: ""
 
 # `serve --cluster`. It tells demarc which loops still declare a shared object, which commit a loop is applying, and
 # whose workloads a write affects. It lets demarc list and watch Deployments, StatefulSets, LimitRanges, Kustomizations,
-# HelmReleases and Applications, in every namespace.
+# HelmReleases and Applications, in every namespace. Without it, demarc cannot tell the API server's reviews from
+# made-up ones unless `clientAuth` is set, and whoever may read its metrics may read its list of losses.
 clusterCache:
   enabled: true
   # It also watches each other namespaced kind whose lifecycle a Claim owns. The generated values grant those, except
@@ -110,7 +111,7 @@ networkPolicy:
 
 # `demarc export`: drift and the audit's counts as Prometheus series, and the map page, from a Deployment of its own.
 # It shares the webhook's image, policy, nodeSelector, tolerations and podSecurityContext, and follows `networkPolicy`,
-# `serviceMonitor`, `alerts` and `dashboard`. Whoever may read its metrics may read the map too.
+# `serviceMonitor`, `alerts` and `dashboard`. The map is served only through `kubectl port-forward`.
 exporter:
   enabled: false
   # How often it looks for drift, and how often it audits. The alert on stale results follows both.
@@ -129,7 +130,7 @@ exporter:
   listSecrets: false
   # The generated values grant each kind that the policy names. Further ones go here, as under `clusterCache`.
   claimed: []
-  # Such as [--only=shop-*, --debounce=30s].
+  # Such as [--only=shop-*, --debounce=30s]. With --open-page, whoever may read the metrics may read the map too.
   extraArgs: []
   resources:
     requests: {cpu: 50m, memory: 128Mi}

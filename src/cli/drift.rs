@@ -85,6 +85,10 @@ struct WebhookFlags {
     /// Call its pods in this namespace at their IPs
     #[arg(long, value_name = "NS", conflicts_with = "webhook_addresses")]
     webhook_namespace: Option<String>,
+    /// A token with audience demarc, of an account that may get the non-resource URL /conflicts. A forwarded port
+    /// needs none
+    #[arg(long, value_name = "FILE")]
+    webhook_token_file: Option<PathBuf>,
 }
 
 #[derive(clap::Args)]
@@ -136,6 +140,7 @@ impl SourceFlags {
             webhook: WebhookAccess {
                 addresses: self.webhook.webhook_addresses.clone(),
                 namespace: self.webhook.webhook_namespace.clone(),
+                token_file: self.webhook.webhook_token_file.clone(),
             },
         }
     }

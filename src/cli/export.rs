@@ -17,6 +17,9 @@ pub struct Args {
     /// Where to serve GET /metrics, /drift.json, /healthz, /readyz and the map at /, in plain HTTP
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8090")]
     listen: ListenAddress,
+    /// Serve the map and /drift.json, which hold every tenant's values, to all callers and not only to localhost
+    #[arg(long)]
+    open_page: bool,
     /// The pause between two looks for drift
     #[arg(long, value_name = "DURATION", default_value = "1m", value_parser = interval)]
     interval: Duration,
@@ -42,6 +45,7 @@ fn interval(text: &str) -> Result<Duration, &'static str> {
 pub fn run(args: Args) -> anyhow::Result<Exit> {
     let Args {
         listen,
+        open_page: is_page_open,
         interval,
         audit_interval,
         events: writes_events,
@@ -56,6 +60,7 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
         sources,
         repos,
         writes_events,
+        is_page_open,
         policy: flags.policy.folders,
     })?;
     Ok(Exit::Clean)

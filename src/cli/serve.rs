@@ -43,7 +43,7 @@ pub struct Args {
     /// And only the one with this common name
     #[arg(long, value_name = "NAME", requires = "client_ca")]
     client_name: Option<String>,
-    /// Watch workloads and Flux inventories, so that the seam rules can name who is affected
+    /// Watch workloads and Flux inventories, and record only the reviews that the API server has sent
     #[arg(long)]
     cluster: bool,
     #[command(flatten)]
@@ -96,11 +96,7 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
                 "--kubeconfig and --context have no effect without --cluster or --tls-secret"
             );
         }
-        let cluster = if args.cluster {
-            Some(args.access.access().client().await?)
-        } else {
-            None
-        };
+        let cluster = args.cluster.then(|| args.access.access());
         let client_check = args.client_ca.map(|ca_file| ClientCheck {
             ca_file,
             common_name: args.client_name,

@@ -13,11 +13,10 @@ use tokio::time::timeout;
 
 use self::replies::REVISION_LABEL;
 pub use self::replies::{Connection, Delivery, Version};
-use super::plain;
 use super::reader::{Reader, Served, UNFINISHED_PODS};
+use super::{plain, tokens};
 use crate::k8s::{Node, ObjectId, kinds};
-use crate::source::Source;
-use crate::text::{clipped, non_empty};
+use crate::text::clipped;
 
 const DEBUG_PORT: u16 = 15014;
 
@@ -68,23 +67,9 @@ impl IstiodAccess {
         }
         Ok(Istiod {
             replicas,
-            token: self.token()?,
+            token: self.token_file.as_deref().map(tokens::header).transpose()?,
             timeout: self.timeout,
         })
-    }
-
-    fn token(&self) -> Result<Option<HeaderValue>> {
-        let Some(file) = &self.token_file else {
-            return Ok(None);
-        };
-        let source =
-            Source::open(file).with_context(|| format!("cannot read {}", file.display()))?;
-        let token = non_empty(source.text.trim());
-        let header = token.and_then(|token| HeaderValue::try_from(format!("Bearer {token}")).ok());
-        let mut header =
-            header.with_context(|| format!("{} does not hold one token", file.display()))?;
-        header.set_sensitive(true);
-        Ok(Some(header))
     }
 }
 

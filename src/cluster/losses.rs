@@ -1,20 +1,27 @@
 //! Asks each of the webhook's replicas which writes loops have lately lost there.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 use serde::Deserialize;
 
-use super::explain;
 use super::pods::{self, Pod};
 use super::reader::Reader;
+use super::{explain, tokens};
 use crate::admission::Loss;
 
-/// How to reach the webhook's replicas. With neither field set, the registration leads to the pods,
+/// Where a replica lists its losses, and the non-resource URL by which RBAC grants them.
+pub const PATH: &str = "/conflicts";
+
+/// How to reach the webhook's replicas. With no address and no namespace, the registration leads to the pods,
 /// and they are called through the API server.
 pub struct WebhookAccess {
     /// `host:port` of each replica's admin listener.
     pub addresses: Vec<String>,
     /// Where the pods are, to be called at their IPs.
     pub namespace: Option<String>,
+    /// The token for calls that do not go through the API server.
+    pub token_file: Option<PathBuf>,
 }
 
 #[derive(Deserialize)]
@@ -33,9 +40,13 @@ impl WebhookAccess {
             Ok(replicas) => replicas,
             Err(error) => return (Vec::new(), vec![explain(&error)]),
         };
+        let token = match self.token_file.as_deref().map(tokens::header).transpose() {
+            Ok(token) => token,
+            Err(error) => return (Vec::new(), vec![explain(&error)]),
+        };
         let mut losses = Vec::new();
         let mut failures = Vec::new();
-        for reply in pods::ask::<Reply>(reader, &replicas, "/conflicts").await {
+        for reply in pods::ask::<Reply>(reader, &replicas, PATH, token.as_ref()).await {
             match reply {
                 Ok(reply) => losses.extend(reply.conflicts),
                 Err(failure) => failures.push(failure),

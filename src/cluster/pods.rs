@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 use futures_util::future::join_all;
+use http::{HeaderValue, StatusCode};
 use kube::api::ListParams;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -80,11 +81,16 @@ impl Pod {
         })
     }
 
-    async fn get<T: DeserializeOwned>(&self, reader: &Reader, path: &str) -> Result<T> {
+    async fn get<T: DeserializeOwned>(
+        &self,
+        reader: &Reader,
+        path: &str,
+        token: Option<&HeaderValue>,
+    ) -> Result<T> {
         let body: Vec<u8> = match &self.address {
-            Address::Direct(address) => plain::get(address, path, None)
+            Address::Direct(address) => plain::get(address, path, token)
                 .await?
-                .map_err(|it| anyhow!("{it}"))?
+                .map_err(refusal)?
                 .into(),
             Address::Proxied(base) => reader
                 .client
@@ -93,6 +99,14 @@ impl Pod {
                 .into(),
         };
         serde_json::from_slice(&body).map_err(|_| anyhow!("this is not demarc's reply"))
+    }
+}
+
+fn refusal(status: StatusCode) -> anyhow::Error {
+    if status == StatusCode::FORBIDDEN {
+        anyhow!("{status}. Give --webhook-token-file a token that it accepts, or forward the port")
+    } else {
+        anyhow!("{status}")
     }
 }
 
@@ -121,9 +135,10 @@ pub async fn ask<T: DeserializeOwned>(
     reader: &Reader,
     pods: &[Pod],
     path: &str,
+    token: Option<&HeaderValue>,
 ) -> Vec<Result<T, String>> {
     let ask = async |pod: &Pod| {
-        let reply = timeout(TIMEOUT, pod.get(reader, path)).await;
+        let reply = timeout(TIMEOUT, pod.get(reader, path, token)).await;
         let reply = reply.unwrap_or_else(|_| Err(anyhow!("no answer within {TIMEOUT:?}")));
         reply
             .map_err(|error| explain(&error.context(format!("cannot read {path} of {}", pod.name))))

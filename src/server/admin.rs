@@ -3,13 +3,16 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use axum::response::IntoResponse;
+use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use axum::{Router, extract};
-use http::StatusCode;
 use http::header::CONTENT_TYPE;
+use http::{HeaderMap, StatusCode};
 
+use super::caller::Caller;
+use super::readers;
 use super::state::Server;
+use crate::cluster;
 use crate::cluster::pods::StatusReply;
 
 pub const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
@@ -22,7 +25,7 @@ pub fn routes(state: Arc<Server>) -> Router {
         .route("/healthz", get("ok\n"))
         .route("/readyz", get(readiness))
         .route("/metrics", get(metrics))
-        .route("/conflicts", get(losses))
+        .route(cluster::losses::PATH, get(losses))
         .with_state(state)
 }
 
@@ -58,8 +61,11 @@ async fn metrics(state: ServerState) -> impl IntoResponse {
     ([(CONTENT_TYPE, OPEN_METRICS)], state.metrics.encode())
 }
 
-async fn losses(state: ServerState) -> impl IntoResponse {
-    ([(CONTENT_TYPE, "application/json")], state.losses.to_json())
+async fn losses(state: ServerState, caller: Caller, headers: HeaderMap) -> Response {
+    if let Err(refusal) = readers::admit(&state, caller, &headers).await {
+        return refusal.into_response();
+    }
+    ([(CONTENT_TYPE, "application/json")], state.losses.to_json()).into_response()
 }
 
 async fn status(state: ServerState) -> impl IntoResponse {

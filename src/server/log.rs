@@ -111,18 +111,19 @@ impl Log {
         self.queue.error_counter().dropped_lines() as u64
     }
 
-    pub fn review(&self, decision: &Decision) {
+    /// `time` is when the review was answered.
+    pub fn review(&self, decision: &Decision, time: Timestamp) {
         if !decision.findings.is_empty() {
             self.findings(decision);
         }
         if let Some(change) = &decision.change {
-            self.change(decision, change);
+            self.change(decision, change, time);
         }
     }
 
-    fn change(&self, decision: &Decision, change: &ChangeRecord) {
+    fn change(&self, decision: &Decision, change: &ChangeRecord, time: Timestamp) {
         let line = ChangeLine {
-            timestamp: format!("{:.6}", Timestamp::now()),
+            timestamp: format!("{time:.6}"),
             level: "INFO",
             message: "change",
             uid: &decision.uid,

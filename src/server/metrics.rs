@@ -51,6 +51,14 @@ pub enum RevisionRead {
     Failed,
 }
 
+/// Whether a challenge has shown an address of the API server's.
+#[derive(Clone, Copy, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum ChallengeResult {
+    Answered,
+    Failed,
+}
+
 pub struct Metrics {
     registry: Registry,
     mutate: PhaseMetrics,
@@ -58,6 +66,8 @@ pub struct Metrics {
     findings: Family<Labels<3>, Counter>,
     conflicts: Family<[(&'static str, String); 5], Counter>,
     revision_reads: Family<Labels<1>, Counter>,
+    challenges: Family<Labels<1>, Counter>,
+    pub unproven: Counter,
     policy: Family<[(&'static str, String); 1], Gauge>,
     exception_expiry: Family<[(&'static str, String); 1], Gauge>,
     reloads: Family<Labels<2>, Counter>,
@@ -135,6 +145,16 @@ impl Metrics {
                 "revision_reads",
                 "Reads of a loop, for a commit",
             ),
+            challenges: add(
+                &mut registry,
+                "challenges",
+                "Dry runs that asked from which address the API server calls",
+            ),
+            unproven: add(
+                &mut registry,
+                "unproven_reviews",
+                "Reviews that were not recorded, because their caller was not proven",
+            ),
             policy: add(
                 &mut registry,
                 "policy_info",
@@ -206,6 +226,11 @@ impl Metrics {
                 .revision_reads
                 .get_or_create_owned(&[("result", result.into())]);
         }
+        for result in ChallengeResult::VARIANTS {
+            metrics
+                .challenges
+                .get_or_create_owned(&[("result", result.into())]);
+        }
         metrics
     }
 
@@ -271,6 +296,12 @@ impl Metrics {
 
     pub fn read_revision(&self, result: RevisionRead) {
         self.revision_reads
+            .get_or_create(&[("result", result.into())])
+            .inc();
+    }
+
+    pub fn challenged(&self, result: ChallengeResult) {
+        self.challenges
             .get_or_create(&[("result", result.into())])
             .inc();
     }

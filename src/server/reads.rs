@@ -1,5 +1,5 @@
-//! Bounds the only I/O that a review can wait for: the reads of what a loop is applying, and of an
-//! object's relatives.
+//! Bounds the only I/O that a request can wait for: the reads of what a loop is applying and of an
+//! object's relatives, and the check of a token.
 
 use std::time::Duration;
 
@@ -7,9 +7,11 @@ use anyhow::{Result, anyhow};
 use tokio::sync::Semaphore;
 use tokio::time::{Instant, timeout_at};
 
+use super::caller::Standing;
+use super::effects::UnreadRevision;
 use super::metrics::{Metrics, RevisionRead};
 use crate::admission::{Answer, RevisionQuery};
-use crate::cluster::{self, applying, relatives};
+use crate::cluster::{self, applying, relatives, tokens};
 use crate::engine::{Fresh, Query};
 use crate::k8s::ObjectId;
 use crate::policy::provenance::Provenance;
@@ -18,6 +20,8 @@ const MAX_WAIT: Duration = Duration::from_secs(1);
 
 /// A burst of writes must not become a burst of reads that slows the API server further.
 const MAX_CONCURRENT_READS: usize = 32;
+const MAX_UNPROVEN_READS: usize = 8;
+const MAX_TOKEN_CHECKS: usize = 2;
 
 /// When all the reads of a review that starts now must have ended.
 pub fn deadline(review_timeout: Option<Duration>) -> Instant {
@@ -27,6 +31,9 @@ pub fn deadline(review_timeout: Option<Duration>) -> Instant {
 pub struct ClusterReader {
     client: kube::Client,
     reads: Semaphore,
+    /// A verdict needs its reads whoever asks, but a stranger must not use up the API server's.
+    unproven_reads: Semaphore,
+    token_checks: Semaphore,
 }
 
 impl ClusterReader {
@@ -34,6 +41,8 @@ impl ClusterReader {
         Self {
             client,
             reads: Semaphore::new(MAX_CONCURRENT_READS),
+            unproven_reads: Semaphore::new(MAX_UNPROVEN_READS),
+            token_checks: Semaphore::new(MAX_TOKEN_CHECKS),
         }
     }
 
@@ -42,32 +51,30 @@ impl ClusterReader {
         &self,
         first: &Answer,
         provenance: &Provenance,
+        standing: Standing,
         deadline: Instant,
         metrics: &Metrics,
-    ) -> (Option<String>, Option<Fresh>) {
+    ) -> (Result<Option<String>, UnreadRevision>, Option<Fresh>) {
+        let turns: &Semaphore = match standing {
+            Standing::Believed => &self.reads,
+            Standing::Unproven => &self.unproven_reads,
+        };
         let revision = async {
-            self.revision(
-                first.revision_query.as_ref()?,
-                provenance,
-                deadline,
-                metrics,
-            )
-            .await
+            let Some(query) = &first.revision_query else {
+                return Ok(None);
+            };
+            self.revision(query, provenance, turns, deadline, metrics)
+                .await
         };
         let relatives = async {
-            Some(
-                self.relatives(first.relatives_query.as_ref()?, deadline)
-                    .await,
-            )
+            let query: &Query = first.relatives_query.as_ref()?;
+            Some(self.relatives(query, turns, deadline).await)
         };
         tokio::join!(revision, relatives)
     }
 
-    async fn relatives(&self, query: &Query, deadline: Instant) -> Fresh {
-        match self
-            .in_turn(deadline, relatives::read(&self.client, query))
-            .await
-        {
+    async fn relatives(&self, query: &Query, turns: &Semaphore, deadline: Instant) -> Fresh {
+        match in_turn(turns, deadline, relatives::read(&self.client, query)).await {
             Ok(relatives) => Fresh::Read {
                 kinds: query.kinds.clone(),
                 relatives,
@@ -81,45 +88,47 @@ impl ClusterReader {
         &self,
         query: &RevisionQuery,
         provenance: &Provenance,
+        turns: &Semaphore,
         deadline: Instant,
         metrics: &Metrics,
-    ) -> Option<String> {
-        let read = self
-            .in_turn(
-                deadline,
-                applying::revision(&self.client, &query.source, &query.user, provenance),
-            )
-            .await;
-        match &read {
-            Ok(Some(_)) => metrics.read_revision(RevisionRead::Ok),
-            Ok(None) => metrics.read_revision(RevisionRead::Unconfirmed),
-            Err(error) => {
-                metrics.read_revision(RevisionRead::Failed);
-                let RevisionQuery { source, .. } = query;
-                tracing::warn!("loop" = %source, error = cluster::explain(error), "no commit for this write");
-            }
-        }
-        read.ok()?
+    ) -> Result<Option<String>, UnreadRevision> {
+        let read = applying::revision(&self.client, &query.source, &query.user, provenance);
+        let read = in_turn(turns, deadline, read).await;
+        metrics.read_revision(match &read {
+            Ok(Some(_)) => RevisionRead::Ok,
+            Ok(None) => RevisionRead::Unconfirmed,
+            Err(_) => RevisionRead::Failed,
+        });
+        read.map_err(|error| UnreadRevision {
+            source: query.source.to_string(),
+            error: cluster::explain(&error),
+        })
     }
 
     pub async fn attempt(&self, id: &ObjectId, deadline: Instant) -> Option<String> {
-        self.in_turn(deadline, applying::attempt(&self.client, id))
+        in_turn(&self.reads, deadline, applying::attempt(&self.client, id))
             .await
             .ok()?
     }
 
-    async fn in_turn<T>(
-        &self,
-        deadline: Instant,
-        read: impl Future<Output = Result<T>>,
-    ) -> Result<T> {
-        let wait = deadline.saturating_duration_since(Instant::now());
-        let in_turn = async {
-            let _turn = self.reads.acquire().await?;
-            read.await
-        };
-        timeout_at(deadline, in_turn)
-            .await
-            .unwrap_or_else(|_| Err(anyhow!("no answer within {wait:.0?}")))
+    /// Whether RBAC lets the holder of the token get this path.
+    pub async fn may_get(&self, token: &str, path: &str, deadline: Instant) -> Result<bool> {
+        let check = tokens::may_get(&self.client, token, path);
+        in_turn(&self.token_checks, deadline, check).await
     }
+}
+
+async fn in_turn<T>(
+    turns: &Semaphore,
+    deadline: Instant,
+    read: impl Future<Output = Result<T>>,
+) -> Result<T> {
+    let wait = deadline.saturating_duration_since(Instant::now());
+    let in_turn = async {
+        let _turn = turns.acquire().await?;
+        read.await
+    };
+    timeout_at(deadline, in_turn)
+        .await
+        .unwrap_or_else(|_| Err(anyhow!("no answer within {wait:.0?}")))
 }

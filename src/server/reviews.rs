@@ -10,26 +10,39 @@ use axum::routing::post;
 use axum::{Router, extract};
 use http::header::{CONNECTION, CONTENT_TYPE};
 use http::{HeaderValue, StatusCode, Version};
+use jiff::Timestamp;
 
 use super::body::{self, Refusal};
+use super::caller::{Caller, Standing};
+use super::effects::Effects;
 use super::reads;
 use super::state::Server;
-use crate::admission::{Answer, Known, LoopWrite, Phase};
+use crate::admission::{Answer, Known, Phase};
+use crate::cluster::challenge::{Challenge, Connection};
 use crate::engine::Fresh;
 use crate::k8s::duration;
 
+/// The lane of all callers that are not proven, whichever team they name. No team has such a name.
+const STRANGERS: &str = "unproven callers";
+
 pub fn routes(state: Arc<Server>) -> Router {
-    let route =
-        |phase: Phase| post(move |extract::State(state), request| review(state, phase, request));
+    let route = |phase: Phase| {
+        post(move |extract::State(state), caller, request| review(state, phase, caller, request))
+    };
     Router::new()
         .route("/validate", route(Phase::Validate))
         .route("/mutate", route(Phase::Mutate))
         .with_state(state)
 }
 
-async fn review(state: Arc<Server>, phase: Phase, request: extract::Request) -> Response {
+async fn review(
+    state: Arc<Server>,
+    phase: Phase,
+    caller: Caller,
+    request: extract::Request,
+) -> Response {
     let version = request.version();
-    let mut response = respond(&state, phase, request)
+    let mut response = respond(&state, phase, caller, request)
         .await
         .unwrap_or_else(|refusal| {
             if let Some(limit) = refusal.limit {
@@ -38,10 +51,8 @@ async fn review(state: Arc<Server>, phase: Phase, request: extract::Request) -> 
             (refusal.status, refusal.why).into_response()
         });
     // The API server then dials again, and finds a replica that is staying.
-    if version == Version::HTTP_11 && state.is_stopping.load(Ordering::Relaxed) {
-        response
-            .headers_mut()
-            .insert(CONNECTION, HeaderValue::from_static("close"));
+    if state.is_stopping.load(Ordering::Relaxed) {
+        close_connection(&mut response, version);
     }
     response
 }
@@ -49,13 +60,18 @@ async fn review(state: Arc<Server>, phase: Phase, request: extract::Request) -> 
 async fn respond(
     state: &Server,
     phase: Phase,
+    caller: Caller,
     request: extract::Request,
 ) -> Result<Response, Refusal> {
     let (head, body) = request.into_parts();
     let review = body::read(body)
         .await
         .inspect_err(|_| state.metrics.unreadable(phase))?;
+    if let Some(challenge) = Challenge::read(&review.bytes) {
+        return Ok(answer_challenge(&challenge, caller, head.version));
+    }
     let start = Instant::now();
+    let standing: Standing = state.standing(caller, start);
     let webhook = state.webhook.load_full();
     let ask = |revision: Option<&str>, fresh: Option<&Fresh>| {
         let facts = state.facts.load();
@@ -70,13 +86,22 @@ async fn respond(
         )
     };
     let size = review.bytes.len();
-    let team = || webhook.team_of(&review.bytes);
+    let team = || match standing {
+        Standing::Believed => webhook.team_of(&review.bytes),
+        Standing::Unproven => STRANGERS.to_owned(),
+    };
     let mut answer = state.turns.take(size, team, || ask(None, None)).await?;
     let deadline = reads::deadline(review_timeout(&head.uri));
+    let mut unread_revision = None;
     if let (Ok(first), Some(reader)) = (&answer, &state.reader) {
+        let provenance = &webhook.policy.provenance;
         let (revision, fresh) = reader
-            .answer(first, &webhook.policy.provenance, deadline, &state.metrics)
+            .answer(first, provenance, standing, deadline, &state.metrics)
             .await;
+        let revision: Option<String> = revision.unwrap_or_else(|unread| {
+            unread_revision = Some(unread);
+            None
+        });
         if revision.is_some() || fresh.is_some() {
             answer = state
                 .turns
@@ -92,27 +117,41 @@ async fn respond(
             return Ok((StatusCode::BAD_REQUEST, why + "\n").into_response());
         }
     };
-    match answer.loop_write {
-        Some(LoopWrite::Lost(mut loss)) => {
-            if let Some(reader) = &state.reader {
-                loss.attempt = reader.attempt(&loss.loser, deadline).await;
-            }
-            state.losses.add(*loss);
-        }
-        Some(LoopWrite::Unopposed { user, object }) => state.losses.end(&user, &object),
-        None => {}
+    let effects = Effects {
+        phase,
+        time: Timestamp::now(),
+        took: start.elapsed(),
+        decision: answer.decision,
+        loop_write: answer.loop_write,
+        unread_revision,
+    };
+    state.record(caller, standing, effects, deadline).await;
+    Ok(json(Body::from(body::hold(answer.body)?)))
+}
+
+fn answer_challenge(challenge: &Challenge, caller: Caller, version: Version) -> Response {
+    let address = (!caller.is_relay).then_some(caller.address);
+    let mut response = json(Body::from(challenge.answer(address)));
+    if challenge.connection == Connection::Close {
+        close_connection(&mut response, version);
     }
-    state
-        .metrics
-        .answered(phase, answer.decision.as_ref(), start.elapsed());
-    if let Some(decision) = &answer.decision {
-        state.log.review(decision);
-    }
-    let mut response = Response::new(Body::from(body::hold(answer.body)?));
+    response
+}
+
+fn json(body: Body) -> Response {
+    let mut response = Response::new(body);
     response
         .headers_mut()
         .insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
-    Ok(response)
+    response
+}
+
+fn close_connection(response: &mut Response, version: Version) {
+    if version == Version::HTTP_11 {
+        response
+            .headers_mut()
+            .insert(CONNECTION, HeaderValue::from_static("close"));
+    }
 }
 
 /// How long the API server says that it will wait.

@@ -3,18 +3,25 @@
 
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 use arc_swap::{ArcSwap, ArcSwapOption};
 use jiff::Timestamp;
 
+use super::caller::{Caller, Standing};
+use super::effects::{Effects, UnreadRevision};
 use super::log::Log;
 use super::losses::Losses;
 use super::metrics::Metrics;
+use super::proofs::Proofs;
 use super::reads::ClusterReader;
 use super::tls::{Certificate, ClientCheck};
 use super::turns::Turns;
-use crate::admission::Webhook;
+use crate::admission::{LoopWrite, Webhook};
 use crate::engine::Facts;
+
+/// For this long after a write, its loop is taken to be at the same attempt.
+const SAME_ATTEMPT: Duration = Duration::from_secs(5);
 
 pub struct Server {
     pub webhook: ArcSwap<Webhook>,
@@ -26,6 +33,8 @@ pub struct Server {
     /// The cache of the cluster, which only `--cluster` keeps.
     pub facts: ArcSwapOption<Facts>,
     pub reader: Option<ClusterReader>,
+    /// Without `--cluster` there is nothing to prove with, and every caller is believed.
+    pub proofs: Option<Arc<Proofs>>,
     pub losses: Losses,
     pub client_check: Option<ClientCheck>,
     pub is_stopping: AtomicBool,
@@ -35,6 +44,64 @@ pub struct Server {
 }
 
 impl Server {
+    pub fn standing(&self, caller: Caller, now: Instant) -> Standing {
+        let Some(proofs) = &self.proofs else {
+            return Standing::Believed;
+        };
+        // A client's certificate has been checked in the handshake.
+        if self.client_check.is_some() || (proofs.check(caller.address, now) && !caller.is_relay) {
+            Standing::Believed
+        } else {
+            Standing::Unproven
+        }
+    }
+
+    /// Carries out a review's effects, or holds them until its caller is proven.
+    pub async fn record(
+        &self,
+        caller: Caller,
+        standing: Standing,
+        effects: Effects,
+        deadline: tokio::time::Instant,
+    ) {
+        let due: Option<Effects> = match (standing, &self.proofs) {
+            (Standing::Unproven, Some(proofs)) => proofs.hold(caller, effects, Instant::now()),
+            _ => Some(effects),
+        };
+        if let Some(effects) = due {
+            self.carry_out(effects, Some(deadline)).await;
+        }
+    }
+
+    pub async fn carry_out_held(&self, effects: Effects) {
+        let waited: Duration = Timestamp::now().duration_since(effects.time).unsigned_abs();
+        let left: Option<Duration> = SAME_ATTEMPT.checked_sub(waited);
+        let deadline = left.map(|left| tokio::time::Instant::now() + left);
+        self.carry_out(effects, deadline).await;
+    }
+
+    /// `deadline` is for the read of a losing loop's attempt. With none, it is not read.
+    async fn carry_out(&self, effects: Effects, deadline: Option<tokio::time::Instant>) {
+        match effects.loop_write {
+            Some(LoopWrite::Lost(mut loss)) => {
+                if let (Some(reader), Some(deadline)) = (&self.reader, deadline) {
+                    loss.attempt = reader.attempt(&loss.loser, deadline).await;
+                }
+                self.losses.add(*loss);
+            }
+            Some(LoopWrite::Unopposed { user, object }) => self.losses.end(&user, &object),
+            None => {}
+        }
+        self.metrics
+            .answered(effects.phase, effects.decision.as_ref(), effects.took);
+        if let Some(UnreadRevision { source, error }) = effects.unread_revision {
+            tracing::warn!("loop" = source, error, "no commit for this write");
+        }
+        if let Some(decision) = &effects.decision {
+            self.log.review(decision, effects.time);
+        }
+    }
+
     /// Puts the policy's digest in the metrics and the log. Call it after the swap, so that whoever
     /// sees a digest gets that policy's verdicts.
     pub fn announce_policy(&self) {

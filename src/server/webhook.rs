@@ -7,13 +7,14 @@ use std::time::Duration;
 
 use arc_swap::{ArcSwap, ArcSwapOption};
 use tokio::signal::unix::{SignalKind, signal};
-use tokio::sync::watch;
+use tokio::sync::{oneshot, watch};
 
 use super::address::ListenAddress;
 use super::connections::{accept_plain, accept_tls};
 use super::log::Log;
 use super::losses::Losses;
 use super::metrics::{Limit, Metrics, Reloadable};
+use super::prover::Prover;
 use super::reads::ClusterReader;
 use super::reload::{self, Watched};
 use super::self_managed::SelfManaged;
@@ -21,6 +22,7 @@ use super::state::Server;
 use super::tls::{Certificate, ClientCheck};
 use super::turns::Turns;
 use super::{admin, reviews};
+use crate::cluster::Access;
 use crate::engine::Facts;
 use crate::inventory;
 
@@ -35,8 +37,8 @@ pub struct Options {
     pub client_check: Option<ClientCheck>,
     pub shutdown_delay: Duration,
     pub log: Log,
-    /// The cluster to keep facts about, and to read revisions from.
-    pub cluster: Option<kube::Client>,
+    /// The cluster to keep facts about, to read revisions from, and to prove callers with.
+    pub cluster: Option<Access>,
 }
 
 pub enum Certificates {
@@ -46,13 +48,18 @@ pub enum Certificates {
 }
 
 pub async fn serve(options: Options) -> anyhow::Result<()> {
+    let client: Option<kube::Client> = match &options.cluster {
+        Some(access) => Some(access.client().await?),
+        None => None,
+    };
     let policy = Watched::new(Reloadable::Policy, options.policy.clone());
     let state = Arc::new(Server {
         webhook: ArcSwap::from_pointee(reload::policy(&options.policy)?),
         tls: ArcSwapOption::empty(),
         certificate: Mutex::new(None),
         facts: ArcSwapOption::empty(),
-        reader: options.cluster.clone().map(ClusterReader::new),
+        reader: client.clone().map(ClusterReader::new),
+        proofs: client.is_some().then(Arc::default),
         losses: Losses::default(),
         client_check: options.client_check,
         is_stopping: AtomicBool::new(false),
@@ -63,9 +70,12 @@ pub async fn serve(options: Options) -> anyhow::Result<()> {
     state.announce_policy();
     policy.follow(&state, move |state| reload_policy(state, &options.policy));
     provide_certificates(&state, options.certificates)?;
-    if let Some(client) = options.cluster {
+    if let Some(client) = client {
         keep_facts(&state, client)?;
     }
+    let (stop_proving, stop) = oneshot::channel::<()>();
+    let proving = (state.proofs.clone().zip(options.cluster))
+        .map(|(proofs, access)| tokio::spawn(Prover::new(state.clone(), proofs, access).run(stop)));
 
     let listener = options.listen.bind().await?;
     let admin_listener = options.admin_listen.bind().await?;
@@ -108,6 +118,10 @@ pub async fn serve(options: Options) -> anyhow::Result<()> {
             connections = drain.receiver_count(),
             "stopped with connections still open"
         );
+    }
+    drop(stop_proving);
+    if let Some(proving) = proving {
+        proving.await?;
     }
     Ok(())
 }

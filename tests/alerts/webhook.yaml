@@ -170,6 +170,23 @@ tests:
               summary: demarc keeps refusing requests at its limit on memory.
       - {alertname: DemarcLimitReached, eval_time: 21m, exp_alerts: []}
 
+  - name: one replica drops a review
+    interval: 1m
+    input_series:
+      - series: 'demarc_unproven_reviews_total{job="demarc", namespace="demarc-system", pod="a"}'
+        values: 0x4 1x25
+      - series: 'demarc_unproven_reviews_total{job="demarc", namespace="demarc-system", pod="b"}'
+        values: 0x30
+    alert_rule_test:
+      - {alertname: DemarcReviewsUnproven, eval_time: 4m, exp_alerts: []}
+      - alertname: DemarcReviewsUnproven
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: demarc, namespace: demarc-system, pod: a}
+            exp_annotations:
+              summary: a has not recorded reviews, because it cannot prove that the API server sent them.
+      - {alertname: DemarcReviewsUnproven, eval_time: 21m, exp_alerts: []}
+
   - name: two reviews in a hundred are slow
     interval: 1m
     input_series:

@@ -6,9 +6,17 @@ use crate::support::tls::self_signed;
 use crate::{Folder, MESH, assert_has, assert_lacks, items};
 
 const REGISTER: &str = "registration --policy policy";
+const PROOF: &str = "proof.demarc.dev";
 
-/// The mutating webhooks, then the validating ones.
+/// The mutating webhooks, then the validating ones, but for those that only get challenges.
 pub fn phases(folder: &Folder, flags: &str) -> [Vec<Value>; 2] {
+    registered(folder, flags).map(|mut webhooks| {
+        webhooks.retain(|webhook| webhook["name"] != PROOF);
+        webhooks
+    })
+}
+
+fn registered(folder: &Folder, flags: &str) -> [Vec<Value>; 2] {
     let yaml = folder.run(&format!("{REGISTER} {flags}")).exits(0).stdout;
     let documents: Vec<Value> = yaml
         .split("\n---\n")
@@ -65,6 +73,19 @@ fn what_repair_needs_fails_open_and_has_no_twin() {
             .all(|(_, name)| name.starts_with("namespaces"))
     );
     assert_has(&conditions(loops), "\"flux-system\"");
+}
+
+#[test]
+fn challenges_fail_open_and_share_each_phases_connections() {
+    for webhooks in registered(&Folder::new(), "--service a/b --bypass-group on-call") {
+        let proofs = Vec::from_iter(webhooks.iter().filter(|it| it["name"] == PROOF));
+        let [proof] = proofs.as_slice() else {
+            panic!("{proofs:?}");
+        };
+        assert_eq!(proof["failurePolicy"], "Ignore");
+        assert_eq!(proof["clientConfig"], webhooks[0]["clientConfig"]);
+        assert_has(&conditions(proof), "request.dryRun");
+    }
 }
 
 /// Each group and resource that a webhook is called for.

@@ -181,6 +181,7 @@ fn the_cluster_cache_gets_a_way_to_the_api_server_and_only_reads() {
         let verbs = match text(&rule["resources"][0]) {
             "kustomizations" | "helmreleases" | "applications" => json!(["get", "list", "watch"]),
             "helmcharts" | "appprojects" => json!(["get"]),
+            "tokenreviews" | "subjectaccessreviews" => json!(["create"]),
             _ => json!(["list", "watch"]),
         };
         assert_eq!(rule["verbs"], verbs, "{rule}");
@@ -280,6 +281,19 @@ fn refuses_bad_values() {
 
 #[test]
 #[ignore = "needs helm: run `make test`"]
+fn refuses_a_registration_under_which_no_caller_can_be_proven() {
+    let scratch = Scratch::new();
+    let mut values = documents(&committed("manifests/flux/demarc/policy-values.yaml")).remove(0);
+    let webhooks = values["registration"]["validating"].as_array_mut().unwrap();
+    webhooks.retain(|webhook| webhook["name"] != "proof.demarc.dev");
+    let file = scratch.write("old.yaml", &values.to_string());
+    let mut helm = scratch.helm("template --kube-version=1.30.0");
+    let output = helm.args([CHART, "-f", &file]).output().unwrap();
+    assert!(String::from_utf8_lossy(&output.stderr).contains("lacks proof.demarc.dev"));
+}
+
+#[test]
+#[ignore = "needs helm: run `make test`"]
 fn every_alert_links_to_a_section_of_the_runbook() {
     let rendered = Scratch::new().render(&[
         OPTIONAL_PARTS,
@@ -353,6 +367,6 @@ fn has_no_mutating_webhook_where_the_policy_patches_nothing() {
     );
     assert_eq!(
         list(&find(&rendered, "ValidatingWebhookConfiguration", "demarc")["webhooks"]).len(),
-        4
+        5
     );
 }

@@ -129,6 +129,16 @@ fn check_registration(cluster: &Cluster, restore: impl Fn(&str)) {
         );
         restore("");
     }
+    let patch = json!({"webhooks": [{"name": "proof.demarc.dev", "$patch": "delete"}]}).to_string();
+    admin
+        .exec(["patch", VALIDATING, "-p", &patch], "")
+        .assert_succeeded();
+    assert_finds(
+        cluster,
+        "",
+        &["error[registration]"],
+        "is out of date: without the webhook proof.demarc.dev",
+    );
     restore("--failure-policy Ignore");
     assert_finds(
         cluster,

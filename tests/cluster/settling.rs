@@ -14,6 +14,7 @@ mod moves;
 mod pins;
 mod record;
 mod reports;
+mod strangers;
 mod unclaimed;
 mod world;
 

@@ -11,6 +11,22 @@ pub fn connect(address: &str) -> io::Result<TcpStream> {
     Ok(stream)
 }
 
+/// A connection from 127.0.0.2, which stands for another pod.
+pub fn connect_as_stranger(address: &str) -> TcpStream {
+    let connect = async {
+        let socket = tokio::net::TcpSocket::new_v4()?;
+        socket.bind("127.0.0.2:0".parse().unwrap())?;
+        socket.connect(address.parse().unwrap()).await?.into_std()
+    };
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_io()
+        .build();
+    let stream = runtime.unwrap().block_on(connect).unwrap();
+    stream.set_nonblocking(false).unwrap();
+    stream.set_read_timeout(Some(TIMEOUT)).unwrap();
+    stream
+}
+
 /// One request on a connection of its own. It uses HTTP/1.0, so that no server answers in chunks.
 pub fn request(address: &str, method: &str, path: &str, body: &str) -> io::Result<(u16, String)> {
     let mut stream = connect(address)?;
@@ -33,8 +49,19 @@ pub fn exchange(
     path: &str,
     body: &[u8],
 ) -> (u16, String) {
+    exchange_with(stream, method, path, "", body)
+}
+
+/// The same with further headers, each of which ends its line.
+pub fn exchange_with(
+    stream: &mut (impl Read + Write),
+    method: &str,
+    path: &str,
+    headers: &str,
+    body: &[u8],
+) -> (u16, String) {
     let head = format!(
-        "{method} {path} HTTP/1.1\r\nhost: localhost\r\ncontent-length: {}\r\n\r\n",
+        "{method} {path} HTTP/1.1\r\nhost: localhost\r\n{headers}content-length: {}\r\n\r\n",
         body.len()
     );
     stream.write_all(&[head.as_bytes(), body].concat()).unwrap();

@@ -84,8 +84,12 @@ pub fn client(roots_pem: &str, identity: Option<Identity>) -> ClientConfig {
 
 /// Expects a certificate for `localhost`. The handshake happens at the first read or write.
 pub fn connect(client: ClientConfig, socket: TcpStream) -> Stream {
+    connect_to("localhost", client, socket)
+}
+
+pub fn connect_to(host: &'static str, client: ClientConfig, socket: TcpStream) -> Stream {
     StreamOwned::new(
-        ClientConnection::new(Arc::new(client), "localhost".try_into().unwrap()).unwrap(),
+        ClientConnection::new(Arc::new(client), host.try_into().unwrap()).unwrap(),
         socket,
     )
 }

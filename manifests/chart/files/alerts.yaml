@@ -50,6 +50,11 @@
   labels: {severity: warning}
   annotations:
     summary: demarc keeps refusing requests at its limit on {{ $labels.limit }}.
+- alert: DemarcReviewsUnproven
+  expr: increase(demarc_unproven_reviews_total{$OURS}[15m]) > 0
+  labels: {severity: warning}
+  annotations:
+    summary: "{{ $labels.pod }} has not recorded reviews, because it cannot prove that the API server sent them."
 - alert: DemarcSlow
   expr: histogram_quantile(0.99, sum by (le) (rate(demarc_review_duration_seconds_bucket{$OURS}[5m]))) > 0.1
   for: 15m

@@ -237,3 +237,27 @@ registration:
       - kustomizations
     sideEffects: None
     timeoutSeconds: 5
+  - admissionReviewVersions:
+    - v1
+    failurePolicy: Ignore
+    matchConditions:
+    - expression: request.dryRun && has(request.name) && request.name == "demarc-proof"
+      name: challenge
+    matchPolicy: Equivalent
+    name: proof.demarc.dev
+    objectSelector:
+      matchExpressions:
+      - key: demarc.dev/proof
+        operator: Exists
+    rules:
+    - apiGroups:
+      - ""
+      apiVersions:
+      - "*"
+      operations:
+      - CREATE
+      - UPDATE
+      resources:
+      - configmaps
+    sideEffects: None
+    timeoutSeconds: 2

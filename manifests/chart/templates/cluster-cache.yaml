@@ -18,6 +18,9 @@ rules:
   - {apiGroups: [source.toolkit.fluxcd.io], resources: [helmcharts], verbs: [get]}
   - {apiGroups: [argoproj.io], resources: [applications], verbs: [get, list, watch]}
   - {apiGroups: [argoproj.io], resources: [appprojects], verbs: [get]}
+  # These two store nothing. They check the token of whoever asks for the list of losses.
+  - {apiGroups: [authentication.k8s.io], resources: [tokenreviews], verbs: [create]}
+  - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
   {{- range concat (dig "reads" "cache" list .Values.registration) .Values.clusterCache.claimed | uniq }}
   - {apiGroups: [{{ quote .apiGroup }}], resources: [{{ quote .resource }}], verbs: [list, watch]}
   {{- end }}
@@ -29,6 +32,22 @@ metadata:
   labels:
     {{- include "demarc.labels" . | nindent 4 }}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: demarc-cache}
+subjects:
+  - {kind: ServiceAccount, namespace: {{ quote .Release.Namespace }}, name: demarc}
+---
+# A dry run of this ConfigMap shows a replica from which address the API server calls.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  {{- include "demarc.metadata" (dict "root" . "name" "demarc-proof") | nindent 2 }}
+rules:
+  - {apiGroups: [""], resources: [configmaps], resourceNames: [demarc-proof], verbs: [create, patch]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  {{- include "demarc.metadata" (dict "root" . "name" "demarc-proof") | nindent 2 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: demarc-proof}
 subjects:
   - {kind: ServiceAccount, namespace: {{ quote .Release.Namespace }}, name: demarc}
 {{- with dig "reads" "meshConfigNamespace" "" .Values.registration }}

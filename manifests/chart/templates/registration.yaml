@@ -1,5 +1,8 @@
 {{- /* The webhooks come from `demarc registration`. This adds only what depends on the release. */}}
 {{- $registration := (include "demarc.generated" . | fromJson).registration }}
+{{- if and .Values.clusterCache.enabled (not (contains "\"proof.demarc.dev\"" (toJson $registration.validating))) }}
+  {{- fail "the registration lacks proof.demarc.dev, without which no review is recorded. Generate the values again with this release's `demarc registration --output helm-values`" }}
+{{- end }}
 {{- range $key, $path := dict "mutating" "/mutate" "validating" "/validate" }}
 {{- $webhooks := get $registration $key }}
 {{- $client := dict "service" (dict "namespace" $.Release.Namespace "name" "demarc" "path" $path) }}

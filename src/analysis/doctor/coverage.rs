@@ -4,7 +4,7 @@ use k8s_openapi::api::admissionregistration::v1::RuleWithOperations;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::APIGroup;
 
 use super::report::Problems;
-use crate::cluster::registration::scope::{self, WebhookScope};
+use crate::cluster::registration::scope::{self, WebhookScope, proof};
 use crate::cluster::registration::{AKS_OPT_OUT, REGISTRATION, WebhookEntry, conditions};
 use crate::k8s::Kind;
 use crate::k8s::kinds::MESH_GROUPS;
@@ -35,8 +35,16 @@ pub fn check(
     let bypass = scope::webhook_name("", scope::BYPASS);
     let main: Vec<&WebhookEntry> = found
         .iter()
-        .filter(|webhook| !webhook.name.ends_with(&bypass))
+        .filter(|webhook| !webhook.name.ends_with(&bypass) && webhook.name != proof::WEBHOOK)
         .collect();
+    if !main.is_empty() && !found.iter().any(|webhook| webhook.name == proof::WEBHOOK) {
+        let problem = format!(
+            "{title} is out of date: without the webhook {}, demarc cannot tell the API server's \
+             reviews from made-up ones, and does not record them",
+            proof::WEBHOOK
+        );
+        report.error("registration", problem, REGENERATE);
+    }
     for scope in scopes {
         let rules = rules_for(&scope, &main);
         let is_missing = |write: &Write<'_>| !rules.iter().any(|rule| covers(rule, write));

@@ -31,7 +31,7 @@ pub async fn check(client: &Client, policy: &Policy, report: &mut Problems) {
         };
         for (pod, reply) in all
             .iter()
-            .zip(pods::ask::<StatusReply>(&reader, &all, "/status").await)
+            .zip(pods::ask::<StatusReply>(&reader, &all, "/status", None).await)
         {
             match reply {
                 Ok(status) => judge(policy, &pod.name, &status, report),

@@ -35,6 +35,8 @@ pub struct ExporterOptions {
     pub repos: RepoPaths,
     pub sources: Sources,
     pub writes_events: bool,
+    /// Whether the map and the drift are served to others than localhost.
+    pub is_page_open: bool,
 }
 
 pub(super) struct Exporter {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use arc_swap::ArcSwapOption;
 use axum::body::{Body, Bytes};
+use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use axum::{Router, extract};
@@ -16,19 +17,34 @@ use super::rounds::{Exporter, Published};
 use crate::cluster::pods::StatusReply;
 use crate::output::map_page;
 use crate::server::admin::{self, OPEN_METRICS};
+use crate::server::caller::Caller;
 use crate::text::listed;
 
 type ExporterState = extract::State<Arc<Exporter>>;
 
 pub(super) fn routes(state: Arc<Exporter>) -> Router {
+    let mut documents = Router::new()
+        .route("/", get(async |state: ExporterState| page(&state)))
+        .route("/drift.json", get(drift));
+    if !state.options.is_page_open {
+        documents = documents.route_layer(middleware::from_fn(only_local));
+    }
     Router::new()
         .route("/status", get(status))
-        .route("/", get(async |state: ExporterState| page(&state)))
-        .route("/drift.json", get(drift))
+        .merge(documents)
         .route("/metrics", get(metrics))
         .route("/healthz", get("ok\n"))
         .route("/readyz", get(readiness))
         .with_state(state)
+}
+
+/// The documents hold every tenant's values. RBAC decides who may forward a port.
+async fn only_local(caller: Caller, request: extract::Request, next: Next) -> Response {
+    if !caller.is_local() {
+        let why: &str = "this is served only to localhost: use kubectl port-forward\n";
+        return (StatusCode::FORBIDDEN, why).into_response();
+    }
+    next.run(request).await
 }
 
 /// The last audit's map with the last drift, which is renewed more often. Neither is copied.

@@ -302,7 +302,8 @@ fn installs_with_an_account_and_arguments_that_export() {
             "export --policy=/etc/demarc/policy --listen=:8090",
             "--policy=policies",
         )
-        .replace("/var/run/secrets/istiod/token", token.to_str().unwrap());
+        .replace("/var/run/secrets/istiod/token", token.to_str().unwrap())
+        .replace("/var/run/secrets/demarc/token", token.to_str().unwrap());
     let webhook = Server::start(&mut Server::command(&format!(
         "--policy policies --dev-cert-out {}",
         scratch.path("dev.crt")
@@ -355,11 +356,15 @@ fn arguments(objects: &[Value]) -> Vec<&str> {
         .collect()
 }
 
-/// Each `GROUP/RESOURCE` of the ClusterRole. Neither role may have a verb but `list`, except on Events.
+/// Each `GROUP/RESOURCE` of the ClusterRole. Neither role may have a verb but `list`, except on Events
+/// and the list of losses.
 fn grants(objects: &[Value]) -> BTreeSet<String> {
     let [everywhere, in_root] =
         ["ClusterRole", "Role"].map(|kind| list(&find(objects, kind, NAME)["rules"]));
-    for rule in everywhere.iter().chain(in_root) {
+    let losses = json!({"nonResourceURLs": ["/conflicts"], "verbs": ["get"]});
+    assert!(everywhere.contains(&losses));
+    let everywhere = Vec::from_iter(everywhere.iter().filter(|rule| **rule != losses));
+    for rule in everywhere.iter().copied().chain(in_root) {
         assert_eq!(
             rule["verbs"],
             if rule["resources"] == json!(["events"]) {

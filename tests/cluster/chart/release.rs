@@ -44,6 +44,7 @@ fn installs_serves_upgrades_and_uninstalls() {
 
     let token = admin.run("create token demarc -n demarc-system");
     kubeconfig["users"][0]["user"] = json!({"token": token.assert_succeeded().stdout.trim()});
+    kubeconfig["contexts"][0]["context"]["namespace"] = json!(NAMESPACE);
     let account = scratch.write("account.kubeconfig", &kubeconfig.to_string());
     assert_least_privilege(&admin, &account);
 
@@ -68,6 +69,9 @@ fn installs_serves_upgrades_and_uninstalls() {
     shop.send("create", &route("shop", "web")).assert_admitted();
     shop.send("create", &bare_route("shop", "bare"))
         .assert_denied(&[("route/timeout", "spec.http[0].timeout")]);
+    eventually("the account's rights prove the API server", || {
+        !server.logged("change").is_empty()
+    });
 
     // demarc is stopped, so that it cannot put back a bundle that an upgrade wiped.
     drop(server);
@@ -151,9 +155,15 @@ fn assert_least_privilege(admin: &Kubectl, kubeconfig: &str) {
     });
     let create = json!({"apiGroups": [""], "resources": ["secrets"], "verbs": ["create"]});
     let keep = json!({"apiGroups": [""], "resources": ["secrets"], "resourceNames": ["demarc-tls"], "verbs": ["get", "update"]});
-    for (namespace, expected) in [
-        (NAMESPACE, vec![&registration, &create, &keep]),
-        ("shop", vec![&registration]),
+    let challenge = json!({"apiGroups": [""], "resources": ["configmaps"], "resourceNames": ["demarc-proof"], "verbs": ["create", "patch"]});
+    let tokens = json!({"apiGroups": ["authentication.k8s.io"], "resources": ["tokenreviews"], "verbs": ["create"]});
+    let access = json!({"apiGroups": ["authorization.k8s.io"], "resources": ["subjectaccessreviews"], "verbs": ["create"]});
+    for (namespace, mut expected) in [
+        (
+            NAMESPACE,
+            vec![&registration, &tokens, &access, &create, &keep, &challenge],
+        ),
+        ("shop", vec![&registration, &tokens, &access]),
     ] {
         let common = rules("--as=system:serviceaccount:demarc-system:other", namespace);
         let granted = rules(&format!("--kubeconfig={kubeconfig}"), namespace);
@@ -167,14 +177,14 @@ fn assert_least_privilege(admin: &Kubectl, kubeconfig: &str) {
                     .iter()
                     .any(|it| it == "secrets" || it == "*")
         };
-        assert_eq!(
-            Vec::from_iter(
-                granted
-                    .iter()
-                    .filter(|rule| !common.contains(rule) && !is_caches(rule))
-            ),
-            expected
+        let mut own = Vec::from_iter(
+            granted
+                .iter()
+                .filter(|rule| !common.contains(rule) && !is_caches(rule)),
         );
+        own.sort_by_key(|rule| rule.to_string());
+        expected.sort_by_key(|rule| rule.to_string());
+        assert_eq!(own, expected);
     }
 }
 

@@ -14,7 +14,7 @@ use crate::harness::{Exporter, Outcome};
 use crate::objects::route;
 use crate::plant::plant;
 use crate::support::browser::Browser;
-use crate::support::{Process, committed, eventually};
+use crate::support::{Process, committed, eventually, http};
 
 /// The limit that the manual promises.
 const MAX_SERIES: usize = 2000;
@@ -225,6 +225,25 @@ fn the_series_are_bounded_and_one_tenant_cannot_crowd_out_another() {
         r#"demarc_export_omitted_series{metric="demarc_drift_object_info"} 501"#,
     ] {
         assert!(series.iter().any(|it| it == line), "no {line}");
+    }
+}
+
+#[test]
+#[ignore = "needs a control plane: run `make test`"]
+fn only_localhost_gets_the_page_unless_it_is_opened() {
+    for (flags, status) in [("", 403), ("--open-page", 200)] {
+        let exporter = export(&format!("--objects-only {flags}"));
+        let from_afar = |path: &str| {
+            let mut stream = http::connect_as_stranger(&exporter.address);
+            http::exchange(&mut stream, "GET", path, b"").0
+        };
+        for path in ["/", "/drift.json"] {
+            eventually("localhost gets it", || exporter.get(path).0 == 200);
+            assert_eq!(from_afar(path), status, "{path}");
+        }
+        for path in ["/metrics", "/healthz", "/readyz"] {
+            assert_eq!(from_afar(path), 200, "{path}");
+        }
     }
 }
 

@@ -42,6 +42,7 @@ spec:
             - --interval={{ .interval }}
             - --audit-interval={{ .auditInterval }}
             - --webhook-namespace={{ $.Release.Namespace }}
+            - --webhook-token-file=/var/run/secrets/demarc/token
             {{- if .events }}
             - --events
             {{- end }}
@@ -77,13 +78,18 @@ spec:
             {{- if not .objectsOnly }}
             - {name: istiod-token, mountPath: /var/run/secrets/istiod, readOnly: true}
             {{- end }}
+            - {name: webhook-token, mountPath: /var/run/secrets/demarc, readOnly: true}
       volumes:
         {{- include "demarc.policyVolume" $ | nindent 8 }}
+        # A token travels in plain HTTP, so it is short-lived, and its audience makes it useless at the API server.
         {{- if not .objectsOnly }}
-        # It travels in plain HTTP, so it is short-lived, and its audience makes it useless at the API server.
         - name: istiod-token
           projected:
             sources:
               - serviceAccountToken: {audience: istio-ca, expirationSeconds: 3600, path: token}
         {{- end }}
+        - name: webhook-token
+          projected:
+            sources:
+              - serviceAccountToken: {audience: demarc, expirationSeconds: 3600, path: token}
 {{- end }}

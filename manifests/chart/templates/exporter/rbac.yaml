@@ -35,6 +35,8 @@ rules:
   - {apiGroups: [kustomize.toolkit.fluxcd.io], resources: [kustomizations], verbs: [list]}
   - {apiGroups: [helm.toolkit.fluxcd.io], resources: [helmreleases], verbs: [list]}
   - {apiGroups: [argoproj.io], resources: [applications], verbs: [list]}
+  # The webhook's list of losses. The API server has no such path.
+  - {nonResourceURLs: [/conflicts], verbs: [get]}
   {{- if .events }}
   - {apiGroups: [""], resources: [events], verbs: [create, patch]}
   {{- end }}
