@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use tokio::sync::oneshot;
-use tokio::time::{sleep, timeout};
+use tokio::time::{sleep, timeout_at};
 
 use super::metrics::ChallengeResult;
 use super::proofs::{Dropped, Proofs};
@@ -68,8 +68,18 @@ impl Prover {
                 connection = Connection::Close;
             } else {
                 connection = Connection::Keep;
-                let _ = timeout(REPORT_PAUSE, self.proofs.has_work.notified()).await;
+                self.rest().await;
             }
+        }
+    }
+
+    /// Returns when there is work, or a report is due.
+    async fn rest(&self) {
+        let work = self.proofs.has_work.notified();
+        if self.unreported.reviews == 0 {
+            work.await;
+        } else {
+            let _ = timeout_at(self.next_report.into(), work).await;
         }
     }
 

@@ -13,9 +13,13 @@ pub fn connect(address: &str) -> io::Result<TcpStream> {
 
 /// A connection from 127.0.0.2, which stands for another pod.
 pub fn connect_as_stranger(address: &str) -> TcpStream {
+    connect_from("127.0.0.2", address)
+}
+
+pub fn connect_from(source: &str, address: &str) -> TcpStream {
     let connect = async {
         let socket = tokio::net::TcpSocket::new_v4()?;
-        socket.bind("127.0.0.2:0".parse().unwrap())?;
+        socket.bind(format!("{source}:0").parse().unwrap())?;
         socket.connect(address.parse().unwrap()).await?.into_std()
     };
     let runtime = tokio::runtime::Builder::new_current_thread()

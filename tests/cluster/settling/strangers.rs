@@ -1,14 +1,16 @@
 //! Reviews that the API server did not send, and who may read the list of losses.
 
-use std::net::TcpStream;
-use std::thread::sleep;
+use std::io;
+use std::net::{Shutdown, TcpListener, TcpStream};
+use std::ops::RangeInclusive;
+use std::thread::{self, sleep};
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
 use super::loops::{self, Loop, Tool};
 use super::{OPTIONS, POLICY, config_map, prepared, stored_in};
-use crate::harness::{Cluster, Exporter, Writer};
+use crate::harness::{Cluster, Exporter, Writer, run};
 use crate::objects::{merged, namespace, object, route, with_metadata};
 use crate::plant::plant;
 use crate::support::{Server, assert_has, assert_lacks, eventually, http, tls};
@@ -320,6 +322,69 @@ fn a_record_waits_for_a_proof_that_another_replica_may_answer() {
         cluster.demarc.logged("change").len() == 1
     });
     assert_eq!(cluster.demarc.metric("demarc_unproven_reviews_total"), 0);
+}
+
+/// Carries each connection to `target` from the next of these addresses, as konnectivity's agents do.
+/// The URL has a name, by which the API server calls over HTTP/1.1, as it does a Service.
+fn start_agents(target: String, hosts: RangeInclusive<u8>) -> String {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = listener.local_addr().unwrap().port();
+    thread::spawn(move || {
+        for (near, host) in listener.incoming().flatten().zip(hosts.cycle()) {
+            let far = http::connect_from(&format!("127.0.0.{host}"), &target);
+            let back = (far.try_clone().unwrap(), near.try_clone().unwrap());
+            for (mut from, mut to) in [(near, far), back] {
+                thread::spawn(move || {
+                    let _ = io::copy(&mut from, &mut to);
+                    to.shutdown(Shutdown::Write)
+                });
+            }
+        }
+    });
+    format!("https://localhost:{port}")
+}
+
+#[test]
+#[ignore = "needs a control plane: run `make test`"]
+fn challenges_go_on_until_they_come_from_the_reviews_address() {
+    let mut cluster = prepared(Cluster::exclusive(OPTIONS));
+    cluster.demarc.kill();
+    let certificate = cluster.kubeconfig().with_file_name("localhost.crt");
+    let server = Server::start(&mut Server::command(&format!(
+        "--policy {POLICY} --cluster {} --dev-cert-out {}",
+        cluster.kubeconfig_flag(),
+        certificate.display()
+    )));
+    let url = start_agents(server.listen.clone(), 14..=14);
+    let url_of_challenges = start_agents(server.listen.clone(), 10..=14);
+    let registration = run(&format!(
+        "registration --policy {POLICY} --url {url} --ca-file {}",
+        certificate.display()
+    ));
+    let mut configurations: Vec<Value> = serde_saphyr::from_multiple(&registration.stdout).unwrap();
+    for (configuration, path) in configurations.iter_mut().zip(["mutate", "validate"]) {
+        let webhooks = configuration["webhooks"].as_array_mut().unwrap();
+        let proof = webhooks
+            .iter_mut()
+            .find(|it| it["name"] == "proof.demarc.dev");
+        proof.unwrap()["clientConfig"]["url"] = json!(format!("{url_of_challenges}/{path}"));
+        cluster
+            .kubectl(Writer::Admin)
+            .send("replace", configuration)
+            .assert_succeeded();
+    }
+
+    eventually("the API server calls through the agents", || {
+        let outcome = cluster
+            .kubectl(SHOP)
+            .send("create", &route("shop", "carried"));
+        outcome.stdout.contains("created")
+    });
+    eventually("the change is logged", || {
+        server.logged("change").len() == 1
+    });
+    let proven = server.logged("the API server calls from this address");
+    assert_eq!(proven.len(), 5, "{proven:?}");
 }
 
 #[test]
