@@ -58,7 +58,7 @@ async fn holder(client: &Client, token: &str) -> Result<Option<UserInfo>> {
     let review = TokenReview {
         spec: TokenReviewSpec {
             audiences: Some(vec![AUDIENCE.to_owned()]),
-            token: token.to_owned().into(),
+            token: token.to_owned(),
         },
         ..TokenReview::default()
     };

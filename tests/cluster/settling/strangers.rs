@@ -1,10 +1,10 @@
 //! Reviews that the API server did not send, and who may read the list of losses.
 
-use std::io;
 use std::net::{Shutdown, TcpListener, TcpStream};
 use std::ops::RangeInclusive;
 use std::thread::{self, sleep};
 use std::time::{Duration, Instant};
+use std::{fs, io};
 
 use serde_json::{Value, json};
 
@@ -324,9 +324,8 @@ fn a_record_waits_for_a_proof_that_another_replica_may_answer() {
     assert_eq!(cluster.demarc.metric("demarc_unproven_reviews_total"), 0);
 }
 
-/// Carries each connection to `target` from the next of these addresses, as konnectivity's agents do.
-/// The URL has a name, by which the API server calls over HTTP/1.1, as it does a Service.
-fn start_agents(target: String, hosts: RangeInclusive<u8>) -> String {
+/// Carries each connection to `target` from the next of these addresses, as konnectivity's agents do. Returns its port.
+fn start_agents(target: String, hosts: RangeInclusive<u8>) -> u16 {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let port = listener.local_addr().unwrap().port();
     thread::spawn(move || {
@@ -341,7 +340,7 @@ fn start_agents(target: String, hosts: RangeInclusive<u8>) -> String {
             }
         }
     });
-    format!("https://localhost:{port}")
+    port
 }
 
 #[test]
@@ -349,30 +348,36 @@ fn start_agents(target: String, hosts: RangeInclusive<u8>) -> String {
 fn challenges_go_on_until_they_come_from_the_reviews_address() {
     let mut cluster = prepared(Cluster::exclusive(OPTIONS));
     cluster.demarc.kill();
-    let certificate = cluster.kubeconfig().with_file_name("localhost.crt");
+    let identity = tls::self_signed("demarc.default.svc");
+    let [certificate, key] =
+        ["service.crt", "service.key"].map(|name| cluster.kubeconfig().with_file_name(name));
+    fs::write(&certificate, identity.cert.pem()).unwrap();
+    fs::write(&key, identity.key.serialize_pem()).unwrap();
+    let (certificate, key) = (certificate.display(), key.display());
     let server = Server::start(&mut Server::command(&format!(
-        "--policy {POLICY} --cluster {} --dev-cert-out {}",
-        cluster.kubeconfig_flag(),
-        certificate.display()
+        "--policy {POLICY} --cluster {} --tls-cert {certificate} --tls-key {key}",
+        cluster.kubeconfig_flag()
     )));
-    let url = start_agents(server.listen.clone(), 14..=14);
-    let url_of_challenges = start_agents(server.listen.clone(), 10..=14);
+    // The API server calls a Service over HTTP/1.1, where an answer can close the connection.
     let registration = run(&format!(
-        "registration --policy {POLICY} --url {url} --ca-file {}",
-        certificate.display()
+        "registration --policy {POLICY} --service default/demarc --ca-file {certificate}"
     ));
-    let mut configurations: Vec<Value> = serde_saphyr::from_multiple(&registration.stdout).unwrap();
-    for (configuration, path) in configurations.iter_mut().zip(["mutate", "validate"]) {
-        let webhooks = configuration["webhooks"].as_array_mut().unwrap();
-        let proof = webhooks
-            .iter_mut()
-            .find(|it| it["name"] == "proof.demarc.dev");
-        proof.unwrap()["clientConfig"]["url"] = json!(format!("{url_of_challenges}/{path}"));
-        cluster
-            .kubectl(Writer::Admin)
-            .send("replace", configuration)
-            .assert_succeeded();
+    let of_reviews = start_agents(server.listen.clone(), 14..=14);
+    let of_challenges = start_agents(server.listen.clone(), 10..=14);
+    let admin = cluster.kubectl(Writer::Admin);
+    for mut configuration in serde_saphyr::from_multiple::<Value>(&registration.stdout).unwrap() {
+        for webhook in configuration["webhooks"].as_array_mut().unwrap() {
+            let is_proof = webhook["name"] == "proof.demarc.dev";
+            let port = if is_proof { of_challenges } else { of_reviews };
+            webhook["clientConfig"]["service"]["port"] = json!(port);
+        }
+        admin.send("replace", &configuration).assert_succeeded();
     }
+    let spec = json!({"type": "ExternalName", "externalName": "localhost"});
+    plant(
+        &cluster,
+        [object("v1", "Service", "default", "demarc", spec)],
+    );
 
     eventually("the API server calls through the agents", || {
         let outcome = cluster
