@@ -8,7 +8,7 @@ const MIB: usize = 1 << 20;
 /// All that reviews hold. The cache and the policy come on top of it.
 pub const TOTAL: usize = 256 * MIB;
 
-const _: () = assert!(CONNECTIONS + HELD + QUICK + IN_TURN + ALLOCATOR <= TOTAL);
+const _: () = assert!(CONNECTIONS + HELD + QUICK + IN_TURN + UNPROVEN + ALLOCATOR <= TOTAL);
 
 /// The buffers of TLS and HTTP.
 const CONNECTIONS: usize =
@@ -16,9 +16,11 @@ const CONNECTIONS: usize =
 /// Bodies, and answers that wait for a read of the cluster or for their client.
 pub const HELD: usize = 48 * MIB;
 /// The reviews that are answered where they arrive.
-pub const QUICK: usize = 12 * MIB;
+pub const QUICK: usize = 10 * MIB;
 /// The reviews that run in their team's turn.
 pub const IN_TURN: usize = HEAVY + MAX_LIGHT;
+/// The effects of reviews that wait for their caller to be proven.
+pub const UNPROVEN: usize = 4 * MIB;
 /// What the allocator has yet to give back. See [`release_large_blocks_at_once`].
 const ALLOCATOR: usize = 8 * MIB;
 
@@ -50,7 +52,7 @@ const _: () = assert!(HELD_FOR_LARGE + HELD_FOR_TEAM < HELD);
 /// smaller ones beside it.
 pub const MAX_QUICK: usize = 8 * MIB;
 /// A review that may take more than this is heavy.
-pub const MAX_LIGHT: usize = 16 * MIB;
+pub const MAX_LIGHT: usize = 14 * MIB;
 /// The part of [`IN_TURN`] that heavy reviews may take, so that no light one waits for them.
 pub const HEAVY: usize = MAX_PER_REVIEW;
 /// A review in its turn counts as this much at least, which bounds the number of threads.

@@ -3,12 +3,14 @@
 mod open;
 mod protocol;
 
+use std::net::IpAddr;
 use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
 use axum::serve::Listener;
+use hyper::body::Incoming;
 use hyper::service::{Service, service_fn};
 use hyper_util::rt::TokioIo;
 use hyper_util::service::TowerToHyperService;
@@ -20,6 +22,7 @@ use tokio::time::{sleep, timeout};
 use self::open::{Open, Usage};
 use self::protocol::Protocol;
 use super::budget::MAX_CONNECTIONS;
+use super::caller::Peer;
 use super::metrics::Limit;
 use super::state::Server;
 
@@ -38,9 +41,10 @@ pub async fn accept_tls(
     state: Arc<Server>,
     drain: watch::Sender<()>,
 ) {
-    let serve = |stream: TcpStream, usage: Usage| {
+    let serve = |stream: TcpStream, peer: IpAddr, usage: Usage| {
         serve_tls(
             stream,
+            peer,
             usage,
             routes.clone(),
             state.clone(),
@@ -58,6 +62,7 @@ pub async fn accept_tls(
 
 async fn serve_tls(
     stream: TcpStream,
+    peer: IpAddr,
     usage: Usage,
     routes: Router,
     state: Arc<Server>,
@@ -74,7 +79,16 @@ async fn serve_tls(
                 .as_ref()
                 .is_none_or(|check| check.accepts(stream.get_ref().1)) =>
         {
-            serve_http(stream, protocol, usage, routes, IDLE_TIME, refused, drain).await
+            serve_http(
+                stream,
+                (protocol, peer),
+                usage,
+                routes,
+                IDLE_TIME,
+                refused,
+                drain,
+            )
+            .await
         }
         Ok(_) => refused(Limit::Handshake),
         Err(_) => refused(Limit::HandshakeTime),
@@ -88,10 +102,10 @@ pub async fn accept_plain(
     refused: impl Fn(Limit) + Clone + Send + Sync + 'static,
 ) {
     let (never, _) = watch::channel(());
-    let serve = |tcp, usage| {
+    let serve = |tcp, peer, usage| {
         serve_http(
             tcp,
-            Protocol::Http1,
+            (Protocol::Http1, peer),
             usage,
             routes.clone(),
             FIRST_ADMIN_REQUEST_TIME,
@@ -106,7 +120,7 @@ async fn accept<F: Future<Output = ()> + Send + 'static>(
     mut listener: TcpListener,
     limit: usize,
     refused: impl Fn(Limit),
-    serve: impl Fn(TcpStream, Usage) -> F,
+    serve: impl Fn(TcpStream, IpAddr, Usage) -> F,
 ) {
     let mut open = Open::default();
     loop {
@@ -120,14 +134,14 @@ async fn accept<F: Future<Output = ()> + Send + 'static>(
         open.add(
             peer.ip(),
             usage.clone(),
-            tokio::spawn(serve(stream, usage)).abort_handle(),
+            tokio::spawn(serve(stream, peer.ip(), usage)).abort_handle(),
         );
     }
 }
 
 async fn serve_http(
     stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
-    protocol: Protocol,
+    (protocol, peer): (Protocol, IpAddr),
     usage: Usage,
     routes: Router,
     first_request_time: Duration,
@@ -135,8 +149,9 @@ async fn serve_http(
     mut drain: watch::Receiver<()>,
 ) {
     let routes = TowerToHyperService::new(routes);
-    let service = service_fn(|request| {
+    let service = service_fn(|mut request: http::Request<Incoming>| {
         usage.note();
+        request.extensions_mut().insert(Peer(peer));
         routes.call(request)
     });
     let unused = async {
