@@ -18,12 +18,26 @@ pub struct Cluster {
     token: String,
 }
 
+/// The protocol in which the API server calls webhooks.
+#[derive(Clone, Copy, PartialEq, strum::Display)]
+pub enum Protocol {
+    /// The only one in which it calls a Service.
+    #[strum(to_string = "HTTP/1.1")]
+    Http1,
+    /// The one that it prefers for a webhook on loopback.
+    #[strum(to_string = "HTTP/2")]
+    Http2,
+}
+
 impl Cluster {
-    fn start() -> Result<Self> {
+    fn start(protocol: Protocol) -> Result<Self> {
         let mut command = Command::new(concat!(
             env!("CARGO_MANIFEST_DIR"),
             "/scripts/control-plane"
         ));
+        if protocol == Protocol::Http1 {
+            command.env("DISABLE_HTTP2", "1");
+        }
         let script = command
             .stdin(Stdio::null())
             .stdout(Stdio::piped())
@@ -45,11 +59,16 @@ impl Cluster {
 
     /// With the tests' CRDs.
     pub fn with_crds() -> Result<Self> {
+        Self::calling_over(Protocol::Http2)
+    }
+
+    /// With the tests' CRDs, and an API server that calls webhooks in this protocol.
+    pub fn calling_over(protocol: Protocol) -> Result<Self> {
         let crds = std::fs::read_to_string(concat!(
             env!("CARGO_MANIFEST_DIR"),
             "/tests/cluster/crds.yaml"
         ))?;
-        let cluster = Self::start()?;
+        let cluster = Self::start(protocol)?;
         cluster.on(&crds, &["create"])?;
         cluster.on(&crds, &["wait", "--for=condition=Established"])?;
         Ok(cluster)

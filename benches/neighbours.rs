@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use tokio::task::JoinSet;
 use tokio::time::sleep;
 
-use crate::client::{self, Endpoint, TIMEOUT};
+use crate::client::{self, Endpoint};
 use crate::cluster::Cluster;
 use crate::process::Server;
 use crate::report::{self, Goal};
@@ -228,24 +228,18 @@ async fn cached(cluster: &Cluster) -> Result<Server> {
         .await
         .into_iter()
         .collect::<Result<()>>()?;
-    let flags = [
-        "--cluster",
-        &format!("--kubeconfig={}", cluster.kubeconfig().display()),
-    ];
-    let (server, start) = (
-        Server::demarc_with(Path::new(POLICY), &flags).await?,
-        Instant::now(),
-    );
+    let server = Server::demarc_watching(Path::new(POLICY), &cluster.kubeconfig()).await?;
     let quota = json!({"apiVersion": "v1", "kind": "ResourceQuota", "metadata": {"name": "web"}, "spec": {"hard": {"pods": "1"}}});
     let probe = shapes::review("n0", &quota, None, &quota.to_string());
     let (probe, mut connection) = (
         client::review("/validate", &probe),
         server.endpoint.connect().await?,
     );
-    while !String::from_utf8_lossy(connection.send(&probe).await?.1).contains("Deployment n0/") {
-        ensure!(start.elapsed() < TIMEOUT, "the cache was not filled");
-        sleep(Duration::from_millis(500)).await;
-    }
+    let answer = String::from_utf8_lossy(connection.send(&probe).await?.1);
+    ensure!(
+        answer.contains("Deployment n0/"),
+        "the cache has no Deployments: {answer}"
+    );
     Ok(server)
 }
 

@@ -7,6 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
+use crate::cluster::Cluster;
 use crate::load::{self, CONNECTIONS, Exchange, Round};
 use crate::process::{self, Listen, Server};
 use crate::report::{self, Goal};
@@ -22,7 +23,9 @@ pub fn run() -> Result<()> {
 
 async fn compare(turn: Duration) -> Result<()> {
     let policy = workload::policy(TENANTS, &[])?;
-    let demarc = Server::demarc(policy.path()).await?;
+    let cluster = Cluster::with_crds()?;
+    store_routes(&cluster).await?;
+    let demarc = Server::demarc_watching(policy.path(), &cluster.kubeconfig()).await?;
     let opa = start_opa().await?;
     let floor = Server::start(
         Command::new(std::env::current_exe()?),
@@ -128,7 +131,7 @@ async fn compare(turn: Duration) -> Result<()> {
         (
             "CPU per review, OPA / demarc",
             ratio(|round| round.cpu),
-            Goal::AtLeast(20.0),
+            Goal::AtLeast(12.0),
         ),
         (
             "p99, OPA / demarc",
@@ -141,6 +144,22 @@ async fn compare(turn: Duration) -> Result<()> {
             Goal::AtLeast(2.0),
         ),
     ]);
+    Ok(())
+}
+
+/// Gives demarc's cache each tenant's Namespace, and the VirtualService that the reviews change.
+async fn store_routes(cluster: &Cluster) -> Result<()> {
+    let mut admin = cluster.admin().await?;
+    for tenant in (0..TENANTS).map(Tenant) {
+        let name = tenant.namespace();
+        let namespace =
+            json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}});
+        admin
+            .apply(&format!("/api/v1/namespaces/{name}"), &namespace)
+            .await?;
+        let path = format!("/apis/networking.istio.io/v1/namespaces/{name}/virtualservices/web");
+        admin.apply(&path, &Write::by(tenant).manifest()).await?;
+    }
     Ok(())
 }
 

@@ -1,7 +1,8 @@
 //! Starts the servers under test, on loopback, and reads what they use from `/proc`.
 
 use std::fs::{self, File};
-use std::net::{SocketAddr, TcpListener};
+use std::io::{Read, Write};
+use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
@@ -47,19 +48,29 @@ pub struct Server {
 
 impl Server {
     pub async fn demarc(policy: &Path) -> Result<Self> {
-        Self::demarc_with(policy, &[]).await
+        Self::demarc_with(policy, &["--admin-listen=127.0.0.1:0"]).await
     }
 
-    pub async fn demarc_with(policy: &Path, flags: &[&str]) -> Result<Self> {
+    /// With the cache of the cluster, as the chart runs it. Returns once the cache is filled.
+    pub async fn demarc_watching(policy: &Path, kubeconfig: &Path) -> Result<Self> {
+        let admin = free_address()?;
+        let flags = [
+            "--cluster",
+            &format!("--kubeconfig={}", kubeconfig.display()),
+            &format!("--admin-listen={admin}"),
+        ];
+        let (server, start) = (Self::demarc_with(policy, &flags).await?, Instant::now());
+        while !metrics(admin)?.contains("\ndemarc_cache_stale 0\n") {
+            ensure!(start.elapsed() < TIMEOUT, "the cache was not filled");
+            tokio::time::sleep(Duration::from_millis(200)).await;
+        }
+        Ok(server)
+    }
+
+    async fn demarc_with(policy: &Path, flags: &[&str]) -> Result<Self> {
         Self::start(demarc(), |command, Listen { address, cert, key }| {
             command
-                .args([
-                    "serve",
-                    "--listen",
-                    &address.to_string(),
-                    "--admin-listen",
-                    "127.0.0.1:0",
-                ])
+                .args(["serve", "--listen", &address.to_string()])
                 .args(flags);
             command
                 .arg("--policy")
@@ -84,7 +95,7 @@ impl Server {
         fs::write(&cert, made.cert.pem())?;
         fs::write(&key, made.signing_key.serialize_pem())?;
         let listen = Listen {
-            address: TcpListener::bind("127.0.0.1:0")?.local_addr()?,
+            address: free_address()?,
             cert,
             key,
         };
@@ -128,6 +139,18 @@ impl Server {
     pub fn peak_mebibytes(&self) -> Result<f64> {
         peak_mebibytes(self.child.id())
     }
+}
+
+fn free_address() -> Result<SocketAddr> {
+    Ok(TcpListener::bind("127.0.0.1:0")?.local_addr()?)
+}
+
+fn metrics(admin: SocketAddr) -> Result<String> {
+    let (mut stream, mut response) = (TcpStream::connect(admin)?, String::new());
+    stream.set_read_timeout(Some(TIMEOUT))?;
+    stream.write_all(b"GET /metrics HTTP/1.0\r\n\r\n")?;
+    stream.read_to_string(&mut response)?;
+    Ok(response)
 }
 
 /// User and system time so far, of all threads.

@@ -13,19 +13,22 @@ pub fn table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [
 pub enum Goal {
     AtLeast(f64),
     AtMost(f64),
+    None,
 }
 
-pub fn ratios(ratios: &[(&str, f64, Goal)]) {
+pub fn ratios(ratios: &[(impl AsRef<str>, f64, Goal)]) {
     let rows = ratios.iter().map(|(name, ratio, goal)| {
-        let (goal, is_met) = match goal {
-            Goal::AtLeast(bound) => (format!("at least {bound}"), ratio >= bound),
-            Goal::AtMost(bound) => (format!("at most {bound}"), ratio <= bound),
+        let answer = |is_met: bool| if is_met { "yes" } else { "no" };
+        let (goal, met) = match goal {
+            Goal::AtLeast(bound) => (format!("at least {bound}"), answer(ratio >= bound)),
+            Goal::AtMost(bound) => (format!("at most {bound}"), answer(ratio <= bound)),
+            Goal::None => (String::new(), ""),
         };
         [
-            (*name).to_owned(),
+            name.as_ref().to_owned(),
             format!("{ratio:.2}"),
             goal,
-            if is_met { "yes" } else { "no" }.to_owned(),
+            met.to_owned(),
         ]
     });
     table(["Ratio", "Measured", "Goal", "Met"], rows);

@@ -13,6 +13,10 @@ use crate::process::{self, Server};
 use crate::workload::{self, TENANTS};
 
 pub const LABEL: &str = "contender";
+/// The values of [`LABEL`] for the contenders that ratios are about.
+pub const ONE_CALL: &str = "minimal";
+pub const TWO_CALLS: &str = "both";
+pub const CEL: &str = "cel";
 pub const PEER: &str = "peer";
 
 pub struct Contender {
@@ -28,6 +32,10 @@ pub struct Contender {
 }
 
 impl Contender {
+    pub fn has_process(&self) -> bool {
+        self.server.is_some() || self.peer.is_some()
+    }
+
     /// Zero for one with no process of its own.
     pub fn cpu(&self) -> Result<Duration> {
         let pid = self
@@ -58,23 +66,23 @@ fn contender(name: &str, label: &'static str, signature: Option<&'static str>) -
     }
 }
 
-/// The first has no admission, and the second is demarc at its cheapest.
+/// The first has no admission.
 pub async fn all(cluster: &Cluster) -> Result<Vec<Contender>> {
     cluster.on(include_str!("policy.yaml"), &["create"])?;
     let mut all = vec![
         contender("None", "none", None),
-        demarc(cluster, "demarc with `--minimal`", "minimal", false).await?,
+        demarc(cluster, "demarc, one call", ONE_CALL, false).await?,
         demarc(
             cluster,
-            "demarc with `--minimal` and a default timeout",
+            "demarc, one call, with a default timeout",
             "minimal-default",
             true,
         )
         .await?,
-        demarc(cluster, "demarc, both webhooks", "both", true).await?,
+        demarc(cluster, "demarc, two calls", TWO_CALLS, true).await?,
         contender(
             "ValidatingAdmissionPolicy",
-            "cel",
+            CEL,
             Some("ValidatingAdmissionPolicy"),
         ),
     ];
@@ -99,13 +107,14 @@ async fn demarc(
         json!({"max": "5m"})
     };
     let policy = workload::policy_with(timeout, TENANTS, &[])?;
-    let (server, mut command) = (Server::demarc(policy.path()).await?, process::demarc());
+    let server = Server::demarc_watching(policy.path(), &cluster.kubeconfig()).await?;
+    let mut command = process::demarc();
     command.args([
         "registration",
         "--url",
         &format!("https://localhost:{}", server.listen.address.port()),
     ]);
-    command.args(label.starts_with("minimal").then_some("--minimal"));
+    command.args((label != TWO_CALLS).then_some("--minimal"));
     let yaml = process::output(
         command
             .arg("--policy")
@@ -120,7 +129,7 @@ async fn demarc(
             .as_array_mut()
             .context("no webhooks")?;
         // Only routes are written, and the Namespaces are made by an administrator.
-        webhooks.retain(|webhook| webhook["name"] == "mesh.demarc.dev");
+        webhooks.retain(is_for_mesh);
         webhooks
             .iter_mut()
             .for_each(|it| it["namespaceSelector"] = json!({"matchLabels": {LABEL: label}}));
@@ -129,6 +138,12 @@ async fn demarc(
     let mut contender = contender(name, label, Some("demarc.dev"));
     (contender.patches, contender.server) = (patches, Some((server, policy)));
     Ok(contender)
+}
+
+fn is_for_mesh(webhook: &Value) -> bool {
+    webhook["name"]
+        .as_str()
+        .is_some_and(|name| name.starts_with("mesh"))
 }
 
 /// The program prints one line once its webhook is registered: the id of the process, and a name for it.
