@@ -1,6 +1,7 @@
 //! Accepts connections, speaks HTTP/1.1 or HTTP/2 on each, and closes those that stay idle.
 
 mod open;
+mod self_wakes;
 
 use std::pin::pin;
 use std::sync::Arc;
@@ -121,7 +122,7 @@ async fn accept<F: Future<Output = ()> + Send + 'static>(
         open.add(
             peer.ip(),
             usage.clone(),
-            tokio::spawn(serve(stream, usage)).abort_handle(),
+            tokio::spawn(self_wakes::absorb(serve(stream, usage))).abort_handle(),
         );
     }
 }
@@ -155,6 +156,7 @@ async fn serve_http(
         .http1()
         .max_buf_size(MAX_HEADER_BYTES)
         .auto_date_header(false);
+    builder.http2().auto_date_header(false);
     let mut connection = pin!(builder.serve_connection(TokioIo::new(stream), service));
     tokio::select! {
         biased;
