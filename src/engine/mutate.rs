@@ -1,6 +1,7 @@
 //! Makes demarc's changes to an object. It never refuses.
 
 use jiff::Timestamp;
+use serde_json::value::to_raw_value;
 
 use super::objects::Objects;
 use super::ownership::applier::Applier;
@@ -12,7 +13,7 @@ use super::{content, generated, provenance, stamps, zones};
 use crate::gitops;
 use crate::k8s::ObjectId;
 use crate::k8s::managed_fields::{Manager, repair};
-use crate::k8s::patch;
+use crate::k8s::patch::{self, operations};
 use crate::policy::Identity;
 
 /// An object with demarc's changes made.
@@ -38,24 +39,19 @@ impl Mutation {
 
     /// The changes from the request's object, as a JSON Patch.
     pub fn patch(&self, request: &Request<'_>) -> serde_json::Result<Option<String>> {
-        let mut operations =
-            patch::operations::between(request.new.unwrap_or_default(), &self.after);
+        let mut operations = operations::between(request.new.unwrap_or_default(), &self.after)?;
         if operations.is_empty() {
             return Ok(None);
         }
-        if let Some(managers) = &self.managers {
-            // Written whole, since the API server compares them as bytes.
-            let managers = serde_json::to_string(managers)?;
-            operations.push(format!(
-                r#"{{"op":"add","path":"/metadata/managedFields","value":{managers}}}"#
-            ));
+        // The managers are written whole, since the API server compares them as bytes.
+        let managers = self.managers.as_ref().map(to_raw_value).transpose()?;
+        let generation = self.generation.as_ref().map(to_raw_value).transpose()?;
+        for (key, value) in [("managedFields", &managers), ("generation", &generation)] {
+            if let Some(value) = value {
+                operations.push(operations::Operation::set_metadata(key, value));
+            }
         }
-        if let Some(generation) = self.generation {
-            operations.push(format!(
-                r#"{{"op":"add","path":"/metadata/generation","value":{generation}}}"#
-            ));
-        }
-        Ok(Some(format!("[{}]", operations.join(","))))
+        serde_json::to_string(&operations).map(Some)
     }
 }
 

@@ -3,9 +3,12 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
+use json_patch::jsonptr::PointerBuf;
+use serde::Serialize;
 use serde_json::Value;
+use serde_json::value::RawValue;
 
-use super::{as_json, entries, items};
+use super::{entries, items};
 
 /// About what an operation takes beside its path and its value.
 const OVERHEAD: usize = 40;
@@ -17,21 +20,48 @@ const SLACK: usize = 4096;
 /// Each level that is looked into is read again, so a value at this depth is written whole.
 const MAX_DEPTH: usize = 24;
 
+/// One operation of a JSON Patch. json-patch's own type holds a [`Value`], which can take over a
+/// hundred times the memory of its text, and which would reorder the keys of `managedFields`.
+#[derive(Serialize)]
+#[serde(tag = "op", rename_all = "lowercase")]
+pub enum Operation<'a> {
+    Add {
+        path: PointerBuf,
+        value: &'a RawValue,
+    },
+    Replace {
+        path: PointerBuf,
+        value: &'a RawValue,
+    },
+    Remove {
+        path: PointerBuf,
+    },
+}
+
+impl<'a> Operation<'a> {
+    /// Writes one field of `metadata` whole.
+    pub fn set_metadata(key: &str, value: &'a RawValue) -> Self {
+        Self::Add {
+            path: PointerBuf::from_tokens(["metadata", key]),
+            value,
+        }
+    }
+}
+
 enum Difference<'a> {
     Add(&'a str),
     Replace(&'a str),
     Remove,
-    /// The differences in its children, each with its key or position, escaped for a JSON Pointer.
-    Within(Vec<(String, Difference<'a>)>),
+    /// The differences in its children, each with its key or position.
+    Within(Vec<(Cow<'a, str>, Difference<'a>)>),
 }
 
-/// Each operation, as JSON.
-pub fn between(before: &str, after: &str) -> Vec<String> {
+pub fn between<'a>(before: &'a str, after: &'a str) -> serde_json::Result<Vec<Operation<'a>>> {
     let mut operations = Vec::new();
     if let Some((difference, _)) = compare(before, after, 0, 0) {
-        difference.write(&mut String::new(), &mut operations);
+        difference.write(&mut PointerBuf::new(), &mut operations)?;
     }
-    operations
+    Ok(operations)
 }
 
 /// How two values differ, and the length of the operations that say so, where the path to here has
@@ -68,7 +98,7 @@ fn compare<'a>(
             (_, None) => Some((Difference::Remove, OVERHEAD + above)),
         };
         if let Some((difference, own)) = found {
-            within.push((key.replace('~', "~0").replace('/', "~1"), difference));
+            within.push((key, difference));
             length += own;
         }
         if depth > 0 && length > whole + SLACK {
@@ -127,28 +157,30 @@ fn pairs<'a>(before: &'a str, after: &'a str) -> Option<Vec<ChangedChild<'a>>> {
     Some(pairs)
 }
 
-impl Difference<'_> {
-    fn write(&self, path: &mut String, operations: &mut Vec<String>) {
+impl<'a> Difference<'a> {
+    fn write(
+        self,
+        path: &mut PointerBuf,
+        operations: &mut Vec<Operation<'a>>,
+    ) -> serde_json::Result<()> {
         match self {
-            Self::Add(json) => operations.push(format!(
-                r#"{{"op":"add","path":{},"value":{json}}}"#,
-                as_json(path)
-            )),
-            Self::Replace(json) => operations.push(format!(
-                r#"{{"op":"replace","path":{},"value":{json}}}"#,
-                as_json(path)
-            )),
-            Self::Remove => {
-                operations.push(format!(r#"{{"op":"remove","path":{}}}"#, as_json(path)))
-            }
+            Self::Add(json) => operations.push(Operation::Add {
+                path: path.clone(),
+                value: serde_json::from_str(json)?,
+            }),
+            Self::Replace(json) => operations.push(Operation::Replace {
+                path: path.clone(),
+                value: serde_json::from_str(json)?,
+            }),
+            Self::Remove => operations.push(Operation::Remove { path: path.clone() }),
             Self::Within(all) => {
                 for (key, difference) in all {
-                    let length = path.len();
-                    path.extend(["/", key]);
-                    difference.write(path, operations);
-                    path.truncate(length);
+                    path.push_back(&*key);
+                    difference.write(path, operations)?;
+                    path.pop_back();
                 }
             }
         }
+        Ok(())
     }
 }
