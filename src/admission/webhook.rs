@@ -129,10 +129,11 @@ impl Webhook {
         let mut change = None;
         let mut source = None;
         let mut loser = None;
-        if phase == Phase::Validate && review.is_dry_run() {
-            findings = engine::validate(policy, &request, now);
-        } else if phase == Phase::Validate {
-            (findings, change) = engine::validate_with_change_record(policy, &request, now);
+        let mut relatives_query = None;
+        if phase == Phase::Validate {
+            let validation = engine::validate_write(policy, &request, now);
+            (findings, change, relatives_query) =
+                (validation.findings, validation.change, validation.query);
             source = change.as_mut().and_then(|change| change.source.take());
         } else if let Some(mutation) = engine::mutate(policy, &request, now) {
             patch = mutation
@@ -143,10 +144,6 @@ impl Webhook {
                 findings = mutation.findings;
             }
         }
-        let may_read = phase == Phase::Validate && known.facts.is_some() && known.fresh.is_none();
-        let relatives_query = may_read
-            .then(|| engine::to_read(policy, &request))
-            .flatten();
         let loop_write = loop_write(policy, &request, loser);
         let decision = (!findings.is_empty() || change.is_some())
             .then(|| Decision::new(&review, &request, findings, change));

@@ -18,6 +18,7 @@ use super::finding::ALREADY_THERE;
 use super::modes::has_ambient_mode;
 use super::prelude::*;
 use super::request::Revision;
+use super::review::AsRelatives;
 use super::rules::{self, baseline, isolation};
 use crate::gitops;
 use crate::mesh::relative::{self, Relative};
@@ -32,17 +33,13 @@ pub fn findings(review: &Review<'_>) -> Vec<Finding> {
     {
         return Vec::new();
     }
-    let id = ObjectId::new(request.kind, request.namespace, review.target().name);
-    let relative = |object: Node<'_>| Relative::of(&id, Some(object).filter(|it| it.exists())?);
-    let is_deletion = request.operation == Operation::Delete;
-    if is_deletion && !has_ambient_mode(review.policy, request) {
+    if request.operation == Operation::Delete && !has_ambient_mode(review.policy, request) {
         return Vec::new();
     }
-    let new = relative(review.new_object().root()).filter(|_| !is_deletion);
-    let old = relative(review.old_object().root());
-    let mut findings = judge(review, &id, new.as_ref(), old.as_ref());
+    let AsRelatives { id, old, new } = review.as_relatives();
+    let mut findings = judge(review, id, new.as_ref(), old.as_ref());
     if old != new && !request.is_rehearsal {
-        findings.extend(new.and_then(|new| unchecked(review, &new)));
+        findings.extend(new.as_ref().and_then(|new| unchecked(review, new)));
     }
     findings
 }

@@ -13,6 +13,7 @@ use super::request::{Request, Writer};
 use crate::gitops;
 use crate::k8s::managed_fields::Managers;
 use crate::k8s::{Node, Object, ObjectId, ObjectRef, canonical};
+use crate::mesh::relative::Relative;
 use crate::policy::{
     Claim, Exception, Identity, Mode, Operation, Policy, Role, RuleSpec, Settings, Zone,
 };
@@ -25,6 +26,13 @@ pub struct Digests {
     pub after: Option<String>,
 }
 
+/// The old and the new object as relatives, each `None` where there is no such object.
+pub struct AsRelatives {
+    pub id: ObjectId,
+    pub old: Option<Relative>,
+    pub new: Option<Relative>,
+}
+
 pub struct Review<'a> {
     pub policy: &'a Policy,
     pub request: &'a Request<'a>,
@@ -35,6 +43,7 @@ pub struct Review<'a> {
     pub now: Timestamp,
     exceptions: OnceCell<Vec<&'a Exception>>,
     spec_digests: OnceCell<Digests>,
+    as_relatives: OnceCell<AsRelatives>,
     managers: OnceCell<Managers>,
     is_generated: OnceCell<bool>,
 }
@@ -75,6 +84,7 @@ impl<'a> Review<'a> {
             now,
             exceptions: OnceCell::new(),
             spec_digests: OnceCell::new(),
+            as_relatives: OnceCell::new(),
             managers: OnceCell::new(),
             is_generated: OnceCell::new(),
         })
@@ -100,6 +110,17 @@ impl<'a> Review<'a> {
         self.spec_digests.get_or_init(|| Digests {
             before: canonical::of_spec(self.old_object().root()),
             after: canonical::of_spec(self.new_object().root()),
+        })
+    }
+
+    /// The rules that judge an object beside its relatives need these, and so does the choice of
+    /// which relatives to read.
+    pub fn as_relatives(&self) -> &AsRelatives {
+        self.as_relatives.get_or_init(|| {
+            let id = ObjectId::new(self.request.kind, self.request.namespace, &self.name);
+            let [new, old] = [self.new_object().root(), self.old_object().root()]
+                .map(|object| Relative::of(&id, Some(object).filter(|it| it.exists())?));
+            AsRelatives { id, old, new }
         })
     }
 

@@ -11,22 +11,39 @@ use super::objects::Objects;
 use super::ownership::claims::{self, ClaimFindings};
 use super::ownership::pruning;
 use super::prelude::*;
+use super::relatives::query::{self, Query};
 use super::rules::ownership::unclaimed;
 use super::rules::request::malformed;
 use super::{content, custom, relatives, rules, zones};
 
-/// The findings on a write. It is refused if any finding's action is [`Action::Deny`].
-pub fn validate(policy: &Policy, request: &Request<'_>, now: Timestamp) -> Vec<Finding> {
-    validate_then(policy, request, now, |_| None).0
+/// What a server needs to know of a write.
+#[derive(Default)]
+pub struct Validation {
+    pub findings: Vec<Finding>,
+    /// The change record, if it is admitted and no dry run.
+    pub change: Option<ChangeRecord>,
+    /// The relatives to read, where the findings may rest on a cache that is behind.
+    pub query: Option<Query>,
 }
 
-/// The findings on a write and, if it is admitted, its change record.
-pub fn validate_with_change_record(
-    policy: &Policy,
-    request: &Request<'_>,
-    now: Timestamp,
-) -> (Vec<Finding>, Option<ChangeRecord>) {
-    validate_then(policy, request, now, ChangeRecord::of)
+/// The findings on a write. It is refused if any finding's action is [`Action::Deny`].
+pub fn validate(policy: &Policy, request: &Request<'_>, now: Timestamp) -> Vec<Finding> {
+    validate_then(policy, request, now, |_, _| {}).findings
+}
+
+/// The same findings, with what follows from them for a write that the API server has sent.
+pub fn validate_write(policy: &Policy, request: &Request<'_>, now: Timestamp) -> Validation {
+    validate_then(policy, request, now, add_consequences)
+}
+
+fn add_consequences(review: &Review<'_>, validation: &mut Validation) {
+    let request = review.request;
+    if !request.is_dry_run && !denies(&validation.findings) {
+        validation.change = ChangeRecord::of(review);
+    }
+    if request.facts.is_some() && request.fresh.is_none() {
+        validation.query = query::to_read(review);
+    }
 }
 
 /// Mutates and then validates, as the API server does.
@@ -85,26 +102,26 @@ fn validate_then(
     policy: &Policy,
     request: &Request<'_>,
     now: Timestamp,
-    change_record: fn(&Review<'_>) -> Option<ChangeRecord>,
-) -> (Vec<Finding>, Option<ChangeRecord>) {
+    then: fn(&Review<'_>, &mut Validation),
+) -> Validation {
     let identity = request.identity(policy);
     if identity.role == Role::Controller || request.is_diff(policy) {
-        return (Vec::new(), None);
+        return Validation::default();
     }
+    let with = |findings: Vec<Finding>| Validation {
+        findings,
+        ..Validation::default()
+    };
     let objects = Objects::new(policy, request, malformed::read);
     let decided = Review::new(policy, request, &identity, &objects, now).and_then(|review| {
-        let findings = decide(&review, claims::conflicts(&review));
+        let mut validation = with(decide(&review, claims::conflicts(&review)));
         // The old object is parsed only on demand, so whether it could be read is known only now.
-        // The change record comes after this, since it must never change a verdict.
+        // The rest comes after this, since it must never change a verdict.
         objects.verify()?;
-        let change = if denies(&findings) {
-            None
-        } else {
-            change_record(&review)
-        };
-        Ok((findings, change))
+        then(&review, &mut validation);
+        Ok(validation)
     });
-    decided.unwrap_or_else(|malformed| (vec![*malformed], None))
+    decided.unwrap_or_else(|malformed| with(vec![*malformed]))
 }
 
 pub(super) fn decide(review: &Review<'_>, conflicts: ClaimFindings) -> Vec<Finding> {

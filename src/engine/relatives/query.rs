@@ -4,9 +4,9 @@
 use super::budget;
 use crate::engine::modes::{Modes, has_ambient_mode};
 use crate::engine::prelude::*;
+use crate::engine::review::AsRelatives;
 use crate::engine::rules::baseline::network;
 use crate::engine::rules::isolation;
-use crate::k8s::Extent;
 use crate::mesh::relative::{self, Relative, Shape};
 
 /// Relatives that are to be read from the API server, all in one namespace.
@@ -17,7 +17,8 @@ pub struct Query {
 
 /// The relatives that the cache may be too slow to show for this write. `None` if the write changes
 /// nothing that depends on them.
-pub fn to_read(policy: &Policy, request: &Request<'_>) -> Option<Query> {
+pub(in crate::engine) fn to_read(review: &Review<'_>) -> Option<Query> {
+    let (policy, request) = (review.policy, review.request);
     let is_relative = relative::KINDS.contains(&request.kind);
     let modes = Modes::of(policy, request);
     let lacks_home = modes.ambient && request.home().is_none();
@@ -25,8 +26,7 @@ pub fn to_read(policy: &Policy, request: &Request<'_>) -> Option<Query> {
     if !(is_relative || lacks_home || lacks_network)
         || !request.subresource.is_empty()
         || request.kind == NAMESPACE
-        || request.identity(policy).role != Role::Writer
-        || request.is_diff(policy)
+        || review.identity.role != Role::Writer
     {
         return None;
     }
@@ -35,13 +35,9 @@ pub fn to_read(policy: &Policy, request: &Request<'_>) -> Option<Query> {
         kinds.push(NETWORK_POLICY);
     }
     if is_relative {
-        let id = ObjectId::new(request.kind, request.namespace, request.name);
-        let relative =
-            |json: &str| Relative::of(&id, Object::parse(json, Extent::Content).ok()?.root());
-        let new = request.new.and_then(relative);
-        let old = request.old.and_then(relative);
+        let AsRelatives { old, new, .. } = review.as_relatives();
         if let Some(changed) = new.as_ref().or(old.as_ref()).filter(|_| new != old) {
-            kinds.extend(new.iter().flat_map(|new| of_pairs(policy, request, new)));
+            kinds.extend(new.iter().flat_map(|new| of_pairs(review, new)));
             if has_ambient_mode(policy, request) {
                 kinds.extend(of_waypoints(changed, request.home(), modes));
             }
@@ -56,17 +52,13 @@ pub fn to_read(policy: &Policy, request: &Request<'_>) -> Option<Query> {
 }
 
 /// The kinds that could complete a crash with the object, or multiply its cost.
-fn of_pairs(policy: &Policy, request: &Request<'_>, new: &Relative) -> Vec<Kind<'static>> {
-    let zone = policy.zone(request.namespace);
-    let is_on = |rule: &Rule| {
-        let mut all = policy.settings(zone).iter();
-        all.any(|it| it.rule.id == rule.spec.id && it.mode != Mode::Off)
-    };
+fn of_pairs(review: &Review<'_>, new: &Relative) -> Vec<Kind<'static>> {
+    let is_on = |rule: &Rule| review.mode(&rule.spec) != Mode::Off;
     let mut kinds = Vec::new();
     if is_on(&isolation::istiod::RULE) {
         kinds.extend(isolation::istiod::partner_kinds(new));
     }
-    if matches!(zone, Zone::Tenant(..)) && is_on(&isolation::cost::RULE) {
+    if matches!(review.zone, Zone::Tenant(..)) && is_on(&isolation::cost::RULE) {
         kinds.extend(budget::multiplying_kinds(new));
     }
     kinds
