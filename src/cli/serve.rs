@@ -96,10 +96,11 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
                 "--kubeconfig and --context have no effect without --cluster or --tls-secret"
             );
         }
-        let cluster = if args.cluster {
-            Some(args.access.access().client().await?)
+        let (cluster, watched) = if args.cluster {
+            let access = args.access.access();
+            (Some(access.client().await?), Some(access.config().await?))
         } else {
-            None
+            (None, None)
         };
         let client_check = args.client_ca.map(|ca_file| ClientCheck {
             ca_file,
@@ -120,6 +121,7 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
             certificates,
             client_check,
             cluster,
+            watched,
             shutdown_delay,
             log,
         };

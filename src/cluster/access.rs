@@ -16,6 +16,10 @@ pub struct Access {
 
 impl Access {
     pub async fn client(&self) -> anyhow::Result<Client> {
+        Client::try_from(self.config().await?).context("cannot set up a connection to the cluster")
+    }
+
+    pub async fn config(&self) -> anyhow::Result<Config> {
         let options = KubeConfigOptions {
             context: self.context.clone(),
             ..Default::default()
@@ -35,7 +39,7 @@ impl Access {
         }
         config.connect_timeout = Some(Duration::from_secs(10));
         config.read_timeout = Some(Duration::from_secs(90));
-        Client::try_from(config).context("cannot set up a connection to the cluster")
+        Ok(config)
     }
 }
 

@@ -35,8 +35,10 @@ pub struct Options {
     pub client_check: Option<ClientCheck>,
     pub shutdown_delay: Duration,
     pub log: Log,
-    /// The cluster to keep facts about, and to read revisions from.
+    /// The cluster to read revisions and relatives from.
     pub cluster: Option<kube::Client>,
+    /// The cluster to keep facts about.
+    pub watched: Option<kube::Config>,
 }
 
 pub enum Certificates {
@@ -63,8 +65,8 @@ pub async fn serve(options: Options) -> anyhow::Result<()> {
     state.announce_policy();
     policy.follow(&state, move |state| reload_policy(state, &options.policy));
     provide_certificates(&state, options.certificates)?;
-    if let Some(client) = options.cluster {
-        keep_facts(&state, client)?;
+    if let Some(config) = options.watched {
+        keep_facts(&state, config)?;
     }
 
     let listener = options.listen.bind().await?;
@@ -152,8 +154,23 @@ fn reload_policy(state: &Server, folders: &[PathBuf]) -> anyhow::Result<()> {
 }
 
 /// Keeps the facts current on a thread of its own, since a large list takes seconds to read.
-fn keep_facts(state: &Arc<Server>, client: kube::Client) -> anyhow::Result<()> {
+fn keep_facts(state: &Arc<Server>, config: kube::Config) -> anyhow::Result<()> {
     state.metrics.cache_stale.set(1);
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
+    // A client's connections run where it was made. Here, a watch wakes no thread of the reviews.
+    let client = {
+        let _inside = runtime.enter();
+        kube::Client::try_from(config)
+    };
+    let client = match client {
+        Ok(client) => client,
+        Err(error) => {
+            runtime.shutdown_background();
+            return Err(error.into());
+        }
+    };
     let reader = state.clone();
     let writer = state.clone();
     let keep = inventory::keep_facts(
@@ -164,9 +181,6 @@ fn keep_facts(state: &Arc<Server>, client: kube::Client) -> anyhow::Result<()> {
             writer.facts.store(Some(Arc::new(facts)));
         },
     );
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()?;
     std::thread::spawn(move || runtime.block_on(keep));
     Ok(())
 }
