@@ -1,6 +1,7 @@
 //! Keeps the facts current for `serve --cluster`: one list and watch for each kind, of which it
 //! keeps a summary.
 
+mod raw_object;
 mod stores;
 
 use std::collections::{BTreeSet, HashMap};
@@ -21,6 +22,7 @@ use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, timeout_at};
 
+use self::raw_object::RawObject;
 use self::stores::{Kept, Stores, WatchEvent};
 use super::facts::Summary;
 use crate::cluster::{self, Reader, Served};
@@ -137,7 +139,7 @@ async fn follow(client: Client, kind: String, events: WatchSender) {
         let wanted = namespace.map_or(Kind::parse(&kind), |_| kinds::CONFIG_MAP);
         let outcome = match reader.find(wanted).await {
             Ok(Some(served)) if namespace.is_some() || is_read_whole(served.kind()) => {
-                watch::<DynamicObject>(&client, &served, namespace, &store).await
+                watch::<RawObject>(&client, &served, namespace, &store).await
             }
             Ok(Some(served)) => {
                 watch::<PartialObjectMeta<DynamicObject>>(&client, &served, None, &store).await
