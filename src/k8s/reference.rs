@@ -59,7 +59,10 @@ impl ObjectId {
         };
         Self {
             namespace: namespace.to_owned(),
-            kind: kind.to_string(),
+            kind: match kind.group {
+                "" => kind.name.to_owned(),
+                group => [kind.name, group].join("."),
+            },
             name: name.to_owned(),
         }
     }

@@ -20,22 +20,22 @@ pub struct Header<'a> {
 
 pub fn changes<'a>(kind: Kind<'_>, route: Node<'a>) -> Vec<HeaderChanges<'a>> {
     let is_istio = kind == kinds::VIRTUAL_SERVICE;
-    let nodes: Vec<Node> = if is_istio {
+    let existing = |node: Node<'a>| node.exists().then_some(HeaderChanges { node, is_istio });
+    if is_istio {
         let holders = [route].into_iter().chain(route.each("route"));
         holders
-            .flat_map(|holder| ["request", "response"].map(|key| holder.get("headers").get(key)))
+            .map(|holder| holder.get("headers"))
+            .filter(|headers| headers.exists())
+            .flat_map(|headers| ["request", "response"].map(|key| headers.get(key)))
+            .filter_map(existing)
             .collect()
     } else {
         let keys = ["requestHeaderModifier", "responseHeaderModifier"];
         gateway_api::filters(route)
             .flat_map(|filter| keys.map(|key| filter.get(key)))
+            .filter_map(existing)
             .collect()
-    };
-    nodes
-        .into_iter()
-        .filter(|node| node.exists())
-        .map(|node| HeaderChanges { node, is_istio })
-        .collect()
+    }
 }
 
 /// Each value with which a route replaces the `Host` of its requests.

@@ -77,20 +77,20 @@ impl std::fmt::Display for Host<'_> {
 
 fn is_name(name: &str) -> bool {
     // Resolvers read `127.1` and `0x7f.0x1` as addresses, so a name may not end in a number.
-    let is_number =
-        |label: &str| label.starts_with("0x") || label.bytes().all(|byte| byte.is_ascii_digit());
+    let is_number = |label: &[u8]| label.starts_with(b"0x") || label.iter().all(u8::is_ascii_digit);
     let fixed = name.strip_prefix("*.").unwrap_or(name);
+    let labels = || fixed.as_bytes().split(|byte| *byte == b'.');
     name == "*"
         || (name.len() <= MAX_NAME_LENGTH
-            && fixed.split('.').all(is_label)
-            && !fixed.rsplit('.').next().is_some_and(is_number))
+            && labels().all(is_label)
+            && !labels().next_back().is_some_and(is_number))
 }
 
-fn is_label(label: &str) -> bool {
+fn is_label(label: &[u8]) -> bool {
     !label.is_empty()
         && label
-            .bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || byte == b'-' || byte == b'_')
+            .iter()
+            .all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_'))
 }
 
 /// A host as an object writes it.

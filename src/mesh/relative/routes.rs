@@ -135,9 +135,16 @@ fn of_gateway_api(kind: Kind<'_>, spec: Node<'_>, here: &str) -> Routes {
     }
 }
 
+/// Each backend once, with the first place that names it.
 fn distinct<'a>(all: impl Iterator<Item = (ObjectId, Node<'a>)>) -> Vec<(ObjectId, Path)> {
-    let mut seen = BTreeSet::new();
-    all.filter(|(id, _)| seen.insert(id.clone()))
-        .map(|(id, node)| (id, node.path()))
+    let mut all: Vec<(ObjectId, Node<'a>, usize)> = all
+        .enumerate()
+        .map(|(position, (id, node))| (id, node, position))
+        .collect();
+    all.sort_by(|a, b| a.0.cmp(&b.0));
+    all.dedup_by(|later, first| later.0 == first.0);
+    all.sort_by_key(|(.., position)| *position);
+    all.into_iter()
+        .map(|(id, node, _)| (id, node.path()))
         .collect()
 }

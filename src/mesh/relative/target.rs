@@ -10,15 +10,12 @@ pub struct Target {
 
 impl Target {
     pub(super) fn parse(text: &str, namespace: &str) -> Self {
-        let expanded = format!("{text}.{namespace}.svc");
-        let text = if text.contains(['.', '*']) {
-            text
+        let host = if text.contains(['.', '*']) {
+            Host::parse(text).into_owned()
         } else {
-            &expanded
+            Host::parse(&[text, ".", namespace, ".svc"].concat()).into_owned()
         };
-        Self {
-            host: Host::parse(text).into_owned(),
-        }
+        Self { host }
     }
 
     /// Whether it stands for this host. istiod adds the cluster's domain to a short name.
@@ -30,10 +27,11 @@ impl Target {
 
     /// The namespace and name of the Service that it names. Either may be `*`.
     pub fn service(&self) -> Option<(&str, &str)> {
-        let labels: Vec<&str> = self.host.name()?.splitn(4, '.').collect();
-        match labels[..] {
-            [name, namespace, "svc", ..] => Some((namespace, name)),
-            ["*"] | ["*", "svc" | "local", ..] | ["*", "cluster", "local"] => Some(("*", "*")),
+        let mut labels = self.host.name()?.splitn(4, '.');
+        match [(); 4].map(|()| labels.next()) {
+            [Some(name), Some(namespace), Some("svc"), _] => Some((namespace, name)),
+            [Some("*"), None | Some("svc" | "local"), ..]
+            | [Some("*"), Some("cluster"), Some("local"), None] => Some(("*", "*")),
             _ => None,
         }
     }
