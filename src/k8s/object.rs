@@ -306,7 +306,8 @@ impl<'a> Node<'a> {
                 Step::reported(node.key())
             }
         };
-        let mut steps: Vec<Step> = self.lineage().map(step).collect();
+        let mut steps: Vec<Step> = Vec::with_capacity(self.lineage().count());
+        steps.extend(self.lineage().map(step));
         steps.reverse();
         steps.extend(self.missing_keys().map(|key| Step::Key(key.to_owned())));
         Path(steps)
