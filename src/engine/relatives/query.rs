@@ -17,7 +17,7 @@ pub struct Query {
 
 /// The relatives that the cache may be too slow to show for this write. `None` if the write changes
 /// nothing that depends on them.
-pub(in crate::engine) fn to_read(review: &Review<'_>) -> Option<Query> {
+pub fn to_read(review: &Review<'_>) -> Option<Query> {
     let (policy, request) = (review.policy, review.request);
     let is_relative = relative::KINDS.contains(&request.kind);
     let modes = Modes::of(policy, request);
