@@ -2,6 +2,7 @@
 
 mod open;
 mod protocol;
+mod self_wakes;
 
 use std::net::IpAddr;
 use std::pin::pin;
@@ -134,7 +135,7 @@ async fn accept<F: Future<Output = ()> + Send + 'static>(
         open.add(
             peer.ip(),
             usage.clone(),
-            tokio::spawn(serve(stream, peer.ip(), usage)).abort_handle(),
+            tokio::spawn(self_wakes::absorb(serve(stream, peer.ip(), usage))).abort_handle(),
         );
     }
 }

@@ -71,8 +71,8 @@ pub async fn serve(options: Options) -> anyhow::Result<()> {
     state.announce_policy();
     policy.follow(&state, move |state| reload_policy(state, &options.policy));
     provide_certificates(&state, options.certificates)?;
-    if let Some(client) = client {
-        keep_facts(&state, client)?;
+    if let Some(access) = &options.cluster {
+        keep_facts(&state, access.config().await?)?;
     }
     let (stop_proving, stop) = oneshot::channel::<()>();
     let proving = (state.proofs.clone().zip(options.cluster))
@@ -167,8 +167,23 @@ fn reload_policy(state: &Server, folders: &[PathBuf]) -> anyhow::Result<()> {
 }
 
 /// Keeps the facts current on a thread of its own, since a large list takes seconds to read.
-fn keep_facts(state: &Arc<Server>, client: kube::Client) -> anyhow::Result<()> {
+fn keep_facts(state: &Arc<Server>, config: kube::Config) -> anyhow::Result<()> {
     state.metrics.cache_stale.set(1);
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
+    // A client's connections run where it was made. Here, a watch wakes no thread of the reviews.
+    let client = {
+        let _inside = runtime.enter();
+        kube::Client::try_from(config)
+    };
+    let client = match client {
+        Ok(client) => client,
+        Err(error) => {
+            runtime.shutdown_background();
+            return Err(error.into());
+        }
+    };
     let reader = state.clone();
     let writer = state.clone();
     let keep = inventory::keep_facts(
@@ -179,9 +194,6 @@ fn keep_facts(state: &Arc<Server>, client: kube::Client) -> anyhow::Result<()> {
             writer.facts.store(Some(Arc::new(facts)));
         },
     );
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()?;
     std::thread::spawn(move || runtime.block_on(keep));
     Ok(())
 }
