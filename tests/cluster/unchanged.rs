@@ -11,7 +11,7 @@ use tempfile::TempDir;
 
 use self::writes::{DATA, Loop, PLATFORM, SHOP, WEB, path, shapes};
 use crate::harness::{Api, Cluster, Options, Writer, run};
-use crate::objects::{bare_route, merged, namespace, route, with_metadata};
+use crate::objects::{bare_route, merged, namespace, route, service, with_metadata};
 use crate::plant::plant;
 use crate::support::{assert_has, committed, eventually};
 
@@ -179,7 +179,8 @@ fn a_trial_still_warns_of_an_unchanged_write() {
 fn the_condition_stays_within_the_api_servers_limits() {
     let policy = policy("unclaimed: precedence");
     let tenant = |number: usize| {
-        let subjects = json!([{"kind": "Group", "name": format!("team-{number}-*")}]);
+        let account = json!({"kind": "ServiceAccount", "namespace": "flux-system", "name": format!("t{number}")});
+        let subjects = json!([account, {"kind": "Group", "name": format!("team-{number}-*")}]);
         let spec = json!({"namespaces": [format!("t{number}"), format!("t{number}-*")], "subjects": subjects});
         json!({"apiVersion": "demarc.dev/v1", "kind": "Tenant", "metadata": {"name": format!("t{number}")}, "spec": spec})
     };
@@ -192,6 +193,24 @@ fn the_condition_stays_within_the_api_servers_limits() {
     admin
         .exec(["apply", "-f", "-"], &registration)
         .assert_succeeded();
+
+    plant(&cluster, ["t999-a", "t99"].map(namespace));
+    let last = Api::new(
+        &cluster.kubeconfig(),
+        "system:serviceaccount:flux-system:t999",
+    );
+    let [own, anothers] = ["t999-a", "t99"].map(|namespace| service(namespace, "web"));
+    plant(&cluster, [own.clone(), anothers.clone()]);
+    let before = calls(&cluster);
+    last.patch(&path(&own), &json!({})).unwrap();
+    assert_eq!(calls(&cluster), before);
+    assert_has(
+        &last
+            .patch(&path(&anothers), &json!({}))
+            .unwrap_err()
+            .message,
+        "zone/tenant",
+    );
 
     let api = Api::new(&cluster.kubeconfig(), &PLATFORM.user());
     let pool = json!({"apiVersion": "compute.example.com/v1", "kind": "Pool", "metadata": {"name": "wide"}});

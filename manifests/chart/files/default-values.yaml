@@ -48,7 +48,7 @@ registration:
         (!has(request.namespace) || (((has(request.userInfo.groups) && request.userInfo.groups.exists(g, (g
         in ["system:masters","kubeadm:cluster-admins"]))))) || (((request.namespace in
         ["istio-system"])) && ((((has(request.userInfo.groups) &&
-        request.userInfo.groups.exists(g, (g in ["system:masters","kubeadm:cluster-admins"]))))) || (!false)))))))
+        request.userInfo.groups.exists(g, (g in ["system:masters","kubeadm:cluster-admins"]))))) || !false))))))
       name: changed
     matchPolicy: Equivalent
     name: mesh.demarc.dev

@@ -54,17 +54,18 @@ registration:
         object.metadata.?managedFields.orValue([]).all(n, oldObject.metadata.managedFields.exists(o, ["manager",
         "operation", "subresource", "apiVersion", "fieldsType", "fieldsV1"].all(k, n[?k] ==
         o[?k])))) || (!(request.userInfo.?groups.orValue([]).size() <= 32 &&
-        (!has(request.namespace) || (((request.userInfo.username in
-        ["system:serviceaccount:flux-system:platform"]))) || (((request.namespace in ["istio-system"]) || (request.namespace in
-        ["shop"])) && ((((request.userInfo.username in
-        ["system:serviceaccount:flux-system:platform"]))) || (!(((request.userInfo.username in
-        ["system:serviceaccount:shop:flux"])) || (request.userInfo.username.matches("^system:serviceaccount:[^:]*:")
-        && (request.userInfo.username.split(":")[2] in ["shop"])))))) ||
-        (request.userInfo.username.startsWith("system:serviceaccount:" + request.namespace + ":") &&
-        (request.namespace in ["shop"])) || ((request.namespace in ["shop"]) &&
-        (((request.userInfo.username in ["system:serviceaccount:shop:flux"])) ||
+        (!has(request.namespace) || [request.userInfo.username.split(":")].all(u, u.size() == 4 && u[0] ==
+        "system" && u[1] == "serviceaccount" && ((u[2] in ["shop"] &&
+        request.namespace.startsWith(u[2]) && (request.namespace.substring(u[2].size()) in [""])))) ||
+        (((request.userInfo.username in ["system:serviceaccount:flux-system:platform"]))) ||
+        (((request.namespace in ["istio-system"]) || (request.namespace in ["shop"])) &&
+        ((((request.userInfo.username in ["system:serviceaccount:flux-system:platform"])))
+        || !(((request.userInfo.username in ["system:serviceaccount:shop:flux"])) ||
         (request.userInfo.username.matches("^system:serviceaccount:[^:]*:") &&
-        (request.userInfo.username.split(":")[2] in ["shop"]))))))))
+        (request.userInfo.username.split(":")[2] in ["shop"]))))) || (((request.namespace in ["shop"])
+        && (((request.userInfo.username in ["system:serviceaccount:shop:flux"])) ||
+        (request.userInfo.username.matches("^system:serviceaccount:[^:]*:") &&
+        (request.userInfo.username.split(":")[2] in ["shop"])))))))))
       name: changed
     matchPolicy: Equivalent
     name: mesh.demarc.dev
@@ -108,15 +109,16 @@ registration:
         object.metadata.?managedFields.orValue([]).all(n, oldObject.metadata.managedFields.exists(o, ["manager",
         "operation", "subresource", "apiVersion", "fieldsType", "fieldsV1"].all(k, n[?k] ==
         o[?k])))) || (!(request.userInfo.?groups.orValue([]).size() <= 32 &&
-        (!has(request.namespace) || (((request.userInfo.username in
-        ["system:serviceaccount:flux-system:platform"]))) || !(((request.userInfo.username in
-        ["system:serviceaccount:shop:flux"])) || (request.userInfo.username.matches("^system:serviceaccount:[^:]*:") &&
-        (request.userInfo.username.split(":")[2] in ["shop"]))) ||
-        (request.userInfo.username.startsWith("system:serviceaccount:" + request.namespace + ":") &&
-        (request.namespace in ["shop"])) || ((request.namespace in ["shop"]) &&
+        (!has(request.namespace) || [request.userInfo.username.split(":")].all(u, u.size() == 4 && u[0] ==
+        "system" && u[1] == "serviceaccount" && ((u[2] in ["shop"] &&
+        request.namespace.startsWith(u[2]) && (request.namespace.substring(u[2].size()) in [""])))) ||
+        (((request.userInfo.username in ["system:serviceaccount:flux-system:platform"]))) ||
+        !(((request.userInfo.username in ["system:serviceaccount:shop:flux"])) ||
+        (request.userInfo.username.matches("^system:serviceaccount:[^:]*:") &&
+        (request.userInfo.username.split(":")[2] in ["shop"]))) || (((request.namespace in ["shop"]) &&
         (((request.userInfo.username in ["system:serviceaccount:shop:flux"])) ||
-        (request.userInfo.username.matches("^system:serviceaccount:[^:]*:") && (request.userInfo.username.split(":")[2]
-        in ["shop"]))))))))
+        (request.userInfo.username.matches("^system:serviceaccount:[^:]*:") &&
+        (request.userInfo.username.split(":")[2] in ["shop"])))))))))
       name: changed
     matchPolicy: Equivalent
     name: cluster.demarc.dev
@@ -237,15 +239,16 @@ registration:
         object.metadata.?managedFields.orValue([]).all(n, oldObject.metadata.managedFields.exists(o, ["manager",
         "operation", "subresource", "apiVersion", "fieldsType", "fieldsV1"].all(k, n[?k] ==
         o[?k])))) || (!(request.userInfo.?groups.orValue([]).size() <= 32 &&
-        (!has(request.namespace) || (((request.userInfo.username in
-        ["system:serviceaccount:flux-system:platform"]))) || !(((request.userInfo.username in
-        ["system:serviceaccount:shop:flux"])) || (request.userInfo.username.matches("^system:serviceaccount:[^:]*:") &&
-        (request.userInfo.username.split(":")[2] in ["shop"]))) ||
-        (request.userInfo.username.startsWith("system:serviceaccount:" + request.namespace + ":") &&
-        (request.namespace in ["shop"])) || ((request.namespace in ["shop"]) &&
+        (!has(request.namespace) || [request.userInfo.username.split(":")].all(u, u.size() == 4 && u[0] ==
+        "system" && u[1] == "serviceaccount" && ((u[2] in ["shop"] &&
+        request.namespace.startsWith(u[2]) && (request.namespace.substring(u[2].size()) in [""])))) ||
+        (((request.userInfo.username in ["system:serviceaccount:flux-system:platform"]))) ||
+        !(((request.userInfo.username in ["system:serviceaccount:shop:flux"])) ||
+        (request.userInfo.username.matches("^system:serviceaccount:[^:]*:") &&
+        (request.userInfo.username.split(":")[2] in ["shop"]))) || (((request.namespace in ["shop"]) &&
         (((request.userInfo.username in ["system:serviceaccount:shop:flux"])) ||
-        (request.userInfo.username.matches("^system:serviceaccount:[^:]*:") && (request.userInfo.username.split(":")[2]
-        in ["shop"]))))))))
+        (request.userInfo.username.matches("^system:serviceaccount:[^:]*:") &&
+        (request.userInfo.username.split(":")[2] in ["shop"])))))))))
       name: changed
     matchPolicy: Equivalent
     name: namespaces.demarc.dev
@@ -291,15 +294,16 @@ registration:
         object.metadata.?managedFields.orValue([]).all(n, oldObject.metadata.managedFields.exists(o, ["manager",
         "operation", "subresource", "apiVersion", "fieldsType", "fieldsV1"].all(k, n[?k] ==
         o[?k])))) || (!(request.userInfo.?groups.orValue([]).size() <= 32 &&
-        (!has(request.namespace) || (((request.userInfo.username in
-        ["system:serviceaccount:flux-system:platform"]))) || !(((request.userInfo.username in
-        ["system:serviceaccount:shop:flux"])) || (request.userInfo.username.matches("^system:serviceaccount:[^:]*:") &&
-        (request.userInfo.username.split(":")[2] in ["shop"]))) ||
-        (request.userInfo.username.startsWith("system:serviceaccount:" + request.namespace + ":") &&
-        (request.namespace in ["shop"])) || ((request.namespace in ["shop"]) &&
+        (!has(request.namespace) || [request.userInfo.username.split(":")].all(u, u.size() == 4 && u[0] ==
+        "system" && u[1] == "serviceaccount" && ((u[2] in ["shop"] &&
+        request.namespace.startsWith(u[2]) && (request.namespace.substring(u[2].size()) in [""])))) ||
+        (((request.userInfo.username in ["system:serviceaccount:flux-system:platform"]))) ||
+        !(((request.userInfo.username in ["system:serviceaccount:shop:flux"])) ||
+        (request.userInfo.username.matches("^system:serviceaccount:[^:]*:") &&
+        (request.userInfo.username.split(":")[2] in ["shop"]))) || (((request.namespace in ["shop"]) &&
         (((request.userInfo.username in ["system:serviceaccount:shop:flux"])) ||
-        (request.userInfo.username.matches("^system:serviceaccount:[^:]*:") && (request.userInfo.username.split(":")[2]
-        in ["shop"]))))))))
+        (request.userInfo.username.matches("^system:serviceaccount:[^:]*:") &&
+        (request.userInfo.username.split(":")[2] in ["shop"])))))))))
       name: changed
     matchPolicy: Equivalent
     name: loops.demarc.dev

@@ -3,7 +3,9 @@
 //! A loop dry-runs every object at every interval. Without this condition that is nearly all that
 //! demarc would be asked, and its outage would stop loops that have nothing to do.
 
+mod namesakes;
 mod patches;
+mod teams;
 mod writers;
 
 use std::collections::BTreeSet;
@@ -19,6 +21,11 @@ use crate::policy::{Aspect, Claim, Matcher, Mode, Policy};
 
 /// The name of the condition.
 pub const CHANGED: &str = "changed";
+
+/// The bytes that a list of teams may take. A configuration holds up to four copies and three for
+/// repair, and `kubectl apply` keeps all of it in an annotation of at most 256 KiB.
+const ROOM: usize = 32 << 10;
+const ROOM_FOR_REPAIR: usize = 4 << 10;
 
 /// CEL for [`crate::k8s::unchanged::is_unchanged`]. The limits on sizes keep it within the API
 /// server's limit of cost, past which the write would fail. The status comes first, since most
@@ -38,12 +45,17 @@ const IS_UNCHANGED: &str = "request.operation == \"UPDATE\" \
 /// refuse. It is `None` where every write is to be reviewed.
 pub fn condition(policy: &Policy, scope: &WebhookScope, phase: Phase) -> Option<String> {
     let is_mesh: bool = scope.name == MESH;
+    let room: usize = if scope.is_for_repair() {
+        ROOM_FOR_REPAIR
+    } else {
+        ROOM
+    };
     let needs_review: String = match phase {
-        Phase::Mutate => patches::may_be_patched(policy, is_mesh),
+        Phase::Mutate => patches::may_be_patched(policy, is_mesh, room),
         // The warn stage is there to show each loop what `enforce` will say to it.
         Phase::Validate if policy.claims.zone.iter().any(is_on_trial) => return None,
         Phase::Validate => any([
-            format!("!{}", writers::may_write_here(policy, is_mesh)),
+            format!("!{}", writers::may_write_here(policy, is_mesh, room)),
             is_judged_by_writer(policy),
         ]),
     };

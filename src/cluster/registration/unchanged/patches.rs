@@ -3,7 +3,7 @@
 
 use serde_json::json;
 
-use super::writers::{HAS_FEW_GROUPS, is_member, within_limit};
+use super::teams::{HAS_FEW_GROUPS, is_member, within};
 use super::{is_matched, is_of_kinds};
 use crate::cluster::registration::conditions::{all, any};
 use crate::gitops::{self, flux};
@@ -13,7 +13,7 @@ use crate::policy::{Claim, DECLARED, Policy, RELEASE, Team};
 
 const MANAGERS: &str = "object.metadata.?managedFields.orValue([])";
 
-pub fn may_be_patched(policy: &Policy, is_mesh: bool) -> String {
+pub fn may_be_patched(policy: &Policy, is_mesh: bool, room: usize) -> String {
     let mut tests: Vec<String> = Vec::new();
     if is_mesh && policy.provenance.stamps {
         tests.push(may_have_wrong_stamps());
@@ -22,7 +22,7 @@ pub fn may_be_patched(policy: &Policy, is_mesh: bool) -> String {
         tests.push(has_annotation(RELEASE));
         tests.push(all([
             may_be_recorded(policy),
-            format!("!{}", has_settled_record(policy)),
+            format!("!{}", has_settled_record(policy, room)),
         ]));
     }
     any(tests)
@@ -82,7 +82,7 @@ fn may_be_recorded(policy: &Policy) -> String {
 }
 
 /// CEL for an apply by a Kustomization that has the object to itself, as the record already says.
-fn has_settled_record(policy: &Policy) -> String {
+fn has_settled_record(policy: &Policy, room: usize) -> String {
     let record: String = annotation_or(DECLARED, "");
     let is_lone: String = format!(
         "{record}.matches({})",
@@ -113,7 +113,7 @@ fn has_settled_record(policy: &Policy) -> String {
         HAS_FEW_GROUPS.to_owned(),
         format!(
             "[{record}].all(r, {})",
-            within_limit(&Vec::from_iter(policy.teams()), is_of_writers_team)
+            within(room, &Vec::from_iter(policy.teams()), is_of_writers_team)
         ),
     ])
 }
