@@ -21,6 +21,7 @@ mod reload;
 mod reviews;
 mod self_managed;
 mod state;
+mod strangers;
 mod tls;
 mod turns;
 mod webhook;

@@ -81,12 +81,15 @@ pub fn edits(
     );
     let generation: Option<String> = due_generation(review, &stamps);
     let mut due: Vec<(&str, Option<String>)> = differing(review, stamps).collect();
-    if generation.as_deref()
-        != review
-            .new_object()
-            .root()
-            .annotation(GENERATION)
-            .peek_text()
+    // istiod copies a Gateway's annotations to its pods, and this alone is not worth a restart.
+    let is_worth_it: bool = review.request.kind != GATEWAY || !due.is_empty();
+    if is_worth_it
+        && generation.as_deref()
+            != review
+                .new_object()
+                .root()
+                .annotation(GENERATION)
+                .peek_text()
     {
         due.push((GENERATION, generation));
     }

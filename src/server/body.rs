@@ -7,6 +7,7 @@ use std::time::Duration;
 use axum::body::{Body, Bytes, HttpBody};
 use http::StatusCode;
 use http_body_util::BodyExt;
+use tokio::sync::SemaphorePermit;
 
 use super::budget::{self, HELD_FOR_LARGE};
 use super::escapes;
@@ -41,7 +42,7 @@ const TOO_SLOW: Refusal = Refusal {
     limit: Some(Limit::ReadTime),
     why: "the review did not arrive within 10 s\n",
 };
-const TOO_MANY: Refusal = Refusal {
+pub const TOO_MANY: Refusal = Refusal {
     status: StatusCode::SERVICE_UNAVAILABLE,
     limit: Some(Limit::Memory),
     why: "too many large reviews are in flight; try again\n",
@@ -105,6 +106,8 @@ impl Share {
 pub struct Held {
     pub bytes: Bytes,
     share: Share,
+    /// What an answer takes of the room for callers who are not proven.
+    _room: Option<SemaphorePermit<'static>>,
 }
 
 impl AsRef<[u8]> for Held {
@@ -124,14 +127,24 @@ impl Held {
 }
 
 /// An answer stays in memory for as long as its client takes to read it, so it needs a share too.
-pub fn hold(answer: Vec<u8>) -> Result<Bytes, Refusal> {
+pub fn hold(answer: Vec<u8>, room: Option<SemaphorePermit<'static>>) -> Result<Bytes, Refusal> {
     if answer.len() <= SMALL_ANSWER {
         return Ok(answer.into());
     }
     Ok(Bytes::from_owner(Held {
         share: Share::of_answer(answer.len())?,
         bytes: answer.into_boxed_slice().into(),
+        _room: room,
     }))
+}
+
+/// The most that the body can hold. One that says it is past the limit is never read.
+pub fn most_bytes(body: &Body) -> usize {
+    match body.size_hint().exact().map(usize::try_from) {
+        None => MAX_BODY_BYTES,
+        Some(Ok(length)) if length <= MAX_BODY_BYTES => length,
+        Some(_) => 0,
+    }
 }
 
 pub async fn read(body: Body) -> Result<Held, Refusal> {
@@ -177,10 +190,26 @@ async fn collect(mut body: Body) -> Result<Held, Refusal> {
             buffer.reserve_exact(room - buffer.len());
         }
         buffer.extend_from_slice(&chunk);
-        if length > ORDINARY {
+        // Once begun it goes on to the end, so that the old and the new object are spelt alike.
+        if received > ORDINARY {
             shortened = escapes::shorten(&mut buffer, shortened);
         }
     }
     held.bytes = buffer.into();
     Ok(held)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::convert::Infallible;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_large_body_loses_all_its_escapes() {
+        let piece = Bytes::from("\\u003c".repeat(2000));
+        let pieces = futures_util::stream::iter(vec![Ok::<_, Infallible>(piece); 14]);
+        let held = collect(Body::from_stream(pieces)).await.ok().unwrap();
+        assert_eq!(held.bytes, "<".repeat(28_000));
+    }
 }

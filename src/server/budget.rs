@@ -20,7 +20,7 @@ pub const QUICK: usize = 10 * MIB;
 /// The reviews that run in their team's turn.
 pub const IN_TURN: usize = HEAVY + MAX_LIGHT;
 /// The effects of reviews that wait for their caller to be proven.
-pub const UNPROVEN: usize = 4 * MIB;
+pub const UNPROVEN: usize = 2 * MIB;
 /// What the allocator has yet to give back. See [`release_large_blocks_at_once`].
 const ALLOCATOR: usize = 8 * MIB;
 
@@ -42,7 +42,7 @@ const PER_HTTP2_CONNECTION: usize =
 
 /// The part of [`HELD`] that large bodies may take.
 pub const HELD_FOR_LARGE: usize = 33 * MIB;
-/// The part of [`HELD`] that one team's waiting reviews may take.
+/// The part of [`HELD`] that one team's waiting reviews may take, or all unproven callers.
 pub const HELD_FOR_TEAM: usize = 12 * MIB;
 
 // With all the large bodies there can be and one team's flood, there is room for other teams.
@@ -52,7 +52,7 @@ const _: () = assert!(HELD_FOR_LARGE + HELD_FOR_TEAM < HELD);
 /// smaller ones beside it.
 pub const MAX_QUICK: usize = 8 * MIB;
 /// A review that may take more than this is heavy.
-pub const MAX_LIGHT: usize = 14 * MIB;
+pub const MAX_LIGHT: usize = 16 * MIB;
 /// The part of [`IN_TURN`] that heavy reviews may take, so that no light one waits for them.
 pub const HEAVY: usize = MAX_PER_REVIEW;
 /// A review in its turn counts as this much at least, which bounds the number of threads.

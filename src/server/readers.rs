@@ -4,16 +4,13 @@ use std::time::{Duration, Instant};
 
 use http::header::AUTHORIZATION;
 use http::{HeaderMap, StatusCode};
-use tokio::time::sleep;
 
 use super::caller::Caller;
-use super::proofs::Proofs;
 use super::state::Server;
 use crate::cluster::{self, losses};
 
 /// `drift` waits a second longer for its answer.
 const MAX_WAIT: Duration = Duration::from_secs(2);
-const POLL: Duration = Duration::from_millis(20);
 
 const WAYS: &str = "use kubectl port-forward, the API server's pods/proxy, or a token with \
     audience demarc whose account may get the non-resource URL /conflicts\n";
@@ -40,7 +37,7 @@ pub async fn admit(
         })?
     } else {
         // The API server relays only for those who may get `pods/proxy`.
-        caller.is_relay && is_api_server(proofs, caller, deadline).await
+        caller.is_relay && proofs.is_proven_soon(caller.address).await
     };
     if is_allowed {
         Ok(())
@@ -52,14 +49,4 @@ pub async fn admit(
 fn bearer_token(headers: &HeaderMap) -> Option<&str> {
     let value: &str = headers.get(AUTHORIZATION)?.to_str().ok()?;
     value.strip_prefix("Bearer ")
-}
-
-async fn is_api_server(proofs: &Proofs, caller: Caller, deadline: Instant) -> bool {
-    while !proofs.check(caller.address, Instant::now()) {
-        if Instant::now() >= deadline {
-            return false;
-        }
-        sleep(POLL).await;
-    }
-    true
 }

@@ -17,6 +17,7 @@ use super::caller::{Caller, Standing};
 use super::effects::Effects;
 use super::reads;
 use super::state::Server;
+use super::strangers;
 use crate::admission::{Answer, Known, Phase};
 use crate::cluster::challenge::{Challenge, Connection};
 use crate::engine::Fresh;
@@ -64,6 +65,7 @@ async fn respond(
     request: extract::Request,
 ) -> Result<Response, Refusal> {
     let (head, body) = request.into_parts();
+    let room = strangers::room(state, caller, body::most_bytes(&body)).await?;
     let review = body::read(body)
         .await
         .inspect_err(|_| state.metrics.unreadable(phase))?;
@@ -109,7 +111,7 @@ async fn respond(
                 .await?;
         }
     }
-    drop(review);
+    drop((review, room));
     let answer: Answer = match answer {
         Ok(answer) => answer,
         Err(why) => {
@@ -126,7 +128,8 @@ async fn respond(
         unread_revision,
     };
     state.record(caller, standing, effects, deadline).await;
-    Ok(json(Body::from(body::hold(answer.body)?)))
+    let room = strangers::room(state, caller, answer.body.len()).await?;
+    Ok(json(Body::from(body::hold(answer.body, room)?)))
 }
 
 fn answer_challenge(challenge: &Challenge, caller: Caller, version: Version) -> Response {

@@ -9,9 +9,9 @@ use std::fs;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use self::writes::{DATA, Loop, PLATFORM, SHOP, WEB, path, shapes};
+use self::writes::{DATA, Loop, PLATFORM, SHOP, UNREVIEWED, WEB, path, shapes};
 use crate::harness::{Api, Cluster, Options, Writer, run};
-use crate::objects::{bare_route, merged, namespace, route, service, with_metadata};
+use crate::objects::{bare_route, merged, namespace, object, route, service, with_metadata};
 use crate::plant::plant;
 use crate::support::{assert_has, committed, eventually};
 
@@ -135,11 +135,44 @@ fn stamps_that_an_outage_left_behind_are_repaired_by_the_next_apply() {
 
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
-fn a_later_webhooks_change_of_an_unchanged_apply_stops_no_loop() {
+fn a_gateway_is_not_rewritten_for_its_generation_alone() {
+    let policy = policy("");
+    let cluster = start(&policy);
+    let gateway = |port: u16| {
+        let listener = json!({"name": "http", "port": port, "protocol": "HTTP"});
+        let spec = json!({"gatewayClassName": "istio", "listeners": [listener]});
+        object(
+            "gateway.networking.k8s.io/v1",
+            "Gateway",
+            "istio-system",
+            "public",
+            spec,
+        )
+    };
+    PLATFORM.apply(&cluster, &gateway(80), "").unwrap();
+    let edited = PLATFORM.apply(&cluster, &gateway(81), "").unwrap();
+    assert_eq!(annotation(&edited, "generation"), "2");
+
+    let older = json!({"metadata": {"annotations": {"demarc.dev/generation": null}}});
+    let unreviewed = Api::new(&cluster.kubeconfig(), UNREVIEWED);
+    let stored = unreviewed.patch(&path(&edited), &older).unwrap();
+    assert_eq!(
+        PLATFORM.apply(&cluster, &gateway(81), "").unwrap()["metadata"]["annotations"],
+        stored["metadata"]["annotations"]
+    );
+}
+
+#[test]
+#[ignore = "needs a control plane: run `make test`"]
+fn a_later_webhooks_change_of_an_unchanged_apply_is_not_refused() {
     let policy = policy("");
     let cluster = start(&policy);
     let web = route("shop", "web");
     SHOP.apply(&cluster, &web, "").unwrap();
+    let pipeline = Api::new(&cluster.kubeconfig(), "system:serviceaccount:shop:ci");
+    let by_hand = route("shop", "by-hand");
+    let apply_by_hand = || pipeline.apply(&path(&by_hand), "fieldManager=kubectl", &by_hand);
+    apply_by_hand().unwrap();
     let patch = json!([{"op": "add", "path": "/spec/exportTo", "value": ["."]}]);
     other_webhook::register(&cluster, "virtualservices", &patch);
     eventually("the other webhook patches", || {
@@ -147,6 +180,7 @@ fn a_later_webhooks_change_of_an_unchanged_apply_stops_no_loop() {
     });
     let stored = SHOP.apply(&cluster, &web, "").unwrap();
     assert_eq!(stored["spec"]["exportTo"], json!(["."]));
+    assert_eq!(apply_by_hand().unwrap()["spec"]["exportTo"], json!(["."]));
 }
 
 #[test]

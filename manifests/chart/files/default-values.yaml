@@ -44,11 +44,12 @@ registration:
         oldObject.metadata.?managedFields.orValue([]).size() &&
         object.metadata.?managedFields.orValue([]).all(n, oldObject.metadata.managedFields.exists(o, ["manager",
         "operation", "subresource", "apiVersion", "fieldsType", "fieldsV1"].all(k, n[?k] ==
-        o[?k])))) || (!(request.userInfo.?groups.orValue([]).size() <= 32 &&
-        (!has(request.namespace) || (((has(request.userInfo.groups) && request.userInfo.groups.exists(g, (g
-        in ["system:masters","kubeadm:cluster-admins"]))))) || (((request.namespace in
-        ["istio-system"])) && ((((has(request.userInfo.groups) &&
-        request.userInfo.groups.exists(g, (g in ["system:masters","kubeadm:cluster-admins"]))))) || !false))))))
+        o[?k])))) || (!((request.userInfo.?groups.orValue([]).size() <= 16 &&
+        request.userInfo.?groups.orValue([]).join("").size() <= 600) && (!has(request.namespace) ||
+        (((has(request.userInfo.groups) && request.userInfo.groups.exists(g, (g in
+        ["system:masters","kubeadm:cluster-admins"]))))) || (((request.namespace in
+        ["istio-system"])) && ((((has(request.userInfo.groups) && request.userInfo.groups.exists(g, (g in
+        ["system:masters","kubeadm:cluster-admins"]))))) || !false))))))
       name: changed
     matchPolicy: Equivalent
     name: mesh.demarc.dev
@@ -91,9 +92,10 @@ registration:
         oldObject.metadata.?managedFields.orValue([]).size() &&
         object.metadata.?managedFields.orValue([]).all(n, oldObject.metadata.managedFields.exists(o, ["manager",
         "operation", "subresource", "apiVersion", "fieldsType", "fieldsV1"].all(k, n[?k] ==
-        o[?k])))) || (!(request.userInfo.?groups.orValue([]).size() <= 32 &&
-        (!has(request.namespace) || (((has(request.userInfo.groups) && request.userInfo.groups.exists(g, (g
-        in ["system:masters","kubeadm:cluster-admins"]))))) || !false))))
+        o[?k])))) || (!((request.userInfo.?groups.orValue([]).size() <= 16 &&
+        request.userInfo.?groups.orValue([]).join("").size() <= 600) && (!has(request.namespace) ||
+        (((has(request.userInfo.groups) && request.userInfo.groups.exists(g, (g in
+        ["system:masters","kubeadm:cluster-admins"]))))) || !false))))
       name: changed
     matchPolicy: Equivalent
     name: cluster.demarc.dev
@@ -213,9 +215,10 @@ registration:
         oldObject.metadata.?managedFields.orValue([]).size() &&
         object.metadata.?managedFields.orValue([]).all(n, oldObject.metadata.managedFields.exists(o, ["manager",
         "operation", "subresource", "apiVersion", "fieldsType", "fieldsV1"].all(k, n[?k] ==
-        o[?k])))) || (!(request.userInfo.?groups.orValue([]).size() <= 32 &&
-        (!has(request.namespace) || (((has(request.userInfo.groups) && request.userInfo.groups.exists(g, (g
-        in ["system:masters","kubeadm:cluster-admins"]))))) || !false))))
+        o[?k])))) || (!((request.userInfo.?groups.orValue([]).size() <= 16 &&
+        request.userInfo.?groups.orValue([]).join("").size() <= 600) && (!has(request.namespace) ||
+        (((has(request.userInfo.groups) && request.userInfo.groups.exists(g, (g in
+        ["system:masters","kubeadm:cluster-admins"]))))) || !false))))
       name: changed
     matchPolicy: Equivalent
     name: namespaces.demarc.dev
@@ -260,9 +263,10 @@ registration:
         oldObject.metadata.?managedFields.orValue([]).size() &&
         object.metadata.?managedFields.orValue([]).all(n, oldObject.metadata.managedFields.exists(o, ["manager",
         "operation", "subresource", "apiVersion", "fieldsType", "fieldsV1"].all(k, n[?k] ==
-        o[?k])))) || (!(request.userInfo.?groups.orValue([]).size() <= 32 &&
-        (!has(request.namespace) || (((has(request.userInfo.groups) && request.userInfo.groups.exists(g, (g
-        in ["system:masters","kubeadm:cluster-admins"]))))) || !false))))
+        o[?k])))) || (!((request.userInfo.?groups.orValue([]).size() <= 16 &&
+        request.userInfo.?groups.orValue([]).join("").size() <= 600) && (!has(request.namespace) ||
+        (((has(request.userInfo.groups) && request.userInfo.groups.exists(g, (g in
+        ["system:masters","kubeadm:cluster-admins"]))))) || !false))))
       name: changed
     matchPolicy: Equivalent
     name: loops.demarc.dev

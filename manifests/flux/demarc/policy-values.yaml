@@ -53,17 +53,18 @@ registration:
         oldObject.metadata.?managedFields.orValue([]).size() &&
         object.metadata.?managedFields.orValue([]).all(n, oldObject.metadata.managedFields.exists(o, ["manager",
         "operation", "subresource", "apiVersion", "fieldsType", "fieldsV1"].all(k, n[?k] ==
-        o[?k])))) || (!(request.userInfo.?groups.orValue([]).size() <= 32 &&
-        (!has(request.namespace) || [request.userInfo.username.split(":")].all(u, u.size() == 4 && u[0] ==
-        "system" && u[1] == "serviceaccount" && ((u[2] in ["shop"] &&
-        request.namespace.startsWith(u[2]) && (request.namespace.substring(u[2].size()) in [""])))) ||
+        o[?k])))) || (!((request.userInfo.?groups.orValue([]).size() <= 16 &&
+        request.userInfo.?groups.orValue([]).join("").size() <= 600) && (!has(request.namespace) ||
+        [request.userInfo.username.split(":")].all(u, u.size() == 4 && u[0] == "system" && u[1]
+        == "serviceaccount" && ((u[2] in ["shop"] && request.namespace.startsWith(u[2])
+        && (request.namespace.substring(u[2].size()) in [""])))) ||
         (((request.userInfo.username in ["system:serviceaccount:flux-system:platform"]))) ||
         (((request.namespace in ["istio-system"]) || (request.namespace in ["shop"])) &&
-        ((((request.userInfo.username in ["system:serviceaccount:flux-system:platform"])))
-        || !(((request.userInfo.username in ["system:serviceaccount:shop:flux"])) ||
+        ((((request.userInfo.username in ["system:serviceaccount:flux-system:platform"]))) ||
+        !(((request.userInfo.username in ["system:serviceaccount:shop:flux"])) ||
         (request.userInfo.username.matches("^system:serviceaccount:[^:]*:") &&
-        (request.userInfo.username.split(":")[2] in ["shop"]))))) || (((request.namespace in ["shop"])
-        && (((request.userInfo.username in ["system:serviceaccount:shop:flux"])) ||
+        (request.userInfo.username.split(":")[2] in ["shop"]))))) || (((request.namespace in ["shop"]) &&
+        (((request.userInfo.username in ["system:serviceaccount:shop:flux"])) ||
         (request.userInfo.username.matches("^system:serviceaccount:[^:]*:") &&
         (request.userInfo.username.split(":")[2] in ["shop"])))))))))
       name: changed
@@ -108,10 +109,11 @@ registration:
         oldObject.metadata.?managedFields.orValue([]).size() &&
         object.metadata.?managedFields.orValue([]).all(n, oldObject.metadata.managedFields.exists(o, ["manager",
         "operation", "subresource", "apiVersion", "fieldsType", "fieldsV1"].all(k, n[?k] ==
-        o[?k])))) || (!(request.userInfo.?groups.orValue([]).size() <= 32 &&
-        (!has(request.namespace) || [request.userInfo.username.split(":")].all(u, u.size() == 4 && u[0] ==
-        "system" && u[1] == "serviceaccount" && ((u[2] in ["shop"] &&
-        request.namespace.startsWith(u[2]) && (request.namespace.substring(u[2].size()) in [""])))) ||
+        o[?k])))) || (!((request.userInfo.?groups.orValue([]).size() <= 16 &&
+        request.userInfo.?groups.orValue([]).join("").size() <= 600) && (!has(request.namespace) ||
+        [request.userInfo.username.split(":")].all(u, u.size() == 4 && u[0] == "system" && u[1]
+        == "serviceaccount" && ((u[2] in ["shop"] && request.namespace.startsWith(u[2])
+        && (request.namespace.substring(u[2].size()) in [""])))) ||
         (((request.userInfo.username in ["system:serviceaccount:flux-system:platform"]))) ||
         !(((request.userInfo.username in ["system:serviceaccount:shop:flux"])) ||
         (request.userInfo.username.matches("^system:serviceaccount:[^:]*:") &&
@@ -238,10 +240,11 @@ registration:
         oldObject.metadata.?managedFields.orValue([]).size() &&
         object.metadata.?managedFields.orValue([]).all(n, oldObject.metadata.managedFields.exists(o, ["manager",
         "operation", "subresource", "apiVersion", "fieldsType", "fieldsV1"].all(k, n[?k] ==
-        o[?k])))) || (!(request.userInfo.?groups.orValue([]).size() <= 32 &&
-        (!has(request.namespace) || [request.userInfo.username.split(":")].all(u, u.size() == 4 && u[0] ==
-        "system" && u[1] == "serviceaccount" && ((u[2] in ["shop"] &&
-        request.namespace.startsWith(u[2]) && (request.namespace.substring(u[2].size()) in [""])))) ||
+        o[?k])))) || (!((request.userInfo.?groups.orValue([]).size() <= 16 &&
+        request.userInfo.?groups.orValue([]).join("").size() <= 600) && (!has(request.namespace) ||
+        [request.userInfo.username.split(":")].all(u, u.size() == 4 && u[0] == "system" && u[1]
+        == "serviceaccount" && ((u[2] in ["shop"] && request.namespace.startsWith(u[2])
+        && (request.namespace.substring(u[2].size()) in [""])))) ||
         (((request.userInfo.username in ["system:serviceaccount:flux-system:platform"]))) ||
         !(((request.userInfo.username in ["system:serviceaccount:shop:flux"])) ||
         (request.userInfo.username.matches("^system:serviceaccount:[^:]*:") &&
@@ -293,10 +296,11 @@ registration:
         oldObject.metadata.?managedFields.orValue([]).size() &&
         object.metadata.?managedFields.orValue([]).all(n, oldObject.metadata.managedFields.exists(o, ["manager",
         "operation", "subresource", "apiVersion", "fieldsType", "fieldsV1"].all(k, n[?k] ==
-        o[?k])))) || (!(request.userInfo.?groups.orValue([]).size() <= 32 &&
-        (!has(request.namespace) || [request.userInfo.username.split(":")].all(u, u.size() == 4 && u[0] ==
-        "system" && u[1] == "serviceaccount" && ((u[2] in ["shop"] &&
-        request.namespace.startsWith(u[2]) && (request.namespace.substring(u[2].size()) in [""])))) ||
+        o[?k])))) || (!((request.userInfo.?groups.orValue([]).size() <= 16 &&
+        request.userInfo.?groups.orValue([]).join("").size() <= 600) && (!has(request.namespace) ||
+        [request.userInfo.username.split(":")].all(u, u.size() == 4 && u[0] == "system" && u[1]
+        == "serviceaccount" && ((u[2] in ["shop"] && request.namespace.startsWith(u[2])
+        && (request.namespace.substring(u[2].size()) in [""])))) ||
         (((request.userInfo.username in ["system:serviceaccount:flux-system:platform"]))) ||
         !(((request.userInfo.username in ["system:serviceaccount:shop:flux"])) ||
         (request.userInfo.username.matches("^system:serviceaccount:[^:]*:") &&

@@ -1,5 +1,6 @@
 //! Reviews that the API server did not send, and who may read the list of losses.
 
+use std::io::Write;
 use std::net::{Shutdown, TcpListener, TcpStream};
 use std::ops::RangeInclusive;
 use std::thread::{self, sleep};
@@ -432,4 +433,28 @@ fn the_losses_are_listed_only_for_those_whom_rbac_allows() {
     }
     assert_eq!(status("/metrics", ""), 200);
     assert_eq!(cluster.demarc.get("/conflicts").0, 200);
+}
+
+#[test]
+#[ignore = "needs a control plane: run `make test`"]
+fn a_strangers_stalled_bodies_leave_room_for_the_api_servers() {
+    let cluster = fresh_cluster();
+    let stall = |mebibytes: usize| {
+        let client = tls::client(&cluster.demarc.certificate_pem, None);
+        let socket = http::connect_as_stranger(&cluster.demarc.listen);
+        let mut stream = tls::connect_to("127.0.0.1", client, socket);
+        let length = mebibytes << 20;
+        let head =
+            format!("POST /validate HTTP/1.1\r\nhost: demarc\r\ncontent-length: {length}\r\n\r\n");
+        // The server may close the connection before all has been sent.
+        let sent = stream.write_all(&[head.into_bytes(), vec![b' '; length - 1]].concat());
+        (stream, sent)
+    };
+    let _stalled = [12, 21].map(stall);
+    let note = json!({"annotations": {"note": "a".repeat(200_000)}});
+    let large = with_metadata(route("shop", "large"), note);
+    cluster
+        .kubectl(SHOP)
+        .send("create", &large)
+        .assert_succeeded();
 }

@@ -74,7 +74,7 @@ fn may_be_recorded(policy: &Policy) -> String {
         is_matched(held.iter().map(|claim| &claim.objects)),
         any([
             has_annotation(DECLARED),
-            format!("!({HAS_FEW_GROUPS})"),
+            format!("!{HAS_FEW_GROUPS}"),
             is_member(policy, &owners),
         ]),
     ]));

@@ -6,8 +6,10 @@ use crate::cluster::registration::conditions::{all, any, is_any_of, matches_any}
 use crate::glob::Glob;
 use crate::policy::{Policy, Subject, Team, TeamId};
 
-/// Keeps a search of the writer's groups within the API server's limit of cost.
-pub const HAS_FEW_GROUPS: &str = "request.userInfo.?groups.orValue([]).size() <= 32";
+/// Keeps a search of the writer's groups within the API server's limit of cost. A match costs the
+/// length of the name times that of the pattern.
+pub const HAS_FEW_GROUPS: &str = "(request.userInfo.?groups.orValue([]).size() <= 16 \
+    && request.userInfo.?groups.orValue([]).join(\"\").size() <= 600)";
 
 const IS_ACCOUNT: &str = "request.userInfo.username.matches(\"^system:serviceaccount:[^:]*:\")";
 const ACCOUNTS_NAMESPACE: &str = "request.userInfo.username.split(\":\")[2]";

@@ -15,9 +15,11 @@ pub static RULE: Rule = Rule {
 Applies only with `provenance: {stamp: true}` in the Mesh. demarc replaces whatever a writer puts in
 `demarc.dev/digest` and `demarc.dev/authority`, and keeps all three stamps while the spec is unchanged, with no warning.
 This rule refuses a write whose stamps are wrong when it reaches `/validate`: demarc's mutating webhook was not called, or a later
-webhook changed the spec or a stamp. One write is let pass with the stamps that it had: a loop's apply that sets the same
-fields as its last. If such an apply changes nothing, the API server skips demarc's mutating webhook, and does not call it after a
-later webhook's change either. `demarc drift` shows that the digest no longer fits.
+webhook changed the spec or a stamp.
+
+The API server skips demarc's mutating webhook for a write that changes nothing, and does not go back to it if a later webhook then
+changes the spec. So two writes pass with the stamps that they had: a loop's apply that sets the same fields as its last, and a
+write that changes no manager's value. `demarc drift` shows that the digest no longer fits.
 "#,
     check: Check::Stamps(check),
 };
@@ -40,8 +42,8 @@ fn check(review: &Review<'_>, defaults: FindDefaults<'_>) -> Vec<(Path, String)>
     let message = || {
         format!(
             "this stamp is demarc's to write, and does not fit this write. Leave it out of the \
-             manifest and try again. If that fails too, ask {} whether another webhook changes \
-             the object.",
+             manifest and try again. If that fails too, change a label in the same write, or ask {} \
+             whether another webhook changes the object.",
             review.policy.platform()
         )
     };
@@ -53,16 +55,19 @@ fn check(review: &Review<'_>, defaults: FindDefaults<'_>) -> Vec<(Path, String)>
         .collect()
 }
 
-/// Whether this can be a loop's unchanged apply, to which another webhook has since done something.
-/// A refusal would stop that loop at every interval.
+/// Whether this can be an unchanged write, to which another webhook has since done something. A
+/// refusal would meet each repeat of it.
 fn may_be_later_webhooks_change(review: &Review<'_>) -> bool {
-    let (Some(old), Some(new)) = (review.request.old, review.request.new) else {
+    let (old, new) = (review.old_object().root(), review.new_object().root());
+    let (Some(old_text), Some(new_text)) = (review.request.old, review.request.new) else {
         return false;
     };
-    provenance::source(review, review.new_object().root()).is_some()
-        && review
-            .managers()
-            .applied(review.request.field_manager)
-            .is_some()
-        && unchanged::has_same_managers(old, new)
+    if !unchanged::has_same_managers(old_text, new_text) {
+        return false;
+    }
+    let managers = review.managers();
+    let is_loops_apply: bool = provenance::source(review, new).is_some()
+        && managers.applied(review.request.field_manager).is_some();
+    // A manager holds whatever a writer has set, and nothing that a webhook has added.
+    is_loops_apply || !managers.new.iter().any(|it| it.fields().differs(old, new))
 }
