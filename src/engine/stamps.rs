@@ -106,6 +106,7 @@ pub fn edits(
 fn due_generation(review: &Review<'_>, stamps: &Stamps) -> Option<String> {
     let (old, digests) = (review.old_object().root(), review.spec_digests());
     let is_vouched_for: bool = review.request.field_manager == flux::MANAGER
+        && stamps.commit.is_some()
         && stamps.digest.is_some()
         && stamps.digest == digests.after;
     let stored: Option<u64> = old.at("metadata.generation").to_json().as_u64();

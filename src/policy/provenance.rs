@@ -10,7 +10,7 @@ pub const COMMIT: &str = "demarc.dev/commit";
 pub const DIGEST: &str = "demarc.dev/digest";
 pub const AUTHORITY: &str = "demarc.dev/authority";
 pub const STAMPS: [&str; 3] = [COMMIT, DIGEST, AUTHORITY];
-/// The last `metadata.generation` at which a Kustomization's write had the right digest. It is left
+/// The last `metadata.generation` at which a Kustomization's write had a commit and the right digest. It is left
 /// out where that is 1.
 pub const GENERATION: &str = "demarc.dev/generation";
 

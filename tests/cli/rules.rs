@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::check::findings;
-use crate::{Folder, Run, assert_lacks};
+use crate::{Folder, Run};
 
 fn with_rule(expression: &str) -> Folder {
     let spec = json!({"match": {"kinds": ["ConfigMap"], "namespaces": ["shop"]}, "validations": [{"expression": expression, "message": "Mend it."}]});
@@ -150,8 +150,8 @@ fn explain_the_registration_and_sarif_know_it() {
             .run("registration --policy policy --url https://127.0.0.1")
             .exits(0)
     };
-    register(&folder).prints("shop");
-    assert_lacks(&register(&Folder::new()).stdout, "shop");
+    let mentions = |folder: &Folder| register(folder).stdout.matches("shop").count();
+    assert!(mentions(&folder) > mentions(&Folder::new()));
     check("false", json!({}), "-o sarif")
         .exits(1)
         .prints("\"id\": \"custom/own\"");

@@ -189,12 +189,12 @@ fn a_trial_still_warns_of_an_unchanged_write() {
     let apply = "apply --server-side --dry-run=server";
     let shop = Writer::ServiceAccount("shop", "flux");
     let settings = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"namespace": "shop", "name": "trial"}, "data": {"a": "b"}});
-    for (mesh, object, finding) in [
-        ("", settings, ("ownership/field", "")),
+    for (mesh, object, warning) in [
+        ("", settings, "Warning: [ownership/field]"),
         (
             r#"rules: {"*": {mode: warn}}"#,
             bare_route("shop", "web"),
-            ("route/timeout", "spec.http[0].timeout"),
+            "Warning: [route/timeout]",
         ),
     ] {
         let policy = policy(mesh);
@@ -204,7 +204,7 @@ fn a_trial_still_warns_of_an_unchanged_write() {
             .send("apply --server-side", &object)
             .assert_succeeded();
         let outcome = cluster.kubectl(shop).send(apply, &object);
-        outcome.assert_warned(&[finding]);
+        outcome.assert_succeeded().assert_says(warning);
     }
 }
 

@@ -126,14 +126,21 @@ fn patches_a_service_entry_to_be_private() {
 
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
-fn accepts_an_old_object_reapplied_with_a_warning_and_no_patch() {
+fn accepts_an_old_object_reapplied_with_no_patch_and_warns_once_it_is_labelled() {
     for (tenant, namespace) in [(SHOP, "shop"), (PAYMENTS, "payments")] {
         let old = bare_route(namespace, "old");
         kubectl(CONTROLLER)
             .send("apply --server-side", &old)
             .assert_admitted();
+        kubectl(tenant)
+            .send("apply --server-side", &old)
+            .assert_admitted();
+        let labelled = merged(
+            old.clone(),
+            json!({"metadata": {"labels": {"tier": "gold"}}}),
+        );
         let stored = kubectl(tenant)
-            .send("apply --server-side -o json", &old)
+            .send("apply --server-side -o json", &labelled)
             .assert_warned(NO_TIMEOUT)
             .json();
         assert_eq!(stored["spec"], old["spec"]);

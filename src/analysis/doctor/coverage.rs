@@ -48,6 +48,7 @@ pub fn check(
         );
         report.error("registration", problem, REGENERATE);
     }
+    let (mut is_covering, mut skips_alike): (bool, bool) = (true, true);
     for scope in scopes {
         let rules = rules_for(&scope, &main);
         let is_missing = |write: &Write<'_>| !rules.iter().any(|rule| covers(rule, write));
@@ -65,6 +66,7 @@ pub fn check(
                 format!("{title} does not cover {}", listed(missing)),
                 REGENERATE,
             );
+            is_covering = false;
             continue;
         }
         let is_changed: Option<String> = unchanged::condition(policy, &scope, phase);
@@ -80,14 +82,9 @@ pub fn check(
                     "{title} skips other writers, namespaces or names than this policy says"
                 );
                 report.error("registration", problem, REGENERATE);
-            } else if condition(webhook, unchanged::CHANGED) != is_changed.as_deref() {
-                // Such a write stores nothing, so it is no error.
-                let problem = format!(
-                    "{title} skips other unchanged writes than this policy says, so a loop may \
-                     call demarc for nothing, or miss a warning"
-                );
-                report.warn("registration", problem, REGENERATE);
+                is_covering = false;
             }
+            skips_alike &= condition(webhook, unchanged::CHANGED) == is_changed.as_deref();
             // Some managed clusters add such a selector themselves, so it is no error.
             let selector = webhook.namespace_selector.clone().unwrap_or_default();
             let mut keys = selector
@@ -117,6 +114,14 @@ pub fn check(
                 report.error("registration", problem, REGENERATE);
             }
         }
+    }
+    // An unchanged write stores nothing, so this is no error.
+    if is_covering && !skips_alike {
+        let problem = format!(
+            "{title} skips other unchanged writes than this policy says, so a loop may call demarc \
+             for nothing, or miss a warning"
+        );
+        report.warn("registration", problem, REGENERATE);
     }
     if main
         .iter()

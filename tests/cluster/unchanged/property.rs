@@ -266,9 +266,9 @@ fn nothing_is_stored_while_demarc_is_down() {
     let (mut admitted, mut refused) = (0, 0);
     for history in History::all() {
         let path = path(&history.object(0));
-        // These are not registered, since no rule or claim reads what they can change.
+        // The others' subresources are not registered, since no rule or claim reads what they can change.
         let is_registered = |write: &&Write| {
-            !matches!(write.verb, Verb::Status | Verb::Scale) || !path.contains("/deployments/")
+            !matches!(write.verb, Verb::Status | Verb::Scale) || path.contains("/services/")
         };
         for write in history.writes.iter().filter(is_registered) {
             if write.is_after_outage || admin.get(&path).is_null() {
