@@ -14,8 +14,8 @@ const MAX_PARTS: usize = 64;
 /// The JSON text of each value of a map, or of a list by its position.
 type Parts<'a> = BTreeMap<String, &'a str>;
 
-/// Whether the two objects differ at most in the times of their managers. A server-side apply
-/// moves its manager's time on whenever it leaves out a default inside an atomic list.
+/// Whether the two objects differ at most in the times that the API server keeps. A server-side
+/// apply moves its manager's time on whenever it leaves out a default inside an atomic list.
 pub fn is_unchanged(old: &str, new: &str) -> bool {
     match (contents(old), contents(new)) {
         (Some(old), Some(new)) => old == new,
@@ -35,7 +35,7 @@ pub fn has_same_managers(old: &str, new: &str) -> bool {
 struct Contents<'a> {
     /// All but `metadata`.
     body: Parts<'a>,
-    /// All but `managedFields`.
+    /// All but `managedFields` and `creationTimestamp`.
     metadata: Parts<'a>,
     /// Sorted, and without their times.
     managers: Vec<Parts<'a>>,
@@ -44,6 +44,8 @@ struct Contents<'a> {
 fn contents(object: &str) -> Option<Contents<'_>> {
     let mut body: Parts<'_> = parts(object)?;
     let mut metadata: Parts<'_> = parts(body.remove("metadata")?)?;
+    // Flux applies null here. The API server puts the stored value back, but only after mutation.
+    metadata.remove("creationTimestamp");
     let list: &str = metadata.remove("managedFields").unwrap_or("[]");
     let mut managers: Vec<Parts<'_>> = Vec::new();
     for entry in parts(list)?.into_values() {

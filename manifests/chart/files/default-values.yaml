@@ -37,18 +37,19 @@ registration:
     - expression: >-
         (!(request.operation == "UPDATE" && object.size() <= 32 && object.size() ==
         oldObject.size() && object.?status == oldObject.?status && object.all(k, k in
-        ["status", "metadata"] || object[?k] == oldObject[?k]) && object.metadata.size() ==
-        oldObject.metadata.size() && object.metadata.all(k, k == "managedFields" ||
-        object.metadata[?k] == oldObject.metadata[?k]) &&
-        object.metadata.?managedFields.orValue([]).size() <= 16 && object.metadata.?managedFields.orValue([]).size() ==
-        oldObject.metadata.?managedFields.orValue([]).size() &&
-        object.metadata.?managedFields.orValue([]).all(n, oldObject.metadata.managedFields.exists(o, ["manager",
-        "operation", "subresource", "apiVersion", "fieldsType", "fieldsV1"].all(k, n[?k] ==
-        o[?k])))) || (!((request.userInfo.?groups.orValue([]).size() <= 16 &&
-        request.userInfo.?groups.orValue([]).join("").size() <= 600) && (!has(request.namespace) ||
-        (((has(request.userInfo.groups) && request.userInfo.groups.exists(g, (g in
-        ["system:masters","kubeadm:cluster-admins"]))))) || (((request.namespace in
-        ["istio-system"])) && ((((has(request.userInfo.groups) && request.userInfo.groups.exists(g, (g in
+        ["status", "metadata"] || object[?k] == oldObject[?k]) && oldObject.metadata.all(k, k
+        in object.metadata || k == "creationTimestamp") && object.metadata.all(k, k in
+        ["managedFields", "creationTimestamp"] || object.metadata[?k] ==
+        oldObject.metadata[?k]) && object.metadata.?managedFields.orValue([]).size() <= 16 &&
+        object.metadata.?managedFields.orValue([]).size() ==
+        oldObject.metadata.?managedFields.orValue([]).size() && object.metadata.?managedFields.orValue([]).all(n,
+        oldObject.metadata.managedFields.exists(o, ["manager", "operation", "subresource", "apiVersion",
+        "fieldsType", "fieldsV1"].all(k, n[?k] == o[?k])))) ||
+        (!((request.userInfo.?groups.orValue([]).size() <= 16 &&
+        request.userInfo.?groups.orValue([]).join("").size() <= 600) && (!has(request.namespace) || (((has(request.userInfo.groups) &&
+        request.userInfo.groups.exists(g, (g in
+        ["system:masters","kubeadm:cluster-admins"]))))) || (((request.namespace in ["istio-system"])) &&
+        ((((has(request.userInfo.groups) && request.userInfo.groups.exists(g, (g in
         ["system:masters","kubeadm:cluster-admins"]))))) || !false))))))
       name: changed
     matchPolicy: Equivalent
@@ -85,16 +86,17 @@ registration:
     - expression: >-
         (!(request.operation == "UPDATE" && object.size() <= 32 && object.size() ==
         oldObject.size() && object.?status == oldObject.?status && object.all(k, k in
-        ["status", "metadata"] || object[?k] == oldObject[?k]) && object.metadata.size() ==
-        oldObject.metadata.size() && object.metadata.all(k, k == "managedFields" ||
-        object.metadata[?k] == oldObject.metadata[?k]) &&
-        object.metadata.?managedFields.orValue([]).size() <= 16 && object.metadata.?managedFields.orValue([]).size() ==
-        oldObject.metadata.?managedFields.orValue([]).size() &&
-        object.metadata.?managedFields.orValue([]).all(n, oldObject.metadata.managedFields.exists(o, ["manager",
-        "operation", "subresource", "apiVersion", "fieldsType", "fieldsV1"].all(k, n[?k] ==
-        o[?k])))) || (!((request.userInfo.?groups.orValue([]).size() <= 16 &&
-        request.userInfo.?groups.orValue([]).join("").size() <= 600) && (!has(request.namespace) ||
-        (((has(request.userInfo.groups) && request.userInfo.groups.exists(g, (g in
+        ["status", "metadata"] || object[?k] == oldObject[?k]) && oldObject.metadata.all(k, k
+        in object.metadata || k == "creationTimestamp") && object.metadata.all(k, k in
+        ["managedFields", "creationTimestamp"] || object.metadata[?k] ==
+        oldObject.metadata[?k]) && object.metadata.?managedFields.orValue([]).size() <= 16 &&
+        object.metadata.?managedFields.orValue([]).size() ==
+        oldObject.metadata.?managedFields.orValue([]).size() && object.metadata.?managedFields.orValue([]).all(n,
+        oldObject.metadata.managedFields.exists(o, ["manager", "operation", "subresource", "apiVersion",
+        "fieldsType", "fieldsV1"].all(k, n[?k] == o[?k])))) ||
+        (!((request.userInfo.?groups.orValue([]).size() <= 16 &&
+        request.userInfo.?groups.orValue([]).join("").size() <= 600) && (!has(request.namespace) || (((has(request.userInfo.groups) &&
+        request.userInfo.groups.exists(g, (g in
         ["system:masters","kubeadm:cluster-admins"]))))) || !false))))
       name: changed
     matchPolicy: Equivalent
@@ -208,16 +210,17 @@ registration:
     - expression: >-
         (!(request.operation == "UPDATE" && object.size() <= 32 && object.size() ==
         oldObject.size() && object.?status == oldObject.?status && object.all(k, k in
-        ["status", "metadata"] || object[?k] == oldObject[?k]) && object.metadata.size() ==
-        oldObject.metadata.size() && object.metadata.all(k, k == "managedFields" ||
-        object.metadata[?k] == oldObject.metadata[?k]) &&
-        object.metadata.?managedFields.orValue([]).size() <= 16 && object.metadata.?managedFields.orValue([]).size() ==
-        oldObject.metadata.?managedFields.orValue([]).size() &&
-        object.metadata.?managedFields.orValue([]).all(n, oldObject.metadata.managedFields.exists(o, ["manager",
-        "operation", "subresource", "apiVersion", "fieldsType", "fieldsV1"].all(k, n[?k] ==
-        o[?k])))) || (!((request.userInfo.?groups.orValue([]).size() <= 16 &&
-        request.userInfo.?groups.orValue([]).join("").size() <= 600) && (!has(request.namespace) ||
-        (((has(request.userInfo.groups) && request.userInfo.groups.exists(g, (g in
+        ["status", "metadata"] || object[?k] == oldObject[?k]) && oldObject.metadata.all(k, k
+        in object.metadata || k == "creationTimestamp") && object.metadata.all(k, k in
+        ["managedFields", "creationTimestamp"] || object.metadata[?k] ==
+        oldObject.metadata[?k]) && object.metadata.?managedFields.orValue([]).size() <= 16 &&
+        object.metadata.?managedFields.orValue([]).size() ==
+        oldObject.metadata.?managedFields.orValue([]).size() && object.metadata.?managedFields.orValue([]).all(n,
+        oldObject.metadata.managedFields.exists(o, ["manager", "operation", "subresource", "apiVersion",
+        "fieldsType", "fieldsV1"].all(k, n[?k] == o[?k])))) ||
+        (!((request.userInfo.?groups.orValue([]).size() <= 16 &&
+        request.userInfo.?groups.orValue([]).join("").size() <= 600) && (!has(request.namespace) || (((has(request.userInfo.groups) &&
+        request.userInfo.groups.exists(g, (g in
         ["system:masters","kubeadm:cluster-admins"]))))) || !false))))
       name: changed
     matchPolicy: Equivalent
@@ -256,16 +259,17 @@ registration:
     - expression: >-
         (!(request.operation == "UPDATE" && object.size() <= 32 && object.size() ==
         oldObject.size() && object.?status == oldObject.?status && object.all(k, k in
-        ["status", "metadata"] || object[?k] == oldObject[?k]) && object.metadata.size() ==
-        oldObject.metadata.size() && object.metadata.all(k, k == "managedFields" ||
-        object.metadata[?k] == oldObject.metadata[?k]) &&
-        object.metadata.?managedFields.orValue([]).size() <= 16 && object.metadata.?managedFields.orValue([]).size() ==
-        oldObject.metadata.?managedFields.orValue([]).size() &&
-        object.metadata.?managedFields.orValue([]).all(n, oldObject.metadata.managedFields.exists(o, ["manager",
-        "operation", "subresource", "apiVersion", "fieldsType", "fieldsV1"].all(k, n[?k] ==
-        o[?k])))) || (!((request.userInfo.?groups.orValue([]).size() <= 16 &&
-        request.userInfo.?groups.orValue([]).join("").size() <= 600) && (!has(request.namespace) ||
-        (((has(request.userInfo.groups) && request.userInfo.groups.exists(g, (g in
+        ["status", "metadata"] || object[?k] == oldObject[?k]) && oldObject.metadata.all(k, k
+        in object.metadata || k == "creationTimestamp") && object.metadata.all(k, k in
+        ["managedFields", "creationTimestamp"] || object.metadata[?k] ==
+        oldObject.metadata[?k]) && object.metadata.?managedFields.orValue([]).size() <= 16 &&
+        object.metadata.?managedFields.orValue([]).size() ==
+        oldObject.metadata.?managedFields.orValue([]).size() && object.metadata.?managedFields.orValue([]).all(n,
+        oldObject.metadata.managedFields.exists(o, ["manager", "operation", "subresource", "apiVersion",
+        "fieldsType", "fieldsV1"].all(k, n[?k] == o[?k])))) ||
+        (!((request.userInfo.?groups.orValue([]).size() <= 16 &&
+        request.userInfo.?groups.orValue([]).join("").size() <= 600) && (!has(request.namespace) || (((has(request.userInfo.groups) &&
+        request.userInfo.groups.exists(g, (g in
         ["system:masters","kubeadm:cluster-admins"]))))) || !false))))
       name: changed
     matchPolicy: Equivalent

@@ -46,27 +46,27 @@ registration:
     - expression: >-
         (!(request.operation == "UPDATE" && object.size() <= 32 && object.size() ==
         oldObject.size() && object.?status == oldObject.?status && object.all(k, k in
-        ["status", "metadata"] || object[?k] == oldObject[?k]) && object.metadata.size() ==
-        oldObject.metadata.size() && object.metadata.all(k, k == "managedFields" ||
-        object.metadata[?k] == oldObject.metadata[?k]) &&
-        object.metadata.?managedFields.orValue([]).size() <= 16 && object.metadata.?managedFields.orValue([]).size() ==
-        oldObject.metadata.?managedFields.orValue([]).size() &&
-        object.metadata.?managedFields.orValue([]).all(n, oldObject.metadata.managedFields.exists(o, ["manager",
-        "operation", "subresource", "apiVersion", "fieldsType", "fieldsV1"].all(k, n[?k] ==
-        o[?k])))) || (!((request.userInfo.?groups.orValue([]).size() <= 16 &&
+        ["status", "metadata"] || object[?k] == oldObject[?k]) && oldObject.metadata.all(k, k
+        in object.metadata || k == "creationTimestamp") && object.metadata.all(k, k in
+        ["managedFields", "creationTimestamp"] || object.metadata[?k] ==
+        oldObject.metadata[?k]) && object.metadata.?managedFields.orValue([]).size() <= 16 &&
+        object.metadata.?managedFields.orValue([]).size() ==
+        oldObject.metadata.?managedFields.orValue([]).size() && object.metadata.?managedFields.orValue([]).all(n,
+        oldObject.metadata.managedFields.exists(o, ["manager", "operation", "subresource", "apiVersion",
+        "fieldsType", "fieldsV1"].all(k, n[?k] == o[?k])))) ||
+        (!((request.userInfo.?groups.orValue([]).size() <= 16 &&
         request.userInfo.?groups.orValue([]).join("").size() <= 600) && (!has(request.namespace) ||
-        [request.userInfo.username.split(":")].all(u, u.size() == 4 && u[0] == "system" && u[1]
-        == "serviceaccount" && ((u[2] in ["shop"] && request.namespace.startsWith(u[2])
-        && (request.namespace.substring(u[2].size()) in [""])))) ||
-        (((request.userInfo.username in ["system:serviceaccount:flux-system:platform"]))) ||
-        (((request.namespace in ["istio-system"]) || (request.namespace in ["shop"])) &&
-        ((((request.userInfo.username in ["system:serviceaccount:flux-system:platform"]))) ||
-        !(((request.userInfo.username in ["system:serviceaccount:shop:flux"])) ||
-        (request.userInfo.username.matches("^system:serviceaccount:[^:]*:") &&
-        (request.userInfo.username.split(":")[2] in ["shop"]))))) || (((request.namespace in ["shop"]) &&
-        (((request.userInfo.username in ["system:serviceaccount:shop:flux"])) ||
-        (request.userInfo.username.matches("^system:serviceaccount:[^:]*:") &&
-        (request.userInfo.username.split(":")[2] in ["shop"])))))))))
+        [request.userInfo.username.split(":")].all(u, u.size() == 4 && u[0] == "system" && u[1] == "serviceaccount" && ((u[2] in
+        ["shop"] && request.namespace.startsWith(u[2]) &&
+        (request.namespace.substring(u[2].size()) in [""])))) || (((request.userInfo.username in
+        ["system:serviceaccount:flux-system:platform"]))) || (((request.namespace in ["istio-system"]) ||
+        (request.namespace in ["shop"])) && ((((request.userInfo.username in
+        ["system:serviceaccount:flux-system:platform"]))) || !(((request.userInfo.username in
+        ["system:serviceaccount:shop:flux"])) ||
+        (request.userInfo.username.matches("^system:serviceaccount:[^:]*:") && (request.userInfo.username.split(":")[2] in ["shop"]))))) ||
+        (((request.namespace in ["shop"]) && (((request.userInfo.username in
+        ["system:serviceaccount:shop:flux"])) ||
+        (request.userInfo.username.matches("^system:serviceaccount:[^:]*:") && (request.userInfo.username.split(":")[2] in ["shop"])))))))))
       name: changed
     matchPolicy: Equivalent
     name: mesh.demarc.dev
@@ -102,25 +102,25 @@ registration:
     - expression: >-
         (!(request.operation == "UPDATE" && object.size() <= 32 && object.size() ==
         oldObject.size() && object.?status == oldObject.?status && object.all(k, k in
-        ["status", "metadata"] || object[?k] == oldObject[?k]) && object.metadata.size() ==
-        oldObject.metadata.size() && object.metadata.all(k, k == "managedFields" ||
-        object.metadata[?k] == oldObject.metadata[?k]) &&
-        object.metadata.?managedFields.orValue([]).size() <= 16 && object.metadata.?managedFields.orValue([]).size() ==
-        oldObject.metadata.?managedFields.orValue([]).size() &&
-        object.metadata.?managedFields.orValue([]).all(n, oldObject.metadata.managedFields.exists(o, ["manager",
-        "operation", "subresource", "apiVersion", "fieldsType", "fieldsV1"].all(k, n[?k] ==
-        o[?k])))) || (!((request.userInfo.?groups.orValue([]).size() <= 16 &&
+        ["status", "metadata"] || object[?k] == oldObject[?k]) && oldObject.metadata.all(k, k
+        in object.metadata || k == "creationTimestamp") && object.metadata.all(k, k in
+        ["managedFields", "creationTimestamp"] || object.metadata[?k] ==
+        oldObject.metadata[?k]) && object.metadata.?managedFields.orValue([]).size() <= 16 &&
+        object.metadata.?managedFields.orValue([]).size() ==
+        oldObject.metadata.?managedFields.orValue([]).size() && object.metadata.?managedFields.orValue([]).all(n,
+        oldObject.metadata.managedFields.exists(o, ["manager", "operation", "subresource", "apiVersion",
+        "fieldsType", "fieldsV1"].all(k, n[?k] == o[?k])))) ||
+        (!((request.userInfo.?groups.orValue([]).size() <= 16 &&
         request.userInfo.?groups.orValue([]).join("").size() <= 600) && (!has(request.namespace) ||
-        [request.userInfo.username.split(":")].all(u, u.size() == 4 && u[0] == "system" && u[1]
-        == "serviceaccount" && ((u[2] in ["shop"] && request.namespace.startsWith(u[2])
-        && (request.namespace.substring(u[2].size()) in [""])))) ||
-        (((request.userInfo.username in ["system:serviceaccount:flux-system:platform"]))) ||
-        !(((request.userInfo.username in ["system:serviceaccount:shop:flux"])) ||
-        (request.userInfo.username.matches("^system:serviceaccount:[^:]*:") &&
-        (request.userInfo.username.split(":")[2] in ["shop"]))) || (((request.namespace in ["shop"]) &&
-        (((request.userInfo.username in ["system:serviceaccount:shop:flux"])) ||
-        (request.userInfo.username.matches("^system:serviceaccount:[^:]*:") &&
-        (request.userInfo.username.split(":")[2] in ["shop"])))))))))
+        [request.userInfo.username.split(":")].all(u, u.size() == 4 && u[0] == "system" && u[1] == "serviceaccount" && ((u[2] in
+        ["shop"] && request.namespace.startsWith(u[2]) &&
+        (request.namespace.substring(u[2].size()) in [""])))) || (((request.userInfo.username in
+        ["system:serviceaccount:flux-system:platform"]))) || !(((request.userInfo.username in
+        ["system:serviceaccount:shop:flux"])) ||
+        (request.userInfo.username.matches("^system:serviceaccount:[^:]*:") && (request.userInfo.username.split(":")[2] in ["shop"]))) ||
+        (((request.namespace in ["shop"]) && (((request.userInfo.username in
+        ["system:serviceaccount:shop:flux"])) ||
+        (request.userInfo.username.matches("^system:serviceaccount:[^:]*:") && (request.userInfo.username.split(":")[2] in ["shop"])))))))))
       name: changed
     matchPolicy: Equivalent
     name: cluster.demarc.dev
@@ -233,25 +233,25 @@ registration:
     - expression: >-
         (!(request.operation == "UPDATE" && object.size() <= 32 && object.size() ==
         oldObject.size() && object.?status == oldObject.?status && object.all(k, k in
-        ["status", "metadata"] || object[?k] == oldObject[?k]) && object.metadata.size() ==
-        oldObject.metadata.size() && object.metadata.all(k, k == "managedFields" ||
-        object.metadata[?k] == oldObject.metadata[?k]) &&
-        object.metadata.?managedFields.orValue([]).size() <= 16 && object.metadata.?managedFields.orValue([]).size() ==
-        oldObject.metadata.?managedFields.orValue([]).size() &&
-        object.metadata.?managedFields.orValue([]).all(n, oldObject.metadata.managedFields.exists(o, ["manager",
-        "operation", "subresource", "apiVersion", "fieldsType", "fieldsV1"].all(k, n[?k] ==
-        o[?k])))) || (!((request.userInfo.?groups.orValue([]).size() <= 16 &&
+        ["status", "metadata"] || object[?k] == oldObject[?k]) && oldObject.metadata.all(k, k
+        in object.metadata || k == "creationTimestamp") && object.metadata.all(k, k in
+        ["managedFields", "creationTimestamp"] || object.metadata[?k] ==
+        oldObject.metadata[?k]) && object.metadata.?managedFields.orValue([]).size() <= 16 &&
+        object.metadata.?managedFields.orValue([]).size() ==
+        oldObject.metadata.?managedFields.orValue([]).size() && object.metadata.?managedFields.orValue([]).all(n,
+        oldObject.metadata.managedFields.exists(o, ["manager", "operation", "subresource", "apiVersion",
+        "fieldsType", "fieldsV1"].all(k, n[?k] == o[?k])))) ||
+        (!((request.userInfo.?groups.orValue([]).size() <= 16 &&
         request.userInfo.?groups.orValue([]).join("").size() <= 600) && (!has(request.namespace) ||
-        [request.userInfo.username.split(":")].all(u, u.size() == 4 && u[0] == "system" && u[1]
-        == "serviceaccount" && ((u[2] in ["shop"] && request.namespace.startsWith(u[2])
-        && (request.namespace.substring(u[2].size()) in [""])))) ||
-        (((request.userInfo.username in ["system:serviceaccount:flux-system:platform"]))) ||
-        !(((request.userInfo.username in ["system:serviceaccount:shop:flux"])) ||
-        (request.userInfo.username.matches("^system:serviceaccount:[^:]*:") &&
-        (request.userInfo.username.split(":")[2] in ["shop"]))) || (((request.namespace in ["shop"]) &&
-        (((request.userInfo.username in ["system:serviceaccount:shop:flux"])) ||
-        (request.userInfo.username.matches("^system:serviceaccount:[^:]*:") &&
-        (request.userInfo.username.split(":")[2] in ["shop"])))))))))
+        [request.userInfo.username.split(":")].all(u, u.size() == 4 && u[0] == "system" && u[1] == "serviceaccount" && ((u[2] in
+        ["shop"] && request.namespace.startsWith(u[2]) &&
+        (request.namespace.substring(u[2].size()) in [""])))) || (((request.userInfo.username in
+        ["system:serviceaccount:flux-system:platform"]))) || !(((request.userInfo.username in
+        ["system:serviceaccount:shop:flux"])) ||
+        (request.userInfo.username.matches("^system:serviceaccount:[^:]*:") && (request.userInfo.username.split(":")[2] in ["shop"]))) ||
+        (((request.namespace in ["shop"]) && (((request.userInfo.username in
+        ["system:serviceaccount:shop:flux"])) ||
+        (request.userInfo.username.matches("^system:serviceaccount:[^:]*:") && (request.userInfo.username.split(":")[2] in ["shop"])))))))))
       name: changed
     matchPolicy: Equivalent
     name: namespaces.demarc.dev
@@ -289,25 +289,25 @@ registration:
     - expression: >-
         (!(request.operation == "UPDATE" && object.size() <= 32 && object.size() ==
         oldObject.size() && object.?status == oldObject.?status && object.all(k, k in
-        ["status", "metadata"] || object[?k] == oldObject[?k]) && object.metadata.size() ==
-        oldObject.metadata.size() && object.metadata.all(k, k == "managedFields" ||
-        object.metadata[?k] == oldObject.metadata[?k]) &&
-        object.metadata.?managedFields.orValue([]).size() <= 16 && object.metadata.?managedFields.orValue([]).size() ==
-        oldObject.metadata.?managedFields.orValue([]).size() &&
-        object.metadata.?managedFields.orValue([]).all(n, oldObject.metadata.managedFields.exists(o, ["manager",
-        "operation", "subresource", "apiVersion", "fieldsType", "fieldsV1"].all(k, n[?k] ==
-        o[?k])))) || (!((request.userInfo.?groups.orValue([]).size() <= 16 &&
+        ["status", "metadata"] || object[?k] == oldObject[?k]) && oldObject.metadata.all(k, k
+        in object.metadata || k == "creationTimestamp") && object.metadata.all(k, k in
+        ["managedFields", "creationTimestamp"] || object.metadata[?k] ==
+        oldObject.metadata[?k]) && object.metadata.?managedFields.orValue([]).size() <= 16 &&
+        object.metadata.?managedFields.orValue([]).size() ==
+        oldObject.metadata.?managedFields.orValue([]).size() && object.metadata.?managedFields.orValue([]).all(n,
+        oldObject.metadata.managedFields.exists(o, ["manager", "operation", "subresource", "apiVersion",
+        "fieldsType", "fieldsV1"].all(k, n[?k] == o[?k])))) ||
+        (!((request.userInfo.?groups.orValue([]).size() <= 16 &&
         request.userInfo.?groups.orValue([]).join("").size() <= 600) && (!has(request.namespace) ||
-        [request.userInfo.username.split(":")].all(u, u.size() == 4 && u[0] == "system" && u[1]
-        == "serviceaccount" && ((u[2] in ["shop"] && request.namespace.startsWith(u[2])
-        && (request.namespace.substring(u[2].size()) in [""])))) ||
-        (((request.userInfo.username in ["system:serviceaccount:flux-system:platform"]))) ||
-        !(((request.userInfo.username in ["system:serviceaccount:shop:flux"])) ||
-        (request.userInfo.username.matches("^system:serviceaccount:[^:]*:") &&
-        (request.userInfo.username.split(":")[2] in ["shop"]))) || (((request.namespace in ["shop"]) &&
-        (((request.userInfo.username in ["system:serviceaccount:shop:flux"])) ||
-        (request.userInfo.username.matches("^system:serviceaccount:[^:]*:") &&
-        (request.userInfo.username.split(":")[2] in ["shop"])))))))))
+        [request.userInfo.username.split(":")].all(u, u.size() == 4 && u[0] == "system" && u[1] == "serviceaccount" && ((u[2] in
+        ["shop"] && request.namespace.startsWith(u[2]) &&
+        (request.namespace.substring(u[2].size()) in [""])))) || (((request.userInfo.username in
+        ["system:serviceaccount:flux-system:platform"]))) || !(((request.userInfo.username in
+        ["system:serviceaccount:shop:flux"])) ||
+        (request.userInfo.username.matches("^system:serviceaccount:[^:]*:") && (request.userInfo.username.split(":")[2] in ["shop"]))) ||
+        (((request.namespace in ["shop"]) && (((request.userInfo.username in
+        ["system:serviceaccount:shop:flux"])) ||
+        (request.userInfo.username.matches("^system:serviceaccount:[^:]*:") && (request.userInfo.username.split(":")[2] in ["shop"])))))))))
       name: changed
     matchPolicy: Equivalent
     name: loops.demarc.dev

@@ -34,8 +34,9 @@ const IS_UNCHANGED: &str = "request.operation == \"UPDATE\" \
     && object.size() <= 32 && object.size() == oldObject.size() \
     && object.?status == oldObject.?status \
     && object.all(k, k in [\"status\", \"metadata\"] || object[?k] == oldObject[?k]) \
-    && object.metadata.size() == oldObject.metadata.size() \
-    && object.metadata.all(k, k == \"managedFields\" || object.metadata[?k] == oldObject.metadata[?k]) \
+    && oldObject.metadata.all(k, k in object.metadata || k == \"creationTimestamp\") \
+    && object.metadata.all(k, k in [\"managedFields\", \"creationTimestamp\"] \
+    || object.metadata[?k] == oldObject.metadata[?k]) \
     && object.metadata.?managedFields.orValue([]).size() <= 16 \
     && object.metadata.?managedFields.orValue([]).size() == oldObject.metadata.?managedFields.orValue([]).size() \
     && object.metadata.?managedFields.orValue([]).all(n, oldObject.metadata.managedFields.exists(o, \

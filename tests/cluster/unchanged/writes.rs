@@ -45,7 +45,10 @@ impl Loop {
 
     pub fn marked(self, object: &Value) -> Value {
         let labels = json!({"kustomize.toolkit.fluxcd.io/name": self.name, "kustomize.toolkit.fluxcd.io/namespace": self.namespace});
-        with_metadata(object.clone(), json!({"labels": labels}))
+        let mut marked = with_metadata(object.clone(), json!({"labels": labels}));
+        // Flux sends this with every object, and `/mutate` sees it.
+        marked["metadata"]["creationTimestamp"] = Value::Null;
+        marked
     }
 
     pub fn apply(self, cluster: &Cluster, object: &Value, query: &str) -> Result<Value, Refusal> {
