@@ -23,7 +23,7 @@
 - id: demarc-diff
   name: demarc diff
   entry: demarc diff --grants-only
-  args: [--base, base, --policy, policies]
+  args: [--since, HEAD, --policy, policies]
   language: rust
   types: [yaml]
   pass_filenames: false

@@ -11,6 +11,10 @@ inputs:
     description: Files or folders for `demarc check`, one to a line.
   as:
     description: The user that applies those manifests, such as system:serviceaccount:shop:flux.
+  namespace:
+    description: The namespace of those manifests that name none.
+  old:
+    description: The same files or folders in a checkout of the base branch, one to a line. Without them, every object counts as new.
   base:
     description: The folders of the policy before the change, for `demarc diff`.
   fail-on-widening:
@@ -32,5 +36,7 @@ runs:
         CASES: ${{ inputs.cases }}
         MANIFESTS: ${{ inputs.manifests }}
         WRITER: ${{ inputs.as }}
+        NAMESPACE: ${{ inputs.namespace }}
+        OLD: ${{ inputs.old }}
         BASE: ${{ inputs.base }}
         FAIL_ON_WIDENING: ${{ inputs.fail-on-widening }}

@@ -2,6 +2,7 @@
 
 mod access;
 pub mod applying;
+pub mod argo_projects;
 pub mod challenge;
 pub mod events;
 pub mod istiod;

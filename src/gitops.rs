@@ -15,7 +15,7 @@ pub use self::marks::{
     declares_marks, generator, is_generated, is_mark_of, manager_of, marked_loop, named_loop,
 };
 pub use self::played::PlayedLoop;
-pub use self::tool::{Activity, Attempt, Loop, Running, Tool};
+pub use self::tool::{Activity, Attempt, DrySource, Loop, Running, Tool};
 use crate::glob::Glob;
 use crate::k8s::{FieldSet, Kind, Resource};
 

@@ -5,6 +5,7 @@ mod file;
 mod folder;
 mod manifests;
 mod render;
+mod revision;
 mod tree;
 
 pub use self::diagnostic::{Diagnostic, Location, Severity};
@@ -12,4 +13,5 @@ pub use self::file::{Dialect, Source, UNPARSED};
 pub use self::folder::{files_below, has_extension};
 pub use self::manifests::{Input, Manifest};
 pub use self::render::is_kustomization;
+pub use self::revision::Checkout;
 pub use self::tree::{Shape, Tree};

@@ -10,7 +10,7 @@ use crate::analysis::diff::grants;
 use crate::analysis::writers::Writers;
 use crate::inventory::NamespaceModes;
 use crate::k8s::Resource;
-use crate::source::Input;
+use crate::source::{Checkout, Input};
 
 #[derive(clap::Args)]
 #[command(
@@ -23,8 +23,11 @@ Examples:
 )]
 pub struct Args {
     /// The policy as it is; may be repeated, as --policy may
-    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath, required = true)]
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath, required_unless_present = "since")]
     base: Vec<PathBuf>,
+    /// Take the policy as it is from this Git revision, such as HEAD or origin/main, in place of --base
+    #[arg(long, value_name = "REVISION", conflicts_with = "base")]
+    since: Option<String>,
     #[command(flatten)]
     policy: PolicyFolder,
     /// Compare only the two policies, and read no cluster
@@ -46,7 +49,23 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
-    let (base, old) = flags::load_with_files(&args.base)?;
+    let checkout: Option<Checkout> = args.since.as_deref().map(Checkout::of).transpose()?;
+    let mut folders: Vec<PathBuf> = args.base.clone();
+    if let Some(checkout) = &checkout {
+        for folder in &args.policy.folders {
+            folders.extend(checkout.earlier(folder)?);
+        }
+    }
+    if folders.is_empty() {
+        note("The policy is newer than that revision, so there is nothing to compare it with.");
+        // All that a first policy grants is new.
+        return Ok(if args.fail_on_widening {
+            Exit::Refused
+        } else {
+            Exit::Clean
+        });
+    }
+    let (base, old) = flags::load_with_files(&folders)?;
     let (policy, new) = flags::load_with_files(&args.policy.folders)?;
     let grants = grants::changes((&base, &old.documents()), (&policy, &new.documents()));
     let mut differences = Differences::default();

@@ -2,9 +2,11 @@
 //! cache will do.
 
 use anyhow::{Context, Result};
-use kube::Client;
+use k8s_openapi::api::core::v1::ConfigMap;
 use kube::api::{GetParams, Request};
+use kube::{Api, Client};
 
+use super::argo_projects::{self, GLOBAL_PROJECTS, SETTINGS};
 use crate::gitops::{self, argocd, flux};
 use crate::k8s::names::{account_user, is_name};
 use crate::k8s::{Kind, Node, ObjectId, Resource, kinds};
@@ -76,10 +78,29 @@ async fn of_application(
     let Some(project) = get(client, kinds::ARGO_PROJECT, home, &project).await? else {
         return Ok(None);
     };
-    let project = Resource::stored(kinds::ARGO_PROJECT, &project);
-    let account = read(kinds::ARGO_APPLICATION, json, |it| {
-        argocd::impersonated(it, project.root())
-    });
+    let account_in = |project: &str| {
+        let project = Resource::stored(kinds::ARGO_PROJECT, project);
+        read(kinds::ARGO_APPLICATION, json, |it| {
+            argocd::impersonated(it, project.root())
+        })
+    };
+    let mut account: Option<String> = account_in(&project);
+    if account.is_none() {
+        let settings = Api::<ConfigMap>::namespaced(client.clone(), home)
+            .get_opt(SETTINGS)
+            .await;
+        let settings = settings.with_context(|| format!("cannot read {SETTINGS}"))?;
+        let setting = settings.and_then(|map| map.data?.remove(GLOBAL_PROJECTS));
+        for name in argo_projects::inherited_by(&project, &setting.unwrap_or_default()) {
+            let Some(global) = get(client, kinds::ARGO_PROJECT, home, &name).await? else {
+                break;
+            };
+            account = account_in(&global);
+            if account.is_some() {
+                break;
+            }
+        }
+    }
     Ok(revision.filter(|_| account.as_deref() == Some(user)))
 }
 

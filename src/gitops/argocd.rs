@@ -1,6 +1,6 @@
 //! Argo CD: Applications.
 
-use super::tool::{Activity, Loop, Revisions, Running, Tool};
+use super::tool::{Activity, DrySource, Loop, Revisions, Running, Tool};
 use crate::glob::Glob;
 use crate::k8s::names::{account_user, is_name};
 use crate::k8s::{Kind, Node, ObjectId, kinds};
@@ -45,10 +45,11 @@ pub fn application_named(text: &str, home: &str) -> Option<ObjectId> {
         .then(|| ObjectId::new(kinds::ARGO_APPLICATION, namespace, name))
 }
 
-/// An Application has one source or a list of them.
+/// An Application has one source, a list of them, or a dry source that the hydrator renders.
 pub fn sources(application: Node<'_>) -> impl Iterator<Item = Node<'_>> {
-    let all = [application.at("spec.source")]
+    let all = ["spec.source", "spec.sourceHydrator.drySource"]
         .into_iter()
+        .map(move |path| application.at(path))
         .chain(application.at("spec.sources").children());
     all.filter(|source| source.exists())
 }
@@ -148,24 +149,64 @@ fn application(object: Node<'_>) -> Loop {
 fn revisions(object: Node<'_>) -> Revisions {
     let sync = object.at("status.sync");
     let attempted = revision_of(sync);
-    let source = |it: Node<'_>| {
-        format!(
-            "{} {} ",
-            it.text_at("repoURL"),
-            it.text_at("targetRevision")
-        )
-    };
-    Revisions {
+    let applied = attempted
+        .clone()
+        .filter(|_| sync.text_at("status") == "Synced");
+    let mut revisions = Revisions {
         namespace: object.text_at("metadata.namespace").to_owned(),
-        source: sources(object).map(source).collect(),
-        applied: if sync.text_at("status") == "Synced" {
-            attempted.clone()
-        } else {
-            None
-        },
+        source: sources(object).map(branch).collect(),
+        applied,
         attempted,
         origin: None,
+        dry: None,
         is_suspended: false,
         failure: None,
+    };
+    if object.at("spec.sourceHydrator").exists() {
+        follow_hydrator(object, &mut revisions);
     }
+    revisions
+}
+
+fn branch(source: Node<'_>) -> String {
+    format!(
+        "{} {} ",
+        source.text_at("repoURL"),
+        source.text_at("targetRevision")
+    )
+}
+
+/// The hydrator renders each commit of the dry source into a commit on another branch, which the
+/// Application then syncs.
+fn follow_hydrator(object: Node<'_>, revisions: &mut Revisions) {
+    let (spec, status) = (
+        object.at("spec.sourceHydrator"),
+        object.at("status.sourceHydrator"),
+    );
+    let repository: &str =
+        non_empty(spec.text_at("syncSource.repoURL")).unwrap_or(spec.text_at("drySource.repoURL"));
+    revisions.source = format!("{repository} {} ", spec.text_at("syncSource.targetBranch"));
+
+    let hydrated: &str = status.text_at("lastSuccessfulOperation.drySHA");
+    let compared: &str = status.text_at("lastComparedDryRevision");
+    revisions.dry = Some(DrySource {
+        source: branch(spec.peek("drySource")),
+        seen: joined(&[
+            hydrated,
+            compared,
+            status.text_at("currentOperation.drySHA"),
+        ]),
+    });
+    if revisions.applied.as_deref() == Some(status.text_at("lastSuccessfulOperation.hydratedSHA")) {
+        // A commit that changes nothing for this Application is compared, and not hydrated.
+        let is_idle: bool = matches!(status.text_at("currentOperation.phase"), "" | "Hydrated");
+        revisions.origin = joined(&[hydrated, if is_idle { compared } else { "" }]);
+    }
+}
+
+/// The distinct commits, with commas between them, as for an Application with several sources.
+fn joined(commits: &[&str]) -> Option<String> {
+    let mut commits: Vec<&str> = commits.iter().copied().filter_map(non_empty).collect();
+    commits.dedup();
+    non_empty(&commits.join(",")).map(str::to_owned)
 }

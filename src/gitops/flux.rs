@@ -173,6 +173,7 @@ fn kustomization(object: Node<'_>) -> Loop {
         applied: applied.map(str::to_owned),
         attempted: attempted_revision(object).or(applied).map(str::to_owned),
         origin: non_empty(object.text_at("status.lastAppliedOriginRevision")).map(str::to_owned),
+        dry: None,
         is_suspended: object.at("spec.suspend").is_true(),
         failure: failure.map(|text| clipped(&text, 400).into_owned()),
     };

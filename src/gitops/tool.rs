@@ -153,9 +153,19 @@ pub struct Revisions {
     pub source: String,
     pub applied: Option<String>,
     pub attempted: Option<String>,
-    /// The Git revision behind the applied one, where that is an OCI artifact's.
+    /// The Git revision behind the applied one, where that is an OCI artifact's or a hydrated one.
     pub origin: Option<String>,
+    pub dry: Option<DrySource>,
     pub is_suspended: bool,
     /// A loop can fail before it records an attempt, as when its path is gone.
     pub failure: Option<String>,
+}
+
+/// The branch that people commit to, where Argo CD's hydrator renders it into the loop's own.
+#[derive(Clone, PartialEq)]
+pub struct DrySource {
+    /// The same for all loops that follow that branch.
+    pub source: String,
+    /// The commits of it that the hydrator has lately seen.
+    pub seen: Option<String>,
 }

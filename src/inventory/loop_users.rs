@@ -1,12 +1,13 @@
 //! The user that each loop writes as, also where the loop names none.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use k8s_openapi::api::core::v1::ConfigMap;
 use kube::Api;
 
 use super::installed::Installed;
 use crate::cluster::Reader;
+use crate::cluster::argo_projects::{self, GLOBAL_PROJECTS, SETTINGS};
 use crate::gitops::{Loops, argocd};
 use crate::k8s::names::account_user;
 use crate::k8s::{ObjectId, Resource, kinds};
@@ -63,27 +64,38 @@ impl LoopUsers {
                 })
                 .await?;
         }
-        let mut impersonates: HashMap<String, bool> = HashMap::new();
+        let mut settings: HashMap<String, BTreeMap<String, String>> = HashMap::new();
         for json in &applications {
             let application = Resource::stored(kinds::ARGO_APPLICATION, json);
             let object = application.root();
             let home =
                 non_empty(object.text_at("status.controllerNamespace")).unwrap_or(usual_home);
-            if !impersonates.contains_key(home) {
-                let settings = Api::<ConfigMap>::namespaced(reader.client.clone(), home)
-                    .get_opt("argocd-cm")
-                    .await?;
-                let value = settings.and_then(|map| map.data?.remove(argocd::IMPERSONATION));
-                impersonates.insert(home.to_owned(), value.as_deref() == Some("true"));
+            if !settings.contains_key(home) {
+                let all = Api::<ConfigMap>::namespaced(reader.client.clone(), home);
+                let data = all.get_opt(SETTINGS).await?.and_then(|map| map.data);
+                settings.insert(home.to_owned(), data.unwrap_or_default());
             }
-            let user = if impersonates.get(home) == Some(&true) {
-                let project = projects.get(&ObjectId::new(
-                    kinds::ARGO_PROJECT,
-                    home,
-                    object.text_at("spec.project"),
-                ));
-                project.and_then(|json| {
-                    argocd::impersonated(object, Resource::stored(kinds::ARGO_PROJECT, json).root())
+            let setting = |key: &str| {
+                settings
+                    .get(home)
+                    .and_then(|data| data.get(key))
+                    .map_or("", String::as_str)
+            };
+            let user = if setting(argocd::IMPERSONATION) == "true" {
+                let project =
+                    |name: &str| projects.get(&ObjectId::new(kinds::ARGO_PROJECT, home, name));
+                project(object.text_at("spec.project")).and_then(|own| {
+                    let names: Vec<String> =
+                        argo_projects::inherited_by(own, setting(GLOBAL_PROJECTS));
+                    let mut all = [own]
+                        .into_iter()
+                        .chain(names.iter().map_while(|name| project(name)));
+                    all.find_map(|json| {
+                        argocd::impersonated(
+                            object,
+                            Resource::stored(kinds::ARGO_PROJECT, json).root(),
+                        )
+                    })
                 })
             } else {
                 Some(account_user(home, argocd::ACCOUNT))

@@ -49,6 +49,16 @@ fn the_action_runs_each_command_that_has_its_input() {
     )
     .exits(1)
     .prints("title=zone/tenant");
+    let untimed = "{apiVersion: networking.istio.io/v1, kind: VirtualService, metadata: {name: web}, \
+        spec: {hosts: [web], http: [{route: [{destination: {host: web}}]}]}}";
+    folder
+        .write("head/web.yaml", untimed)
+        .write("main/web.yaml", untimed);
+    let in_shop = [policy, ("MANIFESTS", "head"), ("NAMESPACE", "shop")];
+    act(&folder, &in_shop)
+        .exits(1)
+        .prints("title=route/timeout");
+    act(&folder, &[&in_shop[..], &[("OLD", "main")]].concat()).exits(0);
     act(&folder, &[policy, ("BASE", "old policy")]).exits(0);
     assert_has(
         &std::fs::read_to_string(folder.path("summary.md")).unwrap(),
@@ -69,11 +79,50 @@ fn the_action_runs_each_command_that_has_its_input() {
         .for_each(|name| assert_has(&committed("scripts/action"), name));
 }
 
+/// Commits all of the folder, which becomes a repository if it is none.
+fn commit(folder: &Folder) {
+    let identity = "-c user.name=test -c user.email=test@example.com -c commit.gpgsign=false";
+    for command in [
+        "init -q",
+        "add -A",
+        &format!("{identity} commit -q --allow-empty -m test"),
+    ] {
+        let mut git = Command::new("git");
+        git.current_dir(folder.path("")).args(command.split(' '));
+        assert!(git.status().unwrap().success());
+    }
+}
+
+#[test]
+fn diff_takes_the_earlier_policy_from_git() {
+    let folder = Folder::new();
+    folder.write(
+        "policy/teams.yaml",
+        TEAMS.replace("[shop.example.com]", "[]"),
+    );
+    commit(&folder);
+    let diff = |flags: &str| folder.run(&format!("diff --grants-only --fail-on-widening {flags}"));
+    diff("--policy policy --since HEAD").exits(0);
+    folder.write("policy/teams.yaml", TEAMS);
+    diff("--policy policy --since HEAD")
+        .exits(1)
+        .prints("hosts: shop.example.com");
+    diff("--policy policy --since absent")
+        .exits(2)
+        .complains("absent");
+    folder
+        .write("new/mesh.yaml", MESH)
+        .write("new/teams.yaml", TEAMS);
+    diff("--policy new --since HEAD")
+        .exits(1)
+        .complains("nothing to compare");
+}
+
 #[test]
 fn each_hook_runs_with_its_own_arguments() {
     let folder = Folder::new();
     folder.run("init policies").exits(0);
-    folder.run("init base").exits(0);
+    commit(&folder);
     let hooks: Value = serde_saphyr::from_str(&committed(".pre-commit-hooks.yaml")).unwrap();
     assert_eq!(items(&hooks).len(), 4);
     for hook in items(&hooks) {

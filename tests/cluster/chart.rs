@@ -181,6 +181,7 @@ fn the_cluster_cache_gets_a_way_to_the_api_server_and_only_reads() {
         let verbs = match text(&rule["resources"][0]) {
             "kustomizations" | "helmreleases" | "applications" => json!(["get", "list", "watch"]),
             "helmcharts" | "appprojects" => json!(["get"]),
+            "configmaps" if rule["resourceNames"] == json!(["argocd-cm"]) => json!(["get"]),
             "tokenreviews" | "subjectaccessreviews" => json!(["create"]),
             _ => json!(["list", "watch"]),
         };

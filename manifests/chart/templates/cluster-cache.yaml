@@ -18,6 +18,8 @@ rules:
   - {apiGroups: [source.toolkit.fluxcd.io], resources: [helmcharts], verbs: [get]}
   - {apiGroups: [argoproj.io], resources: [applications], verbs: [get, list, watch]}
   - {apiGroups: [argoproj.io], resources: [appprojects], verbs: [get]}
+  # It names the global projects, from which an AppProject may have its accounts.
+  - {apiGroups: [""], resources: [configmaps], resourceNames: [argocd-cm], verbs: [get]}
   # These two store nothing. They check the token of whoever asks for the list of losses.
   - {apiGroups: [authentication.k8s.io], resources: [tokenreviews], verbs: [create]}
   - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}

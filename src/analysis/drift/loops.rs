@@ -42,6 +42,7 @@ fn state(scope: &NamespaceFilter, one: &Loop) -> Option<LoopState> {
         attempted: revisions.attempted.clone(),
         detail,
         source: revisions.source.clone(),
+        dry: revisions.dry.clone(),
     })
 }
 
@@ -54,18 +55,23 @@ pub fn awaited(commit: &str, loops: &[LoopState], objects: &[ObjectState]) -> Op
             .is_some_and(|revision| names_commit(revision, commit))
     };
     let has_applied = |one: &LoopState| is_it(&one.applied) || is_it(&one.origin);
-    let have_seen_it = loops
-        .iter()
-        .filter(|one| is_it(&one.attempted) || has_applied(one));
-    let sources: HashSet<&str> = have_seen_it.map(|one| one.source.as_str()).collect();
+    let mut sources: HashSet<&str> = HashSet::new();
+    for one in loops {
+        if let Some(dry) = one.dry.as_ref().filter(|dry| is_it(&dry.seen)) {
+            sources.insert(&dry.source);
+        } else if is_it(&one.attempted) || has_applied(one) {
+            sources.insert(&one.source);
+        }
+    }
     if sources.is_empty() {
         let is_stamped = objects.iter().any(|object| is_it(&object.commit));
         return (!is_stamped)
             .then(|| format!("no loop is at commit {commit}, and no object carries it"));
     }
-    let following = loops
-        .iter()
-        .filter(|one| sources.contains(one.source.as_str()));
+    let following = loops.iter().filter(|one| {
+        let dry = one.dry.as_ref().map(|dry| dry.source.as_str());
+        sources.contains(one.source.as_str()) || dry.is_some_and(|dry| sources.contains(dry))
+    });
     let late: Vec<&String> = following
         .filter(|one| !has_applied(one))
         .map(|one| &one.label)

@@ -8,7 +8,7 @@ use serde::{Serialize, Serializer};
 
 use crate::admission::LostFields;
 use crate::cluster::istiod::Version;
-use crate::gitops::Running;
+use crate::gitops::{DrySource, Running};
 use crate::k8s::ObjectId;
 use crate::text::counted;
 
@@ -83,6 +83,8 @@ pub struct LoopState {
     pub detail: Option<String>,
     #[serde(skip)]
     pub source: String,
+    #[serde(skip)]
+    pub dry: Option<DrySource>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display, VariantArray)]

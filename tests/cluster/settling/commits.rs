@@ -2,8 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::loops::{Loop, Tool, flux};
-use super::{PERSON, cluster, command, kubectl, stored};
+use super::loops::{Loop, Tool, flux, on};
+use super::{OPTIONS, PERSON, cluster, command, config_map, kubectl, prepared, stored};
+use crate::harness::Cluster;
 use crate::objects::{merged, namespace, object, route};
 use crate::plant::plant;
 use crate::starter::CONTROLLER;
@@ -186,4 +187,109 @@ fn an_object_that_the_first_release_stamped_is_in_sync() {
         stamps["demarc.dev/digest"]
     );
     assert_eq!(status(), "in-sync");
+}
+
+fn application_with(name: &str, spec: Value, status: Value) -> Value {
+    let application = object("argoproj.io/v1alpha1", "Application", "argocd", name, spec);
+    merged(application, json!({"status": status}))
+}
+
+#[test]
+#[ignore = "needs a control plane: run `make test`"]
+fn an_application_may_have_its_account_from_a_global_project() {
+    let mut cluster = prepared(Cluster::exclusive(OPTIONS));
+    cluster.start_cache();
+    let project = |name: &str, account: &str| {
+        let accounts = json!([{"server": "*", "namespace": "*", "defaultServiceAccount": account}]);
+        let spec = json!({"destinationServiceAccounts": accounts});
+        object("argoproj.io/v1alpha1", "AppProject", "argocd", name, spec)
+    };
+    let own = json!({"metadata": {"labels": {"tier": "tenant"}}, "spec": {"destinationServiceAccounts": null}});
+    let setting = "- {projectName: of-admins, labelSelector: {matchLabels: {tier: admin}}}\n\
+        - {projectName: of-tenants, labelSelector: {matchExpressions: [{key: tier, operator: In, values: [tenant]}]}}";
+    let spec = json!({"project": "own", "source": {"path": "."}, "destination": {"name": "in-cluster", "namespace": "shop"}});
+    let state = json!({"phase": "Running", "operation": {"sync": {"revision": HASH}}});
+    plant(
+        &cluster,
+        [
+            merged(project("own", ""), own),
+            project("of-admins", "other"),
+            project("of-tenants", "flux"),
+            config_map("argocd", "argocd-cm", json!({"globalProjects": setting})),
+            application_with("heir", spec, json!({"operationState": state})),
+        ],
+    );
+    let heir = Loop {
+        tool: Tool::Application,
+        name: "heir",
+        ..on(&cluster, "shop")
+    };
+    assert_eq!(commit_of(heir, "inherited"), HASH);
+    assert_eq!(
+        commit_of(
+            Loop {
+                account: ("shop", "other"),
+                ..heir
+            },
+            "not-inherited"
+        ),
+        Value::Null
+    );
+}
+
+#[test]
+#[ignore = "needs a control plane: run `make test`"]
+fn a_dry_commit_is_applied_once_each_application_has_synced_what_was_made_of_it() {
+    let [dry, live, test, older] = ["a", "b", "c", "d"].map(|digit| digit.repeat(40));
+    let hydrated = |name: &str, repository: &str, synced: &str, made: [&str; 2]| {
+        let source = json!({"repoURL": repository, "path": name, "targetRevision": "main"});
+        let hydrator =
+            json!({"drySource": source, "syncSource": {"targetBranch": name, "path": name}});
+        let status = json!({
+            "resources": [{"kind": "ConfigMap", "namespace": "shop-hydrated", "name": name}],
+            "sync": {"status": "Synced", "revision": synced},
+            "sourceHydrator": {"lastSuccessfulOperation": {"drySHA": made[0], "hydratedSHA": made[1]}},
+        });
+        application_with(name, json!({"sourceHydrator": hydrator}), status)
+    };
+    plant(
+        cluster(),
+        [
+            namespace("shop-hydrated"),
+            hydrated(
+                "wet-live",
+                "https://git.example.com/shop",
+                &live,
+                [&dry, &live],
+            ),
+            hydrated(
+                "wet-test",
+                "https://git.example.com/shop",
+                &test,
+                [&older, &test],
+            ),
+            hydrated(
+                "wet-other",
+                "https://git.example.com/other",
+                HASH,
+                [HASH, HASH],
+            ),
+        ],
+    );
+    let obstacles = |commit: &str| {
+        let flags = format!("--objects-only --only shop-hydrated --commit {commit} -o json");
+        command(&format!("drift {flags}")).report()["obstacles"].to_string()
+    };
+    let set_status = |status: Value| {
+        let patch = json!({"status": {"sourceHydrator": status}});
+        kubectl(CONTROLLER)
+            .patch("application wet-test -n argocd", &patch)
+            .assert_succeeded();
+    };
+    let late = format!("[\"commit {dry} is yet to be applied by Application argocd/wet-test\"]");
+    assert_eq!([obstacles(&live), obstacles(&dry)], ["[]", &late]);
+    set_status(json!({"lastComparedDryRevision": dry, "currentOperation": {"phase": "Hydrating"}}));
+    assert_eq!(obstacles(&dry), late);
+    set_status(json!({"currentOperation": {"phase": "Hydrated"}}));
+    assert_eq!(obstacles(&dry), "[]");
 }
