@@ -7,11 +7,13 @@ mod pod_status;
 pub mod proof;
 mod repair;
 mod resources;
+mod reviewed;
 
 use k8s_openapi::api::admissionregistration::v1::RuleWithOperations;
 
 pub(super) use self::resources::MAX_ALTERNATIVES;
 use self::resources::{Resources, operations, rule};
+pub use self::reviewed::is_reviewed;
 use super::names::ResourceNames;
 use crate::admission::Phase;
 use crate::k8s::kinds;
