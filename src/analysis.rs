@@ -2,6 +2,7 @@
 //! `output` to render.
 
 pub mod advice;
+mod appliers;
 pub mod audience;
 pub mod audit;
 pub mod baseline;

@@ -26,7 +26,9 @@ const FREE_FORM: &str = "labels annotations matchLabels sourceLabels selector he
 
 pub fn findings(manifest: &Manifest) -> Vec<Finding> {
     let mut findings = Vec::new();
+    // An IstioOperator has no schema, so all of its keys are kept.
     if manifest.kind().is_istio()
+        && manifest.kind().group != "install.istio.io"
         && let Some(spec) = manifest.tree.get("spec")
     {
         visit(spec, &Path::of(&["spec"]), &mut findings);

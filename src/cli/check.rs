@@ -6,7 +6,7 @@ use crate::analysis::check::check;
 use super::findings::{self, Format};
 use crate::engine::Writer;
 use crate::k8s::names::implied_groups;
-use crate::source::Input;
+use crate::source::{Input, Severity, Supplied};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -16,8 +16,8 @@ use crate::source::Input;
 pub struct Args {
     #[command(flatten)]
     policy: PolicyFolder,
-    /// The writer, such as system:serviceaccount:shop:flux. Without it, each object's writer is the owner of its
-    /// namespace, and claims are skipped
+    /// The writer, such as system:serviceaccount:shop:flux. Without it, an object's writer is the account of the
+    /// loop that applies it, or else the owner of its namespace, for whom claims are skipped
     #[arg(long = "as", value_name = "USER")]
     user: Option<String>,
     /// A group of that writer; may be repeated
@@ -33,6 +33,15 @@ pub struct Args {
     /// Do not take an object that is only in --old for a deletion
     #[arg(long, requires = "old")]
     no_prune: bool,
+    /// The folder that holds a source from elsewhere, by its name in Flux or its URL; may be repeated
+    #[arg(long = "source", value_name = "NAME=DIR", value_parser = name_and_folder)]
+    sources: Vec<(String, PathBuf)>,
+    /// ConfigMaps and Secrets that loops take values from. They are not checked; may be repeated
+    #[arg(long, value_name = "PATH", value_hint = ValueHint::AnyPath)]
+    values_from: Vec<PathBuf>,
+    /// Exit with 2 if a loop or a chart needs something that is not in the files
+    #[arg(long)]
+    fail_on_unrendered: bool,
     /// How to print the findings
     #[arg(long, short, value_name = "FORMAT", default_value = "human")]
     output: Format,
@@ -41,10 +50,24 @@ pub struct Args {
     paths: Vec<PathBuf>,
 }
 
+fn name_and_folder(text: &str) -> Result<(String, PathBuf), &'static str> {
+    match text.split_once('=') {
+        Some((name, folder)) if !name.is_empty() && std::path::Path::new(folder).is_dir() => {
+            Ok((name.to_owned(), folder.into()))
+        }
+        _ => Err("expected NAME=DIR, where DIR is a folder"),
+    }
+}
+
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let policy = args.policy.load()?;
-    let old = Input::read(&args.old, &args.namespace);
-    let new = Input::read(&args.paths, &args.namespace);
+    let values = Input::read_without_loops(&args.values_from, &args.namespace);
+    let supplied = Supplied {
+        sources: args.sources.clone(),
+        objects: values.manifests,
+    };
+    let old = Input::read_with(&args.old, &args.namespace, &supplied);
+    let new = Input::read_with(&args.paths, &args.namespace, &supplied);
     let groups = args
         .user
         .as_deref()
@@ -70,7 +93,18 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
 
     let verdicts = check(&policy, writer, &old, &new, !args.no_prune);
     note_skipped(old.skipped.iter().chain(&new.skipped));
-    let errors = [old.errors, new.errors].concat();
-    print(&args.output.render(&verdicts, &errors)?)?;
+    let mut errors = [values.errors, old.errors, new.errors].concat();
+    if args.fail_on_unrendered {
+        errors.extend(
+            new.unrendered
+                .iter()
+                .map(|it| it.diagnostic(Severity::Error)),
+        );
+    }
+    print(
+        &args
+            .output
+            .render_with(&verdicts, &errors, &new.unrendered)?,
+    )?;
     Ok(findings::exit(&verdicts, &errors))
 }

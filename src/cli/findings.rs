@@ -5,7 +5,7 @@ use crate::analysis::verdict::Verdict;
 use crate::engine::Action;
 use crate::output;
 use crate::output::human::rendered;
-use crate::source::Diagnostic;
+use crate::source::{Diagnostic, Unrendered};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Format {
@@ -24,9 +24,19 @@ pub enum Format {
 impl Format {
     /// Renders the findings. `errors` is what could not be read, which a report that would look clean shows.
     pub fn render(self, verdicts: &[Verdict], errors: &[Diagnostic]) -> anyhow::Result<String> {
+        self.render_with(verdicts, errors, &[])
+    }
+
+    /// Renders the findings on files, with what could not be rendered of those.
+    pub fn render_with(
+        self,
+        verdicts: &[Verdict],
+        errors: &[Diagnostic],
+        unrendered: &[Unrendered],
+    ) -> anyhow::Result<String> {
         Ok(match self {
-            Self::Human => output::human::render(verdicts),
-            Self::Json => output::json::render(verdicts, errors)?,
+            Self::Human => output::human::render(verdicts, unrendered),
+            Self::Json => output::json::render(verdicts, errors, unrendered)?,
             Self::Sarif => output::sarif::render(verdicts, errors)?,
             Self::Junit => {
                 let is_audit = verdicts.iter().any(|verdict| verdict.tenant.is_some());
@@ -40,7 +50,7 @@ impl Format {
                     errors,
                 )?
             }
-            Self::Github => output::github::render(verdicts, errors),
+            Self::Github => output::github::render(verdicts, errors, unrendered),
         })
     }
 }

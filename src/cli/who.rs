@@ -34,7 +34,7 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let policy = args.policy.load()?;
     let answers: Vec<String> = match (&args.file, args.words.as_slice()) {
         (Some(file), [] | [_]) => {
-            let input = Input::read(std::slice::from_ref(file), &args.namespace);
+            let input = Input::read_without_loops(std::slice::from_ref(file), &args.namespace);
             let query = parse_query(args.words.first())?;
             if let Some(error) = input.errors.first() {
                 bail!(error.to_line());

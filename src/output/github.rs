@@ -2,9 +2,9 @@
 
 use crate::analysis::verdict::{Verdict, all_findings, sentence};
 use crate::engine::Action;
-use crate::source::{Diagnostic, Location};
+use crate::source::{Diagnostic, Location, Severity, Unrendered};
 
-pub fn render(verdicts: &[Verdict], errors: &[Diagnostic]) -> String {
+pub fn render(verdicts: &[Verdict], errors: &[Diagnostic], unrendered: &[Unrendered]) -> String {
     let findings = all_findings(verdicts).map(|(verdict, finding, location)| {
         let level = match finding.action {
             Action::Deny => "error",
@@ -16,7 +16,11 @@ pub fn render(verdicts: &[Verdict], errors: &[Diagnostic]) -> String {
     let errors = errors
         .iter()
         .map(|error| command("error", error.location.as_ref(), "demarc", &error.message));
-    findings.chain(errors).collect()
+    let unrendered = unrendered.iter().map(|it| {
+        let message = it.diagnostic(Severity::Note).message;
+        command("notice", it.location.as_ref(), "demarc", &message)
+    });
+    findings.chain(errors).chain(unrendered).collect()
 }
 
 fn command(level: &str, location: Option<&Location>, title: &str, message: &str) -> String {

@@ -1,22 +1,29 @@
 //! Findings and diagnostics for a terminal.
 
+use std::collections::HashSet;
+
 use crate::analysis::rehearsal::UNTOLD;
 use crate::analysis::test::TestReport;
 use crate::analysis::verdict::{Located, Verdict, all_findings, subject};
 use crate::engine::{Action, Finding, Offer};
-use crate::source::{Diagnostic, Severity};
+use crate::source::{Diagnostic, Severity, Unrendered};
 use crate::text::{counted, one_line};
 
-pub fn render(verdicts: &[Verdict]) -> String {
+pub fn render(verdicts: &[Verdict], unrendered: &[Unrendered]) -> String {
     let Tally {
         refused,
         patched,
         warned,
     } = Tally::of(verdicts);
     let objects = counted(verdicts.len(), "object");
+    let rest = match HashSet::<&str>::from_iter(unrendered.iter().map(|it| &*it.subject)).len() {
+        0 => String::new(),
+        1 => " 1 loop or folder was not fully rendered.".to_owned(),
+        count => format!(" {count} loops or folders were not fully rendered."),
+    };
     snippets(verdicts)
         + &format!(
-            "Checked {objects}: {refused} refused, {patched} patched, {warned} with warnings.\n"
+            "Checked {objects}: {refused} refused, {patched} patched, {warned} with warnings.{rest}\n"
         )
 }
 

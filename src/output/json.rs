@@ -4,19 +4,29 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::analysis::verdict::{Row, Verdict, rows};
-use crate::source::Diagnostic;
+use crate::source::{Diagnostic, Severity, Unrendered};
 
 #[derive(Serialize)]
 struct FindingsJson<'a> {
     findings: Vec<Row<'a>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     errors: Vec<Value>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    unrendered: Vec<Value>,
 }
 
-pub fn render(verdicts: &[Verdict], errors: &[Diagnostic]) -> serde_json::Result<String> {
+pub fn render(
+    verdicts: &[Verdict],
+    errors: &[Diagnostic],
+    unrendered: &[Unrendered],
+) -> serde_json::Result<String> {
     pretty(&FindingsJson {
         findings: rows(verdicts),
         errors: errors.iter().map(Diagnostic::to_json).collect(),
+        unrendered: unrendered
+            .iter()
+            .map(|it| it.diagnostic(Severity::Warning).to_json())
+            .collect(),
     })
 }
 

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
+use serde_json::Value;
 use serde_json::value::RawValue;
 use serde_saphyr::{DuplicateKeyPolicy, Location as YamlLocation, NonFiniteFloatPolicy};
 
@@ -15,6 +16,8 @@ use crate::text::quoted;
 pub const UNPARSED: &str = "not valid YAML";
 const MAX_FILE_BYTES: u64 = 64 << 20;
 const MAX_VALUES: usize = 8_000_000;
+/// YAML's limit on the length of a key that has no `?` before it.
+const MAX_YAML_KEY: usize = 1024;
 /// How much of a line is kept on each side of a location. A JSON file can be one line.
 const EXCERPT_MARGIN: usize = 160;
 
@@ -57,25 +60,23 @@ impl Source {
     /// The documents in the file, without the empty ones, and with lists of documents opened up.
     /// Also what is wrong with the others. A syntax error leaves none.
     pub fn documents(&self, dialect: Dialect) -> (Vec<Tree>, Vec<Diagnostic>) {
-        let trees: Vec<Tree> =
-            match serde_saphyr::from_str_multiple_with_options(&self.text, options(dialect)) {
-                Ok(trees) => trees,
-                Err(error) => {
-                    let mut message =
-                        error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
-                    if message.contains("<document start>") {
-                        message += ". Put `---` between documents.";
-                    }
-                    let location = error.location().map(|at| self.location(at));
-                    return (
-                        Vec::new(),
-                        vec![Diagnostic::error(
-                            format!("{UNPARSED}: {message}"),
-                            location,
-                        )],
-                    );
+        let trees: Vec<Tree> = match self.parse(dialect) {
+            Ok(trees) => trees,
+            Err(error) => {
+                let mut message = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
+                if message.contains("<document start>") {
+                    message += ". Put `---` between documents.";
                 }
-            };
+                let location = error.location().map(|at| self.location(at));
+                return (
+                    Vec::new(),
+                    vec![Diagnostic::error(
+                        format!("{UNPARSED}: {message}"),
+                        location,
+                    )],
+                );
+            }
+        };
         let mut documents = Vec::new();
         let mut errors = Vec::new();
         trees
@@ -99,14 +100,65 @@ impl Source {
         (documents, errors)
     }
 
-    pub fn location(&self, at: YamlLocation) -> Location {
-        let text = self.text.as_str();
+    /// YAML's parser gives each value its place, but refuses some valid JSON, such as a long key.
+    fn parse(&self, dialect: Dialect) -> Result<Vec<Tree>, Box<serde_saphyr::Error>> {
+        let as_yaml = |longest_key: usize| {
+            serde_saphyr::from_str_multiple_with_options(&self.text, options(dialect, longest_key))
+                .map_err(Box::new)
+        };
+        let is_syntax =
+            |error: &serde_saphyr::Error| !matches!(error, serde_saphyr::Error::Budget { .. });
+        let error = match as_yaml(MAX_YAML_KEY) {
+            Err(error) if is_syntax(&error) => error,
+            result => return result,
+        };
+        if serde_json::from_str::<&RawValue>(&self.text).is_err() {
+            return Err(error);
+        }
+        match as_yaml(self.text.len().max(MAX_YAML_KEY)) {
+            Err(error) if is_syntax(&error) => match serde_json::from_str(&self.text) {
+                Ok(value) => Ok(vec![Tree::of(&value, YamlLocation::UNKNOWN)]),
+                Err(_) => Err(error),
+            },
+            result => result,
+        }
+    }
 
-        let start = text.floor_char_boundary(
+    pub(super) fn offset(&self, at: YamlLocation) -> usize {
+        self.text.floor_char_boundary(
             at.span()
                 .byte_offset()
-                .map_or_else(|| offset_by_line(text, at), |offset| offset as usize),
-        );
+                .map_or_else(|| offset_by_line(&self.text, at), |offset| offset as usize),
+        )
+    }
+
+    pub fn location(&self, at: YamlLocation) -> Location {
+        let length = at.span().byte_len().unwrap_or_default() as usize;
+        self.excerpt(
+            self.offset(at),
+            length,
+            at.line() as usize,
+            at.column() as usize,
+        )
+    }
+
+    /// Where `text` is first written from the byte `from` on, other than inside a longer name.
+    pub(super) fn location_of(&self, text: &str, from: usize) -> Option<Location> {
+        let is_in_name = |c: char| c.is_alphanumeric() || "-._".contains(c);
+        let found = self.text.get(from..)?.match_indices(text);
+        let (before, _) = found
+            .filter_map(|(index, _)| self.text.split_at_checked(from + index))
+            .find(|(before, rest)| {
+                let after = rest.strip_prefix(text).unwrap_or_default();
+                !before.ends_with(is_in_name) && !after.starts_with(is_in_name)
+            })?;
+        let line = before.matches('\n').count() + 1;
+        let column = before.chars().rev().take_while(|c| *c != '\n').count() + 1;
+        Some(self.excerpt(before.len(), text.len(), line, column))
+    }
+
+    fn excerpt(&self, start: usize, length: usize, line: usize, column: usize) -> Location {
+        let text = self.text.as_str();
         let before = text
             .get(text.ceil_char_boundary(start.saturating_sub(EXCERPT_MARGIN))..start)
             .unwrap_or_default();
@@ -115,20 +167,26 @@ impl Source {
             .unwrap_or_default();
         let before = before.rsplit(['\n', '\r']).next().unwrap_or_default();
         let after = after.split(['\n', '\r']).next().unwrap_or_default();
-        let length = after.floor_char_boundary(at.span().byte_len().unwrap_or_default() as usize);
+        let length = after.floor_char_boundary(length);
         Location {
             file: self.name.clone(),
-            line: (at.line() as usize).max(1),
-            column: (at.column() as usize).max(1),
+            line: line.max(1),
+            column: column.max(1),
             excerpt: format!("{before}{after}"),
             marked: before.len()..before.len() + length,
         }
     }
 }
 
+/// The first document of a file that is for a tool, such as a `Chart.yaml`.
+pub fn first_document(file: &Path) -> Option<Value> {
+    let (documents, _) = Source::open(file).ok()?.documents(Dialect::Manifest);
+    documents.first().map(Tree::to_json)
+}
+
 /// The parser's own budgets are for small files. Only the size, the depth and what aliases expand
 /// to need a bound.
-fn options(dialect: Dialect) -> serde_saphyr::Options {
+fn options(dialect: Dialect, longest_key: usize) -> serde_saphyr::Options {
     serde_saphyr::options! {
         strict_booleans: dialect == Dialect::Policy,
         legacy_octal_numbers: true,
@@ -146,6 +204,7 @@ fn options(dialect: Dialect) -> serde_saphyr::Options {
             max_merge_keys: MAX_VALUES,
             max_recorded_anchor_events: 2 * MAX_VALUES,
             max_depth: 100,
+            simple_key_max_lookahead: longest_key,
             enforce_alias_anchor_ratio: false,
         },
     }
@@ -166,6 +225,7 @@ fn joined(text: &str) -> Option<String> {
         list.extend([piece, ","]);
         rest = after;
     }
+    list.pop();
     Some(list + "]")
 }
 

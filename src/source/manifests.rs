@@ -1,19 +1,44 @@
-//! Finds the manifests in files, folders and standard input.
+//! The manifests among some documents, and what was passed over.
 
 use std::io;
-use std::path::{Path as FilePath, PathBuf};
+use std::path::Path as FilePath;
 use std::rc::Rc;
 
-use super::diagnostic::{Diagnostic, Location};
+use serde_json::Value;
+
+use super::diagnostic::{Diagnostic, Location, Severity};
 use super::file::{Dialect, Source};
-use super::folder::{files_below, has_extension};
-use super::render::{Plan, is_kustomization};
+use super::origin::Origin;
+use super::tool::Failure;
 use super::tree::Tree;
 use crate::k8s::{Kind, ObjectId, ObjectRef, Path, kinds};
 use crate::text::{non_empty, one_line, quoted};
 
 /// Documents of these groups are for a tool to read, and are never applied.
 const NOT_APPLIED: [&str; 3] = ["kustomize.config.k8s.io", "demarc.dev", "admission.k8s.io"];
+
+/// How a variable starts that stays in a manifest because its value cannot be told.
+pub const UNTOLD: &str = "${";
+
+/// The loop that applies a manifest.
+pub struct Applier {
+    pub id: ObjectId,
+    pub object: Value,
+}
+
+/// A loop or a folder that could not be rendered here, or not all of it.
+pub struct Unrendered {
+    pub subject: String,
+    pub why: String,
+    pub location: Option<Location>,
+}
+
+impl Unrendered {
+    pub fn diagnostic(&self, severity: Severity) -> Diagnostic {
+        let message = format!("{} is not fully rendered: {}", self.subject, self.why);
+        Diagnostic::new(severity, message, self.location.clone())
+    }
+}
 
 pub struct Manifest {
     pub source: Rc<Source>,
@@ -22,6 +47,11 @@ pub struct Manifest {
     pub namespace: String,
     /// Empty with `generateName`.
     pub name: String,
+    pub applier: Option<Rc<Applier>>,
+    /// Whether it holds variables whose values cannot be told.
+    pub has_untold_values: bool,
+    /// The files that it was rendered from.
+    pub(super) origin: Option<Rc<Origin>>,
 }
 
 impl Manifest {
@@ -47,14 +77,23 @@ impl Manifest {
         self.tree.to_json().to_string()
     }
 
-    pub fn location(&self, path: &Path) -> Location {
-        let at = if path.is_empty() {
-            self.tree.locate(&Path::of(&["kind"]))
-        } else {
-            self.tree.locate(path)
-        };
-        self.source.location(at)
+    pub fn is_rendered(&self) -> bool {
+        self.origin.is_some()
     }
+
+    /// Where a person would edit this field or, if that cannot be told, where it was rendered.
+    pub fn location(&self, path: &Path) -> Location {
+        let kind = Path::of(&["kind"]);
+        let path = if path.is_empty() { &kind } else { path };
+        let origin = self.origin.as_ref();
+        let written = origin.and_then(|it| it.locate(&self.source, &self.tree, path));
+        written.unwrap_or_else(|| self.source.location(self.tree.locate(path)))
+    }
+}
+
+/// Whether a document is an object for a cluster.
+pub(super) fn is_applied(tree: &Tree) -> bool {
+    kind_of(tree).is_some_and(|kind| !NOT_APPLIED.contains(&kind.group))
 }
 
 fn kind_of(tree: &Tree) -> Option<Kind<'_>> {
@@ -66,74 +105,80 @@ pub struct Input {
     pub manifests: Vec<Manifest>,
     /// What was passed over, and why.
     pub skipped: Vec<String>,
+    /// What needs more than these files to be rendered. Each is in `skipped` too.
+    pub unrendered: Vec<Unrendered>,
     /// What may be a manifest, but could not be read.
     pub errors: Vec<Diagnostic>,
 }
 
 impl Input {
-    pub fn read(paths: &[PathBuf], default_namespace: &str) -> Self {
-        let mut input = Self::default();
-        for path in paths {
-            if path.as_os_str() == "-" {
-                input.add(
-                    path,
-                    Source::read("<stdin>".to_owned(), io::stdin()),
-                    default_namespace,
-                    true,
-                );
-            } else if path.is_dir() {
-                input.add_folder(path, default_namespace);
-            } else if let Some(folder) = path.parent().filter(|_| {
-                is_kustomization(path) && !Plan::of([path].into_iter()).recipes.is_empty()
-            }) {
-                input.add_folder(&FilePath::new(".").join(folder), default_namespace);
-            } else {
-                input.add(path, Source::open(path), default_namespace, true);
-            }
-        }
-        input
+    pub(super) fn extend(&mut self, other: Self) {
+        self.manifests.extend(other.manifests);
+        self.skipped.extend(other.skipped);
+        self.unrendered.extend(other.unrendered);
+        self.errors.extend(other.errors);
     }
 
-    fn add_folder(&mut self, folder: &FilePath, default_namespace: &str) {
-        let is_candidate = |file: &FilePath| has_extension(file, &["yaml", "yml", "json"]);
-        let files = Vec::from_iter(files_below(folder));
-        let plan = Plan::of(files.iter().flatten());
-        for recipe in &plan.recipes {
-            match recipe.render(default_namespace) {
-                Ok(source) => self.add(&recipe.folder, Ok(source), default_namespace, true),
-                Err(why) => self.fail(why, None),
-            }
-        }
-        for file in files {
-            match file {
-                Ok(file) if plan.covers(&file) => {}
-                Ok(file) if is_candidate(&file) => {
-                    self.add(&file, Source::open(&file), default_namespace, false)
-                }
-                Ok(file) => self.skip(
-                    &file.display().to_string(),
-                    "not a .yaml, .yml or .json file",
-                ),
-                Err((link, why)) if link.is_symlink() && !is_candidate(&link) => {
-                    self.skip(&link.display().to_string(), &why)
-                }
-                Err((path, why)) => {
-                    self.fail(format!("cannot read {}: {why}", path.display()), None)
-                }
-            }
+    /// Adds what a tool made of the folder of this name.
+    pub(super) fn add_rendered(
+        &mut self,
+        name: &str,
+        text: String,
+        namespace: &str,
+        origin: Rc<Origin>,
+    ) {
+        let first = self.manifests.len();
+        let name = format!("{name} (rendered)");
+        self.add(
+            FilePath::new(""),
+            Ok(Source { name, text }),
+            namespace,
+            true,
+        );
+        for manifest in self.manifests.iter_mut().skip(first) {
+            manifest.origin = Some(origin.clone());
         }
     }
 
-    fn fail(&mut self, message: impl Into<String>, location: Option<Location>) {
+    pub(super) fn add_failure(
+        &mut self,
+        subject: &str,
+        failure: Failure,
+        location: Option<Location>,
+    ) {
+        match failure {
+            Failure::Unavailable(why) => self.lack(subject, &why, location),
+            Failure::Broken(why) | Failure::CannotRun(why) => self.fail(why, location),
+        }
+    }
+
+    /// Notes that a loop or a folder is not rendered, or not all of it.
+    pub(super) fn lack(&mut self, subject: &str, why: &str, location: Option<Location>) {
+        let why = one_line(why).into_owned();
+        if !self
+            .unrendered
+            .iter()
+            .any(|it| it.subject == subject && it.why == why)
+        {
+            self.skip(subject, &why);
+            self.unrendered.push(Unrendered {
+                subject: subject.to_owned(),
+                why,
+                location,
+            });
+        }
+    }
+
+    pub(super) fn fail(&mut self, message: impl Into<String>, location: Option<Location>) {
         self.errors
             .push(Diagnostic::error(message.into(), location));
     }
 
-    fn skip(&mut self, what: &str, why: &str) {
+    pub(super) fn skip(&mut self, what: &str, why: &str) {
         self.skipped.push(format!("{}: {why}", one_line(what)));
     }
 
-    fn add(
+    pub(super) fn add(
         &mut self,
         path: &FilePath,
         source: io::Result<Source>,
@@ -218,6 +263,9 @@ impl Input {
             tree,
             namespace,
             name,
+            applier: None,
+            has_untold_values: false,
+            origin: None,
         });
     }
 }

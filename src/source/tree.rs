@@ -28,6 +28,42 @@ pub enum Shape {
 }
 
 impl Tree {
+    /// A tree of a value that no file holds, all of which is said to be written `at` one place.
+    pub fn of(value: &Value, at: YamlLocation) -> Self {
+        let shape = match value {
+            Value::Array(items) => Shape::List(items.iter().map(|it| Self::of(it, at)).collect()),
+            Value::Object(map) => Shape::Map(
+                map.iter()
+                    .map(|(key, it)| (Spanned::new(key.clone(), at, at), Self::of(it, at)))
+                    .collect(),
+            ),
+            scalar => Shape::Scalar(scalar.clone()),
+        };
+        Self {
+            at,
+            shape,
+            layer: 0,
+            sorted: OnceCell::new(),
+        }
+    }
+
+    /// The value at `path` or the nearest one above it, and whether it is the one at `path`.
+    pub fn nearest(&self, path: &Path) -> (&Self, bool) {
+        let mut tree = self;
+        for step in &path.0 {
+            let child = match (step, &tree.shape) {
+                (Step::Index(index), Shape::List(items)) => items.get(*index),
+                (Step::Key(key), Shape::Map(_)) => tree.search(key).map(|(_, value)| value),
+                _ => None,
+            };
+            let Some(child) = child else {
+                return (tree, false);
+            };
+            tree = child;
+        }
+        (tree, true)
+    }
+
     pub fn entries(&self) -> &[(Spanned<String>, Self)] {
         match &self.shape {
             Shape::Map(entries) => entries,

@@ -1,5 +1,7 @@
 //! Manifests as people have them: long, repetitive, piped from jq, or not yet rendered.
 
+mod loops;
+
 use serde_json::Value;
 
 use crate::check::findings;
@@ -114,10 +116,10 @@ fn renders_overlays_and_charts() {
             &["rule", "file"],
         )
     };
-    assert_eq!(found("app", 1), ["isolation/host app/bad (rendered)"]);
+    assert_eq!(found("app", 1), ["isolation/host app/bad/host.yaml"]);
     assert_eq!(found("app/bad/kustomization.yaml", 1).len(), 1);
     assert!(found("app/good", 0).is_empty());
-    assert_eq!(found("chart", 1), ["route/timeout chart (rendered)"]);
+    assert_eq!(found("chart", 1), ["route/timeout chart/templates/a.yaml"]);
     folder
         .run("map --policy policy --repo shop=app/bad -o json")
         .exits(1)
@@ -148,7 +150,7 @@ fn no_manifest_is_lost_beside_an_overlay_or_a_chart() {
     folder.write("chart/a.yaml", ROUTE.replace("name: web", "name: beside"));
     for (path, file) in [
         ("named", "named/shop/a.yaml"),
-        ("hidden", "hidden (rendered)"),
+        ("hidden", "hidden/.a.yaml"),
         ("odd", "odd (rendered)"),
         ("chart", "chart/a.yaml"),
     ] {

@@ -141,7 +141,7 @@ pub fn facts(policy: &Policy, case: &Case, folder: &Path, id: &ObjectId) -> Opti
     let manifests = if files.is_empty() {
         Vec::new()
     } else {
-        Input::read(&files, &id.namespace).manifests
+        Input::read_without_loops(&files, &id.namespace).manifests
     };
     Some(inventory::of_relatives(
         policy,
@@ -155,7 +155,7 @@ fn manifest(case: &Case, file: &Path) -> Result<Value, String> {
         mut manifests,
         errors,
         ..
-    } = Input::read(
+    } = Input::read_without_loops(
         &[file.to_owned()],
         case.namespace.as_deref().unwrap_or("default"),
     );

@@ -1,0 +1,147 @@
+//! A `kustomization.yaml`, and the files that it names.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::fields::{items, text};
+use super::file::{Dialect, Source, first_document};
+use super::folder::resolved;
+use crate::text::non_empty;
+
+const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+
+/// The fields of a kustomization that name files or folders. A list on the way stands for its
+/// entries.
+const PATH_FIELDS: &str = "resources bases components crds configurations generators \
+    transformers validators openapi.path \
+    patchesStrategicMerge patches patches.path patchesJson6902.path replacements.path helmGlobals.chartHome \
+    helmCharts.valuesFile helmCharts.additionalValuesFiles configMapGenerator.files configMapGenerator.envs \
+    configMapGenerator.env secretGenerator.files secretGenerator.envs secretGenerator.env";
+
+/// The fields that hold or name the configurations of plugins.
+const PLUGIN_FIELDS: &str = "generators transformers validators";
+
+/// The fields by which the configuration of a built-in plugin names files.
+const PLUGIN_PATH_FIELDS: &str = "path paths files envs env replacements.path targetFilePath";
+
+pub fn is_kustomization(file: &Path) -> bool {
+    file.file_name()
+        .is_some_and(|name| FILE_NAMES.iter().any(|it| name == *it))
+}
+
+#[derive(Clone)]
+pub struct Kustomization {
+    /// The file, in a resolved folder. One that a loop generates does not exist.
+    pub file: PathBuf,
+    pub spec: Value,
+    /// Whether `spec` differs from the file.
+    pub is_changed: bool,
+}
+
+impl Kustomization {
+    /// Reads a kustomization. A file that is one of Flux's, or cannot be read, gives `None`, and is
+    /// then taken for a manifest.
+    pub fn read(file: &Path) -> Option<Self> {
+        let spec = first_document(file)?;
+        let version = text(&spec, "/apiVersion");
+        if !version.is_empty() && !version.starts_with("kustomize.config.k8s.io") {
+            return None;
+        }
+        Some(Self {
+            file: resolved(file.parent()?).join(file.file_name()?),
+            spec,
+            is_changed: false,
+        })
+    }
+
+    /// The folder's file that has a kustomization's name, whatever it holds.
+    pub fn file_in(folder: &Path) -> Option<PathBuf> {
+        let files = FILE_NAMES.map(|name| folder.join(name));
+        files.into_iter().find(|file| file.is_file())
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.file.parent().unwrap_or(&self.file)
+    }
+
+    pub fn is_component(&self) -> bool {
+        text(&self.spec, "/kind") == "Component"
+    }
+
+    /// Every file or folder that it names and that exists, resolved.
+    pub fn named(&self) -> Vec<PathBuf> {
+        let plugins = self.plugins();
+        let mut texts = texts_in(&self.spec, PATH_FIELDS);
+        for plugin in &plugins {
+            texts.extend(texts_in(plugin, PLUGIN_PATH_FIELDS));
+        }
+        // A generator names a file as KEY=PATH. Whatever is no path is no file either.
+        let keyed = texts.iter().filter_map(|it| Some(it.split_once('=')?.1));
+        let paths = keyed.chain(texts.iter().copied());
+        let mut named =
+            Vec::from_iter(paths.filter_map(|path| self.folder().join(path).canonicalize().ok()));
+        let charts = items(&self.spec, "/helmCharts").iter();
+        named.extend(charts.filter_map(|chart| self.local_chart(chart)));
+        named.retain(|path| !self.folder().starts_with(path));
+        named
+    }
+
+    fn plugins(&self) -> Vec<Value> {
+        let mut plugins = Vec::new();
+        for entry in texts_in(&self.spec, PLUGIN_FIELDS) {
+            let source = Source::open(&self.folder().join(entry)).unwrap_or_else(|_| Source {
+                name: String::new(),
+                text: entry.to_owned(),
+            });
+            let (documents, _) = source.documents(Dialect::Manifest);
+            plugins.extend(documents.iter().map(|tree| tree.to_json()));
+        }
+        plugins
+    }
+
+    /// The folder of an entry of `helmCharts`, if Kustomize would not have to pull it.
+    pub fn local_chart(&self, chart: &Value) -> Option<PathBuf> {
+        let home = non_empty(text(&self.spec, "/helmGlobals/chartHome")).unwrap_or("charts");
+        let mut home = self.folder().join(home);
+        let (name, version) = (text(chart, "/name"), text(chart, "/version"));
+        if !version.is_empty() && !text(chart, "/repo").is_empty() {
+            home.push(format!("{name}-{version}"));
+        }
+        let folder = home.join(name).canonicalize().ok()?;
+        folder.join("Chart.yaml").is_file().then_some(folder)
+    }
+
+    /// It and the kustomizations that it builds on, and all else that those name.
+    pub fn closure(&self) -> (Vec<Self>, Vec<PathBuf>) {
+        let mut seen = HashSet::from([self.folder().to_owned()]);
+        let (mut all, mut files) = (vec![self.clone()], Vec::new());
+        let mut next = 0;
+        while let Some(named) = all.get(next).map(Self::named) {
+            next += 1;
+            for path in named.into_iter().filter(|it| seen.insert(it.clone())) {
+                match Self::file_in(&path).and_then(|file| Self::read(&file)) {
+                    Some(base) => all.push(base),
+                    None => files.push(path),
+                }
+            }
+        }
+        (all, files)
+    }
+}
+
+fn texts_in<'v>(value: &'v Value, fields: &str) -> Vec<&'v str> {
+    let fields = fields.split_whitespace();
+    fields.flat_map(|field| texts_at(value, field)).collect()
+}
+
+fn texts_at<'v>(value: &'v Value, field: &str) -> Vec<&'v str> {
+    let (key, rest) = field.split_once('.').unwrap_or((field, ""));
+    match value {
+        Value::String(text) if field.is_empty() => vec![text],
+        Value::Array(items) => items.iter().flat_map(|it| texts_at(it, field)).collect(),
+        Value::Object(map) => map.get(key).map_or_else(Vec::new, |it| texts_at(it, rest)),
+        _ => Vec::new(),
+    }
+}

@@ -1,0 +1,215 @@
+//! Renders loops one after another, and then the loops that those render.
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use serde_json::json;
+
+use super::catalog::{Catalog, Fit, Standing};
+use super::declared::{Declared, is_loop};
+use super::envsubst::Absent;
+use super::job::{Build, Context, Job, substitute};
+use super::sources::Sources;
+use crate::digest::sha256;
+use crate::source::fields::at;
+use crate::source::file::Source;
+use crate::source::kustomization::Kustomization;
+use crate::source::manifests::{Input, UNTOLD};
+use crate::source::origin::Origin;
+use crate::source::tool::{Failure, Rendered};
+use crate::source::tree::Tree;
+use crate::text::listed;
+
+/// Loops can render ever new loops, as one that prefixes its own name does.
+const MAX_DEPTH: usize = 16;
+const MAX_LOOPS: usize = 10_000;
+
+#[derive(Default)]
+pub struct Run<'a> {
+    pub catalog: Catalog,
+    pub sources: Sources,
+    /// The paths that the user gave, resolved.
+    pub given: Vec<PathBuf>,
+    pub default_namespace: &'a str,
+    pub pending: Vec<Declared>,
+    /// The files that the loops so far were rendered from.
+    pub applied: HashSet<PathBuf>,
+    pub output: Input,
+    /// The digests of the loops that were rendered, each with its home.
+    pub seen_loops: HashSet<(PathBuf, String)>,
+    /// The digests of the objects in `output`. Two clusters may get the same from one loop.
+    pub seen_objects: HashSet<String>,
+}
+
+impl Run<'_> {
+    pub fn plan(&self, one: &Declared) -> Result<Job, Failure> {
+        one.plan(&Context {
+            spec: one.spec(),
+            name: &one.applier.id.name,
+            namespace: &one.applier.id.namespace,
+            home: &one.home,
+            repository: one.repository.as_ref(),
+            catalog: &self.catalog,
+            sources: &self.sources,
+            given: &self.given,
+            default_namespace: self.default_namespace,
+        })
+    }
+
+    pub fn finish_pending(&mut self) {
+        while let Some(one) = self.take_readiest() {
+            let identity = sha256(format!("{} {}", one.applier.id, one.spec()).as_bytes());
+            let is_superseded = one.depth == 0 && self.applied.contains(&one.home);
+            if is_superseded || !self.seen_loops.insert((one.home.clone(), identity)) {
+                continue;
+            }
+            if one.depth > MAX_DEPTH || self.seen_loops.len() > MAX_LOOPS {
+                let why = format!(
+                    "loops render loops over {MAX_DEPTH} deep, or over {MAX_LOOPS} of them"
+                );
+                self.pending.clear();
+                return self.fail(&one, Failure::Broken(why));
+            }
+            match self.plan(&one) {
+                Ok(job) => self.render(&one, &job),
+                Err(failure) => self.fail(&one, failure),
+            }
+        }
+    }
+
+    /// Takes the first loop that reads no object or else the one whose objects fit best, since
+    /// another loop may yet render what the rest read.
+    fn take_readiest(&mut self) -> Option<Declared> {
+        let mut loops = self.pending.iter();
+        let index = loops
+            .position(|one| one.references().next().is_none())
+            .or_else(|| {
+                let loops = self.pending.iter().enumerate().rev();
+                Some(loops.max_by_key(|(_, one)| self.worst_fit(one))?.0)
+            })?;
+        Some(self.pending.remove(index))
+    }
+
+    fn worst_fit(&self, one: &Declared) -> Option<Fit> {
+        let fits = one
+            .references()
+            .map(|it| self.catalog.best_fit(&it, &one.home));
+        fits.min().flatten()
+    }
+
+    fn fail(&mut self, one: &Declared, failure: Failure) {
+        let (label, location) = (one.applier.id.to_string(), Some(one.location.clone()));
+        let failure = match failure {
+            Failure::Broken(why) => Failure::Broken(format!("{label}: {why}")),
+            failure => failure,
+        };
+        self.output.add_failure(&label, failure, location);
+    }
+
+    fn lack(&mut self, one: &Declared, why: String) {
+        self.fail(one, Failure::Unavailable(why));
+    }
+
+    fn render(&mut self, one: &Declared, job: &Job) {
+        let mut untold = BTreeSet::new();
+        let mut suspects = job.gaps.clone();
+        if one.has_untold_values {
+            suspects.push("some of its own variables cannot be told".to_owned());
+        }
+        for why in &job.gaps {
+            self.lack(one, why.clone());
+        }
+        for build in &job.builds {
+            let files = build.inputs();
+            self.applied.extend(files.iter().cloned());
+            let Rendered { mut text, gaps } = match build.render() {
+                Ok(rendered) => rendered,
+                Err(failure) if matches!(build, Build::Release(..)) => {
+                    self.fail(one, failure.despite(&suspects));
+                    continue;
+                }
+                Err(failure) => {
+                    self.fail(one, failure);
+                    continue;
+                }
+            };
+            gaps.into_iter().for_each(|why| self.lack(one, why));
+            if let Some(variables) = &job.variables {
+                match substitute(&text, variables, &mut untold) {
+                    Ok(substituted) => text = substituted,
+                    Err(why) => return self.fail(one, Failure::Broken(why)),
+                }
+            }
+            let mut input = Input::default();
+            let name = build.name();
+            if let Build::File(file) = build {
+                input.add(file, Ok(Source { name, text }), &job.namespace, false);
+            } else {
+                let declared = (one.applier.id.name.clone(), one.origin.clone());
+                let origin = Rc::new(Origin::new(files, Some(declared)));
+                input.add_rendered(&name, text, &job.namespace, origin);
+            }
+            self.adopt(
+                one,
+                build,
+                input,
+                one.has_untold_values || !untold.is_empty(),
+            );
+        }
+        let causes = job.unread_variables.join(", and ");
+        if !untold.is_empty() {
+            let names = listed(untold.iter().map(|name| format!("${{{name}}}")));
+            self.lack(
+                one,
+                format!("the fields with {names} are left out, since {causes}"),
+            );
+        } else if job
+            .variables
+            .as_ref()
+            .is_some_and(|it| it.absent == Absent::Required)
+        {
+            self.lack(
+                one,
+                format!("variables may have other values, since {causes}"),
+            );
+        }
+    }
+
+    /// Takes what a loop has rendered into the output, and queues the loops among it.
+    fn adopt(&mut self, one: &Declared, build: &Build, mut input: Input, may_be_untold: bool) {
+        let common = at(one.spec(), "/commonMetadata");
+        for mut manifest in std::mem::take(&mut input.manifests) {
+            for map in ["labels", "annotations"] {
+                if let Some(entries) = common.get(map).filter(|it| it.is_object()) {
+                    let patch = json!({"metadata": {map: entries}});
+                    manifest.tree.merge(Tree::of(&patch, manifest.tree.at), 0);
+                }
+            }
+            let json = manifest.json();
+            manifest.applier = Some(one.applier.clone());
+            manifest.has_untold_values = may_be_untold && json.contains(UNTOLD);
+            self.catalog.add(&manifest, &one.home, Standing::Rendered);
+            if is_loop(&manifest) {
+                let mut next = Declared::new(&manifest, &one.home, one.depth + 1);
+                next.repository = one.repository.clone();
+                if let Build::File(file) = build {
+                    next.origin = Rc::new(Origin::new(vec![file.clone()], None));
+                }
+                self.pending.push(next);
+            }
+            let account = at(one.spec(), "/serviceAccountName");
+            let identity = format!("{} {account} {} {json}", one.applier.id, manifest.namespace);
+            if self.seen_objects.insert(sha256(identity.as_bytes())) {
+                input.manifests.push(manifest);
+            }
+        }
+        self.output.extend(input);
+    }
+
+    /// Whether a loop builds the kustomization beside this file.
+    pub fn builds_beside(&self, file: &Path) -> bool {
+        let own = file.parent().and_then(Kustomization::file_in);
+        own.is_some_and(|own| self.applied.contains(&own))
+    }
+}
