@@ -25,7 +25,7 @@ impl<'a> Accounts<'a> {
 
     /// The user who writes a manifest. `None` if no loop applies it, or the files do not tell.
     pub fn of(&self, manifest: &Manifest) -> Option<String> {
-        let Applier { id, object } = manifest.applier.as_deref()?;
+        let Applier { id, object, .. } = manifest.applier.as_deref()?;
         let json = object.to_string();
         let resource = Resource::declared(id.clone(), &json);
         let one = resource.root();
@@ -34,6 +34,9 @@ impl<'a> Accounts<'a> {
             let json = project.json();
             let project = Resource::declared(project.id(), &json);
             return argocd::impersonated(one, project.root()).filter(|_| argocd::is_here(one));
+        }
+        if !kinds::FLUX_LOOPS.contains(&id.kind()) {
+            return None;
         }
         let (namespace, name) = match flux::service_account_name(one) {
             Some(name) => (id.namespace.as_str(), name),

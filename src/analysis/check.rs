@@ -76,9 +76,10 @@ fn is_pruned(manifest: &Manifest, new: &Input) -> bool {
     let Some(applier) = &manifest.applier else {
         return !(manifest.is_rendered() && unrendered.any(|it| it.location.is_none()));
     };
-    let label = applier.id.to_string();
+    let loops = std::iter::successors(Some(applier), |it| it.parent.as_ref());
+    let labels = Vec::from_iter(loops.map(|it| it.id.to_string()));
     applier.object.pointer("/spec/prune") != Some(&false.into())
-        && !unrendered.any(|it| it.subject == label)
+        && !unrendered.any(|it| labels.contains(&it.subject))
 }
 
 /// Whether a finding may only be due to a variable whose value cannot be told.

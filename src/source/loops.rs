@@ -1,5 +1,6 @@
 //! Replaces the files that a loop of Flux or Argo CD applies with what the loop makes of them.
 
+mod application_set;
 mod argo;
 mod catalog;
 mod declared;

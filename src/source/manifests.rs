@@ -24,6 +24,8 @@ pub const UNTOLD: &str = "${";
 pub struct Applier {
     pub id: ObjectId,
     pub object: Value,
+    /// The loop that applies this one.
+    pub parent: Option<Rc<Self>>,
 }
 
 /// A loop or a folder that could not be rendered here, or not all of it.

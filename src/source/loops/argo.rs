@@ -50,7 +50,7 @@ pub fn plan(context: &Context<'_>) -> Result<Job, Failure> {
     Ok(job)
 }
 
-fn named(source: &Value) -> Named {
+pub fn named(source: &Value) -> Named {
     let url = text(source, "/repoURL");
     let (label, medium) = match non_empty(text(source, "/chart")) {
         Some(chart) => (format!("the chart {chart} of {url}"), Medium::Charts),

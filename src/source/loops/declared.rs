@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::catalog::Reference;
 use super::job::{Context, Job};
 use super::sources::Repository;
-use super::{argo, flux, helm_release};
+use super::{application_set, argo, flux, helm_release};
 use crate::k8s::{Kind, Path as FieldPath, kinds};
 use crate::source::diagnostic::Location;
 use crate::source::fields::{at, items, text};
@@ -47,6 +47,7 @@ impl Declared {
             applier: Rc::new(Applier {
                 id: manifest.id(),
                 object: manifest.tree.to_json(),
+                parent: manifest.applier.clone(),
             }),
             location: manifest.location(&FieldPath::default()),
             origin: manifest.origin.clone().unwrap_or_else(own_file),
@@ -69,9 +70,10 @@ impl Declared {
         paths.into_iter().map(str::to_owned).collect()
     }
 
-    /// The repositories that an Application names.
+    /// The repositories that an Application or an ApplicationSet names.
     pub fn urls(&self) -> Vec<&str> {
-        let sources = argo::sources(self.spec());
+        let mut sources = argo::sources(self.spec());
+        sources.extend(argo::sources(at(self.spec(), "/template/spec")));
         sources.iter().map(|it| text(it, "/repoURL")).collect()
     }
 
@@ -87,10 +89,7 @@ impl Declared {
             kinds::FLUX_KUSTOMIZATION => flux::plan(context),
             kinds::FLUX_HELM_RELEASE => helm_release::plan(context),
             kinds::ARGO_APPLICATION => argo::plan(context),
-            _ => Err(Failure::Unavailable(
-                "its generators are not run. Pass the output of `argocd appset generate`"
-                    .to_owned(),
-            )),
+            _ => application_set::plan(context),
         }
     }
 }

@@ -61,6 +61,8 @@ pub enum Build {
     Release(Release, Vec<Value>),
     /// Manifests that are applied as they are.
     File(PathBuf),
+    /// A list of objects, after the name of what made it.
+    Objects(String, Value),
 }
 
 #[derive(Default)]
@@ -87,6 +89,7 @@ impl Build {
             Self::Overlay(overlay) => overlay.inputs(),
             Self::Release(release, _) => release.inputs(),
             Self::File(file) => vec![file.clone()],
+            Self::Objects(..) => Vec::new(),
         }
     }
 
@@ -95,6 +98,7 @@ impl Build {
             Self::Overlay(overlay) => shown(overlay.top.folder()),
             Self::Release(release, _) => shown(&release.chart),
             Self::File(file) => shown(file),
+            Self::Objects(name, _) => name.clone(),
         }
     }
 
@@ -108,6 +112,7 @@ impl Build {
                 }
                 text
             }
+            Self::Objects(_, objects) => format!("{objects:#}"),
             Self::File(file) => match Source::open(file) {
                 Ok(source) => source.text,
                 Err(error) => {

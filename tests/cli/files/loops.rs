@@ -389,3 +389,36 @@ fn an_istio_operator_keeps_all_of_its_keys() {
         .is_empty()
     );
 }
+
+#[test]
+fn an_application_set_makes_applications_of_a_list_or_of_folders() {
+    let folder = Folder::new();
+    folder
+        .write("repo/apps/shop/route.yaml", route(THEFT))
+        .write("repo/apps/old/policy.yaml", data("ConfigMap", json!({})));
+    let url = "https://git.example/shop/deploy";
+    let with = |generator: Value, name: &str| {
+        let set = json!({
+            "apiVersion": "argoproj.io/v1alpha1", "kind": "ApplicationSet", "metadata": {"name": "all", "namespace": "argocd"},
+            "spec": {"generators": [generator], "template": {"metadata": {"name": name}, "spec": {
+                "source": {"repoURL": url, "path": format!("apps/{name}")}, "destination": {"namespace": name},
+            }}},
+        });
+        folder
+            .write("repo/set.json", set.to_string())
+            .run(&format!("{CHECK} repo"))
+    };
+    let list = json!({"list": {"elements": [{"team": "shop"}]}});
+    let git = json!({"git": {"repoURL": url, "directories": [{"path": "apps/*"}, {"path": "apps/old", "exclude": true}]}});
+    for run in [
+        with(list.clone(), "{{ .team }}"),
+        with(git, "{{path.basename}}"),
+    ] {
+        assert_eq!(
+            findings(&run, &["rule", "object"]),
+            ["isolation/host VirtualService shop/web"]
+        );
+    }
+    with(list, "{{ .team | lower }}").complains("only Argo CD can evaluate {{ .team | lower }}");
+    with(json!({"clusters": {}}), "a").complains("one of its generators");
+}
