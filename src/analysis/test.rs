@@ -134,8 +134,9 @@ fn run(
             .filter_map(|it| Some(("Exception", it.exception.clone()?))),
     );
     for rule in &policy.rules {
+        let subject = rule.subject(resource.id.kind(), resource.root());
         if rule.objects.names(resource.id.target())
-            && rule.objects.selects(|key| resource.root().label(key))
+            && rule.objects.selects(|key| subject.label(key))
         {
             touched.insert(("Rule", rule.name.clone()));
         }

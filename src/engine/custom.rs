@@ -1,15 +1,18 @@
 //! Runs the policy's Rule documents.
 
-use serde_json::json;
+mod given;
 
+use std::cell::LazyCell;
+
+use self::given::Given;
 use super::finding::ALREADY_THERE;
 use super::prelude::*;
+use super::request::Request;
 use super::rules::request::malformed;
-use crate::expression::{Budget, Variables};
+use crate::expression::{Evaluation, Variables};
 use crate::k8s::list::are_equal;
-use crate::k8s::{Extent, Step};
+use crate::k8s::{Extent, Path, Step};
 use crate::policy::{CustomRule, Validation};
-use crate::text::non_empty;
 
 pub fn findings(review: &Review<'_>) -> Vec<Finding> {
     if review.policy.rules.is_empty() || !review.has_content() {
@@ -28,11 +31,31 @@ fn applies(review: &Review<'_>, rule: &CustomRule, settings: &Settings) -> bool 
     if settings.mode == Mode::Off || !objects.names(review.target()) {
         return false;
     }
+    let kind = review.request.kind;
+    if rule.judges_template(kind) {
+        let template: Node<'_> = rule.subject(kind, review.new_object().root());
+        // An audit finds a template where it is written, and not again in each revision.
+        if !template.is_map() || (!review.request.has_writer() && is_copy(review)) {
+            return false;
+        }
+    }
     // A write cannot leave a rule by dropping a label.
     objects.selector.is_empty()
         || review
             .versions()
-            .any(|one| objects.selects(|key| one.label(key)))
+            .any(|one| objects.selects(|key| rule.subject(kind, one).label(key)))
+}
+
+/// Whether the object says that a Deployment or a CronJob made it.
+fn is_copy(review: &Review<'_>) -> bool {
+    let owner: Option<Node<'_>> = review.new_object().root().controlling_owner();
+    matches!(
+        (
+            review.request.kind.name,
+            owner.and_then(|it| it.peek("kind").peek_text())
+        ),
+        ("ReplicaSet", Some("Deployment")) | ("Job", Some("CronJob"))
+    )
 }
 
 /// Evaluates the rules. It parses the objects anew, since the review's own lack what no built-in
@@ -42,69 +65,177 @@ fn evaluate(
     rules: &[(&CustomRule, &Settings)],
 ) -> Result<Vec<Finding>, Box<Finding>> {
     let request = review.request;
-    let read = |field: &str, json| malformed::read(field, json, request, Extent::WithStatus);
-    let new = read("object", request.new)?;
+    let new = read(request, "object", request.new)?;
     let old = if request.operation == Operation::Update {
-        read("oldObject", request.old)?
+        read(request, "oldObject", request.old)?
     } else {
         Object::default()
     };
-    let about = describe(review, new.root());
-    let about = read("request", Some(&about))?;
     let tenant = if let Zone::Tenant(team, _) = review.zone {
         team.name.as_str()
     } else {
         ""
     };
-    let mut variables = Variables::new(new.root(), old.root(), about.root(), tenant);
+    let (new, old): (Node<'_>, Node<'_>) = (new.root(), old.root());
+    let (on_templates, on_objects): (Vec<_>, Vec<_>) = rules
+        .iter()
+        .partition(|(rule, _)| rule.judges_template(request.kind));
 
-    let mut findings = Vec::new();
-    for (rule, settings) in rules {
-        let (budget, budget_for_old) = (Budget::default(), Budget::default());
-        for validation in &rule.validations {
-            let Validation {
-                expression,
-                message,
-                message_expression,
-                path,
-            } = validation;
-            if !matches!(request.writer, Writer::User { .. }) && expression.reads_writer {
-                continue;
-            }
-            let mut message = match rule.interpreter.holds(expression, &variables, &budget) {
-                Ok(true) => continue,
-                Ok(false) => {
-                    let text = message_expression
-                        .as_ref()
-                        .and_then(|it| rule.interpreter.text(it, &variables, &budget));
-                    text.unwrap_or_else(|| message.clone())
-                }
-                Err(why) => format!("{message} The rule's expression failed here: {why}."),
+    let mut findings: Vec<Finding> = Vec::new();
+    if !on_objects.is_empty() {
+        let about: String = given::request(review, new);
+        let about = read(request, "request", Some(&about))?;
+        let mut variables = Variables::new(new, old, about.root(), tenant);
+        for (rule, settings) in on_objects {
+            let judge = Judge {
+                review,
+                rule,
+                mode: settings.mode,
+                old,
+                new,
             };
-            let mut mode = settings.mode;
-            if mode == Mode::Enforce && is_unchanged(review, validation, old.root(), new.root()) {
-                variables.are_of_old_object = true;
-                if review.changes_nothing()
-                    || rule
-                        .interpreter
-                        .holds(expression, &variables, &budget_for_old)
-                        != Ok(true)
-                {
-                    (mode, message) = (Mode::Warn, format!("{ALREADY_THERE}{message}"));
-                }
-                variables.are_of_old_object = false;
-            }
-            let node = path.0.iter().fold(new.root(), Node::step);
-            findings.push(review.finding_at(rule.spec, mode, node, path.clone(), message));
+            let faults: Vec<Fault<'_>> = judge.faults(&variables);
+            variables.are_of_old_object = true;
+            findings.extend(judge.findings(faults, &variables));
+            variables.are_of_old_object = false;
+        }
+    }
+    if let Some((first, _)) = on_templates.first() {
+        let Given { pod, about } = given::pod(review, new);
+        let (pod, about) = (
+            read(request, "object", Some(&pod))?,
+            read(request, "request", Some(&about))?,
+        );
+        let [new, old] = [new, old].map(|it| first.subject(request.kind, it));
+        let [of_new, of_old] =
+            [new, old].map(|it| Variables::of_template(it, pod.root(), about.root(), tenant));
+        for (rule, settings) in on_templates {
+            let judge = Judge {
+                review,
+                rule,
+                mode: settings.mode,
+                old,
+                new,
+            };
+            findings.extend(judge.findings(judge.faults(&of_new), &of_old));
         }
     }
     Ok(findings)
+}
+
+fn read<'a>(
+    request: &Request<'_>,
+    field: &str,
+    json: Option<&'a str>,
+) -> Result<Object<'a>, Box<Finding>> {
+    malformed::read(field, json, request, Extent::WithStatus)
+}
+
+/// One Rule on one object, or on its pod template.
+struct Judge<'a, 'r> {
+    review: &'a Review<'r>,
+    rule: &'a CustomRule,
+    mode: Mode,
+    old: Node<'a>,
+    new: Node<'a>,
+}
+
+/// A validation that does not hold, and its message.
+type Fault<'a> = (&'a Validation, String);
+
+impl<'a> Judge<'a, '_> {
+    fn faults(&self, variables: &Variables<'_>) -> Vec<Fault<'a>> {
+        let has_user: bool = matches!(self.review.request.writer, Writer::User { .. });
+        self.rule.interpreter.evaluate(variables, |evaluation| {
+            let is_met: Result<bool, String> = meets_conditions(self.rule, evaluation);
+            let all = self.rule.validations.iter();
+            all.filter(|it| has_user || !self.rule.reads_writer(it))
+                .filter_map(|it| Some((it, complaint(it, &is_met, evaluation)?)))
+                .collect()
+        })
+    }
+
+    fn findings(&self, faults: Vec<Fault<'a>>, of_old: &Variables<'_>) -> Vec<Finding> {
+        if faults.is_empty() {
+            return Vec::new();
+        }
+        let review: &Review<'_> = self.review;
+        let is_template: bool = self.rule.judges_template(review.request.kind);
+        // Scaling a workload makes no pod that it could not make before.
+        let keeps_template: bool =
+            is_template && !review.request.is_rehearsal && are_equal(self.old, self.new);
+        self.rule.interpreter.evaluate(of_old, |evaluation| {
+            let was_met: LazyCell<Result<bool, String>, _> =
+                LazyCell::new(|| meets_conditions(self.rule, evaluation));
+            let was_there = |validation: &Validation| {
+                !(is_template && review.request.is_rehearsal)
+                    && is_unchanged(review, self.rule, validation, self.old, self.new)
+                    && (review.changes_nothing()
+                        || holds(validation, &was_met, evaluation) != Ok(true))
+            };
+            let finding = |(validation, mut message): Fault<'_>| {
+                let mut mode: Mode = self.mode;
+                if mode == Mode::Enforce && (keeps_template || was_there(validation)) {
+                    (mode, message) = (Mode::Warn, format!("{ALREADY_THERE}{message}"));
+                }
+                let steps: &[Step] = &validation.path.0;
+                let node: Node<'_> = steps.iter().fold(self.new, Node::step);
+                let path = Path([&self.new.path().0, steps].concat());
+                review.finding_at(self.rule.spec, mode, node, path, message)
+            };
+            faults.into_iter().map(finding).collect()
+        })
+    }
+}
+
+/// As for the API server, a condition that is false outweighs one that fails.
+fn meets_conditions(rule: &CustomRule, evaluation: &Evaluation<'_>) -> Result<bool, String> {
+    let mut outcome: Result<bool, String> = Ok(true);
+    for condition in &rule.conditions {
+        match evaluation.holds(&condition.expression) {
+            Ok(true) => {}
+            Ok(false) => return Ok(false),
+            Err(why) => {
+                outcome = outcome.and(Err(format!("in its condition {}, {why}", condition.name)))
+            }
+        }
+    }
+    outcome
+}
+
+fn holds(
+    validation: &Validation,
+    is_met: &Result<bool, String>,
+    evaluation: &Evaluation<'_>,
+) -> Result<bool, String> {
+    Ok(!is_met.clone()? || evaluation.holds(&validation.expression)?)
+}
+
+/// The message of a validation that does not hold.
+fn complaint(
+    validation: &Validation,
+    is_met: &Result<bool, String>,
+    evaluation: &Evaluation<'_>,
+) -> Option<String> {
+    let message: &String = &validation.message;
+    match holds(validation, is_met, evaluation) {
+        Ok(true) => None,
+        Ok(false) => {
+            let expression = validation.message_expression.as_ref();
+            let text: Option<String> = expression.and_then(|it| evaluation.text(it));
+            Some(text.unwrap_or_else(|| message.clone()))
+        }
+        Err(why) => Some(format!(
+            "{message} The rule's expression failed here: {why}."
+        )),
+    }
 }
 
 /// Whether an update leaves alone the part that the validation is about. A rehearsal edits all but
 /// `metadata`.
 fn is_unchanged(
     review: &Review<'_>,
+    rule: &CustomRule,
     validation: &Validation,
     old: Node<'_>,
     new: Node<'_>,
@@ -113,7 +244,7 @@ fn is_unchanged(
     let is_in_metadata = matches!(steps.first(), Some(Step::Key(key)) if key == "metadata");
     // Who writes now says nothing of the stored object.
     if !old.exists()
-        || validation.expression.reads_writer
+        || rule.reads_writer(validation)
         || (review.request.is_rehearsal && !is_in_metadata)
     {
         return false;
@@ -132,7 +263,7 @@ fn is_unchanged(
     let marks = ["labels", "annotations", "ownerReferences", "finalizers"];
     let mut marks = marks
         .into_iter()
-        .filter(|key| validation.expression.text().contains(key));
+        .filter(|key| rule.sources(validation).any(|text| text.contains(key)));
     // A lookup scans the keys, so an object with very many counts as changed.
     new.children().nth(64).is_none()
         && parts
@@ -144,22 +275,4 @@ fn is_unchanged(
                 new.peek("metadata").peek(key),
             )
         })
-}
-
-/// The variable `request`, as JSON.
-fn describe(review: &Review<'_>, object: Node<'_>) -> String {
-    let request = review.request;
-    let (username, groups) = request.user();
-    let group = request.kind.group;
-    let version = object.text_at("apiVersion").rsplit('/').next();
-    let about = json!({
-        "operation": request.operation.into_str(),
-        "kind": {"group": group, "version": version, "kind": request.kind.name},
-        "resource": {"group": group, "version": version, "resource": request.kind.plural()},
-        "subResource": non_empty(request.subresource),
-        "namespace": non_empty(request.namespace),
-        "name": non_empty(request.name),
-        "userInfo": {"username": username, "groups": groups},
-    });
-    about.to_string()
 }

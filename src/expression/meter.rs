@@ -44,6 +44,10 @@ pub fn charge(units: usize) -> Result<(), ExecutionError> {
     LEFT.get().map(drop).ok_or(ExecutionError::Interrupted)
 }
 
+pub fn charge_for_text(bytes: usize) -> Result<(), ExecutionError> {
+    charge(1 + bytes / BYTES_PER_UNIT)
+}
+
 /// Charges for a value and all that it holds, and returns that amount.
 pub fn charge_for(value: &dyn Val) -> Result<usize, ExecutionError> {
     let text = value

@@ -4,12 +4,17 @@ use cel::common::ast::{
     CallExpr, ComprehensionExpr, EntryExpr, Expr, IdedExpr, LiteralValue, operators,
 };
 
-use super::functions::{LIBRARY, MATCHES, PRODUCTS, WEIGH, WEIGH_RANGE, WEIGH_SEARCHED};
+use super::functions::{
+    PRODUCTS, WEIGH, WEIGH_COUNT, WEIGH_NUMBER, WEIGH_RANGE, WEIGH_SEARCHED, WEIGH_SPELLED,
+};
+use super::library::LIBRARY;
 use super::pattern::Pattern;
+use super::search::Search;
 use super::values::NAMES;
+use super::{fields, scope};
 use crate::text::{listed, quoted};
 
-const TYPES: [&str; 10] = [
+const TYPES: [&str; 11] = [
     "bool",
     "bytes",
     "double",
@@ -17,6 +22,7 @@ const TYPES: [&str; 10] = [
     "list",
     "map",
     "null_type",
+    "optional_type",
     "string",
     "type",
     "uint",
@@ -35,6 +41,22 @@ const CHEAP: [&str; 9] = [
     "dyn",
 ];
 
+/// The functions that take a quantity as a number.
+const NUMERIC: [&str; 12] = [
+    operators::ADD,
+    operators::SUBSTRACT,
+    operators::MULTIPLY,
+    operators::DIVIDE,
+    operators::NEGATE,
+    operators::LESS,
+    operators::LESS_EQUALS,
+    operators::GREATER,
+    operators::GREATER_EQUALS,
+    "double",
+    "int",
+    "uint",
+];
+
 /// The operators that copy what they return.
 const OPTIONAL_ACCESS: [&str; 2] = [operators::OPT_INDEX, operators::OPT_SELECT];
 
@@ -42,41 +64,120 @@ const OPTIONAL_ACCESS: [&str; 2] = [operators::OPT_INDEX, operators::OPT_SELECT]
 /// operator.
 const MAX_DEPTH: usize = 64;
 
-/// Checks and meters the tree in place, and returns whether it reads `request.userInfo`.
-pub fn prepare(tree: &mut IdedExpr, patterns: &mut Vec<Pattern>) -> Result<bool, String> {
+/// What an expression needs, itself and through the variables that it reads.
+#[derive(Clone, Copy, Default)]
+pub struct Needs {
+    pub writer: bool,
+    /// A bit for each of the Rule's variables, by its position.
+    pub variables: u64,
+    depth: usize,
+}
+
+/// Checks and meters the tree in place. `variables` are those that it may read.
+pub fn prepare(
+    tree: &mut IdedExpr,
+    patterns: &mut Vec<Pattern>,
+    variables: &[(&str, Needs)],
+) -> Result<Needs, String> {
     let mut preparer = Preparer {
         patterns,
+        variables,
         bound: Vec::new(),
         accumulators: Vec::new(),
         steps: 0,
         depth: 0,
-        reads_writer: false,
+        is_in_chain: false,
+        needs: Needs::default(),
     };
     preparer.visit(tree)?;
-    Ok(preparer.reads_writer)
+    Ok(preparer.needs)
+}
+
+/// Charges for the value of a prepared tree, which is about to be copied.
+pub fn weigh_result(tree: &mut IdedExpr) {
+    wrap(tree, WEIGH, None);
 }
 
 struct Preparer<'a> {
     patterns: &'a mut Vec<Pattern>,
+    variables: &'a [(&'a str, Needs)],
     /// The variables of the loops around the current node.
     bound: Vec<String>,
     accumulators: Vec<String>,
     /// The number of nodes visited so far.
     steps: usize,
     depth: usize,
-    reads_writer: bool,
+    /// Whether the current node is the start of a longer chain of fields.
+    is_in_chain: bool,
+    needs: Needs,
 }
 
 impl Preparer<'_> {
     fn visit(&mut self, tree: &mut IdedExpr) -> Result<(), String> {
         (self.steps, self.depth) = (self.steps + 1, self.depth + 1);
-        if self.depth > MAX_DEPTH {
-            return Err(format!("an expression nests at most {MAX_DEPTH} deep"));
+        self.reach(self.depth)?;
+        let was_in_chain: bool = self.is_in_chain;
+        let chain: Vec<&str> = fields::chain(&tree.expr).unwrap_or_default();
+        self.is_in_chain = !chain.is_empty();
+        let is_global: bool = chain
+            .first()
+            .is_some_and(|name| !self.bound.iter().any(|it| it == name));
+        if is_global && !was_in_chain {
+            self.needs.writer |= fields::holds_writer(&chain);
+            if fields::is_withheld(&chain) {
+                return Err(format!("a Rule is not given {}", quoted(&chain.join("."))));
+            }
         }
-        self.reads_writer |= is_writer(&tree.expr);
+        match (chain.as_slice(), &tree.expr) {
+            (["variables", name], Expr::Select(select)) if is_global && !select.test => {
+                *tree = self.variable(name)?;
+            }
+            (chain, _) if is_global && fields::is_type(chain) => {}
+            _ => self.visit_parts(tree)?,
+        }
+        (self.depth, self.is_in_chain) = (self.depth - 1, was_in_chain);
+        Ok(())
+    }
+
+    fn reach(&mut self, depth: usize) -> Result<(), String> {
+        self.needs.depth = self.needs.depth.max(depth);
+        if depth > MAX_DEPTH {
+            return Err(format!(
+                "an expression nests at most {MAX_DEPTH} deep, with the variables that it reads"
+            ));
+        }
+        Ok(())
+    }
+
+    /// The tree that reads one of the Rule's variables.
+    fn variable(&mut self, name: &str) -> Result<IdedExpr, String> {
+        let mut all = self.variables.iter().enumerate();
+        let Some((position, (_, needs))) = all.find(|(_, it)| it.0 == name) else {
+            return Err(format!(
+                "{} is not among the `variables` that come before this. A match condition sees none.",
+                quoted(name)
+            ));
+        };
+        self.reach(self.depth + needs.depth)?;
+        self.needs.writer |= needs.writer;
+        self.needs.variables |= needs.variables | 1 << position;
+        let mut tree = IdedExpr {
+            id: 0,
+            expr: Expr::Ident(scope::key(position)),
+        };
+        wrap(&mut tree, scope::READ, None);
+        Ok(tree)
+    }
+
+    fn visit_parts(&mut self, tree: &mut IdedExpr) -> Result<(), String> {
         match &mut tree.expr {
             Expr::Literal(_) => {}
             Expr::Ident(name) if self.is_known(name) => {}
+            Expr::Ident(name) if name == "variables" => {
+                return Err(
+                    "a variable is read as `variables.NAME`, and in no other way".to_owned(),
+                );
+            }
             Expr::Ident(name) => {
                 return Err(format!(
                     "unknown variable {}. A Rule sees {}.",
@@ -108,7 +209,6 @@ impl Preparer<'_> {
                 return Err("a Rule cannot construct a message".to_owned());
             }
         }
-        self.depth -= 1;
         Ok(())
     }
 
@@ -118,13 +218,17 @@ impl Preparer<'_> {
             || [&NAMES[..], &TYPES].concat().contains(&name.as_str())
     }
 
-    /// A loop's result grows in place, by entries that are charged for as they come.
     fn visit_operand(&mut self, operand: &mut IdedExpr) -> Result<(), String> {
+        self.visit_weighed(operand, WEIGH)
+    }
+
+    /// A loop's result grows in place, by entries that are charged for as they come.
+    fn visit_weighed(&mut self, operand: &mut IdedExpr, scale: &str) -> Result<(), String> {
         self.visit(operand)?;
         match &operand.expr {
             Expr::List(_) | Expr::Map(_) => {}
             Expr::Ident(name) if self.accumulators.contains(name) => {}
-            _ => wrap(operand, WEIGH, None),
+            _ => wrap(operand, scale, None),
         }
         Ok(())
     }
@@ -164,15 +268,28 @@ impl Preparer<'_> {
         {
             (call.func_name, call.target) = (format!("{prefix}.{}", call.func_name), None);
         }
-        if call.func_name == "matches" {
-            self.compile_pattern(call)?;
+        let search: Option<Search> = call.func_name.parse().ok();
+        if let Some(search) = search {
+            self.compile_pattern(search, call)?;
         } else {
             check_declared(call)?;
+        }
+        // A quantity knows which number it equals, and a number knows no quantity.
+        if [operators::EQUALS, operators::NOT_EQUALS].contains(&call.func_name.as_str())
+            && matches!(call.args.last(), Some(IdedExpr { expr: Expr::Call(it), .. }) if it.func_name == "quantity")
+        {
+            call.args.reverse();
         }
         let name = call.func_name.as_str();
         let is_access = name == operators::INDEX || OPTIONAL_ACCESS.contains(&name);
         let is_metered_elsewhere =
-            CHEAP.contains(&name) || PRODUCTS.contains(&name) || name == MATCHES;
+            CHEAP.contains(&name) || PRODUCTS.contains(&name) || search.is_some();
+        let scale: &str = match name {
+            "string" => WEIGH_SPELLED,
+            "lists.range" => WEIGH_COUNT,
+            _ if NUMERIC.contains(&name) => WEIGH_NUMBER,
+            _ => WEIGH,
+        };
         for (position, operand) in call
             .target
             .iter_mut()
@@ -187,7 +304,7 @@ impl Preparer<'_> {
                 self.visit(operand)?;
                 wrap(operand, WEIGH_SEARCHED, None);
             } else {
-                self.visit_operand(operand)?;
+                self.visit_weighed(operand, scale)?;
             }
         }
         if PRODUCTS.contains(&name) {
@@ -198,45 +315,26 @@ impl Preparer<'_> {
         Ok(())
     }
 
-    fn compile_pattern(&mut self, call: &mut CallExpr) -> Result<(), String> {
+    fn compile_pattern(&mut self, search: Search, call: &mut CallExpr) -> Result<(), String> {
         call.args
             .splice(0..0, call.target.take().map(|target| *target));
-        let [_, IdedExpr { expr: pattern, .. }] = call.args.as_mut_slice() else {
-            return Err("`matches` takes a text and a pattern".to_owned());
+        let is_called_well: bool = search.takes(call.args.len());
+        let Some(IdedExpr { expr: pattern, .. }) = call.args.get_mut(1).filter(|_| is_called_well)
+        else {
+            return Err(format!("`{}` takes a text and a pattern", call.func_name));
         };
         let Expr::Literal(LiteralValue::String(text)) = pattern else {
-            return Err(
-                "the pattern of `matches` must be written out, so that it is compiled at load"
-                    .to_owned(),
-            );
+            call.func_name = search.computed();
+            return Ok(());
         };
         let compiled = Pattern::compile(text.inner());
         self.patterns.push(
             compiled.map_err(|why| format!("{} is no pattern: {why}", quoted(text.inner())))?,
         );
         *pattern = number(self.patterns.len() - 1).expr;
-        call.func_name = MATCHES.to_owned();
+        call.func_name = search.compiled();
         Ok(())
     }
-}
-
-/// Whether it is `request.userInfo`, also where that is written with `.?` or in brackets.
-fn is_writer(expr: &Expr) -> bool {
-    let (operand, field): (&IdedExpr, &str) = match expr {
-        Expr::Select(select) => (&select.operand, &select.field),
-        Expr::Call(call) => match call.args.as_slice() {
-            [
-                operand,
-                IdedExpr {
-                    expr: Expr::Literal(LiteralValue::String(field)),
-                    ..
-                },
-            ] => (operand, field.inner()),
-            _ => return false,
-        },
-        _ => return false,
-    };
-    field == "userInfo" && matches!(&operand.expr, Expr::Ident(name) if name == "request")
 }
 
 fn check_declared(call: &CallExpr) -> Result<(), String> {

@@ -8,9 +8,20 @@ use cel::common::types::{
 use cel::common::value::{CowVal, Val};
 use cel::context::VariableResolver;
 
-use crate::k8s::{Content, Node};
+use super::library::quantity::stored;
+use crate::k8s::{Content, Node, quantity};
 
 pub const NAMES: [&str; 4] = ["object", "oldObject", "request", "tenant"];
+
+/// The API groups whose quantities the API server spells anew. A custom resource keeps its own.
+const GROUPS_WITH_QUANTITIES: [&str; 6] = [
+    "",
+    "apps",
+    "autoscaling",
+    "batch",
+    "node.k8s.io",
+    "storage.k8s.io",
+];
 
 pub struct Variables<'a> {
     /// The variables' values, in the order of [`NAMES`].
@@ -22,10 +33,36 @@ pub struct Variables<'a> {
 impl<'a> Variables<'a> {
     /// An absent object is `null`.
     pub fn new(object: Node<'a>, old_object: Node<'a>, request: Node<'a>, tenant: &'a str) -> Self {
+        let group: Option<&str> = request.peek("kind").peek("group").peek_text();
+        let has_quantities: bool = GROUPS_WITH_QUANTITIES.contains(&group.unwrap_or_default());
         let values = [
-            value(object),
-            value(old_object),
-            value(request),
+            value(object, has_quantities),
+            value(old_object, has_quantities),
+            value(request, false),
+            Box::new(CelString::from(tenant)),
+        ];
+        Self {
+            values,
+            are_of_old_object: false,
+        }
+    }
+
+    /// For the creation of a Pod from a workload's template. `pod` is what the template lacks.
+    pub fn of_template(
+        template: Node<'a>,
+        pod: Node<'a>,
+        request: Node<'a>,
+        tenant: &'a str,
+    ) -> Self {
+        let mut metadata: Entries<'a> = entries(template.peek("metadata"), false);
+        metadata.extend(entries(pod.peek("metadata"), false));
+        let mut object: Entries<'a> = entries(template, true);
+        object.extend(entries(pod, false));
+        object.insert("metadata".into(), Box::new(CelMap::from(metadata)));
+        let values: [Box<dyn Val + 'a>; 4] = [
+            Box::new(CelMap::from(object)),
+            Box::new(CelNull),
+            value(request, false),
             Box::new(CelString::from(tenant)),
         ];
         Self {
@@ -50,7 +87,10 @@ impl VariableResolver for Variables<'_> {
     }
 }
 
-fn value<'a>(node: Node<'a>) -> Box<dyn Val + 'a> {
+fn value<'a>(node: Node<'a>, has_quantities: bool) -> Box<dyn Val + 'a> {
+    if has_quantities && let Some(text) = as_stored_quantity(node) {
+        return Box::new(CelString::from(text));
+    }
     match node.content() {
         None | Some(Content::Null) => Box::new(CelNull),
         Some(Content::Flag(flag)) => Box::new(CelBool::from(*flag)),
@@ -59,12 +99,32 @@ fn value<'a>(node: Node<'a>) -> Box<dyn Val + 'a> {
             Some(whole) => Box::new(CelInt::from(whole)),
             None => Box::new(CelDouble::from(number.as_f64().unwrap_or_default())),
         },
-        Some(Content::List) => Box::new(CelList::from(Vec::from_iter(node.children().map(value)))),
-        Some(Content::Map) => {
-            let entries = node
-                .children()
-                .map(|child| (CelMapKey::from(child.key()), value(child)));
-            Box::new(CelMap::from(entries.collect::<HashMap<_, _>>()))
+        Some(Content::List) => {
+            let items = node.children().map(|child| value(child, has_quantities));
+            Box::new(CelList::from(Vec::from_iter(items)))
         }
+        Some(Content::Map) => Box::new(CelMap::from(entries(node, has_quantities))),
+    }
+}
+
+type Entries<'a> = HashMap<CelMapKey<'a>, Box<dyn Val + 'a>>;
+
+fn entries<'a>(map: Node<'a>, has_quantities: bool) -> Entries<'a> {
+    let entry = |child: Node<'a>| (CelMapKey::from(child.key()), value(child, has_quantities));
+    map.children().map(entry).collect()
+}
+
+/// The API server's text for a quantity that a manifest spells otherwise, as in `cpu: 0.5`.
+fn as_stored_quantity(node: Node<'_>) -> Option<String> {
+    match node.content()? {
+        Content::Number(number) if quantity::is_quantity(node) => {
+            let text: String = number.to_string();
+            Some(stored(&text).unwrap_or(text))
+        }
+        // Under other keys, text that looks like a quantity may be a user's own.
+        Content::Text(text) if matches!(node.parent()?.key(), "limits" | "requests" | "hard") => {
+            stored(text)
+        }
+        _ => None,
     }
 }

@@ -53,7 +53,7 @@ fn amount(value: Node<'_>) -> Option<i128> {
 }
 
 /// Whether Kubernetes reads this field as a quantity.
-fn is_quantity(field: Node<'_>) -> bool {
+pub fn is_quantity(field: Node<'_>) -> bool {
     let Some(map) = field.parent() else {
         return false;
     };

@@ -83,6 +83,12 @@ fn custom_page(rule: &CustomRule, mode: Mode) -> String {
         one_line(file),
         mode.into_str()
     );
+    for condition in &rule.conditions {
+        page += &format!(
+            "Only where: {}\n",
+            one_line(condition.expression.text().trim())
+        );
+    }
     for Validation {
         message,
         expression,
@@ -94,6 +100,12 @@ fn custom_page(rule: &CustomRule, mode: Mode) -> String {
             one_line(message),
             expression.text().trim().replace('\n', "\n    ")
         );
+        for (name, text) in rule.interpreter.variables_of(expression) {
+            page += &format!(
+                "    variables.{name}: {}\n",
+                text.trim().replace('\n', "\n    ")
+            );
+        }
     }
     page
 }

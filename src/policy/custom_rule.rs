@@ -10,16 +10,25 @@ use super::matcher::Matcher;
 use super::rule_spec::{CUSTOM, RuleSpec};
 use crate::expression::{Compiler, Expression, Interpreter};
 use crate::k8s::pattern::Segment;
-use crate::k8s::{Kind, Path, Step, json_path};
+use crate::k8s::{Kind, Node, Path, Step, json_path, kinds};
 use crate::source::Location;
 
 pub struct CustomRule {
     pub name: String,
     pub spec: &'static RuleSpec,
+    /// Its kinds include those of `templates`.
     pub objects: Matcher,
+    /// The workloads whose pod template it judges as a Pod.
+    pub templates: Vec<Kind<'static>>,
+    pub conditions: Vec<Condition>,
     pub validations: Vec<Validation>,
     pub interpreter: Interpreter,
     pub location: Location,
+}
+
+pub struct Condition {
+    pub name: String,
+    pub expression: Expression,
 }
 
 pub struct Validation {
@@ -39,7 +48,7 @@ impl CustomRule {
             name_at,
         } = written;
         let mut compiler = Compiler::default();
-        let objects = Matcher::compile(&spec.objects, &at.key("match"));
+        let mut objects = Matcher::compile(&spec.objects, &at.key("match"));
         if spec.objects.kinds.is_none() {
             at.key("match")
                 .error("a Rule needs `match.kinds`, which say what demarc is registered for");
@@ -57,6 +66,11 @@ impl CustomRule {
             at.key("validations")
                 .error("`validations` is empty, so this checks nothing");
         }
+        let templates: Vec<Kind<'static>> = templates(&objects);
+        objects.kinds.extend(templates.iter().map(Kind::to_string));
+        // The conditions come first, since they see no variables.
+        let conditions: Vec<Condition> = conditions(spec, at, &mut compiler);
+        define_variables(spec, at, &mut compiler);
         let validations = at.each("validations", &spec.validations);
         let validations = validations
             .filter_map(|(it, at)| validation(it, &at, &mut compiler))
@@ -67,9 +81,83 @@ impl CustomRule {
             name: name.clone(),
             spec,
             objects,
+            templates,
+            conditions,
             validations,
             interpreter: compiler.finish(),
             location,
+        }
+    }
+
+    /// The part of an object that it judges.
+    pub fn subject<'a>(&self, kind: Kind<'_>, object: Node<'a>) -> Node<'a> {
+        if self.judges_template(kind) {
+            let keys: &[&str] = match kind {
+                kinds::CRON_JOB => &["spec", "jobTemplate", "spec", "template"],
+                _ => &["spec", "template"],
+            };
+            keys.iter().fold(object, |node, key| node.peek(key))
+        } else {
+            object
+        }
+    }
+
+    pub fn judges_template(&self, kind: Kind<'_>) -> bool {
+        self.templates.iter().any(|it| *it == kind)
+    }
+
+    /// Whether the validation's outcome may depend on who writes.
+    pub fn reads_writer(&self, validation: &Validation) -> bool {
+        self.deciding(validation).any(Expression::reads_writer)
+    }
+
+    /// The text of all that decides the validation's outcome.
+    pub fn sources<'a>(&'a self, validation: &'a Validation) -> impl Iterator<Item = &'a str> {
+        let variables = self.interpreter.variables_of(&validation.expression);
+        let texts = self.deciding(validation).map(Expression::text);
+        texts.chain(variables.map(|(_, text)| text))
+    }
+
+    fn deciding<'a>(&'a self, validation: &'a Validation) -> impl Iterator<Item = &'a Expression> {
+        let conditions = self.conditions.iter().map(|it| &it.expression);
+        conditions.chain([&validation.expression])
+    }
+}
+
+/// A Rule that lists a workload's kind is written for the whole of that workload.
+fn templates(objects: &Matcher) -> Vec<Kind<'static>> {
+    let is_listed = |kind: Kind<'_>| objects.kinds.iter().any(|it| Kind::parse(it) == kind);
+    if !is_listed(kinds::POD) {
+        return Vec::new();
+    }
+    let workloads = kinds::WORKLOADS.iter().copied();
+    workloads.filter(|kind| !is_listed(*kind)).collect()
+}
+
+fn conditions(spec: &format::Rule, at: &Field<'_>, compiler: &mut Compiler) -> Vec<Condition> {
+    let mut conditions: Vec<Condition> = Vec::new();
+    for (written, at) in at.each("matchConditions", &spec.match_conditions) {
+        let name: String = at.key("name").non_blank(&written.name).to_owned();
+        if conditions.iter().any(|it| it.name == name) {
+            at.key("name").error("an earlier condition has this name");
+        }
+        match compiler.compile(&written.expression) {
+            Ok(expression) => conditions.push(Condition { name, expression }),
+            Err(why) => at.key("expression").error(why),
+        }
+    }
+    conditions
+}
+
+fn define_variables(spec: &format::Rule, at: &Field<'_>, compiler: &mut Compiler) {
+    for (written, at) in at.each("variables", &spec.variables) {
+        // A broken variable is defined all the same, so that its readers add no errors.
+        let compiled = compiler.compile(&written.expression).or_else(|why| {
+            at.key("expression").error(why);
+            compiler.compile("null")
+        });
+        if let Err(why) = compiled.and_then(|it| compiler.define(&written.name, it)) {
+            at.key("name").error(why);
         }
     }
 }

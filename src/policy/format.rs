@@ -302,20 +302,34 @@ pub struct Exception {
 
 /// A rule of your own, called custom/NAME.
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Rule {
-    /// It needs `kinds`.
+    /// It needs `kinds`. Pod also stands for the pod template of each workload that is not listed.
     #[serde(rename = "match")]
     pub objects: Match,
     /// Default: enforce, unless the Mesh says otherwise.
     pub mode: Option<Mode>,
+    /// The Rule is skipped where one of these is false.
+    #[serde(default)]
+    pub match_conditions: Vec<NamedExpression>,
+    /// Later variables and the validations read each as variables.NAME.
+    #[serde(default)]
+    pub variables: Vec<NamedExpression>,
     pub validations: Vec<Validation>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NamedExpression {
+    pub name: String,
+    /// CEL. It sees object, oldObject, request and tenant.
+    pub expression: String,
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Validation {
-    /// CEL that must be true. It sees object, oldObject, request and tenant.
+    /// CEL that must be true. It sees object, oldObject, request, tenant and variables.
     pub expression: String,
     /// What to write instead.
     pub message: Option<String>,

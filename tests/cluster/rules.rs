@@ -53,9 +53,6 @@ const SAME: [&str; 37] = [
     r"!'é'.matches('^\\w$') && @C[0].image.matches('^[\\w./]{1,253}:\\d+$')",
 ];
 
-/// The differences that the manual states. Each is true for the API server, and false for demarc.
-const DIFFERENT: [&str; 2] = ["has(object.metadata.managedFields)", "has(request.dryRun)"];
-
 /// The API server passes on only so many warnings, so each expression counts for the writers of one of these.
 static BATCHES: [[&str; 2]; 5] = [
     ["0", "developers"],
@@ -72,11 +69,7 @@ fn expressions() -> Vec<String> {
             text.replace("@C", CONTAINERS)
         )
     };
-    SAME.iter()
-        .chain(&DIFFERENT)
-        .zip(BATCHES.iter().cycle())
-        .map(whole)
-        .collect()
+    SAME.iter().zip(BATCHES.iter().cycle()).map(whole).collect()
 }
 
 fn write_policy(folder: &std::path::Path) {
@@ -174,7 +167,6 @@ fn an_expression_holds_exactly_where_it_does_for_the_api_server() {
         &cluster,
         [namespace("shop")].into_iter().chain(admission_policies()),
     );
-    let different = BTreeSet::from_iter(SAME.len()..expressions().len());
     let (mut held, mut broke) = (BTreeSet::new(), BTreeSet::new());
     let ask = |user: &'static str, command: &str, object: &Value| {
         let send = |groups: &'static [&'static str; 2]| {
@@ -200,7 +192,7 @@ fn an_expression_holds_exactly_where_it_does_for_the_api_server() {
         theirs.remove(&expressions().len());
         let apart = BTreeSet::from_iter(ours.symmetric_difference(&theirs).copied());
         let unexpected = apart
-            .symmetric_difference(&different)
+            .iter()
             .map(|it| (expressions()[*it].clone(), ours.contains(it)));
         assert_eq!(Vec::from_iter(unexpected), [], "on {object}");
         held.extend((0..SAME.len()).filter(|number| !ours.contains(number)));
@@ -229,6 +221,49 @@ fn an_expression_holds_exactly_where_it_does_for_the_api_server() {
             .demarc
             .metric(r#"demarc_findings_total{rule="custom/e0",action="warn",dry_run="true"}"#)
             > 0
+    );
+}
+
+/// `tests/cli/rules.rs` holds demarc to the same lines.
+#[test]
+#[ignore = "needs a control plane: run `make test`"]
+fn the_listed_expressions_hold_for_the_api_server() {
+    let cluster = crate::inventory::exclusive();
+    let lines = include_str!("../expressions.txt").lines().chain(["false"]);
+    let validations =
+        Value::from_iter(lines.enumerate().map(
+            |(number, it)| json!({"expression": it, "message": format!("line {}", number + 1)}),
+        ));
+    let last = validations.as_array().unwrap().len();
+    let document = |kind: &str, spec: Value| json!({"apiVersion": "admissionregistration.k8s.io/v1", "kind": kind, "metadata": {"name": "listed"}, "spec": spec});
+    let rule = json!({"apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": ["configmaps"], "resourceNames": ["listed"]});
+    let policy = json!({"matchConstraints": {"resourceRules": [rule]}, "validations": validations});
+    let binding = json!({"policyName": "listed", "validationActions": ["Warn"]});
+    plant(
+        &cluster,
+        [
+            document("ValidatingAdmissionPolicy", policy),
+            document("ValidatingAdmissionPolicyBinding", binding),
+        ],
+    );
+    let object = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "listed", "namespace": "shop"}});
+    let warnings = || {
+        let outcome = cluster
+            .kubectl(Writer::User("alice", &BATCHES[0]))
+            .send("create --dry-run=server", &object);
+        Vec::from_iter(
+            outcome
+                .stderr
+                .lines()
+                .filter(|it| it.contains("ValidatingAdmissionPolicy"))
+                .map(str::to_owned),
+        )
+    };
+    eventually("the policy is in force", || !warnings().is_empty());
+    let warnings = warnings();
+    assert!(
+        warnings.len() == 1 && warnings[0].ends_with(&format!("line {last}")),
+        "{warnings:#?}"
     );
 }
 

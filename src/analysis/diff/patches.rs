@@ -172,7 +172,7 @@ fn may_read(rule: &CustomRule, value: &Pattern) -> bool {
         || selects_by(&rule.objects, value)
         || rule.validations.iter().any(|validation| {
             matches!(validation.path.0.first(), Some(Step::Key(key)) if key == "metadata")
-                || may_read_metadata(validation.expression.text())
+                || rule.sources(validation).any(may_read_metadata)
         })
 }
 

@@ -4,6 +4,7 @@ use super::change::{Comparison, Doubt, Proof, Verb, Width, is_subset, proved_if,
 use super::patches;
 use crate::engine;
 use crate::glob::Glob;
+use crate::k8s::Kind;
 use crate::policy::installation::SWITCHES;
 use crate::policy::{CustomRule, Matcher, Mode, Policy, Setting, Settings, Validation, Zone};
 
@@ -31,17 +32,26 @@ fn checks_all(outer: &CustomRule, inner: &CustomRule) -> bool {
     let CustomRule {
         name: _,
         spec: _,
-        interpreter: _,
+        interpreter,
+        templates: _,
+        conditions,
         location: _,
         objects,
         validations,
     } = inner;
+    let is_judged_alike = |kind: &String| {
+        outer.judges_template(Kind::parse(kind)) == inner.judges_template(Kind::parse(kind))
+    };
+    let [ours, theirs] =
+        [conditions, &outer.conditions].map(|all| all.iter().map(|it| it.expression.text()));
     outer.objects.contains(objects)
+        && objects.kinds.iter().all(is_judged_alike)
+        && ours.eq(theirs)
         && validations.iter().all(|one| {
-            outer
-                .validations
-                .iter()
-                .any(|other| is_same_check(one, other))
+            outer.validations.iter().any(|other| {
+                let theirs = outer.interpreter.variables_of(&other.expression);
+                is_same_check(one, other) && interpreter.variables_of(&one.expression).eq(theirs)
+            })
         })
 }
 

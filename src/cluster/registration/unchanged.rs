@@ -74,7 +74,7 @@ fn is_judged_by_writer(policy: &Policy) -> String {
     let claims = policy.claims.documents.iter().filter(|it| is_on_trial(it));
     let rules = policy.rules.iter().filter(|rule| {
         let mut validations = rule.validations.iter();
-        validations.any(|it| it.expression.reads_writer)
+        validations.any(|it| rule.reads_writer(it))
     });
     is_matched(
         claims

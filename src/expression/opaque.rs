@@ -1,0 +1,34 @@
+//! Makes a Rust type a value of CEL that has no operator but `==`.
+
+/// The type needs `Clone`, which must be cheap, and a method `is_equal(&self, &dyn Val)`.
+macro_rules! opaque {
+    ($type:ty, $name:literal) => {
+        impl cel::common::value::Val for $type {
+            fn get_type(&self) -> &cel::common::types::Type {
+                <Self as cel::common::value::Val>::cel_type()
+            }
+
+            fn cel_type() -> &'static cel::common::types::Type {
+                use cel::common::types::{Kind, Type};
+                static TYPE: Type = Type::simple_type(Kind::Opaque, $name);
+                &TYPE
+            }
+
+            fn equals(&self, other: &dyn cel::common::value::Val) -> bool {
+                self.is_equal(other)
+            }
+
+            fn clone_as_boxed<'v>(&self) -> Box<dyn cel::common::value::Val + 'v> {
+                Box::new(self.clone())
+            }
+
+            fn as_any(&self) -> Option<&dyn std::any::Any> {
+                Some(self)
+            }
+        }
+
+        impl cel::common::value::StaticVal for $type {}
+    };
+}
+
+pub(crate) use opaque;
