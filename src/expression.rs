@@ -8,6 +8,7 @@ mod meter;
 mod opaque;
 mod pattern;
 mod prepare;
+mod presence;
 mod scope;
 mod search;
 mod values;

@@ -9,7 +9,7 @@ use super::library::quantity::{Quantity, as_number};
 use super::library::{LIBRARY, library, text};
 use super::meter::{self, BYTES_PER_UNIT};
 use super::pattern::Pattern;
-use super::{scope, search};
+use super::{presence, scope, search};
 
 /// The function that charges for its argument, and returns it. No expression can spell a name with
 /// `@`.
@@ -55,6 +55,13 @@ fn add_meters(env: &mut Env, patterns: Vec<Pattern>) -> Result<(), DeclarationEr
     env.add_overload(WEIGH_SPELLED, WEIGH_SPELLED, any(1), weigh_spelled)?;
     env.add_overload(WEIGH_COUNT, WEIGH_COUNT, any(1), weigh_count)?;
     env.add_overload(scope::READ, scope::READ, any(1), scope::read)?;
+    env.add_overload(
+        presence::CONTAINER,
+        presence::CONTAINER,
+        any(1),
+        presence::container,
+    )?;
+    env.add_overload(scope::HAS, scope::HAS, any(1), scope::has)?;
     search::declare(env, patterns)?;
     for (name, count) in PRODUCTS
         .into_iter()

@@ -11,7 +11,7 @@ use super::library::LIBRARY;
 use super::pattern::Pattern;
 use super::search::Search;
 use super::values::NAMES;
-use super::{fields, scope};
+use super::{fields, presence, scope};
 use crate::text::{listed, quoted};
 
 const TYPES: [&str; 11] = [
@@ -129,8 +129,12 @@ impl Preparer<'_> {
             }
         }
         match (chain.as_slice(), &tree.expr) {
-            (["variables", name], Expr::Select(select)) if is_global && !select.test => {
+            (["variables", name], Expr::Select(select)) if is_global => {
+                let is_test: bool = select.test;
                 *tree = self.variable(name)?;
+                if is_test {
+                    wrap(tree, scope::HAS, None);
+                }
             }
             (chain, _) if is_global && fields::is_type(chain) => {}
             _ => self.visit_parts(tree)?,
@@ -185,7 +189,12 @@ impl Preparer<'_> {
                     listed(NAMES)
                 ));
             }
-            Expr::Select(select) => self.visit(&mut select.operand)?,
+            Expr::Select(select) => {
+                self.visit(&mut select.operand)?;
+                if select.test {
+                    wrap(&mut select.operand, presence::CONTAINER, None);
+                }
+            }
             Expr::List(list) => list
                 .elements
                 .iter_mut()
@@ -199,9 +208,23 @@ impl Preparer<'_> {
                 }
             }
             Expr::Comprehension(comprehension) => self.visit_loop(comprehension)?,
+            Expr::Call(call) if presence::has_alternative(call) => {
+                for operand in call
+                    .target
+                    .iter_mut()
+                    .map(|it| &mut **it)
+                    .chain(&mut call.args)
+                {
+                    self.visit_operand(operand)?;
+                }
+                tree.expr = presence::lazily(call);
+            }
             Expr::Call(call) => {
                 self.visit_call(call)?;
                 if OPTIONAL_ACCESS.contains(&call.func_name.as_str()) {
+                    if let Some(operand) = call.args.first_mut() {
+                        wrap(operand, presence::CONTAINER, None);
+                    }
                     wrap(tree, WEIGH, None);
                 }
             }

@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use cel::common::ast::IdedExpr;
+use cel::common::types::CelBool;
 use cel::common::value::{CowVal, Val};
 use cel::context::VariableResolver;
 use cel::{Context, Env, ExecutionError, Value};
@@ -12,6 +13,9 @@ use super::opaque::opaque;
 
 /// The function through which a variable is read. It raises the error of one that failed.
 pub const READ: &str = "@read";
+
+/// The function for `has(variables.NAME)`, which is true unless the variable fails.
+pub const HAS: &str = "@has";
 
 /// The name under which the interpreter looks for the variable at a position.
 pub fn key(position: usize) -> String {
@@ -36,6 +40,10 @@ pub fn read<'b, 'v>(arguments: Vec<CowVal<'b, 'v>>) -> CallResult<'b, 'v> {
         Some(Failure(why)) => Err(ExecutionError::function_error("variables", why)),
         None => Ok(value),
     }
+}
+
+pub fn has<'b, 'v>(_: Vec<CowVal<'b, 'v>>) -> CallResult<'b, 'v> {
+    Ok(CowVal::owned(CelBool::from(true)))
 }
 
 /// One variable on top of those before it, from which its value may borrow.

@@ -36,8 +36,8 @@ impl<'a> Variables<'a> {
         let group: Option<&str> = request.peek("kind").peek("group").peek_text();
         let has_quantities: bool = GROUPS_WITH_QUANTITIES.contains(&group.unwrap_or_default());
         let values = [
-            value(object, has_quantities),
-            value(old_object, has_quantities),
+            placed(object, request, has_quantities),
+            placed(old_object, request, has_quantities),
             value(request, false),
             Box::new(CelString::from(tenant)),
         ];
@@ -105,6 +105,23 @@ fn value<'a>(node: Node<'a>, has_quantities: bool) -> Box<dyn Val + 'a> {
         }
         Some(Content::Map) => Box::new(CelMap::from(entries(node, has_quantities))),
     }
+}
+
+/// The object, in the request's namespace if its manifest names none.
+fn placed<'a>(object: Node<'a>, request: Node<'a>, has_quantities: bool) -> Box<dyn Val + 'a> {
+    let (written, namespace) = (object.peek("metadata"), request.peek("namespace"));
+    let is_namespace: bool = object.peek("kind").peek_text() == Some("Namespace");
+    if is_namespace
+        || !written.is_map()
+        || namespace.peek_text().is_none()
+        || written.peek("namespace").exists()
+    {
+        return value(object, has_quantities);
+    }
+    let (mut whole, mut metadata) = (entries(object, has_quantities), entries(written, false));
+    metadata.insert("namespace".into(), value(namespace, false));
+    whole.insert("metadata".into(), Box::new(CelMap::from(metadata)));
+    Box::new(CelMap::from(whole))
 }
 
 type Entries<'a> = HashMap<CelMapKey<'a>, Box<dyn Val + 'a>>;

@@ -188,6 +188,17 @@ fn expressions_that_hold_for_the_api_server_hold() {
         .exits(0);
 }
 
+/// An API server takes these in a new policy only from 1.35 on.
+#[test]
+fn lists_are_sorted_and_cut() {
+    for expression in [
+        "[3, 1, 3].distinct().sort().reverse() == [3, 1] && [[1], [2, 3]].flatten().slice(1, 3) == [2, 3] && lists.range(2) == [0, 1]",
+        "['ccc', 'a'].sortBy(word, word.size()) == ['a', 'ccc']",
+    ] {
+        check(expression, json!({}), "").exits(0);
+    }
+}
+
 #[test]
 fn a_quantity_also_serves_as_a_number() {
     let expression = "quantity('1') < quantity('2') && 0.5 == quantity('500m') && quantity('2') * 2.0 == 4.0 \
@@ -205,6 +216,7 @@ fn a_variable_is_evaluated_once_if_it_is_read_and_is_paid_for() {
     ];
     let run = |expression| on_config_maps(&[], &variables, expression).run(CHECK);
     run("lists.range(9).all(n, variables.twice == 2 * variables.dear)").exits(0);
+    run("has(variables.dear)").exits(0);
     run("variables.broken || true").exits(0);
     run("variables.broken != 1").exits(1).prints("nothing");
     run("variables.endless == [] || true")

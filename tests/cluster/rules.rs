@@ -228,7 +228,13 @@ fn an_expression_holds_exactly_where_it_does_for_the_api_server() {
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
 fn the_listed_expressions_hold_for_the_api_server() {
-    let cluster = crate::inventory::exclusive();
+    let folder = tempfile::tempdir().unwrap();
+    run(&format!("init {}", folder.path().display())).exits(0);
+    let cluster = Cluster::exclusive(Options {
+        policy: folder.path().to_str().unwrap(),
+        discovery: false,
+        registration: &[],
+    });
     let lines = include_str!("../expressions.txt").lines().chain(["false"]);
     let validations =
         Value::from_iter(lines.enumerate().map(
@@ -242,6 +248,7 @@ fn the_listed_expressions_hold_for_the_api_server() {
     plant(
         &cluster,
         [
+            namespace("shop"),
             document("ValidatingAdmissionPolicy", policy),
             document("ValidatingAdmissionPolicyBinding", binding),
         ],
@@ -253,6 +260,7 @@ fn the_listed_expressions_hold_for_the_api_server() {
             .send("create --dry-run=server", &object);
         Vec::from_iter(
             outcome
+                .assert_succeeded()
                 .stderr
                 .lines()
                 .filter(|it| it.contains("ValidatingAdmissionPolicy"))

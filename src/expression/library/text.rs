@@ -123,7 +123,7 @@ fn scientific(number: f64) -> String {
         .filter_map(raise)
         .collect();
     let sign: &str = if exponent < 0 { "⁻" } else { "" };
-    format!("{mantissa}\u{202f}×\u{202f}10{sign}{raised}")
+    format!("{mantissa}×10{sign}{raised}")
 }
 
 /// A list, a map or one of their entries, as it would be written in an expression.
