@@ -103,7 +103,7 @@ impl CustomRule {
     }
 
     pub fn judges_template(&self, kind: Kind<'_>) -> bool {
-        self.templates.iter().any(|it| *it == kind)
+        self.templates.contains(&kind)
     }
 
     /// Whether the validation's outcome may depend on who writes.

@@ -199,6 +199,12 @@ fn lists_are_sorted_and_cut() {
     }
 }
 
+/// Releases of Kubernetes differ in the spaces around the sign.
+#[test]
+fn an_exponent_is_raised_as_in_kubernetes_1_34() {
+    check("'%e'.format([1234.5]) == '1.234500×10⁰³'", json!({}), "").exits(0);
+}
+
 #[test]
 fn a_quantity_also_serves_as_a_number() {
     let expression = "quantity('1') < quantity('2') && 0.5 == quantity('500m') && quantity('2') * 2.0 == 4.0 \
