@@ -105,15 +105,18 @@ fn review(
     old: Option<&Manifest>,
 ) -> Verdict {
     let (id, json, old) = (manifest.id(), manifest.json(), old.map(Manifest::json));
-    let account = accounts.of(manifest);
+    let account = match writer {
+        Writer::Owner => accounts.of(manifest),
+        _ => None,
+    };
     let groups = account.as_deref().map(implied_groups).unwrap_or_default();
     let groups = Vec::from_iter(groups.iter().map(String::as_str));
-    let writer = match (writer, &account) {
-        (Writer::Owner, Some(name)) => Writer::User {
+    let writer = match &account {
+        Some(name) => Writer::User {
             name,
             groups: &groups,
         },
-        _ => writer,
+        None => writer,
     };
     let request = Request {
         operation,

@@ -22,9 +22,9 @@ use super::effects::Effects;
 const LIFETIME: Duration = Duration::from_secs(600);
 /// A call renews a proof of this age, so that a busy API server is never taken for a stranger.
 const RENEWAL: Duration = Duration::from_secs(300);
-/// How long a request may wait for its caller's proof. `drift` waits a second longer, and the API
+/// How long a request may wait to have its caller checked. `drift` waits a second longer, and the API
 /// server three.
-const MAX_WAIT: Duration = Duration::from_secs(2);
+pub const MAX_WAIT: Duration = Duration::from_secs(2);
 const POLL: Duration = Duration::from_millis(20);
 const MAX_WANTED: usize = 1024;
 

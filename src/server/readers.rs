@@ -1,16 +1,14 @@
 //! Who may read the list of losses, which names every team's objects: only those whom RBAC allows.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use http::header::AUTHORIZATION;
 use http::{HeaderMap, StatusCode};
 
 use super::caller::Caller;
+use super::proofs::MAX_WAIT;
 use super::state::Server;
 use crate::cluster::{self, losses};
-
-/// `drift` waits a second longer for its answer.
-const MAX_WAIT: Duration = Duration::from_secs(2);
 
 const WAYS: &str = "use kubectl port-forward, the API server's pods/proxy, or a token with \
     audience demarc whose account may get the non-resource URL /conflicts\n";

@@ -8,6 +8,7 @@ use kube::{Api, Client};
 
 use super::loops::list;
 use super::report::Problems;
+use crate::cluster::argo_projects::SETTINGS;
 use crate::cluster::{Reader, explain};
 use crate::gitops::{self, Loops, argocd};
 use crate::k8s::kinds::{ARGO_APPLICATION, NAMESPACE};
@@ -126,7 +127,7 @@ async fn is_on(settings: &Api<ConfigMap>, name: &str, key: &str) -> anyhow::Resu
 
 /// A Synced Application reuses its last diff until a hard refresh, so it sends demarc no request.
 async fn check_refresh(settings: &Api<ConfigMap>, namespace: &str, report: &mut Problems) {
-    let Ok(interval) = setting(settings, "argocd-cm", "timeout.hard.reconciliation").await else {
+    let Ok(interval) = setting(settings, SETTINGS, "timeout.hard.reconciliation").await else {
         return;
     };
     if duration::parse(&interval).is_none_or(|interval| interval.is_zero()) {
@@ -149,7 +150,7 @@ async fn check_impersonation(
     if installation.repositories.len() < 2 {
         return;
     }
-    match is_on(settings, "argocd-cm", argocd::IMPERSONATION).await {
+    match is_on(settings, SETTINGS, argocd::IMPERSONATION).await {
         Ok(true) => {}
         Ok(false) => {
             let all = listed(&installation.repositories);

@@ -1,10 +1,11 @@
 //! The webhook through which a replica asks from which address the API server calls.
 
 use k8s_openapi::api::admissionregistration::v1::{
-    MatchCondition, MutatingWebhook, RuleWithOperations, WebhookClientConfig,
+    MatchCondition, MutatingWebhook, WebhookClientConfig,
 };
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{LabelSelector, LabelSelectorRequirement};
 
+use super::resources::rule;
 use crate::admission::Phase;
 
 pub const WEBHOOK: &str = "proof.demarc.dev";
@@ -16,13 +17,6 @@ pub const LABEL: &str = "demarc.dev/proof";
 /// `client_config` must be that of the phase's other webhooks. The API server keeps a pool of
 /// connections for each, and a challenge has to travel on the ones that reviews use.
 pub fn webhook(phase: Phase, client_config: WebhookClientConfig) -> MutatingWebhook {
-    let rule = RuleWithOperations {
-        api_groups: Some(vec![String::new()]),
-        api_versions: Some(vec!["*".into()]),
-        operations: Some(vec!["CREATE".into(), "UPDATE".into()]),
-        resources: Some(vec!["configmaps".into()]),
-        scope: None,
-    };
     let has_label = LabelSelectorRequirement {
         key: LABEL.into(),
         operator: "Exists".into(),
@@ -42,7 +36,7 @@ pub fn webhook(phase: Phase, client_config: WebhookClientConfig) -> MutatingWebh
         side_effects: "None".into(),
         timeout_seconds: Some(2),
         match_policy: Some("Equivalent".into()),
-        rules: Some(vec![rule]),
+        rules: Some(vec![rule(&[""], &["configmaps"], &["CREATE", "UPDATE"])]),
         match_conditions: Some(vec![is_challenge]),
         namespace_selector: None,
         object_selector: Some(LabelSelector {

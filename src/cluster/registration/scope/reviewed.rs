@@ -3,7 +3,7 @@
 use super::resources::{kinds_of, read_kinds};
 use crate::glob::Glob;
 use crate::k8s::{Kind, Resource, kinds};
-use crate::policy::{GATEWAY_DEFAULTS_LABEL, ISTIO_CONFIG_MAPS, Matcher, Policy};
+use crate::policy::{GATEWAY_DEFAULTS_LABEL, Matcher, Policy, is_istio_config_map};
 
 /// Whether the API server sends a write of this object to the validating webhook.
 pub fn is_reviewed(policy: &Policy, resource: &Resource<'_>) -> bool {
@@ -34,7 +34,7 @@ fn is_named(objects: &Matcher, resource: &Resource<'_>) -> bool {
 
 fn configures_istio(policy: &Policy, map: &Resource<'_>) -> bool {
     let is_mesh_config = matches(&policy.platform_namespaces, &map.id.namespace)
-        && matches(&ISTIO_CONFIG_MAPS.map(Glob::new), &map.id.name);
+        && is_istio_config_map(&map.id.name);
     let is_gateway_defaults = map.id.namespace == policy.root_namespace
         && map.root().label(GATEWAY_DEFAULTS_LABEL).is_some();
     is_mesh_config || is_gateway_defaults
