@@ -37,7 +37,7 @@ impl Format {
         Ok(match self {
             Self::Human => output::human::render(verdicts, unrendered),
             Self::Json => output::json::render(verdicts, errors, unrendered)?,
-            Self::Sarif => output::sarif::render(verdicts, errors)?,
+            Self::Sarif => output::sarif::render(verdicts, errors, unrendered)?,
             Self::Junit => {
                 let is_audit = verdicts.iter().any(|verdict| verdict.tenant.is_some());
                 output::junit::render(
@@ -48,6 +48,7 @@ impl Format {
                     },
                     verdicts,
                     errors,
+                    unrendered,
                 )?
             }
             Self::Github => output::github::render(verdicts, errors, unrendered),

@@ -60,7 +60,7 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
     }
     let text = match args.output {
         Format::Human => output::human::tests(&report),
-        Format::Junit => output::junit::render("demarc test", &report.cases, &report.errors)?,
+        Format::Junit => output::junit::render("demarc test", &report.cases, &report.errors, &[])?,
         format => {
             report.cases.append(&mut report.untouched);
             format.render(&report.cases, &report.errors)?

@@ -4,10 +4,15 @@ use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use crate::analysis::verdict::{Located, Verdict};
 use crate::engine::Action;
-use crate::source::Diagnostic;
+use crate::source::{Diagnostic, Severity, Unrendered};
 use crate::text::{counted, one_line};
 
-pub fn render(name: &str, verdicts: &[Verdict], errors: &[Diagnostic]) -> anyhow::Result<String> {
+pub fn render(
+    name: &str,
+    verdicts: &[Verdict],
+    errors: &[Diagnostic],
+    unrendered: &[Unrendered],
+) -> anyhow::Result<String> {
     let mut suite = TestSuite::new(name);
     suite.add_test_cases(verdicts.iter().map(test_case));
     for error in errors {
@@ -21,9 +26,20 @@ pub fn render(name: &str, verdicts: &[Verdict], errors: &[Diagnostic]) -> anyhow
             status,
         ));
     }
+    suite.add_test_cases(unrendered.iter().map(skipped_case));
     let mut report = Report::new("demarc");
     report.add_test_suite(suite);
     Ok(report.to_string()?)
+}
+
+fn skipped_case(gap: &Unrendered) -> TestCase {
+    let mut status = TestCaseStatus::skipped();
+    status.set_message(gap.diagnostic(Severity::Warning).message);
+    let mut case = TestCase::new(one_line(&gap.subject).into_owned(), status);
+    if let Some(location) = &gap.location {
+        case.set_classname(&location.file);
+    }
+    case
 }
 
 fn test_case(verdict: &Verdict) -> TestCase {

@@ -11,7 +11,7 @@ use super::rules::OF_COMMANDS;
 use crate::analysis::verdict::{Verdict, all_findings, sentence};
 use crate::engine::{Action, RULES};
 use crate::policy::CUSTOM;
-use crate::source::{Diagnostic, Location};
+use crate::source::{Diagnostic, Location, Severity, Unrendered};
 
 const ESCAPED_IN_URI: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'/')
@@ -19,7 +19,11 @@ const ESCAPED_IN_URI: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'-')
     .remove(b'_');
 
-pub fn render(verdicts: &[Verdict], errors: &[Diagnostic]) -> serde_json::Result<String> {
+pub fn render(
+    verdicts: &[Verdict],
+    errors: &[Diagnostic],
+    unrendered: &[Unrendered],
+) -> serde_json::Result<String> {
     let rules = RULES
         .iter()
         .map(|it| rule(it.spec.id, it.spec.summary, it.explanation.trim()));
@@ -54,13 +58,13 @@ pub fn render(verdicts: &[Verdict], errors: &[Diagnostic]) -> serde_json::Result
             "locations": [location],
         }))
     });
-    let notifications = errors.iter().map(|error| {
-        json!({
-            "level": "error",
-            "message": {"text": error.message},
-            "locations": error.location.iter().map(physical_location).collect::<Value>(),
-        })
-    });
+    let gaps = unrendered
+        .iter()
+        .map(|it| notification("warning", &it.diagnostic(Severity::Warning)));
+    let notifications = errors
+        .iter()
+        .map(|it| notification("error", it))
+        .chain(gaps);
     let run = Run {
         tool: json!({
             "driver": {"name": "demarc", "version": env!("CARGO_PKG_VERSION"), "rules": rules},
@@ -94,6 +98,14 @@ struct Run {
     invocations: Value,
     column_kind: &'static str,
     results: Vec<Box<RawValue>>,
+}
+
+fn notification(level: &str, diagnostic: &Diagnostic) -> Value {
+    json!({
+        "level": level,
+        "message": {"text": diagnostic.message},
+        "locations": diagnostic.location.iter().map(physical_location).collect::<Value>(),
+    })
 }
 
 fn physical_location(location: &Location) -> Value {
