@@ -7,13 +7,19 @@ use jiff::Timestamp;
 use super::appliers::Accounts;
 use super::dropped_keys;
 use super::verdict::{Located, Verdict};
-use crate::cluster::registration::scope::is_reviewed;
+use crate::cluster::registration::scope::{MESH, Reviewed, webhook_name};
 use crate::engine::{self, Facts, Finding, Request, Revision, Writer};
 use crate::inventory;
 use crate::k8s::names::implied_groups;
-use crate::k8s::{ObjectRef, Resource, kinds};
-use crate::policy::{Operation, Policy};
+use crate::k8s::{ObjectRef, kinds};
+use crate::policy::{Operation, Policy, Zone};
 use crate::source::{Input, Manifest, UNTOLD};
+
+/// What the files tell of the cluster.
+struct Cluster {
+    facts: Facts,
+    reviewed: Reviewed,
+}
 
 /// An object in both inputs is an update. With `prunes`, one that is only in `old` is a deletion.
 /// With `Writer::Owner`, an object that a loop applies is written by that loop's account.
@@ -37,6 +43,8 @@ pub fn check(
     let staying = named().filter(|_| !prunes).chain(&new.manifests);
     let facts = inventory::of_relatives(policy, staying.filter_map(inventory::declared_relative));
     let accounts = Accounts::new(policy, old.manifests.iter().chain(&new.manifests));
+    let reviewed = Reviewed::new(policy, own_namespaces(policy, new));
+    let cluster = Cluster { facts, reviewed };
     let mut verdicts: Vec<Verdict> = Vec::new();
     for manifest in &new.manifests {
         let old = before.get(&manifest.target()).copied();
@@ -46,18 +54,20 @@ pub fn check(
             Operation::Create
         };
         verdicts.push(review(
-            policy, &facts, &accounts, writer, operation, manifest, old,
+            policy, &cluster, &accounts, writer, operation, manifest, old,
         ));
     }
     // An object in a file that could not be read is not gone.
     if prunes && new.errors.is_empty() {
-        let kept: HashSet<ObjectRef> = new.manifests.iter().map(Manifest::target).collect();
+        let mut kept: HashSet<ObjectRef> = new.manifests.iter().map(Manifest::target).collect();
+        let held_back = new.held_back.iter();
+        kept.extend(held_back.map(|id| ObjectRef::new(id.kind(), &id.namespace, &id.name)));
         let gone = named()
             .filter(|manifest| !kept.contains(&manifest.target()) && is_pruned(manifest, new));
         verdicts.extend(gone.map(|manifest| {
             review(
                 policy,
-                &facts,
+                &cluster,
                 &accounts,
                 writer,
                 Operation::Delete,
@@ -67,6 +77,28 @@ pub fn check(
         }));
     }
     verdicts
+}
+
+/// The namespaces of no zone in which the files' own registration says that demarc runs.
+fn own_namespaces(policy: &Policy, input: &Input) -> Vec<String> {
+    let mut namespaces: Vec<String> = Vec::new();
+    for manifest in &input.manifests {
+        if manifest.kind().name != "ValidatingWebhookConfiguration" {
+            continue;
+        }
+        let object = manifest.tree.to_json();
+        let webhooks = object.get("webhooks").and_then(|it| it.as_array());
+        for webhook in webhooks.into_iter().flatten() {
+            let text = |pointer: &str| webhook.pointer(pointer)?.as_str();
+            if text("/name") == Some(&webhook_name(MESH, ""))
+                && let Some(namespace) = text("/clientConfig/service/namespace")
+                && matches!(policy.zone(namespace), Zone::Unassigned)
+            {
+                namespaces.push(namespace.to_owned());
+            }
+        }
+    }
+    namespaces
 }
 
 /// Whether an old object that the new input lacks is deleted. It is not if its loop does not prune,
@@ -97,7 +129,7 @@ fn is_about_untold_value(manifest: &Manifest, finding: &Finding) -> bool {
 
 fn review(
     policy: &Policy,
-    facts: &Facts,
+    cluster: &Cluster,
     accounts: &Accounts<'_>,
     writer: Writer<'_>,
     operation: Operation,
@@ -125,16 +157,12 @@ fn review(
         new: (operation != Operation::Delete).then_some(&json),
         old: old.as_deref(),
         // What a quota is judged by is of a cluster, and files have only relatives.
-        facts: Some(facts).filter(|_| id.kind() != kinds::RESOURCE_QUOTA),
+        facts: Some(&cluster.facts).filter(|_| id.kind() != kinds::RESOURCE_QUOTA),
         revision: Revision::ToCome,
         ..Request::create(writer, &id, &json)
     };
     let mut findings = Vec::new();
-    if [Some(&json), old.as_ref()]
-        .into_iter()
-        .flatten()
-        .any(|json| is_reviewed(policy, &Resource::declared(id.clone(), json)))
-    {
+    if cluster.reviewed.has(&id, &request) {
         findings = engine::admit(policy, &request, Timestamp::now());
     }
     if manifest.has_untold_values {

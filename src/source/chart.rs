@@ -1,5 +1,6 @@
 //! Renders a Helm chart that is in the files.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -39,6 +40,8 @@ pub struct Release {
     /// The files that `defaults` and `values` were read from.
     pub value_files: Vec<PathBuf>,
     pub flags: Vec<String>,
+    /// The files of the chart that its source leaves out.
+    pub dropped: BTreeSet<PathBuf>,
 }
 
 impl Release {
@@ -61,7 +64,10 @@ impl Release {
     pub fn render(&self) -> Result<String, Failure> {
         let scratch = Scratch::new()?;
         let mut chart = self.chart.clone();
-        if self.defaults.is_some() || !missing_dependencies(&chart).is_empty() {
+        if self.defaults.is_some()
+            || !self.dropped.is_empty()
+            || !missing_dependencies(&chart).is_empty()
+        {
             chart = scratch.path.join("chart");
             self.copy_with_dependencies(&self.chart, &chart, 0)?;
         }
@@ -92,7 +98,8 @@ impl Release {
             )));
         }
         let ignore = Some(from.join(".helmignore")).filter(|file| file.is_file());
-        for file in files_below(from).flatten().chain(ignore) {
+        let files = files_below(from).flatten().chain(ignore);
+        for file in files.filter(|file| !self.dropped.contains(file)) {
             let copy = to.join(file.strip_prefix(from).unwrap_or(Path::new("")));
             fs::create_dir_all(copy.parent().unwrap_or(to))?;
             fs::write(copy, fs::read(&file)?)?;

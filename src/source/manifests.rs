@@ -109,6 +109,8 @@ pub struct Input {
     pub skipped: Vec<String>,
     /// What needs more than these files to be rendered. Each is in `skipped` too.
     pub unrendered: Vec<Unrendered>,
+    /// The objects that a loop renders, and neither applies nor prunes.
+    pub held_back: Vec<ObjectId>,
     /// What may be a manifest, but could not be read.
     pub errors: Vec<Diagnostic>,
 }
@@ -118,6 +120,7 @@ impl Input {
         self.manifests.extend(other.manifests);
         self.skipped.extend(other.skipped);
         self.unrendered.extend(other.unrendered);
+        self.held_back.extend(other.held_back);
         self.errors.extend(other.errors);
     }
 

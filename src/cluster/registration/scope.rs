@@ -13,7 +13,7 @@ use k8s_openapi::api::admissionregistration::v1::RuleWithOperations;
 
 pub(super) use self::resources::MAX_ALTERNATIVES;
 use self::resources::{Resources, operations, rule};
-pub use self::reviewed::is_reviewed;
+pub use self::reviewed::Reviewed;
 use super::names::ResourceNames;
 use crate::admission::Phase;
 use crate::k8s::kinds;

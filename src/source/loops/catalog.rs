@@ -5,12 +5,19 @@ use std::path::{Path, PathBuf};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::source::fields::pairs;
+use crate::source::fields::{at, items, pairs, text};
 use crate::source::manifests::Manifest;
 
-const KINDS: [&str; 4] = ["ConfigMap", "Secret", "GitRepository", "HelmChart"];
+const KINDS: [&str; 6] = [
+    "ConfigMap",
+    "Secret",
+    "GitRepository",
+    "HelmChart",
+    "OCIRepository",
+    "Bucket",
+];
 
 /// The kind, namespace and name of an object.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -80,6 +87,17 @@ impl Catalog {
                 home: home.to_owned(),
                 standing,
             });
+        } else if kind == "ArtifactGenerator" {
+            let generator: Value = manifest.tree.to_json();
+            for artifact in items(&generator, "/spec/artifacts") {
+                let name: &str = text(artifact, "/name");
+                let reference = Reference::new("ExternalArtifact", &manifest.namespace, name);
+                self.entries.entry(reference).or_default().push(Entry {
+                    object: json!({"sources": at(&generator, "/spec/sources"), "copy": at(artifact, "/copy")}),
+                    home: home.to_owned(),
+                    standing,
+                });
+            }
         }
     }
 

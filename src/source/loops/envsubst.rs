@@ -35,14 +35,22 @@ pub struct Variables {
     pub absent: Absent,
 }
 
+/// The names of the variables that some text uses and that have no value.
+#[derive(Default)]
+pub struct Missing {
+    /// Those whose value cannot be told.
+    pub untold: BTreeSet<String>,
+    /// Those that nothing sets, and that have no default.
+    pub unset: BTreeSet<String>,
+}
+
 impl Variables {
-    /// Fills the variables in. One whose value cannot be told stays `${NAME}`, and is added to
-    /// `untold`.
-    pub fn substitute(&self, text: &str, untold: &mut BTreeSet<String>) -> Result<String, String> {
+    /// Fills the variables in. One whose value cannot be told stays `${NAME}`.
+    pub fn substitute(&self, text: &str, missing: &mut Missing) -> Result<String, String> {
         let mut parser = Parser {
             rest: text,
             variables: self,
-            untold,
+            missing,
         };
         let mut result = String::new();
         while let Some((before, after)) = parser.rest.split_once('$') {
@@ -77,7 +85,7 @@ impl Variables {
 struct Parser<'a> {
     rest: &'a str,
     variables: &'a Variables,
-    untold: &'a mut BTreeSet<String>,
+    missing: &'a mut Missing,
 }
 
 impl<'a> Parser<'a> {
@@ -124,9 +132,12 @@ impl<'a> Parser<'a> {
             return None;
         }
         let Some(value) = self.variables.value(name, is_default(operator)) else {
-            self.untold.insert(name.to_owned());
+            self.missing.untold.insert(name.to_owned());
             return Some(format!("${{{name}}}"));
         };
+        if !is_default(operator) && !self.variables.values.contains_key(name) {
+            self.missing.unset.insert(name.to_owned());
+        }
         if is_length {
             return Some(value.len().to_string());
         }

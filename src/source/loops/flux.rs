@@ -1,35 +1,54 @@
 //! What kustomize-controller makes of a Kustomization.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use serde_json::{Value, json};
 
 use super::catalog::{Reference, data_of};
 use super::edits;
 use super::envsubst::{Absent, Variables};
+use super::flux_artifact::copied_from;
+use super::flux_ignore::Ignore;
 use super::job::{Build, Context, Job, absent_path};
-use super::sources::{Medium, Named};
+use super::sources::{Medium, Named, Repository};
 use crate::source::chart::is_chart;
-use crate::source::fields::{at, is_true, items, pairs, text};
+use crate::source::fields::{at, is_true, items, pairs, set, text};
 use crate::source::file::{Dialect, Source};
-use crate::source::folder::{entries, has_extension};
+use crate::source::folder::{entries, shown};
 use crate::source::kustomization::Kustomization;
 use crate::source::manifests::is_applied;
 use crate::source::render::is_chart_part;
 use crate::source::tool::Failure;
-use crate::text::non_empty;
-
-/// The folders that Flux leaves out of every source.
-const IGNORED: [&str; 3] = [".git", ".github", ".circleci"];
+use crate::text::{non_empty, quoted};
 
 pub fn plan(context: &Context<'_>) -> Result<Job, Failure> {
     let spec = context.spec;
-    let path = text(spec, "/path");
-    let source = source(context, at(spec, "/sourceRef"), context.namespace);
+    let (written, path) = traced(context)?;
+    let path: &str = &path;
+    let source = source(context, &written, context.namespace);
     let repository = context.repository_of(&source, path)?;
     let folder = repository.find(path).filter(|found| found.is_dir());
     let folder = folder.ok_or_else(|| absent_path(path))?;
-    let mut top = edits::open(&folder)?.unwrap_or_else(|| generated(&folder));
+    let ignore: Rc<Ignore> = ignore_of(context, &written, context.namespace, &repository);
+    let mut scan = Scan {
+        ignore: &ignore,
+        resources: Vec::new(),
+        unread: Vec::new(),
+    };
+    let own = if scan.has_kustomization(&folder) {
+        edits::open(&folder)?
+    } else {
+        None
+    };
+    let mut top = own.unwrap_or_else(|| scan.generate(&folder));
+    if !items(spec, "/buildMetadata").is_empty() {
+        set(
+            &mut top.spec,
+            "buildMetadata",
+            items(spec, "/buildMetadata"),
+        );
+    }
     edits::replace(&mut top, "namespace", text(spec, "/targetNamespace"));
     edits::replace(&mut top, "namePrefix", text(spec, "/namePrefix"));
     edits::replace(&mut top, "nameSuffix", text(spec, "/nameSuffix"));
@@ -37,15 +56,72 @@ pub fn plan(context: &Context<'_>) -> Result<Job, Failure> {
     for image in items(spec, "/images") {
         edits::set_image(&mut top, image);
     }
+    require_in_source(&top, &ignore)?;
     let namespace = non_empty(text(spec, "/targetNamespace")).unwrap_or(context.default_namespace);
     let build = Build::Overlay(context.overlay(top, &repository, namespace));
     let mut job = Job {
         builds: vec![build],
         namespace: namespace.to_owned(),
+        unread: scan.unread,
         ..Job::default()
     };
-    add_variables(context, &mut job);
+    add_variables(context, &mut job)?;
     Ok(job)
+}
+
+/// A Kustomization's `sourceRef` and `path` or, where those name a generated artifact, the ones
+/// that lead to the same files in the generator's source.
+fn traced(context: &Context<'_>) -> Result<(Value, String), Failure> {
+    let (written, path) = (at(context.spec, "/sourceRef"), text(context.spec, "/path"));
+    let reference = referred(written, context.namespace);
+    let is_generated: bool = reference.kind == "ExternalArtifact"
+        && context.catalog.best_fit(&reference, context.home).is_some();
+    if !is_generated
+        || context
+            .sources
+            .supplied(&source(context, written, context.namespace))
+            .is_some()
+    {
+        return Ok((written.clone(), path.to_owned()));
+    }
+    let artifact: &Value = context
+        .catalog
+        .find(&reference, context.home)
+        .map_err(Failure::Unavailable)?;
+    let Some((mut origin, path)) = copied_from(artifact, path) else {
+        return Err(Failure::Unavailable(format!(
+            "{reference} is not made of whole folders of one source, as they lie there"
+        )));
+    };
+    let namespace: String = referred(&origin, &reference.namespace).namespace;
+    set(&mut origin, "namespace", namespace);
+    Ok((origin, path.display().to_string()))
+}
+
+/// What the source of a `sourceRef` leaves out. `namespace` is that of the object that holds it.
+pub fn ignore_of(
+    context: &Context<'_>,
+    source: &Value,
+    namespace: &str,
+    repository: &Repository,
+) -> Rc<Ignore> {
+    let reference: Reference = referred(source, namespace);
+    let object = context.catalog.find(&reference, context.home);
+    let written: &str = object.map_or("", |it| text(it, "/spec/ignore"));
+    context.sources.ignores.of(&repository.root, written)
+}
+
+/// Flux cannot build a kustomization that names a file which the source has left out.
+fn require_in_source(top: &Kustomization, ignore: &Ignore) -> Result<(), Failure> {
+    let (all, files) = top.closure();
+    let mut needed = all.iter().skip(1).map(|it| &it.file).chain(&files);
+    match needed.find(|file| file.is_file() && ignore.drops(file)) {
+        Some(file) => Err(Failure::Broken(format!(
+            "its kustomization needs {}, which its source ignores",
+            shown(file)
+        ))),
+        None => Ok(()),
+    }
 }
 
 /// What a `sourceRef` names. `namespace` is that of the object that holds it.
@@ -54,7 +130,9 @@ pub fn source(context: &Context<'_>, written: &Value, namespace: &str) -> Named 
     let object = context.catalog.find(&reference, context.home).ok();
     Named {
         label: reference.to_string(),
-        url: object.map(|it| text(it, "/spec/url").to_owned()),
+        url: object
+            .and_then(|it| non_empty(text(it, "/spec/url")))
+            .map(str::to_owned),
         medium: match reference.kind.as_str() {
             "GitRepository" => Medium::Git,
             "HelmRepository" => Medium::Charts,
@@ -72,38 +150,54 @@ pub fn referred(written: &Value, namespace: &str) -> Reference {
     Reference::new(text(written, "/kind"), namespace, text(written, "/name"))
 }
 
-/// The kustomization that Flux writes for a folder that has none.
-fn generated(folder: &Path) -> Kustomization {
-    let mut resources = Vec::new();
-    list_resources(folder, Path::new("."), &mut resources);
-    Kustomization {
-        file: folder.join("kustomization.yaml"),
-        spec: json!({"resources": resources}),
-        is_changed: true,
-    }
+/// Flux's search for the manifests of a folder that has no kustomization.
+struct Scan<'a> {
+    ignore: &'a Ignore,
+    resources: Vec<String>,
+    unread: Vec<PathBuf>,
 }
 
-fn list_resources(folder: &Path, relative: &Path, resources: &mut Vec<String>) {
-    let is_chart = is_chart(folder);
-    for entry in entries(folder) {
-        let name = entry.file_name().unwrap_or_default();
-        if IGNORED.iter().any(|it| name == *it) || (is_chart && is_chart_part(&entry)) {
-            continue;
+impl Scan<'_> {
+    fn has_kustomization(&self, folder: &Path) -> bool {
+        Kustomization::file_in(folder).is_some_and(|file| !self.ignore.drops(&file))
+    }
+
+    /// The kustomization that Flux writes.
+    fn generate(&mut self, folder: &Path) -> Kustomization {
+        self.list(folder, Path::new("."));
+        Kustomization {
+            file: Kustomization::file_in(folder)
+                .unwrap_or_else(|| folder.join("kustomization.yaml")),
+            spec: json!({"resources": self.resources}),
+            is_changed: true,
         }
-        let path = relative.join(name);
-        if !entry.is_dir() {
-            if has_extension(&entry, &["yaml", "yml"]) && may_hold_manifests(&entry) {
-                resources.push(path.display().to_string());
+    }
+
+    fn list(&mut self, folder: &Path, relative: &Path) {
+        let is_chart: bool = is_chart(folder) && !self.ignore.drops(&folder.join("Chart.yaml"));
+        for entry in entries(folder) {
+            let name = entry.file_name().unwrap_or_default();
+            if name == ".git" || entry.is_symlink() || (is_chart && is_chart_part(&entry)) {
+                continue;
             }
-        } else if Kustomization::file_in(&entry).is_some() {
-            resources.push(path.display().to_string());
-        } else if !entry.is_symlink() {
-            list_resources(&entry, &path, resources);
+            let path: PathBuf = relative.join(name);
+            let is_yaml: bool = entry
+                .extension()
+                .is_some_and(|it| it == "yaml" || it == "yml");
+            if entry.is_dir() && self.has_kustomization(&entry) {
+                self.resources.push(path.display().to_string());
+            } else if entry.is_dir() {
+                self.list(&entry, &path);
+            } else if !is_yaml || self.ignore.drops(&entry) {
+                self.unread.push(entry);
+            } else if may_hold_manifests(&entry) {
+                self.resources.push(path.display().to_string());
+            }
         }
     }
 }
 
-/// Other YAML would fail the loop, so its source must be ignoring it.
+/// Other YAML would fail the loop, so it is taken for ignored by a source that is not here.
 fn may_hold_manifests(file: &Path) -> bool {
     let Ok(source) = Source::open(file) else {
         return true;
@@ -112,7 +206,7 @@ fn may_hold_manifests(file: &Path) -> bool {
     documents.iter().any(is_applied) || (!errors.is_empty() && source.text.contains("apiVersion"))
 }
 
-fn add_variables(context: &Context<'_>, job: &mut Job) {
+fn add_variables(context: &Context<'_>, job: &mut Job) -> Result<(), Failure> {
     let settings = at(context.spec, "/postBuild");
     let mut variables = Variables::default();
     for written in items(settings, "/substituteFrom") {
@@ -144,9 +238,19 @@ fn add_variables(context: &Context<'_>, job: &mut Job) {
     for value in variables.values.values_mut().flatten() {
         value.retain(|c| c != '\n');
     }
+    if let Some(name) = variables.values.keys().filter(|it| !is_variable(it)).min() {
+        let why = format!("Flux refuses {} as the name of a variable", quoted(name));
+        return Err(Failure::Broken(why));
+    }
     // With no variables at all, Flux leaves even the defaults as they are written.
     let has_none = variables.values.is_empty() && variables.absent == Absent::Nothing;
     if !has_none || text(settings, "/substituteStrategy") == "Always" {
         job.variables = Some(variables);
     }
+    Ok(())
+}
+
+fn is_variable(name: &str) -> bool {
+    name.starts_with(|c: char| !c.is_ascii_digit())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }

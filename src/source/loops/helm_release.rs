@@ -1,16 +1,20 @@
 //! What helm-controller makes of a HelmRelease.
 
+use std::path::Path;
+
 use serde_json::{Value, json};
 
-use super::catalog::data_of;
-use super::flux::{referred, source};
+use super::flux::{ignore_of, referred, source};
+use super::flux_ignore::Ignore;
+use super::flux_output::{Hooks, Step};
+use super::flux_values::add_values;
 use super::job::{Build, Context, Job, absent_path};
 use super::sources::{Medium, Named, Repository};
 use crate::digest::sha256;
 use crate::source::chart::Release;
 use crate::source::fields::{at, is_true, items, merge, text, texts};
 use crate::source::file::first_document;
-use crate::source::folder::inside;
+use crate::source::folder::{files_below, inside};
 use crate::source::tool::Failure;
 use crate::text::non_empty;
 
@@ -18,7 +22,7 @@ const MAX_NAME: usize = 53;
 
 pub fn plan(context: &Context<'_>) -> Result<Job, Failure> {
     let spec = context.spec;
-    let (template, source) = chart_template(context)?;
+    let (template, namespace, source) = chart_template(context)?;
     let path = text(template, "/chart");
     let repository = context.repository_of(&source, path)?;
     let is_packaged = source.medium == Medium::Charts;
@@ -29,6 +33,10 @@ pub fn plan(context: &Context<'_>) -> Result<Job, Failure> {
     ];
     let mut folders = folders.into_iter().flatten();
     let chart = folders.find(|folder| folder.join("Chart.yaml").is_file());
+    let ignore = (!is_packaged)
+        .then(|| ignore_of(context, at(template, "/sourceRef"), &namespace, &repository));
+    let ignore: Option<&Ignore> = ignore.as_deref();
+    let chart = chart.filter(|it| !is_dropped(ignore, &it.join("Chart.yaml")));
     let namespace = non_empty(text(spec, "/targetNamespace")).unwrap_or(context.namespace);
     let mut release = Release {
         chart: chart.ok_or_else(|| absent_path(path))?,
@@ -37,6 +45,8 @@ pub fn plan(context: &Context<'_>) -> Result<Job, Failure> {
         namespace: namespace.to_owned(),
         ..Release::default()
     };
+    let files = files_below(&release.chart).flatten();
+    release.dropped = files.filter(|file| is_dropped(ignore, file)).collect();
     if text(spec, "/install/crds") != "Skip" {
         release.flags.push("--include-crds".to_owned());
     }
@@ -47,16 +57,30 @@ pub fn plan(context: &Context<'_>) -> Result<Job, Failure> {
         release.flags.push("--no-hooks".to_owned());
     }
     if is_packaged {
-        add_defaults(template, &Repository::at(&release.chart), &mut release)?;
+        add_defaults(
+            template,
+            &Repository::at(&release.chart),
+            ignore,
+            &mut release,
+        )?;
     } else {
-        add_defaults(template, &repository, &mut release)?;
+        add_defaults(template, &repository, ignore, &mut release)?;
     }
-    let gaps = add_values(context, &mut release);
-    let steps = items(spec, "/postRenderers").iter().map(|renderer| {
+    let mut steps: Vec<Step> = vec![Step::KeepOnlyCrds];
+    for renderer in items(spec, "/postRenderers") {
         let settings = at(renderer, "/kustomize");
-        json!({"patches": items(settings, "/patches"), "images": items(settings, "/images")})
-    });
-    let build = Build::Release(release, steps.collect());
+        let edits =
+            json!({"patches": items(settings, "/patches"), "images": items(settings, "/images")});
+        steps.push(Step::Kustomize(edits, Hooks::of(spec)));
+    }
+    // Any value can change any field, so no finding on the other values alone would be certain.
+    let (build, gaps) = match add_values(context, &mut release) {
+        Ok(gaps) => (Build::Release(release, steps), gaps),
+        Err(why) => {
+            let why = format!("its objects are left out, since {why}");
+            (Build::UntoldRelease(release), vec![why])
+        }
+    };
     Ok(Job {
         builds: vec![build],
         namespace: namespace.to_owned(),
@@ -65,24 +89,28 @@ pub fn plan(context: &Context<'_>) -> Result<Job, Failure> {
     })
 }
 
-/// The spec of the release's HelmChart, and the source of that.
-fn chart_template<'c>(context: &Context<'c>) -> Result<(&'c Value, Named), Failure> {
+fn is_dropped(ignore: Option<&Ignore>, file: &Path) -> bool {
+    ignore.is_some_and(|it| it.drops(file))
+}
+
+/// The spec, the namespace and the source of the release's HelmChart.
+fn chart_template<'c>(context: &Context<'c>) -> Result<(&'c Value, String, Named), Failure> {
     let reference = at(context.spec, "/chartRef");
     if reference.is_null() {
         let template = at(context.spec, "/chart/spec");
         let named = source(context, at(template, "/sourceRef"), context.namespace);
-        return Ok((template, named));
+        return Ok((template, context.namespace.to_owned(), named));
     }
     let chart = referred(reference, context.namespace);
     if chart.kind != "HelmChart" {
         let mut named = source(context, reference, context.namespace);
         named.medium = Medium::Charts;
-        return Ok((&Value::Null, named));
+        return Ok((&Value::Null, chart.namespace, named));
     }
     let object = context.catalog.find(&chart, context.home);
     let template = at(object.map_err(Failure::Unavailable)?, "/spec");
     let named = source(context, at(template, "/sourceRef"), &chart.namespace);
-    Ok((template, named))
+    Ok((template, chart.namespace, named))
 }
 
 fn release_name(context: &Context<'_>) -> String {
@@ -103,9 +131,15 @@ fn release_name(context: &Context<'_>) -> String {
 }
 
 /// `valuesFiles` take the place of the chart's `values.yaml`.
-fn add_defaults(template: &Value, from: &Repository, release: &mut Release) -> Result<(), Failure> {
+fn add_defaults(
+    template: &Value,
+    from: &Repository,
+    ignore: Option<&Ignore>,
+    release: &mut Release,
+) -> Result<(), Failure> {
     for path in texts(template, "/valuesFiles") {
-        let Some(file) = inside(&from.root, &from.root, path) else {
+        let file = inside(&from.root, &from.root, path);
+        let Some(file) = file.filter(|it| !is_dropped(ignore, it)) else {
             if is_true(template, "/ignoreMissingValuesFiles") {
                 continue;
             }
@@ -118,47 +152,4 @@ fn add_defaults(template: &Value, from: &Repository, release: &mut Release) -> R
         release.value_files.push(file);
     }
     Ok(())
-}
-
-/// Adds `valuesFrom` and `values`, and returns what could not be read.
-fn add_values(context: &Context<'_>, release: &mut Release) -> Vec<String> {
-    let mut gaps = Vec::new();
-    for written in items(context.spec, "/valuesFrom") {
-        let reference = referred(written, context.namespace);
-        let key = non_empty(text(written, "/valuesKey")).unwrap_or("values.yaml");
-        let found = context.catalog.find(&reference, context.home);
-        match found.map(|object| data_of(object, &reference).remove(key)) {
-            Ok(Some(Some(values))) => match non_empty(text(written, "/targetPath")) {
-                Some(path) => release.flags.push(setting(written, path, &values)),
-                None => release.values.push(values),
-            },
-            Ok(Some(None)) => gaps.push(format!("{reference} is encrypted")),
-            Ok(None) if is_true(written, "/optional") => {}
-            Ok(None) => gaps.push(format!("{reference} has no key {key}")),
-            Err(why) => gaps.push(why),
-        }
-    }
-    let inline = at(context.spec, "/values");
-    if inline.is_object() {
-        release.values.push(inline.to_string());
-    }
-    let gaps = gaps
-        .iter()
-        .map(|why| format!("some values are left out, since {why}"));
-    gaps.collect()
-}
-
-/// The flag by which Helm sets a `targetPath` as Flux does.
-fn setting(written: &Value, path: &str, value: &str) -> String {
-    const QUOTES: [char; 2] = ['\'', '"'];
-    if is_true(written, "/literal") {
-        format!("--set-literal={path}={value}")
-    } else if QUOTES
-        .iter()
-        .any(|it| value.starts_with(*it) && value.ends_with(*it))
-    {
-        format!("--set-string={path}={}", value.trim_matches(QUOTES))
-    } else {
-        format!("--set={path}={value}")
-    }
 }

@@ -1,20 +1,20 @@
 //! What a loop has to render, whichever tool it belongs to.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::catalog::Catalog;
-use super::envsubst::Variables;
+use super::envsubst::{Missing, Variables};
+use super::flux_output::Step;
 use super::sources::{Named, Repository, Sources};
 use crate::source::chart::Release;
-use crate::source::fields::{at, set, text};
+use crate::source::fields::{at, text};
 use crate::source::file::{Dialect, Source};
 use crate::source::folder::shown;
 use crate::source::kustomization::Kustomization;
 use crate::source::overlay::Overlay;
-use crate::source::tool::{self, Failure, Rendered, Scratch};
+use crate::source::tool::{Failure, Rendered};
 
 /// The label or annotation by which an object opts out of substitution, as a JSON pointer has it.
 const SUBSTITUTE: &str = "kustomize.toolkit.fluxcd.io~1substitute";
@@ -57,8 +57,10 @@ pub fn absent_path(path: &str) -> Failure {
 
 pub enum Build {
     Overlay(Overlay),
-    /// A release, and the kustomizations that its output then goes through.
-    Release(Release, Vec<Value>),
+    /// A release, and the steps that its output then goes through.
+    Release(Release, Vec<Step>),
+    /// A release whose values cannot be told. It gives nothing, and its chart is not read alone.
+    UntoldRelease(Release),
     /// Manifests that are applied as they are.
     File(PathBuf),
     /// A list of objects, after the name of what made it.
@@ -75,6 +77,8 @@ pub struct Job {
     pub unread_variables: Vec<String>,
     /// What else the loop would read and these files lack, each with the reason.
     pub gaps: Vec<String>,
+    /// The files below its path that it passes over.
+    pub unread: Vec<PathBuf>,
 }
 
 impl Job {
@@ -87,16 +91,23 @@ impl Build {
     pub fn inputs(&self) -> Vec<PathBuf> {
         match self {
             Self::Overlay(overlay) => overlay.inputs(),
-            Self::Release(release, _) => release.inputs(),
+            Self::Release(release, _) | Self::UntoldRelease(release) => release.inputs(),
             Self::File(file) => vec![file.clone()],
             Self::Objects(..) => Vec::new(),
+        }
+    }
+
+    pub fn release(&self) -> Option<&Release> {
+        match self {
+            Self::Release(release, _) => Some(release),
+            _ => None,
         }
     }
 
     pub fn name(&self) -> String {
         match self {
             Self::Overlay(overlay) => shown(overlay.top.folder()),
-            Self::Release(release, _) => shown(&release.chart),
+            Self::Release(release, _) | Self::UntoldRelease(release) => shown(&release.chart),
             Self::File(file) => shown(file),
             Self::Objects(name, _) => name.clone(),
         }
@@ -108,10 +119,11 @@ impl Build {
             Self::Release(release, steps) => {
                 let mut text = release.render()?;
                 for step in steps {
-                    text = post_render(&text, step.clone(), &release.chart)?;
+                    text = step.apply(&text, &release.chart)?;
                 }
                 text
             }
+            Self::UntoldRelease(_) => String::new(),
             Self::Objects(_, objects) => format!("{objects:#}"),
             Self::File(file) => match Source::open(file) {
                 Ok(source) => source.text,
@@ -126,24 +138,16 @@ impl Build {
     }
 }
 
-fn post_render(text: &str, mut kustomization: Value, chart: &Path) -> Result<String, Failure> {
-    let scratch = Scratch::new()?;
-    scratch.write("release.yaml", text)?;
-    set(&mut kustomization, "resources", json!(["release.yaml"]));
-    scratch.write("kustomization.yaml", &kustomization.to_string())?;
-    tool::kustomize(&scratch.path, &[], chart)
-}
-
 /// Fills variables into Kustomize's output. Flux does that on the same text, an object at a time.
 pub fn substitute(
     text: &str,
     variables: &Variables,
-    untold: &mut BTreeSet<String>,
+    missing: &mut Missing,
 ) -> Result<String, String> {
     let mut documents = Vec::new();
     for document in text.split("\n---\n") {
         if document.contains('$') && !opts_out(document) {
-            documents.push(variables.substitute(document, untold)?);
+            documents.push(variables.substitute(document, missing)?);
         } else {
             documents.push(document.to_owned());
         }

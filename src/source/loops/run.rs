@@ -1,14 +1,13 @@
 //! Renders loops one after another, and then the loops that those render.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use serde_json::json;
-
 use super::catalog::{Catalog, Fit, Standing};
 use super::declared::{Declared, is_loop};
-use super::envsubst::Absent;
+use super::envsubst::{Absent, Missing};
+use super::flux_output::{add_metadata, is_held_back};
 use super::job::{Build, Context, Job, substitute};
 use super::sources::Sources;
 use crate::digest::sha256;
@@ -18,7 +17,6 @@ use crate::source::kustomization::Kustomization;
 use crate::source::manifests::{Input, UNTOLD};
 use crate::source::origin::Origin;
 use crate::source::tool::{Failure, Rendered};
-use crate::source::tree::Tree;
 use crate::text::listed;
 
 /// Loops can render ever new loops, as one that prefixes its own name does.
@@ -35,6 +33,8 @@ pub struct Run<'a> {
     pub pending: Vec<Declared>,
     /// The files that the loops so far were rendered from.
     pub applied: HashSet<PathBuf>,
+    /// The files below their paths that they pass over.
+    pub unread: HashSet<PathBuf>,
     pub output: Input,
     /// The digests of the loops that were rendered, each with its home.
     pub seen_loops: HashSet<(PathBuf, String)>,
@@ -112,7 +112,8 @@ impl Run<'_> {
     }
 
     fn render(&mut self, one: &Declared, job: &Job) {
-        let mut untold = BTreeSet::new();
+        let mut missing = Missing::default();
+        self.unread.extend(job.unread.iter().cloned());
         let mut suspects = job.gaps.clone();
         if one.has_untold_values {
             suspects.push("some of its own variables cannot be told".to_owned());
@@ -136,7 +137,7 @@ impl Run<'_> {
             };
             gaps.into_iter().for_each(|why| self.lack(one, why));
             if let Some(variables) = &job.variables {
-                match substitute(&text, variables, &mut untold) {
+                match substitute(&text, variables, &mut missing) {
                     Ok(substituted) => text = substituted,
                     Err(why) => return self.fail(one, Failure::Broken(why)),
                 }
@@ -154,8 +155,17 @@ impl Run<'_> {
                 one,
                 build,
                 input,
-                one.has_untold_values || !untold.is_empty(),
+                one.has_untold_values || !missing.untold.is_empty(),
             );
+        }
+        let Missing { untold, unset } = missing;
+        if !unset.is_empty() {
+            let names = listed(unset.iter().map(|name| format!("${{{name}}}")));
+            let why = format!(
+                "nothing sets {names}. That is checked as empty text, and fails the loop from \
+                 kustomize-controller 1.9 on"
+            );
+            self.lack(one, why);
         }
         let causes = job.unread_variables.join(", and ");
         if !untold.is_empty() {
@@ -178,14 +188,14 @@ impl Run<'_> {
 
     /// Takes what a loop has rendered into the output, and queues the loops among it.
     fn adopt(&mut self, one: &Declared, build: &Build, mut input: Input, may_be_untold: bool) {
-        let common = at(one.spec(), "/commonMetadata");
         for mut manifest in std::mem::take(&mut input.manifests) {
-            for map in ["labels", "annotations"] {
-                if let Some(entries) = common.get(map).filter(|it| it.is_object()) {
-                    let patch = json!({"metadata": {map: entries}});
-                    manifest.tree.merge(Tree::of(&patch, manifest.tree.at), 0);
-                }
+            if is_held_back(&one.applier, &manifest) {
+                let id = manifest.id();
+                input.skip(&id.to_string(), "it tells Flux not to apply it");
+                input.held_back.push(id);
+                continue;
             }
+            add_metadata(&one.applier, build.release(), &mut manifest);
             let json = manifest.json();
             manifest.applier = Some(one.applier.clone());
             manifest.has_untold_values = may_be_untold && json.contains(UNTOLD);

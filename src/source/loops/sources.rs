@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use super::flux_ignore::Ignores;
 use crate::source::folder::{boundary_of, inside, resolved};
 
 /// A repository, or a folder that stands for one.
@@ -91,6 +92,7 @@ pub struct Sources {
     supplied: Vec<(String, PathBuf)>,
     /// The URLs that the files use for their own repository, shortened.
     own: HashSet<String>,
+    pub ignores: Ignores,
 }
 
 impl Sources {
@@ -98,7 +100,18 @@ impl Sources {
         Self {
             supplied: supplied.to_vec(),
             own: own.iter().map(|url| shortened(url)).collect(),
+            ignores: Ignores::default(),
         }
+    }
+
+    /// The folder that the user has supplied for a source.
+    pub fn supplied(&self, named: &Named) -> Option<&Path> {
+        for key in named.keys.iter().chain(&named.url) {
+            if let Some((_, folder)) = self.supplied.iter().find(|(name, _)| name == key) {
+                return Some(folder);
+            }
+        }
+        None
     }
 
     /// The repository in which to look for `path`, or else why there is none. `here` is the one
@@ -109,10 +122,8 @@ impl Sources {
         path: &str,
         here: Option<&Repository>,
     ) -> Result<Repository, String> {
-        for key in named.keys.iter().chain(&named.url) {
-            if let Some((_, folder)) = self.supplied.iter().find(|(name, _)| name == key) {
-                return Ok(Repository::at(folder));
-            }
+        if let Some(folder) = self.supplied(named) {
+            return Ok(Repository::at(folder));
         }
         let Some(here) = here else {
             return Err(format!("{} is not in standard input", named.label));

@@ -178,7 +178,8 @@ fn variables_follow_the_rules_of_flux_through_loops_that_loops_render() {
             ),
         );
     let run = summary(&folder, "repo").exits(1);
-    run.prints("q-x-yz3.payments.svc.cluster.local")
+    run.complains("nothing sets ${UNSET}")
+        .prints("q-x-yz3.payments.svc.cluster.local")
         .prints("repo/app/route.yaml:5")
         .prints("Checked 4 objects: 1 refused");
     let opted_out = "name: web, annotations: {kustomize.toolkit.fluxcd.io/substitute: disabled}";
@@ -382,6 +383,143 @@ fn what_the_webhook_never_sees_is_not_refused() {
     check("Secret", "payments").exits(0);
     check("ConfigMap", "payments").exits(0);
     check("Service", "kube-system").exits(0);
+    check("Endpoints", "payments").exits(0);
+    check("ConfigMap", "istio-ingress").exits(0);
+
+    let with_demarc_in = |home: &str, namespace: &str| {
+        let webhook =
+            json!({"name": "mesh.demarc.dev", "clientConfig": {"service": {"namespace": home}}});
+        let objects = json!({"apiVersion": "v1", "kind": "List", "items": [
+            {"apiVersion": "admissionregistration.k8s.io/v1", "kind": "ValidatingWebhookConfiguration",
+             "metadata": {"name": "demarc"}, "webhooks": [webhook]},
+            {"apiVersion": "v1", "kind": "Service", "metadata": {"name": "a", "namespace": namespace}},
+        ]});
+        folder.pipe(
+            &format!("{CHECK} --as {} -", crate::SHOP),
+            objects.to_string(),
+        )
+    };
+    with_demarc_in("guard", "guard").exits(0);
+    with_demarc_in("guard", "another").exits(1);
+    with_demarc_in("payments", "payments").exits(1);
+}
+
+#[test]
+#[ignore = "needs kubectl and helm: run `make test`"]
+fn a_release_whose_values_cannot_be_read_is_named_in_each_format_and_not_judged() {
+    let folder = Folder::new();
+    write_chart(&folder, "repo/chart");
+    let from = "valuesFrom: [{kind: Secret, name: settings}]";
+    folder
+        .write("repo/chart/values.yaml", format!("host: {THEFT}"))
+        .write("repo/release.yaml", release("GitRepository", from))
+        .write(
+            "secret.yaml",
+            data(
+                "Secret",
+                json!({"values.yaml": "host: b.payments.svc.cluster.local"}),
+            ),
+        );
+    let why = "Secret shop/settings is not in these files";
+    summary(&folder, "repo")
+        .exits(0)
+        .complains(why)
+        .prints("Checked 1 object");
+    summary(&folder, "-o junit repo")
+        .exits(0)
+        .prints("<skipped")
+        .prints(why);
+    let sarif = summary(&folder, "-o sarif repo")
+        .exits(0)
+        .prints(why)
+        .json();
+    let notification = &sarif["runs"][0]["invocations"][0]["toolExecutionNotifications"][0];
+    assert_eq!(notification["level"], "warning");
+    summary(&folder, "--values-from secret.yaml repo")
+        .exits(1)
+        .prints("b.payments");
+}
+
+#[test]
+#[ignore = "needs kubectl and helm: run `make test`"]
+fn a_generated_artifact_is_traced_to_the_folders_that_it_copies() {
+    let folder = Folder::new();
+    let copy_base_to = |to: &str| {
+        let generator = json!({
+            "apiVersion": "source.extensions.fluxcd.io/v1beta1", "kind": "ArtifactGenerator",
+            "metadata": {"name": "all", "namespace": "shop"},
+            "spec": {
+                "sources": [{"alias": "repo", "kind": "GitRepository", "name": "all"}],
+                "artifacts": [{"name": "shop", "copy": [
+                    {"from": "@repo/apps/base/**", "to": to},
+                    {"from": "@repo/apps/prod/**", "to": "@artifact/prod/"},
+                ]}],
+            },
+        });
+        folder.write("repo/generator.json", generator.to_string());
+    };
+    let one = kustomization("web", "./prod", "namePrefix: loops-");
+    folder
+        .write("repo/apps/base/route.yaml", route(THEFT))
+        .write(
+            "repo/apps/prod/kustomization.yaml",
+            "resources: [../base/route.yaml]",
+        )
+        .write(
+            "repo/loop.yaml",
+            one.replace("GitRepository", "ExternalArtifact"),
+        );
+    copy_base_to("@artifact/base/");
+    summary(&folder, "--fail-on-unrendered repo")
+        .exits(1)
+        .prints("shop/loops-web");
+    copy_base_to("@artifact/moved/");
+    summary(&folder, "repo").complains("ExternalArtifact shop/shop is not made of whole folders");
+    summary(&folder, "--fail-on-unrendered --source shop=repo/apps repo")
+        .exits(1)
+        .prints("shop/loops-web");
+}
+
+#[test]
+#[ignore = "needs kubectl and helm: run `make test`"]
+fn what_flux_cannot_build_is_an_error() {
+    let folder = Folder::new();
+    folder
+        .write("repo/app/route.yaml", route("web"))
+        .write("repo/app/kustomization.yaml", "resources: [route.yaml]")
+        .write(
+            "repo/loop.yaml",
+            kustomization("web", "./app", "postBuild: {substitute: {a-b: c}}"),
+        );
+    summary(&folder, "repo")
+        .exits(2)
+        .complains("as the name of a variable");
+    folder
+        .write("repo/.sourceignore", "route.*")
+        .write("repo/loop.yaml", kustomization("web", "./app", ""));
+    summary(&folder, "repo")
+        .exits(2)
+        .complains("repo/app/route.yaml, which its source ignores");
+}
+
+#[test]
+#[ignore = "needs kubectl and helm: run `make test`"]
+fn an_object_that_flux_holds_back_is_neither_written_nor_deleted() {
+    let folder = Folder::new();
+    let stranger =
+        kustomization("web", "./app", "").replace("Namespace: shop", "Namespace: payments");
+    let paused = "name: web, annotations: {kustomize.toolkit.fluxcd.io/reconcile: disabled}";
+    folder
+        .write("old/loop.yaml", &stranger)
+        .write("old/app/route.yaml", route("web"))
+        .write("new/loop.yaml", &stranger)
+        .write(
+            "new/app/route.yaml",
+            route("web").replace("name: web", paused),
+        );
+    summary(&folder, "--old old new")
+        .complains("it tells Flux not to apply it")
+        .prints("Checked 1 object");
 }
 
 #[test]

@@ -42,7 +42,7 @@ pub(super) fn operations(phase: Phase) -> &'static [&'static str] {
     }
 }
 
-pub(super) fn read_kinds(policy: &Policy) -> impl Iterator<Item = Kind<'_>> {
+fn read_kinds(policy: &Policy) -> impl Iterator<Item = Kind<'_>> {
     RULES
         .iter()
         .flat_map(|rule| rule.spec.kinds)
@@ -52,7 +52,7 @@ pub(super) fn read_kinds(policy: &Policy) -> impl Iterator<Item = Kind<'_>> {
 
 /// The kinds for which a claim is registered. One that names none holds for those that are reviewed
 /// anyway.
-pub(super) fn kinds_of<'a>(policy: &'a Policy, claim: &'a Claim) -> Vec<Kind<'a>> {
+fn kinds_of<'a>(policy: &'a Policy, claim: &'a Claim) -> Vec<Kind<'a>> {
     if claim.objects.kinds.is_empty() {
         return read_kinds(policy)
             .chain(policy.claims.kinds.iter().map(|kind| Kind::parse(kind)))

@@ -1,45 +1,83 @@
-//! Tells of one object what the registration tells the API server: whether demarc is asked.
+//! Asks the registration what the API server asks it: whether demarc is called for a write.
 
-use super::resources::{kinds_of, read_kinds};
-use crate::glob::Glob;
-use crate::k8s::{Kind, Resource, kinds};
-use crate::policy::{GATEWAY_DEFAULTS_LABEL, Matcher, Policy, is_istio_config_map};
+use std::collections::BTreeMap;
 
-/// Whether the API server sends a write of this object to the validating webhook.
-pub fn is_reviewed(policy: &Policy, resource: &Resource<'_>) -> bool {
-    let kind = resource.id.kind();
-    if kind.is_mesh() || kind == kinds::NAMESPACE {
-        return true;
+use serde_json::{Value, json};
+
+use super::resources::{MAX_ALTERNATIVES, ResourceKey, Resources};
+use crate::cluster::registration::names::ResourceNames;
+use crate::engine::{Request, Writer};
+use crate::expression::{Compiler, Expression, Interpreter, Variables};
+use crate::k8s::{ObjectId, Resource, kinds};
+use crate::policy::Policy;
+use crate::text::non_empty;
+
+/// The writes that the validating webhooks are registered for.
+pub struct Reviewed {
+    /// The namespaces in which only mesh kinds are reviewed.
+    spared: Vec<String>,
+    /// The conditions of each resource, of which one must hold. `None` stands for all writes.
+    conditions: BTreeMap<ResourceKey, Option<Vec<Expression>>>,
+    interpreter: Interpreter,
+}
+
+impl Reviewed {
+    /// `homes` are the namespaces that demarc is known to run in.
+    pub fn new(policy: &Policy, homes: Vec<String>) -> Self {
+        let names: ResourceNames = ResourceNames::default();
+        let mut compiler: Compiler = Compiler::default();
+        let mut conditions = BTreeMap::new();
+        for (key, tests) in Resources::validated(policy, &names).wanted {
+            let mut compiled: Option<Vec<Expression>> = None;
+            if tests.len() <= MAX_ALTERNATIVES {
+                compiled = tests.iter().map(|it| compiler.compile(it).ok()).collect();
+            }
+            conditions.insert(key, compiled);
+        }
+        Self {
+            spared: [homes, vec!["kube-system".to_owned()]].concat(),
+            conditions,
+            interpreter: compiler.finish(),
+        }
     }
-    if kind.is_never_reviewed() || resource.id.namespace == "kube-system" {
-        return false;
-    }
-    let mut rules = policy.rules.iter().map(|rule| &rule.objects);
-    let mut claims = policy.claims.documents.iter();
-    read_kinds(policy).any(|read| read == kind)
-        || policy.integrations.0.iter().any(|it| it.generates(kind))
-        || (kind == kinds::CONFIG_MAP && configures_istio(policy, resource))
-        || rules.any(|objects| {
-            objects.kinds.iter().any(|it| Kind::parse(it) == kind) && is_named(objects, resource)
+
+    /// Whether the API server sends this write of the object `id`. A condition that cannot be
+    /// evaluated here is taken to hold.
+    pub fn has(&self, id: &ObjectId, request: &Request<'_>) -> bool {
+        let kind = id.kind();
+        if kind.is_mesh() || kind == kinds::NAMESPACE {
+            return true;
+        }
+        if self.spared.contains(&id.namespace) {
+            return false;
+        }
+        let tests: &[Expression] =
+            match self.conditions.get(&(kind.group.to_owned(), kind.plural())) {
+                None => return false,
+                Some(None) => return true,
+                Some(Some(tests)) => tests,
+            };
+        let about: String = described(request).to_string();
+        let [new, old, about] = [request.new, request.old, Some(about.as_str())]
+            .map(|json| Resource::declared(id.clone(), json.unwrap_or("null")));
+        let variables = Variables::new(new.root(), old.root(), about.root(), "");
+        self.interpreter.evaluate(&variables, |evaluation| {
+            tests.iter().any(|it| evaluation.holds(it).unwrap_or(true))
         })
-        || claims.any(|it| is_named(&it.objects, resource) && kinds_of(policy, it).contains(&kind))
+    }
 }
 
-fn is_named(objects: &Matcher, resource: &Resource<'_>) -> bool {
-    let fits = |globs: &[Glob], name: &str| globs.is_empty() || matches(globs, name);
-    let has_no_name = resource.root().text_at("metadata.name").is_empty();
-    fits(&objects.namespaces, &resource.id.namespace)
-        && (has_no_name || fits(&objects.names, &resource.id.name))
-}
-
-fn configures_istio(policy: &Policy, map: &Resource<'_>) -> bool {
-    let is_mesh_config = matches(&policy.platform_namespaces, &map.id.namespace)
-        && is_istio_config_map(&map.id.name);
-    let is_gateway_defaults = map.id.namespace == policy.root_namespace
-        && map.root().label(GATEWAY_DEFAULTS_LABEL).is_some();
-    is_mesh_config || is_gateway_defaults
-}
-
-fn matches(globs: &[Glob], name: &str) -> bool {
-    globs.iter().any(|glob| glob.matches(name))
+/// What the conditions read of a request. The API server leaves out what is empty.
+fn described(request: &Request<'_>) -> Value {
+    let mut fields = serde_json::Map::new();
+    for (key, text) in [("namespace", request.namespace), ("name", request.name)] {
+        if let Some(text) = non_empty(text) {
+            fields.insert(key.to_owned(), json!(text));
+        }
+    }
+    if let Writer::User { name, groups } = request.writer {
+        let user: Value = json!({"username": name, "groups": groups});
+        fields.insert("userInfo".to_owned(), user);
+    }
+    Value::Object(fields)
 }

@@ -1,0 +1,1 @@
+{hooked: {enabled: false}, front: {shown: {umbrella: umbrella}}}

@@ -1,0 +1,1 @@
+{top: prod, shown: {prod: prod, east: prod}}

@@ -1,0 +1,1 @@
+{top: default, shown: {default: default}}

@@ -1,0 +1,1 @@
+.github/linked.yaml
