@@ -1,6 +1,7 @@
 //! Traces a value in rendered text back to the file that a person would edit.
 
 use std::cell::OnceCell;
+use std::cmp::Reverse;
 use std::path::PathBuf;
 use std::rc::Rc;
 
@@ -48,7 +49,8 @@ impl Origin {
         let template = self.template_of(rendered, object);
         if let Some(text) = text {
             let literal = template.as_ref().and_then(|it| it.location_of(text, 0));
-            if let Some(location) = literal.or_else(|| self.setting(text)) {
+            let home: &str = manifests.first().map_or("", |(source, _)| &source.name);
+            if let Some(location) = literal.or_else(|| self.setting(text, home)) {
                 return Some(location);
             }
         }
@@ -103,8 +105,9 @@ impl Origin {
         found
     }
 
-    /// Where the loop, a file of values or a patch has this text.
-    fn setting(&self, text: &str) -> Option<Location> {
+    /// Where the loop, a file of values or a patch has this text. Of several patches, it is the
+    /// one nearest to the file `home`.
+    fn setting(&self, text: &str, home: &str) -> Option<Location> {
         let loops = self.declared.iter().flat_map(|(name, origin)| {
             let documents = origin.documents();
             documents.filter(move |(_, tree)| metadata(tree, "name") == Some(name))
@@ -113,6 +116,8 @@ impl Origin {
         let settings = self
             .documents()
             .filter(|(_, tree)| tree.get("metadata").is_none());
+        let mut settings: Vec<(&Source, &Tree)> = settings.collect();
+        settings.sort_by_key(|(source, _)| Reverse(shared_folders(&source.name, home)));
         loops
             .chain(settings)
             .find_map(|(source, tree)| search(source, tree, text))
@@ -129,6 +134,13 @@ impl Origin {
         }
         open(&chart.with_file_name(below))
     }
+}
+
+fn shared_folders(first: &str, second: &str) -> usize {
+    let pairs = std::path::Path::new(first)
+        .iter()
+        .zip(std::path::Path::new(second));
+    pairs.take_while(|(a, b)| a == b).count()
 }
 
 fn open(file: &std::path::Path) -> Option<Source> {

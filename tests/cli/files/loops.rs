@@ -482,6 +482,35 @@ fn a_generated_artifact_is_traced_to_the_folders_that_it_copies() {
 
 #[test]
 #[ignore = "needs kubectl and helm: run `make test`"]
+fn of_two_patches_with_one_value_a_finding_points_at_the_objects_own() {
+    let folder = Folder::new();
+    folder.write("repo/loop.yaml", kustomization("web", "./apps", ""));
+    for app in ["a", "b"] {
+        let own = "{resources: [route.yaml], patches: [{path: patch.yaml, target: {kind: VirtualService}}]}";
+        folder
+            .write(&format!("repo/apps/{app}/kustomization.yaml"), own)
+            .write(
+                &format!("repo/apps/{app}/route.yaml"),
+                route("web").replace("name: web", &format!("name: {app}")),
+            )
+            .write(
+                &format!("repo/apps/{app}/patch.yaml"),
+                format!("- {{op: replace, path: /spec/hosts/0, value: {THEFT}}}"),
+            );
+    }
+    let mut found = refusals(&folder, "repo");
+    found.retain(|it| it.starts_with("isolation/host"));
+    assert_eq!(
+        found,
+        [
+            "isolation/host repo/apps/a/patch.yaml 1",
+            "isolation/host repo/apps/b/patch.yaml 1"
+        ]
+    );
+}
+
+#[test]
+#[ignore = "needs kubectl and helm: run `make test`"]
 fn what_flux_cannot_build_is_an_error() {
     let folder = Folder::new();
     folder
