@@ -15,6 +15,13 @@ inputs:
     description: The namespace of those manifests that name none.
   old:
     description: The same files or folders in a checkout of the base branch, one to a line. Without them, every object counts as new.
+  sources:
+    description: The folders that hold sources from elsewhere, each as NAME=DIR, one to a line.
+  values-from:
+    description: Files or folders of ConfigMaps and Secrets that loops take values from, one to a line.
+  fail-on-unrendered:
+    description: Fail if a loop or a chart needs something that is not in the files.
+    default: "false"
   base:
     description: The folders of the policy before the change, for `demarc diff`.
   fail-on-widening:
@@ -38,5 +45,8 @@ runs:
         WRITER: ${{ inputs.as }}
         NAMESPACE: ${{ inputs.namespace }}
         OLD: ${{ inputs.old }}
+        SOURCES: ${{ inputs.sources }}
+        VALUES_FROM: ${{ inputs.values-from }}
+        FAIL_ON_UNRENDERED: ${{ inputs.fail-on-unrendered }}
         BASE: ${{ inputs.base }}
         FAIL_ON_WIDENING: ${{ inputs.fail-on-widening }}

@@ -24,5 +24,6 @@ pub mod test;
 mod together;
 pub mod trespass;
 pub mod verdict;
+mod versions;
 pub mod who;
 pub mod writers;

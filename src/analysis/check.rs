@@ -1,12 +1,13 @@
 //! Mutates and then validates each manifest, as the API server would ask for it.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use jiff::Timestamp;
 
 use super::appliers::Accounts;
 use super::dropped_keys;
 use super::verdict::{Located, Verdict};
+use super::versions::Versions;
 use crate::cluster::registration::scope::{MESH, Reviewed, webhook_name};
 use crate::engine::{self, Facts, Finding, Request, Revision, Writer};
 use crate::inventory;
@@ -30,39 +31,37 @@ pub fn check(
     new: &Input,
     prunes: bool,
 ) -> Vec<Verdict> {
-    let named = || {
-        old.manifests
-            .iter()
-            .filter(|manifest| !manifest.name.is_empty())
-    };
-    let before: HashMap<ObjectRef, &Manifest> = named()
-        .map(|manifest| (manifest.target(), manifest))
-        .collect();
     // An old object stays beside the new ones, unless it is pruned. The new version of one replaces
     // it.
-    let staying = named().filter(|_| !prunes).chain(&new.manifests);
+    let named = old.manifests.iter().filter(|it| !it.name.is_empty());
+    let staying = named.filter(|_| !prunes).chain(&new.manifests);
     let facts = inventory::of_relatives(policy, staying.filter_map(inventory::declared_relative));
     let accounts = Accounts::new(policy, old.manifests.iter().chain(&new.manifests));
     let reviewed = Reviewed::new(policy, own_namespaces(policy, new));
     let cluster = Cluster { facts, reviewed };
     let mut verdicts: Vec<Verdict> = Vec::new();
-    for manifest in &new.manifests {
-        let old = before.get(&manifest.target()).copied();
-        let operation = if old.is_some() {
-            Operation::Update
-        } else {
-            Operation::Create
-        };
-        verdicts.push(review(
-            policy, &cluster, &accounts, writer, operation, manifest, old,
-        ));
+    let versions = Versions::of(&old.manifests, &new.manifests);
+    for (manifest, earlier) in new.manifests.iter().zip(versions.earlier) {
+        for old in earlier {
+            let operation = if old.is_some() {
+                Operation::Update
+            } else {
+                Operation::Create
+            };
+            verdicts.push(review(
+                policy, &cluster, &accounts, writer, operation, manifest, old,
+            ));
+        }
     }
     // An object in a file that could not be read is not gone.
     if prunes && new.errors.is_empty() {
-        let mut kept: HashSet<ObjectRef> = new.manifests.iter().map(Manifest::target).collect();
         let held_back = new.held_back.iter();
-        kept.extend(held_back.map(|id| ObjectRef::new(id.kind(), &id.namespace, &id.name)));
-        let gone = named()
+        let kept: HashSet<ObjectRef> = held_back
+            .map(|id| ObjectRef::new(id.kind(), &id.namespace, &id.name))
+            .collect();
+        let gone = versions
+            .gone
+            .into_iter()
             .filter(|manifest| !kept.contains(&manifest.target()) && is_pruned(manifest, new));
         verdicts.extend(gone.map(|manifest| {
             review(

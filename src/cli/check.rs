@@ -6,7 +6,8 @@ use crate::analysis::check::check;
 use super::findings::{self, Format};
 use crate::engine::Writer;
 use crate::k8s::names::implied_groups;
-use crate::source::{Input, Severity, Supplied};
+use crate::source::{Diagnostic, Input, Severity, Supplied};
+use crate::text::one_line;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -62,11 +63,13 @@ fn name_and_folder(text: &str) -> Result<(String, PathBuf), &'static str> {
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let policy = args.policy.load()?;
     let values = Input::read_without_loops(&args.values_from, &args.namespace);
-    let supplied = Supplied {
+    let mut supplied = Supplied {
         sources: args.sources.clone(),
         objects: values.manifests,
+        apart: args.paths.clone(),
     };
     let old = Input::read_with(&args.old, &args.namespace, &supplied);
+    supplied.apart.clone_from(&args.old);
     let new = Input::read_with(&args.paths, &args.namespace, &supplied);
     let groups = args
         .user
@@ -93,7 +96,18 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
 
     let verdicts = check(&policy, writer, &old, &new, !args.no_prune);
     note_skipped(old.skipped.iter().chain(&new.skipped));
-    let mut errors = [values.errors, old.errors, new.errors].concat();
+    // A change that mends a broken manifest must be able to pass.
+    let mut errors: Vec<Diagnostic> = old.errors;
+    if args.old.iter().all(|path| path.exists()) {
+        for error in errors.drain(..) {
+            let why: String = error.to_line();
+            note(&format!(
+                "warning: a part of --old is left out: {}",
+                one_line(&why)
+            ));
+        }
+    }
+    errors.extend([values.errors, new.errors].concat());
     if args.fail_on_unrendered {
         errors.extend(
             new.unrendered

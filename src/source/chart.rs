@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use regex::Regex;
 use serde_json::Value;
 
 use super::fields::{items, text};
 use super::file::first_document;
-use super::folder::{entries, files_below, inside, shown};
+use super::folder::{entries, files_below, files_of_checkout, inside, link_out_of_checkout, shown};
 use super::tool::{self, Failure, Scratch};
 use crate::k8s::kinds;
 
@@ -25,7 +26,7 @@ const SERVED: [(&str, &[&str]); 5] = [
 ];
 
 /// A chart, and what it is installed with.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Release {
     /// The chart's folder, resolved.
     pub chart: PathBuf,
@@ -61,7 +62,20 @@ impl Release {
         inputs
     }
 
+    /// Whether the text of a file of the chart matches. A packed dependency is not looked into.
+    pub fn has_text(&self, is_file: fn(&Path) -> bool, pattern: &str) -> bool {
+        let Ok(pattern) = Regex::new(pattern) else {
+            return false;
+        };
+        let mut charts: Vec<PathBuf> = local_dependencies(&self.chart, &self.boundary);
+        charts.push(self.chart.clone());
+        let files = charts.iter().flat_map(|it| files_of_checkout(it, &[]));
+        let mut files = files.flatten().filter(|file| is_file(file));
+        files.any(|file| fs::read_to_string(file).is_ok_and(|text| pattern.is_match(&text)))
+    }
+
     pub fn render(&self) -> Result<String, Failure> {
+        stays_in_checkout(&self.chart)?;
         let scratch = Scratch::new()?;
         let mut chart = self.chart.clone();
         if self.defaults.is_some()
@@ -82,6 +96,10 @@ impl Release {
             let file = scratch.write(&format!("values-{index}.yaml"), values)?;
             arguments.push(format!("--values={}", file.display()));
         }
+        // Helm would fetch a schema that the chart's own refers to.
+        if self.has_text(is_schema, r##""\$ref"\s*:\s*"[^#]"##) {
+            arguments.push("--skip-schema-validation".to_owned());
+        }
         arguments.extend(self.flags.iter().cloned());
         arguments.push("--".to_owned());
         arguments.extend(self.name.clone());
@@ -97,6 +115,7 @@ impl Release {
                 shown(&self.chart)
             )));
         }
+        stays_in_checkout(from)?;
         let ignore = Some(from.join(".helmignore")).filter(|file| file.is_file());
         let files = files_below(from).flatten().chain(ignore);
         for file in files.filter(|file| !self.dropped.contains(file)) {
@@ -118,6 +137,25 @@ impl Release {
         }
         Ok(())
     }
+}
+
+/// Helm follows every link of a chart, and a template can print any of its files.
+fn stays_in_checkout(chart: &Path) -> Result<(), Failure> {
+    match link_out_of_checkout(chart) {
+        Some(link) => Err(Failure::Broken(format!(
+            "{} is a link that leads out of the repository",
+            shown(&link)
+        ))),
+        None => Ok(()),
+    }
+}
+
+fn is_schema(file: &Path) -> bool {
+    file.ends_with("values.schema.json")
+}
+
+pub fn is_template(file: &Path) -> bool {
+    !file.ends_with("NOTES.txt") && file.iter().any(|name| name == "templates")
 }
 
 /// Whether the folder holds a chart. An umbrella chart has no templates of its own.

@@ -1,13 +1,53 @@
 //! Lists the files of a folder.
 
 use std::ffi::OsStr;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
+/// A file, or what cannot be entered or followed with the reason.
+pub type Listed = Result<PathBuf, (PathBuf, String)>;
+
 /// Every file below `root` in name order, through symlinks, and without names that start with a
-/// dot. What cannot be entered or followed comes with the reason.
-pub fn files_below(root: &Path) -> impl Iterator<Item = Result<PathBuf, (PathBuf, String)>> {
+/// dot.
+pub fn files_below(root: &Path) -> impl Iterator<Item = Listed> {
+    walk(root, |_| true)
+}
+
+/// The files below `root`, without those in the paths `apart` below it. A link that leads out of
+/// the Git checkout is not followed: no loop could follow it, and a finding could show what it names.
+pub fn files_of_checkout(root: &Path, apart: &[PathBuf]) -> Vec<Listed> {
+    let whole: PathBuf = resolved(root);
+    let mut apart: Vec<PathBuf> = apart.iter().map(|path| resolved(path)).collect();
+    apart.retain(|path| path.starts_with(&whole) && *path != whole);
+    let checkout: Option<&Path> = checkout_of(&whole);
+    let mut links: Vec<Listed> = Vec::new();
+    let mut files: Vec<Listed> = Vec::from_iter(walk(root, |entry: &DirEntry| {
+        if checkout.is_some_and(|checkout| leads_out(entry, checkout)) {
+            let why: String = "it is a link that leads out of the repository".to_owned();
+            links.push(Err((entry.path().to_owned(), why)));
+            return false;
+        }
+        apart.is_empty() || !apart.contains(&resolved(entry.path()))
+    }));
+    files.extend(links);
+    files
+}
+
+/// A link below a resolved folder, hidden or not, that leads out of its Git checkout.
+pub fn link_out_of_checkout(folder: &Path) -> Option<PathBuf> {
+    let checkout: &Path = checkout_of(folder)?;
+    let entries = WalkDir::new(folder).follow_links(true).into_iter();
+    let mut entries = entries.flatten();
+    let link: DirEntry = entries.find(|entry| leads_out(entry, checkout))?;
+    Some(link.into_path())
+}
+
+fn leads_out(entry: &DirEntry, checkout: &Path) -> bool {
+    entry.path_is_symlink() && !resolved(entry.path()).starts_with(checkout)
+}
+
+fn walk(root: &Path, mut enters: impl FnMut(&DirEntry) -> bool) -> impl Iterator<Item = Listed> {
     let is_hidden = |name: &OsStr| name.as_encoded_bytes().starts_with(b".");
     let failure = |error: walkdir::Error| {
         let why = error
@@ -19,7 +59,7 @@ pub fn files_below(root: &Path) -> impl Iterator<Item = Result<PathBuf, (PathBuf
         .follow_links(true)
         .sort_by_file_name()
         .into_iter();
-    walk.filter_entry(move |entry| entry.depth() == 0 || !is_hidden(entry.file_name()))
+    walk.filter_entry(move |entry| entry.depth() == 0 || (!is_hidden(entry.file_name()) && enters(entry)))
         .filter(|entry| !entry.as_ref().is_ok_and(|entry| entry.file_type().is_dir()))
         .map(move |entry| entry.map(DirEntry::into_path).map_err(failure))
         // A broken link fails before its name is looked at, and editors leave hidden ones behind.
@@ -40,6 +80,19 @@ pub fn resolved(path: &Path) -> PathBuf {
         .join(path)
         .canonicalize()
         .unwrap_or_else(|_| path.to_owned())
+}
+
+/// The path without its `..`, whatever the folders before them are.
+pub fn cleaned(path: &Path) -> PathBuf {
+    let mut clean = PathBuf::new();
+    for component in path.components() {
+        if component == Component::ParentDir {
+            clean.pop();
+        } else {
+            clean.push(component);
+        }
+    }
+    clean
 }
 
 /// A resolved path as a person would type it in the working directory.

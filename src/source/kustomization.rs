@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::fields::{items, text};
 use super::file::{Dialect, Source, first_document};
-use super::folder::resolved;
+use super::folder::{cleaned, resolved};
 use crate::text::non_empty;
 
 const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
@@ -39,6 +39,11 @@ pub fn is_remote(path: &str) -> bool {
         || start.contains('@')
         || path.starts_with("github.com")
         || path.starts_with("git::")
+}
+
+fn is_web_address(text: &str) -> bool {
+    let scheme: &str = text.split_once(':').map_or("", |(scheme, _)| scheme);
+    scheme.eq_ignore_ascii_case("http") || scheme.eq_ignore_ascii_case("https")
 }
 
 #[derive(Clone)]
@@ -80,8 +85,16 @@ impl Kustomization {
         text(&self.spec, "/kind") == "Component"
     }
 
-    /// Every file or folder that it names and that exists, resolved.
-    pub fn named(&self) -> Vec<PathBuf> {
+    /// Kustomize takes a `..` out of a relative path, even after a folder that does not exist.
+    fn path_of(&self, written: &str) -> PathBuf {
+        if Path::new(written).is_absolute() {
+            return resolved(Path::new(written));
+        }
+        cleaned(&self.folder().join(written))
+    }
+
+    /// The texts that Kustomize may take for a path or a URL.
+    fn references(&self) -> Vec<String> {
         let plugins = self.plugins();
         let mut texts = texts_in(&self.spec, PATH_FIELDS);
         for plugin in &plugins {
@@ -89,9 +102,33 @@ impl Kustomization {
         }
         // A generator names a file as KEY=PATH. Whatever is no path is no file either.
         let keyed = texts.iter().filter_map(|it| Some(it.split_once('=')?.1));
-        let paths = keyed.chain(texts.iter().copied());
-        let mut named =
-            Vec::from_iter(paths.filter_map(|path| self.folder().join(path).canonicalize().ok()));
+        keyed
+            .chain(texts.iter().copied())
+            .map(str::to_owned)
+            .collect()
+    }
+
+    /// Where its paths lead, whether or not anything is there.
+    pub fn written_paths(&self) -> Vec<PathBuf> {
+        let references = self.references().into_iter();
+        references.map(|it| self.path_of(&it)).collect()
+    }
+
+    /// A URL that it names other than as a base. Kustomize would put the response into an object.
+    pub fn remote_file(&self) -> Option<String> {
+        let bases: Vec<&str> = texts_in(&self.spec, "resources bases components");
+        let is_base = |url: &str| {
+            let keyed = |base: &&str| base.split_once('=').is_some_and(|(_, it)| it == url);
+            bases.contains(&url) || bases.iter().any(keyed)
+        };
+        let mut references = self.references().into_iter();
+        references.find(|it| is_web_address(it) && !is_base(it))
+    }
+
+    /// Every file or folder that it names and that exists, resolved.
+    pub fn named(&self) -> Vec<PathBuf> {
+        let paths = self.written_paths().into_iter();
+        let mut named = Vec::from_iter(paths.filter_map(|path| path.canonicalize().ok()));
         let charts = items(&self.spec, "/helmCharts").iter();
         named.extend(charts.filter_map(|chart| self.local_chart(chart)));
         named.retain(|path| !self.folder().starts_with(path));
@@ -102,14 +139,14 @@ impl Kustomization {
     /// or unreadable, or through plugins that another kustomization makes.
     pub fn hides_files(&self) -> bool {
         let is_hidden_base = |entry: &str| {
-            let path: PathBuf = self.folder().join(entry);
+            let path: PathBuf = self.path_of(entry);
             let is_unreadable =
                 Self::file_in(&path).is_some_and(|file| Self::read(&file).is_none());
             is_unreadable || is_remote(entry)
         };
         let is_hidden_plugin = |entry: &str| {
             let is_inline: bool = entry.contains('\n');
-            self.folder().join(entry).is_dir() || (!is_inline && is_remote(entry))
+            self.path_of(entry).is_dir() || (!is_inline && is_remote(entry))
         };
         texts_in(&self.spec, "resources bases components")
             .into_iter()
@@ -122,7 +159,7 @@ impl Kustomization {
     fn plugins(&self) -> Vec<Value> {
         let mut plugins = Vec::new();
         for entry in texts_in(&self.spec, PLUGIN_FIELDS) {
-            let source = Source::open(&self.folder().join(entry)).unwrap_or_else(|_| Source {
+            let source = Source::open(&self.path_of(entry)).unwrap_or_else(|_| Source {
                 name: String::new(),
                 text: entry.to_owned(),
             });

@@ -32,13 +32,15 @@ use super::units::Unit;
 /// The namespace and name of the source that `flux bootstrap` makes for the repository itself.
 const BOOTSTRAP: &str = "flux-system";
 
-/// What loops read, and the files do not hold.
+/// What the user says beside the paths to read.
 #[derive(Default)]
 pub struct Supplied {
     /// The folder that holds each source, by its name or URL.
     pub sources: Vec<(String, PathBuf)>,
     /// ConfigMaps and Secrets.
     pub objects: Vec<Manifest>,
+    /// Paths that are no part of a folder that holds them, as a checkout of another branch is not.
+    pub apart: Vec<PathBuf>,
 }
 
 /// What the cluster gets from the units of each path that was given.

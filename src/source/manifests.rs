@@ -1,7 +1,7 @@
 //! The manifests among some documents, and what was passed over.
 
 use std::io;
-use std::path::Path as FilePath;
+use std::path::{Path as FilePath, PathBuf};
 use std::rc::Rc;
 
 use serde_json::Value;
@@ -45,13 +45,15 @@ impl Unrendered {
 pub struct Manifest {
     pub source: Rc<Source>,
     pub tree: Tree,
-    /// The object's name, which is empty with `generateName`.
     pub namespace: String,
     /// Empty with `generateName`.
     pub name: String,
     pub applier: Option<Rc<Applier>>,
     /// Whether it holds variables whose values cannot be told.
     pub has_untold_values: bool,
+    /// Its file, overlay or chart, or the file of the first loop that leads to it. It has several
+    /// if the loops of several clusters render it alike.
+    pub homes: Vec<PathBuf>,
     /// The files that it was rendered from.
     pub(super) origin: Option<Rc<Origin>>,
 }
@@ -270,6 +272,7 @@ impl Input {
             name,
             applier: None,
             has_untold_values: false,
+            homes: vec![PathBuf::from(&source.name)],
             origin: None,
         });
     }

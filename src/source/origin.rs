@@ -49,6 +49,7 @@ impl Origin {
         let template = self.template_of(rendered, object);
         if let Some(text) = text {
             let literal = template.as_ref().and_then(|it| it.location_of(text, 0));
+            let literal = literal.filter(|it| !is_in_comment(it));
             let home: &str = manifests.first().map_or("", |(source, _)| &source.name);
             if let Some(location) = literal.or_else(|| self.setting(text, home)) {
                 return Some(location);
@@ -60,6 +61,10 @@ impl Origin {
                 Step::Index(_) => None,
             });
             return keys.find_map(|key| template.location_of(&key, 0));
+        }
+        // No manifest has this text, so a transformer gave it.
+        if text.is_some() {
+            return None;
         }
         // A manifest that lacks the value did not give it, and a patch may lack the field.
         let mut holders = manifests
@@ -125,10 +130,10 @@ impl Origin {
 
     /// The template that Helm names in the comment above a document.
     fn template_of(&self, rendered: &Source, object: &Tree) -> Option<Source> {
+        let chart = self.files.iter().find(|it| it.ends_with("Chart.yaml"))?;
         let before = rendered.text.get(..rendered.offset(object.at))?;
         let (_, comment) = before.rsplit_once("# Source: ")?;
         let (_, below) = comment.lines().next()?.split_once('/')?;
-        let chart = self.files.iter().find(|it| it.ends_with("Chart.yaml"))?;
         if below.contains("..") || below.starts_with('/') {
             return None;
         }
@@ -141,6 +146,14 @@ fn shared_folders(first: &str, second: &str) -> usize {
         .iter()
         .zip(std::path::Path::new(second));
     pairs.take_while(|(a, b)| a == b).count()
+}
+
+fn is_in_comment(location: &Location) -> bool {
+    let before: &str = location
+        .excerpt
+        .get(..location.marked.start)
+        .unwrap_or_default();
+    before.contains('#') || before.contains("/*")
 }
 
 fn open(file: &std::path::Path) -> Option<Source> {

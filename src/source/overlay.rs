@@ -47,8 +47,12 @@ impl Overlay {
     pub fn render(&self) -> Result<Rendered, Failure> {
         let (mut all, files) = self.top.closure();
         let folder = self.top.folder();
+        if let Some(url) = all.iter().find_map(Kustomization::remote_file) {
+            return Err(Failure::Unavailable(format!("{url} is not in these files")));
+        }
+        let written = Vec::from_iter(all.iter().flat_map(Kustomization::written_paths));
         let folders = all.iter().map(Kustomization::folder);
-        let mut paths = folders.chain(files.iter().map(PathBuf::as_path));
+        let mut paths = folders.chain(files.iter().chain(&written).map(PathBuf::as_path));
         if let Some(outside) = paths.find(|path| !path.starts_with(&self.boundary)) {
             if self.top.is_changed || !self.may_fetch {
                 return Err(Failure::Broken(format!(

@@ -13,9 +13,10 @@ impl Input {
     }
 
     pub fn read_with(paths: &[PathBuf], default_namespace: &str, supplied: &Supplied) -> Self {
-        let given = paths
-            .iter()
-            .map(|path| (path.as_path(), units::read(path, default_namespace)));
+        let given = paths.iter().map(|path| {
+            let units = units::read(path, default_namespace, &supplied.apart);
+            (path.as_path(), units)
+        });
         loops::follow(given.collect(), default_namespace, supplied)
     }
 
@@ -23,7 +24,7 @@ impl Input {
     pub fn read_without_loops(paths: &[PathBuf], default_namespace: &str) -> Self {
         let mut input = Self::default();
         for path in paths {
-            for unit in units::read(path, default_namespace) {
+            for unit in units::read(path, default_namespace, &[]) {
                 input.extend(unit.input);
             }
         }

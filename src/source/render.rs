@@ -43,6 +43,8 @@ pub struct Plan {
     pub recipes: Vec<Recipe>,
     /// Files and folders, with links resolved.
     inputs: BTreeSet<PathBuf>,
+    /// The files that a kustomization only lists. Each is a manifest, even among a chart's parts.
+    listed: BTreeSet<PathBuf>,
 }
 
 struct Found<'p> {
@@ -69,6 +71,9 @@ impl Plan {
             }
         }
         plan.add_overlays(&overlays);
+        let lists = overlays.iter().filter(|it| is_list(&it.kustomization));
+        let listed = lists.flat_map(|it| &it.named).filter(|it| !plan.covers(it));
+        plan.listed = listed.cloned().collect();
         plan.add_charts(charts);
         plan
     }
@@ -132,10 +137,11 @@ impl Plan {
     }
 
     pub fn covers(&self, path: &Path) -> bool {
-        !self.inputs.is_empty()
-            && resolved(path)
-                .ancestors()
-                .any(|it| self.inputs.contains(it))
+        if self.inputs.is_empty() {
+            return false;
+        }
+        let path: PathBuf = resolved(path);
+        !self.listed.contains(&path) && path.ancestors().any(|it| self.inputs.contains(it))
     }
 }
 

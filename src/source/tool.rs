@@ -1,14 +1,19 @@
 //! Runs Kustomize or Helm, and holds the files that are made for them.
 
-use std::io::ErrorKind;
+use std::fs::File;
+use std::io::{self, ErrorKind, Read, Seek};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
 
 use super::file::Source;
 use super::folder::{resolved, shown};
 use crate::text::clipped;
+
+/// How long one run of a tool may take. A remote base may never answer.
+const DEADLINE: Duration = Duration::from_secs(120);
 
 /// What a tool made of a folder.
 #[derive(Default)]
@@ -96,23 +101,51 @@ pub fn helm(arguments: &[String], folder: &Path) -> Result<String, Failure> {
     })
 }
 
+/// The child's status, or `None` if it had to be ended.
+fn wait_in_time(mut child: Child) -> io::Result<Option<ExitStatus>> {
+    let start = Instant::now();
+    while start.elapsed() < DEADLINE {
+        if let Some(status) = child.try_wait()? {
+            return Ok(Some(status));
+        }
+        std::thread::sleep(Duration::from_millis(2));
+    }
+    child.kill()?;
+    child.wait().map(|_| None)
+}
+
 /// The program's output. `None` if it is not installed.
 fn run(command: &mut Command, folder: &Path) -> Result<Option<String>, Failure> {
     let program = command.get_program().display().to_string();
     let folder = shown(folder);
-    let output = match command.stdin(Stdio::null()).output() {
-        Ok(output) => output,
+    let (mut stdout, mut stderr): (File, File) = (tempfile::tempfile()?, tempfile::tempfile()?);
+    command
+        .stdout(stdout.try_clone()?)
+        .stderr(stderr.try_clone()?);
+    let status = command.stdin(Stdio::null()).spawn().and_then(wait_in_time);
+    let status: ExitStatus = match status {
+        Ok(Some(status)) => status,
+        Ok(None) => {
+            return Err(Failure::Broken(format!(
+                "{program} did not render {folder} within {} s",
+                DEADLINE.as_secs()
+            )));
+        }
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
         Err(error) => return Err(Failure::CannotRun(format!("cannot run {program}: {error}"))),
     };
-    if !output.status.success() {
-        let why = String::from_utf8_lossy(&output.stderr);
+    stdout.rewind()?;
+    if !status.success() {
+        let mut why: Vec<u8> = Vec::new();
+        stderr.rewind()?;
+        stderr.read_to_end(&mut why)?;
+        let why = String::from_utf8_lossy(&why);
         return Err(Failure::Broken(format!(
             "{program} cannot render {folder}: {}",
             clipped(why.trim(), 1000)
         )));
     }
-    match Source::read(String::new(), output.stdout.as_slice()) {
+    match Source::read(String::new(), stdout) {
         Ok(source) => Ok(Some(source.text)),
         Err(error) => Err(Failure::Broken(format!(
             "cannot read what {program} makes of {folder}: {error}"

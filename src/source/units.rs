@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use super::chart::Release;
 use super::file::Source;
-use super::folder::{boundary_of, files_below, has_extension, resolved};
+use super::folder::{Listed, boundary_of, files_of_checkout, has_extension, resolved};
 use super::kustomization::is_kustomization;
 use super::manifests::Input;
 use super::origin::Origin;
@@ -22,7 +22,8 @@ pub struct Unit {
     pub input: Input,
 }
 
-pub fn read(path: &Path, namespace: &str) -> Vec<Unit> {
+/// Of a folder, what lies in one of the paths `apart` below it is not read.
+pub fn read(path: &Path, namespace: &str, apart: &[PathBuf]) -> Vec<Unit> {
     if path.as_os_str() == "-" {
         let mut input = Input::default();
         let source = Source::read("<stdin>".to_owned(), io::stdin());
@@ -31,13 +32,13 @@ pub fn read(path: &Path, namespace: &str) -> Vec<Unit> {
         return vec![Unit { path, input }];
     }
     if path.is_dir() {
-        return read_folder(path, namespace);
+        return read_folder(path, namespace, apart);
     }
     if let Some(folder) = path.parent()
         && is_kustomization(path)
         && !Plan::of([path.to_owned()].iter()).recipes.is_empty()
     {
-        return read_folder(&Path::new(".").join(folder), namespace);
+        return read_folder(&Path::new(".").join(folder), namespace, apart);
     }
     let mut input = Input::default();
     input.add(path, Source::open(path), namespace, true);
@@ -49,8 +50,8 @@ fn is_candidate(file: &Path) -> bool {
     has_extension(file, &["yaml", "yml", "json"])
 }
 
-fn read_folder(folder: &Path, namespace: &str) -> Vec<Unit> {
-    let files = Vec::from_iter(files_below(folder));
+fn read_folder(folder: &Path, namespace: &str, apart: &[PathBuf]) -> Vec<Unit> {
+    let files: Vec<Listed> = files_of_checkout(folder, apart);
     let plan = Plan::of(files.iter().flatten());
     let boundary = boundary_of(folder);
     let recipes = plan.recipes.iter();

@@ -2,6 +2,7 @@
 
 mod flux;
 mod loops;
+mod pull_requests;
 
 use serde_json::Value;
 

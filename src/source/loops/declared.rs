@@ -62,6 +62,12 @@ impl Declared {
         at(&self.applier.object, "/spec")
     }
 
+    /// How often it is among the loops that lead to it.
+    pub fn returns(&self) -> usize {
+        let above = std::iter::successors(self.applier.parent.as_ref(), |it| it.parent.as_ref());
+        above.filter(|it| it.id == self.applier.id).count()
+    }
+
     /// The paths that it names in its sources.
     pub fn paths(&self) -> Vec<String> {
         let spec = self.spec();

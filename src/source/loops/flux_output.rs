@@ -17,6 +17,7 @@ const SOURCE: &str = "# Source: ";
 const SEPARATOR: &str = "\n---\n";
 
 /// A step between `helm template` and the cluster.
+#[derive(Clone)]
 pub enum Step {
     /// Drops all but CRDs from the chart's `crds/`.
     KeepOnlyCrds,

@@ -11,7 +11,7 @@ use super::flux_values::add_values;
 use super::job::{Build, Context, Job, absent_path};
 use super::sources::{Medium, Named, Repository};
 use crate::digest::sha256;
-use crate::source::chart::Release;
+use crate::source::chart::{Release, is_template};
 use crate::source::fields::{at, is_true, items, merge, text, texts};
 use crate::source::file::first_document;
 use crate::source::folder::{files_below, inside};
@@ -74,19 +74,37 @@ pub fn plan(context: &Context<'_>) -> Result<Job, Failure> {
         steps.push(Step::Kustomize(edits, Hooks::of(spec)));
     }
     // Any value can change any field, so no finding on the other values alone would be certain.
-    let (build, gaps) = match add_values(context, &mut release) {
-        Ok(gaps) => (Build::Release(release, steps), gaps),
+    let (builds, gaps) = match add_values(context, &mut release) {
+        Ok(mut gaps) => {
+            if release.has_text(is_template, r#"\{\{[^}]*\blookup\s+["$.(]"#) {
+                gaps.push("its chart calls `lookup`, which finds nothing here".to_owned());
+            }
+            (install_and_upgrade(release, steps), gaps)
+        }
         Err(why) => {
             let why = format!("its objects are left out, since {why}");
-            (Build::UntoldRelease(release), vec![why])
+            (vec![Build::UntoldRelease(release)], vec![why])
         }
     };
     Ok(Job {
-        builds: vec![build],
+        builds,
         namespace: namespace.to_owned(),
         gaps,
         ..Job::default()
     })
+}
+
+/// A release is installed once and upgraded ever after, and a chart can tell the two apart.
+fn install_and_upgrade(release: Release, steps: Vec<Step>) -> Vec<Build> {
+    if !release.has_text(is_template, r"\.Release\.Is(Upgrade|Install)") {
+        return vec![Build::Release(release, steps)];
+    }
+    let mut upgrade: Release = release.clone();
+    upgrade.flags.push("--is-upgrade".to_owned());
+    vec![
+        Build::Release(release, steps.clone()),
+        Build::Release(upgrade, steps),
+    ]
 }
 
 fn is_dropped(ignore: Option<&Ignore>, file: &Path) -> bool {

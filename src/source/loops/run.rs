@@ -1,6 +1,6 @@
 //! Renders loops one after another, and then the loops that those render.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -14,7 +14,7 @@ use crate::digest::sha256;
 use crate::source::fields::at;
 use crate::source::file::Source;
 use crate::source::kustomization::Kustomization;
-use crate::source::manifests::{Input, UNTOLD};
+use crate::source::manifests::{Input, Manifest, UNTOLD};
 use crate::source::origin::Origin;
 use crate::source::tool::{Failure, Rendered};
 use crate::text::listed;
@@ -22,6 +22,8 @@ use crate::text::listed;
 /// Loops can render ever new loops, as one that prefixes its own name does.
 const MAX_DEPTH: usize = 16;
 const MAX_LOOPS: usize = 10_000;
+/// A loop that applies its own manifest settles once that has its patches and variables.
+const MAX_RETURNS: usize = 2;
 
 #[derive(Default)]
 pub struct Run<'a> {
@@ -38,8 +40,9 @@ pub struct Run<'a> {
     pub output: Input,
     /// The digests of the loops that were rendered, each with its home.
     pub seen_loops: HashSet<(PathBuf, String)>,
-    /// The digests of the objects in `output`. Two clusters may get the same from one loop.
-    pub seen_objects: HashSet<String>,
+    /// The position of each object in `output`, by its digest. Two clusters may get the same from
+    /// one loop.
+    pub seen_objects: HashMap<String, usize>,
 }
 
 impl Run<'_> {
@@ -63,6 +66,11 @@ impl Run<'_> {
             let is_superseded = one.depth == 0 && self.applied.contains(&one.home);
             if is_superseded || !self.seen_loops.insert((one.home.clone(), identity)) {
                 continue;
+            }
+            if one.returns() > MAX_RETURNS {
+                let why: &str = "it renders itself, and is different each time";
+                self.pending.clear();
+                return self.fail(&one, Failure::Broken(why.to_owned()));
             }
             if one.depth > MAX_DEPTH || self.seen_loops.len() > MAX_LOOPS {
                 let why = format!(
@@ -210,11 +218,20 @@ impl Run<'_> {
             }
             let account = at(one.spec(), "/serviceAccountName");
             let identity = format!("{} {account} {} {json}", one.applier.id, manifest.namespace);
-            if self.seen_objects.insert(sha256(identity.as_bytes())) {
-                input.manifests.push(manifest);
-            }
+            self.keep(manifest, sha256(identity.as_bytes()), &one.home);
         }
         self.output.extend(input);
+    }
+
+    fn keep(&mut self, mut manifest: Manifest, digest: String, home: &Path) {
+        let manifests: &mut Vec<Manifest> = &mut self.output.manifests;
+        let position: usize = *self.seen_objects.entry(digest).or_insert(manifests.len());
+        if let Some(same) = manifests.get_mut(position) {
+            same.homes.push(home.to_owned());
+        } else {
+            manifest.homes = vec![home.to_owned()];
+            manifests.push(manifest);
+        }
     }
 
     /// Whether a loop builds the kustomization beside this file.
