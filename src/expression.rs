@@ -6,11 +6,14 @@ mod functions;
 mod library;
 mod meter;
 mod opaque;
+mod operators;
 mod pattern;
 mod prepare;
 mod presence;
 mod scope;
 mod search;
+mod shapes;
+mod shared;
 mod values;
 
 use std::sync::{Arc, OnceLock};
@@ -23,6 +26,7 @@ use self::meter::{Budget, COST_LIMIT};
 use self::pattern::Pattern;
 use self::prepare::Needs;
 use self::scope::Layer;
+use self::shapes::Shape;
 pub use self::values::Variables;
 use crate::text::{clipped, first_line};
 
@@ -34,6 +38,7 @@ pub struct Expression {
     tree: IdedExpr,
     text: String,
     needs: Needs,
+    shape: Shape,
 }
 
 /// One of a Rule's `variables`.
@@ -79,6 +84,11 @@ impl Compiler {
                 Some(it) => format!("not valid CEL at {}:{}: {}", it.pos.0, it.pos.1, it.msg),
                 None => String::new(),
             })?;
+        let shapes = self
+            .variables
+            .iter()
+            .map(|it| (it.name.as_str(), &it.expression.shape));
+        let shape: Shape = shapes::infer(&mut tree, &Vec::from_iter(shapes))?;
         let known = self
             .variables
             .iter()
@@ -88,6 +98,7 @@ impl Compiler {
             tree,
             text: text.to_owned(),
             needs,
+            shape,
         })
     }
 
@@ -197,7 +208,12 @@ impl Evaluation<'_> {
     fn value(&self, expression: &Expression) -> Result<Value, String> {
         let mut context = Context::with_env(self.env.clone());
         context.set_variable_resolver(self.variables);
-        let result = self.budget.spend(|| context.resolve(&expression.tree));
+        let result = self.budget.spend(|| {
+            let value = Value::resolve_val(&expression.tree, &context)?;
+            meter::charge_for(value.as_ref())?;
+            Value::try_from(value.as_ref())
+        });
+        search::forget();
         let result =
             result.ok_or_else(|| format!("it costs more than the limit of {COST_LIMIT}"))?;
         result.map_err(|error| clipped(&first_line(&error), 200).into_owned())

@@ -1,11 +1,14 @@
 //! The functions that an expression may call: CEL's own, and Kubernetes' libraries.
 
+pub mod conversions;
 mod formats;
-mod lists;
+pub mod lists;
+mod names;
 mod order;
 pub mod quantity;
 mod semver;
 pub mod text;
+pub mod time;
 mod url;
 
 use std::sync::LazyLock;
@@ -16,6 +19,7 @@ pub static LIBRARY: LazyLock<Env> = LazyLock::new(library);
 
 pub fn library() -> Env {
     let mut env: Env = Env::stdlib();
+    env.set_error_on_duplicate_map_keys(false);
     // Only a name that is declared twice fails, and the tests call each of these.
     _ = add_extensions(&mut env);
     env

@@ -10,8 +10,10 @@ use cel::ExecutionError;
 use cel::common::types::{CelBytes, CelList, CelMap, CelOptional, CelString};
 use cel::common::value::Val;
 
+use super::shared::is_shared;
+
 /// The most that all the expressions of one rule may cost on one object.
-pub const COST_LIMIT: usize = 500_000;
+pub const COST_LIMIT: usize = 3_000_000;
 pub const BYTES_PER_UNIT: usize = 16;
 
 thread_local! {
@@ -48,31 +50,56 @@ pub fn charge_for_text(bytes: usize) -> Result<(), ExecutionError> {
     charge(1 + bytes / BYTES_PER_UNIT)
 }
 
-/// Charges for a value and all that it holds, and returns that amount.
+/// Charges for reading a value and all that it holds, and returns that amount.
 pub fn charge_for(value: &dyn Val) -> Result<usize, ExecutionError> {
-    let text = value
-        .downcast_ref::<CelString>()
-        .map(|text| text.inner().len());
-    let bytes = text.or_else(|| {
-        value
-            .downcast_ref::<CelBytes>()
-            .map(|bytes| bytes.inner().len())
-    });
-    let mut units = 1 + bytes.unwrap_or_default() / BYTES_PER_UNIT;
+    charge_for_parts(value, charge_for)
+}
+
+/// Charges for copying a value. A part of the object is not copied, only pointed at.
+pub fn charge_for_copy(value: &dyn Val) -> Result<usize, ExecutionError> {
+    let text: Option<&CelString<'_>> = value.downcast_ref();
+    if is_shared(value) || text.is_some_and(|it| it.as_borrowed().is_some()) {
+        return charge(1).map(|()| 1);
+    }
+    charge_for_entries(value)
+}
+
+/// Charges for copying each entry of a list or a map.
+pub fn charge_for_entries(value: &dyn Val) -> Result<usize, ExecutionError> {
+    charge_for_parts(value, charge_for_copy)
+}
+
+/// The bytes of a text, and 0 for any other value.
+pub fn bytes_of(value: &dyn Val) -> usize {
+    match (
+        value.downcast_ref::<CelString>(),
+        value.downcast_ref::<CelBytes>(),
+    ) {
+        (Some(text), _) => text.inner().len(),
+        (_, Some(bytes)) => bytes.inner().len(),
+        _ => 0,
+    }
+}
+
+fn charge_for_parts(
+    value: &dyn Val,
+    charge_for_part: fn(&dyn Val) -> Result<usize, ExecutionError>,
+) -> Result<usize, ExecutionError> {
+    let mut units: usize = 1 + bytes_of(value) / BYTES_PER_UNIT;
     charge(units)?;
     if let Some(list) = value.downcast_ref::<CelList>() {
         for item in list.inner() {
-            units += charge_for(item.as_ref())?;
+            units += charge_for_part(item.as_ref())?;
         }
     } else if let Some(map) = value.downcast_ref::<CelMap>() {
         for (key, item) in map.inner() {
-            units += charge_for(key.inner())? + charge_for(item.as_ref())?;
+            units += charge_for_part(key.inner())? + charge_for_part(item.as_ref())?;
         }
     } else if let Some(inner) = value
         .downcast_ref::<CelOptional>()
         .and_then(CelOptional::inner)
     {
-        units += charge_for(inner)?;
+        units += charge_for_part(inner)?;
     }
     Ok(units)
 }

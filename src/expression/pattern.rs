@@ -1,20 +1,20 @@
 //! The patterns of `matches`, `find` and `findAll`, and what they cost.
 
+mod automaton;
 mod syntax;
 
 use cel::ExecutionError;
-use regex::{Regex, RegexBuilder};
-use regex_syntax::hir::{Class, Hir, HirKind, Look};
+use regex_automata::hybrid::dfa::DFA;
+use regex_syntax::hir::{Class, Dot, Hir, HirKind, Look, Repetition};
 
+use self::automaton::{Direction, Run};
 use self::syntax::Rewritten;
-use super::meter::{self, BYTES_PER_UNIT};
+use super::meter;
 
-/// The most that a pattern may take if it is written out, and if an expression computes it.
-const MAX_BYTES: usize = 4 << 20;
-const MAX_BYTES_IF_COMPUTED: usize = 1 << 20;
-const MAX_CACHE_IF_COMPUTED: usize = 256 << 10;
-const MAX_LENGTH_IF_COMPUTED: usize = 4096;
+const MAX_LENGTH_IF_COMPUTED: usize = 16_384;
 const MAX_NESTING: u32 = 100;
+/// RE2's limit on a count, and on the product of nested ones.
+const MAX_COUNT: usize = 1000;
 
 /// The units for compiling any pattern, for each of its bytes, and for each state that it gives.
 const PER_PATTERN: usize = 400;
@@ -25,23 +25,30 @@ const PER_WIDE_CLASS: usize = 200;
 const PER_FOLDED_CLASS: usize = 100_000;
 
 pub struct Pattern {
-    regex: Regex,
-    /// The most places in the pattern that a search can be at, at one time.
-    width: usize,
+    /// Finds where a match ends.
+    forward: DFA,
+    /// Finds where it starts. `matches` does not need that.
+    backward: Option<DFA>,
+}
+
+/// What the searches of one expression for one pattern have built so far.
+pub struct Runs {
+    forward: Run,
+    backward: Option<Run>,
+}
+
+fn failure(why: String) -> ExecutionError {
+    ExecutionError::function_error("pattern", why)
 }
 
 impl Pattern {
-    pub fn compile(written: &str) -> Result<Self, String> {
-        let text: String = syntax::rewrite(written)?.text;
-        Self::build(
-            &parse(&text)?,
-            RegexBuilder::new(&text).size_limit(MAX_BYTES),
-        )
+    /// Only a pattern that `locates` can [`find`](Self::find).
+    pub fn compile(written: &str, locates: bool) -> Result<Self, String> {
+        Self::build(parse(&syntax::rewrite(written)?.text)?, locates)
     }
 
     /// Compiles a pattern during an evaluation, which pays for each stage before it.
-    pub fn compute(written: &str) -> Result<Self, ExecutionError> {
-        let failure = |why: String| ExecutionError::function_error("pattern", why);
+    pub fn compute(written: &str, locates: bool) -> Result<Self, ExecutionError> {
         if written.len() > MAX_LENGTH_IF_COMPUTED {
             return Err(failure(format!(
                 "it is longer than {MAX_LENGTH_IF_COMPUTED} bytes"
@@ -52,6 +59,7 @@ impl Pattern {
             text,
             wide_classes,
             ignores_case,
+            class_names,
         } = syntax::rewrite(written).map_err(failure)?;
         let per_class: usize = if ignores_case {
             PER_FOLDED_CLASS
@@ -60,45 +68,103 @@ impl Pattern {
         };
         meter::charge(wide_classes * per_class)?;
         let tree: Hir = parse(&text).map_err(failure)?;
-        meter::charge(states(&tree).saturating_mul(PER_STATE))?;
-        let mut builder = RegexBuilder::new(&text);
-        builder
-            .size_limit(MAX_BYTES_IF_COMPUTED)
-            .dfa_size_limit(MAX_CACHE_IF_COMPUTED);
-        Self::build(&tree, &builder).map_err(failure)
+        meter::charge(states(&tree).saturating_mul(PER_STATE << usize::from(locates)))?;
+        // The API server refuses these at load if they are written out, so only here can it differ.
+        if count(&tree) > MAX_COUNT || !class_names.iter().all(|name| is_in_re2(name)) {
+            return Err(failure(format!(
+                "RE2 counts up to {MAX_COUNT}, and its classes are categories and scripts"
+            )));
+        }
+        Self::build(tree, locates).map_err(failure)
     }
 
-    fn build(tree: &Hir, builder: &RegexBuilder) -> Result<Self, String> {
-        let is_anchored: bool = tree.properties().look_set_prefix().contains(Look::Start);
+    fn build(mut tree: Hir, locates: bool) -> Result<Self, String> {
+        let backward = locates.then(|| automaton::compile(&tree, Direction::Backward));
+        // The library's own search would also start within a character.
+        if !tree.properties().look_set_prefix().contains(Look::Start) {
+            let skipped = Repetition {
+                min: 0,
+                max: None,
+                greedy: false,
+                sub: Box::new(Hir::dot(Dot::AnyChar)),
+            };
+            tree = Hir::concat(vec![Hir::repetition(skipped), tree]);
+        }
         Ok(Self {
-            regex: builder
-                .build()
-                .map_err(|error| last_line(&error.to_string()))?,
-            width: width(tree, is_anchored),
+            backward: backward.transpose()?,
+            forward: automaton::compile(&tree, Direction::Forward)?,
         })
     }
 
-    pub fn is_match(&self, text: &str) -> Result<bool, ExecutionError> {
-        self.charge_for_search(text.len())?;
-        Ok(self.regex.is_match(text))
+    pub fn runs(&self) -> Result<Runs, ExecutionError> {
+        Ok(Runs {
+            forward: Run::new(&self.forward)?,
+            backward: self.backward.as_ref().map(Run::new).transpose()?,
+        })
     }
 
-    /// The first `most` matches. The search for each may read all that is left of the text.
-    pub fn find<'t>(&self, text: &'t str, most: usize) -> Result<Vec<&'t str>, ExecutionError> {
-        let (mut found, mut left): (Vec<&str>, usize) = (Vec::new(), text.len());
-        let mut matches = self.regex.find_iter(text);
-        while found.len() < most {
-            self.charge_for_search(left)?;
-            let Some(next) = matches.next() else { break };
-            found.push(next.as_str());
-            left = text.len() - next.end();
+    pub fn is_match(&self, runs: &mut Runs, text: &str) -> Result<bool, ExecutionError> {
+        let length = runs
+            .forward
+            .length(&self.forward, text.bytes(), [None, None], false)?;
+        Ok(length.is_some())
+    }
+
+    /// The first `most` matches. An empty one that touches the one before it does not count.
+    pub fn find<'t>(
+        &self,
+        runs: &mut Runs,
+        text: &'t str,
+        most: usize,
+    ) -> Result<Vec<&'t str>, ExecutionError> {
+        let (mut found, mut from, mut last_end): (Vec<&str>, usize, Option<usize>) =
+            (Vec::new(), 0, None);
+        while found.len() < most && from <= text.len() {
+            let Some((start, end)) = self.locate(runs, text.as_bytes(), from)? else {
+                break;
+            };
+            if last_end != Some(end) {
+                meter::charge_for_text(end - start)?;
+                found.extend(text.get(start..end));
+            }
+            last_end = Some(end);
+            from = if end > from {
+                end
+            } else {
+                text.ceil_char_boundary(from + 1).max(from + 1)
+            };
         }
         Ok(found)
     }
 
-    fn charge_for_search(&self, bytes: usize) -> Result<(), ExecutionError> {
-        meter::charge((1 + bytes / BYTES_PER_UNIT).saturating_mul(self.width))
+    /// The start and the end of the first match at or after `from`.
+    fn locate(
+        &self,
+        runs: &mut Runs,
+        text: &[u8],
+        from: usize,
+    ) -> Result<Option<(usize, usize)>, ExecutionError> {
+        let (before, rest) = text.split_at(from);
+        let before: Option<u8> = before.last().copied();
+        let length =
+            runs.forward
+                .length(&self.forward, rest.iter().copied(), [before, None], true)?;
+        let (Some(length), Some(dfa), Some(run)) = (length, &self.backward, &mut runs.backward)
+        else {
+            return Ok(None);
+        };
+        let (read, after) = rest.split_at(length);
+        let around: [Option<u8>; 2] = [after.first().copied(), before];
+        let taken: Option<usize> = run.length(dfa, read.iter().rev().copied(), around, true)?;
+        Ok(taken.map(|taken| (from + length - taken, from + length)))
     }
+}
+
+fn is_in_re2(class: &str) -> bool {
+    let is_a = |property: &str| parse(&format!(r"\p{{{property}={class}}}")).is_ok();
+    ["any", "ascii", "assigned"].contains(&class.to_ascii_lowercase().as_str())
+        || is_a("gc")
+        || is_a("sc")
 }
 
 fn parse(text: &str) -> Result<Hir, String> {
@@ -110,59 +176,19 @@ fn parse(text: &str) -> Result<Hir, String> {
         .map_err(|error| last_line(&error.to_string()))
 }
 
-/// The most places in `tree` that a search is at, at one time. A part that is entered at one
-/// position of the text only, as after `^`, is walked through one place at a time.
-fn width(tree: &Hir, is_entered_once: bool) -> usize {
+/// The largest product of nested counts.
+fn count(tree: &Hir) -> usize {
+    let inner: usize = tree.kind().subs().iter().map(count).max().unwrap_or(1);
     match tree.kind() {
-        HirKind::Literal(literal) if !is_entered_once => literal.0.len(),
-        HirKind::Empty | HirKind::Look(_) | HirKind::Class(_) | HirKind::Literal(_) => 1,
-        HirKind::Capture(group) => width(&group.sub, is_entered_once),
-        HirKind::Alternation(parts) => total(parts.iter().map(|it| width(it, is_entered_once))),
-        HirKind::Concat(parts) => {
-            let (mut sum, mut is_once): (usize, bool) = (0, is_entered_once);
-            for part in parts {
-                sum = sum.saturating_add(width(part, is_once));
-                is_once = is_once && length(part).is_some();
-            }
-            sum
-        }
-        HirKind::Repetition(it) if is_entered_once && length(&it.sub).is_some_and(|n| n > 0) => {
-            width(&it.sub, true).saturating_add(1)
-        }
-        HirKind::Repetition(it) => {
-            let copies: u32 = it.max.unwrap_or(it.min).max(1);
-            width(&it.sub, false)
-                .saturating_mul(copies as usize)
-                .saturating_add(1)
-        }
-    }
-}
-
-/// The number of characters that `tree` matches, if that is always the same.
-fn length(tree: &Hir) -> Option<usize> {
-    match tree.kind() {
-        HirKind::Empty | HirKind::Look(_) => Some(0),
-        HirKind::Class(_) => Some(1),
-        HirKind::Literal(literal) => Some(str::from_utf8(&literal.0).ok()?.chars().count()),
-        HirKind::Capture(group) => length(&group.sub),
-        HirKind::Concat(parts) => parts
-            .iter()
-            .try_fold(0, |sum: usize, it| sum.checked_add(length(it)?)),
-        HirKind::Alternation(parts) => parts
-            .iter()
-            .map(length)
-            .reduce(|a, b| a.filter(|_| a == b))?,
-        HirKind::Repetition(it) if it.max == Some(it.min) => {
-            length(&it.sub)?.checked_mul(it.min as usize)
-        }
-        HirKind::Repetition(_) => None,
+        HirKind::Repetition(it) => inner.saturating_mul(it.max.unwrap_or(it.min).max(1) as usize),
+        _ => inner,
     }
 }
 
 /// About how many states the compiled pattern has.
 fn states(tree: &Hir) -> usize {
     match tree.kind() {
-        HirKind::Class(Class::Unicode(class)) if !class.is_ascii() => 8 + 2 * class.ranges().len(),
+        HirKind::Class(Class::Unicode(class)) if !class.is_ascii() => 8 + class.ranges().len() / 2,
         HirKind::Empty | HirKind::Look(_) | HirKind::Class(_) => 1,
         HirKind::Literal(literal) => literal.0.len(),
         HirKind::Capture(group) => states(&group.sub),

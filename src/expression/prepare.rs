@@ -5,9 +5,11 @@ use cel::common::ast::{
 };
 
 use super::functions::{
-    PRODUCTS, WEIGH, WEIGH_COUNT, WEIGH_NUMBER, WEIGH_RANGE, WEIGH_SEARCHED, WEIGH_SPELLED,
+    WEIGH, WEIGH_COPY, WEIGH_COUNT, WEIGH_MADE, WEIGH_ORDERED, WEIGH_RANGE, WEIGH_SEARCHED,
+    WEIGH_SIZED, WEIGH_TURN, has_twin,
 };
 use super::library::LIBRARY;
+use super::meter::BYTES_PER_UNIT;
 use super::pattern::Pattern;
 use super::search::Search;
 use super::values::NAMES;
@@ -25,35 +27,6 @@ const TYPES: [&str; 11] = [
     "optional_type",
     "string",
     "type",
-    "uint",
-];
-
-/// The functions whose work does not depend on the size of their operands.
-const CHEAP: [&str; 9] = [
-    operators::CONDITIONAL,
-    operators::LOGICAL_AND,
-    operators::LOGICAL_OR,
-    operators::LOGICAL_NOT,
-    operators::NOT_STRICTLY_FALSE,
-    "hasValue",
-    "or",
-    "orValue",
-    "dyn",
-];
-
-/// The functions that take a quantity as a number.
-const NUMERIC: [&str; 12] = [
-    operators::ADD,
-    operators::SUBSTRACT,
-    operators::MULTIPLY,
-    operators::DIVIDE,
-    operators::NEGATE,
-    operators::LESS,
-    operators::LESS_EQUALS,
-    operators::GREATER,
-    operators::GREATER_EQUALS,
-    "double",
-    "int",
     "uint",
 ];
 
@@ -95,7 +68,7 @@ pub fn prepare(
 
 /// Charges for the value of a prepared tree, which is about to be copied.
 pub fn weigh_result(tree: &mut IdedExpr) {
-    wrap(tree, WEIGH, None);
+    wrap(tree, WEIGH_COPY, None);
 }
 
 struct Preparer<'a> {
@@ -137,7 +110,15 @@ impl Preparer<'_> {
                 }
             }
             (chain, _) if is_global && fields::is_type(chain) => {}
-            _ => self.visit_parts(tree)?,
+            (chain, expr) => {
+                // The interpreter copies what it finds in an optional value, and no object has one.
+                let is_of_object: bool = is_global && chain.first() != Some(&"variables");
+                let may_copy: bool = !is_of_object && is_link(expr);
+                self.visit_parts(tree)?;
+                if may_copy {
+                    wrap(tree, WEIGH_MADE, None);
+                }
+            }
         }
         (self.depth, self.is_in_chain) = (self.depth - 1, was_in_chain);
         Ok(())
@@ -190,8 +171,9 @@ impl Preparer<'_> {
                 ));
             }
             Expr::Select(select) => {
+                let is_optional: bool = presence::is_optional_chain(&select.operand);
                 self.visit(&mut select.operand)?;
-                if select.test {
+                if select.test || is_optional {
                     wrap(&mut select.operand, presence::CONTAINER, None);
                 }
             }
@@ -202,7 +184,7 @@ impl Preparer<'_> {
             Expr::Map(map) => {
                 for entry in &mut map.entries {
                     if let EntryExpr::MapEntry(entry) = &mut entry.expr {
-                        self.visit_operand(&mut entry.key)?;
+                        self.visit_weighed(&mut entry.key, WEIGH)?;
                         self.visit_operand(&mut entry.value)?;
                     }
                 }
@@ -220,12 +202,19 @@ impl Preparer<'_> {
                 tree.expr = presence::lazily(call);
             }
             Expr::Call(call) => {
+                let copies: bool = OPTIONAL_ACCESS.contains(&call.func_name.as_str());
+                let is_optional: bool = copies
+                    || (call.func_name == operators::INDEX
+                        && call.args.first().is_some_and(presence::is_optional_chain));
                 self.visit_call(call)?;
-                if OPTIONAL_ACCESS.contains(&call.func_name.as_str()) {
-                    if let Some(operand) = call.args.first_mut() {
-                        wrap(operand, presence::CONTAINER, None);
-                    }
-                    wrap(tree, WEIGH, None);
+                if let Some(operand) = call.args.first_mut().filter(|_| is_optional) {
+                    wrap(operand, presence::CONTAINER, None);
+                }
+                if let Some(target) = call.target.as_mut().filter(|_| call.func_name == "orValue") {
+                    wrap(target, presence::OPTIONAL, None);
+                }
+                if copies {
+                    wrap(tree, WEIGH_COPY, None);
                 }
             }
             Expr::Struct(_) | Expr::Unspecified => {
@@ -242,14 +231,15 @@ impl Preparer<'_> {
     }
 
     fn visit_operand(&mut self, operand: &mut IdedExpr) -> Result<(), String> {
-        self.visit_weighed(operand, WEIGH)
+        self.visit_weighed(operand, WEIGH_COPY)
     }
 
     /// A loop's result grows in place, by entries that are charged for as they come.
     fn visit_weighed(&mut self, operand: &mut IdedExpr, scale: &str) -> Result<(), String> {
         self.visit(operand)?;
         match &operand.expr {
-            Expr::List(_) | Expr::Map(_) => {}
+            Expr::List(_) | Expr::Map(_) if scale == WEIGH_COPY => {}
+            Expr::Literal(LiteralValue::String(it)) if it.inner().len() < BYTES_PER_UNIT => {}
             Expr::Ident(name) if self.accumulators.contains(name) => {}
             _ => wrap(operand, scale, None),
         }
@@ -266,7 +256,7 @@ impl Preparer<'_> {
                 .chain(it.iter_var2.clone()),
         );
         // `optMap` binds its variable as an accumulator, in a loop over nothing.
-        let is_grown = it.accu_var.starts_with('@') || it.accu_var.starts_with("__");
+        let is_grown = it.accu_var.starts_with('@');
         if is_grown {
             &mut self.accumulators
         } else {
@@ -277,7 +267,21 @@ impl Preparer<'_> {
             .into_iter()
             .try_for_each(|part| self.visit(part))?;
         self.bound.truncate(outer);
-        wrap(&mut it.iter_range, WEIGH_RANGE, Some(self.steps - before));
+        let steps: usize = std::mem::replace(&mut self.steps, before) - before;
+        // The interpreter grows a result in place only if the condition is a plain `true`.
+        if matches!(it.loop_cond.expr, Expr::Literal(_)) {
+            wrap(&mut it.iter_range, WEIGH_RANGE, Some(steps));
+            return Ok(());
+        }
+        wrap(&mut it.iter_range, WEIGH_MADE, None);
+        wrap(&mut it.loop_cond, WEIGH_TURN, Some(steps));
+        if let Expr::Call(turn) = &mut it.loop_cond.expr {
+            let names = [&it.iter_var].into_iter().chain(&it.iter_var2);
+            turn.args.extend(names.map(|name| IdedExpr {
+                id: 0,
+                expr: Expr::Ident(name.clone()),
+            }));
+        }
         Ok(())
     }
 
@@ -297,40 +301,17 @@ impl Preparer<'_> {
         } else {
             check_declared(call)?;
         }
-        // A quantity knows which number it equals, and a number knows no quantity.
-        if [operators::EQUALS, operators::NOT_EQUALS].contains(&call.func_name.as_str())
-            && matches!(call.args.last(), Some(IdedExpr { expr: Expr::Call(it), .. }) if it.func_name == "quantity")
-        {
-            call.args.reverse();
-        }
         let name = call.func_name.as_str();
-        let is_access = name == operators::INDEX || OPTIONAL_ACCESS.contains(&name);
-        let is_metered_elsewhere =
-            CHEAP.contains(&name) || PRODUCTS.contains(&name) || search.is_some();
-        let scale: &str = match name {
-            "string" => WEIGH_SPELLED,
-            "lists.range" => WEIGH_COUNT,
-            _ if NUMERIC.contains(&name) => WEIGH_NUMBER,
-            _ => WEIGH,
-        };
-        for (position, operand) in call
-            .target
-            .iter_mut()
-            .map(|it| &mut **it)
-            .chain(&mut call.args)
-            .enumerate()
-        {
-            let is_field_name = name == operators::OPT_SELECT;
-            if is_metered_elsewhere || (is_access && (position == 0 || is_field_name)) {
-                self.visit(operand)?;
-            } else if name == operators::IN && position == 1 {
-                self.visit(operand)?;
-                wrap(operand, WEIGH_SEARCHED, None);
-            } else {
-                self.visit_weighed(operand, scale)?;
+        let grows_result: bool = matches!(call.args.first().map(|it| &it.expr), Some(Expr::Ident(it)) if self.accumulators.contains(it));
+        let is_replaced: bool = has_twin(name) && !grows_result;
+        let operands = call.target.as_deref_mut().into_iter().chain(&mut call.args);
+        for (position, operand) in operands.enumerate() {
+            match scale(name, position).filter(|_| !is_replaced && search.is_none()) {
+                Some(scale) => self.visit_weighed(operand, scale)?,
+                None => self.visit(operand)?,
             }
         }
-        if PRODUCTS.contains(&name) {
+        if is_replaced {
             call.args
                 .splice(0..0, call.target.take().map(|target| *target));
             call.func_name.insert(0, '@');
@@ -350,7 +331,7 @@ impl Preparer<'_> {
             call.func_name = search.computed();
             return Ok(());
         };
-        let compiled = Pattern::compile(text.inner());
+        let compiled = Pattern::compile(text.inner(), search.locates());
         self.patterns.push(
             compiled.map_err(|why| format!("{} is no pattern: {why}", quoted(text.inner())))?,
         );
@@ -358,6 +339,37 @@ impl Preparer<'_> {
         call.func_name = search.compiled();
         Ok(())
     }
+}
+
+/// Whether it is `a.b` or `a[b]`.
+fn is_link(expr: &Expr) -> bool {
+    match expr {
+        Expr::Select(select) => !select.test,
+        Expr::Call(call) => call.func_name == operators::INDEX,
+        _ => false,
+    }
+}
+
+/// The function that charges for an operand, if the work depends on its size.
+fn scale(function: &str, position: usize) -> Option<&'static str> {
+    use operators::{
+        ADD, CONDITIONAL, GREATER, GREATER_EQUALS, IN, INDEX, LESS, LESS_EQUALS, LOGICAL_AND,
+        LOGICAL_NOT, LOGICAL_OR, NOT_STRICTLY_FALSE, OPT_INDEX, OPT_SELECT,
+    };
+    Some(match (function, position) {
+        (
+            CONDITIONAL | LOGICAL_AND | LOGICAL_OR | LOGICAL_NOT | NOT_STRICTLY_FALSE | OPT_SELECT,
+            _,
+        )
+        | (INDEX | OPT_INDEX, 0) => return None,
+        (ADD | "orValue" | "value" | "optional.of", _) | ("cel.@mapInsert", 2) => WEIGH_COPY,
+        ("hasValue" | "dyn" | "type", _) | ("startsWith" | "endsWith", 0) => WEIGH_MADE,
+        (LESS | LESS_EQUALS | GREATER | GREATER_EQUALS, _) => WEIGH_ORDERED,
+        (IN, 1) => WEIGH_SEARCHED,
+        ("size", _) => WEIGH_SIZED,
+        ("lists.range", _) => WEIGH_COUNT,
+        _ => WEIGH,
+    })
 }
 
 fn check_declared(call: &CallExpr) -> Result<(), String> {

@@ -12,7 +12,33 @@ use super::call::{CallResult, only_argument};
 /// `null` in `oldObject.?spec`, becomes an absent one.
 pub const CONTAINER: &str = "@container";
 
+/// The function that stands before `or` and `orValue`, which take a plain value for a present one.
+pub const OPTIONAL: &str = "@asOptional";
+
 const BOUND: &str = "@optional";
+
+pub fn optional<'b, 'v>(arguments: Vec<CowVal<'b, 'v>>) -> CallResult<'b, 'v> {
+    let value: CowVal<'b, 'v> = only_argument(arguments)?;
+    if value.downcast_ref::<CelOptional>().is_some() {
+        return Ok(value);
+    }
+    Ok(CowVal::owned(CelOptional::of(value.into_owned())))
+}
+
+/// Whether it is a chain of fields and indexes that has a `.?` or a `[?`. The later links are
+/// optional too.
+pub fn is_optional_chain(mut tree: &IdedExpr) -> bool {
+    loop {
+        tree = match &tree.expr {
+            Expr::Select(select) => &select.operand,
+            Expr::Call(call) => match (call.func_name.as_str(), call.args.first()) {
+                (operators::INDEX, Some(operand)) => operand,
+                (name, _) => return [operators::OPT_INDEX, operators::OPT_SELECT].contains(&name),
+            },
+            _ => return false,
+        };
+    }
+}
 
 pub fn container<'b, 'v>(arguments: Vec<CowVal<'b, 'v>>) -> CallResult<'b, 'v> {
     let value: CowVal<'b, 'v> = only_argument(arguments)?;
@@ -25,7 +51,7 @@ pub fn container<'b, 'v>(arguments: Vec<CowVal<'b, 'v>>) -> CallResult<'b, 'v> {
     Ok(CowVal::owned(CelOptional::none()))
 }
 
-/// Whether it is `or` or `orValue`, with an alternative that could fail.
+/// Whether it is `or`, or `orValue` with an alternative that could fail.
 pub fn has_alternative(call: &CallExpr) -> bool {
     let can_fail = |it: &IdedExpr| match &it.expr {
         Expr::Literal(_) => false,
@@ -33,9 +59,11 @@ pub fn has_alternative(call: &CallExpr) -> bool {
         Expr::Map(map) => !map.entries.is_empty(),
         _ => true,
     };
-    matches!(call.func_name.as_str(), "or" | "orValue")
-        && call.target.is_some()
-        && matches!(call.args.as_slice(), [alternative] if can_fail(alternative))
+    match (call.func_name.as_str(), &call.target, call.args.as_slice()) {
+        ("or", Some(_), [_]) => true,
+        ("orValue", Some(_), [alternative]) => can_fail(alternative),
+        _ => false,
+    }
 }
 
 /// The call, with its alternative evaluated only where it is needed. A loop over nothing binds the
@@ -44,9 +72,14 @@ pub fn lazily(call: &mut CallExpr) -> Expr {
     let node = |expr: Expr| IdedExpr { id: 0, expr };
     let bound = || node(Expr::Ident(BOUND.to_owned()));
     let method = |name: &str| {
+        let optional = CallExpr {
+            func_name: OPTIONAL.to_owned(),
+            target: None,
+            args: vec![bound()],
+        };
         node(Expr::Call(CallExpr {
             func_name: name.to_owned(),
-            target: Some(Box::new(bound())),
+            target: Some(Box::new(node(Expr::Call(optional)))),
             args: Vec::new(),
         }))
     };

@@ -9,6 +9,7 @@ use cel::common::value::{CowVal, Val};
 use cel::context::VariableResolver;
 
 use super::library::quantity::stored;
+use super::shared::shared;
 use crate::k8s::{Content, Node, quantity};
 
 pub const NAMES: [&str; 4] = ["object", "oldObject", "request", "tenant"];
@@ -101,9 +102,9 @@ fn value<'a>(node: Node<'a>, has_quantities: bool) -> Box<dyn Val + 'a> {
         },
         Some(Content::List) => {
             let items = node.children().map(|child| value(child, has_quantities));
-            Box::new(CelList::from(Vec::from_iter(items)))
+            shared(CelList::from(Vec::from_iter(items)))
         }
-        Some(Content::Map) => Box::new(CelMap::from(entries(node, has_quantities))),
+        Some(Content::Map) => shared(CelMap::from(entries(node, has_quantities))),
     }
 }
 
@@ -120,8 +121,8 @@ fn placed<'a>(object: Node<'a>, request: Node<'a>, has_quantities: bool) -> Box<
     }
     let (mut whole, mut metadata) = (entries(object, has_quantities), entries(written, false));
     metadata.insert("namespace".into(), value(namespace, false));
-    whole.insert("metadata".into(), Box::new(CelMap::from(metadata)));
-    Box::new(CelMap::from(whole))
+    whole.insert("metadata".into(), shared(CelMap::from(metadata)));
+    shared(CelMap::from(whole))
 }
 
 type Entries<'a> = HashMap<CelMapKey<'a>, Box<dyn Val + 'a>>;

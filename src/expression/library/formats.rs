@@ -5,35 +5,45 @@ use cel::common::value::{CowVal, Val};
 use cel::{DeclarationError, Env};
 use jiff::civil::Date;
 
-use super::url;
+use super::{names, url};
 use crate::expression::opaque::opaque;
 
 #[derive(Clone, Debug)]
 struct Format {
     name: &'static str,
-    accepts: fn(&str) -> bool,
+    faults: fn(&str) -> Vec<String>,
 }
 
 opaque!(Format, "kubernetes.NamedFormat");
 
 const FORMATS: [Format; 13] = [
-    format("dns1123Label", is_label),
-    format("dns1123Subdomain", is_subdomain),
-    format("dns1035Label", is_1035_label),
-    format("qualifiedName", is_qualified_name),
-    format("dns1123LabelPrefix", |it| is_label(&completed(it))),
-    format("dns1123SubdomainPrefix", |it| is_subdomain(&completed(it))),
-    format("dns1035LabelPrefix", |it| is_1035_label(&completed(it))),
-    format("labelValue", |it| it.is_empty() || is_name(it)),
-    format("uri", url::is_valid),
-    format("uuid", is_uuid),
-    format("byte", is_base64),
-    format("date", is_date),
-    format("datetime", is_date_and_time),
+    format("dns1123Label", names::label),
+    format("dns1123Subdomain", names::subdomain),
+    format("dns1035Label", names::label_1035),
+    format("qualifiedName", names::qualified),
+    format("dns1123LabelPrefix", |it| names::label(&completed(it))),
+    format("dns1123SubdomainPrefix", |it| {
+        names::subdomain(&completed(it))
+    }),
+    format("dns1035LabelPrefix", |it| names::label_1035(&completed(it))),
+    format("labelValue", names::label_value),
+    format("uri", |it| Vec::from_iter(url::fault(it))),
+    format("uuid", |it| {
+        unless(is_uuid(it), "does not match the UUID format")
+    }),
+    format("byte", |it| unless(is_base64(it), "invalid base64")),
+    format("date", |it| unless(is_date(it), "invalid date")),
+    format("datetime", |it| {
+        unless(is_date_and_time(it), "invalid datetime")
+    }),
 ];
 
-const fn format(name: &'static str, accepts: fn(&str) -> bool) -> Format {
-    Format { name, accepts }
+const fn format(name: &'static str, faults: fn(&str) -> Vec<String>) -> Format {
+    Format { name, faults }
+}
+
+fn unless(is_valid: bool, fault: &str) -> Vec<String> {
+    Vec::from_iter((!is_valid).then(|| fault.to_owned()))
 }
 
 impl Format {
@@ -62,48 +72,14 @@ fn named(name: &CelString<'_>) -> CelOptional<'static> {
 }
 
 fn validate(this: &Format, text: &CelString<'_>) -> CelOptional<'static> {
-    if (this.accepts)(text.inner()) {
+    let faults: Vec<String> = (this.faults)(text.inner());
+    if faults.is_empty() {
         return CelOptional::none();
     }
-    let why = CelString::from(format!("must have the format {}", this.name));
-    let reasons: Vec<Box<dyn Val>> = vec![Box::new(why)];
-    CelOptional::of(Box::new(CelList::from(reasons)))
-}
-
-/// Whether it has letters and digits, with `inner` only between them.
-fn is_word(text: &str, inner: &[char]) -> bool {
-    !text.is_empty()
-        && text.trim_matches(inner) == text
-        && text
-            .chars()
-            .all(|c| c.is_ascii_alphanumeric() || inner.contains(&c))
-}
-
-fn is_lower_word(text: &str) -> bool {
-    is_word(text, &['-']) && !text.bytes().any(|c| c.is_ascii_uppercase())
-}
-
-fn is_label(text: &str) -> bool {
-    text.len() <= 63 && is_lower_word(text)
-}
-
-fn is_1035_label(text: &str) -> bool {
-    is_label(text) && text.starts_with(|c: char| c.is_ascii_lowercase())
-}
-
-fn is_subdomain(text: &str) -> bool {
-    text.len() <= 253 && text.split('.').all(is_lower_word)
-}
-
-fn is_name(text: &str) -> bool {
-    text.len() <= 63 && is_word(text, &['-', '_', '.'])
-}
-
-fn is_qualified_name(text: &str) -> bool {
-    match text.split_once('/') {
-        Some((prefix, name)) => is_subdomain(prefix) && is_name(name),
-        None => is_name(text),
-    }
+    let boxed = |fault: String| -> Box<dyn Val> { Box::new(CelString::from(fault)) };
+    CelOptional::of(Box::new(CelList::from(Vec::from_iter(
+        faults.into_iter().map(boxed),
+    ))))
 }
 
 /// Kubernetes checks a prefix with a letter in place of a final dash and of the byte before it.

@@ -8,6 +8,7 @@ use cel::common::types::{CelInt, CelList, CelOptional, DYN_TYPE, Kind, LIST_TYPE
 use cel::common::value::{CowVal, Val};
 use cel::{DeclarationError, Env, ExecutionError};
 
+use super::time;
 use crate::expression::call::{CallResult, argument, mistyped};
 
 type Item<'v> = Box<dyn Val + 'v>;
@@ -37,24 +38,29 @@ fn items<'a, 'v>(arguments: &'a [CowVal<'_, 'v>]) -> Result<&'a [Item<'v>], Exec
     list.map(CelList::inner).ok_or_else(|| mistyped("list"))
 }
 
+/// Kubernetes wants each entry to have an order, and passes over two that cannot be compared.
 fn compare(function: &str, a: &dyn Val, b: &dyn Val) -> Result<Ordering, ExecutionError> {
     let comparer = a.as_comparer().ok_or_else(|| mistyped(function))?;
-    comparer.compare(b)
+    Ok(comparer.compare(b).unwrap_or(Ordering::Equal))
 }
 
 fn is_sorted<'b, 'v>(arguments: Vec<CowVal<'b, 'v>>) -> CallResult<'b, 'v> {
     let items: &[Item<'v>] = items(&arguments)?;
-    for (a, b) in items.iter().zip(items.iter().skip(1)) {
-        if compare("isSorted", a.as_ref(), b.as_ref())?.is_gt() {
+    for (a, b) in items.iter().zip(items.first().into_iter().chain(items)) {
+        if compare("isSorted", a.as_ref(), b.as_ref())?.is_lt() {
             return Ok(CowVal::owned(CelBool::from(false)));
         }
     }
     Ok(CowVal::owned(CelBool::from(true)))
 }
 
-fn sum<'b, 'v>(arguments: Vec<CowVal<'b, 'v>>) -> CallResult<'b, 'v> {
+/// A second argument is the sum of an empty list, where that is not the integer 0.
+pub fn sum<'b, 'v>(arguments: Vec<CowVal<'b, 'v>>) -> CallResult<'b, 'v> {
     let Some((first, rest)) = items(&arguments)?.split_first() else {
-        return Ok(CowVal::owned(CelInt::from(0)));
+        return Ok(arguments
+            .get(1)
+            .cloned()
+            .unwrap_or(CowVal::owned(CelInt::from(0))));
     };
     let kind: Kind = first.get_type().kind();
     if !matches!(kind, Kind::Int | Kind::UInt | Kind::Double | Kind::Duration) {
@@ -64,7 +70,7 @@ fn sum<'b, 'v>(arguments: Vec<CowVal<'b, 'v>>) -> CallResult<'b, 'v> {
     for item in rest {
         let adder = total.as_adder().ok_or_else(|| mistyped("sum"))?;
         let next: Item<'v> = adder.add(item.as_ref())?.into_owned();
-        total = next;
+        total = time::within_range(next)?.into_owned();
     }
     Ok(CowVal::Owned(total))
 }

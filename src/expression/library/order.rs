@@ -6,7 +6,7 @@ use cel::common::types::{CelBool, CelInt, DYN_TYPE};
 use cel::common::value::CowVal;
 use cel::{DeclarationError, Env, ExecutionError};
 
-use super::quantity::{Quantity, as_number};
+use super::quantity::Quantity;
 use super::semver::Semver;
 use crate::expression::call::{CallResult, argument, mistyped};
 
@@ -45,8 +45,5 @@ fn order(function: &str, arguments: &[CowVal<'_, '_>]) -> Result<Ordering, Execu
     if let (Some(a), Some(b)) = (a.downcast_ref::<Semver>(), b.downcast_ref::<Semver>()) {
         return Ok(a.precedence(b));
     }
-    match (as_number(a), as_number(b)) {
-        (Some(a), Some(b)) => Ok(a.total_cmp(&b)),
-        _ => Err(mistyped(function)),
-    }
+    Err(mistyped(function))
 }

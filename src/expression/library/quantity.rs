@@ -1,18 +1,24 @@
 //! Kubernetes' library of quantities, and the spelling in which the API server stores one.
 
+use std::sync::Arc;
+
 use cel::common::types::{CelBool, CelDouble, CelInt, CelString};
 use cel::common::value::Val;
 use cel::{DeclarationError, Env, ExecutionError};
+use num_bigint::{BigInt, Sign};
 
+use crate::expression::meter;
 use crate::expression::opaque::opaque;
 
 const BILLION: i128 = 1_000_000_000;
+/// The most digits that an amount has before its point.
+const MAX_DIGITS: i64 = 1000;
 const BINARY: [&str; 7] = ["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
 const DECIMAL: [&str; 10] = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"];
 
 #[derive(Clone, Debug)]
 pub struct Quantity {
-    pub nanos: i128,
+    pub nanos: Arc<BigInt>,
     /// The power of ten by which Kubernetes scales the amount, where it keeps that in 64 bits. Only
     /// then, and with no negative power, is it an integer: `1000m` and `1.5Gi` are none.
     scale: Option<i64>,
@@ -39,7 +45,8 @@ impl<'a> Written<'a> {
             (_, Some(step)) => (0, 3 * step as i64 - 9),
             _ => (
                 0,
-                suffix.strip_prefix(['e', 'E'])?.parse::<i32>().ok()?.into(),
+                // Kubernetes keeps the low 32 bits of an exponent.
+                (suffix.strip_prefix(['e', 'E'])?.parse::<i64>().ok()? as i32).into(),
             ),
         };
         let written = Self {
@@ -64,9 +71,9 @@ impl<'a> Written<'a> {
         Some(self.tens - fraction as i64).filter(|scale| fits && *scale >= -9)
     }
 
-    /// The amount, rounded away from zero. It is `None` past about 1e29.
-    fn nanos(&self) -> Option<i128> {
-        let (mut size, mut carry, mut is_rounded): (i128, u128, bool) = (0, 0, false);
+    /// The amount, rounded away from zero. It is `None` past [`MAX_DIGITS`].
+    fn nanos(&self) -> Option<BigInt> {
+        let (mut places, mut carry, mut is_rounded): (Vec<u8>, u128, bool) = (vec![0], 0, false);
         let mut power: i64 = self.tens + 9 - self.fraction.len() as i64;
         let mut digits = self.whole.bytes().chain(self.fraction.bytes()).rev();
         // A long multiplication by the binary suffix, from the last digit on.
@@ -76,18 +83,22 @@ impl<'a> Written<'a> {
                 None if carry == 0 => break,
                 None => {}
             }
-            let digit: i128 = (carry % 10) as i128;
+            let digit: u8 = (carry % 10) as u8;
             if digit > 0 && power < 0 {
                 is_rounded = true;
             } else if digit > 0 {
-                let place = 10_i128.checked_pow(u32::try_from(power).ok()?)?;
-                size = size.checked_add(place.checked_mul(digit)?)?;
+                if power >= MAX_DIGITS + 9 {
+                    return None;
+                }
+                places.resize(power as usize, 0);
+                places.push(digit);
             }
             (carry, power) = (carry / 10, power + 1);
         }
-        size = size.checked_add(is_rounded.into())?;
+        let mut size: BigInt =
+            BigInt::from_radix_le(Sign::Plus, &places, 10)? + u8::from(is_rounded);
         if self.twos > 0 {
-            size = size.min(i128::from(i64::MAX) * BILLION);
+            size = size.min(BigInt::from(i64::MAX) * BILLION);
         }
         Some(if self.is_negative { -size } else { size })
     }
@@ -99,56 +110,67 @@ fn digits(text: &str) -> (&str, &str) {
 
 impl Quantity {
     fn is_equal(&self, other: &dyn Val) -> bool {
-        match other.downcast_ref::<Self>() {
-            Some(other) => self.nanos == other.nanos,
-            None => CelDouble::from(self.nanos as f64 / 1e9).equals(other),
-        }
+        let other: Option<&Self> = other.downcast_ref();
+        other.is_some_and(|other| self.nanos == other.nanos)
     }
 
-    fn of_integer(whole: &CelInt) -> Self {
+    fn of_integer(whole: i64) -> Self {
         Self {
-            nanos: i128::from(*whole.inner()) * BILLION,
+            nanos: Arc::new(BigInt::from(whole) * BILLION),
             scale: Some(0),
         }
     }
 
+    /// The amount, once arithmetic on its digits is paid for.
+    fn amount(&self) -> Result<&BigInt, ExecutionError> {
+        meter::charge(self.nanos.bits() as usize / 16)?;
+        Ok(&self.nanos)
+    }
+
+    fn is_zero(&self) -> bool {
+        self.nanos.sign() == Sign::NoSign
+    }
+
     /// The 64-bit number that `scale` applies to.
     fn unscaled(&self) -> Option<i64> {
-        let power: i128 = 10_i128.checked_pow(u32::try_from(self.scale? + 9).ok()?)?;
-        i64::try_from(self.nanos / power).ok()
+        let scale: i64 = self.scale?;
+        if self.is_zero() {
+            return Some(0);
+        }
+        let power: BigInt = BigInt::from(10).pow(u32::try_from(scale.min(MAX_DIGITS) + 9).ok()?);
+        i64::try_from(&*self.nanos / power).ok()
     }
 
     fn integer(&self) -> Option<i64> {
         self.scale.filter(|scale| *scale >= 0)?;
-        i64::try_from(self.nanos / BILLION).ok()
+        i64::try_from(&*self.nanos / BILLION).ok()
     }
 
-    fn plus(&self, other: &Self, sign: i128) -> Result<Self, ExecutionError> {
-        let signed: Option<i128> = other.nanos.checked_mul(sign);
-        let nanos: Option<i128> = signed.and_then(|it| it.checked_add(self.nanos));
+    fn plus(&self, other: &Self, sign: i8) -> Result<Self, ExecutionError> {
         let scale: Option<i64> = match (self.scale, other.scale) {
-            (Some(ours), Some(_)) if other.nanos == 0 => Some(ours),
-            (Some(_), Some(theirs)) if self.nanos == 0 => Some(theirs),
+            (Some(ours), Some(_)) if other.is_zero() => Some(ours),
+            (Some(_), Some(theirs)) if self.is_zero() => Some(theirs),
             (Some(ours), Some(theirs)) => Some(ours.min(theirs)),
             _ => None,
         };
         let mut sum = Self {
-            nanos: nanos.ok_or_else(|| failure("the amount is too large"))?,
+            nanos: Arc::new(self.amount()? + other.amount()? * sign),
             scale,
         };
-        if sum.nanos != 0 && sum.unscaled().is_none() {
+        if sum.unscaled().is_none() {
             sum.scale = None;
         }
         Ok(sum)
     }
+
+    /// The double that is nearest to the amount.
+    pub fn number(&self) -> Result<f64, ExecutionError> {
+        Ok(double(&format!("{}e-9", self.amount()?)))
+    }
 }
 
-/// A double, or a quantity where a Rule uses it as one.
-pub fn as_number(value: &dyn Val) -> Option<f64> {
-    match value.downcast_ref::<Quantity>() {
-        Some(quantity) => Some(quantity.nanos as f64 / 1e9),
-        None => value.downcast_ref::<CelDouble>().map(|it| *it.inner()),
-    }
+fn double(text: &str) -> f64 {
+    text.parse().unwrap_or(f64::NAN)
 }
 
 /// The text that the API server stores for a quantity, such as `500m` for `0.5`. It is `None` where
@@ -163,7 +185,7 @@ pub fn stored(text: &str) -> Option<String> {
     if is_kept || has_exponent {
         return None;
     }
-    let nanos: i128 = written.nanos()?;
+    let nanos: i128 = written.nanos()?.try_into().ok()?;
     if nanos == 0 {
         return Some("0".to_owned());
     }
@@ -186,7 +208,7 @@ pub fn declare(env: &mut Env) -> Result<(), DeclarationError> {
     cel::add_overload!(env, fn sign: (Quantity) -> CelInt)?;
     cel::add_member_overload!(env, fn is_integer: (Quantity) -> CelBool)?;
     cel::add_member_overload!(env, fn as_integer: (Quantity) -> Result<CelInt>)?;
-    cel::add_member_overload!(env, fn as_approximate_float: (Quantity) -> CelDouble)?;
+    cel::add_member_overload!(env, fn as_approximate_float: (Quantity) -> Result<CelDouble>)?;
     cel::add_member_overload!(env, fn add: (Quantity, Quantity) -> Result<Quantity>)?;
     cel::add_member_overload!(env, fn sub: (Quantity, Quantity) -> Result<Quantity>)?;
     cel::add_member_overload!(env, fn add_int: (Quantity, CelInt) -> Result<Quantity>, name = "add")?;
@@ -199,11 +221,17 @@ fn failure(why: &str) -> ExecutionError {
 
 fn quantity(text: &CelString<'_>) -> Result<Quantity, ExecutionError> {
     let written = Written::parse(text.inner()).ok_or_else(|| failure("no quantity"))?;
-    let nanos: Option<i128> = written.nanos();
-    Ok(Quantity {
-        nanos: nanos.ok_or_else(|| failure("the amount is too large"))?,
+    let Some(nanos) = written.nanos() else {
+        return Err(failure(&format!(
+            "an amount has at most {MAX_DIGITS} digits"
+        )));
+    };
+    let quantity = Quantity {
+        nanos: Arc::new(nanos),
         scale: written.scale(),
-    })
+    };
+    quantity.amount()?;
+    Ok(quantity)
 }
 
 fn is_quantity(text: &CelString<'_>) -> CelBool {
@@ -211,7 +239,7 @@ fn is_quantity(text: &CelString<'_>) -> CelBool {
 }
 
 fn sign(this: &Quantity) -> CelInt {
-    (this.nanos.signum() as i64).into()
+    ((*this.nanos).cmp(&BigInt::ZERO) as i64).into()
 }
 
 fn is_integer(this: &Quantity) -> CelBool {
@@ -224,13 +252,15 @@ fn as_integer(this: &Quantity) -> Result<CelInt, ExecutionError> {
 }
 
 /// Kubernetes multiplies by a rounded power of ten, which shows in the last digit.
-fn as_approximate_float(this: &Quantity) -> CelDouble {
+fn as_approximate_float(this: &Quantity) -> Result<CelDouble, ExecutionError> {
+    let amount: &BigInt = this.amount()?;
     let (number, scale): (f64, i64) = match (this.unscaled(), this.scale) {
         (Some(unscaled), Some(scale)) => (unscaled as f64, scale),
-        _ => (this.nanos as f64, -9),
+        _ => (double(&amount.to_string()), -9),
     };
-    let power: f64 = 10_u128.saturating_pow(scale.unsigned_abs() as u32) as f64;
-    (number * if scale < 0 { 1.0 / power } else { power }).into()
+    let ten_to = |power: i64| double(&format!("1e{power}"));
+    let power: f64 = ten_to(scale.abs() / 32 * 32) * ten_to(scale.abs() % 32);
+    Ok((number * if scale < 0 { 1.0 / power } else { power }).into())
 }
 
 fn add(this: &Quantity, other: &Quantity) -> Result<Quantity, ExecutionError> {
@@ -242,9 +272,9 @@ fn sub(this: &Quantity, other: &Quantity) -> Result<Quantity, ExecutionError> {
 }
 
 fn add_int(this: &Quantity, other: &CelInt) -> Result<Quantity, ExecutionError> {
-    this.plus(&Quantity::of_integer(other), 1)
+    this.plus(&Quantity::of_integer(*other.inner()), 1)
 }
 
 fn sub_int(this: &Quantity, other: &CelInt) -> Result<Quantity, ExecutionError> {
-    this.plus(&Quantity::of_integer(other), -1)
+    this.plus(&Quantity::of_integer(other.inner().wrapping_neg()), 1)
 }

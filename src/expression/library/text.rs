@@ -2,19 +2,37 @@
 
 use std::sync::LazyLock;
 
-use cel::common::types::{CelBytes, CelDouble, CelList, CelMap, CelString, Kind};
+use cel::common::types::{
+    CelBytes, CelDouble, CelDuration, CelList, CelMap, CelString, CelTimestamp, Kind,
+};
 use cel::common::value::{CowVal, Val};
 use cel::{Env, ExecutionError, extensions};
+use regex::Regex;
 
-use super::quantity::as_number;
+use super::time;
 use crate::expression::call::{CallResult, argument, mistyped, text_at};
 use crate::expression::meter;
 
-const MAX_PRECISION: usize = 100;
+const MAX_PRECISION: usize = 255;
 const SUPERSCRIPTS: [char; 10] = ['⁰', '¹', '²', '³', '⁴', '⁵', '⁶', '⁷', '⁸', '⁹'];
 
+/// `string()` of the values that the interpreter spells otherwise.
+pub fn spelled(value: &dyn Val) -> Option<String> {
+    if let Some(it) = value.downcast_ref::<CelTimestamp>() {
+        return Some(time::spell_timestamp(it.inner()));
+    }
+    if let Some(it) = value.downcast_ref::<CelDuration>() {
+        return Some(time::spell_duration(it.inner()));
+    }
+    as_number(value).map(of_double)
+}
+
+fn as_number(value: &dyn Val) -> Option<f64> {
+    value.downcast_ref::<CelDouble>().map(|it| *it.inner())
+}
+
 /// `string()` of a double: the fewest digits, with an exponent below 0.0001 and from a million on.
-pub fn of_double(number: f64) -> String {
+fn of_double(number: f64) -> String {
     match mantissa_and_exponent(&format!("{number:e}")) {
         Some((mantissa, exponent)) if !(-4..6).contains(&exponent) => {
             format!("{mantissa}e{exponent:+03}")
@@ -69,17 +87,37 @@ fn formatted(clause: &str, value: &dyn Val) -> Result<String, ExecutionError> {
         Some(digits) => digits.parse().ok().filter(|it| *it <= MAX_PRECISION),
         None => options.is_empty().then_some(6),
     };
-    let precision: usize = precision.ok_or_else(|| failure("a precision is from 0 to 100"))?;
-    match (clause.chars().last(), as_number(value)) {
-        (Some('s'), Some(number)) => Ok(of_double(number)),
-        (Some('s'), _) if matches!(value.get_type().kind(), Kind::List | Kind::Map) => {
-            literal(value)
-        }
-        (Some('f'), Some(number)) if number.is_finite() => Ok(fixed(number, precision)),
-        (Some('e'), Some(number)) if number.is_finite() => Ok(scientific(number)),
-        (_, Some(number)) => as_the_interpreter_does(clause, &CelDouble::from(number)),
+    let precision: usize = precision.ok_or_else(|| failure("a precision is from 0 to 255"))?;
+    match (clause.chars().last(), value.get_type().kind()) {
+        (Some('s'), Kind::List | Kind::Map) => literal(value),
+        (Some('s'), _) => plain(value),
+        (Some('f'), _) => Ok(fixed(fractional(value)?, precision)),
+        (Some('e'), _) => Ok(format!("{:>precision$}", scientific(fractional(value)?))),
+        (Some('d'), Kind::Double) => Err(failure("`%d` takes an integer")),
         _ => as_the_interpreter_does(clause, value),
     }
+}
+
+fn plain(value: &dyn Val) -> Result<String, ExecutionError> {
+    if let Some(bytes) = value.downcast_ref::<CelBytes>() {
+        return String::from_utf8(bytes.inner().to_vec())
+            .map_err(|_| failure("the bytes are no UTF-8"));
+    }
+    spelled(value).map_or_else(|| as_the_interpreter_does("s", value), Ok)
+}
+
+/// What `%f` and `%e` take: a double, or the name of one that is not finite.
+fn fractional(value: &dyn Val) -> Result<f64, ExecutionError> {
+    match value.downcast_ref::<CelString>().map(CelString::inner) {
+        Some("NaN") => Ok(f64::NAN),
+        Some("Infinity") => Ok(f64::INFINITY),
+        Some("-Infinity") => Ok(f64::NEG_INFINITY),
+        _ => as_number(value).ok_or_else(|| failure("`%f` and `%e` take a double")),
+    }
+}
+
+fn symbol(not_finite: f64) -> String {
+    not_finite.to_string().replace("inf", "∞")
 }
 
 fn as_the_interpreter_does(clause: &str, value: &dyn Val) -> Result<String, ExecutionError> {
@@ -101,6 +139,9 @@ fn as_the_interpreter_does(clause: &str, value: &dyn Val) -> Result<String, Exec
 
 /// As in American English, with a comma between thousands.
 fn fixed(number: f64, precision: usize) -> String {
+    if !number.is_finite() {
+        return symbol(number);
+    }
     let mut text: String = format!("{:.precision$}", number.abs());
     let mut end: usize = text.find('.').unwrap_or(text.len());
     while end > 3 {
@@ -113,8 +154,11 @@ fn fixed(number: f64, precision: usize) -> String {
     text
 }
 
-/// Kubernetes gives six decimals, whatever the precision.
+/// Kubernetes gives six decimals, and takes the precision for a width.
 fn scientific(number: f64) -> String {
+    if !number.is_finite() {
+        return symbol(number);
+    }
     let plain: String = format!("{number:.6e}");
     let (mantissa, exponent) = mantissa_and_exponent(&plain).unwrap_or_default();
     let raise = |digit: char| SUPERSCRIPTS.get(digit.to_digit(10)? as usize);
@@ -145,11 +189,10 @@ fn literal(value: &dyn Val) -> Result<String, ExecutionError> {
         } else {
             quoted(&of_double(number))
         }
-    } else if let Some(bytes) = value.downcast_ref::<CelBytes>() {
-        format!("b{}", quoted(&String::from_utf8_lossy(bytes.inner())))
     } else {
-        let plain: String = as_the_interpreter_does("s", value)?;
+        let plain: String = plain(value)?;
         match value.get_type().kind() {
+            Kind::Bytes => format!("b{}", quoted(&plain)),
             Kind::String => quoted(&plain),
             Kind::Duration => format!("duration({})", quoted(&plain)),
             Kind::Timestamp => format!("timestamp({})", quoted(&plain)),
@@ -160,7 +203,17 @@ fn literal(value: &dyn Val) -> Result<String, ExecutionError> {
     Ok(text)
 }
 
-fn quoted(plain: &str) -> String {
+fn is_printable(c: char) -> bool {
+    static PRINTABLE: LazyLock<Option<Regex>> =
+        LazyLock::new(|| Regex::new(r"[\pL\pM\pN\pP\pS]").ok());
+    c.is_ascii()
+        || PRINTABLE
+            .as_ref()
+            .is_some_and(|it| it.is_match(c.encode_utf8(&mut [0; 4])))
+}
+
+/// The text as Go quotes it.
+pub fn quoted(plain: &str) -> String {
     let mut text = String::from('"');
     for c in plain.chars() {
         let short = "\x07\x08\x0c\n\r\t\x0b\\\""
@@ -171,10 +224,12 @@ fn quoted(plain: &str) -> String {
             text.extend(['\\', letter]);
         } else if c.is_ascii_control() {
             text += &format!("\\x{:02x}", u32::from(c));
-        } else if c.is_control() || (c.is_whitespace() && c != ' ') {
+        } else if is_printable(c) {
+            text.push(c);
+        } else if c <= '\u{ffff}' {
             text += &format!("\\u{:04x}", u32::from(c));
         } else {
-            text.push(c);
+            text += &format!("\\U{:08x}", u32::from(c));
         }
     }
     text + "\""

@@ -9,6 +9,7 @@ use cel::common::value::Val;
 use cel::{DeclarationError, Env, ExecutionError};
 use percent_encoding::{percent_decode_str, percent_encode_byte};
 
+use super::text::quoted;
 use crate::expression::meter;
 use crate::expression::opaque::opaque;
 
@@ -51,18 +52,30 @@ impl Url {
 }
 
 /// Whether it is an absolute URL or an absolute path, as the target of a request is.
-pub fn is_valid(text: &str) -> bool {
-    parse(text, true).is_some()
+fn is_valid(text: &str) -> bool {
+    parse(text, true).is_ok()
+}
+
+/// Why it is not valid, in Go's words, which an expression can read.
+pub fn fault(text: &str) -> Option<String> {
+    let why: String = parse(text, true).err()?;
+    Some(format!("parse {}: {why}", quoted(text)))
 }
 
 /// In the target of a request, `#` is a plain character, and only a scheme is followed by a host.
-fn parse(whole: &str, is_target: bool) -> Option<Parts> {
+fn parse(whole: &str, is_target: bool) -> Result<Parts, String> {
     let (text, fragment) = match whole.split_once('#') {
         Some(halves) if !is_target => halves,
         _ => (whole, ""),
     };
     if text.bytes().any(|c| c.is_ascii_control()) {
-        return None;
+        return Err("net/url: invalid control character in URL".to_owned());
+    }
+    if text.is_empty() {
+        return Err("empty url".to_owned());
+    }
+    if text.starts_with(':') {
+        return Err("missing protocol scheme".to_owned());
     }
     decode(fragment)?;
     let (scheme, rest) = match text.split_once(':') {
@@ -82,21 +95,27 @@ fn parse(whole: &str, is_target: bool) -> Option<Parts> {
     };
     if !path.starts_with('/') && text != "*" {
         parts.opaque = path.to_owned();
-        return (!scheme.is_empty()).then_some(parts);
+        return (!scheme.is_empty())
+            .then_some(parts)
+            .ok_or_else(|| "invalid URI for request".to_owned());
     }
     if let Some(rest) = path.strip_prefix("//")
         && (!scheme.is_empty() || (!is_target && !rest.starts_with('/')))
     {
-        let mut authority: &str;
+        let authority: &str;
         (authority, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
-        if let Some((user, host)) = authority.rsplit_once('@') {
-            decode(user).filter(|_| user.bytes().all(|c| is_among(c, IN_USER)))?;
-            (parts.user, authority) = (Some(user.to_owned()), host);
+        let user: Option<(&str, &str)> = authority.rsplit_once('@');
+        parts.host = host(user.map_or(authority, |(_, host)| host))?;
+        if let Some((user, _)) = user {
+            if !user.bytes().all(|c| is_among(c, IN_USER)) {
+                return Err("net/url: invalid userinfo".to_owned());
+            }
+            decode(user)?;
+            parts.user = Some(user.to_owned());
         }
-        parts.host = host(authority)?;
     }
     parts.path = escaped(path)?;
-    Some(parts)
+    Ok(parts)
 }
 
 fn is_among(byte: u8, others: &[u8]) -> bool {
@@ -111,34 +130,55 @@ fn is_port(text: &str) -> bool {
     text.bytes().all(|c| c.is_ascii_digit())
 }
 
-/// The bytes that the text stands for, or `None` if a `%` lacks its two digits.
-fn decode(text: &str) -> Option<Vec<u8>> {
-    let has_digits = |rest: &str| rest.bytes().take(2).filter(u8::is_ascii_hexdigit).count() == 2;
-    let is_sound: bool = text.split('%').skip(1).all(has_digits);
-    is_sound.then(|| percent_decode_str(text).collect())
+/// The bytes that the text stands for. It fails if a `%` lacks its two digits.
+fn decode(text: &str) -> Result<Vec<u8>, String> {
+    for (at, _) in text.match_indices('%') {
+        check_escape(&text[at..], false)?;
+    }
+    Ok(percent_decode_str(text).collect())
 }
 
-fn host(text: &str) -> Option<String> {
-    let port: &str = if let Some(rest) = text.strip_prefix('[') {
-        let (address, after) = rest.rsplit_once(']')?;
-        address.split("%25").next()?.parse::<Ipv6Addr>().ok()?;
-        after.strip_prefix(':').or(after.is_empty().then_some(""))?
-    } else {
-        text.rsplit_once(':').map_or("", |(_, port)| port)
+/// In a host, only `%` itself and what is beyond ASCII may be escaped.
+fn check_escape(rest: &str, is_in_host: bool) -> Result<(), String> {
+    let escape: &str = &rest[..rest.ceil_char_boundary(3)];
+    let has_digits: bool = escape.bytes().filter(u8::is_ascii_hexdigit).count() == 2;
+    if has_digits && (!is_in_host || escape == "%25" || escape >= "%8") {
+        return Ok(());
+    }
+    Err(format!("invalid URL escape {}", quoted(escape)))
+}
+
+fn host(text: &str) -> Result<String, String> {
+    let (address, port): (Option<&str>, &str) = match text.strip_prefix('[') {
+        Some(rest) => {
+            let (address, port) = rest.rsplit_once(']').ok_or("missing ']' in host")?;
+            (address.split("%25").next(), port)
+        }
+        None => (None, text.rfind(':').map_or("", |at| &text[at..])),
     };
-    // Only `%` itself and what is beyond ASCII may be escaped.
-    let may_be_escaped = |rest: &str| rest.starts_with("25") || rest >= "8";
-    let is_sound: bool = is_port(port)
-        && text.bytes().all(|c| !c.is_ascii() || is_among(c, IN_HOST))
-        && text.split('%').skip(1).all(may_be_escaped);
-    let bytes: Vec<u8> = decode(text).filter(|_| is_sound)?;
-    Some(String::from_utf8_lossy(&bytes).into_owned())
+    if !port.is_empty() && !port.strip_prefix(':').is_some_and(is_port) {
+        return Err(format!("invalid port {} after host", quoted(port)));
+    }
+    for (at, c) in text.char_indices() {
+        if c == '%' {
+            check_escape(&text[at..], true)?;
+        } else if c.is_ascii() && !is_among(c as u8, IN_HOST) {
+            return Err(format!(
+                "invalid character {} in host name",
+                quoted(&c.to_string())
+            ));
+        }
+    }
+    if address.is_some_and(|it| it.parse::<Ipv6Addr>().is_err()) {
+        return Err("invalid IP-literal".to_owned());
+    }
+    Ok(String::from_utf8_lossy(&decode(text)?).into_owned())
 }
 
-fn escaped(path: &str) -> Option<String> {
+fn escaped(path: &str) -> Result<String, String> {
     let bytes: Vec<u8> = decode(path)?;
     if path.bytes().all(|c| is_among(c, IN_WRITTEN_PATH)) {
-        return Some(path.to_owned());
+        return Ok(path.to_owned());
     }
     let mut text = String::new();
     for byte in bytes {
@@ -148,7 +188,7 @@ fn escaped(path: &str) -> Option<String> {
             text += percent_encode_byte(byte);
         }
     }
-    Some(text)
+    Ok(text)
 }
 
 fn name_and_port(host: &str) -> (&str, &str) {
@@ -171,7 +211,7 @@ pub fn declare(env: &mut Env) -> Result<(), DeclarationError> {
 
 fn url(text: &CelString<'_>) -> Result<Url, ExecutionError> {
     match parse(text.inner(), false) {
-        Some(parts) if is_valid(text.inner()) => Ok(Url(Arc::new(parts))),
+        Ok(parts) if is_valid(text.inner()) => Ok(Url(Arc::new(parts))),
         _ => Err(ExecutionError::function_error("url", "no URL")),
     }
 }
@@ -203,7 +243,7 @@ fn get_escaped_path(this: &Url) -> Result<CelString<'static>, ExecutionError> {
 /// A pair that has a semicolon or a broken escape is left out.
 fn get_query(this: &Url) -> Result<CelMap<'static>, ExecutionError> {
     let read =
-        |text: &str| Some(String::from_utf8_lossy(&decode(&text.replace('+', " "))?).into_owned());
+        |text: &str| Some(String::from_utf8_lossy(&decode(&text.replace('+', " ")).ok()?).into_owned());
     let mut lists: HashMap<String, Vec<Box<dyn Val>>> = HashMap::new();
     for pair in this
         .parts()?

@@ -12,6 +12,8 @@ pub struct Rewritten {
     /// The number of classes that reach beyond ASCII, which are slow to build.
     pub wide_classes: usize,
     pub ignores_case: bool,
+    /// The names after `\p` and `\P`.
+    pub class_names: Vec<String>,
 }
 
 struct Reader<'a> {
@@ -219,6 +221,7 @@ impl<'a> Reader<'a> {
                     String::from_iter(self.next())
                 };
                 self.out.wide_classes += 1;
+                self.out.class_names.push(name.clone());
                 unicode_class(&name)?
             }
         };
