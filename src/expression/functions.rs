@@ -271,7 +271,7 @@ fn product<'b, 'v>(name: &str, arguments: Vec<CowVal<'b, 'v>>) -> CallResult<'b,
         "format" => return text::format(&arguments),
         "replace" => (occurrences(&arguments, 3), size(2)),
         "split" => (occurrences(&arguments, 2), 2),
-        "distinct" => (entries.unwrap_or_default(), size(0) / 2),
+        "distinct" => (entries.unwrap_or_default(), size(0)),
         _ => (entries.unwrap_or(size(0)), size(1)),
     };
     meter::charge(times.saturating_mul(each))?;

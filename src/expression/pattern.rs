@@ -160,11 +160,16 @@ impl Pattern {
     }
 }
 
+/// RE2 knows a script only by its full name, and not by its code of four letters.
 fn is_in_re2(class: &str) -> bool {
-    let is_a = |property: &str| parse(&format!(r"\p{{{property}={class}}}")).is_ok();
-    ["any", "ascii", "assigned"].contains(&class.to_ascii_lowercase().as_str())
+    const SHORT_SCRIPTS: [&str; 9] = [
+        "ahom", "cham", "kawi", "lisu", "miao", "modi", "newa", "thai", "toto",
+    ];
+    let name: &str = &class.to_ascii_lowercase();
+    let is_a = |property: &str| parse(&format!(r"\p{{{property}={name}}}")).is_ok();
+    ["any", "ascii", "assigned"].contains(&name)
         || is_a("gc")
-        || is_a("sc")
+        || (is_a("sc") && (name.len() != 4 || SHORT_SCRIPTS.contains(&name)))
 }
 
 fn parse(text: &str) -> Result<Hir, String> {

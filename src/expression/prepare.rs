@@ -171,9 +171,8 @@ impl Preparer<'_> {
                 ));
             }
             Expr::Select(select) => {
-                let is_optional: bool = presence::is_optional_chain(&select.operand);
                 self.visit(&mut select.operand)?;
-                if select.test || is_optional {
+                if select.test {
                     wrap(&mut select.operand, presence::CONTAINER, None);
                 }
             }
@@ -203,11 +202,8 @@ impl Preparer<'_> {
             }
             Expr::Call(call) => {
                 let copies: bool = OPTIONAL_ACCESS.contains(&call.func_name.as_str());
-                let is_optional: bool = copies
-                    || (call.func_name == operators::INDEX
-                        && call.args.first().is_some_and(presence::is_optional_chain));
                 self.visit_call(call)?;
-                if let Some(operand) = call.args.first_mut().filter(|_| is_optional) {
+                if let Some(operand) = call.args.first_mut().filter(|_| copies) {
                     wrap(operand, presence::CONTAINER, None);
                 }
                 if let Some(target) = call.target.as_mut().filter(|_| call.func_name == "orValue") {

@@ -25,21 +25,6 @@ pub fn optional<'b, 'v>(arguments: Vec<CowVal<'b, 'v>>) -> CallResult<'b, 'v> {
     Ok(CowVal::owned(CelOptional::of(value.into_owned())))
 }
 
-/// Whether it is a chain of fields and indexes that has a `.?` or a `[?`. The later links are
-/// optional too.
-pub fn is_optional_chain(mut tree: &IdedExpr) -> bool {
-    loop {
-        tree = match &tree.expr {
-            Expr::Select(select) => &select.operand,
-            Expr::Call(call) => match (call.func_name.as_str(), call.args.first()) {
-                (operators::INDEX, Some(operand)) => operand,
-                (name, _) => return [operators::OPT_INDEX, operators::OPT_SELECT].contains(&name),
-            },
-            _ => return false,
-        };
-    }
-}
-
 pub fn container<'b, 'v>(arguments: Vec<CowVal<'b, 'v>>) -> CallResult<'b, 'v> {
     let value: CowVal<'b, 'v> = only_argument(arguments)?;
     let inner = value

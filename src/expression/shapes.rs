@@ -95,7 +95,27 @@ impl Inference<'_> {
                 let found = self.variables.iter().find(|it| it.0 == select.field);
                 found.map_or(Shape::Any, |it| it.1.clone())
             }
-            Expr::Select(select) => self.visit(&mut select.operand)?.inner(),
+            Expr::Select(select) => {
+                let operand: Shape = self.visit(&mut select.operand)?;
+                if select.test || !matches!(operand, Shape::Optional(_)) {
+                    return Ok(if select.test {
+                        Shape::Any
+                    } else {
+                        operand.inner()
+                    });
+                }
+                // A field or an index of an optional value is optional too.
+                let field = IdedExpr {
+                    id: 0,
+                    expr: Expr::Literal(LiteralValue::String(select.field.clone().into())),
+                };
+                *expr = Expr::Call(CallExpr {
+                    func_name: operators::OPT_SELECT.to_owned(),
+                    target: None,
+                    args: vec![std::mem::take(&mut select.operand), field],
+                });
+                result(operators::OPT_SELECT, &[operand])
+            }
             Expr::List(list) => {
                 let mut all: Shape = Shape::Open;
                 for (position, element) in list.elements.iter_mut().enumerate() {
@@ -147,6 +167,10 @@ impl Inference<'_> {
         for operand in operands(call) {
             shapes.push(self.visit(operand)?);
         }
+        if call.func_name == operators::INDEX && matches!(shapes.first(), Some(Shape::Optional(_)))
+        {
+            call.func_name = operators::OPT_INDEX.to_owned();
+        }
         mix_quantities_and_numbers(call, &mut shapes);
         let shape: Shape = result(&call.func_name, &shapes);
         if call.func_name == "sum" && call.args.is_empty() {
@@ -193,6 +217,7 @@ fn result(function: &str, operands: &[Shape]) -> Shape {
         }
         ("orValue", [a, b]) => a.inner().or(b.clone()),
         (INDEX | "sum" | "min" | "max" | "value", [it, ..]) => it.inner(),
+        (OPT_INDEX | OPT_SELECT, [Optional(it), ..]) => Optional(it.inner().into()),
         (OPT_INDEX | OPT_SELECT | "first" | "last", [it, ..]) => Optional(it.inner().into()),
         ("of" | "ofNonZeroValue" | "optional.of", [.., it]) => Optional(it.clone().into()),
         ("none" | "optional.none", _) => Optional(Open.into()),

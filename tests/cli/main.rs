@@ -7,6 +7,7 @@ pub mod support;
 pub mod shapes;
 
 mod example;
+mod expressions;
 mod folder;
 mod local_server;
 mod reviews;

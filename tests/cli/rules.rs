@@ -15,7 +15,7 @@ fn with_rule(expression: &str) -> Folder {
     folder
 }
 
-fn check(expression: &str, data: Value, flags: &str) -> Run {
+pub fn check(expression: &str, data: Value, flags: &str) -> Run {
     let object = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a", "namespace": "shop"}, "data": data});
     with_rule(expression)
         .write("a.json", object.to_string())
@@ -38,6 +38,7 @@ fn what_a_rule_lacks_is_an_error_at_load() {
         ("[1].all(x, y > 0)", "unknown variable \"y\""),
         ("[1].all(x, true) && x > 0", "unknown variable \"x\""),
         ("object.data.a.startsWith()", "not called in this form"),
+        ("{1.5: true}[1.5]", "the key of a map is"),
         ("object.data.a.find()", "takes a text and a pattern"),
         ("object.data.a.matches('(?x)a b')", "is no pattern"),
         ("object.data.a.matches('a++')", "is no pattern"),
@@ -58,15 +59,16 @@ fn what_a_rule_lacks_is_an_error_at_load() {
 
 #[test]
 fn no_expression_gets_past_the_cost_limit() {
-    let data = json!({"list": Vec::from_iter(0..2000), "text": "a".repeat(100_000)});
+    let noise = String::from_iter((0..8000).map(|n| format!("{n:b}")));
+    let data =
+        json!({"list": Vec::from_iter(0..2000), "text": "a".repeat(100_000), "noise": noise});
     for expression in [
         "object.data.list.all(a, object.data.list.all(b, a + b >= 0))",
         "object.data.list.all(a, object.data.list.all(b, true)) || true",
         "object.data.list.all(a, !object.data.text.contains('b'))",
         "object.data.list.all(a, !object.data.text.matches('b'))",
-        "!object.data.text.matches('a[ab]{2000}c')",
-        "object.data.list.map(a, object.data.list).size() > 0",
-        "object.data.list.all(a, object.?data.hasValue())",
+        "!object.data.noise.matches('1[01]{2000}c')",
+        "object.data.list.map(a, object.data.list + [a]).size() > 0",
         "object.data.list.all(a, a in object.data.list)",
         "object.data.text.replace('a', object.data.text) != ''",
         "object.data.list.map(a, '').join(object.data.text) != ''",
@@ -75,10 +77,10 @@ fn no_expression_gets_past_the_cost_limit() {
         "object.data.list.all(a, object.data.list.sum() > 0)",
         "object.data.list.all(a, object.data.list.sortBy(b, -b)[0] > 0)",
         "lists.range(9000000000).size() > 0",
-        "object.data.text.findAll('a').size() > 0",
-        "object.data.list.all(a, !'b'.matches(string(a)))",
+        "object.data.text.findAll('a.*b|a').size() > 0",
+        "object.data.list.all(a, !'b'.matches(string(a) + '{1000}'))",
         "'a'.matches('((a{1000}){1000})' + '{1000}')",
-        "!object.data.text.matches('^.*a[ab]{1000}c')",
+        "!object.data.noise.matches('^.*1[01]{1000}c')",
         "[url('/' + object.data.text)].all(u, object.data.list.all(a, u == u))",
         "[semver('1.0.0-' + object.data.text)].all(v, object.data.list.all(a, v == v))",
     ] {
@@ -216,9 +218,9 @@ fn a_quantity_also_serves_as_a_number() {
 fn a_variable_is_evaluated_once_if_it_is_read_and_is_paid_for() {
     let variables = [
         ("broken", "object.nothing"),
-        ("dear", "lists.range(100000).size()"),
+        ("dear", "lists.range(200000).size()"),
         ("twice", "variables.dear + variables.dear"),
-        ("endless", "lists.range(900000)"),
+        ("endless", "lists.range(9000000)"),
     ];
     let run = |expression| on_config_maps(&[], &variables, expression).run(CHECK);
     run("lists.range(9).all(n, variables.twice == 2 * variables.dear)").exits(0);

@@ -224,7 +224,7 @@ fn an_expression_holds_exactly_where_it_does_for_the_api_server() {
     );
 }
 
-/// `tests/cli/rules.rs` holds demarc to the same lines.
+/// `tests/cli` holds demarc to the same lines.
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
 fn the_listed_expressions_hold_for_the_api_server() {
@@ -235,12 +235,15 @@ fn the_listed_expressions_hold_for_the_api_server() {
         discovery: false,
         registration: &[],
     });
-    let lines = include_str!("../expressions.txt").lines().chain(["false"]);
+    // Each of these lines is true unless it fails, so together they fail only if all do.
+    let failing = Vec::from_iter(include_str!("../expressions-that-fail.txt").lines()).join(" || ");
+    let lines = include_str!("../expressions.txt")
+        .lines()
+        .chain([failing.as_str()]);
     let validations =
         Value::from_iter(lines.enumerate().map(
             |(number, it)| json!({"expression": it, "message": format!("line {}", number + 1)}),
         ));
-    let last = validations.as_array().unwrap().len();
     let document = |kind: &str, spec: Value| json!({"apiVersion": "admissionregistration.k8s.io/v1", "kind": kind, "metadata": {"name": "listed"}, "spec": spec});
     let rule = json!({"apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": ["configmaps"], "resourceNames": ["listed"]});
     let policy = json!({"matchConstraints": {"resourceRules": [rule]}, "validations": validations});
@@ -270,7 +273,9 @@ fn the_listed_expressions_hold_for_the_api_server() {
     eventually("the policy is in force", || !warnings().is_empty());
     let warnings = warnings();
     assert!(
-        warnings.len() == 1 && warnings[0].ends_with(&format!("line {last}")),
+        warnings.len() == 1
+            && warnings[0].contains("'1h30'")
+            && warnings[0].contains("resulted in error"),
         "{warnings:#?}"
     );
 }

@@ -242,8 +242,9 @@ fn get_escaped_path(this: &Url) -> Result<CelString<'static>, ExecutionError> {
 
 /// A pair that has a semicolon or a broken escape is left out.
 fn get_query(this: &Url) -> Result<CelMap<'static>, ExecutionError> {
-    let read =
-        |text: &str| Some(String::from_utf8_lossy(&decode(&text.replace('+', " ")).ok()?).into_owned());
+    let read = |text: &str| {
+        Some(String::from_utf8_lossy(&decode(&text.replace('+', " ")).ok()?).into_owned())
+    };
     let mut lists: HashMap<String, Vec<Box<dyn Val>>> = HashMap::new();
     for pair in this
         .parts()?
