@@ -11,6 +11,7 @@ mod prepare;
 mod presence;
 mod scope;
 mod search;
+mod setting;
 mod values;
 
 use std::sync::{Arc, OnceLock};
@@ -23,6 +24,8 @@ use self::meter::{Budget, COST_LIMIT};
 use self::pattern::Pattern;
 use self::prepare::Needs;
 use self::scope::Layer;
+pub use self::setting::Constant;
+use self::setting::Setting;
 pub use self::values::Variables;
 use crate::text::{clipped, first_line};
 
@@ -54,6 +57,7 @@ pub struct Compiler {
 pub struct Interpreter {
     env: Arc<Env>,
     variables: Vec<Variable>,
+    params: Constant,
 }
 
 /// The expressions of one rule on one object, which share their variables and their cost limit.
@@ -116,10 +120,11 @@ impl Compiler {
         Ok(())
     }
 
-    pub fn finish(self) -> Interpreter {
+    pub fn finish(self, params: Constant) -> Interpreter {
         Interpreter {
             env: Arc::new(functions::metered(self.patterns)),
             variables: self.variables,
+            params,
         }
     }
 }
@@ -132,6 +137,11 @@ impl Expression {
     /// Whether it may read `request.userInfo`, itself or through a variable.
     pub fn reads_writer(&self) -> bool {
         self.needs.writer
+    }
+
+    /// Whether it may read more of `namespaceObject` than the name, itself or through a variable.
+    pub fn reads_namespace(&self) -> bool {
+        self.needs.namespace
     }
 }
 
@@ -146,8 +156,18 @@ impl Interpreter {
             .map(|(_, it)| (it.name.as_str(), it.expression.text()))
     }
 
-    pub fn evaluate<T>(&self, given: &Variables<'_>, work: impl FnOnce(&Evaluation<'_>) -> T) -> T {
-        self.stack(&self.variables, given, work)
+    pub fn evaluate<T>(
+        &self,
+        given: &Variables<'_>,
+        namespace: &Constant,
+        work: impl FnOnce(&Evaluation<'_>) -> T,
+    ) -> T {
+        let setting = Setting {
+            below: given,
+            params: &self.params,
+            namespace,
+        };
+        self.stack(&self.variables, &setting, work)
     }
 
     /// Each variable lives in a frame of its own, so that a later one can borrow from it.

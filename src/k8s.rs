@@ -12,6 +12,7 @@ pub mod kinds;
 pub mod list;
 pub mod managed_fields;
 pub mod names;
+pub mod namespace_object;
 mod object;
 mod parse;
 pub mod patch;

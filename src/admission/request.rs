@@ -186,6 +186,7 @@ impl<'a> AdmissionRequest<'a> {
             facts: None,
             fresh: None,
             mode: None,
+            namespace_object: None,
             revision: Revision::Unread,
         }
     }

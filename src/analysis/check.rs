@@ -118,6 +118,7 @@ fn review(
         },
         None => writer,
     };
+    let home = facts.relatives.namespace(&manifest.namespace);
     let request = Request {
         operation,
         namespace: &manifest.namespace,
@@ -126,6 +127,7 @@ fn review(
         old: old.as_deref(),
         // What a quota is judged by is of a cluster, and files have only relatives.
         facts: Some(facts).filter(|_| id.kind() != kinds::RESOURCE_QUOTA),
+        namespace_object: home.and_then(|it| it.namespace_object.as_deref()),
         revision: Revision::ToCome,
         ..Request::create(writer, &id, &json)
     };

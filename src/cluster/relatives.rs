@@ -51,6 +51,6 @@ async fn list(client: &Client, kind: Kind<'_>, namespace: &str) -> Result<Vec<Re
         .iter()
         .map(|item| Resource::stored(kind, item.get()));
     Ok(resources
-        .filter_map(|resource| Relative::of(&resource.id, resource.root()))
+        .filter_map(|resource| Relative::for_rules(&resource))
         .collect())
 }

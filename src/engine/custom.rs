@@ -1,10 +1,12 @@
 //! Runs the policy's Rule documents.
 
 mod given;
+mod home;
 
 use std::cell::LazyCell;
 
 use self::given::Given;
+use self::home::Home;
 use super::finding::ALREADY_THERE;
 use super::prelude::*;
 use super::request::Request;
@@ -24,6 +26,18 @@ pub fn findings(review: &Review<'_>) -> Vec<Finding> {
         return Vec::new();
     }
     evaluate(review, &rules).unwrap_or_else(|malformed| vec![*malformed])
+}
+
+/// Whether a Rule that is asked about the write reads the Namespace of its object.
+pub fn read_namespace(review: &Review<'_>) -> bool {
+    if review.policy.rules.is_empty()
+        || !review.has_content()
+        || !home::is_in_namespace(review.request)
+    {
+        return false;
+    }
+    let mut all = review.policy.custom_rules(review.zone);
+    all.any(|(rule, settings)| rule.reads_namespace() && applies(review, rule, settings))
 }
 
 fn applies(review: &Review<'_>, rule: &CustomRule, settings: &Settings) -> bool {
@@ -80,6 +94,10 @@ fn evaluate(
     let (on_templates, on_objects): (Vec<_>, Vec<_>) = rules
         .iter()
         .partition(|(rule, _)| rule.judges_template(request.kind));
+    let home = Home::of(
+        request,
+        rules.iter().any(|(rule, _)| rule.reads_namespace()),
+    );
 
     let mut findings: Vec<Finding> = Vec::new();
     if !on_objects.is_empty() {
@@ -90,10 +108,12 @@ fn evaluate(
             let judge = Judge {
                 review,
                 rule,
+                home: &home,
                 mode: settings.mode,
                 old,
                 new,
             };
+            findings.extend(judge.unchecked(&variables));
             let faults: Vec<Fault<'_>> = judge.faults(&variables);
             variables.are_of_old_object = true;
             findings.extend(judge.findings(faults, &variables));
@@ -113,10 +133,12 @@ fn evaluate(
             let judge = Judge {
                 review,
                 rule,
+                home: &home,
                 mode: settings.mode,
                 old,
                 new,
             };
+            findings.extend(judge.unchecked(&of_new));
             findings.extend(judge.findings(judge.faults(&of_new), &of_old));
         }
     }
@@ -135,6 +157,7 @@ fn read<'a>(
 struct Judge<'a, 'r> {
     review: &'a Review<'r>,
     rule: &'a CustomRule,
+    home: &'a Home,
     mode: Mode,
     old: Node<'a>,
     new: Node<'a>,
@@ -144,12 +167,50 @@ struct Judge<'a, 'r> {
 type Fault<'a> = (&'a Validation, String);
 
 impl<'a> Judge<'a, '_> {
-    fn faults(&self, variables: &Variables<'_>) -> Vec<Fault<'a>> {
+    fn evaluate<T>(&self, variables: &Variables<'_>, work: impl FnOnce(&Evaluation<'_>) -> T) -> T {
+        self.rule
+            .interpreter
+            .evaluate(variables, &self.home.value, work)
+    }
+
+    /// The validations, less those that ask for a writer where there is none.
+    fn validations(&self) -> impl Iterator<Item = &'a Validation> {
         let has_user: bool = matches!(self.review.request.writer, Writer::User { .. });
-        self.rule.interpreter.evaluate(variables, |evaluation| {
+        let all = self.rule.validations.iter();
+        all.filter(move |it| has_user || !self.rule.reads_writer(it))
+    }
+
+    fn lacks_namespace(&self, validation: &Validation) -> bool {
+        self.home.unknown.is_some() && self.rule.needs_namespace(validation)
+    }
+
+    /// The warning for the validations that need a Namespace that is not known.
+    fn unchecked(&self, variables: &Variables<'_>) -> Option<Finding> {
+        let why: &String = self.home.unknown.as_ref()?;
+        self.validations().find(|it| self.lacks_namespace(it))?;
+        let is_skipped: bool = self.evaluate(variables, |evaluation| {
+            let mut conditions = self.rule.conditions.iter().map(|it| &it.expression);
+            conditions.any(|it| !it.reads_namespace() && evaluation.holds(it) == Ok(false))
+        });
+        if is_skipped {
+            return None;
+        }
+        let message: String = format!(
+            "this was not checked in full. The rule reads the Namespace {}, and {why}.",
+            quoted(self.review.request.namespace)
+        );
+        let mode: Mode = self.mode.min(Mode::Warn);
+        Some(
+            self.review
+                .finding(self.rule.spec, mode, Path::default(), message),
+        )
+    }
+
+    fn faults(&self, variables: &Variables<'_>) -> Vec<Fault<'a>> {
+        self.evaluate(variables, |evaluation| {
             let is_met: Result<bool, String> = meets_conditions(self.rule, evaluation);
-            let all = self.rule.validations.iter();
-            all.filter(|it| has_user || !self.rule.reads_writer(it))
+            self.validations()
+                .filter(|it| !self.lacks_namespace(it))
                 .filter_map(|it| Some((it, complaint(it, &is_met, evaluation)?)))
                 .collect()
         })
@@ -164,7 +225,7 @@ impl<'a> Judge<'a, '_> {
         // Scaling a workload makes no pod that it could not make before.
         let keeps_template: bool =
             is_template && !review.request.is_rehearsal && are_equal(self.old, self.new);
-        self.rule.interpreter.evaluate(of_old, |evaluation| {
+        self.evaluate(of_old, |evaluation| {
             let was_met: LazyCell<Result<bool, String>, _> =
                 LazyCell::new(|| meets_conditions(self.rule, evaluation));
             let was_there = |validation: &Validation| {

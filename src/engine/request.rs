@@ -36,6 +36,8 @@ pub struct Request<'a> {
     pub fresh: Option<&'a Fresh>,
     /// The mode of the object's namespace, from a caller that has no other facts.
     pub mode: Option<DataPlane>,
+    /// The object's Namespace as a Rule reads it, from such a caller.
+    pub namespace_object: Option<&'a str>,
     pub revision: Revision<'a>,
 }
 
@@ -74,6 +76,7 @@ impl<'a> Request<'a> {
             facts: None,
             fresh: None,
             mode: None,
+            namespace_object: None,
             revision: Revision::Unread,
         }
     }
@@ -87,6 +90,7 @@ impl<'a> Request<'a> {
         Self {
             revision,
             mode: resource.is_in_ambient_mode.map(DataPlane::ambient_if),
+            namespace_object: resource.namespace_object.as_deref(),
             ..Self::create(writer, &resource.id, resource.json)
         }
     }

@@ -39,6 +39,11 @@ pub fn holds_writer(chain: &[&str]) -> bool {
     matches!(chain, ["request"] | ["request", "userInfo", ..])
 }
 
+/// Whether the value takes the Namespace itself. Its name comes with the request.
+pub fn needs_namespace(chain: &[&str]) -> bool {
+    matches!(chain, ["namespaceObject", rest @ ..] if rest != ["metadata", "name"])
+}
+
 /// Whether the API server gives a policy this field, and demarc gives a Rule none.
 pub fn is_withheld(chain: &[&str]) -> bool {
     match chain {

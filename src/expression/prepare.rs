@@ -10,9 +10,10 @@ use super::functions::{
 use super::library::LIBRARY;
 use super::pattern::Pattern;
 use super::search::Search;
+use super::setting::{NAMESPACE, PARAMS};
 use super::values::NAMES;
 use super::{fields, presence, scope};
-use crate::text::{listed, quoted};
+use crate::text::quoted;
 
 const TYPES: [&str; 11] = [
     "bool",
@@ -68,6 +69,7 @@ const MAX_DEPTH: usize = 64;
 #[derive(Clone, Copy, Default)]
 pub struct Needs {
     pub writer: bool,
+    pub namespace: bool,
     /// A bit for each of the Rule's variables, by its position.
     pub variables: u64,
     depth: usize,
@@ -124,6 +126,7 @@ impl Preparer<'_> {
             .is_some_and(|name| !self.bound.iter().any(|it| it == name));
         if is_global && !was_in_chain {
             self.needs.writer |= fields::holds_writer(&chain);
+            self.needs.namespace |= fields::needs_namespace(&chain);
             if fields::is_withheld(&chain) {
                 return Err(format!("a Rule is not given {}", quoted(&chain.join("."))));
             }
@@ -164,6 +167,7 @@ impl Preparer<'_> {
         };
         self.reach(self.depth + needs.depth)?;
         self.needs.writer |= needs.writer;
+        self.needs.namespace |= needs.namespace;
         self.needs.variables |= needs.variables | 1 << position;
         let mut tree = IdedExpr {
             id: 0,
@@ -186,7 +190,7 @@ impl Preparer<'_> {
                 return Err(format!(
                     "unknown variable {}. A Rule sees {}.",
                     quoted(name),
-                    listed(NAMES)
+                    [&NAMES[..], &[NAMESPACE, PARAMS]].concat().join(", ")
                 ));
             }
             Expr::Select(select) => {
@@ -238,7 +242,9 @@ impl Preparer<'_> {
     fn is_known(&self, name: &String) -> bool {
         self.bound.contains(name)
             || self.accumulators.contains(name)
-            || [&NAMES[..], &TYPES].concat().contains(&name.as_str())
+            || [&NAMES[..], &[NAMESPACE, PARAMS], &TYPES]
+                .concat()
+                .contains(&name.as_str())
     }
 
     fn visit_operand(&mut self, operand: &mut IdedExpr) -> Result<(), String> {

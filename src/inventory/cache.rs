@@ -29,8 +29,9 @@ use crate::cluster::{self, Reader, Served};
 use crate::engine::Facts;
 use crate::gitops::{self, Loop};
 use crate::k8s::{Kind, ObjectId, Resource, kinds};
-use crate::mesh::{DataPlane, relative};
-use crate::policy::Policy;
+use crate::mesh::DataPlane;
+use crate::mesh::relative::{self, Relative};
+use crate::policy::{CustomRule, Policy};
 
 /// Changes are gathered this long before the facts are built again.
 const BATCH: Duration = Duration::from_millis(500);
@@ -48,11 +49,12 @@ type WatchSender = mpsc::Sender<(String, WatchEvent)>;
 pub async fn keep_facts(client: Client, policy: impl Fn() -> Arc<Policy>, publish: impl Fn(Facts)) {
     loop {
         let watched = kinds_to_watch(&policy());
+        let is_for_rules: bool = has_namespace_rule(&policy());
         let (sender, mut events) = mpsc::channel(1024);
         // Dropping it ends the watches.
         let _tasks: JoinSet<()> = watched
             .iter()
-            .map(|kind| follow(client.clone(), kind.clone(), sender.clone()))
+            .map(|kind| follow(client.clone(), kind.clone(), is_for_rules, sender.clone()))
             .collect();
         let mut stores = Stores::new(&watched);
         let mut latest = policy();
@@ -63,11 +65,19 @@ pub async fn keep_facts(client: Client, policy: impl Fn() -> Arc<Policy>, publis
                 stores.apply(&kind, event);
             }
             let earlier = std::mem::replace(&mut latest, policy());
-            if earlier.digest != latest.digest && kinds_to_watch(&latest) != watched {
+            if earlier.digest != latest.digest
+                && (kinds_to_watch(&latest) != watched
+                    || has_namespace_rule(&latest) != is_for_rules)
+            {
                 break;
             }
         }
     }
+}
+
+/// A Namespace's labels and annotations are kept only for a Rule that reads them.
+fn has_namespace_rule(policy: &Policy) -> bool {
+    policy.rules.iter().any(CustomRule::reads_namespace)
 }
 
 /// The namespaced kinds whose lifecycle a Claim owns.
@@ -118,6 +128,8 @@ fn is_read_whole(kind: Kind<'_>) -> bool {
 /// Where one watch sends its events.
 struct Store<'a> {
     name: &'a str,
+    /// Whether it keeps what a Rule reads of a Namespace.
+    is_for_rules: bool,
     events: &'a WatchSender,
 }
 
@@ -128,9 +140,10 @@ impl Store<'_> {
     }
 }
 
-async fn follow(client: Client, kind: String, events: WatchSender) {
+async fn follow(client: Client, kind: String, is_for_rules: bool, events: WatchSender) {
     let store = Store {
         name: &kind,
+        is_for_rules,
         events: &events,
     };
     loop {
@@ -183,8 +196,10 @@ where
         Some(namespace) => Api::<K>::namespaced_with(client.clone(), namespace, &resource),
         None => Api::<K>::all_with(client.clone(), &resource),
     };
-    let keep =
-        |object: K| serde_json::to_string(&object).map(|json| keep(Resource::stored(kind, &json)));
+    let keep = |object: K| {
+        serde_json::to_string(&object)
+            .map(|json| keep(Resource::stored(kind, &json), store.is_for_rules))
+    };
     let mut stream = pin!(watcher(api, watcher::Config::default().timeout(60)));
     let mut listed = HashMap::new();
     while let Some(event) = stream.next().await {
@@ -210,7 +225,7 @@ where
     Ok(())
 }
 
-fn keep(resource: Resource<'_>) -> (ObjectId, Kept) {
+fn keep(resource: Resource<'_>, is_for_rules: bool) -> (ObjectId, Kept) {
     let kept = match gitops::read_loop(&resource) {
         // A new revision changes no fact.
         Some(one) => Kept::Loop(Box::new(Loop {
@@ -218,7 +233,13 @@ fn keep(resource: Resource<'_>) -> (ObjectId, Kept) {
             running: None,
             ..one
         })),
-        None => Kept::Object(Box::new(Summary::of(&resource))),
+        None => {
+            let mut summary = Summary::of(&resource);
+            if is_for_rules && resource.id.kind() == kinds::NAMESPACE {
+                summary.relative = Relative::for_rules(&resource).map(Arc::new);
+            }
+            Kept::Object(Box::new(summary))
+        }
     };
     (resource.id, kept)
 }

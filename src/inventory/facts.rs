@@ -68,7 +68,7 @@ pub fn declared_relative(manifest: &Manifest) -> Option<Relative> {
         return None;
     }
     let json = manifest.json();
-    Relative::of(&id, Resource::declared(id.clone(), &json).root())
+    Relative::for_rules(&Resource::declared(id, &json))
 }
 
 /// The facts of the namespaces that are wanted, and have any.

@@ -1,13 +1,19 @@
-//! The modes of the Namespaces that have been read, for judging the objects in them one by one.
+//! What is kept of the Namespaces that have been read, for judging the objects in them one by one.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
-use crate::k8s::{Resource, kinds};
+use crate::k8s::{Resource, kinds, namespace_object};
 use crate::mesh::DataPlane;
 use crate::source::Manifest;
 
 #[derive(Default)]
-pub struct NamespaceModes(HashMap<String, DataPlane>);
+pub struct NamespaceModes(HashMap<String, Known>);
+
+struct Known {
+    mode: Option<DataPlane>,
+    object: Arc<str>,
+}
 
 impl NamespaceModes {
     pub fn of_manifests<'m>(all: impl IntoIterator<Item = &'m Manifest>) -> Self {
@@ -21,19 +27,23 @@ impl NamespaceModes {
         modes
     }
 
-    /// Remembers the mode of a Namespace, and passes over any other object.
+    /// Remembers a Namespace, and passes over any other object.
     pub fn note(&mut self, resource: &Resource<'_>) {
-        if resource.id.kind() == kinds::NAMESPACE
-            && let Some(mode) = DataPlane::of_namespace(resource.root())
-        {
-            self.0.insert(resource.id.name.clone(), mode);
+        if let Some(object) = namespace_object::of(resource) {
+            // A second manifest of the Namespace that names no mode leaves the first one's.
+            let earlier = || self.0.get(&resource.id.name)?.mode;
+            let mode: Option<DataPlane> = DataPlane::of_namespace(resource.root()).or_else(earlier);
+            self.0
+                .insert(resource.id.name.clone(), Known { mode, object });
         }
     }
 
-    /// The object with the mode of its namespace.
+    /// The object with its Namespace and the mode of that.
     pub fn place<'r>(&self, mut resource: Resource<'r>) -> Resource<'r> {
-        let mode = self.0.get(&resource.id.namespace);
-        resource.is_in_ambient_mode = mode.map(|mode| *mode == DataPlane::Ambient);
+        if let Some(Known { mode, object }) = self.0.get(&resource.id.namespace) {
+            resource.is_in_ambient_mode = mode.map(|mode| mode == DataPlane::Ambient);
+            resource.namespace_object = Some(object.clone());
+        }
         resource
     }
 }

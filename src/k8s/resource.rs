@@ -1,5 +1,7 @@
 //! An object of a cluster or of a repository, with its name.
 
+use std::sync::Arc;
+
 use super::kinds::{self, Kind};
 use super::object::{Node, Object};
 use super::parse::Extent;
@@ -12,6 +14,8 @@ pub struct Resource<'a> {
     pub is_stored: bool,
     /// What its Namespace's labels say, where those were read and name a mode.
     pub is_in_ambient_mode: Option<bool>,
+    /// Its Namespace as a Rule reads it, where that was read.
+    pub namespace_object: Option<Arc<str>>,
     object: Object<'a>,
 }
 
@@ -29,6 +33,7 @@ impl<'a> Resource<'a> {
             json,
             is_stored: true,
             is_in_ambient_mode: None,
+            namespace_object: None,
             object,
         }
     }
@@ -39,6 +44,7 @@ impl<'a> Resource<'a> {
             json,
             is_stored: false,
             is_in_ambient_mode: None,
+            namespace_object: None,
             object: Self::parse(json),
         }
     }

@@ -7,6 +7,7 @@ mod routes;
 mod target;
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 pub use self::access::Access;
 pub use self::ambient::{Binding, Gateway, Selector, Traffic, WaypointName};
@@ -16,7 +17,7 @@ pub use self::target::Target;
 use super::service_entry::is_called_by_name;
 use super::{DataPlane, Host, destination_rule, export, footprint};
 use crate::k8s::kinds::*;
-use crate::k8s::{Node, ObjectId, Path, canonical};
+use crate::k8s::{Node, ObjectId, Path, Resource, canonical, namespace_object};
 
 /// The kinds that are judged beside their relatives. Istio's own ConfigMap and the NetworkPolicies
 /// are relatives too.
@@ -47,6 +48,8 @@ pub struct Relative {
     /// The labels by which it picks pods. A Gateway has those of its own pods.
     pub selector: Selector,
     pub shape: Shape,
+    /// A Namespace as a Rule reads it, where that was kept.
+    pub namespace_object: Option<Arc<str>>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -162,6 +165,15 @@ impl Relative {
             binding,
             selector,
             shape,
+            namespace_object: None,
+        })
+    }
+
+    /// The same, with what a Rule reads of a Namespace.
+    pub fn for_rules(resource: &Resource<'_>) -> Option<Self> {
+        Some(Self {
+            namespace_object: namespace_object::of(resource),
+            ..Self::of(&resource.id, resource.root())?
         })
     }
 

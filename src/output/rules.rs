@@ -83,6 +83,9 @@ fn custom_page(rule: &CustomRule, mode: Mode) -> String {
         one_line(file),
         mode.into_str()
     );
+    if !rule.params.is_null() {
+        page += &format!("params: {}\n", one_line(&rule.params.to_string()));
+    }
     for condition in &rule.conditions {
         page += &format!(
             "Only where: {}\n",

@@ -3,12 +3,14 @@
 use std::collections::HashMap;
 use std::sync::{LazyLock, Mutex, PoisonError};
 
+use serde_json::Value;
+
 use super::documents::Parsed;
 use super::field::Field;
 use super::format::{self, Mode};
 use super::matcher::Matcher;
 use super::rule_spec::{CUSTOM, RuleSpec};
-use crate::expression::{Compiler, Expression, Interpreter};
+use crate::expression::{Compiler, Constant, Expression, Interpreter};
 use crate::k8s::pattern::Segment;
 use crate::k8s::{Kind, Node, Path, Step, json_path, kinds};
 use crate::source::Location;
@@ -20,6 +22,7 @@ pub struct CustomRule {
     pub objects: Matcher,
     /// The workloads whose pod template it judges as a Pod.
     pub templates: Vec<Kind<'static>>,
+    pub params: Value,
     pub conditions: Vec<Condition>,
     pub validations: Vec<Validation>,
     pub interpreter: Interpreter,
@@ -75,6 +78,7 @@ impl CustomRule {
         let validations = validations
             .filter_map(|(it, at)| validation(it, &at, &mut compiler))
             .collect();
+        let spec_params: &Value = &spec.params;
         let spec = rule_spec(name, spec.mode);
         let location = name_at.location();
         Self {
@@ -82,9 +86,10 @@ impl CustomRule {
             spec,
             objects,
             templates,
+            params: spec_params.clone(),
             conditions,
             validations,
-            interpreter: compiler.finish(),
+            interpreter: compiler.finish(Constant::of(spec_params)),
             location,
         }
     }
@@ -109,6 +114,19 @@ impl CustomRule {
     /// Whether the validation's outcome may depend on who writes.
     pub fn reads_writer(&self, validation: &Validation) -> bool {
         self.deciding(validation).any(Expression::reads_writer)
+    }
+
+    /// Whether the validation's outcome may depend on more of the Namespace than its name.
+    pub fn needs_namespace(&self, validation: &Validation) -> bool {
+        self.deciding(validation).any(Expression::reads_namespace)
+    }
+
+    /// Whether any outcome or message may.
+    pub fn reads_namespace(&self) -> bool {
+        self.validations.iter().any(|validation| {
+            let mut message = validation.message_expression.iter();
+            self.needs_namespace(validation) || message.any(Expression::reads_namespace)
+        })
     }
 
     /// The text of all that decides the validation's outcome.

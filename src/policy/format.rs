@@ -309,6 +309,9 @@ pub struct Rule {
     pub objects: Match,
     /// Default: enforce, unless the Mesh says otherwise.
     pub mode: Option<Mode>,
+    /// Any value, which the expressions read as `params`. Default: null.
+    #[serde(default)]
+    pub params: Value,
     /// The Rule is skipped where one of these is false.
     #[serde(default)]
     pub match_conditions: Vec<NamedExpression>,
@@ -322,14 +325,14 @@ pub struct Rule {
 #[serde(deny_unknown_fields)]
 pub struct NamedExpression {
     pub name: String,
-    /// CEL. It sees object, oldObject, request and tenant.
+    /// CEL. It sees object, oldObject, namespaceObject, request, params and tenant.
     pub expression: String,
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Validation {
-    /// CEL that must be true. It sees object, oldObject, request, tenant and variables.
+    /// CEL that must be true. It sees object, oldObject, namespaceObject, request, params, tenant and variables.
     pub expression: String,
     /// What to write instead.
     pub message: Option<String>,

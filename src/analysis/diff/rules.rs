@@ -34,6 +34,7 @@ fn checks_all(outer: &CustomRule, inner: &CustomRule) -> bool {
         spec: _,
         interpreter,
         templates: _,
+        params,
         conditions,
         location: _,
         objects,
@@ -46,6 +47,7 @@ fn checks_all(outer: &CustomRule, inner: &CustomRule) -> bool {
         [conditions, &outer.conditions].map(|all| all.iter().map(|it| it.expression.text()));
     outer.objects.contains(objects)
         && objects.kinds.iter().all(is_judged_alike)
+        && *params == outer.params
         && ours.eq(theirs)
         && validations.iter().all(|one| {
             outer.validations.iter().any(|other| {

@@ -4,6 +4,7 @@ mod cluster;
 mod repos;
 
 use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use serde::Serialize;
@@ -32,7 +33,7 @@ pub struct Survey {
     summaries: Vec<Summary>,
     together: Together,
     /// Quotas and Namespaces, which are checked once everything else is known.
-    seams: Vec<(ObjectId, String)>,
+    seams: Vec<(ObjectId, String, Option<Arc<str>>)>,
     pub is_of_cluster: bool,
     pub inputs: Vec<GivenRepo>,
     /// The teams of which a manifest was given.
@@ -78,7 +79,11 @@ impl Survey {
         }
         self.summaries.push(Summary::of(resource));
         if [kinds::RESOURCE_QUOTA, kinds::NAMESPACE].contains(&id.kind()) {
-            return self.seams.push((id.clone(), resource.json.to_owned()));
+            return self.seams.push((
+                id.clone(),
+                resource.json.to_owned(),
+                resource.namespace_object.clone(),
+            ));
         }
         if deployed::is_istiods(resource) {
             return;
@@ -128,9 +133,10 @@ impl Survey {
         {
             self.add_findings(audience, &id, findings);
         }
-        for (id, json) in std::mem::take(&mut self.seams) {
+        for (id, json, home) in std::mem::take(&mut self.seams) {
             let request = Request {
                 facts: Some(&facts),
+                namespace_object: home.as_deref(),
                 ..Request::create(Writer::Unnamed, &id, &json)
             };
             let old = stored_quotas.get(&id).map(String::as_str);

@@ -2,6 +2,7 @@
 //! objects milliseconds apart, which is faster than any cache.
 
 use super::budget;
+use crate::engine::custom;
 use crate::engine::modes::{Modes, has_ambient_mode};
 use crate::engine::prelude::*;
 use crate::engine::review::AsRelatives;
@@ -18,6 +19,20 @@ pub struct Query {
 /// The relatives that the cache may be too slow to show for this write. `None` if the write changes
 /// nothing that depends on them.
 pub fn to_read(review: &Review<'_>) -> Option<Query> {
+    let mut kinds: Vec<Kind<'static>> = of_built_in_rules(review);
+    // One commit may label a Namespace and fill it, so the cache serves only where the read fails.
+    if custom::read_namespace(review) {
+        kinds.push(NAMESPACE);
+    }
+    kinds.sort();
+    kinds.dedup();
+    (!kinds.is_empty()).then(|| Query {
+        namespace: review.request.namespace.to_owned(),
+        kinds,
+    })
+}
+
+fn of_built_in_rules(review: &Review<'_>) -> Vec<Kind<'static>> {
     let (policy, request) = (review.policy, review.request);
     let is_relative = relative::KINDS.contains(&request.kind);
     let modes = Modes::of(policy, request);
@@ -28,7 +43,7 @@ pub fn to_read(review: &Review<'_>) -> Option<Query> {
         || request.kind == NAMESPACE
         || review.identity.role != Role::Writer
     {
-        return None;
+        return Vec::new();
     }
     let mut kinds = Vec::from_iter(lacks_home.then_some(NAMESPACE));
     if lacks_network || (lacks_home && WORKLOADS.contains(&request.kind)) {
@@ -43,12 +58,7 @@ pub fn to_read(review: &Review<'_>) -> Option<Query> {
             }
         }
     }
-    kinds.sort();
-    kinds.dedup();
-    (!kinds.is_empty()).then(|| Query {
-        namespace: request.namespace.to_owned(),
-        kinds,
-    })
+    kinds
 }
 
 /// The kinds that could complete a crash with the object, or multiply its cost.
