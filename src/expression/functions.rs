@@ -61,6 +61,12 @@ fn add_meters(env: &mut Env, patterns: Vec<Pattern>) -> Result<(), DeclarationEr
         any(1),
         presence::container,
     )?;
+    env.add_overload(
+        presence::OPTIONAL,
+        presence::OPTIONAL,
+        any(1),
+        presence::optional,
+    )?;
     env.add_overload(scope::HAS, scope::HAS, any(1), scope::has)?;
     search::declare(env, patterns)?;
     for (name, count) in PRODUCTS

@@ -221,10 +221,16 @@ impl Preparer<'_> {
                 {
                     self.visit_operand(operand)?;
                 }
+                if let Some(target) = presence::defaulted(call) {
+                    wrap(target, presence::OPTIONAL, None);
+                }
                 tree.expr = presence::lazily(call);
             }
             Expr::Call(call) => {
                 self.visit_call(call)?;
+                if let Some(target) = presence::defaulted(call) {
+                    wrap(target, presence::OPTIONAL, None);
+                }
                 if OPTIONAL_ACCESS.contains(&call.func_name.as_str()) {
                     if let Some(operand) = call.args.first_mut() {
                         wrap(operand, presence::CONTAINER, None);

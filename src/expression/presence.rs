@@ -7,10 +7,14 @@ use cel::common::types::CelOptional;
 use cel::common::value::CowVal;
 
 use super::call::{CallResult, only_argument};
+use super::meter::charge_for;
 
 /// The function that stands before `has`, `.?` and `[?`. A value that can hold nothing, such as the
 /// `null` in `oldObject.?spec`, becomes an absent one.
 pub const CONTAINER: &str = "@container";
+
+/// The function that stands before `orValue`, which gives back a value that is no optional one.
+pub const OPTIONAL: &str = "@asOptional";
 
 const BOUND: &str = "@optional";
 
@@ -23,6 +27,22 @@ pub fn container<'b, 'v>(arguments: Vec<CowVal<'b, 'v>>) -> CallResult<'b, 'v> {
         return Ok(value);
     }
     Ok(CowVal::owned(CelOptional::none()))
+}
+
+pub fn optional<'b, 'v>(arguments: Vec<CowVal<'b, 'v>>) -> CallResult<'b, 'v> {
+    let value: CowVal<'b, 'v> = only_argument(arguments)?;
+    if value.downcast_ref::<CelOptional>().is_some() {
+        return Ok(value);
+    }
+    charge_for(value.as_ref())?;
+    Ok(CowVal::owned(CelOptional::of(value.into_owned())))
+}
+
+/// The value on which `orValue` is called.
+pub fn defaulted(call: &mut CallExpr) -> Option<&mut IdedExpr> {
+    call.target
+        .as_deref_mut()
+        .filter(|_| call.func_name == "orValue")
 }
 
 /// Whether it is `or` or `orValue`, with an alternative that could fail.
