@@ -1,6 +1,7 @@
 //! CEL expressions, checked when they are compiled, and evaluated within a cost limit.
 
 mod call;
+mod completion;
 mod fields;
 mod functions;
 mod library;

@@ -2,6 +2,7 @@
 
 pub mod apply;
 pub mod canonical;
+pub mod defaults;
 pub mod diff;
 pub mod duration;
 mod field_set;

@@ -8,7 +8,9 @@ use cel::common::types::{
 use cel::common::value::{CowVal, Val};
 use cel::context::VariableResolver;
 
+use super::completion::completed;
 use super::library::quantity::stored;
+use crate::k8s::defaults::{Form, METADATA, POD};
 use crate::k8s::{Content, Node, quantity};
 
 pub const NAMES: [&str; 4] = ["object", "oldObject", "request", "tenant"];
@@ -54,9 +56,9 @@ impl<'a> Variables<'a> {
         request: Node<'a>,
         tenant: &'a str,
     ) -> Self {
-        let mut metadata: Entries<'a> = entries(template.peek("metadata"), false);
+        let mut metadata: Entries<'a> = completed(template.peek("metadata"), &METADATA, false);
         metadata.extend(entries(pod.peek("metadata"), false));
-        let mut object: Entries<'a> = entries(template, true);
+        let mut object: Entries<'a> = completed(template, &POD, true);
         object.extend(entries(pod, false));
         object.insert("metadata".into(), Box::new(CelMap::from(metadata)));
         let values: [Box<dyn Val + 'a>; 4] = [
@@ -87,7 +89,7 @@ impl VariableResolver for Variables<'_> {
     }
 }
 
-fn value<'a>(node: Node<'a>, has_quantities: bool) -> Box<dyn Val + 'a> {
+pub fn value<'a>(node: Node<'a>, has_quantities: bool) -> Box<dyn Val + 'a> {
     if has_quantities && let Some(text) = as_stored_quantity(node) {
         return Box::new(CelString::from(text));
     }
@@ -110,21 +112,25 @@ fn value<'a>(node: Node<'a>, has_quantities: bool) -> Box<dyn Val + 'a> {
 /// The object, in the request's namespace if its manifest names none.
 fn placed<'a>(object: Node<'a>, request: Node<'a>, has_quantities: bool) -> Box<dyn Val + 'a> {
     let (written, namespace) = (object.peek("metadata"), request.peek("namespace"));
-    let is_namespace: bool = object.peek("kind").peek_text() == Some("Namespace");
-    if is_namespace
-        || !written.is_map()
-        || namespace.peek_text().is_none()
-        || written.peek("namespace").exists()
-    {
+    if !written.is_map() {
         return value(object, has_quantities);
     }
-    let (mut whole, mut metadata) = (entries(object, has_quantities), entries(written, false));
-    metadata.insert("namespace".into(), value(namespace, false));
+    let mut whole: Entries<'a> = match Form::of(object) {
+        Some(form) => completed(object, form, has_quantities),
+        None => entries(object, has_quantities),
+    };
+    // The first copy goes before the second is built.
+    whole.remove(&CelMapKey::from("metadata"));
+    let mut metadata: Entries<'a> = completed(written, &METADATA, false);
+    let is_namespace: bool = object.peek("kind").peek_text() == Some("Namespace");
+    if !is_namespace && namespace.peek_text().is_some() && !written.peek("namespace").exists() {
+        metadata.insert("namespace".into(), value(namespace, false));
+    }
     whole.insert("metadata".into(), Box::new(CelMap::from(metadata)));
     Box::new(CelMap::from(whole))
 }
 
-type Entries<'a> = HashMap<CelMapKey<'a>, Box<dyn Val + 'a>>;
+pub type Entries<'a> = HashMap<CelMapKey<'a>, Box<dyn Val + 'a>>;
 
 fn entries<'a>(map: Node<'a>, has_quantities: bool) -> Entries<'a> {
     let entry = |child: Node<'a>| (CelMapKey::from(child.key()), value(child, has_quantities));
