@@ -1,14 +1,12 @@
 //! The variables of an expression. Their text is borrowed from the review.
 
-use std::collections::HashMap;
-
 use cel::common::types::{
     CelBool, CelDouble, CelInt, CelList, CelMap, CelMapKey, CelNull, CelString,
 };
 use cel::common::value::{CowVal, Val};
 use cel::context::VariableResolver;
 
-use super::completion::completed;
+use super::completion::{Entries, completed};
 use super::library::quantity::stored;
 use crate::k8s::defaults::{Form, METADATA, POD};
 use crate::k8s::{Content, Node, quantity};
@@ -56,9 +54,10 @@ impl<'a> Variables<'a> {
         request: Node<'a>,
         tenant: &'a str,
     ) -> Self {
-        let mut metadata: Entries<'a> = completed(template.peek("metadata"), &METADATA, false);
+        let mut metadata: Entries<'a> =
+            completed(template.peek("metadata"), &METADATA, |it| value(it, false));
         metadata.extend(entries(pod.peek("metadata"), false));
-        let mut object: Entries<'a> = completed(template, &POD, true);
+        let mut object: Entries<'a> = completed(template, &POD, |it| value(it, true));
         object.extend(entries(pod, false));
         object.insert("metadata".into(), Box::new(CelMap::from(metadata)));
         let values: [Box<dyn Val + 'a>; 4] = [
@@ -89,7 +88,7 @@ impl VariableResolver for Variables<'_> {
     }
 }
 
-pub fn value<'a>(node: Node<'a>, has_quantities: bool) -> Box<dyn Val + 'a> {
+fn value<'a>(node: Node<'a>, has_quantities: bool) -> Box<dyn Val + 'a> {
     if has_quantities && let Some(text) = as_stored_quantity(node) {
         return Box::new(CelString::from(text));
     }
@@ -116,12 +115,13 @@ fn placed<'a>(object: Node<'a>, request: Node<'a>, has_quantities: bool) -> Box<
         return value(object, has_quantities);
     }
     let mut whole: Entries<'a> = match Form::of(object) {
-        Some(form) => completed(object, form, has_quantities),
+        Some(form) if has_quantities => completed(object, form, |it| value(it, true)),
+        Some(form) => completed(object, form, |it| value(it, false)),
         None => entries(object, has_quantities),
     };
     // The first copy goes before the second is built.
     whole.remove(&CelMapKey::from("metadata"));
-    let mut metadata: Entries<'a> = completed(written, &METADATA, false);
+    let mut metadata: Entries<'a> = completed(written, &METADATA, |it| value(it, false));
     let is_namespace: bool = object.peek("kind").peek_text() == Some("Namespace");
     if !is_namespace && namespace.peek_text().is_some() && !written.peek("namespace").exists() {
         metadata.insert("namespace".into(), value(namespace, false));
@@ -129,8 +129,6 @@ fn placed<'a>(object: Node<'a>, request: Node<'a>, has_quantities: bool) -> Box<
     whole.insert("metadata".into(), Box::new(CelMap::from(metadata)));
     Box::new(CelMap::from(whole))
 }
-
-pub type Entries<'a> = HashMap<CelMapKey<'a>, Box<dyn Val + 'a>>;
 
 fn entries<'a>(map: Node<'a>, has_quantities: bool) -> Entries<'a> {
     let entry = |child: Node<'a>| (CelMapKey::from(child.key()), value(child, has_quantities));
