@@ -1,7 +1,7 @@
 //! The most memory that answering one review takes, told from its text before anything is parsed.
 //!
 //! The server sets this much aside before it starts on a review, and `tests/cost` holds the engine
-//! to it.
+//! to it. What a Rule builds, beyond a copy of what it reads, comes on top: its cost limit bounds that.
 
 use super::request::Request;
 use crate::k8s::Size;

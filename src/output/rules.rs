@@ -52,7 +52,8 @@ const FUNCTIONS: &str = "\
 
 A Rule document is called `custom/NAME`. With `--policy`, `demarc explain custom/NAME` prints one.
 
-Its expressions see `object`, `oldObject`, `request` and `tenant`. They have CEL's standard macros and functions,
+Its expressions see `object`, `oldObject`, `namespaceObject`, `request`, `params` and `tenant`.
+They have CEL's standard macros and functions,
 optional values, two-variable comprehensions, the libraries for strings, sets, IPs and CIDRs, and `quantity` and
 `isQuantity`, with `isLessThan`, `isGreaterThan` and `compareTo`.
 ";

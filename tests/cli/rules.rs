@@ -1,5 +1,7 @@
 //! Rule documents: what is refused at load, their cost, and the commands that know them.
 
+mod given;
+
 use serde_json::{Value, json};
 
 use crate::check::findings;
@@ -28,13 +30,11 @@ fn what_a_rule_lacks_is_an_error_at_load() {
         ("object.data.a ==", "not valid CEL at 1:"),
         ("math.abs(1) == 1", "unknown function \"abs\""),
         ("authorizer == null", "unknown variable \"authorizer\""),
-        ("namespaceObject == null", "unknown variable"),
         ("variables.a", "is not among the `variables`"),
         ("size(variables) > 0", "is read as `variables.NAME`"),
         ("has(request.dryRun)", "is not given"),
         ("request.options['fieldManager'] == 'a'", "is not given"),
         ("object.metadata.?managedFields.hasValue()", "is not given"),
-        ("params.max > 1", "unknown variable \"params\""),
         ("[1].all(x, y > 0)", "unknown variable \"y\""),
         ("[1].all(x, true) && x > 0", "unknown variable \"x\""),
         ("object.data.a.startsWith()", "not called in this form"),

@@ -1,5 +1,7 @@
 //! Rule documents beside a ValidatingAdmissionPolicy, with the same expressions and objects.
 
+mod given;
+
 use std::collections::BTreeSet;
 use std::fs;
 

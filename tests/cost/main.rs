@@ -1,5 +1,6 @@
 //! A review's memory and work are linear in its bytes. Work is counted as the bytes that are allocated, not by the clock.
 
+mod rules;
 pub mod shapes;
 
 use std::path::Path;
