@@ -1,6 +1,7 @@
 //! CEL expressions, checked when they are compiled, and evaluated within a cost limit.
 
 mod call;
+mod completion;
 mod fields;
 mod functions;
 mod library;
@@ -14,6 +15,7 @@ mod scope;
 mod search;
 mod shapes;
 mod shared;
+mod setting;
 mod values;
 
 use std::sync::{Arc, OnceLock};
@@ -27,6 +29,8 @@ use self::pattern::Pattern;
 use self::prepare::Needs;
 use self::scope::Layer;
 use self::shapes::Shape;
+pub use self::setting::Constant;
+use self::setting::Setting;
 pub use self::values::Variables;
 use crate::text::{clipped, first_line};
 
@@ -59,6 +63,7 @@ pub struct Compiler {
 pub struct Interpreter {
     env: Arc<Env>,
     variables: Vec<Variable>,
+    params: Constant,
 }
 
 /// The expressions of one rule on one object, which share their variables and their cost limit.
@@ -127,10 +132,11 @@ impl Compiler {
         Ok(())
     }
 
-    pub fn finish(self) -> Interpreter {
+    pub fn finish(self, params: Constant) -> Interpreter {
         Interpreter {
             env: Arc::new(functions::metered(self.patterns)),
             variables: self.variables,
+            params,
         }
     }
 }
@@ -143,6 +149,11 @@ impl Expression {
     /// Whether it may read `request.userInfo`, itself or through a variable.
     pub fn reads_writer(&self) -> bool {
         self.needs.writer
+    }
+
+    /// Whether it may read more of `namespaceObject` than the name, itself or through a variable.
+    pub fn reads_namespace(&self) -> bool {
+        self.needs.namespace
     }
 }
 
@@ -157,8 +168,18 @@ impl Interpreter {
             .map(|(_, it)| (it.name.as_str(), it.expression.text()))
     }
 
-    pub fn evaluate<T>(&self, given: &Variables<'_>, work: impl FnOnce(&Evaluation<'_>) -> T) -> T {
-        self.stack(&self.variables, given, work)
+    pub fn evaluate<T>(
+        &self,
+        given: &Variables<'_>,
+        namespace: &Constant,
+        work: impl FnOnce(&Evaluation<'_>) -> T,
+    ) -> T {
+        let setting = Setting {
+            below: given,
+            params: &self.params,
+            namespace,
+        };
+        self.stack(&self.variables, &setting, work)
     }
 
     /// Each variable lives in a frame of its own, so that a later one can borrow from it.

@@ -2,6 +2,7 @@
 
 pub mod apply;
 pub mod canonical;
+pub mod defaults;
 pub mod diff;
 pub mod duration;
 mod field_set;
@@ -12,6 +13,7 @@ pub mod kinds;
 pub mod list;
 pub mod managed_fields;
 pub mod names;
+pub mod namespace_object;
 mod object;
 mod parse;
 pub mod patch;

@@ -149,6 +149,7 @@ fn review(
         },
         None => writer,
     };
+    let home = cluster.facts.relatives.namespace(&manifest.namespace);
     let request = Request {
         operation,
         namespace: &manifest.namespace,
@@ -157,6 +158,7 @@ fn review(
         old: old.as_deref(),
         // What a quota is judged by is of a cluster, and files have only relatives.
         facts: Some(&cluster.facts).filter(|_| id.kind() != kinds::RESOURCE_QUOTA),
+        namespace_object: home.and_then(|it| it.namespace_object.as_deref()),
         revision: Revision::ToCome,
         ..Request::create(writer, &id, &json)
     };

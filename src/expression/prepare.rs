@@ -12,9 +12,10 @@ use super::library::LIBRARY;
 use super::meter::BYTES_PER_UNIT;
 use super::pattern::Pattern;
 use super::search::Search;
+use super::setting::{NAMESPACE, PARAMS};
 use super::values::NAMES;
 use super::{fields, presence, scope};
-use crate::text::{listed, quoted};
+use crate::text::quoted;
 
 const TYPES: [&str; 11] = [
     "bool",
@@ -41,6 +42,7 @@ const MAX_DEPTH: usize = 64;
 #[derive(Clone, Copy, Default)]
 pub struct Needs {
     pub writer: bool,
+    pub namespace: bool,
     /// A bit for each of the Rule's variables, by its position.
     pub variables: u64,
     depth: usize,
@@ -97,6 +99,7 @@ impl Preparer<'_> {
             .is_some_and(|name| !self.bound.iter().any(|it| it == name));
         if is_global && !was_in_chain {
             self.needs.writer |= fields::holds_writer(&chain);
+            self.needs.namespace |= fields::needs_namespace(&chain);
             if fields::is_withheld(&chain) {
                 return Err(format!("a Rule is not given {}", quoted(&chain.join("."))));
             }
@@ -145,6 +148,7 @@ impl Preparer<'_> {
         };
         self.reach(self.depth + needs.depth)?;
         self.needs.writer |= needs.writer;
+        self.needs.namespace |= needs.namespace;
         self.needs.variables |= needs.variables | 1 << position;
         let mut tree = IdedExpr {
             id: 0,
@@ -167,7 +171,7 @@ impl Preparer<'_> {
                 return Err(format!(
                     "unknown variable {}. A Rule sees {}.",
                     quoted(name),
-                    listed(NAMES)
+                    [&NAMES[..], &[NAMESPACE, PARAMS]].concat().join(", ")
                 ));
             }
             Expr::Select(select) => {
@@ -198,6 +202,9 @@ impl Preparer<'_> {
                 {
                     self.visit_operand(operand)?;
                 }
+                if let Some(target) = presence::defaulted(call) {
+                    wrap(target, presence::OPTIONAL, None);
+                }
                 tree.expr = presence::lazily(call);
             }
             Expr::Call(call) => {
@@ -223,7 +230,9 @@ impl Preparer<'_> {
     fn is_known(&self, name: &String) -> bool {
         self.bound.contains(name)
             || self.accumulators.contains(name)
-            || [&NAMES[..], &TYPES].concat().contains(&name.as_str())
+            || [&NAMES[..], &[NAMESPACE, PARAMS], &TYPES]
+                .concat()
+                .contains(&name.as_str())
     }
 
     fn visit_operand(&mut self, operand: &mut IdedExpr) -> Result<(), String> {

@@ -1,15 +1,15 @@
 //! The variables of an expression. Their text is borrowed from the review.
 
-use std::collections::HashMap;
-
 use cel::common::types::{
     CelBool, CelDouble, CelInt, CelList, CelMap, CelMapKey, CelNull, CelString,
 };
 use cel::common::value::{CowVal, Val};
 use cel::context::VariableResolver;
 
+use super::completion::{Entries, completed};
 use super::library::quantity::stored;
 use super::shared::shared;
+use crate::k8s::defaults::{Form, METADATA, POD};
 use crate::k8s::{Content, Node, quantity};
 
 pub const NAMES: [&str; 4] = ["object", "oldObject", "request", "tenant"];
@@ -55,13 +55,14 @@ impl<'a> Variables<'a> {
         request: Node<'a>,
         tenant: &'a str,
     ) -> Self {
-        let mut metadata: Entries<'a> = entries(template.peek("metadata"), false);
+        let mut metadata: Entries<'a> =
+            completed(template.peek("metadata"), &METADATA, |it| value(it, false));
         metadata.extend(entries(pod.peek("metadata"), false));
-        let mut object: Entries<'a> = entries(template, true);
+        let mut object: Entries<'a> = completed(template, &POD, |it| value(it, true));
         object.extend(entries(pod, false));
-        object.insert("metadata".into(), Box::new(CelMap::from(metadata)));
+        object.insert("metadata".into(), shared(CelMap::from(metadata)));
         let values: [Box<dyn Val + 'a>; 4] = [
-            Box::new(CelMap::from(object)),
+            shared(CelMap::from(object)),
             Box::new(CelNull),
             value(request, false),
             Box::new(CelString::from(tenant)),
@@ -111,21 +112,24 @@ fn value<'a>(node: Node<'a>, has_quantities: bool) -> Box<dyn Val + 'a> {
 /// The object, in the request's namespace if its manifest names none.
 fn placed<'a>(object: Node<'a>, request: Node<'a>, has_quantities: bool) -> Box<dyn Val + 'a> {
     let (written, namespace) = (object.peek("metadata"), request.peek("namespace"));
-    let is_namespace: bool = object.peek("kind").peek_text() == Some("Namespace");
-    if is_namespace
-        || !written.is_map()
-        || namespace.peek_text().is_none()
-        || written.peek("namespace").exists()
-    {
+    if !written.is_map() {
         return value(object, has_quantities);
     }
-    let (mut whole, mut metadata) = (entries(object, has_quantities), entries(written, false));
-    metadata.insert("namespace".into(), value(namespace, false));
+    let mut whole: Entries<'a> = match Form::of(object) {
+        Some(form) if has_quantities => completed(object, form, |it| value(it, true)),
+        Some(form) => completed(object, form, |it| value(it, false)),
+        None => entries(object, has_quantities),
+    };
+    // The first copy goes before the second is built.
+    whole.remove(&CelMapKey::from("metadata"));
+    let mut metadata: Entries<'a> = completed(written, &METADATA, |it| value(it, false));
+    let is_namespace: bool = object.peek("kind").peek_text() == Some("Namespace");
+    if !is_namespace && namespace.peek_text().is_some() && !written.peek("namespace").exists() {
+        metadata.insert("namespace".into(), value(namespace, false));
+    }
     whole.insert("metadata".into(), shared(CelMap::from(metadata)));
     shared(CelMap::from(whole))
 }
-
-type Entries<'a> = HashMap<CelMapKey<'a>, Box<dyn Val + 'a>>;
 
 fn entries<'a>(map: Node<'a>, has_quantities: bool) -> Entries<'a> {
     let entry = |child: Node<'a>| (CelMapKey::from(child.key()), value(child, has_quantities));
