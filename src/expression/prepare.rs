@@ -202,9 +202,6 @@ impl Preparer<'_> {
                 {
                     self.visit_operand(operand)?;
                 }
-                if let Some(target) = presence::defaulted(call) {
-                    wrap(target, presence::OPTIONAL, None);
-                }
                 tree.expr = presence::lazily(call);
             }
             Expr::Call(call) => {

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::resources::{MAX_ALTERNATIVES, ResourceKey, Resources};
 use crate::cluster::registration::names::ResourceNames;
 use crate::engine::{Request, Writer};
-use crate::expression::{Compiler, Expression, Interpreter, Variables};
+use crate::expression::{Compiler, Constant, Expression, Interpreter, Variables};
 use crate::k8s::{ObjectId, Resource, kinds};
 use crate::policy::Policy;
 use crate::text::non_empty;
@@ -37,7 +37,7 @@ impl Reviewed {
         Self {
             spared: [homes, vec!["kube-system".to_owned()]].concat(),
             conditions,
-            interpreter: compiler.finish(),
+            interpreter: compiler.finish(Constant::of(&Value::Null)),
         }
     }
 
@@ -61,7 +61,8 @@ impl Reviewed {
         let [new, old, about] = [request.new, request.old, Some(about.as_str())]
             .map(|json| Resource::declared(id.clone(), json.unwrap_or("null")));
         let variables = Variables::new(new.root(), old.root(), about.root(), "");
-        self.interpreter.evaluate(&variables, |evaluation| {
+        let no_namespace = Constant::of(&Value::Null);
+        self.interpreter.evaluate(&variables, &no_namespace, |evaluation| {
             tests.iter().any(|it| evaluation.holds(it).unwrap_or(true))
         })
     }
