@@ -7,9 +7,11 @@ cases:
     deny: [custom/replicas spec.replicas]
     says: ["shop may run 10 replicas, not 11."]
   - name: an error in the expression is a finding
-    spec: {}
+    spec: {replicas: [1]}
     deny: [custom/replicas]
-    says: [Set at most 10 replicas., "No such key: replicas"]
+    says: [Set at most 10 replicas., "The rule's expression failed here"]
+  - name: a field that is left out has the API server's default
+    spec: {}
   - name: it holds outside tenants' namespaces too
     as: flux-system/platform
     in: istio-system
