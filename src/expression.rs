@@ -13,9 +13,9 @@ mod prepare;
 mod presence;
 mod scope;
 mod search;
+mod setting;
 mod shapes;
 mod shared;
-mod setting;
 mod values;
 
 use std::sync::{Arc, OnceLock};
@@ -28,9 +28,9 @@ use self::meter::{Budget, COST_LIMIT};
 use self::pattern::Pattern;
 use self::prepare::Needs;
 use self::scope::Layer;
-use self::shapes::Shape;
 pub use self::setting::Constant;
 use self::setting::Setting;
+use self::shapes::Shape;
 pub use self::values::Variables;
 use crate::text::{clipped, first_line};
 

@@ -14,10 +14,10 @@ use super::rules::request::malformed;
 use crate::expression::{Evaluation, Variables};
 use crate::k8s::list::are_equal;
 use crate::k8s::{Extent, Path, Step};
-use crate::policy::{CustomRule, Validation};
+use crate::policy::{CustomRule, Role, Validation};
 
 pub fn findings(review: &Review<'_>) -> Vec<Finding> {
-    if review.policy.rules.is_empty() || !review.has_content() {
+    if !is_asked(review) {
         return Vec::new();
     }
     let all = review.policy.custom_rules(review.zone);
@@ -30,14 +30,17 @@ pub fn findings(review: &Review<'_>) -> Vec<Finding> {
 
 /// Whether a Rule that is asked about the write reads the Namespace of its object.
 pub fn read_namespace(review: &Review<'_>) -> bool {
-    if review.policy.rules.is_empty()
-        || !review.has_content()
-        || !home::is_in_namespace(review.request)
-    {
+    if !is_asked(review) || !home::is_in_namespace(review.request) {
         return false;
     }
     let mut all = review.policy.custom_rules(review.zone);
     all.any(|(rule, settings)| rule.reads_namespace() && applies(review, rule, settings))
+}
+
+fn is_asked(review: &Review<'_>) -> bool {
+    !review.policy.rules.is_empty()
+        && !review.request.is_scale()
+        && review.identity.role == Role::Writer
 }
 
 fn applies(review: &Review<'_>, rule: &CustomRule, settings: &Settings) -> bool {
@@ -46,6 +49,9 @@ fn applies(review: &Review<'_>, rule: &CustomRule, settings: &Settings) -> bool 
         return false;
     }
     let kind = review.request.kind;
+    if !rule.is_for(kind, review.request.operation) {
+        return false;
+    }
     if rule.judges_template(kind) {
         let template: Node<'_> = rule.subject(kind, review.new_object().root());
         // An audit finds a template where it is written, and not again in each revision.
@@ -79,11 +85,13 @@ fn evaluate(
     rules: &[(&CustomRule, &Settings)],
 ) -> Result<Vec<Finding>, Box<Finding>> {
     let request = review.request;
-    let new = read(request, "object", request.new)?;
-    let old = if request.operation == Operation::Update {
-        read(request, "oldObject", request.old)?
-    } else {
-        Object::default()
+    let new = match request.operation {
+        Operation::Delete => Object::default(),
+        _ => read(request, "object", request.new)?,
+    };
+    let old = match request.operation {
+        Operation::Create => Object::default(),
+        _ => read(request, "oldObject", request.old)?,
     };
     let tenant = if let Zone::Tenant(team, _) = review.zone {
         team.name.as_str()
@@ -101,7 +109,7 @@ fn evaluate(
 
     let mut findings: Vec<Finding> = Vec::new();
     if !on_objects.is_empty() {
-        let about: String = given::request(review, new);
+        let about: String = given::request(review, if new.exists() { new } else { old });
         let about = read(request, "request", Some(&about))?;
         let mut variables = Variables::new(new, old, about.root(), tenant);
         for (rule, settings) in on_objects {
@@ -305,6 +313,7 @@ fn is_unchanged(
     let is_in_metadata = matches!(steps.first(), Some(Step::Key(key)) if key == "metadata");
     // Who writes now says nothing of the stored object.
     if !old.exists()
+        || !new.exists()
         || rule.reads_writer(validation)
         || (review.request.is_rehearsal && !is_in_metadata)
     {

@@ -1,5 +1,6 @@
-//! The functions that an expression may call: CEL's own, and Kubernetes' libraries.
+//! The functions that an expression may call: CEL's own, Kubernetes' libraries, and one of Kyverno's.
 
+mod accounts;
 pub mod conversions;
 mod formats;
 pub mod lists;
@@ -31,6 +32,7 @@ fn add_extensions(env: &mut Env) -> Result<(), DeclarationError> {
     env.add_library(extensions::Network::default())?;
     env.add_library(extensions::TwoVarComprehensions::default())?;
     env.add_library(extensions::Lists::default())?;
+    accounts::declare(env)?;
     formats::declare(env)?;
     lists::declare(env)?;
     order::declare(env)?;

@@ -79,10 +79,11 @@ pub fn list(policy: Option<&Policy>) -> String {
 fn custom_page(rule: &CustomRule, mode: Mode) -> String {
     let (Location { file, line, .. }, kinds) = (&rule.location, listed(&rule.objects.kinds));
     let mut page = format!(
-        "## {}\n\nWritten at {}:{line}. Mode: `{}`.\nReads: {kinds}.\n",
+        "## {}\n\nWritten at {}:{line}. Mode: `{}`.\nReads: {kinds}.\nOn: {}.\n",
         rule.spec.id,
         one_line(file),
-        mode.into_str()
+        mode.into_str(),
+        listed(rule.operations.iter().map(|it| it.into_str()))
     );
     if !rule.params.is_null() {
         page += &format!("params: {}\n", one_line(&rule.params.to_string()));

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::documents::Parsed;
 use super::field::Field;
-use super::format::{self, Mode};
+use super::format::{self, Mode, Operation};
 use super::matcher::Matcher;
 use super::rule_spec::{CUSTOM, RuleSpec};
 use crate::expression::{Compiler, Constant, Expression, Interpreter};
@@ -22,6 +22,7 @@ pub struct CustomRule {
     pub objects: Matcher,
     /// The workloads whose pod template it judges as a Pod.
     pub templates: Vec<Kind<'static>>,
+    pub operations: Vec<Operation>,
     pub params: Value,
     pub conditions: Vec<Condition>,
     pub validations: Vec<Validation>,
@@ -78,6 +79,11 @@ impl CustomRule {
         let validations = validations
             .filter_map(|(it, at)| validation(it, &at, &mut compiler))
             .collect();
+        let written = at.narrowing("operations", &spec.operations);
+        let mut operations: Vec<Operation> = written.iter().map(|(it, _)| **it).collect();
+        if operations.is_empty() {
+            operations = vec![Operation::Create, Operation::Update];
+        }
         let spec_params: &Value = &spec.params;
         let spec = rule_spec(name, spec.mode);
         let location = name_at.location();
@@ -86,6 +92,7 @@ impl CustomRule {
             spec,
             objects,
             templates,
+            operations,
             params: spec_params.clone(),
             conditions,
             validations,
@@ -104,6 +111,15 @@ impl CustomRule {
             keys.iter().fold(object, |node, key| node.peek(key))
         } else {
             object
+        }
+    }
+
+    /// Whether it is asked about such a write. Any template that is written stands for a new Pod.
+    pub fn is_for(&self, kind: Kind<'_>, operation: Operation) -> bool {
+        if self.judges_template(kind) {
+            operation != Operation::Delete && self.operations.contains(&Operation::Create)
+        } else {
+            self.operations.contains(&operation)
         }
     }
 

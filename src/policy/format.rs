@@ -307,6 +307,8 @@ pub struct Rule {
     /// It needs `kinds`. Pod also stands for the pod template of each workload that is not listed.
     #[serde(rename = "match")]
     pub objects: Match,
+    /// Default: CREATE and UPDATE.
+    pub operations: Option<Vec<Operation>>,
     /// Default: enforce, unless the Mesh says otherwise.
     pub mode: Option<Mode>,
     /// Any value, which the expressions read as `params`. Default: null.

@@ -34,6 +34,7 @@ fn checks_all(outer: &CustomRule, inner: &CustomRule) -> bool {
         spec: _,
         interpreter,
         templates: _,
+        operations,
         params,
         conditions,
         location: _,
@@ -47,6 +48,7 @@ fn checks_all(outer: &CustomRule, inner: &CustomRule) -> bool {
         [conditions, &outer.conditions].map(|all| all.iter().map(|it| it.expression.text()));
     outer.objects.contains(objects)
         && objects.kinds.iter().all(is_judged_alike)
+        && operations.iter().all(|it| outer.operations.contains(it))
         && *params == outer.params
         && ours.eq(theirs)
         && validations.iter().all(|one| {

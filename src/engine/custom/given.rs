@@ -67,10 +67,10 @@ fn describe(
     let resource: Value =
         json!({"group": kind.group, "version": version, "resource": kind.plural()});
     let kind: Value = json!({"group": kind.group, "version": version, "kind": kind.name});
-    let options: &str = if operation == Operation::Create {
-        "CreateOptions"
-    } else {
-        "UpdateOptions"
+    let options: &str = match operation {
+        Operation::Create => "CreateOptions",
+        Operation::Update => "UpdateOptions",
+        Operation::Delete => "DeleteOptions",
     };
     let about: Value = json!({
         "operation": operation.into_str(),

@@ -68,3 +68,22 @@ cases:
     kind: ServiceAccount
     object: {}
     warn: [custom/on-trial]
+  - name: a rule may ask for deletions
+    kind: PersistentVolumeClaim
+    old: &kept {metadata: {labels: {kept: "yes"}}}
+    delete: true
+    deny: [custom/kept]
+  - name: and tell one account from another
+    as: shop/janitor
+    kind: PersistentVolumeClaim
+    old: *kept
+    delete: true
+  - name: a user who is no service account has no account's name
+    as: {user: janitor, groups: [developers]}
+    kind: PersistentVolumeClaim
+    old: *kept
+    delete: true
+    deny: [custom/kept]
+  - name: a rule is asked only about its operations
+    kind: PersistentVolumeClaim
+    object: *kept

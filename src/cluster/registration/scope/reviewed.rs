@@ -62,9 +62,10 @@ impl Reviewed {
             .map(|json| Resource::declared(id.clone(), json.unwrap_or("null")));
         let variables = Variables::new(new.root(), old.root(), about.root(), "");
         let no_namespace = Constant::of(&Value::Null);
-        self.interpreter.evaluate(&variables, &no_namespace, |evaluation| {
-            tests.iter().any(|it| evaluation.holds(it).unwrap_or(true))
-        })
+        self.interpreter
+            .evaluate(&variables, &no_namespace, |evaluation| {
+                tests.iter().any(|it| evaluation.holds(it).unwrap_or(true))
+            })
     }
 }
 

@@ -63,3 +63,16 @@ spec:
   rules: [custom/replicas]
   match: {namespaces: [shop-test]}
   values: ["50"]
+---
+apiVersion: demarc.dev/v1
+kind: Rule
+metadata: {name: kept}
+spec:
+  match: {kinds: [PersistentVolumeClaim], namespaces: [shop]}
+  operations: [DELETE]
+  validations:
+    - expression: >-
+        object == null && request.options.kind == 'DeleteOptions' &&
+        (!has(oldObject.metadata.labels.kept) || parseServiceAccount(request.userInfo.username).Name == 'janitor')
+      message: Take the label kept off first.
+      path: spec.volumeName
