@@ -2,6 +2,7 @@
 //! scan.
 
 pub mod neighbours;
+pub mod shell;
 
 use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 use std::fmt::{self, Display, Formatter};
