@@ -167,7 +167,9 @@ fn cell(text: &Option<String>) -> String {
 }
 
 fn commit(revision: &Option<String>) -> String {
-    revision.as_deref().map_or("-", shortened).to_owned()
+    // An Application has a revision for each of its sources.
+    let all = revision.as_deref().unwrap_or("-").split(',');
+    Vec::from_iter(all.map(shortened)).join(",")
 }
 
 fn remark(text: &Option<String>) -> String {
