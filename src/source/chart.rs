@@ -32,6 +32,8 @@ pub struct Release {
     pub boundary: PathBuf,
     pub name: Option<String>,
     pub namespace: String,
+    /// Take the place of those that a cluster usually serves, if there are any.
+    pub api_versions: Vec<String>,
     /// Takes the place of the chart's own `values.yaml`.
     pub defaults: Option<Value>,
     /// Documents of values, of which a later one wins.
@@ -68,9 +70,13 @@ impl Release {
         if let Some(defaults) = &self.defaults {
             fs::write(chart.join("values.yaml"), defaults.to_string())?;
         }
+        let mut versions: Vec<String> = self.api_versions.clone();
+        if versions.is_empty() {
+            versions = api_versions();
+        }
         let mut arguments = vec![
             format!("--namespace={}", self.namespace),
-            format!("--api-versions={}", api_versions().join(",")),
+            format!("--api-versions={}", versions.join(",")),
         ];
         for (index, values) in self.values.iter().enumerate() {
             let file = scratch.write(&format!("values-{index}.yaml"), values)?;

@@ -9,7 +9,9 @@ mod envsubst;
 mod flux;
 mod helm_release;
 mod job;
+mod listing;
 mod run;
+mod settings;
 mod sources;
 
 use std::collections::{HashMap, HashSet};
@@ -69,6 +71,9 @@ pub fn follow(given: Vec<(&Path, Vec<Unit>)>, namespace: &str, supplied: &Suppli
         }
         if is_left_out(&unit, &run) {
             let why = "the kustomization that a loop builds here does not list it";
+            input.skip(&shown(&unit.path), why);
+        } else if is_unread(&unit, &run) {
+            let why = "the loop of its folder does not read it, or the loop's source ignores it";
             input.skip(&shown(&unit.path), why);
         } else {
             input.extend(unit.input);
@@ -143,6 +148,14 @@ fn render_outermost_first(run: &mut Run<'_>, loops: Vec<Declared>) {
         run.pending.push(one);
         run.finish_pending();
     }
+}
+
+/// Whether the unit holds manifests below a loop's path that the loop passes over.
+fn is_unread(unit: &Unit, run: &Run<'_>) -> bool {
+    let manifests = &unit.input.manifests;
+    run.unread.contains(&unit.path)
+        && !(manifests.is_empty() && unit.input.errors.is_empty())
+        && !manifests.iter().any(is_loop)
 }
 
 /// Whether the unit is a file of manifests that lies beside a loop's kustomization, unlisted. One

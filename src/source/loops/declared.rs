@@ -88,7 +88,7 @@ impl Declared {
         match self.applier.id.kind() {
             kinds::FLUX_KUSTOMIZATION => flux::plan(context),
             kinds::FLUX_HELM_RELEASE => helm_release::plan(context),
-            kinds::ARGO_APPLICATION => argo::plan(context),
+            kinds::ARGO_APPLICATION => argo::plan(context, &self.applier),
             _ => application_set::plan(context),
         }
     }

@@ -75,6 +75,8 @@ pub struct Job {
     pub unread_variables: Vec<String>,
     /// What else the loop would read and these files lack, each with the reason.
     pub gaps: Vec<String>,
+    /// The files below its path that it passes over.
+    pub unread: Vec<PathBuf>,
 }
 
 impl Job {

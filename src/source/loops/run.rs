@@ -12,6 +12,7 @@ use super::envsubst::Absent;
 use super::job::{Build, Context, Job, substitute};
 use super::sources::Sources;
 use crate::digest::sha256;
+use crate::k8s::kinds;
 use crate::source::fields::at;
 use crate::source::file::Source;
 use crate::source::kustomization::Kustomization;
@@ -35,6 +36,8 @@ pub struct Run<'a> {
     pub pending: Vec<Declared>,
     /// The files that the loops so far were rendered from.
     pub applied: HashSet<PathBuf>,
+    /// The files below their paths that they pass over.
+    pub unread: HashSet<PathBuf>,
     pub output: Input,
     /// The digests of the loops that were rendered, each with its home.
     pub seen_loops: HashSet<(PathBuf, String)>,
@@ -113,6 +116,7 @@ impl Run<'_> {
 
     fn render(&mut self, one: &Declared, job: &Job) {
         let mut untold = BTreeSet::new();
+        self.unread.extend(job.unread.iter().cloned());
         let mut suspects = job.gaps.clone();
         if one.has_untold_values {
             suspects.push("some of its own variables cannot be told".to_owned());
@@ -120,6 +124,7 @@ impl Run<'_> {
         for why in &job.gaps {
             self.lack(one, why.clone());
         }
+        let mut inputs: Vec<(&Build, Input)> = Vec::new();
         for build in &job.builds {
             let files = build.inputs();
             self.applied.extend(files.iter().cloned());
@@ -150,6 +155,12 @@ impl Run<'_> {
                 let origin = Rc::new(Origin::new(files, Some(declared)));
                 input.add_rendered(&name, text, &job.namespace, origin);
             }
+            inputs.push((build, input));
+        }
+        if one.applier.id.kind() == kinds::ARGO_APPLICATION {
+            super::argo::sync::drop_unwritten(inputs.iter_mut().map(|(_, input)| input));
+        }
+        for (build, input) in inputs {
             self.adopt(
                 one,
                 build,

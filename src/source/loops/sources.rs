@@ -4,7 +4,11 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use serde_json::Value;
+
+use crate::source::fields::text;
 use crate::source::folder::{boundary_of, inside, resolved};
+use crate::text::non_empty;
 
 /// A repository, or a folder that stands for one.
 #[derive(Clone)]
@@ -75,6 +79,23 @@ pub struct Named {
     pub keys: Vec<String>,
     pub url: Option<String>,
     pub medium: Medium,
+}
+
+impl Named {
+    /// A source of an Application, or the settings of a Git generator.
+    pub fn by_argo(source: &Value) -> Self {
+        let url = text(source, "/repoURL");
+        let (label, medium) = match non_empty(text(source, "/chart")) {
+            Some(chart) => (format!("the chart {chart} of {url}"), Medium::Charts),
+            None => (url.to_owned(), Medium::Git),
+        };
+        Self {
+            label,
+            keys: Vec::new(),
+            url: Some(url.to_owned()),
+            medium,
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
