@@ -432,15 +432,11 @@ fn an_application_set_makes_applications_of_a_list_or_of_folders() {
     };
     let list = json!({"list": {"elements": [{"team": "shop"}]}});
     let git = json!({"git": {"repoURL": url, "directories": [{"path": "apps/*"}, {"path": "apps/old", "exclude": true}]}});
-    for run in [
-        with(list.clone(), "{{ .team }}"),
-        with(git, "{{path.basename}}"),
-    ] {
+    for run in [with(list, "{{ team }}"), with(git, "{{path.basename}}")] {
         assert_eq!(
             findings(&run, &["rule", "object"]),
             ["isolation/host VirtualService shop/web"]
         );
     }
-    with(list, "{{ .team | lower }}").complains("only Argo CD can evaluate {{ .team | lower }}");
-    with(json!({"clusters": {}}), "a").complains("one of its generators");
+    with(json!({"clusters": {}}), "a").complains("its `clusters` generator");
 }
