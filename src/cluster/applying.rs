@@ -1,12 +1,14 @@
 //! Reads what one loop is applying at this moment. A loop notes that just before it applies, so no
 //! cache will do.
 
+use std::collections::HashMap;
+
 use anyhow::{Context, Result};
 use k8s_openapi::api::core::v1::ConfigMap;
 use kube::api::{GetParams, Request};
 use kube::{Api, Client};
 
-use super::argo_projects::{self, GLOBAL_PROJECTS, SETTINGS};
+use super::argo_projects::{self, SETTINGS, Settings};
 use crate::gitops::{self, argocd, flux};
 use crate::k8s::names::{account_user, is_name};
 use crate::k8s::{Kind, Node, ObjectId, Resource, kinds};
@@ -75,31 +77,28 @@ async fn of_application(
     if revision.is_none() || user == account_user(home, argocd::ACCOUNT) {
         return Ok(revision);
     }
-    let Some(project) = get(client, kinds::ARGO_PROJECT, home, &project).await? else {
+    let Some(own) = get(client, kinds::ARGO_PROJECT, home, &project).await? else {
         return Ok(None);
     };
-    let account_in = |project: &str| {
-        let project = Resource::stored(kinds::ARGO_PROJECT, project);
+    let account_in = |projects: &HashMap<String, String>, settings: &Settings| {
         read(kinds::ARGO_APPLICATION, json, |it| {
-            argocd::impersonated(it, project.root())
+            argo_projects::impersonated(it, settings, |name| Some(projects.get(name)?.as_str()))
         })
     };
-    let mut account: Option<String> = account_in(&project);
+    let mut projects: HashMap<String, String> = HashMap::from([(project, own.clone())]);
+    // The project's own accounts come first, and save the further requests.
+    let mut account: Option<String> = account_in(&projects, &Settings::new());
     if account.is_none() {
         let settings = Api::<ConfigMap>::namespaced(client.clone(), home)
             .get_opt(SETTINGS)
             .await;
         let settings = settings.with_context(|| format!("cannot read {SETTINGS}"))?;
-        let setting = settings.and_then(|map| map.data?.remove(GLOBAL_PROJECTS));
-        for name in argo_projects::inherited_by(&project, &setting.unwrap_or_default()) {
-            let Some(global) = get(client, kinds::ARGO_PROJECT, home, &name).await? else {
-                break;
-            };
-            account = account_in(&global);
-            if account.is_some() {
-                break;
-            }
+        let settings: Settings = settings.and_then(|map| map.data).unwrap_or_default();
+        for name in argo_projects::inherited_by(&own, &settings) {
+            let global = get(client, kinds::ARGO_PROJECT, home, &name).await?;
+            projects.extend(global.map(|json| (name, json)));
         }
+        account = account_in(&projects, &settings);
     }
     Ok(revision.filter(|_| account.as_deref() == Some(user)))
 }

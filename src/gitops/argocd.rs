@@ -1,7 +1,7 @@
 //! Argo CD: Applications.
 
 use super::tool::{Activity, DrySource, Loop, Revisions, Running, Tool};
-use crate::glob::Glob;
+use crate::glob::shell::{Flavour, ShellGlob};
 use crate::k8s::names::{account_user, is_name};
 use crate::k8s::{Kind, Node, ObjectId, kinds};
 use crate::text::non_empty;
@@ -10,8 +10,12 @@ pub const MANAGER: &str = "argocd-controller";
 pub const NAMESPACE: &str = "argocd";
 /// The account that applies where Argo CD impersonates nobody, and that makes every diff.
 pub const ACCOUNT: &str = "argocd-application-controller";
+/// The account that writes the Applications of an ApplicationSet.
+pub const SET_ACCOUNT: &str = "argocd-applicationset-controller";
 /// The key in `argocd-cm` that switches impersonation on.
 pub const IMPERSONATION: &str = "application.sync.impersonation.enabled";
+/// The annotation with the paths outside which no commit concerns an Application.
+const OWN_PATHS: &str = "argocd.argoproj.io/manifest-generate-paths";
 const THIS_CLUSTER: &str = "https://kubernetes.default.svc";
 pub const TRACKING_ID: &str = "argocd.argoproj.io/tracking-id";
 /// The usual keys of the label that names the Application, where Argo CD tracks by label. The last
@@ -69,8 +73,8 @@ pub fn is_here(application: Node<'_>) -> bool {
 pub fn impersonated(application: Node<'_>, project: Node<'_>) -> Option<String> {
     let destination = application.text_at("spec.destination.namespace");
     let is_for_it = |entry: &Node<'_>| {
-        Glob::new(entry.text_at("server")).matches(THIS_CLUSTER)
-            && Glob::new(entry.text_at("namespace")).matches(destination)
+        ShellGlob::new(entry.text_at("server"), Flavour::Text).matches(THIS_CLUSTER)
+            && ShellGlob::new(entry.text_at("namespace"), Flavour::Text).matches(destination)
     };
     let account = project
         .at("spec.destinationServiceAccounts")
@@ -80,6 +84,18 @@ pub fn impersonated(application: Node<'_>, project: Node<'_>) -> Option<String> 
     let namespace = non_empty(destination).unwrap_or(application.text_at("metadata.namespace"));
     let (namespace, name) = account.split_once(':').unwrap_or((namespace, account));
     Some(account_user(namespace, name))
+}
+
+/// Whether an object stays in the cluster when its Application no longer has it.
+pub fn outlives(object: Node<'_>, id: &ObjectId, application: Node<'_>) -> bool {
+    let options = object.annotation("argocd.argoproj.io/sync-options");
+    let mut options = options.peek_text().unwrap_or_default().split(',');
+    let is_managed_namespace: bool = id.kind() == kinds::NAMESPACE
+        && id.name == application.text_at("spec.destination.namespace")
+        && application
+            .at("spec.syncPolicy.managedNamespaceMetadata")
+            .exists();
+    is_managed_namespace || options.any(|it| it.trim() == "Prune=false")
 }
 
 /// The `revision` of a sync, or the `revisions` of one with several sources.
@@ -198,9 +214,11 @@ fn follow_hydrator(object: Node<'_>, revisions: &mut Revisions) {
         ]),
     });
     if revisions.applied.as_deref() == Some(status.text_at("lastSuccessfulOperation.hydratedSHA")) {
-        // A commit that changes nothing for this Application is compared, and not hydrated.
+        // A commit outside the Application's own paths is compared, and not hydrated. Any other is
+        // also noted as compared a while before its hydration starts.
         let is_idle: bool = matches!(status.text_at("currentOperation.phase"), "" | "Hydrated");
-        revisions.origin = joined(&[hydrated, if is_idle { compared } else { "" }]);
+        let may_skip: bool = is_idle && object.annotation(OWN_PATHS).exists();
+        revisions.origin = joined(&[hydrated, if may_skip { compared } else { "" }]);
     }
 }
 

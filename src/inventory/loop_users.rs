@@ -1,14 +1,14 @@
 //! The user that each loop writes as, also where the loop names none.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 use k8s_openapi::api::core::v1::ConfigMap;
 use kube::Api;
 
 use super::installed::Installed;
 use crate::cluster::Reader;
-use crate::cluster::argo_projects::{self, GLOBAL_PROJECTS, SETTINGS};
-use crate::gitops::{Loops, argocd};
+use crate::cluster::argo_projects::{self, SETTINGS, Settings};
+use crate::gitops::Loops;
 use crate::k8s::names::account_user;
 use crate::k8s::{ObjectId, Resource, kinds};
 use crate::policy::provenance::Provenance;
@@ -64,7 +64,7 @@ impl LoopUsers {
                 })
                 .await?;
         }
-        let mut settings: HashMap<String, BTreeMap<String, String>> = HashMap::new();
+        let mut settings: HashMap<String, Settings> = HashMap::new();
         for json in &applications {
             let application = Resource::stored(kinds::ARGO_APPLICATION, json);
             let object = application.root();
@@ -75,31 +75,13 @@ impl LoopUsers {
                 let data = all.get_opt(SETTINGS).await?.and_then(|map| map.data);
                 settings.insert(home.to_owned(), data.unwrap_or_default());
             }
-            let setting = |key: &str| {
-                settings
-                    .get(home)
-                    .and_then(|data| data.get(key))
-                    .map_or("", String::as_str)
+            let project = |name: &str| {
+                let id = ObjectId::new(kinds::ARGO_PROJECT, home, name);
+                projects.get(&id).map(String::as_str)
             };
-            let user = if setting(argocd::IMPERSONATION) == "true" {
-                let project =
-                    |name: &str| projects.get(&ObjectId::new(kinds::ARGO_PROJECT, home, name));
-                project(object.text_at("spec.project")).and_then(|own| {
-                    let names: Vec<String> =
-                        argo_projects::inherited_by(own, setting(GLOBAL_PROJECTS));
-                    let mut all = [own]
-                        .into_iter()
-                        .chain(names.iter().map_while(|name| project(name)));
-                    all.find_map(|json| {
-                        argocd::impersonated(
-                            object,
-                            Resource::stored(kinds::ARGO_PROJECT, json).root(),
-                        )
-                    })
-                })
-            } else {
-                Some(account_user(home, argocd::ACCOUNT))
-            };
+            let user: Option<String> = settings
+                .get(home)
+                .and_then(|it| argo_projects::user(object, home, it, project));
             self.by_loop
                 .extend(user.map(|user| (application.id.to_string(), user)));
             self.argo_namespace = Some(home.to_owned());

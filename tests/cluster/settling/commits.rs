@@ -291,5 +291,14 @@ fn a_dry_commit_is_applied_once_each_application_has_synced_what_was_made_of_it(
     set_status(json!({"lastComparedDryRevision": dry, "currentOperation": {"phase": "Hydrating"}}));
     assert_eq!(obstacles(&dry), late);
     set_status(json!({"currentOperation": {"phase": "Hydrated"}}));
+    // So far that is also how Argo CD looks just before it starts to hydrate.
+    assert_eq!(obstacles(&dry), late);
+    let paths = json!({"argocd.argoproj.io/manifest-generate-paths": "."});
+    kubectl(CONTROLLER)
+        .patch(
+            "application wet-test -n argocd",
+            &json!({"metadata": {"annotations": paths}}),
+        )
+        .assert_succeeded();
     assert_eq!(obstacles(&dry), "[]");
 }
