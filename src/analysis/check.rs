@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use jiff::Timestamp;
 
-use super::appliers::Accounts;
+use super::appliers::{Accounts, is_kept_by_argo};
 use super::dropped_keys;
 use super::verdict::{Located, Verdict};
 use crate::cluster::registration::scope::is_reviewed;
@@ -79,6 +79,7 @@ fn is_pruned(manifest: &Manifest, new: &Input) -> bool {
     let loops = std::iter::successors(Some(applier), |it| it.parent.as_ref());
     let labels = Vec::from_iter(loops.map(|it| it.id.to_string()));
     applier.object.pointer("/spec/prune") != Some(&false.into())
+        && !is_kept_by_argo(manifest)
         && !unrendered.any(|it| labels.contains(&it.subject))
 }
 
