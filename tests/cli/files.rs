@@ -1,5 +1,6 @@
 //! Manifests as people have them: long, repetitive, piped from jq, or not yet rendered.
 
+mod argo;
 mod loops;
 
 use serde_json::Value;

@@ -1,0 +1,1 @@
+helm: {parameters: [{name: web.override, value: folder}]}

@@ -1,0 +1,1 @@
+{global: {zone: a}, web: {nested: {b: umbrella}}}

@@ -1,0 +1,1 @@
+kustomize: {images: ["web:application"]}

@@ -1,0 +1,2 @@
+path: ignored
+kustomize: {namePrefix: folder-, nameSuffix: null, images: ["web:folder"]}
