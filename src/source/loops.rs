@@ -162,8 +162,9 @@ fn is_unread(unit: &Unit, run: &Run<'_>) -> bool {
 /// that holds a loop may be how that loop was started.
 fn is_left_out(unit: &Unit, run: &Run<'_>) -> bool {
     let manifests = &unit.input.manifests;
+    let may_hold_manifests: bool = !manifests.is_empty() || !unit.input.errors.is_empty();
     !run.applied.is_empty()
-        && !manifests.is_empty()
+        && may_hold_manifests
         && !is_kustomization(&unit.path)
         && !manifests.iter().any(is_loop)
         && run.builds_beside(&unit.path)

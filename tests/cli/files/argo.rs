@@ -213,3 +213,16 @@ fn what_argo_cd_never_prunes_is_not_taken_for_deleted() {
     objects.retain(|it| !it.starts_with("Application "));
     assert_eq!(objects, ["VirtualService payments/pruned"]);
 }
+
+#[test]
+#[ignore = "needs kubectl and helm: run `make test`"]
+fn a_broken_file_is_an_error_only_if_the_application_reads_it() {
+    let folder = Folder::new();
+    folder.write("repo/app/broken.yaml", "apiVersion: [");
+    let spec = json!({"source": {"repoURL": URL, "path": "app"}});
+    check(&folder, "Application", spec.clone()).exits(2);
+    folder.write("repo/app/kustomization.yaml", "resources: []");
+    check(&folder, "Application", spec)
+        .exits(0)
+        .complains("broken.yaml: the kustomization that a loop builds here does not list it");
+}
