@@ -13,7 +13,9 @@ mod flux_output;
 mod flux_values;
 mod helm_release;
 mod job;
+mod listing;
 mod run;
+mod settings;
 mod sources;
 
 use std::collections::{HashMap, HashSet};
@@ -166,8 +168,9 @@ fn is_unread(unit: &Unit, run: &Run<'_>) -> bool {
 /// that holds a loop may be how that loop was started.
 fn is_left_out(unit: &Unit, run: &Run<'_>) -> bool {
     let manifests = &unit.input.manifests;
+    let may_hold_manifests: bool = !manifests.is_empty() || !unit.input.errors.is_empty();
     !run.applied.is_empty()
-        && !manifests.is_empty()
+        && may_hold_manifests
         && !is_kustomization(&unit.path)
         && !manifests.iter().any(is_loop)
         && run.builds_beside(&unit.path)

@@ -1,6 +1,7 @@
 //! Manifests as people have them: long, repetitive, piped from jq, or not yet rendered.
 
 mod flux;
+mod argo;
 mod loops;
 mod pull_requests;
 

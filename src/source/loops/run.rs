@@ -11,6 +11,7 @@ use super::flux_output::{add_metadata, is_held_back};
 use super::job::{Build, Context, Job, substitute};
 use super::sources::Sources;
 use crate::digest::sha256;
+use crate::k8s::kinds;
 use crate::source::fields::at;
 use crate::source::file::Source;
 use crate::source::kustomization::Kustomization;
@@ -129,6 +130,7 @@ impl Run<'_> {
         for why in &job.gaps {
             self.lack(one, why.clone());
         }
+        let mut inputs: Vec<(&Build, Input)> = Vec::new();
         for build in &job.builds {
             let files = build.inputs();
             self.applied.extend(files.iter().cloned());
@@ -159,6 +161,12 @@ impl Run<'_> {
                 let origin = Rc::new(Origin::new(files, Some(declared)));
                 input.add_rendered(&name, text, &job.namespace, origin);
             }
+            inputs.push((build, input));
+        }
+        if one.applier.id.kind() == kinds::ARGO_APPLICATION {
+            super::argo::sync::drop_unwritten(inputs.iter_mut().map(|(_, input)| input));
+        }
+        for (build, input) in inputs {
             self.adopt(
                 one,
                 build,
