@@ -89,3 +89,20 @@ pub fn is_kept_by_argo(manifest: &Manifest) -> bool {
     let application = Resource::declared(applier.id.clone(), &loop_json);
     argocd::outlives(object.root(), &object.id, application.root())
 }
+
+/// Whether Flux applies a manifest that tells it, or Helm, not to delete the object.
+pub fn is_kept_by_flux(manifest: &Manifest) -> bool {
+    let json: String = manifest.json();
+    let resource = Resource::declared(manifest.id(), &json);
+    let object: Node<'_> = resource.root();
+    match manifest.applier.as_deref().map(|it| it.id.kind()) {
+        Some(kinds::FLUX_KUSTOMIZATION) => object.marks().any(|mark| {
+            mark.key() == "kustomize.toolkit.fluxcd.io/prune"
+                && mark.peek_text() == Some("disabled")
+        }),
+        Some(kinds::FLUX_HELM_RELEASE) => {
+            object.annotation("helm.sh/resource-policy").peek_text() == Some("keep")
+        }
+        _ => false,
+    }
+}

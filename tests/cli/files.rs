@@ -1,7 +1,7 @@
 //! Manifests as people have them: long, repetitive, piped from jq, or not yet rendered.
 
-mod flux;
 mod argo;
+mod flux;
 mod loops;
 mod pull_requests;
 

@@ -211,3 +211,22 @@ fn loops_that_change_themselves_for_ever_are_an_error() {
         .exits(2)
         .complains("is different each time");
 }
+
+#[test]
+#[ignore = "needs kubectl and helm: run `make test`"]
+fn what_flux_is_told_to_keep_is_not_taken_for_deleted() {
+    let folder = Folder::new();
+    for tree in ["base", "head"] {
+        folder
+            .write(&format!("{tree}/loop.yaml"), flux("app", "app", ""))
+            .write(&format!("{tree}/app/web.yaml"), route("web"));
+    }
+    for (prune, status) in [("enabled", 1), ("disabled", 0)] {
+        let metadata = json!({"name": "strict", "namespace": "shop", "annotations": {"kustomize.toolkit.fluxcd.io/prune": prune}});
+        let platforms = json!({"apiVersion": "security.istio.io/v1", "kind": "PeerAuthentication", "metadata": metadata});
+        folder
+            .write("base/app/strict.yaml", platforms.to_string())
+            .run(&format!("{CHECK} --old base head"))
+            .exits(status);
+    }
+}
