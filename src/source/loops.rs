@@ -144,14 +144,14 @@ fn render_outermost_first(run: &mut Run<'_>, loops: Vec<Declared>) {
     for (index, one) in loops.into_iter().enumerate() {
         let all = appliers.get(&one.home).into_iter().flatten();
         match all.filter(|other| **other != index).count() {
-            0 => run.pending.push(one),
+            0 => run.pending.push_back(one),
             others => inner.push((others, one)),
         }
     }
     run.finish_pending();
     inner.sort_by_key(|(others, _)| *others);
     for (_, one) in inner {
-        run.pending.push(one);
+        run.pending.push_back(one);
         run.finish_pending();
     }
 }

@@ -9,6 +9,7 @@ use std::collections::HashSet;
 use serde_json::{Value, json};
 
 use self::template::Language;
+use super::argo;
 use super::job::{Build, Context, Job};
 use super::settings::parsed;
 use crate::source::fields::{at, is_true, items, merge, text};
@@ -34,7 +35,12 @@ pub fn plan(context: &Context<'_>) -> Result<Job, Failure> {
                 let maker: String = format!("ApplicationSet {}", context.name);
                 job.builds.push(Build::Objects(maker, all.into()));
             }
-            Err(Failure::Unavailable(why)) => job.gaps.push(why),
+            Err(Failure::Unavailable(why)) => {
+                job.gaps.push(why);
+                for source in argo::sources(at(context.spec, "/template/spec")) {
+                    job.builds.extend(argo::untold_release(context, source));
+                }
+            }
             Err(failure) => return Err(failure),
         }
     }
@@ -48,6 +54,10 @@ fn applications(context: &Context<'_>, generator: &Value) -> Result<Vec<Value>, 
     }
     let both: Value = json!({"template": template, "patch": text(context.spec, "/templatePatch")});
     let parameters: Vec<Value> = generators::parameters(context, generator)?;
+    if parameters.len() > generators::MAX_SETS {
+        let why: String = format!("it makes over {} Applications", generators::MAX_SETS);
+        return Err(Failure::Broken(why));
+    }
     let filled: Vec<Value> = Language::of(context.spec).fill(&both, &parameters)?;
     filled.iter().map(|it| application(context, it)).collect()
 }

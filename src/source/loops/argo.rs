@@ -15,6 +15,7 @@ use super::edits;
 use super::job::{Build, Context, Job, absent_path};
 use super::settings::parsed;
 use super::sources::Named;
+use crate::source::chart::{Release, is_chart};
 use crate::source::fields::{at, items, text};
 use crate::source::file::Source;
 use crate::source::folder::{inside, shown};
@@ -62,11 +63,26 @@ pub fn plan(context: &Context<'_>, application: &Applier) -> Result<Job, Failure
             sync::drop_nulls(&mut source);
         }
         match add_source(context, &source, &mut job) {
-            Err(Failure::Unavailable(why)) => job.gaps.push(why),
+            Err(Failure::Unavailable(why)) => {
+                job.gaps.push(why);
+                job.builds.extend(untold_release(context, &source));
+            }
             result => result?,
         }
     }
     Ok(job)
+}
+
+/// The chart of a source that cannot be rendered. With only its own values it is not what the
+/// cluster gets, so it is not read alone either.
+pub fn untold_release(context: &Context<'_>, source: &Value) -> Option<Build> {
+    let path: &str = non_empty(text(source, "/path"))?;
+    let repository = context.repository_of(&Named::by_argo(source), path).ok()?;
+    let chart: PathBuf = repository.find(path).filter(|it| is_chart(it))?;
+    Some(Build::UntoldRelease(Release {
+        chart,
+        ..Release::default()
+    }))
 }
 
 fn add_source(context: &Context<'_>, written: &Value, job: &mut Job) -> Result<(), Failure> {

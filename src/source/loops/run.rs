@@ -1,6 +1,6 @@
 //! Renders loops one after another, and then the loops that those render.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -33,7 +33,7 @@ pub struct Run<'a> {
     /// The paths that the user gave, resolved.
     pub given: Vec<PathBuf>,
     pub default_namespace: &'a str,
-    pub pending: Vec<Declared>,
+    pub pending: VecDeque<Declared>,
     /// The files that the loops so far were rendered from.
     pub applied: HashSet<PathBuf>,
     /// The files below their paths that they pass over.
@@ -97,7 +97,7 @@ impl Run<'_> {
                 let loops = self.pending.iter().enumerate().rev();
                 Some(loops.max_by_key(|(_, one)| self.worst_fit(one))?.0)
             })?;
-        Some(self.pending.remove(index))
+        self.pending.remove(index)
     }
 
     fn worst_fit(&self, one: &Declared) -> Option<Fit> {
@@ -222,7 +222,7 @@ impl Run<'_> {
                 if let Build::File(file) = build {
                     next.origin = Rc::new(Origin::new(vec![file.clone()], None));
                 }
-                self.pending.push(next);
+                self.pending.push_back(next);
             }
             let account = at(one.spec(), "/serviceAccountName");
             let identity = format!("{} {account} {} {json}", one.applier.id, manifest.namespace);

@@ -230,3 +230,39 @@ fn what_flux_is_told_to_keep_is_not_taken_for_deleted() {
             .exits(status);
     }
 }
+
+#[test]
+#[ignore = "needs kubectl and helm: run `make test`"]
+fn a_chart_whose_values_cannot_be_told_is_not_judged_with_its_own() {
+    let url = "https://git.example/shop/deploy";
+    let own =
+        json!({"repoURL": url, "path": "chart", "helm": {"valueFiles": ["$other/values.yaml"]}});
+    let other = json!({"repoURL": "https://git.example/shop/values", "ref": "other"});
+    let set = |generator| json!({"generators": [generator], "template": {"spec": {"source": own}}});
+    let many = json!({"list": {"elements": vec![json!({}); 10_001]}});
+    for (kind, spec, status, words) in [
+        (
+            "Application",
+            json!({"sources": [own, other]}),
+            0,
+            "is not in these files",
+        ),
+        (
+            "ApplicationSet",
+            set(json!({"clusters": {}})),
+            0,
+            "`clusters`",
+        ),
+        ("ApplicationSet", set(many), 2, "over 10000 Applications"),
+    ] {
+        let folder = checkout();
+        write_chart(&folder, &route(THEFT));
+        let metadata = json!({"name": "web", "namespace": "argocd"});
+        let one = json!({"apiVersion": "argoproj.io/v1alpha1", "kind": kind, "metadata": metadata, "spec": spec});
+        folder
+            .write("repo/release.yaml", one.to_string())
+            .run(&format!("{CHECK} repo"))
+            .exits(status)
+            .complains(words);
+    }
+}

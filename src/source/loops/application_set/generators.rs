@@ -16,7 +16,7 @@ use crate::source::loops::settings::parsed;
 use crate::source::tool::Failure;
 
 /// A matrix multiplies its generators.
-const MAX_SETS: usize = 10_000;
+pub const MAX_SETS: usize = 10_000;
 
 pub fn parameters(context: &Context<'_>, generator: &Value) -> Result<Vec<Value>, Failure> {
     let mut all: Vec<Value> = Vec::new();

@@ -4,7 +4,7 @@ metadata:
   name: {{ .Release.Name }}
 spec:
   chart: {{ .Chart.Name }}
-  release: [{{ .Release.Namespace }}, {{ .Release.Service }}, {{ .Release.IsInstall }}]
+  release: [{{ .Release.Namespace }}, {{ .Release.Service }}]
   top: {{ .Values.top }}
   shown: {{ toJson .Values.shown }}
   number: "{{ .Values.shown.number }}"
