@@ -25,6 +25,7 @@ use cel::context::VariableResolver;
 use cel::{Context, Env, Value};
 
 use self::meter::{Budget, COST_LIMIT};
+pub use self::pattern::Automaton;
 use self::pattern::Pattern;
 use self::prepare::Needs;
 use self::scope::Layer;

@@ -1,7 +1,10 @@
 //! What the loops produce together, and which boundaries between them are only assumed.
 
+mod access_rules;
 mod boundary;
+mod conditions;
 mod gateways;
+mod handling;
 mod matches;
 mod mesh;
 mod outside;
@@ -10,8 +13,10 @@ mod replayed;
 mod routes;
 mod routing;
 mod security;
+mod settings;
 mod suggestion;
 pub mod survey;
+mod traffic;
 mod workloads;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -23,6 +28,7 @@ pub use self::mesh::{NamespaceView, TenantView};
 pub use self::overlap::Overlap;
 use self::security::Authorization;
 use self::survey::{GivenRepo, Survey};
+pub use self::traffic::Traffic;
 use super::audience::Audience;
 use super::verdict::{Row, rows};
 use crate::inventory::secrets;
@@ -37,6 +43,8 @@ pub struct Map<'a> {
     pub inputs: Vec<&'a GivenRepo>,
     /// The teams of which no manifest was given. The map says nothing of what they declare.
     pub unread_teams: Vec<&'a str>,
+    /// The teams of which a loop or a chart could not be rendered.
+    pub partly_read_teams: &'a BTreeSet<String>,
     /// The teams, highest first. The tenants come last, and have equal rank.
     pub precedence: Vec<TeamView<'a>>,
     pub overlaps: Vec<Overlap<'a>>,
@@ -88,6 +96,7 @@ impl<'a> Map<'a> {
             unread_teams: names
                 .filter(|name| !survey.is_of_cluster && !survey.read_teams.contains(*name))
                 .collect(),
+            partly_read_teams: &survey.partly_read_teams,
             namespaces: &survey.mesh.0,
             audience,
             contested_hosts: &survey.outside.contested_hosts,

@@ -1,6 +1,7 @@
 //! The patterns of `matches`, `find` and `findAll`, and what they cost.
 
 mod automaton;
+mod portable;
 mod syntax;
 
 use cel::ExecutionError;
@@ -8,6 +9,7 @@ use regex_automata::hybrid::dfa::DFA;
 use regex_syntax::hir::{Class, Dot, Hir, HirKind, Look, Repetition};
 
 use self::automaton::{Direction, Run};
+pub use self::portable::Automaton;
 use self::syntax::Rewritten;
 use super::meter;
 

@@ -17,6 +17,8 @@ pub struct Repos {
     pub objects: BTreeMap<ObjectId, Vec<(TeamId, Manifest)>>,
     /// Each repository as a loop.
     pub loops: Loops,
+    /// The teams of which a loop or a chart could not be rendered.
+    pub partly_read: Vec<TeamId>,
     pub skipped: Vec<String>,
     pub errors: Vec<Diagnostic>,
 }
@@ -42,6 +44,9 @@ impl RepoPaths {
             let label = path.display().to_string();
             if !input.errors.is_empty() {
                 repos.loops.unread.push(label.clone());
+            }
+            if !input.unrendered.is_empty() {
+                repos.partly_read.push(team.id);
             }
             let inventory = Some(input.manifests.iter().map(Manifest::id).collect());
             repos.loops.add(Loop {

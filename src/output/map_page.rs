@@ -19,15 +19,25 @@ use crate::analysis::map::Map;
 use crate::text::listed;
 
 /// The script's modules, in the order in which they import each other.
-const MODULES: [&str; 15] = [
+const MODULES: &[&str] = &[
     include_str!("map_page/dom.js"),
     include_str!("map_page/model.js"),
     include_str!("map_page/widgets.js"),
-    include_str!("map_page/routing.js"),
-    include_str!("map_page/scope.js"),
+    include_str!("map_page/traffic/mesh.js"),
+    include_str!("map_page/traffic/request.js"),
+    include_str!("map_page/traffic/compare.js"),
+    include_str!("map_page/traffic/access.js"),
+    include_str!("map_page/traffic/table.js"),
+    include_str!("map_page/traffic/forward.js"),
+    include_str!("map_page/traffic/gateway.js"),
+    include_str!("map_page/traffic/sidecar.js"),
+    include_str!("map_page/traffic/lookup.js"),
+    include_str!("map_page/traffic/callers.js"),
+    include_str!("map_page/authors.js"),
     include_str!("map_page/routes.js"),
-    include_str!("map_page/access.js"),
     include_str!("map_page/callers.js"),
+    include_str!("map_page/answers.js"),
+    include_str!("map_page/lookup.js"),
     include_str!("map_page/drift.js"),
     include_str!("map_page/attention.js"),
     include_str!("map_page/claims.js"),
@@ -145,11 +155,12 @@ fn security_policy(style: &str, script: &str) -> String {
 /// not read.
 fn gaps(map: &Map<'_>) -> Markup {
     html! {
-        @if !map.errors.is_empty() || !map.unread_teams.is_empty() || map.audience.only().is_some() {
+        @if !map.errors.is_empty() || !map.unread_teams.is_empty() || !map.partly_read_teams.is_empty() || map.audience.only().is_some() {
             aside #errors {
                 strong { "This map is incomplete. " }
                 @if let Some((team, _)) = map.audience.only() { "It holds only what " (team.name) " may see. " }
                 @if !map.unread_teams.is_empty() { "No manifests were given for " (listed(&map.unread_teams)) ". " }
+                @if !map.partly_read_teams.is_empty() { "A loop or chart of " (listed(map.partly_read_teams)) " could not be rendered; `demarc check` says which. " }
                 @if !map.errors.is_empty() {
                     details open[map.errors.len() <= 3] {
                         summary { "What could not be read" }

@@ -1,7 +1,9 @@
 //! Which objects a document is about.
 
+use std::collections::BTreeMap;
+
 use super::field::Field;
-use super::format::{self, Operator, Requirement};
+use super::format::{self, Operator, Requirement, Selector};
 use crate::glob::{Glob, GlobIndex};
 use crate::k8s::{Kind, ObjectRef, kinds};
 
@@ -168,6 +170,17 @@ pub(super) fn accepted<'a>(
     };
     let candidates = values.chain([None, Some("(any other)")]);
     candidates.filter(move |value| on_key().all(|requirement| requirement.accepts(*value)))
+}
+
+impl Selector {
+    pub fn accepts(&self, labels: &BTreeMap<String, String>) -> bool {
+        let mut wanted = self.match_labels.iter();
+        wanted.all(|(key, value)| labels.get(key) == Some(value))
+            && self
+                .match_expressions
+                .iter()
+                .all(|it| it.accepts(labels.get(&it.key).map(String::as_str)))
+    }
 }
 
 impl Requirement {

@@ -41,6 +41,7 @@ mod serve;
 mod shutdown;
 mod tenant;
 mod tenant_privacy;
+mod traffic;
 mod who;
 
 use serde_json::Value;

@@ -2,10 +2,10 @@
 
 use serde::Serialize;
 
+use super::conditions::Conditions;
 use crate::k8s::{Kind, Node, kinds};
 use crate::mesh::path_match::PathMatch;
 use crate::mesh::virtual_service::resolve_gateway;
-use crate::text::clipped;
 
 /// How a match compares a request's path.
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -23,7 +23,7 @@ pub enum PathType {
     Regex,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct RouteMatch {
     pub path_type: PathType,
@@ -34,8 +34,8 @@ pub struct RouteMatch {
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub ignores_case: bool,
     /// What else must hold.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub conditions: Vec<String>,
+    #[serde(flatten)]
+    pub conditions: Conditions,
     /// The gateways to which the match is confined.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub gateways: Vec<String>,
@@ -44,19 +44,20 @@ pub struct RouteMatch {
 impl RouteMatch {
     pub fn of_path(path: &PathMatch<'_>) -> Self {
         let (path_type, text): (PathType, &str) = match path {
-            PathMatch::Any | PathMatch::Regex(".*") => (PathType::Any, ""),
+            PathMatch::Any => (PathType::Any, ""),
+            PathMatch::Regex(text @ ".*") => (PathType::Any, text),
             PathMatch::Exact(text) => (PathType::Exact, text),
             PathMatch::Prefix(text) => (PathType::Prefix, text),
             PathMatch::Segments(text) => (PathType::Segments, text),
             PathMatch::Regex(text) => (PathType::Regex, text),
         };
-        let start = (path_type == PathType::Regex).then(|| path.start().into_owned());
+        let start = matches!(path, PathMatch::Regex(_)).then(|| path.start().into_owned());
         Self {
             path_type,
             path: text.to_owned(),
             start,
             ignores_case: false,
-            conditions: Vec::new(),
+            conditions: Conditions::default(),
             gateways: Vec::new(),
         }
     }
@@ -87,21 +88,8 @@ impl RouteMatch {
     }
 
     fn of_istio(one: Node<'_>, namespace: &str) -> Self {
-        let mut conditions = Vec::new();
-        for part in one.children() {
-            match part.key() {
-                "uri" | "name" | "gateways" | "ignoreUriCase" | "statPrefix" => {}
-                "headers" | "withoutHeaders" | "queryParams" | "sourceLabels" => {
-                    conditions.extend(
-                        part.children()
-                            .map(|it| format!("{} {} {}", part.key(), it.key(), words(it))),
-                    );
-                }
-                key => conditions.push(format!("{key} {}", words(part))),
-            }
-        }
         Self {
-            conditions,
+            conditions: Conditions::of_istio(one),
             ignores_case: one.peek("ignoreUriCase").is_true(),
             gateways: one
                 .each("gateways")
@@ -123,26 +111,8 @@ impl RouteMatch {
             path => path,
         };
         let is_in_path = kind == kinds::GRPC_ROUTE && !matches!(path, PathMatch::Any);
-        let method = one.peek("method");
-        let mut conditions = Vec::from_iter(
-            (method.exists() && !is_in_path).then(|| format!("method {}", words(method))),
-        );
-        for list in ["headers", "queryParams"] {
-            conditions.extend(one.each(list).map(|it| {
-                let test = if it.text_at("type") == "RegularExpression" {
-                    "regex"
-                } else {
-                    "exact"
-                };
-                format!(
-                    "{list} {} {test} {}",
-                    it.text_at("name"),
-                    words(it.peek("value"))
-                )
-            }));
-        }
         Self {
-            conditions,
+            conditions: Conditions::of_gateway_api(one, is_in_path),
             ..Self::of_path(&path)
         }
     }
@@ -156,20 +126,4 @@ pub fn gateway_name(written: &str, here: &str) -> String {
     } else {
         format!("{namespace}/{name}")
     }
-}
-
-/// A small part of a spec, in the API's own words and of bounded length.
-pub fn words(node: Node<'_>) -> String {
-    let text = if node.is_map() {
-        Vec::from_iter(
-            node.children()
-                .map(|child| format!("{} {}", child.key(), words(child))),
-        )
-        .join(", ")
-    } else if node.is_list() {
-        Vec::from_iter(node.children().map(words)).join(" or ")
-    } else {
-        node.plain().unwrap_or_default()
-    };
-    clipped(&text, 300).into_owned()
 }

@@ -9,7 +9,8 @@ use serde::Serialize;
 use super::gateways::GatewayView;
 use super::routes::{RouteReader, RouteView};
 use super::routing::Routing;
-use super::security::{Authorization, PeerAuthentication};
+use super::security::{Authorization, Labels, PeerAuthentication, labels};
+use super::settings::Settings;
 use super::workloads::{NamespaceProxy, Service, WorkloadView, proxy_of_namespace, waypoint_of};
 use crate::k8s::{Resource, kinds};
 use crate::policy::{Policy, Team, Tenant};
@@ -33,14 +34,23 @@ pub struct MeshView(pub BTreeMap<String, NamespaceView>);
 #[derive(Default, Serialize)]
 pub struct NamespaceView {
     /// The proxy that its pods get. `None` if the Namespace itself was not read.
+    #[serde(skip)]
     pub(super) proxy: Option<NamespaceProxy>,
+    /// The labels of the Namespace, if it was read.
+    #[serde(skip)]
+    pub(super) labels: Option<Labels>,
     waypoint: Option<String>,
     pub(super) routing: Vec<Routing>,
+    #[serde(skip)]
     pub(super) gateways: Vec<GatewayView>,
     pub(super) authorization: Vec<Authorization>,
     pub(super) peers: Vec<PeerAuthentication>,
-    services: Vec<Service>,
+    pub(super) services: Vec<Service>,
     pub(super) workloads: Vec<WorkloadView>,
+    #[serde(flatten)]
+    pub(super) settings: Settings,
+    /// The teams whose loops declare each of the objects above.
+    pub(super) authors: BTreeMap<String, Vec<String>>,
 }
 
 static NOTHING: LazyLock<NamespaceView> = LazyLock::new(NamespaceView::default);
@@ -94,39 +104,39 @@ impl MeshView {
         self.0.values().flat_map(|contents| &contents.gateways)
     }
 
-    pub fn add(&mut self, policy: &Policy, resource: &Resource<'_>) {
+    /// `authors` are the teams whose loops declare the object.
+    pub fn add(&mut self, policy: &Policy, resource: &Resource<'_>, authors: Vec<String>) {
         let id = &resource.id;
         let object = resource.root();
         if id.namespace.is_empty() {
             return;
         }
+        let reader = RouteReader {
+            id,
+            cluster_domain: &policy.cluster_domain,
+        };
         let contents = self.0.entry(id.namespace.clone()).or_default();
         match id.kind() {
             kind if Routing::KINDS.contains(&kind) => {
-                contents.routing.extend(Routing::all_of(
-                    &RouteReader {
-                        id,
-                        cluster_domain: &policy.cluster_domain,
-                    },
-                    object,
-                ));
+                contents.routing.extend(Routing::all_of(&reader, object))
             }
-            kinds::ISTIO_GATEWAY | kinds::GATEWAY => contents
-                .gateways
-                .push(GatewayView::of(id, object.peek("spec"))),
             kinds::AUTHORIZATION_POLICY => {
-                contents.authorization.push(Authorization::of(id, object))
+                let authorization = Authorization::of(id, object, &policy.trust_domain);
+                contents.authorization.push(authorization);
             }
             kinds::PEER_AUTHENTICATION => contents.peers.push(PeerAuthentication::of(id, object)),
-            kinds::SERVICE => contents.services.push(Service::of(id, object)),
-            kinds::NAMESPACE => {
-                contents.proxy = Some(proxy_of_namespace(object));
-                contents.waypoint = waypoint_of(id, object);
-            }
-            kind if kinds::WORKLOADS.contains(&kind) => {
+            kinds::SERVICE => contents.services.push(Service::of(&reader, object)),
+            kind if kinds::WORKLOADS.contains(&kind) || is_rollout(resource) => {
                 contents.workloads.push(WorkloadView::of(id, object))
             }
-            _ => {}
+            kinds::ISTIO_GATEWAY | kinds::GATEWAY => {
+                return contents.gateways.push(GatewayView::of(id, object));
+            }
+            kinds::NAMESPACE => return contents.read_namespace(resource),
+            _ => return contents.settings.add(&reader, object),
+        }
+        if !authors.is_empty() {
+            contents.authors.insert(id.to_string(), authors);
         }
     }
 
@@ -185,7 +195,26 @@ impl MeshView {
     }
 }
 
+/// Whether it is an Argo Rollout with a pod template of its own.
+fn is_rollout(resource: &Resource<'_>) -> bool {
+    let kind = resource.id.kind();
+    (kind.name, kind.group) == ("Rollout", "argoproj.io")
+        && resource.root().at("spec.template").exists()
+}
+
 impl NamespaceView {
+    fn read_namespace(&mut self, resource: &Resource<'_>) {
+        let object = resource.root();
+        let mut own: Labels = labels(object.at("metadata.labels"));
+        own.insert(
+            "kubernetes.io/metadata.name".to_owned(),
+            resource.id.name.clone(),
+        );
+        self.labels = Some(own);
+        self.proxy = Some(proxy_of_namespace(object));
+        self.waypoint = waypoint_of(&resource.id, object);
+    }
+
     fn mode(&self) -> Option<&str> {
         self.peers
             .iter()

@@ -3,31 +3,31 @@
 mod gateways;
 mod policies;
 mod routes;
+mod settings;
 
 use std::collections::BTreeSet;
 
 use serde_json::Value;
 
 use self::policies::Callers;
-use super::gateways::GatewayView;
+use super::gateways::{GATEWAY_NAME, GatewayView};
 use super::mesh::MeshView;
 use super::routes::RouteReader;
-use super::routing::Routing;
-use super::security::{Authorization, Labels};
+use super::routing::{Routing, RoutingApi};
+use super::security::{Authorization, selects};
 use super::workloads::WorkloadView;
 use crate::analysis::audience::{Audience, Place};
 use crate::k8s::{ObjectId, Resource, kinds};
 use crate::mesh::export::is_private;
 use crate::policy::Tenant;
 
-const GATEWAY_NAME: &str = "gateway.networking.k8s.io/gateway-name";
-
 /// The objects that may bear on the tenant. Which of them do can be told only once its own are
 /// known.
 #[derive(Default)]
 pub struct Outside {
     candidates: MeshView,
-    policies: Vec<(ObjectId, Value)>,
+    /// The platform's AuthorizationPolicies, each with its authors.
+    policies: Vec<(ObjectId, Value, Vec<String>)>,
     /// The tenant's hosts for which a namespace that has no grant of them has routes.
     pub contested_hosts: BTreeSet<String>,
 }
@@ -38,17 +38,18 @@ impl Outside {
         Routing::KINDS.contains(&id.kind()) || is_gateway(id)
     }
 
-    pub fn add(&mut self, audience: &Audience<'_>, resource: &Resource<'_>) {
+    pub fn add(&mut self, audience: &Audience<'_>, resource: &Resource<'_>, authors: Vec<String>) {
         let (id, Some((_, tenant))) = (&resource.id, audience.only()) else {
             return;
         };
         let is_platforms = audience.place(&id.namespace) == Place::Platform;
         if is_platforms && id.kind() == kinds::AUTHORIZATION_POLICY {
-            self.policies.push((id.clone(), resource.root().to_json()));
+            self.policies
+                .push((id.clone(), resource.root().to_json(), authors));
         } else if is_platforms
             || (is_gateway(id) && tenant.gateway(&id.namespace, &id.name).is_some())
         {
-            self.candidates.add(audience.policy, resource);
+            self.candidates.add(audience.policy, resource, authors);
         } else if Routing::KINDS.contains(&id.kind()) {
             self.note_contest(audience, resource);
         }
@@ -103,6 +104,7 @@ impl Outside {
         gateways::share(audience, tenant, &used, &mut self.candidates, mesh);
         self.share_workloads(audience, mesh);
         self.share_policies(audience, &callers, mesh);
+        settings::share(audience, &mut self.candidates, mesh);
         self.share_mutual_tls(audience, mesh);
     }
 
@@ -142,7 +144,7 @@ impl Outside {
     /// The pods of the shared gateways call the tenant's workloads.
     fn share_workloads(&mut self, audience: &Audience<'_>, mesh: &mut MeshView) {
         for (namespace, contents) in &mut self.candidates.0 {
-            for workload in std::mem::take(&mut contents.workloads) {
+            for mut workload in std::mem::take(&mut contents.workloads) {
                 let is_gateway = mesh
                     .gateways()
                     .any(|gateway| runs(&workload, namespace, gateway));
@@ -152,6 +154,21 @@ impl Outside {
                 {
                     let shared = mesh.0.entry(namespace.clone()).or_default();
                     shared.proxy = contents.proxy;
+                    shared
+                        .authors
+                        .extend(contents.authors.remove_entry(&workload.object));
+                    let services = contents.services.extract_if(.., |service| {
+                        !service.selector.is_empty()
+                            && selects(&service.selector, &workload.labels)
+                            && !audience.names_another(&service.object)
+                    });
+                    for mut service in services {
+                        (service.export_to, service.waypoint) = (None, None);
+                        shared.services.push(service);
+                    }
+                    workload.labels.retain(|key, value| {
+                        !audience.names_another(key) && !audience.names_another(value)
+                    });
                     shared.workloads.push(workload);
                 }
             }
@@ -159,16 +176,17 @@ impl Outside {
     }
 
     fn share_policies(&mut self, audience: &Audience<'_>, callers: &Callers, mesh: &mut MeshView) {
-        for (id, object) in std::mem::take(&mut self.policies) {
+        for (id, object, authors) in std::mem::take(&mut self.policies) {
             let is_of_root = id.namespace == audience.policy.root_namespace;
             let Some(mut policy) = policies::narrowed(audience, callers, &id, object, is_of_root)
             else {
                 continue;
             };
             if applies(&policy, &id.namespace, is_of_root, mesh) {
-                let shared = &mut mesh.0.entry(id.namespace).or_default().authorization;
-                policy.object = audience.name_of_object(&policy.object, shared.len());
-                shared.push(policy);
+                let shared = mesh.0.entry(id.namespace).or_default();
+                policy.object = policies::name(audience, &policy, shared.authorization.len());
+                shared.authors.insert(policy.object.clone(), authors);
+                shared.authorization.push(policy);
             }
         }
     }
@@ -176,14 +194,18 @@ impl Outside {
     /// Istio ignores a PeerAuthentication of the root namespace that has a selector.
     fn share_mutual_tls(&mut self, audience: &Audience<'_>, mesh: &mut MeshView) {
         let root = &audience.policy.root_namespace;
-        let peers = self.candidates.0.remove(root).unwrap_or_default().peers;
-        for (position, mut peer) in peers
+        let mut contents = self.candidates.0.remove(root).unwrap_or_default();
+        for (position, mut peer) in contents
+            .peers
             .into_iter()
             .filter(|peer| peer.selector.is_empty())
             .enumerate()
         {
+            let authors = contents.authors.remove(&peer.object).unwrap_or_default();
             peer.object = audience.name_of_object(&peer.object, position);
-            mesh.0.entry(root.clone()).or_default().peers.push(peer);
+            let shared = mesh.0.entry(root.clone()).or_default();
+            shared.authors.insert(peer.object.clone(), authors);
+            shared.peers.push(peer);
         }
     }
 }
@@ -192,18 +214,12 @@ fn is_gateway(id: &ObjectId) -> bool {
     [kinds::ISTIO_GATEWAY, kinds::GATEWAY].contains(&id.kind())
 }
 
-fn selects(selector: &Labels, labels: &Labels) -> bool {
-    selector
-        .iter()
-        .all(|(key, value)| labels.get(key) == Some(value))
-}
-
 fn runs(workload: &WorkloadView, namespace: &str, gateway: &GatewayView) -> bool {
-    let is_named = workload
-        .labels
-        .get(GATEWAY_NAME)
-        .is_some_and(|name| gateway.name == format!("{namespace}/{name}"));
-    is_named || (!gateway.selector.is_empty() && selects(&gateway.selector, &workload.labels))
+    if gateway.api == RoutingApi::Gateway {
+        let name = workload.labels.get(GATEWAY_NAME);
+        return name.is_some_and(|name| gateway.name == format!("{namespace}/{name}"));
+    }
+    !gateway.selector.is_empty() && selects(&gateway.selector, &workload.labels)
 }
 
 /// Whether a policy of a platform namespace holds for a workload or a gateway of the map.

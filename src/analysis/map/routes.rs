@@ -2,7 +2,8 @@
 
 use serde::Serialize;
 
-use super::matches::{RouteMatch, words};
+use super::handling::Handling;
+use super::matches::RouteMatch;
 use crate::k8s::{Node, ObjectId, kinds};
 use crate::mesh::path_match::PathMatch;
 use crate::mesh::route::{self, Route};
@@ -26,7 +27,7 @@ pub enum RouteProtocol {
 /// grow as their product.
 const MAX_REPEATED_HOSTS: usize = 20;
 
-#[derive(Default, Serialize)]
+#[derive(Clone, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct RouteView {
     pub object: String,
@@ -39,19 +40,20 @@ pub struct RouteView {
     /// The destinations as they are written.
     pub destinations: Vec<String>,
     pub backends: Vec<Backend>,
-    /// A redirect or a direct response.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub answer: Option<String>,
     /// The VirtualService whose routes stand in its place.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub delegate: Option<String>,
-    /// Rewrites, mirrors and faults.
+    #[serde(flatten)]
+    pub handling: Handling,
+    /// The fields that it has from the route that delegates to it.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub effects: Vec<String>,
-    pub timeout: Option<String>,
+    pub inherited: Vec<String>,
+    /// Whether a VirtualService's route has a `match`. One with none fits every root.
+    #[serde(skip)]
+    pub has_match: bool,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Backend {
     /// A full name, or the kind and name of what is no Service.
     pub host: String,
@@ -155,27 +157,18 @@ impl RouteReader<'_> {
     }
 
     fn http_route(&self, route: Route<'_>) -> RouteView {
-        let mut view = RouteView {
-            timeout: route.timeout().plain(),
-            ..self.route(RouteProtocol::Http, route.node)
-        };
-        let filters = gateway_api::filters(route.node).flat_map(Node::children);
-        for part in route.node.children().chain(filters) {
-            let text = || format!("{} {}", part.key(), words(part));
-            match part.key() {
-                "redirect" | "directResponse" | "requestRedirect" => view.answer = Some(text()),
-                "rewrite" | "mirror" | "mirrors" | "fault" | "urlRewrite" | "requestMirror" => {
-                    view.effects.push(text())
-                }
-                "delegate" => {
-                    let namespace =
-                        non_empty(part.text_at("namespace")).unwrap_or(&self.id.namespace);
-                    view.delegate = Some(
-                        ObjectId::new(self.id.kind(), namespace, part.text_at("name")).to_string(),
-                    );
-                }
-                _ => {}
-            }
+        let mut view: RouteView = self.route(RouteProtocol::Http, route.node);
+        if self.id.kind() != kinds::VIRTUAL_SERVICE {
+            view.handling = Handling::of_gateway_api(route.node);
+            return view;
+        }
+        view.handling = Handling::of_istio(route.node);
+        view.has_match = route.node.peek("match").has_items();
+        let delegate = route.node.peek("delegate");
+        if delegate.exists() {
+            let namespace = non_empty(delegate.text_at("namespace")).unwrap_or(&self.id.namespace);
+            let id = ObjectId::new(self.id.kind(), namespace, delegate.text_at("name"));
+            view.delegate = Some(id.to_string());
         }
         view
     }

@@ -4,12 +4,13 @@ use serde::Serialize;
 
 use super::matches::gateway_name;
 use super::routes::{RouteReader, RouteView};
+use super::workloads::number;
 use crate::k8s::{Kind, Node, ObjectId, kinds};
 use crate::mesh::{Host, gateway_api, ingress, route};
 use crate::text::{clipped, non_empty};
 
 /// The API in which a route or a gateway is written.
-#[derive(Clone, Copy, PartialEq, Serialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum RoutingApi {
     /// Istio's VirtualService and Gateway.
@@ -20,17 +21,33 @@ pub enum RoutingApi {
     Ingress,
 }
 
+/// How a proxy comes to have an object's routes. Istio takes them in this order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Visibility {
+    /// They are exported to their own namespace, which is the proxy's.
+    Private,
+    /// They are exported to the proxy's namespace by name.
+    Exported,
+    /// They are the Gateway API's, in the proxy's namespace.
+    Beside,
+    Public,
+}
+
 /// An object with routes, or one rule of an Ingress.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Routing {
     pub object: String,
-    api: RoutingApi,
+    pub kind: String,
+    #[serde(skip)]
+    pub namespace: String,
+    pub api: RoutingApi,
     /// The time of creation. Empty for a manifest.
-    created: String,
+    pub created: String,
     pub hosts: Vec<String>,
     pub parents: Vec<Parent>,
-    pub export_to: Vec<String>,
+    /// The namespaces that get it. `None` for all.
+    pub export_to: Option<Vec<String>>,
     pub routes: Vec<RouteView>,
 }
 
@@ -40,12 +57,12 @@ pub struct Parent {
     /// The gateway: `mesh`, `NAMESPACE/NAME`, or an Ingress's class.
     pub gateway: String,
     pub section: Option<String>,
-    pub port: Option<String>,
+    pub port: Option<u32>,
     /// The full name of a Service that is the parent.
     pub service: Option<String>,
     /// What the route's status says against it here.
     pub problems: Vec<String>,
-    is_refused: bool,
+    pub is_refused: bool,
 }
 
 impl Routing {
@@ -114,6 +131,22 @@ impl Routing {
         }
     }
 
+    pub fn is_exported_to(&self, namespace: &str) -> bool {
+        self.visibility(namespace).is_some()
+    }
+
+    /// `None` if the proxies of this namespace do not get it.
+    pub fn visibility(&self, namespace: &str) -> Option<Visibility> {
+        let is_here: bool = self.namespace == namespace;
+        match &self.export_to {
+            None if is_here && self.api == RoutingApi::Gateway => Some(Visibility::Beside),
+            None => Some(Visibility::Public),
+            Some(targets) if targets.iter().all(|it| it != namespace) => None,
+            Some(_) if is_here => Some(Visibility::Private),
+            Some(_) => Some(Visibility::Exported),
+        }
+    }
+
     /// The parts that are read the same way in every API.
     fn blank(api: RoutingApi, id: &ObjectId, object: Node<'_>) -> Self {
         let export_to = object
@@ -122,11 +155,13 @@ impl Routing {
             .filter_map(Node::peek_text);
         Self {
             object: id.to_string(),
+            kind: id.kind().name.to_owned(),
+            namespace: id.namespace.clone(),
             api,
             created: object.text_at("metadata.creationTimestamp").to_owned(),
             hosts: Vec::new(),
             parents: Vec::new(),
-            export_to: export_to.map(str::to_owned).collect(),
+            export_to: exported_to(export_to, &id.namespace),
             routes: Vec::new(),
         }
     }
@@ -163,12 +198,25 @@ impl Parent {
                 format!("{namespace}/{name}")
             },
             section: node.peek("sectionName").plain(),
-            port: node.peek("port").plain(),
+            port: number(node.peek("port")),
             problems: failed.iter().map(problem).collect(),
             is_refused: failed.iter().any(|it| it.text_at("type") == "Accepted"),
             service,
         }
     }
+}
+
+/// The namespaces that an `exportTo` of an object in `here` names. `None` for all.
+pub fn exported_to<'a>(written: impl Iterator<Item = &'a str>, here: &str) -> Option<Vec<String>> {
+    let mut targets: Vec<String> = Vec::new();
+    for target in written {
+        match target {
+            "*" => return None,
+            "." => targets.push(here.to_owned()),
+            name => targets.push(name.to_owned()),
+        }
+    }
+    (!targets.is_empty()).then_some(targets)
 }
 
 /// A host in its normal form, or `*` for an empty one.

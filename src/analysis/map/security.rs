@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use serde_json::Value;
 
+use super::access_rules::{AccessRule, RuleReader};
 use crate::k8s::{Node, ObjectId};
 use crate::mesh::authorization;
 use crate::text::non_empty;
@@ -17,10 +18,18 @@ pub fn labels(map: Node<'_>) -> Labels {
         .collect()
 }
 
+pub fn selects(selector: &Labels, labels: &Labels) -> bool {
+    selector
+        .iter()
+        .all(|(key, value)| labels.get(key) == Some(value))
+}
+
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Authorization {
     pub object: String,
+    #[serde(skip)]
+    pub namespace: String,
     pub action: String,
     pub scope: String,
     /// The sources of all its rules, whatever else those require.
@@ -31,11 +40,17 @@ pub struct Authorization {
     pub targets: Vec<String>,
     /// Its rules as they are written.
     pub rules: Vec<Value>,
+    /// Its rules as the page tests them.
+    pub tests: Vec<AccessRule>,
 }
 
 impl Authorization {
-    pub fn of(id: &ObjectId, object: Node<'_>) -> Self {
+    pub fn of(id: &ObjectId, object: Node<'_>, trust_domain: &str) -> Self {
         let spec = object.peek("spec");
+        let reader = RuleReader {
+            namespace: &id.namespace,
+            trust_domain,
+        };
         let sources = spec.each("rules").flat_map(|rule| {
             let from = rule.peek("from");
             from.items()
@@ -47,6 +62,8 @@ impl Authorization {
         let targets = Vec::from_iter(authorization::targets(spec).map(target));
         Self {
             object: id.to_string(),
+            namespace: id.namespace.clone(),
+            tests: spec.each("rules").map(|rule| reader.rule(rule)).collect(),
             action: spec
                 .peek("action")
                 .plain()

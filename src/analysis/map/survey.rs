@@ -38,6 +38,8 @@ pub struct Survey {
     pub inputs: Vec<GivenRepo>,
     /// The teams of which a manifest was given.
     pub read_teams: BTreeSet<String>,
+    /// The teams of which a loop or a chart could not be rendered.
+    pub partly_read_teams: BTreeSet<String>,
     pub(super) outside: Outside,
 }
 
@@ -70,9 +72,10 @@ impl Survey {
         let gets_defaults = !self.is_of_cluster && id.kind().is_mesh();
         if gets_defaults && let Some(mutation) = engine::mutate(policy, &request, Timestamp::now())
         {
-            self.add_to_mesh(audience, &Resource::declared(id.clone(), &mutation.after));
+            let mutated = Resource::declared(id.clone(), &mutation.after);
+            self.add_to_mesh(audience, &mutated, loops);
         } else {
-            self.add_to_mesh(audience, resource);
+            self.add_to_mesh(audience, resource, loops);
         }
         if audience.place(&id.namespace) != Place::Own {
             return;
@@ -93,11 +96,17 @@ impl Survey {
         self.add_findings(audience, id, findings);
     }
 
-    fn add_to_mesh(&mut self, audience: &Audience<'_>, resource: &Resource<'_>) {
+    fn add_to_mesh(&mut self, audience: &Audience<'_>, resource: &Resource<'_>, loops: &Loops) {
+        let policy = audience.policy;
+        let teams = loops
+            .declaring(&resource.id)
+            .filter_map(|one| policy.team_of_loop(one));
+        let names = BTreeSet::from_iter(teams.map(|team| audience.name(policy.team(team))));
+        let authors: Vec<String> = names.into_iter().map(str::to_owned).collect();
         if audience.place(&resource.id.namespace) == Place::Own {
-            self.mesh.add(audience.policy, resource);
+            self.mesh.add(policy, resource, authors);
         } else {
-            self.outside.add(audience, resource);
+            self.outside.add(audience, resource, authors);
         }
     }
 

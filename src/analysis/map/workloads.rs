@@ -1,16 +1,20 @@
 //! Services, and the workloads behind them.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
+use super::routes::RouteReader;
+use super::routing::exported_to;
 use super::security::{Labels, labels};
 use crate::k8s::{Node, ObjectId};
 use crate::mesh::data_plane::MODE_LABEL;
+use crate::mesh::relative::{Port, Protocol};
 use crate::mesh::{DataPlane, pod, waypoint};
 use crate::text::non_empty;
 
 /// What a pod template says of its proxy.
-#[derive(Clone, Copy, PartialEq, Serialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Clone, Copy, PartialEq)]
 pub enum PodProxy {
     /// The proxy is its only container.
     Gateway,
@@ -29,8 +33,7 @@ pub enum PodProxy {
 }
 
 /// The proxy that a namespace's labels give its pods.
-#[derive(Clone, Copy, PartialEq, Serialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Clone, Copy, PartialEq)]
 pub enum NamespaceProxy {
     /// Each pod gets a sidecar.
     Sidecar,
@@ -43,28 +46,92 @@ pub enum NamespaceProxy {
 }
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Service {
-    object: String,
-    name: String,
-    selector: Labels,
-    ports: Vec<String>,
-    waypoint: Option<String>,
+    pub object: String,
+    pub name: String,
+    /// Its full name.
+    pub host: String,
+    #[serde(skip)]
+    pub selector: Labels,
+    pub ports: Vec<ServicePort>,
+    /// The namespaces that get it. `None` for all.
+    pub export_to: Option<Vec<String>>,
+    pub waypoint: Option<String>,
+    /// What makes its pods unknown to the page.
+    #[serde(skip)]
+    pub unknown: Option<&'static str>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ServicePort {
+    pub port: u32,
+    /// The pods' port, as a number or a name.
+    target: String,
+    /// Whether a proxy reads requests on it. On a port with no protocol, it does if they are HTTP.
+    is_http: bool,
 }
 
 impl Service {
-    pub fn of(id: &ObjectId, object: Node<'_>) -> Self {
+    pub fn of(reader: &RouteReader<'_>, object: Node<'_>) -> Self {
+        let (id, spec) = (reader.id, object.peek("spec"));
+        let selector: Labels = labels(spec.peek("selector"));
+        let unknown: Option<&str> = if spec.text_at("type") == "ExternalName" {
+            Some("is an alias of another host")
+        } else if selector.is_empty() {
+            Some("has no selector")
+        } else if spec.text_at("clusterIP") == "None" {
+            Some("is headless")
+        } else {
+            None
+        };
+        let export_to = object.annotation("networking.istio.io/exportTo");
+        let targets = export_to.peek_text().unwrap_or("*").split(',');
         Self {
             object: id.to_string(),
             name: id.name.clone(),
-            selector: labels(object.at("spec.selector")),
-            ports: object
-                .at("spec.ports")
-                .children()
-                .filter_map(port)
-                .collect(),
+            host: reader.service(&id.namespace, &id.name),
+            selector,
+            ports: spec.each("ports").filter_map(ServicePort::of).collect(),
+            export_to: exported_to(targets.map(str::trim), &id.namespace),
             waypoint: waypoint_of(id, object),
+            unknown,
         }
     }
+}
+
+impl ServicePort {
+    fn of(written: Node<'_>) -> Option<Self> {
+        // Istio takes the ports of these servers for TCP, unless a protocol is named.
+        const SERVER_FIRST: [u32; 4] = [25, 53, 3306, 27017];
+        let port: u32 = number(written.peek("port"))?;
+        let name: &str =
+            non_empty(written.text_at("appProtocol")).unwrap_or(written.text_at("name"));
+        let is_tls: bool = matches!(name.split('-').next(), Some("https" | "tls"));
+        let is_http: bool = match Port::of_service(written).protocol {
+            Protocol::Http => true,
+            Protocol::Sniffed => !is_tls && !SERVER_FIRST.contains(&port),
+            Protocol::HttpProxy | Protocol::Opaque => false,
+            Protocol::Udp => return None,
+        };
+        let target: Option<String> = written.peek("targetPort").plain();
+        Some(Self {
+            port,
+            target: target.unwrap_or_else(|| port.to_string()),
+            is_http,
+        })
+    }
+
+    /// The port of pods that have these named ports.
+    pub fn target_on(&self, named: Option<&BTreeMap<String, u32>>) -> Option<u32> {
+        let number: Option<u32> = self.target.parse().ok();
+        number.or_else(|| named?.get(&self.target).copied())
+    }
+}
+
+pub fn number(node: Node<'_>) -> Option<u32> {
+    node.plain()?.parse().ok()
 }
 
 /// The waypoint that an object names, as `NAMESPACE/NAME`, or `none` if it declines its namespace's.
@@ -79,10 +146,15 @@ pub fn waypoint_of(id: &ObjectId, object: Node<'_>) -> Option<String> {
 #[derive(Serialize)]
 pub struct WorkloadView {
     pub object: String,
+    #[serde(skip)]
     pub account: String,
+    #[serde(skip)]
     pub labels: Labels,
+    #[serde(skip)]
+    pub named_ports: BTreeMap<String, u32>,
     /// What its pods say of their proxy. `None` where their namespace decides.
-    proxy: Option<PodProxy>,
+    #[serde(skip)]
+    pub proxy: Option<PodProxy>,
 }
 
 impl WorkloadView {
@@ -97,6 +169,10 @@ impl WorkloadView {
             object: id.to_string(),
             account: account.to_owned(),
             labels: labels(template.at("metadata.labels")),
+            named_ports: pod::containers(template)
+                .flat_map(|container| container.each("ports"))
+                .filter_map(named_port)
+                .collect(),
             proxy: proxy_of_pod(template),
         }
     }
@@ -138,11 +214,9 @@ pub fn proxy_of_namespace(namespace: Node<'_>) -> NamespaceProxy {
     }
 }
 
-/// A Service's port, as `PORT → TARGET`.
-fn port(it: Node<'_>) -> Option<String> {
-    let port = it.peek("port").plain()?;
-    Some(format!(
-        "{port} → {}",
-        it.peek("targetPort").plain().as_ref().unwrap_or(&port)
+fn named_port(port: Node<'_>) -> Option<(String, u32)> {
+    Some((
+        port.peek("name").plain()?,
+        number(port.peek("containerPort"))?,
     ))
 }

@@ -24,7 +24,7 @@ pub struct Port {
 
 impl Port {
     /// `appProtocol` names the protocol, or else the start of the port's name does.
-    pub(super) fn of_service(port: Node<'_>) -> Self {
+    pub fn of_service(port: Node<'_>) -> Self {
         let name = port
             .peek("appProtocol")
             .peek_text()

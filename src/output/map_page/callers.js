@@ -1,27 +1,32 @@
 // The views of who may call a service, and tables of authorization policies.
 
-import {
-  ALWAYS,
-  admission,
-  listAt,
-  mtlsOf,
-  NEVER,
-  namedIdentities,
-  policiesOn,
-  policiesOnWaypoint,
-  proxyOf,
-  selects,
-} from "./access.js";
-import { badge, code, counted, element, faint, lines, link } from "./dom.js";
-import { data, services, WITHHELD, workloads } from "./model.js";
-import { facts, list, none, section, table, teamWithContact } from "./widgets.js";
+import { authorsOf, doubtsCard, mesh, objectWithAuthors } from "./authors.js";
+import { badge, code, element, faint, lines, link } from "./dom.js";
+import { data, services } from "./model.js";
+import { policiesOn, UNNAMED } from "./traffic/access.js";
+import { callersOf } from "./traffic/callers.js";
+import { NO, YES } from "./traffic/compare.js";
+import { facts, list, none, section, table } from "./widgets.js";
 
 const ACTIONS = ["CUSTOM", "DENY", "ALLOW", "AUDIT"];
 const WITHOUT_CALLERS = {
   none: "Its labels give it no proxy, so no policy is enforced: whoever can reach it may call it.",
   gateway: "It is a gateway, whose clients seldom have an identity. These policies decide.",
-  ambient: "It is in ambient mode, for which callers are not worked out. These policies select it.",
+  ambient: "It is in ambient mode, so this page cannot tell who may call it. These policies select it.",
+  waypoint: "It is a waypoint, so this page cannot tell who may call it. These policies are aimed at it.",
 };
+const REASON_WORDS = {
+  deny: "A DENY matches:",
+  "no-allow": "No ALLOW matches. These apply:",
+  mtls: "Mutual TLS is STRICT, and the call has none:",
+  allow: "An ALLOW matches:",
+  depends: "It depends on the request, the port or an authorizer:",
+  "no-policy": "No DENY matches, and no ALLOW applies.",
+  "no-proxy": "The workload has no proxy, so no policy is enforced.",
+};
+
+/** A manifest can hold anything where a list belongs. */
+const listAt = (holder, key) => (Array.isArray(holder?.[key]) ? holder[key] : []);
 
 export const modeBadge = (mode) => badge(mode === "STRICT" ? "declared" : "warn", mode);
 
@@ -45,7 +50,7 @@ function describeRule(rule) {
 export function policiesTable(shown, ifEmpty) {
   const sorted = [...shown].sort((a, b) => ACTIONS.indexOf(a.action) - ACTIONS.indexOf(b.action));
   const cells = (policy) => [
-    link("object", policy.object),
+    [link("object", policy.object), authorsOf(policy.object)],
     [policy.action, policy.isDryRun && [" ", badge("warn", "dry run")]],
     policy.scope,
     policy.rules.length ? list(policy.rules, describeRule) : faint("no request"),
@@ -53,78 +58,111 @@ export function policiesTable(shown, ifEmpty) {
   return table(["Policy", "Action", "Applies to", "Matches"], sorted, cells, ifEmpty);
 }
 
+/** Why a proxy lets a call in or not, with each object that decides it and who wrote that. */
+export function describeReason({ reason, objects }) {
+  return [REASON_WORDS[reason], list(objects, objectWithAuthors)];
+}
+
+function nameOfPods(pods) {
+  if (pods.object) return pods.object;
+  const labels = Object.entries(pods.labels).map(([key, value]) => `${key}=${value}`);
+  return `${pods.proxy === "gateway" ? "The gateway's pods" : "Pods"} in ${pods.namespace} with ${labels.join(", ")}`;
+}
+
+export const describePods = (pods) => (pods.object ? link("object", pods.object) : nameOfPods(pods));
+
+function nameOfIdentity(identity) {
+  if (!identity) return "Clients outside the mesh";
+  if (identity.namespace === UNNAMED) return "Workloads that no policy names";
+  if (identity.account === UNNAMED) return `Workloads in ${identity.namespace} that no policy names`;
+  return `Service account ${identity.namespace}/${identity.account}`;
+}
+
+function verdictBadge({ admits, doubts }, isCertain) {
+  if (!isCertain || doubts.length) return badge("warn", "cannot tell");
+  if (admits === NO) return badge("deny", "refused");
+  return admits === YES ? badge("declared", "allowed") : badge("warn", "some requests");
+}
+
+/** The rows, with only the callers whose names have the text. */
+function narrowed(rows, text) {
+  const has = (name) => name.toLowerCase().includes(text.trim().toLowerCase());
+  const all = rows.map((row) => ({ ...row, callers: row.callers?.filter((pods) => has(nameOfPods(pods))) }));
+  return all.filter((row) => (row.callers ? row.callers.length : has(nameOfIdentity(row.identity))));
+}
+
 function callersTable(target) {
-  const admits = admission(target);
-  const identity = (it) => (proxyOf(it) === "none" ? null : { namespace: it.namespace.name, account: it.account });
-  const known = workloads.map((workload) => ({ workload, verdict: admits(identity(workload)) }));
-  const admitted = known.filter((it) => it.verdict !== NEVER).sort((a, b) => b.verdict - a.verdict);
-  const named = namedIdentities(target).map((it) => ({
-    name:
-      it.account === "?"
-        ? `Workloads in ${it.namespace}, unless named`
-        : `Service account ${it.namespace}/${it.account}`,
-    verdict: admits(it),
-  }));
-  const others = [
-    // No policy can name this namespace but by a wildcard.
-    { name: "Workloads that no policy names", verdict: admits({ namespace: "?", account: "?" }) },
-    { name: "Clients outside the mesh", verdict: admits(null) },
+  const ofService = target.service ? mesh.destinations.get(target.service.host).doubts : [];
+  const doubts = [...mesh.doubts, ...target.pods.doubts, ...ofService];
+  const rows = callersOf(mesh, target);
+  const cells = (row) => [
+    row.callers ? list(row.callers, describePods) : nameOfIdentity(row.identity),
+    verdictBadge(row, !doubts.length),
+    [row.note && element("div", row.note), describeReason(row), lines(row.doubts.map((doubt) => faint(doubt)))],
   ];
-  const cells = ({ workload, name, verdict }) => [
-    workload
-      ? [link("object", workload.object), proxyOf(workload) === "unknown" && faint(" if it has a sidecar")]
-      : name,
-    verdict === NEVER
-      ? badge("deny", "refused")
-      : badge(verdict === ALWAYS ? "declared" : "warn", verdict === ALWAYS ? "allowed" : "some requests"),
-    workload && teamWithContact(workload.namespace.team),
-  ];
-  const hasWithheld = policiesOn(target).some((policy) => JSON.stringify(policy.rules).includes(WITHHELD));
-  const refused = known.length - admitted.length;
+  const draw = (text) => table(["Caller", "Is", "Why"], narrowed(rows, text), cells, none("such caller"));
+  const holder = element("div", draw(""));
+  const filter = Object.assign(element("input"), { type: "search" });
+  filter.oninput = () => holder.replaceChildren(draw(filter.value));
   return [
-    table(["Caller", "Is", "Team"], [...others, ...named, ...admitted], cells),
-    refused > 0 && element("p.lead", `Not listed, and refused: ${counted(refused, "workload")} of this map.`),
-    data.only && element("p.lead", "Other teams' workloads are not listed."),
-    hasWithheld && element("p.lead", "A policy of the platform's also names callers or hosts that are withheld."),
+    doubtsCard(doubts, "This page cannot tell who may call it."),
+    element("div.form", element("label", "Find a caller", filter)),
+    holder,
+    data.only && element("p.lead", "Other teams' workloads, and their names in the platform's policies, are withheld."),
   ];
 }
 
-export function workloadAccess(workload) {
-  const [proxy, { mode, source, ports }] = [proxyOf(workload), mtlsOf(workload)];
-  const mtls = [
-    [modeBadge(mode), faint(" from "), source ? link("object", source) : faint("Istio's default")],
-    lines(Object.entries(ports).map(([port, it]) => [modeBadge(it), ` on port ${port}`])),
+function describeMtls({ mode, source, ports }) {
+  return [
+    [modeBadge(mode), faint(" from "), source ? objectWithAuthors(source) : faint("Istio's default")],
+    lines(Object.entries(ports?.[0] ?? {}).map(([port, it]) => [modeBadge(it), ` on port ${port}`])),
   ];
-  const hasSidecar = !WITHOUT_CALLERS[proxy];
+}
+
+function targetAccess(target) {
+  const { pods } = target;
+  const ports = Object.entries(target.endpoint?.ports ?? {}).map(([port, own]) => `${port} → ${own}`);
   return element(
     "div.access",
     facts([
-      ["Workload", link("object", workload.object)],
-      ["Mutual TLS", !["none", "gateway"].includes(proxy) && mtls],
+      ["Workload", [describePods(pods), !pods.object && faint(" (taken from the selector; no such workload was read)")]],
+      ["Ports", ports.length > 0 && [ports.join(", "), faint(" (a policy names the pod's port)")]],
+      ["Mutual TLS", !["none", "gateway"].includes(pods.proxy) && describeMtls(pods.mtls)],
     ]),
-    proxy === "unknown" && element("p.warn", "Its Namespace was not read. This takes it to have a sidecar."),
-    hasSidecar ? callersTable(workload) : element("p.warn", WITHOUT_CALLERS[proxy]),
-    proxy !== "none" && policiesTable(policiesOn(workload), none("authorization policy for it")),
+    WITHOUT_CALLERS[pods.proxy] ? element("p.warn", WITHOUT_CALLERS[pods.proxy]) : callersTable(target),
+    pods.proxy !== "none" && policiesTable(policiesOn(mesh, pods), none("authorization policy for it")),
   );
 }
 
+export function workloadAccess(workload) {
+  return targetAccess({ pods: mesh.pods.find((pods) => pods.object === workload.object) });
+}
+
+/** The policies for what passes a Service's waypoint, which reads no selector. */
+function policiesAtWaypoint({ name, namespace, waypoint }) {
+  const aimedAt = (holder, target) => holder?.authorization.filter((it) => it.targets.includes(target)) ?? [];
+  const [home, gateway] = (waypoint ?? namespace.waypoint ?? "none").split("/");
+  const shared = gateway
+    ? [...aimedAt(mesh.root, "GatewayClass istio-waypoint"), ...aimedAt(mesh.namespaces.get(home), `Gateway ${gateway}`)]
+    : [];
+  return [...new Set([...shared, ...aimedAt(namespace, `Service ${name}`)])];
+}
+
 export function serviceAccess(service) {
-  const { namespace, selector } = service;
-  const behind = namespace.workloads.filter((it) => Object.keys(selector).length && selects(selector, it.labels));
-  const waypoint = service.waypoint ?? namespace.waypoint ?? "none";
-  const own = namespace.authorization.filter((policy) => policy.targets.includes(`Service ${service.name}`));
-  const atWaypoint = [...new Set([...(waypoint === "none" ? [] : policiesOnWaypoint(waypoint)), ...own])];
+  const { endpoints, doubts } = mesh.destinations.get(service.host);
   return [
-    behind.length
-      ? list(behind, workloadAccess)
-      : element("p.card.empty", "No workload that was read has its labels, so its callers cannot be told."),
-    section("waypoint", "At a waypoint, if requests pass one", policiesTable(atWaypoint)),
+    element("p.lead", link("route", service.host, "See where its requests go, or try one request.")),
+    endpoints.length
+      ? list(endpoints, (endpoint) => targetAccess({ pods: mesh.pods[endpoint.pods], service, endpoint }))
+      : doubtsCard(doubts, "This page cannot tell who may call it."),
+    section("waypoint", "At a waypoint, if requests pass one", policiesTable(policiesAtWaypoint(service))),
   ];
 }
 
 export function servicesTable(shown, ifEmpty) {
-  const cells = (it) => [link("object", it.object), it.ports.join(", "), teamWithContact(it.namespace.team)];
-  return table(["Service", "Ports", "Team"], shown, cells, ifEmpty);
+  const ports = (service) => service.ports.map((it) => `${it.port} → ${it.target}`).join(", ");
+  const cells = (it) => [link("object", it.object), ports(it), authorsOf(it.object)];
+  return table(["Service", "Ports", "Written by"], shown, cells, ifEmpty);
 }
 
 export function servicesView() {

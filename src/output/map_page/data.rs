@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::analysis::audience::reaches;
-use crate::analysis::map::{Map, NamespaceView, claim_id};
+use crate::analysis::map::{Map, NamespaceView, Traffic, claim_id};
 use crate::analysis::tenant::{can_use, candidates, settings};
 use crate::k8s::pattern::Segment;
 use crate::output::words;
@@ -25,6 +25,7 @@ pub struct Data<'a> {
     trust_domain: &'a str,
     only: Option<PageTenant<'a>>,
     namespaces: Vec<Namespace<'a>>,
+    traffic: Traffic<'a>,
     grants: Vec<Grants<'a>>,
     claims: Vec<ClaimView<'a>>,
     exceptions: Vec<DocumentView<'a>>,
@@ -138,6 +139,7 @@ impl<'a> Data<'a> {
             trust_domain: &policy.trust_domain,
             only: PageTenant::of(map),
             namespaces: map.namespaces.iter().map(namespace).collect(),
+            traffic: Traffic::of(map),
             grants: policy
                 .teams()
                 .iter()

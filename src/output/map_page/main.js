@@ -4,9 +4,9 @@ import { attentionView, findingsView } from "./attention.js";
 import { servicesView } from "./callers.js";
 import { claimsView, claimView } from "./claims.js";
 import { address, element } from "./dom.js";
+import { routeView } from "./lookup.js";
 import { data } from "./model.js";
 import { objectsView, objectView } from "./objects.js";
-import { routeView } from "./routes.js";
 import { searchView } from "./search.js";
 import { teamsView, teamView } from "./teams.js";
 

@@ -19,25 +19,11 @@ export function indexBy(items, keysOf) {
   return (key) => groups.get(key) ?? [];
 }
 
-/** `*` stands for any text. */
-export function globMatches(glob, text) {
-  const [first, ...others] = glob.split("*");
-  if (!others.length) return glob === text;
-  let position = text.startsWith(first) ? first.length : -1;
-  const last = others.pop();
-  for (const part of others) {
-    const found = position < 0 ? -1 : text.indexOf(part, position);
-    position = found < 0 ? -1 : found + part.length;
-  }
-  return position >= 0 && text.slice(position).endsWith(last);
-}
-
 function ofAllNamespaces(list) {
   return data.namespaces.flatMap((namespace) => namespace[list].map((item) => Object.assign(item, { namespace })));
 }
 
 export const routings = ofAllNamespaces("routing");
-export const gateways = ofAllNamespaces("gateways");
 export const policies = ofAllNamespaces("authorization");
 export const services = ofAllNamespaces("services");
 export const workloads = ofAllNamespaces("workloads");

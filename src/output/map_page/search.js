@@ -1,7 +1,8 @@
 // Finds teams, claims, hosts and objects, the closest names first.
 
 import { counted, element, faint, link } from "./dom.js";
-import { data, globMatches, routings, services, workloads } from "./model.js";
+import { data, routings, services, workloads } from "./model.js";
+import { globMatches } from "./traffic/compare.js";
 import { none, table, teamWithContact } from "./widgets.js";
 
 let searchIndex;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::analysis::audience::{Audience, Place, WITHHELD};
-use crate::analysis::map::gateways::Listener;
+use crate::analysis::map::gateways::{GATEWAY_NAME, Listener};
 use crate::analysis::map::mesh::MeshView;
 use crate::analysis::map::routes::RouteProtocol;
 use crate::policy::Tenant;
@@ -46,6 +46,10 @@ pub fn share(
             gateway
                 .listeners
                 .retain(|listener| !listener.hosts.is_empty());
+            gateway.selector.retain(|key, value| {
+                key == GATEWAY_NAME
+                    || !(audience.names_another(key) || audience.names_another(value))
+            });
             mesh.0
                 .entry(namespace.clone())
                 .or_default()
@@ -77,7 +81,7 @@ fn has_port(tenant: &Tenant, gateway: &str, listener: &Listener) -> bool {
         .iter()
         .filter(|grant| grant.to_string() == gateway)
         .flat_map(|grant| &grant.ports);
-    ports.any(|port| listener.port == Some(port.to_string()))
+    ports.any(|port| listener.port == u32::from(*port))
 }
 
 fn narrow_hosts(audience: &Audience<'_>, here: &str, listener: &mut Listener) {

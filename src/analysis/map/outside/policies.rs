@@ -52,8 +52,9 @@ impl Callers {
     }
 }
 
-/// The policy as the tenant sees it. `None` for a gateway's policy that is only about other teams'
-/// hosts, and for one that guards only ServiceEntries, whose names can be other teams' egress.
+/// The policy as the tenant sees it. `None` for a gateway's DENY that is only about other teams'
+/// hosts, and for a policy that guards only ServiceEntries, whose names can be other teams' egress.
+/// An ALLOW for other hosts stays, since it refuses whatever no other ALLOW matches.
 pub fn narrowed(
     audience: &Audience<'_>,
     callers: &Callers,
@@ -61,6 +62,8 @@ pub fn narrowed(
     mut object: Value,
     is_of_root: bool,
 ) -> Option<Authorization> {
+    let action: Option<&str> = object.pointer("/spec/action").and_then(Value::as_str);
+    let is_allow: bool = action.is_none_or(|action| action == "ALLOW");
     if let Some(rules) = object
         .pointer_mut("/spec/rules")
         .and_then(Value::as_array_mut)
@@ -70,13 +73,13 @@ pub fn narrowed(
             reduce(rule);
         }
         rules.dedup();
-        if !is_of_root && !rules.is_empty() && rules.iter().all(is_for_other_hosts) {
+        if !is_of_root && !is_allow && are_for_other_hosts(rules) {
             return None;
         }
     }
     let json = object.to_string();
     let resource: Resource = Resource::declared(id.clone(), &json);
-    let mut policy = Authorization::of(id, resource.root());
+    let mut policy = Authorization::of(id, resource.root(), &audience.policy.trust_domain);
     let is_entry = |target: &String| target.starts_with("ServiceEntry ");
     if !policy.targets.is_empty() && policy.targets.iter().all(is_entry) {
         return None;
@@ -90,6 +93,19 @@ pub fn narrowed(
         policy.scope = audience.text(&policy.scope);
     }
     Some(policy)
+}
+
+/// The name under which the tenant sees a policy. The number keeps withheld names apart.
+pub fn name(audience: &Audience<'_>, policy: &Authorization, number: usize) -> String {
+    if are_for_other_hosts(&policy.rules) {
+        let namespace: &str = &policy.namespace;
+        return format!("AuthorizationPolicy {namespace}/(withheld {})", number + 1);
+    }
+    audience.name_of_object(&policy.object, number)
+}
+
+fn are_for_other_hosts(rules: &[Value]) -> bool {
+    !rules.is_empty() && rules.iter().all(is_for_other_hosts)
 }
 
 /// Withholds values below `value`, which stands under the key `field`.

@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::analysis::audience::{Audience, Place, WITHHELD};
-use crate::analysis::map::matches::RouteMatch;
+use crate::analysis::map::conditions::{Comparison, Condition, Subject};
+use crate::analysis::map::handling::Rewrite;
+use crate::analysis::map::matches::{PathType, RouteMatch};
 use crate::analysis::map::mesh::MeshView;
 use crate::analysis::map::routes::RouteView;
 use crate::analysis::map::routing::{Parent, Routing};
@@ -59,8 +61,15 @@ pub fn share(
     }
     let objects = Vec::from_iter(shared.iter().map(|(_, routing)| routing.object.clone()));
     for (namespace, mut routing) in shared {
+        let known = candidates.0.get(&namespace);
+        let authors = known.and_then(|it| it.authors.get(&routing.object));
         rename(audience, &objects, &mut routing);
-        mesh.0.entry(namespace).or_default().routing.push(routing);
+        let contents = mesh.0.entry(namespace).or_default();
+        contents.labels = known.and_then(|it| it.labels.clone());
+        contents
+            .authors
+            .insert(routing.object.clone(), authors.cloned().unwrap_or_default());
+        contents.routing.push(routing);
     }
 }
 
@@ -106,12 +115,14 @@ fn narrow(
     paths: &[String],
     routing: &mut Routing,
 ) {
-    for target in &mut routing.export_to {
-        if !matches!(target.as_str(), "*" | "." | "~") && audience.place(target) == Place::Foreign {
-            *target = WITHHELD.to_owned();
+    if let Some(targets) = &mut routing.export_to {
+        for target in targets.iter_mut() {
+            if target != "~" && audience.place(target) == Place::Foreign {
+                *target = WITHHELD.to_owned();
+            }
         }
+        targets.dedup();
     }
-    routing.export_to.dedup();
     for parent in &mut routing.parents {
         parent.problems = parent
             .problems
@@ -139,33 +150,34 @@ fn narrow_match(
     let is_on_any_gateway = one.gateways.is_empty();
     one.gateways
         .retain(|name| name == "mesh" || gateways.contains(name));
-    let is_for_another = one
-        .conditions
-        .iter()
-        .any(|condition| is_for_other_hosts(audience, condition));
-    one.conditions = one
-        .conditions
-        .iter()
-        .map(|condition| audience.text(condition))
-        .collect();
+    let mut is_for_another: bool = false;
+    for condition in &mut one.conditions.0 {
+        is_for_another |= is_for_other_hosts(audience, condition);
+        if audience.names_another(&format!("{} {}", condition.name, condition.value)) {
+            *condition = Condition::other(audience.text(&condition.to_string()));
+        }
+    }
     let start = one.start.as_ref().unwrap_or(&one.path).to_lowercase();
     let meets_a_path = paths.iter().map(|path| path.to_lowercase()).any(|path| {
         path.starts_with(&start) || path.is_empty() || start.starts_with(&format!("{path}/"))
     });
+    if one.path_type == PathType::Regex && audience.names_another(&one.path) {
+        (one.path_type, one.path, one.start) =
+            (PathType::Prefix, one.start.take().unwrap_or_default(), None);
+        let withheld = Condition::other(format!("path regex {WITHHELD}"));
+        one.conditions.0.push(withheld);
+    }
     meets_a_path && !is_for_another && (is_on_any_gateway || !one.gateways.is_empty())
 }
 
-fn is_for_other_hosts(audience: &Audience<'_>, condition: &str) -> bool {
-    let Some(hosts) = condition
-        .strip_prefix("authority exact ")
-        .or(condition.strip_prefix("sniHosts "))
-    else {
-        return false;
-    };
-    let mut names = hosts
-        .split(" or ")
+fn is_for_other_hosts(audience: &Audience<'_>, condition: &Condition) -> bool {
+    let mut names = condition
+        .value
+        .split(' ')
         .filter_map(|host| host.split(':').next());
-    !hosts.ends_with('…') && !names.any(|name| audience.sees_host(name))
+    matches!(condition.subject, Subject::Authority | Subject::SniHosts)
+        && condition.comparison == Comparison::Exact
+        && !names.any(|name| audience.sees_host(name))
 }
 
 /// A route that leads to another team keeps its place in the order, since it takes requests from
@@ -193,16 +205,24 @@ fn withhold_outcome(audience: &Audience<'_>, route: &mut RouteView) {
         .iter()
         .map(|backend| backend.host.clone())
         .collect();
-    route.answer = route.answer.as_deref().map(|answer| audience.text(answer));
+    let handling = &mut route.handling;
+    handling.answer = handling.answer.as_deref().map(|it| audience.text(it));
+    for name in &mut handling.edited_headers {
+        *name = audience.text(name);
+    }
+    if leads_away || handling.effects.iter().any(|it| audience.names_another(it)) {
+        handling.rewrite = handling.rewrite.as_ref().map(|_| Rewrite {
+            is_unknown: true,
+            ..Rewrite::default()
+        });
+    }
     if leads_away {
-        (route.name, route.effects) = (WITHHELD.to_owned(), Vec::new());
+        (route.name, handling.effects) = (WITHHELD.to_owned(), Vec::new());
     } else {
         route.name = audience.text(&route.name);
-        route.effects = route
-            .effects
-            .iter()
-            .map(|effect| audience.text(effect))
-            .collect();
+        for effect in &mut handling.effects {
+            *effect = audience.text(effect);
+        }
     }
 }
 

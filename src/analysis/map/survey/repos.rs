@@ -50,6 +50,10 @@ impl Survey {
                 survey.add_outside(audience, &id, declared, &repos.loops);
             }
         }
+        let partly_read = repos.partly_read.iter().filter(|id| audience.knows(**id));
+        survey.partly_read_teams = partly_read
+            .map(|id| policy.team(*id).name.clone())
+            .collect();
         survey.errors = repos.errors;
         survey.finished(audience, &repos.loops, stored_quotas)
     }

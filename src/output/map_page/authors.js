@@ -1,0 +1,28 @@
+// The mesh that the page's model reads, and who wrote each of its objects.
+
+import { element, faint, lines, link } from "./dom.js";
+import { data } from "./model.js";
+import { indexMesh } from "./traffic/mesh.js";
+import { teamWithContact } from "./widgets.js";
+
+export const mesh = indexMesh(data);
+
+const homeOf = (object) => mesh.namespaces.get(object.split(/[ /]/)[1]);
+
+/** The teams whose loops declare an object. Where none does, it is the team of its namespace, and says so. */
+export function authorsOf(object) {
+  const authors = homeOf(object)?.authors[object] ?? [];
+  if (authors.length) return lines(authors.map(teamWithContact));
+  return element("div", teamWithContact(homeOf(object)?.team), faint(" (by its namespace)"));
+}
+
+export function objectWithAuthors(object) {
+  const authors = homeOf(object)?.authors[object] ?? [];
+  return [link("object", object), authors.map((team, index) => [index ? " and " : " of ", teamWithContact(team)])];
+}
+
+/** What the page cannot tell, and why. */
+export function doubtsCard(doubts, title = "This page cannot tell.") {
+  const items = [...new Set(doubts)].map((doubt) => element("li", doubt));
+  return items.length ? element("div.card.doubts", element("strong.warn", title), element("ul", items)) : null;
+}
