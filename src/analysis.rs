@@ -18,7 +18,7 @@ pub mod map;
 pub mod readable;
 pub mod rehearsal;
 mod replay;
-mod sample;
+pub mod sample;
 pub mod tenant;
 pub mod test;
 mod together;

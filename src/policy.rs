@@ -46,7 +46,7 @@ pub use self::claim::{
 pub use self::compiled::{DECLARED, Policy, RELEASE};
 pub use self::custom_rule::{CustomRule, Validation};
 pub use self::exception::{Exception, ValueGlob, parse_time};
-pub use self::format::{Mode, Operation};
+pub use self::format::{Mode, Operation, Operator, Requirement};
 pub use self::host_grant::{HostGrant, MAX_PATH_DEPTH, is_path_segment, is_within};
 pub use self::identity::{AUTOSCALER, Identity, Role, Subject};
 pub use self::integration::{

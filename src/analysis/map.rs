@@ -2,6 +2,7 @@
 
 mod boundary;
 mod gateways;
+mod loops;
 mod matches;
 mod mesh;
 mod outside;
@@ -19,6 +20,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 pub use self::boundary::{Boundary, Declarer, FieldView, MappedObject, Owner, claim_id};
+pub use self::loops::MappedLoop;
 pub use self::mesh::{NamespaceView, TenantView};
 pub use self::overlap::Overlap;
 use self::security::Authorization;
@@ -49,6 +51,8 @@ pub struct Map<'a> {
     pub errors: Vec<String>,
     #[serde(skip)]
     pub namespaces: &'a BTreeMap<String, NamespaceView>,
+    #[serde(skip)]
+    pub loops: &'a [MappedLoop],
     #[serde(skip)]
     pub audience: &'a Audience<'a>,
     /// In a tenant's map: its hosts for which routes were left out.
@@ -89,6 +93,7 @@ impl<'a> Map<'a> {
                 .filter(|name| !survey.is_of_cluster && !survey.read_teams.contains(*name))
                 .collect(),
             namespaces: &survey.mesh.0,
+            loops: &survey.loops,
             audience,
             contested_hosts: &survey.outside.contested_hosts,
             source: if survey.is_of_cluster {

@@ -4,7 +4,7 @@ mod kind;
 
 use serde_json::{Value, json};
 
-pub use self::kind::resolve_kind;
+pub use self::kind::{resolve_kind, spellings};
 use crate::engine::{self, Ownership, Part};
 use crate::k8s::pattern::{self, Pattern, Segment};
 use crate::k8s::{Extent, Object, ObjectRef, fields};

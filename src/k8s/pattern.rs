@@ -88,7 +88,7 @@ pub fn annotation(key: Glob) -> Pattern {
 }
 
 /// Metadata that the server keeps, or that any controller must be able to change.
-const FREE_METADATA: [&str; 12] = [
+pub const FREE_METADATA: [&str; 12] = [
     "name",
     "generateName",
     "namespace",

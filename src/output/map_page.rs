@@ -3,6 +3,7 @@
 
 mod data;
 
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use aws_lc_rs::digest::{SHA256, digest};
@@ -14,12 +15,12 @@ use serde::Serialize;
 use serde_json::json;
 
 use self::data::Data;
-use crate::analysis::drift::report::{ObjectStatus, ProxyStatus, Report};
+use crate::analysis::drift::report::{ObjectState, ObjectStatus, ProxyStatus, Report};
 use crate::analysis::map::Map;
 use crate::text::listed;
 
 /// The script's modules, in the order in which they import each other.
-const MODULES: [&str; 15] = [
+const MODULES: [&str; 19] = [
     include_str!("map_page/dom.js"),
     include_str!("map_page/model.js"),
     include_str!("map_page/widgets.js"),
@@ -30,10 +31,14 @@ const MODULES: [&str; 15] = [
     include_str!("map_page/callers.js"),
     include_str!("map_page/drift.js"),
     include_str!("map_page/attention.js"),
+    include_str!("map_page/documents.js"),
     include_str!("map_page/claims.js"),
     include_str!("map_page/objects.js"),
     include_str!("map_page/teams.js"),
+    include_str!("map_page/ownership.js"),
+    include_str!("map_page/query.js"),
     include_str!("map_page/search.js"),
+    include_str!("map_page/place.js"),
     include_str!("map_page/main.js"),
 ];
 
@@ -92,13 +97,24 @@ pub fn render(map: &Map<'_>, now: Timestamp) -> serde_json::Result<String> {
     Ok(page.into_string() + "\n")
 }
 
+#[derive(Serialize)]
+struct DriftedObject<'a> {
+    #[serde(flatten)]
+    state: &'a ObjectState,
+    teams: &'a BTreeSet<String>,
+}
+
 /// What the exporter adds to the page. It leaves out what is in order, but for the loops.
 pub fn drift(report: &Report, now: Timestamp) -> serde_json::Result<String> {
     let objects = Vec::from_iter(
         report
             .objects
             .iter()
-            .filter(|it| it.status != ObjectStatus::InSync),
+            .filter(|it| it.status != ObjectStatus::InSync)
+            .map(|state| DriftedObject {
+                state,
+                teams: &state.teams,
+            }),
     );
     let proxies = report
         .mesh

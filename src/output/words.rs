@@ -4,9 +4,11 @@ use std::fmt::Display;
 
 use jiff::Timestamp;
 
-use crate::analysis::audience::Audience;
+use crate::analysis::audience::{Audience, WITHHELD};
+use crate::k8s::pattern;
 use crate::policy::{
-    CustomRule, Exception, GatewayGrant, Matcher, Mode, Settings, Subject, Tenant,
+    CustomRule, Exception, GatewayGrant, Matcher, Mode, Operator, Requirement, Settings, Subject,
+    Tenant,
 };
 
 /// The items with commas between them, however many there are, or `none`.
@@ -20,10 +22,7 @@ pub(super) fn joined<T: Display>(items: impl IntoIterator<Item = T>) -> String {
 }
 
 pub(super) fn grants(tenant: &Tenant, subjects: &[&Subject]) -> [(&'static str, String); 8] {
-    let subjects = subjects.iter().map(|subject| match subject {
-        Subject::User(glob) => glob.to_string(),
-        Subject::Group(glob) => format!("group {glob}"),
-    });
+    let subjects = subjects.iter().copied().map(subject);
     let sharing = if tenant.shares_namespaces {
         ", which may route to each other"
     } else {
@@ -48,6 +47,13 @@ pub(super) fn grants(tenant: &Tenant, subjects: &[&Subject]) -> [(&'static str, 
     ]
 }
 
+fn subject(subject: &Subject) -> String {
+    match subject {
+        Subject::User(glob) => glob.to_string(),
+        Subject::Group(glob) => format!("group {glob}"),
+    }
+}
+
 pub(super) fn exception(audience: &Audience<'_>, it: &Exception, now: Timestamp) -> String {
     let until = it.expires.map(|at| {
         if it.has_expired(now) {
@@ -56,20 +62,47 @@ pub(super) fn exception(audience: &Audience<'_>, it: &Exception, now: Timestamp)
             format!(", until {at}")
         }
     });
-    let part = if it.is_narrow() {
-        "some findings of "
-    } else {
-        ""
-    };
     format!(
-        "lifts {part}{} on {}{}. {}",
+        "lifts {} on {}{}{}. {}",
         joined(&it.rules),
         objects(&audience.matcher(&it.objects)),
+        exception_limits(audience, it),
         until.unwrap_or_default(),
         audience
             .reason(it)
             .unwrap_or("It also serves others, so its reason is withheld.")
     )
+}
+
+/// The writers, operations, fields and values that an Exception is kept to, each after a comma.
+fn exception_limits(audience: &Audience<'_>, it: &Exception) -> String {
+    let teams = it.teams.iter().filter(|team| audience.includes(**team));
+    let subjects = it.subjects.iter().filter(|it| audience.sees_subject(it));
+    let writers = teams
+        .map(|team| audience.policy.team(*team).name.clone())
+        .chain(subjects.map(|it| audience.text(&subject(it))));
+    let operations = it.operations.iter().map(|it| it.into_str().to_owned());
+    let parts = it
+        .parts
+        .iter()
+        .map(|it| audience.text(&pattern::describe(it)));
+    let mut values = Vec::from_iter(it.values.iter().map(|value| format!("\"{value}\"")));
+    // The values of an Exception that also serves others may be theirs.
+    if !values.is_empty() && audience.reason(it).is_none() {
+        values = vec![WITHHELD.to_owned()];
+    }
+    let mut text = String::new();
+    for (words, items) in [
+        ("for", writers.collect()),
+        ("on", operations.collect()),
+        ("at", parts.collect()),
+        ("with the value", values),
+    ] {
+        if !items.is_empty() {
+            text += &format!(", only {words} {}", items.join(" or "));
+        }
+    }
+    text
 }
 
 pub(super) fn custom_rule(audience: &Audience<'_>, rule: &CustomRule) -> String {
@@ -107,12 +140,20 @@ pub(super) fn objects(objects: &Matcher) -> String {
         }
     }
     if !objects.selector.is_empty() {
-        text += &format!(
-            " by the label {}",
-            joined(objects.selector.iter().map(|it| &it.key))
-        );
+        let requirements = Vec::from_iter(objects.selector.iter().map(requirement));
+        text += &format!(" whose label {}", requirements.join(" and whose label "));
     }
     text
+}
+
+fn requirement(it: &Requirement) -> String {
+    let key = &it.key;
+    match it.operator {
+        Operator::In => format!("{key} is {}", it.values.join(" or ")),
+        Operator::NotIn => format!("{key} is absent or is not {}", it.values.join(" or ")),
+        Operator::Exists => format!("{key} is set"),
+        Operator::DoesNotExist => format!("{key} is absent"),
+    }
 }
 
 /// A rule's mode and parameters. `None` for an enforced rule whose parameters are the defaults.

@@ -2,7 +2,9 @@
 
 mod callers;
 mod routes;
+mod search;
 mod tenant;
+mod who;
 
 use std::io::ErrorKind;
 use std::net::TcpListener;
@@ -86,8 +88,7 @@ fn says_who_owns_a_thing_and_whom_to_ask() {
             "Gateway istio-ingress/public | Object | platform #platform-help",
         ),
     ] {
-        browser.search(words);
-        assert_eq!(browser.rows("main")[0], first);
+        who::assert_first(&mut browser, words, first);
     }
     browser.open("object=Namespace shop");
     assert_has(
@@ -191,7 +192,10 @@ fn search_finds_one_tenant_among_hundreds_by_keyboard_and_survives_back_and_relo
         .for_each(|key| browser.press(&key.to_string()));
     assert_eq!(browser.text("#matches"), "300 results");
     assert_eq!(browser.rows("main").len(), 10);
-    assert_eq!(browser.rows("main")[0], "team-7 | Tenant | team-7 team-7x");
+    assert_eq!(
+        browser.rows("main")[0],
+        "team-7 | Tenant | team-7 team-7x | "
+    );
 
     browser.eval(
         "window.moved = new Promise(done => addEventListener('hashchange', () => done())); 0",
@@ -228,7 +232,7 @@ fn search_finds_one_tenant_among_hundreds_by_keyboard_and_survives_back_and_relo
 fn every_view_fits_a_phone_a_tablet_and_a_desk() {
     let mut browser = page(&example());
     let views = "findings tenants team=shop team=platform route route=shop.example.com/ services claims claim=quotas objects \
-                 object=Service+shop/web object=ConfigMap+shop/database search=shop attention";
+                 object=Service+shop/web object=ConfigMap+shop/database search=shop search=requests.storage attention";
     for width in [390, 900, 1400] {
         let metrics =
             json!({"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": false});

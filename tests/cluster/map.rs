@@ -1,10 +1,15 @@
 //! `demarc map` and `demarc diff` on a cluster.
 
+use std::fs;
+
 use serde_json::{Value, json};
 
 use crate::harness::run;
-use crate::inventory::{BULK, INVENTORY, POLICY, findings, policy_with};
+use crate::inventory::{BULK, INVENTORY, POLICY, exclusive, findings, policy_with};
+use crate::objects::deployment;
+use crate::plant::{plant, plant_loop};
 use crate::support::assert_has;
+use crate::support::browser::Browser;
 
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
@@ -105,4 +110,61 @@ fn diff_shows_what_a_change_does_to_stored_objects() {
         &handed,
         "| `metadata.labels[security.example.com/tier]` | `security` | `platform` |",
     );
+}
+
+#[test]
+#[ignore = "needs a control plane and chromium: run `make test`"]
+fn the_page_finds_loops_and_takes_no_lifecycle_claim_for_a_boundary() {
+    let (cluster, folder) = (exclusive(), tempfile::tempdir().unwrap());
+    let spec =
+        json!({"authority": "security", "match": {"kinds": ["ConfigMap"]}, "lifecycle": true});
+    let claim = json!({"apiVersion": "demarc.dev/v1", "kind": "Claim", "metadata": {"name": "kept"}, "spec": spec});
+    fs::write(folder.path().join("kept.yaml"), claim.to_string()).unwrap();
+    let labels = json!({"kustomize.toolkit.fluxcd.io/name": "shop"});
+    let metadata = json!({"namespace": "shop", "name": "shared", "labels": labels});
+    let shared = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": {"mode": "a"}});
+    plant(&cluster, [shared, deployment("shop", "scanner")]);
+    plant_loop(
+        &cluster,
+        "security",
+        &["shop_shared__ConfigMap", "shop_scanner_apps_Deployment"],
+    );
+    plant_loop(&cluster, "shop", &["shop_shared__ConfigMap"]);
+    let command = format!(
+        "map --policy {POLICY} --policy {} {}",
+        folder.path().display(),
+        cluster.kubeconfig_flag()
+    );
+
+    let page = folder.path().join("map.html");
+    fs::write(&page, run(&format!("{command} -o html")).stdout).unwrap();
+    let mut browser = Browser::showing(&format!("file://{}", page.display()));
+    assert_has(
+        &browser.rows("#boundaries")[0],
+        "ConfigMap shop/shared | assumed",
+    );
+    for (words, first) in [
+        ("scanner", "Deployment shop/scanner | Object | security"),
+        (
+            "flux-system/security",
+            "Kustomization flux-system/security | Loop | security",
+        ),
+        (
+            "ks/security",
+            "Kustomization flux-system/security | Loop | security",
+        ),
+    ] {
+        browser.search(words);
+        assert_has(&browser.rows("main")[0], first);
+    }
+    browser.navigate("document.querySelector('main a').click()");
+    assert_eq!(browser.rows("#objects").len(), 2);
+
+    browser.open("object=ConfigMap shop/shared");
+    fs::write(
+        folder.path().join("pasted.yaml"),
+        browser.text("#suggestion pre"),
+    )
+    .unwrap();
+    assert_has(&run(&command).stdout, "ConfigMap shop/shared (declared)");
 }

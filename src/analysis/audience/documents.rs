@@ -1,9 +1,9 @@
 //! What a tenant sees of a Claim, Exception or Rule that is for others too.
 
-use super::{Audience, WITHHELD, meets, writers_of};
+use super::{Audience, Place, WITHHELD, meets, writers_of};
 use crate::glob::Glob;
 use crate::k8s::kinds;
-use crate::policy::{Claim, Exception, Matcher, Tenant};
+use crate::policy::{Claim, Exception, Matcher, Requirement, Subject, Tenant};
 
 impl Audience<'_> {
     /// The part of a `match` that is about the tenant.
@@ -21,8 +21,41 @@ impl Audience<'_> {
         Matcher {
             namespaces: narrowed(&objects.namespaces, |glob| meets(glob, tenant)),
             names,
+            selector: objects
+                .selector
+                .iter()
+                .map(|it| self.requirement(it))
+                .collect(),
             ..objects.clone()
         }
+    }
+
+    /// A selector's requirement, without the values that name others.
+    fn requirement(&self, written: &Requirement) -> Requirement {
+        let is_of_namespaces = written.key == "kubernetes.io/metadata.name";
+        let mut shown = written.clone();
+        shown.key = self.text(&written.key);
+        shown.values.retain(|value| {
+            !self.names_another(value) && (!is_of_namespaces || self.place(value) == Place::Own)
+        });
+        if shown.values.len() < written.values.len() {
+            shown.values.push(WITHHELD.to_owned());
+        }
+        shown
+    }
+
+    /// Whether a subject of an Exception may be shown: it can be one of the tenant's writers.
+    pub fn sees_subject(&self, subject: &Subject) -> bool {
+        let Some((team, _)) = self.only else {
+            return true;
+        };
+        let writers = writers_of(self.policy, team);
+        writers.iter().any(|own| match (own, subject) {
+            (Subject::User(a), Subject::User(b)) | (Subject::Group(a), Subject::Group(b)) => {
+                a.overlap(b).is_some()
+            }
+            _ => false,
+        })
     }
 
     /// The names that the tenant sees. Where a `match` lists others' namespaces too, nothing says

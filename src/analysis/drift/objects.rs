@@ -105,6 +105,10 @@ pub fn blank(policy: &Policy, id: &ObjectId, intent: &Loops) -> ObjectState {
         authority: None,
         digest: None,
         declared_by: intent.declaring(id).map(|one| one.label.clone()).collect(),
+        teams: intent
+            .declaring(id)
+            .filter_map(|one| Some(policy.team(policy.team_of_loop(one)?).name.clone()))
+            .collect(),
         version: None,
     }
 }

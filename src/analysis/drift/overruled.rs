@@ -23,8 +23,28 @@ use crate::source::Diagnostic;
 pub struct Overruled {
     pub of_loops: Vec<ConfirmedLoss>,
     pub notes: Vec<String>,
-    /// A sentence for each loser.
-    details: BTreeMap<ObjectId, Vec<String>>,
+    losers: BTreeMap<ObjectId, Losers>,
+}
+
+/// Those who are overruled on one object.
+#[derive(Default)]
+struct Losers {
+    teams: BTreeSet<String>,
+    /// A sentence for each loop or file.
+    details: Vec<String>,
+}
+
+impl Losers {
+    fn add(&mut self, team: &str, loser: &impl Display, lost: &LostFields) {
+        self.teams.insert(team.to_owned());
+        self.details.push(format!("{loser} is overruled: {lost}"));
+    }
+
+    fn mark(&self, object: &mut ObjectState) {
+        object.status = ObjectStatus::Overruled;
+        object.detail = Some(self.details.join(". "));
+        object.teams.clone_from(&self.teams);
+    }
 }
 
 impl Overruled {
@@ -53,17 +73,9 @@ impl Overruled {
         if let Some(repos) = repos {
             found.compare(policy, scope, loops, repos, cluster).await;
         } else {
-            for ConfirmedLoss {
-                loser,
-                object,
-                lost,
-            } in &found.of_loops
-            {
-                found
-                    .details
-                    .entry(object.clone())
-                    .or_default()
-                    .push(detail(&loser.id, lost));
+            for loss in &found.of_loops {
+                let losers = found.losers.entry(loss.object.clone()).or_default();
+                losers.add(&loss.team, &loss.loser.id, &loss.lost);
             }
         }
         found
@@ -99,10 +111,8 @@ impl Overruled {
                 }
                 for (team, manifest) in declared {
                     if let Some(lost) = lost_by(policy, loops, *team, manifest, &stored, &schema) {
-                        self.details
-                            .entry(stored.id.clone())
-                            .or_default()
-                            .push(detail(&manifest.source.name, &lost));
+                        let losers = self.losers.entry(stored.id.clone()).or_default();
+                        losers.add(&policy.team(*team).name, &manifest.source.name, &lost);
                     }
                 }
             };
@@ -117,30 +127,20 @@ impl Overruled {
 
     /// Marks the overruled objects, and keeps `objects` gravest first.
     pub fn mark(&self, policy: &Policy, intent: &Loops, objects: &mut Vec<ObjectState>) {
-        let mut details: HashMap<&ObjectId, String> = self
-            .details
-            .iter()
-            .map(|(id, all)| (id, all.join(". ")))
-            .collect();
+        let mut unmarked: HashMap<&ObjectId, &Losers> = self.losers.iter().collect();
         for object in objects.iter_mut() {
-            if let Some(detail) = details
+            if let Some(losers) = unmarked
                 .remove(&object.id)
                 .filter(|_| object.status > ObjectStatus::Differs)
             {
-                (object.status, object.detail) = (ObjectStatus::Overruled, Some(detail));
+                losers.mark(object);
             }
         }
-        for (id, detail) in details {
-            objects.push(ObjectState {
-                status: ObjectStatus::Overruled,
-                detail: Some(detail),
-                ..blank(policy, id, intent)
-            });
+        for (id, losers) in unmarked {
+            let mut object = blank(policy, id, intent);
+            losers.mark(&mut object);
+            objects.push(object);
         }
         objects.sort_by(|a, b| (a.status, &a.id).cmp(&(b.status, &b.id)));
     }
-}
-
-fn detail(loser: &impl Display, lost: &LostFields) -> String {
-    format!("{loser} is overruled: {lost}")
 }

@@ -1,5 +1,6 @@
 //! The result of a join, as the table, the JSON and the exporter's series all show it.
 
+use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::rc::Rc;
 use strum::VariantArray;
@@ -49,6 +50,8 @@ pub struct Report {
 /// The values that a loop declares for an object, and does not get.
 pub struct ConfirmedLoss {
     pub loser: Running,
+    /// The team that the loop wrote as.
+    pub team: String,
     pub object: ObjectId,
     pub lost: LostFields,
 }
@@ -111,6 +114,9 @@ pub struct ObjectState {
     /// The digest of the spec as it is stored.
     pub digest: Option<String>,
     pub declared_by: Vec<String>,
+    /// The teams that are overruled, or else those that declare it.
+    #[serde(skip)]
+    pub teams: BTreeSet<String>,
     /// The stored version. `None` if the object is missing, or is no mesh object.
     #[serde(skip)]
     pub version: Option<Version>,

@@ -10,7 +10,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use crate::engine;
-use crate::k8s::ObjectId;
+use crate::inventory::secrets::is_secret;
+use crate::k8s::{Node, ObjectId};
 use crate::policy::{Aspect, Claim, Mode, Policy, TeamId, ZonePart};
 
 const ABSENT: &str = "(absent)";
@@ -39,9 +40,15 @@ pub struct MappedObject {
     /// The teams between whom no claim decides.
     #[serde(skip)]
     pub undecided: BTreeSet<TeamId>,
+    /// The labels that it is sure to be stored with.
+    #[serde(skip)]
+    pub labels: BTreeMap<String, String>,
     pub object: String,
     pub boundary: Boundary,
     pub declared_by: Vec<Declarer>,
+    /// The manifests of tenants that may not write in its namespace.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub refused: Vec<Declarer>,
     /// The team whose namespace it is in.
     pub zone: Option<String>,
     /// The claims that match it, highest first.
@@ -103,6 +110,16 @@ pub fn claim_id(claim: &Claim) -> String {
     format!("{}/{part}", claim.name)
 }
 
+/// An object's labels. No value of a Secret is shown, so it has none.
+fn labels(id: &ObjectId, object: Node<'_>) -> BTreeMap<String, String> {
+    if is_secret(id) {
+        return BTreeMap::new();
+    }
+    let all = object.at("metadata.labels").children();
+    all.filter_map(|it| Some((it.key().to_owned(), it.peek_text()?.to_owned())))
+        .collect()
+}
+
 impl Declarer {
     pub fn name(&self) -> &str {
         self.team.as_deref().unwrap_or(&self.through)
@@ -124,14 +141,56 @@ impl FieldView {
 }
 
 impl MappedObject {
+    /// Whether its teams can undo each other's work: no claim decides, or one that is not enforced.
+    pub fn is_open(&self) -> bool {
+        let of_fields = self.fields.iter().filter_map(|field| field.owner.as_ref());
+        let mut owners = of_fields.chain(&self.lifecycle);
+        match self.boundary {
+            Boundary::Assumed => true,
+            Boundary::Declared => owners.any(|owner| owner.mode.is_some()),
+            Boundary::None => false,
+        }
+    }
+
+    /// The teams that write it. Where none is known, this is the owner of its lifecycle, or else
+    /// the team whose zone it is in.
+    pub fn whom_to_ask(&self) -> Vec<&str> {
+        let mut teams = Vec::new();
+        for team in self.declared_by.iter().filter_map(|it| it.team.as_deref()) {
+            if !teams.contains(&team) {
+                teams.push(team);
+            }
+        }
+        if teams.is_empty() {
+            let owner = self.lifecycle.as_ref().map(|owner| owner.team.as_str());
+            teams.extend(owner.or(self.zone.as_deref()));
+        }
+        teams
+    }
+
+    /// The owner of a field, or else the teams that declare it, or else those of the object.
+    pub fn whom_to_ask_about(&self, path: &str) -> Vec<&str> {
+        match self.fields.iter().find(|field| field.path == path) {
+            Some(FieldView {
+                owner: Some(owner), ..
+            }) => vec![&owner.team],
+            Some(field) if !field.declared.is_empty() => {
+                field.declared.keys().map(String::as_str).collect()
+            }
+            _ => self.whom_to_ask(),
+        }
+    }
+
     fn new(policy: &Policy, id: &ObjectId, claims: &[&Claim], declared_by: Vec<Declarer>) -> Self {
         Self {
             id: id.clone(),
             teams: BTreeSet::new(),
             undecided: BTreeSet::new(),
+            labels: BTreeMap::new(),
             object: id.to_string(),
             boundary: Boundary::None,
             declared_by,
+            refused: Vec::new(),
             lifecycle: engine::lifecycle_owner(policy, claims)
                 .owner()
                 .map(|claim| owner(policy, claim, Aspect::Lifecycle)),

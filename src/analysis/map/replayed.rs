@@ -3,9 +3,11 @@
 use crate::analysis::audience::Audience;
 use crate::analysis::replay::rounds::Rounds;
 use crate::engine::{self, Action, Finding};
+use crate::policy::TeamId;
 
 /// The defaults that the merged object was given, and why each refused manifest has no part in it.
-pub fn findings(audience: &Audience<'_>, rounds: &Rounds<'_>) -> Vec<Finding> {
+/// A refusal comes with the team whose manifest it is about.
+pub fn findings(audience: &Audience<'_>, rounds: &Rounds<'_>) -> Vec<(Finding, Option<TeamId>)> {
     let policy = audience.policy;
     // One loop's manifest is itself what the map checks.
     let Some(shown) = rounds.shown(policy).filter(|_| rounds.manifests.len() > 1) else {
@@ -17,7 +19,7 @@ pub fn findings(audience: &Audience<'_>, rounds: &Rounds<'_>) -> Vec<Finding> {
             .findings
             .iter()
             .filter(|it| is_default(it))
-            .cloned(),
+            .map(|it| (it.clone(), None)),
     );
     for turn in rounds
         .last
@@ -48,7 +50,7 @@ pub fn findings(audience: &Audience<'_>, rounds: &Rounds<'_>) -> Vec<Finding> {
                 policy.team(turn.team).name,
                 reason.message
             );
-            findings.push(reason);
+            findings.push((reason, Some(turn.team)));
         }
     }
     findings

@@ -36,6 +36,7 @@ pub struct Survey {
     seams: Vec<(ObjectId, String, Option<Arc<str>>)>,
     pub is_of_cluster: bool,
     pub inputs: Vec<GivenRepo>,
+    pub loops: Vec<super::MappedLoop>,
     /// The teams of which a manifest was given.
     pub read_teams: BTreeSet<String>,
     pub(super) outside: Outside,

@@ -6,7 +6,7 @@ use crate::k8s::{Kind, kinds};
 use crate::policy::Policy;
 use crate::text::{listed, quoted, suggestion};
 
-const SHORT_NAMES: [(&str, &str); 10] = [
+const SHORT_NAMES: [(&str, &str); 30] = [
     ("ns", "Namespace"),
     ("deploy", "Deployment"),
     ("sts", "StatefulSet"),
@@ -17,7 +17,38 @@ const SHORT_NAMES: [(&str, &str); 10] = [
     ("netpol", "NetworkPolicy"),
     ("vs", "VirtualService"),
     ("dr", "DestinationRule"),
+    ("po", "Pod"),
+    ("rs", "ReplicaSet"),
+    ("rc", "ReplicationController"),
+    ("cj", "CronJob"),
+    ("sa", "ServiceAccount"),
+    ("ep", "Endpoints"),
+    ("ing", "Ingress"),
+    ("limits", "LimitRange"),
+    ("pv", "PersistentVolume"),
+    ("pvc", "PersistentVolumeClaim"),
+    ("hpa", "HorizontalPodAutoscaler"),
+    ("pdb", "PodDisruptionBudget"),
+    ("crd", "CustomResourceDefinition"),
+    ("se", "ServiceEntry"),
+    ("ap", "AuthorizationPolicy"),
+    ("pa", "PeerAuthentication"),
+    ("gw", "Gateway.networking.istio.io"),
+    ("gtw", "Gateway.gateway.networking.k8s.io"),
+    ("ks", "Kustomization.kustomize.toolkit.fluxcd.io"),
+    ("hr", "HelmRelease.helm.toolkit.fluxcd.io"),
 ];
+
+/// The names that stand for a kind, in lower case and without its group.
+pub fn spellings(kind: Kind<'_>) -> Vec<String> {
+    let mut all = vec![kind.name.to_lowercase(), kind.plural()];
+    for (short, long) in SHORT_NAMES {
+        if long == kind.name || Kind::parse(long) == kind {
+            all.push(short.to_owned());
+        }
+    }
+    all
+}
 
 /// Takes a kind in any case, singular or plural, and without its group where that is clear.
 pub fn resolve_kind<'a>(
@@ -40,11 +71,7 @@ pub fn resolve_kind<'a>(
     all.extend(kinds::known());
     all.sort_unstable();
     all.dedup();
-    let is_named = |kind: &Kind<'_>| {
-        [kind.name, &kind.plural()]
-            .iter()
-            .any(|name| name.eq_ignore_ascii_case(wanted.name))
-    };
+    let is_named = |kind: &Kind<'_>| spellings(*kind).contains(&wanted.name.to_lowercase());
     let is_in_group = |kind: &Kind<'_>| wanted.group.is_empty() || wanted.group == kind.group;
     let named: Vec<Kind> = all
         .iter()

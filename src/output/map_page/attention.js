@@ -7,17 +7,11 @@ import { findingsTable, list, none, section, table, teamWithContact } from "./wi
 
 const ASSUMED = "No enforced claim decides between these teams, so their loops can undo each other's work.";
 
-/** An assumed boundary, or one whose claim is not enforced. */
-export function isOpen(entry) {
-  const owners = [entry.lifecycle, ...entry.fields.map((field) => field.owner)];
-  return entry.boundary === "assumed" || (entry.boundary === "declared" && owners.some((owner) => owner?.mode));
-}
-
 export function boundaryBadge(entry) {
-  if (entry.boundary === "none") return "not shared";
-  return entry.boundary === "declared" && isOpen(entry)
-    ? badge("warn", "declared, not enforced")
-    : badge(entry.boundary, entry.boundary);
+  const refusal = entry.refused && [" ", badge("deny", "a write is denied")];
+  if (entry.boundary === "none") return refusal || "not shared";
+  const isUnenforced = entry.boundary === "declared" && entry.isOpen;
+  return [isUnenforced ? badge("warn", "declared, not enforced") : badge(entry.boundary, entry.boundary), refusal];
 }
 
 export function entriesTable(entries, ifEmpty) {
@@ -26,7 +20,8 @@ export function entriesTable(entries, ifEmpty) {
 }
 
 export function openBoundaries(entries, ifEmpty) {
-  return section("boundaries", "Open boundaries", entriesTable(entries.filter(isOpen), ifEmpty), ASSUMED);
+  const open = entries.filter((entry) => entry.isOpen);
+  return section("boundaries", "Open boundaries", entriesTable(open, ifEmpty), ASSUMED);
 }
 
 function totals() {
@@ -37,7 +32,7 @@ function totals() {
   };
   const all = [
     ["Denials", withAction("deny"), "deny"],
-    ["Open boundaries", data.objects.filter(isOpen).length, "assumed"],
+    ["Open boundaries", data.objects.filter((entry) => entry.isOpen).length, "assumed"],
     ["Warnings", withAction("warn"), "warn"],
   ];
   return Object.assign(element("dl", all.map(total)), { id: "totals" });

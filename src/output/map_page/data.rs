@@ -1,18 +1,21 @@
 //! What the page's script reads: the map, the mesh by namespace, and the policy in words.
 
+mod claims;
+mod objects;
+
 use std::collections::{BTreeSet, HashMap};
 
 use jiff::Timestamp;
 use serde::Serialize;
 
+use self::claims::{ClaimView, Step};
+use self::objects::{EntryDetails, KindView};
 use crate::analysis::audience::reaches;
-use crate::analysis::map::{Map, NamespaceView, claim_id};
+use crate::analysis::map::{Map, MappedLoop, NamespaceView};
 use crate::analysis::tenant::{can_use, candidates, settings};
-use crate::k8s::pattern::Segment;
+use crate::glob::Glob;
 use crate::output::words;
-use crate::policy::{
-    Claim, CustomRule, Exception, Matcher, Mode, Policy, Subject, Team, TeamId, Zone, ZonePart,
-};
+use crate::policy::{CustomRule, Exception, Matcher, Mode, Policy, Subject, Team, TeamId, Zone};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -26,6 +29,16 @@ pub struct Data<'a> {
     only: Option<PageTenant<'a>>,
     namespaces: Vec<Namespace<'a>>,
     grants: Vec<Grants<'a>>,
+    /// Globs. A tenant's page has none.
+    platform_namespaces: Vec<&'a str>,
+    loops: &'a [MappedLoop],
+    kinds: Vec<KindView<'a>>,
+    /// One for each of the map's `objects`.
+    entry_details: Vec<EntryDetails<'a>>,
+    /// Whom to ask about each of the map's `findings`.
+    finding_teams: Vec<Vec<&'a str>>,
+    /// The fields that no claim covers.
+    free_fields: Vec<Vec<Step>>,
     claims: Vec<ClaimView<'a>>,
     exceptions: Vec<DocumentView<'a>>,
     rules: Vec<DocumentView<'a>>,
@@ -71,23 +84,12 @@ struct Grants<'a> {
 type Tenants<'a> = Option<Vec<&'a str>>;
 
 #[derive(Serialize)]
-struct ClaimView<'a> {
-    id: String,
-    owner: &'a str,
-    mode: &'static str,
-    owns: &'a str,
-    objects: String,
-    restores: bool,
-    /// Globs of the labels and annotations that it covers.
-    keys: Vec<&'a str>,
-    tenants: Tenants<'a>,
-}
-
-#[derive(Serialize)]
 struct DocumentView<'a> {
     name: &'a str,
     text: String,
     tenants: Tenants<'a>,
+    /// The Authorities that an Exception names as its writers.
+    teams: Vec<&'a str>,
 }
 
 impl<'a> Data<'a> {
@@ -110,26 +112,23 @@ impl<'a> Data<'a> {
             tenants: tenants(map, &it.objects, |team| {
                 can_use(it, team, subjects_of(team))
             }),
+            teams: policy
+                .teams()
+                .iter()
+                .filter(|team| team.tenant.is_none() && audience.includes(team.id))
+                .filter(|team| names_writer(it, team, subjects_of(team)))
+                .map(|team| team.name.as_str())
+                .collect(),
         };
         let namespace = |(name, contents): (&'a String, &'a NamespaceView)| Namespace {
             name,
             team: policy.zone_team(name).map(|team| audience.name(team)),
             contents,
         };
-        let is_kept = |tenants: &Tenants<'_>| {
-            audience.only().is_none() || tenants.as_ref().is_none_or(|it| !it.is_empty())
-        };
-        let claims = policy
-            .claims
-            .documents
-            .iter()
-            .filter(|claim| audience.sees_claim(claim));
-        let zone = policy
-            .claims
-            .zone
-            .iter()
-            .map(|claim| ClaimView::of(map, claim))
-            .filter(|it| is_kept(&it.tenants));
+        let exceptions = policy.exceptions.written().map(|it| (it, exception(it)));
+        let (written, exceptions): (Vec<_>, Vec<_>) = exceptions
+            .filter(|(_, it)| is_kept(map, &it.tenants))
+            .unzip();
         Self {
             map,
             platform: &policy.platform().name,
@@ -143,20 +142,25 @@ impl<'a> Data<'a> {
                 .iter()
                 .filter_map(|team| grants(map, team, subjects_of(team)))
                 .collect(),
-            claims: claims
-                .map(|claim| ClaimView::of(map, claim))
-                .chain(zone)
-                .collect(),
-            exceptions: policy
-                .exceptions
-                .written()
-                .map(exception)
-                .filter(|it| is_kept(&it.tenants))
-                .collect(),
+            platform_namespaces: match audience.only() {
+                Some(_) => Vec::new(),
+                None => policy
+                    .platform_namespaces
+                    .iter()
+                    .map(Glob::as_str)
+                    .collect(),
+            },
+            loops: map.loops,
+            kinds: KindView::all(map),
+            entry_details: map.objects.iter().map(EntryDetails::of).collect(),
+            finding_teams: objects::finding_teams(map),
+            free_fields: claims::free_fields(),
+            claims: ClaimView::all(map, &written, now),
+            exceptions,
             rules: policy
                 .custom_rules(Zone::Platform)
                 .map(|(rule, _)| rule_view(map, rule))
-                .filter(|it| is_kept(&it.tenants))
+                .filter(|it| is_kept(map, &it.tenants))
                 .collect(),
         }
     }
@@ -183,36 +187,15 @@ impl<'a> PageTenant<'a> {
     }
 }
 
-impl<'a> ClaimView<'a> {
-    fn of(map: &Map<'a>, claim: &'a Claim) -> Self {
-        let objects = match claim.zone {
-            None => words::objects(&map.audience.matcher_of_claim(claim)),
-            Some(ZonePart::Installation) => {
-                "mesh objects, workloads, Services and Istio's ConfigMaps in the platform's \
-                 namespaces"
-                    .to_owned()
-            }
-            Some(ZonePart::PlatformOnlyKind) => {
-                "mesh objects of a kind that their tenant has not been granted".to_owned()
-            }
-            Some(ZonePart::MeshLabels) => "every Namespace".to_owned(),
-            Some(ZonePart::PlatformNamespace) => "the platform's Namespaces".to_owned(),
-        };
-        let is_for_tenants = !matches!(
-            claim.zone,
-            Some(ZonePart::Installation | ZonePart::PlatformNamespace)
-        );
-        Self {
-            id: claim_id(claim),
-            owner: &map.audience.policy.team(claim.owner).name,
-            mode: claim.mode(claim.main_aspect()).into_str(),
-            owns: &claim.summary,
-            restores: claim.restores,
-            keys: claim.written().filter_map(|it| mark_key(it)).collect(),
-            tenants: tenants(map, &claim.objects, |_| is_for_tenants),
-            objects,
-        }
-    }
+/// Whether a document that concerns these tenants is on the page.
+fn is_kept(map: &Map<'_>, tenants: &Tenants<'_>) -> bool {
+    map.audience.only().is_none() || tenants.as_ref().is_none_or(|it| !it.is_empty())
+}
+
+/// Whether an Exception is kept to some writers, of whom the team has one.
+fn names_writer(exception: &Exception, team: &Team, subjects: &[&Subject]) -> bool {
+    let subjects = Vec::from_iter(subjects.iter().copied().cloned());
+    !exception.is_for_writer("", &[], &[]) && exception.may_be_for(team.id, &subjects)
 }
 
 fn tenants<'a>(map: &Map<'a>, objects: &Matcher, applies: impl Fn(&Team) -> bool) -> Tenants<'a> {
@@ -225,14 +208,6 @@ fn tenants<'a>(map: &Map<'a>, objects: &Matcher, applies: impl Fn(&Team) -> bool
     (teams.len() < map.tenants.len()).then(|| teams.iter().map(|team| team.name.as_str()).collect())
 }
 
-/// The key of the label or annotation that a pattern names, if it names one.
-fn mark_key(pattern: &[Segment]) -> Option<&str> {
-    match pattern {
-        [metadata, _, Segment::Key(key)] if metadata.accepts_key("metadata") => Some(key.as_str()),
-        _ => None,
-    }
-}
-
 fn rule_view<'a>(map: &Map<'a>, rule: &'a CustomRule) -> DocumentView<'a> {
     DocumentView {
         name: rule.spec.id,
@@ -240,6 +215,7 @@ fn rule_view<'a>(map: &Map<'a>, rule: &'a CustomRule) -> DocumentView<'a> {
         tenants: tenants(map, &rule.objects, |team| {
             is_on(map.audience.policy, rule, team)
         }),
+        teams: Vec::new(),
     }
 }
 

@@ -3,9 +3,11 @@
 import { attentionView, findingsView } from "./attention.js";
 import { servicesView } from "./callers.js";
 import { claimsView, claimView } from "./claims.js";
+import { exceptionView, ruleView } from "./documents.js";
 import { address, element } from "./dom.js";
 import { data } from "./model.js";
-import { objectsView, objectView } from "./objects.js";
+import { loopView, objectsView, objectView } from "./objects.js";
+import { leavePlace, resumePlace } from "./place.js";
 import { routeView } from "./routes.js";
 import { searchView } from "./search.js";
 import { teamsView, teamView } from "./teams.js";
@@ -20,6 +22,9 @@ const VIEWS = new Map([
   ["services", servicesView],
   ["claims", claimsView],
   ["claim", claimView],
+  ["exception", exceptionView],
+  ["rule", ruleView],
+  ["loop", loopView],
   ["objects", objectsView],
   ["object", objectView],
   ["search", searchView],
@@ -39,17 +44,16 @@ function show() {
   }
   const query = name === "search" ? value : "";
   if (searchBox.value.trim() !== query.trim()) searchBox.value = query;
+  resumePlace();
   return heading;
 }
 
-addEventListener("hashchange", () => {
-  show().focus({ preventScroll: true });
-  scrollTo(0, 0);
-});
+addEventListener("hashchange", () => show().focus({ preventScroll: true }));
 
 // A search is one entry of the history, however many keys it takes.
 searchBox.addEventListener("input", () => {
   const target = searchBox.value.trim() ? address("search", searchBox.value) : address("attention");
+  leavePlace();
   history[location.hash.startsWith("#search=") ? "replaceState" : "pushState"](null, "", target);
   show();
 });

@@ -4,6 +4,9 @@ export const data = JSON.parse(document.getElementById("map-data").textContent);
 /** Only the exporter's page has it. */
 export const drift = JSON.parse(document.getElementById("drift-data")?.textContent ?? "null");
 
+for (const [position, entry] of data.objects.entries()) Object.assign(entry, data.entryDetails[position]);
+for (const [position, finding] of data.findings.entries()) finding.ask = data.findingTeams[position];
+
 /** On a tenant's page, this stands for a value of another team's. */
 export const WITHHELD = "(withheld)";
 
@@ -47,14 +50,21 @@ export const claimsNamed = indexBy(data.claims, (claim) => claim.id);
 export const entriesNamed = indexBy(data.objects, (entry) => entry.object);
 export const routingsNamed = indexBy(routings, (routing) => routing.object);
 export const namespacesOf = indexBy(data.namespaces, (namespace) => namespace.team);
-export const findingsOf = indexBy(data.findings, (finding) => finding.tenant);
+/** The findings that a team is to be asked about, and those in its zone. */
+export const findingsOf = indexBy(data.findings, (finding) => [...new Set([...finding.ask, finding.tenant])]);
 export const rootNamespace = data.namespaces.find((namespace) => namespace.name === data.rootNamespace);
 
 export const isComplete = !data.errors.length && !data.unreadTeams.length;
 export const concerns = (item, tenant) => item.tenants?.includes(tenant) ?? true;
 
+/** Whom to ask about an object. One that the map does not list has no writer but the team of its zone. */
+export function teamsToAsk(object, zone) {
+  const teams = entriesNamed(object).flatMap((entry) => entry.ask);
+  return teams.length ? [...new Set(teams)] : [zone].filter(Boolean);
+}
+
 /** The teams that write an object or own a part of it. */
 export function teamsOf(entry) {
   const owners = [entry.lifecycle, ...entry.fields.map((field) => field.owner)].map((owner) => owner?.team);
-  return [...new Set([entry.zone, ...entry.declaredBy.map((by) => by.team), ...owners])].filter(Boolean);
+  return [...new Set([...entry.ask, ...owners, entry.zone])].filter(Boolean);
 }

@@ -2,18 +2,23 @@
 
 import { boundaryBadge, entriesTable } from "./attention.js";
 import { policiesTable, serviceAccess, workloadAccess } from "./callers.js";
-import { claimsTable, modeOfClaim } from "./claims.js";
+import { claimsOnObject, modeOfClaim } from "./claims.js";
 import { badge, code, element, faint, lines, link } from "./dom.js";
-import { driftedTable } from "./drift.js";
-import { claimsNamed, data, entriesNamed, policies, routingsNamed, services, workloads } from "./model.js";
+import { driftedTable, loopsNamed, loopsTable } from "./drift.js";
+import { claimsNamed, data, drift, entriesNamed, policies, routingsNamed, services, workloads } from "./model.js";
 import { routesTable } from "./routes.js";
-import { copyable, facts, findingsTable, none, section, table, teamWithContact } from "./widgets.js";
+import { copyable, facts, findingsTable, none, section, table, teamsWithContacts, teamWithContact } from "./widgets.js";
 
 const CALLERS = "By authorization policies and mutual TLS. A NetworkPolicy or a Sidecar can still stop a caller.";
 
 function describeOwner(owner) {
-  const claim = claimsNamed(owner.claim).length ? link("claim", owner.claim) : owner.claim;
-  return [teamWithContact(owner.team), element("div", faint("by "), claim, " ", owner.mode && modeOfClaim(owner.mode))];
+  const [claim] = claimsNamed(owner.claim);
+  const name = claim ? link("claim", owner.claim) : owner.claim;
+  return [
+    teamWithContact(owner.team),
+    element("div", faint("by "), name, " ", owner.mode && modeOfClaim(owner.mode)),
+    claim && lines(claim.limits.map((limit) => faint(limit))),
+  ];
 }
 
 function fieldCells(field) {
@@ -26,13 +31,20 @@ function fieldCells(field) {
   ];
 }
 
+function describeDeclarer({ team, through }) {
+  const source = loopsNamed(through).length ? link("loop", through) : element("code.faint", through);
+  return [team && [teamWithContact(team), " "], source];
+}
+
 function ownership(entry) {
-  const declarer = (by) => [by.team && [teamWithContact(by.team), " "], element("code.faint", by.through)];
+  const denied = (by) => [describeDeclarer(by), " may not write in this namespace"];
   return [
     facts([
+      ["Whom to ask", teamsWithContacts(entry.ask)],
       ["In the zone of", teamWithContact(entry.zone)],
       ["Boundary", boundaryBadge(entry)],
-      ["Declared by", entry.declaredBy.length ? lines(entry.declaredBy.map(declarer)) : faint("no loop")],
+      ["Declared by", entry.declaredBy.length ? lines(entry.declaredBy.map(describeDeclarer)) : faint("no loop")],
+      ["Denied", entry.refused && lines(entry.refused.map(denied))],
       ["Lifecycle", entry.lifecycle && describeOwner(entry.lifecycle)],
     ]),
     section("fields", "Fields", table(["Field", "Owner", "Merged value", "Declared values"], entry.fields, fieldCells)),
@@ -41,7 +53,7 @@ function ownership(entry) {
       "To declare this boundary, add to the policy",
       entry.suggestedClaim && copyable(entry.suggestedClaim),
     ),
-    section("claims", "Claims on it", claimsTable(entry.claims.flatMap((id) => claimsNamed(id)))),
+    section("claims", "Claims on it", claimsOnObject(entry)),
   ];
 }
 
@@ -66,6 +78,24 @@ export function objectView(name) {
     ),
   ];
   return content.flat(Infinity).some(Boolean) ? [name, content] : null;
+}
+
+export function loopView(name) {
+  const [loop] = loopsNamed(name);
+  const states = drift?.loops?.filter((it) => it.loop === name) ?? [];
+  if (!loop && !states.length) return null;
+  const entries = data.objects.filter((entry) => entry.declaredBy.some((by) => by.through === name));
+  return [
+    name,
+    facts([["Acts as", loop?.team ? teamWithContact(loop.team) : faint("no team that can be told")]]),
+    section("loops", "Status", loopsTable(states)),
+    section(
+      "drifted",
+      "Drift",
+      driftedTable((it) => it.declaredBy.includes(name)),
+    ),
+    section("objects", "Objects that it declares", entriesTable(entries, none("listed object is declared by it"))),
+  ];
 }
 
 export function objectsView() {

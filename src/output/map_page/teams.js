@@ -3,8 +3,9 @@
 import { openBoundaries } from "./attention.js";
 import { modeBadge, policiesTable, servicesTable } from "./callers.js";
 import { claimsTable } from "./claims.js";
+import { exceptionsTable, rulesTable } from "./documents.js";
 import { badge, code, counted, element, faint, lines, link } from "./dom.js";
-import { driftedTable, isDrifted } from "./drift.js";
+import { driftedTable, isDrifted, teamsOfDrifted } from "./drift.js";
 import { concerns, data, findingsOf, indexBy, namespacesOf, rootNamespace, teamsNamed, teamsOf } from "./model.js";
 import { routesTable } from "./routes.js";
 import { facts, findingsTable, list, none, section, table, teamWithContact } from "./widgets.js";
@@ -100,9 +101,14 @@ function mtlsTable(tenant) {
 
 function grantSections(name) {
   const grants = data.grants.find((it) => it.tenant === name);
-  if (!grants) return null;
+  if (!grants) {
+    return section(
+      "exceptions",
+      "Exceptions",
+      exceptionsTable(data.exceptions.filter((it) => it.teams.includes(name))),
+    );
+  }
   const documents = (all) => all.filter((it) => concerns(it, name));
-  const cells = (it) => [code(it.name), it.text];
   const settings = ["Rules that differ", lines(grants.settings.map(code))];
   const capitalised = ([title, text]) => [title[0].toUpperCase() + title.slice(1), text];
   return [
@@ -111,8 +117,8 @@ function grantSections(name) {
       "Grants",
       facts([...grants.lists.map(capitalised), settings, ["For more, ask", teamWithContact(data.platform)]]),
     ),
-    section("exceptions", "Exceptions", table(["Exception", "What it does"], documents(data.exceptions), cells)),
-    section("rules", "The platform's own rules", table(["Rule", "What it asks"], documents(data.rules), cells)),
+    section("exceptions", "Exceptions", exceptionsTable(documents(data.exceptions))),
+    section("rules", "The platform's own rules", rulesTable(documents(data.rules))),
   ];
 }
 
@@ -139,7 +145,7 @@ export function teamView(name) {
     section(
       "drifted",
       "Drift",
-      driftedTable((it) => it.tenant === name && isDrifted(it)),
+      driftedTable((it) => teamsOfDrifted(it).includes(name) && isDrifted(it)),
     ),
     openBoundaries(data.objects.filter((entry) => teamsOf(entry).includes(name))),
     section("findings", "Findings", findingsTable(findingsOf(name))),

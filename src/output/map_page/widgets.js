@@ -1,6 +1,6 @@
 // Parts that several views use.
 
-import { badge, button, code, element, faint, link } from "./dom.js";
+import { badge, button, code, element, faint, lines, link } from "./dom.js";
 import { isComplete, teamsNamed } from "./model.js";
 
 const FIRST_SHOWN = 10;
@@ -71,6 +71,10 @@ export function teamWithContact(name) {
   return team ? [link("team", name), team.contact && faint(" ", team.contact)] : name;
 }
 
+export function teamsWithContacts(names) {
+  return names.length ? lines(names.map(teamWithContact)) : faint("no team");
+}
+
 export function copyable(text) {
   const block = element("pre", text);
   const copy = button("Copy", async () => {
@@ -88,8 +92,8 @@ export function findingsTable(findings, ifEmpty) {
   const cells = (finding) => [
     [badge(finding.action, finding.action), " ", code(finding.rule)],
     [link("object", finding.object), element("div.faint", code(finding.path))],
-    teamsNamed(finding.tenant).length ? teamWithContact(finding.tenant) : faint(finding.tenant),
+    teamsWithContacts(finding.ask),
     finding.message,
   ];
-  return table(["Finding", "Object", "Team", "Message"], sorted, cells, ifEmpty);
+  return table(["Finding", "Object", "Whom to ask", "Message"], sorted, cells, ifEmpty);
 }

@@ -1,5 +1,7 @@
 //! An entry of an Exception's `values`.
 
+use std::fmt::{self, Display, Formatter};
+
 use crate::glob::Glob;
 
 /// Globs have no escape, so these private-use characters stand for a literal `*` and `?` on both
@@ -9,6 +11,12 @@ const QUESTION_MARK: &str = "\u{e001}";
 
 #[derive(PartialEq)]
 pub struct ValueGlob(String);
+
+impl Display for ValueGlob {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.replace(STAR, r"\*").replace(QUESTION_MARK, r"\?"))
+    }
+}
 
 impl ValueGlob {
     /// As a glob, a lone `*` would narrow nothing, so it means the value `*`.

@@ -10,6 +10,7 @@ use crate::harness::{Exporter, Writer};
 use crate::objects::{merged, namespace, object};
 use crate::plant::plant;
 use crate::starter::CONTROLLER;
+use crate::support::browser::Browser;
 use crate::support::{assert_has, assert_lacks, eventually};
 
 fn quota(namespace: &str, hard: Value) -> Value {
@@ -222,4 +223,33 @@ fn the_exporter_writes_one_event_on_the_losing_loop() {
         eventually("another round ends", || last_round() != before);
     }
     assert_eq!(events(), first);
+}
+
+#[test]
+#[ignore = "needs a control plane and chromium: run `make test`"]
+fn the_page_lists_a_loss_under_the_team_that_lost() {
+    let name = "shop-outvoted";
+    plant(cluster(), [namespace(name)]);
+    let id = format!("{name}_budget__ResourceQuota");
+    let [platform, data] = [("platform", "winning"), ("data", "losing")]
+        .map(|(team, name)| flux(team).named(name).created(&[&id]));
+    settle(&[
+        (platform, &quota(name, json!({"secrets": "5"}))),
+        (data, &quota(name, json!({"secrets": "9"}))),
+    ]);
+    let flags = format!(
+        "--policy {POLICY} {} {} --objects-only --only {name} --interval 1s",
+        cluster().kubeconfig_flag(),
+        webhook()
+    );
+    let exporter = Exporter::start(tempfile::tempdir().unwrap(), &flags);
+    exporter.series_with("demarc_drift_objects{status=\"overruled\"} 1");
+    eventually("the map is served", || exporter.get("/").0 == 200);
+    let mut browser = Browser::showing(&format!("http://{}/", exporter.address));
+    let row = "ResourceQuota shop-outvoted/budget | overruled | data #data |";
+    assert_has(&browser.rows("#overruled")[0], row);
+    browser.open("team=data");
+    assert_has(&browser.rows("#drifted")[0], row);
+    browser.open("team=shop");
+    assert_eq!(browser.count("#drifted"), 0);
 }

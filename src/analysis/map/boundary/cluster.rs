@@ -4,19 +4,21 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use super::{Boundary, Declarer, FieldView, MappedObject, owner};
+use super::{Boundary, Declarer, FieldView, MappedObject, labels, owner};
 use crate::analysis::map::suggestion::suggest;
+use crate::analysis::replay::is_bookkeeping;
 use crate::engine::{self, Declarations, Part};
 use crate::gitops::{self, Loop, Loops};
 use crate::inventory::secrets::shown;
 use crate::k8s::managed_fields::{self, Manager};
 use crate::k8s::pattern::{self, Pattern};
 use crate::k8s::{Node, ObjectId, Resource, fields};
-use crate::policy::{Mode, Policy, Team, TeamId, ZonePart};
+use crate::policy::{Aspect, Mode, Policy, Team, TeamId, ZonePart};
 
 impl MappedObject {
     /// Flux loops share one field manager, so only demarc's own record says who declares each
-    /// field. Returns `None` for an object that is neither of the mesh, nor claimed, nor shared.
+    /// field. Returns `None` for an object that is neither of the mesh, nor claimed, nor shared, nor
+    /// written into another team's zone.
     pub fn of_cluster(policy: &Policy, resource: &Resource<'_>, loops: &Loops) -> Option<Self> {
         let id = &resource.id;
         let object = resource.root();
@@ -52,11 +54,14 @@ impl MappedObject {
             });
         }
         let is_shared = teams.len() + declared_by.iter().filter(|it| it.team.is_none()).count() > 1;
-        if !is_shared && claims.is_empty() && !id.kind().is_mesh() {
+        let zone = policy.zone_owner(&id.namespace);
+        let has_guest = teams.iter().any(|team| policy.team(*team).name != zone);
+        if !is_shared && !has_guest && claims.is_empty() && !id.kind().is_mesh() {
             return None;
         }
 
         let mut entry = Self::new(policy, id, &matching, declared_by);
+        entry.labels = labels(id, object);
         let are_whole = claims.iter().all(|claim| claim.is_whole());
         let leaves = if are_whole {
             Vec::new()
@@ -65,6 +70,8 @@ impl MappedObject {
         };
         let paths: Vec<_> = leaves.iter().map(|(_, value)| value.path()).collect();
         let mut owners = BTreeSet::new();
+        // A claim on the lifecycle alone stops no loop from overwriting a value, but precedence does.
+        let mut decides_values = false;
         let ownerships = engine::owners(
             policy,
             &claims,
@@ -84,20 +91,22 @@ impl MappedObject {
                     declared: BTreeMap::new(),
                 });
                 owners.insert(claim.owner);
+                decides_values |= claim.main_aspect() == Aspect::Fields
+                    && !is_bookkeeping(&pattern::leading_names(field));
             }
         }
         let whole = claims
             .iter()
             .copied()
             .find(|claim| claim.is_whole() && claim.field_mode != Mode::Off);
-        let deciders = whole
-            .into_iter()
-            .chain(engine::lifecycle_owner(policy, &claims).owner());
+        let lifecycle = engine::lifecycle_owner(policy, &claims).owner();
+        let deciders = whole.into_iter().chain(lifecycle);
         owners.extend(
             deciders
                 .map(|claim| claim.owner)
                 .min_by_key(|owner| policy.team(*owner).rank),
         );
+        decides_values |= whole.is_some() || (lifecycle.is_some() && policy.settles(id.kind()));
         entry.teams = teams.union(&owners).copied().collect();
         let added = if teams.len() > 1 {
             additions(policy, resource, &record)
@@ -119,9 +128,13 @@ impl MappedObject {
                 .fields
                 .splice(0..0, added.iter().map(|it| view(policy, id, it)));
             entry.undecided = teams;
-        } else if is_shared && owners.is_empty() {
+        } else if is_shared && !decides_values {
             entry.boundary = Boundary::Assumed;
-            entry.suggested_claim = Some(suggest(policy, id, &teams, Vec::new()));
+            let highest = policy.highest(&teams).map_or(policy.platform, |it| it.id);
+            let team = lifecycle.map_or(highest, |claim| claim.owner);
+            let parts = parts_to_claim(policy, resource);
+            let parts = parts.iter().map(|part| (team, part)).collect();
+            entry.suggested_claim = Some(suggest(policy, id, &teams, parts));
             entry.undecided = teams;
         } else if is_shared || entry.teams.len() > 1 {
             entry.boundary = Boundary::Declared;
@@ -156,6 +169,33 @@ fn leaves<'a>(policy: &Policy, resource: &'a Resource<'_>) -> Vec<(Pattern, Node
         .into_iter()
         .filter_map(|field| Some((field.pattern, *field.values.first()?)))
         .collect()
+}
+
+/// What a Claim must cover to decide between loops of which it is not known who declares what: the
+/// top-level fields, or else the labels and annotations. Under precedence it need only name the kind.
+fn parts_to_claim(policy: &Policy, resource: &Resource<'_>) -> Vec<Pattern> {
+    if policy.settles_unclaimed {
+        return Vec::new();
+    }
+    let mut content = Vec::new();
+    let mut marks = Vec::new();
+    for (field, _) in leaves(policy, resource) {
+        let names = pattern::leading_names(&field);
+        match names.as_slice() {
+            ["metadata", "labels" | "annotations", _] if !is_bookkeeping(&names) => {
+                marks.push(field.clone());
+            }
+            ["metadata", ..] | [] => {}
+            [top, ..] => content.push(vec![pattern::Segment::name(top)]),
+        }
+    }
+    if !content.is_empty() {
+        content
+    } else if !marks.is_empty() {
+        marks
+    } else {
+        vec![Pattern::new()]
+    }
 }
 
 /// An unclaimed value, with the team whose value it is.

@@ -1,17 +1,17 @@
 //! The boundary of an object in repositories, which say who declares each field.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use serde_json::Value;
 
 use super::declared::{DeclaredField, Settled, declared_fields};
-use super::{ABSENT, Boundary, Declarer, FieldView, IN_TURNS, MappedObject, owner};
+use super::{ABSENT, Boundary, Declarer, FieldView, IN_TURNS, MappedObject, labels, owner};
 use crate::analysis::map::suggestion::suggest;
 use crate::analysis::replay::rounds::Rounds;
 use crate::engine::{self, Request, Writer};
 use crate::inventory::secrets::shown;
-use crate::k8s::{ObjectId, kinds, pattern};
+use crate::k8s::{ObjectId, Resource, kinds, pattern};
 use crate::policy::{Aspect, Policy, TeamId, Zone, ZonePart};
 use crate::source::Manifest;
 
@@ -22,12 +22,9 @@ impl MappedObject {
         declared: &[(TeamId, Manifest)],
         rounds: &Rounds<'_>,
     ) -> Self {
-        let declarers = declared.iter().map(|(team, manifest)| Declarer {
-            team: Some(policy.team(*team).name.clone()),
-            through: manifest.source.name.clone(),
-        });
         let teams: BTreeSet<TeamId> = declared.iter().map(|(team, _)| *team).collect();
-        let mut entry = Self::new(policy, id, &rounds.claims, declarers.collect());
+        let mut entry = Self::new(policy, id, &rounds.claims, declarers(policy, declared));
+        entry.labels = settled_labels(policy, id, rounds);
 
         let mut fields = declared_fields(policy, id, rounds);
         // Where the platform declares the Namespace too, its applies decide which mesh labels stay.
@@ -76,6 +73,38 @@ impl MappedObject {
             .collect();
         entry
     }
+
+    pub fn with_refused(self, policy: &Policy, refused: &[(TeamId, Manifest)]) -> Self {
+        Self {
+            refused: declarers(policy, refused),
+            ..self
+        }
+    }
+}
+
+fn declarers(policy: &Policy, declared: &[(TeamId, Manifest)]) -> Vec<Declarer> {
+    let all = declared.iter().map(|(team, manifest)| Declarer {
+        team: Some(policy.team(*team).name.clone()),
+        through: manifest.source.name.clone(),
+    });
+    all.collect()
+}
+
+/// The labels that the object has whichever loop applied last.
+fn settled_labels(policy: &Policy, id: &ObjectId, rounds: &Rounds<'_>) -> BTreeMap<String, String> {
+    let mut versions = Vec::from_iter(rounds.stored());
+    if versions.is_empty() && rounds.manifests.len() == 1 {
+        versions.push(rounds.object(policy));
+    }
+    let mut all = versions.into_iter().map(|version| {
+        let json = serde_json::json!({"metadata": version.get("metadata")}).to_string();
+        labels(id, Resource::declared(id.clone(), &json).root())
+    });
+    let mut settled = all.next().unwrap_or_default();
+    for other in all {
+        settled.retain(|key, value| other.get(key) == Some(value));
+    }
+    settled
 }
 
 /// Whether no claim covers the field, and a team other than the main author adds it or disputes it.

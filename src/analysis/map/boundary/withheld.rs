@@ -2,6 +2,7 @@
 
 use super::{ABSENT, FieldView, MappedObject, Owner, claim_id};
 use crate::analysis::audience::{ANOTHER_TENANT, Audience, Place, WITHHELD};
+use crate::analysis::replay::is_bookkeeping;
 use crate::gitops::Loops;
 use crate::policy::{Claim, Team};
 
@@ -29,6 +30,14 @@ impl MappedObject {
         for field in &mut self.fields {
             withhold_declared(audience, tenant, field);
         }
+        self.refused
+            .retain(|it| it.team.as_ref() == Some(&tenant.name));
+        // A loop's marks name the loop.
+        self.labels.retain(|key, value| {
+            !is_bookkeeping(&["metadata", "labels", key])
+                && !audience.names_another(key)
+                && !audience.names_another(value)
+        });
         if self.teams.iter().any(|team| !audience.knows(*team)) {
             self.suggested_claim = None;
         }

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::Survey;
 use crate::analysis::audience::{Audience, Place};
+use crate::analysis::map::MappedLoop;
 use crate::analysis::map::boundary::MappedObject;
 use crate::gitops::Loops;
 use crate::inventory::ClusterInventory;
@@ -39,6 +40,7 @@ impl Survey {
                 &loops,
             ));
         }
+        survey.loops = MappedLoop::all(audience, &loops);
         survey.errors = cluster.errors;
         survey.finished(audience, &loops, &HashMap::new())
     }

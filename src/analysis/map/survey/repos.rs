@@ -16,6 +16,29 @@ use crate::k8s::{ObjectId, Resource};
 use crate::policy::TeamId;
 use crate::source::Manifest;
 
+/// The manifests of one object, by whether the zones let their teams write it.
+struct Declared {
+    admitted: Vec<(TeamId, Manifest)>,
+    refused: Vec<(TeamId, Manifest)>,
+}
+
+impl Declared {
+    /// The manifests that make the object. Where all are refused, the first is shown as it is written.
+    fn replayed(&self) -> &[(TeamId, Manifest)] {
+        if self.admitted.is_empty() {
+            self.refused.get(..1).unwrap_or_default()
+        } else {
+            &self.admitted
+        }
+    }
+
+    fn entry(&self, audience: &Audience<'_>, id: &ObjectId, rounds: &Rounds<'_>) -> MappedObject {
+        MappedObject::of_repos(audience.policy, id, self.replayed(), rounds)
+            .with_refused(audience.policy, &self.refused)
+            .shown_to(audience, None)
+    }
+}
+
 impl Survey {
     pub fn of_repos(
         audience: &Audience<'_>,
@@ -43,7 +66,11 @@ impl Survey {
         let manifests = repos.objects.values().flatten();
         let modes = NamespaceModes::of_manifests(manifests.map(|(_, manifest)| manifest));
         for (id, declared) in repos.objects {
-            survey.add_trespasses(audience, &id, &declared, &repos.loops);
+            let (refused, admitted): (Vec<_>, Vec<_>) = declared
+                .into_iter()
+                .partition(|(team, manifest)| trespass(policy, *team, manifest).is_some());
+            survey.add_trespasses(audience, &id, &refused, &repos.loops);
+            let declared = Declared { admitted, refused };
             if audience.place(&id.namespace) == Place::Own {
                 survey.add_replayed(audience, &id, &declared, &repos.loops, &modes);
             } else {
@@ -58,20 +85,26 @@ impl Survey {
         &mut self,
         audience: &Audience<'_>,
         id: &ObjectId,
-        declared: &[(TeamId, Manifest)],
+        declared: &Declared,
         loops: &Loops,
         modes: &NamespaceModes,
     ) {
         let policy = audience.policy;
-        let rounds = Rounds::play(policy, id, declared);
+        let rounds = Rounds::play(policy, id, declared.replayed());
         let json = rounds.object(policy).to_string();
         let resource = modes.place(Resource::declared(id.clone(), &json));
         self.visit(audience, &resource, loops);
-        self.entries
-            .push(MappedObject::of_repos(policy, id, declared, &rounds).shown_to(audience, None));
-        let mut findings = replayed::findings(audience, &rounds);
+        self.entries.push(declared.entry(audience, id, &rounds));
+        let (mut findings, writers): (Vec<_>, Vec<_>) =
+            replayed::findings(audience, &rounds).into_iter().unzip();
         audience.reword(&mut findings, &json, loops);
+        let earlier = self.verdicts.len();
         self.add_findings(audience, id, findings);
+        if let Some(verdict) = self.verdicts.get_mut(earlier) {
+            for (located, writer) in verdict.findings.iter_mut().zip(writers) {
+                located.writer = writer.map(|team| policy.team(team).name.clone());
+            }
+        }
     }
 
     /// Outside its namespaces, a tenant's entry is made of its own manifests alone.
@@ -79,21 +112,22 @@ impl Survey {
         &mut self,
         audience: &Audience<'_>,
         id: &ObjectId,
-        declared: Vec<(TeamId, Manifest)>,
+        declared: Declared,
         loops: &Loops,
     ) {
         let policy = audience.policy;
-        let (own, mut stored): (Vec<_>, Vec<_>) = declared
+        let (admitted, mut stored): (Vec<_>, Vec<_>) = declared
+            .admitted
             .into_iter()
             .partition(|(team, _)| audience.includes(*team));
-        if !own.is_empty() {
-            let entry = MappedObject::of_repos(policy, id, &own, &Rounds::play(policy, id, &own));
-            self.entries.push(entry.shown_to(audience, None));
+        let mut refused = declared.refused;
+        refused.retain(|(team, _)| audience.includes(*team));
+        let own = Declared { admitted, refused };
+        if !own.replayed().is_empty() {
+            let rounds = Rounds::play(policy, id, own.replayed());
+            self.entries.push(own.entry(audience, id, &rounds));
         }
-        stored.extend(
-            own.into_iter()
-                .filter(|(team, manifest)| trespass(policy, *team, manifest).is_none()),
-        );
+        stored.extend(own.admitted);
         if !stored.is_empty()
             && (audience.place(&id.namespace) == Place::Platform || Outside::reads_foreign(id))
         {
@@ -119,10 +153,11 @@ impl Survey {
             let mut findings = vec![finding];
             audience.reword(&mut findings, &id.to_string(), loops);
             let tenant = Some(policy.team(*team).name.clone());
-            self.verdicts.push(Verdict {
-                tenant,
-                ..Verdict::in_cluster(policy, id, findings)
-            });
+            let mut verdict = Verdict::in_cluster(policy, id, findings);
+            for located in &mut verdict.findings {
+                located.writer.clone_from(&tenant);
+            }
+            self.verdicts.push(Verdict { tenant, ..verdict });
         }
     }
 }
