@@ -29,7 +29,7 @@ fn says_what_needs_attention_in_light_and_dark() {
     let mut browser = page(&example());
     assert_eq!(
         browser.rows("#boundaries"),
-        ["ConfigMap shop/database | assumed | shop #shop data #data-platform"]
+        ["ConfigMap shop/database | assumed | data #data-platform shop #shop"]
     );
     assert_has(
         &browser.rows("#findings")[0],

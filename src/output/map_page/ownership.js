@@ -52,10 +52,10 @@ function distanceFromOwning({ claim, isExcepted, isOutranked }) {
 }
 
 /**
- * The standing of each of these claims on a field, the owner's first. `areCertain` says that all of them match one
- * object. Each standing has the `winners` that it yields to, and in `owners` the teams to ask.
+ * The standing of each of these claims on a field, the owner's first. `isCertain` says whether a claim is known to
+ * match the object in question. Each standing has the `winners` that it yields to, and in `owners` the teams to ask.
  */
-export function claimsOnField(claims, field, areCertain) {
+export function claimsOnField(claims, field, isCertain = () => false) {
   if (bestCoverage(data.freeFields, field) === COVERS_ALL) return [];
   const all = claims.map((claim) => standingOf(claim, field)).filter(Boolean);
   const holding = new Map(all.filter((it) => !it.isExcepted && it.claim.mode !== "off").map((it) => [it.claim.id, it]));
@@ -63,15 +63,19 @@ export function claimsOnField(claims, field, areCertain) {
     const yielded = holding.has(standing.claim.id) ? standing.claim.yieldsTo : [];
     standing.winners = yielded
       .filter((it) => it.winsValues && holding.has(it.claim))
-      .map((it) => ({ ...it, matchesAll: areCertain || it.matchesAll, takesAll: !holding.get(it.claim).isPartial }));
+      .map((it) => ({
+        ...it,
+        matchesAll: it.matchesAll || isCertain(holding.get(it.claim).claim),
+        takesAll: !holding.get(it.claim).isPartial,
+      }));
     standing.isOutranked = standing.winners.some((it) => it.matchesAll && it.takesAll && !it.isHeld);
   }
   for (const standing of all) {
     const winners = standing.winners.map((it) => holding.get(it.claim));
-    const holders = holding.has(standing.claim.id) ? [...winners, standing] : [];
+    const holders = holding.has(standing.claim.id) ? [standing, ...winners] : [];
     standing.owners = [...new Set(holders.filter((it) => !it.isOutranked).map((it) => it.claim.owner))];
   }
   return all.sort(
-    (a, b) => distanceFromOwning(a) - distanceFromOwning(b) || a.winners.length - b.winners.length || b.depth - a.depth,
+    (a, b) => distanceFromOwning(a) - distanceFromOwning(b) || b.depth - a.depth || a.winners.length - b.winners.length,
   );
 }

@@ -10,6 +10,8 @@ import { none, table, teamsWithContacts } from "./widgets.js";
 /** How a result was found, the closest first. */
 const FOUND = { url: 0, fieldOfTarget: 1, name: 2, field: 3, value: 4, grant: 5, words: 6, guess: 20 };
 
+const ANY_OBJECT = "Each claim holds only for the objects that it names. To ask about one, put KIND/NAME first.";
+
 let searchIndex;
 
 function describeClaim(claim, winners) {
@@ -24,8 +26,8 @@ function identityOf(object) {
 }
 
 function claimItem(claim) {
-  const isOutranked = claim.yieldsTo.filter((it) => it.matchesAll && it.takesAll && !it.isHeld);
-  const owners = isOutranked.length ? isOutranked.map((it) => claimsNamed(it.claim)[0].owner) : [claim.owner];
+  const winners = claim.yieldsTo.filter((it) => it.matchesAll && it.takesAll && !it.isHeld);
+  const owners = winners.length ? winners.map((it) => claimsNamed(it.claim)[0].owner) : [claim.owner];
   return { kind: "Claim", view: "claim", name: claim.id, ask: [...new Set(owners)], note: () => describeClaim(claim) };
 }
 
@@ -138,7 +140,7 @@ function shareKind(a, b) {
 function fieldsMeant({ key, field, target }, claims) {
   const meant = [];
   const isPath = field && (target || field.length > 1) && !/^[^[]*\//.test(key);
-  const isNamed = (steps, depth) => claimsOnField(claims, steps, false).some((it) => it.depth >= depth);
+  const isNamed = (steps, depth) => claimsOnField(claims, steps).some((it) => it.depth >= depth);
   if (isPath && isNamed(field, 1)) meant.push({ field, claims });
   for (const map of ["labels", "annotations"]) {
     const mark = ["metadata", map, key].map(keyStep);
@@ -162,19 +164,25 @@ function standingResult({ claim, owners, winners, isExcepted, isPartial }, rank)
   return { ...claimItem(claim), rank, ask: owners, note };
 }
 
-/** The standings on each field that a query can mean. `entry` is the one object that it names, if the map has that. */
-function standingsOf(query, entry) {
+/** The standings of the claims on an object of the map, on each field that a query can mean. */
+function standingsOnEntry(query, entry) {
+  const isOnIt = (it) => entry.claims.includes(it.id) || (it.mode === "off" && mayMatchTarget(it, query.target));
+  const meant = fieldsMeant(query, data.claims.filter(isOnIt));
+  return meant.flatMap((it) => claimsOnField(it.claims, it.field, () => true));
+}
+
+/** The same for objects of which only the query tells. A claim with `pins` has a selector, which may not match. */
+function standingsByName(query) {
   const { target } = query;
-  let claims = data.claims;
-  if (entry)
-    claims = claims.filter((it) => entry.claims.includes(it.id) || (it.mode === "off" && mayMatchTarget(it, target)));
-  else if (target) claims = claims.filter((it) => mayMatchTarget(it, target));
-  return fieldsMeant(query, claims).flatMap((it) => claimsOnField(it.claims, it.field, Boolean(entry)));
+  const claims = target ? data.claims.filter((it) => mayMatchTarget(it, target)) : data.claims;
+  const isOne = target?.name && (target.namespace || target.kinds[0].name === "Namespace");
+  const isCertain = (claim) => Boolean(isOne) && !claim.pins.length;
+  return fieldsMeant(query, claims).flatMap((it) => claimsOnField(it.claims, it.field, isCertain));
 }
 
 function resultsByClaim(query, named) {
   const entries = query.target?.name ? named.flatMap((item) => entriesNamed(item.name)) : [];
-  const standings = standingsOf(query, entries.length === 1 ? entries[0] : undefined);
+  const standings = entries.length === 1 ? standingsOnEntry(query, entries[0]) : standingsByName(query);
   // A claim on whole objects covers any field, which is worth saying only of objects that were named.
   const shown = standings.filter((it) => query.target || it.depth > 0);
   const rankOf = ({ owners }) => (query.target && owners.length ? FOUND.fieldOfTarget : FOUND.field);
@@ -202,7 +210,7 @@ function valueResult(entry, query) {
   }
   if (!Object.hasOwn(entry.labels, label) || (query.value && query.value !== entry.labels[label])) return null;
   const claims = entry.claims.flatMap((id) => claimsNamed(id));
-  const [standing] = claimsOnField(claims, ["metadata", "labels", label].map(keyStep), true);
+  const [standing] = claimsOnField(claims, ["metadata", "labels", label].map(keyStep), () => true);
   return {
     ask: standing?.owners.length ? standing.owners : entry.ask,
     note: () => code(`${label}=${entry.labels[label]}`),
@@ -219,10 +227,13 @@ function resultsByValue(query, named) {
   return results;
 }
 
-/** The objects that a query names with a field, of which they show no value. */
-function resultsByTarget(named, claims) {
-  const owners = claims.find((it) => it.ask.length)?.ask;
-  return named.map((item) => ({ ...item, rank: FOUND.name, ask: owners ?? item.ask }));
+/** An object that a query names with a field, and whose that field is. */
+function targetResult(query, item) {
+  const standings = entriesNamed(item.name).flatMap((entry) => standingsOnEntry(query, entry));
+  const owned = standings.find((it) => it.owners.length);
+  if (!owned) return { ...item, rank: FOUND.name, note: () => [faint("No claim covers "), code(query.key)] };
+  const ask = owned.isPartial ? [...new Set([...owned.owners, ...item.ask])] : owned.owners;
+  return { ...item, rank: FOUND.name, ask };
 }
 
 /** Which route takes a path, and so whom to ask about it, is for the view of routes to say. */
@@ -237,21 +248,19 @@ function resultsByAddress({ url }, typed, others) {
   return [{ kind: "Address", view: "route", name: typed, ask, note, rank: isSure ? FOUND.url : FOUND.guess }];
 }
 
-function resultsFor(typed) {
-  const query = readQuery(typed);
+function resultsFor(typed, query) {
   const items = [...searchIndex.values()];
   const results = [];
   if (query.field) {
     const named = query.target ? items.filter((item) => isTarget(item, query.target)) : [];
-    const claims = resultsByClaim(query, named);
-    results.push(claims, resultsByValue(query, named));
-    if (query.target?.name && !query.value) results.push(resultsByTarget(named, claims));
+    results.push(resultsByClaim(query, named), resultsByValue(query, named));
+    if (query.target?.name && !query.value) results.push(named.map((item) => targetResult(query, item)));
   }
-  const byName = items.map((item) => [item, rankByName(item, query)]).filter(([, rank]) => rank !== undefined);
-  results.push(
-    resultsByNamespace(query),
-    byName.map(([item, rank]) => ({ ...item, rank })),
-  );
+  for (const item of items) {
+    const rank = rankByName(item, query);
+    if (rank !== undefined) results.push({ ...item, rank });
+  }
+  results.push(resultsByNamespace(query));
   if (query.url) results.push(resultsByAddress(query, typed, results.flat()));
   const closest = new Map();
   for (const result of results.flat().sort((a, b) => a.rank - b.rank)) {
@@ -267,10 +276,13 @@ function resultCells({ view, name, kind, ask, note }) {
 
 export function searchView(typed = "") {
   searchIndex ??= searchable();
-  const results = resultsFor(typed.trim());
+  const query = readQuery(typed);
+  const results = resultsFor(typed.trim(), query);
+  const isAboutField = !query.target && results.some((it) => it.rank === FOUND.field);
   return [
     `Search for ${typed.trim()}`,
     Object.assign(element("p.lead", counted(results.length, "result")), { id: "matches", role: "status" }),
+    isAboutField && element("p.lead", ANY_OBJECT),
     table(["Name", "Kind", "Whom to ask", "Detail"], results, resultCells, none("match")),
   ];
 }
