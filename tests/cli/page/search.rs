@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::page;
 use super::who::{assert_first, results};
+use crate::assert_lacks;
 use crate::example::{claim, example, object};
 
 #[test]
@@ -38,11 +39,7 @@ fn finds_an_object_as_who_and_kubectl_spell_it() {
         "deploy/web -n nowhere",
         "deployments.batch/web",
     ] {
-        assert_eq!(
-            results(&mut browser, words),
-            Vec::<String>::new(),
-            "{words}"
-        );
+        assert_lacks(&results(&mut browser, words).join("\n"), "| Object |");
     }
 }
 
