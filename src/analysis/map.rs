@@ -5,6 +5,7 @@ mod boundary;
 mod conditions;
 mod gateways;
 mod handling;
+mod loops;
 mod matches;
 mod mesh;
 mod outside;
@@ -24,6 +25,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 pub use self::boundary::{Boundary, Declarer, FieldView, MappedObject, Owner, claim_id};
+pub use self::loops::MappedLoop;
 pub use self::mesh::{NamespaceView, TenantView};
 pub use self::overlap::Overlap;
 use self::security::Authorization;
@@ -57,6 +59,8 @@ pub struct Map<'a> {
     pub errors: Vec<String>,
     #[serde(skip)]
     pub namespaces: &'a BTreeMap<String, NamespaceView>,
+    #[serde(skip)]
+    pub loops: &'a [MappedLoop],
     #[serde(skip)]
     pub audience: &'a Audience<'a>,
     /// In a tenant's map: its hosts for which routes were left out.
@@ -98,6 +102,7 @@ impl<'a> Map<'a> {
                 .collect(),
             partly_read_teams: &survey.partly_read_teams,
             namespaces: &survey.mesh.0,
+            loops: &survey.loops,
             audience,
             contested_hosts: &survey.outside.contested_hosts,
             source: if survey.is_of_cluster {
