@@ -69,7 +69,8 @@ def rule(estate: Estate, hosts: list[str], ports: list[str], with_source: float)
 
 def add_policy(estate: Estate, namespace: str, name: str, spec: Json) -> None:
     policy = manifest(SECURITY, "AuthorizationPolicy", namespace, name, spec)
-    if estate.dice.chance(0.12):
+    # Under a mesh-wide allow-nothing, a gateway whose ALLOW is a dry run would refuse every request.
+    if estate.dice.chance(0.12) and name != "gateway-allow":
         policy["metadata"]["annotations"] = {"istio.io/dry-run": "true"}
     estate.objects.append(policy)
 
