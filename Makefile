@@ -37,9 +37,9 @@ lint: ## Run rustfmt, clippy, shellcheck, ruff and biome
 	cargo clippy --locked --all-targets -- -D warnings
 	scripts/lint-fuzz
 	PATH=$$(scripts/tool-path shellcheck) && shellcheck .ci/* certs/generate fuzz/seed benches/api_server/kyverno scripts/*
-	PATH=$$(scripts/tool-path ruff) && ruff check sweep && ruff format --check sweep
+	PATH=$$(scripts/tool-path ruff) && ruff check sweep tests/mesh tests/mesh/record && ruff format --check sweep tests/mesh tests/mesh/record
 	PATH=$$(scripts/tool-path shellcheck) && shellcheck tests/e2e/run tests/e2e/restart tests/e2e/record-* tests/e2e/*/*.sh tests/e2e/pod/*
-	PATH=$$(scripts/tool-path biome) && cd src/output/map_page && biome ci --error-on-warnings
+	PATH=$$(scripts/tool-path biome) && biome ci --error-on-warnings
 	scripts/lint-chart
 	scripts/bench lint
 

@@ -128,7 +128,9 @@ impl RuleReader<'_> {
             (_, Attribute::Host) => at_edges(&value.to_ascii_lowercase()),
             // A withheld caller or host is never on the page, but a withheld path may be asked for.
             _ if value == WITHHELD => (Comparison::Unknown, String::new()),
-            (_, Attribute::Path) if value.contains("{*") => (Comparison::Unknown, String::new()),
+            (_, Attribute::Path) if value.contains("{*") => {
+                (Comparison::Template, value.to_owned())
+            }
             _ => at_edges(value),
         };
         Pattern { comparison, value }

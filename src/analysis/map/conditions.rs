@@ -42,6 +42,8 @@ pub enum Comparison {
     Regex,
     /// The whole text matches a pattern in which `*` stands for any text.
     Glob,
+    /// The path fits a template, in which `{*}` stands for one segment and `{**}` for several.
+    Template,
     /// There is such a text.
     Present,
     /// The page cannot make the comparison.

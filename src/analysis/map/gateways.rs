@@ -2,7 +2,7 @@
 
 use super::routes::RouteProtocol;
 use super::routing::{RoutingApi, or_any};
-use super::security::{Labels, labels};
+use super::security::{Labels, age, labels};
 use super::workloads::number;
 use crate::k8s::{Node, ObjectId, kinds};
 use crate::policy::Selector;
@@ -16,8 +16,8 @@ pub struct GatewayView {
     /// Its name, as `NAMESPACE/NAME`.
     pub name: String,
     pub api: RoutingApi,
-    /// The time of creation. Empty for a manifest.
-    pub created: String,
+    /// Its [`age`].
+    pub age: String,
     pub listeners: Vec<Listener>,
     /// The labels of its pods.
     pub selector: Labels,
@@ -58,7 +58,7 @@ impl GatewayView {
         let mut view = Self {
             name: format!("{}/{}", id.namespace, id.name),
             api: RoutingApi::Istio,
-            created: object.text_at("metadata.creationTimestamp").to_owned(),
+            age: age(id, object),
             listeners: servers.chain(listeners).collect(),
             selector: labels(spec.peek("selector")),
             class: spec.text_at("gatewayClassName").to_owned(),

@@ -219,7 +219,7 @@ impl NamespaceView {
         self.peers
             .iter()
             .filter(|peer| peer.selector.is_empty())
-            .min_by_key(|peer| &peer.created)?
+            .min_by_key(|peer| &peer.age)?
             .mode
             .as_deref()
     }

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::matches::gateway_name;
 use super::routes::{RouteReader, RouteView};
+use super::security::age;
 use super::workloads::number;
 use crate::k8s::{Kind, Node, ObjectId, kinds};
 use crate::mesh::{Host, gateway_api, ingress, route};
@@ -42,8 +43,8 @@ pub struct Routing {
     #[serde(skip)]
     pub namespace: String,
     pub api: RoutingApi,
-    /// The time of creation. Empty for a manifest.
-    pub created: String,
+    /// Its [`age`].
+    pub age: String,
     pub hosts: Vec<String>,
     pub parents: Vec<Parent>,
     /// The namespaces that get it. `None` for all.
@@ -158,7 +159,7 @@ impl Routing {
             kind: id.kind().name.to_owned(),
             namespace: id.namespace.clone(),
             api,
-            created: object.text_at("metadata.creationTimestamp").to_owned(),
+            age: age(id, object),
             hosts: Vec::new(),
             parents: Vec::new(),
             export_to: exported_to(export_to, &id.namespace),

@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::access_rules::{AccessRule, RuleReader};
-use crate::k8s::{Node, ObjectId};
+use crate::k8s::{Node, ObjectId, kinds};
 use crate::mesh::authorization;
 use crate::text::non_empty;
 
@@ -16,6 +16,19 @@ pub fn labels(map: Node<'_>) -> Labels {
     map.children()
         .filter_map(|label| Some((label.key().to_owned(), label.plain()?)))
         .collect()
+}
+
+/// A text by which the oldest object sorts first, and those of one second as Istio sorts them.
+/// It starts with the time of creation, and is empty for a manifest.
+pub fn age(id: &ObjectId, object: Node<'_>) -> String {
+    let ObjectId {
+        namespace, name, ..
+    } = id;
+    match object.text_at("metadata.creationTimestamp") {
+        "" => String::new(),
+        time if id.kind() == kinds::HTTP_ROUTE => format!("{time} {namespace} {name}"),
+        time => format!("{time} {name} {namespace}"),
+    }
 }
 
 pub fn selects(selector: &Labels, labels: &Labels) -> bool {
@@ -91,8 +104,8 @@ impl Authorization {
 #[derive(Serialize)]
 pub struct PeerAuthentication {
     pub object: String,
-    /// The time of creation. Of several that apply equally, Istio takes the oldest.
-    pub created: String,
+    /// Its [`age`]. Of several that apply equally, Istio takes the oldest.
+    pub age: String,
     pub selector: Labels,
     /// The mode of mutual TLS. `None` where it is inherited.
     pub mode: Option<String>,
@@ -105,7 +118,7 @@ impl PeerAuthentication {
         let mode = |holder: Node<'_>| holder.peek("mode").plain().filter(|mode| mode != "UNSET");
         Self {
             object: id.to_string(),
-            created: object.text_at("metadata.creationTimestamp").to_owned(),
+            age: age(id, object),
             selector: labels(spec.at("selector.matchLabels")),
             mode: mode(spec.peek("mtls")),
             ports: spec

@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::routes::RouteReader;
-use super::security::{Labels, labels};
+use super::security::{Labels, age, labels};
 use crate::k8s::{Node, ObjectId, kinds};
 use crate::mesh::Host;
 
@@ -41,7 +41,7 @@ pub struct Settings {
 pub struct SidecarView {
     pub object: String,
     #[serde(skip)]
-    pub created: String,
+    pub age: String,
     #[serde(skip)]
     pub selector: Labels,
     /// Each entry of its egress hosts, as a namespace and a host.
@@ -57,8 +57,19 @@ pub struct DestinationRuleView {
     pub subsets: BTreeMap<String, Labels>,
     /// Whether only some callers get it.
     pub is_scoped: bool,
-    /// Whether it sets a mode of TLS other than Istio's own.
-    pub sets_tls: bool,
+    pub tls: Option<ClientTls>,
+}
+
+/// How a DestinationRule has callers connect.
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ClientTls {
+    /// Always as plain text.
+    Plain,
+    /// Always with Istio's mutual TLS.
+    Mutual,
+    /// With certificates of its own, or differently for some ports or subsets.
+    Other,
 }
 
 pub struct ReferenceGrantView {
@@ -120,7 +131,7 @@ impl SidecarView {
         let spec = object.peek("spec");
         let mut view = Self {
             object: id.to_string(),
-            created: object.text_at("metadata.creationTimestamp").to_owned(),
+            age: age(id, object),
             selector: labels(spec.at("workloadSelector.labels")),
             imports: Vec::new(),
             is_unusual: spec.peek("ingress").has_items(),
@@ -143,9 +154,22 @@ impl SidecarView {
 
 impl DestinationRuleView {
     fn of(reader: &RouteReader<'_>, spec: Node<'_>) -> Self {
-        let holders = spec.each("subsets").chain([spec]);
-        let policies = holders.map(|holder| holder.peek("trafficPolicy"));
-        let mut all = policies.flat_map(|it| it.each("portLevelSettings").chain([it]));
+        let policy = spec.peek("trafficPolicy");
+        let of_subsets = spec.each("subsets").map(|it| it.peek("trafficPolicy"));
+        let mut narrower = of_subsets.clone().chain(
+            of_subsets
+                .chain([policy])
+                .flat_map(|it| it.each("portLevelSettings")),
+        );
+        let tls: Option<ClientTls> = match policy.text_at("tls.mode") {
+            _ if narrower.any(|it| it.peek("tls").exists()) => Some(ClientTls::Other),
+            _ if !policy.peek("tls").exists() => None,
+            // Settings for a port stand in place of all others, so they drop the mode too.
+            _ if policy.peek("portLevelSettings").exists() => Some(ClientTls::Other),
+            "" | "DISABLE" => Some(ClientTls::Plain),
+            "ISTIO_MUTUAL" => Some(ClientTls::Mutual),
+            _ => Some(ClientTls::Other),
+        };
         let mut targets = spec.each("exportTo").filter_map(Node::peek_text);
         Self {
             object: reader.id.to_string(),
@@ -155,8 +179,7 @@ impl DestinationRuleView {
                 .map(|it| (it.text_at("name").to_owned(), labels(it.peek("labels"))))
                 .collect(),
             is_scoped: spec.peek("workloadSelector").exists() || targets.any(|it| it != "*"),
-            sets_tls: all
-                .any(|it| it.peek("tls").exists() && it.text_at("tls.mode") != "ISTIO_MUTUAL"),
+            tls,
         }
     }
 }

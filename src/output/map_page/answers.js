@@ -5,7 +5,6 @@ import { describePods, describeReason } from "./callers.js";
 import { badge, code, element, faint, lines } from "./dom.js";
 import { describeBackend, describeEffects, describeRoute, describeTimeout, entryRows, routesTable } from "./routes.js";
 import { NO } from "./traffic/compare.js";
-import { statusOf } from "./traffic/forward.js";
 import { facts, list } from "./widgets.js";
 
 const OUTCOME_WORDS = {
@@ -21,7 +20,7 @@ const OUTCOME_WORDS = {
 const statusBadge = (status) => [badge(status >= 400 ? "deny" : "patch", `${status}`), " "];
 
 function describeArrival(arrival, isCertain) {
-  const refusal = statusOf(arrival) ? "refused with 403" : "refused";
+  const refusal = arrival.status ? `refused with ${arrival.status}` : "refused";
   const verdict = arrival.admits === NO ? badge("deny", refusal) : badge("declared", "allowed");
   return [describePods(arrival.pods), " ", isCertain && verdict, element("div", describeReason(arrival))];
 }
@@ -43,10 +42,21 @@ function certainAnswer({ outcome, status, entry, verdict, deliveries = [], reque
   const partial = route?.abort?.percent > 0 && outcome !== "aborted";
   const authors = entry ? [...new Set([route.object, entry.routing.object])] : [];
   return facts([
-    ["Answer", [status && statusBadge(status), OUTCOME_WORDS[outcome], " ", outcome === "answered" && code(route.answer ?? "no backend")]],
+    [
+      "Answer",
+      [
+        status && statusBadge(status),
+        OUTCOME_WORDS[outcome],
+        " ",
+        outcome === "answered" && code(route.answer ?? "no backend"),
+      ],
+    ],
     ["Why", verdict && describeReason(verdict)],
     ["Route", entry && describeRoute(entry)],
-    ["Written by", authors.map((object, index) => [index > 0 && faint("and the route that delegates by"), authorsOf(object)])],
+    [
+      "Written by",
+      authors.map((object, index) => [index > 0 && faint("and the route that delegates by"), authorsOf(object)]),
+    ],
     ["Timeout", deliveries.length > 0 && (entry ? describeTimeout(entry) : badge("warn", "none"))],
     ["Effects", route && describeEffects(route)],
     ["Aborted", partial && `${route.abort.percent}% of requests get ${route.abort.status}.`],
@@ -58,11 +68,17 @@ function certainAnswer({ outcome, status, entry, verdict, deliveries = [], reque
 function doubtfulAnswer({ doubts, candidates, outcome, virtualHost, bindings = [], verdict }) {
   const named = virtualHost?.groups.flatMap((group) => group.objects) ?? bindings.map((it) => it.routing.object);
   const routings = outcome === "not-http" ? [...new Set(named)].map((it) => mesh.routingsByObject.get(it)) : [];
-  const bearing = [entryRows(candidates), routesTable(routings), verdict && element("div.card.doubts", describeReason(verdict))];
+  const bearing = [
+    entryRows(candidates),
+    routesTable(routings),
+    verdict && element("div.card.doubts", describeReason(verdict)),
+  ];
   const isEmpty = !bearing.some(Boolean);
   return [
     doubtsCard(doubts),
-    isEmpty ? element("p.lead", "No route that was read takes the request.") : [element("h3", "What bears on it"), bearing],
+    isEmpty
+      ? element("p.lead", "No route that was read takes the request.")
+      : [element("h3", "What bears on it"), bearing],
   ];
 }
 

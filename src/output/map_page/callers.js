@@ -19,6 +19,7 @@ const REASON_WORDS = {
   deny: "A DENY matches:",
   "no-allow": "No ALLOW matches. These apply:",
   mtls: "Mutual TLS is STRICT, and the call has none:",
+  tls: "A DestinationRule has callers use mutual TLS, which is off or missing there:",
   allow: "An ALLOW matches:",
   depends: "It depends on the request, the port or an authorizer:",
   "no-policy": "No DENY matches, and no ALLOW applies.",
@@ -93,7 +94,7 @@ function narrowed(rows, text) {
 
 function callersTable(target) {
   const ofService = target.service ? mesh.destinations.get(target.service.host).doubts : [];
-  const doubts = [...mesh.doubts, ...target.pods.doubts, ...ofService];
+  const doubts = [...mesh.doubts, ...target.pods.doubts, ...target.pods.mtls.doubts, ...ofService];
   const rows = callersOf(mesh, target);
   const cells = (row) => [
     row.callers ? list(row.callers, describePods) : nameOfIdentity(row.identity),
@@ -125,7 +126,10 @@ function targetAccess(target) {
   return element(
     "div.access",
     facts([
-      ["Workload", [describePods(pods), !pods.object && faint(" (taken from the selector; no such workload was read)")]],
+      [
+        "Workload",
+        [describePods(pods), !pods.object && faint(" (taken from the selector; no such workload was read)")],
+      ],
       ["Ports", ports.length > 0 && [ports.join(", "), faint(" (a policy names the pod's port)")]],
       ["Mutual TLS", !["none", "gateway"].includes(pods.proxy) && describeMtls(pods.mtls)],
     ]),
@@ -143,7 +147,10 @@ function policiesAtWaypoint({ name, namespace, waypoint }) {
   const aimedAt = (holder, target) => holder?.authorization.filter((it) => it.targets.includes(target)) ?? [];
   const [home, gateway] = (waypoint ?? namespace.waypoint ?? "none").split("/");
   const shared = gateway
-    ? [...aimedAt(mesh.root, "GatewayClass istio-waypoint"), ...aimedAt(mesh.namespaces.get(home), `Gateway ${gateway}`)]
+    ? [
+        ...aimedAt(mesh.root, "GatewayClass istio-waypoint"),
+        ...aimedAt(mesh.namespaces.get(home), `Gateway ${gateway}`),
+      ]
     : [];
   return [...new Set([...shared, ...aimedAt(namespace, `Service ${name}`)])];
 }

@@ -35,7 +35,10 @@ function withoutAnswer(request, { services, otherEntrances, unfollowed }) {
 }
 
 function entranceLink({ proxy, scheme, port }, { host, path, query }) {
-  return [link("route", `${scheme}://${host}:${port}${path}${query && `?${query}`}`), faint(" on ", proxy.names.join(" and "))];
+  return [
+    link("route", `${scheme}://${host}:${port}${path}${query && `?${query}`}`),
+    faint(" on ", proxy.names.join(" and ")),
+  ];
 }
 
 function lookupResult(request, from) {
@@ -54,19 +57,34 @@ function lookupResult(request, from) {
   const gateways = new Set(answers.map((answer) => answer.proxy).filter(Boolean));
   return [
     !request.hasPath && paths,
-    gateways.size > 1 && element("p.lead", "Several gateways have this host. DNS decides which of them a client reaches."),
+    gateways.size > 1 &&
+      element("p.lead", "Several gateways have this host. DNS decides which of them a client reaches."),
     answers.length > 0 &&
-      element("p.lead", `For a ${request.method} of ${request.path} with ${request.headers.size ? "only the given" : "no"} headers.`),
-    element("div.answers", list(answers, (answer) => answerSection({ ...answer, doubts: [...stale, ...answer.doubts] }))),
-    !found.answers.length && [withoutAnswer(request, found), list(found.otherEntrances, (it) => entranceLink(it, request))],
-    section("unserved", "Routes for this host that a gateway does not take", table(["Object", "Gateway", "Why"], found.unserved, unserved)),
+      element(
+        "p.lead",
+        `For a ${request.method} of ${request.path} with ${request.headers.size ? "only the given" : "no"} headers.`,
+      ),
+    element(
+      "div.answers",
+      list(answers, (answer) => answerSection({ ...answer, doubts: [...stale, ...answer.doubts] })),
+    ),
+    !found.answers.length && [
+      withoutAnswer(request, found),
+      list(found.otherEntrances, (it) => entranceLink(it, request)),
+    ],
+    section(
+      "unserved",
+      "Routes for this host that a gateway does not take",
+      table(["Object", "Gateway", "Why"], found.unserved, unserved),
+    ),
     section("unfollowed", "Other routes for this host", routesTable(found.unfollowed), UNFOLLOWED),
     request.hasPath && paths,
   ];
 }
 
 function requestForm(asked) {
-  const field = (tag, name, placeholder) => Object.assign(element(tag), { name, placeholder, value: asked.get(name) ?? "" });
+  const field = (tag, name, placeholder) =>
+    Object.assign(element(tag), { name, placeholder, value: asked.get(name) ?? "" });
   const url = Object.assign(field("input", "route", "https://shop.example.com/checkout"), { id: "url" });
   const [method, headers] = [field("input", "method", "GET"), field("textarea", "headers", "x-beta: 1")];
   const from = field("input", "from", "Deployment shop/web");
@@ -96,9 +114,15 @@ function requestForm(asked) {
 export function routeView(text = "") {
   const asked = new URLSearchParams(location.hash.slice(1));
   if (!text.trim()) {
-    return ["What serves a URL", requestForm(asked), section("routes", "All routes", routesTable(routings, none("routes")))];
+    return [
+      "What serves a URL",
+      requestForm(asked),
+      section("routes", "All routes", routesTable(routings, none("routes"))),
+    ];
   }
   const request = parseRequest(text, asked.get("method") ?? "", asked.get("headers") ?? "");
-  const result = request ? lookupResult(request, asked.get("from")?.trim()) : element("p.card.empty", "That is no URL of HTTP or HTTPS.");
+  const result = request
+    ? lookupResult(request, asked.get("from")?.trim())
+    : element("p.card.empty", "That is no URL of HTTP or HTTPS.");
   return [`What serves ${text}`, requestForm(asked), result];
 }

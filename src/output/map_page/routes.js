@@ -37,9 +37,17 @@ function outcome(route) {
   if (route.delegate === WITHHELD) return code(WITHHELD);
   if (route.delegate) {
     const isRead = mesh.routingsByObject.has(route.delegate);
-    return ["the routes of ", link("object", route.delegate), !isRead && ", which was not read", describeEffects(route)];
+    return [
+      "the routes of ",
+      link("object", route.delegate),
+      !isRead && ", which was not read",
+      describeEffects(route),
+    ];
   }
-  return [route.backends.length ? list(route.backends, (it) => describeBackend(it, route)) : "no backend", describeEffects(route)];
+  return [
+    route.backends.length ? list(route.backends, (it) => describeBackend(it, route)) : "no backend",
+    describeEffects(route),
+  ];
 }
 
 export function describeTimeout({ routing, route }) {

@@ -33,9 +33,10 @@ fn verdicts(objects: &[(&str, &str)]) -> [String; 4] {
         "Clients outside the mesh",
     ]
     .map(|caller| {
-        let row = rows.iter().find(|row| row.starts_with(caller));
-        row.map_or("refused", |row| row.split(" | ").nth(1).unwrap())
-            .to_owned()
+        let row = rows
+            .iter()
+            .find(|row| row.split(" | ").next().unwrap().contains(caller));
+        row.unwrap().split(" | ").nth(1).unwrap().to_owned()
     })
 }
 
@@ -100,14 +101,17 @@ fn shows_whole_rules_and_the_callers_that_they_name() {
     let mut browser = page(&example());
     browser.open("object=Service shop/web");
     let rows = browser.rows("#callers").join("\n");
-    assert_has(&rows, "Workloads in istio-ingress, unless named | allowed");
     assert_has(
         &rows,
-        "shop/no-admin | DENY dry run | app=web | from namespaces istio-ingress to ports 9090",
+        "The gateway's pods in istio-ingress with istio=ingress | allowed | An ALLOW matches: AuthorizationPolicy shop/",
     );
     assert_has(
         &rows,
-        "istio-system/deny-all | ALLOW | every workload | no request",
+        "shop/no-admin security #security | DENY dry run | app=web | from namespaces istio-ingress to ports 9090",
+    );
+    assert_has(
+        &rows,
+        "istio-system/deny-all platform #platform-help | ALLOW | every workload | no request",
     );
 }
 
@@ -119,4 +123,39 @@ fn no_policy_protects_a_workload_without_a_proxy() {
     let mut browser = page(folder.write("platform/bare.yaml", pod));
     browser.open("object=Pod shop/bare");
     assert_has(&browser.text("#callers"), "no policy is enforced");
+}
+
+#[test]
+#[ignore = "needs chromium: run `make test`"]
+fn a_refused_caller_has_a_row_with_the_policy_and_its_author() {
+    let folder = example();
+    let objects = [
+        object("v1", "Pod", "cart", "spec: {serviceAccountName: cart}"),
+        object(
+            "v1",
+            "Service",
+            "unread",
+            "spec: {selector: {app: unread}, ports: [{port: 80}]}",
+        ),
+        object(
+            "security.istio.io/v1",
+            "AuthorizationPolicy",
+            "no-cart",
+            "spec: {action: DENY, rules: [{when: [{key: source.principal, values: [cluster.local/ns/shop/sa/cart]}]}]}",
+        ),
+    ];
+    let mut browser = page(folder.write("security/more.yaml", objects.concat()));
+    for service in ["web", "unread"] {
+        browser.open(&format!("object=Service shop/{service}"));
+        let rows = browser.rows("#callers").join("\n");
+        assert_has(
+            &rows,
+            "Pod shop/cart | refused | A DENY matches: AuthorizationPolicy shop/no-cart of security #security",
+        );
+        assert_has(&rows, "Deployment shop/web | refused | No ALLOW matches.");
+        assert_has(
+            &rows,
+            "Clients outside the mesh | refused | Mutual TLS is STRICT, and the call has none: PeerAuthentication istio-system/default of platform",
+        );
+    }
 }

@@ -1,9 +1,9 @@
-//! What the page says serves a host and path.
+//! What the page says serves a URL. `traffic` tests the model; these test what is shown of it.
 
 use super::page;
-use crate::assert_has;
 use crate::example::{example, object};
 use crate::support::browser::Browser;
+use crate::{assert_has, assert_lacks};
 
 const ISTIO: &str = "
 ---
@@ -15,24 +15,26 @@ spec:
   gateways: [istio-ingress/public]
   http:
     - {name: old, match: [{uri: {exact: /old}, ignoreUriCase: true}], redirect: {uri: /new}}
-    - {name: ping, match: [{uri: {prefix: /ping}}], directResponse: {status: 204}}
-    - {name: beta, match: [{uri: {prefix: /cart}, headers: {x-beta: {exact: '1'}}}], route: [{destination: {host: beta}}]}
-    - name: cart
-      match: [{uri: {prefix: /cart}}]
-      route:
-        - {destination: {host: web, subset: v1, port: {number: 80}}, weight: 3}
-        - {destination: {host: api.payments.svc.cluster.local}, weight: 1}
-    - {match: [{uri: {prefix: /docs}}], delegate: {name: docs}}
+    - {name: beta, match: [{uri: {prefix: /cart}, headers: {x-beta: {exact: '1'}}}], directResponse: {status: 202}}
+    - {name: second, match: [{uri: {prefix: /cart}, queryParams: {v: {exact: '2'}}}], directResponse: {status: 204}}
 ---
 apiVersion: networking.istio.io/v1
 kind: VirtualService
-metadata: {name: docs, namespace: shop}
-spec: {http: [{name: guide, match: [{uri: {prefix: /docs/guide}}], directResponse: {status: 202}}]}
+metadata: {name: portal, namespace: istio-ingress}
+spec:
+  hosts: [portal.example.com]
+  gateways: [public]
+  http: [{match: [{uri: {prefix: /docs/}}], timeout: 7s, rewrite: {uri: /}, delegate: {name: docs}}]
 ---
 apiVersion: networking.istio.io/v1
 kind: VirtualService
-metadata: {name: any, namespace: istio-ingress}
-spec: {hosts: ['*'], gateways: [public], http: [{name: any, match: [{uri: {prefix: /ping}}], directResponse: {status: 418}}]}
+metadata: {name: docs, namespace: istio-ingress}
+spec: {http: [{name: guide, route: [{destination: {host: web.shop.svc.cluster.local}}]}]}
+---
+apiVersion: security.istio.io/v1
+kind: AuthorizationPolicy
+metadata: {name: no-admin, namespace: istio-ingress}
+spec: {action: DENY, rules: [{to: [{operation: {paths: [/admin*]}}]}]}
 ";
 
 const GATEWAY_API: &str = "
@@ -40,194 +42,147 @@ apiVersion: gateway.networking.k8s.io/v1
 kind: Gateway
 metadata: {name: api, namespace: istio-ingress}
 spec:
-  listeners: [{name: http, port: 80, protocol: HTTP, hostname: api.example.org, allowedRoutes: {namespaces: {from: All}}}]
+  gatewayClassName: istio
+  listeners: [{name: http, port: 80, protocol: HTTP, hostname: api.example.org}]
+---
+apiVersion: gateway.networking.k8s.io/v1
+kind: HTTPRoute
+metadata: {name: api, namespace: istio-ingress}
+spec:
+  parentRefs: [{name: api}]
+  rules:
+    - name: pay
+      matches: [{path: {value: /pay}}]
+      timeouts: {request: 30s, backendRequest: 2s}
+      backendRefs: [{name: web, namespace: shop, port: 80}]
 ---
 apiVersion: gateway.networking.k8s.io/v1
 kind: HTTPRoute
 metadata: {name: api, namespace: shop}
 spec:
   parentRefs: [{name: api, namespace: istio-ingress}]
-  rules:
-    - {name: rest, backendRefs: [{name: web, port: 80}]}
-    - {name: pay, matches: [{path: {type: PathPrefix, value: /pay}}], backendRefs: [{name: api, namespace: payments, port: 80}]}
-    - name: moved
-      matches: [{path: {type: Exact, value: /pay/old}}]
-      filters: [{type: RequestRedirect, requestRedirect: {hostname: new.example.org}}]
+  hostnames: [api.example.org]
+  rules: [{timeouts: {request: 3s}, backendRefs: [{name: web, port: 80}]}]
 ";
 
-/// The first three cells of each row.
-fn answers(browser: &mut Browser, url: &str) -> Vec<String> {
-    browser.open(&format!("route={url}"));
-    browser
-        .rows("main")
-        .iter()
-        .map(|row| Vec::from_iter(row.split(" | ").take(3)).join(" | "))
-        .collect()
+/// The text of a view, with single spaces between its words.
+fn shown(browser: &mut Browser, view: &str, selector: &str) -> String {
+    browser.open(view);
+    Vec::from_iter(browser.text(selector).split_whitespace()).join(" ")
 }
 
 #[test]
 #[ignore = "needs chromium: run `make test`"]
-fn follows_virtual_services_as_a_gateway_does() {
+fn answers_for_the_whole_url_and_names_the_author() {
     let folder = example();
     let mut browser = page(folder.write("platform/more.yaml", ISTIO));
-    let pages = "Always | web.shop.svc.cluster.local | VirtualService shop/web pages";
     for (url, expected) in [
         (
             "https://Shop.example.com:443/OLD?a",
-            "Always | redirect uri /new | VirtualService shop/more old",
+            "301 The proxy answers it. redirect uri /new Route VirtualService shop/more old Written by platform",
         ),
-        ("shop.example.com/old/", pages),
+        ("shop.example.com/cart?v=2", "204 The proxy answers it."),
         (
-            "shop.example.com/pingpong",
-            "Always | directResponse status 204 | VirtualService shop/more ping",
+            "shop.example.com/cart",
+            "Route VirtualService shop/web pages Written by shop",
         ),
         (
-            "shop.example.com/docs/guide/a",
-            "Always | directResponse status 202 | VirtualService shop/docs guide",
+            "shop.example.com/cart",
+            "With another method or other headers",
         ),
-        ("shop.example.com/docs/other", pages),
         (
-            "other.example.com/ping",
-            "Always | directResponse status 418 | VirtualService istio-ingress/any any",
+            "portal.example.com/docs/a",
+            "7s from the route that delegates",
         ),
+        ("portal.example.com/docs/a", "Sent as /a"),
+        ("portal.example.com/other", "404 No route of this host"),
+        (
+            "shop.example.com/admin",
+            "403 The gateway refuses it. Why A DENY matches: AuthorizationPolicy istio-ingress/no-admin of platform",
+        ),
+        ("web.shop/", "goes straight to the Service"),
     ] {
-        assert_eq!(answers(&mut browser, url), [expected], "{url}");
-    }
-    assert_eq!(
-        answers(&mut browser, "shop.example.com/cart"),
-        [
-            "If headers x-beta exact 1 | beta.shop.svc.cluster.local | VirtualService shop/more beta",
-            "Otherwise | 75% web.shop.svc.cluster.local port 80 subset v1 25% api.payments.svc.cluster.local | VirtualService shop/more cart",
-        ]
-    );
-    browser.open("route=other.example.com/");
-    assert_has(&browser.text("main"), "the answer is 404");
-    browser.open("route=other.test/ping");
-    assert_has(&browser.text("main"), "No route serves other.test");
-    browser.open("route=web.shop/");
-    assert_has(&browser.text("main"), "goes straight to Service shop/web");
-}
-
-#[test]
-#[ignore = "needs chromium: run `make test`"]
-fn ranks_the_rules_of_the_gateway_api() {
-    let folder = example();
-    let mut browser = page(folder.write("platform/api.yaml", GATEWAY_API));
-    for (path, expected) in [
-        (
-            "/pay/a",
-            "Always | api.payments.svc.cluster.local port 80 | HTTPRoute shop/api pay",
-        ),
-        (
-            "/payday",
-            "Always | web.shop.svc.cluster.local port 80 | HTTPRoute shop/api rest",
-        ),
-        (
-            "/pay/old",
-            "Always | requestRedirect hostname new.example.org | HTTPRoute shop/api moved",
-        ),
-    ] {
-        assert_eq!(
-            answers(&mut browser, &format!("api.example.org{path}")),
-            [expected]
+        assert_has(
+            &shown(&mut browser, &format!("route={url}"), ".answers"),
+            expected,
         );
     }
-}
-
-#[test]
-#[ignore = "needs chromium: run `make test`"]
-fn says_when_manifests_cannot_tell_which_route_wins() {
-    let folder = example();
-    let spec = "spec: {hosts: [shop.example.com], gateways: [istio-ingress/public], http: [{route: [{destination: {host: b}}]}]}";
-    let mut browser = page(folder.write(
-        "application/b.yaml",
-        object("networking.istio.io/v1", "VirtualService", "b", spec),
-    ));
-    browser.open("route=shop.example.com/");
+    browser.navigate("location.hash = 'route=shop.example.com/cart&headers=X-Beta: 1'");
+    assert_has(&browser.text(".answers"), "202");
     assert_has(
-        &browser.text("main"),
-        "VirtualService shop/b, VirtualService shop/web. The oldest of them wins, and which cannot be told",
+        &shown(&mut browser, "route=http://shop.example.com/", "main"),
+        "with that scheme and port. https://shop.example.com:443/",
     );
 }
 
 #[test]
 #[ignore = "needs chromium: run `make test`"]
-fn knows_what_istio_leaves_out_and_what_is_not_http() {
+fn a_host_alone_shows_who_has_which_path() {
     let folder = example();
-    let istio = |kind: &str, name: &str, spec: &str| {
-        object(
-            "networking.istio.io/v1",
-            kind,
-            name,
-            &format!("spec: {{{spec}}}"),
-        )
+    let mut browser = page(folder.write("platform/more.yaml", ISTIO));
+    assert_lacks(
+        &shown(&mut browser, "route=portal.example.com", "main"),
+        "404",
+    );
+    browser.open("route=shop.example.com");
+    let rows = browser.rows("#paths").join("\n");
+    assert_has(&rows, "every path | shop");
+    assert_has(&rows, "VirtualService shop/more old | platform");
+    assert_has(&rows, "VirtualService shop/web pages | shop");
+}
+
+#[test]
+#[ignore = "needs chromium: run `make test`"]
+fn shows_what_istio_makes_of_the_gateway_api() {
+    let folder = example();
+    let mut browser = page(folder.write("platform/api.yaml", GATEWAY_API));
+    let text = shown(&mut browser, "route=api.example.org/pay/a", "main");
+    assert_has(&text, "Timeout 2s");
+    assert_has(
+        &text,
+        "500 No ReferenceGrant lets routes of istio-ingress use it.",
+    );
+    assert_has(&text, "Its listener takes no routes from shop.");
+}
+
+#[test]
+#[ignore = "needs chromium: run `make test`"]
+fn gives_no_answer_that_it_cannot_tell() {
+    let route = |host: &str, rest: &str| {
+        let spec = format!(
+            "spec: {{hosts: [{host}], gateways: [istio-ingress/public], http: [{{{rest}, route: [{{destination: {{host: web}}}}]}}]}}"
+        );
+        object("networking.istio.io/v1", "VirtualService", "b", &spec)
     };
-    let to = |host: &str| format!("route: [{{destination: {{host: {host}}}}}]");
-    let servers = "servers: [{port: {number: 80, protocol: HTTP}, hosts: ['*.test'], tls: {httpsRedirect: true}}, \
-                   {port: {number: 443, protocol: HTTPS}, hosts: ['*.test'], tls: {mode: SIMPLE, httpsRedirect: true}}, \
-                   {port: {number: 443, protocol: TLS}, hosts: [sni.test], tls: {mode: PASSTHROUGH}}]";
-    let root = format!(
-        "http: [{{match: [{{uri: {{prefix: /api}}}}], delegate: {{name: wide}}}}, {{{}}}]",
-        to("rest")
-    );
-    let passed = format!(
-        "tls: [{{match: [{{port: 443, sniHosts: [sni.test]}}], {}}}]",
-        to("vault")
-    );
-    let objects = [
-        istio("Gateway", "own", servers),
-        istio(
-            "VirtualService",
-            "root",
-            &format!("hosts: ['*.test'], gateways: [own], {root}"),
+    for (manifest, url, doubt) in [
+        (
+            route("shop.example.com", "timeout: 1s"),
+            "shop.example.com/",
+            "The oldest wins",
         ),
-        istio(
-            "VirtualService",
-            "wide",
-            &format!(
-                "http: [{{match: [{{uri: {{prefix: /}}}}], {}}}]",
-                to("wide")
-            ),
+        (
+            route("a.example.com", "timeout: 1s"),
+            "a.example.com/",
+            "demarc denies VirtualService shop/b",
         ),
-        istio(
-            "VirtualService",
-            "sni",
-            &format!("hosts: [sni.test], gateways: [own], {passed}"),
+        (
+            String::new(),
+            "pay.example.com/",
+            "Not all manifests of payments were read",
         ),
-        istio(
-            "VirtualService",
-            "db",
-            &format!("hosts: [db], tcp: [{{{}}}]", to("other")),
+        (
+            "apiVersion: [".to_owned(),
+            "shop.example.com/",
+            "could not be read",
         ),
-        istio(
-            "VirtualService",
-            "all",
-            &format!(
-                "hosts: ['*.svc.cluster.local'], exportTo: [.], http: [{{{}}}]",
-                to("any")
-            ),
-        ),
-    ];
-    let mut browser = page(folder.write("platform/more.yaml", objects.concat()));
-    assert_eq!(
-        answers(&mut browser, "a.test/api/b"),
-        ["Always | rest.shop.svc.cluster.local | VirtualService shop/root http[1]"]
-    );
-    assert_has(
-        &browser.text("main"),
-        "port 80 (HTTP)\n\nIt redirects to HTTPS.",
-    );
-    assert_eq!(
-        answers(&mut browser, "sni.test"),
-        ["Always | vault.shop.svc.cluster.local | VirtualService shop/sni tls[0]"]
-    );
-    assert_eq!(
-        answers(&mut browser, "db.shop"),
-        [
-            "If the caller is in shop | any.shop.svc.cluster.local | VirtualService shop/all http[0]",
-            "Always | other.shop.svc.cluster.local | VirtualService shop/db tcp[0]",
-        ]
-    );
-    assert_has(&browser.text("main"), "or goes straight to the host");
-    assert_eq!(answers(&mut browser, "www.example.net"), [""; 0]);
+    ] {
+        let folder = example();
+        let mut browser = page(folder.write("application/b.yaml", manifest));
+        let text = shown(&mut browser, &format!("route={url}"), ".answers");
+        assert_has(&text, "This page cannot tell.");
+        assert_has(&text, doubt);
+        for word in ["404", "allowed", "refused"] {
+            assert_lacks(&text, word);
+        }
+    }
 }

@@ -41,7 +41,10 @@ fn answers_for_the_tenants_own_and_says_what_it_cannot_tell() {
     }
     browser.open("object=Deployment shop/web");
     let callers = browser.rows("#callers").join("\n");
-    assert_has(&callers, "Workloads in partner, unless named | refused");
+    assert_has(
+        &callers,
+        "Workloads in partner that no policy names | refused",
+    );
     assert_has(&callers, "Deployment istio-ingress/ingress | allowed");
     assert_lacks(&callers, "Workloads in (withheld)");
 }

@@ -2,7 +2,6 @@
 // A request has a `url`, and may have a `method`, `headers`, and the `gateway` or the workload (`from`) that gets it.
 
 import { readFileSync } from "node:fs";
-import { statusOf } from "../../../src/output/map_page/traffic/forward.js";
 import { answerAtGateway } from "../../../src/output/map_page/traffic/gateway.js";
 import { gapsFor, lookUp } from "../../../src/output/map_page/traffic/lookup.js";
 import { indexMesh } from "../../../src/output/map_page/traffic/mesh.js";
@@ -16,7 +15,7 @@ function endsOf({ host, port, subset, status, arrivals, request }) {
   const backend = { host, port, subset };
   if (status) return [{ status, backend }];
   return arrivals.map((arrival) => ({
-    status: statusOf(arrival) ?? 200,
+    status: arrival.status ?? 200,
     backend,
     reason: arrival.reason,
     objects: arrival.objects,

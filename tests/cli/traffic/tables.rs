@@ -156,7 +156,7 @@ fn says_what_it_cannot_tell() {
         (
             with(
                 "DestinationRule",
-                "host: web, trafficPolicy: {tls: {mode: DISABLE}}",
+                "host: web, trafficPolicy: {tls: {mode: SIMPLE}}",
             ),
             "/",
             "mode of TLS",

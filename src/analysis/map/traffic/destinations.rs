@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::pods::Roster;
 use crate::analysis::map::security::selects;
-use crate::analysis::map::settings::DestinationRuleView;
+use crate::analysis::map::settings::{ClientTls, DestinationRuleView};
 use crate::analysis::map::workloads::{Service, ServicePort};
 use crate::analysis::map::{Map, NamespaceView};
 use crate::mesh::Host;
@@ -20,6 +20,8 @@ pub struct Destination<'a> {
     subsets: Vec<&'a str>,
     /// The namespaces whose HTTPRoutes a ReferenceGrant lets a gateway follow to it.
     referrers: Vec<&'a str>,
+    /// How every caller connects, where a DestinationRule says so.
+    tls: Option<(ClientTls, &'a str)>,
     doubts: Vec<String>,
     /// Why it is not certain which pods a subset has.
     subset_doubts: Vec<String>,
@@ -74,7 +76,7 @@ impl<'a> Rules<'a> {
                         .entry(&rule.host)
                         .or_default()
                         .push((name, rule));
-                } else if rule.sets_tls || !rule.subsets.is_empty() {
+                } else if rule.tls.is_some() || !rule.subsets.is_empty() {
                     rules.wildcards.push((name, rule));
                 }
             }
@@ -108,6 +110,7 @@ impl<'a> Destination<'a> {
             endpoints: Vec::new(),
             subsets: Vec::new(),
             referrers,
+            tls: None,
             doubts,
             subset_doubts: Vec::new(),
         }
@@ -118,13 +121,24 @@ impl<'a> Destination<'a> {
     fn read_rules(&mut self, rules: &[(&'a str, &'a DestinationRuleView)]) {
         for (namespace, rule) in rules {
             self.subsets.extend(rule.subsets.keys().map(String::as_str));
-            if rule.sets_tls {
-                self.doubts
-                    .push(format!("{} sets a mode of TLS.", rule.object));
-            }
-            if rules.len() > 1 || rule.is_scoped || *namespace != self.namespace {
+            let is_for_all: bool =
+                rules.len() == 1 && !rule.is_scoped && *namespace == self.namespace;
+            if !is_for_all {
                 self.subset_doubts
                     .push(format!("Some callers may not get {}.", rule.object));
+            }
+            match rule.tls {
+                None => {}
+                Some(mode) if is_for_all && mode != ClientTls::Other => {
+                    self.tls = Some((mode, &rule.object))
+                }
+                // Callers use mutual TLS without being told, unless a PeerAuthentication is DISABLE.
+                Some(ClientTls::Mutual) => {
+                    self.tls = self.tls.or(Some((ClientTls::Mutual, &rule.object)))
+                }
+                Some(_) => self
+                    .doubts
+                    .push(format!("{} sets a mode of TLS.", rule.object)),
             }
         }
     }

@@ -47,12 +47,16 @@ pub struct Pods<'a> {
 }
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 struct Mtls<'a> {
     mode: &'a str,
+    /// The mode of the namespace or the mesh. Where it is DISABLE, no caller tries mutual TLS.
+    wide_mode: Option<&'a str>,
     /// The PeerAuthentication that sets the mode.
     source: Option<&'a str>,
     /// The modes of single ports, and the PeerAuthentication that sets them.
     ports: Option<(&'a Labels, &'a str)>,
+    doubts: Vec<String>,
 }
 
 pub struct Roster<'m, 'a> {
@@ -186,7 +190,7 @@ impl<'m, 'a> Roster<'m, 'a> {
         }
         let has_sidecar: bool = matches!(proxy, Proxy::Sidecar | Proxy::Unknown);
         let mut of_sidecar: Vec<String> = Vec::new();
-        let mtls = self.mtls(namespace, labels, &mut of_sidecar);
+        let mtls = self.mtls(namespace, labels);
         let sidecar = self.sidecar(namespace, labels, &mut of_sidecar);
         if has_sidecar {
             doubts.extend(of_sidecar);
@@ -215,23 +219,25 @@ impl<'m, 'a> Roster<'m, 'a> {
     }
 
     /// Istio ignores a PeerAuthentication of the root namespace that has a selector.
-    fn mtls(&self, namespace: &str, labels: &Labels, doubts: &mut Vec<String>) -> Mtls<'a> {
+    fn mtls(&self, namespace: &str, labels: &Labels) -> Mtls<'a> {
         let own: &[PeerAuthentication] = self.below_root(namespace).map_or(&[], |it| &it.peers);
         let of_root: &[PeerAuthentication] = self.root().map_or(&[], |it| &it.peers);
-        let narrow = oldest(
-            own.iter().filter(|it| is_picked(&it.selector, labels)),
-            doubts,
-        );
+        let mut doubts: Vec<String> = Vec::new();
+        let selecting = own.iter().filter(|it| is_picked(&it.selector, labels));
+        let narrow = oldest(selecting, &mut doubts);
         let wide = [own, of_root]
-            .map(|peers| oldest(peers.iter().filter(|it| it.selector.is_empty()), doubts));
-        let mut in_order = narrow.into_iter().chain(wide.into_iter().flatten());
-        let source = in_order.find(|peer| peer.mode.is_some());
+            .into_iter()
+            .filter_map(|all| oldest(all.iter().filter(|it| it.selector.is_empty()), &mut doubts))
+            .find(|peer| peer.mode.is_some());
+        let source = narrow.filter(|peer| peer.mode.is_some()).or(wide);
         Mtls {
             mode: source
                 .and_then(|it| it.mode.as_deref())
                 .unwrap_or("PERMISSIVE"),
+            wide_mode: wide.and_then(|it| it.mode.as_deref()),
             source: source.map(|it| it.object.as_str()),
             ports: narrow.map(|it| (&it.ports, it.object.as_str())),
+            doubts,
         }
     }
 
@@ -261,13 +267,13 @@ trait Aged {
 
 impl Aged for PeerAuthentication {
     fn age_and_name(&self) -> (&str, &str) {
-        (&self.created, &self.object)
+        (&self.age, &self.object)
     }
 }
 
 impl Aged for SidecarView {
     fn age_and_name(&self) -> (&str, &str) {
-        (&self.created, &self.object)
+        (&self.age, &self.object)
     }
 }
 
@@ -278,8 +284,8 @@ fn oldest<'t, T: Aged>(
     let mut all: Vec<&T> = all.collect();
     all.sort_by_key(|it| it.age_and_name());
     if let [first, second, ..] = all.as_slice() {
-        let ((age, name), (other_age, other)) = (first.age_and_name(), second.age_and_name());
-        if age.is_empty() || age == other_age {
+        let ((age, name), (_, other)) = (first.age_and_name(), second.age_and_name());
+        if age.is_empty() {
             doubts.push(format!(
                 "Of {name} and {other} only the older one holds, and which that is cannot be told."
             ));

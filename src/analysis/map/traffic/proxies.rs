@@ -121,7 +121,7 @@ fn proxy<'a>(
     mut gateways: Vec<&'a GatewayView>,
 ) -> Option<GatewayProxy<'a>> {
     let pods = roster.get(position)?;
-    gateways.sort_by_key(|it| &it.created);
+    gateways.sort_by_key(|it| &it.age);
     let api: RoutingApi = gateways.first()?.api;
     let mut doubts: Vec<String> = Vec::new();
     for gateway in &gateways {

@@ -83,7 +83,7 @@ impl<'m, 'a> Builder<'m, 'a> {
         };
         let mut routings = Vec::from_iter(map.namespaces.values().flat_map(|it| &it.routing));
         routings.retain(|it| it.api != RoutingApi::Ingress && !it.hosts.is_empty());
-        routings.sort_by_key(|it| &it.created);
+        routings.sort_by_key(|it| &it.age);
         for routing in routings {
             for parent in routing.parents.iter().filter(|it| it.gateway != "mesh") {
                 let list = builder.by_gateway.entry((routing.api, &parent.gateway));
@@ -199,10 +199,15 @@ impl<'a> Group<'a> {
     fn of(namespace: &str, position: usize, server: Server<'a>, oldest: &'a Routing) -> Self {
         // The Gateway API's listeners, and its groups without ages, have no order that can be told.
         let is_unordered: bool = oldest.api == RoutingApi::Gateway;
-        let visibility: Visibility = if is_unordered && oldest.created.is_empty() {
+        let visibility: Visibility = if is_unordered && oldest.age.is_empty() {
             Visibility::Public
         } else {
             oldest.visibility(namespace).unwrap_or(Visibility::Public)
+        };
+        // Groups of one second are ordered by names that istiod makes up.
+        let age: &str = match oldest.age.split_once(' ') {
+            Some((time, _)) if is_unordered => time,
+            _ => &oldest.age,
         };
         Self {
             objects: vec![&oldest.object],
@@ -210,10 +215,10 @@ impl<'a> Group<'a> {
             port: server.listener.port,
             tier: 0,
             rank: (
-                &server.gateway.created,
+                &server.gateway.age,
                 if is_unordered { 0 } else { position },
                 visibility,
-                &oldest.created,
+                age,
             ),
         }
     }

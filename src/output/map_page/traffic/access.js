@@ -7,7 +7,7 @@ import { headerOf } from "./request.js";
 export const UNNAMED = "?";
 
 /** The identity with which pods call: `null` for none. Its account is `null` where that is not known. */
-export function identityOf({ proxy, namespace, account }) {
+export function callerIdentity({ proxy, namespace, account }) {
   return proxy === "none" ? null : { namespace, account };
 }
 
@@ -88,12 +88,23 @@ export function combined(verdicts) {
   return verdicts.every((it) => it.admits === first.admits) ? first : { admits: MAYBE, reason: "depends", objects };
 }
 
-/** What a workload's sidecar makes of a call. */
-export function admit(mesh, pods, call) {
-  if (pods.proxy === "none") return { admits: YES, reason: "no-proxy", objects: [] };
+/**
+ * What a workload's sidecar makes of a call. `tls` is how a DestinationRule has callers connect, and that rule.
+ * Without one, callers look at the mode of the namespace first, and so may send plain text to a STRICT workload.
+ */
+export function admit(mesh, pods, call, [tls, rule] = []) {
+  const unknown = (object) => ({ admits: MAYBE, reason: "tls", objects: [object] });
+  if (pods.proxy === "none") {
+    return tls === "mutual" && call.identity ? unknown(rule) : { admits: YES, reason: "no-proxy", objects: [] };
+  }
   const under = ({ mode, source }) => {
-    if (mode === "STRICT" && !call.identity) return { admits: NO, reason: "mtls", objects: [source] };
-    return authorize(mesh, pods, { ...call, identity: mode === "DISABLE" ? null : call.identity });
+    const isOff = mode === "DISABLE" || pods.mtls.wideMode === "DISABLE";
+    if (tls === "mutual" && isOff && call.identity) return unknown(rule);
+    const identity = tls === "plain" || isOff ? null : call.identity;
+    if (mode === "STRICT" && !identity) {
+      return { admits: NO, reason: "mtls", objects: tls === "plain" && call.identity ? [source, rule] : [source] };
+    }
+    return authorize(mesh, pods, { ...call, identity });
   };
   return combined(modesOn(pods, call.port).map(under));
 }

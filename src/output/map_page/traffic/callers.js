@@ -1,6 +1,6 @@
 // Who may call a workload, whatever the request.
 
-import { admit, combined, identityOf, namedIdentities, UNNAMED } from "./access.js";
+import { admit, callerIdentity, combined, namedIdentities, UNNAMED } from "./access.js";
 import { MAYBE, NO } from "./compare.js";
 import { denialDoubts } from "./mesh.js";
 import { whyUnknownTo } from "./sidecar.js";
@@ -11,9 +11,13 @@ const REASONS = ["deny", "depends", "allow", "no-policy", "no-allow", "mtls"];
 /** `target` has the `pods`, and where they are asked about as a Service's, the `service` and its `endpoint`. */
 function verdictOn(mesh, { pods, service, endpoint }, identity) {
   const ports = service?.ports.length ? service.ports : [{ isHttp: true }];
-  const verdicts = ports.map(({ port }) => admit(mesh, pods, { identity, port: endpoint?.ports[port], request: {} }));
+  const tls = (service && mesh.destinations.get(service.host).tls) ?? [];
+  const verdicts = ports.map(({ port }) =>
+    admit(mesh, pods, { identity, port: endpoint?.ports[port], request: {} }, tls),
+  );
   const verdict = combined(verdicts);
   const doubts = denialDoubts(mesh, verdict.objects);
+  if (verdicts.some((it) => it.reason === "tls")) doubts.push("The two ends may not agree on TLS.");
   if (ports.some((port, index) => !port.isHttp && verdicts[index].admits === MAYBE)) {
     doubts.push("On a port without HTTP, Istio drops an ALLOW that asks about requests, and widens such a DENY.");
   }
@@ -22,7 +26,7 @@ function verdictOn(mesh, { pods, service, endpoint }, identity) {
 
 function verdictOnCaller(mesh, target, caller) {
   const unknown = target.service && caller.proxy === "sidecar" && whyUnknownTo(mesh, caller, target.service);
-  const verdict = verdictOn(mesh, target, unknown ? null : identityOf(caller));
+  const verdict = verdictOn(mesh, target, unknown ? null : callerIdentity(caller));
   // A sidecar that does not know a Service blocks the call or sends it as plain text.
   if (unknown) return verdict.admits === NO ? { ...verdict, note: unknown } : { ...verdict, doubts: [unknown] };
   return { ...verdict, doubts: [...verdict.doubts, ...caller.doubts] };

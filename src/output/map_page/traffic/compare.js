@@ -33,6 +33,8 @@ export function compare(mesh, { comparison, value }, text) {
       return surely(text.endsWith(value));
     case "glob":
       return surely(globMatches(value, text));
+    case "template":
+      return templateMatches(value, text);
     case "regex":
       return runAutomaton(mesh.automata.get(value), text);
     default:
@@ -41,7 +43,7 @@ export function compare(mesh, { comparison, value }, text) {
 }
 
 /** `*` stands for any text. */
-export function globMatches(glob, text) {
+function globMatches(glob, text) {
   const [first, ...others] = glob.split("*");
   if (!others.length) return glob === text;
   let position = text.startsWith(first) ? first.length : -1;
@@ -51,6 +53,16 @@ export function globMatches(glob, text) {
     position = found < 0 ? -1 : found + part.length;
   }
   return position >= 0 && text.slice(position).endsWith(last);
+}
+
+/** A wildcard takes only the characters that a path may have unescaped. */
+function templateMatches(template, path) {
+  if (/[^\w/.~!$&'()+,;:@=-]/.test(path)) return MAYBE;
+  const [wanted, segments] = [template.split("/"), path.split("/")];
+  const wide = wanted.indexOf("{**}");
+  if (wide >= 0 && segments.length >= wanted.length) segments.splice(wide, segments.length - wanted.length + 1, "{**}");
+  const fits = (part, index) => (part === "{*}" ? segments[index] !== "" : part === segments[index]);
+  return surely(segments.length === wanted.length && wanted.every(fits));
 }
 
 /** Follows every path through the automaton at once, so the time is linear in the text. */

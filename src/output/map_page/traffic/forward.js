@@ -1,6 +1,6 @@
 // What a proxy does with a request once a route has taken it.
 
-import { admit, identityOf } from "./access.js";
+import { admit, callerIdentity } from "./access.js";
 import { MAYBE, NO } from "./compare.js";
 import { denialDoubts } from "./mesh.js";
 
@@ -33,12 +33,15 @@ export function arrive(mesh, sender, { host, port, subset }, request) {
   const endpoints = destination.endpoints.filter((it) => !subset || it.subsets.includes(subset));
   const arrivals = endpoints.map((endpoint) => {
     const pods = mesh.pods[endpoint.pods];
-    return { pods, ...admit(mesh, pods, { identity: identityOf(sender), port: endpoint.ports[port], request }) };
+    const call = { identity: callerIdentity(sender), port: endpoint.ports[port], request };
+    const verdict = admit(mesh, pods, call, destination.tls ?? []);
+    return { pods, ...verdict, status: statusOf(verdict, sender) };
   });
   for (const { pods, admits, objects } of arrivals) {
-    doubts.push(...pods.doubts, ...denialDoubts(mesh, objects));
+    doubts.push(...pods.doubts, ...pods.mtls.doubts, ...denialDoubts(mesh, objects));
     if (pods.proxy === "gateway") doubts.push("It is a gateway, which has routes of its own.");
-    if (admits === MAYBE) doubts.push(`The page cannot tell whether the request meets the rules of ${objects.join(", ")}.`);
+    if (admits === MAYBE)
+      doubts.push(`The page cannot tell whether the request meets the rules of ${objects.join(", ")}.`);
   }
   if (!arrivals.length && !doubts.length) doubts.push("No workload that was read is behind it.");
   if (!mesh.services.get(host).ports.find((it) => it.port === port).isHttp) {
@@ -48,9 +51,10 @@ export function arrive(mesh, sender, { host, port, subset }, request) {
 }
 
 /** The status that a sender gets for an arrival: `null` where the workload answers, and 0 for a closed connection. */
-export function statusOf({ admits, reason }) {
+function statusOf({ admits, reason }, sender) {
   if (admits !== NO) return null;
-  return reason === "mtls" ? 0 : 403;
+  if (reason !== "mtls") return 403;
+  return sender.proxy === "none" ? 0 : 503;
 }
 
 /** Follows one backend. Where the proxy has no cluster for it, the result has a `failure` and its `status`. */

@@ -47,7 +47,8 @@ export function answerAtGateway(mesh, proxy, request) {
   if (verdict.admits === MAYBE) {
     doubts.push(`The page cannot tell whether the request meets the rules of ${verdict.objects.join(", ")}.`);
   }
-  if (virtualHost.requiresTls && request.scheme === "http") return { ...base, outcome: "needs-tls", status: 301, doubts };
+  if (virtualHost.requiresTls && request.scheme === "http")
+    return { ...base, outcome: "needs-tls", status: 301, doubts };
   const picked = pickEntry(mesh, virtualHost.table, request);
   const answer = forward(mesh, picked, { ...picked.entry?.group, pods }, request);
   return { ...base, ...answer, doubts: [...doubts, ...answer.doubts] };

@@ -94,7 +94,8 @@ function inMesh(mesh, request, service, from) {
     for (const caller of callers) {
       const answer = answerInMesh(mesh, caller, service, sentTo(request, request.scheme ?? "http", port), bindings);
       const key = `${port} ${signature(answer)}`;
-      if (!answers.has(key)) answers.set(key, { ...answer, bindings, doubts: [...gaps, ...answer.doubts], callers: [] });
+      if (!answers.has(key))
+        answers.set(key, { ...answer, bindings, doubts: [...gaps, ...answer.doubts], callers: [] });
       answers.get(key).callers.push(caller);
     }
   }

@@ -31,7 +31,12 @@ export function parseRequest(typed, method = "GET", headers = "") {
 
 /** The request once its scheme and port are settled. */
 export function sentTo(request, scheme, port) {
-  return { ...request, scheme, port, authority: port === USUAL_PORTS[scheme] ? request.host : `${request.host}:${port}` };
+  return {
+    ...request,
+    scheme,
+    port,
+    authority: port === USUAL_PORTS[scheme] ? request.host : `${request.host}:${port}`,
+  };
 }
 
 /** A header's value: `null` if the request has none, and `undefined` if a proxy or a token may supply it. */

@@ -4,6 +4,8 @@ import { byDomain, takesHost } from "./compare.js";
 import { arrive, forward } from "./forward.js";
 import { entriesOf, pickEntry } from "./table.js";
 
+const byText = (a, b) => (a > b) - (a < b);
+
 /** The Services that a host can name. A short name is one in the caller's own namespace. */
 export function servicesNamed(mesh, host) {
   if (!host.includes(".")) return [...mesh.services.values()].filter((service) => service.name === host);
@@ -51,14 +53,17 @@ function groupsFor(mesh, caller, service, port, bindings) {
     isImported(mesh, caller, namespace.name, api === "istio" ? hosts : [service.host]);
   const visible = byDomain(bindings.filter(isVisible), (it) => it.domain, service.host);
   const closest = visible.filter((it) => it.domain === visible[0].domain && (it.port ?? port) === port);
-  closest.sort((a, b) => a.routing.created.localeCompare(b.routing.created));
+  closest.sort((a, b) => byText(a.routing.age, b.routing.age));
+  // HTTPRoutes of one second are ordered by names that istiod makes up.
+  const hasHttpRoutes = closest.some((it) => it.routing.api === "gateway");
+  const ageOf = ({ age }) => (hasHttpRoutes ? age.split(" ")[0] : age);
   const groups = new Map();
   for (const { routing, port: own } of closest) {
     const key = routing.api === "istio" ? routing.object : `${routing.namespace.name} ${own}`;
-    if (!groups.has(key)) groups.set(key, { objects: [], tier: `${visibility(routing, caller)} ${routing.created}` });
+    if (!groups.has(key)) groups.set(key, { objects: [], tier: `${visibility(routing, caller)} ${ageOf(routing)}` });
     groups.get(key).objects.push(routing.object);
   }
-  return [...groups.values()].sort((a, b) => a.tier.localeCompare(b.tier));
+  return [...groups.values()].sort((a, b) => byText(a.tier, b.tier));
 }
 
 function direct(mesh, caller, service, request) {
@@ -90,7 +95,9 @@ export function answerInMesh(mesh, caller, service, request, bindings = meshBind
   const answer = forward(mesh, pickEntry(mesh, tables[0], request), place, request);
   const names = rivals.map(([first]) => first.routing.object);
   if (rivals.length > 1) {
-    answer.doubts.push(`A caller uses only the oldest of ${names.join(" and ")}, and which that is cannot be told here.`);
+    answer.doubts.push(
+      `A caller uses only the oldest of ${names.join(" and ")}, and which that is cannot be told here.`,
+    );
     answer.candidates = rivals.flatMap((table) => pickEntry(mesh, table, request).candidates);
   }
   if (rivals.flat().some((entry) => entry.routing.kind === "GRPCRoute")) {

@@ -23,7 +23,8 @@ function isBuiltFor(match, { pods, gateway, port }) {
 }
 
 function isCatchAll(match) {
-  const takesEveryPath = match.pathType === "any" || (["prefix", "segments"].includes(match.pathType) && match.path === "/");
+  const takesEveryPath =
+    match.pathType === "any" || (["prefix", "segments"].includes(match.pathType) && match.path === "/");
   return takesEveryPath && (match.tests ?? []).every((test) => OF_THE_PROXY.includes(test.subject));
 }
 
@@ -45,7 +46,8 @@ export function entriesOf(mesh, group, place) {
     for (const route of mesh.merged.get(routing.object) ?? routing.routes) {
       const matches = route.protocol === "http" ? route.matches.filter((match) => isBuiltFor(match, place)) : [];
       // The routes of a delegate that was not read may be narrower than the match that leads to them.
-      for (const match of matches) entries.push({ group, routing, route, match, isLast: !route.delegate && isCatchAll(match) });
+      for (const match of matches)
+        entries.push({ group, routing, route, match, isLast: !route.delegate && isCatchAll(match) });
     }
   }
   if (entries[0]?.routing.api === "gateway") entries.sort(byRank);
@@ -64,7 +66,7 @@ export function tableOf(lists) {
 function isRival(first, second) {
   if (first.routing === second.routing || first.isLast !== second.isLast) return false;
   if (first.group !== second.group) return first.group.tier === second.group.tier;
-  return byRank(first, second) === 0 && first.routing.created === second.routing.created;
+  return byRank(first, second) === 0 && first.routing.age === second.routing.age;
 }
 
 function pathMatches(mesh, { pathType, path, ignoresCase }, requested) {
@@ -108,7 +110,9 @@ export function pickEntry(mesh, table, request) {
   const entry = table[position];
   const before = entry ? table.slice(0, position) : table;
   const unsure = before.filter((_, index) => results[index] !== NO);
-  const rivals = entry ? table.filter((it, index) => index > position && results[index] !== NO && isRival(entry, it)) : [];
+  const rivals = entry
+    ? table.filter((it, index) => index > position && results[index] !== NO && isRival(entry, it))
+    : [];
   const doubts = unsure.map(({ route }) =>
     route.delegate
       ? `${route.object} delegates to ${route.delegate}, whose routes are not on this page.`
@@ -121,7 +125,12 @@ export function pickEntry(mesh, table, request) {
   const candidates = [...unsure, ...(entry ? [entry] : []), ...rivals];
   const isAllDenied = table.every((it) => mesh.denials.has(it.routing.object));
   const deciding = entry || !isAllDenied ? candidates : table;
-  doubts.push(...denialDoubts(mesh, deciding.flatMap((it) => [it.routing.object, it.route.object])));
+  doubts.push(
+    ...denialDoubts(
+      mesh,
+      deciding.flatMap((it) => [it.routing.object, it.route.object]),
+    ),
+  );
   const otherwise = { ...request, method: undefined, headers: undefined };
   const nearMisses = before.filter((it, index) => results[index] === NO && entryMatches(mesh, it, otherwise) !== NO);
   return { entry, candidates, nearMisses, table, doubts };
