@@ -65,6 +65,8 @@ def answer(reply: Json, first_log: list[Json] | None, at_gateway: bool, entries:
     if reply["status"] is None:
         raise UnexplainedError("the call timed out")
     first = {} if first_log is None else first_hop(reply, first_log)
+    if first.get("timeout") and int(first["tries"]) > 1:
+        raise UnexplainedError("after a retry, the logged timeout is only what was left of it")
     return {
         "status": reply["status"],
         "route": first.get("route"),
