@@ -18,6 +18,7 @@ pub use cluster::{Cluster, Options};
 pub use exporter::Exporter;
 pub use kubectl::{Kubectl, LAZY_GC, Writer};
 pub use outcome::Outcome;
+pub use pool::Lease;
 
 use crate::support::{ROOT, binary};
 

@@ -40,6 +40,7 @@ mod settling;
 mod subresources;
 mod surroundings;
 mod tenant_privacy;
+mod traffic;
 mod unchanged;
 mod velero;
 mod writes;

@@ -2,7 +2,9 @@
 
 pub mod browser;
 pub mod http;
+pub mod page_model;
 mod process;
+pub mod recorded;
 mod server;
 pub mod tls;
 

@@ -31,6 +31,9 @@ pub struct Settings {
     pub reference_grants: Vec<ReferenceGrantView>,
     #[serde(skip)]
     pub extensions: Vec<Extension>,
+    /// The hosts of its ServiceEntries.
+    #[serde(skip)]
+    pub entry_hosts: Vec<String>,
     /// The keys of [`ASSUMED_MESH_CONFIG`] that a ConfigMap of istiod's sets to something else.
     #[serde(skip)]
     pub mesh_config: Vec<&'static str>,
@@ -93,6 +96,10 @@ impl Settings {
             kinds::DESTINATION_RULE => self
                 .destination_rules
                 .push(DestinationRuleView::of(reader, spec)),
+            kinds::SERVICE_ENTRY => {
+                let hosts = spec.each("hosts").filter_map(Node::peek_text);
+                self.entry_hosts.extend(hosts.map(str::to_ascii_lowercase));
+            }
             kinds::REFERENCE_GRANT => self.reference_grants.push(ReferenceGrantView::of(spec)),
             kinds::CONFIG_MAP if id.name == "istio" || id.name.starts_with("istio-") => {
                 self.read_mesh_config(object.text_at("data.mesh"))

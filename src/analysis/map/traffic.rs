@@ -10,7 +10,7 @@ mod pods;
 mod proxies;
 mod virtual_hosts;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
@@ -46,6 +46,9 @@ pub struct Traffic<'a> {
     grants: Vec<Grant<'a>>,
     /// The namespaces of which something may be missing.
     unread_namespaces: Vec<&'a str>,
+    /// The hosts of all ServiceEntries, where the map is sure to have every Service. Operators make
+    /// some that are in no manifest.
+    entry_hosts: Option<BTreeSet<&'a String>>,
     /// Why no answer of this map is certain.
     doubts: Vec<String>,
 }
@@ -66,6 +69,11 @@ impl<'a> Traffic<'a> {
         let (gateways, unserved) = proxies::all(map, &mut roster);
         let destinations = destinations::all(map, &mut roster);
         let names = map.namespaces.keys().map(String::as_str);
+        let has_every_service: bool = map.source == "cluster" && map.audience.only().is_none();
+        let entry_hosts = map
+            .namespaces
+            .values()
+            .flat_map(|it| &it.settings.entry_hosts);
         Self {
             pods: roster.into_pods(),
             destinations,
@@ -75,6 +83,7 @@ impl<'a> Traffic<'a> {
             automata: automata(map.namespaces),
             grants: grants(map),
             unread_namespaces: names.filter(|name| !is_read(map, name)).collect(),
+            entry_hosts: has_every_service.then(|| entry_hosts.collect()),
             doubts: doubts(map),
         }
     }

@@ -1,15 +1,15 @@
 // One proxy's answer to a request. An answer that has doubts shows only what bears on it.
 
-import { authorsOf, doubtsCard, mesh } from "./authors.js";
+import { authorsOf, denialsCard, doubtsCard, mesh } from "./authors.js";
 import { describePods, describeReason } from "./callers.js";
-import { badge, code, element, faint, lines } from "./dom.js";
+import { badge, code, element, faint, lines, link } from "./dom.js";
 import { describeBackend, describeEffects, describeRoute, describeTimeout, entryRows, routesTable } from "./routes.js";
 import { NO } from "./traffic/compare.js";
 import { facts, list } from "./widgets.js";
 
 const OUTCOME_WORDS = {
   "no-route": "No route of this host takes the request.",
-  "needs-tls": "The gateway redirects it to HTTPS.",
+  "needs-tls": "The gateway redirects it to HTTPS, since a server that covers this host has httpsRedirect.",
   refused: "The gateway refuses it.",
   aborted: "The route's fault answers every request.",
   answered: "The proxy answers it.",
@@ -77,23 +77,36 @@ function doubtfulAnswer({ doubts, candidates, outcome, virtualHost, bindings = [
   return [
     doubtsCard(doubts),
     isEmpty
-      ? element("p.lead", "No route that was read takes the request.")
+      ? element("p.lead", "No route that was read applies to the request.")
       : [element("h3", "What bears on it"), bearing],
   ];
 }
 
+/** The objects that decide an answer. Where no route takes the request, those are all that give the host routes. */
+function decidingObjects({ outcome, candidates, table, verdict, deliveries = [] }) {
+  const entries = outcome === "no-route" ? table : candidates;
+  const verdicts = [verdict, ...deliveries.flatMap((delivery) => delivery.arrivals)];
+  return [
+    ...entries.flatMap((it) => [it.routing.object, it.route.object]),
+    ...verdicts.flatMap((it) => it?.objects ?? []),
+  ];
+}
+
 export function answerHeading({ proxy, chain, service, request }) {
-  if (service) return `Within the mesh, to ${service.object} port ${request.port}`;
-  return `Gateway ${proxy.names.join(" and ")}, port ${request.port} (${chain.protocol})`;
+  if (service) return ["Within the mesh, to ", link("object", service.object), ` port ${request.port}`];
+  return `Gateway ${proxy.names.join(", ")}, port ${request.port} (${chain.protocol})`;
 }
 
 export function answerSection(answer) {
   const { callers, doubts, nearMisses } = answer;
+  const isStopped = !doubts.length && !answer.entry && answer.candidates.length > 0;
   return element(
     "section.answer",
     element("h2", answerHeading(answer)),
     callers && facts([["From", list(callers, describePods)]]),
+    denialsCard(decidingObjects(answer)),
     doubts.length ? doubtfulAnswer(answer) : certainAnswer(answer),
+    isStopped && [element("h3", "The route that would otherwise take it"), entryRows(answer.candidates)],
     nearMisses.length > 0 && [element("h3", "With another method or other headers"), entryRows(nearMisses)],
   );
 }

@@ -1,6 +1,6 @@
 // The views of who may call a service, and tables of authorization policies.
 
-import { authorsOf, doubtsCard, mesh, objectWithAuthors } from "./authors.js";
+import { authorsOf, denialsCard, doubtsCard, mesh, objectWithAuthors } from "./authors.js";
 import { badge, code, element, faint, lines, link } from "./dom.js";
 import { data, services } from "./model.js";
 import { policiesOn, UNNAMED } from "./traffic/access.js";
@@ -66,6 +66,8 @@ export function describeReason({ reason, objects }) {
 
 function nameOfPods(pods) {
   if (pods.object) return pods.object;
+  const gateway = pods.labels["gateway.networking.k8s.io/gateway-name"];
+  if (gateway) return `The pods of Gateway ${pods.namespace}/${gateway}`;
   const labels = Object.entries(pods.labels).map(([key, value]) => `${key}=${value}`);
   return `${pods.proxy === "gateway" ? "The gateway's pods" : "Pods"} in ${pods.namespace} with ${labels.join(", ")}`;
 }
@@ -107,6 +109,7 @@ function callersTable(target) {
   filter.oninput = () => holder.replaceChildren(draw(filter.value));
   return [
     doubtsCard(doubts, "This page cannot tell who may call it."),
+    denialsCard(rows.flatMap((row) => row.objects)),
     element("div.form", element("label", "Find a caller", filter)),
     holder,
     data.only && element("p.lead", "Other teams' workloads, and their names in the platform's policies, are withheld."),

@@ -37,7 +37,7 @@ function withoutAnswer(request, { services, otherEntrances, unfollowed }) {
 function entranceLink({ proxy, scheme, port }, { host, path, query }) {
   return [
     link("route", `${scheme}://${host}:${port}${path}${query && `?${query}`}`),
-    faint(" on ", proxy.names.join(" and ")),
+    faint(" on ", proxy.names.join(", ")),
   ];
 }
 
@@ -62,7 +62,7 @@ function lookupResult(request, from) {
     answers.length > 0 &&
       element(
         "p.lead",
-        `For a ${request.method} of ${request.path} with ${request.headers.size ? "only the given" : "no"} headers.`,
+        `For a ${request.method} of ${request.path}${request.query && `?${request.query}`} with ${request.headers.size ? "only the given" : "no"} headers.`,
       ),
     element(
       "div.answers",

@@ -9,7 +9,7 @@ import { claimsNamed, data, drift, entriesNamed, policies, routingsNamed, servic
 import { routesTable } from "./routes.js";
 import { copyable, facts, findingsTable, none, section, table, teamsWithContacts, teamWithContact } from "./widgets.js";
 
-const CALLERS = "By authorization policies and mutual TLS. A NetworkPolicy or a Sidecar can still stop a caller.";
+const CALLERS = "By authorization policies and mutual TLS. A NetworkPolicy can still stop a caller.";
 
 function describeOwner(owner) {
   const [claim] = claimsNamed(owner.claim);

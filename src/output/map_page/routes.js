@@ -66,8 +66,8 @@ export function describeRoute({ routing, route }) {
     " ",
     code(route.name),
     route.protocol !== "http" && faint(" ", route.protocol),
-    route.object !== routing.object && element("div", faint("through "), link("object", routing.object)),
     mesh.denials.has(route.object) && [" ", badge("deny", "denied by demarc")],
+    route.object !== routing.object && element("div", faint("through "), link("object", routing.object)),
   ];
 }
 

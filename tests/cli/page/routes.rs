@@ -87,18 +87,22 @@ fn answers_for_the_whole_url_and_names_the_author() {
             "Route VirtualService shop/web pages Written by shop",
         ),
         (
-            "shop.example.com/cart",
+            "shop.example.com/cart/a",
             "With another method or other headers",
         ),
         (
             "portal.example.com/docs/a",
             "7s from the route that delegates",
         ),
-        ("portal.example.com/docs/a", "Sent as /a"),
+        ("portal.example.com/docs/b", "Sent as /b"),
         ("portal.example.com/other", "404 No route of this host"),
         (
             "shop.example.com/admin",
             "403 The gateway refuses it. Why A DENY matches: AuthorizationPolicy istio-ingress/no-admin of platform",
+        ),
+        (
+            "shop.example.com/admin/a",
+            "The route that would otherwise take it",
         ),
         ("web.shop/", "goes straight to the Service"),
     ] {
@@ -161,11 +165,6 @@ fn gives_no_answer_that_it_cannot_tell() {
             "The oldest wins",
         ),
         (
-            route("a.example.com", "timeout: 1s"),
-            "a.example.com/",
-            "demarc denies VirtualService shop/b",
-        ),
-        (
             String::new(),
             "pay.example.com/",
             "Not all manifests of payments were read",
@@ -185,4 +184,19 @@ fn gives_no_answer_that_it_cannot_tell() {
             assert_lacks(&text, word);
         }
     }
+}
+
+#[test]
+#[ignore = "needs chromium: run `make test`"]
+fn says_that_demarc_denies_the_route() {
+    let folder = example();
+    let spec = "spec: {hosts: [a.example.com], gateways: [istio-ingress/public], http: [{directResponse: {status: 200}}]}";
+    let route = object("networking.istio.io/v1", "VirtualService", "b", spec);
+    let mut browser = page(folder.write("application/b.yaml", route));
+    let text = shown(&mut browser, "route=a.example.com/", ".answers");
+    assert_has(
+        &text,
+        "demarc denies an object that this answer depends on.",
+    );
+    assert_has(&text, "VirtualService shop/b isolation/host");
 }

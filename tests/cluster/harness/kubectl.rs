@@ -47,7 +47,7 @@ pub struct Kubectl<'a> {
 }
 
 impl<'a> Kubectl<'a> {
-    pub(super) fn new(dir: &'a Path, writer: Writer) -> Self {
+    pub fn new(dir: &'a Path, writer: Writer) -> Self {
         Self { dir, writer }
     }
 

@@ -2,7 +2,6 @@
 
 import { admit, callerIdentity, combined, namedIdentities, UNNAMED } from "./access.js";
 import { MAYBE, NO } from "./compare.js";
-import { denialDoubts } from "./mesh.js";
 import { whyUnknownTo } from "./sidecar.js";
 
 /** What stands out comes first. */
@@ -16,7 +15,7 @@ function verdictOn(mesh, { pods, service, endpoint }, identity) {
     admit(mesh, pods, { identity, port: endpoint?.ports[port], request: {} }, tls),
   );
   const verdict = combined(verdicts);
-  const doubts = denialDoubts(mesh, verdict.objects);
+  const doubts = [];
   if (verdicts.some((it) => it.reason === "tls")) doubts.push("The two ends may not agree on TLS.");
   if (ports.some((port, index) => !port.isHttp && verdicts[index].admits === MAYBE)) {
     doubts.push("On a port without HTTP, Istio drops an ALLOW that asks about requests, and widens such a DENY.");

@@ -1,8 +1,7 @@
 // What a proxy does with a request once a route has taken it.
 
 import { admit, callerIdentity } from "./access.js";
-import { MAYBE, NO } from "./compare.js";
-import { denialDoubts } from "./mesh.js";
+import { MAYBE, NO, takesHost } from "./compare.js";
 
 /** The path that the backend gets, or `undefined` where a regex makes it. */
 function rewrittenPath({ routing, route: { rewrite }, match }, path) {
@@ -38,7 +37,7 @@ export function arrive(mesh, sender, { host, port, subset }, request) {
     return { pods, ...verdict, status: statusOf(verdict, sender) };
   });
   for (const { pods, admits, objects } of arrivals) {
-    doubts.push(...pods.doubts, ...pods.mtls.doubts, ...denialDoubts(mesh, objects));
+    doubts.push(...pods.doubts, ...pods.mtls.doubts);
     if (pods.proxy === "gateway") doubts.push("It is a gateway, which has routes of its own.");
     if (admits === MAYBE)
       doubts.push(`The page cannot tell whether the request meets the rules of ${objects.join(", ")}.`);
@@ -65,12 +64,18 @@ function deliver(mesh, entry, backend, place, request) {
   const onlyPort = isGateway && service?.ports.length === 1 ? service.ports[0].port : undefined;
   const port = backend.port ? Number(backend.port) : (onlyPort ?? place.port);
   const delivery = { backend, host, port, subset, request, arrivals: [], doubts: [] };
-  if (!service) return { ...delivery, doubts: ["It is no Service that was read."] };
   const { api, namespace } = entry.routing;
+  const status = api === "gateway" ? 500 : 503;
+  if (!service) {
+    const isOfService = host.endsWith(`.svc.${mesh.clusterDomain}`);
+    const isMissing = isOfService && mesh.entryHosts?.every((domain) => !takesHost(domain, host));
+    if (isMissing) return { ...delivery, failure: "There is no such Service.", status };
+    return { ...delivery, doubts: ["It is no Service that was read."] };
+  }
   const failing = (failure) => {
     const isUnread = mesh.unreadNamespaces.includes(destination.namespace);
     const doubts = isUnread ? [`Not all that is in ${destination.namespace} was read.`] : [];
-    return { ...delivery, failure, status: api === "gateway" ? 500 : 503, doubts };
+    return { ...delivery, failure, status, doubts };
   };
   const isForeign = api === "gateway" && isGateway && destination.namespace !== namespace.name;
   if (isForeign && !destination.referrers.includes(namespace.name)) {

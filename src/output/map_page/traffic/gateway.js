@@ -3,7 +3,6 @@
 import { authorize } from "./access.js";
 import { byDomain, MAYBE, NO, takesHost } from "./compare.js";
 import { forward } from "./forward.js";
-import { denialDoubts } from "./mesh.js";
 import { entriesOf, pickEntry, tableOf } from "./table.js";
 
 /** The chains of a port that a connection can get. With TLS, the most specific server name picks them. */
@@ -41,15 +40,16 @@ export function answerAtGateway(mesh, proxy, request) {
   if (chain.takes !== "http") {
     return { ...base, outcome: "not-http", doubts: [...doubts, `It passes ${chain.takes.toUpperCase()} on unread.`] };
   }
+  const picked = pickEntry(mesh, virtualHost.table, request);
+  // A request that does not get as far as the routes still shows the one that would take it.
+  base.candidates = picked.candidates;
   const verdict = authorize(mesh, pods, { identity: null, port: chain.targetPort ?? undefined, request });
-  doubts.push(...denialDoubts(mesh, verdict.objects));
   if (verdict.admits === NO) return { ...base, outcome: "refused", status: 403, verdict, doubts };
   if (verdict.admits === MAYBE) {
     doubts.push(`The page cannot tell whether the request meets the rules of ${verdict.objects.join(", ")}.`);
   }
   if (virtualHost.requiresTls && request.scheme === "http")
     return { ...base, outcome: "needs-tls", status: 301, doubts };
-  const picked = pickEntry(mesh, virtualHost.table, request);
   const answer = forward(mesh, picked, { ...picked.entry?.group, pods }, request);
   return { ...base, ...answer, doubts: [...doubts, ...answer.doubts] };
 }

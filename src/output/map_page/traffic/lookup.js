@@ -72,14 +72,15 @@ function atGateways(mesh, request, isService) {
       answers.push({ ...answer, doubts: [...gatewayGaps(mesh, answer), ...answer.doubts] });
     }
   }
-  return { answers, otherEntrances };
+  const isWildcard = (answer) => answer.virtualHost?.domain !== request.host;
+  return { answers: answers.sort((a, b) => isWildcard(a) - isWildcard(b)), otherEntrances };
 }
 
 /** What tells one answer from another. */
 function signature({ outcome, status, candidates, deliveries = [], doubts }) {
   const routes = candidates.map(({ routing, route }) => [routing.object, route.object, route.name]);
   const arrivals = deliveries.map((it) => [it.status, it.doubts, it.arrivals.map((to) => [to.reason, to.objects])]);
-  return JSON.stringify([outcome, status, routes, arrivals, doubts]);
+  return JSON.stringify(doubts.length ? [routes, doubts] : [outcome, status, routes, arrivals]);
 }
 
 /** The answers for a Service, each with the `callers` that get it. Those that a route decides come first. */

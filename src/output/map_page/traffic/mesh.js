@@ -28,9 +28,3 @@ export function indexMesh(data) {
     automata: new Map(Object.entries(data.traffic.automata)),
   };
 }
-
-/** Why an answer that rests on these objects may not hold: demarc keeps some of them from being stored. */
-export function denialDoubts(mesh, objects) {
-  const denials = [...new Set(objects)].flatMap((object) => mesh.denials.get(object) ?? []);
-  return denials.map((it) => `demarc denies ${it.object}, so the cluster does not get it. ${it.rule}: ${it.message}`);
-}

@@ -2,7 +2,6 @@
 // An entry is one `match` of one `route` of one `routing`, which is an object with routes.
 
 import { allOf, compare, MAYBE, NO, not, surely, YES } from "./compare.js";
-import { denialDoubts } from "./mesh.js";
 import { headerOf, parameterOf } from "./request.js";
 
 const PATH_RANKS = { exact: 3, segments: 2, regex: 1, any: 1 };
@@ -123,14 +122,6 @@ export function pickEntry(mesh, table, request) {
     doubts.push(`${[...names].join(" and ")} each take it. The oldest wins, and which that is cannot be told here.`);
   }
   const candidates = [...unsure, ...(entry ? [entry] : []), ...rivals];
-  const isAllDenied = table.every((it) => mesh.denials.has(it.routing.object));
-  const deciding = entry || !isAllDenied ? candidates : table;
-  doubts.push(
-    ...denialDoubts(
-      mesh,
-      deciding.flatMap((it) => [it.routing.object, it.route.object]),
-    ),
-  );
   const otherwise = { ...request, method: undefined, headers: undefined };
   const nearMisses = before.filter((it, index) => results[index] === NO && entryMatches(mesh, it, otherwise) !== NO);
   return { entry, candidates, nearMisses, table, doubts };

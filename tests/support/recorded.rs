@@ -4,8 +4,37 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use super::ask;
-use crate::items;
+use super::ROOT;
+use super::page_model::{Source, ask};
+
+#[derive(Default)]
+pub struct Tally {
+    total: usize,
+    definite: usize,
+    differences: Vec<String>,
+}
+
+/// Each recorded estate, with the name of its file.
+pub fn estates() -> Vec<(String, Value)> {
+    let files = fs::read_dir(format!("{ROOT}/tests/mesh/recorded")).unwrap();
+    let read = |path: std::path::PathBuf| {
+        let estate = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
+        (path.display().to_string(), estate)
+    };
+    files.map(|file| read(file.unwrap().path())).collect()
+}
+
+pub fn manifests(estate: &Value) -> String {
+    String::from_iter(
+        items(&estate["objects"])
+            .iter()
+            .map(|object| format!("---\n{object}\n")),
+    )
+}
+
+fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
+}
 
 /// Whether Envoy's name for a route is that of the page's route.
 fn is_same_route(answer: &Value, recorded: &Value) -> bool {
@@ -79,31 +108,33 @@ fn is_definite(answer: &Value) -> bool {
     items(&answer["doubts"]).is_empty()
 }
 
-#[test]
-#[ignore = "needs node: run `make test`"]
-fn no_definite_answer_differs_from_the_meshs_and_nine_in_ten_are_definite() {
-    let (mut total, mut definite, mut differences) = (0, 0, Vec::new());
-    for file in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/mesh/recorded")).unwrap() {
-        let path = file.unwrap().path();
-        let estate: Value = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
-        let objects = items(&estate["objects"]).iter();
-        let manifests = String::from_iter(objects.map(|object| format!("---\n{object}\n")));
-        let answers = ask(&manifests, &estate["requests"]);
+impl Tally {
+    pub fn compare(&mut self, name: &str, estate: &Value, source: Source<'_>) {
+        let answers = ask(source, &estate["requests"]);
         for (request, answers) in items(&estate["requests"]).iter().zip(&answers) {
-            total += 1;
+            self.total += 1;
             // A host that names no Service has no answer at all.
             let answer = match items(answers) {
                 [] => continue,
                 [only] => only,
                 _ => panic!("{request} has several answers: {answers}"),
             };
-            definite += usize::from(is_definite(answer));
+            self.definite += usize::from(is_definite(answer));
             if let Some(what) = difference(answer, &request["answer"]) {
-                differences.push(format!("{what} in {}\n{request}\n{answer}", path.display()));
+                self.differences
+                    .push(format!("{what} in {name}\n{request}\n{answer}"));
             }
         }
     }
-    println!("{definite} of {total} answers are definite");
-    assert!(differences.is_empty(), "{}", differences.join("\n\n"));
-    assert!(total >= 1000 && definite * 10 >= total * 9);
+
+    /// Fails if an answer differs. Returns the number of definite answers, and of requests.
+    pub fn without_differences(self) -> (usize, usize) {
+        println!("{} of {} answers are definite", self.definite, self.total);
+        assert!(
+            self.differences.is_empty(),
+            "{}",
+            self.differences.join("\n\n")
+        );
+        (self.definite, self.total)
+    }
 }

@@ -2,10 +2,10 @@
 // A request has a `url`, and may have a `method`, `headers`, and the `gateway` or the workload (`from`) that gets it.
 
 import { readFileSync } from "node:fs";
-import { answerAtGateway } from "../../../src/output/map_page/traffic/gateway.js";
-import { gapsFor, lookUp } from "../../../src/output/map_page/traffic/lookup.js";
-import { indexMesh } from "../../../src/output/map_page/traffic/mesh.js";
-import { parseRequest, sentTo } from "../../../src/output/map_page/traffic/request.js";
+import { answerAtGateway } from "../../src/output/map_page/traffic/gateway.js";
+import { gapsFor, lookUp } from "../../src/output/map_page/traffic/lookup.js";
+import { indexMesh } from "../../src/output/map_page/traffic/mesh.js";
+import { parseRequest, sentTo } from "../../src/output/map_page/traffic/request.js";
 
 const page = readFileSync(process.argv[2], "utf8");
 const mesh = indexMesh(JSON.parse(/<script id="map-data"[^>]*>(.*?)<\/script>/s.exec(page)[1]));
