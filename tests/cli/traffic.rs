@@ -134,7 +134,38 @@ fn says_what_it_cannot_tell() {
         "old",
         "spec: {rules: [{host: a.test, http: {paths: [{path: /, pathType: Prefix}]}}]}",
     );
+    let bypass = object(
+        "v1",
+        "Pod",
+        "open",
+        "spec: {containers: [{name: web, ports: [{name: main, containerPort: 8080}]}]}",
+    )
+    .replace(
+        "namespace: shop",
+        "namespace: shop, labels: {app: web}, annotations: {traffic.sidecar.istio.io/excludeInboundPorts: '8080'}",
+    );
+    let portless =
+        object("v1", "Pod", "old", "spec: {}").replace("shop}", "shop, labels: {app: web}}");
+    let by_added_label = "selector: {matchLabels: {service.istio.io/canonical-name: web}}";
     for (objects, path, doubt) in [
+        (plain.clone() + &bypass, "/", "go round its proxy"),
+        (plain.clone() + &portless, "/", "no port of the name"),
+        (
+            plain.clone(),
+            "/?access_token=a",
+            "reject the request's token",
+        ),
+        (
+            with("AuthorizationPolicy", by_added_label),
+            "/",
+            "a label that Istio adds",
+        ),
+        (
+            with("AuthorizationPolicy", "action: CUSTOM, rules: [{}]")
+                + &istio("AuthorizationPolicy", "none", ""),
+            "/",
+            "meets the rules",
+        ),
         (
             plain.clone() + &routes("b", &format!("{{{TO_WEB}}}")),
             "/",
@@ -214,4 +245,21 @@ fn a_gateways_wildcard_does_not_answer_for_a_service() {
         let found = answer(&objects, json!({"url": format!("http://{host}/")}));
         assert_eq!(found["outcome"], "direct", "{host}");
     }
+}
+
+#[test]
+#[ignore = "needs node: run `make test`"]
+fn a_gateway_does_not_answer_for_a_name_of_the_mesh_that_was_not_read() {
+    let objects = ESTATE.to_owned() + &istio("ServiceEntry", "out", "hosts: [out.test]");
+    let hosts = [
+        "out.test",
+        "db.shop",
+        "db.other.svc.cluster.local",
+        "web-0.web.shop.svc",
+    ];
+    let requests = hosts.map(|host| json!({"url": format!("http://{host}/")}));
+    assert_eq!(
+        ask(Source::Manifests(&objects), &json!(requests)),
+        vec![json!([]); 4]
+    );
 }

@@ -62,6 +62,16 @@ impl RouteMatch {
         }
     }
 
+    pub fn path_match(&self) -> PathMatch<'_> {
+        match self.path_type {
+            PathType::Any => PathMatch::Any,
+            PathType::Exact => PathMatch::Exact(self.path.as_str().into()),
+            PathType::Prefix => PathMatch::Prefix(&self.path),
+            PathType::Segments => PathMatch::Segments(self.path.as_str().into()),
+            PathType::Regex => PathMatch::Regex(&self.path),
+        }
+    }
+
     /// The matches of a route. A route with none has one that takes everything.
     pub fn all_of(kind: Kind<'_>, route: Node<'_>, namespace: &str) -> Vec<Self> {
         let mut all: Vec<Self> = if kind == kinds::VIRTUAL_SERVICE {

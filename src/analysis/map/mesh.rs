@@ -133,7 +133,7 @@ impl MeshView {
                 return contents.gateways.push(GatewayView::of(id, object));
             }
             kinds::NAMESPACE => return contents.read_namespace(resource),
-            _ => return contents.settings.add(&reader, object),
+            _ => return contents.settings.add(policy, &reader, object),
         }
         if !authors.is_empty() {
             contents.authors.insert(id.to_string(), authors);

@@ -1,5 +1,6 @@
 //! What lies outside a tenant's namespaces, of which its map takes only the parts that bear on it.
 
+mod contest;
 mod gateways;
 mod policies;
 mod routes;
@@ -18,7 +19,6 @@ use super::security::{Authorization, selects};
 use super::workloads::WorkloadView;
 use crate::analysis::audience::{Audience, Place};
 use crate::k8s::{ObjectId, Resource, kinds};
-use crate::mesh::export::is_private;
 use crate::policy::Tenant;
 
 /// The objects that may bear on the tenant. Which of them do can be told only once its own are
@@ -28,7 +28,9 @@ pub struct Outside {
     candidates: MeshView,
     /// The platform's AuthorizationPolicies, each with its authors.
     policies: Vec<(ObjectId, Value, Vec<String>)>,
-    /// The tenant's hosts for which a namespace that has no grant of them has routes.
+    /// Istio's Gateways in other tenants' namespaces, which can select the pods of a shared one.
+    foreign_gateways: Vec<GatewayView>,
+    /// The tenant's hosts on which a withheld object bears.
     pub contested_hosts: BTreeSet<String>,
 }
 
@@ -51,44 +53,17 @@ impl Outside {
         {
             self.candidates.add(audience.policy, resource, authors);
         } else if Routing::KINDS.contains(&id.kind()) {
-            self.note_contest(audience, resource);
-        }
-    }
-
-    fn note_contest(&mut self, audience: &Audience<'_>, resource: &Resource<'_>) {
-        let policy = audience.policy;
-        let id = &resource.id;
-        let object = resource.root();
-        if id.kind() == kinds::VIRTUAL_SERVICE
-            && is_private(id.kind(), object.peek("spec"), &id.namespace)
-        {
-            return;
-        }
-        let owner = policy
-            .zone_team(&id.namespace)
-            .and_then(|team| team.tenant.as_ref());
-        for routing in Routing::all_of(
-            &RouteReader {
+            let reader = RouteReader {
                 id,
-                cluster_domain: &policy.cluster_domain,
-            },
-            object,
-        ) {
-            for host in routing
-                .hosts
-                .into_iter()
-                .filter(|host| audience.has_host(host))
-            {
-                let granted = policy
-                    .hosts
-                    .grantees(&host)
-                    .map(|grantees| grantees.name.as_str());
-                if !owner.is_some_and(|owner| {
-                    owner.hosts.iter().any(|grant| grant.host.name() == granted)
-                }) {
-                    self.contested_hosts.insert(host);
-                }
+                cluster_domain: &audience.policy.cluster_domain,
+            };
+            for routing in Routing::all_of(&reader, resource.root()) {
+                let contested = contest::by_routing(audience, tenant, &routing);
+                self.contested_hosts.extend(contested);
             }
+        } else if id.kind() == kinds::ISTIO_GATEWAY {
+            self.foreign_gateways
+                .push(GatewayView::of(id, resource.root()));
         }
     }
 
@@ -98,14 +73,16 @@ impl Outside {
         let Some((_, tenant)) = audience.only() else {
             return;
         };
-        let callers = Callers::named_in(mesh);
-        let used = self.used_gateways(audience, tenant, mesh);
+        let callers = Callers::named_in(mesh, tenant);
+        let mut used = self.used_gateways(audience, tenant, mesh);
+        self.add_gateways_of_same_pods(audience, tenant, &mut used);
         routes::share(audience, &used, &mut self.candidates, mesh);
         gateways::share(audience, tenant, &used, &mut self.candidates, mesh);
         self.share_workloads(audience, mesh);
         self.share_policies(audience, &callers, mesh);
         settings::share(audience, &mut self.candidates, mesh);
         self.share_mutual_tls(audience, mesh);
+        hide_names_in_ages(mesh);
     }
 
     /// The gateways that the tenant is granted or names, and those on which the platform serves its
@@ -139,6 +116,36 @@ impl Outside {
             }
         }
         used
+    }
+
+    /// The servers of Gateways that select the same pods are merged. One that the tenant may not see
+    /// contests its hosts instead.
+    fn add_gateways_of_same_pods(
+        &mut self,
+        audience: &Audience<'_>,
+        tenant: &Tenant,
+        used: &mut BTreeSet<String>,
+    ) {
+        let mut own = Vec::from_iter(self.candidates.gateways());
+        own.retain(|it| it.api == RoutingApi::Istio && used.contains(&it.name));
+        let workloads = self.candidates.0.values().flat_map(|it| &it.workloads);
+        let pods = workloads.map(|it| &it.labels);
+        let pods = pods.filter(|labels| own.iter().any(|it| selects(&it.selector, labels)));
+        let all_labels = Vec::from_iter(pods.chain(own.iter().map(|it| &it.selector)));
+        for gateway in self.candidates.gateways().chain(&self.foreign_gateways) {
+            let is_beside: bool = gateway.api == RoutingApi::Istio
+                && !gateway.selector.is_empty()
+                && all_labels.iter().any(|it| selects(&gateway.selector, it));
+            let hosts = contest::by_gateway(tenant, gateway);
+            if !is_beside || hosts.is_empty() || used.contains(&gateway.name) {
+                continue;
+            }
+            if audience.sees_gateway_name(&gateway.name) {
+                used.insert(gateway.name.clone());
+            } else {
+                self.contested_hosts.extend(hosts);
+            }
+        }
     }
 
     /// The pods of the shared gateways call the tenant's workloads.
@@ -206,6 +213,17 @@ impl Outside {
             let shared = mesh.0.entry(root.clone()).or_default();
             shared.authors.insert(peer.object.clone(), authors);
             shared.peers.push(peer);
+        }
+    }
+}
+
+/// An age ends in the object's name, of which only the order matters.
+fn hide_names_in_ages(mesh: &mut MeshView) {
+    let mut routings = Vec::from_iter(mesh.0.values_mut().flat_map(|it| &mut it.routing));
+    routings.sort_by(|a, b| a.age.cmp(&b.age));
+    for (position, routing) in routings.into_iter().enumerate() {
+        if let Some((time, _)) = routing.age.split_once(' ') {
+            routing.age = format!("{time} {position:09}");
         }
     }
 }

@@ -105,6 +105,7 @@ impl Authorization {
 pub struct PeerAuthentication {
     pub object: String,
     /// Its [`age`]. Of several that apply equally, Istio takes the oldest.
+    #[serde(skip)]
     pub age: String,
     pub selector: Labels,
     /// The mode of mutual TLS. `None` where it is inherited.

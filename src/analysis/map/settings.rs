@@ -9,6 +9,7 @@ use super::routes::RouteReader;
 use super::security::{Labels, age, labels};
 use crate::k8s::{Node, ObjectId, kinds};
 use crate::mesh::Host;
+use crate::policy::Policy;
 
 /// The keys of the MeshConfig whose defaults the page relies on.
 const ASSUMED_MESH_CONFIG: [&str; 8] = [
@@ -34,7 +35,7 @@ pub struct Settings {
     /// The hosts of its ServiceEntries.
     #[serde(skip)]
     pub entry_hosts: Vec<String>,
-    /// The keys of [`ASSUMED_MESH_CONFIG`] that a ConfigMap of istiod's sets to something else.
+    /// The keys that a ConfigMap of istiod's sets to something other than the page assumes.
     #[serde(skip)]
     pub mesh_config: Vec<&'static str>,
 }
@@ -89,7 +90,7 @@ pub struct Extension {
 }
 
 impl Settings {
-    pub fn add(&mut self, reader: &RouteReader<'_>, object: Node<'_>) {
+    pub fn add(&mut self, policy: &Policy, reader: &RouteReader<'_>, object: Node<'_>) {
         let (id, spec) = (reader.id, object.peek("spec"));
         match id.kind() {
             kinds::SIDECAR => self.sidecars.push(SidecarView::of(id, object)),
@@ -102,7 +103,7 @@ impl Settings {
             }
             kinds::REFERENCE_GRANT => self.reference_grants.push(ReferenceGrantView::of(spec)),
             kinds::CONFIG_MAP if id.name == "istio" || id.name.starts_with("istio-") => {
-                self.read_mesh_config(object.text_at("data.mesh"))
+                self.read_mesh_config(policy, object.text_at("data.mesh"))
             }
             kind if kind.is_mesh()
                 && ["EnvoyFilter", "WasmPlugin", "TrafficExtension"].contains(&kind.name) =>
@@ -118,8 +119,17 @@ impl Settings {
         }
     }
 
-    fn read_mesh_config(&mut self, text: &str) {
+    fn read_mesh_config(&mut self, policy: &Policy, text: &str) {
         let config: Value = serde_saphyr::from_str(text).unwrap_or_default();
+        for (key, expected) in [
+            ("trustDomain", &policy.trust_domain),
+            ("rootNamespace", &policy.root_namespace),
+        ] {
+            let value: &str = config.get(key).and_then(Value::as_str).unwrap_or_default();
+            if !value.is_empty() && value != expected {
+                self.mesh_config.push(key);
+            }
+        }
         for key in ASSUMED_MESH_CONFIG {
             let is_default: bool = match config.get(key) {
                 None | Some(Value::Null | Value::Bool(true)) => true,

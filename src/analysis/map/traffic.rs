@@ -46,9 +46,10 @@ pub struct Traffic<'a> {
     grants: Vec<Grant<'a>>,
     /// The namespaces of which something may be missing.
     unread_namespaces: Vec<&'a str>,
-    /// The hosts of all ServiceEntries, where the map is sure to have every Service. Operators make
-    /// some that are in no manifest.
-    entry_hosts: Option<BTreeSet<&'a String>>,
+    /// The hosts of the ServiceEntries.
+    entry_hosts: BTreeSet<&'a String>,
+    /// Whether the map is sure to have every Service. Operators make some that are in no manifest.
+    has_every_service: bool,
     /// Why no answer of this map is certain.
     doubts: Vec<String>,
 }
@@ -83,7 +84,8 @@ impl<'a> Traffic<'a> {
             automata: automata(map.namespaces),
             grants: grants(map),
             unread_namespaces: names.filter(|name| !is_read(map, name)).collect(),
-            entry_hosts: has_every_service.then(|| entry_hosts.collect()),
+            entry_hosts: entry_hosts.collect(),
+            has_every_service,
             doubts: doubts(map),
         }
     }
@@ -118,7 +120,7 @@ fn doubts(map: &Map<'_>) -> Vec<String> {
     let root = map.namespaces.get(&map.audience.policy.root_namespace);
     for key in root.iter().flat_map(|it| &it.settings.mesh_config) {
         doubts.push(format!(
-            "The MeshConfig sets {key}, and this page knows only its default."
+            "The MeshConfig sets {key}, and this page assumes another value."
         ));
     }
     doubts

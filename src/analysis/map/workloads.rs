@@ -152,6 +152,9 @@ pub struct WorkloadView {
     pub labels: Labels,
     #[serde(skip)]
     pub named_ports: BTreeMap<String, u32>,
+    /// An annotation that lets some of its traffic go round the proxy.
+    #[serde(skip)]
+    pub bypass: Option<String>,
     /// What its pods say of their proxy. `None` where their namespace decides.
     #[serde(skip)]
     pub proxy: Option<PodProxy>,
@@ -173,6 +176,11 @@ impl WorkloadView {
                 .flat_map(|container| container.each("ports"))
                 .filter_map(named_port)
                 .collect(),
+            bypass: template
+                .at("metadata.annotations")
+                .children()
+                .find(|it| is_bypass(*it))
+                .map(|it| it.key().to_owned()),
             proxy: proxy_of_pod(template),
         }
     }
@@ -211,6 +219,16 @@ pub fn proxy_of_namespace(namespace: Node<'_>) -> NamespaceProxy {
         Some(DataPlane::Ambient) => NamespaceProxy::Ambient,
         None if namespace.label("istio-injection") == Some("disabled") => NamespaceProxy::Disabled,
         None => NamespaceProxy::None,
+    }
+}
+
+/// The injector itself writes these annotations with the values that capture everything.
+fn is_bypass(annotation: Node<'_>) -> bool {
+    let value: &str = annotation.peek_text().unwrap_or_default();
+    match annotation.key().strip_prefix("traffic.sidecar.istio.io/") {
+        Some("includeInboundPorts" | "includeOutboundIPRanges") => value != "*",
+        Some(key) => key.starts_with("exclude") && !["", "15020"].contains(&value),
+        None => annotation.key() == "sidecar.istio.io/interceptionMode" && value == "NONE",
     }
 }
 

@@ -5,7 +5,7 @@ import { doubtsCard, mesh, objectWithAuthors } from "./authors.js";
 import { button, code, element, faint, link } from "./dom.js";
 import { drift, routings } from "./model.js";
 import { entryRows, routesTable } from "./routes.js";
-import { gapsFor, grantsOf, lookUp } from "./traffic/lookup.js";
+import { grantsOf, lookUp } from "./traffic/lookup.js";
 import { parseRequest } from "./traffic/request.js";
 import { list, none, section, table, teamWithContact } from "./widgets.js";
 
@@ -26,10 +26,9 @@ function pathTables(answers) {
   return [...tables.values()];
 }
 
-function withoutAnswer(request, { services, otherEntrances, unfollowed }) {
-  const doubts = gapsFor(mesh, request);
-  if (services.length) return element("p.card.empty", none("workload can call it by that name"));
+function withoutAnswer(request, { services, otherEntrances, unfollowed, doubts }) {
   if (unfollowed.length || doubts.length) return doubtsCard(doubts.length ? doubts : [UNFOLLOWED]);
+  if (services.length) return element("p.card.empty", none("workload can call it by that name"));
   const place = otherEntrances.length ? " with that scheme and port" : "";
   return element("p.card.empty", `No gateway that was read listens for ${request.host}${place}.`);
 }
@@ -57,6 +56,7 @@ function lookupResult(request, from) {
   const gateways = new Set(answers.map((answer) => answer.proxy).filter(Boolean));
   return [
     !request.hasPath && paths,
+    found.answers.length > 0 && doubtsCard(found.doubts, "This page cannot tell what a caller within the mesh gets."),
     gateways.size > 1 &&
       element("p.lead", "Several gateways have this host. DNS decides which of them a client reaches."),
     answers.length > 0 &&

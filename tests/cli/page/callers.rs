@@ -103,7 +103,7 @@ fn shows_whole_rules_and_the_callers_that_they_name() {
     let rows = browser.rows("#callers").join("\n");
     assert_has(
         &rows,
-        "The gateway's pods in istio-ingress with istio=ingress | allowed | An ALLOW matches: AuthorizationPolicy shop/",
+        "Deployment istio-ingress/ingress | allowed | An ALLOW matches: AuthorizationPolicy shop/",
     );
     assert_has(
         &rows,

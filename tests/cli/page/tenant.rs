@@ -1,5 +1,6 @@
 //! A tenant's page gives no wrong answer for lack of what is withheld.
 
+use crate::example::{MAP as EXAMPLE_MAP, example};
 use crate::support::browser::Browser;
 use crate::tenant_privacy::{MAP, estate};
 use crate::{assert_has, assert_lacks};
@@ -47,4 +48,61 @@ fn answers_for_the_tenants_own_and_says_what_it_cannot_tell() {
     );
     assert_has(&callers, "Deployment istio-ingress/ingress | allowed");
     assert_lacks(&callers, "Workloads in (withheld)");
+}
+
+#[test]
+#[ignore = "needs chromium: run `make test`"]
+fn what_is_withheld_changes_no_answer() {
+    let policy = |spec: &str| {
+        format!(
+            "{{apiVersion: security.istio.io/v1, kind: AuthorizationPolicy, metadata: {{name: edge, namespace: istio-ingress}}, spec: {spec}}}"
+        )
+    };
+    let istio = |kind: &str, namespace: &str, spec: &str| {
+        format!(
+            "{{apiVersion: networking.istio.io/v1, kind: {kind}, metadata: {{name: more, namespace: {namespace}}}, spec: {spec}}}"
+        )
+    };
+    let redirect = "{selector: {istio: ingress}, servers: [{port: {number: 80, protocol: HTTP}, hosts: ['*'], tls: {httpsRedirect: true}}]}";
+    let everything =
+        "{hosts: ['*'], gateways: [istio-ingress/public], http: [{directResponse: {status: 418}}]}";
+    for (team, manifest, scheme, expected) in [
+        (
+            "platform",
+            policy("{action: DENY, rules: [{to: [{operation: {hosts: ['shop.*']}}]}]}"),
+            "https",
+            "403",
+        ),
+        (
+            "platform",
+            istio("Gateway", "istio-ingress", redirect),
+            "http",
+            "301",
+        ),
+        (
+            "payments",
+            istio("Gateway", "payments", redirect),
+            "https",
+            "Another team also has routes",
+        ),
+        (
+            "payments",
+            istio("VirtualService", "payments", everything),
+            "https",
+            "Another team also has routes",
+        ),
+    ] {
+        let folder = example();
+        folder
+            .write("payments/empty.yaml", "")
+            .write(&format!("{team}/more.yaml"), manifest);
+        let page = folder.run(&format!(
+            "{EXAMPLE_MAP} --repo payments=payments --tenant shop -o html"
+        ));
+        folder.write("map.html", page.stdout);
+        let mut browser =
+            Browser::showing(&format!("file://{}", folder.path("map.html").display()));
+        browser.open(&format!("route={scheme}://shop.example.com/"));
+        assert_has(&browser.text(".answers"), expected);
+    }
 }

@@ -12,13 +12,19 @@ use crate::analysis::map::mesh::MeshView;
 use crate::analysis::map::security::Authorization;
 use crate::glob::Glob;
 use crate::k8s::{ObjectId, Resource};
+use crate::policy::Tenant;
 
-/// The namespaces and service accounts that the tenant's own policies name. An account of `*`
-/// stands for any.
-pub struct Callers(BTreeSet<(String, String)>);
+/// What a policy of the platform's may name without giving anything away.
+pub struct Callers {
+    /// The namespaces and service accounts that the tenant's own policies name. An account of `*`
+    /// stands for any.
+    named: BTreeSet<(String, String)>,
+    /// The tenant's hosts, and each name of its Services.
+    hosts: Vec<Glob>,
+}
 
 impl Callers {
-    pub fn named_in(own: &MeshView) -> Self {
+    pub fn named_in(own: &MeshView, tenant: &Tenant) -> Self {
         let rules = own
             .0
             .values()
@@ -41,12 +47,24 @@ impl Callers {
                 );
             }
         }
-        Self(named)
+        let mut hosts = Vec::from_iter(tenant.hosts.iter().map(|it| it.host.to_string()));
+        for service in own.0.values().flat_map(|contents| &contents.services) {
+            let ends = service.host.match_indices('.').take(3);
+            hosts.extend(ends.filter_map(|(end, _)| Some(service.host.get(..end)?.to_owned())));
+            hosts.push(service.host.clone());
+        }
+        let hosts = hosts.iter().map(|host| Glob::new(host)).collect();
+        Self { named, hosts }
+    }
+
+    fn meets_host(&self, pattern: &str) -> bool {
+        let pattern = Glob::new(pattern);
+        self.hosts.iter().any(|it| it.overlap(&pattern).is_some())
     }
 
     fn has(&self, namespace: &Glob, account: &str) -> bool {
         let account = Glob::new(account);
-        self.0
+        self.named
             .iter()
             .any(|(own_namespace, own)| namespace.matches(own_namespace) && account.matches(own))
     }
@@ -149,13 +167,15 @@ fn is_shown(audience: &Audience<'_>, callers: &Callers, field: &str, value: &str
             || (is_platforms && !audience.names_another(account));
     }
     match field {
-        "hosts" | "notHosts" | "connection.sni" => audience.sees_host(
-            &value
+        "hosts" | "notHosts" | "connection.sni" => {
+            let host: String = value
                 .split(':')
                 .next()
                 .unwrap_or(value)
-                .to_ascii_lowercase(),
-        ),
+                .to_ascii_lowercase();
+            audience.sees_host(&host)
+                || (callers.meets_host(&host) && !audience.names_another(&host))
+        }
         _ => !audience.names_another(value),
     }
 }

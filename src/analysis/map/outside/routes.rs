@@ -184,11 +184,13 @@ fn is_for_other_hosts(audience: &Audience<'_>, condition: &Condition) -> bool {
 /// those after it.
 fn withhold_outcome(audience: &Audience<'_>, route: &mut RouteView) {
     let mut leads_away = false;
-    for backend in route
-        .backends
-        .iter_mut()
-        .filter(|backend| audience.names_another(&backend.host))
-    {
+    for backend in route.backends.iter_mut().filter(|it| {
+        audience.names_another(&format!(
+            "{} {}",
+            it.host,
+            it.subset.as_deref().unwrap_or_default()
+        ))
+    }) {
         (backend.host, backend.subset, backend.port) = (WITHHELD.to_owned(), None, None);
         leads_away = true;
     }

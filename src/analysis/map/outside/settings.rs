@@ -14,6 +14,7 @@ pub fn share(audience: &Audience<'_>, candidates: &mut MeshView, mesh: &mut Mesh
         }
         let mut settings = take(&mut contents.settings);
         settings.reference_grants.clear();
+        settings.entry_hosts.retain(|host| audience.has_host(host));
         settings
             .sidecars
             .retain(|it| is_root && it.selector.is_empty());

@@ -10,6 +10,7 @@ use crate::analysis::map::security::{Authorization, Labels, PeerAuthentication, 
 use crate::analysis::map::settings::SidecarView;
 use crate::analysis::map::workloads::{NamespaceProxy, PodProxy, WorkloadView};
 use crate::analysis::map::{Map, NamespaceView};
+use crate::policy::Zone;
 
 /// The proxy that pods end up with.
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -114,11 +115,18 @@ impl<'m, 'a> Roster<'m, 'a> {
         } else {
             proxy(it.proxy, namespace.proxy)
         };
+        let mut pods = self.configured(name, &it.labels, proxy);
+        if let (Some(key), Proxy::Sidecar) = (&it.bypass, proxy) {
+            pods.doubts.push(format!(
+                "{} lets traffic go round its proxy, by {key}.",
+                it.object
+            ));
+        }
         self.pods.push(Pods {
             object: Some(&it.object),
             account: Some(&it.account),
             named_ports: Some(&it.named_ports),
-            ..self.configured(name, &it.labels, proxy)
+            ..pods
         });
     }
 
@@ -140,17 +148,30 @@ impl<'m, 'a> Roster<'m, 'a> {
             proxy(None, contents.and_then(|it| it.proxy))
         };
         let mut pods = self.configured(namespace, selector, proxy);
-        for around in self.around(namespace) {
-            let policies = around.authorization.iter();
-            let peers = around.peers.iter().filter(|_| !is_gateway);
-            let selective = policies
-                .map(|it| (&it.object, &it.selector))
-                .chain(peers.map(|it| (&it.object, &it.selector)));
-            for (object, _) in selective.filter(|(_, other)| may_select(other, selector)) {
-                pods.doubts.push(format!(
-                    "The pods were not read, so it is not known whether {object} selects them."
-                ));
+        let mut near = Vec::from_iter(self.around(namespace));
+        let mut policy: Option<&String> = None;
+        if is_gateway {
+            // Its pods may be in any of the platform's namespaces.
+            let zone = |name: &str| self.map.audience.policy.zone(name);
+            for (name, other) in self.map.namespaces {
+                let is_near: bool = near.iter().any(|it| std::ptr::eq(*it, other));
+                if !is_near && matches!(zone(name), Zone::Platform) {
+                    let mut all = other
+                        .authorization
+                        .iter()
+                        .filter(|it| it.targets.is_empty());
+                    let found = all.find(|it| selects(&it.selector, selector));
+                    policy = policy.or(found.map(|it| &it.object));
+                    near.push(other);
+                }
             }
+        }
+        let mut selective = near.into_iter().flat_map(|it| selectors(it, !is_gateway));
+        let unsure = selective.find(|(_, other)| may_select(other, selector));
+        if let Some(object) = policy.or(unsure.map(|(object, _)| object)) {
+            pods.doubts.push(format!(
+                "The pods were not read, so it is not known whether {object} selects them."
+            ));
         }
         self.pods.push(pods);
         self.pods.len() - 1
@@ -182,6 +203,12 @@ impl<'m, 'a> Roster<'m, 'a> {
             let applying = around.authorization.iter();
             let applying = applying.filter(|it| is_aimed_at(it, namespace, labels));
             policies.extend(applying.map(|it| it.object.as_str()));
+            let mut unsure = selectors(around, true).filter(|(_, it)| may_select(it, labels));
+            if let Some((object, _)) = unsure.find(|(_, it)| lacks_only_istios(it, labels)) {
+                doubts.push(format!(
+                    "{object} selects by a label that Istio adds to pods."
+                ));
+            }
             for extension in &around.settings.extensions {
                 if proxy != Proxy::None && selects(&extension.selector, labels) {
                     doubts.push(format!("{} changes the proxy.", extension.object));
@@ -326,6 +353,31 @@ fn may_select(selector: &Labels, known: &Labels) -> bool {
     let mut wanted = selector.iter();
     !selects(selector, known)
         && wanted.all(|(key, value)| known.get(key).is_none_or(|it| it == value))
+}
+
+/// Whether each label of a selector that the pods lack is one that Istio may add.
+fn lacks_only_istios(selector: &Labels, known: &Labels) -> bool {
+    let mut lacking = selector.keys().filter(|key| !known.contains_key(*key));
+    lacking.all(|key| key.contains("istio.io/") || key.ends_with("/gateway-class-name"))
+}
+
+/// The AuthorizationPolicies of a namespace, each with its selector, and then what only a sidecar
+/// reads.
+fn selectors(
+    namespace: &NamespaceView,
+    has_sidecar: bool,
+) -> impl Iterator<Item = (&String, &Labels)> {
+    let policies = namespace
+        .authorization
+        .iter()
+        .map(|it| (&it.object, &it.selector));
+    let peers = namespace.peers.iter().map(|it| (&it.object, &it.selector));
+    let sidecars = namespace
+        .settings
+        .sidecars
+        .iter()
+        .map(|it| (&it.object, &it.selector));
+    policies.chain(peers.chain(sidecars).filter(move |_| has_sidecar))
 }
 
 fn is_aimed_at(policy: &Authorization, namespace: &str, labels: &Labels) -> bool {

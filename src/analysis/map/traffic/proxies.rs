@@ -129,8 +129,8 @@ fn proxy<'a>(
             doubts.push(format!("The Gateway {} has {what}.", gateway.name));
         }
     }
-    if api == RoutingApi::Istio && pods.named_ports.is_none() && !is_platforms(map, pods.namespace)
-    {
+    let is_assumed: bool = api == RoutingApi::Istio && pods.named_ports.is_none();
+    if is_assumed && (!is_platforms(map, pods.namespace) || builder.has_private_routes(&gateways)) {
         doubts.push("The gateway's pods were not read, and may have other routes.".to_owned());
     }
     let mut exposure: Exposure = None;

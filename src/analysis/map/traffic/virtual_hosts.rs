@@ -96,6 +96,14 @@ impl<'m, 'a> Builder<'m, 'a> {
         builder
     }
 
+    /// Whether it depends on the namespace of their pods which routes these Gateways have.
+    pub fn has_private_routes(&self, gateways: &[&'a GatewayView]) -> bool {
+        let keys = gateways.iter().map(|it| (it.api, it.name.as_str()));
+        let indexes = keys.filter_map(|key| self.by_gateway.get(&key)).flatten();
+        let mut bound = indexes.filter_map(|index| self.bound.get(*index));
+        bound.any(|(it, _)| it.routing.export_to.is_some())
+    }
+
     fn is_exhausted(&self) -> bool {
         self.comparisons > MAX_COMPARISONS || self.entries > MAX_ENTRIES
     }

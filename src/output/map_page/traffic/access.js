@@ -6,9 +6,13 @@ import { headerOf } from "./request.js";
 /** Stands for a namespace or a service account that no policy can name but by a wildcard. */
 export const UNNAMED = "?";
 
-/** The identity with which pods call: `null` for none. Its account is `null` where that is not known. */
+/**
+ * The identity with which pods call: `null` for none. Of a gateway's pods that were not read, only the trust domain is
+ * known.
+ */
 export function callerIdentity({ proxy, namespace, account }) {
-  return proxy === "none" ? null : { namespace, account };
+  if (proxy === "none") return null;
+  return { namespace: proxy === "gateway" && account === null ? null : namespace, account };
 }
 
 /** The policies that a proxy enforces, or only logs. A waypoint reads no policy that has no target. */
@@ -21,6 +25,7 @@ export function policiesOn(mesh, pods) {
 
 function principalMatches(mesh, pattern, identity) {
   if (!identity) return NO;
+  if (identity.namespace === null) return pattern.comparison === "present" ? YES : MAYBE;
   const start = `${mesh.trustDomain}/ns/${identity.namespace}/sa/`;
   const result = compare(mesh, pattern, start + (identity.account ?? UNNAMED));
   if (result === YES || identity.account !== null || pattern.comparison === "glob") return result;
@@ -58,16 +63,21 @@ function policyMatches(mesh, policy, call) {
  */
 export function authorize(mesh, pods, call) {
   const inForce = policiesOn(mesh, pods).filter((policy) => !policy.isDryRun);
-  const matched = inForce.map((policy) => ({ policy, result: policyMatches(mesh, policy, call) }));
+  const isExternal = (policy) => policy.action === "CUSTOM" && policyMatches(mesh, policy, call) !== NO;
+  const external = inForce.filter(isExternal).map((policy) => policy.object);
+  // An external authorizer comes first. It may add headers, or answer the request with a status of its own.
+  const later = external.length ? { ...call, request: { ...call.request, headers: undefined } } : call;
+  const matched = inForce.map((policy) => ({ policy, result: policyMatches(mesh, policy, later) }));
   const those = (action, ...results) =>
     matched.filter((it) => it.policy.action === action && results.includes(it.result)).map((it) => it.policy.object);
   const [denying, allowing, everyAllow] = [those("DENY", YES), those("ALLOW", YES), those("ALLOW", NO, MAYBE, YES)];
   const mayAllow = allowing.length ? [] : those("ALLOW", MAYBE);
+  if (external.length && call.request.method) return { admits: MAYBE, reason: "depends", objects: external };
   if (denying.length) return { admits: NO, reason: "deny", objects: denying };
   if (everyAllow.length && !allowing.length && !mayAllow.length) {
     return { admits: NO, reason: "no-allow", objects: everyAllow };
   }
-  const open = [...those("CUSTOM", MAYBE, YES), ...those("DENY", MAYBE), ...mayAllow];
+  const open = [...external, ...those("DENY", MAYBE), ...mayAllow];
   if (open.length) return { admits: MAYBE, reason: "depends", objects: open };
   return { admits: YES, reason: allowing.length ? "allow" : "no-policy", objects: allowing };
 }

@@ -27,6 +27,7 @@ function verdictOnCaller(mesh, target, caller) {
   const unknown = target.service && caller.proxy === "sidecar" && whyUnknownTo(mesh, caller, target.service);
   const verdict = verdictOn(mesh, target, unknown ? null : callerIdentity(caller));
   // A sidecar that does not know a Service blocks the call or sends it as plain text.
+  if (verdict.admits === MAYBE && caller.account === null) verdict.doubts.push("Its pods were not read.");
   if (unknown) return verdict.admits === NO ? { ...verdict, note: unknown } : { ...verdict, doubts: [unknown] };
   return { ...verdict, doubts: [...verdict.doubts, ...caller.doubts] };
 }

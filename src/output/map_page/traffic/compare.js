@@ -43,7 +43,7 @@ export function compare(mesh, { comparison, value }, text) {
 }
 
 /** `*` stands for any text. */
-function globMatches(glob, text) {
+export function globMatches(glob, text) {
   const [first, ...others] = glob.split("*");
   if (!others.length) return glob === text;
   let position = text.startsWith(first) ? first.length : -1;

@@ -32,6 +32,8 @@ export function arrive(mesh, sender, { host, port, subset }, request) {
   const endpoints = destination.endpoints.filter((it) => !subset || it.subsets.includes(subset));
   const arrivals = endpoints.map((endpoint) => {
     const pods = mesh.pods[endpoint.pods];
+    if (pods.object && !endpoint.ports[port])
+      doubts.push(`${pods.object} has no port of the name that the Service targets.`);
     const call = { identity: callerIdentity(sender), port: endpoint.ports[port], request };
     const verdict = admit(mesh, pods, call, destination.tls ?? []);
     return { pods, ...verdict, status: statusOf(verdict, sender) };
@@ -68,7 +70,8 @@ function deliver(mesh, entry, backend, place, request) {
   const status = api === "gateway" ? 500 : 503;
   if (!service) {
     const isOfService = host.endsWith(`.svc.${mesh.clusterDomain}`);
-    const isMissing = isOfService && mesh.entryHosts?.every((domain) => !takesHost(domain, host));
+    const isMissing =
+      isOfService && mesh.hasEveryService && mesh.entryHosts.every((domain) => !takesHost(domain, host));
     if (isMissing) return { ...delivery, failure: "There is no such Service.", status };
     return { ...delivery, doubts: ["It is no Service that was read."] };
   }

@@ -1,6 +1,6 @@
 // Every answer for one URL: that of each gateway that serves its host, or those of the callers of its Service.
 
-import { byDomain, takesHost } from "./compare.js";
+import { byDomain, globMatches, takesHost } from "./compare.js";
 import { answerAtGateway, entrancesFor } from "./gateway.js";
 import { requestDoubts, sentTo } from "./request.js";
 import { answerInMesh, meshBindings, servicesNamed } from "./sidecar.js";
@@ -35,11 +35,6 @@ export function gapsFor(mesh, request, host = request.host) {
     doubts.push("Another team also has routes for this host. They are withheld, and may take these requests first.");
   }
   return doubts;
-}
-
-/** The objects that name a host more closely than by `*`. */
-function routingsFor(mesh, host) {
-  return mesh.routings.filter((routing) => routing.hosts.some((domain) => domain !== "*" && takesHost(domain, host)));
 }
 
 function gatewayGaps(mesh, { proxy, virtualHost, request }) {
@@ -104,26 +99,51 @@ function inMesh(mesh, request, service, from) {
   return [...answers.values()].sort((a, b) => rank(a) - rank(b) || b.callers.length - a.callers.length);
 }
 
+/** Why a host that names no Service of the page may still be one that callers within the mesh reach. */
+function meshDoubts(mesh, host, from) {
+  if (mesh.entryHosts.some((domain) => domain !== "*" && takesHost(domain, host))) {
+    return ["A ServiceEntry has this host, and this page does not follow ServiceEntries."];
+  }
+  const [, namespace, ...rest] = host.split(".");
+  const isNamespace =
+    mesh.namespaces.has(namespace) || mesh.grantedNamespaces.some((it) => globMatches(it, namespace ?? ""));
+  const isOfMesh = from || !namespace || `${host}.`.includes(".svc.") || (isNamespace && !rest.length);
+  return isOfMesh ? ["No Service that was read has this name."] : [];
+}
+
+/** Why there may be an answer although the page has none. */
+function silenceDoubts(mesh, request, services, from) {
+  const doubts = [...gapsFor(mesh, request), ...services.flatMap((it) => mesh.destinations.get(it.host).doubts)];
+  if (from && !mesh.pods.some((pods) => pods.object === from)) doubts.push(`It has no workload named "${from}".`);
+  return services.length ? doubts : [...doubts, ...mesh.gateways.flatMap((proxy) => proxy.doubts)];
+}
+
 /**
  * `answers` are the proxies'. `unserved` are objects for the host that a gateway does not take, and `unfollowed` are
- * those of which the page cannot tell. `from` keeps the callers to one workload.
+ * those of which the page cannot tell. `doubts` are about the answers that may be missing. `from` keeps the callers to
+ * one workload.
  */
 export function lookUp(mesh, request, from) {
   const services = servicesNamed(mesh, request.host);
-  const own = routingsFor(mesh, request.host);
+  const covering = mesh.routings.filter((it) => it.hosts.some((domain) => takesHost(domain, request.host)));
+  const named = covering.filter((it) => it.hosts.some((domain) => domain !== "*" && takesHost(domain, request.host)));
   const withheld = services.length ? null : whyWithheld(mesh, request);
-  if (withheld) return { withheld, services, answers: [], otherEntrances: [], unserved: [], unfollowed: own };
-  const { answers, otherEntrances } = atGateways(mesh, request, services.length > 0);
-  const unserved = mesh.unserved.filter((it) => own.some((routing) => routing.object === it.object));
+  if (withheld) return { withheld, services, answers: [], unfollowed: named };
+  const doubts = services.length ? [] : meshDoubts(mesh, request.host, from);
+  const gateways = atGateways(mesh, request, services.length > 0 || doubts.length > 0);
+  const answers = [...services.flatMap((service) => inMesh(mesh, request, service, from)), ...gateways.answers];
+  if (!answers.length) doubts.push(...silenceDoubts(mesh, request, services, from));
+  const unread = new Set(mesh.unserved.filter((it) => it.why === null).map((it) => it.object));
   const isUnfollowed = ({ api, object, parents }) =>
     api === "ingress" ||
-    unserved.some((it) => it.object === object && it.why === null) ||
-    (!services.length && parents.some((parent) => parent.gateway === "mesh"));
+    unread.has(object) ||
+    (api === "istio" && !services.length && parents.some((parent) => parent.gateway === "mesh"));
   return {
     services,
-    answers: [...services.flatMap((service) => inMesh(mesh, request, service, from)), ...answers],
-    otherEntrances,
-    unserved: unserved.filter((it) => it.why !== null),
-    unfollowed: own.filter(isUnfollowed),
+    answers,
+    doubts,
+    otherEntrances: gateways.otherEntrances,
+    unserved: mesh.unserved.filter((it) => it.why !== null && named.some((routing) => routing.object === it.object)),
+    unfollowed: (answers.length ? named : covering).filter(isUnfollowed),
   };
 }

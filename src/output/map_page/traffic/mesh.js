@@ -13,6 +13,7 @@ export function indexMesh(data) {
   return {
     ...data.traffic,
     only: data.only,
+    grantedNamespaces: data.tenants.flatMap((tenant) => tenant.namespaces),
     trustDomain: data.trustDomain,
     clusterDomain: data.clusterDomain,
     root: namespaces.get(data.rootNamespace),

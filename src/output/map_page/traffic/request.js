@@ -64,7 +64,7 @@ export function parameterOf(request, name) {
 }
 
 /** What makes a request itself one for which the page has no answer. */
-export function requestDoubts({ path, host, method, headers }) {
+export function requestDoubts({ path, query, host, method, headers }) {
   const doubts = [];
   if (/%|\/\//.test(path)) doubts.push("The path has an escape or a double slash, which a proxy may normalize.");
   if (host.endsWith(".")) doubts.push("The host ends in a dot.");
@@ -72,6 +72,7 @@ export function requestDoubts({ path, host, method, headers }) {
     doubts.push("A proxy may answer a preflight or a CONNECT itself.");
   }
   if (headers.has("host")) doubts.push("A Host header is given. Put the host in the URL instead.");
-  if (headers.has("authorization")) doubts.push("A RequestAuthentication may reject the request's token.");
+  if (headers.has("authorization") || /(?:^|&)access_token=/.test(query))
+    doubts.push("A RequestAuthentication may reject the request's token.");
   return doubts;
 }

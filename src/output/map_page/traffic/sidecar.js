@@ -87,6 +87,10 @@ export function answerInMesh(mesh, caller, service, request, bindings = meshBind
   if (mesh.unreadNamespaces.includes(service.namespace.name)) {
     base.doubts.push(`Not all that is in ${service.namespace.name} was read.`);
   }
+  const isForAlias = (routing) =>
+    routing.hosts.includes(request.host) && routing.parents.some((it) => it.gateway === "mesh");
+  const alias = request.host !== service.host && mesh.routings.find(isForAlias);
+  if (alias) base.doubts.push(`${alias.object} has routes for this short name, and not for the Service's full one.`);
   const place = { pods: caller, gateway: "mesh", port: request.port };
   const groups = groupsFor(mesh, caller, service, request.port, bindings);
   const tables = groups.map((group) => entriesOf(mesh, group, place)).filter((entries) => entries.length);
