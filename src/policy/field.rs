@@ -31,7 +31,14 @@ impl<'a> LayeredDocument<'a> {
         }
     }
 
-    pub fn patch(&mut self, source: &'a Source, tree: Tree) {
+    pub fn patch(&mut self, source: &'a Source, mut tree: Tree) {
+        let mut remarks = Vec::new();
+        self.tree
+            .edit_lists(&mut tree, self.sources.len(), &mut remarks);
+        for (at, message) in remarks {
+            let warning = Diagnostic::new(Severity::Warning, message, Some(source.location(at)));
+            self.problems.get_mut().push(warning);
+        }
         self.tree.merge(tree, self.sources.len());
         self.sources.push(source);
     }

@@ -1,6 +1,7 @@
 //! A parsed document that remembers where each value was written.
 
 mod deserialize;
+mod list_edits;
 mod lists;
 mod merge;
 

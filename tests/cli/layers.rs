@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::local_server::LocalServer;
-use crate::{Folder, assert_lacks};
+use crate::{Folder, TEAMS, assert_has, assert_lacks};
 
 const BOTH: &str = "--policy policy --policy east";
 
@@ -160,4 +160,52 @@ fn a_kustomization_and_cases_are_no_part_of_the_policy() {
         .pipe("lint --policy -", "")
         .exits(2)
         .complains("standard input is empty");
+}
+
+fn spec_of_shop(folder: &Folder) -> Value {
+    let rendered = folder.run(&format!("render {BOTH}")).exits(0).stdout;
+    let documents: Vec<Value> = serde_saphyr::from_multiple(&rendered).unwrap();
+    let mut all = documents.into_iter();
+    all.find(|it| it["metadata"]["name"] == "shop").unwrap()["spec"].take()
+}
+
+#[test]
+fn add_and_remove_follow_the_earlier_list() {
+    let folder = Folder::new();
+    let edits = "hosts: {add: [east.example.com, b.example.com], remove: [a.example.com]}\n  egress: {add: [api.test]}";
+    folder.write("east/shop.yaml", document("Tenant", "shop", edits));
+    for (base, merged) in [
+        (
+            "a.example.com, b.example.com, c.example.com",
+            json!(["b.example.com", "c.example.com", "east.example.com"]),
+        ),
+        (
+            "a.example.com",
+            json!(["east.example.com", "b.example.com"]),
+        ),
+    ] {
+        folder.write("policy/teams.yaml", TEAMS.replace("shop.example.com", base));
+        let spec = spec_of_shop(&folder);
+        assert_eq!(
+            (&spec["hosts"], &spec["egress"]),
+            (&merged, &json!(["api.test"]))
+        );
+    }
+}
+
+#[test]
+fn warns_of_a_removal_that_removes_nothing_and_of_a_repeated_list() {
+    for (spec, warning) in [
+        ("hosts: {remove: [shpo.example.com]}", "nothing is removed"),
+        (
+            "hosts: [shop.example.com, east.example.com]",
+            "repeats the earlier layer's list",
+        ),
+        ("hosts: {add: ['not a host']}", "east/shop.yaml:6"),
+    ] {
+        let folder = Folder::new();
+        folder.write("east/shop.yaml", document("Tenant", "shop", spec));
+        let run = folder.run(&format!("lint {BOTH}"));
+        assert_has(&(run.stdout + &run.stderr), warning);
+    }
 }

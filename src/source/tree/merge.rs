@@ -29,7 +29,7 @@ impl Tree {
     }
 
     /// A patch's null removes, except inside a list.
-    fn adopt(&mut self, layer: usize, drops_nulls: bool) {
+    pub(super) fn adopt(&mut self, layer: usize, drops_nulls: bool) {
         self.layer = layer;
         match &mut self.shape {
             Shape::Scalar(_) => {}
