@@ -19,6 +19,7 @@ spec:
     - istio-cni
     - keda
     - knative
+    - kyverno
     - metallb
     - velero
 ---

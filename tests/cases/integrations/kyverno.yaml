@@ -1,0 +1,39 @@
+defaults: {as: kyverno/kyverno-background-controller, in: shop, kind: Sidecar}
+cases:
+  - name: a cluster-wide policy generates a Sidecar for a tenant's namespace
+    object:
+      metadata: &generated {labels: {app.kubernetes.io/managed-by: kyverno, generate.kyverno.io/policy-name: scope}}
+      spec: &scope {egress: [{hosts: ["./*"]}]}
+  - name: a Sidecar that it did not generate is not its to write
+    object: {spec: *scope}
+    deny: [zone/platform]
+  - name: nor does a label make one its own
+    old: {spec: *scope}
+    change: {metadata: *generated}
+    deny: [zone/platform]
+  - name: what it generates keeps to the tenant's hosts
+    kind: VirtualService
+    object:
+      metadata: *generated
+      spec: {hosts: [api.payments.svc.cluster.local], http: [{timeout: 5s, route: [{destination: {host: web}}]}]}
+    deny: [isolation/host]
+  - name: a tenant's Policy may validate
+    as: shop/flux
+    kind: Policy.kyverno.io
+    object:
+      apiVersion: kyverno.io/v1
+      spec: {rules: [{name: labelled, validate: {pattern: {metadata: {labels: {app: "?*"}}}}}]}
+  - name: a tenant's Policy may not generate
+    as: shop/flux
+    kind: Policy.kyverno.io
+    object:
+      apiVersion: kyverno.io/v1
+      spec: {rules: [{name: open, generate: {kind: PeerAuthentication, name: open}}]}
+    deny: [isolation/destination]
+  - name: nor may it change existing objects
+    as: shop/flux
+    kind: NamespacedMutatingPolicy.policies.kyverno.io
+    object:
+      apiVersion: policies.kyverno.io/v1
+      spec: {evaluation: {mutateExisting: {enabled: true}}, mutations: [{patchType: JSONPatch}]}
+    deny: [isolation/destination]
