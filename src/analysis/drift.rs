@@ -6,6 +6,7 @@ mod losses;
 mod managers;
 mod objects;
 mod overruled;
+mod platform;
 mod proxies;
 mod replayed;
 mod replicas;

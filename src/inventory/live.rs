@@ -59,7 +59,7 @@ impl ClusterInventory {
     }
 
     /// The result's value. A failure to list `what` is added to the errors.
-    fn checked<T>(&mut self, what: impl ToString, result: anyhow::Result<T>) -> Option<T> {
+    pub fn checked<T>(&mut self, what: impl ToString, result: anyhow::Result<T>) -> Option<T> {
         if let Err(error) = &result {
             self.errors.push(Diagnostic::error(
                 one_line(&explain(error)).into_owned(),

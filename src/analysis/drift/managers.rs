@@ -45,6 +45,11 @@ fn first_outside(fields: &FieldsV1, declared: &FieldsV1, path: &Path) -> Option<
         })
 }
 
+/// Whether a field manager is that of a loop, or of a pipeline's tool.
+pub fn is_installer(name: &str) -> bool {
+    gitops::is_loops_manager(name) || is_pipeline(name)
+}
+
 /// Whether a field manager is that of a pipeline's tool.
 fn is_pipeline(name: &str) -> bool {
     gitops::TOOLS

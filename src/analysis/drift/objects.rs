@@ -6,16 +6,16 @@ use std::collections::HashSet;
 use jiff::Timestamp;
 
 use super::declared::Declared;
-use super::managers;
 use super::report::{ObjectState, ObjectStatus};
 use super::scope::NamespaceFilter;
+use super::{managers, platform};
 use crate::cluster::istiod::Version;
 use crate::engine;
 use crate::gitops::{self, Loops, Unmanaged};
 use crate::inventory::{ClusterInventory, Repos};
 use crate::k8s::{ObjectId, Resource, canonical, managed_fields};
-use crate::policy::Policy;
 use crate::policy::provenance::{AUTHORITY, COMMIT, DIGEST};
+use crate::policy::{PLATFORM_WORKLOADS, Policy};
 use crate::text::{clipped, listed, quoted};
 
 /// Stamps are annotations, so whoever may write the object chooses their length.
@@ -32,7 +32,7 @@ enum Stamped {
     WithCommit,
 }
 
-/// The state of each mesh object, gravest first.
+/// The state of each mesh object, and each other one that is edited in the platform zone, gravest first.
 pub async fn survey(
     policy: &Policy,
     scope: &NamespaceFilter,
@@ -40,7 +40,8 @@ pub async fn survey(
     repos: Option<&Repos>,
     cluster: &mut ClusterInventory,
 ) -> Vec<ObjectState> {
-    let mut kinds = cluster.kinds(&[], &[]).await;
+    let served = cluster.kinds(&[], &PLATFORM_WORKLOADS).await;
+    let mut kinds = served.clone();
     kinds.retain(|served| served.kind().is_mesh());
     let declared = match repos {
         Some(repos) => Some(Declared::new(policy, repos, &kinds, cluster).await),
@@ -51,10 +52,15 @@ pub async fn survey(
     let visit = |resource: Resource<'_>| {
         if scope.has(&resource.id.namespace) {
             let (object, stamped) = stored(policy, &resource, intent);
-            let (status, detail) = match &declared {
+            let (mut status, mut detail) = match &declared {
                 Some(declared) => against_repos(policy, &resource, &object, stamped, declared),
                 None => against_loops(policy, &resource, &object, stamped, loops),
             };
+            if status == ObjectStatus::Unknown
+                && let Some((ObjectStatus::Edited, edit)) = platform::edit(policy, &resource)
+            {
+                (status, detail) = (ObjectStatus::Edited, Some(edit));
+            }
             objects.push(ObjectState {
                 status,
                 detail,
@@ -77,6 +83,7 @@ pub async fn survey(
         .map(|id| absent(policy, id, intent))
         .collect();
     objects.extend(missing);
+    objects.extend(platform::survey(policy, scope, intent, &served, cluster).await);
     objects.sort_by(|a, b| (a.status, &a.id).cmp(&(b.status, &b.id)));
     objects
 }

@@ -9,6 +9,10 @@ use crate::text::listed;
 pub struct NamespaceFilter(pub Vec<Glob>);
 
 impl NamespaceFilter {
+    pub fn meets(&self, namespaces: &Glob) -> bool {
+        self.0.is_empty() || self.0.iter().any(|it| it.overlap(namespaces).is_some())
+    }
+
     pub fn has(&self, namespace: &str) -> bool {
         self.0.is_empty() || self.0.iter().any(|glob| glob.matches(namespace))
     }
