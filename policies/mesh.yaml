@@ -40,6 +40,9 @@ spec:
   # higher team's value stays where they differ. Without this, they undo each other for ever.
   unclaimed: precedence
 
+  # Whoever is on call is never refused, even while demarc is down. Each such write is recorded and alerted on.
+  breakGlass: [{kind: Group, name: on-call}]
+
   # Operators whose usual writes are allowed, and no others. `demarc explain integrations` lists them all.
   # Keep only those that you run: whoever may create a Velero Restore can create any missing object.
   integrations: [cert-manager, velero, istio-cni, calico]

@@ -6,6 +6,7 @@
 
 mod audit;
 mod auditor;
+mod ceiling;
 mod change;
 mod content;
 mod custom;

@@ -24,7 +24,7 @@ pub struct Decision {
     pub findings: Vec<Finding>,
     /// The Exceptions that would admit an operator's write.
     pub offers: Vec<Offer>,
-    /// The change record, for an admitted real write of a mesh object or a claimed one.
+    /// The change record, for an admitted write that is no dry run.
     pub change: Option<ChangeRecord>,
 }
 
@@ -57,6 +57,11 @@ impl Decision {
             .map(|finding| finding.action)
             .max()
             .unwrap_or(Action::Audit)
+    }
+
+    /// Whether the write is admitted only because its writer is a `breakGlass` subject.
+    pub fn breaks_glass(&self) -> bool {
+        self.findings.iter().any(|finding| finding.breaks_glass)
     }
 
     /// Each conflict once, however many values it is about, with its gravest action.

@@ -171,6 +171,9 @@ fn audit_annotations(decision: &Decision) -> BTreeMap<&'static str, String> {
         .into_iter()
         .map(|(key, values)| (key, Vec::from_iter(values).join(",")))
         .collect();
+    if decision.breaks_glass() {
+        annotations.insert("break-glass", "true".to_owned());
+    }
     let conflicts = decision.conflicts();
     if !conflicts.is_empty() {
         // The two webhooks share a name, and the API server keeps only the first value of a key.

@@ -20,8 +20,8 @@ pub struct Args {
     policy: PolicyFolder,
     #[command(flatten)]
     repos: RepoFlags,
-    /// Rehearse: as though every rule, or these, were enforced, and each object's own writers edited it
-    #[arg(long, value_name = "RULES", num_args = 0..=1, require_equals = true, default_missing_value = "*")]
+    /// Rehearse: as though the Mesh's mode were enforce, and these rules enforced too, ask as each object's own writers
+    #[arg(long, value_name = "RULES", num_args = 0..=1, require_equals = true, default_missing_value = "")]
     #[arg(value_delimiter = ',', value_parser = rules, action = clap::ArgAction::Append)]
     enforce: Vec<Glob>,
     #[command(flatten)]
@@ -51,7 +51,7 @@ enum Output {
 fn rules(text: &str) -> Result<Glob, String> {
     let glob = Glob::new(text);
     let ids = RULES.iter().map(|rule| rule.spec.id);
-    if !text.starts_with(CUSTOM) && !ids.clone().any(|id| glob.matches(id)) {
+    if !text.is_empty() && !text.starts_with(CUSTOM) && !ids.clone().any(|id| glob.matches(id)) {
         return Err(format!(
             "unknown rule {}. {}",
             quoted(text),
@@ -68,9 +68,11 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
         "--writer counts only with --enforce"
     );
     let mut policy = args.policy.load()?;
-    engine::enforce(&mut policy, |id| {
-        args.enforce.iter().any(|glob| glob.matches(id))
-    });
+    if is_rehearsal {
+        engine::enforce(&mut policy, |id| {
+            args.enforce.iter().any(|glob| glob.matches(id))
+        });
+    }
     let audience = args.only.audience(&policy)?;
     let repos = args.repos.read_for(&audience)?;
     let report = block_on(async {

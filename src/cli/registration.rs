@@ -34,9 +34,6 @@ pub struct Args {
     /// What becomes of a write while demarc cannot be reached. Ignore serves a first rollout
     #[arg(long, value_name = "POLICY", default_value = "Fail", value_parser = ["Fail", "Ignore"])]
     failure_policy: String,
-    /// People who can act while demarc is down. While it is up they are judged like anyone; may be repeated
-    #[arg(long = "bypass-group", value_name = "GROUP", value_parser = clap::builder::NonEmptyStringValueParser::new())]
-    bypass_groups: Vec<String>,
     /// How long the API server waits for an answer
     #[arg(long, value_name = "SECONDS", default_value_t = 5, value_parser = clap::value_parser!(u8).range(1..=30))]
     timeout: u8,
@@ -118,7 +115,6 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
         service: args.service.as_ref(),
         ca_bundle,
         failure_policy: &args.failure_policy,
-        bypass_groups: &args.bypass_groups,
         timeout_seconds: args.timeout,
         // The chart's values carry the policy, so the two cannot drift apart.
         is_minimal: args.minimal || args.output == Output::HelmValues,

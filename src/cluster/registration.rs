@@ -42,7 +42,6 @@ pub struct Registration<'a> {
     pub service: Option<&'a (String, String)>,
     pub ca_bundle: Option<Vec<u8>>,
     pub failure_policy: &'a str,
-    pub bypass_groups: &'a [String],
     pub timeout_seconds: u8,
     pub is_minimal: bool,
     /// Only mesh kinds and the Namespaces themselves are reviewed in these, so that demarc can
@@ -61,7 +60,7 @@ impl Registration<'_> {
         let mut webhooks = Vec::new();
         for scope in scope::scopes(policy, names, phase, self.is_minimal) {
             let is_changed: Option<String> = unchanged::condition(policy, &scope, phase);
-            for (suffix, failure_policy, group) in &self.twins(&scope) {
+            for (suffix, failure_policy, group) in &self.twins(policy, &scope) {
                 let conditions = [
                     (conditions::NOT_A_CONTROLLER, Some(not_a_controller.clone())),
                     (conditions::GUARDED, scope.condition.clone()),
@@ -97,18 +96,19 @@ impl Registration<'_> {
     }
 
     /// The suffix, failure policy and condition on the writer of each of a scope's webhooks. A twin
-    /// that fails open reviews the bypass groups, so they get past demarc only while it is down.
-    fn twins(&self, scope: &WebhookScope) -> Vec<(&str, &str, Option<String>)> {
+    /// that fails open reviews the `breakGlass` subjects, so they also get past while demarc is down.
+    fn twins(&self, policy: &Policy, scope: &WebhookScope) -> Vec<(&str, &str, Option<String>)> {
         if scope.is_for_repair() {
             return vec![("", "Ignore", None)];
         }
-        match conditions::in_any_group(self.bypass_groups) {
-            Some(bypass) => vec![
-                ("", self.failure_policy, Some(format!("!{bypass}"))),
-                (scope::BYPASS, "Ignore", Some(bypass)),
-            ],
-            None => vec![("", self.failure_policy, None)],
+        if policy.break_glass.is_empty() || self.failure_policy == "Ignore" {
+            return vec![("", self.failure_policy, None)];
         }
+        let bypass: String = conditions::is_any_of(&Vec::from_iter(&policy.break_glass));
+        vec![
+            ("", self.failure_policy, Some(format!("!{bypass}"))),
+            (scope::BYPASS, "Ignore", Some(bypass)),
+        ]
     }
 
     fn client_config(&self, phase: Phase) -> WebhookClientConfig {

@@ -20,10 +20,17 @@ pub struct ChangeRecord {
 }
 
 impl ChangeRecord {
-    /// The change record of a write, which only a mesh object or a claimed one gets.
-    pub(super) fn of(review: &Review<'_>) -> Option<Self> {
+    /// The change record of a write. A mesh object, a claimed one and any in the platform zone gets
+    /// one, and so does a write that needed an Exception or `breakGlass`.
+    pub(super) fn of(review: &Review<'_>, findings: &[Finding]) -> Option<Self> {
         let (policy, request) = (review.policy, review.request);
-        if !request.kind.is_mesh() && !review.is_claimed() {
+        let breaks_glass: bool = findings.iter().any(|it| it.breaks_glass);
+        let is_recorded: bool = request.kind.is_mesh()
+            || matches!(review.zone, Zone::Platform)
+            || breaks_glass
+            || findings.iter().any(|it| it.exception.is_some())
+            || review.is_claimed();
+        if !is_recorded {
             return None;
         }
         let (old, new) = (review.old_object().root(), review.new_object().root());
@@ -37,7 +44,7 @@ impl ChangeRecord {
             }
         };
         // Operators report through these all the time.
-        if !request.subresource.is_empty() && before == after {
+        if !request.subresource.is_empty() && before == after && !breaks_glass {
             return None;
         }
         let subject = if request.operation == Operation::Delete {

@@ -41,6 +41,8 @@ pub struct Finding {
     /// Whether the denial is sent as "not found". Helm takes that for a deletion that is done, and
     /// goes on.
     pub is_not_found: bool,
+    /// Whether it would be a denial, but for the Mesh's `breakGlass`.
+    pub breaks_glass: bool,
     /// What to say instead of `message` once a patch has put it right. `None` if no patch can.
     pub remedy: Option<String>,
 }
@@ -100,6 +102,7 @@ impl Finding {
             conflict: None,
             is_overruled: false,
             is_not_found: false,
+            breaks_glass: false,
             remedy: None,
         }
     }

@@ -137,14 +137,19 @@ impl Steps {
             namespace,
             ..
         } = *request;
+        let may_restore: bool = !request.breaks_glass(policy);
         let steps = Self {
             gives_defaults: operation == Operation::Create
                 && policy.may_give_defaults(kind, namespace),
             defaults: operation != Operation::Delete && content::may_default(policy, request),
             holds_back: operation != Operation::Delete && istiod::may_hold_back(request),
-            records: operation != Operation::Delete && policy.may_record(kind, namespace),
+            records: may_restore
+                && operation != Operation::Delete
+                && policy.may_record(kind, namespace),
             shows_manifest: false,
-            restores: operation == Operation::Update && policy.may_claim(kind, namespace),
+            restores: may_restore
+                && operation == Operation::Update
+                && policy.may_claim(kind, namespace),
             stamps: stamps::are_due(policy, request),
         };
         (steps.gives_defaults

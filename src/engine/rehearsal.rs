@@ -12,7 +12,7 @@ use super::rules::ownership::field;
 use super::rules::request::malformed;
 use super::validate::decide;
 use crate::k8s::FieldSet;
-use crate::policy::CUSTOM;
+use crate::policy::{CUSTOM, Settings};
 
 /// A write that has yet to come.
 #[derive(Clone, Copy)]
@@ -35,13 +35,19 @@ pub enum Act {
     Touch,
 }
 
-/// Puts the rules that `is_chosen` picks by their ids in `enforce` mode, unless they are off or
-/// take no part in admission.
+/// Lifts the Mesh's `mode`, and puts the rules that `is_chosen` picks by their ids in `enforce` mode.
+/// A rule that is off, or takes no part in admission, stays as it is.
 pub fn enforce(policy: &mut Policy, is_chosen: impl Fn(&str) -> bool) {
-    policy.enforce(
-        |spec| is_chosen(spec.id) && !is_audit_only(spec),
-        is_chosen(field::RULE.spec.id),
-    );
+    let raise = |settings: &Settings, mode: Mode| {
+        if is_audit_only(settings.rule) {
+            settings.mode
+        } else if is_chosen(settings.rule.id) {
+            Mode::Enforce
+        } else {
+            mode
+        }
+    };
+    policy.enforce(raise, is_chosen(field::RULE.spec.id));
 }
 
 fn is_audit_only(spec: &RuleSpec) -> bool {

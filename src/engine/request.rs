@@ -143,6 +143,14 @@ impl<'a> Request<'a> {
         !matches!(self.writer, Writer::Unnamed)
     }
 
+    /// Whether the writer is one of the Mesh's `breakGlass` subjects.
+    pub fn breaks_glass(&self, policy: &Policy) -> bool {
+        let Writer::User { name, groups } = self.writer else {
+            return false;
+        };
+        policy.break_glass.iter().any(|it| it.matches(name, groups))
+    }
+
     /// Whether it only works out a diff for some other writer.
     pub fn is_diff(&self, policy: &Policy) -> bool {
         let Writer::User { name, groups } = self.writer else {

@@ -14,7 +14,7 @@ use super::prelude::*;
 use super::relatives::query::{self, Query};
 use super::rules::ownership::unclaimed;
 use super::rules::request::malformed;
-use super::{content, custom, relatives, rules, zones};
+use super::{ceiling, content, custom, relatives, rules, zones};
 
 /// What a server needs to know of a write.
 #[derive(Default)]
@@ -39,7 +39,7 @@ pub fn validate_write(policy: &Policy, request: &Request<'_>, now: Timestamp) ->
 fn add_consequences(review: &Review<'_>, validation: &mut Validation) {
     let request = review.request;
     if !request.is_dry_run && !denies(&validation.findings) {
-        validation.change = ChangeRecord::of(review);
+        validation.change = ChangeRecord::of(review, &validation.findings);
     }
     if request.facts.is_some() && request.fresh.is_none() {
         validation.query = query::to_read(review);
@@ -118,6 +118,7 @@ fn validate_then(
         // The old object is parsed only on demand, so whether it could be read is known only now.
         // The rest comes after this, since it must never change a verdict.
         objects.verify()?;
+        ceiling::apply(policy, request, &mut validation.findings);
         then(&review, &mut validation);
         Ok(validation)
     });
@@ -126,15 +127,17 @@ fn validate_then(
     if let Some(finding) = findings.find(|it| it.rule == malformed::RULE.spec.id)
         && request.changes_nothing()
     {
-        finding.action = Action::Warn;
+        finding.action = finding.action.min(Action::Warn);
     }
+    ceiling::apply(policy, request, &mut validation.findings);
     validation
 }
 
 pub(super) fn decide(review: &Review<'_>, conflicts: ClaimFindings) -> Vec<Finding> {
     let (mut findings, is_refused) = zones::findings(review, conflicts.zone);
     // A rehearsal also names what would be refused next, so that one round of fixes is enough.
-    if !is_refused || review.request.is_rehearsal {
+    // Whoever breaks the glass is not stopped by a zone, and needs to hear the rest.
+    if !is_refused || review.request.is_rehearsal || review.request.breaks_glass(review.policy) {
         findings.extend(conflicts.claims);
         findings.extend(
             conflicts

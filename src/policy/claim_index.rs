@@ -81,7 +81,7 @@ impl Claims {
     }
 
     /// Gives each claim without a mode of its own that of its rule, from the Mesh's settings.
-    pub(super) fn resolve_modes(&mut self, settings: &[Settings]) {
+    pub(super) fn resolve_modes(&mut self, settings: &[Settings], ceiling: Mode) {
         for claim in self
             .documents
             .iter_mut()
@@ -93,8 +93,9 @@ impl Claims {
             } else {
                 (FIELD_RULE, LIFECYCLE_RULE)
             };
-            claim.field_mode = claim.own_mode.unwrap_or(mode_of_rule(settings, fields));
-            claim.lifecycle_mode = claim.own_mode.unwrap_or(mode_of_rule(settings, lifecycle));
+            let own: Option<Mode> = claim.own_mode.map(|mode| mode.min(ceiling));
+            claim.field_mode = own.unwrap_or(mode_of_rule(settings, fields));
+            claim.lifecycle_mode = own.unwrap_or(mode_of_rule(settings, lifecycle));
             if let Some(on_secrets) = &mut claim.on_secrets {
                 on_secrets.own_mode = claim.own_mode;
                 on_secrets.field_mode = claim.field_mode;

@@ -9,7 +9,7 @@ use super::custom_rule::CustomRule;
 use super::documents::{Documents, Parsed};
 use super::exception::{Exception, Exceptions};
 use super::field::Field;
-use super::format::{self, Mesh, Unclaimed};
+use super::format::{self, Mesh, MeshMode, Mode, Unclaimed};
 use super::hosts::HostOwners;
 use super::identity::{self, Role, Subject};
 use super::integration::Integrations;
@@ -143,9 +143,17 @@ pub(super) fn policy(
     let own_controllers = at.each("controllers", &mesh.controllers);
     let own_controllers =
         own_controllers.map(|(subject, at)| (Subject::compile(subject, &at), Role::Controller));
-    let mut claims = Claims::new(claims, platform?, mesh.platform.on_conflict);
-    claims.resolve_modes(&mesh_settings);
-    Some(Policy {
+    let claims = Claims::new(claims, platform?, mesh.platform.on_conflict);
+    let mut policy = Policy {
+        mode: match mesh.mode {
+            Some(MeshMode::Audit) => Mode::Audit,
+            Some(MeshMode::Warn) => Mode::Warn,
+            Some(MeshMode::Enforce) | None => Mode::Enforce,
+        },
+        break_glass: at
+            .each("breakGlass", &mesh.break_glass)
+            .map(|(it, at)| break_glass(it, &at))
+            .collect(),
         name: name.clone(),
         digest: String::new(),
         blank_files: Vec::new(),
@@ -180,7 +188,17 @@ pub(super) fn policy(
         integrations,
         rules,
         teams,
-    })
+    };
+    policy.resolve_modes();
+    Some(policy)
+}
+
+fn break_glass(written: &format::Subject, at: &Field<'_>) -> Subject {
+    let subject = Subject::compile(written, at);
+    if subject.matches("*", &["system:authenticated", "system:serviceaccounts"]) {
+        at.error("this would let every writer past every rule. Name a group of people.");
+    }
+    subject
 }
 
 /// An Authority or a Tenant as written, seen through the fields that both have.

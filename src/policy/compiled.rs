@@ -10,7 +10,6 @@ use super::hosts::HostOwners;
 use super::identity::{Identity, Role, Subject, Subjects};
 use super::integration::Integrations;
 use super::provenance::{Provenance, is_stamp};
-use super::rule_spec::RuleSpec;
 use super::settings::Settings;
 use super::team::{Team, TeamId, Zone};
 use super::tenant::Tenant;
@@ -35,6 +34,10 @@ pub struct Policy {
     pub digest: String,
     /// The policy's files that hold nothing but white space and `---`.
     pub blank_files: Vec<String>,
+    /// The ceiling on every mode. The modes of `settings` and `claims` already keep to it.
+    pub mode: Mode,
+    /// The subjects whose writes are never refused or restored.
+    pub break_glass: Vec<Subject>,
     pub root_namespace: String,
     pub cluster_domain: String,
     pub trust_domain: String,
@@ -238,30 +241,43 @@ impl Policy {
         }
     }
 
-    /// Puts the rules that `is_chosen` picks in `enforce` mode, unless they are off, and with
-    /// `claims` every claim too.
-    pub fn enforce(&mut self, is_chosen: impl Fn(&RuleSpec) -> bool, claims: bool) {
+    fn all_settings(&mut self) -> impl Iterator<Item = &mut Settings> {
         let of_tenants = self
             .teams
             .iter_mut()
             .filter_map(|team| team.tenant.as_mut()?.settings.as_mut())
             .flatten();
-        for settings in self.settings.iter_mut().chain(of_tenants) {
-            if settings.mode != Mode::Off && is_chosen(settings.rule) {
-                settings.mode = Mode::Enforce;
-            }
+        self.settings.iter_mut().chain(of_tenants)
+    }
+
+    /// Gives each rule and claim the mode that is set for it, or the Mesh's if that is lower.
+    pub(super) fn resolve_modes(&mut self) {
+        let ceiling: Mode = self.mode;
+        for settings in self.all_settings() {
+            settings.mode = settings.own_mode.min(ceiling);
         }
-        for mode in self
-            .claims
-            .documents
-            .iter_mut()
-            .filter_map(|claim| claim.own_mode.as_mut())
-        {
+        self.claims.resolve_modes(&self.settings, ceiling);
+    }
+
+    /// Makes this the policy of a rollout's last stage: the Mesh's `mode` is `enforce`, and no `"*"`
+    /// holds a rule below its default. `raise` gives a rule's mode from that one, unless it is off.
+    /// With `claims`, every claim is enforced too.
+    pub fn enforce(&mut self, raise: impl Fn(&Settings, Mode) -> Mode, claims: bool) {
+        self.mode = Mode::Enforce;
+        for settings in self.all_settings().filter(|it| it.own_mode != Mode::Off) {
+            let mut mode: Mode = settings.own_mode;
+            if settings.is_set_for_all {
+                mode = mode.max(settings.rule.mode);
+            }
+            settings.own_mode = raise(settings, mode);
+        }
+        let documents = self.claims.documents.iter_mut();
+        for mode in documents.filter_map(|claim| claim.own_mode.as_mut()) {
             if claims && *mode != Mode::Off {
                 *mode = Mode::Enforce;
             }
         }
-        self.claims.resolve_modes(&self.settings);
+        self.resolve_modes();
     }
 
     /// The teams of a user who is known only by name, as a loop's service account is.

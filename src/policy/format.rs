@@ -39,6 +39,11 @@ pub struct Metadata {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Mesh {
+    /// The highest mode that any rule, Claim or Rule has. It raises none. Default: enforce.
+    pub mode: Option<MeshMode>,
+    /// People whose writes are never refused or restored, even while demarc is down. Each use is recorded.
+    #[serde(default)]
+    pub break_glass: Vec<Subject>,
     /// Istio's root namespace, which is always a platform namespace. Default: istio-system.
     pub root_namespace: Option<String>,
     /// The cluster's DNS domain. Default: cluster.local.
@@ -67,6 +72,14 @@ pub struct Mesh {
     pub rules: Rules,
     #[serde(default)]
     pub provenance: Provenance,
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum MeshMode {
+    Audit,
+    Warn,
+    Enforce,
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -165,6 +165,8 @@ fn resolve_rule(rule: &'static RuleSpec, documents: &[&Overrides<'_>]) -> Settin
     let settings = Settings {
         rule,
         mode,
+        own_mode: mode,
+        is_set_for_all: written("mode").is_some_and(|it| it.key == "*"),
         is_named,
         values,
     };

@@ -35,7 +35,12 @@ impl Setting {
 /// One rule's settings in one zone.
 pub struct Settings {
     pub rule: &'static RuleSpec,
+    /// The mode in force: `own_mode`, or the Mesh's `mode` if that is lower.
     pub mode: Mode,
+    /// The mode that is set for the rule, or its default.
+    pub own_mode: Mode,
+    /// Whether its mode comes from the key `"*"`.
+    pub is_set_for_all: bool,
     /// Whether its mode is set under its own id, and not only under a glob.
     pub is_named: bool,
     pub values: Vec<(&'static str, Setting)>,

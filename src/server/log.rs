@@ -85,6 +85,8 @@ struct ChangeLine<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     digest_after: Option<&'a str>,
     policy_digest: &'a str,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    break_glass: bool,
 }
 
 pub struct Log {
@@ -135,6 +137,7 @@ impl Log {
             digest_before: change.before.as_deref(),
             digest_after: change.after.as_deref(),
             policy_digest: &change.policy_digest,
+            break_glass: decision.breaks_glass(),
         };
         let mut text = Vec::with_capacity(1024);
         if sonic_rs::to_writer(&mut text, &line).is_ok() {
@@ -163,11 +166,12 @@ impl Log {
             );
             line.trim_end().to_owned() + &exception
         }));
-        // A use of an Exception is always logged.
-        let is_only_conflict = decision
-            .findings
-            .iter()
-            .all(|it| it.rule.starts_with("ownership/") && it.exception.is_none());
+        // A use of an Exception or of `breakGlass` is always logged.
+        let is_only_conflict = !decision.breaks_glass()
+            && decision
+                .findings
+                .iter()
+                .all(|it| it.rule.starts_with("ownership/") && it.exception.is_none());
         let key = (
             &decision.object,
             &decision.user,

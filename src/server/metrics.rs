@@ -1,5 +1,6 @@
 //! Prometheus metrics. Every label's values come from demarc or its policy, never from a request.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use prometheus_client::metrics::counter::Counter;
@@ -70,6 +71,8 @@ pub struct Metrics {
     pub unproven: Counter,
     policy: Family<[(&'static str, String); 1], Gauge>,
     exception_expiry: Family<[(&'static str, String); 1], Gauge>,
+    exception_uses: Family<[(&'static str, String); 1], Counter>,
+    break_glass: Counter,
     reloads: Family<Labels<2>, Counter>,
     failing: Family<Labels<1>, Gauge>,
     pub expiry: Gauge,
@@ -165,6 +168,16 @@ impl Metrics {
                 "exception_expiry_timestamp_seconds",
                 "When an Exception expires",
             ),
+            exception_uses: add(
+                &mut registry,
+                "exception_uses",
+                "Writes that were admitted with a finding that this Exception lifted",
+            ),
+            break_glass: add(
+                &mut registry,
+                "break_glass_writes",
+                "Writes that only breakGlass let through",
+            ),
             reloads: add(
                 &mut registry,
                 "reloads",
@@ -253,6 +266,9 @@ impl Metrics {
         };
         verdicts.inc();
         let Some(decision) = decision else { return };
+        if !decision.is_dry_run && decision.action() < Action::Patch {
+            self.admitted(decision);
+        }
         let dry_run = if decision.is_dry_run { "true" } else { "false" };
         for (
             Parties {
@@ -281,6 +297,18 @@ impl Metrics {
                 ("dry_run", dry_run),
             ];
             self.findings.get_or_create(&labels).inc();
+        }
+    }
+
+    fn admitted(&self, decision: &Decision) {
+        if decision.breaks_glass() {
+            self.break_glass.inc();
+        }
+        let lifting = decision.findings.iter().flat_map(|it| &it.exception);
+        for name in BTreeSet::from_iter(lifting) {
+            self.exception_uses
+                .get_or_create(&[("exception", name.clone())])
+                .inc();
         }
     }
 
@@ -316,6 +344,11 @@ impl Metrics {
             self.exception_expiry
                 .get_or_create(&[("exception", name.clone())])
                 .set(expires.as_second());
+        }
+        // A series starts at zero, so that its increase shows the first use.
+        for exception in &policy.exceptions.all {
+            self.exception_uses
+                .get_or_create_owned(&[("exception", exception.name.clone())]);
         }
         self.policy.clear();
         self.policy

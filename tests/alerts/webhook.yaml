@@ -235,3 +235,18 @@ tests:
           - exp_labels: {severity: warning, exception: soon}
             exp_annotations:
               summary: The Exception soon expires within 14 days.
+
+  - name: the glass is broken once
+    interval: 1m
+    input_series:
+      - series: 'demarc_break_glass_writes_total{job="demarc", namespace="demarc-system", pod="a"}'
+        values: 0x5 1x30
+    alert_rule_test:
+      - {alertname: DemarcBreakGlassUsed, eval_time: 5m, exp_alerts: []}
+      - alertname: DemarcBreakGlassUsed
+        eval_time: 7m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: A breakGlass subject has made a write that demarc would have refused or restored.
+      - {alertname: DemarcBreakGlassUsed, eval_time: 30m, exp_alerts: []}

@@ -36,6 +36,7 @@ mod memory;
 mod page;
 mod registration;
 mod reload;
+mod rollout;
 mod rules;
 mod serve;
 mod shutdown;

@@ -48,12 +48,19 @@ fn is_for_repair(webhook: &Value) -> bool {
     webhook["name"] == "namespaces.demarc.dev" || webhook["name"] == "loops.demarc.dev"
 }
 
+fn with_break_glass() -> Folder {
+    let folder = Folder::new();
+    let mesh = format!(
+        "{}  breakGlass: [{{kind: Group, name: on-call}}]\n",
+        crate::MESH
+    );
+    folder.write("policy/mesh.yaml", mesh);
+    folder
+}
+
 #[test]
 fn what_repair_needs_fails_open_and_has_no_twin() {
-    let [_, mut validating] = phases(
-        &Folder::new(),
-        "--service guard/webhook --bypass-group on-call",
-    );
+    let [_, mut validating] = phases(&with_break_glass(), "--service guard/webhook");
     validating.retain(is_for_repair);
     let [namespaces, loops] = validating.as_slice() else {
         panic!("{validating:?}");
@@ -77,7 +84,7 @@ fn what_repair_needs_fails_open_and_has_no_twin() {
 
 #[test]
 fn challenges_fail_open_and_share_each_phases_connections() {
-    for webhooks in registered(&Folder::new(), "--service a/b --bypass-group on-call") {
+    for webhooks in registered(&with_break_glass(), "--service a/b") {
         let proofs = Vec::from_iter(webhooks.iter().filter(|it| it["name"] == PROOF));
         let [proof] = proofs.as_slice() else {
             panic!("{proofs:?}");
@@ -248,8 +255,9 @@ fn takes_a_failure_policy_and_a_timeout() {
 }
 
 #[test]
-fn a_bypass_group_is_reviewed_by_a_twin_that_fails_open() {
-    let all = webhooks("--service demarc/webhook --bypass-group on-call");
+fn break_glass_is_reviewed_by_a_twin_that_fails_open() {
+    let mut all = phases(&with_break_glass(), "--service demarc/webhook").concat();
+    all.retain(|it| !is_for_repair(it));
     let (open, closed): (Vec<&Value>, Vec<&Value>) =
         all.iter().partition(|it| it["failurePolicy"] == "Ignore");
     assert_eq!(open.len(), closed.len());

@@ -44,7 +44,7 @@ fn generated_values_are_current() {
 #[ignore = "needs helm: run `make test`"]
 fn registers_what_the_registration_command_prints() {
     let scratch = Scratch::new();
-    let given = "--policy policies --bypass-group on-call --timeout 3";
+    let given = "--policy policies --timeout 3";
     let default = "--policy manifests/chart/files/default-policy --failure-policy Ignore";
     for (options, values) in [(given, vec![scratch.generate(given)]), (default, vec![])] {
         let rendered = scratch.render(&values);

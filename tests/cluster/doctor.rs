@@ -146,7 +146,7 @@ fn check_registration(cluster: &Cluster, restore: impl Fn(&str)) {
         &["warning[failure-policy]"; 2],
         "failurePolicy Ignore",
     );
-    restore("--bypass-group on-call");
+    restore("");
     assert_finds(cluster, "", &[], "0 errors");
 }
 

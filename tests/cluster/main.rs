@@ -23,6 +23,7 @@ mod claims;
 mod controller_manager;
 mod doctor;
 mod evidence;
+mod incident;
 mod init;
 mod installation;
 mod manifests;

@@ -11,10 +11,7 @@ const NO_TIMEOUT: &[(&str, &str)] = &[("route/timeout", "spec.http[0].timeout")]
 
 /// A cluster with demarc down.
 fn outage() -> Cluster {
-    let mut cluster = starter::exclusive(Options {
-        registration: &["--bypass-group", "on-call"],
-        ..starter::OPTIONS
-    });
+    let mut cluster = starter::exclusive(starter::OPTIONS);
     cluster.demarc.kill();
     cluster
 }
@@ -160,7 +157,7 @@ fn accepts_all_but_mesh_kinds_in_kube_system() {
 
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
-fn accepts_the_bypass_group_only_while_demarc_is_down() {
+fn accepts_break_glass_whether_demarc_is_down_or_up() {
     let mut cluster = outage();
     cluster
         .kubectl(RESPONDER)
@@ -170,12 +167,12 @@ fn accepts_the_bypass_group_only_while_demarc_is_down() {
     cluster
         .kubectl(RESPONDER)
         .send("create", &bare_route("shop", "after"))
-        .assert_denied(NO_TIMEOUT);
+        .assert_warned(NO_TIMEOUT);
 }
 
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
-fn patches_for_the_bypass_group_while_demarc_is_up() {
+fn fills_in_defaults_for_break_glass_while_demarc_is_up() {
     let mut cluster = outage();
     cluster.demarc.restart("");
     cluster

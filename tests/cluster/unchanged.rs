@@ -221,8 +221,7 @@ fn the_condition_stays_within_the_api_servers_limits() {
     let tenants = Value::from_iter((0..1000).map(tenant));
     fs::write(policy.path().join("tenants.yaml"), tenants.to_string()).unwrap();
     let cluster = start(&policy);
-    let flags = ["--bypass-group", "on-call"];
-    let registration = cluster.demarc.registration(&flags).stdout;
+    let registration = cluster.demarc.registration(&[]).stdout;
     let admin = cluster.kubectl(Writer::Admin);
     admin
         .exec(["apply", "-f", "-"], &registration)

@@ -14,6 +14,11 @@
   labels: {severity: critical}
   annotations:
     summary: The API server gets no answer from {{ $labels.name }}.
+- alert: DemarcBreakGlassUsed
+  expr: sum(increase(demarc_break_glass_writes_total{$OURS}[15m])) > 0
+  labels: {severity: warning}
+  annotations:
+    summary: A breakGlass subject has made a write that demarc would have refused or restored.
 - alert: DemarcReplicasMissing
   expr: count(up{$OURS} == 1) < $REPLICAS
   for: 15m

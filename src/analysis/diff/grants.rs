@@ -22,6 +22,8 @@ pub fn changes(old: Side<'_>, new: Side<'_>) -> Vec<GrantChange> {
         team_ids: _,
         namespaces: _,
         hosts: _,
+        mode,
+        break_glass,
         root_namespace,
         cluster_domain,
         trust_domain,
@@ -79,6 +81,13 @@ pub fn changes(old: Side<'_>, new: Side<'_>) -> Vec<GrantChange> {
             Err(Doubt::Unproved),
         );
     }
+    mesh::mode(&mut comparison, *mode);
+    subjects::exempt(
+        &mut comparison,
+        "breakGlass",
+        [&old.break_glass, break_glass],
+        Width::Everything,
+    );
     mesh::provenance(&mut comparison, provenance);
     mesh::enrollment(&mut comparison, enrollment);
     mesh::integrations(&mut comparison, &integrations.0);

@@ -6,7 +6,7 @@ use super::change::{
 use super::exceptions;
 use crate::glob::Glob;
 use crate::policy::provenance::Provenance;
-use crate::policy::{Integration, Policy, Team};
+use crate::policy::{Integration, Mode, Policy, Team};
 use crate::text::listed;
 
 type LabelSet = Vec<(String, Glob)>;
@@ -14,6 +14,21 @@ type LabelSet = Vec<(String, Glob)>;
 /// Whether two lists of globs surely match the same namespaces.
 pub fn is_same_zone(old: &[Glob], new: &[Glob]) -> bool {
     contains(old, new) && contains(new, old)
+}
+
+/// A rule or claim on which a higher mode has a side effect gets a row of its own.
+pub fn mode(comparison: &mut Comparison<'_>, new: Mode) {
+    let old: Mode = comparison.old.mode;
+    if old != new {
+        let what = format!("mode: {} → {}", old.into_str(), new.into_str());
+        comparison.add(
+            "Mesh",
+            Verb::Changes,
+            what,
+            Width::Everything,
+            proved_if(new > old),
+        );
+    }
 }
 
 pub fn provenance(comparison: &mut Comparison<'_>, new: &Provenance) {

@@ -126,24 +126,25 @@ fn changes(
         let Settings {
             rule,
             mode,
+            own_mode,
+            is_set_for_all: _,
             is_named,
             values: _,
         } = new;
         let (id, Some(old)) = (rule.id, before.iter().find(|old| old.rule.id == rule.id)) else {
             continue;
         };
-        if old.mode != *mode {
+        let proof: Proof = mode_tightens(policy, old, new, objects);
+        // The row of the Mesh's `mode` stands for the rules that only follow it.
+        let only_follows: bool = old.own_mode == *own_mode && (*mode < old.mode || proof.is_ok());
+        if old.mode != *mode && !only_follows {
             let what = format!("{id}: {} → {}", old.mode.into_str(), mode.into_str());
             let width = if old.mode == Mode::Enforce {
                 Width::Wide
             } else {
                 Width::Narrow
             };
-            changes.push(SettingChange {
-                what,
-                width,
-                proof: mode_tightens(policy, old, new, objects),
-            });
+            changes.push(SettingChange { what, width, proof });
         }
         if id == "provenance/commit"
             && !policy.provenance.stamps

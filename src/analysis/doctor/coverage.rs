@@ -34,7 +34,7 @@ pub fn check(
             REGENERATE,
         );
     };
-    // The webhooks for bypass groups fail open on purpose, and see only those groups.
+    // The webhooks for the `breakGlass` subjects fail open on purpose, and see only those.
     let bypass = scope::webhook_name("", scope::BYPASS);
     let main: Vec<&WebhookEntry> = found
         .iter()

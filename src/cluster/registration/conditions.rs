@@ -78,14 +78,6 @@ pub fn is_any_of(subjects: &[&Subject]) -> String {
     any(tests)
 }
 
-pub fn in_any_group(groups: &[String]) -> Option<String> {
-    let groups: Vec<Subject> = groups
-        .iter()
-        .map(|group| Subject::Group(Glob::literal(group)))
-        .collect();
-    (!groups.is_empty()).then(|| is_any_of(&Vec::from_iter(&groups)))
-}
-
 /// Controllers are skipped, so that pods are still made and scheduled while demarc is down.
 ///
 /// A subject that a team names is never a controller, so those that could be one are taken out

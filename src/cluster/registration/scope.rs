@@ -21,7 +21,7 @@ use crate::policy::Policy;
 
 /// The scope of the mesh kinds. No other has any.
 pub const MESH: &str = "mesh";
-/// The suffix of a webhook's twin, which reviews the bypass groups.
+/// The suffix of a webhook's twin, which reviews the `breakGlass` subjects.
 pub const BYPASS: &str = "-bypass";
 
 pub fn webhook_name(scope: &str, suffix: &str) -> String {

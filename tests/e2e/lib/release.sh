@@ -70,7 +70,7 @@ find_release() {
     refuse "the policy has the tenant $tenant from another run. If that has ended, see \`helm history $release -n $release_namespace\`."
 }
 
-# A tenant needs no further webhook, so the installed registration stays, with its failure policy and bypass groups.
+# A tenant needs no further webhook, so the installed registration stays, with its failure policy.
 extend_installed_policy() {
   local name
   jq -r '.policy.files | keys[]' "$work/values/1-base.yaml" | while read -r name; do

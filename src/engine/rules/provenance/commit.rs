@@ -1,6 +1,6 @@
 use crate::engine::prelude::*;
-use crate::engine::provenance;
 use crate::engine::request::Revision;
+use crate::engine::{generated, provenance};
 use crate::k8s::names::service_account;
 use crate::policy::provenance::COMMIT;
 
@@ -14,7 +14,7 @@ pub static RULE: Rule = Rule {
     explanation: r#"
 Refuses a mesh object with no annotation `demarc.dev/commit`. With `provenance: {stamp: true}` in the Mesh, demarc
 writes it for Flux and Argo CD and removes it on a hand edit, so this refuses hand edits of what they apply. Other
-pipelines supply it themselves, and so could a person.
+pipelines supply it themselves, and so could a person. An object that an operator generates needs none.
 
 With stamps, `demarc check` passes a manifest with no commit, since a loop's is stamped only in the cluster, unless `--as`
 names a user that is not a service account. Without stamps, the rule is on only where its id is written out, and not by a glob such as `*`.
@@ -29,7 +29,7 @@ fn check(scan: &Scan<'_>) {
     } else {
         !scan.settings.is_named
     };
-    if is_excused || provenance::commit(scan.object).is_some() {
+    if is_excused || is_generated(scan) || provenance::commit(scan.object).is_some() {
         return;
     }
     let platform = scan.policy.platform();
@@ -53,8 +53,16 @@ fn check(scan: &Scan<'_>) {
     scan.report(scan.object.annotation(COMMIT), message);
 }
 
+/// A generated object comes from its owner, whose commit stands for it. A person cannot be its
+/// controller.
+fn is_generated(scan: &Scan<'_>) -> bool {
+    generated::is_generated(scan.request, scan.object) && !is_person(scan.request)
+}
+
+fn is_person(request: &Request<'_>) -> bool {
+    matches!(request.writer, Writer::User { name, .. } if service_account(name).is_none())
+}
+
 fn may_get_one(request: &Request<'_>) -> bool {
-    let is_person =
-        matches!(request.writer, Writer::User { name, .. } if service_account(name).is_none());
-    request.revision == Revision::ToCome && !is_person
+    request.revision == Revision::ToCome && !is_person(request)
 }

@@ -1,0 +1,100 @@
+//! The Mesh's `mode`, and its `breakGlass` subjects.
+
+use serde_json::Value;
+
+use crate::{Folder, assert_has, assert_lacks, items};
+
+const ROUTE: &str = "{apiVersion: networking.istio.io/v1, kind: VirtualService, metadata: {name: web, namespace: shop}, \
+                     spec: {hosts: [web], http: [{route: [{destination: {host: web}}]}]}}";
+const ISTIOD: &str = "{apiVersion: apps/v1, kind: Deployment, metadata: {name: istiod, namespace: istio-system}, spec: {}}";
+
+/// The usual policy, under a layer with this part of the Mesh.
+fn staged(spec: &str) -> Folder {
+    let folder = Folder::new();
+    let mesh = format!(
+        "{{apiVersion: demarc.dev/v1, kind: Mesh, metadata: {{name: test}}, spec: {{{spec}}}}}"
+    );
+    folder.write("stage/mesh.yaml", mesh);
+    folder
+}
+
+fn findings(folder: &Folder, flags: &str, manifest: &str) -> Vec<String> {
+    let command = format!("check --policy policy --policy stage -o json {flags} -");
+    let report: Value = folder.pipe(&command, manifest).json();
+    let line = |it: &Value| format!("{} {}", it["action"], it["rule"]).replace('"', "");
+    items(&report["findings"]).iter().map(line).collect()
+}
+
+#[test]
+fn the_mode_is_a_ceiling_on_rules_claims_and_rules_of_ones_own() {
+    let more = "
+{apiVersion: demarc.dev/v1, kind: Claim, metadata: {name: web}, spec: {authority: platform, mode: enforce, match: {kinds: [VirtualService.networking.istio.io]}}}
+---
+{apiVersion: demarc.dev/v1, kind: Rule, metadata: {name: never}, spec: {mode: enforce, match: {kinds: [VirtualService.networking.istio.io]}, validations: [{expression: 'false', message: No.}]}}";
+    for (mode, action) in [("audit", "audit"), ("warn", "warn"), ("enforce", "deny")] {
+        let folder = staged(&format!(
+            "mode: {mode}, rules: {{route/timeout: {{mode: enforce}}}}"
+        ));
+        folder.write("policy/more.yaml", more);
+        let mut found = findings(&folder, "--as system:serviceaccount:shop:flux", ROUTE);
+        found.sort();
+        let rules = ["custom/never", "ownership/lifecycle", "route/timeout"];
+        assert_eq!(found, rules.map(|rule| format!("{action} {rule}")));
+    }
+}
+
+#[test]
+fn the_mode_raises_nothing_and_below_enforce_nothing_is_patched() {
+    let lowered = staged("mode: enforce, rules: {route/timeout: {mode: warn}}");
+    assert_eq!(findings(&lowered, "", ROUTE), ["warn route/timeout"]);
+    let with_default = ROUTE.replace("shop", "payments");
+    assert_eq!(
+        findings(&staged("mode: enforce"), "", &with_default),
+        ["patch route/timeout"]
+    );
+    assert_eq!(
+        findings(&staged("mode: warn"), "", &with_default),
+        ["warn route/timeout"]
+    );
+}
+
+#[test]
+fn break_glass_turns_every_denial_into_a_warning_for_its_subjects_alone() {
+    let folder = staged("breakGlass: [{kind: Group, name: on-call}]");
+    assert_eq!(
+        findings(&folder, "--as ada", ISTIOD),
+        ["deny zone/platform"]
+    );
+    let on_call = "--as ada --as-group on-call";
+    assert_eq!(findings(&folder, on_call, ISTIOD), ["warn zone/platform"]);
+    assert_eq!(
+        findings(&folder, on_call, &ROUTE.replace("shop", "istio-ingress")),
+        ["warn zone/platform", "warn route/timeout"]
+    );
+}
+
+#[test]
+fn break_glass_for_everyone_is_an_error() {
+    for subject in [
+        "{kind: Group, name: 'system:authenticated'}",
+        "{kind: User, name: '*'}",
+    ] {
+        let run =
+            staged(&format!("breakGlass: [{subject}]")).run("lint --policy policy --policy stage");
+        assert_ne!(run.code, 0);
+        assert_has(&(run.stdout + &run.stderr), "every writer past every rule");
+    }
+}
+
+#[test]
+fn diff_shows_the_mode_once_and_a_new_way_in() {
+    let folder = staged("mode: warn, breakGlass: [{kind: Group, name: on-call}]");
+    let merged = folder.run("render --policy policy --policy stage").stdout;
+    let shown = folder
+        .write("new/all.yaml", merged)
+        .run("diff policy new")
+        .stdout;
+    assert_has(&shown, "mode: enforce → warn");
+    assert_has(&shown, "breakGlass");
+    assert_lacks(&shown, "route/timeout");
+}
