@@ -28,7 +28,7 @@ fn findings(folder: &Folder, flags: &str, manifest: &str) -> Vec<String> {
 #[test]
 fn the_mode_is_a_ceiling_on_rules_claims_and_rules_of_ones_own() {
     let more = "
-{apiVersion: demarc.dev/v1, kind: Claim, metadata: {name: web}, spec: {authority: platform, mode: enforce, match: {kinds: [VirtualService.networking.istio.io]}}}
+{apiVersion: demarc.dev/v1, kind: Claim, metadata: {name: web}, spec: {authority: platform, mode: enforce, lifecycle: true, match: {kinds: [VirtualService.networking.istio.io]}}}
 ---
 {apiVersion: demarc.dev/v1, kind: Rule, metadata: {name: never}, spec: {mode: enforce, match: {kinds: [VirtualService.networking.istio.io]}, validations: [{expression: 'false', message: No.}]}}";
     for (mode, action) in [("audit", "audit"), ("warn", "warn"), ("enforce", "deny")] {

@@ -59,6 +59,7 @@ fn announces_when_each_exception_expires() {
         ),
     );
     let server = LocalServer::start(folder, "--dev-cert-out tls.crt");
+    server.reports("demarc_exception_uses_total{exception=\"old\"} 0");
     server.reports("demarc_exception_expiry_timestamp_seconds{exception=\"old\"} 1893456000");
 }
 

@@ -3,7 +3,7 @@ cases:
   - name: a cluster-wide policy generates a Sidecar for a tenant's namespace
     object:
       metadata: &generated {labels: {app.kubernetes.io/managed-by: kyverno, generate.kyverno.io/policy-name: scope}}
-      spec: &scope {egress: [{hosts: ["./*"]}]}
+      spec: &scope {egress: [{hosts: ["./*"]}], outboundTrafficPolicy: {mode: REGISTRY_ONLY}}
   - name: a Sidecar that it did not generate is not its to write
     object: {spec: *scope}
     deny: [zone/platform]
@@ -19,21 +19,21 @@ cases:
     deny: [isolation/host]
   - name: a tenant's Policy may validate
     as: shop/flux
-    kind: Policy.kyverno.io
+    kind: Policy
     object:
       apiVersion: kyverno.io/v1
       spec: {rules: [{name: labelled, validate: {pattern: {metadata: {labels: {app: "?*"}}}}}]}
   - name: a tenant's Policy may not generate
     as: shop/flux
-    kind: Policy.kyverno.io
+    kind: Policy
     object:
       apiVersion: kyverno.io/v1
       spec: {rules: [{name: open, generate: {kind: PeerAuthentication, name: open}}]}
-    deny: [isolation/destination]
+    deny: [isolation/host]
   - name: nor may it change existing objects
     as: shop/flux
-    kind: NamespacedMutatingPolicy.policies.kyverno.io
+    kind: NamespacedMutatingPolicy
     object:
       apiVersion: policies.kyverno.io/v1
       spec: {evaluation: {mutateExisting: {enabled: true}}, mutations: [{patchType: JSONPatch}]}
-    deny: [isolation/destination]
+    deny: [isolation/host]
