@@ -43,7 +43,7 @@ lint: ## Run rustfmt, clippy, shellcheck, ruff and biome
 	scripts/lint-chart
 	scripts/bench lint
 
-bench: ## Run every benchmark (docs/performance.md says what each measures)
+bench: ## Run every benchmark (contributing/benchmarks.md says what each measures)
 	@scripts/bench
 
 sweep: ## Try awkward values in every field, on the throwaway mesh that the kubeconfig names (set FLAGS for options)

@@ -1,4 +1,4 @@
-//! The benchmarks. `scripts/bench` runs them, and `docs/performance.md` gives their method.
+//! The benchmarks. `scripts/bench` runs them, and `contributing/benchmarks.md` gives their method.
 
 mod api_server;
 mod audit;

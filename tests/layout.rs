@@ -1,4 +1,4 @@
-//! Holds `src/` to the layout that docs/architecture.md describes.
+//! Holds `src/` to the layout that contributing/architecture.md describes.
 
 use std::collections::{BTreeMap, BTreeSet};
 
