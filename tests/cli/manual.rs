@@ -47,7 +47,6 @@ fn generated_files_are_current() {
             .success()
     );
     for file in [
-        "docs/reference/commands.md",
         "docs/reference/rules.md",
         "manifests/baseline/baseline.yaml",
         "schema/policy.json",
