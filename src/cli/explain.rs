@@ -10,7 +10,7 @@ use crate::{engine, policy};
 pub struct Args {
     /// A rule id, as a denial shows it in brackets, a glob, integration/NAME, or `integrations` for a list of those. Without it, all rules are listed
     rule: Option<String>,
-    /// Print the manual's page of all rules
+    /// Print the manual's table of all rules
     #[arg(long, conflicts_with = "rule")]
     markdown: bool,
     /// A folder of policy files, for its Rule documents; may be repeated

@@ -21,7 +21,7 @@ type FindTraces = fn(&Cluster<'_>, &StoredObject<'_>) -> Option<String>;
 
 pub struct Rule {
     pub spec: RuleSpec,
-    /// What the rule does and why, in Markdown, for `demarc explain` and the manual.
+    /// What the rule does and why, in Markdown, for `demarc explain`.
     pub explanation: &'static str,
     pub(super) check: Check,
 }

@@ -20,7 +20,7 @@ Namespace's label `istio.io/use-waypoint` names a waypoint, only the platform ma
 - narrow its label `istio.io/waypoint-for`;
 - change its class, listeners or addresses, or Istio's other labels and annotations on it, apart from those that tune its proxy.
 
-Without [the cluster cache](server.md#the-cluster-cache), the rule holds for the waypoints that the Mesh's `enrollment` names.
+Without the cluster cache, the rule holds for the waypoints that the Mesh's `enrollment` names.
 "#,
     check: Check::Seam(check, None),
 };

@@ -20,7 +20,7 @@ ambient mode, since the entries of a namespace with sidecars reach ztunnel too.
 
 - Unless istiod has `serviceEntryVisibility.defaultVisibility: NAMESPACE`, no host or address of the entry is also within the
   `egress` of a tenant that may be in ambient mode. demarc reads that setting from the MeshConfig, and only warns where it has
-  not read one. [The baseline's values](baseline.md#istiods-values) set it.
+  not read one. `demarc baseline --output istio-values` sets it.
 - ztunnel knows an endpoint by its IP address, whatever that setting says. So an entry with such an endpoint does not mark it as
   tunnelled or ambient, or as a waypoint or behind one. Nor is its Namespace behind a waypoint for workloads, unless the endpoint
   has the label `istio.io/use-waypoint: none`.

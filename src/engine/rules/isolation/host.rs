@@ -58,7 +58,7 @@ a newcomer's `/login` beats the owner's `/`.
 | ServiceEntry | No host is a cluster name, unless it is own. |
 | Gateway API routes | With a Gateway or ListenerSet parent, `hostnames` is public, and is non-empty unless the Gateways are the tenant's own; a TCPRoute is exempt. A Service parent is in the route's namespace, or is a dependency of an HTTPRoute or GRPCRoute. A ServiceEntry parent is in the route's namespace, on one of those two kinds. |
 | Ingress of a class in `ingressClasses` | Every rule has a public host, every certificate under `tls` is for public hosts, and there is no default backend. |
-| Istio's Gateway | Each server's host is public, with all of its paths. On [the tenant's own pods](#isolationgateway) it may also be own, outbound or `*`. |
+| Istio's Gateway | Each server's host is public, with all of its paths. On the tenant's own pods, as `isolation/gateway` defines them, it may also be own, outbound or `*`. |
 | The Gateway API's Gateway | A listener's `hostname` is public, own or outbound. |
 | ListenerSet | On a Gateway of another namespace, each listener has a `hostname` that is public, with all of its paths. |
 
@@ -82,7 +82,7 @@ A VirtualService for such a host is not on `mesh` unless it is private, since a 
 On such a host, an HTTPRoute's rule with an InferencePool has no `name`, because Istio would give its endpoint picker to
 every team's rule of that name. No rule has the name that Istio makes up for another team's, `NAMESPACE.ROUTE.POSITION`.
 
-An [integration](integrations.md#what-a-tenant-may-ask-of-an-operator) names further annotations and fields by which a
+An integration names further annotations and fields by which a
 tenant steers an operator, such as ExternalDNS's host names and the routes of a Rollout.
 "#,
     check: Check::Tenant(check, AlreadyThere::Spec(&[ingress::CLASS_ANNOTATION])),

@@ -16,7 +16,7 @@ metadata:
 ```
 
 Every ServiceEntry of the namespace inherits this annotation, and one with DNS endpoints in several localities then puts
-istiod into a crash loop for every team. [`isolation/istiod`](#isolationistiod) does not see the Namespace when it judges
+istiod into a crash loop for every team. `isolation/istiod` does not see the Namespace when it judges
 the ServiceEntry, so the annotation is refused there, whoever writes it.
 
 Put it on each Service or ServiceEntry that needs it, or set a Service's `trafficDistribution`.
