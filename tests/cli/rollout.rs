@@ -92,7 +92,7 @@ fn diff_shows_the_mode_once_and_a_new_way_in() {
     let merged = folder.run("render --policy policy --policy stage").stdout;
     let shown = folder
         .write("new/all.yaml", merged)
-        .run("diff policy new")
+        .run("diff --base policy --policy new --grants-only")
         .stdout;
     assert_has(&shown, "mode: enforce → warn");
     assert_has(&shown, "breakGlass");

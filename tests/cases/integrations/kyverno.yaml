@@ -19,21 +19,18 @@ cases:
     deny: [isolation/host]
   - name: a tenant's Policy may validate
     as: shop/flux
+    apiVersion: kyverno.io/v1
     kind: Policy
-    object:
-      apiVersion: kyverno.io/v1
-      spec: {rules: [{name: labelled, validate: {pattern: {metadata: {labels: {app: "?*"}}}}}]}
+    spec: {rules: [{name: labelled, validate: {pattern: {metadata: {labels: {app: "?*"}}}}}]}
   - name: a tenant's Policy may not generate
     as: shop/flux
+    apiVersion: kyverno.io/v1
     kind: Policy
-    object:
-      apiVersion: kyverno.io/v1
-      spec: {rules: [{name: open, generate: {kind: PeerAuthentication, name: open}}]}
+    spec: {rules: [{name: open, generate: {kind: PeerAuthentication, name: open}}]}
     deny: [isolation/host]
   - name: nor may it change existing objects
     as: shop/flux
+    apiVersion: policies.kyverno.io/v1
     kind: NamespacedMutatingPolicy
-    object:
-      apiVersion: policies.kyverno.io/v1
-      spec: {evaluation: {mutateExisting: {enabled: true}}, mutations: [{patchType: JSONPatch}]}
+    spec: {evaluation: {mutateExisting: {enabled: true}}, mutations: [{patchType: JSONPatch}]}
     deny: [isolation/host]
