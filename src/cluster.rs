@@ -15,5 +15,5 @@ pub mod relatives;
 pub mod tokens;
 pub mod x509;
 
-pub use self::access::{Access, block_on, explain};
+pub use self::access::{Access, block_on, explain, is_forbidden};
 pub use self::reader::{Reader, Served, UNFINISHED_PODS};

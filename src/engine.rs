@@ -56,3 +56,10 @@ pub use self::rules::isolation::istiod::holds_settings_back;
 pub use self::rules::zone::unknown_writer::warns_unknown_writers;
 pub use self::rules::{RULES, catalogue};
 pub use self::validate::{admit, inspect, validate, validate_write};
+
+/// Whether the rule judges a namespace as a whole, so that what is missing there can be a finding.
+pub fn judges_namespace(id: &str) -> bool {
+    RULES
+        .iter()
+        .any(|it| it.spec.id == id && matches!(it.check, rule::Check::Scene(_)))
+}

@@ -8,9 +8,11 @@ mod istio;
 mod live;
 mod loop_users;
 mod modes;
+mod narrowing;
 mod reads;
 mod repos;
 pub mod secrets;
+mod sight;
 mod survey;
 mod workload;
 
@@ -23,3 +25,4 @@ pub use self::loop_users::LoopUsers;
 pub use self::modes::NamespaceModes;
 pub use self::reads::Reads;
 pub use self::repos::{RepoPaths, Repos};
+pub use self::sight::{Need, Sight, UNSEEN};

@@ -55,7 +55,7 @@ clientAuth:
 # `serve --cluster`. It tells demarc which loops still declare a shared object, which commit a loop is applying, and
 # whose workloads a write affects. It lets demarc list and watch Deployments, StatefulSets, LimitRanges, Kustomizations,
 # HelmReleases and Applications, in every namespace. Without it, demarc cannot tell the API server's reviews from
-# made-up ones unless `clientAuth` is set, and whoever may read its metrics may read its list of losses.
+# made-up ones unless `clientAuth` is set, and whoever may read its metrics may read its lists of losses and warnings.
 clusterCache:
   enabled: true
   # It also watches each other namespaced kind whose lifecycle a Claim owns. The generated values grant those, except
@@ -110,23 +110,28 @@ networkPolicy:
   apiServerEgress:
     - ports: [{protocol: TCP, port: 443}, {protocol: TCP, port: 6443}]
 
-# `demarc export`: drift and the audit's counts as Prometheus series, and the map page, from a Deployment of its own.
+# `demarc export`, in a Deployment of its own: Events on loops, the tenants' Reports, drift and the audit's counts as
+# Prometheus series, and the map page.
 # It shares the webhook's image, policy, nodeSelector, tolerations and podSecurityContext, and follows `networkPolicy`,
 # `serviceMonitor`, `alerts` and `dashboard`. The map is served only through `kubectl port-forward`.
 exporter:
-  enabled: false
+  enabled: true
   # How often it looks for drift, and how often it audits. The alert on stale results follows both.
   interval: 1m
   auditInterval: 10m
-  # The Mesh's root namespace, which must exist. The exporter may list ConfigMaps there, for Istio's MeshConfig.
+  # The Mesh's root namespace. The exporter may list ConfigMaps there, for Istio's MeshConfig.
   rootNamespace: istio-system
   # Where istiod runs. Empty: the root namespace. istiod must accept tokens from the release's namespace:
   # add that to its DEBUG_ENDPOINT_AUTH_ALLOWED_NAMESPACES.
   istiodNamespace: ""
   # Leave istiod and the proxies out. The pod then has no token for istiod, and no egress to it.
   objectsOnly: false
-  # Write a Warning Event on each loop that has a value overruled. That takes `create` and `patch` on Events.
+  # Write a Warning Event on each loop whose write was warned of, patched or overruled. That takes `create` and `patch`
+  # on Events.
   events: true
+  # Keep the OpenReports Report `demarc-tenant` in each tenant namespace, if the cluster has that CRD. The roles `view`,
+  # `edit` and `admin` may then read Reports.
+  reports: true
   # Check Helm's annotations on an object against its release's Secret. That takes `list`, which reveals every Secret.
   listSecrets: false
   # The generated values grant each kind that the policy names. Further ones go here, as under `clusterCache`.

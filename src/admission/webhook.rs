@@ -7,6 +7,7 @@ use jiff::Timestamp;
 
 use super::decision::Decision;
 use super::loss::{LoopWrite, Loss};
+use super::notice::Notice;
 use super::request::{self, AdmissionRequest};
 use super::response;
 use crate::engine::{self, Facts, Finding, Fresh, Query, Request, Revision, Writer};
@@ -37,6 +38,8 @@ pub struct Answer {
     pub relatives_query: Option<Query>,
     /// What became of the write, if it is a loop's update.
     pub loop_write: Option<LoopWrite>,
+    /// The warnings to pass on, if it is a loop's write.
+    pub notice: Option<Box<Notice>>,
 }
 
 impl Answer {
@@ -162,6 +165,10 @@ impl Webhook {
         let loop_write = loop_write(policy, &request, loser);
         let decision = (!findings.is_empty() || change.is_some())
             .then(|| Decision::new(&review, &request, findings, change));
+        let team = || self.team_or_user(review.user(), &groups);
+        let notice = decision
+            .as_ref()
+            .and_then(|it| Notice::of(policy, &request, it, team));
         let body = response::encode(&review.uid, decision.as_ref(), patch)
             .map_err(|error| error.to_string())?;
         let query = |source: ObjectId| RevisionQuery {
@@ -174,6 +181,7 @@ impl Webhook {
             revision_query: source.map(query),
             relatives_query,
             loop_write,
+            notice: notice.map(Box::new),
         })
     }
 }

@@ -1,5 +1,7 @@
 //! Checks what is already in a cluster. It keeps findings, not objects.
 
+use std::collections::HashSet;
+
 use jiff::Timestamp;
 
 use super::audience::{ANOTHER_TENANT, Audience, Place, WITHHELD};
@@ -11,7 +13,7 @@ use crate::baseline::Survey;
 use crate::engine::{self, Action, Audit, Cluster, Coverage, Finding, Offer};
 use crate::gitops::Loops;
 use crate::inventory::{ClusterInventory, Repos};
-use crate::k8s::{Kind, Resource, kinds};
+use crate::k8s::{Kind, ObjectId, Resource, kinds};
 use crate::policy::Policy;
 use crate::source::Diagnostic;
 
@@ -21,6 +23,8 @@ pub struct AuditReport {
     /// The Exceptions that would admit what a rehearsal refuses.
     pub offers: Vec<Offer>,
     pub errors: Vec<Diagnostic>,
+    /// The object and the rule of each finding that a tenant's audit would not have.
+    pub of_platform: HashSet<(ObjectId, &'static str)>,
 }
 
 /// Checks each object's content.
@@ -145,6 +149,8 @@ pub(super) async fn run(
             findings.into_iter().map(capped).collect(),
         ));
     }
+    super::unfounded::drop_from(&mut verdicts, &cluster.sight);
+    let mut of_platform = HashSet::new();
     // What shows only at the end is about the baseline and the policy's documents. Those are the
     // platform's, and name other tenants.
     if audience.only().is_none() {
@@ -163,6 +169,7 @@ pub(super) async fn run(
             survey: &survey,
         };
         for (id, finding) in audit.finish(&coverage) {
+            of_platform.extend(finding.as_ref().map(|it| (id.clone(), it.rule)));
             verdicts.push(Verdict::in_cluster(
                 policy,
                 &id,
@@ -187,6 +194,7 @@ pub(super) async fn run(
         verdicts,
         offers: Offer::merged(offers),
         errors,
+        of_platform,
     }
 }
 

@@ -25,7 +25,7 @@ use crate::cluster::istiod::IstiodAccess;
 use crate::cluster::losses::WebhookAccess;
 use crate::glob::Glob;
 use crate::inventory::secrets::without_quotes;
-use crate::inventory::{ClusterInventory, Repos};
+use crate::inventory::{ClusterInventory, Need, Repos};
 use crate::policy::Policy;
 
 /// What is read, and how.
@@ -56,6 +56,7 @@ impl Sources {
         commit: Option<&str>,
     ) -> anyhow::Result<Report> {
         let mut cluster = self.connect().await?;
+        cluster.focus(&self.only).await;
         let scope = NamespaceFilter(self.only.clone());
         let mut intent = cluster.loops().await;
         if repos.is_none() {
@@ -66,7 +67,13 @@ impl Sources {
         let mut objects = objects::survey(policy, &scope, &intent, repos, &mut cluster).await;
         let loops = loops::states(&scope, &intent);
         let commit = commit.and_then(|commit| loops::awaited(commit, &loops, &objects));
-        let mesh = if let Some(access) = &self.istiod {
+        let mesh = if self.istiod.is_some() && cluster.is_confined().await {
+            cluster.miss(
+                "istiod and the proxies, which --objects-only leaves out",
+                Need::Required,
+            );
+            None
+        } else if let Some(access) = &self.istiod {
             let istiod = access.find(&cluster.reader, &policy.root_namespace).await?;
             let lags = replicas::lags(&istiod, &objects, &scope, &cluster).await;
             // istiod does not say since when it has held an object, so the whole debounce has to
@@ -109,6 +116,13 @@ impl Sources {
             repos.map_or(&intent, |repos| &repos.loops),
             &mut objects,
         );
+        if repos.is_none() && objects::may_have_unseen_loop(&intent, &objects) {
+            cluster.miss(
+                "the loops that apply these objects, for which --repo can stand in",
+                Need::Required,
+            );
+        }
+        let unseen = cluster.take_warning();
         let errors = repos
             .into_iter()
             .flat_map(|repos| &repos.errors)
@@ -128,6 +142,7 @@ impl Sources {
             .iter()
             .filter_map(|one| Some(one.revisions.as_ref()?.namespace.as_str()));
         let unmet = scope.unmet(&proxies.chain(declared).chain(homes).collect());
+        let unmet = unmet.filter(|_| cluster.sight.is_enough());
         let report = Report::new(
             unmet.into_iter().chain(commit).collect(),
             loops,
@@ -136,7 +151,7 @@ impl Sources {
             errors,
         );
         Ok(Report {
-            notes: overruled.notes,
+            notes: overruled.notes.into_iter().chain(unseen).collect(),
             overrulings: overruled.of_loops,
             ..report
         })

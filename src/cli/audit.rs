@@ -74,7 +74,13 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let audience = args.only.audience(&policy)?;
     let repos = args.repos.read_for(&audience)?;
     let report = block_on(async {
-        let cluster = args.access.inventory_for(&audience).await?;
+        let mut cluster = args.access.inventory_for(&audience, &args.only).await?;
+        anyhow::ensure!(
+            !(is_rehearsal && cluster.is_confined().await),
+            "--enforce finds each object's writers in the whole cluster, which this account may \
+             not list. Leave it out, or ask {} to run it.",
+            policy.platform()
+        );
         Ok(if is_rehearsal {
             rehearse(&audience, repos.as_ref(), cluster, &args.writers.named).await
         } else {

@@ -8,7 +8,7 @@ use crate::server::{self, ExporterOptions, ListenAddress};
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "Without --events it only reads. It takes the policy, the repositories and the token afresh for each round.
+    after_help = "Without --events and --reports it only reads. It takes the policy, the repositories and the token afresh for each round.
 
 Example:
   demarc export --policy policies --istiod http://127.0.0.1:15014"
@@ -26,9 +26,12 @@ pub struct Args {
     /// The pause between two audits, each of which also draws the map
     #[arg(long, value_name = "DURATION", default_value = "10m", value_parser = interval)]
     audit_interval: Duration,
-    /// Write a Warning Event on each Kustomization, HelmRelease or Application that has a value overruled
+    /// Write a Warning Event on each Kustomization, HelmRelease or Application whose write was warned of, patched or overruled
     #[arg(long)]
     events: bool,
+    /// Keep an OpenReports Report in each tenant namespace, with its findings and the tenant's grants
+    #[arg(long)]
+    reports: bool,
     #[command(flatten)]
     sources: SourceFlags,
 }
@@ -49,6 +52,7 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
         interval,
         audit_interval,
         events: writes_events,
+        reports: writes_reports,
         sources: flags,
     } = args;
     let sources = flags.sources();
@@ -60,6 +64,7 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
         sources,
         repos,
         writes_events,
+        writes_reports,
         is_page_open,
         policy: flags.policy.folders,
     })?;

@@ -3,9 +3,10 @@
 use super::terminal::{Exit, note};
 use crate::analysis::verdict::Verdict;
 use crate::engine::Action;
+use crate::inventory::UNSEEN;
 use crate::output;
 use crate::output::human::rendered;
-use crate::source::{Diagnostic, Unrendered};
+use crate::source::{Diagnostic, Severity, Unrendered};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Format {
@@ -58,7 +59,15 @@ impl Format {
 
 /// The exit status of these findings. Says on stderr what could not be read.
 pub fn exit(verdicts: &[Verdict], errors: &[Diagnostic]) -> Exit {
-    if !errors.is_empty() {
+    if let [only] = errors
+        && only.code == Some(UNSEEN)
+    {
+        if only.severity == Severity::Error {
+            note(&format!("error: {}", only.message));
+            return Exit::CouldNotRun;
+        }
+        note(&format!("warning: {}", only.message));
+    } else if !errors.is_empty() {
         note(&format!(
             "{}error: not all of the input could be read",
             rendered(errors)

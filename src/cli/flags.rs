@@ -65,13 +65,18 @@ impl ClusterFlags {
     }
 
     /// The progress names every loop and counts every team's objects, so a tenant gets only the notes.
-    pub async fn inventory_for(&self, audience: &Audience<'_>) -> anyhow::Result<ClusterInventory> {
-        let progress = if audience.only().is_some() {
-            show_notes
-        } else {
-            show_progress
+    pub async fn inventory_for(
+        &self,
+        audience: &Audience<'_>,
+        only: &TenantFlag,
+    ) -> anyhow::Result<ClusterInventory> {
+        let Some(((_, tenant), name)) = audience.only().zip(only.tenant.as_ref()) else {
+            return self.inventory().await;
         };
-        ClusterInventory::connect(&self.access(), progress).await
+        let mut cluster = ClusterInventory::connect(&self.access(), show_notes).await?;
+        cluster.focus(&tenant.namespaces).await;
+        cluster.sight.learn(name);
+        Ok(cluster)
     }
 }
 

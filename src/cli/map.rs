@@ -44,11 +44,17 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let audience = args.only.audience(&policy)?;
     let survey = match args.repos.read_for(&audience)? {
         None => block_on(async {
-            Ok(Survey::of_cluster(&audience, args.access.inventory_for(&audience).await?).await)
+            Ok(Survey::of_cluster(
+                &audience,
+                args.access.inventory_for(&audience, &args.only).await?,
+            )
+            .await)
         })?,
         Some(repos) => {
             let quotas = if args.cluster || args.access.is_given() {
-                block_on(async { stored_quotas(args.access.inventory().await?).await })?
+                block_on(async {
+                    stored_quotas(args.access.inventory_for(&audience, &args.only).await?).await
+                })?
             } else {
                 HashMap::new()
             };

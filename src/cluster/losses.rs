@@ -1,4 +1,4 @@
-//! Asks each of the webhook's replicas which writes loops have lately lost there.
+//! Asks each of the webhook's replicas which writes loops have lately lost, or been warned of, there.
 
 use std::path::PathBuf;
 
@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::pods::{self, Pod};
 use super::reader::Reader;
 use super::{explain, tokens};
-use crate::admission::Loss;
+use crate::admission::{Loss, Notice};
 
 /// Where a replica lists its losses, and the non-resource URL by which RBAC grants them.
 pub const PATH: &str = "/conflicts";
@@ -24,9 +24,12 @@ pub struct WebhookAccess {
     pub token_file: Option<PathBuf>,
 }
 
-#[derive(Deserialize)]
-struct Reply {
-    conflicts: Vec<Loss>,
+#[derive(Default, Deserialize)]
+pub struct Lists {
+    pub conflicts: Vec<Loss>,
+    /// During an upgrade, some replicas list none.
+    #[serde(default)]
+    pub notices: Vec<Notice>,
 }
 
 impl WebhookAccess {
@@ -35,24 +38,27 @@ impl WebhookAccess {
     }
 
     /// What the replicas list, and why any of them could not be asked.
-    pub async fn losses(&self, reader: &Reader) -> (Vec<Loss>, Vec<String>) {
+    pub async fn lists(&self, reader: &Reader) -> (Lists, Vec<String>) {
         let replicas = match self.replicas(reader).await {
             Ok(replicas) => replicas,
-            Err(error) => return (Vec::new(), vec![explain(&error)]),
+            Err(error) => return (Lists::default(), vec![explain(&error)]),
         };
         let token = match self.token_file.as_deref().map(tokens::header).transpose() {
             Ok(token) => token,
-            Err(error) => return (Vec::new(), vec![explain(&error)]),
+            Err(error) => return (Lists::default(), vec![explain(&error)]),
         };
-        let mut losses = Vec::new();
+        let mut lists = Lists::default();
         let mut failures = Vec::new();
-        for reply in pods::ask::<Reply>(reader, &replicas, PATH, token.as_ref()).await {
+        for reply in pods::ask::<Lists>(reader, &replicas, PATH, token.as_ref()).await {
             match reply {
-                Ok(reply) => losses.extend(reply.conflicts),
+                Ok(reply) => {
+                    lists.conflicts.extend(reply.conflicts);
+                    lists.notices.extend(reply.notices);
+                }
                 Err(failure) => failures.push(failure),
             }
         }
-        (losses, failures)
+        (lists, failures)
     }
 
     async fn replicas(&self, reader: &Reader) -> Result<Vec<Pod>> {

@@ -10,6 +10,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 use tokio::sync::OnceCell;
 
+use super::is_forbidden;
 use crate::k8s::{Kind, Resource};
 
 const PAGE: u32 = 500;
@@ -31,10 +32,12 @@ pub struct Served {
     pub plural: String,
     /// Whether any version of the kind has a `scale` subresource.
     pub has_scale: bool,
+    pub is_namespaced: bool,
 }
 
 impl Served {
     pub fn core(kind: Kind<'_>) -> Self {
+        let is_namespaced = !kind.is_cluster_scoped();
         let (kind, plural) = (kind.name.to_owned(), kind.plural());
         Self {
             kind,
@@ -42,6 +45,7 @@ impl Served {
             api_version: "v1".to_owned(),
             plural,
             has_scale: false,
+            is_namespaced,
         }
     }
 
@@ -56,13 +60,10 @@ impl Served {
         self.api_version.rsplit('/').next().unwrap_or_default()
     }
 
-    fn path(&self) -> String {
-        format!(
-            "/{}/{}/{}",
-            if self.group.is_empty() { "api" } else { "apis" },
-            self.api_version,
-            self.plural
-        )
+    fn path(&self, namespace: Option<&str>) -> String {
+        let root = if self.group.is_empty() { "api" } else { "apis" };
+        let scope = namespace.map_or(String::new(), |name| format!("namespaces/{name}/"));
+        format!("/{root}/{}/{scope}{}", self.api_version, self.plural)
     }
 }
 
@@ -127,6 +128,7 @@ impl Reader {
                         api_version: api_version.to_owned(),
                         plural: resource.name.clone(),
                         has_scale,
+                        is_namespaced: resource.namespaced,
                     }),
                 }
             }
@@ -149,10 +151,48 @@ impl Reader {
         served: &Served,
         params: ListParams,
         only_metadata: bool,
+        each: impl FnMut(Resource<'_>),
+    ) -> Result<()> {
+        self.list_in(None, served, params, only_metadata, each)
+            .await
+    }
+
+    /// Whether the account lacks the right to list a kind in all namespaces.
+    pub async fn forbids(&self, served: &Served) -> bool {
+        let none = ListParams::default().fields("metadata.namespace=-");
+        let listing = self.list(served, none, true, |_| ()).await;
+        listing.is_err_and(|error| is_forbidden(&error))
+    }
+
+    /// Calls `visit` with an object of a cluster-scoped kind, if it exists.
+    pub async fn get(
+        &self,
+        served: &Served,
+        name: &str,
+        visit: impl FnOnce(Resource<'_>),
+    ) -> Result<()> {
+        let request = Request::new(served.path(None)).get(name, &Default::default())?;
+        match self.client.request_text(request).await {
+            Err(kube::Error::Api(status)) if status.code == 404 => {}
+            read => {
+                let text = read.with_context(|| format!("cannot read {} {name}", served.kind()))?;
+                visit(Resource::stored(served.kind(), &text));
+            }
+        }
+        Ok(())
+    }
+
+    /// Calls `each` with every object of one namespace, or of all.
+    pub async fn list_in(
+        &self,
+        namespace: Option<&str>,
+        served: &Served,
+        params: ListParams,
+        only_metadata: bool,
         mut each: impl FnMut(Resource<'_>),
     ) -> Result<()> {
         let mut params = params.limit(PAGE);
-        let request = Request::new(served.path());
+        let request = Request::new(served.path(namespace));
         loop {
             let request = if only_metadata {
                 request.list_metadata(&params)
@@ -195,7 +235,12 @@ impl Reader {
 
     /// The OpenAPI schema of a custom kind, in the version that is listed.
     pub async fn schema(&self, served: &Served) -> Result<Value> {
-        let versions = self.crd_versions(served).await?;
+        let versions = match self.crd_versions(served).await {
+            Err(error) if is_forbidden(&error) => {
+                return self.published_schema(served).await.ok_or(error);
+            }
+            versions => versions?,
+        };
         let version = versions
             .iter()
             .find(|it| it.get("name").is_some_and(|name| name == served.version()));
@@ -203,6 +248,24 @@ impl Reader {
             .and_then(|version| version.pointer("/schema/openAPIV3Schema"))
             .cloned()
             .unwrap_or_default())
+    }
+
+    /// The same schema from the API server's OpenAPI document, which every account may read.
+    async fn published_schema(&self, served: &Served) -> Option<Value> {
+        let path = format!("/openapi/v3/apis/{}", served.api_version);
+        let request = http::Request::get(path).body(Vec::new()).ok()?;
+        let document: Value = self.client.request(request).await.ok()?;
+        let mut schemas = document
+            .pointer("/components/schemas")?
+            .as_object()?
+            .values();
+        let is_it = |schema: &&Value| {
+            let at =
+                |key: &str| schema.pointer(&format!("/x-kubernetes-group-version-kind/0/{key}"));
+            at("kind").is_some_and(|kind| *kind == served.kind)
+                && at("group").is_some_and(|group| *group == served.group)
+        };
+        schemas.find(is_it).cloned()
     }
 
     /// Lists every object of a kind, if the cluster has that kind.

@@ -8,10 +8,11 @@ use kube::Api;
 use kube::api::ListParams;
 
 use super::modes::NamespaceModes;
+use super::sight::{Need, Sight};
 use crate::cluster::{Access, Reader, Served, explain};
 use crate::engine::RULES;
 use crate::gitops::{self, Loops, helm};
-use crate::k8s::{Kind, Node, Resource, kinds, managed_fields};
+use crate::k8s::{Kind, Node, ObjectId, Resource, kinds, managed_fields};
 use crate::policy::Policy;
 use crate::source::Diagnostic;
 use crate::text::{counted, listed, one_line};
@@ -32,6 +33,7 @@ pub struct ClusterInventory {
     /// Whether Secrets are listed. That is optional, since RBAC has no way to grant their metadata
     /// without their data.
     pub lists_secrets: bool,
+    pub sight: Sight,
 }
 
 impl ClusterInventory {
@@ -44,6 +46,7 @@ impl ClusterInventory {
             unlisted: BTreeSet::new(),
             progress,
             lists_secrets: true,
+            sight: Sight::default(),
         })
     }
 
@@ -56,6 +59,11 @@ impl ClusterInventory {
 
     pub fn could_list(&self, kind: Kind<'_>) -> bool {
         !self.unlisted.contains(&kind.to_string()) && !self.unlisted.contains(kind.group)
+    }
+
+    /// Whether the object would have been listed, had it been there.
+    pub fn would_list(&self, id: &ObjectId) -> bool {
+        self.could_list(id.kind()) && self.sight.covers(id)
     }
 
     /// The result's value. A failure to list `what` is added to the errors.
@@ -131,6 +139,16 @@ impl ClusterInventory {
         let mut kinds = Vec::from_iter(kinds);
         kinds.sort_by_key(|served| served.kind() != kinds::NAMESPACE);
         let mut modes = NamespaceModes::default();
+        let show = self.progress;
+        // With a Namespace and without its Gateways, a waypoint there would seem to be missing.
+        let gateways = kinds.iter().find(|it| it.kind() == kinds::GATEWAY);
+        let mut only_namespaces: Option<BTreeSet<String>> = None;
+        if let Some(gateways) = gateways
+            && self.sight.can_narrow()
+            && self.reader.forbids(gateways).await
+        {
+            only_namespaces = Some(self.sight.namespaces.clone());
+        }
         for (position, served) in kinds.iter().enumerate() {
             let kind = served.kind();
             let mut count = 0;
@@ -142,23 +160,47 @@ impl ClusterInventory {
                     counted(count, "object")
                 )
             };
-            let listing = self
-                .reader
-                .list(served, ListParams::default(), false, |resource| {
+            let listing = self.list(
+                served,
+                ListParams::default(),
+                false,
+                Need::Required,
+                |resource| {
                     let is_copy = is_made_from_template(&resource) || is_control_planes(&resource);
                     count += 1;
                     if count % 500 == 0 {
-                        (self.progress)(Progress::Counting(progress(count)));
+                        show(Progress::Counting(progress(count)));
                     }
-                    if !is_copy {
+                    let is_left_out = kind == kinds::NAMESPACE
+                        && only_namespaces
+                            .as_ref()
+                            .is_some_and(|it| !it.contains(&resource.id.name));
+                    if !is_copy && !is_left_out {
                         modes.note(&resource);
                         visit(modes.place(resource));
                     }
-                });
+                },
+            );
             let listing = listing.await;
             if self.checked(kind, listing).is_some() && count > 0 {
                 (self.progress)(Progress::Done(progress(count)));
             }
+        }
+    }
+
+    /// Visits every object of a kind, if the cluster has that kind.
+    pub async fn each_of(
+        &mut self,
+        kind: Kind<'_>,
+        need: Need,
+        visit: impl FnMut(Resource<'_>),
+    ) -> anyhow::Result<()> {
+        match self.reader.find(kind).await? {
+            Some(served) => {
+                self.list(&served, ListParams::default(), false, need, visit)
+                    .await
+            }
+            None => Ok(()),
         }
     }
 
@@ -190,13 +232,20 @@ impl ClusterInventory {
         for kind in gitops::loop_kinds() {
             let mut read = Vec::new();
             let listing = self
-                .reader
-                .each(kind, |resource| read.extend(gitops::read_loop(&resource)))
+                .each_of(kind, Need::Optional, |resource| {
+                    read.extend(gitops::read_loop(&resource))
+                })
                 .await;
-            match self.checked(kind, listing) {
-                Some(()) => read.into_iter().for_each(|one| loops.add(one)),
-                None => loops.unread.push(format!("{}s", kind.name)),
+            let is_read = self.checked(kind, listing).is_some();
+            if is_read {
+                read.into_iter().for_each(|one| loops.add(one));
             }
+            if !is_read || self.sight.has_narrowed(kind) {
+                loops.unread.push(format!("{}s", kind.name));
+            }
+        }
+        for id in loops.objects() {
+            self.sight.learn(&id.namespace);
         }
         (self.progress)(Progress::Done(format!(
             "loops: {}",
@@ -213,7 +262,7 @@ impl ClusterInventory {
         let secrets = Served::core(kinds::SECRET);
         let releases = loops.helm_releases.insert(Default::default());
         let current = ListParams::default().labels(helm::RELEASE_SELECTOR);
-        let listing = self.reader.list(&secrets, current, true, |secret| {
+        let listing = self.list(&secrets, current, true, Need::Optional, |secret| {
             releases.extend(
                 secret
                     .root()
@@ -221,7 +270,10 @@ impl ClusterInventory {
                     .map(|name| (secret.id.namespace.clone(), name.to_owned())),
             );
         });
-        if self.checked("Helm releases", listing.await).is_none() {
+        let listing = listing.await;
+        if self.checked("Helm releases", listing).is_none()
+            || self.sight.has_narrowed(kinds::SECRET)
+        {
             loops.unread.push("Helm releases".to_owned());
         }
     }

@@ -1,15 +1,22 @@
-//! One OpenReports `Report` for each namespace. demarc prints them, and never writes one itself.
+//! One OpenReports `Report` for each namespace. `audit` prints them, and the exporter keeps
+//! those of the tenants.
 
 use super::json::yaml_stream;
+use super::words::grants;
 use crate::text::non_empty;
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
+use crate::analysis::tenant::TenantSummary;
 use crate::analysis::verdict::Verdict;
 use crate::engine::{Action, Finding};
 use crate::policy::Policy;
 use crate::source::Diagnostic;
+
+pub const API_VERSION: &str = "openreports.io/v1alpha1";
+/// The name of the Report that the exporter keeps. It leaves alone what `audit` has printed.
+pub const TENANT_REPORT: &str = "demarc-tenant";
 
 /// Small enough for the annotation in which `kubectl apply` keeps a copy. The summary still counts
 /// everything.
@@ -36,11 +43,49 @@ pub fn render(
     }
     let documents = by_namespace
         .iter()
-        .map(|(namespace, verdicts)| report(namespace, verdicts, errors));
+        .map(|(namespace, verdicts)| report("demarc", namespace, verdicts, errors));
     yaml_stream(documents)
 }
 
-fn report(namespace: &str, verdicts: &[&Verdict], errors: &[Diagnostic]) -> Value {
+/// The Report of one of a tenant's namespaces. Its first result has the tenant's grants.
+pub fn of_tenant(
+    summary: &TenantSummary<'_>,
+    namespace: &str,
+    verdicts: &[Verdict],
+    is_complete: bool,
+) -> Value {
+    let platform = summary.audience.policy.platform();
+    // The audit's own errors may name other teams.
+    let error = (!is_complete).then(|| {
+        let message = format!(
+            "A part of the cluster could not be read, so findings may be missing. Ask {platform}."
+        );
+        Diagnostic::error(message, None)
+    });
+    let mut report = report(
+        TENANT_REPORT,
+        namespace,
+        &Vec::from_iter(verdicts),
+        error.as_slice(),
+    );
+    let granted = json!({
+        "source": "demarc",
+        "policy": "grants",
+        "result": "pass",
+        "message": format!("What tenant {} is granted. For more, ask {platform}.", summary.team.name),
+        "properties": BTreeMap::from(grants(summary.tenant, &summary.subjects)),
+    });
+    if let Some(Value::Array(results)) = report.get_mut("results") {
+        results.insert(0, granted);
+    }
+    if let Value::Object(fields) = &mut report {
+        let scope = json!({"apiVersion": "v1", "kind": "Namespace", "name": namespace});
+        fields.insert("scope".to_owned(), scope);
+    }
+    report
+}
+
+fn report(name: &str, namespace: &str, verdicts: &[&Verdict], errors: &[Diagnostic]) -> Value {
     let mut findings: Vec<(&Verdict, &Finding)> = verdicts
         .iter()
         .flat_map(|it| it.findings().map(|finding| (*it, finding)))
@@ -88,10 +133,10 @@ fn report(namespace: &str, verdicts: &[&Verdict], errors: &[Diagnostic]) -> Valu
         .count();
     let left_out = errors.len() + findings.len() - results.len();
     json!({
-        "apiVersion": "openreports.io/v1alpha1",
+        "apiVersion": API_VERSION,
         "kind": "Report",
         "metadata": {
-            "name": "demarc",
+            "name": name,
             "namespace": namespace,
             "labels": {"app.kubernetes.io/managed-by": "demarc"},
             "annotations": {"demarc.dev/results-left-out": left_out.to_string()},

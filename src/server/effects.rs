@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use crate::admission::{Decision, LoopWrite, Phase};
+use crate::admission::{Decision, LoopWrite, Notice, Phase};
 use crate::engine::Finding;
 use crate::k8s::{ObjectId, Step};
 
@@ -19,6 +19,7 @@ pub struct Effects {
     pub took: Duration,
     pub decision: Option<Decision>,
     pub loop_write: Option<LoopWrite>,
+    pub notice: Option<Box<Notice>>,
     pub unread_revision: Option<UnreadRevision>,
 }
 
@@ -57,8 +58,15 @@ impl Effects {
             Some(unread) => unread.source.len() + unread.error.len(),
             None => 0,
         };
-        FIXED_BYTES + findings.map(finding_bytes).sum::<usize>() + of_write + of_read
+        let of_notice: usize = self.notice.as_deref().map_or(0, notice_bytes);
+        FIXED_BYTES + findings.map(finding_bytes).sum::<usize>() + of_write + of_read + of_notice
     }
+}
+
+fn notice_bytes(notice: &Notice) -> usize {
+    let texts = notice.lines.iter().chain([&notice.user, &notice.team]);
+    let ids = notice.marked.iter().chain([&notice.object]);
+    texts.map(String::len).chain(ids.map(id_bytes)).sum()
 }
 
 fn id_bytes(id: &ObjectId) -> usize {

@@ -1,11 +1,15 @@
 //! Serves the latest drift, the audit's counts and the map. A request never reads the cluster.
 
 mod events;
+mod news;
+mod reports;
 mod rounds;
 mod routes;
 mod series;
+mod writes;
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use arc_swap::{ArcSwap, ArcSwapOption};
 use tokio::signal::unix::{SignalKind, signal};
@@ -41,6 +45,7 @@ pub fn export(options: ExporterOptions) -> anyhow::Result<()> {
         audit,
         health: Health::new(),
         events: Mutex::default(),
+        lacks_report_crd: AtomicBool::new(false),
     });
     block_on(async {
         let listener = listen.bind().await?;

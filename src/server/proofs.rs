@@ -156,6 +156,7 @@ mod tests {
                 user: user.to_owned(),
                 object: ObjectId::new(kinds::POD, "shop", "web"),
             }),
+            notice: None,
             unread_revision: None,
         }
     }

@@ -125,6 +125,7 @@ async fn respond(
         took: start.elapsed(),
         decision: answer.decision,
         loop_write: answer.loop_write,
+        notice: answer.notice,
         unread_revision,
     };
     state.record(caller, standing, effects, deadline).await;

@@ -92,6 +92,9 @@ impl Server {
             Some(LoopWrite::Unopposed { user, object }) => self.losses.end(&user, &object),
             None => {}
         }
+        if let Some(notice) = effects.notice {
+            self.losses.add_notice(*notice);
+        }
         self.metrics
             .answered(effects.phase, effects.decision.as_ref(), effects.took);
         if let Some(UnreadRevision { source, error }) = effects.unread_revision {

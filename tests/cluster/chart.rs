@@ -100,7 +100,8 @@ fn a_new_policy_changes_the_config_map_and_not_the_pods() {
 #[ignore = "needs helm: run `make test`"]
 fn cert_manager_mode_leaves_certificates_to_cert_manager() {
     let scratch = Scratch::new();
-    let rendered = scratch.render(&["--set=tls.mode=cert-manager,clusterCache.enabled=false"]);
+    let rendered = scratch
+        .render(&["--set=tls.mode=cert-manager,clusterCache.enabled=false,exporter.enabled=false"]);
     assert_has_no_cluster_access(&rendered);
     let certificate = &find(&rendered, "Certificate", "demarc")["spec"];
     assert_eq!(certificate["dnsNames"], json!(["demarc.demarc-system.svc"]));
@@ -143,7 +144,7 @@ fn secret_mode_serves_the_given_certificate() {
     scratch.write("etc/demarc/tls/tls.key", &identity.key.serialize_pem());
     scratch.write("etc/demarc/client-ca/ca.crt", &identity.cert.pem());
     let rendered = scratch.render(&[
-        "--set=clusterCache.enabled=false",
+        "--set=clusterCache.enabled=false,exporter.enabled=false",
         "--set=tls.mode=secret,tls.secret.name=mine,clientAuth.caConfigMap=callers,clientAuth.name=kube-apiserver",
         &format!("--set-file=tls.secret.caBundle={ca}"),
     ]);

@@ -36,6 +36,7 @@ mod relatives;
 mod replay;
 mod rules;
 mod seams;
+mod self_service;
 mod settling;
 mod subresources;
 mod surroundings;

@@ -84,6 +84,7 @@ fn confirmed(
             .is_some_and(|it| it.applied.is_some());
     (is_its_write && !is_synced && is_in_scope && is_fresh(&loss, running)).then(|| ConfirmedLoss {
         loser: running.clone(),
+        user: loss.user,
         team: loss.team,
         object: loss.object,
         lost: loss.lost,

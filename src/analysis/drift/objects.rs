@@ -67,7 +67,7 @@ pub async fn survey(
     let is_missing = |id: &&ObjectId| {
         id.kind().is_mesh()
             && scope.has(&id.namespace)
-            && cluster.could_list(id.kind())
+            && cluster.would_list(id)
             && !present.contains(id)
             && intent.declaring(id).any(|one| !one.may_be_elsewhere)
     };
@@ -79,6 +79,13 @@ pub async fn survey(
     objects.extend(missing);
     objects.sort_by(|a, b| (a.status, &a.id).cmp(&(b.status, &b.id)));
     objects
+}
+
+/// Whether a loop that was not read may be the one that should keep these objects.
+pub fn may_have_unseen_loop(loops: &Loops, objects: &[ObjectState]) -> bool {
+    let is_unaccounted =
+        |it: &ObjectState| it.status == ObjectStatus::Unknown && it.declared_by.is_empty();
+    !loops.unread.is_empty() && (loops.all.is_empty() || objects.iter().any(is_unaccounted))
 }
 
 fn absent(policy: &Policy, id: &ObjectId, intent: &Loops) -> ObjectState {

@@ -14,7 +14,7 @@ use crate::cluster::explain;
 use crate::cluster::losses::WebhookAccess;
 use crate::gitops::Loops;
 use crate::inventory::secrets::is_secret;
-use crate::inventory::{ClusterInventory, Repos};
+use crate::inventory::{ClusterInventory, Need, Repos};
 use crate::k8s::{ObjectId, Resource};
 use crate::policy::Policy;
 use crate::source::Diagnostic;
@@ -58,11 +58,13 @@ impl Overruled {
     ) -> Self {
         let mut found = Self::default();
         if webhook.is_given() || (repos.is_none() && policy.may_overrule()) {
-            let (losses, failures) = webhook.losses(&cluster.reader).await;
-            found.of_loops = current(policy, losses, scope, loops);
+            let (lists, failures) = webhook.lists(&cluster.reader).await;
+            found.of_loops = current(policy, lists.conflicts, scope, loops);
             for why in failures {
                 if webhook.is_given() {
                     cluster.errors.push(Diagnostic::error(why, None));
+                } else if cluster.sight.is_narrowed() {
+                    cluster.miss("the values that the webhook has overruled", Need::Optional);
                 } else {
                     found.notes.push(format!(
                         "overruled values may be missing: {why}. Give --webhook or --repo."
@@ -87,7 +89,7 @@ impl Overruled {
         scope: &NamespaceFilter,
         loops: &Loops,
         repos: &Repos,
-        cluster: &ClusterInventory,
+        cluster: &mut ClusterInventory,
     ) {
         let is_contested = |id: &&ObjectId| {
             let is_claimable =
@@ -116,7 +118,7 @@ impl Overruled {
                     }
                 }
             };
-            if let Err(error) = cluster.reader.each(kind, visit).await {
+            if let Err(error) = cluster.each_of(kind, Need::Required, visit).await {
                 self.notes.push(format!(
                     "overruled values may be missing: {}",
                     explain(&error)

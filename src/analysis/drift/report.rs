@@ -50,6 +50,7 @@ pub struct Report {
 /// The values that a loop declares for an object, and does not get.
 pub struct ConfirmedLoss {
     pub loser: Running,
+    pub user: String,
     /// The team that the loop wrote as.
     pub team: String,
     pub object: ObjectId,

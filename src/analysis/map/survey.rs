@@ -19,7 +19,7 @@ use crate::analysis::verdict::Verdict;
 use crate::engine::{self, Finding, Request, Writer};
 use crate::gitops::Loops;
 use crate::inventory::secrets::is_secret;
-use crate::inventory::{self, ClusterInventory, Summary};
+use crate::inventory::{self, ClusterInventory, Need, Summary};
 use crate::k8s::{ObjectId, Resource, kinds};
 use crate::policy::Operation;
 use crate::source::Diagnostic;
@@ -52,15 +52,19 @@ pub struct GivenRepo {
     pub objects: usize,
 }
 
-pub async fn stored_quotas(cluster: ClusterInventory) -> anyhow::Result<HashMap<ObjectId, String>> {
+pub async fn stored_quotas(
+    mut cluster: ClusterInventory,
+) -> anyhow::Result<HashMap<ObjectId, String>> {
     let mut quotas = HashMap::new();
+    let add = |quota: Resource<'_>| drop(quotas.insert(quota.id, quota.json.to_owned()));
     cluster
-        .reader
-        .each(kinds::RESOURCE_QUOTA, |quota| {
-            drop(quotas.insert(quota.id, quota.json.to_owned()))
-        })
+        .each_of(kinds::RESOURCE_QUOTA, Need::Required, add)
         .await?;
-    Ok(quotas)
+    cluster.take_warning();
+    match cluster.errors.pop() {
+        Some(error) => anyhow::bail!(error.message),
+        None => Ok(quotas),
+    }
 }
 
 impl Survey {

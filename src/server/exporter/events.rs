@@ -1,11 +1,11 @@
-//! Tells each loop what it has lost, with few enough Events that they cannot burden the cluster.
+//! Tells each loop its news, with few enough Events that they cannot burden the cluster.
 
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 
-use crate::analysis::drift::report::ConfirmedLoss;
+use super::news::News;
 use crate::cluster;
 use crate::cluster::events::{self, Warning};
 use crate::digest::sha256;
@@ -15,7 +15,7 @@ use crate::text::clipped;
 const RENEWAL: Duration = Duration::from_secs(30 * 60);
 const MAX_IN_A_ROUND: usize = 20;
 const MAX_FOR_A_LOOP: usize = 5;
-const MAX_MESSAGE_LENGTH: usize = 1000;
+const MAX_MESSAGE_LENGTH: usize = 2000;
 
 struct SentEvent {
     message: String,
@@ -26,7 +26,7 @@ struct SentEvent {
 
 struct DueEvent<'a> {
     name: String,
-    loss: &'a ConfirmedLoss,
+    news: &'a News,
     message: String,
 }
 
@@ -37,13 +37,13 @@ pub struct EventWriter(HashMap<String, SentEvent>);
 impl EventWriter {
     /// Writes the Events that are due, and returns why any could not be written. What a round has
     /// no room for comes in the next.
-    pub async fn write(&mut self, client: &kube::Client, all: &[ConfirmedLoss]) -> Vec<String> {
+    pub async fn write(&mut self, client: &kube::Client, all: &[News]) -> Vec<String> {
         self.0
             .retain(|_, written| written.time.elapsed() < 2 * RENEWAL);
         let mut errors = Vec::new();
         for DueEvent {
             name,
-            loss,
+            news,
             message,
         } in self.due(all)
         {
@@ -53,8 +53,8 @@ impl EventWriter {
                 .map_or((Timestamp::now(), 1), |it| (it.since, it.count + 1));
             let warning = Warning {
                 name: &name,
-                on: &loss.loser,
-                reason: "Overruled",
+                on: &news.on,
+                reason: news.reason,
                 message: &message,
                 since,
                 count,
@@ -76,24 +76,24 @@ impl EventWriter {
     }
 
     /// The Events to write in this round. Every loop gets its first before any gets its second.
-    fn due<'a>(&self, all: &'a [ConfirmedLoss]) -> Vec<DueEvent<'a>> {
+    fn due<'a>(&self, all: &'a [News]) -> Vec<DueEvent<'a>> {
         let mut turns = HashMap::<&str, usize>::new();
         let mut due = Vec::new();
-        for loss in all {
-            let name = name(loss);
-            let message = message(loss);
+        for news in all {
+            let name = name(news);
+            let message = clipped(&news.message, MAX_MESSAGE_LENGTH).into_owned();
             if self
                 .0
                 .get(&name)
                 .is_none_or(|it| it.message != message || it.time.elapsed() >= RENEWAL)
             {
-                let turn = turns.entry(&loss.loser.uid).or_default();
+                let turn = turns.entry(&news.on.uid).or_default();
                 *turn += 1;
                 due.push((
                     *turn,
                     DueEvent {
                         name,
-                        loss,
+                        news,
                         message,
                     },
                 ));
@@ -108,16 +108,13 @@ impl EventWriter {
     }
 }
 
-/// The Event's name: one for each loop and object, also after a restart.
-fn name(ConfirmedLoss { loser, object, .. }: &ConfirmedLoss) -> String {
-    let digest = sha256(format!("{} {} {object}", loser.uid, object.kind()).as_bytes());
-    format!("demarc-overruled-{}", digest.get(7..27).unwrap_or_default())
-}
-
-fn message(ConfirmedLoss { object, lost, .. }: &ConfirmedLoss) -> String {
-    let message = format!(
-        "{object} is not as this loop declares it: {lost}. Leave that out of the manifest, or \
-         agree on it with its owner."
-    );
-    clipped(&message, MAX_MESSAGE_LENGTH).into_owned()
+/// The Event's name: one for each loop, object and reason, also after a restart.
+fn name(
+    News {
+        on, reason, object, ..
+    }: &News,
+) -> String {
+    let digest = sha256(format!("{} {} {object}", on.uid, object.kind()).as_bytes());
+    let reason = reason.to_ascii_lowercase();
+    format!("demarc-{reason}-{}", digest.get(7..27).unwrap_or_default())
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
 use arc_swap::{ArcSwap, ArcSwapOption};
@@ -35,6 +36,7 @@ pub struct ExporterOptions {
     pub repos: RepoPaths,
     pub sources: Sources,
     pub writes_events: bool,
+    pub writes_reports: bool,
     /// Whether the map and the drift are served to others than localhost.
     pub is_page_open: bool,
 }
@@ -47,6 +49,8 @@ pub(super) struct Exporter {
     pub audit: ArcSwapOption<Published>,
     pub health: Health,
     pub events: Mutex<EventWriter>,
+    /// Whether the log has said that the cluster has no CRD for Reports.
+    pub lacks_report_crd: AtomicBool,
 }
 
 /// What a round leaves to be served. One that failed leaves it empty, so that nothing old passes
@@ -105,17 +109,7 @@ impl Exporter {
             .join(policy, self.options.repos.read(policy)?.as_ref(), None)
             .await?;
         if self.options.writes_events {
-            let client = self.options.sources.access.client().await?;
-            let errors = self
-                .events
-                .lock()
-                .await
-                .write(&client, &report.overrulings)
-                .await;
-            errors
-                .iter()
-                .for_each(|error| tracing::error!(error, "a loop was not told what it lost"));
-            self.health.set_errors("events", errors.len());
+            self.account_for("events", self.tell_loops(policy, &report.overrulings).await);
         }
         let document = Some(serde_json::to_vec(&report)?.into());
         let for_page = Some(map_page::drift(&report, Timestamp::now())?.into());
@@ -137,6 +131,10 @@ impl Exporter {
         )
         .await;
         let series = Series::of_audit(&audit.verdicts);
+        if self.options.writes_reports {
+            let of_cluster = repos.is_none().then_some(&audit);
+            self.account_for("reports", self.keep_reports(policy, of_cluster).await);
+        }
         let mut errors = audit.errors;
         drop(audit.verdicts);
         let survey = Survey::of_cluster(&audience, self.options.sources.connect().await?).await;

@@ -16,12 +16,13 @@ use crate::support::{ROOT, Server, committed, eventually};
 
 const NAME: &str = "demarc-exporter";
 const ENABLED: &str = "--set=exporter.enabled=true";
+const DISABLED: &str = "--set=exporter.enabled=false";
 
 #[test]
 #[ignore = "needs helm: run `make test`"]
 fn adds_its_own_objects_and_leaves_the_webhooks_alone() {
     let scratch = Scratch::new();
-    let without = scratch.render(&[OPTIONAL_PARTS]);
+    let without = scratch.render(&[OPTIONAL_PARTS, DISABLED]);
     assert!(!json!(without).to_string().contains("exporter"));
     let with = scratch.render(&[OPTIONAL_PARTS, ENABLED]);
     let changed = without.iter().filter(|object| !with.contains(object));
@@ -136,11 +137,14 @@ fn is_hardened_like_the_webhook_and_reads_its_policy() {
 
 #[test]
 #[ignore = "needs helm: run `make test`"]
-fn writes_only_events_and_sees_secrets_only_if_told_to() {
+fn writes_only_events_and_reports_and_sees_secrets_only_if_told_to() {
     let scratch = Scratch::new();
     let silent = scratch.render(&[ENABLED, "--set=exporter.events=false"]);
     assert!(!grants(&silent).contains("/events") && !arguments(&silent).contains(&"--events"));
-    let rendered = scratch.render(&[ENABLED]);
+    let plain = scratch.render(&["--set=exporter.reports=false"]);
+    assert!(!json!(plain).to_string().contains("reports"));
+    let rendered = scratch.render(&["--set=replicas=3"]);
+    assert!(arguments(&rendered).contains(&"--reports"));
     let default = grants(&rendered);
     assert!(default.contains("/events") && arguments(&rendered).contains(&"--events"));
     assert!(arguments(&rendered).contains(&"--no-secrets"));
@@ -248,7 +252,7 @@ fn needs_no_defaults_from_values_yaml() {
     let mut values = documents(&committed("manifests/chart/values.yaml")).remove(0);
     values.as_object_mut().unwrap().remove("exporter").unwrap();
     scratch.write("chart/values.yaml", &values.to_string());
-    for settings in [&[OPTIONAL_PARTS][..], &[OPTIONAL_PARTS, ENABLED]] {
+    for settings in [&[OPTIONAL_PARTS, DISABLED], &[OPTIONAL_PARTS, ENABLED]] {
         let reused = stdout(
             scratch
                 .helm("template demarc --kube-version=1.30.0")
@@ -320,6 +324,27 @@ fn installs_with_an_account_and_arguments_that_export() {
         ));
     }
 
+    exporter.series_with("demarc_export_errors{part=\"reports\"} 0");
+    assert!(
+        !admin
+            .get("reports.openreports.io demarc-tenant -n shop")
+            .is_null()
+    );
+    let _controllers = cluster.start_controller_manager();
+    admin
+        .run("create rolebinding viewer -n shop --clusterrole=view --user=viewer")
+        .assert_succeeded();
+    let viewer = cluster.kubectl(Writer::User("viewer", &[]));
+    eventually("a viewer may read the Report", || {
+        viewer
+            .run("get reports.openreports.io -n shop")
+            .stdout
+            .contains("demarc-tenant")
+    });
+
+    assert!(
+        helm(&["--set=exporter.rootNamespace=absent"]).contains("There is no namespace absent")
+    );
     assert!(helm(&["--set=exporter.listSecrets=true"]).contains("can read every Secret"));
     eventually("the wider role is in force", || may_list("secrets -A"));
     for command in ["audit", "map"] {
@@ -356,14 +381,22 @@ fn arguments(objects: &[Value]) -> Vec<&str> {
         .collect()
 }
 
-/// Each `GROUP/RESOURCE` of the ClusterRole. Neither role may have a verb but `list`, except on Events
-/// and the list of losses.
+/// Each `GROUP/RESOURCE` of the ClusterRole. Neither role may have a verb but `list`, except on Events,
+/// the list of losses, and objects of two names.
 fn grants(objects: &[Value]) -> BTreeSet<String> {
     let [everywhere, in_root] =
         ["ClusterRole", "Role"].map(|kind| list(&find(objects, kind, NAME)["rules"]));
     let losses = json!({"nonResourceURLs": ["/conflicts"], "verbs": ["get"]});
     assert!(everywhere.contains(&losses));
-    let everywhere = Vec::from_iter(everywhere.iter().filter(|rule| **rule != losses));
+    let by_name = [
+        json!({"apiGroups": [""], "resources": ["configmaps"], "resourceNames": ["argocd-cm"], "verbs": ["get"]}),
+        json!({"apiGroups": ["openreports.io"], "resources": ["reports"], "resourceNames": ["demarc-tenant"], "verbs": ["list", "create", "patch", "delete"]}),
+    ];
+    let everywhere = Vec::from_iter(
+        everywhere
+            .iter()
+            .filter(|rule| **rule != losses && !by_name.contains(rule)),
+    );
     for rule in everywhere.iter().copied().chain(in_root) {
         assert_eq!(
             rule["verbs"],

@@ -5,7 +5,7 @@ The exporter's settings as JSON, which is empty unless it is enabled.
 {{- define "demarc.exporter" -}}
 {{- $settings := dict }}
 {{- if (.Values.exporter).enabled }}
-  {{- $settings = dict "interval" "1m" "auditInterval" "10m" "rootNamespace" "istio-system" "events" true }}
+  {{- $settings = dict "interval" "1m" "auditInterval" "10m" "rootNamespace" "istio-system" "events" true "reports" true }}
   {{- $requests := dict "cpu" "50m" "memory" "128Mi" }}
   {{- $_ := set $settings "resources" (dict "requests" $requests "limits" (dict "memory" "1Gi")) }}
   {{- range $key, $value := .Values.exporter }}
@@ -32,6 +32,14 @@ name: demarc-exporter
 namespace: {{ .namespace | default .root.Release.Namespace | quote }}
 labels:
   {{- merge (include "demarc.exporter.labels" .root | fromYaml) (.labels | default dict) | toYaml | nindent 2 }}
+{{- end }}
+
+{{/*
+Whether the namespace is known not to exist, as before Istio is installed. Takes its name.
+`helm template` sees no cluster, and so knows of no missing namespace.
+*/}}
+{{- define "demarc.exporter.isMissing" -}}
+{{- if and (lookup "v1" "Namespace" "" "kube-system") (not (lookup "v1" "Namespace" "" .)) }}true{{ end }}
 {{- end }}
 
 {{/* The seconds in three rounds of the given interval. Helm parses a duration only to add it to a time. */}}

@@ -46,6 +46,9 @@ spec:
             {{- if .events }}
             - --events
             {{- end }}
+            {{- if .reports }}
+            - --reports
+            {{- end }}
             {{- if .objectsOnly }}
             - --objects-only
             {{- else }}

@@ -39,6 +39,12 @@ rules:
   - {nonResourceURLs: [/conflicts], verbs: [get]}
   {{- if .events }}
   - {apiGroups: [""], resources: [events], verbs: [create, patch]}
+  # These name the account that applies each Application, whose writes alone become Events on it.
+  - {apiGroups: [argoproj.io], resources: [appprojects], verbs: [list]}
+  - {apiGroups: [""], resources: [configmaps], resourceNames: [argocd-cm], verbs: [get]}
+  {{- end }}
+  {{- if .reports }}
+  - {apiGroups: [openreports.io], resources: [reports], resourceNames: [demarc-tenant], verbs: [list, create, patch, delete]}
   {{- end }}
   {{- if .listSecrets }}
   - {apiGroups: [""], resources: [secrets], verbs: [list]}
@@ -56,6 +62,22 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: demarc-exporter}
 subjects:
   - {kind: ServiceAccount, namespace: {{ quote $.Release.Namespace }}, name: demarc-exporter}
+{{- if .reports }}
+---
+# Whoever may view a namespace may read its Reports.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: demarc-reports-view
+  labels:
+    {{- include "demarc.exporter.labels" $ | nindent 4 }}
+    rbac.authorization.k8s.io/aggregate-to-view: "true"
+    rbac.authorization.k8s.io/aggregate-to-edit: "true"
+    rbac.authorization.k8s.io/aggregate-to-admin: "true"
+rules:
+  - {apiGroups: [openreports.io], resources: [reports], verbs: [get, list, watch]}
+{{- end }}
+{{- if not (include "demarc.exporter.isMissing" .rootNamespace) }}
 ---
 # The audit reads Istio's MeshConfig. ConfigMaps elsewhere are none of its business.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -72,4 +94,5 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: demarc-exporter}
 subjects:
   - {kind: ServiceAccount, namespace: {{ quote $.Release.Namespace }}, name: demarc-exporter}
+{{- end }}
 {{- end }}

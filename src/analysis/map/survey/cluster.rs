@@ -6,6 +6,7 @@ use super::Survey;
 use crate::analysis::audience::{Audience, Place};
 use crate::analysis::map::MappedLoop;
 use crate::analysis::map::boundary::MappedObject;
+use crate::analysis::unfounded;
 use crate::gitops::Loops;
 use crate::inventory::ClusterInventory;
 use crate::k8s::{ObjectId, Resource, kinds};
@@ -42,7 +43,9 @@ impl Survey {
         }
         survey.loops = MappedLoop::all(audience, &loops);
         survey.errors = cluster.errors;
-        survey.finished(audience, &loops, &HashMap::new())
+        let mut survey = survey.finished(audience, &loops, &HashMap::new());
+        unfounded::drop_from(&mut survey.verdicts, &cluster.sight);
+        survey
     }
 }
 
