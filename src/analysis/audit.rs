@@ -1,6 +1,6 @@
 //! Checks what is already in a cluster. It keeps findings, not objects.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use jiff::Timestamp;
 
@@ -23,8 +23,8 @@ pub struct AuditReport {
     /// The Exceptions that would admit what a rehearsal refuses.
     pub offers: Vec<Offer>,
     pub errors: Vec<Diagnostic>,
-    /// The object and the rule of each finding that a tenant's audit would not have.
-    pub of_platform: HashSet<(ObjectId, &'static str)>,
+    /// For each stored object, how many of its verdict's first findings a tenant's audit has too.
+    pub of_objects: HashMap<ObjectId, usize>,
 }
 
 /// Checks each object's content.
@@ -150,7 +150,10 @@ pub(super) async fn run(
         ));
     }
     super::unfounded::drop_from(&mut verdicts, &cluster.sight);
-    let mut of_platform = HashSet::new();
+    let mut of_objects: HashMap<ObjectId, usize> = HashMap::new();
+    for verdict in &verdicts {
+        *of_objects.entry(verdict.id.clone()).or_default() += verdict.findings.len();
+    }
     // What shows only at the end is about the baseline and the policy's documents. Those are the
     // platform's, and name other tenants.
     if audience.only().is_none() {
@@ -169,7 +172,6 @@ pub(super) async fn run(
             survey: &survey,
         };
         for (id, finding) in audit.finish(&coverage) {
-            of_platform.extend(finding.as_ref().map(|it| (id.clone(), it.rule)));
             verdicts.push(Verdict::in_cluster(
                 policy,
                 &id,
@@ -194,7 +196,7 @@ pub(super) async fn run(
         verdicts,
         offers: Offer::merged(offers),
         errors,
-        of_platform,
+        of_objects,
     }
 }
 

@@ -22,20 +22,17 @@ pub fn of_tenant(
     let is_own = |verdict: &&Verdict| verdict.tenant.as_ref() == Some(&team.name);
     for verdict in audit.verdicts.iter().filter(is_own) {
         let id = &verdict.id;
-        let share = shares.entry(id.namespace.clone()).or_default();
-        let own = verdict
-            .findings()
-            .filter(|it| !audit.of_platform.contains(&(id.clone(), it.rule)));
-        let mut findings = Vec::from_iter(own.cloned());
-        if findings.is_empty() && !verdict.findings.is_empty() {
+        let Some(count) = audit.of_objects.get(id) else {
             continue;
-        }
+        };
+        let mut findings = Vec::from_iter(verdict.findings().take(*count).cloned());
         // The object is gone by now, so a name is withheld even if the object itself has it.
         audience.reword(&mut findings, "", loops);
         // A namespace's viewers may read this, and may not read its Secrets.
         for finding in findings.iter_mut().filter(|_| is_secret(id)) {
             finding.message = "`demarc check` says what is wrong here.".to_owned();
         }
+        let share = shares.entry(id.namespace.clone()).or_default();
         share.push(Verdict::in_cluster(audience.policy, id, findings));
     }
     shares

@@ -8,7 +8,7 @@ pub struct Exporter {
     pub address: String,
     /// For the test's own files. `policy.yaml` in it is the policy, unless the arguments name one.
     pub folder: TempDir,
-    _process: Process,
+    process: Process,
 }
 
 impl Exporter {
@@ -22,8 +22,12 @@ impl Exporter {
         Self {
             address: process.logged_after(r#""listen":""#),
             folder,
-            _process: process,
+            process,
         }
+    }
+
+    pub fn log(&self) -> String {
+        self.process.stderr()
     }
 
     /// The status and the body.

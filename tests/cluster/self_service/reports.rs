@@ -38,6 +38,7 @@ fn each_tenant_namespace_has_a_report_that_is_written_only_when_it_changes() {
     let exporter = exporter(&cluster, "--reports --audit-interval 1s");
     await_round(&exporter, "audit");
     exporter.series_with("demarc_export_errors{part=\"reports\"} 0");
+    assert_eq!(exporter.log().matches("tenants get no Reports").count(), 1);
     plant(&cluster, [crd]);
     admin(
         &cluster,
