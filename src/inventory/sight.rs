@@ -11,6 +11,8 @@ use crate::text::listed;
 /// The code of the one diagnostic that says what was not seen.
 pub const UNSEEN: &str = "unseen";
 
+const MAX_NAMED_KINDS: usize = 4;
+
 #[derive(Default)]
 pub struct Sight {
     /// The namespaces that the report is about. With none, it is about the whole cluster.
@@ -124,10 +126,16 @@ impl Sight {
         if !self.is_narrowed() {
             return None;
         }
-        let mut parts: Vec<String> = vec![if self.entered.is_empty() {
-            "what it may not list across the cluster".to_owned()
+        // An account may lack only a few kinds, such as Secrets.
+        let what = if self.narrowed.len() <= MAX_NAMED_KINDS {
+            listed(&self.narrowed)
         } else {
-            format!("objects and loops outside {}", listed(&self.entered))
+            "objects and loops".to_owned()
+        };
+        let mut parts: Vec<String> = vec![if self.entered.is_empty() {
+            format!("{what} across the cluster")
+        } else {
+            format!("{what} outside {}", listed(&self.entered))
         }];
         let (entered, closed): (Vec<_>, Vec<_>) = self
             .forbidden

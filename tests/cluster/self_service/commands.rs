@@ -11,7 +11,7 @@ use crate::support::{assert_has, assert_lacks, eventually};
 /// The one line on what was not seen.
 #[track_caller]
 fn unseen(outcome: &Outcome) -> &str {
-    for word in ["is forbidden", "zzz"] {
+    for word in ["cannot list", "is forbidden: ", "zzz"] {
         assert_lacks(&format!("{}{}", outcome.stdout, outcome.stderr), word);
     }
     let lines = outcome.stderr.lines();
