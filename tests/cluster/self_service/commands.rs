@@ -165,7 +165,7 @@ fn a_namespace_admin_gets_answers_and_one_line_on_the_rest() {
     );
     eventually("Namespaces may be listed", || may_list("namespaces"));
     assert_lacks(
-        unseen(&alice("audit --tenant books").exits(1)),
+        unseen(&alice("audit --tenant books").exits(0)),
         "which namespaces",
     );
 }
