@@ -1,5 +1,7 @@
 //! Checks what is already in a cluster. It keeps findings, not objects.
 
+use std::collections::HashMap;
+
 use jiff::Timestamp;
 
 use super::audience::{ANOTHER_TENANT, Audience, Place, WITHHELD};
@@ -11,7 +13,7 @@ use crate::baseline::Survey;
 use crate::engine::{self, Action, Audit, Cluster, Coverage, Finding, Offer};
 use crate::gitops::Loops;
 use crate::inventory::{ClusterInventory, Repos};
-use crate::k8s::{Kind, Resource, kinds};
+use crate::k8s::{Kind, ObjectId, Resource, kinds};
 use crate::policy::Policy;
 use crate::source::Diagnostic;
 
@@ -21,6 +23,8 @@ pub struct AuditReport {
     /// The Exceptions that would admit what a rehearsal refuses.
     pub offers: Vec<Offer>,
     pub errors: Vec<Diagnostic>,
+    /// For each stored object, how many of its verdict's first findings a tenant's audit has too.
+    pub of_objects: HashMap<ObjectId, usize>,
 }
 
 /// Checks each object's content.
@@ -145,6 +149,11 @@ pub(super) async fn run(
             findings.into_iter().map(capped).collect(),
         ));
     }
+    super::unfounded::drop_from(&mut verdicts, &cluster.sight);
+    let mut of_objects: HashMap<ObjectId, usize> = HashMap::new();
+    for verdict in &verdicts {
+        *of_objects.entry(verdict.id.clone()).or_default() += verdict.findings.len();
+    }
     // What shows only at the end is about the baseline and the policy's documents. Those are the
     // platform's, and name other tenants.
     if audience.only().is_none() {
@@ -187,6 +196,7 @@ pub(super) async fn run(
         verdicts,
         offers: Offer::merged(offers),
         errors,
+        of_objects,
     }
 }
 
