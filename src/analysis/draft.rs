@@ -1,9 +1,11 @@
 //! A policy that matches what a cluster does today. It describes it, whether or not that is sound.
 
+mod break_glass;
 mod budgets;
 mod dependencies;
 mod doubts;
 mod grants;
+mod groups;
 mod hosts;
 mod istio;
 mod teams;
@@ -36,7 +38,9 @@ pub struct Draft {
     pub parameters: BTreeMap<&'static str, BTreeMap<&'static str, serde_json::Value>>,
     pub platform_namespaces: BTreeSet<String>,
     pub authorities: BTreeMap<String, Users>,
-    /// The tenants, by namespace.
+    /// The groups that get in during an incident.
+    pub break_glass: BTreeSet<String>,
+    /// The tenants, by name.
     pub tenants: BTreeMap<String, TenantDraft>,
     /// The integrations, each with its users, unless those are the usual ones.
     pub integrations: BTreeMap<String, Users>,
@@ -51,12 +55,19 @@ pub struct Draft {
     namespaces: BTreeSet<String>,
     /// The namespaces that hold a mesh object.
     with_mesh_objects: BTreeSet<String>,
+    /// Flux's tenant label, by namespace.
+    labels: BTreeMap<String, String>,
+    /// The namespaces that hold an object whose author cannot be told.
+    of_untold: BTreeSet<String>,
     /// Where each user writes.
     footprints: BTreeMap<String, Footprint>,
 }
 
 #[derive(Default)]
 pub struct TenantDraft {
+    pub namespaces: BTreeSet<String>,
+    /// Whether its namespaces call each other.
+    pub shares_namespaces: bool,
     pub users: Users,
     /// Its hosts, each with its paths. No paths means the whole host.
     pub hosts: BTreeMap<String, BTreeSet<String>>,
@@ -96,11 +107,11 @@ impl Draft {
     }
 
     /// A Tenant cannot have the name of an Authority.
-    pub fn tenant_name(&self, namespace: &str) -> String {
-        if self.authorities.contains_key(namespace) {
-            format!("{namespace}.tenant")
+    pub fn tenant_name(&self, name: &str) -> String {
+        if self.authorities.contains_key(name) {
+            format!("{name}.tenant")
         } else {
-            namespace.to_owned()
+            name.to_owned()
         }
     }
 
@@ -137,12 +148,16 @@ impl Draft {
             );
         }
         self.add_installation(&writers);
+        self.add_loops(&writers);
         self.settle_zones(&writers);
+        self.drop_platforms_namespaces(&writers);
         cluster.finish_survey(&mut survey, &kinds).await;
         self.settle_enrollment(&survey, &writers.installed);
         self.add_dependencies(&survey);
+        self.group_namespaces();
         self.settle_hosts();
         self.settle_teams(&writers);
+        self.ask_for_break_glass(&survey.rights);
         Ok(writers)
     }
 

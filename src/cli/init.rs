@@ -4,12 +4,15 @@ use anyhow::{Context, bail, ensure};
 
 use super::prelude::*;
 use crate::analysis::draft::Draft;
+use crate::baseline::survey::Rights;
 use crate::source::{self, Source};
 use crate::text::counted;
 use crate::{engine, policy};
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  demarc init policies\n  demarc init policies --cluster")]
+#[command(
+    after_help = "Examples:\n  demarc init policies\n  demarc init policies --cluster --break-glass on-call"
+)]
 pub struct Args {
     /// Where to write the policy. It must hold no YAML file yet
     #[arg(value_name = "DIR", default_value = "policies", value_hint = ValueHint::DirPath)]
@@ -17,6 +20,9 @@ pub struct Args {
     /// Draft it from the cluster's namespaces, loops, operators and routes, and rehearse it there
     #[arg(long)]
     cluster: bool,
+    /// A group whose writes are never refused, for use in an incident. Repeatable
+    #[arg(long, value_name = "GROUP", value_parser = group)]
+    break_glass: Vec<String>,
     /// Istio's root namespace
     #[arg(long, value_name = "NS", default_value = "istio-system")]
     root_namespace: String,
@@ -39,6 +45,7 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
         );
     }
     let mut draft = Draft::new(&args.root_namespace, &args.cluster_domain);
+    draft.break_glass.extend(args.break_glass.iter().cloned());
     let has_cluster = args.cluster || args.access.is_given();
     ensure!(
         has_cluster || args.writers.named.is_empty(),
@@ -46,29 +53,66 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
     );
     if has_cluster {
         block_on(fill(&mut draft, args))?;
+    } else {
+        draft.ask_for_break_glass(&Rights::default());
     }
     std::fs::create_dir_all(&args.folder).with_context(|| format!("cannot make {folder}"))?;
     for Source { name, text } in output::draft::files(&draft) {
         std::fs::write(args.folder.join(&name), text)
             .with_context(|| format!("cannot write {name} in {folder}"))?;
     }
-    draft
-        .doubts
-        .iter()
-        .for_each(|doubt| note(&format!("note: {doubt}")));
-    let outcome = match draft.doubts.len() {
-        _ if !has_cluster => String::new(),
-        0 => " It passes the rehearsal.".to_owned(),
-        count => format!(
-            " tenants.yaml starts with {} to decide.",
-            counted(count, "thing")
-        ),
-    };
     print(&format!(
-        "Wrote a policy in audit mode to {folder}.{outcome} Read it, then:\n  \
-         demarc lint --policy {folder}\n  demarc audit --policy {folder} --enforce\n"
+        "Wrote a policy in audit mode to {folder}, with {}.\n{}\n{}",
+        counted(draft.tenants.len(), "tenant"),
+        output::draft::questions(&draft),
+        next_steps(args, has_cluster, draft.doubts.is_empty())
     ))?;
     Ok(Exit::Clean)
+}
+
+/// Reads the name of a group that is fit for `breakGlass`.
+fn group(name: &str) -> Result<String, &'static str> {
+    let is_crowd = ["system:authenticated", "system:unauthenticated"].contains(&name)
+        || name.starts_with("system:serviceaccounts");
+    if name.trim().is_empty() || name.contains(['*', '?']) || is_crowd {
+        return Err("name one group of people, such as on-call");
+    }
+    Ok(name.to_owned())
+}
+
+fn next_steps(args: &Args, has_cluster: bool, is_settled: bool) -> String {
+    let policy = format!("--policy {}", shell_word(&args.folder.to_string_lossy()));
+    if !has_cluster {
+        return format!("Next, add your teams to it, and check it:\n  demarc lint {policy}\n");
+    }
+    let rehearsal = if is_settled {
+        "It passes the rehearsal. Next, read it and deploy it:\n".to_owned()
+    } else {
+        let writers = match args.writers.named.as_slice() {
+            [] => "",
+            _ => ", with the same --writer flags,",
+        };
+        format!(
+            "Next, settle those, and rehearse{writers} until this passes:\n  \
+             demarc audit {policy} --enforce\nThen deploy it:\n"
+        )
+    };
+    format!(
+        "{rehearsal}  demarc registration {policy} --output helm-values --failure-policy Ignore \
+         >policy-values.yaml\n  helm upgrade --install demarc manifests/chart --namespace \
+         demarc-system --create-namespace --wait -f values.yaml -f policy-values.yaml\n"
+    )
+}
+
+/// The text as one word of a shell command.
+fn shell_word(text: &str) -> String {
+    if text
+        .chars()
+        .all(|c| c.is_alphanumeric() || "-_./".contains(c))
+    {
+        return text.to_owned();
+    }
+    format!("'{}'", text.replace('\'', r"'\''"))
 }
 
 async fn fill(draft: &mut Draft, args: &Args) -> anyhow::Result<()> {
@@ -81,7 +125,7 @@ async fn fill(draft: &mut Draft, args: &Args) -> anyhow::Result<()> {
         Err(_) => drop(
             draft
                 .doubts
-                .insert("the draft was not rehearsed, since `demarc lint` refuses it.".to_owned()),
+                .insert("The draft was not rehearsed, since `demarc lint` refuses it.".to_owned()),
         ),
     }
     Ok(())

@@ -26,6 +26,22 @@ pub fn files(draft: &Draft) -> Vec<Source> {
         .collect()
 }
 
+/// The open questions, numbered. Nothing where there are none.
+pub fn questions(draft: &Draft) -> String {
+    if draft.doubts.is_empty() {
+        return String::new();
+    }
+    let mut text = "\nTo decide:\n".to_owned();
+    for (index, doubt) in draft.doubts.iter().enumerate() {
+        text += &format!("{:>3}. {}\n", index + 1, one_line(doubt));
+    }
+    if !draft.offers.is_empty() {
+        text += "Where you cannot fix a refused manifest, uncomment its Exception in \
+            exceptions.yaml.\n";
+    }
+    text
+}
+
 /// A YAML list. Strings are written as JSON, which is YAML too, so that nothing from the cluster is
 /// read as syntax.
 fn list<T: serde::Serialize>(items: impl IntoIterator<Item = T>) -> String {
@@ -74,7 +90,12 @@ fn mesh(draft: &Draft) -> String {
         .keys()
         .filter(|name| *name != draft::PLATFORM)
         .map(String::as_str);
-    let mut spec = format!(
+    let mut spec =
+        "  # Nothing is refused yet. Once `demarc audit --enforce` passes, move to warn, \
+        and then to enforce.\n  mode: audit\n"
+            .to_owned();
+    spec += &break_glass(draft);
+    spec += &format!(
         "  rootNamespace: {}\n  clusterDomain: {}\n  platform:\n    authority: {}\n    \
          namespaces: {}\n    onConflict: restore\n  \
          # Highest first. It settles claims that overlap, and fields that no claim covers.\n  \
@@ -110,10 +131,19 @@ fn mesh(draft: &Draft) -> String {
     if let Some(lines) = non_empty(&provenance.collect::<String>()) {
         spec += &format!("  provenance:\n{lines}");
     }
-    spec += "  rules:\n    # Nothing is refused yet. Once `demarc audit --enforce` passes, move to \
-        warn, and then to enforce.\n    \"*\": {mode: audit}\n";
     spec += &parameters(draft);
     document("Mesh", "mesh", &spec)
+}
+
+fn break_glass(draft: &Draft) -> String {
+    let groups = draft.break_glass.iter();
+    let groups = groups.map(|name| format!("{{kind: Group, name: {}}}", json!(name)));
+    let subjects = block("breakGlass", groups);
+    let example = "  # breakGlass: [{kind: Group, name: on-call}]\n";
+    format!(
+        "  # Who gets in during an incident. Their writes are never refused, and are recorded.\n{}",
+        non_empty(&subjects).unwrap_or(example)
+    )
 }
 
 /// The entries of `rules` that say how Istio is installed.
@@ -122,7 +152,8 @@ fn parameters(draft: &Draft) -> String {
         return String::new();
     }
     let mut lines =
-        "    # How Istio is installed. `demarc doctor` says when that changes.\n".to_owned();
+        "  rules:\n    # How Istio is installed. `demarc doctor` says when that changes.\n"
+            .to_owned();
     for (rule, parameters) in &draft.parameters {
         let pairs = parameters
             .iter()
@@ -144,7 +175,8 @@ fn cases(draft: &Draft) -> String {
         &json!(format!("{}/istiod", draft.root)).to_string(),
         &draft.root,
     );
-    for namespace in draft.tenants.keys().take(3) {
+    let tenants = draft.tenants.values();
+    for namespace in tenants.filter_map(|it| it.namespaces.first()).take(3) {
         text += &case(
             &format!("{namespace} routes its own services"),
             &json!(format!("{namespace}/default")).to_string(),
@@ -196,21 +228,18 @@ fn authorities(draft: &Draft) -> String {
 
 fn tenants(draft: &Draft) -> String {
     let mut documents = String::new();
-    for (namespace, grants) in &draft.tenants {
-        documents += &tenant(draft, namespace, grants);
+    for (name, grants) in &draft.tenants {
+        documents += &tenant(draft, name, grants);
     }
     if draft.tenants.is_empty() {
-        let example = tenant(draft, "shop", &TenantDraft::default());
+        let mut shop = TenantDraft::default();
+        shop.namespaces.insert("shop".to_owned());
+        let example = tenant(draft, "shop", &shop);
         documents.extend(example.lines().map(|line| format!("# {line}\n")));
     }
-    let doubts: String = draft
-        .doubts
-        .iter()
-        .map(|doubt| format!("# To decide: {doubt}\n"))
-        .collect();
     format!(
         "# One Tenant for each team, with its namespaces and what it may serve and \
-         call.\n{doubts}{documents}"
+         call.\n{documents}"
     )
 }
 
@@ -240,7 +269,7 @@ fn host((host, paths): (&String, &BTreeSet<String>)) -> serde_json::Value {
     }
 }
 
-fn tenant(draft: &Draft, namespace: &str, tenant: &TenantDraft) -> String {
+fn tenant(draft: &Draft, name: &str, tenant: &TenantDraft) -> String {
     let gateways = tenant.gateways.iter().map(|name| json!(name));
     let ports = tenant
         .ports
@@ -261,13 +290,16 @@ fn tenant(draft: &Draft, namespace: &str, tenant: &TenantDraft) -> String {
             lists += &format!("  {key}: {}\n", list(grants));
         }
     }
-    if let Some(mib) = draft.budgets.max_mib(namespace) {
+    if tenant.shares_namespaces {
+        lists += "  ownNamespaces: shared\n";
+    }
+    if let Some(mib) = draft.budgets.max_mib(&tenant.namespaces) {
         lists += &format!("  rules:\n    isolation/cost: {{maxMiB: {mib}}}\n");
     }
     let spec = format!(
         "  namespaces: {}\n{}{lists}",
-        list([namespace]),
+        list(&tenant.namespaces),
         subjects(&tenant.users)
     );
-    document("Tenant", &draft.tenant_name(namespace), &spec)
+    document("Tenant", &draft.tenant_name(name), &spec)
 }

@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use crate::{Folder, assert_has, items};
+use crate::{Folder, assert_has, assert_lacks, items};
 
 #[test]
 fn a_blank_policy_passes_lint_and_only_records() {
@@ -67,4 +67,31 @@ fn writes_nothing_without_the_cluster_that_it_was_to_read() {
     let folder = Folder::new();
     folder.run("init draft --kubeconfig absent").exits(2);
     assert!(!folder.path("draft").exists());
+}
+
+#[test]
+fn asks_for_a_way_in_unless_it_is_given_one() {
+    let folder = Folder::new();
+    folder
+        .run("init asked")
+        .exits(0)
+        .prints("1. Who may get in");
+    let told = folder
+        .run("init told --break-glass on-call --break-glass oidc:sre")
+        .exits(0);
+    assert_lacks(&told.stdout, "To decide");
+    folder.run("lint --policy told").exits(0);
+    let text = std::fs::read_to_string(folder.path("told/mesh.yaml")).unwrap();
+    let mesh: serde_json::Value = serde_saphyr::from_str(&text).unwrap();
+    assert_eq!(mesh["spec"]["mode"], "audit");
+    assert_eq!(
+        mesh["spec"]["breakGlass"],
+        json!([{"kind": "Group", "name": "oidc:sre"}, {"kind": "Group", "name": "on-call"}])
+    );
+    for crowd in ["*", "system:authenticated", "system:serviceaccounts:shop"] {
+        folder
+            .run(&format!("init open --break-glass {crowd}"))
+            .exits(2)
+            .complains("name one group of people");
+    }
 }

@@ -256,12 +256,15 @@ fn names_each_allowed_caller_that_would_be_cut_off_and_drafts_its_dependency() {
 
     let folder = tempfile::tempdir().unwrap();
     let draft = folder.path().to_str().unwrap();
-    run(&format!(
+    let init = run(&format!(
         "init {draft} --cluster {}",
         cluster.kubeconfig_flag()
     ))
-    .exits(0)
-    .assert_says("add the API server's addresses to its `egress`");
+    .exits(0);
+    assert_has(
+        &init.stdout,
+        "add the API server's addresses to its `egress`",
+    );
     let tenants = fs::read_to_string(folder.path().join("tenants.yaml")).unwrap();
     for service in ["payments/api", "payments/db", "default/kubernetes"] {
         assert_has(&tenants, &format!("dependencies: [\"{service}\"]"));

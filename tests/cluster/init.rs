@@ -4,20 +4,22 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::harness::run;
+use crate::harness::{Writer, run};
 use crate::inventory::{self, INVENTORY, findings};
-use crate::objects::{merged, object, route};
-use crate::plant::plant;
-use crate::support::assert_has;
+use crate::objects::{deployment, merged, namespace, object, route, with_metadata};
+use crate::plant::{plant, plant_loop};
+use crate::support::{assert_has, assert_lacks};
 
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
 fn drafts_the_grants_that_the_cluster_uses() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().display();
-    run(&format!("init {path} --cluster {}", INVENTORY.auditor))
-        .exits(0)
-        .assert_says("shop.example.com is served from payments, shop");
+    let init = run(&format!("init {path} --cluster {}", INVENTORY.auditor)).exits(0);
+    assert_has(
+        &init.stdout,
+        "shop.example.com is served from payments, shop",
+    );
     assert_eq!(
         run(&format!("lint --policy {path} -o json"))
             .exits(0)
@@ -171,4 +173,104 @@ fn drafts_a_shared_waypoint_the_hosts_of_a_certificate_and_outside_endpoints() {
     assert_has(&tenants, r#"waypoints: ["istio-system/shared"]"#);
     assert_has(&tenants, "www.shop.example");
     assert_has(&tenants, r#"egress: ["192.0.2.7/32"]"#);
+}
+
+#[test]
+#[ignore = "needs a control plane: run `make test`"]
+fn drafts_a_tenant_for_each_label_and_none_for_what_only_the_platform_applies() {
+    let (cluster, folder) = (inventory::exclusive(), tempfile::tempdir().unwrap());
+    let labelled = |name, team| {
+        with_metadata(
+            namespace(name),
+            json!({"labels": {"toolkit.fluxcd.io/tenant": team}}),
+        )
+    };
+    let serving = |namespace, backend: &str| {
+        let http = json!([{"timeout": "5s", "route": [{"destination": {"host": backend}}]}]);
+        let spec = json!({"hosts": ["books.example.com"], "gateways": ["istio-system/public"], "http": http});
+        merged(route(namespace, "web"), json!({"spec": spec}))
+    };
+    plant(
+        &cluster,
+        [
+            labelled("books-web", "books"),
+            labelled("books-api", "books"),
+            labelled("new", "films"),
+            namespace("books"),
+            namespace("monitoring"),
+            namespace("logging"),
+            deployment("istio-system", "ingress"),
+            deployment("monitoring", "prometheus"),
+            deployment("logging", "loki"),
+            serving("books-web", "api.books-api.svc.cluster.local"),
+            serving("books-api", "prometheus.monitoring.svc.cluster.local"),
+        ],
+    );
+    plant_loop(
+        &cluster,
+        "fleet",
+        &[
+            "istio-system_ingress_apps_Deployment",
+            "monitoring_prometheus_apps_Deployment",
+            "logging_loki_apps_Deployment",
+            "_new__Namespace",
+            "_books-web__Namespace",
+        ],
+    );
+    plant_loop(
+        &cluster,
+        "books",
+        &[
+            "books-web_web_networking.istio.io_VirtualService",
+            "books-api_web_networking.istio.io_VirtualService",
+        ],
+    );
+    cluster
+        .kubectl(Writer::Admin)
+        .run("create clusterrolebinding sre --clusterrole=cluster-admin --group=sre --user=alice")
+        .assert_succeeded();
+    let path = folder.path().display();
+    let init = run(&format!("init {path} {}", cluster.kubeconfig_flag())).exits(0);
+    let lint = run(&format!("lint --policy {path} -o json")).exits(0);
+    assert_eq!(lint.report()["problems"], json!([]));
+
+    let text = ["mesh.yaml", "authorities.yaml", "tenants.yaml"]
+        .map(|name| fs::read_to_string(folder.path().join(name)).unwrap())
+        .concat();
+    let documents: Vec<Value> = serde_saphyr::from_multiple(&text).unwrap();
+    assert_eq!(
+        Vec::from_iter(documents.iter().map(|it| &it["metadata"]["name"])),
+        [
+            "mesh",
+            "platform",
+            "books",
+            "books.namespace",
+            "films",
+            "payments",
+            "shop"
+        ]
+    );
+    assert_eq!(
+        documents[0]["spec"]["platform"]["namespaces"],
+        json!(["istio-system", "monitoring"])
+    );
+    let books = &documents[2]["spec"];
+    assert_eq!(books["namespaces"], json!(["books-api", "books-web"]));
+    assert_eq!(books["subjects"][0]["name"], "books");
+    assert_eq!(books["hosts"], json!(["books.example.com"]));
+    assert_eq!(books["ownNamespaces"], "shared");
+    assert_eq!(books["dependencies"], json!(["monitoring/prometheus"]));
+
+    for question in [
+        "Only the platform applies logging, monitoring,",
+        r#"cluster admins of Group "sre", Group "system:masters", User "alice"."#,
+    ] {
+        assert_eq!(init.stdout.matches(question).count(), 1, "{init}");
+        assert_lacks(&init.stderr, question);
+        assert_lacks(&text, question);
+    }
+    assert_has(
+        &init.stdout,
+        &format!("demarc audit --policy {path} --enforce"),
+    );
 }

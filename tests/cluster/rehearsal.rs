@@ -80,7 +80,7 @@ fn serve(cluster: &mut Cluster, draft: &Path, mode: &str) {
     for file in fs::read_dir(draft).unwrap().flatten() {
         let text = fs::read_to_string(file.path())
             .unwrap()
-            .replace("{mode: audit}", &format!("{{mode: {mode}}}"));
+            .replace("mode: audit", &format!("mode: {mode}"));
         fs::write(
             Path::new(&cluster.demarc.policy).join(file.file_name()),
             text,
@@ -110,7 +110,7 @@ fn edit_file(path: &Path, change: impl Fn(String) -> String) {
     fs::write(path, after).unwrap();
 }
 
-fn check_draft(draft: &Path) {
+fn check_draft(draft: &Path, questions: &str) {
     let text = ["mesh.yaml", "authorities.yaml", "tenants.yaml"]
         .map(|it| fs::read_to_string(draft.join(it)).unwrap());
     let documents: Vec<Value> = serde_saphyr::from_multiple(&text.concat()).unwrap();
@@ -152,11 +152,8 @@ fn check_draft(draft: &Path) {
         spec("lab")["hosts"],
         json!([{"host": "api.example.com", "paths": ["/v1/lab"]}])
     );
-    assert_has(&text[2], "# To decide: training is no Tenant");
-    assert_has(
-        &text[2],
-        "would refuse system:serviceaccount:flux-system:shop on VirtualService shop/discovery",
-    );
+    assert_has(questions, "rights in every namespace: training/");
+    assert_has(questions, "VirtualService shop/discovery");
 }
 
 #[test]
@@ -172,8 +169,8 @@ fn what_enforce_refuses_is_what_the_rehearsal_named() {
     });
     let writes = scene::load(&cluster);
     let access = cluster.kubeconfig_flag();
-    run(&format!("init {} {HELM} {access}", draft.display())).exits(0);
-    check_draft(&draft);
+    let init = run(&format!("init {} {HELM} {access}", draft.display())).exits(0);
+    check_draft(&draft, &init.stdout);
 
     // Helm does not say who runs it, so its objects in the platform zone do not pass.
     let untold = rehearse(&cluster, &draft, "")
@@ -233,7 +230,7 @@ fn what_enforce_refuses_is_what_the_rehearsal_named() {
     // `diff` asks as the same writers, and so has no word on a Namespace's label, which the platform wrote.
     let [sound, forgetful] = [&sound, &draft].map(|it| {
         edit_file(&it.join("mesh.yaml"), |text| {
-            text.replace("{mode: audit}", "{mode: enforce}")
+            text.replace("mode: audit", "mode: enforce")
         });
         it.display()
     });
@@ -247,7 +244,7 @@ fn what_enforce_refuses_is_what_the_rehearsal_named() {
 
     // In warn mode, an apply that changes nothing already says so.
     edit_file(&draft.join("mesh.yaml"), |text| {
-        text.replace("{mode: enforce}", "{mode: audit}")
+        text.replace("mode: enforce", "mode: audit")
     });
     serve(&mut cluster, &draft, "warn");
     for name in ["Deployment istio-system/ingress", "Sidecar shop/default"] {

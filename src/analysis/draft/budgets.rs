@@ -1,6 +1,6 @@
 //! Each tenant's `maxMiB`, from what it makes other teams' proxies hold today.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::engine::DEFAULT_MAX_MIB;
 use crate::k8s::Resource;
@@ -22,8 +22,9 @@ impl Budgets {
     }
 
     /// A limit with a quarter to spare. `None` where the default leaves as much.
-    pub fn max_mib(&self, namespace: &str) -> Option<u64> {
-        let bytes = Estimate::of(self.0.get(namespace)?).bytes;
+    pub fn max_mib(&self, namespaces: &BTreeSet<String>) -> Option<u64> {
+        let relatives = namespaces.iter().filter_map(|it| self.0.get(it)).flatten();
+        let bytes = Estimate::of(relatives).bytes;
         Some(bytes.saturating_add(bytes / 4).div_ceil(1 << 20)).filter(|mib| *mib > DEFAULT_MAX_MIB)
     }
 }
@@ -47,7 +48,7 @@ mod tests {
             }
         }
         assert_eq!(
-            ["small", "large", "empty"].map(|it| budgets.max_mib(it)),
+            ["small", "large", "empty"].map(|it| budgets.max_mib(&[it.to_owned()].into())),
             [None, Some(37), None]
         );
     }

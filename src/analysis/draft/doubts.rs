@@ -13,6 +13,14 @@ use crate::k8s::Kind;
 use crate::policy::Policy;
 use crate::text::{counted, listed, one_line};
 
+/// The writes that one rule refuses for one field.
+#[derive(Default)]
+struct Refusals {
+    writers: BTreeSet<String>,
+    objects: BTreeSet<String>,
+    example: String,
+}
+
 impl Draft {
     /// Adds a doubt for each thing that `policy`, which is this draft's, would refuse if enforced.
     pub async fn rehearse(
@@ -21,7 +29,8 @@ impl Draft {
         cluster: ClusterInventory,
         writers: &Writers,
     ) -> anyhow::Result<()> {
-        engine::enforce(&mut policy, |_| true);
+        // This lifts the Mesh's `mode`, and leaves advisory rules as they are.
+        engine::enforce(&mut policy, |_| false);
         let report = audit::run(
             &Audience::everyone(&policy),
             None,
@@ -36,8 +45,8 @@ impl Draft {
                 error.message
             );
         }
-        // By rule, writer and field: the first finding, and the objects.
-        let mut refused: BTreeMap<_, (String, BTreeSet<String>)> = BTreeMap::new();
+        // By rule and field.
+        let mut refused: BTreeMap<_, Refusals> = BTreeMap::new();
         let mut untold: BTreeMap<&str, usize> = BTreeMap::new();
         for verdict in &report.verdicts {
             for located in verdict
@@ -51,23 +60,22 @@ impl Draft {
                     *untold.entry(writer).or_default() += 1;
                     continue;
                 }
-                let group = refused.entry((
-                    finding.rule,
-                    writer,
-                    finding.path.to_string().replace(char::is_numeric, ""),
-                ));
-                group
-                    .or_insert_with(|| (format!("In {}: {finding}", verdict.id), BTreeSet::new()))
-                    .1
-                    .insert(verdict.id.to_string());
+                let field = finding.path.to_string().replace(char::is_numeric, "");
+                let group = refused.entry((finding.rule, field)).or_default();
+                if group.objects.is_empty() {
+                    group.example = format!("In {}: {finding}", verdict.id);
+                }
+                group.objects.insert(verdict.id.to_string());
+                group.writers.insert(writer.to_owned());
             }
         }
-        for ((_, writer, _), (first, objects)) in refused {
-            let doubt = format!(
-                "`enforce` would refuse {writer} on {}. {first}",
-                listed(objects)
-            );
-            self.doubts.insert(one_line(&doubt).into_owned());
+        for group in refused.into_values() {
+            self.doubts.insert(format!(
+                "`enforce` would refuse {} on {}. {}",
+                listed(group.writers),
+                listed(group.objects),
+                group.example
+            ));
         }
         if !untold.is_empty() {
             let keys = listed(
@@ -79,25 +87,32 @@ impl Draft {
                 `subjects`.";
             self.doubts.insert(
                 one_line(&format!(
-                    "the cluster does not say who is behind {keys}. {cure}"
+                    "The cluster does not say who is behind {keys}. {cure}"
                 ))
                 .into_owned(),
             );
         }
-        for (namespace, tenant) in &self.tenants {
-            let is_read = |kind: &&String| {
-                RULES
-                    .iter()
-                    .any(|rule| rule.spec.kinds.contains(&Kind::parse(kind)))
-            };
-            for kind in tenant.kinds.iter().filter(|kind| !is_read(kind)) {
-                let risk = "No rule reads that kind, so the tenant can write anything into one.";
-                self.doubts.insert(format!(
-                    "{namespace} is granted {kind}, since it has one. {risk}"
-                ));
-            }
-        }
+        self.doubt_unread_kinds();
         self.offers = report.offers;
         Ok(())
+    }
+
+    fn doubt_unread_kinds(&mut self) {
+        let mut grantees: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+        for (name, tenant) in &self.tenants {
+            for kind in &tenant.kinds {
+                let parsed = Kind::parse(kind);
+                if !RULES.iter().any(|rule| rule.spec.kinds.contains(&parsed)) {
+                    grantees.entry(kind).or_default().push(name);
+                }
+            }
+        }
+        for (kind, names) in grantees {
+            self.doubts.insert(format!(
+                "{kind} is granted to {}, for the objects that are there. No rule reads that \
+                 kind, so a tenant can write anything into one.",
+                listed(names)
+            ));
+        }
     }
 }

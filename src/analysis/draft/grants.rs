@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::Draft;
+use super::groups::TENANT_LABEL;
 use super::hosts::segments;
 use crate::analysis::writers::Writers;
 use crate::k8s::names::namespaced;
@@ -11,6 +12,7 @@ use crate::mesh::gateway_api::{self, Reference};
 use crate::mesh::path_match::PathMatch;
 use crate::mesh::{Host, ingress, pod, route, virtual_service, waypoint};
 use crate::policy::{self, Steering};
+use crate::text::non_empty;
 
 /// How an object uses a host.
 #[derive(Clone, Copy, PartialEq)]
@@ -114,7 +116,11 @@ impl Draft {
         if name.starts_with("istio-") || *name == self.root {
             self.platform_namespaces.insert(name.clone());
         } else if !name.starts_with("kube-") {
-            self.tenants.entry(name.clone()).or_default();
+            let tenant = self.tenants.entry(name.clone()).or_default();
+            tenant.namespaces.insert(name.clone());
+        }
+        if let Some(label) = namespace.root().label(TENANT_LABEL).and_then(non_empty) {
+            self.labels.insert(name.clone(), label.to_owned());
         }
         if namespace.root().label("istio.io/rev") == Some("default") {
             self.enrollment

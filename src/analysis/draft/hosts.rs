@@ -29,7 +29,7 @@ impl Draft {
     pub(super) fn settle_hosts(&mut self) {
         let mut servers: BTreeMap<String, BTreeMap<String, BTreeSet<Vec<String>>>> =
             BTreeMap::new();
-        for (namespace, tenant) in &mut self.tenants {
+        for (name, tenant) in &mut self.tenants {
             tenant.egress.extend(
                 tenant
                     .routed
@@ -38,34 +38,31 @@ impl Draft {
                     .cloned(),
             );
             for (host, paths) in std::mem::take(&mut tenant.served) {
-                servers
-                    .entry(host)
-                    .or_default()
-                    .insert(namespace.clone(), paths);
+                servers.entry(host).or_default().insert(name.clone(), paths);
             }
         }
-        for (host, by_namespace) in servers {
+        for (host, by_tenant) in servers {
             // `*` is every host that nobody has, so nobody gets all of it.
-            let is_shared = by_namespace.len() > 1 || host == "*";
-            let shares = Vec::from_iter(by_namespace.keys().map(|namespace| {
+            let is_shared = by_tenant.len() > 1 || host == "*";
+            let shares = Vec::from_iter(by_tenant.keys().map(|name| {
                 (
-                    namespace,
+                    name,
                     if is_shared {
-                        share(namespace, &by_namespace)
+                        share(name, &by_tenant)
                     } else {
                         Some(BTreeSet::new())
                     },
                 )
             }));
             if host != "*" && shares.iter().any(|(_, paths)| paths.is_none()) {
-                let names = listed(by_namespace.keys());
+                let names = listed(by_tenant.keys());
                 let cure = "Grant it to one, divide it by `paths`, or make them one Tenant.";
                 self.doubts
                     .insert(format!("{host} is served from {names}. {cure}"));
                 continue;
             }
-            for (namespace, paths) in shares {
-                if let Some((tenant, paths)) = self.tenants.get_mut(namespace).zip(paths) {
+            for (name, paths) in shares {
+                if let Some((tenant, paths)) = self.tenants.get_mut(name).zip(paths) {
                     tenant.hosts.insert(host.clone(), paths);
                 }
             }
@@ -73,29 +70,22 @@ impl Draft {
     }
 }
 
-/// Paths that hold all of a namespace's matches and none of another's. Each ends at the namespace's
+/// Paths that hold all of a tenant's matches and none of another's. Each ends at the tenant's
 /// name, where it has that, and is otherwise as short as can be.
-fn share(
-    namespace: &str,
-    all: &BTreeMap<String, BTreeSet<Vec<String>>>,
-) -> Option<BTreeSet<String>> {
+fn share(name: &str, all: &BTreeMap<String, BTreeSet<Vec<String>>>) -> Option<BTreeSet<String>> {
     let others = || {
         all.iter()
-            .filter(|(other, _)| *other != namespace)
+            .filter(|(other, _)| *other != name)
             .flat_map(|(_, paths)| paths)
     };
     let path = |own: &Vec<String>| {
         let common =
             |other: &Vec<String>| own.iter().zip(other).take_while(|(a, b)| a == b).count();
-        let named = own.iter().position(|segment| segment == namespace);
+        let named = own.iter().position(|segment| segment == name);
         let last = others().map(common).chain(named).max().unwrap_or(0);
         Some(format!("/{}", own.get(..=last)?.join("/")))
     };
-    let paths: BTreeSet<String> = all
-        .get(namespace)?
-        .iter()
-        .map(path)
-        .collect::<Option<_>>()?;
+    let paths: BTreeSet<String> = all.get(name)?.iter().map(path).collect::<Option<_>>()?;
     let is_outermost = |path: &&String| {
         !paths
             .iter()

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Draft, Footprint, PLATFORM};
+use super::{Draft, Footprint, PLATFORM, TenantDraft};
 use crate::analysis::writers::Writers;
 use crate::gitops;
 use crate::k8s::names::service_account;
@@ -49,6 +49,9 @@ impl Draft {
             {
                 tenant.authored.insert((kind.to_string(), user.clone()));
             }
+            if user.is_none() && writer.is_author() && kind != kinds::NAMESPACE {
+                self.of_untold.insert(namespace.clone());
+            }
             if let Some(footprint) = user.map(|user| self.footprints.entry(user).or_default()) {
                 footprint.namespaces.insert(namespace.clone());
                 if writer.is_author() && (kind.is_mesh() || PLATFORM_WORKLOADS.contains(&kind)) {
@@ -93,14 +96,19 @@ impl Draft {
             homes.extend(gitops::TOOLS.iter().filter_map(|tool| tool.namespace));
             homes.extend(writers.loop_users.argo_namespace.as_deref());
         }
+        let mut operators = Vec::new();
         for (namespace, name) in others.filter_map(service_account) {
             if self.tenants.contains_key(namespace) && homes.insert(namespace) {
-                self.doubts.insert(format!(
-                    "{namespace} is no Tenant, since its account {name} runs with rights in every \
-                     namespace. If a team works there, move that operator out or narrow its \
-                     rights, and add the Tenant."
-                ));
+                operators.push(format!("{namespace}/{name}"));
             }
+        }
+        if !operators.is_empty() {
+            self.doubts.insert(format!(
+                "No Tenant is drafted where an account runs with rights in every namespace: {}. \
+                 If a team works there, move that operator out or narrow its rights, and add \
+                 the Tenant.",
+                listed(operators)
+            ));
         }
         for home in homes {
             if self.tenants.remove(home).is_some() && self.with_mesh_objects.contains(home) {
@@ -112,14 +120,13 @@ impl Draft {
                 .tenants
                 .get("default")
                 .is_some_and(|it| !it.served.is_empty() || !it.egress.is_empty());
-        if !is_used {
+        if !is_used && !self.labels.contains_key("default") {
             self.tenants.remove("default");
         }
     }
 
-    /// A user that keeps to one tenant's namespace is that tenant's, and one that writes in the
-    /// platform zone is the platform's. Any other is an Authority of its own.
-    pub(super) fn settle_teams(&mut self, writers: &Writers) {
+    /// Adds each loop's inventory to its user's footprint.
+    pub(super) fn add_loops(&mut self, writers: &Writers) {
         let mut unnamed = Vec::new();
         for one in writers.loops.all.iter().filter(|one| !one.may_be_elsewhere) {
             let user = writers.loop_users.by_loop.get(&one.label);
@@ -144,32 +151,47 @@ impl Draft {
                 "have no service account of their own, so their writes cannot be told apart.";
             self.doubts.insert(format!("{} {doubt}", listed(unnamed)));
         }
-        for (
-            user,
-            Footprint {
-                namespaces,
-                guarded,
-            },
-        ) in std::mem::take(&mut self.footprints)
-        {
-            let account = service_account(&user);
-            let own = account
-                .map(|(namespace, _)| namespace)
-                .filter(|it| self.tenants.contains_key(*it));
-            let only = namespaces
-                .first()
-                .filter(|_| namespaces.len() == 1 && !is_of_controller(&user, writers));
-            if let Some(tenant) = own
-                .or(only.map(String::as_str))
-                .and_then(|it| self.tenants.get_mut(it))
+    }
+
+    /// Whether the user writes what only the platform may, or is a GitOps controller's own.
+    pub(super) fn is_platforms(
+        &self,
+        user: &str,
+        footprint: &Footprint,
+        writers: &Writers,
+    ) -> bool {
+        let mut guarded = footprint.guarded.iter();
+        guarded.any(|it| it.is_empty() || self.platform_namespaces.contains(it))
+            || is_of_controller(user, writers)
+    }
+
+    /// The tenant whose namespaces hold the user's account, or else all that it writes.
+    fn tenant_of(&mut self, user: &str, footprint: &Footprint) -> Option<&mut TenantDraft> {
+        let home = service_account(user).map(|(namespace, _)| namespace);
+        let is_home = |tenant: &TenantDraft| home.is_some_and(|it| tenant.namespaces.contains(it));
+        let has_home = self.tenants.values().any(is_home);
+        let written = &footprint.namespaces;
+        self.tenants.values_mut().find(|tenant| {
+            if has_home {
+                is_home(tenant)
+            } else {
+                !written.is_empty() && written.is_subset(&tenant.namespaces)
+            }
+        })
+    }
+
+    /// A user that keeps to one tenant's namespaces is that tenant's, and one that writes in the
+    /// platform zone is the platform's. Any other is an Authority of its own.
+    pub(super) fn settle_teams(&mut self, writers: &Writers) {
+        for (user, footprint) in std::mem::take(&mut self.footprints) {
+            if !is_of_controller(&user, writers)
+                && let Some(tenant) = self.tenant_of(&user, &footprint)
             {
                 tenant.users.insert(user);
                 continue;
             }
-            let is_platforms = guarded
-                .iter()
-                .any(|it| it.is_empty() || self.platform_namespaces.contains(it))
-                || is_of_controller(&user, writers);
+            let is_platforms = self.is_platforms(&user, &footprint, writers);
+            let account = service_account(&user);
             let name = account
                 .map_or(user.as_str(), |(_, name)| name)
                 .to_lowercase();
