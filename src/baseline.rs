@@ -15,6 +15,7 @@ pub mod quota;
 mod scope;
 pub mod survey;
 
+pub use self::access::ROLE_NAME;
 pub use self::manifest::{Manifest, NAME, Part, SIDECARS_NAME, WAYPOINT};
 pub use self::network::{has_address_grant, has_name_grant, may_call_anywhere};
 pub use self::plan::{Modes, Plan};

@@ -1,5 +1,6 @@
 //! What is valid in a policy, but probably not meant.
 
+mod leftovers;
 mod overlaps;
 mod takeovers;
 
@@ -29,6 +30,7 @@ pub fn advice(
         .collect();
     advice.extend(double_roles(policy));
     advice.extend(idle_grants(policy));
+    advice.extend(leftovers::leftovers(policy));
     advice.extend(takeovers::takeovers(policy));
     advice.extend(expiries(policy, now).chain(resets(policy)));
     advice
@@ -133,7 +135,7 @@ fn idle_grants(policy: &Policy) -> Vec<Diagnostic> {
             if matches!(policy.zone(namespace), Zone::Unassigned) && !is_api_server {
                 warn(format!(
                     "its dependency {namespace}/{service} is in a namespace of no zone. Is it \
-                     spelt right?"
+                     spelt right, or has its Tenant left?"
                 ));
             }
         }

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::Timestamp;
 use serde_json::Value;
 
-use crate::baseline::{Manifest, Modes, Plan};
+use crate::baseline::{Manifest, Modes, Plan, ROLE_NAME};
 use crate::engine::{self, Action, Finding, Request, Revision, Writer};
 use crate::inventory::ClusterInventory;
 use crate::k8s::{ObjectId, kinds};
@@ -22,14 +22,18 @@ pub struct Share {
     pub notes: Vec<String>,
 }
 
-pub fn share(plan: &Plan<'_>, team: &Team) -> Share {
+/// `without` has the tenant namespaces that get no object.
+pub fn share(plan: &Plan<'_>, team: &Team, without: &BTreeSet<&str>) -> Share {
     let policy = plan.policy;
     let mut objects = Vec::new();
     let mut notes = Vec::new();
     let mut of_others: BTreeMap<&str, Vec<ObjectId>> = BTreeMap::new();
     let mut bound = BTreeSet::new();
     for manifest in plan.manifests() {
-        if manifest.id.kind() == kinds::ROLE_BINDING {
+        if without.contains(manifest.id.namespace.as_str()) {
+            continue;
+        }
+        if manifest.id.kind() == kinds::ROLE_BINDING && manifest.id.name == ROLE_NAME {
             bound.insert(manifest.id.namespace.clone());
         }
         let applier = applier(policy, &manifest).unwrap_or_else(|refusal| {
@@ -54,7 +58,7 @@ pub fn share(plan: &Plan<'_>, team: &Team) -> Share {
     let unbound = plan
         .scopes
         .values()
-        .filter(|it| !bound.contains(it.namespace));
+        .filter(|it| !bound.contains(it.namespace) && !without.contains(it.namespace));
     let unbound = BTreeSet::from_iter(unbound.map(|scope| &scope.team.name));
     if !unbound.is_empty() {
         notes.push(format!(

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
-use super::manifest::{Manifest, Part};
+use super::manifest::{Manifest, PRUNE_NAME, Part};
 use super::quota;
 use super::scope::Scope;
 use crate::k8s::Kind;
@@ -41,21 +41,34 @@ const WRITTEN: [&str; 17] = [
 const READ: [&str; 3] = ["Event", "Pod", "ReplicaSet.apps"];
 
 const READ_VERBS: &[&str] = &["get", "list", "watch"];
+const PRUNE_VERBS: &[&str] = &["get", "list", "watch", "delete"];
 const WRITE_VERBS: &[&str] = &[
     "get", "list", "watch", "create", "update", "patch", "delete",
 ];
 
-pub fn role(scope: &Scope<'_>) -> Manifest {
+pub fn manifests(scope: &Scope<'_>) -> Vec<Manifest> {
+    let accounts = accounts(scope);
+    let mut all = vec![role(scope, ROLE_NAME, WRITE_VERBS)];
+    if !accounts.is_empty() {
+        all.push(binding(scope, ROLE_NAME, &accounts));
+    }
+    all.push(role(scope, PRUNE_NAME, PRUNE_VERBS));
+    // This binding is never pruned, so only an empty one takes the right from a former account.
+    all.push(binding(scope, PRUNE_NAME, &accounts));
+    all
+}
+
+fn role(scope: &Scope<'_>, name: &str, verbs: &[&str]) -> Manifest {
     let of_operators = scope.policy.integrations.kinds();
     let written = WRITTEN
         .into_iter()
         .map(Kind::parse)
         .chain(quota::counted(scope))
         .chain(of_operators.filter(|kind| !kind.is_known() && !kind.is_cluster_scoped()));
-    let mut all = rules(written, WRITE_VERBS);
+    let mut all = rules(written, verbs);
     all.extend(rules(READ.into_iter().map(Kind::parse), READ_VERBS));
     let body = json!({"rules": all});
-    Manifest::new(Part::Access, ROLE, scope.namespace, ROLE_NAME, body)
+    Manifest::new(Part::Access, ROLE, scope.namespace, name, body)
 }
 
 /// One rule for each API group.
@@ -70,9 +83,9 @@ fn rules<'k>(kinds: impl Iterator<Item = Kind<'k>>, verbs: &[&str]) -> Vec<Value
         .collect()
 }
 
-/// Binds the Role to the service accounts that the Tenant's `subjects` name, if there are any. RBAC
-/// has no globs, and users and groups are people rather than loops.
-pub fn binding(scope: &Scope<'_>) -> Option<Manifest> {
+/// The service accounts that the Tenant's `subjects` name. RBAC has no globs, and users and groups
+/// are people rather than loops.
+fn accounts<'p>(scope: &Scope<'p>) -> BTreeSet<(&'p str, &'p str)> {
     let mut accounts = BTreeSet::new();
     for (subject, team) in &scope.policy.members.all {
         if let Subject::User(user) = subject
@@ -82,22 +95,16 @@ pub fn binding(scope: &Scope<'_>) -> Option<Manifest> {
             accounts.extend(service_account(user.as_str()));
         }
     }
-    if accounts.is_empty() {
-        return None;
-    }
-    let subjects = accounts.into_iter().map(
+    accounts
+}
+
+fn binding(scope: &Scope<'_>, name: &str, accounts: &BTreeSet<(&str, &str)>) -> Manifest {
+    let subjects = accounts.iter().map(
         |(namespace, name)| json!({"kind": "ServiceAccount", "namespace": namespace, "name": name}),
     );
     let body = json!({
-        "roleRef": {"apiGroup": ROLE.group, "kind": ROLE.name, "name": ROLE_NAME},
+        "roleRef": {"apiGroup": ROLE.group, "kind": ROLE.name, "name": name},
         "subjects": Vec::from_iter(subjects),
     });
-    let namespace = scope.namespace;
-    Some(Manifest::new(
-        Part::Access,
-        ROLE_BINDING,
-        namespace,
-        ROLE_NAME,
-        body,
-    ))
+    Manifest::new(Part::Access, ROLE_BINDING, scope.namespace, name, body)
 }

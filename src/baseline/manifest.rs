@@ -10,6 +10,9 @@ pub const NAME: &str = "demarc-baseline";
 pub const SIDECARS_NAME: &str = "demarc-baseline-sidecars";
 /// The name of the egress waypoint, and the start of the name of each object that goes with it.
 pub const WAYPOINT: &str = "demarc-egress";
+/// The name of the Role and RoleBinding that only delete. They outlast the Tenant, so that its loop
+/// can still prune, and go with the Namespace.
+pub(super) const PRUNE_NAME: &str = "demarc-tenant-prune";
 /// The label whose value is an object's [`Part`].
 const LABEL: &str = "demarc.dev/baseline";
 
@@ -76,6 +79,14 @@ impl Manifest {
                 "labels": {LABEL: <&str>::from(self.part)},
             },
         });
+        if self.id.name == PRUNE_NAME {
+            let kept = json!({
+                "kustomize.toolkit.fluxcd.io/prune": "disabled",
+                "argocd.argoproj.io/sync-options": "Prune=false",
+                "argocd.argoproj.io/compare-options": "IgnoreExtraneous",
+            });
+            json_patch::merge(&mut object, &json!({"metadata": {"annotations": kept}}));
+        }
         json_patch::merge(&mut object, &self.body);
         object
     }

@@ -19,8 +19,7 @@ impl Plan<'_> {
                 all.extend(network::for_sidecars(self, scope));
             }
             all.push(quota::quota(scope));
-            all.push(access::role(scope));
-            all.extend(access::binding(scope));
+            all.extend(access::manifests(scope));
         }
         all
     }

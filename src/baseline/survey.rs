@@ -15,7 +15,7 @@ pub use self::egress::{Egress, Entry};
 pub use self::rights::{Binding, Grantee, Right, Rights};
 pub use self::workloads::Workloads;
 use super::istiod::Setting;
-use super::manifest::is_baselines;
+use super::manifest::{PRUNE_NAME, is_baselines};
 use super::plan::{Modes, Plan};
 use crate::k8s::kinds::{self, Kind};
 use crate::k8s::{Node, ObjectId, Resource};
@@ -149,8 +149,14 @@ impl Survey {
     }
 
     fn add_access(&mut self, id: &ObjectId, object: Node<'_>, fields: &[&'static str]) {
-        if id.name == super::access::ROLE_NAME {
-            let body = fields.iter().map(|key| (*key, object.peek(key).to_json()));
+        if !id.namespace.is_empty()
+            && [super::access::ROLE_NAME, PRUNE_NAME].contains(&id.name.as_str())
+        {
+            // The API server drops an empty list.
+            let body = fields.iter().map(|key| match object.peek(key).to_json() {
+                Value::Null => (*key, json!([])),
+                value => (*key, value),
+            });
             self.bodies.insert(id.clone(), body.collect());
         }
     }

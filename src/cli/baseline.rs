@@ -1,14 +1,16 @@
 //! `demarc baseline`.
 
-use anyhow::Context;
+use std::collections::BTreeSet;
+
+use anyhow::{Context, ensure};
 use clap::ValueEnum;
 
 use super::prelude::*;
 use crate::analysis::baseline::{namespaces, share};
 use crate::baseline::{Modes, Plan, istiod};
 use crate::engine;
-use crate::policy::{Policy, Team};
-use crate::text::{quoted, suggestion};
+use crate::policy::{Policy, Team, Zone};
+use crate::text::{listed, quoted, suggestion};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -20,9 +22,12 @@ pub struct Args {
     /// What to print
     #[arg(long, short, value_name = "FORMAT", default_value = "manifests")]
     output: Output,
-    /// Add the cluster's namespaces that only a glob matches, and take each one's mode from its labels
+    /// Add the cluster's namespaces that only a glob matches, leave out those that it lacks, and take each one's mode from its labels
     #[arg(long)]
     cluster: bool,
+    /// Leave out a tenant namespace that is about to be deleted. Repeatable
+    #[arg(long, value_name = "NS")]
+    without: Vec<String>,
     /// Print the objects that Claims leave to this Authority. Default: the platform's
     #[arg(long, value_name = "NAME")]
     authority: Option<String>,
@@ -47,14 +52,19 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
         None => policy.platform(),
     };
     let mut existing = Modes::new();
-    if args.cluster || args.access.is_given() {
+    let has_cluster = args.cluster || args.access.is_given();
+    if has_cluster {
         existing = block_on(async { namespaces(&args.access.inventory().await?).await })?;
     }
     let plan = Plan::new(&policy, &existing);
     let documents = match args.output {
         Output::IstioValues => vec![istiod::helm_values(&plan)],
         Output::Manifests => {
-            let share = share(&plan, team);
+            let mut without = leaving(&plan, &args.without)?;
+            if has_cluster {
+                without.extend(absent(&plan, &existing));
+            }
+            let share = share(&plan, team, &without);
             for text in &share.notes {
                 note(&format!("note: {text}"));
             }
@@ -63,6 +73,34 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
     };
     print(&output::json::yaml_stream(documents.into_iter())?)?;
     Ok(Exit::Clean)
+}
+
+/// The namespaces of `--without`, each of which must be a tenant's.
+fn leaving<'a>(plan: &Plan<'_>, names: &'a [String]) -> anyhow::Result<BTreeSet<&'a str>> {
+    for name in names {
+        ensure!(
+            matches!(plan.policy.zone(name), Zone::Tenant(..)),
+            "--without {}: no Tenant has that namespace. {}",
+            quoted(name),
+            suggestion(name, plan.scopes.keys().copied())
+        );
+    }
+    Ok(names.iter().map(String::as_str).collect())
+}
+
+/// The tenant namespaces that the cluster lacks. One object for such a namespace would stop the
+/// whole loop that applies the baseline.
+fn absent<'p>(plan: &Plan<'p>, existing: &Modes) -> Vec<&'p str> {
+    let all = plan.scopes.keys().copied();
+    let absent = Vec::from_iter(all.filter(|name| !existing.contains_key(*name)));
+    if !absent.is_empty() {
+        note(&format!(
+            "note: nothing is printed for {}, which the cluster lacks. Print the baseline again \
+             when you create a namespace.",
+            listed(&absent)
+        ));
+    }
+    absent
 }
 
 fn authority<'p>(policy: &'p Policy, name: &str) -> anyhow::Result<&'p Team> {

@@ -56,6 +56,8 @@ pub static RULES: &[&Rule] = &[
     &baseline::differs::RULE,
     &baseline::cut_off::RULE,
     &baseline::rbac::RULE,
+    &zone::leftover::RULE,
+    &zone::outside::RULE,
     &provenance::orphan::RULE,
     &ownership::unset::RULE,
     &ownership::abandoned::RULE,
@@ -79,6 +81,9 @@ pub(super) fn enabled<'a>(
 }
 
 pub(super) mod zone {
+    mod departure;
+    pub mod leftover;
+    pub mod outside;
     pub mod platform;
     pub mod tenant;
     pub mod unassigned;

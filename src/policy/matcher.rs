@@ -69,6 +69,14 @@ impl Matcher {
         }
     }
 
+    /// The globs of the namespaces that it is kept to. With none, it matches in all.
+    pub fn only_namespaces(&self) -> &[Glob] {
+        match self.kinds.as_slice() {
+            [kind] => self.namespaces_for(Kind::parse(kind)),
+            _ => &self.namespaces,
+        }
+    }
+
     /// Whether all but the selector holds.
     pub fn names(&self, target: ObjectRef<'_>) -> bool {
         let any = |globs: &[Glob], name: Option<&str>| {

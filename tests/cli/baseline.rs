@@ -156,7 +156,10 @@ fn the_role_is_bound_to_named_accounts_and_has_no_way_round_a_review() {
         find(&objects, "RoleBinding", "shop-jobs")["subjects"],
         json!([{"kind": "ServiceAccount", "namespace": "flux-system", "name": "shop"}])
     );
-    assert!(find(&objects, "RoleBinding", "payments").is_null());
+    assert_eq!(
+        find(&objects, "RoleBinding", "payments")["subjects"],
+        json!([])
+    );
     folder
         .run("baseline --policy policy")
         .complains("no RoleBinding is made for 123, payments.");

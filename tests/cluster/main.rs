@@ -28,6 +28,7 @@ mod installation;
 mod manifests;
 mod map;
 mod minimal;
+mod offboarding;
 mod outage;
 mod proxy;
 mod reach;

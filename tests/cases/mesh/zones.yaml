@@ -188,6 +188,32 @@ cases:
   old: {spec: *plain}
   delete: true
   deny: [zone/unassigned]
+- name: the loop of a tenant that has left prunes its route
+  as: scratch/flux
+  in: scratch
+  old: &pruned
+    metadata:
+      labels: {kustomize.toolkit.fluxcd.io/name: apps, kustomize.toolkit.fluxcd.io/namespace: scratch}
+    spec: *plain
+  delete: true
+- name: that loop may not change the route
+  as: scratch/flux
+  in: scratch
+  old: *pruned
+  change: {spec: {hosts: [api]}}
+  deny: [zone/unassigned]
+- name: a tenant may not prune it
+  as: books/ci
+  in: scratch
+  old: *pruned
+  delete: true
+  deny: [zone/unassigned]
+- name: the loop of another tenant that has left may not prune it
+  as: attic/flux
+  in: scratch
+  old: *pruned
+  delete: true
+  deny: [zone/unassigned]
 - name: a tenant's mesh kind in no zone is reported as unassigned
   as: books/ci
   in: books-private

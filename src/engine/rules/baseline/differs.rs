@@ -3,7 +3,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 
 use crate::baseline::survey::Sidecar;
-use crate::baseline::{Manifest, Part, Plan, SIDECARS_NAME, Survey, istiod};
+use crate::baseline::{Manifest, Part, Plan, ROLE_NAME, SIDECARS_NAME, Survey, istiod};
 use crate::engine::prelude::*;
 
 pub static RULE: Rule = Rule {
@@ -92,7 +92,9 @@ fn objects(plan: &Plan<'_>, survey: &Survey) -> Vec<(ObjectId, String)> {
         if !is_there {
             let kind = id.kind().name;
             // These kinds come several to a namespace.
-            let is_named = wanted.part == Part::Egress || id.name == SIDECARS_NAME;
+            let is_named = wanted.part == Part::Egress
+                || id.name == SIDECARS_NAME
+                || (wanted.part == Part::Access && id.name != ROLE_NAME);
             let lacking = if is_named {
                 format!("{kind} {}", id.name)
             } else {

@@ -3,6 +3,7 @@ use std::collections::HashMap;
 use crate::engine::prelude::*;
 use crate::engine::rules::baseline::{cut_off, differs, missing, rbac};
 use crate::engine::rules::provenance::orphan;
+use crate::engine::rules::zone::{leftover, outside};
 
 pub static RULE: Rule = Rule {
     spec: RuleSpec {
@@ -21,7 +22,9 @@ used.
 };
 
 /// The rules beside those of content whose findings an audit shows.
-const AUDITED: [&Rule; 5] = [
+const AUDITED: [&Rule; 7] = [
+    &leftover::RULE,
+    &outside::RULE,
     &missing::RULE,
     &differs::RULE,
     &cut_off::RULE,

@@ -1,5 +1,6 @@
 use std::collections::HashSet;
 
+use super::departure;
 use crate::engine::modes::has_ambient_mode;
 use crate::engine::ownership::claims::walk::ClaimConflict;
 use crate::engine::prelude::*;
@@ -21,7 +22,8 @@ Refuses anyone but the platform authority who writes:
 - in a platform namespace: a mesh kind, Deployment, DaemonSet or Service, or the ConfigMap `istio` or `istio-*`;
 - in the root namespace: a ConfigMap with the label `gateway.istio.io/defaults-for-class`, which patches every gateway
   of that class;
-- anywhere: a platform-only kind, unless that namespace's Tenant lists it under `kinds`;
+- anywhere: a platform-only kind, unless that namespace's Tenant lists it under `kinds`, or a loop
+  [deletes its own](#zoneunassigned) in a namespace of no zone;
 - on a Namespace of either zone: the labels `istio-injection`, `istio.io/rev`, `istio.io/dataplane-mode`,
   `istio.io/use-waypoint*`, `istio.io/ingress-use-waypoint` and `topology.istio.io/network`, except to create a tenant
   Namespace with one of the Mesh's `enrollment` sets, to which it may add `istio.io/ingress-use-waypoint: "true"`;
@@ -51,7 +53,11 @@ pub fn exempts(review: &Review<'_>, claim: &Claim) -> bool {
     match claim.zone {
         Some(_) if review.identity.role == Role::Autoscaler => true,
         Some(ZonePart::MeshLabels) => is_enrollment(review),
-        Some(ZonePart::PlatformOnlyKind) => is_own_waypoint(review),
+        Some(ZonePart::PlatformOnlyKind) => {
+            is_own_waypoint(review)
+                || departure::is_pruning(review)
+                || departure::is_finalizing(review)
+        }
         Some(ZonePart::Installation) => {
             claim.objects.selector.is_empty() && is_remote_istiod(review)
         }

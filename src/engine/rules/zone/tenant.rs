@@ -1,3 +1,4 @@
+use super::departure;
 use crate::engine::prelude::*;
 
 pub static RULE: Rule = Rule {
@@ -11,7 +12,8 @@ pub static RULE: Rule = Rule {
 Refuses a writer that acts as at least one tenant and no Authority, and writes in a namespace of none of its tenants.
 Every service account of a tenant's namespace acts as that tenant.
 
-It holds however wide the writer's RBAC is, for the kinds that demarc is registered for.
+It holds however wide the writer's RBAC is, for the kinds that demarc is registered for. In a namespace that has left the
+tenant and is in no zone, its loop may still [delete what it applied](#zoneunassigned).
 "#,
     check: Check::Writer(check),
 };
@@ -25,6 +27,9 @@ fn check(review: &Review<'_>) -> Option<String> {
     };
     let is_home = matches!(review.zone, Zone::Tenant(team, _) if teams.contains(&team.id));
     if namespace.is_empty() || is_home || teams.is_empty() || tenants().count() < teams.len() {
+        return None;
+    }
+    if departure::is_pruning(review) {
         return None;
     }
     let platform = review.policy.platform();
