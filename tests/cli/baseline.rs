@@ -214,7 +214,7 @@ spec: {authority: data, match: {kinds: [ResourceQuota]}, mode: warn}
     folder
         .run("baseline --policy policy")
         .complains("Print that part with `--authority data`.");
-    for (team, count) in [("platform", 20), ("data", 5)] {
+    for (team, count) in [("platform", 30), ("data", 5)] {
         let run = folder.run(&format!("baseline --policy policy --authority {team}"));
         folder
             .pipe(&format!("check --policy policy --as {team} -"), run.stdout)

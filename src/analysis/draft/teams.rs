@@ -6,7 +6,7 @@ use super::{Draft, Footprint, PLATFORM, TenantDraft};
 use crate::analysis::writers::Writers;
 use crate::gitops;
 use crate::k8s::names::service_account;
-use crate::k8s::{Kind, Resource, kinds};
+use crate::k8s::{Kind, ObjectId, Resource, kinds};
 use crate::mesh::waypoint;
 use crate::policy::PLATFORM_WORKLOADS;
 use crate::text::{listed, quoted};
@@ -32,6 +32,9 @@ impl Draft {
         let kind = resource.id.kind();
         if kind.is_mesh() {
             self.with_mesh_objects.insert(namespace.clone());
+            if has_undeclared_owner(resource, writers) {
+                self.of_untold.insert(namespace.clone());
+            }
         }
         // A tenant needs no grant for a waypoint of its own.
         let is_waypoint = kind == kinds::GATEWAY && waypoint::is_plain(resource.root());
@@ -224,6 +227,16 @@ impl Draft {
             );
         }
     }
+}
+
+/// Whether an operator made the object at the request of someone other than a loop.
+fn has_undeclared_owner(resource: &Resource<'_>, writers: &Writers) -> bool {
+    let Some(owner) = resource.root().controlling_owner() else {
+        return false;
+    };
+    let kind = Kind::of(owner.text_at("apiVersion"), owner.text_at("kind"));
+    let id = ObjectId::new(kind, &resource.id.namespace, owner.text_at("name"));
+    writers.loops.declaring(&id).next().is_none()
 }
 
 /// Whether it is the own account of Flux's or Argo CD's controller.
