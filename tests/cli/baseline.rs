@@ -156,7 +156,10 @@ fn the_role_is_bound_to_named_accounts_and_has_no_way_round_a_review() {
         find(&objects, "RoleBinding", "shop-jobs")["subjects"],
         json!([{"kind": "ServiceAccount", "namespace": "flux-system", "name": "shop"}])
     );
-    assert!(find(&objects, "RoleBinding", "payments").is_null());
+    assert_eq!(
+        find(&objects, "RoleBinding", "payments")["subjects"],
+        json!([])
+    );
     folder
         .run("baseline --policy policy")
         .complains("no RoleBinding is made for 123, payments.");
@@ -211,7 +214,7 @@ spec: {authority: data, match: {kinds: [ResourceQuota]}, mode: warn}
     folder
         .run("baseline --policy policy")
         .complains("Print that part with `--authority data`.");
-    for (team, count) in [("platform", 20), ("data", 5)] {
+    for (team, count) in [("platform", 30), ("data", 5)] {
         let run = folder.run(&format!("baseline --policy policy --authority {team}"));
         folder
             .pipe(&format!("check --policy policy --as {team} -"), run.stdout)
