@@ -55,10 +55,8 @@ const FUNCTIONS: &str = "\
 
 A Rule document is called `custom/NAME`. With `--policy`, `demarc explain custom/NAME` prints one.
 
-Its expressions see `object`, `oldObject`, `namespaceObject`, `request`, `params` and `tenant`.
-They have CEL's standard macros and functions,
-optional values, two-variable comprehensions, the libraries for strings, sets, IPs and CIDRs, and `quantity` and
-`isQuantity`, with `isLessThan`, `isGreaterThan` and `compareTo`.
+Its expressions see `object`, `oldObject`, `namespaceObject`, `request`, `params`, `variables` and `tenant`. They have
+the functions and libraries of a ValidatingAdmissionPolicy, except for `authorizer`, and also `parseServiceAccount`.
 ";
 
 /// A line for each rule and, with a policy, for its Rule documents too.
