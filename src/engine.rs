@@ -34,14 +34,15 @@ mod tenancy;
 mod validate;
 mod zones;
 
-pub use self::audit::{Audit, orphan_exception};
+pub use self::audit::{Audit, is_of_audit, orphan_exception};
 pub use self::auditor::{Cluster, Coverage};
 pub use self::change::ChangeRecord;
 pub use self::content::has_default;
 pub use self::facts::{Contents, Facts, Fresh, Workload};
 pub use self::finding::{Action, Finding, Parties, UNCLAIMED};
 pub use self::mutate::mutate;
-pub use self::offer::Offer;
+pub use self::offer::default::DefaultOffer;
+pub use self::offer::{Grantee, Offer};
 pub use self::ownership::held::AUTOSCALERS_MANAGER;
 pub use self::ownership::owner::{Ownership, Part, lifecycle_owner, owners};
 pub use self::ownership::record::Declarations;

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use super::request::AdmissionRequest;
-use crate::engine::{Action, ChangeRecord, Finding, Offer, Parties, Request};
+use crate::engine::{Action, ChangeRecord, Finding, Grantee, Offer, Parties, Request};
 use crate::k8s::ObjectId;
 use crate::policy::Operation;
 use crate::text::{clipped, one_line};
@@ -99,7 +99,7 @@ fn offers(
     }
     let object = ObjectId::new(request.kind, request.namespace, &name);
     Offer::all(
-        &tidy(review.user()),
+        &Grantee::User(tidy(review.user())),
         &object,
         findings.iter().take(MAX_OFFERED),
     )

@@ -1,40 +1,53 @@
 //! Checks what is already in a cluster. It keeps findings, not objects.
 
+use std::collections::HashMap;
+
 use jiff::Timestamp;
 
 use super::audience::{ANOTHER_TENANT, Audience, Place, WITHHELD};
+use super::rehearsal::{self, Offers, UNTOLD};
 use super::together::{Moves, Together};
+use super::trespass;
 use super::verdict::Verdict;
 use super::writers::{NamedWriter, Writers};
-use super::{deployed, rehearsal, trespass};
 use crate::baseline::Survey;
-use crate::engine::{self, Action, Audit, Cluster, Coverage, Finding, Offer};
+use crate::engine::{Action, Audit, Cluster, Coverage, Finding, Grantee};
 use crate::gitops::Loops;
 use crate::inventory::{ClusterInventory, Repos};
-use crate::k8s::{Kind, Resource, kinds};
+use crate::k8s::{Kind, ObjectId, Resource, kinds};
+use crate::mesh::relative;
 use crate::policy::Policy;
 use crate::source::Diagnostic;
 
 pub struct AuditReport {
     /// The verdicts, sorted by tenant, then by object.
     pub verdicts: Vec<Verdict>,
-    /// The Exceptions that would admit what a rehearsal refuses.
-    pub offers: Vec<Offer>,
+    /// What would admit the objects that are refused.
+    pub offers: Offers,
     pub errors: Vec<Diagnostic>,
 }
 
-/// Checks each object's content.
+/// Both ask the same of each object, so "would be refused" means the same in both.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    /// It reports all that is wrong with the cluster.
+    Audit,
+    /// It fails only for a write that would be refused, and for a writer that cannot be told.
+    Rehearsal,
+}
+
+/// Audits the cluster under the policy as it is.
 pub async fn audit(
     audience: &Audience<'_>,
     repos: Option<&Repos>,
-    mut cluster: ClusterInventory,
+    cluster: ClusterInventory,
 ) -> AuditReport {
-    let loops = loops(&mut cluster).await;
-    run(audience, repos, cluster, &loops, None).await
+    audit_for(Purpose::Audit, audience, repos, cluster, &[]).await
 }
 
-/// Checks each object as though its real writers edited it.
-pub async fn rehearse(
+/// Checks each object as though its real writers edited it, and created it again.
+pub async fn audit_for(
+    purpose: Purpose,
     audience: &Audience<'_>,
     repos: Option<&Repos>,
     mut cluster: ClusterInventory,
@@ -42,7 +55,7 @@ pub async fn rehearse(
 ) -> AuditReport {
     let loops = loops(&mut cluster).await;
     let writers = Writers::read(&cluster, loops, audience.policy, named).await;
-    run(audience, repos, cluster, &writers.loops, Some(&writers)).await
+    run(audience, repos, cluster, &writers, purpose).await
 }
 
 /// A finding of a rehearsal and its writer, who is not named if it is another tenant's.
@@ -75,12 +88,13 @@ pub(super) async fn run(
     audience: &Audience<'_>,
     repos: Option<&Repos>,
     mut cluster: ClusterInventory,
-    loops: &Loops,
-    writers: Option<&Writers>,
+    writers: &Writers,
+    purpose: Purpose,
 ) -> AuditReport {
-    let policy = audience.policy;
+    let (policy, loops) = (audience.policy, &writers.loops);
+    let is_rehearsal = purpose == Purpose::Rehearsal;
     // Istio's ConfigMaps have no content rule, but are the platform's to write.
-    let guarded: &[Kind] = if writers.is_some() {
+    let guarded: &[Kind] = if is_rehearsal {
         &[kinds::CONFIG_MAP]
     } else {
         &[]
@@ -94,10 +108,12 @@ pub(super) async fn run(
         repos: repos.map(|it| &it.loops),
     });
     let mut verdicts = Vec::new();
-    let mut offers = Vec::new();
+    let mut offers = Offers::default();
+    // The authors of the objects that are judged again at the end, beside their relatives.
+    let mut authors: HashMap<ObjectId, Grantee> = HashMap::new();
     let mut survey = Survey::default();
     // In a rehearsal a denial is of a write, and what only an audit finds refuses none.
-    let ceiling = if writers.is_some() {
+    let ceiling = if is_rehearsal {
         Action::Warn
     } else {
         Action::Deny
@@ -116,11 +132,24 @@ pub(super) async fn run(
         if guarded.contains(&resource.id.kind()) && is_of_no_concern(policy, &resource) {
             return;
         }
-        let (mut findings, users) = match writers {
-            Some(writers) => rehearse_object(audience, writers, &resource, now, &mut offers),
-            None if deployed::is_istiods(&resource) => (Vec::new(), Vec::new()),
-            None => (engine::inspect(policy, &resource, now), Vec::new()),
-        };
+        let mut rehearsal = rehearsal::rehearse(policy, writers, &resource, now);
+        if is_rehearsal {
+            offers.add(audience, &resource.id, &rehearsal);
+            if relative::KINDS.contains(&resource.id.kind())
+                && let Some(author) = Offers::author(audience, &resource.id, &rehearsal)
+            {
+                authors.insert(resource.id.clone(), author);
+            }
+        } else {
+            for part in &mut rehearsal.parts {
+                part.findings.retain(|finding| finding.rule != UNTOLD);
+            }
+        }
+        let (mut findings, users): (Vec<_>, Vec<_>) = rehearsal
+            .findings()
+            .into_iter()
+            .map(|(finding, user)| without_user(audience, finding, user))
+            .unzip();
         let manifests = repos
             .and_then(|repos| repos.objects.get(&resource.id))
             .map(Vec::as_slice)
@@ -137,13 +166,19 @@ pub(super) async fn run(
         verdicts.push(verdict);
     };
     cluster.each(&kinds, visit).await;
-    let moves = writers.map_or(Moves::Forced, |_| Moves::Possible);
-    for (id, findings) in together.findings(audience, loops, moves, now) {
-        verdicts.push(Verdict::in_cluster(
-            policy,
-            &id,
-            findings.into_iter().map(capped).collect(),
-        ));
+    let moves = if is_rehearsal {
+        Moves::Possible
+    } else {
+        Moves::Forced
+    };
+    for (id, mut findings) in together.findings(audience, loops, moves, now) {
+        for denial in findings.iter_mut().filter(|it| it.action == Action::Deny) {
+            rehearsal::mark_as_of_recreation(denial);
+            if let Some(author) = authors.get(&id) {
+                offers.add_whole(author, &id, denial);
+            }
+        }
+        verdicts.push(Verdict::in_cluster(policy, &id, findings));
     }
     // What shows only at the end is about the baseline and the policy's documents. Those are the
     // platform's, and name other tenants.
@@ -185,7 +220,7 @@ pub(super) async fn run(
         .collect();
     AuditReport {
         verdicts,
-        offers: Offer::merged(offers),
+        offers: offers.merged(),
         errors,
     }
 }
@@ -196,23 +231,4 @@ fn is_of_no_concern(policy: &Policy, resource: &Resource<'_>) -> bool {
         && !policy
             .further_kinds()
             .any(|kind| kind == resource.id.kind())
-}
-
-/// The findings of one object's rehearsal, and the writer of each. It adds to `offers` those that
-/// may be shown.
-fn rehearse_object(
-    audience: &Audience<'_>,
-    writers: &Writers,
-    resource: &Resource<'_>,
-    now: Timestamp,
-    offers: &mut Vec<Offer>,
-) -> (Vec<Finding>, Vec<Option<String>>) {
-    let rehearsal = rehearsal::rehearse(audience.policy, writers, resource, now);
-    let offered = rehearsal.offers.into_iter();
-    offers.extend(offered.filter(|offer| audience.sees_user(&offer.user)));
-    rehearsal
-        .findings
-        .into_iter()
-        .map(|(finding, user)| without_user(audience, finding, user))
-        .unzip()
 }

@@ -78,7 +78,7 @@ fn findings(
     let rehearsed = writers.map(|writers| rehearsal::rehearse(policy, writers, resource, now));
     let is_assumed = rehearsed
         .as_ref()
-        .is_none_or(|rehearsal| rehearsal.has_untold_author);
+        .is_none_or(rehearsal::Rehearsal::has_untold_author);
     // A Namespace is as likely to be the platform's work as its tenant's.
     if is_assumed && resource.id.kind() != kinds::NAMESPACE {
         all.extend(
@@ -89,7 +89,7 @@ fn findings(
     }
     let real = rehearsed
         .into_iter()
-        .flat_map(|rehearsal| rehearsal.findings);
+        .flat_map(rehearsal::Rehearsal::findings);
     all.extend(
         real.filter(|(finding, writer)| writer.is_some() && finding.rule != UNTOLD)
             .map(|(it, _)| it),

@@ -1,11 +1,19 @@
-//! Asks of a stored object whether each of its real writers could edit it.
+//! Asks of a stored object whether each of its real writers could edit it, and whether it could be
+//! created again.
 
-use std::collections::HashSet;
+mod manifest;
+mod offers;
+mod recreation;
+
+use std::collections::{HashMap, HashSet};
 
 use jiff::Timestamp;
 
+pub use self::offers::Offers;
+pub use self::recreation::mark_as_of_recreation;
+use super::deployed;
 use super::writers::{Evidence, RealWriter, User, Writers};
-use crate::engine::{self, Act, Action, Finding, Offer, RULES, Rehearsed, Writer};
+use crate::engine::{self, Act, Action, Finding, RULES, Rehearsed, Writer};
 use crate::k8s::{FieldSet, Path, Resource, kinds};
 use crate::policy::{Policy, Zone};
 
@@ -15,11 +23,42 @@ pub const UNTOLD_SUMMARY: &str =
 
 #[derive(Default)]
 pub struct Rehearsal {
-    /// The findings, each with its writer: a user, or for [`UNTOLD`] a key.
-    pub findings: Vec<(Finding, Option<String>)>,
-    pub offers: Vec<Offer>,
+    /// One for each of the object's writers, with its authors first.
+    pub parts: Vec<Part>,
+}
+
+/// What one writer would be told.
+pub struct Part {
+    pub writer: RealWriter,
+    /// The findings on its next write.
+    pub findings: Vec<Finding>,
+    /// The further findings on creating the object again.
+    pub of_recreation: Vec<Finding>,
+}
+
+impl Rehearsal {
     /// Whether some author could not be told, although that may not matter under this policy.
-    pub has_untold_author: bool,
+    pub fn has_untold_author(&self) -> bool {
+        let mut writers = self.parts.iter().map(|part| &part.writer);
+        writers.any(|it| it.is_author() && it.user.is_none())
+    }
+
+    /// Each finding once, with its writer: a user, or for [`UNTOLD`] a key.
+    pub fn findings(self) -> Vec<(Finding, Option<String>)> {
+        let (mut all, mut seen) = (Vec::new(), HashSet::new());
+        for part in self.parts {
+            for it in part.findings.into_iter().chain(part.of_recreation) {
+                let writer = match &part.writer.user {
+                    Some(user) => Some(user.name.clone()),
+                    None => (it.rule == UNTOLD).then(|| part.writer.key.clone()),
+                };
+                if seen.insert((it.rule, it.action, it.path.clone(), it.message.clone())) {
+                    all.push((it, writer));
+                }
+            }
+        }
+        all
+    }
 }
 
 pub fn rehearse(
@@ -33,43 +72,62 @@ pub fn rehearse(
         resource,
         now,
     };
-    let mut rehearsal = Rehearsal::default();
+    let mut parts: Vec<Part> = Vec::new();
     if !stage.is_reviewed() {
-        return rehearsal;
+        return Rehearsal::default();
     }
-    for writer in writers.of(resource) {
-        let Some(user) = writer
-            .user
-            .clone()
-            .or_else(|| stage.lifted_operator(writers, &writer))
-        else {
-            rehearsal.has_untold_author |= writer.is_author();
-            stage.add_untold(&writer, &mut rehearsal);
-            continue;
-        };
-        let findings = stage.write(&user, &writer);
-        // Where a team's own loop is refused for who it is, the cure is a subject or a grant.
-        let liftable = findings
-            .iter()
-            .filter(|finding| writer.is_operator || engine::is_about_content(finding));
-        let mut offers = Offer::all(&user.name, &resource.id, liftable);
-        if writer.evidence == Evidence::Owner {
-            offers.iter_mut().for_each(|offer| offer.names.clear());
+    for mut writer in writers.of(resource) {
+        if writer.user.is_none() {
+            writer.user = stage.lifted_operator(writers, &writer);
         }
-        rehearsal.offers.extend(offers);
-        rehearsal.findings.extend(
-            findings
-                .into_iter()
-                .map(|finding| (finding, Some(user.name.clone()))),
-        );
+        let findings = match &writer.user {
+            Some(user) => stage.write(user, &writer),
+            None => stage.write_untold(&writer),
+        };
+        parts.push(Part {
+            writer,
+            findings,
+            of_recreation: Vec::new(),
+        });
     }
-    let mut seen = HashSet::new();
-    rehearsal
-        .findings
-        .retain(|(it, _)| seen.insert((it.rule, it.action, it.path.clone(), it.message.clone())));
-    rehearsal
+    recreation::add(&stage, &mut parts);
+    if !parts.iter().any(|part| part.writer.is_author())
+        && let Some(part) = parts.first_mut()
+    {
+        stage.add_content(&mut part.findings);
+    }
+    Rehearsal { parts }
 }
 
+/// Corrects findings for which no writer was named, where an Exception is or is not for the
+/// object's real writer.
+pub fn correct_exceptions(
+    policy: &Policy,
+    writers: &Writers,
+    resource: &Resource<'_>,
+    findings: &mut [Finding],
+) {
+    if findings.is_empty() || policy.exceptions.all.is_empty() {
+        return;
+    }
+    let real = rehearse(policy, writers, resource, Timestamp::now()).findings();
+    let mut strictest: HashMap<(&str, &Path), &Finding> = HashMap::new();
+    for (finding, _) in &real {
+        let known = strictest.entry((finding.rule, &finding.path));
+        let known = known.or_insert(finding);
+        if finding.action > known.action {
+            *known = finding;
+        }
+    }
+    for finding in findings {
+        let real = strictest.get(&(finding.rule, &finding.path));
+        if let Some(real) = real.filter(|it| it.exception != finding.exception) {
+            *finding = Finding::clone(real);
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
 struct Stage<'a> {
     policy: &'a Policy,
     resource: &'a Resource<'a>,
@@ -99,16 +157,33 @@ impl Stage<'_> {
         engine::rehearse(self.policy, write, self.resource, self.now)
     }
 
-    /// The findings of the first of the writer's acts that is refused, or else of the first.
-    fn write(&self, user: &User, real: &RealWriter) -> Vec<Finding> {
-        let groups = Vec::from_iter(user.groups.iter().map(String::as_str));
+    fn act_as(&self, user: &User, real: &RealWriter, act: Act) -> Vec<Finding> {
         let writer = Writer::User {
             name: &user.name,
-            groups: &groups,
+            groups: &user.group_names(),
         };
-        let all = real.acts.iter().map(|act| self.act(writer, real, *act));
+        self.act(writer, real, act)
+    }
+
+    /// The findings of the first of the writer's acts that is refused, or else of the first.
+    fn write(&self, user: &User, real: &RealWriter) -> Vec<Finding> {
+        let all = real.acts.iter().map(|act| self.act_as(user, real, *act));
         all.min_by_key(|findings| !denies(findings))
             .unwrap_or_default()
+    }
+
+    /// Adds what is wrong with an object that a controller made and another writer has changed.
+    /// Nobody would be refused for it, so it warns at most.
+    fn add_content(&self, findings: &mut Vec<Finding>) {
+        if deployed::is_istiods(self.resource) {
+            return;
+        }
+        for mut finding in engine::inspect(self.policy, self.resource, self.now) {
+            if !findings.iter().any(|it| is_same_place(it, &finding)) {
+                finding.action = finding.action.min(Action::Warn);
+                findings.push(finding);
+            }
+        }
     }
 
     /// An operator that has an Exception for just what this writer has set.
@@ -127,9 +202,10 @@ impl Stage<'_> {
         })
     }
 
-    /// Adds the findings on a writer who cannot be told, and who passes only where it does not
+    /// The findings on a writer who cannot be told, and who passes only where it does not
     /// matter who writes.
-    fn add_untold(&self, real: &RealWriter, rehearsal: &mut Rehearsal) {
+    fn write_untold(&self, real: &RealWriter) -> Vec<Finding> {
+        let mut findings = Vec::new();
         let is_tenants = matches!(
             self.policy.zone(&self.resource.id.namespace),
             Zone::Tenant(..)
@@ -137,19 +213,17 @@ impl Stage<'_> {
         let of_stranger = self.write(&User::new("(unknown)", &[]), real);
         if (is_tenants && real.is_author()) || denies(&of_stranger) {
             let finding = Finding::new(UNTOLD, Action::Deny, Path::default(), untold(real));
-            rehearsal.findings.push((finding, Some(real.key.clone())));
+            findings.push(finding);
         }
-        if real.is_author() {
-            let content = real
-                .acts
-                .iter()
-                .take(1)
-                .flat_map(|act| self.act(Writer::Unnamed, real, *act));
-            rehearsal
-                .findings
-                .extend(content.map(|finding| (finding, None)));
+        if let Some(act) = real.acts.first().filter(|_| real.is_author()) {
+            findings.extend(self.act(Writer::Unnamed, real, *act));
         }
+        findings
     }
+}
+
+fn is_same_place(a: &Finding, b: &Finding) -> bool {
+    a.rule == b.rule && a.path == b.path
 }
 
 fn untold(writer: &RealWriter) -> String {

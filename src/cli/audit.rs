@@ -4,7 +4,7 @@ use clap::ValueEnum;
 
 use super::findings::{self, Format};
 use super::prelude::*;
-use crate::analysis::audit::{audit, rehearse};
+use crate::analysis::audit::{Purpose, audit_for};
 use crate::engine::{self, RULES};
 use crate::glob::Glob;
 use crate::policy::CUSTOM;
@@ -20,7 +20,7 @@ pub struct Args {
     policy: PolicyFolder,
     #[command(flatten)]
     repos: RepoFlags,
-    /// Rehearse: as though every rule, or these, were enforced, and each object's own writers edited it
+    /// Rehearse: as though every rule, or these, were enforced; and offer a cure for what is refused
     #[arg(long, value_name = "RULES", num_args = 0..=1, require_equals = true, default_missing_value = "*")]
     #[arg(value_delimiter = ',', value_parser = rules, action = clap::ArgAction::Append)]
     enforce: Vec<Glob>,
@@ -63,10 +63,11 @@ fn rules(text: &str) -> Result<Glob, String> {
 
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let is_rehearsal = !args.enforce.is_empty();
-    anyhow::ensure!(
-        is_rehearsal || args.writers.named.is_empty(),
-        "--writer counts only with --enforce"
-    );
+    let purpose = if is_rehearsal {
+        Purpose::Rehearsal
+    } else {
+        Purpose::Audit
+    };
     let mut policy = args.policy.load()?;
     engine::enforce(&mut policy, |id| {
         args.enforce.iter().any(|glob| glob.matches(id))
@@ -75,11 +76,8 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let repos = args.repos.read_for(&audience)?;
     let report = block_on(async {
         let cluster = args.access.inventory_for(&audience).await?;
-        Ok(if is_rehearsal {
-            rehearse(&audience, repos.as_ref(), cluster, &args.writers.named).await
-        } else {
-            audit(&audience, repos.as_ref(), cluster).await
-        })
+        let named = &args.writers.named;
+        Ok(audit_for(purpose, &audience, repos.as_ref(), cluster, named).await)
     })?;
     let verdicts = report.verdicts;
     let errors = report.errors;

@@ -82,6 +82,13 @@ impl<'a> Audit<'a> {
     }
 }
 
+/// Whether a finding on a stored object is one that only an audit has, and so refuses no write.
+pub fn is_of_audit(finding: &Finding) -> bool {
+    RULES.iter().any(|it| {
+        it.spec.id == finding.rule && matches!(it.check, Check::Audit(_) | Check::Seam(_, Some(_)))
+    })
+}
+
 /// Whether the Mesh sets the rule's mode under its own id.
 fn is_named(policy: &Policy, rule: &RuleSpec) -> bool {
     let all = policy.settings(Zone::Platform);

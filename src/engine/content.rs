@@ -95,6 +95,13 @@ pub fn defaults(review: &Review<'_>) -> Amendment {
     (edits, findings)
 }
 
+/// The places at which the rule would write its default, under these settings.
+pub fn filled_paths(review: &Review<'_>, rule: &Rule, settings: &Settings) -> HashSet<Path> {
+    let violations = scan(review, rule, settings, review.new_object()).violations;
+    let filled = violations.into_iter().filter(|it| it.default.is_some());
+    filled.map(|it| it.path).collect()
+}
+
 /// The values of the new object that a default would have written.
 pub fn written_defaults(review: &Review<'_>) -> HashSet<SlotId> {
     let rules = applicable(review)

@@ -1,4 +1,4 @@
-//! What the offer of an Exception needs to know of a denial.
+//! What an offer needs to know of a denial.
 
 use crate::k8s::Node;
 
@@ -10,6 +10,8 @@ pub struct Liftable {
     /// The offending values, with the empty text for an absent one. There are none where they are
     /// too long to list, or not what the rule is about.
     pub(super) values: Vec<String>,
+    /// In a rehearsal: the value of the rule's `default` that would put the denial right.
+    pub(super) default: Option<String>,
 }
 
 impl Liftable {

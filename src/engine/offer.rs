@@ -1,6 +1,8 @@
 //! The narrowest Exception that would admit a write. An operator's manifests are not its user's to
 //! fix.
 
+pub mod default;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display, Formatter};
 
@@ -12,10 +14,54 @@ use crate::k8s::Step;
 use crate::k8s::names::{is_label_key, service_account};
 use crate::policy::ValueGlob;
 
+/// Whom an Exception is for.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Grantee {
+    Team(String),
+    User(String),
+}
+
+impl Grantee {
+    /// The writer's team, so that a teammate is not refused. Of several, it is the one whose
+    /// namespace this is, or else the highest. A writer of no team stands for itself.
+    pub fn team_of(policy: &Policy, user: &str, groups: &[&str], namespace: &str) -> Self {
+        let teams = policy.identify(user, groups).teams;
+        let home = policy.zone_team(namespace);
+        let team = home.filter(|it| teams.contains(&it.id));
+        match team.or_else(|| policy.highest(&teams)) {
+            Some(team) => Self::Team(team.name.clone()),
+            None => Self::User(user.to_owned()),
+        }
+    }
+
+    fn name(&self) -> &str {
+        let (Self::Team(name) | Self::User(name)) = self;
+        name
+    }
+
+    /// The line of an Exception that names it.
+    fn line(&self) -> String {
+        let user = match self {
+            Self::Team(name) => return format!("authorities: {}", json!([name])),
+            Self::User(user) => user,
+        };
+        match service_account(user) {
+            Some((namespace, name)) => format!(
+                "subjects: [{{kind: ServiceAccount, namespace: {}, name: {}}}]",
+                json!(namespace),
+                json!(name)
+            ),
+            None => format!("subjects: [{{kind: User, name: {}}}]", json!(user)),
+        }
+    }
+}
+
 /// An Exception, as a document.
-#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Offer {
-    pub user: String,
+    grantee: Grantee,
+    /// Whether it holds only for a CREATE.
+    pub is_for_creation: bool,
     pub rule: &'static str,
     kind: String,
     /// The namespaces that it matches. A cluster-scoped object has none.
@@ -30,27 +76,29 @@ pub struct Offer {
 impl Offer {
     /// The offers that together lift the findings. The object's name may be a glob.
     pub fn all<'f>(
-        user: &str,
+        grantee: &Grantee,
         object: &ObjectId,
         findings: impl Iterator<Item = &'f Finding>,
     ) -> Vec<Self> {
-        Self::merged(findings.filter_map(|finding| Self::lifting(user, object, finding)))
+        Self::merged(findings.filter_map(|finding| Self::lifting(grantee, object, finding)))
     }
 
     /// The offer that lifts one finding, if it is a denial that gets one.
-    fn lifting(user: &str, object: &ObjectId, finding: &Finding) -> Option<Self> {
+    pub fn lifting(grantee: &Grantee, object: &ObjectId, finding: &Finding) -> Option<Self> {
         // No Exception mends a route that proxies reject.
         if finding.action != Action::Deny || finding.rule == valid::RULE.spec.id {
             return None;
         }
         let liftable = finding.liftable.as_ref()?;
         let mut offer = Self {
-            user: user.to_owned(),
+            grantee: grantee.clone(),
+            is_for_creation: false,
             rule: finding.rule,
             kind: object.kind().to_string(),
             namespaces: BTreeSet::from_iter(object.target().namespace.map(str::to_owned)),
             names: [object.name.clone()].into(),
-            ..Self::default()
+            parts: BTreeMap::new(),
+            values: BTreeSet::new(),
         };
         if let Some((list, entry)) = part(&finding.path) {
             offer.parts.insert(list, [entry].into());
@@ -67,7 +115,8 @@ impl Offer {
         let mut merged: BTreeMap<_, Self> = BTreeMap::new();
         for offer in offers {
             let Self {
-                user,
+                grantee,
+                is_for_creation,
                 rule,
                 kind,
                 namespaces,
@@ -76,7 +125,8 @@ impl Offer {
                 values,
             } = offer.clone();
             let key = (
-                user,
+                grantee,
+                is_for_creation,
                 rule,
                 kind,
                 namespaces,
@@ -106,7 +156,7 @@ impl Offer {
     /// The Exception's name. It ends in a digest, which keeps two that are pasted into one policy
     /// apart.
     fn name(&self, spec: &str) -> String {
-        let writer = self.user.rsplit(':').next().unwrap_or_default();
+        let writer = self.grantee.name().rsplit(':').next().unwrap_or_default();
         let words = format!("{writer:.60}-{}", self.rule)
             .replace(|c: char| !c.is_ascii_alphanumeric(), "-");
         let digest = crate::digest::sha256(spec.as_bytes());
@@ -149,16 +199,6 @@ fn selector(step: &Step) -> Option<String> {
 /// syntax.
 impl Display for Offer {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let subject = match service_account(&self.user) {
-            Some((namespace, name)) => {
-                format!(
-                    "kind: ServiceAccount, namespace: {}, name: {}",
-                    json!(namespace),
-                    json!(name)
-                )
-            }
-            None => format!("kind: User, name: {}", json!(self.user)),
-        };
         let mut objects = format!("kinds: {}", json!([self.kind]));
         if !self.namespaces.is_empty() {
             objects += &format!(", namespaces: {}", json!(self.namespaces));
@@ -167,9 +207,13 @@ impl Display for Offer {
             objects += &format!(", names: {}", json!(self.names));
         }
         let mut spec = format!(
-            "  rules: [{}]\n  subjects: [{{{subject}}}]\n  match: {{{objects}}}\n",
-            self.rule
+            "  rules: [{}]\n  {}\n  match: {{{objects}}}\n",
+            self.rule,
+            self.grantee.line()
         );
+        if self.is_for_creation {
+            spec += "  operations: [CREATE]\n";
+        }
         for (list, entries) in self
             .parts
             .iter()
@@ -179,7 +223,7 @@ impl Display for Offer {
             spec += &format!("  {list}: {}\n", json!(entries));
         }
         let name = self.name(&spec);
-        let reason = json!(format!("{} writes this.", self.user));
+        let reason = json!(format!("{} writes this.", self.grantee.name()));
         write!(
             f,
             "---\napiVersion: demarc.dev/v1\nkind: Exception\nmetadata: {{name: \

@@ -2,7 +2,9 @@
 
 use jiff::Timestamp;
 
+use super::mutate::mutate;
 use super::objects::Objects;
+use super::offer::default::note_defaults;
 use super::ownership::claims::next_edit::NextEdit;
 use super::ownership::claims::{self, ClaimFindings};
 use super::prelude::*;
@@ -26,7 +28,7 @@ pub struct Rehearsed<'a> {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Act {
-    /// It makes the object anew, as an operator does with what it generates.
+    /// It makes the object anew, as after the deletion of its namespace.
     Create,
     /// Its manifest changes somewhere. A claimed value that the manifest only repeats need not be
     /// among that.
@@ -73,13 +75,21 @@ pub fn rehearse(
     if identity.role == Role::Controller {
         return Vec::new();
     }
+    // One rule's default can satisfy another rule, as a claim's label can enrol a Namespace.
+    let mutation = is_create.then(|| mutate(policy, &request, now)).flatten();
+    let request = Request {
+        new: mutation.as_ref().map(|it| &*it.after).or(request.new),
+        ..request
+    };
     let objects = Objects::new(policy, &request, malformed::read);
     let decided = Review::new(policy, &request, &identity, &objects, now).and_then(|review| {
-        let findings = decide(&review, conflicts(&review, write));
+        let mut findings = decide(&review, conflicts(&review, write));
+        note_defaults(&review, &mut findings);
         objects.verify()?;
         Ok(findings)
     });
     let mut findings = decided.unwrap_or_else(|malformed| vec![*malformed]);
+    findings.extend(mutation.iter().flat_map(|it| &it.findings).cloned());
     if write.act == Act::Touch
         && write
             .fields

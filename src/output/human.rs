@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
-use crate::analysis::rehearsal::UNTOLD;
+use crate::analysis::rehearsal::{Offers, UNTOLD};
 use crate::analysis::test::TestReport;
 use crate::analysis::verdict::{Located, Verdict, all_findings, subject};
-use crate::engine::{Action, Finding, Offer};
+use crate::engine::{self, Action, DefaultOffer, Finding};
 use crate::source::{Diagnostic, Severity, Unrendered};
 use crate::text::{counted, one_line};
 
@@ -112,16 +112,21 @@ pub fn by_tenant(verdicts: &[Verdict]) -> String {
     text + &format!("Audited {}.\n", summary(verdicts))
 }
 
-/// The Exceptions to offer at the end of a rehearsal.
-pub fn offers(offers: &[Offer]) -> String {
-    if offers.is_empty() {
-        return String::new();
+/// The offers at the end of a rehearsal. Their headings are comments, so that all of it can be
+/// saved as a policy file.
+pub fn offers(offers: &Offers) -> String {
+    let mut text = String::new();
+    if !offers.defaults.is_empty() {
+        text += "\n# With these defaults, demarc fills in what is missing. Add each to the document of \
+                 that name,\n# or keep them in a later --policy folder.\n";
+        text += &DefaultOffer::documents(&offers.defaults);
     }
-    let documents: String = offers.iter().map(|offer| format!("{offer}\n")).collect();
-    format!(
-        "\nWhere neither the manifest nor a grant can change, these are the narrowest \
-         Exceptions:\n{documents}"
-    )
+    if !offers.exceptions.is_empty() {
+        text += "\n# Where neither the manifest nor a grant can change, these are the narrowest \
+                 Exceptions.\n";
+        text.extend(offers.exceptions.iter().map(|offer| format!("{offer}\n")));
+    }
+    text
 }
 
 pub fn rendered(diagnostics: &[Diagnostic]) -> String {
@@ -172,30 +177,34 @@ impl Tally {
 }
 
 fn count_with(verdicts: &[Verdict], action: Action) -> usize {
-    let counts = |finding: &Finding| finding.action == action && finding.rule != UNTOLD;
+    count_where(verdicts, |it| it.action == action)
+}
+
+fn count_where(verdicts: &[Verdict], counts: impl Fn(&Finding) -> bool) -> usize {
     verdicts
         .iter()
-        .filter(|verdict| verdict.findings().any(counts))
+        .filter(|verdict| verdict.findings().any(&counts))
         .count()
 }
 
 /// An audit's counts, in one line.
 fn summary(verdicts: &[Verdict]) -> String {
     let Tally {
-        refused,
-        patched,
-        warned,
+        patched, warned, ..
     } = Tally::of(verdicts);
+    let is_denial = |it: &Finding| it.action == Action::Deny && it.rule != UNTOLD;
+    let refused = count_where(verdicts, |it| is_denial(it) && !engine::is_of_audit(it));
+    let faulty = count_where(verdicts, |it| is_denial(it) && engine::is_of_audit(it));
+    let untold = count_where(verdicts, |it| it.rule == UNTOLD);
     let objects = counted(verdicts.len(), "object");
-    let text = format!(
+    let mut text = format!(
         "{objects}: {refused} would be refused, {patched} would be patched, {warned} with warnings"
     );
-    let untold = verdicts
-        .iter()
-        .filter(|verdict| verdict.findings().any(|finding| finding.rule == UNTOLD))
-        .count();
-    if untold == 0 {
-        return text;
+    if faulty > 0 {
+        text += &format!(", {faulty} with a fault that refuses no write");
     }
-    format!("{text}, {untold} with a writer that cannot be told")
+    if untold > 0 {
+        text += &format!(", {untold} with a writer that cannot be told");
+    }
+    text
 }

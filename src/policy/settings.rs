@@ -33,6 +33,7 @@ impl Setting {
 }
 
 /// One rule's settings in one zone.
+#[derive(Clone)]
 pub struct Settings {
     pub rule: &'static RuleSpec,
     pub mode: Mode,

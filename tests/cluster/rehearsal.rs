@@ -1,5 +1,6 @@
 //! The way from a cluster in use to `enforce`: `init --cluster`, `audit --enforce`, and then each writer's next edit.
 
+mod rebuild;
 mod scene;
 
 use std::collections::BTreeSet;
@@ -200,7 +201,16 @@ fn what_enforce_refuses_is_what_the_rehearsal_named() {
     serve(&mut cluster, &draft, "enforce");
     assert_agree(&edit_all(&cluster, &writes), &named);
 
-    // The offered Exceptions admit all of it.
+    // The offered default and Exceptions admit all of it.
+    edit_file(&draft.join("tenants.yaml"), |text| {
+        let default = "route/timeout: {default: 1h}";
+        assert_has(
+            &text,
+            &format!("`{default}` in the `rules` of Tenant bookinfo"),
+        );
+        let (head, tail) = text.split_once("name: bookinfo\nspec:\n").expect(&text);
+        format!("{head}name: bookinfo\nspec:\n  rules:\n    {default}\n{tail}")
+    });
     edit_file(&draft.join("exceptions.yaml"), |text| {
         text.replace("\n# ", "\n")
     });

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Draft;
 use crate::analysis::audience::Audience;
-use crate::analysis::audit;
+use crate::analysis::audit::{self, Purpose};
 use crate::analysis::rehearsal::UNTOLD;
 use crate::analysis::writers::Writers;
 use crate::engine::{self, Action, RULES};
@@ -26,8 +26,8 @@ impl Draft {
             &Audience::everyone(&policy),
             None,
             cluster,
-            &writers.loops,
-            Some(writers),
+            writers,
+            Purpose::Rehearsal,
         )
         .await;
         if let Some(error) = report.errors.first() {
@@ -97,7 +97,11 @@ impl Draft {
                 ));
             }
         }
-        self.offers = report.offers;
+        for default in &report.offers.defaults {
+            let doubt = format!("with {default}, demarc fills in what that rule finds missing.");
+            self.doubts.insert(doubt);
+        }
+        self.offers = report.offers.exceptions;
         Ok(())
     }
 }

@@ -14,8 +14,10 @@ use super::mesh::MeshView;
 use super::outside::Outside;
 use crate::analysis::audience::{Audience, Place};
 use crate::analysis::deployed;
+use crate::analysis::rehearsal;
 use crate::analysis::together::{Moves, Together};
 use crate::analysis::verdict::Verdict;
+use crate::analysis::writers::Writers;
 use crate::engine::{self, Finding, Request, Writer};
 use crate::gitops::Loops;
 use crate::inventory::secrets::is_secret;
@@ -64,7 +66,13 @@ pub async fn stored_quotas(cluster: ClusterInventory) -> anyhow::Result<HashMap<
 }
 
 impl Survey {
-    fn visit(&mut self, audience: &Audience<'_>, resource: &Resource<'_>, loops: &Loops) {
+    fn visit(
+        &mut self,
+        audience: &Audience<'_>,
+        resource: &Resource<'_>,
+        loops: &Loops,
+        writers: Option<&Writers>,
+    ) {
         let policy = audience.policy;
         let id = &resource.id;
         self.together.add(resource);
@@ -93,6 +101,9 @@ impl Survey {
             return;
         }
         let mut findings = engine::inspect(policy, resource, Timestamp::now());
+        if let Some(writers) = writers {
+            rehearsal::correct_exceptions(policy, writers, resource, &mut findings);
+        }
         audience.reword(&mut findings, resource.json, loops);
         self.add_findings(audience, id, findings);
     }

@@ -22,6 +22,10 @@ impl User {
             groups: groups.collect(),
         }
     }
+
+    pub fn group_names(&self) -> Vec<&str> {
+        self.groups.iter().map(String::as_str).collect()
+    }
 }
 
 /// The user behind the writers whose keys match, where the cluster does not say.

@@ -3,10 +3,13 @@
 use super::Review;
 use crate::engine::finding::{Action, Finding};
 use crate::engine::liftable::Liftable;
+use crate::engine::request::Writer;
 use crate::engine::tenancy::Tenancy;
-use crate::k8s::{Node, Path};
+use crate::gitops;
+use crate::k8s::names::service_account;
+use crate::k8s::{Kind, Node, Path};
 use crate::mesh::Host;
-use crate::policy::{Exception, Mode, Reach, RuleSpec, Zone};
+use crate::policy::{Exception, Mode, Reach, RuleSpec, Subject, Zone};
 
 impl<'a> Review<'a> {
     /// The Exceptions of this rule that are for this write, expired or not, sorted by name.
@@ -30,12 +33,57 @@ impl<'a> Review<'a> {
         let (user, groups) = self.request.user();
         let objects = &exception.objects;
         exception.is_for_operation(self.request.operation)
-            && exception.is_for_writer(user, groups, &self.identity.teams)
             && objects.names(self.target())
+            && (exception.is_for_writer(user, groups, &self.identity.teams)
+                || self.is_for_likely_writer(exception))
             && (objects.selector.is_empty()
                 || self
                     .versions()
                     .all(|one| objects.selects(|key| one.label(key))))
+    }
+
+    /// Where the request names no user: whether the Exception is for whoever is likely to write the
+    /// object. One that lets some people write anything, as in an incident, approves no object.
+    fn is_for_likely_writer(&self, exception: &Exception) -> bool {
+        if !matches!(self.request.writer, Writer::Unnamed | Writer::Owner) {
+            return false;
+        }
+        if exception.is_built_in {
+            return self.is_for_generator(exception);
+        }
+        let names = &exception.objects.names;
+        let names_object = !names.is_empty() && names.iter().all(|it| !it.prefix().is_empty());
+        names_object
+            || exception
+                .subjects
+                .iter()
+                .any(|it| self.is_likely_account(it))
+    }
+
+    /// Whether the subject is a service account of the object's team, as its loop's is, or may be
+    /// that of the controller that generates it.
+    fn is_likely_account(&self, subject: &Subject) -> bool {
+        let Subject::User(user) = subject else {
+            return false;
+        };
+        if service_account(user.as_str()).is_none() {
+            return false;
+        }
+        let teams = self.policy.teams_of(user.as_str());
+        teams.iter().any(|it| self.identity.teams.contains(it)) || self.is_generated()
+    }
+
+    /// Whether the Exception is for the operator of the integration that has the object's owner.
+    fn is_for_generator(&self, exception: &Exception) -> bool {
+        let Some(owner) = gitops::generator(self.new_object().root()) else {
+            return false;
+        };
+        let kind = Kind::of(owner.text_at("apiVersion"), owner.text_at("kind"));
+        let integrations = self.policy.integrations.0.iter();
+        integrations
+            .filter(|it| it.owners.iter().any(|own| Kind::parse(own) == kind))
+            .flat_map(|it| &it.subjects)
+            .any(|subject| exception.subjects.contains(subject))
     }
 
     pub fn live_exceptions(&self, rule: &RuleSpec) -> impl Iterator<Item = &'a Exception> {

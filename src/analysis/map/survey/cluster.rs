@@ -6,6 +6,7 @@ use super::Survey;
 use crate::analysis::audience::{Audience, Place};
 use crate::analysis::map::MappedLoop;
 use crate::analysis::map::boundary::MappedObject;
+use crate::analysis::writers::Writers;
 use crate::gitops::Loops;
 use crate::inventory::ClusterInventory;
 use crate::k8s::{ObjectId, Resource, kinds};
@@ -17,6 +18,8 @@ impl Survey {
             ..Self::default()
         };
         let loops = cluster.loops().await;
+        let writers = Writers::read(&cluster, loops, audience.policy, &[]).await;
+        let loops = &writers.loops;
         let kinds = cluster
             .kinds(&[audience.policy], &[kinds::LIMIT_RANGE])
             .await;
@@ -28,8 +31,8 @@ impl Survey {
             unseen.remove(&resource.id);
             survey
                 .entries
-                .extend(stored_entry(audience, &resource, &loops));
-            survey.visit(audience, &resource, &loops);
+                .extend(stored_entry(audience, &resource, loops));
+            survey.visit(audience, &resource, loops, Some(&writers));
         };
         cluster.each(&kinds, visit).await;
         // Two loops can share an object of a kind that demarc has no other reason to read.
@@ -37,12 +40,12 @@ impl Survey {
             survey.entries.extend(stored_entry(
                 audience,
                 &Resource::declared(id.clone(), "{}"),
-                &loops,
+                loops,
             ));
         }
-        survey.loops = MappedLoop::all(audience, &loops);
+        survey.loops = MappedLoop::all(audience, loops);
         survey.errors = cluster.errors;
-        survey.finished(audience, &loops, &HashMap::new())
+        survey.finished(audience, loops, &HashMap::new())
     }
 }
 

@@ -97,7 +97,7 @@ impl Survey {
         let rounds = Rounds::play(policy, id, declared.replayed());
         let json = rounds.object(policy).to_string();
         let resource = modes.place(Resource::declared(id.clone(), &json));
-        self.visit(audience, &resource, loops);
+        self.visit(audience, &resource, loops, None);
         self.entries.push(declared.entry(audience, id, &rounds));
         let (mut findings, writers): (Vec<_>, Vec<_>) =
             replayed::findings(audience, &rounds).into_iter().unzip();
@@ -136,7 +136,12 @@ impl Survey {
             && (audience.place(&id.namespace) == Place::Platform || Outside::reads_foreign(id))
         {
             let json = Rounds::play(policy, id, &stored).object(policy).to_string();
-            self.visit(audience, &Resource::declared(id.clone(), &json), loops);
+            self.visit(
+                audience,
+                &Resource::declared(id.clone(), &json),
+                loops,
+                None,
+            );
         }
     }
 
