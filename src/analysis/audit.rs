@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use jiff::Timestamp;
 
 use super::audience::{ANOTHER_TENANT, Audience, Place, WITHHELD};
-use super::rehearsal::{self, Offers, UNTOLD};
+use super::rehearsal::{self, Offers};
 use super::together::{Moves, Together};
 use super::trespass;
 use super::verdict::Verdict;
@@ -141,9 +141,7 @@ pub(super) async fn run(
                 authors.insert(resource.id.clone(), author);
             }
         } else {
-            for part in &mut rehearsal.parts {
-                part.findings.retain(|finding| finding.rule != UNTOLD);
-            }
+            rehearsal.reword_for_audit(policy, &resource, now);
         }
         let (mut findings, users): (Vec<_>, Vec<_>) = rehearsal
             .findings()

@@ -5,6 +5,7 @@ mod manifest;
 mod offers;
 mod recreation;
 
+use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 
 use jiff::Timestamp;
@@ -41,6 +42,23 @@ impl Rehearsal {
     pub fn has_untold_author(&self) -> bool {
         let mut writers = self.parts.iter().map(|part| &part.writer);
         writers.any(|it| it.is_author() && it.user.is_none())
+    }
+
+    /// Leaves the findings as a plain audit has them. A writer that cannot be told is no fault of
+    /// the cluster's. A default that the object lacks is a warning, since it does not hold yet.
+    pub fn reword_for_audit(&mut self, policy: &Policy, resource: &Resource<'_>, now: Timestamp) {
+        let as_stored = LazyCell::new(|| engine::inspect(policy, resource, now));
+        for part in &mut self.parts {
+            part.findings.retain(|finding| finding.rule != UNTOLD);
+            for finding in &mut part.findings {
+                if finding.action == Action::Patch
+                    && let Some(stored) = as_stored.iter().find(|it| is_same_place(it, finding))
+                    && stored.action == Action::Warn
+                {
+                    finding.clone_from(stored);
+                }
+            }
+        }
     }
 
     /// Each finding once, with its writer: a user, or for [`UNTOLD`] a key.

@@ -20,7 +20,7 @@ pub struct Args {
     policy: PolicyFolder,
     #[command(flatten)]
     repos: RepoFlags,
-    /// Rehearse: as though every rule, or these, were enforced; and offer a cure for what is refused
+    /// Rehearse: as though every rule, or these, were enforced, and each object's own writers edited it
     #[arg(long, value_name = "RULES", num_args = 0..=1, require_equals = true, default_missing_value = "*")]
     #[arg(value_delimiter = ',', value_parser = rules, action = clap::ArgAction::Append)]
     enforce: Vec<Glob>,

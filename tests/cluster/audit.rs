@@ -50,7 +50,7 @@ fn groups_findings_by_tenant() {
     assert_eq!(names[..4], ["(no zone)", "payments", "platform", "shop"]);
     assert_has(
         groups[1],
-        "payments, 3 objects: 2 would be refused, 0 would be patched, 1 with warnings\n",
+        "payments, 3 objects: 3 would be refused, 0 would be patched, 1 with warnings\n",
     );
     assert_has(
         groups[3],
@@ -101,7 +101,7 @@ fn prints_each_format_of_check() {
         &junit,
         r#"<testcase name="VirtualService shop/bare" classname="shop">"#,
     );
-    assert_eq!(junit.matches("<failure ").count(), BULK + 4);
+    assert_eq!(junit.matches("<failure ").count(), BULK + 5);
 }
 
 #[test]
@@ -127,7 +127,7 @@ fn its_reports_can_be_applied_and_are_capped() {
     let shop = admin.get("reports.openreports.io demarc -n shop");
     assert_eq!(
         shop["summary"],
-        json!({"pass": 5, "fail": 1, "warn": 5, "skip": 1, "error": 0})
+        json!({"pass": 4, "fail": 1, "warn": 6, "skip": 1, "error": 0})
     );
     let first = &shop["results"][0];
     assert_eq!(

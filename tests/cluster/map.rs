@@ -103,9 +103,11 @@ fn diff_shows_what_a_change_does_to_stored_objects() {
         "security\n  match: {kinds: [Deployment",
         "platform\n  match: {kinds: [Deployment",
     )
-    .exits(0)
+    .exits(1)
     .stdout;
-    assert_has(&handed, "0 newly refused, 0 newly admitted, 1 field with");
+    // Neither loop of shop/web may set that label any more.
+    assert_has(&handed, "1 newly refused, 0 newly admitted, 1 field with");
+    assert_has(&handed, "could not be created again: platform");
     assert_has(
         &handed,
         "| `metadata.labels[security.example.com/tier]` | `security` | `platform` |",

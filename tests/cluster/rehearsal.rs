@@ -208,8 +208,9 @@ fn what_enforce_refuses_is_what_the_rehearsal_named() {
             &text,
             &format!("`{default}` in the `rules` of Tenant bookinfo"),
         );
-        let (head, tail) = text.split_once("name: bookinfo\nspec:\n").expect(&text);
-        format!("{head}name: bookinfo\nspec:\n  rules:\n    {default}\n{tail}")
+        let start = "name: \"bookinfo\"\nspec:\n";
+        let (head, tail) = text.split_once(start).expect(&text);
+        format!("{head}{start}  rules:\n    {default}\n{tail}")
     });
     edit_file(&draft.join("exceptions.yaml"), |text| {
         text.replace("\n# ", "\n")

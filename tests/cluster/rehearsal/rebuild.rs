@@ -11,13 +11,13 @@ use super::{rules, serve};
 use crate::harness::{Cluster, Options, Outcome, Writer, run};
 use crate::objects::{bare_route, deployment, merged, namespace, object, pod, with_metadata};
 use crate::plant::{plant, plant_loop};
-use crate::starter::CONTROLLER;
+use crate::starter::{self, CONTROLLER};
 use crate::support::{assert_has, assert_lacks};
 
 const SECURITY: Writer = Writer::ServiceAccount("flux-system", "security");
 const ALICE: Writer = Writer::User("alice", &["shop-developers"]);
 const BOB: Writer = Writer::User("bob", &["shop-developers"]);
-const WRITERS: &str = "--writer manager/shop/by-hand=alice,shop-developers";
+const WRITERS: &str = "--writer manager/shop/*=alice,shop-developers";
 const AS_LOOP: &str = "apply --server-side --field-manager=kustomize-controller";
 
 const POLICY: &str = r#"
@@ -328,4 +328,28 @@ fn assert_approved(cluster: &Cluster, policy: &Path) {
         .unwrap();
     }
     run(&format!("check {flag} {}", files.path().display())).exits(0);
+}
+
+#[test]
+#[ignore = "needs a control plane: run `make test`"]
+fn a_namespace_that_two_loops_declare_raises_no_alarm() {
+    let cluster = starter::exclusive(starter::OPTIONS);
+    plant(&cluster, [namespace("flux-system")]);
+    let labels = json!({"istio-injection": null, "pod-security.kubernetes.io/enforce": "baseline"});
+    let of_security = with_metadata(namespace("shop-pr-1"), json!({"labels": labels}));
+    for (name, writer, manifest) in [
+        ("platform", starter::PLATFORM, namespace("shop-pr-1")),
+        ("security", SECURITY, of_security),
+    ] {
+        cluster
+            .kubectl(writer)
+            .send(AS_LOOP, &manifest)
+            .assert_succeeded();
+        plant_loop(&cluster, name, &["_shop-pr-1__Namespace"]);
+    }
+    let named = super::rehearse(&cluster, Path::new("policies"), "");
+    let is_named = named
+        .iter()
+        .any(|[object, ..]| object == "Namespace shop-pr-1");
+    assert!(!is_named, "{named:#?}");
 }
