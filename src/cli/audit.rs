@@ -4,7 +4,7 @@ use clap::ValueEnum;
 
 use super::findings::{self, Format};
 use super::prelude::*;
-use crate::analysis::audit::{audit, rehearse};
+use crate::analysis::audit::{Purpose, audit_for};
 use crate::engine::{self, RULES};
 use crate::glob::Glob;
 use crate::policy::CUSTOM;
@@ -63,10 +63,11 @@ fn rules(text: &str) -> Result<Glob, String> {
 
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let is_rehearsal = !args.enforce.is_empty();
-    anyhow::ensure!(
-        is_rehearsal || args.writers.named.is_empty(),
-        "--writer counts only with --enforce"
-    );
+    let purpose = if is_rehearsal {
+        Purpose::Rehearsal
+    } else {
+        Purpose::Audit
+    };
     let mut policy = args.policy.load()?;
     if is_rehearsal {
         engine::enforce(&mut policy, |id| {
@@ -83,11 +84,8 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
              not list. Leave it out, or ask {} to run it.",
             policy.platform()
         );
-        Ok(if is_rehearsal {
-            rehearse(&audience, repos.as_ref(), cluster, &args.writers.named).await
-        } else {
-            audit(&audience, repos.as_ref(), cluster).await
-        })
+        let named = &args.writers.named;
+        Ok(audit_for(purpose, &audience, repos.as_ref(), cluster, named).await)
     })?;
     let verdicts = report.verdicts;
     let errors = report.errors;

@@ -7,6 +7,7 @@ use crate::analysis::audience::{Audience, Place};
 use crate::analysis::map::MappedLoop;
 use crate::analysis::map::boundary::MappedObject;
 use crate::analysis::unfounded;
+use crate::analysis::writers::Writers;
 use crate::gitops::Loops;
 use crate::inventory::ClusterInventory;
 use crate::k8s::{ObjectId, Resource, kinds};
@@ -18,6 +19,8 @@ impl Survey {
             ..Self::default()
         };
         let loops = cluster.loops().await;
+        let writers = Writers::read(&cluster, loops, audience.policy, &[]).await;
+        let loops = &writers.loops;
         let kinds = cluster
             .kinds(&[audience.policy], &[kinds::LIMIT_RANGE])
             .await;
@@ -29,8 +32,8 @@ impl Survey {
             unseen.remove(&resource.id);
             survey
                 .entries
-                .extend(stored_entry(audience, &resource, &loops));
-            survey.visit(audience, &resource, &loops);
+                .extend(stored_entry(audience, &resource, loops));
+            survey.visit(audience, &resource, loops, Some(&writers));
         };
         cluster.each(&kinds, visit).await;
         // Two loops can share an object of a kind that demarc has no other reason to read.
@@ -38,12 +41,12 @@ impl Survey {
             survey.entries.extend(stored_entry(
                 audience,
                 &Resource::declared(id.clone(), "{}"),
-                &loops,
+                loops,
             ));
         }
-        survey.loops = MappedLoop::all(audience, &loops);
+        survey.loops = MappedLoop::all(audience, loops);
         survey.errors = cluster.errors;
-        let mut survey = survey.finished(audience, &loops, &HashMap::new());
+        let mut survey = survey.finished(audience, loops, &HashMap::new());
         unfounded::drop_from(&mut survey.verdicts, &cluster.sight);
         survey
     }
