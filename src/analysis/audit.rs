@@ -15,6 +15,7 @@ use crate::engine::{Action, Audit, Cluster, Coverage, Finding, Grantee};
 use crate::gitops::Loops;
 use crate::inventory::{ClusterInventory, Repos};
 use crate::k8s::{Kind, ObjectId, Resource, kinds};
+use crate::mesh::relative;
 use crate::policy::Policy;
 use crate::source::Diagnostic;
 

@@ -11,8 +11,7 @@ policy:
           authority: platform
           namespaces: [istio-system]
         precedence: [platform]
-        rules:
-          "*": {mode: audit}
+        mode: audit
       ---
       apiVersion: demarc.dev/v1
       kind: Authority

@@ -8,8 +8,7 @@ spec:
     authority: platform
     namespaces: [istio-system]
   precedence: [platform]
-  rules:
-    "*": {mode: audit}
+  mode: audit
 ---
 apiVersion: demarc.dev/v1
 kind: Authority
