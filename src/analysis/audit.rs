@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use jiff::Timestamp;
 
 use super::audience::{ANOTHER_TENANT, Audience, Place, WITHHELD};
-use super::rehearsal::{self, Offers};
+use super::rehearsal;
+use super::rehearsal::offers::Offers;
 use super::together::{Moves, Together};
 use super::trespass;
 use super::verdict::Verdict;
@@ -134,9 +135,9 @@ pub(super) async fn run(
         }
         let mut rehearsal = rehearsal::rehearse(policy, writers, &resource, now);
         if is_rehearsal {
-            offers.add(audience, &resource.id, &rehearsal);
+            offers.add(audience, &resource.id, &rehearsal.parts);
             if relative::KINDS.contains(&resource.id.kind())
-                && let Some(author) = Offers::author(audience, &resource.id, &rehearsal)
+                && let Some(author) = Offers::author(audience, &resource.id, &rehearsal.parts)
             {
                 authors.insert(resource.id.clone(), author);
             }

@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use crate::analysis::rehearsal::{Offers, UNTOLD};
+use crate::analysis::rehearsal::UNTOLD;
+use crate::analysis::rehearsal::offers::Offers;
 use crate::analysis::test::TestReport;
 use crate::analysis::verdict::{Located, Verdict, all_findings, subject};
 use crate::engine::{self, Action, DefaultOffer, Finding};

@@ -1,6 +1,6 @@
 //! The narrowest changes to a policy that admit what a rehearsal refuses.
 
-use super::Rehearsal;
+use super::stage::Part;
 use crate::analysis::audience::Audience;
 use crate::analysis::writers::{Evidence, RealWriter};
 use crate::engine::{self, DefaultOffer, Finding, Grantee, Offer};
@@ -15,8 +15,8 @@ pub struct Offers {
 
 impl Offers {
     /// Adds the offers for one object that the audience may see.
-    pub fn add(&mut self, audience: &Audience<'_>, id: &ObjectId, rehearsal: &Rehearsal) {
-        for part in &rehearsal.parts {
+    pub fn add(&mut self, audience: &Audience<'_>, id: &ObjectId, parts: &[Part]) {
+        for part in parts {
             let grantee = grantee(audience, id, &part.writer);
             let of_edit = part.findings.iter().map(|it| (it, false));
             let of_recreation = part.of_recreation.iter().map(|it| (it, true));
@@ -32,12 +32,8 @@ impl Offers {
     }
 
     /// Whom an Exception for the object's author would name.
-    pub fn author(
-        audience: &Audience<'_>,
-        id: &ObjectId,
-        rehearsal: &Rehearsal,
-    ) -> Option<Grantee> {
-        let mut writers = rehearsal.parts.iter().map(|part| &part.writer);
+    pub fn author(audience: &Audience<'_>, id: &ObjectId, parts: &[Part]) -> Option<Grantee> {
+        let mut writers = parts.iter().map(|part| &part.writer);
         grantee(audience, id, writers.find(|it| it.is_author())?)
     }
 

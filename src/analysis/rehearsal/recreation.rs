@@ -2,7 +2,7 @@
 //! an object can pass every edit and still be refused once it has been deleted.
 
 use super::manifest::Manifest;
-use super::{Part, Stage, denies, is_same_place};
+use super::stage::{Part, Stage, denies, is_same_place};
 use crate::analysis::writers::RealWriter;
 use crate::engine::{Act, Action, Finding, Writer};
 use crate::k8s::Resource;
