@@ -17,7 +17,7 @@ mod security;
 mod settings;
 mod suggestion;
 pub mod survey;
-mod traffic;
+pub mod traffic;
 mod workloads;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -30,8 +30,7 @@ pub use self::mesh::{NamespaceView, TenantView};
 pub use self::overlap::Overlap;
 use self::security::Authorization;
 use self::survey::{GivenRepo, Survey};
-pub use self::traffic::Traffic;
-use super::audience::Audience;
+use super::audience::{Audience, Place};
 use super::verdict::{Row, rows};
 use crate::inventory::secrets;
 use crate::policy::Team;
@@ -128,6 +127,18 @@ impl<'a> Map<'a> {
         self.objects
             .iter()
             .filter(move |entry| entry.boundary == boundary)
+    }
+
+    fn has_read_team(&self, team: &str) -> bool {
+        !self.unread_teams.contains(&team) && !self.partly_read_teams.contains(team)
+    }
+
+    /// Whether the map has all that a namespace holds, as far as it bears on the audience.
+    fn has_read(&self, namespace: &str) -> bool {
+        let owner = self.audience.policy.zone_team(namespace);
+        self.audience.place(namespace) != Place::Foreign
+            && self.namespaces.contains_key(namespace)
+            && owner.is_none_or(|team| self.has_read_team(&team.name))
     }
 
     pub fn authorities(&self) -> impl Iterator<Item = &TeamView<'a>> {

@@ -10,7 +10,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 use tokio::sync::OnceCell;
 
-use super::is_forbidden;
+use super::access::is_forbidden;
 use crate::k8s::{Kind, Resource};
 
 const PAGE: u32 = 500;

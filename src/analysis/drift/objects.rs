@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use jiff::Timestamp;
 
 use super::declared::Declared;
-use super::report::{ObjectState, ObjectStatus};
+use super::report::{ObjectState, ObjectStatus, blank};
 use super::scope::NamespaceFilter;
 use super::{managers, platform};
 use crate::cluster::istiod::Version;
@@ -105,25 +105,6 @@ fn absent(policy: &Policy, id: &ObjectId, intent: &Loops) -> ObjectState {
         status: ObjectStatus::Missing,
         detail: Some(detail),
         ..object
-    }
-}
-
-pub fn blank(policy: &Policy, id: &ObjectId, intent: &Loops) -> ObjectState {
-    ObjectState {
-        id: id.clone(),
-        kind: id.kind().to_string(),
-        tenant: policy.zone_owner(&id.namespace).to_owned(),
-        status: ObjectStatus::Unknown,
-        detail: None,
-        commit: None,
-        authority: None,
-        digest: None,
-        declared_by: intent.declaring(id).map(|one| one.label.clone()).collect(),
-        teams: intent
-            .declaring(id)
-            .filter_map(|one| Some(policy.team(policy.team_of_loop(one)?).name.clone()))
-            .collect(),
-        version: None,
     }
 }
 

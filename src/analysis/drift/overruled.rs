@@ -5,9 +5,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt::Display;
 
 use super::losses::current;
-use super::objects::blank;
 use super::replayed::{lost_by, schema_of};
-use super::report::{ConfirmedLoss, ObjectState, ObjectStatus};
+use super::report::{ConfirmedLoss, ObjectState, ObjectStatus, blank};
 use super::scope::NamespaceFilter;
 use crate::admission::LostFields;
 use crate::cluster::explain;

@@ -6,8 +6,7 @@ use k8s_openapi::api::core::v1::ConfigMap;
 use kube::Api;
 
 use super::managers;
-use super::objects::blank;
-use super::report::{ObjectState, ObjectStatus};
+use super::report::{ObjectState, ObjectStatus, blank};
 use super::scope::NamespaceFilter;
 use crate::cluster::Served;
 use crate::gitops::Loops;

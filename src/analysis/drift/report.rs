@@ -9,8 +9,9 @@ use serde::{Serialize, Serializer};
 
 use crate::admission::LostFields;
 use crate::cluster::istiod::Version;
-use crate::gitops::{DrySource, Running};
+use crate::gitops::{DrySource, Loops, Running};
 use crate::k8s::ObjectId;
+use crate::policy::Policy;
 use crate::text::counted;
 
 pub const INFERENCE: &str = "A proxy's commits are inferred: its replica held those objects, the \
@@ -121,6 +122,25 @@ pub struct ObjectState {
     /// The stored version. `None` if the object is missing, or is no mesh object.
     #[serde(skip)]
     pub version: Option<Version>,
+}
+
+pub fn blank(policy: &Policy, id: &ObjectId, intent: &Loops) -> ObjectState {
+    ObjectState {
+        id: id.clone(),
+        kind: id.kind().to_string(),
+        tenant: policy.zone_owner(&id.namespace).to_owned(),
+        status: ObjectStatus::Unknown,
+        detail: None,
+        commit: None,
+        authority: None,
+        digest: None,
+        declared_by: intent.declaring(id).map(|one| one.label.clone()).collect(),
+        teams: intent
+            .declaring(id)
+            .filter_map(|one| Some(policy.team(policy.team_of_loop(one)?).name.clone()))
+            .collect(),
+        version: None,
+    }
 }
 
 fn as_text<S: Serializer>(value: &impl Display, serializer: S) -> Result<S::Ok, S::Error> {

@@ -1,9 +1,8 @@
 //! Gateways of either API, and their listeners.
 
-use super::routes::RouteProtocol;
+use super::routes::{RouteProtocol, number};
 use super::routing::{RoutingApi, or_any};
 use super::security::{Labels, age, labels};
-use super::workloads::number;
 use crate::k8s::{Node, ObjectId, kinds};
 use crate::policy::Selector;
 use crate::text::non_empty;

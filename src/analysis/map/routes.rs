@@ -246,6 +246,10 @@ impl RouteReader<'_> {
     }
 }
 
+pub fn number(node: Node<'_>) -> Option<u32> {
+    node.plain()?.parse().ok()
+}
+
 fn weight(entry: Node<'_>, default: u64) -> u64 {
     entry
         .peek("weight")

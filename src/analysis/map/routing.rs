@@ -3,9 +3,8 @@
 use serde::Serialize;
 
 use super::matches::gateway_name;
-use super::routes::{RouteReader, RouteView};
+use super::routes::{RouteReader, RouteView, number};
 use super::security::age;
-use super::workloads::number;
 use crate::k8s::{Kind, Node, ObjectId, kinds};
 use crate::mesh::{Host, gateway_api, ingress, route};
 use crate::text::{clipped, non_empty};

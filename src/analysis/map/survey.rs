@@ -10,6 +10,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::boundary::MappedObject;
+use super::loops::MappedLoop;
 use super::mesh::MeshView;
 use super::outside::Outside;
 use crate::analysis::audience::{Audience, Place};
@@ -38,7 +39,7 @@ pub struct Survey {
     seams: Vec<(ObjectId, String, Option<Arc<str>>)>,
     pub is_of_cluster: bool,
     pub inputs: Vec<GivenRepo>,
-    pub loops: Vec<super::MappedLoop>,
+    pub loops: Vec<MappedLoop>,
     /// The teams of which a manifest was given.
     pub read_teams: BTreeSet<String>,
     /// The teams of which a loop or a chart could not be rendered.

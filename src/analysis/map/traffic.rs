@@ -21,7 +21,6 @@ use super::conditions::Comparison;
 use super::matches::PathType;
 use super::routes::RouteView;
 use super::{Map, NamespaceView};
-use crate::analysis::audience::Place;
 use crate::expression::Automaton;
 use crate::text::listed;
 
@@ -83,24 +82,12 @@ impl<'a> Traffic<'a> {
             unserved,
             automata: automata(map.namespaces),
             grants: grants(map),
-            unread_namespaces: names.filter(|name| !is_read(map, name)).collect(),
+            unread_namespaces: names.filter(|name| !map.has_read(name)).collect(),
             entry_hosts: entry_hosts.collect(),
             has_every_service,
             doubts: doubts(map),
         }
     }
-}
-
-fn is_team_read(map: &Map<'_>, team: &str) -> bool {
-    !map.unread_teams.contains(&team) && !map.partly_read_teams.contains(team)
-}
-
-/// Whether the map has all that a namespace holds, as far as it bears on the audience.
-fn is_read(map: &Map<'_>, namespace: &str) -> bool {
-    let owner = map.audience.policy.zone_team(namespace);
-    map.audience.place(namespace) != Place::Foreign
-        && map.namespaces.contains_key(namespace)
-        && owner.is_none_or(|team| is_team_read(map, &team.name))
 }
 
 /// An authority may write anywhere, so whatever is missing of it bears on every answer.
@@ -110,7 +97,7 @@ fn doubts(map: &Map<'_>) -> Vec<String> {
         doubts.push("A part of the estate could not be read.".to_owned());
     }
     let authorities = map.authorities().map(|team| team.name);
-    let unread = Vec::from_iter(authorities.filter(|name| !is_team_read(map, name)));
+    let unread = Vec::from_iter(authorities.filter(|name| !map.has_read_team(name)));
     if !unread.is_empty() {
         doubts.push(format!(
             "Not all manifests of {} were read, and they may hold routes or policies.",
@@ -137,7 +124,7 @@ fn grants<'a>(map: &Map<'a>) -> Vec<Grant<'a>> {
                 host: grant.host.to_string(),
                 paths: &grant.paths,
                 team: &team.name,
-                is_unread: !is_team_read(map, &team.name),
+                is_unread: !map.has_read_team(&team.name),
             }));
         }
     }

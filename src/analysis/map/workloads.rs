@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::routes::RouteReader;
+use super::routes::{RouteReader, number};
 use super::routing::exported_to;
 use super::security::{Labels, labels};
 use crate::k8s::{Node, ObjectId};
@@ -128,10 +128,6 @@ impl ServicePort {
         let number: Option<u32> = self.target.parse().ok();
         number.or_else(|| named?.get(&self.target).copied())
     }
-}
-
-pub fn number(node: Node<'_>) -> Option<u32> {
-    node.plain()?.parse().ok()
 }
 
 /// The waypoint that an object names, as `NAMESPACE/NAME`, or `none` if it declines its namespace's.

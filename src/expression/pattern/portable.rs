@@ -7,7 +7,8 @@ use regex_automata::util::look::Look;
 use regex_automata::util::primitives::StateID;
 use serde::Serialize;
 
-use super::{parse, states, syntax};
+use super::syntax;
+use super::tree::{parse, states};
 
 /// Istio refuses a longer regex.
 const MAX_LENGTH: usize = 1024;

@@ -1,6 +1,7 @@
 //! What the page's script reads: the map, the mesh by namespace, and the policy in words.
 
 mod claims;
+mod concerned;
 mod objects;
 
 use std::collections::{BTreeSet, HashMap};
@@ -9,13 +10,14 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use self::claims::{ClaimView, Step};
+use self::concerned::{Tenants, is_kept, tenants};
 use self::objects::{EntryDetails, KindView};
-use crate::analysis::audience::reaches;
-use crate::analysis::map::{Map, MappedLoop, NamespaceView, Traffic};
-use crate::analysis::tenant::{can_use, candidates, settings};
+use crate::analysis::map::traffic::Traffic;
+use crate::analysis::map::{Map, MappedLoop, NamespaceView};
+use crate::analysis::tenant::{can_use, settings};
 use crate::glob::Glob;
 use crate::output::words;
-use crate::policy::{CustomRule, Exception, Matcher, Mode, Policy, Subject, Team, TeamId, Zone};
+use crate::policy::{CustomRule, Exception, Mode, Policy, Subject, Team, TeamId, Zone};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -79,10 +81,6 @@ struct Grants<'a> {
     /// The rules that are not enforced as they come.
     settings: Vec<String>,
 }
-
-/// The tenants that a document concerns. `None` stands for all, or the page would grow as their
-/// product.
-type Tenants<'a> = Option<Vec<&'a str>>;
 
 #[derive(Serialize)]
 struct DocumentView<'a> {
@@ -189,25 +187,10 @@ impl<'a> PageTenant<'a> {
     }
 }
 
-/// Whether a document that concerns these tenants is on the page.
-fn is_kept(map: &Map<'_>, tenants: &Tenants<'_>) -> bool {
-    map.audience.only().is_none() || tenants.as_ref().is_none_or(|it| !it.is_empty())
-}
-
 /// Whether an Exception is kept to some writers, of whom the team has one.
 fn names_writer(exception: &Exception, team: &Team, subjects: &[&Subject]) -> bool {
     let subjects = Vec::from_iter(subjects.iter().copied().cloned());
     !exception.is_for_writer("", &[], &[]) && exception.may_be_for(team.id, &subjects)
-}
-
-fn tenants<'a>(map: &Map<'a>, objects: &Matcher, applies: impl Fn(&Team) -> bool) -> Tenants<'a> {
-    let mut teams = candidates(map.audience.policy, objects);
-    teams.retain(|team| {
-        map.audience.includes(team.id)
-            && team.tenant.as_ref().is_some_and(|it| reaches(objects, it))
-            && applies(team)
-    });
-    (teams.len() < map.tenants.len()).then(|| teams.iter().map(|team| team.name.as_str()).collect())
 }
 
 fn rule_view<'a>(map: &Map<'a>, rule: &'a CustomRule) -> DocumentView<'a> {

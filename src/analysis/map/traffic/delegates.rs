@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::is_read;
 use crate::analysis::map::Map;
 use crate::analysis::map::conditions::{Comparison, Condition, Subject};
 use crate::analysis::map::matches::{PathType, RouteMatch};
@@ -34,7 +33,7 @@ pub fn merged<'a>(map: &Map<'a>) -> BTreeMap<&'a str, Vec<RouteView>> {
             };
             let Some(delegate) = delegates.get(name.as_str()) else {
                 let namespace: &str = name.split([' ', '/']).nth(1).unwrap_or_default();
-                if !is_read(map, namespace) {
+                if !map.has_read(namespace) {
                     routes.push(route.clone());
                 }
                 continue;

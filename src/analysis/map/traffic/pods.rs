@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde::Serialize;
 
-use super::is_read;
 use crate::analysis::map::gateways::GATEWAY_NAME;
 use crate::analysis::map::security::{Authorization, Labels, PeerAuthentication, selects};
 use crate::analysis::map::settings::SidecarView;
@@ -195,7 +194,7 @@ impl<'m, 'a> Roster<'m, 'a> {
 
     fn configured(&self, namespace: &'a str, labels: &'a Labels, proxy: Proxy) -> Pods<'a> {
         let mut doubts: Vec<String> = Vec::new();
-        if !is_read(self.map, namespace) {
+        if !self.map.has_read(namespace) {
             doubts.push(format!("Not all that is in {namespace} was read."));
         }
         let mut policies: Vec<&str> = Vec::new();

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{Tenants, is_kept, tenants};
+use super::concerned::{Tenants, is_kept, tenants};
 use crate::analysis::map::{Map, claim_id};
 use crate::analysis::sample;
 use crate::glob::Glob;
