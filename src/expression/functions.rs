@@ -191,7 +191,8 @@ fn weigh_ordered<'b, 'v>(arguments: Vec<CowVal<'b, 'v>>) -> CallResult<'b, 'v> {
 }
 
 fn weigh_count<'b, 'v>(arguments: Vec<CowVal<'b, 'v>>) -> CallResult<'b, 'v> {
-    meter::charge(whole_number(&arguments, 0).unwrap_or_default())?;
+    let count: usize = whole_number(&arguments, 0).unwrap_or_default();
+    meter::charge(count.saturating_mul(meter::MAKING_FACTOR))?;
     weigh(arguments)
 }
 

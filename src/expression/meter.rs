@@ -2,7 +2,7 @@
 //! can cost any amount.
 //!
 //! A unit is one value, 16 bytes of text, or one step of a loop's body. It is charged before the
-//! work is done.
+//! work is done. What is copied costs more than what is read, which bounds the memory too.
 
 use std::cell::Cell;
 
@@ -15,6 +15,8 @@ use super::shared::is_shared;
 /// The most that all the expressions of one rule may cost on one object.
 pub const COST_LIMIT: usize = 3_000_000;
 pub const BYTES_PER_UNIT: usize = 16;
+/// How many times as much a value costs to make as to read.
+pub const MAKING_FACTOR: usize = 6;
 
 thread_local! {
     /// What the running evaluation has left, or `None` once that is spent. CEL's functions are
@@ -52,7 +54,7 @@ pub fn charge_for_text(bytes: usize) -> Result<(), ExecutionError> {
 
 /// Charges for reading a value and all that it holds, and returns that amount.
 pub fn charge_for(value: &dyn Val) -> Result<usize, ExecutionError> {
-    charge_for_parts(value, charge_for)
+    charge_for_parts(value, 1, charge_for)
 }
 
 /// Charges for copying a value. A part of the object is not copied, only pointed at.
@@ -66,7 +68,7 @@ pub fn charge_for_copy(value: &dyn Val) -> Result<usize, ExecutionError> {
 
 /// Charges for copying each entry of a list or a map.
 pub fn charge_for_entries(value: &dyn Val) -> Result<usize, ExecutionError> {
-    charge_for_parts(value, charge_for_copy)
+    charge_for_parts(value, MAKING_FACTOR, charge_for_copy)
 }
 
 /// The bytes of a text, and 0 for any other value.
@@ -83,9 +85,10 @@ pub fn bytes_of(value: &dyn Val) -> usize {
 
 fn charge_for_parts(
     value: &dyn Val,
+    factor: usize,
     charge_for_part: fn(&dyn Val) -> Result<usize, ExecutionError>,
 ) -> Result<usize, ExecutionError> {
-    let mut units: usize = 1 + bytes_of(value) / BYTES_PER_UNIT;
+    let mut units: usize = factor * (1 + bytes_of(value) / BYTES_PER_UNIT);
     charge(units)?;
     if let Some(list) = value.downcast_ref::<CelList>() {
         for item in list.inner() {

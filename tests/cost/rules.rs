@@ -46,6 +46,8 @@ fn a_rule_that_builds_values_up_to_its_cost_limit_takes_a_bounded_amount() {
     for list in [
         "lists.range(240000)",
         "lists.range(490000)",
+        "lists.range(2900000)",
+        "lists.range(200000).map(a, {a: {a: a}})",
         "lists.range(40000).map(a, {a: {a: a}})",
         "lists.range(40000).map(a, object.spec)",
         "lists.range(40000).map(a, [[[a]]])",
