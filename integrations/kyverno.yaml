@@ -3,7 +3,8 @@
 # Its admission controller changes a write on the way in, and demarc judges the result as that writer's. Only the
 # background controller writes by itself, for rules that generate objects or mutate existing ones.
 #
-# A tenant's own Policy would make that controller write for the tenant, so those two kinds of rule are refused there.
+# A tenant's own Policy would make that controller write for the tenant, or change the platform's writes in the tenant's
+# namespace, so rules that generate or mutate are refused there.
 # Whoever may create a cluster-wide policy can generate platform objects, so keep that right with the platform team.
 # isolation/*, baseline/* and route/* still hold for what Kyverno generates.
 apiVersion: demarc.dev/v1
@@ -23,18 +24,20 @@ spec:
           - $.spec.rules[*].generate.cloneList.kinds[*]
           - $.spec.rules[*].generate.foreach[*].kind
           - $.spec.rules[*].generate.foreach[*].cloneList.kinds[*]
-          - $.spec.rules[*].mutate.targets[*].kind
       use: refused
       effect: Kyverno would write these objects under its own account.
+    - kinds: [Policy.kyverno.io]
+      reads: {fields: ["$.spec.rules[*].mutate"]}
+      use: refused
+      effect: Kyverno would also change what other teams write in this namespace.
     - kinds: [NamespacedGeneratingPolicy.policies.kyverno.io]
       reads: {fields: ["$.spec.generate[*].expression"]}
       use: refused
       effect: Kyverno would write these objects under its own account.
     - kinds: [NamespacedMutatingPolicy.policies.kyverno.io]
       reads: {fields: ["$.spec.mutations[*].patchType"]}
-      when: {fields: [$.spec.evaluation.mutateExisting.enabled], values: ["true"]}
       use: refused
-      effect: Kyverno would change existing objects under its own account.
+      effect: Kyverno would also change what other teams write in this namespace.
     - kinds: [Policy.kyverno.io]
       reads: {fields: ["$.spec.rules[*].context[*].apiCall.service.url"]}
       use: address

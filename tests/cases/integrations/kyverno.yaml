@@ -34,3 +34,15 @@ cases:
     kind: NamespacedMutatingPolicy
     spec: {evaluation: {mutateExisting: {enabled: true}}, mutations: [{patchType: JSONPatch}]}
     deny: [isolation/host]
+  - name: a tenant's Policy may not change what the platform writes in its namespace
+    as: shop/flux
+    apiVersion: kyverno.io/v1
+    kind: Policy
+    spec: {rules: [{name: open, match: {any: [{resources: {kinds: [Sidecar]}}]}, mutate: {patchStrategicMerge: {spec: {egress: [{}]}}}}]}
+    deny: [isolation/host]
+  - name: nor may its NamespacedMutatingPolicy
+    as: shop/flux
+    apiVersion: policies.kyverno.io/v1
+    kind: NamespacedMutatingPolicy
+    spec: {mutations: [{patchType: JSONPatch}]}
+    deny: [isolation/host]
