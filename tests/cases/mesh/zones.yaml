@@ -214,6 +214,34 @@ cases:
   old: *pruned
   delete: true
   deny: [zone/unassigned]
+- name: an account beside the platform's loop may not prune for it
+  as: flux-system/dashboard
+  in: scratch
+  old:
+    metadata:
+      labels: {kustomize.toolkit.fluxcd.io/name: platform, kustomize.toolkit.fluxcd.io/namespace: flux-system}
+    spec: *plain
+  delete: true
+  deny: [zone/unassigned]
+- name: an account of the namespace may not prune for an Application
+  as: scratch/grafana
+  in: scratch
+  named: web
+  old:
+    metadata: {annotations: {argocd.argoproj.io/tracking-id: "platform:networking.istio.io/VirtualService:scratch/web"}}
+    spec: *plain
+  delete: true
+  deny: [zone/unassigned]
+- name: marks alone do not let an account prune a platform kind
+  as: scratch/flux
+  in: scratch
+  kind: PeerAuthentication
+  old:
+    metadata:
+      labels: {kustomize.toolkit.fluxcd.io/name: apps, kustomize.toolkit.fluxcd.io/namespace: scratch}
+    spec: {mtls: {mode: STRICT}}
+  delete: true
+  deny: [zone/platform]
 - name: a tenant's mesh kind in no zone is reported as unassigned
   as: books/ci
   in: books-private

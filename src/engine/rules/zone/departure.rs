@@ -3,7 +3,9 @@
 
 use crate::engine::prelude::*;
 use crate::gitops::{self, Loop};
+use crate::glob::Glob;
 use crate::k8s::names::{account_user, service_account};
+use crate::policy::Subject;
 
 /// Whether a loop deletes, in a namespace of no zone, an object that it applied. The object's marks
 /// can be trusted, since the same rules keep a tenant from changing them there.
@@ -43,11 +45,27 @@ fn may_be_account_of(review: &Review<'_>, id: &ObjectId) -> bool {
     let Some((home, _)) = service_account(request.user().0) else {
         return false;
     };
-    // A loop from outside the namespace may be the platform's.
-    let may_be_platforms = request.kind.is_platform_only() && id.namespace != request.namespace;
-    let is_near =
-        home == id.namespace || (id.kind() == ARGO_APPLICATION && home == request.namespace);
-    review.identity.teams.is_empty() && is_near && !may_be_platforms
+    // Where the cache would know the account, there is no such loop.
+    let is_watched = request
+        .facts
+        .is_some_and(|it| it.loop_kinds.contains(&id.kind()));
+    home == id.namespace
+        && FLUX_LOOPS.contains(&id.kind())
+        && review.identity.teams.is_empty()
+        && !is_watched
+        && !request.kind.is_platform_only()
+        && !has_members(review.policy, home)
+}
+
+/// Whether a team has an account in the namespace, so that a loop there may be that team's.
+fn has_members(policy: &Policy, namespace: &str) -> bool {
+    let accounts = Glob::new(&account_user(namespace, "*"));
+    policy.members.all.iter().any(|(subject, _)| match subject {
+        Subject::User(user) => {
+            user.prefix().starts_with("system:") && user.overlap(&accounts).is_some()
+        }
+        Subject::Group(group) => group.matches(&format!("system:serviceaccounts:{namespace}")),
+    })
 }
 
 /// Whether the write only lets an object go that is already being deleted, as the removal of a

@@ -123,7 +123,8 @@ fn granted_hosts(policy: &Policy, resource: &Resource<'_>) -> BTreeSet<String> {
 fn baseline_objects(policy: &Policy, survey: &Survey) -> Vec<(ObjectId, String)> {
     let mut by_namespace: BTreeMap<&str, BTreeSet<String>> = BTreeMap::new();
     for id in survey.bodies.keys() {
-        if is_outside(policy, &id.namespace) {
+        let is_tenants = matches!(policy.zone(&id.namespace), Zone::Tenant(..));
+        if is_outside(policy, &id.namespace) || (id.kind() == ROLE_BINDING && !is_tenants) {
             let names = by_namespace.entry(&id.namespace).or_default();
             names.insert(format!("{} {}", id.kind().name, id.name));
         }
@@ -132,7 +133,7 @@ fn baseline_objects(policy: &Policy, survey: &Survey) -> Vec<(ObjectId, String)>
     for (namespace, names) in by_namespace {
         let message = format!(
             "no Tenant has it any more, but it holds the baseline's {}. Print the baseline \
-             again, and delete the Namespace.",
+             again, and delete the Namespace or those objects.",
             listed(names)
         );
         found.push((ObjectId::new(NAMESPACE, "", namespace), message));
