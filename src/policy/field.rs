@@ -32,12 +32,9 @@ impl<'a> LayeredDocument<'a> {
     }
 
     pub fn patch(&mut self, source: &'a Source, mut tree: Tree) {
-        let mut remarks = Vec::new();
-        self.tree
-            .edit_lists(&mut tree, self.sources.len(), &mut remarks);
-        for (at, message) in remarks {
-            let warning = Diagnostic::new(Severity::Warning, message, Some(source.location(at)));
-            self.problems.get_mut().push(warning);
+        for (severity, at, message) in self.tree.edit_lists(&mut tree, self.sources.len()) {
+            let problem = Diagnostic::new(severity, message, Some(source.location(at)));
+            self.problems.get_mut().push(problem);
         }
         self.tree.merge(tree, self.sources.len());
         self.sources.push(source);

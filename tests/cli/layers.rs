@@ -209,3 +209,23 @@ fn warns_of_a_removal_that_removes_nothing_and_of_a_repeated_list() {
         assert_has(&(run.stdout + &run.stderr), warning);
     }
 }
+
+#[test]
+fn an_edit_that_would_change_what_a_match_means_is_an_error() {
+    let exception = |spec| document("Exception", "slow", spec);
+    let base = "reason: r\n  rules: [route/timeout]\n  match: {namespaces: [shop], selector: {matchExpressions: [{key: a, operator: Exists}]}}";
+    for (spec, error) in [
+        ("match: {names: {remove: [web]}}", "Write the whole list"),
+        ("match: {kinds: {add: [HTTPRoute]}}", "Write the whole list"),
+        (
+            "match: {selector: {matchExpressions: {remove: [{key: a, operator: Exists}]}}}",
+            "the last requirement",
+        ),
+    ] {
+        let folder = Folder::new();
+        folder.write("policy/slow.yaml", exception(base));
+        folder.write("east/slow.yaml", exception(spec));
+        let run = folder.run(&format!("render {BOTH}")).exits(2);
+        assert_has(&run.stderr, error);
+    }
+}
