@@ -87,3 +87,37 @@ fn a_claimed_value_is_not_put_back_for_whoever_is_on_call() {
     cluster.kubectl(RESPONDER).run(label).assert_succeeded();
     assert_eq!(level(), "privileged");
 }
+
+#[test]
+#[ignore = "needs a control plane: run `make test`"]
+fn the_scale_of_a_gateway_whose_chart_sets_no_replicas_is_listed_unless_it_is_autoscaled() {
+    let cluster = starter::exclusive(starter::OPTIONS);
+    let target = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": "automatic"});
+    let autoscaler = json!({
+        "apiVersion": "autoscaling/v2", "kind": "HorizontalPodAutoscaler",
+        "metadata": {"namespace": "istio-system", "name": "automatic"},
+        "spec": {"scaleTargetRef": target, "maxReplicas": 5},
+    });
+    let apply = "apply --server-side --field-manager=helm";
+    cluster
+        .kubectl(PLATFORM)
+        .send(apply, &autoscaler)
+        .assert_admitted();
+    for name in ["automatic", "manual"] {
+        let mut object = deployment("istio-system", name);
+        object["spec"].as_object_mut().unwrap().remove("replicas");
+        cluster
+            .kubectl(PLATFORM)
+            .send(apply, &object)
+            .assert_admitted();
+        let scale = format!("scale deployment/{name} --replicas=3 -n istio-system");
+        cluster.kubectl(RESPONDER).run(&scale).assert_succeeded();
+    }
+    let flags = cluster.kubeconfig_flag();
+    let command = format!("drift --policy policies --objects-only -o json {flags}");
+    let report = run(&command).exits(1).report();
+    let objects = report["objects"].as_array().unwrap();
+    assert_eq!(objects.len(), 1, "{report}");
+    assert_eq!(objects[0]["object"], "Deployment istio-system/manual");
+    assert_has(objects[0]["detail"].as_str().unwrap(), "scaled to 3");
+}

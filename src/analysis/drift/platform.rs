@@ -2,6 +2,7 @@
 //! `managedFields`.
 
 use anyhow::Context;
+use k8s_openapi::api::autoscaling::v2::HorizontalPodAutoscaler;
 use k8s_openapi::api::core::v1::ConfigMap;
 use kube::Api;
 
@@ -12,7 +13,7 @@ use crate::cluster::Served;
 use crate::gitops::Loops;
 use crate::inventory::ClusterInventory;
 use crate::k8s::managed_fields::{self, Manager};
-use crate::k8s::{FieldsV1, Path, Resource, kinds};
+use crate::k8s::{FieldsV1, ObjectId, Path, Resource, kinds};
 use crate::policy::{PLATFORM_WORKLOADS, Policy, Zone, is_istio_config_map};
 use crate::text::{listed, quoted};
 
@@ -53,10 +54,15 @@ pub async fn survey(
     if !zone.any(|glob| scope.meets(glob)) {
         return objects;
     }
+    let mut scaled: Vec<(ObjectId, u64)> = Vec::new();
     let mut visit = |resource: Resource<'_>| {
-        if scope.has(&resource.id.namespace)
-            && let Some((status, detail)) = edit(policy, &resource)
-        {
+        if !scope.has(&resource.id.namespace) {
+            return;
+        }
+        if let Some(replicas) = unowned_replicas(policy, &resource) {
+            scaled.push((resource.id.clone(), replicas));
+        }
+        if let Some((status, detail)) = edit(policy, &resource) {
             objects.push(ObjectState {
                 status,
                 detail: Some(detail),
@@ -77,7 +83,55 @@ pub async fn survey(
             visit(Resource::stored(kinds::CONFIG_MAP, &json));
         }
     }
+    for (id, replicas) in scaled {
+        let is_automatic = is_autoscaled(cluster, &id).await;
+        if cluster.checked("HorizontalPodAutoscalers", is_automatic) != Some(false) {
+            continue;
+        }
+        let own: String =
+            format!("scaled to {replicas}, and no HorizontalPodAutoscaler targets it");
+        let earlier = objects.iter().position(|it| it.id == id);
+        let detail: String = match earlier.and_then(|at| objects.remove(at).detail) {
+            Some(earlier) => format!("{earlier}; {own}"),
+            None => own,
+        };
+        objects.push(ObjectState {
+            status: ObjectStatus::Edited,
+            detail: Some(detail),
+            ..blank(policy, &id, intent)
+        });
+    }
     objects
+}
+
+/// The replicas of a workload whose installer sets none, if they are not the default. The API
+/// server records no manager for a write to the `scale` of such a workload.
+fn unowned_replicas(policy: &Policy, resource: &Resource<'_>) -> Option<u64> {
+    if !matches!(policy.zone(&resource.id.namespace), Zone::Platform) {
+        return None;
+    }
+    let replicas: u64 = resource.root().at("spec.replicas").to_json().as_u64()?;
+    let all: Vec<Manager> = managed_fields::read(resource.json).unwrap_or_default();
+    let mut owned: Vec<Path> = Vec::new();
+    for manager in &all {
+        add_leaves(&manager.fields_v1, &Path::default(), &mut owned);
+    }
+    let is_owned: bool = owned.contains(&Path::of(&["spec", "replicas"]));
+    (replicas != 1 && !all.is_empty() && !is_owned).then_some(replicas)
+}
+
+async fn is_autoscaled(cluster: &ClusterInventory, id: &ObjectId) -> anyhow::Result<bool> {
+    let client = cluster.reader.client.clone();
+    let api = Api::<HorizontalPodAutoscaler>::namespaced(client, &id.namespace);
+    let listing = api.list(&Default::default()).await;
+    let all = listing.with_context(|| {
+        format!(
+            "cannot list the HorizontalPodAutoscalers of {}",
+            id.namespace
+        )
+    })?;
+    let mut targets = all.items.iter().map(|it| &it.spec.scale_target_ref);
+    Ok(targets.any(|it| it.kind == id.kind().name && it.name == id.name))
 }
 
 async fn istios_config_maps(cluster: &ClusterInventory, root: &str) -> anyhow::Result<Vec<String>> {

@@ -26,6 +26,7 @@ rules:
     resources: [endpoints, limitranges, namespaces, pods, replicationcontrollers, resourcequotas, services]
     verbs: [list]
   - {apiGroups: [apps], resources: [daemonsets, deployments, replicasets, statefulsets], verbs: [list]}
+  - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [list]}
   - {apiGroups: [batch], resources: [cronjobs, jobs], verbs: [list]}
   - {apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [list]}
   - {apiGroups: [networking.k8s.io], resources: [ingresses, networkpolicies], verbs: [list]}
