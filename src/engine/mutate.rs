@@ -143,9 +143,7 @@ impl Steps {
                 && policy.may_give_defaults(kind, namespace),
             defaults: operation != Operation::Delete && content::may_default(policy, request),
             holds_back: operation != Operation::Delete && istiod::may_hold_back(request),
-            records: may_restore
-                && operation != Operation::Delete
-                && policy.may_record(kind, namespace),
+            records: operation != Operation::Delete && policy.may_record(kind, namespace),
             shows_manifest: false,
             restores: may_restore
                 && operation == Operation::Update

@@ -137,13 +137,14 @@ pub(super) fn decide(review: &Review<'_>, conflicts: ClaimFindings) -> Vec<Findi
     let (mut findings, is_refused) = zones::findings(review, conflicts.zone);
     // A rehearsal also names what would be refused next, so that one round of fixes is enough.
     // Whoever breaks the glass is not stopped by a zone, and needs to hear the rest.
-    if !is_refused || review.request.is_rehearsal || review.request.breaks_glass(review.policy) {
+    let breaks_glass: bool = review.request.breaks_glass(review.policy);
+    if !is_refused || review.request.is_rehearsal || breaks_glass {
         findings.extend(conflicts.claims);
         findings.extend(
             conflicts
                 .held
                 .into_iter()
-                .filter(|finding| finding.action != Action::Deny),
+                .filter(|finding| finding.action != Action::Deny || breaks_glass),
         );
         findings.extend(claims::defaults(review).1);
         findings.extend(unclaimed::unread_managers(review));

@@ -70,7 +70,7 @@ pub fn list(policy: Option<&Policy>) -> String {
     let custom = custom.map(|(it, set)| {
         row(
             it.spec.id,
-            set.mode,
+            set.own_mode,
             it.validations.first().map_or("", |it| &it.message),
         )
     });

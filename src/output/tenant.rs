@@ -39,6 +39,13 @@ pub fn render(summary: &TenantSummary<'_>, now: Timestamp) -> String {
         .chain(summary.rules.iter().map(rule));
     [
         format!("Tenant {}\n", one_line(&team.to_string())),
+        match policy.mode {
+            Mode::Enforce => String::new(),
+            mode => format!(
+                "The Mesh's mode is {}, so nothing is refused yet.\n",
+                mode.into_str()
+            ),
+        },
         section("Grants", grants.into_iter()),
         section(
             "Claims",
@@ -69,10 +76,11 @@ fn section(title: &str, lines: impl Iterator<Item = String>) -> String {
 
 fn claim(audience: &Audience<'_>, claim: &Claim) -> String {
     let owner = audience.policy.team(claim.owner);
-    let fate = if claim.restores {
-        "put back"
-    } else {
-        "refused"
+    let fate = match claim.field_mode {
+        Mode::Enforce if claim.restores => "put back",
+        Mode::Enforce => "refused",
+        Mode::Warn => "admitted with a warning",
+        Mode::Audit | Mode::Off => "admitted",
     };
     format!(
         "{}: {owner} owns {} of {}. Another's change is {fate}.",

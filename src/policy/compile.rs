@@ -20,6 +20,7 @@ use super::rule_spec::{Reach, RuleSpec};
 use super::team::{Team, TeamId};
 use super::tenant::Tenant;
 use crate::glob::{Glob, GlobIndex, neighbours};
+use crate::k8s::names::{account_user, service_account};
 use crate::mesh::Host;
 use crate::text::quoted;
 
@@ -190,15 +191,38 @@ pub(super) fn policy(
         teams,
     };
     policy.resolve_modes();
+    for (subject, at) in at.each("breakGlass", &policy.break_glass) {
+        refuse_tenants_account(&policy, subject, &at);
+    }
     Some(policy)
 }
 
 fn break_glass(written: &format::Subject, at: &Field<'_>) -> Subject {
     let subject = Subject::compile(written, at);
-    if subject.matches("*", &["system:authenticated", "system:serviceaccounts"]) {
+    let (Subject::User(glob) | Subject::Group(glob)) = &subject;
+    let is_kubernetes_own = glob.prefix().starts_with("system:")
+        && (!glob.is_literal() || glob.prefix().starts_with("system:serviceaccounts"));
+    let groups = ["system:authenticated", "system:serviceaccounts"];
+    if subject.matches("*", &groups) {
         at.error("this would let every writer past every rule. Name a group of people.");
+    } else if is_kubernetes_own || subject.matches(&account_user("*", "*"), &[]) {
+        at.error("this would let loops past every rule. Name a group of people.");
     }
     subject
+}
+
+/// A loop that broke the glass would do so at every interval.
+fn refuse_tenants_account(policy: &Policy, subject: &Subject, at: &Field<'_>) {
+    let Subject::User(user) = subject else {
+        return;
+    };
+    if !user.is_literal() || service_account(user.as_str()).is_none() {
+        return;
+    }
+    let teams = policy.teams_of(user.as_str());
+    if teams.iter().any(|id| policy.team(*id).tenant.is_some()) {
+        at.error("this would let a tenant's loop past every rule. Name a group of people.");
+    }
 }
 
 /// An Authority or a Tenant as written, seen through the fields that both have.

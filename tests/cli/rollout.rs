@@ -87,6 +87,39 @@ fn break_glass_for_everyone_is_an_error() {
 }
 
 #[test]
+fn break_glass_for_loops_is_an_error() {
+    for subject in [
+        "{kind: Group, name: 'system:serviceaccounts:shop'}",
+        "{kind: User, name: 'system:serviceaccount:*'}",
+        "{kind: ServiceAccount, namespace: shop, name: '*'}",
+        "{kind: ServiceAccount, namespace: shop, name: flux}",
+    ] {
+        let run =
+            staged(&format!("breakGlass: [{subject}]")).run("lint --policy policy --policy stage");
+        assert_ne!(run.code, 0, "{subject}");
+        assert_has(&(run.stdout + &run.stderr), " past every rule");
+    }
+}
+
+#[test]
+fn diff_shows_a_mode_that_is_lowered_above_the_meshs() {
+    let claim = |mode: &str| {
+        format!(
+            "{{apiVersion: demarc.dev/v1, kind: Claim, metadata: {{name: web}}, spec: {{authority: platform, mode: {mode}, lifecycle: true, match: {{kinds: [Service]}}}}}}"
+        )
+    };
+    let folder = staged("mode: audit");
+    folder.write("a/claim.yaml", claim("enforce"));
+    folder.write("b/claim.yaml", claim("warn"));
+    folder.write("b/mesh.yaml", "{apiVersion: demarc.dev/v1, kind: Mesh, metadata: {name: test}, spec: {rules: {isolation/host: {mode: audit}}}}");
+    let sides = "--base policy --base stage --base a --policy policy --policy stage --policy b";
+    let run = folder.run(&format!("diff {sides} --grants-only --fail-on-widening"));
+    let shown = run.exits(1).stdout;
+    assert_has(&shown, "isolation/host: enforce → audit");
+    assert_has(&shown, "Claim web");
+}
+
+#[test]
 fn diff_shows_the_mode_once_and_a_new_way_in() {
     let folder = staged("mode: warn, breakGlass: [{kind: Group, name: on-call}]");
     let merged = folder.run("render --policy policy --policy stage").stdout;

@@ -28,8 +28,7 @@ pub fn growth(
         zone: _,
         summary: _,
         location: _,
-        // This is resolved into the two modes below.
-        own_mode: _,
+        own_mode,
         // This is compared as a claim of its own.
         on_secrets,
         owner,
@@ -54,6 +53,9 @@ pub fn growth(
     };
     proved_if(new.team(*owner).name == old.team(was.owner).name)?;
     proved_if(modes.iter().all(|(was, is)| is >= was))?;
+    // Those modes do not show one that is lowered above the Mesh's.
+    let is_capped: bool = old.mode.min(new.mode) < Mode::Enforce;
+    proved_if(!is_capped || *own_mode == was.own_mode || *own_mode == Some(Mode::Enforce))?;
     proved_if(
         objects.contains(&was.objects) && covers_all(is, was) && (*lifecycle || !was.lifecycle),
     )?;

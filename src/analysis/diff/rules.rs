@@ -137,9 +137,16 @@ fn changes(
         let proof: Proof = mode_tightens(policy, old, new, objects);
         // The row of the Mesh's `mode` stands for the rules that only follow it.
         let only_follows: bool = old.own_mode == *own_mode && (*mode < old.mode || proof.is_ok());
-        if old.mode != *mode && !only_follows {
-            let what = format!("{id}: {} → {}", old.mode.into_str(), mode.into_str());
-            let width = if old.mode == Mode::Enforce {
+        // A mode that is lowered above the Mesh's takes effect when that is raised.
+        let is_lowered: bool = *own_mode < old.own_mode;
+        let (from, to, proof) = if is_lowered {
+            (old.own_mode, *own_mode, proved_if(false))
+        } else {
+            (old.mode, *mode, proof)
+        };
+        if from != to && !only_follows {
+            let what = format!("{id}: {} → {}", from.into_str(), to.into_str());
+            let width = if from == Mode::Enforce {
                 Width::Wide
             } else {
                 Width::Narrow

@@ -23,13 +23,15 @@ pub fn edits(review: &Review<'_>) -> Amendment {
     if !asks_release && is_settled(review) {
         return Amendment::default();
     }
-    let (mut edits, findings) = match Applier::of(review) {
+    // Nothing of a write that breaks the glass is put back, so it only keeps the record.
+    let breaks_glass: bool = review.request.breaks_glass(review.policy);
+    let (mut edits, findings) = match Applier::of(review).filter(|_| !breaks_glass) {
         // In a manifest, the annotation would release the fields at every interval, and so keep a
         // fight going.
         Some(applier) if unclaimed::is_in_force(review) => apply::edits(review, &applier),
         Some(applier) if applier.source != Source::Hand => apply::for_held_claim(review, &applier),
         _ if asks_release => release::edits(review),
-        _ if unclaimed::is_in_force(review) => {
+        _ if unclaimed::is_in_force(review) && !breaks_glass => {
             let (mut edits, findings) = upkeep::edits(review);
             edits.extend(marks::for_client_side(review));
             (edits, findings)

@@ -6,6 +6,7 @@ use crate::engine::liftable::Liftable;
 use crate::engine::request::Writer;
 use crate::engine::tenancy::Tenancy;
 use crate::gitops;
+use crate::glob::Glob;
 use crate::k8s::names::service_account;
 use crate::k8s::{Kind, Node, Path};
 use crate::mesh::Host;
@@ -52,7 +53,7 @@ impl<'a> Review<'a> {
             return self.is_for_generator(exception);
         }
         let names = &exception.objects.names;
-        let names_object = !names.is_empty() && names.iter().all(|it| !it.prefix().is_empty());
+        let names_object = !names.is_empty() && names.iter().all(Glob::is_literal);
         names_object
             || exception
                 .subjects
