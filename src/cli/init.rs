@@ -98,9 +98,9 @@ fn next_steps(args: &Args, has_cluster: bool, is_settled: bool) -> String {
         )
     };
     format!(
-        "{rehearsal}  demarc registration {policy} --output helm-values --failure-policy Ignore \
-         >policy-values.yaml\n  helm upgrade --install demarc manifests/chart --namespace \
-         demarc-system --create-namespace --wait -f values.yaml -f policy-values.yaml\n"
+        "{rehearsal}  demarc registration {policy} --output helm-values >policy-values.yaml\n  \
+         helm upgrade --install demarc ../demarc/manifests/chart --namespace demarc-system \
+         --create-namespace --wait --set image.repository=YOUR_IMAGE -f policy-values.yaml\n"
     )
 }
 

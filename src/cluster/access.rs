@@ -58,7 +58,9 @@ pub fn explain(error: &anyhow::Error) -> String {
         Some(kube::Error::Api(status)) => status.message.clone(),
         _ => error.root_cause().to_string(),
     };
-    if error.chain().len() == 1 {
+    let mut outermost = error.chain().take(1);
+    let is_bare: bool = outermost.any(|it| matches!(it.downcast_ref(), Some(kube::Error::Api(_))));
+    if is_bare || error.chain().len() == 1 {
         reason
     } else {
         format!("{error}: {reason}")

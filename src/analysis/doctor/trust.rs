@@ -45,7 +45,7 @@ pub async fn check(
         }
         if bundle.is_empty() {
             let problem =
-                "the registration has no CA bundle, so no certificate of demarc's is trusted";
+                "a webhook of the registration has no CA bundle, so it trusts no certificate";
             report.error("certificate", problem.into(), REPUBLISH);
             continue;
         }
