@@ -74,6 +74,25 @@ fn break_glass_turns_every_denial_into_a_warning_for_its_subjects_alone() {
 }
 
 #[test]
+fn break_glass_warns_of_a_held_value_and_keeps_the_record() {
+    let folder = staged("breakGlass: [{kind: Group, name: on-call}], unclaimed: precedence");
+    folder.write("stage/claim.yaml", "{apiVersion: demarc.dev/v1, kind: Claim, metadata: {name: pool}, spec: {authority: platform, when: held, fields: [$.data.pool], match: {kinds: [ConfigMap]}}}");
+    let cases = r#"
+defaults:
+  kind: ConfigMap
+  in: shop
+  as: {user: ada, groups: [on-call]}
+  before: [{as: flux-system/platform, loop: Kustomization flux-system/p, object: {data: {pool: "20"}}}]
+cases:
+  - {name: a held value, change: {data: {pool: "50"}}, warn: [ownership/field]}
+  - {name: the record, change: {metadata: {annotations: {demarc.dev/declared: null}}}}
+"#;
+    folder.write("cases.yaml", cases);
+    let run = folder.run("test --policy policy --policy stage cases.yaml");
+    assert_has(&run.exits(0).stdout, "2 of 2 cases hold");
+}
+
+#[test]
 fn break_glass_for_everyone_is_an_error() {
     for subject in [
         "{kind: Group, name: 'system:authenticated'}",

@@ -10,8 +10,11 @@ use crate::analysis::writers::Writers;
 use crate::engine::{self, Action, RULES};
 use crate::inventory::ClusterInventory;
 use crate::k8s::Kind;
+use crate::mesh::Host;
 use crate::policy::Policy;
 use crate::text::{counted, listed, one_line};
+
+const METADATA_SERVICE: &str = "169.254.169.254";
 
 /// The writes that one rule refuses for one field.
 #[derive(Default)]
@@ -93,12 +96,34 @@ impl Draft {
             );
         }
         self.doubt_unread_kinds();
+        self.doubt_metadata_service();
         for default in &report.offers.defaults {
             let doubt = format!("with {default}, demarc fills in what that rule finds missing.");
             self.doubts.insert(doubt);
         }
         self.offers = report.offers.exceptions;
         Ok(())
+    }
+
+    fn doubt_metadata_service(&mut self) {
+        let service = Host::parse(METADATA_SERVICE);
+        let mut names: Vec<&str> = Vec::new();
+        for (name, tenant) in &self.tenants {
+            if tenant
+                .egress
+                .iter()
+                .any(|it| Host::parse(it).covers(&service))
+            {
+                names.push(name);
+            }
+        }
+        if !names.is_empty() {
+            self.doubts.insert(format!(
+                "The `egress` of {} has {METADATA_SERVICE}, where a cloud may hand out the node's \
+                 credentials. Remove it, unless those workloads need it.",
+                listed(names)
+            ));
+        }
     }
 
     fn doubt_unread_kinds(&mut self) {
