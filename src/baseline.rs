@@ -5,6 +5,7 @@
 
 mod access;
 pub mod egress;
+mod gateways;
 pub mod istiod;
 mod manifest;
 mod mesh;
@@ -16,7 +17,7 @@ mod scope;
 pub mod survey;
 
 pub use self::access::ROLE_NAME;
-pub use self::manifest::{Manifest, NAME, Part, SIDECARS_NAME, WAYPOINT};
+pub use self::manifest::{Manifest, NAME, Part, SIDECARS_NAME, WAYPOINT, opens_gateway};
 pub use self::network::{has_address_grant, has_name_grant, may_call_anywhere};
 pub use self::plan::{Modes, Plan};
 pub use self::scope::{API_SERVER, Scope};

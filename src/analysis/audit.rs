@@ -143,6 +143,7 @@ pub(super) async fn run(
             {
                 authors.insert(resource.id.clone(), author);
             }
+            rehearsal.reword_for_enforce();
         } else {
             rehearsal.reword_for_audit(policy, &resource, now);
         }
@@ -190,6 +191,7 @@ pub(super) async fn run(
     // platform's, and name other tenants.
     if audience.only().is_none() {
         cluster.finish_survey(&mut survey, &kinds).await;
+        survey.appliers = writers.loop_users.appliers(loops);
         let root = &policy.root_namespace;
         let errors_before = cluster.errors.len();
         survey.set_mesh_configs(cluster.mesh_configs(root).await);

@@ -5,6 +5,7 @@ mod manifest;
 pub mod offers;
 mod recreation;
 mod stage;
+mod turns;
 
 use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
@@ -14,15 +15,20 @@ use jiff::Timestamp;
 pub use self::recreation::mark_as_of_recreation;
 pub use self::stage::{Part, UNTOLD, UNTOLD_SUMMARY};
 use self::stage::{Stage, is_same_place};
+pub use self::turns::{TURNS, TURNS_SUMMARY};
 use super::writers::Writers;
 use crate::engine::{self, Action, Finding};
 use crate::k8s::{Path, Resource};
 use crate::policy::Policy;
 
+const WHEN_PATCHED: &str = "only when this part is changed, or the object is created again: ";
+
 #[derive(Default)]
 pub struct Rehearsal {
     /// One for each of the object's writers, with its authors first.
     pub parts: Vec<Part>,
+    /// The warning that several loops take turns on the object.
+    turns: Option<Finding>,
 }
 
 impl Rehearsal {
@@ -49,12 +55,26 @@ impl Rehearsal {
         }
     }
 
+    /// Leaves the findings as `--enforce` reports them. To enforce a default changes nothing that is
+    /// stored, so each says when it would be written.
+    pub fn reword_for_enforce(&mut self) {
+        for finding in self.parts.iter_mut().flat_map(|it| &mut it.findings) {
+            if finding.action == Action::Patch && engine::is_about_content(finding) {
+                finding.message.insert_str(0, WHEN_PATCHED);
+            }
+        }
+        if let Some(part) = self.parts.first_mut() {
+            part.findings.splice(0..0, self.turns.take());
+        }
+    }
+
     /// Each finding once, with its writer: a user, or for [`UNTOLD`] a key.
     pub fn findings(self) -> Vec<(Finding, Option<String>)> {
         let (mut all, mut seen) = (Vec::new(), HashSet::new());
         for part in self.parts {
             for it in part.findings.into_iter().chain(part.of_recreation) {
                 let writer = match &part.writer.user {
+                    _ if it.rule == TURNS => None,
                     Some(user) => Some(user.name.clone()),
                     None => (it.rule == UNTOLD).then(|| part.writer.key.clone()),
                 };
@@ -102,7 +122,8 @@ pub fn rehearse(
     {
         stage.add_content(&mut part.findings);
     }
-    Rehearsal { parts }
+    let turns = turns::correct(&stage, &mut parts);
+    Rehearsal { parts, turns }
 }
 
 /// Corrects findings for which no writer was named, where an Exception is or is not for the

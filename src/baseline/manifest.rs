@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::k8s::{Kind, ObjectId};
+use crate::k8s::{Kind, ObjectId, kinds};
 
 /// The name of each NetworkPolicy and ResourceQuota.
 pub const NAME: &str = "demarc-baseline";
@@ -13,6 +13,8 @@ pub const WAYPOINT: &str = "demarc-egress";
 /// The name of the Role and RoleBinding that only delete. They outlast the Tenant, so that its loop
 /// can still prune, and go with the Namespace.
 pub(super) const PRUNE_NAME: &str = "demarc-tenant-prune";
+/// The start of the name of each policy that keeps a shared gateway open.
+pub(super) const GATEWAY_PREFIX: &str = "demarc-gateway-";
 /// The label whose value is an object's [`Part`].
 const LABEL: &str = "demarc.dev/baseline";
 
@@ -20,7 +22,7 @@ const LABEL: &str = "demarc.dev/baseline";
 #[derive(Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
 pub enum Part {
-    /// STRICT mutual TLS, the deny-alls and the mesh-wide Sidecar.
+    /// STRICT mutual TLS, the deny-alls, the shared gateways' policies and the mesh-wide Sidecar.
     Mesh,
     /// The egress waypoint, and the names that it serves.
     Egress,
@@ -34,11 +36,18 @@ pub enum Part {
     Access,
 }
 
-/// Whether the object has a name that the baseline gives to its NetworkPolicies, quotas or egress.
+/// Whether the object has a name that the baseline gives to its NetworkPolicies, quotas, egress or
+/// gateways.
 pub(super) fn is_baselines(id: &ObjectId) -> bool {
     let is_entry = id.name.strip_prefix(WAYPOINT);
     [NAME, SIDECARS_NAME, WAYPOINT].contains(&id.name.as_str())
+        || opens_gateway(id)
         || is_entry.is_some_and(|rest| rest.starts_with('.') || rest.starts_with("-below."))
+}
+
+/// Whether it is one of the baseline's policies that keep a shared gateway open.
+pub fn opens_gateway(id: &ObjectId) -> bool {
+    id.kind() == kinds::AUTHORIZATION_POLICY && id.name.starts_with(GATEWAY_PREFIX)
 }
 
 pub struct Manifest {
@@ -79,7 +88,9 @@ impl Manifest {
                 "labels": {LABEL: <&str>::from(self.part)},
             },
         });
-        if self.id.name == PRUNE_NAME {
+        // A baseline that is printed without the cluster has no gateway's policy, and must not close
+        // the gateway.
+        if self.id.name == PRUNE_NAME || opens_gateway(&self.id) {
             let kept = json!({
                 "kustomize.toolkit.fluxcd.io/prune": "disabled",
                 "argocd.argoproj.io/sync-options": "Prune=false",

@@ -1,14 +1,16 @@
 //! Puts the parts of a plan's baseline together.
 
+use super::gateways::OpenGateway;
 use super::manifest::Manifest;
 use super::plan::Plan;
 use super::{access, egress, mesh, network, quota};
 use crate::mesh::DataPlane;
 
 impl Plan<'_> {
-    /// Every object: those of the root namespace, and then each tenant namespace's by name.
+    /// Every object: the gateways' policies, those of the root namespace, and then each tenant namespace's by name.
     pub fn manifests(&self) -> Vec<Manifest> {
-        let mut all = mesh::mesh_wide(self);
+        let mut all = Vec::from_iter(self.open_gateways.iter().map(OpenGateway::manifest));
+        all.extend(mesh::mesh_wide(self));
         all.extend(egress::manifests(self));
         for scope in self.scopes.values() {
             if scope.may_have_sidecars {

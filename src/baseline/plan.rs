@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::gateways::OpenGateway;
 use super::scope::{API_SERVER, Scope};
 use crate::mesh::DataPlane;
 use crate::policy::{Policy, TeamId, Tenant, Zone};
@@ -20,6 +21,8 @@ pub struct Plan<'p> {
     pub has_ambient: bool,
     /// Whether the policy enrols ambient mode, or a tenant's namespace is in it.
     pub has_ambient_tenants: bool,
+    /// The shared gateways to keep open, which only a survey can tell.
+    pub open_gateways: Vec<OpenGateway>,
 }
 
 /// The namespaces of a cluster, each with the mode that its labels give it.
@@ -48,6 +51,7 @@ impl<'p> Plan<'p> {
             has_ambient: has(DataPlane::Ambient),
             has_ambient_tenants: policy.enrols(DataPlane::Ambient)
                 || of_tenants.values().flatten().any(is_ambient),
+            open_gateways: Vec::new(),
         };
         for (team, namespaces) in &of_tenants {
             plan.add_tenant(*team, namespaces, existing);

@@ -1,8 +1,11 @@
 //! What a cluster holds of the baseline, and of what the baseline could cut off. It keeps a summary
 //! of each object that bears on these.
 
+mod applier;
 mod calls;
+pub mod closed;
 mod egress;
+mod loops;
 mod rights;
 mod workloads;
 
@@ -10,6 +13,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde_json::{Map, Value, json};
 
+pub use self::applier::Applier;
 pub use self::calls::{Call, Calls};
 pub use self::egress::{Egress, Entry};
 pub use self::rights::{Binding, Grantee, Right, Rights};
@@ -66,6 +70,8 @@ pub struct Survey {
     pub shared_entries: Vec<ObjectId>,
     pub calls: Calls,
     pub rights: Rights,
+    /// The loops whose user and inventory are known.
+    pub appliers: Vec<Applier>,
     pub workloads: Workloads,
     /// The MeshConfig of each revision of Istio, or `None` if they could not be read.
     pub mesh_configs: Option<Vec<Value>>,
@@ -124,6 +130,7 @@ impl Survey {
                 self.strict.insert(id.namespace.clone());
             }
             kinds::AUTHORIZATION_POLICY if allows_nothing(object) => {
+                self.calls.add_policy(id, object);
                 if !is_narrowed(spec) {
                     self.denying_all.insert(id.namespace.clone());
                 } else if authorization::targets(spec).any(is_waypoint_class) {
@@ -193,7 +200,10 @@ impl Survey {
 
     /// The baseline that `demarc baseline --cluster` would print.
     pub fn plan<'a>(&'a self, policy: &'a Policy) -> Plan<'a> {
-        Plan::new(policy, &self.namespaces)
+        Plan {
+            open_gateways: self.open_gateways(policy),
+            ..Plan::new(policy, &self.namespaces)
+        }
     }
 
     pub fn is_in(&self, namespace: &str, mode: DataPlane) -> bool {

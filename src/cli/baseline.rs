@@ -7,7 +7,8 @@ use clap::ValueEnum;
 
 use super::prelude::*;
 use crate::analysis::baseline::{namespaces, share};
-use crate::baseline::{Modes, Plan, istiod};
+use crate::baseline::survey::closed::granted_gateways;
+use crate::baseline::{Modes, Plan, Survey, istiod};
 use crate::engine;
 use crate::policy::{Policy, Team, Zone};
 use crate::text::{listed, quoted, suggestion};
@@ -22,7 +23,7 @@ pub struct Args {
     /// What to print
     #[arg(long, short, value_name = "FORMAT", default_value = "manifests")]
     output: Output,
-    /// Add the cluster's namespaces that only a glob matches, leave out those that it lacks, and take each one's mode from its labels
+    /// Add the cluster's namespaces that only a glob matches, leave out those that it lacks, take each one's mode from its labels, and keep the shared gateways open
     #[arg(long)]
     cluster: bool,
     /// Leave out a tenant namespace that is about to be deleted. Repeatable
@@ -53,16 +54,27 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
     };
     let mut existing = Modes::new();
     let has_cluster = args.cluster || args.access.is_given();
+    let mut survey = Survey::default();
     if has_cluster {
-        existing = block_on(async { namespaces(&args.access.inventory().await?).await })?;
+        existing = block_on(async {
+            let cluster = args.access.inventory().await?;
+            cluster.finish_survey(&mut survey, &[]).await;
+            namespaces(&cluster).await
+        })?;
     }
-    let plan = Plan::new(&policy, &existing);
+    let plan = Plan {
+        open_gateways: survey.open_gateways(&policy),
+        ..Plan::new(&policy, &existing)
+    };
     let documents = match args.output {
         Output::IstioValues => vec![istiod::helm_values(&plan)],
         Output::Manifests => {
             let mut without = leaving(&plan, &args.without)?;
             if has_cluster {
                 without.extend(absent(&plan, &existing));
+            }
+            if team.id == policy.platform().id {
+                note_closed(&plan, has_cluster.then_some(&survey));
             }
             let share = share(&plan, team, &without);
             for text in &share.notes {
@@ -73,6 +85,35 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
     };
     print(&output::json::yaml_stream(documents.into_iter())?)?;
     Ok(Exit::Clean)
+}
+
+/// Says what the deny-all closes outside the tenants' namespaces.
+fn note_closed(plan: &Plan<'_>, survey: Option<&Survey>) {
+    let Some(survey) = survey.filter(|it| it.has_read_gateways()) else {
+        let granted = granted_gateways(plan.policy);
+        if !granted.is_empty() {
+            note(&format!(
+                "note: the deny-all also closes the gateway {}, unless an ALLOW policy holds for \
+                 its pods. To print one where it is needed, use --cluster as a user who may list \
+                 Gateways, workloads and AuthorizationPolicies.",
+                listed(
+                    granted
+                        .iter()
+                        .map(|(namespace, name)| format!("{namespace}/{name}"))
+                )
+            ));
+        }
+        return;
+    };
+    let mut closed = survey.closed_workloads(plan.policy);
+    closed.retain(|it| !it.is_opened_by_baseline);
+    if !closed.is_empty() {
+        note(&format!(
+            "note: the deny-all refuses every call to {}. `demarc audit` names the policy that \
+             each needs, under baseline/cut-off.",
+            listed(closed.iter().map(|it| it.id))
+        ));
+    }
 }
 
 /// The namespaces of `--without`, each of which must be a tenant's.

@@ -1,9 +1,25 @@
 //! Reads what a cluster holds of the baseline.
 
 use super::live::{ClusterInventory, is_made_from_template};
+use super::loop_users::LoopUsers;
 use crate::baseline::Survey;
+use crate::baseline::survey::Applier;
 use crate::cluster::Served;
+use crate::gitops::Loops;
 use crate::k8s::Resource;
+
+impl LoopUsers {
+    /// The loops whose user and inventory are known, as a survey keeps them.
+    pub fn appliers(&self, loops: &Loops) -> Vec<Applier> {
+        let known = loops.all.iter().filter(|one| !one.may_be_elsewhere);
+        known
+            .filter_map(|one| {
+                let (id, user) = (&one.running.as_ref()?.id, self.by_loop.get(&one.label)?);
+                Some(Applier::new(id, user, one.inventory.as_ref()?))
+            })
+            .collect()
+    }
+}
 
 impl ClusterInventory {
     /// Adds to a survey what it needs beyond the kinds that it has been `shown`. A kind that cannot

@@ -27,7 +27,7 @@ speak of: own, public, outbound and cluster name.
 ";
 
 /// The findings that a command reports and the webhook never does: id, summary, and who reports it.
-pub const OF_COMMANDS: [(&str, &str, &str); 4] = [
+pub const OF_COMMANDS: [(&str, &str, &str); 5] = [
     (
         test::FAILED,
         "Each case gets the verdict that it expects.",
@@ -47,6 +47,11 @@ pub const OF_COMMANDS: [(&str, &str, &str); 4] = [
         rehearsal::UNTOLD,
         rehearsal::UNTOLD_SUMMARY,
         "Only `demarc audit --enforce` reports this. `--writer` answers it.",
+    ),
+    (
+        rehearsal::TURNS,
+        rehearsal::TURNS_SUMMARY,
+        "Only `demarc audit --enforce` reports this, as a warning.",
     ),
 ];
 

@@ -1,6 +1,7 @@
 //! `demarc baseline` on an API server, and how `audit`, `doctor` and `init` compare a cluster with it.
 
 mod ambient;
+mod platform;
 
 use std::fs;
 
@@ -250,6 +251,7 @@ fn names_each_allowed_caller_that_would_be_cut_off_and_drafts_its_dependency() {
             "d: it allows namespace shop-pr-1 to call payments/db,",
             "Namespace payments: its pods run as db, with rights on the API server",
             "Gateway istio-system/public: it selects pods in istio-ingress,",
+            "Deployment istio-tools/probe: no ALLOW policy holds for its pods",
             "Ingress shop/site: Istio's Ingresses are served by pods in istio-ingress,",
         ],
     );
@@ -285,6 +287,7 @@ fn names_the_bindings_that_let_a_tenant_go_round_a_review() {
         "clusterrole slices --verb=create --resource=endpointslices.discovery.k8s.io",
         "clusterrole secrets --verb=get --resource=secrets",
         "rolebinding slices -n payments --clusterrole=slices --serviceaccount=payments:flux",
+        "rolebinding people -n payments --clusterrole=slices --user=dana --serviceaccount=tools:operator",
         "rolebinding own -n payments --clusterrole=secrets --serviceaccount=payments:flux",
         "rolebinding foreign -n payments --clusterrole=secrets --serviceaccount=flux-system:shop",
         "clusterrolebinding ours --clusterrole=cluster-admin --serviceaccount=flux-system:platform",
@@ -295,6 +298,7 @@ fn names_the_bindings_that_let_a_tenant_go_round_a_review() {
         &audit(&cluster, POLICY, "baseline/rbac"),
         &[
             "(of shop) read another team's Secrets.",
+            "it lets \"dana\" (of no team) write EndpointSlices or Endpoints.",
             "(of payments) write EndpointSlices or Endpoints.",
             "ClusterRoleBinding loops: through ClusterRole cluster-admin, it lets \
              \"system:serviceaccounts:shop\" (of shop) switch webhooks off,",

@@ -2,6 +2,7 @@
 
 mod rebuild;
 mod scene;
+mod turns;
 
 use std::collections::BTreeSet;
 use std::fs;

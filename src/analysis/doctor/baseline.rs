@@ -8,7 +8,7 @@ use super::report::Problems;
 use crate::baseline::{Plan, Survey, has_name_grant};
 use crate::engine::{Action, Audit, Cluster, Coverage};
 use crate::gitops::Loops;
-use crate::inventory::ClusterInventory;
+use crate::inventory::{ClusterInventory, Installed, LoopUsers};
 use crate::k8s::ObjectId;
 use crate::policy::Policy;
 use crate::text::listed;
@@ -17,6 +17,10 @@ pub async fn check(mut cluster: ClusterInventory, policy: &Policy, report: &mut 
     let mut survey = Survey::default();
     cluster.finish_survey(&mut survey, &[]).await;
     survey.set_mesh_configs(cluster.mesh_configs(&policy.root_namespace).await);
+    let loops = cluster.loops().await;
+    let installed = Installed::read(&cluster).await;
+    let users = LoopUsers::read(&cluster.reader, &loops, &installed, &policy.provenance).await;
+    survey.appliers = users.appliers(&loops);
     let audit = Audit::new(Cluster {
         policy,
         now: Timestamp::now(),

@@ -12,6 +12,9 @@ pub const UNTOLD: &str = "rehearsal/unknown-writer";
 pub const UNTOLD_SUMMARY: &str =
     "The rehearsal can tell who writes each object that a rule or claim is about.";
 
+/// The field manager of `kubectl rollout restart`.
+const RESTART_MANAGER: &str = "kubectl-rollout";
+
 /// What one writer would be told.
 pub struct Part {
     pub writer: RealWriter,
@@ -106,7 +109,14 @@ impl Stage<'_> {
         );
         let of_stranger = self.write(&User::new("(unknown)", &[]), real);
         if (is_tenants && real.is_author()) || denies(&of_stranger) {
-            let finding = Finding::new(UNTOLD, Action::Deny, Path::default(), untold(real));
+            // A restart leaves its field manager for good, and no manifest could take it over.
+            let is_restart = !real.is_author() && real.field_manager == RESTART_MANAGER;
+            let action = if is_restart {
+                Action::Warn
+            } else {
+                Action::Deny
+            };
+            let finding = Finding::new(UNTOLD, action, Path::default(), untold(real));
             findings.push(finding);
         }
         if let Some(act) = real.acts.first().filter(|_| real.is_author()) {

@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::workloads::{Labels, Workloads, labels};
+use super::workloads::{Labels, Server, Workloads, labels, selects};
 use crate::baseline::plan::Modes;
 use crate::glob::Glob;
 use crate::k8s::{Node, ObjectId, kinds};
@@ -116,6 +116,16 @@ impl Calls {
             .map(|policy| &policy.id)
     }
 
+    /// The ALLOW policies that hold for a workload, but for a mesh-wide deny-all.
+    pub(super) fn policies_for<'a>(
+        &'a self,
+        server: &'a Server,
+        root: &'a str,
+    ) -> impl Iterator<Item = &'a ObjectId> {
+        let holding = self.policies.iter().filter(|it| it.holds_for(server, root));
+        holding.map(|policy| &policy.id)
+    }
+
     fn is_of_gateways(&self, target: &Target) -> bool {
         matches!(target, Target::Named { services, gateways, .. } if services.is_empty()
             && !gateways.is_empty()
@@ -207,6 +217,21 @@ fn waypoints(object: Node<'_>, namespace: &str) -> Vec<ObjectId> {
 }
 
 impl Allowance {
+    fn holds_for(&self, server: &Server, root: &str) -> bool {
+        let is_beside = self.id.namespace == server.id.namespace;
+        match &self.target {
+            Target::Pods(wanted) if self.id.namespace == root => {
+                let is_deny_all = wanted.is_empty() && self.sources.is_empty();
+                !is_deny_all && selects(wanted, &server.labels)
+            }
+            Target::Pods(wanted) => is_beside && selects(wanted, &server.labels),
+            Target::Named { gateways, .. } => {
+                let name = server.labels.get(waypoint::GATEWAY_NAME_LABEL);
+                is_beside && gateways.iter().any(|it| Some(&it.name) == name)
+            }
+        }
+    }
+
     /// The namespaces that it lets in by name.
     fn callers<'a>(&self, namespaces: &'a Modes) -> BTreeSet<&'a str> {
         let mut callers = BTreeSet::new();

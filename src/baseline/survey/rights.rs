@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::k8s::names::account_user;
-use crate::k8s::{Node, ObjectId, kinds};
+use crate::k8s::{Kind, Node, ObjectId, kinds};
 use crate::text::non_empty;
 
 #[derive(Default)]
@@ -87,6 +87,16 @@ impl Grantee {
 }
 
 impl Right {
+    /// The right that a loop needs to apply a kind.
+    pub fn to_apply(kind: Kind<'_>) -> Self {
+        Self {
+            groups: vec![kind.group.to_owned()],
+            resources: vec![kind.plural()],
+            verbs: ["create", "patch", "delete"].map(str::to_owned).into(),
+            names: Vec::new(),
+        }
+    }
+
     fn of(rule: Node<'_>) -> Self {
         Self {
             groups: texts(rule, "apiGroups"),

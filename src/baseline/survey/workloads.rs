@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
+use crate::baseline::plan::Modes;
 use crate::k8s::{Node, ObjectId, kinds};
-use crate::mesh::{ingress, pod};
+use crate::mesh::{DataPlane, ingress, pod};
 use crate::text::non_empty;
 
 pub type Labels = BTreeMap<String, String>;
@@ -13,12 +14,56 @@ pub type Labels = BTreeMap<String, String>;
 #[derive(Default)]
 pub struct Workloads {
     by_namespace: BTreeMap<String, BTreeSet<Template>>,
+    servers: Vec<Server>,
     /// Each Istio Gateway, with its selector.
     gateways: Vec<(ObjectId, Labels)>,
     /// The Ingresses of Istio's class.
     ingresses: Vec<ObjectId>,
     /// Each Deployment of istiod, with its environment.
     pub istiods: Vec<(ObjectId, BTreeMap<String, String>)>,
+}
+
+/// A workload that could take calls, as a Job does not.
+pub(super) struct Server {
+    pub id: ObjectId,
+    pub labels: Labels,
+    injection: Injection,
+    /// Whether its template itself makes it a gateway, or holds a sidecar.
+    runs_proxy: bool,
+    is_on_host_network: bool,
+}
+
+impl Server {
+    fn of(id: &ObjectId, template: Node<'_>) -> Self {
+        let templates = template.annotation("inject.istio.io/templates").peek_text();
+        let is_gateway =
+            templates.is_some_and(|all| all.split(',').any(|it| it.trim() == "gateway"));
+        // ztunnel and waypoints have a container of the same name, with another role.
+        let proxies = pod::containers(template).filter(|it| pod::has_proxy_name(*it));
+        let mut arguments = proxies.flat_map(|it| it.peek("args").children());
+        Self {
+            id: id.clone(),
+            labels: labels(template.at("metadata.labels")),
+            injection: Injection::of(template),
+            runs_proxy: is_gateway
+                || arguments.any(|it| matches!(it.peek_text(), Some("router" | "sidecar"))),
+            is_on_host_network: template.at("spec.hostNetwork").to_json() == true,
+        }
+    }
+
+    /// Whether a proxy or ztunnel applies AuthorizationPolicies to it, in a namespace of this mode.
+    fn is_meshed(&self, mode: Option<DataPlane>) -> bool {
+        let has_sidecar = match self.injection {
+            Injection::Always => true,
+            Injection::AsNamespace => mode == Some(DataPlane::Sidecar),
+            Injection::Never => false,
+        };
+        let is_ambient = match self.labels.get("istio.io/dataplane-mode") {
+            Some(own) => own == "ambient",
+            None => mode == Some(DataPlane::Ambient),
+        };
+        self.runs_proxy || (!self.is_on_host_network && (has_sidecar || is_ambient))
+    }
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -49,6 +94,9 @@ impl Workloads {
             account: account.unwrap_or("default").to_owned(),
             injection: Injection::of(template),
         });
+        if ![kinds::JOB, kinds::CRON_JOB].contains(&id.kind()) {
+            self.servers.push(Server::of(id, template));
+        }
         if id.kind() == kinds::DEPLOYMENT && object.label("app") == Some("istiod") {
             let variables = pod::containers(template).flat_map(|it| it.peek("env").children());
             let environment = variables.map(|it| {
@@ -70,6 +118,18 @@ impl Workloads {
         if ingress::class(object).is_some_and(|class| class.contains("istio")) {
             self.ingresses.push(id.clone());
         }
+    }
+
+    /// The selector of an Istio Gateway, if it has one.
+    pub(super) fn selector_of(&self, gateway: &ObjectId) -> Option<&Labels> {
+        let (_, selector) = self.gateways.iter().find(|(id, _)| id == gateway)?;
+        (!selector.is_empty()).then_some(selector)
+    }
+
+    /// The workloads in the mesh that could take calls.
+    pub(super) fn servers<'a>(&'a self, modes: &'a Modes) -> impl Iterator<Item = &'a Server> {
+        let all = self.servers.iter();
+        all.filter(|it| it.is_meshed(modes.get(&it.id.namespace).copied().flatten()))
     }
 
     fn templates(&self, namespace: &str) -> impl Iterator<Item = &Template> + use<'_> {
@@ -165,7 +225,7 @@ pub fn labels(map: Node<'_>) -> Labels {
         .collect()
 }
 
-fn selects(selector: &Labels, labels: &Labels) -> bool {
+pub(super) fn selects(selector: &Labels, labels: &Labels) -> bool {
     selector
         .iter()
         .all(|(key, value)| labels.get(key) == Some(value))

@@ -259,7 +259,10 @@ fn the_draft_enrols_ambient_mode_and_finds_callers_at_waypoints() {
     );
     assert_lines(
         &audit(&cluster, POLICY, "baseline/cut-off"),
-        &["it allows namespace shop to call payments/api, which"],
+        &[
+            "guard/webhook: no ALLOW policy",
+            "it allows namespace shop to call payments/api, which",
+        ],
     );
 
     let folder = tempfile::tempdir().unwrap();

@@ -267,7 +267,10 @@ fn a_namespace_can_be_rebuilt_once_the_offers_are_accepted() {
         offers.display()
     );
     write_policy(&accepted, &run(&format!("render {layers}")).exits(0).stdout);
-    audit(&cluster, &accepted, &rehearsal).exits(0);
+    assert_has(
+        &audit(&cluster, &accepted, &rehearsal).exits(0).stdout,
+        "timeout: only when this part is changed, or the object is created again: ",
+    );
 
     // An object is approved for every command, whether its Exception names a team or its writer.
     let of_writers = fs::read_to_string(accepted.join("policy.yaml")).unwrap();

@@ -1,5 +1,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
+use serde_json::json;
+
+use crate::baseline::survey::closed::Closed;
 use crate::baseline::survey::{Call, Entry};
 use crate::baseline::{
     API_SERVER, NAME, Plan, Scope, Survey, egress, has_address_grant, may_call_anywhere, quota,
@@ -17,6 +20,8 @@ pub static RULE: Rule = Rule {
 Only `demarc audit` and `demarc doctor` report this. Settle it before you apply the baseline. It names:
 
 - a caller that an AuthorizationPolicy allows, and that the baseline's Sidecars or NetworkPolicies would stop;
+- a gateway or another meshed workload outside the tenants' namespaces that the deny-all would close, or has closed;
+- a loop that has the baseline's Role, and applies a kind that none of its roles lets it write;
 - a tenant's AuthorizationPolicy that allows callers of any namespace, and so does not say who calls;
 - a tenant's workload whose account is bound to a role, if the tenant is not granted the API server;
 - a ServiceEntry outside the root namespace that is exported to other namespaces;
@@ -56,6 +61,21 @@ impl Auditor for CutOff {
         let survey = coverage.survey;
         let plan = survey.plan(cluster.policy);
         let mut found = calls(&plan, survey);
+        let is_denying = survey
+            .denying_all
+            .contains(cluster.policy.root_namespace.as_str());
+        for workload in survey.closed_workloads(cluster.policy) {
+            found.extend(closed(&workload, is_denying).map(|it| (workload.id.clone(), it)));
+        }
+        for (id, kinds) in survey.stranded_loops(&plan) {
+            let message = format!(
+                "it applies {}, which neither the baseline's Role nor another lets it write, so it \
+                 fails. Bind its former role again, and first do what baseline/rbac then says about \
+                 those kinds.",
+                listed(kinds)
+            );
+            found.push((id.clone(), message));
+        }
         for id in survey.calls.open_policies() {
             if plan.scopes.contains_key(id.namespace.as_str()) {
                 found.push((id.clone(), OPEN_POLICY.to_owned()));
@@ -103,7 +123,31 @@ impl Auditor for CutOff {
 const OPEN_POLICY: &str = "it allows callers of any namespace, so those that the baseline would \
     cut off cannot be told. Name their namespaces in it.";
 const SHARED_ENTRY: &str = "other namespaces can use it, and the baseline's Sidecars do not \
-    import it. Give each of its callers a ServiceEntry of its own, and write `exportTo: [\".\"]`.";
+    import it. Give each of its callers a ServiceEntry of its own, and write `exportTo: [\".\"]` \
+    in its manifest, since a default is not written to an entry that stays as it is.";
+
+/// What to do about a workload that has no ALLOW policy. `None` while the baseline would keep it
+/// open.
+fn closed(workload: &Closed<'_>, is_denying: bool) -> Option<String> {
+    let verb = if is_denying {
+        "refuses"
+    } else {
+        "would refuse"
+    };
+    let problem =
+        format!("no ALLOW policy holds for its pods, so the deny-all {verb} every call to them");
+    if workload.is_opened_by_baseline {
+        let cure = "Apply the output of `demarc baseline --cluster`, which opens this gateway";
+        return is_denying.then(|| format!("{problem}. {cure}."));
+    }
+    Some(format!(
+        "{problem}. Add an AuthorizationPolicy in {} that selects them by some of {}, with rules \
+         that name their callers, `rules: [{{}}]` for a public gateway, or no rules if nothing \
+         calls them.",
+        workload.id.namespace,
+        json!(workload.labels)
+    ))
+}
 
 /// Why a ServiceEntry would cut its own callers off. ztunnel prefers it to the baseline's entry, and
 /// then connects from the pod, which has no way out.

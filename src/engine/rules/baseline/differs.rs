@@ -3,7 +3,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 
 use crate::baseline::survey::Sidecar;
-use crate::baseline::{Manifest, Part, Plan, ROLE_NAME, SIDECARS_NAME, Survey, istiod};
+use crate::baseline::{
+    Manifest, Part, Plan, ROLE_NAME, SIDECARS_NAME, Survey, istiod, opens_gateway,
+};
 use crate::engine::prelude::*;
 
 pub static RULE: Rule = Rule {
@@ -20,6 +22,7 @@ Only `demarc audit` and `demarc doctor` report this. They compare the cluster wi
 | Sidecar | A tenant's namespace has none without a selector, or that one imports other hosts or opens egress. So does the mesh-wide one. A Sidecar with a selector may import less. |
 | NetworkPolicy | It is absent or has another `spec`. Policies add up, so any other that allows egress in a tenant's namespace differs too. |
 | Egress waypoint | Its Gateway or NetworkPolicy, or the ServiceEntry or AuthorizationPolicy of a name, is absent or has changed. An entry may have further ports. One that outlasts its grant differs too. |
+| Shared gateway | The policy that keeps it open has changed, or is still there after the gateway has got a policy of its own or lost its grants. |
 | ResourceQuota | It is absent or leaves a kind uncounted. Its numbers are yours to change. |
 | Role, RoleBinding | It is absent, or has other rules or subjects. |
 | istiod | A revision lacks a setting of `--output istio-values`. |
@@ -32,6 +35,9 @@ enforce it.
 
 const APPLY: &str = "Apply the output of `demarc baseline --cluster`.";
 const INSTALL: &str = "Install istiod with `demarc baseline --output istio-values`.";
+
+const SPARE_OPENING: &str = "it lets every caller in, and the baseline no longer has it. Delete it \
+    once the gateway's own policies allow all that should reach it.";
 
 struct Differences;
 
@@ -110,7 +116,7 @@ fn objects(plan: &Plan<'_>, survey: &Survey) -> Vec<(ObjectId, String)> {
     found
 }
 
-/// The objects that open egress under a name of the baseline's, and that it no longer has.
+/// The objects that open egress or a gateway under a name of the baseline's, and that it no longer has.
 fn left_over(plan: &Plan<'_>, survey: &Survey) -> Vec<(ObjectId, String)> {
     let wanted = BTreeSet::from_iter(plan.manifests().into_iter().map(|it| it.id));
     let spare = BTreeMap::from_iter(plan.spare_manifests().map(|it| (it.id, it.body)));
@@ -121,7 +127,11 @@ fn left_over(plan: &Plan<'_>, survey: &Survey) -> Vec<(ObjectId, String)> {
             NETWORK_POLICY => plan.scopes.contains_key(id.namespace.as_str()),
             _ => false,
         };
-        if opens_egress && !wanted.contains(id) && spare.get(id) != Some(stored) {
+        if opens_gateway(id) {
+            if survey.has_read_gateways() && !wanted.contains(id) {
+                found.push((id.clone(), SPARE_OPENING.to_owned()));
+            }
+        } else if opens_egress && !wanted.contains(id) && spare.get(id) != Some(stored) {
             found.push((
                 id.clone(),
                 "the baseline no longer has it. Delete it.".to_owned(),

@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 
 use self::dangers::{Extent, Holding};
 use crate::baseline::survey::{Binding, Grantee, Right};
+use crate::baseline::{Plan, Survey};
 use crate::engine::prelude::*;
+use crate::k8s::Kind;
 use crate::policy::TeamId;
 
 pub static RULE: Rule = Rule {
@@ -15,7 +17,8 @@ pub static RULE: Rule = Rule {
     },
     explanation: r#"
 Only `demarc audit` and `demarc doctor` report this. They read every RoleBinding and ClusterRoleBinding whose subject acts
-as a tenant and as no Authority, or is a group that holds every service account.
+as a tenant and as no Authority, or is a group that holds every service account. A person or group of no team that is bound
+in a tenant's namespace counts as that tenant, unless it is under `breakGlass`.
 
 | Where | A tenant may not |
 |---|---|
@@ -29,6 +32,9 @@ tokens, and a ConfigMap that a shared Gateway names in `parametersRef`.
 
 Kubernetes' own `edit` and `admin` roles grant some of these. The baseline's Role `demarc-tenant` grants none. In the first
 row, a rule with `resourceNames` counts only if one of them starts with `demarc`.
+
+If a loop applies kinds through the binding that the baseline's Role lacks, the finding names them. Settle those before you
+take the binding away, or the loop fails.
 
 A glob such as `baseline/*` raises this rule to `warn` at most, so name it to enforce it.
 "#,
@@ -51,21 +57,25 @@ impl Auditor for Bindings {
         coverage: &Coverage<'_>,
         _: &[Finding],
     ) -> Vec<(ObjectId, String)> {
-        let rights = &coverage.survey.rights;
+        let survey = coverage.survey;
+        let plan = survey.plan(cluster.policy);
         let mut found = Vec::new();
-        for binding in &rights.bindings {
-            let message = check(cluster.policy, binding, rights.of(binding));
+        for binding in &survey.rights.bindings {
+            let message = check(&plan, survey, binding);
             found.extend(message.map(|message| (binding.id.clone(), message)));
         }
         found
     }
 }
 
-fn check(policy: &Policy, binding: &Binding, rights: &[Right]) -> Option<String> {
+fn check(plan: &Plan<'_>, survey: &Survey, binding: &Binding) -> Option<String> {
+    let (policy, rights) = (plan.policy, survey.rights.of(binding));
     let mut holders = BTreeSet::new();
     let mut actions = Vec::new();
     for grantee in &binding.grantees {
-        let Some((holder, teams)) = holder(policy, grantee) else {
+        let Some((holder, teams)) =
+            holder(policy, grantee).or_else(|| guest(policy, binding, grantee))
+        else {
             continue;
         };
         let holding = Holding {
@@ -83,13 +93,65 @@ fn check(policy: &Policy, binding: &Binding, rights: &[Right]) -> Option<String>
     }
     (!actions.is_empty()).then(|| {
         format!(
-            "through {}, it lets {} {}. Bind the baseline's Role in the tenant's namespaces \
-             instead.",
+            "through {}, it lets {} {}. {}",
             binding.role,
             listed(holders),
-            actions.join(", ")
+            actions.join(", "),
+            cure(plan, survey, binding)
         )
     })
+}
+
+/// How to do without the binding, so that no loop fails.
+fn cure(plan: &Plan<'_>, survey: &Survey, binding: &Binding) -> String {
+    let mut loops = Vec::new();
+    let (mut to_move, mut to_grant) = (BTreeSet::new(), BTreeSet::new());
+    for (id, needs) in survey.relying_on(plan, binding) {
+        loops.push(id);
+        for (namespace, kind) in needs {
+            if is_safe_to_grant(plan, namespace, kind) {
+                to_grant.insert(kind.to_string());
+            } else {
+                to_move.insert(kind.to_string());
+            }
+        }
+    }
+    if loops.is_empty() {
+        return "Bind the baseline's Role in the tenant's namespaces instead.".to_owned();
+    }
+    // Every kind is named, since one that is left out would stop the loop.
+    let mut steps = Vec::new();
+    if !to_move.is_empty() {
+        steps.push(format!(
+            "move each {} to the platform's repository, with pruning turned off for it",
+            Vec::from_iter(to_move).join(", ")
+        ));
+    }
+    if !to_grant.is_empty() {
+        let kinds = Vec::from_iter(to_grant).join(", ");
+        steps.push(format!("give the loop a further Role for {kinds}"));
+    }
+    format!(
+        "With the baseline's Role alone, {} would fail. First {}, and then bind the baseline's \
+         Role instead.",
+        listed(loops),
+        steps.join(", and ")
+    )
+}
+
+/// Whether a tenant could have a Role for this kind, and this rule would not report it.
+fn is_safe_to_grant(plan: &Plan<'_>, namespace: &str, kind: Kind<'_>) -> bool {
+    let Some(scope) = plan.scopes.get(namespace) else {
+        return false;
+    };
+    let holding = Holding {
+        policy: plan.policy,
+        teams: &[scope.team.id],
+        namespace,
+        extent: Extent::Home,
+    };
+    let rights = [Right::to_apply(kind)];
+    kind != NAMESPACE && holding.dangers(&rights).is_empty()
 }
 
 /// The words for a grantee that acts as tenants only, and those tenants.
@@ -108,6 +170,24 @@ fn holder(policy: &Policy, grantee: &Grantee) -> Option<(String, Vec<TeamId>)> {
     let names = listed(teams.iter().map(|id| &policy.team(*id).name));
     let holder = format!("{} (of {names})", quoted(name));
     Some((holder, teams))
+}
+
+/// The same for a person or group of no team, who is taken for the tenant that has the binding.
+fn guest(policy: &Policy, binding: &Binding, grantee: &Grantee) -> Option<(String, Vec<TeamId>)> {
+    let Zone::Tenant(team, _) = policy.zone(&binding.id.namespace) else {
+        return None;
+    };
+    let (name, user, groups) = match grantee {
+        Grantee::User(user) => (user, user.as_str(), Vec::new()),
+        Grantee::Group(group) => (group, "", vec![group.as_str()]),
+    };
+    let is_known = name.starts_with("system:")
+        || !policy.identify(user, &groups).teams.is_empty()
+        || policy
+            .break_glass
+            .iter()
+            .any(|it| it.matches(user, &groups));
+    (!is_known).then(|| (format!("{} (of no team)", quoted(name)), vec![team.id]))
 }
 
 fn teams_of_group(policy: &Policy, group: &str) -> Vec<TeamId> {
