@@ -151,6 +151,7 @@ impl Writers {
                 .find(|named| named.keys.matches(&key))
                 .map(|named| named.user.clone()),
             key,
+            loop_label: None,
             is_operator: false,
             acts: &[Act::Edit],
             field_manager: String::new(),
@@ -232,6 +233,7 @@ impl Writers {
             .or(writer.user);
         Some(RealWriter {
             user,
+            loop_label: Some(one.label.clone()),
             field_manager: field_manager.to_owned(),
             fields,
             ..writer

@@ -25,11 +25,11 @@ pub(super) fn correct(stage: &Stage<'_>, parts: &mut [Part]) -> Option<Finding> 
     {
         return None;
     }
-    let mut names = Vec::from_iter(rivals.iter().map(|it| it.writer.key.clone()));
+    let mut names = Vec::from_iter(rivals.iter().filter_map(|it| it.writer.loop_label.clone()));
     names.sort();
     let cause = format!(
         "{} each apply this object, and overwrite each other where their manifests differ",
-        listed(names.iter().map(|it| it.trim_start_matches("loop/")))
+        listed(names)
     );
     let has_platform = rivals.iter().any(|it| is_platforms(stage, it));
     let mut unenrolled: Option<Finding> = None;
@@ -41,7 +41,7 @@ pub(super) fn correct(stage: &Stage<'_>, parts: &mut [Part]) -> Option<Finding> 
             if has_platform && finding.rule == ENROLLMENT {
                 unenrolled = Some(finding.clone());
             }
-            finding.message += &format!(" The loops {cause}, so this may be in only one of those.");
+            finding.message += &format!(" {cause}, so this may be in only one of those.");
             // An Exception would be for a team that may never have written this.
             if DefaultOffer::of(stage.policy, &stage.resource.id.namespace, finding).is_none() {
                 finding.liftable = None;
@@ -51,7 +51,7 @@ pub(super) fn correct(stage: &Stage<'_>, parts: &mut [Part]) -> Option<Finding> 
     // The platform's manifest may well have the label, and then no other loop can remove it.
     if let Some(denial) = unenrolled {
         let message = format!(
-            "it is not enrolled at the moment, and the loops {cause}. See that the platform's \
+            "it is not enrolled at the moment, and {cause}. See that the platform's \
              manifest has one of: {}. Under `enforce`, that label stays.",
             stage.policy.describe_enrollment()
         );
@@ -64,7 +64,7 @@ pub(super) fn correct(stage: &Stage<'_>, parts: &mut [Part]) -> Option<Finding> 
         other?.findings.push(warning);
     }
     let message = format!(
-        "the loops {cause}. Only the last one's manifest can be rehearsed. Keep the object in one \
+        "{cause}. Only the last one's manifest can be rehearsed. Keep the object in one \
          loop, and turn pruning off for it before you take it out of another."
     );
     Some(Finding::new(TURNS, Action::Warn, Path::default(), message))

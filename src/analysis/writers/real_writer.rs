@@ -49,6 +49,8 @@ pub struct RealWriter {
     pub evidence: Evidence,
     /// The key that `--writer` matches: `EVIDENCE/NAMESPACE/NAME`.
     pub key: String,
+    /// The label of its loop, by which a tenant's report knows what to withhold.
+    pub loop_label: Option<String>,
     /// The user. `None` where it cannot be told.
     pub user: Option<User>,
     /// Whether it is a program whose manifests are not its user's to change.

@@ -35,11 +35,17 @@ fn the_rehearsal_is_the_same_whichever_loop_applied_last() {
         let text = rehearse().exits(0).stdout;
         assert_has(
             &text,
-            "[rehearsal/several-loops] the loops flux-system/platform, flux-system/shop each apply",
+            "Kustomization flux-system/shop each apply this object",
         );
         assert_eq!(text.contains("that label stays"), !is_enrolled, "{text}");
         assert_lacks(&text, "kind: Exception");
     }
+
+    // A tenant is not told the name of another tenant's loop.
+    plant_loop(&cluster, "payments", &["_shop-a__Namespace"]);
+    let text = rehearse().stdout;
+    assert_has(&text, "another team's loop, ");
+    assert_lacks(&text, "payments");
 }
 
 #[test]
