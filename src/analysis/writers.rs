@@ -81,7 +81,12 @@ impl Writers {
             .iter()
             .any(|it| it.is_of_object() && CONTROLLERS.contains(&it.manager.as_str()));
         let mut writers = self.loops_of(resource, &mut managers);
-        let is_generated = writers.is_empty() && resource.controller().is_some();
+        // A copy of istiod's Deployment names the Gateway too, but is the work of whoever made it.
+        let is_copy = resource.id.kind() == kinds::DEPLOYMENT
+            && resource.has_gateway_owner()
+            && resource.root().controlling_owner().is_none()
+            && !is_controllers;
+        let is_generated = writers.is_empty() && resource.controller().is_some() && !is_copy;
         if is_generated {
             writers.extend(self.owner_of(resource, &mut managers));
         } else if let (true, Some((namespace, release))) =

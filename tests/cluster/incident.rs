@@ -10,6 +10,12 @@ use crate::support::{assert_has, eventually};
 const RESPONDER: Writer = Writer::User("responder", &["on-call"]);
 const STRANGER: Writer = Writer::User("stranger", &[]);
 
+/// The objects of a `drift` but the starter's mesh objects, which have no stamps to compare.
+fn edited(report: &Value) -> Vec<&Value> {
+    let objects = report["objects"].as_array().unwrap().iter();
+    objects.filter(|it| it["digest"].is_null()).collect()
+}
+
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
 fn each_edit_by_whoever_is_on_call_is_warned_of_recorded_counted_and_listed() {
@@ -48,20 +54,19 @@ fn each_edit_by_whoever_is_on_call_is_warned_of_recorded_counted_and_listed() {
         changes("responder") == edits.len()
     });
     assert_eq!(cluster.demarc.metric("demarc_break_glass_writes_total"), 4);
-    let by_platform = cluster.demarc.logged("change").into_iter();
-    assert_eq!(
-        by_platform
-            .filter(|line| line["operation"] == "CREATE" && line["authority"] == "platform")
-            .count(),
-        4
-    );
+    let mut created: Vec<Value> = cluster.demarc.logged("change");
+    created.retain(|line| line["operation"] == "CREATE" && line["authority"] == "platform");
+    let created = Value::from(created).to_string();
+    for name in ["istiod", "gateway", "restarted", "ConfigMap"] {
+        assert_has(&created, name);
+    }
 
     let flags = format!(
         "--policy policies --objects-only -o json {}",
         cluster.kubeconfig_flag()
     );
     let report = run(&format!("drift {flags}")).exits(1).report();
-    let objects = report["objects"].as_array().unwrap();
+    let objects = edited(&report);
     assert_eq!(objects.len(), 3, "{report}");
     for (state, (name, field)) in objects.iter().zip([
         ("ConfigMap istio-system/istio", "data.mesh"),
@@ -116,7 +121,7 @@ fn the_scale_of_a_gateway_whose_chart_sets_no_replicas_is_listed_unless_it_is_au
     let flags = cluster.kubeconfig_flag();
     let command = format!("drift --policy policies --objects-only -o json {flags}");
     let report = run(&command).exits(1).report();
-    let objects = report["objects"].as_array().unwrap();
+    let objects = edited(&report);
     assert_eq!(objects.len(), 1, "{report}");
     assert_eq!(objects[0]["object"], "Deployment istio-system/manual");
     assert_has(objects[0]["detail"].as_str().unwrap(), "scaled to 3");

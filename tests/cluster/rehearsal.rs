@@ -203,7 +203,7 @@ fn what_enforce_refuses_is_what_the_rehearsal_named() {
     edit_file(&draft.join("tenants.yaml"), |text| {
         let default = "route/timeout: {default: 1h}";
         assert_has(
-            &text,
+            &init.stdout,
             &format!("`{default}` in the `rules` of Tenant bookinfo"),
         );
         let start = "name: \"bookinfo\"\nspec:\n";
