@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::k8s::{Kind, Node, ObjectId};
@@ -85,6 +86,7 @@ pub struct Running {
     pub id: ObjectId,
     pub api_version: String,
     pub uid: String,
+    pub created: Option<Timestamp>,
     pub attempt: Attempt,
     /// How often it writes every object again, if only as a dry run. `None` where it does not.
     pub interval: Option<Duration>,
@@ -125,6 +127,7 @@ impl Running {
             id,
             api_version,
             uid,
+            created: object.text_at("metadata.creationTimestamp").parse().ok(),
             attempt: Attempt {
                 manifests,
                 passes: passes(object),

@@ -3,6 +3,8 @@
 
 use std::collections::HashSet;
 
+use jiff::Timestamp;
+
 use crate::admission::Notice;
 use crate::analysis::drift::report::ConfirmedLoss;
 use crate::gitops::{Loop, Loops, Running, argocd};
@@ -10,6 +12,9 @@ use crate::inventory::{ClusterInventory, Installed, LoopUsers};
 use crate::k8s::names::{account_user, service_account};
 use crate::k8s::{ObjectId, kinds};
 use crate::policy::{Policy, Zone};
+
+/// How far the API server's clock may be ahead of the exporter's.
+const CLOCK_SKEW_SECONDS: i64 = 30;
 
 /// The content of one Event.
 pub struct News {
@@ -78,8 +83,12 @@ impl<'p> Recipients<'p> {
     fn of_notice(&self, notice: &Notice) -> Option<News> {
         let more = (notice.omitted > 0).then(|| format!("And {} more.", notice.omitted));
         let lines = Vec::from_iter(notice.lines.iter().cloned().chain(more));
+        let on: Running = self.writer_of(notice)?.running.clone()?;
+        if is_of_predecessor(notice.age_seconds, on.created, Timestamp::now()) {
+            return None;
+        }
         Some(News {
-            on: self.writer_of(notice)?.running.clone()?,
+            on,
             reason: notice.reason.into(),
             object: notice.object.clone(),
             message: format!("{}: {}", notice.object, lines.join(" ")),
@@ -115,5 +124,28 @@ impl<'p> Recipients<'p> {
         one.account.is_none()
             && home == id.namespace
             && matches!(self.policy.zone(home), Zone::Tenant(..))
+    }
+}
+
+/// Whether a write is older than the loop, and so was made by a deleted one of the same name.
+fn is_of_predecessor(age_seconds: u64, created: Option<Timestamp>, now: Timestamp) -> bool {
+    let Some(created) = created else {
+        return false;
+    };
+    let loops_age: i64 = now.duration_since(created).as_secs() + CLOCK_SKEW_SECONDS;
+    i64::try_from(age_seconds).is_ok_and(|age| age > loops_age)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_rebuilt_loop_hears_nothing_of_its_predecessors_writes() {
+        let created = "2026-01-01T12:00:00Z".parse().ok();
+        let now = "2026-01-01T12:01:00Z".parse().unwrap();
+        assert!(is_of_predecessor(400, created, now));
+        assert!(!is_of_predecessor(65, created, now));
+        assert!(!is_of_predecessor(400, None, now));
     }
 }
