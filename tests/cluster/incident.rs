@@ -21,7 +21,7 @@ fn edited(report: &Value) -> Vec<&Value> {
 fn each_edit_by_whoever_is_on_call_is_warned_of_recorded_counted_and_listed() {
     let cluster = starter::exclusive(starter::OPTIONS);
     let metadata = json!({"namespace": "istio-system", "name": "istio"});
-    let data = json!({"mesh": "accessLogFile: /dev/stdout"});
+    let data = json!({"mesh": "accessLogFile: /dev/stdout", "meshNetworks": "networks: {}"});
     let config =
         json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data});
     let workloads = ["istiod", "gateway", "restarted"].map(|name| deployment("istio-system", name));

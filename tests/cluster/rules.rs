@@ -74,8 +74,18 @@ fn expressions() -> Vec<String> {
     SAME.iter().zip(BATCHES.iter().cycle()).map(whole).collect()
 }
 
-fn write_policy(folder: &std::path::Path) {
+/// A blank policy in which only Rules with a mode of their own do more than record.
+fn init_for_rules(folder: &std::path::Path) {
     run(&format!("init {}", folder.display())).exits(0);
+    let mesh = folder.join("mesh.yaml");
+    let draft = fs::read_to_string(&mesh).unwrap();
+    let text = draft.replace("\n  mode: audit", "\n  rules: {'*': {mode: audit}}");
+    assert_ne!(text, draft);
+    fs::write(mesh, text).unwrap();
+}
+
+fn write_policy(folder: &std::path::Path) {
+    init_for_rules(folder);
     let rule = |(number, expression): (usize, &String)| {
         let spec = json!({"match": {"kinds": ["Deployment.apps"]}, "mode": "warn", "validations": [{"expression": expression, "message": "no"}]});
         json!({"apiVersion": "demarc.dev/v1", "kind": "Rule", "metadata": {"name": format!("e{number}")}, "spec": spec})

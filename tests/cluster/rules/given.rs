@@ -24,7 +24,7 @@ fn write_rules(folder: &Path, specs: impl IntoIterator<Item = Value>) {
 
 fn started(specs: impl IntoIterator<Item = Value>) -> (Cluster, TempDir) {
     let folder = tempfile::tempdir().unwrap();
-    run(&format!("init {}", folder.path().display())).exits(0);
+    super::init_for_rules(folder.path());
     write_rules(folder.path(), specs);
     let cluster = Cluster::exclusive(Options {
         policy: folder.path().to_str().unwrap(),
