@@ -47,7 +47,7 @@ pub use self::offer::{Grantee, Offer};
 pub use self::ownership::held::AUTOSCALERS_MANAGER;
 pub use self::ownership::owner::{Ownership, Part, lifecycle_owner, owners};
 pub use self::ownership::record::Declarations;
-pub use self::rehearsal::{Act, Rehearsed, enforce, is_about_content, rehearse};
+pub use self::rehearsal::{Act, Rehearsed, enforce, is_about_content, is_forecast, rehearse};
 pub use self::relatives::budget::DEFAULT_MAX_MIB;
 pub use self::relatives::index::Relatives;
 pub use self::relatives::query::Query;

@@ -39,11 +39,13 @@ impl Rehearsal {
     }
 
     /// Leaves the findings as a plain audit has them. A writer that cannot be told is no fault of
-    /// the cluster's. A default that the object lacks is a warning, since it does not hold yet.
+    /// the cluster's, nor is a shared object. A default that the object lacks is a warning, since
+    /// it does not hold yet.
     pub fn reword_for_audit(&mut self, policy: &Policy, resource: &Resource<'_>, now: Timestamp) {
         let as_stored = LazyCell::new(|| engine::inspect(policy, resource, now));
         for part in &mut self.parts {
-            part.findings.retain(|finding| finding.rule != UNTOLD);
+            part.findings
+                .retain(|it| it.rule != UNTOLD && !engine::is_forecast(it));
             for finding in &mut part.findings {
                 if finding.action == Action::Patch
                     && let Some(stored) = as_stored.iter().find(|it| is_same_place(it, finding))

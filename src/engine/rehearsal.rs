@@ -16,6 +16,8 @@ use super::validate::decide;
 use crate::k8s::FieldSet;
 use crate::policy::{CUSTOM, Settings};
 
+const OTHER_EDITS_PASS: &str = "other edits pass, but one of this would be";
+
 /// A write that has yet to come.
 #[derive(Clone, Copy)]
 pub struct Rehearsed<'a> {
@@ -132,6 +134,11 @@ pub fn is_about_content(finding: &Finding) -> bool {
         })
 }
 
+/// Whether the finding only foretells what an edit of another team's value would meet.
+pub fn is_forecast(finding: &Finding) -> bool {
+    finding.message.starts_with(OTHER_EDITS_PASS)
+}
+
 fn conflicts(review: &Review<'_>, write: Rehearsed<'_>) -> ClaimFindings {
     if write.act == Act::Create {
         return claims::conflicts(review);
@@ -156,10 +163,9 @@ fn conflicts(review: &Review<'_>, write: Rehearsed<'_>) -> ClaimFindings {
             } else {
                 "refused"
             };
-            finding.message.insert_str(
-                0,
-                &format!("other edits pass, but one of this would be {outcome}: "),
-            );
+            finding
+                .message
+                .insert_str(0, &format!("{OTHER_EDITS_PASS} {outcome}: "));
             (finding.action, finding.liftable) = (Action::Warn, None);
         }
     }

@@ -82,7 +82,7 @@ defaults:
   kind: ConfigMap
   in: shop
   as: {user: ada, groups: [on-call]}
-  before: [{as: flux-system/platform, loop: Kustomization flux-system/p, object: {data: {pool: "20"}}}]
+  before: [{as: {user: flux, groups: [platform-team]}, loop: Kustomization flux-system/p, object: {data: {pool: "20"}}}]
 cases:
   - {name: a held value, change: {data: {pool: "50"}}, warn: [ownership/field]}
   - {name: the record, change: {metadata: {annotations: {demarc.dev/declared: null}}}}

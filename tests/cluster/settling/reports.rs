@@ -40,6 +40,7 @@ fn audit_reports_what_a_loop_has_left_behind() {
             .collect::<String>()
     };
     assert_eq!(abandoned(), "");
+    assert_lacks(&command("audit").stdout, "other edits pass");
 
     data.has_applied("main@sha1:2222222", &[]);
     let message = abandoned();
