@@ -9,7 +9,7 @@ use super::functions::{
     WEIGH_SIZED, WEIGH_TURN, has_twin,
 };
 use super::library::LIBRARY;
-use super::meter::BYTES_PER_UNIT;
+use super::meter::{BYTES_PER_UNIT, MAKING_FACTOR};
 use super::pattern::Pattern;
 use super::search::Search;
 use super::setting::{NAMESPACE, PARAMS};
@@ -89,7 +89,8 @@ struct Preparer<'a> {
 
 impl Preparer<'_> {
     fn visit(&mut self, tree: &mut IdedExpr) -> Result<(), String> {
-        (self.steps, self.depth) = (self.steps + 1, self.depth + 1);
+        self.steps += 1 + cost_of_making(&tree.expr);
+        self.depth += 1;
         self.reach(self.depth)?;
         let was_in_chain: bool = self.is_in_chain;
         let chain: Vec<&str> = fields::chain(&tree.expr).unwrap_or_default();
@@ -349,6 +350,16 @@ fn is_link(expr: &Expr) -> bool {
         Expr::Select(select) => !select.test,
         Expr::Call(call) => call.func_name == operators::INDEX,
         _ => false,
+    }
+}
+
+/// What a list or map that is written out costs, beside its entries' expressions. It follows the
+/// memory that one takes, since a loop may keep one from each turn.
+fn cost_of_making(expression: &Expr) -> usize {
+    match expression {
+        Expr::List(list) => MAKING_FACTOR * (1 + list.elements.len()),
+        Expr::Map(map) => MAKING_FACTOR * (7 + 2 * map.entries.len()),
+        _ => 0,
     }
 }
 

@@ -50,6 +50,7 @@ fn a_rule_that_builds_values_up_to_its_cost_limit_takes_a_bounded_amount() {
         "lists.range(200000).map(a, {a: {a: a}})",
         "lists.range(40000).map(a, {a: {a: a}})",
         "lists.range(40000).map(a, object.spec)",
+        "lists.range(20000).map(a, {a: {a: a}})",
         "lists.range(40000).map(a, [[[a]]])",
         "lists.range(5000).map(a, {1: {1: {1: {1: {1: {1: a}}}}}})",
     ] {
