@@ -127,7 +127,7 @@ fn its_reports_can_be_applied_and_are_capped() {
     let shop = admin.get("reports.openreports.io demarc -n shop");
     assert_eq!(
         shop["summary"],
-        json!({"pass": 4, "fail": 1, "warn": 6, "skip": 1, "error": 0})
+        json!({"pass": 5, "fail": 1, "warn": 5, "skip": 1, "error": 0})
     );
     let first = &shop["results"][0];
     assert_eq!(
