@@ -69,7 +69,7 @@ fn each_edit_by_whoever_is_on_call_is_warned_of_recorded_counted_and_listed() {
     let objects = edited(&report);
     assert_eq!(objects.len(), 3, "{report}");
     for (state, (name, field)) in objects.iter().zip([
-        ("ConfigMap istio-system/istio", "data.mesh"),
+        ("ConfigMap istio-system/istio", "data[mesh]"),
         ("Deployment istio-system/gateway", "spec.replicas"),
         ("Deployment istio-system/istiod", ".image"),
     ]) {
