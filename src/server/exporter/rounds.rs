@@ -28,6 +28,10 @@ use crate::server::address::ListenAddress;
 use crate::server::reload::{RELOAD_FAILED, describe};
 use crate::text::listed;
 
+/// The pause after a first round with errors. It doubles with each further one, up to the interval.
+const FIRST_RETRY: Duration = Duration::from_secs(5);
+const POLICY_CHECK: Duration = Duration::from_secs(1);
+
 pub struct ExporterOptions {
     pub listen: ListenAddress,
     pub interval: Duration,
@@ -70,9 +74,10 @@ impl Exporter {
         &self,
         part: &'static str,
         slot: &ArcSwapOption<Published>,
-        pause: Duration,
+        interval: Duration,
         round: impl AsyncFn(&Self, &Policy) -> anyhow::Result<Published>,
     ) {
+        let mut retry: Duration = FIRST_RETRY;
         loop {
             let start = Instant::now();
             let policy = self.policy();
@@ -88,7 +93,21 @@ impl Exporter {
             slot.store(Some(published.clone()));
             self.health
                 .ended(part, published.errors.len(), &published.series);
-            std::thread::sleep(pause);
+            if published.errors.is_empty() {
+                retry = FIRST_RETRY;
+                self.pause(interval, &policy);
+            } else {
+                self.pause(retry.min(interval), &policy);
+                retry = retry.saturating_mul(2);
+            }
+        }
+    }
+
+    /// Waits that long, or until the other part's round has loaded another policy than `used`.
+    fn pause(&self, length: Duration, used: &Policy) {
+        let start = Instant::now();
+        while start.elapsed() < length && self.policy.load().digest == used.digest {
+            std::thread::sleep(POLICY_CHECK.min(length.saturating_sub(start.elapsed())));
         }
     }
 

@@ -275,3 +275,25 @@ fn a_failed_round_leaves_no_old_series() {
         "{status} {why}"
     );
 }
+
+#[test]
+#[ignore = "needs a control plane: run `make test`"]
+fn an_audit_does_not_wait_for_its_interval_after_a_failure_or_a_change_of_policy() {
+    let folder = TempDir::new().unwrap();
+    let repository = folder.path().join("shop.yaml");
+    fs::write(&repository, route("shop-soon", "web").to_string()).unwrap();
+    let exporter = export(&format!(
+        "--only shop-soon --objects-only --audit-interval 1h --repo shop={}",
+        folder.path().display()
+    ));
+    exporter.series_with(r#"demarc_export_errors{part="audit"} 0"#);
+
+    fs::write(&repository, "apiVersion: [").unwrap();
+    let changed = committed(&format!("{POLICY}/policy.yaml"))
+        + "\n---\n{apiVersion: demarc.dev/v1, kind: Tenant, metadata: {name: new}, spec: {namespaces: [new]}}";
+    fs::write(exporter.folder.path().join("policy.yaml"), changed).unwrap();
+    exporter.series_with(r#"demarc_export_errors{part="audit"} 1"#);
+
+    fs::remove_file(repository).unwrap();
+    exporter.series_with(r#"demarc_export_errors{part="audit"} 0"#);
+}
