@@ -89,6 +89,7 @@ const PLATFORM: &str = "
     http:
       - {name: zzroute, match: [{uri: {prefix: /p/zzpath}}], directResponse: {status: 200}}
       - {name: zzroute, match: [{uri: {prefix: /shop/pay}}], route: [{destination: {host: zzapi.vault.svc.cluster.local}}]}
+      - {name: paths, match: [{uri: {exact: /shop/to/zzbank/pay}}, {uri: {regex: /shop/zzvault/.*}}], directResponse: {status: 200}}
       - {name: fallback, directResponse: {status: 418}}
 ";
 
@@ -205,6 +206,8 @@ fn the_map_still_has_what_the_tenant_needs() {
         map["meshAuthorization"][0]["sources"][0],
         "namespaces istio-ingress, (withheld)"
     );
+    let page = folder.run(&format!("{MAP} --tenant shop -o html")).stdout;
+    assert_has(&page, r#""pathType":"prefix","path":"/shop/to/""#);
     run.prints("#tracing")
         .prints("belongs to another tenant, and shop writes only in shop")
         .prints("also covers (withheld) of another tenant.")

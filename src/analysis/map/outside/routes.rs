@@ -161,13 +161,34 @@ fn narrow_match(
     let meets_a_path = paths.iter().map(|path| path.to_lowercase()).any(|path| {
         path.starts_with(&start) || path.is_empty() || start.starts_with(&format!("{path}/"))
     });
-    if one.path_type == PathType::Regex && audience.names_another(&one.path) {
-        (one.path_type, one.path, one.start) =
-            (PathType::Prefix, one.start.take().unwrap_or_default(), None);
-        let withheld = Condition::other(format!("path regex {WITHHELD}"));
-        one.conditions.0.push(withheld);
-    }
+    withhold_path(audience, paths, one);
     meets_a_path && !is_for_another && (is_on_any_gateway || !one.gateways.is_empty())
+}
+
+/// Cuts a path off before the first segment that names another tenant. The segments of a path that
+/// the tenant is granted are no secret from it.
+fn withhold_path(audience: &Audience<'_>, paths: &[String], one: &mut RouteMatch) {
+    let is_secret = |segment: &&str| {
+        audience.names_another(segment)
+            && !paths
+                .iter()
+                .any(|own| own.split('/').any(|it| it == *segment))
+    };
+    let is_regex: bool = one.path_type == PathType::Regex;
+    if !one.path.split('/').any(|it| is_secret(&it))
+        && !(is_regex && audience.names_another(&one.path))
+    {
+        return;
+    }
+    let start: String = one.start.take().unwrap_or_else(|| one.path.clone());
+    one.path = start
+        .split_inclusive('/')
+        .take_while(|it| !is_secret(&it.trim_end_matches('/')))
+        .collect();
+    one.path_type = PathType::Prefix;
+    let what: &str = if is_regex { "path regex" } else { "path" };
+    let withheld = Condition::other(format!("{what} {WITHHELD}"));
+    one.conditions.0.push(withheld);
 }
 
 fn is_for_other_hosts(audience: &Audience<'_>, condition: &Condition) -> bool {
