@@ -5,7 +5,7 @@ use serde_json::value::to_raw_value;
 
 use super::objects::Objects;
 use super::ownership::applier::Applier;
-use super::ownership::{apply, claims, reinvocation, update};
+use super::ownership::{apply, claims, reinvocation, release, update};
 use super::prelude::*;
 use super::rules::isolation::istiod;
 use super::rules::request::malformed;
@@ -220,8 +220,11 @@ impl Mutator<'_> {
         {
             mutation.managers =
                 repair::repaired(self.request.old?, self.request.new?, &mutation.after);
-            let may_be_recorded =
-                steps.records && !self.request.field_manager.is_empty() && !self.request.is_scale();
+            // A second call would undo a release, since the first takes its annotation away.
+            let may_be_recorded: bool = steps.records
+                && !self.request.is_scale()
+                && (!self.request.field_manager.is_empty()
+                    || self.review(None, release::is_asked) == Some(true));
             if may_be_recorded && (is_recorded || mutation.managers.is_some()) {
                 mutation.generation = self.review(None, reinvocation::signal);
             }

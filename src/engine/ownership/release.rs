@@ -6,6 +6,10 @@ use crate::engine::prelude::*;
 use crate::engine::rules::ownership::unclaimed;
 use crate::policy::RELEASE;
 
+pub fn is_asked(review: &Review<'_>) -> bool {
+    review.new_object().root().annotation(RELEASE).exists()
+}
+
 pub fn edits(review: &Review<'_>) -> Amendment {
     let new = review.new_object().root();
     let name = new.annotation(RELEASE).plain().unwrap_or_default();

@@ -19,7 +19,7 @@ pub fn edits(review: &Review<'_>) -> Amendment {
     if review.request.is_scale() {
         return (Vec::from_iter(held::credit_scale(review)), Vec::new());
     }
-    let asks_release = review.new_object().root().annotation(RELEASE).exists();
+    let asks_release = release::is_asked(review);
     if !asks_release && is_settled(review) {
         return Amendment::default();
     }

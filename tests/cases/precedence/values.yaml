@@ -19,6 +19,10 @@ cases:
   as: loops/data
   loop: Kustomization loops/data
   object: {data: {pool: "20"}}
+- name: a person releases a team's values, and the annotation is not stored
+  loop: null
+  change: {metadata: {annotations: {demarc.dev/release: data}}}
+  patched: {metadata: {annotations: {demarc.dev/release: null}}}
 - name: two teams that agree are not warned
   object: {data: {pool: "20"}}
 - name: a value that the shared field manager would prune is put back without a warning
