@@ -42,7 +42,8 @@ fn each_edit_by_whoever_is_on_call_is_warned_of_recorded_counted_and_listed() {
         let outcome = cluster.kubectl(RESPONDER).run(&edit);
         outcome
             .assert_succeeded()
-            .assert_says("admitted by breakGlass");
+            .assert_says("admitted by breakGlass")
+            .assert_says("commit the change or undo it");
     }
 
     let changes = |actor: &str| {

@@ -115,6 +115,9 @@ fn message(review: &Review<'_>, claim: &Claim, _: Verb) -> String {
         ZonePart::PlatformNamespace => "this namespace is in the platform zone".to_owned(),
     };
     let advice = match (part, review.zone) {
+        _ if request.breaks_glass(review.policy) => {
+            "Afterwards, have them commit the change or undo it.".into()
+        }
         (ZonePart::PlatformOnlyKind, Zone::Tenant(..)) => {
             "Ask them to make the change, or to list it under this tenant's `kinds`.".into()
         }
