@@ -60,20 +60,15 @@ impl<'a> Audit<'a> {
     pub fn finish(self, coverage: &Coverage<'_>) -> Vec<(ObjectId, Option<Finding>)> {
         let (mut all, mut findings) = (Vec::new(), Vec::new());
         for (rule, auditor) in &self.auditors {
-            let is_advice =
-                auditor.is_enforced_only_by_name() && !is_named(self.cluster.policy, rule);
             for (id, message) in auditor.finish(&self.cluster, coverage, &findings) {
                 let request = Request::create(Writer::Unnamed, &id, "{}");
-                let mut found = finding(
+                let found = finding(
                     self.cluster.policy,
                     &request,
                     self.cluster.now,
                     rule,
                     message,
                 );
-                if let Some(finding) = found.as_mut().filter(|_| is_advice) {
-                    finding.action = finding.action.min(Action::Warn);
-                }
                 findings.extend(found.clone());
                 all.push((id, found));
             }
@@ -87,12 +82,6 @@ pub fn is_of_audit(finding: &Finding) -> bool {
     RULES.iter().any(|it| {
         it.spec.id == finding.rule && matches!(it.check, Check::Audit(_) | Check::Seam(_, Some(_)))
     })
-}
-
-/// Whether the Mesh sets the rule's mode under its own id.
-fn is_named(policy: &Policy, rule: &RuleSpec) -> bool {
-    let all = policy.settings(Zone::Platform);
-    all.iter().any(|it| it.rule.id == rule.id && it.is_named)
 }
 
 /// The Exception under which this object may be an orphan.

@@ -44,11 +44,6 @@ pub trait Auditor {
         None
     }
 
-    /// Whether what `finish` returns only warns, unless the policy enforces the rule by its own id.
-    fn is_enforced_only_by_name(&self) -> bool {
-        false
-    }
-
     /// Returns what shows only once all objects have been seen.
     fn finish(
         &self,

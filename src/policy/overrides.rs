@@ -154,7 +154,7 @@ fn resolve_rule(rule: &'static RuleSpec, documents: &[&Overrides<'_>]) -> Settin
             values.push((parameter.name, value));
         }
     }
-    let mode = match written("mode").map(|it| &it.value) {
+    let mut mode = match written("mode").map(|it| &it.value) {
         Some(Setting::Mode(mode)) => *mode,
         _ => rule.mode,
     };
@@ -162,6 +162,9 @@ fn resolve_rule(rule: &'static RuleSpec, documents: &[&Overrides<'_>]) -> Settin
         .iter()
         .filter_map(|it| it.0.get(&(rule.id, "mode")))
         .any(|it| it.key == rule.id);
+    if rule.is_enforced_only_by_name && !is_named {
+        mode = mode.min(Mode::Warn);
+    }
     let settings = Settings {
         rule,
         mode,

@@ -13,6 +13,8 @@ pub struct RuleSpec {
     pub mode: Mode,
     /// A Rule document has set the mode, and a bare `*` does not override that.
     pub has_own_mode: bool,
+    /// A glob raises its mode no higher than `warn`.
+    pub is_enforced_only_by_name: bool,
     pub reach: Reach,
     /// The kinds whose content it reads. Empty for a rule that is not about particular kinds.
     pub kinds: &'static [Kind<'static>],
@@ -26,6 +28,7 @@ impl RuleSpec {
         summary: "",
         mode: Mode::Warn,
         has_own_mode: false,
+        is_enforced_only_by_name: false,
         reach: Reach::Content,
         kinds: &[],
         parameters: &[],

@@ -139,6 +139,14 @@ fn diff_shows_a_mode_that_is_lowered_above_the_meshs() {
 }
 
 #[test]
+fn diff_knows_that_a_glob_does_not_enforce_the_baselines_audits() {
+    let folder = staged("rules: {'*': {mode: enforce}}");
+    let run = folder.run("diff --base policy --base stage --policy policy --grants-only");
+    assert_has(&run.stdout, "zone/unknown-writer: enforce → audit");
+    assert_lacks(&run.stdout, "baseline/rbac");
+}
+
+#[test]
 fn diff_shows_the_mode_once_and_a_new_way_in() {
     let folder = staged("mode: warn, breakGlass: [{kind: Group, name: on-call}]");
     let merged = folder.run("render --policy policy --policy stage").stdout;

@@ -14,6 +14,7 @@ pub static RULE: Rule = Rule {
     spec: RuleSpec {
         id: "baseline/cut-off",
         summary: "The baseline cuts off nothing that the cluster allows.",
+        is_enforced_only_by_name: true,
         ..RuleSpec::MESH
     },
     explanation: r#"
@@ -48,10 +49,6 @@ enum Lack {
 }
 
 impl Auditor for CutOff {
-    fn is_enforced_only_by_name(&self) -> bool {
-        true
-    }
-
     fn finish(
         &self,
         cluster: &Cluster<'_>,

@@ -12,6 +12,7 @@ pub static RULE: Rule = Rule {
     spec: RuleSpec {
         id: "baseline/differs",
         summary: "The cluster has what `demarc baseline` prints.",
+        is_enforced_only_by_name: true,
         ..RuleSpec::MESH
     },
     explanation: r#"
@@ -42,10 +43,6 @@ const SPARE_OPENING: &str = "it lets every caller in, and the baseline no longer
 struct Differences;
 
 impl Auditor for Differences {
-    fn is_enforced_only_by_name(&self) -> bool {
-        true
-    }
-
     fn finish(
         &self,
         cluster: &Cluster<'_>,

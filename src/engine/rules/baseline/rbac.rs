@@ -13,6 +13,7 @@ pub static RULE: Rule = Rule {
     spec: RuleSpec {
         id: "baseline/rbac",
         summary: "RBAC gives no tenant a way round a review or the baseline.",
+        is_enforced_only_by_name: true,
         ..RuleSpec::MESH
     },
     explanation: r#"
@@ -47,10 +48,6 @@ const EVERYONE: [&str; 2] = ["system:authenticated", "system:serviceaccounts"];
 struct Bindings;
 
 impl Auditor for Bindings {
-    fn is_enforced_only_by_name(&self) -> bool {
-        true
-    }
-
     fn finish(
         &self,
         cluster: &Cluster<'_>,

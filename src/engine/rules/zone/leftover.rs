@@ -13,6 +13,7 @@ pub static RULE: Rule = Rule {
         id: "zone/leftover",
         summary: "A tenant that has gone leaves nothing behind.",
         mode: Mode::Warn,
+        is_enforced_only_by_name: true,
         ..RuleSpec::MESH
     },
     explanation: r#"
@@ -36,10 +37,6 @@ const CURE: &str = "Delete it, or add the namespace to a zone.";
 struct Leftovers;
 
 impl Auditor for Leftovers {
-    fn is_enforced_only_by_name(&self) -> bool {
-        true
-    }
-
     fn visit(
         &mut self,
         cluster: &Cluster<'_>,

@@ -5,6 +5,7 @@ pub static RULE: Rule = Rule {
         id: "zone/outside",
         summary: "An audit names each namespace that is in no zone.",
         mode: Mode::Audit,
+        is_enforced_only_by_name: true,
         ..RuleSpec::MESH
     },
     explanation: r#"
@@ -17,10 +18,6 @@ no baseline, and no isolation rule applies in it. That suits an operator's names
 struct Outside;
 
 impl Auditor for Outside {
-    fn is_enforced_only_by_name(&self) -> bool {
-        true
-    }
-
     fn finish(
         &self,
         cluster: &Cluster<'_>,
@@ -28,7 +25,7 @@ impl Auditor for Outside {
         _: &[Finding],
     ) -> Vec<(ObjectId, String)> {
         let message = "it is in no zone, so it has no baseline and no isolation. If a team works \
-            there, add it to a Tenant's `namespaces`.";
+            there, add it to a Tenant's `namespaces`. An operator's namespace can stay so.";
         let names = coverage.survey.namespaces.keys();
         names
             .filter(|name| !name.starts_with("kube-"))
