@@ -1,11 +1,15 @@
 //! The drift report for a terminal.
 
+use std::collections::BTreeMap;
+
 use super::table::table;
 use crate::analysis::drift::report::{
     INFERENCE, LoopState, Mesh, ObjectState, ObjectStatus, Proxy, ProxyStatus, Replica, Report,
     Suspect, namespace_of, summary,
 };
 use crate::text::{counted, listed, one_line};
+
+const MAX_ALIKE: usize = 5;
 
 pub fn render(report: &Report) -> String {
     let mut parts = vec![
@@ -16,7 +20,7 @@ pub fn render(report: &Report) -> String {
         ),
         table(
             ["OBJECT", "STATUS", "COMMIT", "AUTHORITY", "DETAIL"],
-            report.objects.iter().map(object_row),
+            object_rows(&report.objects).into_iter(),
             "",
         ),
     ];
@@ -114,6 +118,30 @@ fn loop_row(it: &LoopState) -> [String; 5] {
         commit(&it.attempted),
         remark(&it.detail),
     ]
+}
+
+/// Mesh objects that are `unknown` for one reason share a row once they are many, so that they do
+/// not bury the drift.
+fn object_rows(objects: &[ObjectState]) -> Vec<[String; 5]> {
+    let mut rows: Vec<[String; 5]> = Vec::new();
+    let mut unknown: BTreeMap<String, Vec<&ObjectState>> = BTreeMap::new();
+    for it in objects {
+        if it.status == ObjectStatus::Unknown && it.version.is_some() {
+            unknown.entry(remark(&it.detail)).or_default().push(it);
+        } else {
+            rows.push(object_row(it));
+        }
+    }
+    for (detail, alike) in unknown {
+        if alike.len() <= MAX_ALIKE {
+            rows.extend(alike.into_iter().map(object_row));
+        } else {
+            let status: String = ObjectStatus::Unknown.to_string();
+            let count: String = counted(alike.len(), "object");
+            rows.push([count, status, cell(&None), cell(&None), detail]);
+        }
+    }
+    rows
 }
 
 fn object_row(it: &ObjectState) -> [String; 5] {

@@ -7,6 +7,7 @@ use super::report::ConfirmedLoss;
 use super::scope::NamespaceFilter;
 use crate::admission::Loss;
 use crate::gitops::{Loop, Loops, Running};
+use crate::k8s::names::service_account;
 use crate::k8s::{ObjectId, kinds};
 use crate::policy::Policy;
 
@@ -66,10 +67,11 @@ fn confirmed(
 ) -> Option<ConfirmedLoss> {
     let (one, running) = *by_id.get(&loss.loser)?;
     // Anyone can put a loop's marks on a write.
-    let is_its_write = one
-        .account
-        .as_ref()
-        .is_none_or(|account| *account == loss.user)
+    let is_its_account: bool = match &one.account {
+        Some(account) => *account == loss.user,
+        None => service_account(&loss.user).is_some(),
+    };
+    let is_its_write = is_its_account
         && (one.inventory.is_none()
             || loops
                 .declaring(&loss.object)

@@ -94,6 +94,22 @@ fn tells_each_kind_of_drift_from_flux() {
 
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
+fn many_objects_with_no_stamps_share_a_row() {
+    let (flux, only) = (
+        Flux::new(cluster(), "shop-unstamped"),
+        "--objects-only --only shop-unstamped",
+    );
+    let routes = ["a", "b", "c", "d", "e", "f"].map(|name| route("shop-unstamped", name));
+    plant(cluster(), routes.iter().map(|it| flux.labelled(it)));
+    flux.reconcile(FIRST, &Vec::from_iter(&routes));
+    assert_eq!(report(only, 0)["objects"].as_array().unwrap().len(), 6);
+    let table = drift(only).exits(0).stdout;
+    assert_eq!(table.matches("older than stamping").count(), 1, "{table}");
+    assert_has(&json!(table), "6 objects  unknown");
+}
+
+#[test]
+#[ignore = "needs a control plane: run `make test`"]
 fn a_commit_counts_once_every_loop_of_its_source_has_applied_it() {
     let (apps, web) = (
         Flux::new(cluster(), "shop-commit"),
