@@ -177,6 +177,25 @@ fn drafts_a_shared_waypoint_the_hosts_of_a_certificate_and_outside_endpoints() {
 
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
+fn asks_about_a_grant_of_the_clouds_metadata_service() {
+    let (cluster, folder) = (inventory::exclusive(), tempfile::tempdir().unwrap());
+    let spec =
+        json!({"hosts": ["cloud.example"], "addresses": ["169.254.169.254"], "resolution": "NONE"});
+    let entry = object(
+        "networking.istio.io/v1",
+        "ServiceEntry",
+        "shop",
+        "cloud",
+        spec,
+    );
+    plant(&cluster, [entry]);
+    let (path, flag) = (folder.path().display(), cluster.kubeconfig_flag());
+    let init = run(&format!("init {path} --cluster {flag}")).exits(0);
+    assert_has(&init.stdout, "The `egress` of shop has 169.254.169.254");
+}
+
+#[test]
+#[ignore = "needs a control plane: run `make test`"]
 fn drafts_a_tenant_for_each_label_and_none_for_what_only_the_platform_applies() {
     let (cluster, folder) = (inventory::exclusive(), tempfile::tempdir().unwrap());
     let labelled = |name, team| {

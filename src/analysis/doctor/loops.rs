@@ -57,7 +57,8 @@ pub async fn check(client: &Client, policy: &Policy, report: &mut Problems) {
             report.warn(
                 "unknown-account",
                 problem,
-                "Add it to the `subjects` of an Authority or Tenant.",
+                "Add it to the `subjects` of an Authority or Tenant. If its team has left, delete \
+                 the loop.",
             );
         }
     }
