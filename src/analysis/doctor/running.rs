@@ -64,7 +64,8 @@ fn judge(policy: &Policy, pod: &str, status: &StatusReply, report: &mut Problems
         .partition(|error| error.contains("is forbidden"));
     if !forbidden.is_empty() {
         let cure = "Generate the chart's values again with `demarc registration --cluster --output \
-            helm-values`. They grant what the policy needs.";
+            helm-values`. They grant what the policy needs. For the exporter to read Istio's \
+            ConfigMaps, `exporter.rootNamespace` must name a namespace that exists.";
         report.error(CODE, problem(&forbidden), cure);
     }
     if !others.is_empty() {
