@@ -200,6 +200,7 @@ impl Interpreter {
         let layer = Layer {
             below,
             env: &self.env,
+            name: &first.name,
             key: &first.key,
             tree: &first.expression.tree,
             value: OnceLock::new(),

@@ -50,6 +50,7 @@ pub fn has<'b, 'v>(_: Vec<CowVal<'b, 'v>>) -> CallResult<'b, 'v> {
 pub struct Layer<'a> {
     pub below: &'a dyn VariableResolver,
     pub env: &'a Arc<Env>,
+    pub name: &'a str,
     pub key: &'a str,
     pub tree: &'a IdedExpr,
     pub value: OnceLock<Box<dyn Val + 'a>>,
@@ -62,7 +63,7 @@ impl<'a> Layer<'a> {
         match Value::resolve_val(self.tree, &context) {
             Ok(value) => value.into_owned(),
             Err(error) => {
-                let why: String = crate::text::first_line(&error);
+                let why = format!("{}: {}", self.name, crate::text::first_line(&error));
                 Box::new(Failure(crate::text::clipped(&why, 200).as_ref().into()))
             }
         }

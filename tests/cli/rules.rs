@@ -226,7 +226,10 @@ fn a_variable_is_evaluated_once_if_it_is_read_and_is_paid_for() {
     run("lists.range(9).all(n, variables.twice == 2 * variables.dear)").exits(0);
     run("has(variables.dear)").exits(0);
     run("variables.broken || true").exits(0);
-    run("variables.broken != 1").exits(1).prints("nothing");
+    run("variables.broken != 1")
+        .exits(1)
+        .prints("broken: ")
+        .prints("nothing");
     run("variables.endless == [] || true")
         .exits(1)
         .prints("costs more");
