@@ -31,11 +31,11 @@ spec:
       use: refused
       effect: Kyverno would also change what other teams write in this namespace.
     - kinds: [NamespacedGeneratingPolicy.policies.kyverno.io]
-      reads: {fields: ["$.spec.generate[*].expression"]}
+      reads: {fields: ["$.spec.generate[*]"]}
       use: refused
       effect: Kyverno would write these objects under its own account.
     - kinds: [NamespacedMutatingPolicy.policies.kyverno.io]
-      reads: {fields: ["$.spec.mutations[*].patchType"]}
+      reads: {fields: ["$.spec.mutations[*]"]}
       use: refused
       effect: Kyverno would also change what other teams write in this namespace.
     - kinds: [Policy.kyverno.io]
@@ -52,3 +52,23 @@ spec:
     selector:
       matchLabels: {app.kubernetes.io/managed-by: kyverno}
       matchExpressions: [{key: generate.kyverno.io/policy-name, operator: Exists}]
+---
+apiVersion: demarc.dev/v1
+kind: Exception
+metadata: {name: no-orphan}
+spec:
+  reason: What Kyverno generates names its policy in a label, and has no owner reference.
+  rules: [provenance/orphan]
+  match:
+    selector:
+      matchLabels: {app.kubernetes.io/managed-by: kyverno}
+      matchExpressions: [{key: generate.kyverno.io/policy-name, operator: Exists}]
+---
+apiVersion: demarc.dev/v1
+kind: Exception
+metadata: {name: clone-source}
+spec:
+  reason: Kyverno labels the object that a policy clones. Without the label, a change of it never reaches the clones.
+  rules: [zone/platform, zone/unassigned, zone/unknown-writer, ownership/field]
+  operations: [UPDATE]
+  labels: [generate.kyverno.io/clone-source]

@@ -80,7 +80,10 @@ impl Rehearsal {
                     Some(user) => Some(user.name.clone()),
                     None => (it.rule == UNTOLD).then(|| part.writer.key.clone()),
                 };
-                if seen.insert((it.rule, it.action, it.path.clone(), it.message.clone())) {
+                // An approved writer would otherwise be named for each of its fields.
+                let is_approved: bool = it.exception.is_some() && it.conflict.is_some();
+                let path: Option<Path> = (!is_approved).then(|| it.path.clone());
+                if seen.insert((it.rule, it.action, path, it.message.clone())) {
                     all.push((it, writer));
                 }
             }

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use crate::harness::{Outcome, Writer, run};
 use crate::inventory::{BULK, INVENTORY, POLICY, findings, policy_with};
 use crate::objects::{deployment, route};
+use crate::starter::CONTROLLER;
 use crate::support::{assert_has, eventually};
 
 static REPORT: LazyLock<Value> = LazyLock::new(|| audit("-o json").exits(1).report());
@@ -313,6 +314,43 @@ fn reports_only_the_exceptions_that_lift_nothing() {
             findings(&report, "exception/unused").len(),
             unused,
             "{replacement}"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs a control plane: run `make test`"]
+fn what_kyverno_generates_is_no_orphan_and_is_approved_once() {
+    let (cluster, layer) = (crate::inventory::exclusive(), tempfile::tempdir().unwrap());
+    let mesh = "{apiVersion: demarc.dev/v1, kind: Mesh, metadata: {name: test}, spec: {integrations: [kyverno]}}";
+    fs::write(layer.path().join("mesh.yaml"), mesh).unwrap();
+    let labels = json!({"app.kubernetes.io/managed-by": "kyverno", "generate.kyverno.io/policy-name": "strict"});
+    let generated = json!({
+        "apiVersion": "security.istio.io/v1",
+        "kind": "PeerAuthentication",
+        "metadata": {"name": "strict", "namespace": "shop", "labels": labels},
+        "spec": {"mtls": {"mode": "STRICT"}},
+    });
+    cluster
+        .kubectl(CONTROLLER)
+        .send("create --field-manager=background-controller", &generated)
+        .assert_succeeded();
+    let report = run(&format!(
+        "audit --policy {POLICY} --policy {} -o json {}",
+        layer.path().display(),
+        cluster.kubeconfig_flag()
+    ))
+    .report();
+    for (rule, exception) in [
+        ("provenance/orphan", "no-orphan"),
+        ("zone/platform", "generate"),
+    ] {
+        let mut found = findings(&report, rule);
+        found.retain(|(object, _)| *object == "PeerAuthentication shop/strict");
+        assert_eq!(found.len(), 1, "{found:?}");
+        assert_has(
+            found[0].1,
+            &format!("integration/kyverno/{exception} lifts"),
         );
     }
 }

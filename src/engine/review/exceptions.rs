@@ -4,6 +4,7 @@ use super::Review;
 use crate::engine::finding::{Action, Finding};
 use crate::engine::liftable::Liftable;
 use crate::engine::request::Writer;
+use crate::engine::rules::provenance::orphan;
 use crate::engine::tenancy::Tenancy;
 use crate::gitops;
 use crate::glob::Glob;
@@ -50,7 +51,8 @@ impl<'a> Review<'a> {
             return false;
         }
         if exception.is_built_in {
-            return self.is_for_generator(exception);
+            // An orphan is a finding on no write, so it has no writer to compare.
+            return exception.rules == [orphan::RULE.spec.id] || self.is_for_generator(exception);
         }
         let names = &exception.objects.names;
         let names_object = !names.is_empty() && names.iter().all(Glob::is_literal);

@@ -11,6 +11,15 @@ cases:
     old: {spec: *scope}
     change: {metadata: *generated}
     deny: [zone/platform]
+  - name: it labels the platform's object that a policy clones
+    in: istio-system
+    old: {spec: *scope}
+    change: {metadata: {labels: {generate.kyverno.io/clone-source: ""}}}
+  - name: and changes nothing else there
+    in: istio-system
+    old: {spec: *scope}
+    change: {metadata: {labels: {generate.kyverno.io/clone-source: ""}}, spec: {egress: [{hosts: ["istio-system/*"]}]}}
+    deny: [zone/platform]
   - name: what it generates keeps to the tenant's hosts
     kind: VirtualService
     object:
@@ -27,6 +36,12 @@ cases:
     apiVersion: kyverno.io/v1
     kind: Policy
     spec: {rules: [{name: open, generate: {kind: PeerAuthentication, name: open}}]}
+    deny: [isolation/host]
+  - name: nor may its NamespacedGeneratingPolicy, from a template
+    as: shop/flux
+    apiVersion: policies.kyverno.io/v1
+    kind: NamespacedGeneratingPolicy
+    spec: {generate: [{template: {value: "{apiVersion: security.istio.io/v1, kind: PeerAuthentication}"}}]}
     deny: [isolation/host]
   - name: nor may it change existing objects
     as: shop/flux
