@@ -87,7 +87,7 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
     Ok(Exit::Clean)
 }
 
-/// Says what the deny-all closes outside the tenants' namespaces.
+/// Says what the deny-all closes.
 fn note_closed(plan: &Plan<'_>, survey: Option<&Survey>) {
     let Some(survey) = survey.filter(|it| it.has_read_gateways()) else {
         let granted = granted_gateways(plan.policy);
@@ -107,11 +107,15 @@ fn note_closed(plan: &Plan<'_>, survey: Option<&Survey>) {
     };
     let mut closed = survey.closed_workloads(plan.policy);
     closed.retain(|it| !it.is_opened_by_baseline);
+    let mut closed = Vec::from_iter(closed.iter().map(|it| it.id.to_string()));
+    for (namespace, names) in survey.services_to_be_closed(plan.policy) {
+        closed.extend(names.iter().map(|it| format!("Service {namespace}/{it}")));
+    }
     if !closed.is_empty() {
         note(&format!(
             "note: the deny-all refuses every call to {}. `demarc audit` names the policy that \
              each needs, under baseline/cut-off.",
-            listed(closed.iter().map(|it| it.id))
+            listed(closed)
         ));
     }
 }

@@ -40,12 +40,10 @@ pub enum Act {
 }
 
 /// Lifts the Mesh's `mode`, and puts the rules that `is_chosen` picks by their ids in `enforce` mode.
-/// A rule that is off, or takes no part in admission, stays as it is.
+/// A rule that is off, or takes no part in admission, keeps its own mode.
 pub fn enforce(policy: &mut Policy, is_chosen: impl Fn(&str) -> bool) {
     let raise = |settings: &Settings, mode: Mode| {
-        if is_audit_only(settings.rule) {
-            settings.mode
-        } else if is_chosen(settings.rule.id) {
+        if is_chosen(settings.rule.id) && !is_audit_only(settings.rule) {
             Mode::Enforce
         } else {
             mode

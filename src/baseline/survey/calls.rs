@@ -126,6 +126,27 @@ impl Calls {
         holding.map(|policy| &policy.id)
     }
 
+    /// The namespace, name and selector of each Service for which no ALLOW policy holds, but for a
+    /// mesh-wide deny-all.
+    pub(super) fn unguarded(
+        &self,
+        root: &str,
+        workloads: &Workloads,
+    ) -> Vec<(&str, &str, &Labels)> {
+        let policies = self.policies.iter().filter(|it| !it.is_deny_all(root));
+        let guarded =
+            BTreeSet::from_iter(policies.flat_map(|it| self.callees(it, root, workloads)));
+        let mut unguarded = Vec::new();
+        for (namespace, services) in &self.services {
+            for Service { name, selector, .. } in services {
+                if !guarded.contains(&(namespace.as_str(), name.as_str())) {
+                    unguarded.push((namespace.as_str(), name.as_str(), selector));
+                }
+            }
+        }
+        unguarded
+    }
+
     fn is_of_gateways(&self, target: &Target) -> bool {
         matches!(target, Target::Named { services, gateways, .. } if services.is_empty()
             && !gateways.is_empty()
@@ -217,12 +238,21 @@ fn waypoints(object: Node<'_>, namespace: &str) -> Vec<ObjectId> {
 }
 
 impl Allowance {
+    fn is_deny_all(&self, root: &str) -> bool {
+        let is_mesh_wide: bool = match &self.target {
+            Target::Pods(wanted) => wanted.is_empty(),
+            Target::Named {
+                is_every_waypoint, ..
+            } => *is_every_waypoint,
+        };
+        is_mesh_wide && self.id.namespace == root && self.sources.is_empty()
+    }
+
     fn holds_for(&self, server: &Server, root: &str) -> bool {
         let is_beside = self.id.namespace == server.id.namespace;
         match &self.target {
             Target::Pods(wanted) if self.id.namespace == root => {
-                let is_deny_all = wanted.is_empty() && self.sources.is_empty();
-                !is_deny_all && selects(wanted, &server.labels)
+                !self.is_deny_all(root) && selects(wanted, &server.labels)
             }
             Target::Pods(wanted) => is_beside && selects(wanted, &server.labels),
             Target::Named { gateways, .. } => {

@@ -1,7 +1,7 @@
-//! What the mesh-wide deny-all closes outside the tenants' namespaces. Istio lets every caller reach
-//! a pod until an ALLOW policy holds for it, so the deny-all changes only the pods that have none.
+//! What the mesh-wide deny-all closes. Istio lets every caller reach a pod until an ALLOW policy
+//! holds for it, so the deny-all changes only the pods that have none.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::Survey;
 use super::workloads::{Labels, Server, selects};
@@ -78,6 +78,34 @@ impl Survey {
                 .all(|it| self.calls.policies_for(it, root).all(opens_gateway))
     }
 
+    /// By namespace: the tenants' Services that the deny-all would close. Once it is there, a
+    /// closed Service is what its tenant has to expect, so there are none.
+    pub fn services_to_be_closed(&self, policy: &Policy) -> BTreeMap<&str, Vec<&str>> {
+        let root: &str = &policy.root_namespace;
+        let mut closed: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+        if !self.has_read(kinds::AUTHORIZATION_POLICY) || self.denying_all.contains(root) {
+            return closed;
+        }
+        let mut servers: BTreeMap<&str, Vec<&Server>> = BTreeMap::new();
+        for server in self.workloads.servers(&self.namespaces) {
+            servers
+                .entry(&server.id.namespace)
+                .or_default()
+                .push(server);
+        }
+        for (namespace, name, selector) in self.calls.unguarded(root, &self.workloads) {
+            let mut beside = servers.get(namespace).into_iter().flatten();
+            if matches!(policy.zone(namespace), Zone::Tenant(..))
+                && !selector.is_empty()
+                && beside.any(|it| selects(selector, &it.labels))
+            {
+                closed.entry(namespace).or_default().push(name);
+            }
+        }
+        closed
+    }
+
+    /// The workloads outside the tenants' namespaces that the deny-all closes.
     pub fn closed_workloads<'a>(&'a self, policy: &'a Policy) -> Vec<Closed<'a>> {
         if !self.has_read(kinds::AUTHORIZATION_POLICY) {
             return Vec::new();

@@ -7,7 +7,7 @@ use crate::harness::{Cluster, Writer, run};
 use crate::inventory::{self, POLICY, policy_with};
 use crate::objects::{merged, namespace, object, with_metadata};
 use crate::plant::{plant, plant_loop};
-use crate::starter::PLATFORM;
+use crate::starter::{CONTROLLER, PLATFORM};
 use crate::support::{assert_has, assert_lacks};
 
 fn gateway_pods(name: &str) -> Value {
@@ -41,6 +41,61 @@ fn openings(cluster: &Cluster, policy: &str) -> Vec<Value> {
     let mut all: Vec<Value> = serde_saphyr::from_multiple(&printed).unwrap();
     all.retain(|it| it["metadata"]["namespace"] == "istio-ingress");
     all
+}
+
+#[test]
+#[ignore = "needs a control plane: run `make test`"]
+fn names_the_services_of_a_tenant_that_the_deny_all_would_close() {
+    let cluster = inventory::exclusive();
+    cluster
+        .kubectl(CONTROLLER)
+        .run("delete authorizationpolicies --all -n istio-system")
+        .assert_succeeded();
+    let injected = json!({"labels": {"istio-injection": "enabled"}});
+    let mut objects = vec![with_metadata(namespace("shop-pr-1"), injected)];
+    for (name, inject) in [("front", "true"), ("api", "true"), ("plain", "false")] {
+        let labels = json!({"app": name, "sidecar.istio.io/inject": inject});
+        let spec = json!({"selector": {"app": name}, "ports": [{"port": 80}]});
+        objects.push(workload("shop-pr-1", name, labels));
+        objects.push(object("v1", "Service", "shop-pr-1", name, spec));
+    }
+    let callers = json!({"namespaces": ["shop-pr-1"]});
+    objects.push(allowing("shop-pr-1", "api", "api", callers));
+    plant(&cluster, objects);
+    let closing = "Namespace shop-pr-1: the deny-all would refuse every call to front, since";
+    assert_has(
+        &audit(&cluster, POLICY, "baseline/cut-off").concat(),
+        closing,
+    );
+    demarc(&cluster, "baseline --cluster", POLICY).assert_says("Service shop-pr-1/front");
+
+    // A rehearsal warns of it, whichever stage the rollout is at.
+    let auditing = policy_with("  rootNamespace:", "  mode: audit\n  rootNamespace:");
+    let rehearsal = demarc(
+        &cluster,
+        "audit --enforce",
+        auditing.path().to_str().unwrap(),
+    );
+    assert_has(
+        &rehearsal.stdout,
+        "warn  [baseline/cut-off] the deny-all would",
+    );
+
+    let api = "security.istio.io/v1";
+    plant(
+        &cluster,
+        [object(
+            api,
+            "AuthorizationPolicy",
+            "istio-system",
+            "none",
+            json!({}),
+        )],
+    );
+    assert_lacks(
+        &audit(&cluster, POLICY, "baseline/cut-off").concat(),
+        "shop-pr-1",
+    );
 }
 
 #[test]

@@ -21,6 +21,7 @@ pub static RULE: Rule = Rule {
 Only `demarc audit` and `demarc doctor` report this. Settle it before you apply the baseline. It names:
 
 - a caller that an AuthorizationPolicy allows, and that the baseline's Sidecars or NetworkPolicies would stop;
+- until the deny-all is applied, each Service of a tenant that it would close;
 - a gateway or another meshed workload outside the tenants' namespaces that the deny-all would close, or has closed;
 - a loop that has the baseline's Role, and applies a kind that none of its roles lets it write;
 - a tenant's AuthorizationPolicy that allows callers of any namespace, and so does not say who calls;
@@ -63,6 +64,15 @@ impl Auditor for CutOff {
             .contains(cluster.policy.root_namespace.as_str());
         for workload in survey.closed_workloads(cluster.policy) {
             found.extend(closed(&workload, is_denying).map(|it| (workload.id.clone(), it)));
+        }
+        for (namespace, services) in survey.services_to_be_closed(cluster.policy) {
+            let message = format!(
+                "the deny-all would refuse every call to {}, since no ALLOW policy holds there. \
+                 Give each of those Services an AuthorizationPolicy that selects its pods, with \
+                 rules that name their callers' namespaces, or no rules if nothing calls them.",
+                listed(services)
+            );
+            found.push((ObjectId::new(NAMESPACE, "", namespace), message));
         }
         for (id, kinds) in survey.stranded_loops(&plan) {
             let message = format!(
