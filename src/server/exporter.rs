@@ -46,6 +46,8 @@ pub fn export(options: ExporterOptions) -> anyhow::Result<()> {
         health: Health::new(),
         events: Mutex::default(),
         lacks_report_crd: AtomicBool::new(false),
+        is_audit_due: AtomicBool::new(false),
+        namespaces: ArcSwapOption::empty(),
     });
     block_on(async {
         let listener = listen.bind().await?;
@@ -54,9 +56,18 @@ pub fn export(options: ExporterOptions) -> anyhow::Result<()> {
         tracing::info!(listen = %listener.local_addr()?, "serving");
         let joiner = state.clone();
         let auditor = state.clone();
-        std::thread::spawn(move || joiner.repeat("drift", &joiner.drift, interval, Exporter::join));
         std::thread::spawn(move || {
-            auditor.repeat("audit", &auditor.audit, audit_interval, Exporter::audit)
+            let never = AtomicBool::new(false);
+            joiner.repeat("drift", &joiner.drift, interval, &never, Exporter::join)
+        });
+        std::thread::spawn(move || {
+            auditor.repeat(
+                "audit",
+                &auditor.audit,
+                audit_interval,
+                &auditor.is_audit_due,
+                Exporter::audit,
+            )
         });
         tokio::select! {
             () = accept_plain(listener, routes(state), |_| ()) => {}

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use arc_swap::{ArcSwap, ArcSwapOption};
@@ -30,7 +30,7 @@ use crate::text::listed;
 
 /// The pause after a first round with errors. It doubles with each further one, up to the interval.
 const FIRST_RETRY: Duration = Duration::from_secs(5);
-const POLICY_CHECK: Duration = Duration::from_secs(1);
+const WAKE_CHECK: Duration = Duration::from_secs(1);
 
 pub struct ExporterOptions {
     pub listen: ListenAddress,
@@ -55,6 +55,10 @@ pub(super) struct Exporter {
     pub events: Mutex<EventWriter>,
     /// Whether the log has said that the cluster has no CRD for Reports.
     pub lacks_report_crd: AtomicBool,
+    /// Whether the next audit is not to wait for its interval.
+    pub is_audit_due: AtomicBool,
+    /// The uids of the tenants' Namespaces, as of the last look for drift.
+    pub namespaces: ArcSwapOption<BTreeSet<String>>,
 }
 
 /// What a round leaves to be served. One that failed leaves it empty, so that nothing old passes
@@ -75,12 +79,14 @@ impl Exporter {
         part: &'static str,
         slot: &ArcSwapOption<Published>,
         interval: Duration,
+        is_due: &AtomicBool,
         round: impl AsyncFn(&Self, &Policy) -> anyhow::Result<Published>,
     ) {
         let mut retry: Duration = FIRST_RETRY;
         loop {
             let start = Instant::now();
             let policy = self.policy();
+            is_due.store(false, Ordering::Relaxed);
             let published = block_on(round(self, &policy)).unwrap_or_else(|error| Published {
                 errors: vec![cluster::explain(&error)],
                 ..Published::default()
@@ -95,19 +101,11 @@ impl Exporter {
                 .ended(part, published.errors.len(), &published.series);
             if published.errors.is_empty() {
                 retry = FIRST_RETRY;
-                self.pause(interval, &policy);
+                pause(interval, is_due);
             } else {
-                self.pause(retry.min(interval), &policy);
+                pause(retry.min(interval), is_due);
                 retry = retry.saturating_mul(2);
             }
-        }
-    }
-
-    /// Waits that long, or until the other part's round has loaded another policy than `used`.
-    fn pause(&self, length: Duration, used: &Policy) {
-        let start = Instant::now();
-        while start.elapsed() < length && self.policy.load().digest == used.digest {
-            std::thread::sleep(POLICY_CHECK.min(length.saturating_sub(start.elapsed())));
         }
     }
 
@@ -115,7 +113,12 @@ impl Exporter {
         let loaded = policy::load(&self.options.policy, &engine::catalogue());
         self.health.set_errors("policy", loaded.is_err().into());
         match loaded {
-            Ok(loaded) => self.policy.store(Arc::new(loaded.policy)),
+            Ok(loaded) => {
+                let policy = Arc::new(loaded.policy);
+                if self.policy.swap(policy.clone()).digest != policy.digest {
+                    self.is_audit_due.store(true, Ordering::Relaxed);
+                }
+            }
             Err(error) => tracing::error!(error = describe(&error.into()), "{RELOAD_FAILED}"),
         }
         self.policy.load_full()
@@ -129,6 +132,10 @@ impl Exporter {
             .await?;
         if self.options.writes_events {
             self.account_for("events", self.tell_loops(policy, &report.overrulings).await);
+        }
+        if self.options.writes_reports {
+            // The audit reports Namespaces that cannot be listed.
+            _ = self.note_new_namespaces(policy).await;
         }
         let document = Some(serde_json::to_vec(&report)?.into());
         let for_page = Some(map_page::drift(&report, Timestamp::now())?.into());
@@ -168,5 +175,13 @@ impl Exporter {
             for_page: None,
             errors,
         })
+    }
+}
+
+/// Waits that long, or until the next round is due.
+fn pause(length: Duration, is_due: &AtomicBool) {
+    let start = Instant::now();
+    while start.elapsed() < length && !is_due.load(Ordering::Relaxed) {
+        std::thread::sleep(WAKE_CHECK.min(length.saturating_sub(start.elapsed())));
     }
 }

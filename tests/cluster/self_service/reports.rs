@@ -4,9 +4,25 @@ use serde_json::json;
 
 use super::{admin, await_round, cluster, exporter};
 use crate::harness::Writer;
-use crate::objects::{bare_route, merged, route};
+use crate::objects::{bare_route, merged, namespace, route};
 use crate::plant::plant;
 use crate::support::{assert_has, assert_lacks, eventually};
+
+#[test]
+#[ignore = "needs a control plane: run `make test`"]
+fn a_new_namespace_gets_its_report_before_the_next_audit_is_due() {
+    let cluster = cluster();
+    let has_report = |namespace: &str| {
+        let target = format!("reports.openreports.io demarc-tenant -n {namespace}");
+        !cluster.kubectl(Writer::Admin).get(&target).is_null()
+    };
+    let exporter = exporter(&cluster, "--reports --interval 1s --audit-interval 1h");
+    await_round(&exporter, "drift");
+    eventually("the first audit is done", || has_report("shop"));
+    exporter.series_with("demarc_export_errors{part=\"audit\"} 0");
+    plant(&cluster, [namespace("books-new")]);
+    eventually("it has a Report", || has_report("books-new"));
+}
 
 #[test]
 #[ignore = "needs a control plane: run `make test`"]
