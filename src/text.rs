@@ -76,7 +76,7 @@ pub fn suggestion<'a>(typed: &str, valid: impl IntoIterator<Item = &'a str>) -> 
         .max_by(|a, b| a.0.total_cmp(&b.0))
     {
         Some((score, name)) if score > 0.8 => format!("Did you mean `{name}`?"),
-        Some((_, name)) => format!("The nearest is `{name}`; valid here: {}.", listed(&valid)),
+        Some(_) => format!("Valid here: {}.", listed(&valid)),
         None => "None is valid here.".to_owned(),
     }
 }

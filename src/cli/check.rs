@@ -4,10 +4,13 @@ use super::prelude::*;
 use crate::analysis::check::check;
 
 use super::findings::{self, Format};
-use crate::engine::Writer;
+use crate::analysis::verdict::{Verdict, all_findings};
+use crate::engine::{Action, Writer};
 use crate::k8s::names::implied_groups;
 use crate::source::{Diagnostic, Input, Severity, Supplied};
 use crate::text::one_line;
+
+const DEFAULT_NAMESPACE: &str = "default";
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -25,7 +28,7 @@ pub struct Args {
     #[arg(long = "as-group", value_name = "GROUP", requires = "user")]
     groups: Vec<String>,
     /// The namespace of objects that name none
-    #[arg(long, short, value_name = "NS", default_value = "default")]
+    #[arg(long, short, value_name = "NS", default_value = DEFAULT_NAMESPACE)]
     namespace: String,
     /// The manifests as they were before. An object in both is judged as an update, and one that is only here as a
     /// deletion; may be repeated
@@ -58,6 +61,14 @@ fn name_and_folder(text: &str) -> Result<(String, PathBuf), &'static str> {
         }
         _ => Err("expected NAME=DIR, where DIR is a folder"),
     }
+}
+
+fn is_refused_in_default(verdicts: &[Verdict]) -> bool {
+    all_findings(verdicts).any(|(verdict, finding, _)| {
+        verdict.id.namespace == DEFAULT_NAMESPACE
+            && finding.action == Action::Deny
+            && finding.rule.starts_with("zone/")
+    })
 }
 
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
@@ -96,6 +107,11 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
 
     let verdicts = check(&policy, writer, &old, &new, !args.no_prune);
     note_skipped(old.skipped.iter().chain(&new.skipped));
+    if args.namespace == DEFAULT_NAMESPACE && is_refused_in_default(&verdicts) {
+        note(
+            "note: an object that names no namespace is in `default`. If its loop puts it elsewhere, pass --namespace.",
+        );
+    }
     // A change that mends a broken manifest must be able to pass.
     let mut errors: Vec<Diagnostic> = old.errors;
     if args.old.iter().all(|path| path.exists()) {

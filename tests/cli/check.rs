@@ -266,6 +266,15 @@ fn the_namespace_flag_applies_only_where_an_object_names_none() {
 }
 
 #[test]
+fn a_refusal_in_the_default_namespace_points_to_the_flag() {
+    let folder = Folder::new();
+    folder.write("web.yaml", timed().replace(", namespace: shop", ""));
+    let run = |flags: &str| folder.run(&format!("{CHECK} --as {SHOP} {flags} web.yaml"));
+    assert_has(&run("").exits(1).stderr, "pass --namespace");
+    assert_eq!(run("--namespace shop").exits(0).stderr, "");
+}
+
+#[test]
 fn the_writer_is_the_owner_of_the_namespace_unless_one_is_given() {
     let folder = Folder::new();
     folder

@@ -596,10 +596,10 @@ fn warns_of_an_exception_that_lets_a_tenant_take_a_neighbours_host() {
         "authorities: [extra], values: ['*']",
         "match: {namespaces: [extra]}, values: ['*.example.com']",
     ] {
-        lint(spec).prints("exception extra lets tenant extra take shop.example.com of tenant shop");
+        lint(spec).prints("exception extra lets tenant extra take neighbours' hosts, such as shop.example.com of tenant shop");
     }
     lint("authorities: [extra], values: [web.shop.svc.cluster.local]")
-        .prints("take a service of tenant shop");
+        .prints("such as a service of tenant shop");
     for spec in [
         "authorities: [extra], values: [old.example.org]",
         "authorities: [extra], values: ['*.$namespace']",

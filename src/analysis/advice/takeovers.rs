@@ -104,7 +104,7 @@ fn takeover(exception: &Exception, tenants: &[(&Team, &Tenant)]) -> Option<Diagn
         "Narrow its `values`"
     };
     let message = format!(
-        "exception {} lets tenant {} take {host} of tenant {}. {cure}, or grant the host by \
+        "exception {} lets tenant {} take neighbours' hosts, such as {host} of tenant {}. {cure}, or grant the host by \
          `paths` instead.",
         exception.name, taker.name, owner.name
     );

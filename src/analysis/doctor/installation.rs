@@ -73,8 +73,8 @@ fn check_switches(settings: &Settings, istio: &IstioSettings, report: &mut Probl
         };
         let difference = format!("{rule} has {name}: {ours}, and the cluster has {installed}");
         let cure = format!(
-            "Write `{rule}: {{{name}: {installed}}}` under `rules`, in the Mesh and in each Tenant \
-             that sets it."
+            "If Istio is meant to be so, write `{rule}: {{{name}: {installed}}}` under `rules`, in \
+             the Mesh and in each Tenant that sets it. Otherwise put Istio's setting back."
         );
         if ours == switch.lax {
             let problem = format!("{difference}, so the rule admits what does harm here");

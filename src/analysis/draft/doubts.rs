@@ -7,7 +7,7 @@ use crate::analysis::audience::Audience;
 use crate::analysis::audit::{self, Purpose};
 use crate::analysis::rehearsal::UNTOLD;
 use crate::analysis::writers::Writers;
-use crate::engine::{self, Action, RULES};
+use crate::engine::{self, Action, DefaultOffer, RULES};
 use crate::inventory::ClusterInventory;
 use crate::k8s::Kind;
 use crate::mesh::Host;
@@ -97,9 +97,11 @@ impl Draft {
         }
         self.doubt_unread_kinds();
         self.doubt_metadata_service();
-        for default in &report.offers.defaults {
-            let doubt = format!("with {default}, demarc fills in what that rule finds missing.");
-            self.doubts.insert(doubt);
+        for (default, documents) in DefaultOffer::places(&report.offers.defaults) {
+            self.doubts.insert(format!(
+                "With `{default}` in the `rules` of {}, demarc fills in what that rule finds missing.",
+                documents.join(", ")
+            ));
         }
         self.offers = report.offers.exceptions;
         Ok(())

@@ -1,7 +1,7 @@
 //! A rule's `default` as the cure for a denial. It comes before an Exception, since the rule goes
 //! on holding.
 
-use std::fmt::{self, Display, Formatter};
+use std::collections::BTreeMap;
 
 use serde_json::json;
 
@@ -54,15 +54,18 @@ impl DefaultOffer {
         text
     }
 
+    /// Each default once, with the documents that need it.
+    pub fn places(offers: &[Self]) -> BTreeMap<String, Vec<String>> {
+        let mut places: BTreeMap<String, Vec<String>> = BTreeMap::new();
+        for offer in offers {
+            let document: String = format!("{} {}", offer.kind, offer.name);
+            places.entry(offer.entry()).or_default().push(document);
+        }
+        places
+    }
+
     fn entry(&self) -> String {
         format!("{}: {{default: {}}}", self.rule, self.value)
-    }
-}
-
-impl Display for DefaultOffer {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Self { kind, name, .. } = self;
-        write!(f, "`{}` in the `rules` of {kind} {name}", self.entry())
     }
 }
 

@@ -106,7 +106,7 @@ pub fn check_selector(scan: &Scan<'_>, tenancy: Tenancy<'_>) {
     } else if selector.entries().any(|label| is_shared(scan, label)) {
         scan.report(
             selector,
-            format!("this selects the pods of a shared gateway. {cure}"),
+            format!("this selects by a label that shared gateways have. {cure}"),
         );
     } else {
         scan.report(
