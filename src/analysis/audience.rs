@@ -169,6 +169,11 @@ impl<'p> Audience<'p> {
             || tenant.hosts.iter().any(|grant| written.covers(&grant.host))
     }
 
+    /// Whether the path is granted to other tenants only.
+    pub fn is_foreign_path(&self, path: &str) -> bool {
+        self.foreign_paths.contains(path)
+    }
+
     /// The name and the namespace in the full name of a Service.
     fn service<'h>(&self, host: &'h str) -> Option<(&'h str, &'h str)> {
         let name = host.strip_suffix(self.policy.cluster_domain.as_str())?;

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::support::page_model::ask_page;
 use crate::{Folder, assert_has, assert_lacks, items};
 
 pub const MAP: &str = "map --policy policy --repo platform=zzplatform --repo shop=shop --repo zzbank=zzbank --repo tracing=zztracing";
@@ -126,9 +127,11 @@ fn documents(list: &str) -> String {
     let mut text = String::new();
     for mut document in serde_saphyr::from_str::<Vec<Value>>(list).unwrap() {
         document["apiVersion"] = json!(match document["kind"].as_str().unwrap() {
+            _ if document["spec"]["gatewayClassName"].is_string() => "gateway.networking.k8s.io/v1",
             "Namespace" | "ConfigMap" | "Service" => "v1",
             "Deployment" => "apps/v1",
             "Gateway" | "VirtualService" => "networking.istio.io/v1",
+            "HTTPRoute" => "gateway.networking.k8s.io/v1",
             "PeerAuthentication" | "AuthorizationPolicy" => "security.istio.io/v1",
             _ => "demarc.dev/v1",
         });
@@ -207,7 +210,7 @@ fn the_map_still_has_what_the_tenant_needs() {
         "namespaces istio-ingress, (withheld)"
     );
     let page = folder.run(&format!("{MAP} --tenant shop -o html")).stdout;
-    assert_has(&page, r#""pathType":"prefix","path":"/shop/to/""#);
+    assert_has(&page, r#""pathType":"withheld","path":"/shop/to/""#);
     run.prints("#tracing")
         .prints("belongs to another tenant, and shop writes only in shop")
         .prints("also covers (withheld) of another tenant.")
@@ -257,4 +260,60 @@ fn a_neighbours_manifest_counts_where_an_exception_lets_it_be_stored() {
         entry["declaredBy"],
         json!([{"team": "another tenant", "through": "(withheld)"}])
     );
+}
+
+const WITH_GATEWAY_API: &str = "
+- kind: Gateway
+  metadata: {name: public, namespace: istio-ingress}
+  spec:
+    gatewayClassName: istio
+    listeners: [{name: http, port: 80, protocol: HTTP, allowedRoutes: {namespaces: {from: All}}}]
+- kind: HTTPRoute
+  metadata: {name: edge, namespace: istio-ingress}
+  spec:
+    parentRefs: [{name: public}]
+    hostnames: [shop.example.com]
+    rules:
+      - matches: [{path: {type: Exact, value: /pay/to/zzbank}}, {path: {type: PathPrefix, value: /p/zzpath/x}}]
+        filters: [{type: RequestRedirect, requestRedirect: {statusCode: 301, scheme: https}}]
+      - matches: [{path: {type: PathPrefix, value: /}}, {path: {type: RegularExpression, value: '/pay/[a-z]+/[a-z]+'}}]
+        filters: [{type: RequestRedirect, requestRedirect: {statusCode: 302, scheme: https}}]
+";
+
+const WITH_DELEGATE: &str = "
+- kind: Deployment
+  metadata: {name: ingress, namespace: istio-ingress}
+  spec: {template: {metadata: {labels: {istio: ingress}}, spec: {containers: [{name: istio-proxy, image: auto}]}}}
+- kind: Gateway
+  metadata: {name: public, namespace: istio-ingress}
+  spec: {selector: {istio: ingress}, servers: [{port: {number: 80, protocol: HTTP}, hosts: ['*.example.com']}]}
+- kind: VirtualService
+  metadata: {name: edge, namespace: istio-ingress}
+  spec:
+    hosts: [shop.example.com]
+    gateways: [public]
+    http: [{match: [{uri: {prefix: /pay}}], delegate: {name: pay}}, {directResponse: {status: 418}}]
+- kind: VirtualService
+  metadata: {name: pay, namespace: istio-ingress}
+  spec: {http: [{match: [{uri: {prefix: /pay/to}}, {uri: {prefix: /pay/zzbank}}], directResponse: {status: 201}}]}
+";
+
+#[test]
+#[ignore = "needs node: run `make test`"]
+fn the_page_cannot_tell_where_a_withheld_path_may_decide() {
+    for platform in [WITH_GATEWAY_API, WITH_DELEGATE] {
+        let folder = estate();
+        folder.write("edge/all.yaml", documents(platform));
+        let map = "map --policy policy --repo platform=edge --tenant shop -o html";
+        let page = folder.run(map).stdout;
+        assert_lacks(data(&page), "zz");
+        let requests = ["/pay/to/zzbank", "/cart"]
+            .map(|path| json!({"url": format!("http://shop.example.com{path}")}));
+        let answers = ask_page(page.as_bytes(), &json!(requests));
+        let is_unsure = |it: &Value| it[0]["doubts"].to_string().contains("meets the match");
+        assert!(
+            is_unsure(&answers[0]) && !is_unsure(&answers[1]),
+            "{answers:?}"
+        );
+    }
 }

@@ -31,7 +31,6 @@ pub fn ask(source: Source<'_>, requests: &Value) -> Vec<Value> {
     let folder = tempfile::tempdir().unwrap();
     let path = |name: &str| folder.path().join(name);
     fs::write(path("policy.yaml"), LENIENT).unwrap();
-    fs::write(path("requests.json"), requests.to_string()).unwrap();
     let flag = match source {
         Source::Cluster(kubeconfig) => format!("--kubeconfig={kubeconfig}"),
         Source::Manifests(text) => {
@@ -49,7 +48,14 @@ pub fn ask(source: Source<'_>, requests: &Value) -> Vec<Value> {
         "{}",
         String::from_utf8_lossy(&page.stderr)
     );
-    fs::write(path("map.html"), page.stdout).unwrap();
+    ask_page(&page.stdout, requests)
+}
+
+pub fn ask_page(page: &[u8], requests: &Value) -> Vec<Value> {
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name: &str| folder.path().join(name);
+    fs::write(path("requests.json"), requests.to_string()).unwrap();
+    fs::write(path("map.html"), page).unwrap();
     let output = Command::new("node")
         .arg(format!("{ROOT}/tests/support/ask.mjs"))
         .arg(path("map.html"))

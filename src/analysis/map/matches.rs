@@ -21,6 +21,8 @@ pub enum PathType {
     Segments,
     /// The path matches this regular expression.
     Regex,
+    /// The path starts with this text, and what else the match asks of it is not for this audience.
+    Withheld,
 }
 
 #[derive(Clone, Serialize)]
@@ -66,7 +68,7 @@ impl RouteMatch {
         match self.path_type {
             PathType::Any => PathMatch::Any,
             PathType::Exact => PathMatch::Exact(self.path.as_str().into()),
-            PathType::Prefix => PathMatch::Prefix(&self.path),
+            PathType::Prefix | PathType::Withheld => PathMatch::Prefix(&self.path),
             PathType::Segments => PathMatch::Segments(self.path.as_str().into()),
             PathType::Regex => PathMatch::Regex(&self.path),
         }

@@ -5,7 +5,13 @@ import { badge, code, element, faint, lines, link } from "./dom.js";
 import { WITHHELD } from "./model.js";
 import { list, table } from "./widgets.js";
 
-const PATH_WORDS = { exact: "path is", prefix: "path starts with", segments: "path is under", regex: "path regex" };
+const PATH_WORDS = {
+  exact: "path is",
+  prefix: "path starts with",
+  segments: "path is under",
+  regex: "path regex",
+  withheld: `path ${WITHHELD}, under`,
+};
 
 export function hostLink(host) {
   return host.includes("*") ? code(host) : link("route", host);

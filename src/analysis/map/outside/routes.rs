@@ -165,30 +165,36 @@ fn narrow_match(
     meets_a_path && !is_for_another && (is_on_any_gateway || !one.gateways.is_empty())
 }
 
-/// Cuts a path off before the first segment that names another tenant. The segments of a path that
-/// the tenant is granted are no secret from it.
+/// Cuts a path off where it begins to tell of another tenant.
 fn withhold_path(audience: &Audience<'_>, paths: &[String], one: &mut RouteMatch) {
-    let is_secret = |segment: &&str| {
-        audience.names_another(segment)
-            && !paths
-                .iter()
-                .any(|own| own.split('/').any(|it| it == *segment))
-    };
-    let is_regex: bool = one.path_type == PathType::Regex;
-    if !one.path.split('/').any(|it| is_secret(&it))
-        && !(is_regex && audience.names_another(&one.path))
-    {
-        return;
+    let is_secret: bool = shown_part(audience, paths, &one.path) != one.path
+        || (one.path_type == PathType::Regex && audience.names_another(&one.path));
+    if is_secret {
+        let start: String = one.start.take().unwrap_or_else(|| one.path.clone());
+        one.path = shown_part(audience, paths, &start);
+        one.path_type = PathType::Withheld;
     }
-    let start: String = one.start.take().unwrap_or_else(|| one.path.clone());
-    one.path = start
-        .split_inclusive('/')
-        .take_while(|it| !is_secret(&it.trim_end_matches('/')))
-        .collect();
-    one.path_type = PathType::Prefix;
-    let what: &str = if is_regex { "path regex" } else { "path" };
-    let withheld = Condition::other(format!("{what} {WITHHELD}"));
-    one.conditions.0.push(withheld);
+}
+
+/// The segments before the first that names another tenant, or ends one of its paths. Those of the
+/// tenant's own `paths` are no secret from it.
+fn shown_part(audience: &Audience<'_>, paths: &[String], path: &str) -> String {
+    let mut shown = String::new();
+    for piece in path.split_inclusive('/') {
+        let segment: &str = piece.trim_end_matches('/');
+        let before: usize = shown.len();
+        let is_own: bool = paths
+            .iter()
+            .any(|own| own.split('/').any(|it| it == segment));
+        shown += piece;
+        if audience.is_foreign_path(shown.trim_end_matches('/'))
+            || (!is_own && audience.names_another(segment))
+        {
+            shown.truncate(before);
+            break;
+        }
+    }
+    shown
 }
 
 fn is_for_other_hosts(audience: &Audience<'_>, condition: &Condition) -> bool {

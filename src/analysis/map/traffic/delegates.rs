@@ -72,6 +72,13 @@ fn merge(root: &RouteView, leaf: &RouteView) -> Option<RouteView> {
                 return None;
             }
         }
+        let mut all = root.matches.iter().chain(&leaf.matches);
+        if all.any(|it| it.path_type == PathType::Withheld) {
+            let doubt = Condition::other("a withheld path fits".to_owned());
+            for one in &mut route.matches {
+                one.conditions.0.push(doubt.clone());
+            }
+        }
     }
     route.inherited = route.handling.inherit(&root.handling);
     Some(route)
@@ -117,6 +124,7 @@ fn path(one: &RouteMatch) -> Option<Condition> {
         PathType::Any | PathType::Regex => Comparison::Regex,
         PathType::Exact => Comparison::Exact,
         PathType::Prefix | PathType::Segments => Comparison::Prefix,
+        PathType::Withheld => Comparison::Unknown,
     };
     Some(Condition {
         comparison,

@@ -4,7 +4,8 @@
 import { allOf, compare, MAYBE, NO, not, surely, YES } from "./compare.js";
 import { headerOf, parameterOf } from "./request.js";
 
-const PATH_RANKS = { exact: 3, segments: 2, regex: 1, any: 1 };
+/** A withheld path may have any rank, so it goes first, where it casts doubt on all others. */
+const PATH_RANKS = { withheld: 4, exact: 3, segments: 2, regex: 1, any: 1 };
 /** What istiod settles when it builds the table. The proxy never sees these conditions. */
 const OF_THE_PROXY = ["port", "sourceLabels", "sourceNamespace"];
 
@@ -72,6 +73,7 @@ function pathMatches(mesh, { pathType, path, ignoresCase }, requested) {
   if (pathType === "any") return YES;
   if (pathType === "segments") return surely(`${requested}/`.startsWith(`${withoutSlash(path)}/`));
   const fold = (text) => (ignoresCase && pathType !== "regex" ? text.toLowerCase() : text);
+  if (pathType === "withheld") return fold(requested).startsWith(fold(path)) ? MAYBE : NO;
   return compare(mesh, { comparison: pathType, value: fold(path) }, fold(requested));
 }
 
