@@ -107,10 +107,8 @@ fn note_closed(plan: &Plan<'_>, survey: Option<&Survey>) {
     };
     let mut closed = survey.closed_workloads(plan.policy);
     closed.retain(|it| !it.is_opened_by_baseline);
-    let mut closed = Vec::from_iter(closed.iter().map(|it| it.id.to_string()));
-    for (namespace, names) in survey.services_to_be_closed(plan.policy) {
-        closed.extend(names.iter().map(|it| format!("Service {namespace}/{it}")));
-    }
+    let mut closed = Vec::from_iter(closed.iter().map(|it| it.id.clone()));
+    closed.extend(survey.services_to_be_closed(plan.policy));
     if !closed.is_empty() {
         note(&format!(
             "note: the deny-all refuses every call to {}. `demarc audit` names the policy that \

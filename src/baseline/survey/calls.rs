@@ -8,7 +8,7 @@ use super::workloads::{Labels, Server, Workloads, labels, selects};
 use crate::baseline::plan::Modes;
 use crate::glob::Glob;
 use crate::k8s::{Node, ObjectId, kinds};
-use crate::mesh::{authorization, waypoint};
+use crate::mesh::{DataPlane, authorization, waypoint};
 
 #[derive(Default)]
 pub struct Calls {
@@ -126,25 +126,46 @@ impl Calls {
         holding.map(|policy| &policy.id)
     }
 
-    /// The namespace, name and selector of each Service for which no ALLOW policy holds, but for a
-    /// mesh-wide deny-all.
-    pub(super) fn unguarded(
-        &self,
-        root: &str,
-        workloads: &Workloads,
-    ) -> Vec<(&str, &str, &Labels)> {
-        let policies = self.policies.iter().filter(|it| !it.is_deny_all(root));
-        let guarded =
-            BTreeSet::from_iter(policies.flat_map(|it| self.callees(it, root, workloads)));
-        let mut unguarded = Vec::new();
-        for (namespace, services) in &self.services {
-            for Service { name, selector, .. } in services {
-                if !guarded.contains(&(namespace.as_str(), name.as_str())) {
-                    unguarded.push((namespace.as_str(), name.as_str(), selector));
+    /// The Services that a mesh-wide deny-all closes, at their waypoint or at one of their
+    /// workloads.
+    pub(super) fn closed(&self, root: &str, modes: &Modes, workloads: &Workloads) -> Vec<ObjectId> {
+        let mut policies: BTreeMap<&str, Vec<&Allowance>> = BTreeMap::new();
+        for policy in self.policies.iter().filter(|it| !it.is_deny_all(root)) {
+            policies
+                .entry(&policy.id.namespace)
+                .or_default()
+                .push(policy);
+        }
+        let mut servers: BTreeMap<&str, Vec<&Server>> = BTreeMap::new();
+        for server in workloads.servers(modes) {
+            servers
+                .entry(&server.id.namespace)
+                .or_default()
+                .push(server);
+        }
+        let of = |namespace: &str| policies.get(namespace).into_iter().flatten();
+        let mut closed: Vec<ObjectId> = Vec::new();
+        for (namespace, servers) in servers {
+            let is_ambient: bool = modes.get(namespace) == Some(&Some(DataPlane::Ambient));
+            let services = self.services.get(namespace).into_iter().flatten();
+            for service in services.filter(|it| !it.selector.is_empty()) {
+                let near = || of(namespace).chain(of(root));
+                let mut behind = servers
+                    .iter()
+                    .filter(|it| selects(&service.selector, &it.labels));
+                let waypoints: &[ObjectId] = self.waypoints_of(namespace, service);
+                let mut all = near().chain(waypoints.iter().flat_map(|it| of(&it.namespace)));
+                let is_closed_at_waypoint: bool = is_ambient
+                    && !waypoints.is_empty()
+                    && !all.any(|it| self.is_target(it, root, namespace, service));
+                if is_closed_at_waypoint
+                    || behind.any(|server| !near().any(|it| it.holds_for(server, root)))
+                {
+                    closed.push(ObjectId::new(kinds::SERVICE, namespace, &service.name));
                 }
             }
         }
-        unguarded
+        closed
     }
 
     fn is_of_gateways(&self, target: &Target) -> bool {
@@ -191,18 +212,7 @@ impl Calls {
                     Target::Pods(_) if !is_home && home != root => false,
                     Target::Pods(wanted) if selector.is_empty() => wanted.is_empty(),
                     Target::Pods(wanted) => workloads.selects_both(namespace, selector, wanted),
-                    Target::Named {
-                        services,
-                        gateways,
-                        is_every_waypoint,
-                    } => {
-                        let used = self.waypoints_of(namespace, service);
-                        let is_named =
-                            services.contains(&service.name) || self.is_front_of(service, gateways);
-                        (is_home && is_named)
-                            || used.iter().any(|waypoint| gateways.contains(waypoint))
-                            || (*is_every_waypoint && home == root && !used.is_empty())
-                    }
+                    Target::Named { .. } => self.is_target(policy, root, namespace, service),
                 };
                 if is_opened {
                     callees.push((namespace.as_str(), service.name.as_str()));
@@ -210,6 +220,30 @@ impl Calls {
             }
         }
         callees
+    }
+
+    /// Whether the policy's `targetRefs` lead to the Service.
+    fn is_target(
+        &self,
+        policy: &Allowance,
+        root: &str,
+        namespace: &str,
+        service: &Service,
+    ) -> bool {
+        let Target::Named {
+            services,
+            gateways,
+            is_every_waypoint,
+        } = &policy.target
+        else {
+            return false;
+        };
+        let home: &str = &policy.id.namespace;
+        let used = self.waypoints_of(namespace, service);
+        let is_named = services.contains(&service.name) || self.is_front_of(service, gateways);
+        (home == namespace && is_named)
+            || used.iter().any(|waypoint| gateways.contains(waypoint))
+            || (*is_every_waypoint && home == root && !used.is_empty())
     }
 
     fn waypoints_of<'a>(&'a self, namespace: &str, service: &'a Service) -> &'a [ObjectId] {

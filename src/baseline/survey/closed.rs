@@ -1,7 +1,7 @@
 //! What the mesh-wide deny-all closes. Istio lets every caller reach a pod until an ALLOW policy
 //! holds for it, so the deny-all changes only the pods that have none.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use super::Survey;
 use super::workloads::{Labels, Server, selects};
@@ -78,30 +78,15 @@ impl Survey {
                 .all(|it| self.calls.policies_for(it, root).all(opens_gateway))
     }
 
-    /// By namespace: the tenants' Services that the deny-all would close. Once it is there, a
-    /// closed Service is what its tenant has to expect, so there are none.
-    pub fn services_to_be_closed(&self, policy: &Policy) -> BTreeMap<&str, Vec<&str>> {
+    /// The tenants' Services that the deny-all would close. Once it is there, a closed Service is
+    /// what its tenant has to expect, so there are none.
+    pub fn services_to_be_closed(&self, policy: &Policy) -> Vec<ObjectId> {
         let root: &str = &policy.root_namespace;
-        let mut closed: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
         if !self.has_read(kinds::AUTHORIZATION_POLICY) || self.denying_all.contains(root) {
-            return closed;
+            return Vec::new();
         }
-        let mut servers: BTreeMap<&str, Vec<&Server>> = BTreeMap::new();
-        for server in self.workloads.servers(&self.namespaces) {
-            servers
-                .entry(&server.id.namespace)
-                .or_default()
-                .push(server);
-        }
-        for (namespace, name, selector) in self.calls.unguarded(root, &self.workloads) {
-            let mut beside = servers.get(namespace).into_iter().flatten();
-            if matches!(policy.zone(namespace), Zone::Tenant(..))
-                && !selector.is_empty()
-                && beside.any(|it| selects(selector, &it.labels))
-            {
-                closed.entry(namespace).or_default().push(name);
-            }
-        }
+        let mut closed = self.calls.closed(root, &self.namespaces, &self.workloads);
+        closed.retain(|it| matches!(policy.zone(&it.namespace), Zone::Tenant(..)));
         closed
     }
 

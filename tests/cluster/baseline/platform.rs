@@ -54,18 +54,25 @@ fn names_the_services_of_a_tenant_that_the_deny_all_would_close() {
     let injected = json!({"labels": {"istio-injection": "enabled"}});
     let mut objects = vec![with_metadata(namespace("shop-pr-1"), injected)];
     for (name, inject) in [("front", "true"), ("api", "true"), ("plain", "false")] {
-        let labels = json!({"app": name, "sidecar.istio.io/inject": inject});
+        let labels = json!({"app": name, "tier": "web", "sidecar.istio.io/inject": inject});
         let spec = json!({"selector": {"app": name}, "ports": [{"port": 80}]});
         objects.push(workload("shop-pr-1", name, labels));
         objects.push(object("v1", "Service", "shop-pr-1", name, spec));
     }
+    let wide = json!({"selector": {"tier": "web"}, "ports": [{"port": 80}]});
+    objects.push(object("v1", "Service", "shop-pr-1", "both", wide));
     let callers = json!({"namespaces": ["shop-pr-1"]});
     objects.push(allowing("shop-pr-1", "api", "api", callers));
     plant(&cluster, objects);
-    let closing = "Namespace shop-pr-1: the deny-all would refuse every call to front, since";
-    assert_has(
-        &audit(&cluster, POLICY, "baseline/cut-off").concat(),
-        closing,
+    let mut found = audit(&cluster, POLICY, "baseline/cut-off");
+    found.retain(|it| it.contains("shop-pr-1"));
+    found.sort();
+    assert_lines(
+        &found,
+        &[
+            "Service shop-pr-1/both: the deny-all would",
+            "Service shop-pr-1/front: the deny-all would",
+        ],
     );
     demarc(&cluster, "baseline --cluster", POLICY).assert_says("Service shop-pr-1/front");
 

@@ -65,14 +65,8 @@ impl Auditor for CutOff {
         for workload in survey.closed_workloads(cluster.policy) {
             found.extend(closed(&workload, is_denying).map(|it| (workload.id.clone(), it)));
         }
-        for (namespace, services) in survey.services_to_be_closed(cluster.policy) {
-            let message = format!(
-                "the deny-all would refuse every call to {}, since no ALLOW policy holds there. \
-                 Give each of those Services an AuthorizationPolicy that selects its pods, with \
-                 rules that name their callers' namespaces, or no rules if nothing calls them.",
-                listed(services)
-            );
-            found.push((ObjectId::new(NAMESPACE, "", namespace), message));
+        for id in survey.services_to_be_closed(cluster.policy) {
+            found.push((id, CLOSED_SERVICE.to_owned()));
         }
         for (id, kinds) in survey.stranded_loops(&plan) {
             let message = format!(
@@ -127,6 +121,9 @@ impl Auditor for CutOff {
     }
 }
 
+const CLOSED_SERVICE: &str = "the deny-all would refuse calls to it. Add an AuthorizationPolicy \
+    that selects all its pods, with rules that name its callers' namespaces, or no rules if \
+    nothing calls it. Behind a waypoint, it also needs one with `targetRefs`.";
 const OPEN_POLICY: &str = "it allows callers of any namespace, so those that the baseline would \
     cut off cannot be told. Name their namespaces in it.";
 const SHARED_ENTRY: &str = "other namespaces can use it, and the baseline's Sidecars do not \
