@@ -1,5 +1,6 @@
 //! Serves the latest drift, the audit's counts and the map. A request never reads the cluster.
 
+mod basis;
 mod events;
 mod news;
 mod reports;
@@ -47,7 +48,7 @@ pub fn export(options: ExporterOptions) -> anyhow::Result<()> {
         events: Mutex::default(),
         lacks_report_crd: AtomicBool::new(false),
         is_audit_due: AtomicBool::new(false),
-        namespaces: ArcSwapOption::empty(),
+        audited: ArcSwapOption::empty(),
     });
     block_on(async {
         let listener = listen.bind().await?;

@@ -11,6 +11,7 @@ use axum::body::Bytes;
 use jiff::Timestamp;
 use tokio::sync::Mutex;
 
+use super::basis::Basis;
 use super::events::EventWriter;
 use super::series::{Health, Series};
 use crate::analysis::audience::Audience;
@@ -57,8 +58,8 @@ pub(super) struct Exporter {
     pub lacks_report_crd: AtomicBool,
     /// Whether the next audit is not to wait for its interval.
     pub is_audit_due: AtomicBool,
-    /// The uids of the tenants' Namespaces, as of the last look for drift.
-    pub namespaces: ArcSwapOption<BTreeSet<String>>,
+    /// What the latest audit began from.
+    pub audited: ArcSwapOption<Basis>,
 }
 
 /// What a round leaves to be served. One that failed leaves it empty, so that nothing old passes
@@ -113,18 +114,14 @@ impl Exporter {
         let loaded = policy::load(&self.options.policy, &engine::catalogue());
         self.health.set_errors("policy", loaded.is_err().into());
         match loaded {
-            Ok(loaded) => {
-                let policy = Arc::new(loaded.policy);
-                if self.policy.swap(policy.clone()).digest != policy.digest {
-                    self.is_audit_due.store(true, Ordering::Relaxed);
-                }
-            }
+            Ok(loaded) => self.policy.store(Arc::new(loaded.policy)),
             Err(error) => tracing::error!(error = describe(&error.into()), "{RELOAD_FAILED}"),
         }
         self.policy.load_full()
     }
 
     pub(super) async fn join(&self, policy: &Policy) -> anyhow::Result<Published> {
+        self.ask_for_audit_if_outdated(policy).await;
         let report = self
             .options
             .sources
@@ -132,10 +129,6 @@ impl Exporter {
             .await?;
         if self.options.writes_events {
             self.account_for("events", self.tell_loops(policy, &report.overrulings).await);
-        }
-        if self.options.writes_reports {
-            // The audit reports Namespaces that cannot be listed.
-            _ = self.note_new_namespaces(policy).await;
         }
         let document = Some(serde_json::to_vec(&report)?.into());
         let for_page = Some(map_page::drift(&report, Timestamp::now())?.into());
@@ -148,6 +141,7 @@ impl Exporter {
     }
 
     pub(super) async fn audit(&self, policy: &Policy) -> anyhow::Result<Published> {
+        self.audited.store(Some(Arc::new(self.basis(policy).await)));
         let repos = self.options.repos.read(policy)?;
         let audience = Audience::everyone(policy);
         let audit = audit(

@@ -1,7 +1,6 @@
 //! All that the exporter writes to the cluster: Events on loops, and the tenants' Reports.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
+use std::collections::BTreeMap;
 use std::sync::atomic::Ordering;
 
 use anyhow::Result;
@@ -15,7 +14,6 @@ use crate::analysis::drift::report::ConfirmedLoss;
 use crate::analysis::shares;
 use crate::analysis::tenant::TenantSummary;
 use crate::cluster;
-use crate::k8s::{Resource, kinds};
 use crate::output::openreports;
 use crate::policy::{Policy, Zone};
 use crate::text::listed;
@@ -52,25 +50,6 @@ impl Exporter {
             errors.extend(events.write(&cluster.reader.client, &news).await);
         }
         Ok(errors)
-    }
-
-    /// Asks for an audit if a tenant has a new Namespace, which has no Report until then.
-    pub(super) async fn note_new_namespaces(&self, policy: &Policy) -> Result<()> {
-        let mut uids: BTreeSet<String> = BTreeSet::new();
-        let visit = |it: Resource<'_>| {
-            let name: &str = &it.id.name;
-            if self.is_in_scope(name) && matches!(policy.zone(name), Zone::Tenant(..)) {
-                uids.insert(it.root().text_at("metadata.uid").to_owned());
-            }
-        };
-        let cluster = self.options.sources.connect().await?;
-        cluster.reader.each(kinds::NAMESPACE, visit).await?;
-        let uids = Arc::new(uids);
-        let known = self.namespaces.swap(Some(uids.clone()));
-        if known.is_some_and(|known| !uids.is_subset(&known)) {
-            self.is_audit_due.store(true, Ordering::Relaxed);
-        }
-        Ok(())
     }
 
     /// `of_cluster` is the round's audit, unless that had repositories.
@@ -117,7 +96,7 @@ impl Exporter {
         reports::keep(&cluster.reader, &served, wanted, is_left_over).await
     }
 
-    fn is_in_scope(&self, namespace: &str) -> bool {
+    pub(super) fn is_in_scope(&self, namespace: &str) -> bool {
         let only = &self.options.sources.only;
         only.is_empty() || only.iter().any(|glob| glob.matches(namespace))
     }
