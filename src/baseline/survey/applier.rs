@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::rights::{Binding, Grantee};
 use crate::k8s::names::implied_groups;
 use crate::k8s::{ObjectId, kinds};
+use crate::policy::Policy;
 
 pub struct Applier {
     /// The loop.
@@ -31,6 +32,11 @@ impl Applier {
             user: user.to_owned(),
             applied: applied.collect(),
         }
+    }
+
+    pub(super) fn is_of_authority(&self, policy: &Policy) -> bool {
+        let teams = policy.teams_of(&self.user);
+        teams.iter().any(|id| policy.team(*id).tenant.is_none())
     }
 
     pub(super) fn holds(&self, binding: &Binding) -> bool {

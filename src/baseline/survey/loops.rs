@@ -10,15 +10,25 @@ use crate::baseline::plan::Plan;
 use crate::k8s::{Kind, ObjectId, kinds};
 
 impl Survey {
-    /// The loops that write through this binding what the baseline's Role would not let them, each
-    /// with those namespaces and kinds.
+    /// The Authorities' loops that have this binding. The baseline's Role is not for them.
+    pub fn authorities_with(&self, plan: &Plan<'_>, binding: &Binding) -> Vec<&ObjectId> {
+        let holders = self.appliers.iter().filter(|it| it.holds(binding));
+        holders
+            .filter(|it| it.is_of_authority(plan.policy))
+            .map(|it| &it.id)
+            .collect()
+    }
+
+    /// The other loops that write through this binding what the baseline's Role would not let them,
+    /// each with those namespaces and kinds.
     pub fn relying_on(
         &self,
         plan: &Plan<'_>,
         binding: &Binding,
     ) -> Vec<(&ObjectId, Vec<(&str, Kind<'_>)>)> {
         let mut found = Vec::new();
-        for applier in self.appliers.iter().filter(|it| it.holds(binding)) {
+        let holders = self.appliers.iter().filter(|it| it.holds(binding));
+        for applier in holders.filter(|it| !it.is_of_authority(plan.policy)) {
             let mut needs = beyond_role(plan, applier);
             needs.retain(|(namespace, kind)| self.lets_write(binding, namespace, *kind));
             if !needs.is_empty() {

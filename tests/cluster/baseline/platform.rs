@@ -207,6 +207,17 @@ fn names_the_kinds_that_a_loop_would_lose_with_the_baselines_role() {
         "shop_web_monitoring.coreos.com_ServiceMonitor",
     ];
     plant_loop(&cluster, "shop", &inventory);
+    plant_loop(&cluster, "platform", &["_istio-system__Namespace"]);
+    let shared = audit(&cluster, POLICY, "baseline/rbac").concat();
+    assert_has(
+        &shared,
+        "Role alone, Kustomization flux-system/shop would fail",
+    );
+    assert_has(
+        &shared,
+        "Keep this binding for Kustomization flux-system/platform,",
+    );
+
     let admin = cluster.kubectl(Writer::Admin);
     let baseline = run(&format!("baseline --policy {POLICY}")).exits(0).stdout;
     let apply = ["apply", "-l", "demarc.dev/baseline=access", "-f", "-"];

@@ -88,15 +88,24 @@ fn check(plan: &Plan<'_>, survey: &Survey, binding: &Binding) -> Option<String> 
             }
         }
     }
-    (!actions.is_empty()).then(|| {
-        format!(
-            "through {}, it lets {} {}. {}",
-            binding.role,
-            listed(holders),
-            actions.join(", "),
-            cure(plan, survey, binding)
-        )
-    })
+    if actions.is_empty() {
+        return None;
+    }
+    let mut message = format!(
+        "through {}, it lets {} {}. {}",
+        binding.role,
+        listed(holders),
+        actions.join(", "),
+        cure(plan, survey, binding)
+    );
+    let others = survey.authorities_with(plan, binding);
+    if !others.is_empty() {
+        message += &format!(
+            " Keep this binding for {}, and take only the tenants out of it.",
+            listed(others)
+        );
+    }
+    Some(message)
 }
 
 /// How to do without the binding, so that no loop fails.
