@@ -42,6 +42,10 @@ pub struct Sources {
 }
 
 impl Sources {
+    pub fn is_in_scope(&self, namespace: &str) -> bool {
+        self.only.is_empty() || self.only.iter().any(|glob| glob.matches(namespace))
+    }
+
     pub async fn connect(&self) -> anyhow::Result<ClusterInventory> {
         let mut cluster = ClusterInventory::connect(&self.access, drop).await?;
         cluster.lists_secrets = self.lists_secrets;

@@ -120,8 +120,22 @@ impl Exporter {
         self.policy.load_full()
     }
 
+    async fn basis(&self, policy: &Policy) -> Basis {
+        let has_reports: bool =
+            self.options.writes_reports && !self.lacks_report_crd.load(Ordering::Relaxed);
+        Basis::read(policy, &self.options.sources, has_reports).await
+    }
+
     pub(super) async fn join(&self, policy: &Policy) -> anyhow::Result<Published> {
-        self.ask_for_audit_if_outdated(policy).await;
+        let now: Basis = self.basis(policy).await;
+        if self
+            .audited
+            .load()
+            .as_ref()
+            .is_some_and(|it| !it.covers(&now))
+        {
+            self.is_audit_due.store(true, Ordering::Relaxed);
+        }
         let report = self
             .options
             .sources

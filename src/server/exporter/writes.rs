@@ -41,7 +41,7 @@ impl Exporter {
             errors.clear();
         }
         let mut notices = lists.notices;
-        notices.retain(|notice| self.is_in_scope(&notice.object.namespace));
+        notices.retain(|notice| sources.is_in_scope(&notice.object.namespace));
         if !losses.is_empty() || !notices.is_empty() {
             let news = Recipients::read(policy, &mut cluster)
                 .await
@@ -82,7 +82,7 @@ impl Exporter {
             let Some(tenant) = &team.tenant else { continue };
             let summary = TenantSummary::of(policy, team, tenant);
             for (namespace, verdicts) in shares::of_tenant(&summary.audience, audit, &loops) {
-                if self.is_in_scope(&namespace) {
+                if sources.is_in_scope(&namespace) {
                     let is_complete = audit.errors.is_empty();
                     let report =
                         openreports::of_tenant(&summary, &namespace, &verdicts, is_complete);
@@ -91,13 +91,8 @@ impl Exporter {
             }
         }
         let is_left_over = |namespace: &str| {
-            self.is_in_scope(namespace) && !matches!(policy.zone(namespace), Zone::Tenant(..))
+            sources.is_in_scope(namespace) && !matches!(policy.zone(namespace), Zone::Tenant(..))
         };
         reports::keep(&cluster.reader, &served, wanted, is_left_over).await
-    }
-
-    pub(super) fn is_in_scope(&self, namespace: &str) -> bool {
-        let only = &self.options.sources.only;
-        only.is_empty() || only.iter().any(|glob| glob.matches(namespace))
     }
 }
