@@ -20,11 +20,10 @@ use std::time::Duration;
 pub use self::loops::MIN_HASH_LENGTH;
 use self::overruled::Overruled;
 use self::report::{Mesh, ProxyStatus, Report};
-use self::scope::NamespaceFilter;
+pub use self::scope::NamespaceFilter;
 use crate::cluster::Access;
 use crate::cluster::istiod::IstiodAccess;
 use crate::cluster::losses::WebhookAccess;
-use crate::glob::Glob;
 use crate::inventory::secrets::without_quotes;
 use crate::inventory::{ClusterInventory, Need, Repos};
 use crate::policy::Policy;
@@ -32,7 +31,7 @@ use crate::policy::Policy;
 /// What is read, and how.
 pub struct Sources {
     pub access: Access,
-    pub only: Vec<Glob>,
+    pub only: NamespaceFilter,
     pub lists_secrets: bool,
     /// How to reach istiod. `None` leaves istiod and the proxies out.
     pub istiod: Option<IstiodAccess>,
@@ -42,10 +41,6 @@ pub struct Sources {
 }
 
 impl Sources {
-    pub fn is_in_scope(&self, namespace: &str) -> bool {
-        self.only.is_empty() || self.only.iter().any(|glob| glob.matches(namespace))
-    }
-
     pub async fn connect(&self) -> anyhow::Result<ClusterInventory> {
         let mut cluster = ClusterInventory::connect(&self.access, drop).await?;
         cluster.lists_secrets = self.lists_secrets;
@@ -61,16 +56,16 @@ impl Sources {
         commit: Option<&str>,
     ) -> anyhow::Result<Report> {
         let mut cluster = self.connect().await?;
-        cluster.focus(&self.only).await;
-        let scope = NamespaceFilter(self.only.clone());
+        cluster.focus(&self.only.0).await;
+        let scope: &NamespaceFilter = &self.only;
         let mut intent = cluster.loops().await;
         if repos.is_none() {
             cluster.add_helm_releases(&mut intent).await;
         }
         let overruled =
-            Overruled::find(policy, &scope, &intent, repos, &self.webhook, &mut cluster).await;
-        let mut objects = objects::survey(policy, &scope, &intent, repos, &mut cluster).await;
-        let loops = loops::states(&scope, &intent);
+            Overruled::find(policy, scope, &intent, repos, &self.webhook, &mut cluster).await;
+        let mut objects = objects::survey(policy, scope, &intent, repos, &mut cluster).await;
+        let loops = loops::states(scope, &intent);
         let commit = commit.and_then(|commit| loops::awaited(commit, &loops, &objects));
         let mesh = if self.istiod.is_some() && cluster.is_confined().await {
             cluster.miss(
@@ -80,7 +75,7 @@ impl Sources {
             None
         } else if let Some(access) = &self.istiod {
             let istiod = access.find(&cluster.reader, &policy.root_namespace).await?;
-            let lags = replicas::lags(&istiod, &objects, &scope, &cluster).await;
+            let lags = replicas::lags(&istiod, &objects, scope, &cluster).await;
             // istiod does not say since when it has held an object, so the whole debounce has to
             // pass from now.
             if lags.iter().any(|lag| matches!(lag, Ok(None))) {
@@ -88,11 +83,11 @@ impl Sources {
             }
             let (replies, pods) = tokio::join!(
                 replicas::ask(&istiod, lags),
-                proxies::pods(&cluster.reader, &scope)
+                proxies::pods(&cluster.reader, scope)
             );
             let proxies = proxies::join(
                 policy,
-                &scope,
+                scope,
                 &objects,
                 &replies,
                 pods?,

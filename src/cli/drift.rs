@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use http::Uri;
 
 use super::prelude::*;
-use crate::analysis::drift::{MIN_HASH_LENGTH, Sources};
+use crate::analysis::drift::{MIN_HASH_LENGTH, NamespaceFilter, Sources};
 use crate::cluster;
 use crate::cluster::istiod::IstiodAccess;
 use crate::cluster::losses::WebhookAccess;
@@ -132,7 +132,7 @@ impl SourceFlags {
         };
         Sources {
             access: self.access.access(),
-            only: self.only.iter().map(|glob| Glob::new(glob)).collect(),
+            only: NamespaceFilter(self.only.iter().map(|glob| Glob::new(glob)).collect()),
             lists_secrets: !self.no_secrets,
             istiod: (!self.objects_only).then_some(istiod),
             debounce: self.debounce,

@@ -220,12 +220,14 @@ impl Mutator<'_> {
         {
             mutation.managers =
                 repair::repaired(self.request.old?, self.request.new?, &mutation.after);
-            // A second call would undo a release, since the first takes its annotation away.
-            let may_be_recorded: bool = steps.records
+            let has_settled: bool = steps.records
                 && !self.request.is_scale()
+                && (is_recorded || mutation.managers.is_some());
+            // A second call would undo a release, since the first takes its annotation away.
+            if has_settled
                 && (!self.request.field_manager.is_empty()
-                    || self.review(None, release::is_asked) == Some(true));
-            if may_be_recorded && (is_recorded || mutation.managers.is_some()) {
+                    || self.review(None, release::is_asked) == Some(true))
+            {
                 mutation.generation = self.review(None, reinvocation::signal);
             }
         }

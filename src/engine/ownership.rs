@@ -85,7 +85,7 @@ mod precedence;
 pub(super) mod pruning;
 pub(super) mod record;
 pub(super) mod reinvocation;
-pub mod release;
+pub(super) mod release;
 pub(super) mod standing;
 pub(super) mod update;
 mod upkeep;

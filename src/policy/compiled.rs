@@ -280,6 +280,10 @@ impl Policy {
         self.resolve_modes();
     }
 
+    pub fn has_authority(&self, teams: &[TeamId]) -> bool {
+        teams.iter().any(|id| self.team(*id).tenant.is_none())
+    }
+
     /// The teams of a user who is known only by name, as a loop's service account is.
     pub fn teams_of(&self, user: &str) -> Vec<TeamId> {
         self.identify(

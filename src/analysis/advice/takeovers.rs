@@ -104,8 +104,8 @@ fn takeover(exception: &Exception, tenants: &[(&Team, &Tenant)]) -> Option<Diagn
         "Narrow its `values`"
     };
     let message = format!(
-        "exception {} lets tenant {} take neighbours' hosts, such as {host} of tenant {}. {cure}, or grant the host by \
-         `paths` instead.",
+        "exception {} lets tenant {} take neighbours' hosts, such as {host} of tenant {}. \
+         {cure}, or grant the host by `paths` instead.",
         exception.name, taker.name, owner.name
     );
     Some(Diagnostic::new(

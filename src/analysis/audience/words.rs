@@ -100,7 +100,7 @@ impl Audience<'_> {
         if is_own_object || json.contains(word) {
             return false;
         }
-        self.foreign_paths.contains(word)
+        self.is_foreign_path(word)
             || word.split(['/', ':']).any(|part| {
                 !json.contains(part) && (self.hides_name(part) || self.hides_host(part))
             })
@@ -111,7 +111,7 @@ impl Audience<'_> {
             .match_indices('/')
             .filter_map(|(slash, _)| word.get(..slash))
             .chain([word]);
-        above.any(|path| self.foreign_paths.contains(path))
+        above.any(|path| self.is_foreign_path(path))
             || word
                 .split(['/', ':', '@'])
                 .any(|part| self.hides_part(&part.to_ascii_lowercase()))

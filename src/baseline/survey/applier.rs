@@ -35,8 +35,7 @@ impl Applier {
     }
 
     pub(super) fn is_of_authority(&self, policy: &Policy) -> bool {
-        let teams = policy.teams_of(&self.user);
-        teams.iter().any(|id| policy.team(*id).tenant.is_none())
+        policy.has_authority(&policy.teams_of(&self.user))
     }
 
     pub(super) fn holds(&self, binding: &Binding) -> bool {

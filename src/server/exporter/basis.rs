@@ -18,7 +18,7 @@ impl Basis {
         let mut namespaces: BTreeSet<String> = BTreeSet::new();
         let visit = |it: Resource<'_>| {
             let name: &str = &it.id.name;
-            if sources.is_in_scope(name) && matches!(policy.zone(name), Zone::Tenant(..)) {
+            if sources.only.has(name) && matches!(policy.zone(name), Zone::Tenant(..)) {
                 namespaces.insert(it.root().text_at("metadata.uid").to_owned());
             }
         };

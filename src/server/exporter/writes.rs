@@ -41,7 +41,7 @@ impl Exporter {
             errors.clear();
         }
         let mut notices = lists.notices;
-        notices.retain(|notice| sources.is_in_scope(&notice.object.namespace));
+        notices.retain(|notice| sources.only.has(&notice.object.namespace));
         if !losses.is_empty() || !notices.is_empty() {
             let news = Recipients::read(policy, &mut cluster)
                 .await
@@ -82,7 +82,7 @@ impl Exporter {
             let Some(tenant) = &team.tenant else { continue };
             let summary = TenantSummary::of(policy, team, tenant);
             for (namespace, verdicts) in shares::of_tenant(&summary.audience, audit, &loops) {
-                if sources.is_in_scope(&namespace) {
+                if sources.only.has(&namespace) {
                     let is_complete = audit.errors.is_empty();
                     let report =
                         openreports::of_tenant(&summary, &namespace, &verdicts, is_complete);
@@ -91,7 +91,7 @@ impl Exporter {
             }
         }
         let is_left_over = |namespace: &str| {
-            sources.is_in_scope(namespace) && !matches!(policy.zone(namespace), Zone::Tenant(..))
+            sources.only.has(namespace) && !matches!(policy.zone(namespace), Zone::Tenant(..))
         };
         reports::keep(&cluster.reader, &served, wanted, is_left_over).await
     }

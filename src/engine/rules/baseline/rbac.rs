@@ -170,7 +170,7 @@ fn holder(policy: &Policy, grantee: &Grantee) -> Option<(String, Vec<TeamId>)> {
         Grantee::Group(group) => (group, teams_of_group(policy, group)),
         Grantee::User(user) => (user, policy.teams_of(user)),
     };
-    if teams.is_empty() || teams.iter().any(|id| policy.team(*id).tenant.is_none()) {
+    if teams.is_empty() || policy.has_authority(&teams) {
         return None;
     }
     let names = listed(teams.iter().map(|id| &policy.team(*id).name));
